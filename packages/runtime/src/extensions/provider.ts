@@ -1,0 +1,140 @@
+import { GraphError, type Json, type JsonObject, type JsonSchema } from "@graph/spec/plan";
+
+/** A source of model answers. It sends each request once: the runtime owns retries. */
+export interface Provider {
+  readonly apiVersion: 1;
+  /** What a graph writes before the slash in `provider/model`. */
+  readonly name: string;
+  /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
+  stream(request: ModelRequest, options: { signal: AbortSignal }): AsyncIterable<ModelChunk>;
+  embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;
+}
+
+/** What a graph's `models` entry says about reaching the model. It is never recorded. */
+export interface Connection {
+  model: string;
+  baseUrl?: string;
+  apiKey?: string;
+  /** Vendor settings, to be sent as they are. */
+  options?: JsonObject;
+}
+
+export interface ModelRequest extends Connection {
+  system?: string;
+  messages: readonly Message[];
+  /** The tools that the model may call now. Names fit `[A-Za-z0-9_-]{1,64}`. */
+  tools: readonly ToolDefinition[];
+  /** Tools that earlier turns had and this one may not call, for vendors that need them declared still. */
+  disabledTools?: readonly ToolDefinition[];
+  /** The final answer must be JSON that fits this schema, whose root is an object. The runtime checks it. */
+  output?: JsonSchema;
+  maxTokens: number;
+  temperature?: number;
+  effort?: string;
+  /** On or off, or a budget in tokens. Absent: the model's own default. */
+  thinking?: boolean | number;
+}
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  input: JsonSchema;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export interface UserMessage {
+  role: "user";
+  content: string;
+  attachments?: readonly Attachment[];
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  toolCalls?: readonly ToolCall[];
+  /**
+   * The whole reply in the order it was yielded, text and tool calls included, with adjacent text joined.
+   * Present only if it held `opaque` blocks, this same model wrote it, and all before it is unchanged.
+   */
+  parts?: readonly ReplyPart[];
+}
+
+/** Every tool call is followed by its result, in the order of the calls. */
+export interface ToolMessage {
+  role: "tool";
+  callId: string;
+  name: string;
+  content: string;
+  isError?: boolean;
+}
+
+/** An image, a PDF or audio: base64 `data`, or a `url` for the vendor to fetch. */
+export type Attachment = { mediaType: string; name?: string } & ({ data: string } | { url: string });
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** An object; or the model's raw text if that was not JSON, which the runtime reports back to it. */
+  args: Json;
+}
+
+export type ReplyPart =
+  | { type: "text"; text: string }
+  | ({ type: "tool_call" } & ToolCall)
+  /** A vendor's own block, stored and sent back unchanged. */
+  | { type: "opaque"; data: Json };
+
+export type ModelChunk =
+  | ReplyPart
+  /** Shown live and not stored. To get reasoning back on the next turn, yield it as `opaque` too. */
+  | { type: "reasoning"; text: string }
+  /** Without `usage`, the call's whole reservation stays spent. */
+  | { type: "finish"; reason: FinishReason; usage?: TokenUsage; detail?: string };
+
+/**
+ * `length`, `refusal` and `error` fail the call, with `detail` in the message.
+ * `pause` asks to be sent the conversation again, ending in this reply, so that it can go on.
+ */
+export type FinishReason = "stop" | "tool_calls" | "length" | "refusal" | "pause" | "error";
+
+export interface TokenUsage {
+  /** All of them, cached ones included. */
+  inputTokens: number;
+  /** The part of `inputTokens` that was read from a cache. */
+  cachedTokens?: number;
+  outputTokens: number;
+}
+
+export interface EmbedRequest extends Connection {
+  texts: readonly string[];
+}
+
+export interface EmbedResult {
+  /** One per text, in order. */
+  vectors: number[][];
+  inputTokens?: number;
+}
+
+export interface ProviderErrorOptions {
+  /** The request was turned away (a rate limit, an overload, no connection), so it may be sent again. */
+  retryable?: boolean;
+  retryAfterMs?: number;
+  /** The request was refused or never sent, so it cost nothing. `retryable` implies this. */
+  unbilled?: boolean;
+}
+
+/** A convenience: the runtime reads the same properties from any error that a provider throws. */
+export class ProviderError extends GraphError {
+  override readonly name: string = "ProviderError";
+  readonly retryable: boolean;
+  readonly retryAfterMs: number | undefined;
+  readonly unbilled: boolean;
+
+  constructor(code: string, message: string, options: ProviderErrorOptions = {}) {
+    super(code, message);
+    this.retryable = options.retryable ?? false;
+    this.retryAfterMs = options.retryAfterMs;
+    this.unbilled = options.unbilled ?? this.retryable;
+  }
+}
