@@ -1,1 +1,8 @@
-export * from "./plan/index.ts";
+export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
+export type { Document } from "./document.ts";
+export { type CheckOptions, type CheckResult, check, type Format, type Read } from "./format.ts";
+export { type ErrorInfo, GraphError } from "./plan/errors.ts";
+export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
+export type * from "./plan/plan.ts";
+export { version1 } from "./v1/format.ts";
+export { graphJsonSchema } from "./v1/json-schema.ts";

@@ -1,2 +1,11 @@
-export * from "./errors.ts";
+// What running a plan needs. Nothing here parses a file, so a bundle with a ready plan leaves YAML out.
+export { seal, thaw, toJson } from "./copy.ts";
+export { type ErrorInfo, errorInfo, GraphError, messageOf } from "./errors.ts";
+export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
+export { parseFields } from "./fields.ts";
 export * from "./json.ts";
+export { compilePattern } from "./pattern.ts";
+export * from "./plan.ts";
+export { type Conformer, compileSchema } from "./schema.ts";
+export { didYouMean } from "./suggest.ts";
+export { compileText, compileValue } from "./template.ts";

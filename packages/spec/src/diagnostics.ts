@@ -1,0 +1,62 @@
+import { eastAsianWidth } from "get-east-asian-width";
+import { type ErrorInfo, GraphError } from "./plan/errors.ts";
+
+export interface Diagnostic {
+  code: string;
+  severity: "error" | "warning";
+  /** What is wrong and what to do about it. */
+  message: string;
+  file: string;
+  /** From 1. */
+  line: number;
+  column: number;
+  /** The text of that line, and how many characters from `column` are at fault. */
+  sourceLine: string;
+  length: number;
+}
+
+export type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length">;
+
+const WIDEST_LINE = 120;
+
+/** A diagnostic as a compiler prints it: the place, the message, and the source line with a caret. */
+export function formatDiagnostic(diagnostic: Diagnostic): string {
+  const { file, line, column, severity, code, message, sourceLine, length } = diagnostic;
+  const heading = `${file}:${line}:${column}: ${severity} ${code}: ${message}`;
+  if (sourceLine.trim() === "") return heading;
+  const from = column > WIDEST_LINE - 20 ? column - WIDEST_LINE / 2 : 0;
+  const shown = sourceLine.slice(from, from + WIDEST_LINE).replace(/\p{Cc}/gu, " ");
+  const start = column - 1 - from;
+  const indent = " ".repeat(stringWidth(shown.slice(0, start)));
+  const carets = "^".repeat(Math.max(1, stringWidth(shown.slice(start, start + length))));
+  return `${heading}\n  ${line} | ${shown}\n  ${" ".repeat(String(line).length)} | ${indent}${carets}`;
+}
+
+function stringWidth(text: string): number {
+  let width = 0;
+  for (const character of text.replace(/\p{Mn}/gu, ""))
+    width += eastAsianWidth(character.codePointAt(0) ?? 0);
+  return width;
+}
+
+/** In reading order within each file, and once each: a mistake in `defaults` is found from many nodes. */
+export function tidyDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const files = [...new Set(diagnostics.map(({ file }) => file))];
+  const unique = new Map(diagnostics.map((d) => [`${d.file}:${d.line}:${d.column}:${d.message}`, d]));
+  return [...unique.values()].sort(
+    (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column,
+  );
+}
+
+export class InvalidGraphError extends GraphError {
+  readonly diagnostics: readonly Diagnostic[];
+
+  constructor(diagnostics: readonly Diagnostic[]) {
+    super("invalid-graph", diagnostics.map(formatDiagnostic).join("\n\n"));
+    this.diagnostics = diagnostics;
+  }
+
+  override toJSON(): ErrorInfo & { diagnostics: readonly Diagnostic[] } {
+    return { ...super.toJSON(), diagnostics: this.diagnostics };
+  }
+}

@@ -1,0 +1,51 @@
+import { type Diagnostic, tidyDiagnostics } from "./diagnostics.ts";
+import { type Document, documentOf, parseDocument } from "./document.ts";
+import type { Plan } from "./plan/plan.ts";
+import { version1 } from "./v1/format.ts";
+
+/** Gives a file's text, or undefined if there is no such file. */
+export type Read = (path: string) => string | undefined | Promise<string | undefined>;
+
+/** A kind of graph file. `Checked` is whatever its `check` hands to its `lower`. */
+export interface Format<Checked = unknown> {
+  readonly apiVersion: 1;
+  readonly name: string;
+  detect(document: Document): boolean;
+  /** Reports every problem that it can find. `checked` may be left out if one is an error. */
+  check(
+    document: Document,
+    context: { read: Read },
+  ): Promise<{ diagnostics: Diagnostic[]; checked?: Checked }>;
+  /** Called only if `check` found no error. */
+  lower(checked: Checked): Plan;
+}
+
+export interface CheckOptions {
+  /** Names the graph in diagnostics, and places the files that it refers to. */
+  file?: string;
+  read?: Read;
+  /** Tried in order, before version 1. */
+  formats?: readonly Format[];
+}
+
+export interface CheckResult {
+  /** Absent if there is an error among the diagnostics. */
+  plan?: Plan;
+  diagnostics: Diagnostic[];
+}
+
+/** Checks a graph, given as YAML or JSON text or as an object, and lowers it to a plan. */
+export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
+  const { file = "graph.yaml", read = () => undefined, formats = [] } = options;
+  const parsed = typeof source === "string" ? parseDocument(source, file) : undefined;
+  const document = parsed ? parsed.document : documentOf(source, file);
+  if (!document) return { diagnostics: parsed?.diagnostics ?? [] };
+
+  // Version 1 also takes what nobody claims, and says what a graph file needs.
+  const format: Format = formats.find((candidate) => candidate.detect(document)) ?? version1;
+  const { checked, diagnostics: found } = await format.check(document, { read });
+  const diagnostics = tidyDiagnostics([...(parsed?.diagnostics ?? []), ...found]);
+  if (checked === undefined || diagnostics.some(({ severity }) => severity === "error"))
+    return { diagnostics };
+  return { plan: format.lower(checked), diagnostics };
+}

@@ -1,0 +1,83 @@
+import { cel, step } from "./cel.ts";
+import { GraphError, messageOf } from "./errors.ts";
+import { describeValue, type Json } from "./json.ts";
+import { type PlainPath, type Translation, translate } from "./translate.ts";
+
+/** What an expression reads. Nothing is gathered before it is asked for. */
+export interface Scope {
+  value(name: string): Json;
+  /** `name.key`, without building all of `name`. */
+  member(name: string, key: string): Json;
+}
+
+export type Evaluator<T = Json> = (scope: Scope) => T;
+
+const DOTTED_NAME = /^(?!(?:true|false|null)\b)[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*$/;
+
+export function parseExpression(source: string): Translation {
+  if (DOTTED_NAME.test(source)) {
+    return { source: "_0", paths: [source.split(".") as unknown as PlainPath], functions: [], patterns: [] };
+  }
+  try {
+    return translate(cel().parse(source).ast);
+  } catch (error) {
+    throw new GraphError("invalid-expression", `Cannot read the expression "${source}": ${explain(error)}.`);
+  }
+}
+
+/** A cel-js error, in terms of what the author wrote and not of its translation. */
+export function explain(error: unknown): string {
+  return ((error as { summary?: string }).summary ?? messageOf(error))
+    .replace(/dyn<(\w+)>/g, "$1")
+    .replace(/\b(double|int)\b(?!\()/g, "number")
+    .replace(/\b_(matches|join)\b/g, "$1")
+    .replace(/^no such overload: (.*)/, "cannot compute $1")
+    .replace(/^found no matching overload for '(.*)'/, "there is no $1")
+    .replace(/\.$/, "");
+}
+
+function compilePath([root, ...steps]: PlainPath): Evaluator {
+  const [first, ...rest] = steps;
+  if (typeof first !== "string") return (scope) => steps.reduce<Json>(step, scope.value(root));
+  if (rest.length === 0) return (scope) => scope.member(root, first);
+  return (scope) => rest.reduce<Json>(step, scope.member(root, first));
+}
+
+/** The value may be live state, or not JSON at all: `seal` it before keeping it. */
+export function compileExpression(source: string): Evaluator<unknown> {
+  const translation = parseExpression(source);
+  const readers = translation.paths.map((path, position) => ({
+    name: `_${position}`,
+    read: compilePath(path),
+  }));
+  if (translation.source === "_0" && readers[0]) return readers[0].read;
+
+  const evaluate = cel().parse(translation.source);
+  return (scope) => {
+    const variables: Record<string, Json> = {};
+    for (const { name, read } of readers) variables[name] = read(scope);
+    try {
+      return evaluate(variables);
+    } catch (error) {
+      const absent = translation.paths.find((_, position) => variables[`_${position}`] === null);
+      const hint = absent ? ` ${absent.join(".")} is null here; test it with has() or != null first.` : "";
+      throw new GraphError(
+        "expression-failed",
+        `The expression "${source}" failed: ${explain(error)}.${hint}`,
+      );
+    }
+  };
+}
+
+/** Null counts as false, so a rule may test a flag of a node that has not run. */
+export function compileCondition(source: string): Evaluator<boolean> {
+  const evaluate = compileExpression(source);
+  return (scope) => {
+    const value = evaluate(scope);
+    if (typeof value === "boolean" || value === null) return value === true;
+    throw new GraphError(
+      "expression-failed",
+      `The condition "${source}" gave ${describeValue(value)}. It must give true or false.`,
+    );
+  };
+}

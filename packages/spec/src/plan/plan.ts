@@ -1,0 +1,250 @@
+import type { Json, JsonObject, JsonSchema } from "./json.ts";
+
+export const PLAN_VERSION = 1;
+
+/**
+ * A checked graph as plain JSON, with defaults applied and children and prompt files inlined.
+ * Templates stay as text, durations are milliseconds, and paths are relative to the root graph's folder.
+ */
+export interface Plan extends GraphPlan {
+  version: typeof PLAN_VERSION;
+  limits: Limits;
+}
+
+export interface Limits {
+  maxCost?: number;
+  maxTokens?: number;
+  maxModelCalls?: number;
+  maxUnits?: number;
+  maxSteps?: number;
+  maxSeconds?: number;
+  maxParallel: number;
+}
+
+export interface GraphPlan {
+  name: string;
+  description?: string;
+  /** The folder of the file that holds this graph. */
+  dir: string;
+  input: JsonSchema;
+  output?: JsonSchema;
+  /** Absent in an inline child, which sees its parent's. */
+  vars?: JsonObject;
+  state: StateField[];
+  models: Record<string, ModelEntry>;
+  tools: Record<string, ToolEntry>;
+  start: string[];
+  /** In file order, which several scheduling rules depend on. */
+  nodes: PlanNode[];
+  /** Each loop comes after the one around it. */
+  loops: Loop[];
+  finally?: PlanNode;
+}
+
+export interface Loop {
+  head: string;
+  /** Its own nodes, without those of the loops inside it. */
+  nodes: string[];
+  /** The position in `loops` of the loop around it. */
+  parent?: number;
+}
+
+export type BuiltInReducer = "replace" | "append" | "merge" | "sum" | "messages";
+
+export interface StateField {
+  name: string;
+  schema: JsonSchema;
+  reduce: BuiltInReducer | CodeRef;
+  scope: "run" | "thread";
+}
+
+/** `./file.ts#name` */
+export interface CodeRef {
+  module: string;
+  name: string;
+}
+
+/** USD per million tokens. */
+export interface Price {
+  input: number;
+  cachedInput?: number;
+  output: number;
+}
+
+/** Its strings may hold `${NAME}`. Without `provider`, `model` is `provider/model`. */
+export interface ModelEntry {
+  provider?: string;
+  model: string;
+  baseUrl?: string;
+  apiKeyEnv?: string;
+  price?: Price;
+  options?: JsonObject;
+}
+
+/** With neither `run` nor `source`, it is the tool that the runtime has under this alias. */
+export interface ToolEntry {
+  run?: CodeRef;
+  source?: { kind: string; config: JsonObject; dir: string };
+  description?: string;
+  input?: JsonSchema;
+  with?: JsonObject;
+  approve?: true | string;
+}
+
+export interface Choice {
+  name: string;
+  to: string[];
+  description?: string;
+}
+
+export interface NodeBase {
+  id: string;
+  title?: string;
+  description?: string;
+  /** Empty if the node has `choices`. */
+  next: string[];
+  choices?: Choice[];
+  maxVisits?: number;
+  onExhausted?: string;
+  reset?: string[];
+  retry?: { count: number; delay: number };
+  timeout?: number;
+  delay?: number;
+  /** Absent: the failure aborts. */
+  onFailure?: "skip" | { next: string[] };
+  set?: JsonObject;
+  remember?: { key: string; append: boolean; limit?: number };
+  pause?: "before" | "after";
+  units?: number;
+  /** Absent: `auto`. */
+  join?: "all" | "any";
+}
+
+export interface ModelSettings {
+  model?: string;
+  fallbackModels?: string[];
+  system?: string;
+  repairs: number;
+  maxTokens: number;
+  maxInputChars?: number;
+  effort?: string;
+  thinking?: boolean | number;
+  temperature?: number;
+}
+
+export interface PromptSettings extends ModelSettings {
+  prompt?: string;
+  attach?: string[];
+  history?: string;
+  resident?: boolean;
+  keepLast?: number;
+}
+
+export interface AgentNode extends NodeBase, PromptSettings {
+  type: "agent";
+  output?: JsonSchema;
+  tools: string[];
+  maxTurns: number;
+  onMaxTurns: "fail" | "answer";
+  historyWrite: boolean;
+}
+
+export type Rule = { choice: string } & (
+  | { if: string }
+  | { contains: string[] }
+  | { matches: string }
+  | { equals: string }
+  | { notEmpty: boolean }
+);
+
+export interface GateNode extends NodeBase, PromptSettings {
+  type: "gate";
+  pinned?: string;
+  source: string;
+  rules: Rule[];
+  default?: string;
+  fallback?: string;
+}
+
+export interface HumanNode extends NodeBase {
+  type: "human";
+  prompt: string;
+  form?: JsonSchema;
+  onTimeout?: string;
+}
+
+export interface CodeNode extends NodeBase {
+  type: "code";
+  run?: CodeRef;
+  with: JsonObject;
+  output?: JsonSchema;
+  writes: string[];
+  /** Present if the handler may call a model. */
+  calls?: ModelSettings & { tools: string[]; maxTurns: number };
+}
+
+export interface CommandNode extends NodeBase {
+  type: "command";
+  command: string[];
+  stdin?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+  output?: JsonSchema;
+  okCodes: number[];
+}
+
+export interface ToolNode extends NodeBase {
+  type: "tool";
+  tool: string;
+  with: JsonObject;
+}
+
+export interface TransformNode extends NodeBase {
+  type: "transform";
+  value: Json;
+}
+
+export interface MapNode extends NodeBase {
+  type: "map";
+  over: Json;
+  each: PlanNode;
+  maxItems: number;
+  maxParallel?: number;
+  settle: boolean;
+}
+
+export interface GraphNode extends NodeBase {
+  type: "graph";
+  graph: GraphPlan;
+  with?: Json;
+  share: string[];
+}
+
+export interface OutputNode extends NodeBase {
+  type: "output";
+  value: Json;
+  fail?: string;
+}
+
+export type PlanNode =
+  | AgentNode
+  | GateNode
+  | HumanNode
+  | CodeNode
+  | CommandNode
+  | ToolNode
+  | TransformNode
+  | MapNode
+  | GraphNode
+  | OutputNode;
+
+/** Where a node's failure route leads. */
+export function failureTargets(node: NodeBase): string[] {
+  return typeof node.onFailure === "object" ? node.onFailure.next : [];
+}
+
+/** Every node that this one can send to, once each. */
+export function successors(node: NodeBase): string[] {
+  const chosen = node.choices?.flatMap((choice) => choice.to) ?? [];
+  return [...new Set([...node.next, ...chosen, ...failureTargets(node)])];
+}

@@ -1,0 +1,116 @@
+import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
+import { step } from "./cel.ts";
+import { seal, thaw } from "./copy.ts";
+import { describeValue, isList, isObject, type Json, type JsonSchema, own, put } from "./json.ts";
+import { didYouMean } from "./suggest.ts";
+
+/** Gives the value with its defaults filled in, and a sentence for each way in which it misses the schema. */
+export type Conformer = (value: Json) => { value: Json; problems: readonly string[] };
+
+const MOST_PROBLEMS = 8;
+const NONE: readonly string[] = [];
+const ANNOTATIONS = new Set(["description", "title", "default", "examples"]);
+// These only say that something below them failed, and that something has its own entry.
+const SUMMARIES = new Set(["properties", "items", "additionalProperties", "prefixItems", "allOf", "$ref"]);
+
+export function compileSchema(schema: JsonSchema): Conformer {
+  const surelyFits = quickTest(schema);
+  let validator: Validator | undefined;
+  return (given) => {
+    if (surelyFits(given)) return { value: given, problems: NONE };
+    const value = seal(complete(given, schema), "The value");
+    // The validator annotates the schema that it is given, so it gets a copy.
+    validator ??= new Validator(thaw(schema as Json) as Schema, "2020-12", false);
+    const { valid, errors } = validator.validate(withoutPrototypes(value));
+    return { value, problems: valid ? NONE : describe(errors, value, schema) };
+  };
+}
+
+/** Most state writes are one string or number, for which the validator would cost more than the node. */
+function quickTest(schema: JsonSchema): (value: Json) => boolean {
+  const constraints = Object.keys(schema).filter((keyword) => !ANNOTATIONS.has(keyword));
+  if (constraints.length === 0) return () => true;
+  if (constraints.length > 1) return () => false;
+  if (schema.type === "integer") return Number.isInteger;
+  if (schema.type === "array") return isList;
+  return schema.type === "object" ? isObject : (value) => typeof value === schema.type;
+}
+
+/** Fills in defaults, and drops a null given for an optional field: strict models must write one. */
+function complete(value: Json, schema: JsonSchema): Json {
+  const { items, properties } = schema;
+  if (isList(value)) return items ? value.map((item) => complete(item, items)) : value;
+  if (!isObject(value) || !properties) return value;
+  const completed: Record<string, Json> = { ...value };
+  for (const [name, property] of Object.entries(properties)) {
+    const given = own(value, name);
+    const absent =
+      given === undefined || (given === null && !schema.required?.includes(name) && !takesNull(property));
+    if (!absent) put(completed, name, complete(given, property));
+    else if (property.default !== undefined) put(completed, name, thaw(property.default));
+    else delete completed[name];
+  }
+  return completed;
+}
+
+function takesNull({ type, anyOf }: JsonSchema): boolean {
+  return [type].flat().includes("null") || (Array.isArray(anyOf) && anyOf.some(takesNull));
+}
+
+/** The validator tests for a field with `in`, which would find `constructor` on every object. */
+function withoutPrototypes(value: Json): unknown {
+  if (isList(value)) return value.map(withoutPrototypes);
+  if (!isObject(value)) return value;
+  const bare = Object.create(null);
+  for (const key of Object.keys(value)) bare[key] = withoutPrototypes(value[key] as Json);
+  return bare;
+}
+
+function segments(pointer: string): string[] {
+  const unescaped = (segment: string): string =>
+    decodeURI(segment).replaceAll("~1", "/").replaceAll("~0", "~");
+  return pointer.split("/").slice(1).map(unescaped);
+}
+
+function follow(root: Json, path: string[]): Json {
+  return path.reduce((value: Json, key) => step(value, isList(value) ? Number(key) : key), root);
+}
+
+function describe(errors: OutputUnit[], value: Json, schema: JsonSchema): string[] {
+  const problems = new Set<string>();
+  for (const error of errors) {
+    if (SUMMARIES.has(error.keyword)) continue;
+    const problem = describeOne(error, value, schema);
+    if (problem) problems.add(problem);
+    if (problems.size === MOST_PROBLEMS) break;
+  }
+  return problems.size > 0 ? [...problems] : errors.slice(0, 1).map((error) => error.error);
+}
+
+function describeOne(error: OutputUnit, root: Json, rootSchema: JsonSchema): string | undefined {
+  const path = segments(error.instanceLocation);
+  const subject = path.length > 0 ? `"${path.join(".")}"` : "The value";
+  const found = describeValue(follow(root, path));
+  const expected = follow(rootSchema as Json, segments(error.keywordLocation));
+  if (error.keyword === "required") {
+    return `"${[...path, /"(.*)"/.exec(error.error)?.[1]].join(".")}" is missing.`;
+  }
+  if (error.keyword === "type" && expected) {
+    return `${subject} must be of type ${[expected].flat().join(" or ")}, but is ${found}.`;
+  }
+  if (error.keyword === "enum" && isList(expected)) {
+    return `${subject} must be one of ${expected.join(", ")}, but is ${found}.`;
+  }
+  if (error.keyword !== "false") return `${subject}: ${error.error}`;
+
+  const parent = path
+    .slice(0, -1)
+    .reduce<JsonSchema | undefined>(
+      (schema, key) => own(schema?.properties, key) ?? schema?.items,
+      rootSchema,
+    );
+  const name = path.at(-1) ?? "";
+  // A declared field that fails its own type is reported as an extra one too.
+  if (own(parent?.properties, name)) return undefined;
+  return `${subject} is not a known field.${didYouMean(name, Object.keys(parent?.properties ?? {}))}`;
+}

@@ -1,0 +1,84 @@
+import { seal } from "./copy.ts";
+import { GraphError } from "./errors.ts";
+import { compileExpression, type Evaluator } from "./expression.ts";
+import { isList, isObject, type Json, put, toText } from "./json.ts";
+
+export type TemplatePart = string | { expression: string };
+
+export function parseTemplate(template: string): TemplatePart[] {
+  const parts: TemplatePart[] = [];
+  let position = 0;
+  for (let open = template.indexOf("{{"); open >= 0; open = template.indexOf("{{", position)) {
+    const close = findClose(template, open + 2);
+    if (close < 0) {
+      throw new GraphError(
+        "invalid-expression",
+        `"${template.slice(open, open + 30).split("\n")[0]}" has no closing }}. To write the braces themselves, use {{ "{{" }}.`,
+      );
+    }
+    if (open > position) parts.push(template.slice(position, open));
+    parts.push({ expression: template.slice(open + 2, close).trim() });
+    position = close + 2;
+  }
+  if (position < template.length) parts.push(template.slice(position));
+  return parts;
+}
+
+/** Braces inside the expression's own strings and map literals do not close it. */
+function findClose(template: string, from: number): number {
+  let depth = 0;
+  let quote: string | undefined;
+  for (let at = from; at < template.length; at++) {
+    const character = template[at];
+    if (quote) {
+      if (character === "\\") at++;
+      else if (character === quote) quote = undefined;
+    } else if (character === '"' || character === "'") quote = character;
+    else if (character === "{") depth++;
+    else if (character === "}" && depth > 0) depth--;
+    else if (character === "}" && template[at + 1] === "}") return at;
+  }
+  return -1;
+}
+
+/** Changes the text that the author wrote, and never what an expression inserts. */
+type Rewrite = (literal: string) => string;
+
+function compilePart(part: TemplatePart, rewrite?: Rewrite): Evaluator {
+  if (typeof part === "string") return rewrite ? () => rewrite(part) : () => part;
+  const evaluate = compileExpression(part.expression);
+  const subject = `The value of "${part.expression}"`;
+  return (scope) => seal(evaluate(scope), subject);
+}
+
+function concatenate(parts: Evaluator[]): Evaluator<string> {
+  return (scope) => {
+    let text = "";
+    for (const part of parts) text += toText(part(scope));
+    return text;
+  };
+}
+
+/** A template that always gives text. */
+export function compileText(template: string): Evaluator<string> {
+  return concatenate(parseTemplate(template).map((part) => compilePart(part)));
+}
+
+/** Any value whose strings are templates. One that is a single placeholder keeps its type. The result is frozen. */
+export function compileValue(value: Json, rewrite?: Rewrite): Evaluator {
+  if (typeof value === "string") {
+    const parts = parseTemplate(value).map((part) => compilePart(part, rewrite));
+    return parts.length === 1 ? (parts[0] as Evaluator) : concatenate(parts);
+  }
+  if (isList(value)) {
+    const items = value.map((item) => compileValue(item, rewrite));
+    return (scope) => Object.freeze(items.map((item) => item(scope)));
+  }
+  if (!isObject(value)) return () => value;
+  const fields = Object.entries(value).map(([key, field]) => ({ key, render: compileValue(field, rewrite) }));
+  return (scope) => {
+    const rendered: Record<string, Json> = {};
+    for (const { key, render } of fields) put(rendered, key, render(scope));
+    return Object.freeze(rendered);
+  };
+}

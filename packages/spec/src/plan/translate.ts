@@ -1,0 +1,114 @@
+import type { ASTNode } from "@marcbachmann/cel-js";
+
+/** A name and the fixed steps below it: `results["my-node"].items[0]`. */
+export type PlainPath = readonly [root: string, ...steps: (string | number)[]];
+
+export interface Translation {
+  /** CEL in which each plain path is the variable `_0`, `_1`, … and every number is a double. */
+  source: string;
+  paths: PlainPath[];
+  functions: string[];
+  /** The patterns that are given to `matches` as literals. */
+  patterns: string[];
+}
+
+const TYPE_NAMES = new Set("bool bytes double int list map null_type string type uint".split(" "));
+const BINDS_A_NAME = new Set(["all", "exists", "exists_one", "filter", "map", "bind"]);
+const RETURNS_INT = /^(size|u?int|indexOf|lastIndexOf|at|get[A-Z]\w*)$/;
+const FIRST_INT_ARGUMENT = new Map(
+  Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
+);
+const RENAMED = new Set(["matches", "join"]);
+
+/**
+ * Rewrites an expression so that cel-js gives it Graph's meaning. JSON has one kind of number, where CEL
+ * has three that do not mix; and a path through something absent is null, where CEL throws.
+ */
+export function translate(ast: ASTNode): Translation {
+  const paths: PlainPath[] = [];
+  const functions: string[] = [];
+  const patterns: string[] = [];
+
+  function print(node: ASTNode, bound: readonly string[]): string {
+    const sub = (child: ASTNode): string => print(child, bound);
+    const path = plainPath(node);
+    if (path && !bound.includes(path[0]) && !(path.length === 1 && TYPE_NAMES.has(path[0]))) {
+      return `_${paths.push(path) - 1}`;
+    }
+    switch (node.op) {
+      case "value":
+        return literal(node);
+      case "id":
+        if (bound.includes(node.args)) return `v_${node.args}`;
+        return node.args === "int" || node.args === "uint" ? "double" : node.args;
+      case ".":
+      case ".?":
+        return `_step(${sub(node.args[0])}, ${JSON.stringify(node.args[1])})`;
+      case "[]":
+      case "[?]":
+        return `dyn(${sub(node.args[0])})[dyn(${sub(node.args[1])})]`;
+      case "list":
+        return `[${node.args.map(sub).join(", ")}]`;
+      case "map":
+        return `{${node.args.map(([key, value]) => `${sub(key)}: ${sub(value)}`).join(", ")}}`;
+      case "?:":
+        return `(${sub(node.args[0])} ? dyn(${sub(node.args[1])}) : dyn(${sub(node.args[2])}))`;
+      case "!_":
+      case "-_":
+        return `(${node.op[0]}${sub(node.args)})`;
+      case "call":
+        return printCall(node.args[0], undefined, node.args[1], bound);
+      case "rcall":
+        return printCall(node.args[0], node.args[1], node.args[2], bound);
+      default:
+        return `(${sub(node.args[0])} ${node.op} ${sub(node.args[1])})`;
+    }
+  }
+
+  function printCall(
+    name: string,
+    receiver: ASTNode | undefined,
+    args: ASTNode[],
+    bound: readonly string[],
+  ): string {
+    const [first] = args;
+    const last = args.at(-1);
+    if (name === "has" && !receiver && first) return `(${print(first, bound)} != null)`;
+    if (name === "matches" && last?.op === "value" && typeof last.args === "string") patterns.push(last.args);
+    functions.push(name);
+
+    const inner = receiver && BINDS_A_NAME.has(name) && first?.op === "id" ? [...bound, first.args] : bound;
+    const target = receiver && (name === "bind" ? "cel" : print(receiver, bound));
+    const printed = args.map((argument, position) => {
+      // The value that `cel.bind` binds cannot see its own name.
+      const text = print(argument, name === "bind" && position === 1 ? bound : inner);
+      return position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity) ? `int(${text})` : text;
+    });
+    const call = `${target ? `${target}.` : ""}${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
+    return RETURNS_INT.test(name) ? `double(${call})` : call;
+  }
+
+  return { source: print(ast, []), paths, functions, patterns };
+}
+
+function literal(node: ASTNode & { op: "value" }): string {
+  const value = node.args;
+  if (value instanceof Uint8Array) return node.input.slice(node.start, node.end);
+  if (value === null || typeof value === "string" || typeof value === "boolean") return JSON.stringify(value);
+  const digits = String(Number(value.valueOf()));
+  return /[.e]/.test(digits) ? `(${digits})` : `(${digits}.0)`;
+}
+
+function plainPath(node: ASTNode): PlainPath | undefined {
+  if (node.op === "id") return [node.args];
+  if (node.op !== "." && node.op !== "[]") return undefined;
+  const key = node.op === "." ? node.args[1] : fixedKey(node.args[1]);
+  const parent = key === undefined ? undefined : plainPath(node.args[0]);
+  return parent && key !== undefined ? [...parent, key] : undefined;
+}
+
+function fixedKey(node: ASTNode): string | number | undefined {
+  if (node.op !== "value") return undefined;
+  if (typeof node.args === "bigint") return Number(node.args);
+  return typeof node.args === "string" ? node.args : undefined;
+}

@@ -1,0 +1,32 @@
+import type { Location } from "./diagnostics.ts";
+
+/** The text of a file, the same whichever editor saved it. */
+export class SourceText {
+  readonly file: string;
+  readonly text: string;
+  #lineStarts: number[] | undefined;
+
+  constructor(file: string, text: string) {
+    this.file = file;
+    this.text = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  }
+
+  /** The place of `start` to `end`, narrowed to each of `words` in turn where it is found in there. */
+  locate(start: number, end: number, words: readonly string[] = []): Location {
+    for (const word of words) {
+      const offset = this.text.slice(start, end).indexOf(word);
+      if (offset >= 0 && word !== "") [start, end] = [start + offset, start + offset + word.length];
+    }
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (match) => match.index + 1)];
+    const line = this.#lineStarts.findLastIndex((lineStart) => lineStart <= start);
+    const lineStart = this.#lineStarts[line] ?? 0;
+    const lineEnd = (this.#lineStarts[line + 1] ?? this.text.length + 1) - 1;
+    return {
+      file: this.file,
+      line: line + 1,
+      column: start - lineStart + 1,
+      sourceLine: this.text.slice(lineStart, lineEnd),
+      length: Math.max(1, Math.min(end, lineEnd) - start),
+    };
+  }
+}

@@ -1,0 +1,132 @@
+import { cel } from "../plan/cel.ts";
+import { errorInfo } from "../plan/errors.ts";
+import { explain, parseExpression } from "../plan/expression.ts";
+import { compilePattern } from "../plan/pattern.ts";
+import { didYouMean, nearest } from "../plan/suggest.ts";
+import { parseTemplate } from "../plan/template.ts";
+import type { PlainPath, Translation } from "../plan/translate.ts";
+import type { GraphDraft, Use } from "./draft.ts";
+import { lookUp, namesAt, type Site } from "./types.ts";
+
+type Report = (code: string, message: string, ...words: string[]) => void;
+
+const SCOPED_NAMES: Record<string, string> = {
+  item: 'exists only inside a map\'s "each"',
+  index: 'exists only inside a map\'s "each"',
+  result: 'exists only in "set"',
+  calls: 'exists only in an agent\'s "set"',
+};
+
+export function checkExpressions(graph: GraphDraft): void {
+  for (const use of graph.uses) {
+    for (const expression of expressionsOf(use)) {
+      const report: Report = (code, message, ...words) =>
+        use.place.error(code, message, { words: [expression, ...words] });
+      try {
+        checkExpression(expression, { graph, node: use.node, locals: use.locals }, report);
+      } catch (error) {
+        const { code, message } = errorInfo(error, "invalid-expression");
+        report(code, message);
+      }
+    }
+  }
+}
+
+function expressionsOf({ source, kind, place }: Use): string[] {
+  if (kind === "condition") {
+    if (!source.trimStart().startsWith("{{")) return [source];
+    place.error("invalid-expression", "A condition is an expression by itself. Remove the {{ }} around it.");
+    return [];
+  }
+  try {
+    return parseTemplate(source).flatMap((part) => (typeof part === "string" ? [] : part.expression));
+  } catch (error) {
+    place.error("invalid-expression", errorInfo(error, "").message, { words: ["{{"] });
+    return [];
+  }
+}
+
+function checkExpression(expression: string, site: Site, report: Report): void {
+  const translation = parseExpression(expression);
+  // `results.my-node` is a subtraction, and would be reported as two unknown names.
+  const dashed = /\b(results|received)\.(\w+(?:-\w+)+)/.exec(expression);
+  if (dashed?.[2] && site.graph.ids.has(dashed[2])) {
+    report("unknown-name", `A dash reads as minus here. Write ${dashed[1]}["${dashed[2]}"].`, dashed[0]);
+    return;
+  }
+  for (const path of translation.paths) checkPath(path, site, report);
+  for (const pattern of translation.patterns) compilePattern(pattern);
+  if (translation.source !== "_0") checkOperations(translation, report);
+}
+
+function checkOperations({ source, functions }: Translation, report: Report): void {
+  const { valid, error } = cel().check(source);
+  if (valid) return;
+  const names = cel()
+    .getDefinitions()
+    .functions.map(({ name }) => name)
+    .filter((name) => !name.startsWith("_"));
+  const unknown = functions.find((name) => !names.includes(name));
+  if (unknown)
+    report("unknown-name", `There is no function "${unknown}".${didYouMean(unknown, names)}`, unknown);
+  else report("type-mismatch", `This expression cannot work: ${explain(error)}.`);
+}
+
+function checkPath(path: PlainPath, site: Site, report: Report): void {
+  const [root, member] = path;
+  const { graph } = site;
+  if ((root === "results" || root === "received") && member !== undefined && !graph.ids.has(String(member))) {
+    const outside = graph.owner?.graph.ids.has(String(member));
+    const hint = outside
+      ? ' A child does not see its parent\'s results; pass it in "with".'
+      : didYouMean(String(member), graph.ids);
+    report(
+      "unknown-name",
+      `There is no node "${member}".${hint}`,
+      path.slice(0, 2).join("."),
+      String(member),
+    );
+    return;
+  }
+  if (root === "memory" && member !== undefined) checkMemoryKey(String(member), graph, report);
+
+  const { type, wrongStep } = lookUp(path, site);
+  if (wrongStep === undefined) return;
+  if (wrongStep === 0) {
+    report("unknown-name", `"${root}" ${explainRoot(root, site)}`, root);
+    return;
+  }
+  const name = String(path[wrongStep]);
+  const parent = path.slice(0, wrongStep).join(".");
+  const fields = Object.keys(type.properties ?? {});
+  const isAgentText =
+    root === "results" && wrongStep === 2 && graph.nodes.get(String(member))?.node?.type === "agent";
+  const hint = type.properties
+    ? didYouMean(name, fields)
+    : ` It is of type ${type.type}.${isAgentText ? ' Give the agent an "output" to get fields.' : ""}`;
+  report("unknown-name", `${parent} has no field "${name}".${hint}`, `.${name}`, name);
+}
+
+function explainRoot(name: string, site: Site): string {
+  if (Object.hasOwn(SCOPED_NAMES, name)) return `${SCOPED_NAMES[name]}.`;
+  const { graph } = site;
+  const holder = graph.ids.has(name)
+    ? "results"
+    : (["input", "vars", "state"] as const).find((root) =>
+        Object.hasOwn(lookUp([root], site).type.properties ?? {}, name),
+      );
+  const hint = holder ? ` Did you mean "${holder}.${name}"?` : didYouMean(name, Object.keys(namesAt(site)));
+  return `is not a name that expressions know.${hint}`;
+}
+
+/** A key that nothing here remembers may come from an earlier version of the graph, unless it is plainly a slip. */
+function checkMemoryKey(key: string, graph: GraphDraft, report: Report): void {
+  const keys = graph.checking.graphs
+    .filter(({ plan }) => plan.name === graph.plan.name)
+    .flatMap(({ plan }) => [...plan.nodes, ...(plan.finally ? [plan.finally] : [])])
+    .flatMap((node) => [node.remember?.key, node.type === "map" ? node.each.remember?.key : undefined])
+    .filter((known) => known !== undefined);
+  if (!keys.includes(key) && nearest(key, keys)) {
+    report("unknown-name", `No node remembers "${key}".${didYouMean(key, keys)}`, key);
+  }
+}

@@ -1,0 +1,68 @@
+import type { Diagnostic } from "../diagnostics.ts";
+import type { Read } from "../format.ts";
+import type { Wiring } from "../loops.ts";
+import type { Json, JsonSchema } from "../plan/json.ts";
+import type { GraphPlan, NodeBase, PlanNode } from "../plan/plan.ts";
+import type { Place } from "./place.ts";
+
+/** What the files of one graph share while they are checked. */
+export interface Checking {
+  read: Read;
+  diagnostics: Diagnostic[];
+  rootDir: string;
+  /** Every graph met so far, children included. Expressions are checked once all are known. */
+  graphs: GraphDraft[];
+}
+
+/** A key of `defaults`, which a child in another file may inherit. */
+export interface Default {
+  value: Json;
+  place: Place;
+  owner: GraphDraft;
+}
+
+/** A graph's plan while it is being built, with what is needed to point at its source. */
+export interface GraphDraft {
+  checking: Checking;
+  plan: GraphPlan;
+  place: Place;
+  /** The node that holds this graph, if it is a child. */
+  owner?: NodeDraft;
+  inline: boolean;
+  defaults: Map<string, Default>;
+  /** Every id in `nodes`, also of nodes too broken to lower. */
+  ids: ReadonlySet<string>;
+  nodes: Map<string, NodeDraft>;
+  wiring?: Wiring;
+  uses: Use[];
+}
+
+export interface NodeDraft {
+  id: string;
+  graph: GraphDraft;
+  role: "node" | "each" | "finally";
+  /** The map that this node is the `each` of. */
+  parent?: NodeDraft;
+  place: Place;
+  /** Where one of its keys is written: on the node, or in `defaults`. */
+  at(key: string): Place;
+  /** Whether a key was refused. What then seems to be missing may only be that key. */
+  refused?: boolean;
+  /** The keys that every type has, which may be readable when the rest is not. */
+  wiring?: NodeBase;
+  /** Absent if the node is too broken to lower. */
+  node?: PlanNode;
+  each?: NodeDraft;
+  child?: GraphDraft;
+}
+
+/** A template or a condition, and where it is written. */
+export interface Use {
+  source: string;
+  kind: "template" | "condition";
+  place: Place;
+  /** Absent in `tools`, which any node may call. */
+  node?: NodeDraft;
+  /** Names that exist only here, such as `result` in `set`. */
+  locals?: Record<string, () => JsonSchema>;
+}

@@ -1,0 +1,42 @@
+import { dirname, isAbsolute, join, normalize, relative } from "pathe";
+import { messageOf } from "../plan/errors.ts";
+import type { CodeRef } from "../plan/plan.ts";
+import type { Checking } from "./draft.ts";
+import type { Place } from "./place.ts";
+
+/** A path written at `place`, which is relative to that file. */
+export function resolveFile(path: string, place: Place): string {
+  return isAbsolute(path) ? normalize(path) : join(dirname(place.file), path);
+}
+
+/** Plans hold no path of the machine that made them. */
+export function fromRoot(path: string, checking: Checking): string {
+  return relative(checking.rootDir, path) || ".";
+}
+
+export async function readFile(
+  path: string,
+  place: Place,
+  checking: Checking,
+  severity: "error" | "warning" = "error",
+): Promise<{ file: string; text: string } | undefined> {
+  const file = resolveFile(path, place);
+  try {
+    const text = await checking.read(file);
+    if (text !== undefined) return { file, text };
+    place[severity](
+      "missing-file",
+      `There is no file "${path}". A path is relative to the graph that names it.`,
+    );
+  } catch (error) {
+    place[severity]("missing-file", messageOf(error));
+  }
+  return undefined;
+}
+
+/** A missing module is only a warning: a dry run or a mock may never need it. */
+export async function lowerCodeRef(reference: string, place: Place, checking: Checking): Promise<CodeRef> {
+  const [path = "", name = "default"] = reference.split("#");
+  await readFile(path, place, checking, "warning");
+  return { module: fromRoot(resolveFile(path, place), checking), name };
+}

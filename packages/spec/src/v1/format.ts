@@ -1,0 +1,27 @@
+import { dirname } from "pathe";
+import type { Format } from "../format.ts";
+import { isObject } from "../plan/json.ts";
+import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
+import { checkExpressions } from "./check-expressions.ts";
+import type { Checking } from "./draft.ts";
+import { lowerFile } from "./lower-graph.ts";
+
+export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
+  apiVersion: 1,
+  name: "graph",
+
+  detect: ({ value }) => isObject(value) && "graph" in value,
+
+  async check(document, { read }) {
+    const checking: Checking = { read, diagnostics: [], rootDir: dirname(document.file), graphs: [] };
+    const root = await lowerFile(document, checking);
+    for (const graph of checking.graphs) checkExpressions(graph);
+    return {
+      diagnostics: checking.diagnostics,
+      checked: root && { graph: root.graph.plan, limits: root.limits },
+    };
+  },
+
+  // Through JSON, so that a fresh plan and one read from a store are the same.
+  lower: ({ graph, limits }) => JSON.parse(JSON.stringify({ version: PLAN_VERSION, ...graph, limits })),
+};

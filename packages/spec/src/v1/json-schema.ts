@@ -1,0 +1,73 @@
+import { toJsonSchema } from "@valibot/to-json-schema";
+import type * as v from "valibot";
+import { isList, isObject, type Json, type JsonSchema, mapValues } from "../plan/json.ts";
+import { fileShape, NODE_TYPES, nodeShapes } from "./shape.ts";
+
+const IGNORED_KEYS = { "^x-": {} };
+const NODE = { $ref: "#/definitions/node" };
+const NODES = { type: "object", patternProperties: IGNORED_KEYS, additionalProperties: NODE };
+const FIELDS = {
+  type: "object",
+  patternProperties: IGNORED_KEYS,
+  additionalProperties: { $ref: "#/definitions/type" },
+};
+
+/** What the shapes leave open, because a later step reads it. */
+const REFINEMENTS: Record<string, object> = {
+  nodes: NODES,
+  each: NODE,
+  finally: NODE,
+  input: FIELDS,
+  output: FIELDS,
+  form: FIELDS,
+  state: FIELDS,
+};
+
+/** Closes each object that lists its keys, except to `x-` keys. */
+function close(schema: Json): Json {
+  if (isList(schema)) return schema.map(close);
+  if (!isObject(schema)) return schema;
+  const { $schema: _dialect, properties, propertyNames, ...keywords } = schema;
+  const closed = mapValues(keywords, close);
+  if (propertyNames) return { ...closed, patternProperties: IGNORED_KEYS };
+  if (!isObject(properties) || Object.keys(properties).length === 0) return closed;
+  const refined = mapValues(properties, (property, key) => {
+    const { description, type } = property as JsonSchema;
+    return type === "object" && key in REFINEMENTS
+      ? ({ description, ...REFINEMENTS[key] } as Json)
+      : close(property);
+  });
+  return { ...closed, properties: refined, patternProperties: IGNORED_KEYS, additionalProperties: false };
+}
+
+const convert = (shape: v.GenericSchema): JsonSchema => close(toJsonSchema(shape) as Json) as JsonSchema;
+
+/** A JSON Schema (draft 7) of the version 1 file, for editors. `check` knows more, and has the last word. */
+export function graphJsonSchema(): JsonSchema {
+  return {
+    $schema: "http://json-schema.org/draft-07/schema#",
+    title: "Graph, version 1",
+    ...convert(fileShape),
+    definitions: {
+      node: {
+        type: "object",
+        required: ["type"],
+        properties: { type: { enum: NODE_TYPES } },
+        allOf: NODE_TYPES.map((type) => ({
+          if: { properties: { type: { const: type } }, required: ["type"] },
+          // biome-ignore lint/suspicious/noThenProperty: this is JSON Schema's keyword
+          then: convert(nodeShapes[type]),
+        })),
+      },
+      type: {
+        description: "A type's name, a|b|c, [type], or JSON Schema keywords.",
+        anyOf: [
+          { enum: ["string", "number", "integer", "boolean", "object", "array", "any"] },
+          { type: "string", pattern: "\\|" },
+          { type: "array", minItems: 1, maxItems: 1 },
+          { type: "object" },
+        ],
+      },
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import { dirname } from "pathe";
+import { parseLongForm, parseType } from "../plan/fields.ts";
+import { isObject, type Json, type JsonObject, type JsonSchema, mapValues, put } from "../plan/json.ts";
+import type { BuiltInReducer, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
+import { didYouMean } from "../plan/suggest.ts";
+import type { GraphDraft } from "./draft.ts";
+import { fromRoot, lowerCodeRef } from "./files.ts";
+import type { Place } from "./place.ts";
+import type { FileKeys } from "./shape.ts";
+import { eachString, lowerFields, milliseconds, reporter } from "./values.ts";
+
+/** Each built-in reducer, with the types of field that it works on. */
+const REDUCERS: Record<BuiltInReducer, string[]> = {
+  replace: [],
+  append: ["array"],
+  messages: ["array"],
+  merge: ["object"],
+  sum: ["number", "integer"],
+};
+const TOOL_SOURCES = ["mcp", "plugin", "command", "graph"] as const;
+
+export async function lowerState(fields: FileKeys["state"], graph: GraphDraft): Promise<StateField[]> {
+  const state: StateField[] = [];
+  for (const [key, type] of Object.entries((fields ?? {}) as JsonObject)) {
+    const place = graph.place.at("state", key);
+    const isLong = isObject(type) && ["type", "reduce", "scope"].some((keyword) => keyword in type);
+    const { reduce = "replace", scope = "run" } = isLong ? type : {};
+    const schema = isLong
+      ? parseLongForm(type, reporter(place), [], ["reduce", "scope"])
+      : parseType(type, reporter(place), []);
+    if (scope !== "run" && scope !== "thread")
+      place.at("scope").error("type-mismatch", '"scope" must be run or thread.');
+    state.push({
+      name: key.replace(/\?$/, ""),
+      schema,
+      reduce: await lowerReducer(String(reduce), schema, place.at("reduce"), graph),
+      scope: scope === "thread" ? "thread" : "run",
+    });
+  }
+  return state;
+}
+
+async function lowerReducer(
+  name: string,
+  schema: JsonSchema,
+  place: Place,
+  graph: GraphDraft,
+): Promise<StateField["reduce"]> {
+  if (/[#/]/.test(name)) return lowerCodeRef(name, place, graph.checking);
+  if (!Object.hasOwn(REDUCERS, name)) {
+    const hint = didYouMean(name, [...Object.keys(REDUCERS), "./file.ts#name"]);
+    place.error("type-mismatch", `"${name}" is not a reducer.${hint}`);
+    return "replace";
+  }
+  const types = REDUCERS[name as BuiltInReducer];
+  if (types.length > 0) schema.type ??= types[0];
+  if (types.length > 0 && !types.includes(String(schema.type))) {
+    place.error(
+      "type-mismatch",
+      `"reduce: ${name}" needs a field of type ${types.join(" or ")}, not ${schema.type}.`,
+    );
+  }
+  return name as BuiltInReducer;
+}
+
+export function lowerModels(models: FileKeys["models"], place: Place): Record<string, ModelEntry> {
+  return mapValues(models ?? {}, (entry, alias) => {
+    const settings = typeof entry === "string" ? { model: entry } : entry;
+    const { provider, model = "", price } = settings;
+    if (provider === undefined && model !== "" && !/^[^/]+\/.|\$\{/.test(model)) {
+      place
+        .at(alias)
+        .error(
+          "type-mismatch",
+          `"${model}" names no provider. Write provider/model, such as openai/${model}.`,
+        );
+    }
+    return {
+      provider,
+      model,
+      baseUrl: settings.base_url,
+      apiKeyEnv: settings.api_key_env,
+      price: price && { input: price.input, cachedInput: price.cached_input, output: price.output },
+      options: settings.options as JsonObject | undefined,
+    };
+  });
+}
+
+export async function lowerTools(
+  tools: FileKeys["tools"],
+  graph: GraphDraft,
+): Promise<Record<string, ToolEntry>> {
+  const entries: Record<string, ToolEntry> = {};
+  for (const [alias, keys] of Object.entries(tools ?? {})) {
+    const place = graph.place.at("tools", alias);
+    const { run, description, input, with: fixed, approve, ...config } = keys;
+    const kinds = (["run", ...TOOL_SOURCES] as const).filter((kind) => keys[kind] !== undefined);
+    if (kinds.length > 1) {
+      place
+        .at(kinds[1] as string)
+        .error("conflicting-keys", `A tool has one source: keep "${kinds[0]}" or "${kinds[1]}".`, {
+          key: true,
+        });
+    }
+    if (keys.mcp && (keys.mcp.command === undefined) === (keys.mcp.url === undefined)) {
+      place.at("mcp").error("missing-key", 'An MCP server needs either "command" or "url".', { key: true });
+    }
+    eachString(fixed as Json, place.at("with"), (source, at) =>
+      graph.uses.push({ source, kind: "template", place: at }),
+    );
+    if (typeof approve === "string") {
+      const locals = { tool: (): JsonSchema => ({ type: "string" }), args: (): JsonSchema => ({}) };
+      graph.uses.push({ source: approve, kind: "condition", place: place.at("approve"), locals });
+    }
+    const kind = TOOL_SOURCES.find((candidate) => kinds.includes(candidate));
+    put(entries, alias, {
+      run: run === undefined ? undefined : await lowerCodeRef(run, place.at("run"), graph.checking),
+      source: kind && {
+        kind,
+        config: config as JsonObject,
+        dir: fromRoot(dirname(place.file), graph.checking),
+      },
+      description,
+      input: lowerFields(input, place.at("input")),
+      with: fixed as JsonObject | undefined,
+      approve: approve || undefined,
+    });
+  }
+  return entries;
+}
+
+export function lowerLimits(limits: FileKeys["limits"] = {}): Limits {
+  const longest = milliseconds(limits.max_seconds);
+  return {
+    maxCost: limits.max_cost,
+    maxTokens: limits.max_tokens,
+    maxModelCalls: limits.max_model_calls,
+    maxUnits: limits.max_units,
+    maxSteps: limits.max_steps,
+    maxSeconds: longest === undefined ? undefined : longest / 1000,
+    maxParallel: limits.max_parallel ?? 8,
+  };
+}

@@ -1,0 +1,179 @@
+import { basename, dirname, normalize } from "pathe";
+import { type Document, parseDocument } from "../document.ts";
+import { isObject, type Json, type JsonObject, type JsonSchema, mapValues } from "../plan/json.ts";
+import type { Limits, StateField } from "../plan/plan.ts";
+import { nearest } from "../plan/suggest.ts";
+import { checkWiring } from "./check-wiring.ts";
+import type { Checking, GraphDraft, NodeDraft } from "./draft.ts";
+import { fromRoot, readFile, resolveFile } from "./files.ts";
+import { lowerLimits, lowerModels, lowerState, lowerTools } from "./lower-declarations.ts";
+import { lowerNode } from "./lower-node.ts";
+import { type NodeReader, resolveNode } from "./node-reader.ts";
+import { Place } from "./place.ts";
+import { readShape } from "./read-shape.ts";
+import { type FileKeys, fileShape, NODE_ID, type NodeKeys } from "./shape.ts";
+import { lowerFields, placedWords, wordOf } from "./values.ts";
+
+/** Files that include files can multiply without any one of them being large. */
+const MAX_GRAPHS = 10_000;
+
+const defaultInput = (): JsonSchema => ({
+  type: "object",
+  properties: { task: { type: "string" } },
+  required: ["task"],
+  additionalProperties: false,
+});
+
+export async function lowerFile(
+  document: Document,
+  checking: Checking,
+  owner?: NodeDraft,
+  shared: StateField[] = [],
+): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
+  const place = new Place(document, checking.diagnostics);
+  const { value } = document;
+  if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
+    const found = value === null ? "The file is empty" : "This is not a graph file";
+    place.error(
+      "unknown-format",
+      `${found}. A graph has "graph: 1" and a mapping of "nodes"; "graph init" writes one.`,
+    );
+    return undefined;
+  }
+  const keys = readShape<FileKeys>(fileShape, value, place) ?? {};
+  const parent = owner?.graph;
+  const graph = createDraft(checking, place, owner, false, {
+    name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
+    description: keys.description,
+    dir: fromRoot(dirname(document.file), checking),
+    input: lowerFields(keys.input, place.at("input")) ?? defaultInput(),
+    output: lowerFields(keys.output, place.at("output")),
+    vars: (keys.vars ?? {}) as JsonObject,
+    models: { ...parent?.plan.models, ...lowerModels(keys.models, place.at("models")) },
+    tools: {},
+  });
+  const { plan } = graph;
+  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph)) };
+  const declared = await lowerState(keys.state, graph);
+  plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
+
+  const { defaults = {} } = keys;
+  if ("system" in defaults || "system_file" in defaults)
+    for (const key of ["system", "system_file"]) graph.defaults.delete(key);
+  for (const [key, setting] of Object.entries(defaults)) {
+    graph.defaults.set(key, { value: setting as Json, place: place.at("defaults", key), owner: graph });
+  }
+  if (keys.nodes) await lowerNodes(graph, keys);
+  return { graph, limits: lowerLimits(keys.limits) };
+}
+
+export async function lowerChild(
+  reader: NodeReader<NodeKeys<"graph">>,
+  shared: StateField[],
+): Promise<GraphDraft | undefined> {
+  const { keys, draft } = reader;
+  const { checking, plan } = draft.graph;
+  reader.exclusive("file", "nodes");
+  if (keys.nodes) {
+    const { name, dir, models, tools } = plan;
+    const input = keys.with === undefined ? plan.input : inputOf(keys.with as Json);
+    const child = createDraft(checking, draft.place, draft, true, { name, dir, input, models, tools });
+    child.plan.state = shared;
+    await lowerNodes(child, { nodes: keys.nodes });
+    return child;
+  }
+  if (keys.file === undefined) {
+    reader.missing('A graph node needs "file" or "nodes".');
+    return undefined;
+  }
+
+  const place = draft.at("file");
+  for (let outer: GraphDraft | undefined = draft.graph; outer; outer = outer.owner?.graph) {
+    if (normalize(outer.place.file) !== resolveFile(keys.file, place)) continue;
+    place.error(
+      "unbounded-loop",
+      `"${keys.file}" includes itself, so it would never end. Use a loop with "on_exhausted".`,
+    );
+    return undefined;
+  }
+  if (checking.graphs.length > MAX_GRAPHS) {
+    place.error("too-large", `With its children, the graph includes more than ${MAX_GRAPHS} graphs.`);
+    return undefined;
+  }
+  const found = await readFile(keys.file, place, checking);
+  const parsed = found && parseDocument(found.text, found.file);
+  checking.diagnostics.push(...(parsed?.diagnostics ?? []));
+  return parsed?.document && (await lowerFile(parsed.document, checking, draft, shared))?.graph;
+}
+
+/** The fields are known here; their types are worked out when expressions are checked. */
+function inputOf(given: Json): JsonSchema {
+  if (!isObject(given)) return {};
+  return {
+    type: "object",
+    properties: mapValues(given, () => ({})),
+    required: Object.keys(given),
+    additionalProperties: false,
+  };
+}
+
+function createDraft(
+  checking: Checking,
+  place: Place,
+  owner: NodeDraft | undefined,
+  inline: boolean,
+  declared: Omit<GraphDraft["plan"], "state" | "start" | "nodes" | "loops">,
+): GraphDraft {
+  const plan = { ...declared, state: [], start: [], nodes: [], loops: [] };
+  const defaults = new Map(owner?.graph.defaults);
+  const graph: GraphDraft = {
+    checking,
+    plan,
+    place,
+    owner,
+    inline,
+    defaults,
+    ids: new Set(),
+    nodes: new Map(),
+    uses: [],
+  };
+  checking.graphs.push(graph);
+  return graph;
+}
+
+async function lowerNodes(
+  graph: GraphDraft,
+  keys: Pick<FileKeys, "nodes" | "start" | "finally">,
+): Promise<void> {
+  const { plan } = graph;
+  const nodes = keys.nodes as JsonObject;
+  const place = graph.place.at("nodes");
+  const ids = place.keysInOrder(nodes);
+  graph.ids = new Set(ids);
+  if (ids.length === 0) place.error("missing-key", "A graph needs at least one node.", { key: true });
+
+  for (const id of ids) {
+    if (!NODE_ID.test(id)) {
+      place
+        .at(id)
+        .error("type-mismatch", `"${id}" cannot be an id. Use letters, digits, _ and -.`, { key: true });
+    } else if (id === "finally" && keys.finally) {
+      place
+        .at(id)
+        .error("conflicting-keys", 'The graph has a "finally", so no node can have that id.', { key: true });
+    }
+    const draft = await lowerNode(id, nodes[id] as Json, place.at(id), graph);
+    graph.nodes.set(id, draft);
+    if (draft.node) plan.nodes.push(draft.node);
+  }
+  if (keys.finally) {
+    plan.finally = (
+      await lowerNode("finally", keys.finally as Json, graph.place.at("finally"), graph, "finally")
+    ).node;
+  }
+  const named = placedWords(keys.start, graph.place.at("start")).flatMap(([id, at]) =>
+    resolveNode(id, at, graph),
+  );
+  plan.start = keys.start === undefined ? ids.slice(0, 1) : [...new Set(named)];
+  checkWiring(graph);
+}

@@ -1,0 +1,128 @@
+import { describeValue, isObject, type Json, type JsonObject, type JsonSchema } from "../plan/json.ts";
+import type { Choice, NodeBase, PlanNode } from "../plan/plan.ts";
+import { didYouMean, nearest } from "../plan/suggest.ts";
+import { defaultsFor } from "./defaults.ts";
+import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
+import { type Lowering, lowerOwnKeys } from "./lower-own-keys.ts";
+import { NodeReader } from "./node-reader.ts";
+import type { Place } from "./place.ts";
+import { readShape } from "./read-shape.ts";
+import { type CommonKeys, NODE_TYPES, type NodeType, nodeShapes, ownKeys, type Word } from "./shape.ts";
+import { resultType } from "./types.ts";
+import { milliseconds, wordOf } from "./values.ts";
+
+const WIRING_KEYS = ["next", "join", "reset", "max_visits", "on_exhausted"];
+
+export async function lowerNode(
+  id: string,
+  value: Json,
+  place: Place,
+  graph: GraphDraft,
+  role: NodeDraft["role"] = "node",
+  parent?: NodeDraft,
+): Promise<NodeDraft> {
+  const draft: NodeDraft = { id, graph, role, parent, place, at: (key) => place.at(key) };
+  if (!isObject(value)) {
+    place.error("type-mismatch", `A node is a mapping with a "type", not ${describeValue(value)}.`);
+    return draft;
+  }
+  const type = readType(value, place);
+  if (!type) return draft;
+
+  const advice = (key: string): string | undefined => {
+    const owners = NODE_TYPES.filter((other) => Object.hasOwn(ownKeys[other], key));
+    return owners.length > 0 ? ` It belongs to nodes of type ${owners.join(", ")}.` : undefined;
+  };
+  const keys = { ...readShape<JsonObject>(nodeShapes[type], { ...value, type }, place, advice) };
+  draft.refused = Object.keys(value).some(
+    (key) => !(key in keys) && value[key] !== null && !key.startsWith("x-"),
+  );
+  if (role !== "node") dropWiring(keys, draft);
+
+  const inherited = defaultsFor(type, keys, draft);
+  for (const [key, entry] of inherited) keys[key] = entry.value;
+  draft.at = (key) => inherited.get(key)?.place ?? place.at(key);
+
+  const reader = new NodeReader(keys, draft);
+  const common = lowerCommonKeys(reader as NodeReader<CommonKeys>, type);
+  const own = await (lowerOwnKeys[type] as Lowering<NodeType>)(reader);
+  draft.wiring = common;
+  draft.node = own && ({ ...common, ...own } as PlanNode);
+  return draft;
+}
+
+function readType(node: JsonObject, place: Place): NodeType | undefined {
+  const key = "type" in node ? "type" : nearest("type", Object.keys(node));
+  if (key === undefined) {
+    place.error("missing-key", `A node needs a "type": one of ${NODE_TYPES.join(", ")}.`, { key: true });
+    return undefined;
+  }
+  const type = String(node[key]);
+  if (!NODE_TYPES.includes(type as NodeType)) {
+    place.at(key).error("type-mismatch", `"${type}" is not a type of node.${didYouMean(type, NODE_TYPES)}`);
+  }
+  return nearest(type, NODE_TYPES) as NodeType | undefined;
+}
+
+function dropWiring(keys: Record<string, Json>, draft: NodeDraft): void {
+  const advice = draft.role === "each" ? "Put it on the map, or make each item a graph." : "Remove it.";
+  for (const key of isObject(keys.on_failure) ? [...WIRING_KEYS, "on_failure"] : WIRING_KEYS) {
+    if (!(key in keys)) continue;
+    const message = `The node in "${draft.role}" is not wired to others, so this "${key}" cannot apply. ${advice}`;
+    draft.place.at(key).error("unknown-key", message, { key: true });
+    delete keys[key];
+  }
+}
+
+function lowerChoices(next: Record<string, unknown>, reader: NodeReader<CommonKeys>): Choice[] {
+  const place = reader.draft.at("next");
+  const choices = place.keysInOrder(next).map((name): Choice => {
+    const branch = next[name] as Word | Word[] | { to: Word | Word[]; description?: string };
+    if (typeof branch !== "object" || Array.isArray(branch))
+      return { name, to: reader.nodes(branch, place.at(name)) };
+    return { name, to: reader.nodes(branch.to, place.at(name, "to")), description: branch.description };
+  });
+  if (choices.length === 0) place.error("type-mismatch", '"next" has no choices. To end a branch, write [].');
+  return choices;
+}
+
+function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBase {
+  const { keys, draft } = reader;
+  const { next, retry, remember, on_failure: onFailure } = keys;
+  if (isObject(next)) reader.choices = lowerChoices(next, reader);
+  const onExhausted = reader.choice("on_exhausted");
+
+  for (const name of Object.keys(keys.set ?? {})) reader.stateField(name, draft.at("set").at(name), true);
+  const locals: Use["locals"] = { result: () => resultType(draft) };
+  if (type === "agent") locals.calls = (): JsonSchema => ({ type: "array" });
+
+  return {
+    id: draft.id,
+    title: wordOf(keys.title),
+    description: keys.description,
+    next: isObject(next) ? [] : reader.nodes(next as Word | Word[] | undefined, draft.at("next")),
+    choices: reader.choices,
+    maxVisits: keys.max_visits ?? (onExhausted === undefined ? undefined : 3),
+    onExhausted,
+    reset: keys.reset === undefined ? undefined : reader.nodes(keys.reset, draft.at("reset")),
+    retry:
+      typeof retry === "object"
+        ? { count: retry.count, delay: milliseconds(retry.delay) ?? 0 }
+        : retry === undefined
+          ? undefined
+          : { count: retry, delay: 0 },
+    timeout: milliseconds(keys.timeout),
+    delay: milliseconds(keys.delay),
+    onFailure:
+      typeof onFailure === "object"
+        ? { next: reader.nodes(onFailure.next, draft.at("on_failure").at("next")) }
+        : onFailure === "skip"
+          ? "skip"
+          : undefined,
+    set: reader.template<JsonObject>("set", locals),
+    remember: remember && { key: remember.key, append: remember.append ?? false, limit: remember.limit },
+    pause: keys.pause,
+    units: keys.units,
+    join: keys.join === "auto" ? undefined : keys.join,
+  };
+}

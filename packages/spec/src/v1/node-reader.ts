@@ -1,0 +1,175 @@
+import type { Json, JsonSchema } from "../plan/json.ts";
+import { own } from "../plan/json.ts";
+import type { Choice, StateField } from "../plan/plan.ts";
+import { didYouMean, nearest } from "../plan/suggest.ts";
+import { SourceText } from "../source.ts";
+import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
+import { readFile } from "./files.ts";
+import { Place } from "./place.ts";
+import type { Word } from "./shape.ts";
+import { eachString, lowerFields, placedWords } from "./values.ts";
+
+/** A node's id at `place`. A misspelt one is reported and read as what was meant, which spares follow-on errors. */
+export function resolveNode(id: string, place: Place, graph: GraphDraft): string[] {
+  if (graph.ids.has(id)) return [id];
+  const hint = id.startsWith("x-") ? " A key that starts with x- is ignored." : didYouMean(id, graph.ids);
+  place.error("unknown-node", `There is no node "${id}".${hint}`);
+  const meant = nearest(id, graph.ids);
+  return meant === undefined ? [] : [meant];
+}
+
+/** Reads the keys of one node, checking each name that they mention. */
+export class NodeReader<Keys> {
+  readonly keys: Keys;
+  readonly draft: NodeDraft;
+  choices: Choice[] | undefined;
+
+  constructor(keys: Keys, draft: NodeDraft) {
+    this.keys = keys;
+    this.draft = draft;
+  }
+
+  #value<T>(key: string): T | undefined {
+    return own(this.keys as Record<string, T>, key);
+  }
+
+  /** The value of a key whose strings are templates. */
+  template<T = string>(key: keyof Keys & string, locals?: Use["locals"]): T | undefined {
+    const value = this.#value<Json>(key);
+    eachString(value, this.draft.at(key), (source, place) => this.use(source, "template", place, locals));
+    return value as T | undefined;
+  }
+
+  use(source: string, kind: Use["kind"], place: Place, locals?: Use["locals"]): void {
+    if (kind === "template" && !source.includes("{{")) return;
+    this.draft.graph.uses.push({ source, kind, place, node: this.draft, locals });
+  }
+
+  /** `prompt` or `prompt_file`, and likewise `system`. */
+  async templateOrFile(key: "prompt" | "system"): Promise<string | undefined> {
+    const path = this.#value<string>(`${key}_file`);
+    if (path === undefined) return this.template(key as keyof Keys & string);
+    this.exclusive(key, `${key}_file`);
+    const { checking } = this.draft.graph;
+    const found = await readFile(path, this.draft.at(`${key}_file`), checking);
+    if (!found) return "";
+    const source = new SourceText(found.file, found.text);
+    const locate = (
+      _path: unknown,
+      focus?: { words?: readonly string[] },
+    ): ReturnType<SourceText["locate"]> => source.locate(0, source.text.length, focus?.words);
+    this.use(source.text, "template", new Place({ file: found.file, locate }, checking.diagnostics));
+    return source.text;
+  }
+
+  exclusive(first: string, second: string): void {
+    if (this.#value(first) === undefined || this.#value(second) === undefined) return;
+    this.draft
+      .at(second)
+      .error("conflicting-keys", `Keep "${first}" or "${second}", not both.`, { key: true });
+  }
+
+  missing(message: string): void {
+    if (!this.draft.refused) this.draft.place.error("missing-key", message, { key: true });
+  }
+
+  nodes(ids: Word | Word[] | undefined, place: Place): string[] {
+    return [...new Set(placedWords(ids, place).flatMap(([id, at]) => resolveNode(id, at, this.draft.graph)))];
+  }
+
+  choice(key: keyof Keys & string): string | undefined {
+    return this.choiceAt(this.#value(key), this.draft.at(key));
+  }
+
+  choiceAt(word: Word | undefined, place: Place): string | undefined {
+    if (word === undefined) return undefined;
+    const name = String(word);
+    const names = this.choices?.map((choice) => choice.name);
+    if (names?.includes(name)) return name;
+    if (!names)
+      place.error("unknown-name", `"${name}" must be a choice, so "next" must map choices to nodes.`);
+    else
+      place.error(
+        "unknown-name",
+        `"${name}" is not a choice in this node's "next".${didYouMean(name, names)}`,
+      );
+    return nearest(name, names ?? []) ?? name;
+  }
+
+  stateField(name: string, place: Place, atKey = false): StateField | undefined {
+    const { state } = this.draft.graph.plan;
+    const field = state.find((candidate) => candidate.name === name);
+    if (field) return field;
+    const advice = this.draft.graph.inline
+      ? ' Add it to the child\'s "share".'
+      : ' Declare it under "state".';
+    const hint =
+      didYouMean(
+        name,
+        state.map((candidate) => candidate.name),
+      ) || advice;
+    place.error("unknown-name", `There is no state field "${name}".${hint}`, { key: atKey });
+    return undefined;
+  }
+
+  stateFields(key: keyof Keys & string): StateField[] {
+    return placedWords(this.#value(key), this.draft.at(key)).flatMap(
+      ([name, at]) => this.stateField(name, at) ?? [],
+    );
+  }
+
+  model(name: string, place: Place): string {
+    const { models } = this.draft.graph.plan;
+    if (name.includes("{{")) this.use(name, "template", place);
+    else if (name.includes("${")) {
+      place.error(
+        "unknown-name",
+        '${NAME} is read only in "models" and "tools". Give this model an alias there.',
+      );
+    } else if (!own(models, name) && !/^[^/]+\/./.test(name)) {
+      const hint = didYouMean(name, Object.keys(models));
+      place.error("unknown-name", `"${name}" is neither provider/model nor an alias in "models".${hint}`);
+    }
+    return name;
+  }
+
+  tools(key: keyof Keys & string): string[] {
+    const { tools } = this.draft.graph.plan;
+    return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
+      const [alias = ""] = name.split(".");
+      if (own(tools, name) || own(tools, alias)?.source) return name;
+      const message = `"${name}" is not in "tools".`;
+      if (nearest(alias, Object.keys(tools)))
+        place.error("unknown-name", message + didYouMean(alias, Object.keys(tools)));
+      else
+        place.warning(
+          "unknown-name",
+          `${message} If your program registers it, declare it there as ${name}: {}.`,
+        );
+      return name;
+    });
+  }
+
+  /** Fields that a result must have. With choices, they include `choice`, so it cannot drift from the wiring. */
+  resultFields(key: keyof Keys & string, otherwise?: JsonSchema): JsonSchema | undefined {
+    const place = this.draft.at(key);
+    const declared = lowerFields(this.#value(key), place);
+    const schema = declared ?? (this.choices && otherwise);
+    if (!schema || !this.choices) return schema;
+    const names = this.choices.map(({ name }) => name);
+    const { choice = {} } = schema.properties ?? {};
+    const stray = choice.enum?.find((value) => !names.includes(value as string));
+    if (stray !== undefined || (choice.type ?? "string") !== "string") {
+      place
+        .at("choice")
+        .error("type-mismatch", `"choice" must be one of the keys of "next": ${names.join("|")}.`);
+    }
+    return {
+      ...schema,
+      properties: { ...schema.properties, choice: { ...choice, type: "string", enum: choice.enum ?? names } },
+      required: [
+        ...new Set([...(schema.required ?? []), ...(choice.default === undefined ? ["choice"] : [])]),
+      ],
+    };
+  }
+}

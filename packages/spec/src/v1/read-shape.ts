@@ -1,0 +1,116 @@
+import * as v from "valibot";
+import { describeValue, isList, isObject, type Json, type JsonObject, own, put } from "../plan/json.ts";
+import { didYouMean, nearest } from "../plan/suggest.ts";
+import type { Place } from "./place.ts";
+
+/** The parts of a valibot schema that hold other schemas. */
+interface Shape extends v.GenericSchema {
+  entries?: Record<string, Shape>;
+  rest?: Shape;
+  value?: Shape;
+  item?: Shape;
+  wrapped?: Shape;
+  options?: unknown[];
+}
+
+/** Advice for a key that is wrong here but right somewhere else. */
+type Advice = (key: string) => string | undefined;
+
+/**
+ * Reports everything in `value` that misses `schema`, and gives the rest. Parsing in one call would
+ * give nothing after one mistake, and the later checks would have to wait for the next attempt.
+ */
+export function readShape<T>(
+  schema: v.GenericSchema,
+  value: Json,
+  place: Place,
+  advice?: Advice,
+): T | undefined {
+  return read(schema as Shape, value, place, advice) as T | undefined;
+}
+
+function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json | undefined {
+  const shape = alternatives(declared).find((option) => accepts(option, value));
+  if (!shape) return refuse(place, expectation(declared), value, declared);
+  if (isObject(value) && shape.type !== "unknown") return readMapping(shape, value, place, advice);
+  const { item } = shape;
+  if (isList(value) && item && value.length > 0) {
+    const items = value.map((element, position) => read(item, element, place.at(position)));
+    return items.includes(undefined) ? undefined : (items as Json[]);
+  }
+  const result = v.safeParse(shape, value);
+  if (result.success) return value;
+  const [issue] = result.issues;
+  return refuse(place, issue.kind === "validation" ? issue.message : expectation(declared), value, shape);
+}
+
+function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: Advice): Json {
+  if (shape.type === "loose_object") return mapping;
+  const { entries = {} } = shape;
+  const kept: Record<string, Json> = {};
+  const meant = new Set<string>();
+  for (const [written, value] of Object.entries(mapping)) {
+    if (written.startsWith("x-") && !shape.rest) continue;
+    let key = written;
+    let entry = own(entries, key) ?? shape.value ?? shape.rest;
+    if (!entry) {
+      const known = Object.keys(entries);
+      const elsewhere = advice?.(key);
+      place
+        .at(key)
+        .error("unknown-key", `"${key}" is not a key here.${elsewhere ?? didYouMean(key, known)}`, {
+          key: true,
+        });
+      // Reading it as the key that was meant avoids a second message about that one's absence.
+      key = (!elsewhere && nearest(key, known)) || "";
+      entry = own(mapping, key) === undefined ? own(entries, key) : undefined;
+      if (!entry) continue;
+    }
+    meant.add(key);
+    // A key with nothing after it is as good as absent, unless any value will do.
+    if (value === null && entry.wrapped && entry.wrapped.type !== "unknown") continue;
+    const accepted = read(entry, value, place.at(written));
+    if (accepted !== undefined) put(kept, key, accepted);
+  }
+  for (const [key, entry] of Object.entries(entries)) {
+    if (entry.type === "optional" || meant.has(key)) continue;
+    const description = v.getDescription(entry);
+    place.error("missing-key", `"${key}" is missing${description ? `. ${description}` : "."}`, { key: true });
+  }
+  return kept;
+}
+
+function alternatives(shape: Shape): Shape[] {
+  if (shape.wrapped) return alternatives(shape.wrapped);
+  return shape.type === "union" ? (shape.options as Shape[]).flatMap(alternatives) : [shape];
+}
+
+function accepts(shape: Shape, value: Json): boolean {
+  if (shape.type === "unknown") return true;
+  if (isList(value)) return shape.type === "array";
+  if (isObject(value)) return Boolean(shape.entries ?? shape.value);
+  return shape.type === typeof value || (value !== null && ["picklist", "literal"].includes(shape.type));
+}
+
+function expectation(shape: Shape): string {
+  const names: Record<string, string> = {
+    string: "text",
+    number: "a number",
+    boolean: "true or false",
+    array: "a list",
+  };
+  const options = alternatives(shape).flatMap((option) =>
+    option.type === "picklist" ? (option.options ?? []).map(String) : [names[option.type] ?? "a mapping"],
+  );
+  return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(new Set(options));
+}
+
+function refuse(place: Place, expected: string, value: Json, shape: Shape): undefined {
+  const choices = shape.type === "picklist" ? (shape.options ?? []).map(String) : [];
+  let hint = typeof value === "string" && nearest(value, choices) ? didYouMean(value, choices) : "";
+  if (place.name === "command" && typeof value === "string") {
+    hint = ` No shell reads it, so write the arguments apart: ${JSON.stringify(value.trim().split(/\s+/))}.`;
+  } else if (expected === "text" && typeof value !== "object") hint = " Put it in quotes.";
+  place.error("type-mismatch", `"${place.name}" must be ${expected}, not ${describeValue(value)}.${hint}`);
+  return undefined;
+}
