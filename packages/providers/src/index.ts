@@ -1,1 +1,5 @@
-export {};
+export { anthropic } from "./anthropic/provider.ts";
+export type { ChatQuirks } from "./chat/quirks.ts";
+export { type ChatOptions, groq, ollama, openaiCompatible } from "./chat/servers.ts";
+export type { ProviderOptions } from "./common/endpoint.ts";
+export { openai } from "./responses/provider.ts";

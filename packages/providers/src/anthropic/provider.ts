@@ -1,0 +1,38 @@
+import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
+import type { ModelChunk, Provider } from "@graph/runtime";
+import { checkAttachments } from "../common/attachments.ts";
+import { type ProviderOptions, readEnv, resolveEndpoint, type Vendor } from "../common/endpoint.ts";
+import { FormatFallback } from "../common/format-fallback.ts";
+import { streamReply } from "../common/stream.ts";
+import { AnthropicClients } from "./clients.ts";
+import { MessagesReader } from "./reader.ts";
+import { checkThinkingBudget, messagesBody, outputFormat } from "./request.ts";
+
+const ANTHROPIC: Vendor = {
+  name: "anthropic",
+  keyVariable: "ANTHROPIC_API_KEY",
+  defaultUrl: () => readEnv("ANTHROPIC_BASE_URL"),
+};
+
+/** Anthropic's models, through the Messages API. */
+export function anthropic(options: ProviderOptions = {}): Provider {
+  const clients = new AnthropicClients(options);
+  const fallback = new FormatFallback();
+  return {
+    apiVersion: 1,
+    name: options.name ?? ANTHROPIC.name,
+    async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
+      const endpoint = resolveEndpoint(ANTHROPIC, options, request);
+      endpoint.secrets.push(readEnv("ANTHROPIC_AUTH_TOKEN") ?? "");
+      checkAttachments(endpoint.name, request, ["image", "image-url", "pdf", "pdf-url"]);
+      checkThinkingBudget(request);
+      const format = outputFormat(request);
+      yield* streamReply(endpoint, new MessagesReader(), signal, (signal) => {
+        const send = (withFormat: boolean): Promise<AsyncIterable<RawMessageStreamEvent>> =>
+          clients.send(endpoint, messagesBody(request, withFormat ? format : undefined), signal);
+        // A valid schema can still compile to too large a grammar, and only trying tells.
+        return format ? fallback.send(endpoint, [request.model, format], send) : send(false);
+      });
+    },
+  };
+}

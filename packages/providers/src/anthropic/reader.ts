@@ -1,0 +1,128 @@
+import type {
+  ContentBlock,
+  MessageDeltaUsage,
+  RawContentBlockDelta,
+  RawMessageDeltaEvent,
+  RawMessageStreamEvent,
+} from "@anthropic-ai/sdk/resources/messages";
+import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
+import { own } from "@graph/spec/plan";
+import { type Finish, parseArguments } from "../common/content.ts";
+import type { ReplyReader } from "../common/stream.ts";
+
+/** The list of reasons grows, so any other is taken for an ordinary end. */
+const UNUSUAL_ENDS: Record<string, FinishReason> = {
+  max_tokens: "length",
+  model_context_window_exceeded: "length",
+  pause_turn: "pause",
+  refusal: "refusal",
+  schema_enforcement_failed: "error",
+};
+
+const COUNTS = [
+  "input_tokens",
+  "cache_creation_input_tokens",
+  "cache_read_input_tokens",
+  "output_tokens",
+] as const;
+
+interface OpenBlock {
+  block: ContentBlock;
+  json: string;
+}
+
+export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
+  outputBegan = false;
+  readonly #open = new Map<number, OpenBlock>();
+  readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
+  #hasCalls = false;
+  #stop: RawMessageDeltaEvent.Delta | undefined;
+  #ended = false;
+
+  *read(event: RawMessageStreamEvent): Generator<ModelChunk> {
+    switch (event.type) {
+      case "message_start":
+        this.#count(event.message.usage);
+        break;
+      case "content_block_start": {
+        const block = { ...event.content_block };
+        this.outputBegan = true;
+        this.#open.set(event.index, { block, json: "" });
+        if (block.type === "text" && block.text) yield { type: "text", text: block.text };
+        break;
+      }
+      case "content_block_delta":
+        yield* extend(this.#block(event.index), event.delta);
+        break;
+      case "content_block_stop":
+        yield* this.#close(this.#block(event.index));
+        break;
+      case "message_delta":
+        if (event.delta.stop_reason) this.#stop = event.delta;
+        this.#count(event.usage);
+        break;
+      case "message_stop":
+        this.#ended = true;
+    }
+  }
+
+  end(): ModelChunk[] | undefined {
+    return this.#ended ? [{ type: "finish", ...this.#outcome(), usage: this.#usage() }] : undefined;
+  }
+
+  #block(index: number): OpenBlock {
+    const open = this.#open.get(index);
+    if (!open) throw new Error(`block ${index} was never started`);
+    return open;
+  }
+
+  *#close({ block, json }: OpenBlock): Generator<ModelChunk> {
+    if (block.type === "text") return;
+    const whole = json ? { ...block, input: parseArguments(json) } : block;
+    if (whole.type === "tool_use") {
+      this.#hasCalls = true;
+      yield { type: "tool_call", id: whole.id, name: whole.name, args: whole.input as Json };
+    } else {
+      yield { type: "opaque", data: whole as unknown as Json };
+    }
+  }
+
+  /** Counts are running totals, and a later event leaves out those that did not change. */
+  #count(usage: Partial<MessageDeltaUsage> | undefined): void {
+    for (const name of COUNTS) this.#counts[name] = usage?.[name] ?? this.#counts[name];
+  }
+
+  #usage(): TokenUsage | undefined {
+    const {
+      input_tokens,
+      output_tokens,
+      cache_creation_input_tokens = 0,
+      cache_read_input_tokens = 0,
+    } = this.#counts;
+    if (input_tokens === undefined || output_tokens === undefined) return undefined;
+    return {
+      inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
+      cachedTokens: cache_read_input_tokens,
+      outputTokens: output_tokens,
+    };
+  }
+
+  #outcome(): Pick<Finish, "reason" | "detail"> {
+    const stopReason = this.#stop?.stop_reason ?? "";
+    const reason = own(UNUSUAL_ENDS, stopReason);
+    if (reason) return { reason, detail: this.#stop?.stop_details?.explanation ?? stopReason };
+    return { reason: this.#hasCalls ? "tool_calls" : "stop" };
+  }
+}
+
+function* extend(open: OpenBlock, delta: RawContentBlockDelta): Generator<ModelChunk> {
+  const { block } = open;
+  if (delta.type === "input_json_delta") open.json += delta.partial_json;
+  if (delta.type === "text_delta" && delta.text) yield { type: "text", text: delta.text };
+  if (block.type !== "thinking") return;
+  if (delta.type === "signature_delta") block.signature = delta.signature;
+  if (delta.type === "thinking_delta" && delta.thinking) {
+    block.thinking += delta.thinking;
+    yield { type: "reasoning", text: delta.thinking };
+  }
+}

@@ -1,0 +1,58 @@
+import { type Attachment, type ModelRequest, ProviderError } from "@graph/runtime";
+
+/** What a server can be given. A kind without `-url` is sent as data. */
+export type AttachmentKind = "image" | "image-url" | "pdf" | "pdf-url" | "audio";
+
+export function isImage({ mediaType }: Attachment): boolean {
+  return mediaType.startsWith("image/");
+}
+
+export function isPdf({ mediaType }: Attachment): boolean {
+  return mediaType === "application/pdf";
+}
+
+export function audioFormat({ mediaType }: Attachment): "wav" | "mp3" | undefined {
+  if (/^audio\/(x-)?wave?$/.test(mediaType)) return "wav";
+  return /^audio\/(mpeg|mp3)$/.test(mediaType) ? "mp3" : undefined;
+}
+
+export function urlOf(attachment: Attachment): string {
+  return "url" in attachment ? attachment.url : `data:${attachment.mediaType};base64,${attachment.data}`;
+}
+
+/** A PDF as both of OpenAI's APIs take it. They refuse one without a name. */
+export function pdfFile(attachment: Attachment): { filename: string; file_data: string } {
+  return { filename: attachment.name ?? "document.pdf", file_data: urlOf(attachment) };
+}
+
+const KIND_NAMES: Record<AttachmentKind, string> = {
+  image: "image files",
+  "image-url": "image URLs",
+  pdf: "PDF files",
+  "pdf-url": "PDF URLs",
+  audio: "WAV and MP3 files",
+};
+
+/** Fails before sending, since some servers drop what they cannot read and answer as if it were not there. */
+export function checkAttachments(
+  name: string,
+  request: ModelRequest,
+  takes: readonly AttachmentKind[],
+): void {
+  const refused = request.messages
+    .flatMap((message) => (message.role === "user" ? (message.attachments ?? []) : []))
+    .find((attachment) => !takes.some((kind) => kind === kindOf(attachment)));
+  if (!refused) return;
+  const what = `${refused.name ?? "an attachment"} (${refused.mediaType}${"url" in refused ? ", by URL" : ""})`;
+  const allowed = takes.map((kind) => KIND_NAMES[kind]).join(", ") || "no attachments";
+  throw new ProviderError("unsupported-attachment", `${name} cannot take ${what}. It takes ${allowed}.`, {
+    unbilled: true,
+  });
+}
+
+function kindOf(attachment: Attachment): string | undefined {
+  const suffix = "url" in attachment ? "-url" : "";
+  if (isImage(attachment)) return `image${suffix}`;
+  if (isPdf(attachment)) return `pdf${suffix}`;
+  return audioFormat(attachment) && `audio${suffix}`;
+}

@@ -1,0 +1,53 @@
+import type { ModelChunk, ModelRequest } from "@graph/runtime";
+import { isList, isObject, type Json, type JsonObject, own, put } from "@graph/spec/plan";
+
+/** Vendors refuse a turn with no text, and leaving it out breaks templates that need turns to alternate. */
+export function neverBlank(text: string): string {
+  return text.trim() ? text : "(empty)";
+}
+
+/** A turn's text, as a list of one or none: beside attachments or tool calls, blank text can simply go. */
+export function textBeside(others: readonly unknown[], text: string): string[] {
+  return others.length > 0 && !text.trim() ? [] : [neverBlank(text)];
+}
+
+/** The system prompt, with the answer's schema spelled out for a model that nothing holds to it. */
+export function systemWithSchema({ system, output }: ModelRequest): string | undefined {
+  if (!output) return system;
+  const instruction = `Give your final answer as one JSON object and nothing else. It must fit this JSON Schema:\n${JSON.stringify(output)}`;
+  return system ? `${system}\n\n${instruction}` : instruction;
+}
+
+/** An object, or else the model's raw text, which the runtime reports back to it. */
+export function parseArguments(text: string): Json {
+  if (!text.trim()) return {};
+  try {
+    const args: unknown = JSON.parse(text);
+    return isObject(args) ? args : text;
+  } catch {
+    return text;
+  }
+}
+
+export type Finish = Extract<ModelChunk, { type: "finish" }>;
+
+/**
+ * A request body with a model's `options` laid over it. Objects merge one level down and `tools` add up,
+ * so that setting `text.verbosity` or a vendor's search tool does not remove the node's schema or tools.
+ */
+export function withOptions<Body extends object>(body: Body, options: JsonObject = {}): Body {
+  const merged = { ...body } as Record<string, unknown>;
+  for (const [key, value] of Object.entries(options)) {
+    const present = own(merged, key);
+    if (isObject(present) && isObject(value)) put(merged, key, { ...present, ...value });
+    else if (key === "tools" && isList(present) && isList(value)) merged.tools = [...present, ...value];
+    else put(merged, key, value);
+  }
+  return merged as Body;
+}
+
+/** The effort to ask of an API that has no separate switch for thinking. */
+export function effortOf({ effort, thinking }: ModelRequest): string | undefined {
+  if (effort !== undefined || thinking === undefined) return effort;
+  return thinking ? "medium" : "none";
+}

@@ -1,0 +1,73 @@
+import { type Connection, ProviderError } from "@graph/runtime";
+
+export interface ProviderOptions {
+  /** What a graph writes before the slash in `provider/model`. */
+  name?: string;
+  /** A model's own `api_key_env` wins over this, and this over the environment. */
+  apiKey?: string;
+  /** A model's own `base_url` wins over this, and this over the environment. */
+  baseUrl?: string;
+  /** Sent with every request. */
+  headers?: Readonly<Record<string, string>>;
+  fetch?: typeof globalThis.fetch;
+}
+
+/** Where a vendor's settings come from when neither the request nor the options give them. */
+export interface Vendor {
+  name: string;
+  keyVariable?: string;
+  defaultUrl?(): string | undefined;
+}
+
+/** Where one request goes, and what an error about it may and may not say. */
+export interface Endpoint {
+  name: string;
+  baseUrl: string | undefined;
+  apiKey: string | undefined;
+  /** The address for messages. A graph's own `base_url` is only named, since errors are recorded. */
+  place: string;
+  /** What the user changes to supply another key. */
+  keySetting: string;
+  secrets: string[];
+}
+
+/** As the vendors' SDKs read a variable: trimmed, and unset if empty. */
+export function readEnv(name: string): string | undefined {
+  return globalThis.process?.env[name]?.trim() || undefined;
+}
+
+export function resolveEndpoint(vendor: Vendor, options: ProviderOptions, request: Connection): Endpoint {
+  const name = options.name ?? vendor.name;
+  const baseUrl = request.baseUrl ?? options.baseUrl ?? vendor.defaultUrl?.();
+  // A key that was named but is empty stays empty: the vendor's own key may not be meant for this server.
+  const apiKey = request.apiKey ?? options.apiKey ?? (vendor.keyVariable && readEnv(vendor.keyVariable));
+  const origin = baseUrl === undefined ? undefined : checkedOrigin(name, baseUrl);
+  return {
+    name,
+    baseUrl,
+    apiKey,
+    place: request.baseUrl === undefined ? (origin ?? "its default address") : "the model's base_url",
+    keySetting: keySetting(vendor, options, request),
+    secrets: [apiKey ?? "", ...Object.values(options.headers ?? {})],
+  };
+}
+
+export function missingKey({ name, keySetting }: Endpoint): ProviderError {
+  return new ProviderError("missing-key", `${name} needs an API key. Set ${keySetting}.`, { unbilled: true });
+}
+
+function keySetting(vendor: Vendor, options: ProviderOptions, request: Connection): string {
+  if (request.apiKey !== undefined) return "the variable that the model's api_key_env names";
+  if (options.apiKey !== undefined) return "the provider's apiKey option";
+  return vendor.keyVariable ?? "the model's api_key_env";
+}
+
+function checkedOrigin(name: string, baseUrl: string): string {
+  const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url.origin;
+  throw new ProviderError(
+    "bad-base-url",
+    `The base URL of ${name} must start with http:// or https:// and hold no user name or password.`,
+    { unbilled: true },
+  );
+}

@@ -1,0 +1,122 @@
+import { isObject, type JsonSchema, mapValues, own } from "@graph/spec/plan";
+
+/** The part of JSON Schema that a vendor can hold a model to. */
+export interface Dialect {
+  /** Whether the vendor enforces a constraint. One that it does not is put in words, and checked by the runtime. */
+  enforces(keyword: string, value: unknown): boolean;
+  /** Every property must be required, so an optional one is made nullable. */
+  allRequired: boolean;
+}
+
+/** Keywords that shape a value in ways that words cannot stand in for. */
+const UNSUPPORTED = /^(allOf|not|if|patternProperties|prefixItems|dependen\w+|\$(dynamic|recursive)Ref)$/;
+const UNNEEDED = /^(\$\w+|definitions|title|x-.*)$/;
+
+// OpenAI's caps. Anthropic's grammar is too large well before them.
+const MOST_SCHEMAS = 5000;
+const MOST_ENUM_VALUES = 1000;
+const MOST_LEVELS = 10;
+
+class NotStrict extends Error {}
+
+interface Position {
+  level: number;
+  /** Below a union or a reference, where a null cannot be told to stand for an absent property. */
+  indirect: boolean;
+}
+
+/** The schema in a vendor's strict subset, or undefined if that would rule out values that it allows. */
+export function strictSchema(root: JsonSchema, dialect: Dialect): JsonSchema | undefined {
+  let schemas = 0;
+  let enumValues = 0;
+
+  function convert(schema: unknown, at: Position): JsonSchema {
+    if (!isObject(schema) || ++schemas > MOST_SCHEMAS || at.level > MOST_LEVELS) throw new NotStrict();
+    const { $ref, ...local } = schema as JsonSchema;
+    // References are inlined, so a recursive one runs into the cap on levels.
+    if ($ref) return convert({ ...resolve(root, $ref), ...local }, { level: at.level + 1, indirect: true });
+    const { type, properties, required, additionalProperties, items, anyOf, oneOf, ...rest } = local;
+    const strict = constraints(rest, dialect);
+    enumValues += strict.enum?.length ?? 0;
+    if (enumValues > MOST_ENUM_VALUES) throw new NotStrict();
+
+    const variants = anyOf ?? oneOf;
+    if (Array.isArray(variants)) {
+      if (properties || items) throw new NotStrict();
+      const inner = { level: at.level + 1, indirect: true };
+      return { ...strict, anyOf: variants.map((variant) => convert(variant, inner)) };
+    }
+    strict.type = type ?? literalType(strict);
+    const types = [strict.type].flat();
+    const below = { ...at, level: at.level + 1 };
+    if (types.includes("array")) strict.items = convert(items, below);
+    return types.includes("object") ? { ...strict, ...closedObject(local, below) } : strict;
+  }
+
+  function closedObject(schema: JsonSchema, at: Position): JsonSchema {
+    const { properties = {}, required = [], additionalProperties } = schema;
+    if (additionalProperties !== false || !Array.isArray(required)) throw new NotStrict();
+    const converted = mapValues(properties, (property, name) => {
+      const strict = convert(property, at);
+      if (!dialect.allRequired || required.includes(name)) return strict;
+      if (at.indirect) throw new NotStrict();
+      return { anyOf: [strict, { type: "null" }] };
+    });
+    const names = dialect.allRequired ? Object.keys(properties) : required;
+    return { properties: converted, required: names, additionalProperties };
+  }
+
+  try {
+    const strict = convert(root, { level: 0, indirect: false });
+    return strict.type === "object" ? strict : undefined;
+  } catch (thrown) {
+    if (thrown instanceof NotStrict) return undefined;
+    throw thrown;
+  }
+}
+
+/** A tool's schema as every vendor takes it outside strict mode: a plain object at the root. */
+export function looseSchema(schema: JsonSchema): JsonSchema & { type: "object" } {
+  const { anyOf, oneOf, allOf, not, $schema, ...rest } = schema;
+  const described = withNotes(rest, { anyOf, oneOf, allOf, not });
+  return { ...described, type: "object", properties: schema.properties ?? {} };
+}
+
+function constraints(keywords: JsonSchema, dialect: Dialect): JsonSchema {
+  const kept: JsonSchema = {};
+  const notes: JsonSchema = {};
+  for (const [keyword, value] of Object.entries(keywords)) {
+    if (UNSUPPORTED.test(keyword)) throw new NotStrict();
+    if (UNNEEDED.test(keyword)) continue;
+    const enforced = /^(description|enum|const)$/.test(keyword) || dialect.enforces(keyword, value);
+    (enforced ? kept : notes)[keyword] = value;
+  }
+  return withNotes(kept, notes);
+}
+
+function withNotes(schema: JsonSchema, notes: JsonSchema): JsonSchema {
+  const text = JSON.stringify(notes);
+  if (text === "{}") return schema;
+  return { ...schema, description: [schema.description, `Also: ${text}`].filter(Boolean).join("\n") };
+}
+
+/** The type of a schema that only lists its values. One that lists none allows anything. */
+function literalType(schema: JsonSchema): string {
+  const values = schema.enum ?? ("const" in schema ? [schema.const] : []);
+  const [type, other] = new Set(values.map((value) => typeof value));
+  if (type === undefined || type === "object" || other) throw new NotStrict();
+  return type;
+}
+
+function resolve(root: JsonSchema, reference: unknown): JsonSchema {
+  const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(String(reference)) ?? [];
+  const target = own(root[section] as Record<string, unknown> | undefined, name);
+  if (!isObject(target)) throw new NotStrict();
+  return target;
+}
+
+const FORMATS = ["date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+
+export function isCommonFormat(keyword: string, value: unknown): boolean {
+  return keyword === "format" && FORMATS.includes(value as string);
+}

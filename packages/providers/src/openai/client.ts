@@ -1,0 +1,39 @@
+// Only ever imported on demand, since it loads the SDK.
+import OpenAI, { type APIError, type ClientOptions } from "openai";
+import type { Endpoint, ProviderOptions } from "../common/endpoint.ts";
+
+function clientOptions({ baseUrl, apiKey }: Endpoint, { headers, fetch }: ProviderOptions): ClientOptions {
+  return { baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch, maxRetries: 0 };
+}
+
+/** A client that reads the rest of its settings from the `OPENAI_*` variables. */
+export function openaiClient(endpoint: Endpoint, options: ProviderOptions): OpenAI {
+  return new OpenAI(clientOptions(endpoint, options));
+}
+
+/** A client for someone else's server, which must see nothing from the `OPENAI_*` variables. */
+export class CompatibleClient extends OpenAI {
+  constructor(endpoint: Endpoint, options: ProviderOptions) {
+    super({
+      ...clientOptions(endpoint, options),
+      // The SDK insists on a key. Without one, the header is removed below.
+      apiKey: endpoint.apiKey || "none",
+      adminAPIKey: null,
+      organization: null,
+      project: null,
+    });
+    // Replaced after the fact, since the constructor mixes in OPENAI_CUSTOM_HEADERS.
+    this._options.defaultHeaders = { ...(!endpoint.apiKey && { Authorization: null }), ...options.headers };
+  }
+
+  /** The SDK keeps only a body's `error` member, which not every server has. */
+  protected override makeStatusError(
+    status: number,
+    body: object | undefined,
+    message: string | undefined,
+    headers: Headers,
+  ): APIError {
+    const error = (body as { error?: unknown } | undefined)?.error ?? body;
+    return super.makeStatusError(status, { error }, message, headers);
+  }
+}

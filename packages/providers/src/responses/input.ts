@@ -1,0 +1,67 @@
+import type { AssistantMessage, Attachment, Message, UserMessage } from "@graph/runtime";
+import { toText } from "@graph/spec/plan";
+import type {
+  ResponseInputContent,
+  ResponseInputItem,
+  ResponseOutputItem,
+} from "openai/resources/responses/responses";
+import { isImage, pdfFile, urlOf } from "../common/attachments.ts";
+import { neverBlank, textBeside } from "../common/content.ts";
+
+/** `stored` says that the vendor keeps responses, and so can look up a reasoning item by its id. */
+export function responsesInput(messages: readonly Message[], stored: boolean): ResponseInputItem[] {
+  return messages.flatMap((message): ResponseInputItem[] => {
+    if (message.role === "user") return [{ role: "user", content: userContent(message) }];
+    if (message.role === "tool") {
+      return [{ type: "function_call_output", call_id: message.callId, output: neverBlank(message.content) }];
+    }
+    const items = replayedItems(message, stored);
+    return items.length > 0 ? items : plainItems(message);
+  });
+}
+
+function userContent({ content, attachments = [] }: UserMessage): string | ResponseInputContent[] {
+  if (attachments.length === 0) return neverBlank(content);
+  const texts = textBeside(attachments, content).map((text) => ({ type: "input_text" as const, text }));
+  return [...attachments.map(attachmentPart), ...texts];
+}
+
+function attachmentPart(attachment: Attachment): ResponseInputContent {
+  if (isImage(attachment)) return { type: "input_image", image_url: urlOf(attachment), detail: "auto" };
+  return {
+    type: "input_file",
+    ...("url" in attachment ? { file_url: attachment.url } : pdfFile(attachment)),
+  };
+}
+
+/** The reader keeps all of a reply's items or none, so these stand for its text and tool calls too. */
+function replayedItems({ parts = [] }: AssistantMessage, stored: boolean): ResponseInputItem[] {
+  const all = parts
+    .filter((part) => part.type === "opaque")
+    .map(({ data }) => data as unknown as ResponseOutputItem);
+  // Reasoning that led to nothing is refused.
+  const items = all.slice(0, all.findLastIndex((item) => item.type !== "reasoning") + 1);
+  if (stored || !items.some(isHollow)) return items as ResponseInputItem[];
+  // An item's id ties it to the reasoning before it, so the ids go when the reasoning does.
+  const kept = items.filter((item) => item.type !== "reasoning");
+  return kept.map(({ id, ...item }) => item as ResponseInputItem);
+}
+
+function isHollow(item: ResponseOutputItem): boolean {
+  return item.type === "reasoning" && !item.encrypted_content && !item.content?.length;
+}
+
+function plainItems({ content, toolCalls = [] }: AssistantMessage): ResponseInputItem[] {
+  const calls = toolCalls.map(
+    ({ id, name, args }): ResponseInputItem => ({
+      type: "function_call",
+      call_id: id,
+      name,
+      arguments: toText(args),
+    }),
+  );
+  return [
+    ...textBeside(calls, content).map((text) => ({ role: "assistant" as const, content: text })),
+    ...calls,
+  ];
+}

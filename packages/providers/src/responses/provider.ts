@@ -1,0 +1,44 @@
+import type { Connection, EmbedResult, ModelChunk, Provider } from "@graph/runtime";
+import { checkAttachments } from "../common/attachments.ts";
+import {
+  missingKey,
+  type ProviderOptions,
+  readEnv,
+  resolveEndpoint,
+  type Vendor,
+} from "../common/endpoint.ts";
+import { streamReply } from "../common/stream.ts";
+import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
+import { ResponsesReader } from "./reader.ts";
+import { responsesBody } from "./request.ts";
+
+const OPENAI: Vendor = {
+  name: "openai",
+  keyVariable: "OPENAI_API_KEY",
+  defaultUrl: () => readEnv("OPENAI_BASE_URL"),
+};
+
+/** OpenAI's models, through the Responses API. */
+export function openai(options: ProviderOptions = {}): Required<Provider> {
+  async function connect(request: Connection): Promise<EmbeddingServer> {
+    const endpoint = resolveEndpoint(OPENAI, options, request);
+    if (!endpoint.apiKey) throw missingKey(endpoint);
+    const { openaiClient } = await import("../openai/client.ts");
+    return { endpoint, client: openaiClient(endpoint, options), batchSize: OPENAI_BATCH_SIZE };
+  }
+
+  return {
+    apiVersion: 1,
+    name: options.name ?? OPENAI.name,
+    async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
+      const { client, endpoint } = await connect(request);
+      checkAttachments(endpoint.name, request, ["image", "image-url", "pdf", "pdf-url"]);
+      yield* streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
+        client.responses.create(responsesBody(request), { signal }),
+      );
+    },
+    async embed(request, { signal }): Promise<EmbedResult> {
+      return embed(await connect(request), request, signal);
+    },
+  };
+}
