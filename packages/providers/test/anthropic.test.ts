@@ -1,0 +1,128 @@
+import { expect, test } from "vitest";
+import { afterTools, ask, closed, failure, QUESTION, served, VERDICT, WEATHER } from "./calls.ts";
+import { blockEvents } from "./strict/messages.ts";
+
+const OSLO = { name: "weather", args: { city: "Oslo" } };
+
+function stream(middle: object[], delta: object, usage: object = {}): object[] {
+  return [
+    { type: "message_start", message: { usage: { input_tokens: 3, output_tokens: 1 } } },
+    ...middle,
+    { type: "message_delta", delta, usage },
+    { type: "message_stop" },
+  ];
+}
+
+test.each([
+  [{ thinking: true }, { thinking: { type: "adaptive" } }],
+  [{ thinking: false }, { thinking: { type: "disabled" } }],
+  [{ thinking: 1024 }, { thinking: { type: "enabled", budget_tokens: 1024 } }],
+  [{ effort: "max", output: VERDICT }, { output_config: { effort: "max", format: { type: "json_schema" } } }],
+  [{ maxTokens: 64_000 }, { max_tokens: 64_000 }],
+])("sends its settings (%#)", async (settings, expected) => {
+  const { provider, sent } = await served("anthropic");
+  await ask(provider, settings);
+  expect(sent()).toMatchObject(expected);
+});
+
+test.each([1023, 2000])("refuses a thinking budget of %i before sending", async (thinking) => {
+  const { provider, server } = await served("anthropic");
+  const error = await failure(ask(provider, { thinking, maxTokens: 2000 }));
+  expect(error).toMatchObject({
+    code: "bad-request",
+    unbilled: true,
+    message: expect.stringContaining("1024"),
+  });
+  expect(server.requests).toEqual([]);
+});
+
+test("keeps disabled tools declared, so that even empty thinking stays valid", async () => {
+  const { provider, sent } = await served("anthropic", [
+    { reasoning: "", toolCalls: [OSLO] },
+    { text: "Sunny." },
+  ]);
+  const messages = afterTools(await ask(provider, { tools: [WEATHER] }));
+  await ask(provider, { disabledTools: [WEATHER], messages });
+  expect(sent()).toMatchObject({ tools: [{ name: "weather" }], tool_choice: { type: "none" } });
+  expect(sent().messages[1].content).toMatchObject([
+    { type: "thinking", thinking: "" },
+    { type: "tool_use" },
+  ]);
+  expect((await failure(ask(provider, { messages }))).message).toContain("prefix was changed");
+});
+
+test("puts a turn's results in one message and marks failures", async () => {
+  const { provider, sent } = await served("anthropic");
+  await ask(provider, {
+    tools: [WEATHER],
+    messages: [
+      QUESTION,
+      {
+        role: "assistant",
+        content: "",
+        toolCalls: [
+          { id: "a", ...OSLO },
+          { id: "b", ...OSLO },
+        ],
+      },
+      { role: "tool", callId: "a", name: "weather", content: "Sunny" },
+      { role: "tool", callId: "b", name: "weather", content: "Rejected", isError: true },
+    ],
+  });
+  expect(sent().messages[2].content).toEqual([
+    { type: "tool_result", tool_use_id: "a", content: "Sunny" },
+    { type: "tool_result", tool_use_id: "b", content: "Rejected", is_error: true },
+  ]);
+});
+
+test("sends a paused turn back with redacted and server blocks in their places", async () => {
+  const redacted = { type: "redacted_thinking", data: "abc" };
+  const search = { type: "server_tool_use", id: "srv_1", name: "web_search" };
+  const blocks = [
+    ...blockEvents(0, redacted),
+    ...blockEvents(1, { type: "text", text: "" }, [{ type: "text_delta", text: "Searching." }]),
+    ...blockEvents(2, { ...search, input: {} }, [
+      { type: "input_json_delta", partial_json: '{"query":"Oslo"}' },
+    ]),
+  ];
+  const { provider, sent } = await served("anthropic", {
+    events: stream(blocks, { stop_reason: "pause_turn" }),
+  });
+  const paused = await ask(provider);
+  expect(paused).toMatchObject({ calls: [], finish: { reason: "pause" } });
+  await ask(provider, { messages: [QUESTION, paused.message] });
+  expect(sent().messages[1].content).toEqual([
+    redacted,
+    { type: "text", text: "Searching." },
+    { ...search, input: { query: "Oslo" } },
+  ]);
+});
+
+test("explains an empty refusal, and adds cache reads and writes to the latest counts", async () => {
+  const usage = {
+    input_tokens: 4,
+    cache_creation_input_tokens: 20,
+    cache_read_input_tokens: 300,
+    output_tokens: 9,
+  };
+  const delta = { stop_reason: "refusal", stop_details: { explanation: "Not this." } };
+  const { provider } = await served("anthropic", { events: stream([], delta, usage) });
+  expect((await ask(provider)).chunks).toEqual([
+    {
+      type: "finish",
+      reason: "refusal",
+      detail: "Not this.",
+      usage: { inputTokens: 324, cachedTokens: 300, outputTokens: 9 },
+    },
+  ]);
+});
+
+test("moves a schema whose grammar is too large to the prompt, and only that schema", async () => {
+  const http = { status: 400, body: { error: { message: "The compiled grammar is too large" } } };
+  const { provider, server } = await served("anthropic", [{ http }, { text: "{}" }]);
+  for (const output of [VERDICT, VERDICT, closed({})]) await ask(provider, { output });
+  const ways = server.requests.map(({ body }) =>
+    Object.keys(body).filter((key) => /system|output_config/.test(key)),
+  );
+  expect(ways).toEqual([["output_config"], ["system"], ["system"], ["output_config"]]);
+});
