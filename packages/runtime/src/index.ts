@@ -1,2 +1,6 @@
-export { GraphError, type Json, type JsonObject, type JsonSchema } from "@graph/spec/plan";
-export * from "./extensions/provider.ts";
+import { bareHost } from "./host/host.ts";
+import { type Api, apiFor } from "./runtime.ts";
+
+export * from "./exports.ts";
+
+export const { load, run, createRuntime }: Api = apiFor(bareHost);

@@ -1,1 +1,6 @@
-export * from "./index.ts";
+import { nodeHost } from "./host/node-host.ts";
+import { type Api, apiFor } from "./runtime.ts";
+
+export * from "./exports.ts";
+
+export const { load, run, createRuntime }: Api = apiFor(nodeHost);

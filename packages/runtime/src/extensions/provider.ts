@@ -120,7 +120,7 @@ export interface ProviderErrorOptions {
   /** The request was turned away (a rate limit, an overload, no connection), so it may be sent again. */
   retryable?: boolean;
   retryAfterMs?: number;
-  /** The request was refused or never sent, so it cost nothing. `retryable` implies this. */
+  /** The request was refused or never sent, so it cost nothing. Default: the same as `retryable`. */
   unbilled?: boolean;
 }
 

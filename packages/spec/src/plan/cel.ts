@@ -1,14 +1,8 @@
 import { Environment } from "@marcbachmann/cel-js";
-import { isList, isObject, type Json, own, toText } from "./json.ts";
+import { isObject, type Json, step, toText } from "./json.ts";
 import { compilePattern } from "./pattern.ts";
 
 const MAX_RANGE = 1_000_000;
-
-/** One step of a plain path: null wherever there is nothing to read. */
-export function step(value: Json, key: string | number): Json {
-  if (isObject(value)) return own(value, String(key)) ?? null;
-  return isList(value) && typeof key === "number" ? (value[key] ?? null) : null;
-}
 
 function range(from: number, to: number): number[] {
   if (to - from > MAX_RANGE) throw new Error(`range() gives at most ${MAX_RANGE} numbers`);

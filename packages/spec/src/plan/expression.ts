@@ -1,6 +1,6 @@
-import { cel, step } from "./cel.ts";
+import { cel } from "./cel.ts";
 import { GraphError, messageOf } from "./errors.ts";
-import { describeValue, type Json } from "./json.ts";
+import { describeValue, type Json, step } from "./json.ts";
 import { type PlainPath, type Translation, translate } from "./translate.ts";
 
 /** What an expression reads. Nothing is gathered before it is asked for. */

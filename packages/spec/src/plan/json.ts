@@ -33,6 +33,12 @@ export function put<T>(object: Record<string, T>, key: string, value: T): void {
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+/** One step of a plain path: null wherever there is nothing to read. */
+export function step(value: Json, key: string | number): Json {
+  if (isObject(value)) return own(value, String(key)) ?? null;
+  return isList(value) && typeof key === "number" ? (value[key] ?? null) : null;
+}
+
 export function mapValues<A, B>(
   object: Readonly<Record<string, A>>,
   change: (value: A, key: string) => B,

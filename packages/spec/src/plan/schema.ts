@@ -1,7 +1,6 @@
 import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
-import { step } from "./cel.ts";
 import { seal, thaw } from "./copy.ts";
-import { describeValue, isList, isObject, type Json, type JsonSchema, own, put } from "./json.ts";
+import { describeValue, isList, isObject, type Json, type JsonSchema, own, put, step } from "./json.ts";
 import { didYouMean } from "./suggest.ts";
 
 /** Gives the value with its defaults filled in, and a sentence for each way in which it misses the schema. */

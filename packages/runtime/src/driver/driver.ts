@@ -1,0 +1,275 @@
+import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
+import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
+import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
+import { apply } from "../scheduler/apply.ts";
+import type { Effect, Run, Step } from "../scheduler/run.ts";
+import type { Visit } from "../scheduler/visit.ts";
+import { Alarms, afterEventLoopTurn } from "./alarms.ts";
+import { Job } from "./job.ts";
+import { JournalWriter } from "./journal-writer.ts";
+import type { Services } from "./services.ts";
+
+export const CANCEL_KEY = "cancel";
+
+export interface Holding {
+  store: Store;
+  lease: Lease;
+  /** How many events the store has. */
+  length: number;
+  listeners: readonly Listener[];
+  /** A delay that ends later than this from now pauses the run. */
+  longestSleepMs: number;
+}
+
+/** Performs the scheduler's effects for one run, and reports back, until the run ends or pauses. */
+export class Driver {
+  readonly services: Services;
+  /** Resolves with the lease still held. Rejects if the journal cannot be written or the runtime closes. */
+  readonly finished: Promise<void>;
+  readonly #run: Run;
+  readonly #holding: Holding;
+  readonly #writer: JournalWriter;
+  readonly #alarms = new Alarms<Visit | "run">();
+  readonly #jobs = new Map<Visit, Job>();
+  readonly #parked = new Set<Job>();
+  #finish!: (error?: unknown) => void;
+  #isOver = false;
+  #cancelled = false;
+  #inboxRead = 0;
+
+  constructor(run: Run, services: Services, holding: Holding) {
+    this.services = services;
+    this.#run = run;
+    this.#holding = holding;
+    this.#writer = new JournalWriter(holding.store, holding.lease, run, holding.length, {
+      perform: (step) => this.#perform(step),
+      drained: () => this.#considerResting(),
+      broke: (error) => this.abandon(error),
+    });
+    this.finished = new Promise((resolve, reject) => {
+      this.#finish = (error) => (error === undefined ? resolve() : reject(error));
+    });
+  }
+
+  /** Acts on a new run's first step, whose events are stored already. */
+  start(): void {
+    const { events, effects } = this.#run.step;
+    for (const event of events) this.emit(event);
+    this.#writer.write({ events: [], effects, memory: undefined });
+    this.#watch();
+  }
+
+  /** Takes up a run that was replayed. `inbox` is all that has been posted to it. */
+  resume(fact: Fact & { event: "run_resume" }, inbox: InboxMessage[]): void {
+    const run = this.#run;
+    this.#cancelled = run.outcome?.status === "cancelled";
+    this.#writer.write(apply(run, fact));
+    this.#receive(inbox);
+    if (run.deadline !== undefined && run.deadline <= fact.at) this.#outOfTime();
+    // A deadline that has passed goes before the work that it would stop.
+    for (const visit of [...this.#run.timed]) this.#wakeIfDue(visit);
+    this.#watch();
+  }
+
+  report(fact: Fact): void {
+    if (!this.#isOver && this.#run.status === "running") this.#write(apply(this.#run, fact));
+  }
+
+  stored(): Promise<void> {
+    return this.#writer.stored();
+  }
+
+  emit(event: RunEvent): void {
+    for (const listener of this.#holding.listeners) {
+      try {
+        const returned: unknown = listener(event, { id: this.#run.id });
+        if (returned instanceof Promise) returned.catch(() => {});
+      } catch {
+        // A listener only watches.
+      }
+    }
+  }
+
+  warn(code: string, message: string): void {
+    this.emit({ event: "warning", at: Date.now(), code, message });
+  }
+
+  cancel(): void {
+    this.#cancelled = true;
+    if (!this.#run.outcome) this.report({ event: "cancel", at: Date.now() });
+  }
+
+  setParked(job: Job, parked: boolean): void {
+    if (parked) this.#parked.add(job);
+    else this.#parked.delete(job);
+    this.#considerResting();
+  }
+
+  /** Stops as a crash would: the journal stays as it is, and the run can be resumed. */
+  abandon(reason: unknown): void {
+    for (const job of this.#jobs.values()) job.abort();
+    this.#close(reason);
+  }
+
+  /** Work is stopped at once. Only what starts something must wait until the step is stored. */
+  #write(step: Step): void {
+    this.#writer.write(step);
+    for (const effect of step.effects) if (effect.type === "abort") this.#remove(effect.visit)?.abort();
+  }
+
+  #watch(): void {
+    const { store, lease } = this.#holding;
+    store.watch(lease, () => this.#readInbox());
+    this.#alarms.set("run", this.#run.deadline, () => this.#outOfTime());
+  }
+
+  #outOfTime(): void {
+    if (!this.#run.outcome) this.report({ event: "out_of_time", at: Date.now() });
+  }
+
+  async #readInbox(): Promise<void> {
+    try {
+      const after = this.#inboxRead;
+      const messages = await this.#holding.store.inbox(this.#run.id, after);
+      this.#receive(messages.slice(this.#inboxRead - after));
+    } catch (error) {
+      this.abandon(error);
+    }
+  }
+
+  #receive(messages: InboxMessage[]): void {
+    for (const { key, at, value = {} } of messages) {
+      if (this.#run.status !== "running") return;
+      this.#inboxRead++;
+      if (key === CANCEL_KEY) this.cancel();
+      const wait = this.#run.waits.get(key);
+      if (!wait || wait.visit.frozen) continue;
+      const { timer, path: node, task } = wait.visit;
+      if (timer?.kind === "answer" && at > timer.due) {
+        this.warn("wait-closed", `The answer to "${key}" came after its timeout, and was not used.`);
+        continue;
+      }
+      this.report({
+        event: "answer",
+        at: Date.now(),
+        node,
+        task,
+        call: wait.event.call,
+        id: key,
+        value: seal(value, "The answer") as JsonObject,
+      });
+    }
+  }
+
+  #perform({ events, effects }: Step): void {
+    if (this.#holding.listeners.length > 0) for (const event of events) this.emit(event);
+    for (const effect of effects) if (!this.#isOver) this.#performOne(effect);
+  }
+
+  #performOne(effect: Effect): void {
+    const { visit } = effect;
+    if (effect.type === "start" && effect.epoch === visit.epoch && visit.phase === "working")
+      this.#work(visit);
+    else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#wakeIfDue(visit));
+    else if (effect.type === "answer") this.#jobs.get(visit)?.answered(effect.call);
+  }
+
+  #wakeIfDue(visit: Visit): void {
+    const at = Date.now();
+    const isDue = this.#run.timed.has(visit) && visit.timer !== undefined && visit.timer.due <= at;
+    if (isDue) this.report({ event: "wake", at, node: visit.path, task: visit.task });
+  }
+
+  #work(visit: Visit): void {
+    const job = new Job(visit, this);
+    this.#jobs.set(visit, job);
+    let outcome: Json | Promise<Json>;
+    try {
+      outcome = this.services.work(job);
+    } catch (error) {
+      this.#failed(job, error);
+      return;
+    }
+    if (!(outcome instanceof Promise)) this.#succeeded(job, outcome);
+    else {
+      outcome.then(
+        (value) => this.#succeeded(job, value),
+        (error) => this.#failed(job, error),
+      );
+    }
+  }
+
+  #succeeded(job: Job, value: Json): void {
+    if (job.budgetError) this.#failed(job, job.budgetError);
+    if (!job.isLive) return;
+    const { path: node, task } = job.visit;
+    const fact: Fact = { event: job.expands ? "expand" : "result", at: Date.now(), node, task, value };
+    if (job.writes) (fact as ResultEvent).writes = job.writes;
+    this.#conclude(job, fact);
+  }
+
+  #failed(job: Job, thrown: unknown): void {
+    if (!job.isLive) return;
+    const { path: node, task } = job.visit;
+    const error = this.services.environment.redact(errorInfo(job.budgetError ?? thrown, "node-failed"));
+    this.#conclude(job, { event: "failure", at: Date.now(), node, task, error });
+  }
+
+  #conclude(job: Job, fact: Fact): void {
+    this.#remove(job.visit)?.end();
+    if (job.scripted !== undefined) (fact as ResultEvent).scripted = job.scripted;
+    try {
+      this.report(fact);
+    } catch (error) {
+      this.abandon(error);
+    }
+  }
+
+  #remove(visit: Visit): Job | undefined {
+    const job = this.#jobs.get(visit);
+    this.#jobs.delete(visit);
+    if (job && this.#parked.size > 0) this.#parked.delete(job);
+    return job;
+  }
+
+  /** Whether nothing can happen here soon: all that is left waits for a person or for a long delay. */
+  #isAtRest(): boolean {
+    if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
+    const soon = Date.now() + this.#holding.longestSleepMs;
+    for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
+    return true;
+  }
+
+  #considerResting(): void {
+    if (this.#run.status !== "running") {
+      if (this.#writer.isIdle) this.#close();
+    } else if (this.#isAtRest()) {
+      // Code that has just been handed a result may be about to make its next call.
+      afterEventLoopTurn(async () => {
+        if (this.#isAtRest()) await this.#readInbox();
+        if (this.#isAtRest()) this.#rest();
+      });
+    }
+  }
+
+  #rest(): void {
+    const at = Date.now();
+    if (this.#cancelled) {
+      this.report({ event: "cancel", at });
+      return;
+    }
+    let wakeAt = Infinity;
+    for (const { timer } of this.#run.timed)
+      if (timer && timer.kind !== "work") wakeAt = Math.min(wakeAt, timer.due);
+    for (const job of this.#parked) job.isLive = false;
+    this.report(wakeAt === Infinity ? { event: "run_pause", at } : { event: "run_pause", at, wakeAt });
+  }
+
+  #close(error?: unknown): void {
+    if (this.#isOver) return;
+    this.#isOver = true;
+    this.#writer.stop();
+    this.#alarms.clear();
+    this.#finish(error);
+  }
+}

@@ -1,0 +1,96 @@
+import { GraphError, isList, isObject, type Json, mapValues, type Plan, seal } from "@graph/spec/plan";
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+
+const REFERENCE = /\$\{([A-Za-z_]\w*)\}/g;
+/** The variables from which vendors' SDKs take their keys, whether or not a graph names them. */
+const KEY_NAME = /_(API_KEY|AUTH_TOKEN)$/;
+/** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
+const SHORTEST_SECRET = 6;
+
+export function mapStrings(value: Json, change: (text: string) => string): Json {
+  if (typeof value === "string") return change(value);
+  if (isList(value)) return value.map((item) => mapStrings(item, change));
+  return isObject(value) ? mapValues(value, (field) => mapStrings(field, change)) : value;
+}
+
+/** The environment variables that a graph's `models` and `tools` read. */
+export function variablesRead({ models, tools }: Pick<Plan, "models" | "tools">): string[] {
+  const referenced = Array.from(
+    JSON.stringify([models, tools]).matchAll(REFERENCE),
+    ([, name]) => name as string,
+  );
+  return [...referenced, ...Object.values(models).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? [])];
+}
+
+/** Gives a run its environment variables, and keeps their values out of what it records. */
+export class Environment {
+  /** Whether the graph reads any, in which case its own code may have seen them too. */
+  readonly isRead: boolean;
+  readonly #read: readonly string[];
+  readonly #sources: () => Variables;
+  #variables: Variables | undefined;
+  #secrets: { pattern: RegExp; names: Map<string, string> } | null | undefined;
+
+  constructor(read: readonly string[], sources: () => Variables) {
+    this.isRead = read.length > 0;
+    this.#read = read;
+    this.#sources = sources;
+  }
+
+  /** Copying the process's environment is slow, and most runs never need it. */
+  get variables(): Variables {
+    this.#variables ??= this.#sources();
+    return this.#variables;
+  }
+
+  require(name: string): string {
+    const value = Object.hasOwn(this.variables, name) ? this.variables[name] : undefined;
+    if (value !== undefined) return value;
+    throw new GraphError(
+      "missing-env",
+      `The environment variable ${name} is not set. Set it, or add it to .env.`,
+    );
+  }
+
+  expand<T extends Json | undefined>(value: T): T {
+    if (value === undefined) return value;
+    return mapStrings(value, (text) => text.replace(REFERENCE, (_, name) => this.require(name))) as T;
+  }
+
+  /** Puts `${NAME}` wherever a secret's value stands. */
+  redact<T>(value: T): T {
+    if (this.#secrets === undefined) this.#secrets = this.#findSecrets();
+    if (!this.#secrets) return value;
+    const { pattern, names } = this.#secrets;
+    const hide = (text: string): string => text.replace(pattern, (secret) => `\${${names.get(secret)}}`);
+    const redacted = (part: Json): Json => {
+      if (typeof part === "string") return hide(part);
+      if (isList(part)) return part.map(redacted);
+      return isObject(part)
+        ? Object.fromEntries(Object.entries(part).map(([key, field]) => [hide(key), redacted(field)]))
+        : part;
+    };
+    return seal(redacted(value as Json), "The value") as T;
+  }
+
+  #findSecrets(): { pattern: RegExp; names: Map<string, string> } | null {
+    const names = new Map<string, string>();
+    for (const name of [...Object.keys(this.variables).filter((key) => KEY_NAME.test(key)), ...this.#read]) {
+      const value = this.variables[name];
+      if (typeof value !== "string" || value.length < SHORTEST_SECRET) continue;
+      // Errors quote values inside JSON and URLs.
+      for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
+        names.set(spelling, name);
+    }
+    if (names.size === 0) return null;
+    const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);
+    return {
+      pattern: new RegExp(
+        longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
+        "g",
+      ),
+      names,
+    };
+  }
+}

@@ -1,0 +1,139 @@
+import { GraphError, type JsonObject } from "@graph/spec/plan";
+import type { Change, VisitRecord, Wait } from "../events.ts";
+import type { Visit } from "../scheduler/visit.ts";
+import { nextWaitId } from "../scheduler/waits.ts";
+import type { Driver } from "./driver.ts";
+import type { Services } from "./services.ts";
+
+type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
+
+/** One attempt at a visit's work, in this process. */
+export class Job {
+  readonly visit: Visit;
+  readonly services: Services;
+  /** False once it has ended or was stopped. Nothing that it does then is recorded. */
+  isLive = true;
+  /** Its writes, besides those of `set`. */
+  writes: Change[] | undefined;
+  /** Its result is a map's items or a child's input. */
+  expands = false;
+  /** Which mock answer its result is. */
+  scripted: number | undefined;
+  /** A spent budget fails the visit, even if user code catches it. */
+  budgetError: GraphError | undefined;
+
+  readonly #driver: Driver;
+  #controller: AbortController | undefined;
+  #onAbort: Set<(reason: unknown) => void> | undefined;
+  #asking: Map<string, () => void> | undefined;
+  #calls = 0;
+
+  constructor(visit: Visit, driver: Driver) {
+    this.visit = visit;
+    this.services = driver.services;
+    this.#driver = driver;
+  }
+
+  /** Made on demand: it costs more than a trivial node does. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (!this.isLive) this.#controller.abort(this.stopped());
+    return this.#controller.signal;
+  }
+
+  get key(): string {
+    return `${this.visit.frame.run.id}:${this.visit.task}`;
+  }
+
+  /** It can do nothing more until a person answers. */
+  get isParked(): boolean {
+    return this.#calls === 0 && this.#asking !== undefined && this.#asking.size > 0;
+  }
+
+  stopped(): GraphError {
+    return new GraphError("cancelled", `The work of "${this.visit.path}" was stopped.`);
+  }
+
+  overspent(error: GraphError): GraphError {
+    this.budgetError ??= error;
+    return error;
+  }
+
+  /** Stops whatever it still has in flight. */
+  abort(): void {
+    this.isLive = false;
+    if (!this.#controller && !this.#onAbort) return;
+    const reason = this.stopped();
+    this.#controller?.abort(reason);
+    for (const reject of this.#onAbort ?? []) reject(reason);
+  }
+
+  /** Calls that it began and did not wait for end with it. */
+  end(): void {
+    if (this.#calls > 0) this.abort();
+    this.isLive = false;
+  }
+
+  unlessAborted<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      this.#onAbort ??= new Set();
+      this.#onAbort.add(reject);
+      work.then(resolve, reject).finally(() => this.#onAbort?.delete(reject));
+      if (!this.isLive) reject(this.stopped());
+    });
+  }
+
+  /** Marks work during which the run is not at rest, even if this job also waits for a person. */
+  async busy<T>(work: () => Promise<T>): Promise<T> {
+    this.#changeParking(() => this.#calls++);
+    try {
+      return await work();
+    } finally {
+      this.#changeParking(() => this.#calls--);
+    }
+  }
+
+  /** Takes effect at once, and resolves when it is stored. */
+  async record<Record extends Unstamped<VisitRecord>>(record: Record): Promise<void> {
+    if (!this.isLive) throw this.stopped();
+    const { path: node, task } = this.visit;
+    this.#driver.report({ ...record, at: Date.now(), node, task } as VisitRecord);
+    await this.#driver.stored();
+    if (!this.isLive) throw this.stopped();
+  }
+
+  token(kind: "text" | "reasoning", text: string): void {
+    const { path: node, task } = this.visit;
+    if (this.isLive) this.#driver.emit({ event: "token", at: Date.now(), node, task, kind, text });
+  }
+
+  /**
+   * Waits for a person. If the run pauses first, this never settles, so no `catch` can swallow the pause.
+   * The work is then run again after the answer, and finds it among the records.
+   */
+  async ask(call: string, question: Omit<Wait, "id" | "node">): Promise<JsonObject> {
+    const { records } = this.visit;
+    if (!records.get("wait", call))
+      await this.record({ event: "wait", call, id: nextWaitId(this.visit), ...question });
+    if (!records.get("answer", call)) {
+      await new Promise<void>((resolve) => {
+        this.#changeParking(() => {
+          this.#asking ??= new Map();
+          this.#asking.set(call, resolve);
+        });
+      });
+    } else await this.#driver.stored();
+    return records.get("answer", call)?.value as JsonObject;
+  }
+
+  answered(call: string): void {
+    this.#asking?.get(call)?.();
+    this.#changeParking(() => this.#asking?.delete(call));
+  }
+
+  #changeParking(change: () => void): void {
+    const wasParked = this.isParked;
+    change();
+    if (this.isLive && this.isParked !== wasParked) this.#driver.setParked(this, !wasParked);
+  }
+}

@@ -1,0 +1,128 @@
+import type { JournalEvent, RunStatus } from "../events.ts";
+import type { Lease, RunChanges, Store } from "../extensions/store.ts";
+import type { Run, Step } from "../scheduler/run.ts";
+import { afterEventLoopTurn } from "./alarms.ts";
+
+/** Nodes that never wait would otherwise keep timers, cancels and other runs from their turn. */
+const LONGEST_STRETCH_MS = 20;
+const settled = Promise.resolve();
+
+interface Client {
+  /** The step is stored, so its effects may happen. */
+  perform(step: Step): void;
+  /** All that was written is stored and performed. */
+  drained(): void;
+  broke(error: unknown): void;
+}
+
+/** Stores a run's steps in order, several at a time where they come together, and only then lets them act. */
+export class JournalWriter {
+  readonly #store: Store;
+  readonly #lease: Lease;
+  readonly #run: Run;
+  readonly #client: Client;
+  #length: number;
+  #status: RunStatus;
+  #pending: Step | undefined;
+  #waiting: (() => void)[] | undefined;
+  #draining = false;
+  #stopped = false;
+  #stretchStart = Date.now();
+
+  constructor(store: Store, lease: Lease, run: Run, length: number, client: Client) {
+    this.#store = store;
+    this.#lease = lease;
+    this.#run = run;
+    this.#length = length;
+    this.#status = run.status;
+    this.#client = client;
+  }
+
+  get isIdle(): boolean {
+    return !this.#draining;
+  }
+
+  write(step: Step): void {
+    const pending = this.#pending;
+    if (!pending) this.#pending = step;
+    else {
+      for (const event of step.events) pending.events.push(event);
+      for (const effect of step.effects) pending.effects.push(effect);
+      if (step.memory) pending.memory = [...(pending.memory ?? []), ...step.memory];
+    }
+    if (this.#draining) return;
+    this.#draining = true;
+    settled.then(this.#drain);
+  }
+
+  /** Resolves once all that has been written so far is stored. */
+  stored(): Promise<void> {
+    if (!this.#draining) return settled;
+    return new Promise((resolve) => {
+      this.#waiting ??= [];
+      this.#waiting.push(resolve);
+    });
+  }
+
+  /** Nothing more is stored or performed. */
+  stop(): void {
+    this.#stopped = true;
+  }
+
+  /** A loop and not a chain of calls, so a million visits need no more stack than one. */
+  readonly #drain = (): void => {
+    try {
+      while (!this.#stopped && (this.#pending || this.#waiting)) {
+        if (this.#run.now - this.#stretchStart > LONGEST_STRETCH_MS) {
+          afterEventLoopTurn(this.#resume);
+          return;
+        }
+        const step = this.#pending;
+        const waiting = this.#waiting;
+        this.#pending = this.#waiting = undefined;
+        const storing = step && this.#append(step.events, this.#changes(step));
+        if (!storing) this.#release(step, waiting);
+        else {
+          storing
+            .then(() => this.#release(step, waiting))
+            .then(this.#drain, (error) => this.#client.broke(error));
+          return;
+        }
+      }
+      this.#draining = false;
+      if (!this.#stopped) this.#client.drained();
+    } catch (error) {
+      this.#client.broke(error);
+    }
+  };
+
+  readonly #resume = (): void => {
+    this.#stretchStart = Math.max(Date.now(), this.#run.now);
+    this.#drain();
+  };
+
+  #append(events: JournalEvent[], changes: RunChanges | undefined): Promise<void> | undefined {
+    if (events.length === 0) return undefined;
+    const storing = this.#store.append(this.#lease, this.#length, events, changes);
+    this.#length += events.length;
+    return storing ? Promise.resolve(storing) : undefined;
+  }
+
+  #release(step: Step | undefined, waiting: (() => void)[] | undefined): void {
+    if (this.#stopped) return;
+    if (step) this.#client.perform(step);
+    if (waiting) for (const resolve of waiting) resolve();
+  }
+
+  #changes({ memory }: Step): RunChanges | undefined {
+    const { status, now, wakeAt, thread, root } = this.#run;
+    if (status === this.#status) return memory && { memory };
+    this.#status = status;
+    const progress = { status, updatedAt: now, wakeAt };
+    return {
+      memory,
+      progress,
+      thread: status === "ok" && thread !== undefined ? root.state.threadEntry() : undefined,
+    };
+  }
+}

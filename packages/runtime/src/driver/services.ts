@@ -1,0 +1,100 @@
+import { type CodeRef, GraphError, type Json } from "@graph/spec/plan";
+import type { Handler } from "../extensions/handler.ts";
+import type { Provider } from "../extensions/provider.ts";
+import type { Tool, ToolSource } from "../extensions/tool.ts";
+import type { Host } from "../host/host.ts";
+import type { Mock } from "../mock/mock.ts";
+import { scriptedResult } from "../mock/results.ts";
+import type { Work } from "../nodes/index.ts";
+import type { Program } from "../program.ts";
+import type { Run } from "../scheduler/run.ts";
+import { Toolbox } from "../tools/toolbox.ts";
+import { Admission } from "./admission.ts";
+import { Environment, type Variables } from "./environment.ts";
+import type { Job } from "./job.ts";
+
+/** What a runtime was given. */
+export interface Extensions {
+  host: Host;
+  providers: ReadonlyMap<string, Provider>;
+  tools: ReadonlyMap<string, Tool>;
+  toolSources: ReadonlyMap<string, ToolSource>;
+  handlers: Readonly<Record<string, Handler>>;
+}
+
+/** All that the nodes of one run can use, for as long as this process holds it. */
+export class Services {
+  readonly extensions: Extensions;
+  readonly program: Program;
+  readonly run: Run;
+  readonly environment: Environment;
+  readonly mock: Mock | undefined;
+  #admission: Admission | undefined;
+  #toolbox: Toolbox | undefined;
+  #commands: Map<Job, Promise<unknown>> | undefined;
+
+  constructor(
+    extensions: Extensions,
+    program: Program,
+    run: Run,
+    env: Variables | undefined,
+    mock: Mock | undefined,
+  ) {
+    this.extensions = extensions;
+    this.program = program;
+    this.run = run;
+    this.environment = new Environment(program.variables, () => ({ ...extensions.host.env(), ...env }));
+    this.mock = mock;
+  }
+
+  get isDryRun(): boolean {
+    return this.run.start.dryRun === true;
+  }
+
+  get admission(): Admission {
+    this.#admission ??= new Admission(this.run.limits, this.run.ledger);
+    return this.#admission;
+  }
+
+  get toolbox(): Toolbox {
+    this.#toolbox ??= new Toolbox(this);
+    return this.#toolbox;
+  }
+
+  /** A path of the plan, which is relative to the root graph's folder. */
+  resolve(...paths: string[]): string {
+    return this.extensions.host.resolve(this.run.start.dir ?? ".", ...paths);
+  }
+
+  load(reference: CodeRef): unknown {
+    return this.program.modules.get(reference, this.extensions.host, this.run.start.dir);
+  }
+
+  work(job: Job): Json | Promise<Json> {
+    const { node, refusal, exhausted } = job.visit;
+    if (refusal) throw new GraphError(refusal.code, refusal.message);
+    if (exhausted) {
+      const { onExhausted = null, maxVisits } = node.plan;
+      return Object.freeze({ choice: onExhausted, reason: `All ${maxVisits} visits are spent.` });
+    }
+    return (this.mock && scriptedResult(job, this.mock)) ?? (this.program.works[node.serial] as Work)(job);
+  }
+
+  /** A command that was stopped takes a moment to end. Neither a later command nor the run's end may overtake it. */
+  outlive<T>(command: Promise<T>, job: Job): Promise<T> {
+    this.#commands ??= new Map();
+    const ended = command.catch(() => {}).then(() => this.#commands?.delete(job));
+    this.#commands.set(job, ended);
+    return command;
+  }
+
+  stoppedCommands(): Promise<unknown> {
+    return Promise.all(Array.from(this.#commands ?? [], ([job, ended]) => job.isLive || ended));
+  }
+
+  /** Undefined if there is nothing to wait for. */
+  close(): Promise<unknown> | undefined {
+    if (!this.#toolbox && !this.#commands) return undefined;
+    return Promise.all([this.#toolbox?.close(), this.stoppedCommands()]);
+  }
+}

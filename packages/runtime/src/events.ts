@@ -1,0 +1,196 @@
+import type { ErrorInfo, Json, JsonObject, JsonSchema } from "@graph/spec/plan";
+import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
+import type { ThreadEntry } from "./extensions/store.ts";
+
+/** The layout of the events below. Each journal states its own in `run_start`. */
+export const JOURNAL_VERSION = 1;
+
+export type RunStatus = "running" | "paused" | "ok" | "failed" | "cancelled";
+export type EndStatus = Exclude<RunStatus, "running" | "paused">;
+
+/** One write to a state field, before its reducer. */
+export type Change = readonly [field: string, value: Json];
+
+interface Stamped<Name extends string> {
+  event: Name;
+  /** Milliseconds since the epoch. */
+  at: number;
+}
+
+interface OfVisit<Name extends string> extends Stamped<Name> {
+  /** `node`, `parent/child`, or `map/2` for an item. */
+  node: string;
+  /** Numbers the run's visits from 1. Retries keep their number. */
+  task: number;
+}
+
+interface OfCall<Name extends string> extends OfVisit<Name> {
+  /** Names the call within its visit, the same way each time that the visit is run. */
+  call: string;
+}
+
+/** Which of its node's mock answers this was, so that a resume goes on from the next. */
+interface Scripted {
+  scripted?: number;
+}
+
+export interface RunStartEvent extends Stamped<"run_start"> {
+  version: number;
+  graph: string;
+  input: JsonObject;
+  /** Only those that the caller set. */
+  vars?: JsonObject;
+  /** By graph name, as it was at the start. */
+  memory?: Record<string, JsonObject>;
+  /** The folder that the plan's paths are relative to, and the file that it was loaded from. */
+  dir?: string;
+  file?: string;
+  /** Replaces every node's model. */
+  model?: string;
+  dryRun?: true;
+  forkOf?: string;
+  /** A fork is on no thread, and starts with what its original had from one. */
+  carried?: readonly ThreadEntry[];
+}
+
+export interface ResultEvent extends OfVisit<"result">, Scripted {
+  value: Json;
+  /** Writes that the node made itself. Those of `set` follow from the plan. */
+  writes?: readonly Change[];
+  /** The scheduler worked this out, so a replay does too. */
+  derived?: true;
+}
+
+export interface FailureEvent extends OfVisit<"failure">, Scripted {
+  error: ErrorInfo;
+  derived?: true;
+}
+
+export interface PromptEvent extends OfCall<"prompt"> {
+  text: string;
+  system?: string;
+  attachments?: readonly Attachment[];
+}
+
+export interface Reservation {
+  tokens: number;
+  cost: number;
+}
+
+export interface ModelCallEvent extends OfCall<"model_call"> {
+  model: string;
+  reserved: Reservation;
+}
+
+interface Billed {
+  usage?: TokenUsage;
+  /** USD. Null if the model has no price. */
+  cost: number | null;
+}
+
+export interface ModelReplyEvent extends OfCall<"model_reply">, Billed, Scripted {
+  model: string;
+  parts: readonly ReplyPart[];
+  reason: FinishReason;
+}
+
+export interface ModelErrorEvent extends OfCall<"model_error">, Billed, Scripted {
+  model: string;
+  error: ErrorInfo;
+  /** The provider turned the request away, so it is not counted. */
+  turnedAway?: true;
+  /** It will be sent again after this long. */
+  retryInMs?: number;
+}
+
+export interface ToolCallEvent extends OfCall<"tool_call"> {
+  tool: string;
+  args: Json;
+}
+
+export interface ToolResultEvent extends OfCall<"tool_result"> {
+  tool: string;
+  value?: Json;
+  error?: ErrorInfo;
+}
+
+export interface StepEvent extends OfCall<"step"> {
+  /** Absent if the step returned nothing. */
+  value?: Json;
+}
+
+/** Something that a person must answer. */
+export interface Wait {
+  id: string;
+  node: string;
+  kind: "human" | "approval" | "pause";
+  prompt: string;
+  choices: readonly string[];
+  /** The answer's fields as JSON Schema, or null if it has none besides `choice`. */
+  form: JsonSchema | null;
+  tool?: string;
+  args?: Json;
+}
+
+export interface WaitEvent extends OfCall<"wait">, Wait {}
+
+export interface AnswerEvent extends OfCall<"answer"> {
+  id: string;
+  value: JsonObject;
+}
+
+/** What happened inside a visit. A visit that is run again reads these in place of repeating the work. */
+export type VisitRecord =
+  | PromptEvent
+  | ModelCallEvent
+  | ModelReplyEvent
+  | ModelErrorEvent
+  | ToolCallEvent
+  | ToolResultEvent
+  | StepEvent
+  | WaitEvent
+  | AnswerEvent;
+
+/** What the world tells the scheduler. A run's state is the fold of these. */
+export type Fact =
+  | RunStartEvent
+  | (Stamped<"run_resume"> & { set?: JsonObject })
+  | (Stamped<"run_pause"> & { wakeAt?: number })
+  | Stamped<"cancel">
+  /** `limits.max_seconds` has passed. */
+  | Stamped<"out_of_time">
+  /** A visit's delay or timeout has passed. */
+  | OfVisit<"wake">
+  /** A map has its items, or a child graph its input. */
+  | (OfVisit<"expand"> & { value: Json })
+  | ResultEvent
+  | FailureEvent
+  | VisitRecord;
+
+/** What the scheduler decided. They are stored for people to read, and a replay passes over them. */
+export type Decision =
+  | (OfVisit<"start"> & { visit: number })
+  | (OfVisit<"done"> & { choice?: string })
+  | (OfVisit<"retry"> & { attempt: number })
+  | (OfVisit<"delay"> & { until: number })
+  | OfVisit<"skipped">
+  | OfVisit<"aborted">
+  /** A failure route was taken. */
+  | (OfVisit<"routed"> & { to: readonly string[] })
+  /** A back edge was taken. */
+  | (OfVisit<"control"> & { to: string })
+  /** An item of a map with `settle` failed. */
+  | (OfVisit<"branch_failed"> & { branch: number; error: ErrorInfo })
+  | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo });
+
+export type JournalEvent = Fact | Decision;
+
+/** Sent to listeners and never stored. */
+export type LiveEvent =
+  | (OfVisit<"token"> & { kind: "text" | "reasoning"; text: string })
+  | (Stamped<"warning"> & { code: string; message: string });
+
+export type RunEvent = JournalEvent | LiveEvent;
+
+/** Called once an event is stored. What it throws or rejects with is ignored. */
+export type Listener = (event: RunEvent, run: { readonly id: string }) => void;

@@ -1,0 +1,24 @@
+// What both entries have in common. They differ only in the host that `load`, `run` and `createRuntime` use.
+export type { Diagnostic, Format } from "@graph/spec";
+export {
+  type ErrorInfo,
+  GraphError,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  type Plan,
+} from "@graph/spec/plan";
+export type { JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
+export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
+export * from "./extensions/provider.ts";
+export * from "./extensions/store.ts";
+export type { OpenTools, Tool, ToolSource } from "./extensions/tool.ts";
+export type { Graph, GraphSource, LoadOptions } from "./load.ts";
+export type { MockScript } from "./mock/script.ts";
+export { assertOk, costliest, type RunResult } from "./result.ts";
+export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
+export type { StreamEvent } from "./runs/stream.ts";
+export type { PruneOptions, RunSummary, Runtime } from "./runtime.ts";
+export type { Spending, Usage } from "./scheduler/ledger.ts";
+export { storeErrors } from "./stores/errors.ts";
+export { memoryStore } from "./stores/memory.ts";

@@ -1,0 +1,49 @@
+import type { JsonObject } from "@graph/spec/plan";
+
+/** The shape of a run's values is in the graph file, which TypeScript cannot see. */
+// biome-ignore lint/suspicious/noExplicitAny: see above
+export type Value = any;
+type Values = Readonly<Record<string, Value>>;
+
+/** The names that expressions have. All values are read-only. */
+export interface ToolContext {
+  readonly input: Values;
+  readonly vars: Values;
+  readonly state: Values;
+  readonly memory: Values;
+  readonly results: Values;
+  readonly received: Values;
+  readonly previous: Value;
+  readonly visit: number;
+  /** Null outside a map. */
+  readonly item: Value;
+  readonly index: number | null;
+  readonly run: Values;
+  /** Aborts on a cancel, a timeout, or a failure elsewhere. */
+  readonly signal: AbortSignal;
+  /** The same each time that this work is repeated, after a crash or a failure: use it as an idempotency key. */
+  readonly key: string;
+}
+
+export interface Context extends ToolContext {
+  /** Writes to the fields in the node's `writes`, through their reducers, when the node finishes. */
+  update(patch: Record<string, unknown>): void;
+  /** Runs `work` and journals its result, so that a retry or a resume does not run it again. */
+  step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
+  /** Gives the text, or with `output` the checked object. The node's tools are on offer. */
+  model(request: string | ModelQuestion): Promise<Value>;
+  tool(name: string, args?: Record<string, unknown>): Promise<Value>;
+}
+
+export interface ModelQuestion {
+  prompt: string;
+  system?: string;
+  /** Fields as a graph writes them, or a JSON Schema of an object. */
+  output?: JsonObject;
+}
+
+/** `args` is the node's rendered `with`. The result must be JSON. */
+export type Handler<Args = Value, Result = unknown> = (
+  args: Args,
+  context: Context,
+) => Result | Promise<Result>;

@@ -1,0 +1,117 @@
+import type { Json, JsonObject, Plan } from "@graph/spec/plan";
+import type { JournalEvent, RunStatus } from "../events.ts";
+
+/** A store that needs no waiting may answer at once, which spares each step a turn of the event loop. */
+export type Awaitable<T> = T | Promise<T>;
+
+/**
+ * Keeps runs. It never looks inside an event, a message or a plan: it gives back the JSON that it was given.
+ * Each method is atomic, also between processes.
+ */
+export interface Store {
+  readonly apiVersion: 1;
+
+  /** Stores a run with its first events, and its plan unless that hash is known. Throws `run-exists` or `thread-busy`. */
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease>;
+  /** Undefined while a live holder has the run. Throws `unknown-run`. */
+  acquire(id: string): Awaitable<Lease | undefined>;
+  /**
+   * Adds events and applies `changes`, or does nothing. Throws `lease-lost` unless `run` is the current lease and
+   * the journal has `expectedLength` events, and `thread-busy` if a run would come alive on a thread that is taken.
+   */
+  append(
+    run: Lease,
+    expectedLength: number,
+    events: readonly JournalEvent[],
+    changes?: RunChanges,
+  ): Awaitable<void>;
+  release(run: Lease): Awaitable<void>;
+
+  /** Leaves a message for the holder. False if the run has had one with this key. Throws `unknown-run`. */
+  post(id: string, message: InboxMessage): Awaitable<boolean>;
+  /** The run's messages in the order that they were posted, less the first `after`. */
+  inbox(id: string, after?: number): Awaitable<InboxMessage[]>;
+  /** Calls `notify` soon after a post to the run, from any process, until the lease is released. Spare calls do no harm. */
+  watch(run: Lease, notify: () => void): void;
+
+  get(id: string): Awaitable<StoredRun | undefined>;
+  /** Newest first. */
+  list(filter?: RunFilter): Awaitable<StoredRun[]>;
+  /** The journal, less its first `after` events. */
+  events(id: string, after?: number): Awaitable<JournalEvent[]>;
+  plan(hash: string): Awaitable<Plan | undefined>;
+  /** Removes the held run with its journal and inbox, and its plan if no run needs it. Threads and memory stay. */
+  remove(run: Lease): Awaitable<void>;
+
+  /** What successful runs have added to a thread, oldest first; only the first `length` if that is given. */
+  thread(namespace: string, thread: string, length?: number): Awaitable<ThreadEntry[]>;
+  memory(namespace: string, graph: string): Awaitable<JsonObject>;
+
+  close(): Awaitable<void>;
+}
+
+/** The right to append to one run. */
+export interface Lease {
+  readonly id: string;
+  readonly token: string;
+}
+
+export interface NewRun {
+  id: string;
+  graph: string;
+  planHash: string;
+  namespace: string;
+  thread?: string;
+  /** How many of the thread's entries the run began with. If `thread` now has another number, it is `thread-busy`. */
+  threadLength: number;
+  createdAt: number;
+}
+
+export interface StoredRun extends NewRun {
+  status: RunStatus;
+  /** When its status last changed. */
+  updatedAt: number;
+  wakeAt?: number;
+}
+
+export interface RunChanges {
+  /** Replaces all three. A run that is running or paused occupies its thread. */
+  progress?: Pick<StoredRun, "status" | "updatedAt" | "wakeAt">;
+  /** Added to the run's thread. */
+  thread?: ThreadEntry;
+  /** Applied in order, in the run's namespace. */
+  memory?: readonly MemoryWrite[];
+}
+
+/** What one run did to each `scope: thread` field. A list that only grew holds only its new items. */
+export type ThreadEntry = Record<string, { value: Json } | { append: readonly Json[] }>;
+
+export interface MemoryWrite {
+  graph: string;
+  key: string;
+  value: Json;
+  append: boolean;
+  limit?: number;
+}
+
+/** An answer, whose key is its wait's id, or a cancel. */
+export interface InboxMessage {
+  key: string;
+  at: number;
+  value?: JsonObject;
+}
+
+export interface RunFilter {
+  status?: RunStatus;
+  graph?: string;
+  namespace?: string;
+  thread?: string;
+  limit?: number;
+}
+
+/** The value of a memory key after a write. Every store applies writes with this. */
+export function remembered(current: Json | undefined, { value, append, limit }: MemoryWrite): Json {
+  if (!append) return value;
+  const earlier = current === undefined || current === null ? [] : [current].flat();
+  return [...earlier, value].slice(limit === undefined ? 0 : -limit);
+}

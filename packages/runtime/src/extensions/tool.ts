@@ -1,0 +1,45 @@
+import type { JsonObject, JsonSchema } from "@graph/spec/plan";
+import type { ToolContext } from "./handler.ts";
+import type { Awaitable } from "./store.ts";
+
+/** The part of https://standardschema.dev that a tool's input needs. Zod, Valibot and ArkType provide it. */
+export interface StandardSchema<Output = unknown> {
+  readonly "~standard": {
+    readonly validate: (value: unknown) => Awaitable<StandardResult<Output>>;
+    readonly jsonSchema?: {
+      readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
+    };
+  };
+}
+
+type StandardResult<Output> =
+  | { readonly value: Output; readonly issues?: undefined }
+  | {
+      readonly issues: readonly {
+        readonly message: string;
+        readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined;
+      }[];
+    };
+
+// biome-ignore lint/suspicious/noExplicitAny: arguments are checked against `input` at run time
+export interface Tool<Args = any> {
+  name: string;
+  description: string;
+  input: JsonSchema | StandardSchema<Args>;
+  /** What it throws goes back to the model as the call's result. */
+  run(args: Args, context: ToolContext): unknown;
+}
+
+/** Opens one kind of `tools:` entry. Each run opens its own on first use, and closes it when it ends or pauses. */
+export interface ToolSource {
+  readonly apiVersion: 1;
+  /** The key that it serves, such as `mcp`. */
+  readonly kind: string;
+  /** `entry` has the source's own keys as the graph writes them, with `${NAME}` filled in. */
+  open(entry: JsonObject, context: { alias: string; dir: string; signal: AbortSignal }): Awaitable<OpenTools>;
+}
+
+export interface OpenTools {
+  tools: readonly Tool[];
+  close?(): Awaitable<void>;
+}

@@ -1,0 +1,44 @@
+import { GraphError } from "@graph/spec/plan";
+
+/** What the runtime needs from the machine. Its core imports nothing from Node, so that it runs anywhere. */
+export interface Host {
+  env(): Readonly<Record<string, string | undefined>>;
+  /** Joins paths, from the working folder. */
+  resolve(...paths: string[]): string;
+  pathOf(url: URL): string;
+  /** Undefined if there is no such file. */
+  readText(path: string): Promise<string | undefined>;
+  readBase64(path: string): Promise<string>;
+  /** The file of a graph that is given by its path or its name. */
+  findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
+  importModule(path: string): Promise<Record<string, unknown>>;
+  /** Settles only once the program and all that it started have ended. */
+  runCommand(command: Command, signal: AbortSignal): Promise<CommandResult>;
+}
+
+export interface Command {
+  argv: readonly string[];
+  stdin?: string;
+  cwd?: string;
+  env: Readonly<Record<string, string | undefined>>;
+}
+
+export type CommandResult = { stdout: string; stderr: string; code: number };
+
+function needsNode(what: string, instead: string): Promise<never> {
+  return Promise.reject(new GraphError("unsupported", `${what} needs Node. ${instead}`));
+}
+
+/** For browsers and workers. */
+export const bareHost: Host = {
+  env: () => ({}),
+  resolve: (...paths) => paths.filter((path) => path !== ".").join("/") || ".",
+  pathOf: String,
+  readText: (path) => needsNode(`Reading "${path}"`, "Give load() a `read` function."),
+  readBase64: (path) => needsNode(`Attaching "${path}"`, "Attach a URL or a data: URL."),
+  findGraph: (name) =>
+    needsNode(`Finding "${name}"`, "Pass the graph's text, or give load() a `read` function."),
+  importModule: (path) =>
+    needsNode(`Loading "${path}"`, "Leave out `run`, and register the function with the runtime."),
+  runCommand: ({ argv }) => needsNode(`Running "${argv[0]}"`, "Use a code node."),
+};

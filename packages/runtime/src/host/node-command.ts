@@ -1,0 +1,106 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { constants } from "node:os";
+import type { Readable } from "node:stream";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import type { Command, CommandResult } from "./host.ts";
+
+const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+/** How long a program has to end by itself once it is asked to. */
+const GRACE_MS = 2000;
+const isWindows = process.platform === "win32";
+
+/** Each command leads a process group of its own, which is how its children are reached too. */
+function signalTree({ pid }: ChildProcess, signal: NodeJS.Signals): void {
+  if (pid === undefined) return;
+  try {
+    if (isWindows)
+      spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" }).on("error", () => {});
+    else process.kill(-pid, signal);
+  } catch {
+    // All of them have ended already.
+  }
+}
+
+/** A group of its own gets no Ctrl-C from the terminal, so it must be ended if this process exits first. */
+const running = new Set<ChildProcess>();
+function killAll(): void {
+  for (const child of running) signalTree(child, "SIGKILL");
+}
+
+export function runCommand({ argv, stdin, cwd, env }: Command, signal: AbortSignal): Promise<CommandResult> {
+  const [program = "", ...args] = argv;
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const child = spawn(program, args, { cwd, env, detached: !isWindows, windowsHide: true });
+    if (running.size === 0) process.once("exit", killAll);
+    running.add(child);
+
+    let failure: unknown;
+    let grace: NodeJS.Timeout | undefined;
+    const stop = (reason?: unknown): void => {
+      failure ??= reason;
+      if (grace) return;
+      signalTree(child, "SIGTERM");
+      grace = setTimeout(() => {
+        signalTree(child, "SIGKILL");
+        // A process that left the group may still hold the pipes open.
+        child.stdout.destroy();
+        child.stderr.destroy();
+      }, GRACE_MS);
+    };
+    const onAbort = (): void => stop(signal.reason);
+    signal.addEventListener("abort", onAbort);
+
+    const tooMuch = (): void =>
+      stop(
+        new GraphError(
+          "too-large",
+          `"${program}" printed more than 16 MB. Have it write to a file, or print less.`,
+        ),
+      );
+    const stdout = collect(child.stdout, tooMuch);
+    const stderr = collect(child.stderr, tooMuch);
+    // A program need not read its input.
+    child.stdin.on("error", () => {}).end(stdin);
+
+    child.on("error", (error) => {
+      failure ??= new GraphError("command-failed", explain(error, program, cwd));
+    });
+    child.on("exit", () => stop());
+    child.on("close", (code, killedBy) => {
+      clearTimeout(grace);
+      signalTree(child, "SIGKILL");
+      signal.removeEventListener("abort", onAbort);
+      running.delete(child);
+      if (running.size === 0) process.off("exit", killAll);
+      if (failure) reject(failure);
+      else
+        resolve({
+          stdout: stdout(),
+          stderr: stderr(),
+          code: code ?? 128 + constants.signals[killedBy ?? "SIGKILL"],
+        });
+    });
+  });
+}
+
+function collect(stream: Readable, onOverflow: () => void): () => string {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  stream.on("data", (chunk: Buffer) => {
+    bytes += chunk.length;
+    if (bytes > MAX_OUTPUT_BYTES) onOverflow();
+    else chunks.push(chunk);
+  });
+  return () => new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
+}
+
+function explain(error: NodeJS.ErrnoException, program: string, cwd: string | undefined): string {
+  if (cwd !== undefined && !existsSync(cwd)) return `There is no folder "${cwd}" to run "${program}" in.`;
+  if (error.code !== "ENOENT") return `Cannot run "${program}": ${messageOf(error)}.`;
+  const advice = program.includes(" ")
+    ? "Give each argument as an item of its own."
+    : "Install it, or give its path.";
+  return `There is no program "${program}". ${advice}`;
+}

@@ -1,0 +1,16 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import type { Host } from "./host.ts";
+import { findGraph, readBase64, readText } from "./node-files.ts";
+import { importModule } from "./node-modules.ts";
+
+export const nodeHost: Host = {
+  env: () => process.env,
+  resolve,
+  pathOf: fileURLToPath,
+  readText,
+  readBase64,
+  findGraph,
+  importModule,
+  runCommand: async (command, signal) => (await import("./node-command.ts")).runCommand(command, signal),
+};

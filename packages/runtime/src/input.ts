@@ -1,0 +1,56 @@
+import {
+  didYouMean,
+  GraphError,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  seal,
+  toJson,
+} from "@graph/spec/plan";
+import type { CompiledGraph } from "./scheduler/compile.ts";
+
+/** `{ field: value }` for a schema's one required field, or its only field. Text is read as JSON where the field is not text. */
+export function fillOnlyField(
+  { properties = {}, required = [] }: JsonSchema,
+  value: Json,
+): JsonObject | undefined {
+  const [name, another] = required.length > 0 ? required : Object.keys(properties);
+  if (name === undefined || another !== undefined) return undefined;
+  const takesText = [properties[name]?.type ?? "string"].flat().includes("string");
+  try {
+    return { [name]: typeof value === "string" && !takesText ? JSON.parse(value) : value };
+  } catch {
+    // The schema's own message says what was expected.
+    return { [name]: value };
+  }
+}
+
+export function checkInput(graph: CompiledGraph, given: Json, subject: string): JsonObject {
+  const { input: schema } = graph.plan;
+  const input = isObject(given) || !schema.properties ? given : fillOnlyField(schema, given);
+  if (input === undefined) {
+    const fields = Object.keys(schema.properties ?? {});
+    const problem =
+      fields.length === 0
+        ? "the graph takes none"
+        : `the graph has no one field for it to fill. Give an object with ${fields.join(", ")}`;
+    throw new GraphError("invalid-input", `${subject} is a single value, and ${problem}.`);
+  }
+  const { value, problems } = graph.checkInput(input);
+  if (problems.length === 0) return seal(value, subject) as JsonObject;
+  throw new GraphError("invalid-input", `${subject} does not fit. ${problems.join(" ")}`);
+}
+
+/** A caller may set any variable that the graph or a child declares. */
+export function checkVars(graphs: readonly CompiledGraph[], given: unknown): JsonObject {
+  const vars = toJson(given, "vars");
+  if (!isObject(vars)) throw new GraphError("invalid-input", "vars must be an object.");
+  const known = new Set(graphs.flatMap(({ vars }) => Object.keys(vars ?? {})));
+  const stray = Object.keys(vars).find((name) => !known.has(name));
+  if (stray === undefined) return vars;
+  throw new GraphError(
+    "invalid-input",
+    `The graph has no variable "${stray}".${didYouMean(stray, known) || ' Declare it under "vars".'}`,
+  );
+}

@@ -1,0 +1,62 @@
+import type { Diagnostic, Format, Read } from "@graph/spec";
+import { describeValue, GraphError, isObject, type Plan } from "@graph/spec/plan";
+import type { Value } from "./extensions/handler.ts";
+import type { Host } from "./host/host.ts";
+
+/** A graph that has been checked, and can be run any number of times. */
+export interface Graph<Input = Value, Output = Value> {
+  readonly plan: Plan;
+  /** The folder that its paths are relative to. */
+  readonly dir?: string;
+  /** Where it was loaded from, if from this machine. */
+  readonly file?: string;
+  /** Its warnings. */
+  readonly diagnostics?: readonly Diagnostic[];
+  /** Never set: it carries the types. */
+  readonly types?: { input: Input; output: Output };
+}
+
+/** A name, a path, YAML or JSON text, an object, or a loaded graph. */
+export type GraphSource<Input = Value, Output = Value> = Graph<Input, Output> | string | URL | object;
+
+export interface LoadOptions {
+  formats?: readonly Format[];
+  /** Reads the graph and the files that it names, in place of the file system. */
+  read?: Read;
+  /** Folders to look for a name in, after the working folder and GRAPH_PATH. */
+  searchPaths?: readonly string[];
+}
+
+export function isLoaded(source: unknown): source is Graph {
+  return isObject(source) && isObject(source.plan) && !("nodes" in source);
+}
+
+const isText = (source: string): boolean =>
+  source.includes("\n") || /^\s*(\{|graph:\s)/.test(source) || source.trim() === "";
+
+/** Rejects with `invalid-graph`, which has `diagnostics`, or with `missing-file`. */
+export async function loadWith(host: Host, given: GraphSource, options: LoadOptions = {}): Promise<Graph> {
+  if (isLoaded(given)) return given;
+  const source = given instanceof URL ? host.pathOf(given) : given;
+  if (typeof source !== "string" && !isObject(source)) {
+    throw new GraphError(
+      "invalid-call",
+      `A graph is a name, a path, YAML text or an object, not ${describeValue(source)}.`,
+    );
+  }
+  const { formats, read = host.readText, searchPaths = [] } = options;
+  let file: string | undefined;
+  let content: string | object | undefined = source;
+  if (typeof source === "string" && !isText(source)) {
+    file = options.read ? source : await host.findGraph(source, searchPaths);
+    content = await read(file);
+    if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
+  }
+
+  // A program that runs ready plans never loads the parser.
+  const { check, InvalidGraphError } = await import("@graph/spec");
+  const { plan, diagnostics } = await check(content, { file, read, formats });
+  if (!plan) throw new InvalidGraphError(diagnostics);
+  const dir = host.resolve(file?.replace(/[^/\\]*$/, "") || ".");
+  return { plan, dir, diagnostics, ...(file !== undefined && !options.read && { file: host.resolve(file) }) };
+}

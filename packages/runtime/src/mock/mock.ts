@@ -1,0 +1,43 @@
+import { didYouMean } from "@graph/spec/plan";
+import type { JournalEvent } from "../events.ts";
+import type { CompiledGraph } from "../scheduler/compile.ts";
+import { findNode, pathsOf } from "../scheduler/paths.ts";
+import type { Visit } from "../scheduler/visit.ts";
+import type { Script, ScriptedAnswer } from "./script.ts";
+
+/** A run's place in a mock script. */
+export class Mock {
+  readonly #script: Script;
+  /** By path, so that each item of a map starts at the first answer. */
+  readonly #used = new Map<string, number>();
+
+  constructor(script: Script, journal: readonly JournalEvent[] = []) {
+    this.#script = script;
+    for (const event of journal) {
+      if (!("scripted" in event) || event.scripted === undefined) continue;
+      this.#used.set(event.node, Math.max(event.scripted + 1, this.#used.get(event.node) ?? 0));
+    }
+  }
+
+  /** The visit's next answer, if the script has any for it. */
+  take(visit: Visit): { answer: ScriptedAnswer; position: number } | undefined {
+    if (this.#script.size === 0) return undefined;
+    const answers = pathsOf(visit)
+      .map((key) => this.#script.get(key))
+      .find(Boolean);
+    if (!answers) return undefined;
+    const position = this.#used.get(visit.path) ?? 0;
+    this.#used.set(visit.path, position + 1);
+    return { answer: answers[Math.min(position, answers.length - 1)] as ScriptedAnswer, position };
+  }
+
+  /** A sentence for each key that names no node. A script may serve several graphs, so this is no error. */
+  strayKeys(root: CompiledGraph): string[] {
+    return [...this.#script.keys()].flatMap((key) => {
+      const { missing } = findNode(root, key);
+      return missing
+        ? `The mock script's "${key}" names no node of this graph.${didYouMean(missing.name, missing.known)}`
+        : [];
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { toText } from "@graph/spec/plan";
+import { sleep } from "../driver/alarms.ts";
+import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
+import { wireName } from "../tools/names.ts";
+import { placeholder } from "./placeholder.ts";
+import type { ScriptedAnswer } from "./script.ts";
+
+const CHARACTERS_PER_TOKEN = 4;
+
+/** A model that gives one scripted answer, or else a placeholder that fits the request. */
+export function mockProvider(node: string, answer: ScriptedAnswer = {}): Provider {
+  return {
+    apiVersion: 1,
+    name: "mock",
+    stream: (request, { signal }) => play(node, answer, request, signal),
+  };
+}
+
+async function* play(
+  node: string,
+  answer: ScriptedAnswer,
+  request: ModelRequest,
+  signal: AbortSignal,
+): AsyncIterable<ModelChunk> {
+  const { value, error, toolCalls = [], delayMs } = answer;
+  if (delayMs) await sleep(delayMs, signal);
+  if (error) throw new ProviderError(error.code, error.message);
+
+  // A real model that is offered no tools calls none.
+  const calls = request.tools.length === 0 && request.disabledTools ? [] : toolCalls;
+  const text =
+    value === undefined && calls.length > 0 ? "" : toText(value ?? placeholder(request.output ?? {}, node));
+  if (text !== "") yield { type: "text", text };
+  for (const [position, { name, args }] of calls.entries()) {
+    yield {
+      type: "tool_call",
+      id: `call_${request.messages.length}_${position}`,
+      name: wireName(name),
+      args,
+    };
+  }
+
+  const asked = request.messages.reduce(
+    (sum, { content }) => sum + content.length,
+    request.system?.length ?? 0,
+  );
+  const answered = text.length + (calls.length > 0 ? JSON.stringify(calls).length : 0);
+  const usage = {
+    inputTokens: Math.ceil(asked / CHARACTERS_PER_TOKEN),
+    outputTokens: Math.min(Math.ceil(answered / CHARACTERS_PER_TOKEN), request.maxTokens),
+  };
+  yield { type: "finish", reason: calls.length > 0 ? "tool_calls" : "stop", usage };
+}

@@ -1,0 +1,43 @@
+import { GraphError, type Json, toJson } from "@graph/spec/plan";
+import { sleep } from "../driver/alarms.ts";
+import type { Job } from "../driver/job.ts";
+import { resultCheck } from "../nodes/check-result.ts";
+import { checkAnswer } from "../nodes/human.ts";
+import type { Mock } from "./mock.ts";
+import { placeholder } from "./placeholder.ts";
+import type { ScriptedAnswer } from "./script.ts";
+
+/** What stands in for a node's work, if anything does. Agents and gates always run: their model calls are scripted. */
+export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined {
+  const { type } = job.visit.node.plan;
+  if (type === "agent" || type === "gate") return undefined;
+  const next = mock.take(job.visit);
+  job.scripted = next?.position;
+  const neverRuns = job.services.isDryRun && (type === "code" || type === "command");
+  if (!next && !neverRuns) return undefined;
+  const play = (): Promise<Json> => playAnswer(job, next?.answer ?? {});
+  return type === "command" || type === "tool" ? job.services.admission.run(job, play) : play();
+}
+
+async function playAnswer(job: Job, { value, error, delayMs }: ScriptedAnswer): Promise<Json> {
+  const { plan } = job.visit.node;
+  if (delayMs) await sleep(delayMs, job.signal);
+  if (error) throw new GraphError(error.code, error.message);
+  if (plan.type === "human") {
+    return checkAnswer(
+      { choices: plan.choices?.map(({ name }) => name) ?? [], form: plan.form ?? null },
+      value,
+    );
+  }
+  const result = value === undefined ? standIn(job) : value;
+  return resultCheck(plan)(
+    toJson(plan.choices && typeof result === "string" ? { choice: result } : result, "The answer"),
+  );
+}
+
+function standIn({ visit }: Job): Json {
+  const { plan } = visit.node;
+  if ("output" in plan && plan.output) return placeholder(plan.output, visit.path);
+  if (plan.type === "command") return { stdout: `(${visit.path})`, stderr: "", code: plan.okCodes[0] ?? 0 };
+  return plan.choices?.[0]?.name ?? `(${visit.path})`;
+}

@@ -1,0 +1,82 @@
+import {
+  describeValue,
+  didYouMean,
+  GraphError,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  toJson,
+} from "@graph/spec/plan";
+
+/** Node to its answers, one per call, the last repeating. A single answer needs no list. */
+export type MockScript = Readonly<Record<string, unknown>>;
+
+export interface ScriptedAnswer {
+  /** Undefined if the answer only delays, fails or calls tools. */
+  value?: Json;
+  error?: { code: string; message: string };
+  toolCalls?: { name: string; args: Json }[];
+  delayMs?: number;
+}
+
+export type Script = ReadonlyMap<string, readonly ScriptedAnswer[]>;
+
+const DIRECTIVES = ["$value", "$error", "$tool_calls", "$delay_ms"];
+
+function invalid(place: string, problem: string): GraphError {
+  return new GraphError("invalid-mock", `In the mock script, ${place} ${problem}`);
+}
+
+export function readScript(script: MockScript): Script {
+  const json = toJson(script, "The mock script");
+  if (!isObject(json)) {
+    throw new GraphError(
+      "invalid-mock",
+      `A mock script maps each node to a list of answers. This is ${describeValue(json)}.`,
+    );
+  }
+  const entries = Object.entries(json).map(([key, answers]): [string, ScriptedAnswer[]] => {
+    const list = isList(answers) ? answers : [answers];
+    if (list.length === 0)
+      throw invalid(`"${key}"`, "has no answers. To answer with an empty list, write [[]].");
+    return [key, list.map((answer, position) => readAnswer(answer, `answer ${position + 1} of "${key}"`))];
+  });
+  return new Map(entries);
+}
+
+function readAnswer(answer: Json, place: string): ScriptedAnswer {
+  if (!isObject(answer) || !Object.keys(answer).some((key) => key.startsWith("$"))) return { value: answer };
+  const stray = Object.keys(answer).find((key) => !DIRECTIVES.includes(key));
+  if (stray !== undefined) {
+    const hint = stray.startsWith("$")
+      ? didYouMean(stray, DIRECTIVES)
+      : ' Put the answer itself under "$value".';
+    throw invalid(place, `has the key "${stray}".${hint}`);
+  }
+  const { $value: value, $error: error, $tool_calls: calls, $delay_ms: delayMs } = answer;
+  if (delayMs !== undefined && !(typeof delayMs === "number" && delayMs >= 0)) {
+    throw invalid(
+      place,
+      `has ${describeValue(delayMs)} for "$delay_ms". It must be a number of milliseconds.`,
+    );
+  }
+  const failure: JsonObject = isObject(error) ? error : { message: error ?? null };
+  return {
+    value,
+    delayMs,
+    error:
+      error === undefined
+        ? undefined
+        : { code: String(failure.code ?? "scripted-error"), message: String(failure.message) },
+    toolCalls: calls === undefined ? undefined : [calls].flat().map((call) => readToolCall(call, place)),
+  };
+}
+
+function readToolCall(call: Json, place: string): { name: string; args: Json } {
+  const { name, tool, args, arguments: spelledOut }: JsonObject = isObject(call) ? call : {};
+  const called = name ?? tool;
+  if (typeof called !== "string")
+    throw invalid(place, 'has a tool call that is not like { "name": "search", "args": {} }.');
+  return { name: called, args: args ?? spelledOut ?? {} };
+}

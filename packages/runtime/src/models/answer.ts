@@ -1,0 +1,52 @@
+import {
+  type Conformer,
+  compileSchema,
+  isObject,
+  type Json,
+  type JsonSchema,
+  toJson,
+} from "@graph/spec/plan";
+
+/** Reads a model's text as a value of a schema. */
+export interface AnswerReader {
+  schema: JsonSchema;
+  read(text: string): ReturnType<Conformer>;
+}
+
+/** `accepted` may ask less than `schema`, which is what the model is shown. */
+export function answerReader(schema: JsonSchema, accepted = schema): AnswerReader {
+  const conform = compileSchema(accepted);
+  const choices = (schema.properties?.choice?.enum ?? []).map(String);
+  const choiceIn = (text: string): string | undefined => {
+    const word = text.trim().replace(/^["'`*]+|["'`*.]+$/g, "");
+    return (
+      [text, word].find((name) => choices.includes(name)) ??
+      choices.find((name) => name.toLowerCase() === word.toLowerCase())
+    );
+  };
+  return {
+    schema,
+    read(text) {
+      const bare = choiceIn(text);
+      const value = bare === undefined ? objectIn(text) : { choice: bare };
+      if (value === undefined) return { value: null, problems: ["It is not a JSON object."] };
+      const choice = value.choice === undefined ? undefined : choiceIn(String(value.choice));
+      return conform(toJson(choice === undefined ? value : { ...value, choice }, "The answer"));
+    },
+  };
+}
+
+/** Models that are not held to a schema put their JSON in a code fence, or between sentences. */
+function objectIn(text: string): Record<string, Json> | undefined {
+  const between = (within: string): string => within.slice(within.indexOf("{"), within.lastIndexOf("}") + 1);
+  const fenced = text.split("```").filter((_, position) => position % 2 === 1);
+  for (const candidate of [text, ...fenced.map(between), between(text)]) {
+    try {
+      const value: Json = JSON.parse(candidate);
+      return isObject(value) ? value : undefined;
+    } catch {
+      // Try the next reading.
+    }
+  }
+  return undefined;
+}

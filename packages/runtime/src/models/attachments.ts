@@ -1,0 +1,58 @@
+import { GraphError, type Json, toText } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { Attachment } from "../extensions/provider.ts";
+
+/** What models take other than text. */
+const MEDIA_TYPES = new Map(
+  Object.entries({
+    png: "image/png",
+    jpg: "image/jpeg",
+    jpeg: "image/jpeg",
+    gif: "image/gif",
+    webp: "image/webp",
+    pdf: "application/pdf",
+    mp3: "audio/mpeg",
+    wav: "audio/wav",
+  }),
+);
+
+const nameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
+const mediaTypeOf = (path: string): string | undefined =>
+  MEDIA_TYPES.get(path.split(".").at(-1)?.toLowerCase() ?? "");
+
+/** A path that the graph spells out is beside the graph. One that a placeholder begins is the caller's, in the working folder. */
+export function resolvePath(job: Job, template: string, path: string): string {
+  const { services, visit } = job;
+  return template.startsWith("{{")
+    ? services.extensions.host.resolve(path)
+    : services.resolve(visit.frame.graph.plan.dir, path);
+}
+
+/** What one entry of `attach` gave: a reference, a list of them, or nothing. A text file comes back as text for the prompt. */
+export function loadAttachments(job: Job, template: string, rendered: Json): Promise<Attachment | string>[] {
+  const references = [rendered]
+    .flat()
+    .map(toText)
+    .filter((reference) => reference !== "");
+  return references.map((reference) => load(job, template, reference));
+}
+
+async function load(job: Job, template: string, reference: string): Promise<Attachment | string> {
+  if (reference.startsWith("data:")) {
+    const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(reference) ?? [];
+    if (header && mediaType) return { mediaType, data: reference.slice(header.length) };
+    throw new GraphError("invalid-attachment", 'A data: URL must be like "data:image/png;base64,…".');
+  }
+  if (/^https?:\/\//i.test(reference)) {
+    // Image URLs often have no extension, and vendors go by the content.
+    return { mediaType: mediaTypeOf(new URL(reference).pathname) ?? "image/*", url: reference };
+  }
+
+  const { host } = job.services.extensions;
+  const path = resolvePath(job, template, reference);
+  const mediaType = mediaTypeOf(path);
+  if (mediaType) return { mediaType, name: nameOf(path), data: await host.readBase64(path) };
+  const text = await host.readText(path);
+  if (text === undefined) throw new GraphError("missing-file", `There is no file "${path}" to attach.`);
+  return `## ${nameOf(path)}\n\n${job.services.environment.redact(text).replace(/\r\n/g, "\n")}`;
+}

@@ -1,0 +1,119 @@
+import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/plan";
+import { sleep } from "../driver/alarms.ts";
+import type { Job } from "../driver/job.ts";
+import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";
+import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
+import { mockProvider } from "../mock/provider.ts";
+import { costOf, worstCase } from "./cost.ts";
+import { type Received, receive } from "./stream.ts";
+import { resolveTarget, type Target } from "./target.ts";
+
+export type Question = Omit<ModelRequest, keyof Target["connection"]>;
+
+const MAX_RESENDS = 3;
+const FIRST_BACKOFF_MS = 500;
+/** A provider that asks for a longer wait is down for now, and the run is better failed and resumed. */
+const LONGEST_BACKOFF_MS = 600_000;
+const NOTHING_USED = { inputTokens: 0, outputTokens: 0 };
+
+/** The journalled reply to a call, from the first of `models` that gives one. */
+export async function callModel(
+  job: Job,
+  turn: string,
+  models: readonly (string | undefined)[],
+  questionFor: (model: string) => Question,
+): Promise<ModelReplyEvent> {
+  const { records } = job.visit;
+  const calls = models.map((_, position) => (position === 0 ? turn : `${turn}~${position}`));
+  const finished = calls.map((call) => records.get("model_reply", call)).find(Boolean);
+  if (finished) return finished;
+
+  const failures: ErrorInfo[] = [];
+  for (const [position, call] of calls.entries()) {
+    const earlier = records.get("model_error", call);
+    try {
+      if (earlier && earlier.retryInMs === undefined)
+        throw new GraphError(earlier.error.code, earlier.error.message);
+      const target = resolveTarget(job, models[position]);
+      return await job.busy(() =>
+        sendUntilTaken(job, call, target, { ...target.connection, ...questionFor(target.name) }),
+      );
+    } catch (error) {
+      if (!job.isLive || job.budgetError || models.length === 1) throw error;
+      const { code, message } = errorInfo(error, "model-failed");
+      failures.push({ code, message: `${models[position] ?? "No model"}: ${message}` });
+    }
+  }
+  const messages = failures.map(({ message }) => message).join("\n");
+  throw new GraphError(failures.at(-1)?.code ?? "model-failed", `Every model failed.\n${messages}`);
+}
+
+async function sendUntilTaken(
+  job: Job,
+  call: string,
+  target: Target,
+  request: ModelRequest,
+): Promise<ModelReplyEvent> {
+  const reserved = worstCase(request, target.price);
+  for (let resends = 0; ; resends++) {
+    const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
+      await job.record({ event: "model_call", call, model: target.name, reserved });
+      const next = job.services.mock?.take(job.visit);
+      const received = await receive(
+        job,
+        target.provider ?? mockProvider(job.visit.path, next?.answer),
+        request,
+      );
+      const outcome = settle(job, received, target, request, resends);
+      await job.record({ ...outcome, call, model: target.name, ...(next && { scripted: next.position }) });
+      return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
+    };
+    const outcome = await job.services.admission.run(job, send, reserved);
+    if (outcome.event === "model_reply") return outcome;
+    if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
+    await sleep(outcome.retryInMs, job.signal);
+  }
+}
+
+type Settled<Event> = Omit<Event, "at" | "node" | "task" | "call" | "model">;
+
+function settle(
+  job: Job,
+  received: Received,
+  target: Target,
+  request: ModelRequest,
+  resends: number,
+): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
+  const { parts, began, finish, error } = received;
+  const { environment } = job.services;
+  if (finish) {
+    const { reason, usage, detail } = finish;
+    const billed = { ...(usage && { usage }), cost: costOf(usage ?? NOTHING_USED, target.price) };
+    const failure = failureOf(reason, request, detail ? ` ${detail}` : "");
+    if (failure) return { event: "model_error", error: environment.redact(failure), ...billed };
+    return { event: "model_reply", parts: environment.redact(parts), reason, ...billed };
+  }
+
+  const failed = {
+    event: "model_error",
+    error: environment.redact(errorInfo(error, "model-failed")),
+    cost: 0,
+  } as const;
+  const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
+  if (!retryable) return unbilled ? { ...failed, usage: NOTHING_USED } : failed;
+  const retryInMs = Math.ceil(retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends * (1 + Math.random() / 4));
+  const goesAgain = resends < MAX_RESENDS && retryInMs <= LONGEST_BACKOFF_MS;
+  return { ...failed, usage: NOTHING_USED, turnedAway: true, ...(goesAgain && { retryInMs }) };
+}
+
+function failureOf(reason: string, { maxTokens }: ModelRequest, detail: string): ErrorInfo | undefined {
+  if (reason === "refusal")
+    return { code: "model-refused", message: `The model refused to answer.${detail}` };
+  if (reason === "error")
+    return { code: "model-failed", message: `The model could not finish its answer.${detail}` };
+  if (reason !== "length") return undefined;
+  return {
+    code: "answer-cut",
+    message: `The answer was cut off. Raise max_tokens (now ${maxTokens}), or ask for less.${detail}`,
+  };
+}

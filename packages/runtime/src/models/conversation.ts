@@ -1,0 +1,136 @@
+import { didYouMean, GraphError, type Json, type ModelSettings } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { ModelReplyEvent, PromptEvent } from "../events.ts";
+import type { Message, ToolDefinition } from "../extensions/provider.ts";
+import type { BoundTool } from "../tools/bind.ts";
+import { callTool } from "../tools/call.ts";
+import { wireName } from "../tools/names.ts";
+import type { AnswerReader } from "./answer.ts";
+import { callModel, type Question } from "./call.ts";
+import { textOf, toolCallKey, toolCallsOf, transcript } from "./transcript.ts";
+
+export interface Conversation {
+  /** Starts the key of each of its calls, to tell several conversations in one visit apart. */
+  prefix: string;
+  /** Called only if the prompt is not in the journal yet. */
+  opening(): Promise<Pick<PromptEvent, "text" | "system" | "attachments">>;
+  /** What went before, as `model` should see it. */
+  earlier?(model: string, system: string | undefined): Message[];
+  settings: ModelSettings;
+  models: readonly (string | undefined)[];
+  tools: readonly string[];
+  output: AnswerReader | undefined;
+  /** Shared by a code node's conversations, where repairs count too. */
+  turns: { left: number; most: number; countRepairs?: boolean };
+  onMaxTurns: "fail" | "answer";
+}
+
+/** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
+export async function converse(
+  job: Job,
+  conversation: Conversation,
+): Promise<{ value: Json; text: string; prompt: string }> {
+  const { prefix, settings, output, turns } = conversation;
+  const { records } = job.visit;
+  if (!records.get("prompt", `${prefix}0`)) {
+    await job.busy(async () =>
+      job.record({ event: "prompt", call: `${prefix}0`, ...(await conversation.opening()) }),
+    );
+  }
+  const { system, text: prompt } = records.get("prompt", `${prefix}0`) as PromptEvent;
+  const tools = await job.busy(() => findTools(job, conversation.tools));
+  const definitions = Array.from(
+    tools,
+    ([name, { description, input }]): ToolDefinition => ({ name, description, input }),
+  );
+
+  let repairs = 0;
+  let text = "";
+  for (let turn = 1, isRepair = false; ; turn++) {
+    if ((!isRepair || turns.countRepairs) && turns.left-- <= 0) throw outOfTurns(turns.most);
+    const mustAnswer = isRepair || (turns.left === 0 && conversation.onMaxTurns === "answer");
+    const questionFor = (model: string): Question => ({
+      ...(system !== undefined && { system }),
+      messages: [...(conversation.earlier?.(model, system) ?? []), ...transcript(records, prefix, model)],
+      ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
+      ...(output && { output: output.schema }),
+      ...samplingOf(settings),
+    });
+    const reply = await callModel(job, `${prefix}${turn}`, conversation.models, questionFor);
+    const callsTools = toolCallsOf(reply.parts).length > 0;
+    text += textOf(reply.parts);
+
+    if (!mustAnswer && (callsTools || reply.reason === "pause")) {
+      // No turn would be left to read their results, so the tools do not run.
+      if (turns.left <= 0) throw outOfTurns(turns.most);
+      await runTools(job, reply, tools);
+      if (callsTools) text = "";
+      continue;
+    }
+    if (!output && ((callsTools && text === "") || reply.reason === "pause")) throw outOfTurns(turns.most);
+    const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
+    if (problems.length === 0) return { value, text, prompt };
+
+    if (repairs++ === settings.repairs) {
+      throw new GraphError(
+        "invalid-output",
+        `The model's answer does not fit "output". ${problems.join(" ")}`,
+      );
+    }
+    const complaint = `That answer cannot be used. ${problems.join(" ")}\nReply with one JSON object, and nothing else, that fits this schema:\n${JSON.stringify(output?.schema)}`;
+    if (!records.get("prompt", `${prefix}${turn}`))
+      await job.record({ event: "prompt", call: `${prefix}${turn}`, text: complaint });
+    [isRepair, text] = [true, ""];
+  }
+}
+
+function outOfTurns(most: number): GraphError {
+  return new GraphError(
+    "max-turns",
+    `The model had not answered after ${most} turns. Raise max_turns, or set on_max_turns: answer on an agent.`,
+  );
+}
+
+/** Only what the graph sets is sent: many models refuse even a default temperature. */
+function samplingOf({
+  maxTokens,
+  temperature,
+  effort,
+  thinking,
+}: ModelSettings): Omit<Question, "messages" | "tools"> {
+  return {
+    maxTokens,
+    ...(temperature !== undefined && { temperature }),
+    ...(effort !== undefined && { effort }),
+    ...(thinking !== undefined && { thinking }),
+  };
+}
+
+/** By the name that the model sees. */
+async function findTools(job: Job, names: readonly string[]): Promise<Map<string, BoundTool>> {
+  const found = await Promise.all(
+    names.map((name) => job.services.toolbox.find(name, job.visit.frame.graph.plan)),
+  );
+  const tools = new Map<string, BoundTool>();
+  for (const tool of found.flat()) {
+    const other = tools.get(wireName(tool.name)) ?? tool;
+    if (other.name !== tool.name) {
+      throw new GraphError(
+        "invalid-tool",
+        `A model would see "${other.name}" and "${tool.name}" under one name. Rename one.`,
+      );
+    }
+    tools.set(wireName(tool.name), tool);
+  }
+  return tools;
+}
+
+async function runTools(job: Job, reply: ModelReplyEvent, tools: Map<string, BoundTool>): Promise<void> {
+  const calls = toolCallsOf(reply.parts).map(({ name, args }, position) => {
+    const tool = tools.get(name);
+    const unknown = (): GraphError =>
+      new GraphError("unknown-tool", `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
+    return callTool(job, toolCallKey(reply, position), tool?.name ?? name, tool ?? unknown(), args);
+  });
+  await Promise.all(calls);
+}

@@ -1,0 +1,72 @@
+import { GraphError, toJson } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
+
+type Finish = ModelChunk & { type: "finish" };
+
+/** What came of one request. It has `finish`, or else `error`. */
+export interface Received {
+  parts: ReplyPart[];
+  /** Whether any of an answer arrived. */
+  began: boolean;
+  finish?: Finish;
+  error?: unknown;
+}
+
+/** Far above any model's longest answer: it only stops a server that never does. */
+const MAX_ANSWER_CHARACTERS = 16_000_000;
+
+export async function receive(job: Job, provider: Provider, request: ModelRequest): Promise<Received> {
+  const parts: ReplyPart[] = [];
+  let began = false;
+  let characters = 0;
+  try {
+    for await (const chunk of provider.stream(request, { signal: job.signal })) {
+      if (!job.isLive) break;
+      began = true;
+      if (chunk.type === "finish") return { parts, began, finish: { ...chunk, usage: checked(chunk.usage) } };
+      if (chunk.type === "tool_call") {
+        const { id, name, args } = chunk;
+        parts.push({ type: "tool_call", id, name, args: toJson(args ?? {}, "A tool call") });
+      } else if (chunk.type === "opaque")
+        parts.push({ type: "opaque", data: toJson(chunk.data, "An opaque block") });
+      else if ((chunk.type === "text" || chunk.type === "reasoning") && typeof chunk.text === "string") {
+        characters += chunk.text.length;
+        if (characters > MAX_ANSWER_CHARACTERS)
+          throw new GraphError("too-large", "The answer went past 16 million characters.");
+        job.token(chunk.type, chunk.text);
+        if (chunk.type === "text") appendText(parts, chunk.text);
+      } else {
+        const advice =
+          'A chunk is like { type: "text", text }; the types are text, reasoning, tool_call, opaque and finish.';
+        throw new GraphError(
+          "invalid-provider",
+          `The provider "${provider.name}" yielded ${JSON.stringify(chunk)}. ${advice}`,
+        );
+      }
+    }
+    return {
+      parts,
+      began: true,
+      error: new GraphError("stream-cut", "The answer ended before it was complete."),
+    };
+  } catch (error) {
+    return { parts, began, error };
+  }
+}
+
+function appendText(parts: ReplyPart[], text: string): void {
+  const last = parts.at(-1);
+  if (last?.type === "text") last.text += text;
+  else if (text !== "") parts.push({ type: "text", text });
+}
+
+/** Counts that are not counts would poison every limit, so they are as good as none. */
+function checked(usage: TokenUsage | undefined): TokenUsage | undefined {
+  const { inputTokens = Number.NaN, cachedTokens = 0, outputTokens = Number.NaN } = usage ?? {};
+  if (![inputTokens, cachedTokens, outputTokens].every((count) => Number.isFinite(count) && count >= 0))
+    return undefined;
+  return cachedTokens > 0
+    ? { inputTokens, cachedTokens: Math.min(cachedTokens, inputTokens), outputTokens }
+    : { inputTokens, outputTokens };
+}

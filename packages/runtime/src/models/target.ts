@@ -1,0 +1,90 @@
+import { didYouMean, GraphError, type ModelEntry, own, type Price } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { Connection, Provider } from "../extensions/provider.ts";
+
+/** A model that a call can go to. */
+export interface Target {
+  /** As it is recorded: an alias, or `provider/model` as written, never with `${NAME}` filled in. */
+  name: string;
+  /** Undefined under a mock. */
+  provider: Provider | undefined;
+  connection: Connection;
+  price: Price | undefined;
+}
+
+export function resolveTarget(job: Job, name: string | undefined): Target {
+  const { services, visit } = job;
+  const { environment, extensions, mock } = services;
+  if (name === undefined) {
+    if (mock)
+      return {
+        name: "mock",
+        provider: undefined,
+        connection: { model: "mock" },
+        price: { input: 0, output: 0 },
+      };
+    throw new GraphError(
+      "missing-model",
+      `"${visit.path}" has no model. Set "model" on it or under "defaults", or pass --model provider/model.`,
+    );
+  }
+
+  const { models } = visit.frame.graph.plan;
+  const entry: ModelEntry = own(models, name) ?? { model: name };
+  const price = entry.price ?? priceOf(entry, Object.values(models));
+  if (!price && services.run.limits.maxCost !== undefined) {
+    const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
+    throw job.overspent(
+      new GraphError(
+        "unpriced-model",
+        `limits.max_cost cannot hold for "${name}", which has no price. ${advice}`,
+      ),
+    );
+  }
+  if (mock)
+    return {
+      name,
+      provider: undefined,
+      connection: { model: name },
+      price: price ?? { input: 0, output: 0 },
+    };
+
+  const [providerName, model] = split({
+    provider: environment.expand(entry.provider),
+    model: environment.expand(entry.model),
+  });
+  const provider = extensions.providers.get(providerName);
+  if (!provider) {
+    const known = [...extensions.providers.keys()];
+    const hint =
+      known.length > 0 ? didYouMean(providerName, known) : " Pass one in the runtime's `providers`.";
+    const problem =
+      providerName === ""
+        ? `"${name}" is not of the form provider/model.`
+        : `There is no provider "${providerName}".`;
+    throw new GraphError("unknown-provider", problem + hint);
+  }
+  const connection: Connection = { model };
+  if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
+  if (entry.apiKeyEnv !== undefined)
+    connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
+  if (entry.options !== undefined) connection.options = environment.expand(entry.options);
+  return { name, provider, connection, price };
+}
+
+/** Only the first slash divides: a model's own name may have more. */
+function split({
+  provider,
+  model,
+}: Pick<ModelEntry, "provider" | "model">): [provider: string, model: string] {
+  const slash = model.indexOf("/");
+  return provider === undefined
+    ? [model.slice(0, Math.max(slash, 0)), model.slice(slash + 1)]
+    : [provider, model];
+}
+
+/** A price given under any alias holds for the same model under its own name. */
+function priceOf(entry: ModelEntry, entries: ModelEntry[]): Price | undefined {
+  const identity = (other: ModelEntry): string => `${split(other).join("/")} ${other.baseUrl}`;
+  return entries.find((other) => other.price && identity(other) === identity(entry))?.price;
+}

@@ -1,0 +1,40 @@
+import { type CodeRef, didYouMean, GraphError, messageOf, own } from "@graph/spec/plan";
+import type { Host } from "./host/host.ts";
+
+/** The exports that a plan's `run:` and `reduce:` keys name. Each is loaded once. */
+export class Modules {
+  readonly #loaded = new Map<CodeRef, unknown>();
+
+  /** The export; or, until it is loaded, a promise of it. */
+  get(reference: CodeRef, host: Host, dir = "."): unknown {
+    return this.#loaded.get(reference) ?? this.#load(reference, host, dir);
+  }
+
+  loaded(reference: CodeRef): unknown {
+    return this.#loaded.get(reference);
+  }
+
+  async #load(reference: CodeRef, host: Host, dir: string): Promise<unknown> {
+    const { module: path, name } = reference;
+    const module = await host.importModule(host.resolve(dir, path)).catch((error: unknown) => {
+      throw GraphError.is(error)
+        ? error
+        : new GraphError("invalid-module", `Cannot load "${path}": ${messageOf(error)}`);
+    });
+    // Outside a package with "type": "module", a file is CommonJS, whose exports arrive under `default`.
+    const exported: Record<string, unknown> = {
+      ...module,
+      ...(typeof module.default === "object" && module.default),
+    };
+    const found = own(exported, name);
+    if (typeof found !== "function" && typeof (found as { run?: unknown } | undefined)?.run !== "function") {
+      const functions = Object.keys(exported).filter((key) => typeof exported[key] === "function");
+      throw new GraphError(
+        "invalid-module",
+        `"${path}" does not export a function "${name}".${didYouMean(name, functions)}`,
+      );
+    }
+    this.#loaded.set(reference, found);
+    return found;
+  }
+}

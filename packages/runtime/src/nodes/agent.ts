@@ -1,0 +1,34 @@
+import { type AgentNode, type Choice, seal } from "@graph/spec/plan";
+import { answerReader } from "../models/answer.ts";
+import { converse } from "../models/conversation.ts";
+import { preparePrompting } from "../models/prompting.ts";
+import type { NodeKind } from "./index.ts";
+
+export function describeChoices(choices: readonly Choice[]): string {
+  const lines = choices.map(({ name, description }) => `- ${name}${description ? `: ${description}` : ""}`);
+  return `Set "choice" to one of:\n${lines.join("\n")}`;
+}
+
+export const agent: NodeKind<AgentNode> = (node) => {
+  const { tools, maxTurns, onMaxTurns, history, choices } = node;
+  // The schema lists the choices, and has no place for what each means.
+  const guidance = choices?.some(({ description }) => description) ? describeChoices(choices) : "";
+  const prompting = preparePrompting(node, guidance);
+  const output = node.output && answerReader(node.output);
+
+  return async (job) => {
+    const turns = { left: maxTurns, most: maxTurns };
+    const { value, text, prompt } = await converse(job, {
+      ...prompting(job),
+      tools,
+      output,
+      turns,
+      onMaxTurns,
+    });
+    if (history !== undefined && node.historyWrite) {
+      const asked = prompt === "" ? [] : [{ role: "user", content: prompt }];
+      job.writes = [[history, seal([...asked, { role: "assistant", content: text }], "The history")]];
+    }
+    return value;
+  };
+};

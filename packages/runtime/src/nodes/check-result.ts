@@ -1,0 +1,12 @@
+import { compileSchema, GraphError, type Json, type PlanNode } from "@graph/spec/plan";
+
+/** Holds a result to the node's `output`, if it has one. */
+export function resultCheck(node: PlanNode): (result: Json) => Json {
+  if (!("output" in node) || !node.output) return (result) => result;
+  const conform = compileSchema(node.output);
+  return (result) => {
+    const { value, problems } = conform(result);
+    if (problems.length === 0) return value;
+    throw new GraphError("invalid-output", `The result does not fit "output". ${problems.join(" ")}`);
+  };
+}

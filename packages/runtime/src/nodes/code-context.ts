@@ -1,0 +1,158 @@
+import {
+  type CodeNode,
+  compileText,
+  GraphError,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  parseFields,
+  thaw,
+  toJson,
+} from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import { NodeNames } from "../driver/node-names.ts";
+import type { Context, ModelQuestion } from "../extensions/handler.ts";
+import { fingerprint } from "../fingerprint.ts";
+import { answerReader } from "../models/answer.ts";
+import { type Conversation, converse } from "../models/conversation.ts";
+import { prepareModels, trimMiddle } from "../models/prompting.ts";
+import { callToolByName } from "../tools/call.ts";
+
+type Ask = (job: Job, prefix: string, question: ModelQuestion, turns: Conversation["turns"]) => Promise<Json>;
+
+/** How a handler's model calls are made. Undefined if its node declares none. */
+export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
+  if (!settings) return undefined;
+  const models = prepareModels(settings);
+  const defaultSystem = compileText(settings.system ?? "");
+  return async (job, prefix, { prompt, system = defaultSystem(job.visit), output }, turns) => {
+    const opening = async (): ReturnType<Conversation["opening"]> =>
+      job.services.environment.redact({
+        text: trimMiddle(prompt, settings.maxInputChars),
+        ...(system && { system }),
+      });
+    const reader = output && answerReader(schemaOf(output));
+    const conversation = {
+      prefix,
+      opening,
+      settings,
+      models: models(job),
+      tools: settings.tools,
+      output: reader,
+      turns,
+    };
+    return (await converse(job, { ...conversation, onMaxTurns: "fail" })).value;
+  };
+}
+
+function schemaOf(output: JsonObject): JsonSchema {
+  if (output.type === "object" && isObject(output.properties)) return output as JsonSchema;
+  return parseFields(output, (_code, message, path) => {
+    throw new GraphError(
+      "invalid-call",
+      `context.model() has a wrong "output" at ${path.join(".")}. ${message}`,
+    );
+  });
+}
+
+/** What a handler is given. Its functions are getters, so that they work when destructured. */
+export class CodeContext extends NodeNames implements Context {
+  readonly #job: Job;
+  readonly #node: CodeNode;
+  readonly #ask: Ask | undefined;
+  #made: Map<string, number> | undefined;
+  #turns: Conversation["turns"] | undefined;
+
+  constructor(job: Job, node: CodeNode, ask: Ask | undefined) {
+    super(job);
+    this.#job = job;
+    this.#node = node;
+    this.#ask = ask;
+  }
+
+  get update(): Context["update"] {
+    return (patch) => {
+      const values = this.#recordable(patch, "The update");
+      if (!isObject(values))
+        throw new GraphError("invalid-call", "context.update() takes an object of state fields.");
+      const stray = Object.keys(values).find((field) => !this.#node.writes.includes(field));
+      if (stray !== undefined) {
+        throw new GraphError(
+          "invalid-state",
+          `The handler updates "${stray}", which is not in the node's "writes". Add it there.`,
+        );
+      }
+      this.#job.writes ??= [];
+      this.#job.writes.push(...Object.entries(values));
+    };
+  }
+
+  get step(): Context["step"] {
+    return <T>(name: string, work: () => T | Promise<T>) =>
+      this.#call(`step:${name}`, async (job, call) => {
+        if (!job.visit.records.get("step", call)) {
+          await job.busy(async () => {
+            const returned = await work();
+            const value =
+              returned === undefined
+                ? {}
+                : { value: this.#recordable(returned, `The result of the step "${name}"`) };
+            await job.record({ event: "step", call, ...value });
+          });
+        }
+        return job.visit.records.get("step", call)?.value;
+      }) as Promise<T>;
+  }
+
+  get model(): Context["model"] {
+    return (request) => {
+      const question = typeof request === "string" ? { prompt: request } : request;
+      return this.#call(`model:${fingerprint(JSON.stringify(question ?? null))}`, (job, call) => {
+        const most = this.#node.calls?.maxTurns ?? 0;
+        if (!this.#ask)
+          throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
+        if (typeof question?.prompt !== "string")
+          throw new GraphError(
+            "invalid-call",
+            "context.model() takes a prompt, or { prompt, system, output }.",
+          );
+        this.#turns ??= { left: most, most, countRepairs: true };
+        return this.#ask(job, `${call}/`, question, this.#turns);
+      });
+    };
+  }
+
+  get tool(): Context["tool"] {
+    return (name, given = {}) => {
+      const args = this.#recordable(given, `The arguments for "${name}"`);
+      return this.#call(`tool:${name}:${fingerprint(JSON.stringify(args))}`, (job, call) =>
+        callToolByName(job, call, name, args),
+      );
+    };
+  }
+
+  /**
+   * A call is known by what it asks and not by when: calls made side by side may come in another order
+   * when the handler runs again, and none may then get another's result or approval.
+   */
+  #call(identity: string, make: (job: Job, call: string) => Promise<Json | undefined>): Promise<unknown> {
+    this.#made ??= new Map();
+    const count = (this.#made.get(identity) ?? 0) + 1;
+    this.#made.set(identity, count);
+    const made = (async () => {
+      if (!this.#job.isLive) throw this.#job.stopped();
+      const value = await make(this.#job, `${identity}#${count}`);
+      return value === undefined ? undefined : thaw(value);
+    })();
+    // A call that the handler never awaits is stopped with it, which must not bring the process down.
+    made.catch(() => {});
+    return made;
+  }
+
+  #recordable(value: unknown, subject: string): Json {
+    const { environment } = this.#job.services;
+    const json = toJson(value, subject);
+    return environment.isRead ? environment.redact(json) : json;
+  }
+}

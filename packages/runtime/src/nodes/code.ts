@@ -1,0 +1,52 @@
+import {
+  type CodeNode,
+  compileValue,
+  didYouMean,
+  GraphError,
+  type Json,
+  own,
+  thaw,
+  toJson,
+} from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { Handler } from "../extensions/handler.ts";
+import { resultCheck } from "./check-result.ts";
+import { CodeContext, prepareCalls } from "./code-context.ts";
+import type { NodeKind } from "./index.ts";
+
+export function findHandler(handlers: Readonly<Record<string, Handler>>, id: string): Handler {
+  const handler = own(handlers, id);
+  if (typeof handler === "function") return handler;
+  const advice = `Give the node "run: ./file.ts#name", or pass the runtime handlers: { ${JSON.stringify(id)}: … }.`;
+  throw new GraphError(
+    "missing-handler",
+    `The code node "${id}" has no handler. ${advice}${didYouMean(id, Object.keys(handlers))}`,
+  );
+}
+
+const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown> | null)?.then === "function";
+
+export const code: NodeKind<CodeNode> = (node) => {
+  const render = Object.keys(node.with).length > 0 ? compileValue(node.with) : undefined;
+  const check = resultCheck(node);
+  const calls = prepareCalls(node);
+
+  function call(handler: Handler, job: Job): Json | Promise<Json> {
+    const accept = (returned: unknown): Json => {
+      const result = toJson(returned, "The handler's result");
+      const { environment } = job.services;
+      return check(environment.isRead ? environment.redact(result) : result);
+    };
+    const returned = handler(render ? thaw(render(job.visit)) : {}, new CodeContext(job, node, calls));
+    return isThenable(returned) ? Promise.resolve(returned).then(accept) : accept(returned);
+  }
+
+  return (job) => {
+    const handler = node.run
+      ? job.services.load(node.run)
+      : findHandler(job.services.extensions.handlers, node.id);
+    if (!(handler instanceof Promise)) return call(handler as Handler, job);
+    return handler.then((loaded: Handler) => (job.isLive ? call(loaded, job) : null));
+  };
+};

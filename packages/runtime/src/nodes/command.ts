@@ -1,0 +1,56 @@
+import {
+  type CommandNode,
+  compileText,
+  GraphError,
+  type Json,
+  mapValues,
+  messageOf,
+  toJson,
+} from "@graph/spec/plan";
+import type { CommandResult } from "../host/host.ts";
+import { resolvePath } from "../models/attachments.ts";
+import { resultCheck } from "./check-result.ts";
+import type { NodeKind } from "./index.ts";
+
+const QUOTED_CHARACTERS = 400;
+
+export const command: NodeKind<CommandNode> = (node) => {
+  const argv = node.command.map(compileText);
+  const stdin = compileText(node.stdin ?? "");
+  const cwd = compileText(node.cwd ?? "");
+  const env = mapValues(node.env ?? {}, compileText);
+  const check = resultCheck(node);
+
+  return async (job) => {
+    const { visit, services } = job;
+    const { environment, admission, extensions } = services;
+    const request = {
+      argv: argv.map((render) => render(visit)),
+      stdin: stdin(visit),
+      cwd: node.cwd === undefined ? undefined : resolvePath(job, node.cwd, cwd(visit)),
+      env: { ...environment.variables, ...mapValues(env, (render) => render(visit)) },
+    };
+    const execute = async (): Promise<CommandResult> => {
+      await services.stoppedCommands();
+      return services.outlive(extensions.host.runCommand(request, job.signal), job);
+    };
+    const result = environment.redact(await admission.run(job, execute));
+    const { stdout, stderr, code } = result;
+    const program = `"${request.argv[0]}"`;
+    if (!node.okCodes.includes(code)) {
+      const lastWords = (stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
+      throw new GraphError(
+        "command-failed",
+        `${program} exited with code ${code}${lastWords ? `: ${lastWords}` : "."}`,
+        { stdout, stderr },
+      );
+    }
+    if (!node.output) return Object.freeze(result);
+    try {
+      return check(toJson(JSON.parse(stdout) as Json, "The output"));
+    } catch (error) {
+      const problem = error instanceof SyntaxError ? `${program} did not print JSON: ` : "";
+      throw new GraphError("invalid-output", problem + messageOf(error), { stdout, stderr });
+    }
+  };
+};

@@ -1,0 +1,40 @@
+import {
+  compileSchema,
+  compileText,
+  GraphError,
+  type HumanNode,
+  isObject,
+  type JsonObject,
+  type JsonSchema,
+  toJson,
+} from "@graph/spec/plan";
+import type { Wait } from "../events.ts";
+import { fillOnlyField } from "../input.ts";
+import type { NodeKind } from "./index.ts";
+
+export const human: NodeKind<HumanNode> = (node) => {
+  const prompt = compileText(node.prompt);
+  const choices = node.choices?.map(({ name }) => name) ?? [];
+  return (job) =>
+    job.ask("1", { kind: "human", prompt: prompt(job.visit), choices, form: node.form ?? null });
+};
+
+/** An answer as its node will get it. A bare value is the choice, or else the form's one required field. */
+export function checkAnswer(
+  { choices, form }: Pick<Wait, "choices" | "form">,
+  given: unknown,
+  subject = "The answer",
+): JsonObject {
+  const choice: JsonSchema =
+    choices.length > 0
+      ? { properties: { choice: { enum: [...choices] } }, required: ["choice"] }
+      : { properties: {} };
+  const schema = form ?? { type: "object", ...choice, additionalProperties: false };
+  let answer = toJson(given ?? {}, subject);
+  if (!isObject(answer))
+    answer = choices.length > 0 ? { choice: String(answer) } : (fillOnlyField(schema, answer) ?? answer);
+
+  const { value, problems } = compileSchema(schema)(answer);
+  if (problems.length === 0) return value as JsonObject;
+  throw new GraphError("invalid-answer", `${subject} does not fit. ${problems.join(" ")}`);
+}

@@ -1,0 +1,72 @@
+import { type ErrorInfo, GraphError, type Json, thaw } from "@graph/spec/plan";
+import type { RunStatus, Wait } from "./events.ts";
+import type { Value } from "./extensions/handler.ts";
+import type { Spending, Usage } from "./scheduler/ledger.ts";
+import type { Run } from "./scheduler/run.ts";
+
+export interface RunResult<Output = Value> {
+  id: string;
+  status: RunStatus;
+  ok: boolean;
+  /** Null unless the run succeeded. */
+  output: Output;
+  error?: ErrorInfo;
+  /** Each top-level node's latest result. */
+  results: Record<string, Value>;
+  /** Finished visits per top-level node; a node with none is absent. */
+  visits: Record<string, number>;
+  state: Record<string, Value>;
+  usage: Usage;
+  waiting: Wait[];
+  /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */
+  wakeAt?: number;
+}
+
+/** The waits that can be answered. Those of a failed run open again when it is resumed. */
+export function openWaits(run: Run, includeFrozen = false): Wait[] {
+  const waits = [...run.waits.values()].filter(({ visit }) => includeFrozen || !visit.frozen);
+  return waits.map(({ event: { id, node, kind, prompt, choices, form, tool, args } }) => {
+    return { id, node, kind, prompt, choices, form, ...(tool !== undefined && { tool, args }) };
+  });
+}
+
+/** It shares nothing with the run, so a caller may change it. */
+export function resultOf(run: Run): RunResult {
+  const { id, status, root, wakeAt } = run;
+  const { output = null, error } = (run.hasEnded && run.outcome) || {};
+  const copies = new Map<object, Json>();
+  const copy = <T>(value: T): T => thaw(value as Json, copies) as T;
+  return {
+    id,
+    status,
+    ok: status === "ok",
+    output: copy(output),
+    ...(error && { error: { ...error } }),
+    results: root.collect(({ result }) => copy(result)),
+    visits: root.collect(({ finished }) => finished || undefined),
+    state: copy(root.state.readAll()),
+    usage: run.ledger.usage(),
+    waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
+    ...(wakeAt !== undefined && { wakeAt }),
+  };
+}
+
+/** The nodes that spent most: by cost, then by tokens. */
+export function costliest({ usage }: Pick<RunResult, "usage">, count = 3): ({ node: string } & Spending)[] {
+  const tokens = ({ inputTokens, outputTokens }: Spending): number => inputTokens + outputTokens;
+  const isPriced = usage.cost !== null;
+  return Object.entries(usage.byNode)
+    .map(([node, spending]) => ({ node, ...spending }))
+    .sort((a, b) => (isPriced ? (b.cost ?? 0) - (a.cost ?? 0) : 0) || tokens(b) - tokens(a))
+    .slice(0, count);
+}
+
+/** Gives back a result that is ok, and throws the error of any other. */
+export function assertOk<Result extends RunResult>(result: Result): Result {
+  if (result.ok) return result;
+  const { code, message, ...details } = result.error ?? {
+    code: result.status,
+    message: `Run "${result.id}" is still ${result.status}.`,
+  };
+  throw new GraphError(code, details.node === undefined ? message : `${details.node}: ${message}`, details);
+}

@@ -1,0 +1,68 @@
+import { GraphError, isObject, type JsonObject, toJson } from "@graph/spec/plan";
+import type { InboxMessage } from "../extensions/store.ts";
+import { checkAnswer } from "../nodes/human.ts";
+import { openWaits } from "../result.ts";
+import { stateWith } from "../scheduler/apply.ts";
+import type { Run } from "../scheduler/run.ts";
+import type { Opened } from "./engine.ts";
+import type { ResumeOptions } from "./options.ts";
+
+export function alreadyAnswered(id: string): GraphError {
+  return new GraphError(
+    "already-answered",
+    `The wait "${id}" has been answered already. The first answer stands.`,
+  );
+}
+
+export function waitClosed(id: string): GraphError {
+  return new GraphError("wait-closed", `The wait "${id}" is over: it timed out, or its work was stopped.`);
+}
+
+export function isAnswered({ journal }: Opened, id: string): boolean {
+  return journal.some((event) => event.event === "answer" && event.id === id);
+}
+
+/** Checks every answer before any is posted, so that a wrong one changes nothing. */
+export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions): InboxMessage[] {
+  const { run, journal } = opened;
+  const waits = new Map(openWaits(run, run.status === "failed").map((wait) => [wait.id, wait]));
+  const open = [...waits.keys()];
+  const listed =
+    open.length === 0 ? `Nothing waits in run "${run.id}".` : `Waiting: ${open.slice(0, 20).join(", ")}.`;
+  if (answers !== undefined && !isObject(answers))
+    throw new GraphError("invalid-call", '"answers" must map the ids of waits to answers.');
+
+  const given: [string, unknown][] = Object.entries(answers ?? {});
+  if (answer !== undefined) {
+    const last = journal.findLast((event) => event.event === "answer");
+    if (open.length === 0) throw last ? alreadyAnswered(last.id) : new GraphError("unknown-wait", listed);
+    if (open.length > 1 || given.length > 0) {
+      throw new GraphError("ambiguous-answer", `The answer does not say which wait it is for. ${listed}`);
+    }
+    given.push([open[0] as string, answer]);
+  }
+
+  const at = Date.now();
+  return given.map(([key, value]) => {
+    const wait = waits.get(key);
+    if (wait) return { key, at, value: checkAnswer(wait, value, `The answer to "${key}"`) };
+    if (isAnswered(opened, key)) throw alreadyAnswered(key);
+    if (journal.some((event) => event.event === "wait" && event.id === key)) throw waitClosed(key);
+    throw new GraphError("unknown-wait", `There is no wait "${key}". ${listed}`);
+  });
+}
+
+export function checkPatch(run: Run, set: ResumeOptions["set"]): JsonObject | undefined {
+  const patch = toJson(set ?? {}, "set");
+  if (!isObject(patch)) throw new GraphError("invalid-call", '"set" must map state fields to values.');
+  const changes = Object.entries(patch);
+  if (changes.length === 0) return undefined;
+  if (run.status === "ok" || run.status === "cancelled") {
+    throw new GraphError(
+      "invalid-call",
+      `Run "${run.id}" has ended, so its state cannot be set. Fork it instead.`,
+    );
+  }
+  for (const change of changes) stateWith(run, change[0]).preview([change]);
+  return patch;
+}

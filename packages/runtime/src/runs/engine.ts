@@ -1,0 +1,177 @@
+import { GraphError } from "@graph/spec/plan";
+import { Driver } from "../driver/driver.ts";
+import { type Extensions, Services } from "../driver/services.ts";
+import type { JournalEvent } from "../events.ts";
+import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
+import type { Host } from "../host/host.ts";
+import { type Graph, type GraphSource, loadWith } from "../load.ts";
+import { Mock } from "../mock/mock.ts";
+import { readScript, type Script } from "../mock/script.ts";
+import { type Program, programOf } from "../program.ts";
+import { type RunResult, resultOf } from "../result.ts";
+import { replay, startOf } from "../scheduler/replay.ts";
+import type { Run, Setting } from "../scheduler/run.ts";
+import { storeErrors } from "../stores/errors.ts";
+import { memoryStore } from "../stores/memory.ts";
+import { checkImplementations, checkVersion, collectExtensions } from "./extensions.ts";
+import type { DriveOptions, RuntimeOptions } from "./options.ts";
+
+/** A run with its state rebuilt. */
+export interface Opened {
+  program: Program;
+  run: Run;
+  journal: readonly JournalEvent[];
+}
+
+export function settingOf(
+  program: Program,
+  { id, thread }: Pick<NewRun, "id" | "thread">,
+  carried: readonly ThreadEntry[],
+): Setting {
+  return {
+    id,
+    thread,
+    carried,
+    graph: program.root,
+    limits: program.plan.limits,
+    reducers: program.reducers,
+  };
+}
+
+/** What the methods of one runtime share. */
+export class Engine {
+  readonly options: RuntimeOptions;
+  readonly extensions: Extensions;
+  readonly store: Store;
+  readonly #script: Script | undefined;
+  readonly #checked = new WeakSet<Program>();
+  /** The runs that it holds, each with the promise of its release. */
+  readonly #held = new Map<Driver, Promise<unknown>>();
+  #isClosed = false;
+
+  constructor(host: Host, options: RuntimeOptions) {
+    this.options = options;
+    this.extensions = collectExtensions(host, options);
+    this.store = options.store ?? memoryStore();
+    checkVersion("store", this.store);
+    this.#script = options.mock === undefined ? undefined : readScript(options.mock);
+  }
+
+  load(source: GraphSource): Promise<Graph> {
+    return loadWith(this.extensions.host, source, this.options);
+  }
+
+  async program({ plan, dir }: Graph): Promise<Program> {
+    this.#assertOpen();
+    const program = await programOf(plan);
+    for (const reference of program.reducerRefs)
+      await program.modules.get(reference, this.extensions.host, dir);
+    return program;
+  }
+
+  /** Under a mock, what is missing may never be needed. */
+  async check(program: Program, { dir, dryRun }: { dir?: string; dryRun?: boolean }): Promise<void> {
+    if (this.#script || dryRun || this.#checked.has(program)) return;
+    await checkImplementations(program, this.extensions, dir);
+    this.#checked.add(program);
+  }
+
+  async find(id: string): Promise<StoredRun> {
+    this.#assertOpen();
+    const stored = await this.store.get(id);
+    if (!stored) throw storeErrors.unknownRun(id);
+    return stored;
+  }
+
+  /** All that a replay of the run needs. */
+  async read(
+    id: string,
+  ): Promise<{ stored: StoredRun; program: Program; setting: Setting; journal: JournalEvent[] }> {
+    const { store } = this;
+    const stored = await this.find(id);
+    const journal = await store.events(id);
+    const { dir } = startOf(id, journal);
+    const plan = await store.plan(stored.planHash);
+    if (!plan) throw new GraphError("corrupt-journal", `The store has lost the plan of run "${id}".`);
+    const program = await this.program({ plan, dir });
+    const { namespace, thread, threadLength } = stored;
+    const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
+    return { stored, program, journal, setting: settingOf(program, stored, carried) };
+  }
+
+  async open(id: string, length?: number): Promise<Opened> {
+    const { program, setting, journal } = await this.read(id);
+    return { program, journal, run: replay(setting, journal.slice(0, length)) };
+  }
+
+  /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
+  drive(
+    opened: Opened,
+    lease: Lease,
+    options: DriveOptions,
+    begin: (driver: Driver) => void,
+  ): Promise<RunResult> {
+    const { program, run, journal } = opened;
+    const { listeners = [], maxSleepSeconds = 60 } = this.options;
+    const mock = this.#script || run.start.dryRun ? new Mock(this.#script ?? new Map(), journal) : undefined;
+    const driver = new Driver(run, new Services(this.extensions, program, run, options.env, mock), {
+      store: this.store,
+      lease,
+      length: journal.length,
+      listeners: options.onEvent ? [...listeners, options.onEvent] : listeners,
+      longestSleepMs: maxSleepSeconds * 1000,
+    });
+    const released = this.#hold(driver, lease, options.signal, () => {
+      this.#assertOpen();
+      for (const message of mock?.strayKeys(program.root) ?? []) driver.warn("unknown-node", message);
+      begin(driver);
+    });
+    this.#held.set(driver, released);
+    return released.then(() => resultOf(run));
+  }
+
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    for (const driver of this.#held.keys()) {
+      driver.abandon(
+        new GraphError(
+          "closed",
+          `The runtime was closed during run "${driver.services.run.id}", which can be resumed.`,
+        ),
+      );
+    }
+    await Promise.allSettled(this.#held.values());
+    await this.store.close();
+  }
+
+  async #hold(
+    driver: Driver,
+    lease: Lease,
+    signal: AbortSignal | undefined,
+    begin: () => void,
+  ): Promise<void> {
+    // One signal may serve many runs, and would warn of a leak past ten listeners.
+    const own = signal && AbortSignal.any([signal]);
+    const cancel = (): void => driver.cancel();
+    try {
+      begin();
+      if (own?.aborted) cancel();
+      own?.addEventListener("abort", cancel);
+    } catch (error) {
+      driver.abandon(error);
+    }
+    try {
+      await driver.finished;
+    } finally {
+      own?.removeEventListener("abort", cancel);
+      await driver.services.close();
+      await this.store.release(lease);
+      this.#held.delete(driver);
+    }
+  }
+
+  #assertOpen(): void {
+    if (this.#isClosed) throw new GraphError("closed", "The runtime is closed.");
+  }
+}

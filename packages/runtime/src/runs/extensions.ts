@@ -1,0 +1,73 @@
+import { GraphError, own } from "@graph/spec/plan";
+import type { Extensions } from "../driver/services.ts";
+import type { Host } from "../host/host.ts";
+import { findHandler } from "../nodes/code.ts";
+import type { Program } from "../program.ts";
+import { unregisteredTool } from "../tools/toolbox.ts";
+import type { RuntimeOptions } from "./options.ts";
+
+export function checkVersion(kind: string, { apiVersion }: { apiVersion: unknown }): void {
+  if (apiVersion === 1) return;
+  throw new GraphError(
+    "invalid-call",
+    `This runtime takes a ${kind} with apiVersion: 1, and was given one with ${apiVersion}.`,
+  );
+}
+
+/** Of two with one name, the later wins. */
+function byName<T extends object>(
+  option: string,
+  items: readonly T[] = [],
+  name: keyof T & string,
+  method: keyof T & string,
+): Map<string, T> {
+  const isRight = (item: T): boolean =>
+    typeof item?.[name] === "string" && typeof item[method] === "function";
+  if (Array.isArray(items) && items.every(isRight))
+    return new Map(items.map((item) => [item[name] as string, item]));
+  throw new GraphError(
+    "invalid-call",
+    `"${option}" must be a list of objects, each with a "${name}" and a "${method}" function.`,
+  );
+}
+
+export function collectExtensions(host: Host, options: RuntimeOptions): Extensions {
+  const providers = byName("providers", options.providers, "name", "stream");
+  const toolSources = byName("toolSources", options.toolSources, "kind", "open");
+  for (const provider of providers.values()) checkVersion("provider", provider);
+  for (const source of toolSources.values()) checkVersion("tool source", source);
+  return {
+    host,
+    providers,
+    toolSources,
+    tools: byName("tools", options.tools, "name", "run"),
+    handlers: options.handlers ?? {},
+  };
+}
+
+/** Finds a missing module, handler or tool before the run has spent anything. */
+export async function checkImplementations(
+  program: Program,
+  extensions: Extensions,
+  dir: string | undefined,
+): Promise<void> {
+  const { host, handlers, tools } = extensions;
+  for (const { plan: node, graph } of program.nodes) {
+    if (node.type === "code" && node.run) await program.modules.get(node.run, host, dir);
+    else if (node.type === "code") findHandler(handlers, node.id);
+
+    const used =
+      node.type === "tool"
+        ? [node.tool]
+        : node.type === "agent"
+          ? node.tools
+          : node.type === "code"
+            ? node.calls?.tools
+            : [];
+    for (const name of used ?? []) {
+      const entry = own(graph.plan.tools, name) ?? own(graph.plan.tools, name.split(".")[0] as string);
+      if (entry?.run) await program.modules.get(entry.run, host, dir);
+      else if (!entry?.source && !tools.has(name)) throw unregisteredTool(name, tools.keys());
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { didYouMean, GraphError, seal } from "@graph/spec/plan";
+import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
+import { checkInput } from "../input.ts";
+import type { RunResult } from "../result.ts";
+import { findNode } from "../scheduler/paths.ts";
+import { startOf } from "../scheduler/replay.ts";
+import { rerunFrom } from "../scheduler/rerun.ts";
+import { type Engine, settingOf } from "./engine.ts";
+import type { ForkOptions } from "./options.ts";
+import { prepare, withLease } from "./resume.ts";
+import { checkName } from "./start.ts";
+
+export async function forkRun(engine: Engine, originalId: string, options: ForkOptions): Promise<RunResult> {
+  const { from, id = crypto.randomUUID() } = options;
+  checkName("id", id);
+  checkName("from", from ?? "");
+  const original = await engine.read(originalId);
+  const edited = options.graph === undefined ? undefined : await engine.load(options.graph);
+  const program = edited ? await engine.program(edited) : original.program;
+  const { missing } = findNode(program.root, from);
+  if (missing)
+    throw new GraphError(
+      "unknown-node",
+      `There is no node "${from}" to fork from.${didYouMean(missing.name, missing.known)}`,
+    );
+
+  const earlier = startOf(originalId, original.journal);
+  const carried = earlier.carried ?? original.setting.carried;
+  const start = seal(
+    {
+      ...earlier,
+      at: Date.now(),
+      version: JOURNAL_VERSION,
+      graph: program.plan.name,
+      input: checkInput(program.root, earlier.input, "The run's input"),
+      forkOf: originalId,
+      carried: carried.length > 0 ? carried : undefined,
+      ...(engine.options.dryRun && { dryRun: true }),
+      ...(edited && { dir: edited.dir, file: edited.file }),
+    },
+    "The run",
+  ) as unknown as RunStartEvent;
+  await engine.check(program, start);
+
+  const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);
+  const { namespace } = original.stored;
+  const record = {
+    id,
+    graph: start.graph,
+    planHash: program.hash,
+    namespace,
+    threadLength: 0,
+    createdAt: start.at,
+  };
+  const lease = await engine.store.create(record, program.plan, journal);
+  return withLease(engine, lease, () => prepare(engine, { program, run, journal }, options));
+}

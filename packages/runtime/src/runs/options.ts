@@ -1,0 +1,63 @@
+import type { Variables } from "../driver/environment.ts";
+import type { Listener } from "../events.ts";
+import type { Handler } from "../extensions/handler.ts";
+import type { Provider } from "../extensions/provider.ts";
+import type { Store } from "../extensions/store.ts";
+import type { Tool, ToolSource } from "../extensions/tool.ts";
+import type { GraphSource, LoadOptions } from "../load.ts";
+import type { MockScript } from "../mock/script.ts";
+
+export interface RuntimeOptions extends LoadOptions {
+  providers?: readonly Provider[];
+  tools?: readonly Tool[];
+  toolSources?: readonly ToolSource[];
+  /** By the id of the code node. */
+  handlers?: Readonly<Record<string, Handler>>;
+  /** Default: a store in memory. */
+  store?: Store;
+  /** They hear every run of this runtime. */
+  listeners?: readonly Listener[];
+  /** No model is called: the script answers, or else a placeholder. Unscripted code, commands and tools still run. */
+  mock?: MockScript;
+  /** As `mock`, and no code, command or tool runs either. A run stays a dry run when it is resumed. */
+  dryRun?: boolean;
+  /** A delay with more than this left pauses the run, which then has a `wakeAt`. Default 60. */
+  maxSleepSeconds?: number;
+}
+
+/** For as long as one call holds the run. None of this is stored. */
+export interface DriveOptions {
+  /** Read before the process's own environment. */
+  env?: Variables;
+  /** Cancels the run. */
+  signal?: AbortSignal;
+  onEvent?: Listener;
+}
+
+export interface RunOptions extends DriveOptions {
+  /** Default: a random one. */
+  id?: string;
+  thread?: string;
+  /** Keeps memory and threads apart, such as for each tenant. Default `default`. */
+  namespace?: string;
+  vars?: Readonly<Record<string, unknown>>;
+  /** `provider/model` or an alias, in place of every node's model and fallbacks. */
+  model?: string;
+}
+
+export interface ResumeOptions extends DriveOptions {
+  /** By the id of the wait. With neither this nor `answer`, every `pause` is released. */
+  answers?: Readonly<Record<string, unknown>>;
+  /** For the only wait. Refused if there are several. */
+  answer?: unknown;
+  /** Writes to state fields, through their reducers. */
+  set?: Readonly<Record<string, unknown>>;
+}
+
+export interface ForkOptions extends DriveOptions {
+  /** The node to run again, with all that follows from it. */
+  from: string;
+  /** Default: the plan that the run has. */
+  graph?: GraphSource;
+  id?: string;
+}

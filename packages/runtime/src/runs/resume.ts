@@ -1,0 +1,157 @@
+import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { CANCEL_KEY, type Driver } from "../driver/driver.ts";
+import type { InboxMessage, Lease } from "../extensions/store.ts";
+import { hashOf } from "../program.ts";
+import { openWaits, type RunResult, resultOf } from "../result.ts";
+import { alreadyAnswered, checkAnswers, checkPatch, isAnswered, waitClosed } from "./answers.ts";
+import type { Engine, Opened } from "./engine.ts";
+import type { DriveOptions, ResumeOptions } from "./options.ts";
+
+const POLL_MS = 25;
+const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+
+export async function resumeRun(engine: Engine, id: string, options: ResumeOptions): Promise<RunResult> {
+  const { store } = engine;
+  const opened = await engine.open(id);
+  const { run, program } = opened;
+  const answers = checkAnswers(opened, options);
+  const set = checkPatch(run, options.set);
+  if (run.status === "ok" || run.status === "cancelled") return resultOf(run);
+  if (engine.options.dryRun && !run.start.dryRun) {
+    throw new GraphError("invalid-call", `Run "${id}" is a real run, so it cannot go on as a dry run.`);
+  }
+
+  if (answers.length > 0 && !set) {
+    if (run.status !== "running") await engine.check(program, run.start);
+    await postAnswers(engine, id, answers);
+    return deliver(engine, opened, answers, options);
+  }
+
+  // A patch, and a resume without answers, are for a run that nobody holds.
+  const lease = await store.acquire(id);
+  if (!lease)
+    throw new GraphError(
+      "run-busy",
+      `Run "${id}" is running in another process or call. Wait for it, or cancel it.`,
+    );
+  return withLease(engine, lease, async () => {
+    const current = await refresh(engine, opened);
+    if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
+    await engine.check(program, run.start);
+    await postAnswers(engine, id, answers);
+    const releasesPauses =
+      options.answers === undefined && options.answer === undefined && run.status === "paused";
+    for (const wait of releasesPauses ? openWaits(run) : []) {
+      if (wait.kind === "pause") await store.post(id, { key: wait.id, at: Date.now() });
+    }
+    return prepare(engine, current, options, set);
+  });
+}
+
+export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
+  const isAlive = async (): Promise<boolean> =>
+    ["running", "paused"].includes((await engine.find(id)).status);
+  if (await isAlive()) await engine.store.post(id, { key: CANCEL_KEY, at: Date.now() });
+  while (await isAlive()) {
+    const lease = await engine.store.acquire(id);
+    if (!lease) await pause();
+    // Nobody holds it, so its `finally` is ours to run.
+    else
+      return withLease(engine, lease, async () =>
+        (await isAlive()) ? prepare(engine, await engine.open(id), options) : undefined,
+      );
+  }
+  return resultOf((await engine.open(id)).run);
+}
+
+async function postAnswers({ store }: Engine, id: string, answers: InboxMessage[]): Promise<void> {
+  const posted = new Set(answers.length > 1 ? (await store.inbox(id)).map(({ key }) => key) : []);
+  const taken = answers.find(({ key }) => posted.has(key));
+  if (taken) throw alreadyAnswered(taken.key);
+  for (const answer of answers) if (!(await store.post(id, answer))) throw alreadyAnswered(answer.key);
+}
+
+/** Stays until the holder has taken the answers, or becomes the holder: one that is about to pause may miss them. */
+async function deliver(
+  engine: Engine,
+  first: Opened,
+  answers: InboxMessage[],
+  options: DriveOptions,
+): Promise<RunResult> {
+  const { id } = first.run;
+  let opened = first;
+  const isDelivered = async (): Promise<boolean> => {
+    opened = await refresh(engine, opened);
+    const missed = answers.filter(({ key }) => !isAnswered(opened, key));
+    const closed = missed.find(({ key }) => !opened.run.waits.has(key) || opened.run.status === "cancelled");
+    if (closed) throw waitClosed(closed.key);
+    return missed.length === 0;
+  };
+  for (;;) {
+    const lease = await engine.store.acquire(id);
+    if (lease) {
+      return withLease(engine, lease, async () => {
+        if ((await isDelivered()) && opened.run.status !== "running") return undefined;
+        await engine.check(opened.program, opened.run.start);
+        return prepare(engine, opened, options);
+      });
+    }
+    if (await isDelivered()) return resultOf(opened.run);
+    await pause();
+  }
+}
+
+async function refresh(engine: Engine, opened: Opened): Promise<Opened> {
+  const { run, journal } = opened;
+  return (await engine.store.events(run.id, journal.length)).length === 0 ? opened : engine.open(run.id);
+}
+
+interface Prepared {
+  opened: Opened;
+  options: DriveOptions;
+  begin(driver: Driver): void;
+}
+
+/** Drives what `decide` gives. If that is nothing, or it throws, the lease goes back. */
+export async function withLease(
+  engine: Engine,
+  lease: Lease,
+  decide: () => Promise<Prepared | undefined>,
+): Promise<RunResult> {
+  let prepared: Prepared | undefined;
+  try {
+    prepared = await decide();
+  } finally {
+    if (!prepared) await engine.store.release(lease);
+  }
+  if (!prepared) return resultOf((await engine.open(lease.id)).run);
+  return engine.drive(prepared.opened, lease, prepared.options, prepared.begin);
+}
+
+export async function prepare(
+  engine: Engine,
+  opened: Opened,
+  options: DriveOptions,
+  set?: JsonObject,
+): Promise<Prepared> {
+  const { run, program } = opened;
+  const { file } = run.start;
+  const onDisk =
+    file &&
+    (await engine.load(file).then(
+      ({ plan }) => hashOf(plan),
+      () => "gone",
+    ));
+  const inbox = await engine.store.inbox(run.id);
+  const begin = (driver: Driver): void => {
+    if (onDisk && onDisk !== program.hash) {
+      const advice = "To use the file, fork the run onto it.";
+      driver.warn(
+        "graph-changed",
+        `${file} has changed since this run began. The run goes on with the graph that it began with. ${advice}`,
+      );
+    }
+    driver.resume({ event: "run_resume", at: Date.now(), ...(set && { set }) }, inbox);
+  };
+  return { opened, options, begin };
+}

@@ -1,0 +1,89 @@
+import { GraphError, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
+import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
+import { checkInput, checkVars } from "../input.ts";
+import { type GraphSource, isLoaded } from "../load.ts";
+import type { Program } from "../program.ts";
+import type { RunResult } from "../result.ts";
+import { begin } from "../scheduler/apply.ts";
+import { type Engine, settingOf } from "./engine.ts";
+import type { RunOptions } from "./options.ts";
+
+const LONGEST_NAME = 256;
+
+/** These are keys in a store and words on a command line. */
+export function checkName(option: string, name: unknown): void {
+  if (
+    name === undefined ||
+    (typeof name === "string" && name.length <= LONGEST_NAME && /^[^\p{Cc}\p{Cs}]+$/u.test(name))
+  )
+    return;
+  throw new GraphError(
+    "invalid-call",
+    `"${option}" must be one line of text, of 1 to ${LONGEST_NAME} characters.`,
+  );
+}
+
+export async function startRun(
+  engine: Engine,
+  source: GraphSource,
+  given: unknown,
+  options: RunOptions,
+): Promise<RunResult> {
+  const { id = crypto.randomUUID(), namespace = "default", thread, vars, model } = options;
+  for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
+  const graph = isLoaded(source) ? source : await engine.load(source);
+  const program = await engine.program(graph);
+  const { name } = program.plan;
+
+  const start: RunStartEvent = {
+    event: "run_start",
+    at: Date.now(),
+    version: JOURNAL_VERSION,
+    graph: name,
+    input: checkInput(program.root, toJson(given ?? {}, "The input"), "The input"),
+  };
+  if (vars !== undefined) start.vars = checkVars(program.graphs, vars);
+  if (graph.dir !== undefined) start.dir = graph.dir;
+  if (graph.file !== undefined) start.file = graph.file;
+  if (model !== undefined) start.model = model;
+  if (engine.options.dryRun) start.dryRun = true;
+  await engine.check(program, start);
+
+  const { store } = engine;
+  const memory = await readMemory(engine, program, namespace);
+  if (memory) start.memory = memory;
+  const carried = thread === undefined ? [] : await store.thread(namespace, thread);
+  // Loading code takes time that is not the run's.
+  start.at = Date.now();
+  const run = begin(settingOf(program, { id, thread }, carried), start);
+  const journal = run.step.events;
+  const record = {
+    id,
+    graph: name,
+    planHash: program.hash,
+    namespace,
+    threadLength: carried.length,
+    createdAt: start.at,
+  };
+  const lease = await store.create(
+    thread === undefined ? record : { ...record, thread },
+    program.plan,
+    journal,
+  );
+  return engine.drive({ program, run, journal }, lease, options, (driver) => driver.start());
+}
+
+async function readMemory(
+  { store }: Engine,
+  { graphNames }: Program,
+  namespace: string,
+): Promise<Record<string, JsonObject> | undefined> {
+  let memory: Record<string, JsonObject> | undefined;
+  for (const name of graphNames) {
+    const values = await store.memory(namespace, name);
+    if (Object.keys(values).length === 0) continue;
+    memory ??= {};
+    put(memory, name, seal(values, "memory") as JsonObject);
+  }
+  return memory;
+}

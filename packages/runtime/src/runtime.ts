@@ -1,0 +1,104 @@
+import type { JournalEvent } from "./events.ts";
+import type { RunFilter, StoredRun } from "./extensions/store.ts";
+import type { Host } from "./host/host.ts";
+import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
+import { type RunResult, resultOf } from "./result.ts";
+import { Engine } from "./runs/engine.ts";
+import { forkRun } from "./runs/fork.ts";
+import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
+import { cancelRun, resumeRun } from "./runs/resume.ts";
+import { startRun } from "./runs/start.ts";
+import { type StreamEvent, streamRun } from "./runs/stream.ts";
+
+export type RunSummary = Omit<StoredRun, "planHash" | "threadLength">;
+
+export interface PruneOptions extends Omit<RunFilter, "limit"> {
+  /** Only runs whose status last changed before this time, in milliseconds since the epoch. */
+  before?: number;
+}
+
+/** A run that fails resolves with its error. Only an invalid graph, input or call rejects. */
+export interface Runtime {
+  /** A string as input fills the graph's one required field. */
+  run<Input, Output = RunResult["output"]>(
+    graph: GraphSource<Input, Output>,
+    input?: NoInfer<Input> | string,
+    options?: RunOptions,
+  ): Promise<RunResult<Output>>;
+  stream<Input, Output = RunResult["output"]>(
+    graph: GraphSource<Input, Output>,
+    input?: NoInfer<Input> | string,
+    options?: RunOptions,
+  ): AsyncGenerator<StreamEvent<RunResult<Output>>, void>;
+  /** Goes on after a pause, a crash or a failure. If another call holds the run, it gets the answers, and the result says `running`. */
+  resume(id: string, options?: ResumeOptions): Promise<RunResult>;
+  /** Resolves once the run has ended. */
+  cancel(id: string, options?: DriveOptions): Promise<RunResult>;
+  /** Runs a copy that keeps the results from before `from`. */
+  fork(id: string, options: ForkOptions): Promise<RunResult>;
+  /** The run as it is, or as it was after its first `upTo` events. */
+  get(id: string, options?: { upTo?: number }): Promise<RunResult>;
+  /** Newest first. */
+  list(filter?: RunFilter): Promise<RunSummary[]>;
+  /** The journal, less its first `after` events. */
+  events(id: string, after?: number): Promise<JournalEvent[]>;
+  /** Removes runs that have ended, and gives their ids. Threads and memory stay. */
+  prune(options?: PruneOptions): Promise<string[]>;
+  /** Stops the runs in progress so that they can be resumed, and closes the store. */
+  close(): Promise<void>;
+}
+
+export interface Api {
+  /** Checks a graph once, for any number of runs. */
+  load(source: GraphSource, options?: LoadOptions): Promise<Graph>;
+  createRuntime(options?: RuntimeOptions): Runtime;
+  /** Runs a graph once, on a runtime of its own. */
+  run<Input, Output = RunResult["output"]>(
+    graph: GraphSource<Input, Output>,
+    input?: NoInfer<Input> | string,
+    options?: RuntimeOptions & RunOptions,
+  ): Promise<RunResult<Output>>;
+}
+
+export function apiFor(host: Host): Api {
+  return {
+    load: (source, options) => loadWith(host, source, options),
+    createRuntime: (options = {}) => runtimeOf(new Engine(host, options)),
+    run: async (graph, input, options = {}) => startRun(new Engine(host, options), graph, input, options),
+  };
+}
+
+function runtimeOf(engine: Engine): Runtime {
+  const { store } = engine;
+  return {
+    run: (graph, input, options = {}) => startRun(engine, graph, input, options),
+    stream: (graph, input, options = {}) =>
+      streamRun(options, (hooks) => startRun(engine, graph, input, { ...options, ...hooks })),
+    resume: (id, options = {}) => resumeRun(engine, id, options),
+    cancel: (id, options = {}) => cancelRun(engine, id, options),
+    fork: (id, options) => forkRun(engine, id, options),
+    get: async (id, { upTo } = {}) =>
+      resultOf((await engine.open(id, upTo === undefined ? undefined : Math.max(upTo, 1))).run),
+    list: async (filter) =>
+      (await store.list(filter)).map(({ planHash: _hash, threadLength: _length, ...summary }) => summary),
+    events: async (id, after) => store.events((await engine.find(id)).id, after),
+    prune: (options = {}) => prune(engine, options),
+    close: () => engine.close(),
+  };
+}
+
+async function prune({ store }: Engine, { before = Infinity, ...filter }: PruneOptions): Promise<string[]> {
+  const isOld = (run: StoredRun | undefined): boolean =>
+    run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;
+  const removed: string[] = [];
+  for (const { id } of (await store.list(filter)).filter(isOld)) {
+    const lease = isOld(await store.get(id)) ? await store.acquire(id) : undefined;
+    if (!lease) continue;
+    // It may have been resumed just before the lease was ours.
+    if (isOld(await store.get(id))) {
+      await store.remove(lease);
+      removed.push(id);
+    } else await store.release(lease);
+  }
+  return removed;
+}

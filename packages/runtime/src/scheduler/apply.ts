@@ -1,0 +1,156 @@
+import { didYouMean, GraphError, type JsonObject } from "@graph/spec/plan";
+import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
+import { end } from "./cleanup.ts";
+import { discard, fail, halt } from "./failing.ts";
+import { NO_CHANGES, succeed } from "./finishing.ts";
+import { Run, type Setting, type Step } from "./run.ts";
+import { attempt, expand, openFrame, startWork } from "./starting.ts";
+import type { State } from "./state.ts";
+import { clearTimer, skipDowntime, syncTimer } from "./timers.ts";
+import type { Visit } from "./visit.ts";
+import { closeWait, openWait } from "./waits.ts";
+
+/** Begins a run. What to do first is in its `step`. */
+export function begin(setting: Setting, start: RunStartEvent): Run {
+  const run = new Run(setting, start);
+  run.note(start);
+  openFrame(run.root);
+  return run;
+}
+
+/** Folds one fact into the run, and gives what follows from it. It does no I/O and reads no clock. */
+export function apply(run: Run, fact: Fact): Step {
+  const before = run.now;
+  run.now = fact.at;
+  run.step = { events: [fact], effects: [], memory: undefined };
+  switch (fact.event) {
+    case "result":
+      succeed(visitOf(run, fact), fact.value, fact.writes ?? NO_CHANGES);
+      break;
+    case "failure":
+      fail(visitOf(run, fact), fact.error, false);
+      break;
+    case "expand":
+      expand(visitOf(run, fact), fact.value);
+      break;
+    case "wake":
+      wake(visitOf(run, fact));
+      break;
+    case "run_pause":
+      run.status = "paused";
+      run.wakeAt = fact.wakeAt;
+      break;
+    case "run_resume":
+      resume(run, before, fact.set);
+      break;
+    case "cancel":
+      cancel(run);
+      break;
+    case "out_of_time": {
+      const message = `The run has taken all ${run.limits.maxSeconds} of its seconds. Raise limits.max_seconds.`;
+      halt(run, { status: "failed", error: { code: "budget-exceeded", message } });
+      break;
+    }
+    case "run_start":
+      throw mismatch(run, fact);
+    default:
+      record(visitOf(run, fact), fact);
+  }
+  return run.step;
+}
+
+function mismatch(run: Run, { event }: JournalEvent): GraphError {
+  return new GraphError(
+    "corrupt-journal",
+    `The journal of run "${run.id}" has a "${event}" event that does not follow from those before it.`,
+  );
+}
+
+function visitOf(run: Run, fact: Fact & { task: number; node: string }): Visit {
+  const visit = run.visits.get(fact.task);
+  if (visit?.path !== fact.node) throw mismatch(run, fact);
+  return visit;
+}
+
+function record(visit: Visit, event: VisitRecord): void {
+  const { run } = visit.frame;
+  if (event.event === "model_call") run.ledger.reserve(event);
+  else if (event.event === "model_reply" || event.event === "model_error") run.ledger.settle(event);
+  else if (event.event === "wait") openWait({ visit, event });
+  else if (event.event === "answer") {
+    const wait = run.waits.get(event.id);
+    if (!wait) throw mismatch(run, event);
+    closeWait(wait);
+    if (wait.proceed) {
+      wait.proceed();
+      return;
+    }
+    // An answer that came in time stands, however long the node then takes to hand it on.
+    if (visit.timer?.kind === "answer") clearTimer(visit);
+    run.order({ type: "answer", visit, call: event.call });
+  }
+  visit.records.add(event);
+}
+
+function wake(visit: Visit): void {
+  const { plan } = visit.node;
+  if (visit.timer?.kind === "delay") {
+    clearTimer(visit);
+    attempt(visit);
+  } else if (plan.type === "human" && plan.onTimeout !== undefined) {
+    visit.epoch++;
+    visit.frame.run.order({ type: "abort", visit });
+    succeed(visit, Object.freeze({ choice: plan.onTimeout }), NO_CHANGES, true);
+  } else {
+    const problem = plan.type === "human" ? "Nobody answered within" : "It did not finish within";
+    fail(
+      visit,
+      { code: "timeout", message: `${problem} its timeout of ${(plan.timeout ?? 0) / 1000} s.` },
+      true,
+    );
+  }
+}
+
+function cancel(run: Run): void {
+  if (!run.outcome) {
+    halt(run, { status: "cancelled", error: { code: "cancelled", message: "The run was cancelled." } });
+    return;
+  }
+  // The outcome is settled, so this gives up on `finally`.
+  for (const visit of run.visits.values()) if (!visit.frozen) discard(visit);
+  end(run);
+}
+
+/** The state that `field` belongs to: the run's own, or that of a child in which something waits. */
+export function stateWith(run: Run, field: string): State {
+  const states = [run.root.state, ...Array.from(run.waits.values(), ({ visit }) => visit.frame.state)];
+  const state = states.find((candidate) => candidate.declares(field));
+  if (state) return state;
+  throw new GraphError(
+    "invalid-state",
+    `There is no state field "${field}".${didYouMean(field, run.root.graph.fields.keys())}`,
+  );
+}
+
+function resume(run: Run, since: number, patch: JsonObject = {}): void {
+  for (const change of Object.entries(patch)) stateWith(run, change[0]).write([change]);
+  skipDowntime(run, since);
+  const hadFailed = run.status === "failed";
+  run.status = "running";
+  run.wakeAt = undefined;
+
+  for (const visit of run.visits.values()) {
+    if (hadFailed) visit.frozen = false;
+    if (hadFailed && visit.timer) syncTimer(visit);
+    if (visit.phase === "working" && !visit.frozen) startWork(visit);
+  }
+  if (!hadFailed) return;
+  run.outcome = undefined;
+  const pending = run.onResume;
+  run.onResume = [];
+  for (const proceed of pending) {
+    // One of them may fail the run again, and the rest then wait for the next resume.
+    if (run.outcome) run.onResume.push(proceed);
+    else proceed();
+  }
+}

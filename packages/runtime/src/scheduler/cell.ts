@@ -1,0 +1,100 @@
+import { isList, isObject, type Json, type JsonObject, put } from "@graph/spec/plan";
+import type { Field } from "./field.ts";
+import { readOnly } from "./read-only.ts";
+
+/**
+ * The value of one state field. Lists and objects grow in place, so a write costs only what it adds.
+ * A cell with a `base` shows that cell's value with its own writes on top, and copies it only if both happen.
+ */
+export class Cell {
+  readonly field: Field;
+  /** Whether the value has changed other than by growing at its end. */
+  rewritten = false;
+  readonly #base: Cell | undefined;
+  #value: Json;
+  #owned = false;
+  #writes = 0;
+  #positions: Map<Json, number> | undefined;
+  readonly #onTop: Json[] = [];
+  #applied = 0;
+  #baseVersion = -1;
+  #view: { version: number; value: Json } | undefined;
+
+  constructor(field: Field, value: Json, base?: Cell) {
+    this.field = field;
+    this.#value = value;
+    this.#base = base;
+  }
+
+  get version(): number {
+    return this.#writes + (this.#base?.version ?? 0);
+  }
+
+  /** The live value: later writes may change it. */
+  read(): Json {
+    const base = this.#base;
+    if (!base) return this.#value;
+    if (this.#onTop.length === 0) return base.read();
+    if (this.#baseVersion !== base.version) {
+      this.#baseVersion = base.version;
+      this.#value = base.read();
+      this.#owned = false;
+      this.#positions = undefined;
+      this.#applied = 0;
+    }
+    while (this.#applied < this.#onTop.length) this.#apply(this.#onTop[this.#applied++] as Json);
+    return this.#value;
+  }
+
+  /** The value as user code may hold it. */
+  view(): Json {
+    if (this.#view?.version !== this.version)
+      this.#view = { version: this.version, value: readOnly(this.read()) };
+    return this.#view.value;
+  }
+
+  /** `checked` comes from `field.check`. */
+  write(checked: Json): void {
+    this.#writes++;
+    if (this.#base) this.#onTop.push(checked);
+    else this.#apply(checked);
+  }
+
+  #apply(checked: Json): void {
+    const { reduce } = this.field;
+    if (reduce === "append" || reduce === "messages") {
+      if (isList(checked)) for (const item of checked) this.#append(item);
+      return;
+    }
+    this.rewritten = true;
+    if (reduce === "sum") this.#value = (this.#value as number) + ((checked as number | null) ?? 0);
+    else if (reduce !== "merge") this.#value = checked;
+    else if (isObject(checked)) {
+      const merged = this.#own<Record<string, Json>>();
+      for (const [key, value] of Object.entries(checked)) put(merged, key, value);
+    }
+  }
+
+  #append(item: Json): void {
+    const list = this.#own<Json[]>();
+    const id = this.field.reduce === "messages" ? (item as JsonObject).id : undefined;
+    if (id === undefined) {
+      list.push(item);
+      return;
+    }
+    this.#positions ??= new Map(
+      list.map((message, position) => [(message as JsonObject).id ?? null, position]),
+    );
+    const position = this.#positions.get(id) ?? list.length;
+    this.rewritten ||= position < list.length;
+    this.#positions.set(id, position);
+    list[position] = item;
+  }
+
+  #own<T>(): T {
+    if (!this.#owned)
+      this.#value = isList(this.#value) ? [...this.#value] : { ...(this.#value as JsonObject) };
+    this.#owned = true;
+    return this.#value as T;
+  }
+}

@@ -1,0 +1,152 @@
+import {
+  type Conformer,
+  compileSchema,
+  compileValue,
+  type Evaluator,
+  failureTargets,
+  type GraphPlan,
+  type JsonObject,
+  type PlanNode,
+  successors,
+  toJson,
+} from "@graph/spec/plan";
+import { compileField, type Field } from "./field.ts";
+
+/** A plan with every name resolved, built once and shared by all its runs. */
+export interface CompiledGraph {
+  plan: GraphPlan;
+  nodes: CompiledNode[];
+  byId: Map<string, CompiledNode>;
+  start: Edge[];
+  loops: CompiledLoop[];
+  finally: CompiledNode | undefined;
+  fields: Map<string, Field>;
+  vars: JsonObject | undefined;
+  checkInput: Conformer;
+  checkOutput: Conformer | undefined;
+  /** For each vertex (the nodes, then the loops), those directly downstream. See `Reach`. */
+  feeds: number[][];
+}
+
+export interface CompiledNode {
+  plan: PlanNode;
+  graph: CompiledGraph;
+  /** Its position in its graph, or -1 in `each` and `finally`. */
+  index: number;
+  /** Its position among all the plan's nodes, at any depth. */
+  serial: number;
+  next: Edge[];
+  choices: Map<string, Edge[]> | undefined;
+  onFailure: Edge[];
+  resets: CompiledNode[];
+  incoming: number;
+  /** Once per message; once nothing more can come; or once every edge has a message. */
+  runs: "per-message" | "when-settled" | "when-complete";
+  /** The innermost loop around it. */
+  loop: CompiledLoop | undefined;
+  set: [field: string, value: Evaluator][];
+  each: CompiledNode | undefined;
+  child: CompiledGraph | undefined;
+}
+
+export interface Edge {
+  to: CompiledNode;
+  back: boolean;
+}
+
+export interface CompiledLoop {
+  index: number;
+  head: CompiledNode;
+  parent: CompiledLoop | undefined;
+}
+
+/** Adds each node that it compiles, at any depth, to `all`. */
+export function compileGraph(plan: GraphPlan, all: CompiledNode[] = []): CompiledGraph {
+  const graph: CompiledGraph = {
+    plan,
+    nodes: [],
+    byId: new Map(),
+    start: [],
+    loops: [],
+    finally: undefined,
+    fields: new Map(plan.state.map((field) => [field.name, compileField(field)])),
+    vars: plan.vars && (toJson(plan.vars, "vars") as JsonObject),
+    checkInput: compileSchema(plan.input),
+    checkOutput: plan.output && compileSchema(plan.output),
+    feeds: [],
+  };
+  graph.nodes = plan.nodes.map((node, index) => compileNode(node, index, graph, all));
+  graph.finally = plan.finally && compileNode(plan.finally, -1, graph, all);
+  for (const node of graph.nodes) graph.byId.set(node.plan.id, node);
+  wire(graph);
+  return graph;
+}
+
+function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: CompiledNode[]): CompiledNode {
+  const node: CompiledNode = {
+    plan,
+    graph,
+    index,
+    serial: all.length,
+    next: [],
+    choices: undefined,
+    onFailure: [],
+    resets: [],
+    incoming: 0,
+    runs: "per-message",
+    loop: undefined,
+    set: Object.entries(plan.set ?? {}).map(([field, template]) => [field, compileValue(template)]),
+    each: undefined,
+    child: undefined,
+  };
+  all.push(node);
+  if (plan.type === "map") node.each = compileNode(plan.each, -1, graph, all);
+  if (plan.type === "graph") node.child = compileGraph(plan.graph, all);
+  return node;
+}
+
+/** From the innermost outwards. */
+function loopsAround(node: CompiledNode): CompiledLoop[] {
+  const loops: CompiledLoop[] = [];
+  for (let loop = node.loop; loop; loop = loop.parent) loops.push(loop);
+  return loops;
+}
+
+function wire(graph: CompiledGraph): void {
+  const { plan, nodes, loops } = graph;
+  const find = (id: string): CompiledNode => graph.byId.get(id) as CompiledNode;
+  for (const [index, { head, parent, nodes: members }] of plan.loops.entries()) {
+    const loop = { index, head: find(head), parent: parent === undefined ? undefined : loops[parent] };
+    loops.push(loop);
+    for (const id of members) find(id).loop = loop;
+  }
+
+  const isBack = (from: CompiledNode, to: CompiledNode): boolean =>
+    to.loop?.head === to && loopsAround(from).includes(to.loop);
+  const vertexOf = (loop: CompiledLoop): number => nodes.length + loop.index;
+  graph.feeds = Array.from({ length: nodes.length + loops.length }, () => []);
+  graph.start = plan.start.map((id) => ({ to: find(id), back: false }));
+  for (const { to } of graph.start) to.incoming++;
+
+  for (const node of nodes) {
+    const edges = (ids: string[]): Edge[] => ids.map(find).map((to) => ({ to, back: isBack(node, to) }));
+    node.next = edges(node.plan.next);
+    node.choices = node.plan.choices && new Map(node.plan.choices.map(({ name, to }) => [name, edges(to)]));
+    node.onFailure = edges(failureTargets(node.plan));
+    node.resets = node.plan.reset?.map(find) ?? [];
+
+    const around = loopsAround(node);
+    for (const { to, back } of edges(successors(node.plan))) {
+      to.incoming++;
+      if (back) continue;
+      const aroundTarget = loopsAround(to);
+      const left = around.findLast((loop) => !aroundTarget.includes(loop));
+      const entered = aroundTarget.filter((loop) => !around.includes(loop));
+      graph.feeds[left ? vertexOf(left) : node.index]?.push(to.index, ...entered.map(vertexOf));
+    }
+  }
+  for (const node of nodes) {
+    if (node.plan.join === "all") node.runs = "when-complete";
+    else if (node.plan.join !== "any" && node.incoming > 1) node.runs = "when-settled";
+  }
+}

@@ -1,0 +1,77 @@
+import {
+  type BuiltInReducer,
+  type CodeRef,
+  compileSchema,
+  GraphError,
+  isList,
+  isObject,
+  type Json,
+  type JsonSchema,
+  type StateField,
+  toJson,
+} from "@graph/spec/plan";
+
+export interface Field {
+  name: string;
+  reduce: BuiltInReducer | CodeRef;
+  scope: StateField["scope"];
+  initial: Json;
+  /** Checks what is about to be applied: a write, or what a custom reducer made of it. */
+  check(value: Json): Json;
+}
+
+const EMPTY: Partial<Record<BuiltInReducer, Json>> = { append: [], messages: [], merge: {}, sum: 0 };
+const MESSAGE: JsonSchema = {
+  type: "object",
+  properties: {
+    role: { enum: ["user", "assistant", "system"] },
+    content: {},
+    id: { type: ["string", "number"] },
+  },
+  required: ["role", "content"],
+};
+
+/** A write is a part of the value, so limits on the whole (`minItems`, `required`, `minimum`) do not apply to it. */
+function schemaOfWrite({ reduce, schema }: StateField): JsonSchema {
+  const { type, items, properties, additionalProperties } = schema;
+  if (reduce === "messages") return { type: "array", items: MESSAGE };
+  if (reduce === "append") return items ? { type, items } : { type };
+  if (reduce === "sum") return { type };
+  if (reduce !== "merge") return schema;
+  if (!properties && additionalProperties === undefined) return { type };
+  const withoutDefaults = Object.entries(properties ?? {}).map(([key, { default: _, ...property }]) => [
+    key,
+    property,
+  ]);
+  return {
+    type,
+    properties: Object.fromEntries(withoutDefaults),
+    additionalProperties: additionalProperties ?? true,
+  };
+}
+
+export function compileField(field: StateField): Field {
+  const { name, reduce, scope, schema } = field;
+  const conform = compileSchema(schemaOfWrite(field));
+  const isSequence = reduce === "append" || reduce === "messages";
+  const asItem = (item: Json): Json =>
+    reduce === "messages" && !isObject(item) ? Object.freeze({ role: "user", content: item }) : item;
+  return {
+    name,
+    reduce,
+    scope,
+    initial: toJson(schema.default ?? (typeof reduce === "string" ? EMPTY[reduce] : null), name),
+    check(written) {
+      // Null clears a field that is replaced, and adds nothing to a sum, an object or a conversation.
+      if (written === null && reduce !== "append") return null;
+      const { value, problems } = conform(
+        isSequence ? (isList(written) ? written : [written]).map(asItem) : written,
+      );
+      if (problems.length === 0) return value;
+      throw new GraphError(
+        "invalid-state",
+        `The write to the state field "${name}" does not fit it. ${problems.join(" ")}`,
+      );
+    },
+  };
+}

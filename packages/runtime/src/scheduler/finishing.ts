@@ -1,0 +1,158 @@
+import {
+  describeValue,
+  didYouMean,
+  type ErrorInfo,
+  errorInfo,
+  GraphError,
+  type Json,
+  type JsonObject,
+  type Scope,
+  step,
+} from "@graph/spec/plan";
+import type { Change } from "../events.ts";
+import { cleanUp, end, unlessStopped } from "./cleanup.ts";
+import type { Edge } from "./compile.ts";
+import { fail, halt } from "./failing.ts";
+import type { Frame } from "./frame.ts";
+import { outcomeOf } from "./outcome.ts";
+import { advance, advanceItems } from "./starting.ts";
+import type { State } from "./state.ts";
+import { clearTimer } from "./timers.ts";
+import { type Items, type Visit, withNames } from "./visit.ts";
+import { closeWait, pauseAt } from "./waits.ts";
+
+export const NO_CHANGES: readonly Change[] = [];
+
+/**
+ * The visit has its result. `made` are the writes of its own work, its items or its child.
+ * `derived` says that the scheduler worked the result out, so the journal does not have it yet.
+ */
+export function succeed(visit: Visit, value: Json, made: readonly Change[], derived = false): void {
+  const { node, frame, path, task } = visit;
+  const { run } = frame;
+  const { plan } = node;
+  if (derived) run.note({ event: "result", at: run.now, node: path, task, value, derived });
+  rest(visit);
+
+  const choice = node.choices && (step(value, "choice") as string);
+  let changes = made;
+  try {
+    if (node.choices && !node.choices.has(choice as string)) throw wrongChoice(visit, value);
+    if (node.set.length > 0 && !visit.exhausted) changes = [...made, ...renderSet(visit, value, made)];
+    // An item's writes wait for its map, which applies them in item order. Here they are only tried.
+    if (changes.length > 0) visit.index < 0 ? frame.state.write(changes) : frame.state.preview(changes);
+  } catch (thrown) {
+    // Items and children that have finished are not run again, even for this.
+    const again = visit.items || visit.child ? () => succeed(visit, value, made, true) : undefined;
+    fail(visit, errorInfo(thrown, "invalid-state"), true, again);
+    return;
+  }
+
+  if (plan.remember && !visit.exhausted)
+    run.remember({ graph: frame.graph.plan.name, value, ...plan.remember });
+  if (node.index >= 0) {
+    const tally = frame.tally(node);
+    tally.result = value;
+    tally.exit = choice;
+    tally.finished++;
+    if ("resident" in plan && visit.recordsIfAny) {
+      tally.exchanges ??= [];
+      tally.exchanges.push(visit.recordsIfAny);
+    }
+  }
+  const done = { event: "done", at: run.now, node: path, task } as const;
+  run.note(choice === undefined ? done : { ...done, choice });
+
+  const edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
+  if (plan.pause === "after") pauseAt(visit, "after", () => leave(visit, value, edges, changes));
+  else leave(visit, value, edges, changes);
+}
+
+/** The visit's work is no longer running, timed or waiting. */
+export function rest(visit: Visit): void {
+  visit.phase = "idle";
+  clearTimer(visit);
+  if (visit.openWaits) for (const wait of visit.openWaits) closeWait(wait);
+}
+
+function wrongChoice({ node }: Visit, value: Json): Error {
+  const choices = [...(node.choices?.keys() ?? [])];
+  const choice = step(value, "choice");
+  const problem =
+    choice === null
+      ? `The result is ${describeValue(value)} and has no "choice". It must be like { "choice": ${JSON.stringify(choices[0])} }.`
+      : `The result's choice is ${JSON.stringify(choice)}, which "next" does not have.`;
+  return new GraphError("invalid-output", problem + didYouMean(String(choice), choices));
+}
+
+function renderSet(visit: Visit, result: Json, made: readonly Change[]): Change[] {
+  const { node, frame } = visit;
+  const state: State = made.length > 0 ? frame.state.preview(made) : frame.state;
+  const finished: Scope = {
+    value: (name) => (name === "state" ? state.readAll() : visit.value(name)),
+    member: (name, key) => {
+      if (name === "state") return state.read(key);
+      return name === "results" && key === node.plan.id && node.index >= 0 ? result : visit.member(name, key);
+    },
+  };
+  const scope = withNames(finished, { result: () => result, calls: () => visit.records.toolCalls() });
+  return node.set.map(([field, render]) => [field, render(scope)]);
+}
+
+/** Ends the visit, and hands `value` on: along `edges`, to its map, or to what waits for its `finally`. */
+export function leave(
+  visit: Visit,
+  value: Json,
+  edges: readonly Edge[],
+  changes: readonly Change[],
+  error?: ErrorInfo,
+): void {
+  const { node, frame, path, task, parent } = visit;
+  const { run } = frame;
+  visit.phase = "over";
+  run.visits.delete(task);
+
+  if (node.index >= 0) {
+    const message = { from: node, task, value };
+    for (const edge of edges) {
+      if (edge.back)
+        run.note({ event: "control", at: run.now, node: path, task, to: frame.prefix + edge.to.plan.id });
+      frame.mailroom.send(edge, message);
+    }
+    frame.visits.delete(visit);
+    frame.mailroom.free(node);
+    advance(frame);
+  } else if (visit.index >= 0 && parent) {
+    const items = parent.items as Items;
+    const settles = parent.node.plan.type === "map" && parent.node.plan.settle;
+    const entry = (): JsonObject =>
+      Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null });
+    items.results[visit.index] = settles ? entry() : value;
+    if (changes.length > 0) items.changes[visit.index] = changes;
+    items.running.delete(visit);
+    advanceItems(parent, items);
+  } else if (frame.cleanup) {
+    const { afterwards = [] } = frame.cleanup;
+    frame.cleanup.afterwards = undefined;
+    for (const proceed of afterwards) proceed();
+  }
+}
+
+export function finishFrame(frame: Frame): void {
+  const { owner, run } = frame;
+  const outcome = outcomeOf(frame);
+  const { error, output = null } = outcome;
+  const again = (): void => finishFrame(frame);
+  if (error && owner) fail(owner, error, true, again);
+  else if (error) halt(run, outcome, again);
+  else if (owner)
+    cleanUp(
+      [frame],
+      outcome,
+      unlessStopped(owner, () => succeed(owner, output, frame.state.sharedChanges, true)),
+    );
+  else {
+    run.outcome = outcome;
+    cleanUp([frame], outcome, () => end(run));
+  }
+}

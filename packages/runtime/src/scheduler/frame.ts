@@ -1,0 +1,97 @@
+import { type ErrorInfo, type Json, type JsonObject, mapValues, own, put } from "@graph/spec/plan";
+import type { EndStatus } from "../events.ts";
+import type { CompiledGraph, CompiledNode } from "./compile.ts";
+import { Mailroom } from "./mailroom.ts";
+import type { Records } from "./records.ts";
+import type { Run } from "./run.ts";
+import { State } from "./state.ts";
+import type { Visit } from "./visit.ts";
+
+/** What one node has done in one call of its graph. */
+export interface Tally {
+  /** Since the last `reset`. */
+  started: number;
+  finished: number;
+  /** Undefined until it has one. */
+  result: Json | undefined;
+  /** How its latest visit left: by a choice, by its failure route (false), or neither. */
+  exit: string | false | undefined;
+  /** A resident node's earlier visits. */
+  exchanges: Records[] | undefined;
+}
+
+export interface Outcome {
+  status: EndStatus;
+  output?: Json;
+  error?: ErrorInfo;
+}
+
+/** A frame's `finally`, once it has begun. */
+export interface Cleanup {
+  outcome: Outcome;
+  /** What to do once it has ended. Undefined from then on. */
+  afterwards: (() => void)[] | undefined;
+}
+
+/** One call of a graph: the run's own, or a child's. */
+export class Frame {
+  readonly run: Run;
+  readonly graph: CompiledGraph;
+  /** The visit of the `graph` node that made the call. */
+  readonly owner: Visit | undefined;
+  readonly prefix: string;
+  readonly input: JsonObject;
+  readonly vars: JsonObject;
+  readonly state: State;
+  readonly mailroom: Mailroom;
+  /** Its visits that have not finished, without `finally`. */
+  readonly visits = new Set<Visit>();
+  cleanup: Cleanup | undefined;
+  readonly #tallies: (Tally | undefined)[];
+
+  constructor(run: Run, graph: CompiledGraph, input: JsonObject, owner?: Visit) {
+    this.run = run;
+    this.graph = graph;
+    this.owner = owner;
+    this.prefix = owner ? `${owner.path}/` : "";
+    this.input = input;
+    const overrides = run.start.vars;
+    const vars = graph.vars ?? owner?.frame.vars ?? {};
+    this.vars = overrides
+      ? Object.freeze(
+          mapValues(vars, (value, name) =>
+            own(overrides, name) === undefined ? value : (overrides[name] as Json),
+          ),
+        )
+      : vars;
+    const shared = owner?.node.plan.type === "graph" ? owner.node.plan.share : [];
+    this.state = new State(graph.fields, run.reducers, owner?.frame.state, shared);
+    this.mailroom = new Mailroom(graph);
+    this.#tallies = new Array(graph.nodes.length);
+  }
+
+  tally(node: CompiledNode): Tally {
+    let tally = this.#tallies[node.index];
+    if (!tally) {
+      tally = { started: 0, finished: 0, result: undefined, exit: undefined, exchanges: undefined };
+      this.#tallies[node.index] = tally;
+    }
+    return tally;
+  }
+
+  /** Undefined if the node has none. */
+  resultOf(node: CompiledNode | undefined): Json | undefined {
+    return node && this.#tallies[node.index]?.result;
+  }
+
+  /** By node id, leaving out the nodes for which `pick` gives undefined. */
+  collect<T>(pick: (tally: Tally) => T | undefined): Record<string, T> {
+    const picked: Record<string, T> = {};
+    for (const node of this.graph.nodes) {
+      const tally = this.#tallies[node.index];
+      const value = tally && pick(tally);
+      if (value !== undefined) put(picked, node.plan.id, value);
+    }
+    return picked;
+  }
+}

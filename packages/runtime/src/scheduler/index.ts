@@ -1,0 +1,7 @@
+// The scheduler without a driver, for hosts that perform its effects themselves.
+export type { Fact } from "../events.ts";
+export { apply, begin } from "./apply.ts";
+export { compileGraph } from "./compile.ts";
+export { replay } from "./replay.ts";
+export type { Effect, Run, Setting, Step } from "./run.ts";
+export type { Visit } from "./visit.ts";

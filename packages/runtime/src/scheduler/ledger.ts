@@ -1,0 +1,82 @@
+import { type Limits, put } from "@graph/spec/plan";
+import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Reservation } from "../events.ts";
+
+export interface Spending {
+  modelCalls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** USD. Null once a model without a price has answered: it is never counted as free. */
+  cost: number | null;
+}
+
+export interface Usage extends Spending {
+  /** By top-level node, with its items and children. */
+  byNode: Record<string, Spending>;
+}
+
+const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });
+/** Sums of decimal prices pick up binary noise, which must neither show nor break a limit. */
+export const rounded = (amount: number): number => Math.round(amount * 1e12) / 1e12;
+
+/** What providers have reported, and what is held against the limits, which includes calls with no answer. */
+export class Ledger {
+  readonly total: Spending = nothing();
+  readonly #byNode = new Map<string, Spending>();
+  readonly #held: Reservation = { tokens: 0, cost: 0 };
+  readonly #open = new Map<string, Reservation>();
+
+  reserve({ node, task, call, reserved }: ModelCallEvent): void {
+    this.#open.set(`${task} ${call}`, reserved);
+    this.#hold(reserved.tokens, reserved.cost);
+    for (const spending of this.#accounts(node)) spending.modelCalls++;
+  }
+
+  settle(event: ModelReplyEvent | ModelErrorEvent): void {
+    const { node, task, call, usage, cost } = event;
+    const reserved = this.#open.get(`${task} ${call}`);
+    this.#open.delete(`${task} ${call}`);
+    if (reserved && usage)
+      this.#hold(usage.inputTokens + usage.outputTokens - reserved.tokens, (cost ?? 0) - reserved.cost);
+    for (const spending of this.#accounts(node)) {
+      if (event.event === "model_error" && event.turnedAway) spending.modelCalls--;
+      spending.inputTokens += usage?.inputTokens ?? 0;
+      spending.outputTokens += usage?.outputTokens ?? 0;
+      spending.cost = cost === null || spending.cost === null ? null : rounded(spending.cost + cost);
+    }
+  }
+
+  /** Why one more call with this worst case would break a limit, if it would. */
+  shortfall(need: Reservation, { maxModelCalls, maxTokens, maxCost }: Limits): string | undefined {
+    const { tokens, cost } = this.#held;
+    if (maxModelCalls !== undefined && this.total.modelCalls >= maxModelCalls) {
+      return `The run has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
+    }
+    const advice = "or lower the node's max_tokens.";
+    if (maxTokens !== undefined && tokens + need.tokens > maxTokens) {
+      return `The next call could take ${need.tokens} tokens, and ${Math.max(0, maxTokens - tokens)} of ${maxTokens} are left. Raise limits.max_tokens, ${advice}`;
+    }
+    if (maxCost !== undefined && rounded(cost + need.cost) > maxCost) {
+      const left = Math.max(0, maxCost - cost);
+      return `The next call could cost $${need.cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${maxCost} is left. Raise limits.max_cost, ${advice}`;
+    }
+    return undefined;
+  }
+
+  usage(): Usage {
+    const byNode: Record<string, Spending> = {};
+    for (const [node, spending] of this.#byNode) put(byNode, node, { ...spending });
+    return { ...this.total, byNode };
+  }
+
+  #hold(tokens: number, cost: number): void {
+    this.#held.tokens += tokens;
+    this.#held.cost = rounded(this.#held.cost + cost);
+  }
+
+  #accounts(path: string): Spending[] {
+    const [node = path] = path.split("/");
+    const spending = this.#byNode.get(node) ?? nothing();
+    this.#byNode.set(node, spending);
+    return [this.total, spending];
+  }
+}

@@ -1,0 +1,27 @@
+import type { CompiledGraph, CompiledNode } from "./compile.ts";
+import type { Visit } from "./visit.ts";
+
+// A person names a node as `node`, `parent/child`, `map/each` (any item) or `map/2` (that item).
+
+export function findNode(
+  root: CompiledGraph,
+  path: string,
+): { node?: CompiledNode; missing?: { name: string; known: string[] } } {
+  let node: CompiledNode | undefined;
+  for (const [depth, name] of path.split("/").entries()) {
+    const graph: CompiledGraph | undefined = depth === 0 ? root : node?.child;
+    const inGraph = (name === "finally" && graph?.finally) || graph?.byId.get(name);
+    const next: CompiledNode | undefined = node?.each && /^(each|\d+)$/.test(name) ? node.each : inGraph;
+    if (!next) return { missing: { name, known: node?.each ? ["each"] : [...(graph?.byId.keys() ?? [])] } };
+    node = next;
+  }
+  return { node };
+}
+
+/** The paths that name a visit, the most specific first. */
+export function pathsOf(visit: Visit): string[] {
+  const names = visit.index >= 0 ? [String(visit.index), "each"] : [visit.node.plan.id];
+  return visit.parent
+    ? pathsOf(visit.parent).flatMap((outer) => names.map((name) => `${outer}/${name}`))
+    : names;
+}

@@ -1,0 +1,128 @@
+import { GraphError } from "@graph/spec/plan";
+import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
+import { apply, begin } from "./apply.ts";
+import { pathsOf } from "./paths.ts";
+import { facts, replay } from "./replay.ts";
+import type { Run, Setting } from "./run.ts";
+import type { Visit } from "./visit.ts";
+
+const OUTCOMES: ReadonlySet<string> = new Set<Fact["event"]>([
+  "result",
+  "failure",
+  "expand",
+  "wake",
+  "answer",
+]);
+
+/**
+ * The beginning of a new run that has all the outcomes of `original` except those of the node `from`.
+ * What followed from that node then never starts in the new run, so its outcomes fall away by themselves.
+ */
+export function rerunFrom(
+  from: string,
+  original: { setting: Setting; journal: readonly JournalEvent[] },
+  setting: Setting,
+  start: RunStartEvent,
+): { run: Run; journal: JournalEvent[] } {
+  const old = replay(original.setting, original.journal.slice(0, 1));
+  const fork = new Fork(begin(setting, start), from);
+  let isPastFrom = false;
+  for (const fact of facts(original.journal)) {
+    const visit = "task" in fact ? old.visits.get(fact.task) : undefined;
+    const records = (fact.event === "result" && visit?.recordsIfAny?.all()) || [];
+    const isDelay = visit?.timer?.kind === "delay";
+    const hadOutcome = old.outcome !== undefined;
+    const { events } = apply(old, fact);
+    isPastFrom ||= visit !== undefined && fact.event !== "answer" && pathsOf(visit).includes(from);
+    // What ended the original early is left out, so the fork gets to do that work again.
+    const wasFatal =
+      hadOutcome || (old.outcome !== undefined && events.some(({ event }) => event === "failure"));
+
+    if (fact.event === "run_resume" && fact.set && !isPastFrom) fork.patch(fact);
+    else if (visit && OUTCOMES.has(fact.event) && !wasFatal && !isDelay) fork.repeat(visit, fact, records);
+  }
+  if (fork.run.outcome?.status === "ok") {
+    throw new GraphError(
+      "invalid-call",
+      `"${from}" did not run in run "${old.id}", so a fork from it would change nothing.`,
+    );
+  }
+  return fork;
+}
+
+class Fork {
+  readonly run: Run;
+  readonly journal: JournalEvent[];
+  readonly #from: string;
+  readonly #latestAt = new Map<string, Visit>();
+  /** From the original's task to the fork's. */
+  readonly #tasks = new Map([[0, 0]]);
+  #indexed = 0;
+
+  constructor(run: Run, from: string) {
+    this.run = run;
+    this.journal = [...run.step.events];
+    this.#from = from;
+  }
+
+  patch(fact: Fact & { event: "run_resume" }): void {
+    const kept = Object.entries(fact.set ?? {}).filter(([field]) => this.run.root.state.declares(field));
+    if (!this.run.outcome) this.#apply({ ...fact, set: Object.fromEntries(kept) });
+  }
+
+  repeat(original: Visit, fact: Fact, records: VisitRecord[]): void {
+    const visit = this.#twinOf(original);
+    if (!visit || this.run.outcome) return;
+    const { path: node, task } = visit;
+    const stamp = { at: 0, node, task };
+    const [wait] = visit.openWaits ?? [];
+    const isReleased = fact.event !== "answer" || fact.call === wait?.event.call;
+    if (wait && isReleased)
+      this.#apply({ event: "answer", ...stamp, call: wait.event.call, id: wait.event.id, value: {} });
+    if (fact.event === "answer") return;
+    if (visit.timer?.kind === "delay") this.#apply({ event: "wake", ...stamp });
+
+    if (fact.event === "wake" ? !visit.timer : visit.phase !== "working") return;
+    for (const record of records) {
+      // The original paid for its replies, and its waits are over.
+      if (record.event === "model_reply") this.#apply({ ...record, task, usage: undefined, cost: 0 });
+      else if (["prompt", "tool_call", "tool_result", "step"].includes(record.event))
+        this.#apply({ ...record, task });
+    }
+    if (fact.event !== "result" || !fact.writes) this.#apply({ ...fact, task } as Fact);
+    else
+      this.#apply({
+        ...fact,
+        task,
+        writes: fact.writes.filter(([field]) => visit.frame.graph.fields.has(field)),
+      });
+  }
+
+  /** The fork's visit to the same node, if it was set off by the same visits. */
+  #twinOf(original: Visit): Visit | undefined {
+    while (this.#indexed < this.run.tasks) {
+      const visit = this.run.visits.get(++this.#indexed);
+      if (visit) this.#latestAt.set(visit.path, visit);
+    }
+    const twin = this.#latestAt.get(original.path);
+    if (
+      !twin ||
+      twin.phase === "over" ||
+      twin.node.plan.type !== original.node.plan.type ||
+      pathsOf(twin).includes(this.#from)
+    )
+      return undefined;
+    const causes = ({ messages, parent }: Visit): number[] => [
+      parent?.task ?? 0,
+      ...messages.map(({ task }) => task),
+    ];
+    if (String(causes(original).map((task) => this.#tasks.get(task))) !== String(causes(twin)))
+      return undefined;
+    this.#tasks.set(original.task, twin.task);
+    return twin;
+  }
+
+  #apply(fact: Fact): void {
+    for (const event of apply(this.run, { ...fact, at: this.run.start.at }).events) this.journal.push(event);
+  }
+}

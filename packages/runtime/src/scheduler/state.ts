@@ -1,0 +1,137 @@
+import {
+  type CodeRef,
+  GraphError,
+  isList,
+  type Json,
+  type JsonObject,
+  messageOf,
+  own,
+  put,
+  seal,
+  toJson,
+} from "@graph/spec/plan";
+import type { Change } from "../events.ts";
+import type { ThreadEntry } from "../extensions/store.ts";
+import { Cell } from "./cell.ts";
+import type { Field } from "./field.ts";
+
+/** A custom reducer. It runs again when a journal is replayed, so it must be pure. */
+export type Reducer = (current: Json, written: Json) => unknown;
+export type Reducers = (reference: CodeRef) => Reducer;
+
+/** The state fields of one call of a graph. */
+export class State {
+  /** Writes to the fields that it shares with its parent, which get there only if the call succeeds. */
+  readonly sharedChanges: Change[] = [];
+  readonly #fields: ReadonlyMap<string, Field>;
+  readonly #cells = new Map<string, Cell>();
+  readonly #shared: readonly string[];
+  readonly #reducers: Reducers;
+  readonly #carriedLengths = new Map<string, number>();
+
+  constructor(
+    fields: ReadonlyMap<string, Field>,
+    reducers: Reducers,
+    parent?: State,
+    shared: readonly string[] = [],
+  ) {
+    this.#fields = fields;
+    this.#reducers = reducers;
+    this.#shared = shared;
+    for (const [name, field] of fields) {
+      const base = parent && shared.includes(name) ? parent.#cells.get(name) : undefined;
+      this.#cells.set(name, new Cell(field, field.initial, base));
+    }
+  }
+
+  /** Starts the `scope: thread` fields where earlier runs left them. */
+  carryOver(entries: readonly ThreadEntry[]): void {
+    for (const [name, field] of this.#fields) {
+      if (field.scope !== "thread") continue;
+      const changes = entries.flatMap((entry) => own(entry, name) ?? []);
+      const lastWhole = changes.findLastIndex((change) => "value" in change);
+      const whole = changes[lastWhole];
+      const start = whole && "value" in whole ? whole.value : field.initial;
+      const added = changes
+        .slice(lastWhole + 1)
+        .flatMap((change) => ("append" in change ? change.append : []));
+      const value = seal(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
+      this.#cells.set(name, new Cell(field, value));
+      this.#carriedLengths.set(name, isList(value) ? value.length : 0);
+      // The graph may have been edited since, and a reducer cannot work on a value of another kind.
+      if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
+    }
+  }
+
+  /** What this run did to the `scope: thread` fields. */
+  threadEntry(): ThreadEntry {
+    const entry: ThreadEntry = {};
+    for (const [name, length] of this.#carriedLengths) {
+      const cell = this.#cells.get(name) as Cell;
+      const value = seal(cell.read(), name);
+      if (cell.rewritten) put<ThreadEntry[string]>(entry, name, { value });
+      else if (isList(value) && value.length > length)
+        put<ThreadEntry[string]>(entry, name, { append: value.slice(length) });
+    }
+    return entry;
+  }
+
+  /** This state as it would be after `changes`. */
+  preview(changes: readonly Change[]): State {
+    const preview = new State(this.#fields, this.#reducers, this, [...this.#fields.keys()]);
+    preview.write(changes);
+    return preview;
+  }
+
+  declares(name: string): boolean {
+    return this.#cells.has(name) && !this.#shared.includes(name);
+  }
+
+  /** Live: later writes may change the value. */
+  read(name: string): Json {
+    return this.#cells.get(name)?.read() ?? null;
+  }
+
+  readAll(): JsonObject {
+    return this.#collect((cell) => cell.read());
+  }
+
+  /** As user code may hold it. */
+  view(): JsonObject {
+    return Object.freeze(this.#collect((cell) => cell.view()));
+  }
+
+  /** Applies all of the changes, or throws and applies none. */
+  write(changes: readonly Change[]): void {
+    let reduced: Map<Cell, Json> | undefined;
+    const steps = changes.map(([name, written]): [Cell, Json] => {
+      const cell = this.#cells.get(name) as Cell;
+      const { reduce, check } = cell.field;
+      if (typeof reduce === "string") return [cell, check(written)];
+      reduced ??= new Map();
+      const value = check(
+        this.#reduce(reduce, reduced.has(cell) ? (reduced.get(cell) as Json) : cell.read(), written),
+      );
+      reduced.set(cell, value);
+      return [cell, value];
+    });
+    for (const [cell, value] of steps) cell.write(value);
+    if (this.#shared.length === 0) return;
+    for (const change of changes) if (this.#shared.includes(change[0])) this.sharedChanges.push(change);
+  }
+
+  #reduce(reference: CodeRef, current: Json, written: Json): Json {
+    const subject = `The reducer ${reference.module}#${reference.name}`;
+    try {
+      return toJson(this.#reducers(reference)(current, written), "Its result");
+    } catch (error) {
+      throw new GraphError("reducer-failed", `${subject} failed: ${messageOf(error)}`);
+    }
+  }
+
+  #collect(valueIn: (cell: Cell) => Json): JsonObject {
+    const values: Record<string, Json> = {};
+    for (const [name, cell] of this.#cells) put(values, name, valueIn(cell));
+    return values;
+  }
+}

@@ -1,0 +1,44 @@
+import type { Run } from "./run.ts";
+import type { Visit } from "./visit.ts";
+
+export interface Timer {
+  /** A delay and a person's deadline follow the calendar. A limit on work counts only the time that work could be done. */
+  kind: "delay" | "answer" | "work";
+  due: number;
+  /** When a limit on work stopped running, if it has. */
+  stoppedAt?: number;
+}
+
+export function setTimer(visit: Visit, kind: Timer["kind"], duration: number): void {
+  visit.timer = { kind, due: visit.frame.run.now + duration };
+  syncTimer(visit);
+}
+
+export function clearTimer(visit: Visit): void {
+  if (!visit.timer) return;
+  visit.timer = undefined;
+  syncTimer(visit);
+}
+
+/** Tells the driver whether the visit's timer runs, after anything that bears on that has changed. */
+export function syncTimer(visit: Visit): void {
+  const { timer } = visit;
+  const { run } = visit.frame;
+  const runs = timer !== undefined && !visit.frozen && !(timer.kind === "work" && visit.waitsInside > 0);
+  if (timer?.kind === "work") {
+    timer.due += run.now - (timer.stoppedAt ?? run.now);
+    timer.stoppedAt = runs ? undefined : run.now;
+  }
+  if (runs) run.timed.add(visit);
+  else run.timed.delete(visit);
+  run.order({ type: "timer", visit, due: runs ? timer.due : undefined });
+}
+
+/** No process ran between `since` and now, so limits on work did not either. */
+export function skipDowntime(run: Run, since: number): void {
+  if (run.deadline !== undefined) run.deadline += run.now - since;
+  for (const visit of [...run.timed]) {
+    if (visit.timer?.kind === "work") visit.timer.stoppedAt = since;
+    syncTimer(visit);
+  }
+}

@@ -1,0 +1,18 @@
+import { GraphError } from "@graph/spec/plan";
+
+/** The errors that the `Store` interface names, so that every store words them alike. */
+export const storeErrors = {
+  unknownRun: (id: string): GraphError =>
+    new GraphError("unknown-run", `There is no run "${id}" in this store.`),
+  runExists: (id: string): GraphError =>
+    new GraphError("run-exists", `There is a run "${id}" already. Resume it, or choose another id.`),
+  leaseLost: (id: string): GraphError =>
+    new GraphError("lease-lost", `Another process has taken over run "${id}", and will finish it.`),
+  threadBusy: (thread: string, id?: string): GraphError =>
+    new GraphError(
+      "thread-busy",
+      id === undefined
+        ? `Another run has just finished on the thread "${thread}". Start this one again.`
+        : `The thread "${thread}" is taken by run "${id}", which has not ended. Resume or cancel that run first.`,
+    ),
+};

@@ -1,0 +1,212 @@
+import { type Json, type JsonObject, own, type Plan } from "@graph/spec/plan";
+import type { JournalEvent } from "../events.ts";
+import {
+  type InboxMessage,
+  type Lease,
+  type NewRun,
+  type RunChanges,
+  type RunFilter,
+  remembered,
+  type Store,
+  type StoredRun,
+  type ThreadEntry,
+} from "../extensions/store.ts";
+import { storeErrors } from "./errors.ts";
+
+interface Kept {
+  run: StoredRun;
+  events: JournalEvent[];
+  inbox: Map<string, InboxMessage> | undefined;
+  lease: Lease | undefined;
+  notify: (() => void) | undefined;
+}
+
+interface Thread {
+  entries: ThreadEntry[];
+  occupant: string | undefined;
+}
+
+export interface MemoryStoreOptions {
+  /** How many ended runs to keep, the latest first. Default 1,000. Running and paused runs are always kept. */
+  keep?: number;
+}
+
+/** Keeps runs for as long as the process lives. It is the default store. */
+export function memoryStore({ keep = 1000 }: MemoryStoreOptions = {}): Store {
+  return new MemoryStore(keep);
+}
+
+const keyOf = (namespace: string, name: string): string => `${namespace.length}:${namespace}${name}`;
+
+class MemoryStore implements Store {
+  readonly apiVersion = 1;
+  readonly #keep: number;
+  readonly #runs = new Map<string, Kept>();
+  /** Ended and not held, oldest first. */
+  readonly #ended = new Set<Kept>();
+  readonly #plans = new Map<string, { plan: Plan; runs: number }>();
+  readonly #threads = new Map<string, Thread>();
+  readonly #memory = new Map<string, JsonObject>();
+  #leases = 0;
+
+  constructor(keep: number) {
+    this.#keep = keep;
+  }
+
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Lease {
+    if (this.#runs.has(run.id)) throw storeErrors.runExists(run.id);
+    const thread = this.#freeThread(run);
+    if (thread && thread.entries.length !== run.threadLength)
+      throw storeErrors.threadBusy(run.thread as string);
+    if (thread) thread.occupant = run.id;
+
+    const shared = this.#plans.get(run.planHash) ?? { plan, runs: 0 };
+    shared.runs++;
+    this.#plans.set(run.planHash, shared);
+    const stored: StoredRun = { ...run, status: "running", updatedAt: run.createdAt };
+    this.#runs.set(run.id, {
+      run: stored,
+      events: [...events],
+      inbox: undefined,
+      lease: undefined,
+      notify: undefined,
+    });
+    return this.acquire(run.id) as Lease;
+  }
+
+  acquire(id: string): Lease | undefined {
+    const kept = this.#find(id);
+    if (kept.lease) return undefined;
+    this.#ended.delete(kept);
+    kept.lease = { id, token: String(++this.#leases) };
+    return kept.lease;
+  }
+
+  append(lease: Lease, expectedLength: number, events: readonly JournalEvent[], changes?: RunChanges): void {
+    const kept = this.#held(lease);
+    if (kept.events.length !== expectedLength) throw storeErrors.leaseLost(lease.id);
+    if (changes) this.#change(kept, changes);
+    for (const event of events) kept.events.push(event);
+  }
+
+  release(lease: Lease): void {
+    const kept = this.#runs.get(lease.id);
+    if (kept?.lease?.token !== lease.token) return;
+    kept.lease = kept.notify = undefined;
+    if (isAlive(kept.run)) return;
+    this.#ended.add(kept);
+    if (this.#ended.size > this.#keep) this.#forget(this.#ended.values().next().value as Kept);
+  }
+
+  post(id: string, message: InboxMessage): boolean {
+    const kept = this.#find(id);
+    kept.inbox ??= new Map();
+    if (kept.inbox.has(message.key)) return false;
+    kept.inbox.set(message.key, message);
+    kept.notify?.();
+    return true;
+  }
+
+  inbox(id: string, after = 0): InboxMessage[] {
+    return [...(this.#runs.get(id)?.inbox?.values() ?? [])].slice(after);
+  }
+
+  watch(lease: Lease, notify: () => void): void {
+    const kept = this.#held(lease);
+    kept.notify = notify;
+    if (kept.inbox) notify();
+  }
+
+  get(id: string): StoredRun | undefined {
+    const kept = this.#runs.get(id);
+    return kept && { ...kept.run };
+  }
+
+  list({ limit, ...wanted }: RunFilter = {}): StoredRun[] {
+    const conditions = Object.entries(wanted).filter(([, value]) => value !== undefined);
+    return Array.from(this.#runs.values(), ({ run }) => ({ ...run }))
+      .filter((run) => conditions.every(([field, value]) => run[field as keyof StoredRun] === value))
+      .reverse()
+      .sort((a, b) => b.createdAt - a.createdAt)
+      .slice(0, limit);
+  }
+
+  events(id: string, after = 0): JournalEvent[] {
+    return this.#runs.get(id)?.events.slice(after) ?? [];
+  }
+
+  plan(hash: string): Plan | undefined {
+    return this.#plans.get(hash)?.plan;
+  }
+
+  remove(lease: Lease): void {
+    this.#forget(this.#held(lease));
+  }
+
+  thread(namespace: string, thread: string, length?: number): ThreadEntry[] {
+    return this.#threads.get(keyOf(namespace, thread))?.entries.slice(0, length) ?? [];
+  }
+
+  memory(namespace: string, graph: string): JsonObject {
+    return this.#memory.get(keyOf(namespace, graph)) ?? {};
+  }
+
+  close(): void {}
+
+  #find(id: string): Kept {
+    const kept = this.#runs.get(id);
+    if (!kept) throw storeErrors.unknownRun(id);
+    return kept;
+  }
+
+  #held({ id, token }: Lease): Kept {
+    const kept = this.#runs.get(id);
+    if (kept?.lease?.token !== token) throw storeErrors.leaseLost(id);
+    return kept;
+  }
+
+  #threadOf({ namespace, thread: name }: NewRun): Thread | undefined {
+    if (name === undefined) return undefined;
+    const thread = this.#threads.get(keyOf(namespace, name)) ?? { entries: [], occupant: undefined };
+    this.#threads.set(keyOf(namespace, name), thread);
+    return thread;
+  }
+
+  #freeThread(run: NewRun): Thread | undefined {
+    const thread = this.#threadOf(run);
+    if (thread?.occupant === undefined || thread.occupant === run.id) return thread;
+    throw storeErrors.threadBusy(run.thread as string, thread.occupant);
+  }
+
+  #change(kept: Kept, { progress, thread: entry, memory = [] }: RunChanges): void {
+    const { run } = kept;
+    const thread = progress && isAlive(progress) ? this.#freeThread(run) : this.#threadOf(run);
+    if (progress) {
+      const { wakeAt: _earlier, ...rest } = run;
+      const { status, updatedAt, wakeAt } = progress;
+      kept.run = { ...rest, status, updatedAt, ...(wakeAt !== undefined && { wakeAt }) };
+      if (thread && (isAlive(progress) || thread.occupant === run.id))
+        thread.occupant = isAlive(progress) ? run.id : undefined;
+    }
+    if (entry) thread?.entries.push(entry);
+    for (const write of memory) {
+      const values = this.memory(run.namespace, write.graph);
+      const value: Json = remembered(own(values, write.key), write);
+      this.#memory.set(keyOf(run.namespace, write.graph), { ...values, [write.key]: value });
+    }
+  }
+
+  #forget(kept: Kept): void {
+    const { id, planHash } = kept.run;
+    this.#runs.delete(id);
+    this.#ended.delete(kept);
+    const thread = this.#threadOf(kept.run);
+    if (thread?.occupant === id) thread.occupant = undefined;
+    const shared = this.#plans.get(planHash);
+    if (shared && --shared.runs === 0) this.#plans.delete(planHash);
+  }
+}
+
+function isAlive({ status }: Pick<StoredRun, "status">): boolean {
+  return status === "running" || status === "paused";
+}

@@ -1,0 +1,95 @@
+import {
+  compileCondition,
+  compileSchema,
+  compileValue,
+  type Evaluator,
+  GraphError,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  type Scope,
+  type ToolEntry,
+  thaw,
+} from "@graph/spec/plan";
+import type { Environment } from "../driver/environment.ts";
+import type { StandardSchema, Tool } from "../extensions/tool.ts";
+import { withNames } from "../scheduler/visit.ts";
+
+/** A tool with what the graph says about it. */
+export interface BoundTool {
+  /** As the graph writes it: `alias` or `alias.tool`. */
+  name: string;
+  description: string;
+  /** Without the arguments that the graph fixes. */
+  input: JsonSchema;
+  /** Adds the fixed arguments and checks them all. Throws `invalid-arguments`. */
+  complete(args: Json, scope: Scope): Promise<unknown>;
+  needsApproval(args: Json, scope: Scope): boolean;
+  run: Tool["run"];
+}
+
+const isStandard = (input: object): input is StandardSchema => "~standard" in input;
+
+function jsonSchemaOf(name: string, input: Tool["input"]): JsonSchema {
+  if (!isStandard(input)) return input as JsonSchema;
+  const { $schema: _dialect, ...schema } =
+    input["~standard"].jsonSchema?.input({ target: "draft-2020-12" }) ?? {};
+  if (schema.type !== undefined) return schema;
+  throw new GraphError(
+    "invalid-tool",
+    `The input of the tool "${name}" cannot give a JSON Schema of an object. Pass a JSON Schema.`,
+  );
+}
+
+function without(schema: JsonSchema, hidden: string[]): JsonSchema {
+  if (hidden.length === 0 || !schema.properties) return schema;
+  const properties = Object.fromEntries(
+    Object.entries(schema.properties).filter(([key]) => !hidden.includes(key)),
+  );
+  return { ...schema, properties, required: (schema.required ?? []).filter((key) => !hidden.includes(key)) };
+}
+
+export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment: Environment): BoundTool {
+  const input = entry.input ?? tool.input ?? { type: "object" };
+  const schema = jsonSchemaOf(name, input);
+  const visible = without(schema, Object.keys(entry.with ?? {}));
+  const conform = compileSchema(visible);
+  const fixed = compileValue(entry.with ?? {}, (text) => environment.expand(text)) as Evaluator<JsonObject>;
+  const approve =
+    typeof entry.approve === "string" ? compileCondition(entry.approve) : () => entry.approve === true;
+  const refuse = (problems: readonly string[]): GraphError =>
+    new GraphError("invalid-arguments", `The arguments for "${name}" are wrong. ${problems.join(" ")}`);
+
+  return {
+    name,
+    description: entry.description ?? tool.description ?? "",
+    input: visible,
+    run: (args, context) => tool.run(args, context),
+    // The condition must see what the tool will get, defaults included.
+    needsApproval: (args, scope) =>
+      approve(withNames(scope, { tool: () => name, args: () => conform(args).value })),
+
+    async complete(args, scope) {
+      if (!isObject(args)) throw refuse(["They must be a JSON object."]);
+      const overrides = fixed(scope);
+      const { value, problems } = conform(
+        Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key))),
+      );
+      const all = thaw({ ...(value as JsonObject), ...overrides });
+      if (!isStandard(input)) {
+        if (problems.length > 0) throw refuse(problems);
+        return all;
+      }
+      const result = await input["~standard"].validate(all);
+      if (!result.issues) return result.value;
+      const keyOf = (step: PropertyKey | { key: PropertyKey }): string =>
+        String(typeof step === "object" ? step.key : step);
+      throw refuse(
+        result.issues.map(
+          ({ path, message }) => `${path?.length ? `"${path.map(keyOf).join(".")}": ` : ""}${message}.`,
+        ),
+      );
+    },
+  };
+}

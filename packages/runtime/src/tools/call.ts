@@ -1,0 +1,97 @@
+import { errorInfo, GraphError, type Json, type JsonSchema, toJson } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import { NodeNames } from "../driver/node-names.ts";
+import type { ToolResultEvent } from "../events.ts";
+import type { BoundTool } from "./bind.ts";
+
+const APPROVAL_FORM: JsonSchema = {
+  type: "object",
+  properties: { choice: { type: "string", enum: ["approve", "reject"] }, reason: { type: "string" } },
+  required: ["choice"],
+  additionalProperties: false,
+};
+
+export type ToolOutcome = Pick<ToolResultEvent, "value" | "error">;
+
+/**
+ * Makes one journalled tool call. A failure of the tool is an outcome, for the caller to show or throw.
+ * `tool` may be the error that says why there is no such tool.
+ */
+export async function callTool(
+  job: Job,
+  call: string,
+  name: string,
+  tool: BoundTool | GraphError,
+  args: Json,
+): Promise<ToolOutcome> {
+  const { visit, services } = job;
+  const finished = visit.records.get("tool_result", call);
+  if (finished) return finished;
+
+  let outcome: ToolOutcome | undefined;
+  let complete: unknown;
+  await job.busy(async () => {
+    if (!visit.records.get("tool_call", call))
+      await job.record({ event: "tool_call", call, tool: name, args });
+    try {
+      if (GraphError.is(tool)) throw tool;
+      complete = await tool.complete(args, visit);
+    } catch (error) {
+      // The model can mend its arguments. It cannot mend the graph or the environment.
+      if (GraphError.is(error) && !["invalid-arguments", "unknown-tool"].includes(error.code)) throw error;
+      outcome = { error: errorInfo(error, "invalid-arguments") };
+    }
+  });
+  if (!GraphError.is(tool))
+    outcome ??= (await seekApproval(job, call, tool, args)) ?? (await run(job, call, tool, complete));
+
+  const redacted = services.environment.redact(outcome as ToolOutcome);
+  await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...redacted }));
+  return redacted;
+}
+
+/** Gives the outcome of a call that is rejected. */
+async function seekApproval(
+  job: Job,
+  call: string,
+  tool: BoundTool,
+  args: Json,
+): Promise<ToolOutcome | undefined> {
+  // Once asked, it stays asked, whatever the condition would say now.
+  if (!job.visit.records.get("wait", call) && !tool.needsApproval(args, job.visit)) return undefined;
+  const prompt = `Allow "${job.visit.path}" to call ${tool.name}?`;
+  const question = { prompt, choices: ["approve", "reject"], form: APPROVAL_FORM, tool: tool.name, args };
+  const { choice, reason } = await job.ask(call, { kind: "approval", ...question });
+  if (choice === "approve") return undefined;
+  return {
+    error: { code: "rejected", message: `A person rejected this call${reason ? `: ${reason}` : "."}` },
+  };
+}
+
+function run(job: Job, call: string, tool: BoundTool, args: unknown): Promise<ToolOutcome> {
+  const invoke = async (): Promise<ToolOutcome> => {
+    try {
+      const value = await tool.run(args, new NodeNames(job, call));
+      return { value: toJson(value, `The result of the tool "${tool.name}"`) };
+    } catch (error) {
+      return { error: errorInfo(error, "tool-failed") };
+    }
+  };
+  return job.busy(() => job.services.admission.run(job, invoke));
+}
+
+/** For a `tool` node and `context.tool`, where a failure is an exception. */
+export async function callToolByName(job: Job, call: string, name: string, args: Json): Promise<Json> {
+  const { visit, services } = job;
+  const { value = null, error } =
+    visit.records.get("tool_result", call) ??
+    (await callTool(
+      job,
+      call,
+      name,
+      await job.busy(() => services.toolbox.findOne(name, visit.frame.graph.plan)),
+      args,
+    ));
+  if (error) throw new GraphError(error.code, error.message);
+  return value;
+}

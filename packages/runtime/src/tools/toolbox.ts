@@ -1,0 +1,116 @@
+import { didYouMean, GraphError, type GraphPlan, own, type ToolEntry } from "@graph/spec/plan";
+import type { Services } from "../driver/services.ts";
+import type { OpenTools, Tool } from "../extensions/tool.ts";
+import { type BoundTool, bindTool } from "./bind.ts";
+
+export function unregisteredTool(name: string, registered: Iterable<string>): GraphError {
+  const advice = 'Give it a "run" under "tools", or register it with the runtime.';
+  return new GraphError(
+    "unknown-tool",
+    `There is no tool "${name}". ${advice}${didYouMean(name, registered)}`,
+  );
+}
+
+/** Finds a run's tools by the names that its graphs use, and closes the sources that it opened. */
+export class Toolbox {
+  readonly #services: Services;
+  /** By entry and not by graph: a child inherits its parent's, and must not start a second server. */
+  readonly #opened = new Map<string, Promise<BoundTool[]>>();
+  readonly #keys = new WeakMap<ToolEntry, string>();
+  readonly #sources: Promise<OpenTools>[] = [];
+  readonly #closing = new AbortController();
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  /** A source's alias alone means all of its tools. */
+  async find(name: string, graph: GraphPlan): Promise<BoundTool[]> {
+    const [prefix = name] = name.split(".");
+    const alias = own(graph.tools, name) || !own(graph.tools, prefix)?.source ? name : prefix;
+    const tools = await this.#open(alias, own(graph.tools, alias));
+    if (alias === name) return tools;
+    const tool = tools.find((candidate) => candidate.name === name);
+    if (tool) return [tool];
+    if (this.#services.isDryRun) return [this.#bind(name, undefined, own(graph.tools, alias))];
+    throw new GraphError(
+      "unknown-tool",
+      `"${alias}" has no tool "${name}".${didYouMean(
+        name,
+        tools.map((other) => other.name),
+      )}`,
+    );
+  }
+
+  async findOne(name: string, graph: GraphPlan): Promise<BoundTool> {
+    const tools = await this.find(name, graph);
+    if (tools.length === 1) return tools[0] as BoundTool;
+    throw new GraphError(
+      "unknown-tool",
+      `"${name}" has ${tools.length} tools, so name one, such as "${tools[0]?.name ?? `${name}.tool`}".`,
+    );
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#sources.map(async (source) => (await source).close?.()));
+  }
+
+  #open(alias: string, entry: ToolEntry | undefined): Promise<BoundTool[]> {
+    if (entry && !this.#keys.has(entry)) this.#keys.set(entry, JSON.stringify(entry));
+    const key = `${alias} ${entry && this.#keys.get(entry)}`;
+    let opened = this.#opened.get(key);
+    if (!opened) {
+      opened = this.#load(alias, entry ?? {});
+      this.#opened.set(key, opened);
+      // A retry should try to open it again.
+      opened.catch(() => this.#opened.delete(key));
+    }
+    return opened;
+  }
+
+  async #load(alias: string, entry: ToolEntry): Promise<BoundTool[]> {
+    const services = this.#services;
+    const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
+    if (registered || services.isDryRun) return [this.#bind(alias, registered, entry)];
+    if (entry.run) {
+      const exported = (await services.load(entry.run)) as Tool | Tool["run"];
+      const tool =
+        typeof exported === "function"
+          ? { name: alias, description: "", input: { type: "object" }, run: exported }
+          : exported;
+      return [this.#bind(alias, tool, entry)];
+    }
+    if (!entry.source) throw unregisteredTool(alias, services.extensions.tools.keys());
+
+    const { kind, config, dir } = entry.source;
+    const source = services.extensions.toolSources.get(kind);
+    if (!source) {
+      throw new GraphError(
+        "unknown-tool",
+        `The tool "${alias}" needs a tool source for "${kind}", and the runtime has none. Pass one in toolSources.`,
+      );
+    }
+    const context = { alias, dir: services.resolve(dir), signal: this.#closing.signal };
+    const opening = Promise.resolve(source.open(services.environment.expand(config), context));
+    this.#sources.push(opening);
+    const only = config.only === undefined ? undefined : [config.only].flat().map(String);
+    const tools = (await opening).tools.filter(({ name }) => !only || only.includes(name));
+    return tools.map((tool) =>
+      this.#bind(tool.name === alias ? alias : `${alias}.${tool.name}`, tool, entry),
+    );
+  }
+
+  /** In a dry run a tool takes anything, since its arguments may be placeholders, and does nothing. */
+  #bind(name: string, tool: Tool | undefined, entry: ToolEntry = {}): BoundTool {
+    const { isDryRun, environment } = this.#services;
+    if (tool && !isDryRun) return bindTool(name, tool, entry, environment);
+    const inert = {
+      name,
+      description: tool?.description ?? "",
+      input: { type: "object" },
+      run: () => `(${name})`,
+    };
+    return bindTool(name, inert, { ...entry, input: undefined, with: undefined }, environment);
+  }
+}
