@@ -1,10 +1,14 @@
 const packages = ["spec", "runtime", "providers", "cli"];
+const plugins = ["sqlite"];
+
+const projectIn = (folder: string) => (name: string) => ({
+  extends: true as const,
+  test: { name, include: [`${folder}/${name}/test/**/*.test.ts`], exclude: ["**/*.service.test.ts"] },
+});
 
 export default [
-  ...packages.map((name) => ({
-    extends: true as const,
-    test: { name, include: [`packages/${name}/test/**/*.test.ts`], exclude: ["**/*.service.test.ts"] },
-  })),
+  ...packages.map(projectIn("packages")),
+  ...plugins.map(projectIn("plugins")),
   { extends: true as const, test: { name: "repository", include: ["scripts/test/**/*.test.ts"] } },
   {
     extends: true as const,

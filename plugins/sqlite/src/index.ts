@@ -1,0 +1,11 @@
+import type { Store } from "@graph/runtime";
+import { Database } from "./database.ts";
+import { readOptions, type SqliteOptions } from "./options.ts";
+import { SqliteStore } from "./store.ts";
+
+export type { SqliteOptions };
+
+/** Keeps runs in one file, which the processes of one machine can share. It is created, with its folders, if absent. */
+export function sqlite(path: string, options: SqliteOptions = {}): Store {
+  return new SqliteStore(new Database(readOptions(path, options)));
+}

@@ -1,0 +1,92 @@
+import { GraphError } from "@graph/runtime";
+import type { Database } from "./database.ts";
+
+/** "Grph" in ASCII. */
+const APPLICATION_ID = 0x47727068;
+
+/** Entry n takes a file from version n to n + 1. Add to the end, and never edit one that has been released. */
+const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE store.plans (hash TEXT PRIMARY KEY, plan TEXT NOT NULL) STRICT;
+
+  CREATE TABLE store.runs (
+    serial INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    graph TEXT NOT NULL,
+    plan_hash TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    thread TEXT,
+    thread_length INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    created_at REAL NOT NULL,
+    updated_at REAL NOT NULL,
+    wake_at REAL,
+    lease TEXT
+  ) STRICT;
+  CREATE INDEX store.runs_by_age ON runs (created_at);
+  CREATE INDEX store.runs_by_plan ON runs (plan_hash);
+  CREATE INDEX store.runs_by_thread ON runs (thread, namespace, status) WHERE thread IS NOT NULL;
+
+  -- One row for each append. Its place is the run's serial times 2^32, plus the journal's length after it.
+  CREATE TABLE store.journal (place INTEGER PRIMARY KEY, events TEXT NOT NULL) STRICT;
+
+  -- A serial is never used again, so a watcher need only remember the last that it saw.
+  CREATE TABLE store.inbox (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT,
+    run TEXT NOT NULL,
+    key TEXT NOT NULL,
+    message TEXT NOT NULL,
+    UNIQUE (run, key)
+  ) STRICT;
+
+  CREATE TABLE store.threads (
+    namespace TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    entry TEXT NOT NULL,
+    UNIQUE (namespace, thread, position)
+  ) STRICT;
+
+  CREATE TABLE store.memory (
+    namespace TEXT NOT NULL,
+    graph TEXT NOT NULL,
+    key TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (namespace, graph, key)
+  ) STRICT;
+  `,
+];
+
+/** Throws if the file is another program's, or a later release's. */
+export function isCurrent(database: Database): boolean {
+  return versionOf(database) === MIGRATIONS.length;
+}
+
+/** Call it in a transaction. It reads the version again, because another process may have come first. */
+export function migrate(database: Database): void {
+  for (const migration of MIGRATIONS.slice(versionOf(database))) database.script(migration);
+  database.script(
+    `PRAGMA store.application_id = ${APPLICATION_ID}; PRAGMA store.user_version = ${MIGRATIONS.length}`,
+  );
+}
+
+function versionOf(database: Database): number {
+  const header = (field: string): number =>
+    database.row<Record<string, number>>(`PRAGMA store.${field}`)?.[field] ?? 0;
+  const application = header("application_id");
+  const version = header("user_version");
+  if (application === 0 && version === 0 && !database.row("SELECT 1 FROM store.sqlite_schema")) return 0;
+  if (application !== APPLICATION_ID) {
+    throw new GraphError(
+      "store-foreign",
+      `${database.path} is another program's SQLite database, and was left as it is. Choose another path.`,
+    );
+  }
+  if (version > MIGRATIONS.length) {
+    throw new GraphError(
+      "newer-version",
+      `${database.path} has version ${version}, and this store reads up to ${MIGRATIONS.length}. Upgrade Graph.`,
+    );
+  }
+  return version;
+}

@@ -1,0 +1,130 @@
+import type {
+  InboxMessage,
+  JournalEvent,
+  JsonObject,
+  Lease,
+  NewRun,
+  Plan,
+  RunChanges,
+  RunFilter,
+  Store,
+  StoredRun,
+  ThreadEntry,
+} from "@graph/runtime";
+import type { Database } from "./database.ts";
+import { postMessage, readInbox, removeInbox } from "./inbox.ts";
+import { appendEvents, readEvents, removeEvents } from "./journal.ts";
+import { Leases } from "./leases.ts";
+import { readMemory, writeMemory } from "./memory.ts";
+import { findPlan, findRun, heldRun, insertRun, listRuns, removeRun, setProgress } from "./runs.ts";
+import { assertThreadFree, assertThreadUnchanged, extendThread, readThread } from "./threads.ts";
+import { Watcher } from "./watcher.ts";
+
+/** Makes each method of `Store` one transaction over the tables. */
+export class SqliteStore implements Store {
+  readonly apiVersion = 1;
+  readonly #database: Database;
+  readonly #leases: Leases;
+  readonly #watcher: Watcher;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#leases = new Leases(database);
+    this.#watcher = new Watcher(database);
+  }
+
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Lease {
+    const database = this.#database;
+    return database.transaction(() => {
+      insertRun(database, run, plan);
+      assertThreadFree(database, run);
+      assertThreadUnchanged(database, run);
+      const lease = this.#leases.take(run.id) as Lease;
+      appendEvents(database, lease, 0, events);
+      return lease;
+    });
+  }
+
+  acquire(id: string): Lease | undefined {
+    return this.#database.transaction(() => this.#leases.take(id));
+  }
+
+  append(lease: Lease, expectedLength: number, events: readonly JournalEvent[], changes?: RunChanges): void {
+    const database = this.#database;
+    if (!changes) database.attempt(() => appendEvents(database, lease, expectedLength, events));
+    else {
+      database.transaction(() => {
+        appendEvents(database, lease, expectedLength, events);
+        this.#change(heldRun(database, lease), changes);
+      });
+    }
+  }
+
+  release(lease: Lease): void {
+    this.#watcher.remove(lease);
+    this.#leases.release(lease);
+  }
+
+  post(id: string, message: InboxMessage): boolean {
+    const isFirst = this.#database.transaction(() => postMessage(this.#database, id, message));
+    if (isFirst) this.#watcher.notify(id);
+    return isFirst;
+  }
+
+  inbox(id: string, after = 0): InboxMessage[] {
+    return this.#database.attempt(() => readInbox(this.#database, id, after));
+  }
+
+  watch(lease: Lease, notify: () => void): void {
+    this.#watcher.add(lease, notify);
+  }
+
+  get(id: string): StoredRun | undefined {
+    return this.#database.attempt(() => findRun(this.#database, id));
+  }
+
+  list(filter: RunFilter = {}): StoredRun[] {
+    return this.#database.attempt(() => listRuns(this.#database, filter));
+  }
+
+  events(id: string, after = 0): JournalEvent[] {
+    return this.#database.attempt(() => readEvents(this.#database, id, after));
+  }
+
+  plan(hash: string): Plan | undefined {
+    return this.#database.attempt(() => findPlan(this.#database, hash));
+  }
+
+  remove(lease: Lease): void {
+    const database = this.#database;
+    database.transaction(() => {
+      const run = heldRun(database, lease);
+      removeEvents(database, run.id);
+      removeInbox(database, run.id);
+      removeRun(database, run);
+    });
+    this.#watcher.remove(lease);
+  }
+
+  thread(namespace: string, thread: string, length = Infinity): ThreadEntry[] {
+    return this.#database.attempt(() => readThread(this.#database, namespace, thread, length));
+  }
+
+  memory(namespace: string, graph: string): JsonObject {
+    return this.#database.attempt(() => readMemory(this.#database, namespace, graph));
+  }
+
+  close(): void {
+    this.#watcher.close();
+    this.#leases.close();
+    this.#database.close();
+  }
+
+  #change(run: StoredRun, { progress, thread: entry, memory = [] }: RunChanges): void {
+    const database = this.#database;
+    if (progress?.status === "running" || progress?.status === "paused") assertThreadFree(database, run);
+    if (progress) setProgress(database, run.id, progress);
+    if (entry) extendThread(database, run, entry);
+    for (const write of memory) writeMemory(database, run.namespace, write);
+  }
+}
