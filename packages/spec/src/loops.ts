@@ -35,16 +35,26 @@ export class Wiring {
   }
 }
 
-/** Each strongly connected set is a loop. Without the edges back to its head, it shows the loops inside. */
-export function findLoops(wiring: Wiring): Loop[] {
+/** Each level of nesting costs another pass over the nodes inside it. */
+export const MAX_LOOP_DEPTH = 256;
+
+/**
+ * Each strongly connected set is a loop. Without the edges back to its head, it shows the loops inside.
+ * Gives nothing if they are nested more than `MAX_LOOP_DEPTH` deep.
+ */
+export function findLoops(wiring: Wiring): Loop[] | undefined {
   const loops: Loop[] = [];
   const within = (ids: string[]): string[][] =>
     cyclicComponents(ids, (id) => wiring.targets(id)).map((members) => wiring.inFileOrder(members));
 
-  const pending: { members: string[]; parent?: number }[] = within(wiring.ids).map((members) => ({
-    members,
-  }));
-  for (const { members, parent } of pending) {
+  const pending: { members: string[]; depth: number; parent?: number }[] = within(wiring.ids).map(
+    (members) => ({
+      members,
+      depth: 1,
+    }),
+  );
+  for (const { members, depth, parent } of pending) {
+    if (depth > MAX_LOOP_DEPTH) return undefined;
     const inside = new Set(members);
     const isEntry = (id: string): boolean =>
       wiring.start.has(id) || wiring.senders(id).some((from) => !inside.has(from));
@@ -52,7 +62,7 @@ export function findLoops(wiring: Wiring): Loop[] {
     const inner = within(members.filter((id) => id !== head));
     const nested = new Set(inner.flat());
     const nodes = members.filter((id) => !nested.has(id));
-    for (const loop of inner) pending.push({ members: loop, parent: loops.length });
+    for (const loop of inner) pending.push({ members: loop, depth: depth + 1, parent: loops.length });
     loops.push(parent === undefined ? { head, nodes } : { head, nodes, parent });
   }
   return loops;

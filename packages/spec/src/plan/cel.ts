@@ -1,4 +1,5 @@
 import { Environment } from "@marcbachmann/cel-js";
+import { objectOf, reveal } from "./any-keys.ts";
 import { isObject, type Json, step, toText } from "./json.ts";
 import { compilePattern } from "./pattern.ts";
 
@@ -12,7 +13,7 @@ function range(from: number, to: number): number[] {
 function distinct(items: Json[]): Json[] {
   const sortKeys = (_key: string, value: Json): Json =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return [...new Map(items.map((item) => [JSON.stringify(item, sortKeys), item])).values()];
+  return [...new Map(items.map((item) => [JSON.stringify(reveal(item), sortKeys), item])).values()];
 }
 
 function createEnvironment(): Environment {
@@ -24,7 +25,7 @@ function createEnvironment(): Environment {
   const slice = (value: string | Json[], from: number, to?: number): string | Json[] =>
     typeof value === "string" ? [...value].slice(from, to).join("") : value.slice(from, to);
   const flatten = (items: unknown[], depth = 1): unknown[] => items.flat(depth);
-  const join = (items: Json[], separator = ""): string => items.map(toText).join(separator);
+  const join = (items: Json[], separator = ""): string => items.map(reveal).map(toText).join(separator);
 
   const environment = new Environment({ unlistedVariablesAreDyn: true, homogeneousAggregateLiterals: false })
     .registerOperator("double % double", (a: number, b: number) => a % b)
@@ -34,8 +35,18 @@ function createEnvironment(): Environment {
     )
     .registerFunction("range(double): list<double>", (to: number) => range(0, to))
     .registerFunction("range(double, double): list<double>", range)
+    .registerFunction("string.replace(string, string): string", (text: string, old: string, fresh: string) =>
+      text.replaceAll(old, () => fresh),
+    )
     // Built-in overloads cannot be replaced, so `translate` renames calls to these.
-    .registerFunction("_step(dyn, string): dyn", step)
+    .registerFunction("_step(dyn, dyn): dyn", (value: Json | Map<string, Json>, key: string | number) =>
+      value instanceof Map ? (value.get(String(key)) ?? null) : step(value, key),
+    )
+    .registerFunction("_concat(list, list): list", (a: Json[], b: Json[]) => [...a, ...b])
+    .registerFunction("_flag(dyn): dyn", (value: Json) => value ?? false)
+    .registerFunction("_object(list): map", (pairs: [Json, Json][]) =>
+      objectOf(pairs.map(([key, value]) => [toText(key), value])),
+    )
     .registerFunction("string._matches(string): bool", matches)
     .registerFunction("_matches(string, string): bool", matches)
     .registerFunction("list._join(): string", join)

@@ -1,3 +1,4 @@
+import { withAnyKeys } from "./any-keys.ts";
 import { cel } from "./cel.ts";
 import { GraphError, messageOf } from "./errors.ts";
 import { describeValue, type Json, step } from "./json.ts";
@@ -18,12 +19,18 @@ export function parseExpression(source: string): Translation {
   if (DOTTED_NAME.test(source)) {
     return { source: "_0", paths: [source.split(".") as unknown as PlainPath], functions: [], patterns: [] };
   }
+  if (source === "") throw new GraphError("invalid-expression", "The expression is empty.");
   try {
     return translate(cel().parse(source).ast);
   } catch (error) {
-    throw new GraphError("invalid-expression", `Cannot read the expression "${source}": ${explain(error)}.`);
+    throw new GraphError(
+      "invalid-expression",
+      `Cannot read the expression "${shorten(source)}": ${explain(error)}.`,
+    );
   }
 }
+
+const shorten = (source: string): string => (source.length > 100 ? `${source.slice(0, 100)}…` : source);
 
 /** A cel-js error, in terms of what the author wrote and not of its translation. */
 export function explain(error: unknown): string {
@@ -31,6 +38,7 @@ export function explain(error: unknown): string {
     .replace(/dyn<(\w+)>/g, "$1")
     .replace(/\b(double|int)\b(?!\()/g, "number")
     .replace(/\b_(matches|join)\b/g, "$1")
+    .replace(/^found no matching overload for '_concat\((.*), (.*)\)'/, "cannot compute $1 + $2")
     .replace(/^no such overload: (.*)/, "cannot compute $1")
     .replace(/^found no matching overload for '(.*)'/, "there is no $1")
     .replace(/\.$/, "");
@@ -52,7 +60,7 @@ export function compileExpression(source: string): Evaluator<unknown> {
   }));
   if (translation.source === "_0" && readers[0]) return readers[0].read;
 
-  const evaluate = cel().parse(translation.source);
+  const evaluate = withAnyKeys(cel().parse(translation.source), translation.source.includes("_object("));
   return (scope) => {
     const variables: Record<string, Json> = {};
     for (const { name, read } of readers) variables[name] = read(scope);

@@ -9,6 +9,7 @@ import {
   mapValues,
   own,
   put,
+  toText,
 } from "./json.ts";
 import { compileSchema } from "./schema.ts";
 import { didYouMean, nearest } from "./suggest.ts";
@@ -90,7 +91,9 @@ function parseName(name: string, report: FieldProblem, path: Path): JsonSchema {
   }
   if (name === "any") return {};
   if (TYPES.includes(name) || name === "null") return { type: name };
-  const hint = name.endsWith("?") ? " Put the ? after the field's name." : didYouMean(name, TYPES);
+  let hint = didYouMean(name, TYPES);
+  if (name.endsWith("?")) hint = " Put the ? after the field's name.";
+  if (name.endsWith("[]")) hint = ` Write a list as [${name.slice(0, -2)}].`;
   report("type-mismatch", `"${name}" is not a type.${hint}`, path);
   return {};
 }
@@ -119,7 +122,9 @@ export function parseLongForm(
 ): JsonSchema {
   const { type = "any" } = form;
   const isUnion =
-    isList(type) && type.length > 1 && type.every((name) => [...TYPES, "null"].includes(`${name}`));
+    isList(type) &&
+    type.length > 1 &&
+    type.every((name) => [...TYPES, "null"].includes(name === null ? "null" : toText(name)));
   let schema: JsonSchema;
   if (isUnion) schema = type.includes("any") ? {} : { type: type.map(String) };
   else if (isObject(type)) schema = parseFields(type, report, [...path, "type"]);

@@ -3,24 +3,38 @@ import { GraphError } from "./errors.ts";
 import { compileExpression, type Evaluator } from "./expression.ts";
 import { isList, isObject, type Json, put, toText } from "./json.ts";
 
-export type TemplatePart = string | { expression: string };
+export interface Placeholder {
+  expression: string;
+  /** With its braces. */
+  written: string;
+}
+export type TemplatePart = string | Placeholder;
 
-export function parseTemplate(template: string): TemplatePart[] {
+/** `unclosed` is the start of a placeholder that has no end. */
+export function scanTemplate(template: string): { parts: TemplatePart[]; unclosed?: string } {
   const parts: TemplatePart[] = [];
   let position = 0;
   for (let open = template.indexOf("{{"); open >= 0; open = template.indexOf("{{", position)) {
     const close = findClose(template, open + 2);
-    if (close < 0) {
-      throw new GraphError(
-        "invalid-expression",
-        `"${template.slice(open, open + 30).split("\n")[0]}" has no closing }}. To write the braces themselves, use {{ "{{" }}.`,
-      );
-    }
+    if (close < 0) return { parts, unclosed: template.slice(open, open + 30).split("\n")[0] };
     if (open > position) parts.push(template.slice(position, open));
-    parts.push({ expression: template.slice(open + 2, close).trim() });
     position = close + 2;
+    parts.push({
+      expression: template.slice(open + 2, close).trim(),
+      written: template.slice(open, position),
+    });
   }
   if (position < template.length) parts.push(template.slice(position));
+  return { parts };
+}
+
+export function explainUnclosed(start: string): string {
+  return `"${start}" has no closing }}. To write the braces themselves, use {{ "{{" }}.`;
+}
+
+export function parseTemplate(template: string): TemplatePart[] {
+  const { parts, unclosed } = scanTemplate(template);
+  if (unclosed !== undefined) throw new GraphError("invalid-expression", explainUnclosed(unclosed));
   return parts;
 }
 

@@ -13,7 +13,8 @@ export interface Translation {
 }
 
 const TYPE_NAMES = new Set("bool bytes double int list map null_type string type uint".split(" "));
-const BINDS_A_NAME = new Set(["all", "exists", "exists_one", "filter", "map", "bind"]);
+const TESTS_ITEMS = new Set(["all", "exists", "exists_one", "filter"]);
+const BINDS_A_NAME = new Set([...TESTS_ITEMS, "map", "bind"]);
 const RETURNS_INT = /^(size|u?int|indexOf|lastIndexOf|at|get[A-Z]\w*)$/;
 const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
@@ -46,16 +47,29 @@ export function translate(ast: ASTNode): Translation {
         return `_step(${sub(node.args[0])}, ${JSON.stringify(node.args[1])})`;
       case "[]":
       case "[?]":
-        return `dyn(${sub(node.args[0])})[dyn(${sub(node.args[1])})]`;
+        return fixedKey(node.args[1]) === undefined
+          ? `dyn(${sub(node.args[0])})[dyn(${sub(node.args[1])})]`
+          : `_step(${sub(node.args[0])}, ${sub(node.args[1])})`;
       case "list":
         return `[${node.args.map(sub).join(", ")}]`;
       case "map":
-        return `{${node.args.map(([key, value]) => `${sub(key)}: ${sub(value)}`).join(", ")}}`;
+        return node.args.every(([key]) => isKept(key))
+          ? `{${node.args.map(([key, value]) => `${sub(key)}: ${sub(value)}`).join(", ")}}`
+          : `_object([${node.args.map((entry) => `[${entry.map(sub).join(", ")}]`).join(", ")}])`;
       case "?:":
-        return `(${sub(node.args[0])} ? dyn(${sub(node.args[1])}) : dyn(${sub(node.args[2])}))`;
+        return `(${flag(node.args[0], bound)} ? dyn(${sub(node.args[1])}) : dyn(${sub(node.args[2])}))`;
       case "!_":
+        return `(!${flag(node.args, bound)})`;
       case "-_":
-        return `(${node.op[0]}${sub(node.args)})`;
+        return `(-${sub(node.args)})`;
+      case "&&":
+      case "||":
+        return `(${flag(node.args[0], bound)} ${node.op} ${flag(node.args[1], bound)})`;
+      case "+":
+        // cel-js takes a list's type from its first item, and would refuse `[1] + ["a"]`.
+        return node.args.some(({ op }) => op === "list")
+          ? `_concat(${node.args.map(sub).join(", ")})`
+          : `(${node.args.map(sub).join(" + ")})`;
       case "call":
         return printCall(node.args[0], undefined, node.args[1], bound);
       case "rcall":
@@ -63,6 +77,11 @@ export function translate(ast: ASTNode): Translation {
       default:
         return `(${sub(node.args[0])} ${node.op} ${sub(node.args[1])})`;
     }
+  }
+
+  /** Where true or false is needed, a path that is null counts as false, as it does for a whole condition. */
+  function flag(node: ASTNode, bound: readonly string[]): string {
+    return plainPath(node) ? `_flag(${print(node, bound)})` : print(node, bound);
   }
 
   function printCall(
@@ -80,6 +99,7 @@ export function translate(ast: ASTNode): Translation {
     const inner = receiver && BINDS_A_NAME.has(name) && first?.op === "id" ? [...bound, first.args] : bound;
     const target = receiver && (name === "bind" ? "cel" : print(receiver, bound));
     const printed = args.map((argument, position) => {
+      if (position === 1 && TESTS_ITEMS.has(name)) return flag(argument, inner);
       // The value that `cel.bind` binds cannot see its own name.
       const text = print(argument, name === "bind" && position === 1 ? bound : inner);
       return position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity) ? `int(${text})` : text;
@@ -97,6 +117,11 @@ function literal(node: ASTNode & { op: "value" }): string {
   if (value === null || typeof value === "string" || typeof value === "boolean") return JSON.stringify(value);
   const digits = String(Number(value.valueOf()));
   return /[.e]/.test(digits) ? `(${digits})` : `(${digits}.0)`;
+}
+
+/** cel-js silently leaves these keys out of a map literal. */
+function isKept(key: ASTNode): boolean {
+  return key.op === "value" && !["__proto__", "constructor", "prototype"].includes(String(key.args));
 }
 
 function plainPath(node: ASTNode): PlainPath | undefined {

@@ -3,7 +3,7 @@ import { errorInfo } from "../plan/errors.ts";
 import { explain, parseExpression } from "../plan/expression.ts";
 import { compilePattern } from "../plan/pattern.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
-import { parseTemplate } from "../plan/template.ts";
+import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
 import type { GraphDraft, Use } from "./draft.ts";
 import { lookUp, namesAt, type Site } from "./types.ts";
@@ -19,9 +19,9 @@ const SCOPED_NAMES: Record<string, string> = {
 
 export function checkExpressions(graph: GraphDraft): void {
   for (const use of graph.uses) {
-    for (const expression of expressionsOf(use)) {
+    for (const { expression, written } of expressionsOf(use)) {
       const report: Report = (code, message, ...words) =>
-        use.place.error(code, message, { words: [expression, ...words] });
+        use.place.error(code, message, { words: [written, expression, ...words] });
       try {
         checkExpression(expression, { graph, node: use.node, locals: use.locals }, report);
       } catch (error) {
@@ -32,18 +32,16 @@ export function checkExpressions(graph: GraphDraft): void {
   }
 }
 
-function expressionsOf({ source, kind, place }: Use): string[] {
+function expressionsOf({ source, kind, place }: Use): Placeholder[] {
   if (kind === "condition") {
-    if (!source.trimStart().startsWith("{{")) return [source];
+    if (!source.trimStart().startsWith("{{")) return [{ expression: source.trim(), written: source }];
     place.error("invalid-expression", "A condition is an expression by itself. Remove the {{ }} around it.");
     return [];
   }
-  try {
-    return parseTemplate(source).flatMap((part) => (typeof part === "string" ? [] : part.expression));
-  } catch (error) {
-    place.error("invalid-expression", errorInfo(error, "").message, { words: ["{{"] });
-    return [];
-  }
+  const { parts, unclosed } = scanTemplate(source);
+  if (unclosed !== undefined)
+    place.error("invalid-expression", explainUnclosed(unclosed), { words: [unclosed, "{{"] });
+  return parts.filter((part) => typeof part !== "string");
 }
 
 function checkExpression(expression: string, site: Site, report: Report): void {
@@ -101,9 +99,9 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
   const fields = Object.keys(type.properties ?? {});
   const isAgentText =
     root === "results" && wrongStep === 2 && graph.nodes.get(String(member))?.node?.type === "agent";
-  const hint = type.properties
-    ? didYouMean(name, fields)
-    : ` It is of type ${type.type}.${isAgentText ? ' Give the agent an "output" to get fields.' : ""}`;
+  let hint = type.properties ? didYouMean(name, fields) : ` It is of type ${type.type}.`;
+  if (!type.properties && name === "length") hint = ` Write size(${parent}).`;
+  else if (!type.properties && isAgentText) hint += ' Give the agent an "output" to get fields.';
   report("unknown-name", `${parent} has no field "${name}".${hint}`, `.${name}`, name);
 }
 
@@ -121,12 +119,8 @@ function explainRoot(name: string, site: Site): string {
 
 /** A key that nothing here remembers may come from an earlier version of the graph, unless it is plainly a slip. */
 function checkMemoryKey(key: string, graph: GraphDraft, report: Report): void {
-  const keys = graph.checking.graphs
-    .filter(({ plan }) => plan.name === graph.plan.name)
-    .flatMap(({ plan }) => [...plan.nodes, ...(plan.finally ? [plan.finally] : [])])
-    .flatMap((node) => [node.remember?.key, node.type === "map" ? node.each.remember?.key : undefined])
-    .filter((known) => known !== undefined);
-  if (!keys.includes(key) && nearest(key, keys)) {
+  const keys = graph.checking.remembered.get(graph.plan.name) ?? new Set();
+  if (!keys.has(key) && nearest(key, keys)) {
     report("unknown-name", `No node remembers "${key}".${didYouMean(key, keys)}`, key);
   }
 }

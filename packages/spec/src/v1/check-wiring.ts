@@ -1,4 +1,4 @@
-import { findLoops, findUnboundedLoops, findUnreachable, Wiring } from "../loops.ts";
+import { findLoops, findUnboundedLoops, findUnreachable, MAX_LOOP_DEPTH, Wiring } from "../loops.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 
 const MOST_NAMED = 8;
@@ -11,20 +11,40 @@ export function checkWiring(graph: GraphDraft): void {
   );
   const draftOf = (id: string): NodeDraft => graph.nodes.get(id) as NodeDraft;
   graph.wiring = wiring;
-  graph.plan.loops = findLoops(wiring);
+  reportUnreachable(graph, wiring);
 
-  // An unreadable node or key may be the very edge or bound that seems to be missing.
-  const isDoubtful = (draft: NodeDraft): boolean =>
-    !draft.wiring || (draft.refused === true && wiring.targets(draft.id).length === 0);
-  const unreachable = new Set(findUnreachable(wiring));
-  if (!drafts.some((draft) => isDoubtful(draft) && !unreachable.has(draft.id))) {
-    for (const id of unreachable) {
-      const cause = wiring.senders(id).length > 0 ? "Only nodes that cannot run lead to" : "Nothing leads to";
-      const message = `${cause} "${id}", so it can never run. Name it in a "next" or in "start", or remove it.`;
-      draftOf(id).place.error("unreachable-node", message, { key: true });
-    }
+  const loops = findLoops(wiring);
+  if (!loops) {
+    const message = `Loops are nested more than ${MAX_LOOP_DEPTH} deep. Move some into a child graph.`;
+    graph.place.at("nodes").error("too-large", message, { key: true });
+    return;
   }
-  for (const ids of findUnboundedLoops(wiring)) reportUnbounded(ids.map(draftOf));
+  graph.plan.loops = loops;
+  for (const members of findUnboundedLoops(wiring).map((ids) => ids.map(draftOf))) {
+    if (!members.some((draft) => draft.at("on_exhausted").damaged)) reportUnbounded(members);
+  }
+}
+
+function reportUnreachable(graph: GraphDraft, wiring: Wiring): void {
+  // An unreadable node or key may be the very edge that seems to be missing.
+  const isDoubtful = ({ id, wiring: keys, refused, at }: NodeDraft): boolean =>
+    !keys ||
+    at("next").damaged ||
+    at("on_failure").damaged ||
+    (refused === true && wiring.targets(id).length === 0);
+  const unreachable = new Set(findUnreachable(wiring));
+  const drafts = [...graph.nodes.values()];
+  if (!graph.inline && graph.place.at("start").damaged) return;
+  if (drafts.some((draft) => !unreachable.has(draft.id) && isDoubtful(draft))) return;
+
+  for (const { id, place } of drafts.filter((draft) => unreachable.has(draft.id))) {
+    const hasSenders = wiring.senders(id).length > 0;
+    // Behind a wrong name, the first node that is cut off says it all.
+    if (hasSenders && graph.dangles) continue;
+    const cause = hasSenders ? "Only nodes that cannot run lead to" : "Nothing leads to";
+    const message = `${cause} "${id}", so it can never run. Name it in a "next" or in "start", or remove it.`;
+    place.error("unreachable-node", message, { key: true });
+  }
 }
 
 function reportUnbounded(members: NodeDraft[]): void {

@@ -12,6 +12,8 @@ export interface Checking {
   rootDir: string;
   /** Every graph met so far, children included. Expressions are checked once all are known. */
   graphs: GraphDraft[];
+  /** The keys that nodes remember, by the name of their graph. */
+  remembered: Map<string, Set<string>>;
 }
 
 /** A key of `defaults`, which a child in another file may inherit. */
@@ -34,7 +36,11 @@ export interface GraphDraft {
   ids: ReadonlySet<string>;
   nodes: Map<string, NodeDraft>;
   wiring?: Wiring;
+  /** Whether an edge names a node that is not there, and no node is like it. */
+  dangles?: boolean;
   uses: Use[];
+  /** Kept from the first expression that reads one. */
+  types?: { vars: JsonSchema; state: JsonSchema };
 }
 
 export interface NodeDraft {
@@ -46,7 +52,7 @@ export interface NodeDraft {
   place: Place;
   /** Where one of its keys is written: on the node, or in `defaults`. */
   at(key: string): Place;
-  /** Whether a key was refused. What then seems to be missing may only be that key. */
+  /** Whether one of its own keys was refused. */
   refused?: boolean;
   /** The keys that every type has, which may be readable when the rest is not. */
   wiring?: NodeBase;
@@ -65,4 +71,15 @@ export interface Use {
   node?: NodeDraft;
   /** Names that exist only here, such as `result` in `set`. */
   locals?: Record<string, () => JsonSchema>;
+}
+
+/** The nearest graph that has a file of its own, whose `vars` an inline child sees. */
+export function fileOf(graph: GraphDraft): GraphDraft {
+  return graph.inline && graph.owner ? fileOf(graph.owner.graph) : graph;
+}
+
+/** Whether a declaration was refused, here or in a graph around this one. Its uses are then not at fault. */
+export function wasRefused(graph: GraphDraft, section: string, name: string): boolean {
+  const { place, owner } = fileOf(graph);
+  return place.at(section, name).damaged || (owner !== undefined && wasRefused(owner.graph, section, name));
 }

@@ -2,6 +2,7 @@ import { dirname } from "pathe";
 import type { Format } from "../format.ts";
 import { isObject } from "../plan/json.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
+import { checkChildInput } from "./check-child-input.ts";
 import { checkExpressions } from "./check-expressions.ts";
 import type { Checking } from "./draft.ts";
 import { lowerFile } from "./lower-graph.ts";
@@ -13,9 +14,18 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
   detect: ({ value }) => isObject(value) && "graph" in value,
 
   async check(document, { read }) {
-    const checking: Checking = { read, diagnostics: [], rootDir: dirname(document.file), graphs: [] };
+    const checking: Checking = {
+      read,
+      diagnostics: [],
+      rootDir: dirname(document.file),
+      graphs: [],
+      remembered: new Map(),
+    };
     const root = await lowerFile(document, checking);
-    for (const graph of checking.graphs) checkExpressions(graph);
+    for (const graph of checking.graphs) {
+      checkExpressions(graph);
+      checkChildInput(graph);
+    }
     return {
       diagnostics: checking.diagnostics,
       checked: root && { graph: root.graph.plan, limits: root.limits },

@@ -1,7 +1,7 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
-import type * as v from "valibot";
+import * as v from "valibot";
 import { isList, isObject, type Json, type JsonSchema, mapValues } from "../plan/json.ts";
-import { fileShape, NODE_TYPES, nodeShapes } from "./shape.ts";
+import { fileShape, NODE_TYPES, nodeShapes, stateKeys } from "./shape.ts";
 
 const IGNORED_KEYS = { "^x-": {} };
 const NODE = { $ref: "#/definitions/node" };
@@ -20,7 +20,7 @@ const REFINEMENTS: Record<string, object> = {
   input: FIELDS,
   output: FIELDS,
   form: FIELDS,
-  state: FIELDS,
+  state: { ...FIELDS, additionalProperties: { $ref: "#/definitions/stateField" } },
 };
 
 /** Closes each object that lists its keys, except to `x-` keys. */
@@ -58,6 +58,9 @@ export function graphJsonSchema(): JsonSchema {
           // biome-ignore lint/suspicious/noThenProperty: this is JSON Schema's keyword
           then: convert(nodeShapes[type]),
         })),
+      },
+      stateField: {
+        allOf: [{ $ref: "#/definitions/type" }, { properties: toJsonSchema(v.object(stateKeys)).properties }],
       },
       type: {
         description: "A type's name, a|b|c, [type], or JSON Schema keywords.",

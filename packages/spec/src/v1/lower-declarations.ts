@@ -1,8 +1,16 @@
 import { dirname } from "pathe";
 import { parseLongForm, parseType } from "../plan/fields.ts";
-import { isObject, type Json, type JsonObject, type JsonSchema, mapValues, put } from "../plan/json.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  mapValues,
+  put,
+  toText,
+} from "../plan/json.ts";
 import type { BuiltInReducer, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
-import { didYouMean } from "../plan/suggest.ts";
+import { didYouMean, nearest } from "../plan/suggest.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import type { Place } from "./place.ts";
@@ -18,6 +26,8 @@ const REDUCERS: Record<BuiltInReducer, string[]> = {
   sum: ["number", "integer"],
 };
 const TOOL_SOURCES = ["mcp", "plugin", "command", "graph"] as const;
+/** The node that calls a tool may be in a map. */
+const CALLER_NAMES = { item: (): JsonSchema => ({}), index: (): JsonSchema => ({ type: "integer" }) };
 
 export async function lowerState(fields: FileKeys["state"], graph: GraphDraft): Promise<StateField[]> {
   const state: StateField[] = [];
@@ -33,7 +43,7 @@ export async function lowerState(fields: FileKeys["state"], graph: GraphDraft): 
     state.push({
       name: key.replace(/\?$/, ""),
       schema,
-      reduce: await lowerReducer(String(reduce), schema, place.at("reduce"), graph),
+      reduce: await lowerReducer(toText(reduce), schema, place.at("reduce"), graph),
       scope: scope === "thread" ? "thread" : "run",
     });
   }
@@ -50,7 +60,7 @@ async function lowerReducer(
   if (!Object.hasOwn(REDUCERS, name)) {
     const hint = didYouMean(name, [...Object.keys(REDUCERS), "./file.ts#name"]);
     place.error("type-mismatch", `"${name}" is not a reducer.${hint}`);
-    return "replace";
+    return (nearest(name, Object.keys(REDUCERS)) ?? "replace") as BuiltInReducer;
   }
   const types = REDUCERS[name as BuiltInReducer];
   if (types.length > 0) schema.type ??= types[0];
@@ -106,10 +116,14 @@ export async function lowerTools(
       place.at("mcp").error("missing-key", 'An MCP server needs either "command" or "url".', { key: true });
     }
     eachString(fixed as Json, place.at("with"), (source, at) =>
-      graph.uses.push({ source, kind: "template", place: at }),
+      graph.uses.push({ source, kind: "template", place: at, locals: CALLER_NAMES }),
     );
     if (typeof approve === "string") {
-      const locals = { tool: (): JsonSchema => ({ type: "string" }), args: (): JsonSchema => ({}) };
+      const locals = {
+        ...CALLER_NAMES,
+        tool: (): JsonSchema => ({ type: "string" }),
+        args: (): JsonSchema => ({}),
+      };
       graph.uses.push({ source: approve, kind: "condition", place: place.at("approve"), locals });
     }
     const kind = TOOL_SOURCES.find((candidate) => kinds.includes(candidate));

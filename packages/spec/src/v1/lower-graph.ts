@@ -16,6 +16,8 @@ import { lowerFields, placedWords, wordOf } from "./values.ts";
 
 /** Files that include files can multiply without any one of them being large. */
 const MAX_GRAPHS = 10_000;
+/** A plan is nested JSON, which is written and read by recursion. */
+const MAX_DEPTH = 200;
 
 const defaultInput = (): JsonSchema => ({
   type: "object",
@@ -30,7 +32,7 @@ export async function lowerFile(
   owner?: NodeDraft,
   shared: StateField[] = [],
 ): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
-  const place = new Place(document, checking.diagnostics);
+  const place = Place.top(document, checking.diagnostics);
   const { value } = document;
   if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
     const found = value === null ? "The file is empty" : "This is not a graph file";
@@ -46,7 +48,7 @@ export async function lowerFile(
     name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
     description: keys.description,
     dir: fromRoot(dirname(document.file), checking),
-    input: lowerFields(keys.input, place.at("input")) ?? defaultInput(),
+    input: lowerFields(keys.input, place.at("input")) ?? (place.at("input").damaged ? {} : defaultInput()),
     output: lowerFields(keys.output, place.at("output")),
     vars: (keys.vars ?? {}) as JsonObject,
     models: { ...parent?.plan.models, ...lowerModels(keys.models, place.at("models")) },
@@ -100,10 +102,18 @@ export async function lowerChild(
     place.error("too-large", `With its children, the graph includes more than ${MAX_GRAPHS} graphs.`);
     return undefined;
   }
+  if (depthOf(draft) > MAX_DEPTH) {
+    place.error("too-large", `Children and maps are nested more than ${MAX_DEPTH} deep here.`);
+    return undefined;
+  }
   const found = await readFile(keys.file, place, checking);
   const parsed = found && parseDocument(found.text, found.file);
-  checking.diagnostics.push(...(parsed?.diagnostics ?? []));
+  for (const diagnostic of parsed?.diagnostics ?? []) checking.diagnostics.push(diagnostic);
   return parsed?.document && (await lowerFile(parsed.document, checking, draft, shared))?.graph;
+}
+
+function depthOf(node: NodeDraft | undefined): number {
+  return node ? 1 + depthOf(node.parent ?? node.graph.owner) : 0;
 }
 
 /** The fields are known here; their types are worked out when expressions are checked. */
@@ -174,6 +184,10 @@ async function lowerNodes(
   const named = placedWords(keys.start, graph.place.at("start")).flatMap(([id, at]) =>
     resolveNode(id, at, graph),
   );
+  if (Array.isArray(keys.start) && keys.start.length === 0) {
+    graph.place.at("start").error("type-mismatch", '"start" needs at least one node.');
+    graph.place.at("start").drop();
+  }
   plan.start = keys.start === undefined ? ids.slice(0, 1) : [...new Set(named)];
   checkWiring(graph);
 }

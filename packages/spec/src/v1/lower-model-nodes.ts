@@ -97,7 +97,7 @@ export async function lowerGate(reader: NodeReader<NodeKeys<"gate">>): Promise<O
 function lowerRule(rule: RuleKeys, place: Place, reader: NodeReader<NodeKeys<"gate">>): Rule {
   const choice = reader.choiceAt(rule.choice, place.at("choice")) ?? "";
   const [test, second] = TESTS.filter((key) => rule[key] !== undefined);
-  if (!test) place.error("missing-key", `A rule needs one of: ${TESTS.join(", ")}.`);
+  if (!test && !place.damaged) place.error("missing-key", `A rule needs one of: ${TESTS.join(", ")}.`);
   if (second) {
     const message = `A rule has one test: keep "${test}" or "${second}", or join them in an "if".`;
     place.at(second).error("conflicting-keys", message, { key: true });

@@ -1,4 +1,11 @@
-import { describeValue, isObject, type Json, type JsonObject, type JsonSchema } from "../plan/json.ts";
+import {
+  describeValue,
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  toText,
+} from "../plan/json.ts";
 import type { Choice, NodeBase, PlanNode } from "../plan/plan.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import { defaultsFor } from "./defaults.ts";
@@ -34,9 +41,7 @@ export async function lowerNode(
     return owners.length > 0 ? ` It belongs to nodes of type ${owners.join(", ")}.` : undefined;
   };
   const keys = { ...readShape<JsonObject>(nodeShapes[type], { ...value, type }, place, advice) };
-  draft.refused = Object.keys(value).some(
-    (key) => !(key in keys) && value[key] !== null && !key.startsWith("x-"),
-  );
+  draft.refused = place.damaged;
   if (role !== "node") dropWiring(keys, draft);
 
   const inherited = defaultsFor(type, keys, draft);
@@ -57,7 +62,7 @@ function readType(node: JsonObject, place: Place): NodeType | undefined {
     place.error("missing-key", `A node needs a "type": one of ${NODE_TYPES.join(", ")}.`, { key: true });
     return undefined;
   }
-  const type = String(node[key]);
+  const type = toText(node[key]);
   if (!NODE_TYPES.includes(type as NodeType)) {
     place.at(key).error("type-mismatch", `"${type}" is not a type of node.${didYouMean(type, NODE_TYPES)}`);
   }
@@ -93,6 +98,10 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
   const onExhausted = reader.choice("on_exhausted");
 
   for (const name of Object.keys(keys.set ?? {})) reader.stateField(name, draft.at("set").at(name), true);
+  if (remember?.key !== undefined) {
+    const { checking, plan } = draft.graph;
+    checking.remembered.set(plan.name, (checking.remembered.get(plan.name) ?? new Set()).add(remember.key));
+  }
   const locals: Use["locals"] = { result: () => resultType(draft) };
   if (type === "agent") locals.calls = (): JsonSchema => ({ type: "array" });
 

@@ -3,7 +3,7 @@ import { own } from "../plan/json.ts";
 import type { Choice, StateField } from "../plan/plan.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import { SourceText } from "../source.ts";
-import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
+import { type GraphDraft, type NodeDraft, type Use, wasRefused } from "./draft.ts";
 import { readFile } from "./files.ts";
 import { Place } from "./place.ts";
 import type { Word } from "./shape.ts";
@@ -15,6 +15,7 @@ export function resolveNode(id: string, place: Place, graph: GraphDraft): string
   const hint = id.startsWith("x-") ? " A key that starts with x- is ignored." : didYouMean(id, graph.ids);
   place.error("unknown-node", `There is no node "${id}".${hint}`);
   const meant = nearest(id, graph.ids);
+  graph.dangles ||= meant === undefined;
   return meant === undefined ? [] : [meant];
 }
 
@@ -58,7 +59,8 @@ export class NodeReader<Keys> {
       _path: unknown,
       focus?: { words?: readonly string[] },
     ): ReturnType<SourceText["locate"]> => source.locate(0, source.text.length, focus?.words);
-    this.use(source.text, "template", new Place({ file: found.file, locate }, checking.diagnostics));
+    const place = Place.top({ file: found.file, locate, spelling: () => undefined }, checking.diagnostics);
+    this.use(source.text, "template", place);
     return source.text;
   }
 
@@ -85,7 +87,9 @@ export class NodeReader<Keys> {
     if (word === undefined) return undefined;
     const name = String(word);
     const names = this.choices?.map((choice) => choice.name);
-    if (names?.includes(name)) return name;
+    if (names?.includes(name) || this.draft.at("next").damaged) return name;
+    // A key that was refused may be the missing "next".
+    if (!names && this.draft.refused) return name;
     if (!names)
       place.error("unknown-name", `"${name}" must be a choice, so "next" must map choices to nodes.`);
     else
@@ -99,17 +103,14 @@ export class NodeReader<Keys> {
   stateField(name: string, place: Place, atKey = false): StateField | undefined {
     const { state } = this.draft.graph.plan;
     const field = state.find((candidate) => candidate.name === name);
-    if (field) return field;
+    if (field || wasRefused(this.draft.graph, "state", name)) return field;
     const advice = this.draft.graph.inline
       ? ' Add it to the child\'s "share".'
       : ' Declare it under "state".';
-    const hint =
-      didYouMean(
-        name,
-        state.map((candidate) => candidate.name),
-      ) || advice;
+    const names = state.map((candidate) => candidate.name);
+    const hint = didYouMean(name, names) || advice;
     place.error("unknown-name", `There is no state field "${name}".${hint}`, { key: atKey });
-    return undefined;
+    return state[names.indexOf(nearest(name, names) ?? name)];
   }
 
   stateFields(key: keyof Keys & string): StateField[] {
@@ -126,7 +127,11 @@ export class NodeReader<Keys> {
         "unknown-name",
         '${NAME} is read only in "models" and "tools". Give this model an alias there.',
       );
-    } else if (!own(models, name) && !/^[^/]+\/./.test(name)) {
+    } else if (
+      !own(models, name) &&
+      !/^[^/]+\/./.test(name) &&
+      !wasRefused(this.draft.graph, "models", name)
+    ) {
       const hint = didYouMean(name, Object.keys(models));
       place.error("unknown-name", `"${name}" is neither provider/model nor an alias in "models".${hint}`);
     }
@@ -137,7 +142,8 @@ export class NodeReader<Keys> {
     const { tools } = this.draft.graph.plan;
     return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
       const [alias = ""] = name.split(".");
-      if (own(tools, name) || own(tools, alias)?.source) return name;
+      if (own(tools, name) || own(tools, alias)?.source || wasRefused(this.draft.graph, "tools", alias))
+        return name;
       const message = `"${name}" is not in "tools".`;
       if (nearest(alias, Object.keys(tools)))
         place.error("unknown-name", message + didYouMean(alias, Object.keys(tools)));

@@ -1,24 +1,38 @@
 import type { Diagnostic } from "../diagnostics.ts";
 import type { Document, DocumentPath, Focus } from "../document.ts";
 
+type Source = Omit<Document, "value">;
+
+/** What the places of one file share. Paths are held as JSON. */
+interface Notes {
+  source: Source;
+  diagnostics: Diagnostic[];
+  /** How the keys that were read as others are written. */
+  slips: Map<string, string>;
+  /** The values that were refused, and every path on the way to one. */
+  dropped: Set<string>;
+  aboveDropped: Set<string>;
+}
+
 /** A spot in a file, which problems can be reported at. */
 export class Place {
-  readonly #document: Pick<Document, "file" | "locate">;
-  readonly #diagnostics: Diagnostic[];
+  readonly #notes: Notes;
   readonly #path: DocumentPath;
 
-  constructor(
-    document: Pick<Document, "file" | "locate">,
-    diagnostics: Diagnostic[],
-    path: DocumentPath = [],
-  ) {
-    this.#document = document;
-    this.#diagnostics = diagnostics;
+  private constructor(notes: Notes, path: DocumentPath) {
+    this.#notes = notes;
     this.#path = path;
   }
 
+  static top(source: Source, diagnostics: Diagnostic[]): Place {
+    return new Place(
+      { source, diagnostics, slips: new Map(), dropped: new Set(), aboveDropped: new Set() },
+      [],
+    );
+  }
+
   get file(): string {
-    return this.#document.file;
+    return this.#notes.source.file;
   }
 
   /** The key that leads here, for messages. */
@@ -26,30 +40,68 @@ export class Place {
     return String(this.#path.findLast((step) => typeof step === "string") ?? "graph");
   }
 
+  get inList(): boolean {
+    return typeof this.#path.at(-1) === "number";
+  }
+
+  /** The number or boolean here, as it is written. */
+  get spelling(): string | undefined {
+    return this.#notes.source.spelling(this.#writtenPath());
+  }
+
+  /** Whether this value, or a part of it, was refused. What then seems to be missing may only be that. */
+  get damaged(): boolean {
+    const { dropped, aboveDropped } = this.#notes;
+    if (dropped.size === 0) return false;
+    return aboveDropped.has(JSON.stringify(this.#path)) || this.#way().some((path) => dropped.has(path));
+  }
+
   at(...steps: DocumentPath): Place {
-    return new Place(this.#document, this.#diagnostics, [...this.#path, ...steps]);
+    return new Place(this.#notes, [...this.#path, ...steps]);
   }
 
   error(code: string, message: string, focus?: Focus): void {
-    this.#diagnostics.push({ code, severity: "error", message, ...this.#document.locate(this.#path, focus) });
+    this.#report("error", code, message, focus);
   }
 
   warning(code: string, message: string, focus?: Focus): void {
-    this.#diagnostics.push({
-      code,
-      severity: "warning",
-      message,
-      ...this.#document.locate(this.#path, focus),
-    });
+    this.#report("warning", code, message, focus);
+  }
+
+  /** Notes that the value here was refused. */
+  drop(): void {
+    this.#notes.dropped.add(JSON.stringify(this.#path));
+    for (const path of this.#way()) this.#notes.aboveDropped.add(path);
+  }
+
+  /** Notes that the key here is misspelt, so that problems below it can still be found in the file. */
+  writtenAs(key: string): void {
+    this.#notes.slips.set(JSON.stringify(this.#path), key);
   }
 
   /** The keys of the mapping here as the file orders them. An object would put `1` and `2` first. */
   keysInOrder(mapping: object): string[] {
     const keys = Object.keys(mapping);
     if (!keys.some((key) => /^\d+$/.test(key))) return keys;
+    const path = this.#writtenPath();
     return keys
-      .map((key) => ({ key, ...this.#document.locate([...this.#path, key], { key: true }) }))
+      .map((key) => ({ key, ...this.#notes.source.locate([...path, key], { key: true }) }))
       .sort((a, b) => a.line - b.line || a.column - b.column)
       .map(({ key }) => key);
+  }
+
+  #report(severity: Diagnostic["severity"], code: string, message: string, focus?: Focus): void {
+    const { diagnostics, source } = this.#notes;
+    diagnostics.push({ code, severity, message, ...source.locate(this.#writtenPath(), focus) });
+  }
+
+  #way(): string[] {
+    return this.#path.map((_, depth) => JSON.stringify(this.#path.slice(0, depth + 1)));
+  }
+
+  #writtenPath(): DocumentPath {
+    const { slips } = this.#notes;
+    if (slips.size === 0) return this.#path;
+    return this.#way().map((path, depth) => slips.get(path) ?? (this.#path[depth] as string | number));
   }
 }

@@ -30,9 +30,13 @@ export function readShape<T>(
 }
 
 function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json | undefined {
-  const shape = alternatives(declared).find((option) => accepts(option, value));
+  const options = alternatives(declared);
+  const shape = options.find((option) => accepts(option, value));
   if (!shape) return refuse(place, expectation(declared), value, declared);
   if (isObject(value) && shape.type !== "unknown") return readMapping(shape, value, place, advice);
+  // As a name or an argument, 3.10 is not 3.1.
+  if (typeof value !== "object" && typeof value !== "string" && takesWord(options))
+    return place.spelling ?? String(value);
   const { item } = shape;
   if (isList(value) && item && value.length > 0) {
     const items = value.map((element, position) => read(item, element, place.at(position)));
@@ -64,18 +68,23 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
       // Reading it as the key that was meant avoids a second message about that one's absence.
       key = (!elsewhere && nearest(key, known)) || "";
       entry = own(mapping, key) === undefined ? own(entries, key) : undefined;
-      if (!entry) continue;
+      if (!entry) {
+        place.at(written).drop();
+        continue;
+      }
+      place.at(key).writtenAs(written);
     }
     meant.add(key);
     // A key with nothing after it is as good as absent, unless any value will do.
     if (value === null && entry.wrapped && entry.wrapped.type !== "unknown") continue;
-    const accepted = read(entry, value, place.at(written));
+    const accepted = read(entry, value, place.at(key));
     if (accepted !== undefined) put(kept, key, accepted);
   }
   for (const [key, entry] of Object.entries(entries)) {
     if (entry.type === "optional" || meant.has(key)) continue;
     const description = v.getDescription(entry);
     place.error("missing-key", `"${key}" is missing${description ? `. ${description}` : "."}`, { key: true });
+    place.at(key).drop();
   }
   return kept;
 }
@@ -83,6 +92,10 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
 function alternatives(shape: Shape): Shape[] {
   if (shape.wrapped) return alternatives(shape.wrapped);
   return shape.type === "union" ? (shape.options as Shape[]).flatMap(alternatives) : [shape];
+}
+
+function takesWord(options: Shape[]): boolean {
+  return ["string", "number", "boolean"].every((type) => options.some((option) => option.type === type));
 }
 
 function accepts(shape: Shape, value: Json): boolean {
@@ -99,7 +112,9 @@ function expectation(shape: Shape): string {
     boolean: "true or false",
     array: "a list",
   };
-  const options = alternatives(shape).flatMap((option) =>
+  const all = alternatives(shape);
+  const shown = takesWord(all) ? all.filter(({ type }) => type !== "number" && type !== "boolean") : all;
+  const options = shown.flatMap((option) =>
     option.type === "picklist" ? (option.options ?? []).map(String) : [names[option.type] ?? "a mapping"],
   );
   return new Intl.ListFormat("en-GB", { type: "disjunction" }).format(new Set(options));
@@ -111,6 +126,8 @@ function refuse(place: Place, expected: string, value: Json, shape: Shape): unde
   if (place.name === "command" && typeof value === "string") {
     hint = ` No shell reads it, so write the arguments apart: ${JSON.stringify(value.trim().split(/\s+/))}.`;
   } else if (expected === "text" && typeof value !== "object") hint = " Put it in quotes.";
-  place.error("type-mismatch", `"${place.name}" must be ${expected}, not ${describeValue(value)}.${hint}`);
+  const subject = `${place.inList ? "An entry of " : ""}"${place.name}"`;
+  place.error("type-mismatch", `${subject} must be ${expected}, not ${describeValue(value)}.${hint}`);
+  place.drop();
   return undefined;
 }

@@ -3,7 +3,7 @@ import { isList, isObject, type Json, type JsonSchema, mapValues, own } from "..
 import { failureTargets, type PlanNode } from "../plan/plan.ts";
 import { parseTemplate } from "../plan/template.ts";
 import type { PlainPath } from "../plan/translate.ts";
-import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
+import { fileOf, type GraphDraft, type NodeDraft, type Use } from "./draft.ts";
 
 // What is known before a run about each value that an expression can read. `{}` stands for any value.
 
@@ -102,9 +102,14 @@ function inputType(graph: GraphDraft): JsonSchema {
   return given === undefined ? inputType(owner.graph) : valueType(given, { graph: owner.graph, node: owner });
 }
 
-/** The nearest graph that has a file of its own, whose `vars` an inline child sees. */
-function fileOf(graph: GraphDraft): GraphDraft {
-  return graph.inline && graph.owner ? fileOf(graph.owner.graph) : graph;
+function declaredType(graph: GraphDraft, section: "vars" | "state"): JsonSchema {
+  const file = fileOf(graph);
+  if (file.place.at(section).damaged) return {};
+  graph.types ??= {
+    vars: closed(mapValues(file.plan.vars ?? {}, () => ({}))),
+    state: closed(Object.fromEntries(graph.plan.state.map(({ name, schema }) => [name, schema]))),
+  };
+  return graph.types[section];
 }
 
 /** The map that gives `item` here: the node's own, or that of an inline child that the node is in. */
@@ -150,8 +155,8 @@ export function namesAt(site: Site): Record<string, (member: string | number | u
   });
   return {
     input: () => inputType(graph),
-    vars: () => closed(mapValues(fileOf(graph).plan.vars ?? {}, () => ({}))),
-    state: () => closed(Object.fromEntries(graph.plan.state.map(({ name, schema }) => [name, schema]))),
+    vars: () => declaredType(graph, "vars"),
+    state: () => declaredType(graph, "state"),
     memory: () => ({}),
     results: (id) => oneNode(id, resultType(ofNode(id))),
     received: (id) => oneNode(id, sentType(ofNode(id), node)),

@@ -1,0 +1,36 @@
+import { isList, isObject, type Json, mapValues } from "./json.ts";
+
+// cel-js tells an object's type by its `constructor`, so it refuses data that has a key of that name.
+// It takes a Map with any keys.
+
+type Program = (variables: Record<string, unknown>) => unknown;
+
+export function objectOf(entries: [string, unknown][]): object {
+  return entries.some(([key]) => key === "constructor") ? new Map(entries) : Object.fromEntries(entries);
+}
+
+function disguise(value: Json): unknown {
+  if (isList(value)) return value.map(disguise);
+  return isObject(value) ? objectOf(Object.entries(mapValues(value, disguise))) : value;
+}
+
+export function reveal(value: unknown): Json {
+  if (value instanceof Map) return mapValues(Object.fromEntries(value), reveal);
+  if (isList(value)) return value.map(reveal);
+  const isPlain = isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
+  return isPlain ? mapValues(value, reveal) : (value as Json);
+}
+
+/** Copies the variables only after a refusal: an expression's cost must not grow with data that it ignores. */
+export function withAnyKeys(
+  program: Program,
+  buildsMaps: boolean,
+): (variables: Record<string, Json>) => unknown {
+  return (variables) => {
+    try {
+      return buildsMaps ? reveal(program(variables)) : program(variables);
+    } catch {
+      return reveal(program(mapValues(variables, disguise)));
+    }
+  };
+}
