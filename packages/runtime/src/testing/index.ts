@@ -1,0 +1,1 @@
+export { type StoreCase, type StoreCaseOptions, storeCases } from "./store/suite.ts";

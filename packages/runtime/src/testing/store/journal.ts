@@ -1,0 +1,88 @@
+import { outcomeOf, refuses, same } from "../assertions.ts";
+import {
+  becomes,
+  type Checks,
+  eventsOf,
+  oneWins,
+  planOf,
+  race,
+  runOf,
+  start,
+  take,
+  writeOf,
+} from "./samples.ts";
+
+export const journalChecks: Checks = {
+  async "events come back in order, from any position"({ store, other }) {
+    const lease = await start(store, "r");
+    const all = eventsOf(...Array.from({ length: 13 }, (_, index) => index));
+    let length = 1;
+    for (const count of [3, 1, 0, 6, 2]) {
+      await store.append(lease, length, all.slice(length, length + count));
+      length += count;
+    }
+    same(await other.events("r"), all, "The journal");
+    for (let after = 0; after <= all.length + 1; after++)
+      same(await other.events("r", after), all.slice(after), `The events after ${after}`);
+  },
+
+  async "runs that take turns keep their own events"({ store, other }) {
+    const leases = [await start(store, "r"), await start(store, "r1"), await start(store, "R")];
+    for (const length of [1, 2])
+      for (const lease of leases) await store.append(lease, length, eventsOf(lease.id + length));
+    for (const { id } of leases)
+      same(await other.events(id), eventsOf(0, `${id}1`, `${id}2`), `The journal of "${id}"`);
+  },
+
+  async "the lists that go in and out are the caller's to change"({ store }) {
+    const events = eventsOf(0);
+    await store.create(runOf("r"), planOf(0), events);
+    events.pop();
+    (await store.events("r")).pop();
+    same(await store.events("r"), eventsOf(0), "The journal");
+  },
+
+  async "a refused append changes nothing"({ store, other }) {
+    const stale = await start(store, "r", { thread: "t" });
+    await store.append(stale, 1, eventsOf(1, 2));
+    await store.release(stale);
+    const lease = await take(store, "r");
+    const before = await other.get("r");
+    const changes = { ...becomes("ok"), thread: { f: { value: 1 } }, memory: [writeOf("k", 1)] };
+    const wrong = [0, 1, 2, 4].map((length) => [lease, length] as const);
+    for (const [used, length] of [...wrong, [stale, 3] as const]) {
+      const subject = used === stale ? "An append with an old lease" : `An append at ${length} to 3 events`;
+      for (const events of [eventsOf("x"), eventsOf("x", "y"), []]) {
+        await refuses(() => store.append(used, length, events), "lease-lost", subject);
+        await refuses(() => store.append(used, length, events, changes), "lease-lost", subject);
+      }
+    }
+    same(await other.events("r"), eventsOf(0, 1, 2), "The journal");
+    same(await other.get("r"), before, "The run");
+    same(await other.thread("n", "t"), [], "The thread");
+    same(await other.memory("n", "g"), {}, "The memory");
+    await store.append(lease, 3, eventsOf(3));
+  },
+
+  async "changes apply without events too"({ store, other }) {
+    await store.append(await start(store, "r"), 1, [], becomes("cancelled"));
+    same((await other.get("r"))?.status, "cancelled", "The status");
+    same(await other.events("r"), eventsOf(0), "The journal");
+  },
+
+  async "of simultaneous appends at one length, one wins"({ store, other }) {
+    const lease = await start(store, "r");
+    const outcomes = await race(store, store, (handle, index) =>
+      outcomeOf(() => handle.append(lease, 1, eventsOf(index, index))),
+    );
+    oneWins(outcomes, "lease-lost", "The appends");
+    const winner = outcomes.indexOf("ok");
+    same(await other.events("r"), eventsOf(0, winner, winner), "The journal");
+  },
+
+  async "a long batch and a large event fit"({ store, other }) {
+    const events = eventsOf(...Array.from({ length: 20_000 }, (_, index) => index), "é".repeat(3_000_000));
+    await store.append(await start(store, "r"), 1, events);
+    same(await other.events("r", 1), events, "The journal");
+  },
+};

@@ -1,0 +1,60 @@
+import type { Json, Plan } from "@graph/spec/plan";
+import type { JournalEvent, RunStatus } from "../../events.ts";
+import type { Lease, MemoryWrite, NewRun, RunChanges, Store } from "../../extensions/store.ts";
+import { same } from "../assertions.ts";
+
+/** `store` and `other` are two handles on the same data. */
+export type Check = (given: { store: Store; other: Store; patienceMs: number }) => Promise<void>;
+export type Checks = Record<string, Check>;
+
+/** Past 32 bits, as real times are. */
+export const NOW = 1_800_000_000_123;
+
+/** A store never looks inside a plan, so any JSON stands for one. */
+export const planOf = (content: Json): Plan => ({ content }) as unknown as Plan;
+
+export function runOf(id: string, fields: Partial<NewRun> = {}): NewRun {
+  return { id, graph: "g", planHash: "hash", namespace: "n", threadLength: 0, createdAt: NOW, ...fields };
+}
+
+export function eventsOf(...values: Json[]): JournalEvent[] {
+  return values.map((value) => ({ event: "result", at: NOW, node: "a", task: 1, value }));
+}
+
+/** Creates a run whose journal is `eventsOf(0)`. */
+export async function start(store: Store, id: string, fields: Partial<NewRun> = {}): Promise<Lease> {
+  const run = runOf(id, fields);
+  return store.create(run, planOf(run.planHash), eventsOf(0));
+}
+
+export const becomes = (status: RunStatus): RunChanges => ({ progress: { status, updatedAt: NOW + 1 } });
+
+export function writeOf(key: string, value: Json, fields: Partial<MemoryWrite> = {}): MemoryWrite {
+  return { graph: "g", key, value, append: false, ...fields };
+}
+
+/** Appends one event with `changes`, wherever the journal ends. */
+export async function change(store: Store, lease: Lease, changes: RunChanges): Promise<void> {
+  await store.append(lease, (await store.events(lease.id)).length, eventsOf("change"), changes);
+}
+
+/** Acquires a run that must be free. */
+export async function take(store: Store, id: string): Promise<Lease> {
+  const lease = await store.acquire(id);
+  same(lease?.id, id, "The lease of a run that nobody holds");
+  return lease as Lease;
+}
+
+/** Makes eight calls at once, four on each handle. */
+export function race<T>(
+  store: Store,
+  other: Store,
+  call: (handle: Store, index: number) => T,
+): Promise<Awaited<T>[]> {
+  return Promise.all(Array.from({ length: 8 }, (_, index) => call(index % 2 ? other : store, index)));
+}
+
+export function oneWins(outcomes: string[], refusal: string, subject: string): void {
+  const refusals = outcomes.slice(1).map(() => refusal);
+  same(outcomes.toSorted(), ["ok", ...refusals].sort(), subject);
+}
