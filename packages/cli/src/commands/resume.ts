@@ -1,0 +1,49 @@
+import type { Runtime } from "@graph/runtime";
+import { GraphError } from "@graph/spec/plan";
+import { usageError } from "../errors.ts";
+import type { ExitCode } from "../exit-code.ts";
+import type { DriveFlags } from "../flags.ts";
+import { parseAnswers } from "../inputs/answers.ts";
+import { parsePatch } from "../inputs/values.ts";
+import { warn } from "../print/streams.ts";
+import { drive } from "../running/drive.ts";
+
+interface Flags extends DriveFlags {
+  answer?: string[];
+  set?: string[];
+  thread?: string;
+  namespace?: string;
+}
+
+export default async function resume(given: string | undefined, flags: Flags): Promise<ExitCode> {
+  if ((given === undefined) === (flags.thread === undefined))
+    throw usageError('Give either a run\'s id or --thread. "graph runs list" shows both.');
+  const set = flags.set && parsePatch(flags.set);
+  return drive(flags, async (runtime, hooks) => {
+    const id = given ?? (await currentRun(runtime, flags));
+    const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
+    if (flags.mock === undefined) await warnIfScripted(runtime, id);
+    return runtime.resume(id, { ...answers, set, ...hooks });
+  });
+}
+
+/** The run that occupies the thread, or else its latest. */
+async function currentRun(runtime: Runtime, { thread, namespace = "default" }: Flags): Promise<string> {
+  for (const status of ["paused", "running", undefined] as const) {
+    const [run] = await runtime.list({ thread, namespace, status, limit: 1 });
+    if (run) return run.id;
+  }
+  throw new GraphError(
+    "unknown-run",
+    `There is no run on the thread "${thread}" in the namespace "${namespace}".`,
+  );
+}
+
+/** A run does not keep its mock script. */
+async function warnIfScripted(runtime: Runtime, id: string): Promise<void> {
+  const [start, ...events] = await runtime.events(id);
+  const last = events.at(-1);
+  const isOver = last?.event === "run_end" && last.status !== "failed";
+  if (isOver || (start && "dryRun" in start) || !events.some((event) => "scripted" in event)) return;
+  warn("mock-missing", "This run has had scripted answers. Without --mock, it goes on with real models.");
+}

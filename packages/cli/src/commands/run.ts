@@ -1,0 +1,46 @@
+import { type Json, load } from "@graph/runtime";
+import { formatDiagnostic } from "@graph/spec";
+import { EXAMPLES_FOLDER } from "../assets.ts";
+import { advised, hasCode } from "../errors.ts";
+import type { ExitCode } from "../exit-code.ts";
+import type { DriveFlags } from "../flags.ts";
+import { readStdin, readTextFile } from "../inputs/text-file.ts";
+import { parseJson, parseVars } from "../inputs/values.ts";
+import { note } from "../print/streams.ts";
+import { drive } from "../running/drive.ts";
+
+interface Flags extends DriveFlags {
+  input?: string;
+  inputFile?: string;
+  inputJson?: string;
+  var?: string[];
+  model?: string;
+  id?: string;
+  thread?: string;
+  namespace?: string;
+}
+
+export default async function run(source: string, flags: Flags): Promise<ExitCode> {
+  const graph = await load(source, { searchPaths: [EXAMPLES_FOLDER] });
+  for (const warning of graph.diagnostics ?? []) note(formatDiagnostic(warning), "yellow");
+  const vars = flags.var && parseVars(flags.var, graph.plan);
+  const input = await readInput(flags);
+  const { id, thread, namespace, model } = flags;
+  try {
+    return await drive(flags, (runtime, hooks) =>
+      runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
+    );
+  } catch (error) {
+    const lacksInput =
+      input === undefined && hasCode(error, "invalid-input") && error.message.startsWith("The input");
+    throw lacksInput
+      ? advised(error, "Give it with -i TEXT, --input-file FILE or --input-json JSON.")
+      : error;
+  }
+}
+
+async function readInput({ input, inputFile, inputJson }: Flags): Promise<Json | undefined> {
+  if (inputJson !== undefined) return parseJson(inputJson, "--input-json");
+  if (inputFile === undefined) return input;
+  return inputFile === "-" ? readStdin() : readTextFile(inputFile);
+}

@@ -1,0 +1,14 @@
+import type { ExitCode } from "../../exit-code.ts";
+import type { DriveFlags } from "../../flags.ts";
+import { drive } from "../../running/drive.ts";
+
+interface Flags extends DriveFlags {
+  from: string;
+  graph?: string;
+  id?: string;
+}
+
+export default function fork(original: string, flags: Flags): Promise<ExitCode> {
+  const { from, graph, id } = flags;
+  return drive(flags, (runtime, hooks) => runtime.fork(original, { from, graph, id, ...hooks }));
+}

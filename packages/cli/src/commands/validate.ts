@@ -1,0 +1,70 @@
+import { load, type Plan } from "@graph/runtime";
+import { type Diagnostic, formatDiagnostic, InvalidGraphError } from "@graph/spec";
+import { EXAMPLES_FOLDER } from "../assets.ts";
+import { hasCode } from "../errors.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { JsonFlag } from "../flags.ts";
+import { indent, plural } from "../print/format.ts";
+import { outline } from "../print/outline.ts";
+import { note, print, printJson } from "../print/streams.ts";
+
+interface Flags extends JsonFlag {
+  strict?: boolean;
+  verbose?: boolean;
+}
+
+interface Verdict {
+  file: string;
+  plan?: Plan;
+  diagnostics: readonly Diagnostic[];
+}
+
+export default async function validate(files: string[], flags: Flags): Promise<ExitCode> {
+  const verdicts: Verdict[] = [];
+  for (const file of files) verdicts.push(await judge(file));
+
+  if (!flags.json) for (const verdict of verdicts) printVerdict(verdict, flags);
+  else if (verdicts.length === 1) printJson(verdicts.map(asJson)[0]);
+  else printJson(verdicts.map((verdict) => ({ file: verdict.file, ...asJson(verdict) })));
+
+  if (verdicts.some(({ plan }) => !plan)) return EXIT.invalid;
+  return flags.strict && verdicts.some(({ diagnostics }) => diagnostics.length > 0) ? EXIT.failed : EXIT.done;
+}
+
+async function judge(file: string): Promise<Verdict> {
+  try {
+    const { plan, diagnostics = [] } = await load(file, { searchPaths: [EXAMPLES_FOLDER] });
+    return { file, plan, diagnostics };
+  } catch (error) {
+    if (error instanceof InvalidGraphError) return { file, diagnostics: error.diagnostics };
+    if (!hasCode(error, "missing-file", "unreadable-file")) throw error;
+    // One file that cannot be read does not stop the check of the others.
+    const { code, message } = error;
+    const place = { file, line: 1, column: 1, sourceLine: "", length: 0 };
+    return { file, diagnostics: [{ code, message, severity: "error", ...place }] };
+  }
+}
+
+function asJson({ plan, diagnostics }: Verdict): object {
+  return {
+    valid: plan !== undefined,
+    diagnostics: diagnostics.map(({ code, severity, message, file, line, column }) => ({
+      code,
+      severity,
+      message,
+      file,
+      line,
+      column,
+    })),
+  };
+}
+
+function printVerdict({ file, plan, diagnostics }: Verdict, { verbose }: Flags): void {
+  for (const diagnostic of diagnostics) note(`${formatDiagnostic(diagnostic)}\n\n`);
+  const counts = ["error", "warning"].flatMap((kind) => {
+    const { length } = diagnostics.filter(({ severity }) => severity === kind);
+    return length > 0 ? plural(length, kind) : [];
+  });
+  print(`${file}: ${[plan ? "valid" : "invalid", ...counts].join(", ")}`);
+  if (plan && verbose) print(indent(outline(plan)));
+}

@@ -1,0 +1,78 @@
+import { InvalidArgumentError, Option } from "commander";
+
+// Flags that several commands share, and the types that they parse to.
+
+export const DEFAULT_STORE = ".graph/runs.db";
+
+export interface JsonFlag {
+  json?: boolean;
+}
+
+export interface StoreFlags extends JsonFlag {
+  store: string;
+  durability?: "process" | "power";
+}
+
+export interface RuntimeFlags extends StoreFlags {
+  mock?: string;
+  dryRun?: boolean;
+  quiet?: boolean;
+}
+
+export interface DriveFlags extends RuntimeFlags {
+  trace?: string;
+  cost?: boolean;
+  stream?: "tokens" | "events";
+}
+
+export const jsonOption = (): Option => new Option("--json", "print JSON, errors included");
+
+export const dryRunOption = (): Option => new Option("--dry-run", "run no model, code, command or tool");
+
+export const storeOptions = (): Option[] => [
+  new Option("--store <path|memory>", "where runs are kept").default(DEFAULT_STORE),
+  jsonOption(),
+];
+
+export const runtimeOptions = (): Option[] => [
+  new Option("--mock <file>", "answer from a JSON or YAML script, and call no model"),
+  new Option(
+    "--durability <level>",
+    "what each step must survive: a killed process (default) or a power cut",
+  ).choices(["process", "power"]),
+  ...storeOptions(),
+  new Option("-q, --quiet", "show no progress"),
+];
+
+export const driveOptions = (): Option[] => [
+  ...runtimeOptions(),
+  new Option("--trace <file>", "write the result and every event as JSON"),
+  new Option("--cost", "show tokens and cost by node"),
+  new Option("--stream <mode>", "print the models' text, or events as JSON lines").choices([
+    "tokens",
+    "events",
+  ]),
+];
+
+export function repeatable(flags: string, description: string): Option {
+  return new Option(flags, `${description} (repeatable)`).argParser<string[]>((value, earlier = []) => [
+    ...earlier,
+    value,
+  ]);
+}
+
+export function count(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number, from 1.");
+}
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+/** In milliseconds. The unit is required: a bare 30 that was meant as days would remove nearly everything. */
+export function age(text: string): number {
+  const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([smhd])$/.exec(text) ?? [];
+  const unitMs = UNIT_MS[unit];
+  if (unitMs === undefined)
+    throw new InvalidArgumentError("Give a number and a unit, such as 90m, 12h or 30d.");
+  return Number(amount) * unitMs;
+}

@@ -1,0 +1,12 @@
+import { stat } from "node:fs/promises";
+import { parseEnv } from "node:util";
+import { readTextFile } from "./text-file.ts";
+
+/** The real environment wins. */
+export async function loadDotEnv(): Promise<void> {
+  const entry = await stat(".env").catch(() => undefined);
+  // A Python virtual environment often has this name.
+  if (!entry || entry.isDirectory()) return;
+  for (const [name, value] of Object.entries(parseEnv(await readTextFile(".env"))))
+    process.env[name] ??= value;
+}

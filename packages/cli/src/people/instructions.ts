@@ -1,0 +1,86 @@
+import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
+import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
+import { commandLine } from "../print/command-line.ts";
+import { duration, indent, timestamp, valueText } from "../print/format.ts";
+
+const MOST_SHOWN = 10;
+
+/** With the flags that the run needs in order to go on as it began. */
+export function resumeCommand(
+  id: string,
+  { store, mock, durability }: RuntimeFlags,
+  ...more: string[]
+): string {
+  const carried = Object.entries({ store: store === DEFAULT_STORE ? undefined : store, durability, mock });
+  const flags = [
+    ...more,
+    ...carried.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
+  ];
+  return commandLine("resume", ...(id.startsWith("-") ? [...flags, "--", id] : [id, ...flags]));
+}
+
+export function question({ prompt, tool, args }: Wait): string {
+  return tool === undefined ? prompt.trimEnd() : `${prompt}\n${indent(valueText(args))}`;
+}
+
+export interface Field {
+  name: string;
+  schema: JsonSchema;
+  isRequired: boolean;
+}
+
+/** What a wait asks for besides its choice. */
+export function fieldsOf({ form, choices }: Wait): Field[] {
+  return Object.entries(form?.properties ?? {})
+    .filter(([name]) => name !== "choice" || choices.length === 0)
+    .map(([name, schema]) => ({
+      name,
+      schema,
+      isRequired: schema.default === undefined && (form?.required?.includes(name) ?? false),
+    }));
+}
+
+export function describeField({ name, schema, isRequired }: Field): string {
+  const type = schema.enum?.join(" | ") ?? [schema.type ?? "any"].flat().join(" | ");
+  const fallback = schema.default === undefined ? "optional" : `default ${JSON.stringify(schema.default)}`;
+  return `${name} (${[type, isRequired ? undefined : fallback, schema.description].filter(Boolean).join(", ")})`;
+}
+
+function sampleOf({ name, schema }: Field): Json {
+  const least = Number(schema.minimum ?? 0);
+  const byType: Record<string, Json> = {
+    integer: least,
+    number: least,
+    boolean: false,
+    array: [],
+    object: {},
+  };
+  return schema.enum?.[0] ?? byType[String(schema.type)] ?? `<${name}>`;
+}
+
+function answersTo(wait: Wait): string[] {
+  const required = fieldsOf(wait).filter(({ isRequired }) => isRequired);
+  const values = Object.fromEntries(required.map((field) => [field.name, sampleOf(field)]));
+  if (wait.choices.length === 0) return [JSON.stringify(values)];
+  return wait.choices.map((choice) => (required.length > 0 ? JSON.stringify({ choice, ...values }) : choice));
+}
+
+/** What a paused run waits for, each with the commands that answer it. */
+export function instructions({ id, waiting, wakeAt }: RunResult, flags: RuntimeFlags): string {
+  const blocks = waiting.slice(0, MOST_SHOWN).map((wait) => {
+    const fields = fieldsOf(wait).map(describeField);
+    const commands =
+      wait.kind === "pause" && waiting.length === 1
+        ? [resumeCommand(id, flags)]
+        : answersTo(wait).map((answer) => resumeCommand(id, flags, "--answer", `${wait.id}=${answer}`));
+    const form = fields.length > 0 ? [`Fields, in a JSON answer: ${fields.join("; ")}`] : [];
+    return [question(wait), ...form, indent(commands.join("\n"))].join("\n");
+  });
+  if (waiting.length > MOST_SHOWN)
+    blocks.push(`${waiting.length - MOST_SHOWN} more wait. --json lists them all.`);
+  if (wakeAt !== undefined) {
+    const when = `${timestamp(wakeAt)} (in ${duration(wakeAt - Date.now())})`;
+    blocks.push(`A delay or timeout ends at ${when}. Resume it then:\n${indent(resumeCommand(id, flags))}`);
+  }
+  return blocks.map((block) => `\n${block}`).join("\n");
+}

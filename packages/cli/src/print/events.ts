@@ -1,0 +1,78 @@
+import type { RunEvent } from "@graph/runtime";
+import { duration, spent, timestamp } from "./format.ts";
+
+export interface Description {
+  /** What happened, in a few words. */
+  summary: string;
+  /** The prompt, result or message that goes with it. */
+  detail?: unknown;
+}
+
+export function nodeOf(event: RunEvent): string | undefined {
+  return "node" in event ? event.node : undefined;
+}
+
+/** Undefined for bookkeeping that tells a reader nothing. */
+export function describeEvent(event: RunEvent): Description | undefined {
+  switch (event.event) {
+    case "run_start":
+      return { summary: event.forkOf ? `forked from ${event.forkOf}` : "started", detail: event.input };
+    case "run_resume":
+      return { summary: "resumed", detail: event.set };
+    case "run_pause":
+      return { summary: "paused" };
+    case "run_end":
+      return { summary: `ended: ${event.status}` };
+    case "cancel":
+      return { summary: "cancel received" };
+    case "out_of_time":
+      return { summary: "out of time" };
+    case "start":
+      return { summary: event.visit > 1 ? `started, visit ${event.visit}` : "started" };
+    case "prompt":
+      return {
+        summary: "prompt",
+        detail: event.system ? `${event.text}\n\n[system] ${event.system}` : event.text,
+      };
+    case "model_reply": {
+      const { model, usage, cost } = event;
+      return { summary: `${model} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
+    }
+    case "model_error": {
+      const again = event.retryInMs === undefined ? "" : `, trying again in ${duration(event.retryInMs)}`;
+      return { summary: `${event.model} failed${again}`, detail: event.error.message };
+    }
+    case "tool_call":
+      return { summary: `calls ${event.tool}`, detail: event.args };
+    case "tool_result":
+      return {
+        summary: `${event.tool} ${event.error ? "failed" : "gave"}`,
+        detail: event.error?.message ?? event.value,
+      };
+    case "step":
+      return { summary: `step ${event.call}`, detail: event.value };
+    case "wait":
+      return { summary: `waits (${event.id})`, detail: event.prompt };
+    case "answer":
+      return { summary: "answered", detail: event.value };
+    case "result":
+      return { summary: "result", detail: event.value };
+    case "done":
+      return { summary: event.choice === undefined ? "done" : `done, chose ${event.choice}` };
+    case "failure":
+      return { summary: "failed", detail: event.error.message };
+    case "retry":
+      return { summary: `retrying, attempt ${event.attempt}` };
+    case "delay":
+      return { summary: `delayed until ${timestamp(event.until)}` };
+    case "skipped":
+    case "aborted":
+      return { summary: event.event };
+    case "routed":
+      return { summary: `failure goes to ${event.to.join(", ")}` };
+    case "control":
+      return { summary: `loops back to ${event.to}` };
+    default:
+      return undefined;
+  }
+}

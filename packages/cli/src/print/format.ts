@@ -1,0 +1,67 @@
+import { costliest, type Spending, type Usage } from "@graph/runtime";
+
+const number = (value: number): string => value.toLocaleString("en-US");
+
+export function plural(count: number, noun: string): string {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function dollars(cost: number | null): string {
+  if (cost === null) return "unpriced";
+  if (cost > 0 && cost < 0.0001) return "<$0.0001";
+  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+}
+
+export function spent({ inputTokens, outputTokens, cost }: Omit<Spending, "modelCalls">): string {
+  return `${plural(inputTokens + outputTokens, "token")}, ${dollars(cost)}`;
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, ms) / 1000;
+  if (seconds < 120) return `${seconds.toFixed(1)}s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)}m`;
+  return seconds < 172_800 ? `${Math.round(seconds / 3600)}h` : `${Math.round(seconds / 86_400)}d`;
+}
+
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+/, "");
+}
+
+/** Text as it is, and any other value as JSON. */
+export function valueText(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** The start of a value, on one line. */
+export function excerpt(value: unknown, length = 80): string {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…` : line;
+}
+
+export function indent(text: string, width = 2): string {
+  return text.replace(/^(?=.)/gm, " ".repeat(width));
+}
+
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  return rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+export function costTable(usage: Usage): string {
+  const rows = [...costliest({ usage }, Infinity), { node: "total", ...usage }].map(
+    ({ node, modelCalls, inputTokens, outputTokens, cost }) => [
+      node,
+      ...[modelCalls, inputTokens, outputTokens].map(number),
+      dollars(cost),
+    ],
+  );
+  return table([["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"], ...rows]).join("\n");
+}

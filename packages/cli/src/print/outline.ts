@@ -1,0 +1,39 @@
+import { failureTargets, type GraphPlan, type PlanNode } from "@graph/spec/plan";
+import { indent, table } from "./format.ts";
+
+const targets = (nodes: readonly string[]): string => nodes.join(", ") || "(end)";
+
+function edgesOf(node: PlanNode): string {
+  const onFailure = failureTargets(node);
+  return [
+    ...(node.next.length > 0 ? [`→ ${targets(node.next)}`] : []),
+    ...(node.choices ?? []).map(({ name, to }) => `${name} → ${targets(to)}`),
+    ...(onFailure.length > 0 ? [`on failure → ${targets(onFailure)}`] : []),
+  ].join("; ");
+}
+
+/** The graph that a node runs, directly or for each item. */
+export function childOf(node: PlanNode): GraphPlan | undefined {
+  if (node.type === "map") return childOf(node.each);
+  return node.type === "graph" ? node.graph : undefined;
+}
+
+export function allNodes(graph: GraphPlan): PlanNode[] {
+  return graph.finally ? [...graph.nodes, graph.finally] : graph.nodes;
+}
+
+/** A graph's nodes, edges and loops, then those of its children. */
+export function outline(graph: GraphPlan): string {
+  const nodes = allNodes(graph);
+  const kind = (node: PlanNode): string => (node.type === "map" ? `map of ${kind(node.each)}` : node.type);
+  const loops = graph.loops.map(({ head, nodes: members, parent }) => {
+    const around = parent === undefined ? "" : `, inside the loop at ${graph.loops[parent]?.head}`;
+    return `loop at ${head}${around}: ${members.join(", ")}`;
+  });
+  const children = nodes.flatMap((node) => {
+    const child = childOf(node);
+    return child ? `inside ${node.id}:\n${indent(outline(child))}` : [];
+  });
+  const rows = table(nodes.map((node) => [node.id, kind(node), edgesOf(node)]));
+  return [`start → ${targets(graph.start)}`, ...rows, ...loops, ...children].join("\n");
+}

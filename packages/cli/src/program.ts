@@ -1,0 +1,177 @@
+import { Command, Option } from "commander";
+import { version } from "./assets.ts";
+import { EXIT, type ExitCode } from "./exit-code.ts";
+import * as flags from "./flags.ts";
+import { print } from "./print/streams.ts";
+
+/** Takes the command's arguments, then its flags. */
+type Action = (...args: never[]) => Promise<ExitCode>;
+type Define = (
+  parent: Command,
+  usage: string,
+  summary: string,
+  options: Option[],
+  load: () => Promise<{ default: Action }>,
+) => void;
+
+const option = (spelling: string, description: string): Option => new Option(spelling, description);
+
+/** Parses the arguments, and loads and runs the one command that they name. */
+export async function execute(args: string[], isJson: boolean): Promise<ExitCode> {
+  let code: ExitCode = EXIT.done;
+  const define: Define = (parent, usage, summary, options, load) => {
+    const command = parent.command(usage).description(summary);
+    for (const each of options) command.addOption(each);
+    command.action(async (...given) => {
+      const [{ default: action }, { loadDotEnv }] = await Promise.all([load(), import("./inputs/dotenv.ts")]);
+      await loadDotEnv();
+      code = await action(...(given as never[]));
+    });
+  };
+
+  const program = new Command("graph")
+    .description("Runs agent workflows written as YAML graphs.")
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => isJson || write(text) })
+    .option("-V, --version", "print the version")
+    .enablePositionalOptions()
+    .addHelpText("after", '\nNew here? Try "graph examples" or "graph init".');
+  if (args[0] === "-V" || args[0] === "--version") print(version());
+  else {
+    defineRunning(program, define);
+    defineHistory(program.command("runs").description("look at and manage stored runs"), define);
+    defineAuthoring(program, define);
+    await program.parseAsync(args, { from: "user" });
+  }
+  return code;
+}
+
+function defineRunning(program: Command, define: Define): void {
+  const run = [
+    option("-i, --input <text>", "the graph's one required field").conflicts(["inputFile", "inputJson"]),
+    option("--input-file <file>", "the same, from a text file; - is stdin").conflicts("inputJson"),
+    option("--input-json <json>", "the whole input"),
+    flags.repeatable("--var <name=value>", "set one of the graph's vars"),
+    option("--model <provider/model>", "use this model, or alias, for every node"),
+    flags.dryRunOption(),
+    option("--id <id>", "name the run"),
+    option("--thread <name>", "carry thread state over from this thread's last run"),
+    option("--namespace <name>", "keep memory and threads apart from those of other runs"),
+    ...flags.driveOptions(),
+  ];
+  define(
+    program,
+    "run <graph>",
+    "run a graph, given its path or name",
+    run,
+    () => import("./commands/run.ts"),
+  );
+
+  const resume = [
+    flags.repeatable("--answer <[wait=]answer>", "a choice, text or JSON"),
+    flags.repeatable("--set <field=json>", "write to a state field"),
+    option("--thread <name>", "this thread's current run, in place of an id"),
+    option("--namespace <name>", "the thread's namespace"),
+    ...flags.driveOptions(),
+  ];
+  define(
+    program,
+    "resume [id]",
+    "go on after a pause, a failure or a crash",
+    resume,
+    () => import("./commands/resume.ts"),
+  );
+}
+
+function defineHistory(runs: Command, define: Define): void {
+  const filter = (statuses: string[]): Option[] => [
+    option("--status <status>", "only runs with this status").choices(statuses),
+    option("--graph <name>", "only runs of this graph"),
+    option("--thread <name>", "only runs on this thread"),
+    option("--namespace <name>", "only runs in this namespace"),
+    ...flags.storeOptions(),
+  ];
+  const ended = ["ok", "failed", "cancelled"];
+
+  const list = [
+    option("--limit <count>", "the most to list").argParser(flags.count).default(50),
+    ...filter(["running", "paused", ...ended]),
+  ];
+  define(runs, "list", "list runs, newest first", list, () => import("./commands/runs/list.ts"));
+
+  const show = [
+    option("--at <step>", "the run as it was at this step of its timeline").argParser(flags.count),
+    option("--node <node>", "only this node's steps, in full"),
+    option("--full", "shorten no prompt or result"),
+    ...flags.storeOptions(),
+  ];
+  define(
+    runs,
+    "show <id>",
+    "show a run's timeline, cost and state",
+    show,
+    () => import("./commands/runs/show.ts"),
+  );
+
+  define(
+    runs,
+    "cancel <id>",
+    "cancel a running or paused run",
+    flags.runtimeOptions(),
+    () => import("./commands/runs/cancel.ts"),
+  );
+
+  const fork = [
+    option("--from <node>", "the node to run again, with all that follows it").makeOptionMandatory(),
+    option("--graph <graph>", "go on with this graph, in place of the run's own"),
+    option("--id <id>", "name the new run"),
+    flags.dryRunOption(),
+    ...flags.driveOptions(),
+  ];
+  define(
+    runs,
+    "fork <id>",
+    "run a copy that keeps the earlier results",
+    fork,
+    () => import("./commands/runs/fork.ts"),
+  );
+
+  const prune = [
+    option("--older-than <age>", "those that ended this long ago, such as 30d").argParser(flags.age),
+    option("--all", "those of any age").conflicts("olderThan"),
+    ...filter(ended),
+  ];
+  define(runs, "prune", "remove runs that have ended", prune, () => import("./commands/runs/prune.ts"));
+}
+
+function defineAuthoring(program: Command, define: Define): void {
+  const validate = [
+    option("--strict", "exit 1 if there is a warning"),
+    option("-v, --verbose", "list nodes, edges and loops"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "validate <graphs...>",
+    "check graphs without running them",
+    validate,
+    () => import("./commands/validate.ts"),
+  );
+
+  define(
+    program,
+    "init [name]",
+    "write a starter graph and its mock script",
+    [flags.jsonOption()],
+    () => import("./commands/init.ts"),
+  );
+
+  const examples = [option("--copy", "copy the example into the working folder"), flags.jsonOption()];
+  define(
+    program,
+    "examples [name]",
+    "list the bundled graphs, or print one",
+    examples,
+    () => import("./commands/examples.ts"),
+  );
+}

@@ -1,0 +1,51 @@
+import type { RunEvent, RunResult } from "@graph/runtime";
+import type { DriveFlags } from "../flags.ts";
+import { valueText } from "../print/format.ts";
+import { print, printJson, warn } from "../print/streams.ts";
+import { LiveView } from "./live-view.ts";
+import { plainView } from "./plain-view.ts";
+import { TokenView } from "./token-view.ts";
+import type { View } from "./view.ts";
+
+const printLine = (value: unknown): void => print(JSON.stringify(value));
+
+/** Prints a run's events and its result in the ways that the flags and the terminal call for. */
+export class Reporter {
+  readonly #flags: DriveFlags;
+  readonly #views: View[] = [];
+  readonly #tokens: TokenView | undefined;
+
+  constructor(flags: DriveFlags) {
+    const { stream, json, quiet } = flags;
+    this.#flags = flags;
+    if (stream === "tokens" && !json) {
+      this.#tokens = new TokenView(!quiet && process.stdout.isTTY);
+      this.#views.push(this.#tokens);
+    } else if (stream) {
+      this.#views.push({
+        hear: (event) => (stream === "events" || event.event === "token") && printLine(event),
+      });
+    }
+
+    // Progress would break into a stream that shares its terminal.
+    if (quiet || (stream && process.stdout.isTTY)) return;
+    const canRedraw = process.stderr.isTTY && process.env.TERM !== "dumb" && !stream;
+    this.#views.push(canRedraw ? new LiveView() : plainView());
+  }
+
+  hear(event: RunEvent): void {
+    if (event.event === "warning") warn(event.code, event.message);
+    for (const view of this.#views) view.hear(event);
+  }
+
+  rest(): void {
+    for (const view of this.#views) view.rest?.();
+  }
+
+  printResult(result: RunResult): void {
+    const { stream, json } = this.#flags;
+    if (stream && !this.#tokens) printLine({ event: "end", at: Date.now(), result });
+    else if (json) printJson(result);
+    else if (result.ok && !this.#tokens?.endedWith(result.output)) print(valueText(result.output));
+  }
+}

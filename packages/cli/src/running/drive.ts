@@ -1,0 +1,82 @@
+import type { Listener, RunResult, Runtime } from "@graph/runtime";
+import { errorInfo, GraphError } from "@graph/spec/plan";
+import { advised, hasCode } from "../errors.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { DriveFlags } from "../flags.ts";
+import { canAsk, converse } from "../people/converse.ts";
+import { resumeCommand } from "../people/instructions.ts";
+import { shortPath } from "../print/command-line.ts";
+import { note, noteError } from "../print/streams.ts";
+import { Reporter } from "../progress/reporter.ts";
+import { exitCodeOf, explainOutcome } from "./outcome.ts";
+import { withRuntime } from "./runtime.ts";
+import { isKept } from "./store.ts";
+import { supervise } from "./supervise.ts";
+import { checkTracePath, writeTrace } from "./trace.ts";
+
+export interface Hooks {
+  signal: AbortSignal;
+  onEvent: Listener;
+}
+
+/** What `run`, `resume` and `runs fork` share: progress, signals, questions, the trace and the report. */
+export async function drive(
+  flags: DriveFlags,
+  begin: (runtime: Runtime, hooks: Hooks) => Promise<RunResult>,
+): Promise<ExitCode> {
+  if (flags.trace !== undefined) await checkTracePath(flags.trace);
+  const reporter = new Reporter(flags);
+  let runId: string | undefined;
+  let isInterrupted = false;
+
+  const onEvent: Listener = (event, { id }) => {
+    if (runId === undefined) announce(flags);
+    runId = id;
+    reporter.hear(event);
+  };
+
+  async function toEnd(runtime: Runtime, signal: AbortSignal): Promise<RunResult> {
+    const hooks = { signal, onEvent };
+    let result = await begin(runtime, hooks);
+    while (result.status === "paused" && result.waiting.length > 0 && canAsk(flags)) {
+      reporter.rest();
+      const next = await converse(runtime, result, hooks);
+      if (!next) break;
+      result = next;
+    }
+    isInterrupted = signal.aborted;
+    return result;
+  }
+
+  return withRuntime(flags, async (runtime) => {
+    const result = await supervise((signal) => toEnd(runtime, signal))
+      .finally(() => reporter.rest())
+      .catch((error) => {
+        // Another process that has taken the run over needs no help.
+        const canResume = GraphError.is(error) && isKept(flags) && !hasCode(error as unknown, "lease-lost");
+        throw canResume && runId ? advised(error, `To go on: ${resumeCommand(runId, flags)}`) : error;
+      });
+    const isTraced = await trace(runtime, result, flags);
+    reporter.printResult(result);
+    explainOutcome(result, flags);
+    return isTraced ? exitCodeOf(result, isInterrupted) : EXIT.failed;
+  });
+}
+
+function announce({ mock, dryRun, quiet }: DriveFlags): void {
+  if (quiet) return;
+  if (dryRun) note("Dry run: no model, code, command or tool is called.", "dim");
+  else if (mock !== undefined)
+    note(`No model is called: the answers are scripted in ${shortPath(mock)}`, "dim");
+}
+
+/** A trace that cannot be written must not cost the result. */
+async function trace(runtime: Runtime, result: RunResult, flags: DriveFlags): Promise<boolean> {
+  try {
+    if (flags.trace !== undefined) await writeTrace(flags.trace, result, await runtime.events(result.id));
+    return true;
+  } catch (error) {
+    noteError(errorInfo(error, "unwritable-file"));
+    return false;
+  }
+}

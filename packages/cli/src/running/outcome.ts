@@ -1,0 +1,45 @@
+import type { RunResult } from "@graph/runtime";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { DriveFlags } from "../flags.ts";
+import { instructions, resumeCommand } from "../people/instructions.ts";
+import { costTable, plural, spent } from "../print/format.ts";
+import { note, noteError } from "../print/streams.ts";
+import { isKept } from "./store.ts";
+
+export function exitCodeOf({ status }: RunResult, isInterrupted: boolean): ExitCode {
+  if (status === "ok" || status === "running") return EXIT.done;
+  if (status === "paused") return EXIT.paused;
+  return status === "cancelled" && isInterrupted ? EXIT.interrupted : EXIT.failed;
+}
+
+/** Says on stderr how the run stands, and what to do next. */
+export function explainOutcome(result: RunResult, flags: DriveFlags): void {
+  const { id, status, error, usage } = result;
+  if (flags.cost) note(costTable(usage));
+  switch (status) {
+    case "ok": {
+      const calls =
+        usage.modelCalls > 0 ? `: ${plural(usage.modelCalls, "model call")}, ${spent(usage)}` : "";
+      if (!flags.quiet) note(`Run ${id} is done${calls}.`, "dim");
+      return;
+    }
+    case "running":
+      note(`Another process holds run ${id}. It has taken the answer, and goes on with the run.`);
+      return;
+    case "cancelled":
+      note(`Run ${id} was cancelled.`, "yellow");
+      return;
+    case "failed":
+      if (error) noteError(error);
+      note(`Run ${id} failed${error?.node ? ` at "${error.node}"` : ""}.`, "red");
+      if (isKept(flags) && error?.node) note(`To try again from there: ${resumeCommand(id, flags)}`);
+      return;
+    case "paused":
+      note(`Run ${id} is paused.`, "yellow");
+      note(
+        isKept(flags)
+          ? instructions(result, flags)
+          : "With --store memory it is not kept, so it cannot be resumed.",
+      );
+  }
+}

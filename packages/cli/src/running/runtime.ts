@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { createRuntime, type Runtime } from "@graph/runtime";
+import { EXAMPLES_FOLDER } from "../assets.ts";
+import { advised, hasCode } from "../errors.ts";
+import type { RuntimeFlags } from "../flags.ts";
+import { openStore } from "./store.ts";
+
+/** A program that ignores SIGTERM must not hold up the exit, which kills it. */
+const LONGEST_CLOSE_MS = 500;
+
+export async function withRuntime<T>(
+  flags: RuntimeFlags,
+  work: (runtime: Runtime) => Promise<T>,
+): Promise<T> {
+  const mock =
+    flags.mock === undefined
+      ? undefined
+      : await (await import("../inputs/mock-file.ts")).readMockFile(flags.mock);
+  const runtime = createRuntime({
+    providers: [openai(), anthropic(), ollama(), groq(), openaiCompatible()],
+    searchPaths: [EXAMPLES_FOLDER],
+    store: await openStore(flags),
+    mock,
+    dryRun: flags.dryRun,
+  });
+  try {
+    return await work(runtime);
+  } catch (error) {
+    throw hasCode(error, "unknown-run")
+      ? advised(error, `The store is ${flags.store}; --store names another.`)
+      : error;
+  } finally {
+    await Promise.race([runtime.close(), sleep(LONGEST_CLOSE_MS)]);
+  }
+}

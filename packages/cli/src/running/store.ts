@@ -1,0 +1,61 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { memoryStore, type Store } from "@graph/runtime";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { usageError } from "../errors.ts";
+import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
+
+export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
+
+export async function openStore(flags: StoreFlags): Promise<Store> {
+  const { store: path, durability } = flags;
+  if (!isKept(flags)) return memoryStore();
+  // Only the scheme is shown: the rest may hold a password.
+  const [scheme] = /^[a-z][a-z\d+.-]+:\/\//i.exec(path) ?? [];
+  if (scheme)
+    throw usageError(
+      `No store for ${scheme} addresses is installed. Give --store a file's path, or "memory".`,
+    );
+  if (path === "") throw usageError('--store is empty. Give it a file\'s path, or "memory".');
+
+  const open = async (): Promise<Store> =>
+    (await import("@graph/plugin-sqlite")).sqlite(path, { durability });
+  if (existsSync(path)) return open();
+  return emptyUntilFirstRun(() => {
+    makeFolder(dirname(path));
+    return open();
+  });
+}
+
+function makeFolder(folder: string): void {
+  const ignoreFile = join(folder, ".gitignore");
+  try {
+    mkdirSync(folder, { recursive: true });
+    // Any other folder is the user's, and may hold files that belong in git.
+    if (basename(folder) === dirname(DEFAULT_STORE) && !existsSync(ignoreFile))
+      writeFileSync(ignoreFile, "*\n");
+  } catch (error) {
+    const advice = 'Give --store another path, or "memory".';
+    throw new GraphError(
+      "store-unavailable",
+      `Cannot make a store in "${folder}": ${messageOf(error)}. ${advice}`,
+    );
+  }
+}
+
+/** A command that only reads, or a run that is refused, leaves no file behind. */
+function emptyUntilFirstRun(open: () => Promise<Store>): Store {
+  const empty = memoryStore();
+  let store = empty;
+  const create: Store["create"] = async (...args) => {
+    if (store === empty) store = await open();
+    return store.create(...args);
+  };
+  return new Proxy({} as Store, {
+    get(_, name: keyof Store) {
+      const member = store[name];
+      if (name === "create") return create;
+      return typeof member === "function" ? member.bind(store) : member;
+    },
+  });
+}
