@@ -1,5 +1,5 @@
 import { createRuntime, run } from "@graph/runtime";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { graph, latch, recorder, sleep, untilAborted } from "./support.ts";
 
 const boom = () => {
@@ -110,12 +110,17 @@ describe("a node that fails", () => {
 describe("timeouts", () => {
   test("stop an attempt, even one that ignores its signal, and each retry has its own", async () => {
     let attempts = 0;
-    const slow = () => (++attempts === 1 ? sleep(60).then(() => "late") : sleep(5).then(() => "in time"));
+    const late = latch();
+    const slow = () => {
+      if (++attempts === 1) return late.opened;
+      late.open("late");
+      return sleep(1).then(() => "in time");
+    };
     const nodes = {
-      slow: { type: "code", timeout: 0.04, retry: 5, next: "wait" },
+      slow: { type: "code", timeout: 0.2, retry: 5, next: "wait" },
       wait: { type: "output", delay: 0.06, value: "{{ results.slow }}" },
     };
-    const handlers = { slow: () => (attempts === 0 ? slow().then(() => new Promise(() => {})) : slow()) };
+    const handlers = { slow };
     expect((await run(graph(nodes), "go", { handlers })).output).toBe("in time");
   });
 

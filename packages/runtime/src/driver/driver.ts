@@ -3,6 +3,7 @@ import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
+import { TaskTable } from "../scheduler/task-table.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { Alarms, afterEventLoopTurn } from "./alarms.ts";
 import { Job } from "./job.ts";
@@ -30,7 +31,7 @@ export class Driver {
   readonly #holding: Holding;
   readonly #writer: JournalWriter;
   readonly #alarms = new Alarms<Visit | "run">();
-  readonly #jobs = new Map<Visit, Job>();
+  readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
   #finish!: (error?: unknown) => void;
   #isOver = false;
@@ -171,7 +172,7 @@ export class Driver {
     if (effect.type === "start" && effect.epoch === visit.epoch && visit.phase === "working")
       this.#work(visit);
     else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#wakeIfDue(visit));
-    else if (effect.type === "answer") this.#jobs.get(visit)?.answered(effect.call);
+    else if (effect.type === "answer") this.#jobs.get(visit.task)?.answered(effect.call);
   }
 
   #wakeIfDue(visit: Visit): void {
@@ -182,7 +183,7 @@ export class Driver {
 
   #work(visit: Visit): void {
     const job = new Job(visit, this);
-    this.#jobs.set(visit, job);
+    this.#jobs.set(visit.task, job);
     let outcome: Json | Promise<Json>;
     try {
       outcome = this.services.work(job);
@@ -226,8 +227,8 @@ export class Driver {
   }
 
   #remove(visit: Visit): Job | undefined {
-    const job = this.#jobs.get(visit);
-    this.#jobs.delete(visit);
+    const job = this.#jobs.get(visit.task);
+    this.#jobs.delete(visit.task);
     if (job && this.#parked.size > 0) this.#parked.delete(job);
     return job;
   }

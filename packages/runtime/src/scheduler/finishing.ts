@@ -119,7 +119,8 @@ export function leave(
         run.note({ event: "control", at: run.now, node: path, task, to: frame.prefix + edge.to.plan.id });
       frame.mailroom.send(edge, message);
     }
-    frame.visits.delete(visit);
+    frame.tally(node).current = undefined;
+    frame.unfinished--;
     frame.mailroom.free(node);
     advance(frame);
   } else if (visit.index >= 0 && parent) {

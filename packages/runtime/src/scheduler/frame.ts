@@ -9,6 +9,8 @@ import type { Visit } from "./visit.ts";
 
 /** What one node has done in one call of its graph. */
 export interface Tally {
+  /** The visit in progress. */
+  current: Visit | undefined;
   /** Since the last `reset`. */
   started: number;
   finished: number;
@@ -44,8 +46,8 @@ export class Frame {
   readonly vars: JsonObject;
   readonly state: State;
   readonly mailroom: Mailroom;
-  /** Its visits that have not finished, without `finally`. */
-  readonly visits = new Set<Visit>();
+  /** How many of its nodes are being visited. */
+  unfinished = 0;
   cleanup: Cleanup | undefined;
   readonly #tallies: (Tally | undefined)[];
 
@@ -70,10 +72,22 @@ export class Frame {
     this.#tallies = new Array(graph.nodes.length);
   }
 
+  /** Its visits that have not finished, without `finally`. */
+  get visits(): Visit[] {
+    return this.#tallies.flatMap((tally) => tally?.current ?? []);
+  }
+
   tally(node: CompiledNode): Tally {
     let tally = this.#tallies[node.index];
     if (!tally) {
-      tally = { started: 0, finished: 0, result: undefined, exit: undefined, exchanges: undefined };
+      tally = {
+        current: undefined,
+        started: 0,
+        finished: 0,
+        result: undefined,
+        exit: undefined,
+        exchanges: undefined,
+      };
       this.#tallies[node.index] = tally;
     }
     return tally;

@@ -5,6 +5,7 @@ import type { CompiledGraph } from "./compile.ts";
 import { Frame, type Outcome } from "./frame.ts";
 import { Ledger } from "./ledger.ts";
 import type { Reducers } from "./state.ts";
+import { TaskTable } from "./task-table.ts";
 import type { Visit } from "./visit.ts";
 import type { OpenWait } from "./waits.ts";
 
@@ -47,8 +48,8 @@ export class Run {
   readonly start: RunStartEvent;
   readonly root: Frame;
   readonly ledger = new Ledger();
-  /** The visits that have not finished, by task, oldest first. */
-  readonly visits = new Map<number, Visit>();
+  /** The visits that have not finished. */
+  readonly visits = new TaskTable<Visit>();
   /** Those whose timer is running. */
   readonly timed = new Set<Visit>();
   readonly waits = new Map<string, OpenWait>();

@@ -20,14 +20,16 @@ export function openFrame(frame: Frame): void {
 /** Starts every node of the frame that may start, and finishes the frame if there is nothing left to do. */
 export function advance(frame: Frame): void {
   frame.mailroom.dispatch((node, messages) => visitNode(frame, node, messages));
-  if (frame.visits.size === 0) finishFrame(frame);
+  if (frame.unfinished === 0) finishFrame(frame);
 }
 
 function visitNode(frame: Frame, node: CompiledNode, messages: Message[]): void {
   const { maxVisits = Infinity, onExhausted, id } = node.plan;
-  const count = ++frame.tally(node).started;
+  const tally = frame.tally(node);
+  const count = ++tally.started;
   const visit = new Visit(++frame.run.tasks, node, frame, messages, count);
-  frame.visits.add(visit);
+  tally.current = visit;
+  frame.unfinished++;
   for (const other of node.resets) frame.tally(other).started = 0;
   visit.exhausted = count > maxVisits && onExhausted !== undefined;
   if (count > maxVisits && !visit.exhausted) {
