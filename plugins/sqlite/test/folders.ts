@@ -1,7 +1,8 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Store } from "@graph/runtime";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { onTestFinished } from "vitest";
 import { type SqliteOptions, sqlite } from "../src/index.ts";
 
@@ -18,3 +19,15 @@ export function openStore(path: string, options?: SqliteOptions): Store {
   onTestFinished(() => store.close());
   return store;
 }
+
+/** Uses the file as another program would. */
+export function withConnection<T>(path: string, use: (connection: DatabaseSyncInstance) => T): T {
+  const connection = new DatabaseSync(path);
+  try {
+    return use(connection);
+  } finally {
+    connection.close();
+  }
+}
+
+export const filesBeside = (path: string): string[] => readdirSync(dirname(path)).sort();

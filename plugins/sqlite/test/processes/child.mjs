@@ -1,0 +1,34 @@
+// A process that uses the built packages as an application would, on its parent's orders.
+import { once } from "node:events";
+import { appendFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sqlite } from "@graph/plugin-sqlite";
+import { createRuntime } from "@graph/runtime";
+import { worldOf } from "./world.mjs";
+
+let runtime;
+
+async function open(path, { hangAt, paceMs, maxSleepSeconds, user }) {
+  await runtime?.close();
+  if (user !== undefined) process.setuid(user);
+  let count = 0;
+  const world = worldOf(async (effect) => {
+    // A file has it even if the process is killed on the next line.
+    appendFileSync(`${path}.effects`, `${JSON.stringify(effect)}\n`);
+    process.send({ effect });
+    if (hangAt && new RegExp(hangAt).test(effect.label)) await once(process, "disconnect");
+    if (paceMs) await sleep(count++ % paceMs);
+  });
+  runtime = createRuntime({ ...world, store: sqlite(path), maxSleepSeconds });
+}
+
+process.on("message", async ({ serial, method, args, at = 0 }) => {
+  // Spinning starts two processes closer together than timers do.
+  while (Date.now() < at);
+  try {
+    process.send({ serial, value: await (method === "open" ? open(...args) : runtime[method](...args)) });
+  } catch ({ code, message }) {
+    process.send({ serial, error: { code, message } });
+  }
+});
+process.on("disconnect", () => process.exit());
