@@ -1,0 +1,3 @@
+import { build } from "./lib/set-up.js";
+
+build(process.argv.slice(2), { quiet: false });

@@ -1,0 +1,49 @@
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readJson, root, workspaces } from "./workspaces.js";
+
+// npm installs one package from a git URL, so the root package holds a copy of every workspace's build.
+
+const entryOf = (id) => (id === "runtime" ? "" : `/${id}`);
+
+function relocate(target, id) {
+  if (typeof target === "string") return target.replace("./dist/", `./dist/${id}/`);
+  const conditions = Object.entries(target).filter(([condition]) => condition !== "@graph/source");
+  return Object.fromEntries(conditions.map(([condition, next]) => [condition, relocate(next, id)]));
+}
+
+/** The fields of the root package.json that follow from the workspaces'. */
+export function toolkitFields() {
+  const all = workspaces();
+  const exports = all.flatMap(({ id, manifest }) =>
+    Object.entries(manifest.exports ?? {}).map(([path, target]) => [
+      `.${entryOf(id)}${path.slice(1)}`,
+      relocate(target, id),
+    ]),
+  );
+  const dependencies = all
+    .flatMap(({ manifest }) => Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies }))
+    .filter(([name]) => !name.startsWith("@graph/"));
+  const sorted = (entries) => Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b, "en")));
+  return {
+    version: all.find(({ id }) => id === "runtime").manifest.version,
+    exports: { ...sorted(exports), "./package.json": "./package.json" },
+    dependencies: sorted(dependencies),
+  };
+}
+
+/** Copies the builds into `dist`, where they import each other through the root package's own exports. */
+export function assemble(dist) {
+  const { name } = readJson("package.json");
+  rmSync(dist, { recursive: true, force: true });
+  for (const { folder, id } of workspaces()) {
+    const filter = (path) => !/\.(map|tsbuildinfo)$/.test(path);
+    cpSync(join(root, folder, "dist"), join(dist, id), { recursive: true, filter });
+  }
+  for (const file of readdirSync(dist, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
+    const text = readFileSync(join(dist, file), "utf8")
+      .replace(/(?<=(?:from |import ?\(?)")@graph\/([\w-]+)/g, (_, id) => name + entryOf(id))
+      .replace(/^\/\/# sourceMappingURL=.*$/m, "");
+    writeFileSync(join(dist, file), text);
+  }
+}
