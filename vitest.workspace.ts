@@ -9,9 +9,15 @@ const projectIn = (folder: string) => (name: string) => ({
 export default [
   ...packages.map(projectIn("packages")),
   ...plugins.map(projectIn("plugins")),
-  { extends: true as const, test: { name: "repository", include: ["scripts/test/**/*.test.ts"] } },
   {
     extends: true as const,
-    test: { name: "services", include: ["{packages,plugins}/*/test/**/*.service.test.ts"] },
+    test: { name: "repository", include: ["scripts/test/**/*.test.ts"], exclude: ["**/*.service.test.ts"] },
+  },
+  {
+    extends: true as const,
+    test: {
+      name: "services",
+      include: ["{packages,plugins}/*/test/**/*.service.test.ts", "scripts/test/**/*.service.test.ts"],
+    },
   },
 ];

@@ -1,0 +1,160 @@
+import { once } from "node:events";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { root, workspaces } from "../lib/workspaces.js";
+import { CUSTOM_PROVIDER, consumerFiles } from "./consumer.ts";
+import { type Printed, run, writeFiles } from "./processes.ts";
+
+vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
+
+const temporary = mkdtempSync(join(tmpdir(), "graph install "));
+// A git URL cannot hold a space.
+const repository = mkdtempSync(join(tmpdir(), "graph-repository-"));
+const clone = join(temporary, "clone");
+const gitUrl = `git+${pathToFileURL(repository)}`;
+const MOCK = join(root, "examples", "reviewer-loop", "reviewer-loop.mock.json");
+
+// The @graph scope on npm is someone else's. Here it leads to a server that has nothing and notes who asks.
+const asked: unknown[] = [];
+const registry = createServer((request, response) => {
+  asked.push(request.url);
+  response.writeHead(404).end();
+});
+
+function npm(cwd: string, ...args: string[]): Promise<Printed> {
+  const env = {
+    ...process.env,
+    "npm_config_@graph:registry": `http://127.0.0.1:${(registry.address() as AddressInfo).port}`,
+    npm_config_audit: "false",
+    npm_config_prefer_offline: "true",
+  };
+  const { npm_execpath: cli } = process.env;
+  return run([...(cli ? [process.execPath, cli] : ["npm"]), ...args], { cwd, env });
+}
+
+async function project(name: string, manifest: object, ...install: string[]): Promise<string> {
+  const folder = join(temporary, name);
+  writeFiles(folder, { "package.json": JSON.stringify(manifest) });
+  await npm(folder, "install", ...install);
+  return folder;
+}
+
+async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
+  const example = await run([graph, "run", "reviewer-loop", "-i", "hi", "--mock", MOCK, "--json"], { cwd });
+  expect(JSON.parse(example.stdout)).toMatchObject({ status: "ok" });
+  expect((await run([graph, "run", "my graphs/shout.graph.yaml", "-i", "hi"], { cwd })).stdout).toBe("HI\n");
+}
+
+async function expectInstallWorks(cwd: string, runtime: string, prefix: string): Promise<void> {
+  writeFiles(cwd, consumerFiles(runtime, prefix));
+  await expectCommandWorks(join(cwd, "node_modules", ".bin", "graph"), cwd);
+  const types = ["--types", "node", "--typeRoots", join(root, "node_modules", "@types")];
+  const tsc = [join(root, "node_modules", ".bin", "tsc"), "--strict", "--module", "nodenext", ...types];
+  await run([...tsc, "library.mts"], { cwd });
+  expect((await run([process.execPath, "library.mjs"], { cwd })).stdout).toBe(
+    "HI true unknown-format object\n",
+  );
+}
+
+let firstStart: Printed;
+/** What the pack script says to install. */
+let tarballs: { dependencies: Record<string, string>; overrides: Record<string, string>; toolkit: string };
+
+beforeAll(async () => {
+  await once(registry.listen(0, "127.0.0.1"), "listening");
+  // The working tree, so that a change can be tried before it is committed.
+  const { stdout } = await run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+    cwd: root,
+  });
+  for (const file of stdout.split("\0"))
+    if (file && existsSync(join(root, file))) cpSync(join(root, file), join(repository, file));
+  const identity = [
+    "-c",
+    "user.name=Test",
+    "-c",
+    "user.email=test@example.com",
+    "-c",
+    "commit.gpgsign=false",
+  ];
+  for (const args of [["init"], ["add", "."], ["commit", "-m", "Snapshot"], ["clone", ".", clone]])
+    await run(["git", ...identity, ...args], { cwd: repository });
+
+  firstStart = await npm(clone, "start");
+  const advice = (await npm(clone, "run", "pack", "--", join(temporary, "tarballs"))).stdout;
+  tarballs = {
+    ...JSON.parse(advice.slice(advice.indexOf("{"))),
+    toolkit: /npm install "(.*)"/.exec(advice)?.[1],
+  };
+});
+afterEach(() => expect(asked).toEqual([]));
+afterAll(() => {
+  registry.close();
+  for (const folder of [temporary, repository]) rmSync(folder, { recursive: true, force: true });
+});
+
+test("npm start sets a fresh clone up once, and runs the example on scripted answers", async () => {
+  expect(firstStart.stderr).toMatch(/Installing.*scripted.*planner/s);
+  const again = await npm(clone, "start", "--silent", "--", "-i", "My task", "--json");
+  expect(again.stderr).not.toContain("Installing");
+  expect(JSON.parse(again.stdout)).toMatchObject({ status: "ok", results: { task: "My task" } });
+  expect((await run(["git", "status", "--porcelain"], { cwd: clone })).stdout).toBe("");
+});
+
+test("the packages work from their tarballs, which hold all that they refer to", async () => {
+  const { dependencies, overrides } = tarballs;
+  const folder = await project("packages", { dependencies, overrides });
+  await expectInstallWorks(folder, "@graph/runtime", "@graph");
+  for (const { manifest } of workspaces()) {
+    const installed = join(folder, "node_modules", manifest.name);
+    const maps = readdirSync(installed, { recursive: true, encoding: "utf8" }).filter((file) =>
+      /^dist.*\.map$/.test(file),
+    );
+    const sources = maps.map((map) =>
+      join(dirname(map), JSON.parse(readFileSync(join(installed, map), "utf8")).sources[0]),
+    );
+    const exported = JSON.stringify(manifest.exports ?? {}).match(/\.\/(src|dist)\/[^"]+/g) ?? [];
+    expect(maps).not.toEqual([]);
+    expect(
+      ["LICENSE", "README.md", ...exported, ...sources].filter((file) => !existsSync(join(installed, file))),
+    ).toEqual([]);
+  }
+});
+
+test("the runtime, with only the spec, runs a graph on a custom provider", async () => {
+  const two = Object.fromEntries(
+    ["@graph/runtime", "@graph/spec"].map((name) => [name, tarballs.overrides[name]]),
+  );
+  const cwd = await project("minimal", { dependencies: two, overrides: two });
+  writeFiles(cwd, { "main.mjs": CUSTOM_PROVIDER });
+  expect((await run([process.execPath, "main.mjs"], { cwd })).stdout).toBe("hello\n");
+  expect(readdirSync(join(cwd, "node_modules"))).not.toContain("tsx");
+});
+
+test("the toolkit works from its tarball", async () => {
+  await expectInstallWorks(
+    await project("toolkit", {}, tarballs.toolkit),
+    "@graph/toolkit",
+    "@graph/toolkit",
+  );
+});
+
+test("the toolkit works from a git URL", async () => {
+  await expectInstallWorks(await project("git", {}, gitUrl), "@graph/toolkit", "@graph/toolkit");
+});
+
+test("a global install from a git URL is refused, and works by way of npm pack", async () => {
+  const prefix = join(temporary, "global");
+  const cwd = join(temporary, "anywhere");
+  const install = (what: string): Promise<Printed> =>
+    npm(cwd, "install", "--global", "--prefix", prefix, what);
+  writeFiles(cwd, consumerFiles("", ""));
+  await expect(install(gitUrl)).rejects.toThrow('Run "npm pack <url>"');
+  const { stdout } = await npm(cwd, "pack", gitUrl);
+  await install(`./${stdout.trim().split("\n").at(-1)}`);
+  await expectCommandWorks(join(prefix, "bin", "graph"), cwd);
+});

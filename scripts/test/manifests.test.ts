@@ -1,0 +1,49 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import projects from "../../vitest.workspace.ts";
+import { toolkitFields } from "../lib/toolkit.js";
+import { readJson, root, workspaces } from "../lib/workspaces.js";
+
+const textOf = (...path: string[]): string => readFileSync(join(root, ...path), "utf8");
+const toolkit = readJson("package.json");
+
+test('the root package mirrors the workspaces ("npm run sync" updates it)', () => {
+  const { version, exports, dependencies } = toolkit;
+  expect({ version, exports, dependencies }).toEqual(toolkitFields());
+  expect(Object.keys(exports["."])).toEqual(["node", "default"]);
+});
+
+test("the lockfile names no registry, and takes no @graph package from one", () => {
+  const entries = Object.entries<{ resolved?: string; link?: boolean }>(
+    readJson("package-lock.json").packages,
+  );
+  const strays = entries.filter(
+    ([path, { resolved, link }]) => !link && (resolved || path.includes("@graph/")),
+  );
+  expect(strays).toEqual([]);
+});
+
+test.each(workspaces())("$folder asks for the versions that the root package does", ({ manifest }) => {
+  const wanted = Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies });
+  expect(toolkit.dependencies).toMatchObject(
+    Object.fromEntries(wanted.filter(([name]) => !name.startsWith("@graph/"))),
+  );
+});
+
+test.each(workspaces())("$folder can be packed, and cannot be published", ({ folder, manifest }) => {
+  // Source maps and the @graph/source condition point into src.
+  expect(manifest).toMatchObject({
+    private: true,
+    engines: toolkit.engines,
+    files: expect.arrayContaining(["dist", "src"]),
+  });
+  expect(manifest.files.join()).not.toContain(".map");
+  expect(textOf(folder, "LICENSE")).toBe(textOf("LICENSE"));
+  expect(existsSync(join(root, folder, "README.md"))).toBe(true);
+});
+
+test.each(workspaces())("$folder is type-checked and tested", ({ folder }) => {
+  expect(readJson("tsconfig.json").references).toContainEqual({ path: folder });
+  expect(projects.flatMap(({ test }) => test.include)).toContain(`${folder}/test/**/*.test.ts`);
+});
