@@ -34,5 +34,6 @@ export async function readMockFile(path: string): Promise<MockScript> {
     const place = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     throw new GraphError("invalid-mock", `${place}: ${problem.replace(/\.?$/, ".")}`);
   };
-  return ((/\.jsonc?$/i.test(path) ? parseJson : parseYaml)(text, fail) ?? {}) as MockScript;
+  const script = (/\.jsonc?$/i.test(path) ? parseJson : parseYaml)(text, fail);
+  return (script ?? fail(0, "The script is empty. To script no node, write {}")) as MockScript;
 }

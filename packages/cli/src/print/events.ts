@@ -35,8 +35,9 @@ export function describeEvent(event: RunEvent): Description | undefined {
         detail: event.system ? `${event.text}\n\n[system] ${event.system}` : event.text,
       };
     case "model_reply": {
-      const { model, usage, cost } = event;
-      return { summary: `${model} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
+      const { model, usage, cost, scripted } = event;
+      const speaker = scripted === undefined ? model : "the mock script";
+      return { summary: `${speaker} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
     }
     case "model_error": {
       const again = event.retryInMs === undefined ? "" : `, trying again in ${duration(event.retryInMs)}`;

@@ -6,6 +6,15 @@ import { costTable, plural, spent } from "../print/format.ts";
 import { note, noteError } from "../print/streams.ts";
 import { isKept } from "./store.ts";
 
+/** A run keeps its graph, limits and model, so a resume would only meet these again. */
+const LASTING = new Set([
+  "budget-exceeded",
+  "unpriced-model",
+  "missing-model",
+  "unknown-provider",
+  "graph-failed",
+]);
+
 export function exitCodeOf({ status }: RunResult, isInterrupted: boolean): ExitCode {
   if (status === "ok" || status === "running") return EXIT.done;
   if (status === "paused") return EXIT.paused;
@@ -32,7 +41,8 @@ export function explainOutcome(result: RunResult, flags: DriveFlags): void {
     case "failed":
       if (error) noteError(error);
       note(`Run ${id} failed${error?.node ? ` at "${error.node}"` : ""}.`, "red");
-      if (isKept(flags) && error?.node) note(`To try again from there: ${resumeCommand(id, flags)}`);
+      if (isKept(flags) && error?.node && !LASTING.has(error.code))
+        note(`To try again from there: ${resumeCommand(id, flags)}`);
       return;
     case "paused":
       note(`Run ${id} is paused.`, "yellow");
