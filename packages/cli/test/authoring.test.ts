@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { BIN, commandsIn, Folder } from "./support.ts";
+
+const MISSPELT = "graph: 1\nnodes:\n  a:\n    type: agent\n    prompt: Hi\n    nxt: []\n";
+
+test("init writes a starter whose schema exists and whose commands work, and never overwrites", async () => {
+  const folder = new Folder();
+  const [validate, mock, real = ""] = commandsIn((await folder.graph("init", "flows/my flow")).stdout);
+  const source = folder.read("flows/my flow.graph.yaml");
+  const schema = /^# yaml-language-server: \$schema=(.*)/.exec(source)?.[1] ?? "";
+  expect(JSON.parse(folder.read(join("flows", schema)))).toHaveProperty("$schema");
+  expect((await folder.shell(`${validate} --strict`)).stdout).toMatch(
+    /: valid\n[\s\S]*retry → answer[\s\S]*loop at answer/,
+  );
+  expect((await folder.shell(`${mock} --json`)).json).toMatchObject({ ok: true, visits: { answer: 2 } });
+  expect(await folder.shell(real)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("ANTHROPIC_API_KEY"),
+  });
+
+  folder.write("flows/my flow.graph.yaml", "mine");
+  expect((await folder.graph("init", "flows/my flow")).code).toBe(2);
+  expect(folder.read("flows/my flow.graph.yaml")).toBe("mine");
+});
+
+test("validate points at a mistake, as text or JSON, for one file or several", async () => {
+  const folder = new Folder({ "bad.yaml": MISSPELT });
+  expect(await folder.graph("validate", "bad.yaml")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("^^^"),
+  });
+  const diagnostic = { code: "unknown-key", severity: "error", file: "bad.yaml", line: 6, column: 5 };
+  expect((await folder.graph("validate", "bad.yaml", "--json")).json).toEqual({
+    valid: false,
+    diagnostics: [{ ...diagnostic, message: expect.stringContaining('"next"') }],
+  });
+  expect((await folder.graph("validate", "gone.yaml", "chat", "--json")).json).toMatchObject([
+    { file: "gone.yaml", valid: false, diagnostics: [{ code: "missing-file" }] },
+    { file: "chat", valid: true, diagnostics: [] },
+  ]);
+});
+
+test.each([["--help"], ["validate", "chat"]])("%s loads no vendor SDK and no SQLite", async (...args) => {
+  const folder = new Folder({
+    "hooks.mjs": `export function resolve(name, context, next) {
+      if (/openai|anthropic|sqlite/.test(name)) throw new Error(name + " was imported.");
+      return next(name, context);
+    }`,
+    "watch.mjs": 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);',
+  });
+  const { ended } = folder.spawn(process.execPath, [
+    "--no-deprecation",
+    "--import",
+    "./watch.mjs",
+    BIN,
+    ...args,
+  ]);
+  expect(await ended).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("--version prints the version, and an unknown command exits 2", async () => {
+  const folder = new Folder();
+  expect((await folder.graph("--version")).stdout).toMatch(/^\d+\.\d+\.\d+/);
+  expect(await folder.graph("rnu")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Did you mean"),
+  });
+});

@@ -1,0 +1,113 @@
+import { cpSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { commandsIn, EXAMPLES, Folder } from "./support.ts";
+
+const mockOf = (name: string) => ["--mock", join(EXAMPLES, name, `${name}.mock.json`)];
+
+const EXPECTED: Record<string, object> = {
+  approval: { status: "paused", waiting: [{ tool: "refund", args: { amount: 120 } }] },
+  chat: { output: { turn: 1 } },
+  "crash-safe": { ok: true, results: { fulfil: { charge: 1, parcel: 2 } } },
+  "draft-critique": { ok: true, visits: { writer: 2, lesson: 1 } },
+  "fix-until-green": { ok: true, visits: { coder: 2 }, results: { test: { code: 0 } } },
+  "reviewer-loop": { ok: true, visits: { worker: 2, reviewer_fidelity: 2, synthesize: 2, send: 1 } },
+  "summarize-documents": { ok: true, usage: { modelCalls: 4 } },
+  "tool-agent": { ok: true, usage: { modelCalls: 3 } },
+  triage: { output: { queue: "billing" }, usage: { modelCalls: 1 } },
+};
+
+test("every example validates with no warning", async () => {
+  const names = readdirSync(EXAMPLES).filter((name) => !name.includes("."));
+  expect(names).toEqual(Object.keys(EXPECTED));
+  expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("every example runs by its listed command, from inside node_modules", { timeout: 90_000 }, async () => {
+  const folder = new Folder({ "node_modules/toolkit/package.json": { type: "module" } });
+  const installed = join(folder.path, "node_modules/toolkit");
+  cpSync(join(import.meta.dirname, "../dist"), join(installed, "cli"), { recursive: true });
+  symlinkSync(join(EXAMPLES, "../node_modules"), join(installed, "node_modules"));
+
+  const commands = commandsIn((await folder.shell("node node_modules/toolkit/cli/main.js examples")).stdout);
+  expect(commands).toHaveLength(Object.keys(EXPECTED).length);
+  for (const [position, [name, expected]] of Object.entries(EXPECTED).entries()) {
+    const { json } = await folder.shell(`${commands[position]} --json --trace ${name}.trace`);
+    expect(json, name).toMatchObject(expected);
+  }
+  expect(folder.read("tool-agent.trace")).toContain('"cents": 9700');
+});
+
+test("an example can be printed, or copied and then run from the copy", async () => {
+  const folder = new Folder();
+  const source = readFileSync(join(EXAMPLES, "tool-agent/tool-agent.graph.yaml"), "utf8");
+  expect((await folder.graph("examples", "tool-agent")).stdout).toBe(source);
+  const [command] = commandsIn((await folder.graph("examples", "tool-agent", "--copy")).stdout);
+  folder.write("tool-agent/shop.ts", folder.read("tool-agent/shop.ts").replace("2800", "100"));
+  expect((await folder.shell(`${command} --stream events`)).stdout).toContain('{"cents":7000}');
+  expect((await folder.graph("examples", "tool-agent", "--copy")).code).toBe(2);
+});
+
+test("reviewer-loop sends only work that has passed", async () => {
+  const worker = ["first try", "second try"];
+  const folder = new Folder({
+    "passes.json": {
+      worker,
+      checks_pass: [
+        { choice: "fail", reason: "No." },
+        { choice: "pass", reason: "Yes." },
+      ],
+    },
+    "fails.json": { worker, checks_pass: ["fail"] },
+  });
+  const run = (mock: string) => folder.graph("run", "reviewer-loop", "-i", "...", "--mock", mock);
+  expect((await run("passes.json")).stdout).toMatch(/^second try\n/);
+  expect(await run("fails.json")).toMatchObject({ code: 1, stdout: "" });
+});
+
+test("draft-critique gives one run's lesson to the next", async () => {
+  const folder = new Folder();
+  const run = (...flags: string[]) =>
+    folder.graph(
+      "run",
+      "draft-critique",
+      "-i",
+      "A note.",
+      ...mockOf("draft-critique"),
+      "--stream",
+      "events",
+      ...flags,
+    );
+  const lessonInPrompt = /"event":"prompt".*earlier jobs.*Give the date/;
+  expect((await run()).stdout).not.toMatch(lessonInPrompt);
+  expect((await run()).stdout).toMatch(lessonInPrompt);
+  expect((await run("--namespace", "other")).stdout).not.toMatch(lessonInPrompt);
+});
+
+test("chat keeps its thread", async () => {
+  const folder = new Folder();
+  const turn = async () =>
+    (await folder.graph("run", "chat", "-i", "Hi", "--thread", "t", ...mockOf("chat"))).json.turn;
+  expect([await turn(), await turn()]).toEqual([1, 2]);
+});
+
+test("approval refunds only once it is allowed, and then asks for a sign-off", async () => {
+  const folder = new Folder();
+  const first = await folder.graph("run", "approval", "-i", "Broken.", ...mockOf("approval"));
+  expect(first.stderr).toContain('"amount": 120');
+  expect(first.stderr).not.toContain("Refunding");
+  const second = await folder.shell(commandsIn(first.stderr)[0] ?? "");
+  expect(second).toMatchObject({ code: 3, stderr: expect.stringContaining("Refunding $120") });
+  expect((await folder.shell(commandsIn(second.stderr)[0] ?? "")).json.reply).toContain("1042");
+});
+
+test("crash-safe charges and ships once, though it is killed", async () => {
+  const folder = new Folder();
+  const mock = mockOf("crash-safe");
+  expect(
+    (await folder.graph("run", "crash-safe", "-i", "A-1", "--id", "r", "--var", "crash=true", ...mock)).code,
+  ).toBeNull();
+  const { code, stderr } = await folder.graph("resume", "r", ...mock);
+  expect([code, stderr.includes("Charging"), stderr.includes("Shipping")]).toEqual([0, false, true]);
+  expect(folder.read("ledger.jsonl").match(/(?<="action":")\w+/g)).toEqual(["charge", "ship"]);
+});

@@ -1,0 +1,50 @@
+import { expect, onTestFinished, test } from "vitest";
+import { STARTUP_MS, startLlamaServer } from "../../providers/test/llama-server.ts";
+import { Folder } from "./support.ts";
+
+// The model is tiny and rambles, so each answer is held to an enum or a bounded number.
+const GRAPH = `
+graph: 1
+input: { review: string }
+models:
+  local: { provider: openai-compatible, model: "\${LOCAL_MODEL}", base_url: "\${LOCAL_URL}" }
+defaults: { model: local, temperature: 0, max_tokens: 300 }
+nodes:
+  rate:
+    type: agent
+    prompt: "Rate this review: {{ input.review }}"
+    output:
+      mood: happy|neutral|angry
+      stars: { type: integer, minimum: 1, maximum: 5 }
+    next: judge
+  judge:
+    type: gate
+    rules:
+      - { if: visit == 1, choice: again }
+    prompt: "Is {{ results.rate.stars }} stars fair for a {{ results.rate.mood }} customer? Answer in three words."
+    max_visits: 2
+    on_exhausted: accept
+    next: { accept: done, again: rate }
+  done:
+    type: output
+    value: "{{ results.rate }}"
+`;
+
+test("a loop, a model gate and structured output run to their end on a real model", {
+  timeout: STARTUP_MS + 180_000,
+}, async () => {
+  const server = await startLlamaServer();
+  onTestFinished(() => server.stop());
+  const folder = new Folder({
+    "rate.graph.yaml": GRAPH,
+    ".env": `LOCAL_MODEL=${server.model}\nLOCAL_URL=${server.baseUrl}\n`,
+  });
+
+  const { code, json, stderr } = await folder.graph("run", "rate", "-i", "I love this kettle.", "--json");
+  expect(code, stderr).toBe(0);
+  expect(["happy", "neutral", "angry"]).toContain(json.output.mood);
+  expect([1, 2, 3, 4, 5]).toContain(json.output.stars);
+  expect(json.visits.rate).toBeGreaterThanOrEqual(2);
+  expect(json.usage.byNode.judge.outputTokens).toBeGreaterThan(0);
+  expect(json.usage.cost).toBeNull();
+});

@@ -1,0 +1,89 @@
+import { expect, test } from "vitest";
+import { commandsIn, Folder, graphOf } from "./support.ts";
+
+const ask = { type: "human", prompt: "Go?", next: { yes: [], no: [] } };
+const refusal = (code: number, words: string) => ({ code, stderr: expect.stringContaining(words) });
+
+test("the printed command answers in a new process, with its quoting, store and mock", async () => {
+  const nodes = {
+    ask: { ...ask, form: { count: "integer" }, next: { yes: "write", no: [] } },
+    write: { type: "agent", prompt: "{{ results.ask.count }}" },
+  };
+  const folder = new Folder({ "g.json": graphOf(nodes), "my mock.json": { write: ["Written."] } });
+  const paused = await folder.graph(
+    "run",
+    "g.json",
+    "--id",
+    "-it's $HOME",
+    "--store",
+    "a b/runs.db",
+    "--mock",
+    "my mock.json",
+  );
+  expect(paused).toMatchObject({ code: 3, stdout: "" });
+  const [yes = "", no = ""] = commandsIn(paused.stderr);
+  expect(await folder.shell(yes)).toMatchObject({ code: 0, stdout: "Written.\n" });
+  expect(await folder.shell(no)).toMatchObject(refusal(1, "already-answered"));
+  expect([folder.has(".graph"), folder.has("a b/.gitignore")]).toEqual([false, false]);
+});
+
+test("with several waits, each answer must name its own and fit it", async () => {
+  const folder = new Folder({ "g.json": graphOf({ a: ask, b: ask }, { start: ["a", "b"] }) });
+  const { waiting } = (await folder.graph("run", "g.json", "--thread", "t", "--json")).json;
+  const resume = (...args: string[]) => folder.graph("resume", "--thread", "t", ...args);
+  expect(await resume("--answer", "yes")).toMatchObject(refusal(2, "ambiguous-answer"));
+  expect(await resume("--answer", "a=maybe")).toMatchObject(refusal(2, "must be one of yes, no"));
+  expect(await folder.graph("run", "g.json", "--thread", "t")).toMatchObject(refusal(1, "thread-busy"));
+  const { json } = await resume(
+    "--answer",
+    `${waiting[0].id}=yes`,
+    "--answer",
+    'b={"choice":"no"}',
+    "--json",
+  );
+  expect(json).toMatchObject({ status: "ok", results: { a: { choice: "yes" }, b: { choice: "no" } } });
+});
+
+test("--set patches state at a pause, and a changed file is reported", async () => {
+  const show = { type: "output", value: "{{ state.name }}", pause: "before" };
+  const folder = new Folder({ "g.json": graphOf({ show }, { state: { name: "string" } }) });
+  const [command] = commandsIn((await folder.graph("run", "g.json")).stderr);
+  folder.write("g.json", graphOf({ show: { type: "output", value: "other" } }));
+  const resumed = await folder.shell(`${command} --set 'name="a=b"'`);
+  expect(resumed).toMatchObject({ ...refusal(0, "warning graph-changed"), stdout: "a=b\n" });
+});
+
+test("a long delay says when to resume, and resuming without the mock warns", async () => {
+  const nodes = {
+    write: { type: "agent", prompt: "Write.", next: "later" },
+    later: { type: "output", delay: "2h" },
+  };
+  const folder = new Folder({ "g.json": graphOf(nodes), "mock.json": { write: ["x"] } });
+  expect(await folder.graph("run", "g.json", "--id", "r", "--mock", "mock.json")).toMatchObject(
+    refusal(3, "Z (in "),
+  );
+  expect(await folder.graph("resume", "r")).toMatchObject(refusal(3, "warning mock-missing"));
+});
+
+test("an answer to a run that another process holds is handed over", async () => {
+  const busy = {
+    type: "command",
+    command: ["sh", "-c", "until [ -f go ] || [ ! -f g.json ]; do sleep 0.05; done"],
+  };
+  const folder = new Folder({ "g.json": graphOf({ ask, busy }, { start: ["ask", "busy"] }) });
+  const holder = folder.start("run", "g.json", "--id", "r", "--json");
+  await holder.says("ask: waits");
+  expect(await folder.graph("resume", "r", "--answer", "yes")).toMatchObject(
+    refusal(0, "has taken the answer"),
+  );
+  folder.write("go", "");
+  expect((await holder.ended).json).toMatchObject({ status: "ok", results: { ask: { choice: "yes" } } });
+});
+
+test("an unknown run and a broken store get plain errors", async () => {
+  const text = "This is no database. ".repeat(100);
+  const folder = new Folder({ "bad.db": text });
+  expect(await folder.graph("resume", "nobody")).toMatchObject(refusal(2, 'There is no run "nobody"'));
+  expect(await folder.graph("resume", "r", "--store", "bad.db")).toMatchObject(refusal(1, "bad.db"));
+  expect([folder.has(".graph"), folder.read("bad.db")]).toEqual([false, text]);
+});

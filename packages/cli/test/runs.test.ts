@@ -1,0 +1,57 @@
+import { expect, test } from "vitest";
+import { Folder, graphOf } from "./support.ts";
+
+const chain = (ending: string) =>
+  graphOf(
+    {
+      first: { type: "agent", prompt: "Name a colour.", set: { colour: "{{ result }}" }, next: "second" },
+      second: { type: "transform", value: `{{ results.first }}${ending}`, set: { colour: "none" } },
+    },
+    { state: { colour: "string" } },
+  );
+
+async function afterOneRun(): Promise<Folder> {
+  const folder = new Folder({ "g.json": chain("."), "mock.json": { first: ["Teal"] } });
+  await folder.graph("run", "g.json", "--id", "one", "--mock", "mock.json", "--durability", "power");
+  return folder;
+}
+
+test("reading creates no database", async () => {
+  const folder = new Folder();
+  expect((await folder.graph("runs", "list", "--json")).json).toEqual([]);
+  expect((await folder.graph("runs", "show", "x")).code).toBe(2);
+  expect(folder.has(".graph")).toBe(false);
+});
+
+test("show has prompts, results, cost and the state at any step", async () => {
+  const folder = await afterOneRun();
+  const { stdout } = await folder.graph("runs", "show", "one");
+  expect(stdout).toMatch(
+    /first +prompt: Name a colour\.[\s\S]*Cost[\s\S]*"colour": "none"[\s\S]*Output\n {2}Teal\./,
+  );
+  const step = /^(\d+) .* first +result: Teal/m.exec(stdout)?.[1] ?? "";
+  const { json } = await folder.graph("runs", "show", "one", "--at", step, "--json");
+  expect(json).toMatchObject({ status: "running", state: { colour: "Teal" } });
+  expect(json.events).toHaveLength(Number(step));
+  expect((await folder.graph("runs", "show", "one", "--node", "second")).stdout).not.toContain(
+    "Name a colour",
+  );
+});
+
+test("fork keeps earlier results, and can take an edited graph", async () => {
+  const folder = await afterOneRun();
+  folder.write("edited.json", chain("!"));
+  const forked = await folder.graph("runs", "fork", "one", "--from", "second", "--graph", "edited.json");
+  expect(forked).toMatchObject({ code: 0, stdout: "Teal!\n" });
+});
+
+test("prune needs an age or --all, and spares live runs", async () => {
+  const folder = await afterOneRun();
+  folder.write("ask.json", graphOf({ ask: { type: "human", prompt: "Go?" } }));
+  await folder.graph("run", "ask.json", "--id", "waits");
+  expect((await folder.graph("runs", "prune")).code).toBe(2);
+  expect((await folder.graph("runs", "prune", "--older-than", "1d", "--json")).json).toEqual({ removed: [] });
+  expect((await folder.graph("runs", "prune", "--all", "--json")).json).toEqual({ removed: ["one"] });
+  expect((await folder.graph("runs", "list")).stdout).toMatch(/^ID .*\nwaits +ask +paused .*\n$/);
+  expect((await folder.graph("runs", "cancel", "waits", "--json")).json.status).toBe("cancelled");
+});
