@@ -25,5 +25,5 @@ if (!has(/^--(model|mock|dry-run)\b/)) {
 
 // In this process, the command gets the terminal and Ctrl-C as it would by itself.
 process.chdir(process.env.INIT_CWD ?? root);
-process.argv.splice(2, given.length, ...args, ...given);
+process.argv = [process.execPath, join(import.meta.dirname, "graph.js"), ...args, ...given];
 await import("./graph.js");
