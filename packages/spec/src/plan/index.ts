@@ -6,6 +6,7 @@ export { parseFields } from "./fields.ts";
 export * from "./json.ts";
 export { compilePattern } from "./pattern.ts";
 export * from "./plan.ts";
+export { listPrice } from "./prices.ts";
 export { type Conformer, compileSchema } from "./schema.ts";
 export { didYouMean } from "./suggest.ts";
 export { compileText, compileValue } from "./template.ts";
