@@ -1,26 +1,29 @@
-/** A longer `setTimeout` overflows and fires at once. */
-const LONGEST_TIMEOUT = 2 ** 31 - 1;
+import type { Clock } from "../host/clock.ts";
 
 /** Timers by key, at times on the calendar. */
 export class Alarms<Key> {
-  readonly #timers = new Map<Key, ReturnType<typeof setTimeout>>();
+  readonly #clock: Clock;
+  readonly #stops = new Map<Key, () => void>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
 
   /** Replaces the key's alarm. Without `due`, there is none. */
   set(key: Key, due: number | undefined, ring: () => void): void {
-    clearTimeout(this.#timers.get(key));
-    this.#timers.delete(key);
+    this.#stops.get(key)?.();
+    this.#stops.delete(key);
     if (due === undefined) return;
-    const check = (): void => {
-      this.#timers.delete(key);
-      if (Date.now() >= due) ring();
-      else this.set(key, due, ring);
-    };
-    this.#timers.set(key, setTimeout(check, Math.max(0, Math.min(due - Date.now(), LONGEST_TIMEOUT))));
+    const stop = this.#clock.at(due, () => {
+      this.#stops.delete(key);
+      ring();
+    });
+    this.#stops.set(key, stop);
   }
 
   clear(): void {
-    for (const timer of this.#timers.values()) clearTimeout(timer);
-    this.#timers.clear();
+    for (const stop of this.#stops.values()) stop();
+    this.#stops.clear();
   }
 }
 
@@ -31,17 +34,17 @@ export function afterEventLoopTurn(callback: () => void): void {
 }
 
 /** Rejects as soon as `signal` aborts. */
-export function sleep(milliseconds: number, signal: AbortSignal): Promise<void> {
+export function sleep(clock: Clock, milliseconds: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const onAbort = (): void => {
-      clearTimeout(timer);
+      stop();
       reject(signal.reason);
     };
-    const timer = setTimeout(() => {
+    const stop = clock.at(clock.now() + milliseconds, () => {
       signal.removeEventListener("abort", onAbort);
       resolve();
-    }, milliseconds);
+    });
     signal.addEventListener("abort", onAbort, { once: true });
   });
 }

@@ -1,6 +1,7 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
 import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
+import type { Clock } from "../host/clock.ts";
 import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
 import { TaskTable } from "../scheduler/task-table.ts";
@@ -30,7 +31,8 @@ export class Driver {
   readonly #run: Run;
   readonly #holding: Holding;
   readonly #writer: JournalWriter;
-  readonly #alarms = new Alarms<Visit | "run">();
+  readonly #clock: Clock;
+  readonly #alarms: Alarms<Visit | "run">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
   #finish!: (error?: unknown) => void;
@@ -42,6 +44,8 @@ export class Driver {
     this.services = services;
     this.#run = run;
     this.#holding = holding;
+    this.#clock = services.clock;
+    this.#alarms = new Alarms(services.clock);
     this.#writer = new JournalWriter(holding.store, holding.lease, run, holding.length, {
       perform: (step) => this.#perform(step),
       drained: () => this.#considerResting(),
@@ -92,12 +96,12 @@ export class Driver {
   }
 
   warn(code: string, message: string): void {
-    this.emit({ event: "warning", at: Date.now(), code, message });
+    this.emit({ event: "warning", at: this.#clock.now(), code, message });
   }
 
   cancel(): void {
     this.#cancelled = true;
-    if (!this.#run.outcome) this.report({ event: "cancel", at: Date.now() });
+    if (!this.#run.outcome) this.report({ event: "cancel", at: this.#clock.now() });
   }
 
   setParked(job: Job, parked: boolean): void {
@@ -125,7 +129,7 @@ export class Driver {
   }
 
   #outOfTime(): void {
-    if (!this.#run.outcome) this.report({ event: "out_of_time", at: Date.now() });
+    if (!this.#run.outcome) this.report({ event: "out_of_time", at: this.#clock.now() });
   }
 
   async #readInbox(): Promise<void> {
@@ -152,7 +156,7 @@ export class Driver {
       }
       this.report({
         event: "answer",
-        at: Date.now(),
+        at: this.#clock.now(),
         node,
         task,
         call: wait.event.call,
@@ -176,7 +180,7 @@ export class Driver {
   }
 
   #wakeIfDue(visit: Visit): void {
-    const at = Date.now();
+    const at = this.#clock.now();
     const isDue = this.#run.timed.has(visit) && visit.timer !== undefined && visit.timer.due <= at;
     if (isDue) this.report({ event: "wake", at, node: visit.path, task: visit.task });
   }
@@ -204,7 +208,7 @@ export class Driver {
     if (job.budgetError) this.#failed(job, job.budgetError);
     if (!job.isLive) return;
     const { path: node, task } = job.visit;
-    const fact: Fact = { event: job.expands ? "expand" : "result", at: Date.now(), node, task, value };
+    const fact: Fact = { event: job.expands ? "expand" : "result", at: this.#clock.now(), node, task, value };
     if (job.writes) (fact as ResultEvent).writes = job.writes;
     this.#conclude(job, fact);
   }
@@ -213,7 +217,7 @@ export class Driver {
     if (!job.isLive) return;
     const { path: node, task } = job.visit;
     const error = this.services.environment.redact(errorInfo(job.budgetError ?? thrown, "node-failed"));
-    this.#conclude(job, { event: "failure", at: Date.now(), node, task, error });
+    this.#conclude(job, { event: "failure", at: this.#clock.now(), node, task, error });
   }
 
   #conclude(job: Job, fact: Fact): void {
@@ -236,7 +240,7 @@ export class Driver {
   /** Whether nothing can happen here soon: all that is left waits for a person or for a long delay. */
   #isAtRest(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
-    const soon = Date.now() + this.#holding.longestSleepMs;
+    const soon = this.#clock.now() + this.#holding.longestSleepMs;
     for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
     return true;
   }
@@ -254,7 +258,7 @@ export class Driver {
   }
 
   #rest(): void {
-    const at = Date.now();
+    const at = this.#clock.now();
     if (this.#cancelled) {
       this.report({ event: "cancel", at });
       return;

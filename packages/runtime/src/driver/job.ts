@@ -97,14 +97,15 @@ export class Job {
   async record<Record extends Unstamped<VisitRecord>>(record: Record): Promise<void> {
     if (!this.isLive) throw this.stopped();
     const { path: node, task } = this.visit;
-    this.#driver.report({ ...record, at: Date.now(), node, task } as VisitRecord);
+    this.#driver.report({ ...record, at: this.services.clock.now(), node, task } as VisitRecord);
     await this.#driver.stored();
     if (!this.isLive) throw this.stopped();
   }
 
   token(kind: "text" | "reasoning", text: string): void {
     const { path: node, task } = this.visit;
-    if (this.isLive) this.#driver.emit({ event: "token", at: Date.now(), node, task, kind, text });
+    if (this.isLive)
+      this.#driver.emit({ event: "token", at: this.services.clock.now(), node, task, kind, text });
   }
 
   /**

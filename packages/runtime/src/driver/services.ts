@@ -2,6 +2,7 @@ import { type CodeRef, GraphError, type Json } from "@graph/spec/plan";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
+import type { Clock } from "../host/clock.ts";
 import type { Host } from "../host/host.ts";
 import type { Mock } from "../mock/mock.ts";
 import { scriptedResult } from "../mock/results.ts";
@@ -45,6 +46,10 @@ export class Services {
     this.run = run;
     this.environment = new Environment(program.variables, () => ({ ...extensions.host.env(), ...env }));
     this.mock = mock;
+  }
+
+  get clock(): Clock {
+    return this.extensions.host.clock;
   }
 
   get isDryRun(): boolean {

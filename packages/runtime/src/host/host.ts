@@ -1,7 +1,9 @@
 import { GraphError } from "@graph/spec/plan";
+import { type Clock, systemClock } from "./clock.ts";
 
 /** What the runtime needs from the machine. Its core imports nothing from Node, so that it runs anywhere. */
 export interface Host {
+  clock: Clock;
   env(): Readonly<Record<string, string | undefined>>;
   /** Joins paths, from the working folder. */
   resolve(...paths: string[]): string;
@@ -31,6 +33,7 @@ function needsNode(what: string, instead: string): Promise<never> {
 
 /** For browsers and workers. */
 export const bareHost: Host = {
+  clock: systemClock,
   env: () => ({}),
   resolve: (...paths) => paths.filter((path) => path !== ".").join("/") || ".",
   pathOf: String,

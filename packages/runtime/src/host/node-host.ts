@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { systemClock } from "./clock.ts";
 import type { Host } from "./host.ts";
 import { findGraph, readBase64, readText } from "./node-files.ts";
 import { importModule } from "./node-modules.ts";
 
 export const nodeHost: Host = {
+  clock: systemClock,
   env: () => process.env,
   resolve,
   pathOf: fileURLToPath,

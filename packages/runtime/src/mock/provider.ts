@@ -1,6 +1,7 @@
 import { toText } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
+import type { Clock } from "../host/clock.ts";
 import { wireName } from "../tools/names.ts";
 import { placeholder } from "./placeholder.ts";
 import type { ScriptedAnswer } from "./script.ts";
@@ -8,22 +9,23 @@ import type { ScriptedAnswer } from "./script.ts";
 const CHARACTERS_PER_TOKEN = 4;
 
 /** A model that gives one scripted answer, or else a placeholder that fits the request. */
-export function mockProvider(node: string, answer: ScriptedAnswer = {}): Provider {
+export function mockProvider(node: string, clock: Clock, answer: ScriptedAnswer = {}): Provider {
   return {
     apiVersion: 1,
     name: "mock",
-    stream: (request, { signal }) => play(node, answer, request, signal),
+    stream: (request, { signal }) => play(node, clock, answer, request, signal),
   };
 }
 
 async function* play(
   node: string,
+  clock: Clock,
   answer: ScriptedAnswer,
   request: ModelRequest,
   signal: AbortSignal,
 ): AsyncIterable<ModelChunk> {
   const { value, error, toolCalls = [], delayMs } = answer;
-  if (delayMs) await sleep(delayMs, signal);
+  if (delayMs) await sleep(clock, delayMs, signal);
   if (error) throw new ProviderError(error.code, error.message);
 
   // A real model that is offered no tools calls none.

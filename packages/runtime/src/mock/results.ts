@@ -1,6 +1,7 @@
-import { GraphError, type Json, toJson } from "@graph/spec/plan";
+import { GraphError, type Json, type JsonObject, type PlanNode, toJson } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
+import type { Change } from "../events.ts";
 import { resultCheck } from "../nodes/check-result.ts";
 import { checkAnswer } from "../nodes/human.ts";
 import type { Mock } from "./mock.ts";
@@ -19,10 +20,11 @@ export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined 
   return type === "command" || type === "tool" ? job.services.admission.run(job, play) : play();
 }
 
-async function playAnswer(job: Job, { value, error, delayMs }: ScriptedAnswer): Promise<Json> {
+async function playAnswer(job: Job, { value, error, delayMs, updates }: ScriptedAnswer): Promise<Json> {
   const { plan } = job.visit.node;
-  if (delayMs) await sleep(delayMs, job.signal);
-  if (error) throw new GraphError(error.code, error.message);
+  if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
+  if (error) throw new GraphError(error.code, error.message, error.printed);
+  if (updates) job.writes = declaredWrites(plan, updates);
   if (plan.type === "human") {
     return checkAnswer(
       { choices: plan.choices?.map(({ name }) => name) ?? [], form: plan.form ?? null },
@@ -32,6 +34,16 @@ async function playAnswer(job: Job, { value, error, delayMs }: ScriptedAnswer): 
   const result = value === undefined ? standIn(job) : value;
   return resultCheck(plan)(
     toJson(plan.choices && typeof result === "string" ? { choice: result } : result, "The answer"),
+  );
+}
+
+function declaredWrites(plan: PlanNode, updates: readonly JsonObject[]): Change[] {
+  const writes = updates.flatMap((patch) => Object.entries(patch));
+  const stray = writes.find(([field]) => plan.type !== "code" || !plan.writes.includes(field));
+  if (!stray) return writes;
+  throw new GraphError(
+    "invalid-state",
+    `The mock script updates "${stray[0]}", which is not in the "writes" of a code node.`,
   );
 }
 

@@ -7,6 +7,7 @@ import {
   type Json,
   type JsonObject,
   toJson,
+  toText,
 } from "@graph/spec/plan";
 
 /** Node to its answers, one per call, the last repeating. A single answer needs no list. */
@@ -15,14 +16,16 @@ export type MockScript = Readonly<Record<string, unknown>>;
 export interface ScriptedAnswer {
   /** Undefined if the answer only delays, fails or calls tools. */
   value?: Json;
-  error?: { code: string; message: string };
+  error?: { code: string; message: string; printed?: { stdout: string; stderr: string } };
   toolCalls?: { name: string; args: Json }[];
   delayMs?: number;
+  /** What a code node would have given `context.update`. */
+  updates?: JsonObject[];
 }
 
 export type Script = ReadonlyMap<string, readonly ScriptedAnswer[]>;
 
-const DIRECTIVES = ["$value", "$error", "$tool_calls", "$delay_ms"];
+const DIRECTIVES = ["$value", "$error", "$tool_calls", "$delay_ms", "$update"];
 
 function invalid(place: string, problem: string): GraphError {
   return new GraphError("invalid-mock", `In the mock script, ${place} ${problem}`);
@@ -45,7 +48,7 @@ export function readScript(script: MockScript): Script {
   return new Map(entries);
 }
 
-function readAnswer(answer: Json, place: string): ScriptedAnswer {
+export function readAnswer(answer: Json, place: string): ScriptedAnswer {
   if (!isObject(answer) || !Object.keys(answer).some((key) => key.startsWith("$"))) return { value: answer };
   const stray = Object.keys(answer).find((key) => !DIRECTIVES.includes(key));
   if (stray !== undefined) {
@@ -61,14 +64,22 @@ function readAnswer(answer: Json, place: string): ScriptedAnswer {
       `has ${describeValue(delayMs)} for "$delay_ms". It must be a number of milliseconds.`,
     );
   }
+  const updates = answer.$update === undefined ? undefined : [answer.$update].flat();
+  if (updates && !updates.every(isObject))
+    throw invalid(place, 'has an "$update" that is not an object of state fields.');
   const failure: JsonObject = isObject(error) ? error : { message: error ?? null };
+  const printed =
+    "stdout" in failure || "stderr" in failure
+      ? { stdout: toText(failure.stdout), stderr: toText(failure.stderr) }
+      : undefined;
   return {
     value,
     delayMs,
+    updates,
     error:
       error === undefined
         ? undefined
-        : { code: String(failure.code ?? "scripted-error"), message: String(failure.message) },
+        : { code: String(failure.code ?? "scripted-error"), message: String(failure.message), printed },
     toolCalls: calls === undefined ? undefined : [calls].flat().map((call) => readToolCall(call, place)),
   };
 }

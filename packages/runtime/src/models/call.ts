@@ -61,7 +61,7 @@ async function sendUntilTaken(
       const next = job.services.mock?.take(job.visit);
       const received = await receive(
         job,
-        target.provider ?? mockProvider(job.visit.path, next?.answer),
+        target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
         request,
       );
       const outcome = settle(job, received, target, request, resends);
@@ -71,7 +71,7 @@ async function sendUntilTaken(
     const outcome = await job.services.admission.run(job, send, reserved);
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
-    await sleep(outcome.retryInMs, job.signal);
+    await sleep(job.services.clock, outcome.retryInMs, job.signal);
   }
 }
 

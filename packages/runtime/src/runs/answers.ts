@@ -23,7 +23,7 @@ export function isAnswered({ journal }: Opened, id: string): boolean {
 }
 
 /** Checks every answer before any is posted, so that a wrong one changes nothing. */
-export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions): InboxMessage[] {
+export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions, at: number): InboxMessage[] {
   const { run, journal } = opened;
   const waits = new Map(openWaits(run, run.status === "failed").map((wait) => [wait.id, wait]));
   const open = [...waits.keys()];
@@ -42,7 +42,6 @@ export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions)
     given.push([open[0] as string, answer]);
   }
 
-  const at = Date.now();
   return given.map(([key, value]) => {
     const wait = waits.get(key);
     if (wait) return { key, at, value: checkAnswer(wait, value, `The answer to "${key}"`) };

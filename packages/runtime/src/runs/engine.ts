@@ -57,6 +57,10 @@ export class Engine {
     this.#script = options.mock === undefined ? undefined : readScript(options.mock);
   }
 
+  now(): number {
+    return this.extensions.host.clock.now();
+  }
+
   load(source: GraphSource): Promise<Graph> {
     return loadWith(this.extensions.host, source, this.options);
   }

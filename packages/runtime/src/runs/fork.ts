@@ -29,7 +29,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const start = seal(
     {
       ...earlier,
-      at: Date.now(),
+      at: engine.now(),
       version: JOURNAL_VERSION,
       graph: program.plan.name,
       input: checkInput(program.root, earlier.input, "The run's input"),

@@ -14,7 +14,7 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
   const { store } = engine;
   const opened = await engine.open(id);
   const { run, program } = opened;
-  const answers = checkAnswers(opened, options);
+  const answers = checkAnswers(opened, options, engine.now());
   const set = checkPatch(run, options.set);
   if (run.status === "ok" || run.status === "cancelled") return resultOf(run);
   if (engine.options.dryRun && !run.start.dryRun) {
@@ -42,7 +42,7 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
     const releasesPauses =
       options.answers === undefined && options.answer === undefined && run.status === "paused";
     for (const wait of releasesPauses ? openWaits(run) : []) {
-      if (wait.kind === "pause") await store.post(id, { key: wait.id, at: Date.now() });
+      if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
     }
     return prepare(engine, current, options, set);
   });
@@ -51,7 +51,7 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const isAlive = async (): Promise<boolean> =>
     ["running", "paused"].includes((await engine.find(id)).status);
-  if (await isAlive()) await engine.store.post(id, { key: CANCEL_KEY, at: Date.now() });
+  if (await isAlive()) await engine.store.post(id, { key: CANCEL_KEY, at: engine.now() });
   while (await isAlive()) {
     const lease = await engine.store.acquire(id);
     if (!lease) await pause();
@@ -151,7 +151,7 @@ export async function prepare(
         `${file} has changed since this run began. The run goes on with the graph that it began with. ${advice}`,
       );
     }
-    driver.resume({ event: "run_resume", at: Date.now(), ...(set && { set }) }, inbox);
+    driver.resume({ event: "run_resume", at: engine.now(), ...(set && { set }) }, inbox);
   };
   return { opened, options, begin };
 }

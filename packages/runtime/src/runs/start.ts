@@ -37,7 +37,7 @@ export async function startRun(
 
   const start: RunStartEvent = {
     event: "run_start",
-    at: Date.now(),
+    at: engine.now(),
     version: JOURNAL_VERSION,
     graph: name,
     input: checkInput(program.root, toJson(given ?? {}, "The input"), "The input"),
@@ -54,7 +54,7 @@ export async function startRun(
   if (memory) start.memory = memory;
   const carried = thread === undefined ? [] : await store.thread(namespace, thread);
   // Loading code takes time that is not the run's.
-  start.at = Date.now();
+  start.at = engine.now();
   const run = begin(settingOf(program, { id, thread }, carried), start);
   const journal = run.step.events;
   const record = {
