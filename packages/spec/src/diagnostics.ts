@@ -13,6 +13,8 @@ export interface Diagnostic {
   /** The text of that line, and how many characters from `column` are at fault. */
   sourceLine: string;
   length: number;
+  /** The other places involved, each with a few words on its part. */
+  related?: (Location & { message: string })[];
 }
 
 export type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length">;
@@ -21,8 +23,13 @@ const WIDEST_LINE = 120;
 
 /** A diagnostic as a compiler prints it: the place, the message, and the source line with a caret. */
 export function formatDiagnostic(diagnostic: Diagnostic): string {
-  const { file, line, column, severity, code, message, sourceLine, length } = diagnostic;
-  const heading = `${file}:${line}:${column}: ${severity} ${code}: ${message}`;
+  const { severity, code, message, related = [] } = diagnostic;
+  const notes = related.map((note) => excerpt(note, `note: ${note.message}`));
+  return [excerpt(diagnostic, `${severity} ${code}: ${message}`), ...notes].join("\n");
+}
+
+function excerpt({ file, line, column, sourceLine, length }: Location, text: string): string {
+  const heading = `${file}:${line}:${column}: ${text}`;
   if (sourceLine.trim() === "") return heading;
   const from = column > WIDEST_LINE - 20 ? column - WIDEST_LINE / 2 : 0;
   const shown = sourceLine.slice(from, from + WIDEST_LINE).replace(/\p{Cc}/gu, " ");

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../diagnostics.ts";
+import type { Diagnostic, Location } from "../diagnostics.ts";
 import type { Document, DocumentPath, Focus } from "../document.ts";
 
 type Source = Omit<Document, "value">;
@@ -12,6 +12,13 @@ interface Notes {
   /** The values that were refused, and every path on the way to one. */
   dropped: Set<string>;
   aboveDropped: Set<string>;
+}
+
+/** Another place that a problem involves. */
+export interface Related {
+  place: Place;
+  message: string;
+  focus?: Focus;
 }
 
 /** A spot in a file, which problems can be reported at. */
@@ -60,12 +67,12 @@ export class Place {
     return new Place(this.#notes, [...this.#path, ...steps]);
   }
 
-  error(code: string, message: string, focus?: Focus): void {
-    this.#report("error", code, message, focus);
+  error(code: string, message: string, focus?: Focus, related: readonly Related[] = []): void {
+    this.#report({ code, severity: "error", message }, focus, related);
   }
 
-  warning(code: string, message: string, focus?: Focus): void {
-    this.#report("warning", code, message, focus);
+  warning(code: string, message: string, focus?: Focus, related: readonly Related[] = []): void {
+    this.#report({ code, severity: "warning", message }, focus, related);
   }
 
   /** Notes that the value here was refused. */
@@ -90,9 +97,21 @@ export class Place {
       .map(({ key }) => key);
   }
 
-  #report(severity: Diagnostic["severity"], code: string, message: string, focus?: Focus): void {
-    const { diagnostics, source } = this.#notes;
-    diagnostics.push({ code, severity, message, ...source.locate(this.#writtenPath(), focus) });
+  #report(
+    finding: Pick<Diagnostic, "code" | "severity" | "message">,
+    focus: Focus | undefined,
+    others: readonly Related[],
+  ): void {
+    const related = others.map((other) => ({ message: other.message, ...other.place.#locate(other.focus) }));
+    this.#notes.diagnostics.push({
+      ...finding,
+      ...this.#locate(focus),
+      ...(related.length > 0 && { related }),
+    });
+  }
+
+  #locate(focus: Focus | undefined): Location {
+    return this.#notes.source.locate(this.#writtenPath(), focus);
   }
 
   #way(): string[] {
