@@ -72,6 +72,7 @@ function defineRunning(program: Command, define: Define): void {
     flags.repeatable("--set <field=json>", "write to a state field"),
     option("--thread <name>", "this thread's current run, in place of an id"),
     option("--namespace <name>", "the thread's namespace"),
+    option("--dry-run", "refuse unless it is a dry run, which stays one in any case"),
     ...flags.driveOptions(),
   ];
   define(

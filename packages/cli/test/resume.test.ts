@@ -53,7 +53,7 @@ test("--set patches state at a pause, and a changed file is reported", async () 
   expect(resumed).toMatchObject({ ...refusal(0, "warning graph-changed"), stdout: "a=b\n" });
 });
 
-test("a long delay says when to resume, and resuming without the mock warns", async () => {
+test("a long delay says when to resume, and a resume keeps the mock", async () => {
   const nodes = {
     write: { type: "agent", prompt: "Write.", next: "later" },
     later: { type: "output", delay: "2h" },
@@ -62,7 +62,10 @@ test("a long delay says when to resume, and resuming without the mock warns", as
   expect(await folder.graph("run", "g.json", "--id", "r", "--mock", "mock.json")).toMatchObject(
     refusal(3, "Z (in "),
   );
-  expect(await folder.graph("resume", "r")).toMatchObject(refusal(3, "warning mock-missing"));
+  expect(await folder.graph("resume", "r")).toMatchObject(refusal(3, "keeps its mock script"));
+  expect(await folder.graph("resume", "r", "--dry-run")).toMatchObject(
+    refusal(2, "cannot go on as a dry run"),
+  );
 });
 
 test("an answer to a run that another process holds is handed over", async () => {

@@ -48,6 +48,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   /** Replaces every node's model. */
   model?: string;
   dryRun?: true;
+  /** The mock script, so that a resume makes no real call. */
+  mock?: JsonObject;
   forkOf?: string;
   /** A fork is on no thread, and starts with what its original had from one. */
   carried?: readonly ThreadEntry[];
@@ -154,7 +156,8 @@ export type VisitRecord =
 /** What the world tells the scheduler. A run's state is the fold of these. */
 export type Fact =
   | RunStartEvent
-  | (Stamped<"run_resume"> & { set?: JsonObject })
+  /** `mock` takes the place of the script that the run had. */
+  | (Stamped<"run_resume"> & { set?: JsonObject; mock?: JsonObject })
   | (Stamped<"run_pause"> & { wakeAt?: number })
   | Stamped<"cancel">
   /** `limits.max_seconds` has passed. */

@@ -24,11 +24,13 @@ export interface Program {
   reducers: Reducers;
 }
 
-const programs = new WeakMap<Plan, Promise<Program>>();
+/** By folder too: the same plan in another folder names other modules. */
+const programs = new WeakMap<Plan, Map<string | undefined, Promise<Program>>>();
 
-export function programOf(plan: Plan): Promise<Program> {
-  const program = programs.get(plan) ?? build(plan);
-  programs.set(plan, program);
+export function programOf(plan: Plan, dir: string | undefined): Promise<Program> {
+  const byFolder = programs.get(plan) ?? new Map<string | undefined, Promise<Program>>();
+  const program = byFolder.get(dir) ?? build(plan);
+  programs.set(plan, byFolder.set(dir, program));
   return program;
 }
 

@@ -81,24 +81,29 @@ function runtimeOf(engine: Engine): Runtime {
       resultOf((await engine.open(id, upTo === undefined ? undefined : Math.max(upTo, 1))).run),
     list: async (filter) =>
       (await store.list(filter)).map(({ planHash: _hash, threadLength: _length, ...summary }) => summary),
-    events: async (id, after) => store.events((await engine.find(id)).id, after),
+    events: async (id, after) =>
+      (await store.events((await engine.find(id)).id, after)).map((event) => ({ ...event })),
     prune: (options = {}) => prune(engine, options),
     close: () => engine.close(),
   };
 }
 
-async function prune({ store }: Engine, { before = Infinity, ...filter }: PruneOptions): Promise<string[]> {
+async function prune(engine: Engine, { before = Infinity, ...filter }: PruneOptions): Promise<string[]> {
+  const { store } = engine;
   const isOld = (run: StoredRun | undefined): boolean =>
     run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;
   const removed: string[] = [];
   for (const { id } of (await store.list(filter)).filter(isOld)) {
     const lease = isOld(await store.get(id)) ? await store.acquire(id) : undefined;
     if (!lease) continue;
-    // It may have been resumed just before the lease was ours.
-    if (isOld(await store.get(id))) {
+    try {
+      // It may have been resumed just before the lease was ours.
+      if (!isOld(await store.get(id))) continue;
       await store.remove(lease);
       removed.push(id);
-    } else await store.release(lease);
+    } finally {
+      if (removed.at(-1) !== id) await engine.release(lease);
+    }
   }
   return removed;
 }

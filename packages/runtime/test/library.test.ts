@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { assertOk, createRuntime, GraphError, load, memoryStore, run } from "@graph/runtime";
 import { describe, expect, test, vi } from "vitest";
-import { folder, graph, latch, untilAborted } from "./support.ts";
+import { folder, graph, latch, provider, untilAborted } from "./support.ts";
 
 const echo = graph({ done: { type: "output", value: "{{ input }}" } });
 
@@ -147,4 +147,33 @@ test("nothing starts before the result that it depends on is stored, and a store
     runtime.run(graph({ first: { type: "code", next: "second" }, second: { type: "code" } }), "go"),
   ).rejects.toMatchObject({ code: "store-full" });
   expect(second).not.toHaveBeenCalled();
+});
+
+test.each([
+  ["tset/x", "unknown-provider"],
+  ["smal", "unknown-model"],
+  ["test/", "unknown-model"],
+])("the model %s is refused before anything runs", async (model, code) => {
+  const runtime = createRuntime({ providers: [provider(["hi"])] });
+  const source = graph({ a: { type: "agent", prompt: "x" } }, { models: { small: "test/s" } });
+  await expect(runtime.run(source, "go", { model })).rejects.toMatchObject({ code });
+  expect(await runtime.list()).toEqual([]);
+  expect((await runtime.run(source, "go", { model: "small" })).output).toBe("hi");
+});
+
+test("the same graph in two folders runs each folder's own code, after a resume too", async () => {
+  const source = graph({ a: { type: "code", run: "./a.mjs#a", pause: "before" } });
+  const runtime = createRuntime();
+  for (const name of ["first", "second"]) {
+    const path = folder({ "g.graph.json": source, "a.mjs": `export const a = () => "${name}";` });
+    const { id } = await runtime.run(path("g.graph.json"), "go");
+    expect((await runtime.resume(id)).output).toBe(name);
+  }
+});
+
+test("changing an event does not change the journal", async () => {
+  const runtime = createRuntime({ listeners: [(event) => Object.assign(event, { value: "heard" })] });
+  const { id } = await runtime.run(graph({ a: { type: "transform", value: 1 } }), "go");
+  for (const event of await runtime.events(id)) Object.assign(event, { value: "read" });
+  expect((await runtime.get(id)).output).toBe(1);
 });

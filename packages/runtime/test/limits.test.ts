@@ -1,4 +1,4 @@
-import { costliest, createRuntime, run } from "@graph/runtime";
+import { costliest, createRuntime, ProviderError, run } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { calls, graph, onTestModel, provider, sleep, tool, untilAborted } from "./support.ts";
 
@@ -142,4 +142,12 @@ test("max_parallel holds over models and tools, and nesting under one slot canno
     );
     expect([result.ok, most]).toEqual([true, max_parallel]);
   }
+});
+
+test("a retryable error that may have been billed is counted, and its reservation stays spent", async () => {
+  const model = provider([new ProviderError("lost", "Lost.", { retryable: true, unbilled: false }), "late"]);
+  const nodes = { a: { type: "agent", prompt: "x", model: "test/model", max_tokens: 1000, retry: 1 } };
+  const result = await run(graph(nodes, { limits: { max_tokens: 1500 } }), "go", { providers: [model] });
+  expect(result).toMatchObject({ error: { code: "budget-exceeded" }, usage: { modelCalls: 1 } });
+  expect(model.requests).toHaveLength(1);
 });

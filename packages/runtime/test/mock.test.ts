@@ -127,3 +127,54 @@ test("a mistake in the script is named", async () => {
     code: "invalid-mock",
   });
 });
+
+test("a dry run reads memory and its thread, and changes neither", async () => {
+  const source = graph(
+    { reply: ask({ history: "chat", remember: { key: "said", append: true } }) },
+    { state: { chat: { type: "array", reduce: "messages", scope: "thread" } } },
+  );
+  const store = memoryStore();
+  const turn = async (options) => (await run(source, "go", { store, thread: "t", ...options })).state.chat;
+  await turn({ mock: { reply: "first" } });
+  expect(await turn({ dryRun: true })).toHaveLength(4);
+  const replies = (await turn({ mock: { reply: "second" } })).filter(({ role }) => role === "assistant");
+  expect(replies.map(({ content }) => content)).toEqual(["first", "second"]);
+  expect(store.memory("default", "test")).toEqual({ said: ["first", "second"] });
+});
+
+test("a run keeps its script for resumes and forks, until it is given another", async () => {
+  const nodes = {
+    a: ask({ pause: "before", next: "b" }),
+    b: { type: "command", command: ["no-such-program"], pause: "before", next: "c" },
+    c: { type: "code", pause: "before" },
+  };
+  const [store, model] = [memoryStore(), provider(["real"])];
+  const real = createRuntime({ store, providers: [model] });
+  await run(graph(nodes, onTestModel), "go", { store, id: "r", mock: { a: "one", b: "two", c: "three" } });
+  expect((await real.resume("r")).results).toEqual({ a: "one" });
+  await createRuntime({ store, mock: { b: "TWO", c: "THREE" } }).resume("r");
+  expect((await real.resume("r")).results).toEqual({ a: "one", b: "TWO", c: "THREE" });
+  const fork = await real.fork("r", { from: "c" });
+  expect((await real.resume(fork.id)).output).toBe("THREE");
+  expect(model.requests).toEqual([]);
+});
+
+test("the script that a run keeps holds no secret", async () => {
+  const runtime = createRuntime({ mock: { a: "The key is made-up-key." } });
+  const { id } = await runtime.run(graph({ a: ask() }), "go", { env: { MY_API_KEY: "made-up-key" } });
+  expect(JSON.stringify(await runtime.events(id))).not.toContain("made-up-key");
+});
+
+test.each([
+  [["shipp", "ship"], "ship", 1],
+  [["shipp"], "hold", 2],
+  [["ship"], "ship", 0],
+])("each of the answers %j that is no choice gets a warning", async (answers, choice, warnings) => {
+  const seen = recorder();
+  const judge = { type: "gate", prompt: "x", fallback: "hold", next: { ship: [], hold: [] } };
+  const { output } = await run(graph({ judge }), "go", { mock: { judge: answers }, ...seen });
+  expect(output.choice).toBe(choice);
+  expect(seen.named("warning")).toMatchObject(
+    Array(warnings).fill({ code: "mock-unusable", message: expect.stringMatching(/"judge".*ship, hold/) }),
+  );
+});

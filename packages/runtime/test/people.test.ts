@@ -115,15 +115,27 @@ describe("a human node", () => {
 
   test("takes on_timeout once its time has passed, whatever comes later", async () => {
     const runtime = createRuntime();
-    const seen = recorder();
     const start = (keys) => runtime.run(graph({ ask: yesOrNo([], { timeout: 0.3, ...keys }) }), "go");
     const [withChoice, without] = await Promise.all([start({ on_timeout: "no" }), start({})]);
     await sleep(Math.max(withChoice.wakeAt, without.wakeAt) - Date.now() + 5);
-    expect((await runtime.resume(withChoice.id, { answer: "yes", ...seen })).output).toEqual({
-      choice: "no",
-    });
-    expect(seen.named("warning")[0].code).toBe("wait-closed");
+    const answerLate = () => runtime.resume(withChoice.id, { answer: "yes" });
+    await expect(answerLate()).rejects.toMatchObject({ code: "wait-closed" });
+    expect(await runtime.get(withChoice.id)).toEqual(withChoice);
+    expect((await runtime.resume(withChoice.id)).output).toEqual({ choice: "no" });
+    await expect(answerLate()).rejects.toMatchObject({ code: "wait-closed" });
     expect((await runtime.resume(without.id)).error.code).toBe("timeout");
+  });
+
+  test("refuses a late answer in the same way while a process holds the run", async () => {
+    const [seen, slow] = [recorder(), latch()];
+    const runtime = createRuntime({ handlers: { slow: () => slow.opened } });
+    const nodes = { ask: yesOrNo([], { timeout: 0.01, on_timeout: "no" }), slow: { type: "code" } };
+    const running = runtime.run(graph(nodes, { start: ["ask", "slow"] }), "go", { id: "r", ...seen });
+    await seen.until("done", "ask");
+    for (const late of [{ answer: "yes" }, { answers: { "ask@1": "yes" } }])
+      await expect(runtime.resume("r", late)).rejects.toMatchObject({ code: "wait-closed" });
+    slow.open();
+    expect((await running).results.ask).toEqual({ choice: "no" });
   });
 });
 

@@ -58,7 +58,7 @@ nodes:
   expect(namesOn(path)).toEqual(["a", "a", "a"]);
 });
 
-test("a question's timeout passes while no process is running, and a late answer is not used", async () => {
+test("a question's timeout passes while no process is running, and a late answer is refused", async () => {
   const path = freshPath();
   const graph = await graphOf(`
 nodes:
@@ -68,7 +68,10 @@ nodes:
   const { status, wakeAt = NaN } = await inNewProcess(path, "run", graph, "go", { id: "r" });
   expect(status).toBe("paused");
   while (Date.now() <= wakeAt) await sleep(20);
-  const late = await inNewProcess(path, "resume", "r", { answer: "approve" });
+  await expect(inNewProcess(path, "resume", "r", { answer: "approve" })).rejects.toMatchObject({
+    code: "wait-closed",
+  });
+  const late = await inNewProcess(path, "resume", "r");
   expect(late).toMatchObject({ status: "ok", results: { ask: { choice: "drop" } } });
   expect(namesOn(path)).toEqual(["tidy"]);
 });

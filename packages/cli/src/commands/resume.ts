@@ -5,7 +5,7 @@ import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { parseAnswers } from "../inputs/answers.ts";
 import { parsePatch } from "../inputs/values.ts";
-import { warn } from "../print/streams.ts";
+import { announceKept } from "../running/announce.ts";
 import { drive } from "../running/drive.ts";
 
 interface Flags extends DriveFlags {
@@ -22,7 +22,7 @@ export default async function resume(given: string | undefined, flags: Flags): P
   return drive(flags, async (runtime, hooks) => {
     const id = given ?? (await currentRun(runtime, flags));
     const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
-    if (flags.mock === undefined) await warnIfScripted(runtime, id);
+    await announceKept(runtime, id, flags);
     return runtime.resume(id, { ...answers, set, ...hooks });
   });
 }
@@ -37,13 +37,4 @@ async function currentRun(runtime: Runtime, { thread, namespace = "default" }: F
     "unknown-run",
     `There is no run on the thread "${thread}" in the namespace "${namespace}".`,
   );
-}
-
-/** A run does not keep its mock script. */
-async function warnIfScripted(runtime: Runtime, id: string): Promise<void> {
-  const [start, ...events] = await runtime.events(id);
-  const last = events.at(-1);
-  const isOver = last?.event === "run_end" && last.status !== "failed";
-  if (isOver || (start && "dryRun" in start) || !events.some((event) => "scripted" in event)) return;
-  warn("mock-missing", "This run has had scripted answers. Without --mock, it goes on with real models.");
 }

@@ -5,9 +5,9 @@ import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { canAsk, converse } from "../people/converse.ts";
 import { resumeCommand } from "../people/instructions.ts";
-import { shortPath } from "../print/command-line.ts";
-import { note, noteError } from "../print/streams.ts";
+import { noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
+import { announce } from "./announce.ts";
 import { exitCodeOf, explainOutcome } from "./outcome.ts";
 import { withRuntime } from "./runtime.ts";
 import { isKept } from "./store.ts";
@@ -61,13 +61,6 @@ export async function drive(
     explainOutcome(result, flags);
     return isTraced ? exitCodeOf(result, isInterrupted) : EXIT.failed;
   });
-}
-
-function announce({ mock, dryRun, quiet }: DriveFlags): void {
-  if (quiet) return;
-  if (dryRun) note("Dry run: no model, code, command or tool is called.", "dim");
-  else if (mock !== undefined)
-    note(`No model is called: the answers are scripted in ${shortPath(mock)}`, "dim");
 }
 
 /** A trace that cannot be written must not cost the result. */

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
 import { createRuntime, type Runtime } from "@graph/runtime";
+import { messageOf } from "@graph/spec/plan";
 import { EXAMPLES_FOLDER } from "../assets.ts";
 import { advised, hasCode } from "../errors.ts";
 import type { RuntimeFlags } from "../flags.ts";
+import { warn } from "../print/streams.ts";
 import { openStore } from "./store.ts";
 
 /** A program that ignores SIGTERM must not hold up the exit, which kills it. */
@@ -31,6 +33,8 @@ export async function withRuntime<T>(
       ? advised(error, `The store is ${flags.store}; --store names another.`)
       : error;
   } finally {
-    await Promise.race([runtime.close(), sleep(LONGEST_CLOSE_MS)]);
+    // What was stored is safe by now, and the result or the error matters more.
+    const closing = runtime.close().catch((error) => warn("store-not-closed", messageOf(error)));
+    await Promise.race([closing, sleep(LONGEST_CLOSE_MS)]);
   }
 }

@@ -87,7 +87,8 @@ export class Driver {
   emit(event: RunEvent): void {
     for (const listener of this.#holding.listeners) {
       try {
-        const returned: unknown = listener(event, { id: this.#run.id });
+        // A copy, since the run and a store in memory keep the event. The values in it are frozen.
+        const returned: unknown = listener({ ...event }, { id: this.#run.id });
         if (returned instanceof Promise) returned.catch(() => {});
       } catch {
         // A listener only watches.
@@ -150,10 +151,7 @@ export class Driver {
       const wait = this.#run.waits.get(key);
       if (!wait || wait.visit.frozen) continue;
       const { timer, path: node, task } = wait.visit;
-      if (timer?.kind === "answer" && at > timer.due) {
-        this.warn("wait-closed", `The answer to "${key}" came after its timeout, and was not used.`);
-        continue;
-      }
+      if (timer?.kind === "answer" && at > timer.due) continue;
       this.report({
         event: "answer",
         at: this.#clock.now(),

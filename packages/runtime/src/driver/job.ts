@@ -102,6 +102,10 @@ export class Job {
     if (!this.isLive) throw this.stopped();
   }
 
+  warn(code: string, message: string): void {
+    if (this.isLive) this.#driver.warn(code, message);
+  }
+
   token(kind: "text" | "reasoning", text: string): void {
     const { path: node, task } = this.visit;
     if (this.isLive)

@@ -48,7 +48,10 @@ export class JournalWriter {
     else {
       for (const event of step.events) pending.events.push(event);
       for (const effect of step.effects) pending.effects.push(effect);
-      if (step.memory) pending.memory = [...(pending.memory ?? []), ...step.memory];
+      for (const write of step.memory ?? []) {
+        pending.memory ??= [];
+        pending.memory.push(write);
+      }
     }
     if (this.#draining) return;
     this.#draining = true;
@@ -114,15 +117,14 @@ export class JournalWriter {
     if (waiting) for (const resolve of waiting) resolve();
   }
 
-  #changes({ memory }: Step): RunChanges | undefined {
-    const { status, now, wakeAt, thread, root } = this.#run;
+  #changes(step: Step): RunChanges | undefined {
+    const { status, now, wakeAt, thread, root, start } = this.#run;
+    // A dry run's placeholders must not reach later runs.
+    const memory = start.dryRun ? undefined : step.memory;
     if (status === this.#status) return memory && { memory };
     this.#status = status;
     const progress = { status, updatedAt: now, wakeAt };
-    return {
-      memory,
-      progress,
-      thread: status === "ok" && thread !== undefined ? root.state.threadEntry() : undefined,
-    };
+    const extendsThread = status === "ok" && thread !== undefined && !start.dryRun;
+    return { memory, progress, thread: extendsThread ? root.state.threadEntry() : undefined };
   }
 }

@@ -120,7 +120,10 @@ export interface ProviderErrorOptions {
   /** The request was turned away (a rate limit, an overload, no connection), so it may be sent again. */
   retryable?: boolean;
   retryAfterMs?: number;
-  /** The request was refused or never sent, so it cost nothing. Default: the same as `retryable`. */
+  /**
+   * The request was refused or never sent, so it cost nothing. Default: the same as `retryable`.
+   * If false, its reservation stays spent, and it is sent again only by the node's `retry`.
+   */
   unbilled?: boolean;
 }
 

@@ -5,7 +5,8 @@ import type { JournalEvent, RunStatus } from "../events.ts";
 export type Awaitable<T> = T | Promise<T>;
 
 /**
- * Keeps runs. It never looks inside an event, a message or a plan: it gives back the JSON that it was given.
+ * Keeps runs. It gives back the JSON that it was given, with each object's keys in their order: a plan's hash and
+ * the text of a prompt depend on that. It need not look inside an event, a message or a plan.
  * Each method is atomic, also between processes.
  */
 export interface Store {
@@ -31,11 +32,14 @@ export interface Store {
   post(id: string, message: InboxMessage): Awaitable<boolean>;
   /** The run's messages in the order that they were posted, less the first `after`. */
   inbox(id: string, after?: number): Awaitable<InboxMessage[]>;
-  /** Calls `notify` soon after a post to the run, from any process, until the lease is released. Spare calls do no harm. */
+  /**
+   * Calls `notify` soon after a post to the run, from any process, until the lease is released. That includes a post
+   * made just before this call, which the holder may have missed. Spare calls do no harm.
+   */
   watch(run: Lease, notify: () => void): void;
 
   get(id: string): Awaitable<StoredRun | undefined>;
-  /** Newest first. */
+  /** Newest first, by `createdAt`. Of two with the same time, the one created later comes first. */
   list(filter?: RunFilter): Awaitable<StoredRun[]>;
   /** The journal, less its first `after` events. */
   events(id: string, after?: number): Awaitable<JournalEvent[]>;

@@ -53,11 +53,19 @@ export async function findGraph(name: string, searchPaths: readonly string[]): P
   }
   if (isPath) throw new GraphError("missing-file", `There is no graph file "${name}".`);
 
-  const listings = await Promise.all(folders.map((folder) => readdir(folder).catch(() => [])));
-  const files = listings.flat().filter((file) => /\.graph\.(ya?ml|json)$/.test(file));
-  const names = name.includes(".") ? files : files.map((file) => file.replace(/\.graph\.\w+$/, ""));
+  const names = (await Promise.all(folders.map((folder) => graphsIn(folder, name.includes("."))))).flat();
   throw new GraphError(
     "missing-file",
     `There is no graph "${name}" here or on GRAPH_PATH.${didYouMean(name, new Set(names))}`,
   );
+}
+
+/** What `findGraph` would find in a folder. */
+async function graphsIn(folder: string, withExtensions: boolean): Promise<string[]> {
+  const names = (await readdir(folder).catch(() => [])).map(async (entry) => {
+    const [, name] = /^(.*)\.graph\.(ya?ml|json)$/.exec(entry) ?? [];
+    if (name !== undefined) return withExtensions ? entry : name;
+    return (await isFile(join(folder, entry, `${entry}.graph.yaml`))) ? entry : [];
+  });
+  return (await Promise.all(names)).flat();
 }

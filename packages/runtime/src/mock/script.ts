@@ -91,3 +91,8 @@ function readToolCall(call: Json, place: string): { name: string; args: Json } {
     throw invalid(place, 'has a tool call that is not like { "name": "search", "args": {} }.');
   return { name: called, args: args ?? spelledOut ?? {} };
 }
+
+/** It may be a test of repairs or of `fallback`, so it is no error. But it may as well be a misspelling. */
+export function unusableAnswer({ node }: { node: string }, problems: readonly string[]): string {
+  return `A scripted answer of "${node}" does not fit, and is treated as a model's bad answer: a repair takes the next one. ${problems.join(" ")}`;
+}

@@ -17,6 +17,10 @@ export interface AnswerReader {
 export function answerReader(schema: JsonSchema, accepted = schema): AnswerReader {
   const conform = compileSchema(accepted);
   const choices = (schema.properties?.choice?.enum ?? []).map(String);
+  const notAnAnswer =
+    choices.length > 0
+      ? `It is neither a JSON object nor one of the choices: ${choices.join(", ")}.`
+      : "It is not a JSON object.";
   const choiceIn = (text: string): string | undefined => {
     const word = text.trim().replace(/^["'`*]+|["'`*.]+$/g, "");
     return (
@@ -29,7 +33,7 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
     read(text) {
       const bare = choiceIn(text);
       const value = bare === undefined ? objectIn(text) : { choice: bare };
-      if (value === undefined) return { value: null, problems: ["It is not a JSON object."] };
+      if (value === undefined) return { value: null, problems: [notAnAnswer] };
       const choice = value.choice === undefined ? undefined : choiceIn(String(value.choice));
       return conform(toJson(choice === undefined ? value : { ...value, choice }, "The answer"));
     },

@@ -100,7 +100,9 @@ function settle(
     cost: 0,
   } as const;
   const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
-  if (!retryable) return unbilled ? { ...failed, usage: NOTHING_USED } : failed;
+  // What may have cost something is counted, and only the node's `retry` repeats it: bounds allow for no more.
+  if (!(unbilled ?? retryable)) return failed;
+  if (!retryable) return { ...failed, usage: NOTHING_USED };
   const retryInMs = Math.ceil(retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends * (1 + Math.random() / 4));
   const goesAgain = resends < MAX_RESENDS && retryInMs <= LONGEST_BACKOFF_MS;
   return { ...failed, usage: NOTHING_USED, turnedAway: true, ...(goesAgain && { retryInMs }) };

@@ -2,6 +2,7 @@ import { didYouMean, GraphError, type Json, type ModelSettings } from "@graph/sp
 import type { Job } from "../driver/job.ts";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
+import { unusableAnswer } from "../mock/script.ts";
 import type { BoundTool } from "../tools/bind.ts";
 import { callTool } from "../tools/call.ts";
 import { wireName } from "../tools/names.ts";
@@ -71,6 +72,7 @@ export async function converse(
     const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
     if (problems.length === 0) return { value, text, prompt };
 
+    if (reply.scripted !== undefined) job.warn("mock-unusable", unusableAnswer(reply, problems));
     if (repairs++ === settings.repairs) {
       throw new GraphError(
         "invalid-output",

@@ -53,17 +53,7 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
     provider: environment.expand(entry.provider),
     model: environment.expand(entry.model),
   });
-  const provider = extensions.providers.get(providerName);
-  if (!provider) {
-    const known = [...extensions.providers.keys()];
-    const hint =
-      known.length > 0 ? didYouMean(providerName, known) : " Pass one in the runtime's `providers`.";
-    const problem =
-      providerName === ""
-        ? `"${name}" is not of the form provider/model.`
-        : `There is no provider "${providerName}".`;
-    throw new GraphError("unknown-provider", problem + hint);
-  }
+  const provider = findProvider(extensions.providers, providerName, name);
   const connection: Connection = { model };
   if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
   if (entry.apiKeyEnv !== undefined)
@@ -72,8 +62,22 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
   return { name, provider, connection, price };
 }
 
+export function findProvider(
+  providers: ReadonlyMap<string, Provider>,
+  name: string,
+  model: string,
+): Provider {
+  const provider = providers.get(name);
+  if (provider) return provider;
+  const known = [...providers.keys()];
+  const hint = known.length > 0 ? didYouMean(name, known) : " Pass one in the runtime's `providers`.";
+  const problem =
+    name === "" ? `"${model}" is not of the form provider/model.` : `There is no provider "${name}".`;
+  throw new GraphError("unknown-provider", problem + hint);
+}
+
 /** Only the first slash divides: a model's own name may have more. */
-function split({
+export function split({
   provider,
   model,
 }: Pick<ModelEntry, "provider" | "model">): [provider: string, model: string] {

@@ -18,8 +18,20 @@ export function waitClosed(id: string): GraphError {
   return new GraphError("wait-closed", `The wait "${id}" is over: it timed out, or its work was stopped.`);
 }
 
-export function isAnswered({ journal }: Opened, id: string): boolean {
-  return journal.some((event) => event.event === "answer" && event.id === id);
+export function answeredIn({ journal }: Opened): Set<string> {
+  return new Set(journal.flatMap((event) => (event.event === "answer" ? event.id : [])));
+}
+
+/** No process has had the run since, so the timeout has yet to take effect. */
+function timedOut(id: string): GraphError {
+  return new GraphError(
+    "wait-closed",
+    `The wait "${id}" has timed out, so the answer was not used. To go on, resume the run without it.`,
+  );
+}
+
+function notOpen(opened: Opened, id: string): GraphError {
+  return answeredIn(opened).has(id) ? alreadyAnswered(id) : waitClosed(id);
 }
 
 /** Checks every answer before any is posted, so that a wrong one changes nothing. */
@@ -34,8 +46,10 @@ export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions,
 
   const given: [string, unknown][] = Object.entries(answers ?? {});
   if (answer !== undefined) {
-    const last = journal.findLast((event) => event.event === "answer");
-    if (open.length === 0) throw last ? alreadyAnswered(last.id) : new GraphError("unknown-wait", listed);
+    if (open.length === 0) {
+      const last = journal.findLast((event) => event.event === "wait");
+      throw last ? notOpen(opened, last.id) : new GraphError("unknown-wait", listed);
+    }
     if (open.length > 1 || given.length > 0) {
       throw new GraphError("ambiguous-answer", `The answer does not say which wait it is for. ${listed}`);
     }
@@ -44,9 +58,10 @@ export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions,
 
   return given.map(([key, value]) => {
     const wait = waits.get(key);
+    const timer = run.waits.get(key)?.visit.timer;
+    if (timer?.kind === "answer" && at > timer.due) throw timedOut(key);
     if (wait) return { key, at, value: checkAnswer(wait, value, `The answer to "${key}"`) };
-    if (isAnswered(opened, key)) throw alreadyAnswered(key);
-    if (journal.some((event) => event.event === "wait" && event.id === key)) throw waitClosed(key);
+    if (journal.some((event) => event.event === "wait" && event.id === key)) throw notOpen(opened, key);
     throw new GraphError("unknown-wait", `There is no wait "${key}". ${listed}`);
   });
 }

@@ -1,10 +1,12 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError, type JsonObject, messageOf, toJson } from "@graph/spec/plan";
 import { Driver } from "../driver/driver.ts";
+import { Environment, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
-import type { JournalEvent } from "../events.ts";
+import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
 import type { Host } from "../host/host.ts";
 import { type Graph, type GraphSource, loadWith } from "../load.ts";
+import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { readScript, type Script } from "../mock/script.ts";
 import { type Program, programOf } from "../program.ts";
@@ -43,7 +45,7 @@ export class Engine {
   readonly options: RuntimeOptions;
   readonly extensions: Extensions;
   readonly store: Store;
-  readonly #script: Script | undefined;
+  readonly #mock: { json: JsonObject; script: Script } | undefined;
   readonly #checked = new WeakSet<Program>();
   /** The runs that it holds, each with the promise of its release. */
   readonly #held = new Map<Driver, Promise<unknown>>();
@@ -54,7 +56,9 @@ export class Engine {
     this.extensions = collectExtensions(host, options);
     this.store = options.store ?? memoryStore();
     checkVersion("store", this.store);
-    this.#script = options.mock === undefined ? undefined : readScript(options.mock);
+    if (options.mock === undefined) return;
+    const script = readScript(options.mock);
+    this.#mock = { script, json: toJson(options.mock, "The mock script") as JsonObject };
   }
 
   now(): number {
@@ -67,17 +71,24 @@ export class Engine {
 
   async program({ plan, dir }: Graph): Promise<Program> {
     this.#assertOpen();
-    const program = await programOf(plan);
+    const program = await programOf(plan, dir);
     for (const reference of program.reducerRefs)
       await program.modules.get(reference, this.extensions.host, dir);
     return program;
   }
 
   /** Under a mock, what is missing may never be needed. */
-  async check(program: Program, { dir, dryRun }: { dir?: string; dryRun?: boolean }): Promise<void> {
-    if (this.#script || dryRun || this.#checked.has(program)) return;
+  async check(program: Program, journal: readonly JournalEvent[]): Promise<void> {
+    const { dir, dryRun } = journal[0] as RunStartEvent;
+    if (this.#mock || dryRun || this.#checked.has(program) || keptScript(journal)) return;
     await checkImplementations(program, this.extensions, dir);
     this.#checked.add(program);
+  }
+
+  /** This runtime's mock script, as a journal may hold it. */
+  scriptToKeep({ variables }: Program, env: Variables | undefined): JsonObject | undefined {
+    const sources = (): Variables => ({ ...this.extensions.host.env(), ...env });
+    return this.#mock && new Environment(variables, sources).redact(this.#mock.json);
   }
 
   async find(id: string): Promise<StoredRun> {
@@ -117,7 +128,7 @@ export class Engine {
   ): Promise<RunResult> {
     const { program, run, journal } = opened;
     const { listeners = [], maxSleepSeconds = 60 } = this.options;
-    const mock = this.#script || run.start.dryRun ? new Mock(this.#script ?? new Map(), journal) : undefined;
+    const mock = this.#mockFor(opened);
     const driver = new Driver(run, new Services(this.extensions, program, run, options.env, mock), {
       store: this.store,
       lease,
@@ -134,6 +145,15 @@ export class Engine {
     return released.then(() => resultOf(run));
   }
 
+  /** Never rejects: the result or the error that came before is what the caller needs. */
+  async release(lease: Lease, warn?: (message: string) => void): Promise<void> {
+    try {
+      await this.store.release(lease);
+    } catch (error) {
+      warn?.(`The store could not release run "${lease.id}", which may stay held: ${messageOf(error)}`);
+    }
+  }
+
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
@@ -147,6 +167,12 @@ export class Engine {
     }
     await Promise.allSettled(this.#held.values());
     await this.store.close();
+  }
+
+  #mockFor({ run, journal }: Opened): Mock | undefined {
+    if (this.#mock) return new Mock(this.#mock.script, journal);
+    const kept = keptScript(journal);
+    return kept || run.start.dryRun ? new Mock(readScript(kept ?? {}), journal) : undefined;
   }
 
   async #hold(
@@ -170,7 +196,7 @@ export class Engine {
     } finally {
       own?.removeEventListener("abort", cancel);
       await driver.services.close();
-      await this.store.release(lease);
+      await this.release(lease, (message) => driver.warn("lease-kept", message));
       this.#held.delete(driver);
     }
   }

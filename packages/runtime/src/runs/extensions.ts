@@ -1,6 +1,7 @@
-import { GraphError, own } from "@graph/spec/plan";
+import { didYouMean, GraphError, own } from "@graph/spec/plan";
 import type { Extensions } from "../driver/services.ts";
 import type { Host } from "../host/host.ts";
+import { findProvider, split } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
 import type { Program } from "../program.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
@@ -43,6 +44,26 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
     tools: byName("tools", options.tools, "name", "run"),
     handlers: options.handlers ?? {},
   };
+}
+
+/** A caller's `model` replaces every node's, so one that cannot work is a mistake in the call. */
+export function checkModel({ nodes, root }: Program, { providers }: Extensions, name: string): void {
+  const callers = nodes.filter(
+    ({ plan }) => plan.type === "agent" || "calls" in plan || (plan.type === "gate" && "prompt" in plan),
+  );
+  for (const graph of new Set(callers.length > 0 ? callers.map((node) => node.graph) : [root])) {
+    const { models } = graph.plan;
+    // What an alias stands for is the graph's own business, and may depend on the environment.
+    if (own(models, name)) continue;
+    const [provider, model] = split({ model: name });
+    if (provider === "" || model === "") {
+      throw new GraphError(
+        "unknown-model",
+        `The model "${name}" is neither provider/model nor an alias in "models".${didYouMean(name, Object.keys(models))}`,
+      );
+    }
+    if (!provider.includes("${")) findProvider(providers, provider, name);
+  }
 }
 
 /** Finds a missing module, handler or tool before the run has spent anything. */

@@ -1,6 +1,7 @@
 import { didYouMean, GraphError, seal } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import { checkInput } from "../input.ts";
+import { keptScript } from "../mock/kept.ts";
 import type { RunResult } from "../result.ts";
 import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
@@ -11,7 +12,7 @@ import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
 
 export async function forkRun(engine: Engine, originalId: string, options: ForkOptions): Promise<RunResult> {
-  const { from, id = crypto.randomUUID() } = options;
+  const { from, id = crypto.randomUUID() } = options ?? {};
   checkName("id", id);
   checkName("from", from ?? "");
   const original = await engine.read(originalId);
@@ -35,12 +36,13 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       input: checkInput(program.root, earlier.input, "The run's input"),
       forkOf: originalId,
       carried: carried.length > 0 ? carried : undefined,
+      mock: engine.scriptToKeep(program, options.env) ?? keptScript(original.journal),
       ...(engine.options.dryRun && { dryRun: true }),
       ...(edited && { dir: edited.dir, file: edited.file }),
     },
     "The run",
   ) as unknown as RunStartEvent;
-  await engine.check(program, start);
+  await engine.check(program, [start]);
 
   const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);
   const { namespace } = original.stored;

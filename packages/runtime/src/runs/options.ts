@@ -17,9 +17,12 @@ export interface RuntimeOptions extends LoadOptions {
   store?: Store;
   /** They hear every run of this runtime. */
   listeners?: readonly Listener[];
-  /** No model is called: the script answers, or else a placeholder. Unscripted code, commands and tools still run. */
+  /**
+   * No model is called: the script answers, or else a placeholder. Unscripted code, commands and tools still run.
+   * A run keeps its script, for resumes and forks on a runtime that has none.
+   */
   mock?: MockScript;
-  /** As `mock`, and no code, command or tool runs either. A run stays a dry run when it is resumed. */
+  /** As `mock`, and no code, command or tool runs either. It leaves threads and memory alone, and stays dry when resumed. */
   dryRun?: boolean;
   /** A delay with more than this left pauses the run, which then has a `wakeAt`. Default 60. */
   maxSleepSeconds?: number;

@@ -1,9 +1,10 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
 import { CANCEL_KEY, type Driver } from "../driver/driver.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
+import { keptScript } from "../mock/kept.ts";
 import { hashOf } from "../program.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
-import { alreadyAnswered, checkAnswers, checkPatch, isAnswered, waitClosed } from "./answers.ts";
+import { alreadyAnswered, answeredIn, checkAnswers, checkPatch, waitClosed } from "./answers.ts";
 import type { Engine, Opened } from "./engine.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 
@@ -22,7 +23,7 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
   }
 
   if (answers.length > 0 && !set) {
-    if (run.status !== "running") await engine.check(program, run.start);
+    if (run.status !== "running") await engine.check(program, opened.journal);
     await postAnswers(engine, id, answers);
     return deliver(engine, opened, answers, options);
   }
@@ -37,7 +38,7 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
   return withLease(engine, lease, async () => {
     const current = await refresh(engine, opened);
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
-    await engine.check(program, run.start);
+    await engine.check(program, current.journal);
     await postAnswers(engine, id, answers);
     const releasesPauses =
       options.answers === undefined && options.answer === undefined && run.status === "paused";
@@ -82,7 +83,8 @@ async function deliver(
   let opened = first;
   const isDelivered = async (): Promise<boolean> => {
     opened = await refresh(engine, opened);
-    const missed = answers.filter(({ key }) => !isAnswered(opened, key));
+    const answered = answeredIn(opened);
+    const missed = answers.filter(({ key }) => !answered.has(key));
     const closed = missed.find(({ key }) => !opened.run.waits.has(key) || opened.run.status === "cancelled");
     if (closed) throw waitClosed(closed.key);
     return missed.length === 0;
@@ -92,7 +94,7 @@ async function deliver(
     if (lease) {
       return withLease(engine, lease, async () => {
         if ((await isDelivered()) && opened.run.status !== "running") return undefined;
-        await engine.check(opened.program, opened.run.start);
+        await engine.check(opened.program, opened.journal);
         return prepare(engine, opened, options);
       });
     }
@@ -122,7 +124,7 @@ export async function withLease(
   try {
     prepared = await decide();
   } finally {
-    if (!prepared) await engine.store.release(lease);
+    if (!prepared) await engine.release(lease);
   }
   if (!prepared) return resultOf((await engine.open(lease.id)).run);
   return engine.drive(prepared.opened, lease, prepared.options, prepared.begin);
@@ -143,6 +145,9 @@ export async function prepare(
       () => "gone",
     ));
   const inbox = await engine.store.inbox(run.id);
+  const mock = engine.scriptToKeep(program, options.env);
+  const isNewScript = mock && JSON.stringify(mock) !== JSON.stringify(keptScript(opened.journal));
+  const changes = { ...(set && { set }), ...(isNewScript && { mock }) };
   const begin = (driver: Driver): void => {
     if (onDisk && onDisk !== program.hash) {
       const advice = "To use the file, fork the run onto it.";
@@ -151,7 +156,7 @@ export async function prepare(
         `${file} has changed since this run began. The run goes on with the graph that it began with. ${advice}`,
       );
     }
-    driver.resume({ event: "run_resume", at: engine.now(), ...(set && { set }) }, inbox);
+    driver.resume({ event: "run_resume", at: engine.now(), ...changes }, inbox);
   };
   return { opened, options, begin };
 }

@@ -6,6 +6,7 @@ import type { Program } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
 import { type Engine, settingOf } from "./engine.ts";
+import { checkModel } from "./extensions.ts";
 import type { RunOptions } from "./options.ts";
 
 const LONGEST_NAME = 256;
@@ -47,7 +48,10 @@ export async function startRun(
   if (graph.file !== undefined) start.file = graph.file;
   if (model !== undefined) start.model = model;
   if (engine.options.dryRun) start.dryRun = true;
-  await engine.check(program, start);
+  const mock = engine.scriptToKeep(program, options.env);
+  if (mock) start.mock = mock;
+  if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
+  await engine.check(program, [start]);
 
   const { store } = engine;
   const memory = await readMemory(engine, program, namespace);

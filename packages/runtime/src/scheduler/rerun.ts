@@ -67,7 +67,7 @@ class Fork {
 
   patch(fact: Fact & { event: "run_resume" }): void {
     const kept = Object.entries(fact.set ?? {}).filter(([field]) => this.run.root.state.declares(field));
-    if (!this.run.outcome) this.#apply({ ...fact, set: Object.fromEntries(kept) });
+    if (!this.run.outcome) this.#apply({ event: "run_resume", at: fact.at, set: Object.fromEntries(kept) });
   }
 
   repeat(original: Visit, fact: Fact, records: VisitRecord[]): void {

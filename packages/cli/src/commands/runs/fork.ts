@@ -1,5 +1,6 @@
 import type { ExitCode } from "../../exit-code.ts";
 import type { DriveFlags } from "../../flags.ts";
+import { announceKept } from "../../running/announce.ts";
 import { drive } from "../../running/drive.ts";
 
 interface Flags extends DriveFlags {
@@ -10,5 +11,8 @@ interface Flags extends DriveFlags {
 
 export default function fork(original: string, flags: Flags): Promise<ExitCode> {
   const { from, graph, id } = flags;
-  return drive(flags, (runtime, hooks) => runtime.fork(original, { from, graph, id, ...hooks }));
+  return drive(flags, async (runtime, hooks) => {
+    await announceKept(runtime, original, flags);
+    return runtime.fork(original, { from, graph, id, ...hooks });
+  });
 }

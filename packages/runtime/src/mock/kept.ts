@@ -1,0 +1,7 @@
+import type { JsonObject } from "@graph/spec/plan";
+import type { JournalEvent } from "../events.ts";
+
+/** The script that a run was last given, if it ever had one. */
+export function keptScript(journal: readonly JournalEvent[]): JsonObject | undefined {
+  return journal.findLast((event): event is JournalEvent & { mock: JsonObject } => "mock" in event)?.mock;
+}
