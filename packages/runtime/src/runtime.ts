@@ -1,3 +1,4 @@
+import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "./events.ts";
 import type { RunFilter, StoredRun } from "./extensions/store.ts";
 import type { Host } from "./host/host.ts";
@@ -42,6 +43,8 @@ export interface Runtime {
   list(filter?: RunFilter): Promise<RunSummary[]>;
   /** The journal, less its first `after` events. */
   events(id: string, after?: number): Promise<JournalEvent[]>;
+  /** The plan that the run began with, whatever has become of its file. */
+  plan(id: string): Promise<Plan>;
   /** Removes runs that have ended, and gives their ids. Threads and memory stay. */
   prune(options?: PruneOptions): Promise<string[]>;
   /** Stops the runs in progress so that they can be resumed, and closes the store. */
@@ -83,6 +86,7 @@ function runtimeOf(engine: Engine): Runtime {
       (await store.list(filter)).map(({ planHash: _hash, threadLength: _length, ...summary }) => summary),
     events: async (id, after) =>
       (await store.events((await engine.find(id)).id, after)).map((event) => ({ ...event })),
+    plan: async (id) => structuredClone(await engine.planOf(await engine.find(id))),
     prune: (options = {}) => prune(engine, options),
     close: () => engine.close(),
   };

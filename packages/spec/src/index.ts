@@ -1,4 +1,5 @@
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
+export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export type { Document } from "./document.ts";
 export { type CheckOptions, type CheckResult, check, type Format, type Read } from "./format.ts";
 export { type ErrorInfo, GraphError } from "./plan/errors.ts";

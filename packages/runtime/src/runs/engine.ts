@@ -1,4 +1,4 @@
-import { GraphError, type JsonObject, messageOf, toJson } from "@graph/spec/plan";
+import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
 import { Driver } from "../driver/driver.ts";
 import { Environment, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
@@ -98,6 +98,12 @@ export class Engine {
     return stored;
   }
 
+  async planOf({ id, planHash }: StoredRun): Promise<Plan> {
+    const plan = await this.store.plan(planHash);
+    if (!plan) throw new GraphError("corrupt-journal", `The store has lost the plan of run "${id}".`);
+    return plan;
+  }
+
   /** All that a replay of the run needs. */
   async read(
     id: string,
@@ -106,9 +112,7 @@ export class Engine {
     const stored = await this.find(id);
     const journal = await store.events(id);
     const { dir } = startOf(id, journal);
-    const plan = await store.plan(stored.planHash);
-    if (!plan) throw new GraphError("corrupt-journal", `The store has lost the plan of run "${id}".`);
-    const program = await this.program({ plan, dir });
+    const program = await this.program({ plan: await this.planOf(stored), dir });
     const { namespace, thread, threadLength } = stored;
     const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
     return { stored, program, journal, setting: settingOf(program, stored, carried) };

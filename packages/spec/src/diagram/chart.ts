@@ -1,0 +1,118 @@
+import { failureTargets, type GraphPlan, type Loop, type PlanNode, successors } from "../plan/plan.ts";
+
+/** A node's type, or one of the marks that a graph has no node for. */
+export type Kind = PlanNode["type"] | "resident" | "start" | "end";
+
+export interface Box {
+  /** Made up, since a node's own id may be a word of Mermaid's. */
+  id: string;
+  kind: Kind;
+  title: string;
+  notes: string[];
+  /** What a map or a child graph holds, by the name that it has in a node's path. */
+  inside?: Chart;
+}
+
+export interface Link {
+  from: Box;
+  to: Box;
+  /** The way out of `from`. A `layout` link is not seen, and only puts `to` further on. */
+  exit: Exit;
+  isBack: boolean;
+  /** The choice is also taken once the node has had this many visits. */
+  forcedAfter?: number;
+}
+
+export type Exit = `choice:${string}` | "next" | "failure" | "layout";
+
+export interface Chart {
+  start?: Box;
+  nodes: Map<string, Box>;
+  ends: Box[];
+  links: Link[];
+}
+
+type NewBox = (kind: Kind, title: string, notes?: string[]) => Box;
+
+/** What there is to draw of a plan. */
+export function chartOf(plan: GraphPlan): Chart {
+  let boxes = 0;
+  return graphChart(plan, (kind, title, notes = []) => ({ id: `n${boxes++}`, kind, title, notes }));
+}
+
+function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
+  const start = newBox("start", "start");
+  const nodes = new Map(graph.nodes.map((node) => [node.id, boxOf(node, node.id, newBox)]));
+  const ends: Box[] = [];
+  const isBack = backEdgeTest(graph.loops);
+  const boxes = (ids: string[]): [string, Box][] => ids.map((id) => [id, nodes.get(id) as Box]);
+  const links = boxes(graph.start).map(([, to]): Link => ({ from: start, to, exit: "next", isBack: false }));
+
+  for (const node of graph.nodes) {
+    const from = nodes.get(node.id) as Box;
+    const connect = (ids: string[], exit: Exit, forcedAfter?: number): void => {
+      for (const [id, to] of boxes(ids))
+        links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter });
+    };
+    connect(node.next, "next");
+    for (const { name, to } of node.choices ?? []) {
+      const forcedAfter = name === node.onExhausted ? node.maxVisits : undefined;
+      connect(to, `choice:${name}`, forcedAfter);
+      if (to.length > 0) continue;
+      const end = newBox("end", "end");
+      ends.push(end);
+      links.push({ from, to: end, exit: `choice:${name}`, isBack: false, forcedAfter });
+    }
+    connect(failureTargets(node), "failure");
+  }
+
+  if (graph.finally) {
+    const box = boxOf(graph.finally, "finally", newBox);
+    box.notes.unshift("always runs last");
+    links.push({ from: nodes.get(farthest(graph)) ?? start, to: box, exit: "layout", isBack: false });
+    nodes.set(graph.finally.id, box);
+  }
+  return { start, nodes, ends, links };
+}
+
+/** The node that is the most steps from the start. */
+function farthest({ start, nodes }: GraphPlan): string {
+  const following = new Map(nodes.map((node) => [node.id, successors(node)]));
+  const reached = new Set(start);
+  for (const id of reached) for (const next of following.get(id) ?? []) reached.add(next);
+  return [...reached].at(-1) ?? "";
+}
+
+function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
+  const kind = "resident" in node && node.resident && node.type === "agent" ? "resident" : node.type;
+  const box = newBox(kind, node.title?.trim() || name, notesOn(node));
+  if (node.type === "graph") box.inside = graphChart(node.graph, newBox);
+  if (node.type === "map")
+    box.inside = { nodes: new Map([["each", boxOf(node.each, "each", newBox)]]), ends: [], links: [] };
+  return box;
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function notesOn(node: PlanNode): string[] {
+  const { maxVisits, onExhausted, onFailure, pause, join } = node;
+  return [
+    "resident" in node && node.resident && "resident",
+    node.type === "map" && `up to ${counted(node.maxItems, "item")}`,
+    node.type === "output" && node.fail !== undefined && "fails",
+    maxVisits !== undefined && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
+    join && `joins ${join}`,
+    pause && `pauses ${pause}`,
+    onFailure === "skip" && "skipped on failure",
+  ].filter((note) => typeof note === "string");
+}
+
+/** A back edge leads to a loop's head from that loop, or from one inside it. */
+function backEdgeTest(loops: readonly Loop[]): (from: string, to: string) => boolean {
+  const innermost = new Map(loops.flatMap((loop) => loop.nodes.map((id) => [id, loop] as const)));
+  return (from, to) => {
+    let loop = innermost.get(from);
+    while (loop && loop.head !== to) loop = loop.parent === undefined ? undefined : loops[loop.parent];
+    return loop !== undefined;
+  };
+}

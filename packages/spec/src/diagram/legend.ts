@@ -1,0 +1,33 @@
+import type { Box, Link } from "./chart.ts";
+import { BACK_MARK, type ClassName, SHAPES, STATUSES, type Status } from "./looks.ts";
+
+export interface LegendEntry {
+  kind: keyof typeof SHAPES;
+  lines: string[];
+  className?: ClassName;
+}
+
+/** Explains only what the diagram uses. */
+export function legendOf(
+  boxes: readonly Box[],
+  links: readonly Link[],
+  statuses: ReadonlySet<Status>,
+): LegendEntry[] {
+  const used = new Set(boxes.map(({ kind }) => kind));
+  const kinds = (Object.keys(SHAPES) as LegendEntry["kind"][]).filter(
+    (kind) => used.has(kind) && kind !== "start" && kind !== "end",
+  );
+  const arrows = [
+    links.some(({ isBack }) => isBack) && `${BACK_MARK} loops back`,
+    links.some(({ exit }) => exit === "failure") && "dotted: failure route",
+    statuses.size > 0 && "green line: path taken",
+    statuses.size > 0 && "×2: twice",
+  ].filter((line) => typeof line === "string");
+  return [
+    ...kinds.map((kind) => ({ kind, lines: [kind === "resident" ? "resident agent" : kind] })),
+    ...STATUSES.filter((status) => statuses.has(status)).map(
+      (status): LegendEntry => ({ kind: "start", lines: [status], className: status }),
+    ),
+    ...(arrows.length > 0 ? [{ kind: "agent", lines: arrows, className: "plain" } as const] : []),
+  ];
+}
