@@ -1,4 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { graphJsonSchema } from "./dist/index.js";
+import { testJsonSchema } from "./dist/test-file/index.js";
 
-writeFileSync(new URL("dist/graph.schema.json", import.meta.url), `${JSON.stringify(graphJsonSchema())}\n`);
+const write = (name, schema) =>
+  writeFileSync(new URL(`dist/${name}.schema.json`, import.meta.url), `${JSON.stringify(schema)}\n`);
+
+write("graph", graphJsonSchema());
+write("graph-test", testJsonSchema());

@@ -11,6 +11,8 @@ const APPROVAL_FORM: JsonSchema = {
   additionalProperties: false,
 };
 
+export const APPROVAL = { choices: ["approve", "reject"], form: APPROVAL_FORM };
+
 export type ToolOutcome = Pick<ToolResultEvent, "value" | "error">;
 
 /**
@@ -60,7 +62,7 @@ async function seekApproval(
   // Once asked, it stays asked, whatever the condition would say now.
   if (!job.visit.records.get("wait", call) && !tool.needsApproval(args, job.visit)) return undefined;
   const prompt = `Allow "${job.visit.path}" to call ${tool.name}?`;
-  const question = { prompt, choices: ["approve", "reject"], form: APPROVAL_FORM, tool: tool.name, args };
+  const question = { prompt, ...APPROVAL, tool: tool.name, args };
   const { choice, reason } = await job.ask(call, { kind: "approval", ...question });
   if (choice === "approve") return undefined;
   return {

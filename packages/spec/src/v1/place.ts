@@ -102,15 +102,15 @@ export class Place {
     focus: Focus | undefined,
     others: readonly Related[],
   ): void {
-    const related = others.map((other) => ({ message: other.message, ...other.place.#locate(other.focus) }));
+    const related = others.map((other) => ({ message: other.message, ...other.place.locate(other.focus) }));
     this.#notes.diagnostics.push({
       ...finding,
-      ...this.#locate(focus),
+      ...this.locate(focus),
       ...(related.length > 0 && { related }),
     });
   }
 
-  #locate(focus: Focus | undefined): Location {
+  locate(focus: Focus | undefined): Location {
     return this.#notes.source.locate(this.#writtenPath(), focus);
   }
 

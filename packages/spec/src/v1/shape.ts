@@ -9,14 +9,14 @@ function about<S extends v.GenericSchema>(schema: S, description: string): v.Gen
   return v.pipe(schema, v.description(description)) as v.GenericSchema<v.InferOutput<S>>;
 }
 
-function key<S extends v.GenericSchema>(
+export function key<S extends v.GenericSchema>(
   schema: S,
   description: string,
 ): v.OptionalSchema<v.GenericSchema<v.InferOutput<S>>, undefined> {
   return v.optional(about(schema, description));
 }
 
-function oneOrMore<S extends v.GenericSchema>(
+export function oneOrMore<S extends v.GenericSchema>(
   schema: S,
 ): v.GenericSchema<v.InferOutput<S> | v.InferOutput<S>[]> {
   return v.union([schema, v.array(schema)]);
@@ -25,18 +25,18 @@ function oneOrMore<S extends v.GenericSchema>(
 const text = v.string();
 const flag = v.boolean();
 /** Where a name or an argument is meant, YAML's numbers and booleans stand for their text. */
-const word = v.union([v.string(), v.number(), v.boolean()]);
+export const word = v.union([v.string(), v.number(), v.boolean()]);
 const words = oneOrMore(word);
 const count = v.pipe(v.number(), v.integer("a whole number"), v.minValue(0, "0 or more"));
 const positive = v.pipe(v.number(), v.integer("a whole number"), v.minValue(1, "1 or more"));
 const amount = v.pipe(v.number(), v.minValue(0, "0 or more"));
-const duration = v.union([
+export const duration = v.union([
   amount,
   v.pipe(text, v.regex(DURATION, "seconds, or a duration such as 30s, 5m, 2h or 3d")),
 ]);
 const codeRef = v.pipe(text, v.regex(/^[^#]+(#[^#\s]+)?$/, "a file and its export, such as ./file.ts#name"));
 /** The user's own data: its keys are not ours, so `x-` keys stay. */
-const data = v.looseObject({});
+export const data = v.looseObject({});
 const strings = v.objectWithRest({}, word);
 const fields = v.record(text, v.unknown());
 

@@ -1,0 +1,58 @@
+import type { Json, JsonObject } from "@graph/spec/plan";
+import type { ExpectKeys, Place } from "@graph/spec/test-file";
+import type { MemoryWrite } from "../../extensions/store.ts";
+import type { Graph } from "../../load.ts";
+import type { ScriptedAnswer } from "../../mock/script.ts";
+import type { RuntimeOptions } from "../../runs/options.ts";
+import type { Names } from "./names.ts";
+
+/** What a graph needs that its file does not hold. Tools and tool sources are used only where a case lists them as `live`. */
+export type TestOptions = Pick<
+  RuntimeOptions,
+  "handlers" | "tools" | "toolSources" | "formats" | "searchPaths"
+>;
+
+/** The graph that a test file is about. */
+export interface Subject {
+  file: string;
+  graph: Graph;
+  names: Names;
+}
+
+/** What a person does about one wait, or about a run that has failed. */
+export interface Reply {
+  /** Undefined if nobody answers. */
+  value?: JsonObject;
+  /** The case goes on until the timeout has passed. */
+  timesOut?: boolean;
+  delayMs?: number;
+  set?: JsonObject;
+}
+
+/** What a case gives its run. */
+export interface Given {
+  input?: Json;
+  vars: JsonObject;
+  mock: ReadonlyMap<string, Json>;
+  tools: ReadonlyMap<string, readonly ScriptedAnswer[]>;
+  answers: ReadonlyMap<string, readonly Reply[]>;
+  pauses: ReadonlyMap<string, readonly Reply[]>;
+  resumes: readonly Reply[];
+  /** Command nodes by their general path, and tools by their alias. */
+  live: { commands: ReadonlySet<string>; tools: ReadonlySet<string> };
+  memory: readonly MemoryWrite[];
+  thread?: JsonObject;
+  model?: string;
+  id: string;
+  cancelAfterMs?: number;
+  timeoutMs: number;
+}
+
+/** A case that has been checked against its graph. */
+export interface TestCase {
+  name: string;
+  subject: Subject;
+  given: Given;
+  expect: ExpectKeys;
+  place: Place;
+}

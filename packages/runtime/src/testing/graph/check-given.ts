@@ -1,0 +1,165 @@
+import { didYouMean, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/test-file";
+import { checkVars } from "../../input.ts";
+import { readAnswer, type ScriptedAnswer } from "../../mock/script.ts";
+import type { Given } from "./case.ts";
+import { readAnswers, readContinue, readPauses } from "./check-replies.ts";
+import { AT_KEY, attempt, entriesAt, isKnown, isTool, nodeAt, readEach } from "./checks.ts";
+import type { Names } from "./names.ts";
+
+/** Gives the value of a file that is named at `place`, or reports why not. */
+export type OpenFile = (path: string, place: Place) => Promise<{ value: Json; place: Place } | undefined>;
+
+export const NOTHING_GIVEN: Given = {
+  vars: {},
+  mock: new Map(),
+  tools: new Map(),
+  answers: new Map(),
+  pauses: new Map(),
+  resumes: [],
+  live: { commands: new Set(), tools: new Set() },
+  memory: [],
+  id: "test",
+  timeoutMs: 30_000,
+};
+
+/** Checks a case's keys, or the file's `defaults`, and lays them over `base`. */
+export async function readGiven(
+  keys: GivenKeys,
+  place: Place,
+  base: Given,
+  names: Names,
+  open: OpenFile,
+): Promise<Given> {
+  const { root, graphs, plan } = names.program;
+  const written = keys.input as Json | undefined;
+  const input =
+    isObject(written) && isObject(base.input) ? { ...base.input, ...written } : (written ?? base.input);
+  for (const [name, value, at] of entriesAt(keys.vars, place.at("vars")))
+    attempt(at, () => checkVars(graphs, { [name]: value }), AT_KEY);
+  const threadFields = plan.state.filter(({ scope }) => scope === "thread").map(({ name }) => name);
+  for (const [name, value, at] of entriesAt(keys.thread, place.at("thread"))) {
+    const field =
+      isKnown('state field with "scope: thread" named', name, threadFields, at) && root.fields.get(name);
+    if (field) attempt(at, () => field.check(value));
+  }
+
+  const replies = (key: "answers" | "pauses", read: typeof readAnswers): Given["answers"] => {
+    const entries = entriesAt(keys[key], place.at(key)).map(([path, answers, at]) => {
+      const node = nodeAt(path, at, names);
+      return [path, node ? read(node, answers, at, names) : []] as const;
+    });
+    return overlay(base[key], new Map(entries), (path) => names.spellings(path));
+  };
+  const memory = entriesAt(keys.memory, place.at("memory")).flatMap(([name, value, at]) => {
+    const slot = isKnown("memory key", name, [...names.memory.keys()], at) && names.memory.get(name);
+    return slot ? { ...slot, value, append: false } : [];
+  });
+  return {
+    input: input,
+    vars: { ...base.vars, ...(keys.vars as JsonObject) },
+    mock: await readMock(keys.mock, place.at("mock"), base.mock, names, open),
+    tools: overlay(base.tools, readTools(keys.tools, place.at("tools"), names), (key) =>
+      toolKeys(key, names),
+    ),
+    answers: replies("answers", readAnswers),
+    pauses: replies("pauses", readPauses),
+    resumes:
+      keys.resumes?.map((answer, at) => readContinue(answer as Json, place.at("resumes", at), names)) ??
+      base.resumes,
+    live: keys.live === undefined ? base.live : readLive(keys.live, place.at("live"), names),
+    memory: [...base.memory, ...memory],
+    thread: keys.thread ? { ...base.thread, ...(keys.thread as JsonObject) } : base.thread,
+    model: keys.model ?? base.model,
+    id: String(keys.id ?? base.id),
+    cancelAfterMs: milliseconds(keys.cancel_after) ?? base.cancelAfterMs,
+    timeoutMs: milliseconds(keys.timeout) ?? base.timeoutMs,
+  };
+}
+
+/** A later `map/each` also replaces an earlier `map/2`, which would else win as the more specific. */
+function overlay<T>(
+  earlier: ReadonlyMap<string, T>,
+  later: ReadonlyMap<string, T>,
+  spellings: (key: string) => string[],
+): Map<string, T> {
+  const kept = [...earlier].filter(([key]) => !spellings(key).some((spelling) => later.has(spelling)));
+  return new Map([...kept, ...later]);
+}
+
+function readScripted(answers: Json, place: Place): ScriptedAnswer[] {
+  return readEach(answers, place, (answer, at) => attempt(at, () => readAnswer(answer, "this answer")));
+}
+
+async function readMock(
+  written: GivenKeys["mock"],
+  place: Place,
+  base: Given["mock"],
+  names: Names,
+  open: OpenFile,
+): Promise<Given["mock"]> {
+  let mock = base;
+  for (const [position, layer] of [written ?? []].flat().entries()) {
+    const at = Array.isArray(written) ? place.at(position) : place;
+    const script = typeof layer === "string" ? await open(layer, at) : { value: layer, place: at };
+    if (!script) continue;
+    if (!isObject(script.value)) {
+      script.place.error("invalid-mock", "A mock script maps each node to a list of answers.");
+      continue;
+    }
+    const entries = entriesAt(script.value, script.place).filter(([path, answers, entry]) => {
+      readScripted(answers, entry);
+      if (names.node(path)) return true;
+      const hint = names.aliasOf(path)
+        ? `"${path}" is a tool. Give its results under "tools".`
+        : names.noNode(path);
+      // A script in a file may serve several graphs.
+      entry[typeof layer === "string" ? "warning" : "error"]("unknown-node", hint, AT_KEY);
+      return false;
+    });
+    mock = overlay(mock, new Map(entries.map(([path, answers]) => [path, answers])), (path) =>
+      names.spellings(path),
+    );
+  }
+  return mock;
+}
+
+/** A key of `tools` is `tool` or `node/tool`. */
+export function splitToolKey(key: string): { node: string | undefined; tool: string } {
+  const slash = key.lastIndexOf("/");
+  return { node: slash < 0 ? undefined : key.slice(0, slash), tool: key.slice(slash + 1) };
+}
+
+/** The keys that cover this one, the most specific first. */
+export function toolKeys(key: string, names: Names): string[] {
+  const { node, tool } = splitToolKey(key);
+  return [...(node === undefined ? [] : names.spellings(node)).map((path) => `${path}/${tool}`), tool];
+}
+
+function readTools(written: GivenKeys["tools"], place: Place, names: Names): Given["tools"] {
+  return new Map(
+    entriesAt(written, place).map(([key, results, at]) => {
+      const { node, tool } = splitToolKey(key);
+      if (node === undefined || nodeAt(node, at, names)) isTool(tool, at, names);
+      return [key, readScripted(results, at)];
+    }),
+  );
+}
+
+function readLive(written: GivenKeys["live"], place: Place, names: Names): Given["live"] {
+  const commands = names.nodes.filter(({ plan }) => plan.type === "command").map(({ path }) => path);
+  const known = [...commands, ...names.tools.keys()];
+  if (typeof written === "boolean")
+    return written ? { commands: new Set(commands), tools: new Set(names.tools.keys()) } : NOTHING_GIVEN.live;
+  const listed = placedWords(written, place);
+  for (const [name, at] of listed.filter(([name]) => !known.includes(name))) {
+    const hint =
+      names.node(name)?.type === "code" ? " Code runs unless it is mocked." : didYouMean(name, known);
+    at.error("unknown-name", `"${name}" is not a command node or the alias of a tool in this graph.${hint}`);
+  }
+  const all = listed.map(([name]) => name);
+  return {
+    commands: new Set(all.filter((name) => commands.includes(name))),
+    tools: new Set(all.filter((name) => names.tools.has(name))),
+  };
+}

@@ -1,0 +1,66 @@
+import { isObject, type Json, type JsonObject, type PlanNode } from "@graph/spec/plan";
+import type { Place } from "@graph/spec/test-file";
+import { checkAnswer } from "../../nodes/human.ts";
+import { APPROVAL } from "../../tools/call.ts";
+import type { Reply } from "./case.ts";
+import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, readEach } from "./checks.ts";
+import { hasDirectives, matches } from "./matchers.ts";
+import { type Names, toolsOf } from "./names.ts";
+
+const UNANSWERED: Reply = {};
+const isUnanswered = (answer: Json): boolean => matches({ $wait: true }, answer, "literal");
+
+export function readAnswers(node: PlanNode, answers: Json, place: Place, names: Names): Reply[] {
+  if (node.type !== "human" && toolsOf(node).length === 0) {
+    const advice = 'What a model or code answers goes under "mock", and a pause under "pauses".';
+    place.error("type-mismatch", `"${place.name}" asks no person. ${advice}`, AT_KEY);
+    return [];
+  }
+  const question =
+    node.type === "human"
+      ? { choices: node.choices?.map(({ name }) => name) ?? [], form: node.form ?? null }
+      : APPROVAL;
+  return readEach(answers, place, (answer, at) => {
+    if (isUnanswered(answer)) return UNANSWERED;
+    const written = hasDirectives(answer) ? answer : { $value: answer };
+    checkDirectives(written, ["$value", "$timeout", "$wait", "$delay_ms", "$set"], at, "$value");
+    const manner = readManner(written, at, names);
+    if (written.$wait !== undefined)
+      at.error("type-mismatch", "To leave it open, write { $wait: true } and nothing else.");
+    else if (written.$timeout === undefined)
+      return { ...manner, value: attempt(at, () => checkAnswer(question, written.$value)) };
+    else if (written.$timeout !== true || Object.keys(written).length > 1)
+      at.error("type-mismatch", "To let the time run out, write { $timeout: true } and nothing else.");
+    else if (node.type !== "human" || node.timeout === undefined)
+      at.error("type-mismatch", 'Only a human node with a "timeout" can time out.');
+    return { timesOut: true };
+  });
+}
+
+export function readPauses(node: PlanNode, answers: Json, place: Place, names: Names): Reply[] {
+  if (!node.pause) place.error("type-mismatch", `"${place.name}" has no "pause".`, AT_KEY);
+  return readEach(answers, place, (answer, at) =>
+    isUnanswered(answer) ? UNANSWERED : readContinue(answer, at, names),
+  );
+}
+
+export function readContinue(answer: Json, place: Place, names: Names): Reply {
+  if (answer === "continue") return { value: {} };
+  if (!isObject(answer) || !Object.keys(answer).every((key) => key.startsWith("$"))) {
+    place.error("type-mismatch", "Write continue, or { $set: { field: value } } to change the state first.");
+    return {};
+  }
+  checkDirectives(answer, ["$set", "$delay_ms"], place, "$set");
+  return { value: {}, ...readManner(answer, place, names) };
+}
+
+function readManner({ $delay_ms: delayMs, $set: set }: JsonObject, place: Place, names: Names): Reply {
+  if (delayMs !== undefined && !(typeof delayMs === "number" && delayMs >= 0))
+    place.at("$delay_ms").error("type-mismatch", '"$delay_ms" must be a number of milliseconds.');
+  if (isObject(set)) {
+    const fields = names.program.graphs.flatMap(({ fields }) => [...fields.keys()]);
+    for (const [field, , at] of entriesAt(set, place.at("$set"))) isKnown("state field", field, fields, at);
+  } else if (set !== undefined)
+    place.at("$set").error("type-mismatch", '"$set" must map state fields to values.');
+  return { delayMs, set } as Reply;
+}

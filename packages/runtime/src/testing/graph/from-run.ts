@@ -1,0 +1,140 @@
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { formatDiagnostic } from "@graph/spec";
+import { GraphError, type Json, type JsonObject, mapValues, own } from "@graph/spec/plan";
+import { stringify } from "yaml";
+import type { JournalEvent } from "../../events.ts";
+import type { Store } from "../../extensions/store.ts";
+import { nodeHost } from "../../host/node-host.ts";
+import { type RunResult, resultOf } from "../../result.ts";
+import { Engine } from "../../runs/engine.ts";
+import { replay, startOf } from "../../scheduler/replay.ts";
+import type { Setting } from "../../scheduler/run.ts";
+import { State } from "../../scheduler/state.ts";
+import type { TestOptions } from "./case.ts";
+import { formatFailure } from "./judge.ts";
+import { exactly } from "./matchers.ts";
+import { Names } from "./names.ts";
+import { observe } from "./observed.ts";
+import { Recording } from "./recording.ts";
+import { runCase } from "./run-case.ts";
+import { Suites } from "./suites.ts";
+
+export interface FromRunOptions extends TestOptions {
+  /** The graph's file. Default: the one that the run was started from. */
+  graph?: string;
+  /** Where the test will be saved. Default: a free name beside the graph, or in the working folder if the graph is not within it. */
+  file?: string;
+}
+
+export interface RecordedTest {
+  file: string;
+  text: string;
+  /** Why it does not pass. Empty if it does. */
+  problems: string[];
+}
+
+type Keys = Record<string, Json | undefined>;
+
+export async function testFromRun(store: Store, id: string, options: FromRunOptions): Promise<RecordedTest> {
+  const { stored, program, setting, journal } = await new Engine(nodeHost, { store }).read(id);
+  const start = startOf(id, journal);
+  if (stored.status === "running")
+    throw new GraphError(
+      "run-busy",
+      `Run "${id}" is running, or its process was killed. Wait for it, resume it or cancel it.`,
+    );
+  const named = options.graph ?? start.file;
+  if (named === undefined)
+    throw new GraphError(
+      "missing-file",
+      `Run "${id}" was not started from a file. Say which graph file to test.`,
+    );
+  const graph = await nodeHost.findGraph(named, options.searchPaths ?? []);
+  const file = options.file ?? (await freeFile(graph, id));
+
+  const names = new Names(program);
+  const recording = new Recording(journal, names);
+  const expect = expectations(resultOf(replay(setting, journal)), journal, names);
+  const memory = [...names.memory].map(([name, slot]) => [
+    name,
+    own(own(start.memory, slot.graph), slot.key),
+  ]);
+  const given: Keys = {
+    name: `run ${id}`,
+    id: JSON.stringify(expect).includes(id) ? id : undefined,
+    input: start.input,
+    vars: start.vars,
+    model: start.model,
+    memory: withoutBlanks(Object.fromEntries(memory), (value) => value === undefined),
+    thread: threadOf({ ...setting, carried: start.carried ?? setting.carried }),
+  };
+
+  const attempt = async (isTimed: boolean): Promise<RecordedTest> => {
+    const cases = [withoutBlanks({ ...given, ...recording.keys(isTimed), expect })];
+    const keys = { test: 1, graph: relative(dirname(file), graph).replaceAll(sep, "/"), cases };
+    const text = stringify(keys, { lineWidth: 0, aliasDuplicateObjects: false });
+    const suites = new Suites(options);
+    const [test] = await suites.cases(file, text);
+    const failures = test ? (await runCase(test, nodeHost, options)).failures : [];
+    return {
+      file,
+      text,
+      problems: [...suites.diagnostics.map(formatDiagnostic), ...failures.map(formatFailure)],
+    };
+  };
+  // Delays make a test harder to read, so it has them only if it needs them.
+  const plain = await attempt(false);
+  const timed = plain.problems.length > 0 ? await attempt(true) : plain;
+  return timed.problems.length < plain.problems.length ? timed : plain;
+}
+
+const isBlank = (value: Json | undefined): boolean =>
+  value === undefined || (typeof value === "object" && value !== null && Object.keys(value).length === 0);
+
+function withoutBlanks(keys: Keys, isLeftOut = isBlank): JsonObject {
+  return Object.fromEntries(Object.entries(keys).filter(([, value]) => !isLeftOut(value))) as JsonObject;
+}
+
+function expectations(result: RunResult, journal: readonly JournalEvent[], names: Names): JsonObject {
+  const { status, error, waiting, state } = result;
+  // Code is scripted whole, so what it asked for is not asked again.
+  const outsideCode = journal.filter(
+    (event) => !("call" in event) || names.node(event.node)?.type !== "code",
+  );
+  const { path, prompts } = observe(outsideCode, names);
+  const visited = new Set(journal.flatMap((event) => (event.event === "start" ? event.node : [])));
+  const { code, message, node } = error ?? {};
+  return {
+    status,
+    ...(status === "ok" && { output: exactly(result.output) }),
+    ...withoutBlanks({
+      error:
+        status === "failed"
+          ? withoutBlanks({ code, node, message: code === "budget-exceeded" ? undefined : message })
+          : undefined,
+      waiting: waiting.map((wait) => wait.node),
+      path,
+      state: mapValues(state, exactly),
+      prompts: Object.fromEntries([...prompts].filter(([key]) => visited.has(key))),
+    }),
+  };
+}
+
+/** What the `scope: thread` fields held when the run began. */
+function threadOf({ graph, reducers, carried }: Setting): JsonObject {
+  const state = new State(graph.fields, reducers);
+  state.carryOver(carried);
+  const fields = graph.plan.state.filter(
+    ({ name, scope }) => scope === "thread" && carried.some((entry) => own(entry, name)),
+  );
+  return Object.fromEntries(fields.map(({ name }) => [name, state.read(name)]));
+}
+
+async function freeFile(graph: string, id: string): Promise<string> {
+  const inside = relative(".", dirname(graph));
+  const steps = inside.split(sep);
+  const isOurs = !isAbsolute(inside) && !steps.includes("..") && !steps.includes("node_modules");
+  const stem = join(isOurs ? inside : ".", basename(graph).replace(/(\.graph)?\.(ya?ml|json)$/, ""));
+  if ((await nodeHost.readText(`${stem}.test.yaml`)) === undefined) return `${stem}.test.yaml`;
+  return `${stem}.${id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 40)}.test.yaml`;
+}

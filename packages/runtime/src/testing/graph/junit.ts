@@ -1,0 +1,68 @@
+import { formatDiagnostic } from "@graph/spec";
+import { formatFailure } from "./judge.ts";
+import { append } from "./observed.ts";
+import type { TestReport } from "./runner.ts";
+
+interface Entry {
+  name: string;
+  durationMs: number;
+  problem?: { tag: "failure" | "error"; message: string; text: string };
+}
+
+/** XML 1.0 has no way at all to write these. */
+const FORBIDDEN = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+
+/** An attribute's tabs and line ends would be read as spaces. */
+function escaped(text: string, special = /[<>&"\t\n\r]/g): string {
+  return text
+    .replace(FORBIDDEN, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replace(special, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+const seconds = (entries: Entry[]): string =>
+  (entries.reduce((sum, { durationMs }) => sum + durationMs, 0) / 1000).toFixed(3);
+
+function totals(entries: Entry[]): string {
+  const count = (tag: string): number => entries.filter(({ problem }) => problem?.tag === tag).length;
+  return `tests="${entries.length}" failures="${count("failure")}" errors="${count("error")}" time="${seconds(entries)}"`;
+}
+
+/** A report as JUnit XML. Whatever makes the report fail is a failure or an error in it, too little coverage included. */
+export function junitReport({ cases, diagnostics, coverage }: TestReport): string {
+  const suites = new Map<string, Entry[]>();
+  for (const { file, name, durationMs, failures } of cases) {
+    const [first] = failures;
+    const text = failures.map(formatFailure).join("\n\n");
+    append(suites, file, {
+      name,
+      durationMs,
+      problem: first && { tag: "failure", message: first.message, text },
+    });
+  }
+  for (const diagnostic of diagnostics.filter(({ severity }) => severity === "error")) {
+    const { file, line, column, code, message } = diagnostic;
+    const problem = { tag: "error", message, text: formatDiagnostic(diagnostic) } as const;
+    append(suites, file, { name: `${code} at ${line}:${column}`, durationMs: 0, problem });
+  }
+  if (coverage && coverage.percent < coverage.minimum) {
+    const message = `The coverage is ${coverage.percent}%, below ${coverage.minimum}%.`;
+    append(suites, "coverage", {
+      name: "coverage",
+      durationMs: 0,
+      problem: { tag: "failure", message, text: message },
+    });
+  }
+
+  const lines = [...suites].flatMap(([file, entries]) => [
+    `  <testsuite name="${escaped(file)}" ${totals(entries)}>`,
+    ...entries.map((entry) => {
+      const start = `    <testcase classname="${escaped(file)}" name="${escaped(entry.name)}" time="${seconds([entry])}"`;
+      if (!entry.problem) return `${start}/>`;
+      const { tag, message, text } = entry.problem;
+      return `${start}>\n      <${tag} message="${escaped(message)}">${escaped(text, /[<>&\r]/g)}</${tag}>\n    </testcase>`;
+    }),
+    "  </testsuite>",
+  ]);
+  const root = `<testsuites name="graph test" ${totals([...suites.values()].flat())}>`;
+  return ['<?xml version="1.0" encoding="UTF-8"?>', root, ...lines, "</testsuites>", ""].join("\n");
+}

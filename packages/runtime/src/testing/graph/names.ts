@@ -1,0 +1,110 @@
+import { didYouMean, type GraphPlan, own, type PlanNode } from "@graph/spec/plan";
+import type { Program } from "../../program.ts";
+import { findNode } from "../../scheduler/paths.ts";
+
+export interface NamedNode {
+  /** With `each` for the items of a map. */
+  path: string;
+  plan: PlanNode;
+  graph: GraphPlan;
+}
+
+/** Each node at any depth, in file order. */
+export function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
+  for (const plan of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes)
+    yield* withInner({ path: prefix + plan.id, plan, graph });
+}
+
+function* withInner(node: NamedNode): Iterable<NamedNode> {
+  const { path, plan, graph } = node;
+  yield node;
+  if (plan.type === "map") yield* withInner({ path: `${path}/each`, plan: plan.each, graph });
+  if (plan.type === "graph") yield* nodesOf(plan.graph, `${path}/`);
+}
+
+export function toolsOf(node: PlanNode): readonly string[] {
+  if (node.type === "tool") return [node.tool];
+  return (node.type === "agent" ? node.tools : node.type === "code" && node.calls?.tools) || [];
+}
+
+/** All that a test can name in a graph. */
+export class Names {
+  readonly program: Program;
+  readonly nodes: readonly NamedNode[];
+  /** The aliases of its tools, and whether each is a source, which may have several. */
+  readonly tools = new Map<string, { isSource: boolean }>();
+  /** As a test writes them: `key`, or `graph/key` for a child with another name. */
+  readonly memory = new Map<string, { graph: string; key: string }>();
+  readonly #spellings = new Map<string, string[]>();
+
+  constructor(program: Program) {
+    this.program = program;
+    this.nodes = [...nodesOf(program.plan)];
+    for (const { plan, graph } of this.nodes) {
+      for (const name of toolsOf(plan)) {
+        const [prefix = name] = name.split(".");
+        const alias = !own(graph.tools, name) && own(graph.tools, prefix)?.source ? prefix : name;
+        this.tools.set(alias, { isSource: own(graph.tools, alias)?.source !== undefined });
+      }
+      if (!plan.remember) continue;
+      const { key } = plan.remember;
+      this.memory.set(graph.name === program.plan.name ? key : `${graph.name}/${key}`, {
+        graph: graph.name,
+        key,
+      });
+    }
+  }
+
+  node(path: string): PlanNode | undefined {
+    return findNode(this.program.root, path).node?.plan;
+  }
+
+  /** Why there is no node at `path`. */
+  noNode(path: string): string {
+    const { name = path, known = [] } = findNode(this.program.root, path).missing ?? {};
+    const inner = this.nodes.find((node) => node.path.endsWith(`/${path}`));
+    return `The graph has no node "${path}".${inner ? ` Did you mean "${inner.path}"?` : didYouMean(name, known)}`;
+  }
+
+  /** The alias that the tool comes from, if the graph uses it. */
+  aliasOf(tool: string): string | undefined {
+    const [prefix = tool] = tool.split(".");
+    return this.tools.has(tool) ? tool : this.tools.get(prefix)?.isSource ? prefix : undefined;
+  }
+
+  /** The ways to name a visit, from `map/2` to `map/each`. */
+  spellings(path: string): string[] {
+    let spellings = this.#spellings.get(path);
+    if (!spellings) {
+      const slash = path.lastIndexOf("/");
+      const [outer, name] = [path.slice(0, slash), path.slice(slash + 1)];
+      if (slash < 0) return [path];
+      const last = this.node(outer)?.type === "map" && name !== "each" ? [name, "each"] : [name];
+      spellings = this.spellings(outer).flatMap((start) => last.map((end) => `${start}/${end}`));
+      this.#spellings.set(path, spellings);
+    }
+    return spellings;
+  }
+
+  general(path: string): string {
+    return this.spellings(path).at(-1) as string;
+  }
+}
+
+/** A place in lists of answers, as a mock script has: the last repeats, and each item of a map starts at the first. */
+export class Turns<Answer> {
+  readonly #lists: ReadonlyMap<string, readonly Answer[]>;
+  readonly #used = new Map<string | undefined, number>();
+
+  constructor(lists: ReadonlyMap<string, readonly Answer[]>) {
+    this.#lists = lists;
+  }
+
+  /** `keys` has the most specific first. */
+  take(keys: readonly string[]): Answer | undefined {
+    const answers = keys.map((key) => this.#lists.get(key)).find(Boolean);
+    const position = this.#used.get(keys[0]) ?? 0;
+    this.#used.set(keys[0], position + 1);
+    return answers?.[Math.min(position, answers.length - 1)];
+  }
+}

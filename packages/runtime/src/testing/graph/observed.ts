@@ -1,0 +1,54 @@
+import type { Json } from "@graph/spec/plan";
+import type { RunEvent } from "../../events.ts";
+import type { Names } from "./names.ts";
+
+/** What a run did, in the terms that a test expects it in. A visit is listed under each way to name it. */
+export interface Observed {
+  path: string[];
+  /** One for each finished visit. A failure that was routed leaves the earlier result. */
+  results: Map<string, Json[]>;
+  prompts: Map<string, string[]>;
+  systems: Map<string, string[]>;
+  /** By tool. */
+  calls: Map<string, Json[]>;
+}
+
+export function append<T>(lists: Map<string, T[]>, key: string, value: T): void {
+  const list = lists.get(key);
+  if (list) list.push(value);
+  else lists.set(key, [value]);
+}
+
+export function observe(events: readonly RunEvent[], names: Names): Observed {
+  const observed: Observed = {
+    path: [],
+    results: new Map(),
+    prompts: new Map(),
+    systems: new Map(),
+    calls: new Map(),
+  };
+  const started = new Set<number>();
+  const values = new Map<number, Json>();
+  for (const event of events) {
+    if (!("task" in event)) continue;
+    const { node, task } = event;
+    const add = <T>(lists: Map<string, T[]>, value: T): void => {
+      for (const path of names.spellings(node)) append(lists, path, value);
+    };
+    if (event.event === "start" && !started.has(task)) {
+      started.add(task);
+      if (!node.includes("/")) observed.path.push(node);
+    } else if (event.event === "result") values.set(task, event.value);
+    else if (event.event === "done") add(observed.results, values.get(task) ?? null);
+    else if (event.event === "skipped") add(observed.results, null);
+    else if (event.event === "routed") add(observed.results, observed.results.get(node)?.at(-1) ?? null);
+    else if (event.event === "tool_call") append(observed.calls, event.tool, event.args);
+    else if (event.event === "wait" && event.kind === "human") add(observed.prompts, event.prompt);
+    // Later prompts of a conversation only ask for a repair.
+    else if (event.event === "prompt" && /(^|\/)0$/.test(event.call)) {
+      add(observed.prompts, event.text);
+      add(observed.systems, event.system ?? "");
+    }
+  }
+  return observed;
+}

@@ -1,0 +1,213 @@
+import {
+  type ErrorInfo,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  type PlanNode,
+} from "@graph/spec/plan";
+import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
+import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
+import { hasDirectives } from "./matchers.ts";
+import type { Names } from "./names.ts";
+import { append } from "./observed.ts";
+import { Timeline } from "./timeline.ts";
+
+type Table = "mock" | "tools" | "answers" | "pauses";
+type VisitEvent = Extract<JournalEvent, { task: number }>;
+
+/** The place of one answer in its list. It has none if its work was stopped, or is still waited for. */
+interface Slot {
+  table: Table;
+  answer?: JsonObject;
+  delayMs?: number;
+}
+
+/** Failures of a model node that the recorded replies bring about again. */
+const FOLLOWS_FROM_REPLIES = ["invalid-output", "max-turns", "expression-failed"];
+/** Work that was stopped is given this much longer than the whole run took. */
+const NEVER_MS = 60_000;
+
+const errorAnswer = ({ node: _node, ...error }: ErrorInfo): JsonObject => ({ $error: error as JsonObject });
+
+/** Turns a journal into the answers that make a run take the same course. */
+export class Recording {
+  readonly #names: Names;
+  readonly #timeline: Timeline;
+  readonly #tables: Record<Table, Map<string, Slot[]>> = {
+    mock: new Map(),
+    tools: new Map(),
+    answers: new Map(),
+    pauses: new Map(),
+  };
+  /** By task, then by call: what the current attempt has begun and not finished. */
+  readonly #open = new Map<number, Map<string, Slot>>();
+  readonly #latest = new Map<number, VisitEvent>();
+  /** The calls that replies made, which have the model's spelling of a tool until the call itself is read. */
+  readonly #asked = new Map<string, { name: string }>();
+  readonly #resumes: Json[] = [];
+  #hasFailed = false;
+  #set: JsonObject | undefined;
+  #cancelAfterMs: number | undefined;
+
+  constructor(journal: readonly JournalEvent[], names: Names) {
+    this.#names = names;
+    this.#timeline = new Timeline((journal[0] as RunStartEvent).at, names.program.plan.limits.maxParallel);
+    for (const event of journal) {
+      this.#timeline.pass(event);
+      if ("task" in event) {
+        this.#read(event, names.node(event.node) as PlanNode);
+        this.#latest.set(event.task, event);
+      } else if (event.event === "run_end") this.#hasFailed = event.status === "failed";
+      else if (event.event === "cancel") this.#cancelAfterMs ??= this.#timeline.mark(event);
+      else if (event.event === "run_resume") {
+        if (this.#hasFailed) this.#resumes.push(event.set ? { $set: event.set } : "continue");
+        else if (event.set) this.#set = { ...this.#set, ...event.set };
+        this.#hasFailed = false;
+      }
+    }
+  }
+
+  /** The keys of a case. With `isTimed`, the answers come in the order that they had, which matters if branches raced. */
+  keys(isTimed: boolean): Record<string, Json | undefined> {
+    const never = { $delay_ms: this.#timeline.length + NEVER_MS };
+    const written = ({ table, answer, delayMs }: Slot): Json => {
+      if (!answer) return never;
+      if (isTimed && delayMs && !answer.$timeout) return { $delay_ms: delayMs, ...answer };
+      if (Object.keys(answer).some((key) => key !== "$value")) return answer;
+      if (table === "pauses") return "continue";
+      return hasDirectives(answer.$value) ? answer : (answer.$value ?? null);
+    };
+    const tables = mapValues(this.#tables, (table, name) => {
+      const isAsked = name === "answers" || name === "pauses";
+      const lists = [...table].filter(([, slots]) => !isAsked || slots.some(({ answer }) => answer));
+      const entry = (slot: Slot): Json => (isAsked && !slot.answer ? { $wait: true } : written(slot));
+      return Object.fromEntries(lists.map(([key, slots]) => [key, slots.map(entry)]));
+    });
+    const cancel = this.#cancelAfterMs === undefined ? undefined : `${this.#cancelAfterMs}ms`;
+    return { ...tables, resumes: this.#resumes, cancel_after: cancel };
+  }
+
+  #read(event: VisitEvent, node: PlanNode): void {
+    const { node: path, task } = event;
+    // Code is scripted whole, because it may have effects or differ from run to run.
+    const isWhole = node.type === "code" || node.type === "command";
+    if (isWhole && "call" in event && event.call !== node.pause) return;
+    switch (event.event) {
+      case "start":
+        this.#open.delete(task);
+        if (isWhole && event.visit <= (node.maxVisits ?? Infinity)) this.#begin("mock", path, task, "work");
+        break;
+      case "model_call":
+        this.#begin("mock", path, task, event.call);
+        break;
+      case "model_reply":
+        this.#finish(event, event.call, this.#reply(event, node));
+        break;
+      case "model_error":
+        if (event.retryInMs === undefined) this.#finish(event, event.call, errorAnswer(event.error));
+        break;
+      case "tool_call": {
+        const asked = this.#asked.get(`${task} ${event.call}`);
+        if (asked) asked.name = event.tool;
+        if (this.#names.aliasOf(event.tool)) this.#begin("tools", `${path}/${event.tool}`, task, event.call);
+        break;
+      }
+      case "tool_result":
+        if (!this.#names.aliasOf(event.tool)) break;
+        this.#begin("tools", `${path}/${event.tool}`, task, event.call);
+        this.#finish(
+          event,
+          event.call,
+          event.error ? errorAnswer(event.error) : { $value: event.value ?? null },
+        );
+        break;
+      case "wait":
+        this.#begin(event.kind === "pause" ? "pauses" : "answers", path, task, event.id);
+        break;
+      case "answer": {
+        const { choice, ...rest } = event.value;
+        const value = choice !== undefined && Object.keys(rest).length === 0 ? choice : event.value;
+        const isPause = this.#open.get(task)?.get(event.id)?.table === "pauses";
+        this.#finish(event, event.id, {
+          ...(!isPause && { $value: value }),
+          ...(this.#set && { $set: this.#set }),
+        });
+        this.#set = undefined;
+        break;
+      }
+      case "result":
+      case "failure":
+        this.#conclude(event, node);
+    }
+  }
+
+  #conclude(event: Extract<VisitEvent, { event: "result" | "failure" }>, node: PlanNode): void {
+    const { node: path, task } = event;
+    const before = this.#latest.get(task)?.event;
+    const [call, slot] = [...(this.#open.get(task) ?? [])].at(-1) ?? [];
+    if (event.derived) {
+      if (before !== "wake" || call === undefined) return;
+      if (slot?.table === "answers") this.#finish(event, call, { $timeout: true });
+      // As an error it would go to a fallback model or back to the model, which a timeout does not.
+      else if (event.event === "failure" && slot?.table === "mock" && !("fallbackModels" in node))
+        this.#finish(event, call, errorAnswer(event.error));
+      return;
+    }
+    const updates = event.event === "result" && event.writes?.map(([field, value]) => ({ [field]: value }));
+    const answer =
+      event.event === "result"
+        ? { $value: event.value, ...(updates && { $update: updates }) }
+        : errorAnswer(event.error);
+    if (event.scripted !== undefined) this.#begin("mock", path, task, "work");
+    else if (event.event === "failure" && !FOLLOWS_FROM_REPLIES.includes(event.error.code)) {
+      // It failed for want of a key, a budget or a server, before any call was recorded.
+      if ((node.type === "agent" || node.type === "gate") && before !== "model_error")
+        this.#begin("mock", path, task, "work");
+      if (node.type === "tool" && before !== "tool_result")
+        this.#begin("tools", `${path}/${node.tool}`, task, "work");
+    }
+    this.#finish(event, "work", answer);
+  }
+
+  #reply(event: ModelReplyEvent, node: PlanNode): JsonObject {
+    const text = textOf(event.parts);
+    const calls = toolCallsOf(event.parts).map(({ name, args }, position) => {
+      const call = { name, args };
+      this.#asked.set(`${event.task} ${toolCallKey(event, position)}`, call);
+      return call;
+    });
+    if (calls.length > 0) return { ...(text !== "" && { $value: text }), $tool_calls: calls };
+    // An object reads better, but a history holds the very text.
+    const isData = node.type === "gate" || (node.type === "agent" && node.output && !node.history);
+    return { $value: (isData && objectIn(text)) || text };
+  }
+
+  /** Work that was cut off by a crash or a failure elsewhere is begun twice, and has one answer. */
+  #begin(table: Table, key: string, task: number, call: string): void {
+    const open = this.#open.get(task) ?? new Map<string, Slot>();
+    this.#open.set(task, open);
+    if (open.has(call)) return;
+    const slot = { table };
+    open.set(call, slot);
+    append(this.#tables[table], key, slot);
+  }
+
+  #finish(event: VisitEvent, call: string, answer: JsonObject): void {
+    const open = this.#open.get(event.task);
+    const slot = open?.get(call);
+    if (!slot) return;
+    open?.delete(call);
+    slot.answer = answer;
+    slot.delayMs = this.#timeline.delayOf(event);
+  }
+}
+
+function objectIn(text: string): JsonObject | undefined {
+  try {
+    const value: Json = JSON.parse(text);
+    return isObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

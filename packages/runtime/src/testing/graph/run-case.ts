@@ -1,0 +1,134 @@
+import { errorInfo, GraphError, type JsonObject, mapValues, own } from "@graph/spec/plan";
+import { CANCEL_KEY } from "../../driver/driver.ts";
+import type { RunEvent } from "../../events.ts";
+import type { Store } from "../../extensions/store.ts";
+import { systemClock } from "../../host/clock.ts";
+import type { Host } from "../../host/host.ts";
+import type { RunResult } from "../../result.ts";
+import { Engine } from "../../runs/engine.ts";
+import type { ResumeOptions } from "../../runs/options.ts";
+import { resumeRun } from "../../runs/resume.ts";
+import { startRun } from "../../runs/start.ts";
+import { memoryStore } from "../../stores/memory.ts";
+import { RunActivity } from "./activity.ts";
+import type { TestCase, TestOptions } from "./case.ts";
+import { failureOf, judge, type TestFailure } from "./judge.ts";
+import { observe } from "./observed.ts";
+import { People } from "./people.ts";
+import { SkippingClock } from "./skipping-clock.ts";
+import { StandIns } from "./stand-ins.ts";
+
+const NAMESPACE = "default";
+const THREAD = "test";
+
+/** Runs a case on the one engine, with a store and a clock of its own, and no provider. */
+export async function runCase(
+  test: TestCase,
+  host: Host,
+  options: TestOptions,
+  signal?: AbortSignal,
+): Promise<{ failures: TestFailure[]; events: RunEvent[] }> {
+  const { given, subject } = test;
+  const { names } = subject;
+  const clock = new SkippingClock();
+  const store = await storeFor(test);
+  const standIns = new StandIns(given, names, clock);
+  const people = new People(given, names, clock, store);
+  const activity = new RunActivity(standIns);
+  const events: RunEvent[] = [];
+  const hear = (event: RunEvent): void => {
+    if (event.event !== "token") events.push(event);
+    for (const listener of [standIns, people, activity]) listener.hear(event);
+  };
+  const { handlers, formats } = options;
+  const engine = new Engine(
+    { ...host, clock },
+    { handlers, formats, ...standIns.options(options), store, listeners: [hear] },
+  );
+  if (given.cancelAfterMs !== undefined)
+    clock.at(clock.now() + given.cancelAfterMs, () =>
+      store.post(given.id, { key: CANCEL_KEY, at: clock.now() }),
+    );
+
+  const resumes = [...given.resumes];
+  /** How to go on with a run that has stopped. Undefined if the case ends here. */
+  const nextStep = ({ status, waiting, wakeAt = Infinity }: RunResult): ResumeOptions | undefined => {
+    if (status === "failed" && resumes.length > 0) return { answers: {}, set: resumes.shift()?.set };
+    if (status !== "paused") return undefined;
+    const held = people.takeHeld(waiting);
+    if (held) return held;
+    const isLeftWaiting = waiting.length > 0 && !waiting.some((wait) => people.attends(wait));
+    const due = Math.min(wakeAt, clock.next);
+    if ((isLeftWaiting && given.cancelAfterMs === undefined) || due === Infinity) return undefined;
+    clock.skipTo(due);
+    return { answers: {} };
+  };
+  const play = async (): Promise<RunResult> => {
+    const { id, input, vars, model } = given;
+    const graph = { plan: standIns.plan(), dir: subject.graph.dir };
+    let result = await startRun(engine, graph, input, {
+      id,
+      vars,
+      model,
+      signal,
+      thread: given.thread && THREAD,
+    });
+    for (let step = nextStep(result); step; step = nextStep(result))
+      result = await resumeRun(engine, id, { ...step, signal });
+    return result;
+  };
+
+  let isOver = false;
+  void clock.follow(activity, () => isOver);
+  try {
+    const result = await within(given.timeoutMs, play());
+    const failures = judge(test, result, observe(events, names), await memoryOf(test, store));
+    if (resumes.length > 0 && failures.length === 0)
+      failures.push(
+        failureOf(test, [], `The run did not fail as often as "resumes" says: ${resumes.length} left.`),
+      );
+    return { failures, events };
+  } catch (error) {
+    return { failures: [failureOf(test, [], errorInfo(error, "unexpected").message)], events };
+  } finally {
+    isOver = true;
+    await engine.close();
+  }
+}
+
+function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
+  const message = `The case had not ended after ${milliseconds / 1000} s of real time. Mock what is slow, or raise "timeout".`;
+  return new Promise((resolve, reject) => {
+    const stop = systemClock.at(Date.now() + milliseconds, () => reject(new GraphError("timeout", message)));
+    work.then(resolve, reject).finally(stop);
+  });
+}
+
+/** A store in memory, in which an earlier run has left the case's `memory` and `thread`. */
+async function storeFor({ given, subject }: TestCase): Promise<Store> {
+  const store = memoryStore();
+  const run = {
+    graph: "",
+    planHash: "",
+    namespace: NAMESPACE,
+    thread: THREAD,
+    threadLength: 0,
+    createdAt: 0,
+  };
+  const lease = await store.create({ ...run, id: `before ${given.id}` }, subject.graph.plan, []);
+  await store.append(lease, 0, [], {
+    progress: { status: "ok", updatedAt: 0 },
+    thread: mapValues(given.thread ?? {}, (value) => ({ value })),
+    memory: given.memory,
+  });
+  await store.release(lease);
+  return store;
+}
+
+async function memoryOf({ subject }: TestCase, store: Store): Promise<JsonObject> {
+  const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
+    name,
+    own(await store.memory(NAMESPACE, graph), key) ?? null,
+  ]);
+  return Object.fromEntries(await Promise.all(entries));
+}

@@ -1,0 +1,116 @@
+import { type Diagnostic, formatDiagnostic } from "@graph/spec";
+import { GraphError } from "@graph/spec/plan";
+import { tidyDiagnostics } from "@graph/spec/test-file";
+import { nodeHost } from "../../host/node-host.ts";
+import type { TestCase, TestOptions } from "./case.ts";
+import { type Coverage, CoverageTally } from "./coverage.ts";
+import { findTests } from "./find.ts";
+import { formatFailure, type TestFailure } from "./judge.ts";
+import { runCase } from "./run-case.ts";
+import { Suites } from "./suites.ts";
+
+/** Test files, graphs or folders. */
+export type TestPaths = string | URL | readonly (string | URL)[];
+
+export interface CaseResult {
+  file: string;
+  name: string;
+  line: number;
+  ok: boolean;
+  failures: TestFailure[];
+  durationMs: number;
+}
+
+export interface TestReport {
+  /** Every file is valid, every case has passed, and the coverage is enough. */
+  ok: boolean;
+  passed: number;
+  failed: number;
+  cases: CaseResult[];
+  /** Of test files, their mock scripts and invalid graphs. The cases of a file with an error do not run. */
+  diagnostics: Diagnostic[];
+  coverage?: Coverage & { minimum: number };
+}
+
+export interface RunTestsOptions extends TestOptions {
+  /** Only the cases whose name has this text, in any letter case. */
+  name?: string;
+  /** Stops the case that is running, and rejects with the signal's reason. */
+  signal?: AbortSignal;
+  coverage?: boolean;
+  /** In percent. It turns `coverage` on. */
+  minCoverage?: number;
+  onCase?(result: CaseResult): void;
+}
+
+export interface GraphCase {
+  name: string;
+  /** Rejects with what differs. */
+  run(): Promise<void>;
+}
+
+const isError = ({ severity }: Diagnostic): boolean => severity === "error";
+
+async function collect(
+  paths: TestPaths,
+  options: TestOptions,
+): Promise<{ suites: Suites; cases: TestCase[]; graphs: string[] }> {
+  const given = [paths].flat().map((path) => (typeof path === "string" ? path : nodeHost.pathOf(path)));
+  const { tests, graphs } = await findTests(given.length > 0 ? given : ["."], options.searchPaths ?? []);
+  const suites = new Suites(options);
+  const cases: TestCase[][] = [];
+  for (const file of tests) cases.push(await suites.cases(file));
+  return { suites, cases: cases.flat(), graphs };
+}
+
+export async function runTests(paths: TestPaths, options: RunTestsOptions): Promise<TestReport> {
+  const { suites, cases, graphs } = await collect(paths, options);
+  const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.name?.toLowerCase() ?? ""));
+  if (chosen.length === 0 && !suites.diagnostics.some(isError))
+    throw new GraphError("missing-tests", `No case has "${options.name}" in its name.`);
+  const minimum = options.minCoverage ?? 0;
+  const tally =
+    options.coverage || options.minCoverage !== undefined ? new CoverageTally(nodeHost) : undefined;
+  const results: CaseResult[] = [];
+  for (const test of chosen) {
+    const started = performance.now();
+    const { failures, events } = await runCase(test, nodeHost, options, options.signal);
+    options.signal?.throwIfAborted();
+    const durationMs = Math.round(performance.now() - started);
+    const { file, line } = test.place.locate({ key: true });
+    const result = { file, name: test.name, line, ok: failures.length === 0, failures, durationMs };
+    results.push(result);
+    tally?.add(test.subject, events);
+    options.onCase?.(result);
+  }
+  for (const file of tally ? graphs : []) {
+    const subject = await suites.subject(file);
+    if (subject) tally?.add(subject);
+  }
+
+  const diagnostics = tidyDiagnostics(suites.diagnostics);
+  const coverage = tally && { ...tally.report(), minimum };
+  const failed = results.filter(({ ok }) => !ok).length;
+  const isCovered = !coverage || coverage.percent >= minimum;
+  return {
+    ok: failed === 0 && isCovered && !diagnostics.some(isError),
+    passed: results.length - failed,
+    failed,
+    cases: results,
+    diagnostics,
+    ...(coverage && { coverage }),
+  };
+}
+
+export async function graphCases(paths: TestPaths, options: TestOptions): Promise<GraphCase[]> {
+  const { suites, cases } = await collect(paths, options);
+  const errors = tidyDiagnostics(suites.diagnostics).filter(isError);
+  if (errors.length > 0) throw new GraphError("invalid-test", errors.map(formatDiagnostic).join("\n\n"));
+  return cases.map((test) => ({
+    name: `${test.subject.graph.plan.name}: ${test.name}`,
+    async run() {
+      const { failures } = await runCase(test, nodeHost, options);
+      if (failures.length > 0) throw new GraphError("test-failed", failures.map(formatFailure).join("\n\n"));
+    },
+  }));
+}

@@ -1,0 +1,129 @@
+import {
+  GraphError,
+  type GraphPlan,
+  type Json,
+  mapValues,
+  type Plan,
+  type PlanNode,
+  type ToolEntry,
+} from "@graph/spec/plan";
+import { sleep } from "../../driver/alarms.ts";
+import type { RunEvent } from "../../events.ts";
+import type { Tool, ToolSource } from "../../extensions/tool.ts";
+import type { Clock } from "../../host/clock.ts";
+import { readScript, type ScriptedAnswer } from "../../mock/script.ts";
+import type { RuntimeOptions } from "../../runs/options.ts";
+import type { Given, TestOptions } from "./case.ts";
+import { splitToolKey, toolKeys } from "./check-given.ts";
+import { type Names, Turns, toolsOf } from "./names.ts";
+
+const SOURCE = "stand-in";
+/** An answer without a value gets a placeholder. */
+const PLACEHOLDER = { $delay_ms: 0 };
+
+/** Takes the place of the commands and tools that a case does not list as `live`. */
+export class StandIns {
+  readonly #given: Given;
+  readonly #names: Names;
+  readonly #clock: Clock;
+  readonly #script: Map<string, Json>;
+  readonly #results: Turns<ScriptedAnswer>;
+  /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
+  readonly #calls = new Map<string, { keys: string[]; picked?: ScriptedAnswer }>();
+
+  constructor(given: Given, names: Names, clock: Clock) {
+    this.#given = given;
+    this.#names = names;
+    this.#clock = clock;
+    this.#results = new Turns(given.tools);
+    const { commands } = given.live;
+    const inert = names.nodes.filter(({ path, plan }) => plan.type === "command" && !commands.has(path));
+    this.#script = new Map([
+      ...inert.map(({ path }): [string, Json] => [path, PLACEHOLDER]),
+      ...[...given.mock].filter(([path]) => !commands.has(names.general(path))),
+    ]);
+  }
+
+  isLive(tool: string): boolean {
+    return this.#given.live.tools.has(this.#names.aliasOf(tool) ?? tool);
+  }
+
+  mayDoRealWork(path: string): boolean {
+    const node = this.#names.node(path) as PlanNode;
+    const usesLiveTool = toolsOf(node).some((tool) => this.isLive(tool));
+    if (node.type === "agent" || node.type === "gate") return usesLiveTool || node.attach !== undefined;
+    if (this.#names.spellings(path).some((key) => this.#script.has(key))) return false;
+    return usesLiveTool || node.type === "code" || node.type === "command";
+  }
+
+  /** The plan, with no way left to reach a tool that is not live. Its `input` and `approve` still hold. */
+  plan(): Plan {
+    const entry = ({ run: _run, source, with: fixed, ...kept }: ToolEntry): ToolEntry => ({
+      ...kept,
+      // Fixed arguments stay hidden, and no longer read the environment.
+      with: mapValues(fixed ?? {}, () => null),
+      ...(source && { source: { kind: SOURCE, config: {}, dir: source.dir } }),
+    });
+    const node = (plan: PlanNode): PlanNode => {
+      if (plan.type === "map") return { ...plan, each: node(plan.each) };
+      return plan.type === "graph" ? { ...plan, graph: graph(plan.graph) } : plan;
+    };
+    const graph = <G extends GraphPlan>(plan: G): G => ({
+      ...plan,
+      tools: mapValues(plan.tools, (tool, alias) => (this.isLive(alias) ? tool : entry(tool))),
+      nodes: plan.nodes.map(node),
+      ...(plan.finally && { finally: node(plan.finally) }),
+    });
+    return graph(this.#names.program.plan);
+  }
+
+  options({ tools = [], toolSources = [] }: TestOptions): RuntimeOptions {
+    const mock = Object.fromEntries(this.#script);
+    const mentioned = new Set([
+      ...this.#names.nodes.flatMap(({ plan }) => toolsOf(plan)),
+      ...Array.from(this.#given.tools.keys(), (key) => splitToolKey(key).tool),
+      ...[...readScript(mock).values()]
+        .flat()
+        .flatMap(({ toolCalls = [] }) => toolCalls.map(({ name }) => name)),
+    ]);
+    // Only a live source knows its tools, so this one has those that the graph and the case speak of.
+    const source: ToolSource = {
+      apiVersion: 1,
+      kind: SOURCE,
+      open: (_config, { alias }) => {
+        const inner = [...mentioned].filter((name) => name.startsWith(`${alias}.`));
+        const names = inner.length > 0 ? inner.map((name) => name.slice(alias.length + 1)) : [alias];
+        return { tools: names.map((name) => this.#tool(name)) };
+      },
+    };
+    const inert = [...this.#names.tools.keys()].filter((alias) => !this.isLive(alias));
+    return {
+      mock,
+      tools: [...tools, ...inert.map((alias) => this.#tool(alias))],
+      toolSources: [...toolSources, source],
+    };
+  }
+
+  hear(event: RunEvent): void {
+    if (event.event !== "tool_call" && event.event !== "tool_result") return;
+    const keys = toolKeys(`${event.node}/${event.tool}`, this.#names);
+    const picked = event.event === "tool_call" ? this.#results.take(keys) : undefined;
+    this.#calls.set(`${this.#given.id}:${event.task}:${event.call}`, { keys, picked });
+  }
+
+  #tool(name: string): Tool {
+    return {
+      name,
+      description: "",
+      input: { type: "object" },
+      run: async (_args, { key, signal }) => {
+        // A call that failed is made again under the same key, and gets the next result.
+        const { keys = [name], picked = this.#results.take(keys) } = this.#calls.get(key) ?? {};
+        const { value = `(${keys.at(-1)})`, error, delayMs } = picked ?? {};
+        if (delayMs) await sleep(this.#clock, delayMs, signal);
+        if (error) throw new GraphError(error.code, error.message);
+        return value;
+      },
+    };
+  }
+}

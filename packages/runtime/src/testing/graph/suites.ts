@@ -1,0 +1,118 @@
+import { basename, resolve } from "node:path";
+import { type Diagnostic, InvalidGraphError } from "@graph/spec";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { type Place, type PlacedDocument, readDocument, readTestFile } from "@graph/spec/test-file";
+import { nodeHost } from "../../host/node-host.ts";
+import { checkInput } from "../../input.ts";
+import { loadWith } from "../../load.ts";
+import { programOf } from "../../program.ts";
+import type { Given, Subject, TestCase, TestOptions } from "./case.ts";
+import { checkExpect } from "./check-expect.ts";
+import { NOTHING_GIVEN, type OpenFile, readGiven } from "./check-given.ts";
+import { AT_KEY, attempt } from "./checks.ts";
+import { beside, graphFileOf, TEST_FILE } from "./find.ts";
+import { Names } from "./names.ts";
+
+/** Reads test files and checks them against their graphs, each of which is loaded once. */
+export class Suites {
+  readonly diagnostics: Diagnostic[] = [];
+  readonly #options: TestOptions;
+  readonly #subjects = new Map<string, Promise<Subject | undefined>>();
+
+  constructor(options: TestOptions) {
+    this.#options = options;
+  }
+
+  /** Undefined if the graph is invalid. */
+  subject(file: string, namedAt?: Place): Promise<Subject | undefined> {
+    const load = async (): Promise<Subject | undefined> => {
+      try {
+        const graph = await loadWith(nodeHost, file, { formats: this.#options.formats });
+        return { file, graph, names: new Names(await programOf(graph.plan, graph.dir)) };
+      } catch (error) {
+        if (error instanceof InvalidGraphError) this.diagnostics.push(...error.diagnostics);
+        else this.#unreadable(file, error, namedAt);
+        return undefined;
+      }
+    };
+    const subject = this.#subjects.get(resolve(file)) ?? load();
+    this.#subjects.set(resolve(file), subject);
+    return subject;
+  }
+
+  /** None if the file has an error. `text` stands in for a file that is not written yet. */
+  async cases(file: string, text?: string): Promise<TestCase[]> {
+    const found: Diagnostic[] = [];
+    const cases = await this.#check(file, text, found);
+    for (const diagnostic of found) this.diagnostics.push(diagnostic);
+    return found.some(({ severity }) => severity === "error") ? [] : cases;
+  }
+
+  async #check(file: string, text: string | undefined, found: Diagnostic[]): Promise<TestCase[]> {
+    const read = text === undefined ? await this.#open(file, found) : readDocument(text, file, found);
+    if (!read) return [];
+    const { document, place } = read;
+    const written = readTestFile(document.value, place);
+    if (place.at("graph").damaged) return [];
+    const graphFile = await graphFileOf(file, written.graph, this.#options.searchPaths ?? []);
+    if (graphFile === undefined) {
+      const expected = basename(file).replace(TEST_FILE, ".graph.yaml");
+      place.error(
+        "missing-file",
+        `There is no "${expected}" beside this file. Name the graph to test with "graph".`,
+      );
+      return [];
+    }
+    const subject = await this.subject(graphFile, place.at("graph"));
+    if (!subject) return [];
+
+    const { names } = subject;
+    const files = new Map<string, Promise<PlacedDocument | undefined>>();
+    const open: OpenFile = async (path, at) => {
+      if (!files.has(path)) files.set(path, this.#open(beside(file, path), found, at));
+      const script = await files.get(path);
+      return script && { value: script.document.value, place: script.place };
+    };
+    let [defaults, sharedInput]: [Given, Place?] = [NOTHING_GIVEN];
+    for (const { given, place: at } of written.defaults) {
+      defaults = await readGiven(given, at, defaults, names, open);
+      if (given.input !== undefined) sharedInput = at.at("input");
+    }
+    const cases: TestCase[] = [];
+    for (const { name, given: keys, expect, place: at } of written.cases) {
+      const given = await readGiven(keys, at, defaults, names, open);
+      const inputAt = (keys.input === undefined && sharedInput) || at.at("input");
+      attempt(inputAt, () => checkInput(names.program.root, given.input ?? {}, "The input"), AT_KEY);
+      checkExpect(expect, at.at("expect"), names);
+      cases.push({ name, subject, given, expect, place: at });
+    }
+    return cases;
+  }
+
+  async #open(file: string, found: Diagnostic[], namedAt?: Place): Promise<PlacedDocument | undefined> {
+    try {
+      const text = await nodeHost.readText(file);
+      if (text === undefined) throw new GraphError("missing-file", `There is no file "${file}".`);
+      return readDocument(text, file, found);
+    } catch (error) {
+      this.#unreadable(file, error, namedAt);
+      return undefined;
+    }
+  }
+
+  #unreadable(file: string, error: unknown, namedAt: Place | undefined): void {
+    const [code, message] = [GraphError.is(error) ? error.code : "unreadable-file", messageOf(error)];
+    if (namedAt) namedAt.error(code, message);
+    else
+      this.diagnostics.push({
+        code,
+        severity: "error",
+        message,
+        file,
+        line: 1,
+        column: 1,
+        sourceLine: "",
+        length: 0,
+      });
+  }
+}
