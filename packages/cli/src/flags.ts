@@ -66,6 +66,12 @@ export function count(text: string): number {
   throw new InvalidArgumentError("Give a whole number, from 1.");
 }
 
+export function percent(text: string): number {
+  const value = /^\d+(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
+  if (value <= 100) return value;
+  throw new InvalidArgumentError("Give a number from 0 to 100.");
+}
+
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** In milliseconds. The unit is required: a bare 30 that was meant as days would remove nearly everything. */

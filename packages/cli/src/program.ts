@@ -159,10 +159,32 @@ function defineAuthoring(program: Command, define: Define): void {
     () => import("./commands/validate.ts"),
   );
 
+  const test = [
+    option("--name <text>", "only the cases with this in their name"),
+    option("--coverage", "list the nodes and choices that no test takes"),
+    option("--min-coverage <percent>", "the same, and exit 1 below this").argParser(flags.percent),
+    option("--junit <file>", "write a JUnit XML report"),
+    option("--from-run <id>", "write a test that repeats a stored run").conflicts([
+      "name",
+      "coverage",
+      "minCoverage",
+      "junit",
+    ]),
+    option("--out <file>", "where --from-run writes; - is stdout"),
+    ...flags.storeOptions(),
+  ];
+  define(
+    program,
+    "test [paths...]",
+    "run *.test.yaml files, with no model",
+    test,
+    () => import("./commands/test.ts"),
+  );
+
   define(
     program,
     "init [name]",
-    "write a starter graph and its mock script",
+    "write a starter graph, its mock script and its tests",
     [flags.jsonOption()],
     () => import("./commands/init.ts"),
   );

@@ -6,13 +6,16 @@ const MISSPELT = "graph: 1\nnodes:\n  a:\n    type: agent\n    prompt: Hi\n    n
 
 test("init writes a starter whose schema exists and whose commands work, and never overwrites", async () => {
   const folder = new Folder();
-  const [validate, mock, real = ""] = commandsIn((await folder.graph("init", "flows/my flow")).stdout);
+  const [validate, tests = "", mock, real = ""] = commandsIn(
+    (await folder.graph("init", "flows/my flow")).stdout,
+  );
   const source = folder.read("flows/my flow.graph.yaml");
   const schema = /^# yaml-language-server: \$schema=(.*)/.exec(source)?.[1] ?? "";
   expect(JSON.parse(folder.read(join("flows", schema)))).toHaveProperty("$schema");
   expect((await folder.shell(`${validate} --strict`)).stdout).toMatch(
     /: valid\n[\s\S]*retry → answer[\s\S]*loop at answer/,
   );
+  expect((await folder.shell(tests)).stdout).toMatch(/100%[\s\S]*3 passed/);
   expect((await folder.shell(`${mock} --json`)).json).toMatchObject({ ok: true, visits: { answer: 2 } });
   expect(await folder.shell(real)).toMatchObject({
     code: 1,

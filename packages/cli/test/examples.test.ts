@@ -23,6 +23,19 @@ test("every example validates with no warning", async () => {
   expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });
 });
 
+test("every example passes its tests, which take every node and choice", async () => {
+  const { code, json } = await new Folder().graph(
+    "test",
+    ...Object.keys(EXPECTED),
+    "--min-coverage",
+    "100",
+    "--json",
+  );
+  expect(json.cases.filter(({ ok }) => !ok)).toEqual([]);
+  expect(json).toMatchObject({ diagnostics: [], coverage: { percent: 100 } });
+  expect([code, json.coverage.graphs.length]).toEqual([0, Object.keys(EXPECTED).length]);
+});
+
 test("every example runs by its listed command, from inside node_modules", { timeout: 90_000 }, async () => {
   const folder = new Folder({ "node_modules/toolkit/package.json": { type: "module" } });
   const installed = join(folder.path, "node_modules/toolkit");

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { GraphError, graphJsonSchema } from "@graph/spec";
+import { testJsonSchema } from "@graph/spec/test-file";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -10,6 +11,7 @@ import { commandLine } from "../print/command-line.ts";
 import { print, printJson } from "../print/streams.ts";
 
 const SCHEMA_FILE = "graph.schema.json";
+const TEST_SCHEMA_FILE = "graph-test.schema.json";
 
 const starter = (name: string): string => `# yaml-language-server: $schema=./${SCHEMA_FILE}
 graph: 1
@@ -54,6 +56,38 @@ const MOCK = {
   check: [{ choice: "retry", reason: "It names the effect and does not explain it." }, "accept"],
 };
 
+const TESTS = `# yaml-language-server: $schema=./${TEST_SCHEMA_FILE}
+test: 1
+
+defaults:
+  input: Why is the sky blue?
+
+cases:
+  - name: a good answer goes out at once
+    mock:
+      answer: Air scatters blue light most.
+      check: accept
+    expect:
+      path: [answer, check, done]
+      output: Air scatters blue light most.
+
+  - name: the next try hears what was wrong
+    mock: # One answer for each call.
+      answer: [Physics., Air scatters blue light most.]
+      check: [{ choice: retry, reason: It explains nothing. }, accept]
+    expect:
+      visits: { answer: 2 }
+      prompts:
+        answer: { $contains: It explains nothing. }
+
+  - name: the loop ends though the check is never content
+    mock:
+      check: retry # The last answer repeats.
+    expect:
+      status: ok
+      visits: { answer: 3 }
+`;
+
 const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 export default async function init(given: string | undefined, { json }: JsonFlag): Promise<ExitCode> {
@@ -64,9 +98,11 @@ export default async function init(given: string | undefined, { json }: JsonFlag
 
   const graph = join(folder, `${name}.graph.yaml`);
   const mock = join(folder, `${name}.mock.json`);
+  const tests = join(folder, `${name}.test.yaml`);
   const files = new Map([
     [graph, starter(name)],
     [mock, jsonText(MOCK)],
+    [tests, TESTS],
   ]);
   const taken = [...files.keys()].find((file) => existsSync(file));
   if (taken)
@@ -74,8 +110,9 @@ export default async function init(given: string | undefined, { json }: JsonFlag
       "file-exists",
       `"${taken}" exists already, so nothing was written. Choose another name.`,
     );
-  const schema = join(folder, SCHEMA_FILE);
-  if (!existsSync(schema)) files.set(schema, jsonText(graphJsonSchema()));
+  const schemas = { [SCHEMA_FILE]: graphJsonSchema, [TEST_SCHEMA_FILE]: testJsonSchema };
+  for (const [file, schema] of Object.entries(schemas))
+    if (!existsSync(join(folder, file))) files.set(join(folder, file), jsonText(schema()));
 
   try {
     await mkdir(folder, { recursive: true });
@@ -87,6 +124,7 @@ export default async function init(given: string | undefined, { json }: JsonFlag
   const run = ["run", graph, "-i", "Why is the sky blue?"];
   const next = {
     validate: commandLine("validate", graph, "-v"),
+    test: commandLine("test", tests, "--coverage"),
     mock: commandLine(...run, "--mock", mock),
     real: commandLine(...run),
   };
@@ -96,6 +134,8 @@ export default async function init(given: string | undefined, { json }: JsonFlag
 
 Check it:
   ${next.validate}
+Test it:
+  ${next.test}
 Run it on scripted answers:
   ${next.mock}
 Run it on a real model, with ANTHROPIC_API_KEY in the environment or in .env:
