@@ -21,6 +21,7 @@ export interface RuntimeFlags extends StoreFlags {
 
 export interface DriveFlags extends RuntimeFlags {
   trace?: string;
+  viz?: string;
   cost?: boolean;
   stream?: "tokens" | "events";
 }
@@ -47,6 +48,7 @@ export const runtimeOptions = (): Option[] => [
 export const driveOptions = (): Option[] => [
   ...runtimeOptions(),
   new Option("--trace <file>", "write the result and every event as JSON"),
+  new Option("--viz <file>", "draw the path taken, as Markdown; bare Mermaid for a .mmd file"),
   new Option("--cost", "show tokens and cost by node"),
   new Option("--stream <mode>", "print the models' text, or events as JSON lines").choices([
     "tokens",

@@ -181,6 +181,36 @@ function defineAuthoring(program: Command, define: Define): void {
     () => import("./commands/test.ts"),
   );
 
+  const viz = [
+    option("-o, --output <file>", "write to this file; a .md name implies --markdown"),
+    option("--trace <file>", "show the path taken in this trace"),
+    option("--run <id>", "show the path that this stored run took").conflicts("trace"),
+    option("--markdown", "a Markdown page, in place of bare Mermaid"),
+    option("--direction <direction>", "which way it flows").choices(["LR", "TB", "RL", "BT"]).default("LR"),
+    option("--no-legend", "leave the legend out"),
+    ...flags.storeOptions(),
+  ];
+  define(program, "viz [graph]", "draw a graph or a run in Mermaid", viz, () => import("./commands/viz.ts"));
+
+  const author = [
+    flags.repeatable("--image <file>", "a photo or sketch of the workflow: PNG, JPEG, GIF or WebP"),
+    option("-o, --output <file>", "write to this file, in place of stdout"),
+    option("--force", "replace the file if it exists"),
+    option("--model <provider/model>", "the model that writes it").default("anthropic/claude-opus-5"),
+    option("--effort <level>", "how hard the model thinks, such as low or high"),
+    option("--attempts <count>", "the most drafts to ask for").argParser(flags.count).default(3),
+    option("--mock <file>", 'answer from a script, under the key "author"'),
+    option("-q, --quiet", "show no progress"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "author [description...]",
+    "have a model write a graph from a description or photos",
+    author,
+    () => import("./commands/author.ts"),
+  );
+
   define(
     program,
     "init [name]",

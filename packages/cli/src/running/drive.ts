@@ -1,6 +1,6 @@
 import type { Listener, RunResult, Runtime } from "@graph/runtime";
 import { errorInfo, GraphError } from "@graph/spec/plan";
-import { advised, hasCode } from "../errors.ts";
+import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { canAsk, converse } from "../people/converse.ts";
@@ -12,7 +12,7 @@ import { exitCodeOf, explainOutcome } from "./outcome.ts";
 import { withRuntime } from "./runtime.ts";
 import { isKept } from "./store.ts";
 import { supervise } from "./supervise.ts";
-import { checkTracePath, writeTrace } from "./trace.ts";
+import { checkWritable, writeTrace } from "./trace.ts";
 
 export interface Hooks {
   signal: AbortSignal;
@@ -24,7 +24,9 @@ export async function drive(
   flags: DriveFlags,
   begin: (runtime: Runtime, hooks: Hooks) => Promise<RunResult>,
 ): Promise<ExitCode> {
-  if (flags.trace !== undefined) await checkTracePath(flags.trace);
+  if (flags.trace !== undefined && flags.trace === flags.viz)
+    throw usageError("--trace and --viz need a file each.");
+  for (const path of [flags.trace, flags.viz]) if (path !== undefined) await checkWritable(path);
   const reporter = new Reporter(flags);
   let runId: string | undefined;
   let isInterrupted = false;
@@ -63,10 +65,12 @@ export async function drive(
   });
 }
 
-/** A trace that cannot be written must not cost the result. */
+/** A trace or a diagram that cannot be written must not cost the result. */
 async function trace(runtime: Runtime, result: RunResult, flags: DriveFlags): Promise<boolean> {
   try {
     if (flags.trace !== undefined) await writeTrace(flags.trace, result, await runtime.events(result.id));
+    if (flags.viz !== undefined)
+      await (await import("./diagram.ts")).writeDiagram(flags.viz, runtime, result.id);
     return true;
   } catch (error) {
     noteError(errorInfo(error, "unwritable-file"));

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
-import { createRuntime, type Runtime } from "@graph/runtime";
+import { createRuntime, type Runtime, type RuntimeOptions } from "@graph/runtime";
 import { messageOf } from "@graph/spec/plan";
 import { EXAMPLES_FOLDER } from "../assets.ts";
 import { advised, hasCode } from "../errors.ts";
@@ -14,6 +14,7 @@ const LONGEST_CLOSE_MS = 500;
 export async function withRuntime<T>(
   flags: RuntimeFlags,
   work: (runtime: Runtime) => Promise<T>,
+  handlers?: RuntimeOptions["handlers"],
 ): Promise<T> {
   const mock =
     flags.mock === undefined
@@ -23,6 +24,7 @@ export async function withRuntime<T>(
     providers: [openai(), anthropic(), ollama(), groq(), openaiCompatible()],
     searchPaths: [EXAMPLES_FOLDER],
     store: await openStore(flags),
+    handlers,
     mock,
     dryRun: flags.dryRun,
   });

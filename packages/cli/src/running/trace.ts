@@ -4,13 +4,16 @@ import type { JournalEvent, RunResult } from "@graph/runtime";
 import { fileError } from "../inputs/text-file.ts";
 
 /** Tries the path before the run spends anything, and leaves it as it was. */
-export async function checkTracePath(path: string): Promise<void> {
+export async function checkWritable(path: string): Promise<void> {
   const isNew = !existsSync(path);
   await appendFile(path, "").catch((error) => Promise.reject(fileError("write", path, error)));
   if (isNew) await rm(path);
 }
 
 export async function writeTrace(path: string, result: RunResult, events: JournalEvent[]): Promise<void> {
-  const text = `${JSON.stringify({ ...result, events }, null, 2)}\n`;
+  await writeText(path, `${JSON.stringify({ ...result, events }, null, 2)}\n`);
+}
+
+export async function writeText(path: string, text: string): Promise<void> {
   await writeFile(path, text).catch((error) => Promise.reject(fileError("write", path, error)));
 }

@@ -1,0 +1,29 @@
+import type { JournalEvent } from "@graph/runtime";
+import { GraphError, isList, isObject, type Json, messageOf } from "@graph/spec/plan";
+import { readTextFile } from "./text-file.ts";
+
+const isEvent = (value: Json): boolean =>
+  isObject(value) &&
+  typeof value.event === "string" &&
+  [value.node, value.choice, value.status].every((text) => text === undefined || typeof text === "string");
+
+/** The events in a file that `--trace` wrote. */
+export async function readTraceFile(path: string): Promise<JournalEvent[]> {
+  const text = await readTextFile(path);
+  const invalid = (problem: string): GraphError =>
+    new GraphError(
+      "invalid-trace",
+      `"${path}" is not a trace: ${problem}. "graph run --trace FILE" writes one.`,
+    );
+  let trace: Json;
+  try {
+    trace = JSON.parse(text);
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
+  const events = isObject(trace) ? trace.events : undefined;
+  if (!isList(events)) throw invalid('it has no list of "events"');
+  const wrong = events.findIndex((event) => !isEvent(event));
+  if (wrong >= 0) throw invalid(`entry ${wrong + 1} of "events" is not an event`);
+  return events as unknown as JournalEvent[];
+}
