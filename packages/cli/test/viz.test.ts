@@ -64,6 +64,12 @@ test("a failed run is drawn too", async () => {
   expect(folder.read("run.mmd")).toMatch(/^flowchart LR\n.*Worker<br\/>\(failed\)/s);
 });
 
+test("a trace from a newer version is refused", async () => {
+  const folder = new Folder({ ...FILES, "t.json": { events: [{ event: "run_start", version: 999 }] } });
+  const { json } = await folder.graph("viz", "my loop", "--trace", "t.json", "--json");
+  expect(json.error.code).toBe("newer-version");
+});
+
 test("a diagram past Mermaid's limits comes with a warning", async () => {
   const ids = Array.from({ length: 501 }, (_, at) => `a${at}`);
   const nodes = Object.fromEntries(ids.map((id) => [id, { type: "output" }]));

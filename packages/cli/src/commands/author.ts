@@ -11,6 +11,7 @@ import type { JsonFlag } from "../flags.ts";
 import { readImageFile } from "../inputs/image-file.ts";
 import { readTextFile } from "../inputs/text-file.ts";
 import { commandLine } from "../print/command-line.ts";
+import { diagnosticJson } from "../print/diagnostics.ts";
 import { plural, spent } from "../print/format.ts";
 import { note, noteError, print, printJson, warn } from "../print/streams.ts";
 import { announce } from "../running/announce.ts";
@@ -59,20 +60,12 @@ export default async function author(words: string[], flags: Flags): Promise<Exi
   const { diagnostics = [] } = best ?? drafts.at(-1) ?? {};
   const { usage } = result;
   if (flags.json) {
-    const found = diagnostics.map(({ code, severity, message, file, line, column }) => ({
-      code,
-      severity,
-      message,
-      file,
-      line,
-      column,
-    }));
     printJson({
       ok: !error,
       file,
       yaml: best?.yaml,
       attempts: drafts.length,
-      diagnostics: found,
+      diagnostics: diagnostics.map(diagnosticJson),
       usage,
       error,
     });

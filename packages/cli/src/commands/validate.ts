@@ -4,6 +4,7 @@ import { EXAMPLES_FOLDER } from "../assets.ts";
 import { hasCode } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
+import { diagnosticJson } from "../print/diagnostics.ts";
 import { indent, plural } from "../print/format.ts";
 import { outline } from "../print/outline.ts";
 import { note, print, printJson } from "../print/streams.ts";
@@ -48,14 +49,7 @@ async function judge(file: string): Promise<Verdict> {
 function asJson({ plan, diagnostics }: Verdict): object {
   return {
     valid: plan !== undefined,
-    diagnostics: diagnostics.map(({ code, severity, message, file, line, column }) => ({
-      code,
-      severity,
-      message,
-      file,
-      line,
-      column,
-    })),
+    diagnostics: diagnostics.map(diagnosticJson),
   };
 }
 

@@ -2,6 +2,9 @@ import type { JournalEvent } from "@graph/runtime";
 import { GraphError, isList, isObject, type Json, messageOf } from "@graph/spec/plan";
 import { readTextFile } from "./text-file.ts";
 
+/** The newest journal layout that this reads. */
+const KNOWN_VERSION = 1;
+
 const isEvent = (value: Json): boolean =>
   isObject(value) &&
   typeof value.event === "string" &&
@@ -23,6 +26,11 @@ export async function readTraceFile(path: string): Promise<JournalEvent[]> {
   }
   const events = isObject(trace) ? trace.events : undefined;
   if (!isList(events)) throw invalid('it has no list of "events"');
+  if (events.some((event) => isObject(event) && Number(event.version) > KNOWN_VERSION))
+    throw new GraphError(
+      "newer-version",
+      `"${path}" was written by a newer version of Graph. Upgrade to open it.`,
+    );
   const wrong = events.findIndex((event) => !isEvent(event));
   if (wrong >= 0) throw invalid(`entry ${wrong + 1} of "events" is not an event`);
   return events as unknown as JournalEvent[];

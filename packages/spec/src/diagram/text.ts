@@ -8,7 +8,7 @@ const NEEDS_A_CODE = new RegExp(
     // An icon, or a style.
     ":(?! )",
     // Emphasis, and the markers of lists and headings.
-    String.raw`(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[ =+-]|(?<=^\d+)[.)]`,
+    String.raw`(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[ =+-]|[.)](?<=^\d+.)`,
     // A bare link.
     String.raw`(?<=www)\.`,
     // "direction LR" is a statement wherever it stands.
@@ -44,7 +44,7 @@ export function label(...texts: string[]): string {
 /** One line of Markdown that shows this text as it is. */
 export function markdownText(text: string): string {
   return visible(text.trim().replace(/\s+/g, " ")).replace(
-    /[\\`*_[\]<>&#|~$@]|^[=+-]|(?<=^\d+)[.)]|:(?=\S)|(?<=www)\./gi,
+    /[\\`*_[\]<>&#|~$@]|^[=+-]|[.)](?<=^\d+.)|:(?=\S)|(?<=www)\./gi,
     "\\$&",
   );
 }
