@@ -10,6 +10,8 @@ export interface Translation {
   functions: string[];
   /** The patterns that are given to `matches` as literals. */
   patterns: string[];
+  /** The expression as written. Absent for a dotted name, which needs no parser. */
+  ast?: ASTNode;
 }
 
 const TYPE_NAMES = new Set("bool bytes double int list map null_type string type uint".split(" "));
@@ -32,10 +34,8 @@ export function translate(ast: ASTNode): Translation {
 
   function print(node: ASTNode, bound: readonly string[]): string {
     const sub = (child: ASTNode): string => print(child, bound);
-    const path = plainPath(node);
-    if (path && !bound.includes(path[0]) && !(path.length === 1 && TYPE_NAMES.has(path[0]))) {
-      return `_${paths.push(path) - 1}`;
-    }
+    const path = freePath(node, bound);
+    if (path) return `_${paths.push(path) - 1}`;
     switch (node.op) {
       case "value":
         return literal(node);
@@ -108,7 +108,7 @@ export function translate(ast: ASTNode): Translation {
     return RETURNS_INT.test(name) ? `double(${call})` : call;
   }
 
-  return { source: print(ast, []), paths, functions, patterns };
+  return { source: print(ast, []), paths, functions, patterns, ast };
 }
 
 function literal(node: ASTNode & { op: "value" }): string {
@@ -124,6 +124,14 @@ function isKept(key: ASTNode): boolean {
   return key.op === "value" && !["__proto__", "constructor", "prototype"].includes(String(key.args));
 }
 
+/** The plain path that this node is, unless it starts at a macro's variable or names a type. */
+export function freePath(node: ASTNode, bound: readonly string[]): PlainPath | undefined {
+  const path = plainPath(node);
+  return path && !bound.includes(path[0]) && !(path.length === 1 && TYPE_NAMES.has(path[0]))
+    ? path
+    : undefined;
+}
+
 function plainPath(node: ASTNode): PlainPath | undefined {
   if (node.op === "id") return [node.args];
   if (node.op !== "." && node.op !== "[]") return undefined;
@@ -132,7 +140,7 @@ function plainPath(node: ASTNode): PlainPath | undefined {
   return parent && key !== undefined ? [...parent, key] : undefined;
 }
 
-function fixedKey(node: ASTNode): string | number | undefined {
+export function fixedKey(node: ASTNode): string | number | undefined {
   if (node.op !== "value") return undefined;
   if (typeof node.args === "bigint") return Number(node.args);
   return typeof node.args === "string" ? node.args : undefined;

@@ -5,10 +5,14 @@ import { compilePattern } from "../plan/pattern.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
+import { signatures } from "../typing/signatures.ts";
+import { conditionProblem, fieldProblem, operationProblems, type Problem } from "./check-operations.ts";
+import { noteOn } from "./check-values.ts";
 import type { GraphDraft, Use } from "./draft.ts";
-import { lookUp, namesAt, type Site } from "./types.ts";
+import type { Related } from "./place.ts";
+import { expressionType, lookUp, namesAt, type Site } from "./types.ts";
 
-type Report = (code: string, message: string, ...words: string[]) => void;
+type Report = (code: string, message: string, words?: string[], related?: Related[]) => void;
 
 const SCOPED_NAMES: Record<string, string> = {
   item: 'exists only inside a map\'s "each"',
@@ -20,10 +24,10 @@ const SCOPED_NAMES: Record<string, string> = {
 export function checkExpressions(graph: GraphDraft): void {
   for (const use of graph.uses) {
     for (const { expression, written } of expressionsOf(use)) {
-      const report: Report = (code, message, ...words) =>
-        use.place.error(code, message, { words: [written, expression, ...words] });
+      const report: Report = (code, message, words = [], related = []) =>
+        use.place.error(code, message, { words: [written, expression, ...words] }, related);
       try {
-        checkExpression(expression, { graph, node: use.node, locals: use.locals }, report);
+        checkExpression(expression, use.kind, { graph, node: use.node, locals: use.locals }, report);
       } catch (error) {
         const { code, message } = errorInfo(error, "invalid-expression");
         report(code, message);
@@ -44,29 +48,33 @@ function expressionsOf({ source, kind, place }: Use): Placeholder[] {
   return parts.filter((part) => typeof part !== "string");
 }
 
-function checkExpression(expression: string, site: Site, report: Report): void {
+function checkExpression(expression: string, kind: Use["kind"], site: Site, report: Report): void {
   const translation = parseExpression(expression);
   // `results.my-node` is a subtraction, and would be reported as two unknown names.
   const dashed = /\b(results|received)\.(\w+(?:-\w+)+)/.exec(expression);
   if (dashed?.[2] && site.graph.ids.has(dashed[2])) {
-    report("unknown-name", `A dash reads as minus here. Write ${dashed[1]}["${dashed[2]}"].`, dashed[0]);
+    report("unknown-name", `A dash reads as minus here. Write ${dashed[1]}["${dashed[2]}"].`, [dashed[0]]);
     return;
   }
   for (const path of translation.paths) checkPath(path, site, report);
   for (const pattern of translation.patterns) compilePattern(pattern);
-  if (translation.source !== "_0") checkOperations(translation, report);
+
+  const { type, parts } = expressionType(translation, site);
+  const problems = operationProblems(parts);
+  const untestable = kind === "condition" && conditionProblem({ text: expression, type });
+  if (untestable) problems.push(untestable);
+  for (const problem of problems) reportProblem(problem, report);
+  if (problems.length === 0 && translation.source !== "_0") checkWithCel(translation, report);
 }
 
-function checkOperations({ source, functions }: Translation, report: Report): void {
+/** What the evaluator itself refuses, whatever the paths hold: unknown functions, wrong numbers of arguments. */
+function checkWithCel({ source, functions }: Translation, report: Report): void {
   const { valid, error } = cel().check(source);
   if (valid) return;
-  const names = cel()
-    .getDefinitions()
-    .functions.map(({ name }) => name)
-    .filter((name) => !name.startsWith("_"));
+  const names = [...signatures().keys()];
   const unknown = functions.find((name) => !names.includes(name));
   if (unknown)
-    report("unknown-name", `There is no function "${unknown}".${didYouMean(unknown, names)}`, unknown);
+    report("unknown-name", `There is no function "${unknown}".${didYouMean(unknown, names)}`, [unknown]);
   else report("type-mismatch", `This expression cannot work: ${explain(error)}.`);
 }
 
@@ -78,12 +86,10 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
     const hint = outside
       ? ' A child does not see its parent\'s results; pass it in "with".'
       : didYouMean(String(member), graph.ids);
-    report(
-      "unknown-name",
-      `There is no node "${member}".${hint}`,
+    report("unknown-name", `There is no node "${member}".${hint}`, [
       path.slice(0, 2).join("."),
       String(member),
-    );
+    ]);
     return;
   }
   if (root === "memory" && member !== undefined) checkMemoryKey(String(member), graph, report);
@@ -91,18 +97,20 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
   const { type, wrongStep } = lookUp(path, site);
   if (wrongStep === undefined) return;
   if (wrongStep === 0) {
-    report("unknown-name", `"${root}" ${explainRoot(root, site)}`, root);
+    report("unknown-name", `"${root}" ${explainRoot(root, site)}`, [root]);
     return;
   }
-  const name = String(path[wrongStep]);
-  const parent = path.slice(0, wrongStep).join(".");
-  const fields = Object.keys(type.properties ?? {});
   const isAgentText =
     root === "results" && wrongStep === 2 && graph.nodes.get(String(member))?.node?.type === "agent";
-  let hint = type.properties ? didYouMean(name, fields) : ` It is of type ${type.type}.`;
-  if (!type.properties && name === "length") hint = ` Write size(${parent}).`;
-  else if (!type.properties && isAgentText) hint += ' Give the agent an "output" to get fields.';
-  report("unknown-name", `${parent} has no field "${name}".${hint}`, `.${name}`, name);
+  const advice = isAgentText ? ' Give the agent an "output" to get fields.' : "";
+  const holder = { text: path.slice(0, wrongStep).join("."), type };
+  reportProblem(fieldProblem(holder, path[wrongStep] as string | number, advice), report);
+}
+
+function reportProblem(problem: Problem | undefined, report: Report): void {
+  if (!problem) return;
+  const related = problem.operands.flatMap(({ text, type }) => noteOn(type, `${text} gets its type here.`));
+  report(problem.code, problem.message, problem.words, related);
 }
 
 function explainRoot(name: string, site: Site): string {
@@ -121,6 +129,6 @@ function explainRoot(name: string, site: Site): string {
 function checkMemoryKey(key: string, graph: GraphDraft, report: Report): void {
   const keys = graph.checking.remembered.get(graph.plan.name) ?? new Set();
   if (!keys.has(key) && nearest(key, keys)) {
-    report("unknown-name", `No node remembers "${key}".${didYouMean(key, keys)}`, key);
+    report("unknown-name", `No node remembers "${key}".${didYouMean(key, keys)}`, [key]);
   }
 }

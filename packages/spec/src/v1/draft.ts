@@ -35,12 +35,11 @@ export interface GraphDraft {
   /** Every id in `nodes`, also of nodes too broken to lower. */
   ids: ReadonlySet<string>;
   nodes: Map<string, NodeDraft>;
+  finally?: NodeDraft;
   wiring?: Wiring;
   /** Whether an edge names a node that is not there, and no node is like it. */
   dangles?: boolean;
   uses: Use[];
-  /** Kept from the first expression that reads one. */
-  types?: { vars: JsonSchema; state: JsonSchema };
 }
 
 export interface NodeDraft {

@@ -4,6 +4,7 @@ import { isObject } from "../plan/json.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { checkChildInput } from "./check-child-input.ts";
 import { checkExpressions } from "./check-expressions.ts";
+import { checkValues } from "./check-values.ts";
 import type { Checking } from "./draft.ts";
 import { lowerFile } from "./lower-graph.ts";
 
@@ -25,6 +26,7 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
     for (const graph of checking.graphs) {
       checkExpressions(graph);
       checkChildInput(graph);
+      checkValues(graph);
     }
     return {
       diagnostics: checking.diagnostics,

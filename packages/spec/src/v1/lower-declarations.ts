@@ -13,6 +13,7 @@ import type { BuiltInReducer, Limits, ModelEntry, StateField, ToolEntry } from "
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
+import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import type { FileKeys } from "./shape.ts";
 import { eachString, lowerFields, milliseconds, reporter } from "./values.ts";
@@ -38,6 +39,7 @@ export async function lowerState(fields: FileKeys["state"], graph: GraphDraft): 
     const schema = isLong
       ? parseLongForm(type, reporter(place), [], ["reduce", "scope"])
       : parseType(type, reporter(place), []);
+    noteOrigins(schema, type, place);
     if (scope !== "run" && scope !== "thread")
       place.at("scope").error("type-mismatch", '"scope" must be run or thread.');
     state.push({

@@ -177,9 +177,14 @@ async function lowerNodes(
     if (draft.node) plan.nodes.push(draft.node);
   }
   if (keys.finally) {
-    plan.finally = (
-      await lowerNode("finally", keys.finally as Json, graph.place.at("finally"), graph, "finally")
-    ).node;
+    graph.finally = await lowerNode(
+      "finally",
+      keys.finally as Json,
+      graph.place.at("finally"),
+      graph,
+      "finally",
+    );
+    plan.finally = graph.finally.node;
   }
   const named = placedWords(keys.start, graph.place.at("start")).flatMap(([id, at]) =>
     resolveNode(id, at, graph),

@@ -81,11 +81,6 @@ export const lowerOwnKeys: { [T in NodeType]: Lowering<T> } = {
   map: async (reader) => {
     const { keys, draft } = reader;
     const over = reader.template<Json>("over") ?? [];
-    if (typeof over === "string" && !/^\s*\{\{.*\}\}\s*$/s.test(over)) {
-      draft
-        .at("over")
-        .error("type-mismatch", '"over" must be a list, or one placeholder such as "{{ input.items }}".');
-    }
     if (reader.choices)
       draft
         .at("next")

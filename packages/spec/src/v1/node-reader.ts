@@ -3,6 +3,7 @@ import { own } from "../plan/json.ts";
 import type { Choice, StateField } from "../plan/plan.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import { SourceText } from "../source.ts";
+import { from } from "../typing/type.ts";
 import { type GraphDraft, type NodeDraft, type Use, wasRefused } from "./draft.ts";
 import { readFile } from "./files.ts";
 import { Place } from "./place.ts";
@@ -172,7 +173,10 @@ export class NodeReader<Keys> {
     }
     return {
       ...schema,
-      properties: { ...schema.properties, choice: { ...choice, type: "string", enum: choice.enum ?? names } },
+      properties: {
+        ...schema.properties,
+        choice: from(this.draft.at("next"), { ...choice, type: "string", enum: choice.enum ?? names }),
+      },
       required: [
         ...new Set([...(schema.required ?? []), ...(choice.default === undefined ? ["choice"] : [])]),
       ],

@@ -1,11 +1,30 @@
+import type { ASTNode } from "@marcbachmann/cel-js";
 import { parseExpression } from "../plan/expression.ts";
-import { isList, isObject, type Json, type JsonSchema, mapValues, own } from "../plan/json.ts";
-import { failureTargets, type PlanNode } from "../plan/plan.ts";
-import { parseTemplate } from "../plan/template.ts";
-import type { PlainPath } from "../plan/translate.ts";
+import { isList, isObject, type Json, mapValues, own } from "../plan/json.ts";
+import type { PlanNode, StateField } from "../plan/plan.ts";
+import { scanTemplate } from "../plan/template.ts";
+import type { PlainPath, Translation } from "../plan/translate.ts";
+import { inferExpression, type Typed } from "../typing/infer.ts";
+import {
+  ANY,
+  BOOLEAN,
+  from,
+  INTEGER,
+  itemsOf,
+  listOf,
+  literal,
+  memberOf,
+  NUMBER,
+  objectOf,
+  TEXT,
+  type Type,
+  tupleOf,
+  union,
+} from "../typing/type.ts";
 import { fileOf, type GraphDraft, type NodeDraft, type Use } from "./draft.ts";
+import { finalNodes, routesOf, wiredNode } from "./routes.ts";
 
-// What is known before a run about each value that an expression can read. `{}` stands for any value.
+// What is known before a run about each value that an expression can read. Nothing here reports.
 
 export interface Site extends Pick<Use, "node" | "locals"> {
   graph: GraphDraft;
@@ -14,160 +33,226 @@ export interface Site extends Pick<Use, "node" | "locals"> {
 /** Following one node's type into another's stops here, well short of the stack's end. */
 const DEEPEST_INFERENCE = 64;
 
-const TEXT: JsonSchema = { type: "string" };
-const INTEGER: JsonSchema = { type: "integer" };
-const closed = (properties: Record<string, JsonSchema>): JsonSchema => ({
-  type: "object",
-  properties,
-  additionalProperties: false,
-});
-const ERROR = closed({ code: TEXT, message: TEXT, node: TEXT, stdout: TEXT, stderr: TEXT });
+const ERROR = objectOf({ code: TEXT, message: TEXT, node: TEXT, stdout: TEXT, stderr: TEXT }, [
+  "code",
+  "message",
+]);
+const OBJECT: Type = { type: "object" };
+const RUN_STATUS: Type = { type: "string", enum: ["ok", "failed", "cancelled"] };
 
-const known = new WeakMap<NodeDraft, JsonSchema>();
 let depth = 0;
 
-export function resultType(draft: NodeDraft | undefined): JsonSchema {
-  if (!draft?.node || draft.refused || depth > DEEPEST_INFERENCE) return {};
-  let type = known.get(draft);
-  if (type) return type;
-  // In a loop, a result can depend on itself.
-  known.set(draft, {});
-  depth++;
-  type = inferResult(draft.node, draft);
-  depth--;
-  if (draft.node.onExhausted !== undefined && type.properties) {
-    type = { ...type, properties: { choice: TEXT, reason: TEXT, ...type.properties } };
-  }
-  known.set(draft, type);
-  return type;
+/** Works a type out once. In a loop it can depend on itself, and that part of it is then any value. */
+function remembered<Key extends object>(infer: (key: Key) => Type): (key: Key) => Type {
+  const known = new WeakMap<Key, Type>();
+  return (key) => {
+    if (!known.has(key) && depth < DEEPEST_INFERENCE) {
+      known.set(key, ANY);
+      depth++;
+      try {
+        known.set(key, infer(key));
+      } finally {
+        depth--;
+      }
+    }
+    return known.get(key) ?? ANY;
+  };
 }
 
-function inferResult(node: PlanNode, draft: NodeDraft): JsonSchema {
+export const siteOf = (node: NodeDraft): Site => ({ graph: node.graph, node });
+
+/** The `choice` in a node's result: one of the keys of its `next`. */
+export function choiceType({ wiring, at }: NodeDraft): Type {
+  if (at("next").damaged) return TEXT;
+  return from(at("next"), { type: "string", enum: wiring?.choices?.map(({ name }) => name) });
+}
+
+export const resultType: (draft: NodeDraft) => Type = remembered((draft) => {
+  const { node } = draft;
+  if (!node || draft.refused) return ANY;
+  const type = from(draft.place, inferResult(node, draft));
+  // An exhausted node, and a person who does not answer in time, give only a choice.
+  const givesWay = node.onExhausted !== undefined || (node.type === "human" && node.onTimeout !== undefined);
+  return givesWay ? union([type, objectOf({ choice: choiceType(draft), reason: TEXT }, ["choice"])]) : type;
+});
+
+function inferResult(node: PlanNode, draft: NodeDraft): Type {
   switch (node.type) {
     case "agent":
       return node.output ?? TEXT;
     case "gate":
-      return closed({
-        choice: { type: "string", enum: node.choices?.map(({ name }) => name) },
-        reason: TEXT,
-      });
+      return objectOf({ choice: choiceType(draft), reason: TEXT });
     case "human":
-      return node.form ?? closed(node.choices ? { choice: TEXT } : {});
+      return node.form ?? objectOf(node.choices ? { choice: choiceType(draft) } : {});
     case "code":
-      return node.output ?? {};
+      return node.output ?? chosenIn(ANY, draft);
     case "command":
-      return node.output ?? closed({ stdout: TEXT, stderr: TEXT, code: INTEGER });
+      return node.output ?? objectOf({ stdout: TEXT, stderr: TEXT, code: INTEGER });
     case "tool":
-      return {};
+      return chosenIn(ANY, draft);
     case "transform":
     case "output":
-      return valueType(node.value, { graph: draft.graph, node: draft });
+      return chosenIn(valueType(node.value, siteOf(draft)), draft);
     case "map": {
-      const value = resultType(draft.each);
-      return {
-        type: "array",
-        items: node.settle ? closed({ ok: { type: "boolean" }, value, error: ERROR }) : value,
-      };
+      const value = draft.each ? resultType(draft.each) : ANY;
+      return listOf(node.settle ? objectOf({ ok: BOOLEAN, value, error: ERROR }) : value);
     }
-    case "graph": {
-      const outputs = [...(draft.child?.nodes.values() ?? [])].filter(
-        ({ node }) => node?.type === "output" && !node.fail,
-      );
-      return node.graph.output ?? (outputs.length === 1 ? resultType(outputs[0]) : {});
-    }
+    case "graph":
+      return chosenIn(draft.child ? outputType(draft.child) : ANY, draft);
   }
+}
+
+/** A node with choices fails unless its result holds one, whatever else is known about that result. */
+function chosenIn(type: Type, draft: NodeDraft): Type {
+  if (!draft.wiring?.choices || type.anyOf) return type;
+  const known = type.type === "object" ? type : OBJECT;
+  return { ...known, properties: { ...known.properties, choice: choiceType(draft) } };
+}
+
+export function outputType(graph: GraphDraft): Type {
+  if (graph.plan.output) return graph.plan.output;
+  return graph.place.at("nodes").damaged ? ANY : union(finalNodes(graph).map(resultType));
+}
+
+/** The expression of a string that is exactly one placeholder, and so keeps its value's type. */
+export function soleExpression(template: string): string | undefined {
+  const { parts, unclosed } = scanTemplate(template);
+  const [part, another] = parts;
+  return typeof part === "object" && !another && unclosed === undefined ? part.expression : undefined;
 }
 
 /** The type of a value whose strings are templates. */
-function valueType(value: Json, site: Site): JsonSchema {
-  if (isList(value)) return { type: "array" };
-  if (isObject(value)) return closed(mapValues(value, (field) => valueType(field, site)));
-  if (typeof value !== "string") return value === null ? {} : { type: typeof value };
+export function valueType(value: Json, site: Site): Type {
+  if (isList(value)) return tupleOf(value.map((item) => valueType(item, site)));
+  if (isObject(value)) return objectOf(mapValues(value, (field) => valueType(field, site)));
+  return union(outcomeTypes(value, site));
+}
+
+/** As `valueType`, with a type for each branch if the value is a `? :`. */
+export function outcomeTypes(value: Json, site: Site): Type[] {
+  if (typeof value === "object" && value !== null) return [valueType(value, site)];
+  if (typeof value !== "string" || !value.includes("{{")) return [literal(value)];
+  const expression = soleExpression(value);
+  if (expression === undefined) return [scanTemplate(value).unclosed === undefined ? TEXT : ANY];
+  const translation = tryToParse(expression);
+  if (!translation) return [ANY];
+  const { type, parts } = expressionType(translation, site);
+  const branches = (node: ASTNode): Type[] =>
+    node.op === "?:" ? node.args.slice(1).flatMap(branches) : [parts.get(node) ?? ANY];
+  return translation.ast ? branches(translation.ast) : [type];
+}
+
+function tryToParse(expression: string): Translation | undefined {
   try {
-    const [part, another] = parseTemplate(value);
-    if (typeof part !== "object" || another) return TEXT;
-    const { source, paths } = parseExpression(part.expression);
-    const found = source === "_0" && paths[0] ? lookUp(paths[0], site) : undefined;
-    return found && found.wrongStep === undefined ? found.type : {};
+    return parseExpression(expression);
   } catch {
     // The template's own check reports this.
-    return {};
+    return undefined;
   }
 }
 
-function inputType(graph: GraphDraft): JsonSchema {
-  const { owner } = graph;
-  if (!graph.inline || owner?.node?.type !== "graph") return graph.plan.input;
-  const given = owner.node.with;
-  return given === undefined ? inputType(owner.graph) : valueType(given, { graph: owner.graph, node: owner });
+export function expressionType({ ast, paths }: Translation, site: Site): { type: Type; parts: Typed } {
+  // Paths lead into other nodes' expressions. Following them first keeps the stack shallow.
+  const types = new Map(
+    paths.map((path) => {
+      const { type, wrongStep } = lookUp(path, site);
+      return [JSON.stringify(path), wrongStep === undefined ? type : ANY];
+    }),
+  );
+  const typeOfPath = (path: PlainPath | undefined): Type => types.get(JSON.stringify(path)) ?? ANY;
+  if (!ast) return { type: typeOfPath(paths[0]), parts: new Map() };
+  const parts = inferExpression(ast, typeOfPath);
+  return { type: parts.get(ast) ?? ANY, parts };
 }
 
-function declaredType(graph: GraphDraft, section: "vars" | "state"): JsonSchema {
-  const file = fileOf(graph);
-  if (file.place.at(section).damaged) return {};
-  graph.types ??= {
-    vars: closed(mapValues(file.plan.vars ?? {}, () => ({}))),
-    state: closed(Object.fromEntries(graph.plan.state.map(({ name, schema }) => [name, schema]))),
-  };
-  return graph.types[section];
+export const inputType: (graph: GraphDraft) => Type = remembered((graph) => {
+  const { owner } = graph;
+  if (!graph.inline || owner?.node?.type !== "graph") return graph.plan.input;
+  if (owner.refused) return ANY;
+  const given = owner.node.with;
+  return given === undefined
+    ? inputType(owner.graph)
+    : from(owner.at("with"), valueType(given, siteOf(owner)));
+});
+
+/** A caller may give a variable another value, so its default tells only its kind. */
+function typeOfDefault(value: Json): Type {
+  if (isList(value)) return listOf(union(value.map(typeOfDefault)));
+  if (isObject(value)) return { type: "object", properties: mapValues(value, typeOfDefault) };
+  return value === null ? ANY : { type: typeof value };
 }
+
+const varsType = remembered(({ place, plan }: GraphDraft) => {
+  if (place.at("vars").damaged) return ANY;
+  return objectOf(
+    mapValues(plan.vars ?? {}, (value, name) => from(place.at("vars", name), typeOfDefault(value))),
+  );
+});
+
+/** Messages are held to their own form, whatever items the field declares. */
+const fieldType = ({ schema, reduce }: StateField): Type =>
+  reduce === "messages" ? { ...schema, items: OBJECT } : schema;
+
+const stateType = remembered((graph: GraphDraft) => {
+  if (fileOf(graph).place.at("state").damaged) return ANY;
+  return objectOf(Object.fromEntries(graph.plan.state.map((field) => [field.name, fieldType(field)])), []);
+});
 
 /** The map that gives `item` here: the node's own, or that of an inline child that the node is in. */
 function mapAround(node: NodeDraft | undefined): NodeDraft | undefined {
   return node && (node.parent ?? (node.graph.inline ? mapAround(node.graph.owner) : undefined));
 }
 
-function itemType(map: NodeDraft): JsonSchema {
-  return map.node?.type === "map"
-    ? (valueType(map.node.over, { graph: map.graph, node: map }).items ?? {})
-    : {};
-}
+const itemType = remembered((map: NodeDraft) =>
+  map.node?.type === "map" ? from(map.at("over"), itemsOf(valueType(map.node.over, siteOf(map)))) : ANY,
+);
 
-function previousType({ graph, node }: Site): JsonSchema {
-  if (!node || node.role === "finally") return {};
-  const senders = graph.wiring?.senders(node.id) ?? [];
-  const sender =
-    senders.length === 1 && !graph.wiring?.start.has(node.id)
-      ? graph.nodes.get(senders[0] as string)
-      : undefined;
-  return sentType(sender, node);
-}
+const previousType = remembered((node: NodeDraft) => {
+  const { graph } = node;
+  if (node.role === "finally" || !graph.wiring || graph.dangles) return ANY;
+  const sent = graph.wiring.senders(node.id).map((id) => sentType(graph.nodes.get(id), node));
+  if (graph.wiring.start.has(node.id)) {
+    const [only, another] = Object.keys(graph.plan.input.properties ?? {});
+    const input = inputType(graph);
+    sent.push(only !== undefined && another === undefined ? (memberOf(input, only) ?? ANY) : input);
+  }
+  // Messages that arrive together are joined into text.
+  return union(sent.length > 1 && node.wiring?.join !== "any" ? [...sent, TEXT] : sent);
+});
 
-function sentType(sender: NodeDraft | undefined, receiver: NodeDraft | undefined): JsonSchema {
-  const wiring = sender?.wiring;
-  if (!wiring || !receiver) return {};
-  if (!failureTargets(wiring).includes(receiver.id)) return resultType(sender);
-  const alsoSucceeds = [wiring.next, ...(wiring.choices ?? []).map(({ to }) => to)].some((to) =>
-    to.includes(receiver.id),
-  );
-  return alsoSucceeds ? {} : ERROR;
+function sentType(sender: NodeDraft | undefined, receiver: NodeDraft | undefined): Type {
+  if (!sender || !receiver) return ANY;
+  const { onSuccess, onFailure } = routesOf(sender);
+  if (!onFailure.has(receiver.id)) return resultType(sender);
+  const error = from(sender.at("on_failure"), ERROR);
+  return onSuccess.has(receiver.id) ? union([resultType(sender), error]) : error;
 }
 
 /** The names that exist at a site, each with a way to its type. */
-export function namesAt(site: Site): Record<string, (member: string | number | undefined) => JsonSchema> {
-  const { graph, node } = site;
-  const map = mapAround(node);
-  const inFinally = (node?.parent ?? node)?.role === "finally";
-  const ofNode = (id: string | number | undefined): NodeDraft | undefined => graph.nodes.get(String(id));
+export function namesAt(site: Site): Record<string, (member: string | number | undefined) => Type> {
+  const { graph } = site;
+  const map = mapAround(site.node);
+  const node = site.node && wiredNode(site.node);
   // One node's type stands in for all of them: building every one for each expression would be quadratic.
-  const oneNode = (id: string | number | undefined, type: JsonSchema): JsonSchema => ({
-    properties: { [String(id)]: type },
-  });
+  const oneNode = (id: string | number | undefined, typeOf: (draft: NodeDraft) => Type): Type => {
+    const draft = id === undefined ? undefined : graph.nodes.get(String(id));
+    return draft ? { ...OBJECT, properties: { [draft.id]: typeOf(draft) } } : OBJECT;
+  };
   return {
     input: () => inputType(graph),
-    vars: () => declaredType(graph, "vars"),
-    state: () => declaredType(graph, "state"),
-    memory: () => ({}),
-    results: (id) => oneNode(id, resultType(ofNode(id))),
-    received: (id) => oneNode(id, sentType(ofNode(id), node)),
-    previous: () => previousType(site),
+    vars: () => varsType(fileOf(graph)),
+    state: () => stateType(graph),
+    memory: () => OBJECT,
+    results: (id) => oneNode(id, resultType),
+    received: (id) => oneNode(id, (sender) => sentType(sender, node)),
+    previous: () => (node ? previousType(node) : ANY),
     visit: () => INTEGER,
     run: () =>
-      closed({
+      objectOf({
         id: TEXT,
         thread: TEXT,
-        cost: { type: "number" },
-        ...(inFinally && { status: TEXT, error: ERROR }),
+        cost: NUMBER,
+        ...(node?.role === "finally" && { status: RUN_STATUS, error: ERROR }),
       }),
     ...(map && { item: () => itemType(map), index: () => INTEGER }),
     ...site.locals,
@@ -175,25 +260,19 @@ export function namesAt(site: Site): Record<string, (member: string | number | u
 }
 
 export interface Found {
-  type: JsonSchema;
+  type: Type;
   /** The position in the path of the first step that cannot exist. `type` is then that of the step before. */
   wrongStep?: number;
 }
 
 export function lookUp(path: PlainPath, site: Site): Found {
   const root = own(namesAt(site), path[0]);
-  if (!root) return { type: {}, wrongStep: 0 };
+  if (!root) return { type: ANY, wrongStep: 0 };
   let type = root(path[1]);
   for (let position = 1; position < path.length; position++) {
-    const next = memberType(type, path[position] as string | number);
+    const next = memberOf(type, path[position] as string | number);
     if (!next) return { type, wrongStep: position };
     type = next;
   }
   return { type };
-}
-
-function memberType(type: JsonSchema, key: string | number): JsonSchema | undefined {
-  if (type.type === "array") return typeof key === "number" ? (type.items ?? {}) : undefined;
-  if (typeof type.type === "string" && type.type !== "object") return undefined;
-  return own(type.properties, String(key)) ?? (type.additionalProperties === false ? undefined : {});
 }

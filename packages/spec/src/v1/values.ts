@@ -1,5 +1,6 @@
 import { parseFields } from "../plan/fields.ts";
 import { isList, isObject, type Json, type JsonObject, type JsonSchema } from "../plan/json.ts";
+import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import { DURATION, type Word } from "./shape.ts";
 
@@ -31,7 +32,9 @@ export function lowerFields(
   fields: Record<string, unknown> | undefined,
   place: Place,
 ): JsonSchema | undefined {
-  return fields && parseFields(fields as JsonObject, reporter(place));
+  const schema = fields && parseFields(fields as JsonObject, reporter(place));
+  if (schema) noteOrigins(schema, fields as JsonObject, place);
+  return schema;
 }
 
 /** Calls `visit` for each string in a value. */

@@ -1,0 +1,101 @@
+import { describeValue, type Json, own, toText } from "../plan/json.ts";
+import { compileSchema } from "../plan/schema.ts";
+import { didYouMean } from "../plan/suggest.ts";
+import {
+  alternatives,
+  describeType,
+  fieldsOf,
+  from,
+  itemsOf,
+  kindOf,
+  memberOf,
+  ORIGIN,
+  type Type,
+  valuesOf,
+} from "./type.ts";
+
+/** Why no value of one type is a value of another. */
+export interface Misfit {
+  /** The way to the part at fault. `"[]"` is any item of a list. */
+  path: (string | number)[];
+  /** A sentence without its subject, which is that part. */
+  problem: string;
+  /** The types of that part. */
+  given: Type;
+  wanted: Type;
+  /** Whether it is of the wrong kind altogether. */
+  isKind?: boolean;
+}
+
+/** Undefined if some value may fit. Null and the empty list, which fit nearly anything, do not count. */
+export function misfit(given: Type, wanted: Type): Misfit | undefined {
+  const targets = alternatives(wanted);
+  const sources = alternatives(given);
+  if (sources.length === 0 || targets.length === 0) return undefined;
+  let nearest: Misfit | undefined;
+  for (const source of sources) {
+    for (const target of targets) {
+      if (!kindOf(source) || !kindOf(target)) return undefined;
+      if (kindOf(source) !== kindOf(target)) continue;
+      const found = misfitOfKind(source, target);
+      if (!found) return undefined;
+      nearest ??= found;
+    }
+  }
+  const problem = `must be ${describeType(wanted)}, but is ${describeType(given)}.`;
+  return nearest ?? { path: [], problem, given, wanted, isKind: true };
+}
+
+function below(key: string | number, found: Misfit | undefined): Misfit | undefined {
+  return found && { ...found, path: [key, ...found.path] };
+}
+
+function misfitOfKind(given: Type, wanted: Type): Misfit | undefined {
+  if (given.type === "object") return misfitOfObject(given, wanted);
+  if (given.type !== "array") {
+    const problem = scalarProblem(given, wanted);
+    return problem === undefined ? undefined : { path: [], problem, given, wanted };
+  }
+  const items = given.prefixItems as Type[] | undefined;
+  if (!items) return below("[]", misfit(itemsOf(given), itemsOf(wanted)));
+  for (const [at, item] of items.entries()) {
+    const found = misfit(from(given[ORIGIN], item), itemsOf(wanted));
+    if (found) return below(at, found);
+  }
+  return undefined;
+}
+
+function misfitOfObject(given: Type, wanted: Type): Misfit | undefined {
+  for (const name of fieldsOf(given)) {
+    const [field, target] = [memberOf(given, name) as Type, memberOf(wanted, name)];
+    const found = target && misfit(field, target);
+    if (found) return below(name, found);
+    if (target || !given.required?.includes(name)) continue;
+    const problem = `is not a declared field.${didYouMean(name, fieldsOf(wanted))}`;
+    return { path: [name], problem, given: field, wanted };
+  }
+  const missing = wanted.required?.find(
+    (name) => !memberOf(given, name) && own(wanted.properties, name)?.default === undefined,
+  );
+  if (missing === undefined) return undefined;
+  const problem = `needs the field "${missing}". Add it, or declare it as "${missing}?".`;
+  return { path: [], problem, given, wanted: memberOf(wanted, missing) ?? wanted };
+}
+
+function scalarProblem(given: Type, wanted: Type): string | undefined {
+  const [values, allowed] = [valuesOf(given), valuesOf(wanted)];
+  if (!values || values.length === 0) return undefined;
+  const [value, another] = values as [Json, Json?];
+  if (allowed) {
+    if (values.some((one) => allowed.includes(one))) return undefined;
+    const names = allowed.map(toText);
+    if (another !== undefined) return `must be one of ${names.join("|")}, but is ${values.join("|")}.`;
+    return `cannot be ${JSON.stringify(value)}.${didYouMean(toText(value), names)}`;
+  }
+  if (another !== undefined) return undefined;
+  const [problem] = compileSchema(wanted)(value).problems;
+  if (problem === undefined) return undefined;
+  return problem.startsWith("The value: ")
+    ? `cannot be ${describeValue(value)}. ${problem.slice("The value: ".length)}`
+    : problem.replace(/^The value /, "");
+}

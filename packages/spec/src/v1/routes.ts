@@ -1,0 +1,45 @@
+import { failureTargets } from "../plan/plan.ts";
+import type { GraphDraft, NodeDraft } from "./draft.ts";
+
+interface Routes {
+  /** The nodes that can get its result, and those that can get its error. */
+  onSuccess: ReadonlySet<string>;
+  onFailure: ReadonlySet<string>;
+}
+
+const known = new WeakMap<NodeDraft, Routes>();
+
+export function routesOf(draft: NodeDraft): Routes {
+  const { wiring } = draft;
+  const routes = known.get(draft) ?? {
+    onSuccess: new Set([...(wiring?.next ?? []), ...(wiring?.choices ?? []).flatMap(({ to }) => to)]),
+    onFailure: new Set(wiring && failureTargets(wiring)),
+  };
+  known.set(draft, routes);
+  return routes;
+}
+
+/** The node whose messages this one sees: itself, or the outermost map that it is the `each` of. */
+export function wiredNode(draft: NodeDraft): NodeDraft {
+  return draft.parent ? wiredNode(draft.parent) : draft;
+}
+
+/** The nodes whose result can be the graph's output. */
+export function finalNodes(graph: GraphDraft): NodeDraft[] {
+  const drafts = [...graph.nodes.values()];
+  const outputs = drafts.filter(({ node }) => node?.type === "output");
+  if (outputs.length > 0)
+    return outputs.filter(({ node }) => node?.type === "output" && node.fail === undefined);
+
+  // It is then the last in the file that has a result, so not one that is always followed by a later one.
+  const later = new Set<string>();
+  return drafts
+    .toReversed()
+    .filter(({ id, wiring }) => {
+      const branches = wiring?.choices?.map(({ to }) => to) ?? [wiring?.next ?? []];
+      const isFollowed = branches.every((targets) => targets.some((target) => later.has(target)));
+      if (wiring && failureTargets(wiring).length === 0) later.add(id);
+      return !isFollowed;
+    })
+    .reverse();
+}
