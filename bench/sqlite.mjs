@@ -1,4 +1,5 @@
 // Time per step of the SQLite store beside a plain loop of inserts. After a build: node bench/sqlite.mjs
+import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,8 +10,10 @@ import { DatabaseSync } from "@photostructure/sqlite";
 const STEPS = 2000;
 const ROUNDS = 9;
 const WARM_UP_ROUNDS = 2;
-const text = "x".repeat(1024);
-const write = async () => ({ choice: "more", text });
+// Random, because the store compresses what repeats.
+const texts = Array.from({ length: STEPS }, () => randomBytes(768).toString("base64"));
+let written = 0;
+const write = async () => ({ choice: "more", text: texts[written++ % STEPS] });
 
 const graph = await load(`
 graph: 1
@@ -56,8 +59,9 @@ async function measure(open, durability) {
     const subject = open(path, durability);
     const start = performance.now();
     const stored = await subject.run();
-    const micros = ((performance.now() - start) * 1000) / STEPS;
+    // Closing empties the log, which is work that the steps put off.
     await subject.close();
+    const micros = ((performance.now() - start) * 1000) / STEPS;
     if (stored !== STEPS) throw new Error(`${open.name} stored ${stored} of ${STEPS} messages.`);
     return { micros, bytes: statSync(path).size };
   } finally {

@@ -6,12 +6,14 @@ import { explain, isLocked } from "./faults.ts";
 import type { Settings } from "./options.ts";
 import { isCurrent, migrate } from "./schema.ts";
 
-type Parameter = string | number | null;
+type Parameter = string | number | Uint8Array | null;
 
-/** A step's events are rarely split over pages, and at SQLite's 4,096 bytes they leave up to a third of each empty. */
+/** A row of a few KB is not split over pages, and at SQLite's 4,096 bytes it leaves up to half of each empty. */
 const PAGE_BYTES = 8192;
 /** One huge result would otherwise leave the log that large for as long as the file is open. */
 const LOG_KEPT_BYTES = 16 * 2 ** 20;
+/** Emptying the log waits for the disk twice, so it is put off until the log is nearly that large. */
+const LOG_PAGES = 2000;
 const RETRY_MS = 5;
 
 /** An open file with the current schema. Use it inside `attempt` or `transaction`, which explain what goes wrong. */
@@ -124,6 +126,7 @@ export class Database {
     this.script(`
       PRAGMA store.journal_size_limit = ${LOG_KEPT_BYTES};
       PRAGMA store.synchronous = ${durability === "power" ? "FULL" : "NORMAL"};
+      PRAGMA wal_autocheckpoint = ${LOG_PAGES};
       PRAGMA fullfsync = ${durability === "power"};
     `);
     if (!isReady) this.transaction(() => migrate(this));

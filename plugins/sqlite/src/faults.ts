@@ -42,6 +42,8 @@ const { ENOSPC, EDQUOT, EFBIG } = constants.errno;
 const NO_ROOM = [ENOSPC, EDQUOT, EFBIG];
 
 interface Thrown extends Error {
+  /** From `node:zlib`. */
+  code?: unknown;
   /** From `node:fs`. */
   syscall?: string;
   errno?: number;
@@ -57,9 +59,9 @@ export function explain(thrown: unknown, path: string): GraphError {
   return error;
 }
 
-function faultOf({ name, message, syscall, errno = 0, systemErrno = -errno }: Thrown): Fault {
-  // Only stored JSON is ever parsed.
-  if (name === "SyntaxError") return corrupt;
+function faultOf({ name, code, message, syscall, errno = 0, systemErrno = -errno }: Thrown): Fault {
+  // Only stored JSON is ever parsed or decompressed.
+  if (name === "SyntaxError" || /^(ERR__ERROR_FORMAT|Z_BUF_ERROR)/.test(String(code))) return corrupt;
   const known = BY_MESSAGE.find(([pattern]) => pattern.test(message));
   if (known) return known[1];
   if (NO_ROOM.includes(systemErrno)) return full;

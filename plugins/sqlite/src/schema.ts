@@ -27,8 +27,9 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX store.runs_by_plan ON runs (plan_hash);
   CREATE INDEX store.runs_by_thread ON runs (thread, namespace, status) WHERE thread IS NOT NULL;
 
-  -- One row for each append. Its place is the run's serial times 2^32, plus the journal's length after it.
-  CREATE TABLE store.journal (place INTEGER PRIMARY KEY, events TEXT NOT NULL) STRICT;
+  -- A row is the JSON list of one append, or a blob: many such lists, one a line, compressed with Brotli.
+  -- Its place is the run's serial times 2^32, plus the journal's length after it.
+  CREATE TABLE store.journal (place INTEGER PRIMARY KEY, events ANY NOT NULL) STRICT;
 
   -- A serial is never used again, so a watcher need only remember the last that it saw.
   CREATE TABLE store.inbox (

@@ -13,12 +13,15 @@ import type {
 } from "@graph/runtime";
 import type { Database } from "./database.ts";
 import { postMessage, readInbox, removeInbox } from "./inbox.ts";
-import { appendEvents, readEvents, removeEvents } from "./journal.ts";
+import { appendEvents, packEvents, readEvents, removeEvents } from "./journal.ts";
 import { Leases } from "./leases.ts";
 import { readMemory, writeMemory } from "./memory.ts";
 import { findPlan, findRun, heldRun, insertRun, listRuns, removeRun, setProgress } from "./runs.ts";
 import { assertThreadFree, assertThreadUnchanged, extendThread, readThread } from "./threads.ts";
 import { Watcher } from "./watcher.ts";
+
+/** How much a journal grows between packings: about a millisecond of work. */
+const MOST_LOOSE_CHARACTERS = 2 ** 17;
 
 /** Makes each method of `Store` one transaction over the tables. */
 export class SqliteStore implements Store {
@@ -26,6 +29,8 @@ export class SqliteStore implements Store {
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #watcher: Watcher;
+  /** By lease, the characters appended since its journal was last packed. */
+  readonly #loose = new Map<string, number>();
 
   constructor(database: Database) {
     this.#database = database;
@@ -51,16 +56,19 @@ export class SqliteStore implements Store {
 
   append(lease: Lease, expectedLength: number, events: readonly JournalEvent[], changes?: RunChanges): void {
     const database = this.#database;
-    if (!changes) database.attempt(() => appendEvents(database, lease, expectedLength, events));
-    else {
-      database.transaction(() => {
-        appendEvents(database, lease, expectedLength, events);
-        this.#change(heldRun(database, lease), changes);
-      });
-    }
+    const loose = this.#loose.get(lease.token) ?? 0;
+    const packs = loose > MOST_LOOSE_CHARACTERS || (changes?.progress?.status ?? "running") !== "running";
+    const write = (): number => {
+      const added = appendEvents(database, lease, expectedLength, events);
+      if (changes) this.#change(heldRun(database, lease), changes);
+      if (packs) packEvents(database, lease.id);
+      return packs ? 0 : loose + added;
+    };
+    this.#loose.set(lease.token, changes || packs ? database.transaction(write) : database.attempt(write));
   }
 
   release(lease: Lease): void {
+    this.#loose.delete(lease.token);
     this.#watcher.remove(lease);
     this.#leases.release(lease);
   }
@@ -103,6 +111,7 @@ export class SqliteStore implements Store {
       removeInbox(database, run.id);
       removeRun(database, run);
     });
+    this.#loose.delete(lease.token);
     this.#watcher.remove(lease);
   }
 

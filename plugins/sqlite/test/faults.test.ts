@@ -82,6 +82,8 @@ test.each<[string, string, (path: string) => void]>([
 
 test.each<[string, (path: string) => void]>([
   ["a row that is not JSON", (path) => execute(path, "UPDATE journal SET events = '[{'")],
+  ["a packed row that is cut short", (path) => execute(path, "UPDATE journal SET events = x'1b'")],
+  ["a packed row that is garbled", (path) => execute(path, "UPDATE journal SET events = x'ffffffffff'")],
   ["a missing row", (path) => execute(path, "DELETE FROM journal WHERE place & 0xff = 2")],
   ["a missing table", (path) => execute(path, "DROP TABLE journal")],
   ["overwritten pages", (path) => writeFileSync(path, readFileSync(path).fill(0xff, 8192))],

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { freshPath, openStore } from "./folders.ts";
+import { freshPath, openStore, withConnection } from "./folders.ts";
 import { effectsOn, inNewProcess, namesOn } from "./processes/worker.ts";
 
 const FIXTURE = join(import.meta.dirname, "fixtures", "version-1.db");
@@ -16,6 +16,7 @@ test("the version 1 file lists its runs, and holds no absolute path", async () =
   const runs = await openStore(copy()).list();
   expect(runs.map(({ id, status }) => `${id} ${status}`)).toEqual([
     "crashed running",
+    "packed paused",
     "turn-2 ok",
     "turn-1 ok",
     "failed failed",
@@ -35,6 +36,13 @@ test("its crashed run goes on in the middle of the agent, under the key that it 
   const path = copy();
   expect(await inNewProcess(path, "resume", "crashed")).toMatchObject({ output: "answer to 5 messages" });
   expect(effectsOn(path)).toMatchObject([{ name: "email", key: "crashed:1:2.1" }, { name: "model" }]);
+});
+
+test("its packed run goes on", async () => {
+  const path = copy();
+  const packed = "SELECT 1 FROM journal WHERE typeof(events) = 'blob'";
+  expect(withConnection(path, (file) => file.prepare(packed).all())).toHaveLength(1);
+  expect((await inNewProcess(path, "resume", "packed")).output).toBe("A long draft. ".repeat(400));
 });
 
 test("its failed run goes on from the failed node", async () => {

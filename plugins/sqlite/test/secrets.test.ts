@@ -35,4 +35,6 @@ nodes:
   const bytes = filesBeside(path).map((file) => readFileSync(join(dirname(path), file), "latin1"));
   expect(bytes.join("")).toContain("refused the key");
   expect(bytes.join("")).not.toContain("made-up");
+  // Rows that were compressed cannot be searched as bytes.
+  expect(JSON.stringify(await inNewProcess(path, "events", "r"))).not.toContain("made-up");
 });

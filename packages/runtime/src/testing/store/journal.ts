@@ -80,6 +80,26 @@ export const journalChecks: Checks = {
     same(await other.events("r"), eventsOf(0, winner, winner), "The journal");
   },
 
+  async "a long journal reads the same from any position, across pauses and holders"({ store, other }) {
+    const all = eventsOf(0, ...Array.from({ length: 300 }, (_, index) => `${index}\né🦉`.repeat(300)));
+    let [holder, lease] = [store, await start(store, "r")];
+    for (let length = 1; length < all.length; length += 3) {
+      const pauses = length === 10 || length === 250;
+      await holder.append(
+        lease,
+        length,
+        all.slice(length, length + 3),
+        pauses ? becomes("paused") : undefined,
+      );
+      if (!pauses && length !== 40) continue;
+      await holder.release(lease);
+      holder = holder === store ? other : store;
+      lease = await take(holder, "r");
+    }
+    for (const after of [0, 1, 12, 13, 14, 100, 252, 253, 254, 300, 301])
+      same(await store.events("r", after), all.slice(after), `The events after ${after}`);
+  },
+
   async "a long batch and a large event fit"({ store, other }) {
     const events = eventsOf(...Array.from({ length: 20_000 }, (_, index) => index), "é".repeat(3_000_000));
     await store.append(await start(store, "r"), 1, events);
