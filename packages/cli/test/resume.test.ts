@@ -90,3 +90,32 @@ test("an unknown run and a broken store get plain errors", async () => {
   expect(await folder.graph("resume", "r", "--store", "bad.db")).toMatchObject(refusal(1, "bad.db"));
   expect([folder.has(".graph"), folder.read("bad.db")]).toEqual([false, text]);
 });
+
+test("a run that is out of budget names the fork that goes on, and a call with no usage", async () => {
+  const nodes = {
+    a: { type: "agent", prompt: "A.", retry: 1, next: "b" },
+    b: { type: "agent", prompt: "B." },
+  };
+  const limited = (max_model_calls: number) => ({ graph: 1, limits: { max_model_calls }, nodes });
+  const mock = { a: [{ $error: "Lost." }, "one"], b: "two" };
+  const folder = new Folder({ "g.json": limited(2), "more.json": limited(3), "mock.json": mock });
+  const { stderr } = await folder.graph(
+    "run",
+    "g.json",
+    "-i",
+    "x",
+    "--id",
+    "r",
+    "--mock",
+    "mock.json",
+    "--cost",
+  );
+  for (const text of [
+    "the mock script failed",
+    "1 call reported no usage",
+    "runs fork r --from b --graph FILE",
+  ])
+    expect(stderr).toContain(text);
+  const fork = await folder.graph("runs", "fork", "r", "--from", "b", "--graph", "more.json");
+  expect(fork.stdout).toBe("two\n");
+});

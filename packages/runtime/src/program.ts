@@ -1,5 +1,5 @@
 import { type CodeRef, GraphError, PLAN_VERSION, type Plan } from "@graph/spec/plan";
-import { variablesRead } from "./driver/environment.ts";
+import { credentialsRead, variablesRead } from "./driver/environment.ts";
 import { Modules } from "./modules.ts";
 import { prepareWork, type Work } from "./nodes/index.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "./scheduler/compile.ts";
@@ -18,6 +18,7 @@ export interface Program {
   /** By the node's `serial`. */
   works: Work[];
   variables: string[];
+  credentials: string[];
   modules: Modules;
   /** Load these before `reducers` is called: the scheduler cannot wait. */
   reducerRefs: CodeRef[];
@@ -59,6 +60,7 @@ async function build(plan: Plan): Promise<Program> {
     nodes,
     works: nodes.map(prepareWork),
     variables: [...new Set(graphs.flatMap((graph) => variablesRead(graph.plan)))],
+    credentials: graphs.flatMap((graph) => credentialsRead(graph.plan)),
     modules,
     reducerRefs: graphs
       .flatMap((graph) => graph.plan.state)

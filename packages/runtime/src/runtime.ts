@@ -5,6 +5,7 @@ import type { Host } from "./host/host.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { type RunResult, resultOf } from "./result.ts";
 import { Engine } from "./runs/engine.ts";
+import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
 import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
 import { cancelRun, resumeRun } from "./runs/resume.ts";
@@ -82,17 +83,23 @@ function runtimeOf(engine: Engine): Runtime {
     fork: (id, options) => forkRun(engine, id, options),
     get: async (id, { upTo } = {}) =>
       resultOf((await engine.open(id, upTo === undefined ? undefined : Math.max(upTo, 1))).run),
-    list: async (filter) =>
-      (await store.list(filter)).map(({ planHash: _hash, threadLength: _length, ...summary }) => summary),
-    events: async (id, after) =>
-      (await store.events((await engine.find(id)).id, after)).map((event) => ({ ...event })),
+    async list(filter = {}) {
+      checkFilter(filter, "limit");
+      return (await store.list(filter)).map(
+        ({ planHash: _hash, threadLength: _length, ...summary }) => summary,
+      );
+    },
+    events: async (id, after = 0) =>
+      (await store.events((await engine.find(id)).id, Math.max(after, 0))).map((event) => ({ ...event })),
     plan: async (id) => structuredClone(await engine.planOf(await engine.find(id))),
     prune: (options = {}) => prune(engine, options),
     close: () => engine.close(),
   };
 }
 
-async function prune(engine: Engine, { before = Infinity, ...filter }: PruneOptions): Promise<string[]> {
+async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
+  checkFilter(options, "before");
+  const { before = Infinity, ...filter } = options;
   const { store } = engine;
   const isOld = (run: StoredRun | undefined): boolean =>
     run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;

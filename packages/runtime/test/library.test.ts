@@ -177,3 +177,15 @@ test("changing an event does not change the journal", async () => {
   for (const event of await runtime.events(id)) Object.assign(event, { value: "read" });
   expect((await runtime.get(id)).output).toBe(1);
 });
+
+test("a condition that is unknown or of the wrong type is refused, and prunes nothing", async () => {
+  const runtime = createRuntime();
+  const result = await runtime.run(echo, "go");
+  const refusal = { code: "invalid-call" };
+  for (const filter of [{ id: "x" }, { limit: 1 }, { before: "30d" }, { status: "done" }, "x", null])
+    await expect(runtime.prune(filter)).rejects.toMatchObject(refusal);
+  for (const filter of [{ limit: -1 }, { thread: 7 }, { before: 1 }])
+    await expect(runtime.list(filter)).rejects.toMatchObject(refusal);
+  await expect(runtime.resume(result)).rejects.toMatchObject(refusal);
+  expect(await runtime.list({ status: undefined, limit: Infinity })).toHaveLength(1);
+});

@@ -1,4 +1,4 @@
-import { costliest, createRuntime, ProviderError, run } from "@graph/runtime";
+import { costliest, createRuntime, memoryStore, ProviderError, run } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { calls, graph, onTestModel, provider, sleep, tool, untilAborted } from "./support.ts";
 
@@ -150,4 +150,24 @@ test("a retryable error that may have been billed is counted, and its reservatio
   const result = await run(graph(nodes, { limits: { max_tokens: 1500 } }), "go", { providers: [model] });
   expect(result).toMatchObject({ error: { code: "budget-exceeded" }, usage: { modelCalls: 1 } });
   expect(model.requests).toHaveLength(1);
+});
+
+test("a call that a crash lost is reported apart from the cost, at its worst case", async () => {
+  const store = memoryStore();
+  const first = createRuntime({
+    store,
+    providers: [provider((_request, signal) => Promise.all([untilAborted(signal), first.close()]))],
+  });
+  const source = graph({ a: { type: "agent", prompt: "x" } }, priced({ max_cost: 1 }));
+  await expect(first.run(source, "go", { id: "r" })).rejects.toMatchObject({ code: "closed" });
+  const second = createRuntime({
+    store,
+    providers: [provider(["hi"], { inputTokens: 1, outputTokens: 100 })],
+  });
+  expect((await second.resume("r")).usage).toMatchObject({
+    modelCalls: 2,
+    cost: 0.03,
+    unreported: { calls: 1, cost: 0.3 },
+  });
+  expect((await second.run(source, "go")).usage).not.toHaveProperty("unreported");
 });

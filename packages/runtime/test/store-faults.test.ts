@@ -38,3 +38,17 @@ test("a prune that fails leaves the run free for the next", async () => {
   broken.clear();
   expect(await runtime.prune()).toEqual([id]);
 });
+
+test("an answer that was stored and not taken says how to go on, and stands", async () => {
+  const broken = new Set<string>();
+  const runtime = createRuntime({ store: breakable(broken) });
+  const { id } = await runtime.run(
+    graph({ a: { type: "human", prompt: "?", next: { yes: [], no: [] } } }),
+    "go",
+  );
+  broken.add("append");
+  await expect(runtime.resume(id, { answer: "yes" })).rejects.toThrow("append broke");
+  broken.clear();
+  await expect(runtime.resume(id, { answer: "no" })).rejects.toThrow("resume it without an answer");
+  expect((await runtime.resume(id)).output).toEqual({ choice: "yes" });
+});

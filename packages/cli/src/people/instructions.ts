@@ -6,17 +6,26 @@ import { duration, indent, timestamp, valueText } from "../print/format.ts";
 const MOST_SHOWN = 10;
 
 /** With the flags that the run needs in order to go on as it began. */
-export function resumeCommand(
+function commandOn(
+  command: string[],
   id: string,
   { store, mock, durability }: RuntimeFlags,
-  ...more: string[]
+  more: string[],
 ): string {
   const carried = Object.entries({ store: store === DEFAULT_STORE ? undefined : store, durability, mock });
   const flags = [
     ...more,
     ...carried.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
   ];
-  return commandLine("resume", ...(id.startsWith("-") ? [...flags, "--", id] : [id, ...flags]));
+  return commandLine(...command, ...(id.startsWith("-") ? [...flags, "--", id] : [id, ...flags]));
+}
+
+export function resumeCommand(id: string, flags: RuntimeFlags, ...more: string[]): string {
+  return commandOn(["resume"], id, flags, more);
+}
+
+export function forkCommand(id: string, flags: RuntimeFlags, from: string): string {
+  return commandOn(["runs", "fork"], id, flags, ["--from", from, "--graph", "FILE"]);
 }
 
 export function question({ prompt, tool, args }: Wait): string {

@@ -12,6 +12,10 @@ export function nodeOf(event: RunEvent): string | undefined {
   return "node" in event ? event.node : undefined;
 }
 
+function speakerOf({ model, scripted }: { model: string; scripted?: number }): string {
+  return scripted === undefined ? model : "the mock script";
+}
+
 /** Undefined for bookkeeping that tells a reader nothing. */
 export function describeEvent(event: RunEvent): Description | undefined {
   switch (event.event) {
@@ -35,13 +39,12 @@ export function describeEvent(event: RunEvent): Description | undefined {
         detail: event.system ? `${event.text}\n\n[system] ${event.system}` : event.text,
       };
     case "model_reply": {
-      const { model, usage, cost, scripted } = event;
-      const speaker = scripted === undefined ? model : "the mock script";
-      return { summary: `${speaker} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
+      const { usage, cost } = event;
+      return { summary: `${speakerOf(event)} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
     }
     case "model_error": {
       const again = event.retryInMs === undefined ? "" : `, trying again in ${duration(event.retryInMs)}`;
-      return { summary: `${event.model} failed${again}`, detail: event.error.message };
+      return { summary: `${speakerOf(event)} failed${again}`, detail: event.error.message };
     }
     case "tool_call":
       return { summary: `calls ${event.tool}`, detail: event.args };

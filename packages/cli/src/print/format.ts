@@ -63,5 +63,13 @@ export function costTable(usage: Usage): string {
       dollars(cost),
     ],
   );
-  return table([["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"], ...rows]).join("\n");
+  const lines = table([["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"], ...rows]);
+  return [...lines, unreported(usage)].filter(Boolean).join("\n");
+}
+
+/** What the other figures leave out, or else nothing. */
+export function unreported({ unreported: lost }: Usage): string {
+  if (!lost) return "";
+  const most = plural(lost.tokens, "token") + (lost.cost > 0 ? ` and ${dollars(lost.cost)}` : "");
+  return `${plural(lost.calls, "call")} reported no usage, and may have taken up to ${most} more.`;
 }

@@ -1,8 +1,8 @@
 import type { RunResult } from "@graph/runtime";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
-import { instructions, resumeCommand } from "../people/instructions.ts";
-import { costTable, plural, spent } from "../print/format.ts";
+import { forkCommand, instructions, resumeCommand } from "../people/instructions.ts";
+import { costTable, plural, spent, unreported } from "../print/format.ts";
 import { note, noteError } from "../print/streams.ts";
 import { isKept } from "./store.ts";
 
@@ -29,7 +29,8 @@ export function explainOutcome(result: RunResult, flags: DriveFlags): void {
     case "ok": {
       const calls =
         usage.modelCalls > 0 ? `: ${plural(usage.modelCalls, "model call")}, ${spent(usage)}` : "";
-      if (!flags.quiet) note(`Run ${id} is done${calls}.`, "dim");
+      if (!flags.quiet)
+        note(`Run ${id} is done${calls}. ${flags.cost ? "" : unreported(usage)}`.trimEnd(), "dim");
       return;
     }
     case "running":
@@ -41,8 +42,12 @@ export function explainOutcome(result: RunResult, flags: DriveFlags): void {
     case "failed":
       if (error) noteError(error);
       note(`Run ${id} failed${error?.node ? ` at "${error.node}"` : ""}.`, "red");
-      if (isKept(flags) && error?.node && !LASTING.has(error.code))
-        note(`To try again from there: ${resumeCommand(id, flags)}`);
+      if (!isKept(flags) || !error?.node) return;
+      if (!LASTING.has(error.code)) note(`To try again from there: ${resumeCommand(id, flags)}`);
+      else if (error.code === "budget-exceeded")
+        note(
+          `To keep the results from before that node, edit the file and fork: ${forkCommand(id, flags, error.node)}`,
+        );
       return;
     case "paused":
       note(`Run ${id} is paused.`, "yellow");

@@ -7,6 +7,9 @@ const REFERENCE = /\$\{([A-Za-z_]\w*)\}/g;
 const KEY_NAME = /_(API_KEY|AUTH_TOKEN)$/;
 /** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
 const SHORTEST_SECRET = 6;
+/** Local servers need no key and their clients do, so their manuals suggest these. */
+const PLACEHOLDERS = new Set(["ollama", "lm-studio", "not-needed", "no-key", "unused", "placeholder"]);
+const CREDENTIAL_NAME = /KEY|TOKEN|SECRET|PASSW/i;
 
 export function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
@@ -23,24 +26,41 @@ export function variablesRead({ models, tools }: Pick<Plan, "models" | "tools">)
   return [...referenced, ...Object.values(models).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? [])];
 }
 
+/** Those of them that hold a credential, going by their use or their name. */
+export function credentialsRead(plan: Pick<Plan, "models" | "tools">): string[] {
+  const keys = Object.values(plan.models).map(({ apiKeyEnv }) => apiKeyEnv);
+  return variablesRead(plan).filter((name) => keys.includes(name) || CREDENTIAL_NAME.test(name));
+}
+
+function someText(value: Json, test: (text: string) => boolean): boolean {
+  if (typeof value === "string") return test(value);
+  if (isList(value)) return value.some((item) => someText(item, test));
+  return isObject(value) && Object.keys(value).some((key) => test(key) || someText(value[key] ?? null, test));
+}
+
+interface Secrets {
+  pattern: RegExp;
+  /** By each spelling of the value. */
+  names: Map<string, string>;
+}
+
 /** Gives a run its environment variables, and keeps their values out of what it records. */
 export class Environment {
-  /** Whether the graph reads any, in which case its own code may have seen them too. */
-  readonly isRead: boolean;
   readonly #read: readonly string[];
-  readonly #sources: () => Variables;
+  readonly #inherited: Variables;
+  readonly #given: Variables;
   #variables: Variables | undefined;
-  #secrets: { pattern: RegExp; names: Map<string, string> } | null | undefined;
+  #secrets: Secrets | null | undefined;
 
-  constructor(read: readonly string[], sources: () => Variables) {
-    this.isRead = read.length > 0;
+  constructor(read: readonly string[], inherited: Variables, given: Variables = {}) {
     this.#read = read;
-    this.#sources = sources;
+    this.#inherited = inherited;
+    this.#given = given;
   }
 
   /** Copying the process's environment is slow, and most runs never need it. */
   get variables(): Variables {
-    this.#variables ??= this.#sources();
+    this.#variables ??= { ...this.#inherited, ...this.#given };
     return this.#variables;
   }
 
@@ -60,9 +80,8 @@ export class Environment {
 
   /** Puts `${NAME}` wherever a secret's value stands. */
   redact<T>(value: T): T {
-    if (this.#secrets === undefined) this.#secrets = this.#findSecrets();
-    if (!this.#secrets) return value;
-    const { pattern, names } = this.#secrets;
+    if (this.#secrets === null || !someText(value as Json, this.#holdsSecret)) return value;
+    const { pattern, names } = this.#secrets as Secrets;
     const hide = (text: string): string => text.replace(pattern, (secret) => `\${${names.get(secret)}}`);
     const redacted = (part: Json): Json => {
       if (typeof part === "string") return hide(part);
@@ -74,11 +93,18 @@ export class Environment {
     return seal(redacted(value as Json), "The value") as T;
   }
 
-  #findSecrets(): { pattern: RegExp; names: Map<string, string> } | null {
+  readonly #holdsSecret = (text: string): boolean => {
+    if (text.length < SHORTEST_SECRET) return false;
+    if (this.#secrets === undefined) this.#secrets = this.#findSecrets();
+    return this.#secrets !== null && text.search(this.#secrets.pattern) >= 0;
+  };
+
+  #findSecrets(): Secrets | null {
     const names = new Map<string, string>();
-    for (const name of [...Object.keys(this.variables).filter((key) => KEY_NAME.test(key)), ...this.#read]) {
-      const value = this.variables[name];
-      if (typeof value !== "string" || value.length < SHORTEST_SECRET) continue;
+    const known = [...Object.keys(this.#inherited), ...Object.keys(this.#given)];
+    for (const name of [...known.filter((key) => KEY_NAME.test(key)), ...this.#read]) {
+      const value = Object.hasOwn(this.#given, name) ? this.#given[name] : this.#inherited[name];
+      if (typeof value !== "string" || value.length < SHORTEST_SECRET || PLACEHOLDERS.has(value)) continue;
       // Errors quote values inside JSON and URLs.
       for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
         names.set(spelling, name);

@@ -44,7 +44,7 @@ export class Services {
     this.extensions = extensions;
     this.program = program;
     this.run = run;
-    this.environment = new Environment(program.variables, () => ({ ...extensions.host.env(), ...env }));
+    this.environment = new Environment(program.variables, extensions.host.env(), env);
     this.mock = mock;
   }
 

@@ -84,9 +84,10 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
         attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
       );
       const attachments = loaded.filter((attachment) => typeof attachment !== "string");
-      const text = [asked, ...loaded.filter((attachment) => typeof attachment === "string")]
-        .filter(Boolean)
-        .join("\n\n");
+      const texts = job.services.environment.redact(
+        loaded.filter((attachment) => typeof attachment === "string"),
+      );
+      const text = [asked, ...texts].filter(Boolean).join("\n\n");
       return {
         text: [trimMiddle(text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
         ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),

@@ -151,8 +151,6 @@ export class CodeContext extends NodeNames implements Context {
   }
 
   #recordable(value: unknown, subject: string): Json {
-    const { environment } = this.#job.services;
-    const json = toJson(value, subject);
-    return environment.isRead ? environment.redact(json) : json;
+    return this.#job.services.environment.redact(toJson(value, subject));
   }
 }

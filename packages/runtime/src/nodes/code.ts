@@ -35,8 +35,7 @@ export const code: NodeKind<CodeNode> = (node) => {
   function call(handler: Handler, job: Job): Json | Promise<Json> {
     const accept = (returned: unknown): Json => {
       const result = toJson(returned, "The handler's result");
-      const { environment } = job.services;
-      return check(environment.isRead ? environment.redact(result) : result);
+      return check(job.services.environment.redact(result));
     };
     const returned = handler(render ? thaw(render(job.visit)) : {}, new CodeContext(job, node, calls));
     return isThenable(returned) ? Promise.resolve(returned).then(accept) : accept(returned);

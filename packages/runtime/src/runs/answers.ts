@@ -7,11 +7,16 @@ import type { Run } from "../scheduler/run.ts";
 import type { Opened } from "./engine.ts";
 import type { ResumeOptions } from "./options.ts";
 
-export function alreadyAnswered(id: string): GraphError {
+function alreadyAnswered(id: string, advice = ""): GraphError {
   return new GraphError(
     "already-answered",
-    `The wait "${id}" has been answered already. The first answer stands.`,
+    `The wait "${id}" has been answered already. The first answer stands.${advice}`,
   );
+}
+
+/** Whoever gave the first answer may have died before the run could take it. */
+export function alreadyPosted(id: string): GraphError {
+  return alreadyAnswered(id, " If the run has not gone on, resume it without an answer.");
 }
 
 export function waitClosed(id: string): GraphError {

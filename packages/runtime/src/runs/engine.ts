@@ -87,12 +87,18 @@ export class Engine {
 
   /** This runtime's mock script, as a journal may hold it. */
   scriptToKeep({ variables }: Program, env: Variables | undefined): JsonObject | undefined {
-    const sources = (): Variables => ({ ...this.extensions.host.env(), ...env });
-    return this.#mock && new Environment(variables, sources).redact(this.#mock.json);
+    return this.#mock && new Environment(variables, this.extensions.host.env(), env).redact(this.#mock.json);
+  }
+
+  /** For what a caller gives. Other variables stay: an input may well name the same region or stage as one. */
+  withoutCredentials<T>(given: T, { credentials }: Program, env: Variables | undefined): T {
+    return new Environment(credentials, this.extensions.host.env(), env).redact(given);
   }
 
   async find(id: string): Promise<StoredRun> {
     this.#assertOpen();
+    if (typeof id !== "string")
+      throw new GraphError("invalid-call", 'Name the run by its id, which is text: the "id" of its result.');
     const stored = await this.store.get(id);
     if (!stored) throw storeErrors.unknownRun(id);
     return stored;

@@ -4,7 +4,7 @@ import type { InboxMessage, Lease } from "../extensions/store.ts";
 import { keptScript } from "../mock/kept.ts";
 import { hashOf } from "../program.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
-import { alreadyAnswered, answeredIn, checkAnswers, checkPatch, waitClosed } from "./answers.ts";
+import { alreadyPosted, answeredIn, checkAnswers, checkPatch, waitClosed } from "./answers.ts";
 import type { Engine, Opened } from "./engine.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 
@@ -15,8 +15,12 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
   const { store } = engine;
   const opened = await engine.open(id);
   const { run, program } = opened;
-  const answers = checkAnswers(opened, options, engine.now());
-  const set = checkPatch(run, options.set);
+  const kept = <T>(given: T): T => engine.withoutCredentials(given, program, options.env);
+  const answers = checkAnswers(opened, options, engine.now()).map((answer) => ({
+    ...answer,
+    value: kept(answer.value),
+  }));
+  const set = kept(checkPatch(run, options.set));
   if (run.status === "ok" || run.status === "cancelled") return resultOf(run);
   if (engine.options.dryRun && !run.start.dryRun) {
     throw new GraphError("invalid-call", `Run "${id}" is a real run, so it cannot go on as a dry run.`);
@@ -68,8 +72,8 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
 async function postAnswers({ store }: Engine, id: string, answers: InboxMessage[]): Promise<void> {
   const posted = new Set(answers.length > 1 ? (await store.inbox(id)).map(({ key }) => key) : []);
   const taken = answers.find(({ key }) => posted.has(key));
-  if (taken) throw alreadyAnswered(taken.key);
-  for (const answer of answers) if (!(await store.post(id, answer))) throw alreadyAnswered(answer.key);
+  if (taken) throw alreadyPosted(taken.key);
+  for (const answer of answers) if (!(await store.post(id, answer))) throw alreadyPosted(answer.key);
 }
 
 /** Stays until the holder has taken the answers, or becomes the holder: one that is about to pause may miss them. */

@@ -36,14 +36,15 @@ export async function startRun(
   const program = await engine.program(graph);
   const { name } = program.plan;
 
+  const kept = (values: JsonObject): JsonObject => engine.withoutCredentials(values, program, options.env);
   const start: RunStartEvent = {
     event: "run_start",
     at: engine.now(),
     version: JOURNAL_VERSION,
     graph: name,
-    input: checkInput(program.root, toJson(given ?? {}, "The input"), "The input"),
+    input: kept(checkInput(program.root, toJson(given ?? {}, "The input"), "The input")),
   };
-  if (vars !== undefined) start.vars = checkVars(program.graphs, vars);
+  if (vars !== undefined) start.vars = kept(checkVars(program.graphs, vars));
   if (graph.dir !== undefined) start.dir = graph.dir;
   if (graph.file !== undefined) start.file = graph.file;
   if (model !== undefined) start.model = model;

@@ -12,6 +12,11 @@ export interface Spending {
 export interface Usage extends Spending {
   /** By top-level node, with its items and children. */
   byNode: Record<string, Spending>;
+  /**
+   * The calls whose usage never came, if there are any, with the most that they can have taken: they were cut off,
+   * stopped, lost in a crash, or are in flight. They are in `modelCalls` and count against limits, and are in no other figure.
+   */
+  unreported?: { calls: number } & Reservation;
 }
 
 const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });
@@ -23,11 +28,13 @@ export class Ledger {
   readonly total: Spending = nothing();
   readonly #byNode = new Map<string, Spending>();
   readonly #held: Reservation = { tokens: 0, cost: 0 };
+  readonly #unreported = { calls: 0, tokens: 0, cost: 0 };
   readonly #open = new Map<string, Reservation>();
 
   reserve({ node, task, call, reserved }: ModelCallEvent): void {
     this.#open.set(`${task} ${call}`, reserved);
     this.#hold(reserved.tokens, reserved.cost);
+    this.#countUnreported(reserved, 1);
     for (const spending of this.#accounts(node)) spending.modelCalls++;
   }
 
@@ -35,8 +42,10 @@ export class Ledger {
     const { node, task, call, usage, cost } = event;
     const reserved = this.#open.get(`${task} ${call}`);
     this.#open.delete(`${task} ${call}`);
-    if (reserved && usage)
+    if (reserved && usage) {
       this.#hold(usage.inputTokens + usage.outputTokens - reserved.tokens, (cost ?? 0) - reserved.cost);
+      this.#countUnreported(reserved, -1);
+    }
     for (const spending of this.#accounts(node)) {
       if (event.event === "model_error" && event.turnedAway) spending.modelCalls--;
       spending.inputTokens += usage?.inputTokens ?? 0;
@@ -65,7 +74,14 @@ export class Ledger {
   usage(): Usage {
     const byNode: Record<string, Spending> = {};
     for (const [node, spending] of this.#byNode) put(byNode, node, { ...spending });
-    return { ...this.total, byNode };
+    const unreported = { ...this.#unreported };
+    return unreported.calls > 0 ? { ...this.total, byNode, unreported } : { ...this.total, byNode };
+  }
+
+  #countUnreported({ tokens, cost }: Reservation, sign: 1 | -1): void {
+    this.#unreported.calls += sign;
+    this.#unreported.tokens += sign * tokens;
+    this.#unreported.cost = rounded(this.#unreported.cost + sign * cost);
   }
 
   #hold(tokens: number, cost: number): void {

@@ -1,0 +1,49 @@
+import { createRuntime, run } from "@graph/runtime";
+import { expect, test } from "vitest";
+import { folder, graph, onTestModel, provider } from "./support.ts";
+
+const KEY = "made-up-key";
+const env = { VENDOR_API_KEY: KEY };
+
+test("a key that the graph never names is kept out of the journal, wherever it comes from", async () => {
+  const nodes = {
+    leak: { type: "code", writes: ["note"], next: "ask" },
+    ask: { type: "human", prompt: "Well?", form: { text: "string" }, next: "read" },
+    read: { type: "agent", prompt: "Read.", attach: ["./notes.txt"] },
+  };
+  const source = graph(nodes, { ...onTestModel, vars: { v: "" }, state: { note: "string" } });
+  const path = folder({ "g.graph.json": source, "notes.txt": `file ${KEY}` });
+  const runtime = createRuntime({
+    providers: [provider(["Read."])],
+    handlers: {
+      async leak(_args, { step, update }) {
+        update({ note: `update ${KEY}` });
+        await step("s", () => `step ${KEY}`);
+        return { [`name ${KEY}`]: [`result ${KEY}`] };
+      },
+    },
+  });
+  const { id } = await runtime.run(path("g.graph.json"), `input ${KEY}`, { env, vars: { v: `var ${KEY}` } });
+  const { ok } = await runtime.resume(id, { env, answer: `answer ${KEY}`, set: { note: `patch ${KEY}` } });
+  const journal = JSON.stringify(await runtime.events(id));
+  expect(ok).toBe(true);
+  expect(journal).not.toContain(KEY);
+  for (const way of ["input", "var", "update", "step", "name", "result", "answer", "patch", "file"])
+    expect(journal).toContain(`${way} \${VENDOR_API_KEY}`);
+});
+
+test("an input keeps the value of a variable that is no credential", async () => {
+  const models = {
+    m: { model: "test/model", api_key_env: "LOGIN", base_url: "http://${STAGE}.invalid/${MY_TOKEN}" },
+  };
+  const variables = { STAGE: "production", MY_TOKEN: "made-up-token", LOGIN: "made-up-login" };
+  const source = graph({ echo: { type: "output" } }, { models });
+  const { output } = await run(source, Object.values(variables).join(" "), { env: variables });
+  expect(output).toBe("production ${MY_TOKEN} ${LOGIN}");
+});
+
+test("a stand-in for a key is left in a model's reply", async () => {
+  const source = graph({ a: { type: "agent", prompt: "How?" } }, onTestModel);
+  const options = { providers: [provider(["Run ollama serve."])], env: { OPENAI_API_KEY: "ollama" } };
+  expect((await run(source, "go", options)).output).toBe("Run ollama serve.");
+});
