@@ -28,5 +28,5 @@ cases:
     mock: { classify: general }
     expect:
       prompts:
-        classify: { $contains: an office in Oslo }
+        classify: Which team should take this ticket? Do you have an office in Oslo?
       results: { classify: general }

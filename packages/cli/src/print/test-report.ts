@@ -6,11 +6,12 @@ import { print, printable } from "./streams.ts";
 /** Prints each case as it ends, under the name of its file. */
 export function casePrinter(): (result: CaseResult) => void {
   let heading: string | undefined;
-  return ({ file, name, ok, failures }) => {
+  return ({ file, name, ok, failures, notes }) => {
     const lines = file === heading ? [] : [shortPath(file)];
     heading = file;
     lines.push(`  ${ok ? "ok  " : "FAIL"}  ${name.replace(/\s+/g, " ")}`);
-    for (const failure of failures) lines.push(`${indent(formatFailure(failure), 8)}\n`);
+    for (const text of [...failures.map(formatFailure), ...notes.map((note) => `Note: ${note}`)])
+      lines.push(indent(text, 8));
     // A log of CI is often read on a terminal, and these lines hold what models said.
     print(printable(`${lines.join("\n")}\n`));
   };

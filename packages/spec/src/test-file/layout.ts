@@ -38,7 +38,7 @@ export function readTestFile(value: Json, place: Place): TestFile {
   if (!isObject(value)) {
     place.error(
       "type-mismatch",
-      `A test file has a list of cases under "cases". This is ${describeValue(value)}.`,
+      `A test file has a list of cases under "cases". This is ${value === null ? "empty" : describeValue(value)}.`,
     );
     place.drop();
     return { defaults: [], cases: [] };

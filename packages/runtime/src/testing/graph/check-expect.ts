@@ -20,7 +20,7 @@ export function checkExpect(expect: ExpectKeys, place: Place, names: Names): voi
   for (const [path, , at] of [...entries("prompts"), ...entries("systems")]) {
     const { type = "agent" } = nodeAt(path, at, names) ?? {};
     if (!PROMPTING.includes(type))
-      at.error("type-mismatch", `"${path}" is a ${type} node, and has no prompt.`, AT_KEY);
+      at.error("type-mismatch", `"${path}" has no prompt: its type is ${type}.`, AT_KEY);
   }
   const fields = [...names.program.root.fields.keys()];
   for (const [name, , at] of entries("state")) isKnown("state field", name, fields, at);

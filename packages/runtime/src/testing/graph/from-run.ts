@@ -1,4 +1,4 @@
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { formatDiagnostic } from "@graph/spec";
 import { GraphError, type Json, type JsonObject, mapValues, own } from "@graph/spec/plan";
 import { stringify } from "yaml";
@@ -11,6 +11,7 @@ import { replay, startOf } from "../../scheduler/replay.ts";
 import type { Setting } from "../../scheduler/run.ts";
 import { State } from "../../scheduler/state.ts";
 import type { TestOptions } from "./case.ts";
+import { graphFileOf } from "./find.ts";
 import { formatFailure } from "./judge.ts";
 import { exactly } from "./matchers.ts";
 import { Names } from "./names.ts";
@@ -51,6 +52,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
     );
   const graph = await nodeHost.findGraph(named, options.searchPaths ?? []);
   const file = options.file ?? (await freeFile(graph, id));
+  const reference = await referenceTo(graph, file, options.searchPaths ?? []);
 
   const names = new Names(program);
   const recording = new Recording(journal, names);
@@ -71,7 +73,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
 
   const attempt = async (isTimed: boolean): Promise<RecordedTest> => {
     const cases = [withoutBlanks({ ...given, ...recording.keys(isTimed), expect })];
-    const keys = { test: 1, graph: relative(dirname(file), graph).replaceAll(sep, "/"), cases };
+    const keys = { test: 1, graph: reference, cases };
     const text = stringify(keys, { lineWidth: 0, aliasDuplicateObjects: false });
     const suites = new Suites(options);
     const [test] = await suites.cases(file, text);
@@ -130,11 +132,23 @@ function threadOf({ graph, reducers, carried }: Setting): JsonObject {
   return Object.fromEntries(fields.map(({ name }) => [name, state.read(name)]));
 }
 
+const nameOf = (graph: string): string => basename(graph).replace(/(\.graph)?\.(ya?ml|json)$/, "");
+
+function isInProject(graph: string): boolean {
+  const inside = relative(".", graph);
+  return !isAbsolute(inside) && !inside.split(sep).some((step) => step === ".." || step === "node_modules");
+}
+
+/** A graph from elsewhere goes by its name if that finds it, since its path differs from machine to machine. */
+async function referenceTo(graph: string, file: string, searchPaths: readonly string[]): Promise<string> {
+  const name = nameOf(graph);
+  const found = isInProject(graph) ? undefined : await graphFileOf(file, name, searchPaths);
+  if (found !== undefined && resolve(found) === resolve(graph)) return name;
+  return relative(dirname(file), graph).replaceAll(sep, "/");
+}
+
 async function freeFile(graph: string, id: string): Promise<string> {
-  const inside = relative(".", dirname(graph));
-  const steps = inside.split(sep);
-  const isOurs = !isAbsolute(inside) && !steps.includes("..") && !steps.includes("node_modules");
-  const stem = join(isOurs ? inside : ".", basename(graph).replace(/(\.graph)?\.(ya?ml|json)$/, ""));
+  const stem = join(isInProject(graph) ? dirname(graph) : ".", nameOf(graph));
   if ((await nodeHost.readText(`${stem}.test.yaml`)) === undefined) return `${stem}.test.yaml`;
   return `${stem}.${id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 40)}.test.yaml`;
 }

@@ -30,9 +30,9 @@ function totals(entries: Entry[]): string {
 /** A report as JUnit XML. Whatever makes the report fail is a failure or an error in it, too little coverage included. */
 export function junitReport({ cases, diagnostics, coverage }: TestReport): string {
   const suites = new Map<string, Entry[]>();
-  for (const { file, name, durationMs, failures } of cases) {
+  for (const { file, name, durationMs, failures, notes } of cases) {
     const [first] = failures;
-    const text = failures.map(formatFailure).join("\n\n");
+    const text = [...failures.map(formatFailure), ...notes].join("\n\n");
     append(suites, file, {
       name,
       durationMs,

@@ -1,5 +1,6 @@
-import type { Json } from "@graph/spec/plan";
+import type { Json, PlanNode } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
+import { describeChoices } from "../../nodes/agent.ts";
 import type { Names } from "./names.ts";
 
 /** What a run did, in the terms that a test expects it in. A visit is listed under each way to name it. */
@@ -46,9 +47,15 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     else if (event.event === "wait" && event.kind === "human") add(observed.prompts, event.prompt);
     // Later prompts of a conversation only ask for a repair.
     else if (event.event === "prompt" && /(^|\/)0$/.test(event.call)) {
-      add(observed.prompts, event.text);
+      add(observed.prompts, withoutGuidance(event.text, names.node(node)));
       add(observed.systems, event.system ?? "");
     }
   }
   return observed;
+}
+
+/** The engine's own words about choices are not the graph's, and a test should outlast a change to them. */
+function withoutGuidance(text: string, node: PlanNode | undefined): string {
+  const start = node?.choices ? text.lastIndexOf(describeChoices(node.choices)) : -1;
+  return start < 0 ? text : text.slice(0, start).replace(/\n\n$/, "");
 }

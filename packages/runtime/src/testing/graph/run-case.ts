@@ -21,13 +21,20 @@ import { StandIns } from "./stand-ins.ts";
 const NAMESPACE = "default";
 const THREAD = "test";
 
+interface CaseOutcome {
+  failures: TestFailure[];
+  /** What may explain a failure, or make a pass mean less than it seems. */
+  notes: string[];
+  events: RunEvent[];
+}
+
 /** Runs a case on the one engine, with a store and a clock of its own, and no provider. */
 export async function runCase(
   test: TestCase,
   host: Host,
   options: TestOptions,
   signal?: AbortSignal,
-): Promise<{ failures: TestFailure[]; events: RunEvent[] }> {
+): Promise<CaseOutcome> {
   const { given, subject } = test;
   const { names } = subject;
   const clock = new SkippingClock();
@@ -78,6 +85,17 @@ export async function runCase(
     return result;
   };
 
+  const outcome = (failures: TestFailure[]): CaseOutcome => {
+    const notes = new Set(events.flatMap((event) => (event.event === "warning" ? event.message : [])));
+    for (const name of failures.length > 0 ? standIns.unscripted : []) {
+      const key = names.aliasOf(name) ? "tools" : "mock";
+      notes.add(
+        `"${name}" did not run, and gave a placeholder. Script it under "${key}", or list it under "live".`,
+      );
+    }
+    return { failures, notes: [...notes], events };
+  };
+
   let isOver = false;
   void clock.follow(activity, () => isOver);
   try {
@@ -87,9 +105,9 @@ export async function runCase(
       failures.push(
         failureOf(test, [], `The run did not fail as often as "resumes" says: ${resumes.length} left.`),
       );
-    return { failures, events };
+    return outcome(failures);
   } catch (error) {
-    return { failures: [failureOf(test, [], errorInfo(error, "unexpected").message)], events };
+    return outcome([failureOf(test, [], errorInfo(error, "unexpected").message)]);
   } finally {
     isOver = true;
     await engine.close();

@@ -18,6 +18,8 @@ export interface CaseResult {
   line: number;
   ok: boolean;
   failures: TestFailure[];
+  /** The warnings of the run and, if the case failed, what else may explain that. */
+  notes: string[];
   durationMs: number;
 }
 
@@ -74,11 +76,11 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
   const results: CaseResult[] = [];
   for (const test of chosen) {
     const started = performance.now();
-    const { failures, events } = await runCase(test, nodeHost, options, options.signal);
+    const { failures, notes, events } = await runCase(test, nodeHost, options, options.signal);
     options.signal?.throwIfAborted();
     const durationMs = Math.round(performance.now() - started);
     const { file, line } = test.place.locate({ key: true });
-    const result = { file, name: test.name, line, ok: failures.length === 0, failures, durationMs };
+    const result = { file, name: test.name, line, ok: failures.length === 0, failures, notes, durationMs };
     results.push(result);
     tally?.add(test.subject, events);
     options.onCase?.(result);
@@ -109,8 +111,9 @@ export async function graphCases(paths: TestPaths, options: TestOptions): Promis
   return cases.map((test) => ({
     name: `${test.subject.graph.plan.name}: ${test.name}`,
     async run() {
-      const { failures } = await runCase(test, nodeHost, options);
-      if (failures.length > 0) throw new GraphError("test-failed", failures.map(formatFailure).join("\n\n"));
+      const { failures, notes } = await runCase(test, nodeHost, options);
+      if (failures.length > 0)
+        throw new GraphError("test-failed", [...failures.map(formatFailure), ...notes].join("\n\n"));
     },
   }));
 }

@@ -30,6 +30,8 @@ export class StandIns {
   readonly #results: Turns<ScriptedAnswer>;
   /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
   readonly #calls = new Map<string, { keys: string[]; picked?: ScriptedAnswer }>();
+  /** The commands and tools that were asked for a result which the case does not give. */
+  readonly unscripted = new Set<string>();
 
   constructor(given: Given, names: Names, clock: Clock) {
     this.#given = given;
@@ -105,6 +107,10 @@ export class StandIns {
   }
 
   hear(event: RunEvent): void {
+    if (event.event === "start") {
+      const key = this.#names.spellings(event.node).find((path) => this.#script.has(path));
+      if (key !== undefined && this.#script.get(key) === PLACEHOLDER) this.unscripted.add(key);
+    }
     if (event.event !== "tool_call" && event.event !== "tool_result") return;
     const keys = toolKeys(`${event.node}/${event.tool}`, this.#names);
     const picked = event.event === "tool_call" ? this.#results.take(keys) : undefined;
@@ -120,6 +126,7 @@ export class StandIns {
         // A call that failed is made again under the same key, and gets the next result.
         const { keys = [name], picked = this.#results.take(keys) } = this.#calls.get(key) ?? {};
         const { value = `(${keys.at(-1)})`, error, delayMs } = picked ?? {};
+        if (!picked) this.unscripted.add(keys.at(-1) as string);
         if (delayMs) await sleep(this.#clock, delayMs, signal);
         if (error) throw new GraphError(error.code, error.message);
         return value;

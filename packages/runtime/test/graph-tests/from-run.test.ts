@@ -1,0 +1,94 @@
+import { writeFileSync } from "node:fs";
+import { createRuntime, memoryStore } from "@graph/runtime";
+import { runTests, testFromRun } from "@graph/runtime/testing";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { randomGraph, world } from "../random-runs.ts";
+import { folder, graph, onTestModel, provider, random } from "../support.ts";
+import { LOOP } from "./support.ts";
+
+const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 20);
+
+function stored(source, replies) {
+  const at = folder({ "x.graph.yaml": { ...source, ...onTestModel } });
+  const store = memoryStore();
+  const runtime = createRuntime({ store, providers: [provider(replies)] });
+  return {
+    at,
+    runtime,
+    run: (options = {}) => runtime.run(at("x.graph.yaml"), "go", { id: "r", ...options }),
+    record: () => testFromRun(store, "r", { file: at("x.test.yaml") }),
+  };
+}
+
+test("a run becomes a test that passes, until the graph changes", async () => {
+  const { at, run, record } = stored(LOOP, [
+    "one",
+    { choice: "revise" },
+    "$two: {{ x }}\r\n",
+    { choice: "ship" },
+  ]);
+  await run();
+  const { file, text, problems } = await record();
+  expect(problems).toEqual([]);
+  writeFileSync(file, text);
+  expect(await runTests(file)).toMatchObject({ ok: true, passed: 1 });
+
+  writeFileSync(at("x.graph.yaml"), JSON.stringify(LOOP).replace("Good?", "Bad?"));
+  expect((await runTests(file)).cases[0].failures).toMatchObject([{ subject: ["prompts", "judge"] }]);
+  expect((await record()).problems).toEqual([expect.stringContaining("+ - Bad? one")]);
+});
+
+test("failed, resumed, paused and cancelled runs are repeated as they went", async () => {
+  const source = graph({
+    a: { type: "agent", prompt: "Go", next: "ask" },
+    ask: { type: "human", form: { text: "string" } },
+  });
+  const { runtime, run, record } = stored(source, [new Error("Down."), "Up."]);
+  for (const [status, step] of Object.entries({
+    failed: run,
+    paused: () => runtime.resume("r"),
+    cancelled: () => runtime.cancel("r"),
+  })) {
+    await step();
+    const { text, problems } = await record();
+    expect([problems, parse(text).cases[0].expect.status]).toEqual([[], status]);
+  }
+});
+
+test("it brings along the thread and the memory that the run began with", async () => {
+  const source = graph(
+    {
+      a: {
+        type: "agent",
+        prompt: "Seen: {{ memory.seen }}",
+        history: "chat",
+        remember: { key: "seen", append: true },
+      },
+    },
+    { state: { chat: { reduce: "messages", scope: "thread" } } },
+  );
+  const { run, record } = stored(source, ["first", "second"]);
+  await run({ id: "earlier", thread: "t" });
+  await run({ thread: "t" });
+  const { text, problems } = await record();
+  expect(problems).toEqual([]);
+  expect(parse(text).cases[0]).toMatchObject({
+    memory: { seen: ["first"] },
+    thread: { chat: [{}, { content: "first" }] },
+  });
+});
+
+test("any run of a random graph becomes a test that passes", async () => {
+  const at = folder();
+  const failing = [];
+  for (let seed = 0; seed < GRAPHS; seed++) {
+    const draw = random(seed);
+    writeFileSync(at("x.graph.yaml"), JSON.stringify(randomGraph(draw, seed % 2)));
+    const { store, runtime, finish } = world(draw);
+    await finish(await runtime.run(at("x.graph.yaml"), "go", { id: "r" }));
+    const { problems } = await testFromRun(store, "r", { file: at("x.test.yaml") });
+    if (problems.length > 0) failing.push(`graph ${seed}: ${problems.join("\n")}`);
+  }
+  expect(failing).toEqual([]);
+}, 600_000);
