@@ -18,6 +18,7 @@ test.each([
   ["path", { $contains: ["judge", "write", "done"] }, { $contains: ["done", "write"] }],
   ["visits", { write: 2, done: 1 }, { write: 1 }],
   ["visits", { write: { max: 2 } }, { write: { min: 3 } }],
+  ["model_calls", 4, { $max: 3 }],
   ["results", { judge: "ship", write: "two" }, { judge: "revise" }],
   ["state", { drafts: ["one", "two"] }, { drafts: ["two", "one"] }],
   [

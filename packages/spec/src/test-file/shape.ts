@@ -40,6 +40,7 @@ export const expectShape = v.object({
   ),
   waiting: key(v.unknown(), "The nodes that wait for a person."),
   path: key(v.unknown(), "The top-level nodes, in the order that their visits started."),
+  model_calls: key(v.unknown(), "The number of model calls, repairs and retries included."),
   visits: key(data, "Node to its number of finished visits."),
   results: key(data, "Node to its latest result."),
   state: key(data, "State field to its value."),

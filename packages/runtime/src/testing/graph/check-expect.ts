@@ -11,7 +11,7 @@ export function checkExpect(expect: ExpectKeys, place: Place, names: Names): voi
   const entries = (key: "visits" | "results" | "prompts" | "systems" | "state" | "memory" | "calls") =>
     entriesAt(expect[key], place.at(key));
   for (const [key, value, at] of entriesAt(expect, place)) {
-    const isValue = ["output", "path", "waiting"].includes(key) || !isObject(value);
+    const isValue = ["output", "path", "waiting", "model_calls"].includes(key) || !isObject(value);
     if (isValue) checkMatchers(value, at);
     else for (const [, inner, below] of entriesAt(value, at)) checkMatchers(inner, below);
   }

@@ -72,6 +72,7 @@ export function judge(
     result.waiting.map(({ node }) => node),
   );
   compare(["path"], expect.path, observed.path);
+  compare(["model_calls"], expect.model_calls, result.usage.modelCalls);
   for (const [node, count] of entries("visits"))
     compare(["visits", node], count, observed.results.get(node)?.length ?? 0);
   for (const [node, value] of entries("results")) {
