@@ -276,3 +276,26 @@ describe("cancelling", () => {
     expect((await runtime.get("r")).status).toBe("cancelled");
   });
 });
+
+test("a cancel that comes too late for a failing run does not stop its resume, and a later one does", async () => {
+  const [seen, tidied] = [recorder(), latch()];
+  const nodes = {
+    a: { type: "code", next: "ask" },
+    ask: { type: "human", prompt: "Go on?" },
+  };
+  let attempts = 0;
+  const runtime = createRuntime({
+    handlers: {
+      a: () => (attempts++ === 0 ? Promise.reject(new Error("Not yet.")) : 1),
+      finally: () => tidied.opened,
+    },
+  });
+  runtime.run(graph(nodes, { finally: { type: "code" } }), "go", { id: "r", ...seen });
+  await seen.until("start", "finally");
+  const cancelling = runtime.cancel("r");
+  await sleep(0);
+  tidied.open();
+  expect((await cancelling).status).toBe("failed");
+  expect((await runtime.resume("r")).status).toBe("paused");
+  expect((await runtime.cancel("r")).status).toBe("cancelled");
+});

@@ -1,5 +1,5 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
-import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
+import type { Fact, JournalEvent, Listener, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import type { Clock } from "../host/clock.ts";
 import { apply } from "../scheduler/apply.ts";
@@ -13,11 +13,18 @@ import type { Services } from "./services.ts";
 
 export const CANCEL_KEY = "cancel";
 
+/** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
+export function cancelKeyOf(journal: readonly JournalEvent[]): string {
+  const ends = journal.filter(({ event }) => event === "run_end").length;
+  return ends === 0 ? CANCEL_KEY : `${CANCEL_KEY}:${ends}`;
+}
+
 export interface Holding {
   store: Store;
   lease: Lease;
   /** How many events the store has. */
   length: number;
+  cancelKey: string;
   listeners: readonly Listener[];
   /** A delay that ends later than this from now pauses the run. */
   longestSleepMs: number;
@@ -147,7 +154,7 @@ export class Driver {
     for (const { key, at, value = {} } of messages) {
       if (this.#run.status !== "running") return;
       this.#inboxRead++;
-      if (key === CANCEL_KEY) this.cancel();
+      if (key === this.#holding.cancelKey) this.cancel();
       const wait = this.#run.waits.get(key);
       if (!wait || wait.visit.frozen) continue;
       const { timer, path: node, task } = wait.visit;

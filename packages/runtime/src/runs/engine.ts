@@ -1,5 +1,5 @@
 import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
-import { Driver } from "../driver/driver.ts";
+import { cancelKeyOf, Driver } from "../driver/driver.ts";
 import { Environment, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
@@ -143,6 +143,7 @@ export class Engine {
       store: this.store,
       lease,
       length: journal.length,
+      cancelKey: cancelKeyOf(journal),
       listeners: options.onEvent ? [...listeners, options.onEvent] : listeners,
       longestSleepMs: maxSleepSeconds * 1000,
     });

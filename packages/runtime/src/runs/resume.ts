@@ -1,5 +1,5 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
-import { CANCEL_KEY, type Driver } from "../driver/driver.ts";
+import { cancelKeyOf, type Driver } from "../driver/driver.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
 import { keptScript } from "../mock/kept.ts";
 import { hashOf } from "../program.ts";
@@ -54,16 +54,26 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
 }
 
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
-  const isAlive = async (): Promise<boolean> =>
-    ["running", "paused"].includes((await engine.find(id)).status);
-  if (await isAlive()) await engine.store.post(id, { key: CANCEL_KEY, at: engine.now() });
-  while (await isAlive()) {
-    const lease = await engine.store.acquire(id);
+  const { store } = engine;
+  let postedSince: number | undefined;
+  /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
+  const hasCancel = async (): Promise<boolean> => {
+    const { status, updatedAt } = await engine.find(id);
+    if (status !== "running" && status !== "paused") return false;
+    if (updatedAt === postedSince) return true;
+    const journal = await store.events(id);
+    if (journal.at(-1)?.event === "run_end") return false;
+    await store.post(id, { key: cancelKeyOf(journal), at: engine.now() });
+    postedSince = updatedAt;
+    return true;
+  };
+  while (await hasCancel()) {
+    const lease = await store.acquire(id);
     if (!lease) await pause();
     // Nobody holds it, so its `finally` is ours to run.
     else
       return withLease(engine, lease, async () =>
-        (await isAlive()) ? prepare(engine, await engine.open(id), options) : undefined,
+        (await hasCancel()) ? prepare(engine, await engine.open(id), options) : undefined,
       );
   }
   return resultOf((await engine.open(id)).run);
