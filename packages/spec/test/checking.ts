@@ -25,10 +25,10 @@ export function checkWith(source: string | object, files: Files = {}): Promise<C
   return check(source, { file: "main.graph.yaml", read: (path) => new Map(Object.entries(files)).get(path) });
 }
 
-/** The plan of a graph that must have no diagnostics. */
+/** The plan of a graph that must have no diagnostics, but for results that so small a graph leaves unread. */
 export async function planOf(source: string | object, files?: Files): Promise<Plan> {
   const { plan, diagnostics } = await checkWith(source, files);
-  expect(diagnostics.map(formatDiagnostic)).toEqual([]);
+  expect(diagnostics.filter(({ code }) => code !== "unused-result").map(formatDiagnostic)).toEqual([]);
   return plan as Plan;
 }
 

@@ -1,5 +1,6 @@
 import { formatDiagnostic } from "@graph/spec";
 import { compileValue, type Json, type Scope, step } from "@graph/spec/plan";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkWith, type Files, graph } from "./checking.ts";
 
@@ -131,6 +132,48 @@ test.each([
 ])("%s passes, and runs", async (expression) => {
   expect(await errorsOf(showing(expression))).toEqual([]);
   expect(compileValue(`{{ ${expression} }}`)(scope)).not.toBeNull();
+});
+
+/** No operator here skips an operand or merely never holds, so whatever is refused must fail when it runs. */
+const { expression: randomExpression } = fc.letrec<{ expression: string }>((tie) => {
+  const part = tie("expression");
+  const leaves = "s n i b level x o either tags rows doc doc.pages rows[0].file".split(" ");
+  const forms = [
+    ..."A + B;A - B;A * B;A < B;-A;!A;[A, B];{'k': A}.k;A[input.i];size(A);string(A);double(A)".split(";"),
+    ..."A.slice(0, 1);A.flatten();A.distinct();A.join(B);A.split(B);A.contains(B);range(A)".split(";"),
+    ..."A.map(v, v);A.map(v, [v]);A.filter(v, true);cel.bind(v, A, v + B);(input.b ? A : input.n)".split(";"),
+  ];
+  return {
+    expression: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(...leaves.map((leaf) => `input.${leaf}`), "1", "'2'", "vars.limit", "vars.style"),
+      fc
+        .tuple(fc.constantFrom(...forms), part, part)
+        .map(([form, a, b]) => `(${form.replace(/[AB]/g, (name) => (name === "A" ? a : b))})`),
+    ),
+  };
+});
+
+function declarationOf(value: Json | undefined): unknown {
+  if (Array.isArray(value)) return value.length === 1 ? [declarationOf(value[0])] : "array";
+  return value === null ? "any" : typeof value;
+}
+
+test("an expression that runs is not refused, and its type allows the value that it gave", async () => {
+  let ran = 0;
+  for (const expression of new Set(fc.sample(randomExpression, { seed: 1, numRuns: 1500 }))) {
+    let value: Json;
+    try {
+      value = compileValue(`{{ ${expression} }}`)(scope);
+    } catch {
+      continue;
+    }
+    ran++;
+    const node = `a: { type: output, value: { v: "{{ [${expression}][0] }}" } }`;
+    const output = `output: { v: ${JSON.stringify(declarationOf(value))} }`;
+    expect(await errorsOf(node, output), expression).toEqual([]);
+  }
+  expect(ran).toBeGreaterThan(100);
 });
 
 const RATE = "rate: { type: agent, prompt: Hi, output: { score: integer }, next: show }";

@@ -1,6 +1,6 @@
 import { cel } from "../plan/cel.ts";
 import { errorInfo } from "../plan/errors.ts";
-import { explain, parseExpression } from "../plan/expression.ts";
+import { explain } from "../plan/expression.ts";
 import { compilePattern } from "../plan/pattern.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
@@ -9,6 +9,7 @@ import { signatures } from "../typing/signatures.ts";
 import { conditionProblem, fieldProblem, operationProblems, type Problem } from "./check-operations.ts";
 import { noteOn } from "./check-values.ts";
 import type { GraphDraft, Use } from "./draft.ts";
+import { parsed } from "./parsed.ts";
 import type { Related } from "./place.ts";
 import { expressionType, lookUp, namesAt, type Site } from "./types.ts";
 
@@ -49,7 +50,7 @@ function expressionsOf({ source, kind, place }: Use): Placeholder[] {
 }
 
 function checkExpression(expression: string, kind: Use["kind"], site: Site, report: Report): void {
-  const translation = parseExpression(expression);
+  const translation = parsed(expression, site.graph);
   // `results.my-node` is a subtraction, and would be reported as two unknown names.
   const dashed = /\b(results|received)\.(\w+(?:-\w+)+)/.exec(expression);
   if (dashed?.[2] && site.graph.ids.has(dashed[2])) {

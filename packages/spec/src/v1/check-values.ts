@@ -17,7 +17,7 @@ import {
   type Type,
   union,
 } from "../typing/type.ts";
-import type { GraphDraft, NodeDraft } from "./draft.ts";
+import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import type { Place, Related } from "./place.ts";
 import { finalNodes } from "./routes.ts";
 import {
@@ -49,12 +49,10 @@ interface Handover {
 /** Reports the values that cannot fit where they go: to state, a map, a child, a tool or the graph's output. */
 export function checkValues(graph: GraphDraft): void {
   const fields = new Map(graph.plan.state.map((field) => [field.name, field]));
-  for (const top of [...graph.nodes.values(), graph.finally]) {
-    for (let draft = top; draft; draft = draft.each) {
-      if (draft.refused) continue;
-      checkNode(draft);
-      checkWrites(draft, fields);
-    }
+  for (const draft of allNodes(graph)) {
+    if (draft.refused) continue;
+    checkNode(draft);
+    checkWrites(draft, fields);
   }
   if (graph.plan.output && !graph.place.at("output").damaged) checkOutput(graph, graph.plan.output);
 }

@@ -72,6 +72,13 @@ export interface Use {
   locals?: Record<string, () => JsonSchema>;
 }
 
+/** A graph's own nodes, with its `finally` and the `each` of its maps. */
+export function allNodes(graph: GraphDraft): NodeDraft[] {
+  const withEach = (draft: NodeDraft | undefined): NodeDraft[] =>
+    draft ? [draft, ...withEach(draft.each)] : [];
+  return [...graph.nodes.values(), graph.finally].flatMap(withEach);
+}
+
 /** The nearest graph that has a file of its own, whose `vars` an inline child sees. */
 export function fileOf(graph: GraphDraft): GraphDraft {
   return graph.inline && graph.owner ? fileOf(graph.owner.graph) : graph;

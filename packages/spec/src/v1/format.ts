@@ -1,5 +1,6 @@
 import { dirname } from "pathe";
 import type { Format } from "../format.ts";
+import { lint } from "../lint/lint.ts";
 import { isObject } from "../plan/json.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { checkChildInput } from "./check-child-input.ts";
@@ -28,6 +29,7 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
       checkChildInput(graph);
       checkValues(graph);
     }
+    lint(checking);
     return {
       diagnostics: checking.diagnostics,
       checked: root && { graph: root.graph.plan, limits: root.limits },

@@ -1,5 +1,4 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { parseExpression } from "../plan/expression.ts";
 import { isList, isObject, type Json, mapValues, own } from "../plan/json.ts";
 import type { PlanNode, StateField } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
@@ -22,6 +21,7 @@ import {
   union,
 } from "../typing/type.ts";
 import { fileOf, type GraphDraft, type NodeDraft, type Use } from "./draft.ts";
+import { parsed } from "./parsed.ts";
 import { finalNodes, routesOf, wiredNode } from "./routes.ts";
 
 // What is known before a run about each value that an expression can read. Nothing here reports.
@@ -134,7 +134,7 @@ export function outcomeTypes(value: Json, site: Site): Type[] {
   if (typeof value !== "string" || !value.includes("{{")) return [literal(value)];
   const expression = soleExpression(value);
   if (expression === undefined) return [scanTemplate(value).unclosed === undefined ? TEXT : ANY];
-  const translation = tryToParse(expression);
+  const translation = tryToParse(expression, site.graph);
   if (!translation) return [ANY];
   const { type, parts } = expressionType(translation, site);
   const branches = (node: ASTNode): Type[] =>
@@ -142,9 +142,9 @@ export function outcomeTypes(value: Json, site: Site): Type[] {
   return translation.ast ? branches(translation.ast) : [type];
 }
 
-function tryToParse(expression: string): Translation | undefined {
+function tryToParse(expression: string, graph: GraphDraft): Translation | undefined {
   try {
-    return parseExpression(expression);
+    return parsed(expression, graph);
   } catch {
     // The template's own check reports this.
     return undefined;

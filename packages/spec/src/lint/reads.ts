@@ -1,0 +1,65 @@
+import { own } from "../plan/json.ts";
+import type { PlanNode } from "../plan/plan.ts";
+import { scanTemplate } from "../plan/template.ts";
+import type { PlainPath } from "../plan/translate.ts";
+import { allNodes, type GraphDraft, type NodeDraft, type Use } from "../v1/draft.ts";
+import { parsed } from "../v1/parsed.ts";
+
+/** A path that an expression reads. */
+export interface Read {
+  path: PlainPath;
+  use: Use;
+  /** The placeholder or the condition that holds it. */
+  written: string;
+}
+
+/** What one graph reads, without its children. */
+export interface Reads {
+  paths: Read[];
+  /** The nodes that run the author's code, which is given every name that expressions have. */
+  handlers: NodeDraft[];
+}
+
+export function readsOf(graph: GraphDraft): Reads {
+  const paths = graph.uses.flatMap((use) => {
+    const { source, kind } = use;
+    const parts =
+      kind === "template" ? scanTemplate(source).parts : [{ expression: source.trim(), written: source }];
+    return parts.flatMap((part) =>
+      typeof part === "string"
+        ? []
+        : parsed(part.expression, graph).paths.map((path) => ({ path, use, written: part.written })),
+    );
+  });
+  return { paths, handlers: allNodes(graph).filter(runsCode) };
+}
+
+export function toolsOf(node: PlanNode | undefined): readonly string[] {
+  if (node?.type === "code") return node.calls?.tools ?? [];
+  if (node?.type === "agent") return node.tools;
+  return node?.type === "tool" ? [node.tool] : [];
+}
+
+function runsCode({ node, graph }: NodeDraft): boolean {
+  const isFunction = (name: string): boolean => !own(graph.plan.tools, name.split(".")[0] as string)?.source;
+  return node?.type === "code" || toolsOf(node).some(isFunction);
+}
+
+/** The members of one name, such as `vars`, that are read. */
+export class Members {
+  readonly #names = new Set<string>();
+  #all = false;
+
+  add(root: string, { paths, handlers }: Reads): void {
+    this.#all ||= handlers.length > 0;
+    for (const { path } of paths) {
+      if (path[0] !== root) continue;
+      if (path.length === 1) this.#all = true;
+      else this.#names.add(String(path[1]));
+    }
+  }
+
+  has(name: string): boolean {
+    return this.#all || this.#names.has(name);
+  }
+}
