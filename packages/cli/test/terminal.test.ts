@@ -64,13 +64,13 @@ describe.skipIf(!hasScript)("on a terminal", () => {
   test("the live view fits a small terminal, however many nodes and items there are", async () => {
     const steps = Array.from({ length: 30 }, (_, at) => [
       `n${at}`,
-      { type: "transform", value: 1, next: at < 29 ? `n${at + 1}` : "many" },
+      { type: "transform", value: "{{ previous }}", next: at < 29 ? `n${at + 1}` : "many" },
     ]);
     const many = {
       type: "map",
       over: "{{ range(2000) }}",
       max_items: 2000,
-      each: { type: "agent", prompt: "Hi." },
+      each: { type: "agent", prompt: "{{ previous }}" },
     };
     const folder = new Folder({ "g.json": graphOf({ ...Object.fromEntries(steps), many }) });
     const { stdout } = await onTerminal(

@@ -184,6 +184,11 @@ test.each<[string, string | string[], string?]>([
     "where true or false is needed",
     "g: { type: gate, rules: [{ if: input.n, choice: y }], next: { y: [] } }",
   ],
+  [
+    'Did you mean "amount"?',
+    showing("1"),
+    "tools: { t: { run: ./best.ts, input: { amount: number }, approve: args.amonut > 9 } }",
+  ],
   ["tool is text, where true", showing("1"), "tools: { t: { approve: tool } }"],
   [
     'Did you mean "ship"?',

@@ -120,11 +120,12 @@ export async function lowerTools(
     eachString(fixed as Json, place.at("with"), (source, at) =>
       graph.uses.push({ source, kind: "template", place: at, locals: CALLER_NAMES }),
     );
+    const schema = lowerFields(input, place.at("input"));
     if (typeof approve === "string") {
       const locals = {
         ...CALLER_NAMES,
         tool: (): JsonSchema => ({ type: "string" }),
-        args: (): JsonSchema => ({}),
+        args: (): JsonSchema => schema ?? {},
       };
       graph.uses.push({ source: approve, kind: "condition", place: place.at("approve"), locals });
     }
@@ -137,7 +138,7 @@ export async function lowerTools(
         dir: fromRoot(dirname(place.file), graph.checking),
       },
       description,
-      input: lowerFields(input, place.at("input")),
+      input: schema,
       with: fixed as JsonObject | undefined,
       approve: approve || undefined,
     });
