@@ -1,5 +1,5 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
-import type { Fact, JournalEvent, Listener, ResultEvent, RunEvent } from "../events.ts";
+import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import type { Clock } from "../host/clock.ts";
 import { apply } from "../scheduler/apply.ts";
@@ -11,12 +11,10 @@ import { Job } from "./job.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import type { Services } from "./services.ts";
 
-export const CANCEL_KEY = "cancel";
-
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
-export function cancelKeyOf(journal: readonly JournalEvent[]): string {
+export function cancelKeyOf(journal: readonly RunEvent[]): string {
   const ends = journal.filter(({ event }) => event === "run_end").length;
-  return ends === 0 ? CANCEL_KEY : `${CANCEL_KEY}:${ends}`;
+  return ends === 0 ? "cancel" : `cancel:${ends}`;
 }
 
 export interface Holding {

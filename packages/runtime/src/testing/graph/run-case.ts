@@ -1,5 +1,5 @@
 import { errorInfo, GraphError, type JsonObject, mapValues, own } from "@graph/spec/plan";
-import { CANCEL_KEY } from "../../driver/driver.ts";
+import { cancelKeyOf } from "../../driver/driver.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
 import { systemClock } from "../../host/clock.ts";
@@ -54,7 +54,7 @@ export async function runCase(
   );
   if (given.cancelAfterMs !== undefined)
     clock.at(clock.now() + given.cancelAfterMs, () =>
-      store.post(given.id, { key: CANCEL_KEY, at: clock.now() }),
+      store.post(given.id, { key: cancelKeyOf(events), at: clock.now() }),
     );
 
   const resumes = [...given.resumes];
