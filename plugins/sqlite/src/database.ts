@@ -12,8 +12,6 @@ type Parameter = string | number | Uint8Array | null;
 const PAGE_BYTES = 8192;
 /** One huge result would otherwise leave the log that large for as long as the file is open. */
 const LOG_KEPT_BYTES = 16 * 2 ** 20;
-/** Emptying the log waits for the disk twice, so it is put off until the log is nearly that large. */
-const LOG_PAGES = 2000;
 const RETRY_MS = 5;
 
 /** An open file with the current schema. Use it inside `attempt` or `transaction`, which explain what goes wrong. */
@@ -126,7 +124,6 @@ export class Database {
     this.script(`
       PRAGMA store.journal_size_limit = ${LOG_KEPT_BYTES};
       PRAGMA store.synchronous = ${durability === "power" ? "FULL" : "NORMAL"};
-      PRAGMA wal_autocheckpoint = ${LOG_PAGES};
       PRAGMA fullfsync = ${durability === "power"};
     `);
     if (!isReady) this.transaction(() => migrate(this));
