@@ -18,6 +18,7 @@ vars:
 
 defaults:
   model: anthropic/claude-opus-5
+  max_input_chars: 40000 # gives `graph validate` a size to bound the cost by
 
 nodes:
   fulfil:

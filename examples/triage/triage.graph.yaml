@@ -8,6 +8,7 @@ input:
 
 defaults:
   model: anthropic/claude-opus-5
+  max_input_chars: 40000 # gives `graph validate` a size to bound the cost by
 
 nodes:
   classify:

@@ -37,11 +37,29 @@ test("validate points at a mistake, as text or JSON, for one file or several", a
   expect((await folder.graph("validate", "bad.yaml", "--json")).json).toEqual({
     valid: false,
     diagnostics: [{ ...diagnostic, message: expect.stringContaining('"next"') }],
+    bounds: null,
   });
   expect((await folder.graph("validate", "gone.yaml", "chat", "--json")).json).toMatchObject([
     { file: "gone.yaml", valid: false, diagnostics: [{ code: "missing-file" }] },
     { file: "chat", valid: true, diagnostics: [] },
   ]);
+});
+
+test("validate gives the worst case, or the key that would settle it", async () => {
+  const folder = new Folder({
+    "open.yaml": 'graph: 1\nnodes: { ask: { type: agent, prompt: "{{ input.task }}" } }',
+  });
+  const { stdout } = await folder.graph("validate", "open.yaml", "triage", "--strict", "-v");
+  expect(stdout).toMatch(
+    /tokens +unknown.*ask has a prompt of any size. Set "max_input_chars".*ask names no model/s,
+  );
+  expect(stdout).toMatch(/triage: valid.*cost +\$\d.*classify +gate +≤ 1 visit/s);
+  expect((await folder.graph("validate", "open.yaml", "--json")).json.bounds).toMatchObject({
+    visits: { ask: 1 },
+    modelCalls: 1,
+    tokens: null,
+    cost: null,
+  });
 });
 
 test.each([["--help"], ["validate", "chat"]])("%s loads no vendor SDK and no SQLite", async (...args) => {

@@ -50,9 +50,12 @@ test("an unpriced model is never counted as free", async () => {
   const model = provider(["ok"]);
   const source = (limits) =>
     graph({ it: { type: "agent", prompt: "x", on_failure: "skip" } }, { ...onTestModel, limits });
-  expect((await run(source({ max_cost: 100 }), "go", { providers: [model] })).error.code).toBe(
-    "unpriced-model",
-  );
+  await expect(run(source({ max_cost: 100 }), "go", { providers: [model] })).rejects.toMatchObject({
+    diagnostics: [{ code: "unpriced-model" }],
+  });
+  const priced = { ...source({ max_cost: 100 }), defaults: { model: "openai/gpt-4o-mini" } };
+  const replaced = await run(priced, "go", { providers: [model], model: "test/model" });
+  expect(replaced.error.code).toBe("unpriced-model");
   expect(model.requests).toEqual([]);
   expect((await run(source({}), "go", { providers: [model] })).usage.cost).toBe(null);
 });

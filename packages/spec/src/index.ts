@@ -1,3 +1,4 @@
+export { type Bounds, bounds } from "./analysis/bounds.ts";
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export type { Document } from "./document.ts";

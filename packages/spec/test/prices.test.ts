@@ -1,8 +1,10 @@
-import { listPrice } from "@graph/spec/plan";
+import { priceOf } from "@graph/spec/plan";
 import { calcPrice, findProvider } from "@pydantic/genai-prices";
 import { describe, expect, it } from "vitest";
 
-describe("listPrice", () => {
+const listPrice = (provider, model, options?) => priceOf({ provider, model, options }, {});
+
+describe("list prices", () => {
   it("prices each vendor's models and their dated snapshots", () => {
     expect(listPrice("openai", "gpt-4o-mini")).toEqual({ input: 0.15, cachedInput: 0.075, output: 0.6 });
     expect(listPrice("anthropic", "claude-haiku-4-5-20251001")).toEqual({

@@ -1,9 +1,10 @@
 import { load, type Plan } from "@graph/runtime";
-import { type Diagnostic, formatDiagnostic, InvalidGraphError } from "@graph/spec";
+import { bounds, type Diagnostic, formatDiagnostic, InvalidGraphError } from "@graph/spec";
 import { EXAMPLES_FOLDER } from "../assets.ts";
 import { hasCode } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
+import { worstCase } from "../print/bounds.ts";
 import { diagnosticJson } from "../print/diagnostics.ts";
 import { indent, plural } from "../print/format.ts";
 import { outline } from "../print/outline.ts";
@@ -50,6 +51,7 @@ function asJson({ plan, diagnostics }: Verdict): object {
   return {
     valid: plan !== undefined,
     diagnostics: diagnostics.map(diagnosticJson),
+    bounds: plan ? bounds(plan) : null,
   };
 }
 
@@ -60,5 +62,8 @@ function printVerdict({ file, plan, diagnostics }: Verdict, { verbose }: Flags):
     return length > 0 ? plural(length, kind) : [];
   });
   print(`${file}: ${[plan ? "valid" : "invalid", ...counts].join(", ")}`);
-  if (plan && verbose) print(indent(outline(plan)));
+  if (!plan) return;
+  const most = bounds(plan);
+  print(indent(worstCase(most, plan.limits)));
+  if (verbose) print(`\n${indent(outline(plan, most.visits))}`);
 }

@@ -1,6 +1,6 @@
 import { costliest, type Spending, type Usage } from "@graph/runtime";
 
-const number = (value: number): string => value.toLocaleString("en-US");
+export const number = (value: number): string => value.toLocaleString("en-US");
 
 export function plural(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

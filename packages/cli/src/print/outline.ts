@@ -1,5 +1,6 @@
-import { failureTargets, type GraphPlan, type PlanNode } from "@graph/spec/plan";
-import { indent, table } from "./format.ts";
+import type { Bounds } from "@graph/spec";
+import { failureTargets, type GraphPlan, own, type PlanNode } from "@graph/spec/plan";
+import { indent, plural, table } from "./format.ts";
 
 const targets = (nodes: readonly string[]): string => nodes.join(", ") || "(end)";
 
@@ -23,9 +24,13 @@ export function allNodes(graph: GraphPlan): PlanNode[] {
 }
 
 /** A graph's nodes, edges and loops, then those of its children. */
-export function outline(graph: GraphPlan): string {
+export function outline(graph: GraphPlan, visits?: Bounds["visits"]): string {
   const nodes = allNodes(graph);
   const kind = (node: PlanNode): string => (node.type === "map" ? `map of ${kind(node.each)}` : node.type);
+  const most = ({ id }: PlanNode): string[] =>
+    visits
+      ? [`≤ ${plural(id === "finally" && graph.finally ? 1 : (own(visits, id) ?? Infinity), "visit")}`]
+      : [];
   const loops = graph.loops.map(({ head, nodes: members, parent }) => {
     const around = parent === undefined ? "" : `, inside the loop at ${graph.loops[parent]?.head}`;
     return `loop at ${head}${around}: ${members.join(", ")}`;
@@ -34,6 +39,6 @@ export function outline(graph: GraphPlan): string {
     const child = childOf(node);
     return child ? `inside ${node.id}:\n${indent(outline(child))}` : [];
   });
-  const rows = table(nodes.map((node) => [node.id, kind(node), edgesOf(node)]));
+  const rows = table(nodes.map((node) => [node.id, kind(node), ...most(node), edgesOf(node)]));
   return [`start → ${targets(graph.start)}`, ...rows, ...loops, ...children].join("\n");
 }

@@ -1,4 +1,4 @@
-import { didYouMean, GraphError, type Json, type ModelSettings } from "@graph/spec/plan";
+import { ALLOWANCE, didYouMean, GraphError, type Json, type ModelSettings } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
@@ -9,6 +9,7 @@ import { wireName } from "../tools/names.ts";
 import type { AnswerReader } from "./answer.ts";
 import { callModel, type Question } from "./call.ts";
 import { textOf, toolCallKey, toolCallsOf, transcript } from "./transcript.ts";
+import { trimMiddle } from "./trim.ts";
 
 export interface Conversation {
   /** Starts the key of each of its calls, to tell several conversations in one visit apart. */
@@ -68,6 +69,8 @@ export async function converse(
       if (callsTools) text = "";
       continue;
     }
+    if (!output && callsTools && text === "" && tools.size === 0)
+      throw new GraphError("invalid-output", 'The model called a tool, and this node has no "tools".');
     if (!output && ((callsTools && text === "") || reply.reason === "pause")) throw outOfTurns(turns.most);
     const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
     if (problems.length === 0) return { value, text, prompt };
@@ -79,7 +82,7 @@ export async function converse(
         `The model's answer does not fit "output". ${problems.join(" ")}`,
       );
     }
-    const complaint = `That answer cannot be used. ${problems.join(" ")}\nReply with one JSON object, and nothing else, that fits this schema:\n${JSON.stringify(output?.schema)}`;
+    const complaint = `That answer cannot be used. ${trimMiddle(problems.join(" "), ALLOWANCE.complaint)}\nReply with one JSON object, and nothing else, that fits this schema:\n${JSON.stringify(output?.schema)}`;
     if (!records.get("prompt", `${prefix}${turn}`))
       await job.record({ event: "prompt", call: `${prefix}${turn}`, text: complaint });
     [isRepair, text] = [true, ""];

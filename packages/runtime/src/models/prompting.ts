@@ -14,6 +14,7 @@ import type { Message } from "../extensions/provider.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Conversation } from "./conversation.ts";
 import { transcript } from "./transcript.ts";
+import { trimMiddle } from "./trim.ts";
 
 /** The node's model and its fallbacks, as this run names them. */
 export function prepareModels({
@@ -38,20 +39,6 @@ export function prepareModels({
     const override = job.services.run.start.model;
     return override === undefined ? choosers.map((choose) => choose(job)) : [override];
   };
-}
-
-/** Keeps both ends, where the task and the latest material usually are. */
-export function trimMiddle(text: string, most = Infinity): string {
-  const characters = text.length > most ? [...text] : [];
-  if (characters.length <= most) return text;
-  const marker = "\n[…]\n";
-  if (most <= marker.length) return characters.slice(0, most).join("");
-  const kept = most - marker.length;
-  return (
-    characters.slice(0, Math.ceil(kept / 2)).join("") +
-    marker +
-    characters.slice(characters.length - Math.floor(kept / 2)).join("")
-  );
 }
 
 type Prompting = Pick<Conversation, "prefix" | "opening" | "earlier" | "settings" | "models">;

@@ -1,4 +1,4 @@
-import { didYouMean, GraphError, type ModelEntry, own, type Price } from "@graph/spec/plan";
+import { didYouMean, GraphError, modelEntry, type Price, priceOf, splitModel } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Connection, Provider } from "../extensions/provider.ts";
 
@@ -30,8 +30,8 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
   }
 
   const { models } = visit.frame.graph.plan;
-  const entry: ModelEntry = own(models, name) ?? { model: name };
-  const price = entry.price ?? priceOf(entry, Object.values(models));
+  const entry = modelEntry(name, models);
+  const price = priceOf(entry, models);
   if (!price && services.run.limits.maxCost !== undefined) {
     const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
     throw job.overspent(
@@ -49,7 +49,7 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
       price: price ?? { input: 0, output: 0 },
     };
 
-  const [providerName, model] = split({
+  const [providerName, model] = splitModel({
     provider: environment.expand(entry.provider),
     model: environment.expand(entry.model),
   });
@@ -74,21 +74,4 @@ export function findProvider(
   const problem =
     name === "" ? `"${model}" is not of the form provider/model.` : `There is no provider "${name}".`;
   throw new GraphError("unknown-provider", problem + hint);
-}
-
-/** Only the first slash divides: a model's own name may have more. */
-export function split({
-  provider,
-  model,
-}: Pick<ModelEntry, "provider" | "model">): [provider: string, model: string] {
-  const slash = model.indexOf("/");
-  return provider === undefined
-    ? [model.slice(0, Math.max(slash, 0)), model.slice(slash + 1)]
-    : [provider, model];
-}
-
-/** A price given under any alias holds for the same model under its own name. */
-function priceOf(entry: ModelEntry, entries: ModelEntry[]): Price | undefined {
-  const identity = (other: ModelEntry): string => `${split(other).join("/")} ${other.baseUrl}`;
-  return entries.find((other) => other.price && identity(other) === identity(entry))?.price;
 }

@@ -1,4 +1,4 @@
-import { type AgentNode, type Choice, seal } from "@graph/spec/plan";
+import { type AgentNode, type Choice, seal, turnsOf } from "@graph/spec/plan";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
@@ -9,8 +9,10 @@ export function describeChoices(choices: readonly Choice[]): string {
   return `Set "choice" to one of:\n${lines.join("\n")}`;
 }
 
-export const agent: NodeKind<AgentNode> = (node) => {
-  const { tools, maxTurns, onMaxTurns, history, choices } = node;
+export const agent: NodeKind<AgentNode> = (node, { graph }) => {
+  const { tools, history, choices } = node;
+  const maxTurns = turnsOf(node, graph.plan.models);
+  const onMaxTurns = tools.length === 0 && maxTurns === 1 ? "answer" : node.onMaxTurns;
   // The schema lists the choices, and has no place for what each means.
   const guidance = choices?.some(({ description }) => description) ? describeChoices(choices) : "";
   const prompting = preparePrompting(node, guidance);

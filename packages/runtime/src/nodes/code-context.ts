@@ -16,7 +16,8 @@ import type { Context, ModelQuestion } from "../extensions/handler.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
-import { prepareModels, trimMiddle } from "../models/prompting.ts";
+import { prepareModels } from "../models/prompting.ts";
+import { trimMiddle } from "../models/trim.ts";
 import { callToolByName } from "../tools/call.ts";
 
 type Ask = (job: Job, prefix: string, question: ModelQuestion, turns: Conversation["turns"]) => Promise<Json>;

@@ -1,7 +1,7 @@
-import { didYouMean, GraphError, own } from "@graph/spec/plan";
+import { didYouMean, GraphError, own, splitModel } from "@graph/spec/plan";
 import type { Extensions } from "../driver/services.ts";
 import type { Host } from "../host/host.ts";
-import { findProvider, split } from "../models/target.ts";
+import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
 import type { Program } from "../program.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
@@ -55,7 +55,7 @@ export function checkModel({ nodes, root }: Program, { providers }: Extensions, 
     const { models } = graph.plan;
     // What an alias stands for is the graph's own business, and may depend on the environment.
     if (own(models, name)) continue;
-    const [provider, model] = split({ model: name });
+    const [provider, model] = splitModel({ model: name });
     if (provider === "" || model === "") {
       throw new GraphError(
         "unknown-model",

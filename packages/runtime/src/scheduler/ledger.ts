@@ -1,4 +1,4 @@
-import { type Limits, put } from "@graph/spec/plan";
+import { type Limits, put, rounded } from "@graph/spec/plan";
 import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Reservation } from "../events.ts";
 
 export interface Spending {
@@ -20,8 +20,6 @@ export interface Usage extends Spending {
 }
 
 const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });
-/** Sums of decimal prices pick up binary noise, which must neither show nor break a limit. */
-export const rounded = (amount: number): number => Math.round(amount * 1e12) / 1e12;
 
 /** What providers have reported, and what is held against the limits, which includes calls with no answer. */
 export class Ledger {

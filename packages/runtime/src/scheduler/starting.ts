@@ -1,8 +1,7 @@
-import type { ErrorInfo, Json, JsonObject } from "@graph/spec/plan";
+import { type ErrorInfo, type Json, type JsonObject, rounded } from "@graph/spec/plan";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
-import { rounded } from "./ledger.ts";
 import type { Message } from "./mailroom.ts";
 import { setTimer } from "./timers.ts";
 import { type Items, Visit } from "./visit.ts";

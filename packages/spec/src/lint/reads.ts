@@ -28,10 +28,19 @@ export function readsOf(graph: GraphDraft): Reads {
     return parts.flatMap((part) =>
       typeof part === "string"
         ? []
-        : parsed(part.expression, graph).paths.map((path) => ({ path, use, written: part.written })),
+        : pathsIn(part.expression, graph).map((path) => ({ path, use, written: part.written })),
     );
   });
   return { paths, handlers: allNodes(graph).filter(runsCode) };
+}
+
+function pathsIn(expression: string, graph: GraphDraft): PlainPath[] {
+  try {
+    return parsed(expression, graph).paths;
+  } catch {
+    // It is reported where expressions are checked.
+    return [];
+  }
 }
 
 export function toolsOf(node: PlanNode | undefined): readonly string[] {

@@ -11,7 +11,8 @@ export function checkWiring(graph: GraphDraft): void {
   );
   const draftOf = (id: string): NodeDraft => graph.nodes.get(id) as NodeDraft;
   graph.wiring = wiring;
-  reportUnreachable(graph, wiring);
+  const unreachable = new Set(findUnreachable(wiring));
+  reportUnreachable(graph, wiring, unreachable);
 
   const loops = findLoops(wiring);
   if (!loops) {
@@ -20,19 +21,23 @@ export function checkWiring(graph: GraphDraft): void {
     return;
   }
   graph.plan.loops = loops;
-  for (const members of findUnboundedLoops(wiring).map((ids) => ids.map(draftOf))) {
+  const unbounded = findUnboundedLoops(wiring);
+  for (const members of unbounded.map((ids) => ids.map(draftOf))) {
     if (!members.some((draft) => draft.at("on_exhausted").damaged)) reportUnbounded(members);
   }
+  const isWhole = ({ wiring: keys, at }: NodeDraft): boolean =>
+    keys !== undefined && !["next", "on_failure", "join"].some((key) => at(key).damaged);
+  graph.wired =
+    unbounded.length + unreachable.size === 0 && drafts.length > 0 && !graph.dangles && drafts.every(isWhole);
 }
 
-function reportUnreachable(graph: GraphDraft, wiring: Wiring): void {
+function reportUnreachable(graph: GraphDraft, wiring: Wiring, unreachable: ReadonlySet<string>): void {
   // An unreadable node or key may be the very edge that seems to be missing.
   const isDoubtful = ({ id, wiring: keys, refused, at }: NodeDraft): boolean =>
     !keys ||
     at("next").damaged ||
     at("on_failure").damaged ||
     (refused === true && wiring.targets(id).length === 0);
-  const unreachable = new Set(findUnreachable(wiring));
   const drafts = [...graph.nodes.values()];
   if (!graph.inline && graph.place.at("start").damaged) return;
   if (drafts.some((draft) => !unreachable.has(draft.id) && isDoubtful(draft))) return;

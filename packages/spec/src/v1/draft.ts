@@ -37,6 +37,8 @@ export interface GraphDraft {
   nodes: Map<string, NodeDraft>;
   finally?: NodeDraft;
   wiring?: Wiring;
+  /** Whether the wiring is whole and without fault, so that proofs can build on it. */
+  wired?: boolean;
   /** Whether an edge names a node that is not there, and no node is like it. */
   dangles?: boolean;
   uses: Use[];

@@ -5,6 +5,7 @@ import { isObject } from "../plan/json.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { checkChildInput } from "./check-child-input.ts";
 import { checkExpressions } from "./check-expressions.ts";
+import { checkFlow } from "./check-flow.ts";
 import { checkValues } from "./check-values.ts";
 import type { Checking } from "./draft.ts";
 import { lowerFile } from "./lower-graph.ts";
@@ -29,6 +30,7 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
       checkChildInput(graph);
       checkValues(graph);
     }
+    if (root) checkFlow(root.graph, root.limits);
     lint(checking);
     return {
       diagnostics: checking.diagnostics,

@@ -177,13 +177,8 @@ async function lowerNodes(
     if (draft.node) plan.nodes.push(draft.node);
   }
   if (keys.finally) {
-    graph.finally = await lowerNode(
-      "finally",
-      keys.finally as Json,
-      graph.place.at("finally"),
-      graph,
-      "finally",
-    );
+    const value = keys.finally as Json;
+    graph.finally = await lowerNode("finally", value, graph.place.at("finally"), graph, "finally");
     plan.finally = graph.finally.node;
   }
   const named = placedWords(keys.start, graph.place.at("start")).flatMap(([id, at]) =>

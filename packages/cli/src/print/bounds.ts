@@ -1,0 +1,63 @@
+import type { Bounds, Limits } from "@graph/spec";
+import { dollars, number, table } from "./format.ts";
+
+type Gap = Bounds["unknown"][number];
+
+const LEADERS = 3;
+const MOST_NAMED = 3;
+const ADVICE: Record<string, string> = {
+  max_input_chars: 'Set "max_input_chars" there or under "defaults"',
+  model: 'Set "model" there or under "defaults"',
+  price: 'Give it a "price" under "models"',
+  system: 'Move that text from "system" to "prompt", or set limits.max_tokens',
+};
+
+/** The most that a run can take, the nodes that take most of it, and how to learn what is not known. */
+export function worstCase(bounds: Bounds, limits: Limits): string {
+  const { steps, modelCalls, tokens, cost, byNode, visits, unknown } = bounds;
+  const leaders = (measure: "modelCalls" | "tokens" | "cost"): [string, number | null][] =>
+    Object.entries(byNode).map(([id, spend]) => [id, spend[measure]]);
+  const row = (
+    label: string,
+    most: number | null,
+    limit: number | undefined,
+    shares: [string, number | null][],
+    show: (amount: number) => string = number,
+  ): string[] => {
+    if (most === null) return [label, "unknown"];
+    const largest = shares.flatMap(([id, share]) => (share && share !== limit ? { id, share } : []));
+    largest.sort((a, b) => b.share - a.share);
+    const named = largest.slice(0, LEADERS).map(({ id, share }) => `${id} ${show(share)}`);
+    const capped = limit === undefined || limit > most ? "" : ` (limit ${show(limit)})`;
+    return [label, show(most) + capped, named.join(", ")];
+  };
+
+  const rows = [row("visits", steps, limits.maxSteps, Object.entries(visits))];
+  rows.push(row("model calls", modelCalls, limits.maxModelCalls, leaders("modelCalls")));
+  if (modelCalls !== 0) {
+    rows.push(row("tokens", tokens, limits.maxTokens, leaders("tokens")));
+    // Up, since it is a bound.
+    rows.push(row("cost", cost, limits.maxCost, leaders("cost"), (usd) => dollars(roundedUp(usd))));
+  }
+  const open = unknown.filter(({ bound }) => bounds[bound] === null || cost === null);
+  return ["At most:", ...table(rows).map((line) => `  ${line}`), ...explain(open)].join("\n");
+}
+
+function roundedUp(usd: number): number {
+  const scale = usd < 1 ? 1e4 : 100;
+  return Math.ceil(usd * scale - 1e-6) / scale;
+}
+
+function explain(gaps: readonly Gap[]): string[] {
+  const groups = new Map<string, { gap: Gap; nodes: Set<string> }>();
+  for (const gap of gaps) {
+    const group = groups.get(gap.reason) ?? { gap, nodes: new Set() };
+    groups.set(gap.reason, group);
+    group.nodes.add(gap.node);
+  }
+  return Array.from(groups.values(), ({ gap: { key, reason }, nodes }) => {
+    const others = nodes.size > MOST_NAMED ? ` and ${nodes.size - MOST_NAMED} more` : "";
+    const named = [...nodes].slice(0, MOST_NAMED).join(", ") + others;
+    return `${nodes.size > 1 ? `Each of ${named}` : named} ${reason}. ${ADVICE[key] ?? `Set ${key}`}.`;
+  });
+}

@@ -1,0 +1,133 @@
+import { isList, mapValues, put } from "../plan/json.ts";
+import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
+import { rounded } from "../plan/tokens.ts";
+import { count } from "./counts.ts";
+import type { Flow, Step } from "./flow.ts";
+import { heaviest } from "./heaviest.ts";
+import { modelUse, type Unknown } from "./model-use.ts";
+import { survey } from "./survey.ts";
+import type { Surroundings } from "./text-size.ts";
+
+/** Null if it cannot be known. `cost` is in USD. */
+export interface Spend {
+  modelCalls: number | null;
+  tokens: number | null;
+  cost: number | null;
+}
+
+/** The most that an uninterrupted run can take. */
+export interface Bounds extends Spend {
+  /** By top-level node. */
+  visits: Record<string, number | null>;
+  /** All visits, with those of items and children, as `limits.max_steps` counts them. */
+  steps: number | null;
+  units: number | null;
+  /** For each top-level node that calls a model. They may add up to more than the whole, which counts one of several exclusive branches. */
+  byNode: Record<string, Spend>;
+  /** What the nodes leave open. Each makes a bound null, unless a limit stands in for it. */
+  unknown: Unknown[];
+}
+
+const NOTHING = { modelCalls: 0, tokens: 0, cost: 0, steps: 0, units: 0 };
+type Amounts = Record<string, number> & typeof NOTHING;
+
+interface Estimate {
+  total: Amounts;
+  nodes: { id: string; visits?: number; amounts: Amounts }[];
+}
+
+const amountsOf = (amount: (measure: string) => number): Amounts =>
+  mapValues(NOTHING, (_, measure) => amount(measure)) as Amounts;
+/** Nothing, however often, is nothing. */
+const times = (amounts: Amounts, factor: number): Amounts =>
+  amountsOf((measure) => (amounts[measure] && factor ? amounts[measure] * factor : 0));
+const plus = (a: Amounts, b: Partial<Amounts>): Amounts =>
+  amountsOf((measure) => (a[measure] ?? 0) + (b[measure] ?? 0));
+/** Beyond this, sums lose their last digits and could come out too low. */
+const known = (amount: number): number | null => (amount <= Number.MAX_SAFE_INTEGER ? amount : null);
+
+export function bounds(plan: Plan): Bounds {
+  return boundsOf(plan, plan.limits, survey);
+}
+
+export function boundsOf(root: GraphPlan, limits: Limits, flowOf: (graph: GraphPlan) => Flow): Bounds {
+  const unknown: Unknown[] = [];
+  let dearest = 0;
+
+  function ofGraph(graph: GraphPlan, prefix: string): Estimate {
+    const flow = flowOf(graph);
+    const counts = count(flow);
+    const around = { graph, node: (id: string) => flow.nodes.get(id)?.node as PlanNode | undefined };
+    const weights = new Map<Step, { working: Amounts; exhausted: Amounts }>();
+    const nodes: Estimate["nodes"] = graph.nodes.map((node) => {
+      const step = flow.nodes.get(node.id) as Step;
+      const working = ofVisit(node, around, prefix + node.id, counts.works(step));
+      weights.set(step, { working, exhausted: plus(NOTHING, { steps: 1, units: node.units }) });
+      return { id: node.id, visits: counts.visits(step), amounts: times(working, counts.works(step)) };
+    });
+    let total = amountsOf((measure) =>
+      heaviest(flow.top, counts, (step) => {
+        const { working, exhausted } = weights.get(step) ?? {};
+        return { working: working?.[measure] ?? 0, exhausted: exhausted?.[measure] ?? 0 };
+      }),
+    );
+    if (graph.finally) {
+      const amounts = { ...ofVisit(graph.finally, around, `${prefix}finally`, 1), steps: 0, units: 0 };
+      nodes.push({ id: "finally", amounts });
+      total = plus(total, amounts);
+    }
+    return { total, nodes };
+  }
+
+  function ofVisit(node: PlanNode, around: Surroundings, path: string, visits: number): Amounts {
+    const { unknown: gaps, rate, ...own } = modelUse(node, around, visits);
+    dearest = Math.max(dearest, rate);
+    for (const gap of gaps) unknown.push({ ...gap, node: path });
+    let attempt = plus(NOTHING, own);
+    if (node.type === "graph") attempt = ofGraph(node.graph, `${path}/`).total;
+    if (node.type === "map") {
+      const items = Math.min(node.maxItems, isList(node.over) ? node.over.length : Infinity);
+      attempt = times(ofVisit(node.each, around, `${path}/each`, 1), items);
+    }
+    return plus(times(attempt, 1 + (node.retry?.count ?? 0)), { steps: 1, units: node.units });
+  }
+
+  const { total, nodes } = ofGraph(root, "");
+  const gapsOf = new Map<string, Unknown[]>();
+  for (const gap of unknown) {
+    const [id = ""] = gap.node.split("/");
+    if (!gapsOf.get(id)?.push(gap)) gapsOf.set(id, [gap]);
+  }
+  const visits: Bounds["visits"] = {};
+  const byNode: Bounds["byNode"] = {};
+  for (const { id, visits: most, amounts } of nodes) {
+    if (most !== undefined) put(visits, id, known(most));
+    if (amounts.modelCalls > 0 || gapsOf.has(id))
+      put(byNode, id, spendOf(amounts, gapsOf.get(id) ?? [], limits, dearest));
+  }
+  return {
+    visits,
+    ...spendOf(total, unknown, limits, dearest),
+    steps: known(total.steps),
+    units: known(rounded(total.units)),
+    byNode,
+    unknown,
+  };
+}
+
+/** Where the graph itself sets no bound, a limit does, since limits are hard. */
+function spendOf(
+  { modelCalls, tokens, cost }: Amounts,
+  gaps: readonly Unknown[],
+  limits: Limits,
+  rate: number,
+): Spend {
+  const lacks = (...which: Unknown["bound"][]): boolean => gaps.some(({ bound }) => which.includes(bound));
+  const byTokens =
+    lacks("modelCalls", "cost") || limits.maxTokens === undefined ? Infinity : limits.maxTokens * rate;
+  return {
+    modelCalls: lacks("modelCalls") ? (limits.maxModelCalls ?? null) : known(modelCalls),
+    tokens: lacks("modelCalls", "tokens") ? (limits.maxTokens ?? null) : known(tokens),
+    cost: known(rounded(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
+  };
+}

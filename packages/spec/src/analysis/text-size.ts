@@ -1,0 +1,62 @@
+import { parseExpression } from "../plan/expression.ts";
+import { type JsonSchema, own } from "../plan/json.ts";
+import type { GraphPlan, PlanNode } from "../plan/plan.ts";
+import { scanTemplate } from "../plan/template.ts";
+import { byteLength } from "../plan/tokens.ts";
+import type { PlainPath } from "../plan/translate.ts";
+import { sum } from "./counts.ts";
+
+export const CHARACTER_BYTES = 4;
+/** As `\u0000`. */
+const ESCAPED_BYTES = 6;
+const NUMBER_BYTES = 25;
+const NULL_BYTES = 4;
+
+export interface Surroundings {
+  graph: GraphPlan;
+  node(id: string): PlanNode | undefined;
+}
+
+/** The most bytes that a template can give. Only values whose types limit them have a size. */
+export function textSize(template: string | undefined, around: Surroundings): number {
+  return sum(scanTemplate(template ?? "").parts, (part) => {
+    if (typeof part === "string") return byteLength(part);
+    const { source, paths } = parseExpression(part.expression);
+    if (paths[0] && source === "_0") return valueSize(schemaAt(paths[0], around), CHARACTER_BYTES);
+    return /^"[^"]*"$/.test(source) ? byteLength(source) : Infinity;
+  });
+}
+
+function schemaAt([root, ...steps]: PlainPath, { graph, node }: Surroundings): JsonSchema | undefined {
+  const below = (schema: JsonSchema | undefined, path: (string | number)[]): JsonSchema | undefined =>
+    path.reduce(
+      (outer, key) => (typeof key === "number" ? outer?.items : own(outer?.properties, key)),
+      schema,
+    );
+  const [member, ...rest] = steps;
+  if (root === "visit" || root === "index") return { type: "integer" };
+  if (root === "input") return below(graph.input, steps);
+  if (root === "state") {
+    const field = graph.state.find(({ name }) => name === member);
+    return field?.reduce === "replace" || field?.reduce === "sum" ? below(field.schema, rest) : undefined;
+  }
+  const sender = root === "results" ? node(String(member)) : undefined;
+  if (sender?.choices && rest[0] === "choice") return { enum: sender.choices.map(({ name }) => name) };
+  // An exhausted node gives `{ choice, reason }` whatever its `output` says.
+  if (!sender || sender.onExhausted !== undefined) return undefined;
+  return below("output" in sender ? sender.output : undefined, rest);
+}
+
+function valueSize(schema: JsonSchema | undefined, perCharacter = ESCAPED_BYTES): number {
+  const { type, items, properties, maxLength, maxItems, enum: values } = schema ?? {};
+  if (values) return values.reduce((most: number, value) => Math.max(most, byteLength([value])), NULL_BYTES);
+  if (type === "number" || type === "integer" || type === "boolean") return NUMBER_BYTES;
+  if (type === "string" && typeof maxLength === "number") return NULL_BYTES + maxLength * perCharacter;
+  if (type === "array" && typeof maxItems === "number" && maxItems > 0)
+    return NULL_BYTES + maxItems * (valueSize(items) + 1);
+  if (type !== "object" || schema?.additionalProperties !== false || schema.patternProperties)
+    return Infinity;
+  return (
+    NULL_BYTES + sum(Object.entries(properties ?? {}), ([key, field]) => byteLength([key]) + valueSize(field))
+  );
+}

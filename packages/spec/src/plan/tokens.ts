@@ -1,0 +1,24 @@
+// What a call is held to cost at most. A run reserves by these figures, and validation adds them up.
+
+export const ALLOWANCE = {
+  /** What vendors add around the text: role markers, and their own instructions for tools and schemas. */
+  request: 64,
+  message: 16,
+  toolsOrSchema: 1024,
+  /** Some models count a large image as tens of thousands of tokens; a document at a URL may fill a context. */
+  image: 50_000,
+  remote: 200_000,
+  /** The characters of what is said to be wrong with an answer, when it is sent back for repair. */
+  complaint: 1000,
+} as const;
+
+const encoder = new TextEncoder();
+
+/** Of text, or of any other value as JSON. No tokenizer makes more than one token of a byte. */
+export function byteLength(value: unknown): number {
+  if (value === undefined) return 0;
+  return encoder.encode(typeof value === "string" ? value : JSON.stringify(value)).length;
+}
+
+/** Sums of decimal prices pick up binary noise, which must neither show nor break a limit. */
+export const rounded = (amount: number): number => Math.round(amount * 1e12) / 1e12;

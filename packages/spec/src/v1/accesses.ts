@@ -1,0 +1,82 @@
+import type { Focus } from "../document.ts";
+import { readsOf } from "../lint/reads.ts";
+import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
+import type { Place } from "./place.ts";
+
+export interface Spot {
+  place: Place;
+  focus?: Focus;
+}
+
+/** For each name, the first spot where each node of the graph touches it. What is inside a node counts as the node. */
+export type Touches = Map<string, Map<NodeDraft, Spot>>;
+
+export interface Accesses {
+  writes: Touches;
+  stateReads: Touches;
+  resultReads: Touches;
+}
+
+/** Stands for `state` or `results` read as a whole. */
+export const EVERYTHING = "*";
+
+const known = new WeakMap<GraphDraft, Accesses>();
+
+function touch(touches: Touches, name: string, inner: NodeDraft, spot: Spot): void {
+  let node = inner;
+  while (node.parent) node = node.parent;
+  const spots = touches.get(name) ?? new Map<NodeDraft, Spot>();
+  if (!spots.has(node)) touches.set(name, spots.set(node, spot));
+}
+
+export function accessesOf(graph: GraphDraft): Accesses {
+  const accesses = known.get(graph) ?? gather(graph);
+  known.set(graph, accesses);
+  return accesses;
+}
+
+function gather(graph: GraphDraft): Accesses {
+  const accesses: Accesses = { writes: new Map(), stateReads: new Map(), resultReads: new Map() };
+  const { writes, stateReads, resultReads } = accesses;
+  for (const draft of allNodes(graph)) {
+    for (const [field, spot] of writesOf(draft)) touch(writes, field, draft, spot);
+    for (const [field, spot] of readsWithoutExpression(draft)) touch(stateReads, field, draft, spot);
+  }
+  for (const { path, use, written } of readsOf(graph).paths) {
+    const [root, member = EVERYTHING] = path;
+    if (!use.node || (root !== "state" && root !== "results")) continue;
+    const spot = { place: use.place, focus: { words: [written, `${root}.${member}`] } };
+    touch(root === "state" ? stateReads : resultReads, String(member), use.node, spot);
+  }
+  return accesses;
+}
+
+/** The state fields that a node writes itself, or through its items or its child. */
+export function writesOf(draft: NodeDraft): [field: string, Spot][] {
+  const { node, at, each } = draft;
+  const writes = Object.keys(node?.set ?? {}).map((field): [string, Spot] => [
+    field,
+    { place: at("set").at(field), focus: { key: true } },
+  ]);
+  if (node?.type === "code")
+    for (const field of node.writes) writes.push([field, { place: at("writes"), focus: { words: [field] } }]);
+  if (node?.type === "agent" && node.history !== undefined && node.historyWrite)
+    writes.push([node.history, { place: at("history") }]);
+  return [...writes, ...(each ? writesOf(each) : []), ...ofChild(draft, "writes")];
+}
+
+function readsWithoutExpression(draft: NodeDraft): [field: string, Spot][] {
+  const { node, at } = draft;
+  if (node && "history" in node && node.history !== undefined)
+    return [[node.history, { place: at("history") }]];
+  return ofChild(draft, "stateReads");
+}
+
+function ofChild({ node, child }: NodeDraft, kind: "writes" | "stateReads"): [field: string, Spot][] {
+  if (!child || node?.type !== "graph") return [];
+  const touches = accessesOf(child)[kind];
+  return node.share.flatMap((field): [string, Spot][] => {
+    const [spot] = (touches.get(field) ?? touches.get(EVERYTHING))?.values() ?? [];
+    return spot ? [[field, spot]] : [];
+  });
+}

@@ -1,0 +1,62 @@
+import type { Bounds } from "../analysis/bounds.ts";
+import { settingsOf } from "../analysis/model-use.ts";
+import { modelChoices, modelEntry, priceOf } from "../plan/models.ts";
+import type { Limits } from "../plan/plan.ts";
+import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
+import type { Related } from "./place.ts";
+
+const BUDGETS = [
+  { key: "max_cost", limit: "maxCost", bound: "cost", unit: "USD" },
+  { key: "max_tokens", limit: "maxTokens", bound: "tokens", unit: "tokens" },
+  { key: "max_model_calls", limit: "maxModelCalls", bound: "modelCalls", unit: "model calls" },
+  { key: "max_steps", limit: "maxSteps", bound: "steps", unit: "steps" },
+  { key: "max_units", limit: "maxUnits", bound: "units", unit: "units" },
+] as const;
+
+export const hasBudget = (limits: Limits): boolean =>
+  BUDGETS.some(({ limit }) => limits[limit] !== undefined);
+
+export function checkBudget(root: GraphDraft, limits: Limits, bounds: Bounds): void {
+  for (const { key, limit, bound, unit } of BUDGETS) {
+    const [allowed = Infinity, worst] = [limits[limit], bounds[bound]];
+    if (worst === null || worst <= allowed) continue;
+    const amount = worst.toLocaleString("en-US", { maximumSignificantDigits: bound === "cost" ? 4 : 21 });
+    const message = `The worst case is ${amount} ${unit}, so a run may fail at this limit. Raise it, or lower a max_visits, max_items, max_turns, max_tokens or retry.`;
+    root.place
+      .at("limits", key)
+      .warning("over-budget", message, undefined, heaviestNode(root, bounds, bound));
+  }
+}
+
+function heaviestNode(root: GraphDraft, { byNode, visits }: Bounds, bound: string): Related[] {
+  const shares: [string, number | null][] =
+    bound === "steps" || bound === "units"
+      ? Object.entries(visits)
+      : Object.entries(byNode).map(([id, spend]) => [id, spend[bound as "cost"]]);
+  const [id = ""] = shares.sort((a, b) => Number(b[1]) - Number(a[1]))[0] ?? [];
+  const place = (root.nodes.get(id) ?? root.finally)?.place;
+  const message =
+    bound === "steps" || bound === "units" ? "This node runs most often." : "This node takes the most.";
+  return place ? [{ place, message, focus: { key: true } }] : [];
+}
+
+/** A run would stop at the first such call, perhaps after spending on others. */
+export function checkPrices(root: GraphDraft): void {
+  const related = [{ place: root.place.at("limits", "max_cost"), message: "The limit is set here." }];
+  const check = ({ node, graph, at }: NodeDraft): void => {
+    const settings = node && settingsOf(node);
+    const { models } = graph.plan;
+    for (const [position, names] of (settings ? modelChoices(settings, models) : []).entries()) {
+      const name = names.find((candidate) => !priceOf(modelEntry(candidate, models), models));
+      if (name === undefined) continue;
+      const message = `limits.max_cost cannot hold for "${name}", which has no price. Give it a "price" under "models": { input, output } in USD per million tokens.`;
+      at(position === 0 ? "model" : "fallback_models").error(
+        "unpriced-model",
+        message,
+        { words: [name] },
+        related,
+      );
+    }
+  };
+  for (const draft of root.checking.graphs.flatMap(allNodes)) check(draft);
+}

@@ -1,0 +1,71 @@
+import { boundsOf } from "../analysis/bounds.ts";
+import { count } from "../analysis/counts.ts";
+import type { Flow, Step } from "../analysis/flow.ts";
+import { findStuckJoins, type StuckJoin } from "../analysis/stuck-joins.ts";
+import { survey } from "../analysis/survey.ts";
+import type { GraphPlan, Limits, NodeBase } from "../plan/plan.ts";
+import { checkBudget, checkPrices, hasBudget } from "./check-budget.ts";
+import { checkRaces } from "./check-races.ts";
+import type { GraphDraft, NodeDraft } from "./draft.ts";
+import type { Related } from "./place.ts";
+
+/** The proofs that need to know what can run when. A graph whose wiring is at fault gets none. */
+export function checkFlow(root: GraphDraft, limits: Limits): void {
+  const { graphs, diagnostics } = root.checking;
+  const flows = new Map<GraphPlan, Flow>();
+  for (const graph of graphs.filter(({ wired }) => wired)) {
+    const nodes = Array.from(graph.nodes.values(), ({ node, wiring }) => node ?? (wiring as NodeBase));
+    const flow = survey({ ...graph.plan, nodes });
+    flows.set(graph.plan, flow);
+    for (const stuck of findStuckJoins(flow)) reportStuck(stuck, graph);
+    if (nodes.some(({ reset }) => reset)) checkResets(flow, graph);
+    checkRaces(graph, flow);
+  }
+  if (!hasBudget(limits) || diagnostics.some(({ severity }) => severity === "error")) return;
+  if (limits.maxCost !== undefined) checkPrices(root);
+  checkBudget(
+    root,
+    limits,
+    boundsOf(root.plan, limits, (plan) => flows.get(plan) as Flow),
+  );
+}
+
+const draftOf = (step: Step, graph: GraphDraft): NodeDraft =>
+  graph.nodes.get(step.node?.id ?? "") as NodeDraft;
+
+function reportStuck({ join, heard, missing, cause }: StuckJoin, graph: GraphDraft): void {
+  const name = (sender: Step | undefined): string => (sender ? `"${sender.node?.id}"` : "the start");
+  const note = (sender: Step | undefined, message: string): Related[] =>
+    sender ? [{ place: draftOf(sender, graph).place, message, focus: { key: true } }] : [];
+  const problem =
+    cause === "branch"
+      ? `${name(heard)} can send to it when ${name(missing)} does not`
+      : `${name(heard)} and ${name(missing)} need not send equally often`;
+  draftOf(join, graph)
+    .at("join")
+    .error(
+      "stuck-join",
+      `${name(join)} needs a message on every edge, but ${problem}. Remove "join: all": it then waits for the branches that were taken.`,
+      undefined,
+      [...note(heard, "This one sends."), ...note(missing, "This one may not.")],
+    );
+}
+
+/** A `reset` on a branch beside its loop can renew the count on every pass, although no cycle goes through it. */
+function checkResets(flow: Flow, graph: GraphDraft): void {
+  const { visits } = count(flow);
+  const isEndless = (id: string): boolean => visits(flow.nodes.get(id) as Step) === Infinity;
+  const isRenewed = (id: string): boolean =>
+    isEndless(id) && graph.nodes.get(id)?.wiring?.onExhausted !== undefined;
+  const resetter = [...graph.nodes.values()].find(
+    ({ id, wiring }) => isEndless(id) && wiring?.reset?.some(isRenewed),
+  );
+  const renewed = graph.nodes.get(resetter?.wiring?.reset?.find(isRenewed) ?? "");
+  if (!resetter || !renewed) return;
+  const message = `The loop through "${renewed.id}" may never end: "${resetter.id}" can run beside it and reset its count on every pass. Reset it from a node that runs only before or after that loop.`;
+  resetter
+    .at("reset")
+    .error("unbounded-loop", message, undefined, [
+      { place: renewed.at("on_exhausted"), message: "This may never be reached." },
+    ]);
+}
