@@ -1,0 +1,117 @@
+// Measures Graph beside its peers, and prints the tables of docs/performance.md.
+import { execFileSync } from "node:child_process";
+import { cpus, type } from "node:os";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { bundleSize, installedSize, starts } from "./footprint.mjs";
+import { growth } from "./growth.mjs";
+import { sampleEach } from "./lib/sampling.mjs";
+import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
+import { cell, duration, figure, printHead, printRow, size, summarize } from "./lib/tables.mjs";
+import { workloads } from "./workloads.mjs";
+
+const PEERS = ["langgraph", "mastra"];
+const ENGINES = ["graph", ...PEERS, "floor"];
+const NAMES = [
+  ...Object.keys(workloads),
+  "start",
+  "installed",
+  "bundle",
+  ...Object.keys(growth),
+  "many-runs",
+];
+
+function readArguments() {
+  const options = { "no-peers": { type: "boolean" }, cpu: { type: "boolean" } };
+  try {
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    const stray = positionals.find((prefix) => !NAMES.some((name) => name.startsWith(prefix)));
+    if (stray !== undefined) throw new Error(`No measurement's name starts with "${stray}".`);
+    return { withPeers: !values["no-peers"], clock: values.cpu ? "cpu" : "wall", prefixes: positionals };
+  } catch (error) {
+    console.error(`${error.message}\nUsage: npm run bench -- [--no-peers] [--cpu] [NAME…]`);
+    console.error(`Names: ${NAMES.join(", ")}`);
+    process.exit(2);
+  }
+}
+
+const { withPeers, clock, prefixes } = readArguments();
+const isWanted = (name) => prefixes.length === 0 || prefixes.some((prefix) => name.startsWith(prefix));
+const wanted = (table) => Object.entries(table).filter(([name]) => isWanted(name));
+const enginesIf = (peers) => ENGINES.filter((engine) => peers || !PEERS.includes(engine));
+if (withPeers) installPeers();
+const node = findNode();
+
+/** `values` has a list for each of `engines`. */
+function compare(title, engines, values, format, against) {
+  const of = Object.fromEntries(engines.map((engine, index) => [engine, summarize(values[index])]));
+  const best = Math.min(...PEERS.map((peer) => of[peer]?.median ?? Infinity));
+  let ratio = best === Infinity ? "" : `**${figure(best / of.graph.median, 2)} times less**`;
+  if (against === "floor") ratio = `${(of.graph.median / of.floor.median).toFixed(2)} times the floor`;
+  printRow(title, ...ENGINES.map((engine) => cell(of[engine], format)), ratio);
+}
+
+async function compareTimes() {
+  for (const [name, { title, per = 1, against, stored, withoutPeers }] of wanted(workloads)) {
+    const engines = enginesIf(withPeers && !withoutPeers);
+    const subjects = engines.map((engine) => [engine, name]);
+    const samples = await sampleEach(node, subjects, clock);
+    const times = samples.map((taken) => taken.map((sample) => sample.ms / per));
+    compare(title, engines, times, duration, against);
+    const bytes = samples.map(([first]) => [first.bytes]);
+    if (stored && !withoutPeers) compare("The files that they leave", engines, bytes, size, against);
+  }
+}
+
+async function compareFootprints() {
+  const engines = enginesIf(withPeers);
+  if (isWanted("start")) {
+    const results = starts(node, engines);
+    const each = (key) => results.map((result) => result[key]);
+    compare("Process start, import and first run", engines, each("times"), duration);
+    compare("Memory added by that import and run", engines, each("bytes"), size);
+  }
+  const packaged = engines.filter((engine) => engine !== "floor");
+  for (const [name, title, measure] of [
+    ["installed", "Installed size, with dependencies", installedSize],
+    ["bundle", "Browser bundle, gzipped", bundleSize],
+  ]) {
+    if (!isWanted(name)) continue;
+    const sizes = await Promise.all(packaged.map(async (engine) => [await measure(engine)]));
+    compare(title, packaged, sizes, size);
+  }
+}
+
+async function measureGrowth() {
+  if (wanted(growth).length > 0) printHead("What grows", "From, to", "Time", "Times", "Peak memory", "Times");
+  for (const [name, { title, size: smaller }] of wanted(growth)) {
+    const sizes = [smaller, smaller * 10];
+    const subjects = sizes.map((count) => ["graph", name, String(count)]);
+    const samples = await sampleEach(node, subjects, clock);
+    const times = samples.map((taken) => summarize(taken.map((sample) => sample.ms)).median);
+    const peaks = samples.map(([first]) => first.peakBytes);
+    const change = ([from, to], format) => [`${format(from)}, ${format(to)}`, (to / from).toFixed(1)];
+    printRow(title, change(sizes, figure)[0], ...change(times, duration), ...change(peaks, size));
+  }
+}
+
+function measureManyRuns() {
+  const counts = [10_000, 50_000, 100_000];
+  const args = ["--expose-gc", join(folder, "lib", "many-runs.mjs"), ...counts];
+  const used = execFileSync(node, args, { encoding: "utf8" }).trim().split("\n").map(Number);
+  printHead("Runs of 5 nodes on one runtime", ...counts.map((count) => figure(count)));
+  printRow("Heap in use after a collection", ...used.map(size));
+}
+
+const version = execFileSync(node, ["--print", "process.versions.node"], { encoding: "utf8" }).trim();
+const peers = ` LangGraph.js ${pinned["@langchain/langgraph"]} and Mastra ${pinned["@mastra/core"]}.`;
+console.log(
+  `Node ${version} on ${type()}, with ${cpus().length} cores of ${cpus()[0].model}.${withPeers ? peers : ""}`,
+);
+if (clock === "cpu") console.log("Times, but for the process start, are CPU time on all threads.");
+if (NAMES.some((name) => isWanted(name) && !(name in growth) && name !== "many-runs"))
+  printHead("Workload", "Graph", "LangGraph.js", "Mastra", "Floor", "Against the better peer");
+await compareTimes();
+await compareFootprints();
+await measureGrowth();
+if (isWanted("many-runs")) measureManyRuns();
