@@ -12,7 +12,7 @@ export type { JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
 export * from "./extensions/provider.ts";
 export * from "./extensions/store.ts";
-export type { OpenTools, Tool, ToolSource } from "./extensions/tool.ts";
+export type { OpenTools, Tool, ToolPlugin, ToolPluginContext, ToolSource } from "./extensions/tool.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
 export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";

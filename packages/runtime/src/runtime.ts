@@ -1,8 +1,11 @@
 import type { Plan } from "@graph/spec/plan";
+import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
+import type { Embeddings } from "./extensions/provider.ts";
 import type { RunFilter, StoredRun } from "./extensions/store.ts";
 import type { Host } from "./host/host.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
+import { openEmbeddings } from "./models/embeddings.ts";
 import { type RunResult, resultOf } from "./result.ts";
 import { Engine } from "./runs/engine.ts";
 import { checkFilter } from "./runs/filter.ts";
@@ -48,6 +51,8 @@ export interface Runtime {
   plan(id: string): Promise<Plan>;
   /** Removes runs that have ended, and gives their ids. Threads and memory stay. */
   prune(options?: PruneOptions): Promise<string[]>;
+  /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
+  embeddings(model: string, options?: { graph?: GraphSource; env?: Variables }): Promise<Embeddings>;
   /** Stops the runs in progress so that they can be resumed, and closes the store. */
   close(): Promise<void>;
 }
@@ -93,6 +98,12 @@ function runtimeOf(engine: Engine): Runtime {
       (await store.events((await engine.find(id)).id, Math.max(after, 0))).map((event) => ({ ...event })),
     plan: async (id) => structuredClone(await engine.planOf(await engine.find(id))),
     prune: (options = {}) => prune(engine, options),
+    async embeddings(model, { graph, env } = {}) {
+      const { extensions } = engine;
+      const models = graph === undefined ? {} : (await engine.load(graph)).plan.models;
+      const environment = new Environment([], extensions.host.env(), env);
+      return openEmbeddings({ extensions, environment }, model, models, new AbortController().signal);
+    },
     close: () => engine.close(),
   };
 }

@@ -1,6 +1,5 @@
 import { type Json, load } from "@graph/runtime";
 import { formatDiagnostic } from "@graph/spec";
-import { EXAMPLES_FOLDER } from "../assets.ts";
 import { advised, hasCode } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
@@ -8,6 +7,7 @@ import { readStdin, readTextFile } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
+import { LOAD_OPTIONS } from "../running/extensions.ts";
 
 interface Flags extends DriveFlags {
   input?: string;
@@ -21,7 +21,7 @@ interface Flags extends DriveFlags {
 }
 
 export default async function run(source: string, flags: Flags): Promise<ExitCode> {
-  const graph = await load(source, { searchPaths: [EXAMPLES_FOLDER] });
+  const graph = await load(source, LOAD_OPTIONS);
   for (const warning of graph.diagnostics ?? []) note(formatDiagnostic(warning), "yellow");
   const vars = flags.var && parseVars(flags.var, graph.plan);
   const input = await readInput(flags);

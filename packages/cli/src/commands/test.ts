@@ -4,7 +4,6 @@ import { dirname } from "node:path";
 import { junitReport, runTests, testFromRun } from "@graph/runtime/testing";
 import { formatDiagnostic } from "@graph/spec";
 import { GraphError } from "@graph/spec/plan";
-import { EXAMPLES_FOLDER } from "../assets.ts";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags } from "../flags.ts";
@@ -12,6 +11,7 @@ import { fileError } from "../inputs/text-file.ts";
 import { commandLine, shortPath } from "../print/command-line.ts";
 import { note, print, printJson } from "../print/streams.ts";
 import { casePrinter, testSummary } from "../print/test-report.ts";
+import { extensions } from "../running/extensions.ts";
 import { openStore } from "../running/store.ts";
 import { supervise } from "../running/supervise.ts";
 
@@ -24,7 +24,7 @@ interface Flags extends StoreFlags {
   out?: string;
 }
 
-const OPTIONS = { searchPaths: [EXAMPLES_FOLDER] };
+const OPTIONS = extensions();
 
 export default async function test(paths: string[], flags: Flags): Promise<ExitCode> {
   if (flags.fromRun !== undefined) return record(flags.fromRun, paths, flags);

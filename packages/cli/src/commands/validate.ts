@@ -1,6 +1,5 @@
 import { load, type Plan } from "@graph/runtime";
 import { bounds, type Diagnostic, formatDiagnostic, InvalidGraphError } from "@graph/spec";
-import { EXAMPLES_FOLDER } from "../assets.ts";
 import { hasCode } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -9,6 +8,7 @@ import { diagnosticJson } from "../print/diagnostics.ts";
 import { indent, plural } from "../print/format.ts";
 import { outline } from "../print/outline.ts";
 import { note, print, printJson } from "../print/streams.ts";
+import { LOAD_OPTIONS } from "../running/extensions.ts";
 
 interface Flags extends JsonFlag {
   strict?: boolean;
@@ -35,7 +35,7 @@ export default async function validate(files: string[], flags: Flags): Promise<E
 
 async function judge(file: string): Promise<Verdict> {
   try {
-    const { plan, diagnostics = [] } = await load(file, { searchPaths: [EXAMPLES_FOLDER] });
+    const { plan, diagnostics = [] } = await load(file, LOAD_OPTIONS);
     return { file, plan, diagnostics };
   } catch (error) {
     if (error instanceof InvalidGraphError) return { file, diagnostics: error.diagnostics };

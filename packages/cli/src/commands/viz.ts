@@ -1,7 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { type JournalEvent, load, type Plan } from "@graph/runtime";
 import type { DiagramOptions } from "@graph/spec";
-import { EXAMPLES_FOLDER } from "../assets.ts";
 import { hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags } from "../flags.ts";
@@ -9,6 +8,7 @@ import { readTraceFile } from "../inputs/trace-file.ts";
 import { allNodes } from "../print/outline.ts";
 import { note, print, printJson, warn } from "../print/streams.ts";
 import { draw } from "../running/diagram.ts";
+import { LOAD_OPTIONS } from "../running/extensions.ts";
 import { writeText } from "../running/trace.ts";
 
 interface Flags extends StoreFlags, Pick<DiagramOptions, "direction" | "legend" | "markdown"> {
@@ -57,7 +57,7 @@ async function subjectOf(source: string | undefined, flags: Flags): Promise<Subj
   }
 }
 
-const graphIn = (source: string): Promise<Subject> => load(source, { searchPaths: [EXAMPLES_FOLDER] });
+const graphIn = (source: string): Promise<Subject> => load(source, LOAD_OPTIONS);
 
 async function storedRun(id: string, flags: Flags): Promise<Subject> {
   const { withRuntime } = await import("../running/runtime.ts");

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
 import { createRuntime, type Runtime, type RuntimeOptions } from "@graph/runtime";
 import { messageOf } from "@graph/spec/plan";
-import { EXAMPLES_FOLDER } from "../assets.ts";
 import { advised, hasCode } from "../errors.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { warn } from "../print/streams.ts";
+import { extensions } from "./extensions.ts";
 import { openStore } from "./store.ts";
 
 /** A program that ignores SIGTERM must not hold up the exit, which kills it. */
@@ -21,8 +20,7 @@ export async function withRuntime<T>(
       ? undefined
       : await (await import("../inputs/mock-file.ts")).readMockFile(flags.mock);
   const runtime = createRuntime({
-    providers: [openai(), anthropic(), ollama(), groq(), openaiCompatible()],
-    searchPaths: [EXAMPLES_FOLDER],
+    ...extensions(),
     store: await openStore(flags),
     handlers,
     mock,

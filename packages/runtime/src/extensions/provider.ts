@@ -116,6 +116,13 @@ export interface EmbedResult {
   inputTokens?: number;
 }
 
+/** One model's embeddings. A request that is turned away is sent again, up to three times. */
+export interface Embeddings {
+  /** `provider/model`, whichever alias named it. Vectors of different models cannot be compared. */
+  readonly model: string;
+  embed(texts: readonly string[], options?: { signal?: AbortSignal }): Promise<EmbedResult>;
+}
+
 export interface ProviderErrorOptions {
   /** The request was turned away (a rate limit, an overload, no connection), so it may be sent again. */
   retryable?: boolean;

@@ -1,5 +1,6 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/plan";
 import type { ToolContext } from "./handler.ts";
+import type { Embeddings } from "./provider.ts";
 import type { Awaitable } from "./store.ts";
 
 /** The part of https://standardschema.dev that a tool's input needs. Zod, Valibot and ArkType provide it. */
@@ -36,10 +37,28 @@ export interface ToolSource {
   /** The key that it serves, such as `mcp`. */
   readonly kind: string;
   /** `entry` has the source's own keys as the graph writes them, with `${NAME}` filled in. */
-  open(entry: JsonObject, context: { alias: string; dir: string; signal: AbortSignal }): Awaitable<OpenTools>;
+  open(entry: JsonObject, context: ToolPluginContext): Awaitable<OpenTools>;
 }
 
 export interface OpenTools {
   tools: readonly Tool[];
   close?(): Awaitable<void>;
 }
+
+export interface ToolPluginContext {
+  /** The entry's key under `tools`. A tool of this name is called `alias`, and any other `alias.tool`. */
+  readonly alias: string;
+  /** The folder of the graph file that has the entry. */
+  readonly dir: string;
+  /** Aborts when the run ends or pauses, just before `close`. */
+  readonly signal: AbortSignal;
+  /** `model` is an alias in the graph's `models`, or `provider/model`. */
+  embeddings(model: string): Promise<Embeddings>;
+}
+
+/** The default export of a package that a graph names with `plugin`. `config` is as the graph writes it, unchecked. */
+// biome-ignore lint/suspicious/noExplicitAny: each plugin checks its own settings
+export type ToolPlugin<Config = any> = (
+  config: Config,
+  context: ToolPluginContext,
+) => Awaitable<OpenTools & { readonly apiVersion: 1 }>;

@@ -14,6 +14,8 @@ export interface Host {
   /** The file of a graph that is given by its path or its name. */
   findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
   importModule(path: string): Promise<Record<string, unknown>>;
+  /** Finds it as an import in a file of `dir` would. */
+  importPackage(name: string, dir: string): Promise<Record<string, unknown>>;
   /** Settles only once the program and all that it started have ended. */
   runCommand(command: Command, signal: AbortSignal): Promise<CommandResult>;
 }
@@ -43,5 +45,7 @@ export const bareHost: Host = {
     needsNode(`Finding "${name}"`, "Pass the graph's text, or give load() a `read` function."),
   importModule: (path) =>
     needsNode(`Loading "${path}"`, "Leave out `run`, and register the function with the runtime."),
+  importPackage: (name) =>
+    needsNode(`Loading "${name}"`, "Import it yourself, and register what it gives with the runtime."),
   runCommand: ({ argv }) => needsNode(`Running "${argv[0]}"`, "Use a code node."),
 };

@@ -14,5 +14,6 @@ export const nodeHost: Host = {
   readBase64,
   findGraph,
   importModule,
+  importPackage: async (name, dir) => (await import("./node-packages.ts")).importPackage(name, dir),
   runCommand: async (command, signal) => (await import("./node-command.ts")).runCommand(command, signal),
 };

@@ -1,5 +1,14 @@
-import { didYouMean, GraphError, modelEntry, type Price, priceOf, splitModel } from "@graph/spec/plan";
+import {
+  didYouMean,
+  GraphError,
+  type ModelEntry,
+  modelEntry,
+  type Price,
+  priceOf,
+  splitModel,
+} from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
+import type { Services } from "../driver/services.ts";
 import type { Connection, Provider } from "../extensions/provider.ts";
 
 /** A model that a call can go to. */
@@ -14,7 +23,7 @@ export interface Target {
 
 export function resolveTarget(job: Job, name: string | undefined): Target {
   const { services, visit } = job;
-  const { environment, extensions, mock } = services;
+  const { mock } = services;
   if (name === undefined) {
     if (mock)
       return {
@@ -49,6 +58,16 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
       price: price ?? { input: 0, output: 0 },
     };
 
+  return { name, price, ...reachModel(services, name, entry) };
+}
+
+export type Reach = Pick<Services, "environment" | "extensions">;
+
+export function reachModel(
+  { environment, extensions }: Reach,
+  name: string,
+  entry: ModelEntry,
+): { provider: Provider; connection: Connection } {
   const [providerName, model] = splitModel({
     provider: environment.expand(entry.provider),
     model: environment.expand(entry.model),
@@ -59,7 +78,7 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
   if (entry.apiKeyEnv !== undefined)
     connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
-  return { name, provider, connection, price };
+  return { provider, connection };
 }
 
 export function findProvider(

@@ -9,13 +9,14 @@ import { type Graph, type GraphSource, loadWith } from "../load.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { readScript, type Script } from "../mock/script.ts";
+import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Run, Setting } from "../scheduler/run.ts";
 import { storeErrors } from "../stores/errors.ts";
 import { memoryStore } from "../stores/memory.ts";
-import { checkImplementations, checkVersion, collectExtensions } from "./extensions.ts";
+import { checkImplementations, collectExtensions } from "./extensions.ts";
 import type { DriveOptions, RuntimeOptions } from "./options.ts";
 
 /** A run with its state rebuilt. */

@@ -3,17 +3,11 @@ import type { Extensions } from "../driver/services.ts";
 import type { Host } from "../host/host.ts";
 import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
+import { checkVersion } from "../plugins.ts";
 import type { Program } from "../program.ts";
+import { pluginSource } from "../tools/plugin-source.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
 import type { RuntimeOptions } from "./options.ts";
-
-export function checkVersion(kind: string, { apiVersion }: { apiVersion: unknown }): void {
-  if (apiVersion === 1) return;
-  throw new GraphError(
-    "invalid-call",
-    `This runtime takes a ${kind} with apiVersion: 1, and was given one with ${apiVersion}.`,
-  );
-}
 
 /** Of two with one name, the later wins. */
 function byName<T extends object>(
@@ -40,7 +34,7 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
   return {
     host,
     providers,
-    toolSources,
+    toolSources: new Map([["plugin", pluginSource(host)], ...toolSources]),
     tools: byName("tools", options.tools, "name", "run"),
     handlers: options.handlers ?? {},
   };

@@ -10,6 +10,10 @@ function canonical(value: unknown): string {
   return `{${fields.map(([key, field]) => `${JSON.stringify(key)}:${canonical(field)}`).sort()}}`;
 }
 
+export function ensure(holds: unknown, problem: string): asserts holds {
+  if (!holds) throw new Error(problem);
+}
+
 export function same(actual: unknown, expected: unknown, subject: string): void {
   const [got, wanted] = [canonical(actual), canonical(expected)];
   if (got === wanted) return;

@@ -8,9 +8,10 @@ export { formatFailure, type TestFailure } from "./graph/judge.ts";
 export { junitReport } from "./graph/junit.ts";
 export type { CaseResult } from "./graph/runner.ts";
 export { type StoreCase, type StoreCaseOptions, storeCases } from "./store/suite.ts";
+export { type ToolCase, type ToolCaseOptions, toolCases } from "./tool/suite.ts";
 export type { FromRunOptions, GraphCase, RecordedTest, RunTestsOptions, TestOptions, TestReport };
 
-// Tests of graphs read files. They are loaded on demand, so that `storeCases` works where there is no Node.
+// Tests of graphs read files. They are loaded on demand, so that the conformance suites work where there is no Node.
 
 /** Runs the tests that `paths` lead to. It rejects only if a path is wrong or leads to none. */
 export async function runTests(paths: TestPaths = ".", options: RunTestsOptions = {}): Promise<TestReport> {

@@ -29,9 +29,9 @@ export interface BoundTool {
   run: Tool["run"];
 }
 
-const isStandard = (input: object): input is StandardSchema => "~standard" in input;
+export const isStandard = (input: object): input is StandardSchema => "~standard" in input;
 
-function jsonSchemaOf(name: string, input: Tool["input"]): JsonSchema {
+export function jsonSchemaOf(name: string, input: Tool["input"]): JsonSchema {
   if (!isStandard(input)) return input as JsonSchema;
   const { $schema: _dialect, ...schema } =
     input["~standard"].jsonSchema?.input({ target: "draft-2020-12" }) ?? {};

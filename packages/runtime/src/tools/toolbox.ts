@@ -1,6 +1,7 @@
 import { didYouMean, GraphError, type GraphPlan, own, type ToolEntry } from "@graph/spec/plan";
 import type { Services } from "../driver/services.ts";
-import type { OpenTools, Tool } from "../extensions/tool.ts";
+import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
+import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
 
 export function unregisteredTool(name: string, registered: Iterable<string>): GraphError {
@@ -28,7 +29,7 @@ export class Toolbox {
   async find(name: string, graph: GraphPlan): Promise<BoundTool[]> {
     const [prefix = name] = name.split(".");
     const alias = own(graph.tools, name) || !own(graph.tools, prefix)?.source ? name : prefix;
-    const tools = await this.#open(alias, own(graph.tools, alias));
+    const tools = await this.#open(alias, graph);
     if (alias === name) return tools;
     const tool = tools.find((candidate) => candidate.name === name);
     if (tool) return [tool];
@@ -56,12 +57,13 @@ export class Toolbox {
     await Promise.allSettled(this.#sources.map(async (source) => (await source).close?.()));
   }
 
-  #open(alias: string, entry: ToolEntry | undefined): Promise<BoundTool[]> {
+  #open(alias: string, graph: GraphPlan): Promise<BoundTool[]> {
+    const entry = own(graph.tools, alias);
     if (entry && !this.#keys.has(entry)) this.#keys.set(entry, JSON.stringify(entry));
     const key = `${alias} ${entry && this.#keys.get(entry)}`;
     let opened = this.#opened.get(key);
     if (!opened) {
-      opened = this.#load(alias, entry ?? {});
+      opened = this.#load(alias, entry ?? {}, graph);
       this.#opened.set(key, opened);
       // A retry should try to open it again.
       opened.catch(() => this.#opened.delete(key));
@@ -69,7 +71,7 @@ export class Toolbox {
     return opened;
   }
 
-  async #load(alias: string, entry: ToolEntry): Promise<BoundTool[]> {
+  async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<BoundTool[]> {
     const services = this.#services;
     const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
     if (registered || services.isDryRun) return [this.#bind(alias, registered, entry)];
@@ -91,7 +93,13 @@ export class Toolbox {
         `The tool "${alias}" needs a tool source for "${kind}", and the runtime has none. Pass one in toolSources.`,
       );
     }
-    const context = { alias, dir: services.resolve(dir), signal: this.#closing.signal };
+    const { signal } = this.#closing;
+    const context: ToolPluginContext = {
+      alias,
+      dir: services.resolve(dir),
+      signal,
+      embeddings: (model) => openEmbeddings(services, model, graph.models, signal),
+    };
     const opening = Promise.resolve(source.open(services.environment.expand(config), context));
     this.#sources.push(opening);
     const only = config.only === undefined ? undefined : [config.only].flat().map(String);

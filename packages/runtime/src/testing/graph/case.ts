@@ -6,10 +6,10 @@ import type { ScriptedAnswer } from "../../mock/script.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Names } from "./names.ts";
 
-/** What a graph needs that its file does not hold. Tools and tool sources are used only where a case lists them as `live`. */
+/** What a graph needs that its file does not hold. Tools, their sources, and providers for their embeddings are used only for what a case lists as `live`. */
 export type TestOptions = Pick<
   RuntimeOptions,
-  "handlers" | "tools" | "toolSources" | "formats" | "searchPaths"
+  "handlers" | "providers" | "tools" | "toolSources" | "formats" | "searchPaths"
 >;
 
 /** The graph that a test file is about. */

@@ -79,7 +79,7 @@ export class StandIns {
     return graph(this.#names.program.plan);
   }
 
-  options({ tools = [], toolSources = [] }: TestOptions): RuntimeOptions {
+  options({ providers, tools = [], toolSources = [] }: TestOptions): RuntimeOptions {
     const mock = Object.fromEntries(this.#script);
     const mentioned = new Set([
       ...this.#names.nodes.flatMap(({ plan }) => toolsOf(plan)),
@@ -101,6 +101,7 @@ export class StandIns {
     const inert = [...this.#names.tools.keys()].filter((alias) => !this.isLive(alias));
     return {
       mock,
+      providers,
       tools: [...tools, ...inert.map((alias) => this.#tool(alias))],
       toolSources: [...toolSources, source],
     };
