@@ -59,6 +59,8 @@ export interface ResultEvent extends OfVisit<"result">, Scripted {
   value: Json;
   /** Writes that the node made itself. Those of `set` follow from the plan. */
   writes?: readonly Change[];
+  /** The choices that a format's handler took. */
+  route?: readonly string[];
   /** The scheduler worked this out, so a replay does too. */
   derived?: true;
 }
@@ -172,8 +174,8 @@ export type Fact =
 
 /** What the scheduler decided. They are stored for people to read, and a replay passes over them. */
 export type Decision =
-  | (OfVisit<"start"> & { visit: number })
-  | (OfVisit<"done"> & { choice?: string })
+  | (OfVisit<"start"> & { visit: number; round?: number })
+  | (OfVisit<"done"> & { choice?: string; route?: readonly string[] })
   | (OfVisit<"retry"> & { attempt: number })
   | (OfVisit<"delay"> & { until: number })
   | OfVisit<"skipped">

@@ -1,5 +1,5 @@
 // What both entries have in common. They differ only in the host that `load`, `run` and `createRuntime` use.
-export type { Diagnostic, Format } from "@graph/spec";
+export type { Diagnostic } from "@graph/spec";
 export {
   type ErrorInfo,
   GraphError,
@@ -9,6 +9,7 @@ export {
   type Plan,
 } from "@graph/spec/plan";
 export type { JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
+export type * from "./extensions/format.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
 export * from "./extensions/provider.ts";
 export * from "./extensions/store.ts";

@@ -1,5 +1,6 @@
-import type { Diagnostic, Format, Read } from "@graph/spec";
+import type { Diagnostic, Read } from "@graph/spec";
 import { describeValue, GraphError, isObject, type Plan } from "@graph/spec/plan";
+import type { Format } from "./extensions/format.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Host } from "./host/host.ts";
 

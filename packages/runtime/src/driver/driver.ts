@@ -213,6 +213,7 @@ export class Driver {
     const { path: node, task } = job.visit;
     const fact: Fact = { event: job.expands ? "expand" : "result", at: this.#clock.now(), node, task, value };
     if (job.writes) (fact as ResultEvent).writes = job.writes;
+    if (job.route) (fact as ResultEvent).route = job.route;
     this.#conclude(job, fact);
   }
 

@@ -15,6 +15,8 @@ export class Job {
   isLive = true;
   /** Its writes, besides those of `set`. */
   writes: Change[] | undefined;
+  /** The choices that it takes, if it is a format's handler. */
+  route: readonly string[] | undefined;
   /** Its result is a map's items or a child's input. */
   expands = false;
   /** Which mock answer its result is. */

@@ -8,10 +8,11 @@ import type { Mock } from "./mock.ts";
 import { placeholder } from "./placeholder.ts";
 import type { ScriptedAnswer } from "./script.ts";
 
-/** What stands in for a node's work, if anything does. Agents and gates always run: their model calls are scripted. */
+/** What stands in for a node's work, if anything does. Agents, gates and a format's handlers always run: their model calls are scripted. */
 export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined {
-  const { type } = job.visit.node.plan;
-  if (type === "agent" || type === "gate") return undefined;
+  const { plan } = job.visit.node;
+  const { type } = plan;
+  if (type === "agent" || type === "gate" || "builtIn" in plan) return undefined;
   const next = mock.take(job.visit);
   job.scripted = next?.position;
   const neverRuns = job.services.isDryRun && (type === "code" || type === "command");

@@ -25,13 +25,15 @@ export interface Conversation {
   /** Shared by a code node's conversations, where repairs count too. */
   turns: { left: number; most: number; countRepairs?: boolean };
   onMaxTurns: "fail" | "answer";
+  /** It ends at a reply that calls tools, and leaves the calls to the caller. */
+  returnsCalls?: boolean;
 }
 
 /** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
 export async function converse(
   job: Job,
   conversation: Conversation,
-): Promise<{ value: Json; text: string; prompt: string }> {
+): Promise<{ value: Json; text: string; prompt: string; reply: ModelReplyEvent }> {
   const { prefix, settings, output, turns } = conversation;
   const { records } = job.visit;
   if (!records.get("prompt", `${prefix}0`)) {
@@ -61,6 +63,7 @@ export async function converse(
     const reply = await callModel(job, `${prefix}${turn}`, conversation.models, questionFor);
     const callsTools = toolCallsOf(reply.parts).length > 0;
     text += textOf(reply.parts);
+    if (callsTools && conversation.returnsCalls) return { value: text, text, prompt, reply };
 
     if (!mustAnswer && (callsTools || reply.reason === "pause")) {
       // No turn would be left to read their results, so the tools do not run.
@@ -73,7 +76,7 @@ export async function converse(
       throw new GraphError("invalid-output", 'The model called a tool, and this node has no "tools".');
     if (!output && ((callsTools && text === "") || reply.reason === "pause")) throw outOfTurns(turns.most);
     const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
-    if (problems.length === 0) return { value, text, prompt };
+    if (problems.length === 0) return { value, text, prompt, reply };
 
     if (reply.scripted !== undefined) job.warn("mock-unusable", unusableAnswer(reply, problems));
     if (repairs++ === settings.repairs) {

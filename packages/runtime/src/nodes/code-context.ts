@@ -91,7 +91,7 @@ export class CodeContext extends NodeNames implements Context {
 
   get step(): Context["step"] {
     return <T>(name: string, work: () => T | Promise<T>) =>
-      this.#call(`step:${name}`, async (job, call) => {
+      this.journalled(`step:${name}`, async (job, call) => {
         if (!job.visit.records.get("step", call)) {
           await job.busy(async () => {
             const returned = await work();
@@ -109,8 +109,7 @@ export class CodeContext extends NodeNames implements Context {
   get model(): Context["model"] {
     return (request) => {
       const question = typeof request === "string" ? { prompt: request } : request;
-      return this.#call(`model:${fingerprint(JSON.stringify(question ?? null))}`, (job, call) => {
-        const most = this.#node.calls?.maxTurns ?? 0;
+      return this.journalled(`model:${fingerprint(JSON.stringify(question ?? null))}`, (job, call) => {
         if (!this.#ask)
           throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
         if (typeof question?.prompt !== "string")
@@ -118,8 +117,7 @@ export class CodeContext extends NodeNames implements Context {
             "invalid-call",
             "context.model() takes a prompt, or { prompt, system, output }.",
           );
-        this.#turns ??= { left: most, most, countRepairs: true };
-        return this.#ask(job, `${call}/`, question, this.#turns);
+        return this.#ask(job, `${call}/`, question, this.turns());
       });
     };
   }
@@ -127,17 +125,27 @@ export class CodeContext extends NodeNames implements Context {
   get tool(): Context["tool"] {
     return (name, given = {}) => {
       const args = this.#recordable(given, `The arguments for "${name}"`);
-      return this.#call(`tool:${name}:${fingerprint(JSON.stringify(args))}`, (job, call) =>
+      return this.journalled(`tool:${name}:${fingerprint(JSON.stringify(args))}`, (job, call) =>
         callToolByName(job, call, name, args),
       );
     };
+  }
+
+  /** What is left of the node's `max_turns`. */
+  protected turns(): Conversation["turns"] {
+    const most = this.#node.calls?.maxTurns ?? 0;
+    this.#turns ??= { left: most, most, countRepairs: true };
+    return this.#turns;
   }
 
   /**
    * A call is known by what it asks and not by when: calls made side by side may come in another order
    * when the handler runs again, and none may then get another's result or approval.
    */
-  #call(identity: string, make: (job: Job, call: string) => Promise<Json | undefined>): Promise<unknown> {
+  protected journalled(
+    identity: string,
+    make: (job: Job, call: string) => Promise<Json | undefined>,
+  ): Promise<unknown> {
     this.#made ??= new Map();
     const count = (this.#made.get(identity) ?? 0) + 1;
     this.#made.set(identity, count);

@@ -10,6 +10,7 @@ import {
 } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Handler } from "../extensions/handler.ts";
+import { prepareBuiltIn } from "./built-in.ts";
 import { resultCheck } from "./check-result.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 import type { NodeKind } from "./index.ts";
@@ -28,6 +29,7 @@ const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | null)?.then === "function";
 
 export const code: NodeKind<CodeNode> = (node) => {
+  if (node.builtIn) return prepareBuiltIn(node, node.builtIn);
   const render = Object.keys(node.with).length > 0 ? compileValue(node.with) : undefined;
   const check = resultCheck(node);
   const calls = prepareCalls(node);

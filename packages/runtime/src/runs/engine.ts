@@ -9,6 +9,7 @@ import { type Graph, type GraphSource, loadWith } from "../load.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { readScript, type Script } from "../mock/script.ts";
+import { findFormat } from "../nodes/built-in.ts";
 import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
@@ -46,7 +47,8 @@ export class Engine {
   readonly options: RuntimeOptions;
   readonly extensions: Extensions;
   readonly store: Store;
-  readonly #mock: { json: JsonObject; script: Script } | undefined;
+  readonly #mock: JsonObject | undefined;
+  readonly #scripts = new WeakMap<Program, Script>();
   readonly #checked = new WeakSet<Program>();
   /** The runs that it holds, each with the promise of its release. */
   readonly #held = new Map<Driver, Promise<unknown>>();
@@ -58,8 +60,9 @@ export class Engine {
     this.store = options.store ?? memoryStore();
     checkVersion("store", this.store);
     if (options.mock === undefined) return;
-    const script = readScript(options.mock);
-    this.#mock = { script, json: toJson(options.mock, "The mock script") as JsonObject };
+    // A format may read it in its own way, and that is known only with the graph.
+    if (!options.formats?.length) readScript(options.mock);
+    this.#mock = toJson(options.mock, "The mock script") as JsonObject;
   }
 
   now(): number {
@@ -81,6 +84,8 @@ export class Engine {
   /** Under a mock, what is missing may never be needed. */
   async check(program: Program, journal: readonly JournalEvent[]): Promise<void> {
     const { dir, dryRun } = journal[0] as RunStartEvent;
+    if (program.plan.format !== undefined) findFormat(this.extensions, program.plan.format);
+    if (this.#mock) this.#ownScript(program, this.#mock);
     if (this.#mock || dryRun || this.#checked.has(program) || keptScript(journal)) return;
     await checkImplementations(program, this.extensions, dir);
     this.#checked.add(program);
@@ -88,7 +93,7 @@ export class Engine {
 
   /** This runtime's mock script, as a journal may hold it. */
   scriptToKeep({ variables }: Program, env: Variables | undefined): JsonObject | undefined {
-    return this.#mock && new Environment(variables, this.extensions.host.env(), env).redact(this.#mock.json);
+    return this.#mock && new Environment(variables, this.extensions.host.env(), env).redact(this.#mock);
   }
 
   /** For what a caller gives. Other variables stay: an input may well name the same region or stage as one. */
@@ -181,10 +186,20 @@ export class Engine {
     await this.store.close();
   }
 
-  #mockFor({ run, journal }: Opened): Mock | undefined {
-    if (this.#mock) return new Mock(this.#mock.script, journal);
+  #mockFor({ program, run, journal }: Opened): Mock | undefined {
+    if (this.#mock) return new Mock(this.#ownScript(program, this.#mock), journal);
     const kept = keptScript(journal);
-    return kept || run.start.dryRun ? new Mock(readScript(kept ?? {}), journal) : undefined;
+    return kept || run.start.dryRun ? new Mock(this.#read(kept ?? {}, program), journal) : undefined;
+  }
+
+  #ownScript(program: Program, json: JsonObject): Script {
+    const script = this.#scripts.get(program) ?? this.#read(json, program);
+    this.#scripts.set(program, script);
+    return script;
+  }
+
+  #read(json: JsonObject, { plan }: Program): Script {
+    return readScript(this.extensions.formats.get(plan.format ?? "")?.mock?.(json, plan) ?? json);
   }
 
   async #hold(

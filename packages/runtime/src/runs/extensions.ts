@@ -37,6 +37,7 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
     toolSources: new Map([["plugin", pluginSource(host)], ...toolSources]),
     tools: byName("tools", options.tools, "name", "run"),
     handlers: options.handlers ?? {},
+    formats: byName("formats", options.formats, "name", "check"),
   };
 }
 
@@ -69,7 +70,7 @@ export async function checkImplementations(
   const { host, handlers, tools } = extensions;
   for (const { plan: node, graph } of program.nodes) {
     if (node.type === "code" && node.run) await program.modules.get(node.run, host, dir);
-    else if (node.type === "code") findHandler(handlers, node.id);
+    else if (node.type === "code" && !node.builtIn) findHandler(handlers, node.id);
 
     const used =
       node.type === "tool"

@@ -24,9 +24,12 @@ export function apply(run: Run, fact: Fact): Step {
   run.now = fact.at;
   run.step = { events: [fact], effects: [], memory: undefined };
   switch (fact.event) {
-    case "result":
-      succeed(visitOf(run, fact), fact.value, fact.writes ?? NO_CHANGES);
+    case "result": {
+      const visit = visitOf(run, fact);
+      visit.route = fact.route;
+      succeed(visit, fact.value, fact.writes ?? NO_CHANGES);
       break;
+    }
     case "failure":
       fail(visitOf(run, fact), fact.error, false);
       break;

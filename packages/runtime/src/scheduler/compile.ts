@@ -40,6 +40,8 @@ export interface CompiledNode {
   onFailure: Edge[];
   resets: CompiledNode[];
   incoming: number;
+  /** Under the lockstep schedule, every edge to it, also several from one sender. */
+  inbound: Edge[];
   /** Once per message; once nothing more can come; or once every edge has a message. */
   runs: "per-message" | "when-settled" | "when-complete";
   /** The innermost loop around it. */
@@ -50,6 +52,7 @@ export interface CompiledNode {
 }
 
 export interface Edge {
+  from?: CompiledNode;
   to: CompiledNode;
   back: boolean;
 }
@@ -93,6 +96,7 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
     onFailure: [],
     resets: [],
     incoming: 0,
+    inbound: [],
     runs: "per-message",
     loop: undefined,
     set: Object.entries(plan.set ?? {}).map(([field, template]) => [field, compileValue(template)]),
@@ -129,7 +133,8 @@ function wire(graph: CompiledGraph): void {
   for (const { to } of graph.start) to.incoming++;
 
   for (const node of nodes) {
-    const edges = (ids: string[]): Edge[] => ids.map(find).map((to) => ({ to, back: isBack(node, to) }));
+    const edges = (ids: string[]): Edge[] =>
+      ids.map(find).map((to) => ({ from: node, to, back: isBack(node, to) }));
     node.next = edges(node.plan.next);
     node.choices = node.plan.choices && new Map(node.plan.choices.map(({ name, to }) => [name, edges(to)]));
     node.onFailure = edges(failureTargets(node.plan));
@@ -144,6 +149,10 @@ function wire(graph: CompiledGraph): void {
       const entered = aroundTarget.filter((loop) => !around.includes(loop));
       graph.feeds[left ? vertexOf(left) : node.index]?.push(to.index, ...entered.map(vertexOf));
     }
+  }
+  if (plan.lockstep) {
+    const outbound = nodes.flatMap((node) => [node.next, ...(node.choices?.values() ?? []), node.onFailure]);
+    for (const edge of [graph.start, ...outbound].flat()) edge.to.inbound.push(edge);
   }
   for (const node of nodes) {
     if (node.plan.join === "all") node.runs = "when-complete";

@@ -4,6 +4,7 @@ import {
   type ErrorInfo,
   errorInfo,
   GraphError,
+  isOutput,
   type Json,
   type JsonObject,
   type Scope,
@@ -13,7 +14,7 @@ import type { Change } from "../events.ts";
 import { cleanUp, end, unlessStopped } from "./cleanup.ts";
 import type { Edge } from "./compile.ts";
 import { fail, halt } from "./failing.ts";
-import type { Frame } from "./frame.ts";
+import type { Frame, Outcome } from "./frame.ts";
 import { outcomeOf } from "./outcome.ts";
 import { advance, advanceItems } from "./starting.ts";
 import type { State } from "./state.ts";
@@ -30,24 +31,48 @@ export const NO_CHANGES: readonly Change[] = [];
 export function succeed(visit: Visit, value: Json, made: readonly Change[], derived = false): void {
   const { node, frame, path, task } = visit;
   const { run } = frame;
-  const { plan } = node;
+  const rounds = node.index >= 0 ? frame.rounds : undefined;
   if (derived) run.note({ event: "result", at: run.now, node: path, task, value, derived });
   rest(visit);
 
-  const choice = node.choices && (step(value, "choice") as string);
+  const choice = visit.route ? undefined : node.choices && (step(value, "choice") as string);
   let changes = made;
   try {
-    if (node.choices && !node.choices.has(choice as string)) throw wrongChoice(visit, value);
+    if (choice !== undefined && !node.choices?.has(choice)) throw wrongChoice(visit, value);
     if (node.set.length > 0 && !visit.exhausted) changes = [...made, ...renderSet(visit, value, made)];
-    // An item's writes wait for its map, which applies them in item order. Here they are only tried.
-    if (changes.length > 0) visit.index < 0 ? frame.state.write(changes) : frame.state.preview(changes);
+    // An item's writes wait for its map, which applies them in item order. Here they are only tried, as a round's are.
+    if (changes.length > 0)
+      visit.index < 0 && !rounds ? frame.state.write(changes) : frame.state.preview(changes);
   } catch (thrown) {
     // Items and children that have finished are not run again, even for this.
     const again = visit.items || visit.child ? () => succeed(visit, value, made, true) : undefined;
     fail(visit, errorInfo(thrown, "invalid-state"), true, again);
     return;
   }
+  if (!rounds) {
+    conclude(visit, value, choice, changes);
+    return;
+  }
 
+  const conflict = rounds.hold(visit, changes, () => {
+    try {
+      frame.state.write(changes);
+    } catch (thrown) {
+      // A custom reducer may refuse a sum of writes that it took one by one.
+      fail(visit, errorInfo(thrown, "invalid-state"), true);
+      return;
+    }
+    rounds.hasOutput ||= isOutput(node.plan);
+    conclude(visit, value, choice, changes);
+  });
+  if (conflict) fail(visit, conflict, true);
+  else advance(frame);
+}
+
+function conclude(visit: Visit, value: Json, choice: string | undefined, changes: readonly Change[]): void {
+  const { node, frame, path, task, route } = visit;
+  const { run } = frame;
+  const { plan } = node;
   if (plan.remember && !visit.exhausted)
     run.remember({ graph: frame.graph.plan.name, value, ...plan.remember });
   if (node.index >= 0) {
@@ -61,11 +86,18 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
     }
   }
   const done = { event: "done", at: run.now, node: path, task } as const;
-  run.note(choice === undefined ? done : { ...done, choice });
+  run.note(route?.length ? { ...done, route } : choice === undefined ? done : { ...done, choice });
 
-  const edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
+  let edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
+  if (route?.length) edges = routedEdges(visit, route);
   if (plan.pause === "after") pauseAt(visit, "after", () => leave(visit, value, edges, changes));
   else leave(visit, value, edges, changes);
+}
+
+/** Without rounds, two nodes have one edge between them, however many choices name it. */
+function routedEdges({ node, frame }: Visit, route: readonly string[]): Edge[] {
+  const edges = [...node.next, ...route.flatMap((choice) => node.choices?.get(choice) ?? [])];
+  return frame.rounds ? edges : [...new Map(edges.map((edge) => [edge.to, edge])).values()];
 }
 
 /** The visit's work is no longer running, timed or waiting. */
@@ -117,11 +149,11 @@ export function leave(
     for (const edge of edges) {
       if (edge.back)
         run.note({ event: "control", at: run.now, node: path, task, to: frame.prefix + edge.to.plan.id });
-      frame.mailroom.send(edge, message);
+      (frame.rounds ?? frame.mailroom).send(edge, message);
     }
     frame.tally(node).current = undefined;
     frame.unfinished--;
-    frame.mailroom.free(node);
+    if (!frame.rounds) frame.mailroom.free(node);
     advance(frame);
   } else if (visit.index >= 0 && parent) {
     const items = parent.items as Items;
@@ -139,11 +171,11 @@ export function leave(
   }
 }
 
-export function finishFrame(frame: Frame): void {
+export function finishFrame(frame: Frame, failure?: ErrorInfo): void {
   const { owner, run } = frame;
-  const outcome = outcomeOf(frame);
+  const outcome: Outcome = failure ? { status: "failed", error: failure } : outcomeOf(frame);
   const { error, output = null } = outcome;
-  const again = (): void => finishFrame(frame);
+  const again = (): void => finishFrame(frame, failure);
   if (error && owner) fail(owner, error, true, again);
   else if (error) halt(run, outcome, again);
   else if (owner)

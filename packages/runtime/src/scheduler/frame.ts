@@ -3,6 +3,7 @@ import type { EndStatus } from "../events.ts";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { Mailroom } from "./mailroom.ts";
 import type { Records } from "./records.ts";
+import { Rounds } from "./rounds.ts";
 import type { Run } from "./run.ts";
 import { State } from "./state.ts";
 import type { Visit } from "./visit.ts";
@@ -46,6 +47,7 @@ export class Frame {
   readonly vars: JsonObject;
   readonly state: State;
   readonly mailroom: Mailroom;
+  readonly rounds: Rounds | undefined;
   /** How many of its nodes are being visited. */
   unfinished = 0;
   cleanup: Cleanup | undefined;
@@ -69,6 +71,7 @@ export class Frame {
     const shared = owner?.node.plan.type === "graph" ? owner.node.plan.share : [];
     this.state = new State(graph.fields, run.reducers, owner?.frame.state, shared);
     this.mailroom = new Mailroom(graph);
+    this.rounds = graph.plan.lockstep && new Rounds(graph, graph.plan.lockstep);
     this.#tallies = new Array(graph.nodes.length);
   }
 

@@ -1,6 +1,7 @@
-import { type ErrorInfo, successors } from "@graph/spec/plan";
+import { compileValue, type ErrorInfo, isOutput, successors } from "@graph/spec/plan";
 import type { CompiledNode, Edge } from "./compile.ts";
 import type { Frame, Outcome } from "./frame.ts";
+import { Visit } from "./visit.ts";
 
 /** What a frame with nothing left to do has come to. */
 export function outcomeOf(frame: Frame): Outcome {
@@ -22,8 +23,13 @@ export function outcomeOf(frame: Frame): Outcome {
     );
   }
 
+  const { returns } = frame.graph.plan;
+  if (returns !== undefined) {
+    const scope = new Visit(0, nodes[0] as CompiledNode, frame, [], 0);
+    return { status: "ok", output: compileValue(returns)(scope) };
+  }
   const ran = (node: CompiledNode): boolean => frame.resultOf(node) !== undefined;
-  const outputs = nodes.filter(({ plan }) => plan.type === "output");
+  const outputs = nodes.filter(({ plan }) => isOutput(plan));
   const source = outputs.length > 0 ? outputs.find(ran) : nodes.findLast(ran);
   if (!source && outputs.length > 0) {
     const turn = wrongTurn(frame, outputs);

@@ -2,6 +2,7 @@ import { type ErrorInfo, type Json, type JsonObject, rounded } from "@graph/spec
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
+import { advanceRounds } from "./lockstep.ts";
 import type { Message } from "./mailroom.ts";
 import { setTimer } from "./timers.ts";
 import { type Items, Visit } from "./visit.ts";
@@ -12,17 +13,21 @@ export function openFrame(frame: Frame): void {
   const fields = Object.keys(graph.plan.input.properties ?? {});
   const value = fields.length === 1 ? (input[fields[0] as string] ?? null) : input;
   const message = { from: undefined, task: frame.owner?.task ?? 0, value };
-  for (const edge of graph.start) frame.mailroom.send(edge, message);
+  for (const edge of graph.start) (frame.rounds ?? frame.mailroom).send(edge, message);
   advance(frame);
 }
 
 /** Starts every node of the frame that may start, and finishes the frame if there is nothing left to do. */
 export function advance(frame: Frame): void {
+  if (frame.rounds) {
+    advanceRounds(frame, frame.rounds);
+    return;
+  }
   frame.mailroom.dispatch((node, messages) => visitNode(frame, node, messages));
   if (frame.unfinished === 0) finishFrame(frame);
 }
 
-function visitNode(frame: Frame, node: CompiledNode, messages: Message[]): void {
+export function visitNode(frame: Frame, node: CompiledNode, messages: Message[]): void {
   const { maxVisits = Infinity, onExhausted, id } = node.plan;
   const tally = frame.tally(node);
   const count = ++tally.started;
@@ -45,7 +50,15 @@ export function visitFinally(frame: Frame, node: CompiledNode, output: Json): vo
 function begin(visit: Visit): void {
   visit.frame.run.visits.set(visit.task, visit);
   visit.refusal = charge(visit) ?? visit.refusal;
-  if (visit.node.plan.pause === "before" && !visit.refusal) pauseAt(visit, "before", () => afterPause(visit));
+  const { rounds } = visit.frame;
+  const pauses = visit.node.plan.pause === "before";
+  if (rounds?.pausing && visit.node.index >= 0) {
+    rounds.delayed.push(() => afterPause(visit));
+    if (!pauses) return;
+    pauseAt(visit, "before", () => {
+      if (--rounds.pausing === 0) for (const proceed of rounds.delayed.splice(0)) proceed();
+    });
+  } else if (pauses && !visit.refusal) pauseAt(visit, "before", () => afterPause(visit));
   else afterPause(visit);
 }
 
@@ -60,7 +73,7 @@ function charge(visit: Visit): ErrorInfo | undefined {
   if ((maxSteps === undefined && maxUnits === undefined) || visit.cleansUp) return undefined;
   const needed = visit.node.plan.units ?? 0;
   let message: string;
-  if (run.steps === maxSteps)
+  if (run.steps >= (maxSteps ?? Infinity) && !visit.frame.rounds)
     message = `The run has taken all ${maxSteps} of its steps. Raise limits.max_steps.`;
   else if (rounded(run.units + needed) > (maxUnits ?? Infinity)) {
     message = `This visit needs ${needed} units, and ${run.units} of ${maxUnits} are spent. Raise limits.max_units.`;
@@ -86,7 +99,14 @@ export function attempt(visit: Visit): void {
   const { run } = visit.frame;
   visit.child = undefined;
   visit.items = undefined;
-  run.note({ event: "start", at: run.now, node: visit.path, task: visit.task, visit: visit.count });
+  const start = {
+    event: "start",
+    at: run.now,
+    node: visit.path,
+    task: visit.task,
+    visit: visit.count,
+  } as const;
+  run.note(visit.frame.rounds ? { ...start, round: visit.frame.rounds.number } : start);
   startTimeout(visit);
   startWork(visit);
 }

@@ -56,6 +56,8 @@ export class Visit implements Scope {
   openWaits: Set<OpenWait> | undefined;
   child: Frame | undefined;
   items: Items | undefined;
+  /** The choices that a format's handler took. */
+  route: readonly string[] | undefined;
   recordsIfAny: Records | undefined;
   #receivedOnce: JsonObject | undefined;
 

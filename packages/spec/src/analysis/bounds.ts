@@ -47,14 +47,25 @@ const plus = (a: Amounts, b: Partial<Amounts>): Amounts =>
 const known = (amount: number): number | null => (amount <= Number.MAX_SAFE_INTEGER ? amount : null);
 
 export function bounds(plan: Plan): Bounds {
-  return boundsOf(plan, plan.limits, survey);
+  return boundsOf(plan, plan.limits, plan.format === undefined ? survey : undefined);
 }
 
-export function boundsOf(root: GraphPlan, limits: Limits, flowOf: (graph: GraphPlan) => Flow): Bounds {
+/** Without `flowOf`, the rules of version 1 do not hold, and each node's `mostVisits` is all that is known. */
+export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: GraphPlan) => Flow): Bounds {
   const unknown: Unknown[] = [];
   let dearest = 0;
 
+  function ofImported(graph: GraphPlan, prefix: string): Estimate {
+    const around = { graph, node: () => undefined };
+    const nodes = graph.nodes.map((node) => {
+      const { id, mostVisits: visits = Infinity } = node;
+      return { id, visits, amounts: times(ofVisit(node, around, prefix + id, visits), visits) };
+    });
+    return { total: nodes.reduce((total, { amounts }) => plus(total, amounts), NOTHING as Amounts), nodes };
+  }
+
   function ofGraph(graph: GraphPlan, prefix: string): Estimate {
+    if (!flowOf) return ofImported(graph, prefix);
     const flow = flowOf(graph);
     const counts = count(flow);
     const around = { graph, node: (id: string) => flow.nodes.get(id)?.node as PlanNode | undefined };

@@ -85,7 +85,11 @@ function farthest({ start, nodes }: GraphPlan): string {
 
 function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
   const kind = "resident" in node && node.resident && node.type === "agent" ? "resident" : node.type;
-  const box = newBox(kind, node.title?.trim() || name, notesOn(node));
+  const box = newBox(
+    (node.type === "code" && node.builtIn?.actsAs) || kind,
+    node.title?.trim() || name,
+    notesOn(node),
+  );
   if (node.type === "graph") box.inside = graphChart(node.graph, newBox);
   if (node.type === "map")
     box.inside = { nodes: new Map([["each", boxOf(node.each, "each", newBox)]]), ends: [], links: [] };

@@ -6,6 +6,7 @@ export interface DiagramEvent {
   readonly node?: string;
   readonly task?: number;
   readonly choice?: string;
+  readonly route?: readonly string[];
   readonly call?: string;
   readonly status?: string;
 }
@@ -24,7 +25,7 @@ interface Visit {
   hasStarted?: boolean;
   hasFailed?: boolean;
   wasAborted?: boolean;
-  exit?: Exit;
+  exits?: Exit[];
   waits: Set<string | undefined>;
 }
 
@@ -53,13 +54,13 @@ export function pathTaken(chart: Chart, events: readonly DiagramEvent[]): Map<Bo
   const status = statusOf(events);
   const isPaused = status === "paused";
   const hasEnded = !isPaused && status !== "running";
-  for (const { box, hasStarted, hasFailed, wasAborted, exit, waits } of visits.values()) {
+  for (const { box, hasStarted, hasFailed, wasAborted, exits, waits } of visits.values()) {
     const tally = tallyOf(box);
     if (hasStarted) tally.visits++;
     if (hasFailed) tally.failures++;
     // A node that pauses after its work has sent nothing yet.
     if (waits.size > 0) tally.unfinished = hasEnded ? "stopped" : "waiting";
-    else if (exit) leave(tally, exit);
+    else if (exits) for (const exit of exits) leave(tally, exit);
     else if (!hasFailed)
       tally.unfinished ??= hasEnded || wasAborted ? "stopped" : isPaused ? "waiting" : "running";
   }
@@ -72,18 +73,22 @@ export function statusOf(events: readonly DiagramEvent[]): string {
   return last?.event === "run_pause" ? "paused" : (last?.status ?? "running");
 }
 
-function follow(visit: Visit, { event, choice, call }: DiagramEvent): void {
+function follow(visit: Visit, { event, choice, route = [], call }: DiagramEvent): void {
   if (event === "wait") visit.waits.add(call);
   else if (event === "answer") visit.waits.delete(call);
   else if (event === "start") Object.assign(visit, { hasStarted: true, hasFailed: false, wasAborted: false });
   else if (event === "retry") visit.hasFailed = false;
   else if (event === "aborted") visit.wasAborted = true;
-  else if (event === "skipped") visit.exit = "next";
-  else if (event === "routed") visit.exit = "failure";
+  else if (event === "skipped") visit.exits = ["next"];
+  else if (event === "routed") visit.exits = ["failure"];
   else if (event === "done" || event === "failure") {
     visit.waits.clear();
     visit.hasFailed = event === "failure";
-    if (event === "done") visit.exit = choice === undefined ? "next" : `choice:${choice}`;
+    if (event === "done")
+      visit.exits =
+        choice === undefined
+          ? ["next", ...route.map((name): Exit => `choice:${name}`)]
+          : [`choice:${choice}`];
   }
 }
 

@@ -9,6 +9,8 @@ export const PLAN_VERSION = 1;
 export interface Plan extends GraphPlan {
   version: typeof PLAN_VERSION;
   limits: Limits;
+  /** The name of the format that it was imported from, which has its built-in handlers. */
+  format?: string;
 }
 
 export interface Limits {
@@ -39,6 +41,23 @@ export interface GraphPlan {
   /** Each loop comes after the one around it. */
   loops: Loop[];
   finally?: PlanNode;
+  /** Only an imported format can ask for these two. */
+  lockstep?: Lockstep;
+  /** A template for the output, in place of a node's result. It can read `input`, `vars`, `state` and `results`. */
+  returns?: Json;
+}
+
+/**
+ * A schedule of rounds. All ready nodes start together and see the values from before the round; their results
+ * apply in plan order when the last one ends. Each entry of `next` or of a choice is an edge with its own queue.
+ * A node is ready with a message on any edge, or with `join: all` on every one. A pause holds the whole round.
+ */
+export interface Lockstep {
+  /** The first round with an output ends the run, and to run out of work before then is a failure. */
+  endsAtOutput: boolean;
+  /** Two nodes may not write one `replace` field in a round. */
+  refusesConflicts: boolean;
+  maxRounds?: number;
 }
 
 export interface Loop {
@@ -101,7 +120,7 @@ export interface NodeBase {
   id: string;
   title?: string;
   description?: string;
-  /** Empty if the node has `choices`. */
+  /** Empty if the node has `choices`, unless its handler is built in. */
   next: string[];
   choices?: Choice[];
   maxVisits?: number;
@@ -118,6 +137,8 @@ export interface NodeBase {
   units?: number;
   /** Absent: `auto`. */
   join?: "all" | "any";
+  /** What an imported format has proved of its visits. The bounds of such a plan rest on this alone. */
+  mostVisits?: number;
 }
 
 export interface ModelSettings {
@@ -176,6 +197,12 @@ export interface HumanNode extends NodeBase {
 export interface CodeNode extends NodeBase {
   type: "code";
   run?: CodeRef;
+  /** A handler of the plan's format. The node is drawn as `actsAs`, and as an `output` it gives the run's output. */
+  builtIn?: {
+    handler: string;
+    config: JsonObject;
+    actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident";
+  };
   with: JsonObject;
   output?: JsonSchema;
   writes: string[];
@@ -237,6 +264,10 @@ export type PlanNode =
   | MapNode
   | GraphNode
   | OutputNode;
+
+export function isOutput(node: PlanNode): boolean {
+  return (node.type === "code" ? node.builtIn?.actsAs : node.type) === "output";
+}
 
 /** Where a node's failure route leads. */
 export function failureTargets(node: NodeBase): string[] {

@@ -1,0 +1,93 @@
+import { type CodeNode, GraphError, type Json, own, seal, toJson } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import type { Extensions } from "../driver/services.ts";
+import type { Exchange, Exchanged, Format, FormatContext } from "../extensions/format.ts";
+import { fingerprint } from "../fingerprint.ts";
+import { answerReader } from "../models/answer.ts";
+import { converse } from "../models/conversation.ts";
+import { prepareModels } from "../models/prompting.ts";
+import { toolCallsOf, transcript } from "../models/transcript.ts";
+import { CodeContext, prepareCalls } from "./code-context.ts";
+import type { Work } from "./index.ts";
+
+export function findFormat({ formats }: Extensions, name: string | undefined): Format {
+  const format = formats.get(name ?? "");
+  if (format) return format;
+  throw new GraphError(
+    "unknown-format",
+    `The graph is in the "${name}" format. Pass that format in the runtime's "formats" to run it.`,
+  );
+}
+
+/** A code node whose handler belongs to the plan's format. */
+export function prepareBuiltIn(
+  node: CodeNode,
+  { handler: name, config }: NonNullable<CodeNode["builtIn"]>,
+): Work {
+  const frozen = seal(toJson(config, "config"), "config");
+  const calls = prepareCalls(node);
+  const models = node.calls && prepareModels(node.calls);
+
+  return async (job) => {
+    const { extensions, program, environment } = job.services;
+    const handler = own(findFormat(extensions, program.plan.format).handlers, name);
+    if (!handler) throw new GraphError("missing-handler", `The format has no handler "${name}". Upgrade it.`);
+    job.route = [];
+    const result = toJson(await handler(frozen, new BuiltInContext(job, node, calls, models)), "The result");
+    return environment.redact(result);
+  };
+}
+
+class BuiltInContext extends CodeContext implements FormatContext {
+  readonly #job: Job;
+  readonly #node: CodeNode;
+  readonly #models: ReturnType<typeof prepareModels> | undefined;
+
+  constructor(
+    job: Job,
+    node: CodeNode,
+    calls: ReturnType<typeof prepareCalls>,
+    models: ReturnType<typeof prepareModels> | undefined,
+  ) {
+    super(job, node, calls);
+    this.#job = job;
+    this.#node = node;
+    this.#models = models;
+  }
+
+  route(choices: readonly string[]): void {
+    const stray = choices.find((choice) => !this.#job.visit.node.choices?.has(choice));
+    if (stray !== undefined)
+      throw new GraphError("invalid-output", `"${stray}" is not one of this node's choices.`);
+    this.#job.route = [...new Set(choices)];
+  }
+
+  converse(exchange: Exchange): Promise<Exchanged> {
+    const { prompt, system, history = [], output, checks = true, runsTools = true } = exchange;
+    // The history is left out: it can be long, and it follows from what the journal has already.
+    const identity = `converse:${fingerprint(JSON.stringify([prompt, system]))}`;
+    return this.journalled(identity, async (job, call) => {
+      const settings = this.#node.calls;
+      if (!settings || !this.#models)
+        throw new GraphError("invalid-call", "This node's plan allows no model calls.");
+      const prefix = `${call}/`;
+      const reader = output && answerReader(output);
+      const { value, text, reply } = await converse(job, {
+        prefix,
+        opening: async () => job.services.environment.redact({ text: prompt, ...(system && { system }) }),
+        earlier: () => [...history],
+        settings,
+        models: this.#models(job),
+        tools: exchange.tools ?? settings.tools,
+        output: reader && !checks ? { ...reader, read: (raw) => ({ value: raw, problems: [] }) } : reader,
+        turns: exchange.turns === undefined ? this.turns() : { left: exchange.turns, most: exchange.turns },
+        onMaxTurns: exchange.turns === undefined ? "fail" : "answer",
+        returnsCalls: !runsTools,
+      });
+      const toolCalls = runsTools ? [] : toolCallsOf(reply.parts);
+      const said = transcript(job.visit.records, prefix, undefined);
+      const messages = said.slice(0, said.length - toolCalls.length);
+      return { value, text, toolCalls, messages } as unknown as Json;
+    }) as Promise<Exchanged>;
+  }
+}

@@ -1,0 +1,139 @@
+import { createRuntime } from "@graph/runtime";
+import { bounds, toMermaid } from "@graph/spec";
+import { expect, test } from "vitest";
+import { calls, provider, sleep, tool } from "./support.ts";
+
+const field = (name, reduce) => ({ name, reduce, schema: {}, scope: "run" });
+
+/** A format whose nodes are the functions given here. */
+function lowered(nodes, lockstep = {}, rest = {}, options = {}) {
+  const entries = Object.entries(nodes);
+  const plan = {
+    version: 1,
+    format: "test",
+    name: "test",
+    dir: ".",
+    input: {},
+    vars: {},
+    state: [field("last", "replace"), field("log", "append")],
+    models: {},
+    tools: {},
+    start: [entries[0][0]],
+    loops: [],
+    limits: { maxParallel: 8 },
+    lockstep: { endsAtOutput: false, refusesConflicts: false, ...lockstep },
+    nodes: entries.map(([id, { work: _work, actsAs, ...keys }]) => {
+      const builtIn = { handler: id, config: { id }, actsAs };
+      return { id, type: "code", next: [], with: {}, writes: ["last", "log"], builtIn, ...keys };
+    }),
+    ...rest,
+  };
+  const handlers = Object.fromEntries(
+    entries.map(([id, { work = () => id }]) => [id, (_, context) => work(context)]),
+  );
+  const format = { apiVersion: 1, name: "test", detect: () => false, check() {}, lower() {}, handlers };
+  const runtime = createRuntime({ formats: [format], ...options });
+  return { plan, runtime, run: () => runtime.run({ plan }, {}) };
+}
+
+const writes = (value, ms) => async (context) => {
+  await sleep(ms);
+  const seen = context.state.last;
+  context.update({ last: value, log: value });
+  return seen;
+};
+const fork = { next: ["slow", "fast"] };
+
+test("a round sees the values from before it, and applies its results in plan order", async () => {
+  const nodes = { fork, slow: { work: writes("slow", 20) }, fast: { work: writes("fast", 0) } };
+  expect(await lowered(nodes, {}, { returns: "{{ state }}" }).run()).toMatchObject({
+    output: { last: "fast", log: ["slow", "fast"] },
+    results: { slow: null, fast: null },
+  });
+  expect((await lowered(nodes, { refusesConflicts: true }).run()).error.code).toBe("write-conflict");
+});
+
+test("a failure loses the round, and a resume runs only what failed", async () => {
+  const ran = [];
+  const flaky = async () => {
+    await sleep(20);
+    if (ran.push("slow") === 2) throw new Error("Once.");
+  };
+  const fast = (context) => ran.push("fast") && context.update({ log: "fast" });
+  const { run, runtime } = lowered({ fork, slow: { work: flaky }, fast: { work: fast } });
+  const failed = await run();
+  expect(failed).toMatchObject({ status: "failed", state: { log: [] }, visits: { fork: 1 } });
+  expect(await runtime.resume(failed.id)).toMatchObject({ status: "ok", state: { log: ["fast"] } });
+  expect(ran).toEqual(["fast", "slow", "slow"]);
+});
+
+test.each([
+  ["any", 2],
+  ["all", 1],
+])("join: %s of uneven branches runs %i times", async (join, visits) => {
+  const nodes = { s: { next: ["a", "j"] }, a: { next: ["j"] }, j: { join } };
+  expect((await lowered(nodes).run()).visits.j).toBe(visits);
+});
+
+test("a handler takes any of its choices, the first output ends the run, and a stall says who waits", async () => {
+  const choices = ["x", "y", "z"].map((name) => ({ name, to: [name] }));
+  const picking = (...names) => ({
+    pick: { choices, work: (context) => context.route(names) },
+    x: { actsAs: "output", next: [] },
+    y: { next: ["j"] },
+    z: { next: ["j"] },
+    j: { join: "all", actsAs: "output" },
+  });
+  const run = (...names) => lowered(picking(...names), { endsAtOutput: true }).run();
+  expect((await run("y", "z")).output).toBe("j");
+  expect((await run("x", "y", "z")).visits).toEqual({ pick: 1, x: 1, y: 1, z: 1 });
+  expect((await run("y")).error).toMatchObject({
+    code: "stalled",
+    message: expect.stringContaining("j still waiting on z"),
+  });
+
+  const { plan, runtime, run: once } = lowered(picking("y", "z"));
+  const drawn = toMermaid(plan, { events: await runtime.events((await once()).id) });
+  expect(drawn).not.toBe(toMermaid(plan));
+  expect(bounds(plan)).toMatchObject({ visits: { pick: null }, modelCalls: 0 });
+});
+
+test("a pause holds the whole round", async () => {
+  const { run, runtime } = lowered({ fork, slow: {}, fast: { pause: "before" } });
+  const paused = await run();
+  expect((await runtime.events(paused.id)).filter(({ event }) => event === "start")).toHaveLength(1);
+  expect((await runtime.resume(paused.id)).visits).toEqual({ fork: 1, slow: 1, fast: 1 });
+});
+
+test("steps and rounds are checked between rounds", async () => {
+  const nodes = { a: { next: ["b", "c"] }, b: { next: ["a"] }, c: {} };
+  expect(await lowered(nodes, {}, { limits: { maxSteps: 2, maxParallel: 8 } }).run()).toMatchObject({
+    error: { code: "budget-exceeded" },
+    visits: { a: 1, b: 1, c: 1 },
+  });
+  expect((await lowered(nodes, { maxRounds: 5 }).run()).visits).toEqual({ a: 3, b: 2, c: 2 });
+});
+
+test("a handler converses with a history and may take the tool calls itself, in a dry run too", async () => {
+  const history = [{ role: "user", content: "Earlier." }];
+  const ask = {
+    calls: { model: "test/m", repairs: 0, maxTokens: 9, maxTurns: 1, tools: ["look"] },
+    work: (context) => context.converse({ prompt: "", history, runsTools: false }),
+  };
+  const model = provider([calls(["look", { at: 1 }])]);
+  const extensions = { providers: [model], tools: [tool("look", () => expect.unreachable())] };
+  expect((await lowered({ ask }, {}, {}, extensions).run()).output).toMatchObject({
+    toolCalls: [{ name: "look", args: { at: 1 } }],
+    messages: [{ role: "assistant" }],
+  });
+  expect(model.requests[0].messages).toEqual(history);
+  expect((await lowered({ ask }, {}, {}, { dryRun: true, mock: { ask: "Hi." } }).run()).output.text).toBe(
+    "Hi.",
+  );
+});
+
+test("a plan of a format that the runtime lacks is refused before it starts", async () => {
+  await expect(createRuntime().run({ plan: lowered({ a: {} }).plan }, {})).rejects.toMatchObject({
+    code: "unknown-format",
+  });
+});
