@@ -10,6 +10,8 @@ export type Read = (path: string) => string | undefined | Promise<string | undef
 export interface Format<Checked = unknown> {
   readonly apiVersion: 1;
   readonly name: string;
+  /** What `detect` looks for, as in "a list of nodes". A file that no format claims is told of it. */
+  readonly needs?: string;
   detect(document: Document): boolean;
   /** Reports every problem that it can find. `checked` may be left out if one is an error. */
   check(

@@ -8,3 +8,4 @@ export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
 export type * from "./plan/plan.ts";
 export { version1 } from "./v1/format.ts";
 export { graphJsonSchema } from "./v1/json-schema.ts";
+export { Place } from "./v1/place.ts";

@@ -1,3 +1,4 @@
+import { formats } from "@graph/formats";
 import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
 import type { LoadOptions, RuntimeOptions } from "@graph/runtime";
 import { EXAMPLES_FOLDER } from "../assets.ts";
@@ -6,7 +7,7 @@ import { EXAMPLES_FOLDER } from "../assets.ts";
 // must wait for its first use. A `plugin:` needs no entry: the runtime finds it.
 
 /** For whatever reads a graph. */
-export const LOAD_OPTIONS: LoadOptions = { formats: [], searchPaths: [EXAMPLES_FOLDER] };
+export const LOAD_OPTIONS: LoadOptions = { formats, searchPaths: [EXAMPLES_FOLDER] };
 
 /** For whatever runs one. */
 export function extensions(): RuntimeOptions {

@@ -1,0 +1,6 @@
+import type { Format } from "@graph/spec";
+
+// Nothing that this file reaches may need Node or the runtime.
+
+/** Every imported format, for the `formats` of `check`. To run their plans takes those of the main entry. */
+export const formats: readonly Format[] = [];
