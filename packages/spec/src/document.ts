@@ -19,6 +19,8 @@ export interface Focus {
 export interface Document {
   readonly file: string;
   readonly value: Json;
+  /** Without a byte-order mark, and with LF line ends. Absent if the graph was given as an object. */
+  readonly text?: string;
   /** For a path that is not in the file, the nearest entry above it. */
   locate(path: DocumentPath, focus?: Focus): Location;
   /** A number or a boolean as it is written, such as `3.10` or `True`. */
@@ -28,6 +30,8 @@ export interface Document {
 export interface ParsedDocument {
   /** Absent if the text is not YAML. */
   document?: Document;
+  /** In its place, if it is YAML with tags or numbers that JSON lacks: good enough to tell its format by. */
+  misread?: Document;
   diagnostics: Diagnostic[];
 }
 
@@ -59,14 +63,27 @@ export function parseDocument(text: string, file: string): ParsedDocument {
     if (tree.errors.length > 0) return { diagnostics: syntaxProblems(tree, source).map(diagnose) };
     const { repeated, unreadable } = contentProblems(tree, source);
     const diagnostics = tidyDiagnostics([...repeated, ...unreadable].map(diagnose));
-    if (unreadable.length > 0) return { diagnostics };
+    const written = { file, text: source.text, ...createLocator(tree, source) };
+    if (unreadable.length > 0) {
+      const value = roughValue(tree);
+      return { misread: value === undefined ? undefined : { ...written, value }, diagnostics };
+    }
     const value = toJson(tree.toJS({ maxAliasCount: MAX_ALIASES }), "The file");
-    return { document: { file, value, ...createLocator(tree, source) }, diagnostics };
+    return { document: { ...written, value }, diagnostics };
   } catch (error) {
     // Every alias has its anchor by now, so this is the library's guard against aliases that multiply.
     if (error instanceof ReferenceError)
       return tooLarge(`The file's aliases expand to more than ${MAX_ALIASES} values. Repeat less.`);
     return { diagnostics: [diagnose([messageOf(error)])] };
+  }
+}
+
+/** Undefined if an alias leads nowhere, or to itself. */
+function roughValue(tree: yaml.Document): Json | undefined {
+  try {
+    return JSON.parse(JSON.stringify(tree.toJS({ maxAliasCount: MAX_ALIASES })));
+  } catch {
+    return undefined;
   }
 }
 

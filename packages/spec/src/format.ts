@@ -12,6 +12,8 @@ export interface Format<Checked = unknown> {
   readonly name: string;
   /** What `detect` looks for, as in "a list of nodes". A file that no format claims is told of it. */
   readonly needs?: string;
+  /** It reads `document.text` in its own dialect, so what YAML 1.2 would make of keys, tags and numbers is no error. */
+  readonly readsText?: boolean;
   detect(document: Document): boolean;
   /** Reports every problem that it can find. `checked` may be left out if one is an error. */
   check(
@@ -40,14 +42,25 @@ export interface CheckResult {
 export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
   const { file = "graph.yaml", read = () => undefined, formats = [] } = options;
   const parsed = typeof source === "string" ? parseDocument(source, file) : undefined;
-  const document = parsed ? parsed.document : documentOf(source, file);
+  const document = parsed ? (parsed.document ?? claimed(parsed.misread, formats)) : documentOf(source, file);
   if (!document) return { diagnostics: parsed?.diagnostics ?? [] };
 
   // Version 1 also takes what nobody claims, and says what a graph file needs.
   const format: Format = formats.find((candidate) => candidate.detect(document)) ?? version1;
   const { checked, diagnostics: found } = await format.check(document, { read });
-  const diagnostics = tidyDiagnostics([...(parsed?.diagnostics ?? []), ...found]);
+  const ofYaml = format.readsText ? [] : (parsed?.diagnostics ?? []);
+  const diagnostics = tidyDiagnostics([...ofYaml, ...found.map((each) => withNeeds(each, formats))]);
   if (checked === undefined || diagnostics.some(({ severity }) => severity === "error"))
     return { diagnostics };
   return { plan: format.lower(checked), diagnostics };
+}
+
+function claimed(document: Document | undefined, formats: readonly Format[]): Document | undefined {
+  return document && formats.find((format) => format.detect(document))?.readsText ? document : undefined;
+}
+
+function withNeeds(diagnostic: Diagnostic, formats: readonly Format[]): Diagnostic {
+  if (diagnostic.code !== "unknown-format") return diagnostic;
+  const others = formats.flatMap(({ name, needs }) => (needs ? `A ${name} file has ${needs}.` : []));
+  return { ...diagnostic, message: [diagnostic.message, ...others].join(" ") };
 }

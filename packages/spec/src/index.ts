@@ -3,6 +3,7 @@ export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnost
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export type { Document } from "./document.ts";
 export { type CheckOptions, type CheckResult, check, type Format, type Read } from "./format.ts";
+export { findLoops, findUnboundedLoops, Wiring } from "./loops.ts";
 export { type ErrorInfo, GraphError } from "./plan/errors.ts";
 export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
 export type * from "./plan/plan.ts";

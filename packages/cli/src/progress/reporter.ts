@@ -42,10 +42,10 @@ export class Reporter {
     for (const view of this.#views) view.rest?.();
   }
 
-  printResult(result: RunResult): void {
+  printResult(result: RunResult, report: unknown): void {
     const { stream, json } = this.#flags;
     if (stream && !this.#tokens) printLine({ event: "end", at: Date.now(), result });
-    else if (json) printJson(result);
+    else if (json) printJson(report);
     else if (result.ok && !this.#tokens?.endedWith(result.output)) print(valueText(result.output));
   }
 }

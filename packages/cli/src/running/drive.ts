@@ -9,6 +9,7 @@ import { noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
 import { announce } from "./announce.ts";
 import { exitCodeOf, explainOutcome } from "./outcome.ts";
+import { reportOf } from "./report.ts";
 import { withRuntime } from "./runtime.ts";
 import { isKept } from "./store.ts";
 import { supervise } from "./supervise.ts";
@@ -59,7 +60,7 @@ export async function drive(
         throw canResume && runId ? advised(error, `To go on: ${resumeCommand(runId, flags)}`) : error;
       });
     const isTraced = await trace(runtime, result, flags);
-    reporter.printResult(result);
+    reporter.printResult(result, flags.json ? await reportOf(runtime, result, "json", flags) : result);
     explainOutcome(result, flags);
     return isTraced ? exitCodeOf(result, isInterrupted) : EXIT.failed;
   });
@@ -68,7 +69,8 @@ export async function drive(
 /** A trace or a diagram that cannot be written must not cost the result. */
 async function trace(runtime: Runtime, result: RunResult, flags: DriveFlags): Promise<boolean> {
   try {
-    if (flags.trace !== undefined) await writeTrace(flags.trace, result, await runtime.events(result.id));
+    if (flags.trace !== undefined)
+      await writeTrace(flags.trace, await reportOf(runtime, result, "trace", flags));
     if (flags.viz !== undefined)
       await (await import("./diagram.ts")).writeDiagram(flags.viz, runtime, result.id);
     return true;

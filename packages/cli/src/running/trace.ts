@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { appendFile, rm, writeFile } from "node:fs/promises";
-import type { JournalEvent, RunResult } from "@graph/runtime";
 import { fileError } from "../inputs/text-file.ts";
 
 /** Tries the path before the run spends anything, and leaves it as it was. */
@@ -10,8 +9,8 @@ export async function checkWritable(path: string): Promise<void> {
   if (isNew) await rm(path);
 }
 
-export async function writeTrace(path: string, result: RunResult, events: JournalEvent[]): Promise<void> {
-  await writeText(path, `${JSON.stringify({ ...result, events }, null, 2)}\n`);
+export async function writeTrace(path: string, trace: unknown): Promise<void> {
+  await writeText(path, `${JSON.stringify(trace, null, 2)}\n`);
 }
 
 export async function writeText(path: string, text: string): Promise<void> {

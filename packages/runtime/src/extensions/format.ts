@@ -12,9 +12,9 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
   handlers?: Readonly<Record<string, FormatHandler>>;
   /** Rewrites one of the format's mock scripts as one of ours. A dry run passes an empty one. */
   mock?(script: JsonObject, plan: Plan): MockScript;
-  /** What `--json` prints and `--trace` writes, in place of the result. */
+  /** What `--json` prints and `--trace` writes, in place of the result. It may be a promise. */
   report?(
-    run: { plan: Plan; result: RunResult; events: readonly JournalEvent[] },
+    run: { plan: Plan; result: RunResult; events: readonly JournalEvent[]; hasTraceFile?: boolean },
     kind: "json" | "trace",
   ): unknown;
 }

@@ -14,7 +14,7 @@ import type { TestOptions } from "./case.ts";
 import { graphFileOf } from "./find.ts";
 import { formatFailure } from "./judge.ts";
 import { exactly } from "./matchers.ts";
-import { Names } from "./names.ts";
+import { isUserCode, Names } from "./names.ts";
 import { observe } from "./observed.ts";
 import { Recording } from "./recording.ts";
 import { runCase } from "./run-case.ts";
@@ -100,9 +100,7 @@ function withoutBlanks(keys: Keys, isLeftOut = isBlank): JsonObject {
 function expectations(result: RunResult, journal: readonly JournalEvent[], names: Names): JsonObject {
   const { status, error, waiting, state } = result;
   // Code is scripted whole, so what it asked for is not asked again.
-  const outsideCode = journal.filter(
-    (event) => !("call" in event) || names.node(event.node)?.type !== "code",
-  );
+  const outsideCode = journal.filter((event) => !("call" in event) || !isUserCode(names.node(event.node)));
   const { path, prompts } = observe(outsideCode, names);
   const visited = new Set(journal.flatMap((event) => (event.event === "start" ? event.node : [])));
   const { code, message, node } = error ?? {};

@@ -108,3 +108,6 @@ export class Turns<Answer> {
     return answers?.[Math.min(position, answers.length - 1)];
   }
 }
+
+/** A format's own handler is not: it always runs, and only its calls are scripted. */
+export const isUserCode = (node: PlanNode | undefined): boolean => node?.type === "code" && !node.builtIn;

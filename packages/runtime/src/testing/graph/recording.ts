@@ -9,7 +9,7 @@ import {
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
 import { hasDirectives } from "./matchers.ts";
-import type { Names } from "./names.ts";
+import { isUserCode, type Names } from "./names.ts";
 import { append } from "./observed.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -27,6 +27,9 @@ interface Slot {
 const FOLLOWS_FROM_REPLIES = ["invalid-output", "max-turns", "expression-failed"];
 /** Work that was stopped is given this much longer than the whole run took. */
 const NEVER_MS = 60_000;
+
+const asksModel = (node: PlanNode): boolean =>
+  node.type === "agent" || node.type === "gate" || ("builtIn" in node && node.calls !== undefined);
 
 const errorAnswer = ({ node: _node, ...error }: ErrorInfo): JsonObject => ({ $error: error as JsonObject });
 
@@ -91,7 +94,7 @@ export class Recording {
   #read(event: VisitEvent, node: PlanNode): void {
     const { node: path, task } = event;
     // Code is scripted whole, because it may have effects or differ from run to run.
-    const isWhole = node.type === "code" || node.type === "command";
+    const isWhole = isUserCode(node) || node.type === "command";
     if (isWhole && "call" in event && event.call !== node.pause) return;
     switch (event.event) {
       case "start":
@@ -162,8 +165,7 @@ export class Recording {
     if (event.scripted !== undefined) this.#begin("mock", path, task, "work");
     else if (event.event === "failure" && !FOLLOWS_FROM_REPLIES.includes(event.error.code)) {
       // It failed for want of a key, a budget or a server, before any call was recorded.
-      if ((node.type === "agent" || node.type === "gate") && before !== "model_error")
-        this.#begin("mock", path, task, "work");
+      if (asksModel(node) && before !== "model_error") this.#begin("mock", path, task, "work");
       if (node.type === "tool" && before !== "tool_result")
         this.#begin("tools", `${path}/${node.tool}`, task, "work");
     }

@@ -54,6 +54,8 @@ export class StandIns {
     const node = this.#names.node(path) as PlanNode;
     const usesLiveTool = toolsOf(node).some((tool) => this.isLive(tool));
     if (node.type === "agent" || node.type === "gate") return usesLiveTool || node.attach !== undefined;
+    // The script has only its model calls: the handler itself runs.
+    if ("builtIn" in node) return true;
     if (this.#names.spellings(path).some((key) => this.#script.has(key))) return false;
     return usesLiveTool || node.type === "code" || node.type === "command";
   }

@@ -1,0 +1,18 @@
+import type { RunResult, Runtime } from "@graph/runtime";
+import type { DriveFlags } from "../flags.ts";
+import { LOAD_OPTIONS } from "./extensions.ts";
+
+/** What `--json` prints or `--trace` writes: in the shape of the graph's format, if that has its own. */
+export async function reportOf(
+  runtime: Runtime,
+  result: RunResult,
+  kind: "json" | "trace",
+  flags: DriveFlags,
+): Promise<unknown> {
+  const plan = await runtime.plan(result.id);
+  const format = LOAD_OPTIONS.formats?.find(({ name }) => name === plan.format);
+  if (!format?.report && kind === "json") return result;
+  const events = await runtime.events(result.id);
+  const run = { plan, result, events, hasTraceFile: flags.trace !== undefined };
+  return format?.report ? format.report(run, kind) : { ...result, events };
+}
