@@ -61,6 +61,8 @@ export interface ResultEvent extends OfVisit<"result">, Scripted {
   writes?: readonly Change[];
   /** The choices that a format's handler took. */
   route?: readonly string[];
+  /** Why a format's handler passed the visit over. */
+  skipped?: string;
   /** The scheduler worked this out, so a replay does too. */
   derived?: true;
 }
@@ -121,6 +123,8 @@ export interface ToolResultEvent extends OfCall<"tool_result"> {
 export interface StepEvent extends OfCall<"step"> {
   /** Absent if the step returned nothing. */
   value?: Json;
+  /** What a format's handler added to the run's accounts. */
+  charged?: Readonly<Record<string, number>>;
 }
 
 /** Something that a person must answer. */
@@ -178,7 +182,8 @@ export type Decision =
   | (OfVisit<"done"> & { choice?: string; route?: readonly string[] })
   | (OfVisit<"retry"> & { attempt: number })
   | (OfVisit<"delay"> & { until: number })
-  | OfVisit<"skipped">
+  /** With a `reason` the visit was passed over, and without one it failed. */
+  | (OfVisit<"skipped"> & { reason?: string })
   | OfVisit<"aborted">
   /** A failure route was taken. */
   | (OfVisit<"routed"> & { to: readonly string[] })

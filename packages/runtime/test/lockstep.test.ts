@@ -137,3 +137,34 @@ test("a plan of a format that the runtime lacks is refused before it starts", as
     code: "unknown-format",
   });
 });
+
+test("a handler may pass its visit over, which then does not count", async () => {
+  const nodes = {
+    first: { work: (context) => context.skip("not needed"), next: ["second"], set: { last: "set" } },
+    second: {},
+  };
+  const { run, runtime } = lowered(nodes, {}, { lockstep: undefined });
+  const { id, visits, state } = await run();
+  expect([visits, state.last]).toEqual([{ second: 1 }, null]);
+  expect(await runtime.events(id)).toContainEqual(
+    expect.objectContaining({ event: "skipped", node: "first", reason: "not needed" }),
+  );
+});
+
+test("a charge is made once per visit, and outlasts its failure", async () => {
+  const seen = [];
+  const work = async (context) => {
+    await context.charge((spent) => {
+      seen.push(spent("purse"));
+      return { purse: 2 };
+    });
+    throw new Error("Always.");
+  };
+  const failing = { work, retry: { count: 2, delay: 0 }, onFailure: "skip" };
+  await lowered(
+    { first: { ...failing, next: ["second"] }, second: failing },
+    {},
+    { lockstep: undefined },
+  ).run();
+  expect(seen).toEqual([0, 2]);
+});

@@ -70,6 +70,7 @@ export function describeEvent(event: RunEvent): Description | undefined {
     case "delay":
       return { summary: `delayed until ${timestamp(event.until)}` };
     case "skipped":
+      return { summary: event.reason === undefined ? "skipped" : `skipped: ${event.reason}` };
     case "aborted":
       return { summary: event.event };
     case "routed":

@@ -81,5 +81,6 @@ function hearOwn(row: Row, event: RunEvent): void {
   else if (event.event === "model_call" || event.event === "wake") row.activity = "";
   else if (event.event === "token") row.activity = (row.activity + event.text).slice(-TAIL_CHARACTERS);
   else if (event.event === "done") row.activity = event.choice === undefined ? "" : `→ ${event.choice}`;
+  else if (event.event === "skipped" && event.reason !== undefined) row.activity = event.reason;
   else if (event.event === "failure") row.activity = excerpt(event.error.message);
 }

@@ -214,6 +214,7 @@ export class Driver {
     const fact: Fact = { event: job.expands ? "expand" : "result", at: this.#clock.now(), node, task, value };
     if (job.writes) (fact as ResultEvent).writes = job.writes;
     if (job.route) (fact as ResultEvent).route = job.route;
+    if (job.skipped !== undefined) (fact as ResultEvent).skipped = job.skipped;
     this.#conclude(job, fact);
   }
 

@@ -17,6 +17,8 @@ export class Job {
   writes: Change[] | undefined;
   /** The choices that it takes, if it is a format's handler. */
   route: readonly string[] | undefined;
+  /** Why it passes its visit over, if it is a format's handler. */
+  skipped: string | undefined;
   /** Its result is a map's items or a child's input. */
   expands = false;
   /** Which mock answer its result is. */

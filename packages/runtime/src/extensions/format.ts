@@ -25,6 +25,13 @@ export type FormatHandler<Config = Value> = (config: Config, context: FormatCont
 export interface FormatContext extends Context {
   /** Takes these of the node's choices, besides its `next`. Without a call, it takes none. */
   route(choices: readonly string[]): void;
+  /** Passes the visit over: it is not counted, its result is null and its `set` is left out. Its writes and route hold. */
+  skip(reason: string): void;
+  /**
+   * Adds amounts to accounts that the whole run shares, once per visit however often it is retried or resumed.
+   * No failure gives them back. `decide` reads the accounts as they stand, and throws to refuse.
+   */
+  charge(decide: (spent: (account: string) => number) => Record<string, number>): Promise<void>;
   /** `model`, with a say in each part of the conversation. It is journalled in the same way. */
   converse(exchange: Exchange): Promise<Exchanged>;
 }
@@ -43,6 +50,8 @@ export interface Exchange {
   runsTools?: boolean;
   /** Its own allowance, the last turn of which has no tools. Default: what is left of the node's. */
   turns?: number;
+  /** By turn, from 1: what to tell the model after the results of that turn's tool calls. */
+  reminders?: Readonly<Record<number, string>>;
 }
 
 export interface Exchanged {

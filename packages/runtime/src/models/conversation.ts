@@ -27,6 +27,8 @@ export interface Conversation {
   onMaxTurns: "fail" | "answer";
   /** It ends at a reply that calls tools, and leaves the calls to the caller. */
   returnsCalls?: boolean;
+  /** By turn: what to say after the results of its tool calls. */
+  reminders?: Readonly<Record<number, string>>;
 }
 
 /** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
@@ -70,6 +72,9 @@ export async function converse(
       if (turns.left <= 0) throw outOfTurns(turns.most);
       await runTools(job, reply, tools);
       if (callsTools) text = "";
+      const reminder = callsTools ? conversation.reminders?.[turn] : undefined;
+      if (reminder !== undefined && !records.get("prompt", `${prefix}${turn}`))
+        await job.record({ event: "prompt", call: `${prefix}${turn}`, text: reminder });
       continue;
     }
     if (!output && callsTools && text === "" && tools.size === 0)

@@ -62,6 +62,17 @@ class BuiltInContext extends CodeContext implements FormatContext {
     this.#job.route = [...new Set(choices)];
   }
 
+  skip(reason: string): void {
+    this.#job.skipped = reason;
+  }
+
+  async charge(decide: Parameters<FormatContext["charge"]>[0]): Promise<void> {
+    const { visit } = this.#job;
+    if (visit.records.get("step", "charge")) return;
+    const charged = decide((account) => visit.frame.run.accounts.get(account) ?? 0);
+    await this.#job.record({ event: "step", call: "charge", charged });
+  }
+
   converse(exchange: Exchange): Promise<Exchanged> {
     const { prompt, system, history = [], output, checks = true, runsTools = true } = exchange;
     // The history is left out: it can be long, and it follows from what the journal has already.
@@ -83,6 +94,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
         turns: exchange.turns === undefined ? this.turns() : { left: exchange.turns, most: exchange.turns },
         onMaxTurns: exchange.turns === undefined ? "fail" : "answer",
         returnsCalls: !runsTools,
+        reminders: exchange.reminders,
       });
       const toolCalls = runsTools ? [] : toolCallsOf(reply.parts);
       const said = transcript(job.visit.records, prefix, undefined);

@@ -1,6 +1,8 @@
-import { compileValue, type GraphNode, type JsonObject } from "@graph/spec/plan";
+import { compileValue, type GraphNode, type Json, type JsonObject } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
 import { checkInput } from "../input.ts";
 import type { CompiledGraph } from "../scheduler/compile.ts";
+import { prepareBuiltIn } from "./built-in.ts";
 import type { NodeKind } from "./index.ts";
 
 /** Finds the child's input. The scheduler runs the child. */
@@ -14,13 +16,20 @@ export const graph: NodeKind<GraphNode> = (node, compiled) => {
       ? Object.fromEntries(Object.entries(input).filter(([name]) => Object.hasOwn(declared, name)))
       : input;
 
-  return (job) => {
-    const input = checkInput(
-      child,
-      render ? render(job.visit) : inherited(job.visit.frame.input),
-      "The child's input",
-    );
+  const expand = (job: Job, given: Json): Json => {
+    const input = checkInput(child, given, "The child's input");
     job.expands = true;
     return input;
+  };
+  const { id, opener } = node;
+  if (!opener) return (job) => expand(job, render ? render(job.visit) : inherited(job.visit.frame.input));
+
+  const open = prepareBuiltIn({ id, type: "code", next: [], with: {}, writes: opener.writes }, opener);
+  return async (job) => {
+    const given = await open(job);
+    if (job.skipped !== undefined) return null;
+    job.writes = undefined;
+    job.route = undefined;
+    return expand(job, given);
   };
 };

@@ -27,6 +27,7 @@ export function apply(run: Run, fact: Fact): Step {
     case "result": {
       const visit = visitOf(run, fact);
       visit.route = fact.route;
+      visit.skipped = fact.skipped;
       succeed(visit, fact.value, fact.writes ?? NO_CHANGES);
       break;
     }
@@ -79,7 +80,10 @@ function record(visit: Visit, event: VisitRecord): void {
   const { run } = visit.frame;
   if (event.event === "model_call") run.ledger.reserve(event);
   else if (event.event === "model_reply" || event.event === "model_error") run.ledger.settle(event);
-  else if (event.event === "wait") openWait({ visit, event });
+  else if (event.event === "step" && event.charged) {
+    for (const [account, amount] of Object.entries(event.charged))
+      run.accounts.set(account, (run.accounts.get(account) ?? 0) + amount);
+  } else if (event.event === "wait") openWait({ visit, event });
   else if (event.event === "answer") {
     const wait = run.waits.get(event.id);
     if (!wait) throw mismatch(run, event);

@@ -18,7 +18,7 @@ function remedy(
 ): "retry" | "skip" | "route" | "settle" | "ignore" | undefined {
   const { retry, onFailure } = visit.node.plan;
   const map = visit.index >= 0 ? visit.parent?.node.plan : undefined;
-  if (!isHard(error)) {
+  if (!isHard(error) || (error.contained && error.node !== visit.path)) {
     if (visit.retries < (retry?.count ?? 0) && !visit.refusal) return "retry";
     if (onFailure) return onFailure === "skip" ? "skip" : "route";
     if (map?.type === "map" && map.settle) return "settle";
@@ -68,7 +68,10 @@ export function fail(visit: Visit, failure: ErrorInfo, derived: boolean, again?:
       startTimeout(visit);
     } else {
       visit.retries = 0;
-      visit.recordsIfAny?.forget(visit.node.plan.type, error, "resume");
+      const { plan } = visit.node;
+      // A format's handler that has refused a model's answer would only refuse it again.
+      const asksAgain = "builtIn" in plan && error.code === "invalid-output";
+      visit.recordsIfAny?.forget(plan.type, error, asksAgain ? "retry" : "resume");
       attempt(visit);
     }
   });

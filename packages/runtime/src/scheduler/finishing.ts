@@ -39,7 +39,8 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   let changes = made;
   try {
     if (choice !== undefined && !node.choices?.has(choice)) throw wrongChoice(visit, value);
-    if (node.set.length > 0 && !visit.exhausted) changes = [...made, ...renderSet(visit, value, made)];
+    if (node.set.length > 0 && !visit.exhausted && visit.skipped === undefined)
+      changes = [...made, ...renderSet(visit, value, made)];
     // An item's writes wait for its map, which applies them in item order. Here they are only tried, as a round's are.
     if (changes.length > 0)
       visit.index < 0 && !rounds ? frame.state.write(changes) : frame.state.preview(changes);
@@ -73,6 +74,12 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   const { node, frame, path, task, route } = visit;
   const { run } = frame;
   const { plan } = node;
+  if (visit.skipped !== undefined) {
+    if (node.index >= 0) frame.tally(node).result = null;
+    run.note({ event: "skipped", at: run.now, node: path, task, reason: visit.skipped });
+    leave(visit, null, routedEdges(visit, route ?? []), changes);
+    return;
+  }
   if (plan.remember && !visit.exhausted)
     run.remember({ graph: frame.graph.plan.name, value, ...plan.remember });
   if (node.index >= 0) {

@@ -29,7 +29,10 @@ export function rerunFrom(
   let isPastFrom = false;
   for (const fact of facts(original.journal)) {
     const visit = "task" in fact ? old.visits.get(fact.task) : undefined;
-    const records = (fact.event === "result" && visit?.recordsIfAny?.all()) || [];
+    // A charge outlasts the failure of its visit.
+    const records = (visit?.recordsIfAny?.all() ?? []).filter(
+      (record) => fact.event === "result" || (fact.event === "failure" && "charged" in record),
+    );
     const isDelay = visit?.timer?.kind === "delay";
     const hadOutcome = old.outcome !== undefined;
     const { events } = apply(old, fact);
@@ -86,6 +89,7 @@ class Fork {
     for (const record of records) {
       // The original paid for its replies, and its waits are over.
       if (record.event === "model_reply") this.#apply({ ...record, task, usage: undefined, cost: 0 });
+      else if ("charged" in record && visit.records.get("step", record.call)) continue;
       else if (["prompt", "tool_call", "tool_result", "step"].includes(record.event))
         this.#apply({ ...record, task });
     }

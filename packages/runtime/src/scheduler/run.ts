@@ -52,6 +52,8 @@ export class Run {
   readonly visits = new TaskTable<Visit>();
   /** Those whose timer is running. */
   readonly timed = new Set<Visit>();
+  /** What a format's handlers have charged. */
+  readonly accounts = new Map<string, number>();
   readonly waits = new Map<string, OpenWait>();
 
   status: RunStatus = "running";

@@ -58,6 +58,8 @@ export class Visit implements Scope {
   items: Items | undefined;
   /** The choices that a format's handler took. */
   route: readonly string[] | undefined;
+  /** Why a format's handler passed it over. */
+  skipped: string | undefined;
   recordsIfAny: Records | undefined;
   #receivedOnce: JsonObject | undefined;
 

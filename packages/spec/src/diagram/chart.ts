@@ -21,6 +21,10 @@ export interface Link {
   isBack: boolean;
   /** The choice is also taken once the node has had this many visits. */
   forcedAfter?: number;
+  /** In place of the name of its exit. */
+  label?: string;
+  /** It stands for no edge of the plan, so only the visits at its ends tell whether it was taken. */
+  isImplied?: boolean;
 }
 
 export type Exit = `choice:${string}` | "next" | "failure" | "layout";
@@ -50,6 +54,13 @@ function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
 
   for (const node of graph.nodes) {
     const from = nodes.get(node.id) as Box;
+    if (node.drawn) {
+      for (const { to, label = "", choice, isBack = false } of node.drawn) {
+        const exit: Exit = choice === undefined ? "next" : `choice:${choice}`;
+        links.push({ from, to: nodes.get(to) as Box, exit, isBack, label, isImplied: choice === undefined });
+      }
+      continue;
+    }
     const connect = (ids: string[], exit: Exit, forcedAfter?: number): void => {
       for (const [id, to] of boxes(ids))
         links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter });
@@ -105,7 +116,7 @@ function notesOn(node: PlanNode): string[] {
     node.type === "map" && `up to ${counted(node.maxItems, "item")}`,
     node.type === "output" && node.fail !== undefined && "fails",
     maxVisits !== undefined && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
-    join && `joins ${join}`,
+    join && !node.drawn && `joins ${join}`,
     pause && `pauses ${pause}`,
     onFailure === "skip" && "skipped on failure",
   ].filter((note) => typeof note === "string");

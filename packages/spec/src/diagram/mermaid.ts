@@ -45,9 +45,10 @@ function page({ name, description }: GraphPlan, diagram: string, events?: readon
 
 const times = (count: number): string => (count > 1 ? ` ×${count}` : "");
 
-function arrowOf({ exit, isBack, forcedAfter }: Link, timesTaken: number): string {
+function arrowOf({ exit, isBack, forcedAfter, label: given }: Link, timesTaken: number): string {
   if (exit === "layout") return "~~~";
-  const name = exit === "failure" ? "on failure" : exit === "next" ? "" : exit.slice("choice:".length);
+  const name =
+    given ?? (exit === "failure" ? "on failure" : exit === "next" ? "" : exit.slice("choice:".length));
   const caption = `${isBack ? `${BACK_MARK} ` : ""}${name}${times(timesTaken)}`.trim();
   const cap = forcedAfter === undefined ? [] : [`(forced after ${counted(forcedAfter, "visit")})`];
   const arrow = exit === "failure" ? "-.->" : isBack ? "==>" : "-->";
@@ -137,7 +138,8 @@ class Drawing {
     this.#links.push(link);
   }
 
-  #timesTaken({ from, exit }: Link): number {
+  #timesTaken({ from, to, exit, isImplied }: Link): number {
+    if (isImplied) return Math.min(...[from, to].map((box) => this.#tallies?.get(box)?.visits ?? 0));
     return this.#tallies?.get(from)?.exits.get(exit) ?? 0;
   }
 

@@ -9,6 +9,7 @@ export interface DiagramEvent {
   readonly route?: readonly string[];
   readonly call?: string;
   readonly status?: string;
+  readonly reason?: string;
 }
 
 /** What a run did at one box, over all of a map's items and all calls of a child. */
@@ -49,6 +50,7 @@ export function pathTaken(chart: Chart, events: readonly DiagramEvent[]): Map<Bo
     const visit = visits.get(key) ?? { box, waits: new Set() };
     visits.set(key, visit);
     follow(visit, event);
+    if (event.event === "skipped" && event.reason !== undefined) visits.delete(key);
   }
 
   const status = statusOf(events);

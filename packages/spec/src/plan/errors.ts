@@ -8,6 +8,8 @@ export interface ErrorInfo {
   /** What a failed command printed. */
   readonly stdout?: string;
   readonly stderr?: string;
+  /** The budget that is spent is not the whole run's, so the nodes around `node` may still retry, skip or route. */
+  readonly contained?: true;
 }
 
 // A registered symbol is the same in every installed copy of this package; a class is not.

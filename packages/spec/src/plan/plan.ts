@@ -116,6 +116,14 @@ export interface Choice {
   description?: string;
 }
 
+export interface DrawnEdge {
+  to: string;
+  label?: string;
+  /** The choice that takes it. Without one, it counts as taken when both of its ends ran. */
+  choice?: string;
+  isBack?: true;
+}
+
 export interface NodeBase {
   id: string;
   title?: string;
@@ -139,6 +147,8 @@ export interface NodeBase {
   join?: "all" | "any";
   /** What an imported format has proved of its visits. The bounds of such a plan rest on this alone. */
   mostVisits?: number;
+  /** The arrows that its file has, for diagrams to show in place of the edges that it was lowered to. */
+  drawn?: DrawnEdge[];
 }
 
 export interface ModelSettings {
@@ -245,6 +255,8 @@ export interface GraphNode extends NodeBase {
   graph: GraphPlan;
   with?: Json;
   share: string[];
+  /** A handler of the plan's format that gives the child's input. Its writes apply only if it skips the visit. */
+  opener?: { handler: string; config: JsonObject; writes: string[] };
 }
 
 export interface OutputNode extends NodeBase {

@@ -28,7 +28,8 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     systems: new Map(),
     calls: new Map(),
   };
-  const started = new Set<number>();
+  const started = new Map<number, string>();
+  const passedOver = new Set<number>();
   const values = new Map<number, Json>();
   for (const event of events) {
     if (!("task" in event)) continue;
@@ -36,11 +37,10 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     const add = <T>(lists: Map<string, T[]>, value: T): void => {
       for (const path of names.spellings(node)) append(lists, path, value);
     };
-    if (event.event === "start" && !started.has(task)) {
-      started.add(task);
-      if (!node.includes("/")) observed.path.push(node);
-    } else if (event.event === "result") values.set(task, event.value);
+    if (event.event === "start") started.set(task, node);
+    else if (event.event === "result") values.set(task, event.value);
     else if (event.event === "done") add(observed.results, values.get(task) ?? null);
+    else if (event.event === "skipped" && event.reason !== undefined) passedOver.add(task);
     else if (event.event === "skipped") add(observed.results, null);
     else if (event.event === "routed") add(observed.results, observed.results.get(node)?.at(-1) ?? null);
     else if (event.event === "tool_call") append(observed.calls, event.tool, event.args);
@@ -51,6 +51,8 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
       add(observed.systems, event.system ?? "");
     }
   }
+  for (const [task, node] of started)
+    if (!node.includes("/") && !passedOver.has(task)) observed.path.push(node);
   return observed;
 }
 
