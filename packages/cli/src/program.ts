@@ -192,6 +192,19 @@ function defineAuthoring(program: Command, define: Define): void {
   ];
   define(program, "viz [graph]", "draw a graph or a run in Mermaid", viz, () => import("./commands/viz.ts"));
 
+  const convert = [
+    option("-o, --output <file>", "write to this file, in place of stdout"),
+    option("--force", "replace files that exist"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "convert <graph>",
+    "rewrite a graph_looper, Loop Designer or GraphForge file as version 1",
+    convert,
+    () => import("./commands/convert.ts"),
+  );
+
   const author = [
     flags.repeatable("--image <file>", "a photo or sketch of the workflow: PNG, JPEG, GIF or WebP"),
     option("-o, --output <file>", "write to this file, in place of stdout"),

@@ -1,5 +1,6 @@
 import { type Diagnostic, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
+import type { JsonObject } from "./plan/json.ts";
 import type { Plan } from "./plan/plan.ts";
 import { version1 } from "./v1/format.ts";
 
@@ -22,6 +23,20 @@ export interface Format<Checked = unknown> {
   ): Promise<{ diagnostics: Diagnostic[]; checked?: Checked }>;
   /** Called only if `check` found no error. */
   lower(checked: Checked): Plan;
+  /** Called only if `check` found no error. `file` is where the result goes, and its paths are relative to that. */
+  convert?(
+    document: Document,
+    context: { checked: Checked; file: string; read: Read },
+  ): Conversion | Promise<Conversion>;
+}
+
+/** A graph of another format as version 1. */
+export interface Conversion {
+  document: JsonObject;
+  /** What it could not keep, a sentence each. */
+  lost: string[];
+  /** The text of other files that it needs, by their paths from its folder. */
+  files?: Record<string, string>;
 }
 
 export interface CheckOptions {
@@ -40,6 +55,18 @@ export interface CheckResult {
 
 /** Checks a graph, given as YAML or JSON text or as an object, and lowers it to a plan. */
 export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
+  const { accepted, diagnostics } = await inspect(source, options);
+  return accepted ? { plan: accepted.format.lower(accepted.checked), diagnostics } : { diagnostics };
+}
+
+/** `accepted` is absent if there is an error among the diagnostics. */
+export async function inspect(
+  source: string | object,
+  options: CheckOptions,
+): Promise<{
+  accepted?: { document: Document; format: Format; checked: unknown };
+  diagnostics: Diagnostic[];
+}> {
   const { file = "graph.yaml", read = () => undefined, formats = [] } = options;
   const parsed = typeof source === "string" ? parseDocument(source, file) : undefined;
   const document = parsed ? (parsed.document ?? claimed(parsed.misread, formats)) : documentOf(source, file);
@@ -52,7 +79,7 @@ export async function check(source: string | object, options: CheckOptions = {})
   const diagnostics = tidyDiagnostics([...ofYaml, ...found.map((each) => withNeeds(each, formats))]);
   if (checked === undefined || diagnostics.some(({ severity }) => severity === "error"))
     return { diagnostics };
-  return { plan: format.lower(checked), diagnostics };
+  return { accepted: { document, format, checked }, diagnostics };
 }
 
 function claimed(document: Document | undefined, formats: readonly Format[]): Document | undefined {

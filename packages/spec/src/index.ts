@@ -1,8 +1,16 @@
 export { type Bounds, bounds } from "./analysis/bounds.ts";
+export { type Converted, convert } from "./convert.ts";
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export type { Document } from "./document.ts";
-export { type CheckOptions, type CheckResult, check, type Format, type Read } from "./format.ts";
+export {
+  type CheckOptions,
+  type CheckResult,
+  type Conversion,
+  check,
+  type Format,
+  type Read,
+} from "./format.ts";
 export { findLoops, findUnboundedLoops, Wiring } from "./loops.ts";
 export { type ErrorInfo, GraphError } from "./plan/errors.ts";
 export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
