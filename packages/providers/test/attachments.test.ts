@@ -1,6 +1,6 @@
 import type { Attachment } from "@graph/runtime";
 import { expect, test } from "vitest";
-import { ask, failure, served } from "./calls.ts";
+import { ask, failure, QUESTION, served, WEATHER } from "./calls.ts";
 
 const data = "QUJD";
 const url = "https://files.test/a";
@@ -63,3 +63,51 @@ test.each([
   expect(error.message).toContain(FILES[file].mediaType);
   expect(server.requests).toEqual([]);
 });
+
+/** Two calls in one reply, of which the first gave these. */
+const afterTools = (...attachments: Attachment[]) => ({
+  tools: [WEATHER],
+  messages: [
+    QUESTION,
+    {
+      role: "assistant" as const,
+      content: "",
+      toolCalls: ["a", "b"].map((id) => ({ id, name: "weather", args: {} })),
+    },
+    { role: "tool" as const, callId: "a", name: "weather", content: "A map.", attachments },
+    { role: "tool" as const, callId: "b", name: "weather", content: "Dry." },
+  ],
+});
+
+test("openai and anthropic get a tool's image inside its result", async () => {
+  const [openai, anthropic] = [await served("openai"), await served("anthropic")];
+  for (const { provider } of [openai, anthropic]) await ask(provider, afterTools(FILES.image));
+  expect(openai.sent().input.at(-2).output).toEqual([
+    { type: "input_image", image_url: PNG_URL, detail: "auto" },
+    { type: "input_text", text: "A map." },
+  ]);
+  expect(anthropic.sent().messages.at(-1).content[0].content).toEqual([
+    { type: "image", source: { type: "base64", media_type: "image/png", data } },
+    { type: "text", text: "A map." },
+  ]);
+});
+
+test("a chat server gets a tool's image after the reply's last result", async () => {
+  const { provider, sent } = await served("ollama");
+  await ask(provider, afterTools(FILES.image));
+  expect(sent().messages.slice(2)).toMatchObject([
+    { role: "tool", content: "A map.\n[Attachment 1 of the next message]" },
+    { role: "tool", content: "Dry." },
+    { role: "user", content: [{ image_url: { url: PNG_URL } }, { type: "text" }] },
+  ]);
+});
+
+test.each(["openai", "anthropic", "groq"] as const)(
+  "%s is told of what a tool sent and it cannot take",
+  async (name) => {
+    const { provider, sent } = await served(name);
+    await ask(provider, afterTools(FILES.audio, { mediaType: "image/svg+xml", data }));
+    expect(JSON.stringify(sent())).toMatch(/audio\/mpeg\) is left out.*image\/svg\+xml\) is left out/);
+    expect(JSON.stringify(sent())).not.toContain(data);
+  },
+);

@@ -1,6 +1,7 @@
 import type { ErrorInfo, Json, JsonObject, JsonSchema } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
 import type { ThreadEntry } from "./extensions/store.ts";
+import type { ToolProgress } from "./extensions/tool.ts";
 
 /** The layout of the events below. Each journal states its own in `run_start`. */
 export const JOURNAL_VERSION = 1;
@@ -117,6 +118,8 @@ export interface ToolCallEvent extends OfCall<"tool_call"> {
 export interface ToolResultEvent extends OfCall<"tool_result"> {
   tool: string;
   value?: Json;
+  /** What the tool showed the model besides text. */
+  attachments?: readonly Attachment[];
   error?: ErrorInfo;
 }
 
@@ -198,6 +201,7 @@ export type JournalEvent = Fact | Decision;
 /** Sent to listeners and never stored. */
 export type LiveEvent =
   | (OfVisit<"token"> & { kind: "text" | "reasoning"; text: string })
+  | (OfCall<"tool_progress"> & { tool: string } & ToolProgress)
   | (Stamped<"warning"> & { code: string; message: string });
 
 export type RunEvent = JournalEvent | LiveEvent;

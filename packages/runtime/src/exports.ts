@@ -13,7 +13,15 @@ export type * from "./extensions/format.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
 export * from "./extensions/provider.ts";
 export * from "./extensions/store.ts";
-export type { OpenTools, Tool, ToolPlugin, ToolPluginContext, ToolSource } from "./extensions/tool.ts";
+export type {
+  OpenTools,
+  Tool,
+  ToolCallContext,
+  ToolPlugin,
+  ToolPluginContext,
+  ToolProgress,
+  ToolSource,
+} from "./extensions/tool.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
 export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";

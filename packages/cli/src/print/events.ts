@@ -1,5 +1,5 @@
 import type { RunEvent } from "@graph/runtime";
-import { duration, spent, timestamp } from "./format.ts";
+import { duration, excerpt, spent, timestamp } from "./format.ts";
 
 export interface Description {
   /** What happened, in a few words. */
@@ -48,6 +48,11 @@ export function describeEvent(event: RunEvent): Description | undefined {
     }
     case "tool_call":
       return { summary: `calls ${event.tool}`, detail: event.args };
+    case "tool_progress": {
+      const { progress, total, message } = event;
+      const amount = progress !== undefined && (total === undefined ? `${progress}` : `${progress}/${total}`);
+      return { summary: [`${event.tool}:`, amount, message && excerpt(message)].filter(Boolean).join(" ") };
+    }
     case "tool_result":
       return {
         summary: `${event.tool} ${event.error ? "failed" : "gave"}`,

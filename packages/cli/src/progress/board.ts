@@ -28,7 +28,13 @@ const PHASES: Partial<Record<RunEvent["event"], Phase>> = {
   skipped: "stopped",
   aborted: "stopped",
 };
-const ACTIVITIES = new Set<RunEvent["event"]>(["tool_call", "model_error", "retry", "delay"]);
+const ACTIVITIES = new Set<RunEvent["event"]>([
+  "tool_call",
+  "tool_progress",
+  "model_error",
+  "retry",
+  "delay",
+]);
 const TAIL_CHARACTERS = 60;
 
 const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });

@@ -1,8 +1,17 @@
 import type { Base64ImageSource, ContentBlockParam } from "@anthropic-ai/sdk/resources/messages";
-import type { AssistantMessage, Attachment, Message, ReplyPart } from "@graph/runtime";
+import type {
+  AssistantMessage,
+  Attachment,
+  Message,
+  ReplyPart,
+  ToolMessage,
+  UserMessage,
+} from "@graph/runtime";
 import { isObject } from "@graph/spec/plan";
 import { isImage } from "../common/attachments.ts";
 import { neverBlank, textBeside } from "../common/content.ts";
+
+type MediaOrText = Extract<ContentBlockParam, { type: "text" | "image" | "document" }>;
 
 interface Turn {
   role: "user" | "assistant";
@@ -24,12 +33,14 @@ export function anthropicMessages(messages: readonly Message[]): Turn[] {
 function blocksOf(message: Message): ContentBlockParam[] {
   if (message.role === "assistant") return replyBlocks(message);
   if (message.role === "tool") {
-    const { callId, content, isError } = message;
-    return [
-      { type: "tool_result", tool_use_id: safeId(callId), content: neverBlank(content), is_error: isError },
-    ];
+    const { callId, attachments, isError } = message;
+    const content = attachments?.length ? contentBlocks(message) : neverBlank(message.content);
+    return [{ type: "tool_result", tool_use_id: safeId(callId), content, is_error: isError }];
   }
-  const { content, attachments = [] } = message;
+  return contentBlocks(message);
+}
+
+function contentBlocks({ content, attachments = [] }: UserMessage | ToolMessage): MediaOrText[] {
   return [...attachments.map(attachmentBlock), ...textBeside(attachments, content).map(textBlock)];
 }
 
@@ -49,7 +60,7 @@ function partBlocks(part: ReplyPart): ContentBlockParam[] {
   ];
 }
 
-function textBlock(text: string): ContentBlockParam {
+function textBlock(text: string): MediaOrText {
   return { type: "text", text: neverBlank(text) };
 }
 
@@ -58,7 +69,7 @@ function safeId(id: string): string {
   return id.replace(/[^\w-]/g, (character) => `_${character.charCodeAt(0).toString(16)}`);
 }
 
-function attachmentBlock(attachment: Attachment): ContentBlockParam {
+function attachmentBlock(attachment: Attachment): MediaOrText {
   if ("url" in attachment) {
     const source = { type: "url" as const, url: attachment.url };
     return isImage(attachment)

@@ -1,6 +1,6 @@
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import type { ModelChunk, Provider } from "@graph/runtime";
-import { checkAttachments } from "../common/attachments.ts";
+import { fitAttachments } from "../common/attachments.ts";
 import { type ProviderOptions, readEnv, resolveEndpoint, type Vendor } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
@@ -21,10 +21,10 @@ export function anthropic(options: ProviderOptions = {}): Provider {
   return {
     apiVersion: 1,
     name: options.name ?? ANTHROPIC.name,
-    async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
-      const endpoint = resolveEndpoint(ANTHROPIC, options, request);
+    async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
+      const endpoint = resolveEndpoint(ANTHROPIC, options, given);
       endpoint.secrets.push(readEnv("ANTHROPIC_AUTH_TOKEN") ?? "");
-      checkAttachments(endpoint.name, request, ["image", "image-url", "pdf", "pdf-url"]);
+      const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
       checkThinkingBudget(request);
       const format = outputFormat(request);
       yield* streamReply(endpoint, new MessagesReader(), signal, (signal) => {

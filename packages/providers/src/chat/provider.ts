@@ -5,7 +5,7 @@ import {
   type Provider,
   ProviderError,
 } from "@graph/runtime";
-import { checkAttachments } from "../common/attachments.ts";
+import { fitAttachments } from "../common/attachments.ts";
 import { missingKey, type ProviderOptions, resolveEndpoint, type Vendor } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
@@ -45,9 +45,9 @@ export function chatProvider(server: ChatServer, options: ProviderOptions): Requ
   return {
     apiVersion: 1,
     name: options.name ?? server.name,
-    async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
-      const { client, endpoint } = await connect(request);
-      checkAttachments(endpoint.name, request, quirks.attachments);
+    async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
+      const { client, endpoint } = await connect(given);
+      const request = fitAttachments(endpoint.name, given, quirks.attachments);
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
       yield* streamReply(endpoint, new ChatReader(), signal, (signal) => {

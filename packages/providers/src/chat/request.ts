@@ -17,7 +17,7 @@ export function chatBody(
 ): ChatCompletionCreateParamsStreaming {
   // A grammar shapes the answer without telling the model what the fields mean, so the prompt always does.
   const system = systemWithSchema(request);
-  const messages = request.messages.map(chatMessage);
+  const messages = withAttachmentTurns(request.messages).map(chatMessage);
   const tools = request.tools.map(({ name, description, input }) => ({
     type: "function" as const,
     function: { name, description, parameters: looseSchema(input) },
@@ -44,6 +44,21 @@ function thinkingFields(request: ModelRequest, { thinkingField }: ChatQuirks): o
     reasoning_effort: effort,
     chat_template_kwargs: thinking === undefined ? undefined : { enable_thinking: Boolean(thinking) },
   };
+}
+
+/** A tool's message holds only text, and nothing may part a reply's results, so their attachments follow the last. */
+function withAttachmentTurns(messages: readonly Message[]): Message[] {
+  const held: Attachment[] = [];
+  return messages.flatMap((message, position): Message[] => {
+    if (message.role !== "tool") return [message];
+    const labels = (message.attachments ?? []).map(
+      (each) => `[Attachment ${held.push(each)} of the next message]`,
+    );
+    const result = { ...message, content: [message.content, ...labels].filter(Boolean).join("\n") };
+    if (held.length === 0 || messages[position + 1]?.role === "tool") return [result];
+    const content = "These attachments are part of the tool results above.";
+    return [result, { role: "user", content, attachments: held.splice(0) }];
+  });
 }
 
 function chatMessage(message: Message): ChatCompletionMessageParam {

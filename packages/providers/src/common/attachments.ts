@@ -1,4 +1,4 @@
-import { type Attachment, type ModelRequest, ProviderError } from "@graph/runtime";
+import { type Attachment, type Message, type ModelRequest, ProviderError } from "@graph/runtime";
 
 /** What a server can be given. A kind without `-url` is sent as data. */
 export type AttachmentKind = "image" | "image-url" | "pdf" | "pdf-url" | "audio";
@@ -33,12 +33,38 @@ const KIND_NAMES: Record<AttachmentKind, string> = {
   audio: "WAV and MP3 files",
 };
 
-/** Fails before sending, since some servers drop what they cannot read and answer as if it were not there. */
-export function checkAttachments(
+/** The request as a server that takes only these kinds can be sent it. */
+export function fitAttachments(
   name: string,
   request: ModelRequest,
   takes: readonly AttachmentKind[],
-): void {
+): ModelRequest {
+  checkAttachments(name, request, takes);
+  return { ...request, messages: request.messages.map((message) => fitToolResult(message, takes)) };
+}
+
+/** Vendors refuse the whole request for an image of any other type. */
+const COMMON_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
+
+/** A graph has no say in what a tool sends, so what the model cannot take is named and fails nothing. */
+function fitToolResult(message: Message, takes: readonly AttachmentKind[]): Message {
+  if (message.role !== "tool" || !message.attachments) return message;
+  const isTaken = (attachment: Attachment): boolean =>
+    takes.some(
+      (kind) => kind === kindOf(attachment) && (kind !== "image" || COMMON_IMAGE.test(attachment.mediaType)),
+    );
+  const notes = message.attachments
+    .filter((attachment) => !isTaken(attachment))
+    .map(
+      ({ name = "An attachment", mediaType }) =>
+        `[${name} (${mediaType}) is left out: this model cannot take it.]`,
+    );
+  const content = [message.content, ...notes].filter(Boolean).join("\n");
+  return { ...message, content, attachments: message.attachments.filter(isTaken) };
+}
+
+/** Fails before sending, since some servers drop what they cannot read and answer as if it were not there. */
+function checkAttachments(name: string, request: ModelRequest, takes: readonly AttachmentKind[]): void {
   const refused = request.messages
     .flatMap((message) => (message.role === "user" ? (message.attachments ?? []) : []))
     .find((attachment) => !takes.some((kind) => kind === kindOf(attachment)));

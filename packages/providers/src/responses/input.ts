@@ -1,4 +1,4 @@
-import type { AssistantMessage, Attachment, Message, UserMessage } from "@graph/runtime";
+import type { AssistantMessage, Attachment, Message, ToolMessage, UserMessage } from "@graph/runtime";
 import { toText } from "@graph/spec/plan";
 import type {
   ResponseInputContent,
@@ -11,16 +11,19 @@ import { neverBlank, textBeside } from "../common/content.ts";
 /** `stored` says that the vendor keeps responses, and so can look up a reasoning item by its id. */
 export function responsesInput(messages: readonly Message[], stored: boolean): ResponseInputItem[] {
   return messages.flatMap((message): ResponseInputItem[] => {
-    if (message.role === "user") return [{ role: "user", content: userContent(message) }];
+    if (message.role === "user") return [{ role: "user", content: contentOf(message) }];
     if (message.role === "tool") {
-      return [{ type: "function_call_output", call_id: message.callId, output: neverBlank(message.content) }];
+      return [{ type: "function_call_output", call_id: message.callId, output: contentOf(message) }];
     }
     const items = replayedItems(message, stored);
     return items.length > 0 ? items : plainItems(message);
   });
 }
 
-function userContent({ content, attachments = [] }: UserMessage): string | ResponseInputContent[] {
+function contentOf({
+  content,
+  attachments = [],
+}: UserMessage | ToolMessage): string | ResponseInputContent[] {
   if (attachments.length === 0) return neverBlank(content);
   const texts = textBeside(attachments, content).map((text) => ({ type: "input_text" as const, text }));
   return [...attachments.map(attachmentPart), ...texts];

@@ -1,5 +1,5 @@
 import type { Connection, EmbedResult, ModelChunk, Provider } from "@graph/runtime";
-import { checkAttachments } from "../common/attachments.ts";
+import { fitAttachments } from "../common/attachments.ts";
 import {
   missingKey,
   type ProviderOptions,
@@ -30,9 +30,9 @@ export function openai(options: ProviderOptions = {}): Required<Provider> {
   return {
     apiVersion: 1,
     name: options.name ?? OPENAI.name,
-    async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
-      const { client, endpoint } = await connect(request);
-      checkAttachments(endpoint.name, request, ["image", "image-url", "pdf", "pdf-url"]);
+    async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
+      const { client, endpoint } = await connect(given);
+      const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
       yield* streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
         client.responses.create(responsesBody(request), { signal }),
       );

@@ -1,5 +1,6 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
 import type { Change, VisitRecord, Wait } from "../events.ts";
+import type { ToolProgress } from "../extensions/tool.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
 import type { Driver } from "./driver.ts";
@@ -114,6 +115,12 @@ export class Job {
     const { path: node, task } = this.visit;
     if (this.isLive)
       this.#driver.emit({ event: "token", at: this.services.clock.now(), node, task, kind, text });
+  }
+
+  toolProgress(call: string, tool: string, update: ToolProgress): void {
+    const { path: node, task } = this.visit;
+    const at = this.services.clock.now();
+    if (this.isLive) this.#driver.emit({ event: "tool_progress", at, node, task, call, tool, ...update });
   }
 
   /**

@@ -67,6 +67,8 @@ export interface ToolMessage {
   name: string;
   content: string;
   isError?: boolean;
+  /** If the model cannot take one, say so in its place: the graph has no say in what a tool sends. */
+  attachments?: readonly Attachment[];
 }
 
 /** An image, a PDF or audio: base64 `data`, or a `url` for the vendor to fetch. */

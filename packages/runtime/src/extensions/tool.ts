@@ -1,6 +1,6 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/plan";
 import type { ToolContext } from "./handler.ts";
-import type { Embeddings } from "./provider.ts";
+import type { Attachment, Embeddings } from "./provider.ts";
 import type { Awaitable } from "./store.ts";
 
 /** The part of https://standardschema.dev that a tool's input needs. Zod, Valibot and ArkType provide it. */
@@ -22,13 +22,27 @@ type StandardResult<Output> =
       }[];
     };
 
+export interface ToolProgress {
+  /** How much is done, in any unit. */
+  progress?: number;
+  total?: number;
+  message?: string;
+}
+
+export interface ToolCallContext extends ToolContext {
+  /** Sends listeners a `tool_progress` event, which is not stored. */
+  progress(update: ToolProgress): void;
+  /** A model that made the call gets this in place of the result. A `tool` node or a handler gets the result. */
+  show(text: string, attachments?: readonly Attachment[]): void;
+}
+
 // biome-ignore lint/suspicious/noExplicitAny: arguments are checked against `input` at run time
 export interface Tool<Args = any> {
   name: string;
   description: string;
   input: JsonSchema | StandardSchema<Args>;
   /** What it throws goes back to the model as the call's result. */
-  run(args: Args, context: ToolContext): unknown;
+  run(args: Args, context: ToolCallContext): unknown;
 }
 
 /** Opens one kind of `tools:` entry. Each run opens its own on first use, and closes it when it ends or pauses. */

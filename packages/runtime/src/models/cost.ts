@@ -21,7 +21,7 @@ export function worstCase(request: ModelRequest, price: Price | undefined): Rese
         : byteLength(message.content) + byteLength(message.toolCalls);
     else input += byteLength(message.content);
     if (message.role === "tool") input += byteLength(message.callId);
-    if (message.role === "user")
+    if (message.role !== "assistant")
       for (const attachment of message.attachments ?? []) input += mediaTokens(attachment);
   }
   return {

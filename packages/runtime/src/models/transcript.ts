@@ -36,7 +36,7 @@ export function transcript(records: Records, prefix: string, replayTo: string | 
     const toolCalls = toolCallsOf(parts);
     const replays = model === replayTo && parts.some(({ type }) => type === "opaque");
     const results = toolCalls.map(({ id: callId, name }, position): Message => {
-      const { value, error } = records.get("tool_result", toolCallKey(record, position)) ?? {
+      const { value, attachments, error } = records.get("tool_result", toolCallKey(record, position)) ?? {
         error: { message: "The call was not made." },
       };
       return {
@@ -44,6 +44,7 @@ export function transcript(records: Records, prefix: string, replayTo: string | 
         callId,
         name,
         ...(error ? { content: error.message, isError: true } : { content: toText(value) }),
+        ...(attachments && { attachments }),
       };
     });
     const reply: Message = {

@@ -1,8 +1,8 @@
 import { errorInfo, GraphError, type Json, type JsonSchema, toJson } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
-import { NodeNames } from "../driver/node-names.ts";
 import type { ToolResultEvent } from "../events.ts";
 import type { BoundTool } from "./bind.ts";
+import { CallContext } from "./call-context.ts";
 
 const APPROVAL_FORM: JsonSchema = {
   type: "object",
@@ -13,7 +13,9 @@ const APPROVAL_FORM: JsonSchema = {
 
 export const APPROVAL = { choices: ["approve", "reject"], form: APPROVAL_FORM };
 
-export type ToolOutcome = Pick<ToolResultEvent, "value" | "error">;
+export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "error">;
+
+type Caller = "model" | "node";
 
 /**
  * Makes one journalled tool call. A failure of the tool is an outcome, for the caller to show or throw.
@@ -25,6 +27,7 @@ export async function callTool(
   name: string,
   tool: BoundTool | GraphError,
   args: Json,
+  caller: Caller = "model",
 ): Promise<ToolOutcome> {
   const { visit, services } = job;
   const finished = visit.records.get("tool_result", call);
@@ -45,7 +48,7 @@ export async function callTool(
     }
   });
   if (!GraphError.is(tool))
-    outcome ??= (await seekApproval(job, call, tool, args)) ?? (await run(job, call, tool, complete));
+    outcome ??= (await seekApproval(job, call, tool, args)) ?? (await run(job, call, tool, complete, caller));
 
   const redacted = services.environment.redact(outcome as ToolOutcome);
   await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...redacted }));
@@ -70,10 +73,12 @@ async function seekApproval(
   };
 }
 
-function run(job: Job, call: string, tool: BoundTool, args: unknown): Promise<ToolOutcome> {
+function run(job: Job, call: string, tool: BoundTool, args: unknown, caller: Caller): Promise<ToolOutcome> {
   const invoke = async (): Promise<ToolOutcome> => {
     try {
-      const value = await tool.run(args, new NodeNames(job, call));
+      const context = new CallContext(job, call, tool.name);
+      const value = await tool.run(args, context);
+      if (caller === "model" && context.shown) return context.shown;
       return { value: toJson(value, `The result of the tool "${tool.name}"`) };
     } catch (error) {
       return { error: errorInfo(error, "tool-failed") };
@@ -93,6 +98,7 @@ export async function callToolByName(job: Job, call: string, name: string, args:
       name,
       await job.busy(() => services.toolbox.findOne(name, visit.frame.graph.plan)),
       args,
+      "node",
     ));
   if (error) throw new GraphError(error.code, error.message);
   return value;

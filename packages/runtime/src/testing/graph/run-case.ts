@@ -44,7 +44,7 @@ export async function runCase(
   const activity = new RunActivity(standIns);
   const events: RunEvent[] = [];
   const hear = (event: RunEvent): void => {
-    if (event.event !== "token") events.push(event);
+    if (event.event !== "token" && event.event !== "tool_progress") events.push(event);
     for (const listener of [standIns, people, activity]) listener.hear(event);
   };
   const { handlers, formats } = options;

@@ -1,6 +1,5 @@
 import { compileSchema, type Json, type JsonObject, toJson } from "@graph/spec/plan";
-import type { ToolContext } from "../../extensions/handler.ts";
-import type { Tool, ToolPlugin, ToolPluginContext } from "../../extensions/tool.ts";
+import type { Tool, ToolCallContext, ToolPlugin, ToolPluginContext } from "../../extensions/tool.ts";
 import { isStandard, jsonSchemaOf } from "../../tools/bind.ts";
 import { ensure, eventually, same } from "../assertions.ts";
 
@@ -130,7 +129,7 @@ async function checked(
   return [tool, result.value];
 }
 
-function contextOf(signal: AbortSignal): ToolContext {
+function contextOf(signal: AbortSignal): ToolCallContext {
   const none = { input: {}, vars: {}, state: {}, memory: {}, results: {}, received: {} };
   const run = { id: "conformance", thread: null, cost: 0 };
   return {
@@ -142,6 +141,8 @@ function contextOf(signal: AbortSignal): ToolContext {
     run,
     signal,
     key: crypto.randomUUID(),
+    progress() {},
+    show() {},
   };
 }
 

@@ -1,0 +1,36 @@
+import { GraphError, isObject, toJson } from "@graph/spec/plan";
+import type { Job } from "../driver/job.ts";
+import { NodeNames } from "../driver/node-names.ts";
+import type { Attachment } from "../extensions/provider.ts";
+import type { ToolCallContext } from "../extensions/tool.ts";
+
+const isAttachment = (given: unknown): boolean =>
+  isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string";
+
+/** The context of one call. Its functions work when taken out of it. */
+export class CallContext extends NodeNames implements ToolCallContext {
+  /** What the tool last gave to `show`. */
+  shown: { value: string; attachments?: readonly Attachment[] } | undefined;
+  readonly progress: ToolCallContext["progress"];
+
+  constructor(job: Job, call: string, tool: string) {
+    super(job, call);
+    this.progress = ({ progress, total, message }) =>
+      job.toolProgress(call, tool, {
+        ...(Number.isFinite(progress) && { progress }),
+        ...(Number.isFinite(total) && { total }),
+        ...(message && { message: job.services.environment.redact(String(message)) }),
+      });
+  }
+
+  readonly show: ToolCallContext["show"] = (text, attachments = []) => {
+    if (typeof text !== "string" || !Array.isArray(attachments) || !attachments.every(isAttachment)) {
+      throw new GraphError(
+        "invalid-tool",
+        'show() takes text, and a list of attachments, each with a "mediaType" and base64 "data" or a "url".',
+      );
+    }
+    const copies = toJson(attachments, "The attachments") as unknown as Attachment[];
+    this.shown = { value: text, ...(copies.length > 0 && { attachments: copies }) };
+  };
+}
