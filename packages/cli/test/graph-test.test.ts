@@ -84,3 +84,22 @@ test("Ctrl-C stops the tests and a live command", async () => {
   expect((await ended).code).toBe(130);
   await eventually(() => expect(() => process.kill(Number(folder.read("pid")), 0)).toThrow());
 });
+
+test("a skipped case is listed, and is neither checked, run nor counted as coverage", async () => {
+  const folder = new Folder({
+    ...FILES,
+    "x.test.yaml": `
+- { name: stale, skip: The <node> is gone, mock: { gone: left } }
+- { name: wrong, skip: true, expect: { output: other } }
+- { name: fine, skip: false, mock: { pick: right } }`,
+    "x.all.test.yaml": "skip: later\ncases: [{ name: one }]",
+  });
+  const { code, stdout, stderr } = await folder.graph("test", "--coverage", "--junit", "report.xml");
+  expect([code, stderr]).toEqual([0, ""]);
+  expect(stdout).toContain("  skip  one (later)\n");
+  expect(stdout).toContain("  skip  stale (The <node> is gone)\n  skip  wrong\n  ok    fine\n");
+  expect(stdout).toMatch(/not taken: node say[\s\S]*\n1 passed, 3 skipped\n$/);
+  const { document } = new JSDOM(folder.read("report.xml"), { contentType: "text/xml" }).window;
+  const skipped = [...document.querySelectorAll('testsuites[skipped="3"][failures="0"] testcase > skipped')];
+  expect(skipped.map((each) => each.getAttribute("message"))).toEqual(["later", "The <node> is gone", ""]);
+});

@@ -6,10 +6,12 @@ import { print, printable } from "./streams.ts";
 /** Prints each case as it ends, under the name of its file. */
 export function casePrinter(): (result: CaseResult) => void {
   let heading: string | undefined;
-  return ({ file, name, ok, failures, notes }) => {
+  return ({ file, name, ok, skipped, failures, notes }) => {
     const lines = file === heading ? [] : [shortPath(file)];
     heading = file;
-    lines.push(`  ${ok ? "ok  " : "FAIL"}  ${name.replace(/\s+/g, " ")}`);
+    const verdict = skipped !== undefined ? "skip" : ok ? "ok  " : "FAIL";
+    const title = skipped ? `${name} (${skipped})` : name;
+    lines.push(`  ${verdict}  ${title.replace(/\s+/g, " ")}`);
     for (const text of [...failures.map(formatFailure), ...notes.map((note) => `Note: ${note}`)])
       lines.push(indent(text, 8));
     // A log of CI is often read on a terminal, and these lines hold what models said.
@@ -37,10 +39,11 @@ function coverageLines({ coverage }: TestReport): string[] {
 }
 
 export function testSummary(report: TestReport): string {
-  const { passed, failed, diagnostics } = report;
+  const { passed, failed, skipped, diagnostics } = report;
   const errors = diagnostics.filter(({ severity }) => severity === "error").length;
   const counts = [`${passed} passed`];
   if (failed > 0) counts.push(`${failed} failed`);
+  if (skipped > 0) counts.push(`${skipped} skipped`);
   if (errors > 0) counts.push(`${plural(errors, "error")} in files whose cases did not run`);
   return printable([...coverageLines(report), "", counts.join(", ")].join("\n"));
 }

@@ -9,7 +9,7 @@ test("a command runs only if it is live, in a child's map too", async () => {
   const all = { type: "map", over: [1], each: { type: "command", command } };
   const source = graph({ child: { type: "graph", nodes: { all } } });
   const { cases } = await report(source, { input: "go", expect: { output: [] } });
-  expect(cases[0].notes).toEqual([expect.stringContaining('"child/all/each" did not run')]);
+  expect(cases[0].notes).toEqual([expect.stringContaining('"child/all/each" was not really run')]);
   expect(existsSync(marker)).toBe(false);
   expect(await problems(source, { live: "child/all/each" })).toEqual([]);
   expect(existsSync(marker)).toBe(true);

@@ -21,6 +21,8 @@ export interface WrittenGiven {
 export interface WrittenCase extends WrittenGiven {
   name: string;
   expect: ExpectKeys;
+  /** Why it is not run, which may be empty. */
+  skip?: string;
 }
 
 export interface TestFile {
@@ -53,10 +55,11 @@ export function readTestFile(value: Json, place: Place): TestFile {
   if (cases === undefined) return { ...file, cases: [caseOf(keys, place, "case 1")] };
   if (keys.expect !== undefined)
     place.at("expect").error("unknown-key", 'Each of the "cases" has its own "expect".', AT_KEY);
+  const listed = readCases(cases as Json, place.at("cases"));
   return {
     graph: file.graph,
     defaults: [{ given: keys, place }, ...file.defaults],
-    cases: readCases(cases as Json, place.at("cases")),
+    cases: listed.map((test) => ({ ...test, skip: test.skip ?? reasonOf(keys.skip) })),
   };
 }
 
@@ -92,13 +95,19 @@ function readCases(written: Json, place: Place): WrittenCase[] {
   });
 }
 
+function reasonOf(skip: CaseKeys["skip"]): string | undefined {
+  if (typeof skip === "string") return skip.trim();
+  return skip ? "" : undefined;
+}
+
 function caseOf(
-  { name, description, expect, ...given }: CaseKeys,
+  { name, description, skip, expect, ...given }: CaseKeys,
   place: Place,
   fallback: string,
 ): WrittenCase {
   return {
     name: String(name ?? description?.trim() ?? fallback),
+    skip: reasonOf(skip),
     given,
     expect: readExpect((expect ?? {}) as JsonObject, place.at("expect")),
     place,

@@ -55,6 +55,7 @@ export const expectShape = v.object({
 export const caseShape = v.object({
   name: key(word, "What the case shows."),
   description: key(text, "More about it. It stands in for a missing name."),
+  skip: key(v.union([v.boolean(), text]), "True, or the reason: the case is listed, and is not run."),
   ...givenShape.entries,
   expect: key(data, "What must come of the run. Default: that it succeeds."),
 });

@@ -54,5 +54,7 @@ export interface TestCase {
   subject: Subject;
   given: Given;
   expect: ExpectKeys;
+  /** Why it is not run, which may be empty. */
+  skip?: string;
   place: Place;
 }

@@ -6,7 +6,7 @@ import type { TestReport } from "./runner.ts";
 interface Entry {
   name: string;
   durationMs: number;
-  problem?: { tag: "failure" | "error"; message: string; text: string };
+  problem?: { tag: "failure" | "error" | "skipped"; message: string; text: string };
 }
 
 /** XML 1.0 has no way at all to write these. */
@@ -24,19 +24,22 @@ const seconds = (entries: Entry[]): string =>
 
 function totals(entries: Entry[]): string {
   const count = (tag: string): number => entries.filter(({ problem }) => problem?.tag === tag).length;
-  return `tests="${entries.length}" failures="${count("failure")}" errors="${count("error")}" time="${seconds(entries)}"`;
+  return `tests="${entries.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${seconds(entries)}"`;
 }
 
 /** A report as JUnit XML. Whatever makes the report fail is a failure or an error in it, too little coverage included. */
 export function junitReport({ cases, diagnostics, coverage }: TestReport): string {
   const suites = new Map<string, Entry[]>();
-  for (const { file, name, durationMs, failures, notes } of cases) {
+  for (const { file, name, durationMs, failures, notes, skipped } of cases) {
     const [first] = failures;
     const text = [...failures.map(formatFailure), ...notes].join("\n\n");
     append(suites, file, {
       name,
       durationMs,
-      problem: first && { tag: "failure", message: first.message, text },
+      problem:
+        skipped === undefined
+          ? first && { tag: "failure", message: first.message, text }
+          : { tag: "skipped", message: skipped, text: "" },
     });
   }
   for (const diagnostic of diagnostics.filter(({ severity }) => severity === "error")) {

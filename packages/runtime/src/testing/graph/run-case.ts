@@ -90,7 +90,7 @@ export async function runCase(
     for (const name of failures.length > 0 ? standIns.unscripted : []) {
       const key = names.aliasOf(name) ? "tools" : "mock";
       notes.add(
-        `"${name}" did not run, and gave a placeholder. Script it under "${key}", or list it under "live".`,
+        `"${name}" was not really run, and gave a placeholder. Script it under "${key}", or list it under "live".`,
       );
     }
     return { failures, notes: [...notes], events };

@@ -17,6 +17,8 @@ export interface CaseResult {
   name: string;
   line: number;
   ok: boolean;
+  /** Present if the case was not run: the reason, which may be empty. */
+  skipped?: string;
   failures: TestFailure[];
   /** The warnings of the run and, if the case failed, what else may explain that. */
   notes: string[];
@@ -24,10 +26,11 @@ export interface CaseResult {
 }
 
 export interface TestReport {
-  /** Every file is valid, every case has passed, and the coverage is enough. */
+  /** Every file is valid, no case has failed, and the coverage is enough. */
   ok: boolean;
   passed: number;
   failed: number;
+  skipped: number;
   cases: CaseResult[];
   /** Of test files, their mock scripts and invalid graphs. The cases of a file with an error do not run. */
   diagnostics: Diagnostic[];
@@ -47,6 +50,8 @@ export interface RunTestsOptions extends TestOptions {
 
 export interface GraphCase {
   name: string;
+  /** The file says to skip it, so `run` does nothing. */
+  skip: boolean;
   /** Rejects with what differs. */
   run(): Promise<void>;
 }
@@ -76,11 +81,16 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
   const results: CaseResult[] = [];
   for (const test of chosen) {
     const started = performance.now();
-    const { failures, notes, events } = await runCase(test, nodeHost, options, options.signal);
+    const { name, skip } = test;
+    const { failures, notes, events } =
+      skip === undefined
+        ? await runCase(test, nodeHost, options, options.signal)
+        : { failures: [], notes: [], events: [] };
     options.signal?.throwIfAborted();
     const durationMs = Math.round(performance.now() - started);
     const { file, line } = test.place.locate({ key: true });
-    const result = { file, name: test.name, line, ok: failures.length === 0, failures, notes, durationMs };
+    const result: CaseResult = { file, name, line, ok: failures.length === 0, failures, notes, durationMs };
+    if (skip !== undefined) result.skipped = skip;
     results.push(result);
     tally?.add(test.subject, events);
     options.onCase?.(result);
@@ -93,11 +103,13 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
   const diagnostics = tidyDiagnostics(suites.diagnostics);
   const coverage = tally && { ...tally.report(), minimum };
   const failed = results.filter(({ ok }) => !ok).length;
+  const skipped = results.filter((result) => result.skipped !== undefined).length;
   const isCovered = !coverage || coverage.percent >= minimum;
   return {
     ok: failed === 0 && isCovered && !diagnostics.some(isError),
-    passed: results.length - failed,
+    passed: results.length - failed - skipped,
     failed,
+    skipped,
     cases: results,
     diagnostics,
     ...(coverage && { coverage }),
@@ -110,7 +122,9 @@ export async function graphCases(paths: TestPaths, options: TestOptions): Promis
   if (errors.length > 0) throw new GraphError("invalid-test", errors.map(formatDiagnostic).join("\n\n"));
   return cases.map((test) => ({
     name: `${test.subject.graph.plan.name}: ${test.name}`,
+    skip: test.skip !== undefined,
     async run() {
+      if (test.skip !== undefined) return;
       const { failures, notes } = await runCase(test, nodeHost, options);
       if (failures.length > 0)
         throw new GraphError("test-failed", [...failures.map(formatFailure), ...notes].join("\n\n"));

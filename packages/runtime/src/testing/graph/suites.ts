@@ -79,7 +79,12 @@ export class Suites {
       if (given.input !== undefined) sharedInput = at.at("input");
     }
     const cases: TestCase[] = [];
-    for (const { name, given: keys, expect, place: at } of written.cases) {
+    for (const { name, given: keys, expect, skip, place: at } of written.cases) {
+      // It may be skipped because it no longer fits the graph.
+      if (skip !== undefined) {
+        cases.push({ name, subject, given: defaults, expect, skip, place: at });
+        continue;
+      }
       const given = await readGiven(keys, at, defaults, names, open);
       const inputAt = (keys.input === undefined && sharedInput) || at.at("input");
       attempt(inputAt, () => checkInput(names.program.root, given.input ?? {}, "The input"), AT_KEY);
