@@ -161,3 +161,13 @@ test("--dry-run runs no code", async () => {
   const folder = coded('throw new Error("It was loaded.");');
   expect(await folder.graph("run", "g.json", "--dry-run")).toMatchObject({ code: 0, stdout: "(work)\n" });
 });
+
+test("a graph's first warnings take a line each, and the rest are counted", async () => {
+  const vars = { a: 1, b: 1, c: 1, d: 1, e: 1 };
+  const folder = new Folder({ "g.json": graphOf({ say: { type: "output", value: "Hi" } }, { vars }) });
+  const { code, stderr } = await folder.graph("run", "g.json", "--quiet");
+  expect(code).toBe(0);
+  expect(stderr).toMatch(
+    /^(g.json:\d+:\d+: warning unused-var: .*\n){3}And 2 more warnings. See them all: .*validate g.json\n$/,
+  );
+});

@@ -1,10 +1,10 @@
 import { type Json, load } from "@graph/runtime";
-import { formatDiagnostic } from "@graph/spec";
 import { advised, hasCode } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { readStdin, readTextFile } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
+import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
 import { LOAD_OPTIONS } from "../running/extensions.ts";
@@ -22,7 +22,7 @@ interface Flags extends DriveFlags {
 
 export default async function run(source: string, flags: Flags): Promise<ExitCode> {
   const graph = await load(source, LOAD_OPTIONS);
-  for (const warning of graph.diagnostics ?? []) note(formatDiagnostic(warning), "yellow");
+  for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const vars = flags.var && parseVars(flags.var, graph.plan);
   const input = await readInput(flags);
   const { id, thread, namespace, model } = flags;
