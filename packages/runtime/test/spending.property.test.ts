@@ -5,6 +5,7 @@ import { graph, random, tool } from "./support.ts";
 
 const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 80);
 const RUNS = Number(process.env.RANDOM_RUNS ?? 6);
+const FIRST = Number(process.env.FIRST_SEED ?? 0);
 const MAX_TOKENS = 60;
 const TOP = {
   models: {
@@ -120,7 +121,7 @@ function spendthrift(draw, wayward) {
 
 test("no run makes more calls, or spends more tokens or dollars, than its bounds", async () => {
   const closest = { modelCalls: [], tokens: [], cost: [] };
-  for (let seed = 0; seed < GRAPHS; seed++) {
+  for (let seed = FIRST; seed < FIRST + GRAPHS; seed++) {
     const draw = random(seed);
     const { plan, diagnostics } = await check(graph(workflow(draw), TOP));
     expect(

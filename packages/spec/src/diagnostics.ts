@@ -48,11 +48,10 @@ function stringWidth(text: string): number {
 
 /** In reading order within each file, and once each: a mistake in `defaults` is found from many nodes. */
 export function tidyDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  const files = [...new Set(diagnostics.map(({ file }) => file))];
+  const files = new Map([...new Set(diagnostics.map(({ file }) => file))].map((file, at) => [file, at]));
+  const rank = ({ file }: Diagnostic): number => files.get(file) as number;
   const unique = new Map(diagnostics.map((d) => [`${d.file}:${d.line}:${d.column}:${d.message}`, d]));
-  return [...unique.values()].sort(
-    (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column,
-  );
+  return [...unique.values()].sort((a, b) => rank(a) - rank(b) || a.line - b.line || a.column - b.column);
 }
 
 export class InvalidGraphError extends GraphError {

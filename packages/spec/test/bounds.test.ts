@@ -163,3 +163,23 @@ test.each([
   expect(await codes(worst)).not.toContain("over-budget");
   expect(await codes(worst - 1)).toContain("over-budget");
 });
+
+test.each([
+  ["input.few", 4],
+  ["input.many", 10],
+  ["input.few + input.few", 10],
+  ["results.plan.steps", 2],
+  ["state.log", 10],
+])("a map over %s has at most %i items", async (over, items) => {
+  const list = (most, rest = "") => `{ type: [string], maxItems: ${most}, ${rest} }`;
+  const { byNode } = await boundsOf(
+    [
+      agent("plan", `output: { steps: ${list(2)} }, next: m`),
+      `m: { type: map, over: "{{ ${over} }}", max_items: 10, each: { type: agent, prompt: Go. } }`,
+    ],
+    ...PRICED,
+    `input: { few: ${list(4)}, many: ${list(50)} }`,
+    `state: { log: ${list(3, "reduce: append")} }`,
+  );
+  expect(byNode.m.modelCalls).toBe(items);
+});

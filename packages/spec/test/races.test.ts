@@ -230,3 +230,20 @@ test.each([
 ])("finds the fault in %s, and shows both places", async (_, nodes, finding) => {
   expect(await findings(nodes)).toEqual([finding]);
 });
+
+test("the branches of a choice exclude each other beside other work, but not what that work also starts", async () => {
+  const branches = [writer("a", "a2"), writer("a2", "[]"), writer("b", "b2"), writer("b2", "[]")];
+  const nodes = (other) => [step("s", "[o, g]"), step("o", other), step("g", "{ l: a, r: b }"), ...branches];
+  expect(await findings(nodes("[]"))).toEqual([]);
+  expect(await findings(nodes("a2"))).toEqual(["write-conflict b a2", "write-conflict b2 a2"]);
+});
+
+test.each([
+  ["sends once", "[]", "", 'add "r" to the "next" of "w"'],
+  ["sends twice", "r", "join: any", 'pass the value in its result and read "previous"'],
+])("the advice on a racy read fits a writer that %s", async (_, next, join, advice) => {
+  const senders = join ? [step("a", "w"), step("b", "w")] : [step("a", "w"), step("b", "r")];
+  const nodes = [step("s", "[a, b]"), ...senders, writer("w", next, join), reader("r", "[]", "state.f")];
+  const { diagnostics } = await checkWith(graph(nodes, STATE));
+  expect(diagnostics.find(({ code }) => code === "racy-read")?.message).toContain(advice);
+});

@@ -64,6 +64,6 @@ function printVerdict({ file, plan, diagnostics }: Verdict, { verbose }: Flags):
   print(`${file}: ${[plan ? "valid" : "invalid", ...counts].join(", ")}`);
   if (!plan) return;
   const most = bounds(plan);
-  print(indent(worstCase(most, plan.limits)));
+  print(indent(worstCase(most, plan)));
   if (verbose) print(`\n${indent(outline(plan, most.visits))}`);
 }

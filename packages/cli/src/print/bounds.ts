@@ -1,4 +1,4 @@
-import type { Bounds, Limits } from "@graph/spec";
+import type { Bounds, Plan } from "@graph/spec";
 import { dollars, number, table } from "./format.ts";
 
 type Gap = Bounds["unknown"][number];
@@ -13,7 +13,7 @@ const ADVICE: Record<string, string> = {
 };
 
 /** The most that a run can take, the nodes that take most of it, and how to learn what is not known. */
-export function worstCase(bounds: Bounds, limits: Limits): string {
+export function worstCase(bounds: Bounds, { limits, nodes }: Plan): string {
   const { steps, modelCalls, tokens, cost, byNode, visits, unknown } = bounds;
   const leaders = (measure: "modelCalls" | "tokens" | "cost"): [string, number | null][] =>
     Object.entries(byNode).map(([id, spend]) => [id, spend[measure]]);
@@ -32,7 +32,10 @@ export function worstCase(bounds: Bounds, limits: Limits): string {
     return [label, show(most) + capped, named.join(", ")];
   };
 
-  const rows = [row("visits", steps, limits.maxSteps, Object.entries(visits))];
+  const repeated = Object.entries(visits).filter(([, most]) => most !== 1);
+  const [label = "", total = "", named] = row("visits", steps, limits.maxSteps, repeated);
+  const nests = nodes.some(({ type }) => type === "map" || type === "graph");
+  const rows = [[label, total, [named, nests && "items and children included"].filter(Boolean).join("; ")]];
   rows.push(row("model calls", modelCalls, limits.maxModelCalls, leaders("modelCalls")));
   if (modelCalls !== 0) {
     rows.push(row("tokens", tokens, limits.maxTokens, leaders("tokens")));

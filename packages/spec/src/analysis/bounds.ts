@@ -1,12 +1,13 @@
-import { isList, mapValues, put } from "../plan/json.ts";
+import { put } from "../plan/json.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
 import { rounded } from "../plan/tokens.ts";
+import { type Amounts, plus, times } from "./amounts.ts";
 import { count } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
 import { heaviest } from "./heaviest.ts";
 import { modelUse, type Unknown } from "./model-use.ts";
 import { survey } from "./survey.ts";
-import type { Surroundings } from "./text-size.ts";
+import { mostItems, type Surroundings } from "./text-size.ts";
 
 /** Null if it cannot be known. `cost` is in USD. */
 export interface Spend {
@@ -28,21 +29,14 @@ export interface Bounds extends Spend {
   unknown: Unknown[];
 }
 
-const NOTHING = { modelCalls: 0, tokens: 0, cost: 0, steps: 0, units: 0 };
-type Amounts = Record<string, number> & typeof NOTHING;
-
 interface Estimate {
   total: Amounts;
   nodes: { id: string; visits?: number; amounts: Amounts }[];
 }
 
-const amountsOf = (amount: (measure: string) => number): Amounts =>
-  mapValues(NOTHING, (_, measure) => amount(measure)) as Amounts;
-/** Nothing, however often, is nothing. */
-const times = (amounts: Amounts, factor: number): Amounts =>
-  amountsOf((measure) => (amounts[measure] && factor ? amounts[measure] * factor : 0));
-const plus = (a: Amounts, b: Partial<Amounts>): Amounts =>
-  amountsOf((measure) => (a[measure] ?? 0) + (b[measure] ?? 0));
+/** What every visit counts as, whatever it does. */
+const ofStep = ({ units = 0 }: PlanNode): Amounts => ({ modelCalls: 0, tokens: 0, cost: 0, steps: 1, units });
+
 /** Beyond this, sums lose their last digits and could come out too low. */
 const known = (amount: number): number | null => (amount <= Number.MAX_SAFE_INTEGER ? amount : null);
 
@@ -73,15 +67,10 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
     const nodes: Estimate["nodes"] = graph.nodes.map((node) => {
       const step = flow.nodes.get(node.id) as Step;
       const working = ofVisit(node, around, prefix + node.id, counts.works(step));
-      weights.set(step, { working, exhausted: plus(NOTHING, { steps: 1, units: node.units }) });
+      weights.set(step, { working, exhausted: ofStep(node) });
       return { id: node.id, visits: counts.visits(step), amounts: times(working, counts.works(step)) };
     });
-    let total = amountsOf((measure) =>
-      heaviest(flow.top, counts, (step) => {
-        const { working, exhausted } = weights.get(step) ?? {};
-        return { working: working?.[measure] ?? 0, exhausted: exhausted?.[measure] ?? 0 };
-      }),
-    );
+    let total = heaviest(flow.top, counts, weights);
     if (graph.finally) {
       const amounts = { ...ofVisit(graph.finally, around, `${prefix}finally`, 1), steps: 0, units: 0 };
       nodes.push({ id: "finally", amounts });
@@ -91,16 +80,14 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   }
 
   function ofVisit(node: PlanNode, around: Surroundings, path: string, visits: number): Amounts {
-    const { unknown: gaps, rate, ...own } = modelUse(node, around, visits);
+    const { unknown: gaps, rate, modelCalls, tokens, cost } = modelUse(node, around, visits);
     dearest = Math.max(dearest, rate);
     for (const gap of gaps) unknown.push({ ...gap, node: path });
-    let attempt = plus(NOTHING, own);
+    let attempt = { modelCalls, tokens, cost, steps: 0, units: 0 };
     if (node.type === "graph") attempt = ofGraph(node.graph, `${path}/`).total;
-    if (node.type === "map") {
-      const items = Math.min(node.maxItems, isList(node.over) ? node.over.length : Infinity);
-      attempt = times(ofVisit(node.each, around, `${path}/each`, 1), items);
-    }
-    return plus(times(attempt, 1 + (node.retry?.count ?? 0)), { steps: 1, units: node.units });
+    if (node.type === "map")
+      attempt = times(ofVisit(node.each, around, `${path}/each`, 1), mostItems(node, around));
+    return plus(times(attempt, 1 + (node.retry?.count ?? 0)), ofStep(node));
   }
 
   const { total, nodes } = ofGraph(root, "");

@@ -12,8 +12,11 @@ import {
 import { findGateways, precedes } from "./gateways.ts";
 import { isSole } from "./survey.ts";
 
-export const sum = <T>(items: Iterable<T>, amount: (item: T) => number): number =>
-  Array.from(items, amount).reduce((total, one) => total + one, 0);
+export function sum<T>(items: Iterable<T>, amount: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amount(item);
+  return total;
+}
 
 /** The most times that each thing happens in one call of a graph. Infinity if there is no proof of an end. */
 export interface Counts {
@@ -34,9 +37,10 @@ class Ceilings<Key> {
     return this.#values.get(key as Key) ?? Infinity;
   }
 
-  lower(key: Key, ...bounds: number[]): number {
-    const least = Math.min(...bounds);
-    if (least >= this.of(key)) return this.of(key);
+  lower(key: Key, bound: number, another = Infinity): number {
+    const least = Math.min(bound, another);
+    const current = this.of(key);
+    if (least >= current) return current;
     this.#values.set(key, least);
     this.fell = true;
     return least;
@@ -61,6 +65,7 @@ export function count({ top, nodes }: Flow): Counts {
 
   /** The ways of one sender share its visits. */
   function messages(links: readonly Link[]): number {
+    if (links.length === 1) return taken.of(links[0]?.way.ending);
     const senders = new Map<Step | undefined, Ending[]>();
     for (const { way, node } of links) {
       const key = way.ending.from;

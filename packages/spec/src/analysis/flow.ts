@@ -94,6 +94,7 @@ export function within(level: Level, step: Step): Step | undefined {
 
 /** The innermost level that holds both. */
 export function levelOf(a: Step, b: Step): Level {
+  if (a.level === b.level) return a.level;
   let [one, other] = [a.level, b.level];
   while (one !== other) {
     if (one.depth < other.depth) [one, other] = [other, one];
@@ -104,6 +105,7 @@ export function levelOf(a: Step, b: Step): Level {
 
 /** The first step that every path from any of these goes through. */
 export function funnelOf(steps: readonly Step[]): Step | undefined {
+  if (steps.length < 2) return steps[0];
   const [first, ...rest] = steps.toSorted((a, b) => a.position - b.position);
   let met = first;
   for (let other of rest) {

@@ -1,12 +1,17 @@
 /** A set of positions, as sorted `[from, to)` ranges. What comes before a node is nearly always a few ranges. */
-export type Spans = readonly (readonly [from: number, to: number])[];
+export type Spans = readonly Span[];
+type Span = readonly [from: number, to: number];
 
 export function union(sets: readonly Spans[]): Spans {
-  const merged: [number, number][] = [];
-  for (const [from, to] of sets.flat().sort((a, b) => a[0] - b[0])) {
-    const last = merged.at(-1);
-    if (last && from <= last[1]) last[1] = Math.max(last[1], to);
-    else if (from < to) merged.push([from, to]);
+  if (sets.length === 1) return sets[0] as Spans;
+  const all: Span[] = [];
+  for (const set of sets) for (const span of set) all.push(span);
+  const merged: Span[] = [];
+  for (const span of all.sort((a, b) => a[0] - b[0])) {
+    const last = merged[merged.length - 1];
+    if (!last || span[0] > last[1]) {
+      if (span[0] < span[1]) merged.push(span);
+    } else if (span[1] > last[1]) merged[merged.length - 1] = [last[0], span[1]];
   }
   return merged;
 }

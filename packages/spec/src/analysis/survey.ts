@@ -11,6 +11,7 @@ import {
   type Way,
   within,
 } from "./flow.ts";
+import { rivalFinder, soleSender } from "./rivals.ts";
 import { intersection, type Spans, union } from "./spans.ts";
 
 /** What is known of a message on its way to a step. */
@@ -62,15 +63,16 @@ export function survey(graph: Pick<GraphPlan, "start" | "loops"> & { nodes: read
     return way;
   }
 
-  function send(way: Way, known: Facts): void {
+  function send(way: Way, { upstream, finished, clear, company }: Facts): void {
     const { step, links } = way;
     const fork = links.length > 1 ? funnelOf(links.map(({ to }) => to)) : undefined;
     const spread = step.combines || leaks(step) ? step.funnel : fork;
-    facts.set(way, { ...known, company: Math.max(known.company, spread?.position ?? 0) });
+    facts.set(way, { upstream, finished, clear, company: Math.max(company, spread?.position ?? 0) });
   }
 
   function surveySteps(level: Level, before: Spans): void {
-    for (const step of level.steps) {
+    const rivalsOf = rivalFinder(level);
+    for (const [index, step] of level.steps.entries()) {
       const arrivals = step.incoming.map(factsOf);
       const upstream = union(arrivals.map((known) => known.upstream));
       const company = arrivals.reduce((most, known) => Math.max(most, known.company), 0);
@@ -83,7 +85,11 @@ export function survey(graph: Pick<GraphPlan, "start" | "loops"> & { nodes: read
           : arrivals.reduce((least, known) => Math.min(least, known.clear), step.first);
 
       const awaited = hasty ? intersection(arrivals.map((known) => known.finished)) : upstream;
-      step.follows = level.unruly ? before : union([before, awaited, [[level.root.position, clear]]]);
+      const over: Spans[] = [before, awaited, [[level.root.position, clear]]];
+      // For a step that is alone, `clear` says it all.
+      const sender = step.alone ? undefined : soleSender(step);
+      if (sender) over.push(sender.follows, rivalsOf(index, sender));
+      step.follows = level.unruly ? before : union(over);
       if (step.inner) surveyLoop(step, step.inner, hasty);
       else for (const ending of endingsOf(step)) addWay(step, ending, ending.to, false);
 
@@ -136,9 +142,10 @@ function isHasty({ node, inner, incoming }: Step): boolean {
     return !waits && isCrowded(incoming);
   }
   if (node?.join === "any") return isCrowded(incoming);
+  if (!incoming.some(repeatsOn)) return false;
   const senders = new Set(incoming.map(({ way }) => way.ending.from));
   const isHead = incoming[0]?.to === incoming[0]?.to.level.head;
-  return (node?.join === "all" || (senders.size === 1 && !isHead)) && incoming.some(repeatsOn);
+  return node?.join === "all" || (senders.size === 1 && !isHead);
 }
 
 /** Whether it sends within its level while it goes on. */

@@ -1,6 +1,6 @@
 import { parseExpression } from "../plan/expression.ts";
-import { type JsonSchema, own } from "../plan/json.ts";
-import type { GraphPlan, PlanNode } from "../plan/plan.ts";
+import { isList, type JsonSchema, own } from "../plan/json.ts";
+import type { GraphPlan, MapNode, PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import { byteLength } from "../plan/tokens.ts";
 import type { PlainPath } from "../plan/translate.ts";
@@ -25,6 +25,18 @@ export function textSize(template: string | undefined, around: Surroundings): nu
     if (paths[0] && source === "_0") return valueSize(schemaAt(paths[0], around), CHARACTER_BYTES);
     return /^"[^"]*"$/.test(source) ? byteLength(source) : Infinity;
   });
+}
+
+/** The most items that a map can get: `max_items`, unless its list is spelt out or has a type that holds fewer. */
+export function mostItems({ over, maxItems }: MapNode, around: Surroundings): number {
+  if (isList(over)) return Math.min(maxItems, over.length);
+  const [part, another] = typeof over === "string" ? scanTemplate(over).parts : [];
+  if (typeof part !== "object" || another !== undefined) return maxItems;
+  const { source, paths } = parseExpression(part.expression);
+  const list = paths[0] && source === "_0" ? schemaAt(paths[0], around) : undefined;
+  return list?.type === "array" && typeof list.maxItems === "number"
+    ? Math.min(maxItems, list.maxItems)
+    : maxItems;
 }
 
 function schemaAt([root, ...steps]: PlainPath, { graph, node }: Surroundings): JsonSchema | undefined {

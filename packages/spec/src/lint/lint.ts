@@ -14,7 +14,7 @@ export function lint({ graphs, diagnostics }: Checking): void {
     ofTools.set(graph, [...inherited, ...own.paths.filter(({ use }) => !use.node)]);
     reportUnusedResults(graph, own, inherited);
     reportDanglingReceived(graph, own.paths);
-    own.paths = [...own.paths, ...inherited];
+    reads.set(graph, { ...own, paths: [...own.paths, ...inherited] });
   }
   reportUnusedVars(reads);
   reportWriteOnlyMemory(reads);

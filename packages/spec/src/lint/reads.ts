@@ -15,12 +15,20 @@ export interface Read {
 
 /** What one graph reads, without its children. */
 export interface Reads {
-  paths: Read[];
+  readonly paths: readonly Read[];
   /** The nodes that run the author's code, which is given every name that expressions have. */
   handlers: NodeDraft[];
 }
 
+const known = new WeakMap<GraphDraft, Reads>();
+
 export function readsOf(graph: GraphDraft): Reads {
+  const reads = known.get(graph) ?? gather(graph);
+  known.set(graph, reads);
+  return reads;
+}
+
+function gather(graph: GraphDraft): Reads {
   const paths = graph.uses.flatMap((use) => {
     const { source, kind } = use;
     const parts =

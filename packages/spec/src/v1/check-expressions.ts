@@ -59,6 +59,8 @@ function checkExpression(expression: string, kind: Use["kind"], site: Site, repo
   }
   for (const path of translation.paths) checkPath(path, site, report);
   for (const pattern of translation.patterns) compilePattern(pattern);
+  // A plain path in a template has no operation to check.
+  if (kind === "template" && !translation.ast) return;
 
   const { type, parts } = expressionType(translation, site);
   const problems = operationProblems(parts);

@@ -3,9 +3,9 @@ import { count } from "../analysis/counts.ts";
 import type { Flow, Step } from "../analysis/flow.ts";
 import { findStuckJoins, type StuckJoin } from "../analysis/stuck-joins.ts";
 import { survey } from "../analysis/survey.ts";
-import type { GraphPlan, Limits, NodeBase } from "../plan/plan.ts";
+import { failureTargets, type GraphPlan, type Limits, type NodeBase } from "../plan/plan.ts";
 import { checkBudget, checkPrices, hasBudget } from "./check-budget.ts";
-import { checkRaces } from "./check-races.ts";
+import { checkItems, checkRaces } from "./check-races.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 import type { Related } from "./place.ts";
 
@@ -15,6 +15,10 @@ export function checkFlow(root: GraphDraft, limits: Limits): void {
   const flows = new Map<GraphPlan, Flow>();
   for (const graph of graphs.filter(({ wired }) => wired)) {
     const nodes = Array.from(graph.nodes.values(), ({ node, wiring }) => node ?? (wiring as NodeBase));
+    const isSequential = graph.plan.start.length === 1 && !nodes.some(forks);
+    checkItems(graph);
+    if (isSequential && !nodes.some(({ join, reset }) => join === "all" || reset)) continue;
+
     const flow = survey({ ...graph.plan, nodes });
     flows.set(graph.plan, flow);
     for (const stuck of findStuckJoins(flow)) reportStuck(stuck, graph);
@@ -26,9 +30,13 @@ export function checkFlow(root: GraphDraft, limits: Limits): void {
   checkBudget(
     root,
     limits,
-    boundsOf(root.plan, limits, (plan) => flows.get(plan) as Flow),
+    boundsOf(root.plan, limits, (plan) => flows.get(plan) ?? survey(plan)),
   );
 }
+
+/** Without a fork there is only ever one message, so nothing can run beside anything. */
+const forks = (node: NodeBase): boolean =>
+  node.next.length > 1 || failureTargets(node).length > 1 || !!node.choices?.some(({ to }) => to.length > 1);
 
 const draftOf = (step: Step, graph: GraphDraft): NodeDraft =>
   graph.nodes.get(step.node?.id ?? "") as NodeDraft;

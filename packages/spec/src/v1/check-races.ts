@@ -8,6 +8,9 @@ type Spots = ReadonlyMap<NodeDraft, Spot>;
 
 const REDUCERS = "append, merge or sum";
 
+const replacedFields = ({ plan }: GraphDraft): Set<string> =>
+  new Set(plan.state.flatMap(({ name, reduce }) => (reduce === "replace" ? name : [])));
+
 /** What nodes that can run at once do to each other's state and results. */
 export function checkRaces(graph: GraphDraft, flow: Flow): void {
   const { writes, stateReads, resultReads } = accessesOf(graph);
@@ -17,15 +20,11 @@ export function checkRaces(graph: GraphDraft, flow: Flow): void {
   const beside = (these: Iterable<NodeDraft>, those: Iterable<NodeDraft>): [NodeDraft, NodeDraft][] =>
     Array.from(findBeside(stepsOf(these), stepsOf(those)), ([one, other]) => [draftOf(one), draftOf(other)]);
 
-  const replaced = new Set(
-    graph.plan.state.flatMap(({ name, reduce }) => (reduce === "replace" ? name : [])),
-  );
+  const replaced = replacedFields(graph);
   for (const [field, writers] of writes) {
     const pairs = replaced.has(field) ? beside(writers.keys(), writers.keys()) : [];
     reportConflicts(field, pairs, writers);
   }
-  for (const draft of [...graph.nodes.values(), ...(graph.finally ? [graph.finally] : [])])
-    checkItems(draft, replaced);
 
   const allWriters: Spots = new Map([...writes.values()].flatMap((spots) => [...spots]));
   for (const [field, readers] of stateReads) {
@@ -69,11 +68,18 @@ function reportConflicts(field: string, pairs: [NodeDraft, NodeDraft][], writers
   }
 }
 
-function checkItems(draft: NodeDraft, replaced: ReadonlySet<string>): void {
+/** What the items of one map do to each other's state. */
+export function checkItems(graph: GraphDraft): void {
+  const replaced = replacedFields(graph);
+  for (const draft of graph.nodes.values()) checkMap(draft, replaced);
+  if (graph.finally) checkMap(graph.finally, replaced);
+}
+
+function checkMap(draft: NodeDraft, replaced: ReadonlySet<string>): void {
   const { node, each } = draft;
   if (!each || node?.type !== "map") return;
   if (node.maxItems < 2 || (isList(node.over) && node.over.length < 2)) {
-    checkItems(each, replaced);
+    checkMap(each, replaced);
     return;
   }
   for (const [field, { place, focus }] of new Map(writesOf(each))) {
@@ -87,6 +93,13 @@ function checkItems(draft: NodeDraft, replaced: ReadonlySet<string>): void {
 
 function reportRace(readers: Spots, reader: NodeDraft, what: string, other: NodeDraft, spot: Spot): void {
   const { place, focus } = readers.get(reader) as Spot;
-  const message = `"${reader.id}" reads ${what}, and the two can run at once, so what it sees depends on timing. To wait for it, add "${reader.id}" to the "next" of "${other.id}".`;
+  const message = `"${reader.id}" reads ${what}, and the two can run at once, so what it sees depends on timing. ${waitingAdvice(reader, other)}`;
   place.warning("racy-read", message, focus, [{ ...spot, message: `This can run beside "${reader.id}".` }]);
+}
+
+function waitingAdvice(reader: NodeDraft, other: NodeDraft): string {
+  if (!reader.graph.wiring?.targets(other.id).includes(reader.id))
+    return `To wait for it, add "${reader.id}" to the "next" of "${other.id}".`;
+  if (reader.wiring?.join === "any") return `To wait for it, remove "join: any" from "${reader.id}".`;
+  return `"${other.id}" can run again after it has sent to "${reader.id}", so pass the value in its result and read "previous".`;
 }

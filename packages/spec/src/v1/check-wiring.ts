@@ -71,5 +71,7 @@ function reportUnbounded(members: NodeDraft[]): void {
   const advice = chooser
     ? `Give "${chooser.id}" an "on_exhausted" choice that leaves the loop.`
     : 'Add a gate with an "on_exhausted" choice that leaves the loop.';
-  (chooser ?? members[0])?.place.error("unbounded-loop", `${opening}. ${advice}`, { key: true });
+  const isCapped = members.some(({ wiring }) => wiring?.maxVisits !== undefined);
+  const caveat = isCapped ? ' "max_visits" alone only makes a visit fail.' : "";
+  (chooser ?? members[0])?.place.error("unbounded-loop", `${opening}.${caveat} ${advice}`, { key: true });
 }

@@ -76,9 +76,10 @@ export interface Use {
 
 /** A graph's own nodes, with its `finally` and the `each` of its maps. */
 export function allNodes(graph: GraphDraft): NodeDraft[] {
-  const withEach = (draft: NodeDraft | undefined): NodeDraft[] =>
-    draft ? [draft, ...withEach(draft.each)] : [];
-  return [...graph.nodes.values(), graph.finally].flatMap(withEach);
+  const all: NodeDraft[] = [];
+  for (const outer of [...graph.nodes.values(), graph.finally])
+    for (let draft = outer; draft; draft = draft.each) all.push(draft);
+  return all;
 }
 
 /** The nearest graph that has a file of its own, whose `vars` an inline child sees. */

@@ -44,14 +44,13 @@ async function lowerPromptSettings(reader: ModelReader): Promise<PromptSettings>
       .error("type-mismatch", `The state field "${field.name}" needs "reduce: messages" to be a history.`);
   }
   const attach = reader.template<string | string[]>("attach");
-  return {
-    ...(await lowerModelSettings(reader)),
+  return Object.assign(await lowerModelSettings(reader), {
     prompt: await reader.templateOrFile("prompt"),
     attach: attach === undefined ? undefined : [attach].flat(),
     history: keys.history,
     resident: keys.mode === "resident" || undefined,
     keepLast: keys.keep_last,
-  };
+  });
 }
 
 export async function lowerAgent(reader: NodeReader<NodeKeys<"agent">>): Promise<Own<AgentNode>> {

@@ -40,7 +40,8 @@ export async function lowerNode(
     const owners = NODE_TYPES.filter((other) => Object.hasOwn(ownKeys[other], key));
     return owners.length > 0 ? ` It belongs to nodes of type ${owners.join(", ")}.` : undefined;
   };
-  const keys = { ...readShape<JsonObject>(nodeShapes[type], { ...value, type }, place, advice) };
+  const typed = value.type === type ? value : { ...value, type };
+  const keys = readShape<Record<string, Json>>(nodeShapes[type], typed, place, advice) ?? {};
   draft.refused = place.damaged;
   if (role !== "node") dropWiring(keys, draft);
 
@@ -52,7 +53,8 @@ export async function lowerNode(
   const common = lowerCommonKeys(reader as NodeReader<CommonKeys>, type);
   const own = await (lowerOwnKeys[type] as Lowering<NodeType>)(reader);
   draft.wiring = common;
-  draft.node = own && ({ ...common, ...own } as PlanNode);
+  // A spread would give each node a hidden class of its own, which slows all that reads them.
+  draft.node = own && (Object.assign({}, common, own) as PlanNode);
   return draft;
 }
 

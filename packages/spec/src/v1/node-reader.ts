@@ -38,8 +38,9 @@ export class NodeReader<Keys> {
   /** The value of a key whose strings are templates. */
   template<T = string>(key: keyof Keys & string, locals?: Use["locals"]): T | undefined {
     const value = this.#value<Json>(key);
+    if (value === undefined) return undefined;
     eachString(value, this.draft.at(key), (source, place) => this.use(source, "template", place, locals));
-    return value as T | undefined;
+    return value as T;
   }
 
   use(source: string, kind: Use["kind"], place: Place, locals?: Use["locals"]): void {
@@ -77,6 +78,7 @@ export class NodeReader<Keys> {
   }
 
   nodes(ids: Word | Word[] | undefined, place: Place): string[] {
+    if (typeof ids === "string") return resolveNode(ids, place, this.draft.graph);
     return [...new Set(placedWords(ids, place).flatMap(([id, at]) => resolveNode(id, at, this.draft.graph)))];
   }
 

@@ -24,11 +24,18 @@ export interface Related {
 /** A spot in a file, which problems can be reported at. */
 export class Place {
   readonly #notes: Notes;
-  readonly #path: DocumentPath;
+  readonly #above: Place | undefined;
+  readonly #steps: DocumentPath;
 
-  private constructor(notes: Notes, path: DocumentPath) {
+  private constructor(notes: Notes, steps: DocumentPath, above?: Place) {
     this.#notes = notes;
-    this.#path = path;
+    this.#steps = steps;
+    this.#above = above;
+  }
+
+  /** Built on demand, since most places are never reported at. */
+  get #path(): DocumentPath {
+    return this.#above ? [...this.#above.#path, ...this.#steps] : this.#steps;
   }
 
   static top(source: Source, diagnostics: Diagnostic[]): Place {
@@ -64,7 +71,7 @@ export class Place {
   }
 
   at(...steps: DocumentPath): Place {
-    return new Place(this.#notes, [...this.#path, ...steps]);
+    return new Place(this.#notes, steps, this);
   }
 
   error(code: string, message: string, focus?: Focus, related: readonly Related[] = []): void {
@@ -115,12 +122,13 @@ export class Place {
   }
 
   #way(): string[] {
-    return this.#path.map((_, depth) => JSON.stringify(this.#path.slice(0, depth + 1)));
+    return this.#path.map((_, depth, path) => JSON.stringify(path.slice(0, depth + 1)));
   }
 
   #writtenPath(): DocumentPath {
     const { slips } = this.#notes;
-    if (slips.size === 0) return this.#path;
-    return this.#way().map((path, depth) => slips.get(path) ?? (this.#path[depth] as string | number));
+    const steps = this.#path;
+    if (slips.size === 0) return steps;
+    return this.#way().map((path, depth) => slips.get(path) ?? (steps[depth] as string | number));
   }
 }

@@ -42,6 +42,7 @@ function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json
     const items = value.map((element, position) => read(item, element, place.at(position)));
     return items.includes(undefined) ? undefined : (items as Json[]);
   }
+  if (typeof value !== "object" && shape.type === typeof value && !("pipe" in shape)) return value;
   const result = v.safeParse(shape, value);
   if (result.success) return value;
   const [issue] = result.issues;
@@ -80,8 +81,8 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
     const accepted = read(entry, value, place.at(key));
     if (accepted !== undefined) put(kept, key, accepted);
   }
-  for (const [key, entry] of Object.entries(entries)) {
-    if (entry.type === "optional" || meant.has(key)) continue;
+  for (const [key, entry] of requiredEntries(shape)) {
+    if (meant.has(key)) continue;
     const description = v.getDescription(entry);
     place.error("missing-key", `"${key}" is missing${description ? `. ${description}` : "."}`, { key: true });
     place.at(key).drop();
@@ -89,10 +90,19 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
   return kept;
 }
 
-function alternatives(shape: Shape): Shape[] {
+function perShape<T>(derive: (shape: Shape) => T): (shape: Shape) => T {
+  const known = new WeakMap<Shape, T>();
+  return (shape) => known.get(shape) ?? (known.set(shape, derive(shape)).get(shape) as T);
+}
+
+const requiredEntries = perShape(({ entries = {} }) =>
+  Object.entries(entries).filter(([, entry]) => entry.type !== "optional"),
+);
+
+const alternatives: (shape: Shape) => Shape[] = perShape((shape) => {
   if (shape.wrapped) return alternatives(shape.wrapped);
   return shape.type === "union" ? (shape.options as Shape[]).flatMap(alternatives) : [shape];
-}
+});
 
 function takesWord(options: Shape[]): boolean {
   return ["string", "number", "boolean"].every((type) => options.some((option) => option.type === type));
