@@ -207,4 +207,10 @@ export type LiveEvent =
 export type RunEvent = JournalEvent | LiveEvent;
 
 /** Called once an event is stored. What it throws or rejects with is ignored. */
-export type Listener = (event: RunEvent, run: { readonly id: string }) => void;
+export type Listener = (event: RunEvent, run: HeardRun) => void;
+
+export interface HeardRun {
+  readonly id: string;
+  /** The run's state fields as they are now, which may be after later events. */
+  readonly state: JsonObject;
+}

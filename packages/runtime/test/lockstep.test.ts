@@ -168,3 +168,31 @@ test("a charge is made once per visit, and outlasts its failure", async () => {
   ).run();
   expect(seen).toEqual([0, 2]);
 });
+
+test("a node that runs between rounds costs its branch no round", async () => {
+  const nodes = {
+    fork: { next: ["left", "between"] },
+    between: { betweenRounds: true, next: ["right"] },
+    left: { next: ["join"] },
+    right: { next: ["join"] },
+    join: {},
+  };
+  expect((await lowered(nodes).run()).visits).toMatchObject({ left: 1, right: 1, join: 1 });
+});
+
+test("a handler jumps to a node that no edge leads to", async () => {
+  const jumping = (to) => lowered({ a: { work: (context) => context.jump(to) }, island: {} }).run();
+  expect((await jumping("island")).visits).toEqual({ a: 1, island: 1 });
+  expect((await jumping("iland")).error?.message).toContain('Did you mean "island"?');
+});
+
+test("the input seeds the state, which lacks a field until it is written", async () => {
+  const state = ["last", "log", "never"].map((name) => ({ ...field(name, "replace"), startsAbsent: true }));
+  const work = (context) => {
+    context.update({ log: null });
+    return [context.state, context.updatedState()];
+  };
+  const { plan, runtime } = lowered({ a: { work } }, {}, { state, seedsState: true });
+  const { output } = await runtime.run({ plan }, { last: 1, stray: 2 });
+  expect(output).toEqual([{ last: 1 }, { last: 1, log: null }]);
+});

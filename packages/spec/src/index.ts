@@ -2,7 +2,7 @@ export { type Bounds, bounds } from "./analysis/bounds.ts";
 export { type Converted, convert } from "./convert.ts";
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
-export type { Document } from "./document.ts";
+export { type Document, parseDocument } from "./document.ts";
 export {
   type CheckOptions,
   type CheckResult,
@@ -18,3 +18,4 @@ export type * from "./plan/plan.ts";
 export { version1 } from "./v1/format.ts";
 export { graphJsonSchema } from "./v1/json-schema.ts";
 export { Place } from "./v1/place.ts";
+export { readShape } from "./v1/read-shape.ts";

@@ -1,5 +1,5 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
-import type { Fact, Listener, ResultEvent, RunEvent } from "../events.ts";
+import type { Fact, HeardRun, Listener, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import type { Clock } from "../host/clock.ts";
 import { apply } from "../scheduler/apply.ts";
@@ -26,6 +26,20 @@ export interface Holding {
   listeners: readonly Listener[];
   /** A delay that ends later than this from now pauses the run. */
   longestSleepMs: number;
+}
+
+class RunView implements HeardRun {
+  readonly id: string;
+  readonly #run: Run;
+
+  constructor(run: Run) {
+    this.id = run.id;
+    this.#run = run;
+  }
+
+  get state(): JsonObject {
+    return this.#run.root.state.view();
+  }
 }
 
 /** Performs the scheduler's effects for one run, and reports back, until the run ends or pauses. */
@@ -93,7 +107,7 @@ export class Driver {
     for (const listener of this.#holding.listeners) {
       try {
         // A copy, since the run and a store in memory keep the event. The values in it are frozen.
-        const returned: unknown = listener({ ...event }, { id: this.#run.id });
+        const returned: unknown = listener({ ...event }, new RunView(this.#run));
         if (returned instanceof Promise) returned.catch(() => {});
       } catch {
         // A listener only watches.

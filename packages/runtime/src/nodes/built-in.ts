@@ -1,4 +1,15 @@
-import { type CodeNode, GraphError, type Json, own, seal, toJson } from "@graph/spec/plan";
+import {
+  type CodeNode,
+  type CodeRef,
+  didYouMean,
+  GraphError,
+  type Json,
+  own,
+  type Plan,
+  seal,
+  toJson,
+} from "@graph/spec/plan";
+import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { Extensions } from "../driver/services.ts";
 import type { Exchange, Exchanged, Format, FormatContext } from "../extensions/format.ts";
@@ -7,6 +18,7 @@ import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { toolCallsOf, transcript } from "../models/transcript.ts";
+import { JUMP } from "../scheduler/finishing.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 import type { Work } from "./index.ts";
 
@@ -17,6 +29,13 @@ export function findFormat({ formats }: Extensions, name: string | undefined): F
     "unknown-format",
     `The graph is in the "${name}" format. Pass that format in the runtime's "formats" to run it.`,
   );
+}
+
+/** The same error, with the advice of the plan's format if it is about a missing module. */
+export function withCodeAdvice(error: unknown, { formats }: Extensions, { format }: Plan): unknown {
+  const advice = formats.get(format ?? "")?.missingCode;
+  if (!advice || !GraphError.is(error) || error.code !== "missing-file") return error;
+  return new GraphError(error.code, `${error.message} ${advice}`);
 }
 
 /** A code node whose handler belongs to the plan's format. */
@@ -62,6 +81,46 @@ class BuiltInContext extends CodeContext implements FormatContext {
     this.#job.route = [...new Set(choices)];
   }
 
+  jump(node: string): void {
+    const { rounds, graph } = this.#job.visit.frame;
+    if (!rounds || !graph.byId.has(node))
+      throw new GraphError(
+        "invalid-output",
+        `There is no node "${node}" to go to.${didYouMean(node, graph.byId.keys())}`,
+      );
+    this.#job.route = [...(this.#job.route ?? []), JUMP + node];
+  }
+
+  get isDryRun(): boolean {
+    return this.#job.services.isDryRun;
+  }
+
+  updatedState(): FormatContext["state"] {
+    const { visit, writes } = this.#job;
+    return writes?.length ? visit.frame.state.preview(writes).view() : this.state;
+  }
+
+  async code(name: string): ReturnType<FormatContext["code"]> {
+    const { services } = this.#job;
+    const reference = own(this.#node.builtIn?.code, name) as CodeRef;
+    try {
+      return (await services.load(reference)) as Awaited<ReturnType<FormatContext["code"]>>;
+    } catch (error) {
+      throw withCodeAdvice(error, services.extensions, services.program.plan);
+    }
+  }
+
+  async scripted(): ReturnType<FormatContext["scripted"]> {
+    const job = this.#job;
+    const next = job.services.mock?.take(job.visit);
+    if (!next) return undefined;
+    job.scripted = next.position;
+    const { value, error, delayMs, updates } = next.answer;
+    if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
+    if (error) throw new GraphError(error.code, error.message);
+    return { value: updates ? Object.assign({}, ...updates) : value };
+  }
+
   skip(reason: string): void {
     this.#job.skipped = reason;
   }
@@ -74,9 +133,10 @@ class BuiltInContext extends CodeContext implements FormatContext {
   }
 
   converse(exchange: Exchange): Promise<Exchanged> {
+    const { model, temperature } = exchange;
     const { prompt, system, history = [], output, checks = true, runsTools = true } = exchange;
     // The history is left out: it can be long, and it follows from what the journal has already.
-    const identity = `converse:${fingerprint(JSON.stringify([prompt, system]))}`;
+    const identity = `converse:${fingerprint(JSON.stringify([prompt, system, model]))}`;
     return this.journalled(identity, async (job, call) => {
       const settings = this.#node.calls;
       if (!settings || !this.#models)
@@ -87,8 +147,8 @@ class BuiltInContext extends CodeContext implements FormatContext {
         prefix,
         opening: async () => job.services.environment.redact({ text: prompt, ...(system && { system }) }),
         earlier: () => [...history],
-        settings,
-        models: this.#models(job),
+        settings: temperature === undefined ? settings : { ...settings, temperature },
+        models: model === undefined ? this.#models(job) : [job.services.run.start.model ?? model],
         tools: exchange.tools ?? settings.tools,
         output: reader && !checks ? { ...reader, read: (raw) => ({ value: raw, problems: [] }) } : reader,
         turns: exchange.turns === undefined ? this.turns() : { left: exchange.turns, most: exchange.turns },

@@ -9,7 +9,7 @@ import { type Graph, type GraphSource, loadWith } from "../load.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { readScript, type Script } from "../mock/script.ts";
-import { findFormat } from "../nodes/built-in.ts";
+import { findFormat, withCodeAdvice } from "../nodes/built-in.ts";
 import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
@@ -87,7 +87,9 @@ export class Engine {
     if (program.plan.format !== undefined) findFormat(this.extensions, program.plan.format);
     if (this.#mock) this.#ownScript(program, this.#mock);
     if (this.#mock || dryRun || this.#checked.has(program) || keptScript(journal)) return;
-    await checkImplementations(program, this.extensions, dir);
+    await checkImplementations(program, this.extensions, dir).catch((error) =>
+      Promise.reject(withCodeAdvice(error, this.extensions, program.plan)),
+    );
     this.#checked.add(program);
   }
 

@@ -71,6 +71,9 @@ export async function checkImplementations(
   for (const { plan: node, graph } of program.nodes) {
     if (node.type === "code" && node.run) await program.modules.get(node.run, host, dir);
     else if (node.type === "code" && !node.builtIn) findHandler(handlers, node.id);
+    else if (node.type === "code")
+      for (const reference of Object.values(node.builtIn?.code ?? {}))
+        await program.modules.get(reference, host, dir);
 
     const used =
       node.type === "tool"

@@ -36,13 +36,18 @@ export async function startRun(
   const program = await engine.program(graph);
   const { name } = program.plan;
 
+  const format = engine.extensions.formats.get(program.plan.format ?? "");
+  const input = format?.input
+    ? await format.input(given === undefined ? given : toJson(given, "The input"), program.plan)
+    : given;
+
   const kept = (values: JsonObject): JsonObject => engine.withoutCredentials(values, program, options.env);
   const start: RunStartEvent = {
     event: "run_start",
     at: engine.now(),
     version: JOURNAL_VERSION,
     graph: name,
-    input: kept(checkInput(program.root, toJson(given ?? {}, "The input"), "The input")),
+    input: kept(checkInput(program.root, toJson(input ?? {}, "The input"), "The input")),
   };
   if (vars !== undefined) start.vars = kept(checkVars(program.graphs, vars));
   if (graph.dir !== undefined) start.dir = graph.dir;

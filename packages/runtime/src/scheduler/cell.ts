@@ -30,6 +30,11 @@ export class Cell {
     return this.#writes + (this.#base?.version ?? 0);
   }
 
+  get isAbsent(): boolean {
+    if (this.#writes > 0) return false;
+    return this.#base ? this.#base.isAbsent : this.field.startsAbsent;
+  }
+
   /** The live value: later writes may change it. */
   read(): Json {
     const base = this.#base;

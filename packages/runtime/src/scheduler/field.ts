@@ -16,6 +16,7 @@ export interface Field {
   reduce: BuiltInReducer | CodeRef;
   scope: StateField["scope"];
   initial: Json;
+  startsAbsent: boolean;
   /** Checks what is about to be applied: a write, or what a custom reducer made of it. */
   check(value: Json): Json;
 }
@@ -34,7 +35,13 @@ const MESSAGE: JsonSchema = {
 /** A write is a part of the value, so limits on the whole (`minItems`, `required`, `minimum`) do not apply to it. */
 function schemaOfWrite({ reduce, schema }: StateField): JsonSchema {
   const { type, items, properties, additionalProperties } = schema;
-  if (reduce === "messages") return { type: "array", items: MESSAGE };
+  if (reduce === "messages") {
+    const role = items?.properties?.role;
+    return {
+      type: "array",
+      items: role?.enum ? { ...MESSAGE, properties: { ...MESSAGE.properties, role } } : MESSAGE,
+    };
+  }
   if (reduce === "append") return items ? { type, items } : { type };
   if (reduce === "sum") return { type };
   if (reduce !== "merge") return schema;
@@ -61,6 +68,7 @@ export function compileField(field: StateField): Field {
     reduce,
     scope,
     initial: toJson(schema.default ?? (typeof reduce === "string" ? EMPTY[reduce] : null), name),
+    startsAbsent: field.startsAbsent === true,
     check(written) {
       // Null clears a field that is replaced, and adds nothing to a sum, an object or a conversation.
       if (written === null && reduce !== "append") return null;

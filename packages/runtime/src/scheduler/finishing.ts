@@ -15,6 +15,7 @@ import { cleanUp, end, unlessStopped } from "./cleanup.ts";
 import type { Edge } from "./compile.ts";
 import { fail, halt } from "./failing.ts";
 import type { Frame, Outcome } from "./frame.ts";
+import { gathered } from "./gather.ts";
 import { outcomeOf } from "./outcome.ts";
 import { advance, advanceItems } from "./starting.ts";
 import type { State } from "./state.ts";
@@ -23,6 +24,8 @@ import { type Items, type Visit, withNames } from "./visit.ts";
 import { closeWait, pauseAt } from "./waits.ts";
 
 export const NO_CHANGES: readonly Change[] = [];
+/** In a route, what comes before the id of a node that no edge leads to. */
+export const JUMP = "goto ";
 
 /**
  * The visit has its result. `made` are the writes of its own work, its items or its child.
@@ -39,8 +42,9 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   let changes = made;
   try {
     if (choice !== undefined && !node.choices?.has(choice)) throw wrongChoice(visit, value);
+    if (visit.items && rounds?.options.refusesConflicts) changes = gathered(visit, visit.items);
     if (node.set.length > 0 && !visit.exhausted && visit.skipped === undefined)
-      changes = [...made, ...renderSet(visit, value, made)];
+      changes = [...changes, ...renderSet(visit, value, changes)];
     // An item's writes wait for its map, which applies them in item order. Here they are only tried, as a round's are.
     if (changes.length > 0)
       visit.index < 0 && !rounds ? frame.state.write(changes) : frame.state.preview(changes);
@@ -103,7 +107,11 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
 
 /** Without rounds, two nodes have one edge between them, however many choices name it. */
 function routedEdges({ node, frame }: Visit, route: readonly string[]): Edge[] {
-  const edges = [...node.next, ...route.flatMap((choice) => node.choices?.get(choice) ?? [])];
+  const jump = (choice: string): Edge | [] => {
+    const to = choice.startsWith(JUMP) && frame.graph.byId.get(choice.slice(JUMP.length));
+    return to ? { from: node, to, back: false } : [];
+  };
+  const edges = [...node.next, ...route.flatMap((choice) => node.choices?.get(choice) ?? jump(choice))];
   return frame.rounds ? edges : [...new Map(edges.map((edge) => [edge.to, edge])).values()];
 }
 

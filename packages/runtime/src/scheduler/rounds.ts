@@ -41,14 +41,18 @@ export class Rounds {
   ready(): CompiledNode[] {
     const isReady = (node: CompiledNode): boolean =>
       (this.#queues.get(node)?.size ?? 0) >= (node.plan.join === "all" ? node.inbound.length : 1);
-    return [...this.#candidates].filter(isReady).sort((a, b) => a.index - b.index);
+    const ready = [...this.#candidates].filter(isReady).sort((a, b) => a.index - b.index);
+    const first = ready.filter(({ plan }) => plan.betweenRounds);
+    return first.length > 0 ? first : ready;
   }
 
   /** Begins a round. Each node gets the oldest message of each edge that has one. */
   open(nodes: readonly CompiledNode[]): Message[][] {
-    this.number++;
     this.#writers.clear();
-    this.#candidates = new Set(nodes);
+    if (!nodes[0]?.plan.betweenRounds) {
+      this.number++;
+      this.#candidates = new Set(nodes);
+    }
     return nodes.map((node) => {
       const queues = this.#queues.get(node) as Map<Edge, Message[]>;
       const messages = Array.from(queues, ([edge, queue]) => {

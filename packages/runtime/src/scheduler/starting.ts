@@ -1,4 +1,4 @@
-import { type ErrorInfo, type Json, type JsonObject, rounded } from "@graph/spec/plan";
+import { type ErrorInfo, errorInfo, type Json, type JsonObject, rounded } from "@graph/spec/plan";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
@@ -10,6 +10,14 @@ import { pauseAt } from "./waits.ts";
 
 export function openFrame(frame: Frame): void {
   const { graph, input } = frame;
+  if (graph.plan.seedsState) {
+    try {
+      frame.state.write(Object.entries(input).filter(([name]) => graph.fields.has(name)));
+    } catch (error) {
+      finishFrame(frame, errorInfo(error, "invalid-state"));
+      return;
+    }
+  }
   const fields = Object.keys(graph.plan.input.properties ?? {});
   const value = fields.length === 1 ? (input[fields[0] as string] ?? null) : input;
   const message = { from: undefined, task: frame.owner?.task ?? 0, value };

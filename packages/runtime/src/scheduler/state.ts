@@ -56,7 +56,7 @@ export class State {
         .slice(lastWhole + 1)
         .flatMap((change) => ("append" in change ? change.append : []));
       const value = seal(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
-      this.#cells.set(name, new Cell(field, value));
+      this.#cells.set(name, new Cell(changes.length > 0 ? { ...field, startsAbsent: false } : field, value));
       this.#carriedLengths.set(name, isList(value) ? value.length : 0);
       // The graph may have been edited since, and a reducer cannot work on a value of another kind.
       if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
@@ -131,7 +131,7 @@ export class State {
 
   #collect(valueIn: (cell: Cell) => Json): JsonObject {
     const values: Record<string, Json> = {};
-    for (const [name, cell] of this.#cells) put(values, name, valueIn(cell));
+    for (const [name, cell] of this.#cells) if (!cell.isAbsent) put(values, name, valueIn(cell));
     return values;
   }
 }

@@ -45,7 +45,8 @@ export class Toolbox {
 
   async findOne(name: string, graph: GraphPlan): Promise<BoundTool> {
     const tools = await this.find(name, graph);
-    if (tools.length === 1) return tools[0] as BoundTool;
+    const tool = tools.length === 1 ? tools[0] : tools.find((candidate) => candidate.name === name);
+    if (tool) return tool;
     throw new GraphError(
       "unknown-tool",
       `"${name}" has ${tools.length} tools, so name one, such as "${tools[0]?.name ?? `${name}.tool`}".`,
@@ -79,7 +80,7 @@ export class Toolbox {
       const exported = (await services.load(entry.run)) as Tool | Tool["run"];
       const tool =
         typeof exported === "function"
-          ? { name: alias, description: "", input: { type: "object" }, run: exported }
+          ? { name: alias, description: "", input: entry.defaultInput ?? { type: "object" }, run: exported }
           : exported;
       return [this.#bind(alias, tool, entry)];
     }

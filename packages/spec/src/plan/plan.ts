@@ -11,6 +11,8 @@ export interface Plan extends GraphPlan {
   limits: Limits;
   /** The name of the format that it was imported from, which has its built-in handlers. */
   format?: string;
+  /** The `--stream` mode that its file asks for. */
+  stream?: string;
 }
 
 export interface Limits {
@@ -45,6 +47,8 @@ export interface GraphPlan {
   lockstep?: Lockstep;
   /** A template for the output, in place of a node's result. It can read `input`, `vars`, `state` and `results`. */
   returns?: Json;
+  /** Each input field is written to the state field of its name, if there is one, before any node starts. */
+  seedsState?: true;
 }
 
 /**
@@ -55,7 +59,7 @@ export interface GraphPlan {
 export interface Lockstep {
   /** The first round with an output ends the run, and to run out of work before then is a failure. */
   endsAtOutput: boolean;
-  /** Two nodes may not write one `replace` field in a round. */
+  /** Two nodes may not write one `replace` field in a round, nor two items of a map, unless with lists, which are joined. */
   refusesConflicts: boolean;
   maxRounds?: number;
 }
@@ -75,6 +79,8 @@ export interface StateField {
   schema: JsonSchema;
   reduce: BuiltInReducer | CodeRef;
   scope: "run" | "thread";
+  /** Until its first write, the state as a whole lacks it. */
+  startsAbsent?: true;
 }
 
 /** `./file.ts#name` */
@@ -106,6 +112,8 @@ export interface ToolEntry {
   source?: { kind: string; config: JsonObject; dir: string };
   description?: string;
   input?: JsonSchema;
+  /** The input if `run` names a bare function, which cannot state its own. */
+  defaultInput?: JsonSchema;
   with?: JsonObject;
   approve?: true | string;
 }
@@ -147,6 +155,8 @@ export interface NodeBase {
   join?: "all" | "any";
   /** What an imported format has proved of its visits. The bounds of such a plan rest on this alone. */
   mostVisits?: number;
+  /** Under the lockstep schedule it runs between rounds, and all other ready nodes wait for it. */
+  betweenRounds?: true;
   /** The arrows that its file has, for diagrams to show in place of the edges that it was lowered to. */
   drawn?: DrawnEdge[];
 }
@@ -211,6 +221,8 @@ export interface CodeNode extends NodeBase {
   builtIn?: {
     handler: string;
     config: JsonObject;
+    /** The user's functions that the handler may call, by names of its own choosing. */
+    code?: Record<string, CodeRef>;
     actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident";
   };
   with: JsonObject;

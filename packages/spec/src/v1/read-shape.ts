@@ -14,7 +14,7 @@ interface Shape extends v.GenericSchema {
 }
 
 /** Advice for a key that is wrong here but right somewhere else. */
-type Advice = (key: string) => string | undefined;
+type Advice = (key: string, known: string[]) => string | undefined;
 
 /**
  * Reports everything in `value` that misses `schema`, and gives the rest. Parsing in one call would
@@ -60,7 +60,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
     let entry = own(entries, key) ?? shape.value ?? shape.rest;
     if (!entry) {
       const known = Object.keys(entries);
-      const elsewhere = advice?.(key);
+      const elsewhere = advice?.(key, known);
       place
         .at(key)
         .error("unknown-key", `"${key}" is not a key here.${elsewhere ?? didYouMean(key, known)}`, {
