@@ -123,6 +123,12 @@ export interface ToolResultEvent extends OfCall<"tool_result"> {
   error?: ErrorInfo;
 }
 
+/** The tool is a graph, which now runs inside the visit, under the path `node/tool`. `args` include the fixed ones. */
+export interface GraphCallEvent extends OfCall<"graph_call"> {
+  tool: string;
+  args: Json;
+}
+
 export interface StepEvent extends OfCall<"step"> {
   /** Absent if the step returned nothing. */
   value?: Json;
@@ -158,6 +164,7 @@ export type VisitRecord =
   | ModelErrorEvent
   | ToolCallEvent
   | ToolResultEvent
+  | GraphCallEvent
   | StepEvent
   | WaitEvent
   | AnswerEvent;

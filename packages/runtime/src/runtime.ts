@@ -100,9 +100,11 @@ function runtimeOf(engine: Engine): Runtime {
     prune: (options = {}) => prune(engine, options),
     async embeddings(model, { graph, env } = {}) {
       const { extensions } = engine;
-      const models = graph === undefined ? {} : (await engine.load(graph)).plan.models;
+      const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
+      const resolve = (path: string): string => extensions.host.resolve(dir, path);
       const environment = new Environment([], extensions.host.env(), env);
-      return openEmbeddings({ extensions, environment }, model, models, new AbortController().signal);
+      const reach = { extensions, environment, resolve };
+      return openEmbeddings(reach, model, plan?.models ?? {}, new AbortController().signal);
     },
     close: () => engine.close(),
   };

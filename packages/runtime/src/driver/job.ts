@@ -131,15 +131,22 @@ export class Job {
     const { records } = this.visit;
     if (!records.get("wait", call))
       await this.record({ event: "wait", call, id: nextWaitId(this.visit), ...question });
-    if (!records.get("answer", call)) {
+    return this.until(call, () => records.get("answer", call)?.value);
+  }
+
+  /** Parks until the scheduler has what `read` looks for, and that is stored. */
+  async until<T>(call: string, read: () => T | undefined): Promise<T> {
+    if (read() !== undefined) await this.#driver.stored();
+    // A call's approval and its outcome wake it under one name.
+    while (read() === undefined) {
       await new Promise<void>((resolve) => {
         this.#changeParking(() => {
           this.#asking ??= new Map();
           this.#asking.set(call, resolve);
         });
       });
-    } else await this.#driver.stored();
-    return records.get("answer", call)?.value as JsonObject;
+    }
+    return read() as T;
   }
 
   answered(call: string): void {

@@ -10,6 +10,20 @@ export interface Provider {
   embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;
 }
 
+/** The default export of a package that a graph's `models` name with `plugin`. Each run calls it once, on first use. */
+// biome-ignore lint/suspicious/noExplicitAny: each plugin checks its own settings
+export type ProviderPlugin<Config = any> = (
+  config: Config,
+  context: ProviderPluginContext,
+) => Provider | Promise<Provider>;
+
+export interface ProviderPluginContext {
+  /** The folder of the graph file that has the entry. */
+  readonly dir: string;
+  /** The process's environment, with the run's own `env` over it. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+}
+
 /** What a graph's `models` entry says about reaching the model. It is never recorded. */
 export interface Connection {
   model: string;

@@ -24,6 +24,8 @@ export interface Command {
   argv: readonly string[];
   stdin?: string;
   cwd?: string;
+  /** For each of stdout and stderr. Default 16 MB. */
+  maxOutputBytes?: number;
   env: Readonly<Record<string, string | undefined>>;
 }
 

@@ -28,7 +28,8 @@ function killAll(): void {
   for (const child of running) signalTree(child, "SIGKILL");
 }
 
-export function runCommand({ argv, stdin, cwd, env }: Command, signal: AbortSignal): Promise<CommandResult> {
+export function runCommand(command: Command, signal: AbortSignal): Promise<CommandResult> {
+  const { argv, stdin, cwd, env, maxOutputBytes } = command;
   const [program = "", ...args] = argv;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -56,11 +57,11 @@ export function runCommand({ argv, stdin, cwd, env }: Command, signal: AbortSign
       stop(
         new GraphError(
           "too-large",
-          `"${program}" printed more than 16 MB. Have it write to a file, or print less.`,
+          `"${program}" printed more than ${maxOutputBytes === undefined ? "16 MB" : `${maxOutputBytes} bytes`}. Have it write to a file, or print less.`,
         ),
       );
-    const stdout = collect(child.stdout, tooMuch);
-    const stderr = collect(child.stderr, tooMuch);
+    const stdout = collect(child.stdout, tooMuch, maxOutputBytes);
+    const stderr = collect(child.stderr, tooMuch, maxOutputBytes);
     // A program need not read its input.
     child.stdin.on("error", () => {}).end(stdin);
 
@@ -85,12 +86,12 @@ export function runCommand({ argv, stdin, cwd, env }: Command, signal: AbortSign
   });
 }
 
-function collect(stream: Readable, onOverflow: () => void): () => string {
+function collect(stream: Readable, onOverflow: () => void, most = MAX_OUTPUT_BYTES): () => string {
   const chunks: Buffer[] = [];
   let bytes = 0;
   stream.on("data", (chunk: Buffer) => {
     bytes += chunk.length;
-    if (bytes > MAX_OUTPUT_BYTES) onOverflow();
+    if (bytes > most) onOverflow();
     else chunks.push(chunk);
   });
   return () => new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");

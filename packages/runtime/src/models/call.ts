@@ -34,10 +34,10 @@ export async function callModel(
     try {
       if (earlier && earlier.retryInMs === undefined)
         throw new GraphError(earlier.error.code, earlier.error.message);
-      const target = resolveTarget(job, models[position]);
-      return await job.busy(() =>
-        sendUntilTaken(job, call, target, { ...target.connection, ...questionFor(target.name) }),
-      );
+      return await job.busy(async () => {
+        const target = await resolveTarget(job, models[position]);
+        return sendUntilTaken(job, call, target, { ...target.connection, ...questionFor(target.name) });
+      });
     } catch (error) {
       if (!job.isLive || job.budgetError || models.length === 1) throw error;
       const { code, message } = errorInfo(error, "model-failed");

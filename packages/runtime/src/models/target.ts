@@ -10,6 +10,7 @@ import {
 import type { Job } from "../driver/job.ts";
 import type { Services } from "../driver/services.ts";
 import type { Connection, Provider } from "../extensions/provider.ts";
+import { providerFrom } from "./provider-plugins.ts";
 
 /** A model that a call can go to. */
 export interface Target {
@@ -21,7 +22,7 @@ export interface Target {
   price: Price | undefined;
 }
 
-export function resolveTarget(job: Job, name: string | undefined): Target {
+export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
   const { services, visit } = job;
   const { mock } = services;
   if (name === undefined) {
@@ -58,21 +59,24 @@ export function resolveTarget(job: Job, name: string | undefined): Target {
       price: price ?? { input: 0, output: 0 },
     };
 
-  return { name, price, ...reachModel(services, name, entry) };
+  return { name, price, ...(await reachModel(services, name, entry)) };
 }
 
-export type Reach = Pick<Services, "environment" | "extensions">;
+export type Reach = Pick<Services, "environment" | "extensions" | "resolve">;
 
-export function reachModel(
-  { environment, extensions }: Reach,
+export async function reachModel(
+  reach: Reach,
   name: string,
   entry: ModelEntry,
-): { provider: Provider; connection: Connection } {
+): Promise<{ provider: Provider; connection: Connection }> {
+  const { environment, extensions } = reach;
   const [providerName, model] = splitModel({
     provider: environment.expand(entry.provider),
     model: environment.expand(entry.model),
   });
-  const provider = findProvider(extensions.providers, providerName, name);
+  const provider = entry.source
+    ? await providerFrom(reach, entry.source)
+    : findProvider(extensions.providers, providerName, name);
   const connection: Connection = { model };
   if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
   if (entry.apiKeyEnv !== undefined)

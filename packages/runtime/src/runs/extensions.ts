@@ -3,9 +3,8 @@ import type { Extensions } from "../driver/services.ts";
 import type { Host } from "../host/host.ts";
 import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
-import { checkVersion } from "../plugins.ts";
+import { checkVersion, loadPlugin } from "../plugins.ts";
 import type { Program } from "../program.ts";
-import { pluginSource } from "../tools/plugin-source.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
 import type { RuntimeOptions } from "./options.ts";
 
@@ -34,7 +33,7 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
   return {
     host,
     providers,
-    toolSources: new Map([["plugin", pluginSource(host)], ...toolSources]),
+    toolSources,
     tools: byName("tools", options.tools, "name", "run"),
     handlers: options.handlers ?? {},
     formats: byName("formats", options.formats, "name", "check"),
@@ -61,7 +60,7 @@ export function checkModel({ nodes, root }: Program, { providers }: Extensions, 
   }
 }
 
-/** Finds a missing module, handler or tool before the run has spent anything. */
+/** Finds a missing module, plugin, handler or tool before the run has spent anything. */
 export async function checkImplementations(
   program: Program,
   extensions: Extensions,
@@ -85,6 +84,9 @@ export async function checkImplementations(
             : [];
     for (const name of used ?? []) {
       const entry = own(graph.plan.tools, name) ?? own(graph.plan.tools, name.split(".")[0] as string);
+      const plugin = extensions.toolSources.has("plugin") ? undefined : entry?.source?.config.plugin;
+      if (typeof plugin === "string" && !plugin.includes("${"))
+        await loadPlugin(host, plugin, host.resolve(dir ?? ".", entry?.source?.dir ?? "."));
       if (entry?.run) await program.modules.get(entry.run, host, dir);
       else if (!entry?.source && !tools.has(name)) throw unregisteredTool(name, tools.keys());
     }

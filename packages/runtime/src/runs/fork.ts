@@ -18,7 +18,12 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const original = await engine.read(originalId);
   const edited = options.graph === undefined ? undefined : await engine.load(options.graph);
   const program = edited ? await engine.program(edited) : original.program;
-  const { missing } = findNode(program.root, from);
+  const { missing, caller } = findNode(program.root, from);
+  if (caller !== undefined)
+    throw new GraphError(
+      "invalid-call",
+      `"${from}" is part of a tool call. Fork from "${caller}", which makes it.`,
+    );
   if (missing)
     throw new GraphError(
       "unknown-node",

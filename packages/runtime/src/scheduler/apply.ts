@@ -1,5 +1,6 @@
 import { didYouMean, GraphError, type JsonObject } from "@graph/spec/plan";
 import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
+import { openCall } from "./calls.ts";
 import { end } from "./cleanup.ts";
 import { discard, fail, halt } from "./failing.ts";
 import { NO_CHANGES, succeed } from "./finishing.ts";
@@ -80,6 +81,8 @@ function record(visit: Visit, event: VisitRecord): void {
   const { run } = visit.frame;
   if (event.event === "model_call") run.ledger.reserve(event);
   else if (event.event === "model_reply" || event.event === "model_error") run.ledger.settle(event);
+  else if (event.event === "graph_call") openCall(visit, event);
+  else if (event.event === "tool_result") visit.calls?.delete(event.call);
   else if (event.event === "step" && event.charged) {
     for (const [account, amount] of Object.entries(event.charged))
       run.accounts.set(account, (run.accounts.get(account) ?? 0) + amount);

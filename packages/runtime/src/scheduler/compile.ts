@@ -20,6 +20,8 @@ export interface CompiledGraph {
   start: Edge[];
   loops: CompiledLoop[];
   finally: CompiledNode | undefined;
+  /** By alias, a `graph` node for each graph that its nodes can call as a tool. */
+  callable: Map<string, CompiledNode>;
   fields: Map<string, Field>;
   vars: JsonObject | undefined;
   checkInput: Conformer;
@@ -31,7 +33,7 @@ export interface CompiledGraph {
 export interface CompiledNode {
   plan: PlanNode;
   graph: CompiledGraph;
-  /** Its position in its graph, or -1 in `each` and `finally`. */
+  /** Its position in its graph, or -1 in `each`, in `finally` and as a tool. */
   index: number;
   /** Its position among all the plan's nodes, at any depth. */
   serial: number;
@@ -64,7 +66,11 @@ export interface CompiledLoop {
 }
 
 /** Adds each node that it compiles, at any depth, to `all`. */
-export function compileGraph(plan: GraphPlan, all: CompiledNode[] = []): CompiledGraph {
+export function compileGraph(
+  plan: GraphPlan,
+  all: CompiledNode[] = [],
+  parent?: CompiledGraph,
+): CompiledGraph {
   const graph: CompiledGraph = {
     plan,
     nodes: [],
@@ -72,12 +78,19 @@ export function compileGraph(plan: GraphPlan, all: CompiledNode[] = []): Compile
     start: [],
     loops: [],
     finally: undefined,
+    callable: new Map(
+      [...(parent?.callable ?? [])].filter(([id]) => plan.tools[id]?.source?.kind === "graph"),
+    ),
     fields: new Map(plan.state.map((field) => [field.name, compileField(field)])),
     vars: plan.vars && (toJson(plan.vars, "vars") as JsonObject),
     checkInput: compileSchema(plan.input),
     checkOutput: plan.output && compileSchema(plan.output),
     feeds: [],
   };
+  for (const [id, called] of Object.entries(plan.toolGraphs ?? {})) {
+    const node: PlanNode = { id, type: "graph", graph: called, with: "{{ previous }}", share: [], next: [] };
+    graph.callable.set(id, compileNode(node, -1, graph, all));
+  }
   graph.nodes = plan.nodes.map((node, index) => compileNode(node, index, graph, all));
   graph.finally = plan.finally && compileNode(plan.finally, -1, graph, all);
   for (const node of graph.nodes) graph.byId.set(node.plan.id, node);
@@ -105,7 +118,7 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
   };
   all.push(node);
   if (plan.type === "map") node.each = compileNode(plan.each, -1, graph, all);
-  if (plan.type === "graph") node.child = compileGraph(plan.graph, all);
+  if (plan.type === "graph") node.child = compileGraph(plan.graph, all, graph);
   return node;
 }
 

@@ -15,13 +15,15 @@ const isHard = (error: ErrorInfo): boolean =>
 function remedy(
   visit: Visit,
   error: ErrorInfo,
-): "retry" | "skip" | "route" | "settle" | "ignore" | undefined {
+): "retry" | "skip" | "route" | "settle" | "report" | "ignore" | undefined {
   const { retry, onFailure } = visit.node.plan;
   const map = visit.index >= 0 ? visit.parent?.node.plan : undefined;
   if (!isHard(error) || (error.contained && error.node !== visit.path)) {
     if (visit.retries < (retry?.count ?? 0) && !visit.refusal) return "retry";
     if (onFailure) return onFailure === "skip" ? "skip" : "route";
     if (map?.type === "map" && map.settle) return "settle";
+    // A model or a handler hears that its tool failed. A `tool` node fails with it, as a `graph` node would.
+    if (visit.call && visit.parent?.node.plan.type !== "tool") return "report";
   }
   return visit.isFinally ? "ignore" : undefined;
 }

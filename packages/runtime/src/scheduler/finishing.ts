@@ -11,6 +11,7 @@ import {
   step,
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
+import { closeCall, isRunning, stopCalls } from "./calls.ts";
 import { cleanUp, end, unlessStopped } from "./cleanup.ts";
 import type { Edge } from "./compile.ts";
 import { fail, halt } from "./failing.ts";
@@ -37,6 +38,10 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   const rounds = node.index >= 0 ? frame.rounds : undefined;
   if (derived) run.note({ event: "result", at: run.now, node: path, task, value, derived });
   rest(visit);
+  if (visit.calls && [...visit.calls.values()].some(isRunning)) {
+    stopCalls(visit.calls.values(), visit, () => succeed(visit, value, made));
+    return;
+  }
 
   const choice = visit.route ? undefined : node.choices && (step(value, "choice") as string);
   let changes = made;
@@ -146,7 +151,7 @@ function renderSet(visit: Visit, result: Json, made: readonly Change[]): Change[
   return node.set.map(([field, render]) => [field, render(scope)]);
 }
 
-/** Ends the visit, and hands `value` on: along `edges`, to its map, or to what waits for its `finally`. */
+/** Ends the visit, and hands `value` on: along `edges`, to its map or caller, or to what waits for its `finally`. */
 export function leave(
   visit: Visit,
   value: Json,
@@ -179,7 +184,8 @@ export function leave(
     if (changes.length > 0) items.changes[visit.index] = changes;
     items.running.delete(visit);
     advanceItems(parent, items);
-  } else if (frame.cleanup) {
+  } else if (visit.call) closeCall(visit.call, value, error);
+  else if (frame.cleanup) {
     const { afterwards = [] } = frame.cleanup;
     frame.cleanup.afterwards = undefined;
     for (const proceed of afterwards) proceed();

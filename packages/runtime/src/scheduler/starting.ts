@@ -55,7 +55,7 @@ export function visitFinally(frame: Frame, node: CompiledNode, output: Json): vo
   begin(new Visit(++frame.run.tasks, node, frame, [{ from: undefined, task: 0, value: output }], 1));
 }
 
-function begin(visit: Visit): void {
+export function begin(visit: Visit): void {
   visit.frame.run.visits.set(visit.task, visit);
   visit.refusal = charge(visit) ?? visit.refusal;
   const { rounds } = visit.frame;

@@ -9,6 +9,7 @@ import {
   toText,
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
+import type { GraphCall } from "./calls.ts";
 import type { CompiledNode } from "./compile.ts";
 import type { Frame } from "./frame.ts";
 import type { Message } from "./mailroom.ts";
@@ -30,7 +31,7 @@ export class Visit implements Scope {
   readonly task: number;
   readonly node: CompiledNode;
   readonly frame: Frame;
-  /** The map that it is an item of, or else the owner of its frame. */
+  /** The map that it is an item of, the visit that calls it as a tool, or else the owner of its frame. */
   readonly parent: Visit | undefined;
   readonly path: string;
   readonly messages: readonly Message[];
@@ -60,6 +61,10 @@ export class Visit implements Scope {
   route: readonly string[] | undefined;
   /** Why a format's handler passed it over. */
   skipped: string | undefined;
+  /** The graphs that its work has called, until their results are recorded. */
+  calls: Map<string, GraphCall> | undefined;
+  /** Set if it is such a graph. */
+  call: GraphCall | undefined;
   recordsIfAny: Records | undefined;
   #receivedOnce: JsonObject | undefined;
 
@@ -69,14 +74,14 @@ export class Visit implements Scope {
     frame: Frame,
     messages: readonly Message[],
     count: number,
-    map?: Visit,
+    within?: Visit,
     index = -1,
   ) {
     this.task = task;
     this.node = node;
     this.frame = frame;
-    this.parent = map ?? frame.owner;
-    this.path = map ? `${map.path}/${index}` : frame.prefix + node.plan.id;
+    this.parent = within ?? frame.owner;
+    this.path = within ? `${within.path}/${index < 0 ? node.plan.id : index}` : frame.prefix + node.plan.id;
     this.messages = messages;
     this.count = count;
     this.index = index;

@@ -26,6 +26,8 @@ export interface BoundTool {
   /** Adds the fixed arguments and checks them all. Throws `invalid-arguments`. */
   complete(args: Json, scope: Scope): Promise<unknown>;
   needsApproval(args: Json, scope: Scope): boolean;
+  /** The scheduler runs it, and `run` does nothing. */
+  isGraph?: boolean;
   run: Tool["run"];
 }
 

@@ -3,6 +3,7 @@ import type { Job } from "../driver/job.ts";
 import type { ToolResultEvent } from "../events.ts";
 import type { BoundTool } from "./bind.ts";
 import { CallContext } from "./call-context.ts";
+import { callGraph } from "./graph-tool.ts";
 
 const APPROVAL_FORM: JsonSchema = {
   type: "object",
@@ -74,6 +75,7 @@ async function seekApproval(
 }
 
 function run(job: Job, call: string, tool: BoundTool, args: unknown, caller: Caller): Promise<ToolOutcome> {
+  if (tool.isGraph) return callGraph(job, call, tool.name, args);
   const invoke = async (): Promise<ToolOutcome> => {
     try {
       const context = new CallContext(job, call, tool.name);

@@ -1,12 +1,12 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
+import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolSource } from "../extensions/tool.ts";
-import type { Host } from "../host/host.ts";
 import { startPlugin } from "../plugins.ts";
 
 const isTool = (tool: Tool | undefined): boolean =>
   typeof tool?.name === "string" && typeof tool.run === "function";
 
-export function pluginSource(host: Host): ToolSource {
+export function pluginSource({ extensions: { host } }: Services): ToolSource {
   return {
     apiVersion: 1,
     kind: "plugin",

@@ -3,6 +3,10 @@ import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
+import { commandSource } from "./command-source.ts";
+import { pluginSource } from "./plugin-source.ts";
+
+const BUILT_IN_SOURCES = { plugin: pluginSource, command: commandSource };
 
 export function unregisteredTool(name: string, registered: Iterable<string>): GraphError {
   const advice = 'Give it a "run" under "tools", or register it with the runtime.';
@@ -87,7 +91,11 @@ export class Toolbox {
     if (!entry.source) throw unregisteredTool(alias, services.extensions.tools.keys());
 
     const { kind, config, dir } = entry.source;
-    const source = services.extensions.toolSources.get(kind);
+    if (kind === "graph") {
+      const declared = { name: alias, description: "", input: {}, run: () => null };
+      return [{ ...this.#bind(alias, declared, entry), isGraph: true }];
+    }
+    const source = services.extensions.toolSources.get(kind) ?? own(BUILT_IN_SOURCES, kind)?.(services);
     if (!source) {
       throw new GraphError(
         "unknown-tool",

@@ -55,7 +55,8 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
       const { id, mostVisits: visits = Infinity } = node;
       return { id, visits, amounts: times(ofVisit(node, around, prefix + id, visits), visits) };
     });
-    return { total: nodes.reduce((total, { amounts }) => plus(total, amounts), NOTHING as Amounts), nodes };
+    const none: Amounts = { modelCalls: 0, tokens: 0, cost: 0, steps: 0, units: 0 };
+    return { total: nodes.reduce((total, { amounts }) => plus(total, amounts), none), nodes };
   }
 
   function ofGraph(graph: GraphPlan, prefix: string): Estimate {
@@ -96,6 +97,8 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
     const [id = ""] = gap.node.split("/");
     if (!gapsOf.get(id)?.push(gap)) gapsOf.set(id, [gap]);
   }
+  // Only a graph that is called as a tool leaves the calls open, and its visits count too.
+  const callsGraphs = unknown.some(({ bound }) => bound === "modelCalls");
   const visits: Bounds["visits"] = {};
   const byNode: Bounds["byNode"] = {};
   for (const { id, visits: most, amounts } of nodes) {
@@ -106,8 +109,8 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   return {
     visits,
     ...spendOf(total, unknown, limits, dearest),
-    steps: known(total.steps),
-    units: known(rounded(total.units)),
+    steps: callsGraphs ? (limits.maxSteps ?? null) : known(total.steps),
+    units: callsGraphs ? (limits.maxUnits ?? null) : known(rounded(total.units)),
     byNode,
     unknown,
   };

@@ -36,8 +36,9 @@ export function modelUse(node: PlanNode, around: Surroundings, visits: number): 
   const { models, tools } = around.graph;
   const settings = settingsOf(node);
   const use: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, unknown: [] };
-  const called =
-    node.type === "tool" ? [node.tool] : (settings && "tools" in settings && settings.tools) || [];
+  const listed = node.type === "tool" ? [node.tool] : node.type === "agent" ? node.tools : [];
+  // A handler may call any of the graph's tools.
+  const called = node.type === "code" ? Object.keys(tools) : listed;
   if (called.some((name) => own(tools, name)?.source?.kind === "graph"))
     use.unknown.push({
       bound: "modelCalls",

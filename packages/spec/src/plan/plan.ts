@@ -37,6 +37,8 @@ export interface GraphPlan {
   state: StateField[];
   models: Record<string, ModelEntry>;
   tools: Record<string, ToolEntry>;
+  /** By alias, the graphs of the `graph` tools that this file declares. A child finds inherited ones in its parent. */
+  toolGraphs?: Record<string, GraphPlan>;
   start: string[];
   /** In file order, which several scheduling rules depend on. */
   nodes: PlanNode[];
@@ -99,6 +101,8 @@ export interface Price {
 /** Its strings may hold `${NAME}`. Without `provider`, `model` is `provider/model`. */
 export interface ModelEntry {
   provider?: string;
+  /** A package or an executable that is the provider, which `provider` then only names. */
+  source?: { kind: "plugin" | "command"; name: string; config?: JsonObject; dir: string };
   model: string;
   baseUrl?: string;
   apiKeyEnv?: string;

@@ -30,6 +30,8 @@ export interface GraphDraft {
   place: Place;
   /** The node that holds this graph, if it is a child. */
   owner?: NodeDraft;
+  /** The graph that declares this one as a tool. */
+  caller?: GraphDraft;
   inline: boolean;
   defaults: Map<string, Default>;
   /** Every id in `nodes`, also of nodes too broken to lower. */

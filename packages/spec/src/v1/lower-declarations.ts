@@ -9,10 +9,11 @@ import {
   put,
   toText,
 } from "../plan/json.ts";
-import type { BuiltInReducer, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
+import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
+import { lowerToolGraph } from "./lower-graph.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import type { FileKeys } from "./shape.ts";
@@ -75,10 +76,29 @@ async function lowerReducer(
   return name as BuiltInReducer;
 }
 
-export function lowerModels(models: FileKeys["models"], place: Place): Record<string, ModelEntry> {
+export function lowerModels(
+  models: FileKeys["models"],
+  place: Place,
+  dir: string,
+): Record<string, ModelEntry> {
   return mapValues(models ?? {}, (entry, alias) => {
-    const settings = typeof entry === "string" ? { model: entry } : entry;
-    const { provider, model = "", price } = settings;
+    const settings: Exclude<typeof entry, string> = typeof entry === "string" ? { model: entry } : entry;
+    const { model = "", price } = settings;
+    const [kind, another] = (["provider", "plugin", "command"] as const).filter(
+      (key) => settings[key] !== undefined,
+    );
+    if (another) {
+      const message = `A model has one provider: keep "${kind}" or "${another}".`;
+      place.at(alias, another).error("conflicting-keys", message, { key: true });
+    }
+    const provider = kind && settings[kind];
+    const config = settings.config as JsonObject | undefined;
+    const source = kind && kind !== "provider" ? { kind, name: provider as string, config, dir } : undefined;
+    if (config && !source) {
+      const message =
+        '"config" goes with "plugin" or "command". To send settings to a vendor, use "options".';
+      place.at(alias, "config").error("conflicting-keys", message, { key: true });
+    }
     if (provider === undefined && model !== "" && !/^[^/]+\/.|\$\{/.test(model)) {
       place
         .at(alias)
@@ -89,6 +109,7 @@ export function lowerModels(models: FileKeys["models"], place: Place): Record<st
     }
     return {
       provider,
+      source,
       model,
       baseUrl: settings.base_url,
       apiKeyEnv: settings.api_key_env,
@@ -105,7 +126,7 @@ export async function lowerTools(
   const entries: Record<string, ToolEntry> = {};
   for (const [alias, keys] of Object.entries(tools ?? {})) {
     const place = graph.place.at("tools", alias);
-    const { run, description, input, with: fixed, approve, ...config } = keys;
+    const { run, description, input, with: fixed, approve, timeout, ...config } = keys;
     const kinds = (["run", ...TOOL_SOURCES] as const).filter((kind) => keys[kind] !== undefined);
     if (kinds.length > 1) {
       place
@@ -120,7 +141,12 @@ export async function lowerTools(
     eachString(fixed as Json, place.at("with"), (source, at) =>
       graph.uses.push({ source, kind: "template", place: at, locals: CALLER_NAMES }),
     );
-    const schema = lowerFields(input, place.at("input"));
+    for (const key of ["timeout", "max_output_bytes"] as const) {
+      if (keys[key] !== undefined && keys.command === undefined)
+        place.at(key).error("conflicting-keys", `"${key}" goes with "command".`, { key: true });
+    }
+    const called = keys.graph === undefined ? undefined : await lowerCalled(alias, keys.graph, fixed, graph);
+    const schema = lowerFields(input, place.at("input")) ?? called?.input;
     if (typeof approve === "string") {
       const locals = {
         ...CALLER_NAMES,
@@ -134,16 +160,35 @@ export async function lowerTools(
       run: run === undefined ? undefined : await lowerCodeRef(run, place.at("run"), graph.checking),
       source: kind && {
         kind,
-        config: config as JsonObject,
+        config: { ...config, timeoutMs: milliseconds(timeout) } as JsonObject,
         dir: fromRoot(dirname(place.file), graph.checking),
       },
-      description,
+      description: description ?? called?.description,
       input: schema,
       with: fixed as JsonObject | undefined,
       approve: approve || undefined,
     });
   }
   return entries;
+}
+
+async function lowerCalled(
+  alias: string,
+  file: string,
+  fixed: unknown,
+  graph: GraphDraft,
+): Promise<GraphPlan | undefined> {
+  const place = graph.place.at("tools", alias);
+  eachString(fixed as Json, place.at("with"), (text, at) => {
+    if (!/\$\{\w+\}/.test(text)) return;
+    const advice = 'Read it in the "models" or "tools" of that graph.';
+    at.error("unknown-name", `A graph's input is recorded, so it cannot come from \${NAME}. ${advice}`);
+  });
+  const called = (await lowerToolGraph(file, place.at("graph"), graph))?.plan;
+  if (!called) return undefined;
+  graph.plan.toolGraphs ??= {};
+  put(graph.plan.toolGraphs, alias, called);
+  return called;
 }
 
 export function lowerLimits(limits: FileKeys["limits"] = {}): Limits {

@@ -31,6 +31,7 @@ export async function lowerFile(
   checking: Checking,
   owner?: NodeDraft,
   shared: StateField[] = [],
+  caller?: GraphDraft,
 ): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
   const place = Place.top(document, checking.diagnostics);
   const { value } = document;
@@ -44,27 +45,34 @@ export async function lowerFile(
   }
   const keys = readShape<FileKeys>(fileShape, value, place) ?? {};
   const parent = owner?.graph;
+  const dir = fromRoot(dirname(document.file), checking);
   const graph = createDraft(checking, place, owner, false, {
     name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
     description: keys.description,
-    dir: fromRoot(dirname(document.file), checking),
+    dir,
     input: lowerFields(keys.input, place.at("input")) ?? (place.at("input").damaged ? {} : defaultInput()),
     output: lowerFields(keys.output, place.at("output")),
     vars: (keys.vars ?? {}) as JsonObject,
-    models: { ...parent?.plan.models, ...lowerModels(keys.models, place.at("models")) },
+    models: { ...(parent ?? caller)?.plan.models, ...lowerModels(keys.models, place.at("models"), dir) },
     tools: {},
   });
-  const { plan } = graph;
-  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph)) };
-  const declared = await lowerState(keys.state, graph);
-  plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
-
+  if (caller) {
+    graph.caller = caller;
+    // With its caller's tools, it would have itself.
+    graph.defaults = new Map([...caller.defaults].filter(([key]) => key !== "tools"));
+  }
   const { defaults = {} } = keys;
   if ("system" in defaults || "system_file" in defaults)
     for (const key of ["system", "system_file"]) graph.defaults.delete(key);
   for (const [key, setting] of Object.entries(defaults)) {
     graph.defaults.set(key, { value: setting as Json, place: place.at("defaults", key), owner: graph });
   }
+
+  const { plan } = graph;
+  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph)) };
+  const declared = await lowerState(keys.state, graph);
+  plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
+
   if (keys.nodes) await lowerNodes(graph, keys);
   return { graph, limits: lowerLimits(keys.limits) };
 }
@@ -89,12 +97,31 @@ export async function lowerChild(
     return undefined;
   }
 
-  const place = draft.at("file");
-  for (let outer: GraphDraft | undefined = draft.graph; outer; outer = outer.owner?.graph) {
-    if (normalize(outer.place.file) !== resolveFile(keys.file, place)) continue;
+  const document = await readIncluded(keys.file, draft.at("file"), draft.graph, depthOf(draft));
+  return document && (await lowerFile(document, checking, draft, shared))?.graph;
+}
+
+export async function lowerToolGraph(
+  file: string,
+  place: Place,
+  caller: GraphDraft,
+): Promise<GraphDraft | undefined> {
+  const document = await readIncluded(file, place, caller, depthIn(caller) + 1);
+  return document && (await lowerFile(document, caller.checking, undefined, [], caller))?.graph;
+}
+
+async function readIncluded(
+  file: string,
+  place: Place,
+  within: GraphDraft,
+  depth: number,
+): Promise<Document | undefined> {
+  const { checking } = within;
+  for (let outer: GraphDraft | undefined = within; outer; outer = outer.owner?.graph ?? outer.caller) {
+    if (normalize(outer.place.file) !== resolveFile(file, place)) continue;
     place.error(
       "unbounded-loop",
-      `"${keys.file}" includes itself, so it would never end. Use a loop with "on_exhausted".`,
+      `"${file}" includes itself, so it would never end. Use a loop with "on_exhausted".`,
     );
     return undefined;
   }
@@ -102,18 +129,22 @@ export async function lowerChild(
     place.error("too-large", `With its children, the graph includes more than ${MAX_GRAPHS} graphs.`);
     return undefined;
   }
-  if (depthOf(draft) > MAX_DEPTH) {
+  if (depth > MAX_DEPTH) {
     place.error("too-large", `Children and maps are nested more than ${MAX_DEPTH} deep here.`);
     return undefined;
   }
-  const found = await readFile(keys.file, place, checking);
+  const found = await readFile(file, place, checking);
   const parsed = found && parseDocument(found.text, found.file);
   for (const diagnostic of parsed?.diagnostics ?? []) checking.diagnostics.push(diagnostic);
-  return parsed?.document && (await lowerFile(parsed.document, checking, draft, shared))?.graph;
+  return parsed?.document;
 }
 
-function depthOf(node: NodeDraft | undefined): number {
-  return node ? 1 + depthOf(node.parent ?? node.graph.owner) : 0;
+function depthOf(node: NodeDraft): number {
+  return 1 + (node.parent ? depthOf(node.parent) : depthIn(node.graph));
+}
+
+function depthIn({ owner, caller }: GraphDraft): number {
+  return owner ? depthOf(owner) : caller ? 1 + depthIn(caller) : 0;
 }
 
 /** The fields are known here; their types are worked out when expressions are checked. */

@@ -193,6 +193,9 @@ export const defaultsShape = v.object({
 
 export const modelShape = v.object({
   provider: key(text, "openai, anthropic, ollama, groq, openai-compatible, or one that you register."),
+  plugin: key(text, "A package that is the provider."),
+  command: key(text, "An ag-provider-* executable that is the provider."),
+  config: key(data, "The settings of that plugin or executable."),
   model: about(text, "The provider's name for the model."),
   base_url: key(text, "Where the server is."),
   api_key_env: key(text, "The environment variable that holds the key."),
@@ -215,6 +218,8 @@ export const toolShape = v.object({
   plugin: key(text, "A package of tools."),
   config: key(data, "The plugin's settings."),
   command: key(text, "An ag-tool-* executable."),
+  timeout: key(duration, "How long the executable may take. Default 60s."),
+  max_output_bytes: key(count, "The most that the executable may print. Default 1,000,000."),
   graph: key(text, "A graph file to offer as a tool."),
   with: key(data, "Arguments that are fixed, and hidden from the model."),
   approve: key(

@@ -53,6 +53,7 @@ export class CoverageTally {
     const take = (path: string, what: string): unknown =>
       this.#taken.add(`${identities.get(subject.names.general(path))} ${what}`);
     for (const event of events) {
+      if ("node" in event && subject.names.callerOf(event.node)) continue;
       if (event.event === "start") take(event.node, "node");
       else if (event.event === "routed") take(event.node, "failure");
       else if (event.event === "done" && event.choice !== undefined)

@@ -99,11 +99,15 @@ function withoutBlanks(keys: Keys, isLeftOut = isBlank): JsonObject {
 
 function expectations(result: RunResult, journal: readonly JournalEvent[], names: Names): JsonObject {
   const { status, error, waiting, state } = result;
+  const outsideTools = journal.filter((event) => !("node" in event && names.callerOf(event.node)));
   // Code is scripted whole, so what it asked for is not asked again.
-  const outsideCode = journal.filter((event) => !("call" in event) || !isUserCode(names.node(event.node)));
+  const outsideCode = outsideTools.filter(
+    (event) => !("call" in event) || !isUserCode(names.node(event.node)),
+  );
   const { path, prompts } = observe(outsideCode, names);
   const visited = new Set(journal.flatMap((event) => (event.event === "start" ? event.node : [])));
-  const { code, message, node } = error ?? {};
+  const { code, message } = error ?? {};
+  const node = error?.node && (names.callerOf(error.node) ?? error.node);
   return {
     status,
     ...(status === "ok" && { output: exactly(result.output) }),

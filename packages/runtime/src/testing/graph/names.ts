@@ -59,6 +59,11 @@ export class Names {
     return findNode(this.program.root, path).node?.plan;
   }
 
+  /** A test sees a graph that is called as a tool from outside, as it sees any tool. This is the node that calls it. */
+  callerOf(path: string): string | undefined {
+    return findNode(this.program.root, path).caller;
+  }
+
   /** Why there is no node at `path`. */
   noNode(path: string): string {
     const { name = path, known = [] } = findNode(this.program.root, path).missing ?? {};

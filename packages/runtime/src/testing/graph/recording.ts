@@ -59,6 +59,7 @@ export class Recording {
     for (const event of journal) {
       this.#timeline.pass(event);
       if ("task" in event) {
+        if (names.callerOf(event.node)) continue;
         this.#read(event, names.node(event.node) as PlanNode);
         this.#latest.set(event.task, event);
       } else if (event.event === "run_end") this.#hasFailed = event.status === "failed";
@@ -150,6 +151,8 @@ export class Recording {
     const before = this.#latest.get(task)?.event;
     const [call, slot] = [...(this.#open.get(task) ?? [])].at(-1) ?? [];
     if (event.derived) {
+      const isOfCalledGraph = event.event === "failure" && this.#names.callerOf(event.error.node ?? path);
+      if (isOfCalledGraph && call !== undefined) this.#finish(event, call, errorAnswer(event.error));
       if (before !== "wake" || call === undefined) return;
       if (slot?.table === "answers") this.#finish(event, call, { $timeout: true });
       // As an error it would go to a fallback model or back to the model, which a timeout does not.

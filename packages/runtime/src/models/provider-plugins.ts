@@ -1,0 +1,40 @@
+import { GraphError, type JsonObject, type ModelEntry } from "@graph/spec/plan";
+import type { Provider } from "../extensions/provider.ts";
+import { startPlugin } from "../plugins.ts";
+import type { Reach } from "./target.ts";
+
+type Source = NonNullable<ModelEntry["source"]>;
+
+/** It speaks to `ag-provider-*` executables, and is found like any other plugin. */
+const PROCESS_PLUGIN = "@graph/providers/process";
+
+/** Each run starts its own, since the settings may read that run's environment. */
+const started = new WeakMap<Reach["environment"], Map<string, Promise<Provider>>>();
+
+export function providerFrom(reach: Reach, source: Source): Promise<Provider> {
+  const providers = started.get(reach.environment) ?? new Map<string, Promise<Provider>>();
+  started.set(reach.environment, providers);
+  const key = JSON.stringify(source);
+  let provider = providers.get(key);
+  if (!provider) {
+    provider = start(reach, source);
+    providers.set(key, provider);
+    // A retry should try to start it again.
+    provider.catch(() => providers.delete(key));
+  }
+  return provider;
+}
+
+async function start(reach: Reach, source: Source): Promise<Provider> {
+  const { environment, extensions } = reach;
+  const [named, given] = [environment.expand(source.name), environment.expand(source.config ?? {})];
+  const [name, config]: [string, JsonObject] =
+    source.kind === "command" ? [PROCESS_PLUGIN, { ...given, command: named }] : [named, given];
+  const context = { dir: reach.resolve(source.dir), env: environment.variables };
+  const made = await startPlugin(extensions.host, name, config, context);
+  if (typeof made.name === "string" && typeof made.stream === "function") return made as unknown as Provider;
+  const advice = Array.isArray(made.tools)
+    ? 'It has tools, so name it under "tools".'
+    : 'It must give a "name" and a "stream" function.';
+  throw new GraphError("invalid-plugin", `"${name}" is not a provider plugin. ${advice}`);
+}

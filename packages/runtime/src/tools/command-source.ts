@@ -1,0 +1,77 @@
+import { GraphError, isObject, type JsonSchema } from "@graph/spec/plan";
+import { sleep } from "../driver/alarms.ts";
+import type { Services } from "../driver/services.ts";
+import type { ToolSource } from "../extensions/tool.ts";
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const DEFAULT_OUTPUT_BYTES = 1_000_000;
+const QUOTED_CHARACTERS = 400;
+
+interface Description {
+  description: string;
+  input: JsonSchema;
+}
+
+function readDescription(program: string, printed: string): Description {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(printed);
+  } catch {
+    // The message below covers it.
+  }
+  if (isObject(parsed) && isObject(parsed.parameters ?? {})) {
+    const input = { type: "object", ...(parsed.parameters as JsonSchema) };
+    return { description: String(parsed.description ?? ""), input };
+  }
+  throw new GraphError(
+    "invalid-tool",
+    `"${program} --describe" must print one JSON object, { name, description, parameters }, and printed ${JSON.stringify(printed.slice(0, 80))}.`,
+  );
+}
+
+/** An `ag-tool-*` executable: it describes itself when asked, and each call is one process, from stdin to stdout. */
+export function commandSource(services: Services): ToolSource {
+  return {
+    apiVersion: 1,
+    kind: "command",
+    async open(entry, { alias, dir, signal: closing }) {
+      const { host } = services.extensions;
+      const program = String(entry.command);
+      const path = /[/\\]/.test(program) ? host.resolve(dir, program) : program;
+      const timeoutMs = Number(entry.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+      const maxOutputBytes = Number(entry.max_output_bytes ?? DEFAULT_OUTPUT_BYTES);
+      const running = new Set<Promise<unknown>>();
+
+      async function execute(args: string[], stdin: string, stopped: AbortSignal): Promise<string> {
+        const deadline = new AbortController();
+        const signal = AbortSignal.any([stopped, closing, deadline.signal]);
+        const tooSlow = `"${program}" did not finish within its timeout of ${timeoutMs / 1000} s.`;
+        sleep(services.clock, timeoutMs, signal).then(
+          () => deadline.abort(new GraphError("timeout", tooSlow)),
+          () => {},
+        );
+        const env = services.environment.variables;
+        const ending = host.runCommand({ argv: [path, ...args], stdin, env, maxOutputBytes }, signal);
+        running.add(ending);
+        const { stdout, stderr, code } = await ending.finally(() => {
+          running.delete(ending);
+          deadline.abort();
+        });
+        if (code === 0) return stdout;
+        const printed = services.environment.redact(stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
+        throw new GraphError(
+          "command-failed",
+          `"${[program, ...args].join(" ")}" exited with code ${code}${printed ? `: ${printed}` : "."}`,
+        );
+      }
+
+      const described = readDescription(program, await execute(["--describe"], "", closing));
+      return {
+        tools: [
+          { name: alias, ...described, run: (args, { signal }) => execute([], JSON.stringify(args), signal) },
+        ],
+        close: async () => void (await Promise.allSettled(running)),
+      };
+    },
+  };
+}
