@@ -1,7 +1,7 @@
 import { put } from "../plan/json.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
 import { rounded } from "../plan/tokens.ts";
-import { type Amounts, plus, times } from "./amounts.ts";
+import { type Amounts, NOTHING, plus, times } from "./amounts.ts";
 import { count } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
 import { heaviest } from "./heaviest.ts";
