@@ -1,4 +1,4 @@
-const packages = ["spec", "runtime", "providers", "formats", "cli"];
+const packages = ["spec", "runtime", "providers", "mcp", "formats", "cli"];
 const plugins = ["sqlite"];
 
 const projectIn = (folder: string) => (name: string) => ({

@@ -68,6 +68,11 @@ export function count(text: string): number {
   throw new InvalidArgumentError("Give a whole number, from 1.");
 }
 
+export function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 to 65535.");
+}
+
 export function percent(text: string): number {
   const value = /^\d+(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
   if (value <= 100) return value;

@@ -40,6 +40,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
   else {
     defineRunning(program, define);
     defineHistory(program.command("runs").description("look at and manage stored runs"), define);
+    defineMcp(program, define);
     defineAuthoring(program, define);
     await program.parseAsync(args, { from: "user" });
   }
@@ -143,6 +144,24 @@ function defineHistory(runs: Command, define: Define): void {
     ...filter(ended),
   ];
   define(runs, "prune", "remove runs that have ended", prune, () => import("./commands/runs/prune.ts"));
+}
+
+function defineMcp(program: Command, define: Define): void {
+  const mcp = [
+    option("--http", "serve streamable HTTP, in place of stdio"),
+    option("--port <port>", "the port (default: 8001); 0 is any that is free").argParser(flags.port),
+    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
+    option("--token <token>", "require this bearer token (default: GRAPH_MCP_TOKEN)"),
+    flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
+    option("--wait <seconds>", "give a run's id in place of its result after this long").argParser(
+      flags.count,
+    ),
+    option("--model <provider/model>", "use this model, or alias, for every node"),
+    flags.dryRunOption(),
+    // Stdout is the protocol's.
+    ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
+  ];
+  define(program, "mcp <graphs...>", "serve graphs as MCP tools", mcp, () => import("./commands/mcp.ts"));
 }
 
 function defineAuthoring(program: Command, define: Define): void {

@@ -1,4 +1,5 @@
 import { formats } from "@graph/formats";
+import { mcp } from "@graph/mcp";
 import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
 import type { LoadOptions, RuntimeOptions } from "@graph/runtime";
 import { EXAMPLES_FOLDER } from "../assets.ts";
@@ -14,6 +15,6 @@ export function extensions(): RuntimeOptions {
   return {
     ...LOAD_OPTIONS,
     providers: [openai(), anthropic(), ollama(), groq(), openaiCompatible()],
-    toolSources: [],
+    toolSources: [mcp()],
   };
 }

@@ -47,8 +47,14 @@ function makeFolder(folder: string): void {
 function emptyUntilFirstRun(open: () => Promise<Store>): Store {
   const empty = memoryStore();
   let store = empty;
+  let opening: Promise<Store> | undefined;
   const create: Store["create"] = async (...args) => {
-    if (store === empty) store = await open();
+    // A server starts runs side by side, and they must share one connection.
+    opening ??= open().catch((error) => {
+      opening = undefined;
+      throw error;
+    });
+    store = await opening;
     return store.create(...args);
   };
   return new Proxy({} as Store, {

@@ -138,6 +138,8 @@ export async function lowerTools(
     if (keys.mcp && (keys.mcp.command === undefined) === (keys.mcp.url === undefined)) {
       place.at("mcp").error("missing-key", 'An MCP server needs either "command" or "url".', { key: true });
     }
+    const silence = milliseconds(keys.mcp?.timeout);
+    if (silence !== undefined) config.mcp = { ...keys.mcp, timeout: silence / 1000 };
     eachString(fixed as Json, place.at("with"), (source, at) =>
       graph.uses.push({ source, kind: "template", place: at, locals: CALLER_NAMES }),
     );

@@ -211,8 +211,17 @@ export const toolShape = v.object({
   description: key(text, "Tells the model what the tool does."),
   input: key(fields, "The tool's arguments."),
   mcp: key(
-    v.partial(v.object({ command: text, args: v.array(word), env: strings, url: text, headers: strings })),
-    "An MCP server: { command, args, env } or { url, headers }.",
+    v.partial(
+      v.object({
+        command: text,
+        args: v.array(word),
+        env: strings,
+        url: text,
+        headers: strings,
+        timeout: duration,
+      }),
+    ),
+    "An MCP server: { command, args, env } or { url, headers }. `timeout` is how long it may be silent.",
   ),
   only: key(words, "Which of the source's tools to offer."),
   plugin: key(text, "A package of tools."),

@@ -1,0 +1,83 @@
+import { resolve } from "node:path";
+import type { GraphServer } from "@graph/mcp/server";
+import type { RunResult } from "@graph/runtime";
+import { messageOf } from "@graph/spec/plan";
+import { advised, hasCode, usageError } from "../errors.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { RuntimeFlags } from "../flags.ts";
+import { instructions } from "../people/instructions.ts";
+import { note, warn } from "../print/streams.ts";
+import { type Channel, ownChannel, relaunch, STOP_SIGNALS } from "../running/channel.ts";
+
+interface Flags extends RuntimeFlags {
+  http?: boolean;
+  host?: string;
+  port?: number;
+  token?: string;
+  allowHost?: string[];
+  model?: string;
+  wait?: number;
+}
+
+const DEFAULT_PORT = 8001;
+
+export default async function mcp(sources: string[], flags: Flags): Promise<ExitCode> {
+  const { http, host, port, token, allowHost } = flags;
+  if (http) return serve(sources, flags);
+  if ((host ?? port ?? token ?? allowHost) !== undefined)
+    throw usageError("--host, --port, --token and --allow-host are for --http.");
+  const channel = ownChannel();
+  return channel ? serve(sources, flags, channel) : relaunch();
+}
+
+async function serve(sources: string[], flags: Flags, channel?: Channel): Promise<ExitCode> {
+  // The process that only relays stdio needs none of these.
+  const [{ serveGraphs }, { load }, { formatDiagnostic }, { LOAD_OPTIONS }, { withRuntime }] =
+    await Promise.all([
+      import("@graph/mcp/server"),
+      import("@graph/runtime"),
+      import("@graph/spec"),
+      import("../running/extensions.ts"),
+      import("../running/runtime.ts"),
+    ]);
+  const graphs = await Promise.all(sources.map((source) => load(source, LOAD_OPTIONS)));
+  for (const warning of graphs.flatMap(({ diagnostics = [] }) => diagnostics))
+    note(formatDiagnostic(warning), "yellow");
+
+  // One run's stray error must not end the others.
+  process.on("uncaughtException", (error) =>
+    warn("uncaught-exception", `Code threw outside of any node's call: ${messageOf(error)}`),
+  );
+  const stopped = new Promise((stop) => {
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  });
+  return withRuntime(flags, async (runtime) => {
+    const server = await serveGraphs(graphs, {
+      runtime,
+      run: { model: flags.model },
+      waitSeconds: flags.wait,
+      howToAnswer: (result) => howToAnswer(result, flags),
+    });
+    const listening = channel ? undefined : await listen(server, flags);
+    if (!flags.quiet)
+      note(`Serving ${server.tools.join(", ")} ${listening ? `at ${listening.url}` : "over stdio"}`);
+    await (channel ? Promise.race([stopped, server.stdio(channel.input, channel.output)]) : stopped);
+    await listening?.close();
+    return EXIT.done;
+  });
+}
+
+function listen(server: GraphServer, flags: Flags): ReturnType<GraphServer["listen"]> {
+  const { host, port = DEFAULT_PORT, token = process.env.GRAPH_MCP_TOKEN || undefined, allowHost } = flags;
+  return server.listen({ host, port, token, allowedHosts: allowHost }).catch((error) => {
+    throw hasCode(error, "missing-token")
+      ? advised(error, "Give it with --token, or in GRAPH_MCP_TOKEN.")
+      : error;
+  });
+}
+
+/** The person's shell is in some other folder. */
+function howToAnswer(result: RunResult, { store, durability }: Flags): string {
+  if (store !== "memory") return instructions(result, { store: resolve(store), durability });
+  return "This server keeps its runs in memory, so only a client that supports elicitation can answer. Start it without --store memory.";
+}

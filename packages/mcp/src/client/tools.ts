@@ -1,0 +1,34 @@
+import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
+import type { McpOptions } from "../index.ts";
+import { Connection, type ServerEntry } from "./connection.ts";
+import { readResult } from "./result.ts";
+
+export async function openServer(
+  entry: JsonObject,
+  context: ToolPluginContext,
+  options: McpOptions,
+): Promise<OpenTools> {
+  const connection = new Connection(entry.mcp as ServerEntry, context, options);
+  const listed = await connection.listTools().catch(async (error) => {
+    await connection.close();
+    throw error;
+  });
+  // A tool that runs only as a task refuses every plain call.
+  const callable = listed.filter(({ execution }) => execution?.taskSupport !== "required");
+  const tools = callable.map((definition): Tool => {
+    const { $schema: _dialect, ...input } = definition.inputSchema;
+    return {
+      name: definition.name,
+      description: definition.description ?? definition.title ?? "",
+      input: input as JsonSchema,
+      async run(args, { signal, progress, show }) {
+        const { value, text, attachments } = readResult(
+          await connection.call(definition, args, signal, progress),
+        );
+        show(text, attachments);
+        return value;
+      },
+    };
+  });
+  return { tools, close: () => connection.close() };
+}

@@ -1,0 +1,150 @@
+import type { JsonObject, RunResult, Wait } from "@graph/runtime";
+import { own } from "@graph/spec/plan";
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  inputRequired,
+  type McpServer,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
+import { Progress } from "./progress.ts";
+import type { Ticket } from "./tickets.ts";
+import type { Serving } from "./tools.ts";
+
+/** The SDKs give up on a silent call after 60. */
+const WAIT_SECONDS = 50;
+/** The SDK's client gives up after ten, and would not learn the run's id. */
+const MOST_ROUNDS = 8;
+const MOST_AT_ONCE = 20;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type Replies = Record<string, unknown>;
+export type Begin = (signal: AbortSignal) => Promise<RunResult>;
+
+/** One request's view of a run: it follows the run, and puts its questions to the person at the client. */
+export class Call {
+  readonly #serving: Serving;
+  readonly #context: ServerContext;
+  readonly #ticket: Ticket;
+  readonly #progress: Progress;
+  /** From revision 2026-07-28 on, a question ends the request, and the reply comes with the next. */
+  readonly #isStateless: boolean;
+  readonly #canAsk: boolean;
+  readonly #complaints = new Map<string, string>();
+  #isDismissed = false;
+
+  constructor(serving: Serving, { server }: McpServer, context: ServerContext, ticket: Ticket) {
+    this.#serving = serving;
+    this.#context = context;
+    this.#ticket = ticket;
+    this.#progress = new Progress(context, ticket.run);
+    const declared = own(
+      context.mcpReq.envelope as Record<string, ClientCapabilities>,
+      CLIENT_CAPABILITIES_META_KEY,
+    );
+    const { elicitation } = declared ?? server.getClientCapabilities() ?? {};
+    this.#isStateless = declared !== undefined;
+    // With no mode named, it means forms.
+    this.#canAsk =
+      elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+  }
+
+  /** `begin` is passed over in a call that comes back with replies. */
+  async follow(begin: Begin): Promise<RunResult | InputRequiredResult> {
+    const { run, asked } = this.#ticket;
+    const stopListening = this.#serving.runs.listen(run, this.#progress.hear);
+    try {
+      let result = await (asked.length > 0
+        ? this.#answer(asked, this.#context.mcpReq.inputResponses ?? {})
+        : this.#await(begin));
+      for (let { round } = this.#ticket; round < MOST_ROUNDS; round++) {
+        const waits = this.#toAsk(result);
+        if (waits.length === 0) break;
+        if (this.#isStateless) return await this.#askLater(waits, round + 1);
+        result = await this.#answer(
+          waits.map(({ id }) => id),
+          await this.#askNow(waits),
+        );
+      }
+      return result;
+    } finally {
+      stopListening();
+      this.#progress.stop();
+    }
+  }
+
+  #toAsk({ status, waiting }: RunResult): Wait[] {
+    if (status !== "paused" || !this.#canAsk || this.#isDismissed) return [];
+    return waiting.filter((wait) => !asksForSecret(wait)).slice(0, MOST_AT_ONCE);
+  }
+
+  #elicitation(wait: Wait): ReturnType<typeof elicitationOf> {
+    return elicitationOf(wait, this.#ticket.run, this.#complaints.get(wait.id));
+  }
+
+  async #askLater(waits: Wait[], round: number): Promise<InputRequiredResult> {
+    const ticket = { ...this.#ticket, round, asked: waits.map(({ id }) => id) };
+    return inputRequired({
+      inputRequests: Object.fromEntries(
+        waits.map((wait) => [wait.id, inputRequired.elicit(this.#elicitation(wait))]),
+      ),
+      requestState: await this.#serving.tickets.issue(ticket, this.#context),
+    });
+  }
+
+  /** Not left to the SDK, which sends no progress meanwhile, so that the person's time would count against the call. */
+  async #askNow(waits: Wait[]): Promise<Replies> {
+    const { send, signal } = this.#context.mcpReq;
+    const replies: Replies = {};
+    for (const wait of waits) {
+      const request = { method: "elicitation/create" as const, params: this.#elicitation(wait) };
+      const reply = await send(request, { signal, timeout: LONGEST_TIMER_MS }).catch(() => undefined);
+      replies[wait.id] = reply;
+      if (reply === undefined || reply.action === "cancel") break;
+    }
+    return replies;
+  }
+
+  async #answer(asked: string[], replies: Replies): Promise<RunResult> {
+    const { runs } = this.#serving;
+    const { run } = this.#ticket;
+    const answers: Record<string, JsonObject> = {};
+    for (const wait of (await runs.get(run)).waiting.filter(({ id }) => asked.includes(id))) {
+      const { answer, complaint } = readReply(wait, own(replies, wait.id));
+      if (answer) answers[wait.id] = answer;
+      else if (complaint) this.#complaints.set(wait.id, complaint);
+      else this.#isDismissed = true;
+    }
+    const hasAnswers = Object.keys(answers).length > 0;
+    return this.#await(
+      async (signal) =>
+        (hasAnswers ? await runs.resume(run, answers) : undefined) ?? runs.settle(run, signal),
+    );
+  }
+
+  /** What the work comes to, or the run as it stands once the client can wait no longer. */
+  async #await(work: Begin): Promise<RunResult> {
+    const { runs, waitSeconds = this.#progress.isWanted ? Infinity : WAIT_SECONDS } = this.#serving;
+    const { signal } = this.#context.mcpReq;
+    const over = new AbortController();
+    let timer: NodeJS.Timeout | undefined;
+    const impatience = new Promise<void>((resolve) => {
+      const leave = (): void => resolve();
+      timer = setTimeout(leave, signal.aborted ? 0 : Math.min(waitSeconds * 1000, LONGEST_TIMER_MS));
+      signal.addEventListener("abort", leave, { signal: over.signal });
+    });
+    try {
+      const working = work(over.signal);
+      const result = await Promise.race([working, impatience]);
+      if (result) return result;
+      // Until its code has loaded, the store does not have the run.
+      await runs.stored(this.#ticket.run);
+      return await Promise.race([working, runs.get(this.#ticket.run)]);
+    } finally {
+      clearTimeout(timer);
+      over.abort();
+    }
+  }
+}

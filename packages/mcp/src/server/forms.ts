@@ -1,0 +1,100 @@
+import type { Json, JsonObject, JsonSchema, Wait } from "@graph/runtime";
+import { compileSchema, isObject, mapValues, own } from "@graph/spec/plan";
+import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
+
+// A wait as an elicitation, whose form must be flat, and the reply as an answer.
+
+const SECRET_NAME = /passw|passphrase|secret|credential|(api|private)[_-]?key|token$/i;
+const TEXT_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
+const BOUNDS = ["minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"];
+
+function formOf({ form, choices }: Wait): JsonSchema {
+  if (form) return form;
+  if (choices.length === 0) return { type: "object", properties: {} };
+  return {
+    type: "object",
+    properties: { choice: { type: "string", enum: [...choices] } },
+    required: ["choice"],
+  };
+}
+
+/** The protocol forbids a form to ask for one, since the client sees it. */
+export function asksForSecret(wait: Wait): boolean {
+  return Object.entries(formOf(wait).properties ?? {}).some(
+    ([name, field]) => SECRET_NAME.test(name) || field.writeOnly === true || field.format === "password",
+  );
+}
+
+const isWords = (field: JsonSchema | undefined): boolean =>
+  field?.enum?.every((value) => typeof value === "string") ?? false;
+
+/** Undefined for a field that a form cannot hold. */
+function flatType(field: JsonSchema): JsonSchema | undefined {
+  const { type, format, items } = field;
+  if (isWords(field)) return { type: "string", enum: field.enum };
+  if (type === "string") return { type, ...(TEXT_FORMATS.includes(format) && { format }) };
+  if (type === "number" || type === "integer" || type === "boolean") return { type };
+  return type === "array" && isWords(items)
+    ? { type, items: { type: "string", enum: items?.enum } }
+    : undefined;
+}
+
+function flatField(field: JsonSchema): JsonSchema {
+  const flat = flatType(field);
+  const kept = ["title", "description", ...(flat ? ["default", ...BOUNDS] : [])];
+  const rest = Object.fromEntries(
+    Object.entries(field).filter(([key, value]) => kept.includes(key) && value !== null),
+  );
+  if (flat) return { ...rest, ...flat };
+  const hint = `Write it as JSON that fits ${JSON.stringify({ ...field, description: undefined })}.`;
+  return { ...rest, type: "string", description: [field.description, hint].filter(Boolean).join(" ") };
+}
+
+export function questionOf({ prompt, tool, args }: Wait): string {
+  return tool === undefined ? prompt.trimEnd() : `${prompt}\n${JSON.stringify(args, null, 2)}`;
+}
+
+/** `complaint` says what was wrong with the last answer. */
+export function elicitationOf(wait: Wait, run: string, complaint?: string): ElicitRequestFormParams {
+  const { properties = {}, required = [] } = formOf(wait);
+  return {
+    mode: "form",
+    message: [complaint, questionOf(wait), `(Run ${run})`].filter(Boolean).join("\n\n"),
+    requestedSchema: {
+      type: "object",
+      properties: mapValues(properties, flatField),
+      required: required.filter((name) => own(properties, name)?.default === undefined),
+    } as ElicitRequestFormParams["requestedSchema"],
+  };
+}
+
+/** With neither, the person has left the question open. */
+export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; complaint?: string } {
+  const { action, content } = isObject(reply) ? reply : ({} as JsonObject);
+  if (action === "decline" && wait.kind === "approval") return { answer: { choice: "reject" } };
+  if (action !== "accept") return {};
+
+  const form = formOf(wait);
+  const fields = Object.entries(isObject(content) ? content : {}).flatMap(
+    ([name, value]): [string, Json][] => {
+      const field = own(form.properties, name);
+      // Clients send a field that was left blank as empty text.
+      if (!field || (value === "" && !form.required?.includes(name))) return [];
+      return [[name, typeof value === "string" && !flatType(field) ? parseIfJson(value) : value]];
+    },
+  );
+  const answer = Object.fromEntries(fields);
+  const { problems } = compileSchema(form)(answer);
+  return problems.length === 0
+    ? { answer }
+    : { complaint: `That answer does not fit. ${problems.join(" ")}` };
+}
+
+function parseIfJson(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    // It may be meant as text. If not, the schema says what was expected.
+    return text;
+  }
+}

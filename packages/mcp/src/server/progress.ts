@@ -1,0 +1,53 @@
+import type { RunEvent } from "@graph/runtime";
+import type { ServerContext } from "@modelcontextprotocol/server";
+
+/** Clients give up on a call that is silent for long, and a model or a person may well be. */
+const HEARTBEAT_MS = 1000;
+
+const VERBS: Partial<Record<RunEvent["event"], string>> = {
+  start: "started",
+  done: "done",
+  failure: "failed",
+  retry: "retrying",
+  skipped: "skipped",
+  wait: "waits for a person",
+};
+
+/** Tells one call how its run is going, if it asked. Every message has the run's id. */
+export class Progress {
+  readonly #request: ServerContext["mcpReq"];
+  readonly #run: string;
+  readonly #heartbeat: NodeJS.Timeout | undefined;
+  #latest = "running";
+  #count = 0;
+
+  constructor({ mcpReq }: ServerContext, run: string) {
+    this.#request = mcpReq;
+    this.#run = run;
+    if (this.isWanted) this.#heartbeat = setInterval(() => this.#send(), HEARTBEAT_MS);
+  }
+
+  get isWanted(): boolean {
+    return this.#request._meta?.progressToken !== undefined;
+  }
+
+  /** What happens inside a node, such as in each of a map's thousand items, waits for the next heartbeat. */
+  readonly hear = (event: RunEvent): void => {
+    const what = event.event === "tool_progress" ? event.message : VERBS[event.event];
+    if (what === undefined || !("node" in event)) return;
+    this.#latest = `${event.node}: ${what}`;
+    if (event.event !== "tool_progress" && !event.node.includes("/")) this.#send();
+  };
+
+  stop(): void {
+    clearInterval(this.#heartbeat);
+  }
+
+  #send(): void {
+    const progressToken = this.#request._meta?.progressToken;
+    if (progressToken === undefined) return;
+    const params = { progressToken, progress: ++this.#count, message: `${this.#latest} (run ${this.#run})` };
+    // The client may have gone, which is no concern of the run's.
+    this.#request.notify({ method: "notifications/progress", params }).catch(() => {});
+  }
+}

@@ -1,0 +1,59 @@
+import type { Json, JsonObject, JsonSchema, RunResult } from "@graph/runtime";
+import { isObject } from "@graph/spec/plan";
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { questionOf } from "./forms.ts";
+
+type HowToAnswer = ((result: RunResult) => string) | undefined;
+
+const MOST_LISTED = 10;
+
+const textResult = (text: string, { id, status }: RunResult): CallToolResult => ({
+  content: [{ type: "text", text }],
+  _meta: { "graph/run": { id, status } },
+});
+
+/** Anything but an output is an error: a caller must not take it for one, and it cannot fit the output's schema. */
+export function graphResult(result: RunResult, hasSchema: boolean, howToAnswer: HowToAnswer): CallToolResult {
+  if (!result.ok) return { ...textResult(explain(result, howToAnswer), result), isError: true };
+  const output: Json = result.output;
+  return {
+    ...textResult(typeof output === "string" && !hasSchema ? output : JSON.stringify(output), result),
+    ...((hasSchema || isObject(output)) && { structuredContent: output }),
+  };
+}
+
+export const STATUS_SCHEMA: JsonSchema = {
+  type: "object",
+  properties: {
+    id: { type: "string" },
+    status: { type: "string", enum: ["running", "paused", "ok", "failed", "cancelled"] },
+    output: { description: "The graph's output, once the status is ok." },
+    message: { type: "string", description: "Why there is no output, and what to do." },
+  },
+  required: ["id", "status"],
+};
+
+export function statusResult(result: RunResult, howToAnswer: HowToAnswer): CallToolResult {
+  const { id, status, ok, output } = result;
+  const report: JsonObject = { id, status, ...(ok ? { output } : { message: explain(result, howToAnswer) }) };
+  return { ...textResult(JSON.stringify(report), result), structuredContent: report };
+}
+
+function explain(result: RunResult, howToAnswer: HowToAnswer): string {
+  const { id, status, error, waiting, wakeAt } = result;
+  const fetch = `call get_run with ${JSON.stringify({ id })} for the result. Calling this graph again would start another run.`;
+  if (status === "cancelled") return `Run ${id} was cancelled.`;
+  if (status === "failed")
+    return `Run ${id} failed${error?.node ? ` at "${error.node}"` : ""} (${error?.code}): ${error?.message}`;
+  if (status === "running") return `Run ${id} is still running. You can ${fetch}`;
+  if (waiting.length === 0)
+    return `Run ${id} is delayed until ${new Date(wakeAt ?? Date.now()).toISOString()}. Then ${fetch}`;
+
+  const questions = waiting.slice(0, MOST_LISTED).map(questionOf);
+  return [
+    `Run ${id} is paused until a person answers. You must not answer for them: pass this on.`,
+    howToAnswer?.(result).trim() ??
+      [...questions, "Whoever runs this server can answer, by resuming the run."].join("\n\n"),
+    `Once they have, ${fetch}`,
+  ].join("\n\n");
+}

@@ -1,0 +1,121 @@
+import { type Graph, GraphError, type JsonObject, type JsonSchema, type RunResult } from "@graph/runtime";
+import {
+  type CallToolResult,
+  type InputRequiredResult,
+  isInputRequiredResult,
+  type McpServer,
+  type ServerContext,
+  type StandardSchemaWithJSON,
+} from "@modelcontextprotocol/server";
+import { Call } from "./call.ts";
+import { graphResult, STATUS_SCHEMA, statusResult } from "./results.ts";
+import type { Runs } from "./runs.ts";
+import type { Tickets } from "./tickets.ts";
+
+/** What every connection shares. */
+export interface Serving {
+  /** By the name of the tool. */
+  graphs: ReadonlyMap<string, Graph>;
+  runs: Runs;
+  tickets: Tickets;
+  waitSeconds: number | undefined;
+  howToAnswer: ((result: RunResult) => string) | undefined;
+}
+
+const RUN_TOOLS = ["get_run", "cancel_run"];
+const ID_SCHEMA: JsonSchema = {
+  type: "object",
+  properties: { id: { type: "string", description: "The run's id, as an earlier call gave it." } },
+  required: ["id"],
+};
+
+/** Hosts pass names on to models, so these keep to the strictest vendor's rule. */
+export function nameTools(graphs: readonly Graph[]): Map<string, Graph> {
+  const named = new Map<string, Graph>();
+  for (const graph of graphs) {
+    const plain = graph.plan.name.normalize("NFKD").replace(/\p{M}/gu, "");
+    const name = (plain.match(/[\w-]+/g) ?? ["graph"]).join("_").slice(0, 64);
+    const other = named.get(name);
+    if (other || RUN_TOOLS.includes(name)) {
+      const label = ({ file, plan }: Graph): string => `"${file ?? plan.name}"`;
+      const holder = other ? `${label(other)} is that already` : "the server has one of that name";
+      throw new GraphError(
+        "invalid-call",
+        `${label(graph)} would be the tool "${name}", and ${holder}. Give it another "name", in ASCII letters.`,
+      );
+    }
+    named.set(name, graph);
+  }
+  return named;
+}
+
+/** For clients to read. The runtime does the checking, with its own defaults and messages. */
+function advertised(schema: JsonSchema): StandardSchemaWithJSON<JsonObject, JsonObject> {
+  const copy = (): JsonSchema => structuredClone(schema);
+  const validate = (value: unknown): { value: JsonObject } => ({ value: value as JsonObject });
+  return {
+    "~standard": { version: 1, vendor: "graph", jsonSchema: { input: copy, output: copy }, validate },
+  };
+}
+
+/** No tool takes an answer: the model that calls a graph must not be able to approve its own action. */
+export function addTools(server: McpServer, serving: Serving): void {
+  const { graphs, runs, tickets, howToAnswer } = serving;
+
+  async function follow(
+    tool: string,
+    context: ServerContext,
+    run: { find(): string | Promise<string>; begin(id: string, signal: AbortSignal): Promise<RunResult> },
+    report: (result: RunResult) => CallToolResult,
+  ): Promise<CallToolResult | InputRequiredResult> {
+    const ticket = (await tickets.redeem(tool, context)) ?? {
+      run: await run.find(),
+      tool,
+      asked: [],
+      round: 0,
+    };
+    const outcome = await new Call(serving, server, context, ticket).follow((signal) =>
+      run.begin(ticket.run, signal),
+    );
+    return isInputRequiredResult(outcome) ? outcome : report(outcome as RunResult);
+  }
+
+  for (const [name, graph] of graphs) {
+    const { name: title, description = `Runs the workflow "${title}".`, input, output } = graph.plan;
+    // Arguments are always an object, and an imported graph may take something else.
+    const isBare = (input.type ?? "object") !== "object";
+    const fields = isBare ? { properties: { input }, required: ["input"] } : input;
+    const inputSchema = advertised({ ...fields, type: "object" });
+    const config = { title, description, inputSchema, outputSchema: output && advertised(output) };
+    server.registerTool(name, config, (args: JsonObject, context: ServerContext) =>
+      follow(
+        name,
+        context,
+        { find: () => runs.newId(), begin: (id) => runs.start(id, graph, isBare ? args.input : args) },
+        (result) => graphResult(result, output !== undefined, howToAnswer),
+      ),
+    );
+  }
+
+  const schemas = { inputSchema: advertised(ID_SCHEMA), outputSchema: advertised(STATUS_SCHEMA) };
+  const report = (result: RunResult): CallToolResult => statusResult(result, howToAnswer);
+  server.registerTool(
+    "get_run",
+    {
+      description: "Waits for a run that an earlier call left unfinished, and gives its status and output.",
+      ...schemas,
+    },
+    ({ id }: JsonObject, context: ServerContext) =>
+      follow(
+        "get_run",
+        context,
+        { find: () => runs.check(id), begin: (run, signal) => runs.settle(run, signal) },
+        report,
+      ),
+  );
+  server.registerTool(
+    "cancel_run",
+    { description: "Cancels a run that is running or paused.", ...schemas },
+    async ({ id }: JsonObject) => report(await runs.cancel(await runs.check(id))),
+  );
+}
