@@ -1,5 +1,5 @@
 import { GraphError } from "./errors.ts";
-import { isList, type Json, mapValues, put } from "./json.ts";
+import { isList, type Json, type JsonObject, put } from "./json.ts";
 
 export const MAX_NESTING = 200;
 
@@ -75,14 +75,32 @@ function copyAt(value: unknown, key: string | number, depth: number, shareFrozen
   }
 }
 
-/** A copy that its receiver may change. Parts that the value holds twice are copied once. */
+/** Up to here, copying an object of plain fields again costs less than remembering its copy. */
+const MOST_FIELDS_COPIED_AGAIN = 8;
+
+/** A copy that its receiver may change. With `copies`, a large part that is held twice is copied once. */
 export function thaw<T extends Json>(value: T, copies?: Map<object, Json>): T {
   if (typeof value !== "object" || value === null) return value;
   const known = copies?.get(value);
   if (known !== undefined) return known as T;
-  const thawed = isList(value)
-    ? value.map((item) => thaw(item, copies))
-    : mapValues(value, (field) => thaw(field, copies));
-  copies?.set(value, thawed);
-  return thawed as Json as T;
+  return (isList(value) ? thawList(value, copies) : thawObject(value, copies)) as T;
+}
+
+function thawList(list: readonly Json[], copies: Map<object, Json> | undefined): Json {
+  const thawed = list.map((item) => thaw(item, copies));
+  copies?.set(list, thawed);
+  return thawed;
+}
+
+function thawObject(object: JsonObject, copies: Map<object, Json> | undefined): Json {
+  const thawed = { ...object };
+  let weight = 0;
+  for (const key of Object.keys(object)) {
+    const field = object[key];
+    const isNested = typeof field === "object" && field !== null;
+    if (isNested) thawed[key] = thaw(field, copies);
+    weight += isNested ? Infinity : 1;
+  }
+  if (weight > MOST_FIELDS_COPIED_AGAIN) copies?.set(object, thawed);
+  return thawed;
 }

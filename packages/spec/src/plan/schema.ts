@@ -1,6 +1,7 @@
 import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
 import { seal, thaw } from "./copy.ts";
 import { describeValue, isList, isObject, type Json, type JsonSchema, own, put, step } from "./json.ts";
+import { quickFit } from "./quick-fit.ts";
 import { didYouMean } from "./suggest.ts";
 
 /** Gives the value with its defaults filled in, and a sentence for each way in which it misses the schema. */
@@ -8,31 +9,20 @@ export type Conformer = (value: Json) => { value: Json; problems: readonly strin
 
 const MOST_PROBLEMS = 8;
 const NONE: readonly string[] = [];
-const ANNOTATIONS = new Set(["description", "title", "default", "examples"]);
 // These only say that something below them failed, and that something has its own entry.
 const SUMMARIES = new Set(["properties", "items", "additionalProperties", "prefixItems", "allOf", "$ref"]);
 
 export function compileSchema(schema: JsonSchema): Conformer {
-  const surelyFits = quickTest(schema);
+  const surelyFits = quickFit(schema);
   let validator: Validator | undefined;
   return (given) => {
-    if (surelyFits(given)) return { value: given, problems: NONE };
+    if (surelyFits(given)) return { value: seal(given, "The value"), problems: NONE };
     const value = seal(complete(given, schema), "The value");
     // The validator annotates the schema that it is given, so it gets a copy.
     validator ??= new Validator(thaw(schema as Json) as Schema, "2020-12", false);
     const { valid, errors } = validator.validate(withoutPrototypes(value));
     return { value, problems: valid ? NONE : describe(errors, value, schema) };
   };
-}
-
-/** Most state writes are one string or number, for which the validator would cost more than the node. */
-function quickTest(schema: JsonSchema): (value: Json) => boolean {
-  const constraints = Object.keys(schema).filter((keyword) => !ANNOTATIONS.has(keyword));
-  if (constraints.length === 0) return () => true;
-  if (constraints.length > 1) return () => false;
-  if (schema.type === "integer") return Number.isInteger;
-  if (schema.type === "array") return isList;
-  return schema.type === "object" ? isObject : (value) => typeof value === schema.type;
 }
 
 /** Fills in defaults, and drops a null given for an optional field: strict models must write one. */
