@@ -1,4 +1,4 @@
-import { createRuntime, memoryStore, type Store } from "@graph/runtime";
+import { createRuntime, load, memoryStore, type Store } from "@graph/runtime";
 import { storeCases } from "@graph/runtime/testing";
 import { describe, expect, test } from "vitest";
 
@@ -110,6 +110,34 @@ test("the suite fails handles that do not share their data", async () => {
   expect(outcomes.filter(({ status }) => status === "rejected").length).toBeGreaterThan(
     storeCases.length / 2,
   );
+});
+
+test("by default the memory store keeps fewer runs when they are long, and always the latest", async () => {
+  const graph = await load({
+    graph: 1,
+    input: { count: "integer" },
+    nodes: {
+      all: {
+        type: "map",
+        over: "{{ range(input.count) }}",
+        max_items: 40_000,
+        each: { type: "transform", value: 1 },
+      },
+    },
+  });
+  const runtime = createRuntime();
+  const keptAfter = async (id: string, count: number): Promise<string[]> => {
+    await runtime.run(graph, { count }, { id });
+    return (await runtime.list()).map((run) => run.id);
+  };
+  // An item has three events.
+  expect(await keptAfter("a", 20_000)).toEqual(["a"]);
+  expect(await keptAfter("b", 1)).toEqual(["b", "a"]);
+  expect(await keptAfter("c", 20_000)).toEqual(["c", "b"]);
+  expect(await keptAfter("d", 40_000)).toEqual(["d"]);
+  await runtime.prune();
+  await keptAfter("e", 1);
+  expect(await keptAfter("f", 1)).toEqual(["f", "e"]);
 });
 
 test("the memory store keeps the latest ended runs, and every paused one", async () => {

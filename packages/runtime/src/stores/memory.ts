@@ -14,7 +14,8 @@ import {
 import { storeErrors } from "./errors.ts";
 
 interface Kept {
-  run: StoredRun;
+  run: NewRun;
+  progress: NonNullable<RunChanges["progress"]>;
   events: JournalEvent[];
   inbox: Map<string, InboxMessage> | undefined;
   lease: Lease | undefined;
@@ -27,30 +28,36 @@ interface Thread {
 }
 
 export interface MemoryStoreOptions {
-  /** How many ended runs to keep, the latest first. Default 1,000. Running and paused runs are always kept. */
+  /**
+   * How many ended runs to keep, the latest first. Running and paused runs are always kept.
+   * Default: 1,000, or as many as have 100,000 events in all, and at least one.
+   */
   keep?: number;
 }
 
 /** Keeps runs for as long as the process lives. It is the default store. */
-export function memoryStore({ keep = 1000 }: MemoryStoreOptions = {}): Store {
-  return new MemoryStore(keep);
+export function memoryStore({ keep }: MemoryStoreOptions = {}): Store {
+  return keep === undefined ? new MemoryStore(1000, 100_000) : new MemoryStore(keep, Infinity);
 }
 
 const keyOf = (namespace: string, name: string): string => `${namespace.length}:${namespace}${name}`;
 
 class MemoryStore implements Store {
   readonly apiVersion = 1;
-  readonly #keep: number;
+  readonly #mostRuns: number;
+  readonly #mostEvents: number;
   readonly #runs = new Map<string, Kept>();
   /** Ended and not held, oldest first. */
   readonly #ended = new Set<Kept>();
   readonly #plans = new Map<string, { plan: Plan; runs: number }>();
   readonly #threads = new Map<string, Thread>();
   readonly #memory = new Map<string, JsonObject>();
+  #endedEvents = 0;
   #leases = 0;
 
-  constructor(keep: number) {
-    this.#keep = keep;
+  constructor(mostRuns: number, mostEvents: number) {
+    this.#mostRuns = mostRuns;
+    this.#mostEvents = mostEvents;
   }
 
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Lease {
@@ -63,9 +70,9 @@ class MemoryStore implements Store {
     const shared = this.#plans.get(run.planHash) ?? { plan, runs: 0 };
     shared.runs++;
     this.#plans.set(run.planHash, shared);
-    const stored: StoredRun = { ...run, status: "running", updatedAt: run.createdAt };
     this.#runs.set(run.id, {
-      run: stored,
+      run,
+      progress: { status: "running", updatedAt: run.createdAt },
       events: [...events],
       inbox: undefined,
       lease: undefined,
@@ -77,7 +84,7 @@ class MemoryStore implements Store {
   acquire(id: string): Lease | undefined {
     const kept = this.#find(id);
     if (kept.lease) return undefined;
-    this.#ended.delete(kept);
+    this.#unlist(kept);
     kept.lease = { id, token: String(++this.#leases) };
     return kept.lease;
   }
@@ -93,9 +100,14 @@ class MemoryStore implements Store {
     const kept = this.#runs.get(lease.id);
     if (kept?.lease?.token !== lease.token) return;
     kept.lease = kept.notify = undefined;
-    if (isAlive(kept.run)) return;
+    if (isAlive(kept.progress)) return;
     this.#ended.add(kept);
-    if (this.#ended.size > this.#keep) this.#forget(this.#ended.values().next().value as Kept);
+    this.#endedEvents += kept.events.length;
+    for (const oldest of this.#ended) {
+      const hasRoom = oldest === kept || this.#endedEvents <= this.#mostEvents;
+      if (hasRoom && this.#ended.size <= this.#mostRuns) break;
+      this.#forget(oldest);
+    }
   }
 
   post(id: string, message: InboxMessage): boolean {
@@ -119,12 +131,12 @@ class MemoryStore implements Store {
 
   get(id: string): StoredRun | undefined {
     const kept = this.#runs.get(id);
-    return kept && { ...kept.run };
+    return kept && recordOf(kept);
   }
 
   list({ limit, ...wanted }: RunFilter = {}): StoredRun[] {
     const conditions = Object.entries(wanted).filter(([, value]) => value !== undefined);
-    return Array.from(this.#runs.values(), ({ run }) => ({ ...run }))
+    return Array.from(this.#runs.values(), recordOf)
       .filter((run) => conditions.every(([field, value]) => run[field as keyof StoredRun] === value))
       .reverse()
       .sort((a, b) => b.createdAt - a.createdAt)
@@ -182,9 +194,7 @@ class MemoryStore implements Store {
     const { run } = kept;
     const thread = progress && isAlive(progress) ? this.#freeThread(run) : this.#threadOf(run);
     if (progress) {
-      const { wakeAt: _earlier, ...rest } = run;
-      const { status, updatedAt, wakeAt } = progress;
-      kept.run = { ...rest, status, updatedAt, ...(wakeAt !== undefined && { wakeAt }) };
+      kept.progress = progress;
       if (thread && (isAlive(progress) || thread.occupant === run.id))
         thread.occupant = isAlive(progress) ? run.id : undefined;
     }
@@ -196,15 +206,23 @@ class MemoryStore implements Store {
     }
   }
 
+  #unlist(kept: Kept): void {
+    if (this.#ended.delete(kept)) this.#endedEvents -= kept.events.length;
+  }
+
   #forget(kept: Kept): void {
     const { id, planHash } = kept.run;
     this.#runs.delete(id);
-    this.#ended.delete(kept);
+    this.#unlist(kept);
     const thread = this.#threadOf(kept.run);
     if (thread?.occupant === id) thread.occupant = undefined;
     const shared = this.#plans.get(planHash);
     if (shared && --shared.runs === 0) this.#plans.delete(planHash);
   }
+}
+
+function recordOf({ run, progress: { status, updatedAt, wakeAt } }: Kept): StoredRun {
+  return { ...run, status, updatedAt, ...(wakeAt !== undefined && { wakeAt }) };
 }
 
 function isAlive({ status }: Pick<StoredRun, "status">): boolean {
