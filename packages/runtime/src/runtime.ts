@@ -102,7 +102,7 @@ function runtimeOf(engine: Engine): Runtime {
       const { extensions } = engine;
       const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
       const resolve = (path: string): string => extensions.host.resolve(dir, path);
-      const environment = new Environment([], extensions.host.env(), env);
+      const environment = new Environment([], engine.inherited(), env);
       const reach = { extensions, environment, resolve };
       return openEmbeddings(reach, model, plan?.models ?? {}, new AbortController().signal);
     },

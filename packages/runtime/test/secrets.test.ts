@@ -1,5 +1,5 @@
-import { createRuntime, run } from "@graph/runtime";
-import { expect, test } from "vitest";
+import { createRuntime, load, run } from "@graph/runtime";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { folder, graph, onTestModel, provider } from "./support.ts";
 
 const KEY = "made-up-key";
@@ -46,4 +46,18 @@ test("a stand-in for a key is left in a model's reply", async () => {
   const source = graph({ a: { type: "agent", prompt: "How?" } }, onTestModel);
   const options = { providers: [provider(["Run ollama serve."])], env: { OPENAI_API_KEY: "ollama" } };
   expect((await run(source, "go", options)).output).toBe("Run ollama serve.");
+});
+
+test("a key that the process gains between two runs of one runtime is hidden in the second", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const runtime = createRuntime({ handlers: { leak: () => KEY } });
+  const source = await load(graph({ leak: { type: "code" } }));
+  const both = async (input: string): Promise<unknown[]> => {
+    const { id, output } = await runtime.run(source, input);
+    return [(await runtime.events(id))[0], output];
+  };
+  expect(await both(KEY)).toMatchObject([{ input: { task: KEY } }, KEY]);
+  vi.stubEnv("LATE_API_KEY", KEY);
+  const hidden = [{ input: { task: "${LATE_API_KEY}" } }, "${LATE_API_KEY}"];
+  expect(await Promise.all([both(KEY), both(KEY)])).toMatchObject([hidden, hidden]);
 });

@@ -96,7 +96,7 @@ export class Driver {
   }
 
   report(fact: Fact): void {
-    if (!this.#isOver && this.#run.status === "running") this.#write(apply(this.#run, fact));
+    if (this.#isRunning) this.#write(apply(this.#run, fact));
   }
 
   stored(): Promise<void> {
@@ -134,6 +134,10 @@ export class Driver {
   abandon(reason: unknown): void {
     for (const job of this.#jobs.values()) job.abort();
     this.#close(reason);
+  }
+
+  get #isRunning(): boolean {
+    return !this.#isOver && this.#run.status === "running";
   }
 
   /** Work is stopped at once. Only what starts something must wait until the step is stored. */
@@ -243,7 +247,9 @@ export class Driver {
     this.#remove(job.visit)?.end();
     if (job.scripted !== undefined) (fact as ResultEvent).scripted = job.scripted;
     try {
-      this.report(fact);
+      // With no other job, no result can come to share this write, and the step has nothing to abort.
+      if (this.#jobs.size > 0) this.report(fact);
+      else if (this.#isRunning) this.#writer.write(apply(this.#run, fact), true);
     } catch (error) {
       this.abandon(error);
     }
@@ -267,13 +273,15 @@ export class Driver {
   #considerResting(): void {
     if (this.#run.status !== "running") {
       if (this.#writer.isIdle) this.#close();
-    } else if (this.#isAtRest()) {
-      // Code that has just been handed a result may be about to make its next call.
-      afterEventLoopTurn(async () => {
-        if (this.#isAtRest()) await this.#readInbox();
-        if (this.#isAtRest()) this.#rest();
-      });
-    }
+    } else if (this.#isAtRest()) this.#restSoon();
+  }
+
+  /** Code that has just been handed a result may be about to make its next call. */
+  #restSoon(): void {
+    afterEventLoopTurn(async () => {
+      if (this.#isAtRest()) await this.#readInbox();
+      if (this.#isAtRest()) this.#rest();
+    });
   }
 
   #rest(): void {

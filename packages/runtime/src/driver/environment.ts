@@ -34,9 +34,35 @@ export function credentialsRead(plan: Pick<Plan, "models" | "tools">): string[] 
 
 function someText(value: Json, test: (text: string) => boolean): boolean {
   if (typeof value === "string") return test(value);
-  if (isList(value)) return value.some((item) => someText(item, test));
-  return isObject(value) && Object.keys(value).some((key) => test(key) || someText(value[key] ?? null, test));
+  if (isList(value)) {
+    for (const item of value) if (someText(item, test)) return true;
+  } else if (isObject(value)) {
+    for (const key in value) if (test(key) || someText(value[key] ?? null, test)) return true;
+  }
+  return false;
 }
+
+/** The process's environment. Listing it takes as long as twenty nodes do, so that is done once, if at all. */
+export class Inherited {
+  readonly variables: Variables;
+  #keyNames: string[] | undefined;
+
+  constructor(variables: Variables) {
+    this.variables = variables;
+  }
+
+  get isListed(): boolean {
+    return this.#keyNames !== undefined;
+  }
+
+  get keyNames(): readonly string[] {
+    this.#keyNames ??= keyNamesOf(this.variables);
+    return this.#keyNames;
+  }
+}
+
+const keyNamesOf = (variables: Variables): string[] =>
+  Object.keys(variables).filter((name) => KEY_NAME.test(name));
 
 interface Secrets {
   pattern: RegExp;
@@ -47,12 +73,12 @@ interface Secrets {
 /** Gives a run its environment variables, and keeps their values out of what it records. */
 export class Environment {
   readonly #read: readonly string[];
-  readonly #inherited: Variables;
+  readonly #inherited: Inherited;
   readonly #given: Variables;
   #variables: Variables | undefined;
   #secrets: Secrets | null | undefined;
 
-  constructor(read: readonly string[], inherited: Variables, given: Variables = {}) {
+  constructor(read: readonly string[], inherited: Inherited, given: Variables = {}) {
     this.#read = read;
     this.#inherited = inherited;
     this.#given = given;
@@ -60,7 +86,7 @@ export class Environment {
 
   /** Copying the process's environment is slow, and most runs never need it. */
   get variables(): Variables {
-    this.#variables ??= { ...this.#inherited, ...this.#given };
+    this.#variables ??= { ...this.#inherited.variables, ...this.#given };
     return this.#variables;
   }
 
@@ -101,9 +127,9 @@ export class Environment {
 
   #findSecrets(): Secrets | null {
     const names = new Map<string, string>();
-    const known = [...Object.keys(this.#inherited), ...Object.keys(this.#given)];
-    for (const name of [...known.filter((key) => KEY_NAME.test(key)), ...this.#read]) {
-      const value = Object.hasOwn(this.#given, name) ? this.#given[name] : this.#inherited[name];
+    const { keyNames, variables } = this.#inherited;
+    for (const name of [...keyNames, ...keyNamesOf(this.#given), ...this.#read]) {
+      const value = Object.hasOwn(this.#given, name) ? this.#given[name] : variables[name];
       if (typeof value !== "string" || value.length < SHORTEST_SECRET || PLACEHOLDERS.has(value)) continue;
       // Errors quote values inside JSON and URLs.
       for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])

@@ -42,7 +42,8 @@ export class JournalWriter {
     return !this.#draining;
   }
 
-  write(step: Step): void {
+  /** Waits a moment for steps that come together, unless this one `isAlone`. */
+  write(step: Step, isAlone = false): void {
     const pending = this.#pending;
     if (!pending) this.#pending = step;
     else {
@@ -55,7 +56,8 @@ export class JournalWriter {
     }
     if (this.#draining) return;
     this.#draining = true;
-    settled.then(this.#drain);
+    if (isAlone) this.#drain();
+    else settled.then(this.#drain);
   }
 
   /** Resolves once all that has been written so far is stored. */

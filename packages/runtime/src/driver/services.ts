@@ -12,7 +12,7 @@ import type { Program } from "../program.ts";
 import type { Run } from "../scheduler/run.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import { Admission } from "./admission.ts";
-import { Environment, type Variables } from "./environment.ts";
+import type { Environment } from "./environment.ts";
 import type { Job } from "./job.ts";
 
 /** What a runtime was given. */
@@ -40,13 +40,13 @@ export class Services {
     extensions: Extensions,
     program: Program,
     run: Run,
-    env: Variables | undefined,
+    environment: Environment,
     mock: Mock | undefined,
   ) {
     this.extensions = extensions;
     this.program = program;
     this.run = run;
-    this.environment = new Environment(program.variables, extensions.host.env(), env);
+    this.environment = environment;
     this.mock = mock;
   }
 

@@ -1,6 +1,6 @@
 import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
-import { Environment, type Variables } from "../driver/environment.ts";
+import { Environment, Inherited, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
@@ -25,6 +25,8 @@ export interface Opened {
   program: Program;
   run: Run;
   journal: readonly JournalEvent[];
+  /** If the run has looked at the environment already. */
+  inherited?: Inherited;
 }
 
 export function settingOf(
@@ -52,6 +54,7 @@ export class Engine {
   readonly #checked = new WeakSet<Program>();
   /** The runs that it holds, each with the promise of its release. */
   readonly #held = new Map<Driver, Promise<unknown>>();
+  #inherited: Inherited | undefined;
   #isClosed = false;
 
   constructor(host: Host, options: RuntimeOptions) {
@@ -67,6 +70,13 @@ export class Engine {
 
   now(): number {
     return this.extensions.host.clock.now();
+  }
+
+  /** Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked. */
+  inherited(): Inherited {
+    if (!this.#inherited || this.#inherited.isListed)
+      this.#inherited = new Inherited(this.extensions.host.env());
+    return this.#inherited;
   }
 
   load(source: GraphSource): Promise<Graph> {
@@ -95,12 +105,17 @@ export class Engine {
 
   /** This runtime's mock script, as a journal may hold it. */
   scriptToKeep({ variables }: Program, env: Variables | undefined): JsonObject | undefined {
-    return this.#mock && new Environment(variables, this.extensions.host.env(), env).redact(this.#mock);
+    return this.#mock && new Environment(variables, this.inherited(), env).redact(this.#mock);
   }
 
   /** For what a caller gives. Other variables stay: an input may well name the same region or stage as one. */
-  withoutCredentials<T>(given: T, { credentials }: Program, env: Variables | undefined): T {
-    return new Environment(credentials, this.extensions.host.env(), env).redact(given);
+  withoutCredentials<T>(
+    given: T,
+    { credentials }: Program,
+    env: Variables | undefined,
+    inherited: Inherited = this.inherited(),
+  ): T {
+    return new Environment(credentials, inherited, env).redact(given);
   }
 
   async find(id: string): Promise<StoredRun> {
@@ -144,10 +159,11 @@ export class Engine {
     options: DriveOptions,
     begin: (driver: Driver) => void,
   ): Promise<RunResult> {
-    const { program, run, journal } = opened;
+    const { program, run, journal, inherited = this.inherited() } = opened;
     const { listeners = [], maxSleepSeconds = 60 } = this.options;
     const mock = this.#mockFor(opened);
-    const driver = new Driver(run, new Services(this.extensions, program, run, options.env, mock), {
+    const environment = new Environment(program.variables, inherited, options.env);
+    const driver = new Driver(run, new Services(this.extensions, program, run, environment, mock), {
       store: this.store,
       lease,
       length: journal.length,

@@ -41,15 +41,14 @@ export async function startRun(
     ? await format.input(given === undefined ? given : toJson(given, "The input"), program.plan)
     : given;
 
-  const kept = (values: JsonObject): JsonObject => engine.withoutCredentials(values, program, options.env);
   const start: RunStartEvent = {
     event: "run_start",
     at: engine.now(),
     version: JOURNAL_VERSION,
     graph: name,
-    input: kept(checkInput(program.root, toJson(input ?? {}, "The input"), "The input")),
+    input: checkInput(program.root, toJson(input ?? {}, "The input"), "The input"),
   };
-  if (vars !== undefined) start.vars = kept(checkVars(program.graphs, vars));
+  if (vars !== undefined) start.vars = checkVars(program.graphs, vars);
   if (graph.dir !== undefined) start.dir = graph.dir;
   if (graph.file !== undefined) start.file = graph.file;
   if (model !== undefined) start.model = model;
@@ -59,10 +58,14 @@ export async function startRun(
   if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
   await engine.check(program, [start]);
 
+  // After the check, since a module that it loads may set variables.
+  const inherited = engine.inherited();
   const { store } = engine;
   const memory = await readMemory(engine, program, namespace);
   if (memory) start.memory = memory;
   const carried = thread === undefined ? [] : await store.thread(namespace, thread);
+  start.input = engine.withoutCredentials(start.input, program, options.env, inherited);
+  if (start.vars) start.vars = engine.withoutCredentials(start.vars, program, options.env, inherited);
   // Loading code takes time that is not the run's.
   start.at = engine.now();
   const run = begin(settingOf(program, { id, thread }, carried), start);
@@ -80,7 +83,7 @@ export async function startRun(
     program.plan,
     journal,
   );
-  return engine.drive({ program, run, journal }, lease, options, (driver) => driver.start());
+  return engine.drive({ program, run, journal, inherited }, lease, options, (driver) => driver.start());
 }
 
 async function readMemory(

@@ -18,6 +18,7 @@ import { fail, halt } from "./failing.ts";
 import type { Frame, Outcome } from "./frame.ts";
 import { gathered } from "./gather.ts";
 import { outcomeOf } from "./outcome.ts";
+import type { Rounds } from "./rounds.ts";
 import { advance, advanceItems } from "./starting.ts";
 import type { State } from "./state.ts";
 import { clearTimer } from "./timers.ts";
@@ -54,16 +55,27 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
     if (changes.length > 0)
       visit.index < 0 && !rounds ? frame.state.write(changes) : frame.state.preview(changes);
   } catch (thrown) {
-    // Items and children that have finished are not run again, even for this.
-    const again = visit.items || visit.child ? () => succeed(visit, value, made, true) : undefined;
-    fail(visit, errorInfo(thrown, "invalid-state"), true, again);
+    refuseResult(visit, value, made, thrown);
     return;
   }
-  if (!rounds) {
-    conclude(visit, value, choice, changes);
-    return;
-  }
+  if (rounds) holdForRound(rounds, visit, value, choice, changes);
+  else conclude(visit, value, choice, changes);
+}
 
+function refuseResult(visit: Visit, value: Json, made: readonly Change[], thrown: unknown): void {
+  // Items and children that have finished are not run again, even for this.
+  const again = visit.items || visit.child ? () => succeed(visit, value, made, true) : undefined;
+  fail(visit, errorInfo(thrown, "invalid-state"), true, again);
+}
+
+function holdForRound(
+  rounds: Rounds,
+  visit: Visit,
+  value: Json,
+  choice: string | undefined,
+  changes: readonly Change[],
+): void {
+  const { node, frame } = visit;
   const conflict = rounds.hold(visit, changes, () => {
     try {
       frame.state.write(changes);
@@ -96,18 +108,29 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
     tally.result = value;
     tally.exit = choice;
     tally.finished++;
-    if ("resident" in plan && visit.recordsIfAny) {
+    if (visit.recordsIfAny && "resident" in plan) {
       tally.exchanges ??= [];
       tally.exchanges.push(visit.recordsIfAny);
     }
   }
-  const done = { event: "done", at: run.now, node: path, task } as const;
-  run.note(route?.length ? { ...done, route } : choice === undefined ? done : { ...done, choice });
+  const at = run.now;
+  if (route?.length) run.note({ event: "done", at, node: path, task, route });
+  else if (choice !== undefined) run.note({ event: "done", at, node: path, task, choice });
+  else run.note({ event: "done", at, node: path, task });
 
   let edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
   if (route?.length) edges = routedEdges(visit, route);
-  if (plan.pause === "after") pauseAt(visit, "after", () => leave(visit, value, edges, changes));
+  if (plan.pause === "after") leaveAfterPause(visit, value, edges, changes);
   else leave(visit, value, edges, changes);
+}
+
+function leaveAfterPause(
+  visit: Visit,
+  value: Json,
+  edges: readonly Edge[],
+  changes: readonly Change[],
+): void {
+  pauseAt(visit, "after", () => leave(visit, value, edges, changes));
 }
 
 /** Without rounds, two nodes have one edge between them, however many choices name it. */
@@ -178,9 +201,9 @@ export function leave(
   } else if (visit.index >= 0 && parent) {
     const items = parent.items as Items;
     const settles = parent.node.plan.type === "map" && parent.node.plan.settle;
-    const entry = (): JsonObject =>
-      Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null });
-    items.results[visit.index] = settles ? entry() : value;
+    items.results[visit.index] = settles
+      ? Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null })
+      : value;
     if (changes.length > 0) items.changes[visit.index] = changes;
     items.running.delete(visit);
     advanceItems(parent, items);

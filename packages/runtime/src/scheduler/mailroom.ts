@@ -1,5 +1,6 @@
 import type { Json } from "@graph/spec/plan";
 import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
+import { added } from "./lists.ts";
 import { Reach } from "./reach.ts";
 
 export interface Message {
@@ -36,7 +37,7 @@ export class Mailroom {
   #active = 0;
   #blocked = 0;
   /** Mailboxes that may have become ready. */
-  #candidates: Mailbox[] = [];
+  readonly #candidates: Mailbox[] = [];
   #reach: Reach | undefined;
 
   constructor(graph: CompiledGraph) {
@@ -47,8 +48,8 @@ export class Mailroom {
 
   send(edge: Edge, message: Message): void {
     const box = this.#box(edge.to);
-    if (edge.back && edge.to.runs === "when-settled") box.back.push(message);
-    else box.forward.push(message);
+    if (edge.back && edge.to.runs === "when-settled") box.back = added(box.back, message);
+    else box.forward = added(box.forward, message);
     box.senders?.add(message.from);
     this.#changed(box);
   }
@@ -61,7 +62,10 @@ export class Mailroom {
   }
 
   /** Calls `start` for each node that may run now, and takes it to be busy until it is freed. */
-  dispatch(start: (node: CompiledNode, messages: Message[]) => void): void {
+  dispatch<Owner>(
+    owner: Owner,
+    start: (owner: Owner, node: CompiledNode, messages: Message[]) => void,
+  ): void {
     if (this.#blocked > 0) this.#reach?.update();
     for (const box of this.#candidates) {
       box.listed = false;
@@ -69,9 +73,10 @@ export class Mailroom {
       if (!messages) continue;
       box.busy = true;
       this.#reach?.touch(box.node.index);
-      start(box.node, messages);
+      start(owner, box.node, messages);
     }
-    this.#candidates = [];
+    // Popping keeps the room that the list has, which setting its length would give up.
+    while (this.#candidates.pop());
   }
 
   /** A `join: all` that holds messages which it can never use, with the senders that it did hear from. */
@@ -127,8 +132,8 @@ export class Mailroom {
     const { node, forward, back } = box;
     if (box.senders) return box.senders.size === node.incoming ? takeOldest(box) : undefined;
     if (forward.length > 0) {
-      if (node.runs === "per-message") return [forward.shift() as Message];
-      const blocked = this.#active > 1 && this.#isReachable(node);
+      if (node.runs === "per-message" && forward.length > 1) return [forward.shift() as Message];
+      const blocked = node.runs === "when-settled" && this.#active > 1 && this.#isReachable(node);
       this.#blocked += Number(blocked) - Number(box.blocked);
       box.blocked = blocked;
       if (blocked) return undefined;

@@ -4,6 +4,7 @@ import { type MemoryWrite, remembered, type ThreadEntry } from "../extensions/st
 import type { CompiledGraph } from "./compile.ts";
 import { Frame, type Outcome } from "./frame.ts";
 import { Ledger } from "./ledger.ts";
+import { added } from "./lists.ts";
 import type { Reducers } from "./state.ts";
 import { TaskTable } from "./task-table.ts";
 import type { Visit } from "./visit.ts";
@@ -94,7 +95,7 @@ export class Run {
   }
 
   order(effect: Effect): void {
-    this.step.effects.push(effect);
+    this.step.effects = added(this.step.effects, effect);
   }
 
   memoryOf(graph: string): JsonObject {

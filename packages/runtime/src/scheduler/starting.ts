@@ -31,7 +31,7 @@ export function advance(frame: Frame): void {
     advanceRounds(frame, frame.rounds);
     return;
   }
-  frame.mailroom.dispatch((node, messages) => visitNode(frame, node, messages));
+  frame.mailroom.dispatch(frame, visitNode);
   if (frame.unfinished === 0) finishFrame(frame);
 }
 
@@ -66,8 +66,12 @@ export function begin(visit: Visit): void {
     pauseAt(visit, "before", () => {
       if (--rounds.pausing === 0) for (const proceed of rounds.delayed.splice(0)) proceed();
     });
-  } else if (pauses && !visit.refusal) pauseAt(visit, "before", () => afterPause(visit));
+  } else if (pauses && !visit.refusal) pauseBefore(visit);
   else afterPause(visit);
+}
+
+function pauseBefore(visit: Visit): void {
+  pauseAt(visit, "before", () => afterPause(visit));
 }
 
 function afterPause(visit: Visit): void {
