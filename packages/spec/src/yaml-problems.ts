@@ -17,6 +17,14 @@ const JSON_TAGS = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/
 export function syntaxProblems({ errors }: yaml.Document, source: SourceText): YamlProblem[] {
   // Once the indentation is unknown, so is everything else.
   const tab = errors.find(({ code }) => code === "TAB_AS_INDENT");
+  const fence = /^```/m.exec(source.text);
+  if (fence)
+    return [["This is a Markdown code fence. Remove it, here and at the end.", fence.index, fence.index + 3]];
+  const space = /^( *(?:- )?[\w"'?-]+:| *-?)\u00a0/m.exec(source.text);
+  const end = space ? space.index + space[0].length : 0;
+  // One that is far from the first complaint may be in the text of a prompt.
+  if (space && Math.abs(source.locate(end, end).line - source.locate(...(errors[0]?.pos ?? [0, 0])).line) < 2)
+    return [["This is a no-break space, which YAML reads as text. Type a plain space.", end - 1, end]];
   const problems = new Map<number, YamlProblem>();
   for (const { code, message, pos } of tab ? [tab] : errors) {
     const { line, sourceLine } = source.locate(...pos);

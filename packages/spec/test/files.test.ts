@@ -108,3 +108,11 @@ test.each([
     diagnostics: [{ line, message: expect.stringContaining(words) }],
   });
 });
+
+test.each([
+  ["a code fence", "```yaml\ngraph: 1\nnodes: { a: { type: output } }\n```\n", 1, 1],
+  ["a no-break space", "graph:\u00a01\nnodes: { a: { type: output } }\n", 1, 7],
+])("%s from a paste is named as the cause", async (cause, text, line, column) => {
+  const { diagnostics } = await checkWith(text);
+  expect(diagnostics).toMatchObject([{ message: expect.stringContaining(cause.slice(2)), line, column }]);
+});

@@ -1,3 +1,4 @@
+import { formatFailure } from "@graph/runtime/testing";
 import { expect, test } from "vitest";
 import { graph } from "../support.ts";
 import { LOOP, problems, report } from "./support.ts";
@@ -74,4 +75,12 @@ test("a prompt that was never sent meets no matcher, not even a negative one", a
   expect(await problems(source, { expect: { prompts: { b: { $not_contains: "secret" } } } })).toEqual([
     '"b" was never prompted. The path was a.',
   ]);
+});
+
+test("a diff shows accents that differ only in how they are stored", async () => {
+  const { cases } = await report(graph({ echo: { type: "output" } }), {
+    input: "e\u0301",
+    expect: { output: "\u00e9" },
+  });
+  expect(formatFailure(cases[0].failures[0])).toMatch(/- \u00e9\s+\+ e\\u0301/);
 });
