@@ -5,6 +5,8 @@ import { failureTargets, type Loop, type NodeBase, successors } from "./plan/pla
 export class Wiring {
   readonly ids: string[];
   readonly start: ReadonlySet<string>;
+  /** The outermost sets of nodes that lie on a common cycle. */
+  readonly cycles: readonly string[][];
   readonly #entries = new Map<string, { node: NodeBase; position: number; to: string[]; from: string[] }>();
 
   constructor(nodes: readonly NodeBase[], start: readonly string[]) {
@@ -15,6 +17,7 @@ export class Wiring {
     }
     for (const id of this.ids)
       for (const target of this.targets(id)) this.#entries.get(target)?.from.push(id);
+    this.cycles = cyclicComponents(this.ids, (id) => this.targets(id));
   }
 
   node(id: string): NodeBase | undefined {
@@ -47,12 +50,10 @@ export function findLoops(wiring: Wiring): Loop[] | undefined {
   const within = (ids: string[]): string[][] =>
     cyclicComponents(ids, (id) => wiring.targets(id)).map((members) => wiring.inFileOrder(members));
 
-  const pending: { members: string[]; depth: number; parent?: number }[] = within(wiring.ids).map(
-    (members) => ({
-      members,
-      depth: 1,
-    }),
-  );
+  const pending: { members: string[]; depth: number; parent?: number }[] = wiring.cycles.map((members) => ({
+    members: wiring.inFileOrder(members),
+    depth: 1,
+  }));
   for (const { members, depth, parent } of pending) {
     if (depth > MAX_LOOP_DEPTH) return undefined;
     const inside = new Set(members);
@@ -78,7 +79,7 @@ export function findUnboundedLoops(wiring: Wiring): string[][] {
     cyclicComponents(ids, (id) => narrowed.get(id) ?? wiring.targets(id));
 
   const unbounded: string[][] = [];
-  const pending = within(wiring.ids);
+  const pending = [...wiring.cycles];
   for (const members of pending) {
     const nodes = members.flatMap((id) => wiring.node(id) ?? []);
     const renewed = new Set(nodes.flatMap((node) => node.reset ?? []));

@@ -1,6 +1,10 @@
 import { costliest, type Spending, type Usage } from "@graph/runtime";
 
-export const number = (value: number): string => value.toLocaleString("en-US");
+/** Whole numbers do without `Intl`, whose first use is slow. */
+export const number = (value: number): string =>
+  Number.isSafeInteger(value)
+    ? String(value).replace(/\B(?=(\d{3})+$)/g, ",")
+    : value.toLocaleString("en-US");
 
 export function plural(count: number, noun: string): string {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;

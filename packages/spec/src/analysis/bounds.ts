@@ -55,8 +55,7 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
       const { id, mostVisits: visits = Infinity } = node;
       return { id, visits, amounts: times(ofVisit(node, around, prefix + id, visits), visits) };
     });
-    const none: Amounts = { modelCalls: 0, tokens: 0, cost: 0, steps: 0, units: 0 };
-    return { total: nodes.reduce((total, { amounts }) => plus(total, amounts), none), nodes };
+    return { total: nodes.reduce((total, { amounts }) => plus(total, amounts), NOTHING), nodes };
   }
 
   function ofGraph(graph: GraphPlan, prefix: string): Estimate {

@@ -36,9 +36,9 @@ export function modelChoices({ model, fallbackModels = [] }: ModelSettings, mode
 
 /** Tools that the vendor runs itself are given in `options`. They add to the prompt, and may pause a turn. */
 export function hasVendorTools(settings: ModelSettings, models: Models): boolean {
-  return modelChoices(settings, models)
-    .flat()
-    .some((name) => modelEntry(name, models).options?.tools !== undefined);
+  return modelChoices(settings, models).some((names) =>
+    names.some((name) => own(models, name)?.options?.tools !== undefined),
+  );
 }
 
 /** An agent without tools has nothing to come back from, so it gets one turn. */

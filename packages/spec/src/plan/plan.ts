@@ -304,6 +304,8 @@ export function failureTargets(node: NodeBase): string[] {
 
 /** Every node that this one can send to, once each. */
 export function successors(node: NodeBase): string[] {
-  const chosen = node.choices?.flatMap((choice) => choice.to) ?? [];
-  return [...new Set([...node.next, ...chosen, ...failureTargets(node)])];
+  const targets = new Set(node.next);
+  for (const { to } of node.choices ?? []) for (const id of to) targets.add(id);
+  for (const id of failureTargets(node)) targets.add(id);
+  return [...targets];
 }

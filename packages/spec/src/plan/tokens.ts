@@ -13,11 +13,13 @@ export const ALLOWANCE = {
 } as const;
 
 const encoder = new TextEncoder();
+const BEYOND_ASCII = /[\u0080-\uffff]/;
 
 /** Of text, or of any other value as JSON. No tokenizer makes more than one token of a byte. */
 export function byteLength(value: unknown): number {
   if (value === undefined) return 0;
-  return encoder.encode(typeof value === "string" ? value : JSON.stringify(value)).length;
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return BEYOND_ASCII.test(text) ? encoder.encode(text).length : text.length;
 }
 
 /** Sums of decimal prices pick up binary noise, which must neither show nor break a limit. */
