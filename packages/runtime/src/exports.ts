@@ -31,3 +31,4 @@ export type { PruneOptions, RunSummary, Runtime } from "./runtime.ts";
 export type { Spending, Usage } from "./scheduler/ledger.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";
+export { checkConfig } from "./tools/config.ts";

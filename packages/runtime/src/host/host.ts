@@ -27,6 +27,8 @@ export interface Command {
   /** For each of stdout and stderr. Default 16 MB. */
   maxOutputBytes?: number;
   env: Readonly<Record<string, string | undefined>>;
+  /** Takes what the program prints as it arrives. The result then holds none of it, and no limit applies. */
+  onOutput?(stream: "stdout" | "stderr", bytes: Uint8Array): void;
 }
 
 export type CommandResult = { stdout: string; stderr: string; code: number };

@@ -29,7 +29,7 @@ function killAll(): void {
 }
 
 export function runCommand(command: Command, signal: AbortSignal): Promise<CommandResult> {
-  const { argv, stdin, cwd, env, maxOutputBytes } = command;
+  const { argv, stdin, cwd, env, maxOutputBytes, onOutput } = command;
   const [program = "", ...args] = argv;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
@@ -60,8 +60,12 @@ export function runCommand(command: Command, signal: AbortSignal): Promise<Comma
           `"${program}" printed more than ${maxOutputBytes === undefined ? "16 MB" : `${maxOutputBytes} bytes`}. Have it write to a file, or print less.`,
         ),
       );
-    const stdout = collect(child.stdout, tooMuch, maxOutputBytes);
-    const stderr = collect(child.stderr, tooMuch, maxOutputBytes);
+    const listen = (name: "stdout" | "stderr"): (() => string) => {
+      if (!onOutput) return collect(child[name], tooMuch, maxOutputBytes);
+      child[name].on("data", (bytes: Buffer) => onOutput(name, bytes));
+      return () => "";
+    };
+    const [stdout, stderr] = [listen("stdout"), listen("stderr")];
     // A program need not read its input.
     child.stdin.on("error", () => {}).end(stdin);
 
