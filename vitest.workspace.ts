@@ -1,5 +1,5 @@
 const packages = ["spec", "runtime", "providers", "mcp", "formats", "cli"];
-const plugins = ["sqlite"];
+const plugins = ["sqlite", "files", "shell", "web-search", "retrieval"];
 
 const projectIn = (folder: string) => (name: string) => ({
   extends: true as const,

@@ -42,6 +42,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     defineHistory(program.command("runs").description("look at and manage stored runs"), define);
     defineMcp(program, define);
     defineAuthoring(program, define);
+    defineIngest(program, define);
     await program.parseAsync(args, { from: "user" });
   }
   return code;
@@ -258,5 +259,26 @@ function defineAuthoring(program: Command, define: Define): void {
     "list the bundled graphs, or print one",
     examples,
     () => import("./commands/examples.ts"),
+  );
+}
+
+function defineIngest(program: Command, define: Define): void {
+  const ingest = [
+    option("--graph <graph>", "use the settings and sources of this graph's retrieval tool"),
+    option("--tool <alias>", "which one, if the graph has several"),
+    option("--model <provider/model>", "the embedding model; without one, search is by words"),
+    option("--index <folder|url>", "a folder for SQLite, or a Qdrant server (default: .graph/index)"),
+    option("--collection <name>", "(default: documents)"),
+    option("--prune", "also remove what the index holds from other sources"),
+    option("--rebuild", "start from an empty index"),
+    option("-q, --quiet", "show no progress"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "ingest [sources...]",
+    "index files, folders and URLs for the retrieval plugin",
+    ingest,
+    () => import("./commands/ingest.ts"),
   );
 }

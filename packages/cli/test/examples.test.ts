@@ -7,10 +7,12 @@ const mockOf = (name: string) => ["--mock", join(EXAMPLES, name, `${name}.mock.j
 
 const EXPECTED: Record<string, object> = {
   approval: { status: "paused", waiting: [{ tool: "refund", args: { amount: 120 } }] },
+  "ask-documents": { ok: true, output: { sources: ["handbook/leave.md"] } },
   chat: { output: { turn: 1 } },
   "crash-safe": { ok: true, results: { fulfil: { charge: 1, parcel: 2 } } },
   "draft-critique": { ok: true, visits: { writer: 2, lesson: 1 } },
   "fix-until-green": { ok: true, visits: { coder: 2 }, results: { test: { code: 0 } } },
+  research: { ok: true, usage: { modelCalls: 5 } },
   "reviewer-loop": { ok: true, visits: { worker: 2, reviewer_fidelity: 2, synthesize: 2, send: 1 } },
   "summarize-documents": { ok: true, usage: { modelCalls: 4 } },
   "tool-agent": { ok: true, usage: { modelCalls: 3 } },

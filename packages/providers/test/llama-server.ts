@@ -17,23 +17,27 @@ export const STARTUP_MS = 90_000;
 
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "graph-tests");
 const SETUP = "Run scripts/serve-model-setup.sh, or set";
-const MODEL = "smollm2-135m-instruct";
+const MODELS = { chat: "smollm2-135m-instruct", embedding: "all-minilm-l6-v2" };
 
-/** Serves a real chat model on a free loopback port. */
-export async function startLlamaServer(): Promise<LlamaServer> {
+/** Serves a real model on a free loopback port. */
+export async function startLlamaServer(kind: keyof typeof MODELS = "chat"): Promise<LlamaServer> {
+  const model = MODELS[kind];
   const installed = join(CACHE, "llama.cpp", "bin", "llama-server");
   const binary = process.env.LLAMA_SERVER || (existsSync(installed) ? installed : "llama-server");
-  const weights = process.env.LLAMA_MODEL || join(CACHE, `${MODEL}.gguf`);
+  const weights = (kind === "chat" && process.env.LLAMA_MODEL) || join(CACHE, `${model}.gguf`);
   if (!existsSync(weights))
     throw new Error(`There is no model at ${weights}. ${SETUP} LLAMA_MODEL to a GGUF file.`);
 
   const port = await freePort();
   // One thread: llama.cpp's workers spin while they wait, which is far slower on a busy machine.
-  const settings = { model: weights, alias: MODEL, host: "127.0.0.1", port, "ctx-size": 8192, threads: 1 };
+  const settings = { model: weights, alias: model, host: "127.0.0.1", port, "ctx-size": 8192, threads: 1 };
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
   // The server takes settings from LLAMA_* variables too.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("LLAMA_")));
-  const child = spawn(binary, [...args, "--jinja"], { env, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(binary, [...args, kind === "chat" ? "--jinja" : "--embeddings"], {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
 
   let log = "";
   let problem: string | undefined;
@@ -66,7 +70,7 @@ export async function startLlamaServer(): Promise<LlamaServer> {
     }
     await sleep(100);
   }
-  return { baseUrl: `${origin}/v1`, model: MODEL, stop };
+  return { baseUrl: `${origin}/v1`, model, stop };
 }
 
 function isHealthy(origin: string): Promise<boolean> {

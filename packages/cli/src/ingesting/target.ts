@@ -1,0 +1,39 @@
+import { resolve } from "node:path";
+import { type JsonObject, load, type Plan } from "@graph/runtime";
+import { didYouMean, isObject } from "@graph/spec/plan";
+import { usageError } from "../errors.ts";
+import { LOAD_OPTIONS } from "../running/extensions.ts";
+
+/** An index to fill. Its strings may hold `${NAME}`. */
+export interface IngestTarget {
+  /** The retrieval plugin's. */
+  config: JsonObject;
+  /** The folder that its paths start from. */
+  dir: string;
+  /** The aliases that `config.embedding` may be one of. */
+  models: Plan["models"];
+}
+
+const RETRIEVAL = /^@graph\/(toolkit\/)?plugin-retrieval$/;
+
+/** The retrieval tool of a graph: its only one, or the one named. */
+export async function targetIn(source: string, alias: string | undefined): Promise<IngestTarget> {
+  const { plan, dir = "." } = await load(source, LOAD_OPTIONS);
+  const targets = new Map<string, IngestTarget>();
+  for (const [name, { source }] of Object.entries(plan.tools)) {
+    if (source?.kind !== "plugin" || !RETRIEVAL.test(String(source.config.plugin))) continue;
+    const { config } = source.config;
+    targets.set(name, {
+      config: isObject(config) ? config : {},
+      dir: resolve(dir, source.dir),
+      models: plan.models,
+    });
+  }
+  const names = [...targets.keys()];
+  if (names.length === 0) throw usageError(`"${source}" has no tool with plugin: "@graph/plugin-retrieval".`);
+  if (alias === undefined && names.length > 1)
+    throw usageError(`Say which tool to ingest for, with --tool: ${names.join(", ")}.`);
+  const target = targets.get(alias ?? (names[0] as string));
+  if (target) return target;
+  throw usageError(`"${source}" has no retrieval tool "${alias}".${didYouMean(alias ?? "", names)}`);
+}

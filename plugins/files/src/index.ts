@@ -1,0 +1,58 @@
+import type { JsonSchema, Tool } from "@graph/runtime";
+import { type FilesConfig, openFiles } from "./files.ts";
+
+export { type Excerpt, excerpt } from "./excerpt.ts";
+export { type Files, type FilesConfig, type Listing, openFiles } from "./files.ts";
+export { fileError, readBytes, textOf } from "./text.ts";
+export { walk } from "./walk.ts";
+
+const path: JsonSchema = { type: "string", description: "From the root folder." };
+const inputOf = (required: string[], properties: Record<string, JsonSchema>): JsonSchema => ({
+  type: "object",
+  properties,
+  required,
+  additionalProperties: false,
+});
+
+export default function files(
+  config: FilesConfig,
+  context?: { dir: string },
+): { apiVersion: 1; tools: Tool[] } {
+  const opened = openFiles(config, context?.dir);
+  const tools: Tool[] = [
+    {
+      name: "read",
+      description: "Reads a text file or a PDF. If the result has next_offset, pass it as offset to read on.",
+      input: inputOf(["path"], { path, offset: { type: "integer", minimum: 0 } }),
+      run: (args) => opened.read(args),
+    },
+    {
+      name: "list",
+      description:
+        "Lists a folder, by default the root. A recursive list leaves out hidden files and node_modules.",
+      input: inputOf([], { path, recursive: { type: "boolean" } }),
+      run: (args, { signal }) => opened.list(args, signal),
+    },
+    {
+      name: "search",
+      description:
+        "Finds the lines that hold some text, ignoring case, in a file or in all files below a folder.",
+      input: inputOf(["query"], {
+        query: { type: "string", minLength: 1 },
+        path,
+        regex: { type: "boolean", description: "Whether the query is an RE2 regular expression." },
+      }),
+      run: (args, { signal }) => opened.search(args, signal),
+    },
+  ];
+  if (config.write) {
+    tools.push({
+      name: "write",
+      description:
+        "Writes a text file, and creates its folders. It replaces what was there, unless append is true.",
+      input: inputOf(["path", "content"], { path, content: { type: "string" }, append: { type: "boolean" } }),
+      run: (args) => opened.write(args),
+    });
+  }
+  return { apiVersion: 1, tools };
+}

@@ -1,0 +1,13 @@
+import { resolve } from "node:path";
+import { GraphError } from "@graph/runtime";
+import type { Backend } from "../backend.ts";
+import type { Settings } from "../config.ts";
+
+/** The back end that `index` names. Each is loaded only if it is used. */
+export async function openBackend({ index, collection, api_key }: Settings, dir: string): Promise<Backend> {
+  if (!/^[a-z][\w+]+:\/\//i.test(index))
+    return (await import("./sqlite.ts")).sqliteBackend(resolve(dir, index, `${collection}.db`));
+  if (/^https?:/i.test(index) && URL.canParse(index))
+    return (await import("./qdrant.ts")).qdrantBackend(new URL(index), collection, api_key);
+  throw new GraphError("invalid-config", '"index" must be a folder, or the http(s) URL of a Qdrant server.');
+}

@@ -1,0 +1,151 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { GraphError } from "@graph/runtime";
+import { messageOf } from "@graph/spec/plan";
+import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
+import { type Backend, foreignIndex, type Hit, type Passage } from "../backend.ts";
+import { dot } from "../vectors.ts";
+import { anyWord, spaced } from "./words.ts";
+
+/** "GrIx", which tells an index from any other database. */
+const APPLICATION_ID = 0x47724978;
+const SCHEMA = `
+  DROP TABLE IF EXISTS store.info;
+  DROP TABLE IF EXISTS store.sources;
+  DROP TABLE IF EXISTS store.passages;
+  DROP TABLE IF EXISTS store.vectors;
+  DROP TABLE IF EXISTS store.words;
+  PRAGMA store.application_id = ${APPLICATION_ID};
+  CREATE TABLE store.info (json TEXT NOT NULL);
+  CREATE TABLE store.sources (source TEXT PRIMARY KEY, digest TEXT NOT NULL);
+  CREATE TABLE store.passages (
+    id INTEGER PRIMARY KEY, source TEXT NOT NULL, position INTEGER NOT NULL, heading TEXT NOT NULL, text TEXT NOT NULL
+  );
+  CREATE INDEX store.passages_by_source ON passages (source);
+  CREATE TABLE store.vectors (id INTEGER PRIMARY KEY, vector BLOB NOT NULL);
+  CREATE VIRTUAL TABLE store.words USING fts5(text, tokenize = 'porter unicode61 remove_diacritics 2');
+`;
+const PASSAGE = "source, position, heading, passages.text";
+
+const floats = (blob: Uint8Array): Float32Array => new Float32Array(new Uint8Array(blob).buffer);
+
+function makeFolder(folder: string): void {
+  const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+  // An index holds a copy of every document. A folder other than ours is for its owner to ignore or commit.
+  if (isNew && basename(dirname(folder)) === ".graph") writeFileSync(join(folder, ".gitignore"), "*\n");
+}
+
+/** One file. A search by vector reads every vector, so it is exact. */
+export function sqliteBackend(path: string): Backend {
+  // The binding cannot finalize statements, so only a file that is attached is let go at once on closing.
+  const database: DatabaseSyncInstance = new DatabaseSync(":memory:", { timeout: 10_000 });
+  let isAttached = false;
+
+  async function transaction<T>(begin: "BEGIN" | "BEGIN IMMEDIATE", work: () => T, before = ""): Promise<T> {
+    try {
+      if (!isAttached) {
+        makeFolder(dirname(path));
+        database.prepare("ATTACH ? AS store").run(path);
+        isAttached = true;
+        database.exec("PRAGMA store.synchronous = NORMAL");
+      }
+      database.exec(`${before}; ${begin}`);
+      const result = work();
+      database.exec("COMMIT");
+      return result;
+    } catch (error) {
+      if (database.isTransaction) database.exec("ROLLBACK");
+      if (GraphError.is(error)) throw error;
+      throw new GraphError("index-failed", `The index at ${path} cannot be used: ${messageOf(error)}.`);
+    }
+  }
+  const rows = (sql: string, ...values: (string | number)[]): unknown[] =>
+    database.prepare(sql).all(...values);
+
+  function remove(source: string): void {
+    for (const table of ["words", "vectors"])
+      database
+        .prepare(`DELETE FROM ${table} WHERE rowid IN (SELECT id FROM passages WHERE source = ?)`)
+        .run(source);
+    for (const table of ["passages", "sources"])
+      database.prepare(`DELETE FROM ${table} WHERE source = ?`).run(source);
+  }
+
+  return {
+    apiVersion: 1,
+    place: path,
+
+    async info() {
+      if (!existsSync(path)) return undefined;
+      return transaction("BEGIN", () => {
+        if (rows("SELECT 1 FROM store.sqlite_schema LIMIT 1").length === 0) return undefined;
+        if (database.prepare("PRAGMA store.application_id").get().application_id !== APPLICATION_ID)
+          throw foreignIndex(path);
+        return JSON.parse(database.prepare("SELECT json FROM info").get().json);
+      });
+    },
+
+    create: (info) =>
+      transaction(
+        "BEGIN IMMEDIATE",
+        () => {
+          database.exec(SCHEMA);
+          database.prepare("INSERT INTO info VALUES (?)").run(JSON.stringify(info));
+        },
+        "PRAGMA store.page_size = 16384; PRAGMA store.journal_mode = WAL",
+      ),
+
+    digests: () =>
+      transaction("BEGIN", () => {
+        const found = rows("SELECT source, digest FROM sources") as { source: string; digest: string }[];
+        return new Map(found.map(({ source, digest }) => [source, digest]));
+      }),
+
+    passages: (source) =>
+      transaction("BEGIN", () => {
+        const sql = `SELECT ${PASSAGE}, vector FROM passages LEFT JOIN vectors USING (id) WHERE source = ? ORDER BY position`;
+        const found = rows(sql, source) as (Passage & { vector: Uint8Array | null })[];
+        return found.map((row) => ({ ...row, vector: row.vector && Array.from(floats(row.vector)) }));
+      }),
+
+    replace: (source, digest, passages) =>
+      transaction("BEGIN IMMEDIATE", () => {
+        remove(source);
+        database.prepare("INSERT INTO sources VALUES (?, ?)").run(source, digest);
+        const addPassage = database.prepare("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?)");
+        const addWords = database.prepare("INSERT INTO words (rowid, text) VALUES (?, ?)");
+        const addVector = database.prepare("INSERT INTO vectors VALUES (?, ?)");
+        for (const { position, heading, text, vector } of passages) {
+          const id = BigInt(addPassage.run(source, position, heading, text).lastInsertRowid);
+          addWords.run(id, spaced(`${heading}\n${text}`));
+          if (vector) addVector.run(id, new Uint8Array(Float32Array.from(vector).buffer));
+        }
+      }),
+
+    remove: (source) => transaction("BEGIN IMMEDIATE", () => remove(source)),
+
+    nearest: (vector, limit) =>
+      transaction("BEGIN", () => {
+        const scored: { id: number; score: number }[] = [];
+        for (const row of database.prepare("SELECT id, vector FROM vectors").iterate())
+          scored.push({ id: row.id, score: dot(vector, floats(row.vector)) });
+        const passage = database.prepare(`SELECT ${PASSAGE} FROM passages WHERE id = ?`);
+        const best = scored.sort((a, b) => b.score - a.score).slice(0, limit);
+        return best.map(({ id, score }) => ({ ...passage.get(id), score }));
+      }),
+
+    matching: (query, limit) =>
+      transaction("BEGIN", () => {
+        const words = anyWord(query);
+        const sql = `SELECT ${PASSAGE}, -rank AS score FROM words JOIN passages ON id = words.rowid
+          WHERE words MATCH ? ORDER BY rank LIMIT ?`;
+        return words === "" ? [] : (rows(sql, words, limit) as Hit[]);
+      }),
+
+    async close() {
+      if (!database.isOpen) return;
+      if (isAttached) database.exec("DETACH store");
+      database.close();
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { stat } from "node:fs/promises";
+import { relative, resolve, sep } from "node:path";
+import { fileError, readBytes, textOf, walk } from "@graph/plugin-files";
+import { openWeb, readHtml } from "@graph/plugin-web-search";
+import { GraphError } from "@graph/runtime";
+
+export interface Document {
+  text: string;
+  hasHeadings: boolean;
+}
+
+export interface Source {
+  /** A URL, or a path from the graph's folder with forward slashes. */
+  name: string;
+  /** Whether it was given itself, and not found in a folder. */
+  isNamed: boolean;
+  read(signal?: AbortSignal): Promise<Document>;
+}
+
+export interface Found {
+  sources: Source[];
+  /** The folders that were looked through, and the sub-folders of them that could not be. */
+  folders: string[];
+  unreadable: string[];
+}
+
+const isUrl = (source: string): boolean => /^https?:\/\//i.test(source);
+
+export function isBelow(folder: string, name: string, dir: string): boolean {
+  const base = resolve(dir, folder);
+  return !isUrl(name) && resolve(dir, name).startsWith(base.endsWith(sep) ? base : base + sep);
+}
+
+async function readFile(path: string, name: string): Promise<Document> {
+  const bytes = await readBytes(path, name).catch((error) => Promise.reject(fileError(error, name)));
+  if (/\.x?html?$/i.test(path)) return { text: (await readHtml(bytes)).text, hasHeadings: true };
+  // In code and settings, a line that starts with # is a comment.
+  return { text: await textOf(bytes, name), hasHeadings: /\.(md|mdx|markdown)$/i.test(path) };
+}
+
+function urlSource(given: string, allowed: string[]): Source {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  // The name is stored and shown to models.
+  if (!url || url.username || url.password)
+    throw new GraphError(
+      "invalid-source",
+      "A URL to ingest must be well formed, and hold no user name or password.",
+    );
+  url.hash = "";
+  // Whoever names a host means it, private or not. Where it redirects to is another matter.
+  const web = openWeb({ allow_private: [...allowed, url.hostname] });
+  const read: Source["read"] = async (signal) => ({
+    text: (await web.page({ url: url.href }, signal)).text,
+    hasHeadings: true,
+  });
+  return { name: url.href, isNamed: true, read };
+}
+
+/** `dir` is the folder that paths start from. */
+export async function findSources(given: readonly string[], dir: string, allowed: string[]): Promise<Found> {
+  const nameOf = (path: string): string => relative(dir, path).split(sep).join("/") || ".";
+  const sources = new Map<string, Source>();
+  const add = (source: Source): unknown =>
+    sources.get(source.name)?.isNamed || sources.set(source.name, source);
+  const addFile = (path: string, isNamed: boolean): unknown =>
+    add({ name: nameOf(path), isNamed, read: () => readFile(path, nameOf(path)) });
+  const folders: string[] = [];
+  const unreadable: string[] = [];
+
+  for (const source of given) {
+    const path = resolve(dir, source);
+    if (isUrl(source)) add(urlSource(source, allowed));
+    else if (!(await stat(path).catch(() => undefined))?.isDirectory()) addFile(path, true);
+    else {
+      folders.push(nameOf(path));
+      try {
+        for await (const [found, entry] of walk(path, {
+          onError: (folder) => unreadable.push(nameOf(folder)),
+        }))
+          if (entry.isFile()) addFile(found, false);
+      } catch {
+        unreadable.push(nameOf(path));
+      }
+    }
+  }
+  return { sources: [...sources.values()], folders, unreadable };
+}
