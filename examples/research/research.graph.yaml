@@ -1,4 +1,4 @@
-# For a real run, set SEARXNG_URL to a SearXNG server that has "json" among its search formats.
+# For a real run, give `searxng` the address of your SearXNG server, which needs "json" among its search formats.
 graph: 1
 name: research
 description: Splits a topic into questions, researches each on the web in parallel, and writes a report with its sources.
@@ -17,7 +17,7 @@ tools:
   web:
     plugin: "@graph/plugin-web-search"
     config:
-      searxng: ${SEARXNG_URL}
+      searxng: http://localhost:8888
       max_chars: 8000
 
 nodes:

@@ -44,7 +44,10 @@ export interface Backend {
   remove(source: string): Promise<void>;
   /** Best first, scored by cosine. */
   nearest(vector: readonly number[], limit: number): Promise<Hit[]>;
-  /** Best first, by words, with scores above 0. A back end without it needs an embedding model. */
+  /**
+   * Best first, by words. A score is from 0 to 1, and near 1 only if the passage has all of the query's key words.
+   * A back end without it needs an embedding model.
+   */
   matching?(query: string, limit: number): Promise<Hit[]>;
   close(): Promise<void>;
 }

@@ -3,13 +3,9 @@ import type { Hit } from "./backend.ts";
 /** How many of each ranking are merged, at least. */
 export const CANDIDATES = 50;
 
-/** The mean of each passage's scores in the rankings, with each ranking scaled to run from 0 to 1. */
+/** Ranks by the mean of each passage's scores in the rankings that there are. */
 export function merged(byMeaning: Hit[] | undefined, byWords: Hit[] | undefined): Hit[] {
-  // BM25 starts at 0 for a passage that shares no word. A cosine has no such floor, so the last candidate is it.
-  const rankings = [
-    ...(byMeaning ? [scaled(byMeaning, byMeaning.at(-1)?.score ?? 0)] : []),
-    ...(byWords ? [scaled(byWords, 0)] : []),
-  ];
+  const rankings = [byMeaning && stretched(byMeaning), byWords].filter((ranking) => ranking !== undefined);
   const hits = new Map<string, Hit>();
   for (const hit of rankings.flat()) {
     const key = `${hit.position} ${hit.source}`;
@@ -18,7 +14,9 @@ export function merged(byMeaning: Hit[] | undefined, byWords: Hit[] | undefined)
   return [...hits.values()].sort((a, b) => b.score - a.score);
 }
 
-function scaled(hits: Hit[], floor: number): Hit[] {
+/** Each model's cosines have a range of their own, so they are made to run from 1 down to 0. */
+function stretched(hits: Hit[]): Hit[] {
+  const floor = hits.at(-1)?.score ?? 0;
   const range = (hits[0]?.score ?? 0) - floor;
   return hits.map((hit) => ({ ...hit, score: range > 0 ? (hit.score - floor) / range : 1 }));
 }

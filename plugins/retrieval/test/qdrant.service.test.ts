@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { QdrantClient } from "@qdrant/js-client-rest";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { folderOf } from "../../files/test/support.ts";
 import { backendCases } from "./backend-cases.ts";
 import { open, WordModel } from "./support.ts";
@@ -13,6 +13,9 @@ const PYTHON = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "gr
 const api_key = "test-key";
 let server: ChildProcess;
 let index: string;
+
+// The client warns of every key that goes over plain HTTP.
+vi.spyOn(console, "warn").mockImplementation(() => {});
 
 beforeAll(async () => {
   const script = join(import.meta.dirname, "local-qdrant.py");

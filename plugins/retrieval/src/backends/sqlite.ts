@@ -5,7 +5,7 @@ import { messageOf } from "@graph/spec/plan";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Backend, foreignIndex, type Hit, type Passage } from "../backend.ts";
 import { dot } from "../vectors.ts";
-import { anyWord, spaced } from "./words.ts";
+import { spaced, termsOf, weightOf } from "./words.ts";
 
 /** "GrIx", which tells an index from any other database. */
 const APPLICATION_ID = 0x47724978;
@@ -136,10 +136,16 @@ export function sqliteBackend(path: string): Backend {
 
     matching: (query, limit) =>
       transaction("BEGIN", () => {
-        const words = anyWord(query);
+        const terms = termsOf(query);
+        if (terms.length === 0) return [];
         const sql = `SELECT ${PASSAGE}, -rank AS score FROM words JOIN passages ON id = words.rowid
           WHERE words MATCH ? ORDER BY rank LIMIT ?`;
-        return words === "" ? [] : (rows(sql, words, limit) as Hit[]);
+        const hits = rows(sql, terms.join(" OR "), limit) as Hit[];
+        const passages = database.prepare("SELECT count(*) AS n FROM passages").get().n;
+        const holding = database.prepare("SELECT count(*) AS n FROM words WHERE words MATCH ?");
+        const forAllTerms = terms.reduce((sum, term) => sum + weightOf(holding.get(term).n, passages), 0);
+        const full = Math.max(forAllTerms, hits[0]?.score ?? 0);
+        return hits.map((hit) => ({ ...hit, score: hit.score / full }));
       }),
 
     async close() {
