@@ -46,6 +46,7 @@ export function checkInput(graph: CompiledGraph, given: Json, subject: string): 
 export function checkVars(graphs: readonly CompiledGraph[], given: unknown): JsonObject {
   const vars = toJson(given, "vars");
   if (!isObject(vars)) throw new GraphError("invalid-input", "vars must be an object.");
+  if (graphs[0]?.plan.openVars) return vars;
   const known = new Set(graphs.flatMap(({ vars }) => Object.keys(vars ?? {})));
   const stray = Object.keys(vars).find((name) => !known.has(name));
   if (stray === undefined) return vars;

@@ -35,6 +35,10 @@ export function isLoaded(source: unknown): source is Graph {
 const isText = (source: string): boolean =>
   source.includes("\n") || /^\s*(\{|graph:\s)/.test(source) || source.trim() === "";
 
+function foldersOf(formats: readonly Format[] = [], host: Host): string[] {
+  return formats.flatMap(({ pathVariable }) => (pathVariable ? host.foldersIn(pathVariable) : []));
+}
+
 /** Rejects with `invalid-graph`, which has `diagnostics`, or with `missing-file`. */
 export async function loadWith(host: Host, given: GraphSource, options: LoadOptions = {}): Promise<Graph> {
   if (isLoaded(given)) return given;
@@ -49,7 +53,9 @@ export async function loadWith(host: Host, given: GraphSource, options: LoadOpti
   let file: string | undefined;
   let content: string | object | undefined = source;
   if (typeof source === "string" && !isText(source)) {
-    file = options.read ? source : await host.findGraph(source, searchPaths);
+    file = options.read
+      ? source
+      : await host.findGraph(source, [...searchPaths, ...foldersOf(formats, host)]);
     content = await read(file);
     if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
   }

@@ -196,3 +196,24 @@ test("the input seeds the state, which lacks a field until it is written", async
   const { output } = await runtime.run({ plan }, { last: 1, stray: 2 });
   expect(output).toEqual([{ last: 1 }, { last: 1, log: null }]);
 });
+
+test("with finishesRound, a failure waits for its round, and a resume runs only what failed", async () => {
+  const runs = { early: 0, slow: 0, late: 0 };
+  const failsOnce = (id, ms) => async () => {
+    await sleep(ms);
+    if (++runs[id] === 1) throw new Error(id);
+    return id;
+  };
+  const nodes = {
+    fork: { next: ["late", "slow", "early"] },
+    late: { work: failsOnce("late", 10) },
+    slow: { work: () => sleep(20).then(() => ++runs.slow) },
+    early: { work: failsOnce("early", 0) },
+  };
+  const { runtime, run } = lowered(nodes, { finishesRound: true });
+  const failed = await run();
+  expect(failed).toMatchObject({ error: { node: "late" }, results: { fork: "fork" } });
+  expect(failed.results).not.toHaveProperty("slow");
+  expect(await runtime.resume(failed.id)).toMatchObject({ ok: true, results: { slow: 1 } });
+  expect(runs).toEqual({ early: 2, slow: 1, late: 2 });
+});

@@ -52,7 +52,7 @@ const kindOf = (value: Json): string => (value === null ? "null" : isList(value)
 export function parseVars(texts: readonly string[], graph: GraphPlan): Record<string, Json> {
   return assignments("--var", texts, (name, text) => {
     const declared = defaultOf(graph, name) ?? null;
-    if (typeof declared === "string") return text;
+    if (typeof declared === "string" || graph.openVars) return text;
     const value = jsonOrText(text);
     if (declared === null || kindOf(value) === kindOf(declared)) return value;
     const example = JSON.stringify(declared);

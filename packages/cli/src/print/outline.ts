@@ -26,7 +26,10 @@ export function allNodes(graph: GraphPlan): PlanNode[] {
 /** A graph's nodes, edges and loops, then those of its children. */
 export function outline(graph: GraphPlan, visits?: Bounds["visits"]): string {
   const nodes = allNodes(graph);
-  const kind = (node: PlanNode): string => (node.type === "map" ? `map of ${kind(node.each)}` : node.type);
+  const kind = (node: PlanNode): string =>
+    node.type === "map"
+      ? `map of ${kind(node.each)}`
+      : (node.type === "code" && node.builtIn?.actsAs) || node.type;
   const most = ({ id }: PlanNode): string[] =>
     visits
       ? [`≤ ${plural(id === "finally" && graph.finally ? 1 : (own(visits, id) ?? Infinity), "visit")}`]

@@ -16,11 +16,26 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
   readonly missingCode?: string;
   /** Rewrites one of the format's mock scripts as one of ours. A dry run passes an empty one. */
   mock?(script: JsonObject, plan: Plan): MockScript;
+  /** Reads a JSON mock file, where `JSON.parse` would lose something that the format can tell apart. Undefined if it cannot. */
+  parseMock?(text: string): JsonObject | undefined;
+  /** An environment variable that lists more folders to find a graph's name in. */
+  pathVariable?: string;
+  /** Keeps what outlasts a run in a place of its own, and not in the store. */
+  memory?: FormatMemory;
+  /** The events that a diagram needs, from a trace that `report` wrote. Undefined if it is not one. */
+  readTrace?(trace: JsonObject): Promise<readonly JsonObject[] | undefined>;
   /** What `--json` prints and `--trace` writes, in place of the result. It may be a promise. */
   report?(
     run: { plan: Plan; result: RunResult; events: readonly JournalEvent[]; hasTraceFile?: boolean },
     kind: "json" | "trace",
   ): unknown;
+}
+
+export interface FormatMemory {
+  /** A new run's `memory`, which its journal keeps. `namespace` is as the caller gave it. */
+  recall(run: { plan: Plan; namespace: string | undefined }): Promise<JsonObject | undefined>;
+  /** Called each time that a run with such a `memory` ends, however it did. A rejection is only a warning. */
+  keep(run: { plan: Plan; result: RunResult; events: readonly JournalEvent[] }): Promise<void>;
 }
 
 /** `config` is the node's `builtIn.config`, frozen and not rendered. */
@@ -45,6 +60,10 @@ export interface FormatContext extends Context {
    * No failure gives them back. `decide` reads the accounts as they stand, and throws to refuse.
    */
   charge(decide: (spent: (account: string) => number) => Record<string, number>): Promise<void>;
+  /** This visit's messages, one for each edge that had one. `received` has only one for each sender. */
+  readonly inbox: readonly { from: string; choice?: string; value: Value }[];
+  /** What was said in the last visits of a node that acts as `resident`. Default: in all of them. */
+  earlier(visits?: number): Message[];
   /** `model`, with a say in each part of the conversation. It is journalled in the same way. */
   converse(exchange: Exchange): Promise<Exchanged>;
 }
@@ -77,4 +96,6 @@ export interface Exchanged {
   toolCalls: ToolCall[];
   /** What it added to `history`, from the prompt on. */
   messages: Message[];
+  /** Present if a mock script answered. `tag` is the answer's `$tag`, which the format's `mock` may set. */
+  scripted?: { tag?: Value };
 }

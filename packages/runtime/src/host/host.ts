@@ -13,6 +13,8 @@ export interface Host {
   readBase64(path: string): Promise<string>;
   /** The file of a graph that is given by its path or its name. */
   findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
+  /** The folders that an environment variable lists, as PATH does. */
+  foldersIn(variable: string): string[];
   importModule(path: string): Promise<Record<string, unknown>>;
   /** Finds it as an import in a file of `dir` would. */
   importPackage(name: string, dir: string): Promise<Record<string, unknown>>;
@@ -47,6 +49,7 @@ export const bareHost: Host = {
   readBase64: (path) => needsNode(`Attaching "${path}"`, "Attach a URL or a data: URL."),
   findGraph: (name) =>
     needsNode(`Finding "${name}"`, "Pass the graph's text, or give load() a `read` function."),
+  foldersIn: () => [],
   importModule: (path) =>
     needsNode(`Loading "${path}"`, "Leave out `run`, and register the function with the runtime."),
   importPackage: (name) =>

@@ -38,13 +38,14 @@ export async function readBase64(path: string): Promise<string> {
   return bytes.toString("base64");
 }
 
+export const foldersIn = (variable: string): string[] =>
+  (process.env[variable] ?? "").split(delimiter).filter(Boolean);
+
 /** A path as it is; else a name, in the working folder, then on GRAPH_PATH, then in `searchPaths`. */
 export async function findGraph(name: string, searchPaths: readonly string[]): Promise<string> {
   if (await isFile(name)) return name;
   const isPath = /[/\\]/.test(name);
-  const folders = isPath
-    ? [""]
-    : [".", ...(process.env.GRAPH_PATH ?? "").split(delimiter).filter(Boolean), ...searchPaths];
+  const folders = isPath ? [""] : [".", ...foldersIn("GRAPH_PATH"), ...searchPaths];
   for (const folder of folders) {
     const candidates = ["", ...EXTENSIONS].map((extension) => join(folder, name + extension));
     // A graph with prompts and code beside it often has a folder of its own name.

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemClock } from "./clock.ts";
 import type { Host } from "./host.ts";
-import { findGraph, readBase64, readText } from "./node-files.ts";
+import { findGraph, foldersIn, readBase64, readText } from "./node-files.ts";
 import { importModule } from "./node-modules.ts";
 
 export const nodeHost: Host = {
@@ -13,6 +13,7 @@ export const nodeHost: Host = {
   readText,
   readBase64,
   findGraph,
+  foldersIn,
   importModule,
   importPackage: async (name, dir) => (await import("./node-packages.ts")).importPackage(name, dir),
   runCommand: async (command, signal) => (await import("./node-command.ts")).runCommand(command, signal),

@@ -22,13 +22,18 @@ export class Mock {
   /** The visit's next answer, if the script has any for it. */
   take(visit: Visit): { answer: ScriptedAnswer; position: number } | undefined {
     if (this.#script.size === 0) return undefined;
+    const position = this.#used.get(visit.path) ?? 0;
+    const answer = this.answerAt(visit, position);
+    if (!answer) return undefined;
+    this.#used.set(visit.path, position + 1);
+    return { answer, position };
+  }
+
+  answerAt(visit: Visit, position: number): ScriptedAnswer | undefined {
     const answers = pathsOf(visit)
       .map((key) => this.#script.get(key))
       .find(Boolean);
-    if (!answers) return undefined;
-    const position = this.#used.get(visit.path) ?? 0;
-    this.#used.set(visit.path, position + 1);
-    return { answer: answers[Math.min(position, answers.length - 1)] as ScriptedAnswer, position };
+    return answers?.[Math.min(position, answers.length - 1)];
   }
 
   /** A sentence for each key that names no node. A script may serve several graphs, so this is no error. */

@@ -21,6 +21,8 @@ export interface ScriptedAnswer {
   delayMs?: number;
   /** What a code node would have given `context.update`. */
   updates?: JsonObject[];
+  /** A note from a format's mock reader to its handlers. */
+  tag?: Json;
 }
 
 export type Script = ReadonlyMap<string, readonly ScriptedAnswer[]>;
@@ -50,7 +52,7 @@ export function readScript(script: MockScript): Script {
 
 export function readAnswer(answer: Json, place: string): ScriptedAnswer {
   if (!isObject(answer) || !Object.keys(answer).some((key) => key.startsWith("$"))) return { value: answer };
-  const stray = Object.keys(answer).find((key) => !DIRECTIVES.includes(key));
+  const stray = Object.keys(answer).find((key) => !DIRECTIVES.includes(key) && key !== "$tag");
   if (stray !== undefined) {
     const hint = stray.startsWith("$")
       ? didYouMean(stray, DIRECTIVES)
@@ -76,6 +78,7 @@ export function readAnswer(answer: Json, place: string): ScriptedAnswer {
     value,
     delayMs,
     updates,
+    tag: answer.$tag,
     error:
       error === undefined
         ? undefined

@@ -1,4 +1,12 @@
-import { ALLOWANCE, didYouMean, GraphError, type Json, type ModelSettings } from "@graph/spec/plan";
+import {
+  ALLOWANCE,
+  didYouMean,
+  GraphError,
+  type Json,
+  type ModelSettings,
+  own,
+  splitModel,
+} from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
@@ -60,7 +68,7 @@ export async function converse(
       messages: [...(conversation.earlier?.(model, system) ?? []), ...transcript(records, prefix, model)],
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
-      ...samplingOf(settings),
+      ...samplingOf(withDefaultsFor(model, settings)),
     });
     const reply = await callModel(job, `${prefix}${turn}`, conversation.models, questionFor);
     const callsTools = toolCallsOf(reply.parts).length > 0;
@@ -102,6 +110,11 @@ function outOfTurns(most: number): GraphError {
     "max-turns",
     `The model had not answered after ${most} turns. Raise max_turns, or set on_max_turns: answer on an agent.`,
   );
+}
+
+function withDefaultsFor(model: string, settings: ModelSettings): ModelSettings {
+  const defaults = settings.providerDefaults && own(settings.providerDefaults, splitModel({ model })[0]);
+  return defaults ? { ...defaults, ...settings } : settings;
 }
 
 /** Only what the graph sets is sent: many models refuse even a default temperature. */

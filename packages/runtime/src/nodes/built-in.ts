@@ -13,6 +13,7 @@ import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { Extensions } from "../driver/services.ts";
 import type { Exchange, Exchanged, Format, FormatContext } from "../extensions/format.ts";
+import type { Message } from "../extensions/provider.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
@@ -132,6 +133,20 @@ class BuiltInContext extends CodeContext implements FormatContext {
     await this.#job.record({ event: "step", call: "charge", charged });
   }
 
+  get inbox(): FormatContext["inbox"] {
+    return this.#job.visit.messages.flatMap(({ from, choice, value }) =>
+      from ? { from: from.plan.id, choice, value } : [],
+    );
+  }
+
+  earlier(visits = Infinity): Message[] {
+    const { frame, node } = this.#job.visit;
+    const all = frame.tally(node).exchanges ?? [];
+    return all
+      .slice(Math.max(0, all.length - visits))
+      .flatMap((records) => transcript(records, "", undefined));
+  }
+
   converse(exchange: Exchange): Promise<Exchanged> {
     const { model, temperature } = exchange;
     const { prompt, system, history = [], output, checks = true, runsTools = true } = exchange;
@@ -159,7 +174,9 @@ class BuiltInContext extends CodeContext implements FormatContext {
       const toolCalls = runsTools ? [] : toolCallsOf(reply.parts);
       const said = transcript(job.visit.records, prefix, undefined);
       const messages = said.slice(0, said.length - toolCalls.length);
-      return { value, text, toolCalls, messages } as unknown as Json;
+      const tag = job.services.mock?.answerAt(job.visit, reply.scripted ?? 0)?.tag;
+      const scripted = reply.scripted !== undefined && { scripted: tag === undefined ? {} : { tag } };
+      return { value, text, toolCalls, messages, ...scripted } as unknown as Json;
     }) as Promise<Exchanged>;
   }
 }

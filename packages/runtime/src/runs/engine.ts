@@ -238,11 +238,27 @@ export class Engine {
     }
     try {
       await driver.finished;
+      if (driver.services.run.start.memory) await this.#keepMemory(driver);
     } finally {
       own?.removeEventListener("abort", cancel);
       await driver.services.close();
       await this.release(lease, (message) => driver.warn("lease-kept", message));
       this.#held.delete(driver);
+    }
+  }
+
+  async #keepMemory(driver: Driver): Promise<void> {
+    const { run, program } = driver.services;
+    const memory = this.extensions.formats.get(program.plan.format ?? "")?.memory;
+    if (!memory || !run.hasEnded) return;
+    try {
+      await memory.keep({
+        plan: program.plan,
+        result: resultOf(run),
+        events: await this.store.events(run.id),
+      });
+    } catch (error) {
+      driver.warn("state-not-saved", messageOf(error));
     }
   }
 

@@ -61,7 +61,7 @@ export async function startRun(
   // After the check, since a module that it loads may set variables.
   const inherited = engine.inherited();
   const { store } = engine;
-  const memory = await readMemory(engine, program, namespace);
+  const memory = await readMemory(engine, program, options);
   if (memory) start.memory = memory;
   const carried = thread === undefined ? [] : await store.thread(namespace, thread);
   start.input = engine.withoutCredentials(start.input, program, options.env, inherited);
@@ -87,13 +87,20 @@ export async function startRun(
 }
 
 async function readMemory(
-  { store }: Engine,
-  { graphNames }: Program,
-  namespace: string,
+  engine: Engine,
+  program: Program,
+  { namespace, env }: RunOptions,
 ): Promise<Record<string, JsonObject> | undefined> {
+  const { plan, graphNames } = program;
+  const ofFormat = engine.extensions.formats.get(plan.format ?? "")?.memory;
+  if (ofFormat) {
+    const values = await ofFormat.recall({ plan, namespace });
+    const kept = values && engine.withoutCredentials(toJson(values, "memory") as JsonObject, program, env);
+    return kept && { [plan.name]: kept };
+  }
   let memory: Record<string, JsonObject> | undefined;
   for (const name of graphNames) {
-    const values = await store.memory(namespace, name);
+    const values = await engine.store.memory(namespace ?? "default", name);
     if (Object.keys(values).length === 0) continue;
     memory ??= {};
     put(memory, name, seal(values, "memory") as JsonObject);

@@ -57,6 +57,7 @@ export interface Edge {
   from?: CompiledNode;
   to: CompiledNode;
   back: boolean;
+  choice?: string;
 }
 
 export interface CompiledLoop {
@@ -164,6 +165,8 @@ function wire(graph: CompiledGraph): void {
     }
   }
   if (plan.lockstep) {
+    for (const [choice, edges] of nodes.flatMap(({ choices }) => [...(choices ?? [])]))
+      for (const edge of edges) edge.choice = choice;
     const outbound = nodes.flatMap((node) => [node.next, ...(node.choices?.values() ?? []), node.onFailure]);
     for (const edge of [graph.start, ...outbound].flat()) edge.to.inbound.push(edge);
   }

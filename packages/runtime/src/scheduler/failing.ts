@@ -3,7 +3,7 @@ import { cleanUp, end, unlessStopped, withInsides } from "./cleanup.ts";
 import { leave, NO_CHANGES, rest } from "./finishing.ts";
 import type { Outcome } from "./frame.ts";
 import type { Run } from "./run.ts";
-import { attempt, attemptAfter, startTimeout } from "./starting.ts";
+import { advance, attempt, attemptAfter, startTimeout } from "./starting.ts";
 import { syncTimer } from "./timers.ts";
 import type { Visit } from "./visit.ts";
 
@@ -63,20 +63,29 @@ export function fail(visit: Visit, failure: ErrorInfo, derived: boolean, again?:
     if (outer !== visit) run.note({ event: "failure", at: run.now, node, task, error, derived: true });
     if (outer === visit) run.note({ event: "aborted", at: run.now, node, task });
   }
+  const { rounds } = visit.frame;
+  if (rounds?.options.finishesRound && !visit.parent && !derived) {
+    rounds.failures.push({ visit, error });
+    advance(visit.frame);
+    return;
+  }
   halt(run, { status: "failed", error }, () => {
     if (again) again();
     else if (wasExpanded) {
       visit.phase = "expanded";
       startTimeout(visit);
-    } else {
-      visit.retries = 0;
-      const { plan } = visit.node;
-      // A format's handler that has refused a model's answer would only refuse it again.
-      const asksAgain = "builtIn" in plan && error.code === "invalid-output";
-      visit.recordsIfAny?.forget(plan.type, error, asksAgain ? "retry" : "resume");
-      attempt(visit);
-    }
+    } else attemptAnew(visit, error);
   });
+}
+
+/** What a resume does with the visit that failed the run. */
+export function attemptAnew(visit: Visit, error: ErrorInfo): void {
+  visit.retries = 0;
+  const { plan } = visit.node;
+  // A format's handler that has refused a model's answer would only refuse it again.
+  const asksAgain = "builtIn" in plan && error.code === "invalid-output";
+  visit.recordsIfAny?.forget(plan.type, error, asksAgain ? "retry" : "resume");
+  attempt(visit);
 }
 
 function recover(visit: Visit, error: ErrorInfo): void {

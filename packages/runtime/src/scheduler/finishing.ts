@@ -108,7 +108,10 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
     tally.result = value;
     tally.exit = choice;
     tally.finished++;
-    if (visit.recordsIfAny && "resident" in plan) {
+    if (
+      visit.recordsIfAny &&
+      ("resident" in plan || ("builtIn" in plan && plan.builtIn?.actsAs === "resident"))
+    ) {
       tally.exchanges ??= [];
       tally.exchanges.push(visit.recordsIfAny);
     }

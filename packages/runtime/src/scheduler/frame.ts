@@ -63,7 +63,7 @@ export class Frame {
     const vars = graph.vars ?? owner?.frame.vars ?? {};
     this.vars = overrides
       ? Object.freeze(
-          mapValues(vars, (value, name) =>
+          mapValues(graph.plan.openVars ? { ...vars, ...overrides } : vars, (value, name) =>
             own(overrides, name) === undefined ? value : (overrides[name] as Json),
           ),
         )

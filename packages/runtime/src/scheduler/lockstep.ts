@@ -1,4 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/plan";
+import { attemptAnew, halt } from "./failing.ts";
 import { finishFrame } from "./finishing.ts";
 import type { Frame } from "./frame.ts";
 import type { Message } from "./mailroom.ts";
@@ -8,7 +9,9 @@ import { visitNode } from "./starting.ts";
 /** Applies a round's results once the last is in, and starts the next round once they are all applied. */
 export function advanceRounds(frame: Frame, rounds: Rounds): void {
   if (frame.unfinished > 0) {
-    if (rounds.heldCount === frame.unfinished) for (const apply of rounds.release()) apply();
+    if (rounds.heldCount + rounds.failures.length < frame.unfinished) return;
+    if (rounds.failures.length > 0) failRound(frame, rounds);
+    else for (const apply of rounds.release()) apply();
     return;
   }
   const { endsAtOutput } = rounds.options;
@@ -24,6 +27,14 @@ export function advanceRounds(frame: Frame, rounds: Rounds): void {
   const inboxes = rounds.open(ready);
   rounds.pausing = ready.filter(({ plan }) => plan.pause === "before").length;
   for (const [at, node] of ready.entries()) visitNode(frame, node, inboxes[at] as Message[]);
+}
+
+/** The run's error is the first in plan order, so it does not depend on which came first. */
+function failRound({ run }: Frame, rounds: Rounds): void {
+  const failures = rounds.failures.splice(0).sort((a, b) => a.visit.node.index - b.visit.node.index);
+  halt(run, { status: "failed", error: failures[0]?.error }, () => {
+    for (const { visit, error } of failures) attemptAnew(visit, error);
+  });
 }
 
 /** A round is never cut short, so the last may take the run past `max_steps`. */

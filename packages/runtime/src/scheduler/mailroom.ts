@@ -9,6 +9,8 @@ export interface Message {
   /** The visit that sent it. */
   task: number;
   value: Json;
+  /** Under the lockstep schedule, the choice whose edge it came by. */
+  choice?: string;
 }
 
 interface Mailbox {

@@ -8,6 +8,8 @@ export function findNode(
   root: CompiledGraph,
   path: string,
 ): { node?: CompiledNode; caller?: string; missing?: { name: string; known: string[] } } {
+  // An imported format may allow a slash in an id.
+  if (root.byId.has(path)) return { node: root.byId.get(path) };
   let node: CompiledNode | undefined;
   let caller: string | undefined;
   for (const [depth, name] of path.split("/").entries()) {

@@ -13,6 +13,8 @@ export class Rounds {
   /** What the round does once its pauses are released. */
   delayed: (() => void)[] = [];
   pausing = 0;
+  /** With `finishesRound`, the visits that have failed while others still work. */
+  failures: { visit: Visit; error: ErrorInfo }[] = [];
 
   readonly #graph: CompiledGraph;
   readonly #queues = new Map<CompiledNode, Map<Edge, Message[]>>();
@@ -57,7 +59,7 @@ export class Rounds {
       const queues = this.#queues.get(node) as Map<Edge, Message[]>;
       const messages = Array.from(queues, ([edge, queue]) => {
         if (queue.length === 1) queues.delete(edge);
-        return queue.shift() as Message;
+        return { ...(queue.shift() as Message), choice: edge.choice };
       });
       return messages.sort((a, b) => (a.from?.index ?? -1) - (b.from?.index ?? -1));
     });

@@ -62,8 +62,12 @@ function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
       continue;
     }
     const connect = (ids: string[], exit: Exit, forcedAfter?: number): void => {
-      for (const [id, to] of boxes(ids))
-        links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter });
+      for (const [id, to] of boxes(ids)) {
+        const label = node.captions?.find(
+          ({ to, choice }) => to === id && exit === (choice === undefined ? "next" : `choice:${choice}`),
+        )?.text;
+        links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter, label });
+      }
     };
     connect(node.next, "next");
     for (const { name, to } of node.choices ?? []) {

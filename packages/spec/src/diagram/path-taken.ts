@@ -96,7 +96,9 @@ function follow(visit: Visit, { event, choice, route = [], call }: DiagramEvent)
 
 /** A path is `node`, `parent/child`, or `map/2` for an item. */
 function find(chart: Chart, path: string): Box | undefined {
-  let box: Box | undefined;
+  // An imported format may allow a slash in an id.
+  let box = chart.nodes.get(path);
+  if (box) return box;
   for (const name of path.split("/")) {
     box = (box ? box.inside : chart)?.nodes.get(box?.kind === "map" ? "each" : name);
     if (!box) return undefined;

@@ -34,6 +34,8 @@ export interface GraphPlan {
   output?: JsonSchema;
   /** Absent in an inline child, which sees its parent's. */
   vars?: JsonObject;
+  /** A caller may set variables that `vars` lacks, and a command line gives them all as text. */
+  openVars?: boolean;
   state: StateField[];
   models: Record<string, ModelEntry>;
   tools: Record<string, ToolEntry>;
@@ -63,6 +65,8 @@ export interface Lockstep {
   endsAtOutput: boolean;
   /** Two nodes may not write one `replace` field in a round, nor two items of a map, unless with lists, which are joined. */
   refusesConflicts: boolean;
+  /** A failure waits for the rest of its round, whose results a resume then has. */
+  finishesRound?: boolean;
   maxRounds?: number;
 }
 
@@ -163,6 +167,8 @@ export interface NodeBase {
   betweenRounds?: true;
   /** The arrows that its file has, for diagrams to show in place of the edges that it was lowered to. */
   drawn?: DrawnEdge[];
+  /** What a diagram writes on an edge, in place of its choice. */
+  captions?: { to: string; choice?: string; text: string }[];
 }
 
 export interface ModelSettings {
@@ -175,6 +181,8 @@ export interface ModelSettings {
   effort?: string;
   thinking?: boolean | number;
   temperature?: number;
+  /** By provider, what an imported format sends to that one alone, where the node does not say. */
+  providerDefaults?: Record<string, Pick<ModelSettings, "effort" | "thinking">>;
 }
 
 export interface PromptSettings extends ModelSettings {
