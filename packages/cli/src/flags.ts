@@ -1,3 +1,4 @@
+import type { Format } from "@graph/runtime";
 import { InvalidArgumentError, Option } from "commander";
 
 // Flags that several commands share, and the types that they parse to.
@@ -17,6 +18,8 @@ export interface RuntimeFlags extends StoreFlags {
   mock?: string;
   dryRun?: boolean;
   quiet?: boolean;
+  /** No flag itself: the graph's format as the flags have set it up, in place of its default. */
+  format?: Format;
 }
 
 export interface DriveFlags extends RuntimeFlags {

@@ -50,7 +50,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
 
 function defineRunning(program: Command, define: Define): void {
   const run = [
-    option("-i, --input <text>", "the graph's one required field").conflicts(["inputFile", "inputJson"]),
+    option("-i, --input <text>", "the graph's one required field").conflicts("inputJson"),
     option("--input-file <file>", "the same, from a text file; - is stdin").conflicts("inputJson"),
     option("--input-json <json>", "the whole input"),
     flags.repeatable("--var <name=value>", "set one of the graph's vars"),
@@ -58,6 +58,7 @@ function defineRunning(program: Command, define: Define): void {
     flags.dryRunOption(),
     option("--id <id>", "name the run"),
     option("--thread <name>", "carry thread state over from this thread's last run"),
+    option("--state [file]", "keep a graph_looper file's state between runs").preset(".graphloop/state.json"),
     option("--namespace <name>", "keep memory and threads apart from those of other runs"),
     ...flags.driveOptions(),
   ];

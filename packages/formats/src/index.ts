@@ -1,4 +1,8 @@
 import type { Format } from "@graph/runtime";
+import { graphLooper } from "./looper/format.ts";
+
+export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";
+export { memoryState, type StateStore } from "./looper/state.ts";
 
 /** Every imported format with its default options, for the `formats` of `load` and `createRuntime`. */
-export const formats: readonly Format[] = [];
+export const formats: readonly Format[] = [graphLooper()];

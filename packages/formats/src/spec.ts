@@ -1,6 +1,7 @@
 import type { Format } from "@graph/spec";
+import { graphLooperFile } from "./looper/spec.ts";
 
 // Nothing that this file reaches may need Node or the runtime.
 
 /** Every imported format, for the `formats` of `check`. To run their plans takes those of the main entry. */
-export const formats: readonly Format[] = [];
+export const formats: readonly Format[] = [graphLooperFile];

@@ -7,6 +7,7 @@ import { EXAMPLES_FOLDER } from "../assets.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
+import { type FoundGraph, graphsOnPath } from "../inputs/search-path.ts";
 import { fileError, readTextFile } from "../inputs/text-file.ts";
 import { commandLine } from "../print/command-line.ts";
 import { print, printJson } from "../print/streams.ts";
@@ -33,8 +34,9 @@ export default async function examples(name: string | undefined, { copy, json }:
   if (name === undefined) {
     if (copy) throw usageError(`Say which example to copy: ${names.join(", ")}.`);
     const all = await Promise.all(names.map((each) => describe(each, EXAMPLES_FOLDER)));
-    if (json) printJson(all);
-    else print(listing(all));
+    const own = await graphsOnPath();
+    if (json) printJson([...all, ...own]);
+    else print(listing(all) + ownListing(own));
     return EXIT.done;
   }
 
@@ -61,6 +63,11 @@ function listing(all: Example[]): string {
 These use scripted answers. Leave out --mock for a real model, and choose one with --model.
 To read one: ${commandLine("examples", "NAME")}
 To edit one: ${commandLine("examples", "NAME", "--copy")}`;
+}
+
+function ownListing(graphs: FoundGraph[]): string {
+  const lines = graphs.map(({ name, description, file }) => `\n  ${name}: ${description} (${file})`);
+  return graphs.length > 0 ? `\n\nOn your search path:${lines.join("")}` : "";
 }
 
 async function copyHere(name: string): Promise<void> {

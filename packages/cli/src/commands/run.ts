@@ -1,5 +1,6 @@
-import { type Json, load } from "@graph/runtime";
-import { advised, hasCode } from "../errors.ts";
+import { graphLooper } from "@graph/formats";
+import { type Format, type Json, load, type Plan } from "@graph/runtime";
+import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { readStdin, readTextFile } from "../inputs/text-file.ts";
@@ -18,16 +19,18 @@ interface Flags extends DriveFlags {
   id?: string;
   thread?: string;
   namespace?: string;
+  state?: string;
 }
 
 export default async function run(source: string, flags: Flags): Promise<ExitCode> {
   const graph = await load(source, LOAD_OPTIONS);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
+  const format = formatFor(graph.plan, flags);
   const vars = flags.var && parseVars(flags.var, graph.plan);
   const input = await readInput(flags);
   const { id, thread, namespace, model } = flags;
   try {
-    return await drive(flags, (runtime, hooks) =>
+    return await drive({ ...flags, format }, (runtime, hooks) =>
       runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
     );
   } catch (error) {
@@ -37,6 +40,17 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
       ? advised(error, "Give it with -i TEXT, --input-file FILE or --input-json JSON.")
       : error;
   }
+}
+
+/** The graph's format, set up as the flags ask. */
+function formatFor({ format }: Plan, { state, input, inputFile }: Flags): Format | undefined {
+  const looper = graphLooper({ state });
+  if (format === looper.name) return looper;
+  if (state !== undefined)
+    throw usageError("--state is for graph_looper files. Other graphs keep their memory in --store.");
+  // graph_looper alone takes both, and the file wins.
+  if (input !== undefined && inputFile !== undefined) throw usageError("Give -i or --input-file, not both.");
+  return undefined;
 }
 
 async function readInput({ input, inputFile, inputJson }: Flags): Promise<Json | undefined> {

@@ -77,7 +77,9 @@ async function tracedRun(given: string | undefined, trace: string): Promise<Subj
 
 function warnOfStrangers(plan: Plan, events: readonly JournalEvent[]): void {
   const known = new Set(allNodes(plan).map(({ id }) => id));
-  const named = events.flatMap((event) => ("node" in event ? event.node.split("/", 1) : []));
+  const named = events.flatMap((event) =>
+    "node" in event && !known.has(event.node) ? event.node.split("/", 1) : [],
+  );
   const strangers = [...new Set(named)].filter((id) => !known.has(id));
   if (strangers.length > 0)
     warn(

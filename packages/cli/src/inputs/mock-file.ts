@@ -1,4 +1,4 @@
-import type { MockScript } from "@graph/runtime";
+import type { Format, MockScript } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { parseDocument } from "yaml";
@@ -27,13 +27,13 @@ function parseYaml(text: string, fail: Fail): unknown {
 }
 
 /** The runtime checks what the script says. */
-export async function readMockFile(path: string): Promise<MockScript> {
+export async function readMockFile(path: string, format?: Format): Promise<MockScript> {
   const text = await readTextFile(path);
   const fail: Fail = (offset, problem) => {
     const lines = text.slice(0, offset).split("\n");
     const place = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     throw new GraphError("invalid-mock", `${place}: ${problem.replace(/\.?$/, ".")}`);
   };
-  const script = (/\.jsonc?$/i.test(path) ? parseJson : parseYaml)(text, fail);
+  const script = format?.parseMock?.(text) ?? (/\.jsonc?$/i.test(path) ? parseJson : parseYaml)(text, fail);
   return (script ?? fail(0, "The script is empty. To script no node, write {}")) as MockScript;
 }

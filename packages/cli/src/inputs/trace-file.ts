@@ -1,5 +1,6 @@
 import type { JournalEvent } from "@graph/runtime";
-import { GraphError, isList, isObject, type Json, messageOf } from "@graph/spec/plan";
+import { GraphError, isList, isObject, type Json, type JsonObject, messageOf } from "@graph/spec/plan";
+import { LOAD_OPTIONS } from "../running/extensions.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** The newest journal layout that this reads. */
@@ -9,6 +10,14 @@ const isEvent = (value: Json): boolean =>
   isObject(value) &&
   typeof value.event === "string" &&
   [value.node, value.choice, value.status].every((text) => text === undefined || typeof text === "string");
+
+async function inAnotherShape(trace: JsonObject): Promise<Json | undefined> {
+  for (const format of LOAD_OPTIONS.formats ?? []) {
+    const events = await format.readTrace?.(trace);
+    if (events) return events;
+  }
+  return undefined;
+}
 
 /** The events in a file that `--trace` wrote. */
 export async function readTraceFile(path: string): Promise<JournalEvent[]> {
@@ -24,7 +33,7 @@ export async function readTraceFile(path: string): Promise<JournalEvent[]> {
   } catch (error) {
     throw invalid(messageOf(error));
   }
-  const events = isObject(trace) ? trace.events : undefined;
+  const events = isObject(trace) ? (trace.events ?? (await inAnotherShape(trace))) : undefined;
   if (!isList(events)) throw invalid('it has no list of "events"');
   if (events.some((event) => isObject(event) && Number(event.version) > KNOWN_VERSION))
     throw new GraphError(

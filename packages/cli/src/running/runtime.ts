@@ -18,9 +18,9 @@ export async function withRuntime<T>(
   const mock =
     flags.mock === undefined
       ? undefined
-      : await (await import("../inputs/mock-file.ts")).readMockFile(flags.mock);
+      : await (await import("../inputs/mock-file.ts")).readMockFile(flags.mock, flags.format);
   const runtime = createRuntime({
-    ...extensions(),
+    ...extensions(flags.format),
     store: await openStore(flags),
     handlers,
     mock,

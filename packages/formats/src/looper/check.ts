@@ -1,0 +1,17 @@
+import type { Diagnostic, Document } from "@graph/spec";
+import { checkWiring } from "./check-wiring.ts";
+import type { LooperGraph } from "./graph.ts";
+import { lint } from "./lint.ts";
+import { readGraph } from "./read-graph.ts";
+import { warnOfTraps } from "./traps.ts";
+
+/** `graph` is absent if there is an error. */
+export function checkGraph(document: Document): { diagnostics: Diagnostic[]; graph?: LooperGraph } {
+  const diagnostics: Diagnostic[] = [];
+  const graph = readGraph(document, diagnostics);
+  checkWiring(graph);
+  if (diagnostics.some(({ severity }) => severity === "error")) return { diagnostics };
+  lint(graph);
+  warnOfTraps(graph);
+  return { diagnostics, graph };
+}

@@ -1,0 +1,25 @@
+import type { Format } from "@graph/runtime";
+import type { JsonObject } from "@graph/spec/plan";
+import { lazyHandlers } from "../lazy.ts";
+import { readMock } from "./mock.ts";
+import { parseJson } from "./python/values.ts";
+import { graphLooperFile } from "./spec.ts";
+import { type StateStore, stateMemory } from "./state.ts";
+
+export interface GraphLooperOptions {
+  /** The path of a JSON file, `memoryState()`, or a store of your own. Without it, nothing outlasts a run. */
+  state?: string | StateStore;
+}
+
+export function graphLooper({ state }: GraphLooperOptions = {}): Format {
+  return {
+    ...graphLooperFile,
+    handlers: lazyHandlers(["node"], () => import("./handlers.ts")),
+    mock: readMock,
+    parseMock: (text) => parseJson(text) as JsonObject | undefined,
+    pathVariable: "GRAPHLOOPER_PATH",
+    memory: stateMemory(state),
+    report: async (run, kind) => (await import("./report.ts")).report(run, kind),
+    readTrace: async (trace) => (await import("./report.ts")).diagramEvents(trace),
+  };
+}

@@ -1,0 +1,59 @@
+import { mkdir, readFile, realpath } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import { lock } from "proper-lockfile";
+import writeAtomically from "write-file-atomic";
+import { dump, type Exact, entriesOf, mapping, parseJson } from "./python/values.ts";
+
+/** The tries come to about a minute, which outlasts the ten seconds after which a dead process's lock is taken. */
+const RETRIES = { retries: 400, minTimeout: 10, maxTimeout: 150, randomize: true };
+
+export async function readState(
+  path: string,
+  namespace: string,
+): Promise<{ file: string; state: JsonObject }> {
+  const file = await realpath(path).catch(() => resolve(path));
+  return { file, state: ((await readNamespaces(file)).get(namespace) ?? {}) as JsonObject };
+}
+
+/** Reads, changes and replaces the file, while no other process does. */
+export async function updateState(
+  file: string,
+  namespace: string,
+  change: (state: Exact | undefined) => JsonObject,
+): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    let lost: Error | undefined;
+    const onCompromised = (error: Error): void => {
+      lost = error;
+    };
+    const release = await lock(file, { realpath: false, retries: RETRIES, onCompromised });
+    try {
+      const namespaces = await readNamespaces(file);
+      namespaces.set(namespace, change(namespaces.get(namespace)));
+      if (lost) throw lost;
+      await writeAtomically(file, `${dump(mapping(namespaces), "")}\n`);
+    } finally {
+      if (!lost) await release();
+    }
+  } catch (error) {
+    throw new GraphError("unwritable-file", `The state was not saved to "${file}": ${messageOf(error)}`);
+  }
+}
+
+async function readNamespaces(file: string): Promise<Map<string, Exact>> {
+  const unusable = (problem: string): GraphError =>
+    new GraphError("unreadable-file", `The state file "${file}" ${problem}. Mend it, or name another.`);
+  let text: string;
+  try {
+    text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return new Map();
+    throw unusable(`cannot be read (${messageOf(error)})`);
+  }
+  const entries = entriesOf(text.trim() === "" ? {} : parseJson(text));
+  if (!entries?.every(([, state]) => entriesOf(state)))
+    throw unusable("is not a JSON object of one object per namespace");
+  return new Map(entries);
+}
