@@ -1,3 +1,4 @@
+export { fromAiSdk } from "./ai-sdk/provider.ts";
 export { anthropic } from "./anthropic/provider.ts";
 export type { ChatQuirks } from "./chat/quirks.ts";
 export { type ChatOptions, groq, ollama, openaiCompatible } from "./chat/servers.ts";

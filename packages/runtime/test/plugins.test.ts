@@ -81,6 +81,45 @@ describe("a plugin", () => {
   });
 });
 
+describe("a provider plugin", () => {
+  const asking = (entry) =>
+    graph(
+      {
+        a: { type: "agent", model: "m", prompt: "Hi.", next: "b" },
+        b: { type: "agent", model: "m", prompt: "Hi." },
+      },
+      { models: { m: { model: "org/big", ...entry } } },
+    );
+
+  test("is started once for a run, with its config", async () => {
+    const at = folder({
+      ...installed(`let starts = 0;
+        export default (config) => (starts++, { apiVersion: 1, name: "kit", async *stream({ model }) {
+          yield { type: "text", text: [config.region, model, starts].join() };
+          yield { type: "finish", reason: "stop" };
+        } });`),
+      "a.graph.yaml": asking({ plugin: "kit", config: { region: "${REGION}" } }),
+    });
+    expect((await run(at("a.graph.yaml"), "", { env: { REGION: "eu" } })).output).toBe("eu,org/big,1");
+  });
+
+  test("that is missing, or has tools, fails the run before any call, and a mock does not need it", async () => {
+    const at = folder({
+      ...installed(giving("7")),
+      "absent.graph.yaml": asking({ plugin: "absent" }),
+      "tools.graph.yaml": asking({ plugin: "kit" }),
+    });
+    const absent = await run(at("absent.graph.yaml"), "");
+    expect(absent).toMatchObject({ error: { code: "missing-package" }, usage: { modelCalls: 0 } });
+    expect((await run(at("tools.graph.yaml"), "")).error.message).toContain('name it under "tools"');
+    expect((await run(at("absent.graph.yaml"), "", { mock: { b: "mocked" } })).output).toBe("mocked");
+  });
+
+  test.each([{ plugin: "kit", provider: "openai" }, { config: {} }])("is refused as %o", (entry) =>
+    expect(run(asking(entry), "")).rejects.toMatchObject({ diagnostics: [{ code: "conflicting-keys" }] }),
+  );
+});
+
 describe("the tool conformance suite", () => {
   const behave = ({ mode }, { signal }) => {
     if (mode === "fail") throw new Error("No.");

@@ -47,7 +47,7 @@ function thinkingFields(request: ModelRequest, { thinkingField }: ChatQuirks): o
 }
 
 /** A tool's message holds only text, and nothing may part a reply's results, so their attachments follow the last. */
-function withAttachmentTurns(messages: readonly Message[]): Message[] {
+export function withAttachmentTurns(messages: readonly Message[]): Message[] {
   const held: Attachment[] = [];
   return messages.flatMap((message, position): Message[] => {
     if (message.role !== "tool") return [message];

@@ -23,7 +23,8 @@ export const messages: Protocol = {
       "model messages max_tokens system temperature tools tool_choice thinking output_config stream cache_control",
     );
     must(Number.isInteger(body.max_tokens), "max_tokens: Field required");
-    must(body.system === undefined || body.system.trim(), "system: text must not be blank");
+    for (const block of [body.system ?? []].flat())
+      must((block.text ?? block).trim(), "system: text must not be blank");
     must(!["any", "tool"].includes(body.tool_choice?.type), "This model does not support forced tool use");
     must(!body.tool_choice || body.tools?.length, "tool_choice may only be specified with tools");
     const budget = body.thinking?.budget_tokens;

@@ -16,6 +16,8 @@ export interface Reply {
   events?: Wire[];
   /** Before the terminal event: end the response cleanly, destroy the socket, or say no more. */
   cut?: "end" | "socket" | "hang";
+  /** Embeddings come in the order of their texts, for a client that ignores `index`. */
+  inOrder?: boolean;
   /** Answer with this, and no stream. */
   http?: { status: number; body?: unknown; headers?: Record<string, string> };
 }

@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { chat } from "./chat.ts";
+import { chat, groqChat } from "./chat.ts";
 import { messages } from "./messages.ts";
 import { must, type Protocol, type Reply, type Wire } from "./protocol.ts";
 import { responses } from "./responses.ts";
@@ -31,7 +31,7 @@ const PROTOCOLS: Record<string, Protocol> = {
   "/v1/responses": responses,
   "/v1/messages": messages,
   "/v1/chat/completions": chat,
-  "/openai/v1/chat/completions": chat,
+  "/openai/v1/chat/completions": groqChat,
 };
 
 /** A loopback server for every vendor's API, which refuses what the vendor would. It stops with the test. */
@@ -52,7 +52,7 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
     const reply = await next(request);
     if (reply.http) sendJson(response, reply.http);
     else if (protocol) sendStream(response, protocol, reply, request.body);
-    else sendJson(response, { status: 200, body: embeddings(request.body.input) });
+    else sendJson(response, { status: 200, body: embeddings(request.body.input, reply) });
   }
 
   const server = createServer((incoming, response) => {
@@ -99,7 +99,7 @@ function checkEmbeddings({ path, body }: Received): void {
 }
 
 /** Each text's vector is `[its length]`, at one token a text. They come last first, as the API allows. */
-function embeddings(texts: string[]): Wire {
-  const data = texts.map((text, index) => ({ index, embedding: [text.length] })).reverse();
-  return { data, usage: { prompt_tokens: texts.length } };
+function embeddings(texts: string[], { inOrder }: Reply): Wire {
+  const data = texts.map((text, index) => ({ index, embedding: [text.length] }));
+  return { data: inOrder ? data : data.reverse(), usage: { prompt_tokens: texts.length } };
 }

@@ -36,9 +36,13 @@ export async function refuses(call: () => unknown, code: string, subject: string
   same(await outcomeOf(call), code, subject);
 }
 
-export async function eventually(holds: () => boolean, patienceMs: number, subject: string): Promise<void> {
+export async function eventually(
+  holds: () => boolean | Promise<boolean>,
+  patienceMs: number,
+  subject: string,
+): Promise<void> {
   const deadline = Date.now() + patienceMs;
-  while (!holds()) {
+  while (!(await holds())) {
     if (Date.now() > deadline) throw new Error(`${subject}: nothing came within ${patienceMs} ms.`);
     await new Promise((resolve) => setTimeout(resolve, 5));
   }

@@ -7,6 +7,13 @@ export type { CoverageTarget } from "./graph/coverage.ts";
 export { formatFailure, type TestFailure } from "./graph/judge.ts";
 export { junitReport } from "./graph/junit.ts";
 export type { CaseResult } from "./graph/runner.ts";
+export {
+  type BackendReply,
+  type ProviderCase,
+  type ProviderCaseOptions,
+  providerCases,
+  type ServedProvider,
+} from "./provider/suite.ts";
 export { type StoreCase, type StoreCaseOptions, storeCases } from "./store/suite.ts";
 export { type ToolCase, type ToolCaseOptions, toolCases } from "./tool/suite.ts";
 export type { FromRunOptions, GraphCase, RecordedTest, RunTestsOptions, TestOptions, TestReport };

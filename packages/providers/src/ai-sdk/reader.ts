@@ -1,0 +1,101 @@
+import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
+import { type JsonObject, own, toJson } from "@graph/spec/plan";
+import { type Finish, parseArguments } from "../common/content.ts";
+import type { ReplyReader } from "../common/stream.ts";
+import { asVendorError } from "./errors.ts";
+import type { Kept, StreamPart, Usage } from "./types.ts";
+
+const REASONS: Record<string, FinishReason> = {
+  length: "length",
+  "content-filter": "refusal",
+  error: "error",
+  interrupted: "error",
+};
+
+const opaque = (kept: Kept): ModelChunk => ({ type: "opaque", data: toJson(kept, "A vendor's metadata") });
+
+export class AiSdkReader implements ReplyReader<StreamPart> {
+  outputBegan = false;
+  /** The blocks of text and reasoning that have not ended, by kind and id. */
+  readonly #open = new Map<string, { text: string; providerOptions?: JsonObject }>();
+  #callsTools = false;
+  #finish: Finish | undefined;
+
+  *read(part: StreamPart): Iterable<ModelChunk> {
+    this.outputBegan ||= /^(text|reasoning|tool)-/.test(part.type);
+    switch (part.type) {
+      case "text-start":
+      case "text-delta":
+      case "text-end":
+      case "reasoning-start":
+      case "reasoning-delta":
+      case "reasoning-end":
+        yield* this.#readBlock(part);
+        break;
+      case "tool-call":
+        if (part.providerExecuted) break;
+        this.#callsTools = true;
+        yield {
+          type: "tool_call",
+          id: part.toolCallId,
+          name: part.toolName,
+          args: parseArguments(part.input),
+        };
+        if (part.providerMetadata) yield opaque({ providerOptions: part.providerMetadata });
+        break;
+      case "finish":
+        this.#finish = this.#finishOf(part);
+        break;
+      case "error":
+        throw asVendorError(part.error);
+    }
+  }
+
+  end(): ModelChunk[] | undefined {
+    return this.#finish && [this.#finish];
+  }
+
+  /** A block's metadata, such as a signature, may come with any of its parts, and must go back with the whole. */
+  *#readBlock(part: StreamPart & { id: string }): Iterable<ModelChunk> {
+    const kind = part.type.startsWith("text") ? "text" : "reasoning";
+    const key = `${kind} ${part.id}`;
+    const block = this.#open.get(key) ?? { text: "" };
+    this.#open.set(key, block);
+    if (part.providerMetadata) block.providerOptions = part.providerMetadata;
+    if ("delta" in part && part.delta) {
+      block.text += part.delta;
+      yield { type: kind, text: part.delta };
+    }
+    if (!part.type.endsWith("-end")) return;
+    this.#open.delete(key);
+    const { text, providerOptions } = block;
+    if (kind === "reasoning") yield opaque({ reasoning: text, providerOptions });
+    else if (text && providerOptions) yield opaque({ providerOptions });
+  }
+
+  #finishOf({ finishReason, usage }: StreamPart & { type: "finish" }): Finish | undefined {
+    const { unified, raw } =
+      typeof finishReason === "string" ? { unified: finishReason, raw: finishReason } : finishReason;
+    // These packages finish a stream that merely ended, too. It then has no reason from the vendor.
+    if (unified === "unknown" || (unified === "other" && !raw)) return undefined;
+    const reason = own(REASONS, unified) ?? (this.#callsTools ? "tool_calls" : "stop");
+    return {
+      type: "finish",
+      reason,
+      usage: usageOf(usage),
+      ...(reason === "error" && raw && { detail: raw }),
+    };
+  }
+}
+
+function usageOf({
+  inputTokens: input,
+  outputTokens: output,
+  cachedInputTokens,
+}: Usage = {}): TokenUsage | undefined {
+  const inputTokens = typeof input === "object" ? input.total : input;
+  const outputTokens = typeof output === "object" ? output.total : output;
+  const cachedTokens = typeof input === "object" ? input.cacheRead : cachedInputTokens;
+  if (inputTokens === undefined || outputTokens === undefined) return undefined;
+  return { inputTokens, outputTokens, ...(cachedTokens && { cachedTokens }) };
+}

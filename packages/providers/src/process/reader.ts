@@ -1,0 +1,55 @@
+import { type ModelChunk, ProviderError, type TokenUsage } from "@graph/runtime";
+import { isList, isObject, type Json, toText } from "@graph/spec/plan";
+import { parseArguments } from "../common/content.ts";
+
+export type Said =
+  ModelChunk | { type: "usage"; usage: TokenUsage } | { type: "embedding"; vector: number[] };
+
+function parsed(text: string): Json | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function read(prefix: string, rest: string): Said | undefined {
+  if (prefix === "T" || prefix === "R") return { type: prefix === "T" ? "text" : "reasoning", text: rest };
+  const value = parsed(rest);
+  if (prefix === "J" && typeof value === "string") return { type: "text", text: value };
+  if (!isObject(value)) return undefined;
+  if (prefix === "C" && typeof value.name === "string") {
+    const id = toText(value.id) || `call_${crypto.randomUUID()}`;
+    return { type: "tool_call", id, name: value.name, args: parseArguments(toText(value.arguments)) };
+  }
+  if (prefix === "E" && isList(value.embedding) && value.embedding.every(Number.isFinite))
+    return { type: "embedding", vector: value.embedding as number[] };
+  const { input_tokens: inputTokens, cached_tokens: cachedTokens = 0, output_tokens: outputTokens } = value;
+  if (prefix === "U" && [inputTokens, cachedTokens, outputTokens].every(Number.isFinite))
+    return { type: "usage", usage: { inputTokens, cachedTokens, outputTokens } as TokenUsage };
+  return undefined;
+}
+
+/** What the lines say, up to `D` or their end. */
+export async function* readLines(
+  name: string,
+  lines: AsyncIterable<string>,
+  quote: (text: string) => string,
+): AsyncGenerator<Said> {
+  for await (const whole of lines) {
+    // Only the start is trimmed: a space at the end of a chunk is part of the answer.
+    const line = whole.trimStart();
+    const colon = line.includes(":") ? line.indexOf(":") : line.length;
+    const [prefix, rest] = [line.slice(0, colon).trimEnd(), line.slice(colon + 1)];
+    if (prefix === "D") return;
+    if (prefix === "X") throw new ProviderError("model-failed", `${name} failed: ${quote(rest)}`);
+    // The last three answer requests that are never sent here.
+    if (line === "" || ["I", "H", "K"].includes(prefix)) continue;
+    const said = read(prefix, rest);
+    if (said) yield said;
+    else {
+      const advice = "Lines start with T:, J:, R:, C:, U:, E:, X: or D, and anything else goes to stderr.";
+      throw new ProviderError("invalid-provider", `${name} printed "${quote(line)}". ${advice}`);
+    }
+  }
+}

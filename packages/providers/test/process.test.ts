@@ -1,0 +1,111 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { processProvider } from "@graph/providers/process";
+import { run } from "@graph/runtime";
+import { type BackendReply, providerCases } from "@graph/runtime/testing";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { ask, failure, KEY } from "./calls.ts";
+
+/** An executable that notes each request, which is then in `$request`, and goes on with `body`. */
+function executable(body: string) {
+  const dir = mkdtempSync(join(tmpdir(), "graph provider "));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const [command, log] = [join(dir, "ag-provider-test"), join(dir, "requests")];
+  const script = `#!/bin/sh\ncd '${dir}'\nrequest=$(cat)\nprintf '%s\\n' "$request" >> requests\n${body}\n`;
+  writeFileSync(command, script, { mode: 0o755 });
+  const requests = () => (existsSync(log) ? readFileSync(log, "utf8").trim().split("\n") : []);
+  return { dir, command, requests, provider: processProvider({ command }) };
+}
+
+const printing = (...lines: string[]) => `cat <<'END'\n${lines.join("\n")}\nEND`;
+
+const EMBED = `case $request in *'"embed"'*) text=\${request#*'"text":"'}; text=\${text%'"}'}; echo "E:{\\"embedding\\":[\${#text}]}"; exit; esac`;
+
+function serve({ text = "", toolCalls = [], usage, end }: BackendReply) {
+  const counts = usage && {
+    input_tokens: usage.inputTokens,
+    cached_tokens: usage.cachedTokens,
+    output_tokens: usage.outputTokens,
+  };
+  const lines = [
+    `J:${JSON.stringify(text)}`,
+    ...toolCalls.map(({ name, args }) => `C:${JSON.stringify({ name, arguments: JSON.stringify(args) })}`),
+    ...(counts ? [`U:${JSON.stringify(counts)}`] : []),
+  ];
+  const last = end === "cut" ? "exit 1" : end === "hang" ? "sleep 60" : "echo D";
+  return executable([EMBED, printing(...lines), last].join("\n"));
+}
+
+describe("conformance", () => {
+  for (const { name, needs, run } of providerCases)
+    if (needs !== "length" && needs !== "statuses") test(name, () => run(serve));
+});
+
+test("it reads CRLF, blank lines and colons, and an end without D is success", async () => {
+  const { provider, requests } = executable(printing("R:hm\r", "", "  T:a: b \r", "T:c"));
+  expect(await ask(provider, { options: { top_p: 0.5 } })).toMatchObject({
+    text: "a: b c",
+    reasoning: "hm",
+    finish: { reason: "stop" },
+  });
+  expect(JSON.parse(requests()[0] as string)).toEqual({
+    type: "chat",
+    request_id: 0,
+    messages: [{ role: "user", content: [{ type: "text", text: "What is the weather?" }] }],
+    tools: null,
+    tool_choice: null,
+    constraint: null,
+    enable_thinking: false,
+    model: "test-model",
+    max_tokens: 2000,
+    temperature: null,
+    top_p: 0.5,
+  });
+});
+
+test("an image is a file that lasts as long as the request", async () => {
+  const { provider, requests } = executable(
+    `path=\${request#*'"file_path":"'}; echo "T:$(cat "\${path%%'"'*}")"`,
+  );
+  const attachments = [{ mediaType: "image/png", data: btoa("pixels") }];
+  expect((await ask(provider, { messages: [{ role: "user", content: "", attachments }] })).text).toBe(
+    "pixels",
+  );
+  expect(existsSync(JSON.parse(requests()[0] as string).messages[0].content[0].file_path)).toBe(false);
+});
+
+test.each([
+  ['echo "X:refused $GRAPH_API_KEY"', /test failed: refused \[hidden\]$/],
+  ["echo Loading weights", /printed "Loading weights"/],
+  ["echo 'C:{broken'", /printed "C:{broken"/],
+  ["echo out of memory >&2; exit 3", /ended with 3: out of memory/],
+])("`%s` fails the call", async (body, message) =>
+  expect((await failure(ask(executable(body).provider, { apiKey: KEY }))).message).toMatch(message),
+);
+
+test("a missing program and a misspelt setting are named", async () => {
+  const absent = await failure(ask(processProvider({ command: "ag-provider-absent" })));
+  expect(absent).toMatchObject({ message: expect.stringContaining("no program"), unbilled: true });
+  expect(() => processProvider({ command: "x", timout: 1 } as never)).toThrow('Did you mean "timeout"');
+});
+
+test("a timeout ends the program and what it started", async () => {
+  const { dir, command } = executable("sleep 60 & echo $! > pid; wait");
+  expect((await failure(ask(processProvider({ command, timeout: 0.5 })))).code).toBe("timeout");
+  const pid = Number(readFileSync(join(dir, "pid"), "utf8"));
+  const isAlive = () => existsSync(`/proc/${pid}`) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  await expect.poll(isAlive).toBe(false);
+});
+
+test("a graph names it under models", async () => {
+  const { dir } = executable('echo "T:$GREETING $1"');
+  const graph = {
+    graph: 1,
+    models: { local: { command: "./ag-provider-test", model: "any", config: { args: ["there"] } } },
+    nodes: { a: { type: "agent", model: "local", prompt: "Hi." } },
+  };
+  writeFileSync(join(dir, "a.graph.yaml"), JSON.stringify(graph));
+  const { output, error } = await run(join(dir, "a.graph.yaml"), "", { env: { GREETING: "hello" } });
+  expect(error ?? output).toBe("hello there");
+});
