@@ -1,8 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join } from "node:path";
-import { build, install } from "./lib/set-up.js";
-import { assemble } from "./lib/toolkit.js";
-import { root } from "./lib/workspaces.js";
+
+// npm runs this when a plugin links to an installed toolkit, which is built already and has no other script.
+if (!existsSync(new URL("./lib", import.meta.url))) process.exit(0);
+const { build, install } = await import("./lib/set-up.js");
+const { assemble } = await import("./lib/toolkit.js");
+const { root } = await import("./lib/workspaces.js");
 
 const { npm_command: command, npm_config_local_prefix: project = root } = process.env;
 const isGlobal = process.env.npm_config_global === "true";

@@ -48,6 +48,14 @@ async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
   const example = await run([graph, "run", "reviewer-loop", "-i", "hi", "--mock", MOCK, "--json"], { cwd });
   expect(JSON.parse(example.stdout)).toMatchObject({ status: "ok" });
   expect((await run([graph, "run", "my graphs/shout.graph.yaml", "-i", "hi"], { cwd })).stdout).toBe("HI\n");
+
+  // Our own plugins are found from a folder that has no node_modules.
+  const bare = mkdtempSync(join(temporary, "bare "));
+  const config = { args: ["-e", "console.log('T:found')"] };
+  const models = { m: { command: process.execPath, model: "any", config } };
+  const nodes = { a: { type: "agent", model: "m", prompt: "Hi." } };
+  writeFiles(bare, { "a.graph.yaml": JSON.stringify({ graph: 1, models, nodes }) });
+  expect((await run([graph, "run", "a", "-i", "hi"], { cwd: bare })).stdout).toBe("found\n");
 }
 
 async function expectInstallWorks(cwd: string, runtime: string, prefix: string): Promise<void> {
@@ -146,6 +154,30 @@ test("the toolkit works from its tarball", async () => {
 test("the toolkit works from a git URL", async () => {
   await expectInstallWorks(await project("git", {}, gitUrl), "@graph/toolkit", "@graph/toolkit");
 });
+
+test.each([
+  ["provider", "packages", "You said: one two\n"],
+  ["tool", "git", '{\n  "words": 2\n}\n'],
+])(
+  "a scaffolded %s passes its tests, and runs a graph where its tarball is installed",
+  async (kind, from, printed) => {
+    const { dependencies, overrides } = tarballs;
+    const installed = await (from === "git"
+      ? project(`for ${kind}`, {}, gitUrl)
+      : project(`for ${kind}`, { dependencies, overrides }));
+    const graph = join(installed, "node_modules", ".bin", "graph");
+    await run([graph, "init", "--plugin", kind, `my-${kind}`], { cwd: temporary });
+    const source = join(temporary, `my-${kind}`);
+    await npm(source, "install");
+    expect((await npm(source, "test")).stdout).toMatch(/pass [1-9]/);
+    const packed = (await npm(source, "pack")).stdout.trim().split("\n").at(-1) as string;
+
+    const cwd = await project(`user of ${kind}`, {}, join(source, packed));
+    expect(existsSync(join(cwd, "node_modules", "@graph", "runtime"))).toBe(false);
+    cpSync(join(source, "example.graph.yaml"), join(cwd, "example.graph.yaml"));
+    expect((await run([graph, "run", "example", "-i", "one two"], { cwd })).stdout).toBe(printed);
+  },
+);
 
 test("a global install from a git URL is refused, and works by way of npm pack", async () => {
   const prefix = join(temporary, "global");

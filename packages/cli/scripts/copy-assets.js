@@ -12,6 +12,7 @@ cpSync(join(root, "..", "..", "examples"), join(assets, "examples"), {
   // Someone who tried an example in place may have left .env or .graph there.
   filter: (path) => !basename(path).startsWith("."),
 });
-cpSync(join(root, "graphs"), join(assets, "graphs"), { recursive: true });
+for (const folder of ["graphs", "templates"])
+  cpSync(join(root, folder), join(assets, folder), { recursive: true });
 cpSync(join(root, "..", "..", "docs", "format.md"), join(assets, "format.md"));
 writeFileSync(join(assets, "version.json"), JSON.stringify({ version }));

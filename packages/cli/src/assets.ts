@@ -8,6 +8,8 @@ export const EXAMPLES_FOLDER: string = join(here, isSource ? "../../../examples"
 
 export const AUTHOR_GRAPH: string = join(here, isSource ? "../graphs" : "assets/graphs", "author.graph.yaml");
 
+export const TEMPLATES_FOLDER: string = join(here, isSource ? "../templates" : "assets/templates");
+
 export const FORMAT_REFERENCE: string = join(here, isSource ? "../../../docs" : "assets", "format.md");
 
 export function version(): string {

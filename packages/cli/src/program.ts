@@ -249,7 +249,10 @@ function defineAuthoring(program: Command, define: Define): void {
     program,
     "init [name]",
     "write a starter graph, its mock script and its tests",
-    [flags.jsonOption()],
+    [
+      option("--plugin <kind>", "write a publishable package instead").choices(["provider", "tool"]),
+      flags.jsonOption(),
+    ],
     () => import("./commands/init.ts"),
   );
 

@@ -27,6 +27,18 @@ test("init writes a starter whose schema exists and whose commands work, and nev
   expect(folder.read("flows/my flow.graph.yaml")).toBe("mine");
 });
 
+test("init --plugin names the package by convention, and refuses a bad name or a taken folder", async () => {
+  const folder = new Folder();
+  const init = (name: string) => folder.graph("init", "--plugin", "tool", name, "--json");
+  expect((await init("@me/units")).json).toMatchObject({ name: "@me/graph-tool-units" });
+  expect(JSON.parse(folder.read("units/package.json"))).toMatchObject({
+    keywords: ["graph-plugin", "graph-tool"],
+    peerDependenciesMeta: { "@graph/runtime": { optional: true } },
+  });
+  expect(folder.read("units/example.graph.yaml")).toContain('plugin: "@me/graph-tool-units"');
+  expect((await Promise.all(["units", "My Units"].map(init))).map(({ code }) => code)).toEqual([2, 2]);
+});
+
 test("validate points at a mistake, as text or JSON, for one file or several", async () => {
   const folder = new Folder({ "bad.yaml": MISSPELT });
   expect(await folder.graph("validate", "bad.yaml")).toMatchObject({

@@ -3,11 +3,12 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { GraphError, graphJsonSchema } from "@graph/spec";
 import { testJsonSchema } from "@graph/spec/test-file";
+import { type PluginKind, scaffoldPlugin } from "../authoring/plugin.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { fileError } from "../inputs/text-file.ts";
-import { commandLine } from "../print/command-line.ts";
+import { commandLine, quote } from "../print/command-line.ts";
 import { print, printJson } from "../print/streams.ts";
 
 const SCHEMA_FILE = "graph.schema.json";
@@ -90,7 +91,31 @@ cases:
 
 const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-export default async function init(given: string | undefined, { json }: JsonFlag): Promise<ExitCode> {
+interface Flags extends JsonFlag {
+  plugin?: PluginKind;
+}
+
+async function initPlugin(kind: PluginKind, given: string | undefined, { json }: Flags): Promise<ExitCode> {
+  const { folder, name, files } = await scaffoldPlugin(kind, given);
+  const next = {
+    test: `(cd ${quote(folder)} && npm install && npm test)`,
+    run: commandLine("run", join(folder, "example.graph.yaml"), "-i", "Hello there"),
+  };
+  if (json) printJson({ name, files, next });
+  else {
+    print(`Wrote the package ${name} in ${folder}. Its code is in ${join(folder, "src", "index.ts")}.
+
+Build and test it:
+  ${next.test}
+Then run a graph on it:
+  ${next.run}`);
+  }
+  return EXIT.done;
+}
+
+export default async function init(given: string | undefined, flags: Flags): Promise<ExitCode> {
+  const { plugin, json } = flags;
+  if (plugin) return initPlugin(plugin, given, flags);
   const path = (given ?? "hello").replace(/(\.graph)?\.ya?ml$/, "");
   const [folder, name] = [dirname(path), basename(path)];
   if (!/^[\p{L}\p{N}_][^\p{Cc}]*$/u.test(name))

@@ -3,7 +3,7 @@ import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "n
 
 // Commands that are printed for a person to paste into a POSIX shell.
 
-function quote(word: string): string {
+export function quote(word: string): string {
   return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
