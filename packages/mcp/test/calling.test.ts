@@ -132,6 +132,13 @@ test("progress is an event, and keeps a call going up to the longest allowed", a
   expect(progress).toMatchObject({ node: "call", tool: "shop.count", progress: 1, message: "Counting" });
 });
 
+test("a name in only that the server lacks is an error", async () => {
+  const { url } = await serve("2026", { search: () => ({ content: [] }) });
+  const source = calling({ url }, "search");
+  source.tools.shop.only = ["serach"];
+  expect((await run(source, {}, { toolSources })).error.message).toMatch(/no tool "serach".*"search"/);
+});
+
 test("a session that the server has forgotten is begun again", async () => {
   const { url, sessions } = await serve("2025", { look: () => ({ content: [text("Here.")] }) });
   const source = calling({ url }, "look");

@@ -44,15 +44,17 @@ const overStdio = (path, ...args) => ({
 
 async function overHttp(path, ...args) {
   const child = spawn(process.execPath, [BIN, "mcp", "--http", "--port", "0", ...args], { cwd: path() });
+  const exited = once(child, "exit");
   onTestFinished(async () => {
     child.kill();
-    expect(await once(child, "exit")).toEqual([0, null]);
+    expect(await exited).toEqual([0, null]);
   });
   let printed = "";
   child.stderr.on("data", (text) => {
     printed += text;
   });
-  return eventually(() => /http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(printed)[0]);
+  await eventually(() => expect(printed).toContain("/mcp"));
+  return /http:\/\/127\.0\.0\.1:\d+\/mcp/.exec(printed)[0];
 }
 
 describe.each(GENERATIONS)("a client of %s", (generation) => {
@@ -119,7 +121,8 @@ test.each([
   expect(failure).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(words) });
 });
 
-// The suite's other scenarios need resources, prompts, sampling, logging, or results that are not JSON.
+// The suite's other scenarios need resources, prompts, sampling, logging, results that are not JSON,
+// or schema keywords that a graph's fields do not have.
 const SCENARIOS = [
   "server-initialize",
   "ping",
@@ -128,6 +131,7 @@ const SCENARIOS = [
   "tools-call-error",
   "tools-call-with-progress",
   "tools-call-elicitation",
+  "elicitation-sep1034-defaults",
   "server-sse-multiple-streams",
   "dns-rebinding-protection",
 ];
@@ -139,7 +143,16 @@ test("the conformance scenarios for a server of tools pass", { timeout: 180_000 
   );
   expect(existsSync(join(bin, "conformance")), "Run scripts/mcp-conformance-setup.sh.").toBe(true);
   const say = { type: "output", value: "This is a simple text response for testing." };
+  const asking = (name, form) =>
+    graph(`test_elicitation_${name}`, { ask: { type: "human", prompt: "Well?", form } });
   const graphs = [
+    asking("sep1034_defaults", {
+      name: { type: "string", default: "John Doe" },
+      age: { type: "integer", default: 30 },
+      score: { type: "number", default: 95.5 },
+      status: { type: "active|inactive|pending", default: "active" },
+      verified: { type: "boolean", default: true },
+    }),
     graph("test_simple_text", { say }),
     graph("test_error_handling", { stop: { type: "output", fail: "On purpose." } }),
     graph("test_tool_with_progress", {

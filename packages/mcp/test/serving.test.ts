@@ -105,6 +105,26 @@ describe.each(GENERATIONS)("a client of %s", (generation) => {
     expect(result.structuredContent).toEqual({ choice: "ship", sizes: [1, 2] });
   });
 
+  test("gets choices with their titles", async () => {
+    const sizes = [
+      { const: "s", title: "Small" },
+      { const: "l", title: "Large" },
+    ];
+    const { url } = await serve([
+      asking({ one: { oneOf: sizes }, some: [{ anyOf: sizes }], colours: ["red|blue"] }),
+    ]);
+    const answer = { one: "s", some: ["s", "l"], colours: ["red"] };
+    const person = vi.fn(() => accept(answer));
+    expect((await (await connect(generation, url, { person })).call("ask")).structuredContent).toEqual(
+      answer,
+    );
+    expect(person.mock.calls[0][0].requestedSchema.properties).toMatchObject({
+      one: { oneOf: sizes },
+      some: { type: "array", items: { anyOf: sizes } },
+      colours: { type: "array", items: { enum: ["red", "blue"] } },
+    });
+  });
+
   test("without elicitation, learns how a person answers and cannot answer itself", async () => {
     const { url, pay, runtime } = await serve([REFUND], { howToAnswer: ({ id }) => `Visit /runs/${id}` });
     const { call } = await connect(generation, url);

@@ -25,18 +25,25 @@ export function asksForSecret(wait: Wait): boolean {
   );
 }
 
-const isWords = (field: JsonSchema | undefined): boolean =>
-  field?.enum?.every((value) => typeof value === "string") ?? false;
+/** The choices of a field that takes one of some words, which may have titles. Lists spell those with `anyOf`. */
+function choicesOf(field: JsonSchema = {}, titledKey: "oneOf" | "anyOf"): JsonSchema | undefined {
+  if (field.enum?.every((word) => typeof word === "string")) return { type: "string", enum: field.enum };
+  const options = (field.oneOf ?? field.anyOf) as JsonSchema[] | undefined;
+  if (!options?.every((option) => typeof option.const === "string")) return undefined;
+  return {
+    [titledKey]: options.map((option) => ({ const: option.const, title: option.title ?? option.const })),
+  };
+}
 
 /** Undefined for a field that a form cannot hold. */
 function flatType(field: JsonSchema): JsonSchema | undefined {
-  const { type, format, items } = field;
-  if (isWords(field)) return { type: "string", enum: field.enum };
+  const { type, format } = field;
+  const choices = choicesOf(field, "oneOf");
+  if (choices) return { type: "string", ...choices };
   if (type === "string") return { type, ...(TEXT_FORMATS.includes(format) && { format }) };
   if (type === "number" || type === "integer" || type === "boolean") return { type };
-  return type === "array" && isWords(items)
-    ? { type, items: { type: "string", enum: items?.enum } }
-    : undefined;
+  const items = type === "array" ? choicesOf(field.items, "anyOf") : undefined;
+  return items && { type, items };
 }
 
 function flatField(field: JsonSchema): JsonSchema {
