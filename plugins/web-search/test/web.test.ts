@@ -34,7 +34,7 @@ describe("fetch", () => {
       <ul><li>One<li>Two</ul><table><tr><th>Tea<th>Minutes<tr><td>Green<td>2</table><pre>a\n  b</pre></main>`;
     expect(await fetched(sending("text/html", html))).toMatchObject({
       title: "Tea & cake",
-      text: "# Brewing\n\nUse fresh water. More\n\n * One\n * Two\n\nTea | Minutes\nGreen | 2\n\na\n  b",
+      text: "# Brewing\n\nUse fresh water. More\n\n- One\n- Two\nTea | Minutes\nGreen | 2\n\na\n  b",
     });
     const { url, text } = await fetched(sending("text/html", html), {}, { links: true });
     expect(text).toContain(`More <${url}more>`);
@@ -52,7 +52,8 @@ describe("fetch", () => {
     ["no type", "", "<!DOCTYPE html><head><title>T</title><p>Text", "Text"],
     ["plain text", "text/plain", "\ufeffa <b>\r\nc", "a <b>\nc"],
     ["a PDF", "application/octet-stream", pdfOf("Paper"), "Paper"],
-    ["tags that are never closed", "text/html", `${"<b>".repeat(20_000)}`.replace("<b>", "Deep"), "Deep..."],
+    ["tags that are never closed", "text/html", `${"<blockquote><b>".repeat(499)}Deep`, "Deep"],
+    ["a numbered list", "text/html", "<ol start=3><li>A<ul><li>B</ul><li>C</ol>", "3. A\n- B\n4. C"],
   ])("reads %s", async (_, type, body, text) => {
     expect((await fetched(sending(type, body))).text).toBe(text);
   });
@@ -69,6 +70,7 @@ describe("fetch", () => {
 
   test.each<[string, RequestListener, WebConfig?]>([
     ["status 404", sending("text/html", "Gone", 404)],
+    ["more than 1000 deep", sending("text/html", "<div>".repeat(1e6))],
     ["only pages, text and PDFs", sending("image/png", "x")],
     ["redirected more than 10 times", redirecting("/again")],
     ["starts with http", redirecting("data:text/plain,x")],
