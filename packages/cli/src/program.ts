@@ -55,6 +55,12 @@ function defineRunning(program: Command, define: Define): void {
     option("--input-json <json>", "the whole input"),
     flags.repeatable("--var <name=value>", "set one of the graph's vars"),
     option("--model <provider/model>", "use this model, or alias, for every node"),
+    option("--preset <name>", "the components of a Loop Designer graph").choices([
+      "default",
+      "fast",
+      "offline",
+    ]),
+    option("--shell", "let a Loop Designer graph's executor run any program"),
     flags.dryRunOption(),
     option("--id <id>", "name the run"),
     option("--thread <name>", "carry thread state over from this thread's last run"),

@@ -1,8 +1,10 @@
 import type { Format } from "@graph/runtime";
+import { loopDesigner } from "./loop-designer/format.ts";
 import { graphLooper } from "./looper/format.ts";
 
+export { loopDesigner } from "./loop-designer/format.ts";
 export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";
 export { memoryState, type StateStore } from "./looper/state.ts";
 
 /** Every imported format with its default options, for the `formats` of `load` and `createRuntime`. */
-export const formats: readonly Format[] = [graphLooper()];
+export const formats: readonly Format[] = [graphLooper(), loopDesigner()];

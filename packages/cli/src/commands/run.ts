@@ -1,5 +1,5 @@
 import { graphLooper } from "@graph/formats";
-import { type Format, type Json, load, type Plan } from "@graph/runtime";
+import type { Format, Json, Plan } from "@graph/runtime";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
@@ -8,9 +8,9 @@ import { parseJson, parseVars } from "../inputs/values.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
 
-interface Flags extends DriveFlags {
+interface Flags extends DriveFlags, LoopDesignerFlags {
   input?: string;
   inputFile?: string;
   inputJson?: string;
@@ -23,10 +23,10 @@ interface Flags extends DriveFlags {
 }
 
 export default async function run(source: string, flags: Flags): Promise<ExitCode> {
-  const graph = await load(source, LOAD_OPTIONS);
+  const graph = await loadToRun(source, flags);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
-  const vars = flags.var && parseVars(flags.var, graph.plan);
+  const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
   const input = await readInput(flags);
   const { id, thread, namespace, model } = flags;
   try {

@@ -1,8 +1,8 @@
-import { GraphError, isList, isObject, type Json, mapValues, type Plan, seal } from "@graph/spec/plan";
+import { GraphError, isList, isObject, type Json, mapValues, own, type Plan, seal } from "@graph/spec/plan";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
-const REFERENCE = /\$\{([A-Za-z_]\w*)\}/g;
+const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** The variables from which vendors' SDKs take their keys, whether or not a graph names them. */
 const KEY_NAME = /_(API_KEY|AUTH_TOKEN)$/;
 /** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
@@ -101,7 +101,9 @@ export class Environment {
 
   expand<T extends Json | undefined>(value: T): T {
     if (value === undefined) return value;
-    return mapStrings(value, (text) => text.replace(REFERENCE, (_, name) => this.require(name))) as T;
+    const read = (_: string, name: string, fallback?: string): string =>
+      fallback === undefined ? this.require(name) : own(this.variables, name) || fallback;
+    return mapStrings(value, (text) => text.replace(REFERENCE, read)) as T;
   }
 
   /** Puts `${NAME}` wherever a secret's value stands. */

@@ -182,7 +182,7 @@ async function lowerCalled(
 ): Promise<GraphPlan | undefined> {
   const place = graph.place.at("tools", alias);
   eachString(fixed as Json, place.at("with"), (text, at) => {
-    if (!/\$\{\w+\}/.test(text)) return;
+    if (!/\$\{\w+(:-[^}]*)?\}/.test(text)) return;
     const advice = 'Read it in the "models" or "tools" of that graph.';
     at.error("unknown-name", `A graph's input is recorded, so it cannot come from \${NAME}. ${advice}`);
   });
