@@ -5,6 +5,9 @@ import { InvalidArgumentError, Option } from "commander";
 
 export const DEFAULT_STORE = ".graph/runs.db";
 
+/** The last four are LangGraph's. */
+export const STREAM_MODES = ["tokens", "events", "values", "updates", "debug", "messages"] as const;
+
 export interface JsonFlag {
   json?: boolean;
 }
@@ -26,7 +29,7 @@ export interface DriveFlags extends RuntimeFlags {
   trace?: string;
   viz?: string;
   cost?: boolean;
-  stream?: "tokens" | "events";
+  stream?: (typeof STREAM_MODES)[number];
 }
 
 export const jsonOption = (): Option => new Option("--json", "print JSON, errors included");
@@ -53,10 +56,7 @@ export const driveOptions = (): Option[] => [
   new Option("--trace <file>", "write the result and every event as JSON"),
   new Option("--viz <file>", "draw the path taken, as Markdown; bare Mermaid for a .mmd file"),
   new Option("--cost", "show tokens and cost by node"),
-  new Option("--stream <mode>", "print the models' text, or events as JSON lines").choices([
-    "tokens",
-    "events",
-  ]),
+  new Option("--stream <mode>", "print the models' text (tokens), or JSON lines").choices(STREAM_MODES),
 ];
 
 export function repeatable(flags: string, description: string): Option {

@@ -256,7 +256,13 @@ function defineAuthoring(program: Command, define: Define): void {
     "init [name]",
     "write a starter graph, its mock script and its tests",
     [
-      option("--plugin <kind>", "write a publishable package instead").choices(["provider", "tool"]),
+      option("--plugin <kind>", "write a publishable package instead")
+        .choices(["provider", "tool"])
+        .conflicts("format"),
+      option("--format <format>", "graphforge: a GraphForge project, in the folder [name]").choices([
+        "graph",
+        "graphforge",
+      ]),
       flags.jsonOption(),
     ],
     () => import("./commands/init.ts"),

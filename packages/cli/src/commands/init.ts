@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { GraphError, graphJsonSchema } from "@graph/spec";
+import { graphJsonSchema } from "@graph/spec";
 import { testJsonSchema } from "@graph/spec/test-file";
+import { writeNewFiles } from "../authoring/new-files.ts";
 import { type PluginKind, scaffoldPlugin } from "../authoring/plugin.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
-import { fileError } from "../inputs/text-file.ts";
 import { commandLine, quote } from "../print/command-line.ts";
 import { print, printJson } from "../print/streams.ts";
 
@@ -93,6 +92,7 @@ const jsonText = (value: unknown): string => `${JSON.stringify(value, null, 2)}\
 
 interface Flags extends JsonFlag {
   plugin?: PluginKind;
+  format?: string;
 }
 
 async function initPlugin(kind: PluginKind, given: string | undefined, { json }: Flags): Promise<ExitCode> {
@@ -114,8 +114,9 @@ Then run a graph on it:
 }
 
 export default async function init(given: string | undefined, flags: Flags): Promise<ExitCode> {
-  const { plugin, json } = flags;
+  const { plugin, format, json } = flags;
   if (plugin) return initPlugin(plugin, given, flags);
+  if (format === "graphforge") return (await import("./init-graphforge.ts")).default(given ?? ".", { json });
   const path = (given ?? "hello").replace(/(\.graph)?\.ya?ml$/, "");
   const [folder, name] = [dirname(path), basename(path)];
   if (!/^[\p{L}\p{N}_][^\p{Cc}]*$/u.test(name))
@@ -129,22 +130,11 @@ export default async function init(given: string | undefined, flags: Flags): Pro
     [mock, jsonText(MOCK)],
     [tests, TESTS],
   ]);
-  const taken = [...files.keys()].find((file) => existsSync(file));
-  if (taken)
-    throw new GraphError(
-      "file-exists",
-      `"${taken}" exists already, so nothing was written. Choose another name.`,
-    );
   const schemas = { [SCHEMA_FILE]: graphJsonSchema, [TEST_SCHEMA_FILE]: testJsonSchema };
   for (const [file, schema] of Object.entries(schemas))
     if (!existsSync(join(folder, file))) files.set(join(folder, file), jsonText(schema()));
 
-  try {
-    await mkdir(folder, { recursive: true });
-    for (const [file, text] of files) await writeFile(file, text, { flag: "wx" });
-  } catch (error) {
-    throw fileError("write", graph, error);
-  }
+  await writeNewFiles(files, "Choose another name.");
 
   const run = ["run", graph, "-i", "Why is the sky blue?"];
   const next = {

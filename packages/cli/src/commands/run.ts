@@ -2,7 +2,7 @@ import { graphLooper } from "@graph/formats";
 import type { Format, Json, Plan } from "@graph/runtime";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
-import type { DriveFlags } from "../flags.ts";
+import { type DriveFlags, STREAM_MODES } from "../flags.ts";
 import { readStdin, readTextFile } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
@@ -29,8 +29,10 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
   const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
   const input = await readInput(flags);
   const { id, thread, namespace, model } = flags;
+  const stream =
+    flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.plan.stream));
   try {
-    return await drive({ ...flags, format }, (runtime, hooks) =>
+    return await drive({ ...flags, format, stream }, (runtime, hooks) =>
       runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
     );
   } catch (error) {

@@ -1,4 +1,5 @@
-import type { RunEvent, RunResult } from "@graph/runtime";
+import { streamAs } from "@graph/formats";
+import type { Listener, RunEvent, RunResult } from "@graph/runtime";
 import type { DriveFlags } from "../flags.ts";
 import { valueText } from "../print/format.ts";
 import { print, printJson, warn } from "../print/streams.ts";
@@ -13,6 +14,7 @@ const printLine = (value: unknown): void => print(JSON.stringify(value));
 export class Reporter {
   readonly #flags: DriveFlags;
   readonly #views: View[] = [];
+  readonly #chunks: Listener | undefined;
   readonly #tokens: TokenView | undefined;
 
   constructor(flags: DriveFlags) {
@@ -21,11 +23,11 @@ export class Reporter {
     if (stream === "tokens" && !json) {
       this.#tokens = new TokenView(!quiet && process.stdout.isTTY);
       this.#views.push(this.#tokens);
-    } else if (stream) {
+    } else if (stream === "tokens" || stream === "events") {
       this.#views.push({
         hear: (event) => (stream === "events" || event.event === "token") && printLine(event),
       });
-    }
+    } else if (stream) this.#chunks = streamAs(stream, printLine);
 
     // Progress would break into a stream that shares its terminal.
     if (quiet || (stream && process.stdout.isTTY)) return;
@@ -33,7 +35,8 @@ export class Reporter {
     this.#views.push(canRedraw ? new LiveView() : plainView());
   }
 
-  hear(event: RunEvent): void {
+  hear(event: RunEvent, run: Parameters<Listener>[1]): void {
+    this.#chunks?.(event, run);
     if (event.event === "warning") warn(event.code, event.message);
     for (const view of this.#views) view.hear(event);
   }
@@ -44,6 +47,7 @@ export class Reporter {
 
   printResult(result: RunResult, report: unknown): void {
     const { stream, json } = this.#flags;
+    if (this.#chunks && !json) return;
     if (stream && !this.#tokens) printLine({ event: "end", at: Date.now(), result });
     else if (json) printJson(report);
     else if (result.ok && !this.#tokens?.endedWith(result.output)) print(valueText(result.output));

@@ -32,10 +32,10 @@ export async function drive(
   let runId: string | undefined;
   let isInterrupted = false;
 
-  const onEvent: Listener = (event, { id }) => {
+  const onEvent: Listener = (event, run) => {
     if (runId === undefined) announce(flags);
-    runId = id;
-    reporter.hear(event);
+    runId = run.id;
+    reporter.hear(event, run);
   };
 
   async function toEnd(runtime: Runtime, signal: AbortSignal): Promise<RunResult> {

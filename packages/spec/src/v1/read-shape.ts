@@ -14,7 +14,12 @@ interface Shape extends v.GenericSchema {
 }
 
 /** Advice for a key that is wrong here but right somewhere else. */
-type Advice = (key: string, known: string[]) => string | undefined;
+type Advice = ((key: string, known: string[]) => string | undefined) & {
+  /** It holds at every depth, and not just for the value's own keys. */
+  isDeep?: boolean;
+};
+
+const below = (advice: Advice | undefined): Advice | undefined => (advice?.isDeep ? advice : undefined);
 
 /**
  * Reports everything in `value` that misses `schema`, and gives the rest. Parsing in one call would
@@ -39,7 +44,7 @@ function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json
     return place.spelling ?? String(value);
   const { item } = shape;
   if (isList(value) && item && value.length > 0) {
-    const items = value.map((element, position) => read(item, element, place.at(position)));
+    const items = value.map((element, position) => read(item, element, place.at(position), below(advice)));
     return items.includes(undefined) ? undefined : (items as Json[]);
   }
   if (typeof value !== "object" && shape.type === typeof value && !("pipe" in shape)) return value;
@@ -78,7 +83,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
     meant.add(key);
     // A key with nothing after it is as good as absent, unless any value will do.
     if (value === null && entry.wrapped && entry.wrapped.type !== "unknown") continue;
-    const accepted = read(entry, value, place.at(key));
+    const accepted = read(entry, value, place.at(key), below(advice));
     if (accepted !== undefined) put(kept, key, accepted);
   }
   for (const [key, entry] of requiredEntries(shape)) {

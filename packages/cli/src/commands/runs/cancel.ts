@@ -10,7 +10,7 @@ export default async function cancel(id: string, flags: RuntimeFlags): Promise<E
   // If no process holds the run, its `finally` runs in this one.
   const reporter = new Reporter(flags);
   const result = await withRuntime(flags, (runtime) =>
-    supervise(() => runtime.cancel(id, { onEvent: (event) => reporter.hear(event) })).finally(() =>
+    supervise(() => runtime.cancel(id, { onEvent: (event, run) => reporter.hear(event, run) })).finally(() =>
       reporter.rest(),
     ),
   );

@@ -1,0 +1,125 @@
+import { type Diagnostic, type Document, Place, parseDocument, type Read } from "@graph/spec";
+import { messageOf } from "@graph/spec/plan";
+import { basename, dirname, isAbsolute, join, normalize } from "pathe";
+import { graphForge } from "../format.ts";
+import type { Agent } from "../model.ts";
+import { retrieverOf } from "./config.ts";
+import { checkEdges } from "./edges.ts";
+import { checkNodes } from "./nodes.ts";
+import { checkChains, checkTools, type Reading } from "./parts.ts";
+import { fromRoot, identifierOf, openProject, type Project, Sources } from "./project.ts";
+import { FILE, readLeniently } from "./shape.ts";
+import { checkState } from "./state.ts";
+
+/** Each reference is a copy in the plan, so files that refer to each other twice over multiply. */
+const MOST_CHILDREN = 1000;
+
+/** How a child came to be read. */
+interface Parent {
+  node: string;
+  sourceDir: string;
+  /** From the root down. */
+  files: string[];
+  hasMemory: boolean;
+}
+
+const stemOf = (file: string): string => basename(file).replace(/\.(ya?ml|json)$/i, "");
+
+export async function checkFile(
+  document: Document,
+  read: Read,
+): Promise<{ agent?: Agent; diagnostics: Diagnostic[] }> {
+  const project = await openProject(document.file, read);
+  const agent = await checkAgent(document, project);
+  // Through JSON, which drops the keys that are undefined.
+  return { agent: agent && JSON.parse(JSON.stringify(agent)), diagnostics: project.diagnostics };
+}
+
+async function checkAgent(document: Document, project: Project, parent?: Parent): Promise<Agent | undefined> {
+  const { diagnostics, config } = project;
+  const top = Place.top(document, diagnostics);
+  const file = readLeniently(FILE, document.value, top, diagnostics);
+  if (!file) return undefined;
+
+  const { source_dir: ownDir = ".", memory, stream_mode: streamMode } = file.graph;
+  const stem = stemOf(document.file);
+  const nested = parent
+    ? [identifierOf(stem), parent.node, ownDir].map((name) => join(parent.sourceDir, name))
+    : [];
+  const sourceDirs = [...nested, normalize(ownDir)];
+  const sourceDir = sourceDirs[0] as string;
+  const sources = new Sources(project, document.file, sourceDirs);
+  const reading: Reading = { value: document.value, file, top, sources, config };
+  const hasMemory = parent?.hasMemory ?? memory !== undefined;
+  const files = [...(parent?.files ?? []), normalize(document.file)];
+
+  const state = await checkState(file, top, sources);
+  const declared = await checkNodes(reading, state, (reference, node, place) =>
+    readChild(reference, place, project, { node, sourceDir, files, hasMemory }),
+  );
+  const nodes = new Map(declared.map((node) => [node.name, node]));
+  const edges = await checkEdges(reading, state, nodes);
+  const pausing = [...nodes.values()].find((node) => node.interruptBefore || node.interruptAfter);
+  if (pausing && !hasMemory) {
+    const message = `The graph pauses at "${pausing.name}" and has no "memory". Graph can resume it, and LangGraph cannot.`;
+    top.at("graph").warning("missing-memory", message, { key: true });
+  }
+
+  return {
+    name: file.name ?? stem,
+    description: file.description,
+    file: fromRoot(project, document.file),
+    projectRoot: fromRoot(project, project.root),
+    sourceDir,
+    state,
+    memory:
+      memory &&
+      (memory.type === "sqlite"
+        ? { type: "sqlite", dbPath: memory.db_path ?? ".checkpoints/agent.db" }
+        : { type: "in_memory" }),
+    streamMode,
+    nodes: [...nodes.values()],
+    chains: await checkChains(reading),
+    tools: await checkTools(reading),
+    edges,
+    retriever: file.retriever || config.vectorStore ? retrieverOf(file.retriever ?? {}, config) : undefined,
+    config,
+  };
+}
+
+async function readChild(
+  reference: string,
+  place: Place,
+  project: Project,
+  parent: Parent,
+): Promise<Agent | undefined> {
+  const path = isAbsolute(reference) ? normalize(reference) : join(dirname(place.file), reference);
+  const refuse = (code: string, message: string): undefined => void place.error(code, message);
+  if (parent.files.includes(path))
+    return refuse(
+      "unbounded-loop",
+      `"${reference}" includes itself: ${[...parent.files, path].join(" -> ")}.`,
+    );
+  if (++project.children > MOST_CHILDREN)
+    return refuse(
+      "too-large",
+      `The graph has more than ${MOST_CHILDREN} sub-agents, counting each reference.`,
+    );
+
+  let text: string | undefined;
+  try {
+    text = await project.read(path);
+  } catch (error) {
+    return refuse("missing-file", messageOf(error));
+  }
+  if (text === undefined)
+    return refuse(
+      "missing-file",
+      `There is no file "${reference}". A graphRef is relative to the file that has it.`,
+    );
+  const { document, diagnostics } = parseDocument(text, path);
+  project.diagnostics.push(...diagnostics);
+  if (document && !graphForge.detect(document))
+    return refuse("unknown-format", `"${reference}" is not a GraphForge file.`);
+  return document && checkAgent(document, project, parent);
+}

@@ -1,0 +1,112 @@
+import type { Diagnostic, Place, Read } from "@graph/spec";
+import { messageOf } from "@graph/spec/plan";
+import { basename, dirname, join, relative, resolve } from "pathe";
+import { SCAFFOLD_ADVICE } from "../format.ts";
+import type { Config, UserCode } from "../model.ts";
+import { parseConfig } from "./config.ts";
+
+const EXTENSIONS = [".ts", ".js", ".mts", ".mjs"];
+const CONFIG_FILE = "configs/config.yaml";
+
+/** What the root file and its children share. Its paths are as `read` takes them. */
+export interface Project {
+  read: Read;
+  diagnostics: Diagnostic[];
+  /** The folder of the root file. */
+  dir: string;
+  root: string;
+  config: Config;
+  /** How many children have been read. */
+  children: number;
+}
+
+/** The original runs from the project's root. That is the nearest folder with a config, or the one that holds `configs/`. */
+export async function openProject(file: string, read: Read): Promise<Project> {
+  const dir = dirname(file);
+  const project = { read, diagnostics: [], dir, children: 0 };
+  for (let root = dir, below = ""; ; [root, below] = [join(root, ".."), basename(resolve(root))]) {
+    const path = join(root, CONFIG_FILE);
+    const text = await peek(read, path);
+    if (text !== undefined) {
+      const config = { file: relative(dir, path), ...parseConfig(text, path, project.diagnostics) };
+      return { ...project, root, config };
+    }
+    const isTop = resolve(root) === resolve(root, "..");
+    if (below === "configs" || isTop)
+      return { ...project, root: below === "configs" ? root : dir, config: parseConfig("", path, []) };
+  }
+}
+
+/** A place where a file may or may not be: one that cannot be read is not the file. */
+async function peek(read: Read, path: string): Promise<string | undefined> {
+  try {
+    return await read(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Plans hold no path of the machine that made them. */
+export const fromRoot = ({ dir }: Project, path: string): string => relative(dir, path) || ".";
+
+/** A name as it can stand in a dotted path. */
+export const identifierOf = (name: string): string =>
+  name.replace(/[^\p{L}\p{M}\p{N}_]/gu, "_").replace(/^(?=\p{N})/u, "_");
+
+/** Finds the code and the prompts of one file. */
+export class Sources {
+  readonly #project: Project;
+  readonly #dir: string;
+  readonly #codeDirs: string[];
+
+  /** `sourceDirs` are from the project's root, and the first is where new code belongs. */
+  constructor(project: Project, file: string, sourceDirs: readonly string[]) {
+    this.#project = project;
+    this.#dir = dirname(file);
+    const within = (base: string): string[] => sourceDirs.map((dir) => join(base, dir));
+    this.#codeDirs = [...new Set([...within(project.root), ...within(this.#dir), this.#dir, project.root])];
+  }
+
+  async find(module: string, name: string): Promise<UserCode> {
+    const stem = module.replaceAll(".", "/");
+    const paths = this.#codeDirs.flatMap((dir) => EXTENSIONS.map((extension) => join(dir, stem + extension)));
+    let found: string | undefined;
+    for (const path of paths)
+      if (!found && (await peek(this.#project.read, path)) !== undefined) found = path;
+    const ref = { module: fromRoot(this.#project, found ?? (paths[0] as string)), name };
+    return { module, name, ref, exists: found !== undefined };
+  }
+
+  /** Its absence is only a warning: a dry run or a mock may never need it. */
+  async require(module: string, name: string, place: Place): Promise<UserCode> {
+    const code = await this.find(module, name);
+    const path = join(this.#project.dir, code.ref.module);
+    if (!code.exists)
+      place.warning("missing-file", `There is no file "${path}" to export "${name}". ${SCAFFOLD_ADVICE}`);
+    return code;
+  }
+
+  /** `written` is a path, or a name in `templates/`. */
+  async prompt(written: string | undefined, place: Place): Promise<string | undefined> {
+    if (written === undefined) return undefined;
+    const named = written.endsWith(".prompt") ? written : `${written}.prompt`;
+    const forms = [`templates/${named}`, `prompts/${named}`, named];
+    const bases = [this.#dir, this.#project.root, ...this.#codeDirs];
+    const paths = bases.flatMap((base) => [...forms, written].map((form) => join(base, form)));
+    let problem = `There is no prompt file "${written}" or "${forms[0]}" beside this file or at the project's root.`;
+    for (const path of new Set(paths)) {
+      try {
+        const text = await this.#project.read(path);
+        if (text !== undefined)
+          return text
+            .replace(/^\uFEFF/, "")
+            .replace(/\r\n?/g, "\n")
+            .trim();
+      } catch (error) {
+        problem = messageOf(error);
+      }
+    }
+    place.warning("missing-file", `${problem} A default prompt is used.`);
+    return undefined;
+  }
+}

@@ -1,0 +1,100 @@
+import { join, relative } from "pathe";
+import { identifierOf } from "../check/project.ts";
+import type { Chain, UserCode } from "../model.ts";
+
+const HELPERS = `type Values = Record<string, any>;
+
+const text = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
+
+function chain(template: string, context: any) {
+  const ask = (input: any, output?: object) => {
+    const values: Values = typeof input === "object" && !Array.isArray(input) ? input : { input };
+    const fill = (piece: string, name?: string) => (name ? text(values[name] ?? context.state[name]) : piece.slice(1));
+    const system = template.replace(/\\{\\{|\\}\\}|\\{([A-Za-z_]\\w*)\\}/g, fill);
+    return context.model({ system, prompt: text(values.input ?? values), output });
+  };
+  const reply = async (input: unknown) => ({ role: "assistant", content: await ask(input) });
+  return { invoke: (input: unknown) => ask(input), json: ask, reply };
+}
+
+function message(item: any) {
+  if (typeof item === "string") return item;
+  const { type, role = type, ...rest } = Array.isArray(item) ? ({ role: item[0], content: item[1] } as Values) : item;
+  return { role: ({ ai: "assistant", human: "user" } as Values)[role] ?? role, ...rest };
+}
+
+/** A function of the state, as a handler. A map's item comes in \`args\`. */
+function node(work: (state: any, context: any) => any, prompts: Record<string, string> = {}) {
+  return async (args: Values, context: any) => {
+    const chains = Object.fromEntries(Object.entries(prompts).map(([name, prompt]) => [name, chain(prompt, context)]));
+    const call = (name: string) => (query: any) => context.tool(name, typeof query === "string" ? { query } : query);
+    const tools = new Proxy({}, { get: (_, name: string) => call(name) });
+    const retrieve = async (query: string) => (await context.tool("retriever", { query })).passages;
+    const { signal, key, visit, run, step } = context;
+    const state = Object.keys(args).length > 0 ? args : context.state;
+    const update: Values = (await work(state, { signal, key, visit, run, step, chains, tools, retrieve })) ?? {};
+    for (const [field, value] of Object.entries(update)) {
+      if (field in context.state)
+        context.update({ [field]: field === "messages" ? [value].flat().map(message) : value });
+    }
+    return update;
+  };
+}
+
+function router(choose: (state: any) => any) {
+  return async (_args: Values, context: any) => {
+    const returned = typeof context.previous === "object" ? context.previous : {};
+    return { choice: String(await choose({ ...returned, ...context.state })) };
+  };
+}
+`;
+
+/** The module that presents the user's functions of the state as handlers of version 1. */
+export class Handlers {
+  readonly name: string;
+  readonly #from: string;
+  readonly #to: string;
+  readonly #imports: string[] = [];
+  readonly #exports: string[] = [];
+  readonly #names = new Set<string>();
+
+  /** `from` is the folder that the model's paths start from, and `to` the one that this module goes into. */
+  constructor(name: string, from: string, to: string) {
+    this.name = name;
+    this.#from = from;
+    this.#to = to;
+  }
+
+  /** Undefined if no node needs it. */
+  get text(): string | undefined {
+    if (this.#exports.length === 0) return undefined;
+    return [this.#imports.join("\n"), "", HELPERS, this.#exports.join("\n"), ""].join("\n");
+  }
+
+  path(module: string): string {
+    const path = relative(this.#to, join(this.#from, module)) || ".";
+    return /^\.\.?(\/|$)/.test(path) ? path : `./${path}`;
+  }
+
+  node(id: string, code: UserCode, chains: Chain[]): string {
+    const prompts = JSON.stringify(Object.fromEntries(chains.map(({ name, prompt }) => [name, prompt])));
+    return this.#add(id, code, (local) =>
+      chains.length > 0 ? `node(${local}, ${prompts})` : `node(${local})`,
+    );
+  }
+
+  router(id: string, code: UserCode): string {
+    return this.#add(id, code, (local) => `router(${local})`);
+  }
+
+  #add(id: string, { ref }: UserCode, wrap: (local: string) => string): string {
+    let stem = identifierOf(id);
+    while (this.#names.has(stem)) stem += "_";
+    this.#names.add(stem);
+    this.#imports.push(
+      `import { ${ref.name} as ${stem}Function } from ${JSON.stringify(this.path(ref.module))};`,
+    );
+    this.#exports.push(`export const ${stem}Handler = ${wrap(`${stem}Function`)};`);
+    return `./${this.name}#${stem}Handler`;
+  }
+}

@@ -1,0 +1,32 @@
+import type { JsonSchema, ToolEntry } from "@graph/spec";
+import type { Agent, Config, Retriever } from "../model.ts";
+import { RETRIEVER } from "./steps.ts";
+
+/** What GraphForge scaffolds for every tool. */
+const QUERY: JsonSchema = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
+
+export function retrievalTool(
+  { url, collection, embedding, topK }: Retriever,
+  { urls }: Config,
+  dir: string,
+): ToolEntry {
+  const config = {
+    ...(url !== undefined && { index: url }),
+    collection,
+    embedding: `${embedding.provider}/${embedding.name}`,
+    top_k: topK,
+    sources: urls,
+  };
+  return { source: { kind: "plugin", config: { plugin: "@graph/plugin-retrieval", config }, dir } };
+}
+
+export function lowerTools({ tools, retriever, config, projectRoot }: Agent): Record<string, ToolEntry> {
+  const entries = tools.map(({ name, description, code, serverUrl: url }): [string, ToolEntry] => [
+    name,
+    url === undefined
+      ? { run: code.ref, description, defaultInput: QUERY }
+      : { source: { kind: "mcp", config: { url }, dir: projectRoot } },
+  ]);
+  if (retriever) entries.push([RETRIEVER, retrievalTool(retriever, config, projectRoot)]);
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,56 @@
+import { type FormatContext, GraphError } from "@graph/runtime";
+import { didYouMean, isObject, type JsonObject, toText } from "@graph/spec/plan";
+import type { ToolsStep } from "../lower/steps.ts";
+import { lastMessage, pendingCalls, takeBranches } from "./branches.ts";
+import { applyUpdate } from "./state.ts";
+import type { Message, ToolCall } from "./types.ts";
+
+/** What the model can mend goes back to it. Anything else fails the run, as in LangGraph. */
+const MENDABLE = ["unknown-tool", "invalid-arguments", "rejected"];
+
+/** The node of a tool loop: it makes the calls side by side, and adds a message for each. */
+export async function tools(step: ToolsStep, context: FormatContext): Promise<JsonObject> {
+  const returned = Object.values(context.received).findLast((update) => update?.tool_calls)?.tool_calls;
+  const state = { tool_calls: returned, ...context.state };
+  const calls = pendingCalls(step, state);
+  const results = await Promise.all(calls.map((call) => answer(call, step.tools, context)));
+  // A provider refuses a result that follows no call.
+  const asked = lastMessage(step, state)?.tool_calls
+    ? []
+    : [{ role: "assistant", content: "", tool_calls: calls }];
+  const update = applyUpdate(
+    step,
+    {
+      [step.messageFields[0] ?? "messages"]: calls.length > 0 ? [...asked, ...results] : [],
+      // Left as it is, it would send the loop round for ever.
+      ...(step.fields.includes("tool_calls") && { tool_calls: [] }),
+    },
+    context,
+  );
+  await takeBranches(step, update, context);
+  return update;
+}
+
+async function answer(
+  { id, name, args }: ToolCall,
+  known: string[],
+  context: FormatContext,
+): Promise<Message> {
+  const message = { role: "tool", name, tool_call_id: id } as const;
+  const failed = (problem: string): Message => ({
+    ...message,
+    content: `Error: ${problem}`,
+    status: "error",
+  });
+  // A model sees the tools of an MCP server as `alias__tool`.
+  const alias = known.includes(name) ? name : known.find((tool) => name.startsWith(`${tool}__`));
+  if (alias === undefined) return failed(`There is no tool "${name}".${didYouMean(name, known)}`);
+  if (!isObject(args)) return failed("The arguments must be a JSON object.");
+  try {
+    const tool = alias === name ? name : `${alias}.${name.slice(alias.length + 2)}`;
+    return { ...message, content: toText(await context.tool(tool, args)) };
+  } catch (error) {
+    if (GraphError.is(error) && MENDABLE.includes(error.code)) return failed(error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,292 @@
+import { describe, expect, test } from "vitest";
+import { agent, conditional, MESSAGES, project, said, says } from "./support.ts";
+
+const run = (shape, input?, options?) => project(agent(shape), options).run(input);
+
+describe("rounds", () => {
+  const nodes = { a: says("a"), b: says("b"), b2: says("b2"), join: says("join") };
+
+  test("even branches meet once, and write in the order of their names", async () => {
+    const slow = `async () => { await new Promise((r) => setTimeout(r, 20)); return { messages: "a" }; }`;
+    const edges = ["START b join END", "START a join"];
+    expect(
+      said(await run({ fields: MESSAGES, nodes: { b: nodes.b, a: slow, join: nodes.join }, edges })),
+    ).toEqual(["a", "b", "join"]);
+  });
+
+  test("uneven branches run their meeting node twice", async () => {
+    const result = await run({ fields: MESSAGES, nodes, edges: ["START a join END", "START b b2 join"] });
+    expect(said(result)).toEqual(["a", "b", "b2", "join", "join"]);
+  });
+
+  test("two writes to a plain field in a round are an error, even when equal", async () => {
+    const write = "() => ({ x: 1 })";
+    const result = await run({
+      fields: { x: "int" },
+      nodes: { a: write, b: write },
+      edges: ["START a", "START b"],
+    });
+    expect(result.error?.code).toBe("write-conflict");
+  });
+});
+
+describe("state", () => {
+  const fields = { question: "str", note: "Optional[str]", count: "int", list: "List[str]", seen: "dict" };
+  const shape = { fields, nodes: { a: "(state) => ({ seen: state, stray: 1 })" }, edges: ["START a END"] };
+
+  test("a TypedDict has no defaults or checks, and drops undeclared keys", async () => {
+    const { output } = await run(shape, { count: "many", other: 1 });
+    expect(output).toEqual({ count: "many", seen: { count: "many" } });
+  });
+
+  test("pydantic gives nodes defaults, keeps them out of the result, and checks types", async () => {
+    const pydantic = { ...shape, graph: { state_type: "pydantic" } };
+    const seen = { question: "q", note: "", count: 0, list: [], seen: {} };
+    expect((await run(pydantic, "q")).output).toEqual({ question: "q", seen });
+    await expect(run(pydantic, { count: "many" })).rejects.toThrow("count");
+    expect((await run({ ...pydantic, nodes: { a: "() => ({ list: [1] })" } })).error?.code).toBe(
+      "invalid-state",
+    );
+    expect((await run({ ...pydantic, fields: { x: "Any" } })).error?.message).toContain('"x" has no default');
+  });
+
+  test("text fills the question and the conversation, and a known id replaces its message", async () => {
+    const nodes = {
+      a: `() => ({ messages: { role: "ai", content: "draft", id: "1" } })`,
+      b: `() => ({ messages: ["more", { type: "ai", content: "final", id: "1" }] })`,
+    };
+    const { output } = await run(
+      { fields: { question: "str", ...MESSAGES }, nodes, edges: ["START a b"] },
+      "hi",
+    );
+    expect(output).toEqual({
+      question: "hi",
+      messages: [
+        { role: "user", content: "hi" },
+        { role: "assistant", content: "final", id: "1" },
+        { role: "user", content: "more" },
+      ],
+    });
+  });
+
+  test("reducers are built in or the user's", async () => {
+    const write = (n) => `() => ({ total: ${n}, log: [${n}], best: ${n} })`;
+    const files = agent({
+      fields: {
+        total: { type: "int", reducer: "operator.add" },
+        log: "Annotated[List[int], operator.add]",
+        best: "int",
+      },
+      graph: { reducers: { best: "reducers.highest" } },
+      nodes: { a: write(5), b: write(2) },
+      edges: ["START a", "START b"],
+    });
+    const { output } = await project({ ...files, "reducers.mjs": "export const highest = Math.max;" }).run({
+      total: 1,
+    });
+    expect(output).toEqual({ total: 8, log: [5, 2], best: 5 });
+  });
+
+  test("with memory a thread keeps its state, and without it does not", async () => {
+    const count = "(state) => ({ turns: (state.turns ?? 0) + 1 })";
+    const chat = {
+      fields: { ...MESSAGES, turns: "int", unset: "str" },
+      nodes: { count },
+      edges: ["START count"],
+    };
+    const twice = async (graph) => {
+      const { run } = project(agent({ ...chat, graph }));
+      await run("one", { thread: "t" });
+      return run("two", { thread: "t" });
+    };
+    const kept = await twice({ memory: { type: "sqlite" } });
+    expect([said(kept), kept.state.turns, "unset" in kept.state]).toEqual([["one", "two"], 2, false]);
+    expect(said(await twice({}))).toEqual(["two"]);
+  });
+});
+
+describe("routing", () => {
+  const routed = (router, start = "a", mappings = { left: "b", right: "c", true: "c", stop: "END" }) => ({
+    fields: { x: "str", ...MESSAGES },
+    nodes: { a: `() => ({ x: "left", hint: "right" })`, b: says("b"), c: says("c") },
+    edges: [...(start === "a" ? ["START a"] : []), conditional(start, "pick", mappings)],
+    routers: { pick: router },
+  });
+
+  test.each([
+    ["its node's update", "(state) => state.x", ["b"]],
+    ["an undeclared key of it", "async (state) => state.hint", ["c"]],
+    ["a list", `() => ["right", "left"]`, ["b", "c"]],
+    ["a boolean", "() => true", ["c"]],
+    ["the end", `() => "stop"`, []],
+  ])("a router goes by %s", async (_, router, expected) => {
+    const result = await run(routed(router));
+    expect([result.status, said(result)]).toEqual(["ok", expected]);
+  });
+
+  test("a value that is not mapped fails the run", async () => {
+    expect((await run(routed(`() => "lefft"`))).error?.message).toContain('Did you mean "left"?');
+  });
+
+  test("a router may leave START, and without mappings names nodes", async () => {
+    expect(said(await run(routed("(state) => state.x", "START", null), { x: "c" }))).toEqual(["c"]);
+  });
+
+  test("a node returns a goto with an update, besides its edges", async () => {
+    const nodes = {
+      a: `() => ({ goto: "c", update: { messages: "a" } })`,
+      b: says("b"),
+      c: `() => ({ goto: "END" })`,
+    };
+    const result = await run({ fields: MESSAGES, nodes, edges: ["START a b"] });
+    expect([said(result), result.visits]).toEqual([["a", "b"], { a: 1, b: 1, c: 1 }]);
+  });
+
+  test("a dry run runs no code, and leaves a loop", async () => {
+    const edges = ["START a", conditional("a", "absent", { ship: "b", again: "a" }), "b END"];
+    const result = await run({ nodes: { a: {}, b: {} }, edges }, {}, { dryRun: true });
+    expect(result).toMatchObject({ ok: true, visits: { a: 1, b: 1 } });
+  });
+
+  test("a mock scripts the update of a node that calls no model", async () => {
+    const result = await run(routed("(state) => state.x"), {}, { mock: { a: { x: "right" } } });
+    expect(said(result)).toEqual(["c"]);
+  });
+});
+
+describe("fan_out", () => {
+  const fanning = (worker, edges = []) => ({
+    fields: { tasks: "List[int]", out: "List[str]", last: "int", ...MESSAGES },
+    nodes: { plan: "() => {}", worker, gather: "(state) => ({ messages: `got ${state.out}` })" },
+    edges: [
+      "START plan",
+      { type: "fan_out", start: "plan", target: "worker", field: "tasks", key: "task", end: "gather" },
+      ...edges,
+    ],
+  });
+  const worker = `async (state) => {
+    await new Promise((r) => setTimeout(r, state.task));
+    return { out: [JSON.stringify(state)], messages: String(state.task) };
+  }`;
+
+  test("each worker gets only its item, and they write in item order before one end", async () => {
+    expect(said(await run(fanning(worker), { tasks: [20, 1] }))).toEqual([
+      "20",
+      "1",
+      'got {"task":20},{"task":1}',
+    ]);
+  });
+
+  test("with no items the end never runs", async () => {
+    const { ok, visits } = await run(fanning(worker), { tasks: [] });
+    expect([ok, visits]).toEqual([true, { plan: 1 }]);
+  });
+
+  test("workers cannot all write one plain value", async () => {
+    const result = await run(fanning("({ task }) => ({ last: task })"), { tasks: [1, 2] });
+    expect(result.error?.code).toBe("write-conflict");
+  });
+
+  test("the list need not be a field, and a worker may be an ordinary node too", async () => {
+    const shape = fanning("(state) => ({ messages: String(state.task) })", ["START worker"]);
+    const result = await run({
+      ...shape,
+      fields: MESSAGES,
+      nodes: { ...shape.nodes, plan: "() => ({ tasks: [7] })" },
+    });
+    expect(said(result)).toEqual(["undefined", "got undefined", "7", "got undefined"]);
+  });
+});
+
+describe("interrupts", () => {
+  const review = (edge) => ({
+    fields: { approved: "bool", ...MESSAGES },
+    graph: { memory: { type: "in_memory" } },
+    nodes: { draft: says("draft"), publish: says("published") },
+    edges: ["START draft", ...edge],
+    routers: { verdict: `(state) => (state.approved ? "yes" : "no")` },
+  });
+  const verdict = (start) => conditional(start, "verdict", { yes: "publish", no: "draft" });
+
+  test.each([
+    [
+      "before",
+      "human_review",
+      [{ start: "draft", end: "human_review", interrupt_before: true }, verdict("human_review")],
+    ],
+    ["after", "draft", [{ ...verdict("draft"), interrupt_after: true }]],
+  ])(
+    "a pause %s a node recurs on each pass, and its router sees what a person set",
+    async (_, node, edges) => {
+      const { run, runtime } = project(agent(review(edges)));
+      const { id, waiting } = await run();
+      expect(waiting).toMatchObject([{ node }]);
+      expect((await runtime.resume(id)).status).toBe("paused");
+      expect(said(await runtime.resume(id, { set: { approved: true } }))).toEqual([
+        "draft",
+        "draft",
+        "published",
+      ]);
+    },
+  );
+});
+
+describe("graphRef", () => {
+  const child = (name, work, keys = {}) =>
+    agent({
+      name,
+      fields: { ...MESSAGES, topic: "str", secret: "str" },
+      nodes: { work: { code: work, ...keys } },
+      edges: ["START work END"],
+    });
+  const echo = "(state) => ({ secret: 'x', messages: `${state.messages.length} on ${state.topic}` })";
+  const parent = (edges, routers?) =>
+    agent({
+      fields: { ...MESSAGES, topic: "str", topics: "list" },
+      nodes: { one: { graphRef: "one.yaml" }, two: { graphRef: "two.yaml" }, last: says("last") },
+      edges,
+      routers,
+    });
+  const input = { topic: "owls", messages: "hi" };
+
+  test("children side by side share the common fields and keep the rest", async () => {
+    const { run } = project({
+      ...parent(["START one last", "START two last"]),
+      ...child("one", echo),
+      ...child("two", echo),
+    });
+    const result = await run(input);
+    expect(said(result)).toEqual(["hi", "1 on owls", "1 on owls", "last"]);
+    expect(result.state).not.toHaveProperty("secret");
+  });
+
+  test("a router after a child costs no round", async () => {
+    const edges = ["START one", conditional("one", "pick", { owls: "last" }), "START two last"];
+    const { run } = project({
+      ...parent(edges, { pick: "(state) => state.topic" }),
+      ...child("one", echo),
+      ...child("two", echo),
+    });
+    expect((await run(input)).visits.last).toBe(1);
+  });
+
+  test("a pause in a child pauses its parent", async () => {
+    const files = {
+      ...parent(["START one last"]),
+      ...child("one", echo, { interrupt_before: true }),
+      ...child("two", echo),
+    };
+    const { run, runtime } = project(files);
+    const { id, waiting } = await run(input);
+    expect(waiting).toMatchObject([{ node: "one/work" }]);
+    expect(said(await runtime.resume(id, { set: { topic: "bats" } }))).toEqual(["hi", "1 on bats", "last"]);
+  });
+
+  test("a child can be the worker of a fan_out", async () => {
+    const edges = [
+      { type: "fan_out", start: "START", target: "one", field: "topics", key: "topic", end: "last" },
+    ];
+    const { run } = project({ ...parent(edges), ...child("one", echo), ...child("two", echo) });
+    expect(said(await run({ topics: ["a", "b"] }))).toEqual(["0 on a", "0 on b", "last"]);
+  });
+});
