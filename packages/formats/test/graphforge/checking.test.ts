@@ -25,7 +25,7 @@ test.each([
   ["error unbounded-loop", "includes itself", { nodes: { a: { graphRef: "./agent.yaml" } } }],
   ["error missing-file", "graphRef is relative", { nodes: { a: { graphRef: "gone.yaml" } } }],
   ["warning unknown-key", 'ignored. Did you mean "shared_fields"?', { graph: { shared_field: [] } }],
-  ["warning missing-file", '"graph compile"', { nodes: { a: {} } }],
+  ["warning missing-file", "To scaffold it", { nodes: { a: {} } }],
   ["warning missing-file", "A default prompt", { chains: { c: { prompt: "gone" } } }],
   [
     "warning missing-memory",
@@ -39,7 +39,7 @@ test.each([
 });
 
 test("a run without a node's module is refused, and says how to get one", async () => {
-  await expect(project(agent({ ...plain, nodes: { a: {} } })).run()).rejects.toThrow(/a\.ts".*graph compile/);
+  await expect(project(agent({ ...plain, nodes: { a: {} } })).run()).rejects.toThrow(/a\.ts".*To scaffold it/);
 });
 
 const PARENT = `# A comment

@@ -68,7 +68,7 @@ async function convertAgent(
   if (agent.state.type === "pydantic")
     lost.push("A field that nothing has written is null, not its pydantic default.");
 
-  const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, lost);
+  const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, writes.gathered, lost);
   const nodes = new NodeWriter({ agent, wiring: new Wiring(agent), handlers, writes, lost, children }).write(
     set,
   );
@@ -109,12 +109,18 @@ function stateField(
   return reduce || scope ? { type, reduce, scope } : type;
 }
 
-function rootInput(agent: Agent, lost: string[]): { input: JsonObject; set: JsonObject } {
+function rootInput(
+  agent: Agent,
+  gathered: Set<string>,
+  lost: string[],
+): { input: JsonObject; set: JsonObject } {
   const { fields } = agent.state;
   const conversations = fields.filter(({ reducer }) => reducer === "messages").map(({ name }) => name);
   const filled = textFields(conversations, inputOf(agent));
   const name = filled.find((field) => !conversations.includes(field)) ?? "message";
-  const others = fields.filter((field) => field.reducer === "replace" && !filled.includes(field.name));
+  const others = fields.filter(
+    (field) => field.reducer === "replace" && !filled.includes(field.name) && !gathered.has(field.name),
+  );
   // An input that is left out is null, and would wipe what the thread carries.
   const optional = agent.memory ? [] : others;
   if (others.length > optional.length)
