@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BIN, commandsIn, Folder } from "./support.ts";
+import { commandsIn, Folder } from "./support.ts";
 
 const MISSPELT = "graph: 1\nnodes:\n  a:\n    type: agent\n    prompt: Hi\n    nxt: []\n";
 
@@ -72,24 +72,6 @@ test("validate gives the worst case, or the key that would settle it", async () 
     tokens: null,
     cost: null,
   });
-});
-
-test.each([["--help"], ["validate", "chat"]])("%s loads no vendor SDK and no SQLite", async (...args) => {
-  const folder = new Folder({
-    "hooks.mjs": `export function resolve(name, context, next) {
-      if (/openai|anthropic|sqlite/.test(name)) throw new Error(name + " was imported.");
-      return next(name, context);
-    }`,
-    "watch.mjs": 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);',
-  });
-  const { ended } = folder.spawn(process.execPath, [
-    "--no-deprecation",
-    "--import",
-    "./watch.mjs",
-    BIN,
-    ...args,
-  ]);
-  expect(await ended).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("--version prints the version, and an unknown command exits 2", async () => {

@@ -9,7 +9,7 @@ import type { JsonFlag } from "../flags.ts";
 import { fileError, readTextFile } from "../inputs/text-file.ts";
 import { diagnosticJson } from "../print/diagnostics.ts";
 import { note, print, printJson } from "../print/streams.ts";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 interface Flags extends JsonFlag {
   output?: string;

@@ -37,7 +37,7 @@ async function serve(sources: string[], flags: Flags, channel?: Channel): Promis
       import("@graph/mcp/server"),
       import("@graph/runtime"),
       import("@graph/spec"),
-      import("../running/extensions.ts"),
+      import("../running/load-options.ts"),
       import("../running/runtime.ts"),
     ]);
   const graphs = await Promise.all(sources.map((source) => load(source, LOAD_OPTIONS)));

@@ -8,7 +8,7 @@ import { diagnosticJson } from "../print/diagnostics.ts";
 import { indent, plural } from "../print/format.ts";
 import { outline } from "../print/outline.ts";
 import { note, print, printJson } from "../print/streams.ts";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 interface Flags extends JsonFlag {
   strict?: boolean;

@@ -8,7 +8,7 @@ import { readTraceFile } from "../inputs/trace-file.ts";
 import { allNodes } from "../print/outline.ts";
 import { note, print, printJson, warn } from "../print/streams.ts";
 import { draw } from "../running/diagram.ts";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { writeText } from "../running/trace.ts";
 
 interface Flags extends StoreFlags, Pick<DiagramOptions, "direction" | "legend" | "markdown"> {

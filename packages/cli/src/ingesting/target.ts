@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type JsonObject, load, type Plan } from "@graph/runtime";
 import { didYouMean, isObject } from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 /** An index to fill. Its strings may hold `${NAME}`. */
 export interface IngestTarget {

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { load } from "@graph/runtime";
-import { foldersOfFormats, LOAD_OPTIONS } from "../running/extensions.ts";
+import { foldersOfFormats, LOAD_OPTIONS } from "../running/load-options.ts";
 
 export interface FoundGraph {
   name: string;

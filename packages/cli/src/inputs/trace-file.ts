@@ -1,6 +1,6 @@
 import type { JournalEvent } from "@graph/runtime";
 import { GraphError, isList, isObject, type Json, type JsonObject, messageOf } from "@graph/spec/plan";
-import { LOAD_OPTIONS } from "../running/extensions.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** The newest journal layout that this reads. */

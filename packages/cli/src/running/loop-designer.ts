@@ -1,7 +1,7 @@
 import { loopDesigner } from "@graph/formats";
 import { type Graph, type Json, load } from "@graph/runtime";
 import { usageError } from "../errors.ts";
-import { LOAD_OPTIONS } from "./extensions.ts";
+import { LOAD_OPTIONS } from "./load-options.ts";
 
 export interface LoopDesignerFlags {
   preset?: string;

@@ -1,6 +1,6 @@
 import type { RunResult, Runtime } from "@graph/runtime";
 import type { DriveFlags } from "../flags.ts";
-import { LOAD_OPTIONS } from "./extensions.ts";
+import { LOAD_OPTIONS } from "./load-options.ts";
 
 /** What `--json` prints or `--trace` writes: in the shape of the graph's format, if that has its own. */
 export async function reportOf(
