@@ -198,6 +198,8 @@ describe("a program", () => {
       },
       "code 2. It printed:\nSet $",
     ],
+    [{ command: import.meta.filename }, "chmod +x"],
+    [{ command: `${import.meta.filename}/server` }, "no program"],
     [{ url: "localhost/mcp" }, "must start with http"],
   ])("%j cannot start, and the error says why", async (server, words) => {
     expect((await run(calling(server, "any"), {}, { toolSources, env })).error.message).toContain(words);

@@ -98,6 +98,14 @@ test("stdout has only protocol, and the command ends with its input", async () =
   expect(printed.stderr).toContain("Paying.\nA logger's line.\nA child's line.");
 });
 
+test("the command ends cleanly if its client leaves before it has started", async () => {
+  const running = execute(process.execPath, [BIN, "mcp", "slow.json", "./slow.json"], {
+    cwd: folder(FILES)(),
+  });
+  running.child.stdin.end();
+  expect(await running).toEqual({ stdout: "", stderr: "Serving slow over stdio\n" });
+});
+
 test("the command in a paused result answers it from any folder", async () => {
   const path = folder(FILES);
   const headers = { Authorization: "Bearer opensesame" };

@@ -84,6 +84,15 @@ test.each([
   expect((await failure(ask(executable(body).provider, { apiKey: KEY }))).message).toMatch(message),
 );
 
+test("a script saved with CRLF is told from a missing one", async () => {
+  const { command, provider } = executable("");
+  writeFileSync(command, "#!/bin/sh\r\necho D\r\n");
+  expect(await failure(ask(provider))).toMatchObject({
+    message: expect.stringContaining("CRLF"),
+    unbilled: true,
+  });
+});
+
 test("a missing program and a misspelt setting are named", async () => {
   const absent = await failure(ask(processProvider({ command: "ag-provider-absent" })));
   expect(absent).toMatchObject({ message: expect.stringContaining("no program"), unbilled: true });

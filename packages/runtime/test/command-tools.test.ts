@@ -1,5 +1,5 @@
 import { chmodSync } from "node:fs";
-import { run } from "@graph/runtime";
+import { run, runCommand } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { folder, graph } from "./support.ts";
 
@@ -32,3 +32,24 @@ test.each([
 ])("`%s` with %o fails with %s", async (body, options, code, message) =>
   expect((await call(body, options)).error).toMatchObject({ code, message: expect.stringMatching(message) }),
 );
+
+test.each([
+  [{ argv: ["./crlf"] }, "ends in CRLF"],
+  [{ argv: ["crlf"] }, "ends in CRLF"],
+  [{ argv: ["./foreign"] }, '"#!/no/such/python", is not installed'],
+  [{ argv: ["./plain"] }, "chmod +x"],
+  [{ argv: ["./bin"] }, "not a file"],
+  [{ argv: ["./plain/below"] }, "no program"],
+  [{ argv: ["/no such/program"] }, "Install it"],
+  [{ argv: ["git status"] }, "an item of its own"],
+  [{ argv: ["/bin/sh"], cwd: "plain" }, "no folder"],
+  [{ argv: ["/bin/sh", "x".repeat(3_000_000)] }, "too long"],
+])("a program that cannot start says why (%#)", async ({ argv, cwd = "." }, words) => {
+  const at = folder({ crlf: "#!/bin/sh\r\n", foreign: "#!/no/such/python\n", plain: "", "bin/a": "" });
+  for (const name of ["crlf", "foreign"]) chmodSync(at(name), 0o755);
+  const command = { argv, cwd: at(cwd), env: { PATH: at(".") } };
+  await expect(runCommand(command, new AbortController().signal)).rejects.toMatchObject({
+    code: "command-failed",
+    message: expect.stringContaining(words),
+  });
+});

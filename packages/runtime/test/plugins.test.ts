@@ -32,6 +32,14 @@ describe("a plugin", () => {
     expect((await run(at("a.graph.yaml"), "")).output).toBe(7);
   });
 
+  test("must have every tool that only names", async () => {
+    const at = folder({
+      ...installed(giving("7")),
+      "a.graph.yaml": calling("kit.ask", { plugin: "kit", only: ["ask", "aks"] }),
+    });
+    expect((await run(at("a.graph.yaml"), "")).error.message).toMatch(/no tool "aks".*"only".*ask/);
+  });
+
   test("of ours is found inside the toolkit", async () => {
     const at = folder({
       "node_modules/@graph/toolkit/package.json": { exports: { "./plugin-kit": "./kit.mjs" } },

@@ -69,7 +69,13 @@ export async function findSources(given: readonly string[], dir: string, allowed
 
   for (const source of given) {
     const path = resolve(dir, source);
+    const [scheme] = /^[a-z][a-z\d+.-]+:\/\//i.exec(source) ?? [];
     if (isUrl(source)) add(urlSource(source, allowed));
+    else if (scheme)
+      throw new GraphError(
+        "invalid-source",
+        `A URL that starts with ${scheme} cannot be ingested. Give a path, or an http:// or https:// URL.`,
+      );
     else if (!(await stat(path).catch(() => undefined))?.isDirectory()) addFile(path, true);
     else {
       folders.push(nameOf(path));

@@ -35,6 +35,11 @@ describe("on SQLite", () => {
     expect(await sourcesFor(collection, "?!")).toEqual([]);
   });
 
+  test("a URL of another scheme is refused, and not taken for a path", async () => {
+    const collection = await open(folderOf({}), { sources: ["s3://bucket/notes"] });
+    await expect(collection.ingest()).rejects.toThrow("starts with s3://");
+  });
+
   test("adding or dropping the model is a change of model", async () => {
     const dir = folderOf({ a: "text" });
     const [words, vectors] = [await open(dir, {}), await open(dir, {}, new WordModel())];

@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { messageOf } from "@graph/spec/plan";
+import { explainStartFailure } from "@graph/runtime";
 import {
   type JSONRPCMessage,
   ReadBuffer,
@@ -39,16 +38,19 @@ export class ProcessTransport implements Transport {
   }
 
   async start(): Promise<void> {
-    this.#tree = new ProcessTree(this.#program);
+    try {
+      this.#tree = new ProcessTree(this.#program);
+    } catch (error) {
+      this.#noteStartFailure(error);
+      throw error;
+    }
     const { child } = this.#tree;
     child.stdin.on("error", () => {});
     child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#printed = (this.#printed + text).slice(-KEPT_CHARACTERS);
     });
-    child.on("error", (error) => {
-      this.failure ??= this.#explain(error);
-    });
+    child.on("error", (error) => this.#noteStartFailure(error));
     child.on("close", (code, signal) => {
       if (!this.#isClosing)
         this.failure ??= signal ? `it was ended by ${signal}` : `it exited with code ${code}`;
@@ -93,11 +95,8 @@ export class ProcessTransport implements Transport {
       .then(() => new Promise(setImmediate));
   }
 
-  #explain(error: NodeJS.ErrnoException): string {
-    const { command, cwd } = this.#program;
-    if (!existsSync(cwd)) return `there is no folder "${cwd}" to start it in`;
-    if (error.code !== "ENOENT") return `"${command}" cannot be run: ${messageOf(error)}`;
-    const advice = command.includes(" ") ? 'Put its arguments in "args"' : "Install it, or give its path";
-    return `there is no program "${command}". ${advice}`;
+  #noteStartFailure(error: unknown): void {
+    const { command: program, cwd, env } = this.#program;
+    this.failure ??= explainStartFailure(error, { program, cwd, env });
   }
 }

@@ -63,6 +63,8 @@ export async function serveGraphs(
     async stdio(input = process.stdin, output = process.stdout) {
       const connection = serveStdio(newServer, { transport: new StdioServerTransport(input, output) });
       await new Promise((resolve) => {
+        // The client may have left while the graphs were loading.
+        if (input.readableEnded || input.destroyed) resolve(undefined);
         input.once("end", resolve).once("close", resolve);
         output.once("error", resolve);
       });

@@ -36,6 +36,8 @@ export function nameTools(graphs: readonly Graph[]): Map<string, Graph> {
     const plain = graph.plan.name.normalize("NFKD").replace(/\p{M}/gu, "");
     const name = (plain.match(/[\w-]+/g) ?? ["graph"]).join("_").slice(0, 64);
     const other = named.get(name);
+    // A file may be named twice, as by two patterns in a shell.
+    if (graph.file !== undefined && other?.file === graph.file) continue;
     if (other || RUN_TOOLS.includes(name)) {
       const label = ({ file, plan }: Graph): string => `"${file ?? plan.name}"`;
       const holder = other ? `${label(other)} is that already` : "the server has one of that name";

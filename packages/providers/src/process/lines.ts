@@ -1,7 +1,6 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { ProviderError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { explainStartFailure, ProviderError } from "@graph/runtime";
 
 export interface Program {
   command: string;
@@ -41,7 +40,16 @@ export async function* linesOf(
   quote: (text: string) => string,
 ): AsyncGenerator<string> {
   signal.throwIfAborted();
-  const child = spawn(command, args, { env, detached: !isWindows, windowsHide: true });
+  const notStarted = (error: unknown): ProviderError =>
+    new ProviderError("request-not-sent", explainStartFailure(error, { program: command, env }), {
+      unbilled: true,
+    });
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    child = spawn(command, args, { env, detached: !isWindows, windowsHide: true });
+  } catch (error) {
+    throw notStarted(error);
+  }
   const lines = createInterface({ input: child.stdout, crlfDelay: Infinity });
   const kill = (): void => killTree(child.pid);
   if (killers.size === 0) process.once("exit", killAll);
@@ -78,13 +86,7 @@ export async function* linesOf(
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS);
   });
-  child.on("error", (error: NodeJS.ErrnoException) => {
-    const message =
-      error.code === "ENOENT"
-        ? `There is no program "${command}". Install it, or give its path.`
-        : `Cannot run "${command}": ${messageOf(error)}.`;
-    stop(new ProviderError("request-not-sent", message, { unbilled: true }));
-  });
+  child.on("error", (error) => stop(notStarted(error)));
   child.on("exit", kill);
   const closed = new Promise<number | string | null>((resolve) =>
     child.on("close", (code, killedBy) => resolve(code ?? killedBy)),

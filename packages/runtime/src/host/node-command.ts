@@ -1,9 +1,9 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/plan";
 import type { Command, CommandResult } from "./host.ts";
+import { explainStartFailure } from "./node-start-failure.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 /** How long a program has to end by itself once it is asked to. */
@@ -31,9 +31,18 @@ function killAll(): void {
 export function runCommand(command: Command, signal: AbortSignal): Promise<CommandResult> {
   const { argv, stdin, cwd, env, maxOutputBytes, onOutput } = command;
   const [program = "", ...args] = argv;
+  const argumentsAdvice = "Give each argument as an item of its own.";
+  const notStarted = (error: unknown): GraphError =>
+    new GraphError("command-failed", explainStartFailure(error, { program, cwd, env, argumentsAdvice }));
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
-    const child = spawn(program, args, { cwd, env, detached: !isWindows, windowsHide: true });
+    let child: ChildProcessWithoutNullStreams;
+    try {
+      child = spawn(program, args, { cwd, env, detached: !isWindows, windowsHide: true });
+    } catch (error) {
+      // Node throws some failures to start, and emits the others.
+      throw notStarted(error);
+    }
     if (running.size === 0) process.once("exit", killAll);
     running.add(child);
 
@@ -70,7 +79,7 @@ export function runCommand(command: Command, signal: AbortSignal): Promise<Comma
     child.stdin.on("error", () => {}).end(stdin);
 
     child.on("error", (error) => {
-      failure ??= new GraphError("command-failed", explain(error, program, cwd));
+      failure ??= notStarted(error);
     });
     child.on("exit", () => stop());
     child.on("close", (code, killedBy) => {
@@ -99,13 +108,4 @@ function collect(stream: Readable, onOverflow: () => void, most = MAX_OUTPUT_BYT
     else chunks.push(chunk);
   });
   return () => new TextDecoder().decode(Buffer.concat(chunks)).replace(/\r?\n$/, "");
-}
-
-function explain(error: NodeJS.ErrnoException, program: string, cwd: string | undefined): string {
-  if (cwd !== undefined && !existsSync(cwd)) return `There is no folder "${cwd}" to run "${program}" in.`;
-  if (error.code !== "ENOENT") return `Cannot run "${program}": ${messageOf(error)}.`;
-  const advice = program.includes(" ")
-    ? "Give each argument as an item of its own."
-    : "Install it, or give its path.";
-  return `There is no program "${program}". ${advice}`;
 }

@@ -16,6 +16,16 @@ export function unregisteredTool(name: string, registered: Iterable<string>): Gr
   );
 }
 
+/** A misspelt name would otherwise leave a model without that tool, and nobody would be told. */
+function narrowed(tools: readonly Tool[], only: unknown, alias: string): readonly Tool[] {
+  if (only === undefined) return tools;
+  const [wanted, names] = [[only].flat().map(String), tools.map(({ name }) => name)];
+  const absent = wanted.find((name) => !names.includes(name));
+  if (absent === undefined) return tools.filter(({ name }) => wanted.includes(name));
+  const advice = didYouMean(absent, names) || ` It has: ${names.slice(0, 50).join(", ") || "none"}.`;
+  throw new GraphError("unknown-tool", `"${alias}" has no tool "${absent}", which "only" names.${advice}`);
+}
+
 /** Finds a run's tools by the names that its graphs use, and closes the sources that it opened. */
 export class Toolbox {
   readonly #services: Services;
@@ -111,8 +121,7 @@ export class Toolbox {
     };
     const opening = Promise.resolve(source.open(services.environment.expand(config), context));
     this.#sources.push(opening);
-    const only = config.only === undefined ? undefined : [config.only].flat().map(String);
-    const tools = (await opening).tools.filter(({ name }) => !only || only.includes(name));
+    const tools = narrowed((await opening).tools, config.only, alias);
     return tools.map((tool) =>
       this.#bind(tool.name === alias ? alias : `${alias}.${tool.name}`, tool, entry),
     );
