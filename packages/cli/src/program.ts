@@ -281,6 +281,7 @@ function defineAuthoring(program: Command, define: Define): void {
 function defineIngest(program: Command, define: Define): void {
   const ingest = [
     option("--graph <graph>", "use the settings and sources of this graph's retrieval tool"),
+    option("--config <file>", "a GraphForge project's settings (with no sources: configs/config.yaml)"),
     option("--tool <alias>", "which one, if the graph has several"),
     option("--model <provider/model>", "the embedding model; without one, search is by words"),
     option("--index <folder|url>", "a folder for SQLite, or a Qdrant server (default: .graph/index)"),

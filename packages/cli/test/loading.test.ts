@@ -41,6 +41,13 @@ test("validate loads no provider SDK, MCP code or SQLite, even for a graph that 
   expect(modules.filter((url) => HEAVY.test(url))).toEqual([]);
 });
 
+test("a version 1 run loads only what recognises a GraphForge file", async () => {
+  const loaded = (await modulesOf("run", "plain.graph.yaml")).flatMap(
+    (url) => url.split("/graphforge/")[1] ?? [],
+  );
+  expect(loaded.sort()).toEqual(["format.js", "index.js", "lower/steps.js"]);
+});
+
 test("run loads SQLite for its store, and no provider SDK until a model is called", async () => {
   const heavy = (await modulesOf("run", "plain.graph.yaml")).filter((url) => HEAVY.test(url));
   expect(heavy).toContain("/plugins/sqlite/dist/index.js");

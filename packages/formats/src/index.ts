@@ -3,10 +3,7 @@ import { graphForge } from "./graphforge/index.ts";
 import { loopDesigner } from "./loop-designer/format.ts";
 import { graphLooper } from "./looper/format.ts";
 
-export { stateHistory } from "./graphforge/history.ts";
 export { graphForge } from "./graphforge/index.ts";
-export type * as GraphForge from "./graphforge/run/types.ts";
-export { streamAs } from "./graphforge/stream.ts";
 export { loopDesigner } from "./loop-designer/format.ts";
 export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";
 export { memoryState, type StateStore } from "./looper/state.ts";

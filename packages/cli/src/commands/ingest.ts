@@ -1,10 +1,11 @@
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Progress } from "@graph/plugin-retrieval";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { type Filled, fill } from "../ingesting/fill.ts";
-import { targetIn } from "../ingesting/target.ts";
+import { type IngestTarget, targetIn } from "../ingesting/target.ts";
 import { shortPath } from "../print/command-line.ts";
 import { number, plural } from "../print/format.ts";
 import { note, print, printJson, setFooter, styled, warn } from "../print/streams.ts";
@@ -13,6 +14,7 @@ import { supervise } from "../running/supervise.ts";
 interface Flags extends JsonFlag {
   graph?: string;
   tool?: string;
+  config?: string;
   model?: string;
   index?: string;
   collection?: string;
@@ -21,6 +23,7 @@ interface Flags extends JsonFlag {
   quiet?: boolean;
 }
 
+const PROJECT_CONFIG = "configs/config.yaml";
 const CHANGES = ["added", "updated", "unchanged", "removed", "skipped", "failed"] as const;
 /** Where there is no live line, how many passages of one long document go by between two notes. */
 const NOTE_EVERY = 320;
@@ -32,14 +35,13 @@ export default async function ingest(given: string[], flags: Flags): Promise<Exi
   const startsWithGraph = flags.graph === undefined && /\.graph\.(ya?ml|json)$/.test(given[0] ?? "");
   const [graph, sources] = startsWithGraph ? [given[0], given.slice(1)] : [flags.graph, given];
   if (graph === undefined && flags.tool !== undefined) throw usageError("--tool needs --graph.");
-  const target =
-    graph === undefined ? { config: {}, dir: resolve(), models: {} } : await targetIn(graph, flags.tool);
+  const target = await chooseTarget(graph, sources.length > 0, flags);
   const config = {
+    ...(graph === undefined && process.env.QDRANT_API_KEY && { api_key: process.env.QDRANT_API_KEY }),
     ...target.config,
     ...(flags.model !== undefined && { embedding: flags.model }),
     ...(flags.index !== undefined && { index: fromHere(flags.index) }),
     ...(flags.collection !== undefined && { collection: flags.collection }),
-    ...(graph === undefined && process.env.QDRANT_API_KEY && { api_key: process.env.QDRANT_API_KEY }),
   };
 
   const report = await supervise((signal) =>
@@ -60,6 +62,19 @@ export default async function ingest(given: string[], flags: Flags): Promise<Exi
   if (flags.json) printJson({ ok, ...report });
   else print(summary(report, "embedding" in config));
   return ok ? EXIT.done : EXIT.failed;
+}
+
+async function chooseTarget(
+  graph: string | undefined,
+  hasSources: boolean,
+  flags: Flags,
+): Promise<IngestTarget> {
+  if (graph !== undefined && flags.config !== undefined)
+    throw usageError("Give a graph or --config, not both.");
+  if (graph !== undefined) return targetIn(graph, flags.tool);
+  const file = flags.config ?? (!hasSources && existsSync(PROJECT_CONFIG) ? PROJECT_CONFIG : undefined);
+  if (file === undefined) return { config: {}, dir: resolve(), models: {} };
+  return (await import("../ingesting/project-config.ts")).targetOfConfig(file, hasSources);
 }
 
 function progressView(): (progress: Progress) => void {

@@ -1,4 +1,3 @@
-import { streamAs } from "@graph/formats";
 import type { Listener, RunEvent, RunResult } from "@graph/runtime";
 import type { DriveFlags } from "../flags.ts";
 import { valueText } from "../print/format.ts";
@@ -17,9 +16,17 @@ export class Reporter {
   readonly #chunks: Listener | undefined;
   readonly #tokens: TokenView | undefined;
 
-  constructor(flags: DriveFlags) {
+  /** Loads LangGraph's stream modes only if one is asked for. */
+  static async open(flags: DriveFlags): Promise<Reporter> {
+    const { stream } = flags;
+    if (!stream || stream === "tokens" || stream === "events") return new Reporter(flags);
+    return new Reporter(flags, (await import("@graph/formats/graphforge")).streamAs(stream, printLine));
+  }
+
+  private constructor(flags: DriveFlags, chunks?: Listener) {
     const { stream, json, quiet } = flags;
     this.#flags = flags;
+    this.#chunks = chunks;
     if (stream === "tokens" && !json) {
       this.#tokens = new TokenView(!quiet && process.stdout.isTTY);
       this.#views.push(this.#tokens);
@@ -27,7 +34,7 @@ export class Reporter {
       this.#views.push({
         hear: (event) => (stream === "events" || event.event === "token") && printLine(event),
       });
-    } else if (stream) this.#chunks = streamAs(stream, printLine);
+    }
 
     // Progress would break into a stream that shares its terminal.
     if (quiet || (stream && process.stdout.isTTY)) return;

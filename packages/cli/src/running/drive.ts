@@ -28,7 +28,7 @@ export async function drive(
   if (flags.trace !== undefined && flags.trace === flags.viz)
     throw usageError("--trace and --viz need a file each.");
   for (const path of [flags.trace, flags.viz]) if (path !== undefined) await checkWritable(path);
-  const reporter = new Reporter(flags);
+  const reporter = await Reporter.open(flags);
   let runId: string | undefined;
   let isInterrupted = false;
 

@@ -2,9 +2,6 @@ import type { Format, Json, Plan } from "@graph/spec";
 import { isList, isObject } from "@graph/spec/plan";
 import type { Agent } from "./model.ts";
 
-export const SCAFFOLD_ADVICE =
-  'To scaffold it, create that file with "export function NAME(state) { return {}; }", under the name that is asked for.';
-
 function detect(value: Json): boolean {
   if (!isObject(value) || isList(value.nodes)) return false;
   const { graph = null, nodes, edges } = value;

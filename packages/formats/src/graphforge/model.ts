@@ -152,6 +152,8 @@ export interface Retriever {
   provider: string;
   /** Of the Qdrant server. Absent for any other provider. */
   url?: string;
+  /** The environment variable that holds its key. */
+  keyVariable?: string;
   collection: string;
   embedding: { provider: string; name: string };
   topK: number;
@@ -163,6 +165,6 @@ export interface Config {
   file?: string;
   chat: Model;
   embedding: { provider: string; name: string };
-  vectorStore?: { name: string; url?: string; collection?: string };
+  vectorStore?: { name: string; url?: string; collection?: string; keyVariable?: string };
   urls: string[];
 }

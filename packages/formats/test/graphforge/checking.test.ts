@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { readGraphForge } from "@graph/formats/spec";
+import { readGraphForge, readGraphForgeConfig } from "@graph/formats/spec/graphforge";
 import { expect, test } from "vitest";
 import { agent, conditional, MESSAGES, project } from "./support.ts";
 
@@ -26,6 +26,12 @@ test.each([
   ["error missing-file", "graphRef is relative", { nodes: { a: { graphRef: "gone.yaml" } } }],
   ["warning unknown-key", 'ignored. Did you mean "shared_fields"?', { graph: { shared_field: [] } }],
   ["warning missing-file", "To scaffold it", { nodes: { a: {} } }],
+  ["warning unknown-provider", '"chroma"', { retriever: { provider: "chroma" } }],
+  [
+    "warning uneven-join",
+    'reach "b" in different rounds',
+    { nodes: { a: "() => {}", b: "() => {}", c: "() => {}" }, edges: ["START a b c", "START b"] },
+  ],
   ["warning missing-file", "A default prompt", { chains: { c: { prompt: "gone" } } }],
   [
     "warning missing-memory",
@@ -39,7 +45,34 @@ test.each([
 });
 
 test("a run without a node's module is refused, and says how to get one", async () => {
-  await expect(project(agent({ ...plain, nodes: { a: {} } })).run()).rejects.toThrow(/a\.ts".*To scaffold it/);
+  await expect(project(agent({ ...plain, nodes: { a: {} } })).run()).rejects.toThrow(
+    /a\.ts".*To scaffold it/,
+  );
+});
+
+test("even branches earn no warning", async () => {
+  const nodes = { a: "() => {}", b: "() => {}", c: "() => {}" };
+  expect(await project(agent({ nodes, edges: ["START a c", "START b c"] })).diagnostics()).toEqual([]);
+});
+
+test("flags and numbers are read as loosely as pydantic reads them", async () => {
+  const text = `graph: {}
+nodes: { a: { async_fn: Yes, interrupt_after: off } }
+chains: { c: { temperature: "0.25" } }
+edges: [{ start: START, end: a, interrupt_before: "true" }]`;
+  expect((await readGraphForge(text, { file: "a.yaml" })).agent).toMatchObject({
+    nodes: [{ isAsync: true, interruptAfter: false, interruptBefore: true }],
+    chains: [{ model: { temperature: 0.25 } }],
+  });
+});
+
+test("a store's key is taken from a variable, and never from the file", async () => {
+  const withKey = (key) => readGraphForgeConfig(`vector_store:\n  api_key: ${key}`, "config.yaml");
+  const variable = `\${STORE_KEY}`;
+  expect((await withKey(variable)).retrieval.source.config.config.api_key).toBe(variable);
+  const literal = await withKey("s3cret");
+  expect(literal.diagnostics).toMatchObject([{ severity: "warning" }]);
+  expect(JSON.stringify(literal)).not.toContain("s3cret");
 });
 
 const PARENT = `# A comment

@@ -11,7 +11,7 @@ const read = (path) => (existsSync(path) ? readFileSync(path, "utf8") : undefine
 /** Runs the original and what it converts to, in another folder. */
 async function both(files, options?) {
   const original = await project(files, options).run("hi");
-  const { root, file, runtime } = project(files, options);
+  const { root, file, runtime, requests } = project(files, options);
   const target = join(root, "out", "new.graph.yaml");
   const {
     yaml,
@@ -24,7 +24,7 @@ async function both(files, options?) {
   for (const [path, text] of Object.entries({ [target]: yaml, ...others })) writeFileSync(path, text);
   const converted = await runtime.run(target, "hi");
   expect([original.error, converted.error]).toEqual([undefined, undefined]);
-  return { original, converted, lost };
+  return { original, converted, lost, requests };
 }
 
 test("a loop with a chain, a router and a fan_out gives the same state", async () => {
@@ -77,4 +77,23 @@ test("a supervisor becomes a gate, a child a file, and a tool loop an agent", as
   );
   expect(said(converted).slice(-2)).toEqual(said(original).slice(-2));
   expect(converted.state.next).toBe("solver");
+});
+
+test("a conversation of any name, a chain's prompt and its variables are kept", async () => {
+  const code = `async (s, { chains }) => ({ chat: [["ai", await chains.c.invoke({ tone: "dry", messages: s.chat })]] })`;
+  const files = agent({
+    fields: { chat: "List[BaseMessage]" },
+    nodes: { talk: { code, chains: ["c"] } },
+    chains: { c: { prompt: "c" } },
+    edges: ["START talk END"],
+  });
+  const { original, converted, lost, requests } = await both({
+    ...files,
+    "templates/c.prompt": 'Be {tone}: {"a": {"b": 1}}',
+  });
+  expect(converted.output).toEqual(original.output);
+  expect(requests).toMatchObject([
+    { system: 'Be dry: {"a": {"b": 1}}', messages: [{ content: "user: hi" }] },
+  ]);
+  expect(lost.join()).not.toMatch(/rounds|goto|router/);
 });

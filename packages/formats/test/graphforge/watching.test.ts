@@ -1,4 +1,4 @@
-import { stateHistory, streamAs } from "@graph/formats";
+import { stateHistory, streamAs } from "@graph/formats/graphforge";
 import { expect, test } from "vitest";
 import { agent, MESSAGES, project } from "./support.ts";
 

@@ -231,6 +231,38 @@ describe("interrupts", () => {
   );
 });
 
+describe("a round", () => {
+  test("is held whole by a pause, and its thread takes no new input meanwhile", async () => {
+    const { run, runtime } = project(
+      agent({
+        fields: MESSAGES,
+        graph: { memory: { type: "sqlite" } },
+        nodes: { a: says("a"), b: says("b") },
+        edges: ["START a", { start: "START", end: "b", interrupt_before: true }],
+      }),
+    );
+    const paused = await run({}, { thread: "t" });
+    expect([paused.status, said(paused)]).toEqual(["paused", []]);
+    await expect(run({}, { thread: "t" })).rejects.toMatchObject({ code: "thread-busy" });
+    expect(said(await runtime.resume(paused.id))).toEqual(["a", "b"]);
+    expect(said(await runtime.resume(paused.id))).toEqual(["a", "b"]);
+  });
+
+  test("that failed runs only its failed node again", async () => {
+    const once = (work) => `((calls) => async () => { calls++; ${work} })(0)`;
+    const nodes = {
+      a: once(`return { messages: "a" + calls };`),
+      b: once(
+        `if (calls > 1) return { messages: "b" }; await new Promise((go) => setTimeout(go, 200)); throw new Error("down");`,
+      ),
+    };
+    const { run, runtime } = project(agent({ fields: MESSAGES, nodes, edges: ["START a", "START b"] }));
+    const { id, error } = await run();
+    expect(error).toMatchObject({ node: "b", message: "down" });
+    expect(said(await runtime.resume(id))).toEqual(["a1", "b"]);
+  });
+});
+
 describe("graphRef", () => {
   const child = (name, work, keys = {}) =>
     agent({

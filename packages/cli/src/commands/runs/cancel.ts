@@ -8,7 +8,7 @@ import { supervise } from "../../running/supervise.ts";
 
 export default async function cancel(id: string, flags: RuntimeFlags): Promise<ExitCode> {
   // If no process holds the run, its `finally` runs in this one.
-  const reporter = new Reporter(flags);
+  const reporter = await Reporter.open(flags);
   const result = await withRuntime(flags, (runtime) =>
     supervise(() => runtime.cancel(id, { onEvent: (event, run) => reporter.hear(event, run) })).finally(() =>
       reporter.rest(),

@@ -3,8 +3,9 @@ import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
 import { graphForge } from "../format.ts";
 import type { Agent } from "../model.ts";
-import { retrieverOf } from "./config.ts";
+import { checkStoreName, retrieverOf } from "./config.ts";
 import { checkEdges } from "./edges.ts";
+import { warnOfUnevenJoins } from "./joins.ts";
 import { checkNodes } from "./nodes.ts";
 import { checkChains, checkTools, type Reading } from "./parts.ts";
 import { fromRoot, identifierOf, openProject, type Project, Sources } from "./project.ts";
@@ -59,6 +60,8 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
   );
   const nodes = new Map(declared.map((node) => [node.name, node]));
   const edges = await checkEdges(reading, state, nodes);
+  warnOfUnevenJoins(edges, top);
+  checkStoreName(file.retriever?.provider, top.at("retriever", "provider"));
   const pausing = [...nodes.values()].find((node) => node.interruptBefore || node.interruptAfter);
   if (pausing && !hasMemory) {
     const message = `The graph pauses at "${pausing.name}" and has no "memory". Graph can resume it, and LangGraph cannot.`;

@@ -1,23 +1,47 @@
 import { type Diagnostic, Place, parseDocument } from "@graph/spec";
 import type { Config, Model, Retriever } from "../model.ts";
-import { type ChainShape, CONFIG, type RetrieverShape, readLeniently } from "./shape.ts";
+import { type ChainShape, CONFIG, type RetrieverShape, readLeniently, type StoreShape } from "./shape.ts";
 
 const PROVIDERS = ["openai", "anthropic", "ollama", "groq"];
 
 /** Applications keep settings of their own in this file, so keys that are not known earn no warning. */
 export function parseConfig(text: string, file: string, diagnostics: Diagnostic[]): Config {
   const { document, diagnostics: found } = parseDocument(text, file);
-  const shape = document && readLeniently(CONFIG, document.value ?? {}, Place.top(document, found), found);
+  const top = document && Place.top(document, found);
+  const shape = top && readLeniently(CONFIG, document.value ?? {}, top, found);
+  const { models, vector_store: written, ingestion } = shape ?? {};
+  const store = top && written && storeOf(written, top.at("vector_store"));
   diagnostics.push(...found.filter(({ code }) => code !== "unknown-key"));
 
-  const { models, vector_store: store, ingestion } = shape ?? {};
   const { provider = "openai", name = "gpt-4o", temperature = 0 } = models?.chat ?? {};
   return {
     chat: { provider, name, ...(temperature !== "default" && { temperature }) },
     embedding: { provider: "openai", name: "text-embedding-3-small", ...models?.embedding },
-    ...(store && { vectorStore: { name: "qdrant", ...store } }),
+    ...(store && { vectorStore: store }),
     urls: ingestion?.urls ?? [],
   };
+}
+
+/** A plan is stored with each run, so it may name a key's variable and never hold the key. */
+function storeOf({ api_key: key, ...store }: StoreShape, place: Place): Config["vectorStore"] {
+  checkStoreName(store.name, place.at("name"));
+  const variable = key?.match(/^\$\{(\w+)\}$/)?.[1];
+  // On the block, since a diagnostic shows its line.
+  if (key && !variable)
+    place.warning(
+      "invalid-config",
+      `Its "api_key" is ignored. Write \${QDRANT_API_KEY}, and set that variable.`,
+      { key: true },
+    );
+  return { name: "qdrant", ...store, ...(variable && { keyVariable: variable }) };
+}
+
+export function checkStoreName(name: string | undefined, place: Place): void {
+  if (name !== undefined && name !== "qdrant" && name !== "sqlite")
+    place.warning(
+      "unknown-provider",
+      `"${name}" is not qdrant or sqlite, so a SQLite index in .graph/index is used.`,
+    );
 }
 
 /** The global provider goes with the global model, and with no other. */
@@ -44,6 +68,7 @@ export function retrieverOf(shape: RetrieverShape, { vectorStore, embedding }: C
   return {
     provider,
     ...(provider === "qdrant" && { url: shape.url ?? vectorStore?.url ?? "http://localhost:6333" }),
+    ...(provider === "qdrant" && vectorStore?.keyVariable && { keyVariable: vectorStore.keyVariable }),
     collection: shape.collection ?? vectorStore?.collection ?? "documents",
     embedding: { ...embedding, name: shape.embedding_model ?? embedding.name },
     topK: shape.top_k ?? 4,

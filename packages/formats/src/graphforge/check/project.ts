@@ -1,7 +1,6 @@
 import type { Diagnostic, Place, Read } from "@graph/spec";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, join, relative, resolve } from "pathe";
-import { SCAFFOLD_ADVICE } from "../format.ts";
 import type { Config, UserCode } from "../model.ts";
 import { parseConfig } from "./config.ts";
 
@@ -82,7 +81,10 @@ export class Sources {
     const code = await this.find(module, name);
     const path = join(this.#project.dir, code.ref.module);
     if (!code.exists)
-      place.warning("missing-file", `There is no file "${path}" to export "${name}". ${SCAFFOLD_ADVICE}`);
+      place.warning(
+        "missing-file",
+        `There is no file "${path}". To scaffold it, write there: export function ${name}(input) { … }`,
+      );
     return code;
   }
 

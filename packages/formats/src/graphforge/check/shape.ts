@@ -2,6 +2,7 @@ import { type Diagnostic, type Json, type Place, readShape } from "@graph/spec";
 import { didYouMean } from "@graph/spec/plan";
 import * as v from "valibot";
 import { STREAM_MODES } from "../model.ts";
+import { withLooseScalars } from "./loose.ts";
 
 const { optional } = v;
 const text = v.string();
@@ -121,11 +122,19 @@ export const CONFIG = v.object({
       embedding: optional(v.object({ name: optional(modelName), provider: optional(provider) })),
     }),
   ),
-  vector_store: optional(v.object({ name: optional(text), url: optional(text), collection: optional(word) })),
+  vector_store: optional(
+    v.object({
+      name: optional(text),
+      url: optional(text),
+      collection: optional(word),
+      api_key: optional(word),
+    }),
+  ),
   ingestion: optional(v.object({ urls: optional(v.array(text)) })),
 });
 
 export type FileShape = v.InferOutput<typeof FILE>;
+export type StoreShape = NonNullable<v.InferOutput<typeof CONFIG>["vector_store"]>;
 export type NodeShape = v.InferOutput<typeof node>;
 export type ChainShape = v.InferOutput<typeof chain>;
 export type ToolShape = v.InferOutput<typeof tool>;
@@ -141,7 +150,12 @@ export function readLeniently<S extends v.GenericSchema>(
 ): v.InferOutput<S> | undefined {
   const before = diagnostics.length;
   const ignored = (key: string, known: string[]): string => ` It is ignored.${didYouMean(key, known)}`;
-  const shape = readShape<v.InferOutput<S>>(schema, value, place, Object.assign(ignored, { isDeep: true }));
+  const shape = readShape<v.InferOutput<S>>(
+    schema,
+    withLooseScalars(value),
+    place,
+    Object.assign(ignored, { isDeep: true }),
+  );
   const found = diagnostics.slice(before);
   for (const diagnostic of found) if (diagnostic.code === "unknown-key") diagnostic.severity = "warning";
   return found.some(({ severity }) => severity === "error") ? undefined : shape;

@@ -10,7 +10,7 @@ import type { Agent, ChildNode, Field } from "../model.ts";
 import { textFields } from "../text-input.ts";
 import { Handlers } from "./handlers.ts";
 import { NodeWriter, pathTo } from "./nodes.ts";
-import { findWrites } from "./writes.ts";
+import { findWrites, lostRouting } from "./writes.ts";
 
 interface Job {
   /** The folders of the original and of the result. */
@@ -22,10 +22,7 @@ interface Job {
 }
 
 export async function convert(agent: Agent, source: string, target: string, read: Read): Promise<Conversion> {
-  const lost = [
-    "There are no rounds: a node with several incoming edges waits for the branches that can still reach it, and runs once.",
-    'A node\'s "goto", and a router that gives a list, are not followed. Wire them with "next".',
-  ];
+  const lost: string[] = [];
   const job: Job = { from: dirname(source), to: dirname(target), read, lost, files: {} };
   if (agent.streamMode) lost.push(`Pass --stream ${agent.streamMode} in place of "stream_mode".`);
   if (agent.memory?.type === "sqlite")
@@ -33,7 +30,7 @@ export async function convert(agent: Agent, source: string, target: string, read
   const stem = basename(target)
     .replace(/(\.graph)?\.(ya?ml|json)$/i, "")
     .replaceAll("#", "_");
-  return { document: await convertAgent(agent, stem, job), lost, files: job.files };
+  return { document: await convertAgent(agent, stem, job), lost: [...new Set(lost)], files: job.files };
 }
 
 /** A child has the fields in `shared` from its parent, and as a worker its item under `key`. */
@@ -57,7 +54,8 @@ async function convertAgent(
     children.set(node, `./${name}.graph.yaml`);
   }
 
-  const handlers = new Handlers(`${stem}.handlers.ts`, job.from, job.to);
+  const handlers = new Handlers(`${stem}.handlers.ts`, job.from, job.to, conversationsOf(agent));
+  lost.push(...(await lostRouting(agent, job.from, job.read)));
   const writes = await findWrites(agent, job.from, job.read);
   if (writes.guessed.length > 0)
     lost.push(
@@ -90,6 +88,9 @@ async function convertAgent(
   return JSON.parse(JSON.stringify(document));
 }
 
+const conversationsOf = ({ state }: Agent): string[] =>
+  state.fields.filter(({ reducer }) => reducer === "messages").map(({ name }) => name);
+
 function typeOf(schema: JsonSchema): Json {
   const kind =
     [schema.type].flat().filter((type) => type !== "null").length === 1 ? kindOf(schema) : undefined;
@@ -115,7 +116,7 @@ function rootInput(
   lost: string[],
 ): { input: JsonObject; set: JsonObject } {
   const { fields } = agent.state;
-  const conversations = fields.filter(({ reducer }) => reducer === "messages").map(({ name }) => name);
+  const conversations = conversationsOf(agent);
   const filled = textFields(conversations, inputOf(agent));
   const name = filled.find((field) => !conversations.includes(field)) ?? "message";
   const others = fields.filter(

@@ -6,19 +6,30 @@ const HELPERS = `type Values = Record<string, any>;
 
 const text = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
 
+const transcript = (messages: unknown): string =>
+  [messages].flat().map(message).map(({ role, content }) => \`\${role}: \${text(content)}\`).join("\\n");
+
 function chain(template: string, context: any) {
   const ask = (input: any, output?: object) => {
-    const values: Values = typeof input === "object" && !Array.isArray(input) ? input : { input };
-    const fill = (piece: string, name?: string) => (name ? text(values[name] ?? context.state[name]) : piece.slice(1));
-    const system = template.replace(/\\{\\{|\\}\\}|\\{([A-Za-z_]\\w*)\\}/g, fill);
-    return context.model({ system, prompt: text(values.input ?? values), output });
+    const values: Values = Array.isArray(input) ? { messages: input } : typeof input === "object" ? input : { input };
+    const rest = new Set(Object.keys(values));
+    const show = (name: string) => (name === "messages" ? transcript : text)(values[name] ?? context.state[name]);
+    const fill = (piece: string, name?: string) => {
+      if (!name) return template.includes("{{") ? piece.slice(1) : piece;
+      rest.delete(name);
+      return show(name);
+    };
+    const system = template.replace(/\\{\\{|\\}\\}|\\{([\\p{L}_][\\p{L}\\p{N}_]*)\\}/gu, fill);
+    const line = (name: string) => (name === "input" || name === "messages" ? show(name) : \`\${name}: \${show(name)}\`);
+    const prompt = [...rest].map(line).join("\\n\\n");
+    return context.model(prompt ? { system, prompt, output } : { prompt: system, output });
   };
   const reply = async (input: unknown) => ({ role: "assistant", content: await ask(input) });
   return { invoke: (input: unknown) => ask(input), json: ask, reply };
 }
 
 function message(item: any) {
-  if (typeof item === "string") return item;
+  if (typeof item === "string") return { role: "user", content: item };
   const { type, role = type, ...rest } = Array.isArray(item) ? ({ role: item[0], content: item[1] } as Values) : item;
   return { role: ({ ai: "assistant", human: "user" } as Values)[role] ?? role, ...rest };
 }
@@ -33,9 +44,10 @@ function node(work: (state: any, context: any) => any, prompts: Record<string, s
     const { signal, key, visit, run, step } = context;
     const state = Object.keys(args).length > 0 ? args : context.state;
     const update: Values = (await work(state, { signal, key, visit, run, step, chains, tools, retrieve })) ?? {};
+    if ("goto" in update && !("goto" in context.state)) throw new Error('Version 1 has no "goto". Wire it with "next".');
     for (const [field, value] of Object.entries(update)) {
       if (field in context.state)
-        context.update({ [field]: field === "messages" ? [value].flat().map(message) : value });
+        context.update({ [field]: CONVERSATIONS.includes(field) ? [value].flat().map(message) : value });
     }
     return update;
   };
@@ -54,12 +66,14 @@ export class Handlers {
   readonly name: string;
   readonly #from: string;
   readonly #to: string;
+  readonly #conversations: string[];
   readonly #imports: string[] = [];
   readonly #exports: string[] = [];
   readonly #names = new Set<string>();
 
   /** `from` is the folder that the model's paths start from, and `to` the one that this module goes into. */
-  constructor(name: string, from: string, to: string) {
+  constructor(name: string, from: string, to: string, conversations: string[]) {
+    this.#conversations = conversations;
     this.name = name;
     this.#from = from;
     this.#to = to;
@@ -68,7 +82,10 @@ export class Handlers {
   /** Undefined if no node needs it. */
   get text(): string | undefined {
     if (this.#exports.length === 0) return undefined;
-    return [this.#imports.join("\n"), "", HELPERS, this.#exports.join("\n"), ""].join("\n");
+    const conversations = `const CONVERSATIONS: string[] = ${JSON.stringify(this.#conversations)};`;
+    return [this.#imports.join("\n"), "", conversations, "", HELPERS, this.#exports.join("\n"), ""].join(
+      "\n",
+    );
   }
 
   path(module: string): string {

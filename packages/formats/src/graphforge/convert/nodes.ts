@@ -120,7 +120,9 @@ export class NodeWriter {
       };
     }
     if (chain)
-      lost.push(`The chains of "${node.name}" have no temperature, which only an agent or a gate takes.`);
+      lost.push(
+        `The chains of "${node.name}" have no temperature or tools, and get a conversation as one text.`,
+      );
     if (new Set(chains.map(({ model }) => JSON.stringify(model))).size > 1)
       lost.push(`All chains of "${node.name}" use the model of "${chain?.name}".`);
     for (const { name, code } of chains)

@@ -69,3 +69,22 @@ export async function findWrites(agent: Agent, dir: string, read: Read): Promise
     gathered,
   };
 }
+
+/** What version 1 routes in another way, as far as the file and its code show. */
+export async function lostRouting(agent: Agent, dir: string, read: Read): Promise<string[]> {
+  const lost: string[] = [];
+  if (parallelNodes(agent).size > 0)
+    lost.push(
+      "There are no rounds: a node with several incoming edges waits for the branches that can still reach it, and runs once.",
+    );
+  if (agent.edges.some(({ type }) => type === "conditional"))
+    lost.push("A router must give one value, and not a list.");
+  for (const node of agent.nodes)
+    if (
+      "code" in node &&
+      node.code.exists &&
+      /\bgoto\b/.test((await read(join(dir, node.code.ref.module))) ?? "")
+    )
+      lost.push(`"${node.name}" fails if it returns a "goto". Wire that with "next".`);
+  return lost;
+}

@@ -52,5 +52,5 @@ export interface NodeStep extends Step {
 }
 
 export interface ToolsStep extends Step {
-  tools: string[];
+  tools: NodeStep["tools"];
 }

@@ -6,12 +6,13 @@ import { RETRIEVER } from "./steps.ts";
 const QUERY: JsonSchema = { type: "object", properties: { query: { type: "string" } }, required: ["query"] };
 
 export function retrievalTool(
-  { url, collection, embedding, topK }: Retriever,
+  { url, keyVariable, collection, embedding, topK }: Retriever,
   { urls }: Config,
   dir: string,
 ): ToolEntry {
   const config = {
     ...(url !== undefined && { index: url }),
+    ...(keyVariable !== undefined && { api_key: `\${${keyVariable}}` }),
     collection,
     embedding: `${embedding.provider}/${embedding.name}`,
     top_k: topK,

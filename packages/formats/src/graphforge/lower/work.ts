@@ -35,9 +35,15 @@ export function nodeWork(
 ): Work {
   const step = { ...stateFacts(agent.state), branches };
   const code = { ...routers };
+  const tools = Object.fromEntries(
+    agent.tools.map(({ name, code, serverUrl }) => [
+      name,
+      serverUrl && code.name !== name ? code.name : null,
+    ]),
+  );
   if (node.kind === "tools") {
-    const tools: ToolsStep = { ...step, tools: agent.tools.map(({ name }) => name) };
-    return work("tools", tools, code, "tool");
+    const config: ToolsStep = { ...step, tools };
+    return work("tools", config, code, "tool");
   }
 
   const chains = agent.chains.filter(({ name }) => node.kind !== "review" && node.chains.includes(name));
@@ -52,12 +58,7 @@ export function nodeWork(
     name: node.name,
     hasFunction,
     chains: Object.fromEntries(chains.map(chainStep)),
-    tools: Object.fromEntries(
-      agent.tools.map(({ name, code, serverUrl }) => [
-        name,
-        serverUrl && code.name !== name ? code.name : null,
-      ]),
-    ),
+    tools,
     hasRetriever: agent.retriever !== undefined,
     supervision: node.kind === "supervisor" ? supervisionOf(node, agent) : undefined,
     key,

@@ -5,6 +5,7 @@ import { takeBranches } from "./branches.ts";
 import { openChain } from "./chains.ts";
 import { applyUpdate, withDefaults } from "./state.ts";
 import { decide } from "./supervisor.ts";
+import { callTool } from "./tools.ts";
 import type { NodeContext } from "./types.ts";
 
 /** Runs a node's function or its supervisor, writes the update, and takes its branches. */
@@ -52,13 +53,6 @@ async function work(step: NodeStep, state: JsonObject, context: FormatContext): 
 }
 
 function nodeContext(step: NodeStep, state: JsonObject, context: FormatContext): NodeContext {
-  const callTool = async (name: string, remote: string | null, given: string | Record<string, unknown>) => {
-    const args = typeof given === "string" ? { query: given } : given;
-    if (remote === null) return context.tool(name, args);
-    return context
-      .tool(`${name}.${remote}`, args)
-      .catch((error) => (error.code === "unknown-tool" ? context.tool(name, args) : Promise.reject(error)));
-  };
   return {
     get signal() {
       return context.signal;
@@ -68,7 +62,11 @@ function nodeContext(step: NodeStep, state: JsonObject, context: FormatContext):
     run: context.run,
     step: context.step,
     chains: mapValues(step.chains, (chain, name) => openChain(name, chain, state, context)),
-    tools: mapValues(step.tools, (remote, name) => (args) => callTool(name, remote, args)),
+    tools: mapValues(
+      step.tools,
+      (remote, name) => (args) =>
+        callTool(name, remote, typeof args === "string" ? { query: args } : args, context),
+    ),
     async retrieve(query) {
       if (!step.hasRetriever)
         throw new GraphError(

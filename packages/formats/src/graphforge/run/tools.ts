@@ -1,5 +1,5 @@
 import { type FormatContext, GraphError } from "@graph/runtime";
-import { didYouMean, isObject, type JsonObject, toText } from "@graph/spec/plan";
+import { didYouMean, isObject, type Json, type JsonObject, toText } from "@graph/spec/plan";
 import type { ToolsStep } from "../lower/steps.ts";
 import { lastMessage, pendingCalls, takeBranches } from "./branches.ts";
 import { applyUpdate } from "./state.ts";
@@ -33,9 +33,10 @@ export async function tools(step: ToolsStep, context: FormatContext): Promise<Js
 
 async function answer(
   { id, name, args }: ToolCall,
-  known: string[],
+  remotes: ToolsStep["tools"],
   context: FormatContext,
 ): Promise<Message> {
+  const known = Object.keys(remotes);
   const message = { role: "tool", name, tool_call_id: id } as const;
   const failed = (problem: string): Message => ({
     ...message,
@@ -47,10 +48,25 @@ async function answer(
   if (alias === undefined) return failed(`There is no tool "${name}".${didYouMean(name, known)}`);
   if (!isObject(args)) return failed("The arguments must be a JSON object.");
   try {
-    const tool = alias === name ? name : `${alias}.${name.slice(alias.length + 2)}`;
-    return { ...message, content: toText(await context.tool(tool, args)) };
+    const result = await (alias === name
+      ? callTool(name, remotes[name] ?? null, args, context)
+      : context.tool(`${alias}.${name.slice(alias.length + 2)}`, args));
+    return { ...message, content: toText(result) };
   } catch (error) {
     if (GraphError.is(error) && MENDABLE.includes(error.code)) return failed(error.message);
     throw error;
   }
+}
+
+/** On an MCP server it is the tool named `remote`, or else the one with the entry's name, or else the only one. */
+export function callTool(
+  name: string,
+  remote: string | null,
+  args: Record<string, unknown>,
+  context: FormatContext,
+): Promise<Json> {
+  if (remote === null) return context.tool(name, args);
+  return context
+    .tool(`${name}.${remote}`, args)
+    .catch((error) => (error.code === "unknown-tool" ? context.tool(name, args) : Promise.reject(error)));
 }

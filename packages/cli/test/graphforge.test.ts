@@ -1,0 +1,126 @@
+import { text } from "node:stream/consumers";
+import { getRequestListener } from "@hono/node-server";
+import { createMcpHandler, fromJsonSchema, McpServer } from "@modelcontextprotocol/server";
+import { expect, test } from "vitest";
+import { wordVector } from "../../../plugins/retrieval/test/support.ts";
+import { sending, serve } from "../../../plugins/web-search/test/support.ts";
+import { agent, MESSAGES, said } from "../../formats/test/graphforge/support.ts";
+import { eventually, Folder } from "./support.ts";
+
+const lines = (stdout: string): unknown[] =>
+  stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+
+test("a new project runs on a thread, and streams", async () => {
+  const folder = new Folder({ "mock.json": { respond: "Blue." } });
+  const { files } = (await folder.graph("init", "my app", "--format", "graphforge", "--json")).json;
+  const run = ["run", files[1], "--mock", "mock.json", "--thread", "t", "-q"];
+  const first = await folder.graph(...run, "-i", "Sky?", "--stream", "updates");
+  expect(lines(first.stdout)).toEqual([{ respond: { messages: [{ role: "assistant", content: "Blue." }] } }]);
+  const second = await folder.graph(...run, "-i", "Sea?", "--json");
+  expect(said(second.json)).toEqual(["Sky?", "Blue.", "Sea?", "Blue."]);
+});
+
+test("a run that is killed in a fan_out resumes, and repeats no finished work", async () => {
+  const log = (word: string): string => `(await import("node:fs")).appendFileSync("log", ${word} + " ")`;
+  const folder = new Folder(
+    agent({
+      fields: { words: "List[str]", loud: "List[str]", line: "str" },
+      nodes: {
+        split: `async () => (${log('"split"')}, { words: ["a", "b"] })`,
+        shout: `async ({ item }) => {
+          ${log("item")};
+          if (item === "a" && !process.env.AWAKE) await new Promise((go) => setTimeout(go, 60000));
+          return { loud: [item.toUpperCase()] };
+        }`,
+        join: `({ loud }) => ({ line: loud.join("") })`,
+      },
+      edges: [
+        "START split",
+        { type: "fan_out", start: "split", target: "shout", field: "words", end: "join" },
+      ],
+    }),
+  );
+  const run = folder.start("run", "agent.yaml", "--id", "r", "--stream", "updates");
+  await run.says('{"shout":{"loud":["B"]}}');
+  await eventually(() => expect(folder.read("log")).toContain("a "));
+  run.child.kill("SIGKILL");
+  await run.ended;
+
+  folder.env.AWAKE = "1";
+  expect((await folder.graph("resume", "r", "--json")).json.output.line).toBe("AB");
+  expect(folder.read("log").trim().split(" ").sort()).toEqual(["a", "a", "b", "split"]);
+});
+
+test("ingest fills the store of configs/config.yaml, and a node retrieves from it", async () => {
+  const model = await serve(async (request, response) => {
+    const data = JSON.parse(await text(request)).input.map((each: string) => ({
+      embedding: wordVector(each),
+    }));
+    response.end(JSON.stringify({ data, usage: { prompt_tokens: 1 } }));
+  });
+  const site = await serve(sending("text/html", "<p>Otters hold hands.</p>"));
+  const { "agent.yaml": file, ...code } = agent({
+    fields: { question: "str", documents: "List[str]" },
+    retriever: { top_k: 1 },
+    nodes: {
+      find: "async (s, { retrieve }) => ({ documents: (await retrieve(s.question)).map((p) => p.text) })",
+    },
+    edges: ["START find END"],
+  });
+  const folder = new Folder({
+    ...code,
+    "configs/agents/agent.yaml": file,
+    "configs/config.yaml": `vector_store: { name: sqlite, collection: zoo }\ningestion: { urls: ["${site.url}", notes] }`,
+    "notes/owls.md": "Owls turn their heads.",
+  });
+  Object.assign(folder.env, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: "test" });
+  expect((await folder.graph("ingest")).stdout).toMatch(/2 added.*Index: .graph\/index\/zoo.db/s);
+  const { json } = await folder.graph("run", "configs/agents/agent.yaml", "-i", "otters hands", "--json");
+  expect(json.error ?? json.output.documents).toEqual(["Otters hold hands."]);
+});
+
+test.each([
+  ["ingestion:\n  urls: 3", "config.yaml:2:9"],
+  ["ingestion: { urls: [] }", '"ingestion.urls"'],
+])("ingest refuses the config %j", async (config, words) => {
+  const outcome = await new Folder({ "config.yaml": config }).graph("ingest", "--config", "config.yaml");
+  expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining(words) });
+});
+
+test("an MCP tool is called on its server, by a node and by a tool loop", async () => {
+  const { fetch } = createMcpHandler(() => {
+    const server = new McpServer({ name: "library", version: "1" });
+    const inputSchema = fromJsonSchema<{ query: string }>({
+      type: "object",
+      properties: { query: { type: "string" } },
+    });
+    for (const name of ["lookup", "shelf"])
+      server.registerTool(name, { inputSchema }, ({ query }) => ({
+        content: [{ type: "text", text: `${name} ${query}` }],
+      }));
+    return server;
+  });
+  const { url } = await serve(
+    getRequestListener((request) => fetch(request), { overrideGlobalObjects: false }),
+  );
+  const calls = [
+    { id: "1", name: "kb__shelf", args: { query: "b" } },
+    { id: "2", name: "kb", args: { query: "c" } },
+  ];
+  const folder = new Folder(
+    agent({
+      fields: MESSAGES,
+      tools: { kb: { source: "mcp", server_url: `${url}/mcp`, function: "lookup" } },
+      nodes: {
+        ask: `async (_, { visit, tools }) =>
+          visit > 1 ? {} : { messages: { role: "ai", content: await tools.kb("a"), tool_calls: ${JSON.stringify(calls)} } }`,
+      },
+      edges: ["START ask", { type: "tool_loop", start: "ask" }],
+    }),
+  );
+  const { json } = await folder.graph("run", "agent.yaml", "-i", "go", "--json");
+  expect(json.error ?? said(json)).toEqual(["go", "lookup a", "shelf b", "lookup c"]);
+});

@@ -1,0 +1,14 @@
+import { isList, isObject, type Json, mapValues } from "@graph/spec/plan";
+
+const FLAGS = ["async_fn", "interrupt_before", "interrupt_after"];
+const NUMBERS = ["temperature", "top_k"];
+
+/** GraphForge reads YAML 1.1 into pydantic models, so `yes` is true there, and `"0.2"` is a number. */
+export function withLooseScalars(value: Json, key = ""): Json {
+  if (isList(value)) return value.map((item) => withLooseScalars(item));
+  if (isObject(value)) return mapValues(value, withLooseScalars);
+  const word = String(value);
+  if (FLAGS.includes(key) && /^(true|yes|on|[ty1])$/i.test(word)) return true;
+  if (FLAGS.includes(key) && /^(false|no|off|[fn0])$/i.test(word)) return false;
+  return NUMBERS.includes(key) && /^(\d+(\.\d*)?|\.\d+)$/.test(word) ? Number(word) : value;
+}

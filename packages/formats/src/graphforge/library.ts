@@ -1,0 +1,3 @@
+export { stateHistory } from "./history.ts";
+export type * from "./run/types.ts";
+export { streamAs } from "./stream.ts";

@@ -1,0 +1,2 @@
+export type * from "./model.ts";
+export { readGraphForge, readGraphForgeConfig } from "./read.ts";
