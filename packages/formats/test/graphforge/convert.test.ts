@@ -97,3 +97,16 @@ test("a conversation of any name, a chain's prompt and its variables are kept", 
   ]);
   expect(lost.join()).not.toMatch(/rounds|goto|router/);
 });
+
+test("parallel nodes keep their pydantic defaults and their own reducer", async () => {
+  const files = agent({
+    fields: { question: "str", notes: "List[str]", seen: "List[int]" },
+    graph: { state_type: "pydantic", reducers: { seen: "sorted" } },
+    nodes: { left: "() => ({ seen: [3] })", right: `(s) => ({ notes: [...s.notes, "r"], seen: [2] })` },
+    edges: ["START left END", "START right END"],
+  });
+  const reducers = "export const sorted = (all, more) => [...all, ...more].sort();";
+  const { original, converted } = await both({ ...files, "agent_code/graphs/reducers.mjs": reducers });
+  expect(original.output).toEqual({ question: "hi", notes: ["r"], seen: [2, 3] });
+  expect(converted.output).toEqual(original.output);
+});

@@ -177,7 +177,7 @@ describe("a tool loop", () => {
   });
 
   test("offers an MCP server's tools", async () => {
-    const open = ({ url }) => ({ tools: [tool("find", () => url), tool("kb", () => "own")] });
+    const open = ({ mcp: { url } }) => ({ tools: [tool("find", () => url), tool("kb", () => "own")] });
     const more = { kb: { source: "mcp", server_url: "http://127.0.0.1:1/mcp" } };
     const options = {
       replies: [calls(["kb__find"], ["kb"]), "done"],

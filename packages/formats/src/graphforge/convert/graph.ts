@@ -3,7 +3,7 @@ import { basename, dirname } from "pathe";
 import { stringify } from "yaml";
 import { identifierOf } from "../check/project.ts";
 import { kindOf } from "../check/python-type.ts";
-import { inputOf } from "../lower/state.ts";
+import { inputOf, stateFacts } from "../lower/state.ts";
 import { retrievalTool } from "../lower/tools.ts";
 import { Wiring } from "../lower/wiring.ts";
 import type { Agent, ChildNode, Field } from "../model.ts";
@@ -54,7 +54,7 @@ async function convertAgent(
     children.set(node, `./${name}.graph.yaml`);
   }
 
-  const handlers = new Handlers(`${stem}.handlers.ts`, job.from, job.to, conversationsOf(agent));
+  const handlers = new Handlers(`${stem}.handlers.ts`, job.from, job.to, agent.state);
   lost.push(...(await lostRouting(agent, job.from, job.read)));
   const writes = await findWrites(agent, job.from, job.read);
   if (writes.guessed.length > 0)
@@ -64,7 +64,7 @@ async function convertAgent(
   for (const name of writes.gathered)
     lost.push(`"${name}" is appended to, so that workers can all write it.`);
   if (agent.state.type === "pydantic")
-    lost.push("A field that nothing has written is null, not its pydantic default.");
+    lost.push("A field that nothing has written is null. Only your functions see its pydantic default.");
 
   const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, writes.gathered, lost);
   const nodes = new NodeWriter({ agent, wiring: new Wiring(agent), handlers, writes, lost, children }).write(
@@ -88,9 +88,6 @@ async function convertAgent(
   return JSON.parse(JSON.stringify(document));
 }
 
-const conversationsOf = ({ state }: Agent): string[] =>
-  state.fields.filter(({ reducer }) => reducer === "messages").map(({ name }) => name);
-
 function typeOf(schema: JsonSchema): Json {
   const kind =
     [schema.type].flat().filter((type) => type !== "null").length === 1 ? kindOf(schema) : undefined;
@@ -98,7 +95,7 @@ function typeOf(schema: JsonSchema): Json {
 }
 
 function stateField(
-  { schema, reducer }: Field,
+  { schema, reducer, default: initial }: Field,
   isGathered: boolean,
   scope: string | undefined,
   handlers: Handlers,
@@ -107,7 +104,9 @@ function stateField(
     typeof reducer === "string" ? reducer : `${handlers.path(reducer.ref.module)}#${reducer.ref.name}`;
   const reduce = isGathered ? "append" : written === "replace" ? undefined : written;
   const type = reducer === "messages" ? undefined : typeOf(schema);
-  return reduce || scope ? { type, reduce, scope } : type;
+  return reduce || scope
+    ? { type, reduce, scope, default: typeof reducer === "string" ? undefined : initial }
+    : type;
 }
 
 function rootInput(
@@ -116,7 +115,7 @@ function rootInput(
   lost: string[],
 ): { input: JsonObject; set: JsonObject } {
   const { fields } = agent.state;
-  const conversations = conversationsOf(agent);
+  const conversations = stateFacts(agent.state).messageFields;
   const filled = textFields(conversations, inputOf(agent));
   const name = filled.find((field) => !conversations.includes(field)) ?? "message";
   const others = fields.filter(

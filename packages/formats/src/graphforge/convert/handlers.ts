@@ -1,10 +1,15 @@
 import { join, relative } from "pathe";
 import { identifierOf } from "../check/project.ts";
-import type { Chain, UserCode } from "../model.ts";
+import { stateFacts } from "../lower/state.ts";
+import type { Step } from "../lower/steps.ts";
+import type { Chain, State, UserCode } from "../model.ts";
 
 const HELPERS = `type Values = Record<string, any>;
 
 const text = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
+
+const withDefaults = (state: Values): Values =>
+  Object.fromEntries(Object.entries(state).map(([field, value]) => [field, value ?? DEFAULTS[field] ?? value]));
 
 const transcript = (messages: unknown): string =>
   [messages].flat().map(message).map(({ role, content }) => \`\${role}: \${text(content)}\`).join("\\n");
@@ -42,7 +47,7 @@ function node(work: (state: any, context: any) => any, prompts: Record<string, s
     const tools = new Proxy({}, { get: (_, name: string) => call(name) });
     const retrieve = async (query: string) => (await context.tool("retriever", { query })).passages;
     const { signal, key, visit, run, step } = context;
-    const state = Object.keys(args).length > 0 ? args : context.state;
+    const state = Object.keys(args).length > 0 ? args : withDefaults(context.state);
     const update: Values = (await work(state, { signal, key, visit, run, step, chains, tools, retrieve })) ?? {};
     if ("goto" in update && !("goto" in context.state)) throw new Error('Version 1 has no "goto". Wire it with "next".');
     for (const [field, value] of Object.entries(update)) {
@@ -56,7 +61,7 @@ function node(work: (state: any, context: any) => any, prompts: Record<string, s
 function router(choose: (state: any) => any) {
   return async (_args: Values, context: any) => {
     const returned = typeof context.previous === "object" ? context.previous : {};
-    return { choice: String(await choose({ ...returned, ...context.state })) };
+    return { choice: String(await choose({ ...returned, ...withDefaults(context.state) })) };
   };
 }
 `;
@@ -66,14 +71,14 @@ export class Handlers {
   readonly name: string;
   readonly #from: string;
   readonly #to: string;
-  readonly #conversations: string[];
+  readonly #state: Pick<Step, "messageFields" | "defaults">;
   readonly #imports: string[] = [];
   readonly #exports: string[] = [];
   readonly #names = new Set<string>();
 
   /** `from` is the folder that the model's paths start from, and `to` the one that this module goes into. */
-  constructor(name: string, from: string, to: string, conversations: string[]) {
-    this.#conversations = conversations;
+  constructor(name: string, from: string, to: string, state: State) {
+    this.#state = stateFacts(state);
     this.name = name;
     this.#from = from;
     this.#to = to;
@@ -82,10 +87,12 @@ export class Handlers {
   /** Undefined if no node needs it. */
   get text(): string | undefined {
     if (this.#exports.length === 0) return undefined;
-    const conversations = `const CONVERSATIONS: string[] = ${JSON.stringify(this.#conversations)};`;
-    return [this.#imports.join("\n"), "", conversations, "", HELPERS, this.#exports.join("\n"), ""].join(
-      "\n",
-    );
+    const { messageFields, defaults = {} } = this.#state;
+    const facts = [
+      `const CONVERSATIONS: string[] = ${JSON.stringify(messageFields)};`,
+      `const DEFAULTS: Values = ${JSON.stringify(defaults)};`,
+    ];
+    return [this.#imports.join("\n"), "", ...facts, "", HELPERS, this.#exports.join("\n"), ""].join("\n");
   }
 
   path(module: string): string {

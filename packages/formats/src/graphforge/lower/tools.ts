@@ -26,7 +26,7 @@ export function lowerTools({ tools, retriever, config, projectRoot }: Agent): Re
     name,
     url === undefined
       ? { run: code.ref, description, defaultInput: QUERY }
-      : { source: { kind: "mcp", config: { url }, dir: projectRoot } },
+      : { source: { kind: "mcp", config: { mcp: { url } }, dir: projectRoot } },
   ]);
   if (retriever) entries.push([RETRIEVER, retrievalTool(retriever, config, projectRoot)]);
   return Object.fromEntries(entries);
