@@ -36,6 +36,15 @@ export const jsonOption = (): Option => new Option("--json", "print JSON, errors
 
 export const dryRunOption = (): Option => new Option("--dry-run", "run no model, code, command or tool");
 
+export const loopDesignerOptions = (): Option[] => [
+  new Option("--preset <name>", "the components of a Loop Designer graph").choices([
+    "default",
+    "fast",
+    "offline",
+  ]),
+  new Option("--shell", "let a Loop Designer graph's executor run any program"),
+];
+
 export const storeOptions = (): Option[] => [
   new Option("--store <path|memory>", "where runs are kept").default(DEFAULT_STORE),
   jsonOption(),

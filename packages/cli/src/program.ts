@@ -55,12 +55,7 @@ function defineRunning(program: Command, define: Define): void {
     option("--input-json <json>", "the whole input"),
     flags.repeatable("--var <name=value>", "set one of the graph's vars"),
     option("--model <provider/model>", "use this model, or alias, for every node"),
-    option("--preset <name>", "the components of a Loop Designer graph").choices([
-      "default",
-      "fast",
-      "offline",
-    ]),
-    option("--shell", "let a Loop Designer graph's executor run any program"),
+    ...flags.loopDesignerOptions(),
     flags.dryRunOption(),
     option("--id <id>", "name the run"),
     option("--thread <name>", "carry thread state over from this thread's last run"),
@@ -165,6 +160,7 @@ function defineMcp(program: Command, define: Define): void {
       flags.count,
     ),
     option("--model <provider/model>", "use this model, or alias, for every node"),
+    ...flags.loopDesignerOptions(),
     flags.dryRunOption(),
     // Stdout is the protocol's.
     ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),

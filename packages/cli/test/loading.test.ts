@@ -49,7 +49,11 @@ test("a version 1 run loads only what recognises a GraphForge file", async () =>
 });
 
 test("run loads SQLite for its store, and no provider SDK until a model is called", async () => {
-  const heavy = (await modulesOf("run", "plain.graph.yaml")).filter((url) => HEAVY.test(url));
+  const modules = await modulesOf("run", "plain.graph.yaml");
+  expect(
+    modules.filter((url) => /loop-designer\/(check|run|record|convert|samples|plan\/lower)/.test(url)),
+  ).toEqual([]);
+  const heavy = modules.filter((url) => HEAVY.test(url));
   expect(heavy).toContain("/plugins/sqlite/dist/index.js");
   expect(heavy.filter((url) => /node_modules\/(openai|@anthropic-ai)\//.test(url))).toEqual([]);
 });

@@ -1,7 +1,9 @@
 import { createServer } from "node:http";
 import { SAMPLES } from "@graph/formats/spec/loop-designer";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { expect, onTestFinished, test } from "vitest";
-import { eventually, Folder, graphOf } from "./support.ts";
+import { BIN, eventually, Folder, graphOf } from "./support.ts";
 
 /** Stands in for Ollama and SearXNG. `answer` gives a message's fields, or nothing to leave the request hanging. */
 async function serve(folder: Folder, answer: (body) => object | undefined) {
@@ -104,4 +106,56 @@ test("a run that is killed inside a branch resumes with its components, tools an
   expect(requests[4]).toEqual(requests[3]);
   expect(requests[4].temperature).toBe(0.2);
   expect(requests[4].tools.map((tool) => tool.function.name)).toContain("shell__run");
+});
+
+test("an unknown alias is refused before a run starts", async () => {
+  const folder = new Folder({ "hello.json": SAMPLES["sample-hello"] });
+  expect(await folder.graph("run", "hello.json", "-i", "Hi", "--var", "executor=ech")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("unknown executor 'ech' (available: default, echo)"),
+  });
+});
+
+test("a trace draws the same diagram as its stored run", async () => {
+  const folder = new Folder({ "fan.json": SAMPLES["sample-fanout"], "mock.json": { judge: "fail" } });
+  const flags = ["--preset", "offline", "--mock", "mock.json", "--id", "r", "--trace", "trace.json"];
+  await folder.graph("run", "fan.json", "-i", "Hi", ...flags);
+  const [traced, stored] = await Promise.all([
+    folder.graph("viz", "--trace", "trace.json"),
+    folder.graph("viz", "--run", "r"),
+  ]);
+  expect(traced.stdout).toMatch(/compose: act.*2/);
+  expect(traced.stdout).toBe(stored.stdout);
+});
+
+test("a test file has the format's mock keys, and counts only the document's nodes that ran", async () => {
+  const given = { input: "Hi", vars: { preset: "offline" } };
+  const folder = new Folder({
+    "fan.json": SAMPLES["sample-fanout"],
+    "route.json": SAMPLES["sample-manual-route"],
+    "fan.test.yaml": {
+      graph: "fan.json",
+      ...given,
+      mock: { critic: ["fail", "pass"], web_research: "Found." },
+      expect: { path: "fanout -> join -> compose -> judge -> signoff -> compose -> judge -> signoff" },
+    },
+    "route.test.yaml": { graph: "route.json", ...given, expect: { path: ["dispatch", "notes"] } },
+  });
+  const { code, json, stdout } = await folder.graph("test", "--coverage", "--json");
+  expect(code, stdout).toBe(0);
+  expect(json.coverage.graphs.map(({ missed }) => missed)).toEqual([
+    ["fanout/web", "fanout/kb"].map((node) => ({ node, kind: "failure" })),
+    [{ node: "blueprint", kind: "node" }],
+  ]);
+});
+
+test("graph mcp serves a graph under a preset", async () => {
+  const folder = new Folder({ "hello.json": SAMPLES["sample-hello"] });
+  const args = [BIN, "mcp", "hello.json", "--preset", "offline", "--store", "memory", "-q"];
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: folder.path }));
+  onTestFinished(() => client.close());
+  const [{ name }] = (await client.listTools()).tools;
+  const { content } = await client.callTool({ name, arguments: { message: "Hi" } });
+  expect(content[0].text).toMatch(/^ECHO\[answer\]/);
 });

@@ -31,7 +31,9 @@ export function syntaxProblems({ errors }: yaml.Document, source: SourceText): Y
     const explained =
       source.text[pos[0]] === "{" && sourceLine.includes("{{")
         ? 'YAML reads a bare {{ as a mapping, so this value must be in quotes: "{{ … }}".'
-        : (EXPLANATIONS[code] ?? `${message.replace(/\.$/, "")}.`);
+        : /^\s*\/[/*]/.test(sourceLine)
+          ? "JSON and YAML have no // or /* comments. Remove this one, or start it with #."
+          : (EXPLANATIONS[code] ?? `${message.replace(/\.$/, "")}.`);
     // After its first complaint on a line, the parser is only guessing.
     if (!problems.has(line)) problems.set(line, [explained, ...pos]);
   }

@@ -8,8 +8,9 @@ import type { RuntimeFlags } from "../flags.ts";
 import { instructions } from "../people/instructions.ts";
 import { note, warn } from "../print/streams.ts";
 import { type Channel, ownChannel, relaunch, STOP_SIGNALS } from "../running/channel.ts";
+import type { LoopDesignerFlags } from "../running/loop-designer.ts";
 
-interface Flags extends RuntimeFlags {
+interface Flags extends RuntimeFlags, LoopDesignerFlags {
   http?: boolean;
   host?: string;
   port?: number;
@@ -32,15 +33,14 @@ export default async function mcp(sources: string[], flags: Flags): Promise<Exit
 
 async function serve(sources: string[], flags: Flags, channel?: Channel): Promise<ExitCode> {
   // The process that only relays stdio needs none of these.
-  const [{ serveGraphs }, { load }, { formatDiagnostic }, { LOAD_OPTIONS }, { withRuntime }] =
+  const [{ serveGraphs }, { formatDiagnostic }, { loadToRun, withPreset }, { withRuntime }] =
     await Promise.all([
       import("@graph/mcp/server"),
-      import("@graph/runtime"),
       import("@graph/spec"),
-      import("../running/load-options.ts"),
+      import("../running/loop-designer.ts"),
       import("../running/runtime.ts"),
     ]);
-  const graphs = await Promise.all(sources.map((source) => load(source, LOAD_OPTIONS)));
+  const graphs = await Promise.all(sources.map((source) => loadToRun(source, flags)));
   for (const warning of graphs.flatMap(({ diagnostics = [] }) => diagnostics))
     note(formatDiagnostic(warning), "yellow");
 
@@ -54,7 +54,7 @@ async function serve(sources: string[], flags: Flags, channel?: Channel): Promis
   return withRuntime(flags, async (runtime) => {
     const server = await serveGraphs(graphs, {
       runtime,
-      run: { model: flags.model },
+      run: { model: flags.model, vars: withPreset(undefined, flags) },
       waitSeconds: flags.wait,
       howToAnswer: (result) => howToAnswer(result, flags),
     });

@@ -8,7 +8,7 @@ import { parseJson, parseVars } from "../inputs/values.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
-import { type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
+import { checkComponents, type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
 
 interface Flags extends DriveFlags, LoopDesignerFlags {
   input?: string;
@@ -27,6 +27,7 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
   const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
+  await checkComponents(graph.plan, vars);
   const input = await readInput(flags);
   const { id, thread, namespace, model } = flags;
   const stream =

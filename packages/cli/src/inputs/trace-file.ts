@@ -33,7 +33,7 @@ export async function readTraceFile(path: string): Promise<JournalEvent[]> {
   } catch (error) {
     throw invalid(messageOf(error));
   }
-  const events = isObject(trace) ? (trace.events ?? (await inAnotherShape(trace))) : undefined;
+  const events = isObject(trace) ? ((await inAnotherShape(trace)) ?? trace.events) : undefined;
   if (!isList(events)) throw invalid('it has no list of "events"');
   if (events.some((event) => isObject(event) && Number(event.version) > KNOWN_VERSION))
     throw new GraphError(

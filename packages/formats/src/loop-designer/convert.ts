@@ -27,11 +27,36 @@ function unusedName(wanted: string, taken: readonly string[]): string {
   return taken.includes(wanted) ? unusedName(`${wanted}_`, taken) : wanted;
 }
 
+/** An object puts keys such as "1" first, and version 1 starts at the first node. */
+function renameNumbers({ nodes }: LoopGraph, lost: string[]): void {
+  const taken = nodes.map(({ id }) => id);
+  const names = new Map(
+    taken.filter((id) => /^\d+$/.test(id)).map((id) => [id, unusedName(`node_${id}`, taken)]),
+  );
+  const rename = (id: string): string => names.get(id) ?? id;
+  for (const [id, name] of names) lost.push(`The id '${id}', which is now '${name}'.`);
+  for (const node of nodes) {
+    node.id = rename(node.id);
+    for (const { graph } of node.branches) renameNumbers(graph, lost);
+    if (node.primitive !== "route") continue;
+    const { options, pinned, fallback } = node.config;
+    node.config = {
+      options: Object.fromEntries(
+        Object.entries(options as JsonObject).map(([id, text]) => [rename(id), text]),
+      ),
+      ...(typeof pinned === "string" && { pinned: rename(pinned) }),
+      ...(typeof fallback === "string" && { fallback: rename(fallback) }),
+    };
+  }
+}
+
 /** The data edges become `next`, and each node's prompt names what it reads. */
-export function convertGraph(graph: LoopGraph, name: string, options: PlanOptions): Conversion {
+export function convertGraph(checked: LoopGraph, name: string, options: PlanOptions): Conversion {
   const lost = [
     "The goal resolver, the slots and presets, and a client's conversation: nodes read the message as it is.",
   ];
+  const graph = structuredClone(checked);
+  renameNumbers(graph, lost);
   const usesTools = (inner: LoopGraph): boolean =>
     inner.nodes.some(
       ({ primitive, branches }) =>

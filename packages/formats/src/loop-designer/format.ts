@@ -1,5 +1,5 @@
 import type { Format, Graph, GraphSource } from "@graph/runtime";
-import { GraphError, mapValues, own } from "@graph/spec/plan";
+import { GraphError, isList, isObject, mapValues, own } from "@graph/spec/plan";
 import { lazyHandlers } from "../lazy.ts";
 import {
   type AliasCard,
@@ -13,7 +13,7 @@ import {
 } from "./components.ts";
 import { type Checked, loopDesignerFile } from "./file-format.ts";
 import { readMock } from "./mock.ts";
-import { HANDLER_NAMES } from "./names.ts";
+import { FORMAT_NAME, HANDLER_NAMES } from "./names.ts";
 import type { PlanOptions } from "./plan/parts.ts";
 import type { Registered, SlotImplementations } from "./run/slot-types.ts";
 
@@ -74,14 +74,9 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
       (await import("./run/handlers.ts")).handlersFor(registered),
     ),
     mock: readMock,
-    async report({ plan, result, events }, kind) {
-      const { RunRecorder } = await import("./record/record.ts");
-      const { record } = new RunRecorder(plan, events);
-      const { id, visits, usage } = result;
-      return kind === "trace"
-        ? { id, ...record, visits, usage }
-        : { ...result, answer: record.answer, events: record.events };
-    },
+    report: async (run, kind) => (await import("./record/report.ts")).report(run, kind),
+    readTrace: async ({ format, steps }) =>
+      format === FORMAT_NAME && isList(steps) ? steps.filter(isObject) : undefined,
 
     register(slot, alias, implementation, { description = "", version = "1.0.0" } = {}) {
       // Replacing one would change the runs in flight.

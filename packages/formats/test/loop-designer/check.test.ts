@@ -133,3 +133,29 @@ test("a converted loop makes as many drafts, with the feedback, and keeps braces
   expect(model.requests[2].messages.at(-1).content).toMatch(/Say \{\{ x \}\}.*fine$/s);
   expect(lost.join()).toContain("The last verdict of 'critic'");
 });
+
+test("a converted graph starts at its entry, though another id is a number", async () => {
+  const branch = {
+    graph: doc(
+      {
+        first: route(["2", "3"], { decider: "manual", pinned: "2" }),
+        2: research("look"),
+        3: research("skip"),
+      },
+      "first>2 first>3",
+    ),
+  };
+  const graph = doc({ fan: parallel([branch]), 1: node("merge") }, "fan>1");
+  const { yaml } = await convert(JSON.stringify(graph), { formats });
+  expect(await createRuntime({ dryRun: true }).run(yaml, "Hi")).toMatchObject({
+    ok: true,
+    output: expect.stringContaining("2"),
+  });
+});
+
+test("a // comment on top is named, and the # that it suggests works", async () => {
+  const text = JSON.stringify(SAMPLES["sample-hello"], null, 2);
+  const { diagnostics } = await check(`// exported\n${text}`, { formats });
+  expect(diagnostics[0]).toMatchObject({ line: 1, message: expect.stringContaining("no // or /* comments") });
+  expect((await check(`# exported\n${text}`, { formats })).plan).toBeDefined();
+});

@@ -236,6 +236,8 @@ export interface CodeNode extends NodeBase {
     /** The user's functions that the handler may call, by names of its own choosing. */
     code?: Record<string, CodeRef>;
     actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident";
+    /** The file has no such node, so a test's `path` leaves it out. */
+    isImplicit?: boolean;
   };
   with: JsonObject;
   output?: JsonSchema;

@@ -69,7 +69,7 @@ export function step(
   config: JsonObject,
   keys: Partial<CodeNode>,
 ): CodeNode {
-  const builtIn = { handler, config, actsAs };
+  const builtIn = { handler, config, actsAs, ...((id === GOAL || id === ANSWER) && { isImplicit: true }) };
   return { id, type: "code", builtIn, with: {}, writes: [], next: [], join: "any", mostVisits: 1, ...keys };
 }
 

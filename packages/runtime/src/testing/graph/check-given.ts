@@ -109,7 +109,7 @@ async function readMock(
     }
     const entries = entriesAt(script.value, script.place).filter(([path, answers, entry]) => {
       readScripted(answers, entry);
-      if (names.node(path)) return true;
+      if (names.node(path) || names.isMockAlias(path, answers)) return true;
       const hint = names.aliasOf(path)
         ? `"${path}" is a tool. Give its results under "tools".`
         : names.noNode(path);

@@ -52,12 +52,15 @@ export class CoverageTally {
     this.#identities.set(subject, identities);
     const take = (path: string, what: string): unknown =>
       this.#taken.add(`${identities.get(subject.names.general(path))} ${what}`);
+    const passedOver = new Set(
+      events.flatMap((event) => (event.event === "skipped" && event.reason !== undefined ? event.task : [])),
+    );
     for (const event of events) {
       if ("node" in event && subject.names.callerOf(event.node)) continue;
-      if (event.event === "start") take(event.node, "node");
+      if (event.event === "start" && !passedOver.has(event.task)) take(event.node, "node");
       else if (event.event === "routed") take(event.node, "failure");
-      else if (event.event === "done" && event.choice !== undefined)
-        take(event.node, `choice ${event.choice}`);
+      else if (event.event === "done")
+        for (const choice of [event.choice ?? event.route ?? []].flat()) take(event.node, `choice ${choice}`);
     }
   }
 
@@ -73,7 +76,7 @@ export class CoverageTally {
       const missed = [...targets].filter(([key]) => !this.#taken.has(key)).map(([, target]) => target);
       return { file, ...countOf(targets.size - missed.length, targets.size), missed };
     });
-    return { ...countOf(this.#taken.size, all.size), graphs };
+    return { ...countOf([...all].filter((key) => this.#taken.has(key)).length, all.size), graphs };
   }
 
   #identify({ graph: root, names }: Subject): Map<string, string> {

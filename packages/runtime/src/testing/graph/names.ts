@@ -1,4 +1,5 @@
-import { didYouMean, type GraphPlan, own, type PlanNode } from "@graph/spec/plan";
+import { didYouMean, type GraphPlan, type Json, own, type PlanNode } from "@graph/spec/plan";
+import type { Format } from "../../extensions/format.ts";
 import type { Program } from "../../program.ts";
 import { findNode } from "../../scheduler/paths.ts";
 
@@ -36,9 +37,11 @@ export class Names {
   /** As a test writes them: `key`, or `graph/key` for a child with another name. */
   readonly memory = new Map<string, { graph: string; key: string }>();
   readonly #spellings = new Map<string, string[]>();
+  readonly #format: Format | undefined;
 
-  constructor(program: Program) {
+  constructor(program: Program, formats: readonly Format[] = []) {
     this.program = program;
+    this.#format = formats.find(({ name }) => name === program.plan.format);
     this.nodes = [...nodesOf(program.plan)];
     for (const { plan, graph } of this.nodes) {
       for (const name of toolsOf(plan)) {
@@ -57,6 +60,19 @@ export class Names {
 
   node(path: string): PlanNode | undefined {
     return findNode(this.program.root, path).node?.plan;
+  }
+
+  /** Whether the graph's format reads this key of a mock script as standing for some of its nodes. */
+  isMockAlias(key: string, answers: Json): boolean {
+    const { plan } = this.program;
+    try {
+      const [given, usual] = [{ [key]: answers }, {}].map(
+        (script) => this.#format?.mock?.(script, plan) ?? {},
+      );
+      return Object.keys(given ?? {}).some((path) => this.node(path) && own(usual, path) === undefined);
+    } catch {
+      return false;
+    }
   }
 
   /** A test sees a graph that is called as a tool from outside, as it sees any tool. This is the node that calls it. */

@@ -52,9 +52,13 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     }
   }
   for (const [task, node] of started)
-    if (!node.includes("/") && !passedOver.has(task)) observed.path.push(node);
+    if (!node.includes("/") && !passedOver.has(task) && !isImplicit(names.node(node)))
+      observed.path.push(node);
   return observed;
 }
+
+const isImplicit = (node: PlanNode | undefined): boolean =>
+  node?.type === "code" && !!node.builtIn?.isImplicit;
 
 /** The engine's own words about choices are not the graph's, and a test should outlast a change to them. */
 function withoutGuidance(text: string, node: PlanNode | undefined): string {

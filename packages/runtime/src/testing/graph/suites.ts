@@ -28,7 +28,11 @@ export class Suites {
     const load = async (): Promise<Subject | undefined> => {
       try {
         const graph = await loadWith(nodeHost, file, { formats: this.#options.formats });
-        return { file, graph, names: new Names(await programOf(graph.plan, graph.dir)) };
+        return {
+          file,
+          graph,
+          names: new Names(await programOf(graph.plan, graph.dir), this.#options.formats),
+        };
       } catch (error) {
         if (error instanceof InvalidGraphError) this.diagnostics.push(...error.diagnostics);
         else this.#unreadable(file, error, namedAt);
