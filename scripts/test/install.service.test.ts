@@ -173,6 +173,8 @@ test.each([
     const packed = (await npm(source, "pack")).stdout.trim().split("\n").at(-1) as string;
 
     const cwd = await project(`user of ${kind}`, {}, join(source, packed));
+    // npm looks an optional peer up, to check it for conflicts, and does not install it.
+    expect(asked.splice(0).filter((path) => path !== "/@graph%2fruntime")).toEqual([]);
     expect(existsSync(join(cwd, "node_modules", "@graph", "runtime"))).toBe(false);
     cpSync(join(source, "example.graph.yaml"), join(cwd, "example.graph.yaml"));
     expect((await run([graph, "run", "example", "-i", "one two"], { cwd })).stdout).toBe(printed);

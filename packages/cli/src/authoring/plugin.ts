@@ -41,7 +41,7 @@ function manifestOf(name: string, kind: PluginKind): object {
     exports: { ".": { types: "./dist/index.d.ts", default: "./dist/index.js" } },
     scripts: { build: "tsc", test: "tsc && node --test", prepack: "tsc" },
     peerDependencies: { "@graph/runtime": `>=${version()}` },
-    // npm fetches a peer that is not optional, and the scope on npm is someone else's.
+    // npm installs a peer that is not optional, and the scope on npm is someone else's.
     peerDependenciesMeta: { "@graph/runtime": { optional: true } },
     devDependencies: {
       "@graph/runtime": `file:${runtimeFolder().replaceAll(sep, "/")}`,
