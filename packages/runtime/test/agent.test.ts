@@ -281,6 +281,32 @@ describe("memory of earlier turns", () => {
     ]);
   });
 
+  test("each turn has the history's system messages as they now stand", async () => {
+    const state = { chat: { type: "array", reduce: "messages" } };
+    const instruct = (id, content, next) => ({
+      type: "transform",
+      value: [{ id, role: "system", content }],
+      set: { chat: "{{ result }}" },
+      next,
+    });
+    const turn = (next) => ({ type: "agent", prompt: "Go.", history: "chat", keep_last: 0, next });
+    const nodes = {
+      first: instruct("tone", "Be brief.", "one"),
+      one: turn("add"),
+      add: instruct("tongue", "Use French.", "two"),
+      two: turn("replace"),
+      replace: instruct("tone", "Be thorough.", "three"),
+      three: turn([]),
+    };
+    const model = provider(["a1", "a2", "a3"]);
+    await run({ ...agent({}, { state }), nodes }, "go", { providers: [model] });
+    expect(model.requests.map(({ system }) => system)).toEqual([
+      "Be brief.",
+      "Be brief.\n\nUse French.",
+      "Be thorough.\n\nUse French.",
+    ]);
+  });
+
   test("max_input_chars drops the middle, and splits no character", async () => {
     const model = provider(["ok"]);
     await run(agent({ max_input_chars: 15 }), `start${"😀".repeat(50)}end`, { providers: [model] });

@@ -61,12 +61,9 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     async opening() {
       const { visit } = job;
       const asked = prompt(visit);
-      const instructions = [
-        system(visit),
-        ...historyEntries(job, settings)
-          .filter(isSystem)
-          .map(({ content }) => toText(content)),
-      ];
+      const inHistory =
+        settings.history === undefined ? [] : visit.frame.state.systemMessages(settings.history);
+      const instructions = [system(visit), ...inHistory.map(({ content }) => toText(content))];
       const loaded = await Promise.all(
         attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
       );

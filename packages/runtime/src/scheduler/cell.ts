@@ -18,6 +18,7 @@ export class Cell {
   readonly #onTop: Json[] = [];
   #applied = 0;
   #baseVersion = -1;
+  #instructions: { list: Json; read: number; found: JsonObject[] } | undefined;
   #view: { version: number; value: Json } | undefined;
 
   constructor(field: Field, value: Json, base?: Cell) {
@@ -45,6 +46,7 @@ export class Cell {
       this.#value = base.read();
       this.#owned = false;
       this.#positions = undefined;
+      this.#instructions = undefined;
       this.#applied = 0;
     }
     while (this.#applied < this.#onTop.length) this.#apply(this.#onTop[this.#applied++] as Json);
@@ -56,6 +58,17 @@ export class Cell {
     if (this.#view?.version !== this.version)
       this.#view = { version: this.version, value: readOnly(this.read()) };
     return this.#view.value;
+  }
+
+  /** The system messages of a conversation. Each message is looked at once, however many turns ask. */
+  systemMessages(): readonly JsonObject[] {
+    if (this.#base && this.#onTop.length === 0) return this.#base.systemMessages();
+    const list = this.read() as JsonObject[];
+    if (this.#instructions?.list !== list) this.#instructions = { list, read: 0, found: [] };
+    const { read, found } = this.#instructions;
+    for (const message of list.slice(read)) if (message.role === "system") found.push(message);
+    this.#instructions.read = list.length;
+    return found;
   }
 
   /** `checked` comes from `field.check`. */
@@ -92,6 +105,7 @@ export class Cell {
     );
     const position = this.#positions.get(id) ?? list.length;
     this.rewritten ||= position < list.length;
+    if (position < list.length) this.#instructions = undefined;
     this.#positions.set(id, position);
     list[position] = item;
   }

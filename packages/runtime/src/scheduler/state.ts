@@ -92,6 +92,10 @@ export class State {
     return this.#cells.get(name)?.read() ?? null;
   }
 
+  systemMessages(name: string): readonly JsonObject[] {
+    return this.#cells.get(name)?.systemMessages() ?? [];
+  }
+
   readAll(): JsonObject {
     return this.#collect((cell) => cell.read());
   }
