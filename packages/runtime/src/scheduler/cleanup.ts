@@ -6,7 +6,7 @@ import type { Visit } from "./visit.ts";
 /** The unfinished visits directly inside a visit, without a `finally`: nothing stops one of those. */
 function visitsIn(visit: Visit): Iterable<Visit> {
   if (visit.calls) return [...visit.calls.values()].flatMap((call) => (call.outcome ? [] : call.visit));
-  return visit.items?.running ?? visit.child?.visits ?? [];
+  return visit.items?.running.values() ?? visit.child?.visits ?? [];
 }
 
 /** The visits with all that is inside them, each after its own insides. */

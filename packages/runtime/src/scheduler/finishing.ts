@@ -208,7 +208,7 @@ export function leave(
       ? Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null })
       : value;
     if (changes.length > 0) items.changes[visit.index] = changes;
-    items.running.delete(visit);
+    items.running.delete(visit.index);
     advanceItems(parent, items);
   } else if (visit.call) closeCall(visit.call, value, error);
   else if (frame.cleanup) {

@@ -4,6 +4,7 @@ import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
 import { advanceRounds } from "./lockstep.ts";
 import type { Message } from "./mailroom.ts";
+import { TaskTable } from "./task-table.ts";
 import { setTimer } from "./timers.ts";
 import { type Items, Visit } from "./visit.ts";
 import { pauseAt } from "./waits.ts";
@@ -137,7 +138,7 @@ export function startWork(visit: Visit): void {
 export function expand(visit: Visit, value: Json): void {
   visit.phase = "expanded";
   if (visit.node.each) {
-    visit.items = { values: value as Json[], results: [], changes: [], started: 0, running: new Set() };
+    visit.items = { values: value as Json[], results: [], changes: [], started: 0, running: new TaskTable() };
     advanceItems(visit, visit.items);
   } else {
     visit.child = new Frame(visit.frame.run, visit.node.child as CompiledGraph, value as JsonObject, visit);
@@ -159,7 +160,7 @@ export function advanceItems(map: Visit, items: Items): void {
       items.started++,
     );
     items.results.push(null);
-    items.running.add(item);
+    items.running.set(item.index, item);
     begin(item);
   }
   if (items.running.size === 0)

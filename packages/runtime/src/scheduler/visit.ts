@@ -14,6 +14,7 @@ import type { CompiledNode } from "./compile.ts";
 import type { Frame } from "./frame.ts";
 import type { Message } from "./mailroom.ts";
 import { Records } from "./records.ts";
+import type { TaskTable } from "./task-table.ts";
 import type { Timer } from "./timers.ts";
 import type { OpenWait } from "./waits.ts";
 
@@ -23,7 +24,8 @@ export interface Items {
   results: Json[];
   changes: (readonly Change[] | undefined)[];
   started: number;
-  running: Set<Visit>;
+  /** By position. */
+  running: TaskTable<Visit>;
 }
 
 /** One turn of one node, with its retries. It is also the scope of that node's expressions. */
