@@ -1,4 +1,4 @@
-import { type CodeRef, GraphError, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { type CodeRef, GraphError, loadPatterns, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import { credentialsRead, variablesRead } from "./driver/environment.ts";
 import { Modules } from "./modules.ts";
 import { prepareWork, type Work } from "./nodes/index.ts";
@@ -47,6 +47,8 @@ async function build(plan: Plan): Promise<Program> {
       `The plan has version ${plan.version}, and this runtime reads ${PLAN_VERSION}. Upgrade Graph.`,
     );
   }
+  // The name of both a rule's key and the function in expressions.
+  if (JSON.stringify(plan).includes("matches")) await loadPatterns();
   const nodes: CompiledNode[] = [];
   const root = compileGraph(plan, nodes);
   const graphs = [root, ...nodes.flatMap(({ child }) => child ?? [])];

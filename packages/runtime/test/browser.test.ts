@@ -63,3 +63,12 @@ test("a browser bundle runs, pauses and resumes a ready plan", async () => {
 test("a browser bundle checks and runs YAML", async () => {
   expect(await inBrowser(page(source))).toEqual(expected);
 });
+
+test("a ready plan loads the pattern engine for `matches` in an expression", async () => {
+  const nodes = { test: { type: "transform", value: "{{ input.task.matches('^a+$') }}" } };
+  const { plan } = await load({ graph: 1, nodes });
+  const contents = `
+    import { run } from "@graph/runtime";
+    globalThis.main = async () => JSON.stringify((await run(${JSON.stringify({ plan })}, "aaa")).output);`;
+  expect(await inBrowser(contents)).toBe(true);
+});

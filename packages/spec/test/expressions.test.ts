@@ -3,11 +3,14 @@ import {
   compileText,
   compileValue,
   type Json,
+  loadPatterns,
   type Scope,
   step,
   toJson,
 } from "@graph/spec/plan";
 import { expect, test } from "vitest";
+
+await loadPatterns();
 
 const names = toJson(
   {

@@ -1,6 +1,6 @@
 import {
   compileCondition,
-  compilePattern,
+  compileLoadedPattern,
   compileText,
   type GateNode,
   GraphError,
@@ -58,7 +58,7 @@ function prepareRule(rule: Rule): { holds: Test; decision: Json } {
 function testOf(rule: Rule): [holds: Test, reason: string] {
   if ("if" in rule) return [compileCondition(rule.if), rule.if];
   if ("matches" in rule) {
-    const matches = compilePattern(rule.matches, true);
+    const matches = compileLoadedPattern(rule.matches, true);
     return [(_, source) => matches(source()), `The source matches ${rule.matches}`];
   }
   if ("equals" in rule) {

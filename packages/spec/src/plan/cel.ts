@@ -1,7 +1,7 @@
 import { Environment } from "@marcbachmann/cel-js";
 import { objectOf, reveal } from "./any-keys.ts";
 import { isObject, type Json, step, toText } from "./json.ts";
-import { compilePattern } from "./pattern.ts";
+import { compileLoadedPattern } from "./lazy-pattern.ts";
 
 const MAX_RANGE = 1_000_000;
 
@@ -19,7 +19,7 @@ function distinct(items: Json[]): Json[] {
 function createEnvironment(): Environment {
   let lastPattern: { source: string; test: (text: string) => boolean } | undefined;
   const matches = (text: string, source: string): boolean => {
-    if (lastPattern?.source !== source) lastPattern = { source, test: compilePattern(source) };
+    if (lastPattern?.source !== source) lastPattern = { source, test: compileLoadedPattern(source) };
     return lastPattern.test(text);
   };
   const slice = (value: string | Json[], from: number, to?: number): string | Json[] =>

@@ -4,6 +4,7 @@ export { type ErrorInfo, errorInfo, GraphError, messageOf } from "./errors.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { parseFields } from "./fields.ts";
 export * from "./json.ts";
+export { compileLoadedPattern, loadPatterns } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export { compilePattern } from "./pattern.ts";
 export * from "./plan.ts";
