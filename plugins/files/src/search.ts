@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { GraphError } from "@graph/runtime";
-import { compilePattern } from "@graph/spec/plan";
+import { compilePattern } from "@graph/spec/pattern";
 import type { Root } from "./root.ts";
 import { readText } from "./text.ts";
 import { walk } from "./walk.ts";

@@ -1,4 +1,5 @@
-import { compilePattern, isList, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { compilePattern } from "@graph/spec/pattern";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/plan";
 import { access, declares, literal, type Translator } from "./convert-templates.ts";
 import { asksModel, type LooperNode, type Rule } from "./graph.ts";
 import { effortOf, modelOf } from "./lower.ts";

@@ -6,7 +6,6 @@ export { parseFields } from "./fields.ts";
 export * from "./json.ts";
 export { compileLoadedPattern, loadPatterns } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
-export { compilePattern } from "./pattern.ts";
 export * from "./plan.ts";
 export { type Conformer, compileSchema } from "./schema.ts";
 export { didYouMean } from "./suggest.ts";

@@ -1,4 +1,5 @@
-import { compilePattern, isList, isObject, type Json } from "@graph/spec/plan";
+import { compilePattern } from "@graph/spec/pattern";
+import { isList, isObject, type Json } from "@graph/spec/plan";
 import type { ExpectKeys, Place } from "@graph/spec/test-file";
 import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, isTool, nodeAt } from "./checks.ts";
 import { hasDirectives, MATCHERS, matchersIn } from "./matchers.ts";

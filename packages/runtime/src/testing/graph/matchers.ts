@@ -1,4 +1,5 @@
-import { compilePattern, isList, isObject, type Json, type JsonObject, own, toText } from "@graph/spec/plan";
+import { compilePattern } from "@graph/spec/pattern";
+import { isList, isObject, type Json, type JsonObject, own, toText } from "@graph/spec/plan";
 
 export const MATCHERS = ["$contains", "$not_contains", "$matches", "$min", "$max", "$not", "$equals"];
 
