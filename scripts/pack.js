@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
+import { isBundled, packBundled } from "./lib/bundle.js";
 import { npm } from "./lib/commands.js";
 import { readJson, root, workspaces } from "./lib/workspaces.js";
 
@@ -9,8 +10,11 @@ const folder = process.argv[2]
 mkdirSync(folder, { recursive: true });
 
 // The root goes first: its prepare script builds the workspaces.
-for (const which of [[], ["--workspaces"]])
-  npm(["pack", ...which, "--pack-destination", folder], { quiet: true });
+const plain = workspaces().flatMap((workspace) =>
+  isBundled(workspace) ? [] : ["--workspace", workspace.folder],
+);
+for (const which of [[], plain]) npm(["pack", ...which, "--pack-destination", folder], { quiet: true });
+for (const workspace of workspaces().filter(isBundled)) packBundled(workspace, folder);
 
 const tarball = ({ name, version }) =>
   join(folder, `${name.slice(1).replace("/", "-")}-${version}.tgz`).replaceAll(sep, "/");

@@ -1,6 +1,7 @@
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, root, workspaces } from "./workspaces.js";
+import { copyBuild } from "./bundle.js";
+import { readJson, workspaces } from "./workspaces.js";
 
 // npm installs one package from a git URL, so the root package holds a copy of every workspace's build.
 
@@ -36,14 +37,12 @@ export function toolkitFields() {
 export function assemble(dist) {
   const { name } = readJson("package.json");
   rmSync(dist, { recursive: true, force: true });
-  for (const { folder, id } of workspaces()) {
-    const filter = (path) => !/\.(map|tsbuildinfo)$/.test(path);
-    cpSync(join(root, folder, "dist"), join(dist, id), { recursive: true, filter });
-  }
+  for (const workspace of workspaces()) copyBuild(workspace, join(dist, workspace.id));
   for (const file of readdirSync(dist, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
-    const text = readFileSync(join(dist, file), "utf8")
-      .replace(/(?<=(?:from |import ?\(?)")@graph\/([\w-]+)/g, (_, id) => name + entryOf(id))
-      .replace(/^\/\/# sourceMappingURL=.*$/m, "");
+    const text = readFileSync(join(dist, file), "utf8").replace(
+      /(?<=(?:from |import ?\(?)")@graph\/([\w-]+)/g,
+      (_, id) => name + entryOf(id),
+    );
     writeFileSync(join(dist, file), text);
   }
 }

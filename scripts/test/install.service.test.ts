@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { isBundled } from "../lib/bundle.js";
 import { root, workspaces } from "../lib/workspaces.js";
 import { CUSTOM_PROVIDER, consumerFiles } from "./consumer.ts";
 import { type Printed, run, writeFiles } from "./processes.ts";
@@ -117,8 +118,9 @@ test("the packages work from their tarballs, which hold all that they refer to",
   const { dependencies, overrides } = tarballs;
   const folder = await project("packages", { dependencies, overrides });
   await expectInstallWorks(folder, "@graph/runtime", "@graph");
-  for (const { manifest } of workspaces()) {
-    const installed = join(folder, "node_modules", manifest.name);
+  for (const workspace of workspaces()) {
+    const installed = join(folder, "node_modules", workspace.manifest.name);
+    const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
     const maps = readdirSync(installed, { recursive: true, encoding: "utf8" }).filter((file) =>
       /^dist.*\.map$/.test(file),
     );
@@ -126,7 +128,7 @@ test("the packages work from their tarballs, which hold all that they refer to",
       join(dirname(map), JSON.parse(readFileSync(join(installed, map), "utf8")).sources[0]),
     );
     const exported = JSON.stringify(manifest.exports ?? {}).match(/\.\/(src|dist)\/[^"]+/g) ?? [];
-    expect(maps).not.toEqual([]);
+    expect(maps.length === 0).toBe(isBundled(workspace));
     expect(
       ["LICENSE", "README.md", ...exported, ...sources].filter((file) => !existsSync(join(installed, file))),
     ).toEqual([]);

@@ -1,0 +1,100 @@
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join, relative, sep } from "node:path";
+import { npm } from "./commands.js";
+import { root } from "./workspaces.js";
+
+// Every program imports the spec and the runtime, and Node takes longer to find their 200 modules than to run
+// them. So those two are shipped as a few files, not minified. A checkout runs the compiler's output as it is.
+
+/** By package, the dependencies that go into its files: each is many modules, or large for the part in use. */
+const INLINED = {
+  spec: [
+    "@marcbachmann/cel-js",
+    "@valibot/to-json-schema",
+    "get-east-asian-width",
+    "jsonc-parser",
+    "valibot",
+    "yaml",
+  ],
+  runtime: ["diff"],
+};
+
+/** The published types refer to it, so it is installed as well. */
+const IN_TYPES = "@marcbachmann/cel-js";
+
+export const isBundled = ({ id }) => id in INLINED;
+
+function entriesOf(target) {
+  if (typeof target === "string") return target.endsWith(".js") ? [target] : [];
+  return Object.values(target).flatMap(entriesOf);
+}
+
+function licenceOf(name) {
+  const folder = join(root, "node_modules", name);
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name}\n\n${readFileSync(join(folder, file), "utf8").trim()}\n`;
+}
+
+function bundle({ folder, id, manifest }, target) {
+  const declared = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+  // Not an import: in a fresh clone this file is loaded before the install.
+  createRequire(import.meta.url)("esbuild").buildSync({
+    absWorkingDir: join(root, folder),
+    entryPoints: entriesOf(manifest.exports),
+    outbase: "dist",
+    outdir: target,
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "neutral",
+    mainFields: ["module", "main"],
+    external: ["node:*", ...declared.filter((name) => !INLINED[id].includes(name))],
+    logLevel: "error",
+  });
+  if (INLINED[id].includes("valibot")) inlineValibotTypes(target);
+  writeFileSync(join(target, "THIRD-PARTY-LICENSES"), INLINED[id].map(licenceOf).join("\n\n"));
+}
+
+/** The spec's types refer to valibot's, which are one file and a third of that package. */
+function inlineValibotTypes(target) {
+  cpSync(join(root, "node_modules", "valibot", "dist", "index.d.mts"), join(target, "valibot.d.ts"));
+  for (const file of readdirSync(target, { recursive: true }).filter((path) => path.endsWith(".d.ts"))) {
+    const path = join(target, file);
+    const copy = relative(dirname(path), join(target, "valibot.js")).replaceAll(sep, "/");
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll('from "valibot"', `from "./${copy}"`));
+  }
+}
+
+/** Copies a workspace's build to `target`, without source maps, and bundled if it is one of those. */
+export function copyBuild(workspace, target) {
+  const leftOut = isBundled(workspace) ? /\.(js|map|tsbuildinfo)$/ : /\.(map|tsbuildinfo)$/;
+  const filter = (path) => !leftOut.test(path);
+  cpSync(join(root, workspace.folder, "dist"), target, { recursive: true, filter });
+  for (const file of readdirSync(target, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
+    const text = readFileSync(join(target, file), "utf8");
+    writeFileSync(join(target, file), text.replace(/^\/\/# sourceMappingURL=.*$/m, ""));
+  }
+  if (isBundled(workspace)) bundle(workspace, target);
+}
+
+/** Makes the tarball of a bundled workspace in `destination`, and gives its path. */
+export function packBundled(workspace, destination) {
+  const { folder, id, manifest } = workspace;
+  const stage = mkdtempSync(join(tmpdir(), "graph-pack-"));
+  try {
+    mkdirSync(join(stage, "dist"));
+    copyBuild(workspace, join(stage, "dist"));
+    for (const file of ["LICENSE", "README.md"]) cpSync(join(root, folder, file), join(stage, file));
+    const needed = Object.entries(manifest.dependencies).filter(
+      ([name]) => name === IN_TYPES || !INLINED[id].includes(name),
+    );
+    const shipped = { ...manifest, files: ["dist"], dependencies: Object.fromEntries(needed) };
+    const withoutSource = (key, value) => (key === "@graph/source" ? undefined : value);
+    writeFileSync(join(stage, "package.json"), `${JSON.stringify(shipped, withoutSource, 2)}\n`);
+    return join(destination, npm(["pack", stage, "--pack-destination", destination], { quiet: true }).trim());
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+}
