@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpus, type } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleSize, installedSize, starts } from "./footprint.mjs";
+import { bundleSize, installedSize, projectWith, starts } from "./footprint.mjs";
 import { growth } from "./growth.mjs";
 import { sampleEach } from "./lib/sampling.mjs";
 import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
@@ -12,14 +12,8 @@ import { workloads } from "./workloads.mjs";
 
 const PEERS = ["langgraph", "mastra"];
 const ENGINES = ["graph", ...PEERS, "floor"];
-const NAMES = [
-  ...Object.keys(workloads),
-  "start",
-  "installed",
-  "bundle",
-  ...Object.keys(growth),
-  "many-runs",
-];
+const FOOTPRINTS = ["start", "installed", "bundle"];
+const NAMES = [...Object.keys(workloads), ...FOOTPRINTS, ...Object.keys(growth), "many-runs"];
 
 function readArguments() {
   const options = { "no-peers": { type: "boolean" }, cpu: { type: "boolean" } };
@@ -64,9 +58,11 @@ async function compareTimes() {
 }
 
 async function compareFootprints() {
+  if (!FOOTPRINTS.some(isWanted)) return;
   const engines = enginesIf(withPeers);
+  const projects = engines.map(projectWith);
   if (isWanted("start")) {
-    const results = starts(node, engines);
+    const results = starts(node, projects);
     const each = (key) => results.map((result) => result[key]);
     compare("Process start, import and first run", engines, each("times"), duration);
     compare("Memory added by that import and run", engines, each("bytes"), size);
@@ -77,7 +73,9 @@ async function compareFootprints() {
     ["bundle", "Browser bundle, gzipped", bundleSize],
   ]) {
     if (!isWanted(name)) continue;
-    const sizes = await Promise.all(packaged.map(async (engine) => [await measure(engine)]));
+    const sizes = await Promise.all(
+      packaged.map(async (engine, at) => [await measure(projects[at], engine)]),
+    );
     compare(title, packaged, sizes, size);
   }
 }
@@ -109,7 +107,7 @@ console.log(
   `Node ${version} on ${type()}, with ${cpus().length} cores of ${cpus()[0].model}.${withPeers ? peers : ""}`,
 );
 if (clock === "cpu") console.log("Times, but for the process start, are CPU time on all threads.");
-if (NAMES.some((name) => isWanted(name) && !(name in growth) && name !== "many-runs"))
+if ([...Object.keys(workloads), ...FOOTPRINTS].some(isWanted))
   printHead("Workload", "Graph", "LangGraph.js", "Mastra", "Floor", "Against the better peer");
 await compareTimes();
 await compareFootprints();
