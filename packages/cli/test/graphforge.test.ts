@@ -124,3 +124,22 @@ test("an MCP tool is called on its server, by a node and by a tool loop", async 
   const { json } = await folder.graph("run", "agent.yaml", "-i", "go", "--json");
   expect(json.error ?? said(json)).toEqual(["go", "lookup a", "shelf b", "lookup c"]);
 });
+
+test("convert writes a graph that runs, and replaces nothing unasked", async () => {
+  const folder = new Folder(
+    agent({
+      fields: { question: "str", size: "int" },
+      nodes: { count: "({ question }) => ({ size: question.length })" },
+      edges: ["START count END"],
+    }),
+  );
+  const convert = (...flags: string[]) => folder.graph("convert", "agent.yaml", "--json", "-o", ...flags);
+  expect((await convert("new/a.graph.yaml")).json).toMatchObject({
+    valid: true,
+    format: "GraphForge",
+    lost: [],
+  });
+  expect((await folder.graph("run", "new/a.graph.yaml", "-i", "four", "--json")).json.output.size).toBe(4);
+  const refused = await Promise.all([convert("new/a.graph.yaml"), convert("agent.yaml", "--force")]);
+  expect(refused.map(({ code }) => code)).toEqual([2, 2]);
+});

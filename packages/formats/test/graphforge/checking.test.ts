@@ -75,6 +75,21 @@ test("a store's key is taken from a variable, and never from the file", async ()
   expect(JSON.stringify(literal)).not.toContain("s3cret");
 });
 
+test("a retriever inherits the store's key only with its server, and keywords may have capitals", async () => {
+  const config = `vector_store: { name: Qdrant, url: "http://127.0.0.1:1", api_key: "\${KEY}" }\nmodels: { embedding: { provider: OpenAI } }`;
+  const read = (path) => (path === "configs/config.yaml" ? config : undefined);
+  const retrieverOf = async (keys) => {
+    const text = `graph: {}\nnodes: {}\nedges: [{ start: START, end: END }]\nretriever: { ${keys} }`;
+    return (await readGraphForge(text, { file: "a.yaml", read })).agent.retriever;
+  };
+  expect(await retrieverOf("")).toMatchObject({
+    provider: "qdrant",
+    keyVariable: "KEY",
+    embedding: { provider: "openai" },
+  });
+  expect(await retrieverOf('url: "http://127.0.0.1:2"')).not.toHaveProperty("keyVariable");
+});
+
 const PARENT = `# A comment
 name: desk
 state: { type: pydantic, fields: { messages: "List[BaseMessage]" } }

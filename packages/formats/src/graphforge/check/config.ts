@@ -24,7 +24,8 @@ export function parseConfig(text: string, file: string, diagnostics: Diagnostic[
 
 /** A plan is stored with each run, so it may name a key's variable and never hold the key. */
 function storeOf({ api_key: key, ...store }: StoreShape, place: Place): Config["vectorStore"] {
-  checkStoreName(store.name, place.at("name"));
+  const name = store.name?.toLowerCase() ?? "qdrant";
+  checkStoreName(name, place.at("name"));
   const variable = key?.match(/^\$\{(\w+)\}$/)?.[1];
   // On the block, since a diagnostic shows its line.
   if (key && !variable)
@@ -33,7 +34,7 @@ function storeOf({ api_key: key, ...store }: StoreShape, place: Place): Config["
       `Its "api_key" is ignored. Write \${QDRANT_API_KEY}, and set that variable.`,
       { key: true },
     );
-  return { name: "qdrant", ...store, ...(variable && { keyVariable: variable }) };
+  return { ...store, name, ...(variable && { keyVariable: variable }) };
 }
 
 export function checkStoreName(name: string | undefined, place: Place): void {
@@ -65,10 +66,13 @@ export function modelOf(shape: ChainShape, { chat }: Config, place: Place): Mode
 
 export function retrieverOf(shape: RetrieverShape, { vectorStore, embedding }: Config): Retriever {
   const provider = shape.provider ?? vectorStore?.name ?? "qdrant";
+  const shared = vectorStore?.url ?? "http://localhost:6333";
+  const { url = shared } = shape;
+  // The key belongs to the project's server, and goes to no other.
+  const keyVariable = url === shared ? vectorStore?.keyVariable : undefined;
   return {
     provider,
-    ...(provider === "qdrant" && { url: shape.url ?? vectorStore?.url ?? "http://localhost:6333" }),
-    ...(provider === "qdrant" && vectorStore?.keyVariable && { keyVariable: vectorStore.keyVariable }),
+    ...(provider === "qdrant" && { url, ...(keyVariable && { keyVariable }) }),
     collection: shape.collection ?? vectorStore?.collection ?? "documents",
     embedding: { ...embedding, name: shape.embedding_model ?? embedding.name },
     topK: shape.top_k ?? 4,
