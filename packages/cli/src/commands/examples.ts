@@ -66,7 +66,9 @@ To edit one: ${commandLine("examples", "NAME", "--copy")}`;
 }
 
 function ownListing(graphs: FoundGraph[]): string {
-  const lines = graphs.map(({ name, description, file }) => `\n  ${name}: ${description} (${file})`);
+  const lines = graphs.map(
+    ({ name, description, file }) => `\n  ${name}${description && `: ${description}`} (${file})`,
+  );
   return graphs.length > 0 ? `\n\nOn your search path:${lines.join("")}` : "";
 }
 

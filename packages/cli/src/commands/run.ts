@@ -29,6 +29,9 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
   const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
   await checkComponents(graph.plan, vars);
   const input = await readInput(flags);
+  // As in graph_looper, a program may pass an empty task, and the command may not.
+  if (format && input === "")
+    throw usageError("The task is empty. Give it with -i TEXT or --input-file FILE.");
   const { id, thread, namespace, model } = flags;
   const stream =
     flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.plan.stream));

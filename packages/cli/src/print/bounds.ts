@@ -13,7 +13,7 @@ const ADVICE: Record<string, string> = {
 };
 
 /** The most that a run can take, the nodes that take most of it, and how to learn what is not known. */
-export function worstCase(bounds: Bounds, { limits, nodes }: Plan): string {
+export function worstCase(bounds: Bounds, { limits, nodes, format }: Plan): string {
   const { steps, modelCalls, tokens, cost, byNode, visits, unknown } = bounds;
   const leaders = (measure: "modelCalls" | "tokens" | "cost"): [string, number | null][] =>
     Object.entries(byNode).map(([id, spend]) => [id, spend[measure]]);
@@ -43,7 +43,7 @@ export function worstCase(bounds: Bounds, { limits, nodes }: Plan): string {
     rows.push(row("cost", cost, limits.maxCost, leaders("cost"), (usd) => dollars(roundedUp(usd))));
   }
   const open = unknown.filter(({ bound }) => bounds[bound] === null || cost === null);
-  return ["At most:", ...table(rows).map((line) => `  ${line}`), ...explain(open)].join("\n");
+  return ["At most:", ...table(rows).map((line) => `  ${line}`), ...explain(open, format)].join("\n");
 }
 
 function roundedUp(usd: number): number {
@@ -51,7 +51,7 @@ function roundedUp(usd: number): number {
   return Math.ceil(usd * scale - 1e-6) / scale;
 }
 
-function explain(gaps: readonly Gap[]): string[] {
+function explain(gaps: readonly Gap[], format: string | undefined): string[] {
   const groups = new Map<string, { gap: Gap; nodes: Set<string> }>();
   for (const gap of gaps) {
     const group = groups.get(gap.reason) ?? { gap, nodes: new Set() };
@@ -61,6 +61,10 @@ function explain(gaps: readonly Gap[]): string[] {
   return Array.from(groups.values(), ({ gap: { key, reason }, nodes }) => {
     const others = nodes.size > MOST_NAMED ? ` and ${nodes.size - MOST_NAMED} more` : "";
     const named = [...nodes].slice(0, MOST_NAMED).join(", ") + others;
-    return `${nodes.size > 1 ? `Each of ${named}` : named} ${reason}. ${ADVICE[key] ?? `Set ${key}`}.`;
+    // The keys are those of version 1, which an imported file would refuse.
+    const advice = format
+      ? 'To bound it, rewrite the file with "graph convert"'
+      : (ADVICE[key] ?? `Set ${key}`);
+    return `${nodes.size > 1 ? `Each of ${named}` : named} ${reason}. ${advice}.`;
   });
 }

@@ -9,8 +9,10 @@ import {
   type NodeConfig,
 } from "./graph.ts";
 import { answerSchema } from "./schema.ts";
+import { pathsIn } from "./template.ts";
 
 const MOST_PASSES = 20;
+const ENGINE_KEYS = ["_runs", "_last_ok", "_last_output", "_last_error"];
 
 export function lower(graph: LooperGraph): Plan {
   const { name, description, vars, limits } = graph;
@@ -21,12 +23,13 @@ export function lower(graph: LooperGraph): Plan {
   const plan: Plan = {
     version: PLAN_VERSION,
     format: FORMAT_NAME,
+    memoryKeys: [...new Set(graph.nodes.flatMap(stateKeysOf))],
     name,
     description,
     dir: ".",
     input: {
       type: "object",
-      properties: { task: { type: "string", minLength: 1 } },
+      properties: { task: { type: "string" } },
       required: ["task"],
       additionalProperties: false,
     },
@@ -49,6 +52,12 @@ export function lower(graph: LooperGraph): Plan {
     },
   };
   return JSON.parse(JSON.stringify(plan));
+}
+
+function stateKeysOf({ writes, prompt, system, source }: LooperNode): string[] {
+  const paths = [prompt, system, source].flatMap((template) => pathsIn(template ?? ""));
+  const read = paths.flatMap(([root, key]) => (root === "state" ? (key ?? ENGINE_KEYS) : []));
+  return writes ? [writes.key, ...read] : read;
 }
 
 export function routesOf({ outgoing }: LooperNode): { next: string[]; choices?: Choice[] } {
@@ -90,7 +99,7 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
     })),
     outgoing: outgoing.map(({ to, when }) => ({ to, when })),
   };
-  const actsAs = mode === "resident" ? mode : type === "input" ? "transform" : (type as "agent");
+  const actsAs = mode === "resident" ? mode : (type as "input" | "agent" | "gate" | "transform" | "output");
   const captions = outgoing.flatMap(({ to, when, label }) =>
     label ? { to, choice: when, text: label } : [],
   );

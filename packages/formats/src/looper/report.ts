@@ -1,5 +1,6 @@
 import type { JournalEvent, RunResult } from "@graph/runtime";
-import { isList, isObject, type JsonObject, type Plan } from "@graph/spec/plan";
+import { GraphError, isList, isObject, type JsonObject, type Plan } from "@graph/spec/plan";
+import { FORMAT_NAME } from "./graph.ts";
 import { plain } from "./python/values.ts";
 import { errorText, recalledBy, stateAfter } from "./state.ts";
 import { Trace } from "./trace.ts";
@@ -14,6 +15,11 @@ interface ReportedRun {
 /** graph_looper's result, with our `id`, `status` and `visits`. */
 export function report(run: ReportedRun, kind: "json" | "trace"): object {
   const { plan, result, events, hasTraceFile } = run;
+  if (plan.format !== FORMAT_NAME)
+    throw new GraphError(
+      "invalid-call",
+      `"${plan.name}" is not a graph_looper file, so it has no such report.`,
+    );
   const { id, status, ok, output, error } = result;
   const trace = new Trace(plan, events);
   const usage = [...trace.usage.values()];

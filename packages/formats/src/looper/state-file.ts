@@ -52,8 +52,20 @@ async function readNamespaces(file: string): Promise<Map<string, Exact>> {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return new Map();
     throw unusable(`cannot be read (${messageOf(error)})`);
   }
-  const entries = entriesOf(text.trim() === "" ? {} : parseJson(text));
+  const value = text.trim() === "" ? {} : parseJson(text);
+  if (value === undefined) throw unusable(`is not JSON${faultIn(text)}`);
+  const entries = entriesOf(value);
   if (!entries?.every(([, state]) => entriesOf(state)))
     throw unusable("is not a JSON object of one object per namespace");
   return new Map(entries);
+}
+
+/** What is wrong and where, which only the built-in parser says. */
+function faultIn(text: string): string {
+  try {
+    JSON.parse(text);
+    return "";
+  } catch (error) {
+    return ` (${messageOf(error).replace(/\s+/g, " ")})`;
+  }
 }

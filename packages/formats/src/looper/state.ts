@@ -79,6 +79,9 @@ export function stateMemory(store: string | StateStore | undefined): FormatMemor
       return { namespace, ...(await readState(store, namespace)) };
     },
 
+    heldIn: (holder) =>
+      stateMemory({ load: () => holder.state, save: (_, state) => void Object.assign(holder, { state }) }),
+
     async keep(run) {
       const { namespace, file } = recalledBy(run.events) as Recalled;
       const change = changeBy(run);

@@ -32,8 +32,10 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
 }
 
 export interface FormatMemory {
-  /** A new run's `memory`, which its journal keeps. `namespace` is as the caller gave it. */
-  recall(run: { plan: Plan; namespace: string | undefined }): Promise<JsonObject | undefined>;
+  /** A new run's `memory`, which its journal keeps. `state` has the plan's `memoryKeys`. `namespace` is as the caller gave it. */
+  recall(run: { plan: Plan; namespace: string | undefined }): Promise<{ state: JsonObject } | undefined>;
+  /** For a test: the same memory, which reads and replaces `holder.state` and touches nothing else. */
+  heldIn(holder: { state: JsonObject }): FormatMemory;
   /** Called each time that a run with such a `memory` ends, however it did. A rejection is only a warning. */
   keep(run: { plan: Plan; result: RunResult; events: readonly JournalEvent[] }): Promise<void>;
 }

@@ -46,25 +46,30 @@ export async function findGraph(name: string, searchPaths: readonly string[]): P
   if (await isFile(name)) return name;
   const isPath = /[/\\]/.test(name);
   const folders = isPath ? [""] : [".", ...foldersIn("GRAPH_PATH"), ...searchPaths];
-  for (const folder of folders) {
-    const candidates = ["", ...EXTENSIONS].map((extension) => join(folder, name + extension));
+  const candidates = folders.flatMap((folder) => [
+    ...["", ...EXTENSIONS].map((extension) => join(folder, name + extension)),
     // A graph with prompts and code beside it often has a folder of its own name.
-    for (const path of [...candidates, join(folder, name, `${name}.graph.yaml`)])
-      if (await isFile(path)) return path;
-  }
+    join(folder, name, `${name}.graph.yaml`),
+  ]);
+  // In the working folder, this is more often the graph's trace or mock script than the graph.
+  const last = `${name}.json`;
+  for (const path of [...candidates.filter((each) => each !== last), last])
+    if (await isFile(path)) return path;
   if (isPath) throw new GraphError("missing-file", `There is no graph file "${name}".`);
 
   const names = (await Promise.all(folders.map((folder) => graphsIn(folder, name.includes("."))))).flat();
   throw new GraphError(
     "missing-file",
-    `There is no graph "${name}" here or on GRAPH_PATH.${didYouMean(name, new Set(names))}`,
+    `There is no graph "${name}" here or on the search path.${didYouMean(name, new Set(names))}`,
   );
 }
 
 /** What `findGraph` would find in a folder. */
 async function graphsIn(folder: string, withExtensions: boolean): Promise<string[]> {
   const names = (await readdir(folder).catch(() => [])).map(async (entry) => {
-    const [, name] = /^(.*)\.graph\.(ya?ml|json)$/.exec(entry) ?? [];
+    // Only on the search path is any NAME.yaml likely to be a graph.
+    const plain = folder === "." ? null : /^([^.]+)\.ya?ml$/.exec(entry);
+    const [, name] = /^(.*)\.graph\.(ya?ml|json)$/.exec(entry) ?? plain ?? [];
     if (name !== undefined) return withExtensions ? entry : name;
     return (await isFile(join(folder, entry, `${entry}.graph.yaml`))) ? entry : [];
   });

@@ -45,12 +45,15 @@ export function chartOf(plan: GraphPlan): Chart {
 }
 
 function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
-  const start = newBox("start", "start");
+  // A format's own input nodes already show where a run begins.
+  const start = graph.nodes.some(isInput) ? undefined : newBox("start", "start");
   const nodes = new Map(graph.nodes.map((node) => [node.id, boxOf(node, node.id, newBox)]));
   const ends: Box[] = [];
   const isBack = backEdgeTest(graph.loops);
   const boxes = (ids: string[]): [string, Box][] => ids.map((id) => [id, nodes.get(id) as Box]);
-  const links = boxes(graph.start).map(([, to]): Link => ({ from: start, to, exit: "next", isBack: false }));
+  const links = boxes(graph.start).flatMap(([, to]): Link[] =>
+    start ? [{ from: start, to, exit: "next", isBack: false }] : [],
+  );
 
   for (const node of graph.nodes) {
     const from = nodes.get(node.id) as Box;
@@ -84,7 +87,8 @@ function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
   if (graph.finally) {
     const box = boxOf(graph.finally, "finally", newBox);
     box.notes.unshift("always runs last");
-    links.push({ from: nodes.get(farthest(graph)) ?? start, to: box, exit: "layout", isBack: false });
+    const from = nodes.get(farthest(graph)) ?? start;
+    if (from) links.push({ from, to: box, exit: "layout", isBack: false });
     nodes.set(graph.finally.id, box);
   }
   return { start, nodes, ends, links };
@@ -98,13 +102,12 @@ function farthest({ start, nodes }: GraphPlan): string {
   return [...reached].at(-1) ?? "";
 }
 
+const isInput = (node: PlanNode): boolean => node.type === "code" && node.builtIn?.actsAs === "input";
+
 function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
   const kind = "resident" in node && node.resident && node.type === "agent" ? "resident" : node.type;
-  const box = newBox(
-    (node.type === "code" && node.builtIn?.actsAs) || kind,
-    node.title?.trim() || name,
-    notesOn(node),
-  );
+  const shown = (node.type === "code" && node.builtIn?.actsAs) || kind;
+  const box = newBox(shown === "input" ? "start" : shown, node.title?.trim() || name, notesOn(node));
   if (node.type === "graph") box.inside = graphChart(node.graph, newBox);
   if (node.type === "map")
     box.inside = { nodes: new Map([["each", boxOf(node.each, "each", newBox)]]), ends: [], links: [] };
@@ -114,12 +117,13 @@ function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function notesOn(node: PlanNode): string[] {
-  const { maxVisits, onExhausted, onFailure, pause, join } = node;
+  const { maxVisits, mostVisits = Infinity, onExhausted, onFailure, pause, join } = node;
+  const canReachCap = maxVisits !== undefined && mostVisits >= maxVisits;
   return [
     "resident" in node && node.resident && "resident",
     node.type === "map" && `up to ${counted(node.maxItems, "item")}`,
     node.type === "output" && node.fail !== undefined && "fails",
-    maxVisits !== undefined && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
+    canReachCap && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
     join && !node.drawn && `joins ${join}`,
     pause && `pauses ${pause}`,
     onFailure === "skip" && "skipped on failure",

@@ -11,6 +11,8 @@ export interface Plan extends GraphPlan {
   limits: Limits;
   /** The name of the format that it was imported from, which has its built-in handlers. */
   format?: string;
+  /** The keys that it reads or writes, if its format keeps memory in a place of its own. */
+  memoryKeys?: string[];
   /** The `--stream` mode that its file asks for. */
   stream?: string;
 }
@@ -235,7 +237,7 @@ export interface CodeNode extends NodeBase {
     config: JsonObject;
     /** The user's functions that the handler may call, by names of its own choosing. */
     code?: Record<string, CodeRef>;
-    actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident";
+    actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident" | "input";
     /** The file has no such node, so a test's `path` leaves it out. */
     isImplicit?: boolean;
   };

@@ -57,10 +57,10 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
   const names = new Names(program);
   const recording = new Recording(journal, names);
   const expect = expectations(resultOf(replay(setting, journal)), journal, names);
-  const memory = [...names.memory].map(([name, slot]) => [
-    name,
-    own(own(start.memory, slot.graph), slot.key),
-  ]);
+  const memory = [...names.memory].map(([name, slot]) => {
+    const recalled = own(start.memory, slot.graph);
+    return [name, own(program.plan.memoryKeys ? (recalled?.state as JsonObject) : recalled, slot.key)];
+  });
   const given: Keys = {
     name: `run ${id}`,
     id: JSON.stringify(expect).includes(id) ? id : undefined,

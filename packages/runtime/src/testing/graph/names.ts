@@ -43,6 +43,7 @@ export class Names {
     this.program = program;
     this.#format = formats.find(({ name }) => name === program.plan.format);
     this.nodes = [...nodesOf(program.plan)];
+    for (const key of program.plan.memoryKeys ?? []) this.memory.set(key, { graph: program.plan.name, key });
     for (const { plan, graph } of this.nodes) {
       for (const name of toolsOf(plan)) {
         const [prefix = name] = name.split(".");

@@ -47,7 +47,9 @@ export async function runCase(
     if (event.event !== "token" && event.event !== "tool_progress") events.push(event);
     for (const listener of [standIns, people, activity]) listener.hear(event);
   };
-  const { handlers, formats } = options;
+  const { handlers } = options;
+  const held = { state: Object.fromEntries(given.memory.map(({ key, value }) => [key, value])) };
+  const formats = options.formats?.map((format) => ({ ...format, memory: format.memory?.heldIn(held) }));
   const engine = new Engine(
     { ...host, clock },
     { handlers, formats, ...standIns.options(options), store, listeners: [hear] },
@@ -100,7 +102,7 @@ export async function runCase(
   void clock.follow(activity, () => isOver);
   try {
     const result = await within(given.timeoutMs, play());
-    const failures = judge(test, result, observe(events, names), await memoryOf(test, store));
+    const failures = judge(test, result, observe(events, names), await memoryOf(test, store, held.state));
     if (resumes.length > 0 && failures.length === 0)
       failures.push(
         failureOf(test, [], `The run did not fail as often as "resumes" says: ${resumes.length} left.`),
@@ -143,10 +145,10 @@ async function storeFor({ given, subject }: TestCase): Promise<Store> {
   return store;
 }
 
-async function memoryOf({ subject }: TestCase, store: Store): Promise<JsonObject> {
+async function memoryOf({ subject }: TestCase, store: Store, ofFormat: JsonObject): Promise<JsonObject> {
   const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
     name,
-    own(await store.memory(NAMESPACE, graph), key) ?? null,
+    own(subject.graph.plan.memoryKeys ? ofFormat : await store.memory(NAMESPACE, graph), key) ?? null,
   ]);
   return Object.fromEntries(await Promise.all(entries));
 }
