@@ -21,7 +21,8 @@ const cases = readdirSync(FOLDER).map((name) => {
 const valid = cases.filter((each) => each.expect.valid);
 
 test.each(cases.filter((each) => !each.expect.valid))("$name is refused", async ({ graph }) => {
-  expect(await diagnose(graph)).toContainEqual(expect.objectContaining({ severity: "error" }));
+  const place = { line: expect.any(Number), column: expect.any(Number) };
+  expect(await diagnose(graph)).toContainEqual(expect.objectContaining({ severity: "error", ...place }));
 });
 
 test.each(valid)("$name: $about", async ({ graph, mock, input, vars, runs, expect: expected }) => {

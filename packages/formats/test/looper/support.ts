@@ -3,10 +3,10 @@ import { createRuntime, load } from "@graph/runtime";
 import { check } from "@graph/spec";
 
 /** Runs a graph, under a mock unless it is given providers, and reports as `--json` does. */
-export async function play(source, { input = "go", state, vars, namespace, model, ...options } = {}) {
+export async function play(source, { input = "go", state, vars, namespace, model, read, ...options } = {}) {
   const format = graphLooper({ state });
   const runtime = createRuntime({ formats: [format], ...(!options.providers && { mock: {} }), ...options });
-  const graph = await load(source, { formats: [format] });
+  const graph = await load(source, { formats: [format], read });
   const result = await runtime.run(graph, input, { vars, namespace, model });
   const events = await runtime.events(result.id);
   const report = await format.report({ plan: graph.plan, result, events }, "json");
