@@ -3,6 +3,9 @@ import { lstat, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { GraphError } from "@graph/runtime";
 
+// What a tool reads goes to the model and into the journal, and a write to `.git` can plant a hook.
+const PRIVATE_NAME = /^\.(env(\.(?!example$).+)?|git|graph)$/i;
+
 function holds(folder: string, path: string): boolean {
   const rest = relative(folder, path);
   return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
@@ -44,7 +47,14 @@ export class Root {
       throw new GraphError("broken-link", `"${name}" goes through a link that leads nowhere.`);
     });
     if (!holds(this.#real, real)) throw outside;
-    return join(real, ...missing);
+    const path = join(real, ...missing);
+    const parts = this.nameOf(path).split("/");
+    if (parts.some((part) => PRIVATE_NAME.test(part)))
+      throw new GraphError(
+        "private-file",
+        `"${name}" may hold secrets: these tools do not open .env files, .git or .graph. Use another file.`,
+      );
+    return path;
   }
 
   /** From the root, with forward slashes on every system. */

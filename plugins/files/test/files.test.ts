@@ -43,6 +43,22 @@ test.each([
   expect(() => plugin(config as FilesConfig, { dir: folderOf() })).toThrow(words);
 });
 
+test.each([".env", "app/.env.local", ".git/config", ".graph/runs.db", "link"])(
+  "%s is neither read, searched nor written",
+  async (path) => {
+    const names = [".env", "app/.env.local", ".git/config", ".graph/runs.db", ".env.example", ".gitignore"];
+    const root = folderOf(Object.fromEntries(names.map((name) => [name, "KEY=1"])));
+    symlinkSync(".env", join(root, "link"));
+    const files = openFiles({ root, write: true });
+    const refusal = { code: "private-file" };
+    await expect(files.read({ path })).rejects.toMatchObject(refusal);
+    await expect(files.search({ path, query: "KEY" })).rejects.toMatchObject(refusal);
+    await expect(files.write({ path, content: "" })).rejects.toMatchObject(refusal);
+    expect(await files.read({ path: ".env.example" })).toEqual({ text: "KEY=1" });
+    expect(await files.read({ path: ".gitignore" })).toEqual({ text: "KEY=1" });
+  },
+);
+
 describe("read", () => {
   const TEXT = "Grüße\n世界\n";
   test.each([
