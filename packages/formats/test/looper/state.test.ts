@@ -11,7 +11,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { graphLooper, memoryState } from "@graph/formats";
-import { runTests } from "@graph/runtime/testing";
+import { memoryStore } from "@graph/runtime";
+import { runTests, testFromRun } from "@graph/runtime/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { chain, play } from "./support.ts";
 
@@ -106,4 +107,17 @@ cases:
   const { cases } = await runTests(parent, { formats: [graphLooper({ state })] });
   expect(cases.map(({ ok }) => ok)).toEqual([true, true, false]);
   expect(await state.load("diary")).toBeUndefined();
+});
+
+test("a test made from a run has its earlier state, and its scripted objects as data", async () => {
+  const [file, state, store] = [join(folder(), "diary.yaml"), memoryState(), memoryStore()];
+  writeFileSync(file, chain([NOTE, "id: ask, prompt: p"], "", "{{ state.log.0 }} {{ data.ask.n }}"));
+  await play(file, { state, input: "old" });
+  const { result } = await play(file, {
+    state,
+    store,
+    mock: graphLooper().parseMock('{"ask": [{"n": 2.0}]}'),
+  });
+  const { problems } = await testFromRun(store, result.id, { formats: [graphLooper()] });
+  expect([result.output, problems]).toEqual(["old 2.0", []]);
 });

@@ -4,6 +4,7 @@ import {
   type Json,
   type JsonObject,
   mapValues,
+  own,
   type PlanNode,
 } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
@@ -49,6 +50,7 @@ export class Recording {
   /** The calls that replies made, which have the model's spelling of a tool until the call itself is read. */
   readonly #asked = new Map<string, { name: string }>();
   readonly #resumes: Json[] = [];
+  #script: JsonObject | undefined;
   #hasFailed = false;
   #set: JsonObject | undefined;
   #cancelAfterMs: number | undefined;
@@ -58,6 +60,7 @@ export class Recording {
     this.#timeline = new Timeline((journal[0] as RunStartEvent).at, names.program.plan.limits.maxParallel);
     for (const event of journal) {
       this.#timeline.pass(event);
+      if ("mock" in event) this.#script = event.mock;
       if ("task" in event) {
         if (names.callerOf(event.node)) continue;
         this.#read(event, names.node(event.node) as PlanNode);
@@ -183,6 +186,12 @@ export class Recording {
       return call;
     });
     if (calls.length > 0) return { ...(text !== "" && { $value: text }), $tool_calls: calls };
+    // To an imported format, a scripted object may mean more than its text does.
+    if ("builtIn" in node && event.scripted !== undefined && objectIn(text)) {
+      const answers = [own(this.#script, event.node)].flat();
+      const answer = answers[Math.min(event.scripted, answers.length - 1)];
+      if (isObject(answer) && !hasDirectives(answer)) return { $value: answer };
+    }
     // An object reads better, but a history holds the very text.
     const isData = node.type === "gate" || (node.type === "agent" && node.output && !node.history);
     return { $value: (isData && objectIn(text)) || text };
