@@ -37,23 +37,31 @@ if (withPeers) installPeers();
 const node = findNode();
 
 /** `values` has a list for each of `engines`. */
-function compare(title, engines, values, format, against) {
+function compare(title, engines, values, format, { against, target }) {
   const of = Object.fromEntries(engines.map((engine, index) => [engine, summarize(values[index])]));
   const best = Math.min(...PEERS.map((peer) => of[peer]?.median ?? Infinity));
-  let ratio = best === Infinity ? "" : `**${figure(best / of.graph.median, 2)} times less**`;
-  if (against === "floor") ratio = `${(of.graph.median / of.floor.median).toFixed(2)} times the floor`;
-  printRow(title, ...ENGINES.map((engine) => cell(of[engine], format)), ratio);
+  const cells = ENGINES.map((engine) => cell(of[engine], format));
+  if (against === "floor") {
+    const ratio = of.graph.median / of.floor.median;
+    printRow(title, ...cells, `${ratio.toFixed(2)} times the floor`, verdict(target, ratio <= target));
+  } else if (withPeers) {
+    const ratio = best / of.graph.median;
+    printRow(title, ...cells, `**${figure(ratio)} times less**`, verdict(target, ratio >= target));
+  } else printRow(title, ...cells, "", "");
 }
 
+const verdict = (target, isMet) => `${target}, ${isMet ? "met" : "**missed**"}`;
+
 async function compareTimes() {
-  for (const [name, { title, per = 1, against, stored, withoutPeers }] of wanted(workloads)) {
+  for (const [name, { title, per = 1, against, target, stored, withoutPeers }] of wanted(workloads)) {
     const engines = enginesIf(withPeers && !withoutPeers);
     const subjects = engines.map((engine) => [engine, name]);
     const samples = await sampleEach(node, subjects, clock);
     const times = samples.map((taken) => taken.map((sample) => sample.ms / per));
-    compare(title, engines, times, duration, against);
+    compare(title, engines, times, duration, { against, target });
     const bytes = samples.map(([first]) => [first.bytes]);
-    if (stored && !withoutPeers) compare("The files that they leave", engines, bytes, size, against);
+    if (stored && !withoutPeers)
+      compare("The files that they leave", engines, bytes, size, { against, target: 1.5 });
   }
 }
 
@@ -64,19 +72,19 @@ async function compareFootprints() {
   if (isWanted("start")) {
     const results = starts(node, projects);
     const each = (key) => results.map((result) => result[key]);
-    compare("Process start, import and first run", engines, each("times"), duration);
-    compare("Memory added by that import and run", engines, each("bytes"), size);
+    compare("Process start, import and first run", engines, each("times"), duration, { target: 4 });
+    compare("Memory added by that import and run", engines, each("bytes"), size, { target: 4 });
   }
   const packaged = engines.filter((engine) => engine !== "floor");
-  for (const [name, title, measure] of [
-    ["installed", "Installed size, with dependencies", installedSize],
-    ["bundle", "Browser bundle, gzipped", bundleSize],
+  for (const [name, title, measure, target] of [
+    ["installed", "Installed size, with dependencies", installedSize, 10],
+    ["bundle", "Browser bundle, gzipped", bundleSize, 3],
   ]) {
     if (!isWanted(name)) continue;
     const sizes = await Promise.all(
       packaged.map(async (engine, at) => [await measure(projects[at], engine)]),
     );
-    compare(title, packaged, sizes, size);
+    compare(title, packaged, sizes, size, { target });
   }
 }
 
@@ -108,7 +116,7 @@ console.log(
 );
 if (clock === "cpu") console.log("Times, but for the process start, are CPU time on all threads.");
 if ([...Object.keys(workloads), ...FOOTPRINTS].some(isWanted))
-  printHead("Workload", "Graph", "LangGraph.js", "Mastra", "Floor", "Against the better peer");
+  printHead("Workload", "Graph", "LangGraph.js", "Mastra", "Floor", "Against the better peer", "Target");
 await compareTimes();
 await compareFootprints();
 await measureGrowth();

@@ -30,21 +30,35 @@ export const appends = (count, durability) => async (engine, folder) => {
 
 const uneven = async (engine) => expecting(await engine.uneven(300, 100), 4);
 
-/** `per` divides a run's time. `against` is what the ratio compares with, if not the faster peer. */
+/**
+ * `per` divides a run's time. `target` is the least ratio to the faster peer, or with `against: "floor"` the
+ * greatest to the floor.
+ */
 export const workloads = {
-  "chain-100": { title: "Chain of 100 nodes, per node", prepare: chain(100), per: 100 },
-  "chain-1000": { title: "Chain of 1,000 nodes, per node", prepare: chain(1000), per: 1000 },
-  loop: { title: "Loop of 1,000 passes, per node", prepare: loop(1000), per: 1000 },
-  "fan-out-1000": { title: "Fan-out of 1,000 items", prepare: fanOut(1000) },
-  "fan-out-10000": { title: "Fan-out of 10,000 items", prepare: fanOut(10_000) },
-  concurrent: { title: "1,000 concurrent runs of 5 nodes, per run", prepare: concurrent(1000), per: 1000 },
-  uneven: { title: "300 ms beside three of 100 ms, then a join", prepare: uneven, against: "floor" },
+  "chain-100": { title: "Chain of 100 nodes, per node", prepare: chain(100), per: 100, target: 10 },
+  "chain-1000": { title: "Chain of 1,000 nodes, per node", prepare: chain(1000), per: 1000, target: 10 },
+  loop: { title: "Loop of 1,000 passes, per node", prepare: loop(1000), per: 1000, target: 10 },
+  "fan-out-1000": { title: "Fan-out of 1,000 items", prepare: fanOut(1000), target: 5 },
+  "fan-out-10000": { title: "Fan-out of 10,000 items", prepare: fanOut(10_000), target: 5 },
+  concurrent: {
+    title: "1,000 concurrent runs of 5 nodes, per run",
+    prepare: concurrent(1000),
+    per: 1000,
+    target: 5,
+  },
+  uneven: {
+    title: "300 ms beside three of 100 ms, then a join",
+    prepare: uneven,
+    against: "floor",
+    target: 1.02,
+  },
   sqlite: {
     title: "2,000 appends of 1 KB on SQLite, per step",
     prepare: appends(2000, "process"),
     per: 2000,
     stored: true,
     against: "floor",
+    target: 2.5,
   },
   "sqlite-power": {
     title: '500 appends with `durability: "power"`, per step',
@@ -52,6 +66,7 @@ export const workloads = {
     per: 500,
     stored: true,
     against: "floor",
+    target: 2.5,
     // Their stores have no such setting.
     withoutPeers: true,
   },
