@@ -235,13 +235,18 @@ test("a program may pass an empty task", async () => {
   expect((await play(chain([], "", "[{{ task }}]"), { input: "" })).report.output).toBe("[]");
 });
 
-test("an answer that is cut off fails the run", async () => {
-  async function* stream() {
-    yield { type: "text", text: "Half of" };
-    yield { type: "finish", reason: "length" };
-  }
-  const providers = [{ apiVersion: 1, name: "anthropic", stream }];
-  expect((await play(chain(["id: a, prompt: p"]), { providers })).result.error.code).toBe("answer-cut");
+test("an answer that is cut off stands, with a warning, unless it is empty", async () => {
+  const cutAt = (text) => {
+    async function* stream() {
+      yield { type: "text", text };
+      yield { type: "finish", reason: "length" };
+    }
+    return play(chain(["id: a, prompt: p"]), { providers: [{ apiVersion: 1, name: "anthropic", stream }] });
+  };
+  const { result, heard } = await cutAt("Half of");
+  expect(result.output).toBe("Half of");
+  expect(heard).toContainEqual(expect.objectContaining({ event: "warning", code: "answer-cut" }));
+  expect((await cutAt("")).result.error.code).toBe("answer-cut");
 });
 
 test("a run of another format has no report", async () => {

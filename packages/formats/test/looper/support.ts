@@ -7,10 +7,12 @@ export async function play(source, { input = "go", state, vars, namespace, model
   const format = graphLooper({ state });
   const runtime = createRuntime({ formats: [format], ...(!options.providers && { mock: {} }), ...options });
   const graph = await load(source, { formats: [format], read });
-  const result = await runtime.run(graph, input, { vars, namespace, model });
+  const heard = [];
+  const onEvent = (event) => heard.push(event);
+  const result = await runtime.run(graph, input, { vars, namespace, model, onEvent });
   const events = await runtime.events(result.id);
   const report = await format.report({ plan: graph.plan, result, events }, "json");
-  return { runtime, plan: graph.plan, result, events, report };
+  return { runtime, plan: graph.plan, result, events, heard, report };
 }
 
 export async function diagnose(source) {

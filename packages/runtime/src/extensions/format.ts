@@ -66,7 +66,7 @@ export interface FormatContext extends Context {
   readonly inbox: readonly { from: string; choice?: string; value: Value }[];
   /** What was said in the last visits of a node that acts as `resident`. Default: in all of them. */
   earlier(visits?: number): Message[];
-  /** `model`, with a say in each part of the conversation. It is journalled in the same way. */
+  /** `model`, with a say in each part of the conversation. It is journalled in the same way. Text that is cut off comes back, with a warning. */
   converse(exchange: Exchange): Promise<Exchanged>;
 }
 

@@ -7,6 +7,7 @@ import { mockProvider } from "../mock/provider.ts";
 import { costOf, worstCase } from "./cost.ts";
 import { type Received, receive } from "./stream.ts";
 import { resolveTarget, type Target } from "./target.ts";
+import { textOf, toolCallsOf } from "./transcript.ts";
 
 export type Question = Omit<ModelRequest, keyof Target["connection"]>;
 
@@ -22,6 +23,7 @@ export async function callModel(
   turn: string,
   models: readonly (string | undefined)[],
   questionFor: (model: string) => Question,
+  keepsCutText: boolean = false,
 ): Promise<ModelReplyEvent> {
   const { records } = job.visit;
   const calls = models.map((_, position) => (position === 0 ? turn : `${turn}~${position}`));
@@ -36,7 +38,8 @@ export async function callModel(
         throw new GraphError(earlier.error.code, earlier.error.message);
       return await job.busy(async () => {
         const target = await resolveTarget(job, models[position]);
-        return sendUntilTaken(job, call, target, { ...target.connection, ...questionFor(target.name) });
+        const request = { ...target.connection, ...questionFor(target.name) };
+        return sendUntilTaken(job, call, target, request, keepsCutText);
       });
     } catch (error) {
       if (!job.isLive || job.budgetError || models.length === 1) throw error;
@@ -53,6 +56,7 @@ async function sendUntilTaken(
   call: string,
   target: Target,
   request: ModelRequest,
+  keepsCutText: boolean,
 ): Promise<ModelReplyEvent> {
   const reserved = worstCase(request, target.price);
   for (let resends = 0; ; resends++) {
@@ -64,7 +68,7 @@ async function sendUntilTaken(
         target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
         request,
       );
-      const outcome = settle(job, received, target, request, resends);
+      const outcome = settle(job, received, target, request, { resends, keepsCutText });
       await job.record({ ...outcome, call, model: target.name, ...(next && { scripted: next.position }) });
       return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
     };
@@ -82,7 +86,7 @@ function settle(
   received: Received,
   target: Target,
   request: ModelRequest,
-  resends: number,
+  { resends, keepsCutText }: { resends: number; keepsCutText: boolean },
 ): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
   const { parts, began, finish, error } = received;
   const { environment } = job.services;
@@ -90,7 +94,12 @@ function settle(
     const { reason, usage, detail } = finish;
     const billed = { ...(usage && { usage }), cost: costOf(usage ?? NOTHING_USED, target.price) };
     const failure = failureOf(reason, request, detail ? ` ${detail}` : "");
-    if (failure) return { event: "model_error", error: environment.redact(failure), ...billed };
+    if (failure) {
+      const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
+      if (!(keepsCutText && reason === "length" && isText))
+        return { event: "model_error", error: environment.redact(failure), ...billed };
+      job.warn(failure.code, environment.redact(failure.message));
+    }
     return { event: "model_reply", parts: environment.redact(parts), reason, ...billed };
   }
 

@@ -35,6 +35,8 @@ export interface Conversation {
   onMaxTurns: "fail" | "answer";
   /** It ends at a reply that calls tools, and leaves the calls to the caller. */
   returnsCalls?: boolean;
+  /** Text that was cut off at the token limit is an answer, with a warning. */
+  keepsCutText?: boolean;
   /** By turn: what to say after the results of its tool calls. */
   reminders?: Readonly<Record<number, string>>;
 }
@@ -70,7 +72,13 @@ export async function converse(
       ...(output && { output: output.schema }),
       ...samplingOf(withDefaultsFor(model, settings)),
     });
-    const reply = await callModel(job, `${prefix}${turn}`, conversation.models, questionFor);
+    const reply = await callModel(
+      job,
+      `${prefix}${turn}`,
+      conversation.models,
+      questionFor,
+      conversation.keepsCutText,
+    );
     const callsTools = toolCallsOf(reply.parts).length > 0;
     text += textOf(reply.parts);
     if (callsTools && conversation.returnsCalls) return { value: text, text, prompt, reply };
