@@ -1,8 +1,10 @@
 import { formatDiagnostic } from "@graph/spec";
-import { compileValue, type Json, type Scope, step } from "@graph/spec/plan";
+import { compileValue, type Json, loadPatterns, type Scope, step } from "@graph/spec/plan";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkWith, type Files, graph } from "./checking.ts";
+
+await loadPatterns();
 
 const INPUT = `input:
   s: string
