@@ -3,7 +3,7 @@ import { writeNewFiles } from "../authoring/new-files.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
-import { print, printJson } from "../print/streams.ts";
+import { printNextSteps } from "../print/next-steps.ts";
 
 const AGENT = "configs/agents/agent.yaml";
 
@@ -74,21 +74,17 @@ export default async function initGraphForge(folder: string, { json }: JsonFlag)
 
   const agent = join(folder, AGENT);
   const run = ["run", agent, "-i", "Why is the sky blue?"];
-  const next = {
-    validate: commandLine("validate", agent),
-    dry: commandLine(...run, "--dry-run"),
-    real: commandLine(...run),
-  };
-  if (json) printJson({ files: [...files.keys()], next });
-  else {
-    print(`Wrote ${[...files.keys()].join(", ")}.
-
-Check it:
-  ${next.validate}
-Follow its wiring, with no model or code:
-  ${next.dry}
-Run it on a real model, with OPENAI_API_KEY in the environment or in .env:
-  ${next.real}`);
-  }
+  printNextSteps(
+    [...files.keys()],
+    {
+      validate: ["Check it", commandLine("validate", agent)],
+      dry: ["Follow its wiring, with no model or code", commandLine(...run, "--dry-run")],
+      real: [
+        "Run it on a real model, with OPENAI_API_KEY in the environment or in .env",
+        commandLine(...run),
+      ],
+    },
+    json,
+  );
   return EXIT.done;
 }

@@ -8,6 +8,7 @@ import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { commandLine, quote } from "../print/command-line.ts";
+import { printNextSteps } from "../print/next-steps.ts";
 import { print, printJson } from "../print/streams.ts";
 
 const SCHEMA_FILE = "graph.schema.json";
@@ -137,24 +138,18 @@ export default async function init(given: string | undefined, flags: Flags): Pro
   await writeNewFiles(files, "Choose another name.");
 
   const run = ["run", graph, "-i", "Why is the sky blue?"];
-  const next = {
-    validate: commandLine("validate", graph, "-v"),
-    test: commandLine("test", tests, "--coverage"),
-    mock: commandLine(...run, "--mock", mock),
-    real: commandLine(...run),
-  };
-  if (json) printJson({ files: [...files.keys()], next });
-  else {
-    print(`Wrote ${[...files.keys()].join(", ")}.
-
-Check it:
-  ${next.validate}
-Test it:
-  ${next.test}
-Run it on scripted answers:
-  ${next.mock}
-Run it on a real model, with ANTHROPIC_API_KEY in the environment or in .env:
-  ${next.real}`);
-  }
+  printNextSteps(
+    [...files.keys()],
+    {
+      validate: ["Check it", commandLine("validate", graph, "-v")],
+      test: ["Test it", commandLine("test", tests, "--coverage")],
+      mock: ["Run it on scripted answers", commandLine(...run, "--mock", mock)],
+      real: [
+        "Run it on a real model, with ANTHROPIC_API_KEY in the environment or in .env",
+        commandLine(...run),
+      ],
+    },
+    json,
+  );
   return EXIT.done;
 }
