@@ -1,9 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { stripVTControlCharacters } from "node:util";
-import { describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { Folder, graphOf } from "./support.ts";
 
-const hasScript = /util-linux/.test(spawnSync("script", ["--version"], { encoding: "utf8" }).stdout ?? "");
+beforeAll(() => {
+  const { stdout } = spawnSync("script", ["--version"], { encoding: "utf8" });
+  expect(stdout ?? "", "These tests need script, from util-linux (bsdutils on Debian).").toContain(
+    "util-linux",
+  );
+});
 
 /** `script` gives the command a terminal, all of whose output comes back as stdout. */
 function onTerminal(folder: Folder, args: string, size = "cols 80 rows 24") {
@@ -15,7 +20,7 @@ function onTerminal(folder: Folder, args: string, size = "cols 80 rows 24") {
   return { ...started, type };
 }
 
-describe.skipIf(!hasScript)("on a terminal", () => {
+describe("on a terminal", () => {
   const ask = { type: "human", prompt: "Ship it?", next: { ship: [], hold: [] } };
 
   test("a question is asked in place, and again after a wrong answer", async () => {
