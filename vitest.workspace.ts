@@ -1,4 +1,4 @@
-const packages = ["spec", "runtime", "providers", "mcp", "formats", "cli"];
+const packages = ["spec", "runtime", "providers", "mcp", "formats", "codegen", "server", "studio", "cli"];
 const plugins = ["sqlite", "files", "shell", "web-search", "retrieval"];
 
 const projectIn = (folder: string) => (name: string) => ({
