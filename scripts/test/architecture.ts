@@ -5,7 +5,13 @@ import { parseSync, Visitor } from "vite";
 export interface Workspace {
   folder: string;
   id: string;
-  manifest: { name: string; exports?: object; dependencies?: object; peerDependencies?: object };
+  manifest: {
+    name: string;
+    exports?: object;
+    dependencies?: object;
+    peerDependencies?: object;
+    devDependencies?: object;
+  };
 }
 
 /** Source text by its path from the root. */
@@ -80,14 +86,17 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
 
   function importProblem({ folder, id, manifest }: Workspace, path: string, name: string): string | false {
     if (name.startsWith(".")) return !resolve(path, name).startsWith(`${folder}/`) && "leaves its package";
-    if (isBuiltin(name)) return false;
+    // Studio's page is shipped built, with its libraries inside, so users install none of them.
+    const isPage = id === "studio" && path !== `${folder}/src/index.ts`;
+    if (isBuiltin(name)) return isPage && "needs Node";
     const [, packageName = "", subpath] = /^((?:@[^/]+\/)?[^/]+)(.*)$/.exec(name) ?? [];
     const target = workspaces.find((each) => each.manifest.name === packageName);
     if (target && !mayImport(id, target.id + subpath)) return "is against the import direction";
     if (target && !(`.${subpath}` in (target.manifest.exports ?? {}))) return "is not a public export";
-    return (
-      !(packageName in { ...manifest.dependencies, ...manifest.peerDependencies }) && "is not a dependency"
-    );
+    const declared = isPage
+      ? { ...manifest.devDependencies }
+      : { ...manifest.dependencies, ...manifest.peerDependencies };
+    return !(packageName in declared) && "is not a dependency";
   }
 
   for (const workspace of workspaces) {

@@ -1,0 +1,53 @@
+import { type ReactElement, useState } from "react";
+import { api } from "../api/client.ts";
+import { useAction } from "../api/hooks.ts";
+import { isLocked, token } from "../api/token.ts";
+import logo from "../logo.svg";
+import { Button, Field } from "../ui/controls.tsx";
+
+export function SignIn(): ReactElement {
+  const [text, setText] = useState("");
+  const action = useAction();
+  const signIn = async (): Promise<void> => {
+    if (!/^[ -~]+$/.test(text.trim())) throw new Error("A token has only ASCII letters, digits and signs.");
+    token.set(text.trim());
+    await api("GET", "api/files").catch((error) => {
+      token.set("");
+      throw error.status === 401 ? new Error("That is not this server's token.") : error;
+    });
+    isLocked.set(false);
+  };
+  return (
+    <main className="sign-in">
+      <form
+        className="card stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          void action.run(signIn);
+        }}
+      >
+        <img src={logo} alt="" width={36} height={36} />
+        <h1>Sign in to Graph Studio</h1>
+        <Field
+          label="Token"
+          hint="The one that the server was started with. It is kept until you close this tab."
+          error={action.error?.message}
+        >
+          {(control) => (
+            <input
+              {...control}
+              type="password"
+              required
+              autoComplete="current-password"
+              value={text}
+              onChange={(event) => setText(event.target.value)}
+            />
+          )}
+        </Field>
+        <Button type="submit" variant="primary" disabled={action.isBusy}>
+          Sign in
+        </Button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,88 @@
+import { type ComponentProps, type ReactElement, type ReactNode, useId } from "react";
+import { Icon, type IconName } from "./icon.tsx";
+
+interface ButtonProps extends ComponentProps<"button"> {
+  variant?: "default" | "primary" | "ghost" | "danger";
+  icon?: IconName;
+}
+
+export function Button({
+  variant = "default",
+  icon,
+  className = "",
+  children,
+  ...rest
+}: ButtonProps): ReactElement {
+  return (
+    <button type="button" className={`button ${variant} ${className}`} {...rest}>
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}
+
+export function IconButton({
+  label,
+  ...rest
+}: ButtonProps & { icon: IconName; label: string }): ReactElement {
+  return <Button variant="ghost" className="icon-only" aria-label={label} title={label} {...rest} />;
+}
+
+export interface ControlProps {
+  id: string;
+  "aria-describedby": string | undefined;
+  "aria-invalid": boolean;
+}
+
+interface FieldProps {
+  label: ReactNode;
+  hint?: ReactNode;
+  error?: string;
+  /** Gives the control, which takes these properties to be tied to its label and its note. */
+  children: (control: ControlProps) => ReactNode;
+}
+
+export function Field({ label, hint, error, children }: FieldProps): ReactElement {
+  const id = useId();
+  const note = error || hint;
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {children({ id, "aria-describedby": note ? `${id}-note` : undefined, "aria-invalid": Boolean(error) })}
+      {note && (
+        <p id={`${id}-note`} className={error ? "field-error" : "muted small"}>
+          {note}
+        </p>
+      )}
+    </div>
+  );
+}
+
+interface SegmentedProps<T> {
+  label: string;
+  value: T;
+  options: readonly { value: T; label: string }[];
+  onChange: (value: T) => void;
+}
+
+export function Segmented<T extends string>({
+  label,
+  value,
+  options,
+  onChange,
+}: SegmentedProps<T>): ReactElement {
+  return (
+    <fieldset className="segmented" aria-label={label}>
+      {options.map((option) => (
+        <button
+          key={option.value}
+          type="button"
+          aria-pressed={option.value === value}
+          onClick={() => onChange(option.value)}
+        >
+          {option.label}
+        </button>
+      ))}
+    </fieldset>
+  );
+}
