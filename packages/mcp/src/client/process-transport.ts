@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { explainStartFailure } from "@graph/runtime";
+import { explainStartFailure, ProcessTree } from "@graph/runtime";
 import {
   type JSONRPCMessage,
   ReadBuffer,
@@ -7,10 +7,19 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
-import { ProcessTree, type Program } from "./process-tree.ts";
+import spawn from "cross-spawn";
+
+export interface Program {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
 
 const MOST_MESSAGE_MB = 16;
 const KEPT_CHARACTERS = 2000;
+/** How long a server has to end once its input closes. */
+const POLITE_MS = 300;
 
 /** MCP over a program's stdio. The SDK's own transport ends only the first process, which is often a mere wrapper. */
 export class ProcessTransport implements Transport {
@@ -38,14 +47,14 @@ export class ProcessTransport implements Transport {
   }
 
   async start(): Promise<void> {
+    const { command, args, env, cwd } = this.#program;
     try {
-      this.#tree = new ProcessTree(this.#program);
+      this.#tree = new ProcessTree(command, args, { env, cwd, spawn });
     } catch (error) {
       this.#noteStartFailure(error);
       throw error;
     }
     const { child } = this.#tree;
-    child.stdin.on("error", () => {});
     child.stdout.on("data", (chunk: Buffer) => this.#read(chunk));
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#printed = (this.#printed + text).slice(-KEPT_CHARACTERS);
@@ -65,7 +74,7 @@ export class ProcessTransport implements Transport {
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    await this.#tree?.end();
+    await this.#tree?.end(POLITE_MS);
   }
 
   #read(chunk: Buffer): void {

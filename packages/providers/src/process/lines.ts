@@ -1,6 +1,5 @@
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { createInterface } from "node:readline";
-import { explainStartFailure, ProviderError } from "@graph/runtime";
+import { explainStartFailure, ProcessTree, ProviderError } from "@graph/runtime";
 
 export interface Program {
   command: string;
@@ -13,24 +12,6 @@ export interface Program {
 const MOST_OUTPUT_BYTES = 64_000_000;
 const KEPT_STDERR_CHARACTERS = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const isWindows = process.platform === "win32";
-
-/** A program leads a process group of its own, which gets no Ctrl-C, so it must be ended if this process exits first. */
-const killers = new Set<() => void>();
-function killAll(): void {
-  for (const kill of killers) kill();
-}
-
-function killTree(pid: number | undefined): void {
-  if (pid === undefined) return;
-  try {
-    if (isWindows)
-      spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" }).on("error", () => {});
-    else process.kill(-pid, "SIGKILL");
-  } catch {
-    // All of them have ended already.
-  }
-}
 
 /** The lines that a program prints for one request. However the reading ends, it and all that it started end too. */
 export async function* linesOf(
@@ -44,25 +25,21 @@ export async function* linesOf(
     new ProviderError("request-not-sent", explainStartFailure(error, { program: command, env }), {
       unbilled: true,
     });
-  let child: ChildProcessWithoutNullStreams;
+  let tree: ProcessTree;
   try {
-    child = spawn(command, args, { env, detached: !isWindows, windowsHide: true });
+    tree = new ProcessTree(command, args, { env });
   } catch (error) {
     throw notStarted(error);
   }
+  const { child } = tree;
   const lines = createInterface({ input: child.stdout, crlfDelay: Infinity });
-  const kill = (): void => killTree(child.pid);
-  if (killers.size === 0) process.once("exit", killAll);
-  killers.add(kill);
 
   let failure: unknown;
   const stop = (reason?: unknown): void => {
     failure ??= reason;
-    kill();
+    void tree.end();
     lines.close();
-    // A process that left the group may still hold the pipes open.
     child.stdout.destroy();
-    child.stderr.destroy();
   };
   const onAbort = (): void => stop(signal.reason);
   signal.addEventListener("abort", onAbort);
@@ -87,19 +64,15 @@ export async function* linesOf(
     stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS);
   });
   child.on("error", (error) => stop(notStarted(error)));
-  child.on("exit", kill);
-  const closed = new Promise<number | string | null>((resolve) =>
-    child.on("close", (code, killedBy) => resolve(code ?? killedBy)),
-  );
-  // A program need not read its input.
-  child.stdin.on("error", () => {}).end(`${JSON.stringify(request)}\n`);
+  child.stdin.end(`${JSON.stringify(request)}\n`);
 
   try {
     for await (const line of lines) {
       if (failure) break;
       yield line;
     }
-    const ending = await closed;
+    const { code, signal: killedBy } = await tree.closed;
+    const ending = code ?? killedBy;
     if (failure) throw failure;
     const lastWords = quote(stderr).slice(-400);
     if (ending !== 0)
@@ -109,10 +82,8 @@ export async function* linesOf(
       );
   } finally {
     stop();
-    await closed;
+    await tree.end();
     clearTimeout(timer);
     signal.removeEventListener("abort", onAbort);
-    killers.delete(kill);
-    if (killers.size === 0) process.off("exit", killAll);
   }
 }
