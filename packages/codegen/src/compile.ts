@@ -1,0 +1,38 @@
+import { readGraphForge } from "@graph/formats/spec/graphforge";
+import { type Diagnostic, GraphError, InvalidGraphError } from "@graph/spec";
+import { join, relative } from "pathe";
+import { checkPaths } from "./file-paths.ts";
+import type { TargetName } from "./manifest.ts";
+import type { CompileOptions, Target, TargetOutput } from "./target.ts";
+
+export interface Compiled extends TargetOutput {
+  target: TargetName;
+  /** The output folder that it was compiled for. */
+  out: string;
+  /** The graph's file, from that folder. */
+  source: string;
+  /** Its warnings. */
+  diagnostics: Diagnostic[];
+}
+
+const TARGETS: Partial<Record<TargetName, () => Promise<Target>>> = {};
+
+export const defaultOut = (target: TargetName = "ts"): string => (target === "ts" ? "generated" : ".");
+
+/** Turns a graph's text into files, and writes nothing. Rejects with `invalid-graph`, which has `diagnostics`. */
+export async function compile(text: string, options: CompileOptions): Promise<Compiled> {
+  const { file, read = () => undefined, target = "ts", out = defaultOut(target) } = options;
+  const load = Object.hasOwn(TARGETS, target) ? TARGETS[target] : undefined;
+  if (!load) {
+    const known = Object.keys(TARGETS).join(", ");
+    throw new GraphError("invalid-call", `There is no target "${target}". The targets are: ${known}.`);
+  }
+  const { plan, agent, diagnostics } = await readGraphForge(text, { file, read });
+  if (!plan) throw new InvalidGraphError(diagnostics);
+
+  const source = relative(out, file);
+  const existing = async (path: string): Promise<string | undefined> => read(join(out, path));
+  const { files, outline } = await (await load())({ plan, agent, source, existing, options });
+  checkPaths(files.map(({ path }) => path));
+  return { target, out, source, files, outline, diagnostics };
+}

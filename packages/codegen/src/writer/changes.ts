@@ -1,0 +1,118 @@
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { GraphError } from "@graph/spec/plan";
+import { join } from "pathe";
+import type { Compiled } from "../compile.ts";
+import { GENERATED_MARK, type OutputFile } from "../file.ts";
+import { folded, staysInside } from "../file-paths.ts";
+import { MANIFEST_FILE, type Manifest, type ManifestEntry, parseManifest } from "../manifest.ts";
+import { type Folder, kindOf, plain } from "./disk.ts";
+
+export interface Change {
+  action: "create" | "update" | "remove";
+  /** From the output folder. */
+  path: string;
+  kind: OutputFile["kind"];
+}
+
+/** Without `content`, a removal. */
+export type Edit = Change & { content?: string };
+
+const HEAD_LENGTH = 400;
+
+const hashOf = (text: string): string => createHash("sha256").update(plain(text)).digest("hex");
+const keyOf = ({ source, target }: Compiled | ManifestEntry): string => `${source} ${target}`;
+const filesOf = ({ state, nodes }: ManifestEntry): string[] =>
+  [...state, ...nodes].flatMap(({ files }) => files);
+
+function entryOf({ source, target, outline, files }: Compiled): ManifestEntry {
+  const generated = files.filter(({ kind }) => kind === "generated");
+  const hashes = Object.fromEntries(generated.map(({ path, content }) => [path, hashOf(content)]));
+  return JSON.parse(JSON.stringify({ source, target, ...outline, generated: hashes }));
+}
+
+/** Works out all that would change, and refuses before anything has. */
+export async function findEdits(
+  folder: Folder,
+  compiled: readonly Compiled[],
+): Promise<{ edits: Edit[]; unused: string[] }> {
+  const stored = await folder.text(MANIFEST_FILE);
+  const before = parseManifest(stored, join(folder.root, MANIFEST_FILE));
+  const fresh = new Map(compiled.map((each) => [keyOf(each), each]));
+  const others: ManifestEntry[] = [];
+  for (const entry of before.graphs) {
+    // What came from a file that has since been moved or deleted is no longer needed.
+    if (!fresh.has(keyOf(entry)) && (await kindOf(join(folder.root, entry.source))) !== "absent")
+      others.push(entry);
+  }
+  const files = claim([...fresh.values()], others, folder);
+  const graphs = [...others, ...[...fresh.values()].map(entryOf)].sort((a, b) =>
+    keyOf(a) < keyOf(b) ? -1 : 1,
+  );
+  const after: Manifest = { version: before.version, graphs };
+
+  const earlier = new Map(before.graphs.flatMap(({ generated }) => Object.entries(generated)));
+  const needed = new Set([...graphs.flatMap(({ generated }) => Object.keys(generated)), ...files.keys()]);
+  const edits: Edit[] = [];
+  const inUse = new Set([...graphs.flatMap(filesOf), ...needed]);
+  const unused = new Set(before.graphs.flatMap(filesOf).filter((path) => !inUse.has(path)));
+  for (const [path, hash] of earlier) {
+    if (needed.has(path) || !staysInside(path) || (await folder.obstacle(path))) continue;
+    const text = await folder.text(path);
+    // Someone has put work into one that differs.
+    if (text !== undefined && hashOf(text) === hash)
+      edits.push({ action: "remove", path, kind: "generated" });
+    else unused.add(path);
+  }
+  for (const file of files.values()) edits.push(...(await editOf(file, folder, earlier.has(file.path))));
+  // By value, so that a formatter may lay it out as it likes.
+  if (!isDeepStrictEqual(before, after)) {
+    const content = `${JSON.stringify(after, null, 2)}\n`;
+    edits.push(...(await editOf({ path: MANIFEST_FILE, kind: "generated", content }, folder, true)));
+  }
+
+  const left: string[] = [];
+  for (const path of unused) if (staysInside(path) && (await folder.kind(path)) === "file") left.push(path);
+  return { edits, unused: left };
+}
+
+/** The files by their paths. Graphs may share a stub, or a generated file on which they agree. */
+function claim(compiled: Compiled[], others: ManifestEntry[], { root }: Folder): Map<string, OutputFile> {
+  const owners = new Map<string, { source: string; hash?: string }>();
+  for (const { source, generated } of others)
+    for (const [path, hash] of Object.entries(generated)) owners.set(folded(path), { source, hash });
+  const claimed = new Map<string, OutputFile>();
+  for (const { source, files } of compiled) {
+    for (const file of files) {
+      const hash = file.kind === "generated" ? hashOf(file.content) : undefined;
+      const owner = owners.get(folded(file.path));
+      if (owner && owner.hash !== hash) {
+        const [first, second, path] = [owner.source, source, file.path].map((each) => join(root, each));
+        throw new GraphError(
+          "file-exists",
+          `"${first}" and "${second}" both compile to "${path}". Give one another name or another output folder.`,
+        );
+      }
+      owners.set(folded(file.path), { source, hash });
+      if (!claimed.has(file.path)) claimed.set(file.path, file);
+    }
+  }
+  return claimed;
+}
+
+async function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Promise<Edit[]> {
+  const { path, kind, content } = file;
+  const found = await folder.kind(path);
+  if (kind === "stub" && (found === "file" || found === "link")) return [];
+  const obstacle = staysInside(path) ? await folder.obstacle(path) : "it is outside the output folder";
+  const shown = join(folder.root, path);
+  if (obstacle) throw new GraphError("unwritable-file", `Cannot write "${shown}": ${obstacle}.`);
+  const text = await folder.text(path);
+  if (text === undefined) return [{ action: "create", ...file }];
+  if (text === plain(content)) return [];
+  if (isOurs || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK)) return [{ action: "update", ...file }];
+  throw new GraphError(
+    "file-exists",
+    `"${shown}" is in the way, and graph compile did not write it. Move it, or choose another output folder.`,
+  );
+}

@@ -1,0 +1,75 @@
+import { lstat, readFile } from "node:fs/promises";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { dirname, join } from "pathe";
+
+const isAbsence = (error: unknown): boolean =>
+  ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
+
+/** A file's text, or undefined if there is no such file: the `read` of a compile from disk. */
+export async function readText(path: string): Promise<string | undefined> {
+  const bytes = await readBytes(path);
+  try {
+    return bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new GraphError("unreadable-file", `"${path}" is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  }
+}
+
+export async function readBytes(path: string): Promise<Buffer | undefined> {
+  try {
+    return await readFile(path);
+  } catch (error) {
+    if (isAbsence(error)) return undefined;
+    const isFolder = (error as NodeJS.ErrnoException).code === "EISDIR";
+    const reason = isFolder ? "it is a folder" : messageOf(error);
+    throw new GraphError("unreadable-file", `Cannot read "${path}": ${reason}.`);
+  }
+}
+
+type Kind = "absent" | "file" | "folder" | "link" | "other";
+
+export async function kindOf(path: string): Promise<Kind> {
+  try {
+    const found = await lstat(path);
+    if (found.isSymbolicLink()) return "link";
+    return found.isFile() ? "file" : found.isDirectory() ? "folder" : "other";
+  } catch (error) {
+    if (isAbsence(error)) return "absent";
+    throw new GraphError("unreadable-file", `Cannot read "${path}": ${messageOf(error)}.`);
+  }
+}
+
+/** Looks at an output folder, once for each path. The folder itself may be a link, since the user named it. */
+export class Folder {
+  readonly root: string;
+  readonly #kinds = new Map<string, Promise<Kind>>();
+
+  constructor(root: string) {
+    this.root = root;
+  }
+
+  kind(path: string): Promise<Kind> {
+    const kind = this.#kinds.get(path) ?? kindOf(join(this.root, path));
+    this.#kinds.set(path, kind);
+    return kind;
+  }
+
+  /** Why a file cannot be written or removed there. A link could lead anywhere, so none is followed. */
+  async obstacle(path: string, wanted: Kind = "file"): Promise<string | undefined> {
+    if (path === ".") return undefined;
+    const above = await this.obstacle(dirname(path), "folder");
+    if (above) return above;
+    const kind = await this.kind(path);
+    if (kind === "absent" || kind === wanted) return undefined;
+    return `"${join(this.root, path)}" is ${kind === "link" ? "a symbolic link" : `not a ${wanted}`}`;
+  }
+
+  /** Git may check a file out with CRLF, and an editor may add a BOM. Neither is a change. */
+  async text(path: string): Promise<string | undefined> {
+    if ((await this.kind(path)) === "absent") return undefined;
+    const bytes = await readBytes(join(this.root, path));
+    return bytes && plain(bytes.toString());
+  }
+}
+
+export const plain = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
