@@ -6,7 +6,7 @@ test("a command and what it started end when Graph is killed", async () => {
   const folder = new Folder({
     "g.json": { graph: 1, name: "g", nodes: { work: { type: "command", command: ["sh", "-c", script] } } },
   });
-  const { child } = folder.start("run", "g.json");
+  const { child } = folder.start("run", "g.json", "-i", "go");
   await eventually(() => expect(folder.has("begun")).toBe(true));
   child.kill("SIGKILL");
   await eventually(() => expect(folder.has("ended")).toBe(true));
