@@ -36,8 +36,8 @@ export interface ParsedDocument {
 }
 
 const MAX_CHARACTERS = 16_000_000;
-const MAX_ALIASES = 10_000;
-const YAML_OPTIONS = {
+export const MAX_ALIASES = 10_000;
+export const YAML_OPTIONS = {
   schema: "core",
   merge: true,
   stringKeys: true,

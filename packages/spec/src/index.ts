@@ -1,6 +1,7 @@
 export { type Bounds, bounds } from "./analysis/bounds.ts";
 export { type Converted, convert } from "./convert.ts";
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
+export { type Box, type Chart, chartOf } from "./diagram/chart.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export { markdownText } from "./diagram/text.ts";
 export { type Document, parseDocument } from "./document.ts";
