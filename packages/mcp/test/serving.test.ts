@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveGraphs } from "@graph/mcp/server";
 import { createRuntime } from "@graph/runtime";
+import { namesOf } from "@graph/runtime/http";
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { namesOf } from "../src/server/listen.ts";
 import { accept, connect, eventually, GENERATIONS, graph, runOf, textOf } from "./support.ts";
 
 const GREET = graph(

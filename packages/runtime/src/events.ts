@@ -218,6 +218,8 @@ export type Listener = (event: RunEvent, run: HeardRun) => void;
 
 export interface HeardRun {
   readonly id: string;
+  /** This event's place in the journal, from 1. A live event has that of the last stored one. */
+  readonly position: number;
   /** The run's state fields as they are now, which may be after later events. */
   readonly state: JsonObject;
 }

@@ -11,7 +11,7 @@ import { Engine } from "./runs/engine.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
 import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
-import { cancelRun, resumeRun } from "./runs/resume.ts";
+import { cancelRun, resumeRun, takeUpRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
 
@@ -37,6 +37,8 @@ export interface Runtime {
   ): AsyncGenerator<StreamEvent<RunResult<Output>>, void>;
   /** Goes on after a pause, a crash or a failure. If another call holds the run, it gets the answers, and the result says `running`. */
   resume(id: string, options?: ResumeOptions): Promise<RunResult>;
+  /** Goes on with a run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
+  takeUp(id: string, options?: DriveOptions): Promise<RunResult | undefined>;
   /** Resolves once the run has ended. */
   cancel(id: string, options?: DriveOptions): Promise<RunResult>;
   /** Runs a copy that keeps the results from before `from`. */
@@ -84,6 +86,7 @@ function runtimeOf(engine: Engine): Runtime {
     stream: (graph, input, options = {}) =>
       streamRun(options, (hooks) => startRun(engine, graph, input, { ...options, ...hooks })),
     resume: (id, options = {}) => resumeRun(engine, id, options),
+    takeUp: (id, options = {}) => takeUpRun(engine, id, options),
     cancel: (id, options = {}) => cancelRun(engine, id, options),
     fork: (id, options) => forkRun(engine, id, options),
     get: async (id, { upTo } = {}) =>

@@ -30,10 +30,12 @@ export interface Holding {
 
 class RunView implements HeardRun {
   readonly id: string;
+  readonly position: number;
   readonly #run: Run;
 
-  constructor(run: Run) {
+  constructor(run: Run, position: number) {
     this.id = run.id;
+    this.position = position;
     this.#run = run;
   }
 
@@ -58,11 +60,13 @@ export class Driver {
   #isOver = false;
   #cancelled = false;
   #inboxRead = 0;
+  #position: number;
 
   constructor(run: Run, services: Services, holding: Holding) {
     this.services = services;
     this.#run = run;
     this.#holding = holding;
+    this.#position = holding.length;
     this.#clock = services.clock;
     this.#alarms = new Alarms(services.clock);
     this.#writer = new JournalWriter(holding.store, holding.lease, run, holding.length, {
@@ -78,7 +82,8 @@ export class Driver {
   /** Acts on a new run's first step, whose events are stored already. */
   start(): void {
     const { events, effects } = this.#run.step;
-    for (const event of events) this.emit(event);
+    this.#position -= events.length;
+    this.#emitStored(events);
     this.#writer.write({ events: [], effects, memory: undefined });
     this.#watch();
   }
@@ -107,7 +112,7 @@ export class Driver {
     for (const listener of this.#holding.listeners) {
       try {
         // A copy, since the run and a store in memory keep the event. The values in it are frozen.
-        const returned: unknown = listener({ ...event }, new RunView(this.#run));
+        const returned: unknown = listener({ ...event }, new RunView(this.#run, this.#position));
         if (returned instanceof Promise) returned.catch(() => {});
       } catch {
         // A listener only watches.
@@ -187,8 +192,15 @@ export class Driver {
     }
   }
 
+  #emitStored(events: readonly RunEvent[]): void {
+    for (const event of events) {
+      this.#position++;
+      this.emit(event);
+    }
+  }
+
   #perform({ events, effects }: Step): void {
-    if (this.#holding.listeners.length > 0) for (const event of events) this.emit(event);
+    if (this.#holding.listeners.length > 0) this.#emitStored(events);
     for (const effect of effects) if (!this.#isOver) this.#performOne(effect);
   }
 

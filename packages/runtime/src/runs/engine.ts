@@ -8,7 +8,7 @@ import type { Host } from "../host/host.ts";
 import { type Graph, type GraphSource, loadWith } from "../load.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
-import { readScript, type Script } from "../mock/script.ts";
+import { type MockScript, readScript, type Script } from "../mock/script.ts";
 import { findFormat, withCodeAdvice } from "../nodes/built-in.ts";
 import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
@@ -27,6 +27,8 @@ export interface Opened {
   journal: readonly JournalEvent[];
   /** If the run has looked at the environment already. */
   inherited?: Inherited;
+  /** It began with a script of its own, which goes before the runtime's. */
+  hasOwnScript?: boolean;
 }
 
 export function settingOf(
@@ -103,9 +105,11 @@ export class Engine {
     this.#checked.add(program);
   }
 
-  /** This runtime's mock script, as a journal may hold it. */
-  scriptToKeep({ variables }: Program, env: Variables | undefined): JsonObject | undefined {
-    return this.#mock && new Environment(variables, this.inherited(), env).redact(this.#mock);
+  /** A run's own mock script, or else this runtime's, as a journal may hold it. */
+  scriptToKeep(program: Program, env: Variables | undefined, own?: MockScript): JsonObject | undefined {
+    const script = own === undefined ? this.#mock : (toJson(own, "The mock script") as JsonObject);
+    if (own !== undefined) this.#read(script as JsonObject, program);
+    return script && new Environment(program.variables, this.inherited(), env).redact(script);
   }
 
   /** For what a caller gives. Other variables stay: an input may well name the same region or stage as one. */
@@ -204,8 +208,8 @@ export class Engine {
     await this.store.close();
   }
 
-  #mockFor({ program, run, journal }: Opened): Mock | undefined {
-    if (this.#mock) return new Mock(this.#ownScript(program, this.#mock), journal);
+  #mockFor({ program, run, journal, hasOwnScript }: Opened): Mock | undefined {
+    if (this.#mock && !hasOwnScript) return new Mock(this.#ownScript(program, this.#mock), journal);
     const kept = keptScript(journal);
     return kept || run.start.dryRun ? new Mock(this.#read(kept ?? {}, program), journal) : undefined;
   }

@@ -46,6 +46,11 @@ export interface RunOptions extends DriveOptions {
   vars?: Readonly<Record<string, unknown>>;
   /** `provider/model` or an alias, in place of every node's model and fallbacks. */
   model?: string;
+  /** For this run alone, in place of the runtime's. */
+  mock?: MockScript;
+  dryRun?: boolean;
+  /** If a run has this `id`, graph and input already, gives that run as it is, in place of `run-exists`. */
+  idempotent?: boolean;
 }
 
 export interface ResumeOptions extends DriveOptions {

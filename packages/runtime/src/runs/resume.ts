@@ -53,6 +53,29 @@ export async function resumeRun(engine: Engine, id: string, options: ResumeOptio
   });
 }
 
+export async function takeUpRun(
+  engine: Engine,
+  id: string,
+  options: DriveOptions,
+): Promise<RunResult | undefined> {
+  const isDue = async (): Promise<boolean> => {
+    const { status, wakeAt = Infinity } = await engine.find(id);
+    return status === "running" || (status === "paused" && wakeAt <= engine.now());
+  };
+  const lease = (await isDue()) ? await engine.store.acquire(id) : undefined;
+  if (!lease) return undefined;
+  let isTaken = false;
+  const result = await withLease(engine, lease, async () => {
+    // Its holder may have finished just before the lease was ours.
+    isTaken = await isDue();
+    if (!isTaken) return undefined;
+    const opened = await engine.open(id);
+    await engine.check(opened.program, opened.journal);
+    return prepare(engine, opened, options);
+  });
+  return isTaken ? result : undefined;
+}
+
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const { store } = engine;
   let postedSince: number | undefined;

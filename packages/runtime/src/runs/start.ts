@@ -1,9 +1,10 @@
-import { GraphError, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
+import { GraphError, isObject, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
+import type { Lease } from "../extensions/store.ts";
 import { checkInput, checkVars } from "../input.ts";
 import { type GraphSource, isLoaded } from "../load.ts";
 import type { Program } from "../program.ts";
-import type { RunResult } from "../result.ts";
+import { type RunResult, resultOf } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
 import { type Engine, settingOf } from "./engine.ts";
 import { checkModel } from "./extensions.ts";
@@ -52,8 +53,10 @@ export async function startRun(
   if (graph.dir !== undefined) start.dir = graph.dir;
   if (graph.file !== undefined) start.file = graph.file;
   if (model !== undefined) start.model = model;
-  if (engine.options.dryRun) start.dryRun = true;
-  const mock = engine.scriptToKeep(program, options.env);
+  if (engine.options.dryRun || options.dryRun) start.dryRun = true;
+  // The one-off `run` gives the same options to its runtime.
+  const ownScript = options.mock === engine.options.mock ? undefined : options.mock;
+  const mock = engine.scriptToKeep(program, options.env, ownScript);
   if (mock) start.mock = mock;
   if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
   await engine.check(program, [start]);
@@ -78,12 +81,25 @@ export async function startRun(
     threadLength: carried.length,
     createdAt: start.at,
   };
-  const lease = await store.create(
-    thread === undefined ? record : { ...record, thread },
-    program.plan,
-    journal,
+  let lease: Lease;
+  try {
+    lease = await store.create(thread === undefined ? record : { ...record, thread }, program.plan, journal);
+  } catch (error) {
+    const earlier = options.idempotent && (await store.get(id));
+    if (!earlier || earlier.namespace !== namespace || earlier.thread !== thread) throw error;
+    const opened = await engine.open(id);
+    if (requestOf(opened.run.start) !== requestOf(start)) throw error;
+    return resultOf(opened.run);
+  }
+  const opened = { program, run, journal, inherited, hasOwnScript: ownScript !== undefined };
+  return engine.drive(opened, lease, options, (driver) => driver.start());
+}
+
+/** What makes two starts the same request. The order of keys is no part of it. */
+function requestOf({ graph, file, input, dryRun, mock }: RunStartEvent): string {
+  return JSON.stringify([graph, file, input, dryRun, mock], (_, value) =>
+    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );
-  return engine.drive({ program, run, journal, inherited }, lease, options, (driver) => driver.start());
 }
 
 async function readMemory(

@@ -7,6 +7,7 @@ export * from "./json.ts";
 export { compileLoadedPattern, loadPatterns } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export * from "./plan.ts";
+export { pricedModels } from "./prices.ts";
 export { type Conformer, compileSchema } from "./schema.ts";
 export { didYouMean } from "./suggest.ts";
 export { compileText, compileValue } from "./template.ts";

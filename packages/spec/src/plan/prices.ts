@@ -2,6 +2,12 @@ import { type JsonObject, own } from "./json.ts";
 import type { Price } from "./plan.ts";
 import { PRICE_TABLE } from "./price-table.ts";
 
+/** Each `provider/model` that has a list price. */
+export const pricedModels = (): string[] =>
+  Object.entries(PRICE_TABLE).flatMap(([provider, table]) =>
+    Object.keys(table).map((model) => `${provider}/${model}`),
+  );
+
 const SNAPSHOT_DATE = /-(\d{8}|\d{4}-\d\d-\d\d)$/;
 /** Request options that choose another model or tariff, or bill for more than tokens. */
 const REPRICING_OPTIONS = ["model", "service_tier", "speed", "inference_geo", "tools", "web_search_options"];
