@@ -41,6 +41,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     defineRunning(program, define);
     defineHistory(program.command("runs").description("look at and manage stored runs"), define);
     defineMcp(program, define);
+    defineServing(program, define);
     defineAuthoring(program, define);
     defineIngest(program, define);
     await program.parseAsync(args, { from: "user" });
@@ -166,6 +167,36 @@ function defineMcp(program: Command, define: Define): void {
     ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
   ];
   define(program, "mcp <graphs...>", "serve graphs as MCP tools", mcp, () => import("./commands/mcp.ts"));
+}
+
+function defineServing(program: Command, define: Define): void {
+  const serve = (): Option[] => [
+    option("--port <port>", "the port (default: 8000); 0 is any that is free").argParser(flags.port),
+    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
+    option("--token <token>", "require this bearer token (default: GRAPH_TOKEN)"),
+    flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
+    option("--base-path <path>", "serve under this path, such as /graphs"),
+    option("--allow-code", "let requests add commands, modules and the like to graphs"),
+    option("--max-runs <count>", "the most runs at work at once (default: 1000)").argParser(flags.count),
+    option("--max-body <bytes>", "the largest request body (default: 4194304)").argParser(flags.count),
+    option("--model <provider/model>", "use this model, or alias, for every node"),
+    ...flags.loopDesignerOptions(),
+    ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
+  ];
+  define(
+    program,
+    "serve [dir]",
+    "serve a folder of graphs over HTTP",
+    serve(),
+    () => import("./commands/serve.ts"),
+  );
+  define(
+    program,
+    "studio [dir]",
+    "design, run and answer graphs in a browser",
+    [option("--no-open", "do not open the browser"), ...serve()],
+    () => import("./commands/studio.ts"),
+  );
 }
 
 function defineAuthoring(program: Command, define: Define): void {

@@ -7,7 +7,8 @@ import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
 
 export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
 
-export async function openStore(flags: StoreFlags): Promise<Store> {
+/** With `isShared` the file is made at once, so that the runs which other processes put there are seen. */
+export async function openStore(flags: StoreFlags, { isShared = false } = {}): Promise<Store> {
   const { store: path, durability } = flags;
   if (!isKept(flags)) return memoryStore();
   // Only the scheme is shown: the rest may hold a password.
@@ -20,7 +21,8 @@ export async function openStore(flags: StoreFlags): Promise<Store> {
 
   const open = async (): Promise<Store> =>
     (await import("@graph/plugin-sqlite")).sqlite(path, { durability });
-  if (existsSync(path)) return open();
+  if (isShared) makeFolder(dirname(path));
+  if (isShared || existsSync(path)) return open();
   return emptyUntilFirstRun(() => {
     makeFolder(dirname(path));
     return open();

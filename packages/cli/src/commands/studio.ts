@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { GraphError } from "@graph/spec/plan";
+import { pageFolder } from "@graph/studio";
+import type { Command } from "commander";
+import type { ExitCode } from "../exit-code.ts";
+import { note } from "../print/streams.ts";
+import { type ServeFlags, serveUntilStopped } from "../running/serve.ts";
+
+const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
+  darwin: ["open"],
+  win32: ["rundll32", "url.dll,FileProtocolHandler"],
+};
+
+function openBrowser(url: string): void {
+  const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
+  const fail = (): void => note("No browser could be opened. Open that address in one.", "yellow");
+  const child = spawn(program, [...args, url], { stdio: "ignore", detached: true });
+  child.on("error", fail).on("exit", (code) => code && fail());
+  child.unref();
+}
+
+export default async function studio(
+  dir: string | undefined,
+  flags: ServeFlags & { open: boolean },
+  command: Command,
+): Promise<ExitCode> {
+  if (!existsSync(join(pageFolder, "index.html")))
+    throw new GraphError("missing-file", `Studio's page is not in ${pageFolder}. Build it: npm run build`);
+  return serveUntilStopped({ dir, flags, command, page: pageFolder }, ({ url, folder, token }) => {
+    if (!flags.quiet) note(`Studio for ${folder} is at ${url}${token ? " and asks for the token" : ""}`);
+    // A fragment is never sent, so it reaches no proxy's log.
+    if (flags.open) openBrowser(token ? `${url}#token=${encodeURIComponent(token)}` : url);
+  });
+}

@@ -1,0 +1,83 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { loopDesigner } from "@graph/formats";
+import { namesOf } from "@graph/runtime/http";
+import { graphServer } from "@graph/server";
+import { messageOf } from "@graph/spec/plan";
+import type { Command } from "commander";
+import { advised, hasCode, usageError } from "../errors.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { RuntimeFlags } from "../flags.ts";
+import { readMockFile } from "../inputs/mock-file.ts";
+import { warn } from "../print/streams.ts";
+import { STOP_SIGNALS } from "./channel.ts";
+import { extensions } from "./extensions.ts";
+import type { LoopDesignerFlags } from "./loop-designer.ts";
+import { openStore } from "./store.ts";
+
+export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
+  port?: number;
+  host?: string;
+  token?: string;
+  allowHost?: string[];
+  basePath?: string;
+  allowCode?: boolean;
+  maxRuns?: number;
+  maxBody?: number;
+  model?: string;
+}
+
+const DEFAULT_PORT = 8000;
+/** A program that ignores SIGTERM must not hold up the exit. What was stored is safe by then. */
+const LONGEST_CLOSE_MS = 3000;
+
+export async function serveUntilStopped(
+  { dir = ".", flags, command, page }: { dir?: string; flags: ServeFlags; command: Command; page?: string },
+  announce: (served: { url: string; folder: string; token?: string }) => void,
+): Promise<ExitCode> {
+  const {
+    host,
+    port = DEFAULT_PORT,
+    token = process.env.GRAPH_TOKEN || undefined,
+    allowHost: allowedHosts,
+  } = flags;
+  const { basePath, allowCode, maxRuns, maxBody: maxBodyBytes, model, preset, shell } = flags;
+  // These come first, so that a mistake leaves no store and no samples behind.
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
+    throw usageError(`There is no folder "${dir}". Name the folder that holds the graphs.`);
+  if (shell && !allowCode)
+    throw usageError("--shell lets any request run any program, so it needs --allow-code.");
+  try {
+    namesOf({ host, token, allowedHosts });
+  } catch (error) {
+    throw hasCode(error, "missing-token")
+      ? advised(error, "Give it with --token, or in GRAPH_TOKEN.")
+      : error;
+  }
+
+  // One run's stray error must not end the others.
+  process.on("uncaughtException", (error) =>
+    warn("uncaught-exception", `Code threw outside of any node's call: ${messageOf(error)}`),
+  );
+  const stopped = new Promise((stop) => {
+    for (const signal of STOP_SIGNALS) process.on(signal, stop);
+  });
+  const mock = flags.mock === undefined ? undefined : await readMockFile(flags.mock);
+  const path = command.getOptionValueSource("store") === "default" ? join(dir, flags.store) : flags.store;
+  const store = await openStore({ ...flags, store: path }, { isShared: true });
+  const server = await graphServer({
+    ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
+    runtime: { ...extensions(), store, mock },
+    designer: shell ? loopDesigner({ shell }) : undefined,
+    onWarning: (message) => warn("server", message),
+  });
+  try {
+    const { url } = await server.listen({ host, port });
+    announce({ url: url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:"), folder: resolve(dir), token });
+    await stopped;
+  } finally {
+    await Promise.race([server.close(), sleep(LONGEST_CLOSE_MS)]);
+  }
+  return EXIT.done;
+}

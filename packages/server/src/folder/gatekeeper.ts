@@ -1,0 +1,142 @@
+import type { Graph } from "@graph/runtime";
+import { GraphError, type ToolEntry } from "@graph/spec/plan";
+import { HttpError } from "../http/errors.ts";
+import { revisionOf } from "./folder.ts";
+import { type Inspection, inspect } from "./inspect.ts";
+import { isGraphName, type Library, validGraph } from "./library.ts";
+import { type Privilege, privilegesOf } from "./privileges.ts";
+
+/** `refused` has a phrase for each thing that it adds and may not. */
+export type Reviewed = Inspection & { refused: string[] };
+
+export function notAllowed(reasons: readonly string[]): HttpError {
+  const advice = "Edit the file on the server's disk, or start the server with --allow-code.";
+  return new HttpError(
+    "code-not-allowed",
+    `This is not allowed over HTTP: ${reasons.join("; ")}. ${advice}`,
+    {
+      refused: reasons,
+    },
+  );
+}
+
+/** The one way by which a request's text becomes a run or a file. What is on disk is trusted, and a request is not. */
+export class Gatekeeper {
+  readonly allowsCode: boolean;
+  readonly #library: Library;
+  readonly #offered: readonly ToolEntry[];
+  #lastSave: Promise<unknown> = Promise.resolve();
+
+  constructor(library: Library, allowsCode: boolean, offered: readonly ToolEntry[]) {
+    this.#library = library;
+    this.allowsCode = allowsCode;
+    this.#offered = offered;
+  }
+
+  async review(path: string, text: string): Promise<Reviewed> {
+    this.#library.folder.check(path);
+    return this.#compare(path, text, new Map([[path, text]]));
+  }
+
+  async admit(path: string, text: string): Promise<Graph> {
+    const reviewed = await this.review(path, text);
+    if (reviewed.refused.length > 0) throw notAllowed(reviewed.refused);
+    return validGraph(reviewed);
+  }
+
+  /** A script speaks for the model, so it could hand a real shell any command. */
+  admitScript(graph: Graph, script: object): void {
+    if (!JSON.stringify(script).includes("tool_calls")) return;
+    const live = this.#privileges(graph).find(({ isTool }) => isTool);
+    if (!live) return;
+    throw new GraphError(
+      "code-not-allowed",
+      `A mock script may not call tools here, since ${live.reason}. Use it in a dry run, or start the server with --allow-code.`,
+    );
+  }
+
+  /** `expected` is the revision that the caller saw, null for no file, and undefined for any. No text removes the file. */
+  save(path: string, text: string | undefined, expected?: string | null): Promise<void> {
+    // One at a time: each is judged against what the last one left.
+    const saving = this.#lastSave.then(() => this.#save(path, text, expected));
+    this.#lastSave = saving.catch(() => {});
+    return saving;
+  }
+
+  async #save(path: string, text: string | undefined, expected: string | null | undefined): Promise<void> {
+    const { folder } = this.#library;
+    if (!isGraphName(folder.check(path)))
+      throw new GraphError(
+        "invalid-path",
+        `A graph cannot be saved as "${path}". Give it a name such as "review.graph.yaml".`,
+      );
+    const before = folder.read(path);
+    if (before !== undefined && !(await this.#library.find(path)))
+      throw new GraphError(
+        "not-a-graph",
+        `"${path}" holds something other than a graph. Choose another name.`,
+      );
+    if (expected !== undefined) this.#assertRevision(path, expected);
+    if (text !== undefined) {
+      if (/\p{Cs}/u.test(text))
+        throw new GraphError("invalid-request", "The text has half of a surrogate pair.");
+      await this.admit(path, text);
+    }
+    await this.#admitForReaders(path, text);
+    this.#assertRevision(path, before === undefined ? null : revisionOf(before));
+    if (text !== before) folder.write(path, text);
+  }
+
+  /** A child may use the tools of a graph that includes it, which its own plan does not show. */
+  async #admitForReaders(path: string, text: string | undefined): Promise<void> {
+    for (const reader of this.allowsCode ? [] : await this.#library.all()) {
+      if (!reader.references.has(path)) continue;
+      const { refused } = await this.#compare(reader.path, reader.text, new Map([[path, text]]));
+      if (refused.length > 0) throw notAllowed(refused.map((reason) => `in ${reader.path}, ${reason}`));
+    }
+  }
+
+  #assertRevision(path: string, expected: string | null): void {
+    const text = this.#library.folder.read(path);
+    const revision = text === undefined ? null : revisionOf(text);
+    if (revision === expected) return;
+    const what =
+      expected === null ? "exists already" : revision === null ? "has been deleted" : "has changed on disk";
+    throw new HttpError(
+      "file-changed",
+      `"${path}" ${what}. To replace it, send the revision that it has now.`,
+      {
+        revision,
+      },
+    );
+  }
+
+  async #compare(path: string, text: string, changed: Map<string, string | undefined>): Promise<Reviewed> {
+    const { folder } = this.#library;
+    const onDisk = this.allowsCode ? undefined : await this.#library.find(path);
+    const withheld = new Set<string>();
+    const inspection = await inspect(this.#library, path, text, (file) => {
+      if (changed.has(file)) return changed.get(file);
+      if (this.allowsCode || folder.holds(file) || onDisk?.references.has(file)) return folder.read(file);
+      withheld.add(file);
+      return undefined;
+    });
+    // A format may look for an optional file in the folders above. If there is one, the saved graph would read it.
+    const isMissed = inspection.diagnostics.some(({ code }) => code === "missing-file");
+    const outside = [...withheld].filter((file) => isMissed || folder.stamp(file) !== "");
+    const kept = new Set(this.#privileges(onDisk?.graph).map(({ key }) => key));
+    const added = this.#privileges(inspection.graph).filter(({ key }) => !kept.has(key));
+    const refused = [
+      ...outside.slice(0, 3).map((file) => `it reads ${file}, which is hidden or outside the folder`),
+      ...added.map(({ reason }) => reason),
+    ];
+    return { ...inspection, refused };
+  }
+
+  #privileges(graph: Graph | undefined): Privilege[] {
+    if (!graph || this.allowsCode) return [];
+    const { folder } = this.#library;
+    const holds = (...path: string[]): boolean => folder.holds(folder.absolute(graph.dir ?? ".", ...path));
+    return privilegesOf(graph.plan, { holds, offered: this.#offered });
+  }
+}

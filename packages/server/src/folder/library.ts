@@ -1,0 +1,156 @@
+import type { Format, Graph, MockScript } from "@graph/runtime";
+import { formatDiagnostic } from "@graph/spec";
+import { GraphError, isObject, messageOf } from "@graph/spec/plan";
+import { HttpError } from "../http/errors.ts";
+import { type Folder, revisionOf } from "./folder.ts";
+import { detect, type Inspection, inspect } from "./inspect.ts";
+
+export interface FileRow {
+  path: string;
+  id: string;
+  format: string;
+  name: string;
+  description: string;
+  valid: boolean;
+  errors: number;
+  warnings: number;
+  nodes: number;
+  revision: string;
+  /** The script beside it, which a mock run takes unless it is given one. */
+  mockFile: string | null;
+  updatedAt: number;
+}
+
+/** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
+const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];
+const ENDING = /(\.graph)?\.(ya?ml|json)$/;
+/** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
+const RESERVED = /(^|\/)(package(-lock)?|[tj]sconfig.*|_meta)\.json$|\.(test|mock)\.\w+$/i;
+
+export const isGraphName = (path: string): boolean => ENDING.test(path) && !RESERVED.test(path);
+
+export function validGraph({ graph, diagnostics }: Inspection): Graph {
+  if (graph) return graph;
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  throw new HttpError("invalid-graph", errors.map((each) => formatDiagnostic(each)).join("\n"), {
+    diagnostics,
+  });
+}
+
+interface Cached {
+  stamps: Map<string, string>;
+  inspection: Promise<Inspection | undefined>;
+}
+
+/** The graphs in the folder as they are now. Each is checked again only when it or a file that it read has changed. */
+export class Library {
+  readonly folder: Folder;
+  readonly formats: readonly Format[];
+  readonly #cache = new Map<string, Cached>();
+
+  constructor(folder: Folder, formats: readonly Format[]) {
+    this.folder = folder;
+    this.formats = formats;
+  }
+
+  /** Undefined unless there is a graph at this path, valid or not. */
+  async find(path: string): Promise<Inspection | undefined> {
+    const { folder } = this;
+    const stamp = isGraphName(path) && folder.accepts(path) ? folder.stamp(path) : "";
+    const cached = this.#cache.get(path);
+    if (stamp === "") return void this.#cache.delete(path);
+    if (cached && [...cached.stamps].every(([file, was]) => folder.stamp(file) === was))
+      return cached.inspection;
+    const stamps = new Map([[path, stamp]]);
+    const inspection = this.#inspect(path, stamps);
+    this.#cache.set(path, { stamps, inspection });
+    return inspection;
+  }
+
+  async get(path: string): Promise<Inspection> {
+    const found = await this.find(this.folder.check(path));
+    if (found) return found;
+    // If it cannot be read, that is the better message.
+    if (isGraphName(path)) this.folder.read(path);
+    throw new GraphError("unknown-graph", `There is no graph file "${path}".`);
+  }
+
+  async byId(id: string): Promise<Inspection | undefined> {
+    for (const ending of [...ENDINGS, ""]) {
+      const found = await this.find(id + ending);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  async all(): Promise<Inspection[]> {
+    const paths = new Set((await this.folder.files()).filter(isGraphName));
+    for (const path of this.#cache.keys()) if (!paths.has(path)) this.#cache.delete(path);
+    const found = await Promise.all([...paths].map((path) => this.find(path)));
+    return found.filter((each) => each !== undefined);
+  }
+
+  async rows(): Promise<FileRow[]> {
+    return Promise.all((await this.all()).map((each) => this.row(each)));
+  }
+
+  async row({ path, text, format = "v1", value, graph, diagnostics }: Inspection): Promise<FileRow> {
+    const stem = path.replace(ENDING, "");
+    const { name, description, nodes } = isObject(value) ? value : {};
+    const errors = diagnostics.filter(({ severity }) => severity === "error").length;
+    return {
+      path,
+      id: (await this.byId(stem))?.path === path ? stem : path,
+      format,
+      name: graph?.plan.name ?? (typeof name === "string" ? name : stem),
+      description: graph?.plan.description ?? (typeof description === "string" ? description : ""),
+      valid: graph !== undefined,
+      errors,
+      warnings: diagnostics.length - errors,
+      nodes: typeof nodes === "object" && nodes ? Object.keys(nodes).length : (graph?.plan.nodes.length ?? 0),
+      revision: revisionOf(text),
+      mockFile: this.mockFile(path),
+      updatedAt: this.folder.modifiedAt(path),
+    };
+  }
+
+  mockFile(path: string): string | null {
+    const beside = path.replace(ENDING, ".mock.json");
+    return beside !== path && this.folder.stamp(beside) !== "" && this.folder.holds(beside) ? beside : null;
+  }
+
+  mockScript(path: string, { plan }: Graph): MockScript | undefined {
+    const file = this.mockFile(path);
+    const text = file && this.folder.read(file)?.trim();
+    if (!text) return undefined;
+    try {
+      return (this.formats.find(({ name }) => name === plan.format)?.parseMock?.(text) ??
+        JSON.parse(text)) as MockScript;
+    } catch (error) {
+      throw new GraphError("invalid-mock", `"${file}" is not JSON: ${messageOf(error)}`);
+    }
+  }
+
+  async #inspect(path: string, stamps: Cached["stamps"]): Promise<Inspection | undefined> {
+    const { folder } = this;
+    let text: string | undefined;
+    try {
+      text = folder.read(path);
+    } catch {
+      return undefined;
+    }
+    if (text === undefined || !this.#isGraph(path, text)) return undefined;
+    return inspect(this, path, text, (file) => {
+      stamps.set(file, folder.stamp(file));
+      return folder.read(file);
+    });
+  }
+
+  /** One with a syntax error stays listed, so that it can be mended. */
+  #isGraph(path: string, text: string): boolean {
+    if (/\.graph\.\w+$/.test(path)) return true;
+    if (!/\b(nodes|edges)["']?\s*:/.test(text)) return false;
+    const { format, value } = detect(text, this.formats);
+    return format !== undefined || value === undefined;
+  }
+}

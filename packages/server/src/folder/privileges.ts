@@ -1,0 +1,155 @@
+import {
+  type GraphPlan,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  type ModelEntry,
+  own,
+  type PlanNode,
+  type ToolEntry,
+} from "@graph/spec/plan";
+
+/** Something that a plan does and that only the folder's owner may ask for. */
+export interface Privilege {
+  /** The same in two plans only if they ask for the same thing. */
+  key: string;
+  reason: string;
+  /** A model can call it. */
+  isTool: boolean;
+}
+
+export interface Surroundings {
+  /** Whether a path from the root graph's folder stays among the served files. */
+  holds(...path: string[]): boolean;
+  /** The entries that the server itself gives to graphs. */
+  offered: readonly ToolEntry[];
+}
+
+const readsEnvironment = (value: unknown): boolean => JSON.stringify(value ?? null).includes("${");
+const hasOnly = (value: object, keys: readonly string[]): boolean =>
+  Object.entries(value).every(([key, field]) => field === undefined || keys.includes(key));
+
+/** They move values about and call models, and nothing else. */
+const PLAIN_TYPES = ["agent", "gate", "human", "tool", "transform", "map", "graph", "output", "code"];
+const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with", "approve"];
+
+function isHarmlessSource(
+  { kind, config, dir }: NonNullable<ToolEntry["source"]>,
+  around: Surroundings,
+): boolean {
+  if (kind === "graph") return true;
+  const { plugin, config: settings = {} } = config;
+  if (kind !== "plugin" || !isObject(settings) || !hasOnly(config, ["plugin", "config", "only"]))
+    return false;
+  if (plugin === "@graph/plugin-web-search")
+    return hasOnly(settings, ["language", "max_results", "max_chars"]);
+  // A graph that may write could write another graph.
+  const { root, write = false, ...limits } = settings;
+  return (
+    plugin === "@graph/plugin-files" &&
+    write === false &&
+    hasOnly(limits, ["max_chars", "max_results"]) &&
+    typeof root === "string" &&
+    around.holds(dir, root)
+  );
+}
+
+function isHarmlessTool(entry: ToolEntry, around: Surroundings): boolean {
+  if (around.offered.some((each) => JSON.stringify(each) === JSON.stringify(entry))) return true;
+  if (!hasOnly(entry, PLAIN_TOOL_KEYS) || readsEnvironment([entry.source, entry.with])) return false;
+  return !entry.source || isHarmlessSource(entry.source, around);
+}
+
+/** The values under `model` keys, at any depth of a format's own settings. */
+function modelsIn(value: Json | undefined): Json[] {
+  if (isList(value)) return value.flatMap(modelsIn);
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, field]) => (key === "model" ? [field] : modelsIn(field)));
+}
+
+class Survey {
+  readonly found = new Map<string, Privilege>();
+  readonly #around: Surroundings;
+
+  constructor(around: Surroundings) {
+    this.#around = around;
+  }
+
+  graph(graph: GraphPlan): void {
+    for (const { name, reduce } of graph.state)
+      if (typeof reduce !== "string") this.#add(`the state field "${name}" runs a module`, [reduce]);
+    for (const [alias, entry] of Object.entries(graph.models)) this.#model(alias, entry);
+    for (const [alias, entry] of Object.entries(graph.tools)) this.#tool(`the tool "${alias}"`, entry);
+    for (const node of [...graph.nodes, ...(graph.finally ? [graph.finally] : [])]) this.#node(node, graph);
+    for (const child of Object.values(graph.toolGraphs ?? {})) this.graph(child);
+  }
+
+  #add(reason: string, what: unknown[], isTool = false): void {
+    const key = JSON.stringify(what);
+    if (!this.found.has(key)) this.found.set(key, { key, reason, isTool });
+  }
+
+  #model(alias: string, { model, price: _price, options, ...connection }: ModelEntry): void {
+    const { provider, ...rest } = connection;
+    if (!hasOnly(rest, []))
+      this.#add(`the model "${alias}" has an address, a key or a provider of its own`, ["model", connection]);
+    for (const setting of [provider, model, options]) {
+      if (readsEnvironment(setting))
+        this.#add(`the model "${alias}" reads the environment`, ["environment", setting, connection]);
+    }
+  }
+
+  /** `use` is how a node calls it: to declare a shell is one thing, and to give it a command is another. */
+  #tool(subject: string, { description: _text, ...entry }: ToolEntry, use?: unknown): void {
+    if (isHarmlessTool(entry, this.#around)) return;
+    const does = entry.run ? "runs a module" : "runs a program, or reaches files, servers or the environment";
+    this.#add(`${subject} ${does}`, ["tool", entry, use], true);
+  }
+
+  #node(node: PlanNode, graph: GraphPlan): void {
+    const subject = `the node "${node.id}"`;
+    if (node.type === "command") {
+      const { command, stdin, cwd, env } = node;
+      this.#add(`${subject} runs a command`, ["command", command, stdin, cwd, env, graph.dir]);
+    } else if (!PLAIN_TYPES.includes(node.type)) this.#add(`${subject} has the type ${node.type}`, [node]);
+    if (node.type === "map") this.#node(node.each, graph);
+    if (node.type === "graph") this.graph(node.graph);
+
+    const code = node.type === "code" ? node : undefined;
+    for (const reference of [code?.run, ...Object.values(code?.builtIn?.code ?? {})])
+      if (reference)
+        this.#add(`${subject} runs the module ${reference.module}`, ["module", reference, code?.with]);
+
+    const asking = node.type === "agent" || node.type === "gate" ? node : undefined;
+    const settings = asking ?? code?.calls;
+    const inFormat = modelsIn(code?.builtIn?.config as JsonObject | undefined);
+    for (const model of [settings?.model, ...(settings?.fallbackModels ?? []), ...inFormat])
+      if (readsEnvironment(model))
+        this.#add(`the model of ${subject} reads the environment`, ["environment", model]);
+
+    for (const path of asking?.attach ?? []) {
+      const isInside = !path.includes("{{") && this.#around.holds(graph.dir, path);
+      if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
+        this.#add(`${subject} attaches ${path}, which may be outside the folder`, [
+          "attach",
+          path,
+          graph.dir,
+        ]);
+    }
+
+    const used = node.type === "tool" ? [node.tool] : node.type === "agent" ? node.tools : code?.calls?.tools;
+    for (const name of used ?? []) {
+      const entry = own(graph.tools, name) ?? own(graph.tools, name.split(".")[0] as string);
+      if (entry)
+        this.#tool(`${subject} uses "${name}", which`, entry, [name, node.type === "tool" && node.with]);
+    }
+  }
+}
+
+/** All that is not known to be harmless, in a plan and its children. Aliases, anchors and defaults are resolved by now. */
+export function privilegesOf(plan: GraphPlan, around: Surroundings): Privilege[] {
+  const survey = new Survey(around);
+  survey.graph(plan);
+  return [...survey.found.values()];
+}

@@ -1,0 +1,73 @@
+import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+
+/** Any other code of ours is a mistake in the request: 400. */
+const CODES: Record<number, string[]> = {
+  401: ["unauthorized"],
+  403: ["forbidden", "code-not-allowed"],
+  404: ["not-found", "unknown-run", "unknown-graph", "model_not_found"],
+  405: ["wrong-method"],
+  409: [
+    "file-changed",
+    "not-a-graph",
+    "run-exists",
+    "run-busy",
+    "run-paused",
+    "run-cancelled",
+    "thread-busy",
+    "already-answered",
+    "wait-closed",
+    "lease-lost",
+  ],
+  413: ["body-too-large"],
+  422: ["invalid-request"],
+  429: ["too-many-runs"],
+  500: [
+    "internal-error",
+    "run-failed",
+    "no-active-graph",
+    "unwritable-file",
+    "corrupt-journal",
+    "newer-version",
+  ],
+  503: ["closed"],
+};
+
+const STATUSES = new Map(
+  Object.entries(CODES).flatMap(([status, codes]) => codes.map((code) => [code, Number(status)] as const)),
+);
+
+/** An error whose response has more than a code and a message. */
+export class HttpError extends GraphError {
+  readonly fields: object;
+  readonly headers: Record<string, string>;
+
+  constructor(code: string, message: string, fields: object = {}, headers: Record<string, string> = {}) {
+    super(code, message);
+    this.fields = fields;
+    this.headers = headers;
+  }
+}
+
+export interface Failure {
+  status: number;
+  body: { detail: string; code: string } & JsonObject;
+  headers: Record<string, string>;
+}
+
+export function failureOf(error: unknown): Failure {
+  const code = error instanceof GraphError ? error.code : "internal-error";
+  const status = STATUSES.get(code) ?? (code.startsWith("store-") ? 503 : 400);
+  const { fields = {}, headers = {} } = error instanceof HttpError ? error : {};
+  const retry: Failure["headers"] = status === 429 || status === 503 ? { "Retry-After": "1" } : {};
+  return { status, body: { detail: messageOf(error), code, ...fields }, headers: { ...retry, ...headers } };
+}
+
+/** OpenAI's clients read `error`. They send a request again after a 409 or a 500, which would start a second run. */
+export function asOpenai({ status, body, headers }: Failure): Failure {
+  const type = status >= 500 ? "server_error" : "invalid_request_error";
+  return {
+    status,
+    body: { ...body, error: { message: body.detail, type, param: null, code: body.code } },
+    headers: "Retry-After" in headers ? headers : { ...headers, "X-Should-Retry": "false" },
+  };
+}

@@ -1,0 +1,52 @@
+import type { JsonSchema } from "@graph/spec/plan";
+import { about, anyObject, listOf, open, type Route, text } from "./route.ts";
+
+const ERROR = open(
+  { detail: about(text, "What is wrong, and what to do."), code: text, diagnostics: listOf(anyObject) },
+  "detail",
+  "code",
+);
+
+const asJson = (schema: JsonSchema): object => ({ "application/json": { schema } });
+
+function operationOf({ method, path, summary, body, query = {}, gives, isOpen }: Route): object {
+  const inPath = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: text,
+  }));
+  const content = {
+    ...(gives.json && asJson(gives.json)),
+    ...(gives.events && { "text/event-stream": { schema: about(text, gives.events) } }),
+  };
+  return {
+    operationId:
+      method + path.replace(/^\/api/, "").replace(/\W+(\w?)/g, (_, first: string) => first.toUpperCase()),
+    summary,
+    parameters: [
+      ...inPath,
+      ...Object.entries(query).map(([name, schema]) => ({ name, in: "query", schema })),
+    ],
+    ...(body && { requestBody: { required: Boolean(body.required?.length), content: asJson(body) } }),
+    ...(isOpen && { security: [] }),
+    responses: {
+      200: { description: "Done", content },
+      ...(gives.also && { [gives.also]: { description: gives.also === 201 ? "Created" : "Begun", content } }),
+      default: { description: "An error", content: asJson(ERROR) },
+    },
+  };
+}
+
+export function openapiOf(routes: readonly Route[]): object {
+  const paths: Record<string, object> = {};
+  for (const row of routes) paths[row.path] = { ...paths[row.path], [row.method]: operationOf(row) };
+  return {
+    openapi: "3.1.0",
+    info: { title: "Graph", version: "1" },
+    servers: [{ url: "." }],
+    security: [{ token: [] }, {}],
+    components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+    paths,
+  };
+}

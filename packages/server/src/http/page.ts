@@ -1,0 +1,33 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { getMimeType } from "hono/utils/mime";
+
+/** Styles may be inline, since the editor and the canvas write their own. */
+export const CONTENT_POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self' 'unsafe-inline'",
+  "img-src 'self' data: blob:",
+  "font-src 'self' data:",
+  "connect-src 'self'",
+  "worker-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+/** No segment starts with a dot, so none leads out of the folder. */
+const PLAIN_PATH = /^(\/[\w-][\w.-]*)+$/;
+
+/** A file of the built page, or undefined if it has none at this path. */
+export async function pageFile(folder: string, path: string): Promise<Response | undefined> {
+  const name = path === "/" ? "/index.html" : path;
+  const bytes = PLAIN_PATH.test(name) && (await readFile(join(folder, name)).catch(() => undefined));
+  if (!bytes) return undefined;
+  const headers = {
+    "Content-Type": getMimeType(name) ?? "application/octet-stream",
+    // The bundler puts a hash of the content in these names.
+    "Cache-Control": /^\/assets\/.*-[\w-]{8}\.\w+$/.test(name) ? "max-age=31536000, immutable" : "no-cache",
+  };
+  return new Response(bytes, { headers });
+}

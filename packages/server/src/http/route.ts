@@ -1,0 +1,91 @@
+import { compileSchema, GraphError, type Json, type JsonSchema, messageOf, thaw } from "@graph/spec/plan";
+import type { Context } from "hono";
+
+export interface Call<Body, Query> {
+  body: Body;
+  query: Query;
+  /** The route's one parameter, decoded. */
+  param: string;
+  request: Request;
+}
+
+/** One row of the API. The router, the checks on requests and the OpenAPI document all come from these. */
+export interface Route<Body = never, Query = never> {
+  method: "get" | "post" | "put" | "delete";
+  /** `{id}` is one segment, and `{path}` is the rest. */
+  path: string;
+  summary: string;
+  body?: JsonSchema;
+  query?: Record<string, JsonSchema>;
+  /** A JSON body, server-sent events, or either. */
+  gives: { json?: JsonSchema; events?: string; also?: 201 | 202 };
+  /** It needs no token. */
+  isOpen?: boolean;
+  /** Reads the body in place of `JSON.parse`. */
+  parse?(text: string): Json;
+  /** Anything but a `Response` is sent as JSON. */
+  handle(call: Call<Body, Query>): unknown;
+}
+
+export const route = <Body = never, Query = never>(row: Route<Body, Query>): Route => row;
+
+export const text: JsonSchema = { type: "string" };
+export const count: JsonSchema = { type: "integer", minimum: 0 };
+export const flag: JsonSchema = { type: "boolean" };
+export const anyObject: JsonSchema = { type: "object" };
+export const listOf = (items: JsonSchema): JsonSchema => ({ type: "array", items });
+export const about = (schema: JsonSchema, description: string): JsonSchema => ({ ...schema, description });
+
+export function open(properties: Record<string, JsonSchema>, ...required: string[]): JsonSchema {
+  return { type: "object", properties, required };
+}
+
+/** A misspelt key is an error: a lost `mode` would make a real run of a dry one. */
+export function closed(properties: Record<string, JsonSchema>, ...required: string[]): JsonSchema {
+  return { ...open(properties, ...required), additionalProperties: false };
+}
+
+function checker(schema: JsonSchema, subject: string): (given: Json) => never {
+  const conform = compileSchema(schema);
+  return (given) => {
+    try {
+      const { value, problems } = conform(given);
+      if (problems.length === 0) return thaw(value) as never;
+      throw new Error(problems.join(" "));
+    } catch (error) {
+      throw new GraphError("invalid-request", `${subject} does not fit. ${messageOf(error)}`);
+    }
+  };
+}
+
+async function readBody(request: Request, parse: (text: string) => Json): Promise<Json> {
+  const bytes = await request.arrayBuffer();
+  try {
+    const sent = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    return sent.trim() === "" ? {} : parse(sent);
+  } catch (error) {
+    throw new GraphError("invalid-request", `The body is not JSON in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+function typed(value: string, { type }: JsonSchema = {}): Json {
+  if (type === "integer" && /^\d{1,15}$/.test(value)) return Number(value);
+  return type === "boolean" && /^(true|false)$/.test(value) ? value === "true" : value;
+}
+
+export function handlerOf(row: Route): (context: Context) => Promise<Response> {
+  const checkBody = row.body && checker(row.body, "The body");
+  const checkQuery = row.query && checker(closed(row.query), "The query");
+  return async ({ req }) => {
+    const given = Object.entries(req.query()).filter(([, value]) => value !== "");
+    const result = await row.handle({
+      query: checkQuery?.(
+        Object.fromEntries(given.map(([key, value]) => [key, typed(value, row.query?.[key])])),
+      ),
+      body: checkBody?.(await readBody(req.raw, row.parse ?? JSON.parse)),
+      param: req.param("id") ?? req.param("path") ?? "",
+      request: req.raw,
+    } as Call<never, never>);
+    return result instanceof Response ? result : Response.json(result);
+  };
+}

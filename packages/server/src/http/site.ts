@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Address, hostGuard, listenOn, namesOf, type Refusal, tokenGuard } from "@graph/runtime/http";
+import { GraphError } from "@graph/spec/plan";
+import { getRequestListener } from "@hono/node-server";
+import { Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { asOpenai, failureOf, HttpError } from "./errors.ts";
+import { openapiOf } from "./openapi.ts";
+import { CONTENT_POLICY, pageFile } from "./page.ts";
+import { anyObject, handlerOf, open, type Route, route, text } from "./route.ts";
+
+export interface SiteOptions {
+  /** If given, every request to the API needs `Authorization: Bearer <token>`. */
+  token?: string;
+  /** The names, besides loopback's, that a request's Host and Origin may have. */
+  allowedHosts?: readonly string[];
+  /** Where it is mounted, such as `/graphs`, if requests still have that in their path. */
+  basePath?: string;
+  /** Default 4 MiB. */
+  maxBodyBytes?: number;
+  /** Hears what went wrong where no request is to blame. Default: nothing does. */
+  onWarning?(message: string): void;
+}
+
+export interface Site {
+  fetch(request: Request): Promise<Response>;
+  listen(address?: Address): Promise<{ url: string }>;
+  close(): Promise<void>;
+}
+
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** For the last responses to leave before their connections are cut. */
+const LINGER_MS = 50;
+
+const HEADERS = Object.entries({
+  "Content-Security-Policy": CONTENT_POLICY,
+  "X-Content-Type-Options": "nosniff",
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+});
+
+function refuse(refusal: Refusal | undefined): void {
+  if (!refusal) return;
+  throw new HttpError(
+    refusal.status === 401 ? "unauthorized" : "forbidden",
+    refusal.message,
+    {},
+    refusal.headers,
+  );
+}
+
+function withOwnRoutes(routes: readonly Route[]): Route[] {
+  const all: Route[] = [
+    route({
+      method: "get",
+      path: "/health",
+      summary: "Whether the server is up",
+      isOpen: true,
+      gives: { json: open({ status: text }, "status") },
+      handle: () => ({ status: "ok" }),
+    }),
+    route({
+      method: "get",
+      path: "/openapi.json",
+      summary: "This document",
+      gives: { json: anyObject },
+      handle: () => openapiOf(all),
+    }),
+    ...routes,
+  ];
+  return all;
+}
+
+function appOf(routes: readonly Route[], options: SiteOptions & { page?: string }, base: string): Hono {
+  const { page, maxBodyBytes: maxSize = MAX_BODY_BYTES } = options;
+  const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
+  const lacksToken = tokenGuard(options.token);
+  const needsToken: MiddlewareHandler = ({ req }, next) => {
+    refuse(lacksToken(req.raw));
+    return next();
+  };
+  const limited = bodyLimit({
+    maxSize,
+    onError() {
+      throw new HttpError(
+        "body-too-large",
+        `A body may have at most ${maxSize} bytes.`,
+        {},
+        { Connection: "close" },
+      );
+    },
+  });
+
+  const app = new Hono();
+  app.use(async (context, next) => {
+    refuse(isForeign(context.req.raw));
+    await next();
+    const { headers } = context.res;
+    for (const [name, value] of HEADERS) if (!headers.has(name)) headers.set(name, value);
+  });
+  const patternOf = (path: string): string =>
+    base + path.replace("{id}", ":id").replace("{path}", ":path{.+}");
+  for (const row of routes) {
+    if (row.isOpen) app[row.method](patternOf(row.path), handlerOf(row));
+    else app[row.method](patternOf(row.path), needsToken, limited, handlerOf(row));
+  }
+  for (const path of new Set(routes.map((row) => row.path))) {
+    const Allow = routes.flatMap((row) => (row.path === path ? row.method.toUpperCase() : [])).join(", ");
+    app.all(patternOf(path), () => {
+      throw new HttpError("wrong-method", `This route takes ${Allow}.`, {}, { Allow });
+    });
+  }
+  app.notFound(async (context) => {
+    const { path, method } = context.req;
+    if (page && (method === "GET" || method === "HEAD")) {
+      // The page's relative URLs need the slash.
+      if (path === base) return context.redirect(`.${base.slice(base.lastIndexOf("/"))}/`);
+      const file = path.startsWith(`${base}/`) && (await pageFile(page, path.slice(base.length)));
+      if (file) return file;
+    }
+    throw new GraphError("not-found", `There is no route ${path}. ${base}/openapi.json lists them.`);
+  });
+  app.onError((error, { req }) => {
+    const failure = failureOf(error);
+    if (!(error instanceof GraphError))
+      options.onWarning?.(`${req.method} ${req.path}: ${failure.body.detail}`);
+    const { body, ...init } = req.path.startsWith(`${base}/v1/`) ? asOpenai(failure) : failure;
+    return Response.json(body, init);
+  });
+  return app;
+}
+
+/** Puts routes behind the guards. `stop` ends the work that they have begun. */
+export function siteOf(
+  own: readonly Route[],
+  options: SiteOptions & { page?: string },
+  stop?: () => Promise<void>,
+): Site {
+  const base = `/${options.basePath ?? ""}`.replace(/\/+/g, "/").replace(/\/$/, "");
+  if (!/^[\w./~-]*$/.test(base))
+    throw new GraphError(
+      "invalid-call",
+      `A base path has only letters, digits and . _ ~ - /, unlike "${base}".`,
+    );
+  const routes = withOwnRoutes(own);
+  const app = appOf(routes, options, base);
+  const listening: Awaited<ReturnType<typeof listenOn>>[] = [];
+  let closing: Promise<unknown> | undefined;
+  return {
+    fetch: async (request) => app.fetch(request),
+    async listen(address = {}) {
+      const { fetch } = appOf(
+        routes,
+        { ...options, allowedHosts: namesOf({ ...options, ...address }) },
+        base,
+      );
+      const server = await listenOn(getRequestListener(fetch, { overrideGlobalObjects: false }), address);
+      listening.push(server);
+      return { url: `${server.origin}${base}/` };
+    },
+    async close() {
+      if (!closing) {
+        const stopped = Promise.resolve(stop?.());
+        const drain = (): Promise<void> => Promise.allSettled([stopped]).then(() => sleep(LINGER_MS));
+        closing = Promise.all([stopped, ...listening.map((server) => server.close(drain))]);
+      }
+      await closing;
+    },
+  };
+}

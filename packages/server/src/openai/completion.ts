@@ -1,0 +1,62 @@
+import { asOpenai, failureOf } from "../http/errors.ts";
+import { message } from "../http/sse.ts";
+import type { Reply, ReplyChunk } from "./source.ts";
+
+function usageOf({
+  inputTokens = 0,
+  outputTokens = 0,
+}: Partial<Extract<ReplyChunk, { type: "usage" }>> = {}): object {
+  return {
+    prompt_tokens: inputTokens,
+    completion_tokens: outputTokens,
+    total_tokens: inputTokens + outputTokens,
+  };
+}
+
+const headOf = ({ id }: Reply, model: string, object: string): object => ({
+  id: `chatcmpl-${id}`,
+  object,
+  created: Math.floor(Date.now() / 1000),
+  model,
+});
+
+export async function wholeCompletion(reply: Reply, model: string): Promise<object> {
+  let content = "";
+  let usage = usageOf();
+  for await (const chunk of reply.chunks) {
+    if (chunk.type === "text") content += chunk.text;
+    else if (chunk.type === "usage") usage = usageOf(chunk);
+  }
+  const choice = {
+    index: 0,
+    message: { role: "assistant", content, refusal: null },
+    logprobs: null,
+    finish_reason: "stop",
+  };
+  return { ...headOf(reply, model, "chat.completion"), choices: [choice], usage };
+}
+
+export async function* streamedCompletion(
+  reply: Reply,
+  model: string,
+  withUsage: boolean,
+): AsyncGenerator<string, void> {
+  const head = { ...headOf(reply, model, "chat.completion.chunk"), ...(withUsage && { usage: null }) };
+  const delta = (fields: object, reason: string | null = null): string =>
+    message({ ...head, choices: [{ index: 0, delta: fields, logprobs: null, finish_reason: reason }] });
+  let usage = usageOf();
+  yield delta({ role: "assistant", content: "" });
+  try {
+    for await (const chunk of reply.chunks) {
+      if (chunk.type === "usage") usage = usageOf(chunk);
+      else yield delta({ [chunk.type === "text" ? "content" : "reasoning_content"]: chunk.text });
+    }
+  } catch (error) {
+    // The status has been sent. The clients throw on a chunk like this.
+    yield message(asOpenai(failureOf(error)).body);
+    return;
+  }
+  yield delta({}, "stop");
+  if (withUsage) yield message({ ...head, choices: [], usage });
+  yield "data: [DONE]\n\n";
+}

@@ -1,0 +1,107 @@
+import { GraphError } from "@graph/spec/plan";
+import { anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
+import { eventStream } from "../http/sse.ts";
+import { streamedCompletion, wholeCompletion } from "./completion.ts";
+import type { ChatMessage, ModelSource } from "./source.ts";
+
+interface Sent {
+  role: ChatMessage["role"] | "developer";
+  content?: string | { type: string; text?: string }[] | null;
+}
+
+interface Completion {
+  model: string;
+  messages: Sent[];
+  stream?: boolean;
+  stream_options?: { include_usage?: boolean };
+  user?: string;
+  metadata?: Record<string, string>;
+}
+
+const MESSAGE = open(
+  {
+    role: { enum: ["system", "developer", "user", "assistant", "tool"] },
+    content: { type: ["string", "array", "null"], items: open({ type: text, text }, "type") },
+  },
+  "role",
+);
+
+/** Clients send sampling settings whether or not they apply, so other keys are ignored. */
+const COMPLETION = open(
+  {
+    model: text,
+    messages: { ...listOf(MESSAGE), minItems: 1 },
+    stream: flag,
+    stream_options: open({ include_usage: flag }),
+    n: { enum: [1] },
+    user: text,
+    metadata: { type: "object", additionalProperties: text },
+  },
+  "model",
+  "messages",
+);
+
+const MODEL = open({ id: text, object: text, created: count, owned_by: text }, "id", "object");
+
+function messageOf({ role, content }: Sent): ChatMessage {
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
+  return {
+    role: role === "developer" ? "system" : role,
+    content: parts.flatMap((part) => (part.type === "text" ? (part.text ?? []) : [])).join("\n"),
+    attachments: parts.filter(({ type }) => type !== "text"),
+  };
+}
+
+const noModel = (id: string): GraphError =>
+  new GraphError("model_not_found", `There is no model "${id}". GET /v1/models lists them.`);
+
+export function openaiRoutes(source: ModelSource): Route[] {
+  const models = async (): Promise<{ id: string }[]> =>
+    (await source.list()).map(({ id, createdAt = 0 }) => ({
+      id,
+      object: "model",
+      created: Math.floor(createdAt / 1000),
+      owned_by: "graph",
+    }));
+  return [
+    route({
+      method: "get",
+      path: "/v1/models",
+      summary: "List the models, as OpenAI does",
+      gives: { json: open({ object: text, data: listOf(MODEL) }, "data") },
+      handle: async () => ({ object: "list", data: await models() }),
+    }),
+    route({
+      method: "get",
+      path: "/v1/models/{path}",
+      summary: "Get one model",
+      gives: { json: MODEL },
+      handle: async ({ param }) =>
+        (await models()).find(({ id }) => id === param) ?? Promise.reject(noModel(param)),
+    }),
+    route<Completion>({
+      method: "post",
+      path: "/v1/chat/completions",
+      summary: "Answer a conversation, as OpenAI does",
+      body: COMPLETION,
+      gives: {
+        json: open({ id: text, choices: listOf(anyObject), usage: anyObject }, "id", "choices"),
+        events: "With `stream`: chat completion chunks, and then [DONE].",
+      },
+      async handle({ body, request }) {
+        const { model, stream = false, user, metadata = {} } = body;
+        const hungUp = new AbortController();
+        request.signal.addEventListener("abort", () => hungUp.abort());
+        const messages = body.messages.map(messageOf);
+        const reply = await source.reply({ model, messages, stream, user, metadata, signal: hungUp.signal });
+        if (!reply) throw noModel(model);
+        const headers = { "X-Run-Id": encodeURIComponent(reply.id) };
+        if (!stream) return Response.json(await wholeCompletion(reply, model), { headers });
+        return eventStream((gone) => {
+          gone.addEventListener("abort", () => hungUp.abort());
+          return streamedCompletion(reply, model, body.stream_options?.include_usage ?? false);
+        }, headers);
+      },
+    }),
+  ];
+}

@@ -1,0 +1,35 @@
+export interface ChatMessage {
+  /** `developer` comes as `system`. */
+  role: "system" | "user" | "assistant" | "tool";
+  /** Its text parts, joined. */
+  content: string;
+  /** Its other parts, such as `image_url`, as they were sent. */
+  attachments: readonly { type: string }[];
+}
+
+export interface ChatRequest {
+  model: string;
+  messages: readonly ChatMessage[];
+  stream: boolean;
+  user?: string;
+  metadata: Readonly<Record<string, string>>;
+  /** Aborted if the client hangs up. */
+  signal: AbortSignal;
+}
+
+export type ReplyChunk =
+  { type: "text" | "reasoning"; text: string } | { type: "usage"; inputTokens: number; outputTokens: number };
+
+export interface Reply {
+  /** Goes into the completion's id and the `X-Run-Id` header. */
+  id: string;
+  chunks: AsyncIterable<ReplyChunk>;
+}
+
+/** What stands behind the endpoint. A `GraphError` from any part of it reaches the client as an OpenAI error. */
+export interface ModelSource {
+  /** `createdAt` is in milliseconds since the epoch. */
+  list(): Promise<readonly { id: string; createdAt?: number }[]>;
+  /** Undefined if there is no such model. */
+  reply(request: ChatRequest): Promise<Reply | undefined>;
+}

@@ -1,0 +1,22 @@
+import type { Runtime, RuntimeOptions } from "@graph/runtime";
+import type { ActiveComponents } from "./folder/components.ts";
+import type { Gatekeeper } from "./folder/gatekeeper.ts";
+import type { Library } from "./folder/library.ts";
+import type { Calls } from "./runs/calls.ts";
+import type { Feed } from "./runs/feed.ts";
+import type { History } from "./runs/history.ts";
+
+/** What the routes of one server share. */
+export interface Parts {
+  library: Library;
+  gatekeeper: Gatekeeper;
+  components: ActiveComponents;
+  runtime: Runtime;
+  extensions: RuntimeOptions;
+  calls: Calls;
+  feed: Feed;
+  history: History;
+  /** For every run that names none. */
+  model: string | undefined;
+  maxBodyBytes: number;
+}

@@ -1,0 +1,176 @@
+import { checkLoopGraph, isLoopId, PRESETS, PRIMITIVES, RunRecorder } from "@graph/formats/loop-designer";
+import { load } from "@graph/runtime";
+import { GraphError, type Json, type JsonObject } from "@graph/spec/plan";
+import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
+import { type Activation, documentIn, documentText } from "../folder/components.ts";
+import type { Inspection } from "../folder/inspect.ts";
+import { about, anyObject, listOf, open, type Route, route, text } from "../http/route.ts";
+import type { Parts } from "../parts.ts";
+import { respond, startRun } from "../runs/start.ts";
+import { textOrNull, WAIT_FLAG } from "./shapes.ts";
+
+// Loop Designer's API. As there, a body may have keys that mean nothing.
+
+interface Chat {
+  message: string;
+  conversation?: { role: "user" | "agent"; content: string }[];
+  run_id?: string;
+  thread?: string;
+  wait: boolean;
+}
+
+const LIST = open({ active: textOrNull, graphs: listOf(anyObject) }, "active", "graphs");
+const COMPONENTS = open({
+  slots: anyObject,
+  presets: anyObject,
+  primitives: listOf(anyObject),
+  graphs: LIST,
+});
+const TURN = open(
+  { role: { enum: ["user", "agent"] }, content: { ...text, minLength: 1, maxLength: 50_000 } },
+  "role",
+  "content",
+);
+const CHAT = open(
+  {
+    message: { ...text, minLength: 1, maxLength: 10_000 },
+    conversation: listOf(TURN),
+    run_id: text,
+    thread: about(text, "For a graph that keeps its conversation on a thread."),
+    wait: WAIT_FLAG,
+  },
+  "message",
+);
+
+export async function componentsOf({ components }: Parts): Promise<object> {
+  return {
+    slots: components.slots(),
+    presets: PRESETS,
+    primitives: PRIMITIVES,
+    graphs: await components.list(),
+  };
+}
+
+/** Two of the tutorial's requests leave out the last brace, after a graph that is whole. */
+function parseSaved(sent: string): Json {
+  try {
+    return JSON.parse(sent);
+  } catch (error) {
+    try {
+      if (/\}\s*$/.test(sent)) return JSON.parse(`${sent}}`);
+    } catch {
+      // The first error is about what was sent.
+    }
+    throw error;
+  }
+}
+
+export function designerRoutes(parts: Parts): Route[] {
+  const { components, gatekeeper, library, runtime, calls } = parts;
+  const saved = async (id: string): Promise<Inspection> =>
+    (await components.document(id)) ??
+    Promise.reject(new GraphError("unknown-graph", `unknown graph '${id}'`));
+  return [
+    route({
+      method: "get",
+      path: "/api/components",
+      summary: "The slots, presets, primitives and Loop Designer graphs",
+      gives: { json: COMPONENTS },
+      handle: () => componentsOf(parts),
+    }),
+    route<Activation>({
+      method: "post",
+      path: "/api/components/activate",
+      summary: "Activate a preset, one slot's alias, or a loop with its graph",
+      body: open({ preset: text, slot: text, alias: text, loop: text, graph_id: text }),
+      gives: { json: COMPONENTS },
+      handle: ({ body }) => components.activate(body).then(() => componentsOf(parts)),
+    }),
+    route({
+      method: "get",
+      path: "/api/graphs",
+      summary: "List the Loop Designer graphs",
+      gives: { json: LIST },
+      handle: () => components.list(),
+    }),
+    route<{ id: string; name?: string; graph: JsonObject }>({
+      method: "post",
+      path: "/api/graphs",
+      summary: "Save a Loop Designer graph, in place of any with its id",
+      body: open({ id: text, name: text, graph: anyObject }, "id", "graph"),
+      parse: parseSaved,
+      gives: { json: LIST },
+      async handle({ body: { id, name, graph } }) {
+        if (!isLoopId(id))
+          throw new GraphError("invalid-id", `graph id must be a [A-Za-z0-9_-] token; got '${id}'`);
+        const document = name ? { ...graph, name } : graph;
+        const problem = checkLoopGraph(document).find(({ severity }) => severity === "error");
+        if (problem) throw new GraphError("invalid-graph", problem.message);
+        await gatekeeper.save(`${id}.json`, documentText(document));
+        return components.list();
+      },
+    }),
+    route({
+      method: "get",
+      path: "/api/graphs/{id}",
+      summary: "Get a Loop Designer graph",
+      gives: { json: open({ id: text, name: text, graph: anyObject }, "id", "name", "graph") },
+      async handle({ param: id }) {
+        const graph = documentIn(await saved(id));
+        return { id, name: graph.name || id, graph };
+      },
+    }),
+    route({
+      method: "delete",
+      path: "/api/graphs/{id}",
+      summary: "Delete a Loop Designer graph",
+      gives: { json: LIST },
+      async handle({ param: id }) {
+        const { path } = await saved(id);
+        await gatekeeper.save(path, undefined);
+        components.forget(path, id);
+        return components.list();
+      },
+    }),
+    route({
+      method: "get",
+      path: "/api/graphs/{id}/last-run",
+      summary: "The record of a Loop Designer graph's latest run, which may be in progress",
+      gives: {
+        json: open(
+          { status: text, answer: textOrNull, error: textOrNull, events: listOf(anyObject) },
+          "status",
+        ),
+      },
+      async handle({ param: id }) {
+        const run = components.lastRuns.get((await saved(id)).path);
+        if (run === undefined)
+          throw new GraphError("unknown-run", `graph '${id}' has not run since the server started`);
+        return new RunRecorder(await runtime.plan(run), await runtime.events(run)).record;
+      },
+    }),
+    route<Chat>({
+      method: "post",
+      path: "/api/chat",
+      summary: "Answer a message with the active components. With `wait: false` it gives the run",
+      body: CHAT,
+      gives: { json: open({ answer: text }), also: 202 },
+      async handle({ body: { message, conversation = [], run_id: id, thread, wait }, request }) {
+        const { graph: source, vars } = await components.turn();
+        const graph = { dir: library.folder.root, ...(await load(source, { formats: library.formats })) };
+        const earlier = conversation.map(
+          ({ role, content }): Said => ({ role: role === "user" ? role : "assistant", content }),
+        );
+        const input = inputOf(graph.plan, [...earlier, { role: "user", content: message }]);
+        // A Loop Designer turn has its conversation in its input.
+        const begun = await startRun(parts, graph, input, { id, vars, thread: vars ? undefined : thread });
+        if (!wait) return respond(parts, begun, false, request);
+        const result = (await calls.rested(begun, request.signal)) ?? (await runtime.get(begun.id));
+        return Response.json(
+          { answer: requireAnswer(result) },
+          { headers: { "X-Run-Id": encodeURIComponent(begun.id) } },
+        );
+      },
+    }),
+  ];
+}

@@ -1,0 +1,163 @@
+import { bounds } from "@graph/spec";
+import { GraphError, pricedModels } from "@graph/spec/plan";
+import type { Inspection } from "../folder/inspect.ts";
+import { about, anyObject, closed, flag, listOf, open, type Route, route, text } from "../http/route.ts";
+import type { Parts } from "../parts.ts";
+import { componentsOf } from "./designer.ts";
+import { DIAGNOSTICS, FILE, FILES, REFERENCES, textOrNull } from "./shapes.ts";
+
+export interface Source {
+  path?: string;
+  text?: string;
+}
+
+export const SOURCE = {
+  path: about(text, "A graph file in the folder."),
+  text: about(text, "A graph of any format, in place of what is at `path`. It is not saved."),
+};
+/** Where a text without a path is taken to be. */
+export const UNSAVED = "unsaved.graph.yaml";
+const PLUGINS = ["files", "shell", "web-search", "retrieval"].map((name) => `@graph/plugin-${name}`);
+
+export function pathIn({ path }: Source): string {
+  if (path === undefined)
+    throw new GraphError("invalid-request", 'Give the "path" of a graph, or its "text".');
+  return path;
+}
+
+/** A file on disk may name `.env` as its prompt, and that is no reason to show it. */
+function referencesOf({ references }: Inspection): object {
+  return Object.fromEntries([...references].filter(([path]) => !/(^|\/)\.env\b/.test(path)));
+}
+
+export function fileRoutes(parts: Parts): Route[] {
+  const { library, gatekeeper, components, extensions } = parts;
+  const describe = async (path: string): Promise<object> => {
+    const found = await library.get(path);
+    return {
+      ...(await library.row(found)),
+      text: found.text,
+      diagnostics: found.diagnostics,
+      references: referencesOf(found),
+    };
+  };
+  return [
+    route({
+      method: "get",
+      path: "/api/files",
+      summary: "List the graph files, of any format",
+      gives: { json: FILES },
+      handle: async () => ({ files: await library.rows() }),
+    }),
+    route({
+      method: "get",
+      path: "/api/files/{path}",
+      summary: "Read a graph file's exact text, and the files that it refers to",
+      gives: { json: FILE },
+      handle: ({ param }) => describe(param),
+    }),
+    route<{ text: string; revision: string | null }>({
+      method: "put",
+      path: "/api/files/{path}",
+      summary: "Save a valid graph, unless the file has changed",
+      body: closed(
+        { text, revision: about(textOrNull, "The revision that was read. Null makes a new file.") },
+        "text",
+        "revision",
+      ),
+      gives: { json: FILE, also: 201 },
+      async handle({ param, body }) {
+        await gatekeeper.save(param, body.text, body.revision);
+        return Response.json(await describe(param), { status: body.revision === null ? 201 : 200 });
+      },
+    }),
+    route<never, { revision?: string }>({
+      method: "delete",
+      path: "/api/files/{path}",
+      summary: "Delete a graph file",
+      query: { revision: text },
+      gives: { json: FILES },
+      async handle({ param, query }) {
+        const { id } = await library.row(await library.get(param));
+        await gatekeeper.save(param, undefined, query.revision);
+        components.forget(param, id);
+        return { files: await library.rows() };
+      },
+    }),
+    route<Source>({
+      method: "post",
+      path: "/api/validate",
+      summary: "Check a file or a text",
+      body: closed(SOURCE),
+      gives: {
+        json: open(
+          {
+            valid: flag,
+            format: text,
+            diagnostics: DIAGNOSTICS,
+            bounds: { type: ["object", "null"] },
+            plan: { type: ["object", "null"] },
+            references: REFERENCES,
+            mockFile: textOrNull,
+            refused: about(listOf(text), "What it adds that needs --allow-code."),
+          },
+          "valid",
+          "diagnostics",
+        ),
+      },
+      async handle({ body }) {
+        const found =
+          body.text === undefined
+            ? { ...(await library.get(pathIn(body))), refused: [] }
+            : await gatekeeper.review(body.path ?? UNSAVED, body.text);
+        const { format = "v1", diagnostics, refused } = found;
+        const plan = found.graph?.plan ?? null;
+        const references = referencesOf(found);
+        return {
+          valid: plan !== null,
+          format,
+          diagnostics,
+          bounds: plan && bounds(plan),
+          plan,
+          references,
+          refused,
+          mockFile: library.mockFile(found.path),
+        };
+      },
+    }),
+    route({
+      method: "get",
+      path: "/api/catalog",
+      summary: "What graphs can use on this server, and its limits",
+      gives: {
+        json: open({
+          folder: text,
+          allowCode: flag,
+          formats: listOf(text),
+          providers: listOf(text),
+          models: listOf(text),
+          tools: listOf(anyObject),
+          plugins: listOf(text),
+          components: anyObject,
+          limits: anyObject,
+        }),
+      },
+      async handle() {
+        const providers = (extensions.providers ?? []).map(({ name }) => name);
+        return {
+          folder: library.folder.root,
+          allowCode: gatekeeper.allowsCode,
+          formats: ["v1", ...library.formats.map(({ name }) => name)],
+          providers,
+          models: pricedModels().filter((name) =>
+            providers.some((provider) => name.startsWith(`${provider}/`)),
+          ),
+          tools: (extensions.tools ?? []).map(({ name, description }) => ({ name, description })),
+          plugins: PLUGINS,
+          components: await componentsOf(parts),
+          limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.calls.most },
+        };
+      },
+    }),
+  ];
+}

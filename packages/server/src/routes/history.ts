@@ -1,0 +1,104 @@
+import { GraphError } from "@graph/spec/plan";
+import { about, anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
+import { eventStream, message } from "../http/sse.ts";
+import type { Parts } from "../parts.ts";
+import type { RunQuery } from "../runs/history.ts";
+import { RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
+
+const AFTER = about(count, "Leave out this many events from the start.");
+
+async function* eventsOf(
+  { feed, history }: Parts,
+  id: string,
+  options: { after: number; follows?: boolean; signal: AbortSignal },
+): AsyncGenerator<string, void> {
+  const batches = feed.read(id, options);
+  try {
+    let step = await batches.next();
+    for (; !step.done; step = await batches.next())
+      yield step.value
+        .map(({ event, position, isStored }) => message(event, isStored ? position : undefined))
+        .join("");
+    // The result is the one that goes with these events, even if the run has been answered since.
+    if (step.value !== undefined)
+      yield message({ event: "end", result: await history.run(id, { upTo: step.value }) });
+  } catch {
+    // A stream that closes without its end is opened again, and that request gets the error.
+  } finally {
+    await batches.return(undefined);
+  }
+}
+
+/** The routes that only read runs. */
+export function historyRoutes(parts: Parts): Route[] {
+  const { history, runtime } = parts;
+  return [
+    route<never, RunQuery>({
+      method: "get",
+      path: "/api/runs",
+      summary: "List runs, newest first",
+      query: {
+        status: STATUS,
+        graph: about(text, "A graph's name."),
+        path: text,
+        thread: text,
+        namespace: text,
+        limit: { ...count, minimum: 1, maximum: 500, default: 50 },
+        cursor: about(text, "The `next` of the page before."),
+      },
+      gives: { json: RUNS },
+      handle: ({ query }) => history.page(query),
+    }),
+    route<never, { upTo?: number }>({
+      method: "get",
+      path: "/api/runs/{id}",
+      summary: "Get a run",
+      query: { upTo: about(count, "As it was after this many events.") },
+      gives: { json: RUN },
+      handle: ({ param, query }) => history.run(param, query),
+    }),
+    route({
+      method: "get",
+      path: "/api/runs/{id}/plan",
+      summary: "The plan that a run began with",
+      gives: { json: anyObject },
+      handle: ({ param }) => runtime.plan(param),
+    }),
+    route<never, { after?: number }>({
+      method: "get",
+      path: "/api/runs/{id}/journal",
+      summary: "A run's stored events",
+      query: { after: AFTER },
+      gives: { json: open({ events: listOf(anyObject) }, "events") },
+      handle: async ({ param, query }) => ({ events: await runtime.events(param, query.after) }),
+    }),
+    route<never, { after?: number; follow?: boolean }>({
+      method: "get",
+      path: "/api/runs/{id}/events",
+      summary: "Stream a run's events. A Last-Event-ID header takes the place of `after`",
+      query: { after: AFTER, follow: about(flag, "Stay open while the run is paused.") },
+      gives: {
+        events:
+          'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.',
+      },
+      async handle({ param: id, query, request }) {
+        const last = request.headers.get("last-event-id") || undefined;
+        if (last !== undefined && !/^\d{1,15}$/.test(last))
+          throw new GraphError(
+            "invalid-request",
+            "Last-Event-ID must be the id of an event, which is a number.",
+          );
+        await history.summary(id);
+        const after = Number(last ?? query.after ?? 0);
+        return eventStream((signal) => eventsOf(parts, id, { after, follows: query.follow, signal }));
+      },
+    }),
+    route({
+      method: "get",
+      path: "/api/waits",
+      summary: "All that waits for a person, oldest first",
+      gives: { json: WAITS },
+      handle: async () => ({ waits: await history.waits() }),
+    }),
+  ];
+}

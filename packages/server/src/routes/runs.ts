@@ -1,0 +1,146 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Graph, MockScript, ResumeOptions, RunOptions } from "@graph/runtime";
+import { GraphError, type Json } from "@graph/spec/plan";
+import { validGraph } from "../folder/library.ts";
+import { about, anyObject, closed, type Route, route, text } from "../http/route.ts";
+import type { Parts } from "../parts.ts";
+import { newRunId, respond, startRun } from "../runs/start.ts";
+import { pathIn, SOURCE, type Source, UNSAVED } from "./files.ts";
+import { MODE, RUN, WAIT_FLAG } from "./shapes.ts";
+
+interface Start extends Source, Pick<RunOptions, "id" | "vars" | "model" | "thread" | "namespace"> {
+  input?: Json;
+  mode?: "real" | "mock" | "dry";
+  mock?: MockScript;
+  wait: boolean;
+}
+
+const START = closed({
+  ...SOURCE,
+  input: { description: "An object, or a text for the graph's one required field." },
+  id: about(text, "The same id, graph and input again give the same run."),
+  mode: about(MODE, "Default: mock if there is a script, and else real."),
+  mock: about(
+    anyObject,
+    "A mock script, for a mock or a dry run. Default in a mock run: NAME.mock.json beside the graph.",
+  ),
+  vars: anyObject,
+  model: text,
+  thread: text,
+  namespace: text,
+  wait: WAIT_FLAG,
+});
+
+const gives = { json: RUN, also: 202 } as const;
+
+/** The routes that set a run going or stop it. */
+export function runRoutes(parts: Parts): Route[] {
+  const { library, gatekeeper, runtime, calls, extensions } = parts;
+  const resume = async (
+    id: string,
+    options: ResumeOptions,
+    wait: boolean,
+    request: Request,
+  ): Promise<Response> =>
+    respond(
+      parts,
+      await calls.begin(id, (hooks) => runtime.resume(id, { ...options, ...hooks })),
+      wait,
+      request,
+    );
+  const ownScript = (path: string | undefined, graph: Graph): MockScript =>
+    (path === undefined ? undefined : library.mockScript(path, graph)) ?? extensions.mock ?? {};
+  /** A fork takes the run's script along, which was admitted for another graph. */
+  async function admitKeptScript(id: string, path: string | undefined, graph: Graph): Promise<void> {
+    const [start] = await runtime.events(id);
+    if (start?.event !== "run_start" || !start.mock || start.dryRun) return;
+    const isOwn = [ownScript(path, graph), extensions.mock].some((each) =>
+      isDeepStrictEqual(each, start.mock),
+    );
+    if (!isOwn) gatekeeper.admitScript(graph, start.mock);
+  }
+  return [
+    route<Start>({
+      method: "post",
+      path: "/api/runs",
+      summary: "Start a run",
+      body: START,
+      gives,
+      async handle({ body, request }) {
+        const { path, text: source, input, mode, mock: script, wait, ...options } = body;
+        if (mode === "real" && script) throw new GraphError("invalid-request", 'A real run takes no "mock".');
+        const graph =
+          source === undefined
+            ? validGraph(await library.get(pathIn(body)))
+            : await gatekeeper.admit(path ?? UNSAVED, source);
+        const dryRun = mode === "dry" || extensions.dryRun;
+        if (script && !dryRun) gatekeeper.admitScript(graph, script);
+        const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
+        return respond(
+          parts,
+          await startRun(parts, graph, input, { ...options, mock, dryRun }),
+          wait,
+          request,
+        );
+      },
+    }),
+    route<Pick<ResumeOptions, "answer" | "answers"> & { wait: boolean }>({
+      method: "post",
+      path: "/api/runs/{id}/answer",
+      summary: "Answer what waits in a run. The first answer wins",
+      body: closed({
+        answer: {
+          description: "For the only wait: a choice, or an object with `choice` and the form's fields.",
+        },
+        answers: about(anyObject, "By the id of the wait."),
+        wait: WAIT_FLAG,
+      }),
+      gives,
+      handle({ param, body: { wait, ...given }, request }) {
+        if (given.answer === undefined && Object.keys(given.answers ?? {}).length === 0)
+          throw new GraphError("invalid-request", 'Give an "answer", or "answers" by the id of each wait.');
+        return resume(param, given, wait, request);
+      },
+    }),
+    route<Pick<ResumeOptions, "set"> & { wait: boolean }>({
+      method: "post",
+      path: "/api/runs/{id}/resume",
+      summary: "Go on after a failure, or release a run's pauses",
+      body: closed({ set: about(anyObject, "Writes to state fields."), wait: WAIT_FLAG }),
+      gives,
+      handle: ({ param, body: { set, wait }, request }) => resume(param, { set }, wait, request),
+    }),
+    route({
+      method: "post",
+      path: "/api/runs/{id}/cancel",
+      summary: "Cancel a run, and wait until it has ended",
+      gives: { json: RUN },
+      async handle({ param: id, request }) {
+        const begun = await calls.begin(id, (hooks) => runtime.cancel(id, hooks), { isExempt: true });
+        return respond(parts, begun, true, request);
+      },
+    }),
+    route<{ from: string; id?: string; path?: string; wait: boolean }>({
+      method: "post",
+      path: "/api/runs/{id}/fork",
+      summary: "Run a copy again from one node",
+      body: closed(
+        {
+          from: text,
+          id: text,
+          path: about(text, "Go on with this file, in place of the run's own plan."),
+          wait: WAIT_FLAG,
+        },
+        "from",
+      ),
+      gives,
+      async handle({ param, body: { from, path, wait, id: given }, request }) {
+        const graph = path === undefined ? undefined : validGraph(await library.get(path));
+        if (graph) await admitKeptScript(param, path, graph);
+        const id = newRunId(given);
+        const begun = await calls.begin(id, (hooks) => runtime.fork(param, { from, graph, id, ...hooks }));
+        return respond(parts, begun, wait, request);
+      },
+    }),
+  ];
+}

@@ -1,0 +1,102 @@
+import { formats as allFormats } from "@graph/formats";
+import { type LoopDesigner, loopDesigner, PRESETS } from "@graph/formats/loop-designer";
+import { createRuntime, load, memoryStore, type RuntimeOptions } from "@graph/runtime";
+import { GraphError, type JsonObject, type ToolEntry } from "@graph/spec/plan";
+import { graphModels } from "./chat/models.ts";
+import { ActiveComponents } from "./folder/components.ts";
+import { Folder } from "./folder/folder.ts";
+import { Gatekeeper } from "./folder/gatekeeper.ts";
+import { Library } from "./folder/library.ts";
+import { MAX_BODY_BYTES, type Site, type SiteOptions, siteOf } from "./http/site.ts";
+import { openaiRoutes } from "./openai/routes.ts";
+import type { Parts } from "./parts.ts";
+import { designerRoutes } from "./routes/designer.ts";
+import { fileRoutes } from "./routes/files.ts";
+import { historyRoutes } from "./routes/history.ts";
+import { runRoutes } from "./routes/runs.ts";
+import { Calls } from "./runs/calls.ts";
+import { Feed } from "./runs/feed.ts";
+import { History } from "./runs/history.ts";
+import { keepRuns } from "./runs/keeper.ts";
+
+export interface ServerOptions extends SiteOptions {
+  /** The folder of graphs. Default: the working folder. */
+  dir?: string;
+  /** Providers, tools, the store and so on. The server makes the runtime, and closes it. Default formats: all. */
+  runtime?: RuntimeOptions;
+  /** Lets a request add anything to a graph, which is to let it run anything on this machine. */
+  allowCode?: boolean;
+  /** The folder of a built page, to serve at the root. */
+  page?: string;
+  /** In place of the usual Loop Designer format, such as one with components of your own. */
+  designer?: LoopDesigner;
+  /** The Loop Designer preset to begin with. */
+  preset?: string;
+  /** `provider/model`, for every run that names none. */
+  model?: string;
+  /** The most runs at work in this process. Paused ones do not count. Default 1,000. */
+  maxRuns?: number;
+  /** How often to look for runs whose holder has died. Default 1. */
+  sweepSeconds?: number;
+}
+
+const plugin = (name: string, config: JsonObject): ToolEntry => ({
+  source: { kind: "plugin", config: { plugin: `@graph/plugin-${name}`, config }, dir: "." },
+});
+
+/** The executor's usual tools, less the one that writes: with that, a chat could write a graph that runs commands. */
+const READING_TOOLS = {
+  files: plugin("files", { root: "." }),
+  web: plugin("web-search", { searxng: "${SEARXNG_URL:-http://localhost:8080}" }),
+};
+
+/** The tools that every Loop Designer graph has on this server, whoever wrote it. */
+async function toolsOf(designer: LoopDesigner): Promise<ToolEntry[]> {
+  const { graph } = await designer.turn(PRESETS.offline);
+  return Object.values((await load(graph)).plan.tools);
+}
+
+/** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
+export async function graphServer(options: ServerOptions = {}): Promise<Site> {
+  const {
+    allowCode = false,
+    maxRuns = 1000,
+    maxBodyBytes = MAX_BODY_BYTES,
+    sweepSeconds = 1,
+    model,
+  } = options;
+  for (const [name, value] of Object.entries({ maxRuns, maxBodyBytes, sweepSeconds }))
+    if (!(value > 0)) throw new GraphError("invalid-call", `"${name}" must be a number above 0.`);
+  const warn = options.onWarning ?? ((): void => {});
+  const designer = options.designer ?? loopDesigner(allowCode ? {} : { tools: READING_TOOLS });
+  const { formats: given = allFormats, store = memoryStore() } = options.runtime ?? {};
+  const formats = given.map((format) => (format.name === designer.name ? designer : format));
+  if (!formats.includes(designer)) formats.push(designer);
+
+  const library = new Library(new Folder(options.dir ?? "."), formats);
+  const extensions = { ...options.runtime, formats, store };
+  const runtime = createRuntime(extensions);
+  const feed = new Feed(store);
+  const parts: Parts = {
+    library,
+    gatekeeper: new Gatekeeper(library, allowCode, await toolsOf(designer)),
+    components: new ActiveComponents(library, designer, options.preset, warn),
+    runtime,
+    extensions,
+    calls: new Calls(feed, maxRuns, warn),
+    feed,
+    history: new History(runtime, store, library.folder),
+    model,
+    maxBodyBytes,
+  };
+  const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
+  const site = siteOf([...routes, ...openaiRoutes(graphModels(parts))], options, async () => {
+    const swept = stopKeeping();
+    parts.calls.close();
+    feed.close();
+    await Promise.all([swept, runtime.close()]);
+  });
+  await parts.components.open();
+  const stopKeeping = keepRuns({ ...parts, warn }, sweepSeconds * 1000);
+  return site;
+}
