@@ -1,0 +1,5 @@
+import { api } from "./client.ts";
+
+/** Makes a graph the one that answers in the chat. */
+export const activateGraph = (id: string): Promise<unknown> =>
+  api("POST", "api/components/activate", { loop: "graph", graph_id: id });
