@@ -44,6 +44,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     defineServing(program, define);
     defineAuthoring(program, define);
     defineIngest(program, define);
+    defineMigrate(program, define);
     await program.parseAsync(args, { from: "user" });
   }
   return code;
@@ -324,5 +325,22 @@ function defineIngest(program: Command, define: Define): void {
     "index files, folders and URLs for the retrieval plugin",
     ingest,
     () => import("./commands/ingest.ts"),
+  );
+}
+
+function defineMigrate(program: Command, define: Define): void {
+  const migrate = [
+    option("--out <folder>", "as for its compile"),
+    option("--target <target>", "as for its compile").choices(["ts", "langgraph"]),
+    option("--apply", "write the additions: new stubs and new fields"),
+    option("--checkpoints <file>", "LangGraph's database (default: the db_path under --out)"),
+    ...flags.storeOptions(),
+  ];
+  define(
+    program,
+    "migrate <graph>",
+    "list the fields and nodes that have changed since the last compile, and what they affect",
+    migrate,
+    () => import("./commands/migrate.ts"),
   );
 }

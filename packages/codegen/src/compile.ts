@@ -15,7 +15,9 @@ export interface Compiled extends TargetOutput {
   diagnostics: Diagnostic[];
 }
 
-const TARGETS: Partial<Record<TargetName, () => Promise<Target>>> = {};
+const TARGETS: Partial<Record<TargetName, () => Promise<Target>>> = {
+  langgraph: async () => (await import("./langgraph/index.ts")).langgraph,
+};
 
 export const defaultOut = (target: TargetName = "ts"): string => (target === "ts" ? "generated" : ".");
 
@@ -32,7 +34,13 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
 
   const source = relative(out, file);
   const existing = async (path: string): Promise<string | undefined> => read(join(out, path));
-  const { files, outline } = await (await load())({ plan, agent, source, existing, options });
+  const {
+    files,
+    outline,
+    diagnostics: own = [],
+  } = await (await load())({ plan, agent, source, existing, options });
   checkPaths(files.map(({ path }) => path));
-  return { target, out, source, files, outline, diagnostics };
+  // The compile writes a stub for each of these.
+  const standing = diagnostics.filter(({ message }) => !message.includes("To scaffold it"));
+  return { target, out, source, files, outline, diagnostics: [...standing, ...own] };
 }

@@ -5,6 +5,8 @@ export interface OutputFile {
   content: string;
   /** A generated file follows the graph. A stub is written once, and is then the user's. */
   kind: "generated" | "stub";
+  /** Of a stub: its content was made from the file that is there, and takes its place. */
+  revises?: boolean;
 }
 
 /** A generated file says this in its first lines, by which the writer knows it even without a manifest. */

@@ -24,6 +24,8 @@ export interface Outline {
   name: string;
   state: Part[];
   nodes: Part[];
+  /** For LangGraph, the `db_path` of its threads. */
+  checkpoints?: string;
 }
 
 export interface Part {

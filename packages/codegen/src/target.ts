@@ -1,5 +1,5 @@
 import type { Agent } from "@graph/formats/spec/graphforge";
-import type { Plan, Read } from "@graph/spec";
+import type { Diagnostic, Plan, Read } from "@graph/spec";
 import type { OutputFile } from "./file.ts";
 import type { Outline, TargetName } from "./manifest.ts";
 
@@ -16,6 +16,8 @@ export interface CompileOptions {
   runtime?: string;
   /** How TypeScript files name each other in imports. Default: `js`. */
   importExtension?: "js" | "ts";
+  /** For a migration: hand-written Python gets the fields and definitions that it lacks, and loses nothing. */
+  extend?: boolean;
 }
 
 /** A checked graph, as a target gets it. */
@@ -33,6 +35,8 @@ export interface TargetInput {
 export interface TargetOutput {
   files: OutputFile[];
   outline: Outline;
+  /** Warnings of its own. */
+  diagnostics?: Diagnostic[];
 }
 
 /** It reports a graph that it cannot compile with a `GraphError`. */

@@ -103,14 +103,15 @@ function claim(compiled: Compiled[], others: ManifestEntry[], { root }: Folder):
 async function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Promise<Edit[]> {
   const { path, kind, content } = file;
   const found = await folder.kind(path);
-  if (kind === "stub" && (found === "file" || found === "link")) return [];
+  if (kind === "stub" && !file.revises && (found === "file" || found === "link")) return [];
   const obstacle = staysInside(path) ? await folder.obstacle(path) : "it is outside the output folder";
   const shown = join(folder.root, path);
   if (obstacle) throw new GraphError("unwritable-file", `Cannot write "${shown}": ${obstacle}.`);
   const text = await folder.text(path);
   if (text === undefined) return [{ action: "create", ...file }];
   if (text === plain(content)) return [];
-  if (isOurs || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK)) return [{ action: "update", ...file }];
+  if (isOurs || file.revises || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK))
+    return [{ action: "update", ...file }];
   throw new GraphError(
     "file-exists",
     `"${shown}" is in the way, and graph compile did not write it. Move it, or choose another output folder.`,

@@ -1,2 +1,4 @@
+export { routesOf, Wiring } from "./lower/wiring.ts";
 export type * from "./model.ts";
 export { readGraphForge, readGraphForgeConfig } from "./read.ts";
+export { textFields } from "./text-input.ts";

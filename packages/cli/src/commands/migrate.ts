@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { type CompileOptions, readText } from "@graph/codegen";
+import { type Migration, migrate } from "@graph/codegen/migrate";
+import { load } from "@graph/runtime";
+import { storedThreads } from "../compiling/threads.ts";
+import { EXIT, type ExitCode } from "../exit-code.ts";
+import type { StoreFlags } from "../flags.ts";
+import { readTextFile } from "../inputs/text-file.ts";
+import { note, print, printJson } from "../print/streams.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
+
+interface Flags extends StoreFlags, Omit<CompileOptions, "file" | "read"> {
+  apply?: boolean;
+  checkpoints?: string;
+}
+
+const MOST_THREADS = 10;
+
+export default async function migrateGraph(source: string, flags: Flags): Promise<ExitCode> {
+  const file =
+    (await readText(source)) === undefined ? ((await load(source, LOAD_OPTIONS)).file ?? source) : source;
+  const threads = (graph: string): ReturnType<typeof storedThreads> => storedThreads(graph, flags);
+  const migration = await migrate(await readTextFile(file), { ...flags, file, read: readText, threads });
+  if (flags.json) printJson(migration);
+  else report(migration, flags.apply === true);
+  return EXIT.done;
+}
+
+function report({ out, changes, additions }: Migration, isApplied: boolean): void {
+  for (const { subject, name, change, from, to, files, threads } of changes) {
+    print(`${change} ${subject} ${name}: ${[from, to].filter(Boolean).join(" -> ")}`);
+    if (files.length > 0) print(`  files: ${files.map((path) => join(out, path)).join(", ")}`);
+    const named = threads.slice(0, MOST_THREADS).map(nameOf);
+    if (threads.length > named.length)
+      named.push(`and ${threads.length - named.length} more, which --json lists`);
+    if (named.length > 0) print(`  threads: ${named.join(", ")}`);
+  }
+  for (const { action, path } of additions) {
+    const words = action === "create" ? ["created", "would create"] : ["added to", "would add to"];
+    print(`${words[isApplied ? 0 : 1]} ${join(out, path)}`);
+  }
+
+  const hasAdditions = additions.length > 0 || changes.some(({ change }) => change === "added");
+  if (changes.length === 0) note("No field or node has changed since the last compile.", "dim");
+  if (hasAdditions && !isApplied) note("Nothing was written. --apply writes the additions.", "dim");
+  if (changes.some(({ change }) => change !== "added"))
+    note(
+      'What is removed or retyped is never applied. Mend those files, then run "graph compile".',
+      "yellow",
+    );
+}
+
+function nameOf({
+  thread,
+  namespace = "default",
+  run,
+}: Migration["changes"][number]["threads"][number]): string {
+  const name = thread === undefined ? `run ${run}` : `${thread}${run === undefined ? "" : ` (run ${run})`}`;
+  return namespace === "default" ? name : `${name} in ${namespace}`;
+}

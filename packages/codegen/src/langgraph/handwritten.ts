@@ -1,0 +1,46 @@
+import type { Diagnostic } from "@graph/spec";
+import { join } from "pathe";
+import type { OutputFile } from "../file.ts";
+import type { TargetInput } from "../target.ts";
+import type { Layout } from "./layout.ts";
+import { stateSource } from "./preservation.ts";
+import { appended, binds } from "./source.ts";
+import { type Stub, stubModule, stubsOf } from "./stubs.ts";
+
+function describe(stubs: readonly Stub[]): string {
+  const roles = [...new Set(stubs.map(({ role }) => role))];
+  const what = stubs.length === 1 ? `The ${roles[0]} ${stubs[0]?.name}` : `The ${roles.join("s and ")}s`;
+  return `${what}. This file is yours: a compile does not change it.`;
+}
+
+/** The state and the stubs of one agent, given what the output folder already has of them. */
+export async function handwrittenFiles(
+  layout: Layout,
+  { existing, options: { extend, out = "." } }: TargetInput,
+): Promise<{ files: OutputFile[]; diagnostics: Diagnostic[] }> {
+  const state = await existing(layout.state.path);
+  const content = stateSource(layout, state, extend);
+  const files: OutputFile[] = [
+    { path: layout.state.path, content, kind: "stub", revises: content !== state },
+  ];
+  const diagnostics: Diagnostic[] = [];
+
+  const stubs = [...stubsOf(layout)];
+  const texts = await Promise.all(stubs.map(([path]) => existing(path)));
+  for (const [at, [path, all]] of stubs.entries()) {
+    const text = texts[at];
+    const lacking = text === undefined ? [] : all.filter(({ name }) => !binds(text, name));
+    if (text !== undefined && lacking.length > 0 && extend) {
+      files.push({ path, content: appended(text, stubModule(all, lacking)), kind: "stub", revises: true });
+      continue;
+    }
+    files.push({ path, content: stubModule(all).render(describe(all)), kind: "stub" });
+    for (const { role, name } of lacking) {
+      const message = `It lacks the ${role} ${name}. Write it, or have "graph migrate --apply" add a stub.`;
+      const [sourceLine = ""] = (text ?? "").split(/\r?\n/, 1);
+      const place = { file: join(out, path), line: 1, column: 1, sourceLine, length: 1 };
+      diagnostics.push({ code: "missing-export", severity: "warning", message, ...place });
+    }
+  }
+  return { files, diagnostics };
+}

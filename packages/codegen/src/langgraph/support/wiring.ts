@@ -1,0 +1,121 @@
+export const WIRING = `"""The edges and nodes that a graph's file implies."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import Runnable, RunnableLambda
+from langchain_core.tools import BaseTool
+from langgraph.graph import END
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Send
+
+
+def read(state: Any, field: str) -> Any:
+    """A field of a TypedDict or Pydantic state, or None."""
+    return dict(state).get(field)
+
+
+def append(current: list | None, written: Any) -> list:
+    """A reducer that adds a list's items, or one item."""
+    return [*(current or []), *(written if isinstance(written, list) else [written])]
+
+
+def route_by(router: Callable, *keys: str) -> Callable:
+    """Checks a router's answer against the keys of its edge. True and False match in any spelling."""
+
+    def key_of(value: Any) -> Any:
+        if isinstance(value, Send):
+            return value
+        spellings = ["END", END] if value in ("END", END) else [str(value)]
+        if not keys:
+            return spellings[-1]
+        for key in (str(value), *keys):
+            if key in keys and (key in spellings or (isinstance(value, bool) and key.title() == str(value))):
+                return key
+        raise ValueError(f"The router {router.__name__} gave {value!r}, which is none of {list(keys)}.")
+
+    def keys_of(answer: Any) -> list:
+        return [key_of(value) for value in (answer if isinstance(answer, list | tuple) else [answer])]
+
+    def route(state):
+        return keys_of(router(state))
+
+    async def aroute(state):
+        return keys_of(await router(state))
+
+    chosen = aroute if inspect.iscoroutinefunction(router) else route
+    # LangGraph tells the branches of one node apart by name.
+    chosen.__name__ = f"{router.__module__}.{router.__name__}"
+    return chosen
+
+
+def route_on(field: str) -> Callable:
+    """Follows the name that a supervisor wrote to the field."""
+
+    def route(state):
+        value = read(state, field)
+        if not value:
+            raise ValueError(f"Nothing has written the route_field {field!r}, which the edge reads.")
+        return END if value == "END" else value
+
+    route.__name__ = f"route on {field}"
+    return route
+
+
+def fan_out(target: str, *, field: str, key: str) -> Callable:
+    """Runs the target once for each item of the field, side by side."""
+
+    def route(state):
+        items = read(state, field) or []
+        if not isinstance(items, list | tuple):
+            raise TypeError(f"The fan_out needs a list in {field!r}, which holds {items!r}.")
+        return [Send(target, {key: item}) for item in items]
+
+    route.__name__ = f"each of {field} to {target}"
+    return route
+
+
+def _calls_in_message(state: Any, conversation: str) -> list:
+    messages = read(state, conversation)
+    return getattr(messages[-1], "tool_calls", []) if messages else []
+
+
+def route_tools(conversation: str) -> Callable:
+    """Goes to the tools if the last message, or the field tool_calls, has calls."""
+
+    def route_tools(state):
+        return "tools" if _calls_in_message(state, conversation) or read(state, "tool_calls") else END
+
+    return route_tools
+
+
+def offered(tools: Sequence[BaseTool]) -> list[BaseTool]:
+    """The tools as a model sees them: an MCP entry stands for all the tools of its server."""
+    return [each for tool in tools for each in getattr(tool, "remote_tools", lambda own=tool: [own])()]
+
+
+def tool_node(tools: Sequence[BaseTool], conversation: str) -> Runnable:
+    """LangGraph's ToolNode. It is made when it runs, so importing a graph connects to no server."""
+
+    def run(state):
+        asked = []
+        if not _calls_in_message(state, conversation):
+            # A provider refuses a result that follows no call.
+            calls = [{"id": uuid4().hex, "args": {}, **call} for call in read(state, "tool_calls") or []]
+            asked = [AIMessage("", tool_calls=calls)] if calls else []
+        given = {**dict(state), conversation: [*(read(state, conversation) or []), *asked]}
+
+        def finish(update):
+            if not isinstance(update, dict):
+                return update
+            # Left as it is, tool_calls would send the loop round for ever.
+            return {conversation: [*asked, *update[conversation]], "tool_calls": []}
+
+        node = ToolNode([*tools, *offered(tools)], messages_key=conversation)
+        return RunnableLambda(lambda _: given) | node | finish
+
+    return RunnableLambda(run)
+`;

@@ -1,0 +1,82 @@
+import { GraphError } from "@graph/spec/plan";
+import { join, resolve } from "pathe";
+import { type Compiled, compile } from "../compile.ts";
+import { MANIFEST_FILE, type ManifestEntry, parseManifest } from "../manifest.ts";
+import type { CompileOptions } from "../target.ts";
+import { applyEdits } from "../writer/apply.ts";
+import { type Change, findEdits } from "../writer/changes.ts";
+import { Folder } from "../writer/disk.ts";
+import { write } from "../writer/write.ts";
+import { type Difference, differences, mentions } from "./differences.ts";
+import { checkpointedThreads, isAffected, type StoredThread } from "./threads.ts";
+
+export type { Difference, StoredThread };
+
+export interface MigrateOptions extends Omit<CompileOptions, "extend"> {
+  /** Write the additions. Otherwise nothing is written. */
+  apply?: boolean;
+  /** The stored threads of the graph with this name. Those in LangGraph's `db_path` are read without it. */
+  threads?(graph: string): Promise<StoredThread[]>;
+  /** LangGraph's database, in place of the `db_path` under the output folder. */
+  checkpoints?: string;
+}
+
+export interface Migration {
+  out: string;
+  changes: (Difference & { threads: Pick<StoredThread, "thread" | "namespace" | "run">[] })[];
+  /** The hand-written files that get, or with `apply` got, a stub or a field. */
+  additions: Change[];
+  /** Whether the generated files were written too, which needs `apply` and a graph that has only grown. */
+  isCompiled: boolean;
+}
+
+/** Compares a graph with what was last compiled from it. */
+export async function migrate(text: string, options: MigrateOptions): Promise<Migration> {
+  const extended = await compile(text, { ...options, extend: true });
+  const folder = new Folder(extended.out);
+  const last = await lastCompile(folder, extended);
+  const found = differences(last, extended.outline);
+  const database = options.checkpoints ?? (last.checkpoints && resolve(extended.out, last.checkpoints));
+  const [code, ours, theirs] = await Promise.all([
+    handwritten(folder, last),
+    options.threads?.(last.name) ?? [],
+    database ? checkpointedThreads(database) : [],
+  ]);
+
+  const changes = found.map((difference) => {
+    const name = difference.name.slice(difference.name.lastIndexOf("/") + 1);
+    const naming = [...code].flatMap(([path, source]) => (mentions(source, name) ? path : []));
+    const parts = [...last.state, ...extended.outline.state];
+    // A thread between runs has only the fields of its scope.
+    const isKept = parts.some((part) => part.name === difference.name && part.scope === "thread");
+    const threads = [...ours.filter(({ run }) => isKept || run !== undefined), ...theirs]
+      .filter((thread) => isAffected(thread, difference))
+      .map(({ fields: _fields, next: _next, ...identity }) => identity);
+    return { ...difference, files: [...new Set([...difference.files, ...naming])], threads };
+  });
+
+  const edits = (await findEdits(folder, [extended])).edits.filter(({ kind }) => kind === "stub");
+  const isCompiled = options.apply === true && found.every(({ change }) => change === "added");
+  if (options.apply && edits.length > 0) applyEdits(extended.out, edits);
+  if (isCompiled) await write([await compile(text, options)]);
+  const additions = edits.map(({ action, path, kind }) => ({ action, path, kind }));
+  return { out: extended.out, changes, additions, isCompiled };
+}
+
+async function lastCompile(folder: Folder, { source, target, out }: Compiled): Promise<ManifestEntry> {
+  const { graphs } = parseManifest(await folder.text(MANIFEST_FILE), join(out, MANIFEST_FILE));
+  const entry = graphs.find((graph) => graph.source === source && graph.target === target);
+  if (entry) return entry;
+  throw new GraphError(
+    "invalid-call",
+    `"${join(out, source)}" has not been compiled to ${target} in "${out}", so there is nothing to compare it with. Give the --out and --target of its compile.`,
+  );
+}
+
+/** The text of each hand-written file that the last compile knew, and that is still there. */
+async function handwritten(folder: Folder, { state, nodes }: ManifestEntry): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  for (const path of new Set([...state, ...nodes].flatMap(({ files }) => files)))
+    if ((await folder.kind(path)) === "file") texts.set(path, (await folder.text(path)) ?? "");
+  return texts;
+}

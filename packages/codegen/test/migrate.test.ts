@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { migrate } from "@graph/codegen/migrate";
+import { expect, test } from "vitest";
+import { agent, conditional, workspace } from "./langgraph/support.ts";
+
+const FIRST = {
+  fields: { question: "str", score: "int", old: "str" },
+  nodes: { a: {}, b: {} },
+  edges: ["START a", conditional("a", "pick", ["b"])],
+};
+const GROWN = {
+  fields: { ...FIRST.fields, tags: "List[str]" },
+  nodes: { ...FIRST.nodes, c: {} },
+  edges: [...FIRST.edges, conditional("b", "after", ["c"])],
+};
+const ROUTERS = "agent_code/routers/router.py";
+
+async function compiled() {
+  const project = workspace(agent(FIRST));
+  await project.compile();
+  const run = (options = {}) => migrate(project.text("agent.yaml"), { ...project.options, ...options });
+  return { ...project, migrate: run };
+}
+
+test("each change has the files that define or name it, and nothing is written", async () => {
+  const project = await compiled();
+  project.edit(ROUTERS, (text) => text.replace('return "b"', 'return "b" if state["score"] else "END"'));
+  project.redraw({
+    fields: { question: "str", score: "float", tags: "list" },
+    nodes: { a: {}, c: {} },
+    edges: ["START a c"],
+  });
+  const state = "agent_code/graphs/state.py";
+  expect((await project.migrate()).changes).toMatchObject([
+    { subject: "field", name: "score", change: "retyped", from: "int", to: "float", files: [state, ROUTERS] },
+    { subject: "field", name: "old", change: "removed", files: [state] },
+    { subject: "field", name: "tags", change: "added" },
+    { subject: "node", name: "b", change: "removed", files: ["agent_code/graphs/nodes/b.py", ROUTERS] },
+    { subject: "node", name: "c", change: "added" },
+  ]);
+  expect(project.text(state)).not.toContain("tags");
+  expect(existsSync(join(project.root, "agent_code/graphs/nodes/c.py"))).toBe(false);
+});
+
+test("a graph that has only grown is brought up to date, around what was written by hand", async () => {
+  const project = await compiled();
+  project.edit(ROUTERS, () => "def pick(state):\n    return 'b'");
+  project.redraw(GROWN);
+  expect(await project.migrate({ apply: true })).toMatchObject({ isCompiled: true });
+  expect(project.text(ROUTERS)).toMatch(
+    /import AgentState\ndef pick\(state\):\n {4}return 'b'\n\n\ndef after\(/,
+  );
+  expect(await project.compile()).toMatchObject({ changes: [], diagnostics: [] });
+  expect(await project.migrate()).toMatchObject({ changes: [], additions: [] });
+});
+
+test("beside a removal, only the additions are applied", async () => {
+  const project = await compiled();
+  const wiring = project.text("agent_code/graphs/graph.py");
+  project.redraw({ ...GROWN, fields: { score: "str", tags: "list" } });
+  expect(await project.migrate({ apply: true })).toMatchObject({ isCompiled: false });
+  expect(project.text("agent_code/graphs/state.py")).toMatch(/score: int\n {4}old: str\n {4}tags: list\n$/);
+  expect(project.text("agent_code/graphs/nodes/c.py")).toContain("def c(");
+  expect(project.text("agent_code/graphs/graph.py")).toBe(wiring);
+});
+
+test("a graph that was never compiled has nothing to be compared with", async () => {
+  const { text, options } = workspace(agent(FIRST));
+  await expect(migrate(text("agent.yaml"), options)).rejects.toThrow(/has not been compiled/);
+});
