@@ -5,6 +5,8 @@ export default defineConfig({
   // Relative, so that the page works wherever the server is mounted.
   base: "./",
   resolve: { conditions: ["@graph/source", ...defaultClientConditions] },
+  // The validator loads its formats on demand, which only a module can.
+  worker: { format: "es" },
   logLevel: "warn",
   build: {
     outDir: "../dist/page",

@@ -4,7 +4,7 @@ export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnost
 export { type Box, type Chart, chartOf } from "./diagram/chart.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export { markdownText } from "./diagram/text.ts";
-export { type Document, parseDocument } from "./document.ts";
+export { type Document, type DocumentPath, parseDocument } from "./document.ts";
 export {
   type CheckOptions,
   type CheckResult,

@@ -1,0 +1,24 @@
+import { formats } from "@graph/formats/spec";
+import { bounds, check, parseDocument } from "@graph/spec";
+import { messageOf } from "@graph/spec/plan";
+import type { Answer, Question } from "./checker.ts";
+import { pathAt } from "./path-at.ts";
+
+async function answer({ text, file, references }: Question): Promise<Answer> {
+  const unread: string[] = [];
+  const read = (path: string): string | undefined => {
+    if (!references.has(path)) unread.push(path);
+    return references.get(path) ?? undefined;
+  };
+  const { plan, diagnostics } = await check(text, { file, read, formats });
+  const document = diagnostics.length > 0 ? parseDocument(text, file).document : undefined;
+  const problems = diagnostics.map((diagnostic) => {
+    const here = [diagnostic, ...(diagnostic.related ?? [])].find((place) => place.file === file);
+    return { ...diagnostic, path: document && here && pathAt(document, here) };
+  });
+  return { text, problems, plan, bounds: plan && bounds(plan), unread };
+}
+
+addEventListener("message", ({ data }: MessageEvent<Question>) => {
+  answer(data).then(postMessage, (error: unknown) => postMessage({ failure: messageOf(error) }));
+});

@@ -1,0 +1,89 @@
+import type { Bounds } from "@graph/spec";
+import type { ReactElement } from "react";
+import { Icon } from "../ui/icon.tsx";
+import type { Checked, Problem } from "./checking/checker.ts";
+
+const MOST_LISTED = 50;
+const counted = (count: number, noun: string): string =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Rounded up, since a bound may not be too low. */
+const dollars = (cost: number): string =>
+  `$${(Math.ceil(cost * 100 - 1e-9) / 100).toLocaleString("en", { minimumFractionDigits: 2 })}`;
+
+function WorstCase({
+  bounds: { modelCalls, tokens, cost, units, unknown },
+}: {
+  bounds: Bounds;
+}): ReactElement {
+  const parts = [
+    modelCalls === null ? "model calls unknown" : counted(modelCalls, "model call"),
+    tokens ? counted(tokens, "token") : undefined,
+    units ? counted(units, "unit") : undefined,
+    modelCalls !== 0 && (cost === null ? "cost unknown" : dollars(cost)),
+  ];
+  const open = cost === null ? unknown[0] : undefined;
+  return (
+    <p className="design-worst muted">
+      Worst case: <strong>{parts.filter(Boolean).join(" · ")}</strong>
+      {open && ` (needs ${open.key} for ${open.node})`}
+    </p>
+  );
+}
+
+interface ChecksProps {
+  file: string;
+  checked: Checked;
+  onShow(problem: Problem): void;
+}
+
+/** What the validator finds, and the most that a run can cost. */
+export function Checks({
+  file,
+  checked: { text, problems, bounds, failure },
+  onShow,
+}: ChecksProps): ReactElement {
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length - errors;
+  const found = [errors && counted(errors, "error"), warnings && counted(warnings, "warning")]
+    .filter(Boolean)
+    .join(", ");
+  const tone = failure || errors ? "error" : warnings ? "warning" : "ok";
+  const listed = problems.toSorted((a, b) => a.severity.localeCompare(b.severity)).slice(0, MOST_LISTED);
+  return (
+    <section className="design-checks" aria-label="Checks">
+      {problems.length > 0 && (
+        <ul className="plain-list">
+          {listed.map((problem) => (
+            <li key={`${problem.file}:${problem.line}:${problem.column}:${problem.message}`}>
+              <button
+                type="button"
+                className="design-problem"
+                data-severity={problem.severity}
+                onClick={() => onShow(problem)}
+              >
+                <Icon name="alert" size={14} />
+                <span className="grow">{problem.message}</span>
+                <span className="muted">
+                  {problem.file === file ? `line ${problem.line}` : `${problem.file}:${problem.line}`}
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+      <div className="row wrap">
+        <p className="row grow design-verdict" role="status" data-severity={tone}>
+          <Icon name={tone === "ok" ? "check" : "alert"} size={14} />
+          {failure ??
+            (text === undefined
+              ? "Checking…"
+              : errors
+                ? `${found}: cannot be saved`
+                : found || "No problems")}
+        </p>
+        {bounds && <WorstCase bounds={bounds} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,44 @@
+import type { DocumentPath, Json, JsonObject } from "@graph/spec";
+import type { Edit } from "@graph/spec/edit";
+import { isList, isObject } from "@graph/spec/plan";
+import type { Diagram, Port, Selection } from "../../canvas/diagram.ts";
+
+export interface Change {
+  edits: Edit[];
+  /** What to show afterwards. */
+  select?: Selection;
+}
+
+/** How a format's document is drawn and rewired. It is made anew for each value, which need not be valid. */
+export interface Dialect {
+  name: "version1" | "loop-designer";
+  palette: readonly { kind: string; about: string }[];
+  /** Where the graph is in the file. Its nodes are in `nodes` there. */
+  root: DocumentPath;
+  diagram: Diagram;
+  /** Where an edge is written. */
+  edgePath(id: string): DocumentPath;
+  add(kind: string): Change;
+  connect(from: string, to: string, port: Port): Change;
+  disconnect(edge: string): Change;
+  remove(node: string): Change;
+  rename(text: string, from: string, to: string): string;
+}
+
+export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+
+/** One item stands for a list of it. */
+export const listOf = (value: Json | undefined): readonly Json[] =>
+  isList(value) ? value : value === undefined || value === null ? [] : [value];
+
+export const without = (object: JsonObject, ...keys: string[]): JsonObject =>
+  Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+
+export function freshName(stem: string, taken: JsonObject): string {
+  let count = 1;
+  while (Object.hasOwn(taken, `${stem}_${count}`)) count++;
+  return `${stem}_${count}`;
+}
+
+export const firstText = (...values: (Json | undefined)[]): string =>
+  (values.find((value) => typeof value === "string") as string | undefined) ?? "";

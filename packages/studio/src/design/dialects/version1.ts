@@ -1,0 +1,194 @@
+import { findLoops, type Json, type JsonObject, Wiring } from "@graph/spec";
+import { type Edit, renameNode } from "@graph/spec/edit";
+import { isObject, mapValues, toText } from "@graph/spec/plan";
+import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
+import { type Change, type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
+import {
+  failureTargets,
+  ownKeys,
+  targetsOf,
+  withChoiceRenamed,
+  withFailureTargets,
+  withNext,
+  withoutListed,
+  withoutMentions,
+  withoutTarget,
+  withTargets,
+} from "./wiring.ts";
+
+/** Each type, with the keys that a new node of it starts with. */
+export const NODE_TYPES: Record<string, { about: string; seed: JsonObject }> = {
+  agent: { about: "Asks a model, which may use tools", seed: { prompt: "{{ previous }}" } },
+  gate: { about: "Chooses a branch, by rules or by a model", seed: { prompt: "{{ previous }}" } },
+  human: { about: "Waits for a person's answer", seed: { prompt: "{{ previous }}" } },
+  tool: { about: "Calls one tool, without a model", seed: { tool: "" } },
+  code: { about: "Runs your function", seed: {} },
+  command: { about: "Runs a program", seed: { command: ["echo", "{{ previous }}"] } },
+  transform: { about: "Builds a value from templates", seed: { value: "{{ previous }}" } },
+  map: {
+    about: "Runs a node for each item of a list",
+    seed: { over: "{{ previous }}", each: { type: "agent", prompt: "{{ item }}" } },
+  },
+  graph: { about: "Runs another graph", seed: { file: "child.graph.yaml" } },
+  output: { about: "Gives the run's result", seed: {} },
+};
+
+/** `choice` counts in `next`, so that an edge stays the same when its choice is renamed. */
+type EdgeKey = [from: string, to: string, choice: number | "next" | "failure"];
+export const edgeKey = (id: string): EdgeKey => JSON.parse(id);
+
+function summaryOf(node: JsonObject): string {
+  const { description, prompt, prompt_file, tool, run, file, value, fail, over, command, rules } = node;
+  const [rule] = listOf(rules).map((each) => toText(Object.values(without(objectOf(each), "choice"))[0]));
+  return firstText(
+    description,
+    rule,
+    prompt,
+    prompt_file,
+    tool,
+    run,
+    file,
+    fail,
+    value,
+    over,
+    listOf(command).join(" "),
+  );
+}
+
+function drawNode(id: string, node: JsonObject): DiagramNode {
+  const kind = firstText(node.type);
+  const notes = [
+    kind || "no type",
+    node.mode === "resident" && "resident",
+    isObject(node.each) && `each ${toText(node.each.type)}`,
+    firstText(node.model).split("/").at(-1),
+    node.pause && `pauses ${toText(node.pause)}`,
+  ];
+  const caption = notes.filter(Boolean).join(" · ");
+  const ports = kind === "output" ? [] : (["out", "failure"] as const);
+  return { id, kind, title: toText(node.title) || id, caption, summary: oneLine(summaryOf(node)), ports };
+}
+
+function drawEdges(
+  nodes: Map<string, JsonObject>,
+  start: string[],
+): { edges: DiagramEdge[]; ends: DiagramNode[] } {
+  const edges = new Map<string, DiagramEdge>();
+  const ends: DiagramNode[] = [];
+  const draw = (from: string, targets: string[], choice: EdgeKey[2], label?: string): void => {
+    for (const to of targets.filter((id) => nodes.has(id) || id === ends.at(-1)?.id)) {
+      const id = JSON.stringify([from, to, choice]);
+      edges.set(id, { id, from, to, label, kind: choice === "failure" ? "failure" : "plain" });
+    }
+  };
+  draw(START, start, "next");
+  for (const [id, node] of nodes) {
+    if (!isObject(node.next)) draw(id, targetsOf(node.next), "next");
+    for (const [index, name] of ownKeys(node.next).entries()) {
+      const targets = targetsOf(objectOf(node.next)[name]);
+      if (targets.length === 0) {
+        targets.push(`(end ${ends.length})`);
+        ends.push({ id: targets[0] as string, kind: "end", title: "End" });
+      }
+      const isForced = node.on_exhausted !== undefined && String(node.on_exhausted) === name;
+      draw(id, targets, index, isForced ? `${name} · or after ${toText(node.max_visits ?? 3)}` : name);
+    }
+    draw(id, failureTargets(node), "failure", "on failure");
+  }
+
+  const next = new Map([...nodes.keys()].map((id) => [id, [] as string[]]));
+  for (const { from, to } of edges.values()) if (nodes.has(to)) next.get(from)?.push(to);
+  const loops =
+    findLoops(
+      new Wiring(
+        [...next].map(([id, to]) => ({ id, next: to })),
+        start,
+      ),
+    ) ?? [];
+  const innermost = new Map(loops.flatMap((loop) => loop.nodes.map((id) => [id, loop] as const)));
+  for (const edge of edges.values())
+    for (let loop = innermost.get(edge.from); loop; loop = loops[loop.parent ?? -1])
+      if (loop.head === edge.to) edge.kind = "loop";
+  return { edges: [...edges.values()], ends };
+}
+
+export function version1(file: JsonObject): Dialect {
+  const written = objectOf(file.nodes);
+  const nodes = new Map(ownKeys(written).map((id) => [id, objectOf(written[id])]));
+  const start = file.start === undefined ? [...nodes.keys()].slice(0, 1) : targetsOf(file.start);
+  const { edges, ends } = drawEdges(nodes, start);
+  const drawn = [...nodes].map(([id, node]) => drawNode(id, node));
+  const nodeOf = (id: string): JsonObject => nodes.get(id) ?? {};
+  const set = (path: string[], value: Json): Change => ({ edits: [{ op: "set", path, value }] });
+  const choiceOf = ([from, , choice]: EdgeKey): string | undefined =>
+    typeof choice === "number" ? ownKeys(nodeOf(from).next)[choice] : undefined;
+
+  return {
+    name: "version1",
+    palette: Object.entries(NODE_TYPES).map(([kind, { about }]) => ({ kind, about })),
+    root: [],
+    diagram: { nodes: drawn.length > 0 ? [{ ...startNode, ports: ["out"] }, ...drawn, ...ends] : [], edges },
+    rename: renameNode,
+
+    edgePath(id) {
+      const key = edgeKey(id);
+      if (key[0] === START) return ["start"];
+      const choice = choiceOf(key);
+      return [
+        "nodes",
+        key[0],
+        key[2] === "failure" ? "on_failure" : "next",
+        ...(choice === undefined ? [] : [choice]),
+      ];
+    },
+
+    add(kind) {
+      const id = freshName(kind, written);
+      return {
+        ...set(["nodes", id], { type: kind, ...NODE_TYPES[kind]?.seed }),
+        select: { type: "node", id },
+      };
+    },
+
+    connect(from, to, port) {
+      if (from === START) return set(["start"], withTargets(file.start, [...new Set([...start, to])]));
+      const node = nodeOf(from);
+      const routed = [...new Set([...failureTargets(node), to])];
+      const changed = port === "failure" ? withFailureTargets(node, routed) : withNext(node, to);
+      return { ...set(["nodes", from], changed), select: { type: "node", id: from } };
+    },
+
+    disconnect(id) {
+      const key = edgeKey(id);
+      const [from, to, way] = key;
+      if (from === START) {
+        if (file.start === undefined)
+          throw new Error("A graph needs a start. Wire Start to another node first.");
+        return set([], withoutListed(file, "start", to));
+      }
+      const node = nodeOf(from);
+      const choice = choiceOf(key);
+      if (way === "failure")
+        return set(
+          ["nodes", from],
+          withFailureTargets(
+            node,
+            failureTargets(node).filter((each) => each !== to),
+          ),
+        );
+      const isEnd = !nodes.has(to) && choice !== undefined;
+      return set(["nodes", from], isEnd ? withChoiceRenamed(node, choice) : withoutTarget(node, to, choice));
+    },
+
+    remove(id) {
+      const rest = mapValues(written, (node, name) =>
+        isObject(node) && nodes.has(name) && name !== id ? withoutMentions(node, id) : node,
+      );
+      const edits: Edit[] = [
+        { op: "set", path: [], value: { ...withoutListed(file, "start", id), nodes: rest } },
+        { op: "remove", path: ["nodes", id] },
+      ];
+      return { edits };
+    },
+  };
+}

@@ -1,0 +1,92 @@
+import type { Json, JsonObject } from "@graph/spec";
+import { isList, isObject } from "@graph/spec/plan";
+import { listOf, objectOf, without } from "./dialect.ts";
+
+// The wiring of a version 1 node, as values. Each change keeps the form in which the node was written.
+
+/** The keys that name one of the node's choices. */
+export const CHOICE_KEYS = ["pinned", "default", "fallback", "on_exhausted", "on_timeout"];
+
+export const ownKeys = (object: Json | undefined): string[] =>
+  Object.keys(objectOf(object)).filter((key) => !key.startsWith("x-"));
+
+export const targetsOf = (way: Json | undefined): string[] =>
+  listOf(isObject(way) ? way.to : way).map(String);
+
+export function withTargets(way: Json | undefined, to: readonly string[]): Json {
+  if (isObject(way)) return { ...way, to: withTargets(way.to, to) };
+  return to.length === 1 && !(isList(way) && way.length > 0) ? (to[0] as string) : to;
+}
+
+/** Renames a choice, or without `to` removes it, along with the keys and rules that name it. */
+export function withChoiceRenamed(node: JsonObject, from: string, to?: string): JsonObject {
+  const names = (value: Json | undefined): boolean => value !== undefined && String(value) === from;
+  const ways = Object.entries(objectOf(node.next)).flatMap(([name, way]) =>
+    name !== from ? [[name, way]] : to === undefined ? [] : [[to, way]],
+  );
+  const changed: Record<string, Json> = { ...node, next: Object.fromEntries(ways) };
+  if (isList(node.rules))
+    changed.rules = node.rules.flatMap((rule): Json[] =>
+      !isObject(rule) || !names(rule.choice) ? [rule] : to === undefined ? [] : [{ ...rule, choice: to }],
+    );
+  const keys = CHOICE_KEYS.filter((key) => names(node[key]));
+  if (to === undefined) return without(changed, ...keys, ...(ways.length === 0 ? ["next"] : []));
+  return { ...changed, ...Object.fromEntries(keys.map((key) => [key, to])) };
+}
+
+/** Takes a target from `next`, or from one of its choices. A choice that something still names ends its branch. */
+export function withoutTarget(node: JsonObject, target: string, choice?: string): JsonObject {
+  const way = choice === undefined ? node.next : objectOf(node.next)[choice];
+  if (!targetsOf(way).includes(target)) return node;
+  const rest = targetsOf(way).filter((id) => id !== target);
+  if (choice === undefined)
+    return rest.length > 0 ? { ...node, next: withTargets(way, rest) } : without(node, "next");
+  const named = [
+    ...CHOICE_KEYS.map((key) => node[key]),
+    ...listOf(node.rules).map((rule) => objectOf(rule).choice),
+  ];
+  if (rest.length === 0 && !named.some((name) => name !== undefined && String(name) === choice))
+    return withChoiceRenamed(node, choice);
+  return { ...node, next: { ...objectOf(node.next), [choice]: withTargets(way, rest) } };
+}
+
+export const failureTargets = ({ on_failure }: JsonObject): string[] => targetsOf(objectOf(on_failure).next);
+
+export function withFailureTargets(node: JsonObject, to: readonly string[]): JsonObject {
+  if (to.length === 0) return without(node, "on_failure");
+  return { ...node, on_failure: { next: withTargets(objectOf(node.on_failure).next, to) } };
+}
+
+/** Takes an id from a key that lists nodes, and the key too if it was the last. */
+export function withoutListed(object: JsonObject, key: string, id: string): JsonObject {
+  const rest = targetsOf(object[key]).filter((each) => each !== id);
+  if (rest.length === listOf(object[key]).length) return object;
+  return rest.length === 0 ? without(object, key) : { ...object, [key]: withTargets(object[key], rest) };
+}
+
+/** The node once `gone` no longer exists. */
+export function withoutMentions(node: JsonObject, gone: string): JsonObject {
+  let changed = withoutListed(node, "reset", gone);
+  for (const choice of isObject(node.next) ? ownKeys(node.next) : [undefined])
+    changed = withoutTarget(changed, gone, choice);
+  const routed = failureTargets(node);
+  return routed.includes(gone)
+    ? withFailureTargets(
+        changed,
+        routed.filter((id) => id !== gone),
+      )
+    : changed;
+}
+
+export function withNext(node: JsonObject, to: string): JsonObject {
+  const { next } = node;
+  if (!isObject(next) && (node.type !== "gate" || targetsOf(next).length > 0))
+    return { ...node, next: withTargets(next, [...new Set([...targetsOf(next), to])]) };
+  // A choice that leads nowhere yet is wired first. After that, each wire is a choice named after its target.
+  const ways = objectOf(next);
+  if (ownKeys(ways).some((name) => targetsOf(ways[name]).includes(to))) return node;
+  const open = ownKeys(ways).find((name) => name.startsWith("choice_") && targetsOf(ways[name]).length === 0);
+  let name = open ?? to;
+  while (!open && Object.hasOwn(ways, name)) name += "_";
+  return { ...node, next: { ...ways, [name]: withTargets(open && ways[open], [to]) } };
+}

@@ -1,0 +1,153 @@
+import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
+import { isObject, own, toText } from "@graph/spec/plan";
+import type { ReactElement } from "react";
+import { useDesign } from "../context.ts";
+import { objectOf, without } from "../dialects/dialect.ts";
+import { NODE_TYPES } from "../dialects/version1.ts";
+import * as codecs from "./codecs.ts";
+import { Fold, Group, Pairs } from "./groups.tsx";
+import { SelectField, TextField } from "./inputs.tsx";
+import { FILE_KEYS, KeyField, KeyFields, type Schemas } from "./schema-fields.tsx";
+import { FailureFields, NextFields, RuleFields } from "./wiring-fields.tsx";
+
+const { node } = graphJsonSchema().definitions as { node: { allOf: { then: { properties: Schemas } }[] } };
+const NODE_KEYS = Object.fromEntries(
+  node.allOf.map(({ then: { properties } }) => [properties.type?.const, properties]),
+) as Record<string, Schemas>;
+
+const USUAL: Record<string, string[]> = {
+  agent: ["prompt", "system", "model", "tools", "output"],
+  gate: ["prompt"],
+  human: ["prompt", "form"],
+  tool: ["tool", "with"],
+  code: ["run", "with", "output"],
+  command: ["command", "stdin"],
+  transform: ["value"],
+  map: ["over", "max_items"],
+  graph: ["file", "with"],
+  output: ["value"],
+};
+
+const omit = (schemas: Schemas, names: readonly string[]): Schemas =>
+  Object.fromEntries(Object.entries(schemas).filter(([name]) => !names.includes(name)));
+const keysOf = (name: string): Schemas => FILE_KEYS[name]?.properties ?? {};
+
+/** `isInline` is for `each` and `finally`, which have no wires. */
+export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?: boolean }): ReactElement {
+  const { draft } = useDesign();
+  const written = objectOf(draft.get(at));
+  const type = toText(written.type);
+  const schemas = own(NODE_KEYS, type);
+  if (!schemas) return <TypeField at={at} />;
+
+  const isWired = !isInline && (type !== "output" || written.next !== undefined);
+  const chooses = isWired && (type === "gate" || isObject(written.next));
+  const decisive = chooses ? [...(type === "gate" ? ["default"] : []), "max_visits", "on_exhausted"] : [];
+  const apart = ["type", "next", "rules", "each", "on_failure", ...decisive];
+  return (
+    <KeyFields at={at} schemas={omit(schemas, apart)} usual={USUAL[type] ?? []}>
+      {type === "map" && <InlineNode at={[...at, "each"]} label="For each item" />}
+      {isWired && <NextFields at={at} />}
+      {type === "gate" && <RuleFields at={at} />}
+      {decisive.map((name) => (
+        <KeyField key={name} at={at} name={name} schema={schemas[name] as JsonSchema} />
+      ))}
+      <FailureFields at={at} canRoute={!isInline} />
+    </KeyFields>
+  );
+}
+
+/** The keys that the new type also takes are kept. */
+function TypeField({ at, unset }: { at: DocumentPath; unset?: string }): ReactElement {
+  const { draft } = useDesign();
+  const written = objectOf(draft.get(at));
+  const retype = (type: string): void => {
+    const foreign = Object.keys(written).filter((key) => !key.startsWith("x-") && !own(NODE_KEYS[type], key));
+    const seed = JSON.stringify(NODE_TYPES[type]?.seed);
+    const start = JSON.parse(at.at(-1) === "each" ? seed.replaceAll("previous", "item") : seed);
+    draft.set(at, { type, ...start, ...without(written, "type", ...foreign) });
+  };
+  return (
+    <SelectField
+      path={[...at, "type"]}
+      label="Type"
+      unset={unset}
+      options={Object.keys(NODE_TYPES)}
+      via={{ value: written.type, set: (type) => (type ? retype(toText(type)) : draft.set(at, undefined)) }}
+    />
+  );
+}
+
+function InlineNode({ at, label, unset }: { at: DocumentPath; label: string; unset?: string }): ReactElement {
+  const type = toText(useDesign().draft.get([...at, "type"]));
+  return (
+    <Group label={label}>
+      <div className="stack design-nested">
+        <TypeField at={at} unset={unset} />
+        {own(NODE_KEYS, type) && <NodeForm key={type} at={at} isInline />}
+      </div>
+    </Group>
+  );
+}
+
+export function Settings(): ReactElement {
+  const { draft, catalog } = useDesign();
+  const top = (name: string): ReactElement => (
+    <KeyField at={[]} name={name} schema={FILE_KEYS[name] as JsonSchema} />
+  );
+  const has = (...names: string[]): boolean => names.some((name) => draft.get([name]) !== undefined);
+  const toolKeys = (FILE_KEYS.tools?.additionalProperties as JsonSchema | undefined)?.properties ?? {};
+  const modelKeys =
+    (FILE_KEYS.models?.additionalProperties as { anyOf: JsonSchema[] } | undefined)?.anyOf[1]?.properties ??
+    {};
+  return (
+    <>
+      {top("name")}
+      {top("description")}
+      {top("input")}
+      <KeyFields
+        at={["defaults"]}
+        schemas={keysOf("defaults")}
+        usual={["model"]}
+        more="More defaults for nodes"
+      />
+      <Fold label="Limits" startsOpen={has("limits")}>
+        <KeyFields at={["limits"]} schemas={keysOf("limits")} usual={["max_cost"]} more="More limits" />
+      </Fold>
+      <Fold label="State, variables and output" startsOpen={has("state", "vars", "output")}>
+        {top("state")}
+        {top("vars")}
+        {top("output")}
+      </Fold>
+      <Fold label="Models and tools" startsOpen={has("models", "tools")}>
+        <Pairs path={["models"]} label="Models" noun="model" seed="" isTall>
+          {(path) =>
+            isObject(draft.get(path)) ? (
+              <KeyFields at={path} schemas={modelKeys} usual={["provider", "model"]} />
+            ) : (
+              <TextField
+                path={path}
+                label="Stands for"
+                codec={codecs.kept(codecs.loose)}
+                suggestions={catalog?.models}
+              />
+            )
+          }
+        </Pairs>
+        <Pairs path={["tools"]} label="Tools" noun="tool" seed={{}} isTall>
+          {(path) => (
+            <KeyFields
+              at={path}
+              schemas={toolKeys}
+              usual={Object.keys(objectOf(draft.get(path))).length > 0 ? [] : ["run", "plugin", "mcp"]}
+            />
+          )}
+        </Pairs>
+      </Fold>
+      <Fold label="Start and end" startsOpen={has("finally")}>
+        {top("start")}
+        <InlineNode at={["finally"]} label="Finally, however the run ends" unset="Nothing" />
+      </Fold>
+    </>
+  );
+}
