@@ -1,0 +1,80 @@
+import { chmodSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { expect, test } from "vitest";
+import { eventually, Folder, graphOf, type Started } from "./support.ts";
+
+/** `wait` blocks until the file `go` is there. */
+const FILES = {
+  "graphs/slow.graph.json": graphOf({
+    note: { type: "code", run: "./steps.mjs#note", next: "wait" },
+    wait: { type: "code", run: "./steps.mjs#wait" },
+  }),
+  "graphs/steps.mjs": `
+    import { appendFileSync, existsSync, writeFileSync } from "node:fs";
+    export const note = (_, { run }) => appendFileSync("notes", run.id + "\\n");
+    export async function wait(_, { run, signal }) {
+      writeFileSync("waits-" + run.id, "");
+      while (!existsSync("go") && !signal.aborted) await new Promise((resolve) => setTimeout(resolve, 10));
+      return "done";
+    }`,
+};
+
+async function urlOf({ child }: Started): Promise<string> {
+  let printed = "";
+  child.stderr.on("data", (text) => {
+    printed += text;
+  });
+  await eventually(() => expect(printed).toMatch(/http:\S+\/\s/));
+  return /http:\S+/.exec(printed)?.[0] as string;
+}
+
+test("no run is lost to SIGTERM or SIGKILL, whether the server or the command line held it", async () => {
+  const folder = new Folder(FILES);
+  const serve = (): Started => folder.start("serve", "graphs", "--port", "0");
+  const start = (url: string, id: string): Promise<Response> =>
+    fetch(`${url}api/runs`, { method: "POST", body: JSON.stringify({ path: "slow.graph.json", id }) });
+  const waits = (id: string): Promise<void> => eventually(() => expect(folder.has(`waits-${id}`)).toBe(true));
+
+  const first = serve();
+  const stopped = start(await urlOf(first), "stopped");
+  await waits("stopped");
+  first.child.kill("SIGTERM");
+  expect([(await stopped).status, (await first.ended).code]).toEqual([503, 0]);
+
+  const second = serve();
+  const killed = start(await urlOf(second), "killed").catch(() => "cut off");
+  await waits("killed");
+  second.child.kill("SIGKILL");
+  expect(await killed).toBe("cut off");
+
+  const url = await urlOf(serve());
+  const command = folder.start("run", "graphs/slow.graph.json", "--id", "command", "--store", "graphs/.graph/runs.db");
+  await waits("command");
+  const streams = await Promise.all(["stopped", "killed", "command"].map((id) => fetch(`${url}api/runs/${id}/events`)));
+  command.child.kill("SIGKILL");
+  await command.ended;
+  folder.write("go", "");
+  for (const stream of streams) expect(await stream.text()).toMatch(/"event":"end".*"status":"ok".*"output":"done"/);
+  expect(folder.read("notes")).toBe("stopped\nkilled\ncommand\n");
+});
+
+test("studio serves its page, and opens the browser with the token", async () => {
+  const opener = '#!/bin/sh\nprintf %s "$1" > opened';
+  const folder = new Folder({ "bin/xdg-open": opener, "bin/open": opener });
+  for (const name of ["xdg-open", "open"]) chmodSync(join(folder.path, "bin", name), 0o755);
+  Object.assign(folder.env, { PATH: join(folder.path, "bin") + delimiter + process.env.PATH, GRAPH_TOKEN: "s3cret" });
+  const studio = folder.start("studio", "--port", "0", "--store", "memory");
+  const url = await urlOf(studio);
+  await eventually(() => expect(folder.read("opened")).toBe(`${url}#token=s3cret`));
+  expect(await (await fetch(url)).text()).toContain("<script");
+  expect((await fetch(`${url}api/files`)).status).toBe(401);
+  studio.child.kill("SIGINT");
+  expect((await studio.ended).stderr).not.toContain("s3cret");
+});
+
+test("another host needs a token, and the refusal leaves nothing behind", async () => {
+  const folder = new Folder();
+  const { code, stderr } = await folder.graph("serve", "--host", "0.0.0.0");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("--token")]);
+  expect([folder.has(".graph"), folder.has("sample-hello.json")]).toEqual([false, false]);
+});

@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import { compileSchema } from "@graph/spec/plan";
+import { Hono } from "hono";
+import { expect, test } from "vitest";
+import { APPROVAL, folder, serve } from "./support.ts";
+
+const FILES = { "a.graph.json": APPROVAL };
+const PAGE = { "index.html": "<title>Studio</title>", "assets/app-1a2b3c4d.js": "1", "../secret.txt": "no" };
+
+test.each([
+  [{}, 200],
+  [{ origin: "http://localhost:8000" }, 200],
+  [{ host: "graphs.test:9000", origin: "http://graphs.test:9000" }, 200],
+  [{ origin: "https://graphs.test" }, 200],
+  [{ origin: "http://localhost:5173" }, 403],
+  [{ origin: "https://other.test" }, 403],
+  [{ origin: "null" }, 403],
+  [{ host: "other.test:8000" }, 403],
+  [{ authorization: "Bearer wrong" }, 401],
+  [{ authorization: "" }, 401],
+])("a request with %j gets %i", async (changed, expected) => {
+  const { send } = await serve(FILES, { token: "s3cret", allowedHosts: ["graphs.test"] });
+  const { status, body } = await send("GET api/files", undefined, { authorization: "Bearer s3cret", ...changed });
+  expect([status, typeof body.detail]).toEqual([expected, expected === 200 ? "undefined" : "string"]);
+});
+
+test("every route but health needs the token, and another host needs one to be set", async () => {
+  const open = await serve(FILES);
+  const { send } = await serve(FILES, { token: "s3cret" });
+  const { paths } = await open.ok("GET openapi.json");
+  for (const [path, methods] of Object.entries<object>(paths)) {
+    for (const method of Object.keys(methods)) {
+      const line = `${method.toUpperCase()} ${path.slice(1).replace(/\{\w+\}/, "x")}`;
+      expect((await send(line)).status, line).toBe(path === "/health" ? 200 : 401);
+    }
+  }
+  await expect(open.server.listen({ host: "0.0.0.0" })).rejects.toThrow("needs a token");
+});
+
+test.each([
+  ["POST api/runs", "{", 422, "not JSON"],
+  ["POST api/runs", "[]", 422, "does not fit"],
+  ["POST api/runs", {}, 422, '"path"'],
+  ["POST api/runs", { path: "a.graph.json", mdoe: "dry" }, 422, "mdoe"],
+  ["POST api/runs", { path: "a.graph.json", input: "x" }, 400, "takes none"],
+  ["POST api/runs", { text: "graph: 1" }, 400, "nodes"],
+  ["POST api/runs", { text: "x".repeat(2000) }, 413, "1000 bytes"],
+  ["POST api/runs", { path: "b.graph.json" }, 404, "b.graph.json"],
+  ["GET api/runs?limit=0", undefined, 422, "limit"],
+  ["GET api/runs?status=done", undefined, 422, "paused"],
+  ["GET api/runs?cursor=x", undefined, 422, "cursor"],
+  ["GET api/runs/x/events", undefined, 404, 'no run "x"'],
+  ["POST api/runs/x/cancel", undefined, 404, 'no run "x"'],
+  ["GET api/files/%E0", undefined, 404, "no graph file"],
+  ["PUT api/runs", {}, 405, "POST, GET"],
+  ["GET nothing", undefined, 404, "openapi.json"],
+])("%s with %j gets %i", async (line, sent, expected, words) => {
+  const { status, body } = await (await serve(FILES, { maxBodyBytes: 1000 })).send(line, sent);
+  expect([status, body.detail]).toEqual([expected, expect.stringContaining(words)]);
+});
+
+test("the responses fit the OpenAPI document", async () => {
+  const { ok } = await serve({}, { preset: "offline" });
+  const { paths } = await ok("GET openapi.json");
+  await ok("POST api/runs", { text: JSON.stringify(APPROVAL) });
+  await ok("POST api/runs", { path: "sample-hello.json", input: "x", id: "sample-hello" });
+  const reads = Object.keys(paths).filter((path) => paths[path].get?.responses[200].content["application/json"]);
+  expect(reads.length).toBeGreaterThan(12);
+  for (const path of reads) {
+    const url = path.slice(1).replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello");
+    const { schema } = paths[path].get.responses[200].content["application/json"];
+    expect(compileSchema(schema)(await ok(`GET ${url}`)).problems, path).toEqual([]);
+  }
+});
+
+test("the page is served under a prefix with a strict policy, and needs no token", async () => {
+  const { send } = await serve(FILES, { page: folder(PAGE), basePath: "tools/graphs/", token: "s3cret" });
+  expect((await send("GET tools/graphs")).headers.get("location")).toBe("./graphs/");
+  const { body, headers } = await send("GET tools/graphs/");
+  expect(body).toBe(PAGE["index.html"]);
+  expect(headers.get("content-security-policy")).toMatch(/default-src 'none'; script-src 'self';/);
+  expect((await send("GET tools/graphs/assets/app-1a2b3c4d.js")).headers.get("content-type")).toContain("javascript");
+  expect((await send("GET tools/graphs/api/files")).status).toBe(401);
+  for (const path of ["", "api/files", "tools/graphs/..%2Fsecret.txt", "tools/graphs/assets"])
+    expect((await send(`GET ${path}`)).status).toBe(404);
+});
+
+test("it can be mounted in another app", async () => {
+  const { server } = await serve(FILES);
+  const response = await new Hono().mount("/graphs", server.fetch).request("/graphs/api/files");
+  expect(await response.json()).toMatchObject({ files: [{ id: "a" }] });
+});
+
+test("a folder that is not there is named", async () => {
+  await expect(serve(join(folder(), "absent"))).rejects.toThrow("There is no folder");
+});
