@@ -48,13 +48,23 @@ test("no run is lost to SIGTERM or SIGKILL, whether the server or the command li
   expect(await killed).toBe("cut off");
 
   const url = await urlOf(serve());
-  const command = folder.start("run", "graphs/slow.graph.json", "--id", "command", "--store", "graphs/.graph/runs.db");
+  const command = folder.start(
+    "run",
+    "graphs/slow.graph.json",
+    "--id",
+    "command",
+    "--store",
+    "graphs/.graph/runs.db",
+  );
   await waits("command");
-  const streams = await Promise.all(["stopped", "killed", "command"].map((id) => fetch(`${url}api/runs/${id}/events`)));
+  const streams = await Promise.all(
+    ["stopped", "killed", "command"].map((id) => fetch(`${url}api/runs/${id}/events`)),
+  );
   command.child.kill("SIGKILL");
   await command.ended;
   folder.write("go", "");
-  for (const stream of streams) expect(await stream.text()).toMatch(/"event":"end".*"status":"ok".*"output":"done"/);
+  for (const stream of streams)
+    expect(await stream.text()).toMatch(/"event":"end".*"status":"ok".*"output":"done"/);
   expect(folder.read("notes")).toBe("stopped\nkilled\ncommand\n");
 });
 
@@ -62,7 +72,10 @@ test("studio serves its page, and opens the browser with the token", async () =>
   const opener = '#!/bin/sh\nprintf %s "$1" > opened';
   const folder = new Folder({ "bin/xdg-open": opener, "bin/open": opener });
   for (const name of ["xdg-open", "open"]) chmodSync(join(folder.path, "bin", name), 0o755);
-  Object.assign(folder.env, { PATH: join(folder.path, "bin") + delimiter + process.env.PATH, GRAPH_TOKEN: "s3cret" });
+  Object.assign(folder.env, {
+    PATH: join(folder.path, "bin") + delimiter + process.env.PATH,
+    GRAPH_TOKEN: "s3cret",
+  });
   const studio = folder.start("studio", "--port", "0", "--store", "memory");
   const url = await urlOf(studio);
   await eventually(() => expect(folder.read("opened")).toBe(`${url}#token=s3cret`));

@@ -1,12 +1,13 @@
 import { formats as allFormats } from "@graph/formats";
 import { type LoopDesigner, loopDesigner, PRESETS } from "@graph/formats/loop-designer";
 import { createRuntime, load, memoryStore, type RuntimeOptions } from "@graph/runtime";
-import { GraphError, type JsonObject, type ToolEntry } from "@graph/spec/plan";
+import { GraphError, type JsonObject, type Plan, type ToolEntry } from "@graph/spec/plan";
 import { graphModels } from "./chat/models.ts";
 import { ActiveComponents } from "./folder/components.ts";
 import { Folder } from "./folder/folder.ts";
 import { Gatekeeper } from "./folder/gatekeeper.ts";
 import { Library } from "./folder/library.ts";
+import { SEARXNG } from "./folder/privileges.ts";
 import { MAX_BODY_BYTES, type Site, type SiteOptions, siteOf } from "./http/site.ts";
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
@@ -47,13 +48,12 @@ const plugin = (name: string, config: JsonObject): ToolEntry => ({
 /** The executor's usual tools, less the one that writes: with that, a chat could write a graph that runs commands. */
 const READING_TOOLS = {
   files: plugin("files", { root: "." }),
-  web: plugin("web-search", { searxng: "${SEARXNG_URL:-http://localhost:8080}" }),
+  web: plugin("web-search", { searxng: SEARXNG }),
 };
 
-/** The tools that every Loop Designer graph has on this server, whoever wrote it. */
-async function toolsOf(designer: LoopDesigner): Promise<ToolEntry[]> {
-  const { graph } = await designer.turn(PRESETS.offline);
-  return Object.values((await load(graph)).plan.tools);
+/** Its tools are those that every Loop Designer graph has on this server, whoever wrote the graph. */
+async function plainPlanOf(designer: LoopDesigner): Promise<Plan> {
+  return (await load((await designer.turn(PRESETS.offline)).graph)).plan;
 }
 
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
@@ -79,7 +79,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const feed = new Feed(store);
   const parts: Parts = {
     library,
-    gatekeeper: new Gatekeeper(library, allowCode, await toolsOf(designer)),
+    gatekeeper: new Gatekeeper(library, allowCode, await plainPlanOf(designer)),
     components: new ActiveComponents(library, designer, options.preset, warn),
     runtime,
     extensions,

@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { APPROVAL, graphOf, type Loose, serve, write } from "./support.ts";
 
-const SAVED = "\uFEFF# Заметка\r\ngraph: 1\r\ndescription: Says it\r\nnodes:\r\n  a: { type: output, value: one }\r\n";
+const SAVED =
+  "\uFEFF# Заметка\r\ngraph: 1\r\ndescription: Says it\r\nnodes:\r\n  a: { type: output, value: one }\r\n";
 const URL_OF = "api/files/sub/%D0%BC%D0%BE%D0%B9%20100%25.graph.yaml";
 const NAME = "sub/мой 100%.graph.yaml";
 
@@ -12,8 +13,9 @@ test("the list has the graphs of every format, broken ones too, and nothing else
     [NAME]: SAVED,
     "loop.json": { nodes: { a: { primitive: "prompt", config: { text: "x" } } }, edges: [] },
     "loop.graph.json": APPROVAL,
-    "looper.yaml": "nodes:\n  - { id: a, type: input }\n  - { id: b, type: output }\nedges:\n  - { from: a, to: b }",
-    "forge.yaml": "graph: { name: f }\nnodes: {}\nedges: []",
+    "looper.yaml":
+      "nodes:\n  - { id: a, type: input }\n  - { id: b, type: output }\nedges:\n  - { from: a, to: b }",
+    "forge.yaml": "graph: { name: f }\nnodes: { a: {} }\nedges: []",
     "broken.yaml": "nodes: [",
     "a.test.yaml": "graph: a.graph.yaml\ncases: []",
     "cluster.yaml": "nodes: 3",
@@ -33,6 +35,14 @@ test("the list has the graphs of every format, broken ones too, and nothing else
   expect(files.at(-1)).toMatchObject({ path: NAME, description: "Says it", nodes: 1 });
 });
 
+test("a file that is not UTF-8 is listed with the reason, and is not replaced", async () => {
+  const { ok, send, dir } = await serve({ "a.graph.json": APPROVAL });
+  writeFileSync(join(dir, "wide.graph.yaml"), SAVED, "utf16le");
+  const { valid, diagnostics, revision } = await ok("GET api/files/wide.graph.yaml");
+  expect([valid, diagnostics[0].message]).toEqual([false, expect.stringContaining("not UTF-8")]);
+  expect((await send("PUT api/files/wide.graph.yaml", { text: SAVED, revision })).status).toBe(400);
+});
+
 test("a save keeps every byte, and never replaces a change or writes an invalid graph", async () => {
   const { ok, send, dir } = await serve({ [NAME]: SAVED });
   const onDisk = (): string => readFileSync(join(dir, NAME), "utf8");
@@ -42,37 +52,65 @@ test("a save keeps every byte, and never replaces a change or writes an invalid 
   const saved = await ok(`PUT ${URL_OF}`, { text: edited, revision });
   expect(onDisk()).toBe(edited);
 
-  const invalid = await send(`PUT ${URL_OF}`, { text: edited.replace("output", "outptu"), revision: saved.revision });
+  const invalid = await send(`PUT ${URL_OF}`, {
+    text: edited.replace("output", "outptu"),
+    revision: saved.revision,
+  });
   expect(invalid).toMatchObject({ status: 400, body: { diagnostics: [{ file: NAME, line: 5 }] } });
   write(dir, { [NAME]: SAVED });
   for (const stale of [saved.revision, null])
-    expect(await send(`PUT ${URL_OF}`, { text: edited, revision: stale })).toMatchObject({ status: 409, body: { revision } });
+    expect(await send(`PUT ${URL_OF}`, { text: edited, revision: stale })).toMatchObject({
+      status: 409,
+      body: { revision },
+    });
   expect((await send(`DELETE ${URL_OF}?revision=${saved.revision}`)).status).toBe(409);
   expect(onDisk()).toBe(SAVED);
 
-  const racing = await Promise.all(["x", "y"].map((value) => send(`PUT ${URL_OF}`, { text: SAVED.replace("one", value), revision })));
+  const racing = await Promise.all(
+    ["x", "y"].map((value) => send(`PUT ${URL_OF}`, { text: SAVED.replace("one", value), revision })),
+  );
   expect(racing.map(({ status }) => status).sort()).toEqual([200, 409]);
   expect(await ok(`DELETE ${URL_OF}`)).toEqual({ files: [] });
   expect((await send(`PUT ${URL_OF}`, { text: SAVED, revision: null })).status).toBe(201);
 });
 
 test("a file comes with those that it refers to, and is checked again when one changes", async () => {
-  const parent = graphOf({ a: { type: "graph", graph: "../child.graph.json" } });
+  const parent = graphOf({ a: { type: "graph", file: "../child.graph.json" } });
   const child = graphOf({ b: { type: "agent", prompt_file: "prompts/b.md" } });
   const { ok, dir } = await serve({ "sub/parent.graph.json": parent, "child.graph.json": child });
   const references = { "child.graph.json": JSON.stringify(child), "prompts/b.md": null };
   expect(await ok("GET api/files/sub/parent.graph.json")).toMatchObject({ valid: false, references });
   write(dir, { "prompts/b.md": "Hello" });
   const checked = await ok("POST api/validate", { path: "sub/parent.graph.json" });
-  expect(checked).toMatchObject({ valid: true, references: { "prompts/b.md": "Hello" }, plan: { name: "parent" } });
+  expect(checked).toMatchObject({
+    valid: true,
+    references: { "prompts/b.md": "Hello" },
+    plan: { name: "parent" },
+  });
 });
 
 test("no path leaves the folder, and only graphs are read, replaced or deleted", async () => {
-  const { send, dir } = await serve({ "a.graph.json": APPROVAL, "../out.graph.json": APPROVAL, "data.json": "[1]" }, { allowCode: true });
+  const { send, dir } = await serve(
+    { "a.graph.json": APPROVAL, "../out.graph.json": APPROVAL, "data.json": "[1]" },
+    { allowCode: true },
+  );
   symlinkSync(join(dir, ".."), join(dir, "up"));
   symlinkSync(join(dir, "../out.graph.json"), join(dir, "link.graph.json"));
-  const outside = ["../out.graph.json", join(dir, "../out.graph.json"), "up/out.graph.json", "link.graph.json"];
-  const others = ["..\\out.graph.json", "up/new.graph.json", ".git/a.graph.json", "a\0.json", "package.json", "a.js", "data.json"];
+  const outside = [
+    "../out.graph.json",
+    join(dir, "../out.graph.json"),
+    "up/out.graph.json",
+    "link.graph.json",
+  ];
+  const others = [
+    "..\\out.graph.json",
+    "up/new.graph.json",
+    ".git/a.graph.json",
+    "a\0.json",
+    "package.json",
+    "a.js",
+    "data.json",
+  ];
   for (const path of [...outside, ...others]) {
     const url = `api/files/${encodeURIComponent(path)}`;
     const responses = [
@@ -84,6 +122,9 @@ test("no path leaves the folder, and only graphs are read, replaced or deleted",
     ];
     for (const { status } of responses) expect([400, 404, 409], path).toContain(status);
   }
-  expect([existsSync(join(dir, "../new.graph.json")), readFileSync(join(dir, "data.json"), "utf8")]).toEqual([false, "[1]"]);
+  expect([existsSync(join(dir, "../new.graph.json")), readFileSync(join(dir, "data.json"), "utf8")]).toEqual([
+    false,
+    "[1]",
+  ]);
   expect((await send("GET api/files")).body.files).toHaveLength(1);
 });

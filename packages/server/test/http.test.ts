@@ -20,7 +20,10 @@ test.each([
   [{ authorization: "" }, 401],
 ])("a request with %j gets %i", async (changed, expected) => {
   const { send } = await serve(FILES, { token: "s3cret", allowedHosts: ["graphs.test"] });
-  const { status, body } = await send("GET api/files", undefined, { authorization: "Bearer s3cret", ...changed });
+  const { status, body } = await send("GET api/files", undefined, {
+    authorization: "Bearer s3cret",
+    ...changed,
+  });
   expect([status, typeof body.detail]).toEqual([expected, expected === 200 ? "undefined" : "string"]);
 });
 
@@ -64,10 +67,14 @@ test("the responses fit the OpenAPI document", async () => {
   const { paths } = await ok("GET openapi.json");
   await ok("POST api/runs", { text: JSON.stringify(APPROVAL) });
   await ok("POST api/runs", { path: "sample-hello.json", input: "x", id: "sample-hello" });
-  const reads = Object.keys(paths).filter((path) => paths[path].get?.responses[200].content["application/json"]);
+  const reads = Object.keys(paths).filter(
+    (path) => paths[path].get?.responses[200].content["application/json"],
+  );
   expect(reads.length).toBeGreaterThan(12);
   for (const path of reads) {
-    const url = path.slice(1).replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello");
+    const url = path
+      .slice(1)
+      .replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello");
     const { schema } = paths[path].get.responses[200].content["application/json"];
     expect(compileSchema(schema)(await ok(`GET ${url}`)).problems, path).toEqual([]);
   }
@@ -79,10 +86,30 @@ test("the page is served under a prefix with a strict policy, and needs no token
   const { body, headers } = await send("GET tools/graphs/");
   expect(body).toBe(PAGE["index.html"]);
   expect(headers.get("content-security-policy")).toMatch(/default-src 'none'; script-src 'self';/);
-  expect((await send("GET tools/graphs/assets/app-1a2b3c4d.js")).headers.get("content-type")).toContain("javascript");
+  expect((await send("GET tools/graphs/assets/app-1a2b3c4d.js")).headers.get("content-type")).toContain(
+    "javascript",
+  );
   expect((await send("GET tools/graphs/api/files")).status).toBe(401);
   for (const path of ["", "api/files", "tools/graphs/..%2Fsecret.txt", "tools/graphs/assets"])
     expect((await send(`GET ${path}`)).status).toBe(404);
+});
+
+test("over a socket, a body may be absent or of unstated length", async () => {
+  const { url } = await (await serve(FILES, { maxBodyBytes: 1000 })).server.listen();
+  const post = (sent: string): Promise<Response> =>
+    fetch(`${url}api/validate`, {
+      method: "POST",
+      body: new Blob([sent]).stream(),
+      duplex: "half",
+    } as RequestInit);
+  expect((await post('{ "path": "a.graph.json" }')).status).toBe(200);
+  expect((await post(" ".repeat(3_000_000))).status).toBe(413);
+  expect((await fetch(`${url}api/validate`, { method: "POST", body: " ".repeat(8_000_000) })).status).toBe(
+    413,
+  );
+  expect(await (await fetch(`${url}api/files/a.graph.json`, { method: "DELETE" })).json()).toEqual({
+    files: [],
+  });
 });
 
 test("it can be mounted in another app", async () => {

@@ -7,7 +7,10 @@ import { APPROVAL, ECHO, eventually, heldModel, type Loose, serve } from "./supp
 const ACTIVATE = "POST api/components/activate";
 const document = (budget = 10): object => ({
   budget,
-  nodes: { frame: { primitive: "prompt", config: { text: "Be brief." } }, answer: { primitive: "act", config: { task: "Reply." } } },
+  nodes: {
+    frame: { primitive: "prompt", config: { text: "Be brief." } },
+    answer: { primitive: "act", config: { task: "Reply." } },
+  },
   edges: [{ from: "frame", to: "answer" }],
 });
 
@@ -15,7 +18,12 @@ test("an empty folder gets the samples, and a restart keeps the active graph and
   const { ok, dir, server } = await serve({});
   const { graphs, slots, primitives, presets } = await ok("GET api/components");
   expect(graphs.graphs.map(({ id }: Loose) => id)).toEqual(Object.keys(SAMPLES).sort());
-  expect([graphs.active, slots.loop.active, primitives.length, presets.offline.loop]).toEqual(["killer-research", "plan_execute", 9, "direct"]);
+  expect([graphs.active, slots.loop.active, primitives.length, presets.offline.loop]).toEqual([
+    "killer-research",
+    "plan_execute",
+    9,
+    "direct",
+  ]);
   await ok(ACTIVATE, { loop: "graph", graph_id: "sample-hello" });
   await ok("DELETE api/graphs/sample-fanout");
   await server.close();
@@ -28,19 +36,34 @@ test("a graph is saved, activated, run, read back and deleted", async () => {
   await ok(ACTIVATE, { preset: "offline" });
   expect((await ok("POST api/chat", { message: "Hello" })).answer).toContain("Hello");
   await ok("POST api/graphs", { id: "mine", name: "My own", graph: document() });
-  expect(await ok("GET api/graphs/mine")).toEqual({ id: "mine", name: "My own", graph: { ...document(), name: "My own" } });
+  expect(await ok("GET api/graphs/mine")).toEqual({
+    id: "mine",
+    name: "My own",
+    graph: { ...document(), name: "My own" },
+  });
   expect((await send("GET api/graphs/mine/last-run")).status).toBe(404);
   await ok(ACTIVATE, { loop: "graph", graph_id: "mine" });
   const conversation = [{ role: "agent", content: "Earlier" }];
-  expect(await ok("POST api/chat", { message: "Hi", conversation })).toEqual({ answer: "ECHO[answer]: Reply." });
+  expect(await ok("POST api/chat", { message: "Hi", conversation })).toEqual({
+    answer: "ECHO[answer]: Reply.",
+  });
   const { status, events } = await ok("GET api/graphs/mine/last-run");
-  expect([status, events.map(({ event }: Loose) => event).join(" ")]).toEqual(["ok", "start result done start result done"]);
+  expect([status, events.map(({ event }: Loose) => event).join(" ")]).toEqual([
+    "ok",
+    "start result done start result done",
+  ]);
 
   await ok("POST api/graphs", { id: "mine", graph: document(5) });
-  expect(await send("POST api/chat", { message: "Hi" })).toMatchObject({ status: 500, body: { detail: expect.stringMatching(/^GraphBudgetError: /) } });
+  expect(await send("POST api/chat", { message: "Hi" })).toMatchObject({
+    status: 500,
+    body: { detail: expect.stringMatching(/^GraphBudgetError: /) },
+  });
   expect(await ok("GET api/graphs/mine/last-run")).toMatchObject({ status: "failed", answer: "" });
   expect((await ok("DELETE api/graphs/mine")).active).toBeNull();
-  expect(await send("POST api/chat", { message: "Hi" })).toMatchObject({ status: 500, body: { detail: expect.stringMatching(/^GraphLoopError: no active/) } });
+  expect(await send("POST api/chat", { message: "Hi" })).toMatchObject({
+    status: 500,
+    body: { detail: expect.stringMatching(/^GraphLoopError: no active/) },
+  });
   await ok("POST api/graphs", JSON.stringify({ id: "mine", graph: document() }).slice(0, -1));
   expect((await ok("GET api/graphs")).active).toBeNull();
   expect((await send("GET api/graphs/mine/last-run")).status).toBe(404);
@@ -56,14 +79,32 @@ test("what is refused changes nothing", async () => {
     [ACTIVATE, { slot: "planner", alias: "x" }, 400, "unknown planner 'x'"],
     [ACTIVATE, { loop: "graph", graph_id: "x" }, 400, "unknown graph 'x'"],
     [ACTIVATE, { loop: "direct", graph_id: "sample-hello" }, 400, "graph_id"],
-    ["POST api/graphs", { id: "../up", graph: {} }, 400, "graph id must be a [A-Za-z0-9_-] token; got '../up'"],
-    ["POST api/graphs", { id: "bad", graph: { nodes: { a: { primitive: "wat" } }, edges: [] } }, 400, "graph node 'a': unknown primitive 'wat'"],
+    [
+      "POST api/graphs",
+      { id: "../up", graph: {} },
+      400,
+      "graph id must be a [A-Za-z0-9_-] token; got '../up'",
+    ],
+    [
+      "POST api/graphs",
+      { id: "bad", graph: { nodes: { a: { primitive: "wat" } }, edges: [] } },
+      400,
+      "graph node 'a': unknown primitive 'wat'",
+    ],
     ["POST api/chat", { message: "" }, 422, "message"],
     ["POST api/chat", { message: "x", conversation: [{ role: "robot", content: "x" }] }, 422, "role"],
-    ["POST api/runs", { path: "sample-hello.json", input: "x", vars: { executor: "x" } }, 400, "unknown executor"],
+    [
+      "POST api/runs",
+      { path: "sample-hello.json", input: "x", vars: { executor: "x" } },
+      400,
+      "unknown executor",
+    ],
   ];
   for (const [line, body, status, words] of refused)
-    expect(await send(line, body)).toMatchObject({ status, body: { detail: expect.stringContaining(words) } });
+    expect(await send(line, body)).toMatchObject({
+      status,
+      body: { detail: expect.stringContaining(words) },
+    });
   expect(await ok("GET api/components")).toEqual(before);
   expect(existsSync(join(dir, "bad.json"))).toBe(false);
 });
@@ -71,7 +112,10 @@ test("what is refused changes nothing", async () => {
 test("a turn in flight shows in the live record, and keeps its components", async () => {
   const model = heldModel();
   const designer = loopDesigner({ model: "test/any", tools: {} });
-  const { ok } = await serve({ "mine.json": document() }, { designer, runtime: { providers: model.providers }, preset: "offline" });
+  const { ok } = await serve(
+    { "mine.json": document() },
+    { designer, runtime: { providers: model.providers }, preset: "offline" },
+  );
   await ok(ACTIVATE, { loop: "graph", graph_id: "mine" });
   designer.register("goal_resolver", "slow", async () => {
     await eventually(() => expect(isSwapped).toBe(true));
@@ -86,7 +130,11 @@ test("a turn in flight shows in the live record, and keeps its components", asyn
   isSwapped = true;
   await eventually(async () => {
     const { status, answer, events } = await ok("GET api/graphs/mine/last-run");
-    expect([status, answer, events.at(-1)]).toMatchObject(["running", null, { event: "start", node: "answer" }]);
+    expect([status, answer, events.at(-1)]).toMatchObject([
+      "running",
+      null,
+      { event: "start", node: "answer" },
+    ]);
   });
   model.release();
   expect((await turn).answer).toMatch(/^<.*Reply\..*>$/s);
@@ -96,9 +144,15 @@ test("a graph of another format can be the active one", async () => {
   const model = heldModel();
   model.release();
   const asks = { ...APPROVAL, input: { text: "string" } };
-  const { ok, send } = await serve({ "sub/echo.graph.json": ECHO, "asks.graph.json": asks }, { runtime: { providers: model.providers } });
+  const { ok, send } = await serve(
+    { "sub/echo.graph.json": ECHO, "asks.graph.json": asks },
+    { runtime: { providers: model.providers } },
+  );
   await ok(ACTIVATE, { loop: "graph", graph_id: "sub/echo" });
   expect(await ok("POST api/chat", { message: "Hi" })).toEqual({ answer: "<Hi>" });
   await ok(ACTIVATE, { loop: "graph", graph_id: "asks" });
-  expect(await send("POST api/chat", { message: "Hi", run_id: "a" })).toMatchObject({ status: 409, body: { code: "run-paused", run: "a" } });
+  expect(await send("POST api/chat", { message: "Hi", run_id: "a" })).toMatchObject({
+    status: 409,
+    body: { code: "run-paused", run: "a" },
+  });
 });

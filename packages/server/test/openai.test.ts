@@ -14,17 +14,25 @@ async function connect(files: Files) {
   return { ...served, model, client: new OpenAI({ baseURL: `${url}v1`, apiKey: "unused" }) };
 }
 
-const LOOPER = "nodes:\n  - { id: a, type: input }\n  - { id: b, type: agent, model: test/any, prompt: hi }\n  - { id: c, type: output }\nedges:\n  - { from: a, to: b }\n  - { from: b, to: c }";
+const LOOPER =
+  "nodes:\n  - { id: a, type: input }\n  - { id: b, type: agent, model: test/any, prompt: hi }\n  - { id: c, type: output }\nedges:\n  - { from: a, to: b }\n  - { from: b, to: c }";
 
 test.each([
   ["an agent before an output", ECHO],
   ["an agent alone", takingText({ say: ask("hi") })],
   ["a child's agent", takingText({ child: { type: "graph", nodes: { say: ask("hi") } } })],
-  ["an agent in a reply field", takingText({ say: ask("hi", "o"), o: { type: "output", value: { n: 1, reply: "{{ results.say }}" } } })],
+  [
+    "an agent in a reply field",
+    takingText({ say: ask("hi", "o"), o: { type: "output", value: { n: 1, reply: "{{ results.say }}" } } }),
+  ],
   ["a graph_looper agent", LOOPER],
 ])("the openai client gets the text of %s while the model is still writing", async (_, graph) => {
   const { client, model } = await connect({ "sub/g.graph.yaml": graph });
-  const stream = client.chat.completions.stream({ model: "sub/g", messages, stream_options: { include_usage: true } });
+  const stream = client.chat.completions.stream({
+    model: "sub/g",
+    messages,
+    stream_options: { include_usage: true },
+  });
   stream.on("content", model.release);
   expect(await stream.finalChatCompletion()).toMatchObject({
     choices: [{ message: { content: "<hi>" }, finish_reason: "stop" }],
@@ -33,11 +41,19 @@ test.each([
 });
 
 test("drafts come as reasoning, and the content is the answer alone, streamed or not", async () => {
-  const graph = takingText({ draft: ask("draft", "edit"), edit: ask("edit", "o"), o: { type: "output", value: "Final: {{ previous }}" } });
+  const graph = takingText({
+    draft: ask("draft", "edit"),
+    edit: ask("edit", "o"),
+    o: { type: "output", value: "Final: {{ previous }}" },
+  });
   const { client, model } = await connect({ "g.graph.json": graph, "broken.graph.json": "{" });
   expect((await client.models.list()).data.map(({ id }) => id)).toEqual(["g"]);
   const deltas: Loose[] = [];
-  for await (const { choices } of await client.chat.completions.create({ model: "g", messages, stream: true })) {
+  for await (const { choices } of await client.chat.completions.create({
+    model: "g",
+    messages,
+    stream: true,
+  })) {
     deltas.push(choices[0]?.delta);
     if (deltas.at(-1).reasoning_content) model.release();
   }
@@ -50,17 +66,21 @@ test("drafts come as reasoning, and the content is the answer alone, streamed or
 });
 
 test("a graph gets the earlier messages if its input has a place for them", async () => {
-  const shows = (input: object): object => graphOf({ o: { type: "output", value: "{{ input }}" } }, { input });
+  const shows = (input: object): object =>
+    graphOf({ o: { type: "output", value: "{{ [input] }}" } }, { input });
   const { client } = await connect({
     "all.graph.json": shows({ messages: ["any"] }),
     "split.graph.json": shows({ question: "string", history: ["any"] }),
     "last.graph.json": shows({ brief: "string" }),
   });
-  const earlier = [{ role: "system" as const, content: "Be kind." }, { role: "assistant" as const, content: "Yes?" }];
+  const earlier = [
+    { role: "system" as const, content: "Be kind." },
+    { role: "assistant" as const, content: "Yes?" },
+  ];
   const inputOf = async (model: string): Promise<unknown> => {
     const parts = { role: "user" as const, content: [{ type: "text" as const, text: "hi" }] };
     const { choices } = await client.chat.completions.create({ model, messages: [...earlier, parts] });
-    return JSON.parse(choices[0]?.message.content ?? "");
+    return JSON.parse(choices[0]?.message.content ?? "")[0];
   };
   expect(await inputOf("all")).toEqual({ messages: [...earlier, ...messages] });
   expect(await inputOf("split")).toEqual({ question: "hi", history: earlier });
@@ -68,15 +88,29 @@ test("a graph gets the earlier messages if its input has a place for them", asyn
 });
 
 test("a failure is an error that the client does not retry, and hanging up cancels the run", async () => {
-  const { client, ok } = await connect({ "echo.graph.json": ECHO, "fails.graph.json": takingText({ o: { type: "output", fail: "No luck." } }) });
-  await expect(client.chat.completions.create({ model: "absent", messages })).rejects.toMatchObject({ status: 404, code: "model_not_found" });
+  const { client, ok } = await connect({
+    "echo.graph.json": ECHO,
+    "fails.graph.json": takingText({ o: { type: "output", fail: "No luck." } }),
+  });
+  await expect(client.chat.completions.create({ model: "absent", messages })).rejects.toMatchObject({
+    status: 404,
+    code: "model_not_found",
+  });
   await expect(client.chat.completions.create({ model: "fails", messages })).rejects.toThrow("No luck.");
   expect((await ok("GET api/runs")).runs).toHaveLength(1);
-  await expect(client.chat.completions.stream({ model: "fails", messages }).done()).rejects.toThrow("No luck.");
+  await expect(client.chat.completions.stream({ model: "fails", messages }).done()).rejects.toThrow(
+    "No luck.",
+  );
 
-  for await (const { choices } of await client.chat.completions.create({ model: "echo", messages, stream: true }))
+  for await (const { choices } of await client.chat.completions.create({
+    model: "echo",
+    messages,
+    stream: true,
+  }))
     if (choices[0]?.delta.content) break;
-  await eventually(async () => expect((await ok("GET api/runs?graph=echo")).runs[0].status).toBe("cancelled"));
+  await eventually(async () =>
+    expect((await ok("GET api/runs?graph=echo")).runs[0].status).toBe("cancelled"),
+  );
 });
 
 test("the endpoint serves any other source of replies", async () => {
@@ -84,7 +118,10 @@ test("the endpoint serves any other source of replies", async () => {
     for (const letter of text) yield { type: "text" as const, text: letter.toUpperCase() };
   }
   const server = openaiServer(
-    { list: async () => [{ id: "shout" }], reply: async (request) => ({ id: "1", chunks: shout(request.messages[0]?.content ?? "") }) },
+    {
+      list: async () => [{ id: "shout" }],
+      reply: async (request) => ({ id: "1", chunks: shout(request.messages[0]?.content ?? "") }),
+    },
     { token: "s3cret" },
   );
   onTestFinished(() => server.close());

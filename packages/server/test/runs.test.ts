@@ -1,13 +1,26 @@
 import { createRuntime, memoryStore, type Store } from "@graph/runtime";
 import { expect, test } from "vitest";
-import { APPROVAL, ECHO, eventually, folder, graphOf, heldModel, type Loose, serve, until, write } from "./support.ts";
+import {
+  APPROVAL,
+  ECHO,
+  eventually,
+  folder,
+  graphOf,
+  heldModel,
+  type Loose,
+  serve,
+  until,
+  write,
+} from "./support.ts";
 
 const FILES = { "echo.graph.json": ECHO, "sub/approval.graph.json": APPROVAL };
 const echo = (rest: object = {}): object => ({ path: "echo.graph.json", input: "hi", ...rest });
 const approval = (id: string): object => ({ path: "sub/approval.graph.json", id });
-const tokensOf = (events: Loose[]): string => events.map((each) => (each.event === "token" ? each.text : "")).join("");
+const tokensOf = (events: Loose[]): string =>
+  events.map((each) => (each.event === "token" ? each.text : "")).join("");
 const positionsOf = (events: Loose[]): number[] => events.flatMap(({ position }) => position ?? []);
-const countTo = (last: number, first = 1): number[] => Array.from({ length: last - first + 1 }, (_, at) => first + at);
+const countTo = (last: number, first = 1): number[] =>
+  Array.from({ length: last - first + 1 }, (_, at) => first + at);
 
 /** A store that outlives the servers on it, and answers late, as one across a network does. */
 function sharedStore(): Store {
@@ -30,13 +43,19 @@ function sharedStore(): Store {
 test("one id is one run, however many requests race for it", async () => {
   const model = heldModel();
   const { ok, send } = await serve(FILES, { runtime: { providers: model.providers } });
-  const racing = [echo({ id: "a" }), echo({ id: "a", input: { text: "hi" } }), echo({ id: "a" })].map((body) => ok("POST api/runs", body));
+  const racing = [echo({ id: "a" }), echo({ id: "a", input: { text: "hi" } }), echo({ id: "a" })].map(
+    (body) => ok("POST api/runs", body),
+  );
   await eventually(() => expect(model.prompts).toHaveLength(1));
   model.release();
-  for (const run of await Promise.all(racing)) expect(run).toMatchObject({ id: "a", output: "<hi>", mode: "real", path: "echo.graph.json" });
+  for (const run of await Promise.all(racing))
+    expect(run).toMatchObject({ id: "a", output: "<hi>", mode: "real", path: "echo.graph.json" });
   expect(model.prompts).toHaveLength(1);
   for (const other of [{ input: "bye" }, { mode: "dry" }])
-    expect(await send("POST api/runs", echo({ id: "a", ...other }))).toMatchObject({ status: 409, body: { code: "run-exists" } });
+    expect(await send("POST api/runs", echo({ id: "a", ...other }))).toMatchObject({
+      status: 409,
+      body: { code: "run-exists" },
+    });
 });
 
 test("mock and dry runs call no model, and a request's script goes before the file's and the server's", async () => {
@@ -56,7 +75,9 @@ test.each([
   ["that answers late", sharedStore],
 ])("with a store %s, a stream has each event once and resumes where it was cut", async (_, store) => {
   const model = heldModel();
-  const { send, ok, events } = await serve(FILES, { runtime: { providers: model.providers, store: store() } });
+  const { send, ok, events } = await serve(FILES, {
+    runtime: { providers: model.providers, store: store() },
+  });
   expect((await send("POST api/runs", echo({ id: "a/b ü", wait: false }))).status).toBe(202);
   const url = `api/runs/${encodeURIComponent("a/b ü")}`;
   const cut = await events(`${url}/events`);
@@ -75,7 +96,9 @@ test.each([
 test("a wait is listed, survives a wrong answer, and takes only the first right one", async () => {
   const { ok, send, events } = await serve(FILES);
   const { waiting } = await ok("POST api/runs", approval("a"));
-  expect((await ok("GET api/waits")).waits).toMatchObject([{ ...waiting[0], run: "a", path: "sub/approval.graph.json" }]);
+  expect((await ok("GET api/waits")).waits).toMatchObject([
+    { ...waiting[0], run: "a", path: "sub/approval.graph.json" },
+  ]);
   expect((await until(await events("api/runs/a/events"))).at(-1).result.status).toBe("paused");
   const following = await events("api/runs/a/events?follow=true");
   const heard = await until(following, "run_pause");
@@ -96,21 +119,30 @@ test("a failed run is resumed, and forked onto its file as that is now", async (
     if (isBroken) throw new Error("Not yet.");
     return "made";
   };
-  const withOutput = (value: string) => ({ "g.graph.json": graphOf({ work: { type: "code", next: "done" }, done: { type: "output", value } }) });
+  const withOutput = (value: string) => ({
+    "g.graph.json": graphOf({ work: { type: "code", next: "done" }, done: { type: "output", value } }),
+  });
   const { ok, dir } = await serve(withOutput("{{ previous }}"), { runtime: { handlers: { work } } });
-  expect(await ok("POST api/runs", { path: "g.graph.json", id: "a" })).toMatchObject({ status: "failed", error: { node: "work" } });
+  expect(await ok("POST api/runs", { path: "g.graph.json", id: "a" })).toMatchObject({
+    status: "failed",
+    error: { node: "work" },
+  });
   isBroken = false;
   expect((await ok("POST api/runs/a/resume")).output).toBe("made");
   isBroken = true;
   write(dir, withOutput("{{ previous }}!"));
-  expect(await ok("POST api/runs/a/fork", { from: "done", path: "g.graph.json" })).toMatchObject({ output: "made!", forkOf: "a" });
+  expect(await ok("POST api/runs/a/fork", { from: "done", path: "g.graph.json" })).toMatchObject({
+    output: "made!",
+    forkOf: "a",
+  });
   expect((await ok("GET api/runs/a/plan")).nodes[1].value).toBe("{{ previous }}");
   expect((await ok("GET api/runs/a?upTo=1")).status).toBe("running");
 });
 
 test("pages of runs miss none and repeat none while new ones arrive", async () => {
   const { ok } = await serve(FILES);
-  for (const n of countTo(12)) await ok("POST api/runs", n % 3 ? echo({ id: `r${n}`, mode: "dry" }) : approval(`r${n}`));
+  for (const n of countTo(12))
+    await ok("POST api/runs", n % 3 ? echo({ id: `r${n}`, mode: "dry" }) : approval(`r${n}`));
   const all = async (query: string): Promise<string> => {
     const ids: string[] = [];
     for (let cursor: string | null = ""; cursor !== null; ) {
@@ -121,8 +153,14 @@ test("pages of runs miss none and repeat none while new ones arrive", async () =
     }
     return ids.join();
   };
-  expect(await all("")).toBe(countTo(12).reverse().map((n) => `r${n}`).join());
-  for (const query of ["status=paused", "path=sub/approval.graph.json", "graph=approval"]) expect(await all(query)).toBe("r12,r9,r6,r3");
+  expect(await all("")).toBe(
+    countTo(12)
+      .reverse()
+      .map((n) => `r${n}`)
+      .join(),
+  );
+  for (const query of ["status=paused", "path=sub/approval.graph.json", "graph=approval"])
+    expect(await all(query)).toBe("r12,r9,r6,r3");
 });
 
 test("past the limit a start gets 429, and a cancel makes room", async () => {
@@ -136,7 +174,10 @@ test("past the limit a start gets 429, and a cancel makes room", async () => {
 });
 
 test("a server streams, answers and cancels runs that another holds, and takes over when that one stops", async () => {
-  const both = graphOf({ say: { type: "agent", model: "test/any", prompt: "hi" }, ask: { type: "human", prompt: "?" } }, { start: ["say", "ask"] });
+  const both = graphOf(
+    { say: { type: "agent", model: "test/any", prompt: "hi" }, ask: { type: "human", prompt: "?" } },
+    { start: ["say", "ask"] },
+  );
   const dir = folder({ ...FILES, "both.graph.json": both });
   const [store, stuck, working] = [sharedStore(), heldModel(), heldModel()];
   working.release();
@@ -167,8 +208,13 @@ test("delays and timeouts are woken, and pauses and failures are left to a perso
   const value = { type: "transform", value: 1 };
   const graphs = {
     delayed: graphOf({ a: { ...value, delay: "200ms" } }),
-    timed: graphOf({ ask: { type: "human", prompt: "?", timeout: "200ms", on_timeout: "no", next: { yes: [], no: [] } } }),
-    held: graphOf({ a: { ...value, delay: "200ms" }, b: { ...value, pause: "before" } }, { start: ["a", "b"] }),
+    timed: graphOf({
+      ask: { type: "human", prompt: "?", timeout: "200ms", on_timeout: "no", next: { yes: [], no: [] } },
+    }),
+    held: graphOf(
+      { a: { ...value, delay: "200ms" }, b: { ...value, pause: "before" } },
+      { start: ["a", "b"] },
+    ),
     failed: graphOf({ a: { type: "output", fail: "No." } }),
     foreign: graphOf({ own: { type: "code", delay: "200ms" } }),
   };
@@ -176,9 +222,18 @@ test("delays and timeouts are woken, and pauses and failures are left to a perso
   const failedLength = (await other.events("failed")).length;
 
   const { ok, warnings } = await serve(FILES, { runtime: { store }, sweepSeconds: 0.02 });
-  for (const id of ["delayed", "timed"]) await eventually(async () => expect((await ok(`GET api/runs/${id}`)).status).toBe("ok"));
-  await eventually(async () => expect(await ok("GET api/runs/held")).toMatchObject({ status: "paused", results: { a: 1 }, waiting: [{ node: "b" }] }));
-  await eventually(() => expect(warnings).toEqual([expect.stringContaining('Run "foreign" cannot go on here')]));
+  for (const id of ["delayed", "timed"])
+    await eventually(async () => expect((await ok(`GET api/runs/${id}`)).status).toBe("ok"));
+  await eventually(async () =>
+    expect(await ok("GET api/runs/held")).toMatchObject({
+      status: "paused",
+      results: { a: 1 },
+      waiting: [{ node: "b" }],
+    }),
+  );
+  await eventually(() =>
+    expect(warnings).toEqual([expect.stringContaining('Run "foreign" cannot go on here')]),
+  );
   expect(await other.takeUp("failed")).toBeUndefined();
   expect(await other.events("failed")).toHaveLength(failedLength);
   expect((await ok("POST api/runs/held/resume")).status).toBe("ok");

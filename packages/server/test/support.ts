@@ -9,9 +9,15 @@ import { onTestFinished, vi } from "vitest";
 export type Loose = any;
 export type Files = Record<string, string | object>;
 
-export const eventually = <T>(check: () => T): Promise<T> => vi.waitFor(check, { timeout: 20_000, interval: 10 });
+export const eventually = <T>(check: () => T): Promise<T> =>
+  vi.waitFor(check, { timeout: 20_000, interval: 10 });
 
-export const graphOf = (nodes: object, rest: object = {}): object => ({ graph: 1, input: {}, nodes, ...rest });
+export const graphOf = (nodes: object, rest: object = {}): object => ({
+  graph: 1,
+  input: {},
+  nodes,
+  ...rest,
+});
 
 export function write(dir: string, files: Files): void {
   for (const [name, content] of Object.entries(files)) {
@@ -35,7 +41,11 @@ export interface Served {
   server: GraphServer;
   warnings: string[];
   /** `line` is like `GET api/runs`. A string is sent as it is. */
-  send(line: string, body?: unknown, headers?: Record<string, string>): Promise<{ status: number; body: Loose; headers: Headers }>;
+  send(
+    line: string,
+    body?: unknown,
+    headers?: Record<string, string>,
+  ): Promise<{ status: number; body: Loose; headers: Headers }>;
   /** The body of a request that must succeed. */
   ok(line: string, body?: unknown): Promise<Loose>;
   events(path: string, headers?: Record<string, string>): Promise<AsyncGenerator<Loose>>;
@@ -54,14 +64,25 @@ export async function serve(files: Files | string, options: ServerOptions = {}):
   const send: Served["send"] = async (...args) => {
     const response = await request(...args);
     const isJson = response.headers.get("content-type")?.includes("json");
-    return { status: response.status, headers: response.headers, body: await (isJson ? response.json() : response.text()) };
+    return {
+      status: response.status,
+      headers: response.headers,
+      body: await (isJson ? response.json() : response.text()),
+    };
   };
   const ok: Served["ok"] = async (...args) => {
     const { status, body } = await send(...args);
     if (status >= 300) throw new Error(`${args[0]} gave ${status}: ${body.detail}`);
     return body;
   };
-  return { dir, server, warnings, send, ok, events: async (path, headers) => messagesIn(await request(`GET ${path}`, undefined, headers)) };
+  return {
+    dir,
+    server,
+    warnings,
+    send,
+    ok,
+    events: async (path, headers) => messagesIn(await request(`GET ${path}`, undefined, headers)),
+  };
 }
 
 /** Each message's data, with its id as `position`. */

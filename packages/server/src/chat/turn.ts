@@ -41,7 +41,7 @@ export function answerOf(output: Json): string {
   const last = Array.isArray(fields.messages) ? (fields.messages.at(-1) as Json) : undefined;
   const candidates = [
     ...ANSWER_FIELDS.map((name) => fields[name]),
-    isObject(last) ? last.content : undefined,
+    isObject(last) && last.role === "assistant" ? last.content : undefined,
   ];
   return (
     candidates.find((each): each is string => typeof each === "string" && each !== "") ??

@@ -1,5 +1,5 @@
 import type { Graph } from "@graph/runtime";
-import { GraphError, type ToolEntry } from "@graph/spec/plan";
+import { GraphError, type Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { revisionOf } from "./folder.ts";
 import { type Inspection, inspect } from "./inspect.ts";
@@ -24,13 +24,13 @@ export function notAllowed(reasons: readonly string[]): HttpError {
 export class Gatekeeper {
   readonly allowsCode: boolean;
   readonly #library: Library;
-  readonly #offered: readonly ToolEntry[];
+  readonly #designed: Plan;
   #lastSave: Promise<unknown> = Promise.resolve();
 
-  constructor(library: Library, allowsCode: boolean, offered: readonly ToolEntry[]) {
+  constructor(library: Library, allowsCode: boolean, designed: Plan) {
     this.#library = library;
     this.allowsCode = allowsCode;
-    this.#offered = offered;
+    this.#designed = designed;
   }
 
   async review(path: string, text: string): Promise<Reviewed> {
@@ -137,6 +137,7 @@ export class Gatekeeper {
     if (!graph || this.allowsCode) return [];
     const { folder } = this.#library;
     const holds = (...path: string[]): boolean => folder.holds(folder.absolute(graph.dir ?? ".", ...path));
-    return privilegesOf(graph.plan, { holds, offered: this.#offered });
+    const offered = graph.plan.format === this.#designed.format ? Object.values(this.#designed.tools) : [];
+    return privilegesOf(graph.plan, { holds, offered });
   }
 }

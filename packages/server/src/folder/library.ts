@@ -24,6 +24,7 @@ export interface FileRow {
 /** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
 const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];
 const ENDING = /(\.graph)?\.(ya?ml|json)$/;
+const SURELY_GRAPH = /\.graph\.\w+$/;
 /** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
 const RESERVED = /(^|\/)(package(-lock)?|[tj]sconfig.*|_meta)\.json$|\.(test|mock)\.\w+$/i;
 
@@ -136,8 +137,21 @@ export class Library {
     let text: string | undefined;
     try {
       text = folder.read(path);
-    } catch {
-      return undefined;
+    } catch (error) {
+      if (!SURELY_GRAPH.test(path)) return undefined;
+      const unreadable = {
+        code: "unreadable-file",
+        message: messageOf(error),
+        file: path,
+        line: 1,
+        column: 1,
+      };
+      return {
+        path,
+        text: "",
+        diagnostics: [{ ...unreadable, severity: "error", sourceLine: "", length: 0 }],
+        references: new Map(),
+      };
     }
     if (text === undefined || !this.#isGraph(path, text)) return undefined;
     return inspect(this, path, text, (file) => {
@@ -148,7 +162,7 @@ export class Library {
 
   /** One with a syntax error stays listed, so that it can be mended. */
   #isGraph(path: string, text: string): boolean {
-    if (/\.graph\.\w+$/.test(path)) return true;
+    if (SURELY_GRAPH.test(path)) return true;
     if (!/\b(nodes|edges)["']?\s*:/.test(text)) return false;
     const { format, value } = detect(text, this.formats);
     return format !== undefined || value === undefined;

@@ -7,6 +7,7 @@ import {
   type ModelEntry,
   own,
   type PlanNode,
+  splitModel,
   type ToolEntry,
 } from "@graph/spec/plan";
 
@@ -22,9 +23,12 @@ export interface Privilege {
 export interface Surroundings {
   /** Whether a path from the root graph's folder stays among the served files. */
   holds(...path: string[]): boolean;
-  /** The entries that the server itself gives to graphs. */
+  /** The entries that the server itself gives to a graph of this format. */
   offered: readonly ToolEntry[];
 }
+
+/** The search server that the owner has chosen. */
+export const SEARXNG = "${SEARXNG_URL:-http://localhost:8080}";
 
 const readsEnvironment = (value: unknown): boolean => JSON.stringify(value ?? null).includes("${");
 const hasOnly = (value: object, keys: readonly string[]): boolean =>
@@ -42,8 +46,10 @@ function isHarmlessSource(
   const { plugin, config: settings = {} } = config;
   if (kind !== "plugin" || !isObject(settings) || !hasOnly(config, ["plugin", "config", "only"]))
     return false;
-  if (plugin === "@graph/plugin-web-search")
-    return hasOnly(settings, ["language", "max_results", "max_chars"]);
+  if (plugin === "@graph/plugin-web-search") {
+    const { searxng = SEARXNG, ...rest } = settings;
+    return searxng === SEARXNG && hasOnly(rest, ["language", "max_results", "max_chars"]);
+  }
   // A graph that may write could write another graph.
   const { root, write = false, ...limits } = settings;
   return (
@@ -57,7 +63,9 @@ function isHarmlessSource(
 
 function isHarmlessTool(entry: ToolEntry, around: Surroundings): boolean {
   if (around.offered.some((each) => JSON.stringify(each) === JSON.stringify(entry))) return true;
-  if (!hasOnly(entry, PLAIN_TOOL_KEYS) || readsEnvironment([entry.source, entry.with])) return false;
+  if (!hasOnly(entry, PLAIN_TOOL_KEYS) || readsEnvironment(entry.with)) return false;
+  if (readsEnvironment(JSON.stringify(entry.source ?? null).replace(`"searxng":"${SEARXNG}"`, "")))
+    return false;
   return !entry.source || isHarmlessSource(entry.source, around);
 }
 
@@ -93,7 +101,11 @@ class Survey {
   #model(alias: string, { model, price: _price, options, ...connection }: ModelEntry): void {
     const { provider, ...rest } = connection;
     if (!hasOnly(rest, []))
-      this.#add(`the model "${alias}" has an address, a key or a provider of its own`, ["model", connection]);
+      this.#add(`the model "${alias}" has an address, a key or a provider of its own`, [
+        "model",
+        splitModel({ provider, model })[0],
+        connection,
+      ]);
     for (const setting of [provider, model, options]) {
       if (readsEnvironment(setting))
         this.#add(`the model "${alias}" reads the environment`, ["environment", setting, connection]);

@@ -58,8 +58,30 @@ function checker(schema: JsonSchema, subject: string): (given: Json) => never {
   };
 }
 
-async function readBody(request: Request, parse: (text: string) => Json): Promise<Json> {
-  const bytes = await request.arrayBuffer();
+/** A client that is cut off while it sends may never see the refusal. */
+const MOST_DISCARDED = 32 * 1024 * 1024;
+
+/** Hono's own limit copies the request, which fails for Node's unless the global `Request` is replaced. */
+async function readBytes(request: Request, most: number): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  const stated = Number(request.headers.get("content-length")) || 0;
+  const reader = stated > most ? undefined : request.body?.getReader();
+  let size = 0;
+  while (reader && size <= most + MOST_DISCARDED) {
+    const { value } = await reader.read().catch(cutOff);
+    if (!value) break;
+    size += value.length;
+    if (size <= most) chunks.push(value);
+  }
+  if (Math.max(size, stated) <= most) return Buffer.concat(chunks);
+  throw new GraphError("body-too-large", `A body may have at most ${most} bytes.`);
+}
+
+function cutOff(): never {
+  throw new GraphError("invalid-request", "The body was cut off.");
+}
+
+function parseBody(bytes: Buffer, parse: (text: string) => Json = JSON.parse): Json {
   try {
     const sent = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     return sent.trim() === "" ? {} : parse(sent);
@@ -73,7 +95,7 @@ function typed(value: string, { type }: JsonSchema = {}): Json {
   return type === "boolean" && /^(true|false)$/.test(value) ? value === "true" : value;
 }
 
-export function handlerOf(row: Route): (context: Context) => Promise<Response> {
+export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) => Promise<Response> {
   const checkBody = row.body && checker(row.body, "The body");
   const checkQuery = row.query && checker(closed(row.query), "The query");
   return async ({ req }) => {
@@ -82,7 +104,7 @@ export function handlerOf(row: Route): (context: Context) => Promise<Response> {
       query: checkQuery?.(
         Object.fromEntries(given.map(([key, value]) => [key, typed(value, row.query?.[key])])),
       ),
-      body: checkBody?.(await readBody(req.raw, row.parse ?? JSON.parse)),
+      body: checkBody?.(parseBody(await readBytes(req.raw, maxBodyBytes), row.parse)),
       param: req.param("id") ?? req.param("path") ?? "",
       request: req.raw,
     } as Call<never, never>);

@@ -3,7 +3,6 @@ import { type Address, hostGuard, listenOn, namesOf, type Refusal, tokenGuard } 
 import { GraphError } from "@graph/spec/plan";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";
 import { openapiOf } from "./openapi.ts";
 import { CONTENT_POLICY, pageFile } from "./page.ts";
@@ -72,24 +71,13 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
 }
 
 function appOf(routes: readonly Route[], options: SiteOptions & { page?: string }, base: string): Hono {
-  const { page, maxBodyBytes: maxSize = MAX_BODY_BYTES } = options;
+  const { page, maxBodyBytes = MAX_BODY_BYTES } = options;
   const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
   const lacksToken = tokenGuard(options.token);
   const needsToken: MiddlewareHandler = ({ req }, next) => {
     refuse(lacksToken(req.raw));
     return next();
   };
-  const limited = bodyLimit({
-    maxSize,
-    onError() {
-      throw new HttpError(
-        "body-too-large",
-        `A body may have at most ${maxSize} bytes.`,
-        {},
-        { Connection: "close" },
-      );
-    },
-  });
 
   const app = new Hono();
   app.use(async (context, next) => {
@@ -101,8 +89,8 @@ function appOf(routes: readonly Route[], options: SiteOptions & { page?: string 
   const patternOf = (path: string): string =>
     base + path.replace("{id}", ":id").replace("{path}", ":path{.+}");
   for (const row of routes) {
-    if (row.isOpen) app[row.method](patternOf(row.path), handlerOf(row));
-    else app[row.method](patternOf(row.path), needsToken, limited, handlerOf(row));
+    if (row.isOpen) app[row.method](patternOf(row.path), handlerOf(row, maxBodyBytes));
+    else app[row.method](patternOf(row.path), needsToken, handlerOf(row, maxBodyBytes));
   }
   for (const path of new Set(routes.map((row) => row.path))) {
     const Allow = routes.flatMap((row) => (row.path === path ? row.method.toUpperCase() : [])).join(", ");
