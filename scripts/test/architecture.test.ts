@@ -34,6 +34,7 @@ test.each([
   ["plugins/sqlite/src", 'import "../../../packages/runtime/src/events.ts";', "leaves its package"],
   ["packages/cli/src", 'import "vitest";', "not a dependency"],
   ["packages/studio/src", 'import "@graph/formats";', "against the import direction"],
+  ["packages/studio/src", 'import { run } from "@graph/runtime";', "against the import direction"],
   ["packages/studio/src", 'import "node:fs";', "needs Node"],
   ["packages/spec/src", 'import "fs";', "needs Node"],
   ["packages/spec/src", "globalThis.process.cwd();", "needs Node"],

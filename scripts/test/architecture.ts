@@ -35,14 +35,17 @@ const IO = /^(fetch|console|XMLHttpRequest|WebSocket|localStorage)$/;
 const IMPURE =
   /^(Date|performance|set(Timeout|Interval|Immediate)|queueMicrotask|crypto|Math\.random|Promise(Like)?|async|await)$/;
 
-/** What a file imports, and the names that it uses other than as keys. */
-function read(path: string, text: string): { imports: string[]; globals: string[] } {
+/** What a file imports, which of that it loads (not only types), and the names that it uses other than as keys. */
+function read(path: string, text: string): { imports: string[]; globals: string[]; loaded: Set<string> } {
   const imports: string[] = [];
+  const loaded = new Set<string>();
   const used = new Set<string>();
   const notUses = new Set<unknown>();
-  const noteSource = ({ source }: { source?: unknown }): void => {
+  const noteSource = ({ source, importKind }: { source?: unknown; importKind?: string }): void => {
     const { value } = (source ?? {}) as { value?: unknown };
-    if (typeof value === "string") imports.push(value);
+    if (typeof value !== "string") return;
+    imports.push(value);
+    if (importKind !== "type") loaded.add(value);
   };
   const noteKey = ({ key, computed }: { key: unknown; computed: boolean }): unknown =>
     computed || notUses.add(key);
@@ -67,7 +70,7 @@ function read(path: string, text: string): { imports: string[]; globals: string[
     },
     Identifier: (node) => notUses.has(node) || used.add(node.name),
   }).visit(parseSync(path, text).program);
-  return { imports, globals: [...used] };
+  return { imports, globals: [...used], loaded };
 }
 
 function mayImport(from: string, entry: string): boolean {
@@ -89,6 +92,8 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     // Studio's page is shipped built, with its libraries inside, so users install none of them.
     const isPage = id === "studio" && path !== `${folder}/src/index.ts`;
     if (isBuiltin(name)) return isPage && "needs Node";
+    // It reads runs and their events as the server sends them.
+    if (isPage && name === "@graph/runtime" && !files.get(path)?.loaded.has(name)) return false;
     const [, packageName = "", subpath] = /^((?:@[^/]+\/)?[^/]+)(.*)$/.exec(name) ?? [];
     const target = workspaces.find((each) => each.manifest.name === packageName);
     if (target && !mayImport(id, target.id + subpath)) return "is against the import direction";

@@ -1,20 +1,49 @@
 // First, so that the token has left the address before the router reads it.
 import "../api/token.ts";
 import "./shell.css";
-import type { ReactElement } from "react";
+import { lazy, type ReactElement } from "react";
+import { useGet } from "../api/hooks.ts";
 import { isLocked } from "../api/token.ts";
+import type { OpenWait } from "../api/types.ts";
+import { ChatPage } from "../chat/chat-page.tsx";
+import { InboxPage } from "../inbox/inbox-page.tsx";
+import { LibraryPage } from "../library/library-page.tsx";
+import { RunsPage } from "../run/runs-page.tsx";
+import { Notice } from "../ui/feedback.tsx";
+import { Boundary } from "./boundary.tsx";
 import { GraphPage } from "./graph-page.tsx";
 import { Navigation } from "./navigation.tsx";
 import { useRoute } from "./router.ts";
 import { SignIn } from "./sign-in.tsx";
 
-export function App(): ReactElement {
-  const [section = "graphs", path] = useRoute();
-  if (isLocked.use()) return <SignIn />;
+const RunPage = lazy(async () => ({ default: (await import("../run/run-page.tsx")).RunPage }));
+
+const POLL_MS = 2000;
+
+function Studio(): ReactElement {
+  const [section = "graphs", id, view, runId] = useRoute();
+  const inbox = useGet<{ waits: OpenWait[] }>("api/waits", POLL_MS);
+  const page = (): ReactElement => {
+    if (section === "inbox") return <InboxPage {...inbox} />;
+    if (section === "chat") return <ChatPage />;
+    if (section === "runs") return id ? <RunPage id={id} /> : <RunsPage />;
+    return section === "graphs" && id ? (
+      <GraphPage path={id} isRun={view === "run"} runId={runId} />
+    ) : (
+      <LibraryPage />
+    );
+  };
   return (
     <div className="app">
-      <Navigation current={section} waiting={0} />
-      <main>{path && <GraphPage path={path} />}</main>
+      <Navigation current={section} waiting={inbox.data?.waits.length ?? 0} />
+      <main>
+        {inbox.data && inbox.error && <Notice tone="warn">{inbox.error.message}</Notice>}
+        <Boundary key={`${section} ${id}`}>{page()}</Boundary>
+      </main>
     </div>
   );
+}
+
+export function App(): ReactElement {
+  return isLocked.use() ? <SignIn /> : <Studio />;
 }

@@ -1,16 +1,58 @@
 import { lazy, type ReactElement } from "react";
+import { refresh, useGet } from "../api/hooks.ts";
+import type { FileRow } from "../api/types.ts";
+import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
 import { Boundary } from "./boundary.tsx";
 import { Page } from "./page.tsx";
 import { href } from "./router.ts";
 
 const DesignView = lazy(async () => ({ default: (await import("../design/design-view.tsx")).DesignView }));
+const RunView = lazy(async () => ({ default: (await import("../run/run-view.tsx")).RunView }));
 
-export function GraphPage({ path }: { path: string }): ReactElement {
+interface GraphPageProps {
+  path: string;
+  isRun: boolean;
+  runId?: string;
+}
+
+export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement {
+  const { data, error } = useGet<{ files: FileRow[] }>("api/files");
+  const file = data?.files.find((each) => each.path === path);
+  const view = (): ReactElement => {
+    // It holds a draft, which must outlive the file.
+    if (!isRun) return <DesignView path={path} />;
+    if (file) return <RunView file={file} runId={runId} />;
+    if (!data) return error ? <LoadFailure error={error} retry={refresh} /> : <Loading />;
+    return (
+      <Empty
+        icon="graph"
+        title="This graph is not in the folder"
+        action={
+          <a className="button" href={href("graphs")}>
+            See all graphs
+          </a>
+        }
+      >
+        {path} may have been moved or deleted. Its runs are still under Runs.
+      </Empty>
+    );
+  };
+  const tools = (
+    <>
+      <code className="muted grow truncate page-note">{path}</code>
+      <nav className="segmented page-tool" aria-label="View">
+        <a href={href("graphs", path, "design")} aria-current={isRun ? undefined : "page"}>
+          Design
+        </a>
+        <a href={href("graphs", path, "run")} aria-current={isRun ? "page" : undefined}>
+          Run
+        </a>
+      </nav>
+    </>
+  );
   return (
-    <Page title={path} parent={{ label: "Graphs", href: href() }}>
-      <Boundary key={path}>
-        <DesignView path={path} />
-      </Boundary>
+    <Page title={file?.name || path} parent={{ label: "Graphs", href: href("graphs") }} tools={tools}>
+      <Boundary key={`${isRun} ${path}`}>{view()}</Boundary>
     </Page>
   );
 }

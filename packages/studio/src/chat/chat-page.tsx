@@ -1,0 +1,82 @@
+import "./chat.css";
+import type { ReactElement } from "react";
+import { runUrl } from "../api/client.ts";
+import { refresh, useGet } from "../api/hooks.ts";
+import type { Components, FileRow, Run } from "../api/types.ts";
+import { isOver } from "../api/use-run.ts";
+import { Page } from "../shell/page.tsx";
+import { href } from "../shell/router.ts";
+import { Button } from "../ui/controls.tsx";
+import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { ComponentsForm } from "./components-form.tsx";
+import { Composer } from "./composer.tsx";
+import { say, startAgain, type Turn, useTurns } from "./conversation.ts";
+import { Reply } from "./reply.tsx";
+import { LastRunRecord } from "./run-record.tsx";
+
+function Turns({ turns }: { turns: Turn[] }): ReactElement {
+  return (
+    <div className="chat-turns" role="log" aria-label="Conversation">
+      {turns.map((turn) => (
+        <article key={turn.run} className="stack">
+          <p className="chat-message plain-text" dir="auto">
+            {turn.message}
+          </p>
+          <Reply turn={turn} />
+          <a className="chat-source" href={href("runs", turn.run)}>
+            {turn.graph ? `${turn.graph} · open run` : "Open run"}
+          </a>
+        </article>
+      ))}
+    </div>
+  );
+}
+
+export function ChatPage(): ReactElement {
+  const { data: components, error } = useGet<Components>("api/components");
+  const { data: library, error: libraryError } = useGet<{ files: FileRow[] }>("api/files");
+  const turns = useTurns();
+  const last = turns.at(-1);
+  const open = last && last.answer === undefined ? last.run : undefined;
+  const lastRun = useGet<Run>(open && runUrl(open));
+  const pending = (lastRun.data ? isOver(lastRun.data.status) : lastRun.error) ? undefined : open;
+
+  const failure = error ?? libraryError;
+  if (!components || !library)
+    return (
+      <Page title="Chat">{failure ? <LoadFailure error={failure} retry={refresh} /> : <Loading />}</Page>
+    );
+  const { files } = library;
+  const loop = components.slots.loop?.active;
+  const active = loop === "graph" ? files.find(({ id }) => id === components.graphs.active) : undefined;
+  const recorded = files.find(({ id, format }) => id === last?.graph && format === "loop-designer");
+  const welcome =
+    loop === "graph" && !active ? (
+      <Empty icon="chat" title="No graph is active">
+        Choose one under "Answered by".
+      </Empty>
+    ) : (
+      <Empty icon="chat" title={`Chat with ${active?.name ?? `the ${loop} loop`}`}>
+        {active?.description || "Each message starts a run, which you can open to see how it went."}
+      </Empty>
+    );
+  return (
+    <Page
+      title="Chat"
+      tools={
+        <Button className="page-tool" icon="plus" disabled={!last || Boolean(pending)} onClick={startAgain}>
+          New chat
+        </Button>
+      }
+    >
+      <div className="chat">
+        <div className="chat-scroll">{last ? <Turns turns={turns} /> : welcome}</div>
+        <Composer pending={pending} onSend={(message) => say(message, active?.id)} />
+        <div className="chat-side stack">
+          <ComponentsForm components={components} files={files} active={active} />
+          {recorded && <LastRunRecord graph={recorded.id} isLive={Boolean(pending)} />}
+        </div>
+      </div>
+    </Page>
+  );
+}

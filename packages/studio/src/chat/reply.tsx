@@ -1,0 +1,57 @@
+import { type ReactElement, useEffect } from "react";
+import { useRun } from "../api/use-run.ts";
+import { WaitForm } from "../inbox/wait-form.tsx";
+import { Failure, Streaming } from "../run/visit-log.tsx";
+import { Notice } from "../ui/feedback.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Value } from "../ui/value.tsx";
+import { keepAnswer, type Turn } from "./conversation.ts";
+
+function Unanswered({ id }: { id: string }): ReactElement {
+  const { run, error, record } = useRun(id);
+  const answer = run?.status === "ok" ? (run.answer ?? "") : undefined;
+  useEffect(() => {
+    if (answer !== undefined) keepAnswer(id, answer);
+  }, [id, answer]);
+
+  if (!run && error) return <Notice>{error.message}</Notice>;
+  if (run?.status === "cancelled") return <p className="muted">Stopped.</p>;
+  if (run?.status === "failed" && run.error) return <Failure error={run.error} />;
+  const running = [...record.visits.values()].filter((visit) => record.statusOf(visit) === "running");
+  const replying = running.findLast(({ text, reasoning }) => text || reasoning);
+  return (
+    <>
+      {replying && <Streaming visit={replying} />}
+      {run?.waiting.map((wait) => (
+        <div key={wait.id} className="card">
+          <WaitForm run={id} wait={wait} />
+        </div>
+      ))}
+      {!run?.waiting.length && (
+        <p className="row muted small">
+          <span className="spinner" />
+          <span className="truncate">
+            {running.length > 0 ? `Running ${running.map(({ node }) => node).join(", ")}` : "Working"}
+          </span>
+        </p>
+      )}
+    </>
+  );
+}
+
+/** A graph whose output is an object answers with its JSON, which reads better as fields. */
+function Answer({ text }: { text: string }): ReactElement {
+  try {
+    const value = JSON.parse(text);
+    // Only if nothing was lost in reading it, such as the digits of a long number.
+    if (typeof value === "object" && [0, 2].some((indent) => JSON.stringify(value, null, indent) === text))
+      return <Value value={value} />;
+  } catch {
+    // Most answers are text.
+  }
+  return text === "" ? <p className="muted">The answer was empty.</p> : <Markdown text={text} />;
+}
+
+export function Reply({ turn }: { turn: Turn }): ReactElement {
+  return turn.answer === undefined ? <Unanswered id={turn.run} /> : <Answer text={turn.answer} />;
+}

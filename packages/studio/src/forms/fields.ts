@@ -1,0 +1,79 @@
+import type { Json, JsonObject, JsonSchema } from "@graph/spec";
+
+export interface FormField {
+  name: string;
+  kind: "text" | "number" | "choice" | "lines" | "json";
+  isRequired: boolean;
+  /** Of a choice. What a form holds for one is its position. */
+  options: readonly Json[];
+  schema: JsonSchema;
+}
+
+/** What has been typed, by field. */
+export type Drafts = ReadonlyMap<string, string>;
+
+function kindOf(schema: JsonSchema): FormField["kind"] {
+  const [type, another] = [schema.type ?? []].flat().filter((each) => each !== "null");
+  if (another) return "json";
+  if (schema.enum || type === "boolean") return "choice";
+  if (type === "string") return "text";
+  if (type === "number" || type === "integer") return "number";
+  return type === "array" && (schema.items as JsonSchema | undefined)?.type === "string" ? "lines" : "json";
+}
+
+export function fieldsOf({ properties = {}, required = [] }: JsonSchema): FormField[] {
+  return Object.entries(properties).map(([name, schema]) => ({
+    name,
+    kind: kindOf(schema),
+    isRequired: required.includes(name) && schema.default === undefined,
+    options: (schema.enum as Json[] | undefined) ?? [true, false],
+    schema,
+  }));
+}
+
+/** Variables have values and no schema, so each field takes the kind of its value. */
+export function schemaOfValues(values: JsonObject): JsonSchema {
+  const schemaOf = (value: Json): JsonSchema =>
+    typeof value === "object" ? { default: value } : ({ type: typeof value, default: value } as JsonSchema);
+  return {
+    properties: Object.fromEntries(Object.entries(values).map(([name, value]) => [name, schemaOf(value)])),
+  };
+}
+
+function readField({ kind, options, schema }: FormField, text: string): Json {
+  if (kind === "text") return text;
+  if (kind === "choice") return options[Number(text)] ?? null;
+  if (kind === "lines") return text.split(/\r?\n/).filter((line) => line.trim() !== "");
+  if (kind === "number") {
+    const number = Number(text);
+    if (!Number.isFinite(number)) throw new Error("Give a number, such as 12 or 0.5.");
+    if (Number.isInteger(number) && !Number.isSafeInteger(number))
+      throw new Error("This number is too large to be kept exactly.");
+    return number;
+  }
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // A field of any type takes plain text too.
+    if (schema.type === undefined && !/^\s*[[{]/.test(text)) return text;
+    throw new Error(`This is not JSON: ${(error as Error).message}`);
+  }
+}
+
+/** Turns text into values, and leaves out empty fields. Whether the values fit is for the server to say. */
+export function readFields(fields: FormField[], drafts: Drafts): { value: JsonObject; errors: Drafts } {
+  const entries: [string, Json][] = [];
+  const errors = new Map<string, string>();
+  for (const field of fields) {
+    const text = drafts.get(field.name) ?? "";
+    const isEmpty = (field.kind === "text" ? text : text.trim()) === "";
+    try {
+      if (!isEmpty || (field.isRequired && field.kind === "lines"))
+        entries.push([field.name, readField(field, text)]);
+      else if (field.isRequired) errors.set(field.name, "This is required.");
+    } catch (error) {
+      errors.set(field.name, (error as Error).message);
+    }
+  }
+  return { value: Object.fromEntries(entries), errors };
+}

@@ -1,0 +1,90 @@
+import type { Json, JsonObject, JsonSchema } from "@graph/spec";
+import { type ReactElement, useState } from "react";
+import { type ControlProps, Field } from "../ui/controls.tsx";
+import { type Drafts, type FormField, fieldsOf, readFields } from "./fields.ts";
+
+const HINTS = { text: "", number: "", choice: "", lines: "One a line.", json: "As JSON." };
+
+const textOf = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
+const optionText = (value: Json): string =>
+  typeof value === "boolean" ? (value ? "Yes" : "No") : textOf(value);
+
+interface InputProps extends ControlProps {
+  field: FormField;
+  value: string;
+  onChange: (event: { target: { value: string } }) => void;
+}
+
+function Input({ field: { kind, schema, options, isRequired }, ...rest }: InputProps): ReactElement {
+  const fallback = schema.default as Json | undefined;
+  const control = { ...rest, "aria-required": isRequired };
+  if (kind === "choice") {
+    return (
+      <select {...control}>
+        <option value="">{fallback === undefined ? "Choose…" : `Default: ${optionText(fallback)}`}</option>
+        {options.map((option, position) => (
+          <option key={JSON.stringify(option)} value={position}>
+            {optionText(option)}
+          </option>
+        ))}
+      </select>
+    );
+  }
+  const placeholder = fallback === undefined ? undefined : textOf(fallback);
+  if (kind === "number") return <input {...control} inputMode="decimal" placeholder={placeholder} />;
+  return (
+    <textarea
+      {...control}
+      dir="auto"
+      className={`growing ${kind === "json" ? "mono" : ""}`}
+      rows={isRequired ? 3 : 1}
+      placeholder={placeholder}
+    />
+  );
+}
+
+export interface Form {
+  fields: ReactElement[];
+  /** The values; or nothing, and then the fields show what is wrong. */
+  read(): JsonObject | undefined;
+}
+
+/** A form for the properties of an object's schema. */
+export function useForm(schema: JsonSchema | null | undefined): Form {
+  const [drafts, setDrafts] = useState<Drafts>(new Map());
+  const [errors, setErrors] = useState<Drafts>(new Map());
+  const fields = fieldsOf(schema ?? {});
+  const change = (name: string, text: string): void => {
+    setDrafts(new Map(drafts).set(name, text));
+    setErrors(new Map(errors).set(name, ""));
+  };
+  return {
+    fields: fields.map((field) => (
+      <Field
+        key={field.name}
+        label={
+          <>
+            {field.name}
+            {!field.isRequired && <span className="muted optional"> optional</span>}
+          </>
+        }
+        hint={[field.schema.description, HINTS[field.kind]].filter(Boolean).join(" ")}
+        error={errors.get(field.name)}
+      >
+        {(control) => (
+          <Input
+            {...control}
+            field={field}
+            value={drafts.get(field.name) ?? ""}
+            onChange={({ target }) => change(field.name, target.value)}
+          />
+        )}
+      </Field>
+    )),
+    read() {
+      const read = readFields(fields, drafts);
+      setErrors(read.errors);
+      return read.errors.size === 0 ? read.value : undefined;
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import "./inbox.css";
+import type { Wait } from "@graph/runtime";
+import type { ReactElement } from "react";
+import { api, runUrl } from "../api/client.ts";
+import { useAction } from "../api/hooks.ts";
+import { useForm } from "../forms/use-form.tsx";
+import { Button } from "../ui/controls.tsx";
+import { Notice } from "../ui/feedback.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { Value } from "../ui/value.tsx";
+
+/** What a wait asks, with its fields and a button for each choice. */
+export function WaitForm({ run, wait }: { run: string; wait: Wait }): ReactElement {
+  const form = useForm(wait.form);
+  const action = useAction();
+  const answer = (choice: string | undefined): void => {
+    const fields = form.read();
+    if (!fields) return;
+    const answers = { [wait.id]: { ...fields, choice } };
+    void action.run(() => api("POST", runUrl(run, "answer"), { answers, wait: false }));
+  };
+  const choices = wait.choices.length > 0 ? wait.choices : [undefined];
+  return (
+    <div className="stack">
+      {wait.tool === undefined ? (
+        <Markdown text={wait.prompt} />
+      ) : (
+        <>
+          <p>
+            Allow a call of <code className="wait-tool">{wait.tool}</code> with these arguments?
+          </p>
+          <div className="wait-arguments">
+            <Value isExact value={wait.args} />
+          </div>
+        </>
+      )}
+      {form.fields}
+      {action.error && <Notice>{action.error.message}</Notice>}
+      <div className="row wrap">
+        {choices.map((choice, position) => (
+          <Button
+            key={choice ?? ""}
+            className="wait-choice"
+            variant={position === 0 ? "primary" : "default"}
+            disabled={action.isBusy}
+            onClick={() => answer(choice)}
+          >
+            <span>{choice ?? "Continue"}</span>
+          </Button>
+        ))}
+      </div>
+    </div>
+  );
+}

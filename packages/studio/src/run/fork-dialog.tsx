@@ -1,0 +1,32 @@
+import { type ReactElement, useState } from "react";
+import { api, runUrl } from "../api/client.ts";
+import type { Run } from "../api/types.ts";
+import { FormDialog } from "../ui/form-dialog.tsx";
+
+interface ForkDialogProps {
+  run: Run;
+  from: string;
+  onForked: (id: string) => void;
+  onClose: () => void;
+}
+
+export function ForkDialog({ run, from, onForked, onClose }: ForkDialogProps): ReactElement {
+  const [usesFile, setUsesFile] = useState(run.path !== undefined);
+  const fork = async (): Promise<void> => {
+    const path = usesFile ? run.path : undefined;
+    onForked((await api<Run>("POST", runUrl(run.id, "fork"), { from, path, wait: false })).id);
+  };
+  return (
+    <FormDialog title={`Fork from ${from}`} verb="Fork" submit={fork} onClose={onClose}>
+      <p className="muted">
+        A new run keeps the results from before this node's first visit, and does the rest again.
+      </p>
+      {run.path && (
+        <label className="row">
+          <input type="checkbox" checked={usesFile} onChange={(event) => setUsesFile(event.target.checked)} />
+          Use the graph as it is saved now
+        </label>
+      )}
+    </FormDialog>
+  );
+}

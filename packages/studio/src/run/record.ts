@@ -1,0 +1,124 @@
+import type { ErrorInfo, JournalEvent, Json, RunEvent, RunStatus } from "@graph/runtime";
+
+export type VisitStatus = "running" | "waiting" | "done" | "failed" | "skipped" | "stopped";
+
+export interface Visit {
+  task: number;
+  /** `node`, `parent/child`, or `map/2`. */
+  node: string;
+  phase: VisitStatus;
+  startedAt: number;
+  endedAt?: number;
+  /** Its prompts, replies, tool calls and the like, in order. */
+  events: JournalEvent[];
+  /** The waits that are open, by call. */
+  waits: Set<string>;
+  /** The reply that is coming in. */
+  text: string;
+  reasoning: string;
+  result?: Json;
+  error?: ErrorInfo;
+  choices: readonly string[];
+  /** Where its failure was routed. */
+  routedTo?: readonly string[];
+  skipReason?: string;
+}
+
+/** What a run has done, visit by visit, from its events. It decides nothing: all that it says is in them. */
+export class RunRecord {
+  readonly visits = new Map<number, Visit>();
+  readonly warnings = new Set<string>();
+  status: RunStatus = "running";
+  startedAt = 0;
+  lastAt = 0;
+
+  hear(event: RunEvent): void {
+    this.lastAt = Math.max(this.lastAt, event.at);
+    if (event.event === "run_start") this.startedAt = event.at;
+    else if (event.event === "run_pause") this.status = "paused";
+    else if (event.event === "run_resume") this.status = "running";
+    else if (event.event === "run_end") this.status = event.status;
+    else if (event.event === "warning") this.warnings.add(event.message);
+    else if ("task" in event) hearVisit(this.#visitOf(event), event);
+  }
+
+  /** A visit without an end of its own is as its run is. */
+  statusOf({ phase, waits }: Visit): VisitStatus {
+    if (phase !== "running" && waits.size === 0) return phase;
+    if (this.status === "running") return waits.size > 0 ? "waiting" : "running";
+    return this.status === "paused" ? "waiting" : "stopped";
+  }
+
+  forgetTokens(): void {
+    for (const visit of this.visits.values()) Object.assign(visit, { text: "", reasoning: "" });
+  }
+
+  #visitOf({ task, node, at }: { task: number; node: string; at: number }): Visit {
+    let visit = this.visits.get(task);
+    if (!visit) {
+      visit = {
+        task,
+        node,
+        phase: "running",
+        startedAt: at,
+        events: [],
+        waits: new Set(),
+        text: "",
+        reasoning: "",
+        choices: [],
+      };
+      this.visits.set(task, visit);
+    }
+    return visit;
+  }
+}
+
+function hearVisit(visit: Visit, event: Extract<RunEvent, { task: number }>): void {
+  const update = (changes: Partial<Visit>): void => void Object.assign(visit, changes);
+  const end = (phase: VisitStatus, more: Partial<Visit> = {}): void => {
+    visit.waits.clear();
+    update({ phase, endedAt: event.at, ...more });
+  };
+  if (event.event === "token") visit[event.kind] += event.text;
+  else if (event.event !== "tool_progress") visit.events.push(event);
+
+  if (event.event === "start" || event.event === "retry")
+    update({ phase: "running", endedAt: undefined, error: undefined });
+  else if (event.event.startsWith("model_")) update({ text: "", reasoning: "" });
+  else if (event.event === "wait") visit.waits.add(event.call);
+  else if (event.event === "answer") visit.waits.delete(event.call);
+  else if (event.event === "result") update({ result: event.value });
+  else if (event.event === "done")
+    end("done", { choices: event.choice === undefined ? (event.route ?? []) : [event.choice] });
+  else if (event.event === "failure") end("failed", { error: event.error });
+  else if (event.event === "routed") update({ routedTo: event.to });
+  else if (event.event === "skipped") end(visit.error ? "failed" : "skipped", { skipReason: event.reason });
+  else if (event.event === "aborted" && !visit.error) end("stopped");
+}
+
+export interface Spent {
+  calls: number;
+  inputTokens: number;
+  outputTokens: number;
+  /** Null once a model without a price has answered. */
+  cost: number | null;
+}
+
+export function spentBy(visits: Iterable<Visit>): Spent {
+  const spent: Spent = { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
+  for (const { events } of visits) {
+    for (const event of events) {
+      if (event.event !== "model_reply" && !(event.event === "model_error" && event.usage)) continue;
+      spent.calls++;
+      spent.inputTokens += event.usage?.inputTokens ?? 0;
+      spent.outputTokens += event.usage?.outputTokens ?? 0;
+      spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
+    }
+  }
+  return spent;
+}
+
+/** The visits of a node, with those of its items and children. */
+export function visitsWithin(record: RunRecord, path: string): Visit[] {
+  return [...record.visits.values()].filter(({ node }) => node === path || node.startsWith(`${path}/`));
+}

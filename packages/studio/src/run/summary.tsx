@@ -1,0 +1,117 @@
+import type { ReactElement } from "react";
+import { api, runUrl } from "../api/client.ts";
+import { useAction } from "../api/hooks.ts";
+import type { Run } from "../api/types.ts";
+import { isOver } from "../api/use-run.ts";
+import { WaitForm } from "../inbox/wait-form.tsx";
+import { href } from "../shell/router.ts";
+import { Button } from "../ui/controls.tsx";
+import { Badge, Notice } from "../ui/feedback.tsx";
+import { when } from "../ui/format.ts";
+import { JsonText, Value } from "../ui/value.tsx";
+import { Figures } from "./figures.tsx";
+import { type RunRecord, spentBy } from "./record.ts";
+import { Status } from "./status.tsx";
+import { useElapsed } from "./timeline.tsx";
+import { Entry, Failure, Streaming } from "./visit-log.tsx";
+
+/** Of a wide map, a few replies are enough to show that it is working. */
+const MOST_STREAMS = 4;
+
+interface RunProps {
+  run: Run;
+  record: RunRecord;
+}
+
+/** The status, with what can be done about it. */
+export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): ReactElement {
+  const action = useAction();
+  const post = (verb: string, body: object) => () =>
+    action.run(() => api("POST", runUrl(run.id, verb), body));
+  return (
+    <div className="run-header">
+      <div className="row wrap">
+        <span role="status" aria-label="Run status" className="row">
+          <Status status={run.status} />
+        </span>
+        {run.mode !== "real" && <Badge>{run.mode === "dry" ? "Dry run" : "Mock"}</Badge>}
+        <code className="muted grow truncate">{run.id}</code>
+        {!isOver(run.status) && (
+          <Button icon="stop" disabled={action.isBusy} onClick={post("cancel", {})}>
+            Cancel run
+          </Button>
+        )}
+        {run.status === "failed" && (
+          <Button icon="redo" disabled={action.isBusy} onClick={post("resume", { wait: false })}>
+            Resume
+          </Button>
+        )}
+      </div>
+      {action.error && <Notice>{action.error.message}</Notice>}
+      {isLost && <Notice tone="warn">The connection was lost. This will catch up when it is back.</Notice>}
+    </div>
+  );
+}
+
+export function RunSummary({ run, record }: RunProps): ReactElement {
+  const visits = [...record.visits.values()];
+  const live = visits.filter(
+    (visit) => record.statusOf(visit) === "running" && (visit.text || visit.reasoning),
+  );
+  const { modelCalls: calls, ...usage } = run.usage;
+  return (
+    <section className="stack run-section" aria-label="Run summary">
+      <Figures
+        spent={run.status === "running" && !run.forkOf ? spentBy(visits) : { calls, ...usage }}
+        ms={useElapsed(record)}
+      />
+      {[...record.warnings].map((warning) => (
+        <Notice key={warning} tone="warn">
+          {warning}
+        </Notice>
+      ))}
+      {run.error && run.status === "failed" && (
+        <Entry title={run.error.node ? `Failed at ${run.error.node}` : "Failed"}>
+          <Failure error={run.error} />
+          <p className="muted small">
+            Resume tries the failed node again. If you edit the graph, select a node and fork from it.
+          </p>
+        </Entry>
+      )}
+      {run.waiting.map((wait) => (
+        <div key={wait.id} className="card run-wait">
+          <Entry title={`${wait.node} is waiting for you`}>
+            <WaitForm run={run.id} wait={wait} />
+          </Entry>
+        </div>
+      ))}
+      {run.wakeAt && run.status === "paused" && (
+        <p className="muted small">Goes on by itself at {when(run.wakeAt)}.</p>
+      )}
+      {live.slice(0, MOST_STREAMS).map((visit) => (
+        <Entry key={visit.task} title={`${visit.node} is replying`}>
+          <Streaming visit={visit} />
+        </Entry>
+      ))}
+      {run.status === "ok" && (
+        <Entry title="Output">
+          <Value value={run.output} />
+        </Entry>
+      )}
+      <Entry title="Input">
+        <Value isExact value={run.input} />
+      </Entry>
+      {Object.keys(run.state).length > 0 && (
+        <details className="disclosure">
+          <summary>State</summary>
+          <JsonText value={run.state} />
+        </details>
+      )}
+      {run.forkOf && (
+        <a className="small" href={href("runs", run.forkOf)}>
+          The run that this is a fork of
+        </a>
+      )}
+    </section>
+  );
+}

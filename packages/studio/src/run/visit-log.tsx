@@ -1,0 +1,161 @@
+import "./entry.css";
+import type { ErrorInfo, JournalEvent } from "@graph/runtime";
+import type { ReactElement, ReactNode } from "react";
+import { Notice } from "../ui/feedback.tsx";
+import { dollars, duration, when } from "../ui/format.ts";
+import { Markdown } from "../ui/markdown.tsx";
+import { JsonText, Value, Verbatim } from "../ui/value.tsx";
+import type { Visit } from "./record.ts";
+
+export function Entry({
+  title,
+  note,
+  children,
+}: {
+  title: string;
+  note?: string;
+  children?: ReactNode;
+}): ReactElement {
+  return (
+    <section className="entry">
+      <header className="row">
+        <h3 className="eyebrow">{title}</h3>
+        {note && (
+          <span className="muted small grow truncate" title={note}>
+            {note}
+          </span>
+        )}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Failure({ error }: { error: ErrorInfo }): ReactElement {
+  return (
+    <>
+      <Notice>
+        {error.message} <code>({error.code})</code>
+      </Notice>
+      {error.stdout && <Verbatim isCode text={error.stdout} />}
+      {error.stderr && <Verbatim isCode text={error.stderr} />}
+    </>
+  );
+}
+
+export function Streaming({ visit: { text, reasoning } }: { visit: Visit }): ReactElement {
+  return (
+    <div className="streaming">
+      {reasoning && <p className="muted plain-text">{reasoning}</p>}
+      <Markdown text={text} />
+    </div>
+  );
+}
+
+function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactNode {
+  switch (event.event) {
+    case "prompt":
+      return (
+        <>
+          {event.system && (
+            <Entry title="System">
+              <Verbatim text={event.system} />
+            </Entry>
+          )}
+          <Entry title="Prompt" note={event.attachments && `${event.attachments.length} attached`}>
+            <Verbatim text={event.text} />
+          </Entry>
+        </>
+      );
+    case "model_reply": {
+      const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+      return (
+        <Entry title="Model" note={`${event.model} · ${dollars(event.cost)}`}>
+          {text !== "" && text !== visit.result && (
+            <details className="disclosure">
+              <summary>Reply</summary>
+              <Verbatim text={text} />
+            </details>
+          )}
+        </Entry>
+      );
+    }
+    case "model_error":
+      return (
+        <Entry
+          title="Model call failed"
+          note={
+            event.retryInMs === undefined ? event.model : `tried again after ${duration(event.retryInMs)}`
+          }
+        >
+          {event.error.message !== visit.error?.message && <Verbatim text={event.error.message} />}
+        </Entry>
+      );
+    case "tool_call":
+      return (
+        <Entry title="Tool call" note={event.tool}>
+          <JsonText value={event.args} />
+        </Entry>
+      );
+    case "tool_result":
+      return (
+        <Entry title={event.error ? "Tool error" : "Tool result"} note={event.tool}>
+          {event.error || typeof event.value === "string" ? (
+            <Verbatim isCode text={event.error?.message ?? String(event.value)} />
+          ) : (
+            <JsonText value={event.value} />
+          )}
+        </Entry>
+      );
+    case "wait":
+      return (
+        <Entry title="Asked a person">
+          <Verbatim text={event.prompt} />
+        </Entry>
+      );
+    case "answer":
+      return (
+        <Entry title="Answer">
+          <Value isExact value={event.value} />
+        </Entry>
+      );
+    case "failure":
+      return (
+        <Entry title="Failure">
+          <Failure error={event.error} />
+        </Entry>
+      );
+    case "retry":
+      return <Entry title="Retry" note={`attempt ${event.attempt}`} />;
+    case "delay":
+      return <Entry title="Delay" note={`until ${when(event.until)}`} />;
+    case "skipped":
+      return <Entry title="Skipped" note={event.reason} />;
+    case "result":
+      return (
+        event.skipped === undefined && (
+          <Entry title="Result">
+            <Value value={event.value} />
+          </Entry>
+        )
+      );
+    default:
+      return null;
+  }
+}
+
+/** All that happened in one visit, in order. */
+export function VisitLog({ visit }: { visit: Visit }): ReactElement {
+  return (
+    <>
+      {[...visit.events.entries()].map(([position, event]) => (
+        <Logged key={position} event={event} visit={visit} />
+      ))}
+      {(visit.text || visit.reasoning) && (
+        <Entry title="Replying">
+          <Streaming visit={visit} />
+        </Entry>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { openStudio } from "./harness.ts";
+import { heldProvider } from "./held-provider.ts";
+import { button, region, see } from "./steps.ts";
+
+async function say(page: Page, message: string): Promise<void> {
+  await page.getByLabel("Message").fill(message);
+  await button(page, "Send").click();
+}
+
+async function choose(page: Page, label: string, option: string): Promise<void> {
+  await page.getByLabel(label, { exact: true }).selectOption({ label: option });
+  await page
+    .getByLabel(label, { exact: true })
+    .locator("option:checked", { hasText: option })
+    .waitFor({ state: "attached" });
+}
+
+test("a sample answers under the offline preset, with its run record, and a failure is shown", async () => {
+  const { page, url, checkAccessibility } = await openStudio({ route: "#/chat" });
+  const log = page.getByRole("log");
+  await choose(page, "Answered by", "sample-manual-route");
+  await choose(page, "Preset", "offline");
+  await say(page, "What is a loop?");
+  await see(log, "ECHO[notes]");
+  const record = region(page, "Run record");
+  await see(record, "not routed");
+  await record.locator("summary").first().click();
+  await see(record, "manual decision");
+  await checkAccessibility();
+
+  await page.getByText("Slots").click();
+  await choose(page, "executor", "default");
+  const { slots } = await (await fetch(`${url}api/components`)).json();
+  expect([slots.executor.active, slots.planner.active, slots.loop.active]).toEqual([
+    "default",
+    "trivial",
+    "graph",
+  ]);
+  // This server has no provider for the default executor's model.
+  await say(page, "And now?");
+  await see(record, "Failed");
+  await log.getByRole("alert").waitFor();
+});
+
+test("a version 1 graph streams its reply and remembers, until a new chat", async () => {
+  const { provider, release } = heldProvider("Hello", " there");
+  const graph = `graph: 1
+state: { talk: { reduce: messages, scope: thread } }
+nodes:
+  reply: { type: agent, model: held/one, history: talk, prompt: "{{ input.task }}", next: done }
+  done: { type: output, value: "{{ results.reply }}, message {{ size(state.talk) }}" }
+`;
+  const { page } = await openStudio({ files: { "talk.graph.yaml": graph }, providers: [provider] });
+  await button(page, "Activate").click();
+  await page.getByRole("listitem").getByRole("link", { name: "Chat" }).click();
+  const log = page.getByRole("log");
+  await say(page, "Hi");
+  await see(log, /^Hello$/);
+  release();
+  await see(log, "Hello there, message 2");
+  await page.reload();
+  release();
+  await say(page, "Again");
+  await see(log, "Hello there, message 4");
+
+  await button(page, "New chat").click();
+  await say(page, "Wait");
+  await see(log, /^Hello$/);
+  await button(page, "Stop").click();
+  await see(log, "Stopped.");
+  expect(await log.getByRole("article").count()).toBe(1);
+});

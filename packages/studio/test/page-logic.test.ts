@@ -1,0 +1,68 @@
+import { formats } from "@graph/formats/spec";
+import { createRuntime, load, type RunEvent } from "@graph/runtime";
+import { check, type JsonSchema } from "@graph/spec";
+import { expect, test } from "vitest";
+import { fieldsOf, readFields } from "../src/forms/fields.ts";
+import { STARTERS } from "../src/library/starters.ts";
+import { progressOf } from "../src/run/progress.ts";
+import { RunRecord, spentBy } from "../src/run/record.ts";
+
+test.each(STARTERS)("the starter $label has no error or warning", async ({ extension, text }) => {
+  const { diagnostics } = await check(text("mine"), { file: `mine${extension}`, formats });
+  expect(diagnostics).toEqual([]);
+});
+
+const read = (schema: JsonSchema, text: string): unknown => {
+  const { value, errors } = readFields(
+    fieldsOf({ properties: { a: schema }, required: ["a"] }),
+    new Map([["a", text]]),
+  );
+  return errors.get("a") ?? value.a;
+};
+
+test.each<[JsonSchema, string, unknown]>([
+  [{ type: "string" }, " 007 ", " 007 "],
+  [{ type: "string" }, "", "This is required."],
+  [{ type: "string", default: "x" }, "", undefined],
+  [{ type: "number" }, " -1.5 ", -1.5],
+  [{ type: "number" }, "1,5", expect.stringContaining("Give a number")],
+  [{ type: "integer" }, "12345678901234567890", expect.stringContaining("too large")],
+  [{ type: "boolean" }, "1", false],
+  [{ enum: [10, "10"] }, "1", "10"],
+  [{ type: "array", items: { type: "string" } }, "a\r\n\r\n日本\n", ["a", "日本"]],
+  [{ type: "array", items: { type: "string" } }, "", []],
+  [{ type: "object" }, '{"b": 1}', { b: 1 }],
+  [{ type: "object" }, "{b}", expect.stringContaining("not JSON")],
+  [{}, "plain words", "plain words"],
+])("a field of %j reads %j", (schema, text, wanted) => {
+  expect(read(schema, text)).toEqual(wanted);
+});
+
+test("the record of a run agrees with the engine's result", async () => {
+  const graph = await load(`graph: 1
+defaults: { model: anthropic/claude-haiku-4-5 }
+nodes:
+  write: { type: agent, prompt: Write, retry: 1, next: judge }
+  judge: { type: gate, prompt: Good?, max_visits: 3, on_exhausted: drop, next: { again: write, ship: fan, drop: dropped } }
+  fan: { type: map, over: [1, 2], each: { type: agent, prompt: "{{ item }}" }, next: ask }
+  ask: { type: human, prompt: Send?, next: { send: [] } }
+  dropped: { type: output, value: No }
+`);
+  const runtime = createRuntime({
+    mock: { write: [{ $error: "No ink" }, "Words"], judge: ["again", "ship"] },
+  });
+  const record = new RunRecord();
+  const { usage } = await runtime.run(graph, "x", { onEvent: (event: RunEvent) => record.hear(event) });
+  const { states, taken } = progressOf(graph.plan, record);
+  expect(states).toEqual({
+    write: { status: "done", visits: 2 },
+    judge: { status: "done", visits: 2 },
+    fan: { status: "done", visits: 1 },
+    ask: { status: "waiting", visits: 1 },
+  });
+  expect(taken.map((edge) => edge.join(">"))).toEqual(["write>judge", "judge>write", "judge>fan", "fan>ask"]);
+  expect(spentBy(record.visits.values())).toMatchObject({
+    inputTokens: usage.inputTokens,
+    cost: expect.closeTo(usage.cost ?? -1, 9),
+  });
+});
