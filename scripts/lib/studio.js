@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { root } from "./workspaces.js";
 
 /** Starts the built `graph studio` in `cwd` on a free port, and gives its address and the way to stop it. */
-export async function startStudio(cwd) {
-  const args = [join(root, "scripts", "graph.js"), "studio", "--port", "0", "--no-open"];
+export async function startStudio(cwd, graph = join(root, "scripts", "graph.js")) {
+  const args = [graph, "studio", "--port", "0", "--no-open"];
   const child = spawn(process.execPath, args, { cwd, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
   const url = await new Promise((resolve, reject) => {

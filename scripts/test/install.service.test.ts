@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { isBundled } from "../lib/bundle.js";
+import { startStudio } from "../lib/studio.js";
 import { root, workspaces } from "../lib/workspaces.js";
 import { CUSTOM_PROVIDER, consumerFiles } from "./consumer.ts";
 import { type Printed, run, writeFiles } from "./processes.ts";
@@ -57,6 +58,16 @@ async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
   const nodes = { a: { type: "agent", model: "m", prompt: "Hi." } };
   writeFiles(bare, { "a.graph.yaml": JSON.stringify({ graph: 1, models, nodes }) });
   expect((await run([graph, "run", "a", "-i", "hi"], { cwd: bare })).stdout).toBe("found\n");
+
+  const { url, stop } = await startStudio(bare, graph);
+  try {
+    const page = await (await fetch(url)).text();
+    const [, script] = /<script[^>]* src="(.*?)"/.exec(page) ?? [];
+    const { status, headers } = await fetch(new URL(script ?? "no-script", url));
+    expect([status, headers.get("content-type")]).toEqual([200, expect.stringContaining("javascript")]);
+  } finally {
+    await stop();
+  }
 }
 
 async function expectInstallWorks(cwd: string, runtime: string, prefix: string): Promise<void> {

@@ -1,8 +1,8 @@
 import { formats } from "@graph/formats/spec";
 import { createRuntime, load, type RunEvent } from "@graph/runtime";
-import { check, type JsonSchema } from "@graph/spec";
+import { check, type Json, type JsonSchema } from "@graph/spec";
 import { expect, test } from "vitest";
-import { fieldsOf, readFields } from "../src/forms/fields.ts";
+import { draftOf, type FormField, fieldsOf, readFields } from "../src/forms/fields.ts";
 import { STARTERS } from "../src/library/starters.ts";
 import { progressOf } from "../src/run/progress.ts";
 import { RunRecord, spentBy } from "../src/run/record.ts";
@@ -36,6 +36,26 @@ test.each<[JsonSchema, string, unknown]>([
   [{}, "plain words", "plain words"],
 ])("a field of %j reads %j", (schema, text, wanted) => {
   expect(read(schema, text)).toEqual(wanted);
+});
+
+test.each<[JsonSchema, Json]>([
+  [{ type: "string" }, "12"],
+  [{ type: "boolean" }, false],
+  [{ enum: [10, "10"] }, "10"],
+  [{ type: "array", items: { type: "string" } }, ["a", "b"]],
+  [{}, "12"],
+])("a field of %j offers %j again as it was", (schema, value) => {
+  const [field] = fieldsOf({ properties: { a: schema } });
+  expect(read(schema, draftOf(field as FormField, value))).toEqual(value);
+});
+
+test("the time that a run is paused is not counted as work", () => {
+  const record = new RunRecord();
+  record.hear({ event: "run_start", at: 1000, version: 1, graph: "a", input: {} });
+  record.hear({ event: "run_pause", at: 1200 });
+  record.hear({ event: "run_resume", at: 90_000_000 });
+  record.hear({ event: "run_end", at: 90_000_050, status: "ok" });
+  expect(record.elapsed).toBe(250);
 });
 
 test("the record of a run agrees with the engine's result", async () => {

@@ -8,7 +8,13 @@ const changes = createStore(0);
 export const refresh = (): void => changes.set(changes.get() + 1);
 
 addEventListener("focus", refresh);
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+
+export const isVisible = createStore(!document.hidden);
+
+document.addEventListener("visibilitychange", () => {
+  isVisible.set(!document.hidden);
+  if (!document.hidden) refresh();
+});
 
 export interface Loaded<T> {
   /** Stays while it is loaded again, and keeps its identity until its content changes. */

@@ -3,7 +3,7 @@ import { useEffect, useMemo, useReducer } from "react";
 import { RunRecord } from "../run/record.ts";
 import { runUrl } from "./client.ts";
 import { type Follower, followRun } from "./events.ts";
-import { refresh, useGet } from "./hooks.ts";
+import { isVisible, refresh, useGet } from "./hooks.ts";
 import type { Run } from "./types.ts";
 
 export const isOver = (status: RunStatus): boolean => status !== "running" && status !== "paused";
@@ -68,11 +68,13 @@ export function useRun(id: string): LiveRun {
   const watcher = useMemo(() => new Watcher(render), [id]);
   // A failed run can be resumed, which takes a new stream.
   const stretch = run && (isOver(run.status) ? run.updatedAt : "live");
+  // A browser has six connections to a host, and tabs in the background would use them up.
+  const isWatched = isVisible.use();
   useEffect(() => {
-    if (stretch === undefined) return;
+    if (stretch === undefined || !isWatched) return;
     const stop = new AbortController();
     void followRun(id, watcher, stop.signal);
     return () => stop.abort();
-  }, [id, watcher, stretch]);
+  }, [id, watcher, stretch, isWatched]);
   return { run, error, record: watcher.record, version, isLost: watcher.isLost };
 }

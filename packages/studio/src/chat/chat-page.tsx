@@ -1,5 +1,5 @@
 import "./chat.css";
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import type { Components, FileRow, Run } from "../api/types.ts";
@@ -36,6 +36,8 @@ export function ChatPage(): ReactElement {
   const { data: components, error } = useGet<Components>("api/components");
   const { data: library, error: libraryError } = useGet<{ files: FileRow[] }>("api/files");
   const turns = useTurns();
+  // Only a narrow window hides them.
+  const [showsSettings, setShowsSettings] = useState(false);
   const last = turns.at(-1);
   const open = last && last.answer === undefined ? last.run : undefined;
   const lastRun = useGet<Run>(open && runUrl(open));
@@ -53,7 +55,7 @@ export function ChatPage(): ReactElement {
   const welcome =
     loop === "graph" && !active ? (
       <Empty icon="chat" title="No graph is active">
-        Choose one under "Answered by".
+        Activate one under Graphs, or choose it in this page's settings.
       </Empty>
     ) : (
       <Empty icon="chat" title={`Chat with ${active?.name ?? `the ${loop} loop`}`}>
@@ -64,15 +66,26 @@ export function ChatPage(): ReactElement {
     <Page
       title="Chat"
       tools={
-        <Button className="page-tool" icon="plus" disabled={!last || Boolean(pending)} onClick={startAgain}>
-          New chat
-        </Button>
+        <>
+          <span className="grow" />
+          <Button
+            className="chat-toggle"
+            icon="settings"
+            aria-expanded={showsSettings}
+            onClick={() => setShowsSettings(!showsSettings)}
+          >
+            Settings
+          </Button>
+          <Button icon="plus" disabled={!last || Boolean(pending)} onClick={startAgain}>
+            New chat
+          </Button>
+        </>
       }
     >
       <div className="chat">
         <div className="chat-scroll">{last ? <Turns turns={turns} /> : welcome}</div>
         <Composer pending={pending} onSend={(message) => say(message, active?.id)} />
-        <div className="chat-side stack">
+        <div className="chat-side stack" data-open={showsSettings}>
           <ComponentsForm components={components} files={files} active={active} />
           {recorded && <LastRunRecord graph={recorded.id} isLive={Boolean(pending)} />}
         </div>

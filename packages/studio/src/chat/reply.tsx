@@ -1,6 +1,6 @@
 import { type ReactElement, useEffect } from "react";
 import { useRun } from "../api/use-run.ts";
-import { WaitForm } from "../inbox/wait-form.tsx";
+import { WaitCards } from "../inbox/wait-form.tsx";
 import { Failure, Streaming } from "../run/visit-log.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -22,11 +22,7 @@ function Unanswered({ id }: { id: string }): ReactElement {
   return (
     <>
       {replying && <Streaming visit={replying} />}
-      {run?.waiting.map((wait) => (
-        <div key={wait.id} className="card">
-          <WaitForm run={id} wait={wait} />
-        </div>
-      ))}
+      <WaitCards run={id} waits={run?.waiting ?? []} />
       {!run?.waiting.length && (
         <p className="row muted small">
           <span className="spinner" />

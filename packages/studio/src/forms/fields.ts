@@ -40,6 +40,17 @@ export function schemaOfValues(values: JsonObject): JsonSchema {
   };
 }
 
+/** The text that `readFields` takes for a value. */
+export function draftOf({ kind, options }: FormField, value: Json | undefined): string {
+  if (value === undefined || (value === null && kind !== "json")) return "";
+  if (kind === "choice") {
+    const position = options.findIndex((each) => JSON.stringify(each) === JSON.stringify(value));
+    return position < 0 ? "" : String(position);
+  }
+  if (kind === "lines" && Array.isArray(value)) return value.join("\n");
+  return kind === "text" && typeof value === "string" ? value : JSON.stringify(value);
+}
+
 function readField({ kind, options, schema }: FormField, text: string): Json {
   if (kind === "text") return text;
   if (kind === "choice") return options[Number(text)] ?? null;

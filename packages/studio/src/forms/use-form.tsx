@@ -1,7 +1,7 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
 import { type ReactElement, useState } from "react";
 import { type ControlProps, Field } from "../ui/controls.tsx";
-import { type Drafts, type FormField, fieldsOf, readFields } from "./fields.ts";
+import { type Drafts, draftOf, type FormField, fieldsOf, readFields } from "./fields.ts";
 
 const HINTS = { text: "", number: "", choice: "", lines: "One a line.", json: "As JSON." };
 
@@ -49,13 +49,17 @@ export interface Form {
   read(): JsonObject | undefined;
 }
 
-/** A form for the properties of an object's schema. */
-export function useForm(schema: JsonSchema | null | undefined): Form {
-  const [drafts, setDrafts] = useState<Drafts>(new Map());
+/** A form for the properties of an object's schema. A field shows its `initial` value until it is typed in. */
+export function useForm(schema: JsonSchema | null | undefined, initial: JsonObject = {}): Form {
+  const [typed, setTyped] = useState<Drafts>(new Map());
   const [errors, setErrors] = useState<Drafts>(new Map());
   const fields = fieldsOf(schema ?? {});
+  const given = new Map(Object.entries(initial));
+  const drafts = new Map(
+    fields.map((field) => [field.name, typed.get(field.name) ?? draftOf(field, given.get(field.name))]),
+  );
   const change = (name: string, text: string): void => {
-    setDrafts(new Map(drafts).set(name, text));
+    setTyped(new Map(typed).set(name, text));
     setErrors(new Map(errors).set(name, ""));
   };
   return {

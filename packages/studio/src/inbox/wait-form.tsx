@@ -11,12 +11,14 @@ import { Value } from "../ui/value.tsx";
 
 /** What a wait asks, with its fields and a button for each choice. */
 export function WaitForm({ run, wait }: { run: string; wait: Wait }): ReactElement {
-  const form = useForm(wait.form);
+  // The buttons give the choice.
+  const { choice: _choice, ...properties } = wait.form?.properties ?? {};
+  const form = useForm(wait.choices.length > 0 ? { ...wait.form, properties } : wait.form);
   const action = useAction();
   const answer = (choice: string | undefined): void => {
     const fields = form.read();
     if (!fields) return;
-    const answers = { [wait.id]: { ...fields, choice } };
+    const answers = { [wait.id]: choice === undefined ? fields : { ...fields, choice } };
     void action.run(() => api("POST", runUrl(run, "answer"), { answers, wait: false }));
   };
   const choices = wait.choices.length > 0 ? wait.choices : [undefined];
@@ -51,4 +53,14 @@ export function WaitForm({ run, wait }: { run: string; wait: Wait }): ReactEleme
       </div>
     </div>
   );
+}
+
+/** Waits of one run, each in a card that says whose it is. */
+export function WaitCards({ run, waits }: { run: string; waits: Wait[] }): ReactElement[] {
+  return waits.map((wait) => (
+    <div key={wait.id} className="card stack wait-card">
+      <h3 className="eyebrow">{wait.node} is waiting for you</h3>
+      <WaitForm run={run} wait={wait} />
+    </div>
+  ));
 }

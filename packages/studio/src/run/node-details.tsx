@@ -1,7 +1,9 @@
 import type { ReactElement } from "react";
+import type { Run } from "../api/types.ts";
+import { WaitCards } from "../inbox/wait-form.tsx";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Figures } from "./figures.tsx";
-import { type RunRecord, spentBy, visitsWithin } from "./record.ts";
+import { isWithin, type RunRecord, spentBy, visitsWithin } from "./record.ts";
 import { Status } from "./status.tsx";
 import { VisitLog } from "./visit-log.tsx";
 
@@ -12,6 +14,7 @@ export interface Selection {
 }
 
 interface NodeDetailsProps {
+  run: Run;
   record: RunRecord;
   selection: Selection;
   onSelect: (selection: Selection | undefined) => void;
@@ -19,6 +22,7 @@ interface NodeDetailsProps {
 }
 
 export function NodeDetails({
+  run,
   record,
   selection: { node, task },
   onSelect,
@@ -66,7 +70,11 @@ export function NodeDetails({
       )}
       {visit ? (
         <>
-          <Figures spent={spentBy(own)} ms={visit.endedAt && visit.endedAt - visit.startedAt} />
+          <Figures
+            spent={spentBy(own)}
+            ms={visit.endedAt === undefined ? undefined : visit.endedAt - visit.startedAt}
+          />
+          <WaitCards run={run.id} waits={run.waiting.filter((wait) => isWithin(wait.node, visit.node))} />
           <VisitLog key={visit.task} visit={visit} />
         </>
       ) : (

@@ -7,6 +7,7 @@ export interface Visit {
   /** `node`, `parent/child`, or `map/2`. */
   node: string;
   phase: VisitStatus;
+  /** On the record's `elapsed`. */
   startedAt: number;
   endedAt?: number;
   /** Its prompts, replies, tool calls and the like, in order. */
@@ -29,17 +30,18 @@ export class RunRecord {
   readonly visits = new Map<number, Visit>();
   readonly warnings = new Set<string>();
   status: RunStatus = "running";
-  startedAt = 0;
-  lastAt = 0;
+  /** Milliseconds of work. It stands still during a pause, whose days would leave the rest invisible. */
+  elapsed = 0;
+  #lastAt: number | undefined;
 
   hear(event: RunEvent): void {
-    this.lastAt = Math.max(this.lastAt, event.at);
-    if (event.event === "run_start") this.startedAt = event.at;
-    else if (event.event === "run_pause") this.status = "paused";
+    if (this.status === "running") this.elapsed += Math.max(0, event.at - (this.#lastAt ?? event.at));
+    this.#lastAt = Math.max(this.#lastAt ?? 0, event.at);
+    if (event.event === "run_pause") this.status = "paused";
     else if (event.event === "run_resume") this.status = "running";
     else if (event.event === "run_end") this.status = event.status;
     else if (event.event === "warning") this.warnings.add(event.message);
-    else if ("task" in event) hearVisit(this.#visitOf(event), event);
+    else if ("task" in event) hearVisit(this.#visitOf(event), event, this.elapsed);
   }
 
   /** A visit without an end of its own is as its run is. */
@@ -53,14 +55,14 @@ export class RunRecord {
     for (const visit of this.visits.values()) Object.assign(visit, { text: "", reasoning: "" });
   }
 
-  #visitOf({ task, node, at }: { task: number; node: string; at: number }): Visit {
+  #visitOf({ task, node }: { task: number; node: string }): Visit {
     let visit = this.visits.get(task);
     if (!visit) {
       visit = {
         task,
         node,
         phase: "running",
-        startedAt: at,
+        startedAt: this.elapsed,
         events: [],
         waits: new Set(),
         text: "",
@@ -73,11 +75,11 @@ export class RunRecord {
   }
 }
 
-function hearVisit(visit: Visit, event: Extract<RunEvent, { task: number }>): void {
+function hearVisit(visit: Visit, event: Extract<RunEvent, { task: number }>, now: number): void {
   const update = (changes: Partial<Visit>): void => void Object.assign(visit, changes);
   const end = (phase: VisitStatus, more: Partial<Visit> = {}): void => {
     visit.waits.clear();
-    update({ phase, endedAt: event.at, ...more });
+    update({ phase, endedAt: now, ...more });
   };
   if (event.event === "token") visit[event.kind] += event.text;
   else if (event.event !== "tool_progress") visit.events.push(event);
@@ -118,7 +120,9 @@ export function spentBy(visits: Iterable<Visit>): Spent {
   return spent;
 }
 
+export const isWithin = (node: string, path: string): boolean => node === path || node.startsWith(`${path}/`);
+
 /** The visits of a node, with those of its items and children. */
 export function visitsWithin(record: RunRecord, path: string): Visit[] {
-  return [...record.visits.values()].filter(({ node }) => node === path || node.startsWith(`${path}/`));
+  return [...record.visits.values()].filter(({ node }) => isWithin(node, path));
 }

@@ -45,7 +45,13 @@ export function RunPanel({ id, onForked }: { id: string; onForked: (id: string) 
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work from the keyboard */}
       <div className="run-details" tabIndex={0}>
         {selection ? (
-          <NodeDetails record={record} selection={selection} onSelect={select} onFork={setForkFrom} />
+          <NodeDetails
+            run={run}
+            record={record}
+            selection={selection}
+            onSelect={select}
+            onFork={setForkFrom}
+          />
         ) : (
           <RunSummary run={run} record={record} />
         )}

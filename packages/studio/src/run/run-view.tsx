@@ -61,7 +61,9 @@ export function RunView({ file, runId }: { file: FileRow; runId?: string }): Rea
     <div className="run-view">
       <div className="run-side">
         {error && <Notice>{error.message}</Notice>}
-        {checked?.plan && <StartForm path={path} plan={checked.plan} mockFile={checked.mockFile} />}
+        {checked?.plan && (
+          <StartForm path={path} plan={checked.plan} mockFile={checked.mockFile} runId={runId} />
+        )}
         <section className="stack run-section run-history" aria-label="History">
           <h2>History</h2>
           <History

@@ -1,8 +1,8 @@
 import type { JsonSchema, Plan } from "@graph/spec";
 import { type ReactElement, useState } from "react";
-import { api } from "../api/client.ts";
-import { useAction } from "../api/hooks.ts";
-import type { Mode, Run } from "../api/types.ts";
+import { api, runUrl } from "../api/client.ts";
+import { useAction, useGet } from "../api/hooks.ts";
+import type { Components, Mode, Run, RunRow } from "../api/types.ts";
 import { schemaOfValues } from "../forms/fields.ts";
 import { useForm } from "../forms/use-form.tsx";
 import { navigate } from "../shell/router.ts";
@@ -22,36 +22,69 @@ const SETTINGS: JsonSchema = {
   },
 };
 
+const OPEN_VARS: JsonSchema["properties"] = { vars: { type: "object", description: "Any other variables." } };
+
 /** For a graph that does not name its fields. */
 const WHOLE: JsonSchema = { properties: { input: { type: "object" } } };
+
+/** A Loop Designer graph's variables are its components. */
+function presetSchema(components: Components | undefined): JsonSchema {
+  const preset = {
+    enum: Object.keys(components?.presets ?? {}),
+    default: "as in Chat",
+    description: "The offline preset needs no model, except for a critic or an llm route.",
+  };
+  return { properties: { preset } };
+}
 
 function explain(mode: Mode, mockFile: string | null | undefined): string {
   if (mode === "real") return "Calls models and tools, and costs what they cost.";
   if (mode === "dry") return "No model, code or tool runs. Each gives a placeholder.";
-  return `Models ${mockFile ? `answer from ${mockFile.split("/").at(-1)}` : "give placeholders"}. Code and tools really run.`;
+  return `Models ${mockFile ? `answer from ${mockFile.split("/").at(-1)}` : "give placeholders"}. Code and tools run.`;
 }
 
 interface StartFormProps {
   path: string;
   plan: Plan;
   mockFile?: string | null;
+  /** The run that is open, whose input the form offers again. Without one, it offers the latest run's. */
+  runId?: string;
 }
 
-export function StartForm({ path, plan, mockFile }: StartFormProps): ReactElement {
-  const [mode, setMode] = useState<Mode>(mockFile ? "mock" : "real");
+export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
+  const { data: latest } = useGet<{ runs: RunRow[] }>(
+    runId ? undefined : `api/runs?${new URLSearchParams({ path, limit: "1" })}`,
+  );
+  const earlierId = runId ?? latest?.runs[0]?.id;
+  const { data: earlier } = useGet<Run>(earlierId && runUrl(earlierId));
+  const [chosenMode, setMode] = useState<Mode>();
+  // Looking at a real run must not make the next one cost money.
+  const mode = chosenMode ?? (earlier && earlier.mode !== "real" ? earlier.mode : mockFile ? "mock" : "real");
   const hasFields = plan.input.properties !== undefined;
+
+  const isDesigned = plan.format === "loop-designer";
+  const { data: components } = useGet<Components>(isDesigned ? "api/components" : undefined);
   const forms = {
-    input: useForm(hasFields ? plan.input : WHOLE),
-    vars: useForm(schemaOfValues(plan.vars ?? {})),
-    settings: useForm(SETTINGS),
+    input: useForm(hasFields ? plan.input : WHOLE, hasFields ? earlier?.input : undefined),
+    vars: useForm(isDesigned ? presetSchema(components) : schemaOfValues(plan.vars ?? {})),
+    settings: useForm({ properties: { ...(plan.openVars && OPEN_VARS), ...SETTINGS.properties } }),
   };
   const action = useAction();
   const start = async (): Promise<void> => {
     const [given, vars, settings] = [forms.input.read(), forms.vars.read(), forms.settings.read()];
-    if (!vars) throw new Error('A variable under "More options" needs fixing.');
+    if (!vars || !settings) throw new Error('A field under "More options" needs fixing.');
     if (!given) return;
     const input = hasFields ? given : (given.input ?? {});
-    const run = await api<Run>("POST", "api/runs", { ...settings, path, input, vars, mode, wait: false });
+    const allVars = { ...(settings.vars as object | undefined), ...vars };
+    const run = await api<Run>("POST", "api/runs", {
+      ...settings,
+      path,
+      input,
+      vars: allVars,
+      mode,
+      wait: false,
+    });
+    setMode(mode);
     navigate("graphs", path, "run", run.id);
   };
   return (
@@ -68,10 +101,11 @@ export function StartForm({ path, plan, mockFile }: StartFormProps): ReactElemen
     >
       <h2>New run</h2>
       {forms.input.fields}
+      {isDesigned && forms.vars.fields}
       <details className="disclosure">
         <summary>More options</summary>
         <div className="stack">
-          {forms.vars.fields}
+          {!isDesigned && forms.vars.fields}
           {forms.settings.fields}
         </div>
       </details>

@@ -3,7 +3,7 @@ import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
 import type { Run } from "../api/types.ts";
 import { isOver } from "../api/use-run.ts";
-import { WaitForm } from "../inbox/wait-form.tsx";
+import { WaitCards } from "../inbox/wait-form.tsx";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
@@ -78,15 +78,11 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
           </p>
         </Entry>
       )}
-      {run.waiting.map((wait) => (
-        <div key={wait.id} className="card run-wait">
-          <Entry title={`${wait.node} is waiting for you`}>
-            <WaitForm run={run.id} wait={wait} />
-          </Entry>
-        </div>
-      ))}
+      <WaitCards run={run.id} waits={run.waiting} />
       {run.wakeAt && run.status === "paused" && (
-        <p className="muted small">Goes on by itself at {when(run.wakeAt)}.</p>
+        <p className="muted small">
+          {run.waiting.length > 0 ? "Without an answer, it" : "It"} goes on at {when(run.wakeAt)}.
+        </p>
       )}
       {live.slice(0, MOST_STREAMS).map((visit) => (
         <Entry key={visit.task} title={`${visit.node} is replying`}>

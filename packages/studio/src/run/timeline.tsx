@@ -1,4 +1,4 @@
-import { type ReactElement, useEffect, useState } from "react";
+import { type ReactElement, useEffect, useRef, useState } from "react";
 import { Button } from "../ui/controls.tsx";
 import { count, duration } from "../ui/format.ts";
 import type { RunRecord, Visit } from "./record.ts";
@@ -6,17 +6,17 @@ import { STATUSES } from "./status.tsx";
 
 const PAGE = 200;
 
-/** The time since the run began, which goes on while it runs. */
-export function useElapsed({ status, startedAt, lastAt }: RunRecord): number {
+/** The run's working time, which goes on between its events. */
+export function useElapsed({ status, elapsed }: RunRecord): number {
   // Counted from the last event, since the server's clock may not be this one.
-  const [tick, setTick] = useState({ lastAt, since: 0 });
+  const [tick, setTick] = useState({ elapsed, since: 0 });
   useEffect(() => {
-    if (status !== "running" || lastAt === 0) return;
+    if (status !== "running") return;
     const heard = performance.now();
-    const timer = setInterval(() => setTick({ lastAt, since: performance.now() - heard }), 200);
+    const timer = setInterval(() => setTick({ elapsed, since: performance.now() - heard }), 200);
     return () => clearInterval(timer);
-  }, [status, lastAt]);
-  return lastAt - startedAt + (tick.lastAt === lastAt ? tick.since : 0);
+  }, [status, elapsed]);
+  return elapsed + (status === "running" && tick.elapsed === elapsed ? tick.since : 0);
 }
 
 interface TimelineProps {
@@ -29,8 +29,15 @@ export function Timeline({ record, selected, onSelect }: TimelineProps): ReactEl
   const [shown, setShown] = useState(PAGE);
   const total = Math.max(1, useElapsed(record));
   const visits = [...record.visits.values()];
+  const frame = useRef<HTMLElement>(null);
+  // While the run goes on, its newest visit stays in view, unless the reader is in the list.
+  useEffect(() => {
+    const list = frame.current;
+    if (list && record.status === "running" && !list.matches(":hover, :focus-within"))
+      list.scrollTop = list.scrollHeight;
+  }, [record, visits.length]);
   return (
-    <section className="timeline" aria-label="Timeline">
+    <section ref={frame} className="timeline" aria-label="Timeline">
       <h2 className="eyebrow">Timeline · {count(visits.length, "visit")}</h2>
       {visits.length > shown && (
         <Button variant="ghost" onClick={() => setShown(shown + PAGE)}>
@@ -40,12 +47,14 @@ export function Timeline({ record, selected, onSelect }: TimelineProps): ReactEl
       <ol className="plain-list">
         {visits.slice(-shown).map((visit) => {
           const { label, tone } = STATUSES[record.statusOf(visit)];
-          const from = visit.startedAt - record.startedAt;
+          const from = visit.startedAt;
           const length = visit.endedAt === undefined ? total - from : visit.endedAt - visit.startedAt;
           return (
             <li key={visit.task}>
               <button type="button" aria-pressed={visit.task === selected} onClick={() => onSelect(visit)}>
-                <span className="truncate">{visit.node}</span>
+                <span className="truncate" title={visit.node}>
+                  {visit.node}
+                </span>
                 <span className="timeline-track">
                   <span
                     className={`tone-${tone}`}

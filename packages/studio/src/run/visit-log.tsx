@@ -52,6 +52,34 @@ export function Streaming({ visit: { text, reasoning } }: { visit: Visit }): Rea
   );
 }
 
+/** With its result, since calls that run together end in any order. */
+function ToolCall({
+  call,
+  visit,
+}: {
+  call: Extract<JournalEvent, { event: "tool_call" }>;
+  visit: Visit;
+}): ReactElement {
+  const later = visit.events.slice(visit.events.indexOf(call));
+  const result = later.filter((each) => each.event === "tool_result").find((each) => each.call === call.call);
+  return (
+    <Entry title="Tool call" note={call.tool}>
+      <JsonText value={call.args} />
+      {result?.error && <Notice tone="warn">{result.error.message}</Notice>}
+      {result && !result.error && (
+        <details className="disclosure">
+          <summary>Tool result</summary>
+          {typeof result.value === "string" ? (
+            <Verbatim isCode text={result.value} />
+          ) : (
+            <JsonText value={result.value} />
+          )}
+        </details>
+      )}
+    </Entry>
+  );
+}
+
 function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactNode {
   switch (event.event) {
     case "prompt":
@@ -92,21 +120,9 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
         </Entry>
       );
     case "tool_call":
-      return (
-        <Entry title="Tool call" note={event.tool}>
-          <JsonText value={event.args} />
-        </Entry>
-      );
-    case "tool_result":
-      return (
-        <Entry title={event.error ? "Tool error" : "Tool result"} note={event.tool}>
-          {event.error || typeof event.value === "string" ? (
-            <Verbatim isCode text={event.error?.message ?? String(event.value)} />
-          ) : (
-            <JsonText value={event.value} />
-          )}
-        </Entry>
-      );
+      return <ToolCall call={event} visit={visit} />;
+    case "done":
+      return event.choice !== undefined && <Entry title="Chose" note={event.choice} />;
     case "wait":
       return (
         <Entry title="Asked a person">

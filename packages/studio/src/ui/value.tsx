@@ -5,6 +5,7 @@ import { count } from "./format.ts";
 import { Markdown } from "./markdown.tsx";
 
 const SHOWN = 4000;
+const LINE = 44;
 
 /** Text exactly as it is. A long one is cut until the reader asks for the rest. */
 export function Verbatim({ text, isCode = false }: { text: string; isCode?: boolean }): ReactElement {
@@ -25,7 +26,10 @@ export function Verbatim({ text, isCode = false }: { text: string; isCode?: bool
 }
 
 export function JsonText({ value }: { value: unknown }): ReactElement {
-  return <Verbatim isCode text={JSON.stringify(value ?? null, null, 2)} />;
+  const text = JSON.stringify(value ?? null, null, 2);
+  // A line break within a string is escaped, so these are all layout.
+  const line = text.replace(/\n */g, " ");
+  return <Verbatim isCode text={line.length <= LINE ? line : text} />;
 }
 
 interface ValueProps {
