@@ -8,6 +8,7 @@ export {
   type JsonSchema,
   type Plan,
 } from "@graph/spec/plan";
+export type { GraphCode } from "./code.ts";
 export type { JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
 export type * from "./extensions/format.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
@@ -32,3 +33,4 @@ export type { Spending, Usage } from "./scheduler/ledger.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";
 export { checkConfig } from "./tools/config.ts";
+export type { ResultsAfter, RunId, RunTypes, TypedContext } from "./typed.ts";

@@ -3,4 +3,4 @@ import { type Api, apiFor } from "./runtime.ts";
 
 export * from "./exports.ts";
 
-export const { load, run, createRuntime }: Api = apiFor(bareHost);
+export const { load, run, createRuntime }: Api = apiFor({ ...bareHost, parser: () => import("@graph/spec") });

@@ -1,24 +1,30 @@
 import type { Diagnostic, Read } from "@graph/spec";
 import { describeValue, GraphError, isObject, type Plan } from "@graph/spec/plan";
+import type { GraphCode } from "./code.ts";
 import type { Format } from "./extensions/format.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Host } from "./host/host.ts";
+import type { RunTypes } from "./typed.ts";
 
 /** A graph that has been checked, and can be run any number of times. */
-export interface Graph<Input = Value, Output = Value> {
+export interface Graph<Input = Value, Output = Value, Types extends RunTypes = RunTypes> {
   readonly plan: Plan;
   /** The folder that its paths are relative to. */
   readonly dir?: string;
+  /** Of a compiled graph: the URL of its module, from which `dir` then starts. */
+  readonly url?: string;
+  readonly code?: GraphCode;
   /** Where it was loaded from, if from this machine. */
   readonly file?: string;
   /** Its warnings. */
   readonly diagnostics?: readonly Diagnostic[];
   /** Never set: it carries the types. */
-  readonly types?: { input: Input; output: Output };
+  readonly types?: { input: Input; output: Output; run: Types };
 }
 
 /** A name, a path, YAML or JSON text, an object, or a loaded graph. */
-export type GraphSource<Input = Value, Output = Value> = Graph<Input, Output> | string | URL | object;
+export type GraphSource<Input = Value, Output = Value, Types extends RunTypes = RunTypes> =
+  Graph<Input, Output, Types> | string | URL | object;
 
 export interface LoadOptions {
   formats?: readonly Format[];
@@ -39,9 +45,18 @@ function foldersOf(formats: readonly Format[] = [], host: Host): string[] {
   return formats.flatMap(({ pathVariable }) => (pathVariable ? host.foldersIn(pathVariable) : []));
 }
 
+/** A bundle may have no URL, or one that is not a file's. Paths then start from the working folder. */
+export function placed(graph: Graph, host: Host): Graph {
+  if (!("url" in graph)) return graph;
+  const { url, dir = ".", ...rest } = graph;
+  return url?.startsWith("file:")
+    ? { ...rest, dir: host.resolve(host.pathOf(new URL(".", url)), dir) }
+    : rest;
+}
+
 /** Rejects with `invalid-graph`, which has `diagnostics`, or with `missing-file`. */
 export async function loadWith(host: Host, given: GraphSource, options: LoadOptions = {}): Promise<Graph> {
-  if (isLoaded(given)) return given;
+  if (isLoaded(given)) return placed(given, host);
   const source = given instanceof URL ? host.pathOf(given) : given;
   if (typeof source !== "string" && !isObject(source)) {
     throw new GraphError(
@@ -60,8 +75,7 @@ export async function loadWith(host: Host, given: GraphSource, options: LoadOpti
     if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
   }
 
-  // A program that runs ready plans never loads the parser.
-  const { check, InvalidGraphError } = await import("@graph/spec");
+  const { check, InvalidGraphError } = await host.parser();
   const { plan, diagnostics } = await check(content, { file, read, formats });
   if (!plan) throw new InvalidGraphError(diagnostics);
   const dir = host.resolve(file?.replace(/[^/\\]*$/, "") || ".");

@@ -1,17 +1,23 @@
 import { type CodeRef, didYouMean, GraphError, messageOf, own } from "@graph/spec/plan";
+import type { ImportedCode } from "./code.ts";
 import type { Host } from "./host/host.ts";
 
 /** The exports that a plan's `run:` and `reduce:` keys name. Each is loaded once. */
 export class Modules {
   readonly #loaded = new Map<CodeRef, unknown>();
+  readonly #imported: ImportedCode;
+
+  constructor(imported: ImportedCode) {
+    this.#imported = imported;
+  }
 
   /** The export; or, until it is loaded, a promise of it. */
   get(reference: CodeRef, host: Host, dir = "."): unknown {
-    return this.#loaded.get(reference) ?? this.#load(reference, host, dir);
+    return this.loaded(reference) ?? this.#load(reference, host, dir);
   }
 
   loaded(reference: CodeRef): unknown {
-    return this.#loaded.get(reference);
+    return this.#loaded.get(reference) ?? this.#imported.export(reference);
   }
 
   async #load(reference: CodeRef, host: Host, dir: string): Promise<unknown> {

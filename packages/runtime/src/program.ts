@@ -1,4 +1,5 @@
 import { type CodeRef, GraphError, loadPatterns, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { type GraphCode, ImportedCode } from "./code.ts";
 import { credentialsRead, variablesRead } from "./driver/environment.ts";
 import { Modules } from "./modules.ts";
 import { prepareWork, type Work } from "./nodes/index.ts";
@@ -19,19 +20,20 @@ export interface Program {
   works: Work[];
   variables: string[];
   credentials: string[];
+  imported: ImportedCode;
   modules: Modules;
   /** Load these before `reducers` is called: the scheduler cannot wait. */
   reducerRefs: CodeRef[];
   reducers: Reducers;
 }
 
-/** By folder too: the same plan in another folder names other modules. */
-const programs = new WeakMap<Plan, Map<string | undefined, Promise<Program>>>();
+/** By folder or imports too: the same plan in another place names other modules. */
+const programs = new WeakMap<Plan, Map<GraphCode | string | undefined, Promise<Program>>>();
 
-export function programOf(plan: Plan, dir: string | undefined): Promise<Program> {
-  const byFolder = programs.get(plan) ?? new Map<string | undefined, Promise<Program>>();
-  const program = byFolder.get(dir) ?? build(plan);
-  programs.set(plan, byFolder.set(dir, program));
+export function programOf(plan: Plan, dir: string | undefined, code?: GraphCode): Promise<Program> {
+  const byPlace = programs.get(plan) ?? new Map<GraphCode | string | undefined, Promise<Program>>();
+  const program = byPlace.get(code ?? dir) ?? build(plan, code);
+  programs.set(plan, byPlace.set(code ?? dir, program));
   return program;
 }
 
@@ -40,7 +42,7 @@ export async function hashOf(plan: Plan): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-async function build(plan: Plan): Promise<Program> {
+async function build(plan: Plan, code: GraphCode | undefined): Promise<Program> {
   if (plan.version !== PLAN_VERSION) {
     throw new GraphError(
       "newer-version",
@@ -52,7 +54,8 @@ async function build(plan: Plan): Promise<Program> {
   const nodes: CompiledNode[] = [];
   const root = compileGraph(plan, nodes);
   const graphs = [root, ...nodes.flatMap(({ child }) => child ?? [])];
-  const modules = new Modules();
+  const imported = new ImportedCode(plan, code);
+  const modules = new Modules(imported);
   return {
     plan,
     hash: await hashOf(plan),
@@ -63,6 +66,7 @@ async function build(plan: Plan): Promise<Program> {
     works: nodes.map(prepareWork),
     variables: [...new Set(graphs.flatMap((graph) => variablesRead(graph.plan)))],
     credentials: graphs.flatMap((graph) => credentialsRead(graph.plan)),
+    imported,
     modules,
     reducerRefs: graphs
       .flatMap((graph) => graph.plan.state)

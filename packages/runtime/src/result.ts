@@ -3,19 +3,20 @@ import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Spending, Usage } from "./scheduler/ledger.ts";
 import type { Run } from "./scheduler/run.ts";
+import type { RunId, RunTypes } from "./typed.ts";
 
-export interface RunResult<Output = Value> {
-  id: string;
+export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
+  id: RunId<Output, Types>;
   status: RunStatus;
   ok: boolean;
   /** Null unless the run succeeded. */
   output: Output;
   error?: ErrorInfo;
   /** Each top-level node's latest result. */
-  results: Record<string, Value>;
+  results: Types["results"];
   /** Finished visits per top-level node; a node with none is absent. */
   visits: Record<string, number>;
-  state: Record<string, Value>;
+  state: Types["state"];
   usage: Usage;
   waiting: Wait[];
   /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */

@@ -1,6 +1,7 @@
 import type { Plan } from "@graph/spec/plan";
 import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
+import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
 import type { RunFilter, StoredRun } from "./extensions/store.ts";
 import type { Host } from "./host/host.ts";
@@ -14,6 +15,7 @@ import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptio
 import { cancelRun, resumeRun, takeUpRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
+import type { RunId, RunTypes } from "./typed.ts";
 
 export type RunSummary = Omit<StoredRun, "planHash" | "threadLength">;
 
@@ -25,18 +27,21 @@ export interface PruneOptions extends Omit<RunFilter, "limit"> {
 /** A run that fails resolves with its error. Only an invalid graph, input or call rejects. */
 export interface Runtime {
   /** A string as input fills the graph's one required field. */
-  run<Input, Output = RunResult["output"]>(
-    graph: GraphSource<Input, Output>,
+  run<Input, Output = Value, Types extends RunTypes = RunTypes>(
+    graph: GraphSource<Input, Output, Types>,
     input?: NoInfer<Input> | string,
     options?: RunOptions,
-  ): Promise<RunResult<Output>>;
-  stream<Input, Output = RunResult["output"]>(
-    graph: GraphSource<Input, Output>,
+  ): Promise<RunResult<Output, Types>>;
+  stream<Input, Output = Value, Types extends RunTypes = RunTypes>(
+    graph: GraphSource<Input, Output, Types>,
     input?: NoInfer<Input> | string,
     options?: RunOptions,
-  ): AsyncGenerator<StreamEvent<RunResult<Output>>, void>;
+  ): AsyncGenerator<StreamEvent<RunResult<Output, Types>>, void>;
   /** Goes on after a pause, a crash or a failure. If another call holds the run, it gets the answers, and the result says `running`. */
-  resume(id: string, options?: ResumeOptions): Promise<RunResult>;
+  resume<Output = Value, Types extends RunTypes = RunTypes>(
+    id: RunId<Output, Types>,
+    options?: ResumeOptions<Output, Types>,
+  ): Promise<RunResult<Output, Types>>;
   /** Goes on with a run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
   takeUp(id: string, options?: DriveOptions): Promise<RunResult | undefined>;
   /** Resolves once the run has ended. */
@@ -64,11 +69,11 @@ export interface Api {
   load(source: GraphSource, options?: LoadOptions): Promise<Graph>;
   createRuntime(options?: RuntimeOptions): Runtime;
   /** Runs a graph once, on a runtime of its own. */
-  run<Input, Output = RunResult["output"]>(
-    graph: GraphSource<Input, Output>,
+  run<Input, Output = Value, Types extends RunTypes = RunTypes>(
+    graph: GraphSource<Input, Output, Types>,
     input?: NoInfer<Input> | string,
     options?: RuntimeOptions & RunOptions,
-  ): Promise<RunResult<Output>>;
+  ): Promise<RunResult<Output, Types>>;
 }
 
 export function apiFor(host: Host): Api {

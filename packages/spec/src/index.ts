@@ -18,6 +18,7 @@ export { type ErrorInfo, GraphError } from "./plan/errors.ts";
 export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
 export type * from "./plan/plan.ts";
 export { version1 } from "./v1/format.ts";
+export type { NodeTypes, PlanTypes } from "./v1/graph-types.ts";
 export { graphJsonSchema } from "./v1/json-schema.ts";
 export { Place } from "./v1/place.ts";
 export { readShape } from "./v1/read-shape.ts";

@@ -1,6 +1,7 @@
 import type { Format, Json, Plan } from "@graph/spec";
 import { isList, isObject } from "@graph/spec/plan";
 import type { Agent } from "./model.ts";
+import { FORMAT_NAME } from "./wording.ts";
 
 function detect(value: Json): boolean {
   if (!isObject(value) || isList(value.nodes)) return false;
@@ -14,7 +15,7 @@ function detect(value: Json): boolean {
 /** `lower` cannot wait for a module, so `check` brings it along. */
 export const graphForge: Format<{ agent: Agent; lower(agent: Agent): Plan }> = {
   apiVersion: 1,
-  name: "GraphForge",
+  name: FORMAT_NAME,
   needs: 'a "graph" mapping, a mapping of "nodes" and a list of "edges"',
   detect: ({ value }) => detect(value),
 

@@ -1,5 +1,5 @@
 import { type CodeRef, GraphError, type Json } from "@graph/spec/plan";
-import type { Format } from "../extensions/format.ts";
+import type { FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
@@ -22,7 +22,8 @@ export interface Extensions {
   tools: ReadonlyMap<string, Tool>;
   toolSources: ReadonlyMap<string, ToolSource>;
   handlers: Readonly<Record<string, Handler>>;
-  formats: ReadonlyMap<string, Format>;
+  /** A compiled graph adds its own. */
+  formats: Map<string, FormatRuntime>;
 }
 
 /** All that the nodes of one run can use, for as long as this process holds it. */

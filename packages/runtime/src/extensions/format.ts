@@ -31,6 +31,9 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
   ): unknown;
 }
 
+/** The part of a format that runs its plans. */
+export type FormatRuntime = Pick<Format, "name" | "handlers" | "input" | "missingCode" | "mock" | "memory">;
+
 export interface FormatMemory {
   /** A new run's `memory`, which its journal keeps. `state` has the plan's `memoryKeys`. `namespace` is as the caller gave it. */
   recall(run: { plan: Plan; namespace: string | undefined }): Promise<{ state: JsonObject } | undefined>;

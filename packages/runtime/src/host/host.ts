@@ -15,6 +15,8 @@ export interface Host {
   findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
   /** The folders that an environment variable lists, as PATH does. */
   foldersIn(variable: string): string[];
+  /** A program that runs ready plans never loads it. */
+  parser(): Promise<Pick<typeof import("@graph/spec"), "check" | "InvalidGraphError">>;
   importModule(path: string): Promise<Record<string, unknown>>;
   /** Finds it as an import in a file of `dir` would. */
   importPackage(name: string, dir: string): Promise<Record<string, unknown>>;
@@ -50,6 +52,10 @@ export const bareHost: Host = {
   findGraph: (name) =>
     needsNode(`Finding "${name}"`, "Pass the graph's text, or give load() a `read` function."),
   foldersIn: () => [],
+  parser: () =>
+    Promise.reject(
+      new GraphError("unsupported", "This entry of the runtime has no parser. Give it a compiled graph."),
+    ),
   importModule: (path) =>
     needsNode(`Loading "${path}"`, "Leave out `run`, and register the function with the runtime."),
   importPackage: (name) =>

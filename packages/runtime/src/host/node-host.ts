@@ -14,6 +14,7 @@ export const nodeHost: Host = {
   readBase64,
   findGraph,
   foldersIn,
+  parser: () => import("@graph/spec"),
   importModule,
   importPackage: async (name, dir) => (await import("./node-packages.ts")).importPackage(name, dir),
   runCommand: async (command, signal) => (await import("./node-command.ts")).runCommand(command, signal),

@@ -12,7 +12,7 @@ import {
 import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { Extensions } from "../driver/services.ts";
-import type { Exchange, Exchanged, Format, FormatContext } from "../extensions/format.ts";
+import type { Exchange, Exchanged, FormatContext, FormatRuntime } from "../extensions/format.ts";
 import type { Message } from "../extensions/provider.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
@@ -23,7 +23,7 @@ import { JUMP } from "../scheduler/finishing.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 import type { Work } from "./index.ts";
 
-export function findFormat({ formats }: Extensions, name: string | undefined): Format {
+export function findFormat({ formats }: Extensions, name: string | undefined): FormatRuntime {
   const format = formats.get(name ?? "");
   if (format) return format;
   throw new GraphError(

@@ -10,13 +10,19 @@ import {
 } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Handler } from "../extensions/handler.ts";
+import type { Program } from "../program.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import { resultCheck } from "./check-result.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 import type { NodeKind } from "./index.ts";
 
-export function findHandler(handlers: Readonly<Record<string, Handler>>, id: string): Handler {
-  const handler = own(handlers, id);
+export function findHandler(
+  handlers: Readonly<Record<string, Handler>>,
+  node: CodeNode,
+  { imported }: Program,
+): Handler {
+  const { id } = node;
+  const handler = own(handlers, id) ?? imported.handler(node);
   if (typeof handler === "function") return handler;
   const advice = `Give the node "run: ./file.ts#name", or pass the runtime handlers: { ${JSON.stringify(id)}: … }.`;
   throw new GraphError(
@@ -46,7 +52,7 @@ export const code: NodeKind<CodeNode> = (node) => {
   return (job) => {
     const handler = node.run
       ? job.services.load(node.run)
-      : findHandler(job.services.extensions.handlers, node.id);
+      : findHandler(job.services.extensions.handlers, node, job.services.program);
     if (!(handler instanceof Promise)) return call(handler as Handler, job);
     return handler.then((loaded: Handler) => (job.isLive ? call(loaded, job) : null));
   };

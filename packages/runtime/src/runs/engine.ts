@@ -1,11 +1,12 @@
 import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
+import type { GraphCode } from "../code.ts";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
 import { Environment, Inherited, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
 import type { Host } from "../host/host.ts";
-import { type Graph, type GraphSource, loadWith } from "../load.ts";
+import { type Graph, type GraphSource, isLoaded, loadWith } from "../load.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { type MockScript, readScript, type Script } from "../mock/script.ts";
@@ -54,6 +55,8 @@ export class Engine {
   readonly #mock: JsonObject | undefined;
   readonly #scripts = new WeakMap<Program, Script>();
   readonly #checked = new WeakSet<Program>();
+  /** By the hash of their plans, the imports of the compiled graphs that it has met. A store holds no code. */
+  readonly #code = new Map<string, GraphCode>();
   /** The runs that it holds, each with the promise of its release. */
   readonly #held = new Map<Driver, Promise<unknown>>();
   #inherited: Inherited | undefined;
@@ -85,9 +88,23 @@ export class Engine {
     return loadWith(this.extensions.host, source, this.options);
   }
 
-  async program({ plan, dir }: Graph): Promise<Program> {
+  /** Has a stored run go on with the code that `graph` imports. The run keeps its own plan. */
+  async useCode(id: string, graph: Graph): Promise<void> {
+    const { graph: name, planHash } = await this.find(id);
+    if (!isLoaded(graph) || graph.plan.name !== name)
+      throw new GraphError(
+        "invalid-call",
+        `Run "${id}" is of the graph "${name}". Give that one, compiled, as "graph".`,
+      );
+    if (graph.code) this.#code.set(planHash, graph.code);
+  }
+
+  async program({ plan, dir, code }: Graph): Promise<Program> {
     this.#assertOpen();
-    const program = await programOf(plan, dir);
+    const program = await programOf(plan, dir, code);
+    const { formats } = this.extensions;
+    if (code) this.#code.set(program.hash, code);
+    if (code?.format && !formats.has(code.format.name)) formats.set(code.format.name, code.format);
     for (const reference of program.reducerRefs)
       await program.modules.get(reference, this.extensions.host, dir);
     return program;
@@ -145,7 +162,10 @@ export class Engine {
     const stored = await this.find(id);
     const journal = await store.events(id);
     const { dir } = startOf(id, journal);
-    const program = await this.program({ plan: await this.planOf(stored), dir });
+    const code =
+      this.#code.get(stored.planHash) ??
+      this.options.graphs?.find(({ plan }) => plan.name === stored.graph)?.code;
+    const program = await this.program({ plan: await this.planOf(stored), dir, code });
     const { namespace, thread, threadLength } = stored;
     const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
     return { stored, program, journal, setting: settingOf(program, stored, carried) };

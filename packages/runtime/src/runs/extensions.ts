@@ -69,7 +69,7 @@ export async function checkImplementations(
   const { host, handlers, tools } = extensions;
   for (const { plan: node, graph } of program.nodes) {
     if (node.type === "code" && node.run) await program.modules.get(node.run, host, dir);
-    else if (node.type === "code" && !node.builtIn) findHandler(handlers, node.id);
+    else if (node.type === "code" && !node.builtIn) findHandler(handlers, node, program);
     else if (node.type === "code")
       for (const reference of Object.values(node.builtIn?.code ?? {}))
         await program.modules.get(reference, host, dir);
@@ -88,7 +88,8 @@ export async function checkImplementations(
       if (typeof plugin === "string" && !plugin.includes("${"))
         await loadPlugin(host, plugin, host.resolve(dir ?? ".", entry?.source?.dir ?? "."));
       if (entry?.run) await program.modules.get(entry.run, host, dir);
-      else if (!entry?.source && !tools.has(name)) throw unregisteredTool(name, tools.keys());
+      else if (!entry?.source && !tools.has(name) && !program.imported.tool(name))
+        throw unregisteredTool(name, tools.keys());
     }
   }
 }

@@ -1,11 +1,12 @@
 import type { Variables } from "../driver/environment.ts";
 import type { Listener } from "../events.ts";
-import type { Handler } from "../extensions/handler.ts";
+import type { Handler, Value } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Store } from "../extensions/store.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
-import type { GraphSource, LoadOptions } from "../load.ts";
+import type { Graph, GraphSource, LoadOptions } from "../load.ts";
 import type { MockScript } from "../mock/script.ts";
+import type { RunTypes } from "../typed.ts";
 
 export interface RuntimeOptions extends LoadOptions {
   providers?: readonly Provider[];
@@ -13,6 +14,8 @@ export interface RuntimeOptions extends LoadOptions {
   toolSources?: readonly ToolSource[];
   /** By the id of the code node. */
   handlers?: Readonly<Record<string, Handler>>;
+  /** Compiled graphs. A run that another runtime began gets its code from the one of its name. */
+  graphs?: readonly Graph[];
   /** Default: a store in memory. */
   store?: Store;
   /** They hear every run of this runtime. */
@@ -53,13 +56,15 @@ export interface RunOptions extends DriveOptions {
   idempotent?: boolean;
 }
 
-export interface ResumeOptions extends DriveOptions {
+export interface ResumeOptions<Output = Value, Types extends RunTypes = RunTypes> extends DriveOptions {
+  /** The compiled graph, for its code and its types. The run keeps the plan that it began with. */
+  graph?: Graph<Value, Output, Types>;
   /** By the id of the wait. With neither this nor `answer`, every `pause` is released. */
-  answers?: Readonly<Record<string, unknown>>;
+  answers?: Readonly<Record<string, NoInfer<Types>["answer"]>>;
   /** For the only wait. Refused if there are several. */
-  answer?: unknown;
+  answer?: NoInfer<Types>["answer"];
   /** Writes to state fields, through their reducers. */
-  set?: Readonly<Record<string, unknown>>;
+  set?: NoInfer<Types>["update"];
 }
 
 export interface ForkOptions extends DriveOptions {

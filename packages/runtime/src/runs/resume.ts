@@ -1,5 +1,6 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
 import { cancelKeyOf, type Driver } from "../driver/driver.ts";
+import type { Value } from "../extensions/handler.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
 import { keptScript } from "../mock/kept.ts";
 import { hashOf } from "../program.ts";
@@ -11,8 +12,13 @@ import type { DriveOptions, ResumeOptions } from "./options.ts";
 const POLL_MS = 25;
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
-export async function resumeRun(engine: Engine, id: string, options: ResumeOptions): Promise<RunResult> {
+export async function resumeRun(
+  engine: Engine,
+  id: string,
+  options: ResumeOptions,
+): Promise<RunResult<Value, Value>> {
   const { store } = engine;
+  if (options.graph !== undefined) await engine.useCode(id, options.graph);
   const opened = await engine.open(id);
   const { run, program } = opened;
   const kept = <T>(given: T): T => engine.withoutCredentials(given, program, options.env);

@@ -1,8 +1,9 @@
 import { GraphError, isObject, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Lease } from "../extensions/store.ts";
+import type { Value } from "../extensions/handler.ts";
 import { checkInput, checkVars } from "../input.ts";
-import { type GraphSource, isLoaded } from "../load.ts";
+import { type GraphSource, isLoaded, placed } from "../load.ts";
 import type { Program } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
@@ -30,10 +31,10 @@ export async function startRun(
   source: GraphSource,
   given: unknown,
   options: RunOptions,
-): Promise<RunResult> {
+): Promise<RunResult<Value, Value>> {
   const { id = crypto.randomUUID(), namespace = "default", thread, vars, model } = options;
   for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
-  const graph = isLoaded(source) ? source : await engine.load(source);
+  const graph = isLoaded(source) ? placed(source, engine.extensions.host) : await engine.load(source);
   const program = await engine.program(graph);
   const { name } = program.plan;
 

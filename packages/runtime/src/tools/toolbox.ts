@@ -90,8 +90,10 @@ export class Toolbox {
     const services = this.#services;
     const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
     if (registered || services.isDryRun) return [this.#bind(alias, registered, entry)];
-    if (entry.run) {
-      const exported = (await services.load(entry.run)) as Tool | Tool["run"];
+    const exported = entry.run
+      ? ((await services.load(entry.run)) as Tool | Tool["run"])
+      : !entry.source && services.program.imported.tool(alias);
+    if (exported) {
       const tool =
         typeof exported === "function"
           ? { name: alias, description: "", input: entry.defaultInput ?? { type: "object" }, run: exported }

@@ -6,6 +6,7 @@ export { parseFields } from "./fields.ts";
 export * from "./json.ts";
 export { compileLoadedPattern, loadPatterns } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
+export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";
 export { type Conformer, compileSchema } from "./schema.ts";

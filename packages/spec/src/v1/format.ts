@@ -8,9 +8,10 @@ import { checkExpressions } from "./check-expressions.ts";
 import { checkFlow } from "./check-flow.ts";
 import { checkValues } from "./check-values.ts";
 import type { Checking } from "./draft.ts";
+import { type PlanTypes, planTypes } from "./graph-types.ts";
 import { lowerFile } from "./lower-graph.ts";
 
-export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
+export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanTypes }> = {
   apiVersion: 1,
   name: "graph",
 
@@ -34,7 +35,7 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits }> = {
     lint(checking);
     return {
       diagnostics: checking.diagnostics,
-      checked: root && { graph: root.graph.plan, limits: root.limits },
+      checked: root && { graph: root.graph.plan, limits: root.limits, types: () => planTypes(checking) },
     };
   },
 

@@ -76,7 +76,7 @@ export const resultType: (draft: NodeDraft) => Type = remembered((draft) => {
   return givesWay ? union([type, objectOf({ choice: choiceType(draft), reason: TEXT }, ["choice"])]) : type;
 });
 
-function inferResult(node: PlanNode, draft: NodeDraft): Type {
+export function inferResult(node: PlanNode, draft: NodeDraft): Type {
   switch (node.type) {
     case "agent":
       return node.output ?? TEXT;

@@ -2,6 +2,7 @@ import type { Diagnostic, Place, Read } from "@graph/spec";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
+import { SCAFFOLD_ADVICE } from "../wording.ts";
 import { parseConfig } from "./config.ts";
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs"];
@@ -83,7 +84,7 @@ export class Sources {
     if (!code.exists)
       place.warning(
         "missing-file",
-        `There is no file "${path}". To scaffold it, write there: export function ${name}(input) { … }`,
+        `There is no file "${path}". It must export "${name}". ${SCAFFOLD_ADVICE}`,
       );
     return code;
   }

@@ -1,0 +1,12 @@
+import type { FormatRuntime } from "@graph/runtime";
+import { lazyHandlers } from "../lazy.ts";
+import { HANDLERS } from "./lower/steps.ts";
+import { FORMAT_NAME, SCAFFOLD_ADVICE } from "./wording.ts";
+
+/** What runs a GraphForge plan. A compiled graph imports it, so nothing here may lead to the parser. */
+export const graphForgeRuntime: FormatRuntime = {
+  name: FORMAT_NAME,
+  handlers: lazyHandlers(HANDLERS, () => import("./run/handlers.ts")),
+  input: async (given, plan) => (await import("./run/input.ts")).readInput(given, plan),
+  missingCode: SCAFFOLD_ADVICE,
+};

@@ -1,0 +1,4 @@
+export const FORMAT_NAME = "GraphForge";
+
+/** A stub goes where the graph looks for it only if that place is inside the output folder. */
+export const SCAFFOLD_ADVICE = 'To scaffold it, run "graph compile FILE --out ." in the project\'s root.';
