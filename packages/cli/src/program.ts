@@ -260,6 +260,28 @@ function defineAuthoring(program: Command, define: Define): void {
     () => import("./commands/convert.ts"),
   );
 
+  const compile = [
+    option("--out <folder>", 'where the files go (default: "generated", and for LangGraph ".")'),
+    option("--target <target>", "what to write").choices(["ts", "langgraph"]).default("ts"),
+    option("--check", "write nothing, and exit with 1 if the files are out of date").conflicts([
+      "dryRun",
+      "watch",
+    ]),
+    option("--dry-run", "write nothing, and list what would change").conflicts("watch"),
+    option("--watch", "compile again whenever a graph, a child or a prompt file changes"),
+    option("--runtime <package>", "the name under which the code imports the runtime"),
+    option("--import-extension <extension>", "how the files import each other").choices(["js", "ts"]),
+    option("--no-entry", "leave out main.ts"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "compile <graphs...>",
+    "write graphs as typed TypeScript, or as a LangGraph project",
+    compile,
+    () => import("./commands/compile.ts"),
+  );
+
   const author = [
     flags.repeatable("--image <file>", "a photo or sketch of the workflow: PNG, JPEG, GIF or WebP"),
     option("-o, --output <file>", "write to this file, in place of stdout"),

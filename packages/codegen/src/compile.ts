@@ -1,6 +1,6 @@
-import { readGraphForge } from "@graph/formats/spec/graphforge";
-import { type Diagnostic, GraphError, InvalidGraphError } from "@graph/spec";
+import { type Diagnostic, GraphError } from "@graph/spec";
 import { join, relative } from "pathe";
+import { checkGraph } from "./check.ts";
 import { checkPaths } from "./file-paths.ts";
 import type { TargetName } from "./manifest.ts";
 import type { CompileOptions, Target, TargetOutput } from "./target.ts";
@@ -15,7 +15,9 @@ export interface Compiled extends TargetOutput {
   diagnostics: Diagnostic[];
 }
 
-const TARGETS: Partial<Record<TargetName, () => Promise<Target>>> = {
+const TARGETS: Record<TargetName, () => Promise<Target>> = {
+  ts: async () => (await import("./typescript/index.ts")).typescript,
+
   langgraph: async () => (await import("./langgraph/index.ts")).langgraph,
 };
 
@@ -29,8 +31,7 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
     const known = Object.keys(TARGETS).join(", ");
     throw new GraphError("invalid-call", `There is no target "${target}". The targets are: ${known}.`);
   }
-  const { plan, agent, diagnostics } = await readGraphForge(text, { file, read });
-  if (!plan) throw new InvalidGraphError(diagnostics);
+  const { diagnostics, ...graph } = await checkGraph(text, { file, read });
 
   const source = relative(out, file);
   const existing = async (path: string): Promise<string | undefined> => read(join(out, path));
@@ -38,9 +39,7 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
     files,
     outline,
     diagnostics: own = [],
-  } = await (await load())({ plan, agent, source, existing, options });
+  } = await (await load())({ ...graph, source, existing, options: { ...options, out } });
   checkPaths(files.map(({ path }) => path));
-  // The compile writes a stub for each of these.
-  const standing = diagnostics.filter(({ message }) => !message.includes("To scaffold it"));
-  return { target, out, source, files, outline, diagnostics: [...standing, ...own] };
+  return { target, out, source, files, outline, diagnostics: [...diagnostics, ...own] };
 }

@@ -12,4 +12,5 @@ export {
 export type { CompileOptions } from "./target.ts";
 export type { Change } from "./writer/changes.ts";
 export { readText } from "./writer/disk.ts";
+export { compileFile } from "./writer/project.ts";
 export { type Written, write } from "./writer/write.ts";

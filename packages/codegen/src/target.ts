@@ -1,5 +1,5 @@
 import type { Agent } from "@graph/formats/spec/graphforge";
-import type { Diagnostic, Plan, Read } from "@graph/spec";
+import type { Diagnostic, GraphPlan, Plan, PlanTypes, Read } from "@graph/spec";
 import type { OutputFile } from "./file.ts";
 import type { Outline, TargetName } from "./manifest.ts";
 
@@ -16,6 +16,8 @@ export interface CompileOptions {
   runtime?: string;
   /** How TypeScript files name each other in imports. Default: `js`. */
   importExtension?: "js" | "ts";
+  /** False leaves out `main.ts`, which needs Node's types. */
+  entry?: boolean;
   /** For a migration: hand-written Python gets the fields and definitions that it lacks, and loses nothing. */
   extend?: boolean;
 }
@@ -25,6 +27,8 @@ export interface TargetInput {
   plan: Plan;
   /** Present for a GraphForge file. */
   agent?: Agent;
+  /** Present for a version 1 file. The types are those of this copy of the plan. */
+  checked?: { graph: GraphPlan; types(): PlanTypes };
   /** The graph's file, from the output folder. */
   source: string;
   /** The text of a file, by its path from the output folder. */

@@ -1,0 +1,22 @@
+import type { HumanNode, JsonSchema } from "@graph/spec";
+import { quote } from "./text.ts";
+import { typeText } from "./type-text.ts";
+
+export const APPROVAL = ['"approve"', '"reject"', '{ choice: "approve" | "reject"; reason?: string }'];
+
+/** The whole form; or a bare value, which is the choice or else the one field that the form needs. */
+export function answersOf({ form, choices = [] }: HumanNode): string[] {
+  const names = choices.map(({ name }) => name);
+  const chosen: JsonSchema =
+    names.length > 0 ? { properties: { choice: { enum: names } }, required: ["choice"] } : {};
+  const whole = form ?? { type: "object", ...chosen, additionalProperties: false };
+  const fields = Object.entries(whole.properties ?? {});
+  const needed = fields.filter(
+    ([name, field]) => whole.required?.includes(name) && field.default === undefined,
+  );
+  const [only, another] = needed;
+  if (!only || another) return [typeText(whole, "given")];
+  const bare =
+    names.length > 0 ? names.map(quote) : only[1].type === "object" ? [] : [typeText(only[1], "given")];
+  return [...bare, typeText(whole, "given")];
+}

@@ -1,0 +1,101 @@
+import { nodePaths } from "@graph/spec/plan";
+import type { TargetInput } from "../target.ts";
+import { DEFAULT_RUNTIME, sibling, sortedImports } from "./imports.ts";
+import { graphsOf, header, importOf } from "./modules.ts";
+
+const PROVIDERS = ["anthropic", "groq", "ollama", "openai", "openaiCompatible"];
+
+/** `main.ts`. It imports providers and MCP only for a graph that can use them, since they may not be installed. */
+export function entryScript(input: TargetInput): string {
+  const { plan, options } = input;
+  const sources = graphsOf(plan).flatMap(({ tools }) =>
+    Object.values(tools).map(({ source }) => source?.kind),
+  );
+  const callsModels =
+    sources.includes("plugin") ||
+    [...nodePaths(plan).keys()].some(
+      (node) => node.type === "agent" || "calls" in node || (node.type === "gate" && node.prompt),
+    );
+  const hasMcp = sources.includes("mcp");
+  const imports = sortedImports([
+    importOf(["readFileSync"], "node:fs"),
+    importOf(["createInterface"], "node:readline"),
+    importOf(["parseArgs"], "node:util"),
+    importOf(["createRuntime", "type RunEvent"], options.runtime ?? DEFAULT_RUNTIME),
+    ...(callsModels ? [importOf(PROVIDERS, sibling(options, "providers"))] : []),
+    ...(hasMcp ? [importOf(["mcp"], sibling(options, "mcp"))] : []),
+    importOf(["graph"], `./graph.${options.importExtension ?? "js"}`),
+  ]);
+  const extensions = [
+    ...(callsModels ? [`providers: [${PROVIDERS.map((name) => `${name}()`).join(", ")}],`] : []),
+    ...(hasMcp ? ["toolSources: [mcp()],"] : []),
+  ];
+  return `${header(input)}// Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]
+
+/// <reference types="node" />
+
+${imports}
+/** Text fills the one field that needs it. An object is the whole value. */
+const read = (text: string) => (/^\\s*\\{/.test(text) ? JSON.parse(text) : text);
+
+let isMidLine = false;
+
+function note(line: string): void {
+  process.stderr.write(\`\${isMidLine ? "\\n" : ""}\${line}\\n\`);
+  isMidLine = false;
+}
+
+function onEvent(event: RunEvent): void {
+  if (event.event === "start" || event.event === "done") note(\`\${event.event} \${event.node}\`);
+  if (event.event === "token" && event.kind === "text") {
+    process.stderr.write(event.text);
+    isMidLine = true;
+  }
+}
+
+async function main(): Promise<number> {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { mock: { type: "string" }, "dry-run": { type: "boolean" } },
+  });
+  const runtime = createRuntime({
+${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JSON.parse(readFileSync(values.mock, "utf8").trim()),
+    dryRun: values["dry-run"],
+    maxSleepSeconds: Infinity,
+  });
+  const input = positionals.length > 0 ? read(positionals.join(" ")) : undefined;
+  let result = await runtime.run(graph, input, { onEvent });
+
+  let lines: AsyncIterator<string> | undefined;
+  for (let [wait] = result.waiting; wait; [wait] = result.waiting) {
+    note([wait.prompt, wait.choices.join(" / ")].join("\\n").trim());
+    lines ??= createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+    const line = await lines.next();
+    if (line.done) break;
+    try {
+      const answer = line.value === "" ? null : read(line.value);
+      result = await runtime.resume(result.id, { answers: { [wait.id]: answer }, onEvent });
+    } catch (error) {
+      note((error as Error).message);
+    }
+  }
+  if (lines) process.stdin.destroy();
+  await runtime.close();
+
+  const { ok, output, error, status } = result;
+  if (ok) console.log(typeof output === "string" ? output : JSON.stringify(output, null, 2));
+  else note(error ? \`\${error.node ?? "error"}: \${error.message}\` : \`The run is \${status}.\`);
+  return ok ? 0 : status === "paused" ? 3 : 1;
+}
+
+main().then(
+  (code) => {
+    process.exitCode = code;
+  },
+  (error: Error) => {
+    note(error.message);
+    process.exitCode = 2;
+  },
+);
+`;
+}

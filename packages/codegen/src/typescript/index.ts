@@ -1,0 +1,52 @@
+import { GraphError } from "@graph/spec/plan";
+import { join, relative } from "pathe";
+import type { OutputFile } from "../file.ts";
+import { flowchart } from "../flowchart.ts";
+import type { Target } from "../target.ts";
+import { entryScript } from "./entry.ts";
+import { addAgent } from "./graphforge.ts";
+import { graphModule, importDeclaration, typesModule } from "./modules.ts";
+import { place } from "./place.ts";
+import { rootScope, Sheet } from "./sheet.ts";
+import { stubs } from "./stubs.ts";
+import { styleOf } from "./style.ts";
+import { Version1 } from "./version1.ts";
+
+export const typescript: Target = async (input) => {
+  const { plan, agent, checked, options } = input;
+  const { runtime, importExtension = "js", out = "." } = options;
+  if (runtime !== undefined && !/^[^\s./][^\s]*$/.test(runtime))
+    throw new GraphError(
+      "invalid-call",
+      `The runtime "${runtime}" must be the name of a package, such as @graph/runtime.`,
+    );
+  if (importExtension !== "js" && importExtension !== "ts")
+    throw new GraphError("invalid-call", `The import extension must be js or ts, not "${importExtension}".`);
+
+  const sheet = new Sheet();
+  const scope = rootScope(plan.name);
+  if (agent) addAgent(sheet, agent, scope);
+  else if (checked) new Version1(sheet, checked.graph, checked.types()).addGraph(checked.graph, scope);
+  const implementations = await place(sheet.needs, input);
+
+  const at = (name: string): string => `${scope.folder}/${name}`;
+  const fromPage = (file: string): string => relative(join(out, scope.folder), join(out, file));
+  const rows = sheet.nodes.map((node) => ({ ...node, files: node.files.map(fromPage) }));
+  const generated = Object.entries({
+    "graph.ts": graphModule(at("graph.ts"), implementations, input),
+    "types.ts": typesModule(sheet, input),
+    "main.ts": options.entry === false ? undefined : entryScript(input),
+    "import.d.ts": importDeclaration(input),
+    "flowchart.md": flowchart(plan, rows),
+  }).flatMap(([name, content]): OutputFile[] =>
+    content ? [{ path: at(name), content, kind: "generated" }] : [],
+  );
+  return {
+    files: [...generated, ...stubs(implementations, at("types.ts"), await styleOf(input), options)],
+    outline: {
+      name: plan.name,
+      state: sheet.state,
+      nodes: sheet.nodes.map(({ description: _, ...part }) => part),
+    },
+  };
+};

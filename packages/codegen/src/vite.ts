@@ -1,0 +1,67 @@
+import { formatDiagnostic, InvalidGraphError } from "@graph/spec";
+import { GraphError } from "@graph/spec/plan";
+import { join, resolve } from "pathe";
+import { GENERATED_MARK } from "./file.ts";
+import type { CompileOptions } from "./target.ts";
+import { readText } from "./writer/disk.ts";
+import { compileFile } from "./writer/project.ts";
+import { write } from "./writer/write.ts";
+
+/** As for `graph compile`, with `out` from Vite's root. */
+export type GraphPluginOptions = Pick<CompileOptions, "out" | "runtime" | "importExtension" | "entry">;
+
+/** The part of Vite's interface that the plugin uses, so that nobody needs Vite to install the compiler. */
+interface Plugin {
+  name: string;
+  enforce: "pre";
+  configResolved(config: { root: string }): void;
+  load(this: PluginContext, id: string): Promise<{ code: string; moduleType: "js" } | null>;
+}
+
+interface PluginContext {
+  addWatchFile(path: string): void;
+  warn(message: string): void;
+  error(error: { message: string; id: string; loc?: { file: string; line: number; column: number } }): never;
+}
+
+/** Makes an import of a `.graph.yaml` give the compiled graph. It writes the files that `graph compile` would. */
+export function graph(options: GraphPluginOptions = {}): Plugin {
+  let root = ".";
+  return {
+    name: "graph",
+    enforce: "pre",
+    configResolved(config) {
+      ({ root } = config);
+    },
+    async load(id) {
+      // With a query such as ?raw, the file is wanted as it is. The dev server's own marks are not such a query.
+      const [, file] = /^([^\0?]*\.graph\.ya?ml)(\?(import|t=\d+|&)*)?$/.exec(id) ?? [];
+      if (file === undefined) return null;
+      const out = resolve(root, options.out ?? "generated");
+      const read = async (path: string): Promise<string | undefined> => {
+        const text = await readText(path);
+        if (text !== undefined && !text.includes(GENERATED_MARK)) this.addWatchFile(resolve(path));
+        return text;
+      };
+      try {
+        const compiled = await compileFile(file, { ...options, out, read });
+        await write([compiled]);
+        for (const warning of compiled.diagnostics) this.warn(formatDiagnostic(warning));
+        const module = compiled.files.find(
+          ({ path, kind }) => kind === "generated" && path.endsWith("/graph.ts"),
+        );
+        const code = `export { default, graph } from ${JSON.stringify(join(out, module?.path ?? ""))};`;
+        return { code, moduleType: "js" };
+      } catch (error) {
+        if (!GraphError.is(error)) throw error;
+        const found = error instanceof InvalidGraphError ? error.diagnostics : [];
+        const first = found.find(({ severity }) => severity === "error");
+        // Bundlers count columns from 0.
+        const loc = first && { file: first.file, line: first.line, column: first.column - 1 };
+        return this.error({ message: error.message, id: first?.file ?? file, loc });
+      }
+    },
+  };
+}
+
+export default graph;
