@@ -8,6 +8,7 @@ const mockOf = (name: string) => ["--mock", join(EXAMPLES, name, `${name}.mock.j
 const EXPECTED: Record<string, object> = {
   approval: { status: "paused", waiting: [{ tool: "refund", args: { amount: 120 } }] },
   "ask-documents": { ok: true, output: { sources: ["handbook/leave.md"] } },
+  "build-pipeline": { ok: true, output: { bump: "minor" } },
   chat: { output: { turn: 1 } },
   "crash-safe": { ok: true, results: { fulfil: { charge: 1, parcel: 2 } } },
   "draft-critique": { ok: true, visits: { writer: 2, lesson: 1 } },

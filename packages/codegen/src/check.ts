@@ -1,5 +1,5 @@
 import { formats } from "@graph/formats/spec";
-import { readGraphForge } from "@graph/formats/spec/graphforge";
+import { FORMAT_NAME, readGraphForge, SCAFFOLD_ADVICE } from "@graph/formats/spec/graphforge";
 import {
   check,
   type Diagnostic,
@@ -28,7 +28,7 @@ export async function checkGraph(text: string, options: { file: string; read: Re
     (format): Format => ({
       ...format,
       async check() {
-        if (format.name !== "GraphForge") {
+        if (format.name !== FORMAT_NAME) {
           throw new GraphError(
             "unknown-format",
             `"${options.file}" is a ${format.name} file, which cannot be compiled. Rewrite it first with graph convert.`,
@@ -42,5 +42,7 @@ export async function checkGraph(text: string, options: { file: string; read: Re
   const result = await check(text, { ...options, formats: [...imported, native] });
   const { plan, diagnostics } = forged ?? result;
   if (!plan) throw new InvalidGraphError(diagnostics);
-  return { plan, agent: forged?.agent, checked, diagnostics };
+  // That advice is being taken.
+  const warnings = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
+  return { plan, agent: forged?.agent, checked, diagnostics: warnings };
 }

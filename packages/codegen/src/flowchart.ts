@@ -18,6 +18,7 @@ export function flowchart(plan: GraphPlan, nodes: readonly NodeRow[]): string {
     `<!-- ${GENERATED_MARK}. Do not edit. -->\n`,
     toMermaid(plan, { markdown: true }),
     "## Nodes\n",
+    "<!-- biome-ignore format: generated -->",
     "| Node | Type | Description | Code |",
     "|---|---|---|---|",
     ...rows,

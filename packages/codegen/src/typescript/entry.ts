@@ -5,8 +5,25 @@ import { graphsOf, header, importOf } from "./modules.ts";
 
 const PROVIDERS = ["anthropic", "groq", "ollama", "openai", "openaiCompatible"];
 
+const ASKING = `
+  let lines: AsyncIterator<string> | undefined;
+  for (let [wait] = result.waiting; wait; [wait] = result.waiting) {
+    note([wait.prompt, wait.choices.join(" / ")].join("\\n").trim());
+    lines ??= createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+    const line = await lines.next();
+    if (line.done) break;
+    try {
+      const answer = line.value === "" ? null : read(line.value);
+      result = await runtime.resume(result.id, { answers: { [wait.id]: answer }, onEvent });
+    } catch (error) {
+      note((error as Error).message);
+    }
+  }
+  if (lines) process.stdin.destroy();
+`;
+
 /** `main.ts`. It imports providers and MCP only for a graph that can use them, since they may not be installed. */
-export function entryScript(input: TargetInput): string {
+export function entryScript(input: TargetInput, hasWaits: boolean): string {
   const { plan, options } = input;
   const sources = graphsOf(plan).flatMap(({ tools }) =>
     Object.values(tools).map(({ source }) => source?.kind),
@@ -19,7 +36,7 @@ export function entryScript(input: TargetInput): string {
   const hasMcp = sources.includes("mcp");
   const imports = sortedImports([
     importOf(["readFileSync"], "node:fs"),
-    importOf(["createInterface"], "node:readline"),
+    ...(hasWaits ? [importOf(["createInterface"], "node:readline")] : []),
     importOf(["parseArgs"], "node:util"),
     importOf(["createRuntime", "type RunEvent"], options.runtime ?? DEFAULT_RUNTIME),
     ...(callsModels ? [importOf(PROVIDERS, sibling(options, "providers"))] : []),
@@ -64,23 +81,8 @@ ${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JS
     maxSleepSeconds: Infinity,
   });
   const input = positionals.length > 0 ? read(positionals.join(" ")) : undefined;
-  let result = await runtime.run(graph, input, { onEvent });
-
-  let lines: AsyncIterator<string> | undefined;
-  for (let [wait] = result.waiting; wait; [wait] = result.waiting) {
-    note([wait.prompt, wait.choices.join(" / ")].join("\\n").trim());
-    lines ??= createInterface({ input: process.stdin })[Symbol.asyncIterator]();
-    const line = await lines.next();
-    if (line.done) break;
-    try {
-      const answer = line.value === "" ? null : read(line.value);
-      result = await runtime.resume(result.id, { answers: { [wait.id]: answer }, onEvent });
-    } catch (error) {
-      note((error as Error).message);
-    }
-  }
-  if (lines) process.stdin.destroy();
-  await runtime.close();
+  ${hasWaits ? "let" : "const"} result = await runtime.run(graph, input, { onEvent });
+${hasWaits ? ASKING : ""}  await runtime.close();
 
   const { ok, output, error, status } = result;
   if (ok) console.log(typeof output === "string" ? output : JSON.stringify(output, null, 2));

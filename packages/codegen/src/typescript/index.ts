@@ -35,7 +35,7 @@ export const typescript: Target = async (input) => {
   const generated = Object.entries({
     "graph.ts": graphModule(at("graph.ts"), implementations, input),
     "types.ts": typesModule(sheet, input),
-    "main.ts": options.entry === false ? undefined : entryScript(input),
+    "main.ts": options.entry === false ? undefined : entryScript(input, sheet.answers.length > 0),
     "import.d.ts": importDeclaration(input),
     "flowchart.md": flowchart(plan, rows),
   }).flatMap(([name, content]): OutputFile[] =>

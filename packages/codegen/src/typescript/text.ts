@@ -40,7 +40,8 @@ export const block = (open: string, lines: readonly string[], close: string): st
 export function literal(value: Json, room = WIDTH): string {
   if (typeof value === "string") {
     if (!value.includes("${")) return quote(value);
-    return `\`${escaped(JSON.stringify(value).slice(1, -1)).replace(/`|\$(?=\{)/g, "\\$&")}\``;
+    const inner = value.split('"').map((part) => escaped(JSON.stringify(part).slice(1, -1)));
+    return `\`${inner.join('"').replace(/`|\$(?=\{)/g, "\\$&")}\``;
   }
   if (!isList(value) && !isObject(value)) return JSON.stringify(value);
   const items = isList(value)

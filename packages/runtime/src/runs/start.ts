@@ -1,7 +1,7 @@
 import { GraphError, isObject, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
-import type { Lease } from "../extensions/store.ts";
 import type { Value } from "../extensions/handler.ts";
+import type { Lease } from "../extensions/store.ts";
 import { checkInput, checkVars } from "../input.ts";
 import { type GraphSource, isLoaded, placed } from "../load.ts";
 import type { Program } from "../program.ts";

@@ -1,5 +1,5 @@
-import { type FormatContext, GraphError } from "@graph/runtime";
-import { describeValue, didYouMean, isList, type JsonObject, own } from "@graph/spec/plan";
+import type { FormatContext } from "@graph/runtime";
+import { describeValue, didYouMean, GraphError, isList, type JsonObject, own } from "@graph/spec/plan";
 import type { Branch, Step } from "../lower/steps.ts";
 import { toToolCalls } from "./messages.ts";
 import { undeclared, withDefaults } from "./state.ts";

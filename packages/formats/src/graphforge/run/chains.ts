@@ -1,11 +1,5 @@
-import {
-  type Exchange,
-  type Exchanged,
-  type FormatContext,
-  GraphError,
-  type JsonSchema,
-} from "@graph/runtime";
-import { type Json, own, toText } from "@graph/spec/plan";
+import type { Exchange, Exchanged, FormatContext, JsonSchema } from "@graph/runtime";
+import { GraphError, type Json, own, toText } from "@graph/spec/plan";
 import type { ChainStep } from "../lower/steps.ts";
 import type { Model } from "../model.ts";
 import { fillPrompt } from "../prompt.ts";

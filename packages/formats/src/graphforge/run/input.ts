@@ -1,5 +1,5 @@
-import { GraphError, type Json, type JsonObject, type Plan } from "@graph/runtime";
-import { isObject, messageOf } from "@graph/spec/plan";
+import type { Json, JsonObject, Plan } from "@graph/runtime";
+import { GraphError, isObject, messageOf } from "@graph/spec/plan";
 import { textFields } from "../text-input.ts";
 import { toMessages } from "./messages.ts";
 

@@ -1,5 +1,5 @@
-import { GraphError, type Message as ModelMessage } from "@graph/runtime";
-import { describeValue, didYouMean, isObject, type Json, own, toText } from "@graph/spec/plan";
+import type { Message as ModelMessage } from "@graph/runtime";
+import { describeValue, didYouMean, GraphError, isObject, type Json, own, toText } from "@graph/spec/plan";
 import type { Message, ToolCall } from "./types.ts";
 
 const ROLES: Record<string, Message["role"]> = {

@@ -1,5 +1,5 @@
-import { type FormatContext, GraphError } from "@graph/runtime";
-import { describeValue, isObject, type JsonObject, mapValues } from "@graph/spec/plan";
+import type { FormatContext } from "@graph/runtime";
+import { describeValue, GraphError, isObject, type JsonObject, mapValues } from "@graph/spec/plan";
 import { type NodeStep, RETRIEVER } from "../lower/steps.ts";
 import { takeBranches } from "./branches.ts";
 import { openChain } from "./chains.ts";

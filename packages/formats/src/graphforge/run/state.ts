@@ -1,5 +1,5 @@
-import { type FormatContext, GraphError } from "@graph/runtime";
-import { type JsonObject, mapValues, toJson } from "@graph/spec/plan";
+import type { FormatContext } from "@graph/runtime";
+import { GraphError, type JsonObject, mapValues, toJson } from "@graph/spec/plan";
 import type { Step } from "../lower/steps.ts";
 import { toMessages } from "./messages.ts";
 

@@ -1,5 +1,5 @@
-import { type FormatContext, GraphError, type Message } from "@graph/runtime";
-import { isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import type { FormatContext, Message } from "@graph/runtime";
+import { GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
 import type { Supervision } from "../lower/steps.ts";
 import { fillPrompt } from "../prompt.ts";
 import { exchangeWith, variableText } from "./chains.ts";

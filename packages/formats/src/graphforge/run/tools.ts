@@ -1,5 +1,5 @@
-import { type FormatContext, GraphError } from "@graph/runtime";
-import { didYouMean, isObject, type Json, type JsonObject, toText } from "@graph/spec/plan";
+import type { FormatContext } from "@graph/runtime";
+import { didYouMean, GraphError, isObject, type Json, type JsonObject, toText } from "@graph/spec/plan";
 import type { ToolsStep } from "../lower/steps.ts";
 import { lastMessage, pendingCalls, takeBranches } from "./branches.ts";
 import { applyUpdate } from "./state.ts";

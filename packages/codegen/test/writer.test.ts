@@ -1,0 +1,162 @@
+import { existsSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { compile, MANIFEST_FILE, parseManifest, write } from "@graph/codegen";
+import { expect, test } from "vitest";
+import { project } from "./project.ts";
+
+const graph = (nodes = "a: { type: code }", more = ""): string => `graph: 1\n${more}\nnodes: { ${nodes} }\n`;
+const forge = (dir: string, module: string): string =>
+  `graph: { name: f, source_dir: "${dir}", state_fields: { n: int } }\nnodes: { a: { module: "${module}" } }\nedges: [{ start: START, end: a }, { start: a, end: END }]\n`;
+const ONE = ["one.graph.yaml"];
+const MANIFEST = `generated/${MANIFEST_FILE}`;
+
+async function compiled(files: Record<string, string> = {}) {
+  const app = project({ "one.graph.yaml": graph(), ...files });
+  await app.compile(ONE);
+  return app;
+}
+
+test("the output is the same in any folder, and from a file with CRLF and a BOM", async () => {
+  const text = graph(
+    "a: { type: code, next: b }, b: { type: command, command: [ls], next: c }, c: { type: agent, prompt_file: p.md }",
+  );
+  const saved = (each: string): string => `\uFEFF${each.replaceAll("\n", "\r\n")}`;
+  const plain = await compiled({ "one.graph.yaml": text, "p.md": "a\nb\n" });
+  const windows = await compiled({ "one.graph.yaml": saved(text), "p.md": saved("a\nb\n") });
+  const sources = { "one.graph.yaml": "", "p.md": "" };
+  expect({ ...windows.contents(), ...sources }).toEqual({ ...plain.contents(), ...sources });
+});
+
+test("unchanged files are not touched, even after a checkout with CRLF", async () => {
+  const app = await compiled();
+  const paths = Object.entries(app.contents()).flatMap(([path, text]) => (text === null ? [] : path));
+  for (const path of paths) {
+    app.put({ [path]: app.text(path).replaceAll("\n", "\r\n") });
+    utimesSync(app.at(path), 1, 1);
+  }
+  expect((await app.compile(ONE)).changes).toEqual([]);
+  expect(paths.filter((path) => statSync(app.at(path)).mtimeMs !== 1000)).toEqual([]);
+});
+
+test("an edited generated file is restored, and a stub is left as it is", async () => {
+  const app = await compiled();
+  const before = app.contents();
+  app.put({ "generated/one/graph.ts": "edited", "generated/one/nodes/a.ts": "mine" });
+  const changes = [{ action: "update", path: "one/graph.ts", kind: "generated" }];
+  expect(await app.compile(ONE, { dryRun: true })).toEqual({ changes, unused: [] });
+  expect(app.text("generated/one/graph.ts")).toBe("edited");
+  await app.compile(ONE);
+  expect(app.contents()).toEqual({ ...before, "generated/one/nodes/a.ts": "mine" });
+});
+
+test("what is no longer needed is removed, but no stub, edited file or other graph's file", async () => {
+  const app = await compiled({ "two.graph.yaml": graph(), "generated/one/notes.md": "mine" });
+  await app.compile(["two.graph.yaml"]);
+  app.put({ "one.graph.yaml": graph("b: { type: output }", "name: new"), "generated/one/main.ts": "edited" });
+  expect((await app.compile(ONE)).unused).toEqual(["one/nodes/a.ts", "one/main.ts"]);
+  const left = Object.keys(app.contents()).filter((path) => /one\/.*\./.test(path));
+  expect(left.sort()).toEqual(["main.ts", "nodes/a.ts", "notes.md"].map((name) => `generated/one/${name}`));
+  expect(existsSync(app.at("generated/two/graph.ts"))).toBe(true);
+
+  renameSync(app.at("one.graph.yaml"), app.at("moved.yaml"));
+  await app.compile(["two.graph.yaml"]);
+  expect(existsSync(app.at("generated/new"))).toBe(false);
+});
+
+test("the manifest has each field and node, with its type and its files", async () => {
+  const app = await compiled({
+    "one.graph.yaml": graph("a: { type: code, output: { n: integer } }", "state: { tags: [string] }"),
+  });
+  expect(parseManifest(app.text(MANIFEST)).graphs).toMatchObject([
+    {
+      source: "../one.graph.yaml",
+      state: [{ name: "tags", type: "string[]", reduce: "replace", scope: "run" }],
+      nodes: [{ name: "a", type: "code", result: "{ n: number }", files: ["one/nodes/a.ts"] }],
+    },
+  ]);
+  rmSync(app.at(MANIFEST));
+  app.put({ "one.graph.yaml": graph() });
+  expect((await app.compile(ONE)).changes).toContainEqual({
+    action: "update",
+    path: "one/types.ts",
+    kind: "generated",
+  });
+});
+
+test.each([
+  ["a user's file is in the way", { "generated/one/types.ts": "mine" }, "did not write it"],
+  ["a file is where a folder goes", { "generated/one/nodes": "mine" }, "is not a folder"],
+  ["the output folder is a file", { generated: "mine" }, "Cannot write"],
+  ["the manifest is damaged", { [MANIFEST]: "<<<<<<< HEAD" }, "is damaged"],
+  ["the manifest is newer", { [MANIFEST]: '{ "version": 2 }' }, "Upgrade Graph"],
+  ["two graphs have one name", { "two.graph.yaml": graph(undefined, "name: ONE") }, "both compile to"],
+  ["one graph is wrong", { "two.graph.yaml": graph("a: { type: cod }") }, "two.graph.yaml:3:"],
+  [
+    "one is in another format",
+    { "two.graph.yaml": "name: x\nnodes: [{ id: a, type: input }]\nedges: []" },
+    "graph convert",
+  ],
+])("nothing is written if %s", async (_, files, words) => {
+  const app = project({ "one.graph.yaml": graph(), "two.graph.yaml": graph(), ...files });
+  const before = app.contents();
+  await expect(app.compile([...ONE, "two.graph.yaml"])).rejects.toThrow(words);
+  expect(app.contents()).toEqual(before);
+});
+
+test("a write that fails half way is undone", async () => {
+  const app = await compiled();
+  const before = app.contents();
+  const next = await compile(graph(undefined, "name: new"), {
+    file: app.at(ONE[0]),
+    out: app.at("generated"),
+  });
+  // Each can be written alone, but the first then stands where the second needs a folder.
+  next.files.push(...["x", "x/y"].map((path) => ({ path, content: "", kind: "stub" as const })));
+  await expect(write([next])).rejects.toMatchObject({ code: "unwritable-file" });
+  expect(app.contents()).toEqual(before);
+});
+
+test.each(["generated/one", "generated/one/graph.ts", MANIFEST])(
+  "a link at %s is not followed",
+  async (path) => {
+    const outside = await compiled();
+    const app = project({ "one.graph.yaml": graph("b: { type: code }"), [`${path}/../keep`]: "" });
+    symlinkSync(outside.at(path), app.at(path));
+    const before = outside.contents();
+    await expect(app.compile(ONE)).rejects.toThrow("is a symbolic link");
+    expect(outside.contents()).toEqual(before);
+  },
+);
+
+test("a manifest cannot have a file outside the folder removed", async () => {
+  const app = await compiled();
+  const manifest = JSON.parse(app.text(MANIFEST));
+  const { generated } = manifest.graphs[0];
+  symlinkSync(app.root, app.at("generated/up"));
+  for (const path of ["../mine.ts", "up/mine.ts"]) generated[path] = generated["one/graph.ts"];
+  app.put({ [MANIFEST]: JSON.stringify(manifest), "mine.ts": app.text("generated/one/graph.ts") });
+  await app.compile(ONE);
+  expect(existsSync(app.at("mine.ts"))).toBe(true);
+});
+
+test.each([
+  graph("a: { type: code, run: ../../up.ts#a }", "name: ../../up"),
+  forge("../../up", "nodes.a"),
+  forge("src", "..up"),
+])("no name, source_dir or module leads out of the output folder: %#", async (text) => {
+  const app = project({ "a/b/one.yaml": text });
+  await app
+    .compile(["a/b/one.yaml"], { out: "a/b/out" })
+    .catch((error) => expect(error.code).toBe("invalid-graph"));
+  expect(
+    Object.keys(app.contents())
+      .filter((path) => !path.startsWith("a/b/out"))
+      .sort(),
+  ).toEqual(["a", "a/b", "a/b/one.yaml"]);
+});
+
+test("a stub goes where the graph looks for it, if that is inside the output folder", async () => {
+  const app = project({ "f.yaml": forge("src", "nodes.a") });
+  const { changes } = await app.compile(["f.yaml"], { out: "." });
+  expect(changes.filter(({ kind }) => kind === "stub")).toMatchObject([{ path: "src/nodes/a.ts" }]);
+  expect((await app.compile(["f.yaml"], { out: "." })).changes).toEqual([]);
+});
