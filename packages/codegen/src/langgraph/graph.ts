@@ -61,7 +61,10 @@ class GraphWriter {
           { value: "__end__", to: edge.end },
         ];
         return [
-          branch(`${this.#helper("route_tools")}(${this.#conversation})`, this.#paths(paths)),
+          branch(
+            `${this.#helper("route_tools")}(${str(edge.toolNode)}, ${this.#conversation})`,
+            this.#paths(paths),
+          ),
           link(edge.toolNode, edge.start),
         ];
       }

@@ -38,7 +38,7 @@ export async function migrate(text: string, options: MigrateOptions): Promise<Mi
   const found = differences(last, extended.outline);
   const database = options.checkpoints ?? (last.checkpoints && resolve(extended.out, last.checkpoints));
   const [code, ours, theirs] = await Promise.all([
-    handwritten(folder, last),
+    handwritten(folder, last, extended),
     options.threads?.(last.name) ?? [],
     database ? checkpointedThreads(database) : [],
   ]);
@@ -73,10 +73,16 @@ async function lastCompile(folder: Folder, { source, target, out }: Compiled): P
   );
 }
 
-/** The text of each hand-written file that the last compile knew, and that is still there. */
-async function handwritten(folder: Folder, { state, nodes }: ManifestEntry): Promise<Map<string, string>> {
+/** The text of the hand-written code that either compile knows, and that is there. */
+async function handwritten(
+  folder: Folder,
+  last: ManifestEntry,
+  { files }: Compiled,
+): Promise<Map<string, string>> {
+  const known = [...last.state, ...last.nodes].flatMap((part) => part.files);
+  const stubs = files.flatMap(({ path, kind }) => (kind === "stub" && /\.(py|ts)$/.test(path) ? path : []));
   const texts = new Map<string, string>();
-  for (const path of new Set([...state, ...nodes].flatMap(({ files }) => files)))
+  for (const path of new Set([...known, ...stubs]))
     if ((await folder.kind(path)) === "file") texts.set(path, (await folder.text(path)) ?? "");
   return texts;
 }

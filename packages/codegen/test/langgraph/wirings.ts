@@ -9,6 +9,10 @@ const ASKS = [
   "{ messages: [await context.chains.helper.reply(state.messages)] }",
   '{"messages": [helper.invoke(dict(state)["messages"])]}',
 ];
+const CALLS = [
+  'state.messages.length > 1 ? {} : { tool_calls: [{ id: "1", name: "stock", args: { query: "x" } }] }',
+  '{} if len(state["messages"]) > 1 else {"tool_calls": [{"id": "1", "name": "stock", "args": {"query": "x"}}]}',
+];
 
 const team = (input, end, visits, more = {}) => ({
   input,
@@ -86,13 +90,16 @@ export const WIRINGS = {
   "a tool loop on Pydantic state": lookUp("how many bolts", { graph: { state_type: "pydantic" } }),
   "a tool loop whose calls are in the state": lookUp("go", {
     fields: { ...MESSAGES, tool_calls: "list" },
-    code: {
-      think: [
-        'state.messages.length > 1 ? {} : { tool_calls: [{ id: "1", name: "stock", args: { query: "x" } }] }',
-        '{} if len(state["messages"]) > 1 else {"tool_calls": [{"id": "1", "name": "stock", "args": {"query": "x"}}]}',
-      ],
-    },
+    code: { think: CALLS },
   }),
+  "a tool loop whose calls are only returned": lookUp("go", { code: { think: CALLS } }),
+  "one router on two edges": {
+    visits: "a b",
+    fields: { question: "str" },
+    code: { a: IDLE, b: IDLE },
+    routers: { pick: both("on") },
+    edges: ["START a", conditional("a", "pick", { on: "b" }), conditional("a", "pick", { on: "END" })],
+  },
   "a fan-out": spread(["x", "y", "z"], "plan work work work gather"),
   "a fan-out on Pydantic state": spread(["x", "y"], "plan work work gather", { state_type: "pydantic" }),
   "a fan-out of nothing": spread([], "plan"),

@@ -2,15 +2,25 @@ export const WIRING = `"""The edges and nodes that a graph's file implies."""
 
 import inspect
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool
+from langgraph.config import get_config
 from langgraph.graph import END
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Send
+
+_branches = count(1)
+
+
+def _named(route: Callable, name: str) -> Callable:
+    # LangGraph refuses two branches of one name from a node.
+    route.__name__ = f"{name} ({next(_branches)})"
+    return route
 
 
 def read(state: Any, field: str) -> Any:
@@ -40,16 +50,18 @@ def route_by(router: Callable, *keys: str) -> Callable:
     def keys_of(answer: Any) -> list:
         return [key_of(value) for value in (answer if isinstance(answer, list | tuple) else [answer])]
 
+    takes_config = "config" in inspect.signature(router).parameters
+
+    def ask(state: Any) -> Any:
+        return router(state, config=get_config()) if takes_config else router(state)
+
     def route(state):
-        return keys_of(router(state))
+        return keys_of(ask(state))
 
     async def aroute(state):
-        return keys_of(await router(state))
+        return keys_of(await ask(state))
 
-    chosen = aroute if inspect.iscoroutinefunction(router) else route
-    # LangGraph tells the branches of one node apart by name.
-    chosen.__name__ = f"{router.__module__}.{router.__name__}"
-    return chosen
+    return _named(aroute if inspect.iscoroutinefunction(router) else route, router.__name__)
 
 
 def route_on(field: str) -> Callable:
@@ -61,8 +73,7 @@ def route_on(field: str) -> Callable:
             raise ValueError(f"Nothing has written the route_field {field!r}, which the edge reads.")
         return END if value == "END" else value
 
-    route.__name__ = f"route on {field}"
-    return route
+    return _named(route, f"route on {field}")
 
 
 def fan_out(target: str, *, field: str, key: str) -> Callable:
@@ -74,8 +85,7 @@ def fan_out(target: str, *, field: str, key: str) -> Callable:
             raise TypeError(f"The fan_out needs a list in {field!r}, which holds {items!r}.")
         return [Send(target, {key: item}) for item in items]
 
-    route.__name__ = f"each of {field} to {target}"
-    return route
+    return _named(route, f"each of {field}")
 
 
 def _calls_in_message(state: Any, conversation: str) -> list:
@@ -83,13 +93,16 @@ def _calls_in_message(state: Any, conversation: str) -> list:
     return getattr(messages[-1], "tool_calls", []) if messages else []
 
 
-def route_tools(conversation: str) -> Callable:
-    """Goes to the tools if the last message, or the field tool_calls, has calls."""
+def route_tools(node: str, conversation: str) -> Callable:
+    """Goes to the tools if the last message has calls, or else tool_calls in the state or the node's update."""
 
-    def route_tools(state):
-        return "tools" if _calls_in_message(state, conversation) or read(state, "tool_calls") else END
+    def route(state):
+        if _calls_in_message(state, conversation):
+            return "tools"
+        # If tool_calls is no field, only this function sees it, so it is sent along.
+        return Send(node, dict(state)) if read(state, "tool_calls") else END
 
-    return route_tools
+    return _named(route, f"calls for {node}")
 
 
 def offered(tools: Sequence[BaseTool]) -> list[BaseTool]:
