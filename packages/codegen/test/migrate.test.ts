@@ -55,6 +55,15 @@ test("a graph that has only grown is brought up to date, around what was written
   expect(await project.migrate()).toMatchObject({ changes: [], additions: [] });
 });
 
+test.each([
+  "from .mine import *\n",
+  "\uFEFFtry:\n    from .mine import pick\nexcept ImportError:\n    raise\n",
+])("no stub hides a function that may come from %j", async (source) => {
+  const project = await compiled();
+  project.edit(ROUTERS, () => source);
+  expect((await project.migrate()).additions).toEqual([]);
+});
+
 test("beside a removal, only the additions are applied", async () => {
   const project = await compiled();
   const wiring = project.text("agent_code/graphs/graph.py");

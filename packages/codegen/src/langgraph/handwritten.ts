@@ -4,7 +4,7 @@ import type { OutputFile } from "../file.ts";
 import type { TargetInput } from "../target.ts";
 import type { Layout } from "./layout.ts";
 import { stateSource } from "./preservation.ts";
-import { appended, binds } from "./source.ts";
+import { appended, mayDefine } from "./source.ts";
 import { type Stub, stubModule, stubsOf } from "./stubs.ts";
 
 function describe(stubs: readonly Stub[]): string {
@@ -29,7 +29,7 @@ export async function handwrittenFiles(
   const texts = await Promise.all(stubs.map(([path]) => existing(path)));
   for (const [at, [path, all]] of stubs.entries()) {
     const text = texts[at];
-    const lacking = text === undefined ? [] : all.filter(({ name }) => !binds(text, name));
+    const lacking = text === undefined ? [] : all.filter(({ name }) => !mayDefine(text, name));
     if (text !== undefined && lacking.length > 0 && extend) {
       files.push({ path, content: appended(text, stubModule(all, lacking)), kind: "stub", revises: true });
       continue;

@@ -17,11 +17,19 @@ export const codeOf = (source: string): string =>
   );
 
 /** Whether the module defines, assigns or imports the name. */
-export function binds(source: string, name: string): boolean {
+export const binds = (source: string, name: string): boolean => bindsIn(codeOf(source), name);
+
+function bindsIn(code: string, name: string): boolean {
   const word = `${literally(name)}(?![\\p{L}\\p{N}_])`;
   const imported = `from\\s+\\S+\\s+import\\s+(?:\\([^)]*?|[^\\n(]*?)(?<![\\p{L}\\p{N}_])${word}(?!\\s+as\\s)`;
   const forms = [`(?:async\\s+def|def|class)\\s+${word}`, `${word}\\s*[:=]`, imported];
-  return new RegExp(`^(?:${forms.join("|")})`, "mu").test(codeOf(source));
+  return new RegExp(`^(?:${forms.join("|")})`, "mu").test(code);
+}
+
+/** Errs towards yes, as under `try` or after `import *`: a stub that is added would hide the user's definition. */
+export function mayDefine(source: string, name: string): boolean {
+  const unindented = codeOf(source).replace(/^[ \t]+(?=(async|def|from)\s)/gm, "");
+  return /^from\s+\S+\s+import\s+\*/m.test(unindented) || bindsIn(unindented, name);
 }
 
 export const inLineEndsOf = (source: string, added: string): string =>
