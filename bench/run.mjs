@@ -8,12 +8,20 @@ import { growth } from "./growth.mjs";
 import { sampleEach } from "./lib/sampling.mjs";
 import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
 import { cell, duration, figure, printHead, printRow, size, summarize } from "./lib/tables.mjs";
+import { measureServedRuns, measureStreams } from "./server.mjs";
 import { workloads } from "./workloads.mjs";
 
 const PEERS = ["langgraph", "mastra"];
 const ENGINES = ["graph", ...PEERS, "floor"];
 const FOOTPRINTS = ["start", "installed", "bundle"];
-const NAMES = [...Object.keys(workloads), ...FOOTPRINTS, ...Object.keys(growth), "many-runs"];
+const NAMES = [
+  ...Object.keys(workloads),
+  ...FOOTPRINTS,
+  ...Object.keys(growth),
+  "many-runs",
+  "server-streams",
+  "server-memory",
+];
 
 function readArguments() {
   const options = { "no-peers": { type: "boolean" }, cpu: { type: "boolean" } };
@@ -121,3 +129,5 @@ await compareTimes();
 await compareFootprints();
 await measureGrowth();
 if (isWanted("many-runs")) measureManyRuns();
+if (isWanted("server-streams")) await measureStreams(node);
+if (isWanted("server-memory")) await measureServedRuns(node);
