@@ -35,9 +35,8 @@ async function withServer(node, atOnce, tokens, measure) {
 
 /** Starts a run, streams it, and gives the number of its events. Throws if one is missing, doubled or out of order. */
 async function streamedRun(url, id, tokens) {
-  const body = JSON.stringify({ path: "g.graph.json", input: id, id, wait: false });
-  equal((await (await fetch(`${url}api/runs`, { method: "POST", body })).json()).id, id);
-  const stream = await (await fetch(`${url}api/runs/${id}/events`)).text();
+  const body = JSON.stringify({ path: "g.graph.json", input: id, id, stream: true });
+  const stream = await (await fetch(`${url}api/runs`, { method: "POST", body })).text();
   const messages = Array.from(stream.matchAll(/^(?:id: (\d+)\n)?data: (.*)$/gm), ([, position, data]) => ({
     position,
     event: JSON.parse(data),
@@ -87,6 +86,6 @@ export function measureServedRuns(node) {
     printHead("Streamed runs on one server, 20 at a time", ...counts.map((count) => figure(count)));
     printRow("Heap in use after a collection", ...samples.map(({ heapUsed }) => size(heapUsed)));
     printRow("Resident size", ...samples.map(({ rss }) => size(rss)));
-    printRow("Runs a second, at three requests each", ...samples.map(({ rate }) => figure(rate)));
+    printRow("Runs a second, at two requests each", ...samples.map(({ rate }) => figure(rate)));
   });
 }

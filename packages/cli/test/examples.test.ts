@@ -21,7 +21,7 @@ const EXPECTED: Record<string, object> = {
 };
 
 test("every example validates with no warning", async () => {
-  const names = readdirSync(EXAMPLES).filter((name) => !name.includes("."));
+  const names = readdirSync(EXAMPLES).filter((name) => !name.includes(".") && name !== "docker");
   expect(names).toEqual(Object.keys(EXPECTED));
   expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });
 });

@@ -93,6 +93,18 @@ test.each([
   expect(second.at(-1)).toMatchObject({ event: "end", result: { status: "ok", answer: "<hi>" } });
 });
 
+test("a start can answer with the run's events", async () => {
+  const { send } = await serve(FILES);
+  const { body, headers } = await send(
+    "POST api/runs",
+    echo({ id: "a", stream: true, mock: { say: ["one two"] } }),
+  );
+  expect(headers.get("x-run-id")).toBe("a");
+  expect(body).toMatch(
+    /id: 1\ndata: \{"event":"run_start".*"event":"token".*"event":"end".*"output":"one two"/s,
+  );
+});
+
 test("a wait is listed, survives a wrong answer, and takes only the first right one", async () => {
   const { ok, send, events } = await serve(FILES);
   const { waiting } = await ok("POST api/runs", approval("a"));

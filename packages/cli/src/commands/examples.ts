@@ -28,7 +28,7 @@ interface Example {
 export default async function examples(name: string | undefined, { copy, json }: Flags): Promise<ExitCode> {
   const entries = await readdir(EXAMPLES_FOLDER, { withFileTypes: true });
   const names = entries
-    .filter((entry) => entry.isDirectory() && !entry.name.startsWith("."))
+    .filter((entry) => existsSync(join(EXAMPLES_FOLDER, entry.name, `${entry.name}.graph.yaml`)))
     .map((entry) => entry.name)
     .sort();
   if (name === undefined) {

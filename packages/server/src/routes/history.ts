@@ -29,6 +29,14 @@ async function* eventsOf(
   }
 }
 
+export const EVENTS =
+  'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.';
+
+export function streamOf(parts: Parts, id: string, after = 0, follows = false): Response {
+  const headers = { "X-Run-Id": encodeURIComponent(id) };
+  return eventStream((signal) => eventsOf(parts, id, { after, follows, signal }), headers);
+}
+
 /** The routes that only read runs. */
 export function historyRoutes(parts: Parts): Route[] {
   const { history, runtime } = parts;
@@ -77,10 +85,7 @@ export function historyRoutes(parts: Parts): Route[] {
       path: "/api/runs/{id}/events",
       summary: "Stream a run's events. A Last-Event-ID header takes the place of `after`",
       query: { after: AFTER, follow: about(flag, "Stay open while the run is paused.") },
-      gives: {
-        events:
-          'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.',
-      },
+      gives: { events: EVENTS },
       async handle({ param: id, query, request }) {
         const last = request.headers.get("last-event-id") || undefined;
         if (last !== undefined && !/^\d{1,15}$/.test(last))
@@ -89,8 +94,7 @@ export function historyRoutes(parts: Parts): Route[] {
             "Last-Event-ID must be the id of an event, which is a number.",
           );
         await history.summary(id);
-        const after = Number(last ?? query.after ?? 0);
-        return eventStream((signal) => eventsOf(parts, id, { after, follows: query.follow, signal }));
+        return streamOf(parts, id, Number(last ?? query.after ?? 0), query.follow);
       },
     }),
     route({

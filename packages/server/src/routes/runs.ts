@@ -2,16 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import type { Graph, MockScript, ResumeOptions, RunOptions } from "@graph/runtime";
 import { GraphError, type Json } from "@graph/spec/plan";
 import { validGraph } from "../folder/library.ts";
-import { about, anyObject, closed, type Route, route, text } from "../http/route.ts";
+import { about, anyObject, closed, flag, type Route, route, text } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
 import { newRunId, respond, startRun } from "../runs/start.ts";
 import { pathIn, SOURCE, type Source, UNSAVED } from "./files.ts";
+import { EVENTS, streamOf } from "./history.ts";
 import { MODE, RUN, WAIT_FLAG } from "./shapes.ts";
 
 interface Start extends Source, Pick<RunOptions, "id" | "vars" | "model" | "thread" | "namespace"> {
   input?: Json;
   mode?: "real" | "mock" | "dry";
   mock?: MockScript;
+  stream?: boolean;
   wait: boolean;
 }
 
@@ -28,6 +30,7 @@ const START = closed({
   model: text,
   thread: text,
   namespace: text,
+  stream: about(flag, "Answer with the run's events."),
   wait: WAIT_FLAG,
 });
 
@@ -65,9 +68,9 @@ export function runRoutes(parts: Parts): Route[] {
       path: "/api/runs",
       summary: "Start a run",
       body: START,
-      gives,
+      gives: { ...gives, events: `With "stream". ${EVENTS}` },
       async handle({ body, request }) {
-        const { path, text: source, input, mode, mock: script, wait, ...options } = body;
+        const { path, text: source, input, mode, mock: script, stream, wait, ...options } = body;
         if (mode === "real" && script) throw new GraphError("invalid-request", 'A real run takes no "mock".');
         const graph =
           source === undefined
@@ -76,12 +79,8 @@ export function runRoutes(parts: Parts): Route[] {
         const dryRun = mode === "dry" || extensions.dryRun;
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
         const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
-        return respond(
-          parts,
-          await startRun(parts, graph, input, { ...options, mock, dryRun }),
-          wait,
-          request,
-        );
+        const begun = await startRun(parts, graph, input, { ...options, mock, dryRun });
+        return stream ? streamOf(parts, begun.id) : respond(parts, begun, wait, request);
       },
     }),
     route<Pick<ResumeOptions, "answer" | "answers"> & { wait: boolean }>({

@@ -1,0 +1,4 @@
+use_default_settings: true
+# The web search plugin asks for JSON, which is off by default.
+search:
+  formats: [html, json]
