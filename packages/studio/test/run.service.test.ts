@@ -147,3 +147,27 @@ test("model output cannot be markup, run a script or load anything", async () =>
   expect(await output.locator("a").allTextContents()).toEqual(["good"]);
   expect(await output.textContent()).toContain("<script>document.title = 1</script>");
 });
+
+test("a pause takes a change of state, and a waiting node's form is checked in place", async () => {
+  const graph = `graph: 1
+input: {}
+state: { unit: string }
+nodes:
+  first: { type: transform, value: 1, pause: before, next: ask }
+  ask: { type: human, prompt: How many?, form: { amount: integer }, next: done }
+  done: { type: output, value: "{{ results.ask.amount }} {{ state.unit }}" }
+`;
+  const { page } = await openStudio({ files: { "a.graph.yaml": graph }, route: runView("a") });
+  await startRun(page, {});
+  await page.getByLabel("state optional").fill('{"unit": "crates"}');
+  await button(page, "Continue").click();
+  await node(page, "ask", "waiting").click();
+  const details = region(page, "Node details");
+  await details.getByLabel("amount").fill("a dozen");
+  await button(details, "Continue").click();
+  await see(details, "Give a number");
+  await details.getByLabel("amount").fill("12");
+  await button(details, "Continue").click();
+  await button(details, "Back to the run").click();
+  await see(region(page, "Run summary"), "12 crates");
+});

@@ -9,6 +9,13 @@ const textOf = (value: Json): string => (typeof value === "string" ? value : JSO
 const optionText = (value: Json): string =>
   typeof value === "boolean" ? (value ? "Yes" : "No") : textOf(value);
 
+function hintOf({ kind, schema: { type, description } }: FormField): string {
+  const how = kind === "json" && type === undefined ? "Text or JSON." : HINTS[kind];
+  return [how && description ? description.replace(/(?<![.!?])$/, ".") : description, how]
+    .filter(Boolean)
+    .join(" ");
+}
+
 interface InputProps extends ControlProps {
   field: FormField;
   value: string;
@@ -72,7 +79,7 @@ export function useForm(schema: JsonSchema | null | undefined, initial: JsonObje
             {!field.isRequired && <span className="muted optional"> optional</span>}
           </>
         }
-        hint={[field.schema.description, HINTS[field.kind]].filter(Boolean).join(" ")}
+        hint={hintOf(field)}
         error={errors.get(field.name)}
       >
         {(control) => (

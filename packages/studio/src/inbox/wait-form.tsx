@@ -1,5 +1,5 @@
 import "./inbox.css";
-import type { Wait } from "@graph/runtime";
+import type { JsonSchema, Wait } from "@graph/runtime";
 import type { ReactElement } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
@@ -9,17 +9,33 @@ import { Notice } from "../ui/feedback.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Value } from "../ui/value.tsx";
 
+/** A pause asks nothing, and is the moment to change the state. */
+const PATCH: JsonSchema = {
+  properties: {
+    state: {
+      type: "object",
+      description:
+        'Fields to write first, such as {"approved": true}. This releases all of the run\'s pauses.',
+    },
+  },
+};
+
 /** What a wait asks, with its fields and a button for each choice. */
 export function WaitForm({ run, wait }: { run: string; wait: Wait }): ReactElement {
   // The buttons give the choice.
   const { choice: _choice, ...properties } = wait.form?.properties ?? {};
-  const form = useForm(wait.choices.length > 0 ? { ...wait.form, properties } : wait.form);
+  const asked = wait.choices.length > 0 ? { ...wait.form, properties } : wait.form;
+  const form = useForm(wait.kind === "pause" ? PATCH : asked);
   const action = useAction();
   const answer = (choice: string | undefined): void => {
     const fields = form.read();
     if (!fields) return;
     const answers = { [wait.id]: choice === undefined ? fields : { ...fields, choice } };
-    void action.run(() => api("POST", runUrl(run, "answer"), { answers, wait: false }));
+    const [verb, body] =
+      wait.kind === "pause" && "state" in fields
+        ? ["resume", { set: fields.state }]
+        : ["answer", { answers }];
+    void action.run(() => api("POST", runUrl(run, verb), { ...body, wait: false }));
   };
   const choices = wait.choices.length > 0 ? wait.choices : [undefined];
   return (

@@ -1,13 +1,21 @@
 import type { ReactElement } from "react";
+import type { Mode } from "../api/types.ts";
 import { dollars, duration } from "../ui/format.ts";
 import type { Spent } from "./record.ts";
 
-export function Figures({ spent, ms }: { spent: Spent; ms: number | undefined }): ReactElement {
+interface FiguresProps {
+  spent: Spent;
+  ms: number | undefined;
+  mode: Mode;
+}
+
+export function Figures({ spent, ms, mode }: FiguresProps): ReactElement {
   const figures = {
     Time: ms === undefined ? "–" : duration(ms),
-    Calls: spent.calls,
+    Calls: spent.calls.toLocaleString("en"),
     Tokens: (spent.inputTokens + spent.outputTokens).toLocaleString("en"),
-    Cost: dollars(spent.cost),
+    // A mock is priced by its length, and nothing is paid.
+    [mode === "real" ? "Cost" : "Cost if real"]: dollars(spent.cost),
   };
   return (
     <dl className="figures">

@@ -71,6 +71,7 @@ export function NodeDetails({
       {visit ? (
         <>
           <Figures
+            mode={run.mode}
             spent={spentBy(own)}
             ms={visit.endedAt === undefined ? undefined : visit.endedAt - visit.startedAt}
           />

@@ -35,6 +35,7 @@ export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): React
           <Status status={run.status} />
         </span>
         {run.mode !== "real" && <Badge>{run.mode === "dry" ? "Dry run" : "Mock"}</Badge>}
+        {isLost && <Badge tone="warn">Reconnecting</Badge>}
         <code className="muted grow truncate">{run.id}</code>
         {!isOver(run.status) && (
           <Button icon="stop" disabled={action.isBusy} onClick={post("cancel", {})}>
@@ -48,7 +49,6 @@ export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): React
         )}
       </div>
       {action.error && <Notice>{action.error.message}</Notice>}
-      {isLost && <Notice tone="warn">The connection was lost. This will catch up when it is back.</Notice>}
     </div>
   );
 }
@@ -62,6 +62,7 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
   return (
     <section className="stack run-section" aria-label="Run summary">
       <Figures
+        mode={run.mode}
         spent={run.status === "running" && !run.forkOf ? spentBy(visits) : { calls, ...usage }}
         ms={useElapsed(record)}
       />
@@ -94,9 +95,11 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
           <Value value={run.output} />
         </Entry>
       )}
-      <Entry title="Input">
-        <Value isExact value={run.input} />
-      </Entry>
+      {Object.keys(run.input).length > 0 && (
+        <Entry title="Input">
+          <Value isExact value={run.input} />
+        </Entry>
+      )}
       {Object.keys(run.state).length > 0 && (
         <details className="disclosure">
           <summary>State</summary>
