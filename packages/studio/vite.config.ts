@@ -1,4 +1,5 @@
 import { defaultClientConditions, defineConfig } from "vite";
+import { workerLicences } from "./worker-licences.ts";
 
 export default defineConfig({
   root: "src",
@@ -6,7 +7,7 @@ export default defineConfig({
   base: "./",
   resolve: { conditions: ["@graph/source", ...defaultClientConditions] },
   // The validator loads its formats on demand, which only a module can.
-  worker: { format: "es" },
+  worker: { format: "es", plugins: () => [workerLicences()] },
   logLevel: "warn",
   build: {
     outDir: "../dist/page",
@@ -14,7 +15,7 @@ export default defineConfig({
     license: { fileName: "THIRD-PARTY-LICENSES.md" },
     reportCompressedSize: false,
     chunkSizeWarningLimit: 1000,
-    // The directive is for server rendering, which this page has none of.
-    rolldownOptions: { checks: { moduleLevelDirective: false } },
+    // The libraries' directives are for server rendering, and the spec's lazy imports are for the runtime.
+    rolldownOptions: { checks: { moduleLevelDirective: false, ineffectiveDynamicImport: false } },
   },
 });
