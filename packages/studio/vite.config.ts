@@ -7,7 +7,11 @@ export default defineConfig({
   base: "./",
   resolve: { conditions: ["@graph/source", ...defaultClientConditions] },
   // The validator loads its formats on demand, which only a module can.
-  worker: { format: "es", plugins: () => [workerLicences()] },
+  worker: {
+    format: "es",
+    plugins: () => [workerLicences()],
+    rolldownOptions: { checks: { ineffectiveDynamicImport: false } },
+  },
   logLevel: "warn",
   build: {
     outDir: "../dist/page",

@@ -58,7 +58,7 @@ function addInFlow(
     const insert = isTall ? `\n${indent}${tree.unit}${entry}\n${indent}` : head ? ` ${entry} ` : entry;
     return [{ from: open + 1, to: close - 1, insert }];
   }
-  const entry = head + printInFlow(tree, neighbour.start, value);
+  const entry = head + printInFlow(tree, neighbour, value);
   const gap = tree.startsLine(neighbour.start) ? `\n${tree.indentAt(neighbour.start)}` : " ";
   if (index < entries.length) return [put(neighbour.start, `${entry},${gap}`)];
   const lineEnd = tree.lineEnd(neighbour.end);

@@ -25,7 +25,7 @@ export function* replacements(
       yield inPlace(`'${value.replaceAll("'", "''")}'`);
   }
   if (parent.flow) {
-    yield inPlace(printInFlow(tree, entry.start, value));
+    yield inPlace(printInFlow(tree, entry, value));
     yield [
       {
         from: lead,
@@ -79,9 +79,10 @@ export function printAfterMark(tree: Tree, isPair: boolean, start: number, value
   return hang(printed, tree.indentAt(start));
 }
 
-/** JSON that has an entry a line goes on that way. */
-export function printInFlow(tree: Tree, start: number, value: Json): string {
+/** In JSON, it takes several lines if the entry that it joins or replaces does, or if it is long. */
+export function printInFlow(tree: Tree, { start, end }: Entry, value: Json): string {
   const line = printFlow(value, tree.isJson);
-  if (!tree.isJson || !tree.startsLine(start) || line.length <= 80) return line;
+  if (!tree.isJson || !tree.startsLine(start) || (line.length <= 80 && tree.lineEnd(start) >= end))
+    return line;
   return hang(JSON.stringify(value, null, tree.unit), tree.indentAt(start));
 }

@@ -1,5 +1,5 @@
 import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position } from "@xyflow/react";
-import { memo, type ReactElement } from "react";
+import { memo, type ReactElement, type ReactNode } from "react";
 import { type DiagramEdge, type DiagramNode, isMark, type Port } from "./diagram.ts";
 import { KindIcon } from "./kind-icon.tsx";
 import type { Rectangle, Route } from "./layout.ts";
@@ -55,6 +55,12 @@ export function flowNode(
   };
 }
 
+/** Braces take room that a card lacks, so a placeholder is shown by its colour. */
+const withPlaceholders = (text: string): ReactNode[] =>
+  text
+    .split(/\{\{ ?(.*?) ?\}\}/)
+    .map((part, index) => (index % 2 === 0 ? part : <var key={index}>{part}</var>));
+
 export const Card = memo(function Card({ data: { node, isSelected } }: NodeProps<FlowNode>): ReactElement {
   const { id, kind, title, caption, summary, status, visits = 0, problems, ports = [] } = node;
   return (
@@ -84,7 +90,7 @@ export const Card = memo(function Card({ data: { node, isSelected } }: NodeProps
               <span className="canvas-status">{visits > 1 ? `${status} ×${visits}` : status}</span>
             )}
           </div>
-          {summary && <div className="canvas-summary truncate">{summary}</div>}
+          {summary && <div className="canvas-summary truncate">{withPlaceholders(summary)}</div>}
           {problems && <span className="canvas-problems">{problems.count}</span>}
         </>
       )}

@@ -29,7 +29,7 @@ const MOST_STEPS = 200;
 export class Draft {
   readonly store: Store<DraftState>;
   readonly #file: string;
-  #pending: { work: () => void; timer: ReturnType<typeof setTimeout> } | undefined;
+  #pending: { work: () => void; timer?: ReturnType<typeof setTimeout> } | undefined;
   #run: { place?: string; at: number } = { at: 0 };
 
   constructor(file: string, saved: DraftState["saved"]) {
@@ -54,10 +54,10 @@ export class Draft {
     return valueAt(this.state.document?.value, path);
   }
 
-  /** Does the work when typing pauses, or before anything else that is done to the draft. */
-  later(work: () => void): void {
+  /** Does the work before anything else that is done to the draft, or, unless it `waits`, when typing pauses. */
+  later(work: () => void, waits = false): void {
     clearTimeout(this.#pending?.timer);
-    this.#pending = { work, timer: setTimeout(() => this.flush(), PAUSE_MS) };
+    this.#pending = { work, timer: waits ? undefined : setTimeout(() => this.flush(), PAUSE_MS) };
     if (!this.state.isTyping) this.#update({ isTyping: true });
   }
 

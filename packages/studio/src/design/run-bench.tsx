@@ -93,7 +93,7 @@ export function RunBench({ id, isUnsaved, save, record, onRecord }: RunBenchProp
     : [];
   return (
     <form className="design-bench stack" aria-label="Run bench" onSubmit={submit}>
-      <Field label="Goal" hint="Sent as a chat message, with the active components.">
+      <Field label="Goal" hint="Sent to the graph as a chat message.">
         {(control) => (
           <input {...control} required value={goal} onChange={({ target }) => setGoal(target.value)} />
         )}

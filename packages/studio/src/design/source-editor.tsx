@@ -10,6 +10,7 @@ import { tags } from "@lezer/highlight";
 import { type ReactElement, useEffect, useLayoutEffect, useRef } from "react";
 import type { Checked } from "./checking/checker.ts";
 import type { Draft } from "./draft.ts";
+import { hangingIndent } from "./hanging-indent.ts";
 
 export interface Spot {
   line: number;
@@ -76,7 +77,7 @@ export function SourceEditor({ draft, file, checked, spot, onCursor }: SourceEdi
         [lintGutter(), lineNumbers(), highlightActiveLine(), bracketMatching(), indentOnInput()],
         [file.toLowerCase().endsWith(".json") ? json() : yaml(), syntaxHighlighting(colours)],
         keymap.of(defaultKeymap),
-        EditorView.lineWrapping,
+        [EditorView.lineWrapping, hangingIndent],
         EditorView.contentAttributes.of({ "aria-label": "Source", tabindex: "0" }),
         listener,
       ],

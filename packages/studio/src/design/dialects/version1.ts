@@ -21,7 +21,7 @@ export const NODE_TYPES: Record<string, { about: string; seed: JsonObject }> = {
   agent: { about: "Asks a model, which may use tools", seed: { prompt: "{{ previous }}" } },
   gate: { about: "Chooses a branch, by rules or by a model", seed: { prompt: "{{ previous }}" } },
   human: { about: "Waits for a person's answer", seed: { prompt: "{{ previous }}" } },
-  tool: { about: "Calls one tool, without a model", seed: { tool: "" } },
+  tool: { about: "Calls one tool, without a model", seed: {} },
   code: { about: "Runs your function", seed: {} },
   command: { about: "Runs a program", seed: { command: ["echo", "{{ previous }}"] } },
   transform: { about: "Builds a value from templates", seed: { value: "{{ previous }}" } },
@@ -39,11 +39,16 @@ export const edgeKey = (id: string): EdgeKey => JSON.parse(id);
 
 function summaryOf(node: JsonObject): string {
   const { description, prompt, prompt_file, tool, run, file, value, fail, over, command, rules } = node;
-  const [rule] = listOf(rules).map((each) => toText(Object.values(without(objectOf(each), "choice"))[0]));
+  const [rule] = listOf(rules).map((each) =>
+    Object.entries(without(objectOf(each), "choice"))
+      .flat()
+      .map(toText)
+      .join(" "),
+  );
   return firstText(
     description,
-    rule,
     prompt,
+    rule,
     prompt_file,
     tool,
     run,

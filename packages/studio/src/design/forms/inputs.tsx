@@ -1,5 +1,5 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { messageOf, toText } from "@graph/spec/plan";
+import { isObject, messageOf, toText } from "@graph/spec/plan";
 import { type ComponentProps, type ReactElement, useId, useState } from "react";
 import { Field, IconButton } from "../../ui/controls.tsx";
 import { isWithin } from "../checking/path-at.ts";
@@ -30,15 +30,19 @@ interface TextFieldProps extends FieldProps {
 
 /** Writes to the file as one types, and shows what was typed until the focus leaves. */
 export function TextField(props: TextFieldProps): ReactElement {
-  const { path, label, hint, codec = codecs.text, rows, suggestions, placeholder, via } = props;
+  const { path, label, hint, codec = codecs.text, suggestions, placeholder, via } = props;
   const { draft } = useDesign();
   const [held, hold] = useState<{ text: string; epoch: number; error?: string }>();
   const typed = held?.epoch === draft.state.epoch ? held : undefined;
   const error = useError(path);
   const list = useId();
+  const stored = via ? via.value : draft.get(path);
+  // An input would drop line breaks, and hide most of a map.
+  const [isLong] = useState(isObject(stored) || codec.show(stored).includes("\n"));
+  const rows = props.rows ?? Number(isLong);
 
   const shared = {
-    value: typed?.text ?? codec.show(via ? via.value : draft.get(path)),
+    value: typed?.text ?? codec.show(stored),
     placeholder,
     spellCheck: false,
     onChange({ target: { value: text } }: { target: { value: string } }): void {
@@ -46,7 +50,11 @@ export function TextField(props: TextFieldProps): ReactElement {
       try {
         const value = codec.read(text);
         hold({ text, epoch });
-        draft.later(() => (via ? via.set(value) : draft.set(path, value, path.join("\n"))));
+        // A control is often emptied before it is filled again, and its key should keep its line meanwhile.
+        draft.later(
+          () => (via ? via.set(value) : draft.set(path, value, path.join("\n"))),
+          value === undefined,
+        );
       } catch (problem) {
         hold({ text, epoch, error: messageOf(problem) });
       }
@@ -61,7 +69,7 @@ export function TextField(props: TextFieldProps): ReactElement {
       {(control) => (
         <>
           {rows ? (
-            <textarea {...control} {...shared} rows={rows} style={{ minHeight: `${rows * 1.5 + 1}em` }} />
+            <textarea {...control} {...shared} rows={rows} style={{ minHeight: `${rows * 1.5 + 0.9}em` }} />
           ) : (
             <input {...control} {...shared} list={suggestions && list} autoComplete="off" />
           )}

@@ -42,7 +42,11 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
   const { draft, catalog } = useDesign();
   const path = [...at, name];
   const value = draft.get(path);
-  const field = { path, label: labelOf(name), hint: schema.description?.replaceAll("`", "") };
+  const field = {
+    path,
+    label: at[0] === "defaults" && name === "model" ? "Default model" : labelOf(name),
+    hint: schema.description?.replaceAll("`", ""),
+  };
   const isInNode = at[0] === "nodes" || at[0] === "finally";
   const isNodeKey = isInNode || at[0] === "defaults";
   const inherited = (isInNode && toText(draft.get(["defaults", name]))) || undefined;
@@ -94,7 +98,7 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
     return (
       <Pairs {...field} noun={name === "set" ? "write" : name === "with" ? "argument" : "variable"} seed="">
         {(inner, key) => (
-          <TextField path={inner} label={`Value of ${key}`} codec={codecs.kept(codecs.loose)} />
+          <TextField path={inner} label={`Value of ${key}`} rows={1} codec={codecs.kept(codecs.loose)} />
         )}
       </Pairs>
     );
