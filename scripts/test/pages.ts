@@ -1,10 +1,14 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { check, formatDiagnostic } from "@graph/spec";
 import { marked, type Token, type Tokens } from "marked";
 import { expect } from "vitest";
 import { root } from "../lib/workspaces.js";
 import { run, writeFiles } from "./processes.ts";
+
+export const pages = ["README.md", ...readdirSync(join(root, "docs")).map((file) => `docs/${file}`)].filter(
+  (page) => page.endsWith(".md"),
+);
 
 function tokensOf<T extends Token>(page: string, ...types: T["type"][]): T[] {
   const found: T[] = [];

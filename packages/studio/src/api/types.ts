@@ -43,7 +43,7 @@ export interface RunRow {
   forkOf?: string;
 }
 
-export interface Run extends RunResult, RunRow {
+export interface Run extends Omit<RunResult, "id">, RunRow {
   input: JsonObject;
   /** The output as text, once it is ok. */
   answer?: string;

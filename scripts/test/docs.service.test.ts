@@ -1,15 +1,11 @@
-import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { assemble } from "../lib/toolkit.js";
 import { root } from "../lib/workspaces.js";
-import { brokenLinks, followPage } from "./pages.ts";
+import { followPage, pages } from "./pages.ts";
 import { writeFiles } from "./processes.ts";
-
-const pages = ["README.md", ...readdirSync(join(root, "docs")).map((file) => `docs/${file}`)].filter(
-  (page) => page.endsWith(".md") && existsSync(join(root, page)),
-);
 
 // Node looks upwards: from a page's folder it finds the root package, and above that the workspaces.
 const temporary = mkdtempSync(join(tmpdir(), "graph-docs-"));
@@ -24,10 +20,6 @@ beforeAll(() => {
   writeFiles(project, { "package.json": '{ "type": "module" }' });
 });
 afterAll(() => rmSync(temporary, { recursive: true, force: true }));
-
-test.each(pages)("the links in %s resolve", (page) => {
-  expect(brokenLinks(join(root, page))).toEqual([]);
-});
 
 // The spec package tests the page of diagnostics, half of whose examples are wrong on purpose.
 test.each(pages.filter((page) => page !== "docs/diagnostics.md"))(
@@ -66,11 +58,5 @@ describe("a page", () => {
     ["sh", "graph examples # exit 3", "expected +0 to be 3"],
   ])("fails on a wrong %s block", async (info, text, words) => {
     await expect(follow(block(info, text))).rejects.toThrow(words);
-  });
-
-  test("fails on a link to a file or a heading that is not there", () => {
-    const folder = newFolder();
-    writeFiles(folder, { "page.md": "# The `top`\n[a](#the-top) [b](page.md#end) [c](gone.md) `[d](code)`" });
-    expect(brokenLinks(join(folder, "page.md"))).toEqual(["page.md#end", "gone.md"]);
   });
 });

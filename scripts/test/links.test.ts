@@ -1,0 +1,18 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { root } from "../lib/workspaces.js";
+import { brokenLinks, pages } from "./pages.ts";
+import { writeFiles } from "./processes.ts";
+
+test.each(pages)("the links in %s resolve", (page) => {
+  expect(brokenLinks(join(root, page))).toEqual([]);
+});
+
+test("a link to a file or a heading that is not there is found", () => {
+  const folder = mkdtempSync(join(tmpdir(), "graph-links-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFiles(folder, { "page.md": "# The `top`\n[a](#the-top) [b](page.md#end) [c](gone.md) `[d](code)`" });
+  expect(brokenLinks(join(folder, "page.md"))).toEqual(["page.md#end", "gone.md"]);
+});
