@@ -1,4 +1,4 @@
-// Time to compile graphs of 1,000 nodes to TypeScript. After a build: node bench/compile.mjs
+// Time to compile graphs of 1,000 nodes. After a build: node bench/compile.mjs
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -17,9 +17,19 @@ const chain = (node) => {
   });
   return `graph: 1\nnodes:\n  ${lines.join("\n  ")}\n  n${NODES - 1}: { type: output }\n`;
 };
+const forged = () => {
+  const names = Array.from({ length: NODES }, (_, at) => `n${at}`);
+  const nodes = names.map((name) => `  ${name}: {}\n`);
+  const edges = names.map(
+    (name, at) => `  - { type: standard, start: ${names[at - 1] ?? "START"}, end: ${name} }\n`,
+  );
+  return `graph: { source_dir: app, state_fields: { text: str } }\nnodes:\n${nodes.join("")}edges:\n${edges.join("")}`;
+};
 const SHAPES = {
-  agents: chain((reads) => `type: agent, prompt: "Improve {{ ${reads} }}"`),
-  "code nodes, a stub each": chain((reads) => `type: code, with: { text: "{{ ${reads} }}" }`),
+  agents: [chain((reads) => `type: agent, prompt: "Improve {{ ${reads} }}"`)],
+  "code nodes, a stub each": [chain((reads) => `type: code, with: { text: "{{ ${reads} }}" }`)],
+  "GraphForge, a stub each": [forged()],
+  "GraphForge to LangGraph": [forged(), "langgraph"],
 };
 
 async function median(work) {
@@ -44,13 +54,13 @@ console.log(
   `| 1,000 nodes | \`compile()\` | \`graph compile\`, empty folder | \`--check\` | Under ${TARGET_MS} ms |`,
 );
 console.log("|---|---|---|---|---|");
-for (const [index, [name, text]] of Object.entries(SHAPES).entries()) {
+for (const [index, [name, [text, target = "ts"]]] of Object.entries(SHAPES).entries()) {
   const file = "bench.graph.yaml";
   writeFileSync(join(folder, file), text);
   const times = [
-    await median(() => compile(text, { file })),
-    await median((round) => command(file, "--out", `out-${index}-${round}`)),
-    await median((round) => command(file, "--out", `out-${index}-${round}`, "--check")),
+    await median(() => compile(text, { file, target })),
+    await median((round) => command(file, "--target", target, "--out", `out-${index}-${round}`)),
+    await median((round) => command(file, "--target", target, "--out", `out-${index}-${round}`, "--check")),
   ];
   const verdict = Math.max(...times) < TARGET_MS ? "yes" : "no";
   console.log(`| ${[name, ...times.map((time) => `${time.toFixed(0)} ms`), verdict].join(" | ")} |`);

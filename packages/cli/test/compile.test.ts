@@ -43,3 +43,16 @@ test("--watch follows a child's prompt file, and outlasts a mistake", async () =
   child.kill("SIGINT");
   expect((await ended).code).toBe(130);
 });
+
+test("migrate names the stored threads that a change affects", async () => {
+  const text =
+    "graph: 1\nstate: { seen: { type: integer, default: 0, scope: thread } }\nnodes: { ask: { type: human, prompt: Go? } }";
+  const folder = new Folder({ "a.graph.yaml": text });
+  await folder.graph("compile", "a");
+  await folder.graph("run", "a", "-i", "x", "--thread", "lobby");
+  folder.write("a.graph.yaml", text.replace("integer, default: 0", 'string, default: ""'));
+  expect(await folder.graph("migrate", "a")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^retyped field seen: number -> string\n {2}threads: lobby \(run /),
+  });
+});

@@ -1,5 +1,5 @@
 import { type Diagnostic, GraphError } from "@graph/spec";
-import { join, relative } from "pathe";
+import { dirname, join, relative } from "pathe";
 import { checkGraph } from "./check.ts";
 import { checkPaths } from "./file-paths.ts";
 import type { TargetName } from "./manifest.ts";
@@ -17,7 +17,6 @@ export interface Compiled extends TargetOutput {
 
 const TARGETS: Record<TargetName, () => Promise<Target>> = {
   ts: async () => (await import("./typescript/index.ts")).typescript,
-
   langgraph: async () => (await import("./langgraph/index.ts")).langgraph,
 };
 
@@ -41,5 +40,12 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
     diagnostics: own = [],
   } = await (await load())({ ...graph, source, existing, options: { ...options, out } });
   checkPaths(files.map(({ path }) => path));
-  return { target, out, source, files, outline, diagnostics: [...diagnostics, ...own] };
+  // A file that is about to be written is not missing.
+  const isComing = ({ code, message, file: naming }: Diagnostic): boolean => {
+    const named = code === "missing-file" && /"(.+?)"/.exec(message)?.[1];
+    const path = named && relative(out, join(dirname(naming), named));
+    return Boolean(path) && files.some((each) => each.path === path);
+  };
+  const warnings = [...diagnostics.filter((each) => !isComing(each)), ...own];
+  return { target, out, source, files, outline, diagnostics: warnings };
 }

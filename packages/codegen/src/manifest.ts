@@ -27,6 +27,8 @@ export interface Outline {
   nodes: Part[];
   /** For LangGraph, the `db_path` of its threads. */
   checkpoints?: string;
+  /** For TypeScript, the options that differ from their defaults. A migration compiles with them. */
+  options?: { runtime?: string; importExtension?: "js" | "ts"; entry?: boolean };
 }
 
 export interface Part {

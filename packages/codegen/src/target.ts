@@ -18,7 +18,7 @@ export interface CompileOptions {
   importExtension?: "js" | "ts";
   /** False leaves out `main.ts`, which needs Node's types. */
   entry?: boolean;
-  /** For a migration: hand-written Python gets the fields and definitions that it lacks, and loses nothing. */
+  /** For a migration: hand-written code gets the fields and definitions that it lacks, and loses nothing. */
   extend?: boolean;
 }
 

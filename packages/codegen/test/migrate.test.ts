@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { compileFile, readText } from "@graph/codegen";
 import { migrate } from "@graph/codegen/migrate";
 import { expect, test } from "vitest";
 import { agent, conditional, workspace } from "./langgraph/support.ts";
+import { project } from "./project.ts";
 
 const FIRST = {
   fields: { question: "str", score: "int", old: "str" },
@@ -77,4 +79,53 @@ test("beside a removal, only the additions are applied", async () => {
 test("a graph that was never compiled has nothing to be compared with", async () => {
   const { text, options } = workspace(agent(FIRST));
   await expect(migrate(text("agent.yaml"), options)).rejects.toThrow(/has not been compiled/);
+});
+
+const sharing = (...names: string[]): string => {
+  const nodes = names.map((name, at) => {
+    return `  n${at}: { type: code, run: "./generated/code.ts#${name}", next: [${names[at + 1] ? `n${at + 1}` : ""}] }\n`;
+  });
+  return `graph: 1\nnodes:\n${nodes.join("")}`;
+};
+
+test("a TypeScript file of the user's is warned of what it lacks, and gets it with the compile's options", async () => {
+  const mine = "// Mine.\r\nconst two = 2;\r\nexport const one = (): number => two;\r\n";
+  const compilerOptions = {
+    strict: true,
+    noEmit: true,
+    module: "nodenext",
+    allowImportingTsExtensions: true,
+  };
+  const app = project(
+    {
+      "a.graph.yaml": sharing("one"),
+      "generated/code.ts": mine,
+      "tsconfig.json": JSON.stringify({ compilerOptions }),
+    },
+    { isInstalled: true },
+  );
+  const chosen = { importExtension: "ts", entry: false, runtime: "@graph/runtime/bare" };
+  await app.compile(["a.graph.yaml"], chosen);
+  app.put({ "a.graph.yaml": sharing("one", "two", "default") });
+  const [file, out] = [app.at("a.graph.yaml"), app.at("generated")];
+  expect((await compileFile(file, { out })).diagnostics.map(({ message }) => message)).toEqual([
+    expect.stringContaining("lacks the node two."),
+    expect.stringContaining("lacks the node default."),
+  ]);
+
+  await migrate(app.text("a.graph.yaml"), { file, out, read: readText, apply: true });
+  expect(app.text("generated/code.ts")).toMatch(/^\/\/ Mine.\r\nimport type .*types.ts";\r\nconst two = 2;/s);
+  expect(app.tool("tsc", [])).toEqual({ status: 0, output: "" });
+  expect((await app.compile(["a.graph.yaml"], chosen)).changes).toEqual([]);
+  expect((await compileFile(file, { out })).diagnostics).toEqual([]);
+});
+
+test.each([
+  'export * from "./mine.js";',
+  'export {\n  mine as one,\n} from "./mine.js";',
+  "export const { one } = handlers;",
+  "export async function one() {}",
+])("no TypeScript stub hides a function that may come from %j", async (source) => {
+  const app = project({ "a.graph.yaml": sharing("one"), "generated/code.ts": source });
+  expect((await compileFile(app.at("a.graph.yaml"), { out: app.at("generated") })).diagnostics).toEqual([]);
 });

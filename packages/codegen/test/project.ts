@@ -81,7 +81,7 @@ export const lookup = ({ word }: LookupToolArgs) => word.length;`,
 export const highest = (current: BestValue, written: unknown): BestValue => Math.max(current, Number(written));`,
   "generated/forge/nodes/plan.ts": `import type { PlanArgs, PlanResult } from "../types.js";
 export const plan = ({ messages, rounds = 0 }: PlanArgs): PlanResult =>
-  ({ topics: messages[0]?.content.split(" "), rounds: rounds + 1 });`,
+  ({ topics: messages[0]?.content.split(" ") ?? [], rounds: rounds + 1 });`,
   "generated/forge/nodes/dig.ts": `import type { DigArgs, DigResult } from "../types.js";
 export const dig = ({ topic }: DigArgs): DigResult => ({ found: [topic.toUpperCase()] });`,
   "generated/forge/nodes/sum_up.ts": `import type { SumUpResult } from "../types.js";

@@ -19,8 +19,9 @@ const setting = (name: string) => JSON.parse(readFileSync(join(ROOT, name), "utf
 const compiled = async (folder: string) => (await import(app.at(`${folder}/graph.ts`))).graph;
 
 const SAMPLES = [
-  ...readdirSync(app.at("examples")).map((name) => {
+  ...readdirSync(app.at("examples")).flatMap((name) => {
     const stem = `examples/${name}/${name}`;
+    if (!existsSync(app.at(`${stem}.graph.yaml`))) return [];
     const { cases, defaults } = parse(app.text(`${stem}.test.yaml`));
     const { input } = { ...defaults, ...cases[0] };
     return { name, file: `${stem}.graph.yaml`, input, mock: json(`${stem}.mock.json`) };
@@ -113,7 +114,9 @@ test("strict tsc refuses wrong inputs, misspelt results, unknown choices and sta
   const {
     compilerOptions: { composite: _, rootDir: _root, outDir: _out, tsBuildInfoFile: _info, ...strict },
   } = setting("tsconfig.base.json");
-  const compilerOptions = { ...strict, noEmit: true, noUnusedLocals: true, noUnusedParameters: true };
+  // The last is on in what `tsc --init` writes.
+  const stricter = { noUnusedLocals: true, noUnusedParameters: true, exactOptionalPropertyTypes: true };
+  const compilerOptions = { ...strict, ...stricter, noEmit: true };
   app.put({
     "tsconfig.json": JSON.stringify({
       compilerOptions,

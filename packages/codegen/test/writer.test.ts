@@ -160,3 +160,14 @@ test("a stub goes where the graph looks for it, if that is inside the output fol
   expect(changes.filter(({ kind }) => kind === "stub")).toMatchObject([{ path: "src/nodes/a.ts" }]);
   expect((await app.compile(["f.yaml"], { out: "." })).changes).toEqual([]);
 });
+
+test("a file is not reported as missing by the compile that writes it", async () => {
+  const text = graph("a: { type: code, run: ./generated/a.ts, next: b }, b: { type: code, run: ./b.ts }");
+  const { diagnostics } = await compile(text, { file: "one.graph.yaml" });
+  expect(diagnostics.map(({ message }) => message)).toEqual([expect.stringContaining('no file "./b.ts"')]);
+});
+
+test("an empty file is not in the way", async () => {
+  const app = await compiled({ "generated/one/graph.ts": "" });
+  expect(app.text("generated/one/graph.ts")).toContain("export default graph");
+});

@@ -9,16 +9,15 @@ import {
   type Written,
   write,
 } from "@graph/codegen";
-import { load } from "@graph/runtime";
 import { type Diagnostic, InvalidGraphError, type Read } from "@graph/spec";
+import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { watch } from "../compiling/watch.ts";
-import { reportError, usageError } from "../errors.ts";
+import { reportError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { briefWarnings, diagnosticJson } from "../print/diagnostics.ts";
 import { plural } from "../print/format.ts";
 import { note, print, printJson } from "../print/streams.ts";
-import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 interface Flags extends JsonFlag, Omit<CompileOptions, "file" | "read"> {
   check?: boolean;
@@ -33,22 +32,13 @@ const WORDS: Record<Change["action"], { done: string; check: string; dry: string
 };
 
 export default async function compileGraphs(sources: string[], flags: Flags): Promise<ExitCode> {
-  if (flags.out === "") throw usageError('--out is empty. Give it a folder, or "." for this one.');
+  checkOut(flags);
   if (!flags.watch) return compileAll(sources, flags, readText);
   await watch(async (read) => {
     await compileAll(sources, flags, read).catch((error) => reportError(error, flags.json === true));
     note("Watching for changes.", "dim");
   });
   return EXIT.interrupted;
-}
-
-/** A path as it is, or else a name as every command finds it. */
-async function fileOf(source: string, read: Read): Promise<string> {
-  const isFile = await Promise.resolve(read(source)).then(
-    (text) => text !== undefined,
-    () => false,
-  );
-  return isFile ? source : ((await load(source, LOAD_OPTIONS)).file ?? source);
 }
 
 async function compileAll(sources: string[], flags: Flags, read: Read): Promise<ExitCode> {
@@ -83,10 +73,9 @@ async function compileAll(sources: string[], flags: Flags, read: Read): Promise<
 function printChanges({ changes, unused }: Written, out: string, { check, dryRun }: Flags): void {
   for (const { action, path, kind } of changes) {
     const word = WORDS[action][check ? "check" : dryRun ? "dry" : "done"];
-    print(`${word} ${join(out, path)}${kind === "stub" ? " (a stub, yours to fill in)" : ""}`);
+    print(`${word} ${join(out, path)}${kind === "stub" ? " (yours to edit)" : ""}`);
   }
-  for (const path of unused)
-    note(`${join(out, path)} is no longer used. It is yours, so it stays.`, "yellow");
+  noteUnused(unused, out);
   if (changes.length === 0) note(`"${out}" is up to date.`, "dim");
   else if (check)
     note(`${plural(changes.length, "file")} would change. Run the command without --check.`, "red");

@@ -1,15 +1,14 @@
 import { join } from "node:path";
 import { type CompileOptions, readText } from "@graph/codegen";
 import { type Migration, migrate } from "@graph/codegen/migrate";
-import { load } from "@graph/runtime";
+import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { storedThreads } from "../compiling/threads.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags } from "../flags.ts";
 import { readTextFile } from "../inputs/text-file.ts";
 import { note, print, printJson } from "../print/streams.ts";
-import { LOAD_OPTIONS } from "../running/load-options.ts";
 
-interface Flags extends StoreFlags, Omit<CompileOptions, "file" | "read"> {
+interface Flags extends StoreFlags, Pick<CompileOptions, "target" | "out"> {
   apply?: boolean;
   checkpoints?: string;
 }
@@ -17,8 +16,8 @@ interface Flags extends StoreFlags, Omit<CompileOptions, "file" | "read"> {
 const MOST_THREADS = 10;
 
 export default async function migrateGraph(source: string, flags: Flags): Promise<ExitCode> {
-  const file =
-    (await readText(source)) === undefined ? ((await load(source, LOAD_OPTIONS)).file ?? source) : source;
+  checkOut(flags);
+  const file = await fileOf(source, readText);
   const threads = (graph: string): ReturnType<typeof storedThreads> => storedThreads(graph, flags);
   const migration = await migrate(await readTextFile(file), { ...flags, file, read: readText, threads });
   if (flags.json) printJson(migration);
@@ -26,7 +25,7 @@ export default async function migrateGraph(source: string, flags: Flags): Promis
   return EXIT.done;
 }
 
-function report({ out, changes, additions }: Migration, isApplied: boolean): void {
+function report({ out, changes, additions, isCompiled, unused }: Migration, isApplied: boolean): void {
   for (const { subject, name, change, from, to, files, threads } of changes) {
     print(`${change} ${subject} ${name}: ${[from, to].filter(Boolean).join(" -> ")}`);
     if (files.length > 0) print(`  files: ${files.map((path) => join(out, path)).join(", ")}`);
@@ -42,6 +41,8 @@ function report({ out, changes, additions }: Migration, isApplied: boolean): voi
 
   const hasAdditions = additions.length > 0 || changes.some(({ change }) => change === "added");
   if (changes.length === 0) note("No field or node has changed since the last compile.", "dim");
+  noteUnused(unused, out);
+  if (isCompiled) note(`"${out}" is now up to date.`, "dim");
   if (hasAdditions && !isApplied) note("Nothing was written. --apply writes the additions.", "dim");
   if (changes.some(({ change }) => change !== "added"))
     note(

@@ -1,6 +1,7 @@
 import type { Diagnostic } from "@graph/spec";
 import { join } from "pathe";
 import type { OutputFile } from "../file.ts";
+import { lackWarning } from "../lacking.ts";
 import type { TargetInput } from "../target.ts";
 import type { Layout } from "./layout.ts";
 import { stateSource } from "./preservation.ts";
@@ -35,12 +36,8 @@ export async function handwrittenFiles(
       continue;
     }
     files.push({ path, content: stubModule(all).render(describe(all)), kind: "stub" });
-    for (const { role, name } of lacking) {
-      const message = `It lacks the ${role} ${name}. Write it, or have "graph migrate --apply" add a stub.`;
-      const [sourceLine = ""] = (text ?? "").split(/\r?\n/, 1);
-      const place = { file: join(out, path), line: 1, column: 1, sourceLine, length: 1 };
-      diagnostics.push({ code: "missing-export", severity: "warning", message, ...place });
-    }
+    for (const { role, name } of lacking)
+      diagnostics.push(lackWarning(join(out, path), text ?? "", role, name));
   }
   return { files, diagnostics };
 }

@@ -1,7 +1,8 @@
 import { GraphError } from "@graph/spec/plan";
+import { inLineEndsOf } from "../lacking.ts";
 import type { Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";
-import { assignmentTo, binds, classNamed, inLineEndsOf, statementOf, withImports } from "./source.ts";
+import { assignmentTo, binds, classNamed, statementOf, withImports } from "./source.ts";
 import { fieldLine, isAttribute, stateModule } from "./state.ts";
 import { str } from "./syntax.ts";
 

@@ -1,8 +1,7 @@
+import { inLineEndsOf, literally } from "../lacking.ts";
 import type { PythonModule } from "./module.ts";
 
 // Reads and extends Python files that people have edited. It goes by lines, and changes none that is there.
-
-const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
 
 /** Blanks comments and triple-quoted text, and keeps every position. */
 export const codeOf = (source: string): string =>
@@ -31,9 +30,6 @@ export function mayDefine(source: string, name: string): boolean {
   const unindented = codeOf(source).replace(/^[ \t]+(?=(async|def|from)\s)/gm, "");
   return /^from\s+\S+\s+import\s+\*/m.test(unindented) || bindsIn(unindented, name);
 }
-
-export const inLineEndsOf = (source: string, added: string): string =>
-  source.includes("\r\n") ? added.replaceAll("\n", "\r\n") : added;
 
 /** Adds the imports of `module` that the source lacks, before its first import or other statement. */
 export function withImports(source: string, module: PythonModule): string {

@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/plan";
-import { join, resolve } from "pathe";
-import { type Compiled, compile } from "../compile.ts";
-import { MANIFEST_FILE, type ManifestEntry, parseManifest } from "../manifest.ts";
+import { join, relative, resolve } from "pathe";
+import { type Compiled, compile, defaultOut } from "../compile.ts";
+import { MANIFEST_FILE, type ManifestEntry, parseManifest, type TargetName } from "../manifest.ts";
 import type { CompileOptions } from "../target.ts";
 import { applyEdits } from "../writer/apply.ts";
 import { type Change, findEdits } from "../writer/changes.ts";
@@ -12,7 +12,7 @@ import { checkpointedThreads, isAffected, type StoredThread } from "./threads.ts
 
 export type { Difference, StoredThread };
 
-export interface MigrateOptions extends Omit<CompileOptions, "extend"> {
+export interface MigrateOptions extends Pick<CompileOptions, "file" | "read" | "target" | "out"> {
   /** Write the additions. Otherwise nothing is written. */
   apply?: boolean;
   /** The stored threads of the graph with this name. Those in LangGraph's `db_path` are read without it. */
@@ -28,17 +28,21 @@ export interface Migration {
   additions: Change[];
   /** Whether the generated files were written too, which needs `apply` and a graph that has only grown. */
   isCompiled: boolean;
+  /** Hand-written files that this compile stopped using. They are left where they are. */
+  unused: string[];
 }
 
 /** Compares a graph with what was last compiled from it. */
 export async function migrate(text: string, options: MigrateOptions): Promise<Migration> {
-  const extended = await compile(text, { ...options, extend: true });
-  const folder = new Folder(extended.out);
-  const last = await lastCompile(folder, extended);
+  const { file, read, target = "ts", out = defaultOut(target) } = options;
+  const folder = new Folder(out);
+  const last = lastCompile(folder, file, target);
+  const again = { ...last.options, file, read, target, out };
+  const extended = await compile(text, { ...again, extend: true });
   const found = differences(last, extended.outline);
-  const database = options.checkpoints ?? (last.checkpoints && resolve(extended.out, last.checkpoints));
-  const [code, ours, theirs] = await Promise.all([
-    handwritten(folder, last, extended),
+  const database = options.checkpoints ?? (last.checkpoints && resolve(out, last.checkpoints));
+  const code = handwritten(folder, last, extended);
+  const [ours, theirs] = await Promise.all([
     options.threads?.(last.name) ?? [],
     database ? checkpointedThreads(database) : [],
   ]);
@@ -55,34 +59,32 @@ export async function migrate(text: string, options: MigrateOptions): Promise<Mi
     return { ...difference, files: [...new Set([...difference.files, ...naming])], threads };
   });
 
-  const edits = (await findEdits(folder, [extended])).edits.filter(({ kind }) => kind === "stub");
+  const edits = findEdits(folder, [extended]).edits.filter(({ kind }) => kind === "stub");
   const isCompiled = options.apply === true && found.every(({ change }) => change === "added");
-  if (options.apply && edits.length > 0) applyEdits(extended.out, edits);
-  if (isCompiled) await write([await compile(text, options)]);
+  if (options.apply && edits.length > 0) applyEdits(out, edits);
+  const unused = isCompiled ? (await write([await compile(text, again)])).unused : [];
   const additions = edits.map(({ action, path, kind }) => ({ action, path, kind }));
-  return { out: extended.out, changes, additions, isCompiled };
+  return { out, changes, additions, isCompiled, unused };
 }
 
-async function lastCompile(folder: Folder, { source, target, out }: Compiled): Promise<ManifestEntry> {
-  const { graphs } = parseManifest(await folder.text(MANIFEST_FILE), join(out, MANIFEST_FILE));
+function lastCompile(folder: Folder, file: string, target: TargetName): ManifestEntry {
+  const out = folder.root;
+  const source = relative(out, file);
+  const { graphs } = parseManifest(folder.text(MANIFEST_FILE), join(out, MANIFEST_FILE));
   const entry = graphs.find((graph) => graph.source === source && graph.target === target);
   if (entry) return entry;
   throw new GraphError(
     "invalid-call",
-    `"${join(out, source)}" has not been compiled to ${target} in "${out}", so there is nothing to compare it with. Give the --out and --target of its compile.`,
+    `"${file}" has not been compiled to ${target} in "${out}", so there is nothing to compare it with. Give the --out and --target of its compile.`,
   );
 }
 
 /** The text of the hand-written code that either compile knows, and that is there. */
-async function handwritten(
-  folder: Folder,
-  last: ManifestEntry,
-  { files }: Compiled,
-): Promise<Map<string, string>> {
+function handwritten(folder: Folder, last: ManifestEntry, { files }: Compiled): Map<string, string> {
   const known = [...last.state, ...last.nodes].flatMap((part) => part.files);
   const stubs = files.flatMap(({ path, kind }) => (kind === "stub" && /\.(py|ts)$/.test(path) ? path : []));
   const texts = new Map<string, string>();
   for (const path of new Set([...known, ...stubs]))
-    if ((await folder.kind(path)) === "file") texts.set(path, (await folder.text(path)) ?? "");
+    if (folder.kind(path) === "file") texts.set(path, folder.text(path) ?? "");
   return texts;
 }

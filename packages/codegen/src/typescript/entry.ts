@@ -47,11 +47,11 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
     ...(callsModels ? [`providers: [${PROVIDERS.map((name) => `${name}()`).join(", ")}],`] : []),
     ...(hasMcp ? ["toolSources: [mcp()],"] : []),
   ];
-  return `${header(input)}// Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]
-
-/// <reference types="node" />
+  return `${header(input)}/// <reference types="node" />
 
 ${imports}
+const USAGE = "Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]";
+
 /** Text fills the one field that needs it. An object is the whole value. */
 const read = (text: string) => (/^\\s*\\{/.test(text) ? JSON.parse(text) : text);
 
@@ -73,11 +73,19 @@ function onEvent(event: RunEvent): void {
 async function main(): Promise<number> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { mock: { type: "string" }, "dry-run": { type: "boolean" } },
+    options: {
+      mock: { type: "string" },
+      "dry-run": { type: "boolean" },
+      help: { type: "boolean", short: "h" },
+    },
   });
+  if (values.help) {
+    console.log(USAGE);
+    return 0;
+  }
   const runtime = createRuntime({
 ${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JSON.parse(readFileSync(values.mock, "utf8").trim()),
-    dryRun: values["dry-run"],
+    dryRun: values["dry-run"] ?? false,
     maxSleepSeconds: Infinity,
   });
   const input = positionals.length > 0 ? read(positionals.join(" ")) : undefined;

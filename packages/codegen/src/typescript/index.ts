@@ -5,17 +5,17 @@ import { flowchart } from "../flowchart.ts";
 import type { Target } from "../target.ts";
 import { entryScript } from "./entry.ts";
 import { addAgent } from "./graphforge.ts";
+import { DEFAULT_RUNTIME } from "./imports.ts";
 import { graphModule, importDeclaration, typesModule } from "./modules.ts";
 import { place } from "./place.ts";
 import { rootScope, Sheet } from "./sheet.ts";
 import { stubs } from "./stubs.ts";
-import { styleOf } from "./style.ts";
 import { Version1 } from "./version1.ts";
 
 export const typescript: Target = async (input) => {
   const { plan, agent, checked, options } = input;
   const { runtime, importExtension = "js", out = "." } = options;
-  if (runtime !== undefined && !/^[^\s./][^\s]*$/.test(runtime))
+  if (runtime !== undefined && !(typeof runtime === "string" && /^[^\s./][^\s]*$/.test(runtime)))
     throw new GraphError(
       "invalid-call",
       `The runtime "${runtime}" must be the name of a package, such as @graph/runtime.`,
@@ -41,12 +41,21 @@ export const typescript: Target = async (input) => {
   }).flatMap(([name, content]): OutputFile[] =>
     content ? [{ path: at(name), content, kind: "generated" }] : [],
   );
+  const { files, diagnostics } = await stubs(implementations, at("types.ts"), input);
+  // Defaults are left out, so that every way of giving them writes the same manifest.
+  const chosen = {
+    ...(runtime !== undefined && runtime !== DEFAULT_RUNTIME && { runtime }),
+    ...(importExtension !== "js" && { importExtension }),
+    ...(options.entry === false && { entry: false }),
+  };
   return {
-    files: [...generated, ...stubs(implementations, at("types.ts"), await styleOf(input), options)],
+    files: [...generated, ...files],
+    diagnostics,
     outline: {
       name: plan.name,
       state: sheet.state,
       nodes: sheet.nodes.map(({ description: _, ...part }) => part),
+      ...(Object.keys(chosen).length > 0 && { options: chosen }),
     },
   };
 };

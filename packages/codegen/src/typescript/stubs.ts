@@ -1,43 +1,74 @@
+import type { Diagnostic } from "@graph/spec";
+import { join } from "pathe";
 import type { OutputFile } from "../file.ts";
+import { lackWarning } from "../lacking.ts";
 import { Names } from "../names.ts";
-import type { CompileOptions } from "../target.ts";
+import type { TargetInput } from "../target.ts";
 import { sortedNames, specifier } from "./imports.ts";
 import { functionName, type Implementation, RESERVED } from "./place.ts";
-import type { Style } from "./style.ts";
+import { appended, binds, mayExport } from "./source.ts";
+import { type Style, styleOf } from "./style.ts";
 import { docComment, isPlainName, key, quote } from "./text.ts";
 import { unionOf } from "./type-text.ts";
 
-/** The first text of each hand-written file that the compiler may start. `types` is the path of `types.ts`. */
-export function stubs(
+/** Each hand-written file that the compiler may start, given what is there. `types` is the path of `types.ts`. */
+export async function stubs(
   all: readonly Implementation[],
   types: string,
-  style: Style,
-  options: CompileOptions,
-): OutputFile[] {
-  const files = new Map<string, Implementation[]>();
-  for (const each of all) if (each.isStub) files.set(each.file, [...(files.get(each.file) ?? []), each]);
-  return Array.from(files, ([path, functions]) => {
-    const needs = functions.flatMap((each) => each.needs);
-    const used = needs.flatMap(({ parameters, returns }) => [...Object.values(parameters), returns]);
-    const names = sortedNames(used.filter((name) => name !== "unknown"));
-    const from = ` from ${quote(specifier(path, types, options))};`;
-    const line = `import type { ${names.join(", ")} }${from}`;
-    const fits = names.length === 1 || line.length <= style.lineWidth;
-    const imports = fits ? line : `import type {\n${listed(names, style.indent)}}${from}`;
-    const locals = new Names(functions.map(({ exported }) => exported));
-    const content = [imports, ...functions.map((each) => stub(each, locals, style))].join("\n\n");
-    return { path, kind: "stub", content: `${content}\n` };
+  input: TargetInput,
+): Promise<{ files: OutputFile[]; diagnostics: Diagnostic[] }> {
+  const { existing, options } = input;
+  const style = await styleOf(input);
+  const byFile = new Map<string, Implementation[]>();
+  for (const each of all) if (each.isStub) byFile.set(each.file, [...(byFile.get(each.file) ?? []), each]);
+  const files: OutputFile[] = [];
+  const diagnostics: Diagnostic[] = [];
+  for (const [path, functions] of byFile) {
+    // Only a function that the graph names can change its name or gain a neighbour.
+    const text = functions[0]?.needs[0].ref ? await existing(path) : undefined;
+    const lacking = text === undefined ? [] : functions.filter(({ exported }) => !mayExport(text, exported));
+    const from = specifier(path, types, options);
+    if (text !== undefined && lacking.length > 0 && options.extend) {
+      const content = appended(text, ...sourceOf(lacking, from, style, text));
+      files.push({ path, kind: "stub", content, revises: true });
+      continue;
+    }
+    files.push({ path, kind: "stub", content: `${sourceOf(functions, from, style).join("\n\n")}\n` });
+    for (const { exported, needs } of lacking)
+      diagnostics.push(lackWarning(join(options.out ?? ".", path), text ?? "", needs[0].kind, exported));
+  }
+  return { files, diagnostics };
+}
+
+/** The import and the functions. With `beside`, they are to be added to that text. */
+function sourceOf(functions: Implementation[], types: string, style: Style, beside = ""): [string, string] {
+  const isTaken = (name: string): boolean => beside !== "" && binds(beside, name);
+  const needs = functions.flatMap((each) => each.needs);
+  const used = needs.flatMap(({ parameters, returns }) => [...Object.values(parameters), returns]);
+  const names = sortedNames(used.filter((name) => name !== "unknown" && !isTaken(name)));
+  const from = ` from ${quote(types)};`;
+  const line = `import type { ${names.join(", ")} }${from}`;
+  const fits = names.length === 1 || line.length <= style.lineWidth;
+  const imports = fits ? line : `import type {\n${listed(names, style.indent)}}${from}`;
+
+  const locals = new Names(functions.map(({ exported }) => exported));
+  const written = functions.map((each) => {
+    const { exported, needs } = each;
+    const isName = exported === functionName(exported) || (isPlainName(exported) && !RESERVED.has(exported));
+    let local = isName ? exported : locals.take(functionName(needs[0].name));
+    while (isTaken(local)) local = locals.take(functionName(needs[0].name));
+    return stub(each, local, style);
   });
+  return [names.length > 0 ? imports : "", written.join("\n\n")];
 }
 
 const listed = (items: readonly string[], indent: string): string =>
   items.map((item) => `${indent}${item},\n`).join("");
 
-function stub({ file, exported, needs }: Implementation, locals: Names, style: Style): string {
+function stub({ file, exported, needs }: Implementation, local: string, style: Style): string {
   const { indent, indentWidth, lineWidth } = style;
-  const [{ kind, name, description, parameters }] = needs;
-  const isOwnName = exported === functionName(exported) || (isPlainName(exported) && !RESERVED.has(exported));
-  const local = isOwnName ? exported : locals.take(functionName(name));
+  const [{ kind, description, parameters }] = needs;
+  const isOwnName = local === exported;
   // A function that serves several nodes takes what any gives it, and must suit them all.
   const given = Object.keys(parameters).map(
     (parameter) => `_${parameter}: ${unionOf(needs.flatMap((need) => need.parameters[parameter] ?? []))}`,

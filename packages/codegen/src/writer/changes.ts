@@ -32,18 +32,17 @@ function entryOf({ source, target, outline, files }: Compiled): ManifestEntry {
 }
 
 /** Works out all that would change, and refuses before anything has. */
-export async function findEdits(
+export function findEdits(
   folder: Folder,
   compiled: readonly Compiled[],
-): Promise<{ edits: Edit[]; unused: string[] }> {
-  const stored = await folder.text(MANIFEST_FILE);
+): { edits: Edit[]; unused: string[] } {
+  const stored = folder.text(MANIFEST_FILE);
   const before = parseManifest(stored, join(folder.root, MANIFEST_FILE));
   const fresh = new Map(compiled.map((each) => [keyOf(each), each]));
   const others: ManifestEntry[] = [];
   for (const entry of before.graphs) {
     // What came from a file that has since been moved or deleted is no longer needed.
-    if (!fresh.has(keyOf(entry)) && (await kindOf(join(folder.root, entry.source))) !== "absent")
-      others.push(entry);
+    if (!fresh.has(keyOf(entry)) && kindOf(join(folder.root, entry.source)) !== "absent") others.push(entry);
   }
   const files = claim([...fresh.values()], others, folder);
   const graphs = [...others, ...[...fresh.values()].map(entryOf)].sort((a, b) =>
@@ -57,22 +56,22 @@ export async function findEdits(
   const inUse = new Set([...graphs.flatMap(filesOf), ...needed]);
   const unused = new Set(before.graphs.flatMap(filesOf).filter((path) => !inUse.has(path)));
   for (const [path, hash] of earlier) {
-    if (needed.has(path) || !staysInside(path) || (await folder.obstacle(path))) continue;
-    const text = await folder.text(path);
+    if (needed.has(path) || !staysInside(path) || folder.obstacle(path)) continue;
+    const text = folder.text(path);
     // Someone has put work into one that differs.
     if (text !== undefined && hashOf(text) === hash)
       edits.push({ action: "remove", path, kind: "generated" });
     else unused.add(path);
   }
-  for (const file of files.values()) edits.push(...(await editOf(file, folder, earlier.has(file.path))));
+  for (const file of files.values()) edits.push(...editOf(file, folder, earlier.has(file.path)));
   // By value, so that a formatter may lay it out as it likes.
   if (!isDeepStrictEqual(before, after)) {
     const content = `${JSON.stringify(after, null, 2)}\n`;
-    edits.push(...(await editOf({ path: MANIFEST_FILE, kind: "generated", content }, folder, true)));
+    edits.push(...editOf({ path: MANIFEST_FILE, kind: "generated", content }, folder, true));
   }
 
   const left: string[] = [];
-  for (const path of unused) if (staysInside(path) && (await folder.kind(path)) === "file") left.push(path);
+  for (const path of unused) if (staysInside(path) && folder.kind(path) === "file") left.push(path);
   return { edits, unused: left };
 }
 
@@ -100,17 +99,18 @@ function claim(compiled: Compiled[], others: ManifestEntry[], { root }: Folder):
   return claimed;
 }
 
-async function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Promise<Edit[]> {
+function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Edit[] {
   const { path, kind, content } = file;
-  const found = await folder.kind(path);
+  const found = folder.kind(path);
   if (kind === "stub" && !file.revises && (found === "file" || found === "link")) return [];
-  const obstacle = staysInside(path) ? await folder.obstacle(path) : "it is outside the output folder";
+  const obstacle = staysInside(path) ? folder.obstacle(path) : "it is outside the output folder";
   const shown = join(folder.root, path);
   if (obstacle) throw new GraphError("unwritable-file", `Cannot write "${shown}": ${obstacle}.`);
-  const text = await folder.text(path);
+  const text = folder.text(path);
   if (text === undefined) return [{ action: "create", ...file }];
   if (text === plain(content)) return [];
-  if (isOurs || file.revises || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK))
+  // An empty file has nothing to lose, and may be an `__init__.py` from before its package had anything to list.
+  if (isOurs || file.revises || text === "" || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK))
     return [{ action: "update", ...file }];
   throw new GraphError(
     "file-exists",

@@ -1,13 +1,15 @@
-import { lstat, readFile } from "node:fs/promises";
+import { lstatSync, readFileSync, statSync } from "node:fs";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { dirname, join } from "pathe";
+
+// A compile looks at thousands of small files in turn, which is several times faster without waiting for a thread.
 
 const isAbsence = (error: unknown): boolean =>
   ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
 
 /** A file's text, or undefined if there is no such file: the `read` of a compile from disk. */
 export async function readText(path: string): Promise<string | undefined> {
-  const bytes = await readBytes(path);
+  const bytes = readBytes(path);
   try {
     return bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -15,9 +17,9 @@ export async function readText(path: string): Promise<string | undefined> {
   }
 }
 
-export async function readBytes(path: string): Promise<Buffer | undefined> {
+function readBytes(path: string): Buffer | undefined {
   try {
-    return await readFile(path);
+    return statSync(path, { throwIfNoEntry: false }) && readFileSync(path);
   } catch (error) {
     if (isAbsence(error)) return undefined;
     const isFolder = (error as NodeJS.ErrnoException).code === "EISDIR";
@@ -28,9 +30,10 @@ export async function readBytes(path: string): Promise<Buffer | undefined> {
 
 type Kind = "absent" | "file" | "folder" | "link" | "other";
 
-export async function kindOf(path: string): Promise<Kind> {
+export function kindOf(path: string): Kind {
   try {
-    const found = await lstat(path);
+    const found = lstatSync(path, { throwIfNoEntry: false });
+    if (!found) return "absent";
     if (found.isSymbolicLink()) return "link";
     return found.isFile() ? "file" : found.isDirectory() ? "folder" : "other";
   } catch (error) {
@@ -42,32 +45,32 @@ export async function kindOf(path: string): Promise<Kind> {
 /** Looks at an output folder, once for each path. The folder itself may be a link, since the user named it. */
 export class Folder {
   readonly root: string;
-  readonly #kinds = new Map<string, Promise<Kind>>();
+  readonly #kinds = new Map<string, Kind>();
 
   constructor(root: string) {
     this.root = root;
   }
 
-  kind(path: string): Promise<Kind> {
+  kind(path: string): Kind {
     const kind = this.#kinds.get(path) ?? kindOf(join(this.root, path));
     this.#kinds.set(path, kind);
     return kind;
   }
 
   /** Why a file cannot be written or removed there. A link could lead anywhere, so none is followed. */
-  async obstacle(path: string, wanted: Kind = "file"): Promise<string | undefined> {
+  obstacle(path: string, wanted: Kind = "file"): string | undefined {
     if (path === ".") return undefined;
-    const above = await this.obstacle(dirname(path), "folder");
+    const above = this.obstacle(dirname(path), "folder");
     if (above) return above;
-    const kind = await this.kind(path);
+    const kind = this.kind(path);
     if (kind === "absent" || kind === wanted) return undefined;
     return `"${join(this.root, path)}" is ${kind === "link" ? "a symbolic link" : `not a ${wanted}`}`;
   }
 
   /** Git may check a file out with CRLF, and an editor may add a BOM. Neither is a change. */
-  async text(path: string): Promise<string | undefined> {
-    if ((await this.kind(path)) === "absent") return undefined;
-    const bytes = await readBytes(join(this.root, path));
+  text(path: string): string | undefined {
+    if (this.kind(path) === "absent") return undefined;
+    const bytes = readBytes(join(this.root, path));
     return bytes && plain(bytes.toString());
   }
 }
