@@ -1,5 +1,5 @@
 import { formats } from "@graph/formats/spec";
-import { FORMAT_NAME, readGraphForge, SCAFFOLD_ADVICE } from "@graph/formats/spec/graphforge";
+import { type Agent, FORMAT_NAME, SCAFFOLD_ADVICE } from "@graph/formats/spec/graphforge";
 import {
   check,
   type Diagnostic,
@@ -15,34 +15,34 @@ type Accepted = Pick<TargetInput, "plan" | "agent" | "checked"> & { diagnostics:
 
 /** Checks a file as every command does, and keeps what the targets need besides its plan. */
 export async function checkGraph(text: string, options: { file: string; read: Read }): Promise<Accepted> {
-  let checked: TargetInput["checked"];
-  let forged: Awaited<ReturnType<typeof readGraphForge>> | undefined;
+  const kept: Pick<Accepted, "agent" | "checked"> = {};
   const native: typeof version1 = {
     ...version1,
-    lower(given) {
-      checked = given;
-      return version1.lower(given);
+    lower(checked) {
+      kept.checked = checked;
+      return version1.lower(checked);
     },
   };
-  const imported = formats.map(
-    (format): Format => ({
+  const imported = formats.map((format): Format => {
+    if (format.name !== FORMAT_NAME) return { ...format, check: () => refuse(options.file, format) };
+    return {
       ...format,
-      async check() {
-        if (format.name !== FORMAT_NAME) {
-          throw new GraphError(
-            "unknown-format",
-            `"${options.file}" is a ${format.name} file, which cannot be compiled. Rewrite it first with graph convert.`,
-          );
-        }
-        forged = await readGraphForge(text, options);
-        return { diagnostics: [] };
+      lower(checked) {
+        kept.agent = (checked as { agent: Agent }).agent;
+        return format.lower(checked);
       },
-    }),
-  );
-  const result = await check(text, { ...options, formats: [...imported, native] });
-  const { plan, diagnostics } = forged ?? result;
+    };
+  });
+  const { plan, diagnostics } = await check(text, { ...options, formats: [...imported, native] });
   if (!plan) throw new InvalidGraphError(diagnostics);
   // That advice is being taken.
   const warnings = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
-  return { plan, agent: forged?.agent, checked, diagnostics: warnings };
+  return { plan, ...kept, diagnostics: warnings };
+}
+
+function refuse(file: string, { name }: Format): never {
+  throw new GraphError(
+    "unknown-format",
+    `"${file}" is a ${name} file, which cannot be compiled. Rewrite it first with graph convert.`,
+  );
 }

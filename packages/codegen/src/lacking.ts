@@ -14,3 +14,14 @@ export const inLineEndsOf = (source: string, added: string): string =>
 
 /** The text as part of a regular expression. */
 export const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
+/**
+ * Whether the name is a word of what a pattern captures. The patterns are constants, since making one with Unicode
+ * classes takes about a millisecond, and a graph may have a thousand names.
+ */
+export const isCaptured = (name: string, source: string, patterns: readonly RegExp[]): boolean =>
+  patterns.some((pattern) =>
+    [...source.matchAll(pattern)].some(([, found = ""]) =>
+      found.split(/[^\p{ID_Continue}$]+/u).includes(name),
+    ),
+  );

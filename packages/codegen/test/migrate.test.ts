@@ -59,6 +59,8 @@ test("a graph that has only grown is brought up to date, around what was written
 
 test.each([
   "from .mine import *\n",
+  "from .mine import (\n    other,\n    mine as pick,\n)\n",
+  "pick: Router = mine\n",
   "\uFEFFtry:\n    from .mine import pick\nexcept ImportError:\n    raise\n",
 ])("no stub hides a function that may come from %j", async (source) => {
   const project = await compiled();
@@ -128,4 +130,10 @@ test.each([
 ])("no TypeScript stub hides a function that may come from %j", async (source) => {
   const app = project({ "a.graph.yaml": sharing("one"), "generated/code.ts": source });
   expect((await compileFile(app.at("a.graph.yaml"), { out: app.at("generated") })).diagnostics).toEqual([]);
+});
+
+test("a Python name that is imported under another is still lacking", async () => {
+  const project = await compiled();
+  project.edit(ROUTERS, () => "from .mine import pick as other, picky\n");
+  expect((await project.migrate()).additions).toMatchObject([{ path: ROUTERS }]);
 });

@@ -1,4 +1,4 @@
-import { inLineEndsOf, literally } from "../lacking.ts";
+import { inLineEndsOf, isCaptured, literally } from "../lacking.ts";
 import type { PythonModule } from "./module.ts";
 
 // Reads and extends Python files that people have edited. It goes by lines, and changes none that is there.
@@ -18,12 +18,15 @@ export const codeOf = (source: string): string =>
 /** Whether the module defines, assigns or imports the name. */
 export const binds = (source: string, name: string): boolean => bindsIn(codeOf(source), name);
 
-function bindsIn(code: string, name: string): boolean {
-  const word = `${literally(name)}(?![\\p{L}\\p{N}_])`;
-  const imported = `from\\s+\\S+\\s+import\\s+(?:\\([^)]*?|[^\\n(]*?)(?<![\\p{L}\\p{N}_])${word}(?!\\s+as\\s)`;
-  const forms = [`(?:async\\s+def|def|class)\\s+${word}`, `${word}\\s*[:=]`, imported];
-  return new RegExp(`^(?:${forms.join("|")})`, "mu").test(code);
-}
+const BINDINGS = [
+  /^(?:async\s+def|def|class)\s+([^\s(:]+)/gm,
+  /^([^\s:=.[(]+)\s*[:=]/gm,
+  /^from\s+\S+\s+import\s+(\([^)]*|.*)/gm,
+];
+
+/** Of `a as b`, only `b` is bound. */
+const bindsIn = (code: string, name: string): boolean =>
+  isCaptured(name, code.replace(/(?<![^\s,(])[^\s,(]+\s+as\s/g, ""), BINDINGS);
 
 /** Errs towards yes, as under `try` or after `import *`: a stub that is added would hide the user's definition. */
 export function mayDefine(source: string, name: string): boolean {

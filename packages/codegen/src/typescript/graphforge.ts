@@ -12,6 +12,8 @@ interface Level {
   /** As its functions see it. */
   state: string;
   names: string;
+  /** The edges that hand a node an item or read more than the state, which few do. */
+  special: Edge[];
 }
 
 type Wanted = Omit<Need, "folder" | "ref">;
@@ -48,6 +50,7 @@ export function addAgent(sheet: Sheet, agent: Agent, scope: Scope): void {
     scope,
     state: agent.state.type === "pydantic" ? declare("FullState", `Required<${stored}>`) : stored,
     names: declare("NodeName", unionOf(agent.nodes.map(({ name }) => quote(name)))),
+    special: agent.edges.filter(({ type }) => type !== "standard" && type !== "conditional"),
   };
 
   for (const field of agent.state.fields) addField(field, level);
@@ -124,8 +127,8 @@ function addNode(node: Node, level: Level): Part {
 }
 
 /** The worker of a fan_out gets one item in place of the state. */
-function argumentOf(name: string, { agent, state }: Level): string {
-  const items = agent.edges.flatMap((edge) => {
+function argumentOf(name: string, { agent, state, special }: Level): string {
+  const items = special.flatMap((edge) => {
     if (edge.type !== "fan_out" || edge.target !== name) return [];
     const list = agent.state.fields.find((field) => field.name === edge.field);
     return objectType([{ name: edge.key, type: typeText(list?.schema.items ?? {}, "read") }]);
@@ -138,10 +141,10 @@ function argumentOf(name: string, { agent, state }: Level): string {
 }
 
 /** What the node's edges read from its update, and the state lacks. */
-function extraKeys(name: string, { agent, sheet }: Level): Member[] {
+function extraKeys(name: string, { agent, sheet, special }: Level): Member[] {
   const isNew = (key: string): boolean => !agent.state.fields.some((field) => field.name === key);
   const keys = new Map<string, string>();
-  for (const edge of agent.edges.filter(({ start }) => start === name)) {
+  for (const edge of special.filter(({ start }) => start === name)) {
     if (edge.type === "tool_loop" && isNew("tool_calls"))
       keys.set("tool_calls", `${sheet.use("ToolCall")}[]`);
     if (edge.type === "fan_out" && isNew(edge.field)) keys.set(edge.field, "unknown[]");

@@ -1,24 +1,25 @@
-import { inLineEndsOf, literally } from "../lacking.ts";
+import { inLineEndsOf, isCaptured } from "../lacking.ts";
+import { quote } from "./text.ts";
 
 // Reads and extends TypeScript files that people have edited. It changes no line that is there.
 
-const word = (name: string): string => `(?<![\\p{ID_Continue}$])${literally(name)}(?![\\p{ID_Continue}$])`;
-const has = (source: string, forms: string[]): boolean => new RegExp(forms.join("|"), "mu").test(source);
+const EXPORTS = [
+  /^[ \t]*export\s+(?:async\s+)?(?:(?:function|const|let|var)[\s*]+)?([^\s(:=<]+)/gm,
+  /^[ \t]*export\s*(?:const\s*)?\{([^}]*)/gm,
+];
+const BINDINGS = [
+  /^(?:export\s+)?(?:default\s+)?(?:async\s+)?(?:function|const|let|var|class|type)[\s*]+([^\s(:=<]+)/gm,
+  /^import\s([^"']*)/gm,
+];
 
 /** Errs towards yes, as after `export *`: a stub that is added would hide the user's function. */
 export const mayExport = (source: string, name: string): boolean =>
-  has(source, [
-    "^\\s*export\\s*\\*\\s*from",
-    `^\\s*export\\s+(?:async\\s+)?(?:(?:function|const|let|var)[\\s*]+)?${word(name)}`,
-    `^\\s*export\\s*(?:const\\s*)?\\{[^}]*${word(name)}`,
-  ]);
+  /^[ \t]*export\s*\*\s*from/m.test(source) ||
+  isCaptured(name, source, EXPORTS) ||
+  source.includes(`as ${quote(name)}`);
 
 /** Whether a name is taken at the top of the file. */
-export const binds = (source: string, name: string): boolean =>
-  has(source, [
-    `^(?:export\\s+)?(?:default\\s+)?(?:async\\s+)?(?:function|const|let|var|class|type)[\\s*]+${word(name)}`,
-    `^import\\s[^"']*${word(name)}`,
-  ]);
+export const binds = (source: string, name: string): boolean => isCaptured(name, source, BINDINGS);
 
 /** The import goes below the comments at the top, which may be directives, unless they describe a function. */
 export function appended(source: string, imports: string, functions: string): string {
