@@ -34,10 +34,10 @@ export async function checkGraph(text: string, options: { file: string; read: Re
     };
   });
   const { plan, diagnostics } = await check(text, { ...options, formats: [...imported, native] });
-  if (!plan) throw new InvalidGraphError(diagnostics);
   // That advice is being taken.
-  const warnings = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
-  return { plan, ...kept, diagnostics: warnings };
+  const shown = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
+  if (!plan) throw new InvalidGraphError(shown);
+  return { plan, ...kept, diagnostics: shown };
 }
 
 function refuse(file: string, { name }: Format): never {

@@ -1,4 +1,4 @@
-import { costliest, type Spending, type Usage } from "@graph/runtime";
+import type { Spending } from "@graph/runtime";
 
 /** Whole numbers do without `Intl`, whose first use is slow. */
 export const number = (value: number): string =>
@@ -57,23 +57,4 @@ export function table(rows: readonly (readonly string[])[]): string[] {
       .join("  ")
       .trimEnd(),
   );
-}
-
-export function costTable(usage: Usage): string {
-  const rows = [...costliest({ usage }, Infinity), { node: "total", ...usage }].map(
-    ({ node, modelCalls, inputTokens, outputTokens, cost }) => [
-      node,
-      ...[modelCalls, inputTokens, outputTokens].map(number),
-      dollars(cost),
-    ],
-  );
-  const lines = table([["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"], ...rows]);
-  return [...lines, unreported(usage)].filter(Boolean).join("\n");
-}
-
-/** What the other figures leave out, or else nothing. */
-export function unreported({ unreported: lost }: Usage): string {
-  if (!lost) return "";
-  const most = plural(lost.tokens, "token") + (lost.cost > 0 ? ` and ${dollars(lost.cost)}` : "");
-  return `${plural(lost.calls, "call")} reported no usage, and may have taken up to ${most} more.`;
 }

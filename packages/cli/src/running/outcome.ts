@@ -2,7 +2,8 @@ import type { RunResult } from "@graph/runtime";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { forkCommand, instructions, resumeCommand } from "../people/instructions.ts";
-import { costTable, plural, spent, unreported } from "../print/format.ts";
+import { costTable, unreported } from "../print/cost.ts";
+import { plural, spent } from "../print/format.ts";
 import { note, noteError } from "../print/streams.ts";
 import { isKept } from "./store.ts";
 

@@ -1,7 +1,7 @@
 import type { Agent, UserCode } from "@graph/formats/spec/graphforge";
 import { GraphError } from "@graph/spec/plan";
 import { Folder, type Place } from "./folder.ts";
-import { BUILT_INS, LIBRARIES } from "./reserved.ts";
+import { BUILT_INS, LIBRARIES, OF_LANGGRAPH } from "./reserved.ts";
 import type { SupportModule } from "./support/index.ts";
 import { identifier, type Scope, scope } from "./syntax.ts";
 
@@ -29,6 +29,21 @@ export function rootFolder({ sourceDir }: Agent): Folder {
   return isImportable ? new Folder(path, `${parts.join(".")}.`) : new Folder(path, "", LIBRARIES);
 }
 
+/** These cannot be given safe names, since the user's code and stored threads go by them. */
+function checkNames({ state, nodes, file }: Agent): void {
+  for (const [what, parts] of [
+    ["field", state.fields],
+    ["node", nodes],
+  ] as const) {
+    const taken = parts.find(({ name }) => OF_LANGGRAPH.test(name));
+    if (taken)
+      throw new GraphError(
+        "invalid-name",
+        `LangGraph cannot have a ${what} named ${JSON.stringify(taken.name)}. Rename it in ${file}.`,
+      );
+  }
+}
+
 /** The files and names of one agent. They are all given out here, so that no two are the same. */
 export class Layout {
   readonly agent: Agent;
@@ -43,6 +58,7 @@ export class Layout {
   readonly #scopes = new Map<string, Scope>();
 
   constructor(agent: Agent, folder: Folder, root?: Layout) {
+    checkNames(agent);
     this.agent = agent;
     this.folder = folder;
     this.root = root ?? this;

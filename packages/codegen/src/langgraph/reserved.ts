@@ -30,3 +30,7 @@ export const LIBRARIES = words(`
   aiosqlite anthropic anyio click dotenv groq grpc httpx langchain langchain_core langgraph langsmith mcp
   numpy ollama openai packaging pydantic qdrant_client requests tiktoken yaml
 `);
+
+/** LangGraph refuses a field or a node of one of these names. */
+export const OF_LANGGRAPH =
+  /^(configurable|checkpoint_(id|map|ns)|[:|]|langsmith:hidden|__pregel_.*|__(start|error|error_source_node|input|interrupt|no_writes|resume|snapshot_bumps)__)$/;

@@ -30,7 +30,8 @@ export const typescript: Target = async (input) => {
   const implementations = await place(sheet.needs, input);
 
   const at = (name: string): string => `${scope.folder}/${name}`;
-  const fromPage = (file: string): string => relative(join(out, scope.folder), join(out, file));
+  const fromPage = (file: string): string =>
+    file.startsWith(at("")) ? file.slice(at("").length) : relative(join(out, scope.folder), join(out, file));
   const rows = sheet.nodes.map((node) => ({ ...node, files: node.files.map(fromPage) }));
   const generated = Object.entries({
     "graph.ts": graphModule(at("graph.ts"), implementations, input),

@@ -102,3 +102,16 @@ test("a hand-written file that lacks a function is named, and not touched", asyn
   expect(diagnostics).toMatchObject([{ file: expect.stringMatching(/a\.py$/), severity: "warning" }]);
   expect(project.text("agent_code/graphs/nodes/a.py")).toBe("# def a(state):\n");
 });
+
+test.each([
+  ['field named "checkpoint_id"', { fields: { checkpoint_id: "str" } }],
+  ['node named "configurable"', { nodes: { configurable: {} }, edges: ["START configurable"] }],
+])("a %s, which LangGraph keeps for itself, is refused", async (what, graph) => {
+  await expect(workspace(agent({ ...SMALL, ...graph })).compile()).rejects.toThrow(what);
+});
+
+test("a graph with a mistake is not told to scaffold its nodes", async () => {
+  const project = workspace(agent({ ...SMALL, edges: ["START a nowhere"] }));
+  const { diagnostics } = await project.compile().catch((error) => error);
+  expect(diagnostics.map(({ severity }) => severity)).toEqual(["error"]);
+});

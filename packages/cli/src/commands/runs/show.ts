@@ -4,8 +4,9 @@ import { usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { StoreFlags } from "../../flags.ts";
 import { instructions } from "../../people/instructions.ts";
+import { costTable } from "../../print/cost.ts";
 import { describeEvent, nodeOf } from "../../print/events.ts";
-import { costTable, duration, excerpt, indent, table, timestamp, valueText } from "../../print/format.ts";
+import { duration, excerpt, indent, table, timestamp, valueText } from "../../print/format.ts";
 import { print, printJson } from "../../print/streams.ts";
 import { withRuntime } from "../../running/runtime.ts";
 
