@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpus, type } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { measureDesigner } from "./designer.mjs";
 import { bundleSize, installedSize, projectWith, starts } from "./footprint.mjs";
 import { growth } from "./growth.mjs";
 import { sampleEach } from "./lib/sampling.mjs";
@@ -21,6 +22,7 @@ const NAMES = [
   "many-runs",
   "server-streams",
   "server-memory",
+  "designer",
 ];
 
 function readArguments() {
@@ -131,3 +133,4 @@ await measureGrowth();
 if (isWanted("many-runs")) measureManyRuns();
 if (isWanted("server-streams")) await measureStreams(node);
 if (isWanted("server-memory")) await measureServedRuns(node);
+if (isWanted("designer")) await measureDesigner();

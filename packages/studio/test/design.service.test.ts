@@ -101,7 +101,7 @@ it("changes only what was changed, from a form, the source or the keyboard", LON
   await page.keyboard.press("ArrowDown");
   await user.field("Prompt file").fill("other.md");
   await page.locator('[data-node="second"][data-problem="error"]').waitFor();
-  await page.getByRole("button", { name: /^second, agent/ }).press("Delete");
+  await page.getByRole("button", { name: /^second agent/ }).press("Delete");
   await user.node("second").waitFor({ state: "detached" });
   await user.sees("No problems");
   await page.keyboard.press("ControlOrMeta+z");
@@ -228,8 +228,8 @@ it("builds, activates and runs a Loop Designer graph", LONG, async () => {
     options: { say: "For short answers", parallel_1: "Go on to parallel_1" },
   });
   expect(await user.node("parallel_1").getAttribute("data-status")).toBe("skipped");
-  await page.getByText(/^Node events/).click();
-  await page.getByText("say · result · result").click();
-  await user.sees("result: ECHO[say]: Say it briefly.");
+  const record = page.getByRole("region", { name: "Run record" });
+  await record.locator("summary", { hasText: "result say" }).click();
+  await record.getByText("ECHO[say]: Say it briefly.").waitFor();
   await checkAccessibility();
 });

@@ -2,6 +2,8 @@ import { formats } from "@graph/formats/spec";
 import { createRuntime, load, type RunEvent } from "@graph/runtime";
 import { check, type Json, type JsonSchema } from "@graph/spec";
 import { expect, test } from "vitest";
+import { pathNaming } from "../src/design/checking/path-at.ts";
+import { Draft } from "../src/design/draft.ts";
 import { draftOf, type FormField, fieldsOf, readFields } from "../src/forms/fields.ts";
 import { STARTERS } from "../src/library/starters.ts";
 import { progressOf } from "../src/run/progress.ts";
@@ -85,4 +87,25 @@ nodes:
     inputTokens: usage.inputTokens,
     cost: expect.closeTo(usage.cost ?? -1, 9),
   });
+});
+
+test.each(["Say it. Then stop", "Start", "a: b", "12 men", "one\ntwo"])(
+  "typing %j leaves the text that pasting it would",
+  (typed) => {
+    const saved = { text: "graph: 1\r\nnodes:\r\n  a:\r\n    prompt: Start # kept\r\n", revision: "" };
+    const [slow, quick] = [new Draft("a.graph.yaml", saved), new Draft("a.graph.yaml", saved)];
+    const path = ["nodes", "a", "prompt"];
+    for (const half of ["{ ", "x\ny", ...[...typed].map((_, at) => typed.slice(0, at + 1))])
+      slow.set(path, half, "here");
+    quick.set(path, typed);
+    expect(slow.state.text).toBe(quick.state.text);
+  },
+);
+
+test("a problem in another file is traced to the key that names it", () => {
+  const value = {
+    nodes: { a: { prompt: "//", tools: ["\ud800"] }, b: { prompt_file: "../my prompts/é.md" } },
+  };
+  expect(pathNaming(value, "sub/a.graph.yaml", "my prompts/é.md")).toEqual(["nodes", "b", "prompt_file"]);
+  expect(pathNaming(value, "sub/a.graph.yaml", "é.md")).toBeUndefined();
 });

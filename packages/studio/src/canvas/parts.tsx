@@ -18,7 +18,7 @@ export function flowNode(
   { x, y, width, height }: Rectangle,
   isSelected: boolean,
 ): FlowNode {
-  const { id, title, caption, status, problems, ports = [] } = node;
+  const { id, ports = [] } = node;
   const spot = { width: 12, height: 12 };
   const below = {
     ...spot,
@@ -47,9 +47,6 @@ export function flowNode(
     ],
     focusable: !isMark(node),
     ariaRole: isMark(node) ? undefined : "button",
-    ariaLabel: isMark(node)
-      ? undefined
-      : [title, caption, status, problems && `has ${problems.severity}s`].filter(Boolean).join(", "),
     domAttributes: isMark(node) ? { "aria-roledescription": undefined } : { "aria-pressed": isSelected },
     data: { node, isSelected },
   };
@@ -91,7 +88,12 @@ export const Card = memo(function Card({ data: { node, isSelected } }: NodeProps
             )}
           </div>
           {summary && <div className="canvas-summary truncate">{withPlaceholders(summary)}</div>}
-          {problems && <span className="canvas-problems">{problems.count}</span>}
+          {problems && (
+            <span className="canvas-problems">
+              {problems.count}
+              <span className="visually-hidden"> to fix</span>
+            </span>
+          )}
         </>
       )}
       {!ports.includes("out") && (
@@ -105,6 +107,7 @@ export const Card = memo(function Card({ data: { node, isSelected } }: NodeProps
           position={port === "out" ? Position.Bottom : Position.Right}
           className={`canvas-port ${port}`}
           title={PORT_HINTS[port]}
+          aria-hidden
         />
       ))}
     </div>
@@ -117,7 +120,8 @@ export function flowEdge(
   isSelected: boolean,
   isEditable: boolean,
 ): FlowEdge {
-  const { id, from, to, label, kind } = edge;
+  const { id, from, to, kind } = edge;
+  const label = route.label?.text;
   return {
     id,
     type: "wire",

@@ -4,6 +4,7 @@ import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import type { Components, FileRow, Run } from "../api/types.ts";
 import { isOver } from "../api/use-run.ts";
+import { type LastRun, lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
@@ -12,7 +13,6 @@ import { ComponentsForm } from "./components-form.tsx";
 import { Composer } from "./composer.tsx";
 import { say, startAgain, type Turn, useTurns } from "./conversation.ts";
 import { Reply } from "./reply.tsx";
-import { LastRunRecord } from "./run-record.tsx";
 
 function Turns({ turns }: { turns: Turn[] }): ReactElement {
   return (
@@ -30,6 +30,11 @@ function Turns({ turns }: { turns: Turn[] }): ReactElement {
       ))}
     </div>
   );
+}
+
+function LastRunRecord({ graph, isLive }: { graph: string; isLive: boolean }): ReactElement | undefined {
+  const { data } = useGet<LastRun>(lastRunUrl(graph), isLive ? POLL_MS : undefined);
+  return data && <TurnRecord record={data} />;
 }
 
 export function ChatPage(): ReactElement {

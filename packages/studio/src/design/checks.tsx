@@ -1,11 +1,10 @@
 import type { Bounds } from "@graph/spec";
 import type { ReactElement } from "react";
+import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import type { Checked, Problem } from "./checking/checker.ts";
 
 const MOST_LISTED = 50;
-const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Rounded up, since a bound may not be too low. */
 const dollars = (cost: number): string =>
@@ -13,16 +12,19 @@ const dollars = (cost: number): string =>
 
 function WorstCase({
   bounds: { modelCalls, tokens, cost, units, unknown },
+  format,
 }: {
   bounds: Bounds;
+  format?: string;
 }): ReactElement {
   const parts = [
-    modelCalls === null ? "model calls unknown" : counted(modelCalls, "model call"),
-    tokens ? counted(tokens, "token") : undefined,
-    units ? counted(units, "unit") : undefined,
+    modelCalls === null ? "model calls unknown" : count(modelCalls, "model call"),
+    tokens ? count(tokens, "token") : undefined,
+    units ? count(units, "unit") : undefined,
     modelCalls !== 0 && (cost === null ? "cost unknown" : dollars(cost)),
   ];
-  const open = cost === null ? unknown[0] : undefined;
+  // The key that is missing is one of version 1.
+  const open = cost === null && format === undefined ? unknown[0] : undefined;
   return (
     <p className="design-worst muted">
       Worst case: <strong>{parts.filter(Boolean).join(" · ")}</strong>
@@ -40,12 +42,12 @@ interface ChecksProps {
 /** What the validator finds, and the most that a run can cost. */
 export function Checks({
   file,
-  checked: { text, problems, bounds, failure },
+  checked: { text, problems, plan, bounds, failure },
   onShow,
 }: ChecksProps): ReactElement {
   const errors = problems.filter(({ severity }) => severity === "error").length;
   const warnings = problems.length - errors;
-  const found = [errors && counted(errors, "error"), warnings && counted(warnings, "warning")]
+  const found = [errors && count(errors, "error"), warnings && count(warnings, "warning")]
     .filter(Boolean)
     .join(", ");
   const tone = failure || errors ? "error" : warnings ? "warning" : "ok";
@@ -82,7 +84,7 @@ export function Checks({
                 ? `${found}: cannot be saved`
                 : found || "No problems")}
         </p>
-        {bounds && <WorstCase bounds={bounds} />}
+        {bounds && <WorstCase bounds={bounds} format={plan?.format} />}
       </div>
     </section>
   );

@@ -6,6 +6,7 @@ import type { GraphFile } from "../api/types.ts";
 import { Canvas } from "../canvas/canvas.tsx";
 import type { Selection } from "../canvas/diagram.ts";
 import { planDiagram } from "../canvas/plan-diagram.ts";
+import type { LastRun } from "../run/turn-record.tsx";
 import { useLeaveGuard } from "../shell/router.ts";
 import { IconButton } from "../ui/controls.tsx";
 import { Empty, LoadFailure, Loading, Notice } from "../ui/feedback.tsx";
@@ -20,7 +21,7 @@ import { Draft } from "./draft.ts";
 import { Inspector } from "./inspector.tsx";
 import { pathOf, selectionAt, withProblems } from "./marks.ts";
 import { Palette } from "./palette.tsx";
-import { RunBench, statesOf, type TurnRecord } from "./run-bench.tsx";
+import { RunBench, statesOf } from "./run-bench.tsx";
 import { useSaving } from "./saving.tsx";
 import { SourceEditor, type Spot } from "./source-editor.tsx";
 import { Toolbar } from "./toolbar.tsx";
@@ -46,7 +47,7 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
   const catalog = useGet<Catalog>("api/catalog").data;
   const [selection, setSelection] = useState<Selection>();
   const [spot, setSpot] = useState<Spot>();
-  const [record, setRecord] = useState<TurnRecord>();
+  const [record, setRecord] = useState<LastRun>();
   const isUnsaved = text !== saved.text || isTyping;
   useLeaveGuard(isUnsaved);
 

@@ -31,6 +31,7 @@ export class Draft {
   readonly #file: string;
   #pending: { work: () => void; timer?: ReturnType<typeof setTimeout> } | undefined;
   #run: { place?: string; at: number } = { at: 0 };
+  #lastSet: { place?: string; before: string; after: string } | undefined;
 
   constructor(file: string, saved: DraftState["saved"]) {
     this.#file = file;
@@ -83,13 +84,22 @@ export class Draft {
     }
   }
 
-  edit(edits: readonly Edit[], place?: string): boolean {
-    return this.change((text) => editSource(text, edits), place);
+  edit(edits: readonly Edit[]): boolean {
+    return this.change((text) => editSource(text, edits));
   }
 
-  /** Undefined takes the key out. */
+  /**
+   * Undefined takes the key out. Typing at one `place` is always applied to the text from before it began,
+   * or the quotes that half a sentence needs would stay.
+   */
   set(path: DocumentPath, value: Json | undefined, place?: string): boolean {
-    return this.edit([value === undefined ? { op: "remove", path } : { op: "set", path, value }], place);
+    const edit: Edit = value === undefined ? { op: "remove", path } : { op: "set", path, value };
+    return this.change((text) => {
+      const last = this.#lastSet;
+      const before = place !== undefined && last?.place === place && last.after === text ? last.before : text;
+      this.#lastSet = { place, before, after: editSource(before, [edit]) };
+      return this.#lastSet.after;
+    }, place);
   }
 
   /** Typing in the source, which is parsed when it pauses. */

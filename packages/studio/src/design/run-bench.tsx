@@ -1,24 +1,14 @@
-import type { JsonObject } from "@graph/spec";
-import { toText } from "@graph/spec/plan";
-import { type FormEvent, type ReactElement, useEffect, useState } from "react";
+import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
+import { activateGraph } from "../api/activate.ts";
 import { api } from "../api/client.ts";
-import { useAction } from "../api/hooks.ts";
+import { refresh, useAction } from "../api/hooks.ts";
+import type { Run } from "../api/types.ts";
 import type { NodeStatus } from "../canvas/diagram.ts";
+import { type LastRun, lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
+import { href } from "../shell/router.ts";
 import { Button, Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
-import { Fold } from "./forms/groups.tsx";
-import { activate } from "./toolbar.tsx";
 
-/** Loop Designer's record of a turn. */
-export interface TurnRecord {
-  status: "running" | "ok" | "failed";
-  at: number;
-  answer: string | null;
-  error: string | null;
-  events: { event: string; node: string; branch?: string; detail?: string; outputs?: JsonObject }[];
-}
-
-const POLL_MS = 300;
 const STATUSES: Record<string, NodeStatus> = {
   start: "running",
   retry: "running",
@@ -28,7 +18,7 @@ const STATUSES: Record<string, NodeStatus> = {
   aborted: "failed",
 };
 
-export function statesOf({ events }: TurnRecord): Map<string, { status: NodeStatus; visits: number }> {
+export function statesOf({ events }: LastRun): Map<string, { status: NodeStatus; visits: number }> {
   const states = new Map<string, { status: NodeStatus; visits: number }>();
   for (const { event, node, branch } of events) {
     const status = STATUSES[event];
@@ -42,46 +32,35 @@ interface RunBenchProps {
   id: string;
   isUnsaved: boolean;
   save(): Promise<boolean>;
-  record?: TurnRecord;
-  onRecord(record: TurnRecord | undefined): void;
+  record?: LastRun;
+  onRecord(record: LastRun): void;
 }
 
 /** Sends one chat turn to a Loop Designer graph, and shows its record. */
 export function RunBench({ id, isUnsaved, save, record, onRecord }: RunBenchProps): ReactElement {
   const [goal, setGoal] = useState("");
   const { run, isBusy, error } = useAction();
-  const url = `api/graphs/${encodeURIComponent(id)}/last-run`;
-  const [isAsking, setAsking] = useState(false);
-
+  const [runId, setRunId] = useState<string>();
+  const isShown = useRef(true);
   useEffect(() => {
-    if (!isAsking) return;
-    let isCurrent = true;
-    const timer = setInterval(async () => {
-      // A poll that fails is not reported: the turn's own request says what went wrong.
-      const live = await api<TurnRecord>("GET", url).catch(() => undefined);
-      if (isCurrent && live?.status === "running") onRecord(live);
-    }, POLL_MS);
+    isShown.current = true;
     return () => {
-      isCurrent = false;
-      clearInterval(timer);
+      isShown.current = false;
     };
-  }, [isAsking, url, onRecord]);
+  }, []);
 
   async function turn(): Promise<void> {
     if (!(await save())) return;
-    await activate(id);
-    onRecord(undefined);
-    setAsking(true);
-    const failure = await api("POST", "api/chat", { message: goal }).then(
-      () => undefined,
-      (problem: Error & { status?: number }) => problem,
-    );
-    setAsking(false);
-    // Only a turn that ran has a record of its own.
-    if (failure && failure.status !== 500) throw failure;
-    const last = await api<TurnRecord>("GET", url);
-    if (failure && last.status !== "failed") throw failure;
-    onRecord(last);
+    await activateGraph(id);
+    refresh();
+    // Once this is answered, the graph's last run is this one.
+    setRunId((await api<Run>("POST", "api/chat", { message: goal, wait: false })).id);
+    while (isShown.current) {
+      const last = await api<LastRun>("GET", lastRunUrl(id));
+      onRecord(last);
+      if (last.status !== "running") return;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    }
   }
   const submit = (event: FormEvent): void => {
     event.preventDefault();
@@ -106,30 +85,18 @@ export function RunBench({ id, isUnsaved, save, record, onRecord }: RunBenchProp
           {running.length > 0 ? `Currently running: ${running.join(", ")}` : "Starting…"}
         </p>
       )}
-      {(error || record?.error) && <Notice>{error?.message ?? record?.error}</Notice>}
+      {error && <Notice>{error.message}</Notice>}
       {record?.answer && (
         <section aria-label="Answer">
           <h2 className="eyebrow">Answer</h2>
-          <p className="design-output">{record.answer}</p>
+          <p className="plain-text">{record.answer}</p>
         </section>
       )}
-      {record && (
-        <Fold label={`Node events (${record.events.length})`}>
-          {record.events.map(({ event, node, branch, detail, outputs }, index) => {
-            const line = [`${branch ? `${branch}/` : ""}${node}`, event, detail].filter(Boolean).join(" · ");
-            const key = `${index} ${line}`;
-            if (!outputs) return <p key={key}>{line}</p>;
-            return (
-              <Fold key={key} label={line}>
-                {Object.entries(outputs).map(([port, value]) => (
-                  <p key={port} className="design-output">
-                    <strong>{port}:</strong> {toText(value)}
-                  </p>
-                ))}
-              </Fold>
-            );
-          })}
-        </Fold>
+      {record && <TurnRecord record={record} />}
+      {runId && (
+        <a className="small" href={href("runs", runId)}>
+          Open run
+        </a>
       )}
     </form>
   );

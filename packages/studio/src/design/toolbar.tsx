@@ -1,21 +1,11 @@
 import type { ReactElement } from "react";
-import { api } from "../api/client.ts";
+import { activateGraph } from "../api/activate.ts";
 import { refresh, useGet } from "../api/hooks.ts";
+import type { Components } from "../api/types.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import type { Draft } from "./draft.ts";
 import type { Saving } from "./saving.tsx";
-
-interface Components {
-  slots: { loop: { active: string } };
-  graphs: { active: string | null };
-}
-
-/** Makes a saved graph the one that answers the chat. */
-export async function activate(id: string): Promise<void> {
-  await api("POST", "api/components/activate", { loop: "graph", graph_id: id });
-  refresh();
-}
 
 interface ToolbarProps {
   draft: Draft;
@@ -29,9 +19,10 @@ interface ToolbarProps {
 export function Toolbar({ draft, id, saving, isUnsaved, source }: ToolbarProps): ReactElement {
   const { past, future, isTyping } = draft.state;
   const { data } = useGet<Components>("api/components");
-  const isActive = data?.slots.loop.active === "graph" && data.graphs.active === id;
+  const isActive = data?.slots.loop?.active === "graph" && data.graphs.active === id;
   const saveAndActivate = async (): Promise<void> => {
-    if (await saving.save()) await activate(id).catch((error: Error) => draft.refuse(error.message));
+    if (await saving.save())
+      await activateGraph(id).then(refresh, (error: Error) => draft.refuse(error.message));
   };
   return (
     <div className="design-toolbar row">

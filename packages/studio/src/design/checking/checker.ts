@@ -10,7 +10,7 @@ export interface Question {
   references: Map<string, string | null>;
 }
 
-/** `path` leads to the value at fault, if that is in this file. */
+/** `path` leads to the value at fault, or to the one that names the file at fault. */
 export type Problem = Diagnostic & { path?: DocumentPath };
 
 export interface Answer {

@@ -1,4 +1,4 @@
-import type { Document, DocumentPath } from "@graph/spec";
+import type { Document, DocumentPath, Json } from "@graph/spec";
 import { valueAt } from "@graph/spec/edit";
 import { isList, isObject } from "@graph/spec/plan";
 
@@ -23,6 +23,26 @@ export function pathAt(document: Document, position: Position): DocumentPath {
     if (last === undefined) return path;
     path.push(last);
   }
+}
+
+const urlOf = (path: string, from = "file:///folder/"): string =>
+  new URL(path.split("/").map(encodeURIComponent).join("/"), from).href;
+
+/** The keys that lead to where `file` first names `other`. Both paths are from the served folder. */
+export function pathNaming(value: Json, file: string, other: string): DocumentPath | undefined {
+  if (typeof value === "string")
+    return /^[^/\p{Cs}][^\p{Cs}]*$/u.test(value) && urlOf(value, urlOf(file)) === urlOf(other)
+      ? []
+      : undefined;
+  for (const [step, inner] of isList(value)
+    ? value.entries()
+    : isObject(value)
+      ? Object.entries(value)
+      : []) {
+    const rest = pathNaming(inner, file, other);
+    if (rest) return [step, ...rest];
+  }
+  return undefined;
 }
 
 export const isWithin = (path: DocumentPath | undefined, above: DocumentPath): boolean =>

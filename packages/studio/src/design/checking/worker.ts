@@ -2,7 +2,7 @@ import { formats } from "@graph/formats/spec";
 import { bounds, check, parseDocument } from "@graph/spec";
 import { messageOf } from "@graph/spec/plan";
 import type { Answer, Question } from "./checker.ts";
-import { pathAt } from "./path-at.ts";
+import { pathAt, pathNaming } from "./path-at.ts";
 
 async function answer({ text, file, references }: Question): Promise<Answer> {
   const unread: string[] = [];
@@ -14,7 +14,9 @@ async function answer({ text, file, references }: Question): Promise<Answer> {
   const document = diagnostics.length > 0 ? parseDocument(text, file).document : undefined;
   const problems = diagnostics.map((diagnostic) => {
     const here = [diagnostic, ...(diagnostic.related ?? [])].find((place) => place.file === file);
-    return { ...diagnostic, path: document && here && pathAt(document, here) };
+    const path =
+      document && (here ? pathAt(document, here) : pathNaming(document.value, file, diagnostic.file));
+    return { ...diagnostic, path };
   });
   return { text, problems, plan, bounds: plan && bounds(plan), unread };
 }

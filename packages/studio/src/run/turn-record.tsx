@@ -1,10 +1,10 @@
+import "./turn-record.css";
 import type { JsonObject } from "@graph/spec";
 import type { ReactElement } from "react";
-import { useGet } from "../api/hooks.ts";
-import { Status } from "../run/status.tsx";
 import { Badge, Notice, type Tone } from "../ui/feedback.tsx";
 import { count } from "../ui/format.ts";
 import { Value } from "../ui/value.tsx";
+import { Status } from "./status.tsx";
 
 interface RecordEvent {
   event: string;
@@ -14,13 +14,17 @@ interface RecordEvent {
   outputs?: JsonObject;
 }
 
-interface LastRun {
+/** Loop Designer's record of a graph's latest run. */
+export interface LastRun {
   status: "running" | "ok" | "failed";
+  answer: string | null;
   error: string | null;
   events: RecordEvent[];
 }
 
-const POLL_MS = 300;
+export const POLL_MS = 300;
+export const lastRunUrl = (graph: string): string => `api/graphs/${encodeURIComponent(graph)}/last-run`;
+
 const TONES: Record<string, Tone> = {
   result: "ok",
   control: "accent",
@@ -51,23 +55,17 @@ function Event({ event, node, branch, detail, outputs }: RecordEvent): ReactElem
   );
 }
 
-/** Loop Designer's record of a graph's latest run. */
-export function LastRunRecord({ graph, isLive }: { graph: string; isLive: boolean }): ReactElement | null {
-  const { data } = useGet<LastRun>(
-    `api/graphs/${encodeURIComponent(graph)}/last-run`,
-    isLive ? POLL_MS : undefined,
-  );
-  if (!data) return null;
+export function TurnRecord({ record }: { record: LastRun }): ReactElement {
   return (
     <section className="stack run-record" aria-label="Run record">
       <header className="row">
         <h2 className="grow">Run record</h2>
-        <span className="muted small">{count(data.events.length, "event")}</span>
-        <Status status={data.status} />
+        <span className="muted small">{count(record.events.length, "event")}</span>
+        <Status status={record.status} />
       </header>
-      {data.error && <Notice>{data.error}</Notice>}
+      {record.error && <Notice>{record.error}</Notice>}
       <ol className="plain-list small">
-        {[...data.events.entries()].map(([position, event]) => (
+        {[...record.events.entries()].map(([position, event]) => (
           <Event key={position} {...event} />
         ))}
       </ol>
