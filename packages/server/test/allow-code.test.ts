@@ -55,6 +55,7 @@ const REFUSED: Record<string, object | string> = {
   "the store's files": files({ root: ".graph" }),
   "files by a variable": files({ root: "${HOME}" }),
   "writing files": files({ root: ".", write: true }),
+  "reading hidden files": files({ root: ".", hidden: true }),
   "a search server": withTool({
     plugin: "@graph/plugin-web-search",
     config: { searxng: "https://search.test" },

@@ -89,6 +89,23 @@ test("a file comes with those that it refers to, and is checked again when one c
   });
 });
 
+test("a name that no file can have is the request's mistake", async () => {
+  const { send } = await serve({ "a.graph.json": APPROVAL, "folder.graph.yaml/note.txt": "" });
+  for (const path of [
+    "a.graph.json/b.graph.yaml",
+    "a.graph.json/b/c.graph.yaml",
+    "folder.graph.yaml",
+    `${"x".repeat(300)}.graph.yaml`,
+  ])
+    expect(
+      await send(`PUT api/files/${encodeURIComponent(path)}`, { text: SAVED, revision: null }),
+      path,
+    ).toMatchObject({
+      status: 400,
+      body: { detail: expect.stringContaining("Choose another name") },
+    });
+});
+
 test("no path leaves the folder, and only graphs are read, replaced or deleted", async () => {
   const { send, dir } = await serve(
     { "a.graph.json": APPROVAL, "../out.graph.json": APPROVAL, "data.json": "[1]" },

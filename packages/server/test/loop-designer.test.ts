@@ -140,6 +140,17 @@ test("a turn in flight shows in the live record, and keeps its components", asyn
   expect((await turn).answer).toMatch(/^<.*Reply\..*>$/s);
 });
 
+test("a save neither replaces a graph of another format nor takes its id", async () => {
+  const { ok, send, dir } = await serve({ "a.json": ECHO, "b.graph.json": ECHO });
+  const { graph } = await (await serve({})).ok("GET api/graphs/sample-hello");
+  for (const id of ["a", "b"])
+    expect(await send("POST api/graphs", { id, graph })).toMatchObject({
+      status: 409,
+      body: { code: "id-taken" },
+    });
+  expect([(await ok("GET api/files/a.json")).format, existsSync(join(dir, "b.json"))]).toEqual(["v1", false]);
+});
+
 test("a graph of another format can be the active one", async () => {
   const model = heldModel();
   model.release();

@@ -181,6 +181,10 @@ test("past the limit a start gets 429, and a cancel makes room", async () => {
   await ok("POST api/runs", echo({ id: "a", wait: false }));
   const { status, headers } = await send("POST api/runs", echo());
   expect([status, headers.get("retry-after")]).toEqual([429, "1"]);
+  expect(await ok("POST api/runs", echo({ id: "a", wait: false }))).toMatchObject({
+    id: "a",
+    status: "running",
+  });
   expect((await ok("POST api/runs/a/cancel")).status).toBe("cancelled");
   await eventually(() => ok("POST api/runs", echo({ wait: false })));
 });

@@ -13,6 +13,8 @@ export interface FilesConfig {
   root: string;
   /** Whether files may be written. Default false. */
   write?: boolean;
+  /** Whether names that start with a dot may be opened. Default false. */
+  hidden?: boolean;
   /** The most text that one read gives. Default 20,000. */
   max_chars?: number;
   /** The most entries or matches that one call gives. Default 200. */
@@ -48,12 +50,13 @@ export function openFiles(config: FilesConfig, dir: string = "."): Files {
     {
       root: { type: "string", minLength: 1 },
       write: { type: "boolean", default: false },
+      hidden: { type: "boolean", default: false },
       max_chars: { type: "integer", minimum: 100, default: 20_000 },
       max_results: { type: "integer", minimum: 1, default: 200 },
     },
     ["root"],
   );
-  const root = new Root(resolve(dir, settings.root));
+  const root = new Root(resolve(dir, settings.root), settings.hidden);
   // Writes take turns, or of two appends to one file only the later would stay.
   let lastWrite: Promise<unknown> = Promise.resolve();
 

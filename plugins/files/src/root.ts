@@ -15,14 +15,16 @@ function holds(folder: string, path: string): boolean {
 export class Root {
   readonly #given: string;
   readonly #real: string;
+  readonly #opensHidden: boolean;
 
-  constructor(path: string) {
+  constructor(path: string, opensHidden: boolean) {
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
       throw new GraphError(
         "invalid-config",
         `The root of the files plugin, ${path}, is not a folder. Create it.`,
       );
     this.#given = path;
+    this.#opensHidden = opensHidden;
     this.#real = realpathSync.native(path);
   }
 
@@ -53,6 +55,11 @@ export class Root {
       throw new GraphError(
         "private-file",
         `"${name}" may hold secrets: these tools do not open .env files, .git or .graph. Use another file.`,
+      );
+    if (!this.#opensHidden && parts.some((part) => /^\../s.test(part)))
+      throw new GraphError(
+        "private-file",
+        `"${name}" is hidden, and may hold secrets. These tools open it only with "hidden: true" in their config.`,
       );
     return path;
   }

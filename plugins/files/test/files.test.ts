@@ -49,7 +49,7 @@ test.each([".env", "app/.env.local", ".git/config", ".graph/runs.db", "link"])(
     const names = [".env", "app/.env.local", ".git/config", ".graph/runs.db", ".env.example", ".gitignore"];
     const root = folderOf(Object.fromEntries(names.map((name) => [name, "KEY=1"])));
     symlinkSync(".env", join(root, "link"));
-    const files = openFiles({ root, write: true });
+    const files = openFiles({ root, write: true, hidden: true });
     const refusal = { code: "private-file" };
     await expect(files.read({ path })).rejects.toMatchObject(refusal);
     await expect(files.search({ path, query: "KEY" })).rejects.toMatchObject(refusal);
@@ -58,6 +58,15 @@ test.each([".env", "app/.env.local", ".git/config", ".graph/runs.db", "link"])(
     expect(await files.read({ path: ".gitignore" })).toEqual({ text: "KEY=1" });
   },
 );
+
+test.each([".npmrc", "home/.ssh/id", "link"])("by default the hidden %s is not opened", async (path) => {
+  const root = folderOf({ ".npmrc": "KEY=1", "home/.ssh/id": "KEY=1" });
+  symlinkSync(".npmrc", join(root, "link"));
+  const files = openFiles({ root, write: true });
+  for (const use of [files.read, files.search, files.write])
+    await expect(use({ path, query: "KEY", content: "" })).rejects.toThrow('"hidden: true"');
+  expect(await openFiles({ root: join(root, "home/.ssh") }).read({ path: "id" })).toEqual({ text: "KEY=1" });
+});
 
 describe("read", () => {
   const TEXT = "Grüße\n世界\n";
@@ -171,7 +180,7 @@ describe("the root", () => {
   test("holds whatever stays inside it, and may itself be a link", async () => {
     const { folder } = setUp();
     symlinkSync("root", join(folder, "alias"));
-    const files = openFiles({ root: "alias" }, folder);
+    const files = openFiles({ root: "alias", hidden: true }, folder);
     for (const path of [
       "near/a.txt",
       "in/../in/a.txt",

@@ -9,6 +9,14 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 /** A server that is started in a home folder must still answer. */
 const MOST_FOLDERS = 2000;
 
+/** The system's errors that are about the name itself. */
+const FLAWS = new Map([
+  ["EEXIST", "a file has the name of one of its folders"],
+  ["ENOTDIR", "a file has the name of one of its folders"],
+  ["EISDIR", "a folder has that name"],
+  ["ENAMETOOLONG", "the name is too long"],
+]);
+
 /** These hold secrets, runs and programs. */
 const isPrivate = (segment: string): boolean =>
   segment.startsWith(".") || segment.toLowerCase() === "node_modules";
@@ -100,6 +108,8 @@ export class Folder {
       if (text === undefined) rmSync(file, { force: true });
       else writeAtomically.sync(file, text);
     } catch (error) {
+      const flaw = FLAWS.get(Object(error).code);
+      if (flaw) throw new GraphError("invalid-path", `Cannot save "${path}": ${flaw}. Choose another name.`);
       throw new GraphError("unwritable-file", `Cannot change "${path}": ${messageOf(error)}`);
     }
   }

@@ -9,6 +9,7 @@ const CODES: Record<number, string[]> = {
   409: [
     "file-changed",
     "not-a-graph",
+    "id-taken",
     "run-exists",
     "run-busy",
     "run-paused",

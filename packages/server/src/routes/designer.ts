@@ -106,7 +106,10 @@ export function designerRoutes(parts: Parts): Route[] {
         const document = name ? { ...graph, name } : graph;
         const problem = checkLoopGraph(document).find(({ severity }) => severity === "error");
         if (problem) throw new GraphError("invalid-graph", problem.message);
-        await gatekeeper.save(`${id}.json`, documentText(document));
+        const [path, holder] = [`${id}.json`, await library.byId(id)];
+        if (holder && (holder.path !== path || holder.format !== components.designer.name))
+          throw new GraphError("id-taken", `graph id '${id}' belongs to ${holder.path}; choose another`);
+        await gatekeeper.save(path, documentText(document));
         return components.list();
       },
     }),

@@ -24,7 +24,13 @@ export async function startRun(
   const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
   const isDesigned = graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
-  const begun = await calls.begin(options.id, (hooks) => runtime.run(graph, input, { ...options, ...hooks }));
+  // A retry must not be told that a start was refused while its run goes on.
+  const isExempt = calls.isFull && (await runtime.get(options.id).then(Boolean, () => false));
+  const begun = await calls.begin(
+    options.id,
+    (hooks) => runtime.run(graph, input, { ...options, ...hooks }),
+    { isExempt },
+  );
   const path = isDesigned && graph.file && library.folder.relative(graph.file);
   if (path && library.folder.stamp(path) !== "") components.lastRuns.set(path, begun.id);
   return begun;
