@@ -51,6 +51,11 @@ test("migrate names the stored threads that a change affects", async () => {
   await folder.graph("compile", "a");
   await folder.graph("run", "a", "-i", "x", "--thread", "lobby");
   folder.write("a.graph.yaml", text.replace("integer, default: 0", 'string, default: ""'));
+  for (const flag of ["--store", "--checkpoints"])
+    expect(await folder.graph("migrate", "a", flag, "typo.db")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("typo.db"),
+    });
   expect(await folder.graph("migrate", "a")).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/^retyped field seen: number -> string\n {2}threads: lobby \(run /),

@@ -171,3 +171,68 @@ test("an empty file is not in the way", async () => {
   const app = await compiled({ "generated/one/graph.ts": "" });
   expect(app.text("generated/one/graph.ts")).toContain("export default graph");
 });
+
+const forgeOf = (nodes: Record<string, object>, fields = "n: int"): string => {
+  const edges = Object.keys(nodes).map((end, at, names) => ({ start: names[at - 1] ?? "START", end }));
+  return `graph: { source_dir: app, state_type: pydantic, state_fields: { ${fields} } }\nnodes: ${JSON.stringify(nodes)}\nedges: ${JSON.stringify(edges)}\n`;
+};
+
+test.each([
+  [
+    "ts",
+    graph("review: { type: code }"),
+    graph("Review: { type: code, next: review }, review: { type: code }"),
+    "generated/one/nodes/review.ts",
+    "generated/one/nodes/review-2.ts",
+  ],
+  [
+    "langgraph",
+    forgeOf({ a_b: {} }),
+    forgeOf({ "a-b": {}, a_b: {} }),
+    "generated/app/graphs/nodes/a_b.py",
+    "generated/app/graphs/nodes/a_b_2.py",
+  ],
+] as const)(
+  "in %s, a new node does not take the code of one with a like name",
+  async (target, first, second, was, moved) => {
+    const app = project({ "one.graph.yaml": first });
+    await app.compile(ONE, { target });
+    app.put({ "one.graph.yaml": second });
+    const before = app.contents();
+    await expect(app.compile(ONE, { target })).rejects.toThrow(moved);
+    expect(app.contents()).toEqual(before);
+    renameSync(app.at(was), app.at(moved));
+    await app.compile(ONE, { target });
+    expect(app.text(moved)).toBe(before[was]);
+  },
+);
+
+test.each(["ts", "langgraph"] as const)(
+  "in %s, sub-agents whose files have one name get code of their own",
+  async (target) => {
+    const app = project({
+      "one.graph.yaml": forgeOf({
+        triage: { graphRef: "y/agent.yaml" },
+        billing: { graphRef: "x/agent.yaml" },
+      }),
+      "x/agent.yaml": forgeOf({ work: {} }),
+      "y/agent.yaml": forgeOf({ work: {} }),
+    });
+    await app.compile(ONE, { target });
+    expect(
+      Object.keys(app.contents())
+        .filter((path) => /\/work\.\w+$/.test(path))
+        .sort(),
+    ).toEqual([expect.stringContaining("/billing/"), expect.stringContaining("/triage/")]);
+  },
+);
+
+test("a Literal gets no default that is not among its values", async () => {
+  const app = project({
+    "one.graph.yaml": forgeOf({ a: {} }, `must: "Literal['x']", may: "Optional[Literal['x']]"`),
+  });
+  await app.compile(ONE, { target: "langgraph" });
+  expect(app.text("generated/app/graphs/state.py")).toMatch(
+    /must: .* = Field\(\.\.\.\)\n +may: .* = Field\(default=None\)/,
+  );
+});

@@ -1,12 +1,15 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type CompileOptions, readText } from "@graph/codegen";
 import { type Migration, migrate } from "@graph/codegen/migrate";
 import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { storedThreads } from "../compiling/threads.ts";
+import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
-import type { StoreFlags } from "../flags.ts";
+import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
 import { readTextFile } from "../inputs/text-file.ts";
 import { note, print, printJson } from "../print/streams.ts";
+import { isKept } from "../running/store.ts";
 
 interface Flags extends StoreFlags, Pick<CompileOptions, "target" | "out"> {
   apply?: boolean;
@@ -17,6 +20,14 @@ const MOST_THREADS = 10;
 
 export default async function migrateGraph(source: string, flags: Flags): Promise<ExitCode> {
   checkOut(flags);
+  // With no store, the report would say that no thread is affected.
+  if (
+    flags.store !== DEFAULT_STORE &&
+    isKept(flags) &&
+    !flags.store.includes("://") &&
+    !existsSync(flags.store)
+  )
+    throw usageError(`There is no store "${flags.store}". Check the path.`);
   const file = await fileOf(source, readText);
   const threads = (graph: string): ReturnType<typeof storedThreads> => storedThreads(graph, flags);
   const migration = await migrate(await readTextFile(file), { ...flags, file, read: readText, threads });

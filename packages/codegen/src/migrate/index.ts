@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { GraphError } from "@graph/spec/plan";
 import { join, relative, resolve } from "pathe";
 import { type Compiled, compile, defaultOut } from "../compile.ts";
@@ -40,6 +41,8 @@ export async function migrate(text: string, options: MigrateOptions): Promise<Mi
   const again = { ...last.options, file, read, target, out };
   const extended = await compile(text, { ...again, extend: true });
   const found = differences(last, extended.outline);
+  if (options.checkpoints !== undefined && !existsSync(options.checkpoints))
+    throw new GraphError("missing-file", `There is no database "${options.checkpoints}". Check the path.`);
   const database = options.checkpoints ?? (last.checkpoints && resolve(out, last.checkpoints));
   const code = handwritten(folder, last, extended);
   const [ours, theirs] = await Promise.all([

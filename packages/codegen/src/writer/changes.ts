@@ -7,6 +7,7 @@ import { GENERATED_MARK, type OutputFile } from "../file.ts";
 import { folded, staysInside } from "../file-paths.ts";
 import { MANIFEST_FILE, type Manifest, type ManifestEntry, parseManifest } from "../manifest.ts";
 import { type Folder, kindOf, plain } from "./disk.ts";
+import { checkOwners } from "./owners.ts";
 
 export interface Change {
   action: "create" | "update" | "remove";
@@ -44,6 +45,7 @@ export function findEdits(
     // What came from a file that has since been moved or deleted is no longer needed.
     if (!fresh.has(keyOf(entry)) && kindOf(join(folder.root, entry.source)) !== "absent") others.push(entry);
   }
+  for (const entry of before.graphs) checkOwners(entry, fresh.get(keyOf(entry))?.outline, folder);
   const files = claim([...fresh.values()], others, folder);
   const graphs = [...others, ...[...fresh.values()].map(entryOf)].sort((a, b) =>
     keyOf(a) < keyOf(b) ? -1 : 1,

@@ -131,7 +131,7 @@ test.each([false, true])(
       first.seen,
     );
     expect(visited(await main("--resume", "--thread", "t"))).toEqual(second.seen);
-    expect(visited(await main("--resume", "--thread", "t", "--set", "verdict=ok"))).toEqual(third.seen);
+    expect(visited(await main("--resume", "--thread", "t", "--set", 'verdict="ok"'))).toEqual(third.seen);
     expect((await python.run(root, MAIN, "--resume", "--thread", "t")).stderr).toContain("nothing to resume");
 
     const history = lines(await script("agent_code/history.py", "--thread", "t"));
@@ -151,7 +151,9 @@ test("after interrupt_after, the router sees what was set", async () => {
   const resumed = await engine((runtime, onEvent) => runtime.resume(id, { onEvent, set: { verdict: "ok" } }));
   expect([seen, resumed.seen]).toEqual([["draft"], ["post"]]);
   expect(visited(await main("hi"))).toEqual(seen);
-  expect(visited(await main("--resume", "--set", "verdict=ok"))).toEqual(resumed.seen);
+  await expect(main("--resume", "--set", "verdict=False")).rejects.toThrow("False is not JSON");
+  await expect(main("--input-json", '{"verdikt":"ok"}')).rejects.toThrow("no field 'verdikt'");
+  expect(visited(await main("--resume", "--set", 'verdict="ok"'))).toEqual(resumed.seen);
 });
 
 test("a sub-agent is one step, and pauses its parent", async () => {
@@ -172,7 +174,7 @@ test("a sub-agent is one step, and pauses its parent", async () => {
   const { id, seen } = await engine((runtime, onEvent) => runtime.run(file, wiring.input, { onEvent }));
   const resumed = await engine((runtime, onEvent) => runtime.resume(id, { onEvent }));
   expect(visited(await main(wiring.input))).toEqual(seen);
-  const stdout = await main("--resume", "--set", "note=seen");
+  const stdout = await main("--resume", "--set", 'note="seen"');
   expect(visited(stdout)).toEqual(resumed.seen);
   expect(stdout).toContain("seen and checked");
 });
@@ -335,6 +337,6 @@ test("a migration names LangGraph's threads, and what it adds runs", async () =>
   const edges = [...REVIEWED.edges, conditional("post", "after", ["file"])];
   redraw({ ...graph, nodes: { ...graph.nodes, file: {} }, fields, edges });
   await migrate(text("agent.yaml"), { ...options, apply: true });
-  const resumed = await main("--resume", "--thread", "waiting", "--set", "verdict=ok", "--set", "mine=1");
+  const resumed = await main("--resume", "--thread", "waiting", "--set", 'verdict="ok"', "--set", "mine=1");
   expect(visited(resumed)).toEqual(["human_review", "post", "file"]);
 });

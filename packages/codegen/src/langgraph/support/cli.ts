@@ -34,7 +34,8 @@ def _assignment(text: str) -> tuple[str, Any]:
     try:
         return field, json.loads(value)
     except ValueError:
-        return field, value
+        # Taken as text, Python's False would be true.
+        raise ArgumentTypeError(f"""{value} is not JSON. Write true, false, null, a number, or '"text"'""") from None
 
 
 def _object(text: str) -> dict:
@@ -71,7 +72,7 @@ class Run:
         if arguments.resume:
             self.input = self._resumption(changes)
             return
-        self._check(changes, app)
+        self._check((arguments.input_json or {}) | changes, app)
         if arguments.text is not None and not (text_fields or conversations):
             parser.error("The state has no field for text. Use --input-json.")
         text = "Hello!" if arguments.text is None else arguments.text

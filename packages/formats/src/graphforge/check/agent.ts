@@ -18,6 +18,8 @@ const MOST_CHILDREN = 1000;
 /** How a child came to be read. */
 interface Parent {
   node: string;
+  /** For its code, within `sourceDir`. */
+  folder: string;
   sourceDir: string;
   /** From the root down. */
   files: string[];
@@ -25,6 +27,25 @@ interface Parent {
 }
 
 const stemOf = (file: string): string => basename(file).replace(/\.(ya?ml|json)$/i, "");
+
+/** A child's folder is named after its file. Where two files have one name, each is named after its first node. */
+function childFolders(
+  nodes: Record<string, { graphRef?: string } | undefined>,
+): (reference: string) => string {
+  const stem = (reference: string): string => identifierOf(stemOf(reference));
+  const firstNodes = new Map<string, string>();
+  const counts = new Map<string, number>();
+  for (const [node, shape] of Object.entries(nodes)) {
+    if (shape?.graphRef === undefined || firstNodes.has(normalize(shape.graphRef))) continue;
+    firstNodes.set(normalize(shape.graphRef), identifierOf(node));
+    const key = stem(shape.graphRef).toLowerCase();
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return (reference) =>
+    counts.get(stem(reference).toLowerCase()) === 1
+      ? stem(reference)
+      : (firstNodes.get(normalize(reference)) as string);
+}
 
 export async function checkFile(
   document: Document,
@@ -45,7 +66,7 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
   const { source_dir: ownDir = ".", memory, stream_mode: streamMode } = file.graph;
   const stem = stemOf(document.file);
   const nested = parent
-    ? [identifierOf(stem), parent.node, ownDir].map((name) => join(parent.sourceDir, name))
+    ? [parent.folder, parent.node, ownDir].map((name) => join(parent.sourceDir, name))
     : [];
   const sourceDirs = [...nested, normalize(ownDir)];
   const sourceDir = sourceDirs[0] as string;
@@ -55,8 +76,9 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
   const files = [...(parent?.files ?? []), normalize(document.file)];
 
   const state = await checkState(file, top, sources);
+  const folderOf = childFolders(file.nodes ?? {});
   const declared = await checkNodes(reading, state, (reference, node, place) =>
-    readChild(reference, place, project, { node, sourceDir, files, hasMemory }),
+    readChild(reference, place, project, { node, folder: folderOf(reference), sourceDir, files, hasMemory }),
   );
   const nodes = new Map(declared.map((node) => [node.name, node]));
   const edges = await checkEdges(reading, state, nodes);

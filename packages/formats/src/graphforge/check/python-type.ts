@@ -75,5 +75,8 @@ export const kindOf = ({ type }: JsonSchema): string | undefined =>
 
 /** GraphForge gives `Optional[str]` the empty text, and makes a type that it does not know required. */
 export function defaultOf(type: string, schema: JsonSchema): Json | undefined {
+  // The empty text is not among a Literal's values, and to pick one of those would decide for the graph.
+  if (kindOf(schema) === "string" && /\bliteral\b/i.test(type))
+    return [schema.type].flat().includes("null") ? null : undefined;
   return own(EMPTY, kindOf(schema) ?? "") ?? (parts(type).head === "optional" ? null : undefined);
 }
