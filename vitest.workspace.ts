@@ -1,5 +1,16 @@
-const packages = ["spec", "runtime", "providers", "mcp", "formats", "codegen", "server", "studio", "cli"];
-const plugins = ["sqlite", "files", "shell", "web-search", "retrieval"];
+const packages = [
+  "spec",
+  "runtime",
+  "providers",
+  "mcp",
+  "formats",
+  "codegen",
+  "server",
+  "studio",
+  "cli",
+  "agents",
+];
+const plugins = ["sqlite", "files", "shell", "web-search", "retrieval", "telegram"];
 
 const projectIn = (folder: string) => (name: string) => ({
   extends: true as const,

@@ -28,7 +28,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   server: ["runtime", "formats"],
   studio: ["spec", "formats/spec"],
   agents: ["runtime", "providers", "server", "plugins"],
-  plugins: ["runtime", "providers", "mcp", "formats", "plugins"],
+  plugins: ["runtime", "providers", "mcp", "formats", "agents/client", "plugins"],
 };
 const HOST = /^(process|Buffer|require|__dirname)$/;
 const IO = /^(fetch|console|XMLHttpRequest|WebSocket|localStorage)$/;
@@ -108,7 +108,7 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     const { folder, id, manifest } = workspace;
     for (const name of Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })) {
       const target = /^@graph\/(.*)/.exec(name)?.[1];
-      if (target && !mayImport(id, target) && !mayImport(id, `${target}/spec`))
+      if (target && !["", "/spec", "/client"].some((entry) => mayImport(id, target + entry)))
         found.push(`${folder}/package.json: ${name} is against the import direction`);
     }
     for (const [path, { imports }] of files) {

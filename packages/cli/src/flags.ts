@@ -46,7 +46,7 @@ export const loopDesignerOptions = (): Option[] => [
 ];
 
 export const storeOptions = (): Option[] => [
-  new Option("--store <path|memory>", "where runs are kept").default(DEFAULT_STORE),
+  new Option("--store <path|memory>", "where runs are kept").default(DEFAULT_STORE).env("GRAPH_STORE"),
   jsonOption(),
 ];
 

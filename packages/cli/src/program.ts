@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { defineAgents } from "./agents/define.ts";
 import { version } from "./assets.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import * as flags from "./flags.ts";
@@ -6,7 +7,7 @@ import { print } from "./print/streams.ts";
 
 /** Takes the command's arguments, then its flags. */
 type Action = (...args: never[]) => Promise<ExitCode>;
-type Define = (
+export type Define = (
   parent: Command,
   usage: string,
   summary: string,
@@ -45,6 +46,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     defineAuthoring(program, define);
     defineIngest(program, define);
     defineMigrate(program, define);
+    defineAgents(program, define);
     await program.parseAsync(args, { from: "user" });
   }
   return code;

@@ -26,8 +26,10 @@ export interface Listing {
   truncated?: true;
 }
 
-/** Each method is the tool of that name. */
+/** Each method but the first is the tool of that name. */
 export interface Files {
+  /** The path with every link resolved, if the tools may use it. It need not exist. */
+  locate(path: string): Promise<string>;
   read(args: { path: string; offset?: number }): Promise<Excerpt>;
   list(args: { path?: string; recursive?: boolean }, signal?: AbortSignal): Promise<Listing>;
   search(args: SearchArgs, signal?: AbortSignal): Promise<Matches>;
@@ -61,6 +63,8 @@ export function openFiles(config: FilesConfig, dir: string = "."): Files {
   let lastWrite: Promise<unknown> = Promise.resolve();
 
   return {
+    locate: (path) => root.locate(path),
+
     read: async ({ path, offset = 0 }) =>
       excerpt(await readText(await root.locate(path), path), offset, settings.max_chars),
 

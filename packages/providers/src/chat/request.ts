@@ -62,6 +62,7 @@ export function withAttachmentTurns(messages: readonly Message[]): Message[] {
 }
 
 function chatMessage(message: Message): ChatCompletionMessageParam {
+  if (message.role === "user" && message.isSystem) return { role: "system", content: message.content };
   if (message.role === "user") return { role: "user", content: userContent(message) };
   if (message.role === "assistant") return assistantMessage(message);
   return { role: "tool", tool_call_id: message.callId, content: neverBlank(message.content) };

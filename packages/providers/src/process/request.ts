@@ -56,6 +56,7 @@ async function messageOf(message: Message, media: MediaFiles): Promise<object> {
     const calls = message.toolCalls?.map(({ id, name, args }) => ({ id, name, arguments: toText(args) }));
     return { role, content, ...(calls?.length && { tool_calls: calls }) };
   }
+  if (role === "user" && message.isSystem) return { role: "system", content };
   for (const attachment of message.attachments ?? []) content.push(await media.part(attachment));
   return { role, content, ...(role === "tool" && { tool_call_id: message.callId }) };
 }

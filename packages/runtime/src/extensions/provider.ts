@@ -61,6 +61,8 @@ export interface UserMessage {
   role: "user";
   content: string;
   attachments?: readonly Attachment[];
+  /** Instructions that keep their place in the conversation. Send them in the system role if the vendor allows that there. */
+  isSystem?: true;
 }
 
 export interface AssistantMessage {

@@ -57,11 +57,11 @@ const noModel = (id: string): GraphError =>
 
 export function openaiRoutes(source: ModelSource): Route[] {
   const models = async (): Promise<{ id: string }[]> =>
-    (await source.list()).map(({ id, createdAt = 0 }) => ({
+    (await source.list()).map(({ id, createdAt = 0, owner = "graph" }) => ({
       id,
       object: "model",
       created: Math.floor(createdAt / 1000),
-      owned_by: "graph",
+      owned_by: owner,
     }));
   return [
     route({

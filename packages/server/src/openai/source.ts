@@ -29,7 +29,7 @@ export interface Reply {
 /** What stands behind the endpoint. A `GraphError` from any part of it reaches the client as an OpenAI error. */
 export interface ModelSource {
   /** `createdAt` is in milliseconds since the epoch. */
-  list(): Promise<readonly { id: string; createdAt?: number }[]>;
+  list(): Promise<readonly { id: string; createdAt?: number; owner?: string }[]>;
   /** Undefined if there is no such model. */
   reply(request: ChatRequest): Promise<Reply | undefined>;
 }

@@ -1,0 +1,97 @@
+import type { RunEvent } from "@graph/runtime";
+import { answerOf, Transcriber } from "@graph/server/openai";
+import { GraphError } from "@graph/spec/plan";
+import type { Conversation, Entry } from "../context/entry.ts";
+import type { Ledger } from "../folders/ledger.ts";
+import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
+import type { Mind } from "../turns/mind.ts";
+
+export const CHAT_NAMESPACE = "agent-chats";
+const MOST_CHATS = 100;
+
+export interface Chat {
+  scope: string;
+  steps: readonly Step[];
+  signal: AbortSignal;
+  hear(event: ChatEvent): void;
+}
+
+function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
+  const said = steps.filter(({ role }) => role !== "system");
+  const entries = said.map(
+    ({ role, content: text, media }): Entry => ({
+      role: role === "assistant" ? role : "user",
+      text,
+      media,
+      at: Infinity,
+    }),
+  );
+  const asked = entries.findLastIndex(({ role }) => role === "assistant") + 1;
+  if (asked === entries.length) throw new GraphError("invalid-input", "The last message must be a user's.");
+  const from = limit === 0 ? 0 : Math.min(asked, Math.max(0, entries.length - limit));
+  const system = steps.filter(({ role }) => role === "system").map(({ content }) => content);
+  return {
+    scope,
+    system,
+    history: entries.slice(from, asked),
+    isCut: from > 0,
+    latest: entries.slice(asked),
+  };
+}
+
+/** Turns for front ends. They have an agent's prompt, model and tools, and neither read its inputs nor write its outputs. */
+export class Chats {
+  readonly #ledger: Ledger;
+  readonly #open = new Set<{ mind: Mind; controller: AbortController; done: Promise<unknown> }>();
+
+  constructor(ledger: Ledger) {
+    this.#ledger = ledger;
+  }
+
+  async answer(mind: Mind, chat: Chat): Promise<ChatReply> {
+    if (this.#open.size >= MOST_CHATS)
+      throw new GraphError(
+        "too-many-runs",
+        `The leader is at its limit of ${MOST_CHATS} chats at once. Try again soon.`,
+      );
+    const controller = new AbortController();
+    const done = this.#answer(mind, { ...chat, signal: AbortSignal.any([chat.signal, controller.signal]) });
+    const entry = { mind, controller, done };
+    this.#open.add(entry);
+    return done.finally(() => this.#open.delete(entry));
+  }
+
+  /** False if it had none. */
+  async stop(mind: Mind): Promise<boolean> {
+    const own = [...this.#open].filter((chat) => chat.mind === mind);
+    for (const { controller } of own) controller.abort(stopped());
+    await Promise.allSettled(own.map(({ done }) => done));
+    return own.length > 0;
+  }
+
+  async #answer(mind: Mind, chat: Chat): Promise<ChatReply> {
+    const { signal, hear, scope } = chat;
+    const prepared = await mind.prepare(conversationOf(chat, mind.agent.history_limit), signal);
+    const run = crypto.randomUUID();
+    const transcriber = new Transcriber(prepared.graph.plan);
+    hear({ type: "start", run });
+    const onEvent = (event: RunEvent): void => {
+      if (event.event === "wait") {
+        const { id, prompt, choices, tool, args } = event;
+        hear({ type: "wait", run, id, prompt, choices, tool, args });
+      } else for (const chunk of transcriber.hear(event)) hear(chunk as ChatEvent);
+    };
+    const { status, output, error, usage } = await mind.runs.follow(
+      { id: run, signal, onEvent },
+      { ...prepared, namespace: CHAT_NAMESPACE },
+    );
+    if (status === "cancelled") throw stopped();
+    if (error) throw new GraphError("run-failed", error.message);
+    const text = answerOf(output);
+    for (const chunk of transcriber.finish(text)) hear(chunk as ChatEvent);
+    this.#ledger.unload(scope, prepared.loaded);
+    return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens };
+  }
+}
+
+const stopped = (): GraphError => new GraphError("run-cancelled", "The turn was stopped.");

@@ -1,0 +1,158 @@
+import type { Listener, RunResult } from "@graph/runtime";
+import { answerOf } from "@graph/server/openai";
+import { GraphError } from "@graph/spec/plan";
+import { readFolders } from "../folders/history.ts";
+import type { Ledger, Row, Turn } from "../folders/ledger.ts";
+import { Outputs } from "../folders/outputs.ts";
+import type { Mind, Prepared } from "../turns/mind.ts";
+
+export interface Surroundings {
+  ledger: Ledger;
+  settleMs: number;
+  isOnCycle(): boolean;
+  /** Files that are whole, which the agents that follow need not wait for. */
+  published(paths: string[]): void;
+  /** Milliseconds since the epoch, and never the same twice. */
+  nextTime(): number;
+}
+
+/** After the first its input is answered by the next turn, and after the second by none. */
+export type Reason = "interrupted" | "stopped";
+
+export type Ending = { kind: "answered"; text: string; run: string } | { kind: Reason | "spent" | "empty" };
+
+/** The model has had its say, and would only say it again. Any other failure leaves the input unanswered. */
+const ANSWERED_BADLY = ["max-turns", "invalid-output", "answer-cut", "model-refused"];
+
+/** One turn, from the folders to the folders. Each step can be taken again after a crash. */
+export class FolderTurn {
+  readonly controller = new AbortController();
+  isAsked = false;
+  run: string | undefined;
+  readonly #mind: Mind;
+  readonly #around: Surroundings;
+
+  constructor(mind: Mind, around: Surroundings) {
+    this.#mind = mind;
+    this.#around = around;
+  }
+
+  /** A turn that was asked for happens even if the folders have nothing new. Throws if it fails. */
+  async begin(asked?: { message: string | undefined }): Promise<Ending> {
+    const [mind, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
+    const { name } = mind.agent;
+    let inputs: Row[] | undefined;
+    this.isAsked = asked !== undefined;
+    try {
+      const read = await readFolders(mind.agent, ledger, await mind.room(signal));
+      inputs = read.inputs;
+      const ids = inputs.map(({ id }) => id);
+      if (!asked && inputs.length === 0) return { kind: "empty" };
+      const run = crypto.randomUUID();
+      const origin = asked ? run : this.#originOf(inputs, run);
+      if (origin === undefined) {
+        ledger.markAnswered(ids);
+        return { kind: "spent" };
+      }
+      if (asked?.message) read.conversation.latest.push({ role: "user", text: asked.message });
+      const prepared = await mind.prepare(read.conversation, signal);
+      signal.throwIfAborted();
+      const { pattern, loaded } = prepared;
+      const turn = {
+        run,
+        time: this.#around.nextTime(),
+        inputs: ids,
+        place: read.place,
+        origin,
+        loaded,
+        pattern,
+      };
+      ledger.setTurn(name, turn);
+      return await this.#finish(turn, prepared);
+    } catch (error) {
+      if (!signal.aborted || this.run !== undefined) throw error;
+      if (signal.reason === "stopped")
+        ledger.markAnswered((inputs ?? ledger.pending(name, -1)).map(({ id }) => id));
+      return { kind: signal.reason };
+    }
+  }
+
+  /** Goes on with one that an earlier leader began. */
+  resume(turn: Turn): Promise<Ending> {
+    return this.#finish(turn);
+  }
+
+  /** Input from outside starts a new count. Undefined if the agent has no turn left for any of these. */
+  #originOf(inputs: readonly Row[], fresh: string): string | undefined {
+    const { name, max_cycle_turns: most } = this.#mind.agent;
+    const origins = inputs.map(({ origin }) => origin).reverse();
+    if (origins.includes(null)) return fresh;
+    const isOnCycle = this.#around.isOnCycle();
+    return (
+      origins.find((origin) => !isOnCycle || this.#around.ledger.turnsSpent(origin as string, name) < most) ??
+      undefined
+    );
+  }
+
+  async #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
+    const [{ agent, runs, log }, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
+    const outputs = new Outputs(agent, ledger, turn);
+    this.run = turn.run;
+    let result: RunResult | undefined;
+    let refusal: unknown;
+    try {
+      if (turn.staged === undefined) {
+        const hasEnded =
+          !prepared && !["running", "paused"].includes((await runs.runtime.get(turn.run)).status);
+        if (!hasEnded) outputs.open();
+        const onEvent: Listener = (event) => {
+          if (event.event === "warning") log(event.message);
+          if (event.event === "wait")
+            log(`It waits for a person. Answer in Studio, or see: graph runs show ${turn.run}`);
+          outputs.hear(event);
+        };
+        result = await runs.follow(
+          { id: turn.run, signal, onEvent },
+          prepared && { ...prepared, namespace: "agents" },
+        );
+      }
+    } catch (error) {
+      // The run is safe, and the turn is taken up again later.
+      if (GraphError.is(error) && /^(closed|store-|lease-lost)/.test(error.code)) throw error;
+      refusal = error;
+    } finally {
+      outputs.close();
+    }
+
+    const events =
+      result && !agent.graph && agent.tools.length > 0 ? await runs.runtime.events(turn.run) : [];
+    const text = result?.ok ? answerOf(result.output) : "";
+    const paths = outputs.writeToolResults(events);
+    outputs.stage(text);
+    // A cancel that did not come from here is a person's, who wants no second try.
+    const reason: Reason = signal.aborted ? signal.reason : prepared ? "stopped" : "interrupted";
+    const hasAnswer = result?.ok || turn.staged !== undefined;
+    const isDone =
+      hasAnswer ||
+      (result?.status === "cancelled"
+        ? reason === "stopped"
+        : ANSWERED_BADLY.includes(result?.error?.code ?? ""));
+    ledger.transaction(() => {
+      paths.push(...outputs.publish());
+      ledger.setTurn(agent.name, undefined);
+      if (isDone) ledger.markAnswered(turn.inputs);
+      if (isDone) ledger.unload(`folders ${agent.name}`, turn.loaded);
+      if ((isDone || paths.length > 0) && this.#around.isOnCycle()) ledger.spendTurn(turn.origin, agent.name);
+    });
+    this.#around.published(paths);
+
+    if (hasAnswer) return { kind: "answered", text, run: turn.run };
+    if (result?.status === "cancelled") return { kind: reason };
+    // The leader died before the run was stored, or the run has been pruned.
+    if (!prepared && Object(refusal).code === "unknown-run") return { kind: "empty" };
+    throw (
+      refusal ??
+      new GraphError(result?.error?.code ?? "run-failed", `${result?.error?.message} (run ${turn.run})`)
+    );
+  }
+}

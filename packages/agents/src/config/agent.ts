@@ -1,0 +1,108 @@
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import type { Place } from "@graph/spec";
+import { didYouMean, own } from "@graph/spec/plan";
+import { BUILT_IN } from "../tools/names.ts";
+import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
+import type { WrittenAgent, WrittenConfig } from "./shape.ts";
+
+const DEFAULTS = {
+  system_prompt_mode: "merged",
+  history_limit: 0,
+  inference_retries: 3,
+  inference_retry_delay_ms: 500,
+  enable_oom_recovery: true,
+  tool_timeout_secs: 60,
+  tool_output_limit: 20_000,
+  max_tool_rounds: 25,
+  max_cycle_turns: 10,
+  max_interruptions: 5,
+} as const satisfies WrittenAgent;
+
+const COMPRESSION = { threshold: 0.5, inverse_probability: 0.9, resummarize_probability: 0.1 };
+
+type Lists = "inputs" | "output" | "system" | "excluded_from_summary" | "allow_paths" | "tools";
+
+/** An agent's keys with their defaults, and with absolute paths. */
+export interface Agent
+  extends Omit<WrittenAgent, Lists | keyof typeof DEFAULTS | "provider">,
+    Required<Pick<WrittenAgent, keyof typeof DEFAULTS>>,
+    Record<Lists, string[]> {
+  name: string;
+  /** As the config has it, for the agents that it spawns. */
+  written: WrittenAgent;
+  provider?: ProviderSettings;
+  /** Why it has no provider. */
+  unavailable?: string;
+  compression: typeof COMPRESSION;
+  compression_db_path: string;
+}
+
+export function agentOf(name: string, written: WrittenAgent, config: WrittenConfig, dir: string): Agent {
+  const absolute = (path: string): string => resolve(dir, path.replace(/^~(?=\/|$)/, homedir));
+  const one = (path: string | undefined): string | undefined => path && absolute(path);
+  const all = (paths: string | string[] = []): string[] => [...new Set([paths].flat().map(absolute))];
+  const { models = {} } = config;
+  const { model: key = "" } = written;
+  const model = own(models, key) ?? {};
+  const provider = written.provider ?? model.provider;
+  const [output, stream] = [all(written.output), one(written.stream_output)];
+  const beside = output[0] ?? stream;
+  return {
+    ...DEFAULTS,
+    ...(model.system_prompt_mode && { system_prompt_mode: model.system_prompt_mode }),
+    ...(written as object),
+    name,
+    written,
+    provider: provider && providerOf(provider, written.model, model),
+    unavailable:
+      provider || written.graph ? undefined : serverAdvice(key, model, Object.keys(models).indexOf(key)),
+    inputs: all(written.inputs),
+    output,
+    stream_output: stream,
+    tool_output: one(written.tool_output) ?? (output[0] && join(output[0], "tool_output")),
+    system: all(written.system),
+    excluded_from_summary: all(written.excluded_from_summary),
+    allow_paths: all(written.allow_paths),
+    tools: [...new Set([...(written.tools ?? []), ...(written.heavy_tools ?? [])])],
+    sampling: { ...config.sampling, ...written.sampling },
+    compression: { ...COMPRESSION, ...config.compression, ...written.compression },
+    compression_db_path:
+      one(written.compression_db_path) ??
+      join(beside ? dirname(beside) : dir, ".agent_context/compression.db"),
+  };
+}
+
+/** The folders that are an agent's own. */
+export function foldersOf({ inputs, output, system, stream_output, tool_output }: Agent): string[] {
+  return [...new Set([...inputs, ...output, ...system, stream_output ?? [], tool_output ?? []].flat())];
+}
+
+export function checkAgent(agent: Agent, { models = {} }: WrittenConfig, place: Place): void {
+  const { name, model, graph, provider } = { ...agent.written, name: agent.name };
+  if (!/^[^\p{Cc}]{1,100}$/u.test(name))
+    place.error("invalid-value", "An agent's name must be one line of up to 100 characters.", { key: true });
+  if (provider) checkProvider(provider, place.at("provider"));
+  if (graph !== undefined && (model !== undefined || provider || agent.tools.length > 0)) {
+    const message =
+      'A graph has its own models and tools. Remove "graph", or "model", "provider" and "tools".';
+    place.at("graph").error("conflicting-keys", message, { key: true });
+  } else if (graph === undefined && !provider && !place.damaged) {
+    const hint = didYouMean(model ?? "", Object.keys(models));
+    if (model === undefined)
+      place.error("missing-key", `"${name}" needs a "model" or a "graph".`, { key: true });
+    else if (!own(models, model))
+      place.at("model").error("unknown-model", `There is no "${model}" under "models".${hint}`);
+  }
+
+  const runsCommands = agent.tools.some((tool) => BUILT_IN.get(tool) === "execute_command");
+  if (runsCommands && agent.allow_commands === undefined && !agent.allow_shell) {
+    const advice =
+      'Add a list such as "allow_commands: [ls, date]", or "allow_shell: true" for any shell line.';
+    place.at("tools").warning("no-commands", `"${name}" may run no program yet. ${advice}`, { key: true });
+  }
+  if (agent.realtime_audio) {
+    const message = "No microphone is recorded. Have a recorder put WAV or MP3 files in an input folder.";
+    place.at("realtime_audio").warning("unsupported", message, { key: true });
+  }
+}

@@ -1,0 +1,111 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { readText } from "@graph/plugin-files";
+import { type Diagnostic, formatDiagnostic, Place, parseDocument, readShape } from "@graph/spec";
+import { didYouMean, GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { type Agent, agentOf, checkAgent } from "./agent.ts";
+import { checkProvider, serverAdvice } from "./provider.ts";
+import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
+
+export interface Config {
+  path: string;
+  /** The folder that its paths start from. */
+  dir: string;
+  written: WrittenConfig;
+  agents: Agent[];
+  /** The `api-*` sections, by what follows the dash. */
+  sections: Map<string, Json>;
+  /** What is wrong or missing without stopping the leader, ready to print. */
+  warnings: string[];
+}
+
+const SECTION = /^api-([\w.-]+)$/;
+const SECRET = /((?:key|token|secret|password)\w*["']?\s*:\s*)\S.*/i;
+
+/** With advice, a key that is nearly right is not read as the right one. */
+const IGNORED = Object.assign((key: string, known: string[]) => ` It is ignored.${didYouMean(key, known)}`, {
+  isDeep: true,
+});
+
+function findConfig(given: string | undefined, dir: string): string {
+  const inVariable = process.env.AGENTGRAPH_CONFIG;
+  const usual = [join(dir, "config.yaml"), join(homedir(), ".config/agentgraph/config.yaml")];
+  const path = inVariable && existsSync(inVariable) ? inVariable : (given ?? usual.find(existsSync));
+  if (path !== undefined) return resolve(dir, path);
+  throw new GraphError("missing-file", "There is no config.yaml here. Write one, or name it with --config.");
+}
+
+/** Throws `invalid-config`, whose message has every error with its line. */
+function read<T>(text: string, file: string, check: (value: Json, place: Place) => T): [T, string[]] {
+  const { document, diagnostics } = parseDocument(text, file);
+  const found: Diagnostic[] = [...diagnostics];
+  const value = document && check(document.value, Place.top(document, found));
+  const isError = ({ severity, code }: Diagnostic): boolean => severity === "error" && code !== "unknown-key";
+  const shown = (diagnostic: Diagnostic): string =>
+    formatDiagnostic({
+      ...diagnostic,
+      severity: isError(diagnostic) ? "error" : "warning",
+      // These lines go to a log.
+      sourceLine: diagnostic.sourceLine.replace(SECRET, "$1…"),
+      related: undefined,
+    });
+  if (found.some(isError))
+    throw new GraphError("invalid-config", found.filter(isError).map(shown).join("\n"));
+  return [value as T, found.map(shown)];
+}
+
+export function parseConfig(text: string, file: string, dir: string): Config {
+  const [config, warnings] = read(text, file, (value, place) => {
+    if (!isObject(value)) return void place.error("type-mismatch", 'A config has "models" and "agents".');
+    const entries = Object.entries(value);
+    const rest: JsonObject = Object.fromEntries(entries.filter(([key]) => !SECTION.test(key)));
+    const written = readShape<WrittenConfig>(CONFIG, rest, place, IGNORED) as WrittenConfig;
+    const agents = Object.entries(written.agents ?? {}).map(([name, each]) =>
+      agentOf(name, each, written, dir),
+    );
+    for (const agent of agents) checkAgent(agent, written, place.at("agents", agent.name));
+    for (const [position, [key, model]] of Object.entries(written.models ?? {}).entries()) {
+      if (model.provider) checkProvider(model.provider, place.at("models", key, "provider"));
+      else if (
+        !agents.some((agent) => agent.model === key) ||
+        agents.some((agent) => agent.model === key && agent.unavailable)
+      )
+        place.at("models", key).warning("no-provider", serverAdvice(key, model, position), { key: true });
+    }
+    const sections = entries
+      .filter(([key]) => SECTION.test(key))
+      .map(([key, each]) => [key.slice(4), each] as const);
+    return { path: file, dir, written, agents, sections: new Map(sections) };
+  });
+  return { ...(config as Omit<Config, "warnings">), warnings };
+}
+
+export async function readConfig(path: string, dir: string): Promise<Config> {
+  return parseConfig(await readText(path), path, dir);
+}
+
+/** `dir` is the folder that the paths in it start from. */
+export async function loadConfig(path?: string, dir: string = "."): Promise<Config> {
+  return readConfig(findConfig(path, resolve(dir)), resolve(dir));
+}
+
+/** An agent that is not in the file. */
+export function parseAgent(name: string, given: unknown, { written, dir }: Config): [Agent, string[]] {
+  return read(JSON.stringify(given ?? {}, null, 2), name, (value, place) => {
+    const made = agentOf(name, readShape<WrittenAgent>(AGENT, value, place, IGNORED) ?? {}, written, dir);
+    checkAgent(made, written, place);
+    return made;
+  });
+}
+
+/** By a name that makes the runtime keep the value out of journals. */
+export function secretsOf({ agents, sections }: Config): Record<string, string> {
+  const keys = agents.flatMap(({ provider }) => (provider?.type === "openai" ? provider.apiKey : []));
+  const tokens = [...sections.values()]
+    .flatMap((section) => (isObject(section) ? Object.entries(section) : []))
+    .filter(([key, value]) => SECRET.test(`${key}: x`) && typeof value === "string")
+    .map(([key, value]) => (key.endsWith("_env") ? (process.env[value as string] ?? "") : (value as string)));
+  const secrets = [...new Set([...keys, ...tokens])].filter(Boolean);
+  return Object.fromEntries(secrets.map((secret, position) => [`CONFIG_${position + 1}_API_KEY`, secret]));
+}

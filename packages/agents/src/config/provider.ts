@@ -1,0 +1,68 @@
+import type { Place } from "@graph/spec";
+import type { WrittenModel, WrittenProvider } from "./shape.ts";
+
+export interface ServerSettings {
+  /** Ends in `/v1`. */
+  baseUrl: string;
+  apiKey: string;
+  command?: string;
+  startupSeconds: number;
+}
+
+export type ProviderSettings = { model: string; context?: number } & (
+  | ({ type: "openai" } & ServerSettings)
+  | { type: "plugin"; command: string }
+);
+
+const DEFAULT_BASE = "http://127.0.0.1:8338";
+
+export function checkProvider({ type, name, api_base: base }: WrittenProvider, place: Place): void {
+  if (type === "plugin" && name === undefined && !place.damaged)
+    place.error(
+      "missing-key",
+      '"name" is missing. With "name: x", the provider is ag-provider-x on the PATH.',
+    );
+  if (base !== undefined && !(/^https?:\/\/[^@/]+(\/|$)/.test(base) && URL.canParse(base)))
+    place.at("api_base").error("invalid-value", `"api_base" must be an address such as ${DEFAULT_BASE}.`);
+}
+
+export function providerOf(
+  written: WrittenProvider,
+  key: string | undefined,
+  model: WrittenModel,
+): ProviderSettings {
+  const context = written.max_seq_len ?? model.max_seq_len;
+  if (written.type === "plugin") {
+    const { name = "" } = written;
+    const command = name.includes("/") || name.startsWith("ag-provider-") ? name : `ag-provider-${name}`;
+    return { type: "plugin", command, model: written.model ?? key ?? "default", context };
+  }
+  return {
+    type: "openai",
+    baseUrl: `${(written.api_base ?? DEFAULT_BASE).replace(/(\/v1)?\/*$/, "")}/v1`,
+    apiKey: written.api_key ?? process.env[written.api_key_env ?? ""] ?? "",
+    command: written.server_command,
+    startupSeconds: written.startup_timeout_secs ?? 300,
+    model: written.model ?? "default",
+    context,
+  };
+}
+
+const quoted = (word: unknown): string =>
+  /^[\w./:@=+-]+$/.test(String(word)) ? String(word) : `'${String(word).replaceAll("'", "'\\''")}'`;
+
+/** `position` gives each model a port of its own. */
+export function serverAdvice(key: string, { path, id, gguf, isq }: WrittenModel, position: number): string {
+  const port = 8338 + position;
+  const file = [gguf].flat()[0];
+  const command = file
+    ? `llama-server --port ${port} --jinja -m ${quoted(path ? `${path}/${file}` : file)}`
+    : `mistralrs serve --port ${port} -m ${quoted(path ?? id ?? "MODEL")}${isq ? ` --isq ${quoted(isq)}` : ""}`;
+  return [
+    `The model "${key}" has no provider, and no model runs inside the leader. Add a server to it:`,
+    "    provider:",
+    "      type: openai",
+    `      api_base: "http://127.0.0.1:${port}"`,
+    `      server_command: ${JSON.stringify(command)}`,
+  ].join("\n");
+}

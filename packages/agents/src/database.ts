@@ -1,0 +1,77 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+
+type Parameter = string | number | null;
+
+const VERSION = 1;
+
+export const isLocked = (error: unknown): boolean => /database is locked/.test(messageOf(error));
+
+/** A SQLite file of the leader's. `schema` must only create what is absent. */
+export class Database {
+  readonly #connection: DatabaseSyncInstance;
+  readonly #statements = new Map<string, StatementSyncInstance>();
+
+  /** An exclusive one is refused to every other process until this one ends, however it does. */
+  constructor(path: string, schema: string, { isExclusive = false } = {}) {
+    let connection: DatabaseSyncInstance | undefined;
+    try {
+      mkdirSync(dirname(path), { recursive: true });
+      // As in the SQLite store: only a file that is attached is let go at once.
+      connection = new DatabaseSync(":memory:", { timeout: isExclusive ? 0 : 5000 });
+      connection.prepare("ATTACH ? AS file").run(path);
+      if (isExclusive) connection.exec("PRAGMA file.locking_mode = EXCLUSIVE");
+      const { user_version: version } = connection.prepare("PRAGMA file.user_version").get();
+      if (version > VERSION) throw new GraphError("newer-version", `${path} is from a newer Graph. Upgrade.`);
+      connection.exec(`
+        PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = NORMAL;
+        BEGIN IMMEDIATE; ${schema}; PRAGMA file.user_version = ${VERSION}; COMMIT`);
+    } catch (error) {
+      connection?.close();
+      if (GraphError.is(error)) throw error;
+      if (isExclusive && isLocked(error))
+        throw new GraphError("leader-exists", `Another leader is running, and holds ${path}.`);
+      throw new GraphError("store-unavailable", `Cannot use ${path}: ${messageOf(error)}.`);
+    }
+    this.#connection = connection;
+  }
+
+  run(sql: string, ...parameters: Parameter[]): void {
+    this.#statement(sql).run(...parameters);
+  }
+
+  row<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.#statement(sql).get(...parameters);
+  }
+
+  rows<Row>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.#statement(sql).all(...parameters);
+  }
+
+  /** It may be nested. */
+  transaction<T>(work: () => T): T {
+    this.run("SAVEPOINT work");
+    try {
+      return work();
+    } catch (error) {
+      if (this.#connection.isTransaction) this.run("ROLLBACK TO work");
+      throw error;
+    } finally {
+      if (this.#connection.isTransaction) this.run("RELEASE work");
+    }
+  }
+
+  close(): void {
+    if (!this.#connection.isOpen) return;
+    this.#connection.exec("DETACH file");
+    this.#connection.close();
+  }
+
+  #statement(sql: string): StatementSyncInstance {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}

@@ -1,0 +1,140 @@
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { dirname, extname, join } from "node:path";
+import type { JournalEvent, RunEvent } from "@graph/runtime";
+import { toText } from "@graph/spec/plan";
+import type { Agent } from "../config/agent.ts";
+import { digest } from "../digest.ts";
+import { stampOf } from "./intake.ts";
+import type { Ledger, Row, Turn } from "./ledger.ts";
+
+/** A model chooses these, and they become part of a file's name. */
+const safe = (word: string): string => word.replace(/[^\w-]/g, "_").slice(0, 64);
+
+/** The files of one turn. It does not wait between a rename and the ledger's note of it, so nothing sees one without the other. */
+export class Outputs {
+  readonly #agent: Agent;
+  readonly #ledger: Ledger;
+  readonly #turn: Turn;
+  readonly #hidden: string | undefined;
+  #stream: number | undefined;
+
+  constructor(agent: Agent, ledger: Ledger, turn: Turn) {
+    this.#agent = agent;
+    this.#ledger = ledger;
+    this.#turn = turn;
+    this.#hidden = agent.output[0] && join(agent.output[0], `.out-${turn.time}.txt`);
+  }
+
+  open(): void {
+    const { stream_output: folder } = this.#agent;
+    const path = folder ? join(folder, `out-${this.#turn.time}.txt`) : this.#hidden;
+    if (path === undefined) return;
+    mkdirSync(dirname(path), { recursive: true });
+    this.#stream = openSync(path, "w");
+  }
+
+  hear(event: RunEvent): void {
+    if (this.#stream === undefined) return;
+    if (event.event === "token") writeSync(this.#stream, event.text);
+    else if (event.event === "tool_call" && !this.#agent.consume_tool_calls)
+      writeSync(this.#stream, `\n${JSON.stringify({ name: event.tool, arguments: event.args })}\n`);
+  }
+
+  close(): void {
+    if (this.#stream !== undefined) closeSync(this.#stream);
+    this.#stream = undefined;
+  }
+
+  /** Gives their paths. Any that were written before a crash are left as they are. */
+  writeToolResults(events: readonly JournalEvent[]): string[] {
+    const { tool_output: folder } = this.#agent;
+    const calls = new Map(
+      events.flatMap((event) => (event.event === "tool_call" ? [[event.call, event] as const] : [])),
+    );
+    const results = new Map(
+      events.flatMap((event) => (event.event === "tool_result" ? [[event.call, event] as const] : [])),
+    );
+    if (folder === undefined || results.size === 0) return [];
+    mkdirSync(folder, { recursive: true });
+    return [...results.values()].map(({ call, tool, value, error }, index) => {
+      const name = `tool-${safe(tool)}-${index}-${this.#turn.time}.txt`;
+      const path = join(folder, name);
+      if (!existsSync(path)) {
+        writeFileSync(join(folder, `.${name}`), error ? `Error: ${error.message}` : toText(value));
+        renameSync(join(folder, `.${name}`), path);
+      }
+      this.#enter("tool", path, { id: call, name: safe(tool), args: calls.get(call)?.args ?? {} });
+      return path;
+    });
+  }
+
+  /** Makes the hidden file the whole answer, and chooses its name. Without an answer it removes it. */
+  stage(text: string): void {
+    const [hidden, turn] = [this.#hidden, this.#turn];
+    if (hidden === undefined || turn.staged !== undefined) return;
+    if (text.trim() === "") {
+      rmSync(hidden, { force: true });
+      return;
+    }
+    mkdirSync(dirname(hidden), { recursive: true });
+    writeFileSync(hidden, text, { flush: true });
+    turn.staged = freeName(dirname(hidden), turn.pattern, turn.time);
+    this.#ledger.setTurn(this.#agent.name, turn);
+  }
+
+  /** Gives the output's path, if there is one. */
+  publish(): string[] {
+    const [hidden, { staged }] = [this.#hidden, this.#turn];
+    if (hidden === undefined || staged === undefined) return [];
+    let path = join(dirname(hidden), staged);
+    if (existsSync(hidden)) {
+      // After a crash, the name may have been taken meanwhile.
+      if (existsSync(path)) path = join(dirname(hidden), freeName(dirname(hidden), staged, this.#turn.time));
+      renameSync(hidden, path);
+    }
+    if (!existsSync(path)) return [];
+    this.#enter("assistant", path);
+    return [path];
+  }
+
+  #enter(role: Row["role"], path: string, call?: Row["call"]): void {
+    const { place, origin } = this.#turn;
+    const row = {
+      role,
+      path,
+      stamp: stampOf(statSync(path)),
+      hash: digest(readFileSync(path)),
+      place,
+      origin,
+      call,
+    };
+    this.#ledger.add(this.#agent.name, row, false);
+  }
+}
+
+/** No file is ever replaced: a name that is taken gets `_1`, `_2` and so on. */
+function freeName(folder: string, pattern: string, time: number): string {
+  let name = pattern.replaceAll("{timestamp}", String(time));
+  if (pattern.includes("{turn}")) {
+    const literals = pattern.split(/\{(?:turn|timestamp)\}/).map((part) => part.replace(/\W/g, "\\$&"));
+    const earlier = new RegExp(`^${literals.join("\\d+")}$`);
+    name = name.replaceAll("{turn}", String(readdirSync(folder).filter((each) => earlier.test(each)).length));
+  }
+  const extension = extname(name);
+  let free = name;
+  for (let count = 1; existsSync(join(folder, free)); count++)
+    free = `${name.slice(0, name.length - extension.length)}_${count}${extension}`;
+  return free;
+}

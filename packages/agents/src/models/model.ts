@@ -1,0 +1,175 @@
+import { openaiCompatible } from "@graph/providers";
+import { processProvider } from "@graph/providers/process";
+import { type Message, type ModelChunk, type ModelRequest, type Provider, runCommand } from "@graph/runtime";
+import { errorInfo, GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import type { Agent } from "../config/agent.ts";
+import type { ProviderSettings } from "../config/provider.ts";
+import { costOfAll, fit, type Marked, mostTokens } from "../context/fit.ts";
+import { leftOut } from "../context/media.ts";
+import { withSystem } from "../context/request.ts";
+import type { Server, Servers } from "./servers.ts";
+
+const DEFAULT_CONTEXT = 32_768;
+const DEFAULT_ANSWER_TOKENS = 4096;
+/** Any model has room for this, so a plugin need not be asked. */
+const SMALL_TOKENS = 2048;
+const INFO_MS = 30_000;
+const TOO_LONG = /context (length|window|size)|too (long|many tokens)|out of memory|\bOOM\b/i;
+
+interface Info {
+  max_seq_len?: number | null;
+  supports_modalities?: string[];
+}
+
+/** An agent's provider. It sends only what fits, and sends less if the model has less room than was thought. */
+export class Model implements Provider {
+  readonly apiVersion = 1;
+  readonly name = "agent";
+  readonly #agent: Agent;
+  readonly #settings: ProviderSettings;
+  readonly #provider: Required<Provider>;
+  readonly #server: (() => Server) | undefined;
+  readonly #log: (line: string) => void;
+  #context: number | undefined;
+  #info: Promise<Info> | undefined;
+
+  constructor(
+    agent: Agent,
+    settings: ProviderSettings,
+    servers: Servers,
+    dir: string,
+    log: (line: string) => void,
+  ) {
+    this.#agent = agent;
+    this.#settings = settings;
+    this.#log = log;
+    this.#context = settings.context;
+    if (settings.type === "plugin") this.#provider = processProvider({ command: settings.command }, { dir });
+    else {
+      this.#server = () => servers.get(settings);
+      this.#provider = openaiCompatible({
+        name: "The server",
+        baseUrl: settings.baseUrl,
+        apiKey: settings.apiKey,
+      });
+    }
+  }
+
+  get context(): number {
+    return this.#context ?? DEFAULT_CONTEXT;
+  }
+
+  /** The longest answer, and what that leaves for the request. */
+  space(wanted: number | undefined): { answer: number; room: number } {
+    const { context } = this;
+    const answer = Math.floor(Math.min(wanted ?? Math.min(DEFAULT_ANSWER_TOKENS, context / 4), context / 2));
+    return { answer, room: context - answer };
+  }
+
+  /** Waits until it can be sent a request of about this many tokens, and has said how many it takes. */
+  async ready(tokens: number, signal: AbortSignal): Promise<void> {
+    const stated = this.#server
+      ? this.#server().ready(this.#settings.model)
+      : tokens > SMALL_TOKENS && this.#context === undefined && this.#ask().then((info) => info.max_seq_len);
+    const length = await new Promise<unknown>((resolve, reject) => {
+      signal.throwIfAborted();
+      const onAbort = (): void => reject(signal.reason);
+      signal.addEventListener("abort", onAbort);
+      Promise.resolve(stated)
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener("abort", onAbort));
+    });
+    if (typeof length === "number" && length > 0) this.#context = Math.min(this.#context ?? length, length);
+  }
+
+  async embedding(text: string, signal: AbortSignal): Promise<number[] | undefined> {
+    return (await this.#provider.embed({ model: this.#settings.model, texts: [text] }, { signal }))
+      .vectors[0];
+  }
+
+  async *stream(given: ModelRequest, { signal }: { signal: AbortSignal }): AsyncGenerator<ModelChunk> {
+    await this.ready(0, signal);
+    let messages: readonly Marked[] = given.messages;
+    if (
+      !this.#server &&
+      messages.some(hasAudio) &&
+      !(await this.#ask()).supports_modalities?.some((kind) => /audio/i.test(kind))
+    )
+      messages = withoutMedia(messages, "audio/");
+    const fixed = mostTokens(JSON.stringify([given.system, given.tools, given.disabledTools, given.output]));
+    const before = this.#context;
+    for (let hasBegun = false; ; ) {
+      const { answer, room } = this.space(given.options?.max_len === null ? undefined : given.maxTokens);
+      let size = 0;
+      try {
+        const fitted = fit(messages, room - fixed);
+        size = costOfAll(fitted) + fixed + answer;
+        for await (const chunk of this.#provider.stream(this.#request(given, fitted, answer), { signal })) {
+          hasBegun = true;
+          yield chunk;
+        }
+        return;
+      } catch (error) {
+        const { code, message } = errorInfo(error, "model-failed");
+        if (code === "connection-failed") this.#server?.().suspect();
+        const isTooLong = size > 0 && (code === "context-too-long" || TOO_LONG.test(message));
+        const isRefused = ["bad-request", "server-error"].includes(code) && messages.some(hasMedia);
+        if (!hasBegun && isTooLong && this.#agent.enable_oom_recovery) this.#context = Math.floor(size * 0.7);
+        else if (!hasBegun && isRefused) {
+          this.#log(`The server refused a request with media, which is sent again without: ${message}`);
+          messages = withoutMedia(messages, messages.some(hasAudio) ? "audio/" : "");
+        } else {
+          this.#context = before;
+          // The agent's own `inference_retries` apply, unless the server has said how long to wait.
+          const { retryAfterMs, unbilled } = Object(error);
+          throw retryAfterMs === undefined
+            ? Object.assign(new GraphError(code, messageOf(error)), { unbilled })
+            : error;
+        }
+      }
+    }
+  }
+
+  #request(given: ModelRequest, fitted: Marked[], maxTokens: number): ModelRequest {
+    const { max_len: _, regex, grammar, ...sampling } = given.options ?? {};
+    const { repetition_penalty: repeat_penalty } = sampling;
+    const constraint = regex || grammar ? { regex, grammar } : undefined;
+    // vLLM has had two spellings of a constraint, and llama.cpp has its own of the penalty.
+    const own = this.#server
+      ? { repeat_penalty, guided_regex: regex, guided_grammar: grammar, structured_outputs: constraint }
+      : { constraint: constraint && { schema: null, regex: regex ?? null, grammar: grammar ?? null } };
+    const options: JsonObject = JSON.parse(JSON.stringify({ ...sampling, ...own }));
+    const conversation = given.system
+      ? { messages: fitted }
+      : withSystem(fitted, this.#agent.system_prompt_mode === "merged");
+    return { ...given, ...conversation, model: this.#settings.model, maxTokens, options };
+  }
+
+  /** A plugin that does not answer is taken to have text and images, and the usual context. */
+  #ask(): Promise<Info> {
+    const { command } = this.#settings as { command: string };
+    const stdin = '{"type":"info","request_id":0}\n';
+    this.#info ??= runCommand({ argv: [command], stdin, env: process.env }, AbortSignal.timeout(INFO_MS))
+      .then(({ stdout }): Info => Object(JSON.parse(/^\s*I:(.*)/m.exec(stdout)?.[1] ?? "{}")))
+      .catch(() => ({}));
+    return this.#info;
+  }
+}
+
+const mediaOf = (message: Message): string[] =>
+  message.role === "user" ? (message.attachments ?? []).map(({ mediaType }) => mediaType) : [];
+const hasMedia = (message: Message): boolean => mediaOf(message).length > 0;
+const hasAudio = (message: Message): boolean => mediaOf(message).some((type) => type.startsWith("audio/"));
+
+function withoutMedia(messages: readonly Marked[], kind: string): Marked[] {
+  return messages.map((message) => {
+    if (message.role !== "user" || !message.attachments) return message;
+    const dropped = message.attachments.filter(({ mediaType }) => mediaType.startsWith(kind));
+    const content = [message.content, ...dropped.map(({ name }) => leftOut(name))].filter(Boolean).join("\n");
+    return {
+      ...message,
+      content,
+      attachments: message.attachments.filter((each) => !dropped.includes(each)),
+    };
+  });
+}

@@ -1,0 +1,119 @@
+import { once } from "node:events";
+import { lstatSync, mkdirSync } from "node:fs";
+import { connect } from "node:net";
+import { tmpdir, userInfo } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Wait } from "@graph/runtime";
+import { type ErrorInfo, GraphError, type Json, messageOf } from "@graph/spec/plan";
+
+// What a follower needs. It loads nothing of the leader.
+
+export interface Step {
+  role: "system" | "user" | "assistant";
+  content: string;
+  /** Paths, or `data:` URLs. */
+  media?: string[];
+}
+
+export type ChatEvent =
+  | { type: "start"; run: string }
+  | { type: "text" | "reasoning"; text: string }
+  | ({ type: "wait"; run: string } & Pick<Wait, "id" | "prompt" | "choices" | "tool" | "args">);
+
+export interface ChatReply {
+  text: string;
+  run: string;
+  inputTokens: number;
+  outputTokens: number;
+}
+
+export interface AgentStatus {
+  name: string;
+  state: "idle" | "working" | "waiting" | "failed";
+  /** How many input files are unanswered. */
+  pending: number;
+  run?: string;
+  waiting: Wait[];
+  /** Why its last turn failed, or was not taken. */
+  problem?: string;
+}
+
+export interface LeaderStatus {
+  pid: number;
+  config: string;
+  agents: AgentStatus[];
+}
+
+/** What `sockaddr_un` holds on macOS, which has the least room. */
+const LONGEST_PATH_BYTES = 103;
+
+/** In a folder that only this user can enter: whoever can connect can have the leader run anything. */
+export function socketPath(): string {
+  const { uid } = userInfo();
+  const { XDG_RUNTIME_DIR: given } = process.env;
+  const folder = given ? join(given, "graph-agents") : join(tmpdir(), `graph-agents-${uid}`);
+  const path = join(folder, "leader.sock");
+  const refuse = (problem: string): GraphError =>
+    new GraphError(
+      "socket-unavailable",
+      `The leader's socket cannot be in ${folder}: ${problem}. Set XDG_RUNTIME_DIR to a private folder.`,
+    );
+  if (Buffer.byteLength(path) > LONGEST_PATH_BYTES) throw refuse("the path is too long");
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw refuse(messageOf(error));
+  }
+  const stats = lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== uid || stats.mode & 0o077)
+    throw refuse("other users can reach it");
+  return path;
+}
+
+/** Sends one command, once. Gives the events that it causes and then its result, or throws its error. To leave early stops a chat. */
+export async function* converse<Result>(
+  socket: string,
+  command: Json | object,
+  signal?: AbortSignal,
+): AsyncGenerator<ChatEvent, Result> {
+  const connection = connect({ path: socket });
+  const hangUp = (): void => void connection.end();
+  try {
+    await once(connection, "connect").catch(() =>
+      Promise.reject(new GraphError("no-leader", "No leader is present.")),
+    );
+    connection.write(`${JSON.stringify({ Stream: command })}\n`);
+    if (signal?.aborted) hangUp();
+    signal?.addEventListener("abort", hangUp);
+    const lines = createInterface({ input: connection }).on("error", () => lines.close());
+    for await (const line of lines) {
+      const said: { event?: ChatEvent; result?: Result; error?: ErrorInfo } = JSON.parse(line);
+      if (said.error) throw new GraphError(said.error.code, said.error.message);
+      if (said.event) yield said.event;
+      else return said.result as Result;
+    }
+    throw new GraphError("closed", "The leader ended before it had answered.");
+  } catch (error) {
+    throw GraphError.is(error)
+      ? error
+      : new GraphError("closed", `The leader's answer broke off: ${messageOf(error)}`);
+  } finally {
+    signal?.removeEventListener("abort", hangUp);
+    connection.destroy();
+  }
+}
+
+export async function ask<Result>(
+  socket: string,
+  command: Json | object,
+  hear?: (event: ChatEvent) => void,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const events = converse<Result>(socket, command, signal);
+  for (;;) {
+    const { done, value } = await events.next();
+    if (done) return value;
+    hear?.(value);
+  }
+}

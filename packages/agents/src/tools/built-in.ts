@@ -1,0 +1,96 @@
+import { basename, join } from "node:path";
+import { openShell } from "@graph/plugin-shell";
+import type { JsonSchema, Tool } from "@graph/runtime";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import type { Agent } from "../config/agent.ts";
+import type { Reach } from "./reach.ts";
+
+/** What the built-in tools work with. */
+export interface Bench {
+  agent: Agent;
+  dir: string;
+  reach: Reach;
+  /** Keeps a text for the conversation's next turn. */
+  load(scope: string, key: string, text: string): void;
+  spawn(name: string, config: object): Promise<void>;
+}
+
+export interface Equipped extends Tool {
+  /** For the system prompt. */
+  help: string;
+}
+
+export type Maker = (bench: Bench) => Omit<Equipped, "name">;
+
+export const text: JsonSchema = { type: "string" };
+export const texts: JsonSchema = { type: "array", items: text };
+export const inputOf = (properties: Record<string, JsonSchema>, ...required: string[]): JsonSchema => ({
+  type: "object",
+  properties,
+  required,
+});
+const FILES = inputOf({ files: { ...texts, maxItems: 50 } }, "files");
+
+export const executeCommand: Maker = ({ agent, dir }) => {
+  const { allow_commands: listed = [], allow_shell: shell } = agent;
+  const allow = shell ? true : listed || [];
+  const isClosed = allow !== true && allow.length === 0;
+  const allowed = allow === true ? "any program" : allow.map((each) => [each].flat().join(" ")).join(", ");
+  const help = shell
+    ? 'Without "args", "command" is a shell line.'
+    : `"command" is a program, and "args" are its arguments. No shell reads them. Allowed: ${allowed || "nothing"}.`;
+  return {
+    description: "Runs a program, and gives what it printed.",
+    input: inputOf({ command: { ...text, minLength: 1 }, args: texts }, "command"),
+    help,
+    async run({ command, args = [] }: { command: string; args?: string[] }, { signal }) {
+      if (isClosed)
+        throw new GraphError("not-allowed", 'This agent may run no program: its "allow_commands" is empty.');
+      const call =
+        shell && args.length === 0
+          ? { program: shell === true ? "sh" : shell, args: ["-c", command] }
+          : { program: command, args };
+      const settings = { allow, timeout: agent.tool_timeout_secs, max_chars: agent.tool_output_limit };
+      const { stdout, stderr, code } = await openShell(settings, dir).run(call, signal);
+      return `Stdout: ${stdout}\nStderr: ${stderr}${code === 0 ? "" : `\nExit code: ${code}`}`;
+    },
+  };
+};
+
+export const readFile: Maker = ({ reach }) => ({
+  description: "Reads text files and PDFs.",
+  input: FILES,
+  help: reach.advice,
+  async run({ files }: { files: string[] }) {
+    const read = files.map((file) => reach.read(file).catch((error) => `Error: ${messageOf(error)}`));
+    return (await Promise.all(read)).map((content, at) => `--- ${files[at]} ---\n${content}`).join("\n");
+  },
+});
+
+export const listDirectory: Maker = ({ reach }) => ({
+  description: "Lists a folder.",
+  input: inputOf({ path: text }, "path"),
+  help: reach.advice,
+  async run({ path: given }: { path: string }, { signal }) {
+    const { files, path } = await reach.open(given);
+    const { entries, truncated } = await files.list({ path }, signal);
+    const lines = entries.map(({ path: found, type, bytes }) => {
+      const name = reach.nameOf(join(path, basename(found)));
+      return type === "folder"
+        ? `[dir] ${name}`
+        : `[${type}] ${name}${bytes === undefined ? "" : ` (${bytes} bytes)`}`;
+    });
+    return [...lines, ...(truncated ? ["[There are more.]"] : [])].join("\n") || "The folder is empty.";
+  },
+});
+
+export const loadIntoContext: Maker = ({ reach, load }) => ({
+  description: "Puts files in your context for the next turn only.",
+  input: FILES,
+  help: `To see a file in this turn, read it instead. ${reach.advice}`,
+  async run({ files }: { files: string[] }, { input, key }) {
+    const contents = await Promise.all(files.map((file) => reach.read(file)));
+    load(input.scope, key, contents.map((content, at) => `--- ${files[at]} ---\n${content}`).join("\n"));
+    return `Loaded for the next turn: ${files.join(", ")}.`;
+  },
+});

@@ -1,0 +1,68 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { walk } from "@graph/plugin-files";
+import { GraphError } from "@graph/spec/plan";
+import { SKILL_FILE, skillIn } from "../folders/system.ts";
+import { inputOf, type Maker, text, texts } from "./built-in.ts";
+
+const MOST_SKILL_FILES = 1000;
+
+export const listSkills: Maker = ({ reach }) => ({
+  description: `Finds skills: folders that hold a ${SKILL_FILE}.`,
+  input: inputOf({ search_paths: texts }),
+  help: `It searches all that you may use unless you name folders. ${reach.advice}`,
+  async run({ search_paths: given = [] }: { search_paths?: string[] }, { signal }) {
+    const found = new Set<string>();
+    for (const name of given.length > 0 ? given : reach.roots.filter(existsSync)) {
+      for await (const [path, entry] of walk((await reach.open(name)).path, { signal }))
+        if (entry.name === SKILL_FILE && entry.isFile()) found.add(dirname(path));
+    }
+    const outermost = [...found].filter(
+      (folder) => ![...found].some((other) => folder.startsWith(other + sep)),
+    );
+    const lines = await Promise.all(
+      outermost.map(async (folder) => {
+        const skill = skillIn(await reach.read(join(folder, SKILL_FILE)).catch(() => ""));
+        return `- ${basename(folder)} (${reach.nameOf(folder)}): ${skill?.description ?? "No description."}`;
+      }),
+    );
+    return [`Found ${lines.length} skill${lines.length === 1 ? "" : "s"}.`, ...lines].join("\n");
+  },
+});
+
+export const loadSkill: Maker = ({ agent, dir, reach }) => ({
+  description: "Copies a skill into your system folder. It applies from the next turn on.",
+  input: inputOf({ skill_path: text, system_dir: text }, "skill_path"),
+  help: '"skill_path" is the folder of the skill.',
+  async run(
+    { skill_path: given, system_dir: into = agent.system[0] }: { skill_path: string; system_dir?: string },
+    { signal },
+  ) {
+    if (into === undefined || !agent.system.includes(resolve(dir, into))) {
+      const folders = agent.system.map((folder) => reach.nameOf(folder)).join(", ") || "there is none";
+      throw new GraphError("not-allowed", `A skill goes into one of your system folders: ${folders}.`);
+    }
+    const { path: source } = await reach.open(basename(given) === SKILL_FILE ? dirname(given) : given);
+    await reach.read(join(source, SKILL_FILE));
+    const target = resolve(dir, into, basename(source));
+    if (existsSync(target))
+      return `"${basename(source)}" is in the system folder already, and is left as it is.`;
+
+    const files: string[] = [];
+    for await (const [path, entry] of walk(source, { signal }))
+      if (entry.isFile() && files.push(relative(source, path)) > MOST_SKILL_FILES)
+        throw new GraphError("too-large", `A skill may have at most ${MOST_SKILL_FILES} files.`);
+    const copy = await mkdtemp(resolve(dir, into, ".skill-"));
+    try {
+      for (const file of files) {
+        await mkdir(dirname(join(copy, file)), { recursive: true });
+        await copyFile(join(source, file), join(copy, file));
+      }
+      await rename(copy, target);
+    } finally {
+      await rm(copy, { recursive: true, force: true });
+    }
+    return `Loaded the skill "${basename(source)}".`;
+  },
+});

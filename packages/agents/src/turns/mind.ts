@@ -1,0 +1,163 @@
+import { resolve } from "node:path";
+import {
+  type Graph,
+  type Json,
+  load,
+  type RuntimeOptions,
+  type Store,
+  type ToolSource,
+} from "@graph/runtime";
+import { inputOf } from "@graph/server/openai";
+import { GraphError, isObject, type ToolEntry } from "@graph/spec/plan";
+import type { Agent } from "../config/agent.ts";
+import { Cache } from "../context/cache.ts";
+import { compress } from "../context/compress.ts";
+import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
+import { fit, mostTokens } from "../context/fit.ts";
+import { arrange } from "../context/request.ts";
+import type { Ledger } from "../folders/ledger.ts";
+import { type Instructions, readSystem } from "../folders/system.ts";
+import { Model } from "../models/model.ts";
+import type { Servers } from "../models/servers.ts";
+import type { Executables } from "../tools/executables.ts";
+import { guidanceOf, type Kit, kitOf } from "../tools/kit.ts";
+import { Reach } from "../tools/reach.ts";
+import { type TurnInput, turnPlan } from "./format.ts";
+import { helperOf } from "./helper.ts";
+import { Runs } from "./runs.ts";
+
+/** What all agents of one leader have in common. */
+export interface Shared {
+  dir: string;
+  ledger: Ledger;
+  servers: Servers;
+  executables: Executables;
+  runtime: RuntimeOptions & { store: Store };
+  secrets(): Record<string, string>;
+  spawn(name: string, config: object): Promise<void>;
+}
+
+export interface Prepared {
+  graph: Graph;
+  input: Json;
+  pattern: string;
+  /** For `Ledger.unload`, once it is answered. */
+  loaded: number;
+}
+
+/** Turns a conversation into a run, whether it comes from folders or from a chat. */
+export class Mind {
+  readonly agent: Agent;
+  readonly runs: Runs;
+  readonly log: (line: string) => void;
+  readonly #shared: Shared;
+  readonly #model: Model | undefined;
+  #cache: Cache | undefined;
+  /** The runtime prepares a plan once for each object. */
+  #last: { key: string; graph: Graph } | undefined;
+
+  constructor(agent: Agent, shared: Shared, log: (line: string) => void) {
+    this.agent = agent;
+    this.log = log;
+    this.#shared = shared;
+    this.#model = agent.provider && new Model(agent, agent.provider, shared.servers, shared.dir, log);
+    const source: ToolSource = {
+      apiVersion: 1,
+      kind: "agent",
+      open: async (_, { alias }) => ({ tools: [(await this.#kit()).get(alias) ?? []].flat() }),
+    };
+    const { providers = [], toolSources = [] } = shared.runtime;
+    const options = {
+      providers: [...providers, this.#model ?? []].flat(),
+      toolSources: [...toolSources, source],
+    };
+    this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets);
+  }
+
+  /** In tokens, what the messages of a request may take. */
+  async room(signal: AbortSignal): Promise<number> {
+    await this.#model?.ready(0, signal);
+    return this.#model?.space(this.agent.sampling?.max_len).room ?? Infinity;
+  }
+
+  async prepare(conversation: Conversation, signal: AbortSignal): Promise<Prepared> {
+    const { agent } = this;
+    if (agent.unavailable) throw new GraphError("missing-model", agent.unavailable);
+    const { entries, constraint, pattern } = await readSystem(agent.system, this.log);
+    const kit: Kit = constraint ? new Map() : await this.#kit();
+    const said = (texts: (string | undefined)[]): Entry[] =>
+      texts.flatMap((text) => (text?.trim() ? { role: "system", text: text.trim() } : []));
+    const system = [...said([agent.prompt]), ...entries, ...said([...conversation.system, guidanceOf(kit)])];
+    const latest =
+      conversation.latest.length > 0 ? conversation.latest : [{ role: "user", text: "" } as const];
+    const model = this.#model;
+    if (!model)
+      return { ...(await this.#ofGraph([...system, ...conversation.history], latest)), pattern, loaded: 0 };
+
+    await model.ready(tokensIn([...system, ...conversation.history, ...latest]), signal);
+    const room =
+      model.space(agent.sampling?.max_len).room -
+      mostTokens(JSON.stringify([...kit.values()].map(({ description, input }) => [description, input])));
+    const helper = helperOf(agent, model, signal, this.log);
+    const compressed = await compress(agent, system, conversation, { context: model.context, room }, () => {
+      this.#cache ??= new Cache(agent.compression_db_path);
+      return { helper, cache: this.#cache, scope: conversation.scope };
+    });
+    const { texts, last } = this.#shared.ledger.loaded(conversation.scope);
+    const input: TurnInput = {
+      scope: conversation.scope,
+      messages: fit(arrange(agent, compressed, texts, latest), room),
+    };
+    return { graph: this.#graphFor(kit, constraint), input: input as unknown as Json, pattern, loaded: last };
+  }
+
+  /** Runs in progress are left so that they can be resumed. */
+  async close(): Promise<void> {
+    await this.runs.runtime.close();
+    this.#cache?.close();
+  }
+
+  #kit(): Promise<Kit> {
+    const { dir, ledger, spawn, executables } = this.#shared;
+    const reach = new Reach(this.agent, dir);
+    return kitOf({ agent: this.agent, dir, reach, spawn, load: ledger.load.bind(ledger) }, executables);
+  }
+
+  #graphFor(kit: Kit, constraint: Instructions["constraint"]): Graph {
+    const tools = [...kit].map(([name, { needsApproval }]): [string, ToolEntry] => [
+      name,
+      { source: { kind: "agent", config: {}, dir: "." }, ...(needsApproval && { approve: true }) },
+    ]);
+    const key = JSON.stringify([tools, constraint]);
+    if (this.#last?.key !== key)
+      this.#last = {
+        key,
+        graph: { plan: turnPlan(this.agent, Object.fromEntries(tools), constraint), dir: this.#shared.dir },
+      };
+    return this.#last.graph;
+  }
+
+  /** The file is read for each turn, so an edit needs no reload. */
+  async #ofGraph(earlier: Entry[], latest: Entry[]): Promise<Pick<Prepared, "graph" | "input">> {
+    const { dir, runtime } = this.#shared;
+    const name = this.agent.graph as string;
+    const graph = await load(/[./]/.test(name) ? resolve(dir, name) : name, {
+      ...runtime,
+      searchPaths: [dir, ...(runtime.searchPaths ?? [])],
+    });
+    const history = earlier.flatMap(({ role, text: content }) =>
+      role === "tool" || content === "" ? [] : { role, content },
+    );
+    const content = latest
+      .map(({ text }) => text)
+      .filter(Boolean)
+      .join("\n\n");
+    const input = inputOf(graph.plan, [...history, { role: "user", content }]);
+    const { properties = {}, required = [] } = graph.plan.input;
+    if (!("attachments" in properties)) return { graph, input };
+    const fields = isObject(input)
+      ? input
+      : { [required.find((field) => field !== "attachments") ?? "message"]: input };
+    return { graph, input: { ...fields, attachments: latest.flatMap(({ media = [] }) => media) } };
+  }
+}

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  createRuntime,
+  type Graph,
+  type Json,
+  type Listener,
+  type RunResult,
+  type Runtime,
+  type RuntimeOptions,
+  type Store,
+} from "@graph/runtime";
+import type { Agent } from "../config/agent.ts";
+import { turnFormat } from "./format.ts";
+
+export interface Following {
+  id: string;
+  signal: AbortSignal;
+  onEvent: Listener;
+}
+
+const POLL_MS = 500;
+/** Another try would only fail in the same way. */
+const LASTING = new Set([
+  "max-turns",
+  "invalid-output",
+  "too-large",
+  "context-too-long",
+  "auth-failed",
+  "model-not-found",
+  "request-not-sent",
+  "answer-cut",
+  "server-failed",
+]);
+
+/** One agent's runs, on the store that all share. */
+export class Runs {
+  readonly runtime: Runtime;
+  readonly #agent: Agent;
+  readonly #store: Store;
+  readonly #secrets: () => Record<string, string> | undefined;
+  /** By run. An answer may set a paused run going again in another call than the one that follows it. */
+  readonly #listeners = new Map<string, Listener>();
+
+  constructor(
+    agent: Agent,
+    options: RuntimeOptions & { store: Store },
+    secrets: () => Record<string, string>,
+  ) {
+    const { store, formats = [], listeners = [] } = options;
+    this.#agent = agent;
+    this.#store = store;
+    // A graph would pass them on to its commands.
+    this.#secrets = () => (agent.graph ? undefined : secrets());
+    this.runtime = createRuntime({
+      ...options,
+      formats: [...formats, turnFormat],
+      listeners: [...listeners, (event, run) => this.#listeners.get(run.id)?.(event, run)],
+      store: new Proxy(store, {
+        get: (_, name: keyof Store) =>
+          name === "close" ? () => {} : (Object(store[name]).bind?.(store) ?? store[name]),
+      }),
+    });
+  }
+
+  has(id: string): boolean {
+    return this.#listeners.has(id);
+  }
+
+  /** Follows a run to its end, through waits for people and whichever process has it. Without `start` it exists already. */
+  async follow(
+    { id, signal, onEvent }: Following,
+    start?: { graph: Graph; input: Json; namespace: string },
+  ): Promise<RunResult> {
+    const { runtime } = this;
+    const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
+    const options = { signal, env: this.#secrets() };
+    const pause = (ms: number): Promise<unknown> => sleep(ms, undefined, { signal }).catch(() => {});
+    this.#listeners.set(id, onEvent);
+    try {
+      let result = start
+        ? await runtime.run(start.graph, start.input, { ...options, id, namespace: start.namespace })
+        : ((await runtime.takeUp(id, options)) ?? (await runtime.get(id)));
+      for (let tries = 0; ; ) {
+        if (result.status === "running" || result.status === "paused") {
+          await pause(POLL_MS);
+          if (signal.aborted) return await runtime.cancel(id);
+          const taken = await runtime.takeUp(id, options);
+          const status = taken?.status ?? (await this.#store.get(id))?.status;
+          if (status !== "running" && status !== "paused") result = taken ?? (await runtime.get(id));
+        } else if (
+          result.error &&
+          result.status === "failed" &&
+          !graph &&
+          tries < retries &&
+          !LASTING.has(result.error.code)
+        ) {
+          await pause(delayMs * 2 ** tries++);
+          if (signal.aborted) return { ...result, status: "cancelled" };
+          // Unlike a node's retry, this repeats no tool call that has finished.
+          result = await runtime.resume(id, options);
+        } else return result;
+      }
+    } finally {
+      this.#listeners.delete(id);
+    }
+  }
+}

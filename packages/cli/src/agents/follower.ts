@@ -1,0 +1,62 @@
+import { spawn } from "node:child_process";
+import { openSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { ask, type LeaderStatus, socketPath } from "@graph/agents/client";
+import { GraphError } from "@graph/spec/plan";
+import { hasCode } from "../errors.ts";
+import type { JsonFlag } from "../flags.ts";
+import { note } from "../print/streams.ts";
+
+export interface FollowerFlags extends JsonFlag {
+  config?: string;
+}
+
+export const NO_LEADER = "No leader is present.";
+const POLL_MS = 50;
+
+/** This same command, to be run again. */
+export const graphCommand = (...args: string[]): string[] => [
+  process.execPath,
+  ...process.execArgv,
+  process.argv[1] as string,
+  ...args,
+];
+
+export const tell = <Result>(command: string | object): Promise<Result> => ask(socketPath(), command);
+
+/** Undefined if there is no leader. */
+export const tryToTell = <Result>(command: string | object): Promise<Result | undefined> =>
+  tell<Result>(command).catch((error) => (hasCode(error, "no-leader") ? undefined : Promise.reject(error)));
+
+/** Starts a leader that outlives this command. */
+export async function startInBackground(given: string | undefined): Promise<LeaderStatus> {
+  const { path, warnings } = await (await import("@graph/agents")).loadConfig(given);
+  for (const warning of warnings) note(warning, "yellow");
+  const log = join(dirname(socketPath()), "leader.log");
+  const [program = "", ...rest] = graphCommand("agents", "leader", "--foreground", "--config", path);
+  const file = openSync(log, "a", 0o600);
+  const from = readFileSync(log).length;
+  const child = spawn(program, rest, { detached: true, stdio: ["ignore", file, file] });
+  child.unref();
+  for (;;) {
+    const hasEnded = child.exitCode !== null || child.signalCode !== null;
+    // Of two that start at once, one wins, and serves both.
+    if (hasEnded) await sleep(20 * POLL_MS);
+    const status = await tryToTell<LeaderStatus>("Status");
+    if (status) {
+      note(`The leader is running as process ${status.pid}. Its log is ${log}.`);
+      return status;
+    }
+    if (hasEnded)
+      throw new GraphError(
+        "leader-failed",
+        `The leader could not start.\n${readFileSync(log).subarray(from).toString().trim()}`,
+      );
+    await sleep(POLL_MS);
+  }
+}
+
+export async function needLeader({ config }: FollowerFlags): Promise<void> {
+  if (!(await tryToTell("Status"))) await startInBackground(config);
+}

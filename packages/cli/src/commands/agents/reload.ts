@@ -1,0 +1,19 @@
+import { type FollowerFlags, startInBackground, tryToTell } from "../../agents/follower.ts";
+import { advised, hasCode } from "../../errors.ts";
+import { EXIT, type ExitCode } from "../../exit-code.ts";
+import { note, print, printJson } from "../../print/streams.ts";
+
+export default async function reload({ config, json }: FollowerFlags): Promise<ExitCode> {
+  const result = await tryToTell<{ warnings: string[] }>("ReloadConfig").catch((error) => {
+    throw hasCode(error, "invalid-config", "missing-file", "not-text")
+      ? advised(error, "The leader goes on with the config that it had.")
+      : error;
+  });
+  if (!result) await startInBackground(config);
+  if (json) printJson({ ok: true, warnings: result?.warnings ?? [] });
+  else if (result) {
+    for (const warning of result.warnings) note(warning, "yellow");
+    print("Config reloaded.");
+  }
+  return EXIT.done;
+}

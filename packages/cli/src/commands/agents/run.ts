@@ -1,0 +1,20 @@
+import { type FollowerFlags, needLeader, tell } from "../../agents/follower.ts";
+import { EXIT, type ExitCode } from "../../exit-code.ts";
+import { note, print, printJson } from "../../print/streams.ts";
+
+export default async function run(
+  agent: string,
+  message: string | undefined,
+  flags: FollowerFlags & { quiet?: boolean },
+): Promise<ExitCode> {
+  await needLeader(flags);
+  const { text, run } = await tell<{ text: string; run: string }>({
+    RunAgent: [agent, message ?? null, true],
+  });
+  if (flags.json) printJson({ ok: true, run, text });
+  else {
+    if (text !== "") print(text);
+    if (!flags.quiet) note(`${agent} answered in run ${run}.`, "dim");
+  }
+  return EXIT.done;
+}

@@ -1,0 +1,49 @@
+import { resolve } from "node:path";
+import { Option } from "commander";
+import { SPAWN_FLAGS } from "../../agents/define.ts";
+import { type FollowerFlags, needLeader, tell } from "../../agents/follower.ts";
+import { usageError } from "../../errors.ts";
+import { EXIT, type ExitCode } from "../../exit-code.ts";
+import { print, printJson } from "../../print/streams.ts";
+
+/** The leader may be in another folder. */
+const PATHS =
+  /^(inputs|output|system|stream_output|tool_output|excluded_from_summary|allow_paths|compression_db_path|graph)$/;
+
+export default async function spawn(
+  name: string,
+  folder: string | undefined,
+  flags: FollowerFlags & Record<string, unknown>,
+): Promise<ExitCode> {
+  const config: Record<string, unknown> = {};
+  for (const [spelling, path, kind] of SPAWN_FLAGS) {
+    const given = flags[new Option(spelling).attributeName()];
+    if (given === undefined) continue;
+    const placed = (text: string): string => (PATHS.test(path) ? resolve(text) : text);
+    const [key = "", inner] = path.split(".");
+    let value: unknown = true;
+    if (kind === "list")
+      value = [
+        config[key] ?? [],
+        String(given)
+          .split(",")
+          .map((item) => item.trim())
+          .filter(Boolean)
+          .map(placed),
+      ].flat();
+    else if (kind === "text") value = placed(String(given));
+    else if (kind === "number") value = Number(given);
+    if (Number.isNaN(value)) throw usageError(`${new Option(spelling).long} takes a number, not "${given}".`);
+    config[key] = inner ? { ...(config[key] as object), [inner]: value } : value;
+  }
+  if (folder !== undefined) {
+    config.inputs ??= [resolve(folder, "input")];
+    config.output ??= [resolve(folder, "output")];
+    config.system ??= [resolve(folder, "system")];
+  }
+  await needLeader(flags);
+  await tell({ SpawnAgent: { name, config } });
+  if (flags.json) printJson({ ok: true, name });
+  else print(`Spawned ${name}. It runs until the next reload or shutdown.`);
+  return EXIT.done;
+}

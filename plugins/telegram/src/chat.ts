@@ -1,0 +1,75 @@
+import { ask, type ChatEvent, type ChatReply, type Step } from "@graph/agents/client";
+import { messageOf } from "@graph/spec/plan";
+import type { Context } from "grammy";
+import type { Approvals } from "./approvals.ts";
+import { Reply } from "./reply.ts";
+import { agentFor, type Settings } from "./settings.ts";
+
+export interface Surroundings {
+  socket: string;
+  settings: Settings;
+  approvals: Approvals;
+  log(line: string): void;
+}
+
+export type KeptStep = Step & { hash?: string };
+
+/** The chat that one update came from. Its history is a session of the leader's, so it outlasts both processes. */
+export class Chat {
+  readonly context: Context;
+  readonly around: Surroundings;
+  readonly agent: string;
+  readonly #id: number;
+
+  constructor(context: Context, chat: { id: number; type: string }, around: Surroundings) {
+    this.context = context;
+    this.around = around;
+    this.agent = agentFor(around.settings, chat);
+    this.#id = chat.id;
+  }
+
+  get isPrivileged(): boolean {
+    return this.around.settings.privileged_users.includes(this.context.from?.id ?? Number.NaN);
+  }
+
+  session<Result>(command: string, args: object = {}, hear?: (event: ChatEvent) => void): Promise<Result> {
+    return ask(this.around.socket, { [command]: { session_id: `tg-${this.#id}`, ...args } }, hear);
+  }
+
+  /** Default: the current branch. */
+  steps(hash?: string): Promise<KeptStep[]> {
+    return this.session("SessionSteps", { hash });
+  }
+
+  setSteps(steps: readonly Step[]): Promise<unknown> {
+    return this.session("SessionBuild", { steps });
+  }
+
+  say(text: string): Promise<void> {
+    return this.#reply().finish(text);
+  }
+
+  async answer(steps: readonly Step[]): Promise<void> {
+    const { settings, approvals, log } = this.around;
+    const reply = this.#reply();
+    let run: string | undefined;
+    const hear = (event: ChatEvent): void => {
+      if (event.type === "start") run = event.run;
+      else if (event.type === "text") reply.add(event.text);
+      else if (event.type === "wait")
+        approvals.show(this.context, event).catch((error) => log(messageOf(error)));
+    };
+    reply.stream(settings.stream_poll_interval_ms);
+    const text = await this.session<ChatReply>("SessionChat", { steps, model: this.agent }, hear).then(
+      (answered) => answered.text,
+      (error) => `There is no answer. ${messageOf(error)}`,
+    );
+    approvals.forget(run);
+    await reply.finish(text);
+  }
+
+  #reply(): Reply {
+    const { api, msg } = this.context;
+    return new Reply(api, this.#id, msg?.is_topic_message ? msg.message_thread_id : undefined);
+  }
+}
