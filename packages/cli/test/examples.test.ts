@@ -21,7 +21,9 @@ const EXPECTED: Record<string, object> = {
 };
 
 test("every example validates with no warning", async () => {
-  const names = readdirSync(EXAMPLES).filter((name) => !name.includes(".") && name !== "docker");
+  const names = readdirSync(EXAMPLES).filter(
+    (name) => !name.includes(".") && !["docker", "colony"].includes(name),
+  );
   expect(names).toEqual(Object.keys(EXPECTED));
   expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });
 });

@@ -1,15 +1,21 @@
-import { once } from "node:events";
+import { setMaxListeners } from "node:events";
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@graph/spec/plan";
-import { type FSWatcher, watch } from "chokidar";
+import { watch } from "chokidar";
 import { isTemporary } from "./files.ts";
 
 /** A file that is ready waits for others that are still being written, for at most this many quiet times. */
 const PATIENCE = 4;
+const MISSING_POLL_MS = 500;
 
 /** Reports files once nothing has been written to them for a while, those that came together in one call. */
 export class Watch {
   readonly ready: Promise<unknown>;
-  readonly #watcher: FSWatcher;
+  readonly #closing = new AbortController();
+  readonly #following: Promise<void>[] = [];
+  readonly #log: (line: string) => void;
   readonly #settleMs: number;
   readonly #onSettled: (paths: string[]) => void;
   /** By path, when each was last written, the earliest first. */
@@ -24,11 +30,13 @@ export class Watch {
   ) {
     this.#settleMs = settleMs;
     this.#onSettled = onSettled;
-    this.#watcher = watch(folders, { depth: 0, ignoreInitial: true, atomic: false })
-      .on("add", (path) => this.touch(path))
-      .on("change", (path) => this.touch(path))
-      .on("error", (error) => log(`A folder cannot be watched: ${messageOf(error)}`));
-    this.ready = folders.length > 0 ? once(this.#watcher, "ready") : Promise.resolve();
+    this.#log = log;
+    setMaxListeners(0, this.#closing.signal);
+    this.ready = Promise.all(
+      folders.map(
+        (folder) => new Promise<void>((ready) => this.#following.push(this.#follow(folder, ready))),
+      ),
+    );
   }
 
   touch(path: string): void {
@@ -39,8 +47,30 @@ export class Watch {
   }
 
   async close(): Promise<void> {
-    await this.#watcher.close();
+    this.#closing.abort();
+    await Promise.all(this.#following);
     clearTimeout(this.#timer);
+  }
+
+  /** The system watches a folder and not its name, so one that is removed or moved is watched anew once it is back. */
+  async #follow(folder: string, onReady: () => void): Promise<void> {
+    const { signal } = this.#closing;
+    for (let isFirst = true; !signal.aborted; isFirst = false) {
+      const watcher = watch(folder, { depth: 0, ignoreInitial: isFirst, atomic: false })
+        .on("add", (path) => this.touch(path))
+        .on("change", (path) => this.touch(path))
+        .on("ready", onReady)
+        .on("error", (error) => this.#log(`${folder} cannot be watched: ${messageOf(error)}`));
+      await new Promise<void>((end) => {
+        const leave = (): void => end(signal.removeEventListener("abort", leave));
+        signal.addEventListener("abort", leave);
+        watcher.on("raw", (event, name) => event === "rename" && name === basename(folder) && leave());
+      });
+      await watcher.close();
+      onReady();
+      while (!signal.aborted && !existsSync(folder))
+        await sleep(MISSING_POLL_MS, undefined, { signal }).catch(() => {});
+    }
   }
 
   #look(): void {

@@ -30,6 +30,7 @@ export class Model implements Provider {
   readonly #provider: Required<Provider>;
   readonly #server: (() => Server) | undefined;
   readonly #log: (line: string) => void;
+  readonly #dir: string;
   #context: number | undefined;
   #info: Promise<Info> | undefined;
 
@@ -43,6 +44,7 @@ export class Model implements Provider {
     this.#agent = agent;
     this.#settings = settings;
     this.#log = log;
+    this.#dir = dir;
     this.#context = settings.context;
     if (settings.type === "plugin") this.#provider = processProvider({ command: settings.command }, { dir });
     else {
@@ -149,7 +151,10 @@ export class Model implements Provider {
   #ask(): Promise<Info> {
     const { command } = this.#settings as { command: string };
     const stdin = '{"type":"info","request_id":0}\n';
-    this.#info ??= runCommand({ argv: [command], stdin, env: process.env }, AbortSignal.timeout(INFO_MS))
+    this.#info ??= runCommand(
+      { argv: [command], cwd: this.#dir, stdin, env: process.env },
+      AbortSignal.timeout(INFO_MS),
+    )
       .then(({ stdout }): Info => Object(JSON.parse(/^\s*I:(.*)/m.exec(stdout)?.[1] ?? "{}")))
       .catch(() => ({}));
     return this.#info;

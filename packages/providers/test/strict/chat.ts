@@ -10,6 +10,9 @@ import {
   type Wire,
 } from "./protocol.ts";
 
+const LOCAL_KEYS =
+  " top_p top_k min_p repetition_penalty repeat_penalty frequency_penalty presence_penalty guided_regex guided_grammar structured_outputs";
+
 export function chatChunk(delta: Wire, finish_reason: string | null = null): Wire {
   return { choices: [{ index: 0, delta, finish_reason }] };
 }
@@ -17,6 +20,7 @@ export function chatChunk(delta: Wire, finish_reason: string | null = null): Wir
 /**
  * Chat Completions. Like vLLM, it cannot call a tool while `response_format` is set.
  * A model whose name has "no-format" in it refuses `response_format`, as DeepSeek does.
+ * One called "default" is on a local server, which has more settings.
  */
 export const chat: Protocol = {
   namesEvents: false,
@@ -25,7 +29,9 @@ export const chat: Protocol = {
   check(body) {
     onlyKeys(
       body,
-      "model messages max_tokens max_completion_tokens temperature seed tools response_format stream stream_options reasoning_effort chat_template_kwargs",
+      "model messages max_tokens max_completion_tokens temperature seed tools response_format stream stream_options reasoning_effort chat_template_kwargs".concat(
+        body.model === "default" ? LOCAL_KEYS : "",
+      ),
     );
     must(!body.response_format || !body.model.includes("no-format"), "This type is unavailable now");
     must(body.tools?.length !== 0, "tools must not be empty");

@@ -44,6 +44,7 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
 
   async function handle(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url: path = "", headers } = incoming;
+    if (path === "/v1/models") return sendJson(response, { status: 200, body: { data: [] } });
     const request: Received = { path, headers, closed: once(response, "close"), body: await json(incoming) };
     requests.push(request);
     const protocol = PROTOCOLS[path];

@@ -1,0 +1,161 @@
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import OpenAI from "openai";
+import { expect, onTestFinished, test } from "vitest";
+import { calling, echo, isAlive, latest, toolScript } from "../../agents/test/support.ts";
+import { freePort } from "../../providers/test/calls.ts";
+import { type Script, strictServer } from "../../providers/test/strict/server.ts";
+import { commandsIn, EXAMPLES, eventually, Folder } from "./support.ts";
+
+function folderOf(files: Record<string, string | object> = {}): Folder {
+  const folder = new Folder(files);
+  folder.env.XDG_RUNTIME_DIR = folder.path;
+  delete folder.env.AGENTGRAPH_CONFIG;
+  return folder;
+}
+
+async function colonyOf(script: Script, agent: object = {}, rest: object = {}) {
+  const server = await strictServer(script);
+  const folder = folderOf({
+    "config.yaml": {
+      settle_ms: 20,
+      models: { m: { provider: { type: "openai", api_base: server.url } } },
+      agents: { a: { inputs: ["in"], output: "out", model: "m", inference_retries: 0, ...agent } },
+      ...rest,
+    },
+  });
+  return { folder, server };
+}
+
+async function lead(folder: Folder) {
+  const leader = folder.start("agents", "leader", "--foreground");
+  await leader.says("Leading");
+  return leader;
+}
+
+const outputs = (folder: Folder, name = "out"): string[] =>
+  readdirSync(join(folder.path, name))
+    .filter((file) => file.includes("out-"))
+    .sort()
+    .map((file) => folder.read(`${name}/${file}`));
+
+test("the commands start a leader in the background, use it and end it", async () => {
+  const { folder } = await colonyOf((request) =>
+    latest(request) === "bad" ? { http: { status: 400, body: "Refused." } } : echo(request),
+  );
+  const agents = (...args: string[]) => folder.graph("agents", ...args);
+  expect(await agents("status")).toMatchObject({ code: 0, stdout: "No leader is present.\n" });
+  expect(await agents("run", "a", "hi")).toMatchObject({ code: 0, stdout: "re hi\n" });
+  const { pid } = (await agents("status", "--json")).json;
+  onTestFinished(() => void (isAlive(pid) && process.kill(pid)));
+
+  expect(await agents("run", "a", "bad")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("Refused."),
+  });
+  expect(await agents("run", "b")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no agent "b"'),
+  });
+  expect((await agents("spawn", "b", "my b", "-p", "Be brief.", "--temperature", "0")).code).toBe(0);
+  folder.write("my b/input/1.txt", "one");
+  await eventually(() => expect(outputs(folder, "my b/output")).toEqual(["re one"]));
+  expect((await agents("stop", "b")).stdout).toContain("no turn to stop");
+  expect((await folder.graph("runs", "list")).stdout).toMatch(/\bb\b.*failed.*\ba\b/s);
+
+  folder.write("config.yaml", "agents: [");
+  expect(await agents("reload")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("the config that it had"),
+  });
+  expect((await agents("status")).stdout).toMatch(/^b +idle +0/m);
+  expect((await agents("shutdown")).stdout).toBe("The leader has shut down.\n");
+  await eventually(() => expect(isAlive(pid)).toBe(false));
+});
+
+test.each(["SIGKILL", "SIGTERM"] as const)(
+  "after %s mid-turn, the turn goes on and repeats no tool",
+  async (signal) => {
+    const turn = calling({ name: "mark", args: {} });
+    let hangs = true;
+    const { folder, server } = await colonyOf(
+      (request) => ({
+        ...turn(request),
+        ...(hangs && request.body.messages.at(-1).role === "tool" && { cut: "hang" }),
+      }),
+      { tools: ["./mark"] },
+    );
+    folder.write("mark", toolScript("mark", "echo x >> marks; printf done"));
+    await folder.shell("chmod +x mark");
+    const first = await lead(folder);
+    folder.write("in/1.txt", "one");
+    await eventually(() => expect(server.requests).toHaveLength(2));
+    first.child.kill(signal);
+    await first.ended;
+    hangs = false;
+    await (await lead(folder)).says("Answered");
+    expect([outputs(folder), folder.read("marks")]).toEqual([['["done"]'], "x\n"]);
+    expect((await folder.graph("runs", "list", "--json")).stdout.match(/"status": "\w+"/g)).toEqual([
+      '"status": "ok"',
+    ]);
+  },
+);
+
+test("a leader that is killed again and again answers each file once", async () => {
+  // Each answer names the inputs that came after the last answer.
+  const { folder } = await colonyOf(({ body: { messages } }) => ({
+    text: messages
+      .slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
+      .map(({ content }) => content)
+      .join(" "),
+  }));
+  const written: string[] = [];
+  for (let round = 0; round < 12; round++) {
+    const leader = await lead(folder);
+    for (let file = 0; file < 3; file++) {
+      written.push(`n${written.length}`);
+      folder.write(`in/${written.length}.txt`, written.at(-1) as string);
+      await new Promise((resolve) => setTimeout(resolve, 25 + round * 9));
+    }
+    leader.child.kill("SIGKILL");
+    await leader.ended;
+  }
+  await lead(folder);
+  await eventually(() => expect(outputs(folder).join(" ").split(/\s+/)).toEqual(written));
+}, 120_000);
+
+test("an approval is answered from the command line", async () => {
+  const { folder } = await colonyOf(calling({ name: "list_directory", args: { path: "in" } }), {
+    tools: ["ag-tool-ls"],
+    approve_tools: true,
+  });
+  const leader = await lead(folder);
+  folder.write("in/1.txt", "one");
+  await leader.says("waits for a person");
+  const [command] = commandsIn((await folder.graph("agents", "status")).stdout);
+  expect((await folder.shell(command.replace(/^graph/, "node $GRAPH").replace("|reject", ""))).code).toBe(0);
+  await leader.says("Answered");
+  expect(outputs(folder)).toEqual([expect.stringContaining("in/1.txt")]);
+});
+
+test("the leader runs api-http, which ends with it even if it is killed", async () => {
+  const port = await freePort();
+  const { folder } = await colonyOf(echo, {}, { "api-http": { port } });
+  const leader = folder.start("agents", "leader", "--foreground");
+  await leader.says("Serving");
+  const client = new OpenAI({ baseURL: `http://127.0.0.1:${port}/v1`, apiKey: "none", maxRetries: 0 });
+  const stream = client.chat.completions.stream({ model: "a", messages: [{ role: "user", content: "hi" }] });
+  expect(await stream.finalContent()).toBe("re hi");
+  leader.child.kill("SIGKILL");
+  await eventually(() => expect(client.models.list()).rejects.toThrow("Connection error"));
+});
+
+test("the example colony works with no model", async () => {
+  const folder = folderOf();
+  cpSync(join(EXAMPLES, "colony"), folder.path, { recursive: true });
+  const leader = await lead(folder);
+  folder.write("inbox/note.txt", "Order more paper. The printer jams on Mondays.");
+  await leader.says("archivist: Answered");
+  expect(outputs(folder, "archive")).toEqual(["Filed: Order more paper. (8 words)"]);
+});

@@ -1,0 +1,129 @@
+import telegram from "@graph/plugin-telegram";
+import { expect, onTestFinished, test } from "vitest";
+import { calling, echo, eventually, Home, latest, said } from "../../../packages/agents/test/support.ts";
+import type { Script } from "../../../packages/providers/test/strict/server.ts";
+import { BotApi, TOKEN } from "./bot-api.ts";
+
+const [OWNER, MEMBER, STRANGER] = [1, 2, 3];
+
+async function start(script: Script, settings: object = {}, agents: Record<string, object> = { api: {} }) {
+  const api = await new BotApi().start();
+  const section = { bot_token: TOKEN, api_root: api.url, allowed_users: [MEMBER], privileged_users: [OWNER] };
+  // The test runs the bot, and not the leader.
+  const home = await new Home().lead(script, agents, {
+    "api-telegram": { enabled: false, ...section, stream_poll_interval_ms: 0, ...settings },
+  });
+  const stop = new AbortController();
+  const ended = telegram(home.leader.socket, (line) => home.log.push(line), stop.signal);
+  onTestFinished(() => stop.abort() ?? ended.catch(() => {}));
+  await Promise.race([ended, home.logs(/Listening as @test_bot/)]);
+
+  /** Gives the bot's next message. */
+  async function tell(user: number, content: string | object, chat = user): Promise<string> {
+    const count = api.messages.length;
+    api.write(user, content, chat);
+    await eventually(() => expect(api.messages.length).toBeGreaterThan(count));
+    return api.messages[count].text;
+  }
+  return { api, home, tell };
+}
+
+test("nobody is admitted until users are listed", async () => {
+  const { home, tell } = await start(echo, { allowed_users: null, privileged_users: null });
+  expect(await tell(STRANGER, "hi")).toContain("add your id, 3, to allowed_users");
+  expect(await tell(STRANGER, "/status")).toContain("private");
+  expect([home.chats, home.log.join().includes("Nobody is admitted")]).toEqual([[], true]);
+});
+
+test("a wrong token is named, and not quoted", async () => {
+  await expect(start(echo, { bot_token: "1:wrong" })).rejects.toThrow(
+    /^Telegram refuses the bot_token\. [^:]*$/,
+  );
+});
+
+test("each chat has its own agent and history, which outlasts the leader", async () => {
+  const { home, tell } = await start(
+    echo,
+    { group_agents: { "-5": "crowd" } },
+    { api: {}, crowd: { prompt: "A group." } },
+  );
+  expect(await tell(MEMBER, "*one_ <b>")).toBe("re *one_ <b>");
+  await tell(MEMBER, "two", -5);
+  await home.leader.close();
+  await home.start();
+  await tell(MEMBER, "three");
+  expect(home.chats.slice(1).map(said)).toEqual([
+    ["system: A group.", "user: two"],
+    ["user: *one_ <b>", "assistant: re *one_ <b>", "user: three"],
+  ]);
+});
+
+test("the largest size of a photo reaches the model", async () => {
+  const { api, home, tell } = await start({ text: "Seen." });
+  api.files.large = "jpeg";
+  await tell(MEMBER, { caption: "Look", photo: [{ file_id: "small" }, { file_id: "large" }] });
+  expect(JSON.stringify(home.chats[0].body)).toContain(`data:image/jpeg;base64,${btoa("jpeg")}`);
+});
+
+test("an answer grows by edits, and /stop ends it", async () => {
+  const { api, tell } = await start({ text: "So far", cut: "hang" }, { stream_poll_interval_ms: 20 });
+  api.write(OWNER, "hi");
+  await eventually(() => expect(api.messages).toMatchObject([{ text: "So far" }]));
+  expect(await tell(OWNER, "/stop")).toBe("Stopped.");
+  await eventually(() => expect(api.messages[0].text).toContain("The turn was stopped."));
+  expect(api.refusals).toEqual([]);
+});
+
+test("a long answer is split between characters, and waits when Telegram says so", async () => {
+  const text = `a${"😀".repeat(5000)}`;
+  const { api } = await start({ text });
+  api.busy = 1;
+  api.write(MEMBER, "hi");
+  await eventually(() => expect(api.messages.map((message) => message.text).join("")).toBe(text));
+  expect([api.messages.length, api.refusals]).toEqual([3, []]);
+});
+
+test("an approval is a pair of buttons, for whoever asked", async () => {
+  const { api, tell } = await start(
+    calling({ name: "list_directory", args: { path: "api/in" } }),
+    { allowed_users: [MEMBER, 4] },
+    { api: { tools: ["ag-tool-ls"], approve_tools: true } },
+  );
+  expect(await tell(MEMBER, "hi", -5)).toMatch(/^Allow list_directory\?.*"path": "api\/in"/s);
+  for (const user of [STRANGER, 4, MEMBER]) api.press(user, "approve");
+  await eventually(() => expect(api.messages[1]?.text).toContain("The folder is empty."));
+  await eventually(() => expect(api.messages[0].reply_markup).toBeUndefined());
+  expect(api.toasts).toEqual(["That is not yours to answer.", "That is not yours to answer.", "approve"]);
+});
+
+test("the commands", async () => {
+  let count = 0;
+  const { home, tell } = await start((request) => ({ text: `${latest(request)} ${++count}` }));
+  const exchanges: [number, string, string | RegExp][] = [
+    [MEMBER, "/start", /\/tree(?!.*\/reload)/s],
+    [MEMBER, "/status", "That is for privileged users."],
+    [MEMBER, "/persist", "Your request is in the leader's log."],
+    [MEMBER, "/config@test_bot", "Agent: api\nChat: 2\nUser: 2"],
+    [MEMBER, "/wat", "no such command"],
+    [OWNER, "/help", "/reload"],
+    [OWNER, "one", "one 1"],
+    [OWNER, "/retry", "one 2"],
+    [OWNER, "/branches", "1. one 1\n2. one 2 (current)"],
+    [OWNER, "/branches 1", "Now on branch 1."],
+    [OWNER, "/be Be kind.", "Added."],
+    [OWNER, "/system", "Be kind."],
+    [OWNER, "two", "two 3"],
+    [OWNER, "/back", "Took back: two"],
+    [OWNER, "/tree", /^1\. system: Be kind\.\n2\. user: one\n3\. assistant: one 1$/],
+    [OWNER, "/persist", "Kept in"],
+    [OWNER, "/reset", "cleared"],
+    [OWNER, "/tree", "Nothing has been said."],
+    [OWNER, "/delete", "removed"],
+    [OWNER, "/status", "api: idle"],
+    [OWNER, "/run api from folders", "from folders 4"],
+    [OWNER, "/run nobody", 'There is no agent "nobody"'],
+    [OWNER, "/reload", "reloaded"],
+  ];
+  for (const [user, text, expected] of exchanges) expect(await tell(user, text), text).toMatch(expected);
+  expect(said(home.chats[2])).toEqual(["system: Be kind.", "user: one", "assistant: one 1", "user: two"]);
+});
