@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpus, type } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { measureAgents } from "./agents.mjs";
 import { measureDesigner } from "./designer.mjs";
 import { bundleSize, installedSize, projectWith, starts } from "./footprint.mjs";
 import { growth } from "./growth.mjs";
@@ -23,6 +24,7 @@ const NAMES = [
   "server-streams",
   "server-memory",
   "designer",
+  "agents",
 ];
 
 function readArguments() {
@@ -134,3 +136,4 @@ if (isWanted("many-runs")) measureManyRuns();
 if (isWanted("server-streams")) await measureStreams(node);
 if (isWanted("server-memory")) await measureServedRuns(node);
 if (isWanted("designer")) await measureDesigner();
+if (isWanted("agents")) await measureAgents(node);
