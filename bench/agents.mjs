@@ -88,8 +88,8 @@ async function flood({ dir, pid }, names) {
   }
   while (answered().length < written.length && performance.now() - began < 120_000) await sleep(100);
   const elapsed = performance.now() - began;
-  // Also lets the garbage of the flood be collected.
-  await sleep(IDLE_SECONDS * 1000);
+  // V8 gives memory back once, about a minute after the work has ended.
+  await sleep(3 * IDLE_SECONDS * 1000);
   deepEqual(answered().sort(), written.sort());
   const before = cpuMs(pid);
   await sleep(IDLE_SECONDS * 1000);

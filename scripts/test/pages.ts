@@ -57,7 +57,8 @@ export async function followPage(page: string, cwd: string): Promise<void> {
     })
     .filter(({ flags }) => !flags.includes("fragment"));
   const PATH = [join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
-  const options = { cwd, env: { ...process.env, PATH } };
+  // A leader that a page starts is its own, and not the developer's.
+  const options = { cwd, env: { ...process.env, PATH, XDG_RUNTIME_DIR: cwd, AGENTGRAPH_CONFIG: undefined } };
   const read = (path: string): string | undefined =>
     existsSync(resolve(cwd, path)) ? readFileSync(resolve(cwd, path), "utf8") : undefined;
 

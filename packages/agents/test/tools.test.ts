@@ -36,6 +36,14 @@ test("files are read and listed only within the agent's folders and allow_paths"
   expect(unlisted).toContain("out of reach");
 });
 
+test("a hidden name is closed, unless allow_paths names that folder", async () => {
+  const home = new Home({ "wide/.npmrc": "hidden words", "wide/.config/c.txt": "listed" });
+  const [read] = await results(home, { tools: ["ag-tool-read"], allow_paths: ["wide", "wide/.config"] }, [
+    ["read_file", { files: ["wide/.npmrc", "wide/.config/c.txt"] }],
+  ]);
+  expect(read).toMatch(/^--- wide\/.npmrc ---\nError: .* is hidden.*\n--- .* ---\nlisted$/);
+});
+
 test.each([
   [{}, { command: "echo", args: ["hi"] }, /may run no program/],
   [{ allow_commands: ["echo"] }, { command: "echo", args: ["$(date);", "hi"] }, /^Stdout: \$\(date\); hi/],

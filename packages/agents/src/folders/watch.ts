@@ -56,7 +56,9 @@ export class Watch {
   async #follow(folder: string, onReady: () => void): Promise<void> {
     const { signal } = this.#closing;
     for (let isFirst = true; !signal.aborted; isFirst = false) {
-      const watcher = watch(folder, { depth: 0, ignoreInitial: isFirst, atomic: false })
+      // A file that is gone before chokidar looks has it read the whole folder, unless that file is ignored.
+      const ignored = (path: string): boolean => path !== folder && isTemporary(path);
+      const watcher = watch(folder, { depth: 0, ignored, ignoreInitial: isFirst, atomic: false })
         .on("add", (path) => this.touch(path))
         .on("change", (path) => this.touch(path))
         .on("ready", onReady)

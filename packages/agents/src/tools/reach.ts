@@ -26,14 +26,22 @@ export class Reach {
     return `You may use these folders: ${this.roots.map((root) => this.nameOf(root)).join(", ") || "none"}.`;
   }
 
-  /** The files plugin for the widest folder that holds the path. Links that leave it are refused. */
+  /** The files plugin for the widest folder in which the path is not hidden. Links that leave it are refused. */
   async open(given: string): Promise<{ files: Files; path: string }> {
     const path = resolve(this.#dir, given);
+    const isHiddenIn = (root: string): number =>
+      Number(
+        relative(root, path)
+          .split(sep)
+          .some((part) => part.startsWith(".")),
+      );
     const [root] = this.roots
       .filter((each) => (path + sep).startsWith(each.endsWith(sep) ? each : each + sep) && existsSync(each))
-      .sort((a, b) => a.length - b.length);
+      .sort((a, b) => isHiddenIn(a) - isHiddenIn(b) || a.length - b.length);
     if (root === undefined)
       throw new GraphError("outside-root", `"${given}" is out of reach. ${this.advice}`);
+    if (isHiddenIn(root))
+      throw new GraphError("private-file", `"${given}" is hidden, and may hold secrets. ${this.advice}`);
     const files = openFiles({ root, max_chars: this.#maxChars });
     await files.locate(path);
     return { files, path };
