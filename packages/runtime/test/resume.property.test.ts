@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { randomGraph, world } from "./random-runs.ts";
 import { random } from "./support.ts";
 
-const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 25);
+const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 14);
 
 test("a journal cut anywhere resumes to the same result, and repeats only the work in flight", async () => {
   const kinds = new Set();

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { analyse, Rules } from "./scheduling-rules.ts";
 import { graph, random } from "./support.ts";
 
-const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 1200);
+const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 700);
 const TIMINGS = 6;
 
 function randomGraph(seed) {

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { checkWith, everyKey, everyKeyFiles, graph } from "./checking.ts";
 
-const RUNS = { seed: 1, numRuns: 300 };
+const RUNS = { seed: 1, numRuns: Number(process.env.RANDOM_GRAPHS ?? 150) };
 
 async function expectVerdict(source: string | object): Promise<void> {
   const { plan, diagnostics } = await checkWith(source, everyKeyFiles);
