@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
+import { appendFileSync, cpSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { echo, eventually, Home, latest, said } from "./support.ts";
@@ -165,9 +165,12 @@ test("agents that share an output folder never take one name", async () => {
 
 test.each([
   ["its own output", { a: { inputs: ["a/in", "a/out"], max_cycle_turns: 3 } }],
+  ["a link", { a: { inputs: ["a/in", "link/out"], max_cycle_turns: 3 } }],
   ["another agent", { a: { inputs: ["a/in", "b/out"], max_cycle_turns: 3 }, b: { inputs: ["a/out"] } }],
 ])("a cycle through %s stops at its budget, says so, and new input starts it again", async (_, agents) => {
-  const home = await new Home().lead({ text: "more" }, agents);
+  const home = new Home({ "a/.keep": "" });
+  symlinkSync("a", home.at("link"));
+  await home.lead({ text: "more" }, agents);
   home.write("a/in/1.txt", "one");
   await home.logs(/a: A cycle of folders has stopped here: its budget of 3 turns/);
   expect(home.texts("a/out")).toHaveLength(3);
@@ -191,6 +194,13 @@ test("a failed turn is tried again, keeps its input, and stops no other agent", 
   isDown = false;
   await home.ask("ReloadConfig");
   expect(await home.outputs(1)).toEqual(["re one"]);
+});
+
+test("an unanswered file that is removed is no longer counted", async () => {
+  const home = await new Home({ "a/in/1.txt": "one" }).lead({ http: { status: 401, body: "No." } });
+  await home.becomes({ state: "failed", pending: 1, problem: expect.stringContaining("api_key") });
+  rmSync(home.at("a/in/1.txt"));
+  await home.becomes({ pending: 0 });
 });
 
 test("an agent may be a graph", async () => {

@@ -101,6 +101,19 @@ test("tokens arrive while the model is still talking, and a client that leaves e
   expect(heard).toBe("early");
 });
 
+test("an answer that is cut off says so", async () => {
+  const { home, client } = await serve({ text: "Once upon", stop: "length" });
+  const asked = { model: "a", messages };
+  const replies = [
+    await client.chat.completions.create(asked),
+    await client.chat.completions.stream(asked).finalChatCompletion(),
+  ];
+  for (const { choices } of replies)
+    expect(choices).toMatchObject([{ message: { content: "Once upon" }, finish_reason: "length" }]);
+  expect(await home.ask({ RunAgent: ["a", "go", true] })).toMatchObject({ text: "Once upon", isCut: true });
+  await home.logs(/Raise sampling.max_len/);
+});
+
 test("an image must be data, and not a path", async () => {
   const { home, client } = await serve({ text: "Seen." });
   const show = (url: string) =>

@@ -167,6 +167,19 @@ test("a chat that fails or is empty ends, streamed or not, and leaves no agent b
   expect(await home.send("Status")).toBe('Active Agents: ["a"]');
 });
 
+test("a chat that waits for an approval shows in the status and the log", async () => {
+  const home = await new Home().lead(calling({ name: "list_directory", args: { path: "a/in" } }), {
+    a: { tools: ["ag-tool-ls"], approve_tools: true },
+  });
+  const chat = session(home, "SessionChat", { model: "a", steps: [user("go")] });
+  await home.becomes({ state: "waiting" });
+  await home.logs(/a: It waits for a person/);
+  const [{ run, waiting }] = (await home.status())?.chats ?? [];
+  expect(waiting[0].prompt).toContain('"a"');
+  await home.ask({ Answer: { run, id: waiting[0].id, answer: { choice: "approve" } } });
+  expect((await chat).content).toContain("The folder is empty.");
+});
+
 test("a chat has the agent's tools", async () => {
   const home = await new Home().lead(calling({ name: "list_directory", args: { path: "a/in" } }), {
     a: { tools: ["ag-tool-ls"] },

@@ -102,6 +102,28 @@ test("a tool that hangs, floods or fails does not end the turn", async () => {
   await eventually(() => expect(isAlive(Number(home.read("pid")))).toBe(false));
 });
 
+test.each(["an interruption", "a failure"])(
+  "after %s, a finished call follows the input that asked for it",
+  async (cause) => {
+    const home = new Home();
+    await home.lead(
+      () =>
+        [
+          { toolCalls: [{ name: "list_directory", args: { path: "a/system" } }] },
+          cause === "a failure" ? { http: { status: 400 } } : { cut: "hang" },
+        ][home.chats.length - 1] ?? { text: "Done." },
+      { a: { tools: ["ag-tool-ls"] } },
+    );
+    home.write("a/in/1.txt", "one");
+    await eventually(() => expect(home.chats).toHaveLength(2));
+    if (cause === "a failure") await home.becomes({ state: "failed" }).then(() => home.ask("ReloadConfig"));
+    else home.write("a/in/2.txt", "two");
+    expect(await home.outputs(1)).toEqual(["Done."]);
+    const begun = ["user: one", "assistant: ", "tool: The folder is empty."];
+    expect(said(home.chats[2]).slice(1)).toEqual(cause === "a failure" ? begun : [...begun, "user: two"]);
+  },
+);
+
 test("names and ids from the model are no part of a path", async () => {
   const home = await new Home().lead(calling({ id: "../../id", name: "../../../name", args: {} }), {
     a: { tools: ["ag-tool-ls"] },

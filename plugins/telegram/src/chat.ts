@@ -10,7 +10,12 @@ export interface Surroundings {
   settings: Settings;
   approvals: Approvals;
   log(line: string): void;
+  /** Aborts when the bot has to stop. */
+  signal: AbortSignal;
 }
+
+/** Telegram hands a message over only once, so its sender must be told. */
+export const STOPPED = "The bot was stopped before it could answer. Send that again in a moment.";
 
 export type KeptStep = Step & { hash?: string };
 
@@ -33,7 +38,12 @@ export class Chat {
   }
 
   session<Result>(command: string, args: object = {}, hear?: (event: ChatEvent) => void): Promise<Result> {
-    return ask(this.around.socket, { [command]: { session_id: `tg-${this.#id}`, ...args } }, hear);
+    return ask(
+      this.around.socket,
+      { [command]: { session_id: `tg-${this.#id}`, ...args } },
+      hear,
+      this.around.signal,
+    );
   }
 
   /** Default: the current branch. */
@@ -50,7 +60,7 @@ export class Chat {
   }
 
   async answer(steps: readonly Step[]): Promise<void> {
-    const { settings, approvals, log } = this.around;
+    const { settings, approvals, log, signal } = this.around;
     const reply = this.#reply();
     let run: string | undefined;
     const hear = (event: ChatEvent): void => {
@@ -62,7 +72,7 @@ export class Chat {
     reply.stream(settings.stream_poll_interval_ms);
     const text = await this.session<ChatReply>("SessionChat", { steps, model: this.agent }, hear).then(
       (answered) => answered.text,
-      (error) => `There is no answer. ${messageOf(error)}`,
+      (error) => (signal.aborted ? STOPPED : `There is no answer. ${messageOf(error)}`),
     );
     approvals.forget(run);
     await reply.finish(text);

@@ -3,7 +3,7 @@ import { ask } from "@graph/agents/client";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { Bot, type Context, GrammyError } from "grammy";
 import { Approvals } from "./approvals.ts";
-import { Chat, type Surroundings } from "./chat.ts";
+import { Chat, STOPPED, type Surroundings } from "./chat.ts";
 import { COMMANDS } from "./commands.ts";
 import { stepOf } from "./incoming.ts";
 import { type Settings, settingsOf } from "./settings.ts";
@@ -54,7 +54,7 @@ export default async function telegram(
 ): Promise<void> {
   const settings = settingsOf(await ask(socket, { Section: "telegram" }));
   const log = (line: string): void => say(line.replaceAll(settings.bot_token, "…"));
-  const around: Surroundings = { socket, settings, approvals: new Approvals(socket), log };
+  const around: Surroundings = { socket, settings, approvals: new Approvals(socket), log, signal };
   const queues = new Map<number, Promise<unknown>>();
   const bot = new Bot(settings.bot_token, { client: { apiRoot: settings.api_root } });
   // A request that may have arrived is not sent again, or an answer could be shown twice.
@@ -85,8 +85,8 @@ export default async function telegram(
     const work = workFor(chat);
     if (!work) return;
     const done = Promise.resolve(work.isImmediate ? undefined : queues.get(id))
-      .then(work.run)
-      .catch((error) => chat.say(messageOf(error)))
+      .then(() => (signal.aborted ? chat.say(STOPPED) : work.run()))
+      .catch((error) => chat.say(signal.aborted ? STOPPED : messageOf(error)))
       .catch((error) => log(messageOf(error)))
       .finally(() => queues.get(id) === done && queues.delete(id));
     if (!work.isImmediate) queues.set(id, done);
@@ -104,5 +104,7 @@ export default async function telegram(
     throw isRefused
       ? new GraphError("invalid-config", "Telegram refuses the bot_token. Ask @BotFather for it again.")
       : new GraphError("telegram-failed", messageOf(error).replaceAll(settings.bot_token, "…"));
+  } finally {
+    await Promise.all(queues.values());
   }
 }

@@ -25,7 +25,7 @@ async function start(script: Script, settings: object = {}, agents: Record<strin
     await eventually(() => expect(api.messages.length).toBeGreaterThan(count));
     return api.messages[count].text;
   }
-  return { api, home, tell };
+  return { api, home, tell, stop: () => stop.abort() ?? ended };
 }
 
 test("nobody is admitted until users are listed", async () => {
@@ -72,6 +72,17 @@ test("an answer grows by edits, and /stop ends it", async () => {
   expect(await tell(OWNER, "/stop")).toBe("Stopped.");
   await eventually(() => expect(api.messages[0].text).toContain("The turn was stopped."));
   expect(api.refusals).toEqual([]);
+});
+
+test("when the bot stops, each message that it has taken gets a reply", async () => {
+  const { api, home, stop } = await start({ text: "So far", cut: "hang" }, { stream_poll_interval_ms: 20 });
+  api.write(MEMBER, "one");
+  api.write(MEMBER, "two");
+  await eventually(() => expect(home.chats).toHaveLength(1));
+  await stop();
+  expect(api.messages.map(({ text }) => text)).toEqual(
+    Array(2).fill(expect.stringContaining("Send that again")),
+  );
 });
 
 test("a long answer is split between characters, and waits when Telegram says so", async () => {

@@ -5,6 +5,7 @@ import type { Conversation, Entry } from "../context/entry.ts";
 import type { Ledger } from "../folders/ledger.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
 import type { Mind } from "../turns/mind.ts";
+import { isCutNotice, noticeOf } from "../turns/runs.ts";
 
 export const CHAT_NAMESPACE = "agent-chats";
 const MOST_CHATS = 100;
@@ -75,7 +76,11 @@ export class Chats {
     const run = crypto.randomUUID();
     const transcriber = new Transcriber(prepared.graph.plan);
     hear({ type: "start", run });
+    let isCut = false;
     const onEvent = (event: RunEvent): void => {
+      const notice = noticeOf(event, run);
+      if (notice) mind.log(notice);
+      isCut ||= isCutNotice(event);
       if (event.event === "wait") {
         const { id, prompt, choices, tool, args } = event;
         hear({ type: "wait", run, id, prompt, choices, tool, args });
@@ -90,7 +95,7 @@ export class Chats {
     const text = answerOf(output);
     for (const chunk of transcriber.finish(text)) hear(chunk as ChatEvent);
     this.#ledger.unload(scope, prepared.loaded);
-    return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens };
+    return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }
 }
 

@@ -5,6 +5,7 @@ import { readFolders } from "../folders/history.ts";
 import type { Ledger, Row, Turn } from "../folders/ledger.ts";
 import { Outputs } from "../folders/outputs.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
+import { isCutNotice, noticeOf } from "../turns/runs.ts";
 
 export interface Surroundings {
   ledger: Ledger;
@@ -19,7 +20,8 @@ export interface Surroundings {
 /** After the first its input is answered by the next turn, and after the second by none. */
 export type Reason = "interrupted" | "stopped";
 
-export type Ending = { kind: "answered"; text: string; run: string } | { kind: Reason | "spent" | "empty" };
+export type Ending =
+  { kind: "answered"; text: string; run: string; isCut: boolean } | { kind: Reason | "spent" | "empty" };
 
 /** The model has had its say, and would only say it again. Any other failure leaves the input unanswered. */
 const ANSWERED_BADLY = ["max-turns", "invalid-output", "answer-cut", "model-refused"];
@@ -100,15 +102,16 @@ export class FolderTurn {
     this.run = turn.run;
     let result: RunResult | undefined;
     let refusal: unknown;
+    let isCut = false;
     try {
       if (turn.staged === undefined) {
         const hasEnded =
           !prepared && !["running", "paused"].includes((await runs.runtime.get(turn.run)).status);
         if (!hasEnded) outputs.open();
         const onEvent: Listener = (event) => {
-          if (event.event === "warning") log(event.message);
-          if (event.event === "wait")
-            log(`It waits for a person. Answer in Studio, or see: graph runs show ${turn.run}`);
+          const notice = noticeOf(event, turn.run);
+          if (notice) log(notice);
+          isCut ||= isCutNotice(event);
           outputs.hear(event);
         };
         result = await runs.follow(
@@ -146,7 +149,7 @@ export class FolderTurn {
     });
     this.#around.published(paths);
 
-    if (hasAnswer) return { kind: "answered", text, run: turn.run };
+    if (hasAnswer) return { kind: "answered", text, run: turn.run, isCut };
     if (result?.status === "cancelled") return { kind: reason };
     // The leader died before the run was stored, or the run has been pruned.
     if (!prepared && Object(refusal).code === "unknown-run") return { kind: "empty" };

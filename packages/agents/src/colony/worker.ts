@@ -62,11 +62,16 @@ export class Worker {
   async status(): Promise<AgentStatus> {
     const { name, unavailable } = this.mind.agent;
     const run = this.#current?.turn.run;
-    const { waiting = [] } = (run && (await this.mind.runs.runtime.get(run).catch(() => undefined))) || {};
+    const { runs } = this.mind;
+    const waiting = run ? await runs.waiting(run) : [];
+    const chats = await Promise.all(
+      runs.open.filter((id) => id !== run).map(async (id) => ({ run: id, waiting: await runs.waiting(id) })),
+    );
     const resting = unavailable || !this.#isOpen || this.#isStuck ? "failed" : "idle";
-    const state = waiting.length > 0 ? "waiting" : this.#current ? "working" : resting;
+    const isWaiting = [{ waiting }, ...chats].some((each) => each.waiting.length > 0);
+    const state = isWaiting ? "waiting" : this.#current || chats.length > 0 ? "working" : resting;
     const pending = this.#around.ledger.countPending(name);
-    return { name, state, pending, run, waiting, problem: unavailable ?? this.#problem };
+    return { name, state, pending, run, waiting, chats, problem: unavailable ?? this.#problem };
   }
 
   note(paths: string[]): void {

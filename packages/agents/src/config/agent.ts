@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import type { Place } from "@graph/spec";
 import { didYouMean, own } from "@graph/spec/plan";
+import { realPath } from "../folders/files.ts";
 import { BUILT_IN } from "../tools/names.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";
@@ -23,7 +24,7 @@ const COMPRESSION = { threshold: 0.5, inverse_probability: 0.9, resummarize_prob
 
 type Lists = "inputs" | "output" | "system" | "excluded_from_summary" | "allow_paths" | "tools";
 
-/** An agent's keys with their defaults, and with absolute paths. */
+/** An agent's keys with their defaults, and with absolute paths that have no links. */
 export interface Agent
   extends Omit<WrittenAgent, Lists | keyof typeof DEFAULTS | "provider">,
     Required<Pick<WrittenAgent, keyof typeof DEFAULTS>>,
@@ -39,7 +40,7 @@ export interface Agent
 }
 
 export function agentOf(name: string, written: WrittenAgent, config: WrittenConfig, dir: string): Agent {
-  const absolute = (path: string): string => resolve(dir, path.replace(/^~(?=\/|$)/, homedir));
+  const absolute = (path: string): string => realPath(resolve(dir, path.replace(/^~(?=\/|$)/, homedir)));
   const one = (path: string | undefined): string | undefined => path && absolute(path);
   const all = (paths: string | string[] = []): string[] => [...new Set([paths].flat().map(absolute))];
   const { models = {} } = config;

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { readText } from "@graph/plugin-files";
 import { type Diagnostic, formatDiagnostic, Place, parseDocument, readShape } from "@graph/spec";
 import { didYouMean, GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { realPath } from "../folders/files.ts";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
@@ -87,7 +88,7 @@ export async function readConfig(path: string, dir: string): Promise<Config> {
 
 /** `dir` is the folder that the paths in it start from. */
 export async function loadConfig(path?: string, dir: string = "."): Promise<Config> {
-  return readConfig(findConfig(path, resolve(dir)), resolve(dir));
+  return readConfig(findConfig(path, resolve(dir)), realPath(resolve(dir)));
 }
 
 /** An agent that is not in the file. */

@@ -73,15 +73,19 @@ export async function readFolders(
     from = rows.at(-1);
   }
   for (const folder of exempt) older.push(...(await read(ledger.inFolder(name, folder).filter(isExempt))));
-  older.sort((a, b) => a.row.place - b.row.place || a.row.id - b.row.id);
+  const inOrder = (entries: typeof taken): Entry[] =>
+    entries.toSorted((a, b) => a.row.place - b.row.place || a.row.id - b.row.id).map(({ entry }) => entry);
+  // What a turn did before it was interrupted follows the input that asked for it.
+  const isBegun = ({ row }: (typeof taken)[number]): boolean =>
+    row.role === "tool" && row.place >= (taken[0]?.row.place ?? Infinity);
 
   return {
     conversation: {
       scope: `folders ${name}`,
       system: [],
-      history: older.map(({ entry }) => entry),
+      history: inOrder(older.filter((each) => !isBegun(each))),
       isCut: from !== undefined && ledger.before(name, from, 1).length > 0,
-      latest: taken.map(({ entry }) => entry),
+      latest: inOrder([...taken, ...older.filter(isBegun)]),
     },
     inputs: taken.map(({ row }) => row),
     place: isAll ? lastPlace : (taken.at(-1)?.row.place ?? lastPlace),

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { readBytes, textOf } from "@graph/plugin-files";
 import { messageOf } from "@graph/spec/plan";
@@ -41,7 +42,7 @@ export class Intake {
     const paths = new Set(files.map(({ path }) => path));
 
     this.#ledger.transaction(() => {
-      // Folders that it meets for the first time may have a past. What is older than their last answer has had one.
+      // A new agent's folders may have a past. What is older than their last answer has had one.
       const answeredAt = this.#ledger.enrol(name)
         ? answers.reduce((last, { mtimeMs }) => Math.max(last, mtimeMs), -1)
         : -1;
@@ -55,9 +56,13 @@ export class Intake {
   /** True if there is new input among them. */
   async note(paths: readonly string[]): Promise<boolean> {
     const read = await this.#read(await statAll(paths));
-    return this.#ledger.transaction(() =>
-      read.map((file) => this.#enter(file, { isLive: true })).includes(true),
-    );
+    return this.#ledger.transaction(() => {
+      for (const path of paths) {
+        const known = this.#ledger.find(this.#agent.name, "user", path);
+        if (known && !existsSync(path)) this.#ledger.remove(known.id);
+      }
+      return read.map((file) => this.#enter(file, { isLive: true })).includes(true);
+    });
   }
 
   /** An agent that watches its own output has each file twice: as what it said, and as what it hears. */

@@ -61,6 +61,7 @@ export class Watch {
       const watcher = watch(folder, { depth: 0, ignored, ignoreInitial: isFirst, atomic: false })
         .on("add", (path) => this.touch(path))
         .on("change", (path) => this.touch(path))
+        .on("unlink", (path) => this.touch(path))
         .on("ready", onReady)
         .on("error", (error) => this.#log(`${folder} cannot be watched: ${messageOf(error)}`));
       await new Promise<void>((end) => {

@@ -44,7 +44,8 @@ async function* chunksOf(
     const { done, value } = await events.next();
     if (done) {
       if (!isLive) yield { type: "text", text: value.text };
-      return yield { type: "usage", inputTokens: value.inputTokens, outputTokens: value.outputTokens };
+      const { inputTokens, outputTokens, isCut } = value;
+      return yield { type: "usage", inputTokens, outputTokens, isCut };
     }
     if (isLive && "text" in value) yield value;
   }

@@ -124,9 +124,8 @@ export class Model implements Provider {
           this.#context = before;
           // The agent's own `inference_retries` apply, unless the server has said how long to wait.
           const { retryAfterMs, unbilled } = Object(error);
-          throw retryAfterMs === undefined
-            ? Object.assign(new GraphError(code, messageOf(error)), { unbilled })
-            : error;
+          const said = messageOf(error).replace("apiKey option", "api_key or api_key_env");
+          throw retryAfterMs === undefined ? Object.assign(new GraphError(code, said), { unbilled }) : error;
         }
       }
     }

@@ -26,6 +26,8 @@ export interface ChatReply {
   run: string;
   inputTokens: number;
   outputTokens: number;
+  /** It ends at `max_len`. */
+  isCut: boolean;
 }
 
 export interface AgentStatus {
@@ -35,6 +37,8 @@ export interface AgentStatus {
   pending: number;
   run?: string;
   waiting: Wait[];
+  /** Its open chats. */
+  chats: { run: string; waiting: Wait[] }[];
   /** Why its last turn failed, or was not taken. */
   problem?: string;
 }

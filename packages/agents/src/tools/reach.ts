@@ -3,6 +3,7 @@ import { relative, resolve, sep } from "node:path";
 import { type Files, openFiles } from "@graph/plugin-files";
 import { GraphError } from "@graph/spec/plan";
 import { type Agent, foldersOf } from "../config/agent.ts";
+import { realPath } from "../folders/files.ts";
 
 /** The folders that an agent's built-in tools keep to. Paths start from the leader's folder. */
 export class Reach {
@@ -28,7 +29,7 @@ export class Reach {
 
   /** The files plugin for the widest folder in which the path is not hidden. Links that leave it are refused. */
   async open(given: string): Promise<{ files: Files; path: string }> {
-    const path = resolve(this.#dir, given);
+    const path = realPath(resolve(this.#dir, given));
     const isHiddenIn = (root: string): number =>
       Number(
         relative(root, path)

@@ -3,6 +3,7 @@ import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { walk } from "@graph/plugin-files";
 import { GraphError } from "@graph/spec/plan";
+import { realPath } from "../folders/files.ts";
 import { SKILL_FILE, skillIn } from "../folders/system.ts";
 import { inputOf, type Maker, text, texts } from "./built-in.ts";
 
@@ -39,7 +40,7 @@ export const loadSkill: Maker = ({ agent, dir, reach }) => ({
     { skill_path: given, system_dir: into = agent.system[0] }: { skill_path: string; system_dir?: string },
     { signal },
   ) {
-    if (into === undefined || !agent.system.includes(resolve(dir, into))) {
+    if (into === undefined || !agent.system.includes(realPath(resolve(dir, into)))) {
       const folders = agent.system.map((folder) => reach.nameOf(folder)).join(", ") || "there is none";
       throw new GraphError("not-allowed", `A skill goes into one of your system folders: ${folders}.`);
     }

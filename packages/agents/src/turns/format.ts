@@ -92,6 +92,8 @@ export function turnPlan(
   const { temperature, max_len = null, ...rest } = sampling;
   const { schema: _, ...decoding } = constraint;
   const alias = model.replaceAll(/\$\{|\{\{/g, "_");
+  // An approval names the node.
+  const id = /^[a-z][\w-]*$/i.test(name) ? name : "agent";
   return {
     version: PLAN_VERSION,
     format: NAME,
@@ -105,11 +107,11 @@ export function turnPlan(
       [alias]: { provider: "agent", model: "own", options: { ...rest, ...decoding, max_len } as JsonObject },
     },
     tools,
-    start: ["answer"],
+    start: [id],
     loops: [],
     nodes: [
       {
-        id: "answer",
+        id,
         type: "code",
         next: [],
         with: {},

@@ -4,10 +4,12 @@ import {
   type Graph,
   type Json,
   type Listener,
+  type RunEvent,
   type RunResult,
   type Runtime,
   type RuntimeOptions,
   type Store,
+  type Wait,
 } from "@graph/runtime";
 import type { Agent } from "../config/agent.ts";
 import { turnFormat } from "./format.ts";
@@ -31,6 +33,17 @@ const LASTING = new Set([
   "answer-cut",
   "server-failed",
 ]);
+
+export const isCutNotice = (event: RunEvent): boolean =>
+  event.event === "warning" && event.code === "answer-cut";
+
+/** What the log says of an event, if anything. */
+export function noticeOf(event: RunEvent, run: string): string | undefined {
+  if (event.event === "wait")
+    return `It waits for a person. Answer in Studio, or see: graph runs show ${run}`;
+  if (isCutNotice(event)) return "The answer was cut off. Raise sampling.max_len.";
+  return event.event === "warning" ? event.message : undefined;
+}
 
 /** One agent's runs, on the store that all share. */
 export class Runs {
@@ -60,6 +73,19 @@ export class Runs {
           name === "close" ? () => {} : (Object(store[name]).bind?.(store) ?? store[name]),
       }),
     });
+  }
+
+  /** What a run waits for. */
+  waiting(id: string): Promise<Wait[]> {
+    return this.runtime.get(id).then(
+      ({ waiting }) => [...waiting],
+      () => [],
+    );
+  }
+
+  /** Those that are being followed. */
+  get open(): string[] {
+    return [...this.#listeners.keys()];
   }
 
   has(id: string): boolean {

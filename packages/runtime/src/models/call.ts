@@ -125,6 +125,6 @@ function failureOf(reason: string, { maxTokens }: ModelRequest, detail: string):
   if (reason !== "length") return undefined;
   return {
     code: "answer-cut",
-    message: `The answer was cut off. Raise max_tokens (now ${maxTokens}), or ask for less.${detail}`,
+    message: `The answer was cut off. Raise max_tokens (now ${maxTokens}), or ask for less.${detail === " length" ? "" : detail}`,
   };
 }

@@ -22,16 +22,16 @@ const headOf = ({ id }: Reply, model: string, object: string): object => ({
 
 export async function wholeCompletion(reply: Reply, model: string): Promise<object> {
   let content = "";
-  let usage = usageOf();
+  let [usage, reason] = [usageOf(), "stop"];
   for await (const chunk of reply.chunks) {
     if (chunk.type === "text") content += chunk.text;
-    else if (chunk.type === "usage") usage = usageOf(chunk);
+    else if (chunk.type === "usage") [usage, reason] = [usageOf(chunk), chunk.isCut ? "length" : "stop"];
   }
   const choice = {
     index: 0,
     message: { role: "assistant", content, refusal: null },
     logprobs: null,
-    finish_reason: "stop",
+    finish_reason: reason,
   };
   return { ...headOf(reply, model, "chat.completion"), choices: [choice], usage };
 }
@@ -42,13 +42,13 @@ export async function* streamedCompletion(
   withUsage: boolean,
 ): AsyncGenerator<string, void> {
   const head = { ...headOf(reply, model, "chat.completion.chunk"), ...(withUsage && { usage: null }) };
-  const delta = (fields: object, reason: string | null = null): string =>
-    message({ ...head, choices: [{ index: 0, delta: fields, logprobs: null, finish_reason: reason }] });
-  let usage = usageOf();
+  const delta = (fields: object, finish_reason: string | null = null): string =>
+    message({ ...head, choices: [{ index: 0, delta: fields, logprobs: null, finish_reason }] });
+  let [usage, reason] = [usageOf(), "stop"];
   yield delta({ role: "assistant", content: "" });
   try {
     for await (const chunk of reply.chunks) {
-      if (chunk.type === "usage") usage = usageOf(chunk);
+      if (chunk.type === "usage") [usage, reason] = [usageOf(chunk), chunk.isCut ? "length" : "stop"];
       else yield delta({ [chunk.type === "text" ? "content" : "reasoning_content"]: chunk.text });
     }
   } catch (error) {
@@ -56,7 +56,7 @@ export async function* streamedCompletion(
     yield message(asOpenai(failureOf(error)).body);
     return;
   }
-  yield delta({}, "stop");
+  yield delta({}, reason);
   if (withUsage) yield message({ ...head, choices: [], usage });
   yield "data: [DONE]\n\n";
 }

@@ -18,7 +18,9 @@ export interface ChatRequest {
 }
 
 export type ReplyChunk =
-  { type: "text" | "reasoning"; text: string } | { type: "usage"; inputTokens: number; outputTokens: number };
+  | { type: "text" | "reasoning"; text: string }
+  /** The last. `isCut` says that the answer ends at a limit of tokens. */
+  | { type: "usage"; inputTokens: number; outputTokens: number; isCut?: boolean };
 
 export interface Reply {
   /** Goes into the completion's id and the `X-Run-Id` header. */

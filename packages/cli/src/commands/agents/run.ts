@@ -8,12 +8,13 @@ export default async function run(
   flags: FollowerFlags & { quiet?: boolean },
 ): Promise<ExitCode> {
   await needLeader(flags);
-  const { text, run } = await tell<{ text: string; run: string }>({
+  const { text, run, isCut } = await tell<{ text: string; run: string; isCut: boolean }>({
     RunAgent: [agent, message ?? null, true],
   });
-  if (flags.json) printJson({ ok: true, run, text });
+  if (flags.json) printJson({ ok: true, run, text, isCut });
   else {
     if (text !== "") print(text);
+    if (isCut) note("The answer was cut off. Raise sampling.max_len.", "yellow");
     if (!flags.quiet) note(`${agent} answered in run ${run}.`, "dim");
   }
   return EXIT.done;

@@ -21,7 +21,11 @@ export default async function status({ json }: FollowerFlags): Promise<ExitCode>
       const names = agents.filter((agent) => agent.problem === problem).map(({ name }) => name);
       print(`\n${names.join(", ")}:\n${indent(problem)}`);
     }
-    for (const { name, run, waiting } of agents) {
+    const turns = agents.flatMap((agent) => [
+      agent,
+      ...agent.chats.map((chat) => ({ ...chat, name: agent.name })),
+    ]);
+    for (const { name, run, waiting } of turns) {
       for (const { id, prompt, args, choices } of waiting) {
         const answer = `graph resume ${run} --answer ${id}=${choices.join("|") || "ANSWER"}`;
         print(
