@@ -12,4 +12,4 @@ build();
 // The other arguments are vitest's, and may name projects themselves.
 const rest = args.slice(isServices ? 1 : 0);
 const { project } = parseArgs({ args: rest, strict: false }).values;
-tool("vitest", ["run", ...(project ? [] : ["--project", isServices ? "services" : "!services"]), ...rest]);
+tool("vitest", ["run", ...(project ? [] : ["--project", isServices ? "services" : "node"]), ...rest]);

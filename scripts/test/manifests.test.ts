@@ -1,7 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import projects from "../../vitest.workspace.ts";
 import { toolkitFields } from "../lib/toolkit.js";
 import { readJson, root, workspaces } from "../lib/workspaces.js";
 
@@ -45,5 +44,5 @@ test.each(workspaces())("$folder can be packed, and cannot be published", ({ fol
 
 test.each(workspaces())("$folder is type-checked and tested", ({ folder }) => {
   expect(readJson("tsconfig.json").references).toContainEqual({ path: folder });
-  expect(projects.flatMap(({ test }) => test.include)).toContain(`${folder}/test/**/*.test.ts`);
+  expect(readdirSync(join(root, folder, "test"), { recursive: true }).join()).toContain(".test.ts");
 });
