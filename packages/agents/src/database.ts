@@ -7,7 +7,7 @@ type Parameter = string | number | null;
 
 const VERSION = 1;
 
-export const isLocked = (error: unknown): boolean => /database is locked/.test(messageOf(error));
+const isLocked = (error: unknown): boolean => /database is locked/.test(messageOf(error));
 
 /** A SQLite file of the leader's. `schema` must only create what is absent. */
 export class Database {

@@ -5,7 +5,6 @@ import type { Conversation, Entry } from "../context/entry.ts";
 import type { Ledger } from "../folders/ledger.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
 import type { Mind } from "../turns/mind.ts";
-import { isCutNotice, noticeOf } from "../turns/runs.ts";
 
 export const CHAT_NAMESPACE = "agent-chats";
 const MOST_CHATS = 100;
@@ -76,17 +75,13 @@ export class Chats {
     const run = crypto.randomUUID();
     const transcriber = new Transcriber(prepared.graph.plan);
     hear({ type: "start", run });
-    let isCut = false;
     const onEvent = (event: RunEvent): void => {
-      const notice = noticeOf(event, run);
-      if (notice) mind.log(notice);
-      isCut ||= isCutNotice(event);
       if (event.event === "wait") {
         const { id, prompt, choices, tool, args } = event;
         hear({ type: "wait", run, id, prompt, choices, tool, args });
       } else for (const chunk of transcriber.hear(event)) hear(chunk as ChatEvent);
     };
-    const { status, output, error, usage } = await mind.runs.follow(
+    const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
       { ...prepared, namespace: CHAT_NAMESPACE },
     );

@@ -1,11 +1,10 @@
-import type { Listener, RunResult } from "@graph/runtime";
 import { answerOf } from "@graph/server/openai";
 import { GraphError } from "@graph/spec/plan";
 import { readFolders } from "../folders/history.ts";
 import type { Ledger, Row, Turn } from "../folders/ledger.ts";
 import { Outputs } from "../folders/outputs.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
-import { isCutNotice, noticeOf } from "../turns/runs.ts";
+import type { Followed } from "../turns/runs.ts";
 
 export interface Surroundings {
   ledger: Ledger;
@@ -97,25 +96,18 @@ export class FolderTurn {
   }
 
   async #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
-    const [{ agent, runs, log }, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
+    const [{ agent, runs }, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
     const outputs = new Outputs(agent, ledger, turn);
     this.run = turn.run;
-    let result: RunResult | undefined;
+    let result: Followed | undefined;
     let refusal: unknown;
-    let isCut = false;
     try {
       if (turn.staged === undefined) {
         const hasEnded =
           !prepared && !["running", "paused"].includes((await runs.runtime.get(turn.run)).status);
         if (!hasEnded) outputs.open();
-        const onEvent: Listener = (event) => {
-          const notice = noticeOf(event, turn.run);
-          if (notice) log(notice);
-          isCut ||= isCutNotice(event);
-          outputs.hear(event);
-        };
         result = await runs.follow(
-          { id: turn.run, signal, onEvent },
+          { id: turn.run, signal, onEvent: (event) => outputs.hear(event) },
           prepared && { ...prepared, namespace: "agents" },
         );
       }
@@ -149,7 +141,7 @@ export class FolderTurn {
     });
     this.#around.published(paths);
 
-    if (hasAnswer) return { kind: "answered", text, run: turn.run, isCut };
+    if (hasAnswer) return { kind: "answered", text, run: turn.run, isCut: result?.isCut ?? false };
     if (result?.status === "cancelled") return { kind: reason };
     // The leader died before the run was stored, or the run has been pruned.
     if (!prepared && Object(refusal).code === "unknown-run") return { kind: "empty" };

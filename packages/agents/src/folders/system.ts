@@ -8,7 +8,7 @@ import type { Constraint } from "../turns/format.ts";
 import { byName, isTemporary, pathsIn, statAll } from "./files.ts";
 
 export const SKILL_FILE = "SKILL.md";
-export const USUAL_PATTERN = "out-{timestamp}.txt";
+const USUAL_PATTERN = "out-{timestamp}.txt";
 
 export interface Skill {
   name: string;

@@ -92,7 +92,7 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
     ),
     Answer: command(
       checked(v.object({ run: v.string(), id: v.string(), answer: v.unknown() }), ({ run, id, answer }) => {
-        const runtime = colony.workers.find(({ mind }) => mind.runs.has(run))?.mind.runs.runtime;
+        const runtime = colony.workers.find(({ mind }) => mind.runs.open.includes(run))?.mind.runs.runtime;
         if (!runtime) throw new GraphError("wait-closed", "That turn is over.");
         return runtime.resume(run, { answers: { [id]: answer } }).then(({ status }) => ({ status }));
       }),

@@ -71,7 +71,7 @@ export class Mind {
       providers: [...providers, this.#model ?? []].flat(),
       toolSources: [...toolSources, source],
     };
-    this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets);
+    this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets, log);
   }
 
   /** In tokens, what the messages of a request may take. */

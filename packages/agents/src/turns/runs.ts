@@ -34,22 +34,25 @@ const LASTING = new Set([
   "server-failed",
 ]);
 
-export const isCutNotice = (event: RunEvent): boolean =>
-  event.event === "warning" && event.code === "answer-cut";
+const isCutNotice = (event: RunEvent): boolean => event.event === "warning" && event.code === "answer-cut";
 
 /** What the log says of an event, if anything. */
-export function noticeOf(event: RunEvent, run: string): string | undefined {
+function noticeOf(event: RunEvent, run: string): string | undefined {
   if (event.event === "wait")
     return `It waits for a person. Answer in Studio, or see: graph runs show ${run}`;
   if (isCutNotice(event)) return "The answer was cut off. Raise sampling.max_len.";
   return event.event === "warning" ? event.message : undefined;
 }
 
+/** `isCut` says that the answer ends at `max_len`. */
+export type Followed = RunResult & { isCut: boolean };
+
 /** One agent's runs, on the store that all share. */
 export class Runs {
   readonly runtime: Runtime;
   readonly #agent: Agent;
   readonly #store: Store;
+  readonly #log: (line: string) => void;
   readonly #secrets: () => Record<string, string> | undefined;
   /** By run. An answer may set a paused run going again in another call than the one that follows it. */
   readonly #listeners = new Map<string, Listener>();
@@ -58,10 +61,12 @@ export class Runs {
     agent: Agent,
     options: RuntimeOptions & { store: Store },
     secrets: () => Record<string, string>,
+    log: (line: string) => void,
   ) {
     const { store, formats = [], listeners = [] } = options;
     this.#agent = agent;
     this.#store = store;
+    this.#log = log;
     // A graph would pass them on to its commands.
     this.#secrets = () => (agent.graph ? undefined : secrets());
     this.runtime = createRuntime({
@@ -88,20 +93,22 @@ export class Runs {
     return [...this.#listeners.keys()];
   }
 
-  has(id: string): boolean {
-    return this.#listeners.has(id);
-  }
-
   /** Follows a run to its end, through waits for people and whichever process has it. Without `start` it exists already. */
   async follow(
     { id, signal, onEvent }: Following,
     start?: { graph: Graph; input: Json; namespace: string },
-  ): Promise<RunResult> {
+  ): Promise<Followed> {
     const { runtime } = this;
     const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
     const options = { signal, env: this.#secrets() };
     const pause = (ms: number): Promise<unknown> => sleep(ms, undefined, { signal }).catch(() => {});
-    this.#listeners.set(id, onEvent);
+    let isCut = false;
+    this.#listeners.set(id, (event, run) => {
+      const notice = noticeOf(event, id);
+      if (notice) this.#log(notice);
+      isCut ||= isCutNotice(event);
+      onEvent(event, run);
+    });
     try {
       let result = start
         ? await runtime.run(start.graph, start.input, { ...options, id, namespace: start.namespace })
@@ -109,7 +116,7 @@ export class Runs {
       for (let tries = 0; ; ) {
         if (result.status === "running" || result.status === "paused") {
           await pause(POLL_MS);
-          if (signal.aborted) return await runtime.cancel(id);
+          if (signal.aborted) return { ...(await runtime.cancel(id)), isCut };
           const taken = await runtime.takeUp(id, options);
           const status = taken?.status ?? (await this.#store.get(id))?.status;
           if (status !== "running" && status !== "paused") result = taken ?? (await runtime.get(id));
@@ -121,10 +128,10 @@ export class Runs {
           !LASTING.has(result.error.code)
         ) {
           await pause(delayMs * 2 ** tries++);
-          if (signal.aborted) return { ...result, status: "cancelled" };
+          if (signal.aborted) return { ...result, status: "cancelled", isCut };
           // Unlike a node's retry, this repeats no tool call that has finished.
           result = await runtime.resume(id, options);
-        } else return result;
+        } else return { ...result, isCut };
       }
     } finally {
       this.#listeners.delete(id);
