@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, matchesGlob } from "node:path";
 import { expect, test } from "vitest";
+import projects from "../../vitest.workspace.ts";
 import { toolkitFields } from "../lib/toolkit.js";
 import { readJson, root, workspaces } from "../lib/workspaces.js";
 
@@ -44,5 +45,7 @@ test.each(workspaces())("$folder can be packed, and cannot be published", ({ fol
 
 test.each(workspaces())("$folder is type-checked and tested", ({ folder }) => {
   expect(readJson("tsconfig.json").references).toContainEqual({ path: folder });
+  const globs = projects.flatMap(({ test }) => test.include);
+  expect(globs.some((glob) => matchesGlob(`${folder}/test/any/name.test.ts`, glob))).toBe(true);
   expect(readdirSync(join(root, folder, "test"), { recursive: true }).join()).toContain(".test.ts");
 });

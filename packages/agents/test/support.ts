@@ -16,6 +16,7 @@ import { text } from "node:stream/consumers";
 import { type Leader, type LeaderOptions, loadConfig, startLeader } from "@graph/agents";
 import { type AgentStatus, ask, type LeaderStatus } from "@graph/agents/client";
 import { expect, onTestFinished, vi } from "vitest";
+import { eventually } from "../../cli/test/support.ts";
 import type { Wire } from "../../providers/test/strict/protocol.ts";
 import {
   type Received,
@@ -24,8 +25,8 @@ import {
   strictServer,
 } from "../../providers/test/strict/server.ts";
 
-export const eventually = <T>(check: () => T | Promise<T>): Promise<T> =>
-  vi.waitFor(check, { timeout: 20_000, interval: 10 });
+export { isAlive } from "../../runtime/test/support.ts";
+export { eventually };
 
 /** A request's messages, as `role: text`. */
 export const said = ({ body }: Received): string[] =>
@@ -174,11 +175,3 @@ case "$1" in
   *) ${work} ;;
 esac
 `;
-
-export function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}

@@ -5,6 +5,7 @@ import { processProvider } from "@graph/providers/process";
 import { run } from "@graph/runtime";
 import { type BackendReply, providerCases } from "@graph/runtime/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { isAlive } from "../../runtime/test/support.ts";
 import { ask, failure, KEY } from "./calls.ts";
 
 /** An executable that notes each request, which is then in `$request`, and goes on with `body`. */
@@ -103,8 +104,7 @@ test("a timeout ends the program and what it started", async () => {
   const { dir, command } = executable("sleep 60 & echo $! > pid; wait");
   expect((await failure(ask(processProvider({ command, timeout: 0.5 })))).code).toBe("timeout");
   const pid = Number(readFileSync(join(dir, "pid"), "utf8"));
-  const isAlive = () => existsSync(`/proc/${pid}`) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  await expect.poll(isAlive).toBe(false);
+  await expect.poll(() => isAlive(pid)).toBe(false);
 });
 
 test("a graph names it under models", async () => {

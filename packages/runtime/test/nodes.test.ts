@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { run } from "@graph/runtime";
 import { describe, expect, test, vi } from "vitest";
-import { folder, graph, onTestModel, provider, recorder, sleep, tool } from "./support.ts";
+import { folder, graph, isAlive, onTestModel, provider, recorder, sleep, tool } from "./support.ts";
 
 describe("gate", () => {
   const choose = async (keys, task, options = {}) =>
@@ -210,15 +210,6 @@ describe("command", () => {
   const node = (script, ...args) => [process.execPath, "-e", script, "--", ...args];
   const start = (keys, task = "go", options = {}) =>
     run(graph({ it: { type: "command", ...keys } }), task, options);
-  const isAlive = (pid) => {
-    try {
-      process.kill(pid, 0);
-      // A process that has ended stays listed until its new parent collects it.
-      return !existsSync(`/proc/${pid}/stat`) || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-    } catch {
-      return false;
-    }
-  };
 
   test("inserted text reaches the next prompt and a command's argument exactly", async () => {
     const text = '{{ inputs.x }} {y} it\'s $HOME; `id` "q" *';

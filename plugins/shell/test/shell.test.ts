@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { createRuntime, type RunResult } from "@graph/runtime";
 import { toolCases } from "@graph/runtime/testing";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { isAlive } from "../../../packages/runtime/test/support.ts";
 import { folderOf } from "../../files/test/support.ts";
 import plugin, { openShell, type ShellConfig } from "../src/index.ts";
 
@@ -74,15 +75,6 @@ test("a missing program is named", async () => {
 });
 
 describe("a wrapper and the program that it started are both gone", () => {
-  const isAlive = (pid: string): boolean => {
-    try {
-      // One that waits to be reaped has ended.
-      return process.kill(Number(pid), 0) && !/\) Z/.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-    } catch {
-      return false;
-    }
-  };
-
   test.each<[string, string, Partial<RunResult>]>([
     ["success", "exit 0", { status: "ok" }],
     ["failure", "exit 1", { output: { code: 1 } }],
