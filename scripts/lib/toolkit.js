@@ -6,6 +6,7 @@ import { readJson, workspaces } from "./workspaces.js";
 // npm installs one package from a git URL, so the root package holds a copy of every workspace's build.
 
 const entryOf = (id) => (id === "runtime" ? "" : `/${id}`);
+const sorted = (entries) => Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b, "en")));
 
 function relocate(target, id) {
   if (typeof target === "string") return target.replace("./dist/", `./dist/${id}/`);
@@ -22,14 +23,20 @@ export function toolkitFields() {
       relocate(target, id),
     ]),
   );
-  const dependencies = all
-    .flatMap(({ manifest }) => Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies }))
-    .filter(([name]) => !name.startsWith("@graph/"));
-  const sorted = (entries) => Object.fromEntries(entries.sort(([a], [b]) => a.localeCompare(b, "en")));
+  const wanted = (isWanted) =>
+    all.flatMap(({ manifest }) =>
+      Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies }).filter(
+        ([name]) => !name.startsWith("@graph/") && isWanted(manifest.peerDependenciesMeta?.[name]?.optional),
+      ),
+    );
+  const dependencies = sorted(wanted((isOptional) => !isOptional));
+  const optional = wanted(Boolean).filter(([name]) => !(name in dependencies));
   return {
     version: all.find(({ id }) => id === "runtime").manifest.version,
     exports: { ...sorted(exports), "./package.json": "./package.json" },
-    dependencies: sorted(dependencies),
+    dependencies,
+    peerDependencies: sorted(optional),
+    peerDependenciesMeta: sorted(optional.map(([name]) => [name, { optional: true }])),
   };
 }
 

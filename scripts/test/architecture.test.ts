@@ -18,7 +18,7 @@ test("the source keeps to the architecture", () => {
       .map((path) => [path, readFileSync(join(root, path), "utf8")]),
   );
   expect(Object.keys(sources)).toEqual(
-    expect.arrayContaining(["packages/runtime/src/index.ts", "packages/runtime/src/scheduler/index.ts"]),
+    expect.arrayContaining(["packages/runtime/src/index.ts", "packages/runtime/src/scheduler/apply.ts"]),
   );
   expect(violations(all, sources)).toEqual([]);
 });

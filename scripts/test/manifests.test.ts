@@ -9,9 +9,8 @@ const textOf = (...path: string[]): string => readFileSync(join(root, ...path), 
 const toolkit = readJson("package.json");
 
 test('the root package mirrors the workspaces ("npm run sync" updates it)', () => {
-  const { version, exports, dependencies } = toolkit;
-  expect({ version, exports, dependencies }).toEqual(toolkitFields());
-  expect(Object.keys(exports["."])).toEqual(["node", "default"]);
+  expect(toolkit).toEqual({ ...toolkit, ...toolkitFields() });
+  expect(Object.keys(toolkit.exports["."])).toEqual(["node", "default"]);
 });
 
 test("the lockfile names no registry, and takes no @graph package from one", () => {
@@ -26,7 +25,7 @@ test("the lockfile names no registry, and takes no @graph package from one", () 
 
 test.each(workspaces())("$folder asks for the versions that the root package does", ({ manifest }) => {
   const wanted = Object.entries({ ...manifest.peerDependencies, ...manifest.dependencies });
-  expect(toolkit.dependencies).toMatchObject(
+  expect({ ...toolkit.dependencies, ...toolkit.peerDependencies }).toMatchObject(
     Object.fromEntries(wanted.filter(([name]) => !name.startsWith("@graph/"))),
   );
 });

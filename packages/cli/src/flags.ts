@@ -17,7 +17,15 @@ export interface StoreFlags extends JsonFlag {
   durability?: "process" | "power";
 }
 
-export interface RuntimeFlags extends StoreFlags {
+export interface TemporalFlags {
+  temporal?: string;
+  temporalNamespace?: string;
+  taskQueue?: string;
+}
+
+export interface RuntimeFlags extends StoreFlags, TemporalFlags {
+  /** No flag itself: other processes put runs in the store, so it is made at once. */
+  isShared?: boolean;
   mock?: string;
   dryRun?: boolean;
   quiet?: boolean;
@@ -46,8 +54,16 @@ export const loopDesignerOptions = (): Option[] => [
 ];
 
 export const storeOptions = (): Option[] => [
-  new Option("--store <path|memory>", "where runs are kept").default(DEFAULT_STORE).env("GRAPH_STORE"),
+  new Option("--store <path|url|memory>", "where runs are kept").default(DEFAULT_STORE).env("GRAPH_STORE"),
   jsonOption(),
+];
+
+export const temporalOptions = (): Option[] => [
+  new Option("--temporal <address>", "run on this Temporal server, such as localhost:7233").env(
+    "GRAPH_TEMPORAL",
+  ),
+  new Option("--temporal-namespace <name>", "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)"),
+  new Option("--task-queue <name>", "Temporal's task queue (default: TEMPORAL_TASK_QUEUE, or graph)"),
 ];
 
 export const runtimeOptions = (): Option[] => [
@@ -57,6 +73,7 @@ export const runtimeOptions = (): Option[] => [
     "what each step must survive: a killed process (default) or a power cut",
   ).choices(["process", "power"]),
   ...storeOptions(),
+  ...temporalOptions(),
   new Option("-q, --quiet", "show no progress"),
 ];
 

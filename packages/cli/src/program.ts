@@ -26,6 +26,12 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     command.action(async (...given) => {
       const [{ default: action }, { loadDotEnv }] = await Promise.all([load(), import("./inputs/dotenv.ts")]);
       await loadDotEnv();
+      // The flags were read before .env was.
+      for (const each of options) {
+        const value = each.envVar && process.env[each.envVar];
+        if (value && [undefined, "default"].includes(command.getOptionValueSource(each.attributeName())))
+          command.setOptionValueWithSource(each.attributeName(), value, "env");
+      }
       code = await action(...(given as never[]));
     });
   };
@@ -90,6 +96,23 @@ function defineRunning(program: Command, define: Define): void {
     resume,
     () => import("./commands/resume.ts"),
   );
+
+  const worker = [
+    ...flags.temporalOptions(),
+    option("--slots <count>", "the most nodes and items to work on at once")
+      .argParser(flags.count)
+      .default(100),
+    option("--heartbeat <seconds>", "silence after which its work goes to another (default: 10)").argParser(
+      flags.count,
+    ),
+    option("--grace <seconds>", "time for work to finish when it is stopped (default: 10)").argParser(
+      flags.count,
+    ),
+    ...flags
+      .runtimeOptions()
+      .filter(({ long }) => long === "--store" || long === "--durability" || long === "--quiet"),
+  ];
+  define(program, "worker", "do the work of runs on Temporal", worker, () => import("./commands/worker.ts"));
 }
 
 function defineHistory(runs: Command, define: Define): void {
@@ -336,7 +359,7 @@ function defineIngest(program: Command, define: Define): void {
     option("--config <file>", "a GraphForge project's settings (with no sources: configs/config.yaml)"),
     option("--tool <alias>", "which one, if the graph has several"),
     option("--model <provider/model>", "the embedding model; without one, search is by words"),
-    option("--index <folder|url>", "a folder for SQLite, or a Qdrant server (default: .graph/index)"),
+    option("--index <folder|url>", "a folder for SQLite, or PostgreSQL or Qdrant (default: .graph/index)"),
     option("--collection <name>", "(default: documents)"),
     option("--prune", "also remove what the index holds from other sources"),
     option("--rebuild", "start from an empty index"),

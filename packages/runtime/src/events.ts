@@ -213,13 +213,23 @@ export type LiveEvent =
 
 export type RunEvent = JournalEvent | LiveEvent;
 
+export const isLive = (event: RunEvent): event is LiveEvent =>
+  event.event === "token" || event.event === "tool_progress" || event.event === "warning";
+
 /** Called once an event is stored. What it throws or rejects with is ignored. */
 export type Listener = (event: RunEvent, run: HeardRun) => void;
 
 export interface HeardRun {
   readonly id: string;
+  readonly graph: string;
+  readonly thread: string | undefined;
   /** This event's place in the journal, from 1. A live event has that of the last stored one. */
   readonly position: number;
   /** The run's state fields as they are now, which may be after later events. */
   readonly state: JsonObject;
+  /** An executor holds the run, and this process only follows it. The listeners of a worker hear it too. */
+  readonly isRelayed: boolean;
+  /** Leaves a text with the run, for the listeners of later resumes. The first for a name stands. */
+  note(name: string, text: string): void;
+  noted(name: string): string | undefined;
 }

@@ -9,7 +9,8 @@ export {
   type Plan,
 } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
-export type { JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
+export type { HeardRun, JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
+export type { Executor } from "./extensions/executor.ts";
 export type * from "./extensions/format.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
 export * from "./extensions/provider.ts";

@@ -32,7 +32,7 @@ const programs = new WeakMap<Plan, Map<GraphCode | string | undefined, Promise<P
 
 export function programOf(plan: Plan, dir: string | undefined, code?: GraphCode): Promise<Program> {
   const byPlace = programs.get(plan) ?? new Map<GraphCode | string | undefined, Promise<Program>>();
-  const program = byPlace.get(code ?? dir) ?? build(plan, code);
+  const program = byPlace.get(code ?? dir) ?? hashOf(plan).then((hash) => buildProgram(plan, hash, code));
   programs.set(plan, byPlace.set(code ?? dir, program));
   return program;
 }
@@ -42,7 +42,7 @@ export async function hashOf(plan: Plan): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-async function build(plan: Plan, code: GraphCode | undefined): Promise<Program> {
+export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): Promise<Program> {
   if (plan.version !== PLAN_VERSION) {
     throw new GraphError(
       "newer-version",
@@ -58,7 +58,7 @@ async function build(plan: Plan, code: GraphCode | undefined): Promise<Program> 
   const modules = new Modules(imported);
   return {
     plan,
-    hash: await hashOf(plan),
+    hash,
     root,
     graphs,
     graphNames: [...new Set(graphs.map((graph) => graph.plan.name))],

@@ -9,6 +9,7 @@ import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load
 import { openEmbeddings } from "./models/embeddings.ts";
 import { type RunResult, resultOf } from "./result.ts";
 import { Engine } from "./runs/engine.ts";
+import { engines } from "./runs/engines.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
 import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
@@ -86,7 +87,7 @@ export function apiFor(host: Host): Api {
 
 function runtimeOf(engine: Engine): Runtime {
   const { store } = engine;
-  return {
+  const runtime: Runtime = {
     run: (graph, input, options = {}) => startRun(engine, graph, input, options),
     stream: (graph, input, options = {}) =>
       streamRun(options, (hooks) => startRun(engine, graph, input, { ...options, ...hooks })),
@@ -116,6 +117,8 @@ function runtimeOf(engine: Engine): Runtime {
     },
     close: () => engine.close(),
   };
+  engines.set(runtime, engine);
+  return runtime;
 }
 
 async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {

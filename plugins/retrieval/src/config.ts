@@ -5,7 +5,7 @@ export interface RetrievalConfig {
   sources?: string[];
   /** An alias in the graph's `models`, or `provider/model`. Without one, search is by words alone. */
   embedding?: string;
-  /** A folder for SQLite files, or the URL of a Qdrant server. Default `.graph/index`. */
+  /** A folder for SQLite files, or the URL of a PostgreSQL database or a Qdrant server. Default `.graph/index`. */
   index?: string;
   /** Default `documents`. */
   collection?: string;

@@ -10,10 +10,14 @@ import {
 import type { Database } from "./database.ts";
 import { decodeName, encodeName } from "./names.ts";
 
-type Row = Omit<StoredRun, "thread" | "wakeAt"> & { thread: string | null; wakeAt: number | null };
+type Row = Omit<StoredRun, "thread" | "wakeAt" | "executor"> & {
+  thread: string | null;
+  wakeAt: number | null;
+  executor: string | null;
+};
 
 const SELECT = `SELECT id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
-  created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt FROM runs`;
+  created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt, executor FROM runs`;
 const FILTERS = ["status", "graph", "namespace", "thread"] as const;
 
 export function insertRun(database: Database, run: NewRun, plan: Plan): void {
@@ -21,8 +25,8 @@ export function insertRun(database: Database, run: NewRun, plan: Plan): void {
   if (!database.row("SELECT 1 FROM plans WHERE hash = ?", hash))
     database.run("INSERT INTO plans VALUES (?, ?)", hash, JSON.stringify(plan));
   const inserted = database.run(
-    `INSERT INTO runs (id, graph, plan_hash, namespace, thread, thread_length, status, created_at, updated_at)
-      VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?) ON CONFLICT (id) DO NOTHING`,
+    `INSERT INTO runs (id, graph, plan_hash, namespace, thread, thread_length, status, created_at, updated_at, executor)
+      VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
     encodeName(run.id),
     encodeName(run.graph),
     hash,
@@ -31,6 +35,7 @@ export function insertRun(database: Database, run: NewRun, plan: Plan): void {
     run.threadLength,
     run.createdAt,
     run.createdAt,
+    run.executor ?? null,
   );
   if (!inserted) throw storeErrors.runExists(run.id);
 }
@@ -85,7 +90,7 @@ export function removeRun(database: Database, { id, planHash }: StoredRun): void
     database.run("DELETE FROM plans WHERE hash = ?", hash);
 }
 
-function runOf({ id, graph, planHash, namespace, thread, wakeAt, ...rest }: Row): StoredRun {
+function runOf({ id, graph, planHash, namespace, thread, wakeAt, executor, ...rest }: Row): StoredRun {
   return {
     id: decodeName(id),
     graph: decodeName(graph),
@@ -94,5 +99,6 @@ function runOf({ id, graph, planHash, namespace, thread, wakeAt, ...rest }: Row)
     ...(thread !== null && { thread: decodeName(thread) }),
     ...rest,
     ...(wakeAt !== null && { wakeAt }),
+    ...(executor !== null && { executor }),
   };
 }

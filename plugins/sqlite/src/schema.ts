@@ -56,6 +56,10 @@ const MIGRATIONS: readonly string[] = [
     UNIQUE (namespace, graph, key)
   ) STRICT;
   `,
+  `
+  ALTER TABLE store.runs ADD COLUMN executor TEXT;
+  CREATE TABLE store.blobs (run TEXT NOT NULL, key TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (run, key)) STRICT;
+  `,
 ];
 
 /** Throws if the file is another program's, or a later release's. */

@@ -11,6 +11,7 @@ import type {
   StoredRun,
   ThreadEntry,
 } from "@graph/runtime";
+import { putBlob, readBlob, removeBlobs } from "./blobs.ts";
 import type { Database } from "./database.ts";
 import { postMessage, readInbox, removeInbox } from "./inbox.ts";
 import { appendEvents, packEvents, readEvents, removeEvents } from "./journal.ts";
@@ -109,10 +110,19 @@ export class SqliteStore implements Store {
       const run = heldRun(database, lease);
       removeEvents(database, run.id);
       removeInbox(database, run.id);
+      removeBlobs(database, run.id);
       removeRun(database, run);
     });
     this.#loose.delete(lease.token);
     this.#watcher.remove(lease);
+  }
+
+  putBlob(id: string, key: string, bytes: Uint8Array): void {
+    this.#database.transaction(() => putBlob(this.#database, id, key, bytes));
+  }
+
+  blob(id: string, key: string): Uint8Array | undefined {
+    return this.#database.attempt(() => readBlob(this.#database, id, key));
   }
 
   thread(namespace: string, thread: string, length = Infinity): ThreadEntry[] {

@@ -1,14 +1,14 @@
-import { resolve } from "node:path";
 import type { GraphServer } from "@graph/mcp/server";
 import type { RunResult } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { instructions } from "../people/instructions.ts";
-import { note, warn } from "../print/streams.ts";
-import { type Channel, ownChannel, relaunch, STOP_SIGNALS } from "../running/channel.ts";
+import { note } from "../print/streams.ts";
+import { type Channel, ownChannel, relaunch } from "../running/channel.ts";
 import type { LoopDesignerFlags } from "../running/loop-designer.ts";
+import { untilStopped } from "../running/serving.ts";
+import { absoluteStore } from "../running/store-address.ts";
 
 interface Flags extends RuntimeFlags, LoopDesignerFlags {
   http?: boolean;
@@ -44,13 +44,7 @@ async function serve(sources: string[], flags: Flags, channel?: Channel): Promis
   for (const warning of graphs.flatMap(({ diagnostics = [] }) => diagnostics))
     note(formatDiagnostic(warning), "yellow");
 
-  // One run's stray error must not end the others.
-  process.on("uncaughtException", (error) =>
-    warn("uncaught-exception", `Code threw outside of any node's call: ${messageOf(error)}`),
-  );
-  const stopped = new Promise((stop) => {
-    for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  });
+  const stopped = untilStopped();
   return withRuntime(flags, async (runtime) => {
     const server = await serveGraphs(graphs, {
       runtime,
@@ -78,6 +72,6 @@ function listen(server: GraphServer, flags: Flags): ReturnType<GraphServer["list
 
 /** The person's shell is in some other folder. */
 function howToAnswer(result: RunResult, { store, durability }: Flags): string {
-  if (store !== "memory") return instructions(result, { store: resolve(store), durability });
+  if (store !== "memory") return instructions(result, { store: absoluteStore(store), durability });
   return "This server keeps its runs in memory, so only a client that supports elicitation can answer. Start it without --store memory.";
 }

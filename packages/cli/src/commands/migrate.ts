@@ -10,6 +10,7 @@ import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
 import { readTextFile } from "../inputs/text-file.ts";
 import { note, print, printJson } from "../print/streams.ts";
 import { isKept } from "../running/store.ts";
+import { isUrl } from "../running/store-address.ts";
 
 interface Flags extends StoreFlags, Pick<CompileOptions, "target" | "out"> {
   apply?: boolean;
@@ -21,12 +22,7 @@ const MOST_THREADS = 10;
 export default async function migrateGraph(source: string, flags: Flags): Promise<ExitCode> {
   checkOut(flags);
   // With no store, the report would say that no thread is affected.
-  if (
-    flags.store !== DEFAULT_STORE &&
-    isKept(flags) &&
-    !flags.store.includes("://") &&
-    !existsSync(flags.store)
-  )
+  if (flags.store !== DEFAULT_STORE && isKept(flags) && !isUrl(flags.store) && !existsSync(flags.store))
     throw usageError(`There is no store "${flags.store}". Check the path.`);
   const file = await fileOf(source, readText);
   const threads = (graph: string): ReturnType<typeof storedThreads> => storedThreads(graph, flags);

@@ -13,6 +13,7 @@ import { note, print, printJson } from "../print/streams.ts";
 import { casePrinter, testSummary } from "../print/test-report.ts";
 import { extensions } from "../running/extensions.ts";
 import { openStore } from "../running/store.ts";
+import { shownStore } from "../running/store-address.ts";
 import { supervise } from "../running/supervise.ts";
 
 interface Flags extends StoreFlags {
@@ -62,7 +63,7 @@ async function record(id: string, [graph, ...others]: string[], flags: Flags): P
   )
     .catch((error) => {
       throw hasCode(error, "unknown-run")
-        ? advised(error, `The store is ${flags.store}; --store names another.`)
+        ? advised(error, `The store is ${shownStore(flags.store)}; --store names another.`)
         : error;
     })
     .finally(() => store.close?.());

@@ -2,6 +2,7 @@ import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
 import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
 import { duration, indent, timestamp, valueText } from "../print/format.ts";
+import { shownStore } from "../running/store-address.ts";
 
 const MOST_SHOWN = 10;
 
@@ -12,7 +13,10 @@ function commandOn(
   { store, mock, durability }: RuntimeFlags,
   more: string[],
 ): string {
-  const carried = Object.entries({ store: store === DEFAULT_STORE ? undefined : store, durability, mock });
+  // A password is never shown. If it came in GRAPH_STORE, the next command finds it there.
+  const isKnown =
+    store === DEFAULT_STORE || (store === process.env.GRAPH_STORE && shownStore(store) !== store);
+  const carried = Object.entries({ store: isKnown ? undefined : shownStore(store), durability, mock });
   const flags = [
     ...more,
     ...carried.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),

@@ -4,8 +4,9 @@ import { messageOf } from "@graph/spec/plan";
 import { advised, hasCode } from "../errors.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { warn } from "../print/streams.ts";
+import { openBacking } from "./backing.ts";
 import { extensions } from "./extensions.ts";
-import { openStore } from "./store.ts";
+import { shownStore } from "./store-address.ts";
 
 /** A program that ignores SIGTERM must not hold up the exit, which kills it. */
 const LONGEST_CLOSE_MS = 500;
@@ -19,9 +20,10 @@ export async function withRuntime<T>(
     flags.mock === undefined
       ? undefined
       : await (await import("../inputs/mock-file.ts")).readMockFile(flags.mock, flags.format);
+  const backing = await openBacking(flags);
   const runtime = createRuntime({
     ...extensions(flags.format),
-    store: await openStore(flags),
+    ...backing.options,
     handlers,
     mock,
     dryRun: flags.dryRun,
@@ -30,11 +32,12 @@ export async function withRuntime<T>(
     return await work(runtime);
   } catch (error) {
     throw hasCode(error, "unknown-run")
-      ? advised(error, `The store is ${flags.store}; --store names another.`)
+      ? advised(error, `The store is ${shownStore(flags.store)}; --store names another.`)
       : error;
   } finally {
     // What was stored is safe by now, and the result or the error matters more.
     const closing = runtime.close().catch((error) => warn("store-not-closed", messageOf(error)));
     await Promise.race([closing, sleep(LONGEST_CLOSE_MS)]);
+    await backing.close();
   }
 }

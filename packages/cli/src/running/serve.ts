@@ -4,17 +4,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { loopDesigner } from "@graph/formats";
 import { namesOf } from "@graph/runtime/http";
 import { graphServer } from "@graph/server";
-import { messageOf } from "@graph/spec/plan";
 import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { readMockFile } from "../inputs/mock-file.ts";
 import { warn } from "../print/streams.ts";
-import { STOP_SIGNALS } from "./channel.ts";
+import { openBacking } from "./backing.ts";
 import { extensions } from "./extensions.ts";
 import type { LoopDesignerFlags } from "./loop-designer.ts";
-import { openStore } from "./store.ts";
+import { untilStopped } from "./serving.ts";
 
 export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   port?: number;
@@ -56,19 +55,13 @@ export async function serveUntilStopped(
       : error;
   }
 
-  // One run's stray error must not end the others.
-  process.on("uncaughtException", (error) =>
-    warn("uncaught-exception", `Code threw outside of any node's call: ${messageOf(error)}`),
-  );
-  const stopped = new Promise((stop) => {
-    for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  });
+  const stopped = untilStopped();
   const mock = flags.mock === undefined ? undefined : await readMockFile(flags.mock);
   const path = command.getOptionValueSource("store") === "default" ? join(dir, flags.store) : flags.store;
-  const store = await openStore({ ...flags, store: path }, { isShared: true });
+  const backing = await openBacking({ ...flags, store: path, isShared: true });
   const server = await graphServer({
     ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
-    runtime: { ...extensions(), store, mock },
+    runtime: { ...extensions(), ...backing.options, mock },
     designer: shell ? loopDesigner({ shell }) : undefined,
     onWarning: (message) => warn("server", message),
   });
@@ -78,6 +71,7 @@ export async function serveUntilStopped(
     await stopped;
   } finally {
     await Promise.race([server.close(), sleep(LONGEST_CLOSE_MS)]);
+    await backing.close();
   }
   return EXIT.done;
 }

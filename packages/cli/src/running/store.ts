@@ -3,21 +3,20 @@ import { basename, dirname, join } from "node:path";
 import { memoryStore, type Store } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
-import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
+import { DEFAULT_STORE, type RuntimeFlags, type StoreFlags } from "../flags.ts";
+import { isUrl } from "./store-address.ts";
 
 export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
 
 /** With `isShared` the file is made at once, so that the runs which other processes put there are seen. */
-export async function openStore(flags: StoreFlags, { isShared = false } = {}): Promise<Store> {
-  const { store: path, durability } = flags;
+export async function openStore(flags: RuntimeFlags): Promise<Store> {
+  const { store: path, durability, isShared } = flags;
   if (!isKept(flags)) return memoryStore();
+  if (/^postgres(ql)?:\/\//i.test(path)) return openPostgres(path);
+  const advice = 'Give --store a file\'s path, a postgres:// URL, or "memory".';
   // Only the scheme is shown: the rest may hold a password.
-  const [scheme] = /^[a-z][a-z\d+.-]+:\/\//i.exec(path) ?? [];
-  if (scheme)
-    throw usageError(
-      `No store for ${scheme} addresses is installed. Give --store a file's path, or "memory".`,
-    );
-  if (path === "") throw usageError('--store is empty. Give it a file\'s path, or "memory".');
+  if (isUrl(path)) throw usageError(`There is no store for ${path.split(":")[0]}:// addresses. ${advice}`);
+  if (path === "") throw usageError(`--store is empty. ${advice}`);
 
   const open = async (): Promise<Store> =>
     (await import("@graph/plugin-sqlite")).sqlite(path, { durability });
@@ -27,6 +26,13 @@ export async function openStore(flags: StoreFlags, { isShared = false } = {}): P
     makeFolder(dirname(path));
     return open();
   });
+}
+
+/** A wrong address or password shows at once, and not when a server gets its first request. */
+async function openPostgres(url: string): Promise<Store> {
+  const store = (await import("@graph/plugin-postgres")).postgres(url);
+  await store.list({ limit: 0 });
+  return store;
 }
 
 function makeFolder(folder: string): void {

@@ -1,17 +1,33 @@
 import { GraphError, type Limits } from "@graph/spec/plan";
-import type { Reservation } from "../events.ts";
+import type { ModelCallEvent, Reservation } from "../events.ts";
 import type { Ledger } from "../scheduler/ledger.ts";
 import type { Job } from "./job.ts";
+
+/** The record that reserves a model call's worst case. */
+export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "reserved">;
+/** Gives what to add to the run's accounts, from their balances, or throws. */
+export type Charge = (balance: (account: string) => number) => Readonly<Record<string, number>>;
+
+/** The decisions that only a run's holder can make, since they depend on all of its jobs. */
+export interface Admitter {
+  /**
+   * Runs `call` in a slot, unless it `isWithdrawn` by its turn. An `opening` is recorded as the slot is given, and
+   * `call` begins once that is stored.
+   */
+  run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T>;
+  charge(job: Job, decide: Charge): Promise<void>;
+}
 
 interface Applicant {
   job: Job;
   need: Reservation | undefined;
+  isWithdrawn: (() => boolean) | undefined;
   admit(): void;
   refuse(error: unknown): void;
 }
 
 /** First in, first out, at a cost that does not grow with its length. */
-class Queue<T> {
+export class Queue<T> {
   #items: (T | undefined)[] = [];
   #head = 0;
 
@@ -30,7 +46,7 @@ class Queue<T> {
 }
 
 /** Lets model, tool and command calls begin as `max_parallel` and the budget allow. Nothing else holds a slot, so nesting cannot deadlock. */
-export class Admission {
+export class Admission implements Admitter {
   readonly #limits: Limits;
   readonly #ledger: Ledger;
   // Apart, so that a model call which waits for budget holds up no tool.
@@ -43,23 +59,28 @@ export class Admission {
     this.#ledger = ledger;
   }
 
-  /** Runs `call` in a slot. Given a `need`, `call` must reserve it before its first `await`. */
-  run<T>(job: Job, call: () => Promise<T>, need?: Reservation): Promise<T> {
+  run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
+    const need = opening?.reserved;
     return new Promise((resolve, refuse) => {
       const admit = (): void => {
         this.#count(need, 1);
         // A call that ignores its signal must not keep the slot.
         job
-          .unlessAborted(call())
+          .unlessAborted(opening ? job.record(opening).then(call) : call())
           .then(resolve, refuse)
           .finally(() => {
             this.#count(need, -1);
             this.#admitWaiting();
           });
       };
-      this.#queues[need ? 1 : 0].push({ job, need, admit, refuse });
+      this.#queues[need ? 1 : 0].push({ job, need, admit, refuse, isWithdrawn });
       this.#admitWaiting();
     });
+  }
+
+  charge(job: Job, decide: Charge): Promise<void> {
+    const { accounts } = job.visit.frame.run;
+    return job.record({ event: "step", call: "charge", charged: decide((name) => accounts.get(name) ?? 0) });
   }
 
   #count(need: Reservation | undefined, change: number): void {
@@ -71,11 +92,12 @@ export class Admission {
     for (const queue of this.#queues) {
       for (let next = queue.first; next && this.#calls < this.#limits.maxParallel; next = queue.first) {
         const { job, need } = next;
-        const shortfall = job.isLive && need && this.#ledger.shortfall(need, this.#limits);
+        const isWanted = job.isLive && !next.isWithdrawn?.();
+        const shortfall = isWanted && need && this.#ledger.shortfall(need, this.#limits);
         // Calls in flight give back what they do not use.
         if (shortfall && this.#modelCalls > 0) break;
         queue.shift();
-        if (!job.isLive) next.refuse(job.stopped());
+        if (!isWanted) next.refuse(job.stopped());
         else if (shortfall) next.refuse(job.overspent(new GraphError("budget-exceeded", shortfall)));
         else next.admit();
       }

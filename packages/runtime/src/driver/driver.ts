@@ -1,13 +1,14 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
-import type { Fact, HeardRun, Listener, ResultEvent, RunEvent } from "../events.ts";
+import type { Fact, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import type { Clock } from "../host/clock.ts";
 import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
 import { TaskTable } from "../scheduler/task-table.ts";
 import type { Visit } from "../scheduler/visit.ts";
-import { Alarms, afterEventLoopTurn } from "./alarms.ts";
-import { Job } from "./job.ts";
+import { Alarms } from "./alarms.ts";
+import type { Audience } from "./audience.ts";
+import { Job, type Supervisor } from "./job.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import type { Services } from "./services.ts";
 
@@ -18,34 +19,20 @@ export function cancelKeyOf(journal: readonly RunEvent[]): string {
 }
 
 export interface Holding {
-  store: Store;
+  store: Pick<Store, "append" | "watch" | "inbox">;
   lease: Lease;
   /** How many events the store has. */
   length: number;
   cancelKey: string;
-  listeners: readonly Listener[];
+  audience: Audience;
   /** A delay that ends later than this from now pauses the run. */
   longestSleepMs: number;
-}
-
-class RunView implements HeardRun {
-  readonly id: string;
-  readonly position: number;
-  readonly #run: Run;
-
-  constructor(run: Run, position: number) {
-    this.id = run.id;
-    this.position = position;
-    this.#run = run;
-  }
-
-  get state(): JsonObject {
-    return this.#run.root.state.view();
-  }
+  /** Calls back once all else that is ready has had its turn. */
+  afterTurn(callback: () => void): void;
 }
 
 /** Performs the scheduler's effects for one run, and reports back, until the run ends or pauses. */
-export class Driver {
+export class Driver implements Supervisor {
   readonly services: Services;
   /** Resolves with the lease still held. Rejects if the journal cannot be written or the runtime closes. */
   readonly finished: Promise<void>;
@@ -70,6 +57,7 @@ export class Driver {
     this.#clock = services.clock;
     this.#alarms = new Alarms(services.clock);
     this.#writer = new JournalWriter(holding.store, holding.lease, run, holding.length, {
+      afterTurn: holding.afterTurn,
       perform: (step) => this.#perform(step),
       drained: () => this.#considerResting(),
       broke: (error) => this.abandon(error),
@@ -92,6 +80,7 @@ export class Driver {
   resume(fact: Fact & { event: "run_resume" }, inbox: InboxMessage[]): void {
     const run = this.#run;
     this.#cancelled = run.outcome?.status === "cancelled";
+    this.#holding.audience.readNotes(inbox);
     this.#writer.write(apply(run, fact));
     this.#receive(inbox);
     if (run.deadline !== undefined && run.deadline <= fact.at) this.#outOfTime();
@@ -109,15 +98,7 @@ export class Driver {
   }
 
   emit(event: RunEvent): void {
-    for (const listener of this.#holding.listeners) {
-      try {
-        // A copy, since the run and a store in memory keep the event. The values in it are frozen.
-        const returned: unknown = listener({ ...event }, new RunView(this.#run, this.#position));
-        if (returned instanceof Promise) returned.catch(() => {});
-      } catch {
-        // A listener only watches.
-      }
-    }
+    this.#holding.audience.tell(event, this.#position);
   }
 
   warn(code: string, message: string): void {
@@ -200,7 +181,7 @@ export class Driver {
   }
 
   #perform({ events, effects }: Step): void {
-    if (this.#holding.listeners.length > 0) this.#emitStored(events);
+    if (this.#holding.audience.isPresent) this.#emitStored(events);
     for (const effect of effects) if (!this.#isOver) this.#performOne(effect);
   }
 
@@ -290,7 +271,7 @@ export class Driver {
 
   /** Code that has just been handed a result may be about to make its next call. */
   #restSoon(): void {
-    afterEventLoopTurn(async () => {
+    this.#holding.afterTurn(async () => {
       if (this.#isAtRest()) await this.#readInbox();
       if (this.#isAtRest()) this.#rest();
     });

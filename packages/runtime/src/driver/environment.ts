@@ -9,6 +9,7 @@ const KEY_NAME = /_(API_KEY|AUTH_TOKEN)$/;
 const SHORTEST_SECRET = 6;
 /** Local servers need no key and their clients do, so their manuals suggest these. */
 const PLACEHOLDERS = new Set(["ollama", "lm-studio", "not-needed", "no-key", "unused", "placeholder"]);
+const WITH_PASSWORD = /:\/\/[^/]*:.*@|[?&]password=/;
 const CREDENTIAL_NAME = /KEY|TOKEN|SECRET|PASSW/i;
 
 export function mapStrings(value: Json, change: (text: string) => string): Json {
@@ -62,7 +63,9 @@ export class Inherited {
 }
 
 const keyNamesOf = (variables: Variables): string[] =>
-  Object.keys(variables).filter((name) => KEY_NAME.test(name));
+  Object.keys(variables).filter(
+    (name) => KEY_NAME.test(name) || (name === "GRAPH_STORE" && WITH_PASSWORD.test(variables[name] ?? "")),
+  );
 
 interface Secrets {
   pattern: RegExp;

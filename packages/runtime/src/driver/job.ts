@@ -1,12 +1,21 @@
 import { GraphError, type JsonObject } from "@graph/spec/plan";
-import type { Change, VisitRecord, Wait } from "../events.ts";
+import type { Change, LiveEvent, VisitRecord, Wait } from "../events.ts";
 import type { ToolProgress } from "../extensions/tool.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
-import type { Driver } from "./driver.ts";
 import type { Services } from "./services.ts";
 
-type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
+export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
+
+/** Whom a job reports to: the run's driver, or whatever stands in for one on another machine. */
+export interface Supervisor {
+  readonly services: Services;
+  report(record: VisitRecord): void;
+  /** Resolves once all that has been reported is stored. */
+  stored(): Promise<void>;
+  emit(event: LiveEvent): void;
+  setParked(job: Job, parked: boolean): void;
+}
 
 /** One attempt at a visit's work, in this process. */
 export class Job {
@@ -27,13 +36,13 @@ export class Job {
   /** A spent budget fails the visit, even if user code catches it. */
   budgetError: GraphError | undefined;
 
-  readonly #driver: Driver;
+  readonly #driver: Supervisor;
   #controller: AbortController | undefined;
   #onAbort: Set<(reason: unknown) => void> | undefined;
   #asking: Map<string, () => void> | undefined;
   #calls = 0;
 
-  constructor(visit: Visit, driver: Driver) {
+  constructor(visit: Visit, driver: Supervisor) {
     this.visit = visit;
     this.services = driver.services;
     this.#driver = driver;
@@ -53,6 +62,11 @@ export class Job {
   /** It can do nothing more until a person answers. */
   get isParked(): boolean {
     return this.#calls === 0 && this.#asking !== undefined && this.#asking.size > 0;
+  }
+
+  /** The calls that wait for an answer. */
+  get asked(): string[] {
+    return [...(this.#asking?.keys() ?? [])];
   }
 
   stopped(): GraphError {
@@ -108,7 +122,7 @@ export class Job {
   }
 
   warn(code: string, message: string): void {
-    if (this.isLive) this.#driver.warn(code, message);
+    if (this.isLive) this.#driver.emit({ event: "warning", at: this.services.clock.now(), code, message });
   }
 
   token(kind: "text" | "reasoning", text: string): void {

@@ -1,13 +1,13 @@
 import type { JournalEvent, RunStatus } from "../events.ts";
 import type { Lease, RunChanges, Store } from "../extensions/store.ts";
 import type { Run, Step } from "../scheduler/run.ts";
-import { afterEventLoopTurn } from "./alarms.ts";
 
 /** Nodes that never wait would otherwise keep timers, cancels and other runs from their turn. */
 const LONGEST_STRETCH_MS = 20;
 const settled = Promise.resolve();
 
 interface Client {
+  afterTurn(callback: () => void): void;
   /** The step is stored, so its effects may happen. */
   perform(step: Step): void;
   /** All that was written is stored and performed. */
@@ -17,7 +17,7 @@ interface Client {
 
 /** Stores a run's steps in order, several at a time where they come together, and only then lets them act. */
 export class JournalWriter {
-  readonly #store: Store;
+  readonly #store: Pick<Store, "append">;
   readonly #lease: Lease;
   readonly #run: Run;
   readonly #client: Client;
@@ -29,7 +29,7 @@ export class JournalWriter {
   #stopped = false;
   #stretchStart = Date.now();
 
-  constructor(store: Store, lease: Lease, run: Run, length: number, client: Client) {
+  constructor(store: Pick<Store, "append">, lease: Lease, run: Run, length: number, client: Client) {
     this.#store = store;
     this.#lease = lease;
     this.#run = run;
@@ -79,7 +79,7 @@ export class JournalWriter {
     try {
       while (!this.#stopped && (this.#pending || this.#waiting)) {
         if (this.#run.now - this.#stretchStart > LONGEST_STRETCH_MS) {
-          afterEventLoopTurn(this.#resume);
+          this.#client.afterTurn(this.#resume);
           return;
         }
         const step = this.#pending;

@@ -11,7 +11,7 @@ import type { Work } from "../nodes/index.ts";
 import type { Program } from "../program.ts";
 import type { Run } from "../scheduler/run.ts";
 import { Toolbox } from "../tools/toolbox.ts";
-import { Admission } from "./admission.ts";
+import { Admission, type Admitter } from "./admission.ts";
 import type { Environment } from "./environment.ts";
 import type { Job } from "./job.ts";
 
@@ -59,7 +59,7 @@ export class Services {
     return this.run.start.dryRun === true;
   }
 
-  get admission(): Admission {
+  get admission(): Admitter {
     this.#admission ??= new Admission(this.run.limits, this.run.ledger);
     return this.#admission;
   }

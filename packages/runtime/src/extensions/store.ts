@@ -1,5 +1,5 @@
 import type { Json, JsonObject, Plan } from "@graph/spec/plan";
-import type { JournalEvent, RunStatus } from "../events.ts";
+import type { JournalEvent, LiveEvent, RunStatus } from "../events.ts";
 
 /** A store that needs no waiting may answer at once, which spares each step a turn of the event loop. */
 export type Awaitable<T> = T | Promise<T>;
@@ -44,14 +44,32 @@ export interface Store {
   /** The journal, less its first `after` events. */
   events(id: string, after?: number): Awaitable<JournalEvent[]>;
   plan(hash: string): Awaitable<Plan | undefined>;
-  /** Removes the held run with its journal and inbox, and its plan if no run needs it. Threads and memory stay. */
+  /** Removes the held run with its journal, inbox and blobs, and its plan if no run needs it. Threads and memory stay. */
   remove(run: Lease): Awaitable<void>;
+
+  /** Keeps bytes that are too many for an executor to carry. The first for a key stand. Throws `unknown-run`. */
+  putBlob(id: string, key: string, bytes: Uint8Array): Awaitable<void>;
+  blob(id: string, key: string): Awaitable<Uint8Array | undefined>;
+
+  /** Sends an event that is never stored to the run's followers. It may be lost. */
+  announce?(id: string, live: Announced): void;
+  /**
+   * Calls `hear` soon after an append to the run, and with what is announced, from any process. Calls may be missed
+   * or spare, so followers also poll. Gives the function that stops it.
+   */
+  follow?(id: string, hear: (live?: Announced) => void): () => void;
 
   /** What successful runs have added to a thread, oldest first; only the first `length` if that is given. */
   thread(namespace: string, thread: string, length?: number): Awaitable<ThreadEntry[]>;
   memory(namespace: string, graph: string): Awaitable<JsonObject>;
 
   close(): Awaitable<void>;
+}
+
+export interface Announced {
+  event: LiveEvent;
+  /** How many events the journal had. */
+  position: number;
 }
 
 /** The right to append to one run. */
@@ -69,6 +87,8 @@ export interface NewRun {
   /** How many of the thread's entries the run began with. If `thread` now has another number, it is `thread-busy`. */
   threadLength: number;
   createdAt: number;
+  /** The place that an `Executor` gave it. Absent if any process may hold it. */
+  executor?: string;
 }
 
 export interface StoredRun extends NewRun {

@@ -15,17 +15,26 @@ export class Mock {
     this.#script = script;
     for (const event of journal) {
       if (!("scripted" in event) || event.scripted === undefined) continue;
-      this.#used.set(event.node, Math.max(event.scripted + 1, this.#used.get(event.node) ?? 0));
+      this.moveTo(event.node, Math.max(event.scripted + 1, this.placeOf(event.node)));
     }
+  }
+
+  /** How many of its answers the path has used. */
+  placeOf(path: string): number {
+    return this.#used.get(path) ?? 0;
+  }
+
+  moveTo(path: string, place: number): void {
+    this.#used.set(path, place);
   }
 
   /** The visit's next answer, if the script has any for it. */
   take(visit: Visit): { answer: ScriptedAnswer; position: number } | undefined {
     if (this.#script.size === 0) return undefined;
-    const position = this.#used.get(visit.path) ?? 0;
+    const position = this.placeOf(visit.path);
     const answer = this.answerAt(visit, position);
     if (!answer) return undefined;
-    this.#used.set(visit.path, position + 1);
+    this.moveTo(visit.path, position + 1);
     return { answer, position };
   }
 

@@ -8,11 +8,15 @@ import type { Mock } from "./mock.ts";
 import { placeholder } from "./placeholder.ts";
 import type { ScriptedAnswer } from "./script.ts";
 
-/** What stands in for a node's work, if anything does. Agents, gates and a format's handlers always run: their model calls are scripted. */
+/** Agents, gates and a format's handlers always run: their model calls are scripted. */
+export const isScriptedWhole = (plan: PlanNode): boolean =>
+  plan.type !== "agent" && plan.type !== "gate" && !("builtIn" in plan);
+
+/** What stands in for a node's work, if anything does. */
 export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined {
   const { plan } = job.visit.node;
   const { type } = plan;
-  if (type === "agent" || type === "gate" || "builtIn" in plan) return undefined;
+  if (!isScriptedWhole(plan)) return undefined;
   const next = mock.take(job.visit);
   job.scripted = next?.position;
   const neverRuns = job.services.isDryRun && (type === "code" || type === "command");

@@ -59,9 +59,9 @@ async function sendUntilTaken(
   keepsCutText: boolean,
 ): Promise<ModelReplyEvent> {
   const reserved = worstCase(request, target.price);
+  const opening = { event: "model_call", call, model: target.name, reserved } as const;
   for (let resends = 0; ; resends++) {
     const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
-      await job.record({ event: "model_call", call, model: target.name, reserved });
       const next = job.services.mock?.take(job.visit);
       const received = await receive(
         job,
@@ -72,7 +72,7 @@ async function sendUntilTaken(
       await job.record({ ...outcome, call, model: target.name, ...(next && { scripted: next.position }) });
       return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
     };
-    const outcome = await job.services.admission.run(job, send, reserved);
+    const outcome = await job.services.admission.run(job, send, opening);
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
     await sleep(job.services.clock, outcome.retryInMs, job.signal);

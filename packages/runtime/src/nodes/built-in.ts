@@ -127,10 +127,8 @@ class BuiltInContext extends CodeContext implements FormatContext {
   }
 
   async charge(decide: Parameters<FormatContext["charge"]>[0]): Promise<void> {
-    const { visit } = this.#job;
-    if (visit.records.get("step", "charge")) return;
-    const charged = decide((account) => visit.frame.run.accounts.get(account) ?? 0);
-    await this.#job.record({ event: "step", call: "charge", charged });
+    const job = this.#job;
+    if (!job.visit.records.get("step", "charge")) await job.services.admission.charge(job, decide);
   }
 
   get inbox(): FormatContext["inbox"] {

@@ -19,12 +19,28 @@ export function alreadyPosted(id: string): GraphError {
   return alreadyAnswered(id, " If the run has not gone on, resume it without an answer.");
 }
 
-export function waitClosed(id: string): GraphError {
+export function runBusy(id: string): GraphError {
+  return new GraphError(
+    "run-busy",
+    `Run "${id}" is running in another process or call. Wait for it, or cancel it.`,
+  );
+}
+
+function waitClosed(id: string): GraphError {
   return new GraphError("wait-closed", `The wait "${id}" is over: it timed out, or its work was stopped.`);
 }
 
-export function answeredIn({ journal }: Opened): Set<string> {
+function answeredIn({ journal }: Opened): Set<string> {
   return new Set(journal.flatMap((event) => (event.event === "answer" ? event.id : [])));
+}
+
+/** Whether the holder has taken them all. Throws if it never can. */
+export function areTaken(answers: readonly InboxMessage[], opened: Opened): boolean {
+  const answered = answeredIn(opened);
+  const missed = answers.filter(({ key }) => !answered.has(key));
+  const closed = missed.find(({ key }) => !opened.run.waits.has(key) || opened.run.status === "cancelled");
+  if (closed) throw waitClosed(closed.key);
+  return missed.length === 0;
 }
 
 /** No process has had the run since, so the timeout has yet to take effect. */

@@ -1,9 +1,11 @@
 import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
 import type { GraphCode } from "../code.ts";
+import { afterEventLoopTurn } from "../driver/alarms.ts";
+import { Audience } from "../driver/audience.ts";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
 import { Environment, Inherited, type Variables } from "../driver/environment.ts";
 import { type Extensions, Services } from "../driver/services.ts";
-import type { JournalEvent, RunStartEvent } from "../events.ts";
+import type { JournalEvent, Listener, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
 import type { Host } from "../host/host.ts";
 import { type Graph, type GraphSource, isLoaded, loadWith } from "../load.ts";
@@ -30,6 +32,8 @@ export interface Opened {
   inherited?: Inherited;
   /** It began with a script of its own, which goes before the runtime's. */
   hasOwnScript?: boolean;
+  /** Set if an executor holds it. */
+  far?: StoredRun;
 }
 
 export function settingOf(
@@ -67,6 +71,7 @@ export class Engine {
     this.extensions = collectExtensions(host, options);
     this.store = options.store ?? memoryStore();
     checkVersion("store", this.store);
+    if (options.executor) checkVersion("executor", options.executor);
     if (options.mock === undefined) return;
     // A format may read it in its own way, and that is known only with the graph.
     if (!options.formats?.length) readScript(options.mock);
@@ -75,6 +80,19 @@ export class Engine {
 
   now(): number {
     return this.extensions.host.clock.now();
+  }
+
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  get longestSleepMs(): number {
+    return (this.options.maxSleepSeconds ?? 60) * 1000;
+  }
+
+  listeners({ onEvent }: DriveOptions = {}): readonly Listener[] {
+    const { listeners = [] } = this.options;
+    return onEvent ? [...listeners, onEvent] : listeners;
   }
 
   /** Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked. */
@@ -172,8 +190,9 @@ export class Engine {
   }
 
   async open(id: string, length?: number): Promise<Opened> {
-    const { program, setting, journal } = await this.read(id);
-    return { program, journal, run: replay(setting, journal.slice(0, length)) };
+    const { stored, program, setting, journal } = await this.read(id);
+    const far = stored.executor === undefined ? undefined : stored;
+    return { program, journal, far, run: replay(setting, journal.slice(0, length)) };
   }
 
   /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
@@ -184,16 +203,16 @@ export class Engine {
     begin: (driver: Driver) => void,
   ): Promise<RunResult> {
     const { program, run, journal, inherited = this.inherited() } = opened;
-    const { listeners = [], maxSleepSeconds = 60 } = this.options;
-    const mock = this.#mockFor(opened);
+    const mock = this.mockFor(opened);
     const environment = new Environment(program.variables, inherited, options.env);
     const driver = new Driver(run, new Services(this.extensions, program, run, environment, mock), {
       store: this.store,
       lease,
       length: journal.length,
       cancelKey: cancelKeyOf(journal),
-      listeners: options.onEvent ? [...listeners, options.onEvent] : listeners,
-      longestSleepMs: maxSleepSeconds * 1000,
+      audience: new Audience(run, this.listeners(options), this.store),
+      longestSleepMs: this.longestSleepMs,
+      afterTurn: afterEventLoopTurn,
     });
     const released = this.#hold(driver, lease, options.signal, () => {
       this.#assertOpen();
@@ -225,13 +244,20 @@ export class Engine {
       );
     }
     await Promise.allSettled(this.#held.values());
+    await this.options.executor?.close();
     await this.store.close();
   }
 
-  #mockFor({ program, run, journal, hasOwnScript }: Opened): Mock | undefined {
+  mockFor({ program, journal, hasOwnScript }: Omit<Opened, "run">): Mock | undefined {
     if (this.#mock && !hasOwnScript) return new Mock(this.#ownScript(program, this.#mock), journal);
-    const kept = keptScript(journal);
-    return kept || run.start.dryRun ? new Mock(this.#read(kept ?? {}, program), journal) : undefined;
+    const script = this.keptScript(program, journal);
+    return script && new Mock(readScript(script), journal);
+  }
+
+  /** The script that the journal has, as version 1 spells it. */
+  keptScript(program: Program, journal: readonly JournalEvent[]): MockScript | undefined {
+    const kept = keptScript(journal) ?? ((journal[0] as RunStartEvent).dryRun && {});
+    return kept && this.#translate(kept, program);
   }
 
   #ownScript(program: Program, json: JsonObject): Script {
@@ -240,8 +266,12 @@ export class Engine {
     return script;
   }
 
-  #read(json: JsonObject, { plan }: Program): Script {
-    return readScript(this.extensions.formats.get(plan.format ?? "")?.mock?.(json, plan) ?? json);
+  #read(json: JsonObject, program: Program): Script {
+    return readScript(this.#translate(json, program));
+  }
+
+  #translate(json: JsonObject, { plan }: Program): MockScript {
+    return this.extensions.formats.get(plan.format ?? "")?.mock?.(json, plan) ?? json;
   }
 
   async #hold(
@@ -262,7 +292,8 @@ export class Engine {
     }
     try {
       await driver.finished;
-      if (driver.services.run.start.memory) await this.#keepMemory(driver);
+      if (driver.services.run.start.memory)
+        await this.keepMemory(driver.services, (code, message) => driver.warn(code, message));
     } finally {
       own?.removeEventListener("abort", cancel);
       await driver.services.close();
@@ -271,8 +302,11 @@ export class Engine {
     }
   }
 
-  async #keepMemory(driver: Driver): Promise<void> {
-    const { run, program } = driver.services;
+  /** For a format that has its own place for memory. */
+  async keepMemory(
+    { run, program }: Pick<Opened, "run" | "program">,
+    warn: (code: string, message: string) => void,
+  ): Promise<void> {
     const memory = this.extensions.formats.get(program.plan.format ?? "")?.memory;
     if (!memory || !run.hasEnded) return;
     try {
@@ -282,7 +316,7 @@ export class Engine {
         events: await this.store.events(run.id),
       });
     } catch (error) {
-      driver.warn("state-not-saved", messageOf(error));
+      warn("state-not-saved", messageOf(error));
     }
   }
 

@@ -7,6 +7,7 @@ import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
 import { type Engine, settingOf } from "./engine.ts";
+import { far, placeFor } from "./executor.ts";
 import type { ForkOptions } from "./options.ts";
 import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
@@ -47,7 +48,8 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     },
     "The run",
   ) as unknown as RunStartEvent;
-  await engine.check(program, [start]);
+  const executor = await placeFor(engine, options);
+  if (executor === undefined) await engine.check(program, [start]);
 
   const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);
   const { namespace } = original.stored;
@@ -58,7 +60,10 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     namespace,
     threadLength: 0,
     createdAt: start.at,
+    ...(executor !== undefined && { executor }),
   };
   const lease = await engine.store.create(record, program.plan, journal);
+  if (executor !== undefined)
+    return (await far()).handOver(engine, { program, run, journal }, lease, options);
   return withLease(engine, lease, () => prepare(engine, { program, run, journal }, options));
 }

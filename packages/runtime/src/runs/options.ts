@@ -1,5 +1,6 @@
 import type { Variables } from "../driver/environment.ts";
 import type { Listener } from "../events.ts";
+import type { Executor } from "../extensions/executor.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Store } from "../extensions/store.ts";
@@ -18,6 +19,8 @@ export interface RuntimeOptions extends LoadOptions {
   graphs?: readonly Graph[];
   /** Default: a store in memory. */
   store?: Store;
+  /** Holds the runs in place of this process, which starts and follows them. It must share the store. */
+  executor?: Executor;
   /** They hear every run of this runtime. */
   listeners?: readonly Listener[];
   /**

@@ -2,11 +2,11 @@ import { GraphError, type JsonObject } from "@graph/spec/plan";
 import { cancelKeyOf, type Driver } from "../driver/driver.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
-import { keptScript } from "../mock/kept.ts";
-import { hashOf } from "../program.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
-import { alreadyPosted, answeredIn, checkAnswers, checkPatch, waitClosed } from "./answers.ts";
+import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
+import { changesOnResume } from "./changes.ts";
 import type { Engine, Opened } from "./engine.ts";
+import { far } from "./executor.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 
 const POLL_MS = 25;
@@ -31,30 +31,30 @@ export async function resumeRun(
   if (engine.options.dryRun && !run.start.dryRun) {
     throw new GraphError("invalid-call", `Run "${id}" is a real run, so it cannot go on as a dry run.`);
   }
+  const releasesPauses =
+    options.answers === undefined && options.answer === undefined && run.status === "paused";
+  const post = async (): Promise<void> => {
+    await postAnswers(engine, id, answers);
+    for (const wait of releasesPauses ? openWaits(run) : []) {
+      if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
+    }
+  };
+  if (opened.far) return (await far()).resume(engine, opened, { answers, set, post }, options);
 
   if (answers.length > 0 && !set) {
     if (run.status !== "running") await engine.check(program, opened.journal);
-    await postAnswers(engine, id, answers);
+    await post();
     return deliver(engine, opened, answers, options);
   }
 
   // A patch, and a resume without answers, are for a run that nobody holds.
   const lease = await store.acquire(id);
-  if (!lease)
-    throw new GraphError(
-      "run-busy",
-      `Run "${id}" is running in another process or call. Wait for it, or cancel it.`,
-    );
+  if (!lease) throw runBusy(id);
   return withLease(engine, lease, async () => {
     const current = await refresh(engine, opened);
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
     await engine.check(program, current.journal);
-    await postAnswers(engine, id, answers);
-    const releasesPauses =
-      options.answers === undefined && options.answer === undefined && run.status === "paused";
-    for (const wait of releasesPauses ? openWaits(run) : []) {
-      if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
-    }
+    await post();
     return prepare(engine, current, options, set);
   });
 }
@@ -65,7 +65,8 @@ export async function takeUpRun(
   options: DriveOptions,
 ): Promise<RunResult | undefined> {
   const isDue = async (): Promise<boolean> => {
-    const { status, wakeAt = Infinity } = await engine.find(id);
+    const { status, wakeAt = Infinity, executor } = await engine.find(id);
+    if (executor !== undefined) return false;
     return status === "running" || (status === "paused" && wakeAt <= engine.now());
   };
   const lease = (await isDue()) ? await engine.store.acquire(id) : undefined;
@@ -84,6 +85,7 @@ export async function takeUpRun(
 
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const { store } = engine;
+  const isFar = (await engine.find(id)).executor !== undefined;
   let postedSince: number | undefined;
   /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
   const hasCancel = async (): Promise<boolean> => {
@@ -97,6 +99,10 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
     return true;
   };
   while (await hasCancel()) {
+    if (isFar) {
+      await (await far()).awaitEnd(engine, await engine.open(id), options);
+      continue;
+    }
     const lease = await store.acquire(id);
     if (!lease) await pause();
     // Nobody holds it, so its `finally` is ours to run.
@@ -126,11 +132,7 @@ async function deliver(
   let opened = first;
   const isDelivered = async (): Promise<boolean> => {
     opened = await refresh(engine, opened);
-    const answered = answeredIn(opened);
-    const missed = answers.filter(({ key }) => !answered.has(key));
-    const closed = missed.find(({ key }) => !opened.run.waits.has(key) || opened.run.status === "cancelled");
-    if (closed) throw waitClosed(closed.key);
-    return missed.length === 0;
+    return areTaken(answers, opened);
   };
   for (;;) {
     const lease = await engine.store.acquire(id);
@@ -179,26 +181,10 @@ export async function prepare(
   options: DriveOptions,
   set?: JsonObject,
 ): Promise<Prepared> {
-  const { run, program } = opened;
-  const { file } = run.start;
-  const onDisk =
-    file &&
-    (await engine.load(file).then(
-      ({ plan }) => hashOf(plan),
-      () => "gone",
-    ));
-  const inbox = await engine.store.inbox(run.id);
-  const mock = engine.scriptToKeep(program, options.env);
-  const isNewScript = mock && JSON.stringify(mock) !== JSON.stringify(keptScript(opened.journal));
-  const changes = { ...(set && { set }), ...(isNewScript && { mock }) };
+  const { changes, warning } = await changesOnResume(engine, opened, options, set);
+  const inbox = await engine.store.inbox(opened.run.id);
   const begin = (driver: Driver): void => {
-    if (onDisk && onDisk !== program.hash) {
-      const advice = "To use the file, fork the run onto it.";
-      driver.warn(
-        "graph-changed",
-        `${file} has changed since this run began. The run goes on with the graph that it began with. ${advice}`,
-      );
-    }
+    if (warning) driver.warn("graph-changed", warning);
     driver.resume({ event: "run_resume", at: engine.now(), ...changes }, inbox);
   };
   return { opened, options, begin };

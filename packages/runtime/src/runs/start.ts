@@ -1,13 +1,14 @@
 import { GraphError, isObject, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
-import type { Lease } from "../extensions/store.ts";
+import type { Lease, NewRun } from "../extensions/store.ts";
 import { checkInput, checkVars } from "../input.ts";
 import { type GraphSource, isLoaded, placed } from "../load.ts";
 import type { Program } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
 import { type Engine, settingOf } from "./engine.ts";
+import { far, placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
 import type { RunOptions } from "./options.ts";
 
@@ -59,8 +60,11 @@ export async function startRun(
   const ownScript = options.mock === engine.options.mock ? undefined : options.mock;
   const mock = engine.scriptToKeep(program, options.env, ownScript);
   if (mock) start.mock = mock;
-  if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
-  await engine.check(program, [start]);
+  const executor = engine.options.executor && (await placeFor(engine, options));
+  if (executor === undefined) {
+    if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
+    await engine.check(program, [start]);
+  }
 
   // After the check, since a module that it loads may set variables.
   const inherited = engine.inherited();
@@ -74,7 +78,7 @@ export async function startRun(
   start.at = engine.now();
   const run = begin(settingOf(program, { id, thread }, carried), start);
   const journal = run.step.events;
-  const record = {
+  const record: NewRun = {
     id,
     graph: name,
     planHash: program.hash,
@@ -82,9 +86,11 @@ export async function startRun(
     threadLength: carried.length,
     createdAt: start.at,
   };
+  if (thread !== undefined) record.thread = thread;
+  if (executor !== undefined) record.executor = executor;
   let lease: Lease;
   try {
-    lease = await store.create(thread === undefined ? record : { ...record, thread }, program.plan, journal);
+    lease = await store.create(record, program.plan, journal);
   } catch (error) {
     const earlier = options.idempotent && (await store.get(id));
     if (!earlier || earlier.namespace !== namespace || earlier.thread !== thread) throw error;
@@ -93,6 +99,7 @@ export async function startRun(
     return resultOf(opened.run);
   }
   const opened = { program, run, journal, inherited, hasOwnScript: ownScript !== undefined };
+  if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
   return engine.drive(opened, lease, options, (driver) => driver.start());
 }
 

@@ -22,13 +22,13 @@ const DECISIONS: ReadonlySet<string> = new Set<Decision["event"]>([
   "run_end",
 ]);
 
-function isFact(event: JournalEvent): event is Fact {
+export function isFact(event: JournalEvent): event is Fact {
   if (DECISIONS.has(event.event) || "derived" in event) return false;
   return event.event !== "wait" || event.kind !== "pause";
 }
 
 /** Values in a run are frozen and shared. Those read from a store are not yet. */
-const frozen = <T>(event: T): T => seal(event, "A stored event") as T;
+export const frozen = <T>(event: T): T => seal(event, "A stored event") as T;
 
 /** The first event of a journal, which says what layout the rest has. */
 export function startOf(id: string, journal: readonly JournalEvent[]): RunStartEvent {

@@ -18,6 +18,7 @@ interface Kept {
   progress: NonNullable<RunChanges["progress"]>;
   events: JournalEvent[];
   inbox: Map<string, InboxMessage> | undefined;
+  blobs: Map<string, Uint8Array> | undefined;
   lease: Lease | undefined;
   notify: (() => void) | undefined;
 }
@@ -75,6 +76,7 @@ class MemoryStore implements Store {
       progress: { status: "running", updatedAt: run.createdAt },
       events: [...events],
       inbox: undefined,
+      blobs: undefined,
       lease: undefined,
       notify: undefined,
     });
@@ -153,6 +155,16 @@ class MemoryStore implements Store {
 
   remove(lease: Lease): void {
     this.#forget(this.#held(lease));
+  }
+
+  putBlob(id: string, key: string, bytes: Uint8Array): void {
+    const kept = this.#find(id);
+    kept.blobs ??= new Map();
+    if (!kept.blobs.has(key)) kept.blobs.set(key, bytes);
+  }
+
+  blob(id: string, key: string): Uint8Array | undefined {
+    return this.#runs.get(id)?.blobs?.get(key);
   }
 
   thread(namespace: string, thread: string, length?: number): ThreadEntry[] {

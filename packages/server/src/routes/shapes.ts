@@ -69,6 +69,7 @@ const RUN_ROW = {
   namespace: text,
   thread: text,
   forkOf: text,
+  executor: text,
   createdAt: time,
   updatedAt: time,
   wakeAt: time,

@@ -1,4 +1,4 @@
-import type { RunEvent, Store } from "@graph/runtime";
+import type { Announced, RunEvent, Store } from "@graph/runtime";
 
 export interface Heard {
   event: RunEvent;
@@ -11,8 +11,8 @@ type Token = Extract<RunEvent, { event: "token" }>;
 
 const LIVE = new Set(["token", "tool_progress", "warning"]);
 const ENDS_REPLY = new Set(["model_reply", "model_error", "result", "failure", "aborted"]);
-/** How soon the events of a run that another process holds are seen. */
-const POLL_MS = 150;
+/** How often to look at a run that another process holds: in a store that gives no notices, and in one whose notices may be missed. */
+const POLL_MS = { blind: 150, told: 1000 };
 /** A reader that falls further behind loses live events. It gets the stored ones from the store. */
 const LONGEST_QUEUE = 50_000;
 
@@ -37,6 +37,12 @@ class Reader {
   queue: Heard[] = [];
   #wake: (() => void) | undefined;
   #isStirred = false;
+
+  add(heard: Heard): void {
+    if (this.queue.length >= LONGEST_QUEUE) this.queue = [];
+    this.queue.push(heard);
+    this.stir();
+  }
 
   readonly stir = (): void => {
     this.#isStirred = true;
@@ -72,11 +78,8 @@ export class Feed {
   publish(id: string, hold: Hold, event: RunEvent, position: number): void {
     this.#holds.set(id, hold);
     hold.hear(event, position);
-    for (const reader of this.#readers.get(id) ?? []) {
-      if (reader.queue.length >= LONGEST_QUEUE) reader.queue = [];
-      reader.queue.push({ event, position, isStored: !LIVE.has(event.event) });
-      reader.stir();
-    }
+    for (const reader of this.#readers.get(id) ?? [])
+      reader.add({ event, position, isStored: !LIVE.has(event.event) });
   }
 
   release(id: string, hold: Hold): void {
@@ -107,6 +110,11 @@ export class Feed {
       reader.queue.push({ event: { ...token }, position, isStored: false });
 
     let cursor = after;
+    let unfollow: (() => void) | undefined;
+    const hearOthers = (live?: Announced): void => {
+      if (live && !this.#holds.has(id)) reader.add({ ...live, isStored: false });
+      else reader.stir();
+    };
     const stored = async (upTo = Infinity): Promise<Heard[]> => {
       const events = upTo > cursor ? (await this.#store.events(id, cursor)).slice(0, upTo - cursor) : [];
       return events.map((event) => ({ event, position: ++cursor, isStored: true }));
@@ -114,6 +122,7 @@ export class Feed {
     try {
       while (!this.#isClosed && !signal?.aborted) {
         const hold = this.#holds.get(id);
+        if (!hold) unfollow ??= this.#store.follow?.(id, hearOthers);
         const queued = reader.queue.splice(0);
         let batch: Heard[] = [];
         for (const heard of queued) {
@@ -136,7 +145,8 @@ export class Feed {
         }
         if (isOver) return cursor;
         if (batch.length > 0) yield batch;
-        else if (queued.length === 0) await reader.rest(hold ? undefined : POLL_MS);
+        else if (queued.length === 0)
+          await reader.rest(hold ? undefined : POLL_MS[unfollow ? "told" : "blind"]);
       }
       return undefined;
     } catch (error) {
@@ -144,6 +154,7 @@ export class Feed {
       throw error;
     } finally {
       signal?.removeEventListener("abort", reader.stir);
+      unfollow?.();
       readers.delete(reader);
       if (readers.size === 0) this.#readers.delete(id);
     }

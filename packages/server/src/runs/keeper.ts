@@ -36,7 +36,7 @@ export function keepRuns({ runtime, calls, feed, warn }: Parts, everyMs: number)
     const open = [
       ...(await runtime.list({ status: "running" })),
       ...(await runtime.list({ status: "paused" })),
-    ];
+    ].filter(({ executor }) => executor === undefined);
     const ids = new Set(open.map(({ id }) => id));
     refused = new Map([...refused].filter(([id]) => ids.has(id)));
     let next = Date.now() + everyMs;

@@ -9,5 +9,10 @@ export async function openBackend({ index, collection, api_key }: Settings, dir:
     return (await import("./sqlite.ts")).sqliteBackend(resolve(dir, index, `${collection}.db`));
   if (/^https?:/i.test(index) && URL.canParse(index))
     return (await import("./qdrant.ts")).qdrantBackend(new URL(index), collection, api_key);
-  throw new GraphError("invalid-config", '"index" must be a folder, or the http(s) URL of a Qdrant server.');
+  if (/^postgres(ql)?:/i.test(index) && URL.canParse(index))
+    return (await import("./pgvector.ts")).pgvectorBackend(new URL(index), collection);
+  throw new GraphError(
+    "invalid-config",
+    '"index" must be a folder, a postgres:// URL, or the http(s) URL of a Qdrant server.',
+  );
 }

@@ -1,12 +1,18 @@
 // A process that uses the built packages as an application would, on its parent's orders.
 import { once } from "node:events";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sqlite } from "@graph/plugin-sqlite";
 import { createRuntime } from "@graph/runtime";
 import { worldOf } from "./world.mjs";
 
 let runtime;
+
+/** A file whose name ends in .url holds the address of a database. */
+async function storeAt(path) {
+  if (!path.endsWith(".url")) return sqlite(path);
+  return (await import("@graph/plugin-postgres")).postgres(readFileSync(path, "utf8"));
+}
 
 async function open(path, { hangAt, paceMs, maxSleepSeconds, user }) {
   await runtime?.close();
@@ -19,7 +25,7 @@ async function open(path, { hangAt, paceMs, maxSleepSeconds, user }) {
     if (hangAt && new RegExp(hangAt).test(effect.label)) await once(process, "disconnect");
     if (paceMs) await sleep(count++ % paceMs);
   });
-  runtime = createRuntime({ ...world, store: sqlite(path), maxSleepSeconds });
+  runtime = createRuntime({ ...world, store: await storeAt(path), maxSleepSeconds });
 }
 
 process.on("message", async ({ serial, method, args, at = 0 }) => {

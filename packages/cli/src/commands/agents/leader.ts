@@ -1,14 +1,14 @@
 import { loadConfig, startLeader } from "@graph/agents";
 import type { LeaderStatus } from "@graph/agents/client";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/plan";
 import { type FollowerFlags, graphCommand, startInBackground, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { StoreFlags } from "../../flags.ts";
 import { plural, timestamp } from "../../print/format.ts";
 import { note, printJson } from "../../print/streams.ts";
-import { STOP_SIGNALS } from "../../running/channel.ts";
+import { openBacking } from "../../running/backing.ts";
 import { extensions } from "../../running/extensions.ts";
-import { openStore } from "../../running/store.ts";
+import { untilStopped } from "../../running/serving.ts";
 import reload from "./reload.ts";
 
 export default async function leader(
@@ -33,13 +33,10 @@ export default async function leader(
   }
 
   const log = (line: string): void => note(`${timestamp(Date.now())} ${line}`);
-  // One agent's stray error must not end the others.
-  process.on("uncaughtException", (error) => log(`Code threw outside of any turn: ${messageOf(error)}`));
-  const stopped = new Promise((stop) => {
-    for (const signal of STOP_SIGNALS) process.on(signal, stop);
-  });
+  const stopped = untilStopped(log);
+  const backing = await openBacking({ ...flags, isShared: true });
   const { closed, close, socket } = await startLeader(config, {
-    runtime: { ...extensions(), store: await openStore(flags, { isShared: true }) },
+    runtime: { ...extensions(), ...backing.options },
     frontEnds: {
       http: graphCommand("agents", "api", "http"),
       telegram: graphCommand("agents", "api", "telegram"),
@@ -48,6 +45,7 @@ export default async function leader(
   });
   log(`Leading ${plural(config.agents.length, "agent")} from ${config.path}, on ${socket}.`);
   await Promise.race([stopped.then(close), closed]);
+  await backing.close();
   log("The leader has shut down.");
   return EXIT.done;
 }

@@ -4,6 +4,7 @@ import type { StoreFlags } from "../../flags.ts";
 import { table, timestamp } from "../../print/format.ts";
 import { note, print, printJson } from "../../print/streams.ts";
 import { withRuntime } from "../../running/runtime.ts";
+import { shownStore } from "../../running/store-address.ts";
 
 export default async function list(flags: StoreFlags & RunFilter & { limit: number }): Promise<ExitCode> {
   const { status, graph, thread, namespace, limit } = flags;
@@ -12,7 +13,7 @@ export default async function list(flags: StoreFlags & RunFilter & { limit: numb
   );
   const runs = found.slice(0, limit);
   if (flags.json) printJson(runs);
-  else if (runs.length === 0) note(`No runs found in ${flags.store}.`);
+  else if (runs.length === 0) note(`No runs found in ${shownStore(flags.store)}.`);
   else {
     const rows = runs.map((run) => [
       run.id,

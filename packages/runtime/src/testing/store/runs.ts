@@ -30,7 +30,7 @@ export const runChecks: Checks = {
   },
 
   async "create stores a running run, its events and its plan"({ store, other }) {
-    for (const run of [runOf("plain"), runOf("threaded", { thread: "t" })]) {
+    for (const run of [runOf("plain"), runOf("threaded", { thread: "t", executor: "far://away" })]) {
       const lease = await store.create(run, planOf("plan"), eventsOf(1, 2));
       same(lease.id, run.id, "The lease's id");
       same(await other.get(run.id), { ...run, status: "running", updatedAt: NOW }, "The run");

@@ -1,4 +1,5 @@
 import type { Awaitable, Store } from "../../extensions/store.ts";
+import { blobChecks } from "./blobs.ts";
 import { inboxChecks } from "./inbox.ts";
 import { journalChecks } from "./journal.ts";
 import { leaseChecks } from "./leases.ts";
@@ -27,6 +28,7 @@ const checks = {
   journal: journalChecks,
   leases: leaseChecks,
   inbox: inboxChecks,
+  blobs: blobChecks,
   threads: threadChecks,
   memory: memoryChecks,
   text: textChecks,

@@ -1,0 +1,97 @@
+import type { JsonObject } from "@graph/spec/plan";
+import { type HeardRun, isLive, type Listener, type RunEvent } from "../events.ts";
+import type { InboxMessage, Store } from "../extensions/store.ts";
+import type { Run } from "../scheduler/run.ts";
+
+/** Notes lie in the inbox, where anyone may write and the first of a key stands. */
+const NOTE = "note:";
+
+/** Who hears one run's events. Nothing that they do reaches the run. */
+export class Audience {
+  readonly run: Run;
+  readonly isRelayed: boolean;
+  readonly #listeners: readonly Listener[];
+  readonly #store: Store | undefined;
+  #notes: Map<string, string> | undefined;
+
+  constructor(run: Run, listeners: readonly Listener[], store?: Store, isRelayed: boolean = false) {
+    this.run = run;
+    this.isRelayed = isRelayed;
+    this.#listeners = listeners;
+    this.#store = store;
+  }
+
+  get isPresent(): boolean {
+    return this.#listeners.length > 0 || this.#store?.announce !== undefined;
+  }
+
+  tell(event: RunEvent, position: number): void {
+    if (this.#store?.announce && !this.isRelayed && isLive(event))
+      this.#store.announce(this.run.id, { event, position });
+    for (const listener of this.#listeners) {
+      try {
+        // A copy, since the run and a store in memory keep the event. The values in it are frozen.
+        const returned: unknown = listener({ ...event }, new RunView(this, position));
+        if (returned instanceof Promise) returned.catch(() => {});
+      } catch {
+        // A listener only watches.
+      }
+    }
+  }
+
+  readNotes(inbox: readonly InboxMessage[]): void {
+    for (const { key, value } of inbox) {
+      if (!key.startsWith(NOTE) || typeof value?.text !== "string") continue;
+      this.#notes ??= new Map();
+      this.#notes.set(key.slice(NOTE.length), value.text);
+    }
+  }
+
+  noted(name: string): string | undefined {
+    return this.#notes?.get(name);
+  }
+
+  async note(name: string, text: string): Promise<void> {
+    if (this.#notes?.has(name)) return;
+    const message = { key: NOTE + name, at: this.run.now, value: { text: String(text) } };
+    this.readNotes([message]);
+    await this.#store?.post(this.run.id, message);
+  }
+}
+
+class RunView implements HeardRun {
+  readonly id: string;
+  readonly position: number;
+  readonly #audience: Audience;
+
+  constructor(audience: Audience, position: number) {
+    this.id = audience.run.id;
+    this.position = position;
+    this.#audience = audience;
+  }
+
+  get graph(): string {
+    return this.#audience.run.start.graph;
+  }
+
+  get thread(): string | undefined {
+    return this.#audience.run.thread;
+  }
+
+  get state(): JsonObject {
+    return this.#audience.run.root.state.view();
+  }
+
+  get isRelayed(): boolean {
+    return this.#audience.isRelayed;
+  }
+
+  note(name: string, text: string): void {
+    // If the store is failing, the run's next step says so.
+    this.#audience.note(name, text).catch(() => {});
+  }
+
+  noted(name: string): string | undefined {
+    return this.#audience.noted(name);
+  }
+}

@@ -1,0 +1,70 @@
+import type { JsonObject } from "@graph/spec/plan";
+import type { InboxMessage, Lease, StoredRun } from "../../extensions/store.ts";
+import type { RunResult } from "../../result.ts";
+import { areTaken, runBusy } from "../../runs/answers.ts";
+import { changesOnResume } from "../../runs/changes.ts";
+import type { Engine, Opened } from "../../runs/engine.ts";
+import { refuseEnv } from "../../runs/executor.ts";
+import type { DriveOptions } from "../../runs/options.ts";
+import { resumeKeyOf } from "../resume-key.ts";
+import { Follower } from "./follower.ts";
+
+/** Gives a run that has just been stored to the executor, and follows it until it ends or pauses. */
+export async function handOver(
+  engine: Engine,
+  opened: Opened,
+  lease: Lease,
+  options: DriveOptions,
+): Promise<RunResult> {
+  const { run, program } = opened;
+  await engine.release(lease);
+  const follower = new Follower(engine, opened, await engine.find(run.id), options);
+  const mock = engine.mockFor({ ...opened, hasOwnScript: true });
+  for (const message of mock?.strayKeys(program.root) ?? []) follower.warn("unknown-node", message);
+  if (run.start.forkOf === undefined) follower.retell();
+  return follower.until(() => run.status !== "running");
+}
+
+interface Request {
+  answers: InboxMessage[];
+  set: JsonObject | undefined;
+  /** Puts the answers in the inbox. */
+  post(): Promise<void>;
+}
+
+/** Without answers, it also starts a holder for a running run that has lost its own, and follows that run. */
+export async function resume(
+  engine: Engine,
+  opened: Opened,
+  { answers, set, post }: Request,
+  options: DriveOptions,
+): Promise<RunResult> {
+  refuseEnv(options);
+  const follower = new Follower(engine, opened, opened.far as StoredRun, options);
+  const { run, journal } = follower.opened;
+  const { length } = journal;
+  const isAtRest = run.status !== "running";
+  if (set && !isAtRest) throw runBusy(run.id);
+  const { changes, warning } = await changesOnResume(engine, opened, options, set);
+  const request = { key: resumeKeyOf(length), at: engine.now(), value: { ...changes } };
+  // First, so that a holder which an answer wakes finds the changes.
+  const hasChanges = isAtRest && Object.keys(changes).length > 0;
+  if (hasChanges && !(await engine.store.post(run.id, request)) && set) throw runBusy(run.id);
+  await post();
+  if (isAtRest && !hasChanges) await engine.store.post(run.id, request);
+  if (warning) follower.warn("graph-changed", warning);
+
+  return follower.until(() => {
+    const next = journal[length];
+    // Something else woke the run at the same moment.
+    if (set && !(next?.event === "run_resume" && next.set)) throw runBusy(run.id);
+    if (answers.length > 0 && !areTaken(answers, follower.opened)) return run.hasEnded;
+    return run.status !== "running" || (answers.length > 0 && !isAtRest);
+  });
+}
+
+/** For a run whose inbox has a cancel. */
+export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<void> {
+  const follower = new Follower(engine, opened, opened.far as StoredRun, options);
+  if (!opened.run.hasEnded) await follower.until(() => opened.run.hasEnded);
+}

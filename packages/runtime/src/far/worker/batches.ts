@@ -1,0 +1,57 @@
+import { GraphError } from "@graph/spec/plan";
+import type { JournalEvent } from "../../events.ts";
+import type { RunChanges } from "../../extensions/store.ts";
+import type { Engine } from "../../runs/engine.ts";
+import type { Batch } from "../protocol.ts";
+
+const FIRST_PAUSE_MS = 2;
+const LONGEST_PAUSE_MS = 200;
+
+function changesOf(batches: readonly Batch[]): RunChanges | undefined {
+  const all = batches.flatMap(({ changes }) => changes ?? []);
+  if (all.length === 0) return undefined;
+  return {
+    progress: all.findLast(({ progress }) => progress)?.progress,
+    thread: all.findLast(({ thread }) => thread)?.thread,
+    memory: all.flatMap(({ memory = [] }) => memory),
+  };
+}
+
+/**
+ * Adds those of the batches that the journal lacks. Several workers may have the same ones, so the lease is held
+ * only for the write, and what is there already is compared.
+ */
+export async function storeBatches(engine: Engine, id: string, batches: readonly Batch[]): Promise<void> {
+  const { store } = engine;
+  const [first] = batches;
+  if (!first) return;
+  const events = batches.flatMap((batch) => batch.events);
+  const diverged = (): GraphError =>
+    new GraphError("lease-lost", `The journal of run "${id}" has gone on without this holder.`);
+  const isOurs = (stored: JournalEvent, index: number): boolean =>
+    index >= events.length || JSON.stringify(stored) === JSON.stringify(events[index]);
+
+  let refusedAt: number | undefined;
+  for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    const known = await store.events(id, first.after);
+    if (!known.every(isOurs)) throw diverged();
+    if (known.length >= events.length) return;
+    const length = first.after + known.length;
+    const lease = await store.acquire(id);
+    if (!lease) {
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      continue;
+    }
+    try {
+      const changes = changesOf(batches.filter(({ after }) => after >= length));
+      await store.append(lease, length, events.slice(known.length), changes);
+      return;
+    } catch (error) {
+      // Twice at one length, the journal is shorter than the holder thinks: it was restored from a backup.
+      if (!GraphError.is(error) || error.code !== "lease-lost" || refusedAt === length) throw error;
+      refusedAt = length;
+    } finally {
+      await engine.release(lease);
+    }
+  }
+}

@@ -1,0 +1,65 @@
+import { cancelKeyOf } from "../../driver/driver.ts";
+import type { StoredRun } from "../../extensions/store.ts";
+import { openWaits } from "../../result.ts";
+import type { ResumeChanges } from "../../runs/changes.ts";
+import type { Engine } from "../../runs/engine.ts";
+import { replay, startOf } from "../../scheduler/replay.ts";
+import { storeErrors } from "../../stores/errors.ts";
+import type { Briefing, Past, Rest, RunKey } from "../protocol.ts";
+import { resumeKeyOf } from "../resume-key.ts";
+
+async function findRun(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
+  const stored = await engine.find(id);
+  if (stored.createdAt !== createdAt) throw storeErrors.unknownRun(id);
+  return stored;
+}
+
+/** Whether a run is due at the time `now`, and if so what its holder needs to know. */
+export async function brief(engine: Engine, key: RunKey, now: number): Promise<Briefing | Rest> {
+  const { status: stored } = await findRun(engine, key);
+  if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
+  const { program, setting, journal } = await engine.read(key.id);
+  const inbox = await engine.store.inbox(key.id);
+  const { length } = journal;
+  const last = journal.at(-1)?.event;
+  let changes: ResumeChanges = {};
+
+  if (last === "run_pause" || last === "run_end") {
+    const run = replay(setting, journal);
+    const { hasEnded, wakeAt } = run;
+    const awaited = new Set([cancelKeyOf(journal), ...openWaits(run).map(({ id }) => id)]);
+    const isWoken = !hasEnded && ((wakeAt ?? Infinity) <= now || inbox.some(({ key }) => awaited.has(key)));
+    const request = inbox.find(({ key }) => key === resumeKeyOf(length));
+    if (!request && !isWoken) return { hasEnded, wakeAt };
+    changes = request?.value ?? {};
+  }
+
+  const { dir = "." } = startOf(key.id, journal);
+  const resumed = { event: "run_resume", at: now, ...changes } as const;
+  return {
+    run: key,
+    length,
+    inbox,
+    changes,
+    script: engine.keptScript(program, [...journal, resumed]),
+    longestSleepMs: engine.longestSleepMs,
+    reducers: program.reducerRefs.map((reference) => ({
+      ...reference,
+      path: engine.extensions.host.resolve(dir, reference.module),
+    })),
+  };
+}
+
+/** The same for as long as the run is stored. */
+export async function pastOf(engine: Engine, { run, length }: Briefing): Promise<Past> {
+  const { store } = engine;
+  const stored = await findRun(engine, run);
+  const { planHash, namespace, thread, threadLength } = stored;
+  return {
+    plan: await engine.planOf(stored),
+    planHash,
+    thread,
+    carried: thread === undefined ? [] : await store.thread(namespace, thread, threadLength),
+    journal: (await store.events(run.id)).slice(0, length),
+  };
+}

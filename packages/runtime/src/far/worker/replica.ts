@@ -1,0 +1,92 @@
+import { GraphError } from "@graph/spec/plan";
+import type { Admitter } from "../../driver/admission.ts";
+import { Audience } from "../../driver/audience.ts";
+import { Environment } from "../../driver/environment.ts";
+import type { Job } from "../../driver/job.ts";
+import { Services } from "../../driver/services.ts";
+import type { JournalEvent } from "../../events.ts";
+import type { Engine } from "../../runs/engine.ts";
+import { replay } from "../../scheduler/replay.ts";
+import type { Progress } from "../protocol.ts";
+import { readEvent } from "../reading.ts";
+import { storeBatches } from "./batches.ts";
+import type { Errand } from "./errand.ts";
+
+/** A worker's copy of a run, which its jobs read as they would the run itself. It changes only as the journal does. */
+export class Replica {
+  readonly services: Services;
+  readonly audience: Audience;
+  readonly errands: Map<Job, Errand> = new Map();
+  /** How many events it has read. */
+  position = 1;
+  /** It has met a resume that brought another mock script. */
+  isOutdated = false;
+  readonly #engine: Engine;
+  readonly #openedAt: number;
+  /** Stored events that it has not read yet, the next one last. */
+  #ahead: JournalEvent[];
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(engine: Engine, { program, setting, journal }: Awaited<ReturnType<Engine["read"]>>) {
+    const run = replay(setting, journal.slice(0, 1));
+    const errandOf = (job: Job): Errand => {
+      const errand = this.errands.get(job);
+      if (!errand) throw job.stopped();
+      return errand;
+    };
+    const admission: Admitter = {
+      run: async (job, call, opening) => errandOf(job).inSlot(call, opening),
+      charge: async (job, decide) => errandOf(job).charge(decide),
+    };
+    this.services = new (class extends Services {
+      override get admission(): Admitter {
+        return admission;
+      }
+    })(
+      engine.extensions,
+      program,
+      run,
+      new Environment(program.variables, engine.inherited()),
+      engine.mockFor({ program, journal, hasOwnScript: true }),
+    );
+    this.audience = new Audience(run, [], engine.store);
+    this.#engine = engine;
+    this.#openedAt = journal.length;
+    this.#ahead = journal.slice(1).reverse();
+  }
+
+  /** Stores the steps, and reads up to their end and no further, so that work sees the run as it was at its start. */
+  advance(progress: Progress): Promise<void> {
+    const advanced = this.#turn.then(() => this.#advance(progress));
+    this.#turn = advanced.catch(() => {});
+    return advanced;
+  }
+
+  async #advance({ position, unstored }: Progress): Promise<void> {
+    const { id } = this.services.run;
+    const known = this.position + this.#ahead.length;
+    if (position > known) {
+      const missing = unstored.filter(({ after, events }) => after + events.length > known);
+      await storeBatches(this.#engine, id, missing);
+      const next = missing[0]?.after === known && missing.flatMap(({ events }) => events);
+      const events = next || (await this.#engine.store.events(id, known));
+      this.#ahead = events.toReversed().concat(this.#ahead);
+    }
+    while (this.position < position) this.#readNext();
+  }
+
+  #readNext(): void {
+    const { run } = this.services;
+    const event = this.#ahead.pop();
+    if (!event) throw new GraphError("corrupt-journal", `The journal of run "${run.id}" has lost events.`);
+    if (++this.position > this.#openedAt && "mock" in event) this.isOutdated = true;
+    for (const effect of readEvent(run, event)) {
+      if (effect.type !== "abort" && effect.type !== "answer") continue;
+      for (const [job, errand] of this.errands) {
+        if (job.visit !== effect.visit) continue;
+        if (effect.type === "abort") errand.drop();
+        else job.answered(effect.call);
+      }
+    }
+  }
+}

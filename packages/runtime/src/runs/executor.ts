@@ -1,0 +1,22 @@
+import { GraphError } from "@graph/spec/plan";
+import type { Engine } from "./engine.ts";
+import type { DriveOptions } from "./options.ts";
+
+/** The calls on a run that an executor holds. Most programs never load them. */
+export const far = (): Promise<typeof import("../far/client/calls.ts")> => import("../far/client/calls.ts");
+
+/** Where a new run goes. Undefined if it stays here. */
+export async function placeFor(engine: Engine, options: DriveOptions): Promise<string | undefined> {
+  const place = await engine.options.executor?.place();
+  if (place !== undefined) refuseEnv(options);
+  return place;
+}
+
+/** Variables are never stored, so a worker would use its own in their place, and nobody would know. */
+export function refuseEnv({ env = {} }: DriveOptions): void {
+  if (Object.keys(env).length === 0) return;
+  throw new GraphError(
+    "invalid-call",
+    '"env" cannot reach a run on other machines. Set the variables where its workers run.',
+  );
+}

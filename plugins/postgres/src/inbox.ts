@@ -1,0 +1,41 @@
+import { type InboxMessage, storeErrors } from "@graph/runtime";
+import type { Query } from "./database.ts";
+import { addressOf, decodeName, encodeName } from "./keys.ts";
+
+/** Call it in a transaction. `write` is a UUID that is the same for each try. */
+export async function postMessage(
+  query: Query,
+  id: string,
+  message: InboxMessage,
+  { write, channel }: { write: string; channel: string },
+): Promise<boolean> {
+  // Posts take turns, so that none is committed with a lower serial than one that has been read.
+  const sql = "SELECT serial FROM $.runs WHERE id = $1 FOR NO KEY UPDATE";
+  const [run] = await query<{ serial: string }>(sql, encodeName(id));
+  if (!run) throw storeErrors.unknownRun(id);
+  const [first] = await query<{ write: string }>(
+    `INSERT INTO $.inbox (run, address, write, message) VALUES ($1, $2, $3, $4)
+      ON CONFLICT (run, address) DO UPDATE SET write = inbox.write RETURNING write`,
+    ...[run.serial, addressOf(message.key), write, JSON.stringify(message)],
+  );
+  if (first?.write !== write) return false;
+  await query("SELECT pg_notify($1, $2)", channel, JSON.stringify(id));
+  return true;
+}
+
+export async function readInbox(query: Query, id: string, after: number): Promise<InboxMessage[]> {
+  const rows = await query<{ message: string }>(
+    "SELECT message FROM $.inbox WHERE run = (SELECT serial FROM $.runs WHERE id = $1) ORDER BY serial OFFSET $2",
+    encodeName(id),
+    after,
+  );
+  return rows.map(({ message }) => JSON.parse(message));
+}
+
+export async function runsWithMessages(query: Query, ids: readonly string[]): Promise<string[]> {
+  const rows = await query<{ id: string }>(
+    "SELECT id FROM $.runs WHERE id = ANY ($1) AND EXISTS (SELECT 1 FROM $.inbox WHERE run = runs.serial)",
+    ids.map(encodeName),
+  );
+  return rows.map(({ id }) => decodeName(id));
+}

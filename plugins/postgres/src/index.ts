@@ -1,0 +1,10 @@
+import type { Store } from "@graph/runtime";
+import { type PostgresOptions, readOptions } from "./options.ts";
+import { PostgresStore } from "./store.ts";
+
+export type { PostgresOptions };
+
+/** Keeps runs in a database, which any number of machines can share. It connects, and makes its tables, at first use. */
+export function postgres(url: string, options: PostgresOptions = {}): Store {
+  return new PostgresStore(readOptions(url, options));
+}

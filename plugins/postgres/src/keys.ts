@@ -1,0 +1,21 @@
+import { createHash } from "node:crypto";
+import type { Query } from "./database.ts";
+
+/** PostgreSQL's text takes no NUL and no lone surrogate. JSON's escapes keep both, and leave an ordinary name as it is. */
+export const encodeName = (name: string): string => JSON.stringify(name).slice(1, -1);
+
+export const decodeName = (stored: string): string => JSON.parse(`"${stored}"`);
+
+export const addressOf = (...names: string[]): Buffer =>
+  createHash("sha256").update(JSON.stringify(names)).digest();
+
+const keyOf = (names: string[]): string => String(addressOf(...names).readBigInt64BE());
+
+/** Until the transaction ends. It stands for rows that may not exist yet. */
+export function lock(query: Query, ...names: string[]): Promise<unknown> {
+  return query("SELECT pg_advisory_xact_lock($1)", keyOf(names));
+}
+
+export function lockShared(query: Query, ...names: string[]): Promise<unknown> {
+  return query("SELECT pg_advisory_xact_lock_shared($1)", keyOf(names));
+}

@@ -1,0 +1,125 @@
+import {
+  type Lease,
+  type NewRun,
+  type Plan,
+  type RunFilter,
+  type StoredRun,
+  storeErrors,
+} from "@graph/runtime";
+import type { Query } from "./database.ts";
+import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import { IS_ALIVE } from "./session.ts";
+
+type Optional = "thread" | "wakeAt" | "executor";
+export type RunRow = Omit<StoredRun, Optional> & { [Name in Optional]: NonNullable<StoredRun[Name]> | null };
+
+export const COLUMNS = `id, graph, plan_hash AS "planHash", namespace, thread, thread_length AS "threadLength",
+  created_at AS "createdAt", status, updated_at AS "updatedAt", wake_at AS "wakeAt", executor`;
+const FILTERS = ["status", "graph", "namespace", "thread"] as const;
+
+/** Tokens come from callers too, and one that is no UUID must only fail to match. */
+export const HELD = "id = $1 AND lease::text = $2";
+
+/** Call it in a transaction. False if an earlier try has done it. */
+export async function insertRun(
+  query: Query,
+  run: NewRun,
+  plan: Plan,
+  { token, holder }: { token: string; holder: string },
+): Promise<boolean> {
+  const [id, hash] = [encodeName(run.id), encodeName(run.planHash)];
+  const inserted = await query(
+    `INSERT INTO $.runs (id, graph, plan_hash, namespace, thread, thread_length, executor, status, created_at,
+      updated_at, length, holder, lease) VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', $8, $8, 0, $9, $10)
+      ON CONFLICT (id) DO NOTHING RETURNING 1`,
+    ...[id, encodeName(run.graph), hash, encodeName(run.namespace)],
+    run.thread === undefined ? null : encodeName(run.thread),
+    ...[run.threadLength, run.executor ?? null, run.createdAt, holder, token],
+  );
+  if (inserted.length === 0) {
+    if ((await query(`SELECT 1 FROM $.runs WHERE ${HELD}`, id, token)).length > 0) return false;
+    throw storeErrors.runExists(run.id);
+  }
+  // Or else the removal of the plan's last run could take it from under this one.
+  await lockShared(query, "plan", hash);
+  if ((await query("SELECT 1 FROM $.plans WHERE hash = $1", hash)).length === 0)
+    await query("INSERT INTO $.plans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, JSON.stringify(plan));
+  return true;
+}
+
+/** The lease is replaced only if it is still the one that was found dead. */
+export async function takeLease(query: Query, { id, token }: Lease, holder: string): Promise<boolean> {
+  const name = encodeName(id);
+  const [run] = await query<{ lease: string | null; isHeld: boolean }>(
+    `SELECT lease, EXISTS (SELECT 1 FROM $.holders WHERE holders.id = holder
+      AND CASE WHEN holders.id = holder THEN ${IS_ALIVE} END) AS "isHeld" FROM $.runs WHERE id = $1`,
+    name,
+  );
+  if (!run) throw storeErrors.unknownRun(id);
+  if (run.isHeld) return run.lease === token;
+  const taken = await query(
+    "UPDATE $.runs SET holder = $2, lease = $3 WHERE id = $1 AND lease IS NOT DISTINCT FROM $4 RETURNING 1",
+    ...[name, holder, token, run.lease],
+  );
+  return taken.length > 0;
+}
+
+export function dropLease(query: Query, { id, token }: Lease): Promise<unknown> {
+  return query(`UPDATE $.runs SET holder = NULL, lease = NULL WHERE ${HELD}`, encodeName(id), token);
+}
+
+export async function findRun(query: Query, id: string): Promise<StoredRun | undefined> {
+  const [row] = await query<RunRow>(`SELECT ${COLUMNS} FROM $.runs WHERE id = $1`, encodeName(id));
+  return row && runOf(row);
+}
+
+export async function listRuns(query: Query, filter: RunFilter): Promise<StoredRun[]> {
+  const columns = FILTERS.filter((column) => filter[column] !== undefined);
+  const conditions = ["true", ...columns.map((column, index) => `${column} = $${index + 2}`)].join(" AND ");
+  const rows = await query<RunRow>(
+    `SELECT ${COLUMNS} FROM $.runs WHERE ${conditions} ORDER BY created_at DESC, serial DESC LIMIT $1`,
+    Math.min(Math.trunc(filter.limit ?? Infinity), Number.MAX_SAFE_INTEGER),
+    ...columns.map((column) => encodeName(filter[column] as string)),
+  );
+  return rows.map(runOf);
+}
+
+export async function findPlan(query: Query, hash: string): Promise<Plan | undefined> {
+  const [row] = await query<{ plan: string }>("SELECT plan FROM $.plans WHERE hash = $1", encodeName(hash));
+  return row && JSON.parse(row.plan);
+}
+
+/** Call it in a transaction. False if the lease does not hold the run. */
+export async function removeRun(query: Query, { id, token }: Lease): Promise<boolean> {
+  const sql = `DELETE FROM $.runs WHERE ${HELD} RETURNING plan_hash AS hash`;
+  const [run] = await query<{ hash: string }>(sql, encodeName(id), token);
+  if (!run) return false;
+  await lock(query, "plan", run.hash);
+  await query(
+    "DELETE FROM $.plans WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM $.runs WHERE plan_hash = $1)",
+    run.hash,
+  );
+  return true;
+}
+
+export function runOf({
+  id,
+  graph,
+  planHash,
+  namespace,
+  thread,
+  wakeAt,
+  executor,
+  ...rest
+}: RunRow): StoredRun {
+  return {
+    id: decodeName(id),
+    graph: decodeName(graph),
+    planHash: decodeName(planHash),
+    namespace: decodeName(namespace),
+    ...(thread !== null && { thread: decodeName(thread) }),
+    ...rest,
+    ...(wakeAt !== null && { wakeAt }),
+    ...(executor !== null && { executor }),
+  };
+}

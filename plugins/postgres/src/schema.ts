@@ -1,0 +1,123 @@
+import { GraphError } from "@graph/runtime";
+import type { Query } from "./database.ts";
+import { lock } from "./keys.ts";
+import type { Settings } from "./options.ts";
+
+// JSON is kept as text: jsonb would reorder keys, and refuses \u0000. Names that may be too long for an index are
+// found by their SHA-256, as `address`.
+
+/** Entry n takes a schema from version n to n + 1. Add to the end, and never edit one that has been released. */
+const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE $.graph_version (version integer NOT NULL);
+  INSERT INTO $.graph_version VALUES (0);
+
+  CREATE TABLE $.holders (
+    id bigint PRIMARY KEY,
+    term interval NOT NULL,
+    renewed_at timestamptz NOT NULL,
+    server_started_at timestamptz NOT NULL
+  );
+
+  CREATE TABLE $.plans (hash text PRIMARY KEY, plan text NOT NULL);
+
+  CREATE TABLE $.runs (
+    serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    id text NOT NULL UNIQUE,
+    graph text NOT NULL,
+    plan_hash text NOT NULL,
+    namespace text NOT NULL,
+    thread text,
+    thread_length integer NOT NULL,
+    executor text,
+    status text NOT NULL,
+    created_at double precision NOT NULL,
+    updated_at double precision NOT NULL,
+    wake_at double precision,
+    length integer NOT NULL,
+    holder bigint,
+    lease uuid,
+    last_write uuid
+  ) WITH (fillfactor = 80);
+  CREATE INDEX ON $.runs (created_at, serial);
+  CREATE INDEX ON $.runs (status, created_at) WHERE status IN ('running', 'paused', 'failed');
+  CREATE INDEX ON $.runs (plan_hash);
+  CREATE INDEX ON $.runs (thread, namespace, status) WHERE thread IS NOT NULL;
+
+  -- A row is the list of one append, and its length is the journal's after it.
+  CREATE TABLE $.journal (
+    run bigint NOT NULL REFERENCES $.runs ON DELETE CASCADE,
+    length integer NOT NULL,
+    events text NOT NULL,
+    PRIMARY KEY (run, length)
+  );
+
+  CREATE TABLE $.inbox (
+    run bigint NOT NULL REFERENCES $.runs ON DELETE CASCADE,
+    address bytea NOT NULL,
+    serial bigint GENERATED ALWAYS AS IDENTITY,
+    write uuid NOT NULL,
+    message text NOT NULL,
+    PRIMARY KEY (run, address)
+  );
+
+  CREATE TABLE $.blobs (
+    run bigint NOT NULL REFERENCES $.runs ON DELETE CASCADE,
+    address bytea NOT NULL,
+    bytes bytea NOT NULL,
+    PRIMARY KEY (run, address)
+  );
+
+  CREATE TABLE $.threads (
+    namespace text NOT NULL,
+    thread text NOT NULL,
+    position integer NOT NULL,
+    entry text NOT NULL,
+    PRIMARY KEY (namespace, thread, position)
+  );
+
+  CREATE TABLE $.memory (
+    namespace text NOT NULL,
+    graph text NOT NULL,
+    address bytea NOT NULL,
+    serial bigint GENERATED ALWAYS AS IDENTITY,
+    key text NOT NULL,
+    value text NOT NULL,
+    PRIMARY KEY (namespace, graph, address)
+  );
+  `,
+];
+
+/** Call it in a transaction. A schema that is current needs no right but to read it. */
+export async function migrate(query: Query, settings: Settings): Promise<void> {
+  const { schema } = settings;
+  // Of processes that start together, the rest wait here and then find nothing to do.
+  await lock(query, "schema", schema);
+  const version = await versionOf(query, settings);
+  if (version === MIGRATIONS.length) return;
+  // IF NOT EXISTS would ask for the right to create one even if it is there.
+  const found = await query("SELECT 1 FROM pg_namespace WHERE nspname = $1", schema);
+  if (found.length === 0) await query(`CREATE SCHEMA "${schema}"`);
+  for (const migration of MIGRATIONS.slice(version)) await query(migration);
+  await query("UPDATE $.graph_version SET version = $1", MIGRATIONS.length);
+}
+
+async function versionOf(query: Query, { schema, place }: Settings): Promise<number> {
+  const tables = await query<{ tablename: string }>(
+    "SELECT tablename FROM pg_tables WHERE schemaname = $1",
+    schema,
+  );
+  if (tables.length === 0) return 0;
+  if (!tables.some(({ tablename }) => tablename === "graph_version")) {
+    throw new GraphError(
+      "store-foreign",
+      `The schema "${schema}" of ${place} has another program's tables, and was left as it is. Name another with ?schema=NAME.`,
+    );
+  }
+  const [{ version = 0 } = {}] = await query<{ version?: number }>("SELECT version FROM $.graph_version");
+  if (version <= MIGRATIONS.length) return version;
+  throw new GraphError(
+    "newer-version",
+    `The schema "${schema}" of ${place} has version ${version}, and this store reads up to ${MIGRATIONS.length}. Upgrade Graph.`,
+  );
+}

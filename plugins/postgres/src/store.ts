@@ -1,0 +1,195 @@
+import { randomUUID } from "node:crypto";
+import {
+  type Announced,
+  type InboxMessage,
+  type JournalEvent,
+  type JsonObject,
+  type Lease,
+  type NewRun,
+  type Plan,
+  type RunChanges,
+  type RunFilter,
+  type Store,
+  type StoredRun,
+  storeErrors,
+  type ThreadEntry,
+} from "@graph/runtime";
+import { putBlob, readBlob } from "./blobs.ts";
+import { Database, type Query } from "./database.ts";
+import { postMessage, readInbox, runsWithMessages } from "./inbox.ts";
+import { appendEvents, readEvents } from "./journal.ts";
+import { encodeName } from "./keys.ts";
+import { readMemory, writeMemory } from "./memory.ts";
+import { Notices } from "./notices.ts";
+import type { Settings } from "./options.ts";
+import { dropLease, findPlan, findRun, insertRun, listRuns, removeRun, takeLease } from "./runs.ts";
+import { extendThread, occupyThread, readThread } from "./threads.ts";
+
+/** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
+export class PostgresStore implements Store {
+  readonly apiVersion = 1;
+  readonly #database: Database;
+  readonly #notices: Notices;
+  /** Leases that nobody here will use, and of which the server could not be told. */
+  readonly #owed = new Set<Lease>();
+
+  constructor(settings: Settings) {
+    this.#database = new Database(settings);
+    this.#notices = new Notices(this.#database, (watched) => {
+      this.#lookForMessages(watched);
+      for (const lease of this.#owed) if (this.#owed.delete(lease)) this.release(lease);
+    });
+  }
+
+  async create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Promise<Lease> {
+    const lease = { id: run.id, token: randomUUID() };
+    await this.#leasing(lease, (holder) =>
+      this.#database.transaction(async (query) => {
+        if (!(await insertRun(query, run, plan, { ...lease, holder }))) return;
+        await occupyThread(query, run, "new");
+        await appendEvents(query, { lease, length: 0, events, name: randomUUID() });
+      }),
+    );
+    return lease;
+  }
+
+  async acquire(id: string): Promise<Lease | undefined> {
+    const lease = { id, token: randomUUID() };
+    const take = (holder: string): Promise<boolean> =>
+      this.#database.attempt((query) => takeLease(query, lease, holder));
+    return (await this.#leasing(lease, take)) ? lease : undefined;
+  }
+
+  async append(
+    lease: Lease,
+    length: number,
+    events: readonly JournalEvent[],
+    changes?: RunChanges,
+  ): Promise<void> {
+    const write = { lease, length, events, name: randomUUID() };
+    if (!changes) await this.#database.attempt((query) => appendEvents(query, write));
+    else {
+      await this.#database.transaction(async (query) => {
+        const run = await appendEvents(query, write);
+        if (run) await change(query, run, changes);
+      });
+    }
+    this.#notices.send(lease.id);
+  }
+
+  /** Never rejects: it may follow a failed append, whose error says more. */
+  async release(lease: Lease): Promise<void> {
+    this.#notices.unwatch(lease);
+    await this.#database
+      .attempt((query) => dropLease(query, lease).catch(() => this.#owed.add(lease)))
+      .catch(() => {});
+  }
+
+  post(id: string, message: InboxMessage): Promise<boolean> {
+    const post = { write: randomUUID(), channel: this.#notices.inboxChannel };
+    return this.#database.transaction((query) => postMessage(query, id, message, post));
+  }
+
+  inbox(id: string, after = 0): Promise<InboxMessage[]> {
+    return this.#database.attempt((query) => readInbox(query, id, after));
+  }
+
+  watch(lease: Lease, notify: () => void): void {
+    this.#notices.watch(lease, notify);
+    this.#lookForMessages([lease.id]);
+  }
+
+  get(id: string): Promise<StoredRun | undefined> {
+    return this.#database.attempt((query) => findRun(query, id));
+  }
+
+  list(filter: RunFilter = {}): Promise<StoredRun[]> {
+    return this.#database.attempt((query) => listRuns(query, filter));
+  }
+
+  events(id: string, after = 0): Promise<JournalEvent[]> {
+    return this.#database.attempt((query) => readEvents(query, id, after));
+  }
+
+  plan(hash: string): Promise<Plan | undefined> {
+    return this.#database.attempt((query) => findPlan(query, hash));
+  }
+
+  async remove(lease: Lease): Promise<void> {
+    await this.#database.transaction(async (query, isRepeat) => {
+      const isGone = (await removeRun(query, lease)) || (isRepeat && !(await findRun(query, lease.id)));
+      if (!isGone) throw storeErrors.leaseLost(lease.id);
+    });
+    this.#notices.unwatch(lease);
+  }
+
+  putBlob(id: string, key: string, bytes: Uint8Array): Promise<void> {
+    return this.#database.attempt((query) => putBlob(query, id, key, bytes));
+  }
+
+  blob(id: string, key: string): Promise<Uint8Array | undefined> {
+    return this.#database.attempt((query) => readBlob(query, id, key));
+  }
+
+  announce(id: string, live: Announced): void {
+    this.#notices.send(id, live);
+  }
+
+  follow(id: string, hear: (live?: Announced) => void): () => void {
+    return this.#notices.follow(id, hear);
+  }
+
+  thread(namespace: string, thread: string, length?: number): Promise<ThreadEntry[]> {
+    return this.#database.attempt((query) => readThread(query, namespace, thread, length));
+  }
+
+  memory(namespace: string, graph: string): Promise<JsonObject> {
+    return this.#database.attempt((query) => readMemory(query, namespace, graph));
+  }
+
+  async close(): Promise<void> {
+    await this.#notices.flush();
+    await this.#database.close();
+    await this.#notices.close();
+  }
+
+  async #leasing<T>(lease: Lease, take: (holder: string) => Promise<T>): Promise<T> {
+    const { session } = this.#notices;
+    await this.#database.attempt(() => session.open());
+    return take(session.holder).catch((error: { code?: string }) => {
+      // It may have been committed, with the reply lost.
+      if (error.code === "store-unavailable") this.#owed.add(lease);
+      throw error;
+    });
+  }
+
+  /** For a post that came before the watch, or whose notice was missed. */
+  #lookForMessages(ids: readonly string[]): void {
+    if (ids.length === 0) return;
+    this.#database
+      .attempt((query) => runsWithMessages(query, ids))
+      .then(
+        (found) => {
+          for (const id of found) this.#notices.posted(id);
+        },
+        // The next renewal looks again.
+        () => {},
+      );
+  }
+}
+
+async function change(
+  query: Query,
+  run: StoredRun,
+  { progress, thread, memory = [] }: RunChanges,
+): Promise<void> {
+  if (progress?.status === "running" || progress?.status === "paused") await occupyThread(query, run, "old");
+  if (progress) {
+    await query(
+      "UPDATE $.runs SET status = $2, updated_at = $3, wake_at = $4 WHERE id = $1",
+      ...[encodeName(run.id), progress.status, progress.updatedAt, progress.wakeAt ?? null],
+    );
+  }
+  if (thread) await extendThread(query, run, thread);
+  await writeMemory(query, run.namespace, memory);
+}

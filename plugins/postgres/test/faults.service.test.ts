@@ -1,0 +1,197 @@
+import { once } from "node:events";
+import { connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { inspect } from "node:util";
+import { createRuntime } from "@graph/runtime";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { eventsOf, start, writeOf } from "../../../packages/runtime/src/testing/store/samples.ts";
+import { openStore, sql, usePostgres } from "./support.ts";
+
+const used = usePostgres();
+const TWO_STEPS = { graph: 1, input: {}, nodes: { a: { type: "code", next: "b" }, b: { type: "code" } } };
+
+/** Stands between a store and the server. `onReply` may drop what the server says, or cut the connection. */
+async function proxied(url: string, onReply: (reply: Buffer, asked: string) => "drop" | "cut" | undefined) {
+  const sockets = new Set<Socket>();
+  const proxy = createServer((client) => {
+    const server = connect(used.server.port, "127.0.0.1");
+    let asked = "";
+    for (const [socket, other] of [
+      [client, server],
+      [server, client],
+    ]) {
+      sockets.add(socket.setNoDelay());
+      socket.on("error", () => {}).on("close", () => other.destroy());
+    }
+    client.on("data", (data) => {
+      asked += data;
+      server.write(data);
+    });
+    server.on("data", (reply) => {
+      const fate = onReply(reply, asked);
+      asked = "";
+      if (fate === "cut") client.destroy();
+      else if (fate !== "drop") client.write(reply);
+    });
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  const cutAll = () => {
+    for (const socket of sockets) socket.destroy();
+  };
+  onTestFinished(() => {
+    proxy.close();
+    cutAll();
+  });
+  return { url: url.replace(`:${used.server.port}/`, `:${proxy.address().port}/`), cutAll };
+}
+
+test("a wrong password or database is named as such, and no password is shown", async () => {
+  const url = new URL(used.server.url());
+  const failureAt = (change: object) =>
+    Promise.resolve(openStore(Object.assign(new URL(url), change).href).list()).catch((error) => error);
+  const errors = [
+    await failureAt({ password: "hunter2" }),
+    await failureAt({ password: "" }),
+    await failureAt({ pathname: "/none" }),
+  ];
+  expect(errors.map(({ code }) => code)).toEqual(["store-denied", "store-denied", "store-unavailable"]);
+  expect(errors[2].message).toContain("Create it");
+  expect(inspect(errors, { depth: 9 })).not.toMatch(new RegExp(`hunter2|${used.server.password.slice(5)}`));
+});
+
+test("a later release's schema and another program's are refused, and left as they are", async () => {
+  const [newer, foreign] = [used.server.url(), used.server.url()];
+  await openStore(newer).list();
+  await sql(newer, "UPDATE $.graph_version SET version = 99");
+  await expect(openStore(newer).list()).rejects.toMatchObject({ code: "newer-version" });
+  await sql(
+    foreign,
+    `CREATE SCHEMA ${new URL(foreign).searchParams.get("schema")} CREATE TABLE runs (x int)`,
+  );
+  await expect(openStore(foreign).list()).rejects.toMatchObject({ code: "store-foreign" });
+  expect(await sql(foreign, "SELECT * FROM $.runs")).toEqual([]);
+});
+
+test("a holder that falls silent loses its lease by the database's clock, and cannot append", async () => {
+  const url = used.server.url();
+  const [holder, other] = [openStore(url, { leaseSeconds: 60 }), openStore(url)];
+  const lease = await start(holder, "r");
+  vi.useFakeTimers({ now: Date.now() + 86_400_000, toFake: ["Date"] });
+  expect(await Promise.resolve(other.acquire("r")).finally(() => vi.useRealTimers())).toBeUndefined();
+  await sql(url, "UPDATE $.holders SET renewed_at = renewed_at - term, term = '1 ms'");
+  expect(await other.acquire("r")).toBeDefined();
+  await expect(holder.append(lease, 1, eventsOf(1))).rejects.toMatchObject({ code: "lease-lost" });
+  expect(await other.events("r")).toHaveLength(1);
+});
+
+test("a live holder keeps its lease for longer than its term", async () => {
+  const url = used.server.url();
+  await start(openStore(url, { leaseSeconds: 1.5 }), "r");
+  await sleep(3000);
+  expect(await openStore(url).acquire("r")).toBeUndefined();
+});
+
+test("a run waits through a crash of the server, keeps its lease, and repeats nothing", async () => {
+  const url = used.server.url();
+  const calls: string[] = [];
+  const other = openStore(url);
+  let restarted: Promise<unknown> | undefined;
+  const runtime = createRuntime({
+    store: openStore(url),
+    handlers: {
+      async a() {
+        calls.push("a");
+        await other.list();
+        await used.server.stop();
+        restarted = sleep(500).then(() => used.server.start());
+      },
+      b: async () => void calls.push(`b ${await other.acquire("r")}`),
+    },
+  });
+  expect(await runtime.run(TWO_STEPS, {}, { id: "r" })).toMatchObject({ status: "ok" });
+  await restarted;
+  expect(calls).toEqual(["a", "b undefined"]);
+});
+
+test("a server that stays away fails the call, and the run can be resumed", async () => {
+  const url = used.server.url();
+  let isFirst = true;
+  const a = async () => {
+    if (isFirst) await used.server.stop();
+    isFirst = false;
+  };
+  const runtime = createRuntime({
+    store: openStore(url, { patienceSeconds: 0.3 }),
+    handlers: { a, b: () => "done" },
+  });
+  await expect(runtime.run(TWO_STEPS, {}, { id: "r" })).rejects.toMatchObject({ code: "store-unavailable" });
+  await used.server.start();
+  expect(await vi.waitFor(() => runtime.resume("r"), 20_000)).toMatchObject({ output: "done" });
+});
+
+test("a write whose reply is lost happens once", async () => {
+  const direct = used.server.url();
+  let cutAfter: RegExp | undefined;
+  let cuts = 0;
+  const { url } = await proxied(direct, (_, asked) => {
+    if (!cutAfter?.test(asked)) return undefined;
+    cutAfter = undefined;
+    cuts++;
+    return "cut";
+  });
+  const store = openStore(url);
+  await store.list();
+  const cut = <T>(pattern: RegExp, call: () => T): T => {
+    cutAfter = pattern;
+    return call();
+  };
+  const lease = await cut(/COMMIT\0/, () => start(store, "r"));
+  await cut(/WITH held/, () => store.append(lease, 1, eventsOf(1)));
+  await cut(/COMMIT\0/, () =>
+    store.append(lease, 2, eventsOf(2), { memory: [writeOf("k", 1, { append: true })] }),
+  );
+  expect(await cut(/COMMIT\0/, () => store.post("r", { key: "k", at: 1 }))).toBe(true);
+  await store.release(lease);
+  const next = await cut(/SET holder = \$2/, () => store.acquire("r"));
+  expect([await store.events("r"), await store.memory("n", "g")]).toEqual([eventsOf(0, 1, 2), { k: [1] }]);
+  await cut(/COMMIT\0/, () => store.remove(next));
+  expect([cuts, await store.list()]).toEqual([6, []]);
+});
+
+test("a post whose notice is missed still reaches the holder", async () => {
+  const direct = used.server.url();
+  let missed = 0;
+  const { url } = await proxied(direct, (reply) =>
+    reply[0] === "A".charCodeAt(0) && ++missed ? "drop" : undefined,
+  );
+  const holder = openStore(url, { leaseSeconds: 1.5 });
+  const notify = vi.fn();
+  holder.watch(await start(holder, "r"), notify);
+  await holder.list();
+  await sleep(100);
+  await openStore(direct).post("r", { key: "k", at: 1 });
+  await vi.waitFor(() => expect([missed, notify.mock.calls.length > 0]).toEqual([1, true]), 10_000);
+});
+
+test("followers get long and repeated tokens whole, also after their connection was cut", async () => {
+  const direct = used.server.url();
+  const { url, cutAll } = await proxied(direct, () => undefined);
+  const [follower, holder] = [openStore(url), openStore(direct)];
+  let [heard, stirs] = ["", 0];
+  follower.follow?.("r", (live) => {
+    heard += live?.event.text ?? "";
+    stirs++;
+  });
+  await vi.waitUntil(() => stirs > 0, 10_000);
+  await sleep(100);
+  stirs = 0;
+  cutAll();
+  await vi.waitUntil(() => stirs > 0, 10_000);
+  const texts = ["a", "a", "🦉\0".repeat(9000), "b".repeat(30_000)];
+  for (const text of texts)
+    holder.announce?.("r", {
+      position: 1,
+      event: { event: "token", at: 1, node: "n", task: 1, kind: "text", text },
+    });
+  await vi.waitFor(() => expect(heard).toBe(texts.join("")), 10_000);
+});

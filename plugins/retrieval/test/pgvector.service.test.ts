@@ -1,0 +1,35 @@
+import { randomUUID } from "node:crypto";
+import { expect, test } from "vitest";
+import { folderOf } from "../../files/test/support.ts";
+import { usePostgres } from "../../postgres/test/support.ts";
+import { backendCases } from "./backend-cases.ts";
+import { open, sourcesFor, WordModel } from "./support.ts";
+
+const used = usePostgres();
+
+backendCases(() => ({ index: used.server.database, collection: randomUUID() }));
+
+test("collections in one database keep apart", async () => {
+  const ingested = async (name: string) => {
+    const config = { index: used.server.database, collection: name };
+    const collection = await open(folderOf({ [`${name}.txt`]: "Dogs bury bones." }), config, new WordModel());
+    await collection.ingest({ rebuild: true });
+    return collection;
+  };
+  const both = [await ingested("one"), await ingested("two")];
+  expect(await Promise.all(both.map((each) => sourcesFor(each, "bones", 10)))).toEqual([
+    ["one.txt"],
+    ["two.txt"],
+  ]);
+});
+
+test("a wrong password is named, and not shown", async () => {
+  const index = Object.assign(new URL(used.server.database), { password: "hunter2" }).href;
+  const collection = await open(folderOf(), { index }, new WordModel());
+  const { code, message } = await collection.search({ query: "x" }).catch((error) => error);
+  expect([code, /password authentication/.test(message), message.includes("hunter2")]).toEqual([
+    "index-failed",
+    true,
+    false,
+  ]);
+});

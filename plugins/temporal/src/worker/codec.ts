@@ -1,0 +1,57 @@
+import { createHash } from "node:crypto";
+import { GraphError } from "@graph/runtime";
+import type { Workshop } from "@graph/runtime/driver";
+import type { DataConverter } from "@temporalio/client";
+import { type Opened, runIdOf } from "../names.ts";
+
+type Codec = NonNullable<DataConverter["payloadCodecs"]>[number];
+type Payload = Parameters<Codec["encode"]>[0][number];
+
+/** Temporal refuses a payload of 2 MiB, and a workflow task's payloads must fit 4 MiB between them. */
+const LARGEST_BYTES = 16 * 1024;
+const REFERENCE = "graph/blob";
+const OPENED = Buffer.from('{"briefing":');
+
+const bytesOf = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
+const textOf = (bytes: Uint8Array | null | undefined): string => new TextDecoder().decode(bytes ?? undefined);
+
+/** Keeps large values in the store, with a reference in the history. It runs outside the workflow, which sees them whole. */
+export function codecOf(workshop: Workshop): Codec {
+  const { store } = workshop;
+
+  async function refer(payload: Payload, workflowId: string | undefined): Promise<Payload> {
+    const { data, metadata } = payload;
+    if (!data || data.length <= LARGEST_BYTES || workflowId === undefined) return payload;
+    const [run, key] = [runIdOf(workflowId), createHash("sha256").update(data).digest("hex")];
+    await store.putBlob(run, key, data);
+    return {
+      metadata: { encoding: Buffer.from(REFERENCE) },
+      data: bytesOf({ run, key, encoding: textOf(metadata?.encoding) }),
+    };
+  }
+
+  async function resolve(payload: Payload): Promise<Payload> {
+    if (textOf(payload.metadata?.encoding) !== REFERENCE) return payload;
+    const { run, key, encoding } = JSON.parse(textOf(payload.data));
+    const data = await store.blob(run, key);
+    if (!data) throw new GraphError("corrupt-journal", `The store has lost a large value of run "${run}".`);
+    return { metadata: { encoding: Buffer.from(encoding) }, data };
+  }
+
+  /** A journal only grows, so its length is reference enough. */
+  async function withPast(payload: Payload): Promise<Payload> {
+    if (!payload.data || !OPENED.equals(payload.data.subarray(0, OPENED.length))) return payload;
+    const opened: Opened = JSON.parse(textOf(payload.data));
+    return { ...payload, data: bytesOf({ ...opened, past: await workshop.pastOf(opened.briefing) }) };
+  }
+
+  return {
+    encode: (payloads, context) =>
+      Promise.all(
+        payloads.map((each) =>
+          refer(each, context && "workflowId" in context ? context.workflowId : undefined),
+        ),
+      ),
+    decode: (payloads) => Promise.all(payloads.map((each) => resolve(each).then(withPast))),
+  };
+}

@@ -1,0 +1,40 @@
+import { DefaultLogger, makeTelemetryFilterString, Runtime } from "@temporalio/worker";
+
+type Hear = (message: string) => void;
+
+/** During an outage the SDK says the same thing for every poll. */
+const REPEAT_MS = 60_000;
+
+const hearers = new Set<{ hear: Hear | undefined }>();
+const saidAt = new Map<string, number>();
+let isInstalled = false;
+
+function say(message: string, error: unknown): void {
+  const [headline = ""] = message.replace(/\d+/g, "#").split("\n");
+  if (Date.now() - (saidAt.get(headline) ?? 0) < REPEAT_MS) return;
+  if (saidAt.size > 1000) saidAt.clear();
+  saidAt.set(headline, Date.now());
+  const detail = error instanceof Error ? error.message : typeof error === "string" ? error : undefined;
+  for (const { hear } of hearers) hear?.(detail ? `${message}: ${detail}` : message);
+}
+
+/** The SDK has one logger for the process. If the program has set up its own, that stays. Gives the way to stop. */
+export function hearSdk(hear: Hear | undefined): () => void {
+  const hearer = { hear };
+  hearers.add(hearer);
+  try {
+    if (!isInstalled)
+      Runtime.install({
+        logger: new DefaultLogger("WARN", ({ message, meta }) => say(message, meta?.error)),
+        telemetryOptions: {
+          logging: { filter: makeTelemetryFilterString({ core: "WARN", other: "ERROR" }), forward: {} },
+        },
+        // Signals are the program's to handle.
+        shutdownSignals: [],
+      });
+  } catch {
+    // It was installed already.
+  }
+  isInstalled = true;
+  return () => void hearers.delete(hearer);
+}

@@ -1,0 +1,96 @@
+import { GraphError, type Runtime } from "@graph/runtime";
+import { workshopOf } from "@graph/runtime/driver";
+import { Client } from "@temporalio/client";
+import { NativeConnection, Worker } from "@temporalio/worker";
+import { connect, explain } from "../connection.ts";
+import { storeQueueOf } from "../names.ts";
+import { DEFAULT_ADDRESS, invalid, type Settings, type WorkerOptions } from "../settings.ts";
+import { HEARTBEAT_EVERY_MS, storeActivities, workActivities } from "./activities.ts";
+import { workflowOptions } from "./bundle.ts";
+import { codecOf } from "./codec.ts";
+import { hearSdk } from "./logs.ts";
+
+export interface TemporalWorker {
+  readonly address: string;
+  readonly namespace: string;
+  readonly taskQueue: string;
+  /** Settles once it has stopped. It rejects only after a fault that waiting cannot mend. */
+  readonly stopped: Promise<void>;
+  /** Takes no more work, and hands back what is not done in `graceSeconds`. The runtime stays open. */
+  close(): Promise<void>;
+}
+
+export async function start(
+  runtime: Runtime,
+  settings: Settings,
+  options: WorkerOptions,
+): Promise<TemporalWorker> {
+  const { address = DEFAULT_ADDRESS, namespace, taskQueue, security } = settings;
+  const { slots = 100, heartbeatSeconds = 10, graceSeconds = 10, onWarning } = options;
+  if (!Number.isInteger(slots) || slots < 1) throw invalid('"slots" must be a whole number, from 1.');
+  if (!(heartbeatSeconds >= 2 && heartbeatSeconds < Infinity))
+    throw invalid('"heartbeatSeconds" must be a number, from 2.');
+  if (!(graceSeconds >= 0 && graceSeconds < Infinity))
+    throw invalid('"graceSeconds" must be a number, from 0.');
+  const workshop = workshopOf(runtime);
+  // A worker that cannot reach its store would take work only to fail it.
+  await workshop.store.get("");
+
+  const connection = await connect(address, settings);
+  const stopHearing = hearSdk(onWarning);
+  const dataConverter = { payloadCodecs: [codecOf(workshop)] };
+  const workers: Worker[] = [];
+  let native: NativeConnection | undefined;
+  const tidy = async (): Promise<void> => {
+    await Promise.allSettled([native?.close(), connection.close(), workshop.close()]);
+    stopHearing();
+  };
+  try {
+    native = await NativeConnection.connect({ address, ...security });
+    const common = {
+      connection: native,
+      namespace,
+      dataConverter,
+      shutdownGraceTime: graceSeconds * 1000,
+      maxHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
+    };
+    const client = new Client({ connection, namespace, dataConverter });
+    const main = await Worker.create({
+      ...common,
+      ...(await workflowOptions()),
+      taskQueue,
+      activities: workActivities(workshop, client, heartbeatSeconds * 1000),
+      maxConcurrentActivityTaskExecutions: slots,
+      // How long a workflow waits for the worker that last had it, which may be dead.
+      stickyQueueScheduleToStartTimeout: "2 seconds",
+    });
+    const activities = storeActivities(workshop);
+    workers.push(main, await Worker.create({ ...common, taskQueue: storeQueueOf(taskQueue), activities }));
+  } catch (error) {
+    await tidy();
+    throw explain(error, address, settings);
+  }
+
+  const shutDown = (): void => {
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(
+    async (ends) => {
+      await tidy();
+      const failed = ends.find((end) => end.status === "rejected");
+      if (failed) throw new GraphError("worker-failed", explain(failed.reason, address, settings).message);
+    },
+  );
+  // Its caller may be looking only at `close`.
+  stopped.catch(() => {});
+  return {
+    address,
+    namespace,
+    taskQueue,
+    stopped,
+    close() {
+      shutDown();
+      return stopped;
+    },
+  };
+}
