@@ -1,6 +1,6 @@
 import { type Executor, GraphError, type StoredRun } from "@graph/runtime";
-import { Client, type Connection, WorkflowNotFoundError } from "@temporalio/client";
-import { connect, explain, rootOf } from "./connection.ts";
+import { Client, WorkflowNotFoundError } from "@temporalio/client";
+import { connect, explain, type Link, rootOf } from "./connection.ts";
 import { PROTOCOL_VERSION, WAKE_SIGNAL, WORKFLOW, type WorkflowInput, workflowIdOf } from "./names.ts";
 import { DEFAULT_ADDRESS, type Settings } from "./settings.ts";
 
@@ -18,7 +18,7 @@ interface Place {
 export class TemporalExecutor implements Executor {
   readonly apiVersion = 1;
   readonly #settings: Settings;
-  readonly #connections = new Map<string, Promise<Connection>>();
+  readonly #connections = new Map<string, Promise<Link>>();
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -108,6 +108,6 @@ export class TemporalExecutor implements Executor {
     const opening = this.#connections.get(key) ?? connect(address, { ...this.#settings, namespace });
     this.#connections.set(key, opening);
     opening.catch(() => this.#connections.delete(key));
-    return new Client({ connection: await opening, namespace });
+    return new Client({ connection: (await opening).connection, namespace });
   }
 }

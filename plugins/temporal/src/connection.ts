@@ -1,25 +1,49 @@
 import { GraphError } from "@graph/runtime";
-import { Connection } from "@temporalio/client";
+import { Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from "@temporalio/client";
 import type { Settings } from "./settings.ts";
 
 const TIMEOUT_MS = 10_000;
+const RETRY_MARGIN_MS = 100;
 /** gRPC's. */
 const STATUS = { notFound: 5, denied: 7, unauthenticated: 16 };
 
+export interface Link {
+  connection: Connection;
+  close(): Promise<void>;
+}
+
 /** Rejects unless the server answers, takes the credentials and has the namespace. */
-export async function connect(address: string, { namespace, security }: Settings): Promise<Connection> {
-  const connection = Connection.lazy({ address, ...security, connectTimeout: TIMEOUT_MS });
+export async function connect(address: string, { namespace, security }: Settings): Promise<Link> {
+  const retries = defaultGrpcRetryOptions();
+  // At the start a wrong address is likelier than a restart, so the first call gets one try.
+  let mayRetry = false;
+  let lastRetryAt = 0;
+  const interceptor = makeGrpcRetryInterceptor({
+    retryableDecider: (attempt, status) => mayRetry && retries.retryableDecider(attempt, status),
+    delayFunction(attempt, status) {
+      const delay = retries.delayFunction(attempt, status);
+      lastRetryAt = Math.max(lastRetryAt, performance.now() + delay);
+      return delay;
+    },
+  });
+  const connection = Connection.lazy({ address, ...security, interceptors: [interceptor] });
+  const close = async (): Promise<void> => {
+    mayRetry = false;
+    const wait = lastRetryAt - performance.now();
+    // A retry on a closed connection throws from its timer, where nothing can catch it.
+    if (wait > -RETRY_MARGIN_MS) setTimeout(() => connection.close(), wait + RETRY_MARGIN_MS).unref();
+    else await connection.close();
+  };
   try {
-    // With no retries: at the start, a wrong address is likelier than a restart.
-    const probe = Connection.lazy({ address, ...security, interceptors: [] });
-    await probe
-      .withDeadline(Date.now() + TIMEOUT_MS, () => probe.workflowService.describeNamespace({ namespace }))
-      .finally(() => probe.close());
-    return connection;
+    await connection.withDeadline(Date.now() + TIMEOUT_MS, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
   } catch (error) {
-    await connection.close();
+    await close();
     throw explain(error, address, { namespace, security });
   }
+  mayRetry = true;
+  return { connection, close };
 }
 
 export function rootOf(error: unknown): {

@@ -1,9 +1,19 @@
 import { GraphError } from "@graph/spec/plan";
+import type { Executor } from "../extensions/executor.ts";
+import type { StoredRun } from "../extensions/store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 
 /** The calls on a run that an executor holds. Most programs never load them. */
 export const far = (): Promise<typeof import("../far/client/calls.ts")> => import("../far/client/calls.ts");
+
+export function executorFor({ options }: Engine, { id, executor }: StoredRun): Executor {
+  if (options.executor) return options.executor;
+  throw new GraphError(
+    "missing-executor",
+    `Run "${id}" is held by ${executor}. To answer, resume or cancel it, give the runtime that "executor".`,
+  );
+}
 
 /** Where a new run goes. Undefined if it stays here. */
 export async function placeFor(engine: Engine, options: DriveOptions): Promise<string | undefined> {

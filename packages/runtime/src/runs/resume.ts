@@ -6,7 +6,7 @@ import { openWaits, type RunResult, resultOf } from "../result.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
 import { changesOnResume } from "./changes.ts";
 import type { Engine, Opened } from "./engine.ts";
-import { far } from "./executor.ts";
+import { executorFor, far } from "./executor.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 
 const POLL_MS = 25;
@@ -85,7 +85,8 @@ export async function takeUpRun(
 
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const { store } = engine;
-  const isFar = (await engine.find(id)).executor !== undefined;
+  const stored = await engine.find(id);
+  const isFar = stored.executor !== undefined && Boolean(executorFor(engine, stored));
   let postedSince: number | undefined;
   /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
   const hasCancel = async (): Promise<boolean> => {

@@ -1,12 +1,12 @@
 import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { bundleWorkflowCode, DefaultLogger, type WorkerOptions } from "@temporalio/worker";
+import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 
-/** What a worker and a replay of a history must agree on. */
-export async function workflowOptions(): Promise<
-  Pick<WorkerOptions, "workflowFailureErrorTypes"> & { workflowBundle: { code: string } }
-> {
-  const workflowBundle = await bundleWorkflowCode({
+let bundling: Promise<{ code: string }> | undefined;
+
+/** Made here and not at build time, since it holds the installed SDK's own code. */
+export function workflowBundle(): Promise<{ code: string }> {
+  bundling ??= bundleWorkflowCode({
     workflowsPath: fileURLToPath(new URL(`../workflow/index${extname(import.meta.url)}`, import.meta.url)),
     logger: new DefaultLogger("ERROR"),
     webpackConfigHook(config) {
@@ -15,5 +15,5 @@ export async function workflowOptions(): Promise<
       return config;
     },
   });
-  return { workflowBundle, workflowFailureErrorTypes: { "*": ["NondeterminismError"] } };
+  return bundling;
 }

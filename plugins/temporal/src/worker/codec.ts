@@ -40,7 +40,7 @@ export function codecOf(workshop: Workshop): Codec {
 
   /** A journal only grows, so its length is reference enough. */
   async function withPast(payload: Payload): Promise<Payload> {
-    if (!payload.data || !OPENED.equals(payload.data.subarray(0, OPENED.length))) return payload;
+    if (!OPENED.equals(Buffer.from(payload.data?.slice(0, OPENED.length) ?? []))) return payload;
     const opened: Opened = JSON.parse(textOf(payload.data));
     return { ...payload, data: bytesOf({ ...opened, past: await workshop.pastOf(opened.briefing) }) };
   }

@@ -10,6 +10,8 @@ const saidAt = new Map<string, number>();
 let isInstalled = false;
 
 function say(message: string, error: unknown): void {
+  // The queue for the store has none, as is meant.
+  if (message.startsWith("No workflows registered")) return;
   const [headline = ""] = message.replace(/\d+/g, "#").split("\n");
   if (Date.now() - (saidAt.get(headline) ?? 0) < REPEAT_MS) return;
   if (saidAt.size > 1000) saidAt.clear();

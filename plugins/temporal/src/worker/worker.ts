@@ -6,7 +6,7 @@ import { connect, explain } from "../connection.ts";
 import { storeQueueOf } from "../names.ts";
 import { DEFAULT_ADDRESS, invalid, type Settings, type WorkerOptions } from "../settings.ts";
 import { HEARTBEAT_EVERY_MS, storeActivities, workActivities } from "./activities.ts";
-import { workflowOptions } from "./bundle.ts";
+import { workflowBundle } from "./bundle.ts";
 import { codecOf } from "./codec.ts";
 import { hearSdk } from "./logs.ts";
 
@@ -36,13 +36,13 @@ export async function start(
   // A worker that cannot reach its store would take work only to fail it.
   await workshop.store.get("");
 
-  const connection = await connect(address, settings);
+  const { connection, close } = await connect(address, settings);
   const stopHearing = hearSdk(onWarning);
   const dataConverter = { payloadCodecs: [codecOf(workshop)] };
   const workers: Worker[] = [];
   let native: NativeConnection | undefined;
   const tidy = async (): Promise<void> => {
-    await Promise.allSettled([native?.close(), connection.close(), workshop.close()]);
+    await Promise.allSettled([native?.close(), close(), workshop.close()]);
     stopHearing();
   };
   try {
@@ -57,7 +57,8 @@ export async function start(
     const client = new Client({ connection, namespace, dataConverter });
     const main = await Worker.create({
       ...common,
-      ...(await workflowOptions()),
+      workflowBundle: await workflowBundle(),
+      workflowFailureErrorTypes: { "*": ["NondeterminismError"] },
       taskQueue,
       activities: workActivities(workshop, client, heartbeatSeconds * 1000),
       maxConcurrentActivityTaskExecutions: slots,

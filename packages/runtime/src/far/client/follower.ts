@@ -6,20 +6,13 @@ import type { Executor } from "../../extensions/executor.ts";
 import type { Announced, StoredRun } from "../../extensions/store.ts";
 import { type RunResult, resultOf } from "../../result.ts";
 import type { Engine, Opened } from "../../runs/engine.ts";
+import { executorFor } from "../../runs/executor.ts";
 import type { DriveOptions } from "../../runs/options.ts";
 import { readEvent } from "../reading.ts";
 
 /** How often to look, in a store that gives no notices and in one whose notices may be missed. */
 const POLL_MS = { blind: 50, told: 1000 };
 const SILENCE_MS = 4000;
-
-export function executorFor({ options }: Engine, { id, executor }: StoredRun): Executor {
-  if (options.executor) return options.executor;
-  throw new GraphError(
-    "missing-executor",
-    `Run "${id}" is held by ${executor}. To answer, resume or cancel it, give the runtime that "executor".`,
-  );
-}
 
 /** Keeps up with a run that an executor holds, and tells this process's listeners what happens in it. */
 export class Follower {

@@ -10,7 +10,7 @@ import type { Messenger } from "./messenger.ts";
 import type { Replica } from "./replica.ts";
 
 const FIRST_POLL_MS = 25;
-const LONGEST_POLL_MS = 1000;
+const LONGEST_POLL_MS = 200;
 
 /** The worker's side of one order: a job, and all that its driver would be to it. */
 export class Errand implements Supervisor {

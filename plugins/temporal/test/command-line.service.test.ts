@@ -1,0 +1,175 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer as createHttp2Server } from "node:http2";
+import { connect } from "node:net";
+import { createServer as createTlsServer } from "node:tls";
+import { expect, onTestFinished, test } from "vitest";
+import { commandsIn, Folder, graphOf } from "../../../packages/cli/test/support.ts";
+import { programOf } from "../../../scripts/lib/servers.js";
+import { usePostgres } from "../../postgres/test/support.ts";
+import { eventually, useTemporal } from "./support.ts";
+
+const [postgres, temporal] = [usePostgres(), useTemporal({ isKept: true })];
+const FILES = {
+  "work.mjs": `import { appendFileSync, existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+export const pid = () => process.pid;
+export async function slow(_, { signal }) {
+  appendFileSync("began", "x");
+  while (!existsSync("go")) await sleep(20, undefined, { signal });
+  return "slow";
+}`,
+  "ask.graph.json": graphOf({
+    ask: { type: "human", prompt: "Ship?", next: { yes: "ship", no: [] } },
+    ship: { type: "code", run: "./work.mjs#pid" },
+  }),
+  "slow.graph.json": graphOf({
+    a: { type: "code", run: "./work.mjs#slow", next: "b" },
+    b: { type: "output" },
+  }),
+};
+
+/** With the store's address in .env, and a task queue of its own. */
+function project() {
+  const folder = new Folder({ ...FILES, ".env": `GRAPH_STORE=${postgres.server.url()}\r\n` });
+  folder.env.TEMPORAL_TASK_QUEUE = folder.path;
+  const there = ["--temporal", temporal.server.address];
+  async function worker(...more: string[]) {
+    const started = folder.start("worker", ...there, ...more);
+    await started.says("Working on");
+    return started;
+  }
+  return { folder, there, worker };
+}
+
+test("a run pauses on Temporal, is listed, and is answered without naming Temporal again", async () => {
+  const { folder, there, worker } = project();
+  const { child, ended } = await worker();
+  const paused = await folder.graph("run", "ask.graph.json", "--id", "r", ...there);
+  expect(paused.code).toBe(3);
+  expect((await folder.graph("runs", "list", "--json")).json).toMatchObject([{ id: "r", status: "paused" }]);
+  const resumed = await folder.shell(commandsIn(paused.stderr)[0]);
+  expect([resumed.code, resumed.stdout]).toEqual([0, `${child.pid}\n`]);
+  expect((await folder.graph("runs", "show", "r")).stdout).toContain("ship");
+  child.kill("SIGTERM");
+  const stopped = await ended;
+  expect(stopped.code).toBe(0);
+  expect(paused.stderr + stopped.stderr).not.toContain(postgres.server.password.slice(5));
+});
+
+test("a server starts runs on Temporal, and one without the flag answers them", async () => {
+  const { folder, there, worker } = project();
+  const { child } = await worker();
+  const urls = await Promise.all(
+    [there, []].map(async (flags) => {
+      const { child: server } = folder.start("serve", "--port", "0", ...flags);
+      return /http:\S+/.exec((await once(server.stderr, "data"))[0])?.[0];
+    }),
+  );
+  const post = async (url, body) => (await fetch(url, { method: "POST", body: JSON.stringify(body) })).json();
+  const run = await post(`${urls[0]}api/runs`, { path: "ask.graph.json" });
+  expect(run).toMatchObject({ status: "paused", executor: expect.stringContaining("temporal://") });
+  expect(await post(`${urls[1]}api/runs/${run.id}/resume`, { answer: "yes" })).toMatchObject({
+    output: child.pid,
+  });
+});
+
+test("a run outlasts its caller, and a worker that is stopped hands its work back", async () => {
+  const { folder, there, worker } = project();
+  const first = await worker("--grace", "1");
+  const caller = folder.start("run", "slow.graph.json", "--id", "r", ...there);
+  await eventually(() => folder.read("began"));
+  for (const { child } of [caller, first]) child.kill("SIGTERM");
+  expect((await first.ended).code).toBe(0);
+  await worker();
+  await eventually(() => expect(folder.read("began")).toBe("xx"));
+  folder.write("go", "");
+  expect((await folder.graph("resume", "r")).stdout).toBe("slow\n");
+});
+
+test.each(["postgres", "temporal"])(
+  "a run waits through a crash of %s",
+  { timeout: 120_000 },
+  async (name) => {
+    const { server } = { postgres, temporal }[name];
+    const { folder, there, worker } = project();
+    await worker();
+    const caller = folder.start("run", "slow.graph.json", ...there);
+    await eventually(() => folder.read("began"));
+    await server.stop();
+    folder.write("go", "");
+    if (name === "temporal") await caller.says("The run waits for it");
+    await server.start();
+    expect(await caller.ended).toMatchObject({ code: 0, stdout: "slow\n" });
+  },
+);
+
+test("a client certificate and a private authority come from the variables", async () => {
+  const { folder, worker } = project();
+  const make = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=temporal.test";
+  const extensions = ["subjectAltName=DNS:temporal.test", "basicConstraints=CA:FALSE"].flatMap((each) => [
+    "-addext",
+    each,
+  ]);
+  execFileSync(programOf("openssl"), [...make.split(" "), ...extensions], {
+    cwd: folder.path,
+    stdio: "ignore",
+  });
+  const [key, cert] = [folder.read("key.pem"), folder.read("cert.pem")];
+  const proxy = createTlsServer(
+    { key, cert, ca: cert, requestCert: true, ALPNProtocols: ["h2"] },
+    (socket) => {
+      const server = connect(temporal.server.port, "127.0.0.1");
+      socket
+        .on("error", () => server.destroy())
+        .pipe(server)
+        .on("error", () => socket.destroy())
+        .pipe(socket);
+    },
+  ).listen(0, "127.0.0.1");
+  onTestFinished(() => void proxy.close());
+  await once(proxy, "listening");
+  const there = ["--temporal", `127.0.0.1:${proxy.address().port}`];
+  expect((await folder.graph("run", "ask.graph.json", ...there)).stderr).toContain("needs no TLS");
+
+  Object.assign(folder.env, {
+    TEMPORAL_TLS_SERVER_NAME: "temporal.test",
+    TEMPORAL_TLS_SERVER_CA_CERT_DATA: cert,
+    TEMPORAL_TLS_CLIENT_CERT_PATH: "cert.pem",
+    TEMPORAL_TLS_CLIENT_KEY_PATH: "key.pem",
+  });
+  await worker(...there);
+  expect((await folder.graph("run", "ask.graph.json", ...there)).code).toBe(3);
+});
+
+test("an API key is sent, and not shown even if the server's refusal quotes it", async () => {
+  const server = createHttp2Server().listen(0, "127.0.0.1");
+  server.on("stream", (stream, { authorization }) => {
+    const refusal = {
+      "content-type": "application/grpc",
+      "grpc-status": "16",
+      "grpc-message": `No ${authorization}`,
+    };
+    stream.respond(refusal, { endStream: true });
+  });
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const { folder } = project();
+  Object.assign(folder.env, { TEMPORAL_API_KEY: "hunter2", TEMPORAL_TLS: "false" });
+  for (const command of [["worker"], ["run", "ask.graph.json"]]) {
+    const { code, stderr } = await folder.graph(
+      ...command,
+      "--temporal",
+      `127.0.0.1:${server.address().port}`,
+    );
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/temporal-denied.*No Bearer \[API key\]/s)]);
+  }
+});
+
+test("a namespace that is missing, and a store in memory, are refused", async () => {
+  const { folder, there } = project();
+  const refusal = async (...more: string[]) =>
+    (await folder.graph("run", "ask.graph.json", ...there, ...more)).stderr;
+  expect(await refusal("--temporal-namespace", "none")).toContain('Create the namespace "none"');
+  expect(await refusal("--store", "memory")).toContain("must share the store");
+});

@@ -1,0 +1,325 @@
+import { memoryStore } from "@graph/runtime";
+import { expect, test } from "vitest";
+import {
+  calls,
+  folder,
+  graph,
+  latch,
+  onTestModel,
+  provider,
+  recorder,
+  sleep,
+  tool,
+  untilAborted,
+} from "../../../packages/runtime/test/support.ts";
+import { openStore, usePostgres } from "../../postgres/test/support.ts";
+import { eventually, useTemporal } from "./support.ts";
+
+const [postgres, { cluster, historiesOf }] = [usePostgres(), useTemporal()];
+const ASK = {
+  ask: { type: "human", prompt: "Ship?", next: { yes: "ship", no: [] } },
+  ship: { type: "code" },
+};
+const mapOf = (count, each, more = {}) => ({
+  all: {
+    type: "map",
+    over: `{{ ${JSON.stringify([...Array(count).keys()])} }}`,
+    max_items: count,
+    each,
+    ...more,
+  },
+});
+
+test("a map's items are spread over the workers, and keep their order", async () => {
+  const { runtime, addWorker } = await cluster({}, { count: 0, slots: 2 });
+  const seen = new Set();
+  const bothWork = latch();
+  for (const name of ["one", "two"]) {
+    const all = async (_, { item }) => {
+      if (seen.add(name).size === 2) bothWork.open();
+      await bothWork.opened;
+      return item;
+    };
+    await addWorker({ handlers: { all } });
+  }
+  expect((await runtime.run(graph(mapOf(8, { type: "code" })), "go")).output).toEqual([
+    0, 1, 2, 3, 4, 5, 6, 7,
+  ]);
+});
+
+test("the caller hears the journal in order, and a model's tokens", async () => {
+  const rest = latch();
+  const model = provider([
+    async function* () {
+      yield { type: "text", text: "Hel" };
+      await rest.opened;
+      yield { type: "finish", reason: "stop" };
+    },
+  ]);
+  const { runtime } = await cluster({ providers: [model], store: openStore(postgres.server.url()) });
+  const heard = recorder();
+  const running = runtime.run(graph({ a: { type: "agent", prompt: "Hi" } }, onTestModel), "go", heard);
+  expect(await heard.until("token")).toMatchObject({ text: "Hel" });
+  rest.open();
+  const { id } = await running;
+  expect(heard.events.filter(({ event }) => event !== "token")).toEqual(await runtime.events(id));
+});
+
+test("of two answers one counts, and a paused run needs no worker", async () => {
+  let shipped = 0;
+  const { runtime, workers, addWorker, workflowOf } = await cluster({ handlers: { ship: () => ++shipped } });
+  const { id, status } = await runtime.run(graph(ASK), "go");
+  expect(status).toBe("paused");
+  await Promise.all(workers.map((worker) => worker.close()));
+  const answers = [1, 2].map(() =>
+    runtime.resume(id, { answer: "yes" }).then(
+      ({ status }) => status,
+      ({ code }) => code,
+    ),
+  );
+  await addWorker();
+  expect([(await Promise.all(answers)).sort(), shipped]).toEqual([["already-answered", "ok"], 1]);
+  await (await workflowOf(id)).result();
+});
+
+test("approvals in one turn have ids of their own, hold no slot, and repeat no call", async () => {
+  const model = provider([calls(["pay", { to: "a" }], ["pay", { to: "b" }]), "Paid."]);
+  const paid = [];
+  const tools = [tool("pay", ({ to }) => paid.push(to))];
+  const { runtime } = await cluster({ providers: [model], tools }, { count: 1, slots: 1 });
+  const source = graph(
+    { a: { type: "agent", prompt: "Go", tools: "pay" } },
+    { ...onTestModel, tools: { pay: { approve: true } } },
+  );
+  const { id, waiting } = await runtime.run(source, "go");
+  const [a, b] = waiting.map((wait) => wait.id);
+  expect(await runtime.resume(id, { answers: { [b]: "approve" } })).toMatchObject({ waiting: [{ id: a }] });
+  expect(await runtime.resume(id, { answers: { [a]: "reject" } })).toMatchObject({ output: "Paid." });
+  expect([paid, model.requests.length]).toEqual([["b"], 2]);
+});
+
+test("a graph that is a tool runs while its caller holds no slot", async () => {
+  const model = provider(({ tools, messages }) =>
+    tools.length === 0
+      ? "inner"
+      : messages.length === 1
+        ? calls(["helper", { task: "x" }])
+        : messages.at(-1).content,
+  );
+  const file = folder({
+    "main.graph.yaml": graph(
+      { a: { type: "agent", prompt: "Go", tools: "helper" } },
+      { ...onTestModel, tools: { helper: { graph: "./h.graph.yaml" } } },
+    ),
+    "h.graph.yaml": graph(
+      { b: { type: "agent", prompt: "{{ input.task }}" } },
+      { ...onTestModel, name: "helper", description: "Helps." },
+    ),
+  })("main.graph.yaml");
+  const { runtime } = await cluster({ providers: [model] }, { count: 1, slots: 1 });
+  expect(await runtime.run(file, "go")).toMatchObject({ output: "inner", usage: { modelCalls: 3 } });
+});
+
+test("a long delay and a question's timeout end by themselves, with no caller", async () => {
+  const { runtime } = await cluster({ maxSleepSeconds: 0, handlers: { ship: () => "shipped" } });
+  const nodes = {
+    ask: { ...ASK.ask, timeout: "1s", on_timeout: "yes" },
+    ship: { type: "code", delay: "1s" },
+  };
+  const { id, status } = await runtime.run(graph(nodes), "go");
+  expect(status).toBe("paused");
+  await eventually(async () => expect(await runtime.get(id)).toMatchObject({ output: "shipped" }));
+});
+
+test("a timeout stops the call, and the retry gets the mock's next answer on any worker", async () => {
+  const { runtime } = await cluster();
+  const nodes = { a: { type: "agent", prompt: "Go", timeout: "3s", retry: 1 } };
+  const mock = { a: [{ $delay_ms: 60_000, $value: "slow" }, "quick"] };
+  expect(await runtime.run(graph(nodes), "go", { mock })).toMatchObject({ output: "quick" });
+});
+
+test.each(["runtime", "signal", "Temporal"])(
+  "a cancel through the %s reaches the call, and finally runs",
+  async (way) => {
+    const [began, order] = [latch(), []];
+    const handlers = {
+      a: (_, { signal }) => {
+        began.open();
+        return untilAborted(signal).finally(() => order.push("stopped"));
+      },
+      finally: () => order.push("finally"),
+    };
+    const { runtime, workflowOf } = await cluster({ handlers });
+    const stop = new AbortController();
+    const source = graph({ a: { type: "code" } }, { finally: { type: "code" } });
+    const running = runtime.run(source, "go", { id: "r", signal: stop.signal });
+    await began.opened;
+    if (way === "signal") stop.abort();
+    else await (way === "runtime" ? runtime.cancel("r") : (await workflowOf("r")).cancel());
+    expect([(await running).status, order.sort()]).toEqual(["cancelled", ["finally", "stopped"]]);
+  },
+);
+
+test("a paused run can be cancelled and pruned, and its id used again", async () => {
+  const { runtime } = await cluster({ handlers: { ship: () => "shipped" } });
+  await runtime.run(graph(ASK), "go", { id: "r" });
+  expect(await runtime.cancel("r")).toMatchObject({ status: "cancelled" });
+  await eventually(async () => expect(await runtime.prune()).toEqual(["r"]));
+  expect(await runtime.run(graph({ ship: ASK.ship }), "go", { id: "r" })).toMatchObject({
+    output: "shipped",
+  });
+});
+
+test("a failed run resumes with a patch, a fork keeps earlier results, and threads and memory carry over", async () => {
+  let firsts = 0;
+  const handlers = {
+    first: () => ++firsts,
+    second: (_, { state, memory }) =>
+      state.fixed ? [state.log, memory.seen] : Promise.reject(new Error("Broken.")),
+  };
+  const { runtime } = await cluster({ handlers });
+  const source = graph(
+    {
+      first: {
+        type: "code",
+        set: { log: "{{ result }}" },
+        remember: { key: "seen", append: true },
+        next: "second",
+      },
+      second: { type: "code" },
+    },
+    {
+      state: {
+        fixed: { type: "boolean", default: false, scope: "thread" },
+        log: { type: ["integer"], reduce: "append", scope: "thread" },
+      },
+    },
+  );
+  const { id, error } = await runtime.run(source, "go", { thread: "t" });
+  expect(error).toMatchObject({ node: "second", message: "Broken." });
+  expect(await runtime.resume(id, { set: { fixed: true } })).toMatchObject({ output: [[1], [1]] });
+  expect(await runtime.fork(id, { from: "second" })).toMatchObject({ results: { first: 1 } });
+  expect(await runtime.run(source, "go", { thread: "t" })).toMatchObject({
+    output: [
+      [1, 2],
+      [1, 2],
+    ],
+  });
+});
+
+test.each([
+  [{ max_model_calls: 5 }, 5],
+  [{ max_tokens: 5900 }, 5],
+])("the limit %o is hard across workers", async (limits, most) => {
+  const model = provider(() => sleep(100).then(() => "ok"), { inputTokens: 0, outputTokens: 1000 });
+  const { runtime } = await cluster({ providers: [model] }, { count: 3, slots: 3 });
+  const source = graph(mapOf(20, { type: "agent", prompt: "x", max_tokens: 1000 }), {
+    ...onTestModel,
+    limits,
+  });
+  expect((await runtime.run(source, "go")).error).toMatchObject({ code: "budget-exceeded" });
+  expect(model.requests.length).toBeLessThanOrEqual(most);
+});
+
+test("max_parallel counts the calls of all workers", async () => {
+  let [now, most] = [0, 0];
+  const slow = tool("slow", async () => {
+    most = Math.max(most, ++now);
+    await sleep(400);
+    now--;
+  });
+  const all = (_, context) => Promise.all([1, 2].map((n) => context.tool("slow", { n })));
+  const { runtime } = await cluster({ tools: [slow], handlers: { all } }, { count: 3, slots: 2 });
+  expect(
+    await runtime.run(graph(mapOf(6, { type: "code" }), { limits: { max_parallel: 3 } }), "go"),
+  ).toMatchObject({ ok: true });
+  expect(most).toBe(3);
+});
+
+test("custom reducers and patterns run in the workflow, from a file that also needs Node", async () => {
+  const nodes = {
+    a: { type: "code", run: "./code.ts#separator", set: { text: "{{ result }}" }, next: "b" },
+    b: { type: "transform", value: "{{ state.text.matches('^<.>$') }}", set: { text: "b" } },
+  };
+  const state = { text: { type: "string", default: "", reduce: "./code.ts#wrap" } };
+  const file = folder({
+    "main.graph.yaml": graph(nodes, { state }),
+    "code.ts":
+      'import { sep } from "node:path";\nexport const separator = () => sep;\nexport const wrap = (a: string, b: string) => a + "<" + b + ">";',
+  })("main.graph.yaml");
+  expect(await (await cluster()).runtime.run(file, "go")).toMatchObject({
+    output: true,
+    state: { text: "</><b>" },
+  });
+});
+
+test("a result of 5 MB goes by reference", async () => {
+  const big = "é".repeat(2_500_000);
+  const handlers = {
+    make: (_, { step }) => step("big", () => big),
+    measure: (_, { state }) => state.text === big,
+  };
+  const { runtime, workflowOf } = await cluster({ handlers, store: openStore(postgres.server.url()) });
+  const nodes = {
+    make: { type: "code", set: { text: "{{ result }}" }, next: "measure" },
+    measure: { type: "code" },
+  };
+  const { id, output, results } = await runtime.run(graph(nodes, { state: { text: "string" } }), "go");
+  expect([output, results.make === big]).toEqual([true, true]);
+  expect((await (await workflowOf(id)).describe()).historySize).toBeLessThan(50_000);
+});
+
+test("a worker's listeners hear each stretch of a run once", async () => {
+  const heard = recorder();
+  const { runtime } = await cluster({ listeners: [heard.onEvent], handlers: { ship: () => 1 } });
+  const { id } = await runtime.run(graph(ASK), "go");
+  await heard.until("run_pause");
+  await runtime.resume(id, { answer: "yes" });
+  await heard.until("run_end");
+  expect(heard.events).toEqual(await runtime.events(id));
+});
+
+test("a caller is told that no worker is there, or that the workers have another store", async () => {
+  const { runtime, addWorker } = await cluster({}, { count: 0 });
+  const heard = recorder();
+  const running = runtime.run(graph(ASK), "go", heard);
+  expect((await heard.until("warning")).message).toContain("No worker serves");
+  await addWorker({ store: memoryStore() });
+  await expect(running).rejects.toMatchObject({
+    code: "workflow-ended",
+    message: expect.stringContaining("same store"),
+  });
+});
+
+test("a run whose workflow was terminated goes on from its journal", async () => {
+  const [began, made] = [latch(), []];
+  const handlers = {
+    a: () => made.push("a"),
+    b: (_, { signal, key }) => {
+      if (made.push(key) > 2) return "done";
+      began.open();
+      return untilAborted(signal);
+    },
+  };
+  const { runtime, workflowOf } = await cluster({ handlers });
+  const running = runtime.run(graph({ a: { type: "code", next: "b" }, b: { type: "code" } }), "go", {
+    id: "r",
+  });
+  await began.opened;
+  await (await workflowOf("r")).terminate();
+  await expect(running).rejects.toMatchObject({ code: "workflow-ended" });
+  expect(await runtime.resume("r")).toMatchObject({ output: "done" });
+  expect(made).toEqual(["a", "r:2", "r:2"]);
+});
+
+test("one visit with more calls than a workflow may take updates goes on in the next", {
+  timeout: 300_000,
+}, async () => {
+  let made = 0;
+  const a = async (_, context) => {
+    for (let n = 0; n < 700; n++) await context.tool("count", { n });
+  };
+  const { runtime, workflowOf } = await cluster({ handlers: { a }, tools: [tool("count", () => ++made)] });
+  const { id, ok } = await runtime.run(graph({ a: { type: "code" } }), "go");
+  expect([ok, made, (await historiesOf(await workflowOf(id))).length]).toEqual([true, 700, 2]);
+});

@@ -1,0 +1,52 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { formats } from "@graph/formats";
+import { createRuntime, memoryStore } from "@graph/runtime";
+import { expect, test } from "vitest";
+import { openStore as openPostgres, usePostgres } from "../../postgres/test/support.ts";
+import { freshPath, openStore as openSqlite } from "../../sqlite/test/folders.ts";
+import { useTemporal } from "./support.ts";
+
+const [postgres, { cluster }] = [usePostgres(), useTemporal()];
+const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined);
+
+function validCasesIn(path: string) {
+  const folder = join(import.meta.dirname, "../../../packages", path);
+  return readdirSync(folder)
+    .map((name) => ({
+      name,
+      file: join(folder, name, "graph.yaml"),
+      mock: readJson(join(folder, name, "mock.json")),
+      ...readJson(join(folder, name, "case.json")),
+    }))
+    .filter((each) => each.expect.valid);
+}
+
+test.each(validCasesIn("runtime/test/cases"))(
+  "$name has one result in memory, on SQLite, on PostgreSQL and on Temporal",
+  async ({ file, input, mock = {}, expect: { valid: _valid, ...expected } }) => {
+    const stores = [memoryStore(), openSqlite(freshPath()), openPostgres(postgres.server.url())];
+    const runtimes = stores.map((store) => createRuntime({ store }));
+    runtimes.push((await cluster({ store: openPostgres(postgres.server.url()) })).runtime);
+    const [first, ...others] = await Promise.all(
+      runtimes.map((each) => each.run(file, input, { id: "r", mock })),
+    );
+    expect({ ...first, modelCalls: first.usage.modelCalls }).toMatchObject(expected);
+    // Which of a map's items is the first to meet a limit depends on how fast each is.
+    if (first.error?.code === "budget-exceeded") first.error.node = expect.stringMatching(/^all\/\d+$/);
+    expect(others).toEqual([first, first, first]);
+  },
+);
+
+test("graph_looper's cases have the same results on Temporal, with SQLite as the store", {
+  timeout: 180_000,
+}, async () => {
+  const { runtime } = await cluster({ formats, store: openSqlite(freshPath()) });
+  const here = createRuntime({ formats });
+  await Promise.all(
+    validCasesIn("formats/test/looper/cases").map(async ({ name: id, file, input, vars, mock }) => {
+      const options = { id, vars, mock, dryRun: !mock };
+      expect(await runtime.run(file, input, options), id).toEqual(await here.run(file, input, options));
+    }),
+  );
+});
