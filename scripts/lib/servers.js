@@ -115,8 +115,11 @@ export async function startPostgres(settings = {}) {
   return Object.assign(await server.start(), { port, password, database, url });
 }
 
+/** By default the server looks for new tasks 20 times a second, which is most of a step's time. */
+const PROMPT = { "history.transferProcessorMaxPollRPS": 1000, "system.enableActivityEagerExecution": true };
+
 /** With `isKept` its data is in a file, and outlasts a restart. `config` is Temporal's dynamic config. */
-export async function startTemporal({ isKept = false, config = {} } = {}) {
+export async function startTemporal({ isKept = false, config = PROMPT } = {}) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), "graph-temporal-")), await freePort()];
   const address = `127.0.0.1:${port}`;
   const args = [

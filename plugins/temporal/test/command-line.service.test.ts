@@ -69,7 +69,7 @@ test("a server starts runs on Temporal, and one without the flag answers them", 
   const post = async (url, body) => (await fetch(url, { method: "POST", body: JSON.stringify(body) })).json();
   const run = await post(`${urls[0]}api/runs`, { path: "ask.graph.json" });
   expect(run).toMatchObject({ status: "paused", executor: expect.stringContaining("temporal://") });
-  expect(await post(`${urls[1]}api/runs/${run.id}/resume`, { answer: "yes" })).toMatchObject({
+  expect(await post(`${urls[1]}api/runs/${run.id}/answer`, { answer: "yes" })).toMatchObject({
     output: child.pid,
   });
 });

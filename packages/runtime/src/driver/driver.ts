@@ -29,6 +29,8 @@ export interface Holding {
   longestSleepMs: number;
   /** Calls back once all else that is ready has had its turn. */
   afterTurn(callback: () => void): void;
+  /** Decides when a job begins, and may give other work in place of its node's. By default it begins at once. */
+  place?(job: Job, begin: (work?: () => Promise<Json>) => void): void;
 }
 
 /** Performs the scheduler's effects for one run, and reports back, until the run ends or pauses. */
@@ -202,9 +204,14 @@ export class Driver implements Supervisor {
   #work(visit: Visit): void {
     const job = new Job(visit, this);
     this.#jobs.set(visit.task, job);
+    if (this.#holding.place) this.#holding.place(job, (work) => this.#begin(job, work));
+    else this.#begin(job);
+  }
+
+  #begin(job: Job, work?: () => Promise<Json>): void {
     let outcome: Json | Promise<Json>;
     try {
-      outcome = this.services.work(job);
+      outcome = work ? work() : this.services.work(job);
     } catch (error) {
       this.#failed(job, error);
       return;

@@ -62,6 +62,8 @@ export async function start(
       taskQueue,
       activities: workActivities(workshop, client, heartbeatSeconds * 1000),
       maxConcurrentActivityTaskExecutions: slots,
+      // The worker that has the workflow takes one order itself, which spares a chain of nodes half of its trips.
+      maxEagerActivityReservationsPerWorkflowTask: 1,
       // How long a workflow waits for the worker that last had it, which may be dead.
       stickyQueueScheduleToStartTimeout: "2 seconds",
     });

@@ -96,8 +96,6 @@ export class WorkflowVenue implements Venue {
       heartbeatTimeout: this.#heartbeatMs,
       retry: { maximumAttempts: 1 },
       cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-      // Or else the worker that has the workflow would take all that it has room for.
-      allowEagerDispatch: false,
       summary: order.node.slice(0, 100),
     });
     const outcome = scope

@@ -1,8 +1,7 @@
-import type { CodeRef, Json, PlanNode } from "@graph/spec/plan";
+import type { CodeRef, PlanNode } from "@graph/spec/plan";
 import { Audience } from "../../driver/audience.ts";
 import { cancelKeyOf, Driver, type Holding } from "../../driver/driver.ts";
 import { Environment, Inherited } from "../../driver/environment.ts";
-import type { Job } from "../../driver/job.ts";
 import { Services } from "../../driver/services.ts";
 import type { InboxMessage } from "../../extensions/store.ts";
 import type { Clock } from "../../host/clock.ts";
@@ -68,6 +67,7 @@ export class Coordinator {
   #reading: Promise<void> = Promise.resolve();
   #notify: (() => void) | undefined;
   #isLeaving = false;
+  #isConsidering = false;
 
   constructor(program: Program, briefing: Briefing, { thread, carried, journal }: Past, venue: Venue) {
     const { run: key, length, script, longestSleepMs } = briefing;
@@ -86,17 +86,7 @@ export class Coordinator {
       onEnd: () => this.#considerLeaving(),
     });
 
-    const work = (job: Job, here: () => Json | Promise<Json>): Json | Promise<Json> => {
-      const { node, refusal, exhausted } = job.visit;
-      if (!refusal && !exhausted && !isPure(node.plan)) return this.#dispatcher.work(job);
-      // The next holder starts it again.
-      return this.#mayStart() ? here() : new Promise(() => {});
-    };
-    const services = new (class extends Services {
-      override work(job: Job): Json | Promise<Json> {
-        return work(job, () => super.work(job));
-      }
-    })(
+    const services = new Services(
       collectExtensions({ ...bareHost, clock }, {}),
       program,
       run,
@@ -111,6 +101,12 @@ export class Coordinator {
       audience: new Audience(run, []),
       longestSleepMs,
       afterTurn: venue.afterTurn,
+      place: (job, begin) => {
+        const { node, refusal, exhausted } = job.visit;
+        if (!refusal && !exhausted && !isPure(node.plan)) this.#dispatcher.place(job, begin);
+        // Or else the next holder starts it.
+        else if (this.#mayStart()) begin();
+      },
     });
     this.#stopped = this.#driver.finished.catch(() => {});
     this.finished = this.#finish().finally(() => clock.stop());
@@ -172,8 +168,10 @@ export class Coordinator {
 
   #considerLeaving(): void {
     const isExtreme = this.#venue.pressure() === "extreme";
-    if (!this.#isLeaving && !isExtreme) return;
+    if (this.#isConsidering || (!this.#isLeaving && !isExtreme)) return;
+    this.#isConsidering = true;
     this.#venue.afterTurn(async () => {
+      this.#isConsidering = false;
       await this.#driver.stored();
       const { isIdle, attempts } = this.#dispatcher;
       if (isIdle || (isExtreme && ![...attempts.values()].some(({ holdsSlot }) => holdsSlot)))

@@ -25,6 +25,8 @@ function isBlocked(visit: Visit, call: string): boolean {
   return graph !== undefined && graph.outcome === undefined;
 }
 
+type Send = (attempt: Attempt) => Promise<Outcome>;
+
 interface Parts {
   run: RunKey;
   venue: Venue;
@@ -61,12 +63,19 @@ export class Dispatcher {
     });
   }
 
-  async work(job: Job): Promise<Json> {
+  /** A job that waits for its turn has no promise yet: a venue's sandbox may make each one costly. */
+  place(job: Job, begin: (work: () => Promise<Json>) => void): void {
+    this.#enqueue(job, (send) => begin(() => this.#work(job, send)));
+  }
+
+  async #work(job: Job, first: Send): Promise<Json> {
     const { outbox } = this.#parts;
     const { visit, services } = job;
-    for (let losses = 0; ; ) {
+    const again: Send = (attempt) =>
+      job.unlessAborted(new Promise((resolve) => this.#enqueue(job, (send) => resolve(send(attempt)))));
+    for (let losses = 0, send = first; ; send = again) {
       const attempt = new Attempt(job);
-      const outcome = await job.busy(() => this.#inTurn(job, attempt));
+      const outcome = await job.busy(() => send(attempt));
       if (!job.isLive) throw job.stopped();
       if (outcome.kind === "result" || outcome.kind === "failure") return concluded(job, outcome);
       services.mock?.moveTo(visit.path, attempt.scriptAt);
@@ -86,25 +95,26 @@ export class Dispatcher {
     }
   }
 
-  #inTurn(job: Job, attempt: Attempt): Promise<Outcome> {
+  /** `onTurn` must send at once, since that is what takes up the room. */
+  #enqueue(job: Job, onTurn: (send: Send) => void): void {
     const calls = isCaller(job.visit.node.plan);
     const { length: position } = this.#parts.outbox;
-    return new Promise((resolve, reject) => {
-      this.#queues[calls ? 1 : 0].push(() => {
-        if (!job.isLive) return resolve({ kind: "dropped" });
-        this.#count(calls, 1);
-        this.#send(job, attempt, position)
-          .then(resolve, reject)
-          .finally(() => {
-            this.#count(calls, -1);
-            // After the scheduler has had the outcome, so that the next order carries it.
-            this.#parts.venue.afterTurn(() => this.#sendWaiting());
-            if (this.isIdle) this.#onIdle?.();
-            this.#parts.onEnd();
-          });
-      });
-      this.#sendWaiting();
-    });
+    const send: Send = (attempt) => {
+      this.#count(calls, 1);
+      const sending = this.#send(job, attempt, position);
+      sending.finally(() => this.#ended(calls)).catch(() => {});
+      return sending;
+    };
+    this.#queues[calls ? 1 : 0].push(() => job.isLive && onTurn(send));
+    this.#sendWaiting();
+  }
+
+  #ended(calls: boolean): void {
+    this.#count(calls, -1);
+    // After the scheduler has had the outcome, so that the next order carries it.
+    this.#parts.venue.afterTurn(() => this.#sendWaiting());
+    if (this.isIdle) this.#onIdle?.();
+    this.#parts.onEnd();
   }
 
   #count(calls: boolean, change: number): void {
