@@ -4,6 +4,7 @@ import { cpus, type } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { measureAgents } from "./agents.mjs";
+import { measurePostgres, measureWorkers } from "./cluster.mjs";
 import { measureDesigner } from "./designer.mjs";
 import { bundleSize, installedSize, projectWith, starts } from "./footprint.mjs";
 import { growth } from "./growth.mjs";
@@ -25,6 +26,8 @@ const NAMES = [
   "server-memory",
   "designer",
   "agents",
+  "workers",
+  "postgres",
 ];
 
 function readArguments() {
@@ -137,3 +140,5 @@ if (isWanted("server-streams")) await measureStreams(node);
 if (isWanted("server-memory")) await measureServedRuns(node);
 if (isWanted("designer")) await measureDesigner();
 if (isWanted("agents")) await measureAgents(node);
+if (isWanted("workers")) await measureWorkers();
+if (isWanted("postgres")) await measurePostgres();

@@ -59,6 +59,10 @@ async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
   writeFiles(bare, { "a.graph.yaml": JSON.stringify({ graph: 1, models, nodes }) });
   expect((await run([graph, "run", "a", "-i", "hi"], { cwd: bare })).stdout).toBe("found\n");
 
+  await expect(run([graph, "worker", "--temporal", "127.0.0.1:1"], { cwd: bare })).rejects.toThrow(
+    "npm install @temporalio/",
+  );
+
   const { url, stop } = await startStudio(bare, graph);
   try {
     const page = await (await fetch(url)).text();

@@ -66,9 +66,9 @@ test.each([
   [["echo.json", "-i", "x", "--mock", "/dev/null"], "invalid-mock", "empty"],
   [["echo.json", "-i", "x", "--trace", "no/trace.json"], "unwritable-file", "no/trace.json"],
   [
-    ["echo.json", "-i", "x", "--store", "postgres://me:secret@db/x"],
+    ["echo.json", "-i", "x", "--store", "mysql://me:secret@127.0.0.1/x"],
     "invalid-usage",
-    "No store for postgres:// ",
+    "no store for mysql:// ",
   ],
 ])("run %j is refused, and leaves no store", async (args, errorCode, words) => {
   const folder = new Folder({

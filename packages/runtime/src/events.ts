@@ -85,7 +85,10 @@ export interface Reservation {
 }
 
 export interface ModelCallEvent extends OfCall<"model_call"> {
+  /** As the graph names it. */
   model: string;
+  /** `provider/model`, where `model` is an alias or leaves the provider to a variable. */
+  sentTo?: string;
   reserved: Reservation;
 }
 

@@ -79,7 +79,7 @@ test("a crash after any event repeats no model call that was answered", async ()
         name === "append"
           ? (lease, at, ...rest) =>
               at >= length ? Promise.reject(new Error("crash")) : store.append(lease, at, ...rest)
-          : (store[name].bind?.(store) ?? store[name]),
+          : (store[name]?.bind?.(store) ?? store[name]),
     });
     isCut = await run(loaded, "", { id: "r", store: failing, providers: [lead("a", "b")] }).then(
       () => false,

@@ -52,7 +52,7 @@ function randomNodes(draw, depth) {
 }
 
 /** A runtime on a new store, which lists the work that really runs. */
-export function world(draw) {
+export function world(draw, runtimeOf = createRuntime) {
   const did = [];
   const jitter = async () => {
     for (let turns = draw.below(3); turns > 0; turns--) await new Promise(setImmediate);
@@ -83,7 +83,7 @@ export function world(draw) {
     return [parts, await context.model("why?")];
   };
   const store = memoryStore();
-  const runtime = createRuntime({
+  const runtime = runtimeOf({
     store,
     providers: [model],
     tools: ["free", "gated"].map((name) => tool(name, ({ n }, { key }) => act(key, `${name} ${n}`))),

@@ -86,7 +86,7 @@ export async function serve(files: Files | string, options: ServerOptions = {}):
 }
 
 /** Each message's data, with its id as `position`. */
-async function* messagesIn({ body }: Response): AsyncGenerator<Loose> {
+export async function* messagesIn({ body }: Response): AsyncGenerator<Loose> {
   let rest = "";
   for await (const text of (body as ReadableStream).pipeThrough(new TextDecoderStream())) {
     const blocks = (rest + text).split("\n\n");

@@ -37,7 +37,7 @@ export class Calls {
       case "model_call": {
         const { span } = this.#start(
           `model ${call}`,
-          genai.chat(event.model, this.#thread),
+          genai.chat(event.sentTo ?? event.model, this.#thread),
           SpanKind.CLIENT,
           at,
         );

@@ -1,5 +1,5 @@
 import type { InboxMessage } from "@graph/runtime";
-import type { Batch, Briefing, Order, Outcome, Past, Rest, RunKey } from "@graph/runtime/driver";
+import type { Batch, Briefing, Handover, Order, Outcome, Past, Rest, RunKey } from "@graph/runtime/driver";
 import type { CodeRef } from "@graph/spec/plan";
 
 // What clients, workflows and workers call each other by. Histories hold these names, so they never change.
@@ -14,6 +14,7 @@ export const PROTOCOL_VERSION = 1;
 
 export interface WorkflowInput extends RunKey {
   version: number;
+  handover?: Handover;
 }
 
 export const workflowIdOf = ({ id, createdAt }: RunKey): string => `${id}@${createdAt}`;

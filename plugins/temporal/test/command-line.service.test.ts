@@ -6,6 +6,7 @@ import { createServer as createTlsServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { commandsIn, Folder, graphOf } from "../../../packages/cli/test/support.ts";
 import { programOf } from "../../../scripts/lib/servers.js";
+import { receiver } from "../../otel/test/receiver.ts";
 import { usePostgres } from "../../postgres/test/support.ts";
 import { eventually, useTemporal } from "./support.ts";
 
@@ -72,6 +73,18 @@ test("a server starts runs on Temporal, and one without the flag answers them", 
   expect(await post(`${urls[1]}api/runs/${run.id}/answer`, { answer: "yes" })).toMatchObject({
     output: child.pid,
   });
+});
+
+test("a worker sends a run's spans, and its caller sends none", async () => {
+  const { folder, there, worker } = project();
+  const { env, spans } = await receiver();
+  Object.assign(folder.env, env, { OTEL_BSP_SCHEDULE_DELAY: "50" });
+  await worker();
+  await folder.graph("run", "ask.graph.json", "--id", "r", ...there);
+  await folder.graph("resume", "r", "--answer", "yes");
+  const names = ["node ask", "invoke_workflow ask", "node ask", "node ship", "invoke_workflow ask"];
+  await eventually(() => expect(spans.map(({ name }) => name)).toEqual(names));
+  expect(new Set(spans.map(({ traceId }) => traceId)).size).toBe(1);
 });
 
 test("a run outlasts its caller, and a worker that is stopped hands its work back", async () => {

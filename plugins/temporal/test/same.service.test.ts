@@ -10,12 +10,12 @@ import { useTemporal } from "./support.ts";
 const [postgres, { cluster }] = [usePostgres(), useTemporal()];
 const readJson = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined);
 
-function validCasesIn(path: string) {
+function validCasesIn(path: string, graph = "graph.yaml") {
   const folder = join(import.meta.dirname, "../../../packages", path);
   return readdirSync(folder)
     .map((name) => ({
       name,
-      file: join(folder, name, "graph.yaml"),
+      file: join(folder, name, graph),
       mock: readJson(join(folder, name, "mock.json")),
       ...readJson(join(folder, name, "case.json")),
     }))
@@ -48,5 +48,19 @@ test("graph_looper's cases have the same results on Temporal, with SQLite as the
       const options = { id, vars, mock, dryRun: !mock };
       expect(await runtime.run(file, input, options), id).toEqual(await here.run(file, input, options));
     }),
+  );
+});
+
+test("so have Loop Designer's, whose budgets are charged by the workers", { timeout: 180_000 }, async () => {
+  const { runtime } = await cluster({ formats });
+  const here = createRuntime({ formats });
+  await Promise.all(
+    validCasesIn("formats/test/loop-designer/cases", "graph.json").map(
+      async ({ name: id, file, input, script = {} }) => {
+        const { executor_failures: _, ...mock } = script;
+        const options = { id, vars: { preset: "offline" }, mock };
+        expect(await runtime.run(file, input, options), id).toEqual(await here.run(file, input, options));
+      },
+    ),
   );
 });

@@ -47,6 +47,12 @@ export interface Past {
   journal: readonly JournalEvent[];
 }
 
+/**
+ * What a holder tells the next: which tasks can do nothing until one of their calls is answered. Without it the next
+ * would ask a worker about each, and with thousands of them would have to move again before it had asked about all.
+ */
+export type Handover = [task: number, calls: string[]][];
+
 /** Where the run stands, with the steps up to there that the store may still lack. */
 export interface Progress {
   position: number;

@@ -59,7 +59,8 @@ async function sendUntilTaken(
   keepsCutText: boolean,
 ): Promise<ModelReplyEvent> {
   const reserved = worstCase(request, target.price);
-  const opening = { event: "model_call", call, model: target.name, reserved } as const;
+  const { name: model, sentTo } = target;
+  const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), reserved } as const;
   for (let resends = 0; ; resends++) {
     const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
       const next = job.services.mock?.take(job.visit);
@@ -69,7 +70,7 @@ async function sendUntilTaken(
         request,
       );
       const outcome = settle(job, received, target, request, { resends, keepsCutText });
-      await job.record({ ...outcome, call, model: target.name, ...(next && { scripted: next.position }) });
+      await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
       return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
     };
     const outcome = await job.services.admission.run(job, send, opening);

@@ -16,6 +16,8 @@ import { providerFrom } from "./provider-plugins.ts";
 export interface Target {
   /** As it is recorded: an alias, or `provider/model` as written, never with `${NAME}` filled in. */
   name: string;
+  /** See `ModelCallEvent`. */
+  sentTo?: string;
   /** Undefined under a mock. */
   provider: Provider | undefined;
   connection: Connection;
@@ -59,7 +61,9 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       price: price ?? { input: 0, output: 0 },
     };
 
-  return { name, price, ...(await reachModel(services, name, entry)) };
+  const { provider, connection } = await reachModel(services, name, entry);
+  const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
+  return { name, price, provider, connection, ...(sentTo !== name && { sentTo }) };
 }
 
 export type Reach = Pick<Services, "environment" | "extensions" | "resolve">;

@@ -32,6 +32,7 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   const scope = new CancellationScope({ cancellable: false });
   const venue = new WorkflowVenue(run, scope);
   let coordinator: Coordinator | undefined;
+  let { handover } = input;
   let wakings = 0;
   let cancelling: Promise<void> | undefined;
   const wake = (): void => {
@@ -65,9 +66,10 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
         : condition(isWoken, Math.max(wakeAt - Date.now(), 1)));
       return true;
     }
-    coordinator = await coordinate(opened.briefing, venue.prepare(opened), venue);
+    coordinator = await coordinate(opened.briefing, venue.prepare(opened), venue, handover);
     if (wakings > seen) coordinator.wake();
     const outcome = await coordinator.finished.finally(() => {
+      handover = coordinator?.handover;
       coordinator = undefined;
     });
     return outcome !== "ended" || wakings > seen;
@@ -80,5 +82,5 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
     await condition(allHandlersFinished);
     return goesOn;
   });
-  if (hasMore) await continueAsNew<typeof graphRun>(input);
+  if (hasMore) await continueAsNew<typeof graphRun>({ ...input, handover });
 }

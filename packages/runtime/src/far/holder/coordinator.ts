@@ -13,7 +13,7 @@ import { settingOf } from "../../runs/engine.ts";
 import { collectExtensions } from "../../runs/extensions.ts";
 import { isFact, replay } from "../../scheduler/replay.ts";
 import type { Reducer } from "../../scheduler/state.ts";
-import type { Batch, Briefing, Order, Outcome, Past, Questions, Verdicts } from "../protocol.ts";
+import type { Batch, Briefing, Handover, Order, Outcome, Past, Questions, Verdicts } from "../protocol.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { Outbox } from "./outbox.ts";
 import { SharedClock } from "./shared-clock.ts";
@@ -49,9 +49,14 @@ function isPure(plan: PlanNode): boolean {
 const MOVING = Symbol("moving");
 
 /** Holds a run that is due. It is deterministic, given what the venue gives it. */
-export async function coordinate(briefing: Briefing, past: Past, venue: Venue): Promise<Coordinator> {
+export async function coordinate(
+  briefing: Briefing,
+  past: Past,
+  venue: Venue,
+  handover: Handover = [],
+): Promise<Coordinator> {
   const program = await buildProgram(past.plan, past.planHash);
-  return new Coordinator({ ...program, reducers: venue.reducer }, briefing, past, venue);
+  return new Coordinator({ ...program, reducers: venue.reducer }, briefing, past, venue, handover);
 }
 
 /** The one driver, with workers to do its jobs and to store its steps. */
@@ -69,7 +74,13 @@ export class Coordinator {
   #isLeaving = false;
   #isConsidering = false;
 
-  constructor(program: Program, briefing: Briefing, { thread, carried, journal }: Past, venue: Venue) {
+  constructor(
+    program: Program,
+    briefing: Briefing,
+    { thread, carried, journal }: Past,
+    venue: Venue,
+    parked: Handover,
+  ) {
     const { run: key, length, script, longestSleepMs } = briefing;
     const run = replay(settingOf(program, { id: key.id, thread }, carried), journal);
     const clock = new SharedClock(venue);
@@ -82,6 +93,7 @@ export class Coordinator {
       clock,
       outbox: this.#outbox,
       maxParallel: run.limits.maxParallel,
+      parked,
       mayStart: () => this.#mayStart(),
       onEnd: () => this.#considerLeaving(),
     });
@@ -112,6 +124,12 @@ export class Coordinator {
     this.finished = this.#finish().finally(() => clock.stop());
     if (journal.findLastIndex(isFact) === 0 && run.start.forkOf === undefined) this.#driver.start();
     else this.#driver.resume({ event: "run_resume", at: clock.now(), ...briefing.changes }, this.#inbox);
+  }
+
+  /** For the next holder, once this one has finished. */
+  get handover(): Handover {
+    const { visits } = this.#driver.services.run;
+    return [...this.#dispatcher.parked].filter(([task]) => visits.get(task));
   }
 
   /** There may be new messages. */

@@ -3,7 +3,7 @@ import { Queue } from "../../driver/admission.ts";
 import type { Job } from "../../driver/job.ts";
 import { isScriptedWhole } from "../../mock/results.ts";
 import type { Visit } from "../../scheduler/visit.ts";
-import type { Outcome, RunKey } from "../protocol.ts";
+import type { Handover, Outcome, RunKey } from "../protocol.ts";
 import { Attempt } from "./attempt.ts";
 import type { Venue } from "./coordinator.ts";
 import type { Outbox } from "./outbox.ts";
@@ -33,6 +33,7 @@ interface Parts {
   outbox: Outbox;
   clock: SharedClock;
   maxParallel: number;
+  parked: Handover;
   mayStart(): boolean;
   /** An order is over. */
   onEnd(): void;
@@ -41,6 +42,8 @@ interface Parts {
 /** Has workers do the jobs of one run, and sends again what is lost. */
 export class Dispatcher {
   readonly attempts: Map<number, Attempt> = new Map();
+  /** By task, the calls that each visit was last seen to wait for. */
+  readonly parked: Map<number, string[]>;
   readonly #parts: Parts;
   readonly #queues = [new Queue<() => void>(), new Queue<() => void>()] as const;
   /** Those that are out or about to be: of all nodes, and of callers. */
@@ -50,6 +53,7 @@ export class Dispatcher {
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.parked = new Map(parts.parked);
   }
 
   get isIdle(): boolean {
@@ -65,7 +69,10 @@ export class Dispatcher {
 
   /** A job that waits for its turn has no promise yet: a venue's sandbox may make each one costly. */
   place(job: Job, begin: (work: () => Promise<Json>) => void): void {
-    this.#enqueue(job, (send) => begin(() => this.#work(job, send)));
+    const calls = this.parked.get(job.visit.task);
+    if (calls?.every((call) => isBlocked(job.visit, call)))
+      begin(() => this.#work(job, async () => ({ kind: "parked", calls })));
+    else this.#enqueue(job, (send) => begin(() => this.#work(job, send)));
   }
 
   async #work(job: Job, first: Send): Promise<Json> {
@@ -80,6 +87,7 @@ export class Dispatcher {
       if (outcome.kind === "result" || outcome.kind === "failure") return concluded(job, outcome);
       services.mock?.moveTo(visit.path, attempt.scriptAt);
       if (outcome.kind === "parked") {
+        this.parked.set(visit.task, outcome.calls);
         const read = (call: string) => () => (isBlocked(visit, call) ? undefined : true);
         await Promise.race(outcome.calls.map((call) => job.until(call, read(call))));
         continue;
@@ -142,6 +150,7 @@ export class Dispatcher {
     if (outbox.characters * this.#out > MOST_CARRIED_CHARACTERS) await outbox.flush(position);
     if (!job.isLive) return { kind: "dropped" };
 
+    this.parked.delete(visit.task);
     const ticket = venue.nextTicket();
     const { path: node, task, epoch } = visit;
     const order = { run, ticket, node, task, epoch, scriptAt: attempt.scriptAt, ...outbox.entrust(position) };
