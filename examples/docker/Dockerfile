@@ -6,7 +6,9 @@ RUN npm ci --ignore-scripts && mkdir /packed && npm pack --pack-destination /pac
 
 FROM node:24-slim
 COPY --from=build /packed /packed
-RUN npm install --global /packed/*.tgz && npm cache clean --force && mkdir /graphs && chown node /graphs
+# More packages to install beside Graph.
+ARG EXTRAS
+RUN npm install --global /packed/*.tgz $EXTRAS && npm cache clean --force && mkdir /graphs && chown node /graphs
 USER node
 WORKDIR /graphs
 EXPOSE 8000
