@@ -26,6 +26,8 @@ export interface TemporalFlags {
 export interface RuntimeFlags extends StoreFlags, TemporalFlags {
   /** No flag itself: other processes put runs in the store, so it is made at once. */
   isShared?: boolean;
+  /** No flag itself. */
+  isWorker?: boolean;
   mock?: string;
   dryRun?: boolean;
   quiet?: boolean;
@@ -95,6 +97,13 @@ export function repeatable(flags: string, description: string): Option {
 export function count(text: string): number {
   if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   throw new InvalidArgumentError("Give a whole number, from 1.");
+}
+
+export function atLeast(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,9}(\.\d+)?$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Give a number, from ${least}.`);
+  };
 }
 
 export function port(text: string): number {

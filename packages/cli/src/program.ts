@@ -103,14 +103,14 @@ function defineRunning(program: Command, define: Define): void {
       .argParser(flags.count)
       .default(100),
     option("--heartbeat <seconds>", "silence after which its work goes to another (default: 10)").argParser(
-      flags.count,
+      flags.atLeast(2),
     ),
     option("--grace <seconds>", "time for work to finish when it is stopped (default: 10)").argParser(
-      flags.count,
+      flags.atLeast(0),
     ),
     ...flags
       .runtimeOptions()
-      .filter(({ long }) => long === "--store" || long === "--durability" || long === "--quiet"),
+      .filter(({ long = "" }) => ["--store", "--durability", "--quiet", "--json"].includes(long)),
   ];
   define(program, "worker", "do the work of runs on Temporal", worker, () => import("./commands/worker.ts"));
 }

@@ -70,6 +70,9 @@ test.each([
     "invalid-usage",
     "no store for mysql:// ",
   ],
+  ...[" postgres://me:secret@127.0.0.1/x", "postgres:/me:secret@127.0.0.1", "user=me password=secret"].map(
+    (store) => [["echo.json", "-i", "x", "--store", store], "invalid-usage", "Write it as postgres://"],
+  ),
 ])("run %j is refused, and leaves no store", async (args, errorCode, words) => {
   const folder = new Folder({
     "echo.json": echo,

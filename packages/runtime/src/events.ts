@@ -46,6 +46,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   /** The folder that the plan's paths are relative to, and the file that it was loaded from. */
   dir?: string;
   file?: string;
+  /** The caller's working folder, if workers do the run. */
+  cwd?: string;
   /** Replaces every node's model. */
   model?: string;
   dryRun?: true;

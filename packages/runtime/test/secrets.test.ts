@@ -61,3 +61,14 @@ test("a key that the process gains between two runs of one runtime is hidden in 
   const hidden = [{ input: { task: "${LATE_API_KEY}" } }, "${LATE_API_KEY}"];
   expect(await Promise.all([both(KEY), both(KEY)])).toMatchObject([hidden, hidden]);
 });
+
+test.each([
+  ["PGPASSWORD", KEY],
+  ["GRAPH_TOKEN", KEY],
+  ["GRAPH_STORE", `postgres://me:${KEY}@127.0.0.1/runs`],
+  ["OTEL_EXPORTER_OTLP_HEADERS", `authorization=${KEY}`],
+  ["TEMPORAL_TLS_CLIENT_KEY_DATA", KEY],
+])("%s is a credential, though no graph names it", async (name, value) => {
+  const options = { env: { [name]: value }, handlers: { leak: () => value } };
+  expect((await run(graph({ leak: { type: "code" } }), "go", options)).output).toBe(`\${${name}}`);
+});

@@ -26,6 +26,11 @@ export function explain(error: unknown, place: string): GraphError {
   const code = error instanceof pg.DatabaseError ? (error.code ?? "") : undefined;
   const fault = (name: string, advice: string): GraphError =>
     new GraphError(name, `Cannot use ${place}: ${reason}. ${advice}`);
+  if (reason.includes("password must be"))
+    return new GraphError(
+      "store-denied",
+      `Cannot use ${place}: it needs a password. Give one in the address or in PGPASSWORD.`,
+    );
   if (code?.startsWith("28") || /SASL|password/i.test(reason))
     return fault("store-denied", "Check the user and the password, in the address or in PGPASSWORD.");
   if (code === "42501")

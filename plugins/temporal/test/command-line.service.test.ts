@@ -87,6 +87,26 @@ test("a worker sends a run's spans, and its caller sends none", async () => {
   expect(new Set(spans.map(({ traceId }) => traceId)).size).toBe(1);
 });
 
+test("commands run in the caller's folder, and a variable that a worker lacks is said to be a worker's", async () => {
+  const { folder, there, worker } = project();
+  await worker();
+  const models = { m: "${ONLY_HERE}" };
+  const nodes = {
+    a: { type: "command", command: ["cat", "note"], next: "b" },
+    b: { type: "agent", model: "m", prompt: "x" },
+  };
+  const caller = new Folder({
+    note: "mine",
+    ".env": folder.read(".env"),
+    "g.graph.json": graphOf(nodes, { models }),
+  });
+  Object.assign(caller.env, folder.env, { ONLY_HERE: "a/b" });
+  expect((await caller.graph("run", "g", "--json", ...there)).json).toMatchObject({
+    results: { a: { stdout: "mine" } },
+    error: { code: "missing-env", message: expect.stringContaining("On a worker") },
+  });
+});
+
 test("a run outlasts its caller, and a worker that is stopped hands its work back", async () => {
   const { folder, there, worker } = project();
   const first = await worker("--grace", "1");
@@ -185,4 +205,7 @@ test("a namespace that is missing, and a store in memory, are refused", async ()
     (await folder.graph("run", "ask.graph.json", ...there, ...more)).stderr;
   expect(await refusal("--temporal-namespace", "none")).toContain('Create the namespace "none"');
   expect(await refusal("--store", "memory")).toContain("must share the store");
+  folder.env.TEMPORAL_ADDRESS = temporal.server.address;
+  const worker = await folder.graph("worker", "--store", "memory", "--task-queue", "q", "--json");
+  expect(worker.json.error.message).toContain("must share the store");
 });

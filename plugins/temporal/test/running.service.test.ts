@@ -289,6 +289,19 @@ test("a caller is told that no worker is there, or that the workers have another
     code: "workflow-ended",
     message: expect.stringContaining("same store"),
   });
+  expect((await runtime.cancel((await runtime.list())[0].id)).status).toBe("cancelled");
+});
+
+test("a run that no worker can reach can be cancelled, and stays so when one comes", async () => {
+  const { runtime, addWorker, workflowOf } = await cluster({}, { count: 0 });
+  const heard = recorder();
+  const running = runtime.run(graph(ASK), "go", { id: "r", ...heard });
+  await heard.until("run_start");
+  expect([(await runtime.cancel("r")).status, (await running).status]).toEqual(["cancelled", "cancelled"]);
+  const journal = await runtime.events("r");
+  await addWorker();
+  await (await workflowOf("r")).result();
+  expect(await runtime.events("r")).toEqual(journal);
 });
 
 test("a run whose workflow was terminated goes on from its journal", async () => {

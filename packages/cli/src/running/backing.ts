@@ -26,11 +26,12 @@ export async function openBacking(flags: RuntimeFlags): Promise<Backing> {
 }
 
 function checkTemporalFlags(flags: RuntimeFlags): void {
-  if (flags.temporal !== undefined && !isKept(flags))
+  const isOnTemporal = flags.isWorker || flags.temporal;
+  if (isOnTemporal && !isKept(flags))
     throw usageError(
       "Temporal's workers must share the store, so it cannot be in memory. Give --store a URL or a path.",
     );
-  if (flags.temporal === undefined && (flags.taskQueue ?? flags.temporalNamespace) !== undefined)
+  if (!isOnTemporal && (flags.taskQueue ?? flags.temporalNamespace) !== undefined)
     throw usageError("--task-queue and --temporal-namespace are for --temporal ADDRESS.");
 }
 
@@ -39,7 +40,7 @@ export const temporalOptionsOf = ({
   temporalNamespace,
   taskQueue,
 }: TemporalFlags): TemporalOptions => ({
-  address: temporal,
+  address: temporal || undefined,
   namespace: temporalNamespace,
   taskQueue,
 });
@@ -53,7 +54,7 @@ function executorOf(flags: TemporalFlags): Executor {
   };
   return {
     apiVersion: 1,
-    place: async () => (flags.temporal === undefined ? undefined : (await load()).place()),
+    place: async () => (flags.temporal ? (await load()).place() : undefined),
     wake: async (run) => (await load()).wake(run),
     inspect: async (run) => (await load()).inspect(run),
     close: () =>

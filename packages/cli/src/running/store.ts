@@ -16,6 +16,10 @@ export async function openStore(flags: RuntimeFlags): Promise<Store> {
   const advice = 'Give --store a file\'s path, a postgres:// URL, or "memory".';
   // Only the scheme is shown: the rest may hold a password.
   if (isUrl(path)) throw usageError(`There is no store for ${path.split(":")[0]}:// addresses. ${advice}`);
+  if (/^\s*postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(path))
+    throw usageError(
+      "That store looks like a PostgreSQL address. Write it as postgres://USER:PASSWORD@HOST/DATABASE.",
+    );
   if (path === "") throw usageError(`--store is empty. ${advice}`);
 
   const open = async (): Promise<Store> =>

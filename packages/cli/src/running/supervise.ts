@@ -2,7 +2,7 @@ import { GraphError, messageOf } from "@graph/spec/plan";
 import { divert, note, warn } from "../print/streams.ts";
 
 /** npm passes on the Ctrl-C that the terminal has sent already, so one press can arrive twice. */
-const SAME_PRESS_MS = 200;
+export const SAME_PRESS_MS = 200;
 
 /**
  * Runs work that includes a graph's own code, for the rest of the process's life.

@@ -3,8 +3,8 @@ import { GraphError, isList, isObject, type Json, mapValues, own, type Plan, sea
 export type Variables = Readonly<Record<string, string | undefined>>;
 
 const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-/** The variables from which vendors' SDKs take their keys, whether or not a graph names them. */
-const KEY_NAME = /_(API_KEY|AUTH_TOKEN)$/;
+/** The variables from which Graph and the libraries under it take credentials, whether or not a graph names them. */
+const KEY_NAME = /_(API_KEY|AUTH_TOKEN|CLIENT_KEY_DATA)$|^(PGPASSWORD|GRAPH_TOKEN|OTEL_\w+_HEADERS)$/;
 /** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
 const SHORTEST_SECRET = 6;
 /** Local servers need no key and their clients do, so their manuals suggest these. */

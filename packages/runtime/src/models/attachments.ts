@@ -24,7 +24,7 @@ const mediaTypeOf = (path: string): string | undefined =>
 export function resolvePath(job: Job, template: string, path: string): string {
   const { services, visit } = job;
   return template.startsWith("{{")
-    ? services.extensions.host.resolve(path)
+    ? services.extensions.host.resolve(services.run.start.cwd ?? ".", path)
     : services.resolve(visit.frame.graph.plan.dir, path);
 }
 

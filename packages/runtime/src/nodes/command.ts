@@ -27,7 +27,7 @@ export const command: NodeKind<CommandNode> = (node) => {
     const request = {
       argv: argv.map((render) => render(visit)),
       stdin: stdin(visit),
-      cwd: node.cwd === undefined ? undefined : resolvePath(job, node.cwd, cwd(visit)),
+      cwd: node.cwd === undefined ? services.run.start.cwd : resolvePath(job, node.cwd, cwd(visit)),
       env: { ...environment.variables, ...mapValues(env, (render) => render(visit)) },
     };
     const execute = async (): Promise<CommandResult> => {

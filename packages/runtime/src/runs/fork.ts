@@ -33,6 +33,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
 
   const earlier = startOf(originalId, original.journal);
   const carried = earlier.carried ?? original.setting.carried;
+  const executor = await placeFor(engine, options);
   const start = seal(
     {
       ...earlier,
@@ -40,6 +41,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       version: JOURNAL_VERSION,
       graph: program.plan.name,
       input: checkInput(program.root, earlier.input, "The run's input"),
+      cwd: executor && engine.extensions.host.resolve("."),
       forkOf: originalId,
       carried: carried.length > 0 ? carried : undefined,
       mock: engine.scriptToKeep(program, options.env) ?? keptScript(original.journal),
@@ -48,7 +50,6 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     },
     "The run",
   ) as unknown as RunStartEvent;
-  const executor = await placeFor(engine, options);
   if (executor === undefined) await engine.check(program, [start]);
 
   const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);

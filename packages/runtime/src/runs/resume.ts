@@ -100,10 +100,7 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
     return true;
   };
   while (await hasCancel()) {
-    if (isFar) {
-      await (await far()).awaitEnd(engine, await engine.open(id), options);
-      continue;
-    }
+    if (isFar && (await (await far()).awaitEnd(engine, await engine.open(id), options))) continue;
     const lease = await store.acquire(id);
     if (!lease) await pause();
     // Nobody holds it, so its `finally` is ours to run.

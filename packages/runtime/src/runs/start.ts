@@ -64,7 +64,7 @@ export async function startRun(
   if (executor === undefined) {
     if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
     await engine.check(program, [start]);
-  }
+  } else start.cwd = engine.extensions.host.resolve(".");
 
   // After the check, since a module that it loads may set variables.
   const inherited = engine.inherited();

@@ -63,8 +63,18 @@ export async function resume(
   });
 }
 
-/** For a run whose inbox has a cancel. */
-export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<void> {
+/**
+ * For a run whose inbox has a cancel. False if no worker will end it, and the caller may: with no `finally` there is
+ * nothing left to run, and a holder that comes back finds the journal ended.
+ */
+export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<boolean> {
+  const { run, program } = opened;
   const follower = new Follower(engine, opened, opened.far as StoredRun, options);
-  if (!opened.run.hasEnded) await follower.until(() => opened.run.hasEnded);
+  const needsWorker = program.graphs.some(({ plan }) => plan.finally);
+  try {
+    if (!run.hasEnded) await follower.until(() => run.hasEnded || (follower.isHeldUp && !needsWorker));
+  } catch (error) {
+    if (needsWorker || engine.isClosed) throw error;
+  }
+  return run.hasEnded;
 }

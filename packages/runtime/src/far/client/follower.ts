@@ -37,6 +37,10 @@ export class Follower {
     this.#signal = options.signal && AbortSignal.any([options.signal]);
   }
 
+  get isHeldUp(): boolean {
+    return this.#holdUp !== undefined;
+  }
+
   retell(): void {
     for (const [index, event] of this.opened.journal.entries()) this.#audience.tell(event, index + 1);
   }
@@ -63,10 +67,12 @@ export class Follower {
         if (cancels || isFirst) await this.#executor.wake(this.#stored);
         isCancelled ||= cancels;
         if (await this.#read()) {
+          this.#holdUp = undefined;
           if (isCancelled ? run.hasEnded : isDone()) break;
           heardAt = Date.now();
         } else if (Date.now() - heardAt > SILENCE_MS) {
           await this.#inspect();
+          if (this.isHeldUp && isDone()) break;
           heardAt = Date.now();
         }
         await this.#rest(unfollow ? POLL_MS.told : POLL_MS.blind);

@@ -96,7 +96,7 @@ export class Dispatcher {
       if (outcome.kind === "lost" && losses === MOST_LOSSES)
         throw new GraphError(
           "worker-lost",
-          `${MOST_LOSSES} workers in a row were lost during this work. See their logs. The last: ${outcome.reason}`,
+          `${MOST_LOSSES} workers in a row were lost during this work: they died, or it blocked their event loop for longer than their heartbeat. The last: ${outcome.reason}`,
         );
       // If it is the store that fails, this waits for it.
       await job.busy(() => outbox.flush());

@@ -128,7 +128,8 @@ export class Errand implements Supervisor {
   #failed(thrown: unknown): void {
     const { budgetError, scripted } = this.#job;
     const error = this.services.environment.redact(errorInfo(budgetError ?? thrown, "node-failed"));
-    this.#conclude({ kind: "failure", error, scripted });
+    const place = /^missing-(env|file|package)$/.test(error.code) ? "On a worker: " : "";
+    this.#conclude({ kind: "failure", error: { ...error, message: place + error.message }, scripted });
   }
 
   #conclude(ending: Ending): void {
