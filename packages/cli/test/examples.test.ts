@@ -14,6 +14,7 @@ const EXPECTED: Record<string, object> = {
   "draft-critique": { ok: true, visits: { writer: 2, lesson: 1 } },
   "fix-until-green": { ok: true, visits: { coder: 2 }, results: { test: { code: 0 } } },
   research: { ok: true, usage: { modelCalls: 5 } },
+  "review-diff": { status: "paused", waiting: [{ node: "approve" }], visits: { fix: 1, test: 2 } },
   "reviewer-loop": { ok: true, visits: { worker: 2, reviewer_fidelity: 2, synthesize: 2, send: 1 } },
   "summarize-documents": { ok: true, usage: { modelCalls: 4 } },
   "tool-agent": { ok: true, usage: { modelCalls: 3 } },
