@@ -86,11 +86,16 @@ export function packBundled(workspace, destination) {
   try {
     mkdirSync(join(stage, "dist"));
     copyBuild(workspace, join(stage, "dist"));
-    for (const file of ["LICENSE", "README.md"]) cpSync(join(root, folder, file), join(stage, file));
+    for (const file of ["LICENSE", "README.md", "CHANGELOG.md"])
+      cpSync(join(root, folder, file), join(stage, file));
     const needed = Object.entries(manifest.dependencies).filter(
       ([name]) => name === IN_TYPES || !INLINED[id].includes(name),
     );
-    const shipped = { ...manifest, files: ["dist"], dependencies: Object.fromEntries(needed) };
+    const shipped = {
+      ...manifest,
+      files: ["dist", "CHANGELOG.md"],
+      dependencies: Object.fromEntries(needed),
+    };
     const withoutSource = (key, value) => (key === "@graph/source" ? undefined : value);
     writeFileSync(join(stage, "package.json"), `${JSON.stringify(shipped, withoutSource, 2)}\n`);
     return join(destination, npm(["pack", stage, "--pack-destination", destination], { quiet: true }).trim());

@@ -28,5 +28,11 @@ export function npm(args, options) {
 /** Runs the program of an installed package. */
 export function tool(name, args, options) {
   const { bin } = readJson("node_modules", name, "package.json");
-  return node([join(root, "node_modules", name, bin[name] ?? bin), ...args], options);
+  return node(
+    [
+      join(root, "node_modules", name, typeof bin === "string" ? bin : (bin[name] ?? Object.values(bin)[0])),
+      ...args,
+    ],
+    options,
+  );
 }

@@ -150,6 +150,36 @@ test("the packages work from their tarballs, which hold all that they refer to",
   }
 });
 
+test("publint and are-the-types-wrong find no fault in any tarball", async () => {
+  const tool = (name: string, ...args: string[]) =>
+    run([join(root, "node_modules", ".bin", name), ...args], { cwd: temporary });
+  for (const tarball of [tarballs.toolkit, ...Object.values(tarballs.overrides)]) {
+    const path = tarball.replace(/^file:/, "");
+    // The command line has nothing to import.
+    const types =
+      !path.includes("graph-cli-") && tool("attw", path, "--profile", "esm-only", "--no-definitely-typed");
+    await expect(Promise.all([tool("publint", "run", path, "--strict"), types])).resolves.toBeDefined();
+  }
+});
+
+test("a dry run of a release versions and packs one plugin alone, and changes nothing", async () => {
+  for (const file of readdirSync(join(clone, ".changeset")))
+    if (file.endsWith(".md")) rmSync(join(clone, ".changeset", file));
+  writeFiles(clone, { ".changeset/one.md": '---\n"@graph/plugin-sqlite": minor\n---\n\nA new option.\n' });
+  const status = async () => (await run(["git", "status", "--porcelain"], { cwd: clone })).stdout;
+  const [before, folder] = [await status(), join(temporary, "release")];
+  const { stdout } = await npm(clone, "run", "release", "--", "--dry-run", folder);
+
+  const { version } = JSON.parse(readFileSync(join(clone, "plugins/sqlite/package.json"), "utf8"));
+  const next = version.replace(/(\d+)\.\d+$/, (_, minor) => `${Number(minor) + 1}.0`);
+  expect(stdout).toContain(`@graph/plugin-sqlite ${version} → ${next}`);
+  expect(readdirSync(folder)).toEqual([`graph-plugin-sqlite-${next}.tgz`]);
+  const changelog = await run(["tar", "-xzOf", ...readdirSync(folder), "package/CHANGELOG.md"], {
+    cwd: folder,
+  });
+  expect([changelog.stdout, await status()]).toEqual([expect.stringContaining("A new option."), before]);
+});
+
 test("the runtime, with only the spec, runs a graph on a custom provider", async () => {
   const two = Object.fromEntries(
     ["@graph/runtime", "@graph/spec"].map((name) => [name, tarballs.overrides[name]]),

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -8,6 +8,14 @@ import { writeFiles } from "./processes.ts";
 
 test.each(pages)("the links in %s resolve", (page) => {
   expect(brokenLinks(join(root, page))).toEqual([]);
+});
+
+test("the README leads to every page, or to one that does", () => {
+  const text = (page: string) => readFileSync(join(root, page), "utf8");
+  const listed = text("README.md").match(/docs\/[\w-]+\.md/g) ?? [];
+  const onward = listed.flatMap((page) => text(page).match(/(?<=\]\()[\w-]+\.md/g) ?? []);
+  const reached = [...listed, ...onward.map((name) => `docs/${name}`)];
+  expect(pages.filter((page) => page.startsWith("docs/") && !reached.includes(page))).toEqual([]);
 });
 
 test("a link to a file or a heading that is not there is found", () => {

@@ -3,12 +3,14 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { check, formatDiagnostic } from "@graph/spec";
 import { marked, type Token, type Tokens } from "marked";
 import { expect } from "vitest";
-import { root } from "../lib/workspaces.js";
+import { root, workspaces } from "../lib/workspaces.js";
 import { run, writeFiles } from "./processes.ts";
 
-export const pages = ["README.md", ...readdirSync(join(root, "docs")).map((file) => `docs/${file}`)].filter(
-  (page) => page.endsWith(".md"),
-);
+export const pages = [
+  "README.md",
+  ...readdirSync(join(root, "docs")).flatMap((file) => (file.endsWith(".md") ? `docs/${file}` : [])),
+  ...workspaces().map(({ folder }) => `${folder}/README.md`),
+];
 
 function tokensOf<T extends Token>(page: string, ...types: T["type"][]): T[] {
   const found: T[] = [];

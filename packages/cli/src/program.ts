@@ -36,6 +36,12 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     });
   };
 
+  if (args[0] === "-V" || args[0] === "--version") print(version());
+  else await programOf(define, isJson).parseAsync(args, { from: "user" });
+  return code;
+}
+
+export function programOf(define: Define, isJson: boolean): Command {
   const program = new Command("graph")
     .description("Runs agent workflows written as YAML graphs.")
     .exitOverride()
@@ -43,19 +49,15 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     .option("-V, --version", "print the version")
     .enablePositionalOptions()
     .addHelpText("after", '\nNew here? Try "graph examples" or "graph init".');
-  if (args[0] === "-V" || args[0] === "--version") print(version());
-  else {
-    defineRunning(program, define);
-    defineHistory(program.command("runs").description("look at and manage stored runs"), define);
-    defineMcp(program, define);
-    defineServing(program, define);
-    defineAuthoring(program, define);
-    defineIngest(program, define);
-    defineMigrate(program, define);
-    defineAgents(program, define);
-    await program.parseAsync(args, { from: "user" });
-  }
-  return code;
+  defineRunning(program, define);
+  defineHistory(program.command("runs").description("look at and manage stored runs"), define);
+  defineMcp(program, define);
+  defineServing(program, define);
+  defineAuthoring(program, define);
+  defineIngest(program, define);
+  defineMigrate(program, define);
+  defineAgents(program, define);
+  return program;
 }
 
 function defineRunning(program: Command, define: Define): void {

@@ -1,14 +1,8 @@
 import { formats } from "@graph/formats/spec";
-import { type Agent, FORMAT_NAME, SCAFFOLD_ADVICE } from "@graph/formats/spec/graphforge";
-import {
-  check,
-  type Diagnostic,
-  type Format,
-  GraphError,
-  InvalidGraphError,
-  type Read,
-  version1,
-} from "@graph/spec";
+import type { Agent } from "@graph/formats/spec/graphforge";
+import { FORMAT_NAME, SCAFFOLD_ADVICE } from "@graph/formats/spec/internal";
+import { check, type Diagnostic, type Format, GraphError, InvalidGraphError, type Read } from "@graph/spec";
+import { version1 } from "@graph/spec/internal";
 import type { TargetInput } from "./target.ts";
 
 type Accepted = Pick<TargetInput, "plan" | "agent" | "checked"> & { diagnostics: Diagnostic[] };

@@ -1,4 +1,5 @@
-import { type GraphPlan, markdownText, toMermaid } from "@graph/spec";
+import { type GraphPlan, toMermaid } from "@graph/spec";
+import { markdownText } from "@graph/spec/internal";
 import { GENERATED_MARK } from "./file.ts";
 
 export interface NodeRow {

@@ -2,7 +2,7 @@ import { GraphError, isList, isObject, type Json } from "@graph/spec/plan";
 
 /** It is JSON, and has no extension so that formatters leave it alone. */
 export const MANIFEST_FILE = ".graph-manifest";
-export const MANIFEST_VERSION = 1;
+const MANIFEST_VERSION = 1;
 
 export type TargetName = "ts" | "langgraph";
 

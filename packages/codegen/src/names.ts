@@ -18,7 +18,6 @@ export const pascalCase = (text: string): string =>
   startable(wordsOf(text).map(capital).join("") || "Unnamed");
 export const camelCase = (text: string): string =>
   pascalCase(text).replace(/^[A-Z]+/, (letters) => letters.toLowerCase());
-export const snakeCase = (text: string): string => startable(wordsOf(text).join("_") || "unnamed");
 
 /** A name for a file or a folder that every system takes. */
 export function fileName(text: string): string {

@@ -1,5 +1,6 @@
 import type { Agent } from "@graph/formats/spec/graphforge";
-import type { Diagnostic, GraphPlan, Plan, PlanTypes, Read } from "@graph/spec";
+import type { Diagnostic, GraphPlan, Plan, Read } from "@graph/spec";
+import type { PlanTypes } from "@graph/spec/internal";
 import type { OutputFile } from "./file.ts";
 import type { Outline, TargetName } from "./manifest.ts";
 

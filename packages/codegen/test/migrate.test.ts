@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { compileFile, readText } from "@graph/codegen";
+import { compileFile } from "@graph/codegen";
+import { readText } from "@graph/codegen/internal";
 import { migrate } from "@graph/codegen/migrate";
 import { expect, test } from "vitest";
 import { agent, conditional, workspace } from "./langgraph/support.ts";

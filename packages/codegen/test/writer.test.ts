@@ -1,5 +1,6 @@
 import { existsSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
-import { compile, MANIFEST_FILE, parseManifest, write } from "@graph/codegen";
+import { compile, write } from "@graph/codegen";
+import { MANIFEST_FILE, parseManifest } from "@graph/codegen/internal";
 import { expect, test } from "vitest";
 import { project } from "./project.ts";
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { serveGraphs } from "@graph/mcp/server";
 import { createRuntime } from "@graph/runtime";
-import { namesOf } from "@graph/runtime/http";
+import { namesOf } from "@graph/runtime/internal";
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";

@@ -3,8 +3,6 @@ import { nodeHost } from "./host/node-host.ts";
 import { type Api, apiFor } from "./runtime.ts";
 
 export * from "./exports.ts";
-export { ProcessTree } from "./host/node-process-tree.ts";
-export { explainStartFailure } from "./host/node-start-failure.ts";
 
 export const { load, run, createRuntime }: Api = apiFor(nodeHost);
 

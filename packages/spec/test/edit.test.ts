@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { check, type Json, parseDocument } from "@graph/spec";
-import { type Edit, editSource, renameNode, valueAt } from "@graph/spec/edit";
+import { type Edit, editSource, renameNode } from "@graph/spec/edit";
+import { valueAt } from "@graph/spec/internal/edit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 

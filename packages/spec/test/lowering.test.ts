@@ -1,4 +1,5 @@
-import { check, type Format, version1 } from "@graph/spec";
+import { check, type Format } from "@graph/spec";
+import { version1 } from "@graph/spec/internal";
 import { expect, test } from "vitest";
 import { everyKey, everyKeyFiles, graph, nodesOf, planOf } from "./checking.ts";
 

@@ -1,10 +1,7 @@
 import type { JsonSchema, Tool } from "@graph/runtime";
 import { type FilesConfig, openFiles } from "./files.ts";
 
-export { type Excerpt, excerpt } from "./excerpt.ts";
 export { type Files, type FilesConfig, type Listing, openFiles } from "./files.ts";
-export { fileError, readBytes, readText, textOf } from "./text.ts";
-export { walk } from "./walk.ts";
 
 const path: JsonSchema = { type: "string", description: "From the root folder." };
 const inputOf = (required: string[], properties: Record<string, JsonSchema>): JsonSchema => ({

@@ -1,7 +1,8 @@
 import { stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
-import { fileError, readBytes, textOf, walk } from "@graph/plugin-files";
-import { openWeb, readHtml } from "@graph/plugin-web-search";
+import { fileError, readBytes, textOf, walk } from "@graph/plugin-files/internal";
+import { openWeb } from "@graph/plugin-web-search";
+import { readHtml } from "@graph/plugin-web-search/internal";
 import { GraphError } from "@graph/runtime";
 
 export interface Document {

@@ -3,7 +3,6 @@ import { openWeb, type WebConfig } from "./web.ts";
 
 export type { Resolver } from "./addresses.ts";
 export type { Page } from "./page.ts";
-export { readHtml } from "./page.ts";
 export type { SearchResults } from "./searxng.ts";
 export { openWeb, type Web, type WebConfig } from "./web.ts";
 

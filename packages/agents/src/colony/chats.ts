@@ -1,5 +1,5 @@
 import type { RunEvent } from "@graph/runtime";
-import { answerOf, Transcriber } from "@graph/server/openai";
+import { answerOf, Transcriber } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/plan";
 import type { Conversation, Entry } from "../context/entry.ts";
 import type { Ledger } from "../folders/ledger.ts";

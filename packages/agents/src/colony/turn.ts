@@ -1,4 +1,4 @@
-import { answerOf } from "@graph/server/openai";
+import { answerOf } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/plan";
 import { readFolders } from "../folders/history.ts";
 import type { Ledger, Row, Turn } from "../folders/ledger.ts";

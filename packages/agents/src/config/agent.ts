@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean, own } from "@graph/spec/plan";
 import { realPath } from "../folders/files.ts";
 import { BUILT_IN } from "../tools/names.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { readText } from "@graph/plugin-files";
-import { type Diagnostic, formatDiagnostic, Place, parseDocument, readShape } from "@graph/spec";
+import { readText } from "@graph/plugin-files/internal";
+import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
+import { Place, readShape } from "@graph/spec/internal";
 import { didYouMean, GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
 import { realPath } from "../folders/files.ts";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import type { WrittenModel, WrittenProvider } from "./shape.ts";
 
 export interface ServerSettings {

@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { readText } from "@graph/plugin-files";
+import { readText } from "@graph/plugin-files/internal";
 import { parseDocument } from "@graph/spec";
 import { compilePattern } from "@graph/spec/pattern";
 import { compileSchema, GraphError, isObject, type JsonSchema, messageOf, toText } from "@graph/spec/plan";

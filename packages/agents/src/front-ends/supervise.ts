@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { explainStartFailure, ProcessTree } from "@graph/runtime";
+import { explainStartFailure, ProcessTree } from "@graph/runtime/internal";
 import { isObject, type Json } from "@graph/spec/plan";
 import type { Config } from "../config/load.ts";
 

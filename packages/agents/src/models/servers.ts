@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { ProcessTree } from "@graph/runtime";
+import { ProcessTree } from "@graph/runtime/internal";
 import { GraphError, isObject, type Json } from "@graph/spec/plan";
 import type { ServerSettings } from "../config/provider.ts";
 

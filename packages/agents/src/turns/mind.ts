@@ -7,7 +7,7 @@ import {
   type Store,
   type ToolSource,
 } from "@graph/runtime";
-import { inputOf } from "@graph/server/openai";
+import { inputOf } from "@graph/server/internal";
 import { GraphError, isObject, type ToolEntry } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { Cache } from "../context/cache.ts";

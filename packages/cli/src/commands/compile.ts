@@ -4,11 +4,10 @@ import {
   type Compiled,
   type CompileOptions,
   compileFile,
-  defaultOut,
-  readText,
   type Written,
   write,
 } from "@graph/codegen";
+import { defaultOut, readText } from "@graph/codegen/internal";
 import { type Diagnostic, InvalidGraphError, type Read } from "@graph/spec";
 import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { watch } from "../compiling/watch.ts";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type CompileOptions, readText } from "@graph/codegen";
+import type { CompileOptions } from "@graph/codegen";
+import { readText } from "@graph/codegen/internal";
 import { type Migration, migrate } from "@graph/codegen/migrate";
 import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { storedThreads } from "../compiling/threads.ts";

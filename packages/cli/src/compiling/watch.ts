@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readText } from "@graph/codegen";
+import { readText } from "@graph/codegen/internal";
 import type { Read } from "@graph/spec";
 
 const POLL_MS = 200;

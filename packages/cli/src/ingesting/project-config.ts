@@ -1,5 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
-import { readGraphForgeConfig } from "@graph/formats/spec/graphforge";
+import { readGraphForgeConfig } from "@graph/formats/spec/internal";
 import { GraphError, type JsonObject } from "@graph/runtime";
 import { formatDiagnostic } from "@graph/spec";
 import { readTextFile } from "../inputs/text-file.ts";

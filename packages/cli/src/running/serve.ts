@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loopDesigner } from "@graph/formats";
-import { namesOf } from "@graph/runtime/http";
+import { namesOf } from "@graph/runtime/internal";
 import { graphServer } from "@graph/server";
 import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";

@@ -1,4 +1,5 @@
-import { type Edge, type Node, routesOf } from "@graph/formats/spec/graphforge";
+import type { Edge, Node } from "@graph/formats/spec/graphforge";
+import { routesOf } from "@graph/formats/spec/internal";
 import { conversationsOf, type Layout } from "./layout.ts";
 import { GENERATED, PythonModule } from "./module.ts";
 import { bracketed, str } from "./syntax.ts";

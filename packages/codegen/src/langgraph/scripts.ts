@@ -1,4 +1,5 @@
-import { type Agent, textFields } from "@graph/formats/spec/graphforge";
+import type { Agent } from "@graph/formats/spec/graphforge";
+import { textFields } from "@graph/formats/spec/internal";
 import { conversationsOf, type Layout } from "./layout.ts";
 import { GENERATED } from "./module.ts";
 import { bracketed, docstring, stacked, str } from "./syntax.ts";

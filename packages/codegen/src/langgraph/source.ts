@@ -4,7 +4,7 @@ import type { PythonModule } from "./module.ts";
 // Reads and extends Python files that people have edited. It goes by lines, and changes none that is there.
 
 /** Blanks comments and triple-quoted text, and keeps every position. */
-export const codeOf = (source: string): string =>
+const codeOf = (source: string): string =>
   source.replace(
     /^\uFEFF|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#[^\r\n]*/gs,
     (token) => {

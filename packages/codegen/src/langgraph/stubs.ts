@@ -1,4 +1,5 @@
-import { type Chain, type Edge, type Node, type Tool, Wiring } from "@graph/formats/spec/graphforge";
+import type { Chain, Edge, Node, Tool } from "@graph/formats/spec/graphforge";
+import { Wiring } from "@graph/formats/spec/internal";
 import { conversationsOf, type Definition, type Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";
 import { docstring, indent, str } from "./syntax.ts";

@@ -1,4 +1,5 @@
-import type { CodeNode, GraphPlan, NodeTypes, PlanNode, PlanTypes, StateField, ToolEntry } from "@graph/spec";
+import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec";
+import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
 import { nodePaths, own } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { compile, readText, write } from "@graph/codegen";
+import { compile, write } from "@graph/codegen";
+import { readText } from "@graph/codegen/internal";
 import { agent } from "../../../formats/test/graphforge/support.ts";
 import { folder } from "../../../runtime/test/support.ts";
 

@@ -1,4 +1,5 @@
-import { type Conversion, findUnboundedLoops, Wiring } from "@graph/spec";
+import type { Conversion } from "@graph/spec";
+import { findUnboundedLoops, Wiring } from "@graph/spec/internal";
 import { type Json, own } from "@graph/spec/plan";
 import { type Keys, ownKeys, routerKeys } from "./convert-nodes.ts";
 import { hasRouter, Translator } from "./convert-templates.ts";

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { describeValue, didYouMean, isList } from "@graph/spec/plan";
 import { type Exact, entriesOf, numberOf, plain, str } from "./python/values.ts";
 

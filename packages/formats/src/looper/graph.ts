@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import type { JsonObject } from "@graph/spec/plan";
 import type { Exact } from "./python/values.ts";
 

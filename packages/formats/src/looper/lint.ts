@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean } from "@graph/spec/plan";
 import type { LooperGraph, LooperNode } from "./graph.ts";
 import { pathsIn } from "./template.ts";

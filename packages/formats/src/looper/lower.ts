@@ -1,4 +1,4 @@
-import { findLoops, Wiring } from "@graph/spec";
+import { findLoops, Wiring } from "@graph/spec/internal";
 import { type Choice, type CodeNode, type JsonObject, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import {
   asksModel,
@@ -67,7 +67,7 @@ export function routesOf({ outgoing }: LooperNode): { next: string[]; choices?: 
   return { next: targets.get(undefined) ?? [], ...(choices.length > 0 && { choices }) };
 }
 
-export const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
+const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
 
 export const modelOf = ({ model }: LooperNode): string =>
   model.includes("/") ? model : `anthropic/${model}`;

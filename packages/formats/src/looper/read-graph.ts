@@ -1,5 +1,5 @@
-import type { Diagnostic } from "@graph/spec";
-import { type Document, Place } from "@graph/spec";
+import type { Diagnostic, Document } from "@graph/spec";
+import { Place } from "@graph/spec/internal";
 import { Fields } from "./fields.ts";
 import type { LooperEdge, LooperGraph } from "./graph.ts";
 import { type Exact, entriesOf, parseJson } from "./python/values.ts";

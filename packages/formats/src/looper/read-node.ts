@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean, isList, type JsonObject, messageOf, own } from "@graph/spec/plan";
 import { Fields, warnOfBoolean, wordOf } from "./fields.ts";
 import { asksModel, type LooperNode, MATCHERS, type NodeSettings, type Rule } from "./graph.ts";

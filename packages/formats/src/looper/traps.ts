@@ -1,4 +1,4 @@
-import { findLoops, findUnboundedLoops, Wiring } from "@graph/spec";
+import { findLoops, findUnboundedLoops, Wiring } from "@graph/spec/internal";
 import { isList } from "@graph/spec/plan";
 import { asksModel, type LooperEdge, type LooperGraph, type LooperNode } from "./graph.ts";
 import { routesOf } from "./lower.ts";

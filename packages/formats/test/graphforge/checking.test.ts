@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { readGraphForge, readGraphForgeConfig } from "@graph/formats/spec/graphforge";
+import { readGraphForge } from "@graph/formats/spec/graphforge";
+import { readGraphForgeConfig } from "@graph/formats/spec/internal";
 import { expect, test } from "vitest";
 import { agent, conditional, MESSAGES, project } from "./support.ts";
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { explainStartFailure, ProcessTree } from "@graph/runtime";
+import { explainStartFailure, ProcessTree } from "@graph/runtime/internal";
 import {
   type JSONRPCMessage,
   ReadBuffer,

@@ -1,4 +1,4 @@
-import { hostGuard, tokenGuard } from "@graph/runtime/http";
+import { hostGuard, tokenGuard } from "@graph/runtime/internal";
 import {
   createMcpHandler,
   isInitializeRequest,

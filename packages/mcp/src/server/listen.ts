@@ -1,4 +1,4 @@
-import { listenOn, namesOf } from "@graph/runtime/http";
+import { listenOn, namesOf } from "@graph/runtime/internal";
 import { getRequestListener } from "@hono/node-server";
 import type { McpServer } from "@modelcontextprotocol/server";
 import { type HandlerOptions, httpHandler } from "./http.ts";

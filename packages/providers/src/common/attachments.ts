@@ -7,7 +7,7 @@ export function isImage({ mediaType }: Attachment): boolean {
   return mediaType.startsWith("image/");
 }
 
-export function isPdf({ mediaType }: Attachment): boolean {
+function isPdf({ mediaType }: Attachment): boolean {
   return mediaType === "application/pdf";
 }
 

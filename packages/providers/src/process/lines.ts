@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
-import { explainStartFailure, ProcessTree, ProviderError } from "@graph/runtime";
+import { ProviderError } from "@graph/runtime";
+import { explainStartFailure, ProcessTree } from "@graph/runtime/internal";
 
 export interface Program {
   command: string;

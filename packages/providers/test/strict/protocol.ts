@@ -32,7 +32,7 @@ export interface Protocol {
   namesEvents: boolean;
 }
 
-export class Refusal extends Error {}
+class Refusal extends Error {}
 
 export function must(condition: unknown, message: string): asserts condition {
   if (!condition) throw new Refusal(message);

@@ -12,7 +12,7 @@ const PLACEHOLDERS = new Set(["ollama", "lm-studio", "not-needed", "no-key", "un
 const WITH_PASSWORD = /:\/\/[^/]*:.*@|[?&]password=/;
 const CREDENTIAL_NAME = /KEY|TOKEN|SECRET|PASSW/i;
 
-export function mapStrings(value: Json, change: (text: string) => string): Json {
+function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
   if (isList(value)) return value.map((item) => mapStrings(item, change));
   return isObject(value) ? mapValues(value, (field) => mapStrings(field, change)) : value;

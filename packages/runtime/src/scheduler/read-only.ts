@@ -3,7 +3,7 @@ import { isList, type Json } from "@graph/spec/plan";
 /** Up to here a copy is cheaper than a proxy, and behaves like any other value. */
 const LARGEST_COPY = 256;
 
-export function refuseChange(): never {
+function refuseChange(): never {
   throw new TypeError("The run's values are read-only. Return a new value, or call context.update().");
 }
 

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Format, Graph } from "@graph/runtime";
-import { check, type Diagnostic, parseDocument, version1 } from "@graph/spec";
+import { check, type Diagnostic, parseDocument } from "@graph/spec";
+import { version1 } from "@graph/spec/internal";
 import { isObject, type Json } from "@graph/spec/plan";
 import type { Folder } from "./folder.ts";
 

@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Address, hostGuard, listenOn, namesOf, type Refusal, tokenGuard } from "@graph/runtime/http";
+import {
+  type Address,
+  hostGuard,
+  listenOn,
+  namesOf,
+  type Refusal,
+  tokenGuard,
+} from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/plan";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";

@@ -2,8 +2,6 @@ import { type Site, type SiteOptions, siteOf } from "../http/site.ts";
 import { openaiRoutes } from "./routes.ts";
 import type { ModelSource } from "./source.ts";
 
-export { Transcriber } from "../chat/transcriber.ts";
-export { answerOf, inputOf } from "../chat/turn.ts";
 export type { Site, SiteOptions } from "../http/site.ts";
 export type * from "./source.ts";
 

@@ -10,7 +10,7 @@ export interface Begun {
   done: Promise<RunResult | undefined>;
 }
 
-export const stopping = (id?: string): GraphError =>
+const stopping = (id?: string): GraphError =>
   new GraphError("closed", `The server is stopping.${id ? ` Run "${id}" goes on once a server is up.` : ""}`);
 
 /** The calls on the runtime that are in progress. They belong to the server, and outlast the request that made them. */

@@ -1,7 +1,7 @@
 import { GraphError } from "./errors.ts";
 import { isList, type Json, type JsonObject, put } from "./json.ts";
 
-export const MAX_NESTING = 200;
+const MAX_NESTING = 200;
 
 /**
  * A frozen copy of a value from user code, as it would come back from a journal. What JSON would lose or

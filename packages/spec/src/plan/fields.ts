@@ -47,7 +47,7 @@ const NESTING_KEYWORDS = [
   "allOf",
   "not",
 ];
-export const FIELD_KEYWORDS: readonly string[] = [...NESTING_KEYWORDS, ...Object.keys(KEYWORDS)];
+const FIELD_KEYWORDS: readonly string[] = [...NESTING_KEYWORDS, ...Object.keys(KEYWORDS)];
 
 const entriesOf = (object: JsonObject): [string, Json][] =>
   Object.entries(object).filter(([key]) => !key.startsWith("x-"));

@@ -32,7 +32,7 @@ export function explainUnclosed(start: string): string {
   return `"${start}" has no closing }}. To write the braces themselves, use {{ "{{" }}.`;
 }
 
-export function parseTemplate(template: string): TemplatePart[] {
+function parseTemplate(template: string): TemplatePart[] {
   const { parts, unclosed } = scanTemplate(template);
   if (unclosed !== undefined) throw new GraphError("invalid-expression", explainUnclosed(unclosed));
   return parts;

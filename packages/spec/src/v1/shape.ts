@@ -149,7 +149,7 @@ const branch = v.object({
   description: key(text, "Tells a model or a person when to choose this."),
 });
 
-export const commonKeys = {
+const commonKeys = {
   next: key(
     v.union([word, v.array(word), v.record(text, v.union([word, v.array(word), branch]))]),
     "A node, a list of nodes that start together, or a map from choice to either.",
@@ -183,7 +183,7 @@ const { next: _next, title: _title, description: _description, ...commonDefaults
 const { prompt: _prompt, prompt_file: _promptFile, output: _output, ...agentDefaults } = ownKeys.agent;
 const { cwd, env, ok_codes } = ownKeys.command;
 const { max_items, max_parallel, settle } = ownKeys.map;
-export const defaultsShape = v.object({
+const defaultsShape = v.object({
   ...commonDefaults,
   ...agentDefaults,
   ...{ cwd, env, ok_codes, max_items, max_parallel, settle },
@@ -191,7 +191,7 @@ export const defaultsShape = v.object({
   on_timeout: ownKeys.human.on_timeout,
 });
 
-export const modelShape = v.object({
+const modelShape = v.object({
   provider: key(text, "openai, anthropic, ollama, groq, openai-compatible, or one that you register."),
   plugin: key(text, "A package that is the provider."),
   command: key(text, "An ag-provider-* executable that is the provider."),
@@ -206,7 +206,7 @@ export const modelShape = v.object({
   options: key(data, "Sent to the provider as they are."),
 });
 
-export const toolShape = v.object({
+const toolShape = v.object({
   run: key(codeRef, "A function that implements the tool."),
   description: key(text, "Tells the model what the tool does."),
   input: key(fields, "The tool's arguments."),

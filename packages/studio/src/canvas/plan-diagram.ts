@@ -1,4 +1,5 @@
-import { type Box, chartOf, type GraphPlan, type PlanNode } from "@graph/spec";
+import type { GraphPlan, PlanNode } from "@graph/spec";
+import { type Box, chartOf } from "@graph/spec/internal";
 import { type Diagram, type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "./diagram.ts";
 
 function summaryOf(node: PlanNode): string {

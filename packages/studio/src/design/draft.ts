@@ -1,5 +1,6 @@
 import { type Document, type DocumentPath, type Json, parseDocument } from "@graph/spec";
-import { type Edit, editSource, type Splice, spliceSource, valueAt } from "@graph/spec/edit";
+import { type Edit, editSource } from "@graph/spec/edit";
+import { type Splice, spliceSource, valueAt } from "@graph/spec/internal/edit";
 import { messageOf } from "@graph/spec/plan";
 import { createStore, type Store } from "../ui/store.ts";
 

@@ -1,4 +1,5 @@
-import { type Diagnostic, type Document, Place, parseDocument, type Read } from "@graph/spec";
+import { type Diagnostic, type Document, parseDocument, type Read } from "@graph/spec";
+import { Place } from "@graph/spec/internal";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
 import { graphForge } from "../format.ts";

@@ -1,4 +1,5 @@
-import { type Diagnostic, Place, parseDocument } from "@graph/spec";
+import { type Diagnostic, parseDocument } from "@graph/spec";
+import { Place } from "@graph/spec/internal";
 import type { Config, Model, Retriever } from "../model.ts";
 import { type ChainShape, CONFIG, type RetrieverShape, readLeniently, type StoreShape } from "./shape.ts";
 

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean, isList } from "@graph/spec/plan";
 import { type Edge, END, type Node, START, type State } from "../model.ts";
 import { checkName } from "./nodes.ts";

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { type Edge, END } from "../model.ts";
 
 /** Each branch costs a walk of the graph. */

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { type Agent, END, type Node, START, type State } from "../model.ts";
 import { modelOf } from "./config.ts";
 import { entriesOf, type Reading } from "./parts.ts";

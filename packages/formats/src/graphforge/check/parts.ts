@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean, isObject, type Json, own } from "@graph/spec/plan";
 import type { Chain, Config, Tool } from "../model.ts";
 import { modelOf } from "./config.ts";

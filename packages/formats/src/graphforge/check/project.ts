@@ -1,4 +1,5 @@
-import type { Diagnostic, Place, Read } from "@graph/spec";
+import type { Diagnostic, Read } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";

@@ -1,4 +1,5 @@
-import { type Diagnostic, type Json, type Place, readShape } from "@graph/spec";
+import type { Diagnostic, Json } from "@graph/spec";
+import { type Place, readShape } from "@graph/spec/internal";
 import { didYouMean } from "@graph/spec/plan";
 import * as v from "valibot";
 import { STREAM_MODES } from "../model.ts";

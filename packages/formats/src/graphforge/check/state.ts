@@ -1,4 +1,5 @@
-import type { JsonSchema, Place } from "@graph/spec";
+import type { JsonSchema } from "@graph/spec";
+import type { Place } from "@graph/spec/internal";
 import { didYouMean, own } from "@graph/spec/plan";
 import type { Field, State } from "../model.ts";
 import type { Sources } from "./project.ts";

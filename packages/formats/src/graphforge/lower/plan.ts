@@ -1,12 +1,5 @@
-import {
-  findLoops,
-  type GraphNode,
-  type GraphPlan,
-  Wiring as Links,
-  type NodeBase,
-  type Plan,
-  type PlanNode,
-} from "@graph/spec";
+import type { GraphNode, GraphPlan, NodeBase, Plan, PlanNode } from "@graph/spec";
+import { findLoops, Wiring as Links } from "@graph/spec/internal";
 import { PLAN_VERSION } from "@graph/spec/plan";
 import { dirname } from "pathe";
 import { graphForge } from "../format.ts";

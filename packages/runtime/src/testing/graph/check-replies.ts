@@ -1,5 +1,5 @@
+import type { Place } from "@graph/spec/internal/test-file";
 import { isObject, type Json, type JsonObject, type PlanNode } from "@graph/spec/plan";
-import type { Place } from "@graph/spec/test-file";
 import { checkAnswer } from "../../nodes/human.ts";
 import { APPROVAL } from "../../tools/call.ts";
 import type { Reply } from "./case.ts";

@@ -1,5 +1,5 @@
+import type { Place } from "@graph/spec/internal/test-file";
 import { didYouMean, GraphError, isList, type Json, type PlanNode } from "@graph/spec/plan";
-import type { Place } from "@graph/spec/test-file";
 import type { Names } from "./names.ts";
 
 // What the checks of a case's keys have in common.

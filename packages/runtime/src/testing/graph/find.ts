@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { readDocument } from "@graph/spec/internal/test-file";
 import { GraphError, messageOf, step } from "@graph/spec/plan";
-import { readDocument } from "@graph/spec/test-file";
 import { nodeHost } from "../../host/node-host.ts";
 
 export const TEST_FILE = /\.test\.ya?ml$/;

@@ -11,7 +11,7 @@ export interface NamedNode {
 }
 
 /** Each node at any depth, in file order. */
-export function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
+function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
   for (const plan of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes)
     yield* withInner({ path: prefix + plan.id, plan, graph });
 }

@@ -1,6 +1,6 @@
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
+import { tidyDiagnostics } from "@graph/spec/internal/test-file";
 import { GraphError } from "@graph/spec/plan";
-import { tidyDiagnostics } from "@graph/spec/test-file";
 import { nodeHost } from "../../host/node-host.ts";
 import type { TestCase, TestOptions } from "./case.ts";
 import { type Coverage, CoverageTally } from "./coverage.ts";

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { type Diagnostic, InvalidGraphError } from "@graph/spec";
+import { type Place, type PlacedDocument, readDocument, readTestFile } from "@graph/spec/internal/test-file";
 import { GraphError, messageOf } from "@graph/spec/plan";
-import { type Place, type PlacedDocument, readDocument, readTestFile } from "@graph/spec/test-file";
 import { nodeHost } from "../../host/node-host.ts";
 import { checkInput } from "../../input.ts";
 import { loadWith } from "../../load.ts";

@@ -1,5 +1,5 @@
 import type { Document, DocumentPath, Json } from "@graph/spec";
-import { valueAt } from "@graph/spec/edit";
+import { valueAt } from "@graph/spec/internal/edit";
 import { isList, isObject } from "@graph/spec/plan";
 
 interface Position {

@@ -1,5 +1,6 @@
-import { findLoops, type Json, type JsonObject, Wiring } from "@graph/spec";
+import type { Json, JsonObject } from "@graph/spec";
 import { type Edit, renameNode } from "@graph/spec/edit";
+import { findLoops, Wiring } from "@graph/spec/internal";
 import { isObject, mapValues, toText } from "@graph/spec/plan";
 import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
 import { type Change, type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
@@ -35,7 +36,7 @@ export const NODE_TYPES: Record<string, { about: string; seed: JsonObject }> = {
 
 /** `choice` counts in `next`, so that an edge stays the same when its choice is renamed. */
 type EdgeKey = [from: string, to: string, choice: number | "next" | "failure"];
-export const edgeKey = (id: string): EdgeKey => JSON.parse(id);
+const edgeKey = (id: string): EdgeKey => JSON.parse(id);
 
 function summaryOf(node: JsonObject): string {
   const { description, prompt, prompt_file, tool, run, file, value, fail, over, command, rules } = node;

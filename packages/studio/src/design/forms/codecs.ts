@@ -1,5 +1,5 @@
 import { type Json, parseDocument } from "@graph/spec";
-import { printFlow } from "@graph/spec/edit";
+import { printFlow } from "@graph/spec/internal/edit";
 import { toText } from "@graph/spec/plan";
 import { listOf } from "../dialects/dialect.ts";
 

@@ -1,0 +1,37 @@
+import { toolkitFields } from "./scripts/lib/toolkit.js";
+
+export default {
+  // A type that an exported signature uses must be nameable.
+  ignoreExportsUsedInFile: { interface: true, type: true },
+  // A plugin is both its default export and a named one.
+  exclude: ["duplicates", "optionalPeerDependencies"],
+  ignoreBinaries: ["script"],
+  workspaces: {
+    ".": {
+      entry: ["scripts/screenshot.js", "bench/{compile,validate}.mjs", "bench/{engines,first-run,lib}/*.mjs"],
+      project: ["scripts/**", "bench/**"],
+      // The workspaces' own, which are checked there, the benchmark's peers, and tools that scripts start by path.
+      ignoreDependencies: [
+        ...Object.keys(toolkitFields().dependencies),
+        "@changesets/config",
+        "@(langchain|mastra)/.*",
+        "esbuild",
+        "turbo",
+        "publint",
+        "@arethetypeswrong/cli",
+      ],
+      ignoreUnresolved: ["./engine.mjs"],
+    },
+    "packages/*": {},
+    "plugins/*": {},
+    // Graphs name these plugins, and tests start those servers.
+    "packages/cli": { ignoreDependencies: ["@graph/plugin-(files|shell|web-search)"] },
+    "packages/mcp": {
+      entry: ["test/fixtures/*.mjs"],
+      ignoreDependencies: ["@modelcontextprotocol/server-.*"],
+    },
+    "packages/codegen": { ignoreDependencies: ["@modelcontextprotocol/sdk"] },
+    "plugins/sqlite": { entry: ["test/{fixtures,processes}/*.mjs"] },
+    "plugins/temporal": { entry: ["src/workflow/index.ts"], ignoreDependencies: ["@temporalio/common"] },
+  },
+};

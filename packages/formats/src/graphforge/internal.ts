@@ -1,0 +1,5 @@
+// For Graph's own packages. Any release may change it.
+export { routesOf, Wiring } from "./lower/wiring.ts";
+export { readGraphForgeConfig } from "./read.ts";
+export { textFields } from "./text-input.ts";
+export { FORMAT_NAME, SCAFFOLD_ADVICE } from "./wording.ts";

@@ -1,0 +1,5 @@
+// For Graph's own packages. Any release may change it.
+export { ProcessTree } from "./host/node-process-tree.ts";
+export { explainStartFailure } from "./host/node-start-failure.ts";
+export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
+export { type Address, listenOn, namesOf } from "./http/listen.ts";

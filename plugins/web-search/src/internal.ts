@@ -1,0 +1,2 @@
+// For Graph's own packages. Any release may change it.
+export { readHtml } from "./page.ts";

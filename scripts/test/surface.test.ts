@@ -1,0 +1,82 @@
+// What programs can rely on. `npx vitest run surface -u` records a change, and a line that goes is a broken promise.
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parseSync } from "vite";
+import { expect, test } from "vitest";
+import { programOf } from "../../packages/cli/src/program.ts";
+import { serve } from "../../packages/server/test/support.ts";
+import { root, workspaces } from "../lib/workspaces.js";
+
+const expectRecorded = (name: string, lines: string[]) =>
+  expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`surface/${name}.txt`);
+
+function namesIn(path: string): string[] {
+  const { staticExports } = parseSync(path, readFileSync(path, "utf8")).module;
+  return staticExports
+    .flatMap(({ entries }) => entries)
+    .flatMap(({ exportName, moduleRequest, isType }) => {
+      const names =
+        exportName.kind === "None"
+          ? namesIn(join(dirname(path), moduleRequest?.value ?? ""))
+          : [exportName.name ?? "default"];
+      return names.map((name) => (isType && !name.endsWith(" (type)") ? `${name} (type)` : name));
+    });
+}
+
+/** A target has a file for each of its conditions. */
+const sourcesOf = (target): string[] =>
+  typeof target === "string"
+    ? []
+    : target["@graph/source"]
+      ? [target["@graph/source"]]
+      : Object.values(target).flatMap(sourcesOf);
+
+test("exports", () => {
+  const lines = workspaces().flatMap(({ folder, manifest }) =>
+    Object.entries(manifest.exports ?? {}).flatMap(([entry, target]) => {
+      const names = new Set(sourcesOf(target).flatMap((source) => namesIn(join(root, folder, source))));
+      return entry.includes("/internal")
+        ? []
+        : [manifest.name + entry.slice(1), ...[...names].sort().map((name) => `  ${name}`)];
+    }),
+  );
+  return expectRecorded("exports", lines);
+});
+
+test("commands and flags", () => {
+  const program = programOf((parent, usage, _summary, options) => {
+    const command = parent.command(usage);
+    for (const option of options) command.addOption(option);
+  }, false);
+  const flagLine = ({ flags, argChoices, defaultValue, envVar }) =>
+    [
+      " ",
+      flags,
+      argChoices?.join("|"),
+      defaultValue !== undefined && `= ${JSON.stringify(defaultValue)}`,
+      envVar && `$${envVar}`,
+    ]
+      .filter(Boolean)
+      .join(" ");
+  const linesOf = (command, above: string): string[] => [
+    `${above}${command.name()} ${command.usage()}`,
+    ...command.options.map(flagLine).sort(),
+    ...command.commands.flatMap((each) => linesOf(each, `${above}${command.name()} `)),
+  ];
+  return expectRecorded("flags", linesOf(program, ""));
+});
+
+test("routes, with their parameters and the keys of their bodies", async () => {
+  const { paths } = await (await serve({})).ok("GET openapi.json");
+  const lines = Object.entries<object>(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).flatMap(([method, { parameters = [], requestBody }]) => {
+      const { properties = {}, required = [] } = requestBody?.content["application/json"].schema ?? {};
+      return [
+        `${method.toUpperCase()} ${path}`,
+        ...parameters.flatMap((each) => (each.in === "path" ? [] : `  ${each.in} ${each.name}`)),
+        ...Object.keys(properties).map((key) => `  body ${key}${required.includes(key) ? ", required" : ""}`),
+      ];
+    }),
+  );
+  await expectRecorded("routes", lines);
+});
