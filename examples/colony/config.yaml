@@ -17,7 +17,7 @@ agents:
     output: summaries
     model: small
     prompt: Count the words of the note. Then give its main point in one sentence, with the count.
-    tools: [./ag-tool-count.sh]
+    tools: [./ag-tool-count.mjs]
     history_limit: 1
 
   archivist:

@@ -1,5 +1,7 @@
 // For Graph's own packages. Any release may change it.
 export { ProcessTree } from "./host/node-process-tree.ts";
+export { realPath } from "./host/node-real-path.ts";
 export { explainStartFailure } from "./host/node-start-failure.ts";
 export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
 export { type Address, listenOn, namesOf } from "./http/listen.ts";
+export { readDescription } from "./tools/description.ts";

@@ -65,6 +65,7 @@ test("a key that the process gains between two runs of one runtime is hidden in 
 test.each([
   ["PGPASSWORD", KEY],
   ["GRAPH_TOKEN", KEY],
+  ["GRAPH_MCP_TOKEN", KEY],
   ["GRAPH_STORE", `postgres://me:${KEY}@127.0.0.1/runs`],
   ["OTEL_EXPORTER_OTLP_HEADERS", `authorization=${KEY}`],
   ["TEMPORAL_TLS_CLIENT_KEY_DATA", KEY],

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { realPath } from "@graph/runtime/internal";
 import type { Place } from "@graph/spec/internal";
 import { didYouMean, own } from "@graph/spec/plan";
-import { realPath } from "../folders/files.ts";
 import { BUILT_IN } from "../tools/names.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";

@@ -34,7 +34,7 @@ export function providerOf(
   const context = written.max_seq_len ?? model.max_seq_len;
   if (written.type === "plugin") {
     const { name = "" } = written;
-    const command = name.includes("/") || name.startsWith("ag-provider-") ? name : `ag-provider-${name}`;
+    const command = /[/\\]|^ag-provider-/.test(name) ? name : `ag-provider-${name}`;
     return { type: "plugin", command, model: written.model ?? key ?? "default", context };
   }
   return {

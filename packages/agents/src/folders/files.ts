@@ -1,21 +1,11 @@
-import { realpathSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 
 /** What editors, browsers, copiers and file managers leave beside a file, or call it until it is whole. */
 const TEMPORARY =
   /^[.]|^~\$|~$|^#.*#$|^4913$|___jb_\w+___$|\.(sw[a-px]|tmp|temp|bak|part|partial|filepart|crdownload|download|crswap|kate-swp)$|\.tmp\.[\w.]+$|^(thumbs\.db|desktop\.ini)$/i;
 
 export const isTemporary = (path: string): boolean => TEMPORARY.test(basename(path));
-
-/** With links followed, as far as it exists, so that two names of one folder are equal. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
-}
 
 export interface Found {
   path: string;

@@ -66,7 +66,7 @@ export class Server {
     if (this.#isClosed) throw failure("was not run, since the leader is stopping.");
 
     this.#log(`Starting the server for ${baseUrl}.`);
-    const tree = new ProcessTree("sh", ["-c", command], { cwd: this.#dir });
+    const tree = new ProcessTree(command, [], { cwd: this.#dir, shell: true });
     this.#process = tree;
     let printed = "";
     let ending: string | undefined;

@@ -1,14 +1,7 @@
 import { basename, resolve } from "node:path";
 import { openShell } from "@graph/plugin-shell";
-import {
-  compileSchema,
-  GraphError,
-  isObject,
-  type Json,
-  type JsonSchema,
-  messageOf,
-  toText,
-} from "@graph/spec/plan";
+import { readDescription } from "@graph/runtime/internal";
+import { compileSchema, GraphError, messageOf } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import type { Equipped } from "./built-in.ts";
 
@@ -64,21 +57,16 @@ export class Executables {
         DESCRIBE_SECONDS,
         MOST_SCHEMA_CHARACTERS,
       );
-      const described = await Promise.resolve(printed)
-        .then((json): Json => JSON.parse(json))
-        .catch(() => null);
-      if (!isObject(described) || !isObject(described.parameters ?? {}))
-        throw new Error("With --describe it must print one JSON object: { name, description, parameters }.");
-      const input = { type: "object", ...(described.parameters as JsonSchema) };
-      compileSchema(input);
+      const described = readDescription(program, printed);
+      compileSchema(described.input);
       const help = await this.#execute(
         program,
         { args: ["--help"] },
         DESCRIBE_SECONDS,
         MOST_HELP_CHARACTERS,
       ).catch(() => "");
-      const name = (toText(described.name) || basename(program)).replace(/[^\w-]/g, "_").slice(0, 64);
-      return { name, description: toText(described.description), input, help: help.trim() };
+      const name = (described.name || basename(program)).replace(/[^\w-]/g, "_").slice(0, 64);
+      return { ...described, name, help: help.trim() };
     } catch (error) {
       this.#broken.add(program);
       this.#log(`The tool ${program} is left out. ${messageOf(error)}`);
@@ -93,7 +81,7 @@ export class Executables {
     max_chars: number,
     signal?: AbortSignal,
   ): Promise<string> {
-    const program = name.includes("/") ? resolve(this.#dir, name) : name;
+    const program = /[/\\]/.test(name) ? resolve(this.#dir, name) : name;
     // The user installed it, so unlike a program that a model names it has the leader's whole environment.
     const shell = openShell(
       { allow: [program], env: { ...process.env } as Record<string, string>, timeout, max_chars },

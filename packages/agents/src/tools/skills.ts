@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { walk } from "@graph/plugin-files/internal";
+import { realPath } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/plan";
-import { realPath } from "../folders/files.ts";
 import { SKILL_FILE, skillIn } from "../folders/system.ts";
 import { inputOf, type Maker, text, texts } from "./built-in.ts";
 

@@ -7,7 +7,6 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
-import spawn from "cross-spawn";
 
 export interface Program {
   command: string;
@@ -49,7 +48,7 @@ export class ProcessTransport implements Transport {
   async start(): Promise<void> {
     const { command, args, env, cwd } = this.#program;
     try {
-      this.#tree = new ProcessTree(command, args, { env, cwd, spawn });
+      this.#tree = new ProcessTree(command, args, { env, cwd });
     } catch (error) {
       this.#noteStartFailure(error);
       throw error;

@@ -34,7 +34,9 @@ export function nameTools(graphs: readonly Graph[]): Map<string, Graph> {
   const named = new Map<string, Graph>();
   for (const graph of graphs) {
     const plain = graph.plan.name.normalize("NFKD").replace(/\p{M}/gu, "");
-    const name = (plain.match(/[\w-]+/g) ?? ["graph"]).join("_").slice(0, 64);
+    const spelt = (plain.match(/[\w-]+/g) ?? ["graph"]).join("_").slice(0, 64);
+    // The SDK keeps its tools in a plain object, where it finds `constructor` taken.
+    const name = spelt in {} ? `${spelt}_` : spelt;
     const other = named.get(name);
     // A file may be named twice, as by two patterns in a shell.
     if (graph.file !== undefined && other?.file === graph.file) continue;

@@ -4,7 +4,7 @@ export type Variables = Readonly<Record<string, string | undefined>>;
 
 const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** The variables from which Graph and the libraries under it take credentials, whether or not a graph names them. */
-const KEY_NAME = /_(API_KEY|AUTH_TOKEN|CLIENT_KEY_DATA)$|^(PGPASSWORD|GRAPH_TOKEN|OTEL_\w+_HEADERS)$/;
+const KEY_NAME = /_(API_KEY|AUTH_TOKEN|CLIENT_KEY_DATA)$|^(PGPASSWORD|GRAPH_(MCP_)?TOKEN|OTEL_\w+_HEADERS)$/;
 /** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
 const SHORTEST_SECRET = 6;
 /** Local servers need no key and their clients do, so their manuals suggest these. */
@@ -93,8 +93,13 @@ export class Environment {
     return this.#variables;
   }
 
+  /** Not from the copy: on Windows only the process's own environment finds `Path` under `PATH`. */
+  #get(name: string): string | undefined {
+    return own(Object.hasOwn(this.#given, name) ? this.#given : this.#inherited.variables, name);
+  }
+
   require(name: string): string {
-    const value = Object.hasOwn(this.variables, name) ? this.variables[name] : undefined;
+    const value = this.#get(name);
     if (value !== undefined) return value;
     throw new GraphError(
       "missing-env",
@@ -105,7 +110,7 @@ export class Environment {
   expand<T extends Json | undefined>(value: T): T {
     if (value === undefined) return value;
     const read = (_: string, name: string, fallback?: string): string =>
-      fallback === undefined ? this.require(name) : own(this.variables, name) || fallback;
+      fallback === undefined ? this.require(name) : this.#get(name) || fallback;
     return mapStrings(value, (text) => text.replace(REFERENCE, read)) as T;
   }
 
@@ -132,9 +137,8 @@ export class Environment {
 
   #findSecrets(): Secrets | null {
     const names = new Map<string, string>();
-    const { keyNames, variables } = this.#inherited;
-    for (const name of [...keyNames, ...keyNamesOf(this.#given), ...this.#read]) {
-      const value = Object.hasOwn(this.#given, name) ? this.#given[name] : variables[name];
+    for (const name of [...this.#inherited.keyNames, ...keyNamesOf(this.#given), ...this.#read]) {
+      const value = this.#get(name);
       if (typeof value !== "string" || value.length < SHORTEST_SECRET || PLACEHOLDERS.has(value)) continue;
       // Errors quote values inside JSON and URLs.
       for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])

@@ -1,10 +1,11 @@
-import type { ChildProcess, ChildProcessWithoutNullStreams, SpawnOptions } from "node:child_process";
+import type { ChildProcess, ChildProcessWithoutNullStreams } from "node:child_process";
+import { isWindows, spawn } from "./node-spawn.ts";
 
 export interface ProcessTreeOptions {
   cwd?: string;
   env?: Readonly<Record<string, string | undefined>>;
-  /** In place of Node's own, such as one that can start a `.cmd` file. */
-  spawn?: (command: string, args: readonly string[], options: SpawnOptions) => ChildProcess;
+  /** The command is a line for the system's shell. */
+  shell?: boolean;
 }
 
 export interface ProcessEnding {
@@ -14,14 +15,9 @@ export interface ProcessEnding {
 
 /** How long a program has to end once it is asked to. */
 const GRACE_SECONDS = 2;
-const isWindows = process.platform === "win32";
 
 /** Its `read` returns only when this process is gone, which no handler here would see after a SIGKILL. */
 const WATCHDOG = `read _; kill -TERM "-$1" && sleep ${GRACE_SECONDS} && kill -KILL "-$1"`;
-
-/** Loaded on demand, since most runs start no program. */
-const nodeSpawn: NonNullable<ProcessTreeOptions["spawn"]> = (command, args, options) =>
-  process.getBuiltinModule("node:child_process").spawn(command, args, options);
 
 /** A program with all that it starts, such as the server behind `npx`. None of it outlives the program or this process. */
 export class ProcessTree {
@@ -38,9 +34,9 @@ export class ProcessTree {
 
   /** As with `spawn`, some failures to start are thrown, and the others are `error` events of `child`. */
   constructor(command: string, args: readonly string[], options: ProcessTreeOptions = {}) {
-    const { cwd, env, spawn = nodeSpawn } = options;
+    const { cwd, env, shell } = options;
     // It leads a process group of its own, which is how its children are reached too.
-    const child = spawn(command, args, { cwd, env, detached: !isWindows, windowsHide: true });
+    const child = spawn(command, args, { cwd, env, shell, detached: !isWindows, windowsHide: true });
     child.on("error", () => {});
     // Node gives no pipes when it is out of file descriptors.
     if (!child.stdin) throw new Error('too many files are open. Lower "concurrency", or raise "ulimit -n"');
@@ -54,7 +50,7 @@ export class ProcessTree {
     if (ProcessTree.#running.size === 0) process.once("exit", ProcessTree.#killAll);
     ProcessTree.#running.add(this);
     if (isWindows) return;
-    this.#watchdog = nodeSpawn("/bin/sh", ["-c", WATCHDOG, "graph-watchdog", String(child.pid)], {
+    this.#watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "graph-watchdog", String(child.pid)], {
       stdio: ["pipe", "ignore", "ignore"],
       env: { PATH: process.env.PATH },
       detached: true,
@@ -98,7 +94,7 @@ export class ProcessTree {
     try {
       if (!isWindows) process.kill(-pid, signal);
       else if (exitCode === null)
-        nodeSpawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" }).on("error", () => {});
+        spawn("taskkill", ["/pid", String(pid), "/t", "/f"], { stdio: "ignore" }).on("error", () => {});
     } catch {
       // All of them have ended already.
     }

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, resolve } from "node:path";
 import { messageOf } from "@graph/spec/plan";
+import { asTheSystemReads } from "./node-spawn.ts";
 
 interface Start {
   program: string;
@@ -18,8 +19,10 @@ function statOf(path: string): Stats | undefined {
   }
 }
 
-function locate({ program, cwd = ".", env = process.env }: Start): string | undefined {
-  const folders = /[/\\]/.test(program) ? ["."] : (env.PATH ?? "").split(delimiter).filter(Boolean);
+function locate({ program, cwd = ".", env }: Start): string | undefined {
+  const folders = /[/\\]/.test(program)
+    ? ["."]
+    : (asTheSystemReads(env).PATH ?? "").split(delimiter).filter(Boolean);
   return folders.map((folder) => resolve(cwd, folder, program)).find(statOf);
 }
 

@@ -82,7 +82,11 @@ export function readAnswer(answer: Json, place: string): ScriptedAnswer {
     error:
       error === undefined
         ? undefined
-        : { code: String(failure.code ?? "scripted-error"), message: String(failure.message), printed },
+        : {
+            code: toText(failure.code ?? "scripted-error"),
+            message: toText(failure.message ?? "A scripted failure."),
+            printed,
+          },
     toolCalls: calls === undefined ? undefined : [calls].flat().map((call) => readToolCall(call, place)),
   };
 }

@@ -5,6 +5,7 @@ import {
   type Json,
   type JsonSchema,
   toJson,
+  toText,
 } from "@graph/spec/plan";
 
 /** Reads a model's text as a value of a schema. */
@@ -16,7 +17,7 @@ export interface AnswerReader {
 /** `accepted` may ask less than `schema`, which is what the model is shown. */
 export function answerReader(schema: JsonSchema, accepted = schema): AnswerReader {
   const conform = compileSchema(accepted);
-  const choices = (schema.properties?.choice?.enum ?? []).map(String);
+  const choices = (schema.properties?.choice?.enum ?? []).map(toText);
   const notAnAnswer =
     choices.length > 0
       ? `It is neither a JSON object nor one of the choices: ${choices.join(", ")}.`
@@ -34,7 +35,7 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
       const bare = choiceIn(text);
       const value = bare === undefined ? objectIn(text) : { choice: bare };
       if (value === undefined) return { value: null, problems: [notAnAnswer] };
-      const choice = value.choice === undefined ? undefined : choiceIn(String(value.choice));
+      const choice = value.choice === undefined ? undefined : choiceIn(toText(value.choice));
       return conform(toJson(choice === undefined ? value : { ...value, choice }, "The answer"));
     },
   };

@@ -1,33 +1,12 @@
-import { GraphError, isObject, type JsonSchema } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Services } from "../driver/services.ts";
 import type { ToolSource } from "../extensions/tool.ts";
+import { readDescription } from "./description.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_OUTPUT_BYTES = 1_000_000;
 const QUOTED_CHARACTERS = 400;
-
-interface Description {
-  description: string;
-  input: JsonSchema;
-}
-
-function readDescription(program: string, printed: string): Description {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(printed);
-  } catch {
-    // The message below covers it.
-  }
-  if (isObject(parsed) && isObject(parsed.parameters ?? {})) {
-    const input = { type: "object", ...(parsed.parameters as JsonSchema) };
-    return { description: String(parsed.description ?? ""), input };
-  }
-  throw new GraphError(
-    "invalid-tool",
-    `"${program} --describe" must print one JSON object, { name, description, parameters }, and printed ${JSON.stringify(printed.slice(0, 80))}.`,
-  );
-}
 
 /** An `ag-tool-*` executable: it describes itself when asked, and each call is one process, from stdin to stdout. */
 export function commandSource(services: Services): ToolSource {
@@ -68,7 +47,7 @@ export function commandSource(services: Services): ToolSource {
       const described = readDescription(program, await execute(["--describe"], "", closing));
       return {
         tools: [
-          { name: alias, ...described, run: (args, { signal }) => execute([], JSON.stringify(args), signal) },
+          { ...described, name: alias, run: (args, { signal }) => execute([], JSON.stringify(args), signal) },
         ],
         close: async () => void (await Promise.allSettled(running)),
       };

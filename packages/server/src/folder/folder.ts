@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
+import { realPath } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import writeAtomically from "write-file-atomic";
 
@@ -24,21 +25,12 @@ const isPrivate = (segment: string): boolean =>
 export const revisionOf = (text: string): string =>
   createHash("sha256").update(text).digest("hex").slice(0, 32);
 
-/** With links followed, as far as the path exists. */
-function realOf(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realOf(dirname(path)), basename(path));
-  }
-}
-
 /** The served folder. Paths are relative to it, with `/`. */
 export class Folder {
   readonly root: string;
 
   constructor(dir: string) {
-    this.root = realOf(resolve(dir));
+    this.root = realPath(resolve(dir));
     if (!statSync(this.root, { throwIfNoEntry: false })?.isDirectory())
       throw new GraphError("missing-file", `There is no folder "${dir}". Make it, or name another.`);
   }
@@ -54,7 +46,7 @@ export class Folder {
   /** Whether a path, and whatever it links to, is in the folder and not private. */
   holds(path: string): boolean {
     const file = this.absolute(path);
-    return [file, realOf(file)].every((each) => {
+    return [file, realPath(file)].every((each) => {
       const inside = this.relative(each);
       return !isAbsolute(inside) && !inside.split("/").some(isPrivate);
     });

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { JournalEvent, RunFilter, RunResult, RunSummary, Runtime, Store, Wait } from "@graph/runtime";
 import { storeErrors } from "@graph/runtime";
 import { GraphError, type JsonObject } from "@graph/spec/plan";
@@ -142,7 +143,7 @@ export class History {
   #originOf({ file, dryRun, mock, forkOf }: Start): Origin {
     const path = file === undefined ? undefined : this.#folder.relative(file);
     return {
-      path: path?.startsWith("../") ? undefined : path,
+      path: path?.startsWith("../") || isAbsolute(path ?? "") ? undefined : path,
       mode: dryRun ? "dry" : mock ? "mock" : "real",
       forkOf,
     };

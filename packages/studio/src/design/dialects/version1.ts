@@ -24,7 +24,7 @@ export const NODE_TYPES: Record<string, { about: string; seed: JsonObject }> = {
   human: { about: "Waits for a person's answer", seed: { prompt: "{{ previous }}" } },
   tool: { about: "Calls one tool, without a model", seed: {} },
   code: { about: "Runs your function", seed: {} },
-  command: { about: "Runs a program", seed: { command: ["echo", "{{ previous }}"] } },
+  command: { about: "Runs a program", seed: { command: ["node", "--version"] } },
   transform: { about: "Builds a value from templates", seed: { value: "{{ previous }}" } },
   map: {
     about: "Runs a node for each item of a list",

@@ -1,0 +1,22 @@
+import { GraphError, isObject, type JsonSchema, toText } from "@graph/spec/plan";
+
+/** What an `ag-tool-*` executable printed for `--describe`. */
+export function readDescription(
+  program: string,
+  printed: string,
+): { name: string; description: string; input: JsonSchema } {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(printed);
+  } catch {
+    // The message below covers it.
+  }
+  if (isObject(parsed) && isObject(parsed.parameters ?? {})) {
+    const input = { type: "object", ...(parsed.parameters as JsonSchema) };
+    return { name: toText(parsed.name), description: toText(parsed.description), input };
+  }
+  throw new GraphError(
+    "invalid-tool",
+    `"${program} --describe" must print one JSON object, { name, description, parameters }, and printed ${JSON.stringify(printed.slice(0, 80))}.`,
+  );
+}
