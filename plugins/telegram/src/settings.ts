@@ -1,5 +1,5 @@
 import { checkConfig } from "@graph/runtime";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError, type Json, own, toText } from "@graph/spec/plan";
 
 export interface Settings {
   bot_token: string;
@@ -19,7 +19,7 @@ export function settingsOf(section: unknown): Settings {
   const users = { type: "array", items: { type: ["integer", "string"], pattern: "^\\d+$" }, default: [] };
   const given = Object.fromEntries(Object.entries(Object(section)).filter(([, value]) => value !== null));
   // A token of another type would be quoted in the message about it.
-  if ("bot_token" in given) given.bot_token = String(given.bot_token);
+  if ("bot_token" in given) given.bot_token = toText(given.bot_token as Json);
   const settings = checkConfig<Settings & { bot_token_env?: string }>("api-telegram", given, {
     enabled: { type: "boolean" },
     bot_token: text,
@@ -33,7 +33,7 @@ export function settingsOf(section: unknown): Settings {
     privileged_users: users,
     stream_poll_interval_ms: { type: "integer", minimum: 0, default: 2000 },
   });
-  const token = (settings.bot_token ?? process.env[settings.bot_token_env ?? ""] ?? "").trim();
+  const token = (settings.bot_token ?? own(process.env, settings.bot_token_env ?? "") ?? "").trim();
   if (!/^[\w:-]+$/.test(token)) {
     throw new GraphError(
       "invalid-config",

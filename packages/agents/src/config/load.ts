@@ -5,7 +5,7 @@ import { readText } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
 import { Place, readShape } from "@graph/spec/internal";
-import { didYouMean, GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { didYouMean, GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
@@ -107,7 +107,9 @@ export function secretsOf({ agents, sections }: Config): Record<string, string> 
   const tokens = [...sections.values()]
     .flatMap((section) => (isObject(section) ? Object.entries(section) : []))
     .filter(([key, value]) => SECRET.test(`${key}: x`) && typeof value === "string")
-    .map(([key, value]) => (key.endsWith("_env") ? (process.env[value as string] ?? "") : (value as string)));
+    .map(([key, value]) =>
+      key.endsWith("_env") ? (own(process.env, value as string) ?? "") : (value as string),
+    );
   const secrets = [...new Set([...keys, ...tokens])].filter(Boolean);
   return Object.fromEntries(secrets.map((secret, position) => [`CONFIG_${position + 1}_API_KEY`, secret]));
 }

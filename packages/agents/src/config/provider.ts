@@ -1,4 +1,5 @@
 import type { Place } from "@graph/spec/internal";
+import { own } from "@graph/spec/plan";
 import type { WrittenModel, WrittenProvider } from "./shape.ts";
 
 export interface ServerSettings {
@@ -40,7 +41,7 @@ export function providerOf(
   return {
     type: "openai",
     baseUrl: `${(written.api_base ?? DEFAULT_BASE).replace(/(\/v1)?\/*$/, "")}/v1`,
-    apiKey: written.api_key ?? process.env[written.api_key_env ?? ""] ?? "",
+    apiKey: written.api_key ?? own(process.env, written.api_key_env ?? "") ?? "",
     command: written.server_command,
     startupSeconds: written.startup_timeout_secs ?? 300,
     model: written.model ?? "default",
@@ -48,13 +49,19 @@ export function providerOf(
   };
 }
 
-const quoted = (word: unknown): string =>
-  /^[\w./:@=+-]+$/.test(String(word)) ? String(word) : `'${String(word).replaceAll("'", "'\\''")}'`;
+const quoted = (word: string): string =>
+  /^[\w./:@=+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+/** The settings of a model that ran in the daemon are not checked, so they may hold anything. */
+function wordOf(setting: unknown): string | undefined {
+  const [first] = [setting].flat();
+  return typeof first === "string" || typeof first === "number" ? String(first) : undefined;
+}
 
 /** `position` gives each model a port of its own. */
-export function serverAdvice(key: string, { path, id, gguf, isq }: WrittenModel, position: number): string {
+export function serverAdvice(key: string, model: WrittenModel, position: number): string {
   const port = 8338 + position;
-  const file = [gguf].flat()[0];
+  const [path, id, file, isq] = [model.path, model.id, model.gguf, model.isq].map(wordOf);
   const command = file
     ? `llama-server --port ${port} --jinja -m ${quoted(path ? `${path}/${file}` : file)}`
     : `mistralrs serve --port ${port} -m ${quoted(path ?? id ?? "MODEL")}${isq ? ` --isq ${quoted(isq)}` : ""}`;

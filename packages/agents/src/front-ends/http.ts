@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { checkConfig } from "@graph/runtime";
 import { type ChatMessage, type ModelSource, openaiServer, type ReplyChunk } from "@graph/server/openai";
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError, type JsonObject, own } from "@graph/spec/plan";
 import { digest } from "../digest.ts";
 import {
   ask,
@@ -93,7 +93,7 @@ export default async function http(
     allowed_hosts: { type: "array", items: text, default: [] },
   });
   const { bind_address: host, port, token_env: variable, allowed_hosts: allowedHosts } = settings;
-  const token = settings.token ?? (variable && (process.env[variable] ?? ""));
+  const token = settings.token ?? (variable && (own(process.env, variable) ?? ""));
   if (token === "") throw new GraphError("invalid-config", `The token is empty. Set ${variable ?? "one"}.`);
   const site = openaiServer(agentModels(socket), {
     token,

@@ -36,7 +36,7 @@ function chain(template: string, context: any) {
 function message(item: any) {
   if (typeof item === "string") return { role: "user", content: item };
   const { type, role = type, ...rest } = Array.isArray(item) ? ({ role: item[0], content: item[1] } as Values) : item;
-  return { role: ({ ai: "assistant", human: "user" } as Values)[role] ?? role, ...rest };
+  return { role: role === "ai" ? "assistant" : role === "human" ? "user" : role, ...rest };
 }
 
 /** A function of the state, as a handler. A map's item comes in \`args\`. */
@@ -51,7 +51,7 @@ function node(work: (state: any, context: any) => any, prompts: Record<string, s
     const update: Values = (await work(state, { signal, key, visit, run, step, chains, tools, retrieve })) ?? {};
     if ("goto" in update && !("goto" in context.state)) throw new Error('Version 1 has no "goto". Wire it with "next".');
     for (const [field, value] of Object.entries(update)) {
-      if (field in context.state)
+      if (Object.hasOwn(context.state, field))
         context.update({ [field]: CONVERSATIONS.includes(field) ? [value].flat().map(message) : value });
     }
     return update;
