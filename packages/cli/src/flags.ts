@@ -4,6 +4,7 @@ import { InvalidArgumentError, Option } from "commander";
 // Flags that several commands share, and the types that they parse to.
 
 export const DEFAULT_STORE = ".graph/runs.db";
+export const DEFAULT_STATE = ".graphloop/state.json";
 
 /** The last four are LangGraph's. */
 export const STREAM_MODES = ["tokens", "events", "values", "updates", "debug", "messages"] as const;

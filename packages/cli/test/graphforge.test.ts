@@ -23,6 +23,20 @@ test("a new project runs on a thread, and streams", async () => {
   expect(said(second.json)).toEqual(["Sky?", "Blue.", "Sea?", "Blue."]);
 });
 
+test("sqlite memory is kept beside db_path, unless --store names a place", async () => {
+  const graph = { memory: { type: "sqlite", db_path: "kept/chat.db" } };
+  const files = agent({ fields: MESSAGES, graph, nodes: { a: "() => {}" }, edges: ["START a"] });
+  const folder = new Folder({ ...files, "kept/chat.db": "LangGraph's own" });
+  const say = async (...args) =>
+    said((await folder.graph("run", "agent.yaml", "--thread", "t", "--json", "-i", ...args)).json);
+  expect(await Promise.all([say("one"), say("aside", "--store", ".graph/runs.db")])).toEqual([
+    ["one"],
+    ["aside"],
+  ]);
+  expect(await say("two", "--store", "kept/chat.graph.db")).toEqual(["one", "two"]);
+  expect(folder.read("kept/chat.db")).toBe("LangGraph's own");
+});
+
 test("a run that is killed in a fan_out resumes, and repeats no finished work", async () => {
   const log = (word: string): string => `(await import("node:fs")).appendFileSync("log", ${word} + " ")`;
   const folder = new Folder(

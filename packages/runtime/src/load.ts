@@ -68,9 +68,17 @@ export async function loadWith(host: Host, given: GraphSource, options: LoadOpti
   let file: string | undefined;
   let content: string | object | undefined = source;
   if (typeof source === "string" && !isText(source)) {
-    file = options.read
-      ? source
-      : await host.findGraph(source, [...searchPaths, ...foldersOf(formats, host)]);
+    try {
+      file = options.read
+        ? source
+        : await host.findGraph(source, [...searchPaths, ...foldersOf(formats, host)]);
+    } catch (error) {
+      for (const format of formats ?? []) {
+        const bundled = await format.bundled?.(source);
+        if (bundled) return loadWith(host, bundled, options);
+      }
+      throw error;
+    }
     content = await read(file);
     if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
   }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import type { CompileOptions } from "@graph/codegen";
 import { readText } from "@graph/codegen/internal";
 import { type Migration, migrate } from "@graph/codegen/migrate";
+import { load } from "@graph/runtime";
+import type { Command } from "commander";
 import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { storedThreads } from "../compiling/threads.ts";
 import { usageError } from "../errors.ts";
@@ -10,7 +12,8 @@ import { EXIT, type ExitCode } from "../exit-code.ts";
 import { DEFAULT_STORE, type StoreFlags } from "../flags.ts";
 import { readTextFile } from "../inputs/text-file.ts";
 import { note, print, printJson } from "../print/streams.ts";
-import { isKept } from "../running/store.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
+import { isKept, storeFor } from "../running/store.ts";
 import { isUrl } from "../running/store-address.ts";
 
 interface Flags extends StoreFlags, Pick<CompileOptions, "target" | "out"> {
@@ -20,13 +23,18 @@ interface Flags extends StoreFlags, Pick<CompileOptions, "target" | "out"> {
 
 const MOST_THREADS = 10;
 
-export default async function migrateGraph(source: string, flags: Flags): Promise<ExitCode> {
+export default async function migrateGraph(
+  source: string,
+  flags: Flags,
+  command: Command,
+): Promise<ExitCode> {
   checkOut(flags);
   // With no store, the report would say that no thread is affected.
   if (flags.store !== DEFAULT_STORE && isKept(flags) && !isUrl(flags.store) && !existsSync(flags.store))
     throw usageError(`There is no store "${flags.store}". Check the path.`);
   const file = await fileOf(source, readText);
-  const threads = (graph: string): ReturnType<typeof storedThreads> => storedThreads(graph, flags);
+  const threads = async (graph: string): ReturnType<typeof storedThreads> =>
+    storedThreads(graph, { ...flags, store: storeFor((await load(file, LOAD_OPTIONS)).plan, command) });
   const migration = await migrate(await readTextFile(file), { ...flags, file, read: readText, threads });
   if (flags.json) printJson(migration);
   else report(migration, flags.apply === true);

@@ -1,14 +1,16 @@
 import { graphLooper } from "@graph/formats";
 import type { Format, Json, Plan } from "@graph/runtime";
+import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
-import { type DriveFlags, STREAM_MODES } from "../flags.ts";
+import { DEFAULT_STATE, type DriveFlags, STREAM_MODES } from "../flags.ts";
 import { readStdin, readTextFile } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
-import { checkComponents, type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
+import { type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
+import { isKept, storeFor } from "../running/store.ts";
 
 interface Flags extends DriveFlags, LoopDesignerFlags {
   input?: string;
@@ -22,12 +24,11 @@ interface Flags extends DriveFlags, LoopDesignerFlags {
   state?: string;
 }
 
-export default async function run(source: string, flags: Flags): Promise<ExitCode> {
+export default async function run(source: string, flags: Flags, command: Command): Promise<ExitCode> {
   const graph = await loadToRun(source, flags);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
   const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
-  await checkComponents(graph.plan, vars);
   const input = await readInput(flags);
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
@@ -36,7 +37,7 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
   const stream =
     flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.plan.stream));
   try {
-    return await drive({ ...flags, format, stream }, (runtime, hooks) =>
+    return await drive({ ...flags, format, stream, store: storeFor(graph.plan, command) }, (runtime, hooks) =>
       runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
     );
   } catch (error) {
@@ -49,11 +50,14 @@ export default async function run(source: string, flags: Flags): Promise<ExitCod
 }
 
 /** The graph's format, set up as the flags ask. */
-function formatFor({ format }: Plan, { state, input, inputFile }: Flags): Format | undefined {
+function formatFor({ format }: Plan, { state, store, input, inputFile }: Flags): Format | undefined {
   const looper = graphLooper({ state });
   if (format === looper.name) return looper;
-  if (state !== undefined)
-    throw usageError("--state is for graph_looper files. Other graphs keep their memory in --store.");
+  // Other graphs always keep their memory, which is all that the bare flag asks for.
+  if (state !== undefined && (state !== DEFAULT_STATE || !isKept({ store })))
+    throw usageError(
+      "Only graph_looper files have a state file. This graph keeps its memory with its runs: choose the place with --store FILE.",
+    );
   // graph_looper alone takes both, and the file wins.
   if (input !== undefined && inputFile !== undefined) throw usageError("Give -i or --input-file, not both.");
   return undefined;

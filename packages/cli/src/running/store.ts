@@ -1,12 +1,18 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { memoryStore, type Store } from "@graph/runtime";
+import { memoryStore, type Plan, type Store } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/plan";
+import type { Command } from "commander";
 import { usageError } from "../errors.ts";
 import { DEFAULT_STORE, type RuntimeFlags, type StoreFlags } from "../flags.ts";
 import { isUrl } from "./store-address.ts";
 
 export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
+
+/** The flag and its variable win over the store that a graph's file asks for. */
+export function storeFor({ store }: Plan, command: Command): string {
+  return (command.getOptionValueSource("store") === "default" && store) || command.getOptionValue("store");
+}
 
 /** With `isShared` the file is made at once, so that the runs which other processes put there are seen. */
 export async function openStore(flags: RuntimeFlags): Promise<Store> {

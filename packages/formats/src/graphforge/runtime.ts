@@ -8,5 +8,6 @@ export const graphForgeRuntime: FormatRuntime = {
   name: FORMAT_NAME,
   handlers: lazyHandlers(HANDLERS, () => import("./run/handlers.ts")),
   input: async (given, plan) => (await import("./run/input.ts")).readInput(given, plan),
+  patch: async (given, plan) => (await import("./run/input.ts")).readPatch(given, plan),
   missingCode: SCAFFOLD_ADVICE,
 };

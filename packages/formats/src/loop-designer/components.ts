@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError, own } from "@graph/spec/plan";
 
 export type Slot = "goal_resolver" | "planner" | "executor" | "evaluator" | "memory" | "loop";
 
@@ -64,6 +64,12 @@ export const PRESETS: Readonly<Record<"default" | "fast" | "offline", Components
 /** The slots that a run reads from its `vars`. The loop is the plan itself. */
 export type RunSlot = Exclude<Slot, "loop">;
 export const RUN_SLOTS: readonly RunSlot[] = ["goal_resolver", "planner", "executor", "evaluator", "memory"];
+
+export function presetOf(name: string): Components {
+  const preset = own(PRESETS, name);
+  if (!preset) throw unknownComponent("preset", name, Object.keys(PRESETS));
+  return preset;
+}
 
 export function unknownComponent(kind: string, name: unknown, available: readonly string[]): GraphError {
   return new GraphError(

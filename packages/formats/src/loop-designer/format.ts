@@ -4,7 +4,7 @@ import { lazyHandlers } from "../lazy.ts";
 import {
   type AliasCard,
   type Components,
-  PRESETS,
+  presetOf,
   RUN_SLOTS,
   type RunSlot,
   SLOTS,
@@ -73,6 +73,16 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
     handlers: lazyHandlers(HANDLER_NAMES, async () =>
       (await import("./run/handlers.ts")).handlersFor(registered),
     ),
+    checkVars(vars) {
+      for (const [slot, value] of Object.entries(vars)) {
+        if (slot === "preset") presetOf(String(value));
+        else if (value !== "") checkAlias(slot, String(value));
+      }
+    },
+    bundled: async (name) =>
+      name === "direct" || name === "plan_execute"
+        ? builtInLoop(name)
+        : own((await import("./samples.ts")).SAMPLES, name),
     mock: readMock,
     report: async (run, kind) => (await import("./record/report.ts")).report(run, kind),
     readTrace: async ({ format, steps }) =>
@@ -103,9 +113,7 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
         checkAlias(change.slot, change.alias);
         return { ...current, [change.slot]: change.alias };
       }
-      const preset = own(PRESETS, change.preset);
-      if (!preset) throw unknownComponent("preset", change.preset, Object.keys(PRESETS));
-      return preset;
+      return presetOf(change.preset);
     },
 
     async turn(components, graph) {

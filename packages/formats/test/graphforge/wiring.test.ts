@@ -229,6 +229,70 @@ describe("interrupts", () => {
       ]);
     },
   );
+
+  describe("state that is set at a pause before a router's target", () => {
+    const desk = (router = `(state) => state.desk`, more = []) =>
+      project(
+        agent({
+          fields: { desk: "str", ...MESSAGES },
+          nodes: {
+            sort: says("sorted"),
+            pay: { code: says("paid"), interrupt_before: true },
+            sue: { code: says("sued"), interrupt_before: true },
+            file: says("filed"),
+            stamp: "() => {}",
+            log: says("logged"),
+          },
+          edges: ["START sort", conditional("sort", "pick", ["pay", "sue", "file"]), ...more],
+          routers: { pick: router },
+        }),
+      );
+
+    test.each([
+      ["file", "ok", ["sorted", "filed"]],
+      ["pay", "ok", ["sorted", "paid"]],
+      ["sue", "paused", ["sorted"]],
+    ])("has the router decide again: %s", async (to, status, messages) => {
+      const { run, runtime } = desk();
+      const { id, waiting } = await run({ desk: "pay" });
+      expect(waiting).toMatchObject([{ node: "pay" }]);
+      const result = await runtime.resume(id, { set: { desk: to } });
+      expect([result.status, said(result)]).toEqual([status, messages]);
+      expect(await runtime.get(id)).toMatchObject({ status, state: result.state });
+    });
+
+    test("keeps the rest of the round, and a fork follows the new route", async () => {
+      const { run, runtime } = desk(undefined, [{ start: "START", end: "stamp" }, "stamp log"]);
+      const { id } = await run({ desk: "pay" });
+      expect(said(await runtime.resume(id, { set: { desk: "file" } }))).toEqual([
+        "sorted",
+        "filed",
+        "logged",
+      ]);
+      expect(said(await runtime.fork(id, { from: "file" }))).toEqual(["sorted", "filed", "logged"]);
+    });
+
+    test("is the only thing that asks the router twice", async () => {
+      const { run, runtime } = desk(`((calls) => () => (calls++ ? "file" : "pay"))(0)`);
+      expect(said(await runtime.resume((await run()).id))).toEqual(["sorted", "paid"]);
+    });
+
+    test("can take a tool call back", async () => {
+      const asks = `() => ({ messages: { role: "assistant", content: "", tool_calls: [{ id: "c", name: "wipe", args: { query: "all" } }] } })`;
+      const { run, runtime } = project(
+        agent({
+          fields: MESSAGES,
+          nodes: { ask: asks },
+          tools: { wipe: `() => "wiped"` },
+          edges: ["START ask", { type: "tool_loop", start: "ask", interrupt_before: true }],
+        }),
+      );
+      const { id } = await run();
+      expect(said(await runtime.resume(id))).toEqual(["", "wiped", ""]);
+      const { status, state } = await runtime.resume(id, { set: { messages: [["ai", "No."]] } });
+      expect([status, state.messages.slice(3)]).toEqual(["ok", [{ role: "assistant", content: "No." }]]);
+    });
+  });
 });
 
 describe("a round", () => {

@@ -149,12 +149,22 @@ test("every slot takes a registered alias, and an activation changes only what i
   expect(() => designer.register("executor", "echo", () => "")).toThrow("Choose a new one");
 });
 
-test("an unknown alias fails before any work, and a slot's wrong result is named", async () => {
-  expect(await play(hello, { vars: { executor: "nope" } })).toMatchObject({
-    error: "UnknownComponentError: unknown executor 'nope' (available: default, echo, spy)",
-    result: { usage: { modelCalls: 0 } },
+test("an unknown alias is refused before a run is made, and a slot's wrong result is named", async () => {
+  await expect(play(hello, { vars: { executor: "nope" } })).rejects.toMatchObject({
+    code: "unknown-component",
+    message: "unknown executor 'nope' (available: default, echo, spy)",
   });
   expect((await play(hello, { executor: () => 7 })).error).toContain("the executor must give text");
+});
+
+test.each([
+  ["direct", "direct"],
+  ["plan_execute", "t1"],
+  ["sample-hello", "answer"],
+])("%s runs by its name", async (name, task) => {
+  const runtime = createRuntime({ formats: [loopDesigner()] });
+  const { output } = await runtime.run(name, "Hi", { vars: { preset: "offline" } });
+  expect(output).toContain(`ECHO[${task}]`);
 });
 
 test("a resume in another runtime keeps the run's components, and does not pay twice", async () => {

@@ -12,6 +12,12 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
   handlers?: Readonly<Record<string, FormatHandler>>;
   /** Rewrites what a caller gave as the plan's input, before that is checked. */
   input?(given: Json | undefined, plan: Plan): Json | Promise<Json>;
+  /** Rewrites the state that a resume sets, before that is checked. */
+  patch?(given: JsonObject, plan: Plan): Promise<JsonObject>;
+  /** Throws if a run with these `vars` could never work. */
+  checkVars?(vars: JsonObject): void;
+  /** The document or loaded graph that it ships under this name, if any. `load` asks when it has found no file. */
+  bundled?(name: string): Promise<object | undefined>;
   /** What to do about a module of the user's that does not exist. */
   readonly missingCode?: string;
   /** Rewrites one of the format's mock scripts as one of ours. A dry run passes an empty one. */
@@ -32,7 +38,10 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
 }
 
 /** The part of a format that runs its plans. */
-export type FormatRuntime = Pick<Format, "name" | "handlers" | "input" | "missingCode" | "mock" | "memory">;
+export type FormatRuntime = Pick<
+  Format,
+  "name" | "handlers" | "input" | "patch" | "checkVars" | "missingCode" | "mock" | "memory"
+>;
 
 export interface FormatMemory {
   /** A new run's `memory`, which its journal keeps. `state` has the plan's `memoryKeys`. `namespace` is as the caller gave it. */

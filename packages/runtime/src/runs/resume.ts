@@ -1,4 +1,4 @@
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError, isObject, type JsonObject } from "@graph/spec/plan";
 import { cancelKeyOf, type Driver } from "../driver/driver.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
@@ -26,7 +26,9 @@ export async function resumeRun(
     ...answer,
     value: kept(answer.value),
   }));
-  const set = kept(checkPatch(run, options.set));
+  const format = engine.extensions.formats.get(program.plan.format ?? "");
+  const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
+  const set = kept(checkPatch(run, patch || options.set));
   if (run.status === "ok" || run.status === "cancelled") return resultOf(run);
   if (engine.options.dryRun && !run.start.dryRun) {
     throw new GraphError("invalid-call", `Run "${id}" is a real run, so it cannot go on as a dry run.`);

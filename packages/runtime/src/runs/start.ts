@@ -52,6 +52,7 @@ export async function startRun(
     input: checkInput(program.root, toJson(input ?? {}, "The input"), "The input"),
   };
   if (vars !== undefined) start.vars = checkVars(program.graphs, vars);
+  if (start.vars) format?.checkVars?.(start.vars);
   if (graph.dir !== undefined) start.dir = graph.dir;
   if (graph.file !== undefined) start.file = graph.file;
   if (model !== undefined) start.model = model;

@@ -97,7 +97,8 @@ export class Sources {
     const forms = [`templates/${named}`, `prompts/${named}`, named];
     const bases = [this.#dir, this.#project.root, ...this.#codeDirs];
     const paths = bases.flatMap((base) => [...forms, written].map((form) => join(base, form)));
-    let problem = `There is no prompt file "${written}" or "${forms[0]}" beside this file or at the project's root.`;
+    const other = written.includes("/") ? "" : ` or "${forms[0]}"`;
+    let problem = `There is no prompt file "${written}"${other} beside this file or at the project's root.`;
     for (const path of new Set(paths)) {
       try {
         const text = await this.#project.read(path);

@@ -3,7 +3,7 @@ import { basename, dirname } from "pathe";
 import { stringify } from "yaml";
 import { identifierOf } from "../check/project.ts";
 import { kindOf } from "../check/python-type.ts";
-import { inputOf, stateFacts } from "../lower/state.ts";
+import { inputOf, stateFacts, storeOf } from "../lower/state.ts";
 import { retrievalTool } from "../lower/tools.ts";
 import { Wiring } from "../lower/wiring.ts";
 import type { Agent, ChildNode, Field } from "../model.ts";
@@ -25,8 +25,7 @@ export async function convert(agent: Agent, source: string, target: string, read
   const lost: string[] = [];
   const job: Job = { from: dirname(source), to: dirname(target), read, lost, files: {} };
   if (agent.streamMode) lost.push(`Pass --stream ${agent.streamMode} in place of "stream_mode".`);
-  if (agent.memory?.type === "sqlite")
-    lost.push(`Pass --store ${agent.memory.dbPath} in place of "db_path".`);
+  if (agent.memory?.type === "sqlite") lost.push(`Pass --store ${storeOf(agent)} in place of "db_path".`);
   const stem = basename(target)
     .replace(/(\.graph)?\.(ya?ml|json)$/i, "")
     .replaceAll("#", "_");

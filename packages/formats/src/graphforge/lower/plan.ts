@@ -4,7 +4,7 @@ import { PLAN_VERSION } from "@graph/spec/plan";
 import { dirname } from "pathe";
 import { graphForge } from "../format.ts";
 import { type Agent, type Node, START } from "../model.ts";
-import { inputOf, lowerState } from "./state.ts";
+import { inputOf, lowerState, storeOf } from "./state.ts";
 import { lowerTools } from "./tools.ts";
 import { type Exits, type FanOut, Wiring } from "./wiring.ts";
 import { NO_DECISIONS, nodeWork, routeWork, type Work } from "./work.ts";
@@ -22,6 +22,7 @@ export function lower(agent: Agent): Plan {
     version: PLAN_VERSION,
     format: graphForge.name,
     stream: agent.streamMode,
+    store: storeOf(agent),
     ...lowerAgent(agent, true),
     limits: { maxParallel: 8 },
   };
@@ -32,6 +33,8 @@ export function lower(agent: Agent): Plan {
 function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
   const wiring = new Wiring(agent);
   const fanOuts = [...wiring.maps.keys()];
+  const pausing = new Set(agent.nodes.flatMap(({ name, interruptBefore }) => (interruptBefore ? name : [])));
+  for (const [{ target }, id] of wiring.maps) if (pausing.has(target)) pausing.add(id);
   const ordinary: PlanNode[] = [];
   const maps: PlanNode[] = [];
   const routers: PlanNode[] = [];
@@ -53,9 +56,9 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
     const feeding = fanOuts.filter(({ target }) => target === name);
     const pausesTwice = interruptBefore && interruptAfter;
     // Its routers get a node of their own if it has no handler for them, or a person may first change the state.
+    const mayBeSet = interruptAfter || mayLeadTo(pausing, exits);
     const routesLater =
-      pausesTwice ||
-      (exits.branches.length > 0 && (node.kind === "child" || feeding.length > 0 || interruptAfter));
+      pausesTwice || (exits.branches.length > 0 && (node.kind === "child" || feeding.length > 0 || mayBeSet));
     const base = {
       description,
       pause: interruptBefore ? "before" : interruptAfter ? "after" : undefined,
@@ -101,6 +104,12 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
     // A child's result is journalled, and what it changed is there already.
     returns: isRoot ? "{{ state }}" : null,
   };
+}
+
+/** A router without mappings may name any node. */
+function mayLeadTo(ids: ReadonlySet<string>, { next, choices, branches }: Exits): boolean {
+  if (branches.some((branch) => branch.kind === "router" && !branch.choices)) return ids.size > 0;
+  return [...next, ...choices.flatMap(({ to }) => to)].some((id) => ids.has(id));
 }
 
 function waysOut({ next, choices }: Exits): Pick<NodeBase, "next" | "choices"> {

@@ -27,6 +27,12 @@ export function lowerState({ state, memory }: Agent, isRoot: boolean): StateFiel
   });
 }
 
+/** Beside `db_path`, since that file is LangGraph's wherever the Python project has run. */
+export function storeOf({ memory }: Agent): string | undefined {
+  if (memory?.type !== "sqlite") return undefined;
+  return memory.dbPath === ":memory:" ? "memory" : memory.dbPath.replace(/(\.[^./\\]*)?$/, ".graph.db");
+}
+
 /** Any field may be given, and none must be. */
 export function inputOf({ state }: Agent): JsonSchema {
   const property = (field: Field): JsonSchema => ({

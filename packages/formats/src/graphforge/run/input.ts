@@ -1,5 +1,12 @@
 import type { Json, JsonObject, Plan } from "@graph/runtime";
-import { GraphError, isObject, messageOf } from "@graph/spec/plan";
+import {
+  GraphError,
+  type GraphPlan,
+  isObject,
+  mapValues,
+  messageOf,
+  type StateField,
+} from "@graph/spec/plan";
 import { textFields } from "../text-input.ts";
 import { toMessages } from "./messages.ts";
 
@@ -18,6 +25,19 @@ export function readInput(given: Json | undefined, { state, input }: Plan): Json
   } catch (error) {
     throw new GraphError("invalid-input", `The input does not fit. ${messageOf(error)}`);
   }
+}
+
+/** Messages take the forms that a node's update may have. A field may be that of a sub-agent that has paused. */
+export function readPatch(given: JsonObject, plan: Plan): JsonObject {
+  const fields = fieldsWithin(plan);
+  return mapValues(given, (value, name) =>
+    fields.find((field) => field.name === name)?.reduce === "messages" ? toMessages(value) : value,
+  ) as JsonObject;
+}
+
+function fieldsWithin({ state, nodes }: GraphPlan): StateField[] {
+  const works = nodes.map((node) => (node.type === "map" ? node.each : node));
+  return [...state, ...works.flatMap((work) => (work.type === "graph" ? fieldsWithin(work.graph) : []))];
 }
 
 function fromText(

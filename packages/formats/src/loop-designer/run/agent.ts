@@ -1,6 +1,6 @@
 import type { FormatContext, Message } from "@graph/runtime";
 import { describeValue, GraphError, own } from "@graph/spec/plan";
-import { PRESETS, RUN_SLOTS, type RunSlot, unknownComponent } from "../components.ts";
+import { presetOf, RUN_SLOTS, type RunSlot, unknownComponent } from "../components.ts";
 import { MAX_TASKS } from "../plan/parts.ts";
 import { DEFAULT_TASK_BUDGET, type Port } from "../primitives.ts";
 import { revision, SYSTEM } from "../wording.ts";
@@ -113,9 +113,7 @@ export class Agent {
 
   #slot<Slot extends RunSlot>(slot: Slot): SlotImplementations[Slot] {
     const { vars } = this.context;
-    const preset = own(PRESETS, vars.preset);
-    if (!preset) throw unknownComponent("preset", vars.preset, Object.keys(PRESETS));
-    const alias: string = vars[slot] || preset[slot];
+    const alias: string = vars[slot] || presetOf(vars.preset)[slot];
     const registered = this.#registered[slot];
     const found = registered?.get(alias) ?? own<SlotImplementations[Slot]>(BUILT_IN[slot], alias);
     if (!found)
