@@ -89,5 +89,6 @@ function claimed(document: Document | undefined, formats: readonly Format[]): Do
 function withNeeds(diagnostic: Diagnostic, formats: readonly Format[]): Diagnostic {
   if (diagnostic.code !== "unknown-format") return diagnostic;
   const others = formats.flatMap(({ name, needs }) => (needs ? `A ${name} file has ${needs}.` : []));
+  if (formats.length === 0) others.push("Another tool's file needs the option `formats`.");
   return { ...diagnostic, message: [diagnostic.message, ...others].join(" ") };
 }

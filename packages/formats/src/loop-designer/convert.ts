@@ -50,12 +50,11 @@ function renameNumbers({ nodes }: LoopGraph, lost: string[]): void {
   }
 }
 
-/** The data edges become `next`, and each node's prompt names what it reads. */
-export function convertGraph(checked: LoopGraph, name: string, options: PlanOptions): Conversion {
+/** The data edges become `next`, and each node's prompt names what it reads. It renames nodes in `graph` itself. */
+export function convertGraph(graph: LoopGraph, name: string, options: PlanOptions): Conversion {
   const lost = [
     "The goal resolver, the slots and presets, and a client's conversation: nodes read the message as it is.",
   ];
-  const graph = structuredClone(checked);
   renameNumbers(graph, lost);
   const usesTools = (inner: LoopGraph): boolean =>
     inner.nodes.some(

@@ -27,17 +27,14 @@ const FILES = {
   GraphForge: GRAPHFORGE,
 };
 
-const options = {
-  formats,
-  file: "/p/agent.yaml",
-  read: (path) => new Map(Object.entries(BESIDE)).get(path.slice(3)),
-};
 /** A heading has spaces for underscores. */
 const bare = (name) => name.replaceAll("_", "");
 const codesOf = (diagnostics) => diagnostics.map(({ code }) => code);
 
 /** Checks, converts and dry-runs the text, and gives what came of each. */
-async function outcomeOf(text: string) {
+async function outcomeOf(text: string, changed = {}) {
+  const files = new Map(Object.entries({ ...BESIDE, ...changed }));
+  const options = { formats, file: "/p/agent.yaml", read: (path) => files.get(path.slice("/p/".length)) };
   const { plan, diagnostics } = await check(text, options);
   expect(plan === undefined).toBe(diagnostics.some(({ severity }) => severity === "error"));
   for (const diagnostic of diagnostics) expect(formatDiagnostic(diagnostic)).not.toMatch(INTERNAL);
@@ -80,3 +77,15 @@ describe.each(Object.entries(FILES))("%s", (_, texts) => {
       runs(6),
     ));
 });
+
+test.each(["child.yaml", "configs/config.yaml"])(
+  "a GraphForge file with a damaged %s gives diagnostics or a plan",
+  (name) =>
+    fc.assert(
+      fc.asyncProperty(
+        fc.oneof(damagedText([BESIDE[name]]), damagedValues([BESIDE[name]])),
+        async (text) => void (await outcomeOf(GRAPHFORGE[0], { [name]: text })),
+      ),
+      runs(6),
+    ),
+);

@@ -5,6 +5,12 @@ export const BESIDE = {
 graph: { state_fields: { messages: "List[BaseMessage]", notes: "List[str]" } }
 nodes: { look: {} }
 edges: [{ start: START, end: look }, { start: look, end: END }]`,
+  "configs/config.yaml": `
+models:
+  chat: { name: large, provider: ollama, temperature: 0.2 }
+  embedding: { name: small, provider: openai }
+vector_store: { name: qdrant, url: "http://store.invalid", collection: notes, api_key: "\${STORE_KEY}" }
+ingestion: { urls: ["http://site.invalid/a", notes] }`,
   "templates/brief.prompt": "Answer {question} as {tone}.",
 };
 

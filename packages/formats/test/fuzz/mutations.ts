@@ -76,6 +76,7 @@ export function damagedValues(texts: string[]) {
     const root = JSON.parse(pick(values, which));
     for (const [kind, at, other] of edits) {
       const slots = slotsOf(root);
+      if (slots.length === 0) break;
       const [holder, key] = pick(slots, at);
       const [from, name] = pick(everywhere, other);
       const [like] = pick(

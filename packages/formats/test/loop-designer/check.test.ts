@@ -25,6 +25,7 @@ test.each([
   [doc({ ["a".repeat(65)]: r }), "an id has 1 to 64"],
   [one({ config: null }), "graph node 'a': 'config' must be an object"],
   [one({ budget: 1.5 }), "graph node 'a': 'budget' must be an integer"],
+  [one({ on_failure: "retry(1001)" }), "at most 1000 times"],
   [one({ on_failure: { op: "retry", count: 0 } }), "'count' must be an integer of at least 1"],
   [one({ branches: [] }), "only a 'parallel' node has 'branches'"],
   [doc({ fan: parallel([]) }), "'branches' is empty"],

@@ -7,6 +7,8 @@ import { readEdges, walkOrder } from "./wiring.ts";
 
 const DEFAULT_MAX_PARALLEL = 4;
 const MAX_DEPTH = 32;
+/** Retries have no delay and cost no budget, so nothing else would end them. */
+const MAX_RETRIES = 1000;
 
 /** Whether it may name a node or a saved graph. */
 export const isLoopId = (id: unknown): id is string =>
@@ -103,6 +105,7 @@ function readPolicy(value: Json, spot: Spot, found: Findings): Pick<LoopNode, "r
   const count = isObject(value)
     ? (found.integer(at(spot, "count"), value.count, 1) ?? 1)
     : Number(/^retry\((\d{1,15})\)$/.exec(op)?.[1]);
+  if (count > MAX_RETRIES) found.error(spot, "too-large", `a node may retry at most ${MAX_RETRIES} times`);
   if (op === "abort" || op === "skip") return { retries: 0, skips: op === "skip" };
   if (isObject(value) ? op === "retry" : !Number.isNaN(count)) return { retries: count, skips: false };
   found.mismatch(spot, `"abort", "skip", "retry(n)" or { "op": "retry", "count": n }`, value);
