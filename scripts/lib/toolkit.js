@@ -18,10 +18,9 @@ function relocate(target, id) {
 export function toolkitFields() {
   const all = workspaces();
   const exports = all.flatMap(({ id, manifest }) =>
-    Object.entries(manifest.exports ?? {}).map(([path, target]) => [
-      `.${entryOf(id)}${path.slice(1)}`,
-      relocate(target, id),
-    ]),
+    Object.entries(manifest.exports ?? {})
+      .filter(([path]) => path !== "./package.json")
+      .map(([path, target]) => [`.${entryOf(id)}${path.slice(1)}`, relocate(target, id)]),
   );
   const wanted = (isWanted) =>
     all.flatMap(({ manifest }) =>

@@ -155,9 +155,7 @@ test("publint and are-the-types-wrong find no fault in any tarball", async () =>
     run([join(root, "node_modules", ".bin", name), ...args], { cwd: temporary });
   for (const tarball of [tarballs.toolkit, ...Object.values(tarballs.overrides)]) {
     const path = tarball.replace(/^file:/, "");
-    // The command line has nothing to import.
-    const types =
-      !path.includes("graph-cli-") && tool("attw", path, "--profile", "esm-only", "--no-definitely-typed");
+    const types = tool("attw", path, "--profile", "esm-only", "--no-definitely-typed");
     await expect(Promise.all([tool("publint", "run", path, "--strict"), types])).resolves.toBeDefined();
   }
 });
