@@ -28,6 +28,12 @@ test.each([
   ["yes", { entry: { max_output_bytes: 500 } }, "too-large", /more than 500 bytes/],
   ["cat", { args: {} }, "invalid-arguments", /text/],
   ["cat", { description: "usage: echo" }, "invalid-tool", /must print one JSON object.*usage: echo/],
+  [
+    "cat",
+    { description: '{"parameters":{"required":1}}' },
+    "invalid-tool",
+    /"echo" is not a valid JSON Schema/,
+  ],
   ["cat", { entry: { command: "ag-tool-absent" } }, "command-failed", /no program "ag-tool-absent"/],
 ])("`%s` with %o fails with %s", async (body, options, code, message) =>
   expect((await call(body, options)).error).toMatchObject({ code, message: expect.stringMatching(message) }),

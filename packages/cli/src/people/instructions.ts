@@ -1,4 +1,5 @@
 import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
+import { toText } from "@graph/spec/plan";
 import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
 import { duration, indent, timestamp, valueText } from "../print/format.ts";
@@ -53,8 +54,10 @@ export function fieldsOf({ form, choices }: Wait): Field[] {
     }));
 }
 
+const spelt = (value: Json): string => (value === null ? "null" : toText(value));
+
 export function describeField({ name, schema, isRequired }: Field): string {
-  const type = schema.enum?.join(" | ") ?? [schema.type ?? "any"].flat().join(" | ");
+  const type = schema.enum?.map(spelt).join(" | ") ?? [schema.type ?? "any"].flat().join(" | ");
   const fallback = schema.default === undefined ? "optional" : `default ${JSON.stringify(schema.default)}`;
   return `${name} (${[type, isRequired ? undefined : fallback, schema.description].filter(Boolean).join(", ")})`;
 }

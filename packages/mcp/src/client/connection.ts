@@ -5,7 +5,7 @@ import {
   type ToolPluginContext,
   type ToolProgress,
 } from "@graph/runtime";
-import { compileSchema, messageOf } from "@graph/spec/plan";
+import { compileSchema, messageOf, toText } from "@graph/spec/plan";
 import {
   type CallToolResult,
   Client,
@@ -150,7 +150,7 @@ export class Connection {
   #transport(): Link["transport"] {
     const { command = "", args = [], env = {}, url, headers } = this.#entry;
     if (url === undefined)
-      return new ProcessTransport({ command, args: args.map(String), env, cwd: this.#context.dir });
+      return new ProcessTransport({ command, args: args.map(toText), env, cwd: this.#context.dir });
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       throw new Error('its "url" must start with http:// or https://');
     return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonSchema, mapValues } from "@graph/spec/plan";
+import { isObject, type Json, type JsonSchema, mapValues, own } from "@graph/spec/plan";
 
 const FORMATTED: Record<string, string> = {
   date: "2000-01-01",
@@ -47,7 +47,8 @@ export function placeholder(schema: JsonSchema, label: string, variant = 0): Jso
     case "null":
       return null;
     default: {
-      const text = FORMATTED[String(schema.format)] ?? `(${label}${variant > 0 ? ` ${variant + 1}` : ""})`;
+      const text =
+        own(FORMATTED, String(schema.format)) ?? `(${label}${variant > 0 ? ` ${variant + 1}` : ""})`;
       return text.padEnd(numberAt(schema, "minLength") ?? 0, ".").slice(0, numberAt(schema, "maxLength"));
     }
   }

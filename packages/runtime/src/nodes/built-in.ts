@@ -119,7 +119,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
     const { value, error, delayMs, updates } = next.answer;
     if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
     if (error) throw new GraphError(error.code, error.message);
-    return { value: updates ? Object.assign({}, ...updates) : value };
+    return { value: updates ? Object.fromEntries(updates.flatMap(Object.entries)) : value };
   }
 
   skip(reason: string): void {

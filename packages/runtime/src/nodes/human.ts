@@ -7,6 +7,7 @@ import {
   type JsonObject,
   type JsonSchema,
   toJson,
+  toText,
 } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
 import { fillOnlyField } from "../input.ts";
@@ -32,7 +33,7 @@ export function checkAnswer(
   const schema = form ?? { type: "object", ...choice, additionalProperties: false };
   let answer = toJson(given ?? {}, subject);
   if (!isObject(answer))
-    answer = choices.length > 0 ? { choice: String(answer) } : (fillOnlyField(schema, answer) ?? answer);
+    answer = choices.length > 0 ? { choice: toText(answer) } : (fillOnlyField(schema, answer) ?? answer);
 
   const { value, problems } = compileSchema(schema)(answer);
   if (problems.length === 0) return value as JsonObject;

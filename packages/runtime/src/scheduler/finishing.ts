@@ -9,6 +9,7 @@ import {
   type JsonObject,
   type Scope,
   step,
+  toText,
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { closeCall, isRunning, stopCalls } from "./calls.ts";
@@ -160,7 +161,7 @@ function wrongChoice({ node }: Visit, value: Json): Error {
     choice === null
       ? `The result is ${describeValue(value)} and has no "choice". It must be like { "choice": ${JSON.stringify(choices[0])} }.`
       : `The result's choice is ${JSON.stringify(choice)}, which "next" does not have.`;
-  return new GraphError("invalid-output", problem + didYouMean(String(choice), choices));
+  return new GraphError("invalid-output", problem + didYouMean(toText(choice), choices));
 }
 
 function renderSet(visit: Visit, result: Json, made: readonly Change[]): Change[] {

@@ -1,4 +1,5 @@
 import {
+  type Conformer,
   compileCondition,
   compileSchema,
   compileValue,
@@ -8,6 +9,7 @@ import {
   type Json,
   type JsonObject,
   type JsonSchema,
+  messageOf,
   type Scope,
   type ToolEntry,
   thaw,
@@ -52,11 +54,27 @@ function without(schema: JsonSchema, hidden: string[]): JsonSchema {
   return { ...schema, properties, required: (schema.required ?? []).filter((key) => !hidden.includes(key)) };
 }
 
+/** A program or a server describes its own tools, and nothing has checked what it said. */
+function blamingSchema<T>(name: string, use: () => T): T {
+  try {
+    return use();
+  } catch (error) {
+    if (GraphError.is(error)) throw error;
+    const [cause] = messageOf(error).split("\n");
+    const advice = 'Correct it, or give the tool an "input" in the graph.';
+    throw new GraphError(
+      "invalid-tool",
+      `The input of the tool "${name}" is not a valid JSON Schema (${cause}). ${advice}`,
+    );
+  }
+}
+
 export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment: Environment): BoundTool {
   const input = entry.input ?? tool.input ?? { type: "object" };
   const schema = jsonSchemaOf(name, input);
-  const visible = without(schema, Object.keys(entry.with ?? {}));
-  const conform = compileSchema(visible);
+  const visible = blamingSchema(name, () => without(schema, Object.keys(entry.with ?? {})));
+  const compiled = blamingSchema(name, () => compileSchema(visible));
+  const conform: Conformer = (args) => blamingSchema(name, () => compiled(args));
   const fixed = compileValue(entry.with ?? {}, (text) => environment.expand(text)) as Evaluator<JsonObject>;
   const approve =
     typeof entry.approve === "string" ? compileCondition(entry.approve) : () => entry.approve === true;

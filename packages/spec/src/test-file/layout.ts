@@ -1,5 +1,5 @@
 import type * as v from "valibot";
-import { describeValue, isList, isObject, type Json, type JsonObject, own } from "../plan/json.ts";
+import { describeValue, isList, isObject, type Json, type JsonObject, own, toText } from "../plan/json.ts";
 import type { Place } from "../v1/place.ts";
 import { readShape } from "../v1/read-shape.ts";
 import {
@@ -125,5 +125,5 @@ function readExpect(written: JsonObject, place: Place): ExpectKeys {
 function nodeList(written: unknown): unknown {
   if (written === undefined || isObject(written)) return written;
   if (typeof written === "string") return written.split(/->|[→>,\s]/).filter(Boolean);
-  return [written ?? []].flat().map((name) => (isObject(name) ? name : String(name)));
+  return [written ?? []].flat().map((name) => (isObject(name) ? name : toText(name as Json)));
 }

@@ -57,7 +57,7 @@ function summaryOf(node: JsonObject): string {
     fail,
     value,
     over,
-    listOf(command).join(" "),
+    listOf(command).map(toText).join(" "),
   );
 }
 
@@ -96,7 +96,7 @@ function drawEdges(
         targets.push(`(end ${ends.length})`);
         ends.push({ id: targets[0] as string, kind: "end", title: "End" });
       }
-      const isForced = node.on_exhausted !== undefined && String(node.on_exhausted) === name;
+      const isForced = node.on_exhausted !== undefined && toText(node.on_exhausted) === name;
       draw(id, targets, index, isForced ? `${name} · or after ${toText(node.max_visits ?? 3)}` : name);
     }
     draw(id, failureTargets(node), "failure", "on failure");

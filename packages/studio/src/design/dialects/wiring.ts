@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@graph/spec";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject, toText } from "@graph/spec/plan";
 import { listOf, objectOf, without } from "./dialect.ts";
 
 // The wiring of a version 1 node, as values. Each change keeps the form in which the node was written.
@@ -11,7 +11,7 @@ export const ownKeys = (object: Json | undefined): string[] =>
   Object.keys(objectOf(object)).filter((key) => !key.startsWith("x-"));
 
 export const targetsOf = (way: Json | undefined): string[] =>
-  listOf(isObject(way) ? way.to : way).map(String);
+  listOf(isObject(way) ? way.to : way).map(toText);
 
 export function withTargets(way: Json | undefined, to: readonly string[]): Json {
   if (isObject(way)) return { ...way, to: withTargets(way.to, to) };
@@ -20,7 +20,7 @@ export function withTargets(way: Json | undefined, to: readonly string[]): Json 
 
 /** Renames a choice, or without `to` removes it, along with the keys and rules that name it. */
 export function withChoiceRenamed(node: JsonObject, from: string, to?: string): JsonObject {
-  const names = (value: Json | undefined): boolean => value !== undefined && String(value) === from;
+  const names = (value: Json | undefined): boolean => value !== undefined && toText(value) === from;
   const ways = Object.entries(objectOf(node.next)).flatMap(([name, way]) =>
     name !== from ? [[name, way]] : to === undefined ? [] : [[to, way]],
   );
@@ -45,7 +45,7 @@ export function withoutTarget(node: JsonObject, target: string, choice?: string)
     ...CHOICE_KEYS.map((key) => node[key]),
     ...listOf(node.rules).map((rule) => objectOf(rule).choice),
   ];
-  if (rest.length === 0 && !named.some((name) => name !== undefined && String(name) === choice))
+  if (rest.length === 0 && !named.some((name) => name !== undefined && toText(name) === choice))
     return withChoiceRenamed(node, choice);
   return { ...node, next: { ...objectOf(node.next), [choice]: withTargets(way, rest) } };
 }
