@@ -54,8 +54,10 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   /** The mock script, so that a resume makes no real call. */
   mock?: JsonObject;
   forkOf?: string;
-  /** A fork is on no thread, and starts with what its original had from one. */
+  /** A fork or a dry run takes no turn on a thread, and keeps here what it had from one. */
   carried?: readonly ThreadEntry[];
+  /** The thread that a dry run read. */
+  thread?: string;
 }
 
 export interface ResultEvent extends OfVisit<"result">, Scripted {

@@ -142,6 +142,24 @@ test("a dry run reads memory and its thread, and changes neither", async () => {
   expect(store.memory("default", "test")).toEqual({ said: ["first", "second"] });
 });
 
+test("a paused dry run leaves its thread free, and goes on with what it read", async () => {
+  const source = graph(
+    {
+      reply: ask({ history: "chat", next: "name" }),
+      name: { type: "output", value: "{{ run.thread }}", pause: "before" },
+    },
+    { state: { chat: { type: "array", reduce: "messages", scope: "thread" } } },
+  );
+  const runtime = createRuntime({ mock: { reply: "hello" } });
+  const start = (options) => runtime.run(source, "go", { thread: "t", ...options });
+  await runtime.resume((await start({})).id);
+  const dry = await start({ dryRun: true });
+  const real = await start({});
+  expect((await start({ dryRun: true })).status).toBe("paused");
+  await runtime.resume(real.id);
+  expect(await runtime.resume(dry.id)).toMatchObject({ output: "t", state: { chat: { length: 4 } } });
+});
+
 test("a run keeps its script for resumes and forks, until it is given another", async () => {
   const nodes = {
     a: ask({ pause: "before", next: "b" }),

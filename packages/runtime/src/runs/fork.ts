@@ -43,6 +43,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       input: checkInput(program.root, earlier.input, "The run's input"),
       cwd: executor && engine.extensions.host.resolve("."),
       forkOf: originalId,
+      thread: undefined,
       carried: carried.length > 0 ? carried : undefined,
       mock: engine.scriptToKeep(program, options.env) ?? keptScript(original.journal),
       ...(engine.options.dryRun && { dryRun: true }),

@@ -73,6 +73,9 @@ export async function startRun(
   const memory = await readMemory(engine, program, options);
   if (memory) start.memory = memory;
   const carried = thread === undefined ? [] : await store.thread(namespace, thread);
+  // A dry run only reads its thread, so it neither waits for a real run nor holds one up.
+  const occupied = start.dryRun ? undefined : thread;
+  if (occupied !== thread) Object.assign(start, { thread, carried });
   start.input = engine.withoutCredentials(start.input, program, options.env, inherited);
   if (start.vars) start.vars = engine.withoutCredentials(start.vars, program, options.env, inherited);
   // Loading code takes time that is not the run's.
@@ -84,17 +87,17 @@ export async function startRun(
     graph: name,
     planHash: program.hash,
     namespace,
-    threadLength: carried.length,
+    threadLength: occupied === undefined ? 0 : carried.length,
     createdAt: start.at,
   };
-  if (thread !== undefined) record.thread = thread;
+  if (occupied !== undefined) record.thread = occupied;
   if (executor !== undefined) record.executor = executor;
   let lease: Lease;
   try {
     lease = await store.create(record, program.plan, journal);
   } catch (error) {
     const earlier = options.idempotent && (await store.get(id));
-    if (!earlier || earlier.namespace !== namespace || earlier.thread !== thread) throw error;
+    if (!earlier || earlier.namespace !== namespace || earlier.thread !== occupied) throw error;
     const opened = await engine.open(id);
     if (requestOf(opened.run.start) !== requestOf(start)) throw error;
     return resultOf(opened.run);
@@ -105,8 +108,8 @@ export async function startRun(
 }
 
 /** What makes two starts the same request. The order of keys is no part of it. */
-function requestOf({ graph, file, input, dryRun, mock }: RunStartEvent): string {
-  return JSON.stringify([graph, file, input, dryRun, mock], (_, value) =>
+function requestOf({ graph, file, input, dryRun, thread, mock }: RunStartEvent): string {
+  return JSON.stringify([graph, file, input, dryRun, thread, mock], (_, value) =>
     isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );
 }

@@ -75,7 +75,7 @@ export class Run {
 
   constructor(setting: Setting, start: RunStartEvent) {
     this.id = setting.id;
-    this.thread = setting.thread;
+    this.thread = start.thread ?? setting.thread;
     this.limits = setting.limits;
     this.reducers = setting.reducers;
     this.start = start;
