@@ -155,6 +155,15 @@ test("a retryable error that may have been billed is counted, and its reservatio
   expect(model.requests).toHaveLength(1);
 });
 
+test.each([
+  ["quota-spent", "quota-spent"],
+  ["ECONNRESET", "model-failed"],
+])("a provider's plain error with the code %s fails the run with %s", async (code, expected) => {
+  const providers = [provider([Object.assign(new Error("No."), { code })])];
+  const nodes = { a: { type: "agent", prompt: "x", model: "test/model" } };
+  expect((await run(graph(nodes), "go", { providers })).error).toMatchObject({ code: expected });
+});
+
 test("a call that a crash lost is reported apart from the cost, at its worst case", async () => {
   const store = memoryStore();
   const first = createRuntime({

@@ -106,7 +106,7 @@ function settle(
 
   const failed = {
     event: "model_error",
-    error: environment.redact(errorInfo(error, "model-failed")),
+    error: environment.redact(errorInfo(error, codeOf(error))),
     cost: 0,
   } as const;
   const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
@@ -116,6 +116,12 @@ function settle(
   const retryInMs = Math.ceil(retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends * (1 + Math.random() / 4));
   const goesAgain = resends < MAX_RESENDS && retryInMs <= LONGEST_BACKOFF_MS;
   return { ...failed, usage: NOTHING_USED, turnedAway: true, ...(goesAgain && { retryInMs }) };
+}
+
+/** A plugin may import only types, so any error can bring a code in our form. A system's, such as ECONNRESET, is not one. */
+function codeOf(error: unknown): string {
+  const { code } = (error ?? {}) as { code?: unknown };
+  return typeof code === "string" && /^[a-z]+-[a-z-]+$/.test(code) ? code : "model-failed";
 }
 
 function failureOf(reason: string, { maxTokens }: ModelRequest, detail: string): ErrorInfo | undefined {
