@@ -85,6 +85,7 @@ test.each([
   ["input.tags[input.s]", "A list's index needs a number"],
   ["input.s.split(',')[0] > 1", "cannot be compared"],
   ["vars.limit + 'x'", "cannot be added"],
+  ["vars.style.tnoe", 'Did you mean "tone"?'],
   ["vars.style.tone * 2", "needs a number"],
   ["input.either && true", "is text or a number"],
   ["visit == '1'", "without quotes"],

@@ -98,7 +98,10 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
   if (root === "memory" && member !== undefined) checkMemoryKey(String(member), graph, report);
 
   const { type, wrongStep } = lookUp(path, site);
-  if (wrongStep === undefined) return;
+  if (wrongStep === undefined) {
+    if (root === "vars") checkVarFields(path, site, report);
+    return;
+  }
   if (wrongStep === 0) {
     report("unknown-name", `"${root}" ${explainRoot(root, site)}`, [root]);
     return;
@@ -126,6 +129,18 @@ function explainRoot(name: string, site: Site): string {
       );
   const hint = holder ? ` Did you mean "${holder}.${name}"?` : didYouMean(name, Object.keys(namesAt(site)));
   return `is not a name that expressions know.${hint}`;
+}
+
+/** A caller may give a variable more fields than its default has, so only a plain slip is refused. */
+function checkVarFields(path: PlainPath, site: Site, report: Report): void {
+  for (let step = 2; step < path.length; step++) {
+    const holder = path.slice(0, step) as unknown as PlainPath;
+    const [field, known] = [String(path[step]), Object.keys(lookUp(holder, site).type.properties ?? {})];
+    // Among short keys, such as `en` and `es`, a near one is most likely another key.
+    if (field.length < 4 || known.includes(field) || !nearest(field, known)) continue;
+    const message = `${holder.join(".")} has no field "${field}".${didYouMean(field, known)}`;
+    report("unknown-name", `${message} If only callers give it, add it to the default as null.`, [field]);
+  }
 }
 
 /** A key that nothing here remembers may come from an earlier version of the graph, unless it is plainly a slip. */

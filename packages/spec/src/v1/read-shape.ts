@@ -139,7 +139,9 @@ function refuse(place: Place, expected: string, value: Json, shape: Shape): unde
   const choices = shape.type === "picklist" ? (shape.options ?? []).map(String) : [];
   let hint = typeof value === "string" && nearest(value, choices) ? didYouMean(value, choices) : "";
   if (place.name === "command" && typeof value === "string") {
-    hint = ` No shell reads it, so write the arguments apart: ${JSON.stringify(value.trim().split(/\s+/))}.`;
+    hint = value.includes("{{")
+      ? ' No shell reads it, and a placeholder fills one argument, as in [npm, run, "{{ vars.script }}"].'
+      : ` No shell reads it, so write the arguments apart: ${JSON.stringify(value.trim().split(/\s+/))}.`;
   } else if (expected === "text" && typeof value !== "object") hint = " Put it in quotes.";
   const subject = `${place.inList ? "An entry of " : ""}"${place.name}"`;
   place.error("type-mismatch", `${subject} must be ${expected}, not ${describeValue(value)}.${hint}`);
