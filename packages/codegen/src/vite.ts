@@ -45,7 +45,13 @@ export function graph(options: GraphPluginOptions = {}): Plugin {
       };
       try {
         const compiled = await compileFile(file, { ...options, out, read });
-        await write([compiled]);
+        const { changes, unused } = await write([compiled]);
+        // A renamed node builds without an error, and then runs a stub in place of its code.
+        for (const { action, kind, path } of changes)
+          if (kind === "stub" && action === "create")
+            this.warn(`${join(out, path)} is a new stub, which fails its run until you fill it in.`);
+        for (const path of unused)
+          this.warn(`${join(out, path)} is no longer used. Move its code, or delete it.`);
         for (const warning of compiled.diagnostics) this.warn(formatDiagnostic(warning));
         const module = compiled.files.find(
           ({ path, kind }) => kind === "generated" && path.endsWith("/graph.ts"),
@@ -58,7 +64,10 @@ export function graph(options: GraphPluginOptions = {}): Plugin {
         const first = found.find(({ severity }) => severity === "error");
         // Bundlers count columns from 0.
         const loc = first && { file: first.file, line: first.line, column: first.column - 1 };
-        return this.error({ message: error.message, id: first?.file ?? file, loc });
+        // Without a stack of its own, the bundler would print the plugin's.
+        return this.error(
+          Object.assign(new Error(error.message), { id: first?.file ?? file, loc, stack: "" }),
+        );
       }
     },
   };

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
+import { compile } from "@graph/codegen";
 import { createRuntime, load, memoryStore, run } from "@graph/runtime";
 import { build } from "esbuild";
 import { beforeAll, describe, expect, test } from "vitest";
@@ -271,4 +272,19 @@ test("the example app's committed files are up to date", async () => {
   const folder = "examples/build-pipeline";
   const options = { out: `${folder}/generated`, dryRun: true };
   expect((await app.compile([`${folder}/build-pipeline.graph.yaml`], options)).changes).toEqual([]);
+});
+
+test("nodes that want one type name keep theirs in any order", async () => {
+  const argsOf = async (first: string, second: string) => {
+    const node = (id: string) => ({ type: "code", with: { [id]: 1 } });
+    const nodes = { [first]: { ...node(first), next: second }, [second]: node(second) };
+    const { files } = await compile(JSON.stringify({ graph: 1, nodes }), { file: "g.graph.yaml" });
+    return files
+      .find(({ path }) => path === "g/types.ts")
+      .content.match(/type \w+Args\d* = .*/g)
+      .sort();
+  };
+  const names = await argsOf("a-b", "a_b");
+  expect(names).toEqual(['type ABArgs = { "a-b": number };', "type ABArgs2 = { a_b: number };"]);
+  expect(await argsOf("a_b", "a-b")).toEqual(names);
 });

@@ -35,6 +35,19 @@ test("a mistake fails the build at its line, in a child too", async () => {
   expect(failure.errors[0].loc).toMatchObject({ file: app.at("child.yaml"), line: 3 });
 });
 
+test("a renamed node is told of, since its code no longer runs", async () => {
+  const app = project(FILES);
+  await app.compile(["hello.graph.yaml"]);
+  app.put({ "hello.graph.yaml": FILES["hello.graph.yaml"].replace("greet", "wave") });
+  const warnings = [];
+  const context = { addWatchFile() {}, warn: (message) => warnings.push(message) };
+  await graph({ out: app.at("generated") }).load.call(context, app.at("hello.graph.yaml"));
+  expect(warnings).toEqual([
+    expect.stringContaining("wave.ts is a new stub"),
+    expect.stringContaining("greet.ts is no longer used"),
+  ]);
+});
+
 test("the dev server follows a change to a child", async () => {
   const app = project(FILES);
   const server = await createServer({ ...settings(app.root), server: { middlewareMode: true, ws: false } });

@@ -23,5 +23,6 @@ export function checkOut({ out }: { out?: string }): void {
 }
 
 export function noteUnused(paths: readonly string[], out: string): void {
-  for (const path of paths) note(`${join(out, path)} is no longer used. It is yours, so it stays.`, "yellow");
+  for (const path of paths)
+    note(`${join(out, path)} is no longer used. Move its code, or delete it.`, "yellow");
 }

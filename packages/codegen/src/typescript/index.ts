@@ -23,10 +23,12 @@ export const typescript: Target = async (input) => {
   if (importExtension !== "js" && importExtension !== "ts")
     throw new GraphError("invalid-call", `The import extension must be js or ts, not "${importExtension}".`);
 
-  const sheet = new Sheet();
+  const sheet = Sheet.filled((empty) => {
+    const root = rootScope(plan.name);
+    if (agent) addAgent(empty, agent, root);
+    else if (checked) new Version1(empty, checked.graph, checked.types()).addGraph(checked.graph, root);
+  });
   const scope = rootScope(plan.name);
-  if (agent) addAgent(sheet, agent, scope);
-  else if (checked) new Version1(sheet, checked.graph, checked.types()).addGraph(checked.graph, scope);
   const implementations = await place(sheet.needs, input);
 
   const at = (name: string): string => `${scope.folder}/${name}`;

@@ -65,10 +65,31 @@ export class Sheet {
   readonly fromRuntime = new Set<string>();
   readonly fromFormat = new Set<string>();
   readonly #names = new Names([...RUNTIME_TYPES, ...FORMAT_TYPES, ...OTHER_NAMES, "Answer", "Types"]);
+  readonly #wanted: { key: string; name: string }[] = [];
+  readonly #agreed = new Map<string, string[]>();
+  #isNumbered = false;
 
-  /** Adds a type to `types.ts`, and gives its name. The root's own come first, and so keep theirs. */
+  /**
+   * Titles such as `a-b` and `a_b` want one name. It is then filled again with the names handed out in sorted order,
+   * so that moving a node in the file does not give it another's types.
+   */
+  static filled(fill: (sheet: Sheet) => void): Sheet {
+    const first = new Sheet();
+    fill(first);
+    if (!first.#isNumbered) return first;
+    const sheet = new Sheet();
+    for (const { key, name } of first.#wanted.sort((a, b) => (a.key < b.key ? -1 : 1)))
+      sheet.#agreed.set(key, [...(sheet.#agreed.get(key) ?? []), sheet.#names.take(name)]);
+    fill(sheet);
+    return sheet;
+  }
+
+  /** Adds a type to `types.ts`, and gives its name. The root's own have no title, so they sort first and keep theirs. */
   declare(title: string, role: string, type: string, comment?: string): string {
-    const name = this.#names.take(title.trim() === "" ? role : pascalCase(title) + role);
+    const [key, wanted] = [`${title}\0${role}`, title.trim() === "" ? role : pascalCase(title) + role];
+    const name = this.#agreed.get(key)?.shift() ?? this.#names.take(wanted);
+    this.#wanted.push({ key, name: wanted });
+    this.#isNumbered ||= name !== wanted;
     this.declarations.push(`${docComment(comment)}export type ${name} = ${type};`);
     return name;
   }
