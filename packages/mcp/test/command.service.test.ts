@@ -120,6 +120,8 @@ test("the command in a paused result answers it from any folder", async () => {
 
 test.each([
   [["absent.json"], "absent.json"],
+  [["slow.json", "--model", "opnai/x"], 'Did you mean "openai"?'],
+  [["slow.json", "--model", "gpt"], "neither provider/model nor an alias"],
   [["slow.json", "--port", "0"], "are for --http"],
   [["slow.json", "--http", "--port", "0", "--token", ""], "A token must be"],
 ])("graph mcp %j is refused", async (args, words) => {

@@ -33,14 +33,24 @@ export default async function mcp(sources: string[], flags: Flags): Promise<Exit
 
 async function serve(sources: string[], flags: Flags, channel?: Channel): Promise<ExitCode> {
   // The process that only relays stdio needs none of these.
-  const [{ serveGraphs }, { formatDiagnostic }, { loadToRun, withPreset }, { withRuntime }] =
-    await Promise.all([
-      import("@graph/mcp/server"),
-      import("@graph/spec"),
-      import("../running/loop-designer.ts"),
-      import("../running/runtime.ts"),
-    ]);
+  const [
+    { serveGraphs },
+    { formatDiagnostic },
+    { loadToRun, withPreset },
+    { withRuntime },
+    { checkServedModel },
+  ] = await Promise.all([
+    import("@graph/mcp/server"),
+    import("@graph/spec"),
+    import("../running/loop-designer.ts"),
+    import("../running/runtime.ts"),
+    import("../running/served-model.ts"),
+  ]);
   const graphs = await Promise.all(sources.map((source) => loadToRun(source, flags)));
+  checkServedModel(
+    flags,
+    graphs.map(({ plan }) => plan),
+  );
   for (const warning of graphs.flatMap(({ diagnostics = [] }) => diagnostics))
     note(formatDiagnostic(warning), "yellow");
 

@@ -13,6 +13,7 @@ import { warn } from "../print/streams.ts";
 import { openBacking } from "./backing.ts";
 import { extensions } from "./extensions.ts";
 import type { LoopDesignerFlags } from "./loop-designer.ts";
+import { checkServedModel } from "./served-model.ts";
 import { untilStopped } from "./serving.ts";
 
 export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
@@ -54,6 +55,8 @@ export async function serveUntilStopped(
       ? advised(error, "Give it with --token, or in GRAPH_TOKEN.")
       : error;
   }
+
+  checkServedModel(flags);
 
   const stopped = untilStopped();
   const mock = flags.mock === undefined ? undefined : await readMockFile(flags.mock);

@@ -1,0 +1,33 @@
+import type { GraphPlan } from "@graph/spec";
+import { didYouMean, GraphError, nodePaths, splitModel } from "@graph/spec/plan";
+import type { RuntimeFlags } from "../flags.ts";
+import { extensions } from "./extensions.ts";
+
+function aliasesOf(plan: GraphPlan): string[] {
+  const children = [...nodePaths(plan).keys()].flatMap((node) => (node.type === "graph" ? [node.graph] : []));
+  return [plan, ...children].flatMap(({ models }) => Object.keys(models));
+}
+
+/**
+ * A server would refuse each run for a misspelt `--model`, and only its clients would hear. Without `plans`, the
+ * graphs are yet to come, and any of them may have it as an alias.
+ */
+export function checkServedModel(flags: RuntimeFlags & { model?: string }, plans?: GraphPlan[]): void {
+  const { model, mock, dryRun, temporal } = flags;
+  // Workers have providers of their own.
+  if (model === undefined || mock !== undefined || dryRun || temporal !== undefined) return;
+  const aliases = plans?.flatMap(aliasesOf);
+  if (aliases?.includes(model) || model.includes("${")) return;
+  const [provider, name] = splitModel({ model });
+  if (provider === "" && !aliases) return;
+  if (provider === "" || name === "") {
+    const problem = `--model "${model}" is neither provider/model nor an alias in "models".`;
+    throw new GraphError("unknown-model", problem + didYouMean(model, aliases ?? []));
+  }
+  const known = (extensions().providers ?? []).map((each) => each.name);
+  if (!known.includes(provider))
+    throw new GraphError(
+      "unknown-provider",
+      `There is no provider "${provider}".${didYouMean(provider, known)}`,
+    );
+}
