@@ -174,3 +174,12 @@ test("a graph's first warnings take a line each, and the rest are counted", asyn
     /^(g.json:\d+:\d+: warning unused-var: .*\n){3}And 2 more warnings. See them all: .*validate g.json\n$/,
   );
 });
+
+test("a failed command is quoted from both ends, and is not also called aborted", async () => {
+  const script = "console.error('cause' + '-'.repeat(2000) + 'ending'); process.exitCode = 2";
+  const nodes = { a: { type: "command", command: [process.execPath, "-e", script] } };
+  const folder = new Folder({ "g.json": { graph: 1, input: {}, nodes } });
+  const { stderr } = await folder.graph("run", "g.json", "--store", "memory");
+  expect(stderr).toMatch(/command-failed: .* code 2: cause-+\n…\n-+ending\n/);
+  expect(stderr).not.toContain("aborted");
+});

@@ -90,7 +90,9 @@ export function instructions({ id, waiting, wakeAt }: RunResult, flags: RuntimeF
         ? [resumeCommand(id, flags)]
         : answersTo(wait).map((answer) => resumeCommand(id, flags, "--answer", `${wait.id}=${answer}`));
     const form = fields.length > 0 ? [`Fields, in a JSON answer: ${fields.join("; ")}`] : [];
-    return [question(wait), ...form, indent(commands.join("\n"))].join("\n");
+    // A question of several lines, such as one with a diff, would run into the commands.
+    const gap = wait.prompt.trimEnd().includes("\n") ? [""] : [];
+    return [question(wait), ...gap, ...form, indent(commands.join("\n"))].join("\n");
   });
   if (waiting.length > MOST_SHOWN)
     blocks.push(`${waiting.length - MOST_SHOWN} more wait. --json lists them all.`);

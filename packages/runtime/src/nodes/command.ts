@@ -10,9 +10,8 @@ import {
 import type { CommandResult } from "../host/host.ts";
 import { resolvePath } from "../models/attachments.ts";
 import { resultCheck } from "./check-result.ts";
+import { exitMessage } from "./exit-message.ts";
 import type { NodeKind } from "./index.ts";
-
-const QUOTED_CHARACTERS = 400;
 
 export const command: NodeKind<CommandNode> = (node) => {
   const argv = node.command.map(compileText);
@@ -38,10 +37,9 @@ export const command: NodeKind<CommandNode> = (node) => {
     const { stdout, stderr, code } = result;
     const program = `"${request.argv[0]}"`;
     if (!node.okCodes.includes(code)) {
-      const lastWords = (stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
       throw new GraphError(
         "command-failed",
-        `${program} exited with code ${code}${lastWords ? `: ${lastWords}` : "."}`,
+        exitMessage(String(request.argv[0]), code, stderr.trim() || stdout.trim()),
         { stdout, stderr },
       );
     }

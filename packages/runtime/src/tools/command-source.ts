@@ -2,11 +2,11 @@ import { GraphError } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Services } from "../driver/services.ts";
 import type { ToolSource } from "../extensions/tool.ts";
+import { exitMessage } from "../nodes/exit-message.ts";
 import { readDescription } from "./description.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const DEFAULT_OUTPUT_BYTES = 1_000_000;
-const QUOTED_CHARACTERS = 400;
 
 /** An `ag-tool-*` executable: it describes itself when asked, and each call is one process, from stdin to stdout. */
 export function commandSource(services: Services): ToolSource {
@@ -37,11 +37,8 @@ export function commandSource(services: Services): ToolSource {
           deadline.abort();
         });
         if (code === 0) return stdout;
-        const printed = services.environment.redact(stderr.trim() || stdout.trim()).slice(-QUOTED_CHARACTERS);
-        throw new GraphError(
-          "command-failed",
-          `"${[program, ...args].join(" ")}" exited with code ${code}${printed ? `: ${printed}` : "."}`,
-        );
+        const printed = services.environment.redact(stderr.trim() || stdout.trim());
+        throw new GraphError("command-failed", exitMessage([program, ...args].join(" "), code, printed));
       }
 
       const described = readDescription(program, await execute(["--describe"], "", closing));
