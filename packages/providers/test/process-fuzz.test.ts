@@ -1,4 +1,6 @@
+import { Readable } from "node:stream";
 import { GraphError } from "@graph/runtime";
+import { linesIn } from "@graph/runtime/internal";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readLines } from "../src/process/reader.ts";
@@ -33,6 +35,20 @@ test("any lines of a provider give chunks of the right shape, or an error of our
       } catch (error) {
         if (!GraphError.is(error)) throw error;
       }
+    }),
+    RUNS,
+  );
+});
+
+test("any bytes give the same lines, however they are cut up", () => {
+  const odd = fc.constantFrom(10, 13, 0, 0xe2, 0x80, 0xa8, 0xff, 97);
+  return fc.assert(
+    fc.asyncProperty(fc.array(fc.array(odd, { minLength: 1 })), async (chunks) => {
+      const lines = [];
+      for await (const line of linesIn(Readable.from(chunks.map((each) => Buffer.from(each)))))
+        lines.push(line);
+      const whole = Buffer.from(chunks.flat()).toString().split(/\r?\n/);
+      expect(lines).toEqual(whole.at(-1) === "" ? whole.slice(0, -1) : whole);
     }),
     RUNS,
   );

@@ -65,6 +65,11 @@ test("it reads CRLF, blank lines and colons, and an end without D is success", a
   });
 });
 
+test("only a line feed ends a line", async () => {
+  const { provider } = executable(printing('J:"a\u2028b"', "T:\u2029c\rd"));
+  expect((await ask(provider)).text).toBe("a\u2028b\u2029c\rd");
+});
+
 test("an image is a file that lasts as long as the request", async () => {
   const { provider, requests } = executable(
     `path=\${request#*'"file_path":"'}; echo "T:$(cat "\${path%%'"'*}")"`,

@@ -1,4 +1,6 @@
 // For Graph's own packages. Any release may change it.
+
+export { linesIn } from "./host/node-lines.ts";
 export { ProcessTree } from "./host/node-process-tree.ts";
 export { realPath } from "./host/node-real-path.ts";
 export { explainStartFailure } from "./host/node-start-failure.ts";

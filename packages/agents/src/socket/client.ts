@@ -3,8 +3,8 @@ import { lstatSync, mkdirSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import type { Wait } from "@graph/runtime";
+import { linesIn } from "@graph/runtime/internal";
 import { type ErrorInfo, GraphError, type Json, messageOf } from "@graph/spec/plan";
 
 // What a follower needs. It loads nothing of the leader.
@@ -90,8 +90,7 @@ export async function* converse<Result>(
     connection.write(`${JSON.stringify({ Stream: command })}\n`);
     if (signal?.aborted) hangUp();
     signal?.addEventListener("abort", hangUp);
-    const lines = createInterface({ input: connection }).on("error", () => lines.close());
-    for await (const line of lines) {
+    for await (const line of linesIn(connection)) {
       const said: { event?: ChatEvent; result?: Result; error?: ErrorInfo } = JSON.parse(line);
       if (said.error) throw new GraphError(said.error.code, said.error.message);
       if (said.event) yield said.event;

@@ -1,6 +1,5 @@
-import { createInterface } from "node:readline";
 import { ProviderError } from "@graph/runtime";
-import { explainStartFailure, ProcessTree } from "@graph/runtime/internal";
+import { explainStartFailure, linesIn, ProcessTree } from "@graph/runtime/internal";
 
 export interface Program {
   command: string;
@@ -33,13 +32,11 @@ export async function* linesOf(
     throw notStarted(error);
   }
   const { child } = tree;
-  const lines = createInterface({ input: child.stdout, crlfDelay: Infinity });
 
   let failure: unknown;
   const stop = (reason?: unknown): void => {
     failure ??= reason;
     void tree.end();
-    lines.close();
     child.stdout.destroy();
   };
   const onAbort = (): void => stop(signal.reason);
@@ -68,7 +65,7 @@ export async function* linesOf(
   child.stdin.end(`${JSON.stringify(request)}\n`);
 
   try {
-    for await (const line of lines) {
+    for await (const line of linesIn(child.stdout)) {
       if (failure) break;
       yield line;
     }
