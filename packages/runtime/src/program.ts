@@ -1,4 +1,4 @@
-import { type CodeRef, GraphError, loadPatterns, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { type CodeRef, GraphError, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
 import { credentialsRead, variablesRead } from "./driver/environment.ts";
 import { Modules } from "./modules.ts";
@@ -49,8 +49,7 @@ export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): 
       `The plan has version ${plan.version}, and this runtime reads ${PLAN_VERSION}. Upgrade Graph.`,
     );
   }
-  // The name of both a rule's key and the function in expressions.
-  if (JSON.stringify(plan).includes("matches")) await loadPatterns();
+  await loadPatternsFor(plan);
   const nodes: CompiledNode[] = [];
   const root = compileGraph(plan, nodes);
   const graphs = [root, ...nodes.flatMap(({ child }) => child ?? [])];

@@ -145,3 +145,15 @@ test("no path leaves the folder, and only graphs are read, replaced or deleted",
   ]);
   expect((await send("GET api/files")).body.files).toHaveLength(1);
 });
+
+test("a new file does not take another's id, and a mock script may be YAML", async () => {
+  const text = JSON.stringify(graphOf({ ask: { type: "agent", prompt: "Well?" } }));
+  const { send, ok } = await serve({ "x.yaml": text, "x.mock.yml": "\uFEFF---\r\nask: yes\r\n" });
+  expect(await send("PUT api/files/x.json", { text, revision: null })).toMatchObject({
+    status: 409,
+    body: { code: "id-taken" },
+  });
+  expect(await ok("PUT api/files/x.yml", { text, revision: null })).toMatchObject({ id: "x.yml" });
+  const run = { path: "x.yaml", input: "Go", mode: "mock", wait: true };
+  expect(await ok("POST api/runs", run)).toMatchObject({ output: "yes" });
+});

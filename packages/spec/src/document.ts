@@ -2,9 +2,17 @@ import * as yaml from "yaml";
 import { type Diagnostic, type Location, tidyDiagnostics } from "./diagnostics.ts";
 import { createLocator } from "./locator.ts";
 import { toJson } from "./plan/copy.ts";
-import { messageOf } from "./plan/errors.ts";
+import { GraphError, messageOf } from "./plan/errors.ts";
 import type { Json } from "./plan/json.ts";
 import { SourceText } from "./source.ts";
+import {
+  checkAliases,
+  MAX_ALIASES,
+  MAX_CHARACTERS,
+  PastLimit,
+  parseTree,
+  YAML_OPTIONS,
+} from "./yaml-limits.ts";
 import { contentProblems, syntaxProblems, type YamlProblem } from "./yaml-problems.ts";
 
 export type DocumentPath = readonly (string | number)[];
@@ -35,15 +43,7 @@ export interface ParsedDocument {
   diagnostics: Diagnostic[];
 }
 
-const MAX_CHARACTERS = 16_000_000;
-export const MAX_ALIASES = 10_000;
-export const YAML_OPTIONS = {
-  schema: "core",
-  merge: true,
-  stringKeys: true,
-  uniqueKeys: false,
-  prettyErrors: false,
-};
+const MOST_PROBLEMS = 100;
 
 export function parseDocument(text: string, file: string): ParsedDocument {
   const source = new SourceText(file, text);
@@ -53,27 +53,36 @@ export function parseDocument(text: string, file: string): ParsedDocument {
     message,
     ...source.locate(start, end),
   });
-  const tooLarge = (message: string): ParsedDocument => ({
-    diagnostics: [{ ...diagnose([message]), code: "too-large", sourceLine: "" }],
+  const tooLarge = (message: string, offset = 0): ParsedDocument => ({
+    diagnostics: [{ ...diagnose([message, offset]), code: "too-large", sourceLine: "" }],
   });
   if (text.length > MAX_CHARACTERS)
     return tooLarge(`The file has more than ${MAX_CHARACTERS} characters. Split it into child graphs.`);
+  // Only without its byte-order mark does UTF-16 get this far.
+  if (text.includes("\0"))
+    return {
+      diagnostics: [
+        { ...diagnose(["The file is not UTF-8 text. Save it with the UTF-8 encoding."]), sourceLine: "" },
+      ],
+    };
   try {
-    const tree = yaml.parseDocument(source.text, YAML_OPTIONS);
-    if (tree.errors.length > 0) return { diagnostics: syntaxProblems(tree, source).map(diagnose) };
+    const tree = parseTree(source.text);
+    if (tree.errors.length > 0)
+      return { diagnostics: syntaxProblems(tree, source).slice(0, MOST_PROBLEMS).map(diagnose) };
+    checkAliases(tree);
     const { repeated, unreadable } = contentProblems(tree, source);
-    const diagnostics = tidyDiagnostics([...repeated, ...unreadable].map(diagnose));
+    const diagnostics = tidyDiagnostics([...repeated, ...unreadable].slice(0, MOST_PROBLEMS).map(diagnose));
     const written = { file, text: source.text, ...createLocator(tree, source) };
     if (unreadable.length > 0) {
       const value = roughValue(tree);
       return { misread: value === undefined ? undefined : { ...written, value }, diagnostics };
     }
-    const value = toJson(tree.toJS({ maxAliasCount: MAX_ALIASES }), "The file");
+    // The library's own count of aliases takes quadratic time.
+    const value = toJson(tree.toJS({ maxAliasCount: -1 }), "The file");
     return { document: { ...written, value }, diagnostics };
   } catch (error) {
-    // Every alias has its anchor by now, so this is the library's guard against aliases that multiply.
-    if (error instanceof ReferenceError)
-      return tooLarge(`The file's aliases expand to more than ${MAX_ALIASES} values. Repeat less.`);
+    if (error instanceof PastLimit) return tooLarge(error.message, error.offset);
+    if (GraphError.is(error) && error.code === "too-large") return tooLarge(error.message);
     return { diagnostics: [diagnose([messageOf(error)])] };
   }
 }

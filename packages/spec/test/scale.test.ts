@@ -53,7 +53,7 @@ test("children nest deeply, up to a limit", async () => {
 });
 
 test.each([
-  ["lists", `${"[".repeat(SIZE)}${"]".repeat(SIZE)}`, "invalid-yaml"],
+  ["lists", `${"[".repeat(SIZE)}${"]".repeat(SIZE)}`, "too-large"],
   ["brackets in an expression", `"{{ ${"(".repeat(SIZE)}1${")".repeat(SIZE)} }}"`, "invalid-expression"],
 ])("%s nested without end are refused", async (_, value, code) => {
   expect(await codesOf(graph(`a: { type: output, value: ${value} }`))).toEqual([code]);

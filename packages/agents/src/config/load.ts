@@ -32,7 +32,10 @@ const IGNORED = Object.assign((key: string, known: string[]) => ` It is ignored.
 
 function findConfig(given: string | undefined, dir: string): string {
   const inVariable = process.env.AGENTGRAPH_CONFIG;
-  const usual = [join(dir, "config.yaml"), join(homedir(), ".config/agentgraph/config.yaml")];
+  const usual = [dir, join(homedir(), ".config/agentgraph")].flatMap((folder) => [
+    join(folder, "config.yaml"),
+    join(folder, "config.yml"),
+  ]);
   const path = inVariable && existsSync(inVariable) ? inVariable : (given ?? usual.find(existsSync));
   if (path !== undefined) return resolve(dir, path);
   throw new GraphError("missing-file", "There is no config.yaml here. Write one, or name it with --config.");

@@ -60,17 +60,15 @@ async function turn({ schema, regex }: Constraint, context: FormatContext): Prom
   await context.step("hold", () => exchange.then(() => {}));
   const { text, value } = await exchange;
   if (checks) return JSON.stringify(value, null, 2);
+  await loadPatterns();
   if (schema) {
     const problems = await Promise.resolve()
       .then(() => compileSchema(schema)(JSON.parse(text)).problems)
       .catch(() => ["It is not JSON."]);
     if (problems.length > 0) throw misfit("schema", problems.join(" "));
   }
-  if (regex !== undefined) {
-    await loadPatterns();
-    if (!compileLoadedPattern(`^(?:${regex})$`)(text.trim()))
-      throw misfit("pattern", "The server may not apply patterns.");
-  }
+  if (regex !== undefined && !compileLoadedPattern(`^(?:${regex})$`)(text.trim()))
+    throw misfit("pattern", "The server may not apply patterns.");
   return text;
 }
 

@@ -3,10 +3,10 @@ import { dirname } from "node:path";
 import { load } from "@graph/runtime";
 import { type Converted, convert, formatDiagnostic } from "@graph/spec";
 import { checkTarget, writeTarget } from "../authoring/target.ts";
-import { hasCode, usageError } from "../errors.ts";
+import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
-import { fileError, readTextFile } from "../inputs/text-file.ts";
+import { fileError, readNamedFile, readTextFile } from "../inputs/text-file.ts";
 import { diagnosticJson } from "../print/diagnostics.ts";
 import { note, print, printJson } from "../print/streams.ts";
 import { LOAD_OPTIONS } from "../running/load-options.ts";
@@ -16,14 +16,16 @@ interface Flags extends JsonFlag {
   force?: boolean;
 }
 
-const read = (path: string): Promise<string | undefined> =>
-  readTextFile(path).catch((error) => (hasCode(error, "missing-file") ? undefined : Promise.reject(error)));
-
 export default async function convertFile(source: string, flags: Flags): Promise<ExitCode> {
   const { output, force = false } = flags;
   const { file = source } = await load(source, LOAD_OPTIONS);
   const { formats } = LOAD_OPTIONS;
-  const converted = await convert(await readTextFile(file), { file, read, formats, target: output });
+  const converted = await convert(await readTextFile(file), {
+    file,
+    read: readNamedFile,
+    formats,
+    target: output,
+  });
   const { format, yaml, files, lost, diagnostics } = converted;
   const valid = diagnostics.every(({ severity }) => severity !== "error");
   if (output !== undefined) await save({ [output]: yaml, ...files }, file, force);

@@ -23,7 +23,7 @@ interface Flags extends JsonFlag {
   quiet?: boolean;
 }
 
-const PROJECT_CONFIG = "configs/config.yaml";
+const PROJECT_CONFIGS = ["configs/config.yaml", "configs/config.yml"];
 const CHANGES = ["added", "updated", "unchanged", "removed", "skipped", "failed"] as const;
 /** Where there is no live line, how many passages of one long document go by between two notes. */
 const NOTE_EVERY = 320;
@@ -72,7 +72,7 @@ async function chooseTarget(
   if (graph !== undefined && flags.config !== undefined)
     throw usageError("Give a graph or --config, not both.");
   if (graph !== undefined) return targetIn(graph, flags.tool);
-  const file = flags.config ?? (!hasSources && existsSync(PROJECT_CONFIG) ? PROJECT_CONFIG : undefined);
+  const file = flags.config ?? (hasSources ? undefined : PROJECT_CONFIGS.find(existsSync));
   if (file === undefined) return { config: {}, dir: resolve(), models: {} };
   return (await import("../ingesting/project-config.ts")).targetOfConfig(file, hasSources);
 }

@@ -7,6 +7,6 @@ export async function loadDotEnv(): Promise<void> {
   const entry = await stat(".env").catch(() => undefined);
   // A Python virtual environment often has this name.
   if (!entry || entry.isDirectory()) return;
-  for (const [name, value] of Object.entries(parseEnv(await readTextFile(".env"))))
-    process.env[name] ??= value;
+  const text = (await readTextFile(".env")).replace(/\r\n?/g, "\n");
+  for (const [name, value] of Object.entries(parseEnv(text))) process.env[name] ??= value;
 }

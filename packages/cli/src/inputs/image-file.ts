@@ -1,6 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
 import { GraphError } from "@graph/spec/plan";
-import { fileError } from "./text-file.ts";
+import { readBytes } from "./text-file.ts";
 
 /** The first bytes of each kind, in hex. Vendors refuse an image whose stated type is not its real one. */
 const SIGNATURES: [RegExp, string][] = [
@@ -13,11 +12,7 @@ const LARGEST_MB = 20;
 
 /** The image as a `data:` URL. */
 export async function readImageFile(path: string): Promise<string> {
-  const unreadable = (error: unknown): Promise<never> => Promise.reject(fileError("read", path, error));
-  const { size } = await stat(path).catch(unreadable);
-  if (size > LARGEST_MB * 2 ** 20)
-    throw new GraphError("too-large", `"${path}" is larger than ${LARGEST_MB} MB. Scale it down.`);
-  const bytes = await readFile(path).catch(unreadable);
+  const bytes = await readBytes(path, LARGEST_MB);
   const [, mediaType] = SIGNATURES.find(([signature]) => signature.test(bytes.toString("hex", 0, 12))) ?? [];
   if (!mediaType)
     throw new GraphError(

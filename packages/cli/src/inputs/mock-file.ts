@@ -1,39 +1,39 @@
 import type { Format, MockScript } from "@graph/runtime";
-import { GraphError, messageOf } from "@graph/spec/plan";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { parseDocument } from "yaml";
+import { parseDocument } from "@graph/spec";
+import { GraphError } from "@graph/spec/plan";
+import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
 import { readTextFile } from "./text-file.ts";
 
-type Fail = (offset: number, problem: string) => never;
-
-function parseJson(text: string, fail: Fail): unknown {
-  const errors: ParseError[] = [];
-  const value = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return value;
-  const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
-  return fail(first.offset, `This is not JSON: ${words.toLowerCase()}`);
+function invalid(path: string, line: number, column: number, problem: string): GraphError {
+  return new GraphError("invalid-mock", `${path}:${line}:${column}: ${problem}`);
 }
 
-function parseYaml(text: string, fail: Fail): unknown {
-  const document = parseDocument(text, { merge: true, prettyErrors: false });
-  const [first] = document.errors;
-  if (first) return fail(first.pos[0], first.message);
-  try {
-    return document.toJS();
-  } catch (error) {
-    return fail(0, messageOf(error));
-  }
+/** YAML would take some broken JSON, as something else. */
+function checkJson(text: string, path: string): void {
+  const errors: ParseError[] = [];
+  parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (!first) return;
+  const words = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
+  const lines = text.slice(0, first.offset).split(/\r\n?|\n/);
+  throw invalid(
+    path,
+    lines.length,
+    (lines.at(-1)?.length ?? 0) + 1,
+    `This is not JSON: ${words.toLowerCase()}.`,
+  );
 }
 
 /** The runtime checks what the script says. */
 export async function readMockFile(path: string, format?: Format): Promise<MockScript> {
   const text = await readTextFile(path);
-  const fail: Fail = (offset, problem) => {
-    const lines = text.slice(0, offset).split("\n");
-    const place = `${path}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
-    throw new GraphError("invalid-mock", `${place}: ${problem.replace(/\.?$/, ".")}`);
-  };
-  const script = format?.parseMock?.(text) ?? (/\.jsonc?$/i.test(path) ? parseJson : parseYaml)(text, fail);
-  return (script ?? fail(0, "The script is empty. To script no node, write {}")) as MockScript;
+  const ofFormat = format?.parseMock?.(text);
+  if (ofFormat) return ofFormat as MockScript;
+  const isJson = /\.jsonc?$/i.test(path);
+  const { document, diagnostics } = parseDocument(isJson ? stripComments(text, " ") : text, path);
+  const [first] = diagnostics;
+  if (isJson && first?.code !== "too-large" && !text.includes("\0")) checkJson(text, path);
+  if (first) throw invalid(path, first.line, first.column, first.message);
+  if (!document?.value) throw invalid(path, 1, 1, "The script is empty. To script no node, write {}.");
+  return document.value as MockScript;
 }

@@ -5,6 +5,7 @@ import { readTextFile } from "./text-file.ts";
 
 /** The newest journal layout that this reads. */
 const KNOWN_VERSION = 1;
+const LARGEST_MB = 256;
 
 const isEvent = (value: Json): boolean =>
   isObject(value) &&
@@ -21,7 +22,7 @@ async function inAnotherShape(trace: JsonObject): Promise<Json | undefined> {
 
 /** The events in a file that `--trace` wrote. */
 export async function readTraceFile(path: string): Promise<JournalEvent[]> {
-  const text = await readTextFile(path);
+  const text = await readTextFile(path, LARGEST_MB);
   const invalid = (problem: string): GraphError =>
     new GraphError(
       "invalid-trace",

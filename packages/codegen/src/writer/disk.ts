@@ -4,6 +4,9 @@ import { dirname, join } from "pathe";
 
 // A compile looks at thousands of small files in turn, which is several times faster without waiting for a thread.
 
+// It also reads what was compiled, which is larger than its graph.
+const MAX_FILE_MB = 64;
+
 const isAbsence = (error: unknown): boolean =>
   ["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "");
 
@@ -19,12 +22,14 @@ export async function readText(path: string): Promise<string | undefined> {
 
 function readBytes(path: string): Buffer | undefined {
   try {
-    return statSync(path, { throwIfNoEntry: false }) && readFileSync(path);
+    const entry = statSync(path, { throwIfNoEntry: false });
+    if (!entry) return undefined;
+    if (!entry.isFile()) throw new Error(`it is ${entry.isDirectory() ? "a folder" : "not a regular file"}`);
+    if (entry.size > MAX_FILE_MB * 2 ** 20) throw new Error(`it is larger than ${MAX_FILE_MB} MB`);
+    return readFileSync(path);
   } catch (error) {
     if (isAbsence(error)) return undefined;
-    const isFolder = (error as NodeJS.ErrnoException).code === "EISDIR";
-    const reason = isFolder ? "it is a folder" : messageOf(error);
-    throw new GraphError("unreadable-file", `Cannot read "${path}": ${reason}.`);
+    throw new GraphError("unreadable-file", `Cannot read "${path}": ${messageOf(error)}.`);
   }
 }
 

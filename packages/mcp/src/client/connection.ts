@@ -5,7 +5,7 @@ import {
   type ToolPluginContext,
   type ToolProgress,
 } from "@graph/runtime";
-import { compileSchema, messageOf, toText } from "@graph/spec/plan";
+import { compileSchema, loadPatternsFor, messageOf, toText } from "@graph/spec/plan";
 import {
   type CallToolResult,
   Client,
@@ -19,6 +19,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { IDENTITY } from "../identity.ts";
 import type { McpOptions } from "../index.ts";
+import { boundedFetch } from "./bounded-fetch.ts";
 import { ProcessTransport } from "./process-transport.ts";
 import { within } from "./within.ts";
 
@@ -49,6 +50,8 @@ const validator: jsonSchemaValidator = {
     },
 };
 
+const overflows = new WeakMap<object, string>();
+
 interface Link {
   client: Client;
   transport: ProcessTransport | StreamableHTTPClientTransport;
@@ -78,12 +81,13 @@ export class Connection {
     );
   }
 
-  call(
+  async call(
     tool: Tool,
     args: Record<string, unknown>,
     signal: AbortSignal,
     onprogress: (update: ToolProgress) => void,
   ): Promise<CallToolResult> {
+    await loadPatternsFor(tool.outputSchema ?? null);
     const limits = {
       timeout: this.#timeoutMs,
       resetTimeoutOnProgress: true,
@@ -153,7 +157,13 @@ export class Connection {
       return new ProcessTransport({ command, args: args.map(toText), env, cwd: this.#context.dir });
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
       throw new Error('its "url" must start with http:// or https://');
-    return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+    const fetch = boundedFetch((reason) => {
+      overflows.set(transport, reason);
+      // A call whose stream breaks would otherwise wait for its timeout.
+      void transport.close();
+    });
+    const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch });
+    return transport;
   }
 
   #explain(error: unknown, link: Link | undefined): GraphError {
@@ -170,7 +180,8 @@ export class Connection {
         `${server} ${what}. If it needs longer, raise its "timeout".${printed}`,
       );
     }
-    const reason = (error instanceof ProtocolError ? undefined : program?.failure) ?? reasonOf(error);
+    const failure = program?.failure ?? (link && overflows.get(link.transport));
+    const reason = (error instanceof ProtocolError ? undefined : failure) ?? reasonOf(error);
     return new GraphError(
       "tool-failed",
       `${server} failed: ${reason.replace(/\.$/, "")}.${program?.failure ? printed : ""}`,

@@ -15,7 +15,7 @@ export interface Program {
   cwd: string;
 }
 
-const MOST_MESSAGE_MB = 16;
+export const MOST_MESSAGE_MB = 16;
 const KEPT_CHARACTERS = 2000;
 /** How long a server has to end once its input closes. */
 const POLITE_MS = 300;

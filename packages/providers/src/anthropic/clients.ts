@@ -1,5 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { ProviderError } from "@graph/runtime";
+import { boundedFetch } from "../common/bounded-fetch.ts";
 import { type Endpoint, missingKey, type ProviderOptions } from "../common/endpoint.ts";
 import { quote } from "../common/failure.ts";
 
@@ -24,7 +25,13 @@ export class AnthropicClients {
     const { headers, fetch } = this.#options;
     const client =
       (apiKey ? undefined : this.#keyless.get(baseUrl)) ??
-      new sdk.Anthropic({ baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch, maxRetries: 0 });
+      new sdk.Anthropic({
+        baseURL: baseUrl,
+        apiKey,
+        defaultHeaders: headers,
+        fetch: boundedFetch(fetch),
+        maxRetries: 0,
+      });
     if (!apiKey) this.#keyless.set(baseUrl, client);
     try {
       return await client.messages.create(body, { signal });

@@ -1,9 +1,10 @@
 // Only ever imported on demand, since it loads the SDK.
 import OpenAI, { type APIError, type ClientOptions } from "openai";
+import { boundedFetch } from "../common/bounded-fetch.ts";
 import type { Endpoint, ProviderOptions } from "../common/endpoint.ts";
 
 function clientOptions({ baseUrl, apiKey }: Endpoint, { headers, fetch }: ProviderOptions): ClientOptions {
-  return { baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch, maxRetries: 0 };
+  return { baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch: boundedFetch(fetch), maxRetries: 0 };
 }
 
 /** A client that reads the rest of its settings from the `OPENAI_*` variables. */

@@ -136,6 +136,10 @@ export interface RunFilter {
 /** The value of a memory key after a write. Every store applies writes with this. */
 export function remembered(current: Json | undefined, { value, append, limit }: MemoryWrite): Json {
   if (!append) return value;
-  const earlier = current === undefined || current === null ? [] : [current].flat();
+  const earlier = Array.isArray(current)
+    ? current
+    : current === undefined || current === null
+      ? []
+      : [current];
   return [...earlier, value].slice(limit === undefined ? 0 : -limit);
 }

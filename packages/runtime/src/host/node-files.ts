@@ -1,30 +1,31 @@
 import { readdir, readFile, stat } from "node:fs/promises";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { didYouMean, GraphError, messageOf } from "@graph/spec/plan";
 
 const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
-const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const MAX_TEXT_MB = 16;
+const MAX_MEDIA_MB = 20;
 
 async function isFile(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isFile() ?? false;
 }
 
-async function readBytes(path: string): Promise<Buffer | undefined> {
+async function readBytes(path: string, megabytes: number): Promise<Buffer | undefined> {
   try {
-    if ((await stat(path)).size > MAX_FILE_BYTES) throw new Error("it is larger than 64 MB");
+    const entry = await stat(path);
+    // A device may have no end, and a pipe no writer.
+    if (!entry.isFile()) throw new Error(`it is ${entry.isDirectory() ? "a folder" : "not a regular file"}`);
+    if (entry.size > megabytes * 2 ** 20) throw new Error(`it is larger than ${megabytes} MB`);
     return await readFile(path);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
-    throw new GraphError(
-      "unreadable-file",
-      `Cannot read "${path}": ${code === "EISDIR" ? "it is a folder" : messageOf(error)}.`,
-    );
+    throw new GraphError("unreadable-file", `Cannot read "${path}": ${messageOf(error)}.`);
   }
 }
 
 export async function readText(path: string): Promise<string | undefined> {
-  const bytes = await readBytes(path);
+  const bytes = await readBytes(path, MAX_TEXT_MB);
   try {
     return bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
@@ -33,13 +34,17 @@ export async function readText(path: string): Promise<string | undefined> {
 }
 
 export async function readBase64(path: string): Promise<string> {
-  const bytes = await readBytes(path);
+  const bytes = await readBytes(path, MAX_MEDIA_MB);
   if (!bytes) throw new GraphError("missing-file", `There is no file "${path}".`);
   return bytes.toString("base64");
 }
 
 export const foldersIn = (variable: string): string[] =>
   (process.env[variable] ?? "").split(delimiter).filter(Boolean);
+
+/** A graph with prompts and code beside it often has a folder of its own name. */
+const inOwnFolder = (folder: string, name: string): string[] =>
+  EXTENSIONS.slice(0, 3).map((extension) => join(folder, name, basename(name) + extension));
 
 /** A path as it is; else a name, in the working folder, then on GRAPH_PATH, then in `searchPaths`. */
 export async function findGraph(name: string, searchPaths: readonly string[]): Promise<string> {
@@ -48,13 +53,14 @@ export async function findGraph(name: string, searchPaths: readonly string[]): P
   const folders = isPath ? [""] : [".", ...foldersIn("GRAPH_PATH"), ...searchPaths];
   const candidates = folders.flatMap((folder) => [
     ...["", ...EXTENSIONS].map((extension) => join(folder, name + extension)),
-    // A graph with prompts and code beside it often has a folder of its own name.
-    join(folder, name, `${name}.graph.yaml`),
+    ...inOwnFolder(folder, name),
   ]);
   // In the working folder, this is more often the graph's trace or mock script than the graph.
   const last = `${name}.json`;
   for (const path of [...candidates.filter((each) => each !== last), last])
     if (await isFile(path)) return path;
+  // Reading it says what it is instead.
+  if (isPath && (await stat(name).catch(() => undefined))?.isDirectory() === false) return name;
   if (isPath) throw new GraphError("missing-file", `There is no graph file "${name}".`);
 
   const names = (await Promise.all(folders.map((folder) => graphsIn(folder, name.includes("."))))).flat();
@@ -71,7 +77,7 @@ async function graphsIn(folder: string, withExtensions: boolean): Promise<string
     const plain = folder === "." ? null : /^([^.]+)\.ya?ml$/.exec(entry);
     const [, name] = /^(.*)\.graph\.(ya?ml|json)$/.exec(entry) ?? plain ?? [];
     if (name !== undefined) return withExtensions ? entry : name;
-    return (await isFile(join(folder, entry, `${entry}.graph.yaml`))) ? entry : [];
+    return (await Promise.all(inOwnFolder(folder, entry).map(isFile))).includes(true) ? entry : [];
   });
   return (await Promise.all(names)).flat();
 }

@@ -4,9 +4,12 @@ import {
   isObject,
   type Json,
   type JsonSchema,
+  sizeOf,
   toJson,
   toText,
 } from "@graph/spec/plan";
+
+const MOST_FENCES = 100;
 
 /** Reads a model's text as a value of a schema. */
 export interface AnswerReader {
@@ -23,7 +26,7 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
       ? `It is neither a JSON object nor one of the choices: ${choices.join(", ")}.`
       : "It is not a JSON object.";
   const choiceIn = (text: string): string | undefined => {
-    const word = text.trim().replace(/^["'`*]+|["'`*.]+$/g, "");
+    const word = text.trim().replace(/^["'`*]+|(?<!["'`*.])["'`*.]+$/g, "");
     return (
       [text, word].find((name) => choices.includes(name)) ??
       choices.find((name) => name.toLowerCase() === word.toLowerCase())
@@ -35,6 +38,7 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
       const bare = choiceIn(text);
       const value = bare === undefined ? objectIn(text) : { choice: bare };
       if (value === undefined) return { value: null, problems: [notAnAnswer] };
+      sizeOf(value, "The answer");
       const choice = value.choice === undefined ? undefined : choiceIn(toText(value.choice));
       return conform(toJson(choice === undefined ? value : { ...value, choice }, "The answer"));
     },
@@ -45,7 +49,7 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
 function objectIn(text: string): Record<string, Json> | undefined {
   const between = (within: string): string => within.slice(within.indexOf("{"), within.lastIndexOf("}") + 1);
   const fenced = text.split("```").filter((_, position) => position % 2 === 1);
-  for (const candidate of [text, ...fenced.map(between), between(text)]) {
+  for (const candidate of [text, ...fenced.slice(0, MOST_FENCES).map(between), between(text)]) {
     try {
       const value: Json = JSON.parse(candidate);
       return isObject(value) ? value : undefined;

@@ -15,6 +15,7 @@ export interface Received {
 
 /** Far above any model's longest answer: it only stops a server that never does. */
 const MAX_ANSWER_CHARACTERS = 16_000_000;
+const MAX_PARTS = 10_000;
 
 export async function receive(job: Job, provider: Provider, request: ModelRequest): Promise<Received> {
   const parts: ReplyPart[] = [];
@@ -25,6 +26,8 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
       if (!job.isLive) break;
       began = true;
       if (chunk.type === "finish") return { parts, began, finish: { ...chunk, usage: checked(chunk.usage) } };
+      if (parts.length >= MAX_PARTS)
+        throw new GraphError("too-large", "The answer went past 10,000 tool calls and other parts.");
       if (chunk.type === "tool_call") {
         const { id, name, args } = chunk;
         parts.push({ type: "tool_call", id, name, args: toJson(args ?? {}, "A tool call") });

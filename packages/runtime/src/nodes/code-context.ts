@@ -6,6 +6,7 @@ import {
   type Json,
   type JsonObject,
   type JsonSchema,
+  loadPatternsFor,
   parseFields,
   thaw,
   toJson,
@@ -109,7 +110,7 @@ export class CodeContext extends NodeNames implements Context {
   get model(): Context["model"] {
     return (request) => {
       const question = typeof request === "string" ? { prompt: request } : request;
-      return this.journalled(`model:${fingerprint(JSON.stringify(question ?? null))}`, (job, call) => {
+      return this.journalled(`model:${fingerprint(JSON.stringify(question ?? null))}`, async (job, call) => {
         if (!this.#ask)
           throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
         if (typeof question?.prompt !== "string")
@@ -117,6 +118,7 @@ export class CodeContext extends NodeNames implements Context {
             "invalid-call",
             "context.model() takes a prompt, or { prompt, system, output }.",
           );
+        await loadPatternsFor(question.output ?? null);
         return this.#ask(job, `${call}/`, question, this.turns());
       });
     };

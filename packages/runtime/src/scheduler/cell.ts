@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, put } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject, MAX_SIZE, put, sizeOf } from "@graph/spec/plan";
 import type { Field } from "./field.ts";
 import { readOnly } from "./read-only.ts";
 
@@ -14,6 +14,8 @@ export class Cell {
   #value: Json;
   #owned = false;
   #writes = 0;
+  /** No less than the size of a value that grows in place, since a write that replaces a part counts in full. */
+  #size: number | undefined;
   #positions: Map<Json, number> | undefined;
   readonly #onTop: Json[] = [];
   #applied = 0;
@@ -69,6 +71,23 @@ export class Cell {
     for (const message of list.slice(read)) if (message.role === "system") found.push(message);
     this.#instructions.read = list.length;
     return found;
+  }
+
+  /** Throws if a field that grows would be too large with `checked` in it. It measures only what is added. */
+  makeRoom(checked: Json): void {
+    const { reduce, name } = this.field;
+    if (reduce !== "append" && reduce !== "messages" && reduce !== "merge") return;
+    const subject = `The state field "${name}"`;
+    const added = sizeOf(checked, subject);
+    const size = this.#sizeSoFar(subject) + added;
+    this.#size = size <= MAX_SIZE ? size : sizeOf([this.read(), checked], subject);
+  }
+
+  #sizeSoFar(subject: string): number {
+    if (this.#size !== undefined) return this.#size;
+    if (this.#base) return this.#base.#sizeSoFar(subject);
+    this.#size = sizeOf(this.#value, subject);
+    return this.#size;
   }
 
   /** `checked` comes from `field.check`. */

@@ -8,6 +8,7 @@ import {
   type Json,
   type JsonObject,
   type Scope,
+  sizeOf,
   step,
   toText,
 } from "@graph/spec/plan";
@@ -38,6 +39,7 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   const { node, frame, path, task } = visit;
   const { run } = frame;
   const rounds = node.index >= 0 ? frame.rounds : undefined;
+  if (derived && refusesSize(visit, value, made)) return;
   if (derived) run.note({ event: "result", at: run.now, node: path, task, value, derived });
   rest(visit);
   if (visit.calls && [...visit.calls.values()].some(isRunning)) {
@@ -61,6 +63,18 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   }
   if (rounds) holdForRound(rounds, visit, value, choice, changes);
   else conclude(visit, value, choice, changes);
+}
+
+/** Results that are each small enough may add up, in a map or a child's outputs, to one that is not. */
+function refusesSize(visit: Visit, value: Json, made: readonly Change[]): boolean {
+  try {
+    sizeOf(value, "The result");
+    return false;
+  } catch (thrown) {
+    rest(visit);
+    refuseResult(visit, value, made, thrown);
+    return true;
+  }
 }
 
 function refuseResult(visit: Visit, value: Json, made: readonly Change[], thrown: unknown): void {

@@ -119,6 +119,7 @@ export class State {
       reduced.set(cell, value);
       return [cell, value];
     });
+    for (const [cell, value] of steps) cell.makeRoom(value);
     for (const [cell, value] of steps) cell.write(value);
     if (this.#shared.length === 0) return;
     for (const change of changes) if (this.#shared.includes(change[0])) this.sharedChanges.push(change);

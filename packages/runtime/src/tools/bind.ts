@@ -11,6 +11,7 @@ import {
   type JsonSchema,
   messageOf,
   type Scope,
+  sizeOf,
   type ToolEntry,
   thaw,
 } from "@graph/spec/plan";
@@ -72,6 +73,7 @@ function blamingSchema<T>(name: string, use: () => T): T {
 export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment: Environment): BoundTool {
   const input = entry.input ?? tool.input ?? { type: "object" };
   const schema = jsonSchemaOf(name, input);
+  sizeOf(schema, `The input schema of the tool "${name}"`);
   const visible = blamingSchema(name, () => without(schema, Object.keys(entry.with ?? {})));
   const compiled = blamingSchema(name, () => compileSchema(visible));
   const conform: Conformer = (args) => blamingSchema(name, () => compiled(args));

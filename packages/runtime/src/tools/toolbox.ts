@@ -1,4 +1,11 @@
-import { didYouMean, GraphError, type GraphPlan, own, type ToolEntry } from "@graph/spec/plan";
+import {
+  didYouMean,
+  GraphError,
+  type GraphPlan,
+  loadPatternsFor,
+  own,
+  type ToolEntry,
+} from "@graph/spec/plan";
 import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
@@ -78,7 +85,10 @@ export class Toolbox {
     const key = `${alias} ${entry && this.#keys.get(entry)}`;
     let opened = this.#opened.get(key);
     if (!opened) {
-      opened = this.#load(alias, entry ?? {}, graph);
+      opened = this.#load(alias, entry ?? {}, graph).then(async (tools) => {
+        await loadPatternsFor(tools.map(({ input }) => input));
+        return tools;
+      });
       this.#opened.set(key, opened);
       // A retry should try to open it again.
       opened.catch(() => this.#opened.delete(key));

@@ -76,6 +76,12 @@ export class Gatekeeper {
         "not-a-graph",
         `"${path}" holds something other than a graph. Choose another name.`,
       );
+    const displaced = before === undefined && (await this.#library.displacedBy(path));
+    if (displaced)
+      throw new GraphError(
+        "id-taken",
+        `"${path}" would take its id from "${displaced.path}". Choose another name.`,
+      );
     if (expected !== undefined) this.#assertRevision(path, expected);
     if (text !== undefined) {
       if (/\p{Cs}/u.test(text))

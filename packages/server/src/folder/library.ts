@@ -1,5 +1,6 @@
 import type { Format, Graph, MockScript } from "@graph/runtime";
-import { formatDiagnostic } from "@graph/spec";
+import { type Diagnostic, formatDiagnostic } from "@graph/spec";
+import { readDocument } from "@graph/spec/internal/test-file";
 import { GraphError, isObject, messageOf } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { type Folder, revisionOf } from "./folder.ts";
@@ -24,6 +25,7 @@ export interface FileRow {
 /** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
 const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];
 const ENDING = /(\.graph)?\.(ya?ml|json)$/;
+const MOCK_ENDINGS = [".mock.json", ".mock.yaml", ".mock.yml"];
 const SURELY_GRAPH = /\.graph\.\w+$/;
 /** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
 const RESERVED = /(^|\/)(package(-lock)?|[tj]sconfig.*|_meta)\.json$|\.(test|mock)\.\w+$/i;
@@ -115,21 +117,32 @@ export class Library {
     };
   }
 
+  /** The graph whose id a new file at this path would take. */
+  async displacedBy(path: string): Promise<Inspection | undefined> {
+    const stem = path.replace(ENDING, "");
+    const holder = await this.byId(stem);
+    const rank = (file: string): number => ENDINGS.indexOf(file.slice(stem.length));
+    return holder && rank(path) < rank(holder.path) ? holder : undefined;
+  }
+
   mockFile(path: string): string | null {
-    const beside = path.replace(ENDING, ".mock.json");
-    return beside !== path && this.folder.stamp(beside) !== "" && this.folder.holds(beside) ? beside : null;
+    const beside = MOCK_ENDINGS.map((ending) => path.replace(ENDING, ending));
+    return (
+      beside.find((file) => file !== path && this.folder.stamp(file) !== "" && this.folder.holds(file)) ??
+      null
+    );
   }
 
   mockScript(path: string, { plan }: Graph): MockScript | undefined {
     const file = this.mockFile(path);
-    const text = file && this.folder.read(file)?.trim();
-    if (!text) return undefined;
-    try {
-      return (this.formats.find(({ name }) => name === plan.format)?.parseMock?.(text) ??
-        JSON.parse(text)) as MockScript;
-    } catch (error) {
-      throw new GraphError("invalid-mock", `"${file}" is not JSON: ${messageOf(error)}`);
-    }
+    const text = file && this.folder.read(file)?.replace(/^\uFEFF/, "");
+    if (!file || !text?.trim()) return undefined;
+    const ofFormat = this.formats.find(({ name }) => name === plan.format)?.parseMock?.(text);
+    if (ofFormat) return ofFormat as MockScript;
+    const problems: Diagnostic[] = [];
+    const script = readDocument(text, file, problems)?.document.value;
+    if (problems[0]) throw new GraphError("invalid-mock", formatDiagnostic(problems[0]));
+    return (script ?? undefined) as MockScript | undefined;
   }
 
   async #inspect(path: string, stamps: Cached["stamps"]): Promise<Inspection | undefined> {

@@ -1,6 +1,7 @@
 import * as yaml from "yaml";
-import { type DocumentPath, MAX_ALIASES, YAML_OPTIONS } from "../document.ts";
+import type { DocumentPath } from "../document.ts";
 import type { Json } from "../plan/json.ts";
+import { MAX_ALIASES, YAML_OPTIONS } from "../yaml-limits.ts";
 import { plainText } from "./splice.ts";
 
 export type Collection = yaml.YAMLMap.Parsed | yaml.YAMLSeq.Parsed;

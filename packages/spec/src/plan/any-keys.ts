@@ -1,3 +1,4 @@
+import { assertNotRefused, payAll, startMeter } from "./cost.ts";
 import { isList, isObject, type Json, mapValues } from "./json.ts";
 
 // cel-js tells an object's type by its `constructor`, so it refuses data that has a key of that name.
@@ -26,11 +27,21 @@ export function withAnyKeys(
   program: Program,
   buildsMaps: boolean,
 ): (variables: Record<string, Json>) => unknown {
+  const run: Program = (variables) => {
+    startMeter();
+    try {
+      return program(variables);
+    } finally {
+      assertNotRefused();
+    }
+  };
   return (variables) => {
     try {
-      return buildsMaps ? reveal(program(variables)) : program(variables);
+      const value = run(variables);
+      return buildsMaps ? reveal(payAll(value)) : value;
     } catch {
-      return reveal(program(mapValues(variables, disguise)));
+      assertNotRefused();
+      return reveal(payAll(run(mapValues(variables, disguise))));
     }
   };
 }

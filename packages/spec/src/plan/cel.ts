@@ -1,31 +1,63 @@
 import { Environment } from "@marcbachmann/cel-js";
 import { objectOf, reveal } from "./any-keys.ts";
-import { isObject, type Json, step, toText } from "./json.ts";
+import { canonical } from "./canonical.ts";
+import {
+  isRefused,
+  payAll,
+  payDeposit,
+  payDuration,
+  payEach,
+  paySearch,
+  payTop,
+  refundDeposit,
+  spend,
+  spendSize,
+} from "./cost.ts";
+import { type Json, step, toText } from "./json.ts";
 import { compileLoadedPattern } from "./lazy-pattern.ts";
 
 const MAX_RANGE = 1_000_000;
 
 function range(from: number, to: number): number[] {
   if (to - from > MAX_RANGE) throw new Error(`range() gives at most ${MAX_RANGE} numbers`);
-  return Array.from({ length: Math.max(0, Math.ceil(to - from)) }, (_, offset) => from + offset);
+  const length = Math.max(0, Math.ceil(to - from)) || 0;
+  spend(length);
+  return Array.from({ length }, (_, offset) => from + offset);
+}
+
+function replace(text: string, old: string, fresh: string): string {
+  let count = old === "" ? text.length + 1 : 0;
+  if (old !== "") for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + old.length)) count++;
+  spend(count);
+  spendSize(text.length + count * (fresh.length - old.length));
+  return text.replaceAll(old, () => fresh);
+}
+
+function join(items: Json[], separator = ""): string {
+  spendSize(payAll(items, 8).length * separator.length);
+  return items.map(reveal).map(toText).join(separator);
+}
+
+function slice(value: string | Json[], from: number, to?: number): string | Json[] {
+  if (typeof value !== "string") return value.slice(from, to);
+  // Only a text with surrogate pairs has to be taken apart to count its characters.
+  if (!/[\ud800-\udbff]/.test(value)) return value.slice(from, to);
+  spend(value.length / 2);
+  return [...value].slice(from, to).join("");
 }
 
 function distinct(items: Json[]): Json[] {
-  const sortKeys = (_key: string, value: Json): Json =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-  return [...new Map(items.map((item) => [JSON.stringify(reveal(item), sortKeys), item])).values()];
+  return [...new Map(payAll(items, 16).map((item) => [canonical(reveal(item)), item])).values()];
 }
 
 function createEnvironment(): Environment {
   let lastPattern: { source: string; test: (text: string) => boolean } | undefined;
   const matches = (text: string, source: string): boolean => {
+    spend(text.length / 4 + source.length);
     if (lastPattern?.source !== source) lastPattern = { source, test: compileLoadedPattern(source) };
     return lastPattern.test(text);
   };
-  const slice = (value: string | Json[], from: number, to?: number): string | Json[] =>
-    typeof value === "string" ? [...value].slice(from, to).join("") : value.slice(from, to);
-  const flatten = (items: unknown[], depth = 1): unknown[] => items.flat(depth);
-  const join = (items: Json[], separator = ""): string => items.map(reveal).map(toText).join(separator);
+  const flatten = (items: unknown[], depth = 1): unknown[] => payAll(items, 4).flat(depth);
 
   const environment = new Environment({ unlistedVariablesAreDyn: true, homogeneousAggregateLiterals: false })
     .registerOperator("double % double", (a: number, b: number) => a % b)
@@ -35,9 +67,7 @@ function createEnvironment(): Environment {
     )
     .registerFunction("range(double): list<double>", (to: number) => range(0, to))
     .registerFunction("range(double, double): list<double>", range)
-    .registerFunction("string.replace(string, string): string", (text: string, old: string, fresh: string) =>
-      text.replaceAll(old, () => fresh),
-    )
+    .registerFunction("string.replace(string, string): string", replace)
     // Built-in overloads cannot be replaced, so `translate` renames calls to these.
     .registerFunction("_step(dyn, dyn): dyn", (value: Json | Map<string, Json>, key: string | number) =>
       value instanceof Map ? (value.get(String(key)) ?? null) : step(value, key),
@@ -45,8 +75,18 @@ function createEnvironment(): Environment {
     .registerFunction("_concat(list, list): list", (a: Json[], b: Json[]) => [...a, ...b])
     .registerFunction("_flag(dyn): dyn", (value: Json) => value ?? false)
     .registerFunction("_object(list): map", (pairs: [Json, Json][]) =>
-      objectOf(pairs.map(([key, value]) => [toText(key), value])),
+      objectOf(pairs.map(([key, value]) => [toText(payAll(key)), value])),
     )
+    .registerFunction("_top(A): A", payTop)
+    .registerFunction("_all(A): A", payAll)
+    .registerFunction("_items(A): A", (value: unknown) => (Array.isArray(value) ? payAll(value) : value))
+    .registerFunction("_text(A): A", (value: unknown) => (Array.isArray(value) ? value : payTop(value)))
+    .registerFunction("_searched(A): A", paySearch)
+    .registerFunction("_brief(A): A", payDuration)
+    .registerFunction("_each(A, double): A", payEach)
+    .registerFunction("_deposit(): bool", payDeposit)
+    .registerFunction("_refund(A): A", refundDeposit)
+    .registerFunction("_refused(): bool", isRefused)
     .registerFunction("string._matches(string): bool", matches)
     .registerFunction("_matches(string, string): bool", matches)
     .registerFunction("list._join(): string", join)
@@ -75,4 +115,12 @@ let shared: Environment | undefined;
 export function cel(): Environment {
   shared ??= createEnvironment();
   return shared;
+}
+
+let roomy: Environment | undefined;
+
+/** What is added to count an expression's cost must not take it past the limits that it was checked against. */
+export function meteredCel(): Environment {
+  roomy ??= cel().clone({ limits: { maxDepth: 1000, maxAstNodes: 500_000 } });
+  return roomy;
 }

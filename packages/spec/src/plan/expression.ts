@@ -1,5 +1,7 @@
+import type { ASTNode } from "@marcbachmann/cel-js";
 import { withAnyKeys } from "./any-keys.ts";
-import { cel } from "./cel.ts";
+import { cel, meteredCel } from "./cel.ts";
+import { isRefused } from "./cost.ts";
 import { GraphError, messageOf } from "./errors.ts";
 import { describeValue, type Json, step } from "./json.ts";
 import { type PlainPath, type Translation, translate } from "./translate.ts";
@@ -30,10 +32,12 @@ export function parseExpression(source: string): Translation {
   }
 }
 
-const shorten = (source: string): string => (source.length > 100 ? `${source.slice(0, 100)}…` : source);
+export const shorten = (source: string): string =>
+  source.length > 100 ? `${source.slice(0, 100)}…` : source;
 
 /** A cel-js error, in terms of what the author wrote and not of its translation. */
 export function explain(error: unknown): string {
+  if (/^Exceeded maxDepth|call stack/.test(messageOf(error))) return "it is nested more than 250 deep";
   return ((error as { summary?: string }).summary ?? messageOf(error))
     .replace(/dyn<(\w+)>/g, "$1")
     .replace(/\b(double|int)\b(?!\()/g, "number")
@@ -60,13 +64,16 @@ export function compileExpression(source: string): Evaluator<unknown> {
   }));
   if (translation.source === "_0" && readers[0]) return readers[0].read;
 
-  const evaluate = withAnyKeys(cel().parse(translation.source), translation.source.includes("_object("));
+  const metered = translate(translation.ast as ASTNode, true).source;
+  const evaluate = withAnyKeys(meteredCel().parse(metered), metered.includes("_object("));
   return (scope) => {
     const variables: Record<string, Json> = {};
     for (const { name, read } of readers) variables[name] = read(scope);
     try {
       return evaluate(variables);
     } catch (error) {
+      if (isRefused())
+        throw new GraphError("too-large", `The expression "${shorten(source)}" failed: ${explain(error)}.`);
       const absent = translation.paths.find((_, position) => variables[`_${position}`] === null);
       const hint = absent ? ` ${absent.join(".")} is null here; test it with has() or != null first.` : "";
       throw new GraphError(

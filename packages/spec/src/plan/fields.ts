@@ -1,4 +1,4 @@
-import { messageOf } from "./errors.ts";
+import { GraphError, messageOf } from "./errors.ts";
 import {
   describeValue,
   isList,
@@ -11,6 +11,7 @@ import {
   put,
   toText,
 } from "./json.ts";
+import { arePatternsLoaded, compileLoadedPattern } from "./lazy-pattern.ts";
 import { compileSchema } from "./schema.ts";
 import { didYouMean, nearest } from "./suggest.ts";
 
@@ -182,9 +183,13 @@ function parseKeyword(
 
 function patternProblem(keyword: string, value: Json): string | undefined {
   try {
-    if (keyword === "pattern") new RegExp(value as string, "u");
+    if (keyword !== "pattern") return undefined;
+    // Models' vendors read it as JavaScript's.
+    new RegExp(value as string, "u");
+    if (arePatternsLoaded()) compileLoadedPattern(value as string, false, true);
     return undefined;
   } catch (error) {
+    if (GraphError.is(error)) return `cannot be used. ${error.message.replace(/\.$/, "")}`;
     return `is not a regular expression (${messageOf(error)})`;
   }
 }

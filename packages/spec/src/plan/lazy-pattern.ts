@@ -10,7 +10,14 @@ export async function loadPatterns(): Promise<void> {
   compile ??= (await import("./pattern.ts")).compilePattern;
 }
 
-export function compileLoadedPattern(pattern: string, ignoreCase = false): (text: string) => boolean {
+/** Loads RE2 if a plan or a schema may need it: for `matches`, `pattern`, `patternProperties` or `format: url`. */
+export async function loadPatternsFor(value: unknown): Promise<void> {
+  if (!compile && /matches|"pattern|"format":"url"/.test(JSON.stringify(value))) await loadPatterns();
+}
+
+export const arePatternsLoaded = (): boolean => compile !== undefined;
+
+export function compileLoadedPattern(...given: Parameters<typeof compilePattern>): (text: string) => boolean {
   if (!compile) throw new Error("Await loadPatterns() before running a plan that has a pattern.");
-  return compile(pattern, ignoreCase);
+  return compile(...given);
 }

@@ -1,11 +1,38 @@
 import { RE2JS } from "re2js";
 import { GraphError, messageOf } from "./errors.ts";
 
-/** A search for an RE2 pattern, which takes linear time whatever the pattern and the text. */
-export function compilePattern(pattern: string, ignoreCase = false): (text: string) => boolean {
+const MAX_PATTERN_CHARACTERS = 10_000;
+const MAX_PROGRAM_SIZE = 20_000;
+/** A search may take a step for each part of the pattern at each character of the text. */
+const MAX_SEARCH_STEPS = 500_000_000;
+
+/**
+ * A search for an RE2 pattern, which takes time in proportion to the text. A schema's pattern, `isEcma`, may
+ * also have JavaScript's escapes.
+ */
+export function compilePattern(
+  pattern: string,
+  ignoreCase = false,
+  isEcma = false,
+): (text: string) => boolean {
+  const compiled = pattern.length > MAX_PATTERN_CHARACTERS ? undefined : compile(pattern, ignoreCase, isEcma);
+  const size = compiled?.programSize() ?? Infinity;
+  if (!compiled || size > MAX_PROGRAM_SIZE)
+    throw new GraphError("invalid-pattern", "This pattern is too large. Shorten it, or lower its {counts}.");
+  const longest = Math.floor(MAX_SEARCH_STEPS / size);
+  return (text) => {
+    if (text.length <= longest) return compiled.test(text);
+    throw new GraphError(
+      "too-large",
+      `A pattern of this size searches at most ${longest} characters, and the text has ${text.length}. Shorten one of them.`,
+    );
+  };
+}
+
+function compile(pattern: string, ignoreCase: boolean, isEcma: boolean): RE2JS {
   try {
-    const compiled = RE2JS.compile(pattern, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
-    return (text) => compiled.matcher(text).find();
+    const source = isEcma ? RE2JS.translateRegExp(pattern) : pattern;
+    return RE2JS.compile(source, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
   } catch (error) {
     throw new GraphError(
       "invalid-pattern",

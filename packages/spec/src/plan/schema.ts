@@ -1,8 +1,10 @@
-import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
+import type { OutputUnit } from "@cfworker/json-schema";
 import { seal, thaw } from "./copy.ts";
+import { GraphError } from "./errors.ts";
 import { describeValue, isList, isObject, type Json, type JsonSchema, own, put, step } from "./json.ts";
 import { quickFit } from "./quick-fit.ts";
 import { didYouMean } from "./suggest.ts";
+import { createValidator } from "./validator.ts";
 
 /** Gives the value with its defaults filled in, and a sentence for each way in which it misses the schema. */
 export type Conformer = (value: Json) => { value: Json; problems: readonly string[] };
@@ -14,14 +16,18 @@ const SUMMARIES = new Set(["properties", "items", "additionalProperties", "prefi
 
 export function compileSchema(schema: JsonSchema): Conformer {
   const surelyFits = quickFit(schema);
-  let validator: Validator | undefined;
+  let validate: ReturnType<typeof createValidator> | undefined;
   return (given) => {
     if (surelyFits(given)) return { value: seal(given, "The value"), problems: NONE };
     const value = seal(complete(given, schema), "The value");
-    // The validator annotates the schema that it is given, so it gets a copy.
-    validator ??= new Validator(thaw(schema as Json) as Schema, "2020-12", false);
-    const { valid, errors } = validator.validate(withoutPrototypes(value));
-    return { value, problems: valid ? NONE : describe(errors, value, schema) };
+    validate ??= createValidator(schema);
+    try {
+      const errors = validate(value);
+      return { value, problems: errors.length === 0 ? NONE : describe(errors, value, schema) };
+    } catch (error) {
+      if (!GraphError.is(error)) throw error;
+      return { value, problems: [error.message] };
+    }
   };
 }
 
@@ -44,15 +50,6 @@ function complete(value: Json, schema: JsonSchema): Json {
 
 function takesNull({ type, anyOf }: JsonSchema): boolean {
   return [type].flat().includes("null") || (Array.isArray(anyOf) && anyOf.some(takesNull));
-}
-
-/** The validator tests for a field with `in`, which would find `constructor` on every object. */
-function withoutPrototypes(value: Json): unknown {
-  if (isList(value)) return value.map(withoutPrototypes);
-  if (!isObject(value)) return value;
-  const bare = Object.create(null);
-  for (const key of Object.keys(value)) bare[key] = withoutPrototypes(value[key] as Json);
-  return bare;
 }
 
 function segments(pointer: string): string[] {

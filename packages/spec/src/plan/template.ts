@@ -1,7 +1,8 @@
 import { seal } from "./copy.ts";
 import { GraphError } from "./errors.ts";
-import { compileExpression, type Evaluator } from "./expression.ts";
+import { compileExpression, type Evaluator, shorten } from "./expression.ts";
 import { isList, isObject, type Json, put, toText } from "./json.ts";
+import { MAX_SIZE, sizeOf, tooLarge } from "./size.ts";
 
 export interface Placeholder {
   expression: string;
@@ -61,14 +62,21 @@ type Rewrite = (literal: string) => string;
 function compilePart(part: TemplatePart, rewrite?: Rewrite): Evaluator {
   if (typeof part === "string") return rewrite ? () => rewrite(part) : () => part;
   const evaluate = compileExpression(part.expression);
-  const subject = `The value of "${part.expression}"`;
-  return (scope) => seal(evaluate(scope), subject);
+  const subject = `The value of "${shorten(part.expression)}"`;
+  return (scope) => {
+    const value = evaluate(scope);
+    sizeOf(value, subject);
+    return seal(value, subject);
+  };
 }
 
 function concatenate(parts: Evaluator[]): Evaluator<string> {
   return (scope) => {
     let text = "";
-    for (const part of parts) text += toText(part(scope));
+    for (const part of parts) {
+      text += toText(part(scope));
+      if (text.length > MAX_SIZE) throw tooLarge("The rendered text");
+    }
     return text;
   };
 }
@@ -80,16 +88,29 @@ export function compileText(template: string): Evaluator<string> {
 
 /** Any value whose strings are templates. One that is a single placeholder keeps its type. The result is frozen. */
 export function compileValue(value: Json, rewrite?: Rewrite): Evaluator {
+  const render = compileNested(value, rewrite);
+  if (typeof value !== "object") return render;
+  return (scope) => {
+    const rendered = render(scope);
+    sizeOf(rendered, "The rendered value");
+    return rendered;
+  };
+}
+
+function compileNested(value: Json, rewrite?: Rewrite): Evaluator {
   if (typeof value === "string") {
     const parts = parseTemplate(value).map((part) => compilePart(part, rewrite));
     return parts.length === 1 ? (parts[0] as Evaluator) : concatenate(parts);
   }
   if (isList(value)) {
-    const items = value.map((item) => compileValue(item, rewrite));
+    const items = value.map((item) => compileNested(item, rewrite));
     return (scope) => Object.freeze(items.map((item) => item(scope)));
   }
   if (!isObject(value)) return () => value;
-  const fields = Object.entries(value).map(([key, field]) => ({ key, render: compileValue(field, rewrite) }));
+  const fields = Object.entries(value).map(([key, field]) => ({
+    key,
+    render: compileNested(field, rewrite),
+  }));
   return (scope) => {
     const rendered: Record<string, Json> = {};
     for (const { key, render } of fields) put(rendered, key, render(scope));

@@ -22,17 +22,31 @@ const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
 );
 const RENAMED = new Set(["matches", "join"]);
+const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
+const SEARCHES = new Set(["contains", "indexOf"]);
+const NEEDS_NO_PAY = new Set(["bind", "startsWith", "endsWith", "substring"]);
+const ARITHMETIC = new Set(["-", "*", "/", "%"]);
+
+const isNumber = ({ op, args }: ASTNode): boolean => op === "value" && /number|bigint/.test(typeof args);
+const isSmall = (node: ASTNode): boolean =>
+  node.op === "list" ? node.args.length === 0 : node.op === "value" && node.end - node.start < 100;
 
 /**
  * Rewrites an expression so that cel-js gives it Graph's meaning. JSON has one kind of number, where CEL
  * has three that do not mix; and a path through something absent is null, where CEL throws.
+ * A `metered` one also pays, in `cost.ts`, for each operation whose work depends on the data.
  */
-export function translate(ast: ASTNode): Translation {
+export function translate(ast: ASTNode, metered = false): Translation {
   const paths: PlainPath[] = [];
   const functions: string[] = [];
   const patterns: string[] = [];
+  let operations = 0;
+  const pay = (how: string, text: string): string => (metered ? `${how}(${text})` : text);
+  const tried = (test: string, bound: readonly string[]): string =>
+    metered && bound.length > 0 ? `(_deposit() ? _refund(${test}) : false)` : test;
 
   function print(node: ASTNode, bound: readonly string[]): string {
+    operations++;
     const sub = (child: ASTNode): string => print(child, bound);
     const path = freePath(node, bound);
     if (path) return `_${paths.push(path) - 1}`;
@@ -64,18 +78,26 @@ export function translate(ast: ASTNode): Translation {
         return `(-${sub(node.args)})`;
       case "&&":
       case "||":
-        return `(${flag(node.args[0], bound)} ${node.op} ${flag(node.args[1], bound)})`;
-      case "+":
+        return `(${tried(flag(node.args[0], bound), bound)} ${node.op} ${flag(node.args[1], bound)})`;
+      case "+": {
         // cel-js takes a list's type from its first item, and would refuse `[1] + ["a"]`.
-        return node.args.some(({ op }) => op === "list")
+        const sum = node.args.some(({ op }) => op === "list")
           ? `_concat(${node.args.map(sub).join(", ")})`
           : `(${node.args.map(sub).join(" + ")})`;
+        return node.args.some(isNumber) ? sum : pay("_top", sum);
+      }
+      case "in":
+        return `(${sub(node.args[0])} in ${pay("_items", sub(node.args[1]))})`;
       case "call":
         return printCall(node.args[0], undefined, node.args[1], bound);
       case "rcall":
         return printCall(node.args[0], node.args[1], node.args[2], bound);
-      default:
-        return `(${sub(node.args[0])} ${node.op} ${sub(node.args[1])})`;
+      default: {
+        // A comparison reads no more than its smaller side.
+        const isCheap = ARITHMETIC.has(node.op) || node.args.some(isSmall);
+        const left = isCheap ? sub(node.args[0]) : pay("_all", sub(node.args[0]));
+        return `(${left} ${node.op} ${sub(node.args[1])})`;
+      }
     }
   }
 
@@ -97,15 +119,28 @@ export function translate(ast: ASTNode): Translation {
     functions.push(name);
 
     const inner = receiver && BINDS_A_NAME.has(name) && first?.op === "id" ? [...bound, first.args] : bound;
-    const target = receiver && (name === "bind" ? "cel" : print(receiver, bound));
+    const isMacro = receiver && BINDS_A_NAME.has(name);
+    let target = receiver && (name === "bind" ? "cel" : print(receiver, bound));
+    const before = operations;
     const printed = args.map((argument, position) => {
-      if (position === 1 && TESTS_ITEMS.has(name)) return flag(argument, inner);
+      if (position === 1 && TESTS_ITEMS.has(name)) {
+        const test = flag(argument, inner);
+        // These two go on past an error, so a refusal must end them with a value.
+        const ends = metered && (name === "all" || name === "exists");
+        return ends ? `(_refused() ? ${name === "exists"} : ${tried(test, inner)})` : test;
+      }
       // The value that `cel.bind` binds cannot see its own name.
       const text = print(argument, name === "bind" && position === 1 ? bound : inner);
-      return position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity) ? `int(${text})` : text;
+      if (position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity)) return `int(${text})`;
+      if (isMacro || isSmall(argument)) return text;
+      return pay(name === "duration" ? "_brief" : "_text", text);
     });
+    if (metered && target && !NEEDS_NO_PAY.has(name)) {
+      if (isMacro) target = `_each(${target}, ${operations - before}.0)`;
+      else target = pay(SEARCHES.has(name) ? "_searched" : "_text", target);
+    }
     const call = `${target ? `${target}.` : ""}${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
-    return RETURNS_INT.test(name) ? `double(${call})` : call;
+    return RETURNS_INT.test(name) ? `double(${call})` : GROWS.has(name) ? pay("_top", call) : call;
   }
 
   return { source: print(ast, []), paths, functions, patterns, ast };

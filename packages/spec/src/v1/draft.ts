@@ -1,4 +1,5 @@
 import type { Diagnostic } from "../diagnostics.ts";
+import type { ParsedDocument } from "../document.ts";
 import type { Read } from "../format.ts";
 import type { Wiring } from "../loops.ts";
 import type { Json, JsonSchema } from "../plan/json.ts";
@@ -12,6 +13,9 @@ export interface Checking {
   rootDir: string;
   /** Every graph met so far, children included. Expressions are checked once all are known. */
   graphs: GraphDraft[];
+  parse(file: string): Promise<ParsedDocument | undefined>;
+  /** The length of all templates so far. One that several nodes share counts for each. */
+  characters: number;
   /** The keys that nodes remember, by the name of their graph. */
   remembered: Map<string, Set<string>>;
 }

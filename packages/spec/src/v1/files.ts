@@ -1,11 +1,31 @@
 import { dirname, isAbsolute, join, normalize, relative } from "pathe";
+import { parseDocument } from "../document.ts";
+import type { Read } from "../format.ts";
 import { messageOf } from "../plan/errors.ts";
 import type { CodeRef } from "../plan/plan.ts";
 import type { Checking } from "./draft.ts";
 import type { Place } from "./place.ts";
 
+/** Each file is read and parsed once, however many nodes name it. */
+export function readingOnce(read: Read): Pick<Checking, "read" | "parse"> {
+  const readOnce = once(async (file) => read(file));
+  const parse = once(async (file) => {
+    const text = await readOnce(file);
+    return text === undefined ? undefined : parseDocument(text, file);
+  });
+  return { read: readOnce, parse };
+}
+
+function once<T>(make: (file: string) => Promise<T>): (file: string) => Promise<T> {
+  const made = new Map<string, Promise<T>>();
+  return (file) => {
+    if (!made.has(file)) made.set(file, make(file));
+    return made.get(file) as Promise<T>;
+  };
+}
+
 /** A path written at `place`, which is relative to that file. */
-export function resolveFile(path: string, place: Place): string {
+export function resolveFile(path: string, place: Pick<Place, "file">): string {
   return isAbsolute(path) ? normalize(path) : join(dirname(place.file), path);
 }
 

@@ -2,12 +2,15 @@ import { dirname } from "pathe";
 import type { Format } from "../format.ts";
 import { lint } from "../lint/lint.ts";
 import { isObject } from "../plan/json.ts";
+import { loadPatterns } from "../plan/lazy-pattern.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
+import { isWithinLimits } from "./census.ts";
 import { checkChildInput } from "./check-child-input.ts";
 import { checkExpressions } from "./check-expressions.ts";
 import { checkFlow } from "./check-flow.ts";
 import { checkValues } from "./check-values.ts";
 import type { Checking } from "./draft.ts";
+import { readingOnce } from "./files.ts";
 import { type PlanTypes, planTypes } from "./graph-types.ts";
 import { lowerFile } from "./lower-graph.ts";
 
@@ -18,13 +21,16 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
   detect: ({ value }) => isObject(value) && "graph" in value,
 
   async check(document, { read }) {
+    await loadPatterns();
     const checking: Checking = {
-      read,
+      ...readingOnce(read),
+      characters: 0,
       diagnostics: [],
       rootDir: dirname(document.file),
       graphs: [],
       remembered: new Map(),
     };
+    if (!(await isWithinLimits(document, checking))) return { diagnostics: checking.diagnostics };
     const root = await lowerFile(document, checking);
     for (const graph of checking.graphs) {
       checkExpressions(graph);

@@ -1,8 +1,9 @@
 import { basename, dirname, normalize } from "pathe";
-import { type Document, parseDocument } from "../document.ts";
+import type { Document } from "../document.ts";
 import { isObject, type Json, type JsonObject, type JsonSchema, mapValues } from "../plan/json.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
 import { nearest } from "../plan/suggest.ts";
+import { MAX_GRAPHS } from "./census.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { Checking, GraphDraft, NodeDraft } from "./draft.ts";
 import { fromRoot, readFile, resolveFile } from "./files.ts";
@@ -14,8 +15,6 @@ import { readShape } from "./read-shape.ts";
 import { type FileKeys, fileShape, NODE_ID, type NodeKeys } from "./shape.ts";
 import { lowerFields, placedWords, wordOf } from "./values.ts";
 
-/** Files that include files can multiply without any one of them being large. */
-const MAX_GRAPHS = 10_000;
 /** A plan is nested JSON, which is written and read by recursion. */
 const MAX_DEPTH = 200;
 
@@ -125,6 +124,7 @@ async function readIncluded(
     );
     return undefined;
   }
+  // The census leaves out what files that include each other would add.
   if (checking.graphs.length > MAX_GRAPHS) {
     place.error("too-large", `With its children, the graph includes more than ${MAX_GRAPHS} graphs.`);
     return undefined;
@@ -134,7 +134,7 @@ async function readIncluded(
     return undefined;
   }
   const found = await readFile(file, place, checking);
-  const parsed = found && parseDocument(found.text, found.file);
+  const parsed = found && (await checking.parse(found.file));
   for (const diagnostic of parsed?.diagnostics ?? []) checking.diagnostics.push(diagnostic);
   return parsed?.document;
 }

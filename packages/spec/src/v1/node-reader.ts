@@ -10,6 +10,8 @@ import { Place } from "./place.ts";
 import type { Word } from "./shape.ts";
 import { eachString, lowerFields, placedWords } from "./values.ts";
 
+const MAX_TEMPLATE_CHARACTERS = 64_000_000;
+
 /** A node's id at `place`. A misspelt one is reported and read as what was meant, which spares follow-on errors. */
 export function resolveNode(id: string, place: Place, graph: GraphDraft): string[] {
   if (graph.ids.has(id)) return [id];
@@ -44,6 +46,15 @@ export class NodeReader<Keys> {
   }
 
   use(source: string, kind: Use["kind"], place: Place, locals?: Use["locals"]): void {
+    const { checking } = this.draft.graph;
+    if (checking.characters > MAX_TEMPLATE_CHARACTERS) return;
+    checking.characters += source.length;
+    if (checking.characters > MAX_TEMPLATE_CHARACTERS)
+      this.draft.place.error(
+        "too-large",
+        "With this node, the graph's prompts and other templates have more than 64 million characters.",
+        { key: true },
+      );
     if (kind === "template" && !source.includes("{{")) return;
     this.draft.graph.uses.push({ source, kind, place, node: this.draft, locals });
   }

@@ -1,13 +1,13 @@
 import type { Diagnostic, Read } from "@graph/spec";
 import type { Place } from "@graph/spec/internal";
-import { messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/plan";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
 import { SCAFFOLD_ADVICE } from "../wording.ts";
 import { parseConfig } from "./config.ts";
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs"];
-const CONFIG_FILE = "configs/config.yaml";
+const CONFIG_FILES = ["configs/config.yaml", "configs/config.yml"] as const;
 
 /** What the root file and its children share. Its paths are as `read` takes them. */
 export interface Project {
@@ -26,15 +26,28 @@ export async function openProject(file: string, read: Read): Promise<Project> {
   const dir = dirname(file);
   const project = { read, diagnostics: [], dir, children: 0 };
   for (let root = dir, below = ""; ; [root, below] = [join(root, ".."), basename(resolve(root))]) {
-    const path = join(root, CONFIG_FILE);
-    const text = await peek(read, path);
-    if (text !== undefined) {
+    for (const path of CONFIG_FILES.map((name) => join(root, name))) {
+      const text = await readConfig(read, path, project.diagnostics);
+      if (text === undefined) continue;
       const config = { file: relative(dir, path), ...parseConfig(text, path, project.diagnostics) };
       return { ...project, root, config };
     }
+    const path = join(root, CONFIG_FILES[0]);
     const isTop = resolve(root) === resolve(root, "..");
     if (below === "configs" || isTop)
       return { ...project, root: below === "configs" ? root : dir, config: parseConfig("", path, []) };
+  }
+}
+
+/** A config that is passed over in silence would leave the project on other models than it names. */
+async function readConfig(read: Read, file: string, diagnostics: Diagnostic[]): Promise<string | undefined> {
+  try {
+    return await read(file);
+  } catch (error) {
+    if (!GraphError.is(error) || error.code !== "unreadable-file") return undefined;
+    const place = { file, line: 1, column: 1, sourceLine: "", length: 0 };
+    diagnostics.push({ code: "missing-file", severity: "error", message: error.message, ...place });
+    return "";
   }
 }
 

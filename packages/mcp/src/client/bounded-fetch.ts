@@ -1,0 +1,22 @@
+import { MOST_MESSAGE_MB } from "./process-transport.ts";
+
+/** Only the answer to a POST is counted: the stream that a GET opens lasts as long as the session. */
+export function boundedFetch(onOverflow: (reason: string) => void): typeof fetch {
+  return async (input, init) => {
+    const response = await fetch(input, init);
+    if (!response.body || init?.method !== "POST") return response;
+    let size = 0;
+    const counter = new TransformStream<Uint8Array, Uint8Array>({
+      transform(bytes, controller): void {
+        size += bytes.length;
+        if (size > MOST_MESSAGE_MB * 2 ** 20) {
+          const reason = `it sent a response of more than ${MOST_MESSAGE_MB} MB`;
+          onOverflow(reason);
+          throw new Error(reason);
+        }
+        controller.enqueue(bytes);
+      },
+    });
+    return new Response(response.body.pipeThrough(counter), response);
+  };
+}

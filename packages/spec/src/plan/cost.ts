@@ -1,0 +1,90 @@
+import { GraphError } from "./errors.ts";
+import { ITEM_SIZE, MAX_SIZE, sizeOf, tooLarge } from "./size.ts";
+
+// What the expression that is being evaluated has spent. It counts work and not time, since a replay must agree.
+
+const MAX_STEPS = 5_000_000;
+/** Reading or copying this much of a value takes about as long as one operation. */
+const SIZE_PER_STEP = 32;
+const SUBJECT = "A value in it";
+
+let steps = 0;
+/** CEL goes on past an error in `||`, `&&`, `all` and `exists`, so the refusal is kept here. */
+let refusal: unknown;
+
+export function startMeter(): void {
+  steps = 0;
+  refusal = undefined;
+}
+
+export const isRefused = (): boolean => refusal !== undefined;
+
+export function assertNotRefused(): void {
+  if (refusal !== undefined) throw refusal;
+}
+
+export function spend(count: number): void {
+  steps += count;
+  if (steps > MAX_STEPS)
+    refusal ??= new GraphError("too-large", "it takes more than 5 million steps. Do this in a code node");
+  assertNotRefused();
+}
+
+/** For a text or a list that is about to be made or read. */
+export function spendSize(size: number): void {
+  if (size > MAX_SIZE) refusal ??= tooLarge(SUBJECT);
+  spend(size / SIZE_PER_STEP);
+}
+
+/** Pays for a text or a list, without what its items hold. */
+export function payTop<T>(value: T): T {
+  if (typeof value === "string" || value instanceof Uint8Array) spendSize(value.length);
+  else if (Array.isArray(value)) spendSize(ITEM_SIZE * value.length);
+  return value;
+}
+
+/** Pays for a value at every depth. `rate` is for work that is slower than reading it. */
+export function payAll<T>(value: T, rate = 1): T {
+  assertNotRefused();
+  try {
+    spend((rate * sizeOf(value, SUBJECT)) / SIZE_PER_STEP);
+  } catch (error) {
+    refusal ??= error;
+  }
+  assertNotRefused();
+  return value;
+}
+
+/** Pays for running `count` operations on each item or key. */
+export function payEach<T>(value: T, count: number): T {
+  if (Array.isArray(value)) spend(count * value.length);
+  else if (typeof value === "object" && value !== null)
+    spend((count + 4) * (value instanceof Map ? value.size : Object.keys(value).length));
+  return value;
+}
+
+/** A plain search is much quicker than a copy. */
+export function paySearch<T>(value: T): T {
+  if (typeof value === "string") spendSize(value.length / 8);
+  return value;
+}
+
+/** cel-js reads a duration by backtracking. */
+export function payDuration<T>(value: T): T {
+  if (typeof value === "string") spend(value.length ** 3 / 100);
+  return value;
+}
+
+/** Making an error takes this long. It is paid before a test whose error CEL would pass over, and given back after. */
+const ERROR_STEPS = 250;
+
+export function payDeposit(): boolean {
+  if (isRefused()) return false;
+  spend(ERROR_STEPS);
+  return true;
+}
+
+export function refundDeposit<T>(value: T): T {
+  steps -= ERROR_STEPS;
+  return value;
+}
