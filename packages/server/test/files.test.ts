@@ -154,6 +154,6 @@ test("a new file does not take another's id, and a mock script may be YAML", asy
     body: { code: "id-taken" },
   });
   expect(await ok("PUT api/files/x.yml", { text, revision: null })).toMatchObject({ id: "x.yml" });
-  const run = { path: "x.yaml", input: "Go", mode: "mock", wait: true };
+  const run = { path: "x.yaml", mode: "mock", wait: true };
   expect(await ok("POST api/runs", run)).toMatchObject({ output: "yes" });
 });
