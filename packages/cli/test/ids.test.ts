@@ -20,7 +20,7 @@ const ORDINARY = "qzx";
 
 const graphOf = (id: string) => `graph: 1
 name: ${id}
-input: { ${id}: string, more?: { type: { ${id}?: integer }, default: {} } }
+input: { ${id}: { type: string, format: ${id} }, more?: { type: { ${id}?: integer }, default: {} } }
 output: { ${id}: any }
 vars: { ${id}: 1 }
 state:

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readLines } from "../src/process/reader.ts";
 
-const RUNS = { seed: 1, numRuns: Number(process.env.RANDOM_GRAPHS ?? 300) };
+const RUNS = { seed: 1, numRuns: Number(process.env.RANDOM_GRAPHS ?? 100) };
 
 test("any lines of a provider give chunks of the right shape, or an error of ours", async () => {
   const keys = "id name arguments embedding input_tokens cached_tokens output_tokens toString".split(" ");

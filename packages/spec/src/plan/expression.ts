@@ -43,6 +43,7 @@ export function explain(error: unknown): string {
     .replace(/\b(double|int)\b(?!\()/g, "number")
     .replace(/\b_(matches|join)\b/g, "$1")
     .replace(/^found no matching overload for '_concat\((.*), (.*)\)'/, "cannot compute $1 + $2")
+    .replace(/^No such key: .*\[object \w+\].*/s, "a list or an object cannot be a key")
     .replace(/^no such overload: (.*)/, "cannot compute $1")
     .replace(/^found no matching overload for '(.*)'/, "there is no $1")
     .replace(/\.$/, "");

@@ -1,7 +1,17 @@
 import type { OutputUnit } from "@cfworker/json-schema";
 import { seal, thaw } from "./copy.ts";
 import { GraphError } from "./errors.ts";
-import { describeValue, isList, isObject, type Json, type JsonSchema, own, put, step } from "./json.ts";
+import {
+  describeValue,
+  isList,
+  isObject,
+  type Json,
+  type JsonSchema,
+  own,
+  put,
+  step,
+  toText,
+} from "./json.ts";
 import { quickFit } from "./quick-fit.ts";
 import { didYouMean } from "./suggest.ts";
 import { createValidator } from "./validator.ts";
@@ -20,11 +30,13 @@ export function compileSchema(schema: JsonSchema): Conformer {
   return (given) => {
     if (surelyFits(given)) return { value: seal(given, "The value"), problems: NONE };
     const value = seal(complete(given, schema), "The value");
-    validate ??= createValidator(schema);
     try {
+      validate ??= createValidator(schema);
       const errors = validate(value);
       return { value, problems: errors.length === 0 ? NONE : describe(errors, value, schema) };
     } catch (error) {
+      // The validator spells each key as a part of a URI.
+      if (error instanceof URIError) return { value, problems: ["A key has half of a surrogate pair."] };
       if (!GraphError.is(error)) throw error;
       return { value, problems: [error.message] };
     }
@@ -85,7 +97,8 @@ function describeOne(error: OutputUnit, root: Json, rootSchema: JsonSchema): str
     return `${subject} must be of type ${[expected].flat().join(" or ")}, but is ${found}.`;
   }
   if (error.keyword === "enum" && isList(expected)) {
-    return `${subject} must be one of ${expected.join(", ")}, but is ${found}.`;
+    const options = expected.map((option) => toText(option ?? "null"));
+    return `${subject} must be one of ${options.join(", ")}, but is ${found}.`;
   }
   if (error.keyword !== "false") return `${subject}: ${error.error}`;
 

@@ -130,6 +130,8 @@ export function createValidator(given: JsonSchema): (value: Json) => OutputUnit[
   for (const schema of schemas) {
     const { pattern, type } = schema;
     if (schema.uniqueItems) preparations.push(restateUniqueItems(schema));
+    // It would take `constructor` for one of its formats.
+    if (typeof schema.format === "string" && schema.format in {}) delete schema.format;
     // The library reads `type` once whenever it applies a schema.
     const get = (): unknown => {
       if (stepsLeft-- < 0) throw tooCostly;
