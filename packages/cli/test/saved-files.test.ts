@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { loadDotEnv } from "../src/inputs/dotenv.ts";
 import { readMockFile } from "../src/inputs/mock-file.ts";
-import { readTextFile } from "../src/inputs/text-file.ts";
+import { readLines, readTextFile } from "../src/inputs/text-file.ts";
 import { Folder } from "./support.ts";
 
 const mockOf = (name, text) => readMockFile(`${new Folder({ [name]: text }).path}/${name}`);
@@ -25,6 +25,10 @@ test.each([
 
 test.skipIf(process.platform === "win32")("a file without an end is read only up to the limit", async () => {
   await expect(readTextFile("/dev/zero")).rejects.toThrow("larger than 16 MB");
+});
+
+test("an input file's lines end in LF", async () => {
+  expect(await readLines(`${new Folder({ "in.txt": "\uFEFFa\r\nb\rc" }).path}/in.txt`)).toBe("a\nb\nc");
 });
 
 test("the lines of .env may end in any way", async ({ onTestFinished }) => {

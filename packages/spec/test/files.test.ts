@@ -116,3 +116,8 @@ test.each([
   const { diagnostics } = await checkWith(text);
   expect(diagnostics).toMatchObject([{ message: expect.stringContaining(cause.slice(2)), line, column }]);
 });
+
+test("an empty prompt file is named as the cause", async () => {
+  const { diagnostics } = await checkWith(graph("a: { type: agent, prompt_file: p.md }"), { "p.md": "\r\n" });
+  expect(diagnostics).toMatchObject([{ message: '"p.md" is empty. Write the prompt in it.' }]);
+});

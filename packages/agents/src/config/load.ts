@@ -62,7 +62,9 @@ function read<T>(text: string, file: string, check: (value: Json, place: Place) 
 
 export function parseConfig(text: string, file: string, dir: string): Config {
   const [config, warnings] = read(text, file, (value, place) => {
-    if (!isObject(value)) return void place.error("type-mismatch", 'A config has "models" and "agents".');
+    const found = value === null ? "The file is empty. " : "";
+    if (!isObject(value))
+      return void place.error("type-mismatch", `${found}A config has "models" and "agents".`);
     const entries = Object.entries(value);
     const rest: JsonObject = Object.fromEntries(entries.filter(([key]) => !SECTION.test(key)));
     const written = readShape<WrittenConfig>(CONFIG, rest, place, IGNORED) as WrittenConfig;

@@ -39,11 +39,15 @@ async function constraintIn(path: string): Promise<Pick<Instructions, "constrain
   const kind = given ?? (pattern.endsWith(".json") ? "json" : "");
   const text = (await readText(path)).trim();
   try {
+    if (text === "") throw new Error("It is empty.");
     if (isTemporary(pattern)) throw new Error("An output of that name would be taken for a temporary file.");
     if (kind === "lark" || kind === "llg") return { pattern, constraint: { grammar: text } };
     if (kind === "regex") return compilePattern(text) && { pattern, constraint: { regex: text } };
     if (kind !== "json") throw new Error("End its name with .json, or with @json, @regex, @lark or @llg.");
     const schema: JsonSchema = JSON.parse(text);
+    // JSON.parse says nothing of a repeated key, or of nesting past the limit.
+    const [problem] = parseDocument(text, path).diagnostics;
+    if (problem) throw new Error(`Line ${problem.line}: ${problem.message}`);
     if (!isObject(schema)) throw new Error("It must hold a JSON Schema.");
     compileSchema(schema);
     return { pattern, constraint: { schema: schema.properties ? { type: "object", ...schema } : schema } };

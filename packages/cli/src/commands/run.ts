@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import { DEFAULT_STATE, type DriveFlags, STREAM_MODES } from "../flags.ts";
-import { readStdin, readTextFile } from "../inputs/text-file.ts";
+import { readLines, readStdin } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
@@ -66,5 +66,5 @@ function formatFor({ format }: Plan, { state, store, input, inputFile }: Flags):
 async function readInput({ input, inputFile, inputJson }: Flags): Promise<Json | undefined> {
   if (inputJson !== undefined) return parseJson(inputJson, "--input-json");
   if (inputFile === undefined) return input;
-  return inputFile === "-" ? readStdin() : readTextFile(inputFile);
+  return inputFile === "-" ? readStdin() : readLines(inputFile);
 }

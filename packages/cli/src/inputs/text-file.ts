@@ -48,6 +48,11 @@ export async function readTextFile(path: string, megabytes: number = MAX_TEXT_MB
   return decode(await readBytes(path, megabytes), `"${path}"`);
 }
 
+/** The same text whichever line ends its editor wrote. */
+export async function readLines(path: string): Promise<string> {
+  return (await readTextFile(path)).replace(/\r\n?/g, "\n");
+}
+
 /** A file that a graph names. Undefined if there is none. */
 export async function readNamedFile(path: string): Promise<string | undefined> {
   const entry = await stat(path).catch(() => undefined);

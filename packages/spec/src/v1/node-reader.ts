@@ -67,6 +67,13 @@ export class NodeReader<Keys> {
     const { checking } = this.draft.graph;
     const found = await readFile(path, this.draft.at(`${key}_file`), checking);
     if (!found) return "";
+    if (found.text.trim() === "")
+      this.draft
+        .at(`${key}_file`)
+        .error(
+          "missing-file",
+          `"${path}" is empty. Write the ${key === "system" ? "system " : ""}prompt in it.`,
+        );
     const source = new SourceText(found.file, found.text);
     const locate = (
       _path: unknown,
