@@ -110,3 +110,11 @@ describe("a model's reply", () => {
     });
   });
 });
+
+test.each([
+  { type: "array", minItems: 1000, items: { type: "array", minItems: 1000 } },
+  { type: "string", minLength: 1e9 },
+])("a dry run makes up no huge placeholder for a field of type $type", async (field) => {
+  const asking = graph({ a: { type: "agent", prompt: "Go.", output: { field } } });
+  expect((await run(asking, "go", { dryRun: true })).error).toMatchObject(tooLarge("A placeholder"));
+});

@@ -20,6 +20,7 @@ export interface Diagnostic {
 export type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length">;
 
 const WIDEST_LINE = 120;
+const MOST_QUOTED = 2_000_000;
 
 /** A diagnostic as a compiler prints it: the place, the message, and the source line with a caret. */
 export function formatDiagnostic(diagnostic: Diagnostic): string {
@@ -51,7 +52,16 @@ export function tidyDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[
   const files = new Map([...new Set(diagnostics.map(({ file }) => file))].map((file, at) => [file, at]));
   const rank = ({ file }: Diagnostic): number => files.get(file) as number;
   const unique = new Map(diagnostics.map((d) => [`${d.file}:${d.line}:${d.column}:${d.message}`, d]));
-  return [...unique.values()].sort((a, b) => rank(a) - rank(b) || a.line - b.line || a.column - b.column);
+  const sorted = [...unique.values()].sort(
+    (a, b) => rank(a) - rank(b) || a.line - b.line || a.column - b.column,
+  );
+  // A JSON file may be one line, which each of thousands of diagnostics would quote in full.
+  let quoted = 0;
+  return sorted.map((each) => {
+    if (quoted > MOST_QUOTED) return { ...each, sourceLine: "", related: undefined };
+    for (const { sourceLine } of [each, ...(each.related ?? [])]) quoted += sourceLine.length;
+    return each;
+  });
 }
 
 export class InvalidGraphError extends GraphError {

@@ -70,6 +70,13 @@ describe("a graph is refused", () => {
   });
 });
 
+test("the diagnostics of a long line do not each quote it", async () => {
+  const nodes = { a: { type: "output", value: "a".repeat(500_000), ...named(100, () => 1) } };
+  const { diagnostics } = await check(JSON.stringify({ graph: 1, nodes }));
+  expect(diagnostics).toHaveLength(100);
+  expect(JSON.stringify(diagnostics).length).toBeLessThan(3_000_000);
+});
+
 const render = (template, text = "ab") => compileValue(template)({ value: () => text, member: () => null });
 const failure = (words) => expect.objectContaining(refusal(words)[0]);
 /** `step` applied to `text` so many times, and then `end`. */

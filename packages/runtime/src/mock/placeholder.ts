@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonSchema, mapValues, own } from "@graph/spec/plan";
+import { GraphError, isObject, type Json, type JsonSchema, mapValues, own } from "@graph/spec/plan";
 
 const FORMATTED: Record<string, string> = {
   date: "2000-01-01",
@@ -14,6 +14,16 @@ const FORMATTED: Record<string, string> = {
   uuid: "00000000-0000-4000-8000-000000000000",
 };
 
+const MOST_ITEMS = 100_000;
+
+function assertFew(items: number, label: string): void {
+  if (items > MOST_ITEMS)
+    throw new GraphError(
+      "too-large",
+      `A placeholder for "${label}" would be too large. Give the field "examples".`,
+    );
+}
+
 const numberAt = (schema: JsonSchema, keyword: string): number | undefined =>
   schema[keyword] as number | undefined;
 
@@ -21,22 +31,25 @@ const numberAt = (schema: JsonSchema, keyword: string): number | undefined =>
  * A value that fits the schema, for a dry run. Lists get an item, so that what follows has something to do.
  * No text can be made up for a `pattern`: such a field needs `examples` or a `default`.
  */
-export function placeholder(schema: JsonSchema, label: string, variant = 0): Json {
+export function placeholder(schema: JsonSchema, label: string, variant = 0, copies = 1): Json {
   const given = [schema.const, schema.default, (schema.examples as Json[] | undefined)?.[0]].find(
     (value) => value !== undefined,
   );
   if (given !== undefined) return given as Json;
   if (schema.enum) return schema.enum[variant % schema.enum.length] ?? null;
   const [alternative] = (schema.anyOf ?? schema.oneOf ?? schema.allOf ?? []) as JsonSchema[];
-  if (alternative) return placeholder({ type: schema.type, ...alternative }, label, variant);
+  if (alternative) return placeholder({ type: schema.type, ...alternative }, label, variant, copies);
 
   switch ([schema.type].flat()[0] ?? (schema.properties ? "object" : "string")) {
     case "object":
-      return mapValues(schema.properties ?? {}, (property, name) => placeholder(property, name, variant));
+      return mapValues(schema.properties ?? {}, (property, name) =>
+        placeholder(property, name, variant, copies),
+      );
     case "array": {
       const length = Math.min(numberAt(schema, "minItems") || 1, numberAt(schema, "maxItems") ?? Infinity);
+      assertFew(copies * length, label);
       return Array.from({ length }, (_, position) =>
-        placeholder(isObject(schema.items) ? schema.items : {}, label, position),
+        placeholder(isObject(schema.items) ? schema.items : {}, label, position, copies * length),
       );
     }
     case "integer":
@@ -47,6 +60,7 @@ export function placeholder(schema: JsonSchema, label: string, variant = 0): Jso
     case "null":
       return null;
     default: {
+      assertFew((copies * (numberAt(schema, "minLength") ?? 0)) / 100, label);
       const text =
         own(FORMATTED, String(schema.format)) ?? `(${label}${variant > 0 ? ` ${variant + 1}` : ""})`;
       return text.padEnd(numberAt(schema, "minLength") ?? 0, ".").slice(0, numberAt(schema, "maxLength"));
