@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import type { Define } from "../definitions/define.ts";
 import * as flags from "../flags.ts";
-import type { Define } from "../program.ts";
 
 /** Each flag of `spawn`, and the agent's key that it sets. */
 export const SPAWN_FLAGS: [spelling: string, key: string, kind: "list" | "text" | "number" | "flag"][] = [

@@ -15,7 +15,7 @@ function aliasesOf(plan: GraphPlan): string[] {
 export function checkServedModel(flags: RuntimeFlags & { model?: string }, plans?: GraphPlan[]): void {
   const { model, mock, dryRun, temporal } = flags;
   // Workers have providers of their own.
-  if (model === undefined || mock !== undefined || dryRun || temporal !== undefined) return;
+  if (model === undefined || mock !== undefined || dryRun || temporal) return;
   const aliases = plans?.flatMap(aliasesOf);
   if (aliases?.includes(model) || model.includes("${")) return;
   const [provider, name] = splitModel({ model });

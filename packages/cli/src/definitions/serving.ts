@@ -1,0 +1,52 @@
+import type { Command, Option } from "commander";
+import * as flags from "../flags.ts";
+import { type Define, option } from "./define.ts";
+
+export function defineMcp(program: Command, define: Define): void {
+  const mcp = [
+    option("--http", "serve streamable HTTP, in place of stdio"),
+    option("--port <port>", "the port (default: 8001); 0 is any that is free").argParser(flags.port),
+    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
+    option("--token <token>", "require this bearer token (default: GRAPH_MCP_TOKEN)"),
+    flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
+    option("--wait <seconds>", "give a run's id in place of its result after this long").argParser(
+      flags.count,
+    ),
+    option("--model <provider/model>", "use this model, or alias, for every node"),
+    ...flags.loopDesignerOptions(),
+    flags.dryRunOption(),
+    // Stdout is the protocol's.
+    ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
+  ];
+  define(program, "mcp <graphs...>", "serve graphs as MCP tools", mcp, () => import("../commands/mcp.ts"));
+}
+
+export function defineServing(program: Command, define: Define): void {
+  const serve = (): Option[] => [
+    option("--port <port>", "the port (default: 8000); 0 is any that is free").argParser(flags.port),
+    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
+    option("--token <token>", "require this bearer token (default: GRAPH_TOKEN)"),
+    flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
+    option("--base-path <path>", "serve under this path, such as /graphs"),
+    option("--allow-code", "let requests add commands, modules and the like to graphs"),
+    option("--max-runs <count>", "the most runs at work at once (default: 1000)").argParser(flags.count),
+    option("--max-body <bytes>", "the largest request body (default: 4194304)").argParser(flags.count),
+    option("--model <provider/model>", "use this model, or alias, for every node"),
+    ...flags.loopDesignerOptions(),
+    ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
+  ];
+  define(
+    program,
+    "serve [dir]",
+    "serve a folder of graphs over HTTP",
+    serve(),
+    () => import("../commands/serve.ts"),
+  );
+  define(
+    program,
+    "studio [dir]",
+    "design, run and answer graphs in a browser",
+    [option("--no-open", "do not open the browser"), ...serve()],
+    () => import("../commands/studio.ts"),
+  );
+}
