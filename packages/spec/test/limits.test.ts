@@ -91,6 +91,8 @@ describe("an expression", () => {
     ["steps", "range(400000).map(a, text[a] == 1 || true)"],
     ["steps", "cel.bind(r, range(50000), r.filter(a, a in r))"],
     ["steps", repeated(12, "v + v", "duration(v)")],
+    ["steps", repeated(18, "v + v", 'v.lastIndexOf(v.substring(0, 200000) + "c")')],
+    ["steps", repeated(18, "v + v", 'v.contains(v.substring(0, 99999) + "c" + v.substring(0, 99999))')],
     ["32 million", repeated(40, "v + v", "size(v)")],
     ["32 million", repeated(40, "[v, v]", "v")],
     ["32 million", repeated(40, "[v, v]", "v == [v]")],
@@ -105,6 +107,11 @@ describe("an expression", () => {
     expect(() => render(`{{ ${repeated(40, "v + v", "1")} }}`)).toThrow();
     expect(render("{{ size(range(100000).filter(a, a % 2 == 0 && a > 0).map(a, a * 2)) }}")).toBe(49_999);
     expect(render(`{{ ${Array(240).fill("text").join(" + ")} }}`)).toHaveLength(480);
+  });
+
+  test("searches while it counts", () => {
+    const inner = 'text.replace(text.split(text.substring(1, 2))[0], "b")';
+    expect(render(`{{ [text.lastIndexOf(${inner}.substring(1)), text.contains(text)] }}`)).toEqual([1, true]);
   });
 
   test("may not nest without end", () => {

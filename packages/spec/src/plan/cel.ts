@@ -7,6 +7,7 @@ import {
   payDeposit,
   payDuration,
   payEach,
+  payPiece,
   paySearch,
   payTop,
   refundDeposit,
@@ -82,6 +83,7 @@ function createEnvironment(): Environment {
     .registerFunction("_items(A): A", (value: unknown) => (Array.isArray(value) ? payAll(value) : value))
     .registerFunction("_text(A): A", (value: unknown) => (Array.isArray(value) ? value : payTop(value)))
     .registerFunction("_searched(A): A", paySearch)
+    .registerFunction("_piece(dyn, A): A", payPiece)
     .registerFunction("_brief(A): A", payDuration)
     .registerFunction("_each(A, double): A", payEach)
     .registerFunction("_deposit(): bool", payDeposit)

@@ -69,6 +69,16 @@ export function paySearch<T>(value: T): T {
   return value;
 }
 
+const END_LENGTH = 16;
+
+/** JavaScript's search compares up to a whole piece wherever one of its ends is found. */
+export function payPiece<T>(text: unknown, piece: T): T {
+  if (typeof text !== "string" || typeof piece !== "string" || piece.length <= END_LENGTH) return piece;
+  for (const end of [piece.slice(0, END_LENGTH), piece.slice(-END_LENGTH)])
+    for (let at = text.indexOf(end); at >= 0; at = text.indexOf(end, at + 1)) spend(1 + piece.length / 256);
+  return piece;
+}
+
 /** cel-js reads a duration by backtracking. */
 export function payDuration<T>(value: T): T {
   if (typeof value === "string") spend(value.length ** 3 / 100);

@@ -24,6 +24,7 @@ const FIRST_INT_ARGUMENT = new Map(
 const RENAMED = new Set(["matches", "join"]);
 const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
+const TAKES_A_PIECE = new Set([...SEARCHES, "lastIndexOf", "split", "replace"]);
 const NEEDS_NO_PAY = new Set(["bind", "startsWith", "endsWith", "substring"]);
 const ARITHMETIC = new Set(["-", "*", "/", "%"]);
 
@@ -139,7 +140,10 @@ export function translate(ast: ASTNode, metered = false): Translation {
       if (isMacro) target = `_each(${target}, ${operations - before}.0)`;
       else target = pay(SEARCHES.has(name) ? "_searched" : "_text", target);
     }
-    const call = `${target ? `${target}.` : ""}${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
+    const paysForPiece = metered && target && first && TAKES_A_PIECE.has(name) && !isSmall(first);
+    if (paysForPiece) printed[0] = `_piece(_t, ${printed[0]})`;
+    const bare = `${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
+    const call = paysForPiece ? `cel.bind(_t, ${target}, _t.${bare})` : target ? `${target}.${bare}` : bare;
     return RETURNS_INT.test(name) ? `double(${call})` : GROWS.has(name) ? pay("_top", call) : call;
   }
 
