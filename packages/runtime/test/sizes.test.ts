@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
-import { createRuntime, load, run } from "@graph/runtime";
+import { load, run } from "@graph/runtime";
 import { describe, expect, test } from "vitest";
 import { folder, graph, onTestModel, provider, tool } from "./support.ts";
 
@@ -65,15 +65,6 @@ test("the results of a map count together", async () => {
   const each = { type: "transform", value: "{{ input.task }}" };
   const { error } = await run(graph({ a: { type: "map", over: "{{ range(7) }}", each } }), LONG);
   expect(error).toMatchObject({ ...tooLarge("The result is larger"), node: "a" });
-});
-
-test("memory keeps the latest 1,000 unless it is told otherwise", async () => {
-  const each = { type: "transform", value: "{{ item }}", remember: { key: "seen", append: true } };
-  const nodes = {
-    a: { type: "map", over: "{{ range(1002) }}", max_items: 2000, each, next: "b" },
-    b: { type: "output", value: "{{ [size(memory.seen), memory.seen[0]] }}" },
-  };
-  expect((await createRuntime().run(graph(nodes), "go")).output).toEqual([1000, 2]);
 });
 
 test("an input, a tool's result and a tool's schema have limits", async () => {

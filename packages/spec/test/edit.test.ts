@@ -4,6 +4,7 @@ import { type Edit, editSource, renameNode } from "@graph/spec/edit";
 import { valueAt } from "@graph/spec/internal/edit";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { parseDocument as parseYaml } from "yaml";
 
 type Path = (string | number)[];
 const read = (text: string): Json => parseDocument(text, "g.yaml").document?.value as Json;
@@ -134,8 +135,10 @@ describe("the file stays the user's", () => {
     fc.assert(
       fc.property(fc.oneof(files, anchored), fc.nat(), line, (text, pick, fresh) => {
         const root = read(text);
+        const tree = parseYaml(text, { stringKeys: true });
+        // What an alias brings in, or passes on, needs a line of its own to differ.
         const isInherited = (path: Path): boolean =>
-          text.includes("*base") && /^nodes,(b|a,[tp])/.test(`${path}`);
+          !tree.hasIn(path) || (text.includes("*base") && /^nodes,(b|a,[tp])/.test(`${path}`));
         const leaves = paths(root).filter(
           (path) => !(valueAt(root, path) instanceof Object) && !isInherited(path),
         );

@@ -18,9 +18,6 @@ import { type CommonKeys, NODE_TYPES, type NodeType, nodeShapes, ownKeys, type W
 import { resultType } from "./types.ts";
 import { milliseconds, wordOf } from "./values.ts";
 
-/** Each run stores the memory that it began with, so a list without an end would take quadratic room. */
-const DEFAULT_MEMORY_LIMIT = 1000;
-
 const WIRING_KEYS = ["next", "join", "reset", "max_visits", "on_exhausted"];
 
 export async function lowerNode(
@@ -134,11 +131,7 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
           ? "skip"
           : undefined,
     set: reader.template<JsonObject>("set", locals),
-    remember: remember && {
-      key: remember.key,
-      append: remember.append ?? false,
-      limit: remember.limit ?? (remember.append ? DEFAULT_MEMORY_LIMIT : undefined),
-    },
+    remember: remember && { key: remember.key, append: remember.append ?? false, limit: remember.limit },
     pause: keys.pause,
     units: keys.units,
     join: keys.join === "auto" ? undefined : keys.join,
