@@ -109,6 +109,23 @@ describe("an expression", () => {
     expect(render(`{{ ${Array(240).fill("text").join(" + ")} }}`)).toHaveLength(480);
   });
 
+  test("has room to cut a long text into chunks, and to look thousands of items up", () => {
+    const chunks = "{{ range(size(text) / 1000).map(at, text.slice(at * 1000, at * 1000 + 1000)).join() }}";
+    for (const text of ["a".repeat(1e6), `😀${"a".repeat(999_999)}`])
+      expect(render(chunks, text).length).toBe(text.length);
+
+    const urls = Array.from({ length: 20_000 }, (_, at) => `https://example.com/some/page/${at}`);
+    const data = {
+      urls,
+      few: urls.slice(0, 2000),
+      seen: Object.fromEntries(urls.slice(1).map((url) => [url, 1])),
+    };
+    const over = (expression) => compileValue(`{{ ${expression} }}`)({ value: (name) => data[name] });
+    expect(over("size(few.filter(url, url in few))")).toBe(2000);
+    expect(over("urls.filter(url, !(url in seen) || seen[url] != 1)")).toEqual([urls[0]]);
+    expect(() => over("cel.bind(table, seen, urls.filter(url, url in table))")).toThrow(failure("steps"));
+  });
+
   test("searches while it counts", () => {
     const inner = 'text.replace(text.split(text.substring(1, 2))[0], "b")';
     expect(render(`{{ [text.lastIndexOf(${inner}.substring(1)), text.contains(text)] }}`)).toEqual([1, true]);
@@ -147,6 +164,16 @@ describe("a schema", () => {
     expect(problems({ format: "url" }, "https://example.com/a?b")).toBe("");
   });
 
+  test.each(["^\\S+$", "^\\w\\s\\w$", "^[^\\s,]+$", "^[\\s\\S]+$", "^\\\\s", "^\\p{Script=Greek}"])(
+    "reads %s as JavaScript does",
+    (pattern) => {
+      const texts = ["a\u00a0b", "a b", "a\u3000b", "ab", "\\s", "αβ"];
+      expect(texts.map((text) => problems({ pattern }, text) === "")).toEqual(
+        texts.map((text) => new RegExp(pattern, "u").test(text)),
+      );
+    },
+  );
+
   test("matches keys in the same way", () => {
     const conform = compileSchema({
       properties: { aa: { minimum: 5 } },
@@ -167,6 +194,8 @@ describe("a schema", () => {
     });
     expect(diagnostics).toMatchObject([{ message: expect.stringContaining("RE2 has no lookaround") }]);
     expect(problems(field, "a")).toBe("");
+    expect(problems({ not: { pattern: "^(?=a)" } }, "b")).toBe("");
+    expect(problems({ oneOf: [field, { pattern: "^a" }] }, "ab")).toBe("");
   });
 
   test("finds repeated items without comparing every two", () => {

@@ -22,6 +22,19 @@ export function reveal(value: unknown): Json {
   return isPlain ? mapValues(value, reveal) : (value as Json);
 }
 
+/** cel-js lists an object's keys each time that it is given one, and does not list a Map's. */
+export function withTables(program: Program, names: readonly string[] = []): Program {
+  if (names.length === 0) return program;
+  return (variables) => {
+    const given = { ...variables };
+    for (const name of names) {
+      const value = given[name];
+      if (isObject(value) && !(value instanceof Map)) given[name] = new Map(Object.entries(value));
+    }
+    return program(given);
+  };
+}
+
 /** Copies the variables only after a refusal: an expression's cost must not grow with data that it ignores. */
 export function withAnyKeys(
   program: Program,

@@ -2,11 +2,13 @@ import { Environment } from "@marcbachmann/cel-js";
 import { objectOf, reveal } from "./any-keys.ts";
 import { canonical } from "./canonical.ts";
 import {
+  charactersOf,
   isRefused,
   payAll,
   payDeposit,
   payDuration,
   payEach,
+  payItems,
   payPiece,
   paySearch,
   payTop,
@@ -41,10 +43,10 @@ function join(items: Json[], separator = ""): string {
 
 function slice(value: string | Json[], from: number, to?: number): string | Json[] {
   if (typeof value !== "string") return value.slice(from, to);
-  // Only a text with surrogate pairs has to be taken apart to count its characters.
-  if (!/[\ud800-\udbff]/.test(value)) return value.slice(from, to);
-  spend(value.length / 2);
-  return [...value].slice(from, to).join("");
+  const part = charactersOf(value).slice(from, to);
+  if (typeof part === "string") return part;
+  spend(part.length / 2);
+  return part.join("");
 }
 
 function distinct(items: Json[]): Json[] {
@@ -80,7 +82,8 @@ function createEnvironment(): Environment {
     )
     .registerFunction("_top(A): A", payTop)
     .registerFunction("_all(A): A", payAll)
-    .registerFunction("_items(A): A", (value: unknown) => (Array.isArray(value) ? payAll(value) : value))
+    .registerFunction("_items(A): A", payItems)
+    .registerFunction("_keys(A): A", (value: unknown) => (Array.isArray(value) ? value : payEach(value, 0)))
     .registerFunction("_text(A): A", (value: unknown) => (Array.isArray(value) ? value : payTop(value)))
     .registerFunction("_searched(A): A", paySearch)
     .registerFunction("_piece(dyn, A): A", payPiece)

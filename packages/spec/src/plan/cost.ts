@@ -12,9 +12,13 @@ let steps = 0;
 /** CEL goes on past an error in `||`, `&&`, `all` and `exists`, so the refusal is kept here. */
 let refusal: unknown;
 
+/** Chunking a text slices the same one again and again. */
+let sliced: { text: string; characters: string | string[] } | undefined;
+
 export function startMeter(): void {
   steps = 0;
   refusal = undefined;
+  sliced = undefined;
 }
 
 export const isRefused = (): boolean => refusal !== undefined;
@@ -61,6 +65,21 @@ export function payEach<T>(value: T, count: number): T {
   else if (typeof value === "object" && value !== null)
     spend((count + 4) * (value instanceof Map ? value.size : Object.keys(value).length));
   return value;
+}
+
+/** Pays for looking through a list. Comparing texts or numbers mostly ends at once. */
+export function payItems<T>(value: T): T {
+  return Array.isArray(value) ? payAll(value, typeof value[0] === "object" ? 1 : 1 / 8) : value;
+}
+
+/** Only a text with surrogate pairs has to be taken apart to count its characters. */
+export function charactersOf(text: string): string | string[] {
+  if (sliced?.text !== text) {
+    const hasPairs = /[\ud800-\udbff]/.test(payTop(text));
+    if (hasPairs) spend(text.length / 2);
+    sliced = { text, characters: hasPairs ? [...text] : text };
+  }
+  return sliced.characters;
 }
 
 /** A plain search is much quicker than a copy. */

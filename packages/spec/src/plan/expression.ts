@@ -1,5 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { withAnyKeys } from "./any-keys.ts";
+import { withAnyKeys, withTables } from "./any-keys.ts";
 import { cel, meteredCel } from "./cel.ts";
 import { isRefused } from "./cost.ts";
 import { GraphError, messageOf } from "./errors.ts";
@@ -66,7 +66,8 @@ export function compileExpression(source: string): Evaluator<unknown> {
   if (translation.source === "_0" && readers[0]) return readers[0].read;
 
   const metered = translate(translation.ast as ASTNode, true).source;
-  const evaluate = withAnyKeys(meteredCel().parse(metered), metered.includes("_object("));
+  const program = withTables(meteredCel().parse(metered), translation.tables);
+  const evaluate = withAnyKeys(program, metered.includes("_object("));
   return (scope) => {
     const variables: Record<string, Json> = {};
     for (const { name, read } of readers) variables[name] = read(scope);

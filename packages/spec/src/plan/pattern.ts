@@ -29,14 +29,26 @@ export function compilePattern(
   };
 }
 
+const SPACES = "\\s\\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
+
+/** RE2's `\s` is ASCII alone, and it names a script without `Script=`. */
+function withUnicode(pattern: string): string {
+  let isInClass = false;
+  return pattern.replace(/(\\[pP]\{)(?:Script|sc)=|\\.|[[\]]/gs, (part, property?: string) => {
+    if (part === "[" || part === "]") isInClass = part === "[";
+    if (part === "\\s") return isInClass ? SPACES : `[${SPACES}]`;
+    return part === "\\S" && !isInClass ? `[^${SPACES}]` : (property ?? part);
+  });
+}
+
 function compile(pattern: string, ignoreCase: boolean, isEcma: boolean): RE2JS {
   try {
-    const source = isEcma ? RE2JS.translateRegExp(pattern) : pattern;
+    const source = isEcma ? RE2JS.translateRegExp(withUnicode(pattern)) : pattern;
     return RE2JS.compile(source, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
   } catch (error) {
     throw new GraphError(
       "invalid-pattern",
-      `This is not an RE2 pattern (${messageOf(error)}). RE2 has no lookaround and no backreferences.`,
+      `This is not an RE2 pattern (${messageOf(error)}). RE2 has no lookaround, backreferences or {counts} above 1000, and writes a category as \\p{L}.`,
     );
   }
 }

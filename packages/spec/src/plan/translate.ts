@@ -7,6 +7,8 @@ export interface Translation {
   /** CEL in which each plain path is the variable `_0`, `_1`, … and every number is a double. */
   source: string;
   paths: PlainPath[];
+  /** The variables in which a key is looked up for each item of something. */
+  tables?: string[];
   functions: string[];
   /** The patterns that are given to `matches` as literals. */
   patterns: string[];
@@ -25,7 +27,7 @@ const RENAMED = new Set(["matches", "join"]);
 const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
 const TAKES_A_PIECE = new Set([...SEARCHES, "lastIndexOf", "split", "replace"]);
-const NEEDS_NO_PAY = new Set(["bind", "startsWith", "endsWith", "substring"]);
+const NEEDS_NO_PAY = new Set(["bind", "startsWith", "endsWith", "substring", "slice"]);
 const ARITHMETIC = new Set(["-", "*", "/", "%"]);
 
 const isNumber = ({ op, args }: ASTNode): boolean => op === "value" && /number|bigint/.test(typeof args);
@@ -41,6 +43,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
   const paths: PlainPath[] = [];
   const functions: string[] = [];
   const patterns: string[] = [];
+  const tables: string[] = [];
   let operations = 0;
   const pay = (how: string, text: string): string => (metered ? `${how}(${text})` : text);
   const tried = (test: string, bound: readonly string[]): string =>
@@ -63,7 +66,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
       case "[]":
       case "[?]":
         return fixedKey(node.args[1]) === undefined
-          ? `dyn(${sub(node.args[0])})[dyn(${sub(node.args[1])})]`
+          ? `dyn(${table(node.args[0], bound)})[dyn(${sub(node.args[1])})]`
           : `_step(${sub(node.args[0])}, ${sub(node.args[1])})`;
       case "list":
         return `[${node.args.map(sub).join(", ")}]`;
@@ -88,7 +91,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
         return node.args.some(isNumber) ? sum : pay("_top", sum);
       }
       case "in":
-        return `(${sub(node.args[0])} in ${pay("_items", sub(node.args[1]))})`;
+        return `(${sub(node.args[0])} in ${pay("_items", table(node.args[1], bound))})`;
       case "call":
         return printCall(node.args[0], undefined, node.args[1], bound);
       case "rcall":
@@ -100,6 +103,14 @@ export function translate(ast: ASTNode, metered = false): Translation {
         return `(${left} ${node.op} ${sub(node.args[1])})`;
       }
     }
+  }
+
+  function table(node: ASTNode, bound: readonly string[]): string {
+    const text = print(node, bound);
+    if (bound.length === 0) return text;
+    if (!freePath(node, bound)) return pay("_keys", text);
+    tables.push(text);
+    return text;
   }
 
   /** Where true or false is needed, a path that is null counts as false, as it does for a whole condition. */
@@ -133,7 +144,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
       // The value that `cel.bind` binds cannot see its own name.
       const text = print(argument, name === "bind" && position === 1 ? bound : inner);
       if (position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity)) return `int(${text})`;
-      if (isMacro || isSmall(argument)) return text;
+      if (isMacro || name === "slice" || isSmall(argument)) return text;
       return pay(name === "duration" ? "_brief" : "_text", text);
     });
     if (metered && target && !NEEDS_NO_PAY.has(name)) {
@@ -147,7 +158,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
     return RETURNS_INT.test(name) ? `double(${call})` : GROWS.has(name) ? pay("_top", call) : call;
   }
 
-  return { source: print(ast, []), paths, functions, patterns, ast };
+  return { source: print(ast, []), paths, tables, functions, patterns, ast };
 }
 
 function literal(node: ASTNode & { op: "value" }): string {

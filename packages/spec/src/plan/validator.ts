@@ -48,6 +48,17 @@ function add(schema: Schema, rule: Schema): void {
   schema.allOf = [...(schema.allOf ?? []), rule];
 }
 
+const hasForeignPattern = ({ pattern, patternProperties }: Schema): boolean =>
+  [pattern, ...Object.keys(patternProperties ?? {})].some(
+    (each) => typeof each === "string" && !testOf(each),
+  );
+
+/** A pattern that is passed over matches all, which under these keywords would turn a valid value away. */
+function loosen(schema: Schema): void {
+  if (schema.oneOf) add(schema, { anyOf: schema.oneOf });
+  for (const keyword of ["not", "oneOf", "if"]) delete schema[keyword];
+}
+
 /** The library's table of formats is its one way to run our code on a text. */
 function restatePattern(schema: Schema, pattern: string, formats: Map<string, Test>): void {
   const test = formats.get(PATTERN + pattern) ?? testOf(pattern);
@@ -126,6 +137,9 @@ export function createValidator(given: JsonSchema): (value: Json) => OutputUnit[
     'The schema\'s "$ref"s repeat too often to check a value against it. Simplify the schema.',
   );
   let stepsLeft = 0;
+
+  const mayMisjudge = arePatternsLoaded() && schemas.some(({ not, oneOf, if: test }) => not ?? oneOf ?? test);
+  if (mayMisjudge && schemas.some(hasForeignPattern)) for (const schema of schemas) loosen(schema);
 
   for (const schema of schemas) {
     const { pattern, type } = schema;
