@@ -37,6 +37,22 @@ test("sqlite memory is kept beside db_path, unless --store names a place", async
   expect(folder.read("kept/chat.db")).toBe("LangGraph's own");
 });
 
+test("db_path is a file however it is spelt, and a dry run makes nothing there", async () => {
+  const site = await serve(sending("text/plain", ""));
+  const path = `postgres://u@127.0.0.1:${site.port}/a host=b`;
+  const graph = { memory: { type: "sqlite", db_path: path } };
+  const files = agent({ fields: MESSAGES, graph, nodes: { a: "() => {}" }, edges: ["START a"] });
+  const outcome = async (...args) => {
+    const folder = new Folder(files);
+    const { json } = await folder.graph("run", "agent.yaml", "--json", ...args);
+    return [json.status, folder.has(`${path}.graph.db`), folder.has(".graph/runs.db")];
+  };
+  expect(await Promise.all([outcome(), outcome("--dry-run")])).toEqual([
+    ["ok", true, false],
+    ["ok", false, true],
+  ]);
+});
+
 test("a run that is killed in a fan_out resumes, and repeats no finished work", async () => {
   const log = (word: string): string => `(await import("node:fs")).appendFileSync("log", ${word} + " ")`;
   const folder = new Folder(

@@ -9,9 +9,11 @@ import { isUrl } from "./store-address.ts";
 
 export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
 
-/** The flag and its variable win over the store that a graph's file asks for. */
+/** The flag and its variable win over the store that a graph's file asks for. A dry run writes nowhere that the file says. */
 export function storeFor({ store }: Plan, command: Command): string {
-  return (command.getOptionValueSource("store") === "default" && store) || command.getOptionValue("store");
+  const fileDecides =
+    command.getOptionValueSource("store") === "default" && !command.getOptionValue("dryRun");
+  return (fileDecides && store) || command.getOptionValue("store");
 }
 
 /** With `isShared` the file is made at once, so that the runs which other processes put there are seen. */
@@ -22,7 +24,7 @@ export async function openStore(flags: RuntimeFlags): Promise<Store> {
   const advice = 'Give --store a file\'s path, a postgres:// URL, or "memory".';
   // Only the scheme is shown: the rest may hold a password.
   if (isUrl(path)) throw usageError(`There is no store for ${path.split(":")[0]}:// addresses. ${advice}`);
-  if (/^\s*postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(path))
+  if (!/^\.?\//.test(path) && /^\s*postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(path))
     throw usageError(
       "That store looks like a PostgreSQL address. Write it as postgres://USER:PASSWORD@HOST/DATABASE.",
     );

@@ -1,3 +1,5 @@
+import { formats } from "@graph/formats";
+import { load } from "@graph/runtime";
 import { describe, expect, test } from "vitest";
 import { agent, conditional, MESSAGES, project, said, says } from "./support.ts";
 
@@ -230,69 +232,72 @@ describe("interrupts", () => {
     },
   );
 
-  describe("state that is set at a pause before a router's target", () => {
-    const desk = (router = `(state) => state.desk`, more = []) =>
+  describe("a pause before a router's target", () => {
+    const desk = (pauses) =>
       project(
         agent({
-          fields: { desk: "str", ...MESSAGES },
+          fields: { flag: "bool", ...MESSAGES },
           nodes: {
             sort: says("sorted"),
-            pay: { code: says("paid"), interrupt_before: true },
-            sue: { code: says("sued"), interrupt_before: true },
+            mark: "() => ({ flag: true })",
+            pay: { code: says("paid"), interrupt_before: pauses },
             file: says("filed"),
-            stamp: "() => {}",
-            log: says("logged"),
           },
-          edges: ["START sort", conditional("sort", "pick", ["pay", "sue", "file"]), ...more],
-          routers: { pick: router },
+          edges: ["START sort", "START mark", conditional("sort", "pick", ["pay", "file"])],
+          routers: { pick: `(state) => (state.flag ? "file" : "pay")` },
         }),
       );
 
-    test.each([
-      ["file", "ok", ["sorted", "filed"]],
-      ["pay", "ok", ["sorted", "paid"]],
-      ["sue", "paused", ["sorted"]],
-    ])("has the router decide again: %s", async (to, status, messages) => {
-      const { run, runtime } = desk();
-      const { id, waiting } = await run({ desk: "pay" });
+    test("changes no route, round or step", async () => {
+      const [plain, pausing] = [desk(false), desk(true)];
+      const starts = async ({ runtime }, id) =>
+        (await runtime.events(id))
+          .filter(({ event }) => event === "start")
+          .map(({ node, round }) => `${round} ${node}`);
+      const unpaused = await plain.run({ flag: false });
+      const { id, waiting } = await pausing.run({ flag: false });
       expect(waiting).toMatchObject([{ node: "pay" }]);
-      const result = await runtime.resume(id, { set: { desk: to } });
-      expect([result.status, said(result)]).toEqual([status, messages]);
-      expect(await runtime.get(id)).toMatchObject({ status, state: result.state });
+      const resumed = await pausing.runtime.resume(id);
+      expect([said(resumed), resumed.state]).toEqual([["sorted", "paid"], unpaused.state]);
+      const expected = ["1 mark", "1 sort", "2 pay"];
+      expect([await starts(plain, unpaused.id), await starts(pausing, id)]).toEqual([expected, expected]);
     });
 
-    test("keeps the rest of the round, and a fork follows the new route", async () => {
-      const { run, runtime } = desk(undefined, [{ start: "START", end: "stamp" }, "stamp log"]);
-      const { id } = await run({ desk: "pay" });
-      expect(said(await runtime.resume(id, { set: { desk: "file" } }))).toEqual([
-        "sorted",
-        "filed",
-        "logged",
-      ]);
-      expect(said(await runtime.fork(id, { from: "file" }))).toEqual(["sorted", "filed", "logged"]);
+    test("keeps its route when state is set", async () => {
+      const { run, runtime } = desk(true);
+      const { id } = await run({ flag: false });
+      expect(said(await runtime.resume(id, { set: { flag: true } }))).toEqual(["sorted", "paid"]);
     });
 
-    test("is the only thing that asks the router twice", async () => {
-      const { run, runtime } = desk(`((calls) => () => (calls++ ? "file" : "pay"))(0)`);
-      expect(said(await runtime.resume((await run()).id))).toEqual(["sorted", "paid"]);
-    });
-
-    test("can take a tool call back", async () => {
-      const asks = `() => ({ messages: { role: "assistant", content: "", tool_calls: [{ id: "c", name: "wipe", args: { query: "all" } }] } })`;
+    test("lets a message take a tool call back", async () => {
+      const call = `{ role: "assistant", content: "", tool_calls: [{ id: "c", name: "wipe", args: { query: "all" } }] }`;
       const { run, runtime } = project(
         agent({
           fields: MESSAGES,
-          nodes: { ask: asks },
+          nodes: { ask: `({ messages }) => ({ messages: messages?.length ? [["ai", "Fine."]] : ${call} })` },
           tools: { wipe: `() => "wiped"` },
           edges: ["START ask", { type: "tool_loop", start: "ask", interrupt_before: true }],
         }),
       );
-      const { id } = await run();
-      expect(said(await runtime.resume(id))).toEqual(["", "wiped", ""]);
-      const { status, state } = await runtime.resume(id, { set: { messages: [["ai", "No."]] } });
-      expect([status, state.messages.slice(3)]).toEqual(["ok", [{ role: "assistant", content: "No." }]]);
+      expect(said(await runtime.resume((await run()).id))).toEqual(["", "wiped", "Fine."]);
+      const result = await runtime.resume((await run()).id, { set: { messages: [["ai", "No."]] } });
+      expect([result.status, said(result)]).toEqual(["ok", ["", "No.", "Fine."]]);
     });
   });
+});
+
+test.each([
+  [":memory:", "memory", 0],
+  ["memory", "memory.graph.db", 0],
+  ["/data/a:b.db", "/data/a:b.graph.db", 0],
+  ["file:a.db", "./file:a.graph.db", 0],
+  ["host=a dbname=b", "./host=a dbname=b.graph.db", 0],
+  ["POSTGRESQL://a/b", "./POSTGRESQL://a/b.graph.db", 1],
+])("the db_path %s asks for the store %s", async (db_path, store, warnings) => {
+  const graph = { memory: { type: "sqlite", db_path } };
+  const { file } = project(agent({ fields: MESSAGES, graph, nodes: { a: "() => {}" }, edges: ["START a"] }));
+  const { plan, diagnostics } = await load(file, { formats });
+  expect([plan.store, diagnostics.length]).toEqual([store, warnings]);
 });
 
 describe("a round", () => {

@@ -144,9 +144,6 @@ export function stateWith(run: Run, field: string): State {
 
 function resume(run: Run, since: number, patch: JsonObject = {}): void {
   for (const change of Object.entries(patch)) stateWith(run, change[0]).write([change]);
-  if (Object.keys(patch).length > 0)
-    for (const { visit } of run.waits.values())
-      if (visit.frame.rounds?.pausing) visit.frame.rounds.wasSet = true;
   skipDowntime(run, since);
   const hadFailed = run.status === "failed";
   run.status = "running";

@@ -1,6 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/plan";
-import type { CompiledNode } from "./compile.ts";
-import { attemptAnew, discard, halt } from "./failing.ts";
+import { attemptAnew, halt } from "./failing.ts";
 import { finishFrame } from "./finishing.ts";
 import type { Frame } from "./frame.ts";
 import type { Message } from "./mailroom.ts";
@@ -26,38 +25,8 @@ export function advanceRounds(frame: Frame, rounds: Rounds): void {
     return;
   }
   const inboxes = rounds.open(ready);
-  rounds.pausing = ready.filter((node) => rounds.pausesAt(node)).length;
+  rounds.pausing = ready.filter(({ plan }) => plan.pause === "before").length;
   for (const [at, node] of ready.entries()) visitNode(frame, node, inboxes[at] as Message[]);
-  if (rounds.released.length > 0 && !ready[0]?.plan.betweenRounds) rounds.released = [];
-}
-
-/** The round's last pause is over. If state was set meanwhile, the nodes that routed it between rounds decide again. */
-export function endPauses(frame: Frame, rounds: Rounds): void {
-  const delayed = rounds.delayed.splice(0);
-  const visits = rounds.wasSet ? frame.visits : [];
-  rounds.wasSet = false;
-  const routed = new Map<CompiledNode, Message>();
-  for (const message of visits.flatMap(({ messages }) => messages))
-    if (message.from?.plan.betweenRounds) routed.set(message.from, message);
-  if (routed.size === 0) {
-    for (const proceed of delayed) proceed();
-    return;
-  }
-
-  const send = (to: CompiledNode, message: Message): void =>
-    rounds.send({ from: message.from, to, back: false }, message);
-  for (const visit of visits) {
-    const tally = frame.tally(visit.node);
-    tally.started--;
-    tally.current = undefined;
-    frame.unfinished--;
-    discard(visit);
-    for (const message of visit.messages) if (!message.from?.plan.betweenRounds) send(visit.node, message);
-  }
-  for (const [router, message] of routed) send(router, message);
-  rounds.released = [...visits.map(({ node }) => node), ...routed.keys()];
-  rounds.number--;
-  advanceRounds(frame, rounds);
 }
 
 /** The run's error is the first in plan order, so it does not depend on which came first. */

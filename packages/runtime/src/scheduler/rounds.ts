@@ -13,10 +13,6 @@ export class Rounds {
   /** What the round does once its pauses are released. */
   delayed: (() => void)[] = [];
   pausing = 0;
-  /** State was set during those pauses. */
-  wasSet = false;
-  /** The nodes of a round that was called off after its pauses, which need not pause a second time. */
-  released: readonly CompiledNode[] = [];
   /** With `finishesRound`, the visits that have failed while others still work. */
   failures: { visit: Visit; error: ErrorInfo }[] = [];
 
@@ -50,10 +46,6 @@ export class Rounds {
     const ready = [...this.#candidates].filter(isReady).sort((a, b) => a.index - b.index);
     const first = ready.filter(({ plan }) => plan.betweenRounds);
     return first.length > 0 ? first : ready;
-  }
-
-  pausesAt(node: CompiledNode): boolean {
-    return node.plan.pause === "before" && !this.released.includes(node);
   }
 
   /** Begins a round. Each node gets the oldest message of each edge that has one. */

@@ -2,7 +2,7 @@ import { type ErrorInfo, errorInfo, type Json, type JsonObject, rounded } from "
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
-import { advanceRounds, endPauses } from "./lockstep.ts";
+import { advanceRounds } from "./lockstep.ts";
 import type { Message } from "./mailroom.ts";
 import { TaskTable } from "./task-table.ts";
 import { setTimer } from "./timers.ts";
@@ -60,12 +60,12 @@ export function begin(visit: Visit): void {
   visit.frame.run.visits.set(visit.task, visit);
   visit.refusal = charge(visit) ?? visit.refusal;
   const { rounds } = visit.frame;
-  const pauses = visit.node.plan.pause === "before" && (!rounds || rounds.pausesAt(visit.node));
+  const pauses = visit.node.plan.pause === "before";
   if (rounds?.pausing && visit.node.index >= 0) {
     rounds.delayed.push(() => afterPause(visit));
     if (!pauses) return;
     pauseAt(visit, "before", () => {
-      if (--rounds.pausing === 0) endPauses(visit.frame, rounds);
+      if (--rounds.pausing === 0) for (const proceed of rounds.delayed.splice(0)) proceed();
     });
   } else if (pauses && !visit.refusal) pauseBefore(visit);
   else afterPause(visit);

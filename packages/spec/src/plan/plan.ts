@@ -15,7 +15,7 @@ export interface Plan extends GraphPlan {
   memoryKeys?: string[];
   /** The `--stream` mode that its file asks for. */
   stream?: string;
-  /** The `--store` that its file asks for. */
+  /** The `--store` that its file asks for: a file's path or `memory`, and never a URL. */
   store?: string;
 }
 
@@ -167,7 +167,7 @@ export interface NodeBase {
   join?: "all" | "any";
   /** What an imported format has proved of its visits. The bounds of such a plan rest on this alone. */
   mostVisits?: number;
-  /** Under the lockstep schedule it runs between rounds, and all other ready nodes wait for it. It runs again if state is set at a pause that it led to. */
+  /** Under the lockstep schedule it runs between rounds, and all other ready nodes wait for it. */
   betweenRounds?: true;
   /** The arrows that its file has, for diagrams to show in place of the edges that it was lowered to. */
   drawn?: DrawnEdge[];

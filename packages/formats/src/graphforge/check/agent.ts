@@ -90,6 +90,10 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
     const message = `The graph pauses at "${pausing.name}" and has no "memory". Graph can resume it, and LangGraph cannot.`;
     top.at("graph").warning("missing-memory", message, { key: true });
   }
+  if (memory?.type === "sqlite" && memory.db_path?.includes("://")) {
+    const message = `"db_path" is read as a file's path, not as a URL. For a database server, pass --store.`;
+    top.at("graph", "memory", "db_path").warning("invalid-value", message);
+  }
 
   return {
     name: file.name ?? stem,

@@ -33,8 +33,6 @@ export function lower(agent: Agent): Plan {
 function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
   const wiring = new Wiring(agent);
   const fanOuts = [...wiring.maps.keys()];
-  const pausing = new Set(agent.nodes.flatMap(({ name, interruptBefore }) => (interruptBefore ? name : [])));
-  for (const [{ target }, id] of wiring.maps) if (pausing.has(target)) pausing.add(id);
   const ordinary: PlanNode[] = [];
   const maps: PlanNode[] = [];
   const routers: PlanNode[] = [];
@@ -56,9 +54,9 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
     const feeding = fanOuts.filter(({ target }) => target === name);
     const pausesTwice = interruptBefore && interruptAfter;
     // Its routers get a node of their own if it has no handler for them, or a person may first change the state.
-    const mayBeSet = interruptAfter || mayLeadTo(pausing, exits);
     const routesLater =
-      pausesTwice || (exits.branches.length > 0 && (node.kind === "child" || feeding.length > 0 || mayBeSet));
+      pausesTwice ||
+      (exits.branches.length > 0 && (node.kind === "child" || feeding.length > 0 || interruptAfter));
     const base = {
       description,
       pause: interruptBefore ? "before" : interruptAfter ? "after" : undefined,
@@ -104,12 +102,6 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
     // A child's result is journalled, and what it changed is there already.
     returns: isRoot ? "{{ state }}" : null,
   };
-}
-
-/** A router without mappings may name any node. */
-function mayLeadTo(ids: ReadonlySet<string>, { next, choices, branches }: Exits): boolean {
-  if (branches.some((branch) => branch.kind === "router" && !branch.choices)) return ids.size > 0;
-  return [...next, ...choices.flatMap(({ to }) => to)].some((id) => ids.has(id));
 }
 
 function waysOut({ next, choices }: Exits): Pick<NodeBase, "next" | "choices"> {

@@ -1,4 +1,5 @@
 import type { JsonSchema, StateField } from "@graph/spec";
+import { isAbsolute } from "pathe";
 import type { Agent, Field, State } from "../model.ts";
 import type { Step } from "./steps.ts";
 
@@ -30,7 +31,10 @@ export function lowerState({ state, memory }: Agent, isRoot: boolean): StateFiel
 /** Beside `db_path`, since that file is LangGraph's wherever the Python project has run. */
 export function storeOf({ memory }: Agent): string | undefined {
   if (memory?.type !== "sqlite") return undefined;
-  return memory.dbPath === ":memory:" ? "memory" : memory.dbPath.replace(/(\.[^./\\]*)?$/, ".graph.db");
+  if (memory.dbPath === ":memory:") return "memory";
+  const path = memory.dbPath.replace(/(\.[^./\\]*)?$/, ".graph.db");
+  // With these signs it could be read as a server's address, or as one of SQLite's URIs.
+  return /[:=]/.test(path) && !isAbsolute(path) ? `./${path}` : path;
 }
 
 /** Any field may be given, and none must be. */
