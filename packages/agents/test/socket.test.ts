@@ -135,6 +135,7 @@ test("a session chat sees each message once, and keeps to a tree outside the age
   const archive = await session(home, "SessionPersist", { agent: "../a", current_hash: reply });
   await session(home, "SessionReset");
   expect([await session(home, "SessionPath", { hash: reply }), readdirSync(archive).length]).toEqual([[], 5]);
+  expect([dirname(archive), archive].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o700]);
   await session(home, "SessionDeletePersisted");
   expect(existsSync(archive)).toBe(false);
   await expect(session(home, "SessionBuild", { steps: [{ role: "../x", content: "" }] })).rejects.toThrow(

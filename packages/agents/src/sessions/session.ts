@@ -36,8 +36,10 @@ interface Index {
 
 export type NodeRow = [hash: string, role: string, path: string];
 
+const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
+
 function writeWhole(path: string, content: string | Uint8Array): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  mkdirSync(dirname(path), PRIVATE_FOLDER);
   writeFileSync(`${path}.tmp`, content);
   renameSync(`${path}.tmp`, path);
 }
@@ -148,6 +150,7 @@ export class Session {
       ...(nodes[at] as Node).media.map((name) => join("media", name)),
     ]);
     const target = join(this.#archive, hash);
+    mkdirSync(target, PRIVATE_FOLDER);
     for (const name of names) cpSync(join(this.folder, name), join(target, name), { recursive: true });
     writeWhole(join(target, "session.json"), JSON.stringify({ ...index, head: hash, nodes }));
     return target;
