@@ -95,7 +95,8 @@ test("what arrives while the leader is down is answered once, also in a copy of 
   await home.leader.close();
 
   const copy = new Home();
-  cpSync(home.path, copy.path, { recursive: true });
+  // The socket's folder is not part of a project, and a copy of it may not be private.
+  cpSync(home.path, copy.path, { recursive: true, filter: (path) => path !== home.at("run") });
   await copy.start();
   expect(await copy.run("three")).toBe("re three");
   expect(home.chats.map(latest)).toEqual(["one", "two", "three"]);
