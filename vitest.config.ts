@@ -7,6 +7,7 @@ export default defineConfig({
     projects,
     setupFiles: ["./scripts/clear-credentials.ts"],
     testTimeout: 60_000,
+    hookTimeout: 60_000,
     // The default leaves a core idle, which is half of a small machine.
     maxWorkers: "100%",
   },

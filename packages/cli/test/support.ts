@@ -31,8 +31,9 @@ export interface Started {
   says(text: string): Promise<void>;
 }
 
+/** Patient enough for several Temporal workers that bundle their workflow at once, on a busy machine. */
 export const eventually = <T>(check: () => T): Promise<T> =>
-  vi.waitFor(check, { timeout: 20_000, interval: 20 });
+  vi.waitFor(check, { timeout: 50_000, interval: 20 });
 
 /** A temporary working folder, in which the built command runs. Objects are written as JSON. */
 export class Folder {

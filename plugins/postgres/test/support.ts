@@ -12,7 +12,7 @@ export function usePostgres() {
   const used = {} as { server: Awaited<ReturnType<typeof startPostgres>> };
   beforeAll(async () => {
     used.server = await startPostgres();
-  }, 60_000);
+  });
   afterAll(() => used.server?.remove());
   return used;
 }

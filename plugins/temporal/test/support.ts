@@ -14,7 +14,7 @@ export function useTemporal(options?: Parameters<typeof startTemporal>[0]) {
   beforeAll(async () => {
     used.server = await startTemporal(options);
     used.client = new Client({ connection: Connection.lazy({ address: used.server.address }) });
-  }, 60_000);
+  });
   afterAll(async () => {
     await used.client?.connection.close();
     await used.server?.remove();
