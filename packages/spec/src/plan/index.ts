@@ -7,6 +7,7 @@ export * from "./json.ts";
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export { nodePaths } from "./node-paths.ts";
+export { checkOptions } from "./options.ts";
 export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";
 export { type Conformer, compileSchema } from "./schema.ts";
