@@ -1,0 +1,114 @@
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createRuntime, type Store } from "@graph/runtime";
+import { expect, test } from "vitest";
+import { codeOf, FOLDER, writeGraphs } from "../fixtures/0.1.0/project.mjs";
+import { freshPath } from "../folders.ts";
+
+const read = (name: string): string =>
+  readFileSync(join(import.meta.dirname, "../fixtures/0.1.0", name), "utf8");
+
+/** What 0.1.0 said of each run, and the key that it gave each payment which had no result. */
+const seen = JSON.parse(read("seen.json"));
+
+/** Tests of a store that 0.1.0 wrote. `restore` runs the dump's SQL on an empty database, and opens that. */
+export function releaseCases(dump: string, restore: (sql: string) => Store | Promise<Store>): void {
+  async function upgraded() {
+    const folder = dirname(freshPath());
+    writeGraphs(folder);
+    const payments: { to: string; key: string }[] = [];
+    const runtime = createRuntime({
+      store: await restore(read(dump).replaceAll(FOLDER, folder)),
+      ...codeOf((_run: string, to: string, key: string) => payments.push({ to, key })),
+    });
+    const run = (file: string, input: unknown, options: object) =>
+      runtime.run(join(folder, `${file}.graph.yaml`), input, options);
+    return { runtime, payments, run };
+  }
+
+  test("every run is there, as 0.1.0 showed it", async () => {
+    const { runtime } = await upgraded();
+    const runs = {};
+    for (const { id } of await runtime.list()) {
+      const { status, output, error, visits, usage, waiting } = await runtime.get(id);
+      const { length: events } = await runtime.events(id);
+      const waits = waiting.map((wait) => wait.id);
+      runs[id] = { status, output, error: error?.code, visits, calls: usage.modelCalls, waits, events };
+    }
+    expect(runs).toEqual(seen.runs);
+    expect(Object.keys(runs)).toEqual(Object.keys(seen.runs));
+  });
+
+  test.each([
+    ["killed-tool", "paid bob"],
+    ["killed-agent", "5 messages"],
+    ["killed-code", "paid bob"],
+    ["killed-calls", ["paid alice", "paid bob"]],
+    ["killed-nested", ["paid alice", "paid bob"]],
+    ["failed-tool", "paid bob"],
+    ["failed-calls", ["paid alice", "paid bob"]],
+  ])("%s repeats only the payment that had no result, under the key that it had", async (id, output) => {
+    const { runtime, payments } = await upgraded();
+    const result = await (id.startsWith("killed") ? runtime.takeUp(id) : runtime.resume(id));
+    expect(result).toMatchObject({ status: "ok", output });
+    expect(payments).toEqual([{ to: "bob", key: seen.keys[id] }]);
+    expect(await runtime.get(id)).toEqual(result);
+  });
+
+  test.each([
+    ["paused-question", { to: "bob" }, "paid bob"],
+    ["paused-approval", { choice: "approve" }, "5 messages"],
+  ])("%s takes its answer", async (id, answer, output) => {
+    const { runtime, payments } = await upgraded();
+    const answers = { [seen.runs[id].waits[0]]: answer };
+    expect(await runtime.resume(id, { answers })).toMatchObject({ status: "ok", output });
+    expect(payments).toMatchObject([{ to: "bob" }]);
+  });
+
+  test("a mock run stays one", async () => {
+    const { runtime } = await upgraded();
+    expect(await runtime.resume("paused-mock")).toMatchObject({ status: "ok", output: "Scripted." });
+  });
+
+  test("an ended run can be forked, and ended runs pruned", async () => {
+    const { runtime, payments } = await upgraded();
+    expect(await runtime.fork("ended", { from: "clerk" })).toMatchObject({ output: "5 messages" });
+    expect(payments).toMatchObject([{ to: "alice" }, { to: "bob" }]);
+    expect(await runtime.prune()).toEqual(expect.arrayContaining(["ended", "cancelled", "failed-tool"]));
+  });
+
+  test.each([
+    ["named", { thread: "named" }, [1, 10]],
+    ["team/unnamed", { thread: "unnamed" }, [2, 20]],
+    ["team/unnamed", { thread: "unnamed", namespace: "acme" }, [7]],
+  ])("%s has its memory and its thread with %j, and adds to both", async (file, options, earlier) => {
+    const { run } = await upgraded();
+    let amounts = earlier;
+    for (const amount of [100, 1000]) {
+      const { output, state } = await run(file, { amount }, options);
+      expect(output).toEqual(amounts);
+      amounts = [...amounts, amount];
+      expect(state).toEqual({ amounts, total: amounts.reduce((sum, each) => sum + each) });
+    }
+  });
+
+  test("a graph without a name keeps its memory when the runs that wrote it are pruned", async () => {
+    const { runtime, run } = await upgraded();
+    await runtime.prune();
+    expect((await run("team/unnamed", { amount: 0 }, {})).output).toEqual([2, 20]);
+  });
+
+  test("a paused turn holds its thread, and then adds to it", async () => {
+    const { runtime, run } = await upgraded();
+    await expect(run("chat", "Third.", { thread: "chat" })).rejects.toMatchObject({ code: "thread-busy" });
+    expect(await runtime.resume("paused-chat")).toMatchObject({ status: "ok", output: "3 messages" });
+    expect((await run("chat", "Third.", { thread: "chat" })).results.reply).toBe("5 messages");
+  });
+
+  test("a failed turn goes on, and erases no later turn", async () => {
+    const { runtime, run } = await upgraded();
+    expect(await runtime.resume("failed-turn")).toMatchObject({ status: "ok" });
+    const { state } = await run("named", { amount: 500 }, { thread: "stale", namespace: "stale" });
+    expect(state).toEqual({ total: 555, amounts: [50, 5, 500] });
+  });
+}
