@@ -1,5 +1,6 @@
 import { GraphError, type Limits } from "@graph/spec/plan";
 import type { ModelCallEvent, Reservation } from "../events.ts";
+import type { Budget } from "../scheduler/budget.ts";
 import type { Ledger } from "../scheduler/ledger.ts";
 import type { Job } from "./job.ts";
 
@@ -51,6 +52,8 @@ export class Admission implements Admitter {
   readonly #ledger: Ledger;
   // Apart, so that a model call which waits for budget holds up no tool.
   readonly #queues = [new Queue<Applicant>(), new Queue<Applicant>()] as const;
+  /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
+  readonly #shares = new WeakMap<Budget, { calls: number; waiting: Queue<Applicant> }>();
   #calls = 0;
   #modelCalls = 0;
 
@@ -63,13 +66,14 @@ export class Admission implements Admitter {
     const need = opening?.reserved;
     return new Promise((resolve, refuse) => {
       const admit = (): void => {
-        this.#count(need, 1);
+        this.#count(job, need, 1);
         // A call that ignores its signal must not keep the slot.
         job
           .unlessAborted(opening ? job.record(opening).then(call) : call())
           .then(resolve, refuse)
           .finally(() => {
-            this.#count(need, -1);
+            this.#count(job, need, -1);
+            this.#passOn(job);
             this.#admitWaiting();
           });
       };
@@ -83,24 +87,64 @@ export class Admission implements Admitter {
     return job.record({ event: "step", call: "charge", charged: decide((name) => accounts.get(name) ?? 0) });
   }
 
-  #count(need: Reservation | undefined, change: number): void {
+  #count(job: Job, need: Reservation | undefined, change: number): void {
     this.#calls += change;
     if (need) this.#modelCalls += change;
+    for (const budget of job.visit.frame.budgets) this.#shareOf(budget).calls += change;
+  }
+
+  #shareOf(budget: Budget): { calls: number; waiting: Queue<Applicant> } {
+    const share = this.#shares.get(budget) ?? { calls: 0, waiting: new Queue<Applicant>() };
+    this.#shares.set(budget, share);
+    return share;
+  }
+
+  /** The job has left, so the next that waits in each graph around it applies again. */
+  #passOn(job: Job): void {
+    for (const budget of job.visit.frame.budgets) {
+      const { waiting } = this.#shareOf(budget);
+      const next = waiting.first;
+      if (!next) continue;
+      waiting.shift();
+      this.#queues[next.need ? 1 : 0].push(next);
+    }
+  }
+
+  #shortfall({ visit }: Job, need: Reservation): string | undefined {
+    return (
+      this.#ledger.shortfall(need, this.#limits) ??
+      visit.frame.budgets.map((budget) => budget.callShortfall(need)).find(Boolean)
+    );
   }
 
   #admitWaiting(): void {
+    let hasRefused = false;
     for (const queue of this.#queues) {
       for (let next = queue.first; next && this.#calls < this.#limits.maxParallel; next = queue.first) {
         const { job, need } = next;
         const isWanted = job.isLive && !next.isWithdrawn?.();
-        const shortfall = isWanted && need && this.#ledger.shortfall(need, this.#limits);
+        const full = job.visit.frame.budgets.find(
+          (budget) => this.#shareOf(budget).calls >= (budget.limits.maxParallel ?? Infinity),
+        );
+        // It stands aside, so as not to hold up the calls of other graphs.
+        if (isWanted && full) {
+          queue.shift();
+          this.#shareOf(full).waiting.push(next);
+          continue;
+        }
+        const shortfall = isWanted && need && this.#shortfall(job, need);
         // Calls in flight give back what they do not use.
         if (shortfall && this.#modelCalls > 0) break;
         queue.shift();
         if (!isWanted) next.refuse(job.stopped());
         else if (shortfall) next.refuse(job.overspent(new GraphError("budget-exceeded", shortfall)));
         else next.admit();
+        if (isWanted && !shortfall) continue;
+        this.#passOn(job);
+        hasRefused = true;
       }
     }
+    // Those to whom a refusal passed its turn may be in a queue that was gone through before.
+    if (hasRefused) this.#admitWaiting();
   }
 }

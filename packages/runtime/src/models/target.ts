@@ -44,7 +44,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
   const { models } = visit.frame.graph.plan;
   const entry = modelEntry(name, models);
   const price = priceOf(entry, models);
-  if (!price && services.run.limits.maxCost !== undefined) {
+  if (!price && [services.run, ...visit.frame.budgets].some(({ limits }) => limits.maxCost !== undefined)) {
     const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
     throw job.overspent(
       new GraphError(

@@ -78,10 +78,12 @@ function visitOf(run: Run, fact: Fact & { task: number; node: string }): Visit {
 }
 
 function record(visit: Visit, event: VisitRecord): void {
-  const { run } = visit.frame;
-  if (event.event === "model_call") run.ledger.reserve(event);
-  else if (event.event === "model_reply" || event.event === "model_error") run.ledger.settle(event);
-  else if (event.event === "graph_call") openCall(visit, event);
+  const { run, budgets } = visit.frame;
+  if (event.event === "model_call") {
+    for (const { ledger } of [run, ...budgets]) ledger.reserve(event);
+  } else if (event.event === "model_reply" || event.event === "model_error") {
+    for (const { ledger } of [run, ...budgets]) ledger.settle(event);
+  } else if (event.event === "graph_call") openCall(visit, event);
   else if (event.event === "tool_result") visit.calls?.delete(event.call);
   else if (event.event === "step" && event.charged) {
     for (const [account, amount] of Object.entries(event.charged))

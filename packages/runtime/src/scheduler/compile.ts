@@ -99,9 +99,17 @@ export function compileGraph(
   return graph;
 }
 
+/** A called graph's own `max_seconds` is a timeout on the call. */
+function withOwnTimeout(plan: PlanNode): PlanNode {
+  const seconds = plan.type === "graph" ? plan.graph.ownLimits?.maxSeconds : undefined;
+  return seconds === undefined
+    ? plan
+    : { ...plan, timeout: Math.min(plan.timeout ?? Infinity, seconds * 1000) };
+}
+
 function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: CompiledNode[]): CompiledNode {
   const node: CompiledNode = {
-    plan,
+    plan: withOwnTimeout(plan),
     graph,
     index,
     serial: all.length,

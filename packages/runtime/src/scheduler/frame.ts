@@ -1,5 +1,6 @@
 import { type ErrorInfo, type Json, type JsonObject, mapValues, own, put } from "@graph/spec/plan";
 import type { EndStatus } from "../events.ts";
+import { Budget } from "./budget.ts";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { Mailroom } from "./mailroom.ts";
 import type { Records } from "./records.ts";
@@ -36,6 +37,8 @@ export interface Cleanup {
   afterwards: (() => void)[] | undefined;
 }
 
+const NO_BUDGETS: readonly Budget[] = [];
+
 /** One call of a graph: the run's own, or a child's. */
 export class Frame {
   readonly run: Run;
@@ -46,6 +49,8 @@ export class Frame {
   readonly input: JsonObject;
   readonly vars: JsonObject;
   readonly state: State;
+  /** Its own and those of the calls around it, without the run's. */
+  readonly budgets: readonly Budget[];
   readonly mailroom: Mailroom;
   readonly rounds: Rounds | undefined;
   /** How many of its nodes are being visited. */
@@ -70,6 +75,9 @@ export class Frame {
       : vars;
     const shared = owner?.node.plan.type === "graph" ? owner.node.plan.share : [];
     this.state = new State(graph.fields, run.reducers, owner?.frame.state, shared);
+    const { name, ownLimits } = graph.plan;
+    const around = owner?.frame.budgets ?? NO_BUDGETS;
+    this.budgets = ownLimits ? [new Budget(name, ownLimits), ...around] : around;
     this.mailroom = new Mailroom(graph);
     this.rounds = graph.plan.lockstep && new Rounds(graph, graph.plan.lockstep);
     this.#tallies = new Array(graph.nodes.length);

@@ -53,10 +53,14 @@ export class Ledger {
   }
 
   /** Why one more call with this worst case would break a limit, if it would. */
-  shortfall(need: Reservation, { maxModelCalls, maxTokens, maxCost }: Limits): string | undefined {
+  shortfall(
+    need: Reservation,
+    { maxModelCalls, maxTokens, maxCost }: Partial<Limits>,
+    spender: string = "The run",
+  ): string | undefined {
     const { tokens, cost } = this.#held;
     if (maxModelCalls !== undefined && this.total.modelCalls >= maxModelCalls) {
-      return `The run has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
+      return `${spender} has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
     }
     const advice = "or lower the node's max_tokens.";
     if (maxTokens !== undefined && tokens + need.tokens > maxTokens) {

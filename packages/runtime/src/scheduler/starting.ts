@@ -58,7 +58,7 @@ export function visitFinally(frame: Frame, node: CompiledNode, output: Json): vo
 
 export function begin(visit: Visit): void {
   visit.frame.run.visits.set(visit.task, visit);
-  visit.refusal = charge(visit) ?? visit.refusal;
+  visit.refusal = charge(visit) ?? chargeBudgets(visit) ?? visit.refusal;
   const { rounds } = visit.frame;
   const pauses = visit.node.plan.pause === "before";
   if (rounds?.pausing && visit.node.index >= 0) {
@@ -96,6 +96,16 @@ function charge(visit: Visit): ErrorInfo | undefined {
     return undefined;
   }
   return { code: "budget-exceeded", message };
+}
+
+function chargeBudgets(visit: Visit): ErrorInfo | undefined {
+  const { budgets } = visit.frame;
+  if (budgets.length === 0 || visit.cleansUp) return undefined;
+  const units = visit.node.plan.units ?? 0;
+  const message = budgets.map((budget) => budget.visitShortfall(units)).find(Boolean);
+  if (message) return { code: "budget-exceeded", message };
+  for (const budget of budgets) budget.chargeVisit(units);
+  return undefined;
 }
 
 export function attemptAfter(visit: Visit, delay: number): void {

@@ -45,6 +45,8 @@ export interface GraphPlan {
   tools: Record<string, ToolEntry>;
   /** By alias, the graphs of the `graph` tools that this file declares. A child finds inherited ones in its parent. */
   toolGraphs?: Record<string, GraphPlan>;
+  /** What its own file allows each call of a child or a tool, within the limits of the graphs around it. */
+  ownLimits?: Partial<Limits>;
   start: string[];
   /** In file order, which several scheduling rules depend on. */
   nodes: PlanNode[];

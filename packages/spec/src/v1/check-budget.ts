@@ -41,22 +41,26 @@ function heaviestNode(root: GraphDraft, { byNode, visits }: Bounds, bound: strin
 }
 
 /** A run would stop at the first such call, perhaps after spending on others. */
-export function checkPrices(root: GraphDraft): void {
-  const related = [{ place: root.place.at("limits", "max_cost"), message: "The limit is set here." }];
-  const check = ({ node, graph, at }: NodeDraft): void => {
+export function checkPrices(root: GraphDraft, limits: Limits): void {
+  const cappedAt = (graph: GraphDraft): GraphDraft | undefined => {
+    const outer = graph.owner?.graph ?? graph.caller;
+    const { maxCost } = outer ? (graph.plan.ownLimits ?? {}) : limits;
+    return maxCost === undefined ? outer && cappedAt(outer) : graph;
+  };
+  const check = ({ node, graph, at }: NodeDraft, capped: GraphDraft): void => {
     const settings = node && settingsOf(node);
     const { models } = graph.plan;
     for (const [position, names] of (settings ? modelChoices(settings, models) : []).entries()) {
       const name = names.find((candidate) => !priceOf(modelEntry(candidate, models), models));
       if (name === undefined) continue;
       const message = `limits.max_cost cannot hold for "${name}", which has no price. Give it a "price" under "models": { input, output } in USD per million tokens.`;
-      at(position === 0 ? "model" : "fallback_models").error(
-        "unpriced-model",
-        message,
-        { words: [name] },
-        related,
-      );
+      at(position === 0 ? "model" : "fallback_models").error("unpriced-model", message, { words: [name] }, [
+        { place: capped.place.at("limits", "max_cost"), message: "The limit is set here." },
+      ]);
     }
   };
-  for (const draft of root.checking.graphs.flatMap(allNodes)) check(draft);
+  for (const graph of root.checking.graphs) {
+    const capped = cappedAt(graph);
+    if (capped) for (const draft of allNodes(graph)) check(draft, capped);
+  }
 }

@@ -25,8 +25,9 @@ export function checkFlow(root: GraphDraft, limits: Limits): void {
     if (nodes.some(({ reset }) => reset)) checkResets(flow, graph);
     checkRaces(graph, flow);
   }
-  if (!hasBudget(limits) || diagnostics.some(({ severity }) => severity === "error")) return;
-  if (limits.maxCost !== undefined) checkPrices(root);
+  if (diagnostics.some(({ severity }) => severity === "error")) return;
+  checkPrices(root, limits);
+  if (!hasBudget(limits)) return;
   checkBudget(
     root,
     limits,

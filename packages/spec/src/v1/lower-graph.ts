@@ -73,7 +73,9 @@ export async function lowerFile(
   plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
 
   if (keys.nodes) await lowerNodes(graph, keys);
-  return { graph, limits: lowerLimits(keys.limits) };
+  const limits = lowerLimits(keys.limits);
+  if ((owner || caller) && keys.limits) plan.ownLimits = { ...limits, maxParallel: keys.limits.max_parallel };
+  return { graph, limits };
 }
 
 export async function lowerChild(

@@ -259,7 +259,7 @@ export const fileShape = v.object({
       max_seconds: key(duration, "Pauses excluded."),
       max_parallel: key(positive, "Model, tool and command calls at once. Default 8."),
     }),
-    "Hard limits for the whole run.",
+    "Hard limits for the whole run, or for each call of this graph by another.",
   ),
   start: key(words, "Default: the first node."),
   nodes: about(fields, "Id to node."),
