@@ -1,5 +1,5 @@
-import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 
@@ -18,13 +18,15 @@ export class Database {
   constructor(path: string, schema: string, { isExclusive = false } = {}) {
     let connection: DatabaseSyncInstance | undefined;
     try {
-      mkdirSync(dirname(path), { recursive: true });
+      makePrivateFolder(dirname(path));
+      createPrivateFile(path);
       // As in the SQLite store: only a file that is attached is let go at once.
       connection = new DatabaseSync(":memory:", { timeout: isExclusive ? 0 : 5000 });
       connection.prepare("ATTACH ? AS file").run(path);
       if (isExclusive) connection.exec("PRAGMA file.locking_mode = EXCLUSIVE");
       const { user_version: version } = connection.prepare("PRAGMA file.user_version").get();
       if (version > VERSION) throw new GraphError("newer-version", `${path} is from a newer Graph. Upgrade.`);
+      makeDatabasePrivate(path);
       connection.exec(`
         PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = NORMAL;
         BEGIN IMMEDIATE; ${schema}; PRAGMA file.user_version = ${VERSION}; COMMIT`);

@@ -1,4 +1,13 @@
-import { appendFileSync, cpSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  cpSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { echo, eventually, Home, latest, said } from "./support.ts";
@@ -17,6 +26,28 @@ test("a file flows through two agents, and each remembers its own history", asyn
   ]);
   expect(home.names("a/out")).toEqual([expect.stringMatching(/^out-\d{13}\.txt$/), expect.any(String)]);
   expect(home.server.refusals).toEqual([]);
+});
+
+test("what an agent writes is private, and a folder or file of the user's keeps its mode", async () => {
+  const home = new Home({ "a/out/mine.txt": "An example." });
+  chmodSync(home.at("a/out"), 0o755);
+  await home.lead(echo, { a: { stream_output: "a/live" } });
+  home.write("a/in/1.txt", "one");
+  await home.outputs(2);
+  await home.leader.close();
+  const written = [
+    `a/out/${home.names("a/out")[1]}`,
+    `a/live/${home.names("a/live")[0]}`,
+    ".graph/agents/state.db",
+  ];
+  const folders = [".graph", ".graph/agents"];
+  const modes = (names: string[]) => [...new Set(names.map((name) => statSync(home.at(name)).mode & 0o777))];
+  expect([modes(written), modes([...folders, "a/in", "a/live"])]).toEqual([[0o600], [0o700]]);
+
+  for (const name of written) chmodSync(home.at(name), 0o644);
+  for (const name of [...folders, "a/out/mine.txt"]) chmodSync(home.at(name), 0o755);
+  await home.start();
+  expect([written, folders, ["a/out", "a/out/mine.txt"]].map(modes)).toEqual([[0o600], [0o700], [0o755]]);
 });
 
 test("new input interrupts the turn, and one answer takes both", async () => {

@@ -1,6 +1,12 @@
 // For Graph's own packages. Any release may change it.
 
 export { linesIn } from "./host/node-lines.ts";
+export {
+  createPrivateFile,
+  makeDatabasePrivate,
+  makePrivate,
+  makePrivateFolder,
+} from "./host/node-private.ts";
 export { ProcessTree } from "./host/node-process-tree.ts";
 export { realPath } from "./host/node-real-path.ts";
 export { explainStartFailure } from "./host/node-start-failure.ts";

@@ -1,6 +1,7 @@
-import { accessSync, constants, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { accessSync, constants, existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { GraphError } from "@graph/runtime";
+import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { explain, isLocked } from "./faults.ts";
 import type { Settings } from "./options.ts";
@@ -30,9 +31,10 @@ export class Database {
     // garbage collected. A file that is attached can be let go at once.
     this.#connection = new DatabaseSync(":memory:", { timeout: busyTimeoutMs });
     try {
-      mkdirSync(dirname(path), { recursive: true });
+      makePrivateFolder(dirname(path));
       // SQLite would open it read-only, and leave read-only files beside it that block later writers.
       if (existsSync(path)) accessSync(path, constants.W_OK);
+      else createPrivateFile(path);
       this.run("ATTACH ? AS store", path);
       this.path = realpathSync(path);
       this.#prepareFile(durability);
@@ -119,6 +121,7 @@ export class Database {
   #prepareFile(durability: Settings["durability"]): void {
     // This refuses a file that is not ours to change, so it comes before anything that writes.
     const isReady = this.transaction(() => isCurrent(this), "BEGIN");
+    makeDatabasePrivate(this.path);
     this.script(`PRAGMA store.page_size = ${PAGE_BYTES}`);
     this.#useWriteAheadLog();
     this.script(`

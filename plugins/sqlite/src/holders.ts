@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
+import { createPrivateFile } from "@graph/runtime/internal";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { isLocked } from "./faults.ts";
 
@@ -12,11 +13,13 @@ const HOLDER_NAME = /^[0-9a-f-]{36}$/;
  * The locks are SQLite's, because Node has none, and they also tell two stores in one process apart.
  */
 export class Holders {
+  readonly #databasePath: string;
   readonly #prefix: string;
   readonly #name = randomUUID();
   #lock: DatabaseSyncInstance | undefined;
 
   constructor(databasePath: string) {
+    this.#databasePath = databasePath;
     this.#prefix = `${databasePath}-holder-`;
   }
 
@@ -26,6 +29,9 @@ export class Holders {
     if (this.#lock && existsSync(file)) return this.#name;
     this.leave();
     this.#sweep();
+    // Beside another user's database, that user must be able to probe it.
+    if (statSync(this.#databasePath, { throwIfNoEntry: false })?.uid === process.geteuid?.())
+      createPrivateFile(file);
     const lock = new DatabaseSync(file);
     try {
       lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");

@@ -1,7 +1,8 @@
-import { mkdir } from "node:fs/promises";
+import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { foldersOf } from "../config/agent.ts";
 import { historyFolders, Intake } from "../folders/intake.ts";
+import { makeOutputsPrivate } from "../folders/outputs.ts";
 import { Watch } from "../folders/watch.ts";
 import type { AgentStatus } from "../socket/client.ts";
 import type { Mind } from "../turns/mind.ts";
@@ -44,7 +45,8 @@ export class Worker {
       const needed = foldersOf(agent).filter(
         (folder) => folder !== agent.tool_output || agent.tools.length > 0,
       );
-      for (const folder of needed) await mkdir(folder, { recursive: true });
+      for (const folder of needed) makePrivateFolder(folder);
+      makeOutputsPrivate(agent, this.#around.ledger);
       const watched = historyFolders(agent).filter((folder) => needed.includes(folder));
       this.#watch = new Watch(watched, settleMs, (paths) => this.note(paths), log);
       await this.#watch.ready;

@@ -1,7 +1,6 @@
 import {
   closeSync,
   existsSync,
-  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -13,11 +12,14 @@ import {
 } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import type { JournalEvent, RunEvent } from "@graph/runtime";
+import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { toText } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
 import { stampOf } from "./intake.ts";
 import type { Ledger, Row, Turn } from "./ledger.ts";
+
+const PRIVATE = 0o600;
 
 /** A model chooses these, and they become part of a file's name. */
 const safe = (word: string): string => word.replace(/[^\w-]/g, "_").slice(0, 64);
@@ -41,8 +43,8 @@ export class Outputs {
     const { stream_output: folder } = this.#agent;
     const path = folder ? join(folder, `out-${this.#turn.time}.txt`) : this.#hidden;
     if (path === undefined) return;
-    mkdirSync(dirname(path), { recursive: true });
-    this.#stream = openSync(path, "w");
+    makePrivateFolder(dirname(path));
+    this.#stream = openSync(path, "w", PRIVATE);
   }
 
   hear(event: RunEvent): void {
@@ -67,12 +69,14 @@ export class Outputs {
       events.flatMap((event) => (event.event === "tool_result" ? [[event.call, event] as const] : [])),
     );
     if (folder === undefined || results.size === 0) return [];
-    mkdirSync(folder, { recursive: true });
+    makePrivateFolder(folder);
     return [...results.values()].map(({ call, tool, value, error }, index) => {
       const name = `tool-${safe(tool)}-${index}-${this.#turn.time}.txt`;
       const path = join(folder, name);
       if (!existsSync(path)) {
-        writeFileSync(join(folder, `.${name}`), error ? `Error: ${error.message}` : toText(value));
+        writeFileSync(join(folder, `.${name}`), error ? `Error: ${error.message}` : toText(value), {
+          mode: PRIVATE,
+        });
         renameSync(join(folder, `.${name}`), path);
       }
       this.#enter("tool", path, { id: call, name: safe(tool), args: calls.get(call)?.args ?? {} });
@@ -88,8 +92,8 @@ export class Outputs {
       rmSync(hidden, { force: true });
       return;
     }
-    mkdirSync(dirname(hidden), { recursive: true });
-    writeFileSync(hidden, text, { flush: true });
+    makePrivateFolder(dirname(hidden));
+    writeFileSync(hidden, text, { flush: true, mode: PRIVATE });
     turn.staged = freeName(dirname(hidden), turn.pattern, turn.time);
     this.#ledger.setTurn(this.#agent.name, turn);
   }
@@ -122,6 +126,14 @@ export class Outputs {
     };
     this.#ledger.add(this.#agent.name, row, false);
   }
+}
+
+/** Shuts other users out of what the agent's turns wrote. The folders, and the other files in them, may be the user's. */
+export function makeOutputsPrivate({ name, stream_output: streams }: Agent, ledger: Ledger): void {
+  for (const { role, origin, path } of ledger.all(name))
+    if (role !== "user" && origin !== null) makePrivate(path);
+  if (streams === undefined) return;
+  for (const file of readdirSync(streams)) if (/^out-\d+\.txt$/.test(file)) makePrivate(join(streams, file));
 }
 
 /** No file is ever replaced: a name that is taken gets `_1`, `_2` and so on. */

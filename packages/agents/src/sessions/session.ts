@@ -40,7 +40,7 @@ const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
 
 function writeWhole(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), PRIVATE_FOLDER);
-  writeFileSync(`${path}.tmp`, content);
+  writeFileSync(`${path}.tmp`, content, { mode: 0o600 });
   renameSync(`${path}.tmp`, path);
 }
 

@@ -67,7 +67,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
   function chatIntoFolder(session: Session, model: string, steps: Step[]): string {
     const folder = session.scratch("stream");
     const file = join(folder, `out-${Date.now()}.txt`);
-    writeFileSync(file, "");
+    writeFileSync(file, "", { mode: 0o600 });
     const hear = (event: ChatEvent): unknown => "text" in event && appendFileSync(file, event.text);
     chat(session, model, steps, new AbortController().signal, hear)
       .then(

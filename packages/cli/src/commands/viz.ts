@@ -1,5 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { type JournalEvent, load, type Plan } from "@graph/runtime";
+import { makePrivate } from "@graph/runtime/internal";
 import type { DiagramOptions } from "@graph/spec";
 import { hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
@@ -69,6 +70,7 @@ async function storedRun(id: string, flags: Flags): Promise<Subject> {
 
 async function tracedRun(given: string | undefined, trace: string): Promise<Subject> {
   const events = await readTraceFile(trace);
+  if (events.length > 0) makePrivate(trace);
   const source = given ?? events.find((event) => event.event === "run_start")?.file;
   if (typeof source !== "string")
     throw usageError(`"${trace}" does not say where its graph is. Give the graph too.`);

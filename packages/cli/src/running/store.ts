@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { memoryStore, type Plan, type Store } from "@graph/runtime";
+import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import type { Command } from "commander";
 import { usageError } from "../errors.ts";
@@ -50,7 +51,7 @@ async function openPostgres(url: string): Promise<Store> {
 function makeFolder(folder: string): void {
   const ignoreFile = join(folder, ".gitignore");
   try {
-    mkdirSync(folder, { recursive: true });
+    makePrivateFolder(folder);
     // Any other folder is the user's, and may hold files that belong in git.
     if (basename(folder) === dirname(DEFAULT_STORE) && !existsSync(ignoreFile))
       writeFileSync(ignoreFile, "*\n");

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { appendFile, rm, writeFile } from "node:fs/promises";
+import { createPrivateFile, makePrivate } from "@graph/runtime/internal";
 import { fileError } from "../inputs/text-file.ts";
 
 /** Tries the path before the run spends anything, and leaves it as it was. */
@@ -10,6 +11,8 @@ export async function checkWritable(path: string): Promise<void> {
 }
 
 export async function writeTrace(path: string, trace: unknown): Promise<void> {
+  createPrivateFile(path);
+  makePrivate(path);
   await writeText(path, `${JSON.stringify(trace, null, 2)}\n`);
 }
 

@@ -1,5 +1,6 @@
-import { mkdir, readFile, realpath } from "node:fs/promises";
+import { readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
 import { lock } from "proper-lockfile";
 import writeAtomically from "write-file-atomic";
@@ -13,7 +14,12 @@ export async function readState(
   namespace: string,
 ): Promise<{ file: string; state: JsonObject }> {
   const file = await realpath(path).catch(() => resolve(path));
-  return { file, state: ((await readNamespaces(file)).get(namespace) ?? {}) as JsonObject };
+  const namespaces = await readNamespaces(file);
+  if (namespaces.size > 0) {
+    makePrivateFolder(dirname(file));
+    makePrivate(file);
+  }
+  return { file, state: (namespaces.get(namespace) ?? {}) as JsonObject };
 }
 
 /** Reads, changes and replaces the file, while no other process does. */
@@ -23,7 +29,7 @@ export async function updateState(
   change: (state: Exact | undefined) => JsonObject,
 ): Promise<void> {
   try {
-    await mkdir(dirname(file), { recursive: true });
+    makePrivateFolder(dirname(file));
     let lost: Error | undefined;
     const onCompromised = (error: Error): void => {
       lost = error;
@@ -33,7 +39,7 @@ export async function updateState(
       const namespaces = await readNamespaces(file);
       namespaces.set(namespace, change(namespaces.get(namespace)));
       if (lost) throw lost;
-      await writeAtomically(file, `${dump(mapping(namespaces), "")}\n`);
+      await writeAtomically(file, `${dump(mapping(namespaces), "")}\n`, { mode: 0o600 });
     } finally {
       if (!lost) await release();
     }

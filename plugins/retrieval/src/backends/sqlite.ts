@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { GraphError } from "@graph/runtime";
+import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { messageOf } from "@graph/spec/plan";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Backend, foreignIndex, type Hit, type Passage } from "../backend.ts";
@@ -30,7 +31,8 @@ const PASSAGE = "source, position, heading, passages.text";
 const floats = (blob: Uint8Array): Float32Array => new Float32Array(new Uint8Array(blob).buffer);
 
 function makeFolder(folder: string): void {
-  const isNew = mkdirSync(folder, { recursive: true }) !== undefined;
+  const isNew = !existsSync(folder);
+  makePrivateFolder(folder);
   // An index holds a copy of every document. A folder other than ours is for its owner to ignore or commit.
   if (isNew && basename(dirname(folder)) === ".graph") writeFileSync(join(folder, ".gitignore"), "*\n");
 }
@@ -45,6 +47,7 @@ export function sqliteBackend(path: string): Backend {
     try {
       if (!isAttached) {
         makeFolder(dirname(path));
+        createPrivateFile(path);
         database.prepare("ATTACH ? AS store").run(path);
         isAttached = true;
         database.exec("PRAGMA store.synchronous = NORMAL");
@@ -81,6 +84,7 @@ export function sqliteBackend(path: string): Backend {
         if (rows("SELECT 1 FROM store.sqlite_schema LIMIT 1").length === 0) return undefined;
         if (database.prepare("PRAGMA store.application_id").get().application_id !== APPLICATION_ID)
           throw foreignIndex(path);
+        makeDatabasePrivate(path);
         return JSON.parse(database.prepare("SELECT json FROM info").get().json);
       });
     },
@@ -89,6 +93,7 @@ export function sqliteBackend(path: string): Backend {
       transaction(
         "BEGIN IMMEDIATE",
         () => {
+          makeDatabasePrivate(path);
           database.exec(SCHEMA);
           database.prepare("INSERT INTO info VALUES (?)").run(JSON.stringify(info));
         },
