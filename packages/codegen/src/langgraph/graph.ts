@@ -32,7 +32,10 @@ class GraphWriter {
   #action({ kind, name }: Node): string {
     const layout = this.#layout;
     const child = layout.children.get(name);
-    if (child) return this.#module.use({ ...child.generated.graph, name: "app" }, `${name}_app`);
+    if (child) {
+      const app = this.#module.use({ ...child.generated.graph, name: "app" }, `${name}_app`);
+      return `${this.#helper("sub_agent")}(${app}, workflow)`;
+    }
     if (kind !== "tools") return this.#module.use(layout.of("node", name));
     const tools = this.#module.use({ ...layout.exports("tools"), name: "tools" });
     return `${this.#helper("tool_node")}(${tools}, ${this.#conversation})`;

@@ -179,6 +179,33 @@ test("a sub-agent is one step, and pauses its parent", async () => {
   expect(stdout).toContain("seen and checked");
 });
 
+test("sub-agents give back what they changed, and nothing counts twice", async () => {
+  const graph = { reducers: { log: "append", n: "sum", seen: "merge" } };
+  const fields = { log: "List[str]", n: "float", seen: "dict", topic: "str" };
+  const child = (name) => agent({ name, graph, fields, nodes: { work: {} }, edges: ["START work"] });
+  const { main, fill } = await built(
+    {
+      graph: { ...graph, stream_mode: "values" },
+      fields,
+      nodes: { a: { graphRef: "a.yaml" }, b: { graphRef: "b.yaml" } },
+      edges: ["START a", "START b"],
+    },
+    { ...child("a"), ...child("b") },
+  );
+  fill("a/graphs/nodes/work", '{"log": ["a"], "n": 0.2, "seen": {"k": 2}}');
+  fill("b/graphs/nodes/work", '{"log": ["b"], "n": 10, "seen": {"l": 1}}');
+  const stdout = await main(
+    "--input-json",
+    '{"log": ["given"], "n": 100.1, "seen": {"k": 1}, "topic": "tides"}',
+  );
+  expect(JSON.parse(stdout.trim().split("\n").at(-1))).toEqual({
+    log: ["given", "a", "b"],
+    n: expect.closeTo(110.3),
+    seen: { k: 2, l: 1 },
+    topic: "tides",
+  });
+});
+
 test("reducers combine the writes of a round", async () => {
   const update = '{"log": ["x"], "n": 2, "seen": {"k": 1}, "best": 5}';
   const { main, fill } = await built({

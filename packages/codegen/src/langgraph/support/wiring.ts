@@ -2,7 +2,9 @@ export const WIRING = `"""The edges and nodes that a graph's file implies."""
 
 import inspect
 from collections.abc import Callable, Sequence
+from copy import copy
 from itertools import count
+from operator import add
 from typing import Any
 from uuid import uuid4
 
@@ -10,7 +12,8 @@ from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable, RunnableLambda
 from langchain_core.tools import BaseTool
 from langgraph.config import get_config
-from langgraph.graph import END
+from langgraph.graph import END, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Send
 
@@ -86,6 +89,48 @@ def fan_out(target: str, *, field: str, key: str) -> Callable:
         return [Send(target, {key: item}) for item in items]
 
     return _named(route, f"each of {field}")
+
+
+def _gain(reducer: Callable, before: Any, after: Any) -> Any:
+    """The write with which the reducer gets from before to after."""
+    if isinstance(before, int | float) and isinstance(after, int | float):
+        gain = after - before
+        # A sum of floats may come back a last digit off.
+        if isinstance(gain, float) and reducer is add:
+            return gain
+    elif isinstance(before, dict) and isinstance(after, dict):
+        gain = {key: value for key, value in after.items() if key not in before or before[key] != value}
+    elif isinstance(before, list | tuple | str) and isinstance(after, type(before)):
+        gain = after[len(before) :]
+    else:
+        return after
+    return gain if reducer(copy(before), gain) == after else after
+
+
+def sub_agent(app: CompiledStateGraph, parent: StateGraph) -> Runnable:
+    """Runs a graph as one node. Its whole state would pass the parent's reducers again, so it gives back its changes."""
+
+    def changes(given: dict, final: dict) -> dict:
+        update = {}
+        for field, value in final.items():
+            if field in given and given[field] == value:
+                continue
+            reducer = getattr(parent.channels.get(field), "operator", None)
+            has_grown = reducer and field in given and hasattr(app.channels[field], "operator")
+            update[field] = _gain(reducer, given[field], value) if has_grown else value
+        return update
+
+    # A node may change a list or a dict in place.
+    def snapshot(state):
+        return {field: copy(value) if isinstance(value, list | dict) else value for field, value in dict(state).items()}
+
+    def run(state, config):
+        return changes(snapshot(state), app.invoke(state, config))
+
+    async def arun(state, config):
+        return changes(snapshot(state), await app.ainvoke(state, config))
+
+    return RunnableLambda(run, afunc=arun)
 
 
 def _calls_in_message(state: Any, conversation: str) -> list:
