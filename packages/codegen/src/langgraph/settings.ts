@@ -15,7 +15,7 @@ export const packageOf = (provider: string): string =>
   CHAT_CLASSES.has(provider) ? `langchain-${provider}` : "langchain";
 
 /** A function, so that a graph can be imported without the keys of models that it never calls. */
-function modelFactory({ provider, name, temperature }: Model, module: PythonModule): string {
+function modelFactory({ provider, name, temperature, maxTokens }: Model, module: PythonModule): string {
   const known = CHAT_CLASSES.get(provider);
   const maker = known
     ? module.library(`langchain_${provider}`, known)
@@ -24,6 +24,9 @@ function modelFactory({ provider, name, temperature }: Model, module: PythonModu
     `model=${str(name)}`,
     ...(known ? [] : [`model_provider=${str(provider)}`]),
     ...(temperature === undefined ? [] : [`temperature=${temperature}`]),
+    ...(maxTokens === undefined
+      ? []
+      : [`${provider === "ollama" ? "num_predict" : "max_tokens"}=${maxTokens}`]),
   ];
   return bracketed(`model=lambda: ${maker}(`, args, ")", 2);
 }

@@ -65,6 +65,7 @@ export interface Model {
   name: string;
   /** Absent: the model's own. */
   temperature?: number;
+  maxTokens?: number;
 }
 
 interface NodeBase {

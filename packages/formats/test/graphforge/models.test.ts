@@ -36,6 +36,18 @@ describe("a chain", () => {
     expect(requests.slice(4).map(({ model }) => model)).toEqual(Array(4).fill("other"));
   });
 
+  test("fails when its answer is cut off, and the project can allow a longer one", async () => {
+    async function* needs5000({ maxTokens }) {
+      yield { type: "text", text: maxTokens < 5000 ? "Half of" : "All of it." };
+      yield { type: "finish", reason: maxTokens < 5000 ? "length" : "stop" };
+    }
+    const outcome = (files) =>
+      asking(`chains.a.invoke("hi")`, { a: { llm: "gpt" } }, files, { replies: [needs5000] }).run();
+    expect((await outcome({})).error).toMatchObject({ code: "answer-cut", node: "ask" });
+    const { state } = await outcome({ "configs/config.yaml": "models: { chat: { max_tokens: 6000 } }" });
+    expect(state.answer).toBe("All of it.");
+  });
+
   test("fills its prompt once, from the input and the state", async () => {
     const prompt = '\uFEFFGrade {document} for {question}.\r\nSay {"ok": {"x": 1}}.\r\n';
     const call = `chains.grader.invoke({ document: "{question}", input: "Go." })`;

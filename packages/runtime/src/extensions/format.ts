@@ -93,6 +93,8 @@ export interface Exchange {
   output?: JsonSchema;
   /** False: `output` is only asked for, and the text comes back whatever it is. */
   checks?: boolean;
+  /** False: an answer that the token limit cuts off is a failure, and not a warning. */
+  keepsCutText?: boolean;
   /** Default: all of the node's. */
   tools?: readonly string[];
   /** False: the model's tool calls come back, and are not made. */

@@ -157,7 +157,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
       const prefix = `${call}/`;
       const reader = output && answerReader(output);
       const { value, text, reply } = await converse(job, {
-        keepsCutText: true,
+        keepsCutText: exchange.keepsCutText ?? true,
         prefix,
         opening: async () => job.services.environment.redact({ text: prompt, ...(system && { system }) }),
         earlier: () => [...history],

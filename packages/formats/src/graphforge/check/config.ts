@@ -14,9 +14,14 @@ export function parseConfig(text: string, file: string, diagnostics: Diagnostic[
   const store = top && written && storeOf(written, top.at("vector_store"));
   diagnostics.push(...found.filter(({ code }) => code !== "unknown-key"));
 
-  const { provider = "openai", name = "gpt-4o", temperature = 0 } = models?.chat ?? {};
+  const { provider = "openai", name = "gpt-4o", temperature = 0, max_tokens: maxTokens } = models?.chat ?? {};
   return {
-    chat: { provider, name, ...(temperature !== "default" && { temperature }) },
+    chat: {
+      provider,
+      name,
+      ...(temperature !== "default" && { temperature }),
+      ...(maxTokens && { maxTokens }),
+    },
     embedding: { provider: "openai", name: "text-embedding-3-small", ...models?.embedding },
     ...(store && { vectorStore: store }),
     urls: ingestion?.urls ?? [],
@@ -62,7 +67,12 @@ export function modelOf(shape: ChainShape, { chat }: Config, place: Place): Mode
     const message = `"${provider}" is not one of ${PROVIDERS.join(", ")}, so the runtime needs a provider of that name.`;
     place.at("provider").warning("unknown-provider", message);
   }
-  return { provider, name: llm ?? chat.name, ...(typeof temperature === "number" && { temperature }) };
+  return {
+    provider,
+    name: llm ?? chat.name,
+    ...(typeof temperature === "number" && { temperature }),
+    ...(chat.maxTokens && { maxTokens: chat.maxTokens }),
+  };
 }
 
 export function retrieverOf(shape: RetrieverShape, { vectorStore, embedding }: Config): Retriever {

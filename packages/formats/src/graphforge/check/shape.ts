@@ -23,6 +23,12 @@ const identifier = v.pipe(
 const modelName = v.pipe(text, v.regex(/^[^{}\s]+$/, "a model's name, such as gpt-4o"));
 const provider = v.pipe(text, v.regex(/^[\w-]+$/, "openai, anthropic, ollama or groq"));
 const temperature = optional(v.union([v.number(), v.picklist(["default"])]));
+const maxTokens = optional(
+  v.pipe(
+    v.number(),
+    v.check((count) => Number.isInteger(count) && count > 0, "a whole number from 1"),
+  ),
+);
 
 const code = { module: optional(dotted), function: optional(identifier) };
 const model = { provider: optional(provider), llm: optional(modelName), temperature };
@@ -119,7 +125,14 @@ export const FILE = v.object({
 export const CONFIG = v.object({
   models: optional(
     v.object({
-      chat: optional(v.object({ name: optional(modelName), provider: optional(provider), temperature })),
+      chat: optional(
+        v.object({
+          name: optional(modelName),
+          provider: optional(provider),
+          temperature,
+          max_tokens: maxTokens,
+        }),
+      ),
       embedding: optional(v.object({ name: optional(modelName), provider: optional(provider) })),
     }),
   ),

@@ -33,9 +33,10 @@ export interface Surroundings {
 export const pathTo = (name: string, field: string): string =>
   /^[A-Za-z_]\w*$/.test(field) ? `${name}.${field}` : `${name}[${JSON.stringify(field)}]`;
 const literal = (text: string): string => text.replaceAll("{{", '{{ "{{" }}');
-const modelKeys = ({ provider, name, temperature }: Model): Keys => ({
+const modelKeys = ({ provider, name, temperature, maxTokens }: Model): Keys => ({
   model: `${provider}/${name}`,
   temperature,
+  max_tokens: maxTokens,
 });
 
 /** Writes the `nodes` of one converted file. */

@@ -70,7 +70,7 @@ export function nodeWork(
     calls: {
       model: `${model.provider}/${model.name}`,
       repairs: 1,
-      maxTokens: MAX_TOKENS,
+      maxTokens: model.maxTokens ?? MAX_TOKENS,
       tools: [...new Set(chains.flatMap(({ tools }) => tools))],
       maxTurns: 1,
     },

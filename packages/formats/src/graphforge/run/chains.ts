@@ -10,7 +10,7 @@ type Variables = Readonly<Record<string, unknown>>;
 
 /** One call, with a turn to spare: the last turn of an exchange has no tools. */
 export function exchangeWith({ provider, name, temperature }: Model): Partial<Exchange> {
-  return { model: `${provider}/${name}`, temperature, turns: 2, runsTools: false };
+  return { model: `${provider}/${name}`, temperature, turns: 2, runsTools: false, keepsCutText: false };
 }
 
 export function variableText(name: string, value: unknown): string {
