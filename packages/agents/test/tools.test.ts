@@ -160,6 +160,30 @@ test.each(["approve", "reject"])(
   },
 );
 
+test("a misspelt name under approve_tools fails the turn, and the tool does not run unasked", async () => {
+  const home = new Home({ "bin/ag-tool-mark": toolScript("mark", "touch a/in/.marked") });
+  await home.lead(calling({ name: "mark", args: {} }), {
+    a: { tools: ["ag-tool-mark"], approve_tools: ["ag-tool-makr"] },
+  });
+  await expect(home.run()).rejects.toThrow('Did you mean "ag-tool-mark"?');
+  expect(home.names("a/in")).toEqual([]);
+});
+
+test("a spawned agent with fewer tools keeps the approvals of those that it has", async () => {
+  const home = new Home({
+    "bin/ag-tool-mark": toolScript("mark", "true"),
+    "bin/ag-tool-pay": toolScript("pay", "true"),
+  });
+  const spawning = calling({ name: "spawn_new_agent", args: { name: "child", tools: ["ag-tool-mark"] } });
+  const marking = calling({ name: "mark", args: {} });
+  await home.lead((request) => (request.body.tools.length > 1 ? spawning : marking)(request), {
+    a: { tools: ["ag-tool-spawn", "ag-tool-mark", "ag-tool-pay"], approve_tools: ["mark", "pay"] },
+  });
+  await home.run();
+  home.write("a/out/child/input/1.txt", "one");
+  await home.becomes({ state: "waiting" }, "child");
+});
+
 test("a skill that is found and loaded applies from the next turn", async () => {
   const home = new Home({
     "skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Keeps order.\n---\nPut things back.",

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { readText } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
-import { Place, readShape } from "@graph/spec/internal";
+import { nearest, Place, readShape } from "@graph/spec/internal";
 import { didYouMean, GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
@@ -25,10 +25,16 @@ export interface Config {
 const SECTION = /^api-([\w.-]+)$/;
 const SECRET = /((?:key|token|secret|password)\w*["']?\s*:\s*)\S.*/i;
 
+const APPROVAL_ADVICE = ' To have a person confirm calls, write "approve_tools" in each agent.';
+
+/** To pass over a key that asks for approval would let the tools run unasked, so that one is an error. */
+function adviceOn(key: string, known: string[]): string {
+  const asksApproval = /approv|confirm/i.test(key) || nearest(key, ["approve_tools"]) !== undefined;
+  return asksApproval ? APPROVAL_ADVICE : ` It is ignored.${didYouMean(key, known)}`;
+}
+
 /** With advice, a key that is nearly right is not read as the right one. */
-const IGNORED = Object.assign((key: string, known: string[]) => ` It is ignored.${didYouMean(key, known)}`, {
-  isDeep: true,
-});
+const IGNORED = Object.assign(adviceOn, { isDeep: true });
 
 function findConfig(given: string | undefined, dir: string): string {
   const inVariable = process.env.AGENTGRAPH_CONFIG;
@@ -46,7 +52,8 @@ function read<T>(text: string, file: string, check: (value: Json, place: Place) 
   const { document, diagnostics } = parseDocument(text, file);
   const found: Diagnostic[] = [...diagnostics];
   const value = document && check(document.value, Place.top(document, found));
-  const isError = ({ severity, code }: Diagnostic): boolean => severity === "error" && code !== "unknown-key";
+  const isError = ({ severity, code, message }: Diagnostic): boolean =>
+    severity === "error" && (code !== "unknown-key" || message.endsWith(APPROVAL_ADVICE));
   const shown = (diagnostic: Diagnostic): string =>
     formatDiagnostic({
       ...diagnostic,

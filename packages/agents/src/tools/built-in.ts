@@ -12,7 +12,7 @@ export interface Bench {
   reach: Reach;
   /** Keeps a text for the conversation's next turn. */
   load(scope: string, key: string, text: string): void;
-  spawn(name: string, config: object): Promise<void>;
+  spawn(name: string, config: { tools: string[]; [key: string]: unknown }): Promise<void>;
 }
 
 export interface Equipped extends Tool {

@@ -1,4 +1,4 @@
-import { toText } from "@graph/spec/plan";
+import { didYouMean, GraphError, toText } from "@graph/spec/plan";
 import { clip } from "../context/fit.ts";
 import {
   type Bench,
@@ -30,11 +30,20 @@ export type Kit = Map<string, Equipped & { needsApproval: boolean }>;
 export async function kitOf(bench: Bench, executables: Executables): Promise<Kit> {
   const { agent } = bench;
   const { approve_tools: approved = false, tool_output_limit: limit } = agent;
+  const guarded: string[] = [];
+  // A spawned agent may have fewer tools, so it is given only the names of those.
+  const spawn: Bench["spawn"] = (name, config) =>
+    bench.spawn(name, {
+      ...config,
+      ...(Array.isArray(approved) && {
+        approve_tools: config.tools.filter((tool) => guarded.includes(tool)),
+      }),
+    });
   const found = await Promise.all(
     agent.tools.map((program): Equipped | Promise<Equipped | undefined> => {
       const name = BUILT_IN.get(program);
       if (name === undefined) return executables.find(program, agent);
-      const tool = (MAKERS[name] as Maker)(bench);
+      const tool = (MAKERS[name] as Maker)({ ...bench, spawn });
       const capped = (text: string): string => (text.length > limit * 1.1 ? clip(text, limit) : text);
       return {
         ...tool,
@@ -45,13 +54,28 @@ export async function kitOf(bench: Bench, executables: Executables): Promise<Kit
   );
   const kit: Kit = new Map();
   for (const [at, tool] of found.entries()) {
-    if (!tool || kit.has(tool.name)) continue;
-    const names = [identityOf(agent.tools[at] as string), tool.name];
+    const program = agent.tools[at] as string;
+    const names = [identityOf(program), tool?.name];
     const needsApproval =
       typeof approved === "boolean" ? approved : approved.some((each) => names.includes(identityOf(each)));
-    kit.set(tool.name, { ...tool, needsApproval });
+    if (needsApproval) guarded.push(program);
+    if (tool && !kit.has(tool.name)) kit.set(tool.name, { ...tool, needsApproval });
   }
+  // The name that a broken program would have given itself is not known.
+  if (Array.isArray(approved) && found.every(Boolean))
+    checkApproved(approved, [...agent.tools, ...kit.keys()]);
   return kit;
+}
+
+/** A misspelt name would let the tool that was meant run unasked. */
+function checkApproved(approved: readonly string[], names: readonly string[]): void {
+  const known = [...names, ...BUILT_IN.keys(), ...BUILT_IN.values()];
+  const stray = approved.find((name) => !known.includes(name));
+  if (stray === undefined) return;
+  throw new GraphError(
+    "invalid-config",
+    `"approve_tools" names "${stray}", which is not one of this agent's tools.${didYouMean(stray, new Set(names))}`,
+  );
 }
 
 export function guidanceOf(kit: Kit): string {
