@@ -1,3 +1,4 @@
+import { dirname, join } from "node:path";
 import { autoRetry } from "@grammyjs/auto-retry";
 import { ask } from "@graph/agents/client";
 import { GraphError, messageOf } from "@graph/spec/plan";
@@ -6,7 +7,9 @@ import { Approvals } from "./approvals.ts";
 import { Chat, STOPPED, type Surroundings } from "./chat.ts";
 import { COMMANDS } from "./commands.ts";
 import { stepOf } from "./incoming.ts";
+import { Reply } from "./reply.ts";
 import { type Settings, settingsOf } from "./settings.ts";
+import { Unanswered } from "./unanswered.ts";
 
 /** A channel's posts have no sender, so the channel itself must be listed. */
 function isAdmitted(
@@ -57,6 +60,9 @@ export default async function telegram(
   const around: Surroundings = { socket, settings, approvals: new Approvals(socket), log, signal };
   const queues = new Map<number, Promise<unknown>>();
   const bot = new Bot(settings.bot_token, { client: { apiRoot: settings.api_root } });
+  const [botId] = settings.bot_token.split(":");
+  const unanswered = new Unanswered(join(dirname(socket), `telegram-${Number(botId)}`));
+  const cutOff = unanswered.list();
   // A request that may have arrived is not sent again, or an answer could be shown twice.
   bot.api.config.use(
     autoRetry({ maxRetryAttempts: 5, rethrowHttpErrors: true, rethrowInternalServerErrors: true }),
@@ -83,10 +89,19 @@ export default async function telegram(
     const { id } = context.chat;
     const chat = new Chat(context, context.chat, around);
     const work = workFor(chat);
-    if (!work) return;
+    const { update_id: update } = context.update;
+    // Its sender has been asked to send it again, so to answer it too could repeat its effects.
+    if (!work || cutOff.some((each) => each.update === update)) return;
+    const owed = {
+      update,
+      chat: id,
+      topic: context.msg.is_topic_message ? context.msg.message_thread_id : undefined,
+    };
+    if (!work.isImmediate) unanswered.add(owed);
     const done = Promise.resolve(work.isImmediate ? undefined : queues.get(id))
       .then(() => (signal.aborted ? chat.say(STOPPED) : work.run()))
       .catch((error) => chat.say(signal.aborted ? STOPPED : messageOf(error)))
+      .finally(() => unanswered.remove(owed))
       .catch((error) => log(messageOf(error)))
       .finally(() => queues.get(id) === done && queues.delete(id));
     if (!work.isImmediate) queues.set(id, done);
@@ -96,7 +111,15 @@ export default async function telegram(
   try {
     await bot.start({
       allowed_updates: ["message", "channel_post", "callback_query"],
-      onStart: ({ username }) => log(`Listening as @${username}.`),
+      async onStart({ username }) {
+        for (const owed of cutOff) {
+          await new Reply(bot.api, owed.chat, owed.topic)
+            .finish(STOPPED)
+            .catch((error) => log(messageOf(error)));
+          unanswered.remove(owed);
+        }
+        log(`Listening as @${username}.`);
+      },
     });
   } catch (error) {
     if (signal.aborted) return;

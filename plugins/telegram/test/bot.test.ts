@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import telegram from "@graph/plugin-telegram";
 import { expect, onTestFinished, test } from "vitest";
 import { calling, echo, eventually, Home, latest, said } from "../../../packages/agents/test/support.ts";
@@ -83,6 +85,38 @@ test("when the bot stops, each message that it has taken gets a reply", async ()
   expect(api.messages.map(({ text }) => text)).toEqual(
     Array(2).fill(expect.stringContaining("Send that again")),
   );
+});
+
+test("after a kill, the next bot replies to each message that was taken and not answered", async () => {
+  const { api, home, tell, stop } = await start((request) =>
+    latest(request) === "quick" ? echo(request) : { text: "So far", cut: "hang" },
+  );
+  await stop();
+  const script = `import telegram from "@graph/plugin-telegram";
+    await telegram(process.argv[1], () => {}, new AbortController().signal);`;
+  const flags = ["--conditions=@graph/source", "--import=tsx", "--input-type=module"];
+  const killed = spawn(process.execPath, [...flags, "-e", script, home.leader.socket], { stdio: "inherit" });
+  onTestFinished(() => void killed.kill("SIGKILL"));
+  await tell(MEMBER, "quick");
+  api.write(MEMBER, "slow");
+  await eventually(() => expect(home.chats).toHaveLength(2));
+  killed.kill("SIGKILL");
+  await once(killed, "exit");
+
+  for (let starts = 2; starts <= 3; starts++) {
+    const next = new AbortController();
+    const ended = telegram(home.leader.socket, (line) => home.log.push(line), next.signal);
+    await eventually(() =>
+      expect(home.log.filter((line) => line.includes("Listening as"))).toHaveLength(starts),
+    );
+    next.abort();
+    await ended;
+  }
+  expect(api.messages.map(({ text }) => text)).toEqual([
+    "re quick",
+    expect.stringContaining("Send that again"),
+  ]);
+  expect(home.chats).toHaveLength(2);
 });
 
 test("a long answer is split between characters, and waits when Telegram says so", async () => {
