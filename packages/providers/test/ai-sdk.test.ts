@@ -34,6 +34,16 @@ test("a graph's address, key and options reach the package, and signed reasoning
   ]);
 });
 
+test.each([{ effort: "high" }, { thinking: false }])(
+  "%o is refused for a package that would drop it",
+  async (setting) => {
+    const { url, requests } = await strictServer();
+    const refused = await failure(ask(fromAiSdk("sdk", compatible(url)), setting));
+    expect(refused).toMatchObject({ code: "unsupported", message: expect.stringContaining('"options"') });
+    expect(requests).toEqual([]);
+  },
+);
+
 test("an image is sent", async () => {
   const { url, requests } = await strictServer();
   const attachments = [{ mediaType: "image/png", data: "AAAA" }];

@@ -189,6 +189,35 @@ test("attachments are files beside the graph, URLs and data, and a text file joi
   expect((await run(path("missing.yaml"), "go", { providers: [model] })).error.code).toBe("missing-file");
 });
 
+test("a placeholder in attach leads to no hidden text file that the graph does not spell out", async () => {
+  const path = folder({
+    ".work/any.yaml": agent({ attach: "{{ input.task }}" }),
+    ".work/beside.yaml": agent({ attach: "./{{ input.task }}" }),
+    ".work/spelt.yaml": agent({ attach: [".github/{{ input.task }}", ".npmrc"] }),
+    ".work/notes.txt": "open",
+    ".work/.npmrc": "registry",
+    ".work/.github/ci.yml": "jobs",
+    ".work/.env": "private",
+    ".ssh/id": "private",
+  });
+  const model = provider(["ok"]);
+  const codeOf = async (file, task) =>
+    (await run(path(`.work/${file}`), task, { providers: [model] })).error?.code;
+  for (const [file, task] of [
+    ["any.yaml", path(".work/.env")],
+    ["any.yaml", `/proc/${process.pid}/cmdline`],
+    ["beside.yaml", "../.ssh/id"],
+    ["spelt.yaml", "../.env"],
+  ])
+    expect(await codeOf(file, task)).toBe("invalid-attachment");
+  expect(model.requests).toEqual([]);
+  expect([await codeOf("beside.yaml", "notes.txt"), await codeOf("spelt.yaml", "ci.yml")]).toEqual([
+    undefined,
+    undefined,
+  ]);
+  expect(model.requests[1].messages[0].content).toMatch(/jobs.*registry/s);
+});
+
 describe("a call that goes wrong", () => {
   const busy = new ProviderError("rate-limited", "Slow down.", { retryable: true, retryAfterMs: 2 });
   async function* cut() {

@@ -57,6 +57,11 @@ export function fromAiSdk(
             "unsupported",
             `${name} follows ${version} of the AI SDK's specification, and Graph reads ${VERSIONS.join(", ")}.`,
           );
+        if (version !== "v4" && (request.effort !== undefined || request.thinking !== undefined))
+          throw refusal(
+            "unsupported",
+            `${name} follows ${version} of the AI SDK's specification, which has no effort or thinking. Set its own keys under the model's "options".`,
+          );
         const send = async (withFormat: boolean): Promise<AsyncIterable<StreamPart>> => {
           try {
             const options = { ...callOptions(request, version, withFormat), abortSignal };

@@ -37,6 +37,22 @@ export function loadAttachments(job: Job, template: string, rendered: Json): Pro
   return references.map((reference) => load(job, template, reference));
 }
 
+/** A placeholder's value may come from a model or a caller, and must not lead to `.env`, `~/.ssh` or a process's variables. */
+function refuseHidden(job: Job, template: string, path: string): void {
+  if (!template.includes("{{")) return;
+  const partsOf = (text: string): string[] => text.split(/[/\\]/);
+  // What the graph spells out is its author's choice, and so is the folder that the path starts from.
+  const spelt = partsOf(template.replace(/\{\{.*?\}\}/gs, "*"));
+  const [parts, base] = [partsOf(path), partsOf(resolvePath(job, template, "."))];
+  const fork = parts.findIndex((part, at) => part !== base[at]);
+  const hidden = parts.slice(fork).find((part) => part.startsWith(".") && !spelt.includes(part));
+  if (hidden === undefined && !path.startsWith("/proc/")) return;
+  throw new GraphError(
+    "invalid-attachment",
+    `"${path}" is hidden or belongs to the system, so a placeholder cannot name it. If it is meant, write "${hidden ?? path}" in "attach" itself.`,
+  );
+}
+
 async function load(job: Job, template: string, reference: string): Promise<Attachment | string> {
   if (reference.startsWith("data:")) {
     const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(reference) ?? [];
@@ -52,6 +68,7 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
   const path = resolvePath(job, template, reference);
   const mediaType = mediaTypeOf(path);
   if (mediaType) return { mediaType, name: nameOf(path), data: await host.readBase64(path) };
+  refuseHidden(job, template, path);
   const text = await host.readText(path);
   if (text === undefined) throw new GraphError("missing-file", `There is no file "${path}" to attach.`);
   return `## ${nameOf(path)}\n\n${job.services.environment.redact(text).replace(/\r\n/g, "\n")}`;
