@@ -36,7 +36,7 @@ function listen() {
   for (const type of ["keydown", "click", "wheel"]) addEventListener(type, time, { capture: true });
 }
 
-async function edit(page, url) {
+async function edit(page, { url, signInUrl }) {
   const cards = (count) =>
     page.waitForFunction((count) => document.querySelectorAll(".canvas-card").length === count, count);
   const button = (name) => page.locator(`button[aria-label="${name}"]`);
@@ -55,6 +55,10 @@ async function edit(page, url) {
   };
   const slowly = (act) => (at) => act(at).then(() => page.waitForTimeout(400));
 
+  await page.goto(signInUrl);
+  await page.getByText("large.graph.yaml").waitFor();
+  // The page is loaded afresh for the timing, and the tab stays signed in.
+  await page.goto("about:blank");
   await page.addInitScript(listen);
   await page.goto(`${url}#/graphs/large.graph.yaml/design`);
   await cards(NODES);
@@ -101,7 +105,7 @@ export async function measureDesigner() {
   writeFileSync(file, graphText());
   const studio = await startStudio(dir);
   try {
-    await edit(await browser.newPage({ viewport: { width: 1440, height: 900 } }), studio.url);
+    await edit(await browser.newPage({ viewport: { width: 1440, height: 900 } }), studio);
     // No key was lost, and nothing else has changed.
     equal(readFileSync(file, "utf8"), graphText().replace(/part (split|left)0\./g, `$&${TYPED}`));
   } finally {

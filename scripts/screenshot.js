@@ -9,9 +9,10 @@ import { root } from "./lib/workspaces.js";
 
 const COMPLAINT = "Order 1042 arrived broken. I paid $120 and want it back.";
 
-async function photograph(browser, url) {
+async function photograph(browser, { url, signInUrl }) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" });
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
+  await page.goto(signInUrl);
   await page.goto(`${url}#/graphs/approval.graph.yaml/run`);
   await page.getByLabel("complaint").fill(COMPLAINT);
   // One run to its end, for the history, and one to its second question.
@@ -38,7 +39,7 @@ const dir = mkdtempSync(join(tmpdir(), "graph-screenshot-"));
 cpSync(join(root, "examples", "approval"), dir, { recursive: true });
 const studio = await startStudio(dir);
 try {
-  await photograph(browser, studio.url);
+  await photograph(browser, studio);
 } finally {
   await Promise.all([browser.close(), studio.stop()]);
   rmSync(dir, { recursive: true, force: true });

@@ -30,6 +30,7 @@ const provider = {
 
 const server = await graphServer({
   dir,
+  token: false,
   runtime: { providers: [provider], store: sqlite(join(dir, "runs.db")) },
 });
 process.on("message", () => {

@@ -13,5 +13,5 @@ USER node
 WORKDIR /graphs
 EXPOSE 8000
 HEALTHCHECK CMD ["node", "-e", "fetch('http://127.0.0.1:8000/health').then((r) => process.exit(r.ok ? 0 : 1))"]
-# It refuses to start without GRAPH_TOKEN.
+# Without GRAPH_TOKEN it makes a token, and keeps it in /graphs/.graph/server.token.
 ENTRYPOINT ["graph", "studio", "--no-open", "--host", "0.0.0.0"]

@@ -3,17 +3,19 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { root } from "./workspaces.js";
 
-/** Starts the built `graph studio` in `cwd` on a free port, and gives its address and the way to stop it. */
+/** Starts the built `graph studio` in `cwd` on a free port, and gives its address, a link that signs in once, and the way to stop it. */
 export async function startStudio(cwd, graph = join(root, "scripts", "graph.js")) {
   const args = [graph, "studio", "--port", "0", "--no-open"];
-  const child = spawn(process.execPath, args, { cwd, stdio: ["ignore", "ignore", "pipe"] });
+  // With a token that it is given, it prints no link.
+  const env = { ...process.env, GRAPH_TOKEN: "" };
+  const child = spawn(process.execPath, args, { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(child, "exit");
-  const url = await new Promise((resolve, reject) => {
+  const signInUrl = await new Promise((resolve, reject) => {
     let printed = "";
     child.stderr.on("data", (chunk) => {
       printed += chunk;
-      const [, found] = /(http:\/\/[\w.]+:\d+)\D/.exec(printed) ?? [];
-      if (found) resolve(`${found}/`);
+      const [, found] = /(http:\S+#code=\w+)\s/.exec(printed) ?? [];
+      if (found) resolve(found);
     });
     exited.then(() => reject(new Error(`graph studio stopped:\n${printed}`)));
   });
@@ -21,5 +23,5 @@ export async function startStudio(cwd, graph = join(root, "scripts", "graph.js")
     child.kill();
     await exited;
   }
-  return { url, stop };
+  return { url: new URL(".", signInUrl).href, signInUrl, stop };
 }

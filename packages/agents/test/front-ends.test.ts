@@ -61,7 +61,7 @@ async function serve(script, section: object = {}) {
   const home = await new Home().lead(
     script,
     { a: { prompt: "Own." } },
-    { "api-http": { enabled: false, port: 0, ...section } },
+    { "api-http": { enabled: false, port: 0, token: "a-token", ...section } },
   );
   const stop = new AbortController();
   const served = http(home.leader.socket, (line) => home.log.push(line), stop.signal);
@@ -135,6 +135,16 @@ test("a foreign page and a wrong token are refused", async () => {
   ).toEqual([200, 401, 403]);
 });
 
-test("an address beyond loopback needs a token", async () => {
-  await expect(serve(echo, { bind_address: "0.0.0.0" })).rejects.toThrow("token");
+test("with token: false it is open, and says so", async () => {
+  const { home, baseURL } = await serve(echo, { token: false });
+  expect((await fetch(`${baseURL}/models`)).status).toBe(200);
+  await home.logs(/has no token/);
+});
+
+test.each([
+  [{ token: false, bind_address: "0.0.0.0" }, "needs a token"],
+  [{ token: false, token_env: "MINE" }, "Remove one"],
+  [{ token: true }, "A token must be"],
+])("%j is refused", async (section, words) => {
+  await expect(serve(echo, section)).rejects.toThrow(words);
 });

@@ -143,8 +143,10 @@ test("the leader runs api-http, which ends with it even if it is killed", async 
   const port = await freePort();
   const { folder } = await colonyOf(echo, {}, { "api-http": { port } });
   const leader = folder.start("agents", "leader", "--foreground");
-  await leader.says("Serving");
-  const client = new OpenAI({ baseURL: `http://127.0.0.1:${port}/v1`, apiKey: "none", maxRetries: 0 });
+  await leader.says(".graph/openai.token");
+  const [baseURL, apiKey] = [`http://127.0.0.1:${port}/v1`, folder.read(".graph/openai.token").trim()];
+  expect((await fetch(`${baseURL}/models`)).status).toBe(401);
+  const client = new OpenAI({ baseURL, apiKey, maxRetries: 0 });
   const stream = client.chat.completions.stream({ model: "a", messages: [{ role: "user", content: "hi" }] });
   expect(await stream.finalContent()).toBe("re hi");
   leader.child.kill("SIGKILL");

@@ -209,7 +209,9 @@ test("over HTTP", async () => {
 test.each(["2025", "2026"])("over MCP of %s", async (generation) => {
   const { result } = await expectSame(async (id) => {
     const runtime = createRuntime({ ...codeOf(id), mock: mockOf(id) });
-    const { url, close } = await (await serveGraphs([await load(graphOf(id))], { runtime })).listen();
+    const { url, close } = await (await serveGraphs([await load(graphOf(id))], { runtime })).listen({
+      token: false,
+    });
     onTestFinished(close);
     const { tools, call } = await connect(generation, url, { person: () => accept(answerOf(id)) });
     const { structuredContent, isError, content } = await call(tools[0].name, { [id]: "in" });

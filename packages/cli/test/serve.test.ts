@@ -30,7 +30,7 @@ async function urlOf({ child }: Started): Promise<string> {
 
 test("no run is lost to SIGTERM or SIGKILL, whether the server or the command line held it", async () => {
   const folder = new Folder(FILES);
-  const serve = (): Started => folder.start("serve", "graphs", "--port", "0");
+  const serve = (): Started => folder.start("serve", "graphs", "--port", "0", "--no-token");
   const start = (url: string, id: string): Promise<Response> =>
     fetch(`${url}api/runs`, { method: "POST", body: JSON.stringify({ path: "slow.graph.json", id }) });
   const waits = (id: string): Promise<void> => eventually(() => expect(folder.has(`waits-${id}`)).toBe(true));
@@ -68,7 +68,7 @@ test("no run is lost to SIGTERM or SIGKILL, whether the server or the command li
   expect(folder.read("notes")).toBe("stopped\nkilled\ncommand\n");
 });
 
-test("studio serves its page, and opens the browser with the token", async () => {
+test("studio serves its page, and opens the browser with a code in place of the token", async () => {
   const opener = '#!/bin/sh\nprintf %s "$1" > opened';
   const folder = new Folder({ "bin/xdg-open": opener, "bin/open": opener });
   for (const name of ["xdg-open", "open"]) chmodSync(join(folder.path, "bin", name), 0o755);
@@ -78,16 +78,38 @@ test("studio serves its page, and opens the browser with the token", async () =>
   });
   const studio = folder.start("studio", "--port", "0", "--store", "memory");
   const url = await urlOf(studio);
-  await eventually(() => expect(folder.read("opened")).toBe(`${url}#token=s3cret`));
+  await eventually(() => expect(folder.read("opened")).toMatch(/#code=\w+$/));
+  const [opened, code] = folder.read("opened").split("#code=");
+  const traded = await fetch(`${opened}api/sign-in`, { method: "POST", body: JSON.stringify({ code }) });
+  expect(await traded.json()).toEqual({ token: "s3cret" });
   expect(await (await fetch(url)).text()).toContain("<script");
   expect((await fetch(`${url}api/files`)).status).toBe(401);
   studio.child.kill("SIGINT");
-  expect((await studio.ended).stderr).not.toContain("s3cret");
+  expect((await studio.ended).stderr).not.toMatch(/s3cret|#code/);
 });
 
-test("another host needs a token, and the refusal leaves nothing behind", async () => {
+test("servers that start together make one token, and print where it is", async () => {
+  const folder = new Folder(FILES);
+  const servers = [1, 2, 3].map(() => folder.start("serve", "graphs", "--port", "0", "--store", "memory"));
+  const urls = await Promise.all(servers.map(urlOf));
+  const token = folder.read("graphs/.graph/server.token").trim();
+  for (const url of urls) {
+    expect((await fetch(`${url}api/runs`)).status).toBe(401);
+    expect((await fetch(`${url}api/runs`, { headers: { authorization: `Bearer ${token}` } })).status).toBe(
+      200,
+    );
+  }
+  for (const { child, ended } of servers) {
+    child.kill("SIGTERM");
+    const { stderr } = await ended;
+    expect(stderr).toContain("Bearer $(cat graphs/.graph/server.token)");
+    expect(stderr).not.toContain(token);
+  }
+});
+
+test("--no-token is refused on another host, and the refusal leaves nothing behind", async () => {
   const folder = new Folder();
-  const { code, stderr } = await folder.graph("serve", "--host", "0.0.0.0");
-  expect([code, stderr]).toEqual([2, expect.stringContaining("--token")]);
+  const { code, stderr } = await folder.graph("serve", "--host", "0.0.0.0", "--no-token");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("Leave out --no-token")]);
   expect([folder.has(".graph"), folder.has("sample-hello.json")]).toEqual([false, false]);
 });

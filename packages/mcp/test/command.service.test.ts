@@ -58,7 +58,9 @@ async function overHttp(path, ...args) {
 }
 
 describe.each(GENERATIONS)("a client of %s", (generation) => {
-  test.each([overStdio, overHttp])("approves a call whose code logs, %o", async (over) => {
+  const overOpenHttp = (path, ...args) => overHttp(path, "--no-token", ...args);
+
+  test.each([overStdio, overOpenHttp])("approves a call whose code logs, %o", async (over) => {
     const path = folder(FILES);
     const person = () => accept({ choice: "approve" });
     const { call, errors } = await connect(generation, await over(path, "refund.json", "slow.json"), {
@@ -106,6 +108,14 @@ test("the command ends cleanly if its client leaves before it has started", asyn
   expect(await running).toEqual({ stdout: "", stderr: "Serving slow over stdio\n" });
 });
 
+test("over HTTP the command makes a token, and keeps it in the working folder", async () => {
+  const path = folder(FILES);
+  const url = await overHttp(path, "refund.json");
+  await expect(connect("2025", url)).rejects.toMatchObject({ code: 401 });
+  const headers = { Authorization: `Bearer ${readFileSync(path(".graph/mcp.token"), "utf8").trim()}` };
+  expect((await connect("2025", url, { headers })).tools[0].name).toBe("refund");
+});
+
 test("the command in a paused result answers it from any folder", async () => {
   const path = folder(FILES);
   const headers = { Authorization: "Bearer opensesame" };
@@ -123,6 +133,8 @@ test.each([
   [["slow.json", "--model", "opnai/x"], 'Did you mean "openai"?'],
   [["slow.json", "--model", "gpt"], "neither provider/model nor an alias"],
   [["slow.json", "--port", "0"], "are for --http"],
+  [["slow.json", "--no-token"], "are for --http"],
+  [["slow.json", "--http", "--no-token", "--allow-host", "graphs.test"], "Leave out --no-token"],
   [["slow.json", "--http", "--port", "0", "--token", ""], "A token must be"],
 ])("graph mcp %j is refused", async (args, words) => {
   const failure = await execute(process.execPath, [BIN, "mcp", ...args], { cwd: folder(FILES)() }).catch(
@@ -179,7 +191,7 @@ test("the conformance scenarios for a server of tools pass", { timeout: 180_000 
   ];
   const files = Object.fromEntries(graphs.map((source) => [`${source.name}.json`, source]));
   const path = folder(files);
-  const url = await overHttp(path, ...Object.keys(files));
+  const url = await overHttp(path, "--no-token", ...Object.keys(files));
   for (const scenario of SCENARIOS) {
     const args = [join(bin, "conformance"), "server", "--url", url, "--scenario", scenario];
     const { stdout } = await execute(join(bin, "node"), args, { cwd: path() }).catch((error) => error);

@@ -5,7 +5,7 @@ import { namesOf } from "@graph/runtime/internal";
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { accept, connect, eventually, GENERATIONS, graph, runOf, textOf } from "./support.ts";
+import { accept, connect, eventually, folder, GENERATIONS, graph, runOf, textOf } from "./support.ts";
 
 const GREET = graph(
   "Greet à tous",
@@ -24,7 +24,7 @@ const REFUND = graph(
 const SLOW = graph("slow", { work: { type: "code" } });
 const asking = (form, rest = {}) => graph("ask", { ask: { type: "human", prompt: "Well?", form, ...rest } });
 
-async function serve(graphs, options = {}, listening = {}) {
+async function serve(graphs, options = {}, listening: object = { token: false }) {
   const pay = vi.fn(({ amount }) => ({ paid: amount }));
   let finish = (_value) => {};
   const finished = new Promise((resolve) => {
@@ -36,9 +36,9 @@ async function serve(graphs, options = {}, listening = {}) {
     handlers: { work },
   });
   const server = await serveGraphs(graphs, { runtime, ...options });
-  const { url, close } = await server.listen(listening);
+  const { url, token, close } = await server.listen(listening);
   onTestFinished(() => close().then(() => runtime.close()));
-  return { url, runtime, pay, work, finish };
+  return { url, token, runtime, pay, work, finish };
 }
 
 describe.each(GENERATIONS)("a client of %s", (generation) => {
@@ -248,6 +248,14 @@ test.each([
   );
 });
 
+test("a listener that is given no token makes one, and has it again after a restart", async () => {
+  const dir = folder()();
+  const [first, second] = [await serve([GREET], {}, { dir }), await serve([GREET], {}, { dir })];
+  await expect(connect("2025", first.url)).rejects.toThrow(".graph/mcp.token");
+  const headers = { Authorization: `Bearer ${first.token}` };
+  expect((await connect("2025", second.url, { headers })).tools).toHaveLength(3);
+});
+
 test("any name but loopback's needs a token", () => {
   for (const options of [
     { host: "0.0.0.0" },
@@ -255,8 +263,9 @@ test("any name but loopback's needs a token", () => {
     { host: "127.0.0.1.test" },
     { allowedHosts: ["a.test"] },
   ])
-    expect(() => namesOf(options)).toThrow("needs a token");
-  for (const host of ["localhost", "127.0.0.1", "::1"]) expect(namesOf({ host })).toEqual([host]);
+    expect(() => namesOf({ ...options, token: false })).toThrow("needs a token");
+  for (const host of ["localhost", "127.0.0.1", "::1"])
+    expect(namesOf({ host, token: false })).toEqual([host]);
 });
 
 test("two graphs cannot be one tool", async () => {

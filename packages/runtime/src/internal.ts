@@ -11,5 +11,6 @@ export { ProcessTree } from "./host/node-process-tree.ts";
 export { realPath } from "./host/node-real-path.ts";
 export { explainStartFailure } from "./host/node-start-failure.ts";
 export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
-export { type Address, listenOn, namesOf } from "./http/listen.ts";
+export { type Access, type Address, guardsOf, listenOn, namesOf } from "./http/listen.ts";
+export { isTokenFile, type ListenerKind } from "./http/token-file.ts";
 export { readDescription } from "./tools/description.ts";

@@ -1,14 +1,14 @@
 import { formats as allFormats } from "@graph/formats";
 import { type LoopDesigner, loopDesigner, PRESETS } from "@graph/formats/loop-designer";
 import { createRuntime, load, memoryStore, type RuntimeOptions } from "@graph/runtime";
-import { GraphError, type JsonObject, type Plan, type ToolEntry } from "@graph/spec/plan";
+import { checkOptions, GraphError, type JsonObject, type Plan, type ToolEntry } from "@graph/spec/plan";
 import { graphModels } from "./chat/models.ts";
 import { ActiveComponents } from "./folder/components.ts";
 import { Folder } from "./folder/folder.ts";
 import { Gatekeeper } from "./folder/gatekeeper.ts";
 import { Library } from "./folder/library.ts";
 import { SEARXNG } from "./folder/privileges.ts";
-import { MAX_BODY_BYTES, type Site, type SiteOptions, siteOf } from "./http/site.ts";
+import { MAX_BODY_BYTES, SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "./http/site.ts";
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
 import { designerRoutes } from "./routes/designer.ts";
@@ -21,7 +21,7 @@ import { History } from "./runs/history.ts";
 import { keepRuns } from "./runs/keeper.ts";
 
 export interface ServerOptions extends SiteOptions {
-  /** The folder of graphs. Default: the working folder. */
+  /** The folder of graphs, which also keeps the token. Default: the working folder. */
   dir?: string;
   /** Providers, tools, the store and so on. The server makes the runtime, and closes it. Default formats: all. */
   runtime?: RuntimeOptions;
@@ -41,6 +41,18 @@ export interface ServerOptions extends SiteOptions {
   sweepSeconds?: number;
 }
 
+const OPTIONS = [
+  ...SITE_OPTIONS,
+  "runtime",
+  "allowCode",
+  "page",
+  "designer",
+  "preset",
+  "model",
+  "maxRuns",
+  "sweepSeconds",
+];
+
 const plugin = (name: string, config: JsonObject): ToolEntry => ({
   source: { kind: "plugin", config: { plugin: `@graph/plugin-${name}`, config }, dir: "." },
 });
@@ -58,6 +70,7 @@ async function plainPlanOf(designer: LoopDesigner): Promise<Plan> {
 
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
 export async function graphServer(options: ServerOptions = {}): Promise<Site> {
+  checkOptions("graphServer()", options, OPTIONS);
   const {
     allowCode = false,
     maxRuns = 1000,
@@ -90,12 +103,17 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     maxBodyBytes,
   };
   const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
-  const site = siteOf([...routes, ...openaiRoutes(graphModels(parts))], options, async () => {
-    const swept = stopKeeping();
-    parts.calls.close();
-    feed.close();
-    await Promise.all([swept, runtime.close()]);
-  });
+  const site = siteOf(
+    "server",
+    [...routes, ...openaiRoutes(graphModels(parts))],
+    { ...options, dir: library.folder.root },
+    async () => {
+      const swept = stopKeeping();
+      parts.calls.close();
+      feed.close();
+      await Promise.all([swept, runtime.close()]);
+    },
+  );
   await parts.components.open();
   const stopKeeping = keepRuns({ ...parts, warn }, sweepSeconds * 1000);
   return site;

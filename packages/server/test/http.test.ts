@@ -27,7 +27,7 @@ test.each([
   expect([status, typeof body.detail]).toEqual([expected, expected === 200 ? "undefined" : "string"]);
 });
 
-test("every route but health needs the token, and another host needs one to be set", async () => {
+test("every route but health needs the token", async () => {
   const open = await serve(FILES);
   const { send } = await serve(FILES, { token: "s3cret" });
   const { paths } = await open.ok("GET openapi.json");
@@ -37,7 +37,6 @@ test("every route but health needs the token, and another host needs one to be s
       expect((await send(line)).status, line).toBe(path === "/health" ? 200 : 401);
     }
   }
-  await expect(open.server.listen({ host: "0.0.0.0" })).rejects.toThrow("needs a token");
 });
 
 test.each([
@@ -95,7 +94,7 @@ test("the page is served under a prefix with a strict policy, and needs no token
 });
 
 test("over a socket, a body may be absent or of unstated length", async () => {
-  const { url } = await (await serve(FILES, { maxBodyBytes: 1000 })).server.listen();
+  const { url } = await (await serve(FILES, { maxBodyBytes: 1000, token: false })).server.listen();
   const post = (sent: string): Promise<Response> =>
     fetch(`${url}api/validate`, {
       method: "POST",

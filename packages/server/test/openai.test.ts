@@ -10,8 +10,8 @@ const takingText = (nodes: object): object => graphOf(nodes, { input: { text: "s
 async function connect(files: Files) {
   const model = heldModel();
   const served = await serve(files, { runtime: { providers: model.providers } });
-  const { url } = await served.server.listen();
-  return { ...served, model, client: new OpenAI({ baseURL: `${url}v1`, apiKey: "unused" }) };
+  const { url, token } = await served.server.listen();
+  return { ...served, model, client: new OpenAI({ baseURL: `${url}v1`, apiKey: token }) };
 }
 
 const LOOPER =

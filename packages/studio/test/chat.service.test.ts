@@ -18,7 +18,7 @@ async function choose(page: Page, label: string, option: string): Promise<void> 
 }
 
 test("a sample answers under the offline preset, with its run record, and a failure is shown", async () => {
-  const { page, url, checkAccessibility } = await openStudio({ route: "#/chat" });
+  const { page, url, token, checkAccessibility } = await openStudio({ route: "#/chat" });
   const log = page.getByRole("log");
   await choose(page, "Answered by", "sample-manual-route");
   await choose(page, "Preset", "offline");
@@ -32,7 +32,8 @@ test("a sample answers under the offline preset, with its run record, and a fail
 
   await page.getByText("Slots").click();
   await choose(page, "executor", "default");
-  const { slots } = await (await fetch(`${url}api/components`)).json();
+  const headers = { authorization: `Bearer ${token}` };
+  const { slots } = await (await fetch(`${url}api/components`, { headers })).json();
   expect([slots.executor.active, slots.planner.active, slots.loop.active]).toEqual([
     "default",
     "trivial",

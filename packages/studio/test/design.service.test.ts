@@ -167,11 +167,11 @@ it("gives another format a diagram and the source", LONG, async () => {
 });
 
 it("builds, activates and runs a Loop Designer graph", LONG, async () => {
-  const { user, page, url, checkAccessibility } = await openDesigner(
+  const { user, page, url, token, checkAccessibility } = await openDesigner(
     "mine.json",
     '{\n  "nodes": {},\n  "edges": []\n}\n',
   );
-  const headers = { "content-type": "application/json" };
+  const headers = { authorization: `Bearer ${token}` };
   await fetch(`${url}api/components/activate`, { method: "POST", headers, body: '{"preset":"offline"}' });
   await user.field("Name").fill("Mine");
   await user.field("Budget").fill("40");

@@ -83,9 +83,17 @@ export interface StudioOptions {
   /** Folders of examples/, whose files are copied to the top of the folder. */
   examples?: string[];
   route?: string;
-  token?: string;
+  /** Default: the one that the server makes. */
+  token?: string | false;
   allowCode?: boolean;
   providers?: RuntimeOptions["providers"];
+}
+
+interface Served {
+  dir: string;
+  url: string;
+  token?: string;
+  signInUrl(): string;
 }
 
 /** A server on a new folder, until the test ends. */
@@ -95,7 +103,7 @@ export async function serveStudio({
   token,
   allowCode,
   providers,
-}: StudioOptions): Promise<{ dir: string; url: string }> {
+}: StudioOptions): Promise<Served> {
   if (!existsSync(join(pageFolder, "index.html")))
     throw new Error('The page is not built. Run "npm run build".');
   const dir = mkdtempSync(join(tmpdir(), "graph-studio-"));
@@ -115,13 +123,12 @@ export async function serveStudio({
     await server.close();
     rmSync(dir, { recursive: true, force: true });
   });
-  const { url } = await server.listen({ port: 0 });
-  return { dir, url: new URL(url).href };
+  return { dir, ...(await server.listen()) };
 }
 
-export async function openStudio(
-  options: StudioOptions = {},
-): Promise<OpenPage & { dir: string; url: string }> {
+export async function openStudio(options: StudioOptions = {}): Promise<OpenPage & Served> {
   const served = await serveStudio(options);
-  return { ...served, ...(await openPage(served.url + (options.route ?? ""))) };
+  const opened = await openPage(served.signInUrl());
+  if (options.route) await opened.page.goto(served.url + options.route);
+  return { ...served, ...opened };
 }

@@ -52,10 +52,8 @@ test("the library duplicates, deletes and makes graphs, and never writes over on
 });
 
 test("a token is asked for, or taken from the link and kept out of the address", async () => {
-  const { page, url, checkAccessibility, expectConsoleError } = await openStudio({
-    files: { "a.graph.yaml": NAMED },
-    token: "s3cret+/=",
-  });
+  const { url } = await serveStudio({ files: { "a.graph.yaml": NAMED }, token: "s3cret+/=" });
+  const { page, checkAccessibility, expectConsoleError } = await openPage(url);
   expectConsoleError(/401/);
   await page.getByLabel("Token").fill("wrong");
   await button(page, "Sign in").click();
@@ -72,9 +70,37 @@ test("a token is asked for, or taken from the link and kept out of the address",
   await see(linked.page, "a.graph.yaml");
 });
 
+test("a link signs in once, for reloads and new tabs too, and the token goes only in its header", async () => {
+  const { url, token = "", signInUrl } = await serveStudio({ files: { "a.graph.yaml": NAMED } });
+  const link = signInUrl();
+  const { page } = await openPage(link);
+  await see(page, "a.graph.yaml");
+  expect(page.url()).toBe(`${url}#/`);
+  const asked = page.waitForRequest(/api\/files/);
+  await page.reload();
+  const { authorization, ...others } = await (await asked).allHeaders();
+  expect(authorization).toBe(`Bearer ${token}`);
+  expect(JSON.stringify(others)).not.toContain(token);
+  await see(page, "a.graph.yaml");
+
+  const tab = await page.context().newPage();
+  await tab.goto(url);
+  await see(tab, "a.graph.yaml");
+  expect(JSON.stringify(await page.context().storageState())).not.toContain(token);
+  expect(await page.context().cookies()).toEqual([]);
+
+  const late = await openPage(link);
+  late.expectConsoleError(/401/);
+  await see(late.page, ".graph/server.token");
+});
+
 test("under a proxy's prefix and in a narrow window, a dropped stream is resumed with nothing twice", async () => {
   const { provider, release } = heldProvider("One", " two");
-  const { url } = await serveStudio({ files: { "a.graph.yaml": HELD_GRAPH }, providers: [provider] });
+  const { url } = await serveStudio({
+    files: { "a.graph.yaml": HELD_GRAPH },
+    providers: [provider],
+    token: false,
+  });
   const resumedAt: unknown[] = [];
   const proxy = createServer((incoming, outgoing) => {
     const [, path] = /^\/tools\/studio\/(.*)/.exec(incoming.url ?? "") ?? [];

@@ -12,9 +12,9 @@ test("the tutorial's steps in Studio work, on the real command", async () => {
   const dir = mkdtempSync(join(tmpdir(), "graph-tutorial-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
   await followPage(join(root, "docs", "tutorial.md"), dir);
-  const { url, stop } = await startStudio(dir);
+  const { signInUrl, stop } = await startStudio(dir);
   onTestFinished(stop);
-  const { page } = await openPage(url);
+  const { page } = await openPage(signInUrl);
 
   await page.getByRole("link", { name: "reply" }).click();
   await page.getByRole("navigation", { name: "View" }).getByRole("link", { name: "Run" }).click();

@@ -38,7 +38,7 @@ test("a server sends its last spans as it stops, in protobuf, with content if .e
     ".env",
     `OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=${url}/in\nOTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true`,
   );
-  const { child, ended } = folder.start("serve", "--port", "0");
+  const { child, ended } = folder.start("serve", "--no-token", "--port", "0");
   const [address] = /http:\S+/.exec((await once(child.stderr, "data"))[0]) ?? [];
   const body = JSON.stringify({ path: "g.graph.json", mode: "mock", mock: { say: ["A private reply."] } });
   await fetch(`${address}api/runs`, { method: "POST", body });

@@ -37,7 +37,7 @@ export default () => ({
 function replicas(folder: Folder, count: number) {
   const store = used.server.url();
   const start = async () => {
-    const { child } = folder.start("serve", "--port", "0", "--store", store);
+    const { child } = folder.start("serve", "--no-token", "--port", "0", "--store", store);
     const [url] = /http:\S+/.exec((await once(child.stderr, "data"))[0]) ?? [];
     const post = (path, body) => fetch(`${url}api/${path}`, { method: "POST", body: JSON.stringify(body) });
     return { child, post, events: async () => messagesIn(await fetch(`${url}api/runs/r/events`)) };

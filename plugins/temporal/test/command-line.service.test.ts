@@ -63,7 +63,7 @@ test("a server starts runs on Temporal, and one without the flag answers them", 
   const { child } = await worker();
   const urls = await Promise.all(
     [there, []].map(async (flags) => {
-      const { child: server } = folder.start("serve", "--port", "0", ...flags);
+      const { child: server } = folder.start("serve", "--no-token", "--port", "0", ...flags);
       return /http:\S+/.exec((await once(server.stderr, "data"))[0])?.[0];
     }),
   );

@@ -15,7 +15,7 @@ import {
 interface Settings {
   bind_address: string;
   port: number;
-  token?: string;
+  token?: string | false;
   token_env?: string;
   allowed_hosts: string[];
 }
@@ -77,6 +77,14 @@ function agentModels(socket: string): ModelSource {
   };
 }
 
+function tokenOf({ token, token_env: variable }: Settings): string | false | undefined {
+  if (token === false && variable !== undefined)
+    throw new GraphError("invalid-config", 'api-http has both "token: false" and "token_env". Remove one.');
+  const given = token ?? (variable && (own(process.env, variable) ?? ""));
+  if (given === "") throw new GraphError("invalid-config", `The token is empty. Set ${variable ?? "one"}.`);
+  return given;
+}
+
 /** Serves a leader's agents as OpenAI models, by its `api-http` section. Ends when `signal` aborts. */
 export default async function http(
   socket: string,
@@ -88,21 +96,21 @@ export default async function http(
     enabled: { type: "boolean" },
     bind_address: { ...text, default: "127.0.0.1" },
     port: { type: "integer", minimum: 0, maximum: 65_535, default: 3000 },
-    token: text,
+    token: { type: ["string", "boolean"] },
     token_env: text,
     allowed_hosts: { type: "array", items: text, default: [] },
   });
-  const { bind_address: host, port, token_env: variable, allowed_hosts: allowedHosts } = settings;
-  const token = settings.token ?? (variable && (own(process.env, variable) ?? ""));
-  if (token === "") throw new GraphError("invalid-config", `The token is empty. Set ${variable ?? "one"}.`);
+  const { bind_address: host, port, allowed_hosts: allowedHosts } = settings;
   const site = openaiServer(agentModels(socket), {
-    token,
+    token: tokenOf(settings),
     allowedHosts,
     maxBodyBytes: MOST_BODY_BYTES,
     onWarning: log,
   });
-  const { url } = await site.listen({ host, port });
+  const { url, token, tokenFile } = await site.listen({ host, port });
   log(`Serving ${url}v1`);
+  if (tokenFile) log(`Clients send the token in ${tokenFile} as their API key.`);
+  else if (!token) log("It has no token, so every user and program on this machine can call it.");
   if (!signal.aborted) await once(signal, "abort");
   await site.close();
 }

@@ -1,6 +1,6 @@
 import type { GraphServer } from "@graph/mcp/server";
 import type { RunResult } from "@graph/runtime";
-import { advised, hasCode, usageError } from "../errors.ts";
+import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { instructions } from "../people/instructions.ts";
@@ -9,24 +9,26 @@ import { type Channel, ownChannel, relaunch } from "../running/channel.ts";
 import type { LoopDesignerFlags } from "../running/loop-designer.ts";
 import { untilStopped } from "../running/serving.ts";
 import { absoluteStore } from "../running/store-address.ts";
+import { explainToken, tokenFrom, withTokenAdvice } from "../running/token.ts";
 
 interface Flags extends RuntimeFlags, LoopDesignerFlags {
   http?: boolean;
   host?: string;
   port?: number;
-  token?: string;
+  token?: string | false;
   allowHost?: string[];
   model?: string;
   wait?: number;
 }
 
+const TOKEN_VARIABLE = "GRAPH_MCP_TOKEN";
 const DEFAULT_PORT = 8001;
 
 export default async function mcp(sources: string[], flags: Flags): Promise<ExitCode> {
   const { http, host, port, token, allowHost } = flags;
   if (http) return serve(sources, flags);
   if ((host ?? port ?? token ?? allowHost) !== undefined)
-    throw usageError("--host, --port, --token and --allow-host are for --http.");
+    throw usageError("--host, --port, --token, --no-token and --allow-host are for --http.");
   const channel = ownChannel();
   return channel ? serve(sources, flags, channel) : relaunch();
 }
@@ -65,6 +67,7 @@ async function serve(sources: string[], flags: Flags, channel?: Channel): Promis
     const listening = channel ? undefined : await listen(server, flags);
     if (!flags.quiet)
       note(`Serving ${server.tools.join(", ")} ${listening ? `at ${listening.url}` : "over stdio"}`);
+    if (listening && !flags.quiet) explainToken(listening);
     await (channel ? Promise.race([stopped, server.stdio(channel.input, channel.output)]) : stopped);
     await listening?.close();
     return EXIT.done;
@@ -72,11 +75,10 @@ async function serve(sources: string[], flags: Flags, channel?: Channel): Promis
 }
 
 function listen(server: GraphServer, flags: Flags): ReturnType<GraphServer["listen"]> {
-  const { host, port = DEFAULT_PORT, token = process.env.GRAPH_MCP_TOKEN || undefined, allowHost } = flags;
+  const { host, port = DEFAULT_PORT, allowHost } = flags;
+  const token = tokenFrom(flags.token, TOKEN_VARIABLE);
   return server.listen({ host, port, token, allowedHosts: allowHost }).catch((error) => {
-    throw hasCode(error, "missing-token")
-      ? advised(error, "Give it with --token, or in GRAPH_MCP_TOKEN.")
-      : error;
+    throw withTokenAdvice(error, token, TOKEN_VARIABLE);
   });
 }
 

@@ -7,15 +7,15 @@ import type { Command } from "commander";
 import type { ExitCode } from "../exit-code.ts";
 import { note } from "../print/streams.ts";
 import { type ServeFlags, serveUntilStopped } from "../running/serve.ts";
+import { explainToken } from "../running/token.ts";
 
 const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   darwin: ["open"],
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 };
 
-function openBrowser(url: string): void {
+function openBrowser(url: string, fail: () => void): void {
   const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
-  const fail = (): void => note("No browser could be opened. Open that address in one.", "yellow");
   const child = spawn(program, [...args, url], { stdio: "ignore", detached: true });
   child.on("error", fail).on("exit", (code) => code && fail());
   child.unref();
@@ -28,9 +28,23 @@ export default async function studio(
 ): Promise<ExitCode> {
   if (!existsSync(join(pageFolder, "index.html")))
     throw new GraphError("missing-file", `Studio's page is not in ${pageFolder}. Build it: npm run build`);
-  return serveUntilStopped({ dir, flags, command, page: pageFolder }, ({ url, folder, token }) => {
-    if (!flags.quiet) note(`Studio for ${folder} is at ${url}${token ? " and asks for the token" : ""}`);
-    // A fragment is never sent, so it reaches no proxy's log.
-    if (flags.open) openBrowser(token ? `${url}#token=${encodeURIComponent(token)}` : url);
-  });
+  return serveUntilStopped(
+    { dir, flags, command, page: pageFolder },
+    ({ url, folder, signInUrl, ...access }) => {
+      // Whoever gave a token has it, and such a server often writes to a log that others read.
+      const offerLink = (): void => {
+        if (access.tokenFile) note(`This link signs you in, once, within ten minutes: ${signInUrl()}`);
+      };
+      if (!flags.quiet) {
+        note(`Studio for ${folder} is at ${url}`);
+        explainToken(access);
+        if (!flags.open) offerLink();
+      }
+      if (!flags.open) return;
+      openBrowser(signInUrl(), () => {
+        note(`No browser could be opened. Open ${url} in one.`, "yellow");
+        offerLink();
+      });
+    },
+  );
 }

@@ -2,12 +2,17 @@ import type { Command, Option } from "commander";
 import * as flags from "../flags.ts";
 import { type Define, option } from "./define.ts";
 
+const tokenOptions = (variable: string, kind: string): Option[] => [
+  option("--token <token>", `the bearer token (default: ${variable}, or one kept in .graph/${kind}.token)`),
+  option("--no-token", "let every user and program on this machine call it; on loopback alone"),
+];
+
 export function defineMcp(program: Command, define: Define): void {
   const mcp = [
     option("--http", "serve streamable HTTP, in place of stdio"),
     option("--port <port>", "the port (default: 8001); 0 is any that is free").argParser(flags.port),
-    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
-    option("--token <token>", "require this bearer token (default: GRAPH_MCP_TOKEN)"),
+    option("--host <address>", "the address (default: 127.0.0.1)"),
+    ...tokenOptions("GRAPH_MCP_TOKEN", "mcp"),
     flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
     option("--wait <seconds>", "give a run's id in place of its result after this long").argParser(
       flags.count,
@@ -24,8 +29,8 @@ export function defineMcp(program: Command, define: Define): void {
 export function defineServing(program: Command, define: Define): void {
   const serve = (): Option[] => [
     option("--port <port>", "the port (default: 8000); 0 is any that is free").argParser(flags.port),
-    option("--host <address>", "the address (default: 127.0.0.1); any but loopback needs a token"),
-    option("--token <token>", "require this bearer token (default: GRAPH_TOKEN)"),
+    option("--host <address>", "the address (default: 127.0.0.1)"),
+    ...tokenOptions("GRAPH_TOKEN", "server"),
     flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
     option("--base-path <path>", "serve under this path, such as /graphs"),
     option("--allow-code", "let requests add commands, modules and the like to graphs"),

@@ -3,9 +3,9 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loopDesigner } from "@graph/formats";
 import { namesOf } from "@graph/runtime/internal";
-import { graphServer } from "@graph/server";
+import { type GraphServer, graphServer } from "@graph/server";
 import type { Command } from "commander";
-import { advised, hasCode, usageError } from "../errors.ts";
+import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { readMockFile } from "../inputs/mock-file.ts";
@@ -15,11 +15,12 @@ import { extensions } from "./extensions.ts";
 import type { LoopDesignerFlags } from "./loop-designer.ts";
 import { checkServedModel } from "./served-model.ts";
 import { untilStopped } from "./serving.ts";
+import { tokenFrom, withTokenAdvice } from "./token.ts";
 
 export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   port?: number;
   host?: string;
-  token?: string;
+  token?: string | false;
   allowHost?: string[];
   basePath?: string;
   allowCode?: boolean;
@@ -28,20 +29,22 @@ export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   model?: string;
 }
 
+type Served = Awaited<ReturnType<GraphServer["listen"]>> & { folder: string };
+
+const TOKEN_VARIABLE = "GRAPH_TOKEN";
 const DEFAULT_PORT = 8000;
 /** A program that ignores SIGTERM must not hold up the exit. What was stored is safe by then. */
 const LONGEST_CLOSE_MS = 3000;
 
+/** A browser cannot open the address that stands for all of them. */
+const reachable = (url: string): string => url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:");
+
 export async function serveUntilStopped(
   { dir = ".", flags, command, page }: { dir?: string; flags: ServeFlags; command: Command; page?: string },
-  announce: (served: { url: string; folder: string; token?: string }) => void,
+  announce: (served: Served) => void,
 ): Promise<ExitCode> {
-  const {
-    host,
-    port = DEFAULT_PORT,
-    token = process.env.GRAPH_TOKEN || undefined,
-    allowHost: allowedHosts,
-  } = flags;
+  const { host, port = DEFAULT_PORT, allowHost: allowedHosts } = flags;
+  const token = tokenFrom(flags.token, TOKEN_VARIABLE);
   const { basePath, allowCode, maxRuns, maxBody: maxBodyBytes, model, preset, shell } = flags;
   // These come first, so that a mistake leaves no store and no samples behind.
   if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory())
@@ -51,9 +54,7 @@ export async function serveUntilStopped(
   try {
     namesOf({ host, token, allowedHosts });
   } catch (error) {
-    throw hasCode(error, "missing-token")
-      ? advised(error, "Give it with --token, or in GRAPH_TOKEN.")
-      : error;
+    throw withTokenAdvice(error, token, TOKEN_VARIABLE);
   }
 
   checkServedModel(flags);
@@ -69,9 +70,16 @@ export async function serveUntilStopped(
     onWarning: (message) => warn("server", message),
   });
   try {
-    const { url } = await server.listen({ host, port });
-    announce({ url: url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, "//localhost:"), folder: resolve(dir), token });
+    const { url, signInUrl, ...access } = await server.listen({ host, port });
+    announce({
+      ...access,
+      url: reachable(url),
+      signInUrl: () => reachable(signInUrl()),
+      folder: resolve(dir),
+    });
     await stopped;
+  } catch (error) {
+    throw withTokenAdvice(error, token, TOKEN_VARIABLE);
   } finally {
     await Promise.race([server.close(), sleep(LONGEST_CLOSE_MS)]);
     await backing.close();

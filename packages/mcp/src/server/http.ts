@@ -9,7 +9,7 @@ import { refusal, Sessions } from "./sessions.ts";
 
 export interface HandlerOptions {
   /** If given, every request needs `Authorization: Bearer <token>`. */
-  token?: string;
+  token?: string | false;
   /** The names, besides loopback's, that a request's Host and Origin may have. */
   allowedHosts?: readonly string[];
 }
@@ -20,8 +20,11 @@ export interface McpHandler {
   close(): Promise<void>;
 }
 
-function guardOf({ token, allowedHosts }: HandlerOptions): (request: Request) => Response | undefined {
-  const [isForeign, lacksToken] = [hostGuard(allowedHosts), tokenGuard(token)];
+function guardOf(
+  { token, allowedHosts }: HandlerOptions,
+  keptIn?: string,
+): (request: Request) => Response | undefined {
+  const [isForeign, lacksToken] = [hostGuard(allowedHosts), tokenGuard(token, keptIn)];
   return (request) => {
     const refused = isForeign(request) ?? lacksToken(request);
     return refused && refusal(refused.status, refused.message, refused.headers);
@@ -37,8 +40,12 @@ async function beginsSession(request: Request): Promise<boolean> {
     .then(isInitializeRequest, () => false);
 }
 
-export function httpHandler(newServer: () => McpServer, options: HandlerOptions): McpHandler {
-  const guard = guardOf(options);
+export function httpHandler(
+  newServer: () => McpServer,
+  options: HandlerOptions,
+  keptIn?: string,
+): McpHandler {
+  const guard = guardOf(options, keptIn);
   const stateless = createMcpHandler(newServer);
   const sessions = new Sessions(newServer);
   return {

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { GraphSource, LoadOptions, RunOptions, RunResult, Runtime } from "@graph/runtime";
 import { createRuntime, load } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { IDENTITY } from "../identity.ts";
@@ -58,7 +59,10 @@ export async function serveGraphs(
   return {
     tools: [...graphs.keys()],
     addTo: (server) => addTools(server, serving),
-    handler: (settings = {}) => httpHandler(newServer, settings),
+    handler(settings = {}) {
+      checkOptions("handler()", settings, ["token", "allowedHosts"]);
+      return httpHandler(newServer, settings);
+    },
     listen: (settings = {}) => listen(newServer, settings),
     async stdio(input = process.stdin, output = process.stdout) {
       const connection = serveStdio(newServer, { transport: new StdioServerTransport(input, output) });

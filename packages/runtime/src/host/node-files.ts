@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, delimiter, join } from "node:path";
 import { didYouMean, GraphError, messageOf } from "@graph/spec/plan";
+import { isTokenFile } from "../http/token-file.ts";
 
 const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
 const MAX_TEXT_MB = 16;
@@ -15,6 +16,8 @@ async function readBytes(path: string, megabytes: number): Promise<Buffer | unde
     const entry = await stat(path);
     // A device may have no end, and a pipe no writer.
     if (!entry.isFile()) throw new Error(`it is ${entry.isDirectory() ? "a folder" : "not a regular file"}`);
+    // A caller may choose what a served graph attaches.
+    if (isTokenFile(path)) throw new Error("it holds a server's token");
     if (entry.size > megabytes * 2 ** 20) throw new Error(`it is larger than ${megabytes} MB`);
     return await readFile(path);
   } catch (error) {

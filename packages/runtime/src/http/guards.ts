@@ -46,15 +46,19 @@ export function hostGuard(allowedHosts: readonly string[] = [], { ownPort = fals
   };
 }
 
-export function tokenGuard(token: string | undefined): Guard {
-  if (token === undefined) return () => undefined;
-  if (!/^[!-~]+$/.test(token))
+export const isToken = (given: unknown): boolean => typeof given === "string" && /^[!-~]+$/.test(given);
+
+/** `keptIn` tells a caller which file has the token. */
+export function tokenGuard(token: string | false | undefined, keptIn?: string): Guard {
+  if (token === undefined || token === false) return () => undefined;
+  if (!isToken(token))
     throw new GraphError("invalid-call", "A token must be one or more ASCII characters, with no spaces.");
   const expected = digest(token);
   return ({ headers }) => {
     const [, given = ""] = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "") ?? [];
     if (timingSafeEqual(digest(given), expected)) return undefined;
-    const message = 'Send the token as "Authorization: Bearer <token>".';
+    const place = keptIn ? ` It is in ${keptIn}, in the server's folder.` : "";
+    const message = `Send the token as "Authorization: Bearer <token>".${place}`;
     return { status: 401, message, headers: { "WWW-Authenticate": "Bearer" } };
   };
 }

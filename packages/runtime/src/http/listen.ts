@@ -4,9 +4,10 @@ import type { AddressInfo } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { hostnameOf } from "./guards.ts";
+import { keptToken, type ListenerKind, tokenFileOf } from "./token-file.ts";
 
 export interface Address {
-  /** Default 127.0.0.1. Any but loopback needs a token. */
+  /** Default 127.0.0.1. */
   host?: string;
   /** Default: any that is free. */
   port?: number;
@@ -21,13 +22,13 @@ const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\]
 /** The names by which the server may be reached. Throws if that would open it to others without a token. */
 export function namesOf(options: {
   host?: string;
-  token?: string;
+  token?: string | false;
   allowedHosts?: readonly string[];
 }): string[] {
   const { host = DEFAULT_HOST, token, allowedHosts = [] } = options;
   const names = [host, ...allowedHosts];
   const outside = names.find((name) => !isLoopback(name));
-  if (outside !== undefined && token === undefined)
+  if (outside !== undefined && token === false)
     throw new GraphError(
       "missing-token",
       `Anyone who can reach ${outside} could run these graphs, so it needs a token.`,
@@ -37,6 +38,24 @@ export function namesOf(options: {
     list.map(({ address }) => address),
   );
   return [...names, ...addresses, hostname()];
+}
+
+export interface Access {
+  /** What clients must send. Absent with `token: false`. */
+  token?: string;
+  /** Where it is kept, if it was not given. */
+  tokenFile?: string;
+}
+
+/** What guards a listener: the names that it answers to, and a token, which is made if none is given. */
+export function guardsOf(
+  kind: ListenerKind,
+  options: Parameters<typeof namesOf>[0] & { dir?: string },
+): { allowedHosts: string[]; access: Access; keptIn?: string } {
+  const { token, dir = "." } = options;
+  const allowedHosts = namesOf(options);
+  if (token === undefined) return { allowedHosts, access: keptToken(dir, kind), keptIn: tokenFileOf(kind) };
+  return { allowedHosts, access: token === false ? {} : { token } };
 }
 
 /** `close` takes no more connections, lets `drain` end the requests in progress, and cuts off what is left. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
-import { realPath } from "@graph/runtime/internal";
+import { isTokenFile, realPath } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import writeAtomically from "write-file-atomic";
 
@@ -84,6 +84,7 @@ export class Folder {
     if (this.stamp(path) === "") return undefined;
     try {
       const file = this.absolute(path);
+      if (isTokenFile(file)) throw new Error("it holds a server's token");
       if (statSync(file).size > MAX_FILE_BYTES) throw new Error("it is larger than 16 MB");
       return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file));
     } catch (error) {

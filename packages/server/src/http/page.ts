@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isTokenFile } from "@graph/runtime/internal";
 import { getMimeType } from "hono/utils/mime";
 
 /** Styles may be inline, since the editor and the canvas write their own. */
@@ -22,7 +23,8 @@ const PLAIN_PATH = /^(\/[\w-][\w.-]*)+$/;
 /** A file of the built page, or undefined if it has none at this path. */
 export async function pageFile(folder: string, path: string): Promise<Response | undefined> {
   const name = path === "/" ? "/index.html" : path;
-  const bytes = PLAIN_PATH.test(name) && (await readFile(join(folder, name)).catch(() => undefined));
+  const file = join(folder, name);
+  const bytes = PLAIN_PATH.test(name) && !isTokenFile(file) && (await readFile(file).catch(() => undefined));
   if (!bytes) return undefined;
   const headers = {
     "Content-Type": getMimeType(name) ?? "application/octet-stream",

@@ -1,23 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
+  type Access,
   type Address,
+  guardsOf,
   hostGuard,
+  type ListenerKind,
   listenOn,
-  namesOf,
   type Refusal,
   tokenGuard,
 } from "@graph/runtime/internal";
-import { GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/plan";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";
 import { openapiOf } from "./openapi.ts";
 import { CONTENT_POLICY, pageFile } from "./page.ts";
 import { anyObject, handlerOf, open, type Route, route, text } from "./route.ts";
+import { SignIns } from "./sign-in.ts";
 
 export interface SiteOptions {
-  /** If given, every request to the API needs `Authorization: Bearer <token>`. */
-  token?: string;
+  /**
+   * Every request to the API needs `Authorization: Bearer <token>`. If none is given, `listen` makes one, and `fetch`
+   * leaves the check to the app that it is mounted in. `false` lets it listen without one, on loopback alone.
+   */
+  token?: string | false;
+  /** The folder in whose `.graph` a token that is made is kept. Default: the working folder. */
+  dir?: string;
   /** The names, besides loopback's, that a request's Host and Origin may have. */
   allowedHosts?: readonly string[];
   /** Where it is mounted, such as `/graphs`, if requests still have that in their path. */
@@ -28,9 +36,24 @@ export interface SiteOptions {
   onWarning?(message: string): void;
 }
 
+export const SITE_OPTIONS: readonly string[] = [
+  "token",
+  "dir",
+  "allowedHosts",
+  "basePath",
+  "maxBodyBytes",
+  "onWarning",
+];
+
+export interface Listening extends Access {
+  url: string;
+  /** A new address that opens the `page` signed in. It works once, within ten minutes. */
+  signInUrl(): string;
+}
+
 export interface Site {
   fetch(request: Request): Promise<Response>;
-  listen(address?: Address): Promise<{ url: string }>;
+  listen(address?: Address): Promise<Listening>;
   close(): Promise<void>;
 }
 
@@ -77,10 +100,15 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
   return all;
 }
 
-function appOf(routes: readonly Route[], options: SiteOptions & { page?: string }, base: string): Hono {
+function appOf(
+  own: readonly Route[],
+  options: SiteOptions & { page?: string; keptIn?: string },
+  base: string,
+): Hono {
   const { page, maxBodyBytes = MAX_BODY_BYTES } = options;
+  const routes = withOwnRoutes(own);
   const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
-  const lacksToken = tokenGuard(options.token);
+  const lacksToken = tokenGuard(options.token, options.keptIn);
   const needsToken: MiddlewareHandler = ({ req }, next) => {
     refuse(lacksToken(req.raw));
     return next();
@@ -127,7 +155,8 @@ function appOf(routes: readonly Route[], options: SiteOptions & { page?: string 
 
 /** Puts routes behind the guards. `stop` ends the work that they have begun. */
 export function siteOf(
-  own: readonly Route[],
+  kind: ListenerKind,
+  routes: readonly Route[],
   options: SiteOptions & { page?: string },
   stop?: () => Promise<void>,
 ): Site {
@@ -137,21 +166,22 @@ export function siteOf(
       "invalid-call",
       `A base path has only letters, digits and . _ ~ - /, unlike "${base}".`,
     );
-  const routes = withOwnRoutes(own);
   const app = appOf(routes, options, base);
   const listening: Awaited<ReturnType<typeof listenOn>>[] = [];
   let closing: Promise<unknown> | undefined;
   return {
     fetch: async (request) => app.fetch(request),
     async listen(address = {}) {
-      const { fetch } = appOf(
-        routes,
-        { ...options, allowedHosts: namesOf({ ...options, ...address }) },
-        base,
-      );
+      checkOptions("listen()", address, ["host", "port"]);
+      const { access, ...guards } = guardsOf(kind, { ...options, host: address.host });
+      const signIns = options.page && access.token ? new SignIns(access.token) : undefined;
+      const served = signIns ? [...routes, signIns.route] : routes;
+      const { fetch } = appOf(served, { ...options, ...guards, token: access.token }, base);
       const server = await listenOn(getRequestListener(fetch, { overrideGlobalObjects: false }), address);
       listening.push(server);
-      return { url: `${server.origin}${base}/` };
+      const url = `${server.origin}${base}/`;
+      // A fragment is never sent, so it reaches no proxy's log and no Referer.
+      return { url, ...access, signInUrl: () => (signIns ? `${url}#code=${signIns.newCode()}` : url) };
     },
     async close() {
       if (!closing) {

@@ -1,4 +1,5 @@
-import { type Site, type SiteOptions, siteOf } from "../http/site.ts";
+import { checkOptions } from "@graph/spec/plan";
+import { SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "../http/site.ts";
 import { openaiRoutes } from "./routes.ts";
 import type { ModelSource } from "./source.ts";
 
@@ -7,5 +8,6 @@ export type * from "./source.ts";
 
 /** `/v1/models` and `/v1/chat/completions` for any source of replies, behind the same guards as a folder of graphs. */
 export function openaiServer(source: ModelSource, options: SiteOptions = {}): Site {
-  return siteOf(openaiRoutes(source), options);
+  checkOptions("openaiServer()", options, SITE_OPTIONS);
+  return siteOf("openai", openaiRoutes(source), options);
 }

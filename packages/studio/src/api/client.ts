@@ -1,5 +1,5 @@
 import type { Diagnostic } from "@graph/spec";
-import { isLocked, token } from "./token.ts";
+import { isLocked, token, untilSignedIn } from "./token.ts";
 
 interface ErrorBody {
   detail?: string;
@@ -22,8 +22,10 @@ export class ApiError extends Error {
 
 /** Sends a request with the token, and throws an `ApiError` unless it succeeds. */
 export async function send(url: string, init: RequestInit = {}): Promise<Response> {
+  await untilSignedIn();
+  const sent = token.get();
   const headers = new Headers(init.headers);
-  if (token.get()) headers.set("authorization", `Bearer ${token.get()}`);
+  if (sent) headers.set("authorization", `Bearer ${sent}`);
   const response = await fetch(url, { ...init, headers }).catch((error: unknown) => {
     if (init.signal?.aborted) throw error;
     throw new ApiError(0, {
@@ -31,6 +33,8 @@ export async function send(url: string, init: RequestInit = {}): Promise<Respons
     });
   });
   if (response.ok) return response;
+  // Another tab has handed the token over meanwhile.
+  if (response.status === 401 && token.get() && token.get() !== sent) return send(url, init);
   if (response.status === 401) isLocked.set(true);
   throw new ApiError(response.status, await response.json().catch(() => ({})));
 }

@@ -30,7 +30,7 @@ export function SignIn(): ReactElement {
         <h1>Sign in to Graph Studio</h1>
         <Field
           label="Token"
-          hint="The one that the server was started with. It is kept until you close this tab."
+          hint="It is in .graph/server.token in the served folder, unless the server was given one. This tab keeps it until it closes."
           error={action.error?.message}
         >
           {(control) => (

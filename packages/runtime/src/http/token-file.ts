@@ -1,0 +1,81 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import {
+  chmodSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { realPath } from "../host/node-real-path.ts";
+import { isToken } from "./guards.ts";
+
+/** Each has a token of its own: a model that may call MCP tools must not be able to answer approvals through the API. */
+const KINDS = ["server", "mcp", "openai"] as const;
+
+export type ListenerKind = (typeof KINDS)[number];
+
+export const tokenFileOf = (kind: ListenerKind): string => `.graph/${kind}.token`;
+
+/** By the name alone, since `.graph` may be a link to a folder of another name. */
+export function isTokenFile(path: string): boolean {
+  const name = basename(realPath(path)).toLowerCase();
+  return KINDS.some((kind) => name === `${kind}.token`);
+}
+
+/** The token that this kind of listener has in `dir`. The first process to ask makes it. */
+export function keptToken(dir: string, kind: ListenerKind): { token: string; tokenFile: string } {
+  const tokenFile = resolve(dir, tokenFileOf(kind));
+  try {
+    const folder = dirname(tokenFile);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    makePrivate(folder, 0o700);
+    writeOnce(join(folder, ".gitignore"), "*\n");
+    writeOnce(tokenFile, `${randomBytes(32).toString("hex")}\n`);
+    return { token: readToken(tokenFile), tokenFile };
+  } catch (error) {
+    const reason = messageOf(error).replace(/\.$/, "");
+    throw new GraphError("missing-token", `Cannot keep a token in ${tokenFile}: ${reason}.`);
+  }
+}
+
+function makePrivate(path: string, mode: number): void {
+  const stats = statSync(path);
+  // Its owner could have chosen the token.
+  if (stats.uid !== (process.geteuid?.() ?? stats.uid)) throw new Error(`${path} belongs to another user`);
+  if (stats.mode & 0o077) chmodSync(path, mode);
+}
+
+/** A link appears whole and replaces nothing, so processes that start together all read the first one's text. */
+function writeOnce(file: string, text: string): void {
+  if (lstatSync(file, { throwIfNoEntry: false })) return;
+  const draft = join(dirname(file), `.${randomUUID()}`);
+  const settings = { flag: "wx", mode: 0o600, flush: true };
+  try {
+    writeFileSync(draft, text, settings);
+    try {
+      linkSync(draft, file);
+    } catch {
+      // Either another was first, or this file system has no links.
+      writeFileSync(file, text, settings);
+    }
+  } catch (error) {
+    if (Object(error).code !== "EEXIST") throw error;
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+function readToken(file: string): string {
+  const advice = "Delete it, and a new one is made";
+  // What a link leads to may be a file that the server gives out.
+  if (!lstatSync(file).isFile()) throw new Error(`it is not a plain file. ${advice}`);
+  makePrivate(file, 0o600);
+  const token = readFileSync(file, "utf8").trim();
+  if (isToken(token)) return token;
+  throw new Error(`it must hold one word of ASCII characters. ${advice}`);
+}
