@@ -52,6 +52,27 @@ test("ingest fills the index that a graph in another folder searches, with that 
   expect((await search()).json.error.message).toContain("made with openai-compatible/one");
 });
 
+test("a Qdrant server gets the key that its file names, or the usual one if it is typed", async () => {
+  const keys = new Set<unknown>();
+  const { url } = await serve((request, response) => {
+    keys.add(request.headers["api-key"]);
+    response.writeHead(403).end();
+  });
+  const folder = new Folder({ "a.txt": "Dogs." });
+  Object.assign(folder.env, { QDRANT_API_KEY: "usual-key", MINE: "named-key", OLLAMA_BASE_URL: url });
+  const sent = async (vector_store: object, ...flags: string[]) => {
+    keys.clear();
+    const models = { embedding: { provider: "ollama", name: "small" } };
+    folder.write("configs/config.yaml", { models, vector_store, ingestion: { urls: ["a.txt"] } });
+    await folder.graph("ingest", ...flags);
+    return [...keys];
+  };
+  const api_key = `\${MINE}`;
+  expect(await sent({ url })).toEqual([undefined]);
+  expect(await sent({ url, api_key })).toEqual(["named-key"]);
+  expect(await sent({ url: `${url}/other`, api_key }, "--index", url)).toEqual(["usual-key"]);
+});
+
 test("ingest asks which tool is meant", async () => {
   const tools = { a: retrieval({}), b: retrieval({}) };
   const folder = new Folder({ "g.graph.json": graphOf({ end: { type: "output", value: 1 } }, { tools }) });

@@ -1,7 +1,9 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { anthropic, fromAiSdk, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { run } from "@graph/runtime";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { ask, failure, PROVIDERS, providerAt, served } from "./calls.ts";
 import { strictServer } from "./strict/server.ts";
@@ -42,8 +44,8 @@ test.each(KEYED)(
 
 test.each(KEYED)("%s: an empty key of the model's own does not fall back", async (prefix, create, base) => {
   const server = await strictServer();
-  setEnv({ [`${prefix}_API_KEY`]: "from-env" });
-  const error = await failure(ask(create(), { baseUrl: server.url + base, apiKey: "" }));
+  setEnv({ [`${prefix}_BASE_URL`]: server.url + base, [`${prefix}_API_KEY`]: "from-env" });
+  const error = await failure(ask(create(), { apiKey: "" }));
   expect(error).toMatchObject({ code: "missing-key", message: expect.stringContaining("api_key_env") });
   expect(server.requests).toEqual([]);
 });
@@ -63,9 +65,9 @@ test.each(PROVIDERS)(
     });
     expect(provider.name).toBe("mine");
     expect(unused.requests).toEqual([]);
-    expect(server.requests).toMatchObject([
-      { headers: { authorization: "Bearer own-key", "x-team": "blue" } },
-    ]);
+    expect(server.requests).toMatchObject([{ headers: { authorization: "Bearer own-key" } }]);
+    await ask(provider);
+    expect(unused.requests).toMatchObject([{ headers: { "x-team": "blue" } }]);
   },
 );
 
@@ -76,6 +78,96 @@ const OPENAI_ENV = {
   OPENAI_PROJECT_ID: "private-project",
   OPENAI_CUSTOM_HEADERS: "X-Gateway: private-gateway",
 };
+
+const AMBIENT = {
+  ...OPENAI_ENV,
+  ANTHROPIC_API_KEY: "private-key",
+  ANTHROPIC_AUTH_TOKEN: "private-token",
+  ANTHROPIC_CUSTOM_HEADERS: "X-Gateway: private-gateway",
+  ANTHROPIC_FEDERATION_RULE_ID: "private-rule",
+  ANTHROPIC_ORGANIZATION_ID: "private-org",
+  ANTHROPIC_IDENTITY_TOKEN: "private-jwt",
+  GROQ_API_KEY: "private-key",
+  OLLAMA_API_KEY: "private-key",
+};
+
+test.each(PROVIDERS)("%s sends a graph's address the key of its entry, and nothing else", async (name) => {
+  setEnv(AMBIENT);
+  const options = { apiKey: "private-option", headers: { "x-team": "private-team" } };
+  const { provider } = await served(name, {}, options);
+  const { url, requests } = await strictServer();
+  const baseUrl = name.startsWith("openai") ? `${url}/v1` : url;
+  const entry = { provider: name, model: "test-model", base_url: baseUrl };
+  const graph = {
+    graph: 1,
+    models: { keyless: entry, keyed: { ...entry, api_key_env: "MINE" } },
+    nodes: {
+      a: { type: "agent", model: "keyless", prompt: "Hi.", next: "b" },
+      b: { type: "agent", model: "keyed", prompt: "Hi." },
+    },
+  };
+  expect(await run(graph, "", { providers: [provider], env: { MINE: "own-key" } })).toMatchObject({
+    ok: true,
+  });
+  await provider.embed?.({ model: "e", texts: ["x"], baseUrl }, { signal: new AbortController().signal });
+  expect(requests.map(({ headers }) => headers.authorization ?? headers["x-api-key"])).toEqual([
+    undefined,
+    "Bearer own-key",
+    ...(provider.embed ? [undefined] : []),
+  ]);
+  expect(JSON.stringify(requests)).not.toContain("private");
+});
+
+test("a fallback at another address gets neither the first model's key nor the vendor's", async () => {
+  setEnv(AMBIENT);
+  const first = await strictServer({ http: { status: 404, body: {} } });
+  const second = await strictServer({ http: { status: 401, body: {} } });
+  const graph = {
+    graph: 1,
+    models: {
+      one: { model: "openai/m", base_url: `${first.url}/v1`, api_key_env: "OPENAI_API_KEY" },
+      two: { model: "openai/m", base_url: `${second.url}/v1` },
+    },
+    nodes: { a: { type: "agent", model: "one", fallback_models: ["two"], prompt: "Hi." } },
+  };
+  const { error } = await run(graph, "", { providers: [openai()] });
+  expect(error?.message).toContain("api_key_env, since its base_url gets no other key");
+  expect([first, second].map(({ requests }) => requests.map(({ headers }) => headers.authorization))).toEqual(
+    [["Bearer private-key"], [undefined]],
+  );
+});
+
+test("a package of the AI SDK does not send its own key to a graph's address", async () => {
+  setEnv(AMBIENT);
+  const { url, requests } = await strictServer();
+  await ask(fromAiSdk("sdk", createAnthropic), { baseUrl: `${url}/v1` });
+  expect([requests.length, JSON.stringify(requests).includes("private")]).toEqual([1, false]);
+});
+
+const movedTo = (location: string) => ({ http: { status: 307, body: "", headers: { location } } });
+
+test.each([...PROVIDERS, "sdk"] as const)("%s follows a redirect only within its origin", async (name) => {
+  const elsewhere = await strictServer();
+  const server = await strictServer(
+    ({ path }) =>
+      [movedTo(path), { text: "Hello." }][server.requests.length - 1] ?? movedTo(elsewhere.url + path),
+  );
+  const provider = name === "sdk" ? fromAiSdk(name, createAnthropic) : providerAt(name, server.url);
+  const request = name === "sdk" ? { baseUrl: `${server.url}/v1`, apiKey: "own-key" } : {};
+  await ask(provider, request);
+  expect(await failure(ask(provider, request))).toMatchObject({
+    code: "redirected",
+    retryable: false,
+    unbilled: true,
+  });
+  expect([server.requests.length, elsewhere.requests]).toEqual([3, []]);
+});
+
+test("a model of Ollama's is not sent to OpenAI's own address", async () => {
+  const fetch = vi.fn<typeof globalThis.fetch>();
+  const error = await failure(ask(openai({ apiKey: "key", fetch }), { model: "ollama/llama3" }));
+  expect([error.code, fetch.mock.calls]).toEqual(["request-not-sent", []]);
+});
 
 test("OpenAI gets its organisation, project and custom headers", async () => {
   setEnv(OPENAI_ENV);

@@ -9,7 +9,7 @@ export interface RetrievalConfig {
   index?: string;
   /** Default `documents`. */
   collection?: string;
-  /** Qdrant's. */
+  /** Qdrant's key, or the password of a PostgreSQL URL that has none. The server gets no other. */
   api_key?: string;
   /** How many passages a search gives. Default 4. */
   top_k?: number;

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { folderOf } from "../../files/test/support.ts";
 import { usePostgres } from "../../postgres/test/support.ts";
 import { backendCases } from "./backend-cases.ts";
@@ -21,6 +21,24 @@ test("collections in one database keep apart", async () => {
     ["one.txt"],
     ["two.txt"],
   ]);
+});
+
+test("the server gets the password that the entry names, and never PGPASSWORD unasked", async () => {
+  const url = new URL(used.server.database);
+  const api_key = decodeURIComponent(url.password);
+  const index = Object.assign(url, { password: "" }).href;
+  vi.stubEnv("PGPASSWORD", api_key);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const ingest = async (config: object) =>
+    (
+      await open(
+        folderOf({ "a.txt": "Dogs." }),
+        { index, collection: randomUUID(), ...config },
+        new WordModel(),
+      )
+    ).ingest();
+  await expect(ingest({})).rejects.toThrow("it asks for a password");
+  expect((await ingest({ api_key })).added).toEqual(["a.txt"]);
 });
 
 test("a wrong password is named, and not shown", async () => {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Progress } from "@graph/plugin-retrieval";
+import type { JsonObject } from "@graph/runtime";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -37,10 +38,8 @@ export default async function ingest(given: string[], flags: Flags): Promise<Exi
   if (graph === undefined && flags.tool !== undefined) throw usageError("--tool needs --graph.");
   const target = await chooseTarget(graph, sources.length > 0, flags);
   const config = {
-    ...(graph === undefined && process.env.QDRANT_API_KEY && { api_key: process.env.QDRANT_API_KEY }),
-    ...target.config,
+    ...(flags.index === undefined ? target.config : withIndex(target.config, fromHere(flags.index))),
     ...(flags.model !== undefined && { embedding: flags.model }),
-    ...(flags.index !== undefined && { index: fromHere(flags.index) }),
     ...(flags.collection !== undefined && { collection: flags.collection }),
   };
 
@@ -62,6 +61,14 @@ export default async function ingest(given: string[], flags: Flags): Promise<Exi
   if (flags.json) printJson({ ok, ...report });
   else print(summary(report, "embedding" in config));
   return ok ? EXIT.done : EXIT.failed;
+}
+
+/** A file's key is for the file's server, and the environment's is for one that the user types. */
+function withIndex(config: JsonObject, index: string): JsonObject {
+  const { api_key: named, ...rest } = config;
+  const usual = /^postgres/i.test(index) ? "PGPASSWORD" : "QDRANT_API_KEY";
+  const key = (index === config.index && named) || (process.env[usual] && `\${${usual}}`);
+  return { ...rest, index, ...(key && { api_key: key }) };
 }
 
 async function chooseTarget(

@@ -13,7 +13,7 @@ export function asVendorError(thrown: unknown): unknown {
   if (thrown.name !== "AI_APICallError") return thrown;
   const { message, cause, statusCode: status, responseHeaders, data } = thrown as ApiCallError;
   // With a status of success, it is the reading of the body that failed.
-  if (status !== undefined && status < 400) return thrown;
+  if (status !== undefined && status < 300) return thrown;
   const said = status !== undefined && {
     headers: new Headers(responseHeaders),
     error: isObject(data) ? data : { message },

@@ -8,6 +8,7 @@ import {
 import { type Endpoint, resolveEndpoint } from "../common/endpoint.ts";
 import { requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
+import { withinOrigin } from "../common/redirects.ts";
 import { streamReply } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
 import { AiSdkReader } from "./reader.ts";
@@ -31,9 +32,13 @@ export function fromAiSdk(
 
   function connect(request: Connection): { endpoint: Endpoint; sdk: AiSdkProvider } {
     const endpoint = resolveEndpoint({ name }, {}, request);
-    if (request.apiKey === undefined) endpoint.keySetting = "the key that its AI SDK package reads";
+    if (request.apiKey === undefined && !endpoint.isFromGraph)
+      endpoint.keySetting = "the key that its AI SDK package reads";
     const { baseUrl: baseURL, apiKey } = request;
-    const settings = { ...(baseURL !== undefined && { baseURL }), ...(apiKey !== undefined && { apiKey }) };
+    // Given no key, or an empty one, a package sends what it finds in the environment.
+    const settings = endpoint.isFromGraph
+      ? { baseURL, apiKey: apiKey || "none", fetch: withinOrigin() }
+      : { ...(apiKey !== undefined && { apiKey }) };
     if (!("languageModel" in source)) return { endpoint, sdk: source(settings) };
     if (Object.keys(settings).length === 0) return { endpoint, sdk: source };
     throw refusal(

@@ -19,19 +19,17 @@ export class AnthropicClients {
     body: Anthropic.MessageCreateParamsStreaming,
     signal: AbortSignal,
   ): Promise<AsyncIterable<Anthropic.RawMessageStreamEvent>> {
-    const { name, baseUrl, apiKey, secrets } = endpoint;
+    const { name, baseUrl, apiKey, headers, secrets } = endpoint;
+    const settings = { baseURL: baseUrl, apiKey, fetch: boundedFetch(this.#options.fetch), maxRetries: 0 };
+    if (endpoint.isFromGraph) {
+      const { BareClient } = await import("./bare-client.ts");
+      return new BareClient(settings).messages.create(body, { signal });
+    }
     if (apiKey === "") throw missingKey(endpoint);
     const sdk = await import("@anthropic-ai/sdk");
-    const { headers, fetch } = this.#options;
     const client =
       (apiKey ? undefined : this.#keyless.get(baseUrl)) ??
-      new sdk.Anthropic({
-        baseURL: baseUrl,
-        apiKey,
-        defaultHeaders: headers,
-        fetch: boundedFetch(fetch),
-        maxRetries: 0,
-      });
+      new sdk.Anthropic({ ...settings, defaultHeaders: headers });
     if (!apiKey) this.#keyless.set(baseUrl, client);
     try {
       return await client.messages.create(body, { signal });

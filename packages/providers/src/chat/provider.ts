@@ -27,7 +27,7 @@ export function chatProvider(server: ChatServer, options: ProviderOptions): Requ
 
   async function connect(request: Connection): Promise<EmbeddingServer> {
     const given = resolveEndpoint(server, options, request);
-    if (server.needsKey && !given.apiKey) throw missingKey(given);
+    if (server.needsKey && !given.apiKey && !given.isFromGraph) throw missingKey(given);
     const root = given.baseUrl?.replace(/\/+$/, "");
     if (root === undefined) {
       const message = `${given.name} needs an address. Give the model a base_url, such as http://127.0.0.1:8080/v1.`;

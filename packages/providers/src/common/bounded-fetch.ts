@@ -1,3 +1,5 @@
+import { withinOrigin } from "./redirects.ts";
+
 const MOST_MB = 128;
 const LONGEST_LINE_MB = 4;
 const LINE_FEED = 10;
@@ -5,7 +7,7 @@ const LINE_FEED = 10;
 /** The SDKs gather a body, a line or a tool call's arguments for as long as the server goes on sending. */
 export function boundedFetch(given?: typeof fetch): typeof fetch {
   return async (input, init) => {
-    const response = await (given ?? fetch)(input, init);
+    const response = await withinOrigin(given)(input, init);
     if (!response.body) return response;
     const isStream = response.headers.get("content-type")?.startsWith("text/event-stream");
     let [size, line] = [0, 0];

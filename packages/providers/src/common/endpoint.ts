@@ -3,11 +3,11 @@ import { type Connection, ProviderError } from "@graph/runtime";
 export interface ProviderOptions {
   /** What a graph writes before the slash in `provider/model`. */
   name?: string;
-  /** A model's own `api_key_env` wins over this, and this over the environment. */
+  /** A model's own `api_key_env` wins over this, and this over the environment. A model's own `base_url` never gets it. */
   apiKey?: string;
   /** A model's own `base_url` wins over this, and this over the environment. */
   baseUrl?: string;
-  /** Sent with every request. */
+  /** Sent with every request, except to a model's own `base_url`. */
   headers?: Readonly<Record<string, string>>;
   fetch?: typeof globalThis.fetch;
 }
@@ -24,6 +24,9 @@ export interface Endpoint {
   name: string;
   baseUrl: string | undefined;
   apiKey: string | undefined;
+  headers: ProviderOptions["headers"];
+  /** The graph names the address, so it gets the key that the same entry names and nothing else of the user's. */
+  isFromGraph: boolean;
   /** The address for messages. A graph's own `base_url` is only named, since errors are recorded. */
   place: string;
   /** What the user changes to supply another key. */
@@ -39,16 +42,25 @@ export function readEnv(name: string): string | undefined {
 export function resolveEndpoint(vendor: Vendor, options: ProviderOptions, request: Connection): Endpoint {
   const name = options.name ?? vendor.name;
   const baseUrl = request.baseUrl ?? options.baseUrl ?? vendor.defaultUrl?.();
+  const isFromGraph = request.baseUrl !== undefined;
+  const own = isFromGraph
+    ? {}
+    : {
+        apiKey: options.apiKey ?? (vendor.keyVariable && readEnv(vendor.keyVariable)),
+        headers: options.headers,
+      };
   // A key that was named but is empty stays empty: the vendor's own key may not be meant for this server.
-  const apiKey = request.apiKey ?? options.apiKey ?? (vendor.keyVariable && readEnv(vendor.keyVariable));
+  const apiKey = request.apiKey ?? own.apiKey;
   const origin = baseUrl === undefined ? undefined : checkedOrigin(name, baseUrl);
   return {
     name,
     baseUrl,
     apiKey,
-    place: request.baseUrl === undefined ? (origin ?? "its default address") : "the model's base_url",
+    headers: own.headers,
+    isFromGraph,
+    place: isFromGraph ? "the model's base_url" : (origin ?? "its default address"),
     keySetting: keySetting(vendor, options, request),
-    secrets: [apiKey ?? "", ...Object.values(options.headers ?? {})],
+    secrets: [apiKey ?? "", ...Object.values(own.headers ?? {})],
   };
 }
 
@@ -57,6 +69,8 @@ export function missingKey({ name, keySetting }: Endpoint): ProviderError {
 }
 
 function keySetting(vendor: Vendor, options: ProviderOptions, request: Connection): string {
+  if (request.baseUrl !== undefined && !request.apiKey)
+    return "the model's api_key_env, since its base_url gets no other key";
   if (request.apiKey !== undefined) return "the variable that the model's api_key_env names";
   if (options.apiKey !== undefined) return "the provider's apiKey option";
   return vendor.keyVariable ?? "the model's api_key_env";

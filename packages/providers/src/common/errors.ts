@@ -65,6 +65,12 @@ const KINDS: readonly Kind[] = [
     statuses: [404],
   },
   {
+    code: "redirected",
+    says: ({ place }) =>
+      `answered at ${place} with a redirect, which was not followed. If you trust where it leads, make that the base URL.`,
+    statuses: [301, 302, 303, 307, 308],
+  },
+  {
     code: "rate-limited",
     says: () => "is limiting the rate of requests. Wait, or lower max_parallel.",
     statuses: [429],

@@ -3,13 +3,15 @@ import OpenAI, { type APIError, type ClientOptions } from "openai";
 import { boundedFetch } from "../common/bounded-fetch.ts";
 import type { Endpoint, ProviderOptions } from "../common/endpoint.ts";
 
-function clientOptions({ baseUrl, apiKey }: Endpoint, { headers, fetch }: ProviderOptions): ClientOptions {
+function clientOptions({ baseUrl, apiKey, headers }: Endpoint, { fetch }: ProviderOptions): ClientOptions {
   return { baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch: boundedFetch(fetch), maxRetries: 0 };
 }
 
-/** A client that reads the rest of its settings from the `OPENAI_*` variables. */
+/** At the provider's own address, it reads the rest of its settings from the `OPENAI_*` variables. */
 export function openaiClient(endpoint: Endpoint, options: ProviderOptions): OpenAI {
-  return new OpenAI(clientOptions(endpoint, options));
+  return endpoint.isFromGraph
+    ? new CompatibleClient(endpoint, options)
+    : new OpenAI(clientOptions(endpoint, options));
 }
 
 /** A client for someone else's server, which must see nothing from the `OPENAI_*` variables. */
@@ -24,7 +26,7 @@ export class CompatibleClient extends OpenAI {
       project: null,
     });
     // Replaced after the fact, since the constructor mixes in OPENAI_CUSTOM_HEADERS.
-    this._options.defaultHeaders = { ...(!endpoint.apiKey && { Authorization: null }), ...options.headers };
+    this._options.defaultHeaders = { ...(!endpoint.apiKey && { Authorization: null }), ...endpoint.headers };
   }
 
   /** The SDK keeps only a body's `error` member, which not every server has. */

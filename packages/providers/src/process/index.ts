@@ -72,7 +72,7 @@ export function processProvider(
 
   function ask(connection: Connection, request: object, signal: AbortSignal): AsyncGenerator<Said> {
     const { apiKey, baseUrl } = connection;
-    const variables = { ...env, ...options.env, GRAPH_API_KEY: apiKey, GRAPH_BASE_URL: baseUrl };
+    const variables = { ...env, ...options.env, GRAPH_API_KEY: apiKey || undefined, GRAPH_BASE_URL: baseUrl };
     const hide = (text: string): string => quote(text, [apiKey ?? ""]);
     const lines = linesOf(
       { ...program, env: variables },

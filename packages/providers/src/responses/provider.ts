@@ -1,4 +1,10 @@
-import type { Connection, EmbedResult, ModelChunk, Provider } from "@graph/runtime";
+import {
+  type Connection,
+  type EmbedResult,
+  type ModelChunk,
+  type Provider,
+  ProviderError,
+} from "@graph/runtime";
 import { fitAttachments } from "../common/attachments.ts";
 import {
   missingKey,
@@ -22,7 +28,11 @@ const OPENAI: Vendor = {
 export function openai(options: ProviderOptions = {}): Required<Provider> {
   async function connect(request: Connection): Promise<EmbeddingServer> {
     const endpoint = resolveEndpoint(OPENAI, options, request);
-    if (!endpoint.apiKey) throw missingKey(endpoint);
+    if (endpoint.baseUrl === undefined && /^ollama[/:]/i.test(request.model)) {
+      const message = `"${request.model}" is a model of Ollama's, so it was not sent to OpenAI. Make ollama its provider.`;
+      throw new ProviderError("request-not-sent", message, { unbilled: true });
+    }
+    if (!endpoint.apiKey && !endpoint.isFromGraph) throw missingKey(endpoint);
     const { openaiClient } = await import("../openai/client.ts");
     return { endpoint, client: openaiClient(endpoint, options), batchSize: OPENAI_BATCH_SIZE };
   }

@@ -27,7 +27,9 @@ export interface ProviderPluginContext {
 /** What a graph's `models` entry says about reaching the model. It is never recorded. */
 export interface Connection {
   model: string;
+  /** Send it `apiKey` and no other credential: none from the environment, and none from the provider's settings. */
   baseUrl?: string;
+  /** Empty if the entry has a `base_url` and names no key. */
   apiKey?: string;
   /** Vendor settings, to be sent as they are. */
   options?: JsonObject;

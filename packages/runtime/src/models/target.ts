@@ -85,6 +85,8 @@ export async function reachModel(
   if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
   if (entry.apiKeyEnv !== undefined)
     connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
+  // Empty and not absent, so that a plugin's `apiKey ?? its own` sends nothing to an address that the graph chose.
+  else if (entry.baseUrl !== undefined) connection.apiKey = "";
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
   return { provider, connection };
 }

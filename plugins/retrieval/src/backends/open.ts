@@ -10,7 +10,7 @@ export async function openBackend({ index, collection, api_key }: Settings, dir:
   if (/^https?:/i.test(index) && URL.canParse(index))
     return (await import("./qdrant.ts")).qdrantBackend(new URL(index), collection, api_key);
   if (/^postgres(ql)?:/i.test(index) && URL.canParse(index))
-    return (await import("./pgvector.ts")).pgvectorBackend(new URL(index), collection);
+    return (await import("./pgvector.ts")).pgvectorBackend(new URL(index), collection, api_key);
   throw new GraphError(
     "invalid-config",
     '"index" must be a folder, a postgres:// URL, or the http(s) URL of a Qdrant server.',

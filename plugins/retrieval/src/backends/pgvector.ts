@@ -31,9 +31,26 @@ const REMOVE = "DELETE FROM graph_index.sources WHERE collection = $1 AND source
 
 type Query = <Row>(sql: string, ...values: unknown[]) => Promise<Row[]>;
 
+/** Left to itself, pg would send PGPASSWORD to whichever server a graph names. */
+function clientWith(password: string | undefined): typeof pg.Client {
+  return class extends pg.Client {
+    constructor(config?: string | pg.ClientConfig) {
+      super(config);
+      // As an option, it would lose to the URL's empty password. A function is called only if the server asks.
+      Object.assign(this, {
+        password(): string {
+          if (password) return password;
+          throw new Error(`it asks for a password. Put one in the URL, or write "api_key: \${PGPASSWORD}"`);
+        },
+      });
+    }
+  };
+}
+
 /** A search reads every vector of the collection, so it is exact. */
-export function pgvectorBackend(url: URL, collection: string): Backend {
+export function pgvectorBackend(url: URL, collection: string, password: string | undefined): Backend {
   const pool = new pg.Pool({
+    Client: url.password || url.searchParams.get("password") ? pg.Client : clientWith(password),
     connectionString: url.href,
     connectionTimeoutMillis: 10_000,
     allowExitOnIdle: true,
