@@ -81,7 +81,7 @@ describe("a plugin", () => {
     });
     const runtime = createRuntime({ providers: [embedder] });
     expect((await runtime.run(at("a.graph.yaml"), "")).output).toEqual(["test/mini", { vectors: [[3]] }]);
-    expect(requests[1]).toEqual({ model: "mini", baseUrl: "http://127.0.0.1:1", texts: ["abc"] });
+    expect(requests[1]).toEqual({ model: "mini", baseUrl: "http://127.0.0.1:1", apiKey: "", texts: ["abc"] });
     expect((await runtime.embeddings("small", { graph: at("a.graph.yaml") })).model).toBe("test/mini");
     await expect(createRuntime({ providers: [provider([])] }).embeddings("test/x")).rejects.toThrow(
       /no embeddings/,
