@@ -11,6 +11,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 
+export { random } from "./random.ts";
+
 export const graph = (nodes, rest = {}) => ({ graph: 1, name: "test", ...rest, nodes });
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -97,21 +99,6 @@ export function folder(files = {}) {
     );
   }
   return (name = ".") => join(root, name);
-}
-
-/** Seeded numbers from 0 to 1. */
-export function random(seed) {
-  let state = Math.imul(seed + 1, 0x9e3779b1);
-  const next = () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-  return Object.assign(next, {
-    below: (limit) => Math.floor(next() * limit),
-    pick: (items) => items[Math.floor(next() * items.length)],
-  });
 }
 
 export function isAlive(pid: number | string): boolean {

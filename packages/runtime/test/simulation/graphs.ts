@@ -1,0 +1,284 @@
+import type { Graph } from "@graph/runtime";
+import { type Random, random } from "../random.ts";
+import type { Library } from "./world.ts";
+
+type Node = Record<string, unknown>;
+export type Limits = { max_cost?: number; max_tokens?: number; max_model_calls?: number };
+
+/** What the audit must know of a node. The item of the map `n1` is `n1/each`. */
+export interface Facts {
+  kind: "pay" | "errand" | "agent" | "code" | "other" | "child" | "map";
+  /** How often it is visited in one call of its graph. */
+  visits: number;
+  /** The thread's fields that it writes. */
+  fields: readonly Field[];
+  remembers: boolean;
+  /** Of a child: its nodes. */
+  members?: readonly string[];
+  /** Of a map. */
+  items?: number;
+}
+
+export interface Shop {
+  source: object;
+  graph: Graph;
+  facts: ReadonlyMap<string, Facts>;
+  members: readonly string[];
+  limits: Limits;
+}
+
+/** A payment to the last needs approval. */
+export const PAYEES = ["alice", "bob", "carol"] as const;
+/** USD per million tokens. Output is most of the bill, so that a bill can come close to its reservation. */
+export const PRICES = { small: { input: 1, output: 100 }, large: { input: 2, output: 200 } };
+/** Seconds. A payment that is not slow takes up to 0.6. */
+const TIMEOUTS = { pay: 0.7, child: 4, map: 4 };
+
+/** The order of writes matters to it. */
+export const mix = (current: number | null, written: number): number =>
+  ((current ?? 0) * 31 + written) % 99_991;
+
+const STATE = {
+  total: { type: "number", reduce: "sum", scope: "thread" },
+  log: { type: "array", reduce: "append", scope: "thread" },
+  seen: { type: "object", reduce: "merge", scope: "thread" },
+  chat: { type: "array", reduce: "messages", scope: "thread" },
+  mixed: { type: "any", reduce: "./mix.mjs#mix", scope: "thread" },
+  last: { type: "any", scope: "thread" },
+};
+export type Field = keyof typeof STATE;
+
+/** What the node `id` writes. The graph gives it placeholders, and code and the audit give it values. */
+export function writesOf(id: string, fields: readonly Field[], amount: unknown, word: string) {
+  const tag = `${id} of ${amount}`;
+  const message = { role: "user", content: tag, ...(/[05]$/.test(id) && { id }) };
+  const all = {
+    total: amount,
+    log: [tag],
+    seen: { [id]: [tag, word] },
+    chat: [message],
+    mixed: amount,
+    last: tag,
+  };
+  return Object.fromEntries(fields.map((field) => [field, all[field]]));
+}
+
+/** Names a visit without the runtime's help: it is the same after any retry, and differs between visits. */
+export const siteOf = (id: string, at: string, visit: unknown, index: unknown): string =>
+  `${at}/${id}.${visit}.${index ?? ""}`;
+
+/** The vendor reads whose call it is from this. */
+export const promptOf = (run: string, site: string, id: string, word: string): string =>
+  ["Order", run, site, id, word].join("|");
+
+const [AMOUNT, WORD] = ["{{ input.amount }}", "{{ input.word }}"];
+const site = (id: string, { isInMap }: Place): string =>
+  siteOf(id, "{{ input.at }}", "{{ visit }}", isInMap ? "{{ index }}" : "");
+const prompt = (id: string, place: Place): string => promptOf("{{ run.id }}", site(id, place), id, WORD);
+
+/** A graph that nodes and models call as a tool. */
+const ERRAND = JSON.stringify({
+  graph: 1,
+  description: "Pays two people.",
+  input: { at: "string" },
+  tools: { pay: {} },
+  nodes: {
+    first: { type: "tool", tool: "pay", with: { from: "first", to: "alice" }, next: "second" },
+    second: { type: "tool", tool: "pay", with: { from: "second", to: "bob" } },
+  },
+});
+
+/** Where a part of a graph stands. */
+interface Place {
+  nodes: Record<string, Node>;
+  depth: number;
+  visits: number;
+  /** Beside other work, where validation allows no write to a `replace` field. */
+  isParallel: boolean;
+  isInMap: boolean;
+}
+
+class Builder {
+  readonly facts = new Map<string, Facts>();
+  readonly #draw: Random;
+  readonly #fields: Field[];
+  /** The nodes and items that it may still add. Most faults need few, and small graphs run faster. */
+  #room: number;
+  #ids = 0;
+
+  constructor(draw: Random) {
+    this.#draw = draw;
+    this.#room = draw.pick([1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 5, 8]);
+    this.#fields = (Object.keys(STATE) as Field[]).filter((field) => draw() < (field === "last" ? 0.3 : 0.7));
+  }
+
+  /** The `nodes` of a graph, and perhaps its `finally`. */
+  body({ depth, isParallel, isInMap }: Omit<Place, "nodes" | "visits">): {
+    nodes: Record<string, Node>;
+    finally?: Node;
+  } {
+    const place = { nodes: {}, depth, visits: 1, isParallel, isInMap };
+    let open = this.#step([], place);
+    while (this.#room > 0 && (depth === 0 || this.#draw() < 0.5)) open = this.#part(open, place);
+    const cleanup = { type: "agent", prompt: prompt("finally", place) };
+    return { nodes: place.nodes, ...(depth === 0 && this.#maybe(0.08, { finally: cleanup })) };
+  }
+
+  #maybe<T>(chance: number, keys: T): T | undefined {
+    return this.#draw() < chance ? keys : undefined;
+  }
+
+  /** Adds a part after the nodes whose lists of targets are `open`, and gives its own open lists. */
+  #part(open: string[][], place: Place): string[][] {
+    const kind = this.#draw();
+    if (kind < 0.25) {
+      const branch = { ...place, isParallel: true };
+      return [...this.#step(open, branch), ...this.#step(open, branch)];
+    }
+    if (kind > 0.4) return this.#step(open, place);
+    const head = `n${this.#ids}`;
+    const body = this.#step(open, { ...place, visits: 2 });
+    const [id, done] = [`n${this.#ids++}`, []];
+    const next = { again: head, done };
+    place.nodes[id] = { type: "gate", default: "again", max_visits: 1, on_exhausted: "done", next };
+    this.facts.set(id, { kind: "other", visits: 2, fields: [], remembers: false });
+    for (const targets of body) targets.push(id);
+    return [done];
+  }
+
+  #step(open: string[][], place: Place): string[][] {
+    const [id, next] = [`n${this.#ids++}`, []];
+    place.nodes[id] = {
+      ...this.#node(id, id, place),
+      ...this.#maybe(0.05, { pause: this.#draw.pick(["before", "after"]) }),
+      ...this.#maybe(0.05, { delay: this.#draw.pick([1, 90]) }),
+      next,
+    };
+    for (const targets of open) targets.push(id);
+    return [next];
+  }
+
+  #node(id: string, name: string, place: Place): Node {
+    const draw = this.#draw;
+    const isItem = id !== name;
+    const nests = --this.#room > 0 && place.depth < 2 && draw() < 0.35;
+    const [node, known] = nests ? this.#container(id, place, isItem) : this.#leaf(id, place);
+    const writable = this.#fields.filter((field) => field !== "last" || !place.isParallel);
+    const fields = draw() < 0.6 ? writable : [];
+    const remembers = !nests && draw() < 0.2;
+    this.facts.set(name, { ...known, visits: place.visits, fields, remembers });
+    const updates = node.type === "code" && draw() < 0.5;
+    const writes = updates
+      ? { writes: fields, with: { ...(node.with as object), fields } }
+      : { set: writesOf(id, fields, AMOUNT, WORD) };
+    return {
+      ...node,
+      ...(fields.length > 0 && writes),
+      ...(remembers && { remember: { key: "results", append: true } }),
+      ...(node.type !== "human" && {
+        ...this.#maybe(0.5, { retry: { count: 1 + draw.below(2), delay: draw.pick([0, 0, 1]) } }),
+        ...this.#maybe(known.kind === "pay" ? 0.6 : 0.2, { timeout: TIMEOUTS[known.kind] ?? 2 }),
+      }),
+      ...this.#maybe(0.15, { on_failure: "skip" }),
+    };
+  }
+
+  #container(id: string, place: Place, isItem: boolean): [Node, Pick<Facts, "kind" | "members" | "items">] {
+    const draw = this.#draw;
+    if (isItem || draw() < 0.4) {
+      const body = this.body({ ...place, depth: place.depth + 1 });
+      const given = { at: site(id, place), amount: AMOUNT, word: WORD };
+      const share = this.#fields.filter((field) => field !== "last" || !place.isParallel);
+      return [
+        { type: "graph", ...body, with: given, share },
+        { kind: "child", members: Object.keys(body.nodes) },
+      ];
+    }
+    const items = draw.pick([2, 2, 2, 4]);
+    this.#room -= items / 2 - 1;
+    const node = {
+      type: "map",
+      over: Array.from({ length: items }, () => "same"),
+      each: this.#node(id, `${id}/each`, { ...place, visits: 1, isParallel: true, isInMap: true }),
+      ...this.#maybe(0.3, { max_parallel: 1 + draw.below(2) }),
+      ...this.#maybe(0.2, { settle: true }),
+    };
+    return [node, { kind: "map", items }];
+  }
+
+  #leaf(id: string, place: Place): [Node, Pick<Facts, "kind">] {
+    const draw = this.#draw;
+    const kind = draw();
+    const tools = draw() < 0.25 ? ["pay", "errand"] : ["pay"];
+    if (kind < 0.2) {
+      const payment = { from: id, to: draw.pick(PAYEES), word: WORD };
+      return [{ type: "tool", tool: "pay", with: payment }, { kind: "pay" }];
+    }
+    if (kind < 0.25)
+      return [{ type: "tool", tool: "errand", with: { at: site(id, place) } }, { kind: "errand" }];
+    if (kind < 0.6) {
+      const node = {
+        type: "agent",
+        prompt: prompt(id, place),
+        tools,
+        output: { receipts: ["integer"] },
+        max_turns: 3 + draw.below(2),
+        repairs: draw.below(2),
+        ...this.#maybe(0.2, { fallback_models: ["large"] }),
+        ...this.#maybe(0.2, { mode: "resident" }),
+      };
+      return [node, { kind: "agent" }];
+    }
+    if (kind < 0.92) {
+      const way = draw.pick(["key", "step", "tools", "tools", "models"]);
+      const payees = Array.from({ length: 1 + draw.below(3) }, () => draw.pick(PAYEES));
+      const node = { type: "code", with: { id, way, payees } };
+      return [{ ...node, ...(way === "models" && { tools, max_turns: 8 }) }, { kind: "code" }];
+    }
+    return [{ type: "human", prompt: `Go on, ${WORD}?`, form: { note: "string" } }, { kind: "other" }];
+  }
+}
+
+export function limitsOf(draw: Random): Limits {
+  const calls = 2 + draw.below(10);
+  return draw.pick([{ max_cost: calls / 10 }, { max_tokens: calls * 2000 }, { max_model_calls: calls }]);
+}
+
+async function loaded(library: Library, source: object): Promise<Graph> {
+  const graph = await library.load(source, { read: (path) => (path.endsWith(".yaml") ? ERRAND : "") });
+  // As a compiled graph brings it, so that no run waits for a real import.
+  return { ...graph, code: { modules: { "mix.mjs#mix": mix } } };
+}
+
+export async function randomShop(library: Library, seed: number): Promise<Shop> {
+  const draw = random(~seed);
+  const builder = new Builder(draw);
+  const body = builder.body({ depth: 0, isParallel: false, isInMap: false });
+  const limits = draw() < 0.25 ? limitsOf(draw) : {};
+  const models = Object.entries(PRICES).map(([name, price]) => [
+    name,
+    { model: `vendor/${name}`, api_key_env: "SHOP_API_KEY", price },
+  ]);
+  const source = {
+    graph: 1,
+    name: "shop",
+    input: { at: "string", amount: "number", word: "string" },
+    state: STATE,
+    models: Object.fromEntries(models),
+    tools: {
+      pay: { with: { token: "${BANK_TOKEN}" }, approve: `args.to == "${PAYEES[2]}"` },
+      errand: { graph: "./errand.graph.yaml" },
+    },
+    defaults: { model: "small", max_tokens: 1000 },
+    limits: { ...limits, max_parallel: draw.pick([1, 2, 8]) },
+    ...body,
+  };
+  const graph = await loaded(library, source);
+  return { source, graph, facts: builder.facts, members: Object.keys(body.nodes), limits };
+}
+
+/** Changes nothing, and gives what any shop's next run would begin with. */
+export function probeOf(library: Library): Promise<Graph> {
+  const nodes = { look: { type: "output", value: "{{ memory.results }}" } };
+  return loaded(library, { graph: 1, name: "shop", state: STATE, nodes });
+}

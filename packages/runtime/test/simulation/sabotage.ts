@@ -1,0 +1,110 @@
+import * as runtime from "@graph/runtime";
+import { sleep } from "./clock.ts";
+import { CUSTOMER, HOUSE, type Invariant, type Library } from "./world.ts";
+
+type Options = Required<runtime.RuntimeOptions>;
+
+const withOptions = (change: (options: Options) => runtime.RuntimeOptions): Library => ({
+  ...runtime,
+  createRuntime: (options) => runtime.createRuntime({ ...options, ...change(options as Options) }),
+});
+
+const withTool = (
+  run: (tool: runtime.Tool, args: object, context: runtime.ToolCallContext) => unknown,
+): Library =>
+  withOptions(({ tools: [tool] }) => ({
+    tools: [{ ...tool, run: (args, context) => run(tool, args, context) }],
+  }));
+
+const withKey = (change: (key: string) => string): Library =>
+  withTool((tool, args, { run, input, visit, index, key }) =>
+    tool.run(args, { run, input, visit, index, key: change(key) } as runtime.ToolCallContext),
+  );
+
+const withStream = (
+  stream: (provider: runtime.Provider, ...call: Parameters<runtime.Provider["stream"]>) => unknown,
+) =>
+  withOptions(({ providers: [provider] }) => ({
+    providers: [{ ...provider, stream: (...call) => stream(provider, ...call) } as runtime.Provider],
+  }));
+
+const withGraph = (change: (source: Record<string, object>) => object): Library => ({
+  ...runtime,
+  load: (source, options) => runtime.load({ ...(source as object), ...change(source as never) }, options),
+});
+
+type Appended = { events: readonly runtime.JournalEvent[]; changes?: runtime.RunChanges };
+
+const withAppend = (change: (appended: Appended) => Partial<Appended>): Library => ({
+  ...runtime,
+  memoryStore() {
+    const store = runtime.memoryStore();
+    const append = store.append.bind(store);
+    store.append = (lease, length, events, changes) => {
+      const changed = { events, changes, ...change({ events, changes }) };
+      return append(lease, length, changed.events, changed.changes);
+    };
+    return store;
+  },
+});
+
+/** Runtimes with one fault each, and the invariant that must catch it. */
+export const SABOTAGES: [Invariant, string, Library][] = [
+  ["one-effect-per-key", "all calls of a run share a key", withKey((key) => key.split(":")[0])],
+  ["effect-once", "each try has a new key", withKey((key) => `${key} ${Math.random()}`)],
+  ["effect-once", "a tool is not called", withTool(() => ({ number: -1 }))],
+  ["approval", "nobody is asked", withGraph(({ tools }) => (tools ? { tools: { ...tools, pay: {} } } : {}))],
+  [
+    "thread-fold",
+    "a turn is lost",
+    withAppend(({ changes }) => ({ changes: changes?.thread ? { ...changes, thread: {} } : changes })),
+  ],
+  [
+    "memory",
+    "a write lands twice",
+    withAppend(({ changes }) => ({
+      changes: { ...changes, memory: changes?.memory?.flatMap((one) => [one, one]) },
+    })),
+  ],
+  ["bill-capped", "limits are dropped", withGraph(() => ({ limits: {} }))],
+  [
+    "bill-reported",
+    "usage is lost",
+    withStream(async function* (provider, ...call) {
+      for await (const chunk of provider.stream(...call))
+        yield chunk.type === "finish" ? { ...chunk, usage: { inputTokens: 0, outputTokens: 0 } } : chunk;
+    }),
+  ],
+  [
+    "credential-hidden",
+    "an error is stored with its key",
+    withOptions(({ store }) => ({
+      listeners: [
+        ({ event }, { id }) =>
+          event === "model_error" &&
+          store.post(id, { key: "note", at: 0, value: { key: CUSTOMER.SHOP_API_KEY } }),
+      ],
+    })),
+  ],
+  [
+    "credential-intact",
+    "the process's key is used",
+    withStream((provider, request, options) =>
+      provider.stream({ ...request, apiKey: HOUSE.SHOP_API_KEY }, options),
+    ),
+  ],
+  ["mode", "a mock runtime is real", withOptions(() => ({ mock: undefined, dryRun: undefined }))],
+  [
+    "timeout",
+    "a call waits on the node's time",
+    withTool((tool, ...call) => sleep(2500).then(() => tool.run(...call))),
+  ],
+  [
+    "replay",
+    "a result is stored wrong",
+    withAppend(({ events }) => ({
+      events: events.map((event) => (event.event === "model_reply" ? { ...event, cost: 0 } : event)),
+    })),
+  ],
+  ["progress", "a tool never answers", withTool(() => new Promise(() => {}))],
+];

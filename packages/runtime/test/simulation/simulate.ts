@@ -1,0 +1,61 @@
+import { audit } from "./audit.ts";
+import { inSimulatedTime, sleep } from "./clock.ts";
+import { probeOf, randomShop, type Shop } from "./graphs.ts";
+import { Operator } from "./operator.ts";
+import { Site } from "./site.ts";
+import { CUSTOMER, HOUSE, type Library, type Violation, World } from "./world.ts";
+
+export interface Outcome {
+  seed: number;
+  violations: Violation[];
+  /** If asked for: the graph, and all that happened. */
+  trace?: string[];
+}
+
+/** Checking and compiling a graph takes longer than running it, so this many seeds in a row share one. */
+const SEEDS_PER_GRAPH = 10;
+
+/** Runs the seeds from `first` up to, and without, `end`. Each depends on its number alone. */
+export async function* simulate(
+  library: Library,
+  first: number,
+  end: number,
+  isTraced = false,
+): AsyncGenerator<Outcome> {
+  const probe = await probeOf(library);
+  let shop: Shop | undefined;
+  for (let seed = first; seed < end; seed++) {
+    if (!shop || seed % SEEDS_PER_GRAPH === 0)
+      shop = await randomShop(library, Math.floor(seed / SEEDS_PER_GRAPH));
+    const world = new World(seed, isTraced);
+    const site = new Site(library, world, shop);
+    const { weather, variables, word } = world;
+    world.trace?.push(JSON.stringify(shop.source), JSON.stringify({ ...weather, variables, word }));
+
+    const hasEnded = await inSimulatedTime(
+      world.draw,
+      variables === "process" ? CUSTOMER : HOUSE,
+      async () => {
+        const operator = new Operator(site);
+        await Promise.all([operator.meddle(5), operator.meddle(4)]);
+        world.isCalm = true;
+        await operator.finish();
+        // Calls that nobody waits for any more still reach the bank and the vendor.
+        await sleep(10_000);
+        await audit(site, operator.orders, probe);
+      },
+    ).catch((error) => world.violate("progress", error.stack));
+    if (hasEnded === false) world.violate("progress", "A call never returned.");
+    yield { seed, violations: world.violations, trace: world.trace };
+  }
+}
+
+export function describeFailure({ seed, violations }: Outcome, flags = ""): string {
+  const firsts = violations.filter(
+    ({ invariant }, position) => violations.findIndex((other) => other.invariant === invariant) === position,
+  );
+  return [
+    `Seed ${seed} failed. Repeat it with: npm run simulate -- ${seed} --trace${flags}`,
+    ...firsts.map(({ invariant, detail }) => `  ${invariant}: ${detail}`),
+  ].join("\n");
+}

@@ -1,0 +1,63 @@
+import * as runtime from "@graph/runtime";
+import { beforeAll, expect, test } from "vitest";
+import { SABOTAGES } from "./sabotage.ts";
+import { describeFailure, type Outcome, simulate } from "./simulate.ts";
+import { INVARIANTS, type Invariant } from "./world.ts";
+
+const SEEDS = 300;
+
+async function traced(first: number, end: number): Promise<Outcome[]> {
+  const outcomes: Outcome[] = [];
+  for await (const outcome of simulate(runtime, first, end, true)) outcomes.push(outcome);
+  return outcomes;
+}
+
+const breaks = ({ violations }: Outcome, name: Invariant): boolean =>
+  violations.some(({ invariant }) => invariant === name);
+
+let outcomes: Outcome[];
+beforeAll(async () => {
+  outcomes = await traced(0, SEEDS);
+});
+
+test.each(Object.entries(INVARIANTS))("%s: %s", (name) => {
+  const failed = outcomes.find((outcome) => breaks(outcome, name as Invariant));
+  expect(failed && describeFailure(failed)).toBeUndefined();
+});
+
+test("a seed gives the same history alone as among others", async () => {
+  for (let seed = 7; seed < SEEDS; seed += 23)
+    expect((await traced(seed, seed + 1))[0].trace).toEqual(outcomes[seed].trace);
+});
+
+test("the seeds meet every kind of trouble", () => {
+  const all = outcomes.flatMap(({ trace = [] }) => trace).join("\n");
+  const troubles = [
+    ...[
+      "is killed",
+      "has closed",
+      "is cut off",
+      "fails before append",
+      "fails after append",
+      "with lease-lost",
+    ],
+    ...["takeUp gives ok", "cancel gives cancelled", "with thread-busy", "as a mock", "fork-2 -> fork"],
+    ...['"event":"retry"', '"kind":"approval"', '"event":"graph_call"', "That answer cannot be used"],
+    ...['"code":"timeout"', '"code":"budget-exceeded"', "bank: knows"],
+  ];
+  expect(troubles.filter((trouble) => !all.includes(trouble))).toEqual([]);
+});
+
+test("every invariant has a sabotage", () => {
+  expect([...new Set(SABOTAGES.map(([name]) => name))]).toEqual(Object.keys(INVARIANTS));
+});
+
+test.each(SABOTAGES)("%s fails if %s", async (name, _fault, library) => {
+  let caught: Outcome | undefined;
+  for await (const outcome of simulate(library, 0, SEEDS)) {
+    if (!breaks(outcome, name) || breaks(outcomes[outcome.seed], name)) continue;
+    caught = outcome;
+    break;
+  }
+  expect(caught && describeFailure(caught)).toContain(`npm run simulate -- ${caught?.seed} --trace`);
+});

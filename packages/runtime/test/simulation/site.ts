@@ -1,0 +1,52 @@
+import type { RuntimeOptions } from "@graph/runtime";
+import { Bank } from "./bank.ts";
+import { codeOf } from "./code.ts";
+import { Database } from "./database.ts";
+import type { Shop } from "./graphs.ts";
+import { Machine } from "./machine.ts";
+import { Vendor } from "./vendor.ts";
+import { CUSTOMER, type Library, type World } from "./world.ts";
+
+/** A deployment: two processes that are restarted when they die, their store, and the services that they call. */
+export class Site {
+  readonly world: World;
+  readonly shop: Shop;
+  readonly database: Database;
+  readonly bank: Bank;
+  readonly vendor: Vendor;
+  /** The options that give a new run its variables. */
+  readonly env: { env?: typeof CUSTOMER };
+  readonly #library: Library;
+  readonly #machines: Machine[] = [];
+  #boots = 0;
+
+  constructor(library: Library, world: World, shop: Shop) {
+    this.#library = library;
+    this.world = world;
+    this.shop = shop;
+    this.database = new Database(library, world);
+    this.bank = new Bank(world);
+    this.vendor = new Vendor(world, this.bank);
+    this.env = world.variables === "process" ? {} : { env: CUSTOMER };
+  }
+
+  anyMachine(): Machine {
+    const slot = this.world.draw.below(2);
+    if (!this.#machines[slot]?.isUp) this.#machines[slot] = this.boot();
+    return this.#machines[slot];
+  }
+
+  boot(options: RuntimeOptions = {}): Machine {
+    const { world, shop } = this;
+    return new Machine(`process ${++this.#boots}`, world, this.database, (store, machine) =>
+      this.#library.createRuntime({
+        store,
+        graphs: [shop.graph],
+        providers: [this.vendor.providerFor(machine)],
+        ...codeOf(world, this.bank, machine, shop),
+        ...(world.variables === "envFor" && { envFor: () => CUSTOMER }),
+        ...options,
+      }),
+    );
+  }
+}

@@ -1,0 +1,117 @@
+import type { Message, ModelChunk, ModelRequest, Provider, ToolCall } from "@graph/runtime";
+import type { Bank } from "./bank.ts";
+import { sleep } from "./clock.ts";
+import { PAYEES, PRICES } from "./graphs.ts";
+import type { Machine } from "./machine.ts";
+import { CUSTOMER, type World } from "./world.ts";
+
+export interface Bill {
+  calls: number;
+  tokens: number;
+  cost: number;
+}
+
+type Args = { to?: string; at?: string };
+const isOpening = ({ role, content }: Message): boolean => role === "user" && content.startsWith("Order|");
+
+/** A model that pays people as it pleases, and an honest bill for each request that it takes, heard or not. */
+export class Vendor {
+  readonly #world: World;
+  readonly #bank: Bank;
+  readonly #bills = new Map<string, Bill>();
+
+  constructor(world: World, bank: Bank) {
+    this.#world = world;
+    this.#bank = bank;
+  }
+
+  billOf(run: string): Bill {
+    const bill = this.#bills.get(run) ?? { calls: 0, tokens: 0, cost: 0 };
+    this.#bills.set(run, bill);
+    return bill;
+  }
+
+  providerFor(machine: Machine): Provider {
+    return { apiVersion: 1, name: "vendor", stream: (request) => this.#stream(machine, request) };
+  }
+
+  async *#stream(machine: Machine, request: ModelRequest): AsyncGenerator<ModelChunk> {
+    const world = this.#world;
+    const { apiKey, model, maxTokens, messages } = request;
+    await machine.survive();
+    const text = messages.map(({ content }) => content).join("\n");
+    world.checkHidden(text, "A request to the model");
+    if (apiKey !== CUSTOMER.SHOP_API_KEY)
+      world.violate("credential-intact", `The vendor got the key ${apiKey}.`);
+    await sleep(world.latency());
+    const mishap =
+      world.suffers("failure") && world.draw.pick(["busy", "refused", "cut", "long", "uncounted"]);
+    if (mishap === "busy" || mishap === "refused") {
+      await machine.survive();
+      const error = new Error(`Mishap at the vendor, with ${apiKey}`);
+      throw Object.assign(error, { retryable: mishap === "busy", unbilled: true });
+    }
+
+    const conversation = messages.slice(messages.findLastIndex(isOpening));
+    const [, run, site, from, , caller = ""] = conversation[0].content.split("|");
+    const usage = { inputTokens: text.length, outputTokens: world.draw.pick([maxTokens, maxTokens, 10]) };
+    const bill = this.billOf(run);
+    bill.calls++;
+    bill.tokens += usage.inputTokens + usage.outputTokens;
+    bill.cost += (usage.inputTokens * PRICES[model].input + usage.outputTokens * PRICES[model].output) / 1e6;
+    const parts = this.#reply(request, conversation, { run, site, from, caller });
+    world.log(() => `vendor: bills ${run} at ${site}${mishap ? `, ${mishap}` : ""}`);
+
+    await sleep(world.latency());
+    await machine.survive();
+    yield* parts;
+    if (mishap === "cut") return;
+    const reason = mishap === "long" ? "length" : parts[0].type === "text" ? "stop" : "tool_calls";
+    yield { type: "finish", reason, ...(mishap !== "uncounted" && { usage }) };
+  }
+
+  #reply(
+    { tools }: ModelRequest,
+    conversation: readonly Message[],
+    { run, site, from, caller }: Record<string, string>,
+  ): ModelChunk[] {
+    const { draw, isCalm } = this.#world;
+    const calls = conversation.flatMap(
+      (message) => (message.role === "assistant" && message.toolCalls) || [],
+    );
+    const receipts = this.#receiptsIn(conversation, calls, site);
+    const goesOn = calls.length === 0 ? draw() < 0.9 : !isCalm && draw() < 0.3;
+    if (tools.length === 0 || !goesOn)
+      return [
+        { type: "text", text: this.#world.suffers("nonsense") ? "Sorry?" : JSON.stringify({ receipts }) },
+      ];
+
+    const known = calls.length;
+    for (let more = 1 + draw.below(2); more > 0; more--) {
+      const id = `call-${calls.length}`;
+      const to = draw.pick([...PAYEES, ...PAYEES.slice(0, 2)]);
+      const at = `${site}${caller}/for-${to}`;
+      // An errand's payments are told apart by `at` alone, so a conversation sends each once.
+      const sendsErrand =
+        tools.length > 1 && draw() < 0.5 && !calls.some(({ args }) => (args as Args).at === at);
+      calls.push(
+        sendsErrand ? { id, name: "errand", args: { at } } : { id, name: "pay", args: { from, to } },
+      );
+      const times = calls.filter(({ args }) => (args as Args).to === to).length;
+      this.#bank.want({ run, site, to }, `model ${caller}`, times);
+    }
+    return calls.slice(known).map((call) => ({ type: "tool_call", ...call }));
+  }
+
+  #receiptsIn(conversation: readonly Message[], calls: readonly ToolCall[], site: string): number[] {
+    const got = conversation.flatMap((message) => {
+      if (message.role !== "tool" || message.isError) return [];
+      const { to, at } = (calls.find(({ id }) => id === message.callId) as ToolCall).args as Args;
+      const receipt = JSON.parse(message.content);
+      // An errand gives its last receipt.
+      return to ? { receipt, site, to } : { receipt, site: `${at}/second.1.`, to: "bob" };
+    });
+    this.#bank.checkReceipts(got);
+    return got.map(({ receipt }) => receipt.number);
+  }
+}
