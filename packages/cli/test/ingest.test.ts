@@ -73,6 +73,17 @@ test("a Qdrant server gets the key that its file names, or the usual one if it i
   expect(await sent({ url: `${url}/other`, api_key }, "--index", url)).toEqual(["usual-key"]);
 });
 
+test("the documents of a project on Ollama are not sent to OpenAI by default", async () => {
+  const config = {
+    models: { chat: { name: "ollama/qwen" } },
+    vector_store: { name: "sqlite" },
+    ingestion: { urls: ["a.txt"] },
+  };
+  const folder = new Folder({ "a.txt": "Dogs.", "configs/config.yaml": config });
+  const { code, stderr } = await folder.graph("ingest");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("No embedding model is named")]);
+});
+
 test("ingest asks which tool is meant", async () => {
   const tools = { a: retrieval({}), b: retrieval({}) };
   const folder = new Folder({ "g.graph.json": graphOf({ end: { type: "output", value: 1 } }, { tools }) });

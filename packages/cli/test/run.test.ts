@@ -175,6 +175,21 @@ test("a graph's first warnings take a line each, and the rest are counted", asyn
   );
 });
 
+test("a warning that can change a result is never counted in place of being shown", async () => {
+  const names = ["a", "b", "c", "d", "e"];
+  const folder = new Folder({
+    "g.yaml": {
+      graph: { state_fields: { question: "str" } },
+      nodes: Object.fromEntries(names.map((name) => [name, {}])),
+      edges: names.map((end) => ({ type: "standard", start: "START", end })),
+      chains: Object.fromEntries(names.map((name) => [name, { prompt: name }])),
+    },
+  });
+  const { stderr } = await folder.graph("run", "g.yaml", "--dry-run", "--quiet");
+  expect(stderr.match(/A default prompt is used/g)).toHaveLength(5);
+  expect(stderr).toContain("And 2 more warnings");
+});
+
 test("a failed command is quoted from both ends, and is not also called aborted", async () => {
   const script = "console.error('cause' + '-'.repeat(2000) + 'ending'); process.exitCode = 2";
   const nodes = { a: { type: "command", command: [process.execPath, "-e", script] } };

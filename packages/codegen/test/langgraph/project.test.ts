@@ -16,7 +16,7 @@ const EVERYTHING = {
       ["openai", "anthropic", "ollama", "groq", "mistralai"].map((provider) => [provider, { provider }]),
     ),
     tools: { depot: { source: "mcp", server_url: "http://127.0.0.1:8000/mcp" } },
-    retriever: { provider: "qdrant" },
+    retriever: { provider: "qdrant", embedding_model: "text-embedding-3-small" },
     edges: ["START a", conditional("a", "pick", ["b"])],
   }),
 };

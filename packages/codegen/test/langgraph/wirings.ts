@@ -19,7 +19,7 @@ const team = (input, end, visits, more = {}) => ({
   visits,
   fields: { ...MESSAGES, next: "str" },
   code: { billing: says("billed"), repairs: says("mended"), sign_off: IDLE },
-  nodes: { boss: { type: "supervisor", llm: "m", routes_to: ["billing", "repairs"], ...more } },
+  nodes: { boss: { type: "supervisor", llm: "openai/m", routes_to: ["billing", "repairs"], ...more } },
   edges: ["START boss", { type: "supervisor_route", start: "boss", end }, "sign_off END"],
 });
 
@@ -29,7 +29,7 @@ const lookUp = (input, more = {}) => ({
   fields: MESSAGES,
   code: { think: ASKS },
   nodes: { think: { chains: ["helper"] } },
-  chains: { helper: { llm: "m", tools: ["stock"] } },
+  chains: { helper: { llm: "openai/m", tools: ["stock"] } },
   tools: { stock: { code: '() => "seven"', description: "Counts what is in stock." } },
   edges: ["START think", { type: "tool_loop", start: "think", end: "END" }],
   ...more,

@@ -28,11 +28,15 @@ export async function readGraphForgeConfig(
   text: string,
   file: string,
 ): Promise<{ config: Config; retrieval: Plan["tools"][string]; diagnostics: Diagnostic[] }> {
-  const [{ parseConfig, retrieverOf }, { retrievalTool }] = await Promise.all([
+  const [{ checkForIngest, retrieverOf }, { retrievalTool }] = await Promise.all([
     import("./check/config.ts"),
     import("./lower/tools.ts"),
   ]);
   const diagnostics: Diagnostic[] = [];
-  const config = parseConfig(text, file, diagnostics);
-  return { config, retrieval: retrievalTool(retrieverOf({}, config), config, "."), diagnostics };
+  const config = checkForIngest(text, file, diagnostics);
+  return {
+    config,
+    retrieval: retrievalTool(retrieverOf({}, config, config.embedding), config, "."),
+    diagnostics,
+  };
 }

@@ -1,4 +1,5 @@
 import type { Diagnostic, Document } from "@graph/spec";
+import { checkModels } from "./check-models.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { LooperGraph } from "./graph.ts";
 import { lint } from "./lint.ts";
@@ -10,6 +11,7 @@ export function checkGraph(document: Document): { diagnostics: Diagnostic[]; gra
   const diagnostics: Diagnostic[] = [];
   const graph = readGraph(document, diagnostics);
   checkWiring(graph);
+  checkModels(graph);
   if (diagnostics.some(({ severity }) => severity === "error")) return { diagnostics };
   lint(graph);
   warnOfTraps(graph);

@@ -42,7 +42,8 @@ export type NodeSettings = {
 export interface LooperNode extends NodeSettings {
   title?: string;
   join: string;
-  model: string;
+  /** Absent if neither the node nor `defaults` names one. */
+  model: string | undefined;
   maxTokens: number;
   /** Absent where the file leaves them to graph_looper's own defaults. */
   effort?: string;

@@ -69,7 +69,7 @@ export function routesOf({ outgoing }: LooperNode): { next: string[]; choices?: 
 
 const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
 
-export const modelOf = ({ model }: LooperNode): string =>
+export const modelOf = ({ model = "claude-opus-5" }: LooperNode): string =>
   model.includes("/") ? model : `anthropic/${model}`;
 
 /** Anthropic refuses its highest efforts without thinking. */

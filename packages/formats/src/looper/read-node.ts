@@ -24,7 +24,7 @@ type Defaults = Pick<
 export function readDefaults(top: Fields): Defaults {
   const fields = new Fields(top.get("defaults"), top.place.at("defaults"), '"defaults"', SHARED_KEYS);
   return {
-    model: fields.word("model") || "claude-opus-5",
+    model: fields.word("model") || undefined,
     maxTokens: positive(fields, "max_tokens") ?? 8000,
     effort: fields.word("effort") || undefined,
     maxVisits: Math.min(Math.trunc(fields.number("max_visits") ?? 3), Number.MAX_SAFE_INTEGER),

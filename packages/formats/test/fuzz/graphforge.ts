@@ -29,7 +29,7 @@ nodes:
   porter: { module: graphs.nodes.porter, function: porter, async_fn: true, chains: [brief] }
   close: {}
 chains:
-  brief: { module: graphs.chains.brief, runnable: brief, temperature: 0.5, prompt: brief, tools: [clock, shelf] }
+  brief: { module: graphs.chains.brief, runnable: brief, llm: ollama/small, temperature: 0.5, prompt: brief, tools: [clock, shelf] }
 tools:
   clock: { module: graphs.tools.clock, function: clock, description: The time }
   shelf: { source: mcp, server_url: "http://shelf.invalid/mcp" }
@@ -51,7 +51,7 @@ graph:
     extra: dict
   reducers: { extra: merge }
 nodes: { split: {}, work: {}, gather: { interrupt_after: true }, mend: {}, sign: {} }
-retriever: { provider: sqlite, collection: notes, embedding_model: small, top_k: 2 }
+retriever: { provider: sqlite, collection: notes, embedding_model: ollama/small, top_k: 2 }
 edges:
   - { type: standard, start: START, end: split }
   - { type: fan_out, start: split, target: work, field: jobs, key: job, end: gather }

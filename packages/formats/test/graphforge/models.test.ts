@@ -1,3 +1,4 @@
+import { readGraphForge } from "@graph/formats/spec/graphforge";
 import { describe, expect, test } from "vitest";
 import { calls, tool } from "../../../runtime/test/support.ts";
 import { agent, MESSAGES, project, said, says } from "./support.ts";
@@ -46,6 +47,63 @@ describe("a chain", () => {
     expect((await outcome({})).error).toMatchObject({ code: "answer-cut", node: "ask" });
     const { state } = await outcome({ "configs/config.yaml": "models: { chat: { max_tokens: 6000 } }" });
     expect(state.answer).toBe("All of it.");
+  });
+
+  const withGlobal = (chains, models?) =>
+    asking(`chains.a.invoke("hi")`, chains, models && { "configs/config.yaml": JSON.stringify({ models }) });
+  const LOCAL = { chat: { provider: "ollama", name: "qwen" } };
+
+  test.each([
+    [{ llm: "ollama/llama3:8b" }, undefined, "ollama llama3:8b"],
+    [{ llm: "Ollama/me/tuned" }, { chat: { provider: "openai" } }, "ollama me/tuned"],
+    [{ provider: "ollama", llm: "ollama/llama3" }, undefined, "ollama llama3"],
+    [{ llm: "llama3" }, LOCAL, "ollama llama3"],
+    [{ llm: "gpt-oss:20b" }, LOCAL, "ollama gpt-oss:20b"],
+    [{ llm: "openai/gpt-oss-20b" }, { chat: { provider: "groq" } }, "groq openai/gpt-oss-20b"],
+    [{}, { chat: { name: "ollama/llama3" } }, "ollama llama3"],
+    [{ llm: "gpt-4o-mini" }, undefined, "openai gpt-4o-mini"],
+    [{}, undefined, "openai gpt-4o"],
+  ])("%j in a project with %j goes to %s", async (a, models, expected) => {
+    const { run, asked, requests } = withGlobal({ a }, models);
+    await run();
+    expect(`${asked} ${requests[0].model}`).toBe(expected);
+  });
+
+  test.each([
+    [{ a: { llm: "llama3" } }, undefined, 'who serves "llama3"'],
+    [{ a: { llm: "llama3" } }, { chat: { name: "gpt-4o" } }, 'who serves "llama3"'],
+    [{ a: { llm: "olama/llama3" } }, undefined, 'who serves "olama/llama3"'],
+    [{ a: { llm: "claude-haiku-4-5" } }, undefined, "who serves"],
+    [{ a: {} }, { chat: { name: "llama3" } }, 'who serves "llama3"'],
+    [{ a: {}, b: { llm: "ollama/llama3" } }, undefined, "No chat model is named"],
+    [{ a: { provder: "ollama" } }, undefined, "No chat model is named"],
+    [{ a: {} }, { llm: { provider: "ollama" } }, "No chat model is named"],
+    [{ a: { model: "llama3" } }, undefined, 'Call it "llm"'],
+    [{ a: { llm: "gpt-4o", base_url: "http://127.0.0.1:1" } }, undefined, "OPENAI_BASE_URL"],
+  ])("%j in a project with %j is refused, and not sent to a vendor", async (chains, models, message) => {
+    const { run, asked } = withGlobal(chains, models);
+    await expect(run()).rejects.toThrow(message);
+    expect(asked).toEqual([]);
+  });
+
+  test("on Ollama does not have its documents embedded by OpenAI unasked", async () => {
+    const embedding = async (models, retriever = {}) => {
+      const { agent: read, diagnostics } = await readGraphForge(
+        agent({ nodes: { a: {} }, edges: ["START a"], retriever })["agent.yaml"],
+        {
+          file: "agent.yaml",
+          read: (path) => (path === "configs/config.yaml" ? JSON.stringify({ models }) : undefined),
+        },
+      );
+      return read?.retriever?.embedding ?? diagnostics.find(({ severity }) => severity === "error")?.code;
+    };
+    const nomic = { provider: "ollama", name: "nomic" };
+    expect(await embedding(LOCAL)).toBe("missing-provider");
+    expect(await embedding({}, { embedding_model: "nomic" })).toBe("missing-provider");
+    expect(await embedding(LOCAL, { embedding_model: "ollama/nomic" })).toEqual(nomic);
+    expect(await embedding({ embedding: { name: "ollama/other" } }, { embedding_model: "nomic" })).toEqual(
+      nomic,
+    );
   });
 
   test("fills its prompt once, from the input and the state", async () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chain, diagnose } from "./support.ts";
+import { chain, diagnose, play } from "./support.ts";
 
 const found = async (source) => (await diagnose(source)).map(({ code, line }) => `${code}:${line}`);
 const caseGraph = (name) => readFileSync(join(import.meta.dirname, "cases", name, "graph.yaml"), "utf8");
@@ -90,4 +90,11 @@ test("every mistake is listed in one pass, with CRLF and a byte-order mark too",
 test("a file of no known format is told what this one needs, and version 1 still refuses a repeated key", async () => {
   expect((await diagnose("steps: []\n"))[0].message).toContain('A graph_looper file has a list of "nodes"');
   expect(await found("graph: 1\nname: a\nname: b\nnodes: {a: {type: output}}\n")).toEqual(["invalid-yaml:3"]);
+});
+
+test.each([
+  [["id: a, prompt: p, model: llama3"], 'Nothing says who serves "llama3"'],
+  [["id: a, prompt: p, model: ollama/llama3", "id: b, prompt: p"], '"b" names no model'],
+])("Anthropic is not guessed for %j", async (nodes, message) => {
+  await expect(play(chain(nodes), { mock: {} })).rejects.toThrow(message);
 });

@@ -3,7 +3,7 @@ import { Place } from "@graph/spec/internal";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
 import { graphForge } from "../format.ts";
-import type { Agent } from "../model.ts";
+import type { Agent, Retriever } from "../model.ts";
 import { checkStoreName, retrieverOf } from "./config.ts";
 import { checkEdges } from "./edges.ts";
 import { warnOfUnevenJoins } from "./joins.ts";
@@ -54,12 +54,13 @@ export async function checkFile(
 ): Promise<{ agent?: Agent; diagnostics: Diagnostic[] }> {
   const project = await openProject(document.file, read);
   const agent = await checkAgent(document, project);
+  project.models.refuseDefaults();
   // Through JSON, which drops the keys that are undefined.
   return { agent: agent && JSON.parse(JSON.stringify(agent)), diagnostics: project.diagnostics };
 }
 
 async function checkAgent(document: Document, project: Project, parent?: Parent): Promise<Agent | undefined> {
-  const { diagnostics, config } = project;
+  const { diagnostics, config, models } = project;
   const top = Place.top(document, diagnostics);
   const file = readLeniently(FILE, document.value, top, diagnostics);
   if (!file) return undefined;
@@ -72,7 +73,8 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
   const sourceDirs = [...nested, normalize(ownDir)];
   const sourceDir = sourceDirs[0] as string;
   const sources = new Sources(project, document.file, sourceDirs);
-  const reading: Reading = { value: document.value, file, top, sources, config };
+  const reading: Reading = { value: document.value, file, top, sources, config, models };
+  models.notice(document.value);
   const hasMemory = parent?.hasMemory ?? memory !== undefined;
   const files = [...(parent?.files ?? []), normalize(document.file)];
 
@@ -95,6 +97,15 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
     top.at("graph", "memory", "db_path").warning("invalid-value", message);
   }
 
+  const embedding = (): Retriever["embedding"] =>
+    models.choose(
+      "embedding",
+      { name: file.retriever?.embedding_model },
+      undefined,
+      top.at(file.retriever ? "retriever" : "graph"),
+      "embedding_model",
+    );
+
   return {
     name: file.name ?? stem,
     description: file.description,
@@ -112,7 +123,10 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
     chains: await checkChains(reading),
     tools: await checkTools(reading),
     edges,
-    retriever: file.retriever || config.vectorStore ? retrieverOf(file.retriever ?? {}, config) : undefined,
+    retriever:
+      file.retriever || config.vectorStore
+        ? retrieverOf(file.retriever ?? {}, config, embedding())
+        : undefined,
     config,
   };
 }

@@ -1,31 +1,48 @@
 import { type Diagnostic, parseDocument } from "@graph/spec";
 import { Place } from "@graph/spec/internal";
+import type { Json } from "@graph/spec/plan";
 import type { Config, Model, Retriever } from "../model.ts";
+import { DEFAULTS, entryAt, type Kind, Models, PROVIDERS, type Written } from "./models.ts";
+import type { Reading } from "./parts.ts";
 import { type ChainShape, CONFIG, type RetrieverShape, readLeniently, type StoreShape } from "./shape.ts";
 
-const PROVIDERS = ["openai", "anthropic", "ollama", "groq"];
-
 /** Applications keep settings of their own in this file, so keys that are not known earn no warning. */
-export function parseConfig(text: string, file: string, diagnostics: Diagnostic[]): Config {
+export function parseConfig(text: string, file: string, diagnostics: Diagnostic[], models: Models): Config {
   const { document, diagnostics: found } = parseDocument(text, file);
   const top = document && Place.top(document, found);
   const shape = top && readLeniently(CONFIG, document.value ?? {}, top, found);
-  const { models, vector_store: written, ingestion } = shape ?? {};
+  const { models: named, vector_store: written, ingestion } = shape ?? {};
   const store = top && written && storeOf(written, top.at("vector_store"));
+  const { temperature = 0, max_tokens: maxTokens, ...chat } = named?.chat ?? {};
+  const global = (kind: Kind, model: Written = {}): Config["embedding"] =>
+    top
+      ? models.setGlobal(kind, model, entryAt(document.value, "models", kind), top.at("models", kind))
+      : DEFAULTS[kind];
+  const chosen = { chat: global("chat", chat), embedding: global("embedding", named?.embedding) };
+  models.notice(document?.value ?? null);
   diagnostics.push(...found.filter(({ code }) => code !== "unknown-key"));
 
-  const { provider = "openai", name = "gpt-4o", temperature = 0, max_tokens: maxTokens } = models?.chat ?? {};
   return {
     chat: {
-      provider,
-      name,
+      ...chosen.chat,
       ...(temperature !== "default" && { temperature }),
       ...(maxTokens && { maxTokens }),
     },
-    embedding: { provider: "openai", name: "text-embedding-3-small", ...models?.embedding },
+    embedding: chosen.embedding,
     ...(store && { vectorStore: store }),
     urls: ingestion?.urls ?? [],
   };
+}
+
+/** A config by itself, whose embedding model is about to be sent documents. */
+export function checkForIngest(text: string, file: string, diagnostics: Diagnostic[]): Config {
+  const models = new Models();
+  const config = parseConfig(text, file, diagnostics, models);
+  const { document } = parseDocument(text, file);
+  if (document)
+    models.choose("embedding", {}, undefined, Place.top(document, diagnostics).at("models"), "name");
+  models.refuseDefaults();
+  return config;
 }
 
 /** A plan is stored with each run, so it may name a key's variable and never hold the key. */
@@ -51,31 +68,30 @@ export function checkStoreName(name: string | undefined, place: Place): void {
     );
 }
 
-/** The global provider goes with the global model, and with no other. */
-export function modelOf(shape: ChainShape, { chat }: Config, place: Place): Model {
-  const {
-    llm,
-    provider = llm === undefined ? chat.provider : "openai",
-    temperature = chat.temperature,
-  } = shape;
-  const [prefix = ""] = llm?.includes("/") ? llm.split("/") : [];
-  if (shape.provider === undefined && PROVIDERS.includes(prefix)) {
-    const advice = `For that provider, write "provider: ${prefix}" and take it out of the name.`;
-    place.at("llm").warning("unknown-model", `"${llm}" goes to openai as it is. ${advice}`);
-  }
-  if (shape.provider !== undefined && !PROVIDERS.includes(provider)) {
+/** `entry` is the chain or the supervisor as it is written. */
+export function modelOf(
+  shape: ChainShape,
+  entry: Json | undefined,
+  place: Place,
+  { config: { chat }, models }: Reading,
+): Model {
+  const { provider, llm: name, temperature = chat.temperature } = shape;
+  if (provider !== undefined && !PROVIDERS.includes(provider)) {
     const message = `"${provider}" is not one of ${PROVIDERS.join(", ")}, so the runtime needs a provider of that name.`;
     place.at("provider").warning("unknown-provider", message);
   }
   return {
-    provider,
-    name: llm ?? chat.name,
+    ...models.choose("chat", { provider, name }, entry, place, "llm"),
     ...(typeof temperature === "number" && { temperature }),
     ...(chat.maxTokens && { maxTokens: chat.maxTokens }),
   };
 }
 
-export function retrieverOf(shape: RetrieverShape, { vectorStore, embedding }: Config): Retriever {
+export function retrieverOf(
+  shape: RetrieverShape,
+  { vectorStore }: Config,
+  embedding: Retriever["embedding"],
+): Retriever {
   const provider = shape.provider ?? vectorStore?.name ?? "qdrant";
   const shared = vectorStore?.url ?? "http://localhost:6333";
   const { url = shared } = shape;
@@ -85,7 +101,7 @@ export function retrieverOf(shape: RetrieverShape, { vectorStore, embedding }: C
     provider,
     ...(provider === "qdrant" && { url, ...(keyVariable && { keyVariable }) }),
     collection: shape.collection ?? vectorStore?.collection ?? "documents",
-    embedding: { ...embedding, name: shape.embedding_model ?? embedding.name },
+    embedding,
     topK: shape.top_k ?? 4,
   };
 }

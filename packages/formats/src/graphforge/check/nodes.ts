@@ -1,6 +1,7 @@
 import type { Place } from "@graph/spec/internal";
 import { type Agent, END, type Node, START, type State } from "../model.ts";
 import { modelOf } from "./config.ts";
+import { entryAt } from "./models.ts";
 import { entriesOf, type Reading } from "./parts.ts";
 import { identifierOf } from "./project.ts";
 import type { NodeShape } from "./shape.ts";
@@ -37,7 +38,8 @@ export async function checkNodes(reading: Reading, state: State, readChild: Read
   return nodes;
 }
 
-async function ownKeys(name: string, shape: NodeShape, place: Place, { sources, config }: Reading) {
+async function ownKeys(name: string, shape: NodeShape, place: Place, reading: Reading) {
+  const { sources, value } = reading;
   const stem = identifierOf(name);
   const {
     module = `graphs.nodes.${stem}`,
@@ -54,7 +56,7 @@ async function ownKeys(name: string, shape: NodeShape, place: Place, { sources, 
     code: await sources.find(module, exported),
     isAsync,
     chains,
-    model: modelOf(shape, config, place),
+    model: modelOf(shape, entryAt(value, "nodes", name), place, reading),
     routeField: shape.route_field ?? "next",
     routesTo: shape.routes_to ?? [],
     prompt: await sources.prompt(shape.system_prompt, place.at("system_prompt")),

@@ -2,6 +2,7 @@ import type { Place } from "@graph/spec/internal";
 import { didYouMean, isObject, type Json, own } from "@graph/spec/plan";
 import type { Chain, Config, Tool } from "../model.ts";
 import { modelOf } from "./config.ts";
+import { entryAt, type Models } from "./models.ts";
 import { identifierOf, type Sources } from "./project.ts";
 import type { ChainShape, FileShape, ToolShape } from "./shape.ts";
 
@@ -15,6 +16,7 @@ export interface Reading {
   top: Place;
   sources: Sources;
   config: Config;
+  models: Models;
 }
 
 type Section = "nodes" | "chains" | "tools";
@@ -57,7 +59,7 @@ const placed = (names: string[] = [], place: Place): [string, Place][] =>
   names.map((name, at) => [name, place.at(at)]);
 
 export async function checkChains(reading: Reading): Promise<Chain[]> {
-  const { sources, config } = reading;
+  const { sources, value } = reading;
   const mentions = entriesOf(reading, "nodes").flatMap(([, node, place]) =>
     placed(node.chains, place.at("chains")),
   );
@@ -72,7 +74,7 @@ export async function checkChains(reading: Reading): Promise<Chain[]> {
       name,
       description: shape.description,
       code: await sources.find(shape.module ?? `graphs.chains.${stem}`, shape.runnable ?? stem),
-      model: modelOf(shape, config, place),
+      model: modelOf(shape, entryAt(value, "chains", name), place, reading),
       prompt: (await sources.prompt(shape.prompt, place.at("prompt"))) ?? DEFAULT_PROMPT,
       tools: shape.tools ?? [],
     });

@@ -5,6 +5,7 @@ import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
 import { SCAFFOLD_ADVICE } from "../wording.ts";
 import { parseConfig } from "./config.ts";
+import { Models } from "./models.ts";
 
 const EXTENSIONS = [".ts", ".js", ".mts", ".mjs"];
 const CONFIG_FILES = ["configs/config.yaml", "configs/config.yml"] as const;
@@ -17,6 +18,7 @@ export interface Project {
   dir: string;
   root: string;
   config: Config;
+  models: Models;
   /** How many children have been read. */
   children: number;
 }
@@ -24,18 +26,25 @@ export interface Project {
 /** The original runs from the project's root. That is the nearest folder with a config, or the one that holds `configs/`. */
 export async function openProject(file: string, read: Read): Promise<Project> {
   const dir = dirname(file);
-  const project = { read, diagnostics: [], dir, children: 0 };
+  const project = { read, diagnostics: [], dir, children: 0, models: new Models() };
   for (let root = dir, below = ""; ; [root, below] = [join(root, ".."), basename(resolve(root))]) {
     for (const path of CONFIG_FILES.map((name) => join(root, name))) {
       const text = await readConfig(read, path, project.diagnostics);
       if (text === undefined) continue;
-      const config = { file: relative(dir, path), ...parseConfig(text, path, project.diagnostics) };
+      const config = {
+        file: relative(dir, path),
+        ...parseConfig(text, path, project.diagnostics, project.models),
+      };
       return { ...project, root, config };
     }
     const path = join(root, CONFIG_FILES[0]);
     const isTop = resolve(root) === resolve(root, "..");
     if (below === "configs" || isTop)
-      return { ...project, root: below === "configs" ? root : dir, config: parseConfig("", path, []) };
+      return {
+        ...project,
+        root: below === "configs" ? root : dir,
+        config: parseConfig("", path, [], project.models),
+      };
   }
 }
 
