@@ -46,6 +46,7 @@ export function mainSource(layout: Layout): string {
     );
   const args = [
     "app",
+    "__file__",
     list("text_fields", false),
     list("conversations", true),
     `stream_mode=${str(agent.streamMode ?? "updates")}`,
@@ -78,7 +79,7 @@ async def replay(thread: str, checkpoint: str) -> dict:
 
 
 if __name__ == "__main__":
-    inspect_history(app, history, replay)`;
+    inspect_history(app, __file__, history, replay)`;
   const about = `Lists the checkpoints of a thread of ${layout.agent.name}, or replays from one. See --help.`;
   return script(layout, about, [], ["config_of", "inspect_history"], body);
 }

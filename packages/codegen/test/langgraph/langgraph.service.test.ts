@@ -1,10 +1,11 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { chmodSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { LLMock } from "@copilotkit/aimock";
+import { compile, write } from "@graph/codegen";
 import { migrate } from "@graph/codegen/migrate";
 import { formats } from "@graph/formats";
 import { streamAs } from "@graph/formats/graphforge";
@@ -141,6 +142,69 @@ test.each([false, true])(
   },
 );
 
+/** Agents on one database. Each goes through its nodes, and pauses before the last. */
+async function neighbours(agents: Record<string, string[]>) {
+  const { root } = workspace({});
+  for (const [name, nodes] of Object.entries(agents)) {
+    const text = agent({
+      name,
+      graph: { memory: { type: "sqlite" }, stream_mode: "values" },
+      fields: MESSAGES,
+      nodes: Object.fromEntries(nodes.map((node) => [node, { interrupt_before: node === nodes.at(-1) }])),
+      edges: [`START ${nodes.join(" ")}`],
+    })[`${name}.yaml`];
+    const file = join(root, `${name}.yaml`);
+    writeFileSync(file, text);
+    await write([await compile(text, { file, target: "langgraph", out: root })]);
+  }
+  const main = async (name: string, ...args: string[]) => {
+    const { code, stdout, stderr } = await python.run(root, `${name}_code/main.py`, ...args);
+    expect(code, stderr).toBe(0);
+    return {
+      said: lines(stdout)
+        .at(-1)
+        .messages.map(({ content }) => content),
+      isPaused: stderr.includes("Paused"),
+    };
+  };
+  return { root, main };
+}
+
+test("agents on one database each have a thread of their own, which only their user can read", async () => {
+  const { root, main } = await neighbours({ hr: ["a", "b"], twin: ["a", "b"] });
+  expect(await main("hr", "salaries")).toEqual({ said: ["salaries"], isPaused: true });
+  const kept = [".checkpoints", ".checkpoints/agent.db"].map((name) => join(root, name));
+  const modes = () => kept.map((path) => statSync(path).mode & 0o077);
+  expect(modes()).toEqual([0, 0]);
+  for (const path of kept) chmodSync(path, 0o755);
+  expect(await main("twin", "hello")).toEqual({ said: ["hello"], isPaused: true });
+  expect(modes()).toEqual([0, 0]);
+  expect(await main("hr", "--resume")).toEqual({ said: ["salaries"], isPaused: false });
+  expect((await python.run(root, "twin_code/history.py")).stdout).toMatch(/^(?!.*salaries).*hello/s);
+});
+
+test("main-thread stays with the one agent that wrote it", async () => {
+  const { main } = await neighbours({
+    hr: ["a", "b"],
+    other: ["x"],
+    longer: ["a", "more", "b"],
+    twin: ["a", "b"],
+  });
+  await main("hr", "salaries", "--thread", "main-thread");
+  for (const name of ["other", "longer"]) expect((await main(name, "hello")).said).toEqual(["hello"]);
+  expect(await main("hr", "--resume")).toEqual({ said: ["salaries"], isPaused: false });
+  expect((await main("twin", "hello")).said).toEqual(["hello"]);
+  expect((await main("hr", "more")).said).toEqual(["salaries", "more"]);
+});
+
+test("a pause is resumed on a thread that another agent has used", async () => {
+  const { main } = await neighbours({ first: ["a", "b"], second: ["x", "y"] });
+  await main("first", "one", "--thread", "main-thread");
+  await main("second", "two", "--thread", "main-thread");
+  expect((await main("first", "anew")).said).toEqual(["anew"]);
+  expect((await main("second", "--resume")).isPaused).toBe(false);
+});
+
 test("after interrupt_after, the router sees what was set", async () => {
   const edges = [
     "START draft",
@@ -248,7 +312,7 @@ test.each([false, true])("MCP tools connect (async: %s)", async (async_fn) => {
   const { main, script, root } = await built({
     ...WIRINGS["a tool loop"],
     nodes: { think: { chains: ["helper"], async_fn } },
-    chains: { helper: { llm: "m", tools: ["depot"] } },
+    chains: { helper: { llm: "openai/m", tools: ["depot"] } },
     tools: { depot: { source: "mcp", server_url: `http://127.0.0.1:${server.address().port}/mcp` } },
   });
   expect(visited(await main("ask the depot"))).toEqual(["think", "tools", "think"]);
@@ -275,7 +339,7 @@ test.each(["sqlite", "qdrant"])("the retriever finds what was ingested into %s",
     Object.assign(store, { url, api_key: `\${STORE_KEY}` });
   }
   const { root, script } = await built(
-    { retriever: { top_k: 1, embedding_model: "words" }, code: { a: ["", "{}"] }, edges: ["START a"] },
+    { retriever: { top_k: 1, embedding_model: "openai/words" }, code: { a: ["", "{}"] }, edges: ["START a"] },
     {
       "configs/config.yaml": { vector_store: store },
       "notes/a.md": "Kettles boil water.",
@@ -327,7 +391,7 @@ test.each([
         last: { module: "json.graphs.graph", function: "def" },
         own: { module: "graphs.state" },
       },
-      chains: { from: { description: text, llm: 'm"\\' } },
+      chains: { from: { description: text, llm: 'openai/m"\\' } },
       tools: { tool: { description: text }, tools: { description: text } },
       edges: [
         ...["START", ...names].map((start, at) => ({ type: "standard", start, end: names[at] ?? "own" })),

@@ -10,12 +10,10 @@ from typing import Any
 from langgraph.errors import InvalidUpdateError
 from langgraph.types import Command
 
-THREAD = "main-thread"
+from .threads import config_of, default_thread, is_lasting
+
+THREAD_HELP = "(default: this agent's own)"
 NO_MEMORY = 'The graph keeps no threads between runs. Give it "memory: {type: sqlite}".'
-
-
-def config_of(thread: str, checkpoint: str | None = None) -> dict:
-    return {"configurable": {"thread_id": thread, **({"checkpoint_id": checkpoint} if checkpoint else {})}}
 
 
 def as_json(value: Any) -> str:
@@ -45,23 +43,22 @@ def _object(text: str) -> dict:
         raise ArgumentTypeError("write a JSON object of state fields") from None
 
 
-def _is_lasting(app: Any) -> bool:
-    return hasattr(app.checkpointer, "conn")
-
-
 class Run:
     """One start or resume, as the command line asks for it."""
 
-    def __init__(self, app: Any, *, text_fields: Sequence[str], conversations: Sequence[str], stream_mode: str):
+    def __init__(
+        self, app: Any, script: str, *, text_fields: Sequence[str], conversations: Sequence[str], stream_mode: str
+    ):
         parser = ArgumentParser(description="Runs the graph, and prints its progress.")
         start = parser.add_mutually_exclusive_group()
         start.add_argument("text", nargs="?", help="the question or message")
         start.add_argument("--input-json", type=_object, metavar="JSON", help="the whole input")
         start.add_argument("--resume", action="store_true", help="go on with a paused or failed thread")
         parser.add_argument("--set", type=_assignment, action="append", default=[], metavar="FIELD=JSON")
-        parser.add_argument("--thread", default=THREAD, help=f"(default: {THREAD})")
+        parser.add_argument("--thread", help=THREAD_HELP)
         parser.add_argument("--stream", choices=["values", "updates", "debug", "messages"], default=stream_mode)
         arguments = parser.parse_args()
+        arguments.thread = arguments.thread or default_thread(app, script)
 
         self._app, self._parser, self._thread, self._mode = app, parser, arguments.thread, arguments.stream
         self._is_paused = False
@@ -84,7 +81,7 @@ class Run:
             self._parser.error(f"The state has no field {field!r}.")
 
     def _resumption(self, changes: dict) -> Command | None:
-        if not _is_lasting(self._app):
+        if not is_lasting(self._app):
             self._parser.error(NO_MEMORY)
         owner, state = self._app, self._app.get_state(self.config, subgraphs=True)
         if not state.next:
@@ -121,17 +118,18 @@ class Run:
         if self._mode == "messages":
             print()
         if self._is_paused:
-            advice = f"To go on, pass --resume --thread {self._thread!r}." if _is_lasting(self._app) else NO_MEMORY
+            advice = f"To go on, pass --resume --thread {self._thread!r}." if is_lasting(self._app) else NO_MEMORY
             print(f"Paused. {advice}", file=sys.stderr)
 
 
-def inspect_history(app: Any, history: Callable, replay: Callable) -> None:
+def inspect_history(app: Any, script: str, history: Callable, replay: Callable) -> None:
     parser = ArgumentParser(description="Prints a thread's checkpoints, oldest first, as lines of JSON.")
-    parser.add_argument("--thread", default=THREAD, help=f"(default: {THREAD})")
+    parser.add_argument("--thread", help=THREAD_HELP)
     parser.add_argument("--replay", metavar="CHECKPOINT", help="run again what followed it, and print the state")
     arguments = parser.parse_args()
-    if not _is_lasting(app):
+    if not is_lasting(app):
         parser.error(NO_MEMORY)
+    arguments.thread = arguments.thread or default_thread(app, script)
     states = {state.config["configurable"]["checkpoint_id"]: state for state in history(arguments.thread)}
     if not states:
         parser.error(f"There is no thread {arguments.thread!r}.")

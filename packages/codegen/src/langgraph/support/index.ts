@@ -5,6 +5,7 @@ import { MCP_CLIENT } from "./mcp.ts";
 import { MODELS } from "./models.ts";
 import { RETRIEVAL } from "./retrieval.ts";
 import { SUPERVISION } from "./supervision.ts";
+import { THREADS } from "./threads.ts";
 import { WIRING } from "./wiring.ts";
 
 /** Python that is the same in every project, so a project depends on no package of ours. */
@@ -15,6 +16,7 @@ export const SUPPORT = {
   models: MODELS,
   retrieval: RETRIEVAL,
   supervision: SUPERVISION,
+  threads: THREADS,
   wiring: WIRING,
 };
 export type SupportModule = keyof typeof SUPPORT;
@@ -28,6 +30,7 @@ export function supportOf({ nodes, chains, tools, memory, retriever }: Agent): S
     models: supervision || chains.length > 0,
     retrieval: retriever !== undefined,
     supervision,
+    threads: true,
     wiring: true,
   };
   return (Object.keys(isNeeded) as SupportModule[]).filter((name) => isNeeded[name]);
