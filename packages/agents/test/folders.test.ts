@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { echo, eventually, Home, latest, said } from "./support.ts";
+import { echo, eventually, GUARDED, GUARDED_FILES, Home, latest, said } from "./support.ts";
 
 test("a file flows through two agents, and each remembers its own history", async () => {
   const home = await new Home().lead(echo, { a: { prompt: "Be brief." }, b: { inputs: ["a/out"] } });
@@ -233,6 +233,12 @@ test("an unanswered file that is removed is no longer counted", async () => {
   await home.becomes({ state: "failed", pending: 1, problem: expect.stringContaining("api_key") });
   rmSync(home.at("a/in/1.txt"));
   await home.becomes({ pending: 0 });
+});
+
+test("the stream_output of a graph has its answer, and no draft that its gate blocks", async () => {
+  const home = await new Home(GUARDED_FILES).lead(echo, { a: { ...GUARDED, stream_output: "a/live" } });
+  await home.run();
+  expect([home.texts("a/live"), home.texts("a/out")]).toEqual([["Blocked."], ["Blocked."]]);
 });
 
 test("an agent may be a graph", async () => {

@@ -1,7 +1,18 @@
+import { ask, type ChatEvent } from "@graph/agents/client";
 import http from "@graph/agents/http";
 import OpenAI from "openai";
 import { expect, onTestFinished, test } from "vitest";
-import { echo, eventually, Home, isAlive, latest, nodeScript, said } from "./support.ts";
+import {
+  echo,
+  eventually,
+  GUARDED,
+  GUARDED_FILES,
+  Home,
+  isAlive,
+  latest,
+  nodeScript,
+  said,
+} from "./support.ts";
 
 /** It asks for the status at once, notes that with its arguments, and the first time it fails. */
 const FRONT_END = nodeScript(`
@@ -57,10 +68,10 @@ test("one of our own gets no secret among its arguments", async () => {
   ]);
 });
 
-async function serve(script, section: object = {}) {
+async function serve(script, section: object = {}, agent: object = {}) {
   const home = await new Home().lead(
     script,
-    { a: { prompt: "Own." } },
+    { a: { prompt: "Own.", ...agent } },
     { "api-http": { enabled: false, port: 0, token: "a-token", ...section } },
   );
   const stop = new AbortController();
@@ -99,6 +110,36 @@ test("tokens arrive while the model is still talking, and a client that leaves e
   }
   await home.chats[0].closed;
   expect(heard).toBe("early");
+});
+
+test.each([
+  ["a draft that a gate blocks", GUARDED, "Blocked."],
+  ["a model's reasoning", {}, "Yes."],
+])("a front end hears the answer, and not %s", async (_, agent, answer) => {
+  const home = await new Home(GUARDED_FILES).lead({ reasoning: "Hmm.", text: "Yes." }, { a: agent });
+  let heard = "";
+  await ask(
+    home.leader.socket,
+    { Chat: { model: "a", steps: messages, scope: "one" } },
+    (event: ChatEvent) => {
+      if ("text" in event) heard += event.text;
+    },
+  );
+  expect(heard).toBe(answer);
+});
+
+test("a reply that breaks off and is tried again is finished if the words agree, and is otherwise an error", async () => {
+  const streamed = async (second: string): Promise<string | null> => {
+    const replies = [{ text: "Once", cut: "end" }, { text: second }];
+    const { client } = await serve(
+      () => replies.shift(),
+      {},
+      { inference_retries: 1, inference_retry_delay_ms: 1 },
+    );
+    return client.chat.completions.stream({ model: "a", messages }).finalContent();
+  };
+  expect(await streamed("Once upon")).toBe("Once upon");
+  await expect(streamed("Long ago")).rejects.toThrow("broke off");
 });
 
 test("an answer that is cut off says so", async () => {

@@ -43,6 +43,27 @@ export const calling =
       : { toolCalls };
 
 /** A temporary folder with its own socket, PATH and model server. */
+/** An agent that is a graph, whose gate blocks what its model drafts. */
+export const GUARDED = { model: undefined, graph: "guarded" };
+export const GUARDED_FILES = {
+  "guarded.graph.yaml": `graph: 1
+models: { own: { plugin: ./drafts.mjs, model: any } }
+nodes:
+  draft: { type: agent, model: own, prompt: "{{ input.task }}", next: guard }
+  guard: { type: gate, rules: [{ contains: code, choice: block }], default: pass, next: { pass: sent, block: blocked } }
+  sent: { type: output, value: "{{ results.draft }}" }
+  blocked: { type: output, value: Blocked. }
+`,
+  "drafts.mjs": `export default () => ({
+  apiVersion: 1,
+  name: "drafts",
+  async *stream() {
+    yield { type: "text", text: "The code is 1234." };
+    yield { type: "finish", reason: "stop", usage: { inputTokens: 1, outputTokens: 1 } };
+  },
+});`,
+};
+
 export class Home {
   readonly path = realpathSync(mkdtempSync(join(tmpdir(), "graph-agents-")));
   readonly log: string[] = [];

@@ -248,6 +248,27 @@ test.each([
   );
 });
 
+test("progress names a tool that is at work, and does not pass on what it says", async () => {
+  let finish = (_value) => {};
+  const run = (_, { progress }) => {
+    progress({ message: "Checking the draft: 1234" });
+    return new Promise((resolve) => {
+      finish = resolve;
+    });
+  };
+  const runtime = createRuntime({
+    tools: [{ name: "check", description: "", input: { type: "object" }, run }],
+  });
+  onTestFinished(() => runtime.close());
+  const checking = graph("checking", { use: { type: "tool", tool: "check" } }, { tools: { check: {} } });
+  const { call } = await connect("2025", (await serve([checking], { runtime })).url);
+  const heard = [];
+  const onprogress = ({ message }) => heard.push(message) && /check/i.test(message) && finish("Done.");
+  await call("checking", {}, { onprogress });
+  expect(heard.join()).toContain("use: check is at work");
+  expect(heard.join()).not.toContain("draft");
+});
+
 test("a listener that is given no token makes one, and has it again after a restart", async () => {
   const dir = folder()();
   const [first, second] = [await serve([GREET], {}, { dir }), await serve([GREET], {}, { dir })];

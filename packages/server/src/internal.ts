@@ -1,3 +1,3 @@
 // For Graph's own packages. Any release may change it.
-export { Transcriber } from "./chat/transcriber.ts";
+export { requireWhole, Transcriber } from "./chat/transcriber.ts";
 export { answerOf, inputOf } from "./chat/turn.ts";

@@ -1,7 +1,7 @@
 import { openaiServer } from "@graph/server/openai";
 import OpenAI from "openai";
 import { expect, onTestFinished, test } from "vitest";
-import { ECHO, eventually, type Files, graphOf, heldModel, type Loose, serve } from "./support.ts";
+import { ECHO, eventually, type Files, graphOf, heldModel, serve } from "./support.ts";
 
 const messages = [{ role: "user" as const, content: "hi" }];
 const ask = (prompt: string, next?: unknown): object => ({ type: "agent", model: "test/any", prompt, next });
@@ -40,7 +40,7 @@ test.each([
   });
 });
 
-test("drafts come as reasoning, and the content is the answer alone, streamed or not", async () => {
+test("the content is the answer alone, streamed or not", async () => {
   const graph = takingText({
     draft: ask("draft", "edit"),
     edit: ask("edit", "o"),
@@ -48,17 +48,8 @@ test("drafts come as reasoning, and the content is the answer alone, streamed or
   });
   const { client, model } = await connect({ "g.graph.json": graph, "broken.graph.json": "{" });
   expect((await client.models.list()).data.map(({ id }) => id)).toEqual(["g"]);
-  const deltas: Loose[] = [];
-  for await (const { choices } of await client.chat.completions.create({
-    model: "g",
-    messages,
-    stream: true,
-  })) {
-    deltas.push(choices[0]?.delta);
-    if (deltas.at(-1).reasoning_content) model.release();
-  }
-  const joined = (key: string): string => deltas.map((delta) => delta[key] ?? "").join("");
-  expect([joined("reasoning_content"), joined("content")]).toEqual(["<draft>\n\n<edit>", "Final: <edit>"]);
+  model.release();
+  expect(await client.chat.completions.stream({ model: "g", messages }).finalContent()).toBe("Final: <edit>");
   expect(await client.chat.completions.create({ model: "g", messages, temperature: 1 })).toMatchObject({
     choices: [{ message: { content: "Final: <edit>" } }],
     usage: { total_tokens: 20 },

@@ -88,12 +88,13 @@ test.each([false, true])("no route gives the token file, with allowCode %s", asy
     graphOf({ say: { type: "agent", model: "test/any", ...rest } }, { input: { text: "string" } });
   const dir = folder({
     "prompt.graph.json": agent({ prompt_file: KEPT }),
-    "attach.graph.json": agent({ prompt: "Read.", attach: ["{{ input.text }}"] }),
+    "attach.graph.json": agent({ prompt: "Read.", attach: [KEPT] }),
+    "image.graph.json": agent({ prompt: "Look.", attach: ["link.png"] }),
   });
   const { providers, release } = heldModel();
   release();
   const { server, send } = await serve(dir, { allowCode, page: dir, runtime: { providers } });
-  const { token = "", tokenFile = "" } = await server.listen();
+  const { token = "" } = await server.listen();
   for (const link of ["link.txt", "link.png", "link.graph.yaml"]) symlinkSync(KEPT, join(dir, link));
   symlinkSync(".graph", join(dir, "shown"));
 
@@ -105,8 +106,8 @@ test.each([false, true])("no route gives the token file, with allowCode %s", asy
     replies.push(await send("POST api/validate", { text }), await send("POST api/validate", { path }));
   }
   for (const { body } of replies) expect(JSON.stringify(body)).not.toContain(token);
-  for (const input of [tokenFile, join(dir, "link.png")]) {
-    const { body } = await send("POST api/runs", { path: "attach.graph.json", input });
+  for (const path of ["attach.graph.json", "image.graph.json"]) {
+    const { body } = await send("POST api/runs", { path, input: "x" });
     expect(body.error.message).toContain("holds a server's token");
   }
 });

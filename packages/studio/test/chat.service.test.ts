@@ -45,26 +45,53 @@ test("a sample answers under the offline preset, with its run record, and a fail
   await log.getByRole("alert").waitFor();
 });
 
+test("the chat never shows a draft that a gate blocks", async () => {
+  const { provider, release } = heldProvider("The code is 1234", ".");
+  const graph = `graph: 1
+nodes:
+  draft: { type: agent, model: held/one, prompt: "{{ input.task }}", next: guard }
+  guard: { type: gate, rules: [{ contains: code, choice: block }], default: pass, next: { pass: sent, block: blocked } }
+  sent: { type: output, value: "{{ results.draft }}" }
+  blocked: { type: output, value: Blocked. }
+`;
+  const { page } = await openStudio({ files: { "guarded.graph.yaml": graph }, providers: [provider] });
+  await button(page, "Activate").click();
+  await page.getByRole("listitem").getByRole("link", { name: "Chat" }).click();
+  await say(page, "Hi");
+  await see(page.getByRole("log"), "Running draft");
+  expect(await page.locator("main").innerText()).not.toContain("1234");
+  release();
+  await see(page.getByRole("log"), "Blocked.");
+});
+
 test("a version 1 graph streams its reply and remembers, until a new chat", async () => {
   const { provider, release } = heldProvider("Hello", " there");
   const graph = `graph: 1
 state: { talk: { reduce: messages, scope: thread } }
 nodes:
   reply: { type: agent, model: held/one, history: talk, prompt: "{{ input.task }}", next: done }
-  done: { type: output, value: "{{ results.reply }}, message {{ size(state.talk) }}" }
+  done: { type: output, value: "{{ results.reply }}" }
 `;
-  const { page } = await openStudio({ files: { "talk.graph.yaml": graph }, providers: [provider] });
+  const lengths: number[] = [];
+  const stream: typeof provider.stream = (request, context) => {
+    lengths.push(request.messages.length);
+    return provider.stream(request, context);
+  };
+  const { page } = await openStudio({
+    files: { "talk.graph.yaml": graph },
+    providers: [{ ...provider, stream }],
+  });
   await button(page, "Activate").click();
   await page.getByRole("listitem").getByRole("link", { name: "Chat" }).click();
   const log = page.getByRole("log");
   await say(page, "Hi");
   await see(log, /^Hello$/);
   release();
-  await see(log, "Hello there, message 2");
+  await see(log, "Hello there");
   await page.reload();
   release();
   await say(page, "Again");
-  await see(log, "Hello there, message 4");
+  await log.getByText("Hello there").nth(1).waitFor();
 
   await button(page, "New chat").click();
   await say(page, "Wait");
@@ -72,4 +99,5 @@ nodes:
   await button(page, "Stop").click();
   await see(log, "Stopped.");
   expect(await log.getByRole("article").count()).toBe(1);
+  expect(lengths).toEqual([1, 3, 1]);
 });

@@ -79,7 +79,7 @@ export class Chats {
       if (event.event === "wait") {
         const { id, prompt, choices, tool, args } = event;
         hear({ type: "wait", run, id, prompt, choices, tool, args });
-      } else for (const chunk of transcriber.hear(event)) hear(chunk as ChatEvent);
+      } else for (const chunk of transcriber.hear(event)) hear(chunk);
     };
     const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
@@ -88,7 +88,7 @@ export class Chats {
     if (status === "cancelled") throw stopped();
     if (error) throw new GraphError("run-failed", error.message);
     const text = answerOf(output);
-    for (const chunk of transcriber.finish(text)) hear(chunk as ChatEvent);
+    for (const chunk of transcriber.finish(text)) hear(chunk);
     this.#ledger.unload(scope, prepared.loaded);
     return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }

@@ -105,11 +105,15 @@ export class FolderTurn {
       if (turn.staged === undefined) {
         const hasEnded =
           !prepared && !["running", "paused"].includes((await runs.runtime.get(turn.run)).status);
-        if (!hasEnded) outputs.open();
+        if (!hasEnded)
+          outputs.open(
+            agent.graph ? (prepared?.graph.plan ?? (await runs.runtime.plan(turn.run))) : undefined,
+          );
         result = await runs.follow(
           { id: turn.run, signal, onEvent: (event) => outputs.hear(event) },
           prepared && { ...prepared, namespace: "agents" },
         );
+        if (result.ok) outputs.finish(answerOf(result.output));
       }
     } catch (error) {
       // The run is safe, and the turn is taken up again later.

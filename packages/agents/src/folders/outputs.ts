@@ -11,8 +11,9 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, extname, join } from "node:path";
-import type { JournalEvent, RunEvent } from "@graph/runtime";
+import type { JournalEvent, Plan, RunEvent } from "@graph/runtime";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
+import { Transcriber } from "@graph/server/internal";
 import { toText } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
@@ -31,6 +32,7 @@ export class Outputs {
   readonly #turn: Turn;
   readonly #hidden: string | undefined;
   #stream: number | undefined;
+  #transcriber: Transcriber | undefined;
 
   constructor(agent: Agent, ledger: Ledger, turn: Turn) {
     this.#agent = agent;
@@ -39,7 +41,9 @@ export class Outputs {
     this.#hidden = agent.output[0] && join(agent.output[0], `.out-${turn.time}.txt`);
   }
 
-  open(): void {
+  /** Of a `graph`, the stream gets the answer alone: its drafts and tool calls may be what a gate is there to stop. */
+  open(graph: Plan | undefined): void {
+    this.#transcriber = graph && new Transcriber(graph);
     const { stream_output: folder } = this.#agent;
     const path = folder ? join(folder, `out-${this.#turn.time}.txt`) : this.#hidden;
     if (path === undefined) return;
@@ -49,9 +53,16 @@ export class Outputs {
 
   hear(event: RunEvent): void {
     if (this.#stream === undefined) return;
-    if (event.event === "token") writeSync(this.#stream, event.text);
+    if (this.#transcriber)
+      for (const { text } of this.#transcriber.hear(event)) writeSync(this.#stream, text);
+    else if (event.event === "token") writeSync(this.#stream, event.text);
     else if (event.event === "tool_call" && !this.#agent.consume_tool_calls)
       writeSync(this.#stream, `\n${JSON.stringify({ name: event.tool, arguments: event.args })}\n`);
+  }
+
+  finish(answer: string): void {
+    if (this.#stream === undefined) return;
+    for (const { text } of this.#transcriber?.finish(answer) ?? []) writeSync(this.#stream, text);
   }
 
   close(): void {

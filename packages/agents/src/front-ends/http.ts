@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { checkConfig } from "@graph/runtime";
+import { requireWhole } from "@graph/server/internal";
 import { type ChatMessage, type ModelSource, openaiServer, type ReplyChunk } from "@graph/server/openai";
 import { GraphError, type JsonObject, own } from "@graph/spec/plan";
 import { digest } from "../digest.ts";
@@ -40,14 +41,17 @@ async function* chunksOf(
   events: AsyncGenerator<ChatEvent, ChatReply>,
   isLive: boolean,
 ): AsyncGenerator<ReplyChunk> {
-  for (;;) {
+  for (let sent = ""; ; ) {
     const { done, value } = await events.next();
     if (done) {
-      if (!isLive) yield { type: "text", text: value.text };
+      if (isLive) requireWhole(sent, value.text, value.run);
+      else yield { type: "text", text: value.text };
       const { inputTokens, outputTokens, isCut } = value;
       return yield { type: "usage", inputTokens, outputTokens, isCut };
     }
-    if (isLive && "text" in value) yield value;
+    if (!isLive || value.type !== "text") continue;
+    sent += value.text;
+    yield value;
   }
 }
 

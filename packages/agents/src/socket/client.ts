@@ -18,7 +18,7 @@ export interface Step {
 
 export type ChatEvent =
   | { type: "start"; run: string }
-  | { type: "text" | "reasoning"; text: string }
+  | { type: "text"; text: string }
   | ({ type: "wait"; run: string } & Pick<Wait, "id" | "prompt" | "choices" | "tool" | "args">);
 
 export interface ChatReply {

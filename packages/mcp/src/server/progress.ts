@@ -33,7 +33,8 @@ export class Progress {
 
   /** What happens inside a node, such as in each of a map's thousand items, waits for the next heartbeat. */
   readonly hear = (event: RunEvent): void => {
-    const what = event.event === "tool_progress" ? event.message : VERBS[event.event];
+    // A tool's own message may quote what a model gave it, which a gate has yet to judge.
+    const what = event.event === "tool_progress" ? `${event.tool} is at work` : VERBS[event.event];
     if (what === undefined || !("node" in event)) return;
     this.#latest = `${event.node}: ${what}`;
     if (event.event !== "tool_progress" && !event.node.includes("/")) this.#send();

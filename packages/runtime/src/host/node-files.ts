@@ -16,7 +16,7 @@ async function readBytes(path: string, megabytes: number): Promise<Buffer | unde
     const entry = await stat(path);
     // A device may have no end, and a pipe no writer.
     if (!entry.isFile()) throw new Error(`it is ${entry.isDirectory() ? "a folder" : "not a regular file"}`);
-    // A caller may choose what a served graph attaches.
+    // It would reach a model, and a journal that the server gives out.
     if (isTokenFile(path)) throw new Error("it holds a server's token");
     if (entry.size > megabytes * 2 ** 20) throw new Error(`it is larger than ${megabytes} MB`);
     return await readFile(path);

@@ -1,16 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import {
-  chmodSync,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { linkSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { GraphError, messageOf } from "@graph/spec/plan";
+import { makePrivate, makePrivateFolder } from "../host/node-private.ts";
 import { realPath } from "../host/node-real-path.ts";
 import { isToken } from "./guards.ts";
 
@@ -32,8 +24,7 @@ export function keptToken(dir: string, kind: ListenerKind): { token: string; tok
   const tokenFile = resolve(dir, tokenFileOf(kind));
   try {
     const folder = dirname(tokenFile);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    makePrivate(folder, 0o700);
+    makePrivateFolder(folder);
     writeOnce(join(folder, ".gitignore"), "*\n");
     writeOnce(tokenFile, `${randomBytes(32).toString("hex")}\n`);
     return { token: readToken(tokenFile), tokenFile };
@@ -41,13 +32,6 @@ export function keptToken(dir: string, kind: ListenerKind): { token: string; tok
     const reason = messageOf(error).replace(/\.$/, "");
     throw new GraphError("missing-token", `Cannot keep a token in ${tokenFile}: ${reason}.`);
   }
-}
-
-function makePrivate(path: string, mode: number): void {
-  const stats = statSync(path);
-  // Its owner could have chosen the token.
-  if (stats.uid !== (process.geteuid?.() ?? stats.uid)) throw new Error(`${path} belongs to another user`);
-  if (stats.mode & 0o077) chmodSync(path, mode);
 }
 
 /** A link appears whole and replaces nothing, so processes that start together all read the first one's text. */
@@ -72,9 +56,12 @@ function writeOnce(file: string, text: string): void {
 
 function readToken(file: string): string {
   const advice = "Delete it, and a new one is made";
+  const stats = lstatSync(file);
   // What a link leads to may be a file that the server gives out.
-  if (!lstatSync(file).isFile()) throw new Error(`it is not a plain file. ${advice}`);
-  makePrivate(file, 0o600);
+  if (!stats.isFile()) throw new Error(`it is not a plain file. ${advice}`);
+  if (stats.uid !== (process.geteuid?.() ?? stats.uid))
+    throw new Error(`it belongs to another user, who could call the server with it. ${advice}`);
+  makePrivate(file);
   const token = readFileSync(file, "utf8").trim();
   if (isToken(token)) return token;
   throw new Error(`it must hold one word of ASCII characters. ${advice}`);

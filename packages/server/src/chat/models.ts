@@ -5,7 +5,7 @@ import type { ChatRequest, ModelSource, Reply, ReplyChunk } from "../openai/sour
 import type { Parts } from "../parts.ts";
 import type { Begun } from "../runs/calls.ts";
 import { startRun } from "../runs/start.ts";
-import { Transcriber } from "./transcriber.ts";
+import { requireWhole, Transcriber } from "./transcriber.ts";
 import { inputOf, requireAnswer, type Said } from "./turn.ts";
 
 function saidIn({ messages }: ChatRequest): Said[] {
@@ -34,7 +34,9 @@ async function* chunksOf(
     for await (const batch of parts.feed.read(begun.id, { signal }))
       yield* batch.flatMap(({ event }) => transcriber.hear(event));
   const result = (await parts.calls.rested(begun, signal)) ?? (await parts.runtime.get(begun.id));
-  yield* transcriber.finish(requireAnswer(result));
+  const answer = requireAnswer(result);
+  yield* transcriber.finish(answer);
+  requireWhole(transcriber.sent, answer, begun.id);
   yield { type: "usage", inputTokens: result.usage.inputTokens, outputTokens: result.usage.outputTokens };
 }
 

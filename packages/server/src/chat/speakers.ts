@@ -1,41 +1,89 @@
-import { type GraphPlan, isObject, isOutput, type Json, type PlanNode, successors } from "@graph/spec/plan";
+import {
+  type GraphPlan,
+  isObject,
+  isOutput,
+  type Json,
+  type JsonSchema,
+  type PlanNode,
+  successors,
+} from "@graph/spec/plan";
+import { Branches } from "./branches.ts";
 import { ANSWER_FIELDS } from "./turn.ts";
 
-/** Whether the node's result is the text that its model writes. */
+/** How a graph's output holds a node's result: as it is, or in the field that is taken for the answer. */
+type Passing = { field?: string };
+
+const known = new WeakMap<GraphPlan, readonly string[]>();
+
+/** Whether its result is all that its model writes. With tools, a reply may turn out to be the lead-in to a call. */
 function writesText(node: PlanNode): boolean {
-  if (node.type === "agent") return node.output === undefined;
+  if (node.type === "agent") return !node.output && node.tools.length === 0 && !node.fallbackModels?.length;
   if (node.type !== "code" || !node.calls || !node.builtIn) return false;
   const { actsAs, config, isImplicit } = node.builtIn;
-  return (actsAs === "agent" || actsAs === "resident") && !isImplicit && !config.schema;
+  const { tools, fallbackModels } = node.calls;
+  const isChecked = Boolean(config.schema) || config.regex !== undefined;
+  const isAgent = (actsAs === "agent" || actsAs === "resident") && !isImplicit;
+  return isAgent && !isChecked && tools.length === 0 && !fallbackModels?.length;
 }
 
-/** Whether `end` makes the answer of what `from` gave, and nothing more. */
-function passesOn(end: PlanNode, from: string): boolean {
-  if (end.type === "code") return isOutput(end) && !end.builtIn?.config.prompt;
-  if (end.type !== "output" || end.fail !== undefined) return false;
+/** Whether neither another try, nor a failure route, nor a person can set aside what it has written. */
+const isFinal = ({ retry, onFailure, pause, choices }: PlanNode): boolean =>
+  !retry?.count && !onFailure && pause !== "after" && !choices;
+
+function passingOf(end: PlanNode, from: string): Passing | undefined {
+  if (!isOutput(end) || end.pause || successors(end).length > 0) return undefined;
+  if (end.type === "code") return end.builtIn?.isImplicit || end.builtIn?.config.prompt ? undefined : {};
+  if (end.type !== "output" || end.fail !== undefined) return undefined;
   const { value } = end;
-  const template: Json | undefined = isObject(value)
-    ? ANSWER_FIELDS.map((name) => value[name]).find((each) => each !== undefined)
-    : value;
+  const field = isObject(value) ? ANSWER_FIELDS.find((name) => value[name] !== undefined) : undefined;
+  const template: Json | undefined = isObject(value) && field ? value[field] : value;
   const [, name] = /^\{\{\s*(\S+?)\s*\}\}$/.exec(typeof template === "string" ? template : "") ?? [];
-  return name === "previous" || name === `results.${from}`;
+  return name === "previous" || name === `results.${from}` ? { field } : undefined;
+}
+
+function takesAnyText(output: JsonSchema | undefined, { field }: Passing): boolean {
+  const schema = field === undefined ? output : output?.properties?.[field];
+  return Object.keys(schema ?? {}).every((key) => ["type", "title", "description", "default"].includes(key));
+}
+
+/** Undefined unless the graph's output is sure to be made of this node's result, once the node has started. */
+function wayOut(graph: GraphPlan, branches: Branches, node: PlanNode): Passing | undefined {
+  const { nodes } = graph;
+  const [next, ...others] = node.next;
+  if (others.length > 0 || !isFinal(node) || !branches.runsAlone(node.id)) return undefined;
+  if (next === undefined) {
+    if (nodes.some(isOutput)) return undefined;
+    // Without output nodes, the output is the result of the last node in the file that ran.
+    const before = branches.before(node.id);
+    return nodes.slice(nodes.indexOf(node)).some(({ id }) => before.has(id)) ? undefined : {};
+  }
+  const end = nodes.find(({ id }) => id === next);
+  if (!end || (end.join === "all" && branches.isMerge(end.id))) return undefined;
+  const passing = passingOf(end, node.id);
+  const before = passing && branches.before(node.id);
+  return nodes.some((each) => isOutput(each) && before?.has(each.id)) ? undefined : passing;
+}
+
+function speakersIn(graph: GraphPlan, mayWrap: boolean): string[] {
+  if (graph.returns !== undefined) return [];
+  const branches = new Branches(graph);
+  return graph.nodes.flatMap((node) => {
+    const passing = (node.type === "graph" || writesText(node)) && wayOut(graph, branches, node);
+    if (!passing || !takesAnyText(graph.output, passing)) return [];
+    const wraps = passing.field !== undefined;
+    // The answer is looked for one field deep.
+    if (wraps && !mayWrap) return [];
+    if (node.type !== "graph") return [node.id];
+    return speakersIn(node.graph, mayWrap && !wraps).map((path) => `${node.id}/${path}`);
+  });
 }
 
 /**
- * The paths of the nodes whose text goes straight to the output. A stream cannot take back what it has sent,
- * so a draft that a later node may change or reject is not among them.
+ * The paths of the nodes whose text is sure to be the answer. A stream cannot take back what it has sent, so a
+ * node is not among them if anything after it or beside it may change, replace or reject what it writes.
  */
-export function speakersOf({ nodes }: GraphPlan): string[] {
-  const byId = new Map(nodes.map((node) => [node.id, node]));
-  const ends = nodes.some(isOutput) ? [] : nodes.filter((node) => successors(node).length === 0);
-  return nodes.flatMap((node) => {
-    const [next = "", ...others] = successors({ ...node, onFailure: undefined });
-    const end = byId.get(next);
-    const isLast = end
-      ? others.length === 0 && passesOn(end, node.id)
-      : ends.includes(node) && ends.length === 1;
-    if (!isLast) return [];
-    if (node.type === "graph") return speakersOf(node.graph).map((path) => `${node.id}/${path}`);
-    return writesText(node) ? [node.id] : [];
-  });
+export function speakersOf(plan: GraphPlan): readonly string[] {
+  const speakers = known.get(plan) ?? speakersIn(plan, true);
+  known.set(plan, speakers);
+  return speakers;
 }

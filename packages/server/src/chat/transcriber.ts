@@ -1,42 +1,51 @@
 import type { Plan, RunEvent } from "@graph/runtime";
-import type { ReplyChunk } from "../openai/source.ts";
+import { GraphError } from "@graph/spec/plan";
 import { speakersOf } from "./speakers.ts";
 
-/** Sorts a run's tokens into the answer and the work that leads to it. */
+interface Piece {
+  type: "text";
+  text: string;
+}
+
+/** Picks the answer out of a run's tokens. Drafts, verdicts and reasoning are not for its caller. */
 export class Transcriber {
-  readonly #speakers: Set<string>;
-  /** The visit that has the floor, and what it has said in its current reply. */
-  #speaker: number | undefined;
-  #said = "";
-  #hasSpoken = false;
-  #thinker: number | undefined;
+  readonly #speakers: readonly string[];
+  #sent = "";
+  /** A reply broke off, and the model is writing another. */
+  #isBroken = false;
+  #isInReply = false;
 
   constructor(plan: Plan) {
-    this.#speakers = new Set(speakersOf(plan));
+    this.#speakers = speakersOf(plan);
   }
 
-  hear(event: RunEvent): ReplyChunk[] {
-    if (!("task" in event)) return [];
-    if (event.event === "model_call" && event.task === this.#speaker) this.#said = "";
-    if (event.event !== "token" || event.text === "") return [];
-    if (event.kind === "text" && this.#speakers.has(event.node)) this.#speaker ??= event.task;
-    if (event.kind === "text" && event.task === this.#speaker) return [this.#say(event.text)];
-    const isNew = this.#thinker !== undefined && this.#thinker !== event.task;
-    this.#thinker = event.task;
-    return [{ type: "reasoning", text: (isNew ? "\n\n" : "") + event.text }];
+  get sent(): string {
+    return this.#sent;
   }
 
-  /** What is still to be sent of the answer. */
-  finish(answer: string): ReplyChunk[] {
-    if (answer.trim() === this.#said.trim()) return [];
-    if (!answer.startsWith(this.#said)) this.#said = "";
-    return [this.#say(answer.slice(this.#said.length))];
+  hear(event: RunEvent): Piece[] {
+    if (!("task" in event) || !this.#speakers.includes(event.node)) return [];
+    if (event.event === "model_reply") this.#isInReply = false;
+    if (event.event === "model_call" && this.#isInReply) this.#isBroken = true;
+    if (event.event !== "token" || event.kind !== "text" || event.text === "" || this.#isBroken) return [];
+    this.#isInReply = true;
+    this.#sent += event.text;
+    return [{ type: "text", text: event.text }];
   }
 
-  #say(text: string): ReplyChunk {
-    const gap = this.#hasSpoken && this.#said === "" ? "\n\n" : "";
-    this.#hasSpoken = true;
-    this.#said += text;
-    return { type: "text", text: gap + text };
+  /** What is still to be sent of the answer. Nothing, if what was sent is not its beginning. */
+  finish(answer: string): Piece[] {
+    const rest = answer.startsWith(this.#sent) ? answer.slice(this.#sent.length) : "";
+    this.#sent += rest;
+    return rest === "" ? [] : [{ type: "text", text: rest }];
   }
+}
+
+/** A client joins the pieces and takes them for the answer, so it must be told if they are not. */
+export function requireWhole(sent: string, answer: string, run: string): void {
+  if (sent.trim() === answer.trim()) return;
+  throw new GraphError(
+    "run-failed",
+    `The reply broke off, and what was streamed is not the answer that run "${run}" came to. Read it from that run, or ask again.`,
+  );
 }

@@ -1,12 +1,13 @@
 import { checkLoopGraph, isLoopId, PRESETS, PRIMITIVES, RunRecorder } from "@graph/formats/loop-designer";
 import { load } from "@graph/runtime";
 import { GraphError, type Json, type JsonObject } from "@graph/spec/plan";
+import { speakersOf } from "../chat/speakers.ts";
 import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
 import { type Activation, documentIn, documentText } from "../folder/components.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { about, anyObject, listOf, open, type Route, route, text } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
-import { respond, startRun } from "../runs/start.ts";
+import { startRun } from "../runs/start.ts";
 import { textOrNull, WAIT_FLAG } from "./shapes.ts";
 
 // Loop Designer's API. As there, a body may have keys that mean nothing.
@@ -42,6 +43,11 @@ const CHAT = open(
   "message",
 );
 
+const SPEAKERS = about(
+  listOf(text),
+  "With `wait: false`: the nodes whose text tokens are sure to be the answer.",
+);
+
 export async function componentsOf({ components }: Parts): Promise<object> {
   return {
     slots: components.slots(),
@@ -66,7 +72,7 @@ function parseSaved(sent: string): Json {
 }
 
 export function designerRoutes(parts: Parts): Route[] {
-  const { components, gatekeeper, library, runtime, calls } = parts;
+  const { components, gatekeeper, library, runtime, calls, history } = parts;
   const saved = async (id: string): Promise<Inspection> =>
     (await components.document(id)) ??
     Promise.reject(new GraphError("unknown-graph", `unknown graph '${id}'`));
@@ -157,7 +163,7 @@ export function designerRoutes(parts: Parts): Route[] {
       path: "/api/chat",
       summary: "Answer a message with the active components. With `wait: false` it gives the run",
       body: CHAT,
-      gives: { json: open({ answer: text }), also: 202 },
+      gives: { json: open({ answer: text, speakers: SPEAKERS }), also: 202 },
       async handle({ body: { message, conversation = [], run_id: id, thread, wait }, request }) {
         const { graph: source, vars } = await components.turn();
         const graph = { dir: library.folder.root, ...(await load(source, { formats: library.formats })) };
@@ -167,12 +173,16 @@ export function designerRoutes(parts: Parts): Route[] {
         const input = inputOf(graph.plan, [...earlier, { role: "user", content: message }]);
         // A Loop Designer turn has its conversation in its input.
         const begun = await startRun(parts, graph, input, { id, vars, thread: vars ? undefined : thread });
-        if (!wait) return respond(parts, begun, false, request);
+        const headers = { "X-Run-Id": encodeURIComponent(begun.id) };
+        if (!wait) {
+          const run = {
+            ...(await history.run(begun.id)),
+            speakers: speakersOf(await runtime.plan(begun.id)),
+          };
+          return Response.json(run, { status: 202, headers });
+        }
         const result = (await calls.rested(begun, request.signal)) ?? (await runtime.get(begun.id));
-        return Response.json(
-          { answer: requireAnswer(result) },
-          { headers: { "X-Run-Id": encodeURIComponent(begun.id) } },
-        );
+        return Response.json({ answer: requireAnswer(result) }, { headers });
       },
     }),
   ];

@@ -7,6 +7,8 @@ export interface Turn {
   run: string;
   /** The id of the graph that took it, if the loop was a graph. */
   graph?: string;
+  /** The nodes whose text is sure to be the answer. No other is shown. */
+  speakers?: string[];
   answer?: string;
 }
 
@@ -42,8 +44,16 @@ export async function say(message: string, graph: string | undefined): Promise<v
         ]
       : [],
   );
-  const run = await api<Run>("POST", "api/chat", { message, conversation, thread, wait: false });
-  change((now) => ({ thread, turns: [...now.turns, { message, graph, run: run.id }] }));
+  const run = await api<Run & Pick<Turn, "speakers">>("POST", "api/chat", {
+    message,
+    conversation,
+    thread,
+    wait: false,
+  });
+  change((now) => ({
+    thread,
+    turns: [...now.turns, { message, graph, run: run.id, speakers: run.speakers }],
+  }));
 }
 
 export function keepAnswer(run: string, answer: string): void {

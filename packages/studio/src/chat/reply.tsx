@@ -7,7 +7,7 @@ import { Markdown } from "../ui/markdown.tsx";
 import { Value } from "../ui/value.tsx";
 import { keepAnswer, type Turn } from "./conversation.ts";
 
-function Unanswered({ id }: { id: string }): ReactElement {
+function Unanswered({ turn: { run: id, speakers } }: { turn: Turn }): ReactElement {
   const { run, error, record } = useRun(id);
   const answer = run?.status === "ok" ? (run.answer ?? "") : undefined;
   useEffect(() => {
@@ -18,10 +18,10 @@ function Unanswered({ id }: { id: string }): ReactElement {
   if (run?.status === "cancelled") return <p className="muted">Stopped.</p>;
   if (run?.status === "failed" && run.error) return <Failure error={run.error} />;
   const running = [...record.visits.values()].filter((visit) => record.statusOf(visit) === "running");
-  const replying = running.findLast(({ text, reasoning }) => text || reasoning);
+  const replying = running.findLast(({ node, text }) => text && speakers?.includes(node));
   return (
     <>
-      {replying && <Streaming visit={replying} />}
+      {replying && <Streaming visit={{ ...replying, reasoning: "" }} />}
       <WaitCards run={id} waits={run?.waiting ?? []} />
       {!run?.waiting.length && (
         <p className="row muted small">
@@ -49,5 +49,5 @@ function Answer({ text }: { text: string }): ReactElement {
 }
 
 export function Reply({ turn }: { turn: Turn }): ReactElement {
-  return turn.answer === undefined ? <Unanswered id={turn.run} /> : <Answer text={turn.answer} />;
+  return turn.answer === undefined ? <Unanswered turn={turn} /> : <Answer text={turn.answer} />;
 }

@@ -1,0 +1,89 @@
+import { failureTargets, type GraphPlan, type PlanNode, successors } from "@graph/spec/plan";
+
+/** The lists of nodes that one visit can start together. */
+function sendingsOf(node: PlanNode): string[][] {
+  const choices = (node.choices ?? []).map(({ to }) => to);
+  const takesOne = node.type !== "code" || !node.builtIn || node.builtIn.actsAs === "gate";
+  const taken = takesOne && choices.length > 0 ? choices : [choices.flat()];
+  return [...taken.map((to) => [...node.next, ...to]), failureTargets(node)];
+}
+
+/** `from` and all that it leads to, nearest first. */
+function reach(from: readonly string[], onward: (id: string) => readonly string[]): Set<string> {
+  const found = new Set(from);
+  for (const id of found) for (const next of onward(id)) found.add(next);
+  return found;
+}
+
+/** Where a graph's work splits into branches, and where they have all met again. */
+export class Branches {
+  readonly #graph: GraphPlan;
+  readonly #nodes: Map<string, PlanNode>;
+  readonly #sources = new Map<string, string[]>();
+  /** The nodes that may run while another branch is still open. */
+  readonly #inBranch = new Set<string>();
+
+  constructor(graph: GraphPlan) {
+    this.#graph = graph;
+    this.#nodes = new Map(graph.nodes.map((node) => [node.id, node]));
+    for (const { id } of graph.nodes) this.#sources.set(id, []);
+    for (const node of graph.nodes) {
+      // In rounds, a node that is named twice gets two messages.
+      const twice = sendingsOf(node).flatMap((to) => to.filter((id, at) => to.indexOf(id) < at));
+      for (const id of [...successors(node), ...twice]) this.#sources.get(id)?.push(node.id);
+    }
+    this.#split(graph.start, []);
+    for (const node of graph.nodes)
+      for (const to of sendingsOf(node)) this.#split(to, this.#headsAround(node.id));
+  }
+
+  /** Whether, once the node starts, nothing else is running or still to come, apart from what it leads to. */
+  runsAlone(id: string): boolean {
+    return !this.#inBranch.has(id);
+  }
+
+  /** The nodes that can lead to this one. */
+  before(id: string): Set<string> {
+    const sourcesOf = (each: string): string[] => this.#sources.get(each) ?? [];
+    return reach(sourcesOf(id), sourcesOf);
+  }
+
+  isMerge(id: string): boolean {
+    return (this.#sources.get(id)?.length ?? 0) + Number(this.#graph.start.includes(id)) > 1;
+  }
+
+  #split(targets: readonly string[], heads: readonly string[]): void {
+    if (targets.length < 2) return;
+    const all = this.#upTo(targets);
+    const join = [...all].find((id) => this.#closes(id, targets, heads));
+    for (const id of join === undefined ? all : this.#upTo(targets, join))
+      if (id !== join) this.#inBranch.add(id);
+  }
+
+  /** Whether `join` waits for all that these branches do, and then runs once. */
+  #closes(join: string, targets: readonly string[], heads: readonly string[]): boolean {
+    if (!this.isMerge(join) || !this.#waits(join)) return false;
+    const before = this.before(join);
+    // No join waits for a branch that goes round a loop again, and in rounds each message makes a visit of its own.
+    const isAwaited = (id: string): boolean =>
+      before.has(id) && !heads.includes(id) && (this.#waits(id) || !this.isMerge(id));
+    return [...this.#upTo(targets, join)].every((id) => id === join || isAwaited(id));
+  }
+
+  #waits(id: string): boolean {
+    const join = this.#nodes.get(id)?.join;
+    return this.#graph.lockstep ? join === "all" : join !== "any";
+  }
+
+  #upTo(targets: readonly string[], last?: string): Set<string> {
+    return reach(targets, (id) => (id === last ? [] : successors(this.#nodes.get(id) as PlanNode)));
+  }
+
+  #headsAround(id: string): string[] {
+    const { loops } = this.#graph;
+    const heads: string[] = [];
+    for (let loop = loops.find(({ nodes }) => nodes.includes(id)); loop; loop = loops[loop.parent ?? -1])
+      heads.push(loop.head);
+    return heads;
+  }
+}
