@@ -219,3 +219,15 @@ describe("chunks", () => {
     fc.assert(property, { seed: 1 });
   });
 });
+
+test("Qdrant's key does not follow a redirect", async () => {
+  const keys: unknown[] = [];
+  const elsewhere = await serve((request, response) => {
+    keys.push(request.headers["api-key"]);
+    response.end("{}");
+  });
+  const { url } = await serve((_, response) => response.writeHead(307, { location: elsewhere.url }).end());
+  const collection = await open(folderOf(), { index: url, api_key: "a-key" }, new WordModel());
+  await expect(collection.search({ query: "x" })).rejects.toThrow("redirect");
+  expect(keys).toEqual([]);
+});

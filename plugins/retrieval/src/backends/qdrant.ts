@@ -35,6 +35,10 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
     timeout: TIMEOUT_MS,
     checkCompatibility: false,
   });
+  // A redirect would take the api-key header to any address, and only a single request can be told to refuse one.
+  const requests = client.api() as unknown as Record<string, (args: unknown, init: RequestInit) => unknown>;
+  for (const [name, send] of Object.entries(requests))
+    requests[name] = (args, init) => send(args, { ...init, redirect: "error" });
   const place = `the Qdrant collection "${collection}" at ${url.host}`;
 
   async function asking<T>(work: () => Promise<T>): Promise<T> {
