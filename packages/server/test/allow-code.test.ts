@@ -70,7 +70,7 @@ const REFUSED: Record<string, object | string> = {
   "a provider's plugin": withModel({ plugin: "some-plugin", model: "x" }),
   "a variable in options": withModel({ provider: "openai", model: "x", options: { user: "${SOME_SECRET}" } }),
   "a variable as an alias's model": withModel("openai/${SOME_SECRET}"),
-  "a variable as graph_looper's model": looper("${SOME_SECRET}"),
+  "a variable as graph_looper's model": looper("anthropic/${SOME_SECRET}"),
   "GraphForge's code": {
     graph: { source_dir: "src", state_fields: { x: "str" } },
     nodes: { a: { module: "code", function: "work" } },
