@@ -185,7 +185,7 @@ describe("a schema", () => {
     expect(values.map(fits)).toEqual([true, false, false, false, false, true]);
   });
 
-  test("of a graph may have only RE2 patterns, and a tool's others are left to the tool", async () => {
+  test("of a graph may have only RE2 patterns, and a tool's may have any", async () => {
     const field = { type: "string", pattern: "^(?!a)" };
     const { diagnostics } = await check({
       graph: 1,
@@ -193,9 +193,7 @@ describe("a schema", () => {
       nodes: { a: { type: "output", value: 1 } },
     });
     expect(diagnostics).toMatchObject([{ message: expect.stringContaining("RE2 has no lookaround") }]);
-    expect(problems(field, "a")).toBe("");
-    expect(problems({ not: { pattern: "^(?=a)" } }, "b")).toBe("");
-    expect(problems({ oneOf: [field, { pattern: "^a" }] }, "ab")).toBe("");
+    expect(problems(field, "a")).toContain("does not match the pattern ^(?!a)");
   });
 
   test("finds repeated items without comparing every two", () => {

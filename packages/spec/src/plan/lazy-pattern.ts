@@ -10,9 +10,9 @@ export async function loadPatterns(): Promise<void> {
   compile ??= (await import("./pattern.ts")).compilePattern;
 }
 
-/** Loads RE2 if a plan or a schema may need it: for `matches`, `pattern`, `patternProperties` or `format: url`. */
+/** Loads RE2 if a plan or a schema may need it: for `matches`, `pattern` or `patternProperties`. */
 export async function loadPatternsFor(value: unknown): Promise<void> {
-  if (!compile && /matches|"pattern|"format":"url"/.test(JSON.stringify(value))) await loadPatterns();
+  if (!compile && /matches|"pattern/.test(JSON.stringify(value))) await loadPatterns();
 }
 
 export const arePatternsLoaded = (): boolean => compile !== undefined;

@@ -1,5 +1,6 @@
 import { RE2JS } from "re2js";
 import { GraphError, messageOf } from "./errors.ts";
+import { compiles } from "./pattern-syntax.ts";
 
 const MAX_PATTERN_CHARACTERS = 10_000;
 const MAX_PROGRAM_SIZE = 20_000;
@@ -31,18 +32,35 @@ export function compilePattern(
 
 const SPACES = "\\s\\v\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
 
-/** RE2's `\s` is ASCII alone, and it names a script without `Script=`. */
+const NOT_SPACES =
+  "\\x00-\\x08\\x0e-\\x1f!-\u009f\u00a1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-\u{10ffff}";
+
+/** RE2's `\s` is ASCII alone, its `.` takes every line end but one, and it names a script without `Script=`. */
 function withUnicode(pattern: string): string {
   let isInClass = false;
-  return pattern.replace(/(\\[pP]\{)(?:Script|sc)=|\\.|[[\]]/gs, (part, property?: string) => {
-    if (part === "[" || part === "]") isInClass = part === "[";
-    if (part === "\\s") return isInClass ? SPACES : `[${SPACES}]`;
-    return part === "\\S" && !isInClass ? `[^${SPACES}]` : (property ?? part);
-  });
+  const stopsAtLineEnds = !/\(\?[a-zA-Z]*s/.test(pattern);
+  return pattern.replace(
+    /(\\[pP]\{)(?:Script|sc)=|\\Q.*?\\E|\\.|\[:\^?[a-z]+:\]|[[\].]/gs,
+    (part, property?: string) => {
+      if (part === "[" || part === "]") isInClass = part === "[";
+      if (part === "." && !isInClass && stopsAtLineEnds) return "[^\\n\\r\u2028\u2029]";
+      if (part === "\\s") return isInClass ? SPACES : `[${SPACES}]`;
+      if (part === "\\S") return isInClass ? NOT_SPACES : `[^${SPACES}]`;
+      return property ?? part;
+    },
+  );
+}
+
+/** A part of a JavaScript pattern that RE2 would accept as something else: a backreference, `[]` or `[^]`. */
+function misreadPart(pattern: string): string | undefined {
+  const parts = compiles(pattern, "u") ? pattern.match(/\\.|\[(?:\\.|[^\]\\])*\]/gs) : null;
+  return parts?.find((part) => /^(\\[k1-9]|\[\^?\])$/.test(part));
 }
 
 function compile(pattern: string, ignoreCase: boolean, isEcma: boolean): RE2JS {
   try {
+    const misread = isEcma && misreadPart(pattern);
+    if (misread) throw new Error(`it has ${misread}`);
     const source = isEcma ? RE2JS.translateRegExp(withUnicode(pattern)) : pattern;
     return RE2JS.compile(source, ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
   } catch (error) {

@@ -1,4 +1,5 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { type Allowance, compileBacktracking } from "./backtracking.ts";
 import { canonical } from "./canonical.ts";
 import { thaw } from "./copy.ts";
 import { GraphError } from "./errors.ts";
@@ -22,7 +23,9 @@ const HOLD_SCHEMAS = /^(properties|patternProperties|\$defs|definitions|dependen
 const LONGEST_COMPARED_LIST = 100;
 const SPARE_STEPS = 50_000;
 const PATTERN = "graph:pattern:";
-const URL_PATTERN = "^(?i:https?|ftp)://[^\\s/?#]+\\S*$";
+const BACKTRACKING_STEPS = 20_000_000;
+const URL_FORMAT = "graph:url";
+const isUrl: Test = (text) => /^(https?|ftp):\/\/[^\s/?#]\S*$/i.test(text);
 
 function schemasIn(part: unknown, found: Schema[] = []): Schema[] {
   if (isList(part)) for (const item of part) schemasIn(item, found);
@@ -35,50 +38,47 @@ function schemasIn(part: unknown, found: Schema[] = []): Schema[] {
   return found;
 }
 
-/** Undefined for one that RE2 lacks. A graph's own are refused when it is checked, and a tool checks its own. */
-function testOf(pattern: string): Test | undefined {
+/** RE2 is only the faster way: where both read a pattern, they agree. */
+function testOf(pattern: string, allowance: Allowance): Test {
   try {
-    return compileLoadedPattern(pattern, false, true);
+    if (arePatternsLoaded()) return compileLoadedPattern(pattern, false, true);
   } catch {
-    return undefined;
+    // It has lookaround, a backreference or a high count.
   }
+  return compileBacktracking(pattern, allowance) ?? (() => unreadable(pattern));
+}
+
+/** To pass such a pattern over would let in what the schema forbids. Values that never meet it are not held up. */
+function unreadable(pattern: string): never {
+  throw new GraphError(
+    "invalid-pattern",
+    `The schema's pattern ${pattern} is neither JavaScript's nor RE2's, so no text can be checked against it. Correct it, or give the tool an "input" in the graph.`,
+  );
 }
 
 function add(schema: Schema, rule: Schema): void {
   schema.allOf = [...(schema.allOf ?? []), rule];
 }
 
-const hasForeignPattern = ({ pattern, patternProperties }: Schema): boolean =>
-  [pattern, ...Object.keys(patternProperties ?? {})].some(
-    (each) => typeof each === "string" && !testOf(each),
-  );
-
-/** A pattern that is passed over matches all, which under these keywords would turn a valid value away. */
-function loosen(schema: Schema): void {
-  if (schema.oneOf) add(schema, { anyOf: schema.oneOf });
-  for (const keyword of ["not", "oneOf", "if"]) delete schema[keyword];
-}
-
 /** The library's table of formats is its one way to run our code on a text. */
-function restatePattern(schema: Schema, pattern: string, formats: Map<string, Test>): void {
-  const test = formats.get(PATTERN + pattern) ?? testOf(pattern);
-  if (!test) return;
-  formats.set(PATTERN + pattern, test);
-  add(schema, { format: PATTERN + pattern });
+function restateAsFormat(schema: Schema, name: string, test: Test, formats: Map<string, Test>): void {
+  formats.set(name, test);
+  add(schema, { format: name });
 }
 
 /** As `properties`, for the keys that the value has. */
-function restatePatternProperties(schema: Schema): (survey: Survey) => void {
+function restatePatternProperties(schema: Schema, allowance: Allowance): (survey: Survey) => void {
   const { properties = {}, patternProperties = {} } = schema;
-  const rules = Object.entries(patternProperties).map(([key, rule]) => ({ test: testOf(key), rule }));
+  const rules = Object.entries(patternProperties).map(([key, rule]) => ({
+    test: testOf(key, allowance),
+    rule,
+  }));
   delete schema.patternProperties;
   return ({ keys }) => {
     const all = Object.assign(Object.create(null), properties);
     for (const key of keys)
-      for (const { test, rule } of rules) {
-        if (!test) all[key] ??= true;
-        else if (test(key)) all[key] = key in all ? { allOf: [all[key], rule] } : rule;
-      }
+      for (const { test, rule } of rules)
+        if (test(key)) all[key] = key in all ? { allOf: [all[key], rule] } : rule;
     schema.properties = all;
   };
 }
@@ -101,9 +101,9 @@ function asWritten(unit: OutputUnit): OutputUnit[] {
   const { keyword, keywordLocation, error } = unit;
   if (keyword === "format" && error.includes(`"${PATTERN}`)) {
     const pattern = error.slice(error.indexOf(PATTERN) + PATTERN.length, -2);
-    const wanted = pattern === URL_PATTERN ? 'format "url"' : `the pattern ${pattern}`;
-    return [{ ...unit, error: `String does not match ${wanted}.` }];
+    return [{ ...unit, error: `String does not match the pattern ${pattern}.` }];
   }
+  if (keyword === "format") return [{ ...unit, error: error.replace(URL_FORMAT, "url") }];
   if (!/allOf\/0\/allOf\/0\/(if|else\/not)$/.test(keywordLocation)) return [unit];
   return keyword === "if" ? [] : [{ ...unit, error: "Duplicate items." }];
 }
@@ -137,9 +137,7 @@ export function createValidator(given: JsonSchema): (value: Json) => OutputUnit[
     'The schema\'s "$ref"s repeat too often to check a value against it. Simplify the schema.',
   );
   let stepsLeft = 0;
-
-  const mayMisjudge = arePatternsLoaded() && schemas.some(({ not, oneOf, if: test }) => not ?? oneOf ?? test);
-  if (mayMisjudge && schemas.some(hasForeignPattern)) for (const schema of schemas) loosen(schema);
+  const allowance: Allowance = { steps: 0 };
 
   for (const schema of schemas) {
     const { pattern, type } = schema;
@@ -152,19 +150,21 @@ export function createValidator(given: JsonSchema): (value: Json) => OutputUnit[
       return type;
     };
     Object.defineProperty(schema, "type", { get, enumerable: false });
-    // RE2 is loaded for each schema from a file or a server. The others are written in code, as their patterns are.
-    if (!arePatternsLoaded()) continue;
     delete schema.pattern;
-    if (typeof pattern === "string") restatePattern(schema, pattern, formats);
-    if (schema.patternProperties) preparations.push(restatePatternProperties(schema));
+    if (typeof pattern === "string") {
+      const name = PATTERN + pattern;
+      restateAsFormat(schema, name, formats.get(name) ?? testOf(pattern, allowance), formats);
+    }
+    if (schema.patternProperties) preparations.push(restatePatternProperties(schema, allowance));
     if (schema.format !== "url") continue;
     delete schema.format;
-    restatePattern(schema, URL_PATTERN, formats);
+    restateAsFormat(schema, URL_FORMAT, isUrl, formats);
   }
 
   return (value) => {
     const survey: Survey = { parts: 0, keys: new Set(), longLists: [] };
     const instance = withoutPrototypes(value, survey);
+    allowance.steps = BACKTRACKING_STEPS;
     for (const prepare of preparations) prepare(survey);
     // Without `$ref`, each schema meets each part, or its key, once at most.
     stepsLeft = SPARE_STEPS + 4 * schemas.length * survey.parts;
