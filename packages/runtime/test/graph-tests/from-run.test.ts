@@ -34,9 +34,67 @@ test("a run becomes a test that passes, until the graph changes", async () => {
   writeFileSync(file, text);
   expect(await runTests(file)).toMatchObject({ ok: true, passed: 1 });
 
-  writeFileSync(at("x.graph.yaml"), JSON.stringify(LOOP).replace("Good?", "Bad?"));
+  writeFileSync(at("x.graph.yaml"), JSON.stringify({ ...LOOP, ...onTestModel }).replace("Good?", "Bad?"));
   expect((await runTests(file)).cases[0].failures).toMatchObject([{ subject: ["prompts", "judge"] }]);
   expect((await record()).problems).toEqual([expect.stringContaining("+ - Bad? one")]);
+});
+
+const ASKING = JSON.stringify(
+  graph(
+    {
+      a: {
+        type: "agent",
+        model: "m",
+        system: "Never promise refunds.",
+        prompt: "{{ input.task }}",
+        temperature: 0.25,
+        attach: "data:image/png;base64,AAAA",
+        history: "chat",
+        keep_last: 3,
+        tools: ["find"],
+        output: { text: { type: "string", description: "A reply." } },
+        next: "b",
+      },
+      b: { type: "gate", prompt: "Good?", next: { yes: { to: "c", description: "It is kind." }, no: "c" } },
+      c: { type: "map", over: [1], each: { type: "agent", prompt: "Sign." } },
+    },
+    {
+      ...onTestModel,
+      models: { m: { model: "test/big", options: { seed: 1 } } },
+      state: { chat: { reduce: "messages" } },
+      tools: { find: { run: "./find.mjs", description: "Finds an order.", input: { order: "string" } } },
+    },
+  ),
+);
+
+test("it fails after any change to what a model is asked", async () => {
+  const at = folder({ "x.graph.yaml": ASKING, "find.mjs": "export default () => 1;" });
+  const store = memoryStore();
+  const providers = [provider([{ text: "Hello." }, { choice: "yes" }, "Ann"])];
+  await createRuntime({ store, providers }).run(at("x.graph.yaml"), "go", { id: "r" });
+  const { file, text, problems } = await testFromRun(store, "r", { file: at("x.test.yaml") });
+  expect(problems).toEqual([]);
+  writeFileSync(file, text);
+  for (const [old, fresh, failing] of [
+    ["Never", "Always", "systems.a"],
+    ['"Good?"', '"Good?","system":"Be strict."', "systems.b"],
+    ['"Sign."', '"Sign.","system":"Be brief."', "systems.c/0"],
+    ["test/big", "test/small", "requests.a"],
+    ['"seed":1', '"seed":2', "requests.a"],
+    ["0.25", "1", "requests.a"],
+    ["AAAA", "BBBB", "requests.a"],
+    ['"keep_last":3', '"keep_last":1', "requests.a"],
+    ["Finds", "Deletes", "requests.a"],
+    ['"order":"string"', '"order":"number"', "requests.a"],
+    ["A reply.", "An insult.", "requests.a"],
+    ["It is kind.", "It is rude.", "requests.b"],
+    ['"Sign."', '"Sign.","max_tokens":50', "requests.c/each"],
+    ['"Sign."', '"Sign.","retry":2', ""],
+  ]) {
+    writeFileSync(at("x.graph.yaml"), ASKING.replace(old, fresh));
+    const { failures } = (await runTests(file)).cases[0];
+    expect([fresh, failures.map(({ subject }) => subject.join(".")).join()]).toEqual([fresh, failing]);
+  }
 });
 
 test("failed, resumed, paused and cancelled runs are repeated as they went", async () => {

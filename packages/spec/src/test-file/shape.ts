@@ -47,6 +47,10 @@ export const expectShape = v.object({
   memory: key(data, "Memory key to its value after the run."),
   prompts: key(data, "Node to its latest prompt, or to a list of all of them."),
   systems: key(data, "Node to its latest system prompt, or to a list of all of them."),
+  requests: key(
+    data,
+    "Node to all else that it asks of a model: its model, settings, tools, output and more.",
+  ),
   calls: key(data, "Tool to the list of the arguments that it was called with, or to their number."),
 });
 

@@ -4,13 +4,13 @@ import { isList, isObject, type Json } from "@graph/spec/plan";
 import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, isTool, nodeAt } from "./checks.ts";
 import { hasDirectives, MATCHERS, matchersIn } from "./matchers.ts";
 import type { Names } from "./names.ts";
+import { settingsOf } from "./requests.ts";
 
 const PROMPTING = ["agent", "gate", "human", "code"];
 
 /** A misspelt name would make a check such as `visits: { nmae: 0 }` pass for ever. */
 export function checkExpect(expect: ExpectKeys, place: Place, names: Names): void {
-  const entries = (key: "visits" | "results" | "prompts" | "systems" | "state" | "memory" | "calls") =>
-    entriesAt(expect[key], place.at(key));
+  const entries = (key: keyof ExpectKeys) => entriesAt(expect[key] as object | undefined, place.at(key));
   for (const [key, value, at] of entriesAt(expect, place)) {
     const isValue = ["output", "path", "waiting", "model_calls"].includes(key) || !isObject(value);
     if (isValue) checkMatchers(value, at);
@@ -22,6 +22,10 @@ export function checkExpect(expect: ExpectKeys, place: Place, names: Names): voi
     const { type = "agent" } = nodeAt(path, at, names) ?? {};
     if (!PROMPTING.includes(type))
       at.error("type-mismatch", `"${path}" has no prompt: its type is ${type}.`, AT_KEY);
+  }
+  for (const [path, , at] of entries("requests")) {
+    const node = nodeAt(path, at, names);
+    if (node && !settingsOf(node)) at.error("type-mismatch", `"${path}" never asks a model.`, AT_KEY);
   }
   const fields = [...names.program.root.fields.keys()];
   for (const [name, , at] of entries("state")) isKnown("state field", name, fields, at);

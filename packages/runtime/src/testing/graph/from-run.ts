@@ -104,7 +104,10 @@ function expectations(result: RunResult, journal: readonly JournalEvent[], names
   const outsideCode = outsideTools.filter(
     (event) => !("call" in event) || !isUserCode(names.node(event.node)),
   );
-  const { path, prompts } = observe(outsideCode, names);
+  const { path, prompts, systems, request } = observe(outsideCode, names);
+  const asking = new Set(
+    outsideTools.flatMap((event) => (event.event === "prompt" ? names.general(event.node) : [])),
+  );
   const visited = new Set(journal.flatMap((event) => (event.event === "start" ? event.node : [])));
   const { code, message } = error ?? {};
   const node = error?.node && (names.callerOf(error.node) ?? error.node);
@@ -120,6 +123,8 @@ function expectations(result: RunResult, journal: readonly JournalEvent[], names
       path,
       state: mapValues(state, exactly),
       prompts: Object.fromEntries([...prompts].filter(([key]) => visited.has(key))),
+      systems: Object.fromEntries([...systems].filter(([key]) => visited.has(key))),
+      requests: Object.fromEntries(Array.from(asking, (key) => [key, exactly(request(key) ?? null)])),
     }),
   };
 }

@@ -86,6 +86,8 @@ export function judge(
     const made = observed.calls.get(tool) ?? [];
     compare(["calls", tool], calls, typeof calls === "number" ? made.length : made);
   }
+  for (const [node, request] of entries("requests"))
+    compare(["requests", node], request, observed.request(node));
   for (const key of ["prompts", "systems"] as const) {
     for (const [node, text] of entries(key)) {
       const all = observed[key].get(node) ?? [];

@@ -1,7 +1,8 @@
-import type { Json, PlanNode } from "@graph/spec/plan";
+import type { Json, JsonObject, PlanNode } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import { describeChoices } from "../../nodes/agent.ts";
 import type { Names } from "./names.ts";
+import { requestsOf } from "./requests.ts";
 
 /** What a run did, in the terms that a test expects it in. A visit is listed under each way to name it. */
 export interface Observed {
@@ -10,6 +11,8 @@ export interface Observed {
   results: Map<string, Json[]>;
   prompts: Map<string, string[]>;
   systems: Map<string, string[]>;
+  /** Worked out when asked for. Undefined for a node that cannot ask a model. */
+  request(path: string): JsonObject | undefined;
   /** By tool. */
   calls: Map<string, Json[]>;
 }
@@ -26,6 +29,7 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     results: new Map(),
     prompts: new Map(),
     systems: new Map(),
+    request: requestsOf(events, names),
     calls: new Map(),
   };
   const started = new Map<number, string>();

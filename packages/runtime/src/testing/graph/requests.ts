@@ -1,0 +1,99 @@
+import { createHash } from "node:crypto";
+import {
+  type GraphPlan,
+  type Json,
+  type JsonObject,
+  modelEntry,
+  own,
+  type PlanNode,
+  type PromptSettings,
+  splitModel,
+} from "@graph/spec/plan";
+import type { RunEvent } from "../../events.ts";
+import type { Attachment } from "../../extensions/provider.ts";
+import { type Names, toolsOf } from "./names.ts";
+
+// A journal has the prompts and not the rest of a request. That follows from the plan, which every run has stored.
+
+/** Undefined for a node that cannot ask a model. */
+export function settingsOf(node: PlanNode): PromptSettings | undefined {
+  if (node.type === "code") return node.calls;
+  return node.type === "agent" || (node.type === "gate" && node.prompt !== undefined) ? node : undefined;
+}
+
+/** Gives what a node asks of a model besides its prompts, under the keys of a graph file. */
+export function requestsOf(
+  events: readonly RunEvent[],
+  names: Names,
+): (path: string) => JsonObject | undefined {
+  return (path) => {
+    const named = names.nodes.find((node) => node.path === names.general(path));
+    const settings = named && settingsOf(named.plan);
+    if (!settings) return undefined;
+    const { plan: node, graph } = named;
+    const override = events.find((event) => event.event === "run_start")?.model;
+    const models = override === undefined ? [settings.model, ...(settings.fallbackModels ?? [])] : [override];
+    const attachments = events.flatMap((event) =>
+      event.event === "prompt" && names.spellings(event.node).includes(path) ? (event.attachments ?? []) : [],
+    );
+    const isCode = node.type === "code";
+    return present({
+      models: models.flatMap((name) => modelsNamed(name, graph)),
+      // Its prompts are not observed, since a test scripts the code that sends them.
+      system: isCode && !node.builtIn ? settings.system : undefined,
+      max_tokens: settings.maxTokens,
+      temperature: settings.temperature,
+      effort: settings.effort,
+      thinking: settings.thinking,
+      max_input_chars: settings.maxInputChars,
+      history: settings.history,
+      keep_last: settings.keepLast,
+      resident: settings.resident || undefined,
+      output: node.type === "agent" ? node.output : undefined,
+      choices: isCode
+        ? undefined
+        : node.choices?.map(({ name, description }) => present({ name, description })),
+      tools: Object.fromEntries(toolsOf(node).map((name) => [name, toolOf(name, graph)])),
+      // The items of a map may ask in any order.
+      attachments: isCode && !node.builtIn ? undefined : inOrder(attachments.map(describeAttachment), path),
+    });
+  };
+}
+
+const inOrder = (described: string[], path: string): string[] =>
+  path.split("/").includes("each") ? described.toSorted() : described;
+
+function present(keys: Record<string, unknown>): JsonObject {
+  const isBlank = (value: unknown): boolean =>
+    value === undefined || (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  return Object.fromEntries(Object.entries(keys).filter(([, value]) => !isBlank(value))) as JsonObject;
+}
+
+/** A template may give any alias. */
+function modelsNamed(name: string | undefined, graph: GraphPlan): Json[] {
+  if (name === undefined) return [];
+  if (name.includes("{{")) return [name, ...Object.keys(graph.models).map((alias) => modelOf(alias, graph))];
+  return [modelOf(name, graph)];
+}
+
+function modelOf(name: string, { models }: GraphPlan): Json {
+  const entry = modelEntry(name, models);
+  const model = splitModel(entry).filter(Boolean).join("/");
+  return entry.options ? { model, options: entry.options } : model;
+}
+
+function toolOf(name: string, { tools }: GraphPlan): JsonObject {
+  const entry = own(tools, name) ?? own(tools, name.split(".")[0] ?? name);
+  const { description, input, defaultInput, with: fixed = {}, source } = entry ?? {};
+  return present({
+    description,
+    input: input ?? defaultInput,
+    only: source?.config.only,
+    fixed: Object.keys(fixed).sort(),
+  });
+}
+
+function describeAttachment(attachment: Attachment): string {
+  if ("url" in attachment) return attachment.url;
+  return `${attachment.mediaType} ${createHash("sha256").update(attachment.data, "base64").digest("hex")}`;
+}
