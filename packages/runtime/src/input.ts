@@ -5,8 +5,11 @@ import {
   type Json,
   type JsonObject,
   type JsonSchema,
+  losesDigits,
+  parseExactJson,
   seal,
   toJson,
+  toText,
 } from "@graph/spec/plan";
 import type { CompiledGraph } from "./scheduler/compile.ts";
 
@@ -14,13 +17,15 @@ import type { CompiledGraph } from "./scheduler/compile.ts";
 export function fillOnlyField(
   { properties = {}, required = [] }: JsonSchema,
   value: Json,
+  code: "invalid-input" | "invalid-answer" = "invalid-input",
 ): JsonObject | undefined {
   const [name, another] = required.length > 0 ? required : Object.keys(properties);
   if (name === undefined || another !== undefined) return undefined;
   const takesText = [properties[name]?.type ?? "string"].flat().includes("string");
   try {
-    return { [name]: typeof value === "string" && !takesText ? JSON.parse(value) : value };
-  } catch {
+    return { [name]: typeof value === "string" && !takesText ? parseExactJson(value, `"${name}"`) : value };
+  } catch (error) {
+    if (GraphError.is(error) && !losesDigits(toText(value))) throw new GraphError(code, error.message);
     // The schema's own message says what was expected.
     return { [name]: value };
   }

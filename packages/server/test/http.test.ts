@@ -120,3 +120,9 @@ test("it can be mounted in another app", async () => {
 test("a folder that is not there is named", async () => {
   await expect(serve(join(folder(), "absent"))).rejects.toThrow("There is no folder");
 });
+
+test("a body with a number that would lose digits is refused, with its place", async () => {
+  const { send } = await serve(FILES);
+  const { status, body } = await send("POST api/runs", '{"input": {"id": 1234567890123456789}}');
+  expect([status, body.detail]).toEqual([422, expect.stringContaining('at "input.id" has more digits')]);
+});

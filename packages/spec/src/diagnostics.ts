@@ -47,8 +47,22 @@ function stringWidth(text: string): number {
   return width;
 }
 
+const withdrawn = new WeakSet<Diagnostic>();
+
+/** For a problem that a later pass finds to be none. The functions here pass over it. */
+export function withdraw(diagnostic: Diagnostic): void {
+  withdrawn.add(diagnostic);
+}
+
+export const stands = (diagnostic: Diagnostic): boolean => !withdrawn.has(diagnostic);
+
+export function hasError(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some((each) => each.severity === "error" && stands(each));
+}
+
 /** In reading order within each file, and once each: a mistake in `defaults` is found from many nodes. */
-export function tidyDiagnostics(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+export function tidyDiagnostics(found: readonly Diagnostic[]): Diagnostic[] {
+  const diagnostics = found.filter(stands);
   const files = new Map([...new Set(diagnostics.map(({ file }) => file))].map((file, at) => [file, at]));
   const rank = ({ file }: Diagnostic): number => files.get(file) as number;
   const unique = new Map(diagnostics.map((d) => [`${d.file}:${d.line}:${d.column}:${d.message}`, d]));

@@ -1,10 +1,11 @@
 import * as yaml from "yaml";
-import { type Diagnostic, type Location, tidyDiagnostics } from "./diagnostics.ts";
+import { type Diagnostic, type Location, tidyDiagnostics, withdraw } from "./diagnostics.ts";
 import { createLocator } from "./locator.ts";
 import { toJson } from "./plan/copy.ts";
 import { GraphError, messageOf } from "./plan/errors.ts";
 import type { Json } from "./plan/json.ts";
 import { SourceText } from "./source.ts";
+import { cutPlaceholders } from "./yaml-comments.ts";
 import {
   checkAliases,
   MAX_ALIASES,
@@ -13,6 +14,7 @@ import {
   parseTree,
   YAML_OPTIONS,
 } from "./yaml-limits.ts";
+import { longNumbers } from "./yaml-numbers.ts";
 import { contentProblems, syntaxProblems, type YamlProblem } from "./yaml-problems.ts";
 
 export type DocumentPath = readonly (string | number)[];
@@ -71,8 +73,18 @@ export function parseDocument(text: string, file: string): ParsedDocument {
       return { diagnostics: syntaxProblems(tree, source).slice(0, MOST_PROBLEMS).map(diagnose) };
     checkAliases(tree);
     const { repeated, unreadable } = contentProblems(tree, source);
-    const diagnostics = tidyDiagnostics([...repeated, ...unreadable].slice(0, MOST_PROBLEMS).map(diagnose));
-    const written = { file, text: source.text, ...createLocator(tree, source) };
+    const long = longNumbers(tree, source);
+    const diagnostics = [
+      ...tidyDiagnostics([...repeated, ...unreadable].slice(0, MOST_PROBLEMS).map(diagnose)),
+      ...Array.from(long.values(), ({ diagnostic }) => diagnostic),
+      ...cutPlaceholders(tree, source).slice(0, MOST_PROBLEMS),
+    ];
+    // Where only text can stand, a number is read as it is written and loses nothing. An alias may put it elsewhere too.
+    const excuse = (scalar: yaml.Scalar): void => {
+      const number = long.get(scalar);
+      if (number && !number.isAnchored) withdraw(number.diagnostic);
+    };
+    const written = { file, text: source.text, ...createLocator(tree, source, excuse) };
     if (unreadable.length > 0) {
       const value = roughValue(tree);
       return { misread: value === undefined ? undefined : { ...written, value }, diagnostics };

@@ -1,4 +1,4 @@
-import { type Diagnostic, tidyDiagnostics } from "./diagnostics.ts";
+import { type Diagnostic, hasError, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
 import type { JsonObject } from "./plan/json.ts";
 import type { Plan } from "./plan/plan.ts";
@@ -75,10 +75,11 @@ export async function inspect(
   // Version 1 also takes what nobody claims, and says what a graph file needs.
   const format: Format = formats.find((candidate) => candidate.detect(document)) ?? version1;
   const { checked, diagnostics: found } = await format.check(document, { read });
-  const ofYaml = format.readsText ? [] : (parsed?.diagnostics ?? []);
+  const ofYaml = (parsed?.diagnostics ?? []).filter(
+    ({ severity }) => !format.readsText || severity !== "error",
+  );
   const diagnostics = tidyDiagnostics([...ofYaml, ...found.map((each) => withNeeds(each, formats))]);
-  if (checked === undefined || diagnostics.some(({ severity }) => severity === "error"))
-    return { diagnostics };
+  if (checked === undefined || hasError(diagnostics)) return { diagnostics };
   return { accepted: { document, format, checked }, diagnostics };
 }
 

@@ -9,10 +9,11 @@ interface Entry {
   found: boolean;
 }
 
-/** Finds the values of a parsed file in its text, through aliases and merge keys. */
+/** Finds the values of a parsed file in its text, through aliases and merge keys. `onSpelt` hears of each that is read as written. */
 export function createLocator(
   tree: yaml.Document,
   source: SourceText,
+  onSpelt?: (scalar: yaml.Scalar) => void,
 ): Pick<Document, "locate" | "spelling"> {
   const anchored = new Map<yaml.Alias, unknown>();
   const indexes = new Map<yaml.YAMLMap, Map<string, yaml.Pair>>();
@@ -65,7 +66,9 @@ export function createLocator(
     },
     spelling(path) {
       const scalar = resolve(find(path).value);
-      return yaml.isScalar(scalar) ? scalar.source : undefined;
+      if (!yaml.isScalar(scalar)) return undefined;
+      onSpelt?.(scalar);
+      return scalar.source;
     },
   };
 }

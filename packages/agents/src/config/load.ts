@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { readText } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
-import { nearest, Place, readShape } from "@graph/spec/internal";
+import { nearest, Place, readShape, stands } from "@graph/spec/internal";
 import { didYouMean, GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
@@ -50,8 +50,8 @@ function findConfig(given: string | undefined, dir: string): string {
 /** Throws `invalid-config`, whose message has every error with its line. */
 function read<T>(text: string, file: string, check: (value: Json, place: Place) => T): [T, string[]] {
   const { document, diagnostics } = parseDocument(text, file);
-  const found: Diagnostic[] = [...diagnostics];
-  const value = document && check(document.value, Place.top(document, found));
+  const value = document && check(document.value, Place.top(document, diagnostics));
+  const found = diagnostics.filter(stands);
   const isError = ({ severity, code, message }: Diagnostic): boolean =>
     severity === "error" && (code !== "unknown-key" || message.endsWith(APPROVAL_ADVICE));
   const shown = (diagnostic: Diagnostic): string =>

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
-import { errorInfo, GraphError, isObject, type Json, messageOf } from "@graph/spec/plan";
+import { errorInfo, GraphError, isObject, type Json, messageOf, parseExactJson } from "@graph/spec/plan";
 import { type ChatEvent, socketPath } from "./client.ts";
 
 export interface Caller {
@@ -48,7 +48,7 @@ async function serve(socket: Socket, commands: ReadonlyMap<string, Command>): Pr
   let [isStream, args, command] = [false, null as Json, undefined as Command | undefined];
   socket.on("error", () => {}).on("close", () => hungUp.abort());
   try {
-    let request: Json = JSON.parse(await readRequest(socket));
+    let request = parseExactJson(await readRequest(socket), "The request");
     if (isObject(request) && "Stream" in request) [isStream, request] = [true, request.Stream ?? null];
     if (isStream) socket.on("end", () => hungUp.abort());
     const [name, given = null] = isObject(request) ? (Object.entries(request)[0] ?? []) : [request];

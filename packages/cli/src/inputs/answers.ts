@@ -7,7 +7,7 @@ const WAIT_ID = /^[^\s{"]+@\d+(\.\d+)?$/;
 /** The runtime fits text to the wait's choice or only field, so a choice such as `1.0` must stay text. */
 function parseAnswer(text: string): Json {
   if (text.trimStart().startsWith("{")) return parseJson(text, "The answer");
-  return text.startsWith('"') ? jsonOrText(text) : text;
+  return text.startsWith('"') ? jsonOrText(text, "The answer") : text;
 }
 
 /** An answer may itself hold `=`, so what comes before one counts only if it is a wait's id or a waiting node. */

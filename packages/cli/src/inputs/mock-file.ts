@@ -2,6 +2,7 @@ import type { Format, MockScript } from "@graph/runtime";
 import { parseDocument } from "@graph/spec";
 import { GraphError } from "@graph/spec/plan";
 import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
+import { note } from "../print/streams.ts";
 import { readTextFile } from "./text-file.ts";
 
 function invalid(path: string, line: number, column: number, problem: string): GraphError {
@@ -31,9 +32,11 @@ export async function readMockFile(path: string, format?: Format): Promise<MockS
   if (ofFormat) return ofFormat as MockScript;
   const isJson = /\.jsonc?$/i.test(path);
   const { document, diagnostics } = parseDocument(isJson ? stripComments(text, " ") : text, path);
-  const [first] = diagnostics;
+  const first = diagnostics.find(({ severity }) => severity === "error");
   if (isJson && first?.code !== "too-large" && !text.includes("\0")) checkJson(text, path);
   if (first) throw invalid(path, first.line, first.column, first.message);
   if (!document?.value) throw invalid(path, 1, 1, "The script is empty. To script no node, write {}.");
+  for (const { line, column, code, message } of diagnostics)
+    note(`${path}:${line}:${column}: warning ${code}: ${message}`, "yellow");
   return document.value as MockScript;
 }

@@ -1,4 +1,13 @@
-import { describeValue, type GraphPlan, isList, type Json, messageOf, own } from "@graph/spec/plan";
+import {
+  describeValue,
+  GraphError,
+  type GraphPlan,
+  isList,
+  type Json,
+  messageOf,
+  own,
+  parseExactJson,
+} from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
 import { allNodes, childOf } from "../print/outline.ts";
 
@@ -6,16 +15,18 @@ import { allNodes, childOf } from "../print/outline.ts";
 
 export function parseJson(text: string, subject: string, advice = ""): Json {
   try {
-    return JSON.parse(text);
+    return parseExactJson(text, subject);
   } catch (error) {
+    if (GraphError.is(error)) throw usageError(error.message);
     throw usageError(`${subject} is not JSON: ${messageOf(error)}.${advice}`);
   }
 }
 
-export function jsonOrText(text: string): Json {
+export function jsonOrText(text: string, subject: string): Json {
   try {
-    return JSON.parse(text);
-  } catch {
+    return parseExactJson(text, subject);
+  } catch (error) {
+    if (GraphError.is(error)) throw usageError(error.message);
     return text;
   }
 }
@@ -53,7 +64,7 @@ export function parseVars(texts: readonly string[], graph: GraphPlan): Record<st
   return assignments("--var", texts, (name, text) => {
     const declared = defaultOf(graph, name) ?? null;
     if (typeof declared === "string" || graph.openVars) return text;
-    const value = jsonOrText(text);
+    const value = jsonOrText(text, `--var ${name}`);
     if (declared === null || kindOf(value) === kindOf(declared)) return value;
     const example = JSON.stringify(declared);
     throw usageError(

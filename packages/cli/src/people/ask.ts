@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import type { Json, JsonObject, Wait } from "@graph/runtime";
-import { compileSchema, didYouMean } from "@graph/spec/plan";
+import { compileSchema, didYouMean, messageOf } from "@graph/spec/plan";
 import { jsonOrText } from "../inputs/values.ts";
 import { note, styled } from "../print/streams.ts";
 import { describeField, type Field, fieldsOf, question } from "./instructions.ts";
@@ -69,13 +69,19 @@ async function askField(field: Field, readLine: ReadLine): Promise<Json | undefi
   for (;;) {
     const text = await readLine(describeField(field));
     if (text === "" && !field.isRequired) return undefined;
-    const { value, problems } = conform(typed(text, field));
-    if (text !== "" && problems.length === 0) return value;
-    note(text === "" ? "This field needs a value." : problems.join(" "), "red");
+    try {
+      const { value, problems } = conform(typed(text, field));
+      if (text !== "" && problems.length === 0) return value;
+      note(text === "" ? "This field needs a value." : problems.join(" "), "red");
+    } catch (error) {
+      note(messageOf(error), "red");
+    }
   }
 }
 
 function typed(text: string, { schema }: Field): Json {
   if (schema.type === "boolean" && /^(y|yes|n|no)$/i.test(text)) return /^y/i.test(text);
-  return [schema.type].flat().includes("string") || schema.enum?.includes(text) ? text : jsonOrText(text);
+  return [schema.type].flat().includes("string") || schema.enum?.includes(text)
+    ? text
+    : jsonOrText(text, "The answer");
 }

@@ -52,8 +52,15 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
 ${imports}
 const USAGE = "Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]";
 
+/** JSON.parse rounds a long id without a word. */
+function exact(key: string, value: unknown): unknown {
+  const size = typeof value === "number" ? Math.abs(value) : 0;
+  if (size <= Number.MAX_SAFE_INTEGER || size >= 1e21) return value;
+  throw new Error(\`"\${key}" has more digits than a number can hold. Write it as text, in quotes.\`);
+}
+
 /** Text fills the one field that needs it. An object is the whole value. */
-const read = (text: string) => (/^\\s*\\{/.test(text) ? JSON.parse(text) : text);
+const read = (text: string) => (/^\\s*\\{/.test(text) ? JSON.parse(text, exact) : text);
 
 let isMidLine = false;
 
@@ -84,7 +91,7 @@ async function main(): Promise<number> {
     return 0;
   }
   const runtime = createRuntime({
-${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JSON.parse(readFileSync(values.mock, "utf8").trim()),
+${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JSON.parse(readFileSync(values.mock, "utf8").trim(), exact),
     dryRun: values["dry-run"] ?? false,
     maxSleepSeconds: Infinity,
   });

@@ -5,7 +5,7 @@ import {
   type ToolPluginContext,
   type ToolProgress,
 } from "@graph/runtime";
-import { compileSchema, loadPatternsFor, messageOf, toText } from "@graph/spec/plan";
+import { compileSchema, loadPatternsFor, messageOf, replaceMarks, toText } from "@graph/spec/plan";
 import {
   type CallToolResult,
   Client,
@@ -43,7 +43,8 @@ const validator: jsonSchemaValidator = {
   getValidator:
     <T>(schema: unknown) =>
     (input) => {
-      const { problems } = compileSchema(schema as JsonSchema)(input as Json);
+      const asSent = replaceMarks(input as Json, Number);
+      const { problems } = compileSchema(replaceMarks(schema as Json, Number) as JsonSchema)(asSent);
       return problems.length === 0
         ? { valid: true, data: input as T, errorMessage: undefined }
         : { valid: false, data: undefined, errorMessage: problems.join(" ") };

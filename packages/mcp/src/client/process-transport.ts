@@ -7,6 +7,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { getDefaultEnvironment } from "@modelcontextprotocol/client/stdio";
+import { LineMarker } from "./line-marker.ts";
 
 export interface Program {
   command: string;
@@ -30,6 +31,7 @@ export class ProcessTransport implements Transport {
 
   readonly #program: Program;
   readonly #buffer = new ReadBuffer({ maxBufferSize: MOST_MESSAGE_MB * 2 ** 20 });
+  readonly #marker = new LineMarker(MOST_MESSAGE_MB * 2 ** 20);
   #tree: ProcessTree | undefined;
   #printed = "";
   #isClosing = false;
@@ -78,7 +80,7 @@ export class ProcessTransport implements Transport {
 
   #read(chunk: Buffer): void {
     try {
-      this.#buffer.append(chunk);
+      this.#buffer.append(this.#marker.push(chunk));
     } catch {
       this.failure ??= `it sent a message of more than ${MOST_MESSAGE_MB} MB`;
       void this.close();

@@ -1,4 +1,5 @@
 import { type Attachment, GraphError, type Json } from "@graph/runtime";
+import { replaceMarks } from "@graph/spec/plan";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 
 type Inline = Attachment & { data: string };
@@ -11,7 +12,9 @@ export function readResult({ content = [], structuredContent, isError }: CallToo
 } {
   const parts = content.map(partOf);
   const attachments = parts.filter((part) => typeof part !== "string");
-  const structured = structuredContent as Json | undefined;
+  // The call has had its effect, so a long number is not refused. It keeps its digits as text.
+  const structured =
+    structuredContent === undefined ? undefined : replaceMarks(structuredContent as Json, (digits) => digits);
   const said = parts.filter((part) => typeof part === "string").join("\n");
   // Some servers repeat their images in the structured result, where a model would read them as base64.
   const text = said || (structured === undefined || attachments.length > 0 ? "" : JSON.stringify(structured));

@@ -1,4 +1,5 @@
 import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
+import { unmarkSchema } from "@graph/spec/plan";
 import type { McpOptions } from "../index.ts";
 import { Connection, type ServerEntry } from "./connection.ts";
 import { readResult } from "./result.ts";
@@ -20,7 +21,7 @@ export async function openServer(
     return {
       name: definition.name,
       description: definition.description ?? definition.title ?? "",
-      input: input as JsonSchema,
+      input: unmarkSchema(input as JsonObject) as JsonSchema,
       async run(args, { signal, progress, show }) {
         const { value, text, attachments } = readResult(
           await connection.call(definition, args, signal, progress),

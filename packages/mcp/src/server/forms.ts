@@ -1,5 +1,14 @@
 import type { Json, JsonObject, JsonSchema, Wait } from "@graph/runtime";
-import { compileSchema, isObject, mapValues, own } from "@graph/spec/plan";
+import {
+  compileSchema,
+  isObject,
+  mapValues,
+  markLongNumbers,
+  markRoundedNumbers,
+  messageOf,
+  own,
+  refuseMarks,
+} from "@graph/spec/plan";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 
 // A wait as an elicitation, whose form must be flat, and the reply as an answer.
@@ -87,10 +96,20 @@ export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; co
       const field = own(form.properties, name);
       // Clients send a field that was left blank as empty text.
       if (!field || (value === "" && !form.required?.includes(name))) return [];
-      return [[name, typeof value === "string" && !flatType(field) ? parseIfJson(value) : value]];
+      return [
+        [
+          name,
+          typeof value === "string" && !flatType(field) ? parseIfJson(value) : markRoundedNumbers(value),
+        ],
+      ];
     },
   );
   const answer = Object.fromEntries(fields);
+  try {
+    refuseMarks(answer, "That answer does not fit");
+  } catch (error) {
+    return { complaint: messageOf(error) };
+  }
   const { problems } = compileSchema(form)(answer);
   return problems.length === 0
     ? { answer }
@@ -99,7 +118,7 @@ export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; co
 
 function parseIfJson(text: string): Json {
   try {
-    return JSON.parse(text);
+    return JSON.parse(markLongNumbers(text));
   } catch {
     // It may be meant as text. If not, the schema says what was expected.
     return text;

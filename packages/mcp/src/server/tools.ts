@@ -1,4 +1,5 @@
 import { type Graph, GraphError, type JsonObject, type JsonSchema, type RunResult } from "@graph/runtime";
+import { markRoundedNumbers, refuseMarks } from "@graph/spec/plan";
 import {
   type CallToolResult,
   type InputRequiredResult,
@@ -91,14 +92,16 @@ export function addTools(server: McpServer, serving: Serving): void {
     const fields = isBare ? { properties: { input }, required: ["input"] } : input;
     const inputSchema = advertised({ ...fields, type: "object" });
     const config = { title, description, inputSchema, outputSchema: output && advertised(output) };
-    server.registerTool(name, config, (args: JsonObject, context: ServerContext) =>
-      follow(
+    server.registerTool(name, config, (args: JsonObject, context: ServerContext) => {
+      // The SDK has parsed them, so their digits are gone.
+      refuseMarks(markRoundedNumbers(args), "The input");
+      return follow(
         name,
         context,
         { find: () => runs.newId(), begin: (id) => runs.start(id, graph, isBare ? args.input : args) },
         (result) => graphResult(result, output !== undefined, howToAnswer),
-      ),
-    );
+      );
+    });
   }
 
   const schemas = { inputSchema: advertised(ID_SCHEMA), outputSchema: advertised(STATUS_SCHEMA) };

@@ -1,6 +1,6 @@
 import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
-import { type JsonObject, own, toJson } from "@graph/spec/plan";
-import { type Finish, parseArguments } from "../common/content.ts";
+import { type Json, type JsonObject, own, toJson } from "@graph/spec/plan";
+import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
 import type { Kept, StreamPart, Usage } from "./types.ts";
@@ -13,6 +13,12 @@ const REASONS: Record<string, FinishReason> = {
 };
 
 const opaque = (kept: Kept): ModelChunk => ({ type: "opaque", data: toJson(kept, "A vendor's metadata") });
+
+/** Some packages parse a call and print it again, so text that may be their print proves nothing about its numbers. */
+function argumentsOf(input: string): Json {
+  const args = parseLoosely(input);
+  return JSON.stringify(args) === input ? args : parseArguments(input);
+}
 
 export class AiSdkReader implements ReplyReader<StreamPart> {
   outputBegan = false;
@@ -39,7 +45,7 @@ export class AiSdkReader implements ReplyReader<StreamPart> {
           type: "tool_call",
           id: part.toolCallId,
           name: part.toolName,
-          args: parseArguments(part.input),
+          args: argumentsOf(part.input),
         };
         if (part.providerMetadata) yield opaque({ providerOptions: part.providerMetadata });
         break;

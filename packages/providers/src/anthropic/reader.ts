@@ -7,7 +7,7 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages";
 import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
 import { own } from "@graph/spec/plan";
-import { type Finish, parseArguments } from "../common/content.ts";
+import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 
 /** The list of reasons grows, so any other is taken for an ordinary end. */
@@ -78,7 +78,8 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
 
   *#close({ block, json }: OpenBlock): Generator<ModelChunk> {
     if (block.type === "text") return;
-    const whole = json ? { ...block, input: parseArguments(json) } : block;
+    const parse = block.type === "tool_use" ? parseArguments : parseLoosely;
+    const whole = json ? { ...block, input: parse(json) } : block;
     if (whole.type === "tool_use") {
       this.#hasCalls = true;
       yield { type: "tool_call", id: whole.id, name: whole.name, args: whole.input as Json };

@@ -1,6 +1,6 @@
 import type { Json, ToolCall } from "@graph/runtime";
-import { isObject, toText } from "@graph/spec/plan";
-import { parseArguments } from "../common/content.ts";
+import { isObject, markRoundedNumbers, toText } from "@graph/spec/plan";
+import { parseArguments, parseLoosely } from "../common/content.ts";
 
 /** A piece of a streamed call. Some server leaves out each of these fields. */
 export interface CallFragment {
@@ -30,7 +30,8 @@ export class ToolCallJoiner {
     }
     draft.id ||= fragment.id ?? "";
     draft.name ||= fragment.function?.name ?? "";
-    draft.text += toText(fragment.function?.arguments);
+    // Some servers send an object, which the SDK has parsed by now.
+    draft.text += toText(markRoundedNumbers(fragment.function?.arguments ?? null));
   }
 
   calls(): ToolCall[] {
@@ -48,5 +49,5 @@ export class ToolCallJoiner {
 function startsAnother(draft: Draft, { id, function: call }: CallFragment): boolean {
   if (!call?.name || !draft.name) return false;
   if (call.name !== draft.name || (id && draft.id && id !== draft.id)) return true;
-  return toText(call.arguments) !== "" && draft.text !== "" && isObject(parseArguments(draft.text));
+  return toText(call.arguments) !== "" && draft.text !== "" && isObject(parseLoosely(draft.text));
 }

@@ -1,5 +1,5 @@
 import type { ModelChunk, ModelRequest } from "@graph/runtime";
-import { isList, isObject, type Json, type JsonObject, own, put } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject, markRoundedNumbers, own, put } from "@graph/spec/plan";
 
 /** Vendors refuse a turn with no text, and leaving it out breaks templates that need turns to alternate. */
 export function neverBlank(text: string): string {
@@ -19,12 +19,23 @@ export function systemWithSchema({ system, output }: ModelRequest): string | und
 }
 
 /** An object, or else the model's raw text, which the runtime reports back to it. */
-export function parseArguments(text: string): Json {
+export function parseLoosely(text: string): Json {
   if (!text.trim()) return {};
   try {
     const args: unknown = JSON.parse(text);
     return isObject(args) ? args : text;
   } catch {
+    return text;
+  }
+}
+
+/** A call with a very large number stays text too, from which the runtime can tell whether that would lose digits. */
+export function parseArguments(text: string): Json {
+  const args = parseLoosely(text);
+  try {
+    return markRoundedNumbers(args) === args ? args : text;
+  } catch {
+    // It is nested too deeply.
     return text;
   }
 }

@@ -1,5 +1,5 @@
 import { type ModelChunk, ProviderError, type TokenUsage } from "@graph/runtime";
-import { isList, isObject, type Json, toText } from "@graph/spec/plan";
+import { isList, isObject, type Json, markLongNumbers, toText } from "@graph/spec/plan";
 import { parseArguments } from "../common/content.ts";
 
 export type Said =
@@ -15,7 +15,7 @@ function parsed(text: string): Json | undefined {
 
 function read(prefix: string, rest: string): Said | undefined {
   if (prefix === "T" || prefix === "R") return { type: prefix === "T" ? "text" : "reasoning", text: rest };
-  const value = parsed(rest);
+  const value = parsed(prefix === "C" ? markLongNumbers(rest) : rest);
   if (prefix === "J" && typeof value === "string") return { type: "text", text: value };
   if (!isObject(value)) return undefined;
   if (prefix === "C" && typeof value.name === "string") {

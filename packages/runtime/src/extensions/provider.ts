@@ -95,7 +95,10 @@ export type Attachment = { mediaType: string; name?: string } & ({ data: string 
 export interface ToolCall {
   id: string;
   name: string;
-  /** An object; or the model's raw text if that was not JSON, which the runtime reports back to it. */
+  /**
+   * An object; or the model's raw text if that was not JSON, which the runtime reports back to it.
+   * A provider may yield the raw text of any call. Only then can a whole number above 2^53 be known to be exact.
+   */
   args: Json;
 }
 

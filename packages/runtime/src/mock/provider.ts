@@ -1,4 +1,4 @@
-import { toText } from "@graph/spec/plan";
+import { isObject, toText } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
 import type { Clock } from "../host/clock.ts";
@@ -38,7 +38,8 @@ async function* play(
       type: "tool_call",
       id: `call_${request.messages.length}_${position}`,
       name: wireName(name),
-      args,
+      // As text, so that a large amount is known to be as it was written.
+      args: isObject(args) ? JSON.stringify(args) : args,
     };
   }
 

@@ -4,6 +4,9 @@ import {
   isObject,
   type Json,
   type JsonSchema,
+  markLongNumbers,
+  messageOf,
+  refuseMarks,
   sizeOf,
   toJson,
   toText,
@@ -39,6 +42,11 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
       const value = bare === undefined ? objectIn(text) : { choice: bare };
       if (value === undefined) return { value: null, problems: [notAnAnswer] };
       sizeOf(value, "The answer");
+      try {
+        refuseMarks(value, "The answer");
+      } catch (error) {
+        return { value: null, problems: [messageOf(error)] };
+      }
       const choice = value.choice === undefined ? undefined : choiceIn(toText(value.choice));
       return conform(toJson(choice === undefined ? value : { ...value, choice }, "The answer"));
     },
@@ -51,7 +59,7 @@ function objectIn(text: string): Record<string, Json> | undefined {
   const fenced = text.split("```").filter((_, position) => position % 2 === 1);
   for (const candidate of [text, ...fenced.slice(0, MOST_FENCES).map(between), between(text)]) {
     try {
-      const value: Json = JSON.parse(candidate);
+      const value: Json = JSON.parse(markLongNumbers(candidate));
       return isObject(value) ? value : undefined;
     } catch {
       // Try the next reading.

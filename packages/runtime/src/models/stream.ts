@@ -1,4 +1,11 @@
-import { GraphError, toJson } from "@graph/spec/plan";
+import {
+  GraphError,
+  isObject,
+  type Json,
+  markLongNumbers,
+  markRoundedNumbers,
+  toJson,
+} from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
 
@@ -30,7 +37,7 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
         throw new GraphError("too-large", "The answer went past 10,000 tool calls and other parts.");
       if (chunk.type === "tool_call") {
         const { id, name, args } = chunk;
-        parts.push({ type: "tool_call", id, name, args: toJson(args ?? {}, "A tool call") });
+        parts.push({ type: "tool_call", id, name, args: argumentsOf(args) });
       } else if (chunk.type === "opaque")
         parts.push({ type: "opaque", data: toJson(chunk.data, "An opaque block") });
       else if ((chunk.type === "text" || chunk.type === "reasoning") && typeof chunk.text === "string") {
@@ -55,6 +62,18 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
     };
   } catch (error) {
     return { parts, began, error };
+  }
+}
+
+/** A number that has lost digits, or would, becomes a mark: the call is refused, and no rounded id enters the history. */
+function argumentsOf(given: Json | undefined): Json {
+  if (typeof given !== "string")
+    return toJson(markRoundedNumbers(toJson(given ?? {}, "A tool call")), "A tool call");
+  try {
+    const args: Json = JSON.parse(markLongNumbers(given));
+    return isObject(args) ? toJson(args, "A tool call") : given;
+  } catch {
+    return given;
   }
 }
 

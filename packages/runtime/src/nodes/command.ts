@@ -2,9 +2,9 @@ import {
   type CommandNode,
   compileText,
   GraphError,
-  type Json,
   mapValues,
   messageOf,
+  parseExactJson,
   toJson,
 } from "@graph/spec/plan";
 import type { CommandResult } from "../host/host.ts";
@@ -45,7 +45,7 @@ export const command: NodeKind<CommandNode> = (node) => {
     }
     if (!node.output) return Object.freeze(result);
     try {
-      return check(toJson(JSON.parse(stdout) as Json, "The output"));
+      return check(toJson(parseExactJson(stdout, `The output of ${program}`), "The output"));
     } catch (error) {
       const problem = error instanceof SyntaxError ? `${program} did not print JSON: ` : "";
       throw new GraphError("invalid-output", problem + messageOf(error), { stdout, stderr });

@@ -33,7 +33,10 @@ export function checkAnswer(
   const schema = form ?? { type: "object", ...choice, additionalProperties: false };
   let answer = toJson(given ?? {}, subject);
   if (!isObject(answer))
-    answer = choices.length > 0 ? { choice: toText(answer) } : (fillOnlyField(schema, answer) ?? answer);
+    answer =
+      choices.length > 0
+        ? { choice: toText(answer) }
+        : (fillOnlyField(schema, answer, "invalid-answer") ?? answer);
 
   const { value, problems } = compileSchema(schema)(answer);
   if (problems.length === 0) return value as JsonObject;

@@ -188,7 +188,11 @@ function renderSet(visit: Visit, result: Json, made: readonly Change[]): Change[
       return name === "results" && key === node.plan.id && node.index >= 0 ? result : visit.member(name, key);
     },
   };
-  const scope = withNames(finished, { result: () => result, calls: () => visit.records.toolCalls() });
+  const scope: Scope = {
+    ...withNames(finished, { result: () => result, calls: () => visit.records.toolCalls() }),
+    // A replay works these writes out again, and must come to what the run did.
+    roundsNumbers: frame.run.start.version === 1,
+  };
   return node.set.map(([field, render]) => [field, render(scope)]);
 }
 

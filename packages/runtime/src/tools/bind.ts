@@ -10,6 +10,7 @@ import {
   type JsonObject,
   type JsonSchema,
   messageOf,
+  refuseMarks,
   type Scope,
   sizeOf,
   type ToolEntry,
@@ -94,6 +95,11 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
 
     async complete(args, scope) {
       if (!isObject(args)) throw refuse(["They must be a JSON object."]);
+      try {
+        refuseMarks(args, "The call was not made");
+      } catch (error) {
+        throw refuse([messageOf(error)]);
+      }
       const overrides = fixed(scope);
       const { value, problems } = conform(
         Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key))),

@@ -1,4 +1,11 @@
-import { GraphError, isObject, type JsonSchema, toText } from "@graph/spec/plan";
+import {
+  GraphError,
+  isObject,
+  type JsonSchema,
+  markLongNumbers,
+  toText,
+  unmarkSchema,
+} from "@graph/spec/plan";
 
 /** What an `ag-tool-*` executable printed for `--describe`. */
 export function readDescription(
@@ -7,7 +14,7 @@ export function readDescription(
 ): { name: string; description: string; input: JsonSchema } {
   let parsed: unknown;
   try {
-    parsed = JSON.parse(printed);
+    parsed = unmarkSchema(JSON.parse(markLongNumbers(printed)));
   } catch {
     // The message below covers it.
   }

@@ -141,7 +141,8 @@ export class Library {
     if (ofFormat) return ofFormat as MockScript;
     const problems: Diagnostic[] = [];
     const script = readDocument(text, file, problems)?.document.value;
-    if (problems[0]) throw new GraphError("invalid-mock", formatDiagnostic(problems[0]));
+    const problem = problems.find(({ severity }) => severity === "error");
+    if (problem) throw new GraphError("invalid-mock", formatDiagnostic(problem));
     return (script ?? undefined) as MockScript | undefined;
   }
 

@@ -1,4 +1,13 @@
-import { compileSchema, GraphError, type Json, type JsonSchema, messageOf, thaw } from "@graph/spec/plan";
+import {
+  compileSchema,
+  GraphError,
+  type Json,
+  type JsonSchema,
+  markLongNumbers,
+  messageOf,
+  refuseMarks,
+  thaw,
+} from "@graph/spec/plan";
 import type { Context } from "hono";
 
 export interface Call<Body, Query> {
@@ -84,8 +93,13 @@ function cutOff(): never {
 function parseBody(bytes: Buffer, parse: (text: string) => Json = JSON.parse): Json {
   try {
     const sent = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    return sent.trim() === "" ? {} : parse(sent);
+    if (sent.trim() === "") return {};
+    const body = parse(sent);
+    const marked = markLongNumbers(sent);
+    if (marked !== sent) refuseMarks(parse(marked), "The body");
+    return body;
   } catch (error) {
+    if (GraphError.is(error)) throw new GraphError("invalid-request", error.message);
     throw new GraphError("invalid-request", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
 }

@@ -1,3 +1,4 @@
+import { hasError } from "../diagnostics.ts";
 import { allNodes, type Checking, type GraphDraft } from "../v1/draft.ts";
 import { Members, type Read, type Reads, readsOf } from "./reads.ts";
 import { reportDanglingReceived } from "./received.ts";
@@ -5,7 +6,7 @@ import { reportUnusedResults } from "./results.ts";
 
 /** Warns of work and names that earn nothing. A mistake may hide the very read that is missed, so it needs none. */
 export function lint({ graphs, diagnostics }: Checking): void {
-  if (diagnostics.some(({ severity }) => severity === "error")) return;
+  if (hasError(diagnostics)) return;
   const reads = new Map(graphs.map((graph) => [graph, readsOf(graph)]));
   // A tool's expressions are worked out where it is called, which may be in a child.
   const ofTools = new Map<GraphDraft | undefined, Read[]>();

@@ -16,6 +16,7 @@ import {
   spend,
   spendSize,
 } from "./cost.ts";
+import { losesDigits, parseExactJson } from "./exact.ts";
 import { type Json, step, toText } from "./json.ts";
 import { compileLoadedPattern } from "./lazy-pattern.ts";
 
@@ -53,6 +54,15 @@ function distinct(items: Json[]): Json[] {
   return [...new Map(payAll(items, 16).map((item) => [canonical(reveal(item)), item])).values()];
 }
 
+/** What `int`, `uint`, `double` or `json` is about to read. */
+function exact(value: unknown, mayRound: boolean): unknown {
+  if (mayRound) return value;
+  if (value instanceof Uint8Array) parseExactJson(new TextDecoder().decode(value), "json()");
+  if (typeof value === "string" && losesDigits(value))
+    throw new Error(`${value.slice(0, 80)} has more digits than a number can hold. Keep it as text`);
+  return value;
+}
+
 function createEnvironment(): Environment {
   let lastPattern: { source: string; test: (text: string) => boolean } | undefined;
   const matches = (text: string, source: string): boolean => {
@@ -80,6 +90,7 @@ function createEnvironment(): Environment {
     .registerFunction("_object(list): map", (pairs: [Json, Json][]) =>
       objectOf(pairs.map(([key, value]) => [toText(payAll(key)), value])),
     )
+    .registerFunction("_exact(A, dyn): A", exact)
     .registerFunction("_top(A): A", payTop)
     .registerFunction("_all(A): A", payAll)
     .registerFunction("_items(A): A", payItems)

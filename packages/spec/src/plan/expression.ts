@@ -11,6 +11,8 @@ export interface Scope {
   value(name: string): Json;
   /** `name.key`, without building all of `name`. */
   member(name: string, key: string): Json;
+  /** Text with too many digits may be read as a number, as it was when a journal of version 1 was written. */
+  readonly roundsNumbers?: boolean;
 }
 
 export type Evaluator<T = Json> = (scope: Scope) => T;
@@ -69,7 +71,7 @@ export function compileExpression(source: string): Evaluator<unknown> {
   const program = withTables(meteredCel().parse(metered), translation.tables);
   const evaluate = withAnyKeys(program, metered.includes("_object("));
   return (scope) => {
-    const variables: Record<string, Json> = {};
+    const variables: Record<string, Json> = { _rounds: scope.roundsNumbers ?? false };
     for (const { name, read } of readers) variables[name] = read(scope);
     try {
       return evaluate(variables);

@@ -1,6 +1,15 @@
 // What running a plan needs. Nothing here parses a file, so a bundle with a ready plan leaves YAML out.
 export { seal, thaw, toJson } from "./copy.ts";
 export { type ErrorInfo, errorInfo, GraphError, messageOf } from "./errors.ts";
+export {
+  losesDigits,
+  markLongNumbers,
+  markRoundedNumbers,
+  parseExactJson,
+  refuseMarks,
+  replaceMarks,
+  unmarkSchema,
+} from "./exact.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { parseFields } from "./fields.ts";
 export * from "./json.ts";

@@ -1,6 +1,7 @@
 import type { OutputUnit } from "@cfworker/json-schema";
 import { seal, thaw } from "./copy.ts";
 import { GraphError } from "./errors.ts";
+import { losesDigits } from "./exact.ts";
 import {
   describeValue,
   isList,
@@ -94,7 +95,10 @@ function describeOne(error: OutputUnit, root: Json, rootSchema: JsonSchema): str
     return `"${[...path, /"(.*)"/.exec(error.error)?.[1]].join(".")}" is missing.`;
   }
   if (error.keyword === "type" && expected) {
-    return `${subject} must be of type ${[expected].flat().join(" or ")}, but is ${found}.`;
+    const types = [expected].flat().join(" or ");
+    const isLong = /integer|number/.test(types) && losesDigits(toText(follow(root, path)));
+    const advice = isLong ? " No number can hold all of its digits, so the field's type must be string." : "";
+    return `${subject} must be of type ${types}, but is ${found}.${advice}`;
   }
   if (error.keyword === "enum" && isList(expected)) {
     const options = expected.map((option) => toText(option ?? "null"));

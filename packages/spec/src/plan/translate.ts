@@ -1,4 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
+import { losesDigits } from "./exact.ts";
 
 /** A name and the fixed steps below it: `results["my-node"].items[0]`. */
 export type PlainPath = readonly [root: string, ...steps: (string | number)[]];
@@ -12,6 +13,8 @@ export interface Translation {
   functions: string[];
   /** The patterns that are given to `matches` as literals. */
   patterns: string[];
+  /** The literals that lose digits. Validation refuses them, and a stored plan may have one. */
+  longNumbers?: string[];
   /** The expression as written. Absent for a dotted name, which needs no parser. */
   ast?: ASTNode;
 }
@@ -23,6 +26,7 @@ const RETURNS_INT = /^(size|u?int|indexOf|lastIndexOf|at|get[A-Z]\w*)$/;
 const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
 );
+const READS_A_NUMBER = new Set(["int", "uint", "double"]);
 const RENAMED = new Set(["matches", "join"]);
 const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
@@ -44,8 +48,10 @@ export function translate(ast: ASTNode, metered = false): Translation {
   const functions: string[] = [];
   const patterns: string[] = [];
   const tables: string[] = [];
+  const longNumbers: string[] = [];
   let operations = 0;
   const pay = (how: string, text: string): string => (metered ? `${how}(${text})` : text);
+  const exact = (text: string): string => (metered ? `_exact(${text}, _rounds)` : text);
   const tried = (test: string, bound: readonly string[]): string =>
     metered && bound.length > 0 ? `(_deposit() ? _refund(${test}) : false)` : test;
 
@@ -53,9 +59,12 @@ export function translate(ast: ASTNode, metered = false): Translation {
     operations++;
     const sub = (child: ASTNode): string => print(child, bound);
     const path = freePath(node, bound);
+    // The path would look for the rounded key.
+    if (path) for (const key of indexesOf(node)) noteIfLong(key);
     if (path) return `_${paths.push(path) - 1}`;
     switch (node.op) {
       case "value":
+        noteIfLong(node);
         return literal(node);
       case "id":
         if (bound.includes(node.args)) return `v_${node.args}`;
@@ -105,6 +114,12 @@ export function translate(ast: ASTNode, metered = false): Translation {
     }
   }
 
+  function noteIfLong({ op, args, input, start, end }: ASTNode): void {
+    if (op !== "value" || typeof args === "string" || args === null) return;
+    const written = typeof args === "number" ? input.slice(start, end) : String(args.valueOf());
+    if (losesDigits(written)) longNumbers.push(written);
+  }
+
   function table(node: ASTNode, bound: readonly string[]): string {
     const text = print(node, bound);
     if (bound.length === 0) return text;
@@ -151,6 +166,8 @@ export function translate(ast: ASTNode, metered = false): Translation {
       if (isMacro) target = `_each(${target}, ${operations - before}.0)`;
       else target = pay(SEARCHES.has(name) ? "_searched" : "_text", target);
     }
+    if (READS_A_NUMBER.has(name) && printed[0]) printed[0] = exact(printed[0]);
+    if (name === "json" && target) target = exact(target);
     const paysForPiece = metered && target && first && TAKES_A_PIECE.has(name) && !isSmall(first);
     if (paysForPiece) printed[0] = `_piece(_t, ${printed[0]})`;
     const bare = `${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
@@ -158,7 +175,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
     return RETURNS_INT.test(name) ? `double(${call})` : GROWS.has(name) ? pay("_top", call) : call;
   }
 
-  return { source: print(ast, []), paths, tables, functions, patterns, ast };
+  return { source: print(ast, []), paths, tables, functions, patterns, longNumbers, ast };
 }
 
 function literal(node: ASTNode & { op: "value" }): string {
@@ -188,6 +205,11 @@ function plainPath(node: ASTNode): PlainPath | undefined {
   const key = node.op === "." ? node.args[1] : fixedKey(node.args[1]);
   const parent = key === undefined ? undefined : plainPath(node.args[0]);
   return parent && key !== undefined ? [...parent, key] : undefined;
+}
+
+function indexesOf(path: ASTNode): ASTNode[] {
+  if (path.op === "[]") return [...indexesOf(path.args[0]), path.args[1]];
+  return path.op === "." ? indexesOf(path.args[0]) : [];
 }
 
 export function fixedKey(node: ASTNode): string | number | undefined {

@@ -1,5 +1,6 @@
 import { cel } from "../plan/cel.ts";
 import { errorInfo } from "../plan/errors.ts";
+import { explainLongNumber } from "../plan/exact.ts";
 import { explain } from "../plan/expression.ts";
 import { compilePattern } from "../plan/pattern.ts";
 import { didYouMean, nearest } from "../plan/suggest.ts";
@@ -58,6 +59,8 @@ function checkExpression(expression: string, kind: Use["kind"], site: Site, repo
     return;
   }
   for (const path of translation.paths) checkPath(path, site, report);
+  for (const digits of translation.longNumbers ?? [])
+    report("inexact-number", explainLongNumber(digits), [digits]);
   for (const pattern of translation.patterns) compilePattern(pattern);
   // A plain path in a template has no operation to check.
   if (kind === "template" && !translation.ast) return;

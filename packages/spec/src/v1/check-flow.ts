@@ -3,6 +3,7 @@ import { count } from "../analysis/counts.ts";
 import type { Flow, Step } from "../analysis/flow.ts";
 import { findStuckJoins, type StuckJoin } from "../analysis/stuck-joins.ts";
 import { survey } from "../analysis/survey.ts";
+import { hasError } from "../diagnostics.ts";
 import { failureTargets, type GraphPlan, type Limits, type NodeBase } from "../plan/plan.ts";
 import { checkBudget, checkPrices, hasBudget } from "./check-budget.ts";
 import { checkItems, checkRaces } from "./check-races.ts";
@@ -25,7 +26,7 @@ export function checkFlow(root: GraphDraft, limits: Limits): void {
     if (nodes.some(({ reset }) => reset)) checkResets(flow, graph);
     checkRaces(graph, flow);
   }
-  if (diagnostics.some(({ severity }) => severity === "error")) return;
+  if (hasError(diagnostics)) return;
   checkPrices(root, limits);
   if (!hasBudget(limits)) return;
   checkBudget(

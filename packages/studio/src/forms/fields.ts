@@ -1,4 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
+import { GraphError, parseExactJson } from "@graph/spec/plan";
 
 export interface FormField {
   name: string;
@@ -63,8 +64,9 @@ function readField({ kind, options, schema }: FormField, text: string): Json {
     return number;
   }
   try {
-    return JSON.parse(text);
+    return parseExactJson(text, "This field");
   } catch (error) {
+    if (GraphError.is(error)) throw error;
     // A field of any type takes plain text too.
     if (schema.type === undefined && !/^\s*[[{]/.test(text)) return text;
     throw new Error(`This is not JSON: ${(error as Error).message}`);

@@ -1,5 +1,5 @@
 import { type Diagnostic, type Document, parseDocument, type Read } from "@graph/spec";
-import { Place } from "@graph/spec/internal";
+import { cutPlaceholdersIn, Place } from "@graph/spec/internal";
 import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
 import { graphForge } from "../format.ts";
@@ -61,6 +61,7 @@ export async function checkFile(
 
 async function checkAgent(document: Document, project: Project, parent?: Parent): Promise<Agent | undefined> {
   const { diagnostics, config, models } = project;
+  diagnostics.push(...cutPlaceholdersIn(document, /\{[\p{L}_][\p{L}\p{N}_]*\}/u));
   const top = Place.top(document, diagnostics);
   const file = readLeniently(FILE, document.value, top, diagnostics);
   if (!file) return undefined;

@@ -1,4 +1,11 @@
-import { isObject, type Json, type JsonObject, type JsonSchema } from "@graph/spec/plan";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  type JsonSchema,
+  markLongNumbers,
+  replaceMarks,
+} from "@graph/spec/plan";
 import type { SlotContext } from "./slot-types.ts";
 
 /** The JSON in a model's text, which may have a code fence or sentences around it. */
@@ -6,9 +13,9 @@ export function jsonIn(text: string, brackets: "{}" | "[]"): Json | undefined {
   const fenced = text.split("```").filter((_, position) => position % 2 === 1);
   for (const candidate of [...fenced, text]) {
     try {
-      return JSON.parse(
-        candidate.slice(candidate.indexOf(brackets.charAt(0)), candidate.lastIndexOf(brackets.charAt(1)) + 1),
-      );
+      const [start, end] = [candidate.indexOf(brackets.charAt(0)), candidate.lastIndexOf(brackets.charAt(1))];
+      // A task's id is wanted as text.
+      return replaceMarks(JSON.parse(markLongNumbers(candidate.slice(start, end + 1))), (digits) => digits);
     } catch {
       // Try the next reading.
     }

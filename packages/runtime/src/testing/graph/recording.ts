@@ -6,6 +6,7 @@ import {
   mapValues,
   own,
   type PlanNode,
+  parseExactJson,
 } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
@@ -219,7 +220,7 @@ export class Recording {
 
 function objectIn(text: string): JsonObject | undefined {
   try {
-    const value: Json = JSON.parse(text);
+    const value = parseExactJson(text, "The answer");
     return isObject(value) ? value : undefined;
   } catch {
     return undefined;

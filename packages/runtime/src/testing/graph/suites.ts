@@ -1,6 +1,12 @@
 import { basename, resolve } from "node:path";
 import { type Diagnostic, InvalidGraphError } from "@graph/spec";
-import { type Place, type PlacedDocument, readDocument, readTestFile } from "@graph/spec/internal/test-file";
+import {
+  type Place,
+  type PlacedDocument,
+  readDocument,
+  readTestFile,
+  tidyDiagnostics,
+} from "@graph/spec/internal/test-file";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { nodeHost } from "../../host/node-host.ts";
 import { checkInput } from "../../input.ts";
@@ -48,8 +54,9 @@ export class Suites {
   async cases(file: string, text?: string): Promise<TestCase[]> {
     const found: Diagnostic[] = [];
     const cases = await this.#check(file, text, found);
-    for (const diagnostic of found) this.diagnostics.push(diagnostic);
-    return found.some(({ severity }) => severity === "error") ? [] : cases;
+    const diagnostics = tidyDiagnostics(found);
+    for (const diagnostic of diagnostics) this.diagnostics.push(diagnostic);
+    return diagnostics.some(({ severity }) => severity === "error") ? [] : cases;
   }
 
   async #check(file: string, text: string | undefined, found: Diagnostic[]): Promise<TestCase[]> {

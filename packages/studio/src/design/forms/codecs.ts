@@ -1,6 +1,6 @@
 import { type Json, parseDocument } from "@graph/spec";
 import { printFlow } from "@graph/spec/internal/edit";
-import { toText } from "@graph/spec/plan";
+import { losesDigits, toText } from "@graph/spec/plan";
 import { listOf } from "../dialects/dialect.ts";
 
 /** How a value is shown in a text control and read from it. `read` throws what is wrong, and undefined removes the key. */
@@ -18,6 +18,7 @@ export const number: Codec = {
   read(typed) {
     if (typed.trim() === "") return undefined;
     if (!Number.isFinite(Number(typed))) throw new Error("This takes a number.");
+    if (losesDigits(typed.trim())) throw new Error("This number is too large to be kept exactly.");
     return Number(typed);
   },
 };
@@ -30,7 +31,9 @@ export const loose: Codec = {
   },
   read(typed) {
     if (!isStructured(typed)) return text.read(typed);
-    const { document } = parseDocument(typed, "value");
+    const { document, diagnostics } = parseDocument(typed, "value");
+    const inexact = diagnostics.find(({ code }) => code === "inexact-number");
+    if (inexact) throw new Error(inexact.message);
     if (!document)
       throw new Error("This starts like a list, a map or a quoted text, and does not end like one.");
     return document.value;

@@ -1,5 +1,5 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { isList, isObject, messageOf, toText } from "@graph/spec/plan";
+import { isList, isObject, messageOf, parseExactJson, toText } from "@graph/spec/plan";
 import { type ReactElement, useState } from "react";
 import type { Port } from "../../canvas/diagram.ts";
 import { Button, Field } from "../../ui/controls.tsx";
@@ -168,7 +168,7 @@ function JsonField({
   const apply = (): void => {
     if (!typed) return;
     try {
-      const value: Json = JSON.parse(typed.text);
+      const value: Json = parseExactJson(typed.text, "This field");
       if (!(isList(empty) ? isList(value) : isObject(value)))
         throw new Error(`It must be ${isList(empty) ? "a list" : "an object"}.`);
       if (draft.set(path, value)) hold(undefined);

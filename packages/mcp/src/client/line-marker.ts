@@ -1,0 +1,35 @@
+import { markLongNumbers } from "@graph/spec/plan";
+
+const LINE_ENDS = [10, 13];
+/** Of a server-sent event: its id must go back as it came. */
+const NOT_JSON = /^(id|event|retry):/;
+
+/** Marks the long numbers in what a server sends before the SDK parses it. No JSON string spans two lines. */
+export class LineMarker {
+  readonly #longestLine: number;
+  #held: Uint8Array[] = [];
+  #heldBytes = 0;
+
+  constructor(longestLine: number) {
+    this.#longestLine = longestLine;
+  }
+
+  /** The lines that these bytes complete. Throws if one is too long. */
+  push(bytes: Uint8Array): Buffer {
+    const whole = Math.max(...LINE_ENDS.map((end) => bytes.lastIndexOf(end))) + 1;
+    const lines = whole === 0 ? Buffer.alloc(0) : this.end(bytes.subarray(0, whole));
+    this.#heldBytes += bytes.length - whole;
+    if (this.#heldBytes > this.#longestLine) throw new Error("it sent a line that is too long");
+    this.#held.push(bytes.subarray(whole));
+    return lines;
+  }
+
+  /** What is still held, and then `last`. */
+  end(last: Uint8Array = new Uint8Array()): Buffer {
+    const text = Buffer.concat([...this.#held, last]).toString();
+    [this.#held, this.#heldBytes] = [[], 0];
+    return Buffer.from(
+      text.replace(/[^\r\n]+/g, (line) => (NOT_JSON.test(line) ? line : markLongNumbers(line))),
+    );
+  }
+}

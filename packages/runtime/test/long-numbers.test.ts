@@ -1,0 +1,33 @@
+import { createRuntime, memoryStore, run } from "@graph/runtime";
+import { expect, test } from "vitest";
+import { graph } from "./support.ts";
+
+const ID = "1234567890123456789";
+
+test("a command's output is refused if it would lose digits", async () => {
+  const printing = (id) =>
+    run(graph({ c: { type: "command", command: ["echo", `{"id": ${id}}`], output: { id: "any" } } }), "go");
+  expect((await printing(ID)).error).toMatchObject({
+    code: "invalid-output",
+    message: expect.stringContaining(`${ID} at "id" has more digits`),
+  });
+  expect((await printing(`"${ID}"`)).output).toEqual({ id: ID });
+  expect((await printing("1e21")).output).toEqual({ id: 1e21 });
+});
+
+const SETTING = graph(
+  { a: { type: "transform", value: 1, set: { n: "{{ int(input.task) }}" } } },
+  { state: { n: "number" } },
+);
+
+test("a journal of version 1 replays with the number that its run wrote", async () => {
+  const store = memoryStore();
+  const events = store.events.bind(store);
+  const runtime = createRuntime({ store });
+  await runtime.run(SETTING, "1", { id: "r" });
+  store.events = async (id) => {
+    const [start, ...rest] = await events(id);
+    return [{ ...start, version: 1, input: { task: ID } }, ...rest];
+  };
+  expect(await runtime.get("r")).toMatchObject({ status: "ok", state: { n: Number(ID) } });
+});
