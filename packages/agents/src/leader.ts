@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { memoryStore, type RuntimeOptions } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 import { Colony } from "./colony/colony.ts";
 import type { Config } from "./config/load.ts";
 import { Database } from "./database.ts";
@@ -28,6 +29,7 @@ export interface Leader {
 
 /** Runs a config's agents, and takes commands on a socket. Throws `leader-exists` if another leader has that, or the folder. */
 export async function startLeader(config: Config, options: LeaderOptions = {}): Promise<Leader> {
+  checkOptions("startLeader()", options, ["runtime", "frontEnds", "log"]);
   const { log = () => {}, runtime = {} } = options;
   const { store = memoryStore() } = runtime;
   const home = join(config.dir, ".graph", "agents");

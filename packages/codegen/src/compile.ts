@@ -1,4 +1,5 @@
 import { type Diagnostic, GraphError } from "@graph/spec";
+import { checkOptions } from "@graph/spec/plan";
 import { dirname, join, relative } from "pathe";
 import { checkGraph } from "./check.ts";
 import { checkPaths } from "./file-paths.ts";
@@ -24,6 +25,16 @@ export const defaultOut = (target: TargetName = "ts"): string => (target === "ts
 
 /** Turns a graph's text into files, and writes nothing. Rejects with `invalid-graph`, which has `diagnostics`. */
 export async function compile(text: string, options: CompileOptions): Promise<Compiled> {
+  checkOptions("compile()", options, [
+    "file",
+    "read",
+    "target",
+    "out",
+    "runtime",
+    "importExtension",
+    "entry",
+    "extend",
+  ]);
   const { file, read = () => undefined, target = "ts", out = defaultOut(target) } = options;
   const load = Object.hasOwn(TARGETS, target) ? TARGETS[target] : undefined;
   if (!load) {

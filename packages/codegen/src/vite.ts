@@ -1,5 +1,5 @@
 import { formatDiagnostic, InvalidGraphError } from "@graph/spec";
-import { GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/plan";
 import { join, resolve } from "pathe";
 import { GENERATED_MARK } from "./file.ts";
 import type { CompileOptions } from "./target.ts";
@@ -26,6 +26,7 @@ interface PluginContext {
 
 /** Makes an import of a `.graph.yaml` give the compiled graph. It writes the files that `graph compile` would. */
 export function graph(options: GraphPluginOptions = {}): Plugin {
+  checkOptions("graph()", options, ["out", "runtime", "importExtension", "entry"]);
   let root = ".";
   return {
     name: "graph",

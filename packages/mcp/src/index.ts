@@ -1,4 +1,5 @@
 import type { ToolSource } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 
 export interface McpOptions {
   /** How long a server may be silent, where the graph gives no `timeout`. Default 60. */
@@ -9,6 +10,7 @@ export interface McpOptions {
 
 /** The source of a graph's `mcp` tools. The SDK is loaded when a run first needs a server. */
 export function mcp(options: McpOptions = {}): ToolSource {
+  checkOptions("mcp()", options, ["timeoutSeconds", "maxCallSeconds"]);
   return {
     apiVersion: 1,
     kind: "mcp",

@@ -1,6 +1,7 @@
 // What both entries have in common. They differ only in the host that `load`, `run` and `createRuntime` use.
 export type { Diagnostic } from "@graph/spec";
 export {
+  checkOptions,
   type ErrorInfo,
   GraphError,
   type Json,

@@ -1,4 +1,5 @@
 import type { Plan } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/plan";
 import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
@@ -79,7 +80,10 @@ export interface Api {
 
 export function apiFor(host: Host): Api {
   return {
-    load: (source, options) => loadWith(host, source, options),
+    async load(source, options) {
+      checkOptions("load()", options, ["formats", "read", "searchPaths"]);
+      return loadWith(host, source, options);
+    },
     createRuntime: (options = {}) => runtimeOf(new Engine(host, options)),
     run: async (graph, input, options = {}) => startRun(new Engine(host, options), graph, input, options),
   };

@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { type Diagnostic, InvalidGraphError } from "./diagnostics.ts";
 import { type CheckOptions, check, inspect, type Read } from "./format.ts";
 import { GraphError } from "./plan/errors.ts";
+import { checkOptions } from "./plan/options.ts";
 import { version1 } from "./v1/format.ts";
 
 export interface Converted {
@@ -23,6 +24,7 @@ export async function convert(
   text: string,
   options: CheckOptions & { target?: string } = {},
 ): Promise<Converted> {
+  checkOptions("convert()", options, ["file", "read", "formats", "target"]);
   const { file = "graph.yaml", read = () => undefined } = options;
   const target = options.target ?? `${file.replace(/\.(ya?ml|json)$/i, "")}.graph.yaml`;
   const { accepted, diagnostics: problems } = await inspect(text, options);

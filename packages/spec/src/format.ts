@@ -1,6 +1,7 @@
 import { type Diagnostic, hasError, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
 import type { JsonObject } from "./plan/json.ts";
+import { checkOptions } from "./plan/options.ts";
 import type { Plan } from "./plan/plan.ts";
 import { version1 } from "./v1/format.ts";
 
@@ -55,6 +56,7 @@ export interface CheckResult {
 
 /** Checks a graph, given as YAML or JSON text or as an object, and lowers it to a plan. */
 export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
+  checkOptions("check()", options, ["file", "read", "formats"]);
   const { accepted, diagnostics } = await inspect(source, options);
   return accepted ? { plan: accepted.format.lower(accepted.checked), diagnostics } : { diagnostics };
 }

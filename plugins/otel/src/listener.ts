@@ -1,4 +1,5 @@
 import type { Listener } from "@graph/runtime";
+import { checkOptions } from "@graph/runtime";
 import { type TracerProvider, trace } from "@opentelemetry/api";
 import { CAPTURE_VARIABLE } from "./conventions.ts";
 import { Stretch } from "./stretch.ts";
@@ -22,10 +23,9 @@ export type OtelListener = Listener & {
 const MOST_OPEN_RUNS = 100_000;
 
 /** For a runtime's `listeners`. */
-export function otel({
-  tracerProvider = trace.getTracerProvider(),
-  captureContent,
-}: OtelOptions = {}): OtelListener {
+export function otel(options: OtelOptions = {}): OtelListener {
+  checkOptions("otel()", options, ["tracerProvider", "captureContent"]);
+  const { tracerProvider = trace.getTracerProvider(), captureContent } = options;
   const settings = {
     tracer: tracerProvider.getTracer("graph"),
     captureContent:

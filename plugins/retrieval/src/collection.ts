@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { GraphError, type ToolPluginContext } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 import { type Backend, INDEX_VERSION, type IndexInfo } from "./backend.ts";
 import { openBackend } from "./backends/open.ts";
 import { type RetrievalConfig, readConfig } from "./config.ts";
@@ -61,6 +62,7 @@ export async function openCollection(
     place,
 
     async ingest(given = {}) {
+      checkOptions("ingest()", given, ["sources", "prune", "rebuild", "signal", "onProgress"]);
       const sources = given.sources ?? settings.sources;
       if (sources.length === 0)
         throw new GraphError(

@@ -1,4 +1,5 @@
 import type { Store } from "@graph/runtime";
+import { checkOptions } from "@graph/runtime";
 import { Database } from "./database.ts";
 import { readOptions, type SqliteOptions } from "./options.ts";
 import { SqliteStore } from "./store.ts";
@@ -7,5 +8,6 @@ export type { SqliteOptions };
 
 /** Keeps runs in one file, which the processes of one machine can share. It is created, with its folders, if absent. */
 export function sqlite(path: string, options: SqliteOptions = {}): Store {
+  checkOptions("sqlite()", options, ["durability", "busyTimeoutMs"]);
   return new SqliteStore(new Database(readOptions(path, options)));
 }

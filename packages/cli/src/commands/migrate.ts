@@ -35,7 +35,9 @@ export default async function migrateGraph(
   const file = await fileOf(source, readText);
   const threads = async (graph: string): ReturnType<typeof storedThreads> =>
     storedThreads(graph, { ...flags, store: storeFor((await load(file, LOAD_OPTIONS)).plan, command) });
-  const migration = await migrate(await readTextFile(file), { ...flags, file, read: readText, threads });
+  const { target, out, apply, checkpoints } = flags;
+  const options = { file, read: readText, threads, target, out, apply, checkpoints };
+  const migration = await migrate(await readTextFile(file), options);
   if (flags.json) printJson(migration);
   else report(migration, flags.apply === true);
   return EXIT.done;

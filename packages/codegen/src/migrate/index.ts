@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/plan";
 import { join, relative, resolve } from "pathe";
 import { type Compiled, compile, defaultOut } from "../compile.ts";
 import { MANIFEST_FILE, type ManifestEntry, parseManifest, type TargetName } from "../manifest.ts";
@@ -35,6 +35,7 @@ export interface Migration {
 
 /** Compares a graph with what was last compiled from it. */
 export async function migrate(text: string, options: MigrateOptions): Promise<Migration> {
+  checkOptions("migrate()", options, ["file", "read", "target", "out", "apply", "threads", "checkpoints"]);
   const { file, read, target = "ts", out = defaultOut(target) } = options;
   const folder = new Folder(out);
   const last = lastCompile(folder, file, target);

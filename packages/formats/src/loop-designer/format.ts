@@ -1,5 +1,5 @@
 import type { Format, Graph, GraphSource } from "@graph/runtime";
-import { GraphError, isList, isObject, mapValues, own } from "@graph/spec/plan";
+import { checkOptions, GraphError, isList, isObject, mapValues, own } from "@graph/spec/plan";
 import { lazyHandlers } from "../lazy.ts";
 import {
   type AliasCard,
@@ -47,6 +47,7 @@ export interface LoopDesigner extends Format<Checked> {
 }
 
 export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
+  checkOptions("loopDesigner()", options, ["model", "tools", "shell", "maxReplans"]);
   const { maxReplans = 3 } = options;
   if (!Number.isSafeInteger(maxReplans) || maxReplans < 0)
     throw new GraphError("invalid-call", '"maxReplans" must be a whole number, from 0.');

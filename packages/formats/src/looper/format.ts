@@ -1,5 +1,6 @@
 import type { Format } from "@graph/runtime";
 import type { JsonObject } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/plan";
 import { lazyHandlers } from "../lazy.ts";
 import { readMock } from "./mock.ts";
 import { parseJson } from "./python/values.ts";
@@ -11,7 +12,9 @@ export interface GraphLooperOptions {
   state?: string | StateStore;
 }
 
-export function graphLooper({ state }: GraphLooperOptions = {}): Format {
+export function graphLooper(options: GraphLooperOptions = {}): Format {
+  checkOptions("graphLooper()", options, ["state"]);
+  const { state } = options;
   return {
     ...graphLooperFile,
     handlers: lazyHandlers(["node"], () => import("./handlers.ts")),

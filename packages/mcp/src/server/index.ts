@@ -43,10 +43,28 @@ export async function serveGraphs(
   sources: readonly GraphSource[],
   options: ServeOptions = {},
 ): Promise<GraphServer> {
-  const graphs = nameTools(await Promise.all(sources.map((source) => load(source, options))));
+  checkOptions("serveGraphs()", options, [
+    "formats",
+    "read",
+    "searchPaths",
+    "runtime",
+    "run",
+    "waitSeconds",
+    "howToAnswer",
+    "secret",
+  ]);
+  checkOptions('"run" of serveGraphs()', options.run, ["namespace", "vars", "model", "env"]);
+  const { formats, read, searchPaths } = options;
+  const graphs = nameTools(
+    await Promise.all(sources.map((source) => load(source, { formats, read, searchPaths }))),
+  );
   const serving: Serving = {
     graphs,
-    runs: new Runs(options.runtime ?? createRuntime(options), [...graphs.values()], options.run),
+    runs: new Runs(
+      options.runtime ?? createRuntime({ formats, read, searchPaths }),
+      [...graphs.values()],
+      options.run,
+    ),
     tickets: new Tickets(options.secret),
     waitSeconds: options.waitSeconds,
     howToAnswer: options.howToAnswer,

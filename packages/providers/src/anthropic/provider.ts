@@ -1,7 +1,14 @@
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import type { ModelChunk, Provider } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 import { fitAttachments } from "../common/attachments.ts";
-import { type ProviderOptions, readEnv, resolveEndpoint, type Vendor } from "../common/endpoint.ts";
+import {
+  PROVIDER_OPTIONS,
+  type ProviderOptions,
+  readEnv,
+  resolveEndpoint,
+  type Vendor,
+} from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { AnthropicClients } from "./clients.ts";
@@ -16,6 +23,7 @@ const ANTHROPIC: Vendor = {
 
 /** Anthropic's models, through the Messages API. */
 export function anthropic(options: ProviderOptions = {}): Provider {
+  checkOptions("anthropic()", options, PROVIDER_OPTIONS);
   const clients = new AnthropicClients(options);
   const fallback = new FormatFallback();
   return {

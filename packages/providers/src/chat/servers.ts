@@ -1,5 +1,6 @@
 import type { Provider } from "@graph/runtime";
-import { type ProviderOptions, readEnv } from "../common/endpoint.ts";
+import { checkOptions } from "@graph/spec/plan";
+import { PROVIDER_OPTIONS, type ProviderOptions, readEnv } from "../common/endpoint.ts";
 import { chatProvider } from "./provider.ts";
 import { type ChatQuirks, DEFAULT_QUIRKS, GROQ_QUIRKS, OLLAMA_QUIRKS } from "./quirks.ts";
 
@@ -7,8 +8,14 @@ export interface ChatOptions extends ProviderOptions {
   quirks?: Partial<ChatQuirks>;
 }
 
+function checkChatOptions(subject: string, options: ChatOptions): void {
+  checkOptions(subject, options, [...PROVIDER_OPTIONS, "quirks"]);
+  checkOptions(`"quirks" of ${subject}`, options.quirks, Object.keys(DEFAULT_QUIRKS));
+}
+
 /** Any Chat Completions server, such as llama.cpp or vLLM. It reads nothing from the environment. */
 export function openaiCompatible(options: ChatOptions = {}): Required<Provider> {
+  checkChatOptions("openaiCompatible()", options);
   return chatProvider(
     { name: "openai-compatible", quirks: { ...DEFAULT_QUIRKS, ...options.quirks } },
     options,
@@ -16,6 +23,7 @@ export function openaiCompatible(options: ChatOptions = {}): Required<Provider> 
 }
 
 export function ollama(options: ChatOptions = {}): Required<Provider> {
+  checkChatOptions("ollama()", options);
   return chatProvider(
     {
       name: "ollama",
@@ -29,6 +37,7 @@ export function ollama(options: ChatOptions = {}): Required<Provider> {
 }
 
 export function groq(options: ChatOptions = {}): Provider {
+  checkChatOptions("groq()", options);
   const { embed, ...provider } = chatProvider(
     {
       name: "groq",

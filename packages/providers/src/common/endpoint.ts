@@ -12,6 +12,8 @@ export interface ProviderOptions {
   fetch?: typeof globalThis.fetch;
 }
 
+export const PROVIDER_OPTIONS: readonly string[] = ["name", "apiKey", "baseUrl", "headers", "fetch"];
+
 /** Where a vendor's settings come from when neither the request nor the options give them. */
 export interface Vendor {
   name: string;

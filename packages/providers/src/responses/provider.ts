@@ -5,9 +5,11 @@ import {
   type Provider,
   ProviderError,
 } from "@graph/runtime";
+import { checkOptions } from "@graph/spec/plan";
 import { fitAttachments } from "../common/attachments.ts";
 import {
   missingKey,
+  PROVIDER_OPTIONS,
   type ProviderOptions,
   readEnv,
   resolveEndpoint,
@@ -26,6 +28,7 @@ const OPENAI: Vendor = {
 
 /** OpenAI's models, through the Responses API. */
 export function openai(options: ProviderOptions = {}): Required<Provider> {
+  checkOptions("openai()", options, PROVIDER_OPTIONS);
   async function connect(request: Connection): Promise<EmbeddingServer> {
     const endpoint = resolveEndpoint(OPENAI, options, request);
     if (endpoint.baseUrl === undefined && /^ollama[/:]/i.test(request.model)) {

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, own, type Plan } from "@graph/spec/plan";
+import { checkOptions, type Json, type JsonObject, own, type Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import {
   type InboxMessage,
@@ -37,7 +37,9 @@ export interface MemoryStoreOptions {
 }
 
 /** Keeps runs for as long as the process lives. It is the default store. */
-export function memoryStore({ keep }: MemoryStoreOptions = {}): Store {
+export function memoryStore(options: MemoryStoreOptions = {}): Store {
+  checkOptions("memoryStore()", options, ["keep"]);
+  const { keep } = options;
   return keep === undefined ? new MemoryStore(1000, 100_000) : new MemoryStore(keep, Infinity);
 }
 

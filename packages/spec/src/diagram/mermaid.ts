@@ -1,4 +1,5 @@
 import { GraphError } from "../plan/errors.ts";
+import { checkOptions } from "../plan/options.ts";
 import type { GraphPlan } from "../plan/plan.ts";
 import { type Box, type Chart, chartOf, counted, type Link } from "./chart.ts";
 import { legendOf } from "./legend.ts";
@@ -21,6 +22,7 @@ export interface DiagramOptions {
 
 /** Draws a plan as a Mermaid flowchart. */
 export function toMermaid(plan: GraphPlan, options: DiagramOptions = {}): string {
+  checkOptions("toMermaid()", options, ["direction", "legend", "markdown", "events"]);
   const { direction = "LR", legend = true, markdown = false, events } = options;
   if (!DIRECTIONS.includes(direction))
     throw new GraphError("invalid-call", `"direction" must be one of ${DIRECTIONS.join(", ")}.`);
