@@ -161,3 +161,25 @@ test("the example colony works with no model", async () => {
   await leader.says("archivist: Answered");
   expect(outputs(folder, "archive")).toEqual(["Filed: Order more paper. (8 words)"]);
 });
+
+test("a command for another config or store leaves the leader alone", async () => {
+  const { folder } = await colonyOf(echo);
+  folder.write("other.yaml", folder.read("config.yaml"));
+  await lead(folder);
+  const agents = (line: string) => folder.graph("agents", ...line.split(" "));
+  for (const line of ["shutdown", "run a hi", "reload"])
+    expect((await agents(`${line} -c other.yaml`)).stderr).toContain("and not other.yaml");
+  expect((await agents("leader --store other.db")).stderr).toContain("Shut it down first");
+  expect(await agents("leader -c config.yaml --store .graph/runs.db")).toMatchObject({
+    stdout: "Config reloaded.\n",
+  });
+  expect(await agents("run a hi -c ./config.yaml")).toMatchObject({ code: 0, stdout: "re hi\n" });
+});
+
+test("spawn keeps each use of a flag that takes a list", async () => {
+  const { folder } = await colonyOf(echo);
+  await lead(folder);
+  await folder.graph("agents", "spawn", "b", "-m", "m", "-i", "first", "-i", "second", "-o", "answers");
+  folder.write("first/note.txt", "one");
+  await eventually(() => expect(outputs(folder, "answers")).toEqual([expect.stringContaining("re one")]));
+});

@@ -53,9 +53,10 @@ export function defineAgents(program: Command, define: Define): void {
     new Option("--foreground", "stay in this terminal, and log to it"),
     ...flags.storeOptions(),
   ];
-  const spawn = SPAWN_FLAGS.map(
-    ([spelling, key, kind]) =>
-      new Option(spelling, `its ${key}${kind === "list" ? ", with commas between" : ""}`),
+  const spawn = SPAWN_FLAGS.map(([spelling, key, kind]) =>
+    kind === "list"
+      ? flags.repeatable(spelling, `its ${key}, with commas between`)
+      : new Option(spelling, `its ${key}`),
   );
   const quiet = new Option("-q, --quiet", "print only the answer");
 

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
-import { openSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, openSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ask, type LeaderStatus, socketPath } from "@graph/agents/client";
+import { realPath } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/plan";
 import { hasCode } from "../errors.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -57,6 +58,19 @@ export async function startInBackground(given: string | undefined): Promise<Lead
   }
 }
 
+/** A command for one config must not reach the agents of another. */
+export async function checkLeader({ config }: FollowerFlags): Promise<void> {
+  // As in AgentGraph, the variable wins over the flag.
+  if (config === undefined || existsSync(process.env.AGENTGRAPH_CONFIG ?? "")) return;
+  const running = await tryToTell<LeaderStatus>("Status");
+  if (!running || realPath(resolve(config)) === realPath(running.config)) return;
+  throw new GraphError(
+    "leader-exists",
+    `The leader runs ${running.config}, and not ${config}. Leave out --config, or set XDG_RUNTIME_DIR to that of the other leader.`,
+  );
+}
+
 export async function needLeader({ config }: FollowerFlags): Promise<void> {
+  await checkLeader({ config });
   if (!(await tryToTell("Status"))) await startInBackground(config);
 }

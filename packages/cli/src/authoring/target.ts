@@ -20,3 +20,8 @@ export async function writeTarget(path: string, yaml: string, force: boolean): P
     Promise.reject(error.code === "EEXIST" ? taken(path) : fileError("write", path, error)),
   );
 }
+
+export function checkForce({ force, output }: { force?: boolean; output?: string }): void {
+  if (force && output === undefined)
+    throw usageError("--force replaces the file in -o. Without -o, nothing is written.");
+}

@@ -4,7 +4,7 @@ import { formatDiagnostic } from "@graph/spec";
 import { errorInfo } from "@graph/spec/plan";
 import { AUTHOR_GRAPH, FORMAT_REFERENCE } from "../assets.ts";
 import { bestOf, checkDraft, type Draft } from "../authoring/draft.ts";
-import { checkTarget, writeTarget } from "../authoring/target.ts";
+import { checkForce, checkTarget, writeTarget } from "../authoring/target.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -34,6 +34,7 @@ const MOST_ATTEMPTS = 20;
 
 export default async function author(words: string[], flags: Flags): Promise<ExitCode> {
   const { output, force = false, attempts } = flags;
+  checkForce(flags);
   const description = words.join(" ").trim();
   if (description === "" && !flags.image)
     throw usageError("Describe the workflow, or give a picture of it with --image.");

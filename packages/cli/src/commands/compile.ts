@@ -11,7 +11,7 @@ import { defaultOut, readText } from "@graph/codegen/internal";
 import { type Diagnostic, InvalidGraphError, type Read } from "@graph/spec";
 import { checkOut, fileOf, noteUnused } from "../compiling/paths.ts";
 import { watch } from "../compiling/watch.ts";
-import { reportError } from "../errors.ts";
+import { reportError, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { briefWarnings, diagnosticJson } from "../print/diagnostics.ts";
@@ -32,6 +32,11 @@ const WORDS: Record<Change["action"], { done: string; check: string; dry: string
 
 export default async function compileGraphs(sources: string[], flags: Flags): Promise<ExitCode> {
   checkOut(flags);
+  if (
+    flags.target === "langgraph" &&
+    ((flags.runtime ?? flags.importExtension) !== undefined || flags.entry === false)
+  )
+    throw usageError("--runtime, --import-extension and --no-entry are for --target ts.");
   if (!flags.watch) return compileAll(sources, flags, readText);
   await watch(async (read) => {
     await compileAll(sources, flags, read).catch((error) => reportError(error, flags.json === true));

@@ -21,6 +21,8 @@ export default async function resume(given: string | undefined, flags: Flags): P
   const set = flags.set && parsePatch(flags.set);
   return drive(flags, async (runtime, hooks) => {
     const id = given ?? (await currentRun(runtime, flags));
+    if (given !== undefined && flags.namespace !== undefined)
+      await checkNamespace(runtime, id, flags.namespace);
     const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
     await announceKept(runtime, id, flags);
     return runtime.resume(id, { ...answers, set, ...hooks });
@@ -37,4 +39,9 @@ async function currentRun(runtime: Runtime, { thread, namespace = "default" }: F
     "unknown-run",
     `There is no run on the thread "${thread}" in the namespace "${namespace}".`,
   );
+}
+
+async function checkNamespace(runtime: Runtime, id: string, namespace: string): Promise<void> {
+  if ((await runtime.list({ namespace })).some((run) => run.id === id)) return;
+  throw new GraphError("unknown-run", `There is no run "${id}" in the namespace "${namespace}".`);
 }

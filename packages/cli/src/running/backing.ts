@@ -14,6 +14,10 @@ export interface Backing {
 
 export async function openBacking(flags: RuntimeFlags): Promise<Backing> {
   checkTemporalFlags(flags);
+  if (flags.durability === "power" && !isKept(flags))
+    throw usageError(
+      "--store memory keeps nothing through a power cut. Give --store a path, or leave out --durability.",
+    );
   const store = await openStore(flags);
   const isTraced = Object.keys(process.env).some((name) => name.startsWith("OTEL_"));
   const telemetry = isTraced

@@ -111,7 +111,9 @@ function typed(value: string, { type }: JsonSchema = {}): Json {
 
 export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) => Promise<Response> {
   const checkBody = row.body && checker(row.body, "The body");
-  const checkQuery = row.query && checker(closed(row.query), "The query");
+  // What a closed body refuses must not be lost by being put in the address, as in ?mode=dry.
+  const query = row.query ?? (row.body?.additionalProperties === false ? {} : undefined);
+  const checkQuery = query && checker(closed(query), "The query");
   return async ({ req }) => {
     const given = Object.entries(req.query()).filter(([, value]) => value !== "");
     const result = await row.handle({

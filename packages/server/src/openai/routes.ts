@@ -34,6 +34,8 @@ const COMPLETION = open(
     stream: flag,
     stream_options: open({ include_usage: flag }),
     n: { enum: [1] },
+    // No reply calls a tool of the client's, so one that must is refused.
+    tool_choice: { enum: ["auto", "none", null] },
     user: text,
     metadata: { type: "object", additionalProperties: text },
   },

@@ -1,5 +1,6 @@
 import { checkLoopGraph, isLoopId, PRESETS, PRIMITIVES, RunRecorder } from "@graph/formats/loop-designer";
 import { load } from "@graph/runtime";
+import { nearest } from "@graph/spec/internal";
 import { GraphError, type Json, type JsonObject } from "@graph/spec/plan";
 import { speakersOf } from "../chat/speakers.ts";
 import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
@@ -47,6 +48,33 @@ const SPEAKERS = about(
   listOf(text),
   "With `wait: false`: the nodes whose text tokens are sure to be the answer.",
 );
+
+/** Keys that would change what a chat turn does, if it had them. */
+const FOR_RUNS = [
+  "id",
+  "path",
+  "graph_id",
+  "mode",
+  "mock",
+  "dry_run",
+  "model",
+  "vars",
+  "namespace",
+  "limits",
+];
+
+/** Loop Designer passes over the keys that it does not know, so only those that plainly ask for something are refused. */
+function refuseLostKeys(body: object): void {
+  const known = Object.keys(CHAT.properties ?? {});
+  for (const key of Object.keys(body).filter((each) => !known.includes(each))) {
+    const meant = nearest(key, [...known, ...FOR_RUNS]);
+    if (meant === undefined) continue;
+    const advice = known.includes(meant)
+      ? `Did you mean "${meant}"?`
+      : "To say how a graph runs, use POST /api/runs.";
+    throw new GraphError("invalid-request", `A chat turn takes no "${key}". ${advice}`);
+  }
+}
 
 export async function componentsOf({ components }: Parts): Promise<object> {
   return {
@@ -164,7 +192,9 @@ export function designerRoutes(parts: Parts): Route[] {
       summary: "Answer a message with the active components. With `wait: false` it gives the run",
       body: CHAT,
       gives: { json: open({ answer: text, speakers: SPEAKERS }), also: 202 },
-      async handle({ body: { message, conversation = [], run_id: id, thread, wait }, request }) {
+      async handle({ body, request }) {
+        refuseLostKeys(body);
+        const { message, conversation = [], run_id: id, thread, wait } = body;
         const { graph: source, vars } = await components.turn();
         const graph = { dir: library.folder.root, ...(await load(source, { formats: library.formats })) };
         const earlier = conversation.map(

@@ -101,6 +101,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/waits",
       summary: "All that waits for a person, oldest first",
+      query: {},
       gives: { json: WAITS },
       handle: async () => ({ waits: await history.waits() }),
     }),

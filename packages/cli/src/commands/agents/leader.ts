@@ -1,7 +1,11 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { loadConfig, startLeader } from "@graph/agents";
-import type { LeaderStatus } from "@graph/agents/client";
+import { type LeaderStatus, socketPath } from "@graph/agents/client";
 import { GraphError } from "@graph/spec/plan";
+import type { Command } from "commander";
 import { type FollowerFlags, graphCommand, startInBackground, tryToTell } from "../../agents/follower.ts";
+import { usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { StoreFlags } from "../../flags.ts";
 import { plural, timestamp } from "../../print/format.ts";
@@ -9,15 +13,27 @@ import { note, printJson } from "../../print/streams.ts";
 import { openBacking } from "../../running/backing.ts";
 import { extensions } from "../../running/extensions.ts";
 import { untilStopped } from "../../running/serving.ts";
+import { isKept } from "../../running/store.ts";
+import { absoluteStore, shownStore } from "../../running/store-address.ts";
 import reload from "./reload.ts";
 
 export default async function leader(
   flags: FollowerFlags & StoreFlags & { foreground?: boolean },
+  command: Command,
 ): Promise<ExitCode> {
   const config = await loadConfig(flags.config);
   const isForeground = flags.foreground || process.env.AGENTGRAPH_BACKGROUND !== undefined;
   const running = await tryToTell<LeaderStatus>("Status");
-  if (running && !isForeground && running.config === config.path) return reload(flags);
+  const storeNote = join(dirname(socketPath()), "leader.store");
+  const store = isKept(flags) ? shownStore(absoluteStore(flags.store)) : flags.store;
+  if (running && !isForeground && running.config === config.path) {
+    const used = existsSync(storeNote) ? readFileSync(storeNote, "utf8") : store;
+    if (command.getOptionValueSource("store") === "cli" && used !== store)
+      throw usageError(
+        `The leader keeps its runs in ${used}, and a reload cannot change that. Shut it down first.`,
+      );
+    return reload({ json: flags.json });
+  }
   if (running) {
     throw new GraphError(
       "leader-exists",
@@ -43,6 +59,7 @@ export default async function leader(
     },
     log,
   });
+  writeFileSync(storeNote, store);
   log(`Leading ${plural(config.agents.length, "agent")} from ${config.path}, on ${socket}.`);
   await Promise.race([stopped.then(close), closed]);
   await backing.close();

@@ -1,9 +1,10 @@
-import { type FollowerFlags, startInBackground, tryToTell } from "../../agents/follower.ts";
+import { checkLeader, type FollowerFlags, startInBackground, tryToTell } from "../../agents/follower.ts";
 import { advised, hasCode } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import { note, print, printJson } from "../../print/streams.ts";
 
 export default async function reload({ config, json }: FollowerFlags): Promise<ExitCode> {
+  await checkLeader({ config });
   const result = await tryToTell<{ warnings: string[] }>("ReloadConfig").catch((error) => {
     throw hasCode(error, "invalid-config", "missing-file", "not-text")
       ? advised(error, "The leader goes on with the config that it had.")

@@ -1,10 +1,11 @@
 import type { LeaderStatus } from "@graph/agents/client";
-import { type FollowerFlags, NO_LEADER, tryToTell } from "../../agents/follower.ts";
+import { checkLeader, type FollowerFlags, NO_LEADER, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import { indent, table } from "../../print/format.ts";
 import { print, printJson } from "../../print/streams.ts";
 
-export default async function status({ json }: FollowerFlags): Promise<ExitCode> {
+export default async function status({ config, json }: FollowerFlags): Promise<ExitCode> {
+  await checkLeader({ config });
   const leader = await tryToTell<LeaderStatus>("Status");
   if (json) printJson(leader ?? { pid: null, config: null, agents: [] });
   else if (!leader) print(NO_LEADER);
