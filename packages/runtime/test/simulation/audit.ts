@@ -37,6 +37,7 @@ export async function audit(site: Site, orders: readonly Order[], probe: Graph):
     if (stored.status === "cancelled" && !run.isCancelled)
       world.violate("progress", `Nobody cancelled ${run.id}.`);
     checkEffects(site, run);
+    checkHeard(site, run);
     checkBill(site, run);
     checkFailures(site, run);
   }
@@ -77,6 +78,22 @@ function checkEffects({ world, bank }: Site, { id: run, mode, history, forkOf }:
       world.violate(
         "effect-once",
         `${id} of ${run} gave ${JSON.stringify(value)}, which the bank did not pay it.`,
+      );
+  }
+}
+
+/** A model that has heard how a call went acts on that, so the call must not be made once more behind its back. */
+function checkHeard({ world }: Site, { id, journal }: Run): void {
+  const turns = new Map<string, number>();
+  for (const event of journal) {
+    if (event.event !== "model_reply" && event.event !== "tool_result") continue;
+    const [, conversation = "", turn] = /^(model:.*\/)?(\d+)/.exec(event.call) ?? [];
+    const name = `${event.task} ${conversation}`;
+    if (event.event === "model_reply") turns.set(name, Number(turn));
+    else if (Number(turn) < (turns.get(name) ?? 0))
+      world.violate(
+        "effect-once",
+        `${event.node} of ${id} made the call ${event.call} again after its model had gone on.`,
       );
   }
 }

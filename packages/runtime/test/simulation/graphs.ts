@@ -233,7 +233,9 @@ class Builder {
       const way = draw.pick(["key", "step", "tools", "tools", "models"]);
       const payees = Array.from({ length: 1 + draw.below(3) }, () => draw.pick(PAYEES));
       const node = { type: "code", with: { id, way, payees } };
-      return [{ ...node, ...(way === "models" && { tools, max_turns: 8 }) }, { kind: "code" }];
+      // Its conversations share their turns, and no resume gives one back what another has used.
+      const turns = payees.length > 1 ? 40 : 4;
+      return [{ ...node, ...(way === "models" && { tools, max_turns: turns }) }, { kind: "code" }];
     }
     return [{ type: "human", prompt: `Go on, ${WORD}?`, form: { note: "string" } }, { kind: "other" }];
   }
