@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime, type Store } from "@graph/runtime";
+import { testFromRun } from "@graph/runtime/testing";
 import { expect, test } from "vitest";
 import { codeOf, FOLDER, writeGraphs } from "../fixtures/0.1.0/project.mjs";
 import { freshPath } from "../folders.ts";
@@ -17,13 +18,14 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     const folder = dirname(freshPath());
     writeGraphs(folder);
     const payments: { to: string; key: string }[] = [];
+    const store = await restore(read(dump).replaceAll(FOLDER, folder));
     const runtime = createRuntime({
-      store: await restore(read(dump).replaceAll(FOLDER, folder)),
+      store,
       ...codeOf((_run: string, to: string, key: string) => payments.push({ to, key })),
     });
     const run = (file: string, input: unknown, options: object) =>
       runtime.run(join(folder, `${file}.graph.yaml`), input, options);
-    return { runtime, payments, run };
+    return { runtime, store, folder, payments, run };
   }
 
   test("every run is there, as 0.1.0 showed it", async () => {
@@ -37,6 +39,15 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     }
     expect(runs).toEqual(seen.runs);
     expect(Object.keys(runs)).toEqual(Object.keys(seen.runs));
+  });
+
+  test("a run becomes a test of what its model was asked", async () => {
+    const { store, folder } = await upgraded();
+    const { text, problems } = await testFromRun(store, "paused-approval", {
+      file: join(folder, "x.test.yaml"),
+    });
+    expect(problems).toEqual([]);
+    expect(text).toMatch(/requests:\s+clerk:\s+models:\s+- shop\/clerk/);
   });
 
   test.each([
