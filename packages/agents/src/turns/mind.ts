@@ -142,7 +142,8 @@ export class Mind {
     const { dir, runtime } = this.#shared;
     const name = this.agent.graph as string;
     const graph = await load(/[./]/.test(name) ? resolve(dir, name) : name, {
-      ...runtime,
+      formats: runtime.formats,
+      read: runtime.read,
       searchPaths: [dir, ...(runtime.searchPaths ?? [])],
     });
     const history = earlier.flatMap(({ role, text: content }) =>
