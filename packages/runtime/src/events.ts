@@ -1,10 +1,10 @@
-import type { ErrorInfo, Json, JsonObject, JsonSchema } from "@graph/spec/plan";
+import type { ErrorInfo, Json, JsonObject, JsonSchema, Limits } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
-import type { ThreadEntry } from "./extensions/store.ts";
+import type { MemoryWrite, ThreadEntry } from "./extensions/store.ts";
 import type { ToolProgress } from "./extensions/tool.ts";
 
 /** The layout of the events below. Each journal states its own in `run_start`. */
-export const JOURNAL_VERSION = 1;
+export const JOURNAL_VERSION = 2;
 
 export type RunStatus = "running" | "paused" | "ok" | "failed" | "cancelled";
 export type EndStatus = Exclude<RunStatus, "running" | "paused">;
@@ -41,23 +41,47 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   input: JsonObject;
   /** Only those that the caller set. */
   vars?: JsonObject;
-  /** By graph name, as it was at the start. */
+  /** By the name of each memory, as it was at the start. */
   memory?: Record<string, JsonObject>;
+  /** Where the store keeps each memory, unless that is under its name. */
+  memoryPlaces?: Record<string, string>;
+  /** Memory that moves to a graph's new place, along with the run's first step. */
+  adopted?: readonly MemoryWrite[];
+  /** The caller's, which can only lower the plan's. */
+  limits?: Partial<Limits>;
+  /** The names of the variables that were given to it, and that it cannot go on without. */
+  env?: readonly string[];
   /** The folder that the plan's paths are relative to, and the file that it was loaded from. */
   dir?: string;
   file?: string;
-  /** The caller's working folder, if workers do the run. */
+  /** The caller's working folder. Version 1 has it only if workers do the run. */
   cwd?: string;
   /** Replaces every node's model. */
   model?: string;
   dryRun?: true;
   /** The mock script, so that a resume makes no real call. */
   mock?: JsonObject;
+  /** The script was given to this run, so no runtime's takes its place. */
+  hasOwnScript?: true;
   forkOf?: string;
   /** A fork or a dry run takes no turn on a thread, and keeps here what it had from one. */
   carried?: readonly ThreadEntry[];
   /** The thread that a dry run read. */
   thread?: string;
+  /** If the caller chose the id, a fingerprint of what was asked for under it. */
+  request?: string;
+}
+
+export interface RunResumeEvent extends Stamped<"run_resume"> {
+  set?: JsonObject;
+  /** Takes the place of the script that the run had. */
+  mock?: JsonObject;
+  /** What other runs have added to its thread while it lay failed. */
+  turns?: readonly ThreadEntry[];
+  /** Besides those that it had. */
+  env?: readonly string[];
+  /** For a run of version 1, whose graph's memory has moved since. */
+  memoryPlaces?: Record<string, string>;
 }
 
 export interface ResultEvent extends OfVisit<"result">, Scripted {
@@ -120,6 +144,8 @@ export interface ModelErrorEvent extends OfCall<"model_error">, Billed, Scripted
 export interface ToolCallEvent extends OfCall<"tool_call"> {
   tool: string;
   args: Json;
+  /** The tool's `context.key`. Version 1 has none, and gave `id:task:call`. */
+  key?: string;
 }
 
 export interface ToolResultEvent extends OfCall<"tool_result"> {
@@ -179,14 +205,17 @@ export type VisitRecord =
 /** What the world tells the scheduler. A run's state is the fold of these. */
 export type Fact =
   | RunStartEvent
-  /** `mock` takes the place of the script that the run had. */
-  | (Stamped<"run_resume"> & { set?: JsonObject; mock?: JsonObject })
+  | RunResumeEvent
   | (Stamped<"run_pause"> & { wakeAt?: number })
-  | Stamped<"cancel">
+  /** With `isForced`, the run ends at once, and no `finally` runs. */
+  | (Stamped<"cancel"> & { isForced?: true })
   /** `limits.max_seconds` has passed. */
   | Stamped<"out_of_time">
   /** A visit's delay or timeout has passed. */
   | OfVisit<"wake">
+  /** All the work in a visit with a timeout waits for a slot, or some of it has one again. */
+  | OfVisit<"queued">
+  | OfVisit<"dequeued">
   /** A map has its items, or a child graph its input. */
   | (OfVisit<"expand"> & { value: Json })
   | ResultEvent

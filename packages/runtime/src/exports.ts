@@ -28,9 +28,10 @@ export type {
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
 export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";
+export type { RunSummary } from "./runs/namespaces.ts";
 export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
 export type { StreamEvent } from "./runs/stream.ts";
-export type { PruneOptions, RunSummary, Runtime } from "./runtime.ts";
+export type { PruneOptions, Runtime } from "./runtime.ts";
 export type { Spending, Usage } from "./scheduler/ledger.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";

@@ -13,4 +13,7 @@ export { explainStartFailure } from "./host/node-start-failure.ts";
 export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
 export { type Access, type Address, guardsOf, listenOn, namesOf } from "./http/listen.ts";
 export { isTokenFile, type ListenerKind } from "./http/token-file.ts";
+export { withoutCredentials } from "./result.ts";
+export { summaryOf } from "./runs/namespaces.ts";
+export { shown } from "./secrets/events.ts";
 export { readDescription } from "./tools/description.ts";

@@ -1,10 +1,11 @@
 import { type CodeRef, GraphError, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
-import { credentialsRead, variablesRead } from "./driver/environment.ts";
+import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";
 import { prepareWork, type Work } from "./nodes/index.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "./scheduler/compile.ts";
 import type { Reducer, Reducers } from "./scheduler/state.ts";
+import { credentialsDeclared } from "./secrets/credentials.ts";
 
 /** A plan that is ready to run: all that does not depend on the run is worked out once, here. */
 export interface Program {
@@ -13,13 +14,14 @@ export interface Program {
   root: CompiledGraph;
   /** At any depth, the root first. */
   graphs: CompiledGraph[];
-  /** The names whose memory they have. */
-  graphNames: string[];
+  /** One for each memory that they have, by `memoryNameOf`. */
+  memories: Map<string, Memory>;
   nodes: CompiledNode[];
   /** By the node's `serial`. */
   works: Work[];
-  variables: string[];
+  /** The variables that it reads credentials from. */
   credentials: string[];
+  hasTimeouts: boolean;
   imported: ImportedCode;
   modules: Modules;
   /** Load these before `reducers` is called: the scheduler cannot wait. */
@@ -42,8 +44,17 @@ export async function hashOf(plan: Plan): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** The hash that the same graph had as a plan of that version. */
+export function hashAsVersion(plan: Plan, version: Plan["version"]): Promise<string> {
+  if (version !== 1) return hashOf(plan);
+  const text = JSON.stringify({ ...plan, version }, (key, value) =>
+    key === "isNamedByFile" ? undefined : value,
+  );
+  return hashOf(JSON.parse(text));
+}
+
 export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): Promise<Program> {
-  if (plan.version !== PLAN_VERSION) {
+  if (!(plan.version <= PLAN_VERSION)) {
     throw new GraphError(
       "newer-version",
       `The plan has version ${plan.version}, and this runtime reads ${PLAN_VERSION}. Upgrade Graph.`,
@@ -60,11 +71,11 @@ export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): 
     hash,
     root,
     graphs,
-    graphNames: [...new Set(graphs.map((graph) => graph.plan.name))],
+    memories: memoriesOf(nodes, graphs),
     nodes,
     works: nodes.map(prepareWork),
-    variables: [...new Set(graphs.flatMap((graph) => variablesRead(graph.plan)))],
-    credentials: graphs.flatMap((graph) => credentialsRead(graph.plan)),
+    credentials: graphs.flatMap((graph) => credentialsDeclared(graph.plan)),
+    hasTimeouts: nodes.some((node) => node.plan.timeout !== undefined),
     imported,
     modules,
     reducerRefs: graphs

@@ -1,8 +1,10 @@
-import { type ErrorInfo, GraphError, type Json, thaw } from "@graph/spec/plan";
+import { type ErrorInfo, GraphError, type Json, mapValues, thaw } from "@graph/spec/plan";
+import type { Environment } from "./driver/environment.ts";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Spending, Usage } from "./scheduler/ledger.ts";
 import type { Run } from "./scheduler/run.ts";
+import { withSafeMessage } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
 export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
@@ -21,28 +23,59 @@ export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
   waiting: Wait[];
   /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */
   wakeAt?: number;
+  /** Why the run could not be replayed here, if it could not. This is then what its journal says, with no `state`. */
+  incomplete?: string;
 }
 
 /** The waits that can be answered. Those of a failed run open again when it is resumed. */
 export function openWaits(run: Run, includeFrozen = false): Wait[] {
   const waits = [...run.waits.values()].filter(({ visit }) => includeFrozen || !visit.frozen);
-  return waits.map(({ event: { id, node, kind, prompt, choices, form, tool, args } }) => {
-    return { id, node, kind, prompt, choices, form, ...(tool !== undefined && { tool, args }) };
-  });
+  return waits.map(({ event }) => waitOf(event));
+}
+
+/** Without what else its event has. */
+export function waitOf({ id, node, kind, prompt, choices, form, tool, args }: Wait): Wait {
+  return { id, node, kind, prompt, choices, form, ...(tool !== undefined && { tool, args }) };
+}
+
+/** It is found by name, so that it works between two copies of this package. */
+const HIDE: unique symbol = Symbol.for("graph.hide");
+
+/** A result as it may be served or logged. Give it the very object that the runtime gave. */
+export function withoutCredentials<Result extends RunResult>(result: Result): Result {
+  const hide = (result as { [HIDE]?: Environment["hide"] })[HIDE];
+  if (!hide) return result;
+  const hidden = <T>(value: T): T => {
+    const changed = hide(value);
+    return changed === value ? value : (thaw(changed as Json) as T);
+  };
+  const { output, results, state, error, waiting } = result;
+  return {
+    ...result,
+    output: hidden(output),
+    results: mapValues(results, hidden),
+    state: mapValues(state, hidden),
+    ...(error && { error: hidden(error) }),
+    waiting: waiting.map((wait) => ({
+      ...wait,
+      prompt: hide(wait.prompt),
+      ...("args" in wait && { args: hidden(wait.args) }),
+    })),
+  };
 }
 
 /** It shares nothing with the run, so a caller may change it. */
-export function resultOf(run: Run): RunResult {
+export function resultOf({ run, environment }: { run: Run; environment: Environment }): RunResult {
   const { id, status, root, wakeAt } = run;
   const { output = null, error } = (run.hasEnded && run.outcome) || {};
   const copies = new Map<object, Json>();
   const copy = <T>(value: T): T => thaw(value as Json, copies) as T;
-  return {
+  const result = {
     id,
     status,
     ok: status === "ok",
     output: copy(output),
-    ...(error && { error: { ...error } }),
+    ...(error && { error: { ...withSafeMessage(error, environment) } }),
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
     state: copy(root.state.readAll()),
@@ -50,6 +83,7 @@ export function resultOf(run: Run): RunResult {
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),
   };
+  return Object.defineProperty(result, HIDE, { value: (value: unknown) => environment.hide(value) });
 }
 
 /** The nodes that spent most: by cost, then by tokens. */

@@ -1,5 +1,4 @@
-import type { Plan } from "@graph/spec/plan";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions, type Plan } from "@graph/spec/plan";
 import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
@@ -8,18 +7,27 @@ import type { RunFilter, StoredRun } from "./extensions/store.ts";
 import type { Host } from "./host/host.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
-import { type RunResult, resultOf } from "./result.ts";
+import { type RunResult, withoutCredentials } from "./result.ts";
+import { cancelRun } from "./runs/cancel.ts";
 import { Engine } from "./runs/engine.ts";
 import { engines } from "./runs/engines.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
-import type { DriveOptions, ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
-import { cancelRun, resumeRun, takeUpRun } from "./runs/resume.ts";
+import { resultNow } from "./runs/looking.ts";
+import { listRuns, type RunSummary, summaryOf } from "./runs/namespaces.ts";
+import {
+  type DriveOptions,
+  type ForkOptions,
+  OPTIONS,
+  type ResumeOptions,
+  type RunOptions,
+  type RuntimeOptions,
+} from "./runs/options.ts";
+import { resumeRun, takeUpRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
+import { shown } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
-
-export type RunSummary = Omit<StoredRun, "planHash" | "threadLength">;
 
 export interface PruneOptions extends Omit<RunFilter, "limit"> {
   /** Only runs whose status last changed before this time, in milliseconds since the epoch. */
@@ -50,7 +58,7 @@ export interface Runtime {
   cancel(id: string, options?: DriveOptions): Promise<RunResult>;
   /** Runs a copy that keeps the results from before `from`. */
   fork(id: string, options: ForkOptions): Promise<RunResult>;
-  /** The run as it is, or as it was after its first `upTo` events. */
+  /** The run as it is, or as it was after its first `upTo` events, with `${NAME}` for each credential. */
   get(id: string, options?: { upTo?: number }): Promise<RunResult>;
   /** Newest first. */
   list(filter?: RunFilter): Promise<RunSummary[]>;
@@ -78,40 +86,54 @@ export interface Api {
   ): Promise<RunResult<Output, Types>>;
 }
 
+function checked<Options>(call: string, options: Options, known: readonly string[]): Options {
+  checkOptions(call, options, known);
+  return options;
+}
+
 export function apiFor(host: Host): Api {
+  const ofOneRun = [...OPTIONS.runtime, ...OPTIONS.run];
   return {
-    async load(source, options) {
-      checkOptions("load()", options, ["formats", "read", "searchPaths"]);
-      return loadWith(host, source, options);
-    },
-    createRuntime: (options = {}) => runtimeOf(new Engine(host, options)),
-    run: async (graph, input, options = {}) => startRun(new Engine(host, options), graph, input, options),
+    // A runtime's options will do, so that a program can have one object for both.
+    load: async (source, options) => loadWith(host, source, checked("load()", options, OPTIONS.runtime)),
+    createRuntime: (options = {}) =>
+      runtimeOf(new Engine(host, checked("createRuntime()", options, OPTIONS.runtime))),
+    run: async (graph, input, options = {}) =>
+      startRun(new Engine(host, checked("run()", options, ofOneRun)), graph, input, options),
   };
 }
 
 function runtimeOf(engine: Engine): Runtime {
   const { store } = engine;
   const runtime: Runtime = {
-    run: (graph, input, options = {}) => startRun(engine, graph, input, options),
+    run: async (graph, input, options = {}) =>
+      startRun(engine, graph, input, checked("run()", options, OPTIONS.run)),
     stream: (graph, input, options = {}) =>
-      streamRun(options, (hooks) => startRun(engine, graph, input, { ...options, ...hooks })),
-    resume: (id, options = {}) => resumeRun(engine, id, options),
-    takeUp: (id, options = {}) => takeUpRun(engine, id, options),
-    cancel: (id, options = {}) => cancelRun(engine, id, options),
-    fork: (id, options) => forkRun(engine, id, options),
-    get: async (id, { upTo } = {}) =>
-      resultOf((await engine.open(id, upTo === undefined ? undefined : Math.max(upTo, 1))).run),
-    async list(filter = {}) {
-      checkFilter(filter, "limit");
-      return (await store.list(filter)).map(
-        ({ planHash: _hash, threadLength: _length, ...summary }) => summary,
+      streamRun(options, async (hooks) =>
+        startRun(engine, graph, input, { ...checked("stream()", options, OPTIONS.run), ...hooks }),
+      ),
+    resume: async (id, options = {}) => resumeRun(engine, id, checked("resume()", options, OPTIONS.resume)),
+    takeUp: async (id, options = {}) => takeUpRun(engine, id, checked("takeUp()", options, OPTIONS.drive)),
+    cancel: async (id, options = {}) => cancelRun(engine, id, checked("cancel()", options, OPTIONS.drive)),
+    fork: async (id, options) => forkRun(engine, id, checked("fork()", options, OPTIONS.fork)),
+    async get(id, options = {}) {
+      const { upTo } = checked("get()", options, ["upTo"]);
+      return withoutCredentials(
+        await resultNow(engine, id, undefined, upTo === undefined ? undefined : Math.max(upTo, 1)),
       );
     },
+    async list(filter = {}) {
+      checkFilter(filter, "limit");
+      return (await listRuns(store, filter)).map(summaryOf);
+    },
     events: async (id, after = 0) =>
-      (await store.events((await engine.find(id)).id, Math.max(after, 0))).map((event) => ({ ...event })),
+      (await store.events((await engine.find(id)).id, Math.max(after, 0))).map((event) => ({
+        ...shown(event),
+      })),
     plan: async (id) => structuredClone(await engine.planOf(await engine.find(id))),
     prune: (options = {}) => prune(engine, options),
-    async embeddings(model, { graph, env } = {}) {
+    async embeddings(model, options = {}) {
+      const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
       const { extensions } = engine;
       const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
       const resolve = (path: string): string => extensions.host.resolve(dir, path);
@@ -132,7 +154,7 @@ async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
   const isOld = (run: StoredRun | undefined): boolean =>
     run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;
   const removed: string[] = [];
-  for (const { id } of (await store.list(filter)).filter(isOld)) {
+  for (const { id } of (await listRuns(store, filter)).filter(isOld)) {
     const lease = isOld(await store.get(id)) ? await store.acquire(id) : undefined;
     if (!lease) continue;
     try {

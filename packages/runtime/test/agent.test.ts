@@ -286,7 +286,7 @@ describe("models", () => {
     expect((await run(source, "large", { providers, model: "test/mine" })).output).toBe("mine");
   });
 
-  test("values from the environment reach the provider and the tool, and never an event or a result", async () => {
+  test("values from the environment reach the provider and the tool, and no credential an event or an error", async () => {
     const env = { KEY: "key-1234567", HOST: "https://secret.example", TOKEN: 'tok"en {{ 1 }} 42' };
     const models = {
       mine: {
@@ -320,8 +320,8 @@ describe("models", () => {
       options: { user: env.TOKEN },
     });
     expect(got).toEqual([{ token: env.TOKEN }]);
-    expect(result.error.message).toBe('Refused: ["${KEY}","${HOST}/v1",{"user":"${TOKEN}"}]');
-    expect(JSON.stringify([result, seen.events])).not.toMatch(/1234567|secret\.example|}} 42/);
+    expect(result.error.message).toBe(`Refused: ["\${KEY}","${env.HOST}/v1",{"user":"\${TOKEN}"}]`);
+    expect(JSON.stringify([result, seen.events])).not.toMatch(/1234567|}} 42/);
     expect(
       (await run(source, "go", { providers: [model], tools: [tool("echo", () => 0)] })).error.message,
     ).toMatch(/variable HOST is not set/);

@@ -134,10 +134,12 @@ test("a dry run reads memory and its thread, and changes neither", async () => {
     { state: { chat: { type: "array", reduce: "messages", scope: "thread" } } },
   );
   const store = memoryStore();
-  const turn = async (options) => (await run(source, "go", { store, thread: "t", ...options })).state.chat;
-  await turn({ mock: { reply: "first" } });
+  const providers = [provider(["first", "second"])];
+  const turn = async (options) =>
+    (await run(source, "go", { store, providers, model: "test/model", thread: "t", ...options })).state.chat;
+  await turn({});
   expect(await turn({ dryRun: true })).toHaveLength(4);
-  const replies = (await turn({ mock: { reply: "second" } })).filter(({ role }) => role === "assistant");
+  const replies = (await turn({})).filter(({ role }) => role === "assistant");
   expect(replies.map(({ content }) => content)).toEqual(["first", "second"]);
   expect(store.memory("default", "test")).toEqual({ said: ["first", "second"] });
 });

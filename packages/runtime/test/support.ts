@@ -29,23 +29,27 @@ export function latch() {
 export const untilAborted = (signal) =>
   new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
 
-/** Collects events, and can wait for one. */
+/** Collects events, and can wait for one. As options, it has only `onEvent`. */
 export function recorder() {
   const events = [];
   const watchers = [];
   const matches = (event, name, node) => event.event === name && (node === undefined || event.node === node);
-  return {
-    events,
+  const options = {
     onEvent(event) {
       events.push(event);
       for (const watcher of watchers) watcher(event);
     },
+  };
+  const queries = {
+    events,
     named: (name, node?) => events.filter((event) => matches(event, name, node)),
     of: (node) => events.filter((event) => event.node === node).map(({ event }) => event),
     until: (name, node?) =>
       events.find((event) => matches(event, name, node)) ??
       new Promise((resolve) => watchers.push((event) => matches(event, name, node) && resolve(event))),
   };
+  for (const [name, value] of Object.entries(queries)) Object.defineProperty(options, name, { value });
+  return options as typeof options & typeof queries;
 }
 
 export const calls = (...list) => ({ calls: list });

@@ -37,7 +37,7 @@ test("a variable is found, and hidden, in whatever case the system finds it", ()
   const environment = new Environment(["Secret"], new Inherited(variables));
   const reference = ["$", "{Secret}"].join("");
   expect(environment.expand(reference)).toBe("a long secret");
-  expect(environment.redact("a long secret")).toBe(reference);
+  expect(environment.hide("a long secret")).toBe(reference);
 });
 
 test("a batch file is started through the system's shell, unless an argument could break out", async () => {

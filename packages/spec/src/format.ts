@@ -20,7 +20,8 @@ export interface Format<Checked = unknown> {
   /** Reports every problem that it can find. `checked` may be left out if one is an error. */
   check(
     document: Document,
-    context: { read: Read },
+    /** `hasFile` is false for a text or an object that was given no file's name. */
+    context: { read: Read; hasFile?: boolean },
   ): Promise<{ diagnostics: Diagnostic[]; checked?: Checked }>;
   /** Called only if `check` found no error. */
   lower(checked: Checked): Plan;
@@ -76,7 +77,10 @@ export async function inspect(
 
   // Version 1 also takes what nobody claims, and says what a graph file needs.
   const format: Format = formats.find((candidate) => candidate.detect(document)) ?? version1;
-  const { checked, diagnostics: found } = await format.check(document, { read });
+  const { checked, diagnostics: found } = await format.check(document, {
+    read,
+    hasFile: options.file !== undefined,
+  });
   const ofYaml = (parsed?.diagnostics ?? []).filter(
     ({ severity }) => !format.readsText || severity !== "error",
   );

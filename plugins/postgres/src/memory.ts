@@ -12,7 +12,7 @@ export async function writeMemory(
   for (const write of writes) {
     const place = [encodeName(namespace), encodeName(write.graph), addressOf(write.key)];
     const sql = "SELECT value FROM $.memory WHERE namespace = $1 AND graph = $2 AND address = $3";
-    const [current] = write.append ? await query<{ value: string }>(sql, ...place) : [];
+    const [current] = write.append || write.ifAbsent ? await query<{ value: string }>(sql, ...place) : [];
     await query(
       `INSERT INTO $.memory (namespace, graph, address, key, value) VALUES ($1, $2, $3, $4, $5)
         ON CONFLICT (namespace, graph, address) DO UPDATE SET value = excluded.value`,

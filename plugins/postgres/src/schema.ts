@@ -86,6 +86,8 @@ const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (namespace, graph, address)
   );
   `,
+  // No table changes. Threads and memory may hold references to credentials, which an earlier release would take for text.
+  "SELECT 1",
 ];
 
 /** Call it in a transaction. A schema that is current needs no right but to read it. */

@@ -46,7 +46,7 @@ export class PostgresStore implements Store {
     await this.#leasing(lease, (holder) =>
       this.#database.transaction(async (query) => {
         if (!(await insertRun(query, run, plan, { ...lease, holder }))) return;
-        await occupyThread(query, run, "new");
+        await occupyThread(query, run, run.threadLength);
         await appendEvents(query, { lease, length: 0, events, name: randomUUID() });
       }),
     );
@@ -181,9 +181,10 @@ export class PostgresStore implements Store {
 async function change(
   query: Query,
   run: StoredRun,
-  { progress, thread, memory = [] }: RunChanges,
+  { progress, threadLength, thread, memory = [] }: RunChanges,
 ): Promise<void> {
-  if (progress?.status === "running" || progress?.status === "paused") await occupyThread(query, run, "old");
+  const isAlive = progress?.status === "running" || progress?.status === "paused";
+  if (isAlive || threadLength !== undefined) await occupyThread(query, run, threadLength);
   if (progress) {
     await query(
       "UPDATE $.runs SET status = $2, updated_at = $3, wake_at = $4 WHERE id = $1",

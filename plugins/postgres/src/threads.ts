@@ -5,9 +5,9 @@ import { decodeName, encodeName, lock } from "./keys.ts";
 const ON_THREAD = "WHERE namespace = $1 AND thread = $2";
 const LENGTH = `(SELECT coalesce(max(position) + 1, 0) FROM $.threads ${ON_THREAD})`;
 
-/** Call it in a transaction, which then has the thread to itself. A `new` run must also have seen all of its entries. */
-export async function occupyThread(query: Query, run: NewRun, age: "new" | "old"): Promise<void> {
-  const { id, namespace, thread, threadLength } = run;
+/** Call it in a transaction, which then has the thread to itself. It must have `threadLength` entries, if that is given. */
+export async function occupyThread(query: Query, run: NewRun, threadLength?: number): Promise<void> {
+  const { id, namespace, thread } = run;
   if (thread === undefined) return;
   await lock(query, "thread", namespace, thread);
   const [found] = await query<{ occupant: string | null; length: number }>(
@@ -16,7 +16,7 @@ export async function occupyThread(query: Query, run: NewRun, age: "new" | "old"
     ...[namespace, thread, id].map(encodeName),
   );
   if (typeof found?.occupant === "string") throw storeErrors.threadBusy(thread, decodeName(found.occupant));
-  if (age === "new" && found?.length !== threadLength) throw storeErrors.threadBusy(thread);
+  if (threadLength !== undefined && found?.length !== threadLength) throw storeErrors.threadBusy(thread);
 }
 
 /** Call it in a transaction. */

@@ -60,6 +60,8 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE store.runs ADD COLUMN executor TEXT;
   CREATE TABLE store.blobs (run TEXT NOT NULL, key TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (run, key)) STRICT;
   `,
+  // No table changes. Threads and memory may hold references to credentials, which an earlier release would take for text.
+  "",
 ];
 
 /** Throws if the file is another program's, or a later release's. */

@@ -1,3 +1,4 @@
+import { basename, dirname, resolve } from "node:path";
 import type {
   InboxMessage,
   JournalEvent,
@@ -27,6 +28,7 @@ const MOST_LOOSE_CHARACTERS = 2 ** 17;
 /** Makes each method of `Store` one transaction over the tables. */
 export class SqliteStore implements Store {
   readonly apiVersion = 1;
+  readonly project: string | undefined;
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #watcher: Watcher;
@@ -34,6 +36,8 @@ export class SqliteStore implements Store {
   readonly #loose = new Map<string, number>();
 
   constructor(database: Database) {
+    const folder = dirname(resolve(database.path));
+    this.project = basename(folder) === ".graph" ? dirname(folder) : undefined;
     this.#database = database;
     this.#leases = new Leases(database);
     this.#watcher = new Watcher(database);
@@ -139,9 +143,11 @@ export class SqliteStore implements Store {
     this.#database.close();
   }
 
-  #change(run: StoredRun, { progress, thread: entry, memory = [] }: RunChanges): void {
+  #change(run: StoredRun, { progress, threadLength, thread: entry, memory = [] }: RunChanges): void {
     const database = this.#database;
-    if (progress?.status === "running" || progress?.status === "paused") assertThreadFree(database, run);
+    const isAlive = progress?.status === "running" || progress?.status === "paused";
+    if (isAlive || threadLength !== undefined) assertThreadFree(database, run);
+    if (threadLength !== undefined) assertThreadUnchanged(database, { ...run, threadLength });
     if (progress) setProgress(database, run.id, progress);
     if (entry) extendThread(database, run, entry);
     for (const write of memory) writeMemory(database, run.namespace, write);

@@ -27,7 +27,7 @@ export class Model implements Provider {
   readonly name = "agent";
   readonly #agent: Agent;
   readonly #settings: ProviderSettings;
-  readonly #provider: Required<Provider>;
+  readonly #provider: Provider & Required<Pick<Provider, "embed">>;
   readonly #server: (() => Server) | undefined;
   readonly #log: (line: string) => void;
   readonly #dir: string;

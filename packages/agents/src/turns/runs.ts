@@ -11,6 +11,7 @@ import {
   type Store,
   type Wait,
 } from "@graph/runtime";
+import { withoutCredentials } from "@graph/runtime/internal";
 import type { Agent } from "../config/agent.ts";
 import { turnFormat } from "./format.ts";
 
@@ -44,6 +45,12 @@ function noticeOf(event: RunEvent, run: string): string | undefined {
   return event.event === "warning" ? event.message : undefined;
 }
 
+/** The variables that a run has had, all unset. A secret that has left the configuration since must not hold it up. */
+async function namesOf(store: Store, id: string): Promise<Record<string, undefined>> {
+  const names = (await store.events(id)).flatMap((event) => ("env" in event && event.env) || []);
+  return Object.fromEntries(names.map((name) => [name, undefined]));
+}
+
 /** `isCut` says that the answer ends at `max_len`. */
 export type Followed = RunResult & { isCut: boolean };
 
@@ -53,7 +60,6 @@ export class Runs {
   readonly #agent: Agent;
   readonly #store: Store;
   readonly #log: (line: string) => void;
-  readonly #secrets: () => Record<string, string> | undefined;
   /** By run. An answer may set a paused run going again in another call than the one that follows it. */
   readonly #listeners = new Map<string, Listener>();
 
@@ -67,10 +73,10 @@ export class Runs {
     this.#agent = agent;
     this.#store = store;
     this.#log = log;
-    // A graph would pass them on to its commands.
-    this.#secrets = () => (agent.graph ? undefined : secrets());
     this.runtime = createRuntime({
       ...options,
+      // Only so that they are hidden. A graph would pass them on to its commands.
+      ...(!agent.graph && { envFor: async ({ id }) => ({ ...(await namesOf(store, id)), ...secrets() }) }),
       formats: [...formats, turnFormat],
       listeners: [...listeners, (event, run) => this.#listeners.get(run.id)?.(event, run)],
       store: new Proxy(store, {
@@ -100,7 +106,7 @@ export class Runs {
   ): Promise<Followed> {
     const { runtime } = this;
     const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
-    const options = { signal, env: this.#secrets() };
+    const options = { signal };
     const pause = (ms: number): Promise<unknown> => sleep(ms, undefined, { signal }).catch(() => {});
     let isCut = false;
     this.#listeners.set(id, (event, run) => {
@@ -116,7 +122,7 @@ export class Runs {
       for (let tries = 0; ; ) {
         if (result.status === "running" || result.status === "paused") {
           await pause(POLL_MS);
-          if (signal.aborted) return { ...(await runtime.cancel(id)), isCut };
+          if (signal.aborted) return { ...withoutCredentials(await runtime.cancel(id)), isCut };
           const taken = await runtime.takeUp(id, options);
           const status = taken?.status ?? (await this.#store.get(id))?.status;
           if (status !== "running" && status !== "paused") result = taken ?? (await runtime.get(id));
@@ -128,10 +134,10 @@ export class Runs {
           !LASTING.has(result.error.code)
         ) {
           await pause(delayMs * 2 ** tries++);
-          if (signal.aborted) return { ...result, status: "cancelled", isCut };
+          if (signal.aborted) return { ...withoutCredentials(result), status: "cancelled", isCut };
           // Unlike a node's retry, this repeats no tool call that has finished.
           result = await runtime.resume(id, options);
-        } else return { ...result, isCut };
+        } else return { ...withoutCredentials(result), isCut };
       }
     } finally {
       this.#listeners.delete(id);

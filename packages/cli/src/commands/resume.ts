@@ -7,6 +7,7 @@ import { parseAnswers } from "../inputs/answers.ts";
 import { parsePatch } from "../inputs/values.ts";
 import { announceKept } from "../running/announce.ts";
 import { drive } from "../running/drive.ts";
+import { inFolderOf } from "../running/folder.ts";
 
 interface Flags extends DriveFlags {
   answer?: string[];
@@ -21,12 +22,24 @@ export default async function resume(given: string | undefined, flags: Flags): P
   const set = flags.set && parsePatch(flags.set);
   return drive(flags, async (runtime, hooks) => {
     const id = given ?? (await currentRun(runtime, flags));
+    if (flags.temporal) await checkIsOnTemporal(runtime, id, flags);
     if (given !== undefined && flags.namespace !== undefined)
       await checkNamespace(runtime, id, flags.namespace);
     const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
     await announceKept(runtime, id, flags);
-    return runtime.resume(id, { ...answers, set, ...hooks });
+    return inFolderOf(runtime, id, () => runtime.resume(id, { ...answers, set, ...hooks }));
   });
+}
+
+/** A run stays where it started. GRAPH_TEMPORAL only says where new ones go. */
+async function checkIsOnTemporal(runtime: Runtime, id: string, { temporal }: Flags): Promise<void> {
+  if (temporal === process.env.GRAPH_TEMPORAL) return;
+  const [start] = await runtime.events(id);
+  const runs = await runtime.list({ graph: start?.event === "run_start" ? start.graph : undefined });
+  if (runs.find((run) => run.id === id)?.executor !== undefined) return;
+  throw usageError(
+    `Run ${id} began on this machine, and cannot move to Temporal. Resume it without --temporal, or copy it there: graph runs fork ${id} --from NODE --temporal ${temporal}`,
+  );
 }
 
 /** The run that occupies the thread, or else its latest. */

@@ -74,6 +74,8 @@ export function describeEvent(event: RunEvent): Description | undefined {
       return { summary: `retrying, attempt ${event.attempt}` };
     case "delay":
       return { summary: `delayed until ${timestamp(event.until)}` };
+    case "queued":
+      return { summary: "waits for a slot" };
     case "skipped":
       return { summary: event.reason === undefined ? "skipped" : `skipped: ${event.reason}` };
     case "aborted":

@@ -8,6 +8,7 @@ import { resumeCommand } from "../people/instructions.ts";
 import { noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
 import { announce } from "./announce.ts";
+import { inFolderOf } from "./folder.ts";
 import { exitCodeOf, explainOutcome } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 import { withRuntime } from "./runtime.ts";
@@ -43,7 +44,7 @@ export async function drive(
     let result = await begin(runtime, hooks);
     while (result.status === "paused" && result.waiting.length > 0 && canAsk(flags)) {
       reporter.rest();
-      const next = await converse(runtime, result, hooks);
+      const next = await inFolderOf(runtime, result.id, () => converse(runtime, result, hooks));
       if (!next) break;
       result = next;
     }

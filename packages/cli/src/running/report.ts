@@ -1,14 +1,16 @@
 import type { RunResult, Runtime } from "@graph/runtime";
+import { withoutCredentials } from "@graph/runtime/internal";
 import type { DriveFlags } from "../flags.ts";
 import { LOAD_OPTIONS } from "./load-options.ts";
 
 /** What `--json` prints or `--trace` writes: in the shape of the graph's format, if that has its own. */
 export async function reportOf(
   runtime: Runtime,
-  result: RunResult,
+  given: RunResult,
   kind: "json" | "trace",
   flags: DriveFlags,
 ): Promise<unknown> {
+  const result = kind === "trace" ? withoutCredentials(given) : given;
   const plan = await runtime.plan(result.id);
   const format = LOAD_OPTIONS.formats?.find(({ name }) => name === plan.format);
   if (!format?.report && kind === "json") return result;

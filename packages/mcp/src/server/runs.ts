@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Graph, JsonObject, RunEvent, RunOptions, RunResult, Runtime } from "@graph/runtime";
 import { GraphError } from "@graph/runtime";
+import { withoutCredentials } from "@graph/runtime/internal";
 
 /** Only runs with such an id can be reached by a client, and nobody can guess one. */
 const ID_PREFIX = "mcp-";
@@ -107,7 +108,7 @@ export class Runs {
     const onEvent: Hear = (event) => {
       for (const hear of this.#listeners.get(id) ?? []) hear(event);
     };
-    const driving = work({ env: this.#options.env, onEvent });
+    const driving = work({ env: this.#options.env, onEvent }).then(withoutCredentials);
     if (!this.#driven.has(id)) this.#driven.set(id, driving);
     try {
       return this.#setAlarm(await driving);

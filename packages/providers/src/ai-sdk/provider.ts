@@ -27,7 +27,7 @@ const refusal = (code: string, message: string): ProviderError =>
 export function fromAiSdk(
   name: string,
   source: AiSdkProvider | ((settings: { baseURL?: string; apiKey?: string }) => AiSdkProvider),
-): Required<Provider> {
+): Provider & Required<Pick<Provider, "embed">> {
   const fallback = new FormatFallback();
 
   function connect(request: Connection): { endpoint: Endpoint; sdk: AiSdkProvider } {

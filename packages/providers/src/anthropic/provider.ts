@@ -3,6 +3,7 @@ import type { ModelChunk, Provider } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/plan";
 import { fitAttachments } from "../common/attachments.ts";
 import {
+  identityOf,
   PROVIDER_OPTIONS,
   type ProviderOptions,
   readEnv,
@@ -28,7 +29,7 @@ export function anthropic(options: ProviderOptions = {}): Provider {
   const fallback = new FormatFallback();
   return {
     apiVersion: 1,
-    name: options.name ?? ANTHROPIC.name,
+    ...identityOf(ANTHROPIC, options),
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const endpoint = resolveEndpoint(ANTHROPIC, options, given);
       endpoint.secrets.push(readEnv("ANTHROPIC_AUTH_TOKEN") ?? "");

@@ -6,7 +6,13 @@ import {
   ProviderError,
 } from "@graph/runtime";
 import { fitAttachments } from "../common/attachments.ts";
-import { missingKey, type ProviderOptions, resolveEndpoint, type Vendor } from "../common/endpoint.ts";
+import {
+  identityOf,
+  missingKey,
+  type ProviderOptions,
+  resolveEndpoint,
+  type Vendor,
+} from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
@@ -21,7 +27,10 @@ export interface ChatServer extends Vendor {
   apiPath?: string;
 }
 
-export function chatProvider(server: ChatServer, options: ProviderOptions): Required<Provider> {
+export function chatProvider(
+  server: ChatServer,
+  options: ProviderOptions,
+): Provider & Required<Pick<Provider, "embed">> {
   const { quirks, apiPath = "" } = server;
   const fallback = new FormatFallback();
 
@@ -44,7 +53,7 @@ export function chatProvider(server: ChatServer, options: ProviderOptions): Requ
 
   return {
     apiVersion: 1,
-    name: options.name ?? server.name,
+    ...identityOf(server, options),
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, quirks.attachments);

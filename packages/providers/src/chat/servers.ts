@@ -14,7 +14,7 @@ function checkChatOptions(subject: string, options: ChatOptions): void {
 }
 
 /** Any Chat Completions server, such as llama.cpp or vLLM. It reads nothing from the environment. */
-export function openaiCompatible(options: ChatOptions = {}): Required<Provider> {
+export function openaiCompatible(options: ChatOptions = {}): Provider & Required<Pick<Provider, "embed">> {
   checkChatOptions("openaiCompatible()", options);
   return chatProvider(
     { name: "openai-compatible", quirks: { ...DEFAULT_QUIRKS, ...options.quirks } },
@@ -22,7 +22,7 @@ export function openaiCompatible(options: ChatOptions = {}): Required<Provider> 
   );
 }
 
-export function ollama(options: ChatOptions = {}): Required<Provider> {
+export function ollama(options: ChatOptions = {}): Provider & Required<Pick<Provider, "embed">> {
   checkChatOptions("ollama()", options);
   return chatProvider(
     {

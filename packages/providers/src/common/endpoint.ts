@@ -1,4 +1,4 @@
-import { type Connection, ProviderError } from "@graph/runtime";
+import { type Connection, type Provider, ProviderError } from "@graph/runtime";
 
 export interface ProviderOptions {
   /** What a graph writes before the slash in `provider/model`. */
@@ -39,6 +39,14 @@ export interface Endpoint {
 /** As the vendors' SDKs read a variable: trimmed, and unset if empty. */
 export function readEnv(name: string): string | undefined {
   return globalThis.process?.env[name]?.trim() || undefined;
+}
+
+/** What a provider says of itself. */
+export function identityOf(
+  { name, keyVariable }: Vendor,
+  options: ProviderOptions,
+): Pick<Provider, "name" | "keyVariable"> {
+  return { name: options.name ?? name, ...(options.apiKey === undefined && keyVariable && { keyVariable }) };
 }
 
 export function resolveEndpoint(vendor: Vendor, options: ProviderOptions, request: Connection): Endpoint {

@@ -56,7 +56,7 @@ function check(options: ProcessOptions): void {
 export function processProvider(
   options: ProcessOptions,
   { dir = ".", env = process.env }: Partial<ProviderPluginContext> = {},
-): Required<Provider> {
+): Provider & Required<Pick<Provider, "embed">> {
   check(options);
   const {
     command,

@@ -8,6 +8,7 @@ import {
 import { checkOptions } from "@graph/spec/plan";
 import { fitAttachments } from "../common/attachments.ts";
 import {
+  identityOf,
   missingKey,
   PROVIDER_OPTIONS,
   type ProviderOptions,
@@ -27,7 +28,7 @@ const OPENAI: Vendor = {
 };
 
 /** OpenAI's models, through the Responses API. */
-export function openai(options: ProviderOptions = {}): Required<Provider> {
+export function openai(options: ProviderOptions = {}): Provider & Required<Pick<Provider, "embed">> {
   checkOptions("openai()", options, PROVIDER_OPTIONS);
   async function connect(request: Connection): Promise<EmbeddingServer> {
     const endpoint = resolveEndpoint(OPENAI, options, request);
@@ -42,7 +43,7 @@ export function openai(options: ProviderOptions = {}): Required<Provider> {
 
   return {
     apiVersion: 1,
-    name: options.name ?? OPENAI.name,
+    ...identityOf(OPENAI, options),
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);

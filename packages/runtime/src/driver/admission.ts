@@ -64,19 +64,26 @@ export class Admission implements Admitter {
 
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
     const need = opening?.reserved;
-    return new Promise((resolve, refuse) => {
+    return new Promise((resolve, reject) => {
+      const refuse = (error: unknown): void => {
+        job.countSlots(-1, 0);
+        reject(error);
+      };
       const admit = (): void => {
+        job.countSlots(-1, 1);
         this.#count(job, need, 1);
         // A call that ignores its signal must not keep the slot.
         job
           .unlessAborted(opening ? job.record(opening).then(call) : call())
-          .then(resolve, refuse)
+          .then(resolve, reject)
           .finally(() => {
+            job.countSlots(0, -1);
             this.#count(job, need, -1);
             this.#passOn(job);
             this.#admitWaiting();
           });
       };
+      job.countSlots(1, 0);
       this.#queues[need ? 1 : 0].push({ job, need, admit, refuse, isWithdrawn });
       this.#admitWaiting();
     });

@@ -2,20 +2,39 @@ import type { JsonObject } from "@graph/spec/plan";
 import { type HeardRun, isLive, type Listener, type RunEvent } from "../events.ts";
 import type { InboxMessage, Store } from "../extensions/store.ts";
 import type { Run } from "../scheduler/run.ts";
+import { hideEvent } from "../secrets/events.ts";
+import type { Environment } from "./environment.ts";
 
 /** Notes lie in the inbox, where anyone may write and the first of a key stands. */
 const NOTE = "note:";
 
+export function callListener(listener: Listener, event: RunEvent, run: HeardRun): void {
+  try {
+    // A copy, since the run and a store in memory keep the event. The values in it are frozen.
+    const returned: unknown = listener({ ...event }, run);
+    if (returned instanceof Promise) returned.catch(() => {});
+  } catch {
+    // A listener only watches.
+  }
+}
+
 /** Who hears one run's events. Nothing that they do reaches the run. */
 export class Audience {
   readonly run: Run;
+  readonly environment: Environment;
   readonly isRelayed: boolean;
   readonly #listeners: readonly Listener[];
   readonly #store: Store | undefined;
   #notes: Map<string, string> | undefined;
 
-  constructor(run: Run, listeners: readonly Listener[], store?: Store, isRelayed: boolean = false) {
+  constructor(
+    { run, environment }: Pick<Audience, "run" | "environment">,
+    listeners: readonly Listener[],
+    store?: Store,
+    isRelayed: boolean = false,
+  ) {
     this.run = run;
+    this.environment = environment;
     this.isRelayed = isRelayed;
     this.#listeners = listeners;
     this.#store = store;
@@ -25,18 +44,12 @@ export class Audience {
     return this.#listeners.length > 0 || this.#store?.announce !== undefined;
   }
 
-  tell(event: RunEvent, position: number): void {
+  tell(told: RunEvent, position: number): void {
+    if (this.#listeners.length === 0 && !(this.#store?.announce && isLive(told))) return;
+    const event = hideEvent(told, this.environment);
     if (this.#store?.announce && !this.isRelayed && isLive(event))
       this.#store.announce(this.run.id, { event, position });
-    for (const listener of this.#listeners) {
-      try {
-        // A copy, since the run and a store in memory keep the event. The values in it are frozen.
-        const returned: unknown = listener({ ...event }, new RunView(this, position));
-        if (returned instanceof Promise) returned.catch(() => {});
-      } catch {
-        // A listener only watches.
-      }
-    }
+    for (const listener of this.#listeners) callListener(listener, event, new RunView(this, position));
   }
 
   readNotes(inbox: readonly InboxMessage[]): void {
@@ -53,7 +66,11 @@ export class Audience {
 
   async note(name: string, text: string): Promise<void> {
     if (this.#notes?.has(name)) return;
-    const message = { key: NOTE + name, at: this.run.now, value: { text: String(text) } };
+    const message = {
+      key: NOTE + name,
+      at: this.run.now,
+      value: { text: this.environment.hide(String(text)) },
+    };
     this.readNotes([message]);
     await this.#store?.post(this.run.id, message);
   }
@@ -79,7 +96,8 @@ class RunView implements HeardRun {
   }
 
   get state(): JsonObject {
-    return this.#audience.run.root.state.view();
+    const { run, environment } = this.#audience;
+    return environment.hide(run.root.state.view());
   }
 
   get isRelayed(): boolean {

@@ -6,10 +6,12 @@ import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
 import { TaskTable } from "../scheduler/task-table.ts";
 import type { Visit } from "../scheduler/visit.ts";
+import { withSafeMessage } from "../secrets/events.ts";
 import { Alarms } from "./alarms.ts";
 import type { Audience } from "./audience.ts";
 import { Job, type Supervisor } from "./job.ts";
 import { JournalWriter } from "./journal-writer.ts";
+import { QueueWatch } from "./queue-watch.ts";
 import type { Services } from "./services.ts";
 
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
@@ -45,6 +47,7 @@ export class Driver implements Supervisor {
   readonly #alarms: Alarms<Visit | "run">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
+  #queueWatch: QueueWatch | undefined;
   #finish!: (error?: unknown) => void;
   #isOver = false;
   #cancelled = false;
@@ -64,6 +67,12 @@ export class Driver implements Supervisor {
       drained: () => this.#considerResting(),
       broke: (error) => this.abandon(error),
     });
+    // An executor replays what a holder did, and one of version 1 journalled no such waits.
+    if (services.program.hasTimeouts && !(holding.place && run.start.version < 2)) {
+      this.#queueWatch = new QueueWatch(({ path: node, task }, isQueued) =>
+        this.report({ event: isQueued ? "queued" : "dequeued", at: this.#clock.now(), node, task }),
+      );
+    }
     this.finished = new Promise((resolve, reject) => {
       this.#finish = (error) => (error === undefined ? resolve() : reject(error));
     });
@@ -116,6 +125,10 @@ export class Driver implements Supervisor {
     if (parked) this.#parked.add(job);
     else this.#parked.delete(job);
     this.#considerResting();
+  }
+
+  setQueued(job: Job, isQueued: boolean): void {
+    this.#queueWatch?.setQueued(job, isQueued);
   }
 
   /** Stops as a crash would: the journal stays as it is, and the run can be resumed. */
@@ -204,6 +217,7 @@ export class Driver implements Supervisor {
   #work(visit: Visit): void {
     const job = new Job(visit, this);
     this.#jobs.set(visit.task, job);
+    this.#queueWatch?.add(job);
     if (this.#holding.place) this.#holding.place(job, (work) => this.#begin(job, work));
     else this.#begin(job);
   }
@@ -239,7 +253,10 @@ export class Driver implements Supervisor {
   #failed(job: Job, thrown: unknown): void {
     if (!job.isLive) return;
     const { path: node, task } = job.visit;
-    const error = this.services.environment.redact(errorInfo(job.budgetError ?? thrown, "node-failed"));
+    const error = withSafeMessage(
+      errorInfo(job.budgetError ?? thrown, "node-failed"),
+      this.services.environment,
+    );
     this.#conclude(job, { event: "failure", at: this.#clock.now(), node, task, error });
   }
 
@@ -258,6 +275,7 @@ export class Driver implements Supervisor {
   #remove(visit: Visit): Job | undefined {
     const job = this.#jobs.get(visit.task);
     this.#jobs.delete(visit.task);
+    if (job) this.#queueWatch?.remove(job);
     if (job && this.#parked.size > 0) this.#parked.delete(job);
     return job;
   }

@@ -1,16 +1,17 @@
-import { GraphError, isList, isObject, type Json, mapValues, own, type Plan, seal } from "@graph/spec/plan";
+import { GraphError, isList, isObject, type Json, mapValues, own } from "@graph/spec/plan";
+import {
+  type Credential,
+  credentialsAmong,
+  credentialsIn,
+  REFERENCE,
+  SHORTEST_SECRET,
+  type Variables,
+} from "../secrets/credentials.ts";
+import { filled, MARK, referencesTo, type Source } from "../secrets/references.ts";
+import { Secrets } from "../secrets/secrets.ts";
+import { mapTexts } from "../secrets/texts.ts";
 
-export type Variables = Readonly<Record<string, string | undefined>>;
-
-const REFERENCE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-/** The variables from which Graph and the libraries under it take credentials, whether or not a graph names them. */
-const KEY_NAME = /_(API_KEY|AUTH_TOKEN|CLIENT_KEY_DATA)$|^(PGPASSWORD|GRAPH_(MCP_)?TOKEN|OTEL_\w+_HEADERS)$/;
-/** A shorter value, such as a port or `true`, is no secret, and hiding it would mangle ordinary text. */
-const SHORTEST_SECRET = 6;
-/** Local servers need no key and their clients do, so their manuals suggest these. */
-const PLACEHOLDERS = new Set(["ollama", "lm-studio", "not-needed", "no-key", "unused", "placeholder"]);
-const WITH_PASSWORD = /:\/\/[^/]*:.*@|[?&]password=/;
-const CREDENTIAL_NAME = /KEY|TOKEN|SECRET|PASSW/i;
+export type { Variables };
 
 function mapStrings(value: Json, change: (text: string) => string): Json {
   if (typeof value === "string") return change(value);
@@ -18,71 +19,42 @@ function mapStrings(value: Json, change: (text: string) => string): Json {
   return isObject(value) ? mapValues(value, (field) => mapStrings(field, change)) : value;
 }
 
-/** The environment variables that a graph's `models` and `tools` read. */
-export function variablesRead({ models, tools }: Pick<Plan, "models" | "tools">): string[] {
-  const referenced = Array.from(
-    JSON.stringify([models, tools]).matchAll(REFERENCE),
-    ([, name]) => name as string,
-  );
-  return [...referenced, ...Object.values(models).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? [])];
-}
-
-/** Those of them that hold a credential, going by their use or their name. */
-export function credentialsRead(plan: Pick<Plan, "models" | "tools">): string[] {
-  const keys = Object.values(plan.models).map(({ apiKeyEnv }) => apiKeyEnv);
-  return variablesRead(plan).filter((name) => keys.includes(name) || CREDENTIAL_NAME.test(name));
-}
-
-function someText(value: Json, test: (text: string) => boolean): boolean {
-  if (typeof value === "string") return test(value);
-  if (isList(value)) {
-    for (const item of value) if (someText(item, test)) return true;
-  } else if (isObject(value)) {
-    for (const key in value) if (test(key) || someText(value[key] ?? null, test)) return true;
-  }
-  return false;
-}
-
 /** The process's environment. Listing it takes as long as twenty nodes do, so that is done once, if at all. */
 export class Inherited {
   readonly variables: Variables;
-  #keyNames: string[] | undefined;
+  #credentials: Credential[] | undefined;
 
   constructor(variables: Variables) {
     this.variables = variables;
   }
 
   get isListed(): boolean {
-    return this.#keyNames !== undefined;
+    return this.#credentials !== undefined;
   }
 
-  get keyNames(): readonly string[] {
-    this.#keyNames ??= keyNamesOf(this.variables);
-    return this.#keyNames;
+  get credentials(): readonly Credential[] {
+    this.#credentials ??= credentialsAmong(this.variables);
+    return this.#credentials;
   }
 }
 
-const keyNamesOf = (variables: Variables): string[] =>
-  Object.keys(variables).filter(
-    (name) => KEY_NAME.test(name) || (name === "GRAPH_STORE" && WITH_PASSWORD.test(variables[name] ?? "")),
-  );
-
-interface Secrets {
-  pattern: RegExp;
-  /** By each spelling of the value. */
-  names: Map<string, string>;
-}
-
-/** Gives a run its environment variables, and keeps their values out of what it records. */
+/**
+ * A run's environment variables. Its values flow unchanged: a credential is hidden on its way to a listener or a
+ * model, and concealed on its way to the store, from where it can be revealed again.
+ */
 export class Environment {
-  readonly #read: readonly string[];
+  /** The variables that `reveal` needed and did not have. */
+  readonly missing: Set<string> = new Set();
+  readonly #declared: Set<string>;
   readonly #inherited: Inherited;
   readonly #given: Variables;
   #variables: Variables | undefined;
-  #secrets: Secrets | null | undefined;
+  #secrets: Secrets | undefined;
+  #clean: WeakSet<object> | undefined;
 
-  constructor(read: readonly string[], inherited: Inherited, given: Variables = {}) {
-    this.#read = read;
+  /** `declared` are credentials whatever their names. */
+  constructor(declared: readonly string[], inherited: Inherited, given: Variables = {}) {
+    this.#declared = new Set(declared);
     this.#inherited = inherited;
     this.#given = given;
   }
@@ -93,13 +65,33 @@ export class Environment {
     return this.#variables;
   }
 
+  /** The given variables for which no process's own may stand in. */
+  get ownNames(): string[] {
+    return Object.entries(this.#given)
+      .filter(
+        ([name, value]) =>
+          value !== this.#read(name, "process") || this.#credentialsIn(name, value).length > 0,
+      )
+      .map(([name]) => name);
+  }
+
+  /** The same variables, for a graph that has these credentials too. */
+  declaring(names: readonly string[]): Environment {
+    return new Environment([...this.#declared, ...names], this.#inherited, this.#given);
+  }
+
+  wasGiven(name: string): boolean {
+    return Object.hasOwn(this.#given, name);
+  }
+
   /** Not from the copy: on Windows only the process's own environment finds `Path` under `PATH`. */
-  #get(name: string): string | undefined {
-    return own(Object.hasOwn(this.#given, name) ? this.#given : this.#inherited.variables, name);
+  #read(name: string, source: Source = "run"): string | undefined {
+    const isGiven = source === "given" || (source === "run" && this.wasGiven(name));
+    return own(isGiven ? this.#given : this.#inherited.variables, name);
   }
 
   require(name: string): string {
-    const value = this.#get(name);
+    const value = this.#read(name);
     if (value !== undefined) return value;
     throw new GraphError(
       "missing-env",
@@ -110,48 +102,64 @@ export class Environment {
   expand<T extends Json | undefined>(value: T): T {
     if (value === undefined) return value;
     const read = (_: string, name: string, fallback?: string): string =>
-      fallback === undefined ? this.require(name) : this.#get(name) || fallback;
+      fallback === undefined ? this.require(name) : this.#read(name) || fallback;
     return mapStrings(value, (text) => text.replace(REFERENCE, read)) as T;
   }
 
-  /** Puts `${NAME}` wherever a secret's value stands. */
-  redact<T>(value: T): T {
-    if (this.#secrets === null || !someText(value as Json, this.#holdsSecret)) return value;
-    const { pattern, names } = this.#secrets as Secrets;
-    const hide = (text: string): string => text.replace(pattern, (secret) => `\${${names.get(secret)}}`);
-    const redacted = (part: Json): Json => {
-      if (typeof part === "string") return hide(part);
-      if (isList(part)) return part.map(redacted);
-      return isObject(part)
-        ? Object.fromEntries(Object.entries(part).map(([key, field]) => [hide(key), redacted(field)]))
-        : part;
-    };
-    return seal(redacted(value as Json), "The value") as T;
+  get secrets(): Secrets {
+    this.#secrets ??= this.#findSecrets();
+    return this.#secrets;
   }
 
-  readonly #holdsSecret = (text: string): boolean => {
-    if (text.length < SHORTEST_SECRET) return false;
-    if (this.#secrets === undefined) this.#secrets = this.#findSecrets();
-    return this.#secrets !== null && text.search(this.#secrets.pattern) >= 0;
+  /** Puts `${NAME}` wherever a credential stands. */
+  hide<T>(value: T): T {
+    return mapTexts(value, this.#hideText);
+  }
+
+  /** Puts a reference wherever a credential stands. */
+  conceal<T>(value: T): T {
+    this.#clean ??= new WeakSet();
+    return mapTexts(value, this.#concealText, this.#clean);
+  }
+
+  /** Fills the references in. */
+  reveal<T>(value: T): T {
+    return mapTexts(value, this.#revealText);
+  }
+
+  readonly #hideText = (text: string): string =>
+    text.length < SHORTEST_SECRET ? text : this.secrets.hide(text);
+
+  readonly #concealText = (text: string): string =>
+    text.length < SHORTEST_SECRET && !text.includes(MARK) ? text : this.secrets.conceal(text);
+
+  readonly #revealText = (text: string): string =>
+    text.includes(MARK) ? filled(text, this.#fill, (name) => this.missing.add(name)) : text;
+
+  /** What another run took for a credential is one here too. */
+  readonly #fill = (name: string, source: Source): string | undefined => {
+    const value = this.#read(name, source);
+    if (value && this.#credentialsIn(name, value).length === 0 && !this.#declared.has(name)) {
+      this.#declared.add(name);
+      this.#secrets = this.#clean = undefined;
+    }
+    return value;
   };
 
-  #findSecrets(): Secrets | null {
-    const names = new Map<string, string>();
-    for (const name of [...this.#inherited.keyNames, ...keyNamesOf(this.#given), ...this.#read]) {
-      const value = this.#get(name);
-      if (typeof value !== "string" || value.length < SHORTEST_SECRET || PLACEHOLDERS.has(value)) continue;
-      // Errors quote values inside JSON and URLs.
-      for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])
-        names.set(spelling, name);
-    }
-    if (names.size === 0) return null;
-    const longestFirst = [...names.keys()].sort((a, b) => b.length - a.length);
-    return {
-      pattern: new RegExp(
-        longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
-        "g",
+  #credentialsIn(name: string, value: string | undefined): Credential[] {
+    return credentialsIn(name, value, this.#declared.has(name));
+  }
+
+  #findSecrets(): Secrets {
+    const given = Object.entries(this.#given).flatMap(([name, value]) => this.#credentialsIn(name, value));
+    const declared = [...this.#declared].flatMap((name) =>
+      this.#credentialsIn(name, this.#read(name, "process")),
+    );
+    return new Secrets([
+      ...given.flatMap((each) => referencesTo(each, "given")),
+      ...[...this.#inherited.credentials, ...declared].flatMap((each) =>
+        referencesTo(each, this.#read(each.name) === each.value ? "run" : "process"),
       ),
-      names,
-    };
+    ]);
   }
 }

@@ -3,6 +3,7 @@ import type { Change, LiveEvent, VisitRecord, Wait } from "../events.ts";
 import type { ToolProgress } from "../extensions/tool.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
+import type { CallKeys } from "../tools/call-keys.ts";
 import type { Services } from "./services.ts";
 
 export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
@@ -15,6 +16,7 @@ export interface Supervisor {
   stored(): Promise<void>;
   emit(event: LiveEvent): void;
   setParked(job: Job, parked: boolean): void;
+  setQueued?(job: Job, isQueued: boolean): void;
 }
 
 /** One attempt at a visit's work, in this process. */
@@ -35,12 +37,15 @@ export class Job {
   scripted: number | undefined;
   /** A spent budget fails the visit, even if user code catches it. */
   budgetError: GraphError | undefined;
+  callKeys: CallKeys | undefined;
 
   readonly #driver: Supervisor;
   #controller: AbortController | undefined;
   #onAbort: Set<(reason: unknown) => void> | undefined;
   #asking: Map<string, () => void> | undefined;
   #calls = 0;
+  #slotsWanted = 0;
+  #slotsHeld = 0;
 
   constructor(visit: Visit, driver: Supervisor) {
     this.visit = visit;
@@ -53,10 +58,6 @@ export class Job {
     this.#controller ??= new AbortController();
     if (!this.isLive) this.#controller.abort(this.stopped());
     return this.#controller.signal;
-  }
-
-  get key(): string {
-    return `${this.visit.frame.run.id}:${this.visit.task}`;
   }
 
   /** It can do nothing more until a person answers. */
@@ -110,6 +111,13 @@ export class Job {
     } finally {
       this.#changeParking(() => this.#calls--);
     }
+  }
+
+  /** Counts its calls that wait for a slot and those that have one. With only the first kind, its timeout stands still. */
+  countSlots(wanted: number, held: number): void {
+    this.#slotsWanted += wanted;
+    this.#slotsHeld += held;
+    this.#driver.setQueued?.(this, this.#slotsWanted > 0 && this.#slotsHeld === 0);
   }
 
   /** Takes effect at once, and resolves when it is stored. */

@@ -120,13 +120,14 @@ export class JournalWriter {
   }
 
   #changes(step: Step): RunChanges | undefined {
-    const { status, now, wakeAt, thread, root, start } = this.#run;
-    // A dry run's placeholders must not reach later runs.
-    const memory = start.dryRun ? undefined : step.memory;
+    const { status, now, wakeAt, thread, root, isWriting } = this.#run;
+    const memory = isWriting ? step.memory : undefined;
     if (status === this.#status) return memory && { memory };
+    const threadLength =
+      this.#status === "failed" && thread !== undefined ? root.state.threadLength : undefined;
     this.#status = status;
     const progress = { status, updatedAt: now, wakeAt };
-    const extendsThread = status === "ok" && thread !== undefined && !start.dryRun;
-    return { memory, progress, thread: extendsThread ? root.state.threadEntry() : undefined };
+    const extendsThread = status === "ok" && thread !== undefined && isWriting;
+    return { memory, progress, threadLength, thread: extendsThread ? root.state.threadEntry() : undefined };
   }
 }

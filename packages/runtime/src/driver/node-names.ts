@@ -1,5 +1,6 @@
 import { type JsonObject, seal } from "@graph/spec/plan";
 import type { ToolContext, Value } from "../extensions/handler.ts";
+import { keyOf } from "../scheduler/keys.ts";
 import { READ_ONLY } from "../scheduler/read-only.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import type { Job } from "./job.ts";
@@ -26,11 +27,11 @@ function resultsOf(visit: Visit): JsonObject {
 /** The expression names as properties. They are getters, so what a handler does not read costs nothing. */
 export class NodeNames implements ToolContext {
   readonly #job: Job;
-  readonly #call: string | undefined;
+  readonly #key: string | undefined;
 
-  constructor(job: Job, call?: string) {
+  constructor(job: Job, key?: string) {
     this.#job = job;
-    this.#call = call;
+    this.#key = key;
   }
 
   #read(name: string): Value {
@@ -70,10 +71,13 @@ export class NodeNames implements ToolContext {
   get results(): Value {
     return resultsOf(this.#job.visit);
   }
+  get cwd(): string {
+    return this.#job.services.cwd;
+  }
   get signal(): AbortSignal {
     return this.#job.signal;
   }
   get key(): string {
-    return this.#call === undefined ? this.#job.key : `${this.#job.key}:${this.#call}`;
+    return this.#key ?? keyOf(this.#job.visit);
   }
 }

@@ -55,6 +55,11 @@ export class Services {
     return this.extensions.host.clock;
   }
 
+  /** The working folder that the run began in. Version 1 did not always keep it. */
+  get cwd(): string {
+    return this.run.start.cwd ?? this.extensions.host.resolve(".");
+  }
+
   get isDryRun(): boolean {
     return this.run.start.dryRun === true;
   }

@@ -19,9 +19,11 @@ export interface ToolContext {
   readonly item: Value;
   readonly index: number | null;
   readonly run: Values;
+  /** The run's working folder. A process that resumes the run may have another, so start relative paths from this. */
+  readonly cwd: string;
   /** Aborts on a cancel, a timeout, or a failure elsewhere. */
   readonly signal: AbortSignal;
-  /** The same each time that this work is repeated, after a crash or a failure: use it as an idempotency key. */
+  /** The same each time that this work is repeated, and never that of other work: use it as an idempotency key. */
   readonly key: string;
 }
 

@@ -5,6 +5,8 @@ export interface Provider {
   readonly apiVersion: 1;
   /** What a graph writes before the slash in `provider/model`. */
   readonly name: string;
+  /** The variable that it reads its key from. A run that was given that variable sends its own as `apiKey`. */
+  readonly keyVariable?: string;
   /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
   stream(request: ModelRequest, options: { signal: AbortSignal }): AsyncIterable<ModelChunk>;
   embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;

@@ -11,6 +11,8 @@ export type Awaitable<T> = T | Promise<T>;
  */
 export interface Store {
   readonly apiVersion: 1;
+  /** A folder that the store lies in and moves with. The files in it keep their memory when it does. */
+  readonly project?: string;
 
   /** Stores a run with its first events, and its plan unless that hash is known. Throws `run-exists` or `thread-busy`. */
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease>;
@@ -101,6 +103,8 @@ export interface StoredRun extends NewRun {
 export interface RunChanges {
   /** Replaces all three. A run that is running or paused occupies its thread. */
   progress?: Pick<StoredRun, "status" | "updatedAt" | "wakeAt">;
+  /** Of a failed run that goes on. If its thread is taken, or has another number of entries, it is `thread-busy`. */
+  threadLength?: number;
   /** Added to the run's thread. */
   thread?: ThreadEntry;
   /** Applied in order, in the run's namespace. */
@@ -116,6 +120,8 @@ export interface MemoryWrite {
   value: Json;
   append: boolean;
   limit?: number;
+  /** A key that has a value keeps it. */
+  ifAbsent?: boolean;
 }
 
 /** An answer, whose key is its wait's id, or a cancel. */
@@ -134,7 +140,8 @@ export interface RunFilter {
 }
 
 /** The value of a memory key after a write. Every store applies writes with this. */
-export function remembered(current: Json | undefined, { value, append, limit }: MemoryWrite): Json {
+export function remembered(current: Json | undefined, { value, append, limit, ifAbsent }: MemoryWrite): Json {
+  if (ifAbsent && current !== undefined) return current;
   if (!append) return value;
   const earlier = Array.isArray(current)
     ? current

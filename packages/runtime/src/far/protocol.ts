@@ -72,6 +72,8 @@ export interface Order extends Progress {
 }
 
 export type Question =
+  /** A worker has begun. It says so only where a timeout counts from then. */
+  | { kind: "begin" }
   | { kind: "record"; record: VisitRecord }
   /** Asks for a slot. Asked again, it only gives the verdict. */
   | { kind: "admit"; slot: number; opening?: Opening }

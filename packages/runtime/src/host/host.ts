@@ -8,6 +8,7 @@ export interface Host {
   /** Joins paths, from the working folder. */
   resolve(...paths: string[]): string;
   pathOf(url: URL): string;
+  isFolder(path: string): Promise<boolean>;
   /** Undefined if there is no such file. */
   readText(path: string): Promise<string | undefined>;
   readBase64(path: string): Promise<string>;
@@ -47,6 +48,7 @@ export const bareHost: Host = {
   env: () => ({}),
   resolve: (...paths) => paths.filter((path) => path !== ".").join("/") || ".",
   pathOf: String,
+  isFolder: async () => true,
   readText: (path) => needsNode(`Reading "${path}"`, "Give load() a `read` function."),
   readBase64: (path) => needsNode(`Attaching "${path}"`, "Attach a URL or a data: URL."),
   findGraph: (name) =>

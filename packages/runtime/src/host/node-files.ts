@@ -11,6 +11,10 @@ async function isFile(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isFile() ?? false;
 }
 
+export async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
 async function readBytes(path: string, megabytes: number): Promise<Buffer | undefined> {
   try {
     const entry = await stat(path);

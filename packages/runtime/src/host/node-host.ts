@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemClock } from "./clock.ts";
 import type { Host } from "./host.ts";
-import { findGraph, foldersIn, readBase64, readText } from "./node-files.ts";
+import { findGraph, foldersIn, isFolder, readBase64, readText } from "./node-files.ts";
 import { importModule } from "./node-modules.ts";
 
 export const nodeHost: Host = {
@@ -10,6 +10,7 @@ export const nodeHost: Host = {
   env: () => process.env,
   resolve,
   pathOf: fileURLToPath,
+  isFolder,
   readText,
   readBase64,
   findGraph,

@@ -71,5 +71,5 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
   refuseHidden(job, template, path);
   const text = await host.readText(path);
   if (text === undefined) throw new GraphError("missing-file", `There is no file "${path}" to attach.`);
-  return `## ${nameOf(path)}\n\n${job.services.environment.redact(text).replace(/\r\n/g, "\n")}`;
+  return `## ${nameOf(path)}\n\n${text.replace(/\r\n/g, "\n")}`;
 }

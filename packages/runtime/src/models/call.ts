@@ -5,6 +5,7 @@ import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";
 import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
 import { mockProvider } from "../mock/provider.ts";
 import { costOf, worstCase } from "./cost.ts";
+import { hideInQuestion } from "./outgoing.ts";
 import { type Received, receive } from "./stream.ts";
 import { resolveTarget, type Target } from "./target.ts";
 import { textOf, toolCallsOf } from "./transcript.ts";
@@ -38,7 +39,10 @@ export async function callModel(
         throw new GraphError(earlier.error.code, earlier.error.message);
       return await job.busy(async () => {
         const target = await resolveTarget(job, models[position]);
-        const request = { ...target.connection, ...questionFor(target.name) };
+        const request = {
+          ...target.connection,
+          ...hideInQuestion(questionFor(target.name), job.services.environment),
+        };
         return sendUntilTaken(job, call, target, request, keepsCutText);
       });
     } catch (error) {
@@ -98,15 +102,15 @@ function settle(
     if (failure) {
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
       if (!(keepsCutText && reason === "length" && isText))
-        return { event: "model_error", error: environment.redact(failure), ...billed };
-      job.warn(failure.code, environment.redact(failure.message));
+        return { event: "model_error", error: environment.hide(failure), ...billed };
+      job.warn(failure.code, environment.hide(failure.message));
     }
-    return { event: "model_reply", parts: environment.redact(parts), reason, ...billed };
+    return { event: "model_reply", parts, reason, ...billed };
   }
 
   const failed = {
     event: "model_error",
-    error: environment.redact(errorInfo(error, codeOf(error))),
+    error: environment.hide(errorInfo(error, codeOf(error))),
     cost: 0,
   } as const;
   const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;

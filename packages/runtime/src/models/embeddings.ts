@@ -27,7 +27,7 @@ export async function openEmbeddings(
     async embed(texts, { signal = closing } = {}) {
       for (let resends = 0; ; resends++) {
         try {
-          return await embed({ ...connection, texts }, { signal });
+          return await embed({ ...connection, texts: reach.environment.hide(texts) }, { signal });
         } catch (error) {
           const { retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
           const waitMs = retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends;

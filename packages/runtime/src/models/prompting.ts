@@ -13,8 +13,8 @@ import type { Job } from "../driver/job.ts";
 import type { Message } from "../extensions/provider.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Conversation } from "./conversation.ts";
+import { trimPrompt } from "./outgoing.ts";
 import { transcript } from "./transcript.ts";
-import { trimMiddle } from "./trim.ts";
 
 /** The node's model and its fallbacks, as this run names them. */
 export function prepareModels({
@@ -68,12 +68,10 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
         attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
       );
       const attachments = loaded.filter((attachment) => typeof attachment !== "string");
-      const texts = job.services.environment.redact(
-        loaded.filter((attachment) => typeof attachment === "string"),
-      );
+      const texts = loaded.filter((attachment) => typeof attachment === "string");
       const text = [asked, ...texts].filter(Boolean).join("\n\n");
       return {
-        text: [trimMiddle(text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
+        text: [trimPrompt(job, text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
         ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),
         ...(attachments.length > 0 && { attachments }),
       };

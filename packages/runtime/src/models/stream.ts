@@ -8,6 +8,7 @@ import {
 } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
+import { TokenRelay } from "./outgoing.ts";
 
 type Finish = ModelChunk & { type: "finish" };
 
@@ -26,6 +27,7 @@ const MAX_PARTS = 10_000;
 
 export async function receive(job: Job, provider: Provider, request: ModelRequest): Promise<Received> {
   const parts: ReplyPart[] = [];
+  const tokens = new TokenRelay(job);
   let began = false;
   let characters = 0;
   try {
@@ -44,7 +46,7 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
         characters += chunk.text.length;
         if (characters > MAX_ANSWER_CHARACTERS)
           throw new GraphError("too-large", "The answer went past 16 million characters.");
-        job.token(chunk.type, chunk.text);
+        tokens.add(chunk.type, chunk.text);
         if (chunk.type === "text") appendText(parts, chunk.text);
       } else {
         const advice =
@@ -62,6 +64,8 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
     };
   } catch (error) {
     return { parts, began, error };
+  } finally {
+    tokens.flush();
   }
 }
 

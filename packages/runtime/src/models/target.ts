@@ -87,6 +87,8 @@ export async function reachModel(
     connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
   // Empty and not absent, so that a plugin's `apiKey ?? its own` sends nothing to an address that the graph chose.
   else if (entry.baseUrl !== undefined) connection.apiKey = "";
+  else if (entry.baseUrl === undefined && provider.keyVariable && environment.wasGiven(provider.keyVariable))
+    connection.apiKey = environment.require(provider.keyVariable);
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
   return { provider, connection };
 }

@@ -49,12 +49,11 @@ export function prepareBuiltIn(
   const models = node.calls && prepareModels(node.calls);
 
   return async (job) => {
-    const { extensions, program, environment } = job.services;
+    const { extensions, program } = job.services;
     const handler = own(findFormat(extensions, program.plan.format).handlers, name);
     if (!handler) throw new GraphError("missing-handler", `The format has no handler "${name}". Upgrade it.`);
     job.route = [];
-    const result = toJson(await handler(frozen, new BuiltInContext(job, node, calls, models)), "The result");
-    return environment.redact(result);
+    return toJson(await handler(frozen, new BuiltInContext(job, node, calls, models)), "The result");
   };
 }
 
@@ -159,7 +158,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
       const { value, text, reply } = await converse(job, {
         keepsCutText: exchange.keepsCutText ?? true,
         prefix,
-        opening: async () => job.services.environment.redact({ text: prompt, ...(system && { system }) }),
+        opening: async () => ({ text: prompt, ...(system && { system }) }),
         earlier: () => [...history],
         settings: temperature === undefined ? settings : { ...settings, temperature },
         models: model === undefined ? this.#models(job) : [job.services.run.start.model ?? model],

@@ -17,8 +17,9 @@ import type { Context, ModelQuestion } from "../extensions/handler.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
+import { trimPrompt } from "../models/outgoing.ts";
 import { prepareModels } from "../models/prompting.ts";
-import { trimMiddle } from "../models/trim.ts";
+import { stemOf } from "../scheduler/keys.ts";
 import { callToolByName } from "../tools/call.ts";
 
 type Ask = (job: Job, prefix: string, question: ModelQuestion, turns: Conversation["turns"]) => Promise<Json>;
@@ -29,11 +30,10 @@ export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
   const models = prepareModels(settings);
   const defaultSystem = compileText(settings.system ?? "");
   return async (job, prefix, { prompt, system = defaultSystem(job.visit), output }, turns) => {
-    const opening = async (): ReturnType<Conversation["opening"]> =>
-      job.services.environment.redact({
-        text: trimMiddle(prompt, settings.maxInputChars),
-        ...(system && { system }),
-      });
+    const opening = async (): ReturnType<Conversation["opening"]> => ({
+      text: trimPrompt(job, prompt, settings.maxInputChars),
+      ...(system && { system }),
+    });
     const reader = output && answerReader(schemaOf(output));
     const conversation = {
       prefix,
@@ -58,6 +58,12 @@ function schemaOf(output: JsonObject): JsonSchema {
   });
 }
 
+/** When a map or a child is tried again, the same place may be given other work, which must not get the same key. */
+function keyInsideRetry({ visit, services }: Job, args: Json | undefined): string {
+  const given = args ?? ["input", "received", "item"].map((name) => visit.value(name));
+  return stemOf(visit, "", services.environment.hide(given));
+}
+
 /** What a handler is given. Its functions are getters, so that they work when destructured. */
 export class CodeContext extends NodeNames implements Context {
   readonly #job: Job;
@@ -66,8 +72,9 @@ export class CodeContext extends NodeNames implements Context {
   #made: Map<string, number> | undefined;
   #turns: Conversation["turns"] | undefined;
 
-  constructor(job: Job, node: CodeNode, ask: Ask | undefined) {
-    super(job);
+  /** `args` is the node's rendered `with`, if it has one. */
+  constructor(job: Job, node: CodeNode, ask: Ask | undefined, args?: Json) {
+    super(job, job.visit.repeater && keyInsideRetry(job, args));
     this.#job = job;
     this.#node = node;
     this.#ask = ask;
@@ -75,7 +82,7 @@ export class CodeContext extends NodeNames implements Context {
 
   get update(): Context["update"] {
     return (patch) => {
-      const values = this.#recordable(patch, "The update");
+      const values = toJson(patch, "The update");
       if (!isObject(values))
         throw new GraphError("invalid-call", "context.update() takes an object of state fields.");
       const stray = Object.keys(values).find((field) => !this.#node.writes.includes(field));
@@ -97,9 +104,7 @@ export class CodeContext extends NodeNames implements Context {
           await job.busy(async () => {
             const returned = await work();
             const value =
-              returned === undefined
-                ? {}
-                : { value: this.#recordable(returned, `The result of the step "${name}"`) };
+              returned === undefined ? {} : { value: toJson(returned, `The result of the step "${name}"`) };
             await job.record({ event: "step", call, ...value });
           });
         }
@@ -126,7 +131,7 @@ export class CodeContext extends NodeNames implements Context {
 
   get tool(): Context["tool"] {
     return (name, given = {}) => {
-      const args = this.#recordable(given, `The arguments for "${name}"`);
+      const args = toJson(given, `The arguments for "${name}"`);
       return this.journalled(`tool:${name}:${fingerprint(JSON.stringify(args))}`, (job, call) =>
         callToolByName(job, call, name, args),
       );
@@ -159,9 +164,5 @@ export class CodeContext extends NodeNames implements Context {
     // A call that the handler never awaits is stopped with it, which must not bring the process down.
     made.catch(() => {});
     return made;
-  }
-
-  #recordable(value: unknown, subject: string): Json {
-    return this.#job.services.environment.redact(toJson(value, subject));
   }
 }

@@ -41,11 +41,9 @@ export const code: NodeKind<CodeNode> = (node) => {
   const calls = prepareCalls(node);
 
   function call(handler: Handler, job: Job): Json | Promise<Json> {
-    const accept = (returned: unknown): Json => {
-      const result = toJson(returned, "The handler's result");
-      return check(job.services.environment.redact(result));
-    };
-    const returned = handler(render ? thaw(render(job.visit)) : {}, new CodeContext(job, node, calls));
+    const accept = (returned: unknown): Json => check(toJson(returned, "The handler's result"));
+    const args = render?.(job.visit);
+    const returned = handler(args === undefined ? {} : thaw(args), new CodeContext(job, node, calls, args));
     return isThenable(returned) ? Promise.resolve(returned).then(accept) : accept(returned);
   }
 

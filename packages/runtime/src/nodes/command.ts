@@ -33,13 +33,13 @@ export const command: NodeKind<CommandNode> = (node) => {
       await services.stoppedCommands();
       return services.outlive(extensions.host.runCommand(request, job.signal), job);
     };
-    const result = environment.redact(await admission.run(job, execute));
+    const result = await admission.run(job, execute);
     const { stdout, stderr, code } = result;
     const program = `"${request.argv[0]}"`;
     if (!node.okCodes.includes(code)) {
       throw new GraphError(
         "command-failed",
-        exitMessage(String(request.argv[0]), code, stderr.trim() || stdout.trim()),
+        exitMessage(String(request.argv[0]), code, environment.hide(stderr.trim() || stdout.trim())),
         { stdout, stderr },
       );
     }

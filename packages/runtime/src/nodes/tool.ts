@@ -5,8 +5,10 @@ import type { NodeKind } from "./index.ts";
 export const tool: NodeKind<ToolNode> = (node) => {
   const render = compileValue(node.with);
   return (job) => {
-    // What a person was shown is what runs, even if the state has changed since.
-    const args = job.visit.records.get("wait", "1")?.args ?? render(job.visit);
+    const { records } = job.visit;
+    // What a person was shown, or what may have happened before a crash, is what runs, though the state has changed since.
+    const begun = records.get("wait", "1") ?? (records.hasFailed ? undefined : records.get("tool_call", "1"));
+    const args = begun?.args ?? render(job.visit);
     return callToolByName(job, "1", node.tool, args);
   };
 };

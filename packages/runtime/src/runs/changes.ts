@@ -1,34 +1,32 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { RunResumeEvent } from "../events.ts";
 import { keptScript } from "../mock/kept.ts";
-import { hashOf } from "../program.ts";
+import { hashAsVersion } from "../program.ts";
 import type { Engine, Opened } from "./engine.ts";
-import type { DriveOptions } from "./options.ts";
+import { modeOf } from "./mode.ts";
+import { namesGiven } from "./surroundings.ts";
 
-export interface ResumeChanges {
-  set?: JsonObject;
-  mock?: JsonObject;
+export type ResumeChanges = Omit<RunResumeEvent, "event" | "at">;
+
+/** The runtime's script, if the run is to go on with that. */
+export function newScript({ modes }: Engine, { run, program, journal }: Opened): Pick<ResumeChanges, "mock"> {
+  const mock = modeOf(journal) === "real" || run.start.hasOwnScript ? undefined : modes.scriptFor(program);
+  return mock && JSON.stringify(mock) !== JSON.stringify(keptScript(journal)) ? { mock } : {};
 }
 
-/** What a resume brings to a run, and a warning if its file has changed, which it does not bring. */
-export async function changesOnResume(
-  engine: Engine,
-  { run, program, journal }: Opened,
-  { env }: DriveOptions,
-  set: JsonObject | undefined,
-): Promise<{ changes: ResumeChanges; warning?: string }> {
+export function newVariables({ journal, environment }: Opened): Pick<ResumeChanges, "env"> {
+  const known = new Set(namesGiven(journal));
+  const env = environment.ownNames.filter((name) => !known.has(name));
+  return env.length > 0 ? { env } : {};
+}
+
+/** A warning if the run's file has changed, which a resume does not bring. */
+export async function fileWarning(engine: Engine, { run, program }: Opened): Promise<string | undefined> {
   const { file } = run.start;
-  const onDisk =
-    file &&
-    (await engine.load(file).then(
-      ({ plan }) => hashOf(plan),
-      () => "gone",
-    ));
-  const mock = engine.scriptToKeep(program, env);
-  const isNewScript = mock && JSON.stringify(mock) !== JSON.stringify(keptScript(journal));
-  const changes = { ...(set && { set }), ...(isNewScript && { mock }) };
-  if (!onDisk || onDisk === program.hash) return { changes };
-  return {
-    changes,
-    warning: `${file} has changed since this run began. The run goes on with the graph that it began with. To use the file, fork the run onto it.`,
-  };
+  if (!file) return undefined;
+  const onDisk = await engine.load(file).then(
+    ({ plan }) => hashAsVersion(plan, program.plan.version),
+    () => "gone",
+  );
+  if (onDisk === program.hash) return undefined;
+  return `${file} has changed since this run began. The run goes on with the graph that it began with. To use the file, fork the run onto it.`;
 }

@@ -1,4 +1,4 @@
-import { GraphError, type JsonObject, messageOf, type Plan, toJson } from "@graph/spec/plan";
+import { GraphError, messageOf, type Plan } from "@graph/spec/plan";
 import type { GraphCode } from "../code.ts";
 import { afterEventLoopTurn } from "../driver/alarms.ts";
 import { Audience } from "../driver/audience.ts";
@@ -9,31 +9,39 @@ import type { JournalEvent, Listener, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
 import type { Host } from "../host/host.ts";
 import { type Graph, type GraphSource, isLoaded, loadWith } from "../load.ts";
-import { keptScript } from "../mock/kept.ts";
-import { Mock } from "../mock/mock.ts";
-import { type MockScript, readScript, type Script } from "../mock/script.ts";
+import { keepOfFormat } from "../memory/of-format.ts";
+import type { Mock } from "../mock/mock.ts";
 import { findFormat, withCodeAdvice } from "../nodes/built-in.ts";
 import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Run, Setting } from "../scheduler/run.ts";
+import { concealing, revealEvents } from "../secrets/events.ts";
 import { storeErrors } from "../stores/errors.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { checkImplementations, collectExtensions } from "./extensions.ts";
+import { Modes, modeOf } from "./mode.ts";
+import { givenNamespace } from "./namespaces.ts";
 import type { DriveOptions, RuntimeOptions } from "./options.ts";
+import { checkFolder, checkVariables } from "./surroundings.ts";
 
 /** A run with its state rebuilt. */
 export interface Opened {
   program: Program;
   run: Run;
+  /** With its credentials filled in, as far as `environment` has them. */
   journal: readonly JournalEvent[];
-  /** If the run has looked at the environment already. */
-  inherited?: Inherited;
-  /** It began with a script of its own, which goes before the runtime's. */
-  hasOwnScript?: boolean;
+  environment: Environment;
   /** Set if an executor holds it. */
   far?: StoredRun;
+}
+
+/** All that a replay of a run needs. */
+export interface Read extends Pick<Opened, "program" | "environment"> {
+  stored: StoredRun;
+  setting: Setting;
+  journal: JournalEvent[];
 }
 
 export function settingOf(
@@ -56,8 +64,7 @@ export class Engine {
   readonly options: RuntimeOptions;
   readonly extensions: Extensions;
   readonly store: Store;
-  readonly #mock: JsonObject | undefined;
-  readonly #scripts = new WeakMap<Program, Script>();
+  readonly modes: Modes;
   readonly #checked = new WeakSet<Program>();
   /** By the hash of their plans, the imports of the compiled graphs that it has met. A store holds no code. */
   readonly #code = new Map<string, GraphCode>();
@@ -72,10 +79,7 @@ export class Engine {
     this.store = options.store ?? memoryStore();
     checkVersion("store", this.store);
     if (options.executor) checkVersion("executor", options.executor);
-    if (options.mock === undefined) return;
-    // A format may read it in its own way, and that is known only with the graph.
-    if (!options.formats?.length) readScript(options.mock);
-    this.#mock = toJson(options.mock, "The mock script") as JsonObject;
+    this.modes = new Modes(this.extensions, options);
   }
 
   now(): number {
@@ -130,31 +134,28 @@ export class Engine {
 
   /** Under a mock, what is missing may never be needed. */
   async check(program: Program, journal: readonly JournalEvent[]): Promise<void> {
-    const { dir, dryRun } = journal[0] as RunStartEvent;
     if (program.plan.format !== undefined) findFormat(this.extensions, program.plan.format);
-    if (this.#mock) this.#ownScript(program, this.#mock);
-    if (this.#mock || dryRun || this.#checked.has(program) || keptScript(journal)) return;
-    await checkImplementations(program, this.extensions, dir).catch((error) =>
+    if (this.#checked.has(program) || modeOf(journal) !== "real") return;
+    await checkImplementations(program, this.extensions, (journal[0] as RunStartEvent).dir).catch((error) =>
       Promise.reject(withCodeAdvice(error, this.extensions, program.plan)),
     );
     this.#checked.add(program);
   }
 
-  /** A run's own mock script, or else this runtime's, as a journal may hold it. */
-  scriptToKeep(program: Program, env: Variables | undefined, own?: MockScript): JsonObject | undefined {
-    const script = own === undefined ? this.#mock : (toJson(own, "The mock script") as JsonObject);
-    if (own !== undefined) this.#read(script as JsonObject, program);
-    return script && new Environment(program.variables, this.inherited(), env).redact(script);
+  /** Throws unless a stored run can go on here as it began. */
+  async checkToGoOn({ run, program, journal, environment }: Opened): Promise<void> {
+    checkVariables(run.id, journal, environment);
+    await checkFolder(this.extensions.host, run.id, run.start, program);
+    await this.check(program, journal);
   }
 
-  /** For what a caller gives. Other variables stay: an input may well name the same region or stage as one. */
-  withoutCredentials<T>(
-    given: T,
-    { credentials }: Program,
-    env: Variables | undefined,
-    inherited: Inherited = this.inherited(),
-  ): T {
-    return new Environment(credentials, inherited, env).redact(given);
+  /** The variables of a run that is to start or go on. */
+  async variablesFor(
+    { id, graph, namespace, thread }: Pick<NewRun, "id" | "graph" | "namespace" | "thread">,
+    { env }: DriveOptions,
+  ): Promise<Variables | undefined> {
+    const supplied = await this.options.envFor?.({ id, graph, namespace: givenNamespace(namespace), thread });
+    return supplied ? { ...supplied, ...env } : env;
   }
 
   async find(id: string): Promise<StoredRun> {
@@ -172,45 +173,51 @@ export class Engine {
     return plan;
   }
 
-  /** All that a replay of the run needs. */
-  async read(
-    id: string,
-  ): Promise<{ stored: StoredRun; program: Program; setting: Setting; journal: JournalEvent[] }> {
+  /** Without `going`, it is only to be looked at, and has no variables of its own. */
+  async read(id: string, going?: DriveOptions): Promise<Read> {
     const { store } = this;
     const stored = await this.find(id);
-    const journal = await store.events(id);
-    const { dir } = startOf(id, journal);
+    const events = await store.events(id);
+    const start = startOf(id, events);
     const code =
       this.#code.get(stored.planHash) ??
       this.options.graphs?.find(({ plan }) => plan.name === stored.graph)?.code;
-    const program = await this.program({ plan: await this.planOf(stored), dir, code });
+    const program = await this.program({ plan: await this.planOf(stored), dir: start.dir, code });
     const { namespace, thread, threadLength } = stored;
     const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
-    return { stored, program, journal, setting: settingOf(program, stored, carried) };
+    const given = going && (await this.variablesFor({ ...stored, thread: thread ?? start.thread }, going));
+    const environment = new Environment(program.credentials, this.inherited(), given);
+    const setting = settingOf(program, stored, environment.reveal(carried));
+    return { stored, program, environment, setting, journal: revealEvents(events, environment) };
   }
 
-  async open(id: string, length?: number): Promise<Opened> {
-    const { stored, program, setting, journal } = await this.read(id);
+  async open(id: string, going?: DriveOptions, length?: number): Promise<Opened> {
+    const { stored, program, environment, setting, journal } = await this.read(id, going);
     const far = stored.executor === undefined ? undefined : stored;
-    return { program, journal, far, run: replay(setting, journal.slice(0, length)) };
+    try {
+      return { program, journal, environment, far, run: replay(setting, journal.slice(0, length)) };
+    } catch (error) {
+      // With `${NAME}` in place of a value, a replay may go another way.
+      checkVariables(id, [], environment);
+      throw error;
+    }
   }
 
   /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
   drive(
-    opened: Opened,
+    { program, run, journal, environment }: Opened,
     lease: Lease,
     options: DriveOptions,
     begin: (driver: Driver) => void,
+    mock: Mock | undefined = this.modes.mockFor(program, journal),
   ): Promise<RunResult> {
-    const { program, run, journal, inherited = this.inherited() } = opened;
-    const mock = this.mockFor(opened);
-    const environment = new Environment(program.variables, inherited, options.env);
-    const driver = new Driver(run, new Services(this.extensions, program, run, environment, mock), {
-      store: this.store,
+    const services = new Services(this.extensions, program, run, environment, mock);
+    const driver = new Driver(run, services, {
+      store: concealing(this.store, environment),
       lease,
       length: journal.length,
       cancelKey: cancelKeyOf(journal),
-      audience: new Audience(run, this.listeners(options), this.store),
+      audience: new Audience(services, this.listeners(options), this.store),
       longestSleepMs: this.longestSleepMs,
       afterTurn: afterEventLoopTurn,
     });
@@ -220,7 +227,7 @@ export class Engine {
       begin(driver);
     });
     this.#held.set(driver, released);
-    return released.then(() => resultOf(run));
+    return released.then(() => resultOf(services));
   }
 
   /** Never rejects: the result or the error that came before is what the caller needs. */
@@ -248,32 +255,6 @@ export class Engine {
     await this.store.close();
   }
 
-  mockFor({ program, journal, hasOwnScript }: Omit<Opened, "run">): Mock | undefined {
-    if (this.#mock && !hasOwnScript) return new Mock(this.#ownScript(program, this.#mock), journal);
-    const script = this.keptScript(program, journal);
-    return script && new Mock(readScript(script), journal);
-  }
-
-  /** The script that the journal has, as version 1 spells it. */
-  keptScript(program: Program, journal: readonly JournalEvent[]): MockScript | undefined {
-    const kept = keptScript(journal) ?? ((journal[0] as RunStartEvent).dryRun && {});
-    return kept && this.#translate(kept, program);
-  }
-
-  #ownScript(program: Program, json: JsonObject): Script {
-    const script = this.#scripts.get(program) ?? this.#read(json, program);
-    this.#scripts.set(program, script);
-    return script;
-  }
-
-  #read(json: JsonObject, program: Program): Script {
-    return readScript(this.#translate(json, program));
-  }
-
-  #translate(json: JsonObject, { plan }: Program): MockScript {
-    return this.extensions.formats.get(plan.format ?? "")?.mock?.(json, plan) ?? json;
-  }
-
   async #hold(
     driver: Driver,
     lease: Lease,
@@ -293,30 +274,12 @@ export class Engine {
     try {
       await driver.finished;
       if (driver.services.run.start.memory)
-        await this.keepMemory(driver.services, (code, message) => driver.warn(code, message));
+        await keepOfFormat(this, driver.services, (code, message) => driver.warn(code, message));
     } finally {
       own?.removeEventListener("abort", cancel);
       await driver.services.close();
       await this.release(lease, (message) => driver.warn("lease-kept", message));
       this.#held.delete(driver);
-    }
-  }
-
-  /** For a format that has its own place for memory. */
-  async keepMemory(
-    { run, program }: Pick<Opened, "run" | "program">,
-    warn: (code: string, message: string) => void,
-  ): Promise<void> {
-    const memory = this.extensions.formats.get(program.plan.format ?? "")?.memory;
-    if (!memory || !run.hasEnded) return;
-    try {
-      await memory.keep({
-        plan: program.plan,
-        result: resultOf(run),
-        events: await this.store.events(run.id),
-      });
-    } catch (error) {
-      warn("state-not-saved", messageOf(error));
     }
   }
 

@@ -1,22 +1,29 @@
 import { didYouMean, GraphError, seal } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
+import { fingerprint } from "../fingerprint.ts";
 import { checkInput } from "../input.ts";
+import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
 import type { RunResult } from "../result.ts";
 import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
+import { concealEvents } from "../secrets/events.ts";
 import { type Engine, settingOf } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
+import { readLimits } from "./limits.ts";
+import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
 import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
+import { checkFolder, checkVariables } from "./surroundings.ts";
 
 export async function forkRun(engine: Engine, originalId: string, options: ForkOptions): Promise<RunResult> {
   const { from, id = crypto.randomUUID() } = options ?? {};
   checkName("id", id);
   checkName("from", from ?? "");
-  const original = await engine.read(originalId);
+  const original = await engine.read(originalId, options);
+  checkVariables(originalId, original.journal, original.environment);
   const edited = options.graph === undefined ? undefined : await engine.load(options.graph);
   const program = edited ? await engine.program(edited) : original.program;
   const { missing, caller } = findNode(program.root, from);
@@ -34,27 +41,36 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const earlier = startOf(originalId, original.journal);
   const carried = earlier.carried ?? original.setting.carried;
   const executor = await placeFor(engine, options);
-  const start = seal(
+  const environment = original.environment.declaring(program.credentials);
+  const copy = seal(
     {
       ...earlier,
       at: engine.now(),
       version: JOURNAL_VERSION,
       graph: program.plan.name,
       input: checkInput(program.root, earlier.input, "The run's input"),
-      cwd: executor && engine.extensions.host.resolve("."),
+      cwd: earlier.cwd ?? engine.extensions.host.resolve("."),
+      limits: options.limits === undefined ? earlier.limits : readLimits(options.limits),
+      env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
+      request: options.id && fingerprint(`${originalId} ${earlier.at} ${from} ${program.hash}`),
       forkOf: originalId,
       thread: undefined,
       carried: carried.length > 0 ? carried : undefined,
-      mock: engine.scriptToKeep(program, options.env) ?? keptScript(original.journal),
+      mock: engine.modes.scriptFor(program) ?? keptScript(original.journal),
       ...(engine.options.dryRun && { dryRun: true }),
       ...(edited && { dir: edited.dir, file: edited.file }),
     },
     "The run",
   ) as unknown as RunStartEvent;
-  if (executor === undefined) await engine.check(program, [start]);
+  const namespace = storedNamespace(givenNamespace(original.stored.namespace), copy.mock !== undefined);
+  const { memoryPlaces, adopted } = await recall({ engine, namespace, dir: copy.dir }, program, environment);
+  const start = seal({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
+  if (executor === undefined) {
+    await checkFolder(engine.extensions.host, originalId, start, program);
+    await engine.check(program, [start]);
+  }
 
   const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);
-  const { namespace } = original.stored;
   const record = {
     id,
     graph: start.graph,
@@ -64,8 +80,8 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     createdAt: start.at,
     ...(executor !== undefined && { executor }),
   };
-  const lease = await engine.store.create(record, program.plan, journal);
-  if (executor !== undefined)
-    return (await far()).handOver(engine, { program, run, journal }, lease, options);
-  return withLease(engine, lease, () => prepare(engine, { program, run, journal }, options));
+  const lease = await engine.store.create(record, program.plan, concealEvents(journal, environment));
+  const opened = { program, run, journal, environment };
+  if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
+  return withLease(engine, lease, options, () => prepare(engine, opened, "take up"));
 }

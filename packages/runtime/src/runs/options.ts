@@ -3,11 +3,12 @@ import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
-import type { Store } from "../extensions/store.ts";
+import type { Awaitable, Store } from "../extensions/store.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
 import type { MockScript } from "../mock/script.ts";
 import type { RunTypes } from "../typed.ts";
+import type { RunLimits } from "./limits.ts";
 
 export interface RuntimeOptions extends LoadOptions {
   providers?: readonly Provider[];
@@ -25,18 +26,27 @@ export interface RuntimeOptions extends LoadOptions {
   listeners?: readonly Listener[];
   /**
    * No model is called: the script answers, or else a placeholder. Unscripted code, commands and tools still run.
-   * A run keeps its script, for resumes and forks on a runtime that has none.
+   * A run keeps its script, for resumes and forks on a runtime that has none. Real runs are left alone.
    */
   mock?: MockScript;
   /** As `mock`, and no code, command or tool runs either. It leaves threads and memory alone, and stays dry when resumed. */
   dryRun?: boolean;
+  /** Gives a run's own variables each time that it starts or goes on here, as `env` does for one call. */
+  envFor?(run: RunIdentity): Awaitable<Variables | undefined>;
   /** A delay with more than this left pauses the run, which then has a `wakeAt`. Default 60. */
   maxSleepSeconds?: number;
 }
 
-/** For as long as one call holds the run. None of this is stored. */
+export interface RunIdentity {
+  id: string;
+  graph: string;
+  namespace: string;
+  thread: string | undefined;
+}
+
+/** For as long as one call holds the run. */
 export interface DriveOptions {
-  /** Read before the process's own environment. */
+  /** Read before the process's own environment. Only their names are stored, and the run cannot go on without them. */
   env?: Variables;
   /** Cancels the run. */
   signal?: AbortSignal;
@@ -55,7 +65,9 @@ export interface RunOptions extends DriveOptions {
   /** For this run alone, in place of the runtime's. */
   mock?: MockScript;
   dryRun?: boolean;
-  /** If a run has this `id`, graph and input already, gives that run as it is, in place of `run-exists`. */
+  /** They lower the graph's own for this run, and never raise them. */
+  limits?: RunLimits;
+  /** If a run with this `id` was asked for in the same way, gives that run as it is, in place of `run-exists`. */
   idempotent?: boolean;
 }
 
@@ -76,4 +88,44 @@ export interface ForkOptions extends DriveOptions {
   /** Default: the plan that the run has. */
   graph?: GraphSource;
   id?: string;
+  /** In place of those that the original was given. */
+  limits?: RunLimits;
 }
+
+const DRIVE = ["env", "signal", "onEvent"] satisfies (keyof DriveOptions)[];
+
+/** The names that each call takes. */
+export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", readonly string[]> = {
+  runtime: [
+    "formats",
+    "read",
+    "searchPaths",
+    "providers",
+    "tools",
+    "toolSources",
+    "handlers",
+    "graphs",
+    "store",
+    "executor",
+    "listeners",
+    "mock",
+    "dryRun",
+    "envFor",
+    "maxSleepSeconds",
+  ] satisfies (keyof RuntimeOptions)[],
+  drive: DRIVE,
+  run: [
+    ...DRIVE,
+    "id",
+    "thread",
+    "namespace",
+    "vars",
+    "model",
+    "mock",
+    "dryRun",
+    "limits",
+    "idempotent",
+  ] satisfies (keyof RunOptions)[],
+  resume: [...DRIVE, "graph", "answers", "answer", "set"] satisfies (keyof ResumeOptions)[],
+  fork: [...DRIVE, "from", "graph", "id", "limits"] satisfies (keyof ForkOptions)[],
+};

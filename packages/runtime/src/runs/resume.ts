@@ -1,42 +1,46 @@
-import { GraphError, isObject, type JsonObject } from "@graph/spec/plan";
-import { cancelKeyOf, type Driver } from "../driver/driver.ts";
+import { isObject, type JsonObject } from "@graph/spec/plan";
+import type { Driver } from "../driver/driver.ts";
+import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
+import { movedMemory } from "../memory/recall.ts";
+import type { Mock } from "../mock/mock.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
+import { concealing, type RunStore } from "../secrets/events.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
-import { changesOnResume } from "./changes.ts";
+import { fileWarning, newScript, newVariables } from "./changes.ts";
 import type { Engine, Opened } from "./engine.ts";
-import { executorFor, far } from "./executor.ts";
+import { far } from "./executor.ts";
+import { resultNow } from "./looking.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
+import { checkVariables } from "./surroundings.ts";
+import { turnsMissed } from "./turns.ts";
 
 const POLL_MS = 25;
-const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MS));
+export const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve, POLL_MS));
 
 export async function resumeRun(
   engine: Engine,
   id: string,
   options: ResumeOptions,
 ): Promise<RunResult<Value, Value>> {
-  const { store } = engine;
   if (options.graph !== undefined) await engine.useCode(id, options.graph);
-  const opened = await engine.open(id);
+  const opened = await engine.open(id, options);
   const { run, program } = opened;
-  const kept = <T>(given: T): T => engine.withoutCredentials(given, program, options.env);
-  const answers = checkAnswers(opened, options, engine.now()).map((answer) => ({
-    ...answer,
-    value: kept(answer.value),
-  }));
+  const store = concealing(engine.store, opened.environment);
+  const answers = checkAnswers(opened, options, engine.now());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
-  const set = kept(checkPatch(run, patch || options.set));
-  if (run.status === "ok" || run.status === "cancelled") return resultOf(run);
-  if (engine.options.dryRun && !run.start.dryRun) {
-    throw new GraphError("invalid-call", `Run "${id}" is a real run, so it cannot go on as a dry run.`);
-  }
+  const set = checkPatch(run, patch || options.set);
+  if (run.status === "ok" || run.status === "cancelled") return resultOf(opened);
+  const refusal = engine.modes.refusal(id, opened.journal);
+  if (refusal) throw refusal;
+  // Before any answer is posted, since the first answer stands.
+  await turnsMissed(engine, opened);
   const releasesPauses =
     options.answers === undefined && options.answer === undefined && run.status === "paused";
   const post = async (): Promise<void> => {
-    await postAnswers(engine, id, answers);
+    await postAnswers(store, id, answers);
     for (const wait of releasesPauses ? openWaits(run) : []) {
       if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
     }
@@ -44,20 +48,23 @@ export async function resumeRun(
   if (opened.far) return (await far()).resume(engine, opened, { answers, set, post }, options);
 
   if (answers.length > 0 && !set) {
-    if (run.status !== "running") await engine.check(program, opened.journal);
+    if (run.status !== "running") await engine.checkToGoOn(opened);
+    // Its holder has its variables. But without them, a credential in an answer would be stored as it is.
+    else if (answers.some(({ value = {} }) => Object.keys(value).some((field) => field !== "choice")))
+      checkVariables(id, opened.journal, opened.environment);
     await post();
     return deliver(engine, opened, answers, options);
   }
 
   // A patch, and a resume without answers, are for a run that nobody holds.
-  const lease = await store.acquire(id);
+  const lease = await engine.store.acquire(id);
   if (!lease) throw runBusy(id);
-  return withLease(engine, lease, async () => {
-    const current = await refresh(engine, opened);
+  return withLease(engine, lease, options, async () => {
+    const current = await refresh(engine, opened, options);
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
-    await engine.check(program, current.journal);
+    await engine.checkToGoOn(current);
     await post();
-    return prepare(engine, current, options, set);
+    return prepare(engine, current, "resume", set);
   });
 }
 
@@ -66,55 +73,28 @@ export async function takeUpRun(
   id: string,
   options: DriveOptions,
 ): Promise<RunResult | undefined> {
+  const { store, modes } = engine;
   const isDue = async (): Promise<boolean> => {
     const { status, wakeAt = Infinity, executor } = await engine.find(id);
     if (executor !== undefined) return false;
     return status === "running" || (status === "paused" && wakeAt <= engine.now());
   };
-  const lease = (await isDue()) ? await engine.store.acquire(id) : undefined;
+  const isOurs = (await isDue()) && (modes.isReal || !modes.refusal(id, await store.events(id)));
+  const lease = isOurs ? await store.acquire(id) : undefined;
   if (!lease) return undefined;
   let isTaken = false;
-  const result = await withLease(engine, lease, async () => {
+  const result = await withLease(engine, lease, options, async () => {
     // Its holder may have finished just before the lease was ours.
     isTaken = await isDue();
     if (!isTaken) return undefined;
-    const opened = await engine.open(id);
-    await engine.check(opened.program, opened.journal);
-    return prepare(engine, opened, options);
+    const opened = await engine.open(id, options);
+    await engine.checkToGoOn(opened);
+    return prepare(engine, opened, "take up");
   });
   return isTaken ? result : undefined;
 }
 
-export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
-  const { store } = engine;
-  const stored = await engine.find(id);
-  const isFar = stored.executor !== undefined && Boolean(executorFor(engine, stored));
-  let postedSince: number | undefined;
-  /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
-  const hasCancel = async (): Promise<boolean> => {
-    const { status, updatedAt } = await engine.find(id);
-    if (status !== "running" && status !== "paused") return false;
-    if (updatedAt === postedSince) return true;
-    const journal = await store.events(id);
-    if (journal.at(-1)?.event === "run_end") return false;
-    await store.post(id, { key: cancelKeyOf(journal), at: engine.now() });
-    postedSince = updatedAt;
-    return true;
-  };
-  while (await hasCancel()) {
-    if (isFar && (await (await far()).awaitEnd(engine, await engine.open(id), options))) continue;
-    const lease = await store.acquire(id);
-    if (!lease) await pause();
-    // Nobody holds it, so its `finally` is ours to run.
-    else
-      return withLease(engine, lease, async () =>
-        (await hasCancel()) ? prepare(engine, await engine.open(id), options) : undefined,
-      );
-  }
-  return resultOf((await engine.open(id)).run);
-}
-
-async function postAnswers({ store }: Engine, id: string, answers: InboxMessage[]): Promise<void> {
+async function postAnswers(store: RunStore, id: string, answers: InboxMessage[]): Promise<void> {
   const posted = new Set(answers.length > 1 ? (await store.inbox(id)).map(({ key }) => key) : []);
   const taken = answers.find(({ key }) => posted.has(key));
   if (taken) throw alreadyPosted(taken.key);
@@ -131,31 +111,33 @@ async function deliver(
   const { id } = first.run;
   let opened = first;
   const isDelivered = async (): Promise<boolean> => {
-    opened = await refresh(engine, opened);
+    opened = await refresh(engine, opened, options);
     return areTaken(answers, opened);
   };
   for (;;) {
     const lease = await engine.store.acquire(id);
     if (lease) {
-      return withLease(engine, lease, async () => {
+      return withLease(engine, lease, options, async () => {
         if ((await isDelivered()) && opened.run.status !== "running") return undefined;
-        await engine.check(opened.program, opened.journal);
-        return prepare(engine, opened, options);
+        await engine.checkToGoOn(opened);
+        return prepare(engine, opened, "resume");
       });
     }
-    if (await isDelivered()) return resultOf(opened.run);
+    if (await isDelivered()) return resultOf(opened);
     await pause();
   }
 }
 
-async function refresh(engine: Engine, opened: Opened): Promise<Opened> {
+async function refresh(engine: Engine, opened: Opened, options: DriveOptions): Promise<Opened> {
   const { run, journal } = opened;
-  return (await engine.store.events(run.id, journal.length)).length === 0 ? opened : engine.open(run.id);
+  return (await engine.store.events(run.id, journal.length)).length === 0
+    ? opened
+    : engine.open(run.id, options);
 }
 
 interface Prepared {
   opened: Opened;
-  options: DriveOptions;
+  mock: Mock | undefined;
   begin(driver: Driver): void;
 }
 
@@ -163,6 +145,7 @@ interface Prepared {
 export async function withLease(
   engine: Engine,
   lease: Lease,
+  options: DriveOptions,
   decide: () => Promise<Prepared | undefined>,
 ): Promise<RunResult> {
   let prepared: Prepared | undefined;
@@ -171,21 +154,32 @@ export async function withLease(
   } finally {
     if (!prepared) await engine.release(lease);
   }
-  if (!prepared) return resultOf((await engine.open(lease.id)).run);
-  return engine.drive(prepared.opened, lease, prepared.options, prepared.begin);
+  if (!prepared) return resultNow(engine, lease.id, options);
+  return engine.drive(prepared.opened, lease, options, prepared.begin, prepared.mock);
 }
 
+/** Only a `resume`, which somebody asks for, may bring another script. A run that is to `end` needs no more than it has. */
 export async function prepare(
   engine: Engine,
   opened: Opened,
-  options: DriveOptions,
+  purpose: "resume" | "take up" | "end",
   set?: JsonObject,
 ): Promise<Prepared> {
-  const { changes, warning } = await changesOnResume(engine, opened, options, set);
-  const inbox = await engine.store.inbox(opened.run.id);
+  const { run, program, journal, environment } = opened;
+  const warning = await fileWarning(engine, opened);
+  const changes: Omit<RunResumeEvent, "at"> = {
+    event: "run_resume",
+    ...(set && { set }),
+    ...(purpose === "resume" && newScript(engine, opened)),
+    ...(purpose !== "end" && (await turnsMissed(engine, opened))),
+    ...(await movedMemory(engine, opened)),
+    ...newVariables(opened),
+  };
+  const inbox = await concealing(engine.store, environment).inbox(run.id);
+  if (purpose !== "end") checkVariables(run.id, [], environment);
   const begin = (driver: Driver): void => {
     if (warning) driver.warn("graph-changed", warning);
-    driver.resume({ event: "run_resume", at: engine.now(), ...changes }, inbox);
+    driver.resume({ ...changes, event: "run_resume", at: engine.now() }, inbox);
   };
-  return { opened, options, begin };
+  return { opened, begin, mock: engine.modes.mockFor(program, [...journal, { ...changes, at: 0 }]) };
 }

@@ -1,16 +1,26 @@
-import { GraphError, isObject, type JsonObject, put, seal, toJson } from "@graph/spec/plan";
+import { GraphError, type Json, toJson } from "@graph/spec/plan";
+import { Environment } from "../driver/environment.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { Lease, NewRun } from "../extensions/store.ts";
 import { checkInput, checkVars } from "../input.ts";
-import { type GraphSource, isLoaded, placed } from "../load.ts";
+import { type Graph, type GraphSource, isLoaded, placed } from "../load.ts";
+import { formatMemoryOf, recallOfFormat } from "../memory/of-format.ts";
+import { recall } from "../memory/recall.ts";
 import type { Program } from "../program.ts";
-import { type RunResult, resultOf } from "../result.ts";
+import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
+import { concealEvents } from "../secrets/events.ts";
 import { type Engine, settingOf } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
+import { isRepeated, requestOf } from "./idempotent.ts";
+import { readLimits } from "./limits.ts";
+import { resultNow } from "./looking.ts";
+import { modeOf } from "./mode.ts";
+import { storedNamespace } from "./namespaces.ts";
 import type { RunOptions } from "./options.ts";
+import { checkVariables } from "./surroundings.ts";
 
 const LONGEST_NAME = 256;
 
@@ -33,105 +43,123 @@ export async function startRun(
   given: unknown,
   options: RunOptions,
 ): Promise<RunResult<Value, Value>> {
-  const { id = crypto.randomUUID(), namespace = "default", thread, vars, model } = options;
+  const { id = crypto.randomUUID(), thread, model } = options;
   for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
   const graph = isLoaded(source) ? placed(source, engine.extensions.host) : await engine.load(source);
   const program = await engine.program(graph);
-  const { name } = program.plan;
-
-  const format = engine.extensions.formats.get(program.plan.format ?? "");
-  const input = format?.input
-    ? await format.input(given === undefined ? given : toJson(given, "The input"), program.plan)
-    : given;
-
-  const start: RunStartEvent = {
-    event: "run_start",
-    at: engine.now(),
-    version: JOURNAL_VERSION,
-    graph: name,
-    input: checkInput(program.root, toJson(input ?? {}, "The input"), "The input"),
-  };
-  if (vars !== undefined) start.vars = checkVars(program.graphs, vars);
-  if (start.vars) format?.checkVars?.(start.vars);
-  if (graph.dir !== undefined) start.dir = graph.dir;
-  if (graph.file !== undefined) start.file = graph.file;
-  if (model !== undefined) start.model = model;
-  if (engine.options.dryRun || options.dryRun) start.dryRun = true;
-  // The one-off `run` gives the same options to its runtime.
-  const ownScript = options.mock === engine.options.mock ? undefined : options.mock;
-  const mock = engine.scriptToKeep(program, options.env, ownScript);
-  if (mock) start.mock = mock;
-  const executor = engine.options.executor && (await placeFor(engine, options));
-  if (executor === undefined) {
-    if (model !== undefined && !mock && !start.dryRun) checkModel(program, engine.extensions, model);
-    await engine.check(program, [start]);
-  } else start.cwd = engine.extensions.host.resolve(".");
-
-  // After the check, since a module that it loads may set variables.
-  const inherited = engine.inherited();
-  const { store } = engine;
-  const memory = await readMemory(engine, program, options);
-  if (memory) start.memory = memory;
-  const carried = thread === undefined ? [] : await store.thread(namespace, thread);
-  // A dry run only reads its thread, so it neither waits for a real run nor holds one up.
-  const occupied = start.dryRun ? undefined : thread;
-  if (occupied !== thread) Object.assign(start, { thread, carried });
-  start.input = engine.withoutCredentials(start.input, program, options.env, inherited);
-  if (start.vars) start.vars = engine.withoutCredentials(start.vars, program, options.env, inherited);
-  // Loading code takes time that is not the run's.
-  start.at = engine.now();
-  const run = begin(settingOf(program, { id, thread }, carried), start);
-  const journal = run.step.events;
+  const start = startWithoutInput(engine, graph, program, options);
+  const mode = modeOf([start]);
+  const namespace = storedNamespace(options.namespace ?? "default", start.mock !== undefined);
   const record: NewRun = {
     id,
-    graph: name,
+    graph: start.graph,
     planHash: program.hash,
     namespace,
-    threadLength: occupied === undefined ? 0 : carried.length,
-    createdAt: start.at,
+    threadLength: 0,
+    createdAt: 0,
   };
-  if (occupied !== undefined) record.thread = occupied;
+  // A dry run only reads its thread, so it neither waits for a real run nor holds one up.
+  if (thread !== undefined) (mode === "dry" ? start : record).thread = thread;
+
+  const variables = await engine.variablesFor({ ...record, thread }, options);
+  const newEnvironment = (): Environment =>
+    new Environment(program.credentials, engine.inherited(), variables);
+  const asked = given === undefined ? undefined : toJson(given, "The input");
+  if (options.id !== undefined)
+    start.request = requestOf([asked, toJson(options.vars ?? {}, "vars"), model], newEnvironment());
+  const format = engine.extensions.formats.get(program.plan.format ?? "");
+  const input = format?.input ? toJson((await format.input(asked, program.plan)) ?? {}, "The input") : asked;
+  const checked = (): Pick<RunStartEvent, "input" | "vars"> => checkRequest(program, input, options);
+  const repeats = async (): Promise<boolean> =>
+    options.idempotent === true &&
+    isRepeated(engine, {
+      record,
+      program,
+      start,
+      checked,
+      isCompiled: graph.code !== undefined,
+      environment: newEnvironment(),
+    });
+  // First, since the graph may have been edited so that it would refuse the request.
+  if (options.id !== undefined && (await repeats())) return resultNow(engine, id, options);
+  Object.assign(start, checked());
+  if (start.vars) format?.checkVars?.(start.vars);
+
+  const executor = engine.options.executor && (await placeFor(engine, options));
   if (executor !== undefined) record.executor = executor;
+  else {
+    if (model !== undefined && mode === "real") checkModel(program, engine.extensions, model);
+    await engine.check(program, [start]);
+  }
+
+  // After the check, since a module that it loads may set variables.
+  const environment = newEnvironment();
+  const ofFormat = formatMemoryOf(engine, program);
+  Object.assign(
+    start,
+    ofFormat
+      ? await recallOfFormat(ofFormat, program, { namespace: options.namespace, start }, environment)
+      : await recall({ engine, namespace, dir: graph.dir }, program, environment),
+  );
+  const carried =
+    thread === undefined ? [] : environment.reveal(await engine.store.thread(namespace, thread));
+  if (start.thread !== undefined) start.carried = carried;
+  else record.threadLength = carried.length;
+  checkVariables(id, [], environment);
+  const { ownNames } = environment;
+  if (ownNames.length > 0) start.env = ownNames;
+
+  // Loading code takes time that is not the run's.
+  record.createdAt = start.at = engine.now();
+  const run = begin(settingOf(program, { id, thread }, carried), start);
+  const journal = run.step.events;
   let lease: Lease;
   try {
-    lease = await store.create(record, program.plan, journal);
+    lease = await engine.store.create(record, program.plan, concealEvents(journal, environment));
   } catch (error) {
-    const earlier = options.idempotent && (await store.get(id));
-    if (!earlier || earlier.namespace !== namespace || earlier.thread !== occupied) throw error;
-    const opened = await engine.open(id);
-    if (requestOf(opened.run.start) !== requestOf(start)) throw error;
-    return resultOf(opened.run);
+    if (await repeats()) return resultNow(engine, id, options);
+    throw error;
   }
-  const opened = { program, run, journal, inherited, hasOwnScript: ownScript !== undefined };
+  const opened = { program, run, journal, environment };
   if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
   return engine.drive(opened, lease, options, (driver) => driver.start());
 }
 
-/** What makes two starts the same request. The order of keys is no part of it. */
-function requestOf({ graph, file, input, dryRun, thread, mock }: RunStartEvent): string {
-  return JSON.stringify([graph, file, input, dryRun, thread, mock], (_, value) =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
-  );
+function startWithoutInput(
+  engine: Engine,
+  { dir, file }: Graph,
+  program: Program,
+  options: RunOptions,
+): RunStartEvent {
+  const start: RunStartEvent = {
+    event: "run_start",
+    at: 0,
+    version: JOURNAL_VERSION,
+    graph: program.plan.name,
+    input: {},
+    cwd: engine.extensions.host.resolve("."),
+  };
+  if (dir !== undefined) start.dir = dir;
+  if (file !== undefined) start.file = file;
+  if (options.model !== undefined) start.model = options.model;
+  const limits = readLimits(options.limits);
+  if (limits) start.limits = limits;
+  if (engine.options.dryRun || options.dryRun) start.dryRun = true;
+  // The one-off `run` gives the same options to its runtime.
+  const ownScript = options.mock === engine.options.mock ? undefined : options.mock;
+  const mock = engine.modes.scriptFor(program, ownScript);
+  if (mock) start.mock = mock;
+  if (ownScript !== undefined) start.hasOwnScript = true;
+  return start;
 }
 
-async function readMemory(
-  engine: Engine,
+function checkRequest(
   program: Program,
-  { namespace, env }: RunOptions,
-): Promise<Record<string, JsonObject> | undefined> {
-  const { plan, graphNames } = program;
-  const ofFormat = engine.extensions.formats.get(plan.format ?? "")?.memory;
-  if (ofFormat) {
-    const values = await ofFormat.recall({ plan, namespace });
-    const kept = values && engine.withoutCredentials(toJson(values, "memory") as JsonObject, program, env);
-    return kept && { [plan.name]: kept };
-  }
-  let memory: Record<string, JsonObject> | undefined;
-  for (const name of graphNames) {
-    const values = await engine.store.memory(namespace ?? "default", name);
-    if (Object.keys(values).length === 0) continue;
-    memory ??= {};
-    put(memory, name, seal(values, "memory") as JsonObject);
-  }
-  return memory;
+  input: Json | undefined,
+  { vars }: RunOptions,
+): Pick<RunStartEvent, "input" | "vars"> {
+  return {
+    input: checkInput(program.root, input ?? {}, "The input"),
+    ...(vars !== undefined && { vars: checkVars(program.graphs, vars) }),
+  };
 }

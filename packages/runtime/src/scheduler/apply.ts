@@ -1,13 +1,14 @@
-import { didYouMean, GraphError, type JsonObject } from "@graph/spec/plan";
-import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
+import { didYouMean, GraphError } from "@graph/spec/plan";
+import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { openCall } from "./calls.ts";
 import { end } from "./cleanup.ts";
 import { discard, fail, halt } from "./failing.ts";
 import { NO_CHANGES, succeed } from "./finishing.ts";
+import { noteKey } from "./keys.ts";
 import { Run, type Setting, type Step } from "./run.ts";
 import { attempt, expand, openFrame, startWork } from "./starting.ts";
 import type { State } from "./state.ts";
-import { clearTimer, skipDowntime, syncTimer } from "./timers.ts";
+import { clearTimer, setQueued, skipDowntime, syncTimer } from "./timers.ts";
 import type { Visit } from "./visit.ts";
 import { closeWait, openWait } from "./waits.ts";
 
@@ -24,6 +25,11 @@ export function apply(run: Run, fact: Fact): Step {
   const before = run.now;
   run.now = fact.at;
   run.step = { events: [fact], effects: [], memory: undefined };
+  // What a fork repeats of its original is stored without its writes, so its first step is its resume.
+  if (run.adopted && (run.start.forkOf === undefined || (fact.event === "run_resume" && !fact.set))) {
+    run.step.memory = run.adopted;
+    run.adopted = undefined;
+  }
   switch (fact.event) {
     case "result": {
       const visit = visitOf(run, fact);
@@ -41,15 +47,19 @@ export function apply(run: Run, fact: Fact): Step {
     case "wake":
       wake(visitOf(run, fact));
       break;
+    case "queued":
+    case "dequeued":
+      setQueued(visitOf(run, fact), fact.event === "queued");
+      break;
     case "run_pause":
       run.status = "paused";
       run.wakeAt = fact.wakeAt;
       break;
     case "run_resume":
-      resume(run, before, fact.set);
+      resume(run, before, fact);
       break;
     case "cancel":
-      cancel(run);
+      cancel(run, fact.isForced);
       break;
     case "out_of_time": {
       const message = `The run has taken all ${run.limits.maxSeconds} of its seconds. Raise limits.max_seconds.`;
@@ -101,6 +111,7 @@ function record(visit: Visit, event: VisitRecord): void {
     if (visit.timer?.kind === "answer") clearTimer(visit);
     run.order({ type: "answer", visit, call: event.call });
   }
+  noteKey(visit, event);
   visit.records.add(event);
 }
 
@@ -123,9 +134,15 @@ function wake(visit: Visit): void {
   }
 }
 
-function cancel(run: Run): void {
+export const CANCELLED = {
+  status: "cancelled",
+  error: { code: "cancelled", message: "The run was cancelled." },
+} as const;
+
+function cancel(run: Run, isForced = false): void {
+  if (isForced) run.outcome = CANCELLED;
   if (!run.outcome) {
-    halt(run, { status: "cancelled", error: { code: "cancelled", message: "The run was cancelled." } });
+    halt(run, CANCELLED);
     return;
   }
   // The outcome is settled, so this gives up on `finally`.
@@ -144,8 +161,11 @@ export function stateWith(run: Run, field: string): State {
   );
 }
 
-function resume(run: Run, since: number, patch: JsonObject = {}): void {
-  for (const change of Object.entries(patch)) stateWith(run, change[0]).write([change]);
+function resume(run: Run, since: number, { set = {}, turns, mock, memoryPlaces }: RunResumeEvent): void {
+  if (mock && run.start.version < 2) run.isWriting = false;
+  run.memoryPlaces = memoryPlaces ?? run.memoryPlaces;
+  if (turns) run.root.state.catchUp(turns);
+  for (const change of Object.entries(set)) stateWith(run, change[0]).write([change]);
   skipDowntime(run, since);
   const hadFailed = run.status === "failed";
   run.status = "running";
@@ -153,6 +173,7 @@ function resume(run: Run, since: number, patch: JsonObject = {}): void {
 
   for (const visit of run.visits.values()) {
     if (hadFailed) visit.frozen = false;
+    if (visit.timer?.isQueued) setQueued(visit, false);
     if (hadFailed && visit.timer) syncTimer(visit);
     if (visit.phase === "working" && !visit.frozen) startWork(visit);
   }

@@ -1,5 +1,6 @@
 import type { ErrorInfo, Json } from "@graph/spec/plan";
 import type { GraphCallEvent } from "../events.ts";
+import { fingerprint } from "../fingerprint.ts";
 import { cleanUp, unlessStopped, withInsides } from "./cleanup.ts";
 import type { CompiledNode } from "./compile.ts";
 import { discard } from "./failing.ts";
@@ -31,6 +32,8 @@ export function openCall(caller: Visit, { call: key, tool, args }: GraphCallEven
     1,
     caller,
   );
+  // The call's own key says which call this is, however the caller got to it.
+  if (visit.repeater) visit.place = fingerprint(caller.records.get("tool_call", key)?.key ?? key);
   caller.calls ??= new Map();
   const replaced = caller.calls.get(key);
   visit.call = { key, visit, outcome: undefined };

@@ -97,6 +97,15 @@ export class Cell {
     else this.#apply(checked);
   }
 
+  /** Takes the value of a cell that has no base. Cells that have this one as theirs follow. */
+  become(other: Cell): void {
+    this.#writes++;
+    this.#value = other.#value;
+    this.rewritten = other.rewritten;
+    this.#owned = false;
+    this.#size = this.#positions = this.#instructions = undefined;
+  }
+
   #apply(checked: Json): void {
     const { reduce } = this.field;
     if (reduce === "append" || reduce === "messages") {

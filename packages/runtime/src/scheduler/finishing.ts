@@ -13,6 +13,7 @@ import {
   toText,
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
+import { memoryNameOf } from "../memory/memories.ts";
 import { closeCall, isRunning, stopCalls } from "./calls.ts";
 import { cleanUp, end, unlessStopped } from "./cleanup.ts";
 import type { Edge } from "./compile.ts";
@@ -117,7 +118,7 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
     return;
   }
   if (plan.remember && !visit.exhausted)
-    run.remember({ graph: frame.graph.plan.name, value, ...plan.remember });
+    run.remember({ graph: memoryNameOf(frame.graph.plan), value, ...plan.remember });
   if (node.index >= 0) {
     const tally = frame.tally(node);
     tally.result = value;

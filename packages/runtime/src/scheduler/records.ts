@@ -8,9 +8,12 @@ const VERDICTS = new Set(["invalid-output", "max-turns", "invalid-state", "expre
 
 /** What has happened inside one visit, in order. */
 export class Records {
+  /** An attempt has failed since the last record, so no call is left in flight. */
+  hasFailed = false;
   readonly #records = new Map<string, VisitRecord>();
 
   add(record: VisitRecord): void {
+    this.hasFailed = false;
     this.#records.set(`${record.event} ${record.call}`, record);
   }
 
@@ -34,6 +37,7 @@ export class Records {
 
   /** Before a failed visit runs again, forgets what must be done anew. Whatever stays is not repeated. */
   forget(type: PlanNode["type"], error: ErrorInfo, occasion: "retry" | "resume"): void {
+    this.hasFailed = true;
     const records = this.all();
     const lastToolResult = records.findLastIndex(({ event }) => event === "tool_result");
 

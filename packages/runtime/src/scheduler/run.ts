@@ -40,6 +40,13 @@ export interface Setting {
 
 const NO_MEMORY: JsonObject = Object.freeze({});
 
+function lowered(limits: Limits, given: Partial<Limits>): Limits {
+  const lower = { ...limits };
+  for (const [name, most] of Object.entries(given) as [keyof Limits, number][])
+    lower[name] = Math.min(most, limits[name] ?? Infinity);
+  return lower;
+}
+
 /** The state of a run. It is changed in place, by `apply` alone. */
 export class Run {
   readonly id: string;
@@ -71,16 +78,24 @@ export class Run {
   /** What a failed run does when it is resumed. */
   onResume: (() => void)[] = [];
   step: Step = { events: [], effects: [], memory: undefined };
+  /** Whether it may write to memory and to its thread. A mock run of version 1 has those of real runs, and may not. */
+  isWriting: boolean;
+  memoryPlaces: RunStartEvent["memoryPlaces"];
+  /** Until its first step, which stores them. */
+  adopted: MemoryWrite[] | undefined;
   readonly #memory = new Map<string, JsonObject>();
 
   constructor(setting: Setting, start: RunStartEvent) {
     this.id = setting.id;
     this.thread = start.thread ?? setting.thread;
-    this.limits = setting.limits;
+    this.limits = start.limits ? lowered(setting.limits, start.limits) : setting.limits;
     this.reducers = setting.reducers;
     this.start = start;
     this.now = start.at;
-    const { maxSeconds } = setting.limits;
+    this.isWriting = !start.dryRun && !(start.mock && start.version < 2);
+    this.memoryPlaces = start.memoryPlaces;
+    this.adopted = start.adopted && [...start.adopted];
+    const { maxSeconds } = this.limits;
     this.deadline = maxSeconds === undefined ? undefined : start.at + maxSeconds * 1000;
     this.root = new Frame(this, setting.graph, start.input);
     this.root.state.carryOver(start.carried ?? setting.carried);
@@ -107,6 +122,6 @@ export class Run {
     const value = seal(remembered(own(memory, write.key), write), "memory");
     this.#memory.set(write.graph, Object.freeze({ ...memory, [write.key]: value }));
     this.step.memory ??= [];
-    this.step.memory.push(write);
+    this.step.memory.push({ ...write, graph: own(this.memoryPlaces, write.graph) ?? write.graph });
   }
 }

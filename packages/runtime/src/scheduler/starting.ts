@@ -122,6 +122,7 @@ export function attempt(visit: Visit): void {
   const { run } = visit.frame;
   visit.child = undefined;
   visit.items = undefined;
+  visit.placesInside = undefined;
   const start = {
     event: "start",
     at: run.now,

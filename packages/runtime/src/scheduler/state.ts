@@ -1,5 +1,6 @@
 import {
   type CodeRef,
+  canonical,
   GraphError,
   isList,
   type Json,
@@ -28,6 +29,9 @@ export class State {
   readonly #shared: readonly string[];
   readonly #reducers: Reducers;
   readonly #carriedLengths = new Map<string, number>();
+  #carried: readonly ThreadEntry[] = [];
+  /** Its writes to the `scope: thread` fields that have a reducer, in case they must be made again on a later thread. */
+  #threadWrites: Change[] | undefined;
 
   constructor(
     fields: ReadonlyMap<string, Field>,
@@ -46,6 +50,7 @@ export class State {
 
   /** Starts the `scope: thread` fields where earlier runs left them. */
   carryOver(entries: readonly ThreadEntry[]): void {
+    this.#carried = entries;
     for (const [name, field] of this.#fields) {
       if (field.scope !== "thread") continue;
       const changes = entries.flatMap((entry) => own(entry, name) ?? []);
@@ -61,6 +66,46 @@ export class State {
       // The graph may have been edited since, and a reducer cannot work on a value of another kind.
       if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
     }
+  }
+
+  /** How many of its thread's entries it stands on. */
+  get threadLength(): number {
+    return this.#carried.length;
+  }
+
+  /** Throws if this run's writes cannot follow `turns`. */
+  checkTurns(turns: readonly ThreadEntry[]): void {
+    this.#after(turns);
+  }
+
+  /** Puts the turns that other runs have added to the thread before this run's own writes. */
+  catchUp(turns: readonly ThreadEntry[]): void {
+    const moved = this.#after(turns);
+    for (const [name, length] of moved.#carriedLengths) {
+      const cell = this.#cells.get(name) as Cell;
+      if (cell.field.reduce === "replace" || !turns.some((turn) => own(turn, name))) continue;
+      cell.become(moved.#cells.get(name) as Cell);
+      this.#carriedLengths.set(name, length);
+    }
+    this.#carried = moved.#carried;
+  }
+
+  #after(turns: readonly ThreadEntry[]): State {
+    const [before, after] = [this.#carried, [...this.#carried, ...turns]].map((entries) => {
+      const state = new State(this.#fields, this.#reducers);
+      state.carryOver(entries);
+      return state;
+    }) as [State, State];
+    for (const [name, { reduce }] of this.#fields) {
+      // The run may have worked out the next value from the old one, which no reducer can put right.
+      if (reduce !== "replace" || canonical(before.read(name)) === canonical(after.read(name))) continue;
+      throw new GraphError(
+        "thread-moved",
+        `A later turn on the thread has changed "${name}", and this run would go on from the earlier value. Start a new run on the thread.`,
+      );
+    }
+    after.write(this.#threadWrites ?? []);
+    return after;
   }
 
   /** What this run did to the `scope: thread` fields. */
@@ -121,8 +166,17 @@ export class State {
     });
     for (const [cell, value] of steps) cell.makeRoom(value);
     for (const [cell, value] of steps) cell.write(value);
+    if (this.#carriedLengths.size > 0) this.#keepThreadWrites(changes);
     if (this.#shared.length === 0) return;
     for (const change of changes) if (this.#shared.includes(change[0])) this.sharedChanges.push(change);
+  }
+
+  #keepThreadWrites(changes: readonly Change[]): void {
+    for (const [name, written] of changes) {
+      if (!this.#carriedLengths.has(name) || this.#fields.get(name)?.reduce === "replace") continue;
+      this.#threadWrites ??= [];
+      this.#threadWrites.push([name, seal(written, name)]);
+    }
   }
 
   #reduce(reference: CodeRef, current: Json, written: Json): Json {

@@ -7,6 +7,8 @@ export interface Timer {
   due: number;
   /** When a limit on work stopped running, if it has. */
   stoppedAt?: number;
+  /** All of the visit's work waits for a slot. */
+  isQueued?: boolean;
 }
 
 export function setTimer(visit: Visit, kind: Timer["kind"], duration: number): void {
@@ -20,11 +22,20 @@ export function clearTimer(visit: Visit): void {
   syncTimer(visit);
 }
 
+export function setQueued(visit: Visit, isQueued: boolean): void {
+  if (!visit.timer) return;
+  visit.timer.isQueued = isQueued;
+  syncTimer(visit);
+}
+
 /** Tells the driver whether the visit's timer runs, after anything that bears on that has changed. */
 export function syncTimer(visit: Visit): void {
   const { timer } = visit;
   const { run } = visit.frame;
-  const runs = timer !== undefined && !visit.frozen && !(timer.kind === "work" && visit.waitsInside > 0);
+  const runs =
+    timer !== undefined &&
+    !visit.frozen &&
+    !(timer.kind === "work" && (visit.waitsInside > 0 || timer.isQueued));
   if (timer?.kind === "work") {
     timer.due += run.now - (timer.stoppedAt ?? run.now);
     timer.stoppedAt = runs ? undefined : run.now;

@@ -9,9 +9,11 @@ import {
   toText,
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
+import { memoryNameOf } from "../memory/memories.ts";
 import type { GraphCall } from "./calls.ts";
 import type { CompiledNode } from "./compile.ts";
 import type { Frame } from "./frame.ts";
+import { placeOf, repeaterOf, type UsedKeys } from "./keys.ts";
 import type { Message } from "./mailroom.ts";
 import { Records } from "./records.ts";
 import type { TaskTable } from "./task-table.ts";
@@ -40,6 +42,9 @@ export class Visit implements Scope {
   readonly count: number;
   /** Its position in its map, or -1. */
   readonly index: number;
+  /** These two make its key the same when what is around it is tried again. */
+  readonly repeater: Visit | undefined;
+  place: string | undefined;
 
   /** `idle` covers delays, pauses and the wait for a `finally`; `expanded`, the time that its items or child run. */
   phase: "idle" | "working" | "expanded" | "over" = "idle";
@@ -68,6 +73,9 @@ export class Visit implements Scope {
   /** Set if it is such a graph. */
   call: GraphCall | undefined;
   recordsIfAny: Records | undefined;
+  /** How often each place inside it has been taken in this attempt. */
+  placesInside: Map<string, number> | undefined;
+  usedKeys: UsedKeys | undefined;
   #receivedOnce: JsonObject | undefined;
 
   constructor(
@@ -87,6 +95,8 @@ export class Visit implements Scope {
     this.messages = messages;
     this.count = count;
     this.index = index;
+    this.repeater = repeaterOf(this);
+    this.place = this.repeater && task > 0 ? placeOf(this) : undefined;
   }
 
   get records(): Records {
@@ -122,7 +132,7 @@ export class Visit implements Scope {
       case "state":
         return frame.state.readAll();
       case "memory":
-        return frame.run.memoryOf(frame.graph.plan.name);
+        return frame.run.memoryOf(memoryNameOf(frame.graph.plan));
       case "results":
         return frame.collect((tally) => tally.result);
       case "received":

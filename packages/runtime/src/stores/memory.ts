@@ -204,9 +204,12 @@ class MemoryStore implements Store {
     throw storeErrors.threadBusy(run.thread as string, thread.occupant);
   }
 
-  #change(kept: Kept, { progress, thread: entry, memory = [] }: RunChanges): void {
+  #change(kept: Kept, { progress, threadLength, thread: entry, memory = [] }: RunChanges): void {
     const { run } = kept;
-    const thread = progress && isAlive(progress) ? this.#freeThread(run) : this.#threadOf(run);
+    const needsThread = threadLength !== undefined || (progress && isAlive(progress));
+    const thread = needsThread ? this.#freeThread(run) : this.#threadOf(run);
+    if (thread && threadLength !== undefined && thread.entries.length !== threadLength)
+      throw storeErrors.threadBusy(run.thread as string);
     if (progress) {
       kept.progress = progress;
       if (thread && (isAlive(progress) || thread.occupant === run.id))

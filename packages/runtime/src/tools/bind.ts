@@ -27,6 +27,8 @@ export interface BoundTool {
   description: string;
   /** Without the arguments that the graph fixes. */
   input: JsonSchema;
+  /** The arguments that the graph fixes, with `${NAME}` left as it is. */
+  fixed(scope: Scope): Json;
   /** Adds the fixed arguments and checks them all. Throws `invalid-arguments`. */
   complete(args: Json, scope: Scope): Promise<unknown>;
   needsApproval(args: Json, scope: Scope): boolean;
@@ -88,6 +90,7 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
     name,
     description: entry.description ?? tool.description ?? "",
     input: visible,
+    fixed: compileValue(entry.with ?? {}),
     run: (args, context) => tool.run(args, context),
     // The condition must see what the tool will get, defaults included.
     needsApproval: (args, scope) =>

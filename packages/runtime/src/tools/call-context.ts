@@ -13,13 +13,13 @@ export class CallContext extends NodeNames implements ToolCallContext {
   shown: { value: string; attachments?: readonly Attachment[] } | undefined;
   readonly progress: ToolCallContext["progress"];
 
-  constructor(job: Job, call: string, tool: string) {
-    super(job, call);
+  constructor(job: Job, call: string, tool: string, key: string) {
+    super(job, key);
     this.progress = ({ progress, total, message }) =>
       job.toolProgress(call, tool, {
         ...(Number.isFinite(progress) && { progress }),
         ...(Number.isFinite(total) && { total }),
-        ...(message && { message: job.services.environment.redact(String(message)) }),
+        ...(message && { message: job.services.environment.hide(String(message)) }),
       });
   }
 

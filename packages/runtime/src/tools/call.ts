@@ -3,6 +3,7 @@ import type { Job } from "../driver/job.ts";
 import type { ToolResultEvent } from "../events.ts";
 import type { BoundTool } from "./bind.ts";
 import { CallContext } from "./call-context.ts";
+import { CallKeys } from "./call-keys.ts";
 import { callGraph } from "./graph-tool.ts";
 
 const APPROVAL_FORM: JsonSchema = {
@@ -36,9 +37,12 @@ export async function callTool(
 
   let outcome: ToolOutcome | undefined;
   let complete: unknown;
+  // Without credentials, so that a key outlasts a change of one and tells nothing about it.
+  const [asked, fixed] = services.environment.hide([args, GraphError.is(tool) ? null : tool.fixed(visit)]);
+  job.callKeys ??= new CallKeys(visit);
+  const { key, isRecorded } = job.callKeys.keyFor(call, name, asked ?? null, fixed ?? null);
   await job.busy(async () => {
-    if (!visit.records.get("tool_call", call))
-      await job.record({ event: "tool_call", call, tool: name, args });
+    if (!isRecorded) await job.record({ event: "tool_call", call, tool: name, args, key });
     try {
       if (GraphError.is(tool)) throw tool;
       complete = await tool.complete(args, visit);
@@ -49,11 +53,11 @@ export async function callTool(
     }
   });
   if (!GraphError.is(tool))
-    outcome ??= (await seekApproval(job, call, tool, args)) ?? (await run(job, call, tool, complete, caller));
+    outcome ??=
+      (await seekApproval(job, call, tool, args)) ?? (await run(job, { call, key }, tool, complete, caller));
 
-  const redacted = services.environment.redact(outcome as ToolOutcome);
-  await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...redacted }));
-  return redacted;
+  await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...outcome }));
+  return outcome as ToolOutcome;
 }
 
 /** Gives the outcome of a call that is rejected. */
@@ -74,11 +78,17 @@ async function seekApproval(
   };
 }
 
-function run(job: Job, call: string, tool: BoundTool, args: unknown, caller: Caller): Promise<ToolOutcome> {
+function run(
+  job: Job,
+  { call, key }: { call: string; key: string },
+  tool: BoundTool,
+  args: unknown,
+  caller: Caller,
+): Promise<ToolOutcome> {
   if (tool.isGraph) return callGraph(job, call, tool.name, args);
   const invoke = async (): Promise<ToolOutcome> => {
     try {
-      const context = new CallContext(job, call, tool.name);
+      const context = new CallContext(job, call, tool.name, key);
       const value = await tool.run(args, context);
       if (caller === "model" && context.shown) return context.shown;
       return { value: toJson(value, `The result of the tool "${tool.name}"`) };

@@ -30,14 +30,15 @@ export function commandSource(services: Services): ToolSource {
           () => {},
         );
         const env = services.environment.variables;
-        const ending = host.runCommand({ argv: [path, ...args], stdin, env, maxOutputBytes }, signal);
+        const { cwd } = services;
+        const ending = host.runCommand({ argv: [path, ...args], stdin, cwd, env, maxOutputBytes }, signal);
         running.add(ending);
         const { stdout, stderr, code } = await ending.finally(() => {
           running.delete(ending);
           deadline.abort();
         });
         if (code === 0) return stdout;
-        const printed = services.environment.redact(stderr.trim() || stdout.trim());
+        const printed = services.environment.hide(stderr.trim() || stdout.trim());
         throw new GraphError("command-failed", exitMessage([program, ...args].join(" "), code, printed));
       }
 

@@ -8,10 +8,10 @@ import type { ToolOutcome } from "./call.ts";
  * It holds no slot meanwhile, and counts as waiting, so the run can pause for a person inside the graph.
  */
 export async function callGraph(job: Job, call: string, tool: string, given: unknown): Promise<ToolOutcome> {
-  const { visit, services } = job;
+  const { visit } = job;
   const earlier = visit.records.get("graph_call", call) && visit.calls?.get(call);
   if (!earlier || !(earlier.outcome || isRunning(earlier))) {
-    const args: Json = services.environment.redact(toJson(given, "The arguments"));
+    const args: Json = toJson(given, "The arguments");
     await job.busy(() => job.record({ event: "graph_call", call, tool, args }));
   }
   return job.until(call, () => visit.calls?.get(call)?.outcome);

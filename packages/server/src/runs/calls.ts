@@ -1,4 +1,5 @@
 import type { Listener, RunResult } from "@graph/runtime";
+import { withoutCredentials } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import { type Feed, Hold } from "./feed.ts";
 
@@ -49,10 +50,12 @@ export class Calls {
         hasBegun = true;
         queueMicrotask(() => resolve({ id, done }));
       };
-      const done = work({ onEvent }).finally(() => {
-        this.#active--;
-        this.#feed.release(id, hold);
-      });
+      const done = work({ onEvent })
+        .then((result) => result && withoutCredentials(result))
+        .finally(() => {
+          this.#active--;
+          this.#feed.release(id, hold);
+        });
       done.then(
         () => resolve({ id, done }),
         (error) => {

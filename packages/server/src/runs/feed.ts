@@ -1,4 +1,5 @@
 import type { Announced, RunEvent, Store } from "@graph/runtime";
+import { shown } from "@graph/runtime/internal";
 
 export interface Heard {
   event: RunEvent;
@@ -117,7 +118,7 @@ export class Feed {
     };
     const stored = async (upTo = Infinity): Promise<Heard[]> => {
       const events = upTo > cursor ? (await this.#store.events(id, cursor)).slice(0, upTo - cursor) : [];
-      return events.map((event) => ({ event, position: ++cursor, isStored: true }));
+      return events.map((event) => ({ event: shown(event), position: ++cursor, isStored: true }));
     };
     try {
       while (!this.#isClosed && !signal?.aborted) {

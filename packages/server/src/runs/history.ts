@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import type { JournalEvent, RunFilter, RunResult, RunSummary, Runtime, Store, Wait } from "@graph/runtime";
 import { storeErrors } from "@graph/runtime";
+import { shown, summaryOf } from "@graph/runtime/internal";
 import { GraphError, type JsonObject } from "@graph/spec/plan";
 import { answerOf } from "../chat/turn.ts";
 import type { Folder } from "../folder/folder.ts";
@@ -47,8 +48,7 @@ export class History {
   async summary(id: string): Promise<RunSummary> {
     const stored = await this.#store.get(id);
     if (!stored) throw storeErrors.unknownRun(id);
-    const { planHash: _hash, threadLength: _length, ...summary } = stored;
-    return summary;
+    return summaryOf(stored);
   }
 
   /** `known` spares a replay. */
@@ -97,7 +97,7 @@ export class History {
   }
 
   async #waitsIn({ id, graph }: RunSummary): Promise<OpenWait[]> {
-    // One run that cannot be replayed here, for want of its reducer say, must not hide the others.
+    // One run that cannot be read, or has just been pruned, must not hide the others.
     const { waiting = [] } = await this.#runtime.get(id).catch(() => ({ waiting: undefined }));
     if (waiting.length === 0) return [];
     const journal = await this.#store.events(id);
@@ -137,7 +137,7 @@ export class History {
   async #start(id: string): Promise<Start> {
     const [start] = await this.#store.events(id);
     if (!start) throw storeErrors.unknownRun(id);
-    return start as Start;
+    return shown(start as Start);
   }
 
   #originOf({ file, dryRun, mock, forkOf }: Start): Origin {

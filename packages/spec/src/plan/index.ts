@@ -1,4 +1,5 @@
 // What running a plan needs. Nothing here parses a file, so a bundle with a ready plan leaves YAML out.
+export { canonical } from "./canonical.ts";
 export { seal, thaw, toJson } from "./copy.ts";
 export { type ErrorInfo, errorInfo, GraphError, messageOf } from "./errors.ts";
 export {

@@ -1,13 +1,13 @@
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 
-export const PLAN_VERSION = 1;
+export const PLAN_VERSION = 2;
 
 /**
  * A checked graph as plain JSON, with defaults applied and children and prompt files inlined.
  * Templates stay as text, durations are milliseconds, and paths are relative to the root graph's folder.
  */
 export interface Plan extends GraphPlan {
-  version: typeof PLAN_VERSION;
+  version: 1 | typeof PLAN_VERSION;
   limits: Limits;
   /** The name of the format that it was imported from, which has its built-in handlers. */
   format?: string;
@@ -31,6 +31,8 @@ export interface Limits {
 
 export interface GraphPlan {
   name: string;
+  /** Its file states no name, so its memory is that file's alone. Version 1 does not say. */
+  isNamedByFile?: true;
   description?: string;
   /** The folder of the file that holds this graph. */
   dir: string;

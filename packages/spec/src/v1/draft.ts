@@ -11,6 +11,7 @@ export interface Checking {
   read: Read;
   diagnostics: Diagnostic[];
   rootDir: string;
+  hasRootFile: boolean;
   /** Every graph met so far, children included. Expressions are checked once all are known. */
   graphs: GraphDraft[];
   parse(file: string): Promise<ParsedDocument | undefined>;

@@ -20,13 +20,14 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
 
   detect: ({ value }) => isObject(value) && "graph" in value,
 
-  async check(document, { read }) {
+  async check(document, { read, hasFile = true }) {
     await loadPatterns();
     const checking: Checking = {
       ...readingOnce(read),
       characters: 0,
       diagnostics: [],
       rootDir: dirname(document.file),
+      hasRootFile: hasFile,
       graphs: [],
       remembered: new Map(),
     };

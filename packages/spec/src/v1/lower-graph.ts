@@ -47,6 +47,8 @@ export async function lowerFile(
   const dir = fromRoot(dirname(document.file), checking);
   const graph = createDraft(checking, place, owner, false, {
     name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
+    ...(wordOf(keys.name) === undefined &&
+      (owner || caller || checking.hasRootFile) && { isNamedByFile: true }),
     description: keys.description,
     dir,
     input: lowerFields(keys.input, place.at("input")) ?? (place.at("input").damaged ? {} : defaultInput()),
@@ -86,9 +88,16 @@ export async function lowerChild(
   const { checking, plan } = draft.graph;
   reader.exclusive("file", "nodes");
   if (keys.nodes) {
-    const { name, dir, models, tools } = plan;
+    const { name, isNamedByFile, dir, models, tools } = plan;
     const input = keys.with === undefined ? plan.input : inputOf(keys.with as Json);
-    const child = createDraft(checking, draft.place, draft, true, { name, dir, input, models, tools });
+    const child = createDraft(checking, draft.place, draft, true, {
+      name,
+      isNamedByFile,
+      dir,
+      input,
+      models,
+      tools,
+    });
     child.plan.state = shared;
     await lowerNodes(child, { nodes: keys.nodes });
     return child;

@@ -15,7 +15,7 @@ import { bundleReducers } from "./reducers.ts";
 export const HEARTBEAT_EVERY_MS = 500;
 
 /** Faults that another try would only meet again. */
-const LASTING = /^(unknown-run|lease-lost|thread-busy|corrupt-journal|invalid-module|missing-file)$/;
+const LASTING = /^(unknown-run|lease-lost|thread-(busy|moved)|corrupt-journal|invalid-module|missing-file)$/;
 
 async function explained<T>(work: () => Promise<T>): Promise<T> {
   try {
@@ -44,7 +44,7 @@ async function beating<T>(work: (context: Context) => Promise<T>): Promise<T> {
 export function storeActivities(workshop: Workshop): StoreActivities {
   return {
     store: (run, batches) => beating(() => workshop.storeBatches(run, batches)),
-    inbox: ({ id }, after) => beating(async () => workshop.store.inbox(id, after)),
+    inbox: (run, after) => beating(() => workshop.inbox(run, after)),
     postCancel: (run) => beating(() => workshop.postCancel(run)),
   };
 }

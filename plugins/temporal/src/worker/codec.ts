@@ -12,10 +12,13 @@ const LARGEST_BYTES = 16 * 1024;
 const REFERENCE = "graph/blob";
 const OPENED = Buffer.from('{"briefing":');
 
+/** Every reference to a credential has this character. */
+const MARK = "\uFDD0";
+
 const bytesOf = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 const textOf = (bytes: Uint8Array | null | undefined): string => new TextDecoder().decode(bytes ?? undefined);
 
-/** Keeps large values in the store, with a reference in the history. It runs outside the workflow, which sees them whole. */
+/** Keeps credentials and large values out of the history, which gets references. It runs outside the workflow, which sees them whole. */
 export function codecOf(workshop: Workshop): Codec {
   const { store } = workshop;
 
@@ -38,6 +41,19 @@ export function codecOf(workshop: Workshop): Codec {
     return { metadata: { encoding: Buffer.from(encoding) }, data };
   }
 
+  async function withCredentials(
+    payload: Payload,
+    workflowId: string | undefined,
+    way: "conceal" | "reveal",
+  ): Promise<Payload> {
+    if (textOf(payload.metadata?.encoding) !== "json/plain") return payload;
+    const text = textOf(payload.data);
+    if (way === "reveal" && !text.includes(MARK)) return payload;
+    const value: unknown = JSON.parse(text);
+    const changed = await workshop[way](workflowId === undefined ? "" : runIdOf(workflowId), value);
+    return changed === value ? payload : { ...payload, data: bytesOf(changed) };
+  }
+
   /** A journal only grows, so its length is reference enough. */
   async function withPast(payload: Payload): Promise<Payload> {
     if (!OPENED.equals(Buffer.from(payload.data?.slice(0, OPENED.length) ?? []))) return payload;
@@ -45,13 +61,18 @@ export function codecOf(workshop: Workshop): Codec {
     return { ...payload, data: bytesOf({ ...opened, past: await workshop.pastOf(opened.briefing) }) };
   }
 
+  const workflowOf = (context: Parameters<Codec["encode"]>[1]): string | undefined =>
+    context && "workflowId" in context ? context.workflowId : undefined;
   return {
-    encode: (payloads, context) =>
-      Promise.all(
-        payloads.map((each) =>
-          refer(each, context && "workflowId" in context ? context.workflowId : undefined),
-        ),
-      ),
-    decode: (payloads) => Promise.all(payloads.map((each) => resolve(each).then(withPast))),
+    encode: (payloads, context) => {
+      const id = workflowOf(context);
+      return Promise.all(payloads.map(async (each) => refer(await withCredentials(each, id, "conceal"), id)));
+    },
+    decode: (payloads, context) => {
+      const id = workflowOf(context);
+      return Promise.all(
+        payloads.map(async (each) => withPast(await withCredentials(await resolve(each), id, "reveal"))),
+      );
+    },
   };
 }

@@ -3,6 +3,7 @@ import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { RuntimeFlags } from "../../flags.ts";
 import { print, printJson } from "../../print/streams.ts";
 import { Reporter } from "../../progress/reporter.ts";
+import { inFolderOf } from "../../running/folder.ts";
 import { withRuntime } from "../../running/runtime.ts";
 import { supervise } from "../../running/supervise.ts";
 
@@ -10,9 +11,11 @@ export default async function cancel(id: string, flags: RuntimeFlags): Promise<E
   // If no process holds the run, its `finally` runs in this one.
   const reporter = await Reporter.open(flags);
   const result = await withRuntime(flags, (runtime) =>
-    supervise(() => runtime.cancel(id, { onEvent: (event, run) => reporter.hear(event, run) })).finally(() =>
-      reporter.rest(),
-    ),
+    supervise(() =>
+      inFolderOf(runtime, id, () =>
+        runtime.cancel(id, { onEvent: (event, run) => reporter.hear(event, run) }),
+      ),
+    ).finally(() => reporter.rest()),
   );
   if (result.status !== "cancelled")
     throw new GraphError("run-ended", `Run ${id} had ended already, as ${result.status}.`);

@@ -1,7 +1,10 @@
+import { load } from "@graph/runtime";
 import type { ExitCode } from "../../exit-code.ts";
 import type { DriveFlags } from "../../flags.ts";
 import { announceKept } from "../../running/announce.ts";
 import { drive } from "../../running/drive.ts";
+import { inFolderOf } from "../../running/folder.ts";
+import { LOAD_OPTIONS } from "../../running/load-options.ts";
 
 interface Flags extends DriveFlags {
   from: string;
@@ -10,9 +13,10 @@ interface Flags extends DriveFlags {
 }
 
 export default function fork(original: string, flags: Flags): Promise<ExitCode> {
-  const { from, graph, id } = flags;
+  const { from, id } = flags;
   return drive(flags, async (runtime, hooks) => {
     await announceKept(runtime, original, flags);
-    return runtime.fork(original, { from, graph, id, ...hooks });
+    const graph = flags.graph === undefined ? undefined : await load(flags.graph, LOAD_OPTIONS);
+    return inFolderOf(runtime, original, () => runtime.fork(original, { from, graph, id, ...hooks }));
   });
 }

@@ -70,9 +70,17 @@ function timeline(steps: Step[], began: number, isFull: boolean): string {
   return lines.join("\n");
 }
 
-function* sections({ usage, state, ok, output, error }: RunResult): Generator<[title: string, text: string]> {
+function* sections({
+  usage,
+  state,
+  ok,
+  output,
+  error,
+  incomplete,
+}: RunResult): Generator<[title: string, text: string]> {
   if (usage.modelCalls > 0) yield ["Cost", costTable(usage)];
   if (Object.keys(state).length > 0) yield ["State", valueText(state)];
+  if (incomplete) yield ["State", `It cannot be worked out here. ${incomplete}`];
   if (ok) yield ["Output", valueText(output)];
   if (error) yield ["Error", `${error.code}: ${error.message}`];
 }

@@ -2,7 +2,7 @@ import type { JsonObject } from "@graph/spec/plan";
 import type { InboxMessage, Lease, StoredRun } from "../../extensions/store.ts";
 import type { RunResult } from "../../result.ts";
 import { areTaken, runBusy } from "../../runs/answers.ts";
-import { changesOnResume } from "../../runs/changes.ts";
+import { fileWarning, newScript } from "../../runs/changes.ts";
 import type { Engine, Opened } from "../../runs/engine.ts";
 import { refuseEnv } from "../../runs/executor.ts";
 import type { DriveOptions } from "../../runs/options.ts";
@@ -19,7 +19,7 @@ export async function handOver(
   const { run, program } = opened;
   await engine.release(lease);
   const follower = new Follower(engine, opened, await engine.find(run.id), options);
-  const mock = engine.mockFor({ ...opened, hasOwnScript: true });
+  const mock = engine.modes.mockFor(program, opened.journal);
   for (const message of mock?.strayKeys(program.root) ?? []) follower.warn("unknown-node", message);
   if (run.start.forkOf === undefined) follower.retell();
   return follower.until(() => run.status !== "running");
@@ -45,8 +45,9 @@ export async function resume(
   const { length } = journal;
   const isAtRest = run.status !== "running";
   if (set && !isAtRest) throw runBusy(run.id);
-  const { changes, warning } = await changesOnResume(engine, opened, options, set);
-  const request = { key: resumeKeyOf(length), at: engine.now(), value: { ...changes } };
+  const changes = { ...(set && { set }), ...newScript(engine, opened) };
+  const warning = await fileWarning(engine, opened);
+  const request = { key: resumeKeyOf(length), at: engine.now(), value: opened.environment.conceal(changes) };
   // First, so that a holder which an answer wakes finds the changes.
   const hasChanges = isAtRest && Object.keys(changes).length > 0;
   if (hasChanges && !(await engine.store.post(run.id, request)) && set) throw runBusy(run.id);

@@ -4,10 +4,12 @@ import { cancelKeyOf } from "../../driver/driver.ts";
 import type { JournalEvent } from "../../events.ts";
 import type { Executor } from "../../extensions/executor.ts";
 import type { Announced, StoredRun } from "../../extensions/store.ts";
+import { keepOfFormat } from "../../memory/of-format.ts";
 import { type RunResult, resultOf } from "../../result.ts";
 import type { Engine, Opened } from "../../runs/engine.ts";
 import { executorFor } from "../../runs/executor.ts";
 import type { DriveOptions } from "../../runs/options.ts";
+import { revealEvents } from "../../secrets/events.ts";
 import { readEvent } from "../reading.ts";
 
 /** How often to look, in a store that gives no notices and in one whose notices may be missed. */
@@ -32,7 +34,7 @@ export class Follower {
     this.#engine = engine;
     this.#stored = stored;
     this.#executor = executorFor(engine, stored);
-    this.#audience = new Audience(opened.run, engine.listeners(options), engine.store, true);
+    this.#audience = new Audience(opened, engine.listeners(options), engine.store, true);
     // One signal may serve many runs, and would warn of a leak past ten listeners.
     this.#signal = options.signal && AbortSignal.any([options.signal]);
   }
@@ -84,14 +86,14 @@ export class Follower {
       unfollow?.();
       this.#signal?.removeEventListener("abort", this.#stir);
     }
-    if (run.start.memory) await this.#engine.keepMemory(this.opened, this.warn);
-    return resultOf(run);
+    if (run.start.memory) await keepOfFormat(this.#engine, this.opened, this.warn);
+    return resultOf(this.opened);
   }
 
   /** Whether the journal has grown. Live events are told at their places in it. */
   async #read(): Promise<boolean> {
-    const { run, journal } = this.opened;
-    const events = await this.#engine.store.events(run.id, journal.length);
+    const { run, journal, environment } = this.opened;
+    const events = revealEvents(await this.#engine.store.events(run.id, journal.length), environment);
     for (const event of events) {
       this.#tellLive();
       readEvent(run, event);

@@ -21,6 +21,7 @@ export class Attempt {
   hasProgressed = false;
   readonly #job: Job;
   readonly #slots = new Map<number, Slot>();
+  #hasBegun = false;
 
   constructor(job: Job) {
     this.#job = job;
@@ -35,13 +36,14 @@ export class Attempt {
   hear(question: Question, mayAdmit: boolean): () => Verdict {
     const job = this.#job;
     if (!job.isLive) return () => "stale";
+    this.#begin();
     if (question.kind === "admit") {
       if (mayAdmit && !this.#slots.has(question.slot)) this.#admit(question);
       return () => this.verdictOn(question.slot);
     }
     if (question.kind === "release") this.#release(question.slot);
     else if (question.kind === "record") this.#record(question.record);
-    else {
+    else if (question.kind === "charge") {
       const { accounts } = job.visit.frame.run;
       if (question.seen.some(([name, balance]) => (accounts.get(name) ?? 0) !== balance))
         return () => "not-yet";
@@ -55,7 +57,14 @@ export class Attempt {
   }
 
   end(): void {
+    this.#begin();
     for (const slot of [...this.#slots.keys()]) this.#release(slot);
+  }
+
+  /** The job has waited for a worker since the dispatcher queued it. */
+  #begin(): void {
+    if (!this.#hasBegun) this.#job.countSlots(-1, 0);
+    this.#hasBegun = true;
   }
 
   #record(record: VisitRecord): void {

@@ -110,7 +110,7 @@ export class Coordinator {
       lease: { id: key.id, token: "" },
       length,
       cancelKey: cancelKeyOf(journal),
-      audience: new Audience(run, []),
+      audience: new Audience(services, []),
       longestSleepMs,
       afterTurn: venue.afterTurn,
       place: (job, begin) => {

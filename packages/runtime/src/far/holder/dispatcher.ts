@@ -113,6 +113,7 @@ export class Dispatcher {
       sending.finally(() => this.#ended(calls)).catch(() => {});
       return sending;
     };
+    job.countSlots(1, 0);
     this.#queues[calls ? 1 : 0].push(() => job.isLive && onTurn(send));
     this.#sendWaiting();
   }

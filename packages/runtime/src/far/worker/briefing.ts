@@ -1,9 +1,14 @@
 import { cancelKeyOf } from "../../driver/driver.ts";
+import type { Environment } from "../../driver/environment.ts";
 import type { StoredRun } from "../../extensions/store.ts";
+import { movedMemory } from "../../memory/recall.ts";
 import { openWaits } from "../../result.ts";
 import type { ResumeChanges } from "../../runs/changes.ts";
 import type { Engine } from "../../runs/engine.ts";
+import { checkVariables } from "../../runs/surroundings.ts";
+import { turnsMissed } from "../../runs/turns.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
+import { concealing, revealEvents } from "../../secrets/events.ts";
 import { storeErrors } from "../../stores/errors.ts";
 import type { Briefing, Past, Rest, RunKey } from "../protocol.ts";
 import { resumeKeyOf } from "../resume-key.ts";
@@ -18,8 +23,8 @@ async function findRun(engine: Engine, { id, createdAt }: RunKey): Promise<Store
 export async function brief(engine: Engine, key: RunKey, now: number): Promise<Briefing | Rest> {
   const { status: stored } = await findRun(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
-  const { program, setting, journal } = await engine.read(key.id);
-  const inbox = await engine.store.inbox(key.id);
+  const { program, setting, journal, environment } = await engine.read(key.id, {});
+  const inbox = await concealing(engine.store, environment).inbox(key.id);
   const { length } = journal;
   const last = journal.at(-1)?.event;
   let changes: ResumeChanges = {};
@@ -31,8 +36,14 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
     const isWoken = !hasEnded && ((wakeAt ?? Infinity) <= now || inbox.some(({ key }) => awaited.has(key)));
     const request = inbox.find(({ key }) => key === resumeKeyOf(length));
     if (!request && !isWoken) return { hasEnded, wakeAt };
-    changes = request?.value ?? {};
+    const opened = { program, run, journal, environment };
+    changes = {
+      ...request?.value,
+      ...(await turnsMissed(engine, opened)),
+      ...(await movedMemory(engine, opened)),
+    };
   }
+  checkVariables(key.id, journal, environment);
 
   const { dir = "." } = startOf(key.id, journal);
   const resumed = { event: "run_resume", at: now, ...changes } as const;
@@ -41,7 +52,7 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
     length,
     inbox,
     changes,
-    script: engine.keptScript(program, [...journal, resumed]),
+    script: engine.modes.keptScript(program, [...journal, resumed]),
     longestSleepMs: engine.longestSleepMs,
     reducers: program.reducerRefs.map((reference) => ({
       ...reference,
@@ -51,7 +62,11 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
 }
 
 /** The same for as long as the run is stored. */
-export async function pastOf(engine: Engine, { run, length }: Briefing): Promise<Past> {
+export async function pastOf(
+  engine: Engine,
+  { run, length }: Briefing,
+  environment: Environment,
+): Promise<Past> {
   const { store } = engine;
   const stored = await findRun(engine, run);
   const { planHash, namespace, thread, threadLength } = stored;
@@ -59,7 +74,8 @@ export async function pastOf(engine: Engine, { run, length }: Briefing): Promise
     plan: await engine.planOf(stored),
     planHash,
     thread,
-    carried: thread === undefined ? [] : await store.thread(namespace, thread, threadLength),
-    journal: (await store.events(run.id)).slice(0, length),
+    carried:
+      thread === undefined ? [] : environment.reveal(await store.thread(namespace, thread, threadLength)),
+    journal: revealEvents((await store.events(run.id)).slice(0, length), environment),
   };
 }

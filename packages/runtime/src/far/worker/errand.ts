@@ -2,9 +2,11 @@ import { errorInfo, GraphError, type Json, messageOf } from "@graph/spec/plan";
 import type { Charge, Opening } from "../../driver/admission.ts";
 import { afterEventLoopTurn, sleep } from "../../driver/alarms.ts";
 import { Job, type Supervisor } from "../../driver/job.ts";
+import { timedAround } from "../../driver/queue-watch.ts";
 import type { Services } from "../../driver/services.ts";
 import type { LiveEvent, VisitRecord } from "../../events.ts";
 import type { Visit } from "../../scheduler/visit.ts";
+import { withSafeMessage } from "../../secrets/events.ts";
 import type { Ending, Order, Question, Verdict } from "../protocol.ts";
 import type { Messenger } from "./messenger.ts";
 import type { Replica } from "./replica.ts";
@@ -40,7 +42,13 @@ export class Errand implements Supervisor {
     });
     replica.errands.set(job, this);
     this.services.mock?.moveTo(visit.path, scriptAt);
-    (async () => replica.services.work(job))().then(
+    const isTimed = visit.frame.run.start.version > 1 && timedAround(visit).length > 0;
+    const work = async (): Promise<Json> => {
+      // First, since work that blocks the event loop could not say so.
+      if (isTimed) await this.#ask({ kind: "begin" });
+      return job.isLive ? replica.services.work(job) : null;
+    };
+    work().then(
       (value) => this.#succeeded(value),
       (error: unknown) => this.#failed(error),
     );
@@ -110,7 +118,7 @@ export class Errand implements Supervisor {
   async #ask(question: Question): Promise<Verdict> {
     this.#asking++;
     const verdict = await this.#messenger.ask({ ...question, ticket: this.ticket }).catch((error) => {
-      this.drop({ kind: "lost", reason: this.services.environment.redact(messageOf(error)) });
+      this.drop({ kind: "lost", reason: this.services.environment.hide(messageOf(error)) });
       return "stale" as const;
     });
     this.#asking--;
@@ -127,7 +135,7 @@ export class Errand implements Supervisor {
 
   #failed(thrown: unknown): void {
     const { budgetError, scripted } = this.#job;
-    const error = this.services.environment.redact(errorInfo(budgetError ?? thrown, "node-failed"));
+    const error = withSafeMessage(errorInfo(budgetError ?? thrown, "node-failed"), this.services.environment);
     const place = /^missing-(env|file|package)$/.test(error.code) ? "On a worker: " : "";
     this.#conclude({ kind: "failure", error: { ...error, message: place + error.message }, scripted });
   }

@@ -1,12 +1,13 @@
 import { GraphError } from "@graph/spec/plan";
 import type { Admitter } from "../../driver/admission.ts";
 import { Audience } from "../../driver/audience.ts";
-import { Environment } from "../../driver/environment.ts";
 import type { Job } from "../../driver/job.ts";
 import { Services } from "../../driver/services.ts";
 import type { JournalEvent } from "../../events.ts";
-import type { Engine } from "../../runs/engine.ts";
+import type { Engine, Read } from "../../runs/engine.ts";
+import { checkVariables } from "../../runs/surroundings.ts";
 import { replay } from "../../scheduler/replay.ts";
+import { revealEvents } from "../../secrets/events.ts";
 import type { Progress } from "../protocol.ts";
 import { readEvent } from "../reading.ts";
 import { storeBatches } from "./batches.ts";
@@ -27,7 +28,8 @@ export class Replica {
   #ahead: JournalEvent[];
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(engine: Engine, { program, setting, journal }: Awaited<ReturnType<Engine["read"]>>) {
+  constructor(engine: Engine, { program, setting, journal, environment }: Read) {
+    checkVariables(setting.id, journal, environment);
     const run = replay(setting, journal.slice(0, 1));
     const errandOf = (job: Job): Errand => {
       const errand = this.errands.get(job);
@@ -42,14 +44,8 @@ export class Replica {
       override get admission(): Admitter {
         return admission;
       }
-    })(
-      engine.extensions,
-      program,
-      run,
-      new Environment(program.variables, engine.inherited()),
-      engine.mockFor({ program, journal, hasOwnScript: true }),
-    );
-    this.audience = new Audience(run, [], engine.store);
+    })(engine.extensions, program, run, environment, engine.modes.mockFor(program, journal));
+    this.audience = new Audience(this.services, [], engine.store);
     this.#engine = engine;
     this.#openedAt = journal.length;
     this.#ahead = journal.slice(1).reverse();
@@ -63,13 +59,15 @@ export class Replica {
   }
 
   async #advance({ position, unstored }: Progress): Promise<void> {
-    const { id } = this.services.run;
+    const { run, environment } = this.services;
+    const { id } = run;
     const known = this.position + this.#ahead.length;
     if (position > known) {
       const missing = unstored.filter(({ after, events }) => after + events.length > known);
-      await storeBatches(this.#engine, id, missing);
+      await storeBatches(this.#engine, id, missing, environment);
       const next = missing[0]?.after === known && missing.flatMap(({ events }) => events);
-      const events = next || (await this.#engine.store.events(id, known));
+      const events = next || revealEvents(await this.#engine.store.events(id, known), environment);
+      checkVariables(id, [], environment);
       this.#ahead = events.toReversed().concat(this.#ahead);
     }
     while (this.position < position) this.#readNext();

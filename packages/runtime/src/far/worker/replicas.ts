@@ -61,7 +61,7 @@ export class Replicas {
   }
 
   #open(name: string, { id }: RunKey): Entry {
-    const replica = this.#engine.read(id).then((read) => new Replica(this.#engine, read));
+    const replica = this.#engine.read(id, {}).then((read) => new Replica(this.#engine, read));
     const entry = { replica, messengers: new Map(), users: 0 };
     this.#entries.set(name, entry);
     return entry;

@@ -1,11 +1,13 @@
 import { GraphError } from "@graph/spec/plan";
 import { Audience } from "../../driver/audience.ts";
 import { cancelKeyOf } from "../../driver/driver.ts";
-import type { Store } from "../../extensions/store.ts";
+import type { InboxMessage, Store } from "../../extensions/store.ts";
 import type { Engine } from "../../runs/engine.ts";
 import { engines } from "../../runs/engines.ts";
+import { checkVariables } from "../../runs/surroundings.ts";
 import type { Runtime } from "../../runtime.ts";
 import { replay } from "../../scheduler/replay.ts";
+import { concealing } from "../../secrets/events.ts";
 import type {
   Batch,
   Briefing,
@@ -20,6 +22,7 @@ import type {
 import { readEvent } from "../reading.ts";
 import { storeBatches } from "./batches.ts";
 import { brief, pastOf } from "./briefing.ts";
+import { Environments } from "./environments.ts";
 import { Errand } from "./errand.ts";
 import { Replicas } from "./replicas.ts";
 
@@ -45,23 +48,42 @@ export class Workshop {
   readonly store: Store;
   readonly #engine: Engine;
   readonly #replicas: Replicas;
+  readonly #environments: Environments;
 
   constructor(engine: Engine) {
     this.store = engine.store;
     this.#engine = engine;
     this.#replicas = new Replicas(engine);
+    this.#environments = new Environments(engine);
   }
 
   brief(run: RunKey, now: number): Promise<Briefing | Rest> {
     return brief(this.#engine, run, now);
   }
 
-  pastOf(briefing: Briefing): Promise<Past> {
-    return pastOf(this.#engine, briefing);
+  async pastOf(briefing: Briefing): Promise<Past> {
+    return pastOf(this.#engine, briefing, await this.#environments.of(briefing.run.id));
+  }
+
+  async inbox({ id }: RunKey, after: number): Promise<InboxMessage[]> {
+    return concealing(this.store, await this.#environments.of(id)).inbox(id, after);
+  }
+
+  /** For a message about a run that the executor will keep: it gets references in place of credentials. */
+  async conceal<T>(id: string, message: T): Promise<T> {
+    return (await this.#environments.of(id)).conceal(message);
+  }
+
+  /** Rejects with `missing-env` if this worker cannot fill one of them. */
+  async reveal<T>(id: string, message: T): Promise<T> {
+    const environment = (await this.#environments.of(id)).declaring([]);
+    const revealed = environment.reveal(message);
+    checkVariables(id, [], environment);
+    return revealed;
   }
 
   async storeBatches({ id }: RunKey, batches: readonly Batch[]): Promise<void> {
-    await storeBatches(this.#engine, id, batches);
+    await storeBatches(this.#engine, id, batches, await this.#environments.of(id));
     const last = batches.at(-1);
     if (last && (last.changes?.progress?.status ?? "running") !== "running")
       await this.#retell(id, last.after + last.events.length);
@@ -100,11 +122,11 @@ export class Workshop {
   async #retell(id: string, length: number): Promise<void> {
     const listeners = this.#engine.listeners();
     if (listeners.length === 0) return;
-    const { setting, journal } = await this.#engine.read(id);
+    const { setting, journal, environment } = await this.#engine.read(id, {});
     const from =
       1 + journal.slice(0, length - 1).findLastIndex(({ event }) => /^run_(pause|end)$/.test(event));
     const run = replay(setting, journal.slice(0, Math.max(from, 1)));
-    const audience = new Audience(run, listeners, this.store);
+    const audience = new Audience({ run, environment }, listeners, this.store);
     audience.readNotes(await this.store.inbox(id));
     for (const [index, event] of journal.slice(from, length).entries()) {
       if (event.event !== "run_start") readEvent(run, event);

@@ -10,6 +10,7 @@ import { Engine } from "../../runs/engine.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
 import type { Setting } from "../../scheduler/run.ts";
 import { State } from "../../scheduler/state.ts";
+import { hideEvent } from "../../secrets/events.ts";
 import type { TestOptions } from "./case.ts";
 import { graphFileOf } from "./find.ts";
 import { formatFailure } from "./judge.ts";
@@ -37,7 +38,10 @@ export interface RecordedTest {
 type Keys = Record<string, Json | undefined>;
 
 export async function testFromRun(store: Store, id: string, options: FromRunOptions): Promise<RecordedTest> {
-  const { stored, program, setting, journal } = await new Engine(nodeHost, { store }).read(id);
+  const { stored, program, environment, ...read } = await new Engine(nodeHost, { store }).read(id);
+  // A test is a file that people share.
+  const journal = read.journal.map((event) => hideEvent(event, environment));
+  const setting = { ...read.setting, carried: environment.hide(read.setting.carried) };
   const start = startOf(id, journal);
   if (stored.status === "running")
     throw new GraphError(
@@ -56,7 +60,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
 
   const names = new Names(program);
   const recording = new Recording(journal, names);
-  const expect = expectations(resultOf(replay(setting, journal)), journal, names);
+  const expect = expectations(resultOf({ run: replay(setting, journal), environment }), journal, names);
   const memory = [...names.memory].map(([name, slot]) => {
     const recalled = own(start.memory, slot.graph);
     return [name, own(program.plan.memoryKeys ? (recalled?.state as JsonObject) : recalled, slot.key)];

@@ -1,5 +1,6 @@
 import { didYouMean, type GraphPlan, type Json, own, type PlanNode } from "@graph/spec/plan";
 import type { Format } from "../../extensions/format.ts";
+import { memoryNameOf } from "../../memory/memories.ts";
 import type { Program } from "../../program.ts";
 import { findNode } from "../../scheduler/paths.ts";
 
@@ -52,10 +53,13 @@ export class Names {
       }
       if (!plan.remember) continue;
       const { key } = plan.remember;
-      this.memory.set(graph.name === program.plan.name ? key : `${graph.name}/${key}`, {
-        graph: graph.name,
-        key,
-      });
+      const name = memoryNameOf(graph);
+      // A file of the same name in another folder goes by its path.
+      const isOnlyOne = this.nodes.every(
+        (node) => node.graph.name !== graph.name || memoryNameOf(node.graph) === name,
+      );
+      const prefix = name === program.plan.name ? "" : `${isOnlyOne ? graph.name : name}/`;
+      this.memory.set(prefix + key, { graph: name, key });
     }
   }
 

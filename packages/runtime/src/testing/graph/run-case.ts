@@ -4,11 +4,14 @@ import type { RunEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
 import { systemClock } from "../../host/clock.ts";
 import type { Host } from "../../host/host.ts";
-import type { RunResult } from "../../result.ts";
+import { placeOf } from "../../memory/places.ts";
+import { type RunResult, withoutCredentials } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
+import { storedNamespace } from "../../runs/namespaces.ts";
 import type { ResumeOptions } from "../../runs/options.ts";
 import { resumeRun } from "../../runs/resume.ts";
 import { startRun } from "../../runs/start.ts";
+import { shown } from "../../secrets/events.ts";
 import { memoryStore } from "../../stores/memory.ts";
 import { RunActivity } from "./activity.ts";
 import type { TestCase, TestOptions } from "./case.ts";
@@ -18,7 +21,7 @@ import { People } from "./people.ts";
 import { SkippingClock } from "./skipping-clock.ts";
 import { StandIns } from "./stand-ins.ts";
 
-const NAMESPACE = "default";
+const NAMESPACE = storedNamespace("default", true);
 const THREAD = "test";
 
 interface CaseOutcome {
@@ -38,7 +41,7 @@ export async function runCase(
   const { given, subject } = test;
   const { names } = subject;
   const clock = new SkippingClock();
-  const store = await storeFor(test);
+  const store = memoryStore();
   const standIns = new StandIns(given, names, clock);
   const people = new People(given, names, clock, store);
   const activity = new RunActivity(standIns);
@@ -54,6 +57,11 @@ export async function runCase(
     { ...host, clock },
     { handlers, formats, ...standIns.options(options), store, listeners: [hear] },
   );
+  const placeFor = (name: string): string => {
+    const memory = names.program.memories.get(name);
+    return memory ? placeOf(engine, subject.graph.dir, memory.graph) : name;
+  };
+  await leaveEarlierRun(test, store, placeFor);
   if (given.cancelAfterMs !== undefined)
     clock.at(clock.now() + given.cancelAfterMs, () =>
       store.post(given.id, { key: cancelKeyOf(events), at: clock.now() }),
@@ -102,7 +110,12 @@ export async function runCase(
   void clock.follow(activity, () => isOver);
   try {
     const result = await within(given.timeoutMs, play());
-    const failures = judge(test, result, observe(events, names), await memoryOf(test, store, held.state));
+    const failures = judge(
+      test,
+      withoutCredentials(result),
+      observe(events, names),
+      await memoryOf(test, store, placeFor, held.state),
+    );
     if (resumes.length > 0 && failures.length === 0)
       failures.push(
         failureOf(test, [], `The run did not fail as often as "resumes" says: ${resumes.length} left.`),
@@ -124,9 +137,14 @@ function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
   });
 }
 
-/** A store in memory, in which an earlier run has left the case's `memory` and `thread`. */
-async function storeFor({ given, subject }: TestCase): Promise<Store> {
-  const store = memoryStore();
+type PlaceFor = (memory: string) => string;
+
+/** Puts the case's `memory` and `thread` in the store. */
+async function leaveEarlierRun(
+  { given, subject }: TestCase,
+  store: Store,
+  placeFor: PlaceFor,
+): Promise<void> {
   const run = {
     graph: "",
     planHash: "",
@@ -139,16 +157,23 @@ async function storeFor({ given, subject }: TestCase): Promise<Store> {
   await store.append(lease, 0, [], {
     progress: { status: "ok", updatedAt: 0 },
     thread: mapValues(given.thread ?? {}, (value) => ({ value })),
-    memory: given.memory,
+    memory: given.memory.map((write) => ({ ...write, graph: placeFor(write.graph) })),
   });
   await store.release(lease);
-  return store;
 }
 
-async function memoryOf({ subject }: TestCase, store: Store, ofFormat: JsonObject): Promise<JsonObject> {
+async function memoryOf(
+  { subject }: TestCase,
+  store: Store,
+  placeFor: PlaceFor,
+  ofFormat: JsonObject,
+): Promise<JsonObject> {
   const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
     name,
-    own(subject.graph.plan.memoryKeys ? ofFormat : await store.memory(NAMESPACE, graph), key) ?? null,
+    own(
+      subject.graph.plan.memoryKeys ? ofFormat : shown(await store.memory(NAMESPACE, placeFor(graph))),
+      key,
+    ) ?? null,
   ]);
   return Object.fromEntries(await Promise.all(entries));
 }

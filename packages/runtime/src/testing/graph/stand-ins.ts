@@ -30,6 +30,7 @@ export class StandIns {
   readonly #results: Turns<ScriptedAnswer>;
   /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
   readonly #calls = new Map<string, { keys: string[]; picked?: ScriptedAnswer }>();
+  readonly #keys = new Map<string, string>();
   /** The commands and tools that were asked for a result which the case does not give. */
   readonly unscripted = new Set<string>();
 
@@ -117,7 +118,9 @@ export class StandIns {
     if (event.event !== "tool_call" && event.event !== "tool_result") return;
     const keys = toolKeys(`${event.node}/${event.tool}`, this.#names);
     const picked = event.event === "tool_call" ? this.#results.take(keys) : undefined;
-    this.#calls.set(`${this.#given.id}:${event.task}:${event.call}`, { keys, picked });
+    const call = `${event.task} ${event.call}`;
+    if (event.event === "tool_call") this.#keys.set(call, event.key as string);
+    this.#calls.set(this.#keys.get(call) as string, { keys, picked });
   }
 
   #tool(name: string): Tool {

@@ -71,6 +71,17 @@ export const threadChecks: Checks = {
     await refuses(() => start(other, "third", on(0)), "thread-busy", "A run beside the resumed one");
   },
 
+  async "a failed run comes alive only on the thread that it has seen"({ store, other }) {
+    const failed = await start(store, "failed", on(0));
+    await change(store, failed, becomes("failed"));
+    await change(other, await start(other, "later", on(0)), { ...becomes("ok"), thread: {} });
+    const goOn = (threadLength: number): Promise<unknown> =>
+      change(store, failed, { ...becomes("running"), threadLength });
+    await refuses(() => goOn(0), "thread-busy", "A run that saw 0 of 1");
+    same((await other.get("failed"))?.status, "failed", "The status");
+    await goOn(1);
+  },
+
   async "of simultaneous runs on one thread, one starts"({ store, other }) {
     const outcomes = await race(store, other, (handle, index) =>
       outcomeOf(() => start(handle, `r${index}`, on(0))),

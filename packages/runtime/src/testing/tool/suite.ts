@@ -134,6 +134,7 @@ function contextOf(signal: AbortSignal): ToolCallContext {
   const run = { id: "conformance", thread: null, cost: 0 };
   return {
     ...none,
+    cwd: ".",
     previous: null,
     visit: 1,
     item: null,

@@ -1,0 +1,72 @@
+import type { Visit } from "../scheduler/visit.ts";
+import type { Job } from "./job.ts";
+
+interface Count {
+  jobs: number;
+  queued: number;
+}
+
+/** The visit and those around it that have a timeout on their work. */
+export function timedAround(from: Visit): Visit[] {
+  const timed: Visit[] = [];
+  for (let visit: Visit | undefined = from; visit; visit = visit.parent)
+    if (visit.node.plan.timeout !== undefined && visit.node.plan.type !== "human") timed.push(visit);
+  return timed;
+}
+
+/** Finds when all the work in a visit with a timeout waits for a slot, since that time is not the visit's own. */
+export class QueueWatch {
+  readonly #report: (visit: Visit, isQueued: boolean) => void;
+  readonly #jobs = new Map<Job, { timed: Visit[]; isQueued: boolean }>();
+  readonly #counts = new Map<Visit, Count>();
+  readonly #changed = new Set<Visit>();
+
+  constructor(report: (visit: Visit, isQueued: boolean) => void) {
+    this.#report = report;
+  }
+
+  add(job: Job): void {
+    const timed = timedAround(job.visit);
+    if (timed.length === 0) return;
+    this.#jobs.set(job, { timed, isQueued: false });
+    this.#count(timed, 1, 0);
+  }
+
+  setQueued(job: Job, isQueued: boolean): void {
+    const watched = this.#jobs.get(job);
+    if (!watched || watched.isQueued === isQueued) return;
+    watched.isQueued = isQueued;
+    this.#count(watched.timed, 0, isQueued ? 1 : -1);
+  }
+
+  remove(job: Job): void {
+    const watched = this.#jobs.get(job);
+    if (!watched) return;
+    this.#jobs.delete(job);
+    this.#count(watched.timed, -1, watched.isQueued ? -1 : 0);
+  }
+
+  #count(timed: readonly Visit[], jobs: number, queued: number): void {
+    // A moment later, so that a slot which is given at once is not journalled as a wait.
+    if (this.#changed.size === 0) Promise.resolve().then(() => this.#tell());
+    for (const visit of timed) {
+      const count = this.#counts.get(visit) ?? { jobs: 0, queued: 0 };
+      count.jobs += jobs;
+      count.queued += queued;
+      if (count.jobs > 0) this.#counts.set(visit, count);
+      else this.#counts.delete(visit);
+      this.#changed.add(visit);
+    }
+  }
+
+  #tell(): void {
+    for (const visit of this.#changed) {
+      this.#changed.delete(visit);
+      const count = this.#counts.get(visit);
+      const isQueued = count !== undefined && count.queued === count.jobs;
+      const { timer, frozen } = visit;
+      if (timer?.kind === "work" && !frozen && isQueued !== (timer.isQueued ?? false))
+        this.#report(visit, isQueued);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import type { GraphPlan } from "@graph/spec/plan";
+import type { Engine } from "../runs/engine.ts";
+
+const withSlashes = (path: string): string => path.replaceAll("\\", "/").replace(/\/$/, "");
+
+/** The folder of a graph's file. `dir` is that of the root graph. */
+export function folderOf({ extensions }: Engine, dir: string | undefined, graph: GraphPlan): string {
+  return withSlashes(extensions.host.resolve(dir ?? ".", graph.dir));
+}
+
+/** Where a store keeps the memory of a file that states no name: under its path, from the store's project if it is in that. */
+export function filePlaceOf(engine: Engine, dir: string | undefined, graph: GraphPlan): string {
+  const path = `${folderOf(engine, dir, graph)}/${graph.name}`;
+  const { project } = engine.store;
+  const inside = project === undefined ? undefined : `${withSlashes(project)}/`;
+  return inside !== undefined && path.startsWith(inside) ? `./${path.slice(inside.length)}` : path;
+}
+
+export function placeOf(engine: Engine, dir: string | undefined, graph: GraphPlan): string {
+  return graph.isNamedByFile ? filePlaceOf(engine, dir, graph) : graph.name;
+}
+
+/** A memory of the store's own, whose keys are the files that have taken what they had under `name`. */
+export const claimsOn = (name: string): string => `\u001fclaims ${name}`;

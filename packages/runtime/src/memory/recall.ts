@@ -1,0 +1,83 @@
+import { type Json, type JsonObject, put, seal } from "@graph/spec/plan";
+import type { Environment } from "../driver/environment.ts";
+import type { RunStartEvent } from "../events.ts";
+import type { MemoryWrite } from "../extensions/store.ts";
+import type { Program } from "../program.ts";
+import type { Engine, Opened } from "../runs/engine.ts";
+import { memoryLeftTo } from "./inheritance.ts";
+import type { Memory } from "./memories.ts";
+import { claimsOn, filePlaceOf, placeOf } from "./places.ts";
+
+type Recalled = Pick<RunStartEvent, "memory" | "memoryPlaces" | "adopted">;
+
+export interface Reader {
+  engine: Engine;
+  /** As the store has it. */
+  namespace: string;
+  dir: string | undefined;
+}
+
+/** The memory that a new run begins with. */
+export async function recall(
+  reader: Reader,
+  { memories }: Program,
+  environment: Environment,
+): Promise<Recalled> {
+  const { engine, namespace, dir } = reader;
+  const recalled: Recalled = {};
+  for (const [name, memory] of memories) {
+    const place = placeOf(engine, dir, memory.graph);
+    // First, so that what another run adopts meanwhile is among the values.
+    const adopted = memory.written.size > 0 ? environment.reveal(await adoptions(reader, memory)) : [];
+    const values: Record<string, Json> = {
+      ...environment.reveal(await engine.store.memory(namespace, place)),
+    };
+    for (const { graph, key, value, ifAbsent } of adopted)
+      if (graph === place && !(ifAbsent && Object.hasOwn(values, key))) put(values, key, value);
+    if (adopted.length > 0) recalled.adopted = [...(recalled.adopted ?? []), ...adopted];
+    if (place !== name && memory.written.size > 0)
+      recalled.memoryPlaces = { ...recalled.memoryPlaces, [name]: place };
+    if (Object.keys(values).length > 0)
+      recalled.memory = { ...recalled.memory, [name]: seal(values, "memory") as JsonObject };
+  }
+  return recalled;
+}
+
+/** The writes that bring a graph what it remembered in another place. Each graph makes them once. */
+async function adoptions(reader: Reader, memory: Memory): Promise<MemoryWrite[]> {
+  const { engine, namespace, dir } = reader;
+  const { name, isNamedByFile } = memory.graph;
+  const filePlace = filePlaceOf(engine, dir, memory.graph);
+  const claims = await engine.store.memory(namespace, claimsOn(name));
+  const claim = isNamedByFile ? filePlace : `as ${filePlace}`;
+  if (Object.hasOwn(claims, claim)) return [];
+  const others = Object.keys(claims);
+  const values = isNamedByFile
+    ? await memoryLeftTo(reader, memory, others.length === 0)
+    : await engine.store.memory(namespace, filePlace);
+  // Until a graph has stated the name, what lies under it is older than what the file has.
+  const ifAbsent = isNamedByFile || others.some((other) => other.startsWith("as "));
+  const graph = placeOf(engine, dir, memory.graph);
+  return [
+    ...Object.entries(values).map(([key, value]) => ({ graph, key, value, append: false, ifAbsent })),
+    { graph: claimsOn(name), key: claim, value: true, append: false },
+  ];
+}
+
+/** A run of version 1 writes under its graph's name. If the file has taken its memory from there, the run must follow. */
+export async function movedMemory(
+  engine: Engine,
+  { run, program }: Opened,
+): Promise<Pick<Recalled, "memoryPlaces">> {
+  if (run.start.version > 1) return {};
+  const { namespace } = await engine.find(run.id);
+  const moved: Pick<Recalled, "memoryPlaces"> = {};
+  for (const [name, { graph, written }] of program.memories) {
+    if (written.size === 0) continue;
+    const place = filePlaceOf(engine, run.start.dir, graph);
+    const claims = await engine.store.memory(namespace, claimsOn(name));
+    if (Object.hasOwn(claims, place) && !Object.hasOwn(claims, `as ${place}`))
+      moved.memoryPlaces = { ...moved.memoryPlaces, [name]: place };
+  }
+  return moved;
+}

@@ -1,0 +1,67 @@
+import type { Environment } from "../driver/environment.ts";
+import type { Job } from "../driver/job.ts";
+import type { Message } from "../extensions/provider.ts";
+import type { Question } from "./call.ts";
+import { trimMiddle } from "./trim.ts";
+
+// Keeps credentials out of what goes to a model, and out of the text that listeners get from one.
+
+const MOST_HELD_TOKENS = 4000;
+
+/** Attachments and a vendor's opaque blocks are bytes, in which any short text may turn up by chance. */
+function hideInMessage(message: Message, environment: Environment): Message {
+  const { attachments, parts, ...texts } = message as Message & {
+    attachments?: unknown;
+    parts?: { type: string }[];
+  };
+  const hidden = environment.hide(texts);
+  if (hidden === texts) return message;
+  const hiddenParts = parts?.map((part) => (part.type === "opaque" ? part : environment.hide(part)));
+  return { ...message, ...hidden, ...(hiddenParts && { parts: hiddenParts }) } as Message;
+}
+
+export function hideInQuestion({ messages, ...rest }: Question, environment: Environment): Question {
+  const { system, tools, disabledTools } = rest;
+  const described = (definitions: Question["tools"]): Question["tools"] =>
+    definitions.map((tool) => ({ ...tool, description: environment.hide(tool.description) }));
+  return {
+    ...rest,
+    ...(system !== undefined && { system: environment.hide(system) }),
+    tools: described(tools),
+    ...(disabledTools && { disabledTools: described(disabledTools) }),
+    messages: messages.map((message) => hideInMessage(message, environment)),
+  };
+}
+
+/** Half of a credential could not be found once the text is cut. */
+export function trimPrompt({ services }: Job, text: string, most: number = Infinity): string {
+  return text.length > most ? trimMiddle(services.environment.hide(text), most) : text;
+}
+
+/** Passes a reply's tokens on, and holds back those that may be the start of a credential. */
+export class TokenRelay {
+  readonly #job: Job;
+  #kind: "text" | "reasoning" = "text";
+  #held: string[] = [];
+
+  constructor(job: Job) {
+    this.#job = job;
+  }
+
+  add(kind: "text" | "reasoning", text: string): void {
+    if (kind !== this.#kind) this.flush();
+    this.#kind = kind;
+    this.#held.push(text);
+    const { secrets } = this.#job.services.environment;
+    if (!secrets.mayGoOn(secrets.hide(this.#held.join("")))) this.flush();
+    // A reply that keeps ending like the start of one would be read again with each token.
+    else if (this.#held.length > MOST_HELD_TOKENS) this.flush();
+  }
+
+  flush(): void {
+    const whole = this.#held.join("");
+    const hidden = this.#job.services.environment.hide(whole);
+    for (const text of hidden === whole ? this.#held : [hidden]) this.#job.token(this.#kind, text);
+    this.#held = [];
+  }
+}

@@ -1,0 +1,111 @@
+import { GraphError, messageOf } from "@graph/spec/plan";
+import { callListener } from "../driver/audience.ts";
+import { cancelKeyOf } from "../driver/driver.ts";
+import type { HeardRun, JournalEvent, RunEvent } from "../events.ts";
+import type { Lease, StoredRun } from "../extensions/store.ts";
+import type { RunResult } from "../result.ts";
+import { CANCELLED } from "../scheduler/apply.ts";
+import type { Engine, Opened } from "./engine.ts";
+import { executorFor, far } from "./executor.ts";
+import { resultNow, tryToOpen } from "./looking.ts";
+import type { DriveOptions } from "./options.ts";
+import { pause, prepare, withLease } from "./resume.ts";
+import { checkFolder, checkVariables } from "./surroundings.ts";
+
+/** How long workers get to end a run that this process cannot follow. */
+const WORKERS_MS = 10_000;
+
+export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
+  const { store } = engine;
+  const stored = await engine.find(id);
+  const isFar = stored.executor !== undefined && Boolean(executorFor(engine, stored));
+  let postedSince: number | undefined;
+  /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
+  const hasCancel = async (): Promise<boolean> => {
+    const { status, updatedAt } = await engine.find(id);
+    if (status !== "running" && status !== "paused") return false;
+    if (updatedAt === postedSince) return true;
+    const journal = await store.events(id);
+    if (journal.at(-1)?.event === "run_end") return false;
+    await store.post(id, { key: cancelKeyOf(journal), at: engine.now() });
+    postedSince = updatedAt;
+    return true;
+  };
+  while (await hasCancel()) {
+    if (isFar && (await endsOnWorkers(engine, stored, options))) continue;
+    const lease = await store.acquire(id);
+    if (!lease) await pause();
+    // Nobody holds it, so its `finally` is ours to run.
+    else
+      return withLease(engine, lease, options, async () => {
+        if (!(await hasCancel())) return undefined;
+        const opened = await openToEnd(engine, id, options);
+        if (!GraphError.is(opened)) return prepare(engine, opened, "end");
+        await endByForce(engine, lease, options, opened);
+        return undefined;
+      });
+  }
+  return resultNow(engine, id, options);
+}
+
+async function endsOnWorkers(engine: Engine, stored: StoredRun, options: DriveOptions): Promise<boolean> {
+  const opened = await tryToOpen(engine, stored.id, options);
+  if (!GraphError.is(opened)) return (await far()).awaitEnd(engine, opened, options);
+  await executorFor(engine, stored).wake(stored);
+  for (const until = Date.now() + WORKERS_MS; Date.now() < until; await pause())
+    if (!/^(running|paused)$/.test((await engine.find(stored.id)).status)) return true;
+  return false;
+}
+
+/** The run, or why its `finally` cannot run here. */
+async function openToEnd(engine: Engine, id: string, options: DriveOptions): Promise<Opened | GraphError> {
+  const opened = await tryToOpen(engine, id, options);
+  if (GraphError.is(opened)) return opened;
+  const { run, program, journal, environment } = opened;
+  if (!program.graphs.some(({ plan }) => plan.finally)) return opened;
+  try {
+    checkVariables(id, journal, environment);
+    await checkFolder(engine.extensions.host, id, run.start, program);
+    return opened;
+  } catch (error) {
+    return error as GraphError;
+  }
+}
+
+/** Ends the run without replaying it, which frees its thread. */
+async function endByForce(
+  engine: Engine,
+  lease: Lease,
+  options: DriveOptions,
+  cause: GraphError,
+): Promise<void> {
+  const { store } = engine;
+  const stored = await engine.find(lease.id);
+  const { id, graph, thread } = stored;
+  const { length } = await store.events(id);
+  const at = engine.now();
+  const events: JournalEvent[] = [
+    { event: "cancel", at, isForced: true },
+    { event: "run_end", at, ...CANCELLED },
+  ];
+  await store.append(lease, length, events, { progress: { status: "cancelled", updatedAt: at } });
+
+  const tell = (event: RunEvent, position: number): void => {
+    const run: HeardRun = {
+      id,
+      graph,
+      thread,
+      position,
+      state: {},
+      isRelayed: false,
+      note() {},
+      noted: () => undefined,
+    };
+    for (const listener of engine.listeners(options)) callListener(listener, event, run);
+  };
+  if (JSON.stringify(await engine.planOf(stored)).includes('"finally":{')) {
+    const message = `The run was cancelled without its "finally". ${messageOf(cause)}`;
+    tell({ event: "warning", at, code: "cleanup-skipped", message }, length);
+  }
+  for (const [index, event] of events.entries()) tell(event, length + index + 1);
+}

@@ -1,0 +1,64 @@
+import { canonical, type Json } from "@graph/spec/plan";
+import type { Environment } from "../driver/environment.ts";
+import type { RunStartEvent } from "../events.ts";
+import type { NewRun } from "../extensions/store.ts";
+import { fingerprint } from "../fingerprint.ts";
+import { hashAsVersion, type Program } from "../program.ts";
+import { startOf } from "../scheduler/replay.ts";
+import { shown } from "../secrets/events.ts";
+import type { Engine } from "./engine.ts";
+import { givenNamespace } from "./namespaces.ts";
+
+/** What a caller asked for, before the graph has checked it and filled in its defaults. */
+export function requestOf(asked: readonly (Json | undefined)[], environment: Environment): string {
+  return fingerprint(canonical(environment.hide(asked.map((part) => part ?? null))));
+}
+
+interface Repeat {
+  record: NewRun;
+  program: Program;
+  isCompiled: boolean;
+  /** As far as it is known before its input is checked. */
+  start: Omit<RunStartEvent, "input">;
+  /** Its input and vars as the graph takes them. */
+  checked(): Pick<RunStartEvent, "input" | "vars">;
+  environment: Environment;
+}
+
+const same = (a: unknown, b: unknown): boolean =>
+  canonical(JSON.parse(JSON.stringify([a]))) === canonical(JSON.parse(JSON.stringify([b])));
+
+/** Whether the store has a run under this id that was asked for in the same way. */
+export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolean> {
+  const { record, program, start, environment } = repeat;
+  const stored = await engine.store.get(record.id);
+  if (!stored || stored.thread !== record.thread) return false;
+  if (givenNamespace(stored.namespace) !== givenNamespace(record.namespace)) return false;
+  const earlier = shown(startOf(record.id, (await engine.store.events(record.id)).slice(0, 1)));
+  const mannerOf = ({
+    file,
+    dryRun,
+    thread,
+    mock,
+    hasOwnScript,
+    model,
+    limits,
+    forkOf,
+  }: Repeat["start"]): unknown => [
+    [file, dryRun, thread, model, limits, forkOf],
+    hasOwnScript || earlier.hasOwnScript ? environment.hide(mock) : mock !== undefined,
+  ];
+  if (!same(mannerOf(earlier), mannerOf(start))) return false;
+
+  // A file or a module may be edited between two deliveries. A text or an object is itself what was asked for.
+  if (start.file === undefined) {
+    const { version } = await engine.planOf(stored);
+    const isSame = repeat.isCompiled
+      ? stored.graph === record.graph
+      : stored.planHash === (await hashAsVersion(program.plan, version));
+    if (!isSame) return false;
+  }
+  if (earlier.request === start.request) return true;
+  const { input, vars = {} } = environment.hide(repeat.checked());
+  return same([earlier.input, earlier.vars ?? {}], [input, vars]);
+}

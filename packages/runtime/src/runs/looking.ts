@@ -1,0 +1,88 @@
+import { GraphError, isOutput, type Json, messageOf, type Plan, put, thaw } from "@graph/spec/plan";
+import type { JournalEvent, RunStatus, Wait } from "../events.ts";
+import { type RunResult, resultOf, waitOf } from "../result.ts";
+import { Ledger } from "../scheduler/ledger.ts";
+import { startOf } from "../scheduler/replay.ts";
+import { shown } from "../secrets/events.ts";
+import type { Engine, Opened } from "./engine.ts";
+import type { DriveOptions } from "./options.ts";
+
+/** A replay needs the graph's reducers as they were, and these say that it did not get them. */
+const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|corrupt-journal)$/;
+
+/** The run, or why it cannot be replayed here. */
+export async function tryToOpen(
+  engine: Engine,
+  id: string,
+  going?: DriveOptions,
+  length?: number,
+): Promise<Opened | GraphError> {
+  try {
+    return await engine.open(id, going, length);
+  } catch (error) {
+    if (GraphError.is(error) && OF_CODE.test(error.code)) return error;
+    throw error;
+  }
+}
+
+/** The run as it is, or as it was after `length` events. It needs none of the graph's code. */
+export async function resultNow(
+  engine: Engine,
+  id: string,
+  going?: DriveOptions,
+  length?: number,
+): Promise<RunResult> {
+  const opened = await tryToOpen(engine, id, going, length);
+  if (!GraphError.is(opened)) return resultOf(opened);
+  const journal = shown((await engine.store.events(id)).slice(0, length));
+  startOf(id, journal);
+  return {
+    ...recordedResult(id, await engine.planOf(await engine.find(id)), journal),
+    incomplete: messageOf(opened),
+  };
+}
+
+/** What the journal itself says of a run. */
+function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]): RunResult {
+  const ids = new Set(plan.nodes.map((node) => node.id));
+  const [results, visits] = [{} as Record<string, Json>, {} as Record<string, number>];
+  const latest = new Map<string, Json>();
+  const waits = new Map<string, Wait & { task: number }>();
+  const ledger = new Ledger();
+  let progress: Pick<RunResult, "error" | "wakeAt"> & { status: RunStatus } = { status: "running" };
+  for (const event of journal) {
+    const { event: name } = event;
+    if (name === "model_call") ledger.reserve(event);
+    else if (name === "model_reply" || name === "model_error") ledger.settle(event);
+    else if (name === "wait") waits.set(event.id, event);
+    else if (name === "answer") waits.delete(event.id);
+    else if (name === "run_resume") progress = { status: "running" };
+    else if (name === "run_pause")
+      progress = { status: "paused", ...(event.wakeAt && { wakeAt: event.wakeAt }) };
+    else if (name === "run_end")
+      progress = { status: event.status, ...(event.error && { error: event.error }) };
+    else if (name === "result" || name === "failure") {
+      for (const wait of waits.values()) if (wait.task === event.task) waits.delete(wait.id);
+      latest.set(event.node, name === "result" ? event.value : null);
+    } else if ((name === "done" || name === "skipped" || name === "routed") && ids.has(event.node)) {
+      if (name !== "routed")
+        put(results, event.node, name === "done" ? (latest.get(event.node) ?? null) : null);
+      put(visits, event.node, (Object.hasOwn(visits, event.node) ? (visits[event.node] as number) : 0) + 1);
+    }
+  }
+  const finished = plan.nodes.filter((node) => Object.hasOwn(results, node.id));
+  const source = finished.find(isOutput) ?? finished.at(-1);
+  const ok = progress.status === "ok";
+  const isAlive = progress.status === "running" || progress.status === "paused";
+  return {
+    id,
+    ...progress,
+    ok,
+    output: ok && source && plan.returns === undefined ? thaw(results[source.id] as Json) : null,
+    results: thaw(results) as RunResult["results"],
+    visits,
+    state: {},
+    usage: ledger.usage(),
+    waiting: isAlive ? [...waits.values()].map(waitOf) : [],
+  };
+}

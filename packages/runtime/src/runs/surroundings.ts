@@ -1,0 +1,53 @@
+import { GraphError, type PlanNode } from "@graph/spec/plan";
+import type { Environment } from "../driver/environment.ts";
+import type { JournalEvent, RunStartEvent } from "../events.ts";
+import type { Host } from "../host/host.ts";
+import type { Program } from "../program.ts";
+
+// A run goes on with the variables and in the folder that it began with, or not at all.
+
+/** The variables that the run has been given so far. */
+export function namesGiven(journal: readonly JournalEvent[]): string[] {
+  return journal.flatMap(
+    (event) => ((event.event === "run_start" || event.event === "run_resume") && event.env) || [],
+  );
+}
+
+export function checkVariables(id: string, journal: readonly JournalEvent[], environment: Environment): void {
+  const given = namesGiven(journal).filter((name) => !environment.wasGiven(name));
+  if (given.length > 0) {
+    throw new GraphError(
+      "missing-env",
+      `Run "${id}" was given its own ${given.join(", ")}, and never uses the process's. Pass "env" again, or give the runtime "envFor".`,
+    );
+  }
+  if (environment.missing.size === 0) return;
+  throw new GraphError(
+    "missing-env",
+    `Run "${id}" needs ${[...environment.missing].join(", ")}: its data, thread or memory holds that credential, of which the store has only the name. Set the variable, or pass it in "env" if it came from there.`,
+  );
+}
+
+function mayUseFiles(node: PlanNode): boolean {
+  if (node.type === "agent") return node.tools.length > 0 || node.attach !== undefined;
+  return node.type === "gate" ? "attach" in node : ["command", "code", "tool"].includes(node.type);
+}
+
+export async function checkFolder(
+  host: Host,
+  id: string,
+  { cwd, dryRun }: RunStartEvent,
+  { nodes }: Program,
+): Promise<void> {
+  if (
+    cwd === undefined ||
+    dryRun ||
+    !nodes.some(({ plan }) => mayUseFiles(plan)) ||
+    (await host.isFolder(cwd))
+  )
+    return;
+  throw new GraphError(
+    "missing-folder",
+    `Run "${id}" began in the folder ${cwd}, which is gone. Put it back, or a link in its place, or cancel the run.`,
+  );
+}

@@ -1,0 +1,131 @@
+import { createRuntime, run } from "@graph/runtime";
+import { expect, test } from "vitest";
+import { calls, folder, graph, onTestModel, provider, tool } from "./support.ts";
+
+/** Pays once for each key. `refuses` may throw before the payment. */
+function bank(refuses = (_args, _count) => {}) {
+  const paid = new Map();
+  let count = 0;
+  const pay = tool("pay", (args, { key }) => {
+    refuses(args, ++count);
+    if (!paid.has(key)) paid.set(key, args.to);
+    return "paid";
+  });
+  return { tools: [pay], paid: () => [...paid.values()] };
+}
+
+const pays = (...people) => calls(...people.map((to) => ["pay", { to }]));
+const failsOnce = () => {
+  let count = 0;
+  return () => (count++ === 0 ? Promise.reject(new Error("Down.")) : "fine");
+};
+const clerk = { type: "agent", prompt: "Pay.", tools: "pay", output: { n: "number" }, repairs: 0, retry: 1 };
+
+test.each([
+  ["another order", [pays("alice"), "?", pays("bob", "alice"), { n: 1 }], ["alice", "bob"]],
+  [
+    "two equal calls",
+    [pays("alice", "alice"), "?", pays("alice"), pays("alice"), { n: 1 }],
+    ["alice", "alice"],
+  ],
+  ["one more equal call", [pays("alice"), "?", pays("alice", "alice"), { n: 1 }], ["alice", "alice"]],
+])("after a retry with %s, each payment is made once", async (_, replies, expected) => {
+  const { tools, paid } = bank();
+  const result = await run(graph({ clerk }, onTestModel), "go", { providers: [provider(replies)], tools });
+  expect([result.ok, paid()]).toEqual([true, expected]);
+});
+
+test("a retry takes the key of the call that went through, and not of one that was turned down", async () => {
+  const { tools, paid } = bank((_, count) => {
+    if (count === 1) throw new Error("Busy.");
+  });
+  const model = provider([pays("alice"), pays("alice"), "?", pays("alice"), { n: 1 }]);
+  await run(graph({ clerk }, onTestModel), "go", { providers: [model], tools });
+  expect(paid()).toEqual(["alice"]);
+});
+
+test("the order of an object's keys makes no other call", async () => {
+  const { tools, paid } = bank();
+  const replies = [
+    calls(["pay", { to: "alice", sum: 1 }]),
+    "?",
+    calls(["pay", { sum: 1, to: "alice" }]),
+    { n: 1 },
+  ];
+  await run(graph({ clerk }, onTestModel), "go", { providers: [provider(replies)], tools });
+  expect(paid()).toEqual(["alice"]);
+});
+
+test("a map that is tried again pays no item twice, and pays equal items each", async () => {
+  const { tools, paid } = bank((_, count) => {
+    if (count === 3) throw new Error("Down.");
+  });
+  const each = { type: "tool", tool: "pay", with: { to: "{{ item }}" } };
+  const all = { type: "map", over: ["alice", "alice", "bob"], max_parallel: 1, retry: 1, each };
+  expect((await run(graph({ all }), "go", { tools })).ok).toBe(true);
+  expect(paid()).toEqual(["alice", "alice", "bob"]);
+});
+
+test.each([
+  ["the same", ["alice", "alice"], 1],
+  ["other", ["alice", "bob"], 2],
+])("in a child that is tried again, a handler with %s work has %j and %i keys", async (_, people, count) => {
+  const [keys, left] = [new Set(), [...people]];
+  const nodes = {
+    pick: { type: "code", next: "pay" },
+    pay: { type: "code", with: { to: "{{ previous }}" }, next: "last" },
+    last: { type: "code" },
+  };
+  const handlers = {
+    pick: () => left.shift(),
+    pay: (_args, { key }) => keys.add(key).size,
+    last: failsOnce(),
+  };
+  expect((await run(graph({ child: { type: "graph", retry: 1, nodes } }), "go", { handlers })).ok).toBe(true);
+  expect(keys.size).toBe(count);
+});
+
+test("a graph that is a tool keeps the keys inside it when its caller is tried again", async () => {
+  const { tools, paid } = bank();
+  const path = folder({
+    "payer.graph.json": graph(
+      { pay: { type: "tool", tool: "pay", with: { to: "{{ input.to }}" } } },
+      { name: "payer", description: "Pays.", input: { to: "string" } },
+    ),
+    "g.graph.json": graph(
+      { clerk: { ...clerk, tools: "payer" } },
+      { ...onTestModel, tools: { payer: { graph: "./payer.graph.json" } } },
+    ),
+  });
+  const ask = (...people) => calls(...people.map((to) => ["payer", { to }]));
+  const model = provider([ask("alice"), "?", ask("bob", "alice"), { n: 1 }]);
+  expect((await run(path("g.graph.json"), "go", { providers: [model], tools })).ok).toBe(true);
+  expect(paid()).toEqual(["alice", "bob"]);
+});
+
+test.each([
+  ["its own arguments", { with: { to: "{{ state.to }}" } }, {}],
+  ["fixed arguments", {}, { pay: { with: { to: "{{ state.to }}" } } }],
+])("a failed call that is resumed with a change to %s is another call", async (_, node, entries) => {
+  const seen = [];
+  const pay = tool("pay", ({ to }, { key }) =>
+    seen.push([to, key]) < 3 ? Promise.reject(new Error("No.")) : 1,
+  );
+  const source = graph(
+    { pay: { type: "tool", tool: "pay", ...node } },
+    { tools: entries, state: { to: { type: "string", default: "alice" } } },
+  );
+  const runtime = createRuntime({ tools: [pay] });
+  const { id } = await runtime.run(source, "go");
+  await runtime.resume(id);
+  await runtime.resume(id, { set: { to: "bob" } });
+  expect(seen).toEqual([seen[0], seen[0], ["bob", expect.not.stringContaining(seen[0][1])]]);
+});
+
+test("an id that is used again for another request gives other keys", async () => {
+  const keyFor = async (input) =>
+    (await run(graph({ a: { type: "code" } }), input, { id: "r", handlers: { a: (_, { key }) => key } }))
+      .output;
+  expect(await keyFor("alice")).toBe(await keyFor("alice"));
+  expect(await keyFor("alice")).not.toBe(await keyFor("bob"));
+});
