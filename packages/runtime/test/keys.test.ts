@@ -121,11 +121,3 @@ test.each([
   await runtime.resume(id, { set: { to: "bob" } });
   expect(seen).toEqual([seen[0], seen[0], ["bob", expect.not.stringContaining(seen[0][1])]]);
 });
-
-test("an id that is used again for another request gives other keys", async () => {
-  const keyFor = async (input) =>
-    (await run(graph({ a: { type: "code" } }), input, { id: "r", handlers: { a: (_, { key }) => key } }))
-      .output;
-  expect(await keyFor("alice")).toBe(await keyFor("alice"));
-  expect(await keyFor("alice")).not.toBe(await keyFor("bob"));
-});

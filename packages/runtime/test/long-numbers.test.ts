@@ -31,3 +31,7 @@ test("a journal of version 1 replays with the number that its run wrote", async 
   };
   expect(await runtime.get("r")).toMatchObject({ status: "ok", state: { n: Number(ID) } });
 });
+
+test("a new run does not write one", async () => {
+  expect((await run(SETTING, ID)).error?.message).toContain("has more digits than a number can hold");
+});

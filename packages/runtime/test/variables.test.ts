@@ -57,7 +57,7 @@ test("a provider's usual key comes from the run, if the run has it", async () =>
     graph({ a: { type: "agent", model: "m", prompt: "One." } }, { models: { m: entry } });
   await runtime.run(ask({ model: "test/model" }), "go", { env });
   await runtime.run(ask({ model: "test/model", base_url: "http://127.0.0.1:1" }), "go", { env });
-  expect(keysOf(model)).toEqual([THEIRS, undefined]);
+  expect(keysOf(model)).toEqual([THEIRS, ""]);
 });
 
 test("a customer's key in a thread is never filled from the process", async () => {

@@ -1,6 +1,5 @@
 import { didYouMean, GraphError, seal } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
-import { fingerprint } from "../fingerprint.ts";
 import { checkInput } from "../input.ts";
 import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
@@ -52,7 +51,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       cwd: earlier.cwd ?? engine.extensions.host.resolve("."),
       limits: options.limits === undefined ? earlier.limits : readLimits(options.limits),
       env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
-      request: options.id && fingerprint(`${originalId} ${earlier.at} ${from} ${program.hash}`),
+      request: undefined,
       forkOf: originalId,
       thread: undefined,
       carried: carried.length > 0 ? carried : undefined,

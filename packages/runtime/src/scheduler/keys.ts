@@ -26,9 +26,7 @@ export function placeOf(visit: Visit): string {
 }
 
 export function keyOf({ frame: { run }, task, repeater, place }: Visit): string {
-  // An id may be used again, for something else, once its run is pruned.
-  const suffix = [run.start.request, place].filter(Boolean).join(" ");
-  return `${run.id}:${repeater?.task ?? task}${suffix && `-${fingerprint(suffix)}`}`;
+  return repeater ? `${run.id}:${repeater.task}-${place}` : `${run.id}:${task}`;
 }
 
 /** What the keys of equal calls in one visit have in common. `fixed` are the arguments that the graph adds. */

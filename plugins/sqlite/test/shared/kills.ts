@@ -44,9 +44,6 @@ function randomFrom(seed: number): (limit: number) => number {
   };
 }
 
-/** A key without the part that stands for the run's request, which no event of a code node has. */
-const placeIn = (key: string): string => key.replace(/-[0-9a-z]{14}/, "");
-
 /** The keys of the effects whose outcome is in the journal. */
 function finishedIn(id: string, journal: JournalEvent[]): string[] {
   const turns = new Map<number, { prompt: string; count: number }>();
@@ -54,7 +51,7 @@ function finishedIn(id: string, journal: JournalEvent[]): string[] {
   return journal.flatMap((event) => {
     if (event.event === "result") return `${id}:${event.task}`;
     if (event.event === "step") return `${id}:${event.task}:${event.call}`;
-    if (event.event === "tool_call") calls.set(`${event.task} ${event.call}`, placeIn(event.key));
+    if (event.event === "tool_call") calls.set(`${event.task} ${event.call}`, event.key);
     if (event.event === "tool_result") return calls.get(`${event.task} ${event.call}`);
     if (event.event === "prompt") turns.set(event.task, { prompt: event.text, count: 0 });
     const asked = event.event === "model_reply" && turns.get(event.task);
@@ -104,7 +101,7 @@ export function killCases({ freshPath, openStore, checkSound }: Places): void {
       const store = openStore(path);
       const effects = effectsOn(path).slice(checked);
       checked += effects.length;
-      expect(effects.filter(({ key }) => finished.has(placeIn(key)))).toEqual([]);
+      expect(effects.filter(({ key }) => finished.has(key))).toEqual([]);
       for (const id of unfinished) {
         const journal = await store.events(id);
         for (const key of finishedIn(id, journal)) finished.add(key);
@@ -136,9 +133,7 @@ export function killCases({ freshPath, openStore, checkSound }: Places): void {
       expect(workOf(id, effects)).toEqual(work);
     }
     // Otherwise the check on repeats could pass by knowing no keys.
-    expect(
-      effects.filter(({ key }) => !finished.has(placeIn(key)) && !key.startsWith("undisturbed")),
-    ).toEqual([]);
+    expect(effects.filter(({ key }) => !finished.has(key) && !key.startsWith("undisturbed"))).toEqual([]);
     expect((await openStore(path).memory("default", "test")).laps).toHaveLength((ids.length + 1) * 2);
     checkSound?.(path);
 
