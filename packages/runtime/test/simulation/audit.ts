@@ -158,8 +158,11 @@ async function checkKept(site: Site, runtime: Runtime, probe: Graph, runs: reado
   if (!next.ok)
     return world.violate("progress", `The next turn did not succeed: ${next.error?.message ?? next}`);
   expectSame(site, "thread-fold", `The ${mode} thread`, next.state, thread);
-  if (/\$\{/.test(JSON.stringify([next.state, next.output])))
-    world.violate("credential-intact", "The next turn got a reference from its thread or its memory.");
+  if (/\$\{|customer-/.test(JSON.stringify([next.state, next.output]).replaceAll(world.word, "")))
+    world.violate(
+      "credential-intact",
+      `The next turn did not get ${world.word} back from its thread or its memory.`,
+    );
 
   const remembered = runs.flatMap(({ id, history }) =>
     history.finished

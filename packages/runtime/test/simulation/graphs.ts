@@ -86,6 +86,7 @@ const ERRAND = JSON.stringify({
     first: { type: "tool", tool: "pay", with: { from: "first", to: "alice" }, next: "second" },
     second: { type: "tool", tool: "pay", with: { from: "second", to: "bob" } },
   },
+  finally: { type: "transform", value: "Tidied.", delay: "50ms" },
 });
 
 /** Where a part of a graph stands. */
@@ -108,7 +109,7 @@ class Builder {
 
   constructor(draw: Random) {
     this.#draw = draw;
-    this.#room = draw.pick([1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 5, 8]);
+    this.#room = draw() < 0.1 ? 4 + draw.below(5) : draw.pick([1, 1, 2, 2, 3]);
     this.#fields = (Object.keys(STATE) as Field[]).filter((field) => draw() < (field === "last" ? 0.3 : 0.7));
   }
 
@@ -120,6 +121,11 @@ class Builder {
     const place = { nodes: {}, depth, visits: 1, isParallel, isInMap };
     let open = this.#step([], place);
     while (this.#room > 0 && (depth === 0 || this.#draw() < 0.5)) open = this.#part(open, place);
+    // Only now are the targets known.
+    for (const node of Object.values<Node>(place.nodes)) {
+      if (node.on_failure && (node.next as string[]).length > 0 && this.#draw() < 0.5)
+        node.on_failure = { next: node.next };
+    }
     const cleanup = { type: "agent", prompt: prompt("finally", place) };
     return { nodes: place.nodes, ...(depth === 0 && this.#maybe(0.08, { finally: cleanup })) };
   }

@@ -57,7 +57,7 @@ export function historyOf(
     else if (event.event === "run_end" && event.status === "ok") count("", root, shop);
     else if (event.event === "expand") insides.set(event.node, []);
     else if (event.event === "result") results.set(event.task, event.value);
-    else if (event.event === "skipped") leave(event.node, []);
+    else if (event.event === "skipped" || event.event === "routed") leave(event.node, []);
     else if (event.event === "branch_failed") leave(`${event.node}/${event.branch}`, []);
     if (event.event !== "done") continue;
     const { id, facts } = nodeAt(shop, event.node);

@@ -13,7 +13,7 @@ export interface Outcome {
 }
 
 /** Checking and compiling a graph takes longer than running it, so this many seeds in a row share one. */
-const SEEDS_PER_GRAPH = 10;
+const SEEDS_PER_GRAPH = 16;
 
 /** Runs the seeds from `first` up to, and without, `end`. Each depends on its number alone. */
 export async function* simulate(

@@ -36,6 +36,8 @@ export const CUSTOMER = {
 };
 /** The process's own variables, where runs bring theirs. No run may fall back on them. */
 export const HOUSE = { SHOP_API_KEY: "house-vendor-key", BANK_TOKEN: "house-bank-token" };
+/** Text that only looks like a hidden credential, as it is shown or as it is stored. */
+const LOOKALIKES = ["${BANK_TOKEN}", "\uFDD0${BANK_TOKEN}"];
 const CREDENTIALS = [CUSTOMER.SHOP_API_KEY, CUSTOMER.BANK_TOKEN, PASSWORD, ...Object.values(HOUSE)];
 
 /** The chance of each mishap. A seed has only some of them, since a few at a time reach deeper than all at once. */
@@ -76,7 +78,8 @@ export class World {
     this.draw = random(seed);
     this.weather = weatherOf(this.draw);
     this.variables = this.draw.pick(["process", "process", "env", "envFor"] as const);
-    this.word = this.draw() < 0.3 ? this.draw.pick(Object.values(CUSTOMER)) : "plain word";
+    this.word =
+      this.draw() < 0.3 ? this.draw.pick([...Object.values(CUSTOMER), ...LOOKALIKES]) : "plain word";
     this.trace = isTraced ? [] : undefined;
   }
 
