@@ -44,7 +44,12 @@ export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
       output: reader,
       turns,
     };
-    return (await converse(job, { ...conversation, onMaxTurns: "fail" })).value;
+    try {
+      return (await converse(job, { ...conversation, onMaxTurns: "fail" })).value;
+    } catch (error) {
+      if (!GraphError.is(error) || !["invalid-output", "max-turns"].includes(error.code)) throw error;
+      throw new GraphError(error.code, error.message, { conversation: prefix });
+    }
   };
 }
 

@@ -6,6 +6,23 @@ type Named<Name> = Extract<VisitRecord, { event: Name }>;
 /** Failures that condemn what a model said. Replaying the same answers would only fail again. */
 const VERDICTS = new Set(["invalid-output", "max-turns", "invalid-state", "expression-failed"]);
 
+/** Which of a handler's conversations a record is part of. Empty for any other. */
+const prefixOf = ({ call }: VisitRecord): string => /^(model|converse):[^/]*\//.exec(call)?.[0] ?? "";
+
+// A conversation is only ever cut short. Its calls are known by their place, and each reply follows from all before it.
+
+function afterTools(conversation: VisitRecord[]): VisitRecord[] {
+  return conversation.slice(conversation.findLastIndex(({ event }) => event === "tool_result") + 1);
+}
+
+/** All that follows the last turn in which a person answered. */
+function afterAnswers(conversation: VisitRecord[]): VisitRecord[] {
+  const answered = conversation.findLastIndex(({ event }) => event === "answer");
+  if (answered < 0) return conversation;
+  const next = conversation.findIndex(({ event }, position) => position > answered && event === "model_call");
+  return next < 0 ? [] : conversation.slice(next);
+}
+
 /** What has happened inside one visit, in order. */
 export class Records {
   /** An attempt has failed since the last record, so no call is left in flight. */
@@ -14,6 +31,9 @@ export class Records {
 
   add(record: VisitRecord): void {
     this.hasFailed = false;
+    // A journal of version 1 may begin a conversation anew where `forget` has kept its first turns.
+    if (record.event === "prompt" && record.call.endsWith("/0") && this.get("prompt", record.call))
+      this.#delete(this.all().filter(({ call }) => call.startsWith(record.call.slice(0, -1))));
     this.#records.set(`${record.event} ${record.call}`, record);
   }
 
@@ -38,23 +58,45 @@ export class Records {
   /** Before a failed visit runs again, forgets what must be done anew. Whatever stays is not repeated. */
   forget(type: PlanNode["type"], error: ErrorInfo, occasion: "retry" | "resume"): void {
     this.hasFailed = true;
-    const records = this.all();
-    const lastToolResult = records.findLastIndex(({ event }) => event === "tool_result");
-
-    const isStale = (record: VisitRecord, position: number): boolean => {
-      if (type === "human" || record.event === "model_error") return true;
-      const answer = this.get("answer", record.call);
-      if (record.event === "wait" && !answer) return true;
-      if (type === "agent" || type === "gate") {
+    const stale: VisitRecord[][] = [];
+    for (const [prefix, records] of this.#byConversation()) {
+      if (type === "human") stale.push(records);
+      else if (type === "agent" || type === "gate") {
         // A conversation goes on from a call that failed. After a verdict, a resume keeps at least its tools' work.
-        return VERDICTS.has(error.code) && (occasion === "retry" || position > lastToolResult);
-      }
-      if (record.event === "step") return false;
-      if (answer?.value.choice === "reject") return occasion === "resume";
-      if (record.event === "tool_result" && record.error) return true;
-      // A retry does its calls again, except one that a person approved: that was leave to do it once.
-      return occasion === "retry" && !answer;
-    };
-    for (const { event, call } of records.filter(isStale)) this.#records.delete(`${event} ${call}`);
+        if (VERDICTS.has(error.code)) stale.push(occasion === "retry" ? records : afterTools(records));
+      } else if (prefix === "") stale.push(records.filter((record) => this.#isRepeated(record, occasion)));
+      else if (occasion === "retry") stale.push(afterAnswers(records));
+      else if (error.conversation === prefix) stale.push(afterTools(records));
+      stale.push(records.filter((record) => this.#isUnfinished(record)));
+    }
+    this.#delete(stale.flat());
+  }
+
+  #isUnfinished({ event, call }: VisitRecord): boolean {
+    return event === "model_error" || (event === "wait" && !this.get("answer", call));
+  }
+
+  /** For a call that a node made itself. */
+  #isRepeated(record: VisitRecord, occasion: "retry" | "resume"): boolean {
+    const answer = this.get("answer", record.call);
+    if (record.event === "step") return false;
+    if (answer?.value.choice === "reject") return occasion === "resume";
+    if (record.event === "tool_result" && record.error) return true;
+    // A retry does its calls again, except one that a person approved: that was leave to do it once.
+    return occasion === "retry" && !answer;
+  }
+
+  #byConversation(): Map<string, VisitRecord[]> {
+    const groups = new Map<string, VisitRecord[]>();
+    for (const record of this.#records.values()) {
+      const group = groups.get(prefixOf(record));
+      if (group) group.push(record);
+      else groups.set(prefixOf(record), [record]);
+    }
+    return groups;
+  }
+
+  #delete(records: readonly VisitRecord[]): void {
+    for (const { event, call } of records) this.#records.delete(`${event} ${call}`);
   }
 }

@@ -8,6 +8,8 @@ export interface ErrorInfo {
   /** What a failed command printed. */
   readonly stdout?: string;
   readonly stderr?: string;
+  /** Which of a handler's `context.model` calls got no usable answer, so that a resume asks that one again. */
+  readonly conversation?: string;
   /** The budget that is spent is not the whole run's, so the nodes around `node` may still retry, skip or route. */
   readonly contained?: true;
 }
