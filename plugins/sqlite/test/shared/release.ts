@@ -76,6 +76,12 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect(payments).toMatchObject([{ to: "bob" }]);
   });
 
+  test("a retry that waits for approval makes that call, and not the one that was in its place", async () => {
+    const { runtime, payments } = await upgraded();
+    await runtime.resume("paused-retry", { answer: "approve" });
+    expect(payments.map(({ to }) => to)).toEqual(["carol"]);
+  });
+
   test("a mock run stays one", async () => {
     const { runtime } = await upgraded();
     expect(await runtime.resume("paused-mock")).toMatchObject({ status: "ok", output: "Scripted." });
