@@ -45,7 +45,7 @@ test("graph_looper's flags and search path work, and its run becomes a test", as
   expect(json).toMatchObject({ task: "from the file", output: "[mock:first] earlier 1.10" });
   expect(json).not.toHaveProperty("trace");
   expect(JSON.parse(folder.read("t.json")).trace[0]).toMatchObject({ seq: 0, kind: "run_start" });
-  expect(JSON.parse(folder.read("s.json")).mine.log).toEqual(["earlier", "from the file"]);
+  expect(JSON.parse(folder.read("s.json")).mine.log).toEqual(["earlier"]);
 
   expect((await folder.graph("test", "--from-run", "r", "--out", "r.test.yaml")).code).toBe(0);
   const { code, stdout } = await folder.graph("test", "--coverage");

@@ -64,6 +64,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   /** The script was given to this run, so no runtime's takes its place. */
   hasOwnScript?: true;
   forkOf?: string;
+  /** It is a mock fork of a real run, whose memory it began with. */
+  hasRealMemory?: true;
   /** A fork or a dry run takes no turn on a thread, and keeps here what it had from one. */
   carried?: readonly ThreadEntry[];
   /** The thread that a dry run read. */

@@ -4,7 +4,7 @@ import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** The newest journal layout that this reads. */
-const KNOWN_VERSION = 1;
+const KNOWN_VERSION = 2;
 const LARGEST_MB = 256;
 
 const isEvent = (value: Json): boolean =>

@@ -50,13 +50,19 @@ export function typesModule(sheet: Sheet, input: TargetInput): string {
   return `${header(input)}${imports && `${imports}\n`}${declarations.join("\n\n")}\n`;
 }
 
-/** Commands, attachments and plugins are found from the graph's folder. Nothing else needs to know it. */
+/** Commands, attachments, plugins and the memory of a file that states no name are found from the graph's folder. */
 function needsFolder(plan: Plan): boolean {
   const hasSource = ({ tools, models }: GraphPlan): boolean =>
     Object.values(tools).some(({ source }) => source && source.kind !== "graph") ||
     Object.values(models).some(({ source }) => source);
   const nodes = [...nodePaths(plan).keys()];
-  return graphsOf(plan).some(hasSource) || nodes.some((node) => node.type === "command" || "attach" in node);
+  const hasOwnMemory =
+    graphsOf(plan).some((graph) => graph.isNamedByFile) && nodes.some((node) => node.remember);
+  return (
+    hasOwnMemory ||
+    graphsOf(plan).some(hasSource) ||
+    nodes.some((node) => node.type === "command" || "attach" in node)
+  );
 }
 
 export function graphModule(path: string, all: readonly Implementation[], input: TargetInput): string {

@@ -28,8 +28,11 @@ export const FAIL = { decision: "fail", feedback: "too thin" };
 export const PASS = { decision: "pass", feedback: "fine" };
 
 /** Runs offline unless `vars` says otherwise. `executor` takes the place of the echo, and may return nothing to be one. */
-export async function play(document, { executor, vars, input = "Explain tides.", onEvent, ...options } = {}) {
-  const designer = loopDesigner({ tools: {}, model: "test/model", ...options.designer });
+export async function play(
+  document,
+  { executor, vars, input = "Explain tides.", onEvent, designer: settings, ...options } = {},
+) {
+  const designer = loopDesigner({ tools: {}, model: "test/model", ...settings });
   const tasks = [];
   designer.register("executor", "spy", async (given, context) => {
     tasks.push(given);

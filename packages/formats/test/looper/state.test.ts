@@ -11,7 +11,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { graphLooper, memoryState } from "@graph/formats";
-import { memoryStore } from "@graph/runtime";
+import { createRuntime, memoryStore } from "@graph/runtime";
 import { runTests, testFromRun } from "@graph/runtime/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { chain, play } from "./support.ts";
@@ -120,4 +120,16 @@ test("a test made from a run has its earlier state, and its scripted objects as 
   });
   const { problems } = await testFromRun(store, result.id, { formats: [graphLooper()] });
   expect([result.output, problems]).toEqual(["old 2.0", []]);
+});
+
+test("mock and dry runs leave the state of real runs alone, and mock runs see each other's", async () => {
+  const [state, store] = [memoryState(), memoryStore()];
+  const diary = chain([NOTE], "name: diary");
+  const { result } = await play(diary, { input: "real", state, store, providers: [] });
+  for (const options of [{}, { dryRun: true }, {}])
+    await play(diary, { input: "tried", state, store, ...options });
+  await createRuntime({ formats: [graphLooper({ state })], store, mock: {} }).fork(result.id, {
+    from: "note",
+  });
+  expect([state.load("diary").log, state.load("diary (mock)").log]).toEqual([["real"], ["tried", "tried"]]);
 });

@@ -5,28 +5,37 @@ import type { FormatMemory } from "../extensions/format.ts";
 import type { Program } from "../program.ts";
 import { resultOf } from "../result.ts";
 import type { Engine, Opened } from "../runs/engine.ts";
+import { claimsOn } from "./places.ts";
 
 // For a format that has its own place for memory.
+
+/** The claim that real runs leave in the store. */
+const REAL = "real";
 
 export function formatMemoryOf({ extensions }: Engine, { plan }: Program): FormatMemory | undefined {
   return extensions.formats.get(plan.format ?? "")?.memory;
 }
 
 export async function recallOfFormat(
-  memory: FormatMemory,
+  engine: Engine,
   { plan }: Program,
+  memory: FormatMemory,
   { namespace, start }: { namespace: string | undefined; start: RunStartEvent },
   environment: Environment,
-): Promise<Pick<RunStartEvent, "memory">> {
-  // A runtime that mocks all its runs was given that place for them. Any other has real runs there.
-  const isApart = start.hasOwnScript && !start.dryRun;
+): Promise<Pick<RunStartEvent, "memory" | "adopted">> {
+  const claims = claimsOn(plan.name);
+  const isReal = Object.hasOwn(await engine.store.memory(namespace ?? "default", claims), REAL);
+  // A runtime that mocks all its runs was given that place for them, unless real runs use it too.
+  const isApart = start.mock !== undefined && (isReal || start.hasOwnScript);
   const values = await memory.recall({
     plan,
     namespace: isApart ? `${namespace ?? plan.name} (mock)` : namespace,
   });
-  return values
-    ? { memory: { [plan.name]: environment.reveal(toJson(values, "memory") as JsonObject) } }
-    : {};
+  if (!values) return {};
+  return {
+    memory: { [plan.name]: environment.reveal(toJson(values, "memory") as JsonObject) },
+    ...(!isReal && !start.mock && { adopted: [{ graph: claims, key: REAL, value: true, append: false }] }),
+  };
 }
 
 export async function keepOfFormat(
@@ -36,9 +45,7 @@ export async function keepOfFormat(
 ): Promise<void> {
   const { run, program, environment } = opened;
   const memory = formatMemoryOf(engine, program);
-  const { dryRun, mock, forkOf } = run.start;
-  // A mock fork has the memory of its original, which may be real.
-  if (!memory || !run.hasEnded || dryRun || (mock && forkOf !== undefined)) return;
+  if (!memory || !run.hasEnded || run.start.dryRun || run.start.hasRealMemory) return;
   try {
     const result = resultOf(opened);
     await memory.keep({

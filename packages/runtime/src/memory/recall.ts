@@ -49,7 +49,8 @@ async function adoptions(reader: Reader, memory: Memory): Promise<MemoryWrite[]>
   const { name, isNamedByFile } = memory.graph;
   const filePlace = filePlaceOf(engine, dir, memory.graph);
   const claims = await engine.store.memory(namespace, claimsOn(name));
-  const claim = isNamedByFile ? filePlace : `as ${filePlace}`;
+  // A graph that states the name says which file it was, if that had a memory of its own.
+  const claim = isNamedByFile ? filePlace : `as ${Object.hasOwn(claims, filePlace) ? filePlace : name}`;
   if (Object.hasOwn(claims, claim)) return [];
   const others = Object.keys(claims);
   const values = isNamedByFile

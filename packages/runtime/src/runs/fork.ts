@@ -11,6 +11,7 @@ import { concealEvents } from "../secrets/events.ts";
 import { type Engine, settingOf } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { readLimits } from "./limits.ts";
+import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
 import { prepare, withLease } from "./resume.ts";
@@ -56,6 +57,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       thread: undefined,
       carried: carried.length > 0 ? carried : undefined,
       mock: engine.modes.scriptFor(program) ?? keptScript(original.journal),
+      ...(!engine.modes.isReal && modeOf(original.journal) === "real" && { hasRealMemory: true }),
       ...(engine.options.dryRun && { dryRun: true }),
       ...(edited && { dir: edited.dir, file: edited.file }),
     },

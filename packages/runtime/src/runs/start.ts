@@ -98,7 +98,7 @@ export async function startRun(
   Object.assign(
     start,
     ofFormat
-      ? await recallOfFormat(ofFormat, program, { namespace: options.namespace, start }, environment)
+      ? await recallOfFormat(engine, program, ofFormat, { namespace: options.namespace, start }, environment)
       : await recall({ engine, namespace, dir: graph.dir }, program, environment),
   );
   const carried =

@@ -20,7 +20,7 @@ interface Start extends Source, Pick<RunOptions, "id" | "vars" | "model" | "thre
 const START = closed({
   ...SOURCE,
   input: { description: "An object, or a text for the graph's one required field." },
-  id: about(text, "The same id, graph and input again give the same run."),
+  id: about(text, "The same request with the same id gives the same run."),
   mode: about(MODE, "Default: mock if there is a script, and else real."),
   mock: about(
     anyObject,

@@ -2,6 +2,15 @@ import { same } from "../assertions.ts";
 import { type Checks, change, race, start, writeOf } from "./samples.ts";
 
 export const memoryChecks: Checks = {
+  async "a write that is only for an absent key leaves a value alone"({ store, other }) {
+    const lease = await start(store, "r");
+    await change(store, lease, { memory: [writeOf("had", 1)] });
+    await change(store, lease, {
+      memory: ["had", "new"].map((key) => ({ ...writeOf(key, 2), ifAbsent: true })),
+    });
+    same(await other.memory("n", "g"), { had: 1, new: 2 }, "The memory");
+  },
+
   async "writes replace, append and trim, in order"({ store, other }) {
     const lease = await start(store, "r");
     const appended = { append: true, limit: 3 };

@@ -1,0 +1,94 @@
+import { memoryStore } from "@graph/runtime";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { calls, graph, onTestModel, provider, sleep, tool } from "../../../packages/runtime/test/support.ts";
+import { useTemporal } from "./support.ts";
+
+const { cluster, historiesOf } = useTemporal();
+
+test("a retry on any worker gives each call its own key", async () => {
+  const paid = new Map();
+  const pays = (...people) => calls(...people.map((to) => ["pay", { to }]));
+  const { runtime } = await cluster({
+    providers: [provider([pays("alice", "alice"), "?", pays("bob", "alice", "alice"), { n: 1 }])],
+    tools: [tool("pay", ({ to }, { key }) => paid.set(key, paid.get(key) ?? to).size)],
+  });
+  const clerk = {
+    type: "agent",
+    prompt: "Pay.",
+    tools: "pay",
+    output: { n: "number" },
+    repairs: 0,
+    retry: 1,
+  };
+  expect((await runtime.run(graph({ clerk }, onTestModel), "go")).ok).toBe(true);
+  expect([...paid.values()]).toEqual(["alice", "alice", "bob"]);
+});
+
+test("a failed turn that is resumed late adds to its thread", async () => {
+  let isDown = true;
+  const add = (_, { input }) => (isDown && input.n === 1 ? Promise.reject(new Error("Down.")) : input.n);
+  const { runtime } = await cluster({ handlers: { add } });
+  const state = { total: { type: "number", reduce: "sum", scope: "thread" } };
+  const source = graph(
+    { add: { type: "code", set: { total: "{{ result }}" } } },
+    { input: { n: "number" }, state },
+  );
+  const turn = (n) => runtime.run(source, { n }, { id: `turn-${n}`, thread: "t" });
+  for (const n of [10, 1, 100]) await turn(n);
+  isDown = false;
+  expect((await runtime.resume("turn-1")).state.total).toBe(111);
+  expect((await turn(1000)).state.total).toBe(1111);
+});
+
+test.each([
+  ["the run's slots", { max_parallel: 1 }, 100],
+  ["a worker's", { max_parallel: 8 }, 1],
+])("a timeout leaves out the wait for %s", async (_, limits, slots) => {
+  const { runtime } = await cluster(
+    { tools: [tool("work", ({ ms }) => sleep(ms).then(() => ms))] },
+    { count: 1, slots },
+  );
+  const each = { type: "tool", tool: "work", with: { ms: "{{ item }}" }, timeout: "4s", on_failure: "skip" };
+  const over = [...Array(6).fill(900), 6000];
+  const { output } = await runtime.run(graph({ all: { type: "map", over, each } }, { limits }), "go");
+  expect(output).toEqual([...Array(6).fill(900), null]);
+});
+
+test("credentials flow between workers, and neither the store nor the history has them", async () => {
+  vi.stubEnv("MY_TOKEN", "made-up-token");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [store, got] = [memoryStore(), []];
+  const both = "made-up-token made-up-customer";
+  const { runtime, workflowOf } = await cluster({
+    store,
+    envFor: () => ({ CUSTOMER_KEY: "made-up-customer" }),
+    handlers: { get: (_, { step }) => step("s", () => both), big: () => both.repeat(1000) },
+    tools: [tool("use", (args) => got.push(args))],
+  });
+  const nodes = {
+    get: { type: "code", next: "big" },
+    big: { type: "code", next: "ask" },
+    ask: { type: "human", prompt: "Well?", form: { text: "string" }, next: "use" },
+    use: {
+      type: "tool",
+      tool: "use",
+      with: { got: "{{ results.get }}", told: "{{ previous.text }}", size: "{{ size(results.big) }}" },
+    },
+  };
+  const blobs = vi.spyOn(store, "putBlob");
+  const { id } = await runtime.run(graph(nodes), "go");
+  expect((await runtime.resume(id, { answer: "made-up-token" })).ok).toBe(true);
+  expect(got).toEqual([{ got: both, told: "made-up-token", size: 1000 * both.length }]);
+
+  const asText = (_, value) => (value?.type === "Buffer" ? Buffer.from(value.data).toString() : value);
+  const events = (await historiesOf(await workflowOf(id))).flatMap((history) => history.events);
+  const history = JSON.stringify(
+    events.map((event) => event.constructor.toObject(event)),
+    asText,
+  );
+  const large = blobs.mock.calls.map(([, , bytes]) => Buffer.from(bytes).toString()).join();
+  for (const text of [history, large, JSON.stringify([store.events(id), store.inbox(id)])]) {
+    expect(text).toContain("${CUSTOMER_KEY}");
+    expect(text).not.toContain("made-up");
+  }
+});
