@@ -50,7 +50,7 @@ test("graph_looper's flags and search path work, and its run becomes a test", as
   expect((await folder.graph("test", "--from-run", "r", "--out", "r.test.yaml")).code).toBe(0);
   const { code, stdout } = await folder.graph("test", "--coverage");
   expect([code, stdout.match(/not taken: .*/g)]).toEqual([0, ['not taken: choice "drop" of second']]);
-  expect(JSON.parse(folder.read("s.json")).mine._runs).toBe(1);
+  expect(JSON.parse(folder.read("s.json"))).toEqual({ mine: { log: ["earlier"] } });
 });
 
 test("a trace that is named after its graph does not hide it, and mistakes exit with 2", async () => {

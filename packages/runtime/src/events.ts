@@ -54,6 +54,7 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   /** The folder that the plan's paths are relative to, and the file that it was loaded from. */
   dir?: string;
   file?: string;
+  isDraft?: true;
   /** The caller's working folder. Version 1 has it only if workers do the run. */
   cwd?: string;
   /** Replaces every node's model. */

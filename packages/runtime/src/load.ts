@@ -16,6 +16,8 @@ export interface Graph<Input = Value, Output = Value, Types extends RunTypes = R
   readonly code?: GraphCode;
   /** Where it was loaded from, if from this machine. */
   readonly file?: string;
+  /** Its text is not what `file` has, as with an editor's unsaved changes. */
+  readonly isDraft?: boolean;
   /** Its warnings. */
   readonly diagnostics?: readonly Diagnostic[];
   /** Never set: it carries the types. */

@@ -1,4 +1,3 @@
-import { basename, dirname, resolve } from "node:path";
 import type {
   InboxMessage,
   JournalEvent,
@@ -28,7 +27,7 @@ const MOST_LOOSE_CHARACTERS = 2 ** 17;
 /** Makes each method of `Store` one transaction over the tables. */
 export class SqliteStore implements Store {
   readonly apiVersion = 1;
-  readonly project: string | undefined;
+  readonly file: string;
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #watcher: Watcher;
@@ -36,8 +35,7 @@ export class SqliteStore implements Store {
   readonly #loose = new Map<string, number>();
 
   constructor(database: Database) {
-    const folder = dirname(resolve(database.path));
-    this.project = basename(folder) === ".graph" ? dirname(folder) : undefined;
+    this.file = database.path;
     this.#database = database;
     this.#leases = new Leases(database);
     this.#watcher = new Watcher(database);

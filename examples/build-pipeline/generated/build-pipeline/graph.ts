@@ -8,7 +8,7 @@ import type { Input, Output, Types } from "./types.js";
 export type * from "./types.js";
 
 const plan: Plan = {
-  version: 1,
+  version: 2,
   name: "build-pipeline",
   description: "A small app that writes release notes. Its turbo build compiles this graph to typed code.",
   dir: ".",

@@ -1,5 +1,5 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { memoryStore, type Plan, type Store } from "@graph/runtime";
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/plan";
@@ -35,7 +35,7 @@ export async function openStore(flags: RuntimeFlags): Promise<Store> {
     (await import("@graph/plugin-sqlite")).sqlite(path, { durability });
   if (isShared) makeFolder(dirname(path));
   if (isShared || existsSync(path)) return open();
-  return emptyUntilFirstRun(() => {
+  return emptyUntilFirstRun(resolve(path), () => {
     makeFolder(dirname(path));
     return open();
   });
@@ -65,8 +65,8 @@ function makeFolder(folder: string): void {
 }
 
 /** A command that only reads, or a run that is refused, leaves no file behind. */
-function emptyUntilFirstRun(open: () => Promise<Store>): Store {
-  const empty = memoryStore();
+function emptyUntilFirstRun(file: string, open: () => Promise<Store>): Store {
+  const empty: Store = Object.assign(memoryStore(), { file });
   let store = empty;
   let opening: Promise<Store> | undefined;
   const create: Store["create"] = async (...args) => {

@@ -11,8 +11,8 @@ export type Awaitable<T> = T | Promise<T>;
  */
 export interface Store {
   readonly apiVersion: 1;
-  /** A folder that the store lies in and moves with. The files in it keep their memory when it does. */
-  readonly project?: string;
+  /** Its absolute path, if it is a file. In a project's `.graph`, it moves with the graphs, which then keep their memory. */
+  readonly file?: string;
 
   /** Stores a run with its first events, and its plan unless that hash is known. Throws `run-exists` or `thread-busy`. */
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease>;

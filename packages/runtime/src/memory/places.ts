@@ -11,8 +11,7 @@ export function folderOf({ extensions }: Engine, dir: string | undefined, graph:
 /** Where a store keeps the memory of a file that states no name: under its path, from the store's project if it is in that. */
 export function filePlaceOf(engine: Engine, dir: string | undefined, graph: GraphPlan): string {
   const path = `${folderOf(engine, dir, graph)}/${graph.name}`;
-  const { project } = engine.store;
-  const inside = project === undefined ? undefined : `${withSlashes(project)}/`;
+  const inside = /^(.*\/)\.graph\/[^/]+$/.exec(withSlashes(engine.store.file ?? ""))?.[1];
   return inside !== undefined && path.startsWith(inside) ? `./${path.slice(inside.length)}` : path;
 }
 

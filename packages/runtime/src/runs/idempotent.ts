@@ -51,7 +51,7 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
   if (!same(mannerOf(earlier), mannerOf(start))) return false;
 
   // A file or a module may be edited between two deliveries. A text or an object is itself what was asked for.
-  if (start.file === undefined) {
+  if (start.file === undefined || start.isDraft || earlier.isDraft) {
     const { version } = await engine.planOf(stored);
     const isSame = repeat.isCompiled
       ? stored.graph === record.graph

@@ -127,7 +127,7 @@ export async function startRun(
 
 function startWithoutInput(
   engine: Engine,
-  { dir, file }: Graph,
+  { dir, file, isDraft }: Graph,
   program: Program,
   options: RunOptions,
 ): RunStartEvent {
@@ -141,6 +141,7 @@ function startWithoutInput(
   };
   if (dir !== undefined) start.dir = dir;
   if (file !== undefined) start.file = file;
+  if (isDraft) start.isDraft = true;
   if (options.model !== undefined) start.model = options.model;
   const limits = readLimits(options.limits);
   if (limits) start.limits = limits;

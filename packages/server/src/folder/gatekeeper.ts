@@ -41,7 +41,7 @@ export class Gatekeeper {
   async admit(path: string, text: string): Promise<Graph> {
     const reviewed = await this.review(path, text);
     if (reviewed.refused.length > 0) throw notAllowed(reviewed.refused);
-    return validGraph(reviewed);
+    return { ...validGraph(reviewed), isDraft: true };
   }
 
   /** A script speaks for the model, so it could hand a real shell any command. */
