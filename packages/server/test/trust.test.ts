@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { graphOf, serve, until } from "./support.ts";
+import { graphOf, serve, until, write } from "./support.ts";
 
 const saying = (value) => graphOf({ a: { type: "output", value } }, { vars: { to: "a" } });
 
 test("an id that is sent with another request is a conflict, and a file's edit is none", async () => {
-  const { send, ok } = await serve({ "g.graph.json": saying("first") });
+  const { dir, send, ok } = await serve({ "g.graph.json": saying("first") });
   const [file, text] = [{ id: "1", path: "g.graph.json" }, JSON.stringify(saying("posted"))];
   const other = JSON.stringify(saying("other"));
   const pairs = [
@@ -17,7 +17,7 @@ test("an id that is sent with another request is a conflict, and a file's edit i
     expect((await send("POST api/runs", { ...first, ...change })).status).toBe(409);
     expect((await ok("POST api/runs", first)).output).toBe(output);
   }
-  await ok("PUT api/files/g.graph.json", { text: other });
+  write(dir, { "g.graph.json": other });
   expect((await ok("POST api/runs", file)).output).toBe("first");
 });
 
