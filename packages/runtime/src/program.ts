@@ -39,7 +39,7 @@ export function programOf(plan: Plan, dir: string | undefined, code?: GraphCode)
   return program;
 }
 
-export async function hashOf(plan: Plan): Promise<string> {
+async function hashOf(plan: Plan): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(JSON.stringify(plan)));
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -90,3 +90,19 @@ test("and still does if the project has moved since", async () => {
   renameSync(path("old"), path("new"));
   expect([await tell(`new/${PUBLIC}`, "x"), await tell(`new/${HR}`, "x")]).toEqual([["hours"], ["salaries"]]);
 });
+
+test("a fork of an earlier run writes where its file's memory is now", async () => {
+  const { runtime, tell, tellAsBefore } = project({ [HR]: bot });
+  await tellAsBefore(HR, "one");
+  const [{ id }] = await runtime.list();
+  await tell(HR, "two");
+  await runtime.fork(id, { from: "keep" });
+  expect(await tell(HR, "x")).toEqual(["one", "two", "one"]);
+});
+
+test("a graph that was compiled without its folder leaves its memory to its file", async () => {
+  const { path, runtime, tell } = project({ [HR]: bot });
+  const { plan } = await load(path(HR));
+  await runtime.run({ plan: { ...plan, version: 1, isNamedByFile: undefined } }, "compiled");
+  expect(await tell(HR, "x")).toEqual(["compiled"]);
+});

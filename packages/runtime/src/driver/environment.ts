@@ -1,7 +1,6 @@
 import { GraphError, isList, isObject, type Json, mapValues, own } from "@graph/spec/plan";
 import {
   type Credential,
-  credentialsAmong,
   credentialsIn,
   REFERENCE,
   SHORTEST_SECRET,
@@ -19,22 +18,47 @@ function mapStrings(value: Json, change: (text: string) => string): Json {
   return isObject(value) ? mapValues(value, (field) => mapStrings(field, change)) : value;
 }
 
+interface Listing {
+  names: string[];
+  values: (string | undefined)[];
+  credentials: Credential[];
+  /** For the runs that have no credentials besides. */
+  secrets?: Secrets;
+}
+
 /** The process's environment. Listing it takes as long as twenty nodes do, so that is done once, if at all. */
 export class Inherited {
   readonly variables: Variables;
-  #credentials: Credential[] | undefined;
+  #isListed = false;
+  #listing: Listing | undefined;
 
-  constructor(variables: Variables) {
+  /** What `earlier` found is used again if no variable has changed. */
+  constructor(variables: Variables, earlier?: Inherited) {
     this.variables = variables;
+    if (earlier) this.#listing = earlier.#listing;
   }
 
   get isListed(): boolean {
-    return this.#credentials !== undefined;
+    return this.#isListed;
   }
 
-  get credentials(): readonly Credential[] {
-    this.#credentials ??= credentialsAmong(this.variables);
-    return this.#credentials;
+  get listing(): Listing {
+    if (this.#isListed) return this.#listing as Listing;
+    this.#isListed = true;
+    const names = Object.keys(this.variables);
+    const values = names.map((name) => this.variables[name]);
+    const last = this.#listing;
+    if (
+      last?.names.length === names.length &&
+      names.every((name, at) => name === last.names[at] && values[at] === last.values[at])
+    )
+      return last;
+    this.#listing = {
+      names,
+      values,
+      credentials: names.flatMap((name, at) => credentialsIn(name, values[at])),
+    };
+    return this.#listing;
   }
 }
 
@@ -50,7 +74,9 @@ export class Environment {
   readonly #given: Variables;
   #variables: Variables | undefined;
   #secrets: Secrets | undefined;
+  /** One large value often passes through many nodes, and is read only once. */
   #clean: WeakSet<object> | undefined;
+  #lastClean = "";
 
   /** `declared` are credentials whatever their names. */
   constructor(declared: readonly string[], inherited: Inherited, given: Variables = {}) {
@@ -130,8 +156,12 @@ export class Environment {
   readonly #hideText = (text: string): string =>
     text.length < SHORTEST_SECRET ? text : this.secrets.hide(text);
 
-  readonly #concealText = (text: string): string =>
-    text.length < SHORTEST_SECRET && !text.includes(MARK) ? text : this.secrets.conceal(text);
+  readonly #concealText = (text: string): string => {
+    if (text === this.#lastClean || (text.length < SHORTEST_SECRET && !text.includes(MARK))) return text;
+    const concealed = this.secrets.conceal(text);
+    if (concealed === text && text.length > this.#lastClean.length / 2) this.#lastClean = text;
+    return concealed;
+  };
 
   readonly #revealText = (text: string): string =>
     text.includes(MARK) ? filled(text, this.#fill, (name) => this.missing.add(name)) : text;
@@ -142,6 +172,7 @@ export class Environment {
     if (value && this.#credentialsIn(name, value).length === 0 && !this.#declared.has(name)) {
       this.#declared.add(name);
       this.#secrets = this.#clean = undefined;
+      this.#lastClean = "";
     }
     return value;
   };
@@ -151,13 +182,18 @@ export class Environment {
   }
 
   #findSecrets(): Secrets {
+    const { listing } = this.#inherited;
+    if (this.#declared.size === 0 && Object.keys(this.#given).length === 0) {
+      listing.secrets ??= new Secrets(listing.credentials.flatMap((each) => referencesTo(each, "run")));
+      return listing.secrets;
+    }
     const given = Object.entries(this.#given).flatMap(([name, value]) => this.#credentialsIn(name, value));
     const declared = [...this.#declared].flatMap((name) =>
       this.#credentialsIn(name, this.#read(name, "process")),
     );
     return new Secrets([
       ...given.flatMap((each) => referencesTo(each, "given")),
-      ...[...this.#inherited.credentials, ...declared].flatMap((each) =>
+      ...[...listing.credentials, ...declared].flatMap((each) =>
         referencesTo(each, this.#read(each.name) === each.value ? "run" : "process"),
       ),
     ]);

@@ -84,7 +84,8 @@ async function writesUnder({ engine, namespace }: Reader, name: string): Promise
     const { root, version } = plans.get(planHash) ?? {};
     const journal = root ? await store.events(id) : [];
     const start = journal[0] as RunStartEvent | undefined;
-    if (!root || !start || start.dryRun) continue;
+    // A compiled graph may not have said where its file is, and is then as unknown as a pruned run.
+    if (!root || !start || start.dryRun || (version === 1 && start.dir === undefined)) continue;
     for (const event of journal.toReversed()) {
       const node = event.event === "result" ? findNode(root, event.node).node : undefined;
       if (event.event !== "result" || !node?.plan.remember || !writesThere(node)) continue;

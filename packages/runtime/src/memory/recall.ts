@@ -20,15 +20,17 @@ export interface Reader {
 /** The memory that a new run begins with. */
 export async function recall(
   reader: Reader,
-  { memories }: Program,
+  { memories, plan }: Program,
   environment: Environment,
 ): Promise<Recalled> {
   const { engine, namespace, dir } = reader;
   const recalled: Recalled = {};
   for (const [name, memory] of memories) {
-    const place = placeOf(engine, dir, memory.graph);
+    const place =
+      plan.version === 1 ? await placeInVersion1(reader, memory) : placeOf(engine, dir, memory.graph);
     // First, so that what another run adopts meanwhile is among the values.
-    const adopted = memory.written.size > 0 ? environment.reveal(await adoptions(reader, memory)) : [];
+    const adopted =
+      memory.written.size > 0 && plan.version > 1 ? environment.reveal(await adoptions(reader, memory)) : [];
     const values: Record<string, Json> = {
       ...environment.reveal(await engine.store.memory(namespace, place)),
     };
@@ -65,20 +67,28 @@ async function adoptions(reader: Reader, memory: Memory): Promise<MemoryWrite[]>
   ];
 }
 
-/** A run of version 1 writes under its graph's name. If the file has taken its memory from there, the run must follow. */
+/** A plan of version 1 has its memory under its name, until its file takes that from there. */
+async function placeInVersion1(
+  { engine, namespace, dir }: Reader,
+  { graph, written }: Memory,
+): Promise<string> {
+  if (written.size === 0) return graph.name;
+  const place = filePlaceOf(engine, dir, graph);
+  const claims = await engine.store.memory(namespace, claimsOn(graph.name));
+  return Object.hasOwn(claims, place) && !Object.hasOwn(claims, `as ${place}`) ? place : graph.name;
+}
+
+/** Where such a run is to write when it goes on. */
 export async function movedMemory(
   engine: Engine,
   { run, program }: Opened,
 ): Promise<Pick<Recalled, "memoryPlaces">> {
-  if (run.start.version > 1) return {};
-  const { namespace } = await engine.find(run.id);
+  if (program.plan.version > 1) return {};
+  const reader = { engine, namespace: (await engine.find(run.id)).namespace, dir: run.start.dir };
   const moved: Pick<Recalled, "memoryPlaces"> = {};
-  for (const [name, { graph, written }] of program.memories) {
-    if (written.size === 0) continue;
-    const place = filePlaceOf(engine, run.start.dir, graph);
-    const claims = await engine.store.memory(namespace, claimsOn(name));
-    if (Object.hasOwn(claims, place) && !Object.hasOwn(claims, `as ${place}`))
-      moved.memoryPlaces = { ...moved.memoryPlaces, [name]: place };
+  for (const [name, memory] of program.memories) {
+    const place = await placeInVersion1(reader, memory);
+    if (place !== name) moved.memoryPlaces = { ...moved.memoryPlaces, [name]: place };
   }
   return moved;
 }

@@ -102,7 +102,7 @@ export class Engine {
   /** Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked. */
   inherited(): Inherited {
     if (!this.#inherited || this.#inherited.isListed)
-      this.#inherited = new Inherited(this.extensions.host.env());
+      this.#inherited = new Inherited(this.extensions.host.env(), this.#inherited);
     return this.#inherited;
   }
 

@@ -23,9 +23,10 @@ const NAMES: Record<string, keyof Limits> = {
 
 /** Undefined if it sets none. */
 export function readLimits(given: RunLimits | undefined): Partial<Limits> | undefined {
+  if (given === undefined) return undefined;
   checkOptions('"limits"', given, Object.entries(NAMES).flat());
   let limits: Partial<Limits> | undefined;
-  for (const [written, most] of Object.entries(given ?? {})) {
+  for (const [written, most] of Object.entries(given)) {
     if (most === undefined || most === Infinity) continue;
     const name = NAMES[written] ?? (written as keyof Limits);
     const isSlots = name === "maxParallel";

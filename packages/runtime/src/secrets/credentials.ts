@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, own, type Plan } from "@graph/spec/plan";
+import { isList, isObject, type Json, type Plan } from "@graph/spec/plan";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -57,10 +57,6 @@ export function credentialsIn(name: string, value: unknown, isDeclared: boolean 
     ...(isWhole ? [{ name, value, isPassword: false }] : []),
     ...(standsAlone ? [{ name, value, isPassword: true }] : []),
   ];
-}
-
-export function credentialsAmong(variables: Variables): Credential[] {
-  return Object.keys(variables).flatMap((name) => credentialsIn(name, own(variables, name)));
 }
 
 function namesIn(value: Json, isCredential: boolean): string[] {

@@ -59,11 +59,12 @@ export type RunStore = Pick<Store, "append" | "watch" | "inbox" | "post">;
 
 /** The store as one run uses it: credentials go in as references, and come out as they were. */
 export function concealing(store: Store, environment: Environment): RunStore {
-  const concealChanges = ({ thread, memory, ...changes }: RunChanges): RunChanges => ({
-    ...changes,
-    thread: environment.conceal(thread),
-    memory: memory?.map((write) => ({ ...write, value: environment.conceal(write.value) })),
-  });
+  const concealChanges = (changes: RunChanges): RunChanges => {
+    const { thread, memory } = changes;
+    if (!thread && !memory) return changes;
+    const writes = memory?.map((write) => ({ ...write, value: environment.conceal(write.value) }));
+    return { ...changes, thread: environment.conceal(thread), memory: writes };
+  };
   const mapValue = (message: InboxMessage, way: "conceal" | "reveal"): InboxMessage =>
     message.value ? { ...message, value: environment[way](message.value) } : message;
   return {

@@ -10,8 +10,6 @@ const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\
 export class Secrets {
   readonly #references: Map<string, Reference>;
   readonly #pattern: RegExp;
-  /** One long text often passes through many nodes. */
-  #lastClean = "";
 
   /** Of two for one text, the later stands. */
   constructor(references: readonly [string, Reference][]) {
@@ -64,9 +62,6 @@ export class Secrets {
   }
 
   #isClean(text: string): boolean {
-    if (text === this.#lastClean) return true;
-    if (text.search(this.#pattern) >= 0) return false;
-    if (text.length > this.#lastClean.length / 2) this.#lastClean = text;
-    return true;
+    return text.search(this.#pattern) < 0;
   }
 }
