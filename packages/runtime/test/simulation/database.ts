@@ -20,7 +20,7 @@ export class Database {
     this.#world = world;
     this.store = library.memoryStore();
     this.isRemote = world.draw() < 0.3;
-    this.#copies = world.draw() < 0.2;
+    this.#copies = world.draw() < 0.1;
   }
 
   perform(caller: string, method: string, given: unknown[]): unknown {

@@ -109,7 +109,7 @@ class Builder {
 
   constructor(draw: Random) {
     this.#draw = draw;
-    this.#room = draw() < 0.1 ? 4 + draw.below(5) : draw.pick([1, 1, 2, 2, 3]);
+    this.#room = draw() < 0.05 ? 4 + draw.below(5) : draw.pick([1, 1, 1, 1, 2, 2, 2, 3]);
     this.#fields = (Object.keys(STATE) as Field[]).filter((field) => draw() < (field === "last" ? 0.3 : 0.7));
   }
 

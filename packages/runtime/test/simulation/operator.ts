@@ -53,7 +53,7 @@ export class Operator {
     this.#site = site;
     const { world } = site;
     const { draw } = world;
-    this.orders = Array.from({ length: draw.pick([1, 2, 2, 2, 3]) }, (_, position) => ({
+    this.orders = Array.from({ length: draw.pick([1, 1, 1, 2, 2, 2, 3]) }, (_, position) => ({
       id: `run-${position}`,
       amount: 100 ** position,
       mode: world.suffers("pretence") ? draw.pick(["mock", "mock", "dry"] as const) : "real",

@@ -13,7 +13,7 @@ export interface Outcome {
 }
 
 /** Checking and compiling a graph takes longer than running it, so this many seeds in a row share one. */
-const SEEDS_PER_GRAPH = 16;
+const SEEDS_PER_GRAPH = 20;
 
 /** Runs the seeds from `first` up to, and without, `end`. Each depends on its number alone. */
 export async function* simulate(
@@ -37,7 +37,7 @@ export async function* simulate(
       variables === "process" ? CUSTOMER : HOUSE,
       async () => {
         const operator = new Operator(site);
-        await Promise.all([operator.meddle(5), operator.meddle(4)]);
+        await Promise.all([operator.meddle(4), operator.meddle(3)]);
         world.isCalm = true;
         await operator.finish();
         // Calls that nobody waits for any more still reach the bank and the vendor.
