@@ -109,3 +109,16 @@ test("a project that moves with its store keeps the memory of its files", async 
     (await folder.shell('mv old new && cd new && node "$GRAPH" run sub/bot.graph.json')).stdout.trim(),
   ).toBe("!!");
 });
+
+test("a run that is resumed from another folder reads its own folder's .env", async () => {
+  const nodes = { a: { type: "command", command: ["sh", "-c", "echo $WHO $OUTER"], pause: "before" } };
+  const folder = new Folder({
+    ".env": "WHO=outer\nOUTER=too",
+    "app/.env": "WHO=inner",
+    "app/clean.graph.json": graphOf(nodes),
+  });
+  await folder.shell(START);
+  expect((await folder.graph("resume", "r", "--store", "runs.db", "--json")).json.output.stdout).toBe(
+    "inner",
+  );
+});

@@ -1,4 +1,4 @@
-import { createRuntime, run } from "@graph/runtime";
+import { createRuntime, memoryStore, run } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { calls, folder, graph, onTestModel, provider, tool } from "./support.ts";
 
@@ -120,4 +120,29 @@ test.each([
   await runtime.resume(id);
   await runtime.resume(id, { set: { to: "bob" } });
   expect(seen).toEqual([seen[0], seen[0], ["bob", expect.not.stringContaining(seen[0][1])]]);
+});
+
+test("a call in flight at a crash keeps its key, though its fixed arguments read a state that has changed", async () => {
+  const [store, keys] = [memoryStore(), []];
+  const source = graph(
+    { clerk },
+    {
+      ...onTestModel,
+      tools: { pay: { with: { memo: "{{ state.memo }}" } } },
+      state: { memo: { type: "string", default: "one" } },
+    },
+  );
+  const dying = createRuntime({
+    store,
+    providers: [provider([pays("alice")])],
+    tools: [tool("pay", (_, { key }) => keys.push(key) && dying.close())],
+  });
+  await dying.run(source, "go", { id: "r" }).catch(() => {});
+  const next = createRuntime({
+    store,
+    providers: [provider([{ n: 1 }])],
+    tools: [tool("pay", (_, { key }) => keys.push(key))],
+  });
+  expect((await next.resume("r", { set: { memo: "two" } })).ok).toBe(true);
+  expect(keys).toEqual([keys[0], keys[0]]);
 });

@@ -20,7 +20,7 @@ const [HR, PUBLIC] = ["hr/bot.graph.json", "public/bot.graph.json"];
 
 function project(files) {
   const path = folder(files);
-  const runtime = createRuntime({ store: memoryStore() });
+  const runtime = createRuntime({ store: memoryStore({ keep: 3000 }) });
   const tell = async (file, text) => (await runtime.run(path(file), text)).output;
   /** As a plan of version 1 did: under the name alone. */
   async function tellAsBefore(file, text) {
@@ -81,6 +81,18 @@ test("of a memory that two files used to share, each gets what it wrote, once", 
   expect(await tell(PUBLIC, "x")).toEqual(["hours"]);
   await Promise.all([tell(HR, "a"), tell(HR, "b")]);
   expect((await tell(HR, "x")).toSorted()).toEqual(["a", "b", "leave", "salaries"]);
+});
+
+test("and still does after many runs of other graphs", async () => {
+  const { runtime, path, tell, tellAsBefore } = project({
+    [HR]: bot,
+    [PUBLIC]: bot,
+    "other.graph.json": { graph: 1, nodes: { a: { type: "output" } } },
+  });
+  await tellAsBefore(HR, "salaries");
+  const other = await load(path("other.graph.json"));
+  for (let count = 0; count < 2100; count++) await runtime.run(other, "x");
+  expect([await tell(PUBLIC, "x"), await tell(HR, "x")]).toEqual([null, ["salaries"]]);
 });
 
 test("and still does if the project has moved since", async () => {

@@ -1,4 +1,4 @@
-import { createRuntime, memoryStore, run } from "@graph/runtime";
+import { createRuntime, load, memoryStore, run } from "@graph/runtime";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { graph, sleep, tool } from "./support.ts";
 
@@ -51,4 +51,19 @@ test("a call that was waiting at a crash has all its time after it, and no more"
   await played(first.run(source, "go", { id: "r", onEvent })).catch(() => {});
   const { output } = await played(createRuntime({ store, tools: [work] }).resume("r"));
   expect(output.slice(2)).toEqual([1, 1, 1, null]);
+});
+
+test("the timeout of a call to a graph leaves out the waits inside it", async () => {
+  const inner = graph(
+    { one: { ...call, with: { seconds: "{{ input.seconds }}" } } },
+    { description: "Works.", input: { seconds: "number" } },
+  );
+  const outer = {
+    ...mapOf([1, 1, 1, 1, 1, 1, 1, 3], { ...call, tool: "inner", timeout: "2s", on_failure: "skip" }),
+    tools: { inner: { graph: "./inner.json" } },
+  };
+  const source = await load("outer.json", {
+    read: (file) => JSON.stringify(file.includes("inner") ? inner : outer),
+  });
+  expect((await played(run(source, "go", { tools: [work] }))).output).toEqual([1, 1, 1, 1, 1, 1, 1, null]);
 });

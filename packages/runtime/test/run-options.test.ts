@@ -22,7 +22,7 @@ describe("limits", () => {
     const finish = async ({ id }) => (await runtime.resume(id)).error?.code;
     const first = await runtime.run(source, "go", { limits });
     expect([await finish(first), model.requests.length]).toEqual(["budget-exceeded", most]);
-    await finish(await runtime.fork(first.id, { from: "a" }));
+    await finish(await runtime.fork(first.id, { from: "a", limits: { max_parallel: 1 } }));
     expect(model.requests).toHaveLength(2 * most);
   });
 

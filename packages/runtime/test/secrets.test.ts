@@ -87,6 +87,8 @@ test.each([
   "STRIPE_KEY",
   "SECRET_KEY_BASE",
   "DB_PASS",
+  "SSHPASS",
+  "API_KEYS",
   "MYSQL_PWD",
   "AZURE_DEVOPS_PAT",
   "client_secret",
@@ -102,6 +104,8 @@ test.each([
   "REGION",
   "OLDPWD",
   "MAX_TOKENS",
+  "MAX_TOKEN",
+  "TOKEN_SYMBOL",
   "SORT_KEY",
   "TOKEN_URL",
   "SSH_AUTH_SOCK",
@@ -118,6 +122,12 @@ test.each([
     "at postgres://me:made%40up@db/x as made@up",
     "at postgres://me:${U:password}@db/x as ${U:password}",
   ],
+  ["postgres://me:made/up@db/x", "made/up", "${U:password}"],
+  ["postgres://me:made@up@db/x?a=b@c", "made@up", "${U:password}"],
+  ["https://made-up-0123456789-abc@host/x", "made-up-0123456789-abc", "${U:password}"],
+  ["me:made-up@tcp(db)/x", "made-up", "${U:password}"],
+  ["postgres://me:password@db/x", "Reset your password", "Reset your password"],
+  ["postgres://me:marmot@db/x", "marmot, marmots and marmot_id", "${U:password}, marmots and marmot_id"],
   ["redis://:made-up@db", "made-up", "${U:password}"],
   ["Server=db;Password=made-up;", "made-up", "${U:password}"],
   ["postgres://me:pw@db/x", "pw of postgres://me:pw@db/x", "pw of ${U}"],
@@ -235,16 +245,55 @@ test("a message that quotes the start of a credential shows its name", async () 
 });
 
 test("a password that is also the name of a node or a choice does not lose the run", async () => {
-  setVariables({ PGPASSWORD: "postgres" });
+  setVariables({ PGPASSWORD: "marmot" });
   const nodes = {
-    postgres: { type: "human", prompt: "Which?", next: { postgres: "again" } },
-    again: { type: "human", prompt: "Sure?", next: { postgres: "end" } },
-    end: { type: "output", value: "{{ results.postgres.choice }}" },
+    marmot: { type: "human", prompt: "Which?", next: { marmot: "again" } },
+    again: { type: "human", prompt: "Sure?", next: { marmot: "end" } },
+    end: { type: "output", value: "{{ results.marmot.choice }}" },
   };
   const runtime = createRuntime();
   const { id } = await runtime.run(graph(nodes), "go");
-  await runtime.resume(id, { answer: "postgres" });
-  expect((await runtime.resume(id, { answer: "postgres" })).output).toBe("postgres");
+  await runtime.resume(id, { answer: "marmot" });
+  expect((await runtime.resume(id, { answer: "marmot" })).output).toBe("marmot");
   vi.stubEnv("PGPASSWORD", undefined);
   expect(await runtime.get(id)).toMatchObject({ status: "ok" });
+});
+
+test("a handler's finished calls are not made again when a credential in them has changed, and no name has it", async () => {
+  setVariables({ MY_TOKEN: KEY });
+  const [done, model] = [[], provider(["Fine."])];
+  async function work(_, context) {
+    const token = process.env.MY_TOKEN;
+    await context.step(`fetch ?token=${token}`, () => done.push("step"));
+    await context.tool("pay", { token });
+    await context.model(`With ${token}`);
+    return context.tool("ask");
+  }
+  const tools = [tool("pay", () => done.push("pay")), tool("ask", () => "asked")];
+  const runtime = createRuntime({ handlers: { work }, tools, providers: [model] });
+  const source = graph(
+    { work: { type: "code", model: "test/model", tools: ["pay", "ask"] } },
+    { tools: { ask: { approve: true } } },
+  );
+  const { id } = await runtime.run(source, "go");
+  vi.stubEnv("MY_TOKEN", "made-up-second");
+  expect((await runtime.resume(id, { answer: "approve" })).output).toBe("asked");
+  expect([done, model.requests.length]).toEqual([["step", "pay"], 1]);
+  expect(JSON.stringify(await runtime.events(id))).not.toContain("made-up");
+});
+
+test("a model gets no credential in an attachment's address or a tool's schema", async () => {
+  setVariables({ MY_TOKEN: KEY });
+  const model = provider([calls(["look"]), "Done."]);
+  const look = tool(
+    "look",
+    (_, { show }) => show("Here.", [{ mediaType: "image/png", url: `https://a.invalid/?t=${KEY}` }]),
+    { type: "object", description: KEY },
+  );
+  await run(graph({ a: { type: "agent", prompt: "Look.", tools: "look" } }, onTestModel), "go", {
+    providers: [model],
+    tools: [look],
+  });
+  expect(JSON.stringify(model.requests[1])).toContain("?t=${MY_TOKEN}");
+  expect(JSON.stringify(model.requests)).not.toContain(KEY);
 });

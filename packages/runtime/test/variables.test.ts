@@ -89,3 +89,29 @@ test("a run can be cancelled without its variables, and its finally does not get
   }
   expect([got, warnings]).toEqual([[THEIRS], ["cleanup-skipped"]]);
 });
+
+test("one customer's key in memory holds up no other run, which gets its name", async () => {
+  const keeping = graph({
+    a: { type: "transform", value: "{{ memory.last }} {{ input.task }}", remember: { key: "last" } },
+  });
+  const runtime = createRuntime();
+  await runtime.run(keeping, THEIRS, { env });
+  expect((await runtime.run(keeping, "next")).output).toBe(" ${MODEL_KEY} next");
+});
+
+test("a given variable is the run's own even if the process had the same value", async () => {
+  vi.stubEnv("TENANT", "alice");
+  const runtime = createRuntime();
+  const { id } = await runtime.run(graph({ a: { type: "output", pause: "before" } }), "go", {
+    env: { TENANT: "alice" },
+  });
+  await expect(runtime.resume(id)).rejects.toMatchObject({ code: "missing-env" });
+});
+
+test("a run whose envFor throws is refused, and can still be cancelled", async () => {
+  const store = memoryStore();
+  const { id } = await createRuntime({ store, providers: [provider(["Fine."])] }).run(source, "go", { env });
+  const host = createRuntime({ store, envFor: () => Promise.reject(new Error("No such customer.")) });
+  await expect(host.resume(id, { answer: "yes" })).rejects.toMatchObject({ code: "missing-env" });
+  expect((await host.cancel(id)).status).toBe("cancelled");
+});

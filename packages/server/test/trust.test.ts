@@ -17,8 +17,10 @@ test("an id that is sent with another request is a conflict, and a file's edit i
     expect((await send("POST api/runs", { ...first, ...change })).status).toBe(409);
     expect((await ok("POST api/runs", first)).output).toBe(output);
   }
-  write(dir, { "g.graph.json": other });
-  expect((await ok("POST api/runs", file)).output).toBe("first");
+  for (const edited of [other, "{ broken"]) {
+    write(dir, { "g.graph.json": edited });
+    expect((await ok("POST api/runs", file)).output).toBe("first");
+  }
 });
 
 test("no answer of the server has a credential, and the run works with it", async () => {

@@ -124,11 +124,12 @@ export class Driver implements Supervisor {
   setParked(job: Job, parked: boolean): void {
     if (parked) this.#parked.add(job);
     else this.#parked.delete(job);
+    this.#queueWatch?.update(job);
     this.#considerResting();
   }
 
-  setQueued(job: Job, isQueued: boolean): void {
-    this.#queueWatch?.setQueued(job, isQueued);
+  slotsChanged(job: Job): void {
+    this.#queueWatch?.update(job);
   }
 
   /** Stops as a crash would: the journal stays as it is, and the run can be resumed. */

@@ -93,12 +93,15 @@ export class Environment {
 
   /** The given variables for which no process's own may stand in. */
   get ownNames(): string[] {
-    return Object.entries(this.#given)
-      .filter(
-        ([name, value]) =>
-          value !== this.#read(name, "process") || this.#credentialsIn(name, value).length > 0,
-      )
-      .map(([name]) => name);
+    const names = Object.keys(this.#given);
+    // From a copy of the whole environment, only what is special to the run: the rest describes the machine.
+    if (!this.wasGiven("PATH"))
+      return names.filter((name) => (this.#read(name) ?? this.#read(name, "process")) !== undefined);
+    return names.filter(
+      (name) =>
+        this.#read(name) !== this.#read(name, "process") ||
+        this.#credentialsIn(name, this.#read(name)).length > 0,
+    );
   }
 
   /** The same variables, for a graph that has these credentials too. */

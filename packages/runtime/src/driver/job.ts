@@ -16,7 +16,7 @@ export interface Supervisor {
   stored(): Promise<void>;
   emit(event: LiveEvent): void;
   setParked(job: Job, parked: boolean): void;
-  setQueued?(job: Job, isQueued: boolean): void;
+  slotsChanged?(job: Job): void;
 }
 
 /** One attempt at a visit's work, in this process. */
@@ -63,6 +63,11 @@ export class Job {
   /** It can do nothing more until a person answers. */
   get isParked(): boolean {
     return this.#calls === 0 && this.#asking !== undefined && this.#asking.size > 0;
+  }
+
+  /** It can do nothing more until it is given a slot. */
+  get isQueued(): boolean {
+    return this.#slotsWanted > 0 && this.#slotsHeld === 0;
   }
 
   /** The calls that wait for an answer. */
@@ -113,11 +118,11 @@ export class Job {
     }
   }
 
-  /** Counts its calls that wait for a slot and those that have one. With only the first kind, its timeout stands still. */
+  /** Counts its calls that wait for a slot and those that have one. */
   countSlots(wanted: number, held: number): void {
     this.#slotsWanted += wanted;
     this.#slotsHeld += held;
-    this.#driver.setQueued?.(this, this.#slotsWanted > 0 && this.#slotsHeld === 0);
+    this.#driver.slotsChanged?.(this);
   }
 
   /** Takes effect at once, and resolves when it is stored. */

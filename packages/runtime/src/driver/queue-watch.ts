@@ -17,7 +17,7 @@ export function timedAround(from: Visit): Visit[] {
 /** Finds when all the work in a visit with a timeout waits for a slot, since that time is not the visit's own. */
 export class QueueWatch {
   readonly #report: (visit: Visit, isQueued: boolean) => void;
-  readonly #jobs = new Map<Job, { timed: Visit[]; isQueued: boolean }>();
+  readonly #jobs = new Map<Job, Count & { timed: Visit[] }>();
   readonly #counts = new Map<Visit, Count>();
   readonly #changed = new Set<Visit>();
 
@@ -28,22 +28,26 @@ export class QueueWatch {
   add(job: Job): void {
     const timed = timedAround(job.visit);
     if (timed.length === 0) return;
-    this.#jobs.set(job, { timed, isQueued: false });
-    this.#count(timed, 1, 0);
+    this.#jobs.set(job, { timed, jobs: 0, queued: 0 });
+    this.update(job);
   }
 
-  setQueued(job: Job, isQueued: boolean): void {
-    const watched = this.#jobs.get(job);
-    if (!watched || watched.isQueued === isQueued) return;
-    watched.isQueued = isQueued;
-    this.#count(watched.timed, 0, isQueued ? 1 : -1);
+  /** A job that waits for a graph that it has called is no work: the jobs inside that graph are. */
+  update(job: Job): void {
+    const isActive = this.#jobs.has(job) && !job.isParked;
+    this.#set(job, { jobs: Number(isActive), queued: Number(isActive && job.isQueued) });
   }
 
   remove(job: Job): void {
-    const watched = this.#jobs.get(job);
-    if (!watched) return;
+    this.#set(job, { jobs: 0, queued: 0 });
     this.#jobs.delete(job);
-    this.#count(watched.timed, -1, watched.isQueued ? -1 : 0);
+  }
+
+  #set(job: Job, { jobs, queued }: Count): void {
+    const watched = this.#jobs.get(job);
+    if (!watched || (watched.jobs === jobs && watched.queued === queued)) return;
+    this.#count(watched.timed, jobs - watched.jobs, queued - watched.queued);
+    Object.assign(watched, { jobs, queued });
   }
 
   #count(timed: readonly Visit[], jobs: number, queued: number): void {

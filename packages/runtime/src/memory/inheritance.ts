@@ -9,6 +9,7 @@ import type { Reader } from "./recall.ts";
 // Plan 1 did not say whether a graph's name was stated, so files of one name wrote to one memory. The journals say
 // which file wrote what.
 
+/** Of each plan, the newest first. */
 const MOST_RUNS_READ = 2000;
 
 interface Write {
@@ -73,8 +74,9 @@ async function writesUnder({ engine, namespace }: Reader, name: string): Promise
   const writesThere = (node: CompiledNode | undefined): boolean =>
     node?.plan.remember !== undefined && node.graph.plan.name === name && !node.graph.plan.isNamedByFile;
   const plans = new Map<string, { root: CompiledGraph; version: number } | undefined>();
+  const counts = new Map<string, number>();
   const writes: Write[] = [];
-  for (const { id, planHash } of await store.list({ namespace, limit: MOST_RUNS_READ })) {
+  for (const { id, planHash } of await store.list({ namespace })) {
     if (!plans.has(planHash)) {
       const plan = await store.plan(planHash);
       const nodes: CompiledNode[] = [];
@@ -82,7 +84,9 @@ async function writesUnder({ engine, namespace }: Reader, name: string): Promise
       plans.set(planHash, root && nodes.some(writesThere) ? { root, version: plan.version } : undefined);
     }
     const { root, version } = plans.get(planHash) ?? {};
-    const journal = root ? await store.events(id) : [];
+    const count = (counts.get(planHash) ?? 0) + 1;
+    counts.set(planHash, count);
+    const journal = root && count <= MOST_RUNS_READ ? await store.events(id) : [];
     const start = journal[0] as RunStartEvent | undefined;
     // A compiled graph may not have said where its file is, and is then as unknown as a pruned run.
     if (!root || !start || start.dryRun || (version === 1 && start.dir === undefined)) continue;

@@ -8,27 +8,26 @@ import { trimMiddle } from "./trim.ts";
 
 const MOST_HELD_TOKENS = 4000;
 
-/** Attachments and a vendor's opaque blocks are bytes, in which any short text may turn up by chance. */
+/** An attachment's data and a vendor's opaque blocks are bytes, in which any short text may turn up by chance. */
 function hideInMessage(message: Message, environment: Environment): Message {
   const { attachments, parts, ...texts } = message as Message & {
-    attachments?: unknown;
+    attachments?: { data?: string }[];
     parts?: { type: string }[];
   };
   const hidden = environment.hide(texts);
-  if (hidden === texts) return message;
-  const hiddenParts = parts?.map((part) => (part.type === "opaque" ? part : environment.hide(part)));
-  return { ...message, ...hidden, ...(hiddenParts && { parts: hiddenParts }) } as Message;
+  if (hidden === texts && !attachments) return message;
+  return {
+    ...hidden,
+    ...(attachments && {
+      attachments: attachments.map((each) => (each.data ? each : environment.hide(each))),
+    }),
+    ...(parts && { parts: parts.map((part) => (part.type === "opaque" ? part : environment.hide(part))) }),
+  } as Message;
 }
 
 export function hideInQuestion({ messages, ...rest }: Question, environment: Environment): Question {
-  const { system, tools, disabledTools } = rest;
-  const described = (definitions: Question["tools"]): Question["tools"] =>
-    definitions.map((tool) => ({ ...tool, description: environment.hide(tool.description) }));
   return {
-    ...rest,
-    ...(system !== undefined && { system: environment.hide(system) }),
-    tools: described(tools),
-    ...(disabledTools && { disabledTools: described(disabledTools) }),
+    ...environment.hide(rest),
     messages: messages.map((message) => hideInMessage(message, environment)),
   };
 }

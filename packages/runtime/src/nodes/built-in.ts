@@ -14,12 +14,12 @@ import type { Job } from "../driver/job.ts";
 import type { Extensions } from "../driver/services.ts";
 import type { Exchange, Exchanged, FormatContext, FormatRuntime } from "../extensions/format.ts";
 import type { Message } from "../extensions/provider.ts";
-import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { toolCallsOf, transcript } from "../models/transcript.ts";
 import { JUMP } from "../scheduler/finishing.ts";
+import { digestOf, nameOf } from "./call-names.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 import type { Work } from "./index.ts";
 
@@ -148,7 +148,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
     const { model, temperature } = exchange;
     const { prompt, system, history = [], output, checks = true, runsTools = true } = exchange;
     // The history is left out: it can be long, and it follows from what the journal has already.
-    const identity = `converse:${fingerprint(JSON.stringify([prompt, system, model]))}`;
+    const identity = nameOf(this.#job, [prompt, system, model], (asked) => `converse:${digestOf(asked)}`);
     return this.journalled(identity, async (job, call) => {
       const settings = this.#node.calls;
       if (!settings || !this.#models)

@@ -14,13 +14,13 @@ import {
 import type { Job } from "../driver/job.ts";
 import { NodeNames } from "../driver/node-names.ts";
 import type { Context, ModelQuestion } from "../extensions/handler.ts";
-import { fingerprint } from "../fingerprint.ts";
 import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
 import { trimPrompt } from "../models/outgoing.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { stemOf } from "../scheduler/keys.ts";
 import { callToolByName } from "../tools/call.ts";
+import { digestOf, nameOf, nameOfToolCall } from "./call-names.ts";
 
 type Ask = (job: Job, prefix: string, question: ModelQuestion, turns: Conversation["turns"]) => Promise<Json>;
 
@@ -104,7 +104,7 @@ export class CodeContext extends NodeNames implements Context {
 
   get step(): Context["step"] {
     return <T>(name: string, work: () => T | Promise<T>) =>
-      this.journalled(`step:${name}`, async (job, call) => {
+      this.journalled(nameOf(this.#job, `step:${name}`, String), async (job, call) => {
         if (!job.visit.records.get("step", call)) {
           await job.busy(async () => {
             const returned = await work();
@@ -120,7 +120,8 @@ export class CodeContext extends NodeNames implements Context {
   get model(): Context["model"] {
     return (request) => {
       const question = typeof request === "string" ? { prompt: request } : request;
-      return this.journalled(`model:${fingerprint(JSON.stringify(question ?? null))}`, async (job, call) => {
+      const identity = nameOf(this.#job, question, (asked) => `model:${digestOf(asked)}`);
+      return this.journalled(identity, async (job, call) => {
         if (!this.#ask)
           throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
         if (typeof question?.prompt !== "string")
@@ -137,7 +138,7 @@ export class CodeContext extends NodeNames implements Context {
   get tool(): Context["tool"] {
     return (name, given = {}) => {
       const args = toJson(given, `The arguments for "${name}"`);
-      return this.journalled(`tool:${name}:${fingerprint(JSON.stringify(args))}`, (job, call) =>
+      return this.journalled(nameOfToolCall(this.#job, name, args), (job, call) =>
         callToolByName(job, call, name, args),
       );
     };

@@ -7,7 +7,7 @@ export const tool: NodeKind<ToolNode> = (node) => {
   return (job) => {
     const { records } = job.visit;
     // What a person was shown, or what may have happened before a crash, is what runs, though the state has changed since.
-    const begun = records.get("wait", "1") ?? (records.hasFailed ? undefined : records.get("tool_call", "1"));
+    const begun = records.get("wait", "1") ?? records.inFlight("1");
     const args = begun?.args ?? render(job.visit);
     return callToolByName(job, "1", node.tool, args);
   };

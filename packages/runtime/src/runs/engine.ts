@@ -154,8 +154,15 @@ export class Engine {
     { id, graph, namespace, thread }: Pick<NewRun, "id" | "graph" | "namespace" | "thread">,
     { env }: DriveOptions,
   ): Promise<Variables | undefined> {
-    const supplied = await this.options.envFor?.({ id, graph, namespace: givenNamespace(namespace), thread });
-    return supplied ? { ...supplied, ...env } : env;
+    if (!this.options.envFor) return env;
+    try {
+      return {
+        ...(await this.options.envFor({ id, graph, namespace: givenNamespace(namespace), thread })),
+        ...env,
+      };
+    } catch (error) {
+      throw new GraphError("missing-env", `"envFor" gave no variables for run "${id}": ${messageOf(error)}`);
+    }
   }
 
   async find(id: string): Promise<StoredRun> {

@@ -50,7 +50,8 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       graph: program.plan.name,
       input: checkInput(program.root, earlier.input, "The run's input"),
       cwd: earlier.cwd ?? engine.extensions.host.resolve("."),
-      limits: options.limits === undefined ? earlier.limits : readLimits(options.limits),
+      limits:
+        options.limits === undefined ? earlier.limits : { ...earlier.limits, ...readLimits(options.limits) },
       env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
       request: undefined,
       forkOf: originalId,
@@ -65,6 +66,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   ) as unknown as RunStartEvent;
   const namespace = storedNamespace(givenNamespace(original.stored.namespace), copy.mock !== undefined);
   const { memoryPlaces, adopted } = await recall({ engine, namespace, dir: copy.dir }, program, environment);
+  environment.missing.clear();
   const start = seal({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
   if (executor === undefined) {
     await checkFolder(engine.extensions.host, originalId, start, program);

@@ -35,18 +35,10 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
   if (!stored || stored.thread !== record.thread) return false;
   if (givenNamespace(stored.namespace) !== givenNamespace(record.namespace)) return false;
   const earlier = shown(startOf(record.id, (await engine.store.events(record.id)).slice(0, 1)));
-  const mannerOf = ({
-    file,
-    dryRun,
-    thread,
-    mock,
-    hasOwnScript,
-    model,
-    limits,
-    forkOf,
-  }: Repeat["start"]): unknown => [
+  const hasOwnScript = start.hasOwnScript || earlier.hasOwnScript;
+  const mannerOf = ({ file, dryRun, thread, mock, model, limits, forkOf }: Repeat["start"]): unknown => [
     [file, dryRun, thread, model, limits, forkOf],
-    hasOwnScript || earlier.hasOwnScript ? environment.hide(mock) : mock !== undefined,
+    hasOwnScript ? environment.hide(mock) : mock !== undefined,
   ];
   if (!same(mannerOf(earlier), mannerOf(start))) return false;
 

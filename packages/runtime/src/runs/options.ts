@@ -88,7 +88,7 @@ export interface ForkOptions extends DriveOptions {
   /** Default: the plan that the run has. */
   graph?: GraphSource;
   id?: string;
-  /** In place of those that the original was given. */
+  /** Each takes the place of the one that the original was given. */
   limits?: RunLimits;
 }
 

@@ -20,7 +20,7 @@ import { resultNow } from "./looking.ts";
 import { modeOf } from "./mode.ts";
 import { storedNamespace } from "./namespaces.ts";
 import type { RunOptions } from "./options.ts";
-import { checkVariables } from "./surroundings.ts";
+import { threadNeeds } from "./surroundings.ts";
 
 const LONGEST_NAME = 256;
 
@@ -101,11 +101,13 @@ export async function startRun(
       ? await recallOfFormat(engine, program, ofFormat, { namespace: options.namespace, start }, environment)
       : await recall({ engine, namespace, dir: graph.dir }, program, environment),
   );
+  // Memory is for all runs, so one run's credential in it must not hold up the others. They get its name.
+  environment.missing.clear();
   const carried =
     thread === undefined ? [] : environment.reveal(await engine.store.thread(namespace, thread));
   if (start.thread !== undefined) start.carried = carried;
   else record.threadLength = carried.length;
-  checkVariables(id, [], environment);
+  if (environment.missing.size > 0) throw threadNeeds(thread as string, environment);
   const { ownNames } = environment;
   if (ownNames.length > 0) start.env = ownNames;
 
@@ -118,7 +120,11 @@ export async function startRun(
     lease = await engine.store.create(record, program.plan, concealEvents(journal, environment));
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
-    throw error;
+    if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;
+    throw new GraphError(
+      "run-exists",
+      `There is a run "${id}" already, which was asked for with another graph, input, vars, model, limits, thread, namespace or mode. Choose another id.`,
+    );
   }
   const opened = { program, run, journal, environment };
   if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);

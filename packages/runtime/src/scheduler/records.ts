@@ -25,12 +25,12 @@ function afterAnswers(conversation: VisitRecord[]): VisitRecord[] {
 
 /** What has happened inside one visit, in order. */
 export class Records {
-  /** An attempt has failed since the last record, so no call is left in flight. */
-  hasFailed = false;
+  /** The tool calls that failed, and have yet to be made again. */
+  #failed: Set<string> | undefined;
   readonly #records = new Map<string, VisitRecord>();
 
   add(record: VisitRecord): void {
-    this.hasFailed = false;
+    if (record.event === "tool_call") this.#failed?.delete(record.call);
     // A journal of version 1 may begin a conversation anew where `forget` has kept its first turns.
     if (record.event === "prompt" && record.call.endsWith("/0") && this.get("prompt", record.call))
       this.#delete(this.all().filter(({ call }) => call.startsWith(record.call.slice(0, -1))));
@@ -39,6 +39,11 @@ export class Records {
 
   get<Name extends VisitRecord["event"]>(event: Name, call: string): Named<Name> | undefined {
     return this.#records.get(`${event} ${call}`) as Named<Name> | undefined;
+  }
+
+  /** A call that is recorded and has not failed. It may have had its effect. */
+  inFlight(call: string): Named<"tool_call"> | undefined {
+    return this.#failed?.has(call) ? undefined : this.get("tool_call", call);
   }
 
   all(): VisitRecord[] {
@@ -57,7 +62,11 @@ export class Records {
 
   /** Before a failed visit runs again, forgets what must be done anew. Whatever stays is not repeated. */
   forget(type: PlanNode["type"], error: ErrorInfo, occasion: "retry" | "resume"): void {
-    this.hasFailed = true;
+    for (const record of this.#records.values()) {
+      if (type !== "tool" && !(record.event === "tool_result" && record.error)) continue;
+      this.#failed ??= new Set();
+      this.#failed.add(record.call);
+    }
     const stale: VisitRecord[][] = [];
     for (const [prefix, records] of this.#byConversation()) {
       if (type === "human") stale.push(records);

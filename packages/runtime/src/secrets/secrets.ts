@@ -6,6 +6,11 @@ const RECOGNISED_LENGTH = 16;
 
 const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
+/** A word or a number is also found inside other words and numbers, where it is no credential. */
+function patternFor(secret: string): string {
+  return /^([A-Za-z][a-z]{0,14}|\d{1,15})$/.test(secret) ? `\\b${secret}\\b` : escaped(secret);
+}
+
 /** Finds the values of a run's credentials in text. */
 export class Secrets {
   readonly #references: Map<string, Reference>;
@@ -15,7 +20,7 @@ export class Secrets {
   constructor(references: readonly [string, Reference][]) {
     this.#references = new Map(references.filter(([text]) => text.length >= SHORTEST_SECRET));
     const longestFirst = [...this.#references.keys()].sort((a, b) => b.length - a.length);
-    this.#pattern = new RegExp([...longestFirst.map(escaped), MARK].join("|"), "g");
+    this.#pattern = new RegExp([...longestFirst.map(patternFor), MARK].join("|"), "g");
   }
 
   hide(text: string): string {
@@ -35,7 +40,7 @@ export class Secrets {
     for (const [secret, { shown }] of this.#references) {
       const start = secret.slice(0, RECOGNISED_LENGTH);
       // The start of a URL is no secret.
-      if (start.includes("://") || !text.includes(start)) continue;
+      if (start === secret || start.includes("://") || !text.includes(start)) continue;
       const [before, ...rest] = text.split(start);
       const afterSecret = (part: string): string => {
         let length = 0;

@@ -37,10 +37,13 @@ export async function callTool(
 
   let outcome: ToolOutcome | undefined;
   let complete: unknown;
-  // Without credentials, so that a key outlasts a change of one and tells nothing about it.
-  const [asked, fixed] = services.environment.hide([args, GraphError.is(tool) ? null : tool.fixed(visit)]);
-  job.callKeys ??= new CallKeys(visit);
-  const { key, isRecorded } = job.callKeys.keyFor(call, name, asked ?? null, fixed ?? null);
+  job.callKeys ??= new CallKeys(visit, services.environment);
+  const { key, isRecorded } = job.callKeys.keyFor(
+    call,
+    name,
+    args,
+    GraphError.is(tool) ? null : tool.fixed(visit),
+  );
   await job.busy(async () => {
     if (!isRecorded) await job.record({ event: "tool_call", call, tool: name, args, key });
     try {

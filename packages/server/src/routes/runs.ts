@@ -53,6 +53,17 @@ export function runRoutes(parts: Parts): Route[] {
     );
   const ownScript = (path: string | undefined, graph: Graph): MockScript =>
     (path === undefined ? undefined : library.mockScript(path, graph)) ?? extensions.mock ?? {};
+  /** A request that is sent again gets its run, though the file has been broken or removed since. */
+  async function graphAt(path: string, id: string | undefined): Promise<Graph> {
+    try {
+      return validGraph(await library.get(path));
+    } catch (error) {
+      const [start] = id === undefined ? [] : await runtime.events(id).catch(() => []);
+      if (start?.event !== "run_start" || start.isDraft || start.file !== library.folder.absolute(path))
+        throw error;
+      return { plan: await runtime.plan(id as string), dir: start.dir, file: start.file };
+    }
+  }
   /** A fork takes the run's script along, which was admitted for another graph. */
   async function admitKeptScript(id: string, path: string | undefined, graph: Graph): Promise<void> {
     const [start] = await runtime.events(id);
@@ -74,7 +85,7 @@ export function runRoutes(parts: Parts): Route[] {
         if (mode === "real" && script) throw new GraphError("invalid-request", 'A real run takes no "mock".');
         const graph =
           source === undefined
-            ? validGraph(await library.get(pathIn(body)))
+            ? await graphAt(pathIn(body), options.id)
             : await gatekeeper.admit(path ?? UNSAVED, source);
         const dryRun = mode === "dry" || extensions.dryRun;
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
