@@ -98,7 +98,7 @@ test("the openai client lists agents and chats with one", async () => {
   });
   await expect(
     client.chat.completions.create({ model: "a", messages: [{ role: "user", content: "bad" }] }),
-  ).rejects.toThrow("Refused.");
+  ).rejects.toThrow('failed at "a" (bad-request)');
 });
 
 test("tokens arrive while the model is still talking, and a client that leaves ends the turn", async () => {
@@ -188,4 +188,17 @@ test.each([
   [{ token: true }, "A token must be"],
 ])("%j is refused", async (section, words) => {
   await expect(serve(echo, section)).rejects.toThrow(words);
+});
+
+test("a client is told where a turn failed, and not what a checker printed", async () => {
+  const checked =
+    'graph: 1\nnodes: { check: { type: command, command: [sh, -c, "echo DRAFT >&2; exit 1"] } }';
+  const home = await new Home({ "checked.graph.yaml": checked }).lead(echo, {
+    a: { ...GUARDED, graph: "checked.graph.yaml" },
+  });
+  const { message } = await ask(home.leader.socket, {
+    Chat: { model: "a", steps: messages, scope: "one" },
+  }).catch((error) => error);
+  expect(message).toMatch(/^Run \S+ failed at "check" \(command-failed\)/);
+  expect(message).not.toContain("DRAFT");
 });

@@ -158,7 +158,7 @@ test("a chat that fails or is empty ends, streamed or not, and leaves no agent b
     const { stream_path } = await chat(content, true);
     return eventually(() => readFileSync(join(stream_path, ".done"), "utf8"));
   };
-  await expect(chat("bad", false)).rejects.toThrow("Refused.");
+  await expect(chat("bad", false)).rejects.toThrow("(bad-request)");
   expect((await chat("empty", false)).content).toBe("");
   expect(await Promise.all(["bad", "good", "empty"].map(streamed))).toEqual([
     expect.stringMatching(/^error: /),

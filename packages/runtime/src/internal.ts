@@ -1,5 +1,6 @@
 // For Graph's own packages. Any release may change it.
 
+export { explainToCaller } from "./caller-error.ts";
 export { linesIn } from "./host/node-lines.ts";
 export {
   createPrivateFile,
@@ -12,7 +13,7 @@ export { realPath } from "./host/node-real-path.ts";
 export { explainStartFailure } from "./host/node-start-failure.ts";
 export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
 export { type Access, type Address, guardsOf, listenOn, namesOf } from "./http/listen.ts";
-export { isTokenFile, type ListenerKind } from "./http/token-file.ts";
+export { isTokenFile, type ListenerKind, tokenFileOf } from "./http/token-file.ts";
 export { withoutCredentials } from "./result.ts";
 export { summaryOf } from "./runs/namespaces.ts";
 export { shown } from "./secrets/events.ts";

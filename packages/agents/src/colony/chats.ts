@@ -1,4 +1,5 @@
 import type { RunEvent } from "@graph/runtime";
+import { explainToCaller } from "@graph/runtime/internal";
 import { answerOf, Transcriber } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/plan";
 import type { Conversation, Entry } from "../context/entry.ts";
@@ -86,7 +87,7 @@ export class Chats {
       { ...prepared, namespace: CHAT_NAMESPACE },
     );
     if (status === "cancelled") throw stopped();
-    if (error) throw new GraphError("run-failed", error.message);
+    if (error) throw new GraphError("run-failed", explainToCaller(run, error));
     const text = answerOf(output);
     for (const chunk of transcriber.finish(text)) hear(chunk);
     this.#ledger.unload(scope, prepared.loaded);

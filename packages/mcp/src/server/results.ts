@@ -1,4 +1,5 @@
 import type { Json, JsonObject, JsonSchema, RunResult } from "@graph/runtime";
+import { explainToCaller } from "@graph/runtime/internal";
 import { isObject } from "@graph/spec/plan";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { questionOf } from "./forms.ts";
@@ -43,8 +44,7 @@ function explain(result: RunResult, howToAnswer: HowToAnswer): string {
   const { id, status, error, waiting, wakeAt } = result;
   const fetch = `call get_run with ${JSON.stringify({ id })} for the result. Calling this graph again would start another run.`;
   if (status === "cancelled") return `Run ${id} was cancelled.`;
-  if (status === "failed")
-    return `Run ${id} failed${error?.node ? ` at "${error.node}"` : ""} (${error?.code}): ${error?.message}`;
+  if (status === "failed" && error) return explainToCaller(id, error);
   if (status === "running") return `Run ${id} is still running. You can ${fetch}`;
   if (waiting.length === 0)
     return `Run ${id} is delayed until ${new Date(wakeAt ?? Date.now()).toISOString()}. Then ${fetch}`;

@@ -1,5 +1,6 @@
 import { errorText } from "@graph/formats/loop-designer";
 import type { Plan, RunResult } from "@graph/runtime";
+import { explainToCaller } from "@graph/runtime/internal";
 import { type GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 
@@ -55,7 +56,7 @@ export function requireAnswer({ id, status, output, error, waiting }: RunResult)
   const refuse = (code: string, message: string): GraphError =>
     new HttpError(code, message, { run: id }, { "X-Run-Id": encodeURIComponent(id) });
   if (status === "cancelled") throw refuse("run-cancelled", `Run "${id}" was cancelled.`);
-  if (error) throw refuse("run-failed", errorText(error));
+  if (error) throw refuse("run-failed", errorText({ code: error.code, message: explainToCaller(id, error) }));
   const [wait] = waiting;
   throw refuse(
     "run-paused",
