@@ -1,10 +1,14 @@
 import {
   compileSchema,
   GraphError,
+  isList,
+  isObject,
   type Json,
   type JsonSchema,
+  mapValues,
   markLongNumbers,
   messageOf,
+  own,
   refuseMarks,
   thaw,
 } from "@graph/spec/plan";
@@ -30,6 +34,8 @@ export interface Route<Body = never, Query = never> {
   gives: { json?: JsonSchema; events?: string; also?: 201 | 202 };
   /** It needs no token. */
   isOpen?: boolean;
+  /** Only what `body` names is read, so a long number anywhere else does no harm. */
+  ignoresOtherKeys?: boolean;
   /** Reads the body in place of `JSON.parse`. */
   parse?(text: string): Json;
   /** Anything but a `Response` is sent as JSON. */
@@ -90,13 +96,19 @@ function cutOff(): never {
   throw new GraphError("invalid-request", "The body was cut off.");
 }
 
-function parseBody(bytes: Buffer, parse: (text: string) => Json = JSON.parse): Json {
+function namedBy({ properties, items }: JsonSchema, value: Json): Json {
+  if (items && isList(value)) return value.map((item) => namedBy(items, item));
+  if (!properties || !isObject(value)) return value;
+  return mapValues(properties, (schema, key) => namedBy(schema, own(value, key) ?? null));
+}
+
+function parseBody(bytes: Buffer, { parse = JSON.parse, body: schema = {}, ignoresOtherKeys }: Route): Json {
   try {
     const sent = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
     if (sent.trim() === "") return {};
     const body = parse(sent);
     const marked = markLongNumbers(sent);
-    if (marked !== sent) refuseMarks(parse(marked), "The body");
+    if (marked !== sent) refuseMarks(namedBy(ignoresOtherKeys ? schema : {}, parse(marked)), "The body");
     return body;
   } catch (error) {
     if (GraphError.is(error)) throw new GraphError("invalid-request", error.message);
@@ -120,7 +132,7 @@ export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) 
       query: checkQuery?.(
         Object.fromEntries(given.map(([key, value]) => [key, typed(value, row.query?.[key])])),
       ),
-      body: checkBody?.(parseBody(await readBytes(req.raw, maxBodyBytes), row.parse)),
+      body: checkBody?.(parseBody(await readBytes(req.raw, maxBodyBytes), row)),
       param: req.param("id") ?? req.param("path") ?? "",
       request: req.raw,
     } as Call<never, never>);

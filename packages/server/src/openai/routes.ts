@@ -86,6 +86,7 @@ export function openaiRoutes(source: ModelSource): Route[] {
       path: "/v1/chat/completions",
       summary: "Answer a conversation, as OpenAI does",
       body: COMPLETION,
+      ignoresOtherKeys: true,
       gives: {
         json: open({ id: text, choices: listOf(anyObject), usage: anyObject }, "id", "choices"),
         events: "With `stream`: chat completion chunks, and then [DONE].",
