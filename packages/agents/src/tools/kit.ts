@@ -24,7 +24,7 @@ const MAKERS: Record<string, Maker> = {
   spawn_new_agent: spawnNewAgent,
 };
 
-export type Kit = Map<string, Equipped & { needsApproval: boolean }>;
+export type Kit = Map<string, Equipped & { isGuarded: boolean }>;
 
 /** An agent's tools, by the names that its model sees. Of two with one name, the first is kept. */
 export async function kitOf(bench: Bench, executables: Executables): Promise<Kit> {
@@ -56,10 +56,10 @@ export async function kitOf(bench: Bench, executables: Executables): Promise<Kit
   for (const [at, tool] of found.entries()) {
     const program = agent.tools[at] as string;
     const names = [identityOf(program), tool?.name];
-    const needsApproval =
+    const isGuarded =
       typeof approved === "boolean" ? approved : approved.some((each) => names.includes(identityOf(each)));
-    if (needsApproval) guarded.push(program);
-    if (tool && !kit.has(tool.name)) kit.set(tool.name, { ...tool, needsApproval });
+    if (isGuarded) guarded.push(program);
+    if (tool && !kit.has(tool.name)) kit.set(tool.name, { ...tool, isGuarded });
   }
   // The name that a broken program would have given itself is not known.
   if (Array.isArray(approved) && found.every(Boolean))

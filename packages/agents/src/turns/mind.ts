@@ -124,9 +124,9 @@ export class Mind {
   }
 
   #graphFor(kit: Kit, constraint: Instructions["constraint"]): Graph {
-    const tools = [...kit].map(([name, { needsApproval }]): [string, ToolEntry] => [
+    const tools = [...kit].map(([name, { isGuarded }]): [string, ToolEntry] => [
       name,
-      { source: { kind: "agent", config: {}, dir: "." }, ...(needsApproval && { approve: true }) },
+      { source: { kind: "agent", config: {}, dir: "." }, ...(isGuarded && { approve: true }) },
     ]);
     const key = JSON.stringify([tools, constraint]);
     if (this.#last?.key !== key)

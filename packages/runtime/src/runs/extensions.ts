@@ -5,6 +5,7 @@ import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";
 import type { Program } from "../program.ts";
+import { refuseStrayKeys } from "../tools/stray-keys.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
 import type { RuntimeOptions } from "./options.ts";
 
@@ -30,11 +31,13 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
   const toolSources = byName("toolSources", options.toolSources, "kind", "open");
   for (const provider of providers.values()) checkVersion("provider", provider);
   for (const source of toolSources.values()) checkVersion("tool source", source);
+  const tools = byName("tools", options.tools, "name", "run");
+  for (const [name, tool] of tools) refuseStrayKeys(name, tool);
   return {
     host,
     providers,
     toolSources,
-    tools: byName("tools", options.tools, "name", "run"),
+    tools,
     handlers: options.handlers ?? {},
     formats: byName("formats", options.formats, "name", "check"),
   };

@@ -19,6 +19,7 @@ import {
 import type { Environment } from "../driver/environment.ts";
 import type { StandardSchema, Tool } from "../extensions/tool.ts";
 import { withNames } from "../scheduler/visit.ts";
+import { refuseStrayKeys } from "./stray-keys.ts";
 
 /** A tool with what the graph says about it. */
 export interface BoundTool {
@@ -74,6 +75,7 @@ function blamingSchema<T>(name: string, use: () => T): T {
 }
 
 export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment: Environment): BoundTool {
+  refuseStrayKeys(name, tool);
   const input = entry.input ?? tool.input ?? { type: "object" };
   const schema = jsonSchemaOf(name, input);
   sizeOf(schema, `The input schema of the tool "${name}"`);
