@@ -67,8 +67,8 @@ test.each(GENERATIONS)("a client of %s is told to send one as text", async (gene
   const refused = await call("echo", { id: Number(ID) });
   expect([refused.isError, textOf(refused)]).toEqual([
     true,
-    expect.stringContaining('at "id" has more digits'),
+    expect.stringContaining('at "id" may have more digits'),
   ]);
   expect(textOf(await call("echo", { id: ID }))).toBe(`id ${ID}`);
-  expect(textOf(await call("echo", { id: 1e21 }))).toBe("id 1e+21");
+  for (const id of [1.5e16, 1e18, 1e21]) expect(textOf(await call("echo", { id }))).toBe(`id ${id}`);
 });

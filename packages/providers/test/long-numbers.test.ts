@@ -69,7 +69,7 @@ test("a call that arrives as an object is refused, and the rounded id is never s
   const own = provider([calls(["remove", JSON.parse(AS_NUMBER)]), "Done."]);
   for (const source of [chat.provider, own]) expect((await removed(source)).got).toEqual([]);
   for (const told of [chat.server.requests[1].body, own.requests[1]].map((body) => JSON.stringify(body))) {
-    expect(told).toContain('The number at \\"id\\" has more digits');
+    expect(told).toContain('The number at \\"id\\" may have more digits');
     expect(told).not.toContain(ROUNDED);
   }
 });

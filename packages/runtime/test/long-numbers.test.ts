@@ -16,8 +16,14 @@ test("a command's output is refused if it would lose digits", async () => {
 });
 
 const SETTING = graph(
-  { a: { type: "transform", value: 1, set: { n: "{{ int(input.task) }}" } } },
-  { state: { n: "number" } },
+  {
+    a: {
+      type: "transform",
+      value: 1,
+      set: { n: "{{ int(input.task) }}", m: "{{ size(input.task) * 999999999999999 }}" },
+    },
+  },
+  { state: { n: "number", m: "number" } },
 );
 
 test("a journal of version 1 replays with the number that its run wrote", async () => {
@@ -29,9 +35,13 @@ test("a journal of version 1 replays with the number that its run wrote", async 
     const [start, ...rest] = await events(id);
     return [{ ...start, version: 1, input: { task: ID } }, ...rest];
   };
-  expect(await runtime.get("r")).toMatchObject({ status: "ok", state: { n: Number(ID) } });
+  expect(await runtime.get("r")).toMatchObject({
+    status: "ok",
+    state: { n: Number(ID), m: 19 * 999999999999999 },
+  });
 });
 
 test("a new run does not write one", async () => {
   expect((await run(SETTING, ID)).error?.message).toContain("has more digits than a number can hold");
+  expect((await run(SETTING, "00000000001")).error?.message).toContain("is 10999999999999989, which");
 });

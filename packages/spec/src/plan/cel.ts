@@ -19,6 +19,7 @@ import {
 import { losesDigits, parseExactJson } from "./exact.ts";
 import { type Json, step, toText } from "./json.ts";
 import { compileLoadedPattern } from "./lazy-pattern.ts";
+import { checkRight, keepLeft } from "./whole-arithmetic.ts";
 
 const MAX_RANGE = 1_000_000;
 
@@ -54,7 +55,7 @@ function distinct(items: Json[]): Json[] {
   return [...new Map(payAll(items, 16).map((item) => [canonical(reveal(item)), item])).values()];
 }
 
-/** What `int`, `uint`, `double` or `json` is about to read. */
+/** What `int`, `uint` or `json` is about to read. */
 function exact(value: unknown, mayRound: boolean): unknown {
   if (mayRound) return value;
   if (value instanceof Uint8Array) parseExactJson(new TextDecoder().decode(value), "json()");
@@ -91,6 +92,8 @@ function createEnvironment(): Environment {
       objectOf(pairs.map(([key, value]) => [toText(payAll(key)), value])),
     )
     .registerFunction("_exact(A, dyn): A", exact)
+    .registerFunction("_left(A, double): A", keepLeft)
+    .registerFunction("_right(A, double, string, dyn): A", checkRight)
     .registerFunction("_top(A): A", payTop)
     .registerFunction("_all(A): A", payAll)
     .registerFunction("_items(A): A", payItems)
@@ -137,6 +140,6 @@ let roomy: Environment | undefined;
 
 /** What is added to count an expression's cost must not take it past the limits that it was checked against. */
 export function meteredCel(): Environment {
-  roomy ??= cel().clone({ limits: { maxDepth: 1000, maxAstNodes: 500_000 } });
+  roomy ??= cel().clone({ limits: { maxDepth: 1000, maxAstNodes: 1_000_000 } });
   return roomy;
 }

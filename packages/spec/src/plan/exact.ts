@@ -13,8 +13,6 @@ const TOKEN = /\\.|["\n]|-?\d[\d.eE+-]*(?: *:)?/g;
 /** Models see it in their own earlier calls, so it says what it is. */
 const MARK = /^<long number(?: (-?\d+))?>$/;
 const BOUND = /^(m(in|ax)imum|exclusiveM(in|ax)imum|max(Length|Items|Properties))$/;
-/** From here on, a number is printed with an exponent. */
-const LEAST_WITH_EXPONENT = 1e21;
 /** Measured amounts have fewer, and a rounded id all but never does. */
 const MOST_DIGITS_OF_AN_AMOUNT = 10;
 
@@ -57,7 +55,7 @@ function mapLeaves(value: Json, change: (leaf: Json, path: Path) => Json, path: 
 
 function mayBeRounded(value: Json): boolean {
   if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
-  return Math.abs(value) < LEAST_WITH_EXPONENT || digitsOf(value).length > MOST_DIGITS_OF_AN_AMOUNT;
+  return digitsOf(value).length > MOST_DIGITS_OF_AN_AMOUNT;
 }
 
 /** For a value that someone else has parsed: marks each number that may have lost digits. Without one, it gives `value` itself. */
@@ -82,10 +80,10 @@ const shown = (digits: string): string => (digits.length > 80 ? `${digits.slice(
 
 /** What is wrong with such a number, and what to write. */
 export function explainLongNumber(digits: string, place = ""): string {
-  const problem = "has more digits than a number can hold. Write it as text, in quotes";
+  const problem = "more digits than a number can hold. Write it as text, in quotes";
   return digits === ""
-    ? `The number${place} ${problem}.`
-    : `${shown(digits)}${place} ${problem}: "${shown(digits)}".`;
+    ? `The number${place} may have ${problem}.`
+    : `${shown(digits)}${place} has ${problem}: "${shown(digits)}".`;
 }
 
 /** Throws `inexact-number` at the first mark. */

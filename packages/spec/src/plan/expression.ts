@@ -11,7 +11,7 @@ export interface Scope {
   value(name: string): Json;
   /** `name.key`, without building all of `name`. */
   member(name: string, key: string): Json;
-  /** Text with too many digits may be read as a number, as it was when a journal of version 1 was written. */
+  /** A whole number that is read or computed may lose digits, as it did when a journal of version 1 was written. */
   readonly roundsNumbers?: boolean;
 }
 

@@ -26,7 +26,7 @@ const RETURNS_INT = /^(size|u?int|indexOf|lastIndexOf|at|get[A-Z]\w*)$/;
 const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
 );
-const READS_A_NUMBER = new Set(["int", "uint", "double"]);
+const READS_A_WHOLE = new Set(["int", "uint"]);
 const RENAMED = new Set(["matches", "join"]);
 const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
@@ -37,6 +37,14 @@ const ARITHMETIC = new Set(["-", "*", "/", "%"]);
 const isNumber = ({ op, args }: ASTNode): boolean => op === "value" && /number|bigint/.test(typeof args);
 const isSmall = (node: ASTNode): boolean =>
   node.op === "list" ? node.args.length === 0 : node.op === "value" && node.end - node.start < 100;
+
+/** Whether it is written as a float, with `double()`, a point or an exponent, or computed from one. */
+function isFloat(node: ASTNode): boolean {
+  if (node.op === "value") return typeof node.args === "number";
+  if (node.op === "call") return node.args[0] === "double";
+  if (node.op === "-_") return isFloat(node.args);
+  return (node.op === "+" || ARITHMETIC.has(node.op)) && (node.args as ASTNode[]).some(isFloat);
+}
 
 /**
  * Rewrites an expression so that cel-js gives it Graph's meaning. JSON has one kind of number, where CEL
@@ -50,6 +58,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
   const tables: string[] = [];
   const longNumbers: string[] = [];
   let operations = 0;
+  let slots = 0;
   const pay = (how: string, text: string): string => (metered ? `${how}(${text})` : text);
   const exact = (text: string): string => (metered ? `_exact(${text}, _rounds)` : text);
   const tried = (test: string, bound: readonly string[]): string =>
@@ -96,9 +105,13 @@ export function translate(ast: ASTNode, metered = false): Translation {
         // cel-js takes a list's type from its first item, and would refuse `[1] + ["a"]`.
         const sum = node.args.some(({ op }) => op === "list")
           ? `_concat(${node.args.map(sub).join(", ")})`
-          : `(${node.args.map(sub).join(" + ")})`;
-        return node.args.some(isNumber) ? sum : pay("_top", sum);
+          : arithmetic("+", node.args, bound);
+        // The parser's stack has room for two pairs of brackets at each level, so the sum's own go.
+        return node.args.some(isNumber) || !metered ? sum : pay("_top", sum.replace(/^\((.*)\)$/s, "$1"));
       }
+      case "-":
+      case "*":
+        return arithmetic(node.op, node.args, bound);
       case "in":
         return `(${sub(node.args[0])} in ${pay("_items", table(node.args[1], bound))})`;
       case "call":
@@ -112,6 +125,15 @@ export function translate(ast: ASTNode, metered = false): Translation {
         return `(${left} ${node.op} ${sub(node.args[1])})`;
       }
     }
+  }
+
+  /** The operator stays cel-js's own, since it also takes texts, lists and times. */
+  function arithmetic(op: string, operands: readonly ASTNode[], bound: readonly string[]): string {
+    const [left, right] = operands.map((operand) => print(operand, bound));
+    const isText = operands.some(({ op, args }) => op === "value" && typeof args === "string");
+    if (!metered || isText || operands.some(isFloat)) return `(${left} ${op} ${right})`;
+    const slot = `${slots++}.0`;
+    return `(_left(${left}, ${slot}) ${op} _right(${right}, ${slot}, "${op}", _rounds))`;
   }
 
   function noteIfLong({ op, args, input, start, end }: ASTNode): void {
@@ -166,7 +188,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
       if (isMacro) target = `_each(${target}, ${operations - before}.0)`;
       else target = pay(SEARCHES.has(name) ? "_searched" : "_text", target);
     }
-    if (READS_A_NUMBER.has(name) && printed[0]) printed[0] = exact(printed[0]);
+    if (READS_A_WHOLE.has(name) && printed[0]) printed[0] = exact(printed[0]);
     if (name === "json" && target) target = exact(target);
     const paysForPiece = metered && target && first && TAKES_A_PIECE.has(name) && !isSmall(first);
     if (paysForPiece) printed[0] = `_piece(_t, ${printed[0]})`;
