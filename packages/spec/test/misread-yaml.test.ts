@@ -1,4 +1,4 @@
-import { compileValue, parseExactJson } from "@graph/spec/plan";
+import { compileValue, type Json, parseExactJson } from "@graph/spec/plan";
 import { describe, expect, test } from "vitest";
 import { graph, nodesOf, problemsOf } from "./checking.ts";
 
@@ -50,10 +50,42 @@ describe("a whole number that would lose digits", () => {
     expect((await problemsOf(output(`"{{ ${source} }}"`))).join()).toContain(`inexact-number ${ID}`);
   });
 
-  test.each(["int(x)", "uint(x)", "double(x)", "bytes('[' + x + ']').json()[0]"])("fails %s", (source) => {
+  test.each(["int(x)", "uint(x)", "bytes('[' + x + ']').json()[0]"])("fails %s", (source) => {
     const render = (x: string) => compileValue(`{{ ${source} }}`)({ value: () => x, member: () => null });
     expect(render("9007199254740991")).toBe(9007199254740991);
     expect(() => render(ID)).toThrow("has more digits than a number can hold");
+  });
+
+  const compute = (source: string, x: Json = 123456789013) =>
+    compileValue(`{{ ${source} }}`)({ value: () => x, member: () => null });
+
+  test("is read by double(), which asks for a float", () => {
+    expect(compute("int(double(x) / 1e9)", ID)).toBe(1234567890);
+  });
+
+  test.each([
+    ["x * 1234567", "152415677641412371"],
+    ["9007199254740991 + (1 + 1)", "9007199254740993"],
+    ["-9007199254740991 - 2", "-9007199254740993"],
+    ["[1, x].map(n, n * (1234560 + 7))", "152415677641412371"],
+  ])("is not made by %s", (source, exact) => {
+    expect(() => compute(source)).toThrow(`is ${exact}, which has more digits than a number can hold`);
+  });
+
+  test.each([
+    ["x * 1000000000", 123456789013e9],
+    ["9007199254740991 + 1", 2 ** 53],
+    ["double(x) * 1234567 * 7", 123456789013 * 1234567 * 7],
+    ["x * 1234567.0", 123456789013 * 1234567],
+    ["x / 2 * 1234567", (123456789013 / 2) * 1234567],
+    ["string(x) + string(x - x)", "1234567890130"],
+  ])("is not what %s gives", (source, value) => {
+    expect(compute(source)).toBe(value);
+  });
+
+  test("is looked for in a sum of any depth that an expression may have", () => {
+    expect(compute(Array(240).fill("x").join(" + "), 1)).toBe(240);
+    expect(compute(`${"x + (".repeat(120)}x${")".repeat(120)}`, 1)).toBe(121);
   });
 });
 
@@ -64,6 +96,10 @@ describe("a comment", () => {
     ["#1 is {{ input.task }}", "#1 is {{ input.task }}"],
     ["Fix issue\n    #12 in {{ input.task }}", "#12 in {{ input.task }}"],
     ["\n  - Fix\t#12 in {{ input.task }}", "#12 in {{ input.task }}"],
+    ["#12 is about {{ input.task }}\n    do it", "#12 is about {{ input.task }}"],
+    ["\n    - #12 is {{ input.task }}\n      do it", "#12 is {{ input.task }}"],
+    ["\n    type: bug #12 in {{ input.task }}", "#12 in {{ input.task }}"],
+    ["\n    prompt: 3 # of {{ input.task }}", "# of {{ input.task }}"],
     ["Post to #ops-${STAGE}", "#ops-${STAGE}"],
   ])("that cuts a placeholder from %j is reported", async (value, comment) => {
     for (const text of [output(value), `\uFEFF${output(value).replaceAll("\n", "\r\n")}`])
@@ -75,9 +111,16 @@ describe("a comment", () => {
     "|\n    Fix #12 in {{ input.task }}",
     "Fix#12 in {{ input.task }}",
     "Done # for now",
+    "100 # {{ input.task }}",
+    "true # {{ input.task }}",
+    "\n    # like {{ this }}\n    Done",
     "Done\n  # value: {{ input.task }}",
     "# like {{ this }}\n    text: Done",
   ])("is not reported in %j", async (value) => {
     expect(await problemsOf(output(value))).toEqual([]);
+  });
+
+  test("is not reported after a node's type", async () => {
+    expect(await problemsOf(graph("a:\n  type: output # uses {{ previous }}"))).toEqual([]);
   });
 });
