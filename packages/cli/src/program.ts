@@ -7,6 +7,7 @@ import type { Define } from "./definitions/define.ts";
 import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
+import { usageError } from "./errors.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 
@@ -16,7 +17,12 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
   const define: Define = (parent, usage, summary, options, load) => {
     const command = parent.command(usage).description(summary);
     for (const each of options) command.addOption(each);
+    // Commander keeps --x and --no-x in one value, so the later would win in silence.
+    const seen = new Set<string>();
+    for (const each of options) command.on(`option:${each.name()}`, () => seen.add(each.name()));
     command.action(async (...given) => {
+      const both = [...seen].find((name) => seen.has(`no-${name}`));
+      if (both) throw usageError(`--${both} and --no-${both} cannot be used together. Leave one out.`);
       const [{ default: action }, { loadDotEnv }] = await Promise.all([load(), import("./inputs/dotenv.ts")]);
       await loadDotEnv();
       // The flags were read before .env was.

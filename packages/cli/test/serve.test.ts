@@ -113,3 +113,14 @@ test("--no-token is refused on another host, and the refusal leaves nothing behi
   expect([code, stderr]).toEqual([2, expect.stringContaining("Leave out --no-token")]);
   expect([folder.has(".graph"), folder.has("sample-hello.json")]).toEqual([false, false]);
 });
+
+test.each([
+  ["serve", "--token", "abc", "--no-token"],
+  ["mcp", "g.graph.yaml", "--http", "--no-token", "--token=abc"],
+])("%s refuses --token together with --no-token", async (...args) => {
+  const { code, stderr } = await new Folder().graph(...args);
+  expect([code, stderr]).toEqual([
+    2,
+    expect.stringContaining("--token and --no-token cannot be used together"),
+  ]);
+});
