@@ -144,6 +144,7 @@ test("the leader runs api-http, which ends with it even if it is killed", async 
   const { folder } = await colonyOf(echo, {}, { "api-http": { port } });
   const leader = folder.start("agents", "leader", "--foreground");
   await leader.says(".graph/openai.token");
+  expect((await folder.graph("agents", "status")).stdout).toMatch(/token in \S+\.graph\/openai\.token/);
   const [baseURL, apiKey] = [`http://127.0.0.1:${port}/v1`, folder.read(".graph/openai.token").trim()];
   expect((await fetch(`${baseURL}/models`)).status).toBe(401);
   const client = new OpenAI({ baseURL, apiKey, maxRetries: 0 });

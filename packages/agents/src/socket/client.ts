@@ -47,6 +47,8 @@ export interface LeaderStatus {
   pid: number;
   config: string;
   agents: AgentStatus[];
+  /** Where `api-http` keeps its token, if it is given none. */
+  tokenFile?: string;
 }
 
 /** What `sockaddr_un` holds on macOS, which has the least room. */

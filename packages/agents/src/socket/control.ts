@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { tokenFileOf } from "@graph/runtime/internal";
 import { GraphError, isObject, type Json } from "@graph/spec/plan";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
@@ -42,6 +44,7 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
         pid: process.pid,
         config: colony.config.path,
         agents: await Promise.all(colony.workers.map((worker) => worker.status())),
+        tokenFile: tokenFileIn(colony.config),
       }),
       ({ agents }: LeaderStatus) =>
         `Active Agents: [${agents.map(({ name }) => JSON.stringify(name)).join(", ")}]`,
@@ -98,4 +101,11 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
       }),
     ),
   };
+}
+
+function tokenFileIn({ sections, dir }: Config): string | undefined {
+  if (!sections.has("http")) return undefined;
+  const { enabled, token, token_env: variable, executable } = Object(sections.get("http"));
+  const makesOne = enabled !== false && (token ?? variable ?? executable) === undefined;
+  return makesOne ? resolve(dir, tokenFileOf("openai")) : undefined;
 }

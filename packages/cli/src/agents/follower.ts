@@ -30,6 +30,9 @@ export const tell = <Result>(command: string | object): Promise<Result> => ask(s
 export const tryToTell = <Result>(command: string | object): Promise<Result | undefined> =>
   tell<Result>(command).catch((error) => (hasCode(error, "no-leader") ? undefined : Promise.reject(error)));
 
+export const tokenHint = (file: string): string =>
+  `Clients of its HTTP port send the token in ${file} as their API key.`;
+
 /** Starts a leader that outlives this command. */
 export async function startInBackground(given: string | undefined): Promise<LeaderStatus> {
   const { path, warnings } = await (await import("@graph/agents")).loadConfig(given);
@@ -47,6 +50,7 @@ export async function startInBackground(given: string | undefined): Promise<Lead
     const status = await tryToTell<LeaderStatus>("Status");
     if (status) {
       note(`The leader is running as process ${status.pid}. Its log is ${log}.`);
+      if (status.tokenFile) note(tokenHint(status.tokenFile));
       return status;
     }
     if (hasEnded)

@@ -72,6 +72,7 @@ describe("a chain", () => {
   test.each([
     [{ a: { llm: "llama3" } }, undefined, 'who serves "llama3"'],
     [{ a: { llm: "llama3" } }, { chat: { name: "gpt-4o" } }, 'who serves "llama3"'],
+    [{ a: { llm: "ollama:llama3:8b" } }, undefined, "Write ollama/llama3:8b."],
     [{ a: { llm: "olama/llama3" } }, undefined, 'who serves "olama/llama3"'],
     [{ a: { llm: "claude-haiku-4-5" } }, undefined, "who serves"],
     [{ a: {} }, { chat: { name: "llama3" } }, 'who serves "llama3"'],

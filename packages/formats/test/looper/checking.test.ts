@@ -93,6 +93,7 @@ test("a file of no known format is told what this one needs, and version 1 still
 });
 
 test.each([
+  [["id: a, prompt: p, model: 'ollama:llama3'"], "Write ollama/llama3."],
   [["id: a, prompt: p, model: llama3"], 'Nothing says who serves "llama3"'],
   [["id: a, prompt: p, model: ollama/llama3", "id: b, prompt: p"], '"b" names no model'],
 ])("Anthropic is not guessed for %j", async (nodes, message) => {

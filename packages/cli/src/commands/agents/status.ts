@@ -1,5 +1,5 @@
 import type { LeaderStatus } from "@graph/agents/client";
-import { checkLeader, type FollowerFlags, NO_LEADER, tryToTell } from "../../agents/follower.ts";
+import { checkLeader, type FollowerFlags, NO_LEADER, tokenHint, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import { indent, table } from "../../print/format.ts";
 import { print, printJson } from "../../print/streams.ts";
@@ -10,10 +10,11 @@ export default async function status({ config, json }: FollowerFlags): Promise<E
   if (json) printJson(leader ?? { pid: null, config: null, agents: [] });
   else if (!leader) print(NO_LEADER);
   else {
-    const { pid, config, agents } = leader;
+    const { pid, config, agents, tokenFile } = leader;
     const rows = agents.map(({ name, state, pending, run = "" }) => [name, state, String(pending), run]);
     print(
       `The leader is process ${pid}, with ${config}.\n`.concat(
+        tokenFile ? `${tokenHint(tokenFile)}\n` : "",
         "\n",
         table([["AGENT", "STATE", "UNANSWERED", "RUN"], ...rows]).join("\n"),
       ),

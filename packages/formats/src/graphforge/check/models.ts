@@ -99,10 +99,11 @@ export class Models {
     if (OWN_NAMES.get("openai")?.test(name)) return { provider: "openai", name };
     if (inherited !== undefined && (OWN_NAMES.get(inherited)?.test(name) ?? true))
       return { provider: inherited, name };
-    place.error(
-      "missing-provider",
-      `Nothing says who serves "${name}". Write PROVIDER/${name}, where PROVIDER is one of ${PROVIDERS.join(", ")}.`,
-    );
+    const [, meant = "", model] = /^(\w+):(.+)$/.exec(name) ?? [];
+    const advice = PROVIDERS.includes(meant.toLowerCase())
+      ? `${meant.toLowerCase()}/${model}`
+      : `PROVIDER/${name}, where PROVIDER is one of ${PROVIDERS.join(", ")}`;
+    place.error("missing-provider", `Nothing says who serves "${name}". Write ${advice}.`);
     return { provider: "openai", name };
   }
 }
