@@ -2,14 +2,14 @@ import { dirname, join } from "node:path";
 import { autoRetry } from "@grammyjs/auto-retry";
 import { ask } from "@graph/agents/client";
 import { GraphError, messageOf } from "@graph/spec/plan";
-import { Bot, type Context, GrammyError } from "grammy";
+import { type Api, Bot, type Context, GrammyError } from "grammy";
 import { Approvals } from "./approvals.ts";
 import { Chat, STOPPED, type Surroundings } from "./chat.ts";
 import { COMMANDS } from "./commands.ts";
 import { stepOf } from "./incoming.ts";
 import { Reply } from "./reply.ts";
 import { type Settings, settingsOf } from "./settings.ts";
-import { Unanswered } from "./unanswered.ts";
+import { type Owed, Unanswered } from "./unanswered.ts";
 
 /** A channel's posts have no sender, so the channel itself must be listed. */
 function isAdmitted(
@@ -47,6 +47,18 @@ function workFor(chat: Chat): { isImmediate?: boolean; run(): Promise<unknown> }
       if (said !== undefined) await chat.say(said);
     },
   };
+}
+
+/**
+ * Has Telegram forget the updates that a killed bot took and did not confirm. Their senders are asked to send them
+ * again, so to answer them too could repeat their effects.
+ */
+async function confirm(api: Api, cutOff: readonly Owed[]): Promise<void> {
+  if (cutOff.length === 0) return;
+  // Ids start anew after a quiet week, so only one that Telegram still holds is safe as an offset.
+  const held = await api.getUpdates({ timeout: 0 });
+  const last = held.findLast(({ update_id: id }) => cutOff.some(({ update }) => update === id));
+  if (last) await api.getUpdates({ offset: last.update_id + 1, limit: 1, timeout: 0 });
 }
 
 /** Runs a bot for a leader's agents, by its `api-telegram` section, until `signal` aborts. */
@@ -90,8 +102,7 @@ export default async function telegram(
     const chat = new Chat(context, context.chat, around);
     const work = workFor(chat);
     const { update_id: update } = context.update;
-    // Its sender has been asked to send it again, so to answer it too could repeat its effects.
-    if (!work || cutOff.some((each) => each.update === update)) return;
+    if (!work) return;
     const owed = {
       update,
       chat: id,
@@ -112,6 +123,7 @@ export default async function telegram(
     await bot.start({
       allowed_updates: ["message", "channel_post", "callback_query"],
       async onStart({ username }) {
+        await confirm(bot.api, cutOff);
         for (const owed of cutOff) {
           await new Reply(bot.api, owed.chat, owed.topic)
             .finish(STOPPED)

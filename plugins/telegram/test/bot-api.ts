@@ -24,6 +24,8 @@ export class BotApi {
   readonly files: Record<string, string> = {};
   /** How many of the next messages get 429. */
   busy = 0;
+  /** The id of the last update that an offset has passed. No bot gets those again. */
+  confirmed = 0;
   readonly #updates: Wire[] = [];
 
   async start(): Promise<this> {
@@ -74,7 +76,11 @@ export class BotApi {
   async #call(method: string, body: Wire): Promise<unknown> {
     if (method === "getMe") return { id: 1234, is_bot: true, first_name: "Test", username: "test_bot" };
     if (method === "deleteWebhook") return true;
-    if (method === "getUpdates") return sleep(15).then(() => this.#updates.slice((body.offset || 1) - 1));
+    if (method === "getUpdates") {
+      this.confirmed = Math.max(this.confirmed, (body.offset || 1) - 1);
+      const from = this.confirmed;
+      return sleep(15).then(() => this.#updates.slice(from));
+    }
     if (method === "getFile") return { file_id: body.file_id, file_path: body.file_id };
     if (method === "answerCallbackQuery") return this.toasts.push(body.text) > 0;
     if ("text" in body && (body.text.trim() === "" || body.text.length > 4096 || !body.text.isWellFormed()))

@@ -102,6 +102,8 @@ test("after a kill, the next bot replies to each message that was taken and not 
   await eventually(() => expect(home.chats).toHaveLength(2));
   killed.kill("SIGKILL");
   await once(killed, "exit");
+  // As if it was killed before its next poll, so that Telegram still holds "slow".
+  api.confirmed = 1;
 
   for (let starts = 2; starts <= 3; starts++) {
     const next = new AbortController();
@@ -116,7 +118,7 @@ test("after a kill, the next bot replies to each message that was taken and not 
     "re quick",
     expect.stringContaining("Send that again"),
   ]);
-  expect(home.chats).toHaveLength(2);
+  expect([home.chats.length, api.confirmed]).toEqual([2, 2]);
 });
 
 test("a long answer is split between characters, and waits when Telegram says so", async () => {
