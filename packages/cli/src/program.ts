@@ -7,7 +7,6 @@ import type { Define } from "./definitions/define.ts";
 import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
-import { usageError } from "./errors.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 
@@ -22,7 +21,7 @@ export async function execute(args: string[], isJson: boolean): Promise<ExitCode
     for (const each of options) command.on(`option:${each.name()}`, () => seen.add(each.name()));
     command.action(async (...given) => {
       const both = [...seen].find((name) => seen.has(`no-${name}`));
-      if (both) throw usageError(`--${both} and --no-${both} cannot be used together. Leave one out.`);
+      if (both) command.error(`error: --${both} and --no-${both} cannot be used together. Leave one out.`);
       const [{ default: action }, { loadDotEnv }] = await Promise.all([load(), import("./inputs/dotenv.ts")]);
       await loadDotEnv();
       // The flags were read before .env was.
