@@ -1,4 +1,4 @@
-import { createRuntime, memoryStore, run } from "@graph/runtime";
+import { createRuntime, load, memoryStore, run } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { calls, folder, graph, onTestModel, provider, tool } from "./support.ts";
 
@@ -145,4 +145,27 @@ test("a call in flight at a crash keeps its key, though its fixed arguments read
   });
   expect((await next.resume("r", { set: { memo: "two" } })).ok).toBe(true);
   expect(keys).toEqual([keys[0], keys[0]]);
+});
+
+test.each([
+  ["as it is", "tok-1-abcdefgh"],
+  ["by its name", "${BANK_TOKEN}"],
+])("a call that 0.1.0 began, and stored with its credential %s, keeps its key", async (_, stored) => {
+  const [store, keys] = [memoryStore(), []];
+  const { plan } = await load(graph({ work: { type: "code", tools: ["pay"], model: "test/model" } }));
+  const visit = { at: 0, node: "work", task: 1 };
+  const call = stored.startsWith("$") ? "tool:pay:0123456789abcd#1" : "tool:pay:1bqalfw09j8rki#1";
+  const journal = [
+    { event: "run_start", at: 0, version: 1, graph: "test", input: { task: "go" } },
+    { event: "tool_call", ...visit, call, tool: "pay", args: { to: "alice", token: stored } },
+  ];
+  const run = { id: "r", graph: "test", planHash: "h", namespace: "default", threadLength: 0, createdAt: 0 };
+  store.release(store.create(run, plan, journal));
+  const env = { BANK_TOKEN: "tok-1-abcdefgh" };
+  const handlers = { work: (_args, context) => context.tool("pay", { to: "alice", token: env.BANK_TOKEN }) };
+  await createRuntime({ store, handlers, tools: [tool("pay", (_args, { key }) => keys.push(key))] }).resume(
+    "r",
+    { env },
+  );
+  expect(keys).toEqual([`r:1:${call}`]);
 });
