@@ -70,5 +70,6 @@ test.each(GENERATIONS)("a client of %s is told to send one as text", async (gene
     expect.stringContaining('at "id" may have more digits'),
   ]);
   expect(textOf(await call("echo", { id: ID }))).toBe(`id ${ID}`);
-  for (const id of [1.5e16, 1e18, 1e21]) expect(textOf(await call("echo", { id }))).toBe(`id ${id}`);
+  expect((await call("echo", { id: Number("1000000000000000001") })).isError).toBe(true);
+  expect(textOf(await call("echo", { id: 1e21 }))).toBe("id 1e+21");
 });

@@ -45,3 +45,12 @@ test("a new run does not write one", async () => {
   expect((await run(SETTING, ID)).error?.message).toContain("has more digits than a number can hold");
   expect((await run(SETTING, "00000000001")).error?.message).toContain("is 10999999999999989, which");
 });
+
+test.each([
+  ["integer", "failed"],
+  ["number", "ok"],
+])("a sum of type %s that passes 2^53 is %s", async (type, status) => {
+  const state = { total: { type, reduce: "sum", default: Number.MAX_SAFE_INTEGER - 1 } };
+  const add = (n) => run(graph({ a: { type: "transform", value: 0, set: { total: n } } }, { state }), "go");
+  expect([(await add(1)).status, (await add(4)).status]).toEqual(["ok", status]);
+});

@@ -98,6 +98,7 @@ export class Run {
     const { maxSeconds } = this.limits;
     this.deadline = maxSeconds === undefined ? undefined : start.at + maxSeconds * 1000;
     this.root = new Frame(this, setting.graph, start.input);
+    this.root.state.roundsCounts = start.version < 2;
     this.root.state.carryOver(start.carried ?? setting.carried);
   }
 

@@ -20,10 +20,27 @@ import type { Field } from "./field.ts";
 export type Reducer = (current: Json, written: Json) => unknown;
 export type Reducers = (reference: CodeRef) => Reducer;
 
+function checkCounts(steps: readonly [Cell, Json][]): void {
+  let totals: Map<Cell, number> | undefined;
+  for (const [cell, value] of steps) {
+    if (!cell.field.isCount) continue;
+    totals ??= new Map();
+    const total = (totals.get(cell) ?? (cell.read() as number)) + ((value as number | null) ?? 0);
+    totals.set(cell, total);
+    if (Math.abs(total) <= Number.MAX_SAFE_INTEGER) continue;
+    throw new GraphError(
+      "invalid-state",
+      `The sum in the state field "${cell.field.name}" is past 2^53, and would be rounded. If that will do, make it a "number".`,
+    );
+  }
+}
+
 /** The state fields of one call of a graph. */
 export class State {
   /** Writes to the fields that it shares with its parent, which get there only if the call succeeds. */
   readonly sharedChanges: Change[] = [];
+  /** Runs of version 1 rounded them, and must replay. */
+  roundsCounts: boolean;
   readonly #fields: ReadonlyMap<string, Field>;
   readonly #cells = new Map<string, Cell>();
   readonly #shared: readonly string[];
@@ -39,6 +56,7 @@ export class State {
     parent?: State,
     shared: readonly string[] = [],
   ) {
+    this.roundsCounts = parent?.roundsCounts ?? false;
     this.#fields = fields;
     this.#reducers = reducers;
     this.#shared = shared;
@@ -164,6 +182,7 @@ export class State {
       reduced.set(cell, value);
       return [cell, value];
     });
+    if (!this.roundsCounts) checkCounts(steps);
     for (const [cell, value] of steps) cell.makeRoom(value);
     for (const [cell, value] of steps) cell.write(value);
     if (this.#carriedLengths.size > 0) this.#keepThreadWrites(changes);

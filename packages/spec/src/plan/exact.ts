@@ -13,6 +13,8 @@ const TOKEN = /\\.|["\n]|-?\d[\d.eE+-]*(?: *:)?/g;
 /** Models see it in their own earlier calls, so it says what it is. */
 const MARK = /^<long number(?: (-?\d+))?>$/;
 const BOUND = /^(m(in|ax)imum|exclusiveM(in|ax)imum|max(Length|Items|Properties))$/;
+/** Below this, ids are common, and 1000000000000000001 arrives as a round number. */
+const LEAST_AMOUNT = 1e21;
 /** Measured amounts have fewer, and a rounded id all but never does. */
 const MOST_DIGITS_OF_AN_AMOUNT = 10;
 
@@ -55,7 +57,7 @@ function mapLeaves(value: Json, change: (leaf: Json, path: Path) => Json, path: 
 
 function mayBeRounded(value: Json): boolean {
   if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return false;
-  return digitsOf(value).length > MOST_DIGITS_OF_AN_AMOUNT;
+  return Math.abs(value) < LEAST_AMOUNT || digitsOf(value).length > MOST_DIGITS_OF_AN_AMOUNT;
 }
 
 /** For a value that someone else has parsed: marks each number that may have lost digits. Without one, it gives `value` itself. */
