@@ -40,9 +40,18 @@ export function hideEvent<Event extends RunEvent>(event: Event, environment: Env
   return mapData(withSafeError(event, environment), (data) => environment.hide(data));
 }
 
+function concealEvent(event: JournalEvent, environment: Environment): JournalEvent {
+  // Most events are of these three kinds, and going through their fields would add a quarter to the cost of a node.
+  if (event.event === "start" || event.event === "done") return event;
+  if (event.event === "result" && !event.writes && event.skipped === undefined) {
+    const value = environment.conceal(event.value);
+    return value === event.value ? event : { ...event, value };
+  }
+  return mapData(withSafeError(event, environment), (data) => environment.conceal(data));
+}
+
 export function concealEvents(events: readonly JournalEvent[], environment: Environment): JournalEvent[] {
-  const conceal = (data: unknown): unknown => environment.conceal(data);
-  return events.map((event) => mapData(withSafeError(event, environment), conceal));
+  return events.map((event) => concealEvent(event, environment));
 }
 
 export function revealEvents(events: readonly JournalEvent[], environment: Environment): JournalEvent[] {
