@@ -39,14 +39,14 @@ export function waitOf({ id, node, kind, prompt, choices, form, tool, args }: Wa
 }
 
 /** It is found by name, so that it works between two copies of this package. */
-const HIDE: unique symbol = Symbol.for("graph.hide");
+const ENVIRONMENT: unique symbol = Symbol.for("graph.environment");
 
 /** A result as it may be served or logged. Give it the very object that the runtime gave. */
 export function withoutCredentials<Result extends RunResult>(result: Result): Result {
-  const hide = (result as { [HIDE]?: Environment["hide"] })[HIDE];
-  if (!hide) return result;
+  const environment = (result as { [ENVIRONMENT]?: Environment })[ENVIRONMENT];
+  if (!environment) return result;
   const hidden = <T>(value: T): T => {
-    const changed = hide(value);
+    const changed = environment.hide(value);
     return changed === value ? value : (thaw(changed as Json) as T);
   };
   const { output, results, state, error, waiting } = result;
@@ -58,7 +58,7 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
     ...(error && { error: hidden(error) }),
     waiting: waiting.map((wait) => ({
       ...wait,
-      prompt: hide(wait.prompt),
+      prompt: hidden(wait.prompt),
       ...("args" in wait && { args: hidden(wait.args) }),
     })),
   };
@@ -83,7 +83,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),
   };
-  return Object.defineProperty(result, HIDE, { value: (value: unknown) => environment.hide(value) });
+  return Object.defineProperty(result, ENVIRONMENT, { value: environment });
 }
 
 /** The nodes that spent most: by cost, then by tokens. */

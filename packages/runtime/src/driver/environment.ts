@@ -8,7 +8,7 @@ import {
 } from "../secrets/credentials.ts";
 import { filled, MARK, referencesTo, type Source } from "../secrets/references.ts";
 import { Secrets } from "../secrets/secrets.ts";
-import { mapTexts } from "../secrets/texts.ts";
+import { mapTexts, type Unchanged } from "../secrets/texts.ts";
 
 export type { Variables };
 
@@ -17,6 +17,9 @@ function mapStrings(value: Json, change: (text: string) => string): Json {
   if (isList(value)) return value.map((item) => mapStrings(item, change));
   return isObject(value) ? mapValues(value, (field) => mapStrings(field, change)) : value;
 }
+
+const NONE: readonly string[] = [];
+const NOTHING_GIVEN: Variables = {};
 
 interface Listing {
   names: string[];
@@ -68,19 +71,19 @@ export class Inherited {
  */
 export class Environment {
   /** The variables that `reveal` needed and did not have. */
-  readonly missing: Set<string> = new Set();
-  readonly #declared: Set<string>;
+  missing: readonly string[] = NONE;
+  #declared: readonly string[];
   readonly #inherited: Inherited;
   readonly #given: Variables;
   #variables: Variables | undefined;
   #secrets: Secrets | undefined;
   /** One large value often passes through many nodes, and is read only once. */
-  #clean: WeakSet<object> | undefined;
+  readonly #clean: Unchanged = {};
   #lastClean = "";
 
   /** `declared` are credentials whatever their names. */
-  constructor(declared: readonly string[], inherited: Inherited, given: Variables = {}) {
-    this.#declared = new Set(declared);
+  constructor(declared: readonly string[], inherited: Inherited, given: Variables = NOTHING_GIVEN) {
+    this.#declared = declared;
     this.#inherited = inherited;
     this.#given = given;
   }
@@ -142,58 +145,61 @@ export class Environment {
 
   /** Puts `${NAME}` wherever a credential stands. */
   hide<T>(value: T): T {
-    return mapTexts(value, this.#hideText);
+    return mapTexts(value, (text) => (text.length < SHORTEST_SECRET ? text : this.secrets.hide(text)));
   }
 
   /** Puts a reference wherever a credential stands. */
   conceal<T>(value: T): T {
-    this.#clean ??= new WeakSet();
-    return mapTexts(value, this.#concealText, this.#clean);
+    return mapTexts(value, (text) => this.#concealText(text), this.#clean);
   }
 
   /** Fills the references in. */
   reveal<T>(value: T): T {
-    return mapTexts(value, this.#revealText);
+    return mapTexts(value, (text) =>
+      text.includes(MARK)
+        ? filled(
+            text,
+            (name, source) => this.#fill(name, source),
+            (name) => this.#miss(name),
+          )
+        : text,
+    );
   }
 
-  readonly #hideText = (text: string): string =>
-    text.length < SHORTEST_SECRET ? text : this.secrets.hide(text);
-
-  readonly #concealText = (text: string): string => {
+  #concealText(text: string): string {
     if (text === this.#lastClean || (text.length < SHORTEST_SECRET && !text.includes(MARK))) return text;
     const concealed = this.secrets.conceal(text);
     if (concealed === text && text.length > this.#lastClean.length / 2) this.#lastClean = text;
     return concealed;
-  };
-
-  readonly #revealText = (text: string): string =>
-    text.includes(MARK) ? filled(text, this.#fill, (name) => this.missing.add(name)) : text;
+  }
 
   /** What another run took for a credential is one here too. */
-  readonly #fill = (name: string, source: Source): string | undefined => {
+  #fill(name: string, source: Source): string | undefined {
     const value = this.#read(name, source);
-    if (value && this.#credentialsIn(name, value).length === 0 && !this.#declared.has(name)) {
-      this.#declared.add(name);
-      this.#secrets = this.#clean = undefined;
+    if (value && this.#credentialsIn(name, value).length === 0 && !this.#declared.includes(name)) {
+      this.#declared = [...this.#declared, name];
+      this.#secrets = this.#clean.values = undefined;
       this.#lastClean = "";
     }
     return value;
-  };
+  }
+
+  #miss(name: string): void {
+    if (!this.missing.includes(name)) this.missing = [...this.missing, name];
+  }
 
   #credentialsIn(name: string, value: string | undefined): Credential[] {
-    return credentialsIn(name, value, this.#declared.has(name));
+    return credentialsIn(name, value, this.#declared.includes(name));
   }
 
   #findSecrets(): Secrets {
     const { listing } = this.#inherited;
-    if (this.#declared.size === 0 && Object.keys(this.#given).length === 0) {
+    if (this.#declared.length === 0 && Object.keys(this.#given).length === 0) {
       listing.secrets ??= new Secrets(listing.credentials.flatMap((each) => referencesTo(each, "run")));
       return listing.secrets;
     }
     const given = Object.entries(this.#given).flatMap(([name, value]) => this.#credentialsIn(name, value));
-    const declared = [...this.#declared].flatMap((name) =>
-      this.#credentialsIn(name, this.#read(name, "process")),
-    );
+    const declared = this.#declared.flatMap((name) => this.#credentialsIn(name, this.#read(name, "process")));
     return new Secrets([
       ...given.flatMap((each) => referencesTo(each, "given")),
       ...[...listing.credentials, ...declared].flatMap((each) =>

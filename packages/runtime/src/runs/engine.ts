@@ -17,7 +17,7 @@ import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Run, Setting } from "../scheduler/run.ts";
-import { concealing, revealEvents } from "../secrets/events.ts";
+import { RunStore, revealEvents } from "../secrets/events.ts";
 import { storeErrors } from "../stores/errors.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { checkImplementations, collectExtensions } from "./extensions.ts";
@@ -220,7 +220,7 @@ export class Engine {
   ): Promise<RunResult> {
     const services = new Services(this.extensions, program, run, environment, mock);
     const driver = new Driver(run, services, {
-      store: concealing(this.store, environment),
+      store: new RunStore(this.store, environment),
       lease,
       length: journal.length,
       cancelKey: cancelKeyOf(journal),

@@ -66,7 +66,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   ) as unknown as RunStartEvent;
   const namespace = storedNamespace(givenNamespace(original.stored.namespace), copy.mock !== undefined);
   const { memoryPlaces, adopted } = await recall({ engine, namespace, dir: copy.dir }, program, environment);
-  environment.missing.clear();
+  environment.missing = [];
   const start = seal({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
   if (executor === undefined) {
     await checkFolder(engine.extensions.host, originalId, start, program);

@@ -6,7 +6,7 @@ import type { InboxMessage, Lease } from "../extensions/store.ts";
 import { movedMemory } from "../memory/recall.ts";
 import type { Mock } from "../mock/mock.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
-import { concealing, type RunStore } from "../secrets/events.ts";
+import { RunStore } from "../secrets/events.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
 import { fileWarning, newScript, newVariables } from "./changes.ts";
 import type { Engine, Opened } from "./engine.ts";
@@ -27,7 +27,7 @@ export async function resumeRun(
   if (options.graph !== undefined) await engine.useCode(id, options.graph);
   const opened = await engine.open(id, options);
   const { run, program } = opened;
-  const store = concealing(engine.store, opened.environment);
+  const store = new RunStore(engine.store, opened.environment);
   const answers = checkAnswers(opened, options, engine.now());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
@@ -175,7 +175,7 @@ export async function prepare(
     ...(await movedMemory(engine, opened)),
     ...newVariables(opened),
   };
-  const inbox = await concealing(engine.store, environment).inbox(run.id);
+  const inbox = await new RunStore(engine.store, environment).inbox(run.id);
   if (purpose !== "end") checkVariables(run.id, [], environment);
   const begin = (driver: Driver): void => {
     if (warning) driver.warn("graph-changed", warning);

@@ -61,7 +61,9 @@ export async function startRun(
   // A dry run only reads its thread, so it neither waits for a real run nor holds one up.
   if (thread !== undefined) (mode === "dry" ? start : record).thread = thread;
 
-  const variables = await engine.variablesFor({ ...record, thread }, options);
+  const variables = engine.options.envFor
+    ? await engine.variablesFor({ ...record, thread }, options)
+    : options.env;
   const newEnvironment = (): Environment =>
     new Environment(program.credentials, engine.inherited(), variables);
   const asked = given === undefined ? undefined : toJson(given, "The input");
@@ -102,12 +104,12 @@ export async function startRun(
       : await recall({ engine, namespace, dir: graph.dir }, program, environment),
   );
   // Memory is for all runs, so one run's credential in it must not hold up the others. They get its name.
-  environment.missing.clear();
+  environment.missing = [];
   const carried =
     thread === undefined ? [] : environment.reveal(await engine.store.thread(namespace, thread));
   if (start.thread !== undefined) start.carried = carried;
   else record.threadLength = carried.length;
-  if (environment.missing.size > 0) throw threadNeeds(thread as string, environment);
+  if (environment.missing.length > 0) throw threadNeeds(thread as string, environment);
   const { ownNames } = environment;
   if (ownNames.length > 0) start.env = ownNames;
 

@@ -21,17 +21,17 @@ export function checkVariables(id: string, journal: readonly JournalEvent[], env
       `Run "${id}" was given its own ${given.join(", ")}, and never uses the process's. Pass "env" again, or give the runtime "envFor".`,
     );
   }
-  if (environment.missing.size === 0) return;
+  if (environment.missing.length === 0) return;
   throw new GraphError(
     "missing-env",
-    `Run "${id}" needs ${[...environment.missing].join(", ")}: its data or its thread holds that credential, of which the store has only the name. Set the variable, or pass it in "env" if it came from there.`,
+    `Run "${id}" needs ${environment.missing.join(", ")}: its data or its thread holds that credential, of which the store has only the name. Set the variable, or pass it in "env" if it came from there.`,
   );
 }
 
 export function threadNeeds(thread: string, { missing }: Environment): GraphError {
   return new GraphError(
     "missing-env",
-    `The thread "${thread}" holds the credential ${[...missing].join(", ")}, of which the store has only the name. Give the run that variable as the earlier turn had it, or use another thread.`,
+    `The thread "${thread}" holds the credential ${missing.join(", ")}, of which the store has only the name. Give the run that variable as the earlier turn had it, or use another thread.`,
   );
 }
 

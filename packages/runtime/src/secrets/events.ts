@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/plan";
 import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunEvent } from "../events.ts";
-import type { InboxMessage, RunChanges, Store } from "../extensions/store.ts";
+import type { Awaitable, InboxMessage, Lease, RunChanges, Store } from "../extensions/store.ts";
 import { filled, MARK } from "./references.ts";
 import { mapTexts } from "./texts.ts";
 
@@ -50,8 +50,18 @@ function concealEvent(event: JournalEvent, environment: Environment): JournalEve
   return mapData(withSafeError(event, environment), (data) => environment.conceal(data));
 }
 
-export function concealEvents(events: readonly JournalEvent[], environment: Environment): JournalEvent[] {
-  return events.map((event) => concealEvent(event, environment));
+export function concealEvents(
+  events: readonly JournalEvent[],
+  environment: Environment,
+): readonly JournalEvent[] {
+  let copy: JournalEvent[] | undefined;
+  for (let at = 0; at < events.length; at++) {
+    const concealed = concealEvent(events[at] as JournalEvent, environment);
+    if (concealed === events[at]) continue;
+    copy ??= [...events];
+    copy[at] = concealed;
+  }
+  return copy ?? events;
 }
 
 export function revealEvents(events: readonly JournalEvent[], environment: Environment): JournalEvent[] {
@@ -64,23 +74,47 @@ export function shown<T>(stored: T): T {
   return mapTexts(stored, (text) => (text.includes(MARK) ? filled(text, () => undefined) : text));
 }
 
-export type RunStore = Pick<Store, "append" | "watch" | "inbox" | "post">;
-
 /** The store as one run uses it: credentials go in as references, and come out as they were. */
-export function concealing(store: Store, environment: Environment): RunStore {
-  const concealChanges = (changes: RunChanges): RunChanges => {
-    const { thread, memory } = changes;
-    if (!thread && !memory) return changes;
-    const writes = memory?.map((write) => ({ ...write, value: environment.conceal(write.value) }));
-    return { ...changes, thread: environment.conceal(thread), memory: writes };
-  };
-  const mapValue = (message: InboxMessage, way: "conceal" | "reveal"): InboxMessage =>
-    message.value ? { ...message, value: environment[way](message.value) } : message;
-  return {
-    append: (lease, length, events, changes) =>
-      store.append(lease, length, concealEvents(events, environment), changes && concealChanges(changes)),
-    watch: (lease, notify) => store.watch(lease, notify),
-    inbox: async (id, after) => (await store.inbox(id, after)).map((message) => mapValue(message, "reveal")),
-    post: (id, message) => store.post(id, mapValue(message, "conceal")),
-  };
+export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "post"> {
+  readonly #store: Store;
+  readonly #environment: Environment;
+
+  constructor(store: Store, environment: Environment) {
+    this.#store = store;
+    this.#environment = environment;
+  }
+
+  append(
+    lease: Lease,
+    length: number,
+    events: readonly JournalEvent[],
+    changes?: RunChanges,
+  ): Awaitable<void> {
+    const concealed = changes?.thread || changes?.memory ? this.#concealChanges(changes) : changes;
+    return this.#store.append(lease, length, concealEvents(events, this.#environment), concealed);
+  }
+
+  watch(lease: Lease, notify: () => void): void {
+    this.#store.watch(lease, notify);
+  }
+
+  async inbox(id: string, after?: number): Promise<InboxMessage[]> {
+    return (await this.#store.inbox(id, after)).map((message) => this.#mapValue(message, "reveal"));
+  }
+
+  post(id: string, message: InboxMessage): Awaitable<boolean> {
+    return this.#store.post(id, this.#mapValue(message, "conceal"));
+  }
+
+  #concealChanges(changes: RunChanges): RunChanges {
+    const memory = changes.memory?.map((write) => ({
+      ...write,
+      value: this.#environment.conceal(write.value),
+    }));
+    return { ...changes, thread: this.#environment.conceal(changes.thread), memory };
+  }
+
+  #mapValue(message: InboxMessage, way: "conceal" | "reveal"): InboxMessage {
+    return message.value ? { ...message, value: this.#environment[way](message.value) } : message;
+  }
 }

@@ -1,16 +1,21 @@
 import { isList, isObject, type Json, put } from "@graph/spec/plan";
 
+/** The large values that a change has left as they were. */
+export interface Unchanged {
+  values?: WeakSet<object>;
+}
+
 /** `value` with `change` made to each text in it, keys included. What has no changed text is not copied. */
-export function mapTexts<T>(value: T, change: (text: string) => string, unchanged?: WeakSet<object>): T {
+export function mapTexts<T>(value: T, change: (text: string) => string, unchanged?: Unchanged): T {
   return mapped(value as Json, change, unchanged) as T;
 }
 
 /** Smaller values are quicker to read again than to remember. */
 const WORTH_REMEMBERING = 16;
 
-function mapped(value: Json, change: (text: string) => string, unchanged: WeakSet<object> | undefined): Json {
+function mapped(value: Json, change: (text: string) => string, unchanged: Unchanged | undefined): Json {
   if (typeof value === "string") return change(value);
-  if (!(isList(value) || isObject(value)) || unchanged?.has(value)) return value;
+  if (!(isList(value) || isObject(value)) || unchanged?.values?.has(value)) return value;
   const keys = isList(value) ? undefined : Object.keys(value);
   const items = isList(value) ? value : (Object.values(value) as Json[]);
   let newKeys: string[] | undefined;
@@ -25,7 +30,10 @@ function mapped(value: Json, change: (text: string) => string, unchanged: WeakSe
     if (key !== undefined) newKeys[at] = key;
   }
   if (!newItems) {
-    if (items.length >= WORTH_REMEMBERING && Object.isFrozen(value)) unchanged?.add(value);
+    if (unchanged && items.length >= WORTH_REMEMBERING && Object.isFrozen(value)) {
+      unchanged.values ??= new WeakSet();
+      unchanged.values.add(value);
+    }
     return value;
   }
   if (!keys) return Object.freeze(newItems);

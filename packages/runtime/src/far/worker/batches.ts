@@ -3,7 +3,7 @@ import type { Environment } from "../../driver/environment.ts";
 import type { JournalEvent } from "../../events.ts";
 import type { RunChanges } from "../../extensions/store.ts";
 import type { Engine } from "../../runs/engine.ts";
-import { concealing, revealEvents } from "../../secrets/events.ts";
+import { RunStore, revealEvents } from "../../secrets/events.ts";
 import type { Batch } from "../protocol.ts";
 
 const FIRST_PAUSE_MS = 2;
@@ -55,7 +55,7 @@ export async function storeBatches(
     }
     try {
       const changes = changesOf(batches.filter(({ after }) => after >= length));
-      await concealing(store, environment).append(lease, length, events.slice(known.length), changes);
+      await new RunStore(store, environment).append(lease, length, events.slice(known.length), changes);
       return;
     } catch (error) {
       // Twice at one length, the journal is shorter than the holder thinks: it was restored from a backup.

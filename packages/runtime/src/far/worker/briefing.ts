@@ -8,7 +8,7 @@ import type { Engine } from "../../runs/engine.ts";
 import { checkVariables } from "../../runs/surroundings.ts";
 import { turnsMissed } from "../../runs/turns.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
-import { concealing, revealEvents } from "../../secrets/events.ts";
+import { RunStore, revealEvents } from "../../secrets/events.ts";
 import { storeErrors } from "../../stores/errors.ts";
 import type { Briefing, Past, Rest, RunKey } from "../protocol.ts";
 import { resumeKeyOf } from "../resume-key.ts";
@@ -24,7 +24,7 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
   const { status: stored } = await findRun(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
   const { program, setting, journal, environment } = await engine.read(key.id, {});
-  const inbox = await concealing(engine.store, environment).inbox(key.id);
+  const inbox = await new RunStore(engine.store, environment).inbox(key.id);
   const { length } = journal;
   const last = journal.at(-1)?.event;
   let changes: ResumeChanges = {};

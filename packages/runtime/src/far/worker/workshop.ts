@@ -7,7 +7,7 @@ import { engines } from "../../runs/engines.ts";
 import { checkVariables } from "../../runs/surroundings.ts";
 import type { Runtime } from "../../runtime.ts";
 import { replay } from "../../scheduler/replay.ts";
-import { concealing } from "../../secrets/events.ts";
+import { RunStore } from "../../secrets/events.ts";
 import type {
   Batch,
   Briefing,
@@ -66,7 +66,7 @@ export class Workshop {
   }
 
   async inbox({ id }: RunKey, after: number): Promise<InboxMessage[]> {
-    return concealing(this.store, await this.#environments.of(id)).inbox(id, after);
+    return new RunStore(this.store, await this.#environments.of(id)).inbox(id, after);
   }
 
   /** For a message about a run that the executor will keep: it gets references in place of credentials. */
