@@ -1,4 +1,4 @@
-// What both entries have in common. They differ only in the host that `load`, `run` and `createRuntime` use.
+// What both entries have in common. They differ only in the platform that `load`, `run` and `createRuntime` use.
 export type { Diagnostic } from "@graph/spec";
 export {
   checkOptions,

@@ -1,6 +1,9 @@
-import { bareHost } from "./host/host.ts";
+import { barePlatform } from "./platform/platform.ts";
 import { type Api, apiFor } from "./runtime.ts";
 
 export * from "./exports.ts";
 
-export const { load, run, createRuntime }: Api = apiFor({ ...bareHost, parser: () => import("@graph/spec") });
+export const { load, run, createRuntime }: Api = apiFor({
+  ...barePlatform,
+  parser: () => import("@graph/spec"),
+});

@@ -3,7 +3,7 @@ import { describeValue, GraphError, isObject, type Plan } from "@graph/spec/plan
 import type { GraphCode } from "./code.ts";
 import type { Format } from "./extensions/format.ts";
 import type { Value } from "./extensions/handler.ts";
-import type { Host } from "./host/host.ts";
+import type { Platform } from "./platform/platform.ts";
 import type { RunTypes } from "./typed.ts";
 
 /** A graph that has been checked, and can be run any number of times. */
@@ -43,41 +43,45 @@ export function isLoaded(source: unknown): source is Graph {
 const isText = (source: string): boolean =>
   source.includes("\n") || /^\s*(\{|graph:\s)/.test(source) || source.trim() === "";
 
-function foldersOf(formats: readonly Format[] = [], host: Host): string[] {
-  return formats.flatMap(({ pathVariable }) => (pathVariable ? host.foldersIn(pathVariable) : []));
+function foldersOf(formats: readonly Format[] = [], platform: Platform): string[] {
+  return formats.flatMap(({ pathVariable }) => (pathVariable ? platform.foldersIn(pathVariable) : []));
 }
 
 /** A bundle may have no URL, or one that is not a file's. Paths then start from the working folder. */
-export function placed(graph: Graph, host: Host): Graph {
+export function placed(graph: Graph, platform: Platform): Graph {
   if (!("url" in graph)) return graph;
   const { url, dir = ".", ...rest } = graph;
   return url?.startsWith("file:")
-    ? { ...rest, dir: host.resolve(host.pathOf(new URL(".", url)), dir) }
+    ? { ...rest, dir: platform.resolve(platform.pathOf(new URL(".", url)), dir) }
     : rest;
 }
 
 /** Rejects with `invalid-graph`, which has `diagnostics`, or with `missing-file`. */
-export async function loadWith(host: Host, given: GraphSource, options: LoadOptions = {}): Promise<Graph> {
-  if (isLoaded(given)) return placed(given, host);
-  const source = given instanceof URL ? host.pathOf(given) : given;
+export async function loadWith(
+  platform: Platform,
+  given: GraphSource,
+  options: LoadOptions = {},
+): Promise<Graph> {
+  if (isLoaded(given)) return placed(given, platform);
+  const source = given instanceof URL ? platform.pathOf(given) : given;
   if (typeof source !== "string" && !isObject(source)) {
     throw new GraphError(
       "invalid-call",
       `A graph is a name, a path, YAML text or an object, not ${describeValue(source)}.`,
     );
   }
-  const { formats, read = host.readText, searchPaths = [] } = options;
+  const { formats, read = platform.readText, searchPaths = [] } = options;
   let file: string | undefined;
   let content: string | object | undefined = source;
   if (typeof source === "string" && !isText(source)) {
     try {
       file = options.read
         ? source
-        : await host.findGraph(source, [...searchPaths, ...foldersOf(formats, host)]);
+        : await platform.findGraph(source, [...searchPaths, ...foldersOf(formats, platform)]);
     } catch (error) {
       for (const format of formats ?? []) {
         const bundled = await format.bundled?.(source);
-        if (bundled) return loadWith(host, bundled, options);
+        if (bundled) return loadWith(platform, bundled, options);
       }
       throw error;
     }
@@ -85,9 +89,14 @@ export async function loadWith(host: Host, given: GraphSource, options: LoadOpti
     if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
   }
 
-  const { check, InvalidGraphError } = await host.parser();
+  const { check, InvalidGraphError } = await platform.parser();
   const { plan, diagnostics } = await check(content, { file, read, formats });
   if (!plan) throw new InvalidGraphError(diagnostics);
-  const dir = host.resolve(file?.replace(/[^/\\]*$/, "") || ".");
-  return { plan, dir, diagnostics, ...(file !== undefined && !options.read && { file: host.resolve(file) }) };
+  const dir = platform.resolve(file?.replace(/[^/\\]*$/, "") || ".");
+  return {
+    plan,
+    dir,
+    diagnostics,
+    ...(file !== undefined && !options.read && { file: platform.resolve(file) }),
+  };
 }

@@ -1,6 +1,6 @@
 import { type CodeRef, didYouMean, GraphError, messageOf, own } from "@graph/spec/plan";
 import type { ImportedCode } from "./code.ts";
-import type { Host } from "./host/host.ts";
+import type { Platform } from "./platform/platform.ts";
 
 /** The exports that a plan's `run:` and `reduce:` keys name. Each is loaded once. */
 export class Modules {
@@ -12,17 +12,17 @@ export class Modules {
   }
 
   /** The export; or, until it is loaded, a promise of it. */
-  get(reference: CodeRef, host: Host, dir = "."): unknown {
-    return this.loaded(reference) ?? this.#load(reference, host, dir);
+  get(reference: CodeRef, platform: Platform, dir = "."): unknown {
+    return this.loaded(reference) ?? this.#load(reference, platform, dir);
   }
 
   loaded(reference: CodeRef): unknown {
     return this.#loaded.get(reference) ?? this.#imported.export(reference);
   }
 
-  async #load(reference: CodeRef, host: Host, dir: string): Promise<unknown> {
+  async #load(reference: CodeRef, platform: Platform, dir: string): Promise<unknown> {
     const { module: path, name } = reference;
-    const module = await host.importModule(host.resolve(dir, path)).catch((error: unknown) => {
+    const module = await platform.importModule(platform.resolve(dir, path)).catch((error: unknown) => {
       throw GraphError.is(error)
         ? error
         : new GraphError("invalid-module", `Cannot load "${path}": ${messageOf(error)}`);

@@ -1,10 +1,10 @@
-import type { Host } from "./host/host.ts";
-import { nodeHost } from "./host/node-host.ts";
+import { nodePlatform } from "./platform/node-platform.ts";
+import type { Platform } from "./platform/platform.ts";
 import { type Api, apiFor } from "./runtime.ts";
 
 export * from "./exports.ts";
 
-export const { load, run, createRuntime }: Api = apiFor(nodeHost);
+export const { load, run, createRuntime }: Api = apiFor(nodePlatform);
 
 /** Runs a program with no shell, and settles only once it and all that it started have ended. */
-export const runCommand: Host["runCommand"] = nodeHost.runCommand;
+export const runCommand: Platform["runCommand"] = nodePlatform.runCommand;

@@ -1,5 +1,5 @@
 import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
-import type { Host } from "./host/host.ts";
+import type { Platform } from "./platform/platform.ts";
 
 type Factory = (config: JsonObject, context: object) => unknown;
 
@@ -14,8 +14,10 @@ export function checkVersion(kind: string, { apiVersion }: { apiVersion: unknown
 }
 
 /** The default export of the package or file that a graph in `dir` names with `plugin`. */
-export async function loadPlugin(host: Host, name: string, dir: string): Promise<Factory> {
-  const loading = isPath(name) ? host.importModule(host.resolve(dir, name)) : host.importPackage(name, dir);
+export async function loadPlugin(platform: Platform, name: string, dir: string): Promise<Factory> {
+  const loading = isPath(name)
+    ? platform.importModule(platform.resolve(dir, name))
+    : platform.importPackage(name, dir);
   const { default: exported } = await loading.catch((error: unknown) => {
     throw GraphError.is(error)
       ? error
@@ -28,12 +30,12 @@ export async function loadPlugin(host: Host, name: string, dir: string): Promise
 }
 
 export async function startPlugin(
-  host: Host,
+  platform: Platform,
   name: string,
   config: JsonObject,
   context: { dir: string },
 ): Promise<Record<string, unknown>> {
-  const factory = await loadPlugin(host, name, context.dir);
+  const factory = await loadPlugin(platform, name, context.dir);
   let made: Record<string, unknown> | undefined;
   try {
     made = (await factory(config, context)) as typeof made;

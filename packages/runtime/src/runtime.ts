@@ -4,9 +4,9 @@ import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
 import type { RunFilter, StoredRun } from "./extensions/store.ts";
-import type { Host } from "./host/host.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
+import type { Platform } from "./platform/platform.ts";
 import { type RunResult, withoutCredentials } from "./result.ts";
 import { cancelRun } from "./runs/cancel.ts";
 import { Engine } from "./runs/engine.ts";
@@ -91,15 +91,15 @@ function checked<Options>(call: string, options: Options, known: readonly string
   return options;
 }
 
-export function apiFor(host: Host): Api {
+export function apiFor(platform: Platform): Api {
   const ofOneRun = [...OPTIONS.runtime, ...OPTIONS.run];
   return {
     // A runtime's options will do, so that a program can have one object for both.
-    load: async (source, options) => loadWith(host, source, checked("load()", options, OPTIONS.runtime)),
+    load: async (source, options) => loadWith(platform, source, checked("load()", options, OPTIONS.runtime)),
     createRuntime: (options = {}) =>
-      runtimeOf(new Engine(host, checked("createRuntime()", options, OPTIONS.runtime))),
+      runtimeOf(new Engine(platform, checked("createRuntime()", options, OPTIONS.runtime))),
     run: async (graph, input, options = {}) =>
-      startRun(new Engine(host, checked("run()", options, ofOneRun)), graph, input, options),
+      startRun(new Engine(platform, checked("run()", options, ofOneRun)), graph, input, options),
   };
 }
 
@@ -136,7 +136,7 @@ function runtimeOf(engine: Engine): Runtime {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
       const { extensions } = engine;
       const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
-      const resolve = (path: string): string => extensions.host.resolve(dir, path);
+      const resolve = (path: string): string => extensions.platform.resolve(dir, path);
       const environment = new Environment([], engine.inherited(), env);
       const reach = { extensions, environment, resolve };
       return openEmbeddings(reach, model, plan?.models ?? {}, new AbortController().signal);

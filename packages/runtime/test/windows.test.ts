@@ -45,7 +45,7 @@ test("a batch file is started through the system's shell, unless an argument cou
   chmodSync(at("cmd.exe"), 0o755);
   vi.stubEnv("comspec", at("cmd.exe"));
   Object.defineProperty(process, "platform", { value: "win32" });
-  const { runCommand } = await import("../src/host/node-command.ts");
+  const { runCommand } = await import("../src/platform/node-command.ts");
   const npm = (...args) =>
     runCommand(
       { argv: ["npm.cmd", ...args], env: { Path: join(at(), "bin"), CHOICE: "first", Choice: "last" } },

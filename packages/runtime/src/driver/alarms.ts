@@ -1,4 +1,4 @@
-import type { Clock } from "../host/clock.ts";
+import type { Clock } from "../platform/clock.ts";
 
 /** Timers by key, at times on the calendar. */
 export class Alarms<Key> {

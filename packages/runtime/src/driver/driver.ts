@@ -1,7 +1,7 @@
 import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
 import type { Fact, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
-import type { Clock } from "../host/clock.ts";
+import type { Clock } from "../platform/clock.ts";
 import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
 import { TaskTable } from "../scheduler/task-table.ts";

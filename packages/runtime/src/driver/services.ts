@@ -3,11 +3,11 @@ import type { FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
-import type { Clock } from "../host/clock.ts";
-import type { Host } from "../host/host.ts";
 import type { Mock } from "../mock/mock.ts";
 import { scriptedResult } from "../mock/results.ts";
 import type { Work } from "../nodes/index.ts";
+import type { Clock } from "../platform/clock.ts";
+import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
 import type { Run } from "../scheduler/run.ts";
 import { Toolbox } from "../tools/toolbox.ts";
@@ -17,7 +17,7 @@ import type { Job } from "./job.ts";
 
 /** What a runtime was given. */
 export interface Extensions {
-  host: Host;
+  platform: Platform;
   providers: ReadonlyMap<string, Provider>;
   tools: ReadonlyMap<string, Tool>;
   toolSources: ReadonlyMap<string, ToolSource>;
@@ -52,12 +52,12 @@ export class Services {
   }
 
   get clock(): Clock {
-    return this.extensions.host.clock;
+    return this.extensions.platform.clock;
   }
 
   /** The working folder that the run began in. Version 1 did not always keep it. */
   get cwd(): string {
-    return this.run.start.cwd ?? this.extensions.host.resolve(".");
+    return this.run.start.cwd ?? this.extensions.platform.resolve(".");
   }
 
   get isDryRun(): boolean {
@@ -76,11 +76,11 @@ export class Services {
 
   /** A path of the plan, which is relative to the root graph's folder. */
   resolve(...paths: string[]): string {
-    return this.extensions.host.resolve(this.run.start.dir ?? ".", ...paths);
+    return this.extensions.platform.resolve(this.run.start.dir ?? ".", ...paths);
   }
 
   load(reference: CodeRef): unknown {
-    return this.program.modules.get(reference, this.extensions.host, this.run.start.dir);
+    return this.program.modules.get(reference, this.extensions.platform, this.run.start.dir);
   }
 
   work(job: Job): Json | Promise<Json> {

@@ -2,8 +2,8 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { linkSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { GraphError, messageOf } from "@graph/spec/plan";
-import { makePrivate, makePrivateFolder } from "../host/node-private.ts";
-import { realPath } from "../host/node-real-path.ts";
+import { makePrivate, makePrivateFolder } from "../platform/node-private.ts";
+import { realPath } from "../platform/node-real-path.ts";
 import { isToken } from "./guards.ts";
 
 /** Each has a token of its own: a model that may call MCP tools must not be able to answer approvals through the API. */

@@ -61,7 +61,7 @@ async function ownerTest(
   if (writes.some(({ file }) => file?.place === place)) return ({ file }) => file?.place === place;
   const folders = new Set(writes.flatMap(({ file }) => file?.folder ?? []));
   const gone: string[] = [];
-  for (const folder of folders) if (!(await engine.extensions.host.isFolder(folder))) gone.push(folder);
+  for (const folder of folders) if (!(await engine.extensions.platform.isFolder(folder))) gone.push(folder);
   const lastPart = (folder: string): string | undefined => folder.split("/").at(-1);
   const alike = gone.filter((folder) => lastPart(folder) === lastPart(folderOf(engine, dir, graph)));
   const former = new Set(alike.length === 0 && folders.size === 1 && isFirst ? gone : alike);

@@ -5,7 +5,7 @@ const withSlashes = (path: string): string => path.replaceAll("\\", "/").replace
 
 /** The folder of a graph's file. `dir` is that of the root graph. */
 export function folderOf({ extensions }: Engine, dir: string | undefined, graph: GraphPlan): string {
-  return withSlashes(extensions.host.resolve(dir ?? ".", graph.dir));
+  return withSlashes(extensions.platform.resolve(dir ?? ".", graph.dir));
 }
 
 /** Where a store keeps the memory of a file that states no name: under its path, from the store's project if it is in that. */

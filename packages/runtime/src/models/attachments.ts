@@ -24,7 +24,7 @@ const mediaTypeOf = (path: string): string | undefined =>
 export function resolvePath(job: Job, template: string, path: string): string {
   const { services, visit } = job;
   return template.startsWith("{{")
-    ? services.extensions.host.resolve(services.run.start.cwd ?? ".", path)
+    ? services.extensions.platform.resolve(services.run.start.cwd ?? ".", path)
     : services.resolve(visit.frame.graph.plan.dir, path);
 }
 
@@ -64,12 +64,12 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
     return { mediaType: mediaTypeOf(new URL(reference).pathname) ?? "image/*", url: reference };
   }
 
-  const { host } = job.services.extensions;
+  const { platform } = job.services.extensions;
   const path = resolvePath(job, template, reference);
   const mediaType = mediaTypeOf(path);
-  if (mediaType) return { mediaType, name: nameOf(path), data: await host.readBase64(path) };
+  if (mediaType) return { mediaType, name: nameOf(path), data: await platform.readBase64(path) };
   refuseHidden(job, template, path);
-  const text = await host.readText(path);
+  const text = await platform.readText(path);
   if (text === undefined) throw new GraphError("missing-file", `There is no file "${path}" to attach.`);
   return `## ${nameOf(path)}\n\n${text.replace(/\r\n/g, "\n")}`;
 }

@@ -32,7 +32,7 @@ export async function openEmbeddings(
           const { retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
           const waitMs = retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends;
           if (!retryable || resends === MOST_RESENDS || waitMs > LONGEST_BACKOFF_MS) throw error;
-          await sleep(reach.extensions.host.clock, waitMs, signal);
+          await sleep(reach.extensions.platform.clock, waitMs, signal);
         }
       }
     },

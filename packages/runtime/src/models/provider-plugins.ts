@@ -31,7 +31,7 @@ async function start(reach: Reach, source: Source): Promise<Provider> {
   const [name, config]: [string, JsonObject] =
     source.kind === "command" ? [PROCESS_PLUGIN, { ...given, command: named }] : [named, given];
   const context = { dir: reach.resolve(source.dir), env: environment.variables };
-  const made = await startPlugin(extensions.host, name, config, context);
+  const made = await startPlugin(extensions.platform, name, config, context);
   if (typeof made.name === "string" && typeof made.stream === "function") return made as unknown as Provider;
   const advice = Array.isArray(made.tools)
     ? 'It has tools, so name it under "tools".'

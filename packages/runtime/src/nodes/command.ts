@@ -7,8 +7,8 @@ import {
   parseExactJson,
   toJson,
 } from "@graph/spec/plan";
-import type { CommandResult } from "../host/host.ts";
 import { resolvePath } from "../models/attachments.ts";
+import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";
 import { exitMessage } from "./exit-message.ts";
 import type { NodeKind } from "./index.ts";
@@ -31,7 +31,7 @@ export const command: NodeKind<CommandNode> = (node) => {
     };
     const execute = async (): Promise<CommandResult> => {
       await services.stoppedCommands();
-      return services.outlive(extensions.host.runCommand(request, job.signal), job);
+      return services.outlive(extensions.platform.runCommand(request, job.signal), job);
     };
     const result = await admission.run(job, execute);
     const { stdout, stderr, code } = result;

@@ -65,7 +65,7 @@ async function openToEnd(engine: Engine, id: string, options: DriveOptions): Pro
   if (!program.graphs.some(({ plan }) => plan.finally)) return opened;
   try {
     checkVariables(id, journal, environment);
-    await checkFolder(engine.extensions.host, id, run.start, program);
+    await checkFolder(engine.extensions.platform, id, run.start, program);
     return opened;
   } catch (error) {
     return error as GraphError;

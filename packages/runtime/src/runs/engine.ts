@@ -7,11 +7,11 @@ import { Environment, Inherited, type Variables } from "../driver/environment.ts
 import { type Extensions, Services } from "../driver/services.ts";
 import type { JournalEvent, Listener, RunStartEvent } from "../events.ts";
 import type { Lease, NewRun, Store, StoredRun, ThreadEntry } from "../extensions/store.ts";
-import type { Host } from "../host/host.ts";
 import { type Graph, type GraphSource, isLoaded, loadWith } from "../load.ts";
 import { keepOfFormat } from "../memory/of-format.ts";
 import type { Mock } from "../mock/mock.ts";
 import { findFormat, withCodeAdvice } from "../nodes/built-in.ts";
+import type { Platform } from "../platform/platform.ts";
 import { checkVersion } from "../plugins.ts";
 import { type Program, programOf } from "../program.ts";
 import { type RunResult, resultOf } from "../result.ts";
@@ -73,9 +73,9 @@ export class Engine {
   #inherited: Inherited | undefined;
   #isClosed = false;
 
-  constructor(host: Host, options: RuntimeOptions) {
+  constructor(platform: Platform, options: RuntimeOptions) {
     this.options = options;
-    this.extensions = collectExtensions(host, options);
+    this.extensions = collectExtensions(platform, options);
     this.store = options.store ?? memoryStore();
     checkVersion("store", this.store);
     if (options.executor) checkVersion("executor", options.executor);
@@ -83,7 +83,7 @@ export class Engine {
   }
 
   now(): number {
-    return this.extensions.host.clock.now();
+    return this.extensions.platform.clock.now();
   }
 
   get isClosed(): boolean {
@@ -102,12 +102,12 @@ export class Engine {
   /** Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked. */
   inherited(): Inherited {
     if (!this.#inherited || this.#inherited.isListed)
-      this.#inherited = new Inherited(this.extensions.host.env(), this.#inherited);
+      this.#inherited = new Inherited(this.extensions.platform.env(), this.#inherited);
     return this.#inherited;
   }
 
   load(source: GraphSource): Promise<Graph> {
-    return loadWith(this.extensions.host, source, this.options);
+    return loadWith(this.extensions.platform, source, this.options);
   }
 
   /** Has a stored run go on with the code that `graph` imports. The run keeps its own plan. */
@@ -128,7 +128,7 @@ export class Engine {
     if (code) this.#code.set(program.hash, code);
     if (code?.format && !formats.has(code.format.name)) formats.set(code.format.name, code.format);
     for (const reference of program.reducerRefs)
-      await program.modules.get(reference, this.extensions.host, dir);
+      await program.modules.get(reference, this.extensions.platform, dir);
     return program;
   }
 
@@ -145,7 +145,7 @@ export class Engine {
   /** Throws unless a stored run can go on here as it began. */
   async checkToGoOn({ run, program, journal, environment }: Opened): Promise<void> {
     checkVariables(run.id, journal, environment);
-    await checkFolder(this.extensions.host, run.id, run.start, program);
+    await checkFolder(this.extensions.platform, run.id, run.start, program);
     await this.check(program, journal);
   }
 

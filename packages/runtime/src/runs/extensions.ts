@@ -1,8 +1,8 @@
 import { didYouMean, GraphError, own, splitModel } from "@graph/spec/plan";
 import type { Extensions } from "../driver/services.ts";
-import type { Host } from "../host/host.ts";
 import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
+import type { Platform } from "../platform/platform.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";
 import type { Program } from "../program.ts";
 import { refuseStrayKeys } from "../tools/stray-keys.ts";
@@ -26,7 +26,7 @@ function byName<T extends object>(
   );
 }
 
-export function collectExtensions(host: Host, options: RuntimeOptions): Extensions {
+export function collectExtensions(platform: Platform, options: RuntimeOptions): Extensions {
   const providers = byName("providers", options.providers, "name", "stream");
   const toolSources = byName("toolSources", options.toolSources, "kind", "open");
   for (const provider of providers.values()) checkVersion("provider", provider);
@@ -34,7 +34,7 @@ export function collectExtensions(host: Host, options: RuntimeOptions): Extensio
   const tools = byName("tools", options.tools, "name", "run");
   for (const [name, tool] of tools) refuseStrayKeys(name, tool);
   return {
-    host,
+    platform,
     providers,
     toolSources,
     tools,
@@ -69,13 +69,13 @@ export async function checkImplementations(
   extensions: Extensions,
   dir: string | undefined,
 ): Promise<void> {
-  const { host, handlers, tools } = extensions;
+  const { platform, handlers, tools } = extensions;
   for (const { plan: node, graph } of program.nodes) {
-    if (node.type === "code" && node.run) await program.modules.get(node.run, host, dir);
+    if (node.type === "code" && node.run) await program.modules.get(node.run, platform, dir);
     else if (node.type === "code" && !node.builtIn) findHandler(handlers, node, program);
     else if (node.type === "code")
       for (const reference of Object.values(node.builtIn?.code ?? {}))
-        await program.modules.get(reference, host, dir);
+        await program.modules.get(reference, platform, dir);
 
     const used =
       node.type === "tool"
@@ -89,8 +89,8 @@ export async function checkImplementations(
       const entry = own(graph.plan.tools, name) ?? own(graph.plan.tools, name.split(".")[0] as string);
       const plugin = extensions.toolSources.has("plugin") ? undefined : entry?.source?.config.plugin;
       if (typeof plugin === "string" && !plugin.includes("${"))
-        await loadPlugin(host, plugin, host.resolve(dir ?? ".", entry?.source?.dir ?? "."));
-      if (entry?.run) await program.modules.get(entry.run, host, dir);
+        await loadPlugin(platform, plugin, platform.resolve(dir ?? ".", entry?.source?.dir ?? "."));
+      if (entry?.run) await program.modules.get(entry.run, platform, dir);
       else if (!entry?.source && !tools.has(name) && !program.imported.tool(name))
         throw unregisteredTool(name, tools.keys());
     }

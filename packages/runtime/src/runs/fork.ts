@@ -49,7 +49,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       version: JOURNAL_VERSION,
       graph: program.plan.name,
       input: checkInput(program.root, earlier.input, "The run's input"),
-      cwd: earlier.cwd ?? engine.extensions.host.resolve("."),
+      cwd: earlier.cwd ?? engine.extensions.platform.resolve("."),
       limits:
         options.limits === undefined ? earlier.limits : { ...earlier.limits, ...readLimits(options.limits) },
       env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
@@ -69,7 +69,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   environment.missing = [];
   const start = seal({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
   if (executor === undefined) {
-    await checkFolder(engine.extensions.host, originalId, start, program);
+    await checkFolder(engine.extensions.platform, originalId, start, program);
     await engine.check(program, [start]);
   }
 

@@ -45,7 +45,7 @@ export async function startRun(
 ): Promise<RunResult<Value, Value>> {
   const { id = crypto.randomUUID(), thread, model } = options;
   for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
-  const graph = isLoaded(source) ? placed(source, engine.extensions.host) : await engine.load(source);
+  const graph = isLoaded(source) ? placed(source, engine.extensions.platform) : await engine.load(source);
   const program = await engine.program(graph);
   const start = startWithoutInput(engine, graph, program, options);
   const mode = modeOf([start]);
@@ -145,7 +145,7 @@ function startWithoutInput(
     version: JOURNAL_VERSION,
     graph: program.plan.name,
     input: {},
-    cwd: engine.extensions.host.resolve("."),
+    cwd: engine.extensions.platform.resolve("."),
   };
   if (dir !== undefined) start.dir = dir;
   if (file !== undefined) start.file = file;

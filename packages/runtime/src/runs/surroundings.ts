@@ -1,7 +1,7 @@
 import { GraphError, type PlanNode } from "@graph/spec/plan";
 import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
-import type { Host } from "../host/host.ts";
+import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
 
 // A run goes on with the variables and in the folder that it began with, or not at all.
@@ -41,7 +41,7 @@ function mayUseFiles(node: PlanNode): boolean {
 }
 
 export async function checkFolder(
-  host: Host,
+  platform: Platform,
   id: string,
   { cwd, dryRun }: RunStartEvent,
   { nodes }: Program,
@@ -50,7 +50,7 @@ export async function checkFolder(
     cwd === undefined ||
     dryRun ||
     !nodes.some(({ plan }) => mayUseFiles(plan)) ||
-    (await host.isFolder(cwd))
+    (await platform.isFolder(cwd))
   )
     return;
   throw new GraphError(

@@ -14,9 +14,9 @@ export function commandSource(services: Services): ToolSource {
     apiVersion: 1,
     kind: "command",
     async open(entry, { alias, dir, signal: closing }) {
-      const { host } = services.extensions;
+      const { platform } = services.extensions;
       const program = String(entry.command);
-      const path = /[/\\]/.test(program) ? host.resolve(dir, program) : program;
+      const path = /[/\\]/.test(program) ? platform.resolve(dir, program) : program;
       const timeoutMs = Number(entry.timeoutMs ?? DEFAULT_TIMEOUT_MS);
       const maxOutputBytes = Number(entry.max_output_bytes ?? DEFAULT_OUTPUT_BYTES);
       const running = new Set<Promise<unknown>>();
@@ -31,7 +31,10 @@ export function commandSource(services: Services): ToolSource {
         );
         const env = services.environment.variables;
         const { cwd } = services;
-        const ending = host.runCommand({ argv: [path, ...args], stdin, cwd, env, maxOutputBytes }, signal);
+        const ending = platform.runCommand(
+          { argv: [path, ...args], stdin, cwd, env, maxOutputBytes },
+          signal,
+        );
         running.add(ending);
         const { stdout, stderr, code } = await ending.finally(() => {
           running.delete(ending);

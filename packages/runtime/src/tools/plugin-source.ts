@@ -6,13 +6,13 @@ import { startPlugin } from "../plugins.ts";
 const isTool = (tool: Tool | undefined): boolean =>
   typeof tool?.name === "string" && typeof tool.run === "function";
 
-export function pluginSource({ extensions: { host } }: Services): ToolSource {
+export function pluginSource({ extensions: { platform } }: Services): ToolSource {
   return {
     apiVersion: 1,
     kind: "plugin",
     async open({ plugin, config }, context) {
       const name = String(plugin);
-      const made = await startPlugin(host, name, (config ?? {}) as JsonObject, context);
+      const made = await startPlugin(platform, name, (config ?? {}) as JsonObject, context);
       if (Array.isArray(made.tools) && made.tools.every(isTool)) return made as unknown as OpenTools;
       const advice =
         typeof made.stream === "function"

@@ -4,10 +4,10 @@ import { cancelKeyOf, Driver, type Holding } from "../../driver/driver.ts";
 import { Environment, Inherited } from "../../driver/environment.ts";
 import { Services } from "../../driver/services.ts";
 import type { InboxMessage } from "../../extensions/store.ts";
-import type { Clock } from "../../host/clock.ts";
-import { bareHost } from "../../host/host.ts";
 import { Mock } from "../../mock/mock.ts";
 import { readScript } from "../../mock/script.ts";
+import type { Clock } from "../../platform/clock.ts";
+import { barePlatform } from "../../platform/platform.ts";
 import { buildProgram, type Program } from "../../program.ts";
 import { settingOf } from "../../runs/engine.ts";
 import { collectExtensions } from "../../runs/extensions.ts";
@@ -99,7 +99,7 @@ export class Coordinator {
     });
 
     const services = new Services(
-      collectExtensions({ ...bareHost, clock }, {}),
+      collectExtensions({ ...barePlatform, clock }, {}),
       program,
       run,
       new Environment([], new Inherited({})),

@@ -1,4 +1,4 @@
-import type { Clock } from "../../host/clock.ts";
+import type { Clock } from "../../platform/clock.ts";
 import type { Venue } from "./coordinator.ts";
 
 interface Alarm {

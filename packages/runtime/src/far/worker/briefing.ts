@@ -56,7 +56,7 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
     longestSleepMs: engine.longestSleepMs,
     reducers: program.reducerRefs.map((reference) => ({
       ...reference,
-      path: engine.extensions.host.resolve(dir, reference.module),
+      path: engine.extensions.platform.resolve(dir, reference.module),
     })),
   };
 }

@@ -1,6 +1,6 @@
 import { failureTargets, type GraphPlan } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
-import type { Host } from "../../host/host.ts";
+import type { Platform } from "../../platform/platform.ts";
 import type { Subject } from "./case.ts";
 import type { NamedNode } from "./names.ts";
 
@@ -37,14 +37,14 @@ function targetsOf({ path: node, plan }: NamedNode): CoverageTarget[] {
 
 /** Adds up what cases take. A child's file counts once, whichever graph's tests take its nodes. */
 export class CoverageTally {
-  readonly #host: Host;
+  readonly #platform: Platform;
   /** For each node of each graph, a name that is the same wherever its file is included. */
   readonly #identities = new Map<Subject, Map<string, string>>();
   readonly #taken = new Set<string>();
   readonly #files = new Map<string, string>();
 
-  constructor(host: Host) {
-    this.#host = host;
+  constructor(platform: Platform) {
+    this.#platform = platform;
   }
 
   add(subject: Subject, events: readonly RunEvent[] = []): void {
@@ -83,7 +83,7 @@ export class CoverageTally {
     // A plan does not keep a child's file name. These tell the files apart, unless they are wired alike too.
     const fileOf = ({ dir, name, nodes }: GraphPlan): string =>
       JSON.stringify([
-        this.#host.resolve(root.dir ?? ".", dir),
+        this.#platform.resolve(root.dir ?? ".", dir),
         name,
         nodes.map(({ id, type, next, choices }) => [id, type, next, choices]),
       ]);

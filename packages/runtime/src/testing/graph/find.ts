@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { readDocument } from "@graph/spec/internal/test-file";
 import { GraphError, messageOf, step } from "@graph/spec/plan";
-import { nodeHost } from "../../host/node-host.ts";
+import { nodePlatform } from "../../platform/node-platform.ts";
 
 export const TEST_FILE = /\.test\.ya?ml$/;
 const GRAPH_FILE = /\.graph\.(ya?ml|json)$/;
@@ -19,7 +19,7 @@ export async function graphFileOf(
   searchPaths: readonly string[],
 ): Promise<string | undefined> {
   if (typeof named === "string") {
-    const find = (name: string): Promise<string> => nodeHost.findGraph(name, searchPaths);
+    const find = (name: string): Promise<string> => nodePlatform.findGraph(name, searchPaths);
     const path = beside(file, named);
     return find(path).catch(() => (/[/\\.]/.test(named) ? path : find(named).catch(() => path)));
   }
@@ -49,7 +49,7 @@ export async function findTests(
       if (!entry) throw new GraphError("missing-file", `There is no test file "${path}".`);
       found = [path];
     } else {
-      const graph = await nodeHost.findGraph(path, searchPaths);
+      const graph = await nodePlatform.findGraph(path, searchPaths);
       found = await testsOf(graph, searchPaths);
       graphs.push(graph);
     }
@@ -70,7 +70,7 @@ export async function findTests(
 async function testsOf(graph: string, searchPaths: readonly string[]): Promise<string[]> {
   const found: string[] = [];
   for (const file of (await filesIn(dirname(graph))).filter((each) => TEST_FILE.test(each))) {
-    const text = await nodeHost.readText(file).catch(() => undefined);
+    const text = await nodePlatform.readText(file).catch(() => undefined);
     const named = step(readDocument(text ?? "", file, [])?.document.value ?? null, "graph");
     const tested = await graphFileOf(file, named, searchPaths);
     if (tested !== undefined && resolve(tested) === resolve(graph)) found.push(file);

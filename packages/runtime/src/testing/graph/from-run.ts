@@ -4,7 +4,7 @@ import { GraphError, type Json, type JsonObject, mapValues, own } from "@graph/s
 import { stringify } from "yaml";
 import type { JournalEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
-import { nodeHost } from "../../host/node-host.ts";
+import { nodePlatform } from "../../platform/node-platform.ts";
 import { type RunResult, resultOf } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
@@ -38,7 +38,7 @@ export interface RecordedTest {
 type Keys = Record<string, Json | undefined>;
 
 export async function testFromRun(store: Store, id: string, options: FromRunOptions): Promise<RecordedTest> {
-  const { stored, program, environment, ...read } = await new Engine(nodeHost, { store }).read(id);
+  const { stored, program, environment, ...read } = await new Engine(nodePlatform, { store }).read(id);
   // A test is a file that people share.
   const journal = read.journal.map((event) => hideEvent(event, environment));
   const setting = { ...read.setting, carried: environment.hide(read.setting.carried) };
@@ -54,7 +54,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
       "missing-file",
       `Run "${id}" was not started from a file. Say which graph file to test.`,
     );
-  const graph = await nodeHost.findGraph(named, options.searchPaths ?? []);
+  const graph = await nodePlatform.findGraph(named, options.searchPaths ?? []);
   const file = options.file ?? (await freeFile(graph, id));
   const reference = await referenceTo(graph, file, options.searchPaths ?? []);
 
@@ -81,7 +81,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
     const text = stringify(keys, { lineWidth: 0, aliasDuplicateObjects: false });
     const suites = new Suites(options);
     const [test] = await suites.cases(file, text);
-    const failures = test ? (await runCase(test, nodeHost, options)).failures : [];
+    const failures = test ? (await runCase(test, nodePlatform, options)).failures : [];
     return {
       file,
       text,
@@ -160,6 +160,6 @@ async function referenceTo(graph: string, file: string, searchPaths: readonly st
 
 async function freeFile(graph: string, id: string): Promise<string> {
   const stem = join(isInProject(graph) ? dirname(graph) : ".", nameOf(graph));
-  if ((await nodeHost.readText(`${stem}.test.yaml`)) === undefined) return `${stem}.test.yaml`;
+  if ((await nodePlatform.readText(`${stem}.test.yaml`)) === undefined) return `${stem}.test.yaml`;
   return `${stem}.${id.replace(/[^\p{L}\p{N}_-]+/gu, "-").slice(0, 40)}.test.yaml`;
 }

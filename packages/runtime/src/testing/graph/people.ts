@@ -1,6 +1,6 @@
 import type { RunEvent, Wait } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
-import type { Clock } from "../../host/clock.ts";
+import type { Clock } from "../../platform/clock.ts";
 import type { ResumeOptions } from "../../runs/options.ts";
 import type { Given, Reply } from "./case.ts";
 import { type Names, Turns } from "./names.ts";

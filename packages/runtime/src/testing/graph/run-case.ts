@@ -2,9 +2,9 @@ import { errorInfo, GraphError, type JsonObject, mapValues, own } from "@graph/s
 import { cancelKeyOf } from "../../driver/driver.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
-import { systemClock } from "../../host/clock.ts";
-import type { Host } from "../../host/host.ts";
 import { placeOf } from "../../memory/places.ts";
+import { systemClock } from "../../platform/clock.ts";
+import type { Platform } from "../../platform/platform.ts";
 import { type RunResult, withoutCredentials } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
 import { storedNamespace } from "../../runs/namespaces.ts";
@@ -34,7 +34,7 @@ interface CaseOutcome {
 /** Runs a case on the one engine, with a store and a clock of its own, and no provider. */
 export async function runCase(
   test: TestCase,
-  host: Host,
+  platform: Platform,
   options: TestOptions,
   signal?: AbortSignal,
 ): Promise<CaseOutcome> {
@@ -54,7 +54,7 @@ export async function runCase(
   const held = { state: Object.fromEntries(given.memory.map(({ key, value }) => [key, value])) };
   const formats = options.formats?.map((format) => ({ ...format, memory: format.memory?.heldIn(held) }));
   const engine = new Engine(
-    { ...host, clock },
+    { ...platform, clock },
     { handlers, formats, ...standIns.options(options), store, listeners: [hear] },
   );
   const placeFor = (name: string): string => {

@@ -1,7 +1,7 @@
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
 import { tidyDiagnostics } from "@graph/spec/internal/test-file";
 import { GraphError } from "@graph/spec/plan";
-import { nodeHost } from "../../host/node-host.ts";
+import { nodePlatform } from "../../platform/node-platform.ts";
 import type { TestCase, TestOptions } from "./case.ts";
 import { type Coverage, CoverageTally } from "./coverage.ts";
 import { findTests } from "./find.ts";
@@ -62,7 +62,7 @@ async function collect(
   paths: TestPaths,
   options: TestOptions,
 ): Promise<{ suites: Suites; cases: TestCase[]; graphs: string[] }> {
-  const given = [paths].flat().map((path) => (typeof path === "string" ? path : nodeHost.pathOf(path)));
+  const given = [paths].flat().map((path) => (typeof path === "string" ? path : nodePlatform.pathOf(path)));
   const { tests, graphs } = await findTests(given.length > 0 ? given : ["."], options.searchPaths ?? []);
   const suites = new Suites(options);
   const cases: TestCase[][] = [];
@@ -77,14 +77,14 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
     throw new GraphError("missing-tests", `No case has "${options.name}" in its name.`);
   const minimum = options.minCoverage ?? 0;
   const tally =
-    options.coverage || options.minCoverage !== undefined ? new CoverageTally(nodeHost) : undefined;
+    options.coverage || options.minCoverage !== undefined ? new CoverageTally(nodePlatform) : undefined;
   const results: CaseResult[] = [];
   for (const test of chosen) {
     const started = performance.now();
     const { name, skip } = test;
     const { failures, notes, events } =
       skip === undefined
-        ? await runCase(test, nodeHost, options, options.signal)
+        ? await runCase(test, nodePlatform, options, options.signal)
         : { failures: [], notes: [], events: [] };
     options.signal?.throwIfAborted();
     const durationMs = Math.round(performance.now() - started);
@@ -125,7 +125,7 @@ export async function graphCases(paths: TestPaths, options: TestOptions): Promis
     skip: test.skip !== undefined,
     async run() {
       if (test.skip !== undefined) return;
-      const { failures, notes } = await runCase(test, nodeHost, options);
+      const { failures, notes } = await runCase(test, nodePlatform, options);
       if (failures.length > 0)
         throw new GraphError("test-failed", [...failures.map(formatFailure), ...notes].join("\n\n"));
     },

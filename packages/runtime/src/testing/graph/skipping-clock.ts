@@ -1,5 +1,5 @@
 import { afterEventLoopTurn } from "../../driver/alarms.ts";
-import type { Clock } from "../../host/clock.ts";
+import type { Clock } from "../../platform/clock.ts";
 
 interface Alarm {
   due: number;

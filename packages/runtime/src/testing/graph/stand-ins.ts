@@ -10,8 +10,8 @@ import {
 import { sleep } from "../../driver/alarms.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";
-import type { Clock } from "../../host/clock.ts";
 import { readScript, type ScriptedAnswer } from "../../mock/script.ts";
+import type { Clock } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";

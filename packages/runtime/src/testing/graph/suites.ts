@@ -8,9 +8,9 @@ import {
   tidyDiagnostics,
 } from "@graph/spec/internal/test-file";
 import { GraphError, messageOf } from "@graph/spec/plan";
-import { nodeHost } from "../../host/node-host.ts";
 import { checkInput } from "../../input.ts";
 import { loadWith } from "../../load.ts";
+import { nodePlatform } from "../../platform/node-platform.ts";
 import { programOf } from "../../program.ts";
 import type { Given, Subject, TestCase, TestOptions } from "./case.ts";
 import { checkExpect } from "./check-expect.ts";
@@ -33,7 +33,7 @@ export class Suites {
   subject(file: string, namedAt?: Place): Promise<Subject | undefined> {
     const load = async (): Promise<Subject | undefined> => {
       try {
-        const graph = await loadWith(nodeHost, file, { formats: this.#options.formats });
+        const graph = await loadWith(nodePlatform, file, { formats: this.#options.formats });
         return {
           file,
           graph,
@@ -107,7 +107,7 @@ export class Suites {
 
   async #open(file: string, found: Diagnostic[], namedAt?: Place): Promise<PlacedDocument | undefined> {
     try {
-      const text = await nodeHost.readText(file);
+      const text = await nodePlatform.readText(file);
       if (text === undefined) throw new GraphError("missing-file", `There is no file "${file}".`);
       return readDocument(text, file, found);
     } catch (error) {

@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { GraphError } from "@graph/spec/plan";
-import type { Command, CommandResult } from "./host.ts";
 import { ProcessTree } from "./node-process-tree.ts";
 import { explainStartFailure } from "./node-start-failure.ts";
+import type { Command, CommandResult } from "./platform.ts";
 
 const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
 

@@ -2,7 +2,7 @@ import { GraphError } from "@graph/spec/plan";
 import { type Clock, systemClock } from "./clock.ts";
 
 /** What the runtime needs from the machine. Its core imports nothing from Node, so that it runs anywhere. */
-export interface Host {
+export interface Platform {
   clock: Clock;
   env(): Readonly<Record<string, string | undefined>>;
   /** Joins paths, from the working folder. */
@@ -43,7 +43,7 @@ function needsNode(what: string, instead: string): Promise<never> {
 }
 
 /** For browsers and workers. */
-export const bareHost: Host = {
+export const barePlatform: Platform = {
   clock: systemClock,
   env: () => ({}),
   resolve: (...paths) => paths.filter((path) => path !== ".").join("/") || ".",

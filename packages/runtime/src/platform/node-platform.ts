@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemClock } from "./clock.ts";
-import type { Host } from "./host.ts";
 import { findGraph, foldersIn, isFolder, readBase64, readText } from "./node-files.ts";
 import { importModule } from "./node-modules.ts";
+import type { Platform } from "./platform.ts";
 
-export const nodeHost: Host = {
+export const nodePlatform: Platform = {
   clock: systemClock,
   env: () => process.env,
   resolve,
