@@ -1,4 +1,4 @@
-// Measures Graph beside its peers, and prints the tables of docs/performance.md.
+// Measures Graph beside its peers, and prints the tables of docs/reference/performance.md.
 import { execFileSync } from "node:child_process";
 import { cpus, type } from "node:os";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Makes docs/studio.png and docs/designer.png from the approval example and its mock. It needs Chromium.
+// Makes docs/guides/studio.png and docs/guides/designer.png from the approval example and its mock. It needs Chromium.
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -22,14 +22,14 @@ async function photograph(browser, { url, signInUrl }) {
   await page.getByLabel("postscript").waitFor();
   await page.mouse.move(0, 0);
   await page.waitForTimeout(1000);
-  await page.screenshot({ path: join(root, "docs", "studio.png") });
+  await page.screenshot({ path: join(root, "docs", "guides", "studio.png") });
 
   await page.setViewportSize({ width: 1440, height: 810 });
   await page.getByRole("link", { name: "Design" }).click();
   await page.locator(".design-worst").waitFor();
   await page.locator(".canvas-card").nth(1).click();
   await page.waitForTimeout(1000);
-  await page.screenshot({ path: join(root, "docs", "designer.png") });
+  await page.screenshot({ path: join(root, "docs", "guides", "designer.png") });
 }
 
 build();

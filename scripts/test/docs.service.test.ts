@@ -22,7 +22,7 @@ beforeAll(() => {
 afterAll(() => rmSync(temporary, { recursive: true, force: true }));
 
 // The spec package tests the page of diagnostics, half of whose examples are wrong on purpose.
-test.each(pages.filter((page) => page !== "docs/diagnostics.md"))(
+test.each(pages.filter((page) => page !== "docs/reference/diagnostics.md"))(
   "the examples in %s work",
   (page) => followPage(join(root, page), newFolder()),
   180_000,

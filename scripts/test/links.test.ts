@@ -10,12 +10,10 @@ test.each(pages)("the links in %s resolve", (page) => {
   expect(brokenLinks(join(root, page))).toEqual([]);
 });
 
-test("the README leads to every page, or to one that does", () => {
-  const text = (page: string) => readFileSync(join(root, page), "utf8");
-  const listed = text("README.md").match(/docs\/[\w-]+\.md/g) ?? [];
-  const onward = listed.flatMap((page) => text(page).match(/(?<=\]\()[\w-]+\.md/g) ?? []);
-  const reached = [...listed, ...onward.map((name) => `docs/${name}`)];
-  expect(pages.filter((page) => page.startsWith("docs/") && !reached.includes(page))).toEqual([]);
+test("the index lists every page", () => {
+  const index = readFileSync(join(root, "docs", "README.md"), "utf8");
+  const listed = ["README.md", ...(index.match(/(?<=\]\()[\w/-]+\.md/g) ?? [])].map((path) => `docs/${path}`);
+  expect(pages.filter((page) => page.startsWith("docs/") && !listed.includes(page))).toEqual([]);
 });
 
 test("a link to a file or a heading that is not there is found", () => {

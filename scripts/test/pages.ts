@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve, sep } from "node:path";
 import { check, formatDiagnostic } from "@graph/spec";
 import { marked, type Token, type Tokens } from "marked";
 import { expect } from "vitest";
@@ -8,7 +8,9 @@ import { run, writeFiles } from "./processes.ts";
 
 export const pages = [
   "README.md",
-  ...readdirSync(join(root, "docs")).flatMap((file) => (file.endsWith(".md") ? `docs/${file}` : [])),
+  ...readdirSync(join(root, "docs"), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".md"))
+    .map((file) => `docs/${file.replaceAll(sep, "/")}`),
   ...workspaces().map(({ folder }) => `${folder}/README.md`),
 ];
 

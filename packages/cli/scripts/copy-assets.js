@@ -14,5 +14,5 @@ cpSync(join(root, "..", "..", "examples"), join(assets, "examples"), {
 });
 for (const folder of ["graphs", "templates"])
   cpSync(join(root, folder), join(assets, folder), { recursive: true });
-cpSync(join(root, "..", "..", "docs", "format.md"), join(assets, "format.md"));
+cpSync(join(root, "..", "..", "docs", "reference", "format.md"), join(assets, "format.md"));
 writeFileSync(join(assets, "version.json"), JSON.stringify({ version }));

@@ -10,7 +10,11 @@ export const AUTHOR_GRAPH: string = join(here, isSource ? "../graphs" : "assets/
 
 export const TEMPLATES_FOLDER: string = join(here, isSource ? "../templates" : "assets/templates");
 
-export const FORMAT_REFERENCE: string = join(here, isSource ? "../../../docs" : "assets", "format.md");
+export const FORMAT_REFERENCE: string = join(
+  here,
+  isSource ? "../../../docs/reference" : "assets",
+  "format.md",
+);
 
 export function version(): string {
   return JSON.parse(readFileSync(join(here, isSource ? "../package.json" : "assets/version.json"), "utf8"))

@@ -1,4 +1,4 @@
-// The scheduling rules of docs/format.md, written as plainly as possible and sharing no code with the scheduler.
+// The scheduling rules of docs/reference/format.md, written as plainly as possible and sharing no code with the scheduler.
 
 export function analyse(nodes, start) {
   const ids = Object.keys(nodes);

@@ -4,7 +4,7 @@ import { formatDiagnostic } from "@graph/spec";
 import { expect, test } from "vitest";
 import { checkWith, problemsOf } from "./checking.ts";
 
-const page = readFileSync(join(import.meta.dirname, "../../../docs/diagnostics.md"), "utf8");
+const page = readFileSync(join(import.meta.dirname, "../../../docs/reference/diagnostics.md"), "utf8");
 const sections = page.split(/^## /m).flatMap((section) => {
   const code = /^`(.+)`\n/.exec(section)?.[1];
   const example = (label: string): string =>

@@ -11,7 +11,7 @@ import { button, node, region, see, seeStatus, startRun } from "./steps.ts";
 test("the tutorial's steps in Studio work, on the real command", async () => {
   const dir = mkdtempSync(join(tmpdir(), "graph-tutorial-"));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
-  await followPage(join(root, "docs", "tutorial.md"), dir);
+  await followPage(join(root, "docs", "guides", "tutorial.md"), dir);
   const { signInUrl, stop } = await startStudio(dir);
   onTestFinished(stop);
   const { page } = await openPage(signInUrl);
