@@ -4,7 +4,7 @@ import { checkOptions } from "@graph/spec/plan";
 import { Colony } from "./colony/colony.ts";
 import type { Config } from "./config/load.ts";
 import { Database } from "./database.ts";
-import { Ledger } from "./folders/ledger.ts";
+import { Catalog } from "./folders/catalog.ts";
 import { FrontEnds } from "./front-ends/supervise.ts";
 import { socketPath } from "./socket/client.ts";
 import { controlCommands } from "./socket/control.ts";
@@ -51,10 +51,10 @@ export async function startLeader(config: Config, options: LeaderOptions = {}): 
     // The system lets go of these locks when the process ends, so no pid or probe is needed to tell a stale socket.
     const lock = new Database(join(dirname(socket), "leader.lock"), "SELECT 1", { isExclusive: true });
     undo.push(() => lock.close());
-    const ledger = new Ledger(join(home, "state.db"), config.dir);
-    undo.push(() => ledger.close());
+    const catalog = new Catalog(join(home, "state.db"), config.dir);
+    undo.push(() => catalog.close());
 
-    const colony = new Colony(config, ledger, { ...runtime, store }, log);
+    const colony = new Colony(config, catalog, { ...runtime, store }, log);
     const frontEnds = new FrontEnds(socket, options.frontEnds ?? {}, log);
     const apply = (next: Config): Promise<void> => {
       const applied = changing.then(async () => {

@@ -2,8 +2,8 @@ import { type ErrorInfo, GraphError, type Json, mapValues, thaw } from "@graph/s
 import type { Environment } from "./driver/environment.ts";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
-import type { Spending, Usage } from "./scheduler/ledger.ts";
 import type { Run } from "./scheduler/run.ts";
+import type { Spending, Usage } from "./scheduler/usage.ts";
 import { withSafeMessage } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
@@ -79,7 +79,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
     state: copy(root.state.readAll()),
-    usage: run.ledger.usage(),
+    usage: run.meter.usage(),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),
   };

@@ -138,8 +138,8 @@ function runtimeOf(engine: Engine): Runtime {
       const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
       const resolve = (path: string): string => extensions.platform.resolve(dir, path);
       const environment = new Environment([], engine.inherited(), env);
-      const reach = { extensions, environment, resolve };
-      return openEmbeddings(reach, model, plan?.models ?? {}, new AbortController().signal);
+      const services = { extensions, environment, resolve };
+      return openEmbeddings(services, model, plan?.models ?? {}, new AbortController().signal);
     },
     close: () => engine.close(),
   };

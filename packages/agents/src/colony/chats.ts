@@ -3,7 +3,7 @@ import { explainToCaller } from "@graph/runtime/internal";
 import { answerOf, Transcriber } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/plan";
 import type { Conversation, Entry } from "../context/entry.ts";
-import type { Ledger } from "../folders/ledger.ts";
+import type { Catalog } from "../folders/catalog.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
 import type { Mind } from "../turns/mind.ts";
 
@@ -42,11 +42,11 @@ function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
 
 /** Turns for front ends. They have an agent's prompt, model and tools, and neither read its inputs nor write its outputs. */
 export class Chats {
-  readonly #ledger: Ledger;
+  readonly #catalog: Catalog;
   readonly #open = new Set<{ mind: Mind; controller: AbortController; done: Promise<unknown> }>();
 
-  constructor(ledger: Ledger) {
-    this.#ledger = ledger;
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog;
   }
 
   async answer(mind: Mind, chat: Chat): Promise<ChatReply> {
@@ -90,7 +90,7 @@ export class Chats {
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));
     const text = answerOf(output);
     for (const chunk of transcriber.finish(text)) hear(chunk);
-    this.#ledger.unload(scope, prepared.loaded);
+    this.#catalog.unload(scope, prepared.loaded);
     return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }
 }

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { didYouMean, GraphError } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { type Config, parseAgent, secretsOf } from "../config/load.ts";
-import type { Ledger } from "../folders/ledger.ts";
+import type { Catalog } from "../folders/catalog.ts";
 import { Servers } from "../models/servers.ts";
 import { Executables } from "../tools/executables.ts";
 import { Mind, type Shared } from "../turns/mind.ts";
@@ -25,14 +25,14 @@ export class Colony {
   #lastTime = 0;
   #isClosed = false;
 
-  constructor(config: Config, ledger: Ledger, runtime: Shared["runtime"], log: (line: string) => void) {
+  constructor(config: Config, catalog: Catalog, runtime: Shared["runtime"], log: (line: string) => void) {
     const { dir } = config;
     this.config = config;
-    this.chats = new Chats(ledger);
+    this.chats = new Chats(catalog);
     this.#log = log;
     this.#shared = {
       dir,
-      ledger,
+      catalog,
       runtime,
       servers: new Servers(dir, log),
       executables: new Executables(dir, log),
@@ -121,14 +121,14 @@ export class Colony {
   }
 
   async #add(agents: readonly Agent[]): Promise<void> {
-    const { ledger, servers } = this.#shared;
+    const { catalog, servers } = this.#shared;
     await servers.keep(
       [...this.#agents, ...agents].flatMap(({ provider }) => (provider?.type === "openai" ? provider : [])),
     );
     const added = agents.map((agent) => {
       const mind = new Mind(agent, this.#shared, (line) => this.#log(`${agent.name}: ${line}`));
       const worker = new Worker(mind, {
-        ledger,
+        catalog,
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
         isOnCycle: () => this.#isOnCycle(agent),
         published: (paths) => {

@@ -1,13 +1,13 @@
 import { answerOf } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/plan";
+import type { Catalog, Row, Turn } from "../folders/catalog.ts";
 import { readFolders } from "../folders/history.ts";
-import type { Ledger, Row, Turn } from "../folders/ledger.ts";
 import { Outputs } from "../folders/outputs.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
 import type { Followed } from "../turns/runs.ts";
 
 export interface Surroundings {
-  ledger: Ledger;
+  catalog: Catalog;
   settleMs: number;
   isOnCycle(): boolean;
   /** Files that are whole, which the agents that follow need not wait for. */
@@ -40,19 +40,19 @@ export class FolderTurn {
 
   /** A turn that was asked for happens even if the folders have nothing new. Throws if it fails. */
   async begin(asked?: { message: string | undefined }): Promise<Ending> {
-    const [mind, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
+    const [mind, { catalog }, { signal }] = [this.#mind, this.#around, this.controller];
     const { name } = mind.agent;
     let inputs: Row[] | undefined;
     this.isAsked = asked !== undefined;
     try {
-      const read = await readFolders(mind.agent, ledger, await mind.room(signal));
+      const read = await readFolders(mind.agent, catalog, await mind.room(signal));
       inputs = read.inputs;
       const ids = inputs.map(({ id }) => id);
       if (!asked && inputs.length === 0) return { kind: "empty" };
       const run = crypto.randomUUID();
       const origin = asked ? run : this.#originOf(inputs, run);
       if (origin === undefined) {
-        ledger.markAnswered(ids);
+        catalog.markAnswered(ids);
         return { kind: "spent" };
       }
       if (asked?.message) read.conversation.latest.push({ role: "user", text: asked.message });
@@ -68,12 +68,12 @@ export class FolderTurn {
         loaded,
         pattern,
       };
-      ledger.setTurn(name, turn);
+      catalog.setTurn(name, turn);
       return await this.#finish(turn, prepared);
     } catch (error) {
       if (!signal.aborted || this.run !== undefined) throw error;
       if (signal.reason === "stopped")
-        ledger.markAnswered((inputs ?? ledger.pending(name, -1)).map(({ id }) => id));
+        catalog.markAnswered((inputs ?? catalog.pending(name, -1)).map(({ id }) => id));
       return { kind: signal.reason };
     }
   }
@@ -90,14 +90,15 @@ export class FolderTurn {
     if (origins.includes(null)) return fresh;
     const isOnCycle = this.#around.isOnCycle();
     return (
-      origins.find((origin) => !isOnCycle || this.#around.ledger.turnsSpent(origin as string, name) < most) ??
-      undefined
+      origins.find(
+        (origin) => !isOnCycle || this.#around.catalog.turnsSpent(origin as string, name) < most,
+      ) ?? undefined
     );
   }
 
   async #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
-    const [{ agent, runs }, { ledger }, { signal }] = [this.#mind, this.#around, this.controller];
-    const outputs = new Outputs(agent, ledger, turn);
+    const [{ agent, runs }, { catalog }, { signal }] = [this.#mind, this.#around, this.controller];
+    const outputs = new Outputs(agent, catalog, turn);
     this.run = turn.run;
     let result: Followed | undefined;
     let refusal: unknown;
@@ -136,12 +137,13 @@ export class FolderTurn {
       (result?.status === "cancelled"
         ? reason === "stopped"
         : ANSWERED_BADLY.includes(result?.error?.code ?? ""));
-    ledger.transaction(() => {
+    catalog.transaction(() => {
       paths.push(...outputs.publish());
-      ledger.setTurn(agent.name, undefined);
-      if (isDone) ledger.markAnswered(turn.inputs);
-      if (isDone) ledger.unload(`folders ${agent.name}`, turn.loaded);
-      if ((isDone || paths.length > 0) && this.#around.isOnCycle()) ledger.spendTurn(turn.origin, agent.name);
+      catalog.setTurn(agent.name, undefined);
+      if (isDone) catalog.markAnswered(turn.inputs);
+      if (isDone) catalog.unload(`folders ${agent.name}`, turn.loaded);
+      if ((isDone || paths.length > 0) && this.#around.isOnCycle())
+        catalog.spendTurn(turn.origin, agent.name);
     });
     this.#around.published(paths);
 

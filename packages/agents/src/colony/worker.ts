@@ -34,7 +34,7 @@ export class Worker {
   constructor(mind: Mind, around: Surroundings) {
     this.mind = mind;
     this.#around = around;
-    this.#intake = new Intake(mind.agent, around.ledger, mind.log);
+    this.#intake = new Intake(mind.agent, around.catalog, mind.log);
   }
 
   /** Never rejects: an agent that cannot start says why in its status. */
@@ -46,7 +46,7 @@ export class Worker {
         (folder) => folder !== agent.tool_output || agent.tools.length > 0,
       );
       for (const folder of needed) makePrivateFolder(folder);
-      makeOutputsPrivate(agent, this.#around.ledger);
+      makeOutputsPrivate(agent, this.#around.catalog);
       const watched = historyFolders(agent).filter((folder) => needed.includes(folder));
       this.#watch = new Watch(watched, settleMs, (paths) => this.note(paths), log);
       await this.#watch.ready;
@@ -72,7 +72,7 @@ export class Worker {
     const resting = unavailable || !this.#isOpen || this.#isStuck ? "failed" : "idle";
     const isWaiting = [{ waiting }, ...chats].some((each) => each.waiting.length > 0);
     const state = isWaiting ? "waiting" : this.#current || chats.length > 0 ? "working" : resting;
-    const pending = this.#around.ledger.countPending(name);
+    const pending = this.#around.catalog.countPending(name);
     return { name, state, pending, run, waiting, chats, problem: unavailable ?? this.#problem };
   }
 
@@ -127,15 +127,15 @@ export class Worker {
   }
 
   async #work(): Promise<void> {
-    const { ledger } = this.#around;
+    const { catalog } = this.#around;
     const { name } = this.mind.agent;
     // `#working` must be set before this can end.
     await Promise.resolve();
     while (this.#isOpen && (this.#requests.length > 0 || !this.#isStuck)) {
       try {
-        const begun = ledger.turn(name);
+        const begun = catalog.turn(name);
         const request = begun ? undefined : this.#requests[0];
-        if (!begun && !request && ledger.pending(name, 1).length === 0) break;
+        if (!begun && !request && catalog.pending(name, 1).length === 0) break;
         const turn = new FolderTurn(this.mind, this.#around);
         this.#current = { turn, ended: begun ? turn.resume(begun) : turn.begin(request) };
         this.#ended(await this.#current.ended, request);
@@ -144,7 +144,7 @@ export class Worker {
         this.#isStuck = !this.#current?.turn.controller.signal.aborted;
         this.#interruptions = 0;
         this.#report(`The turn failed. ${messageOf(error)}`);
-        if (this.#current?.turn.isAsked || ledger.turn(name)) this.#requests.shift()?.reject(error);
+        if (this.#current?.turn.isAsked || catalog.turn(name)) this.#requests.shift()?.reject(error);
       }
       this.#current = undefined;
     }

@@ -3,8 +3,8 @@ import { readText } from "@graph/plugin-files/internal";
 import type { Agent } from "../config/agent.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { isMedia } from "../context/media.ts";
+import type { Catalog, Row } from "./catalog.ts";
 import { statAll } from "./files.ts";
-import type { Ledger, Row } from "./ledger.ts";
 
 const MOST_INPUTS = 1000;
 const MOST_NEW_MEDIA = 8;
@@ -35,19 +35,19 @@ async function entryOf(agent: Agent, { id, role, path, call }: Row): Promise<Ent
 /** The next turn's conversation. Of the unanswered inputs it takes as many as fit `room`, and at least one. */
 export async function readFolders(
   agent: Agent,
-  ledger: Ledger,
+  catalog: Catalog,
   room: number,
 ): Promise<{ conversation: Conversation; inputs: Row[]; place: number }> {
   const { name, history_limit: limit, excluded_from_summary: exempt } = agent;
   const read = async (rows: Row[]): Promise<{ row: Row; entry: Entry }[]> => {
     const entries = await Promise.all(rows.map((row) => entryOf(agent, row)));
     return rows.flatMap((row, at) =>
-      entries[at] ? { row, entry: entries[at] } : (ledger.remove(row.id) ?? []),
+      entries[at] ? { row, entry: entries[at] } : (catalog.remove(row.id) ?? []),
     );
   };
 
-  const lastPlace = ledger.lastPlace();
-  const pending = ledger.pending(name, MOST_INPUTS);
+  const lastPlace = catalog.lastPlace();
+  const pending = catalog.pending(name, MOST_INPUTS);
   const taken: Awaited<ReturnType<typeof read>> = [];
   let [tokens, media, isAll] = [0, 0, pending.length < MOST_INPUTS];
   for (const row of pending) {
@@ -68,11 +68,11 @@ export async function readFolders(
   const isExempt = ({ role, path }: Row): boolean => role === "user" && exempt.includes(dirname(path));
   let from: Pick<Row, "place" | "id"> | undefined = { place: Number.MAX_SAFE_INTEGER, id: 0 };
   while (from && older.length < wanted) {
-    const rows: Row[] = ledger.before(name, from, Math.min(wanted - older.length, PAGE));
+    const rows: Row[] = catalog.before(name, from, Math.min(wanted - older.length, PAGE));
     older.push(...(await read(rows.filter((row) => !isExempt(row)))));
     from = rows.at(-1);
   }
-  for (const folder of exempt) older.push(...(await read(ledger.inFolder(name, folder).filter(isExempt))));
+  for (const folder of exempt) older.push(...(await read(catalog.inFolder(name, folder).filter(isExempt))));
   const inOrder = (entries: typeof taken): Entry[] =>
     entries.toSorted((a, b) => a.row.place - b.row.place || a.row.id - b.row.id).map(({ entry }) => entry);
   // What a turn did before it was interrupted follows the input that asked for it.
@@ -84,7 +84,7 @@ export async function readFolders(
       scope: `folders ${name}`,
       system: [],
       history: inOrder(older.filter((each) => !isBegun(each))),
-      isCut: from !== undefined && ledger.before(name, from, 1).length > 0,
+      isCut: from !== undefined && catalog.before(name, from, 1).length > 0,
       latest: inOrder([...taken, ...older.filter(isBegun)]),
     },
     inputs: taken.map(({ row }) => row),

@@ -5,8 +5,8 @@ import { messageOf } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";
 import { digest } from "../digest.ts";
+import type { Catalog, Role } from "./catalog.ts";
 import { type Found, isTemporary, pathsIn, statAll } from "./files.ts";
-import type { Ledger, Role } from "./ledger.ts";
 
 export const stampOf = ({ size, mtimeMs }: Omit<Found, "path">): string => `${size}:${mtimeMs}`;
 
@@ -15,15 +15,15 @@ export const historyFolders = ({ inputs, output, tool_output }: Agent): string[]
   ...new Set([...inputs, ...output, ...(tool_output ? [tool_output] : [])]),
 ];
 
-/** Enters an agent's files in the ledger. Its calls must not overlap. */
+/** Enters an agent's files in the catalog. Its calls must not overlap. */
 export class Intake {
   readonly #agent: Agent;
-  readonly #ledger: Ledger;
+  readonly #catalog: Catalog;
   readonly #log: (line: string) => void;
 
-  constructor(agent: Agent, ledger: Ledger, log: (line: string) => void) {
+  constructor(agent: Agent, catalog: Catalog, log: (line: string) => void) {
     this.#agent = agent;
-    this.#ledger = ledger;
+    this.#catalog = catalog;
     this.#log = log;
   }
 
@@ -41,13 +41,13 @@ export class Intake {
     ];
     const paths = new Set(files.map(({ path }) => path));
 
-    this.#ledger.transaction(() => {
+    this.#catalog.transaction(() => {
       // A new agent's folders may have a past. What is older than their last answer has had one.
-      const answeredAt = this.#ledger.enrol(name)
+      const answeredAt = this.#catalog.enrol(name)
         ? answers.reduce((last, { mtimeMs }) => Math.max(last, mtimeMs), -1)
         : -1;
-      for (const { id, path, role } of this.#ledger.all(name))
-        if (!paths.has(path) || !this.#rolesOf(path).includes(role)) this.#ledger.remove(id);
+      for (const { id, path, role } of this.#catalog.all(name))
+        if (!paths.has(path) || !this.#rolesOf(path).includes(role)) this.#catalog.remove(id);
       for (const file of read) this.#enter(file, { isLive: false, isAnswered: file.mtimeMs <= answeredAt });
     });
     return files.filter(isFresh).map(({ path }) => path);
@@ -56,10 +56,10 @@ export class Intake {
   /** True if there is new input among them. */
   async note(paths: readonly string[]): Promise<boolean> {
     const read = await this.#read(await statAll(paths));
-    return this.#ledger.transaction(() => {
+    return this.#catalog.transaction(() => {
       for (const path of paths) {
-        const known = this.#ledger.find(this.#agent.name, "user", path);
-        if (known && !existsSync(path)) this.#ledger.remove(known.id);
+        const known = this.#catalog.find(this.#agent.name, "user", path);
+        if (known && !existsSync(path)) this.#catalog.remove(known.id);
       }
       return read.map((file) => this.#enter(file, { isLive: true })).includes(true);
     });
@@ -74,7 +74,7 @@ export class Intake {
     if (!inputs.includes(folder)) return own;
     // In a folder that is both, what the agent did not write is input alone.
     const isOwn =
-      own.some((role) => this.#ledger.find(this.#agent.name, role, path)) ||
+      own.some((role) => this.#catalog.find(this.#agent.name, role, path)) ||
       /^(out|tool)-/.test(basename(path));
     return isOwn ? [...own, "user"] : ["user"];
   }
@@ -85,7 +85,7 @@ export class Intake {
     for (const file of files) {
       const { path } = file;
       const isKnown = (role: Role): boolean =>
-        this.#ledger.find(this.#agent.name, role, path)?.stamp === stampOf(file);
+        this.#catalog.find(this.#agent.name, role, path)?.stamp === stampOf(file);
       // An empty file has been made and not yet written.
       if (file.size === 0 || this.#rolesOf(path).every(isKnown)) continue;
       try {
@@ -103,18 +103,18 @@ export class Intake {
     file: Found & { hash: string },
     { isLive, isAnswered = false }: { isLive: boolean; isAnswered?: boolean },
   ): boolean {
-    const [ledger, { name }, { path, hash }] = [this.#ledger, this.#agent, file];
+    const [catalog, { name }, { path, hash }] = [this.#catalog, this.#agent, file];
     const stamp = stampOf(file);
     let isInput = false;
     for (const role of this.#rolesOf(path)) {
-      const known = ledger.find(name, role, path);
+      const known = catalog.find(name, role, path);
       if (known?.stamp === stamp) continue;
       // A copy of a project has new times, and that asks nothing anew. A corrected answer stays where it was.
       if (known && (role !== "user" || (!isLive && known.hash === hash)))
-        ledger.restamp(known.id, stamp, hash);
+        catalog.restamp(known.id, stamp, hash);
       else {
-        const origin = known?.hash === hash ? null : ledger.originOf(path, hash);
-        ledger.add(name, { role, path, stamp, hash, origin }, role === "user" && !isAnswered);
+        const origin = known?.hash === hash ? null : catalog.originOf(path, hash);
+        catalog.add(name, { role, path, stamp, hash, origin }, role === "user" && !isAnswered);
         isInput ||= role === "user";
       }
     }

@@ -17,26 +17,26 @@ import { Transcriber } from "@graph/server/internal";
 import { toText } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
+import type { Catalog, Row, Turn } from "./catalog.ts";
 import { stampOf } from "./intake.ts";
-import type { Ledger, Row, Turn } from "./ledger.ts";
 
 const PRIVATE = 0o600;
 
 /** A model chooses these, and they become part of a file's name. */
 const safe = (word: string): string => word.replace(/[^\w-]/g, "_").slice(0, 64);
 
-/** The files of one turn. It does not wait between a rename and the ledger's note of it, so nothing sees one without the other. */
+/** The files of one turn. It does not wait between a rename and the catalog's note of it, so nothing sees one without the other. */
 export class Outputs {
   readonly #agent: Agent;
-  readonly #ledger: Ledger;
+  readonly #catalog: Catalog;
   readonly #turn: Turn;
   readonly #hidden: string | undefined;
   #stream: number | undefined;
   #transcriber: Transcriber | undefined;
 
-  constructor(agent: Agent, ledger: Ledger, turn: Turn) {
+  constructor(agent: Agent, catalog: Catalog, turn: Turn) {
     this.#agent = agent;
-    this.#ledger = ledger;
+    this.#catalog = catalog;
     this.#turn = turn;
     this.#hidden = agent.output[0] && join(agent.output[0], `.out-${turn.time}.txt`);
   }
@@ -106,7 +106,7 @@ export class Outputs {
     makePrivateFolder(dirname(hidden));
     writeFileSync(hidden, text, { flush: true, mode: PRIVATE });
     turn.staged = freeName(dirname(hidden), turn.pattern, turn.time);
-    this.#ledger.setTurn(this.#agent.name, turn);
+    this.#catalog.setTurn(this.#agent.name, turn);
   }
 
   /** Gives the output's path, if there is one. */
@@ -135,13 +135,13 @@ export class Outputs {
       origin,
       call,
     };
-    this.#ledger.add(this.#agent.name, row, false);
+    this.#catalog.add(this.#agent.name, row, false);
   }
 }
 
 /** Shuts other users out of what the agent's turns wrote. The folders, and the other files in them, may be the user's. */
-export function makeOutputsPrivate({ name, stream_output: streams }: Agent, ledger: Ledger): void {
-  for (const { role, origin, path } of ledger.all(name))
+export function makeOutputsPrivate({ name, stream_output: streams }: Agent, catalog: Catalog): void {
+  for (const { role, origin, path } of catalog.all(name))
     if (role !== "user" && origin !== null) makePrivate(path);
   if (streams === undefined) return;
   for (const file of readdirSync(streams)) if (/^out-\d+\.txt$/.test(file)) makePrivate(join(streams, file));

@@ -3,13 +3,13 @@ import { openShell } from "@graph/plugin-shell";
 import type { JsonSchema, Tool } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
-import type { Reach } from "./reach.ts";
+import type { AllowedFolders } from "./allowed-folders.ts";
 
 /** What the built-in tools work with. */
 export interface Bench {
   agent: Agent;
   dir: string;
-  reach: Reach;
+  allowed: AllowedFolders;
   /** Keeps a text for the conversation's next turn. */
   load(scope: string, key: string, text: string): void;
   spawn(name: string, config: { tools: string[]; [key: string]: unknown }): Promise<void>;
@@ -57,25 +57,25 @@ export const executeCommand: Maker = ({ agent, dir }) => {
   };
 };
 
-export const readFile: Maker = ({ reach }) => ({
+export const readFile: Maker = ({ allowed }) => ({
   description: "Reads text files and PDFs.",
   input: FILES,
-  help: reach.advice,
+  help: allowed.advice,
   async run({ files }: { files: string[] }) {
-    const read = files.map((file) => reach.read(file).catch((error) => `Error: ${messageOf(error)}`));
+    const read = files.map((file) => allowed.read(file).catch((error) => `Error: ${messageOf(error)}`));
     return (await Promise.all(read)).map((content, at) => `--- ${files[at]} ---\n${content}`).join("\n");
   },
 });
 
-export const listDirectory: Maker = ({ reach }) => ({
+export const listDirectory: Maker = ({ allowed }) => ({
   description: "Lists a folder.",
   input: inputOf({ path: text }, "path"),
-  help: reach.advice,
+  help: allowed.advice,
   async run({ path: given }: { path: string }, { signal }) {
-    const { files, path } = await reach.open(given);
+    const { files, path } = await allowed.open(given);
     const { entries, truncated } = await files.list({ path }, signal);
     const lines = entries.map(({ path: found, type, bytes }) => {
-      const name = reach.nameOf(join(path, basename(found)));
+      const name = allowed.nameOf(join(path, basename(found)));
       return type === "folder"
         ? `[dir] ${name}`
         : `[${type}] ${name}${bytes === undefined ? "" : ` (${bytes} bytes)`}`;
@@ -84,12 +84,12 @@ export const listDirectory: Maker = ({ reach }) => ({
   },
 });
 
-export const loadIntoContext: Maker = ({ reach, load }) => ({
+export const loadIntoContext: Maker = ({ allowed, load }) => ({
   description: "Puts files in your context for the next turn only.",
   input: FILES,
-  help: `To see a file in this turn, read it instead. ${reach.advice}`,
+  help: `To see a file in this turn, read it instead. ${allowed.advice}`,
   async run({ files }: { files: string[] }, { input, key }) {
-    const contents = await Promise.all(files.map((file) => reach.read(file)));
+    const contents = await Promise.all(files.map((file) => allowed.read(file)));
     load(input.scope, key, contents.map((content, at) => `--- ${files[at]} ---\n${content}`).join("\n"));
     return `Loaded for the next turn: ${files.join(", ")}.`;
   },

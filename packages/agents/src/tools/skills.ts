@@ -9,14 +9,14 @@ import { inputOf, type Maker, text, texts } from "./built-in.ts";
 
 const MOST_SKILL_FILES = 1000;
 
-export const listSkills: Maker = ({ reach }) => ({
+export const listSkills: Maker = ({ allowed }) => ({
   description: `Finds skills: folders that hold a ${SKILL_FILE}.`,
   input: inputOf({ search_paths: texts }),
-  help: `It searches all that you may use unless you name folders. ${reach.advice}`,
+  help: `It searches all that you may use unless you name folders. ${allowed.advice}`,
   async run({ search_paths: given = [] }: { search_paths?: string[] }, { signal }) {
     const found = new Set<string>();
-    for (const name of given.length > 0 ? given : reach.roots.filter(existsSync)) {
-      for await (const [path, entry] of walk((await reach.open(name)).path, { signal }))
+    for (const name of given.length > 0 ? given : allowed.roots.filter(existsSync)) {
+      for await (const [path, entry] of walk((await allowed.open(name)).path, { signal }))
         if (entry.name === SKILL_FILE && entry.isFile()) found.add(dirname(path));
     }
     const outermost = [...found].filter(
@@ -24,15 +24,15 @@ export const listSkills: Maker = ({ reach }) => ({
     );
     const lines = await Promise.all(
       outermost.map(async (folder) => {
-        const skill = skillIn(await reach.read(join(folder, SKILL_FILE)).catch(() => ""));
-        return `- ${basename(folder)} (${reach.nameOf(folder)}): ${skill?.description ?? "No description."}`;
+        const skill = skillIn(await allowed.read(join(folder, SKILL_FILE)).catch(() => ""));
+        return `- ${basename(folder)} (${allowed.nameOf(folder)}): ${skill?.description ?? "No description."}`;
       }),
     );
     return [`Found ${lines.length} skill${lines.length === 1 ? "" : "s"}.`, ...lines].join("\n");
   },
 });
 
-export const loadSkill: Maker = ({ agent, dir, reach }) => ({
+export const loadSkill: Maker = ({ agent, dir, allowed }) => ({
   description: "Copies a skill into your system folder. It applies from the next turn on.",
   input: inputOf({ skill_path: text, system_dir: text }, "skill_path"),
   help: '"skill_path" is the folder of the skill.',
@@ -41,11 +41,11 @@ export const loadSkill: Maker = ({ agent, dir, reach }) => ({
     { signal },
   ) {
     if (into === undefined || !agent.system.includes(realPath(resolve(dir, into)))) {
-      const folders = agent.system.map((folder) => reach.nameOf(folder)).join(", ") || "there is none";
+      const folders = agent.system.map((folder) => allowed.nameOf(folder)).join(", ") || "there is none";
       throw new GraphError("not-allowed", `A skill goes into one of your system folders: ${folders}.`);
     }
-    const { path: source } = await reach.open(basename(given) === SKILL_FILE ? dirname(given) : given);
-    await reach.read(join(source, SKILL_FILE));
+    const { path: source } = await allowed.open(basename(given) === SKILL_FILE ? dirname(given) : given);
+    await allowed.read(join(source, SKILL_FILE));
     const target = resolve(dir, into, basename(source));
     if (existsSync(target))
       return `"${basename(source)}" is in the system folder already, and is left as it is.`;

@@ -21,7 +21,7 @@ interface Asked {
 
 const count = { type: "integer", minimum: 0 } as const;
 
-export const spawnNewAgent: Maker = ({ agent: parent, reach, spawn }) => ({
+export const spawnNewAgent: Maker = ({ agent: parent, allowed, spawn }) => ({
   description: "Starts another agent, which answers the files in its input folders.",
   input: inputOf({
     name: { ...text, maxLength: 64 },
@@ -38,7 +38,7 @@ export const spawnNewAgent: Maker = ({ agent: parent, reach, spawn }) => ({
     excluded_from_summary: texts,
     context_checkpoint_limit: count,
   }),
-  help: `It can have only tools that you have: ${parent.tools.join(", ")}. Its folders must be within yours. ${reach.advice}`,
+  help: `It can have only tools that you have: ${parent.tools.join(", ")}. Its folders must be within yours. ${allowed.advice}`,
   async run(asked: Asked) {
     const {
       name = `agent-${Date.now()}`,
@@ -58,8 +58,8 @@ export const spawnNewAgent: Maker = ({ agent: parent, reach, spawn }) => ({
       );
     });
     const within = (paths: string | string[] = []): Promise<string[]> =>
-      Promise.all([paths].flat().map(async (path) => (await reach.open(path)).path));
-    const home = join(parent.output[0] ?? parent.tool_output ?? reach.roots[0] ?? ".", name);
+      Promise.all([paths].flat().map(async (path) => (await allowed.open(path)).path));
+    const home = join(parent.output[0] ?? parent.tool_output ?? allowed.roots[0] ?? ".", name);
     const [inputs, output] = [
       await within(asked.inputs ?? join(home, "input")),
       await within(asked.output ?? join(home, "output")),
@@ -77,7 +77,7 @@ export const spawnNewAgent: Maker = ({ agent: parent, reach, spawn }) => ({
       system: await within(asked.system),
       excluded_from_summary: await within(asked.excluded_from_summary),
     });
-    const names = (paths: string[]): string => paths.map((path) => reach.nameOf(path)).join(", ");
+    const names = (paths: string[]): string => paths.map((path) => allowed.nameOf(path)).join(", ");
     return `Spawned "${name}". It reads ${names(inputs)} and writes ${names(output)}.`;
   },
 });

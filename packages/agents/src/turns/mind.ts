@@ -15,13 +15,13 @@ import { compress } from "../context/compress.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { fit, mostTokens } from "../context/fit.ts";
 import { arrange } from "../context/request.ts";
-import type { Ledger } from "../folders/ledger.ts";
+import type { Catalog } from "../folders/catalog.ts";
 import { type Instructions, readSystem } from "../folders/system.ts";
 import { Model } from "../models/model.ts";
 import type { Servers } from "../models/servers.ts";
+import { AllowedFolders } from "../tools/allowed-folders.ts";
 import type { Executables } from "../tools/executables.ts";
 import { guidanceOf, type Kit, kitOf } from "../tools/kit.ts";
-import { Reach } from "../tools/reach.ts";
 import { type TurnInput, turnPlan } from "./format.ts";
 import { helperOf } from "./helper.ts";
 import { Runs } from "./runs.ts";
@@ -29,7 +29,7 @@ import { Runs } from "./runs.ts";
 /** What all agents of one leader have in common. */
 export interface Shared {
   dir: string;
-  ledger: Ledger;
+  catalog: Catalog;
   servers: Servers;
   executables: Executables;
   runtime: RuntimeOptions & { store: Store };
@@ -41,7 +41,7 @@ export interface Prepared {
   graph: Graph;
   input: Json;
   pattern: string;
-  /** For `Ledger.unload`, once it is answered. */
+  /** For `Catalog.unload`, once it is answered. */
   loaded: number;
 }
 
@@ -103,7 +103,7 @@ export class Mind {
       this.#cache ??= new Cache(agent.compression_db_path);
       return { helper, cache: this.#cache, scope: conversation.scope };
     });
-    const { texts, last } = this.#shared.ledger.loaded(conversation.scope);
+    const { texts, last } = this.#shared.catalog.loaded(conversation.scope);
     const input: TurnInput = {
       scope: conversation.scope,
       messages: fit(arrange(agent, compressed, texts, latest), room),
@@ -118,9 +118,9 @@ export class Mind {
   }
 
   #kit(): Promise<Kit> {
-    const { dir, ledger, spawn, executables } = this.#shared;
-    const reach = new Reach(this.agent, dir);
-    return kitOf({ agent: this.agent, dir, reach, spawn, load: ledger.load.bind(ledger) }, executables);
+    const { dir, catalog, spawn, executables } = this.#shared;
+    const allowed = new AllowedFolders(this.agent, dir);
+    return kitOf({ agent: this.agent, dir, allowed, spawn, load: catalog.load.bind(catalog) }, executables);
   }
 
   #graphFor(kit: Kit, constraint: Instructions["constraint"]): Graph {

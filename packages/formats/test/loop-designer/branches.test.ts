@@ -103,7 +103,7 @@ test("an overspend in a branch passes its node's policy by, and the parallel nod
   expect(retried.of("fan")).toBe("start failure retry start failure aborted");
 });
 
-test("each run of a parallel node has new ledgers and the critic's feedback, and the graph pays again", async () => {
+test("each run of a parallel node has new allowances and the critic's feedback, and the graph pays again", async () => {
   const nodes = { fan: parallel([branch("x", { budget: 6 })]), join: node("merge"), judge: node("critic") };
   const ran = await play(doc(nodes, "fan>join>judge judge~fan*5", { budget: 12 }), { mock: { judge: FAIL } });
   expect(ran.error).toContain("ceiling 12 would be exceeded (12 already allocated)");

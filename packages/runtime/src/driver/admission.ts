@@ -1,7 +1,7 @@
 import { GraphError, type Limits } from "@graph/spec/plan";
 import type { ModelCallEvent, Reservation } from "../events.ts";
 import type { Budget } from "../scheduler/budget.ts";
-import type { Ledger } from "../scheduler/ledger.ts";
+import type { UsageMeter } from "../scheduler/usage.ts";
 import type { Job } from "./job.ts";
 
 /** The record that reserves a model call's worst case. */
@@ -49,7 +49,7 @@ export class Queue<T> {
 /** Lets model, tool and command calls begin as `max_parallel` and the budget allow. Nothing else holds a slot, so nesting cannot deadlock. */
 export class Admission implements Admitter {
   readonly #limits: Limits;
-  readonly #ledger: Ledger;
+  readonly #meter: UsageMeter;
   // Apart, so that a model call which waits for budget holds up no tool.
   readonly #queues = [new Queue<Applicant>(), new Queue<Applicant>()] as const;
   /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
@@ -57,9 +57,9 @@ export class Admission implements Admitter {
   #calls = 0;
   #modelCalls = 0;
 
-  constructor(limits: Limits, ledger: Ledger) {
+  constructor(limits: Limits, meter: UsageMeter) {
     this.#limits = limits;
-    this.#ledger = ledger;
+    this.#meter = meter;
   }
 
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
@@ -119,7 +119,7 @@ export class Admission implements Admitter {
 
   #shortfall({ visit }: Job, need: Reservation): string | undefined {
     return (
-      this.#ledger.shortfall(need, this.#limits) ??
+      this.#meter.shortfall(need, this.#limits) ??
       visit.frame.budgets.map((budget) => budget.callShortfall(need)).find(Boolean)
     );
   }

@@ -65,7 +65,7 @@ export class Services {
   }
 
   get admission(): Admitter {
-    this.#admission ??= new Admission(this.run.limits, this.run.ledger);
+    this.#admission ??= new Admission(this.run.limits, this.run.meter);
     return this.#admission;
   }
 

@@ -1,7 +1,7 @@
 import { GraphError, type GraphPlan, modelEntry } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Embeddings, ProviderError } from "../extensions/provider.ts";
-import { type Reach, reachModel } from "./target.ts";
+import { connectModel, type ModelServices } from "./target.ts";
 
 const MOST_RESENDS = 3;
 const FIRST_BACKOFF_MS = 500;
@@ -9,12 +9,12 @@ const LONGEST_BACKOFF_MS = 60_000;
 
 /** `name` is an alias in `models`, or `provider/model`. */
 export async function openEmbeddings(
-  reach: Reach,
+  services: ModelServices,
   name: string,
   models: GraphPlan["models"],
   closing: AbortSignal,
 ): Promise<Embeddings> {
-  const { provider, connection } = await reachModel(reach, name, modelEntry(name, models));
+  const { provider, connection } = await connectModel(services, name, modelEntry(name, models));
   const embed = provider.embed?.bind(provider);
   if (!embed) {
     throw new GraphError(
@@ -27,12 +27,12 @@ export async function openEmbeddings(
     async embed(texts, { signal = closing } = {}) {
       for (let resends = 0; ; resends++) {
         try {
-          return await embed({ ...connection, texts: reach.environment.hide(texts) }, { signal });
+          return await embed({ ...connection, texts: services.environment.hide(texts) }, { signal });
         } catch (error) {
           const { retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
           const waitMs = retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends;
           if (!retryable || resends === MOST_RESENDS || waitMs > LONGEST_BACKOFF_MS) throw error;
-          await sleep(reach.extensions.platform.clock, waitMs, signal);
+          await sleep(services.extensions.platform.clock, waitMs, signal);
         }
       }
     },

@@ -1,7 +1,7 @@
 import { GraphError, type JsonObject, type ModelEntry } from "@graph/spec/plan";
 import type { Provider } from "../extensions/provider.ts";
 import { startPlugin } from "../plugins.ts";
-import type { Reach } from "./target.ts";
+import type { ModelServices } from "./target.ts";
 
 type Source = NonNullable<ModelEntry["source"]>;
 
@@ -9,15 +9,15 @@ type Source = NonNullable<ModelEntry["source"]>;
 const PROCESS_PLUGIN = "@graph/providers/process";
 
 /** Each run starts its own, since the settings may read that run's environment. */
-const started = new WeakMap<Reach["environment"], Map<string, Promise<Provider>>>();
+const started = new WeakMap<ModelServices["environment"], Map<string, Promise<Provider>>>();
 
-export function providerFrom(reach: Reach, source: Source): Promise<Provider> {
-  const providers = started.get(reach.environment) ?? new Map<string, Promise<Provider>>();
-  started.set(reach.environment, providers);
+export function providerFrom(services: ModelServices, source: Source): Promise<Provider> {
+  const providers = started.get(services.environment) ?? new Map<string, Promise<Provider>>();
+  started.set(services.environment, providers);
   const key = JSON.stringify(source);
   let provider = providers.get(key);
   if (!provider) {
-    provider = start(reach, source);
+    provider = start(services, source);
     providers.set(key, provider);
     // A retry should try to start it again.
     provider.catch(() => providers.delete(key));
@@ -25,12 +25,12 @@ export function providerFrom(reach: Reach, source: Source): Promise<Provider> {
   return provider;
 }
 
-async function start(reach: Reach, source: Source): Promise<Provider> {
-  const { environment, extensions } = reach;
+async function start(services: ModelServices, source: Source): Promise<Provider> {
+  const { environment, extensions } = services;
   const [named, given] = [environment.expand(source.name), environment.expand(source.config ?? {})];
   const [name, config]: [string, JsonObject] =
     source.kind === "command" ? [PROCESS_PLUGIN, { ...given, command: named }] : [named, given];
-  const context = { dir: reach.resolve(source.dir), env: environment.variables };
+  const context = { dir: services.resolve(source.dir), env: environment.variables };
   const made = await startPlugin(extensions.platform, name, config, context);
   if (typeof made.name === "string" && typeof made.stream === "function") return made as unknown as Provider;
   const advice = Array.isArray(made.tools)

@@ -61,25 +61,25 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       price: price ?? { input: 0, output: 0 },
     };
 
-  const { provider, connection } = await reachModel(services, name, entry);
+  const { provider, connection } = await connectModel(services, name, entry);
   const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
   return { name, price, provider, connection, ...(sentTo !== name && { sentTo }) };
 }
 
-export type Reach = Pick<Services, "environment" | "extensions" | "resolve">;
+export type ModelServices = Pick<Services, "environment" | "extensions" | "resolve">;
 
-export async function reachModel(
-  reach: Reach,
+export async function connectModel(
+  services: ModelServices,
   name: string,
   entry: ModelEntry,
 ): Promise<{ provider: Provider; connection: Connection }> {
-  const { environment, extensions } = reach;
+  const { environment, extensions } = services;
   const [providerName, model] = splitModel({
     provider: environment.expand(entry.provider),
     model: environment.expand(entry.model),
   });
   const provider = entry.source
-    ? await providerFrom(reach, entry.source)
+    ? await providerFrom(services, entry.source)
     : findProvider(extensions.providers, providerName, name);
   const connection: Connection = { model };
   if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);

@@ -1,8 +1,8 @@
 import { GraphError, isOutput, type Json, messageOf, type Plan, put, thaw } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus, Wait } from "../events.ts";
 import { type RunResult, resultOf, waitOf } from "../result.ts";
-import { Ledger } from "../scheduler/ledger.ts";
 import { startOf } from "../scheduler/replay.ts";
+import { UsageMeter } from "../scheduler/usage.ts";
 import { shown } from "../secrets/events.ts";
 import type { Engine, Opened } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
@@ -48,12 +48,12 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
   const [results, visits] = [{} as Record<string, Json>, {} as Record<string, number>];
   const latest = new Map<string, Json>();
   const waits = new Map<string, Wait & { task: number }>();
-  const ledger = new Ledger();
+  const meter = new UsageMeter();
   let progress: Pick<RunResult, "error" | "wakeAt"> & { status: RunStatus } = { status: "running" };
   for (const event of journal) {
     const { event: name } = event;
-    if (name === "model_call") ledger.reserve(event);
-    else if (name === "model_reply" || name === "model_error") ledger.settle(event);
+    if (name === "model_call") meter.reserve(event);
+    else if (name === "model_reply" || name === "model_error") meter.settle(event);
     else if (name === "wait") waits.set(event.id, event);
     else if (name === "answer") waits.delete(event.id);
     else if (name === "run_resume") progress = { status: "running" };
@@ -82,7 +82,7 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
     results: thaw(results) as RunResult["results"],
     visits,
     state: {},
-    usage: ledger.usage(),
+    usage: meter.usage(),
     waiting: isAlive ? [...waits.values()].map(waitOf) : [],
   };
 }

@@ -90,9 +90,9 @@ function visitOf(run: Run, fact: Fact & { task: number; node: string }): Visit {
 function record(visit: Visit, event: VisitRecord): void {
   const { run, budgets } = visit.frame;
   if (event.event === "model_call") {
-    for (const { ledger } of [run, ...budgets]) ledger.reserve(event);
+    for (const { meter } of [run, ...budgets]) meter.reserve(event);
   } else if (event.event === "model_reply" || event.event === "model_error") {
-    for (const { ledger } of [run, ...budgets]) ledger.settle(event);
+    for (const { meter } of [run, ...budgets]) meter.settle(event);
   } else if (event.event === "graph_call") openCall(visit, event);
   else if (event.event === "tool_result") visit.calls?.delete(event.call);
   else if (event.event === "step" && event.charged) {

@@ -1,11 +1,11 @@
 import { type Limits, rounded } from "@graph/spec/plan";
 import type { Reservation } from "../events.ts";
-import { Ledger } from "./ledger.ts";
+import { UsageMeter } from "./usage.ts";
 
 /** The limits that a child's or a tool's own file sets, and what one call of that graph has spent of them. */
 export class Budget {
   readonly limits: Partial<Limits>;
-  readonly ledger: Ledger = new Ledger();
+  readonly meter: UsageMeter = new UsageMeter();
   readonly #subject: string;
   #steps = 0;
   #units = 0;
@@ -17,7 +17,7 @@ export class Budget {
 
   /** Why one more model call would break a limit, if it would. */
   callShortfall(need: Reservation): string | undefined {
-    const shortfall = this.ledger.shortfall(need, this.limits, "It");
+    const shortfall = this.meter.shortfall(need, this.limits, "It");
     return shortfall && `${this.#subject} has limits of its own. ${shortfall}`;
   }
 

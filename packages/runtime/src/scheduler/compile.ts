@@ -26,7 +26,7 @@ export interface CompiledGraph {
   vars: JsonObject | undefined;
   checkInput: Conformer;
   checkOutput: Conformer | undefined;
-  /** For each vertex (the nodes, then the loops), those directly downstream. See `Reach`. */
+  /** For each vertex (the nodes, then the loops), those directly downstream. See `Reachability`. */
   feeds: number[][];
 }
 

@@ -1,7 +1,7 @@
 import type { Json } from "@graph/spec/plan";
 import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
-import { Reach } from "./reach.ts";
+import { Reachability } from "./reachability.ts";
 
 export interface Message {
   /** Undefined on the `start` edge. */
@@ -40,7 +40,7 @@ export class Mailroom {
   #blocked = 0;
   /** Mailboxes that may have become ready. */
   readonly #candidates: Mailbox[] = [];
-  #reach: Reach | undefined;
+  #reachability: Reachability | undefined;
 
   constructor(graph: CompiledGraph) {
     this.#graph = graph;
@@ -68,13 +68,13 @@ export class Mailroom {
     owner: Owner,
     start: (owner: Owner, node: CompiledNode, messages: Message[]) => void,
   ): void {
-    if (this.#blocked > 0) this.#reach?.update();
+    if (this.#blocked > 0) this.#reachability?.update();
     for (const box of this.#candidates) {
       box.listed = false;
       const messages = box.busy ? undefined : this.#take(box);
       if (!messages) continue;
       box.busy = true;
-      this.#reach?.touch(box.node.index);
+      this.#reachability?.touch(box.node.index);
       start(owner, box.node, messages);
     }
     // Popping keeps the room that the list has, which setting its length would give up.
@@ -109,7 +109,7 @@ export class Mailroom {
   #changed(box: Mailbox): void {
     const { node } = box;
     const active = box.busy || box.forward.length > 0 || box.back.length > 0;
-    this.#reach?.touch(node.index);
+    this.#reachability?.touch(node.index);
     const change = Number(active) - Number(box.active);
     box.active = active;
     this.#consider(box);
@@ -119,7 +119,7 @@ export class Mailroom {
     for (let loop = node.loop; loop; loop = loop.parent) {
       const count = (this.#activeIn[loop.index] as number) + change;
       this.#activeIn[loop.index] = count;
-      if (count <= 1) this.#reach?.touch(this.#graph.nodes.length + loop.index);
+      if (count <= 1) this.#reachability?.touch(this.#graph.nodes.length + loop.index);
       if (count === 1) this.#consider(this.#boxes[loop.head.index]);
     }
   }
@@ -154,8 +154,8 @@ export class Mailroom {
       const box = this.#boxes[vertex];
       return box !== undefined && (box.busy || box.forward.length > 0);
     };
-    this.#reach ??= new Reach(feeds, isActive, (vertex) => this.#consider(this.#boxes[vertex]));
-    return this.#reach.isReachable(node.index);
+    this.#reachability ??= new Reachability(feeds, isActive, (vertex) => this.#consider(this.#boxes[vertex]));
+    return this.#reachability.isReachable(node.index);
   }
 }
 

@@ -3,10 +3,10 @@ import type { JournalEvent, RunStartEvent, RunStatus } from "../events.ts";
 import { type MemoryWrite, remembered, type ThreadEntry } from "../extensions/store.ts";
 import type { CompiledGraph } from "./compile.ts";
 import { Frame, type Outcome } from "./frame.ts";
-import { Ledger } from "./ledger.ts";
 import { added } from "./lists.ts";
 import type { Reducers } from "./state.ts";
 import { TaskTable } from "./task-table.ts";
+import { UsageMeter } from "./usage.ts";
 import type { Visit } from "./visit.ts";
 import type { OpenWait } from "./waits.ts";
 
@@ -55,7 +55,7 @@ export class Run {
   readonly reducers: Reducers;
   readonly start: RunStartEvent;
   readonly root: Frame;
-  readonly ledger = new Ledger();
+  readonly meter = new UsageMeter();
   /** The visits that have not finished. */
   readonly visits = new TaskTable<Visit>();
   /** Those whose timer is running. */

@@ -176,7 +176,7 @@ export class Visit implements Scope {
 
   #run(): JsonObject {
     const { run, cleanup } = this.frame;
-    const facts = { id: run.id, thread: run.thread ?? null, cost: run.ledger.total.cost };
+    const facts = { id: run.id, thread: run.thread ?? null, cost: run.meter.total.cost };
     if (!cleanup) return facts;
     return {
       ...facts,

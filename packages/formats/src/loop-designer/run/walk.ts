@@ -9,7 +9,7 @@ import { type Agent, fromUser } from "./agent.ts";
 export type Work = (config: NodeConfig, agent: Agent) => object | Promise<object>;
 
 /** A branch's budget, for one run of its parallel node. */
-export interface Ledger {
+export interface Allowance {
   account: string;
   ceiling: number;
 }
@@ -54,12 +54,15 @@ function reasonToPrune(config: NodeConfig, agent: Agent): Reason | undefined {
 }
 
 async function reserve({ id, cost, ceiling }: NodeConfig, context: FormatContext): Promise<void> {
-  const ofBranches: readonly Ledger[] | undefined = context.input.ledgers;
-  const ledgers = [...(ofBranches ?? []), ...(ceiling === undefined ? [] : [{ account: "graph", ceiling }])];
-  if (cost === 0 || ledgers.length === 0) return;
+  const ofBranches: readonly Allowance[] | undefined = context.input.ledgers;
+  const allowances = [
+    ...(ofBranches ?? []),
+    ...(ceiling === undefined ? [] : [{ account: "graph", ceiling }]),
+  ];
+  if (cost === 0 || allowances.length === 0) return;
   await context.charge((spent) => {
-    const full = ledgers.find((ledger) => spent(ledger.account) + cost > ledger.ceiling);
-    if (!full) return Object.fromEntries(ledgers.map(({ account }) => [account, cost]));
+    const full = allowances.find(({ account, ceiling }) => spent(account) + cost > ceiling);
+    if (!full) return Object.fromEntries(allowances.map(({ account }) => [account, cost]));
     throw new GraphError(
       "budget-exceeded",
       `node '${id}' needs ${cost} executor-budget unit(s); ceiling ${full.ceiling} would be exceeded (${spent(full.account)} already allocated)`,

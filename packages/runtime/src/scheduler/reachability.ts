@@ -6,7 +6,7 @@
  * of the loops that a node is not in. Counts are brought up to date only when asked for, so a run in
  * which no join is waiting does not pay for them.
  */
-export class Reach {
+export class Reachability {
   readonly #feeds: readonly (readonly number[])[];
   readonly #isActive: (vertex: number) => boolean;
   readonly #onClear: (vertex: number) => void;

@@ -6,7 +6,7 @@ import { GraphError } from "@graph/spec/plan";
 import { type Agent, foldersOf } from "../config/agent.ts";
 
 /** The folders that an agent's built-in tools keep to. Paths start from the leader's folder. */
-export class Reach {
+export class AllowedFolders {
   readonly roots: string[];
   readonly #dir: string;
   readonly #maxChars: number;

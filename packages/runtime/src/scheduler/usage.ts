@@ -22,7 +22,7 @@ export interface Usage extends Spending {
 const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });
 
 /** What providers have reported, and what is held against the limits, which includes calls with no answer. */
-export class Ledger {
+export class UsageMeter {
   readonly total: Spending = nothing();
   readonly #byNode = new Map<string, Spending>();
   readonly #held: Reservation = { tokens: 0, cost: 0 };

@@ -49,7 +49,7 @@ export interface Turn {
 const COLUMNS = "id, role, path, stamp, hash, place, origin, call";
 
 /** What the leader knows of the folders: the order of their files, and which have been answered. It holds no text of theirs. */
-export class Ledger {
+export class Catalog {
   readonly #database: Database;
   /** Paths are stored from here, so that a project can be moved. */
   readonly #dir: string;
