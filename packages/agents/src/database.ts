@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 
 type Parameter = string | number | null;

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { memoryStore, type RuntimeOptions } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { Colony } from "./colony/colony.ts";
 import type { Config } from "./config/load.ts";
 import { Database } from "./database.ts";

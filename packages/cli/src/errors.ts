@@ -1,4 +1,4 @@
-import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/plan";
+import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import { CommanderError } from "commander";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { note, noteError, printJson } from "./print/streams.ts";

@@ -1,5 +1,5 @@
 import { type Diagnostic, GraphError } from "@graph/spec";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { dirname, join, relative } from "pathe";
 import { checkGraph } from "./check.ts";
 import { checkPaths } from "./file-paths.ts";

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 
 /** Whether a path stays below the folder that it starts from, on every system. */
 export function staysInside(path: string): boolean {

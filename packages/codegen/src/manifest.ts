@@ -1,4 +1,5 @@
-import { GraphError, isList, isObject, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isList, isObject, type Json } from "@graph/spec/json";
 
 /** It is JSON, and has no extension so that formatters leave it alone. */
 export const MANIFEST_FILE = ".graph-manifest";

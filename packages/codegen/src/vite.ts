@@ -1,5 +1,5 @@
 import { formatDiagnostic, InvalidGraphError } from "@graph/spec";
-import { checkOptions, GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
 import { join, resolve } from "pathe";
 import { GENERATED_MARK } from "./file.ts";
 import type { CompileOptions } from "./target.ts";

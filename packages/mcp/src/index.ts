@@ -1,5 +1,5 @@
 import type { ToolSource } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 
 export interface McpOptions {
   /** How long a server may be silent, where the graph gives no `timeout`. Default 60. */

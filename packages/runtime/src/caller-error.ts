@@ -1,4 +1,4 @@
-import type { ErrorInfo } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
 
 // A failure's message may quote what a gate was about to block: a checker's stderr, a judge's refusal, a value
 // that did not fit. So a caller who is owed only the answer gets a message only if its code says who wrote it.

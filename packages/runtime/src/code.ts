@@ -1,4 +1,5 @@
-import { type CodeRef, nodePaths, own, type Plan, type PlanNode } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
+import { type CodeRef, nodePaths, type Plan, type PlanNode } from "@graph/spec/plan";
 import type { FormatRuntime } from "./extensions/format.ts";
 import type { Handler } from "./extensions/handler.ts";
 import type { Tool } from "./extensions/tool.ts";
@@ -29,14 +30,14 @@ export class ImportedCode {
   }
 
   export({ module, name }: CodeRef): unknown {
-    return own(this.#code.modules, `${module}#${name}`);
+    return getOwn(this.#code.modules, `${module}#${name}`);
   }
 
   handler(node: PlanNode): Handler | undefined {
-    return own(this.#code.handlers, this.#paths?.get(node) ?? "") as Handler | undefined;
+    return getOwn(this.#code.handlers, this.#paths?.get(node) ?? "") as Handler | undefined;
   }
 
   tool(name: string): Tool | Tool["run"] | undefined {
-    return own(this.#code.tools, name) as Tool | Tool["run"] | undefined;
+    return getOwn(this.#code.tools, name) as Tool | Tool["run"] | undefined;
   }
 }

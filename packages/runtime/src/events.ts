@@ -1,4 +1,6 @@
-import type { ErrorInfo, Json, JsonObject, JsonSchema, Limits } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
+import type { Limits } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
 import type { MemoryWrite, ThreadEntry } from "./extensions/store.ts";
 import type { ToolProgress } from "./extensions/tool.ts";

@@ -1,14 +1,8 @@
 // What both entries have in common. They differ only in the platform that `load`, `run` and `createRuntime` use.
 export type { Diagnostic } from "@graph/spec";
-export {
-  checkOptions,
-  type ErrorInfo,
-  GraphError,
-  type Json,
-  type JsonObject,
-  type JsonSchema,
-  type Plan,
-} from "@graph/spec/plan";
+export { checkOptions, type ErrorInfo, GraphError } from "@graph/spec/errors";
+export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
+export type { Plan } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
 export type { HeardRun, JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
 export type { Executor } from "./extensions/executor.ts";

@@ -1,16 +1,15 @@
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import {
-  didYouMean,
-  GraphError,
+  freezeJson,
   isObject,
   type Json,
   type JsonObject,
   type JsonSchema,
   losesDigits,
   parseExactJson,
-  seal,
   toJson,
   toText,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
 import type { CompiledGraph } from "./scheduler/compile.ts";
 
 /** `{ field: value }` for a schema's one required field, or its only field. Text is read as JSON where the field is not text. */
@@ -43,7 +42,7 @@ export function checkInput(graph: CompiledGraph, given: Json, subject: string): 
     throw new GraphError("invalid-input", `${subject} is a single value, and ${problem}.`);
   }
   const { value, problems } = graph.checkInput(input);
-  if (problems.length === 0) return seal(value, subject) as JsonObject;
+  if (problems.length === 0) return freezeJson(value, subject) as JsonObject;
   throw new GraphError("invalid-input", `${subject} does not fit. ${problems.join(" ")}`);
 }
 

@@ -1,5 +1,7 @@
 import type { Diagnostic, Read } from "@graph/spec";
-import { describeValue, GraphError, isObject, type Plan } from "@graph/spec/plan";
+import { describeValue, GraphError } from "@graph/spec/errors";
+import { isObject } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { GraphCode } from "./code.ts";
 import type { Format } from "./extensions/format.ts";
 import type { Value } from "./extensions/handler.ts";

@@ -1,4 +1,6 @@
-import { type CodeRef, didYouMean, GraphError, messageOf, own } from "@graph/spec/plan";
+import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
+import type { CodeRef } from "@graph/spec/plan";
 import type { ImportedCode } from "./code.ts";
 import type { Platform } from "./platform/platform.ts";
 
@@ -32,7 +34,7 @@ export class Modules {
       ...module,
       ...(typeof module.default === "object" && module.default),
     };
-    const found = own(exported, name);
+    const found = getOwn(exported, name);
     if (typeof found !== "function" && typeof (found as { run?: unknown } | undefined)?.run !== "function") {
       const functions = Object.keys(exported).filter((key) => typeof exported[key] === "function");
       throw new GraphError(

@@ -1,4 +1,5 @@
-import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import type { Platform } from "./platform/platform.ts";
 
 type Factory = (config: JsonObject, context: object) => unknown;

@@ -1,4 +1,5 @@
-import { type CodeRef, GraphError, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type CodeRef, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";

@@ -1,7 +1,9 @@
-import { type ErrorInfo, GraphError, type Json, mapValues, thaw } from "@graph/spec/plan";
+import { type ErrorInfo, GraphError } from "@graph/spec/errors";
+import { type Json, mapValues } from "@graph/spec/json";
 import type { Environment } from "./driver/environment.ts";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
+import { mutableCopy } from "./mutable-copy.ts";
 import type { Run } from "./scheduler/run.ts";
 import type { Spending, Usage } from "./scheduler/usage.ts";
 import { withSafeMessage } from "./secrets/events.ts";
@@ -47,7 +49,7 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
   if (!environment) return result;
   const hidden = <T>(value: T): T => {
     const changed = environment.hide(value);
-    return changed === value ? value : (thaw(changed as Json) as T);
+    return changed === value ? value : (mutableCopy(changed as Json) as T);
   };
   const { output, results, state, error, waiting } = result;
   return {
@@ -69,7 +71,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
   const { id, status, root, wakeAt } = run;
   const { output = null, error } = (run.hasEnded && run.outcome) || {};
   const copies = new Map<object, Json>();
-  const copy = <T>(value: T): T => thaw(value as Json, copies) as T;
+  const copy = <T>(value: T): T => mutableCopy(value as Json, copies) as T;
   const result = {
     id,
     status,

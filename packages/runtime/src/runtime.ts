@@ -1,4 +1,5 @@
-import { checkOptions, type Plan } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
+import type { Plan } from "@graph/spec/plan";
 import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";

@@ -1,7 +1,9 @@
 import { formats as allFormats } from "@graph/formats";
 import { type LoopDesigner, loopDesigner, PRESETS } from "@graph/formats/loop-designer";
 import { createRuntime, load, memoryStore, type RuntimeOptions } from "@graph/runtime";
-import { checkOptions, GraphError, type JsonObject, type Plan, type ToolEntry } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
+import type { Plan, ToolEntry } from "@graph/spec/plan";
 import { graphModels } from "./chat/models.ts";
 import { ActiveComponents } from "./folder/components.ts";
 import { Folder } from "./folder/folder.ts";

@@ -1,9 +1,9 @@
 import { dirname, join } from "pathe";
 import { stringify } from "yaml";
 import { type Diagnostic, InvalidGraphError } from "./diagnostics.ts";
+import { GraphError } from "./errors/graph-error.ts";
+import { checkOptions } from "./errors/options.ts";
 import { type CheckOptions, check, inspect, type Read } from "./format.ts";
-import { GraphError } from "./plan/errors.ts";
-import { checkOptions } from "./plan/options.ts";
 import { version1 } from "./v1/format.ts";
 
 export interface Converted {

@@ -1,5 +1,5 @@
 import { eastAsianWidth } from "get-east-asian-width";
-import { type ErrorInfo, GraphError } from "./plan/errors.ts";
+import { type ErrorInfo, GraphError } from "./errors/graph-error.ts";
 
 export interface Diagnostic {
   code: string;

@@ -1,9 +1,9 @@
 import * as yaml from "yaml";
 import { type Diagnostic, type Location, tidyDiagnostics, withdraw } from "./diagnostics.ts";
+import { GraphError, messageOf } from "./errors/graph-error.ts";
+import { toJson } from "./json/copy.ts";
+import type { Json } from "./json/values.ts";
 import { createLocator } from "./locator.ts";
-import { toJson } from "./plan/copy.ts";
-import { GraphError, messageOf } from "./plan/errors.ts";
-import type { Json } from "./plan/json.ts";
 import { SourceText } from "./source.ts";
 import { cutPlaceholders } from "./yaml-comments.ts";
 import {

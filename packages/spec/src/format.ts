@@ -1,7 +1,7 @@
 import { type Diagnostic, hasError, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
-import type { JsonObject } from "./plan/json.ts";
-import { checkOptions } from "./plan/options.ts";
+import { checkOptions } from "./errors/options.ts";
+import type { JsonObject } from "./json/values.ts";
 import type { Plan } from "./plan/plan.ts";
 import { version1 } from "./v1/format.ts";
 

@@ -3,6 +3,7 @@ export { type Converted, convert } from "./convert.ts";
 export { type Diagnostic, formatDiagnostic, InvalidGraphError } from "./diagnostics.ts";
 export { type DiagramOptions, toMermaid } from "./diagram/mermaid.ts";
 export { type Document, type DocumentPath, parseDocument } from "./document.ts";
+export { type ErrorInfo, GraphError } from "./errors/graph-error.ts";
 export {
   type CheckOptions,
   type CheckResult,
@@ -11,7 +12,6 @@ export {
   type Format,
   type Read,
 } from "./format.ts";
-export { type ErrorInfo, GraphError } from "./plan/errors.ts";
-export type { Json, JsonObject, JsonSchema } from "./plan/json.ts";
+export type { Json, JsonObject, JsonSchema } from "./json/values.ts";
 export type * from "./plan/plan.ts";
 export { graphJsonSchema } from "./v1/json-schema.ts";

@@ -1,5 +1,5 @@
 import * as yaml from "yaml";
-import { MAX_NESTING } from "./plan/size.ts";
+import { MAX_NESTING } from "./json/size.ts";
 
 export const MAX_CHARACTERS = 16_000_000;
 export const MAX_ALIASES = 10_000;

@@ -1,6 +1,6 @@
 import * as yaml from "yaml";
 import type { Diagnostic } from "./diagnostics.ts";
-import { explainLongNumber, isBound, losesDigits } from "./plan/exact.ts";
+import { explainLongNumber, isBound, losesDigits } from "./json/long-numbers.ts";
 import type { SourceText } from "./source.ts";
 
 export interface LongNumber {

@@ -1,13 +1,5 @@
-import {
-  compileCondition,
-  compileText,
-  compileValue,
-  type Json,
-  loadPatterns,
-  type Scope,
-  step,
-  toJson,
-} from "@graph/spec/plan";
+import { getMember, type Json, toJson } from "@graph/spec/json";
+import { compileCondition, compileText, compileValue, loadPatterns, type Scope } from "@graph/spec/plan";
 import { expect, test } from "vitest";
 
 await loadPatterns();
@@ -25,8 +17,8 @@ const names = toJson(
   "The names",
 );
 const scope: Scope = {
-  value: (name) => step(names, name),
-  member: (name, key) => step(step(names, name), key),
+  value: (name) => getMember(names, name),
+  member: (name, key) => getMember(getMember(names, name), key),
 };
 const evaluate = (expression: string): Json => compileValue(`{{ ${expression} }}`)(scope);
 

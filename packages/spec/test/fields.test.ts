@@ -1,4 +1,5 @@
-import { compileSchema, type JsonSchema, parseFields, toJson } from "@graph/spec/plan";
+import { type JsonSchema, toJson } from "@graph/spec/json";
+import { compileSchema, parseFields } from "@graph/spec/plan";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { graph, problemsOf } from "./checking.ts";

@@ -1,5 +1,6 @@
 import { formatDiagnostic } from "@graph/spec";
-import { compileValue, GraphError, type Scope } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { compileValue, type Scope } from "@graph/spec/plan";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";

@@ -1,5 +1,6 @@
 import { check } from "@graph/spec";
-import { compileSchema, compileValue, loadPatterns, toJson } from "@graph/spec/plan";
+import { toJson } from "@graph/spec/json";
+import { compileSchema, compileValue, loadPatterns } from "@graph/spec/plan";
 import { describe, expect, test } from "vitest";
 
 await loadPatterns();

@@ -1,4 +1,5 @@
-import { compileValue, type Json, parseExactJson } from "@graph/spec/plan";
+import { type Json, parseExactJson } from "@graph/spec/json";
+import { compileValue } from "@graph/spec/plan";
 import { describe, expect, test } from "vitest";
 import { graph, nodesOf, problemsOf } from "./checking.ts";
 

@@ -1,4 +1,5 @@
-import { compileSchema, type Json, type JsonSchema } from "@graph/spec/plan";
+import type { Json, JsonSchema } from "@graph/spec/json";
+import { compileSchema } from "@graph/spec/plan";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 

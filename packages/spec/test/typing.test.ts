@@ -1,5 +1,6 @@
 import { formatDiagnostic } from "@graph/spec";
-import { compileValue, type Json, loadPatterns, type Scope, step } from "@graph/spec/plan";
+import { getMember, type Json } from "@graph/spec/json";
+import { compileValue, loadPatterns, type Scope } from "@graph/spec/plan";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkWith, type Files, graph } from "./checking.ts";
@@ -108,8 +109,8 @@ const input: Json = {
 };
 const names: Json = { input, vars: { limit: 3, name: "Ada", unset: null, style: { tone: "dry" }, none: [] } };
 const scope: Scope = {
-  value: (name) => step(names, name),
-  member: (name, key) => step(step(names, name), key),
+  value: (name) => getMember(names, name),
+  member: (name, key) => getMember(getMember(names, name), key),
 };
 
 test.each([

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { constants, open } from "node:fs/promises";
 import { getBOMEncoding, isomorphicDecode, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { GraphError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 
 const MAX_FILE_BYTES = 32 * 2 ** 20;
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { GraphError, type ToolPluginContext } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { type Backend, INDEX_VERSION, type IndexInfo } from "./backend.ts";
 import { openBackend } from "./backends/open.ts";
 import { type RetrievalConfig, readConfig } from "./config.ts";

@@ -1,5 +1,5 @@
 import { ask, type ChatEvent } from "@graph/agents/client";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { type Context, InlineKeyboard } from "grammy";
 import { split } from "./reply.ts";
 

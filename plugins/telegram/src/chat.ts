@@ -1,5 +1,5 @@
 import { ask, type ChatEvent, type ChatReply, type Step } from "@graph/agents/client";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Context } from "grammy";
 import type { Approvals } from "./approvals.ts";
 import { Reply } from "./reply.ts";

@@ -1,5 +1,5 @@
 import type { Step } from "@graph/agents/client";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Context } from "grammy";
 import type { Settings } from "./settings.ts";
 

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { autoRetry } from "@grammyjs/auto-retry";
 import { ask } from "@graph/agents/client";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { type Api, Bot, type Context, GrammyError } from "grammy";
 import { Approvals } from "./approvals.ts";
 import { Chat, STOPPED, type Surroundings } from "./chat.ts";

@@ -1,5 +1,6 @@
 import { checkConfig } from "@graph/runtime";
-import { GraphError, type Json, own, toText } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, type Json, toText } from "@graph/spec/json";
 
 export interface Settings {
   bot_token: string;
@@ -33,7 +34,7 @@ export function settingsOf(section: unknown): Settings {
     privileged_users: users,
     stream_poll_interval_ms: { type: "integer", minimum: 0, default: 2000 },
   });
-  const token = (settings.bot_token ?? own(process.env, settings.bot_token_env ?? "") ?? "").trim();
+  const token = (settings.bot_token ?? getOwn(process.env, settings.bot_token_env ?? "") ?? "").trim();
   if (!/^[\w:-]+$/.test(token)) {
     throw new GraphError(
       "invalid-config",

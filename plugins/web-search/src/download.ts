@@ -1,6 +1,6 @@
 import { isIP, type LookupFunction } from "node:net";
 import { GraphError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Response } from "undici";
 import type { Guard } from "./addresses.ts";
 

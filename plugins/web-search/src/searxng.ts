@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/runtime";
-import { isList, isObject, type Json } from "@graph/spec/plan";
+import { isList, isObject, type Json } from "@graph/spec/json";
 import type { Download } from "./download.ts";
 
 export interface SearchArgs {

@@ -1,7 +1,7 @@
 import type { RunEvent } from "@graph/runtime";
 import { explainToCaller } from "@graph/runtime/internal";
 import { answerOf, Transcriber } from "@graph/server/internal";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Conversation, Entry } from "../context/entry.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";

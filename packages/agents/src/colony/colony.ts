@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { didYouMean, GraphError } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import { type Config, parseAgent, secretsOf } from "../config/load.ts";
 import type { Catalog } from "../folders/catalog.ts";

@@ -1,5 +1,5 @@
 import { answerOf } from "@graph/server/internal";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Catalog, Row, Turn } from "../folders/catalog.ts";
 import { readFolders } from "../folders/history.ts";
 import { Outputs } from "../folders/outputs.ts";

@@ -1,5 +1,5 @@
 import { makePrivateFolder } from "@graph/runtime/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
 import { historyFolders, Intake } from "../folders/intake.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";

@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { realPath } from "@graph/runtime/internal";
+import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean, own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import { BUILT_IN } from "../tools/names.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";
@@ -45,7 +46,7 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
   const all = (paths: string | string[] = []): string[] => [...new Set([paths].flat().map(absolute))];
   const { models = {} } = config;
   const { model: key = "" } = written;
-  const model = own(models, key) ?? {};
+  const model = getOwn(models, key) ?? {};
   const provider = written.provider ?? model.provider;
   const [output, stream] = [all(written.output), one(written.stream_output)];
   const beside = output[0] ?? stream;
@@ -92,7 +93,7 @@ export function checkAgent(agent: Agent, { models = {} }: WrittenConfig, place: 
     const hint = didYouMean(model ?? "", Object.keys(models));
     if (model === undefined)
       place.error("missing-key", `"${name}" needs a "model" or a "graph".`, { key: true });
-    else if (!own(models, model))
+    else if (!getOwn(models, model))
       place.at("model").error("unknown-model", `There is no "${model}" under "models".${hint}`);
   }
 

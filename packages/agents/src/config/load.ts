@@ -4,8 +4,9 @@ import { join, resolve } from "node:path";
 import { readText } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import { nearest, Place, readShape, stands } from "@graph/spec/internal";
-import { didYouMean, GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
@@ -120,7 +121,7 @@ export function secretsOf({ agents, sections }: Config): Record<string, string> 
     .flatMap((section) => (isObject(section) ? Object.entries(section) : []))
     .filter(([key, value]) => SECRET.test(`${key}: x`) && typeof value === "string")
     .map(([key, value]) =>
-      key.endsWith("_env") ? (own(process.env, value as string) ?? "") : (value as string),
+      key.endsWith("_env") ? (getOwn(process.env, value as string) ?? "") : (value as string),
     );
   const secrets = [...new Set([...keys, ...tokens])].filter(Boolean);
   return Object.fromEntries(secrets.map((secret, position) => [`CONFIG_${position + 1}_API_KEY`, secret]));

@@ -1,5 +1,5 @@
 import type { Place } from "@graph/spec/internal";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import type { WrittenModel, WrittenProvider } from "./shape.ts";
 
 export interface ServerSettings {
@@ -41,7 +41,7 @@ export function providerOf(
   return {
     type: "openai",
     baseUrl: `${(written.api_base ?? DEFAULT_BASE).replace(/(\/v1)?\/*$/, "")}/v1`,
-    apiKey: written.api_key ?? own(process.env, written.api_key_env ?? "") ?? "",
+    apiKey: written.api_key ?? getOwn(process.env, written.api_key_env ?? "") ?? "",
     command: written.server_command,
     startupSeconds: written.startup_timeout_secs ?? 300,
     model: written.model ?? "default",

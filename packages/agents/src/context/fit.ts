@@ -1,5 +1,5 @@
 import type { Message } from "@graph/runtime";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 
 /** One that is neither can be shortened, and not dropped. */
 export type Marked = Message & { isOld?: boolean; isExempt?: boolean; media?: readonly string[] };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { readBytes, textOf } from "@graph/plugin-files/internal";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";
 import { digest } from "../digest.ts";

@@ -14,7 +14,7 @@ import { dirname, extname, join } from "node:path";
 import type { JournalEvent, Plan, RunEvent } from "@graph/runtime";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { Transcriber } from "@graph/server/internal";
-import { toText } from "@graph/spec/plan";
+import { toText } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
 import type { Catalog, Row, Turn } from "./catalog.ts";

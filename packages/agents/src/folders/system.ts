@@ -1,8 +1,10 @@
 import { basename, join } from "node:path";
 import { readText } from "@graph/plugin-files/internal";
 import { parseDocument } from "@graph/spec";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { isObject, type JsonSchema, toText } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
-import { compileSchema, GraphError, isObject, type JsonSchema, messageOf, toText } from "@graph/spec/plan";
+import { compileSchema } from "@graph/spec/plan";
 import type { Entry } from "../context/entry.ts";
 import type { Constraint } from "../turns/format.ts";
 import { byName, isTemporary, pathsIn, statAll } from "./files.ts";

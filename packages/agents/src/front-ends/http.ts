@@ -2,7 +2,8 @@ import { once } from "node:events";
 import { checkConfig } from "@graph/runtime";
 import { requireWhole } from "@graph/server/internal";
 import { type ChatMessage, type ModelSource, openaiServer, type ReplyChunk } from "@graph/server/openai";
-import { GraphError, type JsonObject, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, type JsonObject } from "@graph/spec/json";
 import { digest } from "../digest.ts";
 import {
   ask,
@@ -84,7 +85,7 @@ function agentModels(socket: string): ModelSource {
 function tokenOf({ token, token_env: variable }: Settings): string | false | undefined {
   if (token === false && variable !== undefined)
     throw new GraphError("invalid-config", 'api-http has both "token: false" and "token_env". Remove one.');
-  const given = token ?? (variable && (own(process.env, variable) ?? ""));
+  const given = token ?? (variable && (getOwn(process.env, variable) ?? ""));
   if (given === "") throw new GraphError("invalid-config", `The token is empty. Set ${variable ?? "one"}.`);
   return given;
 }

@@ -2,7 +2,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { explainStartFailure, ProcessTree } from "@graph/runtime/internal";
-import { isObject, type Json } from "@graph/spec/plan";
+import { isObject, type Json } from "@graph/spec/json";
 import type { Config } from "../config/load.ts";
 
 /** EX_CONFIG: starting it again would not help. */

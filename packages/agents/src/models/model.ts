@@ -1,7 +1,8 @@
 import { openaiCompatible } from "@graph/providers";
 import { processProvider } from "@graph/providers/process";
 import { type Message, type ModelChunk, type ModelRequest, type Provider, runCommand } from "@graph/runtime";
-import { errorInfo, GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import type { ProviderSettings } from "../config/provider.ts";
 import { costOfAll, fit, type Marked, mostTokens } from "../context/fit.ts";

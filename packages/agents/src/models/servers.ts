@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ProcessTree } from "@graph/runtime/internal";
-import { GraphError, isObject, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type Json } from "@graph/spec/json";
 import type { ServerSettings } from "../config/provider.ts";
 
 const POLL_MS = 250;

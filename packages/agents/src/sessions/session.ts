@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, extname, join } from "node:path";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { attachmentOf, extensionOf } from "../context/media.ts";
 import { digest } from "../digest.ts";
 import type { Step } from "../socket/client.ts";

@@ -5,7 +5,8 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import type { Wait } from "@graph/runtime";
 import { linesIn } from "@graph/runtime/internal";
-import { type ErrorInfo, GraphError, type Json, messageOf } from "@graph/spec/plan";
+import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 
 // What a follower needs. It loads nothing of the leader.
 

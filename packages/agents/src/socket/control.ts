@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { tokenFileOf } from "@graph/runtime/internal";
-import { GraphError, isObject, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type Json } from "@graph/spec/json";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
 import { type Config, parseConfig, readConfig } from "../config/load.ts";

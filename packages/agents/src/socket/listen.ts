@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { chmodSync, existsSync, rmSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
-import { errorInfo, GraphError, isObject, type Json, messageOf, parseExactJson } from "@graph/spec/plan";
+import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
+import { isObject, type Json, parseExactJson } from "@graph/spec/json";
 import { type ChatEvent, socketPath } from "./client.ts";
 
 export interface Caller {

@@ -1,6 +1,6 @@
 import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
 import { readSystem } from "../folders/system.ts";

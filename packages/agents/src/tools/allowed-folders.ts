@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { relative, resolve, sep } from "node:path";
 import { type Files, openFiles } from "@graph/plugin-files";
 import { realPath } from "@graph/runtime/internal";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { type Agent, foldersOf } from "../config/agent.ts";
 
 /** The folders that an agent's built-in tools keep to. Paths start from the leader's folder. */

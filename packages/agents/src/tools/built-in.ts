@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { openShell } from "@graph/plugin-shell";
 import type { JsonSchema, Tool } from "@graph/runtime";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import type { AllowedFolders } from "./allowed-folders.ts";
 

@@ -1,7 +1,8 @@
 import { basename, resolve } from "node:path";
 import { openShell } from "@graph/plugin-shell";
 import { readDescription } from "@graph/runtime/internal";
-import { compileSchema, GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { compileSchema } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import type { Equipped } from "./built-in.ts";
 

@@ -1,4 +1,5 @@
-import { didYouMean, GraphError, toText } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { toText } from "@graph/spec/json";
 import { clip } from "../context/fit.ts";
 import {
   type Bench,

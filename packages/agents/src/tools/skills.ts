@@ -3,7 +3,7 @@ import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { walk } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { SKILL_FILE, skillIn } from "../folders/system.ts";
 import { inputOf, type Maker, text, texts } from "./built-in.ts";
 

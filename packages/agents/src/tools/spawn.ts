@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { inputOf, type Maker, text, texts } from "./built-in.ts";
 import { identityOf } from "./names.ts";
 

@@ -1,11 +1,10 @@
 import { basename } from "node:path";
 import type { Format, FormatContext, Plan } from "@graph/runtime";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import {
   compileLoadedPattern,
   compileSchema,
-  GraphError,
-  type JsonObject,
-  type JsonSchema,
   loadPatterns,
   PLAN_VERSION,
   type ToolEntry,

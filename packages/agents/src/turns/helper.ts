@@ -1,5 +1,5 @@
 import { run } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import type { Helper } from "../context/summaries.ts";
 import type { Model } from "../models/model.ts";

@@ -8,7 +8,9 @@ import {
   type ToolSource,
 } from "@graph/runtime";
 import { inputOf } from "@graph/server/internal";
-import { GraphError, isObject, type ToolEntry } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject } from "@graph/spec/json";
+import type { ToolEntry } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { Cache } from "../context/cache.ts";
 import { compress } from "../context/compress.ts";

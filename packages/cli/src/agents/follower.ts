@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ask, type LeaderStatus, socketPath } from "@graph/agents/client";
 import { realPath } from "@graph/runtime/internal";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { hasCode } from "../errors.ts";
 import type { JsonFlag } from "../flags.ts";
 import { note } from "../print/streams.ts";

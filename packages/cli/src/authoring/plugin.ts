@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { TEMPLATES_FOLDER, version } from "../assets.ts";
 import { usageError } from "../errors.ts";
 import { fileError } from "../inputs/text-file.ts";

@@ -1,5 +1,5 @@
 import { lstat, writeFile } from "node:fs/promises";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { usageError } from "../errors.ts";
 import { fileError } from "../inputs/text-file.ts";
 import { checkWritable } from "../running/trace.ts";

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { type ErrorInfo, type Graph, type Listener, load, type RunResult } from "@graph/runtime";
 import { formatDiagnostic } from "@graph/spec";
-import { errorInfo } from "@graph/spec/plan";
+import { errorInfo } from "@graph/spec/errors";
 import { AUTHOR_GRAPH, FORMAT_REFERENCE } from "../assets.ts";
 import { bestOf, checkDraft, type Draft } from "../authoring/draft.ts";
 import { checkForce, checkTarget, writeTarget } from "../authoring/target.ts";

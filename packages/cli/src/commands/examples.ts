@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { didYouMean, GraphError } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import { parse } from "yaml";
 import { EXAMPLES_FOLDER } from "../assets.ts";
 import { usageError } from "../errors.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { pageFolder } from "@graph/studio";
 import type { Command } from "commander";
 import type { ExitCode } from "../exit-code.ts";

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type JsonObject, load, type Plan } from "@graph/runtime";
-import { didYouMean, isObject } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
+import { isObject } from "@graph/spec/json";
 import { usageError } from "../errors.ts";
 import { LOAD_OPTIONS } from "../running/load-options.ts";
 

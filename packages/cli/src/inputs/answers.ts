@@ -1,5 +1,6 @@
 import type { ResumeOptions, Wait } from "@graph/runtime";
-import { GraphError, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import { jsonOrText, parseJson } from "./values.ts";
 
 const WAIT_ID = /^[^\s{"]+@\d+(\.\d+)?$/;

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { readBytes } from "./text-file.ts";
 
 /** The first bytes of each kind, in hex. Vendors refuse an image whose stated type is not its real one. */

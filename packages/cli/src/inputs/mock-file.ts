@@ -1,6 +1,6 @@
 import type { Format, MockScript } from "@graph/runtime";
 import { parseDocument } from "@graph/spec";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
 import { note } from "../print/streams.ts";
 import { readTextFile } from "./text-file.ts";

@@ -1,5 +1,6 @@
 import type { JournalEvent } from "@graph/runtime";
-import { GraphError, isList, isObject, type Json, type JsonObject, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { readTextFile } from "./text-file.ts";
 

@@ -1,13 +1,6 @@
-import {
-  describeValue,
-  GraphError,
-  type GraphPlan,
-  isList,
-  type Json,
-  messageOf,
-  own,
-  parseExactJson,
-} from "@graph/spec/plan";
+import { describeValue, GraphError, messageOf } from "@graph/spec/errors";
+import { getOwn, isList, type Json, parseExactJson } from "@graph/spec/json";
+import type { GraphPlan } from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
 import { allNodes, childOf } from "../print/outline.ts";
 
@@ -51,7 +44,7 @@ export function parsePatch(texts: readonly string[]): Record<string, Json> {
 }
 
 function defaultOf(graph: GraphPlan, name: string): Json | undefined {
-  const declared = own(graph.vars, name);
+  const declared = getOwn(graph.vars, name);
   if (declared !== undefined) return declared;
   const children = allNodes(graph).flatMap((node) => childOf(node) ?? []);
   return children.map((child) => defaultOf(child, name)).find((value) => value !== undefined);

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Json, JsonObject, Wait } from "@graph/runtime";
-import { compileSchema, didYouMean, messageOf } from "@graph/spec/plan";
+import { didYouMean, messageOf } from "@graph/spec/errors";
+import { compileSchema } from "@graph/spec/plan";
 import { jsonOrText } from "../inputs/values.ts";
 import { note, styled } from "../print/streams.ts";
 import { describeField, type Field, fieldsOf, question } from "./instructions.ts";

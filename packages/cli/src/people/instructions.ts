@@ -1,5 +1,5 @@
 import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
-import { toText } from "@graph/spec/plan";
+import { toText } from "@graph/spec/json";
 import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
 import { duration, indent, timestamp, valueText } from "../print/format.ts";

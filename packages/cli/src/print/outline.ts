@@ -1,5 +1,6 @@
 import type { Bounds } from "@graph/spec";
-import { failureTargets, type GraphPlan, own, type PlanNode } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
+import { failureTargets, type GraphPlan, type PlanNode } from "@graph/spec/plan";
 import { indent, plural, table } from "./format.ts";
 
 const targets = (nodes: readonly string[]): string => nodes.join(", ") || "(end)";
@@ -32,7 +33,7 @@ export function outline(graph: GraphPlan, visits?: Bounds["visits"]): string {
       : (node.type === "code" && node.builtIn?.actsAs) || node.type;
   const most = ({ id }: PlanNode): string[] =>
     visits
-      ? [`≤ ${plural(id === "finally" && graph.finally ? 1 : (own(visits, id) ?? Infinity), "visit")}`]
+      ? [`≤ ${plural(id === "finally" && graph.finally ? 1 : (getOwn(visits, id) ?? Infinity), "visit")}`]
       : [];
   const loops = graph.loops.map(({ head, nodes: members, parent }) => {
     const around = parent === undefined ? "" : `, inside the loop at ${graph.loops[parent]?.head}`;

@@ -1,5 +1,5 @@
 import type { Listener, RunResult, Runtime } from "@graph/runtime";
-import { errorInfo, GraphError } from "@graph/spec/plan";
+import { errorInfo, GraphError } from "@graph/spec/errors";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createRuntime, type Runtime, type RuntimeOptions } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { advised, hasCode } from "../errors.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { warn } from "../print/streams.ts";

@@ -1,5 +1,6 @@
 import type { GraphPlan } from "@graph/spec";
-import { didYouMean, GraphError, nodePaths, splitModel } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { nodePaths, splitModel } from "@graph/spec/plan";
 import type { RuntimeFlags } from "../flags.ts";
 import { extensions } from "./extensions.ts";
 

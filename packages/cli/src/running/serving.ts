@@ -1,4 +1,4 @@
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { warn } from "../print/streams.ts";
 import { STOP_SIGNALS } from "./channel.ts";
 

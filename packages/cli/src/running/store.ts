@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { memoryStore, type Plan, type Store } from "@graph/runtime";
 import { makePrivateFolder } from "@graph/runtime/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { usageError } from "../errors.ts";
 import { DEFAULT_STORE, type RuntimeFlags, type StoreFlags } from "../flags.ts";

@@ -1,4 +1,4 @@
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { divert, note, warn } from "../print/streams.ts";
 
 /** npm passes on the Ctrl-C that the terminal has sent already, so one press can arrive twice. */

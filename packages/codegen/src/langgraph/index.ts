@@ -1,4 +1,5 @@
-import { GraphError, type GraphPlan } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { GraphPlan } from "@graph/spec/plan";
 import type { OutputFile } from "../file.ts";
 import { flowchart } from "../flowchart.ts";
 import type { Target } from "../target.ts";

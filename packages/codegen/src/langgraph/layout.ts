@@ -1,5 +1,5 @@
 import type { Agent, UserCode } from "@graph/formats/spec/graphforge";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { Folder, type Place } from "./folder.ts";
 import { BUILT_INS, LIBRARIES, OF_LANGGRAPH } from "./reserved.ts";
 import type { SupportModule } from "./support/index.ts";

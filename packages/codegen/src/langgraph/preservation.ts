@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { inLineEndsOf } from "../lacking.ts";
 import type { Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";

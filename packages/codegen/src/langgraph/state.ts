@@ -1,5 +1,5 @@
 import type { Field } from "@graph/formats/spec/graphforge";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { annotationOf, TYPE_NAMES } from "./annotation.ts";
 import type { Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";

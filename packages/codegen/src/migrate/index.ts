@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { checkOptions, GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
 import { join, relative, resolve } from "pathe";
 import { type Compiled, compile, defaultOut } from "../compile.ts";
 import { MANIFEST_FILE, type ManifestEntry, parseManifest, type TargetName } from "../manifest.ts";

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Difference } from "./differences.ts";
 
 /** What a migration needs to know of a stored thread. */

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { join, relative } from "pathe";
 import type { OutputFile } from "../file.ts";
 import { flowchart } from "../flowchart.ts";

@@ -1,4 +1,4 @@
-import { isObject, type Json } from "@graph/spec/plan";
+import { isObject, type Json } from "@graph/spec/json";
 import { parse } from "jsonc-parser";
 import { dirname, resolve } from "pathe";
 import type { TargetInput } from "../target.ts";

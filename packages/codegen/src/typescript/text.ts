@@ -1,4 +1,4 @@
-import { isList, isObject, type Json } from "@graph/spec/plan";
+import { isList, isObject, type Json } from "@graph/spec/json";
 
 // Any text of a graph reaches the generated code through one of these.
 

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonSchema } from "@graph/spec/plan";
+import { isObject, type Json, type JsonSchema } from "@graph/spec/json";
 import { block, docComment, key, quote } from "./text.ts";
 
 /** A value that code gives may leave out what has a default, and may be read-only. One that it reads is complete. */

@@ -1,6 +1,7 @@
 import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec";
 import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
-import { nodePaths, own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
+import { nodePaths } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";
 import { childScope, NO_ANSWER, type Scope, type Sheet } from "./sheet.ts";
@@ -125,7 +126,7 @@ export class Version1 {
     const { tools } = level.graph;
     const caller = node.type === "agent" ? node : node.type === "code" ? node.calls : undefined;
     for (const name of node.type === "tool" ? [node.tool] : (caller?.tools ?? [])) {
-      const entry = own(tools, name) ?? own(tools, name.split(".")[0] as string) ?? {};
+      const entry = getOwn(tools, name) ?? getOwn(tools, name.split(".")[0] as string) ?? {};
       if (!entry.source) this.#addTool(name, entry, level).push(part);
     }
   }

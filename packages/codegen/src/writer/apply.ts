@@ -1,5 +1,5 @@
 import { mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { dirname, join, resolve } from "pathe";
 import type { Edit } from "./changes.ts";
 

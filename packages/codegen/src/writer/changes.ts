@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { join } from "pathe";
 import type { Compiled } from "../compile.ts";
 import { GENERATED_MARK, type OutputFile } from "../file.ts";

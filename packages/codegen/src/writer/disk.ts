@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { dirname, join } from "pathe";
 
 // A compile looks at thousands of small files in turn, which is several times faster without waiting for a thread.

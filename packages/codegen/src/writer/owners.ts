@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { join } from "pathe";
 import { folded, staysInside } from "../file-paths.ts";
 import type { Outline } from "../manifest.ts";

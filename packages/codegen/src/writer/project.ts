@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { type Compiled, compile } from "../compile.ts";
 import type { CompileOptions } from "../target.ts";
 import { readText } from "./disk.ts";

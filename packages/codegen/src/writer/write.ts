@@ -1,4 +1,4 @@
-import { checkOptions, GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
 import { resolve } from "pathe";
 import type { Compiled } from "../compile.ts";
 import { applyEdits } from "./apply.ts";

@@ -1,5 +1,5 @@
 import type { Format, Json, Plan } from "@graph/spec";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject } from "@graph/spec/json";
 import type { Agent } from "./model.ts";
 import { FORMAT_NAME } from "./wording.ts";
 

@@ -1,5 +1,5 @@
 import type { Json, JsonObject, Listener, RunEvent } from "@graph/runtime";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject } from "@graph/spec/json";
 import type { StreamMode } from "./model.ts";
 
 type Emit = (chunk: Json) => void;

@@ -1,4 +1,5 @@
-import { GraphError, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
 
 export type Slot = "goal_resolver" | "planner" | "executor" | "evaluator" | "memory" | "loop";
 
@@ -66,7 +67,7 @@ export type RunSlot = Exclude<Slot, "loop">;
 export const RUN_SLOTS: readonly RunSlot[] = ["goal_resolver", "planner", "executor", "evaluator", "memory"];
 
 export function presetOf(name: string): Components {
-  const preset = own(PRESETS, name);
+  const preset = getOwn(PRESETS, name);
   if (!preset) throw unknownComponent("preset", name, Object.keys(PRESETS));
   return preset;
 }

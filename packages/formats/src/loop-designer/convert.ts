@@ -1,5 +1,5 @@
 import type { Conversion } from "@graph/spec";
-import { type Json, type JsonObject, mapValues, toText } from "@graph/spec/plan";
+import { type Json, type JsonObject, mapValues, toText } from "@graph/spec/json";
 import { isLoopId } from "./check/read.ts";
 import { costOf, distinct, type LoopGraph, type LoopNode } from "./graph.ts";
 import { DEFAULT_MODEL, type PlanOptions, roundsOf, toolsOf } from "./plan/parts.ts";

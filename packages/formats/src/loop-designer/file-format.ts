@@ -1,5 +1,6 @@
 import type { Format } from "@graph/spec";
-import { isObject, type Json, type Plan } from "@graph/spec/plan";
+import { isObject, type Json } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { LoopGraph } from "./graph.ts";
 import { FORMAT_NAME } from "./names.ts";
 import type { PlanOptions } from "./plan/parts.ts";

@@ -1,5 +1,6 @@
 import type { Format, Graph, GraphSource } from "@graph/runtime";
-import { checkOptions, GraphError, isList, isObject, mapValues, own } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
+import { getOwn, isList, isObject, mapValues } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
 import {
   type AliasCard,
@@ -55,7 +56,7 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
   const registered: Registered & { loop?: Map<string, GraphSource> } = {};
 
   function aliasesOf(slot: string): string[] {
-    const available = own(cards, slot);
+    const available = getOwn(cards, slot);
     if (!available) throw unknownComponent("slot", slot, Object.keys(cards));
     return available.map(({ alias }) => alias);
   }
@@ -83,7 +84,7 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
     bundled: async (name) =>
       name === "direct" || name === "plan_execute"
         ? builtInLoop(name)
-        : own((await import("./samples.ts")).SAMPLES, name),
+        : getOwn((await import("./samples.ts")).SAMPLES, name),
     mock: readMock,
     report: async (run, kind) => (await import("./record/report.ts")).report(run, kind),
     readTrace: async ({ format, steps }) =>

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import { DEFAULT_COSTS, type Primitive } from "./primitives.ts";
 
 export type Path = readonly (string | number)[];

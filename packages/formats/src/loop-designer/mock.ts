@@ -1,5 +1,5 @@
 import type { JsonObject, MockScript, Plan } from "@graph/runtime";
-import { isList, type Json, own, put } from "@graph/spec/plan";
+import { getOwn, isList, type Json, setOwn } from "@graph/spec/json";
 import type { NodeConfig } from "./plan/config.ts";
 import { outlineOf } from "./plan/outline.ts";
 
@@ -11,16 +11,16 @@ export function readMock(script: JsonObject, plan: Plan): MockScript {
   const rewritten: Record<string, Json> = {};
   for (const [path, node] of nodes) {
     const names = [path, node.id, ...(ids.has(node.primitive) ? [] : [node.primitive])];
-    const answers = names.map((name) => own(script, name)).find((found) => found !== undefined);
+    const answers = names.map((name) => getOwn(script, name)).find((found) => found !== undefined);
     if (answers === undefined) continue;
-    put(
+    setOwn(
       rewritten,
       path,
       (isList(answers) ? answers : [answers]).map((answer) => spellOut(answer, node)),
     );
     for (const name of names) unused.delete(name);
   }
-  for (const key of unused) put(rewritten, key, script[key] as Json);
+  for (const key of unused) setOwn(rewritten, key, script[key] as Json);
   return rewritten;
 }
 

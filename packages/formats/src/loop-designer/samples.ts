@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 
 const node = (primitive: string, config: JsonObject = {}, keys: JsonObject = {}): JsonObject => ({
   primitive,

@@ -1,4 +1,4 @@
-import { didYouMean } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
 import type { LooperGraph, LooperNode } from "./graph.ts";
 
 /** The rules that span nodes and edges. */

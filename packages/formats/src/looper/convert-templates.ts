@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import type { LooperGraph, LooperNode } from "./graph.ts";
 import { type Exact, member } from "./python/values.ts";
 import { answerSchema } from "./schema.ts";
@@ -111,7 +111,7 @@ export class Translator {
   #expression([root, key, ...rest]: string[], reader: LooperNode): string | undefined {
     if (key === undefined) {
       if (root === "input") return this.inputOf(reader);
-      return own({ task: "input.task", iteration: "visit", vars: "vars", state: "memory" }, root ?? "");
+      return getOwn({ task: "input.task", iteration: "visit", vars: "vars", state: "memory" }, root ?? "");
     }
     if (root === "vars") {
       this.vars.add(key);
@@ -139,5 +139,5 @@ export class Translator {
 export function declares(schema: Json | undefined, [key, ...rest]: readonly string[]): boolean {
   if (!isObject(schema)) return false;
   if (key === undefined) return true;
-  return declares(schema.items ?? own(schema.properties as JsonObject | undefined, key), rest);
+  return declares(schema.items ?? getOwn(schema.properties as JsonObject | undefined, key), rest);
 }

@@ -1,6 +1,6 @@
 import type { Conversion } from "@graph/spec";
 import { findUnboundedLoops, Wiring } from "@graph/spec/internal";
-import { type Json, own } from "@graph/spec/plan";
+import { getOwn, type Json } from "@graph/spec/json";
 import { type Keys, ownKeys, routerKeys } from "./convert-nodes.ts";
 import { hasRouter, Translator } from "./convert-templates.ts";
 import type { LooperGraph, LooperNode } from "./graph.ts";
@@ -33,7 +33,7 @@ export function convertGraph(graph: LooperGraph): Conversion {
     description,
     vars:
       vars.length > 0
-        ? Object.fromEntries(vars.map((key) => [key, plain(own(graph.vars, key) ?? null)]))
+        ? Object.fromEntries(vars.map((key) => [key, plain(getOwn(graph.vars, key) ?? null)]))
         : undefined,
     defaults: hoist(nodes.map(([, keys]) => keys)),
     limits: {

@@ -1,5 +1,6 @@
+import { describeValue, didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { describeValue, didYouMean, isList } from "@graph/spec/plan";
+import { isList } from "@graph/spec/json";
 import { type Exact, entriesOf, numberOf, plain, str } from "./python/values.ts";
 
 /** Reads one mapping of the file. Null counts as absent, and a value of the wrong kind is reported and left out. */

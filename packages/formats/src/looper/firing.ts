@@ -1,5 +1,5 @@
 import type { FormatContext } from "@graph/runtime";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import type { NodeConfig } from "./graph.ts";
 import { dataOf, type Message, textOf } from "./message.ts";
 import { byCodePoint } from "./python/text.ts";
@@ -56,7 +56,7 @@ export class Firing {
         return key === undefined ? all([...inbox]) : pick(inbox.get(key));
       case "results":
       case "results_data":
-        return key === undefined ? all(Object.entries(context.results)) : pick(own(context.results, key));
+        return key === undefined ? all(Object.entries(context.results)) : pick(getOwn(context.results, key));
       case "state": {
         const writes: readonly Write[] = context.state.writes ?? [];
         return narrowed(

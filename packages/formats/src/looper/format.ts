@@ -1,6 +1,6 @@
 import type { Format } from "@graph/runtime";
-import type { JsonObject } from "@graph/spec/plan";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
 import { readMock } from "./mock.ts";
 import { parseJson } from "./python/values.ts";

@@ -1,5 +1,5 @@
 import type { Place } from "@graph/spec/internal";
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import type { Exact } from "./python/values.ts";
 
 export const FORMAT_NAME = "graph_looper";

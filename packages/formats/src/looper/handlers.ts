@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import { Firing } from "./firing.ts";
 import type { NodeConfig } from "./graph.ts";
 import { dataIn, dataOf, labelOf, type Message, textOf } from "./message.ts";

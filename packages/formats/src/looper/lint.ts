@@ -1,5 +1,5 @@
+import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean } from "@graph/spec/plan";
 import type { LooperGraph, LooperNode } from "./graph.ts";
 import { pathsIn } from "./template.ts";
 

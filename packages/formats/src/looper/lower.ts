@@ -1,5 +1,6 @@
 import { findLoops, Wiring } from "@graph/spec/internal";
-import { type Choice, type CodeNode, type JsonObject, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
+import { type Choice, type CodeNode, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import {
   asksModel,
   FORMAT_NAME,

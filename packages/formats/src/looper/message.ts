@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import type { NodeSettings } from "./graph.ts";
 import { type Exact, entriesOf, member, parseJson, str } from "./python/values.ts";
 

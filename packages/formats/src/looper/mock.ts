@@ -1,5 +1,6 @@
 import type { MockScript } from "@graph/runtime";
-import { isList, isObject, type Json, type JsonObject, type Plan } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { NodeConfig } from "./graph.ts";
 import { dump, type Exact, entriesOf, member, str } from "./python/values.ts";
 

@@ -1,5 +1,6 @@
+import { didYouMean, messageOf } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean, isList, type JsonObject, messageOf, own } from "@graph/spec/plan";
+import { getOwn, isList, type JsonObject } from "@graph/spec/json";
 import { Fields, warnOfBoolean, wordOf } from "./fields.ts";
 import { asksModel, type LooperNode, MATCHERS, type NodeSettings, type Rule } from "./graph.ts";
 import { compileSearch } from "./python/pattern.ts";
@@ -44,7 +45,7 @@ export function readNode(value: Exact, place: Place, defaults: Defaults, maxNode
   const fields = new Fields(value, place, "A node", NODE_KEYS);
   fields.require("id", 'A node needs an "id".');
   const type = fields.oneOf("type", TYPES) ?? "agent";
-  const modes = own(MODES, type);
+  const modes = getOwn(MODES, type);
   const hasLabel = type === "agent" || type === "transform";
   const schema = modes && fields.mapping("output_schema");
   const node: LooperNode = {

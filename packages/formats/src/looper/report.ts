@@ -1,5 +1,7 @@
 import type { JournalEvent, RunResult } from "@graph/runtime";
-import { GraphError, isList, isObject, type JsonObject, type Plan } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isList, isObject, type JsonObject } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import { FORMAT_NAME } from "./graph.ts";
 import { plain } from "./python/values.ts";
 import { errorText, recalledBy, stateAfter } from "./state.ts";

@@ -1,4 +1,4 @@
-import { isList } from "@graph/spec/plan";
+import { isList } from "@graph/spec/json";
 import type { Rule } from "./graph.ts";
 import { compileSearch } from "./python/pattern.ts";
 import { casefold, quote, strip } from "./python/text.ts";

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, mapValues } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject, mapValues } from "@graph/spec/json";
 import type { NodeSettings } from "./graph.ts";
 
 /** What the model is asked to answer in, if not in plain text. */

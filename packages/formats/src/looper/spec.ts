@@ -1,5 +1,5 @@
 import type { Format, Plan } from "@graph/spec";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject } from "@graph/spec/json";
 import { FORMAT_NAME } from "./graph.ts";
 
 export const graphLooperFile: Format<Plan> = {

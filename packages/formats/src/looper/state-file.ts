@@ -1,7 +1,8 @@
 import { readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
-import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import { lock } from "proper-lockfile";
 import writeAtomically from "write-file-atomic";
 import { dump, type Exact, entriesOf, mapping, parseJson } from "./python/values.ts";

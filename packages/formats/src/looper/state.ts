@@ -1,5 +1,6 @@
 import type { FormatMemory, JournalEvent, RunResult } from "@graph/runtime";
-import { GraphError, isList, type JsonObject } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isList, type JsonObject } from "@graph/spec/json";
 import { type Exact, entriesOf, mapping, member, numberOf, plain } from "./python/values.ts";
 
 /** Where graph_looper files keep what outlasts a run. */

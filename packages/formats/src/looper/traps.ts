@@ -1,5 +1,5 @@
 import { findLoops, findUnboundedLoops, Wiring } from "@graph/spec/internal";
-import { isList } from "@graph/spec/plan";
+import { isList } from "@graph/spec/json";
 import { asksModel, type LooperEdge, type LooperGraph, type LooperNode } from "./graph.ts";
 import { routesOf } from "./lower.ts";
 import { member } from "./python/values.ts";

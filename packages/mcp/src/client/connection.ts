@@ -5,7 +5,9 @@ import {
   type ToolPluginContext,
   type ToolProgress,
 } from "@graph/runtime";
-import { compileSchema, loadPatternsFor, messageOf, replaceMarks, toText } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { replaceMarks, toText } from "@graph/spec/json";
+import { compileSchema, loadPatternsFor } from "@graph/spec/plan";
 import {
   type CallToolResult,
   Client,

@@ -1,4 +1,4 @@
-import { markLongNumbers } from "@graph/spec/plan";
+import { markLongNumbers } from "@graph/spec/json";
 
 const LINE_ENDS = [10, 13];
 /** Of a server-sent event: its id must go back as it came. */

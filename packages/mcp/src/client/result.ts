@@ -1,5 +1,5 @@
 import { type Attachment, GraphError, type Json } from "@graph/runtime";
-import { replaceMarks } from "@graph/spec/plan";
+import { replaceMarks } from "@graph/spec/json";
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 
 type Inline = Attachment & { data: string };

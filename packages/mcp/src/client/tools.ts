@@ -1,5 +1,5 @@
 import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
-import { unmarkSchema } from "@graph/spec/plan";
+import { unmarkSchema } from "@graph/spec/json";
 import type { McpOptions } from "../index.ts";
 import { Connection, type ServerEntry } from "./connection.ts";
 import { readResult } from "./result.ts";

@@ -1,5 +1,5 @@
 import type { JsonObject, RunResult, Wait } from "@graph/runtime";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import {
   CLIENT_CAPABILITIES_META_KEY,
   type ClientCapabilities,
@@ -40,7 +40,7 @@ export class Call {
     this.#context = context;
     this.#ticket = ticket;
     this.#progress = new Progress(context, ticket.run);
-    const declared = own(
+    const declared = getOwn(
       context.mcpReq.envelope as Record<string, ClientCapabilities>,
       CLIENT_CAPABILITIES_META_KEY,
     );
@@ -112,7 +112,7 @@ export class Call {
     const { run } = this.#ticket;
     const answers: Record<string, JsonObject> = {};
     for (const wait of (await runs.get(run)).waiting.filter(({ id }) => asked.includes(id))) {
-      const { answer, complaint } = readReply(wait, own(replies, wait.id));
+      const { answer, complaint } = readReply(wait, getOwn(replies, wait.id));
       if (answer) answers[wait.id] = answer;
       else if (complaint) this.#complaints.set(wait.id, complaint);
       else this.#isDismissed = true;

@@ -1,14 +1,14 @@
 import type { Json, JsonObject, JsonSchema, Wait } from "@graph/runtime";
+import { messageOf } from "@graph/spec/errors";
 import {
-  compileSchema,
+  getOwn,
   isObject,
   mapValues,
   markLongNumbers,
   markRoundedNumbers,
-  messageOf,
-  own,
   refuseMarks,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
+import { compileSchema } from "@graph/spec/plan";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 
 // A wait as an elicitation, whose form must be flat, and the reply as an answer.
@@ -79,7 +79,7 @@ export function elicitationOf(wait: Wait, run: string, complaint?: string): Elic
     requestedSchema: {
       type: "object",
       properties: mapValues(properties, flatField),
-      required: required.filter((name) => own(properties, name)?.default === undefined),
+      required: required.filter((name) => getOwn(properties, name)?.default === undefined),
     } as ElicitRequestFormParams["requestedSchema"],
   };
 }
@@ -93,7 +93,7 @@ export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; co
   const form = formOf(wait);
   const fields = Object.entries(isObject(content) ? content : {}).flatMap(
     ([name, value]): [string, Json][] => {
-      const field = own(form.properties, name);
+      const field = getOwn(form.properties, name);
       // Clients send a field that was left blank as empty text.
       if (!field || (value === "" && !form.required?.includes(name))) return [];
       return [

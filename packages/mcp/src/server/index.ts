@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { GraphSource, LoadOptions, RunOptions, RunResult, Runtime } from "@graph/runtime";
 import { createRuntime, load } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { IDENTITY } from "../identity.ts";

@@ -1,5 +1,5 @@
 import { type Access, guardsOf, listenOn } from "@graph/runtime/internal";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import type { McpServer } from "@modelcontextprotocol/server";
 import { type HandlerOptions, httpHandler } from "./http.ts";

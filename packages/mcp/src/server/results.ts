@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonSchema, RunResult } from "@graph/runtime";
 import { explainToCaller } from "@graph/runtime/internal";
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { questionOf } from "./forms.ts";
 

@@ -1,5 +1,5 @@
 import { type Graph, GraphError, type JsonObject, type JsonSchema, type RunResult } from "@graph/runtime";
-import { markRoundedNumbers, refuseMarks } from "@graph/spec/plan";
+import { markRoundedNumbers, refuseMarks } from "@graph/spec/json";
 import {
   type CallToolResult,
   type InputRequiredResult,

@@ -1,4 +1,4 @@
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import { ReportedError } from "../common/failure.ts";
 
 interface ApiCallError extends Error {

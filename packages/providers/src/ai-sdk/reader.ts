@@ -1,5 +1,5 @@
 import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
-import { type Json, type JsonObject, own, toJson } from "@graph/spec/plan";
+import { getOwn, type Json, type JsonObject, toJson } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
@@ -84,7 +84,7 @@ export class AiSdkReader implements ReplyReader<StreamPart> {
       typeof finishReason === "string" ? { unified: finishReason, raw: finishReason } : finishReason;
     // These packages finish a stream that merely ended, too. It then has no reason from the vendor.
     if (unified === "unknown" || (unified === "other" && !raw)) return undefined;
-    const reason = own(REASONS, unified) ?? (this.#callsTools ? "tool_calls" : "stop");
+    const reason = getOwn(REASONS, unified) ?? (this.#callsTools ? "tool_calls" : "stop");
     return {
       type: "finish",
       reason,

@@ -1,5 +1,5 @@
 import type { AssistantMessage, Attachment, Message, ModelRequest } from "@graph/runtime";
-import { isObject, type JsonObject } from "@graph/spec/plan";
+import { isObject, type JsonObject } from "@graph/spec/json";
 import { withAttachmentTurns } from "../chat/request.ts";
 import { effortOf, neverBlank, systemWithSchema, textBeside } from "../common/content.ts";
 import type { Kept } from "./types.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 
 // The part of the AI SDK's provider specification that is used here, in versions 2 to 4. It is written out so
 // that no version of the SDK is a dependency.

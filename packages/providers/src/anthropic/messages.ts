@@ -7,7 +7,7 @@ import type {
   ToolMessage,
   UserMessage,
 } from "@graph/runtime";
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import { isImage } from "../common/attachments.ts";
 import { neverBlank, textBeside } from "../common/content.ts";
 

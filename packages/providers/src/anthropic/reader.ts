@@ -6,7 +6,7 @@ import type {
   RawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 
@@ -110,7 +110,7 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
 
   #outcome(): Pick<Finish, "reason" | "detail"> {
     const stopReason = this.#stop?.stop_reason ?? "";
-    const reason = own(UNUSUAL_ENDS, stopReason);
+    const reason = getOwn(UNUSUAL_ENDS, stopReason);
     if (reason) return { reason, detail: this.#stop?.stop_details?.explanation ?? stopReason };
     return { reason: this.#hasCalls ? "tool_calls" : "stop" };
   }

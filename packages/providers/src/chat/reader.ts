@@ -1,5 +1,5 @@
 import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import type { CompletionUsage } from "openai/resources/completions";
 import type { Finish } from "../common/content.ts";
 import { ReportedError } from "../common/failure.ts";
@@ -70,7 +70,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
 
   #outcome(reason: string, hasCalls: boolean): Pick<Finish, "reason" | "detail"> {
     if (this.#refusal) return { reason: "refusal", detail: this.#refusal };
-    const failure = own(FAILURES, reason);
+    const failure = getOwn(FAILURES, reason);
     return failure ? { reason: failure, detail: reason } : { reason: hasCalls ? "tool_calls" : "stop" };
   }
 }

@@ -1,5 +1,5 @@
 import type { AssistantMessage, Attachment, Message, ModelRequest, UserMessage } from "@graph/runtime";
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import type {
   ChatCompletionContentPart,
   ChatCompletionCreateParamsStreaming,

@@ -1,5 +1,5 @@
 import type { Provider } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { PROVIDER_OPTIONS, type ProviderOptions, readEnv } from "../common/endpoint.ts";
 import { chatProvider } from "./provider.ts";
 import { type ChatQuirks, DEFAULT_QUIRKS, GROQ_QUIRKS, OLLAMA_QUIRKS } from "./quirks.ts";

@@ -1,5 +1,5 @@
 import type { Json, ToolCall } from "@graph/runtime";
-import { isObject, markRoundedNumbers, toText } from "@graph/spec/plan";
+import { isObject, markRoundedNumbers, toText } from "@graph/spec/json";
 import { parseArguments, parseLoosely } from "../common/content.ts";
 
 /** A piece of a streamed call. Some server leaves out each of these fields. */

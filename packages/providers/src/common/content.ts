@@ -1,5 +1,13 @@
 import type { ModelChunk, ModelRequest } from "@graph/runtime";
-import { isList, isObject, type Json, type JsonObject, markRoundedNumbers, own, put } from "@graph/spec/plan";
+import {
+  getOwn,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  markRoundedNumbers,
+  setOwn,
+} from "@graph/spec/json";
 
 /** Vendors refuse a turn with no text, and leaving it out breaks templates that need turns to alternate. */
 export function neverBlank(text: string): string {
@@ -49,10 +57,10 @@ export type Finish = Extract<ModelChunk, { type: "finish" }>;
 export function withOptions<Body extends object>(body: Body, options: JsonObject = {}): Body {
   const merged = { ...body } as Record<string, unknown>;
   for (const [key, value] of Object.entries(options)) {
-    const present = own(merged, key);
-    if (isObject(present) && isObject(value)) put(merged, key, { ...present, ...value });
+    const present = getOwn(merged, key);
+    if (isObject(present) && isObject(value)) setOwn(merged, key, { ...present, ...value });
     else if (key === "tools" && isList(present) && isList(value)) merged.tools = [...present, ...value];
-    else put(merged, key, value);
+    else setOwn(merged, key, value);
   }
   return merged as Body;
 }

@@ -1,5 +1,5 @@
 import { ProviderError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Endpoint } from "./endpoint.ts";
 import { type Failure, failureOf, isConnectionFailure, networkCode, quote, retryAfterMs } from "./failure.ts";
 

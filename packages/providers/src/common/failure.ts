@@ -1,4 +1,5 @@
-import { isObject, type Json, type JsonObject, messageOf, toText } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 
 /** What a vendor said went wrong, in an HTTP error or inside a stream. */
 export interface Failure {

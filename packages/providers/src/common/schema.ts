@@ -1,4 +1,4 @@
-import { isObject, type JsonSchema, mapValues, own } from "@graph/spec/plan";
+import { getOwn, isObject, type JsonSchema, mapValues } from "@graph/spec/json";
 
 /** The part of JSON Schema that a vendor can hold a model to. */
 export interface Dialect {
@@ -110,7 +110,7 @@ function literalType(schema: JsonSchema): string {
 
 function resolve(root: JsonSchema, reference: unknown): JsonSchema {
   const [, section = "", name = ""] = /^#\/(\$defs|definitions)\/([^/]+)$/.exec(String(reference)) ?? [];
-  const target = own(root[section] as Record<string, unknown> | undefined, name);
+  const target = getOwn(root[section] as Record<string, unknown> | undefined, name);
   if (!isObject(target)) throw new NotStrict();
   return target;
 }

@@ -9,7 +9,7 @@ import {
   type ProviderPluginContext,
   type TokenUsage,
 } from "@graph/runtime";
-import { didYouMean } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import { quote } from "../common/failure.ts";
 import { linesOf } from "./lines.ts";

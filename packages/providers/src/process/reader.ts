@@ -1,5 +1,5 @@
 import { type ModelChunk, ProviderError, type TokenUsage } from "@graph/runtime";
-import { isList, isObject, type Json, markLongNumbers, toText } from "@graph/spec/plan";
+import { isList, isObject, type Json, markLongNumbers, toText } from "@graph/spec/json";
 import { parseArguments } from "../common/content.ts";
 
 export type Said =

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Attachment, Message, ModelRequest } from "@graph/runtime";
-import { toText } from "@graph/spec/plan";
+import { toText } from "@graph/spec/json";
 import { audioFormat, isImage } from "../common/attachments.ts";
 import { systemWithSchema } from "../common/content.ts";
 

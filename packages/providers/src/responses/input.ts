@@ -1,5 +1,5 @@
 import type { AssistantMessage, Attachment, Message, ToolMessage, UserMessage } from "@graph/runtime";
-import { toText } from "@graph/spec/plan";
+import { toText } from "@graph/spec/json";
 import type {
   ResponseInputContent,
   ResponseInputItem,

@@ -5,7 +5,7 @@ import {
   type Provider,
   ProviderError,
 } from "@graph/runtime";
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import {
   identityOf,

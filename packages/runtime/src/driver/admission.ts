@@ -1,4 +1,5 @@
-import { GraphError, type Limits } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Limits } from "@graph/spec/plan";
 import type { ModelCallEvent, Reservation } from "../events.ts";
 import type { Budget } from "../scheduler/budget.ts";
 import type { UsageMeter } from "../scheduler/usage.ts";

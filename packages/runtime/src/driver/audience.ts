@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import { type HeardRun, isLive, type Listener, type RunEvent } from "../events.ts";
 import type { InboxMessage, Store } from "../extensions/store.ts";
 import type { Run } from "../scheduler/run.ts";

@@ -1,4 +1,5 @@
-import { errorInfo, type Json, type JsonObject, seal } from "@graph/spec/plan";
+import { errorInfo } from "@graph/spec/errors";
+import { freezeJson, type Json, type JsonObject } from "@graph/spec/json";
 import type { Fact, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import type { Clock } from "../platform/clock.ts";
@@ -184,7 +185,7 @@ export class Driver implements Supervisor {
         task,
         call: wait.event.call,
         id: key,
-        value: seal(value, "The answer") as JsonObject,
+        value: freezeJson(value, "The answer") as JsonObject,
       });
     }
   }

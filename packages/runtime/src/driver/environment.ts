@@ -1,4 +1,5 @@
-import { GraphError, isList, isObject, type Json, mapValues, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, isList, isObject, type Json, mapValues } from "@graph/spec/json";
 import {
   type Credential,
   credentialsIn,
@@ -119,7 +120,7 @@ export class Environment {
   /** Not from the copy: on Windows only the process's own environment finds `Path` under `PATH`. */
   #read(name: string, source: Source = "run"): string | undefined {
     const isGiven = source === "given" || (source === "run" && this.wasGiven(name));
-    return own(isGiven ? this.#given : this.#inherited.variables, name);
+    return getOwn(isGiven ? this.#given : this.#inherited.variables, name);
   }
 
   require(name: string): string {

@@ -1,4 +1,5 @@
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import type { Change, LiveEvent, VisitRecord, Wait } from "../events.ts";
 import type { ToolProgress } from "../extensions/tool.ts";
 import type { Visit } from "../scheduler/visit.ts";

@@ -1,4 +1,4 @@
-import { type JsonObject, seal } from "@graph/spec/plan";
+import { freezeJson, type JsonObject } from "@graph/spec/json";
 import type { ToolContext, Value } from "../extensions/handler.ts";
 import { keyOf } from "../scheduler/keys.ts";
 import { READ_ONLY } from "../scheduler/read-only.ts";
@@ -35,7 +35,7 @@ export class NodeNames implements ToolContext {
   }
 
   #read(name: string): Value {
-    return seal(this.#job.visit.value(name), name);
+    return freezeJson(this.#job.visit.value(name), name);
   }
 
   get input(): Value {

@@ -1,4 +1,6 @@
-import { type CodeRef, GraphError, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
+import type { CodeRef } from "@graph/spec/plan";
 import type { FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";

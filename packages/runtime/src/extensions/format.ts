@@ -1,5 +1,6 @@
 import type { Format as FileFormat } from "@graph/spec";
-import type { Json, JsonObject, JsonSchema, Plan } from "@graph/spec/plan";
+import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import type { MockScript } from "../mock/script.ts";
 import type { RunResult } from "../result.ts";

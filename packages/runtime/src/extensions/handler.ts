@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 
 /** The shape of a run's values is in the graph file, which TypeScript cannot see. */
 // biome-ignore lint/suspicious/noExplicitAny: see above

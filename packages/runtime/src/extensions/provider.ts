@@ -1,4 +1,5 @@
-import { GraphError, type Json, type JsonObject, type JsonSchema } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 
 /** A source of model answers. It sends each request once: the runtime owns retries. */
 export interface Provider {

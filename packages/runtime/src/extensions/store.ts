@@ -1,4 +1,5 @@
-import type { Json, JsonObject, Plan } from "@graph/spec/plan";
+import type { Json, JsonObject } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, LiveEvent, RunStatus } from "../events.ts";
 
 /** A store that needs no waiting may answer at once, which spares each step a turn of the event loop. */

@@ -1,4 +1,4 @@
-import type { JsonObject, JsonSchema } from "@graph/spec/plan";
+import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import type { ToolContext } from "./handler.ts";
 import type { Attachment, Embeddings } from "./provider.ts";
 import type { Awaitable } from "./store.ts";

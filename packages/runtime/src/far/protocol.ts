@@ -1,4 +1,6 @@
-import type { CodeRef, ErrorInfo, Json, Plan } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
+import type { CodeRef, Plan } from "@graph/spec/plan";
 import type { Opening } from "../driver/admission.ts";
 import type { Job } from "../driver/job.ts";
 import type { JournalEvent, VisitRecord } from "../events.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { hostnameOf } from "./guards.ts";
 import { keptToken, type ListenerKind, tokenFileOf } from "./token-file.ts";
 

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { linkSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { makePrivate, makePrivateFolder } from "../platform/node-private.ts";
 import { realPath } from "../platform/node-real-path.ts";
 import { isToken } from "./guards.ts";

@@ -1,4 +1,4 @@
-import { canonical, isList, type Json, type JsonObject, put } from "@graph/spec/plan";
+import { canonicalJson, isList, type Json, type JsonObject, setOwn } from "@graph/spec/json";
 import type { RunStartEvent } from "../events.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "../scheduler/compile.ts";
 import { findNode } from "../scheduler/paths.ts";
@@ -37,15 +37,15 @@ export async function memoryLeftTo(
   for (const [key, value] of Object.entries(shared)) {
     const own = ours.filter((write) => write.key === key).map((write) => write.value);
     if (own.length === 0) continue;
-    if (!theirs.some((write) => write.key === key)) put(left, key, value);
+    if (!theirs.some((write) => write.key === key)) setOwn(left, key, value);
     else if (written.get(key) && isList(value)) {
-      const known = new Set(own.map(canonical));
-      put(
+      const known = new Set(own.map(canonicalJson));
+      setOwn(
         left,
         key,
-        value.filter((item) => known.has(canonical(item))),
+        value.filter((item) => known.has(canonicalJson(item))),
       );
-    } else put(left, key, own[0] as Json);
+    } else setOwn(left, key, own[0] as Json);
   }
   return left;
 }

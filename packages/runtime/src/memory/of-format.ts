@@ -1,4 +1,5 @@
-import { type JsonObject, messageOf, toJson } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { type JsonObject, toJson } from "@graph/spec/json";
 import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { FormatMemory } from "../extensions/format.ts";

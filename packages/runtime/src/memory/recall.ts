@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, put, seal } from "@graph/spec/plan";
+import { freezeJson, type Json, type JsonObject, setOwn } from "@graph/spec/json";
 import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { MemoryWrite } from "../extensions/store.ts";
@@ -35,12 +35,12 @@ export async function recall(
       ...environment.reveal(await engine.store.memory(namespace, place)),
     };
     for (const { graph, key, value, ifAbsent } of adopted)
-      if (graph === place && !(ifAbsent && Object.hasOwn(values, key))) put(values, key, value);
+      if (graph === place && !(ifAbsent && Object.hasOwn(values, key))) setOwn(values, key, value);
     if (adopted.length > 0) recalled.adopted = [...(recalled.adopted ?? []), ...adopted];
     if (place !== name && memory.written.size > 0)
       recalled.memoryPlaces = { ...recalled.memoryPlaces, [name]: place };
     if (Object.keys(values).length > 0)
-      recalled.memory = { ...recalled.memory, [name]: seal(values, "memory") as JsonObject };
+      recalled.memory = { ...recalled.memory, [name]: freezeJson(values, "memory") as JsonObject };
   }
   return recalled;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import type { JournalEvent } from "../events.ts";
 
 /** The script that a run was last given, if it ever had one. */

@@ -1,4 +1,4 @@
-import { didYouMean } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
 import type { JournalEvent } from "../events.ts";
 import type { CompiledGraph } from "../scheduler/compile.ts";
 import { findNode, pathsOf } from "../scheduler/paths.ts";

@@ -1,4 +1,5 @@
-import { GraphError, isObject, type Json, type JsonSchema, mapValues, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, isObject, type Json, type JsonSchema, mapValues } from "@graph/spec/json";
 
 const FORMATTED: Record<string, string> = {
   date: "2000-01-01",
@@ -62,7 +63,7 @@ export function placeholder(schema: JsonSchema, label: string, variant = 0, copi
     default: {
       assertFew((copies * (numberAt(schema, "minLength") ?? 0)) / 100, label);
       const text =
-        own(FORMATTED, String(schema.format)) ?? `(${label}${variant > 0 ? ` ${variant + 1}` : ""})`;
+        getOwn(FORMATTED, String(schema.format)) ?? `(${label}${variant > 0 ? ` ${variant + 1}` : ""})`;
       return text.padEnd(numberAt(schema, "minLength") ?? 0, ".").slice(0, numberAt(schema, "maxLength"));
     }
   }

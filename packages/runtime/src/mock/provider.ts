@@ -1,4 +1,4 @@
-import { isObject, toText } from "@graph/spec/plan";
+import { isObject, toText } from "@graph/spec/json";
 import { sleep } from "../driver/alarms.ts";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
 import type { Clock } from "../platform/clock.ts";

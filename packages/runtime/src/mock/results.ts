@@ -1,4 +1,6 @@
-import { GraphError, type Json, type JsonObject, type PlanNode, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type Json, type JsonObject, toJson } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { Change } from "../events.ts";

@@ -1,14 +1,5 @@
-import {
-  describeValue,
-  didYouMean,
-  GraphError,
-  isList,
-  isObject,
-  type Json,
-  type JsonObject,
-  toJson,
-  toText,
-} from "@graph/spec/plan";
+import { describeValue, didYouMean, GraphError } from "@graph/spec/errors";
+import { isList, isObject, type Json, type JsonObject, toJson, toText } from "@graph/spec/json";
 
 /** Node to its answers, one per call, the last repeating. A single answer needs no list. */
 export type MockScript = Readonly<Record<string, unknown>>;

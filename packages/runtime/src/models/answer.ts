@@ -1,16 +1,15 @@
+import { messageOf } from "@graph/spec/errors";
 import {
-  type Conformer,
-  compileSchema,
   isObject,
   type Json,
   type JsonSchema,
   markLongNumbers,
-  messageOf,
   refuseMarks,
   sizeOf,
   toJson,
   toText,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
+import { type Conformer, compileSchema } from "@graph/spec/plan";
 
 const MOST_FENCES = 100;
 

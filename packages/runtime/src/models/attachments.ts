@@ -1,4 +1,5 @@
-import { GraphError, type Json, toText } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type Json, toText } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import type { Attachment } from "../extensions/provider.ts";
 

@@ -1,4 +1,4 @@
-import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/plan";
+import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";

@@ -1,12 +1,6 @@
-import {
-  ALLOWANCE,
-  didYouMean,
-  GraphError,
-  type Json,
-  type ModelSettings,
-  own,
-  splitModel,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn, type Json } from "@graph/spec/json";
+import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
@@ -121,7 +115,7 @@ function outOfTurns(most: number): GraphError {
 }
 
 function withDefaultsFor(model: string, settings: ModelSettings): ModelSettings {
-  const defaults = settings.providerDefaults && own(settings.providerDefaults, splitModel({ model })[0]);
+  const defaults = settings.providerDefaults && getOwn(settings.providerDefaults, splitModel({ model })[0]);
   return defaults ? { ...defaults, ...settings } : settings;
 }
 

@@ -1,4 +1,4 @@
-import { ALLOWANCE, byteLength, type Price, rounded } from "@graph/spec/plan";
+import { ALLOWANCE, byteLength, type Price, roundAmount } from "@graph/spec/plan";
 import type { Reservation } from "../events.ts";
 import type { Attachment, ModelRequest, TokenUsage } from "../extensions/provider.ts";
 
@@ -37,5 +37,5 @@ export function costOf(
   if (!price) return null;
   const input =
     (inputTokens - cachedTokens) * price.input + cachedTokens * (price.cachedInput ?? price.input);
-  return rounded((input + outputTokens * price.output) / 1e6);
+  return roundAmount((input + outputTokens * price.output) / 1e6);
 }

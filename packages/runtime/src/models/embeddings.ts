@@ -1,4 +1,5 @@
-import { GraphError, type GraphPlan, modelEntry } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type GraphPlan, modelEntry } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Embeddings, ProviderError } from "../extensions/provider.ts";
 import { connectModel, type ModelServices } from "./target.ts";

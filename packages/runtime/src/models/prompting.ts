@@ -1,14 +1,6 @@
-import {
-  compileText,
-  compileValue,
-  didYouMean,
-  GraphError,
-  type JsonObject,
-  type ModelSettings,
-  own,
-  type PromptSettings,
-  toText,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn, type JsonObject, toText } from "@graph/spec/json";
+import { compileText, compileValue, type ModelSettings, type PromptSettings } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Message } from "../extensions/provider.ts";
 import { loadAttachments } from "./attachments.ts";
@@ -28,7 +20,7 @@ export function prepareModels({
       // Text from a user or a model may pick among the graph's models, and may not name any other.
       const alias = render(visit);
       const { models } = visit.frame.graph.plan;
-      if (own(models, alias)) return alias;
+      if (getOwn(models, alias)) return alias;
       throw new GraphError(
         "missing-model",
         `The model "${alias}" is not an alias in "models".${didYouMean(alias, Object.keys(models))}`,

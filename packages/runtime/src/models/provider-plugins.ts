@@ -1,4 +1,6 @@
-import { GraphError, type JsonObject, type ModelEntry } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
+import type { ModelEntry } from "@graph/spec/plan";
 import type { Provider } from "../extensions/provider.ts";
 import { startPlugin } from "../plugins.ts";
 import type { ModelServices } from "./target.ts";

@@ -1,11 +1,5 @@
-import {
-  GraphError,
-  isObject,
-  type Json,
-  markLongNumbers,
-  markRoundedNumbers,
-  toJson,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
 import { TokenRelay } from "./outgoing.ts";

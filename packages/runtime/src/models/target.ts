@@ -1,12 +1,5 @@
-import {
-  didYouMean,
-  GraphError,
-  type ModelEntry,
-  modelEntry,
-  type Price,
-  priceOf,
-  splitModel,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { type ModelEntry, modelEntry, type Price, priceOf, splitModel } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Services } from "../driver/services.ts";
 import type { Connection, Provider } from "../extensions/provider.ts";

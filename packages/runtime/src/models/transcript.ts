@@ -1,4 +1,4 @@
-import { toText } from "@graph/spec/plan";
+import { toText } from "@graph/spec/json";
 import type { ModelReplyEvent } from "../events.ts";
 import type { Message, ReplyPart, ToolCall } from "../extensions/provider.ts";
 import type { Records } from "../scheduler/records.ts";

@@ -1,4 +1,5 @@
-import { type AgentNode, type Choice, seal, turnsOf } from "@graph/spec/plan";
+import { freezeJson } from "@graph/spec/json";
+import { type AgentNode, type Choice, turnsOf } from "@graph/spec/plan";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
@@ -29,7 +30,7 @@ export const agent: NodeKind<AgentNode> = (node, { graph }) => {
     });
     if (history !== undefined && node.historyWrite) {
       const asked = prompt === "" ? [] : [{ role: "user", content: prompt }];
-      job.writes = [[history, seal([...asked, { role: "assistant", content: text }], "The history")]];
+      job.writes = [[history, freezeJson([...asked, { role: "assistant", content: text }], "The history")]];
     }
     return value;
   };

@@ -1,14 +1,6 @@
-import {
-  type CodeNode,
-  type CodeRef,
-  didYouMean,
-  GraphError,
-  type Json,
-  own,
-  type Plan,
-  seal,
-  toJson,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { freezeJson, getOwn, type Json, toJson } from "@graph/spec/json";
+import type { CodeNode, CodeRef, Plan } from "@graph/spec/plan";
 import { sleep } from "../driver/alarms.ts";
 import type { Job } from "../driver/job.ts";
 import type { Extensions } from "../driver/services.ts";
@@ -44,13 +36,13 @@ export function prepareBuiltIn(
   node: CodeNode,
   { handler: name, config }: NonNullable<CodeNode["builtIn"]>,
 ): Work {
-  const frozen = seal(toJson(config, "config"), "config");
+  const frozen = freezeJson(toJson(config, "config"), "config");
   const calls = prepareCalls(node);
   const models = node.calls && prepareModels(node.calls);
 
   return async (job) => {
     const { extensions, program } = job.services;
-    const handler = own(findFormat(extensions, program.plan.format).handlers, name);
+    const handler = getOwn(findFormat(extensions, program.plan.format).handlers, name);
     if (!handler) throw new GraphError("missing-handler", `The format has no handler "${name}". Upgrade it.`);
     job.route = [];
     return toJson(await handler(frozen, new BuiltInContext(job, node, calls, models)), "The result");
@@ -102,7 +94,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
 
   async code(name: string): ReturnType<FormatContext["code"]> {
     const { services } = this.#job;
-    const reference = own(this.#node.builtIn?.code, name) as CodeRef;
+    const reference = getOwn(this.#node.builtIn?.code, name) as CodeRef;
     try {
       return (await services.load(reference)) as Awaited<ReturnType<FormatContext["code"]>>;
     } catch (error) {

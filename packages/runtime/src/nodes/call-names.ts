@@ -1,4 +1,4 @@
-import type { Json } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { mapTexts } from "../secrets/texts.ts";

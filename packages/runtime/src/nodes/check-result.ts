@@ -1,4 +1,6 @@
-import { compileSchema, GraphError, type Json, type PlanNode } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
+import { compileSchema, type PlanNode } from "@graph/spec/plan";
 
 /** Holds a result to the node's `output`, if it has one. */
 export function resultCheck(node: PlanNode): (result: Json) => Json {

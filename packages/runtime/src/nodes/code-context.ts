@@ -1,16 +1,6 @@
-import {
-  type CodeNode,
-  compileText,
-  GraphError,
-  isObject,
-  type Json,
-  type JsonObject,
-  type JsonSchema,
-  loadPatternsFor,
-  parseFields,
-  thaw,
-  toJson,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type Json, type JsonObject, type JsonSchema, toJson } from "@graph/spec/json";
+import { type CodeNode, compileText, loadPatternsFor, parseFields } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import { NodeNames } from "../driver/node-names.ts";
 import type { Context, ModelQuestion } from "../extensions/handler.ts";
@@ -18,6 +8,7 @@ import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
 import { trimPrompt } from "../models/outgoing.ts";
 import { prepareModels } from "../models/prompting.ts";
+import { mutableCopy } from "../mutable-copy.ts";
 import { stemOf } from "../scheduler/keys.ts";
 import { callToolByName } from "../tools/call.ts";
 import { digestOf, nameOf, nameOfToolCall } from "./call-names.ts";
@@ -165,7 +156,7 @@ export class CodeContext extends NodeNames implements Context {
     const made = (async () => {
       if (!this.#job.isLive) throw this.#job.stopped();
       const value = await make(this.#job, `${identity}#${count}`);
-      return value === undefined ? undefined : thaw(value);
+      return value === undefined ? undefined : mutableCopy(value);
     })();
     // A call that the handler never awaits is stopped with it, which must not bring the process down.
     made.catch(() => {});

@@ -1,15 +1,9 @@
-import {
-  type CodeNode,
-  compileValue,
-  didYouMean,
-  GraphError,
-  type Json,
-  own,
-  thaw,
-  toJson,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn, type Json, toJson } from "@graph/spec/json";
+import { type CodeNode, compileValue } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { Handler } from "../extensions/handler.ts";
+import { mutableCopy } from "../mutable-copy.ts";
 import type { Program } from "../program.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import { resultCheck } from "./check-result.ts";
@@ -22,7 +16,7 @@ export function findHandler(
   { imported }: Program,
 ): Handler {
   const { id } = node;
-  const handler = own(handlers, id) ?? imported.handler(node);
+  const handler = getOwn(handlers, id) ?? imported.handler(node);
   if (typeof handler === "function") return handler;
   const advice = `Give the node "run: ./file.ts#name", or pass the runtime handlers: { ${JSON.stringify(id)}: … }.`;
   throw new GraphError(
@@ -43,7 +37,10 @@ export const code: NodeKind<CodeNode> = (node) => {
   function call(handler: Handler, job: Job): Json | Promise<Json> {
     const accept = (returned: unknown): Json => check(toJson(returned, "The handler's result"));
     const args = render?.(job.visit);
-    const returned = handler(args === undefined ? {} : thaw(args), new CodeContext(job, node, calls, args));
+    const returned = handler(
+      args === undefined ? {} : mutableCopy(args),
+      new CodeContext(job, node, calls, args),
+    );
     return isThenable(returned) ? Promise.resolve(returned).then(accept) : accept(returned);
   }
 

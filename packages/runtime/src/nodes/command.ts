@@ -1,12 +1,6 @@
-import {
-  type CommandNode,
-  compileText,
-  GraphError,
-  mapValues,
-  messageOf,
-  parseExactJson,
-  toJson,
-} from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { mapValues, parseExactJson, toJson } from "@graph/spec/json";
+import { type CommandNode, compileText } from "@graph/spec/plan";
 import { resolvePath } from "../models/attachments.ts";
 import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";

@@ -1,14 +1,12 @@
+import { GraphError } from "@graph/spec/errors";
+import { getMember, type Json, type JsonSchema } from "@graph/spec/json";
 import {
   compileCondition,
   compileLoadedPattern,
   compileText,
   type GateNode,
-  GraphError,
-  type Json,
-  type JsonSchema,
   type Rule,
   type Scope,
-  step,
 } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import { answerReader } from "../models/answer.ts";
@@ -109,7 +107,10 @@ function prepareQuestion(node: GateNode): (job: Job) => Promise<Json> {
         turns: { left: 1, most: 1 },
         onMaxTurns: "answer",
       });
-      return decision(step(value, "choice") as string, (step(value, "reason") as string | null) ?? "");
+      return decision(
+        getMember(value, "choice") as string,
+        (getMember(value, "reason") as string | null) ?? "",
+      );
     } catch (error) {
       if (fallback === undefined || !GraphError.is(error) || !UNUSABLE.has(error.code)) throw error;
       return decision(fallback, `The model's answer was unusable. ${error.message}`);

@@ -1,4 +1,5 @@
-import { compileValue, type GraphNode, type Json, type JsonObject } from "@graph/spec/plan";
+import type { Json, JsonObject } from "@graph/spec/json";
+import { compileValue, type GraphNode } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import { checkInput } from "../input.ts";
 import type { CompiledGraph } from "../scheduler/compile.ts";

@@ -1,14 +1,6 @@
-import {
-  compileSchema,
-  compileText,
-  GraphError,
-  type HumanNode,
-  isObject,
-  type JsonObject,
-  type JsonSchema,
-  toJson,
-  toText,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type JsonObject, type JsonSchema, toJson, toText } from "@graph/spec/json";
+import { compileSchema, compileText, type HumanNode } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
 import { fillOnlyField } from "../input.ts";
 import type { NodeKind } from "./index.ts";

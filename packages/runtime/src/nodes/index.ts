@@ -1,4 +1,5 @@
-import type { Json, PlanNode } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import type { Job } from "../driver/job.ts";
 import type { CompiledNode } from "../scheduler/compile.ts";
 import { agent } from "./agent.ts";

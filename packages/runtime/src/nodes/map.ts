@@ -1,4 +1,6 @@
-import { compileValue, describeValue, GraphError, isList, type MapNode } from "@graph/spec/plan";
+import { describeValue, GraphError } from "@graph/spec/errors";
+import { isList } from "@graph/spec/json";
+import { compileValue, type MapNode } from "@graph/spec/plan";
 import type { NodeKind } from "./index.ts";
 
 /** Finds the items. The scheduler runs them. */

@@ -1,4 +1,5 @@
-import { compileText, compileValue, GraphError, type OutputNode } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { compileText, compileValue, type OutputNode } from "@graph/spec/plan";
 import type { NodeKind } from "./index.ts";
 
 export const output: NodeKind<OutputNode> = (node) => {

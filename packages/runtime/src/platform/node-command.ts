@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { ProcessTree } from "./node-process-tree.ts";
 import { explainStartFailure } from "./node-start-failure.ts";
 import type { Command, CommandResult } from "./platform.ts";

@@ -1,6 +1,6 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, delimiter, join } from "node:path";
-import { didYouMean, GraphError, messageOf } from "@graph/spec/plan";
+import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
 import { isTokenFile } from "../http/token-file.ts";
 
 const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];

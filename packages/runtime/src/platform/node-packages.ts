@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { resolve } from "import-meta-resolve";
 import { importModule } from "./node-modules.ts";
 

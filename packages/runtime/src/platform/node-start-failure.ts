@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, resolve } from "node:path";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { asTheSystemReads } from "./node-spawn.ts";
 
 interface Start {

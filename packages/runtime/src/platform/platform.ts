@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { type Clock, systemClock } from "./clock.ts";
 
 /** What the runtime needs from the machine. Its core imports nothing from Node, so that it runs anywhere. */

@@ -1,4 +1,5 @@
-import { GraphError, isObject, type JsonObject, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type JsonObject, toJson } from "@graph/spec/json";
 import type { InboxMessage } from "../extensions/store.ts";
 import { checkAnswer } from "../nodes/human.ts";
 import { openWaits } from "../result.ts";

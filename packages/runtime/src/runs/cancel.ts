@@ -1,4 +1,4 @@
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { callListener } from "../driver/audience.ts";
 import { cancelKeyOf } from "../driver/driver.ts";
 import type { HeardRun, JournalEvent, RunEvent } from "../events.ts";

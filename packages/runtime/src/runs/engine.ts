@@ -1,4 +1,5 @@
-import { GraphError, messageOf, type Plan } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import type { Plan } from "@graph/spec/plan";
 import type { GraphCode } from "../code.ts";
 import { afterEventLoopTurn } from "../driver/alarms.ts";
 import { Audience } from "../driver/audience.ts";

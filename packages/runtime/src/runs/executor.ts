@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Executor } from "../extensions/executor.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import type { Engine } from "./engine.ts";

@@ -1,4 +1,6 @@
-import { didYouMean, GraphError, own, splitModel } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
+import { splitModel } from "@graph/spec/plan";
 import type { Extensions } from "../driver/services.ts";
 import { findProvider } from "../models/target.ts";
 import { findHandler } from "../nodes/code.ts";
@@ -51,7 +53,7 @@ export function checkModel({ nodes, root }: Program, { providers }: Extensions, 
   for (const graph of new Set(callers.length > 0 ? callers.map((node) => node.graph) : [root])) {
     const { models } = graph.plan;
     // What an alias stands for is the graph's own business, and may depend on the environment.
-    if (own(models, name)) continue;
+    if (getOwn(models, name)) continue;
     const [provider, model] = splitModel({ model: name });
     if (provider === "" || model === "") {
       throw new GraphError(
@@ -86,7 +88,7 @@ export async function checkImplementations(
             ? node.calls?.tools
             : [];
     for (const name of used ?? []) {
-      const entry = own(graph.plan.tools, name) ?? own(graph.plan.tools, name.split(".")[0] as string);
+      const entry = getOwn(graph.plan.tools, name) ?? getOwn(graph.plan.tools, name.split(".")[0] as string);
       const plugin = extensions.toolSources.has("plugin") ? undefined : entry?.source?.config.plugin;
       if (typeof plugin === "string" && !plugin.includes("${"))
         await loadPlugin(platform, plugin, platform.resolve(dir ?? ".", entry?.source?.dir ?? "."));

@@ -1,4 +1,5 @@
-import { didYouMean, GraphError, isObject } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { isObject } from "@graph/spec/json";
 import type { RunStatus } from "../events.ts";
 
 const STATUSES: readonly RunStatus[] = ["running", "paused", "ok", "failed", "cancelled"];

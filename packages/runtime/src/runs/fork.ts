@@ -1,4 +1,5 @@
-import { didYouMean, GraphError, seal } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { freezeJson } from "@graph/spec/json";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import { checkInput } from "../input.ts";
 import { recall } from "../memory/recall.ts";
@@ -42,7 +43,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const carried = earlier.carried ?? original.setting.carried;
   const executor = await placeFor(engine, options);
   const environment = original.environment.declaring(program.credentials);
-  const copy = seal(
+  const copy = freezeJson(
     {
       ...earlier,
       at: engine.now(),
@@ -67,7 +68,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const namespace = storedNamespace(givenNamespace(original.stored.namespace), copy.mock !== undefined);
   const { memoryPlaces, adopted } = await recall({ engine, namespace, dir: copy.dir }, program, environment);
   environment.missing = [];
-  const start = seal({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
+  const start = freezeJson({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
   if (executor === undefined) {
     await checkFolder(engine.extensions.platform, originalId, start, program);
     await engine.check(program, [start]);

@@ -1,4 +1,4 @@
-import { canonical, type Json } from "@graph/spec/plan";
+import { canonicalJson, type Json } from "@graph/spec/json";
 import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { NewRun } from "../extensions/store.ts";
@@ -11,7 +11,7 @@ import { givenNamespace } from "./namespaces.ts";
 
 /** What a caller asked for, before the graph has checked it and filled in its defaults. */
 export function requestOf(asked: readonly (Json | undefined)[], environment: Environment): string {
-  return fingerprint(canonical(environment.hide(asked.map((part) => part ?? null))));
+  return fingerprint(canonicalJson(environment.hide(asked.map((part) => part ?? null))));
 }
 
 interface Repeat {
@@ -26,7 +26,7 @@ interface Repeat {
 }
 
 const same = (a: unknown, b: unknown): boolean =>
-  canonical(JSON.parse(JSON.stringify([a]))) === canonical(JSON.parse(JSON.stringify([b])));
+  canonicalJson(JSON.parse(JSON.stringify([a]))) === canonicalJson(JSON.parse(JSON.stringify([b])));
 
 /** Whether the store has a run under this id that was asked for in the same way. */
 export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolean> {

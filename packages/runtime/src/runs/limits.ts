@@ -1,4 +1,5 @@
-import { checkOptions, describeValue, GraphError, type Limits } from "@graph/spec/plan";
+import { checkOptions, describeValue, GraphError } from "@graph/spec/errors";
+import type { Limits } from "@graph/spec/plan";
 
 /** As a graph file writes them, or as its plan does. */
 export interface RunLimits extends Partial<Limits> {

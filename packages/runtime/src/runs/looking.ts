@@ -1,5 +1,8 @@
-import { GraphError, isOutput, type Json, messageOf, type Plan, put, thaw } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { type Json, setOwn } from "@graph/spec/json";
+import { isOutput, type Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus, Wait } from "../events.ts";
+import { mutableCopy } from "../mutable-copy.ts";
 import { type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { UsageMeter } from "../scheduler/usage.ts";
@@ -66,8 +69,12 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
       latest.set(event.node, name === "result" ? event.value : null);
     } else if ((name === "done" || name === "skipped" || name === "routed") && ids.has(event.node)) {
       if (name !== "routed")
-        put(results, event.node, name === "done" ? (latest.get(event.node) ?? null) : null);
-      put(visits, event.node, (Object.hasOwn(visits, event.node) ? (visits[event.node] as number) : 0) + 1);
+        setOwn(results, event.node, name === "done" ? (latest.get(event.node) ?? null) : null);
+      setOwn(
+        visits,
+        event.node,
+        (Object.hasOwn(visits, event.node) ? (visits[event.node] as number) : 0) + 1,
+      );
     }
   }
   const finished = plan.nodes.filter((node) => Object.hasOwn(results, node.id));
@@ -78,8 +85,8 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
     id,
     ...progress,
     ok,
-    output: ok && source && plan.returns === undefined ? thaw(results[source.id] as Json) : null,
-    results: thaw(results) as RunResult["results"],
+    output: ok && source && plan.returns === undefined ? mutableCopy(results[source.id] as Json) : null,
+    results: mutableCopy(results) as RunResult["results"],
     visits,
     state: {},
     usage: meter.usage(),

@@ -1,4 +1,5 @@
-import { GraphError, type JsonObject, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type JsonObject, toJson } from "@graph/spec/json";
 import type { Extensions } from "../driver/services.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import { keptScript } from "../mock/kept.ts";

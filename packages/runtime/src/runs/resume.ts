@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "@graph/spec/plan";
+import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";

@@ -1,4 +1,5 @@
-import { GraphError, type Json, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type Json, toJson } from "@graph/spec/json";
 import { Environment } from "../driver/environment.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";

@@ -1,4 +1,5 @@
-import { GraphError, type PlanNode } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { PlanNode } from "@graph/spec/plan";
 import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Platform } from "../platform/platform.ts";

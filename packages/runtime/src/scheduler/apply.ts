@@ -1,4 +1,4 @@
-import { didYouMean, GraphError } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { openCall } from "./calls.ts";
 import { end } from "./cleanup.ts";

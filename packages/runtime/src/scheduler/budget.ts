@@ -1,4 +1,4 @@
-import { type Limits, rounded } from "@graph/spec/plan";
+import { type Limits, roundAmount } from "@graph/spec/plan";
 import type { Reservation } from "../events.ts";
 import { UsageMeter } from "./usage.ts";
 
@@ -26,13 +26,13 @@ export class Budget {
     const { maxSteps = Infinity, maxUnits = Infinity } = this.limits;
     if (this.#steps >= maxSteps)
       return `${this.#subject} has taken all ${maxSteps} of its steps. Raise its limits.max_steps.`;
-    if (rounded(this.#units + units) > maxUnits)
+    if (roundAmount(this.#units + units) > maxUnits)
       return `${this.#subject} has spent ${this.#units} of its ${maxUnits} units, and this visit needs ${units}. Raise its limits.max_units.`;
     return undefined;
   }
 
   chargeVisit(units: number): void {
     this.#steps++;
-    this.#units = rounded(this.#units + units);
+    this.#units = roundAmount(this.#units + units);
   }
 }

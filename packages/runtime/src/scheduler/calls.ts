@@ -1,4 +1,5 @@
-import type { ErrorInfo, Json } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import type { GraphCallEvent } from "../events.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { cleanUp, unlessStopped, withInsides } from "./cleanup.ts";

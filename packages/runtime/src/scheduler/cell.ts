@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, MAX_SIZE, put, sizeOf } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject, MAX_SIZE, setOwn, sizeOf } from "@graph/spec/json";
 import type { Field } from "./field.ts";
 import { readOnly } from "./read-only.ts";
 
@@ -117,7 +117,7 @@ export class Cell {
     else if (reduce !== "merge") this.#value = checked;
     else if (isObject(checked)) {
       const merged = this.#own<Record<string, Json>>();
-      for (const [key, value] of Object.entries(checked)) put(merged, key, value);
+      for (const [key, value] of Object.entries(checked)) setOwn(merged, key, value);
     }
   }
 

@@ -1,3 +1,4 @@
+import { type JsonObject, toJson } from "@graph/spec/json";
 import {
   type Conformer,
   compileSchema,
@@ -5,10 +6,8 @@ import {
   type Evaluator,
   failureTargets,
   type GraphPlan,
-  type JsonObject,
   type PlanNode,
   successors,
-  toJson,
 } from "@graph/spec/plan";
 import { compileField, type Field } from "./field.ts";
 

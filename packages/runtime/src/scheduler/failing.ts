@@ -1,4 +1,5 @@
-import type { ErrorInfo, JsonObject } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import { cleanUp, end, unlessStopped, withInsides } from "./cleanup.ts";
 import { leave, NO_CHANGES, rest } from "./finishing.ts";
 import type { Outcome } from "./frame.ts";

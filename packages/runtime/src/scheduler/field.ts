@@ -1,15 +1,6 @@
-import {
-  type BuiltInReducer,
-  type CodeRef,
-  compileSchema,
-  GraphError,
-  isList,
-  isObject,
-  type Json,
-  type JsonSchema,
-  type StateField,
-  toJson,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isList, isObject, type Json, type JsonSchema, toJson } from "@graph/spec/json";
+import { type BuiltInReducer, type CodeRef, compileSchema, type StateField } from "@graph/spec/plan";
 
 export interface Field {
   name: string;

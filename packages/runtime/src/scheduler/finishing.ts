@@ -1,17 +1,6 @@
-import {
-  describeValue,
-  didYouMean,
-  type ErrorInfo,
-  errorInfo,
-  GraphError,
-  isOutput,
-  type Json,
-  type JsonObject,
-  type Scope,
-  sizeOf,
-  step,
-  toText,
-} from "@graph/spec/plan";
+import { describeValue, didYouMean, type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
+import { getMember, type Json, type JsonObject, sizeOf, toText } from "@graph/spec/json";
+import { isOutput, type Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { memoryNameOf } from "../memory/memories.ts";
 import { closeCall, isRunning, stopCalls } from "./calls.ts";
@@ -48,7 +37,7 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
     return;
   }
 
-  const choice = visit.route ? undefined : node.choices && (step(value, "choice") as string);
+  const choice = visit.route ? undefined : node.choices && (getMember(value, "choice") as string);
   let changes = made;
   try {
     if (choice !== undefined && !node.choices?.has(choice)) throw wrongChoice(visit, value);
@@ -171,7 +160,7 @@ export function rest(visit: Visit): void {
 
 function wrongChoice({ node }: Visit, value: Json): Error {
   const choices = [...(node.choices?.keys() ?? [])];
-  const choice = step(value, "choice");
+  const choice = getMember(value, "choice");
   const problem =
     choice === null
       ? `The result is ${describeValue(value)} and has no "choice". It must be like { "choice": ${JSON.stringify(choices[0])} }.`

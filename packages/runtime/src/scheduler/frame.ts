@@ -1,4 +1,5 @@
-import { type ErrorInfo, type Json, type JsonObject, mapValues, own, put } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { getOwn, type Json, type JsonObject, mapValues, setOwn } from "@graph/spec/json";
 import type { EndStatus } from "../events.ts";
 import { Budget } from "./budget.ts";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
@@ -69,7 +70,7 @@ export class Frame {
     this.vars = overrides
       ? Object.freeze(
           mapValues(graph.plan.openVars ? { ...vars, ...overrides } : vars, (value, name) =>
-            own(overrides, name) === undefined ? value : (overrides[name] as Json),
+            getOwn(overrides, name) === undefined ? value : (overrides[name] as Json),
           ),
         )
       : vars;
@@ -115,7 +116,7 @@ export class Frame {
     for (const node of this.graph.nodes) {
       const tally = this.#tallies[node.index];
       const value = tally && pick(tally);
-      if (value !== undefined) put(picked, node.plan.id, value);
+      if (value !== undefined) setOwn(picked, node.plan.id, value);
     }
     return picked;
   }

@@ -1,4 +1,5 @@
-import { GraphError, isList, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isList, type Json } from "@graph/spec/json";
 import type { Change } from "../events.ts";
 import type { Items, Visit } from "./visit.ts";
 

@@ -1,4 +1,4 @@
-import { canonical, type Json } from "@graph/spec/plan";
+import { canonicalJson, type Json } from "@graph/spec/json";
 import type { ToolCallEvent, VisitRecord } from "../events.ts";
 import { fingerprint } from "../fingerprint.ts";
 import type { Visit } from "./visit.ts";
@@ -18,7 +18,8 @@ export function repeaterOf(visit: Visit): Visit | undefined {
 export function placeOf(visit: Visit): string {
   const { index, node } = visit;
   const parent = visit.parent as Visit;
-  const name = index < 0 ? node.plan.id : `[${fingerprint(canonical(parent.items?.values[index] ?? null))}]`;
+  const name =
+    index < 0 ? node.plan.id : `[${fingerprint(canonicalJson(parent.items?.values[index] ?? null))}]`;
   parent.placesInside ??= new Map();
   const ordinal = (parent.placesInside.get(name) ?? 0) + 1;
   parent.placesInside.set(name, ordinal);
@@ -31,7 +32,7 @@ export function keyOf({ frame: { run }, task, repeater, place }: Visit): string 
 
 /** What the keys of equal calls in one visit have in common. `fixed` are the arguments that the graph adds. */
 export function stemOf(visit: Visit, tool: string, args: Json, fixed: Json = null): string {
-  return `${keyOf(visit)}:${fingerprint(canonical([tool, args, fixed]))}`;
+  return `${keyOf(visit)}:${fingerprint(canonicalJson([tool, args, fixed]))}`;
 }
 
 export const stemIn = (key: string): string => key.slice(0, key.lastIndexOf("."));

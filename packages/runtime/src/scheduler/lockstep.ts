@@ -1,4 +1,4 @@
-import type { ErrorInfo } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
 import { attemptAnew, halt } from "./failing.ts";
 import { finishFrame } from "./finishing.ts";
 import type { Frame } from "./frame.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
 import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
 import { Reachability } from "./reachability.ts";

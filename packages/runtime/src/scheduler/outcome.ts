@@ -1,4 +1,5 @@
-import { compileValue, type ErrorInfo, isOutput, successors } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { compileValue, isOutput, successors } from "@graph/spec/plan";
 import type { CompiledNode, Edge } from "./compile.ts";
 import type { Frame, Outcome } from "./frame.ts";
 import { Visit } from "./visit.ts";

@@ -1,4 +1,4 @@
-import { isList, type Json } from "@graph/spec/plan";
+import { isList, type Json } from "@graph/spec/json";
 
 /** Up to here a copy is cheaper than a proxy, and behaves like any other value. */
 const LARGEST_COPY = 256;

@@ -1,4 +1,6 @@
-import type { ErrorInfo, Json, PlanNode } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import type { VisitRecord } from "../events.ts";
 
 type Named<Name> = Extract<VisitRecord, { event: Name }>;

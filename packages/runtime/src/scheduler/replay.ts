@@ -1,4 +1,5 @@
-import { GraphError, seal } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { freezeJson } from "@graph/spec/json";
 import {
   type Decision,
   type Fact,
@@ -28,7 +29,7 @@ export function isFact(event: JournalEvent): event is Fact {
 }
 
 /** Values in a run are frozen and shared. Those read from a store are not yet. */
-export const frozen = <T>(event: T): T => seal(event, "A stored event") as T;
+export const frozen = <T>(event: T): T => freezeJson(event, "A stored event") as T;
 
 /** The first event of a journal, which says what layout the rest has. */
 export function startOf(id: string, journal: readonly JournalEvent[]): RunStartEvent {

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { apply, begin } from "./apply.ts";
 import { pathsOf } from "./paths.ts";

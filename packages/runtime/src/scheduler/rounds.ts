@@ -1,4 +1,5 @@
-import type { ErrorInfo, Lockstep } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Lockstep } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import type { Message } from "./mailroom.ts";

@@ -1,4 +1,5 @@
-import { type JsonObject, type Limits, own, seal } from "@graph/spec/plan";
+import { freezeJson, getOwn, type JsonObject } from "@graph/spec/json";
+import type { Limits } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent, RunStatus } from "../events.ts";
 import { type MemoryWrite, remembered, type ThreadEntry } from "../extensions/store.ts";
 import type { CompiledGraph } from "./compile.ts";
@@ -115,14 +116,14 @@ export class Run {
   }
 
   memoryOf(graph: string): JsonObject {
-    return this.#memory.get(graph) ?? own(this.start.memory, graph) ?? NO_MEMORY;
+    return this.#memory.get(graph) ?? getOwn(this.start.memory, graph) ?? NO_MEMORY;
   }
 
   remember(write: MemoryWrite): void {
     const memory = this.memoryOf(write.graph);
-    const value = seal(remembered(own(memory, write.key), write), "memory");
+    const value = freezeJson(remembered(getOwn(memory, write.key), write), "memory");
     this.#memory.set(write.graph, Object.freeze({ ...memory, [write.key]: value }));
     this.step.memory ??= [];
-    this.step.memory.push({ ...write, graph: own(this.memoryPlaces, write.graph) ?? write.graph });
+    this.step.memory.push({ ...write, graph: getOwn(this.memoryPlaces, write.graph) ?? write.graph });
   }
 }

@@ -1,4 +1,6 @@
-import { type ErrorInfo, errorInfo, type Json, type JsonObject, rounded } from "@graph/spec/plan";
+import { type ErrorInfo, errorInfo } from "@graph/spec/errors";
+import type { Json, JsonObject } from "@graph/spec/json";
+import { roundAmount } from "@graph/spec/plan";
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
 import { finishFrame, succeed } from "./finishing.ts";
 import { Frame } from "./frame.ts";
@@ -88,11 +90,11 @@ function charge(visit: Visit): ErrorInfo | undefined {
   let message: string;
   if (run.steps >= (maxSteps ?? Infinity) && !visit.frame.rounds)
     message = `The run has taken all ${maxSteps} of its steps. Raise limits.max_steps.`;
-  else if (rounded(run.units + needed) > (maxUnits ?? Infinity)) {
+  else if (roundAmount(run.units + needed) > (maxUnits ?? Infinity)) {
     message = `This visit needs ${needed} units, and ${run.units} of ${maxUnits} are spent. Raise limits.max_units.`;
   } else {
     run.steps++;
-    run.units = rounded(run.units + needed);
+    run.units = roundAmount(run.units + needed);
     return undefined;
   }
   return { code: "budget-exceeded", message };

@@ -1,16 +1,15 @@
+import { GraphError, messageOf } from "@graph/spec/errors";
 import {
-  type CodeRef,
-  canonical,
-  GraphError,
+  canonicalJson,
+  freezeJson,
+  getOwn,
   isList,
   type Json,
   type JsonObject,
-  messageOf,
-  own,
-  put,
-  seal,
+  setOwn,
   toJson,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
+import type { CodeRef } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { ThreadEntry } from "../extensions/store.ts";
 import { Cell } from "./cell.ts";
@@ -71,14 +70,14 @@ export class State {
     this.#carried = entries;
     for (const [name, field] of this.#fields) {
       if (field.scope !== "thread") continue;
-      const changes = entries.flatMap((entry) => own(entry, name) ?? []);
+      const changes = entries.flatMap((entry) => getOwn(entry, name) ?? []);
       const lastWhole = changes.findLastIndex((change) => "value" in change);
       const whole = changes[lastWhole];
       const start = whole && "value" in whole ? whole.value : field.initial;
       const added = changes
         .slice(lastWhole + 1)
         .flatMap((change) => ("append" in change ? change.append : []));
-      const value = seal(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
+      const value = freezeJson(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
       this.#cells.set(name, new Cell(changes.length > 0 ? { ...field, startsAbsent: false } : field, value));
       this.#carriedLengths.set(name, isList(value) ? value.length : 0);
       // The graph may have been edited since, and a reducer cannot work on a value of another kind.
@@ -101,7 +100,7 @@ export class State {
     const moved = this.#after(turns);
     for (const [name, length] of moved.#carriedLengths) {
       const cell = this.#cells.get(name) as Cell;
-      if (cell.field.reduce === "replace" || !turns.some((turn) => own(turn, name))) continue;
+      if (cell.field.reduce === "replace" || !turns.some((turn) => getOwn(turn, name))) continue;
       cell.become(moved.#cells.get(name) as Cell);
       this.#carriedLengths.set(name, length);
     }
@@ -116,7 +115,8 @@ export class State {
     }) as [State, State];
     for (const [name, { reduce }] of this.#fields) {
       // The run may have worked out the next value from the old one, which no reducer can put right.
-      if (reduce !== "replace" || canonical(before.read(name)) === canonical(after.read(name))) continue;
+      if (reduce !== "replace" || canonicalJson(before.read(name)) === canonicalJson(after.read(name)))
+        continue;
       throw new GraphError(
         "thread-moved",
         `A later turn on the thread has changed "${name}", and this run would go on from the earlier value. Start a new run on the thread.`,
@@ -131,10 +131,10 @@ export class State {
     const entry: ThreadEntry = {};
     for (const [name, length] of this.#carriedLengths) {
       const cell = this.#cells.get(name) as Cell;
-      const value = seal(cell.read(), name);
-      if (cell.rewritten) put<ThreadEntry[string]>(entry, name, { value });
+      const value = freezeJson(cell.read(), name);
+      if (cell.rewritten) setOwn<ThreadEntry[string]>(entry, name, { value });
       else if (isList(value) && value.length > length)
-        put<ThreadEntry[string]>(entry, name, { append: value.slice(length) });
+        setOwn<ThreadEntry[string]>(entry, name, { append: value.slice(length) });
     }
     return entry;
   }
@@ -194,7 +194,7 @@ export class State {
     for (const [name, written] of changes) {
       if (!this.#carriedLengths.has(name) || this.#fields.get(name)?.reduce === "replace") continue;
       this.#threadWrites ??= [];
-      this.#threadWrites.push([name, seal(written, name)]);
+      this.#threadWrites.push([name, freezeJson(written, name)]);
     }
   }
 
@@ -209,7 +209,7 @@ export class State {
 
   #collect(valueIn: (cell: Cell) => Json): JsonObject {
     const values: Record<string, Json> = {};
-    for (const [name, cell] of this.#cells) if (!cell.isAbsent) put(values, name, valueIn(cell));
+    for (const [name, cell] of this.#cells) if (!cell.isAbsent) setOwn(values, name, valueIn(cell));
     return values;
   }
 }

@@ -1,4 +1,5 @@
-import { type Limits, put, rounded } from "@graph/spec/plan";
+import { setOwn } from "@graph/spec/json";
+import { type Limits, roundAmount } from "@graph/spec/plan";
 import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Reservation } from "../events.ts";
 
 export interface Spending {
@@ -48,7 +49,7 @@ export class UsageMeter {
       if (event.event === "model_error" && event.turnedAway) spending.modelCalls--;
       spending.inputTokens += usage?.inputTokens ?? 0;
       spending.outputTokens += usage?.outputTokens ?? 0;
-      spending.cost = cost === null || spending.cost === null ? null : rounded(spending.cost + cost);
+      spending.cost = cost === null || spending.cost === null ? null : roundAmount(spending.cost + cost);
     }
   }
 
@@ -66,7 +67,7 @@ export class UsageMeter {
     if (maxTokens !== undefined && tokens + need.tokens > maxTokens) {
       return `The next call could take ${need.tokens} tokens, and ${Math.max(0, maxTokens - tokens)} of ${maxTokens} are left. Raise limits.max_tokens, ${advice}`;
     }
-    if (maxCost !== undefined && rounded(cost + need.cost) > maxCost) {
+    if (maxCost !== undefined && roundAmount(cost + need.cost) > maxCost) {
       const left = Math.max(0, maxCost - cost);
       return `The next call could cost $${need.cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${maxCost} is left. Raise limits.max_cost, ${advice}`;
     }
@@ -75,7 +76,7 @@ export class UsageMeter {
 
   usage(): Usage {
     const byNode: Record<string, Spending> = {};
-    for (const [node, spending] of this.#byNode) put(byNode, node, { ...spending });
+    for (const [node, spending] of this.#byNode) setOwn(byNode, node, { ...spending });
     const unreported = { ...this.#unreported };
     return unreported.calls > 0 ? { ...this.total, byNode, unreported } : { ...this.total, byNode };
   }
@@ -83,12 +84,12 @@ export class UsageMeter {
   #countUnreported({ tokens, cost }: Reservation, sign: 1 | -1): void {
     this.#unreported.calls += sign;
     this.#unreported.tokens += sign * tokens;
-    this.#unreported.cost = rounded(this.#unreported.cost + sign * cost);
+    this.#unreported.cost = roundAmount(this.#unreported.cost + sign * cost);
   }
 
   #hold(tokens: number, cost: number): void {
     this.#held.tokens += tokens;
-    this.#held.cost = rounded(this.#held.cost + cost);
+    this.#held.cost = roundAmount(this.#held.cost + cost);
   }
 
   #accounts(path: string): Spending[] {

@@ -1,13 +1,6 @@
-import {
-  type ErrorInfo,
-  type Json,
-  type JsonObject,
-  own,
-  put,
-  type Scope,
-  step,
-  toText,
-} from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { getMember, getOwn, type Json, type JsonObject, setOwn, toText } from "@graph/spec/json";
+import type { Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { memoryNameOf } from "../memory/memories.ts";
 import type { GraphCall } from "./calls.ts";
@@ -148,7 +141,7 @@ export class Visit implements Scope {
     const { frame } = this;
     if (name === "results") return frame.resultOf(frame.graph.byId.get(key)) ?? null;
     if (name === "state") return frame.state.read(key);
-    return step(this.value(name), key);
+    return getMember(this.value(name), key);
   }
 
   /** An inline child sees the item of the map that it is in. */
@@ -169,7 +162,7 @@ export class Visit implements Scope {
   #received(): JsonObject {
     if (this.#receivedOnce) return this.#receivedOnce;
     const received: Record<string, Json> = {};
-    for (const { from, value } of this.messages) if (from) put(received, from.plan.id, value);
+    for (const { from, value } of this.messages) if (from) setOwn(received, from.plan.id, value);
     this.#receivedOnce = Object.freeze(received);
     return received;
   }
@@ -190,12 +183,12 @@ export class Visit implements Scope {
 export function withNames(outer: Scope, names: Readonly<Record<string, () => Json>>): Scope {
   return {
     value: (name) => {
-      const read = own(names, name);
+      const read = getOwn(names, name);
       return read ? read() : outer.value(name);
     },
     member: (name, key) => {
-      const read = own(names, name);
-      return read ? step(read(), key) : outer.member(name, key);
+      const read = getOwn(names, name);
+      return read ? getMember(read(), key) : outer.member(name, key);
     },
   };
 }

@@ -1,4 +1,5 @@
-import { isList, isObject, type Json, type Plan } from "@graph/spec/plan";
+import { isList, isObject, type Json } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 

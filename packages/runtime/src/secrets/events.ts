@@ -1,4 +1,4 @@
-import type { ErrorInfo } from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
 import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunEvent } from "../events.ts";
 import type { Awaitable, InboxMessage, Lease, RunChanges, Store } from "../extensions/store.ts";

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, put } from "@graph/spec/plan";
+import { isList, isObject, type Json, setOwn } from "@graph/spec/json";
 
 /** The large values that a change has left as they were. */
 export interface Unchanged {
@@ -38,6 +38,6 @@ function mapped(value: Json, change: (text: string) => string, unchanged: Unchan
   }
   if (!keys) return Object.freeze(newItems);
   const copy: Record<string, Json> = {};
-  for (const [at, key] of (newKeys ?? []).entries()) put(copy, key, newItems[at] as Json);
+  for (const [at, key] of (newKeys ?? []).entries()) setOwn(copy, key, newItems[at] as Json);
   return Object.freeze(copy);
 }

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 
 /** The errors that the `Store` interface names, so that every store words them alike. */
 export const storeErrors = {

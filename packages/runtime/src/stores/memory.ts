@@ -1,4 +1,6 @@
-import { checkOptions, type Json, type JsonObject, own, type Plan } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
+import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import {
   type InboxMessage,
@@ -218,7 +220,7 @@ class MemoryStore implements Store {
     if (entry) thread?.entries.push(entry);
     for (const write of memory) {
       const values = this.memory(run.namespace, write.graph);
-      const value: Json = remembered(own(values, write.key), write);
+      const value: Json = remembered(getOwn(values, write.key), write);
       this.#memory.set(keyOf(run.namespace, write.graph), { ...values, [write.key]: value });
     }
   }

@@ -1,4 +1,5 @@
-import { isList, isObject, messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { isList, isObject } from "@graph/spec/json";
 
 const LONGEST_QUOTE = 400;
 

@@ -1,4 +1,4 @@
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import type { Store } from "../extensions/store.ts";
 import type { TestOptions } from "./graph/case.ts";
 import type { FromRunOptions, RecordedTest } from "./graph/from-run.ts";

@@ -1,23 +1,17 @@
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { isObject, type Json, type JsonObject, type JsonSchema, refuseMarks, sizeOf } from "@graph/spec/json";
 import {
   type Conformer,
   compileCondition,
   compileSchema,
   compileValue,
   type Evaluator,
-  GraphError,
-  isObject,
-  type Json,
-  type JsonObject,
-  type JsonSchema,
-  messageOf,
-  refuseMarks,
   type Scope,
-  sizeOf,
   type ToolEntry,
-  thaw,
 } from "@graph/spec/plan";
 import type { Environment } from "../driver/environment.ts";
 import type { StandardSchema, Tool } from "../extensions/tool.ts";
+import { mutableCopy } from "../mutable-copy.ts";
 import { withNames } from "../scheduler/visit.ts";
 import { refuseStrayKeys } from "./stray-keys.ts";
 
@@ -109,7 +103,7 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
       const { value, problems } = conform(
         Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key))),
       );
-      const all = thaw({ ...(value as JsonObject), ...overrides });
+      const all = mutableCopy({ ...(value as JsonObject), ...overrides });
       if (!isStandard(input)) {
         if (problems.length > 0) throw refuse(problems);
         return all;

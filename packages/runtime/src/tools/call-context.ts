@@ -1,4 +1,5 @@
-import { GraphError, isObject, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, toJson } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import { NodeNames } from "../driver/node-names.ts";
 import type { Attachment } from "../extensions/provider.ts";

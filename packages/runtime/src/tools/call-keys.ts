@@ -1,4 +1,4 @@
-import type { Json } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
 import type { Environment } from "../driver/environment.ts";
 import { keyOfCall, stemIn, stemOf, usedKeysOf } from "../scheduler/keys.ts";
 import type { Visit } from "../scheduler/visit.ts";

@@ -1,4 +1,5 @@
-import { errorInfo, GraphError, type Json, type JsonSchema, toJson } from "@graph/spec/plan";
+import { errorInfo, GraphError } from "@graph/spec/errors";
+import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import type { ToolResultEvent } from "../events.ts";
 import type { BoundTool } from "./bind.ts";

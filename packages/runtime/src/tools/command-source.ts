@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { sleep } from "../driver/alarms.ts";
 import type { Services } from "../driver/services.ts";
 import type { ToolSource } from "../extensions/tool.ts";

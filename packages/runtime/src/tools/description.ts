@@ -1,11 +1,5 @@
-import {
-  GraphError,
-  isObject,
-  type JsonSchema,
-  markLongNumbers,
-  toText,
-  unmarkSchema,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { isObject, type JsonSchema, markLongNumbers, toText, unmarkSchema } from "@graph/spec/json";
 
 /** What an `ag-tool-*` executable printed for `--describe`. */
 export function readDescription(

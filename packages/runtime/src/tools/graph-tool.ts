@@ -1,4 +1,4 @@
-import { type Json, toJson } from "@graph/spec/plan";
+import { type Json, toJson } from "@graph/spec/json";
 import type { Job } from "../driver/job.ts";
 import { isRunning } from "../scheduler/calls.ts";
 import type { ToolOutcome } from "./call.ts";

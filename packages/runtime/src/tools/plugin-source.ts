@@ -1,4 +1,5 @@
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolSource } from "../extensions/tool.ts";
 import { startPlugin } from "../plugins.ts";

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Tool } from "../extensions/tool.ts";
 
 // A tool may have fields of its own, so only those that plainly ask for a safeguard are refused.

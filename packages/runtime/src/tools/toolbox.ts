@@ -1,11 +1,6 @@
-import {
-  didYouMean,
-  GraphError,
-  type GraphPlan,
-  loadPatternsFor,
-  own,
-  type ToolEntry,
-} from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
+import { type GraphPlan, loadPatternsFor, type ToolEntry } from "@graph/spec/plan";
 import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
@@ -49,12 +44,12 @@ export class Toolbox {
   /** A source's alias alone means all of its tools. */
   async find(name: string, graph: GraphPlan): Promise<BoundTool[]> {
     const [prefix = name] = name.split(".");
-    const alias = own(graph.tools, name) || !own(graph.tools, prefix)?.source ? name : prefix;
+    const alias = getOwn(graph.tools, name) || !getOwn(graph.tools, prefix)?.source ? name : prefix;
     const tools = await this.#open(alias, graph);
     if (alias === name) return tools;
     const tool = tools.find((candidate) => candidate.name === name);
     if (tool) return [tool];
-    if (this.#services.isDryRun) return [this.#bind(name, undefined, own(graph.tools, alias))];
+    if (this.#services.isDryRun) return [this.#bind(name, undefined, getOwn(graph.tools, alias))];
     throw new GraphError(
       "unknown-tool",
       `"${alias}" has no tool "${name}".${didYouMean(
@@ -80,7 +75,7 @@ export class Toolbox {
   }
 
   #open(alias: string, graph: GraphPlan): Promise<BoundTool[]> {
-    const entry = own(graph.tools, alias);
+    const entry = getOwn(graph.tools, alias);
     if (entry && !this.#keys.has(entry)) this.#keys.set(entry, JSON.stringify(entry));
     const key = `${alias} ${entry && this.#keys.get(entry)}`;
     let opened = this.#opened.get(key);
@@ -117,7 +112,7 @@ export class Toolbox {
       const declared = { name: alias, description: "", input: {}, run: () => null };
       return [{ ...this.#bind(alias, declared, entry), isGraph: true }];
     }
-    const source = services.extensions.toolSources.get(kind) ?? own(BUILT_IN_SOURCES, kind)?.(services);
+    const source = services.extensions.toolSources.get(kind) ?? getOwn(BUILT_IN_SOURCES, kind)?.(services);
     if (!source) {
       throw new GraphError(
         "unknown-tool",

@@ -1,5 +1,5 @@
 import type { Plan } from "@graph/runtime";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { validGraph } from "../folder/library.ts";
 import type { ChatRequest, ModelSource, Reply, ReplyChunk } from "../openai/source.ts";
 import type { Parts } from "../parts.ts";

@@ -1,12 +1,5 @@
-import {
-  type GraphPlan,
-  isObject,
-  isOutput,
-  type Json,
-  type JsonSchema,
-  type PlanNode,
-  successors,
-} from "@graph/spec/plan";
+import { isObject, type Json, type JsonSchema } from "@graph/spec/json";
+import { type GraphPlan, isOutput, type PlanNode, successors } from "@graph/spec/plan";
 import { Branches } from "./branches.ts";
 import { ANSWER_FIELDS } from "./turn.ts";
 

@@ -1,5 +1,5 @@
 import type { Plan, RunEvent } from "@graph/runtime";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { speakersOf } from "./speakers.ts";
 
 interface Piece {

@@ -1,7 +1,8 @@
 import { errorText } from "@graph/formats/loop-designer";
 import type { Plan, RunResult } from "@graph/runtime";
 import { explainToCaller } from "@graph/runtime/internal";
-import { type GraphError, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import type { GraphError } from "@graph/spec/errors";
+import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.

@@ -1,6 +1,7 @@
 import { type Components, isLoopId, type LoopDesigner, PRESETS, SAMPLES } from "@graph/formats/loop-designer";
 import type { GraphSource } from "@graph/runtime";
-import { GraphError, isObject, type JsonObject, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Inspection } from "./inspect.ts";
 import { type Library, validGraph } from "./library.ts";
 

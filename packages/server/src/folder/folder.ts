@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { isTokenFile, realPath } from "@graph/runtime/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import writeAtomically from "write-file-atomic";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;

@@ -1,5 +1,6 @@
 import type { Graph } from "@graph/runtime";
-import { GraphError, type Plan } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { revisionOf } from "./folder.ts";
 import { type Inspection, inspect } from "./inspect.ts";

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import type { Format, Graph } from "@graph/runtime";
 import { check, type Diagnostic, parseDocument } from "@graph/spec";
 import { version1 } from "@graph/spec/internal";
-import { isObject, type Json } from "@graph/spec/plan";
+import { isObject, type Json } from "@graph/spec/json";
 import type { Folder } from "./folder.ts";
 
 /** What the validator makes of a text at a path. */

@@ -1,7 +1,8 @@
 import type { Format, Graph, MockScript } from "@graph/runtime";
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal/test-file";
-import { GraphError, isObject, messageOf } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";
 import { type Folder, revisionOf } from "./folder.ts";
 import { detect, type Inspection, inspect } from "./inspect.ts";

@@ -1,15 +1,5 @@
-import {
-  type GraphPlan,
-  isList,
-  isObject,
-  type Json,
-  type JsonObject,
-  type ModelEntry,
-  own,
-  type PlanNode,
-  splitModel,
-  type ToolEntry,
-} from "@graph/spec/plan";
+import { getOwn, isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { type GraphPlan, type ModelEntry, type PlanNode, splitModel, type ToolEntry } from "@graph/spec/plan";
 
 /** Something that a plan does and that only the folder's owner may ask for. */
 export interface Privilege {
@@ -152,7 +142,7 @@ class Survey {
 
     const used = node.type === "tool" ? [node.tool] : node.type === "agent" ? node.tools : code?.calls?.tools;
     for (const name of used ?? []) {
-      const entry = own(graph.tools, name) ?? own(graph.tools, name.split(".")[0] as string);
+      const entry = getOwn(graph.tools, name) ?? getOwn(graph.tools, name.split(".")[0] as string);
       if (entry)
         this.#tool(`${subject} uses "${name}", which`, entry, [name, node.type === "tool" && node.with]);
     }

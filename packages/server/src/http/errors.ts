@@ -1,4 +1,5 @@
-import { GraphError, type JsonObject, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 
 /** Any other code of ours is a mistake in the request: 400. */
 const CODES: Record<number, string[]> = {

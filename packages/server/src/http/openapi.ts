@@ -1,4 +1,4 @@
-import type { JsonSchema } from "@graph/spec/plan";
+import type { JsonSchema } from "@graph/spec/json";
 import { about, anyObject, listOf, open, type Route, text } from "./route.ts";
 
 const ERROR = open(

@@ -1,17 +1,15 @@
+import { GraphError, messageOf } from "@graph/spec/errors";
 import {
-  compileSchema,
-  GraphError,
+  getOwn,
   isList,
   isObject,
   type Json,
   type JsonSchema,
   mapValues,
   markLongNumbers,
-  messageOf,
-  own,
   refuseMarks,
-  thaw,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
+import { compileSchema } from "@graph/spec/plan";
 import type { Context } from "hono";
 
 export interface Call<Body, Query> {
@@ -65,7 +63,7 @@ function checker(schema: JsonSchema, subject: string): (given: Json) => never {
   return (given) => {
     try {
       const { value, problems } = conform(given);
-      if (problems.length === 0) return thaw(value) as never;
+      if (problems.length === 0) return structuredClone(value) as never;
       throw new Error(problems.join(" "));
     } catch (error) {
       throw new GraphError("invalid-request", `${subject} does not fit. ${messageOf(error)}`);
@@ -99,7 +97,7 @@ function cutOff(): never {
 function namedBy({ properties, items }: JsonSchema, value: Json): Json {
   if (items && isList(value)) return value.map((item) => namedBy(items, item));
   if (!properties || !isObject(value)) return value;
-  return mapValues(properties, (schema, key) => namedBy(schema, own(value, key) ?? null));
+  return mapValues(properties, (schema, key) => namedBy(schema, getOwn(value, key) ?? null));
 }
 
 function parseBody(bytes: Buffer, { parse = JSON.parse, body: schema = {}, ignoresOtherKeys }: Route): Json {

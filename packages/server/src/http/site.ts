@@ -9,7 +9,7 @@ import {
   type Refusal,
   tokenGuard,
 } from "@graph/runtime/internal";
-import { checkOptions, GraphError } from "@graph/spec/plan";
+import { checkOptions, GraphError } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";

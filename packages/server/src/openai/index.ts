@@ -1,4 +1,4 @@
-import { checkOptions } from "@graph/spec/plan";
+import { checkOptions } from "@graph/spec/errors";
 import { SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "../http/site.ts";
 import { openaiRoutes } from "./routes.ts";
 import type { ModelSource } from "./source.ts";

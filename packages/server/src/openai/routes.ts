@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
 import { eventStream } from "../http/sse.ts";
 import { streamedCompletion, wholeCompletion } from "./completion.ts";

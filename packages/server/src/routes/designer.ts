@@ -1,7 +1,8 @@
 import { checkLoopGraph, isLoopId, PRESETS, PRIMITIVES, RunRecorder } from "@graph/formats/loop-designer";
 import { load } from "@graph/runtime";
+import { GraphError } from "@graph/spec/errors";
 import { nearest } from "@graph/spec/internal";
-import { GraphError, type Json, type JsonObject } from "@graph/spec/plan";
+import type { Json, JsonObject } from "@graph/spec/json";
 import { speakersOf } from "../chat/speakers.ts";
 import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
 import { type Activation, documentIn, documentText } from "../folder/components.ts";

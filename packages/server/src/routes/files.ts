@@ -1,5 +1,6 @@
 import { bounds } from "@graph/spec";
-import { GraphError, pricedModels } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { pricedModels } from "@graph/spec/plan";
 import type { Inspection } from "../folder/inspect.ts";
 import { about, anyObject, closed, flag, listOf, open, type Route, route, text } from "../http/route.ts";
 import type { Parts } from "../parts.ts";

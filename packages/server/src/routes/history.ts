@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { about, anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
 import { eventStream, message } from "../http/sse.ts";
 import type { Parts } from "../parts.ts";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Graph, MockScript, ResumeOptions, RunOptions } from "@graph/runtime";
-import { GraphError, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import { validGraph } from "../folder/library.ts";
 import { about, anyObject, closed, flag, type Route, route, text } from "../http/route.ts";
 import type { Parts } from "../parts.ts";

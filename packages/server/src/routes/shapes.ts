@@ -1,4 +1,4 @@
-import type { JsonSchema } from "@graph/spec/plan";
+import type { JsonSchema } from "@graph/spec/json";
 import { about, anyObject, count, flag, listOf, open, text } from "../http/route.ts";
 
 // The responses that several routes give, for the OpenAPI document.

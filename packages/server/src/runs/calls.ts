@@ -1,6 +1,6 @@
 import type { Listener, RunResult } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { type Feed, Hold } from "./feed.ts";
 
 export type Work = (hooks: { onEvent: Listener }) => Promise<RunResult | undefined>;

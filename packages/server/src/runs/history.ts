@@ -2,7 +2,8 @@ import { isAbsolute } from "node:path";
 import type { JournalEvent, RunFilter, RunResult, RunSummary, Runtime, Store, Wait } from "@graph/runtime";
 import { storeErrors } from "@graph/runtime";
 import { shown, summaryOf } from "@graph/runtime/internal";
-import { GraphError, type JsonObject } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import { answerOf } from "../chat/turn.ts";
 import type { Folder } from "../folder/folder.ts";
 

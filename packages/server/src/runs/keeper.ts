@@ -1,5 +1,5 @@
 import type { Runtime } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Calls } from "./calls.ts";
 import type { Feed } from "./feed.ts";
 

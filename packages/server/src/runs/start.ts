@@ -1,5 +1,6 @@
 import type { Graph, RunOptions } from "@graph/runtime";
-import { GraphError, type Json } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import { notAllowed } from "../folder/gatekeeper.ts";
 import type { Parts } from "../parts.ts";
 import type { Begun } from "./calls.ts";

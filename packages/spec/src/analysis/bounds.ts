@@ -1,6 +1,6 @@
-import { put } from "../plan/json.ts";
+import { setOwn } from "../json/values.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
-import { rounded } from "../plan/tokens.ts";
+import { roundAmount } from "../plan/tokens.ts";
 import { type Amounts, NOTHING, plus, times } from "./amounts.ts";
 import { count } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
@@ -101,15 +101,15 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   const visits: Bounds["visits"] = {};
   const byNode: Bounds["byNode"] = {};
   for (const { id, visits: most, amounts } of nodes) {
-    if (most !== undefined) put(visits, id, known(most));
+    if (most !== undefined) setOwn(visits, id, known(most));
     if (amounts.modelCalls > 0 || gapsOf.has(id))
-      put(byNode, id, spendOf(amounts, gapsOf.get(id) ?? [], limits, dearest));
+      setOwn(byNode, id, spendOf(amounts, gapsOf.get(id) ?? [], limits, dearest));
   }
   return {
     visits,
     ...spendOf(total, unknown, limits, dearest),
     steps: callsGraphs ? (limits.maxSteps ?? null) : known(total.steps),
-    units: callsGraphs ? (limits.maxUnits ?? null) : known(rounded(total.units)),
+    units: callsGraphs ? (limits.maxUnits ?? null) : known(roundAmount(total.units)),
     byNode,
     unknown,
   };
@@ -128,6 +128,6 @@ function spendOf(
   return {
     modelCalls: lacks("modelCalls") ? (limits.maxModelCalls ?? null) : known(modelCalls),
     tokens: lacks("modelCalls", "tokens") ? (limits.maxTokens ?? null) : known(tokens),
-    cost: known(rounded(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
+    cost: known(roundAmount(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
   };
 }

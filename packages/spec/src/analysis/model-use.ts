@@ -1,4 +1,4 @@
-import { own } from "../plan/json.ts";
+import { getOwn } from "../json/values.ts";
 import { hasVendorTools, modelChoices, modelEntry, priceOf, turnsOf } from "../plan/models.ts";
 import type { AgentNode, CodeNode, GateNode, ModelSettings, PlanNode } from "../plan/plan.ts";
 import { ALLOWANCE, byteLength } from "../plan/tokens.ts";
@@ -39,7 +39,7 @@ export function modelUse(node: PlanNode, around: Surroundings, visits: number): 
   const listed = node.type === "tool" ? [node.tool] : node.type === "agent" ? node.tools : [];
   // A handler may call any of the graph's tools.
   const called = node.type === "code" ? Object.keys(tools) : listed;
-  if (called.some((name) => own(tools, name)?.source?.kind === "graph"))
+  if (called.some((name) => getOwn(tools, name)?.source?.kind === "graph"))
     use.unknown.push({
       bound: "modelCalls",
       key: "limits.max_model_calls",

@@ -1,5 +1,5 @@
+import { getOwn, isList, type JsonSchema } from "../json/values.ts";
 import { parseExpression } from "../plan/expression.ts";
-import { isList, type JsonSchema, own } from "../plan/json.ts";
 import type { GraphPlan, MapNode, PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import { byteLength } from "../plan/tokens.ts";
@@ -42,7 +42,7 @@ export function mostItems({ over, maxItems }: MapNode, around: Surroundings): nu
 function schemaAt([root, ...steps]: PlainPath, { graph, node }: Surroundings): JsonSchema | undefined {
   const below = (schema: JsonSchema | undefined, path: (string | number)[]): JsonSchema | undefined =>
     path.reduce(
-      (outer, key) => (typeof key === "number" ? outer?.items : own(outer?.properties, key)),
+      (outer, key) => (typeof key === "number" ? outer?.items : getOwn(outer?.properties, key)),
       schema,
     );
   const [member, ...rest] = steps;

@@ -1,5 +1,5 @@
-import { GraphError } from "../plan/errors.ts";
-import { checkOptions } from "../plan/options.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { checkOptions } from "../errors/options.ts";
 import type { GraphPlan } from "../plan/plan.ts";
 import { type Box, type Chart, chartOf, counted, type Link } from "./chart.ts";
 import { legendOf } from "./legend.ts";

@@ -1,7 +1,7 @@
 import * as yaml from "yaml";
 import type { DocumentPath } from "../document.ts";
-import { GraphError } from "../plan/errors.ts";
-import { isList, isObject, type Json, type JsonObject, own } from "../plan/json.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { getOwn, isList, isObject, type Json, type JsonObject } from "../json/values.ts";
 import { additions, removals } from "./entries.ts";
 import { printFlow, printValue } from "./print.ts";
 import { replacements } from "./replace.ts";
@@ -100,7 +100,7 @@ class Editor {
     if (isRename) this.rename([...path, from], to);
     // What was equal is left alone, even if it has followed an anchor since.
     for (const [key, inner] of Object.entries(value))
-      if (!isSame(own(old, key), inner)) this.set([...path, key], inner);
+      if (!isSame(getOwn(old, key), inner)) this.set([...path, key], inner);
     for (const key of gone) this.remove([...path, key]);
   }
 

@@ -1,5 +1,5 @@
 import * as yaml from "yaml";
-import type { Json } from "../plan/json.ts";
+import type { Json } from "../json/values.ts";
 import { printFlow } from "./print.ts";
 import { printAfterMark, printInFlow } from "./replace.ts";
 import type { Splice } from "./splice.ts";

@@ -1,5 +1,5 @@
 import * as yaml from "yaml";
-import { isList, isObject, type Json } from "../plan/json.ts";
+import { isList, isObject, type Json } from "../json/values.ts";
 
 const SHORT = 60;
 const OPTIONS = { lineWidth: 0, aliasDuplicateObjects: false, doubleQuotedAsJSON: true } as const;

@@ -1,6 +1,6 @@
 import type { DocumentPath } from "../document.ts";
-import { GraphError } from "../plan/errors.ts";
-import { isList, isObject, type Json } from "../plan/json.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { isList, isObject, type Json } from "../json/values.ts";
 import { NODE_ID } from "../v1/shape.ts";
 import { type Edit, editSource } from "./edit.ts";
 import { Tree } from "./tree.ts";

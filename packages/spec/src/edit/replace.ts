@@ -1,5 +1,5 @@
 import * as yaml from "yaml";
-import type { Json } from "../plan/json.ts";
+import type { Json } from "../json/values.ts";
 import { hang, printFlow, printValue } from "./print.ts";
 import { difference, type Splice } from "./splice.ts";
 import type { Collection, Entry, Tree } from "./tree.ts";

@@ -1,6 +1,6 @@
 import * as yaml from "yaml";
 import type { DocumentPath } from "../document.ts";
-import type { Json } from "../plan/json.ts";
+import type { Json } from "../json/values.ts";
 import { MAX_ALIASES, YAML_OPTIONS } from "../yaml-limits.ts";
 import { plainText } from "./splice.ts";
 

@@ -1,10 +1,10 @@
 import type { DocumentPath } from "../document.ts";
-import { isList, isObject, type Json, own } from "../plan/json.ts";
+import { getOwn, isList, isObject, type Json } from "../json/values.ts";
 
 export function valueAt(root: Json | undefined, path: DocumentPath): Json | undefined {
   let value = root;
   for (const step of path)
-    value = isList(value) ? value[Number(step)] : isObject(value) ? own(value, String(step)) : undefined;
+    value = isList(value) ? value[Number(step)] : isObject(value) ? getOwn(value, String(step)) : undefined;
   return value;
 }
 
@@ -13,7 +13,7 @@ export function isSame(a: Json | undefined, b: Json | undefined): boolean {
   if (isList(a)) return isList(b) && a.length === b.length && a.every((item, at) => isSame(item, b[at]));
   if (!isObject(a) || !isObject(b)) return a === b;
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => isSame(a[key], own(b, key)));
+  return keys.length === Object.keys(b).length && keys.every((key) => isSame(a[key], getOwn(b, key)));
 }
 
 /** A copy of `root` with `value` at `path`. Undefined takes the entry out. */

@@ -1,4 +1,4 @@
-import { own } from "../plan/json.ts";
+import { getOwn } from "../json/values.ts";
 import type { PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath } from "../plan/translate.ts";
@@ -58,7 +58,8 @@ export function toolsOf(node: PlanNode | undefined): readonly string[] {
 }
 
 function runsCode({ node, graph }: NodeDraft): boolean {
-  const isFunction = (name: string): boolean => !own(graph.plan.tools, name.split(".")[0] as string)?.source;
+  const isFunction = (name: string): boolean =>
+    !getOwn(graph.plan.tools, name.split(".")[0] as string)?.source;
   return node?.type === "code" || toolsOf(node).some(isFunction);
 }
 

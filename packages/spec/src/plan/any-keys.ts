@@ -1,5 +1,5 @@
+import { isList, isObject, type Json, mapValues } from "../json/values.ts";
 import { assertNotRefused, payAll, startMeter } from "./cost.ts";
-import { isList, isObject, type Json, mapValues } from "./json.ts";
 
 // cel-js tells an object's type by its `constructor`, so it refuses data that has a key of that name.
 // It takes a Map with any keys.

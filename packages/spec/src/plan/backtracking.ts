@@ -1,4 +1,4 @@
-import { GraphError } from "./errors.ts";
+import { GraphError } from "../errors/graph-error.ts";
 import { type Pattern, type PatternPart, readPattern } from "./pattern-syntax.ts";
 
 // RE2 has no lookaround or backreferences, and JavaScript's own engine can be neither stopped nor counted.

@@ -1,6 +1,8 @@
 import { Environment } from "@marcbachmann/cel-js";
+import { canonicalJson } from "../json/canonical.ts";
+import { losesDigits, parseExactJson } from "../json/long-numbers.ts";
+import { getMember, type Json, toText } from "../json/values.ts";
 import { objectOf, reveal } from "./any-keys.ts";
-import { canonical } from "./canonical.ts";
 import {
   charactersOf,
   isRefused,
@@ -16,8 +18,6 @@ import {
   spend,
   spendSize,
 } from "./cost.ts";
-import { losesDigits, parseExactJson } from "./exact.ts";
-import { type Json, step, toText } from "./json.ts";
 import { compileLoadedPattern } from "./lazy-pattern.ts";
 import { checkRight, keepLeft } from "./whole-arithmetic.ts";
 
@@ -52,7 +52,7 @@ function slice(value: string | Json[], from: number, to?: number): string | Json
 }
 
 function distinct(items: Json[]): Json[] {
-  return [...new Map(payAll(items, 16).map((item) => [canonical(reveal(item)), item])).values()];
+  return [...new Map(payAll(items, 16).map((item) => [canonicalJson(reveal(item)), item])).values()];
 }
 
 /** What `int`, `uint` or `json` is about to read. */
@@ -84,7 +84,7 @@ function createEnvironment(): Environment {
     .registerFunction("string.replace(string, string): string", replace)
     // Built-in overloads cannot be replaced, so `translate` renames calls to these.
     .registerFunction("_step(dyn, dyn): dyn", (value: Json | Map<string, Json>, key: string | number) =>
-      value instanceof Map ? (value.get(String(key)) ?? null) : step(value, key),
+      value instanceof Map ? (value.get(String(key)) ?? null) : getMember(value, key),
     )
     .registerFunction("_concat(list, list): list", (a: Json[], b: Json[]) => [...a, ...b])
     .registerFunction("_flag(dyn): dyn", (value: Json) => value ?? false)

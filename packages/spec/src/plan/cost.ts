@@ -1,5 +1,5 @@
-import { GraphError } from "./errors.ts";
-import { ITEM_SIZE, MAX_SIZE, sizeOf, tooLarge } from "./size.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { ITEM_SIZE, MAX_SIZE, sizeOf, tooLarge } from "../json/size.ts";
 
 // What the expression that is being evaluated has spent. It counts work and not time, since a replay must agree.
 

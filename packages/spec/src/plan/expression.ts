@@ -1,9 +1,10 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
+import { describeValue } from "../errors/describe.ts";
+import { GraphError, messageOf } from "../errors/graph-error.ts";
+import { getMember, type Json } from "../json/values.ts";
 import { withAnyKeys, withTables } from "./any-keys.ts";
 import { cel, meteredCel } from "./cel.ts";
 import { isRefused } from "./cost.ts";
-import { GraphError, messageOf } from "./errors.ts";
-import { describeValue, type Json, step } from "./json.ts";
 import { type PlainPath, type Translation, translate } from "./translate.ts";
 
 /** What an expression reads. Nothing is gathered before it is asked for. */
@@ -53,12 +54,12 @@ export function explain(error: unknown): string {
 
 function compilePath([root, ...steps]: PlainPath): Evaluator {
   const [first, ...rest] = steps;
-  if (typeof first !== "string") return (scope) => steps.reduce<Json>(step, scope.value(root));
+  if (typeof first !== "string") return (scope) => steps.reduce<Json>(getMember, scope.value(root));
   if (rest.length === 0) return (scope) => scope.member(root, first);
-  return (scope) => rest.reduce<Json>(step, scope.member(root, first));
+  return (scope) => rest.reduce<Json>(getMember, scope.member(root, first));
 }
 
-/** The value may be live state, or not JSON at all: `seal` it before keeping it. */
+/** The value may be live state, or not JSON at all: pass it through `freezeJson` before keeping it. */
 export function compileExpression(source: string): Evaluator<unknown> {
   const translation = parseExpression(source);
   const readers = translation.paths.map((path, position) => ({

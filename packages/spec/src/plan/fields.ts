@@ -1,19 +1,19 @@
-import { GraphError, messageOf } from "./errors.ts";
+import { describeValue } from "../errors/describe.ts";
+import { GraphError, messageOf } from "../errors/graph-error.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
 import {
-  describeValue,
+  getOwn,
   isList,
   isObject,
   type Json,
   type JsonObject,
   type JsonSchema,
   mapValues,
-  own,
-  put,
+  setOwn,
   toText,
-} from "./json.ts";
+} from "../json/values.ts";
 import { arePatternsLoaded, compileLoadedPattern } from "./lazy-pattern.ts";
 import { compileSchema } from "./schema.ts";
-import { didYouMean, nearest } from "./suggest.ts";
 
 type Path = readonly (string | number)[];
 export type FieldProblem = (code: "unknown-key" | "type-mismatch", message: string, path: Path) => void;
@@ -59,10 +59,10 @@ export function parseFields(fields: JsonObject, report: FieldProblem, path: Path
   const required: string[] = [];
   for (const [key, type] of entriesOf(fields)) {
     const name = key.replace(/\?$/, "");
-    if (own(properties, name))
+    if (getOwn(properties, name))
       report("type-mismatch", `The field "${name}" is declared twice.`, [...path, key]);
     const schema = parseType(type, report, [...path, key]);
-    put(properties, name, schema);
+    setOwn(properties, name, schema);
     if (name === key && schema.default === undefined) required.push(name);
   }
   return { type: "object", properties, required, additionalProperties: false };
@@ -169,7 +169,7 @@ function parseKeyword(
     report("unknown-key", `"${keyword}" is not a keyword of a field.${hint}`, path);
     return undefined;
   }
-  const [fits, expected] = own(KEYWORDS, keyword) ?? [
+  const [fits, expected] = getOwn(KEYWORDS, keyword) ?? [
     () => false,
     keyword === "properties" ? "a mapping" : "a list",
   ];

@@ -1,4 +1,4 @@
-import { own } from "./json.ts";
+import { getOwn } from "../json/values.ts";
 import type { AgentNode, GraphPlan, ModelEntry, ModelSettings, Price } from "./plan.ts";
 import { listPrice } from "./prices.ts";
 
@@ -16,7 +16,8 @@ export function splitModel({
 }
 
 /** `name` is an alias or `provider/model`. */
-export const modelEntry = (name: string, models: Models): ModelEntry => own(models, name) ?? { model: name };
+export const modelEntry = (name: string, models: Models): ModelEntry =>
+  getOwn(models, name) ?? { model: name };
 
 /** A price given under any alias holds for the same model under its own name. The list is for the vendor's own API. */
 export function priceOf(entry: ModelEntry, models: Models): Price | undefined {
@@ -37,7 +38,7 @@ export function modelChoices({ model, fallbackModels = [] }: ModelSettings, mode
 /** Tools that the vendor runs itself are given in `options`. They add to the prompt, and may pause a turn. */
 export function hasVendorTools(settings: ModelSettings, models: Models): boolean {
   return modelChoices(settings, models).some((names) =>
-    names.some((name) => own(models, name)?.options?.tools !== undefined),
+    names.some((name) => getOwn(models, name)?.options?.tools !== undefined),
   );
 }
 

@@ -1,5 +1,5 @@
 import { RE2JS } from "re2js";
-import { GraphError, messageOf } from "./errors.ts";
+import { GraphError, messageOf } from "../errors/graph-error.ts";
 import { compiles } from "./pattern-syntax.ts";
 
 const MAX_PATTERN_CHARACTERS = 10_000;

@@ -1,4 +1,4 @@
-import type { Json, JsonObject, JsonSchema } from "./json.ts";
+import type { Json, JsonObject, JsonSchema } from "../json/values.ts";
 
 export const PLAN_VERSION = 2;
 

@@ -1,4 +1,4 @@
-import { type JsonObject, own } from "./json.ts";
+import { getOwn, type JsonObject } from "../json/values.ts";
 import type { Price } from "./plan.ts";
 import { PRICE_TABLE } from "./price-table.ts";
 
@@ -17,8 +17,8 @@ const REPRICING_OPTIONS = ["model", "service_tier", "speed", "inference_geo", "t
  * Limits rest on it, so a name must match exactly, but for a snapshot's date. Pass the model's `options` if it has any.
  */
 export function listPrice(provider: string, model: string, options: JsonObject = {}): Price | undefined {
-  const table = own(PRICE_TABLE, provider) ?? {};
-  const rates = own(table, model) ?? own(table, model.replace(SNAPSHOT_DATE, ""));
+  const table = getOwn(PRICE_TABLE, provider) ?? {};
+  const rates = getOwn(table, model) ?? getOwn(table, model.replace(SNAPSHOT_DATE, ""));
   if (!rates || REPRICING_OPTIONS.some((key) => key in options)) return undefined;
   const [input, cachedInput, output, cacheWrite = input] = rates;
   return { input: "cache_control" in options ? cacheWrite : input, cachedInput, output };

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonSchema, own } from "./json.ts";
+import { getOwn, isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
 
 type Test = (value: Json) => boolean;
 
@@ -36,7 +36,7 @@ export function quickFit(schema: JsonSchema | boolean): Test {
   if (!Object.keys(schema).every((keyword) => KNOWN.has(keyword))) return never;
 
   const tests: Test[] = [];
-  if (type !== undefined) tests.push(anyOf([type].flat().map((name) => own(TYPES, name) ?? never)));
+  if (type !== undefined) tests.push(anyOf([type].flat().map((name) => getOwn(TYPES, name) ?? never)));
   if (options !== undefined) tests.push((value) => options.includes(value));
   if (items !== undefined) tests.push(itemsFit(items));
   if (properties || required || additionalProperties !== undefined) tests.push(fieldsFit(schema));

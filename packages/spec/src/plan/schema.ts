@@ -1,20 +1,20 @@
 import type { OutputUnit } from "@cfworker/json-schema";
-import { seal, thaw } from "./copy.ts";
-import { GraphError } from "./errors.ts";
-import { losesDigits } from "./exact.ts";
+import { describeValue } from "../errors/describe.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { freezeJson, toJson } from "../json/copy.ts";
+import { losesDigits } from "../json/long-numbers.ts";
 import {
-  describeValue,
+  getMember,
+  getOwn,
   isList,
   isObject,
   type Json,
   type JsonSchema,
-  own,
-  put,
-  step,
+  setOwn,
   toText,
-} from "./json.ts";
+} from "../json/values.ts";
 import { quickFit } from "./quick-fit.ts";
-import { didYouMean } from "./suggest.ts";
 import { createValidator } from "./validator.ts";
 
 /** Gives the value with its defaults filled in, and a sentence for each way in which it misses the schema. */
@@ -29,8 +29,8 @@ export function compileSchema(schema: JsonSchema): Conformer {
   const surelyFits = quickFit(schema);
   let validate: ReturnType<typeof createValidator> | undefined;
   return (given) => {
-    if (surelyFits(given)) return { value: seal(given, "The value"), problems: NONE };
-    const value = seal(complete(given, schema), "The value");
+    if (surelyFits(given)) return { value: freezeJson(given, "The value"), problems: NONE };
+    const value = freezeJson(complete(given, schema), "The value");
     try {
       validate ??= createValidator(schema);
       const errors = validate(value);
@@ -51,11 +51,11 @@ function complete(value: Json, schema: JsonSchema): Json {
   if (!isObject(value) || !properties) return value;
   const completed: Record<string, Json> = { ...value };
   for (const [name, property] of Object.entries(properties)) {
-    const given = own(value, name);
+    const given = getOwn(value, name);
     const absent =
       given === undefined || (given === null && !schema.required?.includes(name) && !takesNull(property));
-    if (!absent) put(completed, name, complete(given, property));
-    else if (property.default !== undefined) put(completed, name, thaw(property.default));
+    if (!absent) setOwn(completed, name, complete(given, property));
+    else if (property.default !== undefined) setOwn(completed, name, toJson(property.default, "The default"));
     else delete completed[name];
   }
   return completed;
@@ -72,7 +72,7 @@ function segments(pointer: string): string[] {
 }
 
 function follow(root: Json, path: string[]): Json {
-  return path.reduce((value: Json, key) => step(value, isList(value) ? Number(key) : key), root);
+  return path.reduce((value: Json, key) => getMember(value, isList(value) ? Number(key) : key), root);
 }
 
 function describe(errors: OutputUnit[], value: Json, schema: JsonSchema): string[] {
@@ -109,11 +109,11 @@ function describeOne(error: OutputUnit, root: Json, rootSchema: JsonSchema): str
   const parent = path
     .slice(0, -1)
     .reduce<JsonSchema | undefined>(
-      (schema, key) => own(schema?.properties, key) ?? schema?.items,
+      (schema, key) => getOwn(schema?.properties, key) ?? schema?.items,
       rootSchema,
     );
   const name = path.at(-1) ?? "";
   // A declared field that fails its own type is reported as an extra one too.
-  if (own(parent?.properties, name)) return undefined;
+  if (getOwn(parent?.properties, name)) return undefined;
   return `${subject} is not a known field.${didYouMean(name, Object.keys(parent?.properties ?? {}))}`;
 }

@@ -1,8 +1,8 @@
-import { seal } from "./copy.ts";
-import { GraphError } from "./errors.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { freezeJson } from "../json/copy.ts";
+import { MAX_SIZE, sizeOf, tooLarge } from "../json/size.ts";
+import { isList, isObject, type Json, setOwn, toText } from "../json/values.ts";
 import { compileExpression, type Evaluator, shorten } from "./expression.ts";
-import { isList, isObject, type Json, put, toText } from "./json.ts";
-import { MAX_SIZE, sizeOf, tooLarge } from "./size.ts";
 
 export interface Placeholder {
   expression: string;
@@ -66,7 +66,7 @@ function compilePart(part: TemplatePart, rewrite?: Rewrite): Evaluator {
   return (scope) => {
     const value = evaluate(scope);
     sizeOf(value, subject);
-    return seal(value, subject);
+    return freezeJson(value, subject);
   };
 }
 
@@ -113,7 +113,7 @@ function compileNested(value: Json, rewrite?: Rewrite): Evaluator {
   }));
   return (scope) => {
     const rendered: Record<string, Json> = {};
-    for (const { key, render } of fields) put(rendered, key, render(scope));
+    for (const { key, render } of fields) setOwn(rendered, key, render(scope));
     return Object.freeze(rendered);
   };
 }

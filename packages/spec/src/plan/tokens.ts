@@ -23,4 +23,4 @@ export function byteLength(value: unknown): number {
 }
 
 /** Sums of decimal prices pick up binary noise, which must neither show nor break a limit. */
-export const rounded = (amount: number): number => Math.round(amount * 1e12) / 1e12;
+export const roundAmount = (amount: number): number => Math.round(amount * 1e12) / 1e12;

@@ -1,5 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { losesDigits } from "./exact.ts";
+import { losesDigits } from "../json/long-numbers.ts";
 
 /** A name and the fixed steps below it: `results["my-node"].items[0]`. */
 export type PlainPath = readonly [root: string, ...steps: (string | number)[]];

@@ -1,9 +1,8 @@
 import { dereference, format, type OutputUnit, type Schema, validate } from "@cfworker/json-schema";
+import { GraphError } from "../errors/graph-error.ts";
+import { canonicalJson } from "../json/canonical.ts";
+import { isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
 import { type Allowance, compileBacktracking } from "./backtracking.ts";
-import { canonical } from "./canonical.ts";
-import { thaw } from "./copy.ts";
-import { GraphError } from "./errors.ts";
-import { isList, isObject, type Json, type JsonSchema } from "./json.ts";
 import { arePatternsLoaded, compileLoadedPattern } from "./lazy-pattern.ts";
 
 // The library, with the keywords restated that could keep it busy for hours: it matches patterns by
@@ -90,7 +89,7 @@ function restateUniqueItems(schema: Schema): (survey: Survey) => void {
   delete schema.uniqueItems;
   add(schema, { allOf: [{ allOf: [{ ...JSON.parse(rule), else: { not: repeating } }] }] });
   return ({ longLists }) => {
-    const lists = longLists.filter((list) => new Set((list as Json[]).map(canonical)).size < list.length);
+    const lists = longLists.filter((list) => new Set((list as Json[]).map(canonicalJson)).size < list.length);
     // The library writes them all into a message at each miss.
     repeating.enum = Object.assign(lists, { toJSON: () => [] });
   };
@@ -127,7 +126,7 @@ function withoutPrototypes(value: Json, survey: Survey): unknown {
 
 /** Gives the ways in which a value misses the schema. */
 export function createValidator(given: JsonSchema): (value: Json) => OutputUnit[] {
-  const root = thaw(given as Json) as Schema;
+  const root = JSON.parse(JSON.stringify(given)) as Schema;
   const schemas = schemasIn(root);
   const lookup = dereference(root);
   const formats = new Map<string, Test>();

@@ -1,4 +1,4 @@
-import { losesDigits } from "./exact.ts";
+import { losesDigits } from "../json/long-numbers.ts";
 
 // cel-js's operators cannot be replaced, so their operands are looked at on the way in. An expression is evaluated
 // in one go and cannot call itself, so one slot for each operator in it is enough.

@@ -1,6 +1,6 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import type * as v from "valibot";
-import type { JsonSchema } from "../plan/json.ts";
+import type { JsonSchema } from "../json/values.ts";
 import { caseShape, expectShape, fileShape, givenShape } from "./shape.ts";
 import { CASE_SPELLINGS, EXPECT_SPELLINGS, type Spellings, STATUS_SPELLINGS } from "./spellings.ts";
 

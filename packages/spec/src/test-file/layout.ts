@@ -1,5 +1,6 @@
 import type * as v from "valibot";
-import { describeValue, isList, isObject, type Json, type JsonObject, own, toText } from "../plan/json.ts";
+import { describeValue } from "../errors/describe.ts";
+import { getOwn, isList, isObject, type Json, type JsonObject, toText } from "../json/values.ts";
 import type { Place } from "../v1/place.ts";
 import { readShape } from "../v1/read-shape.ts";
 import {
@@ -65,7 +66,7 @@ export function readTestFile(value: Json, place: Place): TestFile {
 
 function readKeys<S extends v.GenericSchema>(shape: S, value: Json, place: Place): Partial<v.InferOutput<S>> {
   const advice = (key: string): string | undefined =>
-    own(expectShape.entries, usualWord(key, EXPECT_SPELLINGS)) && ' It goes under the "expect" of a case.';
+    getOwn(expectShape.entries, usualWord(key, EXPECT_SPELLINGS)) && ' It goes under the "expect" of a case.';
   return readShape(shape, respell(value, CASE_SPELLINGS, place), place, advice) ?? {};
 }
 
@@ -73,7 +74,7 @@ function readCases(written: Json, place: Place): WrittenCase[] {
   const named = isList(written)
     ? written.map((value, position) => ({ value, at: place.at(position), name: `case ${position + 1}` }))
     : (isObject(written) ? place.keysInOrder(written) : []).map((name) => ({
-        value: own(written as JsonObject, name) ?? {},
+        value: getOwn(written as JsonObject, name) ?? {},
         at: place.at(name),
         name,
       }));

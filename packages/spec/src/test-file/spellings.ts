@@ -1,4 +1,4 @@
-import { isObject, type Json, own } from "../plan/json.ts";
+import { getOwn, isObject, type Json } from "../json/values.ts";
 import type { Place } from "../v1/place.ts";
 
 /** The other words that people use for a key or a value. Each is read as the one that the docs have. */
@@ -37,7 +37,7 @@ export function respell(mapping: Json, spellings: Spellings, place: Place): Json
   const entries = new Map<string, Json>();
   for (const [written, value] of Object.entries(mapping)) {
     const key = usualWord(written, spellings);
-    if (key !== written && (entries.has(key) || own(mapping, key) !== undefined)) {
+    if (key !== written && (entries.has(key) || getOwn(mapping, key) !== undefined)) {
       const message = `"${written}" is another word for "${key}", which is given already. Keep one.`;
       place.at(written).error("conflicting-keys", message, { key: true });
       continue;

@@ -1,6 +1,7 @@
-import { describeValue, type Json, own, toText } from "../plan/json.ts";
+import { describeValue } from "../errors/describe.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { getOwn, type Json, toText } from "../json/values.ts";
 import { compileSchema } from "../plan/schema.ts";
-import { didYouMean } from "../plan/suggest.ts";
 import {
   alternatives,
   describeType,
@@ -75,7 +76,7 @@ function misfitOfObject(given: Type, wanted: Type): Misfit | undefined {
     return { path: [name], problem, given: field, wanted };
   }
   const missing = wanted.required?.find(
-    (name) => !memberOf(given, name) && own(wanted.properties, name)?.default === undefined,
+    (name) => !memberOf(given, name) && getOwn(wanted.properties, name)?.default === undefined,
   );
   if (missing === undefined) return undefined;
   const problem = `needs the field "${missing}". Add it, or declare it as "${missing}?".`;

@@ -1,5 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { put } from "../plan/json.ts";
+import { setOwn } from "../json/values.ts";
 import { fixedKey, freePath, type PlainPath } from "../plan/translate.ts";
 import { overloads, takes } from "./signatures.ts";
 import {
@@ -77,7 +77,7 @@ export function inferExpression(ast: ASTNode, typeOfPath: (path: PlainPath) => T
         const fields: Record<string, Type> = {};
         for (const [key, value] of node.args) {
           sub(key);
-          put(fields, String(fixedKey(key)), sub(value));
+          setOwn(fields, String(fixedKey(key)), sub(value));
         }
         return node.args.every(([key]) => fixedKey(key) !== undefined)
           ? objectOf(fields)

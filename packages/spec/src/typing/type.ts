@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonSchema, own } from "../plan/json.ts";
+import { getOwn, isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
 import type { Place } from "../v1/place.ts";
 
 /** A symbol, so that it follows a schema into its copies and stays out of the plan's JSON. */
@@ -115,7 +115,7 @@ function memberOfOne(type: Type, key: string | number): Type | undefined {
     return (type.prefixItems as Type[] | undefined)?.[key] ?? type.items ?? ANY;
   if (kind !== "object") return undefined;
   const { properties, additionalProperties: others = true } = type;
-  return own(properties, String(key)) ?? (others === true ? ANY : others || undefined);
+  return getOwn(properties, String(key)) ?? (others === true ? ANY : others || undefined);
 }
 
 export function fieldsOf(type: Type): string[] {

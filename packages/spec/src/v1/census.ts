@@ -1,5 +1,5 @@
 import type { Document } from "../document.ts";
-import { isObject, type Json } from "../plan/json.ts";
+import { isObject, type Json } from "../json/values.ts";
 import type { Checking } from "./draft.ts";
 import { resolveFile } from "./files.ts";
 

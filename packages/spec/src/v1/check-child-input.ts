@@ -1,5 +1,5 @@
-import { isObject, own } from "../plan/json.ts";
-import { didYouMean, nearest } from "../plan/suggest.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
+import { getOwn, isObject } from "../json/values.ts";
 import type { GraphDraft } from "./draft.ts";
 
 /** A child in a file declares its input, so what its node gives it must have those fields. */
@@ -14,7 +14,7 @@ export function checkChildInput({ owner, inline, plan }: GraphDraft): void {
   const place = owner.at(given === undefined ? "file" : "with");
   const supplied = new Set(Object.keys(fields));
   for (const name of given === undefined ? [] : Object.keys(fields)) {
-    if (own(properties, name)) continue;
+    if (getOwn(properties, name)) continue;
     const message = `The child's input has no field "${name}".${didYouMean(name, declared)}`;
     place.at(name).error("unknown-key", message, { key: true });
     supplied.add(nearest(name, declared) ?? name);

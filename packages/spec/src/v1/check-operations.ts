@@ -1,6 +1,6 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { toText } from "../plan/json.ts";
-import { didYouMean } from "../plan/suggest.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { toText } from "../json/values.ts";
 import { fixedKey } from "../plan/translate.ts";
 import { ADDABLE, type Call, callOf, ITERATES, type Typed } from "../typing/infer.ts";
 import { overloads, takes } from "../typing/signatures.ts";

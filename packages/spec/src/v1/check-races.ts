@@ -1,6 +1,6 @@
 import type { Flow, Step } from "../analysis/flow.ts";
 import { findBeside } from "../analysis/overlap.ts";
-import { isList } from "../plan/json.ts";
+import { isList } from "../json/values.ts";
 import { accessesOf, EVERYTHING, type Spot, writesOf } from "./accesses.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 

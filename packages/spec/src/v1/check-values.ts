@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, own, step } from "../plan/json.ts";
+import { getMember, getOwn, isList, isObject, type Json, type JsonObject } from "../json/values.ts";
 import type { GraphNode, StateField } from "../plan/plan.ts";
 import { type Misfit, misfit } from "../typing/fit.ts";
 import {
@@ -66,7 +66,7 @@ function checkNode(draft: NodeDraft): void {
   if (node?.type === "map") checkOver(handover(draft, "over", node.over));
   else if (node?.type === "graph" && draft.child && !draft.child.inline) checkWith(node, draft);
   else if (node?.type === "tool") {
-    const declared = own(draft.graph.plan.tools, node.tool)?.input;
+    const declared = getOwn(draft.graph.plan.tools, node.tool)?.input;
     if (declared) checkFields(handover(draft, "with", node.with, "The tool's input"), declared);
   } else if (node?.type === "transform" && node.choices) {
     const wanted = { type: "object", properties: { choice: choiceType(draft) }, required: ["choice"] };
@@ -175,7 +175,7 @@ function checkOutput(graph: GraphDraft, wanted: Type): void {
 
 /** Checks the value, or one of its fields. Each branch of a `? :` must fit, since it is there to be taken. */
 function check(given: Handover, wanted: Type, ...path: string[]): boolean {
-  const value = path.reduce(step, given.value);
+  const value = path.reduce(getMember, given.value);
   for (const type of outcomeTypes(value, given.site)) {
     const found = misfit(type, wanted);
     if (!found) continue;
@@ -190,7 +190,7 @@ function report({ subject, value, place }: Handover, { path, problem, given, wan
   let [written, at] = [value, place];
   for (const key of path) {
     if (!(isObject(written) ? Object.hasOwn(written, key) : isList(written) && key !== "[]")) break;
-    [written, at] = [step(written, key), at.at(key)];
+    [written, at] = [getMember(written, key), at.at(key)];
   }
   const part = path
     .map((key) => (key === "[]" ? key : typeof key === "number" ? `[${key}]` : `.${key}`))

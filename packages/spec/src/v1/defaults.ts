@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, own } from "../plan/json.ts";
+import { getOwn, isObject, type Json, type JsonObject } from "../json/values.ts";
 import type { Default, NodeDraft } from "./draft.ts";
 import { type NodeType, ownKeys } from "./shape.ts";
 
@@ -16,7 +16,7 @@ export const DECLARES_MODEL_CALLS = ["model", "tools", "max_turns"] as const;
 export function defaultsFor(type: NodeType, keys: JsonObject, draft: NodeDraft): Map<string, Default> {
   const { graph, role, id } = draft;
   const hasChoice = (name: Json): boolean =>
-    isObject(keys.next) && own(keys.next, String(name)) !== undefined;
+    isObject(keys.next) && getOwn(keys.next, String(name)) !== undefined;
   const exhausted = graph.defaults.get("on_exhausted");
 
   function applies(key: string, { value, owner }: Default): boolean {

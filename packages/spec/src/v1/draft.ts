@@ -1,8 +1,8 @@
 import type { Diagnostic } from "../diagnostics.ts";
 import type { ParsedDocument } from "../document.ts";
 import type { Read } from "../format.ts";
+import type { Json, JsonSchema } from "../json/values.ts";
 import type { Wiring } from "../loops.ts";
-import type { Json, JsonSchema } from "../plan/json.ts";
 import type { GraphPlan, NodeBase, PlanNode } from "../plan/plan.ts";
 import type { Place } from "./place.ts";
 

@@ -1,7 +1,7 @@
 import { dirname, isAbsolute, join, normalize, relative } from "pathe";
 import { parseDocument } from "../document.ts";
+import { messageOf } from "../errors/graph-error.ts";
 import type { Read } from "../format.ts";
-import { messageOf } from "../plan/errors.ts";
 import type { CodeRef } from "../plan/plan.ts";
 import type { Checking } from "./draft.ts";
 import type { Place } from "./place.ts";

@@ -1,7 +1,7 @@
 import { dirname } from "pathe";
 import type { Format } from "../format.ts";
+import { isObject } from "../json/values.ts";
 import { lint } from "../lint/lint.ts";
-import { isObject } from "../plan/json.ts";
 import { loadPatterns } from "../plan/lazy-pattern.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { isWithinLimits } from "./census.ts";

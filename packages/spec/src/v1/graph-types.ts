@@ -1,5 +1,5 @@
 import { ranBefore } from "../analysis/ran-before.ts";
-import { isList, isObject, type Json, type JsonSchema, mapValues } from "../plan/json.ts";
+import { isList, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
 import type { GraphPlan, PlanNode } from "../plan/plan.ts";
 import { ANY, alternatives, listOf, memberOf, objectOf, type Type, union } from "../typing/type.ts";
 import { allNodes, type Checking, type GraphDraft, type NodeDraft } from "./draft.ts";

@@ -1,6 +1,6 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
-import { isList, isObject, type Json, type JsonSchema, mapValues } from "../plan/json.ts";
+import { isList, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
 import { fileShape, NODE_TYPES, nodeShapes, stateKeys } from "./shape.ts";
 
 const IGNORED_KEYS = { "^x-": {} };

@@ -1,16 +1,16 @@
 import { dirname } from "pathe";
-import { parseLongForm, parseType } from "../plan/fields.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
 import {
   isObject,
   type Json,
   type JsonObject,
   type JsonSchema,
   mapValues,
-  put,
+  setOwn,
   toText,
-} from "../plan/json.ts";
+} from "../json/values.ts";
+import { parseLongForm, parseType } from "../plan/fields.ts";
 import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
-import { didYouMean, nearest } from "../plan/suggest.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { lowerToolGraph } from "./lower-graph.ts";
@@ -158,7 +158,7 @@ export async function lowerTools(
       graph.uses.push({ source: approve, kind: "condition", place: place.at("approve"), locals });
     }
     const kind = TOOL_SOURCES.find((candidate) => kinds.includes(candidate));
-    put(entries, alias, {
+    setOwn(entries, alias, {
       run: run === undefined ? undefined : await lowerCodeRef(run, place.at("run"), graph.checking),
       source: kind && {
         kind,
@@ -189,7 +189,7 @@ async function lowerCalled(
   const called = (await lowerToolGraph(file, place.at("graph"), graph))?.plan;
   if (!called) return undefined;
   graph.plan.toolGraphs ??= {};
-  put(graph.plan.toolGraphs, alias, called);
+  setOwn(graph.plan.toolGraphs, alias, called);
   return called;
 }
 

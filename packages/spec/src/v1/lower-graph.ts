@@ -1,8 +1,8 @@
 import { basename, dirname, normalize } from "pathe";
 import type { Document } from "../document.ts";
-import { isObject, type Json, type JsonObject, type JsonSchema, mapValues } from "../plan/json.ts";
+import { nearest } from "../errors/suggest.ts";
+import { isObject, type Json, type JsonObject, type JsonSchema, mapValues } from "../json/values.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
-import { nearest } from "../plan/suggest.ts";
 import { MAX_GRAPHS } from "./census.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { Checking, GraphDraft, NodeDraft } from "./draft.ts";

@@ -1,5 +1,5 @@
-import { messageOf } from "../plan/errors.ts";
-import type { JsonSchema } from "../plan/json.ts";
+import { messageOf } from "../errors/graph-error.ts";
+import type { JsonSchema } from "../json/values.ts";
 import { compilePattern } from "../plan/pattern.ts";
 import type { AgentNode, GateNode, ModelSettings, NodeBase, PromptSettings, Rule } from "../plan/plan.ts";
 import type { NodeReader } from "./node-reader.ts";

@@ -1,13 +1,7 @@
-import {
-  describeValue,
-  isObject,
-  type Json,
-  type JsonObject,
-  type JsonSchema,
-  toText,
-} from "../plan/json.ts";
+import { describeValue } from "../errors/describe.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
+import { isObject, type Json, type JsonObject, type JsonSchema, toText } from "../json/values.ts";
 import type { Choice, NodeBase, PlanNode } from "../plan/plan.ts";
-import { didYouMean, nearest } from "../plan/suggest.ts";
 import { defaultsFor } from "./defaults.ts";
 import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
 import { type Lowering, lowerOwnKeys } from "./lower-own-keys.ts";

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, mapValues } from "../plan/json.ts";
+import { type Json, type JsonObject, mapValues } from "../json/values.ts";
 import type { PlanNode } from "../plan/plan.ts";
 import { DECLARES_MODEL_CALLS } from "./defaults.ts";
 import { lowerCodeRef } from "./files.ts";

@@ -1,7 +1,7 @@
-import type { Json, JsonSchema } from "../plan/json.ts";
-import { own } from "../plan/json.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
+import type { Json, JsonSchema } from "../json/values.ts";
+import { getOwn } from "../json/values.ts";
 import type { Choice, StateField } from "../plan/plan.ts";
-import { didYouMean, nearest } from "../plan/suggest.ts";
 import { SourceText } from "../source.ts";
 import { from } from "../typing/type.ts";
 import { type GraphDraft, type NodeDraft, type Use, wasRefused } from "./draft.ts";
@@ -34,7 +34,7 @@ export class NodeReader<Keys> {
   }
 
   #value<T>(key: string): T | undefined {
-    return own(this.keys as Record<string, T>, key);
+    return getOwn(this.keys as Record<string, T>, key);
   }
 
   /** The value of a key whose strings are templates. */
@@ -149,7 +149,7 @@ export class NodeReader<Keys> {
         '${NAME} is read only in "models" and "tools". Give this model an alias there.',
       );
     } else if (
-      !own(models, name) &&
+      !getOwn(models, name) &&
       !/^[^/]+\/./.test(name) &&
       !wasRefused(this.draft.graph, "models", name)
     ) {
@@ -163,7 +163,7 @@ export class NodeReader<Keys> {
     const { tools } = this.draft.graph.plan;
     return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
       const [alias = ""] = name.split(".");
-      if (own(tools, name) || own(tools, alias)?.source || wasRefused(this.draft.graph, "tools", alias))
+      if (getOwn(tools, name) || getOwn(tools, alias)?.source || wasRefused(this.draft.graph, "tools", alias))
         return name;
       const message = `"${name}" is not in "tools".`;
       if (nearest(alias, Object.keys(tools)))

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json } from "../plan/json.ts";
+import { isList, isObject, type Json } from "../json/values.ts";
 import { ORIGIN, type Type } from "../typing/type.ts";
 import type { Place } from "./place.ts";
 

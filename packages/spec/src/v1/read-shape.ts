@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { describeValue, isList, isObject, type Json, type JsonObject, own, put } from "../plan/json.ts";
-import { didYouMean, nearest } from "../plan/suggest.ts";
+import { describeValue } from "../errors/describe.ts";
+import { didYouMean, nearest } from "../errors/suggest.ts";
+import { getOwn, isList, isObject, type Json, type JsonObject, setOwn } from "../json/values.ts";
 import type { Place } from "./place.ts";
 
 /** The parts of a valibot schema that hold other schemas. */
@@ -62,7 +63,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
   for (const [written, value] of Object.entries(mapping)) {
     if (written.startsWith("x-") && !shape.rest) continue;
     let key = written;
-    let entry = own(entries, key) ?? shape.value ?? shape.rest;
+    let entry = getOwn(entries, key) ?? shape.value ?? shape.rest;
     if (!entry) {
       const known = Object.keys(entries);
       const elsewhere = advice?.(key, known);
@@ -73,7 +74,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
         });
       // Reading it as the key that was meant avoids a second message about that one's absence.
       key = (!elsewhere && nearest(key, known)) || "";
-      entry = own(mapping, key) === undefined ? own(entries, key) : undefined;
+      entry = getOwn(mapping, key) === undefined ? getOwn(entries, key) : undefined;
       if (!entry) {
         place.at(written).drop();
         continue;
@@ -84,7 +85,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
     // A key with nothing after it is as good as absent, unless any value will do.
     if (value === null && entry.wrapped && entry.wrapped.type !== "unknown") continue;
     const accepted = read(entry, value, place.at(key), below(advice));
-    if (accepted !== undefined) put(kept, key, accepted);
+    if (accepted !== undefined) setOwn(kept, key, accepted);
   }
   for (const [key, entry] of requiredEntries(shape)) {
     if (meant.has(key)) continue;

@@ -1,5 +1,5 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
-import { isList, isObject, type Json, mapValues, own } from "../plan/json.ts";
+import { getOwn, isList, isObject, type Json, mapValues } from "../json/values.ts";
 import type { PlanNode, StateField } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
@@ -266,7 +266,7 @@ export interface Found {
 }
 
 export function lookUp(path: PlainPath, site: Site): Found {
-  const root = own(namesAt(site), path[0]);
+  const root = getOwn(namesAt(site), path[0]);
   if (!root) return { type: ANY, wrongStep: 0 };
   let type = root(path[1]);
   for (let position = 1; position < path.length; position++) {

@@ -1,4 +1,4 @@
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { type ReactElement, useMemo, useState } from "react";
 import { fileUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";

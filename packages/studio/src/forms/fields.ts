@@ -1,5 +1,6 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
-import { GraphError, parseExactJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { parseExactJson } from "@graph/spec/json";
 
 export interface FormField {
   name: string;

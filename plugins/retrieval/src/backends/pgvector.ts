@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import pg from "pg";
 import { type Backend, foreignIndex, type Hit, type StoredPassage } from "../backend.ts";
 

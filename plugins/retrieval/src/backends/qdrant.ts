@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { GraphError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
 import { type Backend, foreignIndex, type IndexInfo, type Passage } from "../backend.ts";
 

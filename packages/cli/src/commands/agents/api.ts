@@ -1,4 +1,4 @@
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import { hasCode, usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import { note } from "../../print/streams.ts";

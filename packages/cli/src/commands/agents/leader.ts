@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadConfig, startLeader } from "@graph/agents";
 import { type LeaderStatus, socketPath } from "@graph/agents/client";
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { type FollowerFlags, graphCommand, startInBackground, tryToTell } from "../../agents/follower.ts";
 import { usageError } from "../../errors.ts";

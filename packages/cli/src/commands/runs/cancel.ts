@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { RuntimeFlags } from "../../flags.ts";
 import { print, printJson } from "../../print/streams.ts";

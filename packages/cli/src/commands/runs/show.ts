@@ -1,5 +1,5 @@
 import type { JournalEvent, RunResult } from "@graph/runtime";
-import { didYouMean, GraphError } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import { usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import type { StoreFlags } from "../../flags.ts";

@@ -1,6 +1,6 @@
 import { type Diagnostic, type Document, parseDocument, type Read } from "@graph/spec";
+import { messageOf } from "@graph/spec/errors";
 import { cutPlaceholdersIn, Place } from "@graph/spec/internal";
-import { messageOf } from "@graph/spec/plan";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
 import { graphForge } from "../format.ts";
 import type { Agent, Retriever } from "../model.ts";

@@ -1,6 +1,6 @@
 import { type Diagnostic, parseDocument } from "@graph/spec";
 import { Place } from "@graph/spec/internal";
-import type { Json } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
 import type { Config, Model, Retriever } from "../model.ts";
 import { DEFAULTS, entryAt, type Kind, Models, PROVIDERS, type Written } from "./models.ts";
 import type { Reading } from "./parts.ts";

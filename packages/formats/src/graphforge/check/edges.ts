@@ -1,5 +1,6 @@
+import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean, isList } from "@graph/spec/plan";
+import { isList } from "@graph/spec/json";
 import { type Edge, END, type Node, START, type State } from "../model.ts";
 import { checkName } from "./nodes.ts";
 import type { Reading } from "./parts.ts";

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, mapValues } from "@graph/spec/plan";
+import { isList, isObject, type Json, mapValues } from "@graph/spec/json";
 
 const FLAGS = ["async_fn", "interrupt_before", "interrupt_after"];
 const NUMBERS = ["temperature", "top_k"];

@@ -1,5 +1,5 @@
 import type { Place } from "@graph/spec/internal";
-import { isList, isObject, type Json, own } from "@graph/spec/plan";
+import { getOwn, isList, isObject, type Json } from "@graph/spec/json";
 import type { Model } from "../model.ts";
 
 /** A model as a file writes it. */
@@ -31,7 +31,7 @@ const ADDRESS_KEYS = ["base_url", "api_base", "openai_api_base", "url"];
 const NAME_KEYS = ["model", "model_name"];
 
 export const entryAt = (value: Json | undefined, ...path: string[]): Json | undefined =>
-  path.reduce((part, key) => (isObject(part) ? own(part, key) : undefined), value);
+  path.reduce((part, key) => (isObject(part) ? getOwn(part, key) : undefined), value);
 
 /** Decides who serves each model of a project. A hosted vendor is never a guess: where it would be, that is an error. */
 export class Models {

@@ -1,5 +1,6 @@
+import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean, isObject, type Json, own } from "@graph/spec/plan";
+import { getOwn, isObject, type Json } from "@graph/spec/json";
 import type { Chain, Config, Tool } from "../model.ts";
 import { modelOf } from "./config.ts";
 import { entryAt, type Models } from "./models.ts";
@@ -31,7 +32,7 @@ export function entriesOf<S extends Section>(
     .filter((name) => !name.startsWith("x-"))
     .map((name) => [
       name,
-      (own<object | undefined>(file[section], name) ?? {}) as never,
+      (getOwn<object | undefined>(file[section], name) ?? {}) as never,
       top.at(section, name),
     ]);
 }

@@ -1,6 +1,6 @@
 import type { Diagnostic, Read } from "@graph/spec";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { GraphError, messageOf } from "@graph/spec/plan";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
 import { SCAFFOLD_ADVICE } from "../wording.ts";

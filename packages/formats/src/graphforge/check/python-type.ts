@@ -1,5 +1,5 @@
 import type { Json, JsonSchema } from "@graph/spec";
-import { own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 
 /** Of the text of a type, which bounds how deep it can nest. */
 export const LONGEST_TYPE = 1000;
@@ -36,7 +36,7 @@ export function parts(type: string): { head: string; args: string[] } {
 
 export function isMessageList(type: string): boolean {
   const { head, args } = parts(type);
-  return own(PLAIN, head) === "array" && ["basemessage", "anymessage"].includes(parts(args[0] ?? "").head);
+  return getOwn(PLAIN, head) === "array" && ["basemessage", "anymessage"].includes(parts(args[0] ?? "").head);
 }
 
 export function schemaOf(type: string): JsonSchema {
@@ -47,7 +47,7 @@ export function schemaOf(type: string): JsonSchema {
   if (head === "union") return unionOf(args);
   if (head === "literal" && args.length > 0 && args.every((arg) => /^(["']).*\1$/.test(arg)))
     return { type: "string", enum: args.map((arg) => arg.slice(1, -1)) };
-  const kind = own(PLAIN, head);
+  const kind = getOwn(PLAIN, head);
   if (kind === "array" && args[0]) return { type: kind, items: schemaOf(args[0]) };
   if (kind === "object" && args[1]) return { type: kind, additionalProperties: schemaOf(args[1]) };
   return kind ? { type: kind } : {};
@@ -78,5 +78,5 @@ export function defaultOf(type: string, schema: JsonSchema): Json | undefined {
   // The empty text is not among a Literal's values, and to pick one of those would decide for the graph.
   if (kindOf(schema) === "string" && /\bliteral\b/i.test(type))
     return [schema.type].flat().includes("null") ? null : undefined;
-  return own(EMPTY, kindOf(schema) ?? "") ?? (parts(type).head === "optional" ? null : undefined);
+  return getOwn(EMPTY, kindOf(schema) ?? "") ?? (parts(type).head === "optional" ? null : undefined);
 }

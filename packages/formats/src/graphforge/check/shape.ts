@@ -1,6 +1,6 @@
 import type { Diagnostic, Json } from "@graph/spec";
+import { didYouMean } from "@graph/spec/errors";
 import { type Place, readShape } from "@graph/spec/internal";
-import { didYouMean } from "@graph/spec/plan";
 import * as v from "valibot";
 import { STREAM_MODES } from "../model.ts";
 import { withLooseScalars } from "./loose.ts";

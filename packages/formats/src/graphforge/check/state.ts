@@ -1,6 +1,7 @@
 import type { JsonSchema } from "@graph/spec";
+import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
-import { didYouMean, own } from "@graph/spec/plan";
+import { getOwn } from "@graph/spec/json";
 import type { Field, State } from "../model.ts";
 import type { Sources } from "./project.ts";
 import { defaultOf, isMessageList, kindOf, LONGEST_TYPE, parts, schemaOf } from "./python-type.ts";
@@ -35,17 +36,17 @@ export async function checkState(file: FileShape, top: Place, sources: Sources):
 
   const fields: Field[] = [];
   for (const [name, field] of Object.entries(declared)) {
-    const apart = own(graph.reducers, name);
+    const apart = getOwn(graph.reducers, name);
     const reducerPlace = apart ? top.at("graph", "reducers", name) : place.at(name);
     fields.push(await checkField(name, field, apart, reducerPlace, sources));
   }
   const stray = (name: string): string =>
     `"${name}" is not in "state_fields".${didYouMean(name, Object.keys(declared))}`;
   for (const name of Object.keys(graph.reducers ?? {}))
-    if (!own(declared, name))
+    if (!getOwn(declared, name))
       top.at("graph", "reducers", name).error("unknown-name", stray(name), { key: true });
   for (const [at, name] of (graph.shared_fields ?? []).entries())
-    if (!own(declared, name)) top.at("graph", "shared_fields", at).warning("unknown-name", stray(name));
+    if (!getOwn(declared, name)) top.at("graph", "shared_fields", at).warning("unknown-name", stray(name));
 
   const [first, second] = fields;
   return {
@@ -95,7 +96,7 @@ async function reducerOf(
 ): Promise<Field["reducer"]> {
   if (typeof written !== "string") return sources.require(written.module, written.function, place);
   if (written === "add" || written === "operator.add") {
-    const added = own(ADDED, kindOf(schema) ?? "");
+    const added = getOwn(ADDED, kindOf(schema) ?? "");
     if (!added)
       place.error(
         "type-mismatch",
@@ -105,6 +106,6 @@ async function reducerOf(
   }
   const path = written.split(".");
   const name = path.pop() as string;
-  const named = own(NAMED, name === "add_messages" ? name : written);
+  const named = getOwn(NAMED, name === "add_messages" ? name : written);
   return named ?? sources.require(path.join(".") || "graphs.reducers", name, place);
 }

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@graph/spec";
-import { put } from "@graph/spec/plan";
+import { setOwn } from "@graph/spec/json";
 import { routesOf, type Wiring } from "../lower/wiring.ts";
 import {
   type Agent,
@@ -67,7 +67,7 @@ export class NodeWriter {
       if (!reached.has(node.name)) lost.push(`"${node.name}" is left out, since no edge leads to it.`);
       else if (node.kind !== "tools") this.#addNode(node);
     }
-    put(this.#nodes, this.#id(END), { type: "output", value: "{{ state }}" });
+    setOwn(this.#nodes, this.#id(END), { type: "output", value: "{{ state }}" });
     return this.#nodes as JsonObject;
   }
 
@@ -170,7 +170,7 @@ export class NodeWriter {
   #add(name: string, keys: Keys): void {
     const { agent, wiring } = this.#around;
     const edges = agent.edges.filter(({ start }) => start === name);
-    put(this.#nodes, this.#id(name), keys);
+    setOwn(this.#nodes, this.#id(name), keys);
     const supervisor = agent.nodes.find((node) => node.name === name && node.kind === "supervisor");
     const direct = wiring.exits(name).next;
     const decisions = edges.filter(({ type }) => type !== "standard");
@@ -204,7 +204,7 @@ export class NodeWriter {
       edge.type === "conditional"
         ? { type: "code", run: handlers.router(id, edge.router) }
         : { type: "transform", value: { choice: `{{ ${pathTo("state", edge.field)} }}` } };
-    put<Keys>(this.#nodes, id, { ...work, ...this.#choose(edge.start, routes) });
+    setOwn<Keys>(this.#nodes, id, { ...work, ...this.#choose(edge.start, routes) });
     return id;
   }
 

@@ -1,5 +1,5 @@
 import type { Choice, CodeRef } from "@graph/spec";
-import { put } from "@graph/spec/plan";
+import { setOwn } from "@graph/spec/json";
 import { type Agent, type Edge, END } from "../model.ts";
 import type { Branch } from "./steps.ts";
 
@@ -89,7 +89,7 @@ export class Wiring {
         this.#link(start, edge.end);
         break;
       case "conditional":
-        put(routers, `router ${edge.router.module}.${edge.router.name}`, edge.router.ref);
+        setOwn(routers, `router ${edge.router.module}.${edge.router.name}`, edge.router.ref);
         branches.push({
           kind: "router",
           source: `router ${edge.router.module}.${edge.router.name}`,

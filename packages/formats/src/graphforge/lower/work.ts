@@ -1,5 +1,5 @@
 import type { CodeNode, CodeRef, JsonObject } from "@graph/spec";
-import { put } from "@graph/spec/plan";
+import { setOwn } from "@graph/spec/json";
 import type { Agent, Chain, Node, SupervisorNode } from "../model.ts";
 import { stateFacts } from "./state.ts";
 import type { ChainStep, HANDLERS, NodeStep, Step, Supervision, ToolsStep } from "./steps.ts";
@@ -50,7 +50,7 @@ export function nodeWork(
   const hasFunction = node.kind === "function" || node.code.exists;
   if (hasFunction) code.node = node.code.ref;
   const chainStep = ({ name, model, prompt, tools, code: own }: Chain): [string, ChainStep] => {
-    if (own.exists) put(code, `chain ${name}`, own.ref);
+    if (own.exists) setOwn(code, `chain ${name}`, own.ref);
     return [name, { model, prompt, tools, code: own.exists ? `chain ${name}` : undefined }];
   };
   const config: NodeStep = {

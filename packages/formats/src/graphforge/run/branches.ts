@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { describeValue, didYouMean, GraphError, isList, type JsonObject, own } from "@graph/spec/plan";
+import { describeValue, didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn, isList, type JsonObject } from "@graph/spec/json";
 import type { Branch, Step } from "../lower/steps.ts";
 import { toToolCalls } from "./messages.ts";
 import { undeclared, withDefaults } from "./state.ts";
@@ -8,7 +9,7 @@ import type { Message, ToolCall } from "./types.ts";
 const isEnd = (name: unknown): boolean => name === "END" || name === "__end__";
 
 export function lastMessage({ messageFields: [field = ""] }: Step, state: JsonObject): Message | undefined {
-  const messages = own(state, field);
+  const messages = getOwn(state, field);
   return isList(messages) ? (messages.at(-1) as Message | undefined) : undefined;
 }
 
@@ -54,7 +55,7 @@ async function decision(
   context: FormatContext,
 ): Promise<unknown> {
   if (kind === "router") return context.isDryRun ? dry : (await context.code(source))(state);
-  const value = own(state, source);
+  const value = getOwn(state, source);
   if (context.isDryRun) return value || dry;
   if (value !== undefined) return value;
   throw new GraphError(
@@ -68,7 +69,7 @@ function choiceFor(value: unknown, { kind, source, choices = {} }: Deciding): st
   // YAML spells a boolean in several ways, and END has two names.
   const isSame = (key: string): boolean =>
     typeof value === "boolean" ? key.toLowerCase() === word : isEnd(key) && isEnd(word);
-  const choice = own(choices, word) ?? own(choices, Object.keys(choices).find(isSame) ?? word);
+  const choice = getOwn(choices, word) ?? getOwn(choices, Object.keys(choices).find(isSame) ?? word);
   if (choice !== undefined) return choice;
   const subject = kind === "router" ? `The ${source} gave` : `The route_field "${source}" holds`;
   throw new GraphError(
@@ -83,7 +84,7 @@ function fanOut(
   state: JsonObject,
   context: FormatContext,
 ): string[] {
-  const items = own(state, field);
+  const items = getOwn(state, field);
   if (isList(items)) return items.length > 0 || context.isDryRun ? [choice] : [];
   if (context.isDryRun) return [choice];
   throw new GraphError(

@@ -1,5 +1,6 @@
 import type { Exchange, Exchanged, FormatContext, JsonSchema } from "@graph/runtime";
-import { GraphError, type Json, own, toText } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, type Json, toText } from "@graph/spec/json";
 import type { ChainStep } from "../lower/steps.ts";
 import type { Model } from "../model.ts";
 import { fillPrompt } from "../prompt.ts";
@@ -56,7 +57,7 @@ function compose(
 
   const used = new Set<string>();
   const filled = fillPrompt(template, (name) => {
-    const value = own(variables, name) ?? own(state, name);
+    const value = getOwn(variables, name) ?? getOwn(state, name);
     if (value === undefined && !Object.hasOwn(variables, name))
       throw new GraphError(
         "invalid-call",

@@ -1,5 +1,5 @@
 import type { FormatContext } from "@graph/runtime";
-import { isObject, type JsonObject } from "@graph/spec/plan";
+import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Step } from "../lower/steps.ts";
 import { takeBranches } from "./branches.ts";
 import { undeclared } from "./state.ts";

@@ -1,12 +1,7 @@
 import type { Json, JsonObject, Plan } from "@graph/runtime";
-import {
-  GraphError,
-  type GraphPlan,
-  isObject,
-  mapValues,
-  messageOf,
-  type StateField,
-} from "@graph/spec/plan";
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { isObject, mapValues } from "@graph/spec/json";
+import type { GraphPlan, StateField } from "@graph/spec/plan";
 import { textFields } from "../text-input.ts";
 import { toMessages } from "./messages.ts";
 

@@ -1,5 +1,6 @@
 import type { Message as ModelMessage } from "@graph/runtime";
-import { describeValue, didYouMean, GraphError, isObject, type Json, own, toText } from "@graph/spec/plan";
+import { describeValue, didYouMean, GraphError } from "@graph/spec/errors";
+import { getOwn, isObject, type Json, toText } from "@graph/spec/json";
 import type { Message, ToolCall } from "./types.ts";
 
 const ROLES: Record<string, Message["role"]> = {
@@ -28,7 +29,7 @@ function toMessage(given: unknown): Message {
     );
   }
   const { type, role: written = type, content, tool_calls: calls, id, ...rest } = fields;
-  const role = own(ROLES, String(written));
+  const role = getOwn(ROLES, String(written));
   if (!role)
     throw new GraphError(
       "invalid-state",

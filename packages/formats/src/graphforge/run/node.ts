@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { describeValue, GraphError, isObject, type JsonObject, mapValues } from "@graph/spec/plan";
+import { describeValue, GraphError } from "@graph/spec/errors";
+import { isObject, type JsonObject, mapValues } from "@graph/spec/json";
 import { type NodeStep, RETRIEVER } from "../lower/steps.ts";
 import { takeBranches } from "./branches.ts";
 import { openChain } from "./chains.ts";

@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { GraphError, type JsonObject, mapValues, toJson } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type JsonObject, mapValues, toJson } from "@graph/spec/json";
 import type { Step } from "../lower/steps.ts";
 import { toMessages } from "./messages.ts";
 

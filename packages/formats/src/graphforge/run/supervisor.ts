@@ -1,5 +1,6 @@
 import type { FormatContext, Message } from "@graph/runtime";
-import { GraphError, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import type { Supervision } from "../lower/steps.ts";
 import { fillPrompt } from "../prompt.ts";
 import { exchangeWith, variableText } from "./chains.ts";
@@ -63,7 +64,8 @@ export async function decide(
 
 /** The conversation; or without one, the rest of the state. */
 function requestIn(state: JsonObject, field: string, messageField: string | undefined): string {
-  const conversation = messageField === undefined ? "" : variableText("messages", own(state, messageField));
+  const conversation =
+    messageField === undefined ? "" : variableText("messages", getOwn(state, messageField));
   const { [field]: _route, ...rest } = state;
   return conversation || JSON.stringify(rest);
 }
@@ -73,7 +75,7 @@ function routeIn(text: string, field: string, names: string[]): string | undefin
   let answer: Json = text;
   try {
     const parsed: Json = JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
-    if (isObject(parsed)) answer = own(parsed, field) ?? parsed.next ?? parsed.choice ?? null;
+    if (isObject(parsed)) answer = getOwn(parsed, field) ?? parsed.next ?? parsed.choice ?? null;
   } catch {
     // It may be the name alone.
   }

@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { didYouMean, GraphError, isObject, type Json, type JsonObject, toText } from "@graph/spec/plan";
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 import type { ToolsStep } from "../lower/steps.ts";
 import { lastMessage, pendingCalls, takeBranches } from "./branches.ts";
 import { applyUpdate } from "./state.ts";

@@ -1,5 +1,5 @@
 import type { Diagnostic, Document } from "@graph/spec";
-import { isObject, type Json, toJson } from "@graph/spec/plan";
+import { isObject, type Json, toJson } from "@graph/spec/json";
 import type { LoopGraph } from "../graph.ts";
 import { Findings, type Problem } from "./findings.ts";
 import { readGraph } from "./read.ts";

@@ -1,4 +1,5 @@
-import { describeValue, type Json } from "@graph/spec/plan";
+import { describeValue } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import type { Path } from "../graph.ts";
 
 export interface Problem {

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import type { Branch, LoopGraph, LoopNode } from "../graph.ts";
 import { isPrimitive, PRIMITIVES } from "../primitives.ts";
 import { at, type Findings, type Spot } from "./findings.ts";

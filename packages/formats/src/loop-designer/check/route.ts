@@ -1,4 +1,4 @@
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import { distinct, type LoopNode } from "../graph.ts";
 import { at, type Findings, type Spot } from "./findings.ts";
 import { listOf } from "./wiring.ts";

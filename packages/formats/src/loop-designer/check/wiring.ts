@@ -1,4 +1,5 @@
-import { didYouMean, isObject, type Json } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
+import { isObject, type Json } from "@graph/spec/json";
 import type { LoopNode } from "../graph.ts";
 import { cardOf, needsOf } from "../primitives.ts";
 import { at, type Findings, type Spot } from "./findings.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import type { Port, Primitive } from "../primitives.ts";
 
 // What lowering tells the handlers. Plans store it, so a change here must still read the old shape.

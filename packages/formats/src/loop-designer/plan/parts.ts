@@ -1,8 +1,7 @@
+import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import {
   type CodeNode,
   type GraphPlan,
-  type JsonObject,
-  type JsonSchema,
   PLAN_VERSION,
   type Plan,
   type StateField,

@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, mapValues, toText } from "@graph/spec/plan";
+import { isList, isObject, type Json, type JsonObject, mapValues, toText } from "@graph/spec/json";
 
 // All lengths are in code points.
 const LONGEST_TEXT = 32_768;

@@ -1,5 +1,6 @@
 import type { FormatContext, Message } from "@graph/runtime";
-import { describeValue, GraphError, own } from "@graph/spec/plan";
+import { describeValue, GraphError } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
 import { presetOf, RUN_SLOTS, type RunSlot, unknownComponent } from "../components.ts";
 import { MAX_TASKS } from "../plan/parts.ts";
 import { DEFAULT_TASK_BUDGET, type Port } from "../primitives.ts";
@@ -115,7 +116,7 @@ export class Agent {
     const { vars } = this.context;
     const alias: string = vars[slot] || presetOf(vars.preset)[slot];
     const registered = this.#registered[slot];
-    const found = registered?.get(alias) ?? own<SlotImplementations[Slot]>(BUILT_IN[slot], alias);
+    const found = registered?.get(alias) ?? getOwn<SlotImplementations[Slot]>(BUILT_IN[slot], alias);
     if (!found)
       throw unknownComponent(slot, alias, [...Object.keys(BUILT_IN[slot]), ...(registered?.keys() ?? [])]);
     return found;

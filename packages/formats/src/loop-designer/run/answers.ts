@@ -5,7 +5,7 @@ import {
   type JsonSchema,
   markLongNumbers,
   replaceMarks,
-} from "@graph/spec/plan";
+} from "@graph/spec/json";
 import type { SlotContext } from "./slot-types.ts";
 
 /** The JSON in a model's text, which may have a code fence or sentences around it. */

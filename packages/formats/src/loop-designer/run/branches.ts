@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { type ErrorInfo, GraphError, isObject, own } from "@graph/spec/plan";
+import { type ErrorInfo, GraphError } from "@graph/spec/errors";
+import { getOwn, isObject } from "@graph/spec/json";
 import type { BranchConfig, DispatchConfig } from "../plan/config.ts";
 import type { Work } from "./walk.ts";
 
@@ -32,7 +33,7 @@ export function dispatch({ branches, atOnce }: DispatchConfig, context: FormatCo
 
   const failures: Record<string, ErrorInfo> = { ...context.state.failures, ...news };
   for (const id of branches) {
-    const failure = own(failures, id);
+    const failure = getOwn(failures, id);
     if (!failure || !FATAL.has(failure.code)) continue;
     const { code, message, ...details } = failure;
     throw new GraphError(code, message, details);

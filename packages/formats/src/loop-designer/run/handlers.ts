@@ -1,5 +1,5 @@
 import type { FormatHandler } from "@graph/runtime";
-import { mapValues } from "@graph/spec/plan";
+import { mapValues } from "@graph/spec/json";
 import type { HandlerName } from "../names.ts";
 import { Agent } from "./agent.ts";
 import { branch, dispatch, parallel } from "./branches.ts";

@@ -1,4 +1,5 @@
-import { describeValue, GraphError, type JsonObject, toText } from "@graph/spec/plan";
+import { describeValue, GraphError } from "@graph/spec/errors";
+import { type JsonObject, toText } from "@graph/spec/json";
 import { shorten } from "../record/shorten.ts";
 import { ACT_TASK, CRITIC, RESEARCH_TASK, ROUTER, revision } from "../wording.ts";
 import { fromUser } from "./agent.ts";

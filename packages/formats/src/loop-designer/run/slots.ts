@@ -1,4 +1,4 @@
-import { isList, isObject, type JsonSchema } from "@graph/spec/plan";
+import { isList, isObject, type JsonSchema } from "@graph/spec/json";
 import { roundsOf } from "../plan/parts.ts";
 import { PLANNER, revision } from "../wording.ts";
 import { jsonIn, textOf } from "./answers.ts";

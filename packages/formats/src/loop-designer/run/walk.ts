@@ -1,5 +1,6 @@
 import type { FormatContext } from "@graph/runtime";
-import { GraphError, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn } from "@graph/spec/json";
 import { CONTINUE, type NodeConfig, REPEAT } from "../plan/config.ts";
 import { revision } from "../wording.ts";
 import { type Agent, fromUser } from "./agent.ts";
@@ -47,7 +48,7 @@ function reasonToPrune(config: NodeConfig, agent: Agent): Reason | undefined {
   const { id, sources, routes } = config;
   const { results, state } = agent.context;
   if (routes.some((route) => results[route]?.choice !== id)) return "not routed";
-  const reasons = sources.flatMap((source) => own(state.pruned as Marks, source)?.reason ?? []);
+  const reasons = sources.flatMap((source) => getOwn(state.pruned as Marks, source)?.reason ?? []);
   if (reasons.length === 0) return undefined;
   if (reasons.length < sources.length) return missingPorts(config, agent) && "upstream pruned";
   return reasons.every((reason) => reason === "not routed") ? "not routed" : "upstream pruned";
@@ -73,7 +74,7 @@ async function reserve({ id, cost, ceiling }: NodeConfig, context: FormatContext
 
 function jump({ id, position, control }: NodeConfig, agent: Agent, feedback: string): void {
   const { context } = agent;
-  const fired = own<number>(context.state.passes, id) ?? 0;
+  const fired = getOwn<number>(context.state.passes, id) ?? 0;
   if (!control || fired >= control.maxPasses) return;
   context.route([REPEAT]);
   context.update({ passes: { [id]: fired + 1 } });

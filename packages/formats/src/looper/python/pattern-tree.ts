@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { CharacterTest } from "./characters.ts";
 
 export type Text = ArrayLike<number>;

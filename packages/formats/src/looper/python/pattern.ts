@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { isSame } from "./characters.ts";
 import { PatternParser } from "./pattern-parser.ts";
 import { type Program, programOf, type Step } from "./pattern-program.ts";

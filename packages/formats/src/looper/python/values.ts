@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import { getOwn, isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { quote } from "./text.ts";
 
 /**
@@ -39,12 +39,12 @@ export function entriesOf(value: Exact | undefined): Entries | undefined {
 export function member(value: Exact | undefined, key: string): Exact | undefined {
   if (isList(value)) return /^\d+$/.test(key) ? value[Number(key)] : undefined;
   if (!isObject(value) || numberText(value) !== undefined) return undefined;
-  return isList(value.$entries) ? entriesOf(value)?.find(([name]) => name === key)?.[1] : own(value, key);
+  return isList(value.$entries) ? entriesOf(value)?.find(([name]) => name === key)?.[1] : getOwn(value, key);
 }
 
 export function numberOf(value: Exact | undefined): number | undefined {
   const text = numberText(value);
-  return text === undefined ? undefined : Number(own(NOT_FINITE, text) ?? text);
+  return text === undefined ? undefined : Number(getOwn(NOT_FINITE, text) ?? text);
 }
 
 export function plain(value: Exact): Json {
@@ -63,7 +63,7 @@ export function isTruthy(value: Exact | undefined): boolean {
 /** Python's `json.dumps`, with non-ASCII kept. Without `margin` it is one line; with it, indented by two. */
 export function dump(value: Exact, margin?: string): string {
   const number = numberText(value);
-  if (number !== undefined) return own(NOT_FINITE, number) ?? number;
+  if (number !== undefined) return getOwn(NOT_FINITE, number) ?? number;
   if (typeof value !== "object" || value === null) return JSON.stringify(value);
   const inner = margin === undefined ? undefined : `${margin}  `;
   const parts = isList(value)

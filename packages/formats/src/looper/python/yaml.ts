@@ -1,4 +1,4 @@
-import { isList } from "@graph/spec/plan";
+import { isList } from "@graph/spec/json";
 import * as yaml from "yaml";
 import { dump, type Exact, entriesOf, float, integer, mapping } from "./values.ts";
 

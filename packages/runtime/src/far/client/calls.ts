@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import type { InboxMessage, Lease, StoredRun } from "../../extensions/store.ts";
 import type { RunResult } from "../../result.ts";
 import { areTaken, runBusy } from "../../runs/answers.ts";

@@ -1,4 +1,4 @@
-import { errorInfo } from "@graph/spec/plan";
+import { errorInfo } from "@graph/spec/errors";
 import type { Job } from "../../driver/job.ts";
 import type { VisitRecord } from "../../events.ts";
 import { frozen } from "../../scheduler/replay.ts";

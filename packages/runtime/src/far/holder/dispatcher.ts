@@ -1,4 +1,6 @@
-import { GraphError, type Json, type PlanNode, seal } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { freezeJson, type Json } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import { Queue } from "../../driver/admission.ts";
 import type { Job } from "../../driver/job.ts";
 import { isScriptedWhole } from "../../mock/results.ts";
@@ -175,9 +177,9 @@ function concluded(job: Job, outcome: Outcome & { kind: "result" | "failure" }):
     const { code, message, ...details } = outcome.error;
     throw new GraphError(code, message, details);
   }
-  job.writes = outcome.writes?.map(([field, value]) => [field, seal(value, "The update")]);
+  job.writes = outcome.writes?.map(([field, value]) => [field, freezeJson(value, "The update")]);
   job.route = outcome.route;
   job.skipped = outcome.skipped;
   job.expands = outcome.expands;
-  return seal(outcome.value, "The result");
+  return freezeJson(outcome.value, "The result");
 }

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Environment } from "../../driver/environment.ts";
 import type { JournalEvent } from "../../events.ts";
 import type { RunChanges } from "../../extensions/store.ts";

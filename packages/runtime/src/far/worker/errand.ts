@@ -1,4 +1,5 @@
-import { errorInfo, GraphError, type Json, messageOf } from "@graph/spec/plan";
+import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
+import type { Json } from "@graph/spec/json";
 import type { Charge, Opening } from "../../driver/admission.ts";
 import { afterEventLoopTurn, sleep } from "../../driver/alarms.ts";
 import { Job, type Supervisor } from "../../driver/job.ts";

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import type { Admitter } from "../../driver/admission.ts";
 import { Audience } from "../../driver/audience.ts";
 import type { Job } from "../../driver/job.ts";

@@ -1,4 +1,4 @@
-import { GraphError } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
 import { Audience } from "../../driver/audience.ts";
 import { cancelKeyOf } from "../../driver/driver.ts";
 import type { InboxMessage, Store } from "../../extensions/store.ts";

@@ -1,5 +1,5 @@
 import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
-import type { Json, JsonObject } from "@graph/spec/plan";
+import type { Json, JsonObject } from "@graph/spec/json";
 import type { MemoryWrite } from "../../extensions/store.ts";
 import type { Graph } from "../../load.ts";
 import type { ScriptedAnswer } from "../../mock/script.ts";

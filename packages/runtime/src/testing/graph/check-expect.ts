@@ -1,6 +1,6 @@
 import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
+import { isList, isObject, type Json } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
-import { isList, isObject, type Json } from "@graph/spec/plan";
 import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, isTool, nodeAt } from "./checks.ts";
 import { hasDirectives, MATCHERS, matchersIn } from "./matchers.ts";
 import type { Names } from "./names.ts";

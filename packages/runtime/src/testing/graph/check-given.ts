@@ -1,5 +1,6 @@
+import { didYouMean } from "@graph/spec/errors";
 import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/internal/test-file";
-import { didYouMean, isObject, type Json, type JsonObject } from "@graph/spec/plan";
+import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { checkVars } from "../../input.ts";
 import { readAnswer, type ScriptedAnswer } from "../../mock/script.ts";
 import type { Given } from "./case.ts";

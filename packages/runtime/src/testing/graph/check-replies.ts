@@ -1,5 +1,6 @@
 import type { Place } from "@graph/spec/internal/test-file";
-import { isObject, type Json, type JsonObject, type PlanNode } from "@graph/spec/plan";
+import { isObject, type Json, type JsonObject } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import { checkAnswer } from "../../nodes/human.ts";
 import { APPROVAL } from "../../tools/call.ts";
 import type { Reply } from "./case.ts";

@@ -1,5 +1,7 @@
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal/test-file";
-import { didYouMean, GraphError, isList, type Json, type PlanNode } from "@graph/spec/plan";
+import { isList, type Json } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import type { Names } from "./names.ts";
 
 // What the checks of a case's keys have in common.

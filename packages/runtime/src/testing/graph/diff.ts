@@ -1,4 +1,4 @@
-import type { Json } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
 import { structuredPatch } from "diff";
 import { stringify } from "yaml";
 

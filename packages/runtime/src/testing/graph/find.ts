@@ -1,7 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal/test-file";
-import { GraphError, messageOf, step } from "@graph/spec/plan";
+import { getMember } from "@graph/spec/json";
 import { nodePlatform } from "../../platform/node-platform.ts";
 
 export const TEST_FILE = /\.test\.ya?ml$/;
@@ -71,7 +72,7 @@ async function testsOf(graph: string, searchPaths: readonly string[]): Promise<s
   const found: string[] = [];
   for (const file of (await filesIn(dirname(graph))).filter((each) => TEST_FILE.test(each))) {
     const text = await nodePlatform.readText(file).catch(() => undefined);
-    const named = step(readDocument(text ?? "", file, [])?.document.value ?? null, "graph");
+    const named = getMember(readDocument(text ?? "", file, [])?.document.value ?? null, "graph");
     const tested = await graphFileOf(file, named, searchPaths);
     if (tested !== undefined && resolve(tested) === resolve(graph)) found.push(file);
   }

@@ -1,6 +1,7 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { formatDiagnostic } from "@graph/spec";
-import { GraphError, type Json, type JsonObject, mapValues, own } from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { getOwn, type Json, type JsonObject, mapValues } from "@graph/spec/json";
 import { stringify } from "yaml";
 import type { JournalEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
@@ -62,8 +63,8 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
   const recording = new Recording(journal, names);
   const expect = expectations(resultOf({ run: replay(setting, journal), environment }), journal, names);
   const memory = [...names.memory].map(([name, slot]) => {
-    const recalled = own(start.memory, slot.graph);
-    return [name, own(program.plan.memoryKeys ? (recalled?.state as JsonObject) : recalled, slot.key)];
+    const recalled = getOwn(start.memory, slot.graph);
+    return [name, getOwn(program.plan.memoryKeys ? (recalled?.state as JsonObject) : recalled, slot.key)];
   });
   const given: Keys = {
     name: `run ${id}`,
@@ -138,7 +139,7 @@ function threadOf({ graph, reducers, carried }: Setting): JsonObject {
   const state = new State(graph.fields, reducers);
   state.carryOver(carried);
   const fields = graph.plan.state.filter(
-    ({ name, scope }) => scope === "thread" && carried.some((entry) => own(entry, name)),
+    ({ name, scope }) => scope === "thread" && carried.some((entry) => getOwn(entry, name)),
   );
   return Object.fromEntries(fields.map(({ name }) => [name, state.read(name)]));
 }

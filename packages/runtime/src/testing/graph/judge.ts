@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, own } from "@graph/spec/plan";
+import { getOwn, isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import type { RunResult } from "../../result.ts";
 import type { TestCase } from "./case.ts";
 import { diffOf } from "./diff.ts";
@@ -80,8 +80,8 @@ export function judge(
     const isChoice = typeof value === "string" && isObject(actual) && actual.choice !== undefined;
     compare(["results", node], value, isChoice ? actual.choice : actual);
   }
-  for (const [name, value] of entries("state")) compare(["state", name], value, own(result.state, name));
-  for (const [name, value] of entries("memory")) compare(["memory", name], value, own(memory, name));
+  for (const [name, value] of entries("state")) compare(["state", name], value, getOwn(result.state, name));
+  for (const [name, value] of entries("memory")) compare(["memory", name], value, getOwn(memory, name));
   for (const [tool, calls] of entries("calls")) {
     const made = observed.calls.get(tool) ?? [];
     compare(["calls", tool], calls, typeof calls === "number" ? made.length : made);

@@ -1,5 +1,5 @@
+import { getOwn, isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
-import { isList, isObject, type Json, type JsonObject, own, toText } from "@graph/spec/plan";
 
 export const MATCHERS = ["$contains", "$not_contains", "$matches", "$min", "$max", "$not", "$equals"];
 
@@ -31,7 +31,7 @@ export function matches(expected: Json, actual: Json | undefined, mode: Mode = "
   }
   if (!isObject(expected) || !isObject(actual)) return expected === actual;
   if (mode !== "partial" && Object.keys(actual).some((key) => !Object.hasOwn(expected, key))) return false;
-  return Object.entries(expected).every(([key, field]) => matches(field, own(actual, key), mode));
+  return Object.entries(expected).every(([key, field]) => matches(field, getOwn(actual, key), mode));
 }
 
 function holds(matcher: string, operand: Json, actual: Json | undefined): boolean {
@@ -76,9 +76,9 @@ export function settle(expected: Json, actual: Json | undefined, mode: Mode = "w
     return expected.map((item, at) => settle(item, actual[at], mode) ?? item);
   if (!isObject(expected) || !isObject(actual)) return expected;
   const fields = [...new Set([...Object.keys(actual), ...Object.keys(expected)])].map((key) => {
-    const field = own(expected, key);
-    const unnamed = mode === "partial" ? own(actual, key) : undefined;
-    return [key, field === undefined ? unnamed : settle(field, own(actual, key), mode)];
+    const field = getOwn(expected, key);
+    const unnamed = mode === "partial" ? getOwn(actual, key) : undefined;
+    return [key, field === undefined ? unnamed : settle(field, getOwn(actual, key), mode)];
   });
   return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
 }

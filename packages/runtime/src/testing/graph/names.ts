@@ -1,4 +1,6 @@
-import { didYouMean, type GraphPlan, type Json, own, type PlanNode } from "@graph/spec/plan";
+import { didYouMean } from "@graph/spec/errors";
+import { getOwn, type Json } from "@graph/spec/json";
+import type { GraphPlan, PlanNode } from "@graph/spec/plan";
 import type { Format } from "../../extensions/format.ts";
 import { memoryNameOf } from "../../memory/memories.ts";
 import type { Program } from "../../program.ts";
@@ -48,8 +50,8 @@ export class Names {
     for (const { plan, graph } of this.nodes) {
       for (const name of toolsOf(plan)) {
         const [prefix = name] = name.split(".");
-        const alias = !own(graph.tools, name) && own(graph.tools, prefix)?.source ? prefix : name;
-        this.tools.set(alias, { isSource: own(graph.tools, alias)?.source !== undefined });
+        const alias = !getOwn(graph.tools, name) && getOwn(graph.tools, prefix)?.source ? prefix : name;
+        this.tools.set(alias, { isSource: getOwn(graph.tools, alias)?.source !== undefined });
       }
       if (!plan.remember) continue;
       const { key } = plan.remember;
@@ -74,7 +76,7 @@ export class Names {
       const [given, usual] = [{ [key]: answers }, {}].map(
         (script) => this.#format?.mock?.(script, plan) ?? {},
       );
-      return Object.keys(given ?? {}).some((path) => this.node(path) && own(usual, path) === undefined);
+      return Object.keys(given ?? {}).some((path) => this.node(path) && getOwn(usual, path) === undefined);
     } catch {
       return false;
     }

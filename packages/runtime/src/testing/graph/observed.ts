@@ -1,4 +1,5 @@
-import type { Json, JsonObject, PlanNode } from "@graph/spec/plan";
+import type { Json, JsonObject } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import { describeChoices } from "../../nodes/agent.ts";
 import type { Names } from "./names.ts";

@@ -1,13 +1,6 @@
-import {
-  type ErrorInfo,
-  isObject,
-  type Json,
-  type JsonObject,
-  mapValues,
-  own,
-  type PlanNode,
-  parseExactJson,
-} from "@graph/spec/plan";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { getOwn, isObject, type Json, type JsonObject, mapValues, parseExactJson } from "@graph/spec/json";
+import type { PlanNode } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
 import { hasDirectives } from "./matchers.ts";
@@ -189,7 +182,7 @@ export class Recording {
     if (calls.length > 0) return { ...(text !== "" && { $value: text }), $tool_calls: calls };
     // To an imported format, a scripted object may mean more than its text does.
     if ("builtIn" in node && event.scripted !== undefined && objectIn(text)) {
-      const answers = [own(this.#script, event.node)].flat();
+      const answers = [getOwn(this.#script, event.node)].flat();
       const answer = answers[Math.min(event.scripted, answers.length - 1)];
       if (isObject(answer) && !hasDirectives(answer)) return { $value: answer };
     }

@@ -1,14 +1,6 @@
 import { createHash } from "node:crypto";
-import {
-  type GraphPlan,
-  type Json,
-  type JsonObject,
-  modelEntry,
-  own,
-  type PlanNode,
-  type PromptSettings,
-  splitModel,
-} from "@graph/spec/plan";
+import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
+import { type GraphPlan, modelEntry, type PlanNode, type PromptSettings, splitModel } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Attachment } from "../../extensions/provider.ts";
 import { type Names, toolsOf } from "./names.ts";
@@ -83,7 +75,7 @@ function modelOf(name: string, { models }: GraphPlan): Json {
 }
 
 function toolOf(name: string, { tools }: GraphPlan): JsonObject {
-  const entry = own(tools, name) ?? own(tools, name.split(".")[0] ?? name);
+  const entry = getOwn(tools, name) ?? getOwn(tools, name.split(".")[0] ?? name);
   const { description, input, defaultInput, with: fixed = {}, source } = entry ?? {};
   return present({
     description,

@@ -1,4 +1,5 @@
-import { errorInfo, GraphError, type JsonObject, mapValues, own } from "@graph/spec/plan";
+import { errorInfo, GraphError } from "@graph/spec/errors";
+import { getOwn, type JsonObject, mapValues } from "@graph/spec/json";
 import { cancelKeyOf } from "../../driver/driver.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Store } from "../../extensions/store.ts";
@@ -170,7 +171,7 @@ async function memoryOf(
 ): Promise<JsonObject> {
   const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
     name,
-    own(
+    getOwn(
       subject.graph.plan.memoryKeys ? ofFormat : shown(await store.memory(NAMESPACE, placeFor(graph))),
       key,
     ) ?? null,

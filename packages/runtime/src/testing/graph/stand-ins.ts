@@ -1,12 +1,6 @@
-import {
-  GraphError,
-  type GraphPlan,
-  type Json,
-  mapValues,
-  type Plan,
-  type PlanNode,
-  type ToolEntry,
-} from "@graph/spec/plan";
+import { GraphError } from "@graph/spec/errors";
+import { type Json, mapValues } from "@graph/spec/json";
+import type { GraphPlan, Plan, PlanNode, ToolEntry } from "@graph/spec/plan";
 import { sleep } from "../../driver/alarms.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import { type Diagnostic, InvalidGraphError } from "@graph/spec";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import {
   type Place,
   type PlacedDocument,
@@ -7,7 +8,6 @@ import {
   readTestFile,
   tidyDiagnostics,
 } from "@graph/spec/internal/test-file";
-import { GraphError, messageOf } from "@graph/spec/plan";
 import { checkInput } from "../../input.ts";
 import { loadWith } from "../../load.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Message, ModelChunk, ModelRequest, ProviderErrorOptions } from "../../extensions/provider.ts";
 import { ensure, eventually, same } from "../assertions.ts";
 import type { BackendReply, ProviderCase, ServedProvider } from "./suite.ts";

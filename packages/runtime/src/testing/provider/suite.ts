@@ -1,4 +1,4 @@
-import { type JsonObject, seal } from "@graph/spec/plan";
+import { freezeJson, type JsonObject } from "@graph/spec/json";
 import type { ModelChunk, ModelRequest, Provider, TokenUsage } from "../../extensions/provider.ts";
 import type { Awaitable } from "../../extensions/store.ts";
 import { type Check, checks, type Heard } from "./checks.ts";
@@ -48,7 +48,7 @@ async function hear(
   const messages = [{ role: "user", content: "What is the weather?" }];
   const plain = { model: "test-model", messages, tools: [], maxTokens: 2000, ...connection, ...fields };
   // Frozen, as the values of a run are.
-  const request = seal(structuredClone(plain), "The request") as unknown as ModelRequest;
+  const request = freezeJson(structuredClone(plain), "The request") as unknown as ModelRequest;
   const chunks: ModelChunk[] = [];
   try {
     for await (const chunk of provider.stream(request, { signal })) chunks.push(chunk);

@@ -1,4 +1,5 @@
-import type { Json, Plan } from "@graph/spec/plan";
+import type { Json } from "@graph/spec/json";
+import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus } from "../../events.ts";
 import type { Lease, MemoryWrite, NewRun, RunChanges, Store } from "../../extensions/store.ts";
 import { same } from "../assertions.ts";

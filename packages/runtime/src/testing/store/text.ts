@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/plan";
+import type { JsonObject } from "@graph/spec/json";
 import { same } from "../assertions.ts";
 import { type Checks, change, eventsOf, NOW, planOf, runOf, start, writeOf } from "./samples.ts";
 

@@ -1,4 +1,5 @@
-import { compileSchema, type Json, type JsonObject, toJson } from "@graph/spec/plan";
+import { type Json, type JsonObject, toJson } from "@graph/spec/json";
+import { compileSchema } from "@graph/spec/plan";
 import type { Tool, ToolCallContext, ToolPlugin, ToolPluginContext } from "../../extensions/tool.ts";
 import { isStandard, jsonSchemaOf } from "../../tools/bind.ts";
 import { ensure, eventually, same } from "../assertions.ts";

@@ -1,6 +1,6 @@
 import type { Document, DocumentPath, Json } from "@graph/spec";
 import { valueAt } from "@graph/spec/internal/edit";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject } from "@graph/spec/json";
 
 interface Position {
   line: number;

@@ -1,6 +1,6 @@
 import { formats } from "@graph/formats/spec";
 import { bounds, check, parseDocument } from "@graph/spec";
-import { messageOf } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
 import type { Answer, Question } from "./checker.ts";
 import { pathAt, pathNaming } from "./path-at.ts";
 

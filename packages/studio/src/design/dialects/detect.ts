@@ -1,6 +1,6 @@
 import { formats } from "@graph/formats/spec";
 import type { Document } from "@graph/spec";
-import { isObject } from "@graph/spec/plan";
+import { isObject } from "@graph/spec/json";
 import type { Dialect } from "./dialect.ts";
 import { loopDesigner } from "./loop-designer.ts";
 import { version1 } from "./version1.ts";

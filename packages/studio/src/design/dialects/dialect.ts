@@ -1,6 +1,6 @@
 import type { DocumentPath, Json, JsonObject } from "@graph/spec";
 import type { Edit } from "@graph/spec/edit";
-import { isList, isObject } from "@graph/spec/plan";
+import { isList, isObject } from "@graph/spec/json";
 import type { Diagram, Port, Selection } from "../../canvas/diagram.ts";
 
 export interface Change {

@@ -1,7 +1,7 @@
 import { isLoopId, PRIMITIVES } from "@graph/formats/spec/loop-designer";
 import type { Json, JsonObject } from "@graph/spec";
 import { type Edit, editSource } from "@graph/spec/edit";
-import { isObject, mapValues, own, toText } from "@graph/spec/plan";
+import { getOwn, isObject, mapValues, toText } from "@graph/spec/json";
 import { type DiagramEdge, type DiagramNode, oneLine } from "../../canvas/diagram.ts";
 import { type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
 
@@ -27,7 +27,7 @@ export const dataTargets = (edges: readonly JsonObject[], id: string): string[] 
 export function withOptions(node: JsonObject, targets: readonly string[]): JsonObject {
   const config = objectOf(node.config);
   const options = Object.fromEntries(
-    targets.map((id) => [id, own(objectOf(config.options), id) ?? `Go on to ${id}`]),
+    targets.map((id) => [id, getOwn(objectOf(config.options), id) ?? `Go on to ${id}`]),
   );
   const stale = ["pinned", "fallback"].filter(
     (key) => typeof config[key] === "string" && !targets.includes(config[key]),
@@ -66,7 +66,7 @@ export function loopDesigner(file: JsonObject): Dialect {
 
   const routes = (wired: readonly JsonObject[], ids: readonly (Json | undefined)[]): Edit[] =>
     ids.map(toText).flatMap((id): Edit[] => {
-      const node = objectOf(own(nodes, id));
+      const node = objectOf(getOwn(nodes, id));
       if (node.primitive !== "route") return [];
       return [{ op: "set", path: [...root, "nodes", id], value: withOptions(node, dataTargets(wired, id)) }];
     });

@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "@graph/spec";
 import { type Edit, renameNode } from "@graph/spec/edit";
 import { findLoops, Wiring } from "@graph/spec/internal";
-import { isObject, mapValues, toText } from "@graph/spec/plan";
+import { isObject, mapValues, toText } from "@graph/spec/json";
 import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
 import { type Change, type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
 import {

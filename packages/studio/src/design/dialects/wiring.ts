@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@graph/spec";
-import { isList, isObject, toText } from "@graph/spec/plan";
+import { isList, isObject, toText } from "@graph/spec/json";
 import { listOf, objectOf, without } from "./dialect.ts";
 
 // The wiring of a version 1 node, as values. Each change keeps the form in which the node was written.

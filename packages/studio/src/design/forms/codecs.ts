@@ -1,6 +1,6 @@
 import { type Json, parseDocument } from "@graph/spec";
 import { printFlow } from "@graph/spec/internal/edit";
-import { losesDigits, toText } from "@graph/spec/plan";
+import { losesDigits, toText } from "@graph/spec/json";
 import { listOf } from "../dialects/dialect.ts";
 
 /** How a value is shown in a text control and read from it. `read` throws what is wrong, and undefined removes the key. */

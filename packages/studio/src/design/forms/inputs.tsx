@@ -1,5 +1,6 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { isObject, messageOf, toText } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { isObject, toText } from "@graph/spec/json";
 import { type ComponentProps, type ReactElement, useId, useState } from "react";
 import { Field, IconButton } from "../../ui/controls.tsx";
 import { isWithin } from "../checking/path-at.ts";

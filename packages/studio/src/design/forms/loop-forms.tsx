@@ -1,5 +1,6 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { isList, isObject, messageOf, parseExactJson, toText } from "@graph/spec/plan";
+import { messageOf } from "@graph/spec/errors";
+import { isList, isObject, parseExactJson, toText } from "@graph/spec/json";
 import { type ReactElement, useState } from "react";
 import type { Port } from "../../canvas/diagram.ts";
 import { Button, Field } from "../../ui/controls.tsx";

@@ -1,5 +1,5 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
-import { isObject, toText } from "@graph/spec/plan";
+import { isObject, toText } from "@graph/spec/json";
 import { type ReactElement, type ReactNode, useState } from "react";
 import { useDesign } from "../context.ts";
 import { listOf } from "../dialects/dialect.ts";

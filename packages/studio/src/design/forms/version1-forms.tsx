@@ -1,5 +1,5 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
-import { isObject, own, toText } from "@graph/spec/plan";
+import { getOwn, isObject, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
 import { useDesign } from "../context.ts";
 import { objectOf, without } from "../dialects/dialect.ts";
@@ -37,7 +37,7 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
   const { draft } = useDesign();
   const written = objectOf(draft.get(at));
   const type = toText(written.type);
-  const schemas = own(NODE_KEYS, type);
+  const schemas = getOwn(NODE_KEYS, type);
   if (!schemas) return <TypeField at={at} />;
 
   const isWired = !isInline && (type !== "output" || written.next !== undefined);
@@ -62,7 +62,9 @@ function TypeField({ at, unset }: { at: DocumentPath; unset?: string }): ReactEl
   const { draft } = useDesign();
   const written = objectOf(draft.get(at));
   const retype = (type: string): void => {
-    const foreign = Object.keys(written).filter((key) => !key.startsWith("x-") && !own(NODE_KEYS[type], key));
+    const foreign = Object.keys(written).filter(
+      (key) => !key.startsWith("x-") && !getOwn(NODE_KEYS[type], key),
+    );
     const seed = JSON.stringify(NODE_TYPES[type]?.seed);
     const start = JSON.parse(at.at(-1) === "each" ? seed.replaceAll("previous", "item") : seed);
     draft.set(at, { type, ...start, ...without(written, "type", ...foreign) });
@@ -84,7 +86,7 @@ function InlineNode({ at, label, unset }: { at: DocumentPath; label: string; uns
     <Group label={label}>
       <div className="stack design-nested">
         <TypeField at={at} unset={unset} />
-        {own(NODE_KEYS, type) && <NodeForm key={type} at={at} isInline />}
+        {getOwn(NODE_KEYS, type) && <NodeForm key={type} at={at} isInline />}
       </div>
     </Group>
   );

@@ -1,5 +1,5 @@
 import type { DocumentPath, Json, JsonObject } from "@graph/spec";
-import { isObject, toText } from "@graph/spec/plan";
+import { isObject, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
 import { Button, IconButton } from "../../ui/controls.tsx";
 import { useDesign } from "../context.ts";

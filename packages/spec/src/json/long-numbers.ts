@@ -1,5 +1,5 @@
-import { GraphError } from "./errors.ts";
-import { isList, isObject, type Json, mapValues } from "./json.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { isList, isObject, type Json, mapValues } from "./values.ts";
 
 // A number has about 16 digits, and ids often have more. `JSON.parse` rounds them without a word, and
 // Node 20 does not show it the source, so such a number is swapped for a mark before the text is parsed.

@@ -1,6 +1,6 @@
-import { GraphError } from "./errors.ts";
-import { isList, type Json, type JsonObject, put } from "./json.ts";
+import { GraphError } from "../errors/graph-error.ts";
 import { ITEM_SIZE, MAX_NESTING, MAX_SIZE, tooLarge } from "./size.ts";
+import { type Json, setOwn } from "./values.ts";
 
 /**
  * A frozen copy of a value from user code, as it would come back from a journal. What JSON would lose or
@@ -11,7 +11,7 @@ export function toJson(value: unknown, subject: string): Json {
 }
 
 /** As `toJson`, for a value that Graph built itself: there, a frozen part is known to be JSON and is shared. */
-export function seal(value: unknown, subject: string): Json {
+export function freezeJson(value: unknown, subject: string): Json {
   return convert(value, subject, true);
 }
 
@@ -74,7 +74,7 @@ function copy(value: unknown, depth: number, copying: Copying): Json {
   const fields: Record<string, Json> = {};
   for (const key of Object.keys(source)) {
     const field = source[key];
-    if (field !== undefined) put(fields, key, copyAt(field, key, depth, copying));
+    if (field !== undefined) setOwn(fields, key, copyAt(field, key, depth, copying));
   }
   return Object.freeze(fields);
 }
@@ -87,34 +87,4 @@ function copyAt(value: unknown, key: string | number, depth: number, copying: Co
     if (error instanceof Unstorable && error.locatable) error.path.unshift(key);
     throw error;
   }
-}
-
-/** Up to here, copying an object of plain fields again costs less than remembering its copy. */
-const MOST_FIELDS_COPIED_AGAIN = 8;
-
-/** A copy that its receiver may change. With `copies`, a large part that is held twice is copied once. */
-export function thaw<T extends Json>(value: T, copies?: Map<object, Json>): T {
-  if (typeof value !== "object" || value === null) return value;
-  const known = copies?.get(value);
-  if (known !== undefined) return known as T;
-  return (isList(value) ? thawList(value, copies) : thawObject(value, copies)) as T;
-}
-
-function thawList(list: readonly Json[], copies: Map<object, Json> | undefined): Json {
-  const thawed = list.map((item) => thaw(item, copies));
-  copies?.set(list, thawed);
-  return thawed;
-}
-
-function thawObject(object: JsonObject, copies: Map<object, Json> | undefined): Json {
-  const thawed = { ...object };
-  let weight = 0;
-  for (const key of Object.keys(object)) {
-    const field = object[key];
-    const isNested = typeof field === "object" && field !== null;
-    if (isNested) thawed[key] = thaw(field, copies);
-    weight += isNested ? Infinity : 1;
-  }
-  if (weight > MOST_FIELDS_COPIED_AGAIN) copies?.set(object, thawed);
-  return thawed;
 }

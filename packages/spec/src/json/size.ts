@@ -1,4 +1,4 @@
-import { GraphError } from "./errors.ts";
+import { GraphError } from "../errors/graph-error.ts";
 
 export const MAX_NESTING = 200;
 /** The size of a value is the length of its texts and keys, plus `ITEM_SIZE` for each item or field. */

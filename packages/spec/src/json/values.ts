@@ -23,19 +23,19 @@ export function isList(value: unknown): value is readonly Json[] {
 }
 
 /** `object[key]`, without the members that every object inherits, such as `constructor`. */
-export function own<T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+export function getOwn<T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
 /** `object[key] = value`, where `__proto__` is a key like any other. */
-export function put<T>(object: Record<string, T>, key: string, value: T): void {
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** One step of a plain path: null wherever there is nothing to read. */
-export function step(value: Json, key: string | number): Json {
-  if (isObject(value)) return own(value, String(key)) ?? null;
+/** A field of an object or an item of a list, as expressions read it: null where there is none. */
+export function getMember(value: Json, key: string | number): Json {
+  if (isObject(value)) return getOwn(value, String(key)) ?? null;
   return isList(value) && typeof key === "number" ? (value[key] ?? null) : null;
 }
 
@@ -44,7 +44,7 @@ export function mapValues<A, B>(
   change: (value: A, key: string) => B,
 ): Record<string, B> {
   const changed: Record<string, B> = {};
-  for (const key of Object.keys(object)) put(changed, key, change(object[key] as A, key));
+  for (const key of Object.keys(object)) setOwn(changed, key, change(object[key] as A, key));
   return changed;
 }
 
@@ -52,15 +52,4 @@ export function mapValues<A, B>(
 export function toText(value: Json | undefined): string {
   if (typeof value === "string") return value;
   return value === null || value === undefined ? "" : JSON.stringify(value);
-}
-
-/** "a list", "the number 3": for messages about a value of the wrong kind. */
-export function describeValue(value: unknown): string {
-  if (value === null || value === undefined) return "null";
-  if (Array.isArray(value)) return "a list";
-  if (typeof value === "string") {
-    return `the text ${JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value)}`;
-  }
-  if (typeof value === "number") return `the number ${value}`;
-  return typeof value === "object" ? "an object" : String(value);
 }
