@@ -60,7 +60,7 @@ export function parseManifest(text: string | undefined, file = MANIFEST_FILE): M
   if (text === undefined) return { version: MANIFEST_VERSION, graphs: [] };
   let value: Json = null;
   try {
-    value = JSON.parse(text.replace(/^\uFEFF/, ""));
+    value = JSON.parse(text);
   } catch {
     // Reported below, like any other damage.
   }

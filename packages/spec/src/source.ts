@@ -1,4 +1,5 @@
 import type { Location } from "./diagnostics.ts";
+import { plainText } from "./text.ts";
 
 /** The text of a file, the same whichever editor saved it. */
 export class SourceText {
@@ -8,7 +9,7 @@ export class SourceText {
 
   constructor(file: string, text: string) {
     this.file = file;
-    this.text = text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+    this.text = plainText(text);
   }
 
   /** The place of `start` to `end`, narrowed to each of `words` in turn where it is found in there. */

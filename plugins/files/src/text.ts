@@ -1,6 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import { constants, open } from "node:fs/promises";
-import { getBOMEncoding, isomorphicDecode, legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { getBOMEncoding, isomorphicDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { GraphError } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 
@@ -32,14 +31,15 @@ export async function textOf(bytes: Uint8Array, name: string): Promise<string> {
   return text.replace(/\r\n?/g, "\n");
 }
 
+/** UTF-8, or the UTF-16 that a byte order mark announces. */
 function plainText(bytes: Uint8Array, name: string): string {
-  if (!getBOMEncoding(bytes) && bytes.includes(0)) {
-    const advice = "If it is text, save it as UTF-8.";
-    throw new GraphError("not-text", `"${name}" is neither text nor a PDF. ${advice}`);
+  try {
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    if (!text.includes("\0")) return text;
+  } catch {
+    // Refused below, like a binary file that happens to decode.
   }
-  if (!getBOMEncoding(bytes) && !isUtf8(bytes))
-    throw new GraphError("not-text", `"${name}" is not UTF-8. If it is text, save it as UTF-8.`);
-  return legacyHookDecode(bytes);
+  throw new GraphError("not-text", `"${name}" is not UTF-8 text or a PDF. If it is text, save it as UTF-8.`);
 }
 
 async function pdfText(bytes: Uint8Array, name: string): Promise<string> {

@@ -108,7 +108,7 @@ describe("read", () => {
     truncateSync(join(root, "huge"), 33 * 2 ** 20);
     execFileSync("mkfifo", [join(root, "pipe")]);
     const reasons = {
-      picture: "neither text nor a PDF",
+      picture: "not UTF-8 text or a PDF",
       latin: "not UTF-8",
       scan: "OCR",
       torn: "cannot be read",

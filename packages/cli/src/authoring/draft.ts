@@ -1,4 +1,5 @@
 import { check, type Diagnostic, formatDiagnostic } from "@graph/spec";
+import { plainText } from "@graph/spec/internal/text";
 import { parse, stringify } from "yaml";
 
 export interface Draft {
@@ -13,7 +14,7 @@ export interface Draft {
 const FENCED = /^(`{3,}|~{3,})[^\n`]*\n([\s\S]*?)(?:^\1[ \t]*$|(?![\s\S]))/gm;
 
 function graphIn(reply: string): string {
-  const text = reply.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
+  const text = plainText(reply);
   const blocks = [...text.matchAll(FENCED)].map(([, , body = ""]) => body);
   const graph = (blocks.findLast((block) => /\bnodes"?:/.test(block)) ?? blocks[0] ?? text).trimEnd();
   try {

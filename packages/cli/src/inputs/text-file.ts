@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { decodeText, plainText } from "@graph/spec/internal/text";
 
 const MAX_TEXT_MB = 16;
 const REASONS: Record<string, string> = {
@@ -14,14 +15,6 @@ export function fileError(verb: "read" | "write", path: string, error: unknown):
   const whenReading = code === "ENOENT" ? "missing-file" : "unreadable-file";
   const message = `Cannot ${verb} "${path}": ${REASONS[code] ?? messageOf(error)}.`;
   return new GraphError(verb === "read" ? whenReading : "unwritable-file", message);
-}
-
-function decode(bytes: Uint8Array, name: string): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new GraphError("unreadable-file", `${name} is not UTF-8 text. Save it with the UTF-8 encoding.`);
-  }
 }
 
 /** By the piece, since a pipe or a device does not say how much it holds. */
@@ -45,12 +38,12 @@ export function readBytes(path: string, megabytes: number): Promise<Buffer> {
 }
 
 export async function readTextFile(path: string, megabytes: number = MAX_TEXT_MB): Promise<string> {
-  return decode(await readBytes(path, megabytes), `"${path}"`);
+  return decodeText(await readBytes(path, megabytes), `"${path}"`);
 }
 
 /** The same text whichever line ends its editor wrote. */
 export async function readLines(path: string): Promise<string> {
-  return (await readTextFile(path)).replace(/\r\n?/g, "\n");
+  return plainText(await readTextFile(path));
 }
 
 /** A file that a graph names. Undefined if there is none. */
@@ -61,5 +54,5 @@ export async function readNamedFile(path: string): Promise<string | undefined> {
 }
 
 export async function readStdin(): Promise<string> {
-  return decode(await readAtMost(process.stdin, MAX_TEXT_MB, "The input"), "The input");
+  return decodeText(await readAtMost(process.stdin, MAX_TEXT_MB, "The input"), "The input");
 }

@@ -1,4 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
+import { plainText } from "@graph/spec/internal/text";
 import { inLineEndsOf } from "../lacking.ts";
 import type { Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";
@@ -22,7 +23,7 @@ const sealed = (body: string): string => `${HEAD}\n# Checksum: ${checksum(body)}
 export function stateSource(layout: Layout, existing: string | undefined, isExtending = false): string {
   const fresh = sealed(stateModule(layout).render("The graph's state."));
   if (!existing?.trim()) return fresh;
-  const text = existing.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+  const text = plainText(existing);
   const body = text.split("\n").slice(2).join("\n");
   if (text !== sealed(body)) return withFields(existing, layout);
   return isExtending && binds(body, layout.state.name) ? sealed(withFields(body, layout)) : fresh;

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { GraphError } from "@graph/spec/errors";
+import { plainText } from "@graph/spec/internal/text";
 import { join } from "pathe";
 import type { Compiled } from "../compile.ts";
 import { GENERATED_MARK, type OutputFile } from "../file.ts";
 import { folded, staysInside } from "../file-paths.ts";
 import { MANIFEST_FILE, type Manifest, type ManifestEntry, parseManifest } from "../manifest.ts";
-import { type Folder, kindOf, plain } from "./disk.ts";
+import { type Folder, kindOf } from "./disk.ts";
 import { checkOwners } from "./owners.ts";
 
 export interface Change {
@@ -21,7 +22,7 @@ export type Edit = Change & { content?: string };
 
 const HEAD_LENGTH = 400;
 
-const hashOf = (text: string): string => createHash("sha256").update(plain(text)).digest("hex");
+const hashOf = (text: string): string => createHash("sha256").update(plainText(text)).digest("hex");
 const keyOf = ({ source, target }: Compiled | ManifestEntry): string => `${source} ${target}`;
 const filesOf = ({ state, nodes }: ManifestEntry): string[] =>
   [...state, ...nodes].flatMap(({ files }) => files);
@@ -110,7 +111,7 @@ function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Edit[] {
   if (obstacle) throw new GraphError("unwritable-file", `Cannot write "${shown}": ${obstacle}.`);
   const text = folder.text(path);
   if (text === undefined) return [{ action: "create", ...file }];
-  if (text === plain(content)) return [];
+  if (text === plainText(content)) return [];
   // An empty file has nothing to lose, and may be an `__init__.py` from before its package had anything to list.
   if (isOurs || file.revises || text === "" || text.slice(0, HEAD_LENGTH).includes(GENERATED_MARK))
     return [{ action: "update", ...file }];

@@ -1,5 +1,6 @@
 import { lstatSync, readFileSync, statSync } from "node:fs";
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { decodeText, plainText } from "@graph/spec/internal/text";
 import { dirname, join } from "pathe";
 
 // A compile looks at thousands of small files in turn, which is several times faster without waiting for a thread.
@@ -13,11 +14,7 @@ const isAbsence = (error: unknown): boolean =>
 /** A file's text, or undefined if there is no such file: the `read` of a compile from disk. */
 export async function readText(path: string): Promise<string | undefined> {
   const bytes = readBytes(path);
-  try {
-    return bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new GraphError("unreadable-file", `"${path}" is not UTF-8 text. Save it with the UTF-8 encoding.`);
-  }
+  return bytes && decodeText(bytes, `"${path}"`);
 }
 
 function readBytes(path: string): Buffer | undefined {
@@ -76,8 +73,6 @@ export class Folder {
   text(path: string): string | undefined {
     if (this.kind(path) === "absent") return undefined;
     const bytes = readBytes(join(this.root, path));
-    return bytes && plain(bytes.toString());
+    return bytes && plainText(bytes.toString());
   }
 }
-
-export const plain = (text: string): string => text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");

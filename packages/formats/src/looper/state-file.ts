@@ -2,6 +2,7 @@ import { readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { decodeText } from "@graph/spec/internal/text";
 import type { JsonObject } from "@graph/spec/json";
 import { lock } from "proper-lockfile";
 import writeAtomically from "write-file-atomic";
@@ -52,13 +53,14 @@ export async function updateState(
 async function readNamespaces(file: string): Promise<Map<string, Exact>> {
   const unusable = (problem: string): GraphError =>
     new GraphError("unreadable-file", `The state file "${file}" ${problem}. Mend it, or name another.`);
-  let text: string;
+  let bytes: Buffer;
   try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file));
+    bytes = await readFile(file);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return new Map();
     throw unusable(`cannot be read (${messageOf(error)})`);
   }
+  const text = decodeText(bytes, `The state file "${file}"`);
   const value = text.trim() === "" ? {} : parseJson(text);
   if (value === undefined) throw unusable(`is not JSON${faultIn(text)}`);
   const entries = entriesOf(value);

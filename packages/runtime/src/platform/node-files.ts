@@ -1,6 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, delimiter, join } from "node:path";
 import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
+import { decodeText } from "@graph/spec/internal/text";
 import { isTokenFile } from "../http/token-file.ts";
 
 const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
@@ -33,11 +34,7 @@ async function readBytes(path: string, megabytes: number): Promise<Buffer | unde
 
 export async function readText(path: string): Promise<string | undefined> {
   const bytes = await readBytes(path, MAX_TEXT_MB);
-  try {
-    return bytes && new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new GraphError("unreadable-file", `"${path}" is not UTF-8 text. Save it with the UTF-8 encoding.`);
-  }
+  return bytes && decodeText(bytes, `"${path}"`);
 }
 
 export async function readBase64(path: string): Promise<string> {

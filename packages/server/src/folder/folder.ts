@@ -4,6 +4,7 @@ import { readdir } from "node:fs/promises";
 import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { isTokenFile, realPath } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { decodeText } from "@graph/spec/internal/text";
 import writeAtomically from "write-file-atomic";
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
@@ -86,10 +87,10 @@ export class Folder {
       const file = this.absolute(path);
       if (isTokenFile(file)) throw new Error("it holds a server's token");
       if (statSync(file).size > MAX_FILE_BYTES) throw new Error("it is larger than 16 MB");
-      return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(file));
+      return decodeText(readFileSync(file), `"${path}"`, { keepMark: true });
     } catch (error) {
-      const reason = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8" : messageOf(error);
-      throw new GraphError("unreadable-file", `Cannot read "${path}": ${reason}.`);
+      if (GraphError.is(error)) throw error;
+      throw new GraphError("unreadable-file", `Cannot read "${path}": ${messageOf(error)}.`);
     }
   }
 

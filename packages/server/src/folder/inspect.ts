@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { Format, Graph } from "@graph/runtime";
 import { check, type Diagnostic, parseDocument } from "@graph/spec";
 import { version1 } from "@graph/spec/internal";
+import { plainText } from "@graph/spec/internal/text";
 import { isObject, type Json } from "@graph/spec/json";
 import type { Folder } from "./folder.ts";
 
@@ -21,10 +22,8 @@ export interface Inspection {
 
 export type ReadFile = (path: string) => string | undefined;
 
-const withoutMark = (text: string): string => text.replace(/^\uFEFF/, "");
-
 export function detect(text: string, formats: readonly Format[]): Pick<Inspection, "format" | "value"> {
-  const { document, misread } = parseDocument(withoutMark(text), "graph");
+  const { document, misread } = parseDocument(text, "graph");
   const parsed = document ?? misread;
   if (!parsed) return {};
   const imported = formats.find((format) => format.detect(parsed))?.name;
@@ -41,14 +40,14 @@ export async function inspect(
   const references: Inspection["references"] = new Map();
   const read = (file: string): string | undefined => {
     const wanted = folder.relative(file);
-    if (wanted === path) return withoutMark(text);
+    if (wanted === path) return plainText(text);
     references.set(wanted, null);
     const found = readFile(wanted);
     references.set(wanted, found ?? null);
-    return found && withoutMark(found);
+    return found && plainText(found);
   };
   const file = folder.absolute(path);
-  const checked = await check(withoutMark(text), { file, read, formats });
+  const checked = await check(text, { file, read, formats });
   const diagnostics = checked.diagnostics.map((each) => ({ ...each, file: folder.relative(each.file) }));
   const graph = checked.plan && { plan: checked.plan, dir: dirname(file), file };
   return { path, text, ...detect(text, formats), diagnostics, graph, references };

@@ -2,6 +2,7 @@ import type { Format, Graph, MockScript } from "@graph/runtime";
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal/test-file";
+import { plainText } from "@graph/spec/internal/text";
 import { isObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";
 import { type Folder, revisionOf } from "./folder.ts";
@@ -136,8 +137,8 @@ export class Library {
 
   mockScript(path: string, { plan }: Graph): MockScript | undefined {
     const file = this.mockFile(path);
-    const text = file && this.folder.read(file)?.replace(/^\uFEFF/, "");
-    if (!file || !text?.trim()) return undefined;
+    const text = plainText((file && this.folder.read(file)) ?? "");
+    if (!file || !text.trim()) return undefined;
     const ofFormat = this.formats.find(({ name }) => name === plan.format)?.parseMock?.(text);
     if (ofFormat) return ofFormat as MockScript;
     const problems: Diagnostic[] = [];

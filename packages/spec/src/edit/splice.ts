@@ -5,9 +5,6 @@ export interface Splice {
   insert: string;
 }
 
-/** Without a byte-order mark, and with LF line ends. */
-export const plainText = (source: string): string => source.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-
 /** Applies splices that do not overlap. Other lines keep their own line ends, and new ones get the file's first. */
 export function spliceSource(source: string, splices: readonly Splice[]): string {
   const lineEnd = /\r\n?|\n/.exec(source)?.[0] ?? "\n";

@@ -1,8 +1,8 @@
 import * as yaml from "yaml";
 import type { DocumentPath } from "../document.ts";
 import type { Json } from "../json/values.ts";
+import { plainText } from "../text.ts";
 import { MAX_ALIASES, YAML_OPTIONS } from "../yaml-limits.ts";
-import { plainText } from "./splice.ts";
 
 export type Collection = yaml.YAMLMap.Parsed | yaml.YAMLSeq.Parsed;
 

@@ -1,6 +1,7 @@
 import type { Diagnostic, Read } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
+import { plainText } from "@graph/spec/internal/text";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
 import { SCAFFOLD_ADVICE } from "../wording.ts";
@@ -124,11 +125,7 @@ export class Sources {
     for (const path of new Set(paths)) {
       try {
         const text = await this.#project.read(path);
-        if (text !== undefined)
-          return text
-            .replace(/^\uFEFF/, "")
-            .replace(/\r\n?/g, "\n")
-            .trim();
+        if (text !== undefined) return plainText(text).trim();
       } catch (error) {
         problem = messageOf(error);
       }
