@@ -1,10 +1,11 @@
 import { GraphError } from "@graph/spec/errors";
 import { type CodeRef, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
+import type { NewRun, ThreadEntry } from "./extensions/store.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";
-import { prepareWork, type Work } from "./nodes/index.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "./scheduler/compile.ts";
+import type { Setting } from "./scheduler/run.ts";
 import type { Reducer, Reducers } from "./scheduler/state.ts";
 import { credentialsDeclared } from "./secrets/credentials.ts";
 
@@ -18,8 +19,6 @@ export interface Program {
   /** One for each memory that they have, by `memoryNameOf`. */
   memories: Map<string, Memory>;
   nodes: CompiledNode[];
-  /** By the node's `serial`. */
-  works: Work[];
   /** The variables that it reads credentials from. */
   credentials: string[];
   hasTimeouts: boolean;
@@ -74,7 +73,6 @@ export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): 
     graphs,
     memories: memoriesOf(nodes, graphs),
     nodes,
-    works: nodes.map(prepareWork),
     credentials: graphs.flatMap((graph) => credentialsDeclared(graph.plan)),
     hasTimeouts: nodes.some((node) => node.plan.timeout !== undefined),
     imported,
@@ -83,5 +81,20 @@ export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): 
       .flatMap((graph) => graph.plan.state)
       .flatMap(({ reduce }) => (typeof reduce === "string" ? [] : reduce)),
     reducers: (reference) => modules.loaded(reference) as Reducer,
+  };
+}
+
+export function settingOf(
+  program: Program,
+  { id, thread }: Pick<NewRun, "id" | "thread">,
+  carried: readonly ThreadEntry[],
+): Setting {
+  return {
+    id,
+    thread,
+    carried,
+    graph: program.root,
+    limits: program.plan.limits,
+    reducers: program.reducers,
   };
 }

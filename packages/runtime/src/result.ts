@@ -1,11 +1,11 @@
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, mapValues } from "@graph/spec/json";
-import type { Environment } from "./driver/environment.ts";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import { mutableCopy } from "./mutable-copy.ts";
 import type { Run } from "./scheduler/run.ts";
 import type { Spending, Usage } from "./scheduler/usage.ts";
+import type { Environment } from "./secrets/environment.ts";
 import { withSafeMessage } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 

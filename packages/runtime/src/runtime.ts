@@ -1,6 +1,5 @@
 import { checkOptions } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
-import { Environment, type Variables } from "./driver/environment.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
@@ -14,6 +13,7 @@ import { Engine } from "./runs/engine.ts";
 import { engines } from "./runs/engines.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
+import { closeEngine, release } from "./runs/holding.ts";
 import { resultNow } from "./runs/looking.ts";
 import { listRuns, type RunSummary, summaryOf } from "./runs/namespaces.ts";
 import {
@@ -24,9 +24,11 @@ import {
   type RunOptions,
   type RuntimeOptions,
 } from "./runs/options.ts";
+import { findRun, planOf } from "./runs/reading.ts";
 import { resumeRun, takeUpRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
+import type { Variables } from "./secrets/environment.ts";
 import { shown } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
@@ -128,21 +130,21 @@ function runtimeOf(engine: Engine): Runtime {
       return (await listRuns(store, filter)).map(summaryOf);
     },
     events: async (id, after = 0) =>
-      (await store.events((await engine.find(id)).id, Math.max(after, 0))).map((event) => ({
+      (await store.events((await findRun(engine, id)).id, Math.max(after, 0))).map((event) => ({
         ...shown(event),
       })),
-    plan: async (id) => structuredClone(await engine.planOf(await engine.find(id))),
+    plan: async (id) => structuredClone(await planOf(engine, await findRun(engine, id))),
     prune: (options = {}) => prune(engine, options),
     async embeddings(model, options = {}) {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
       const { extensions } = engine;
-      const { plan, dir = "." } = graph === undefined ? {} : await engine.load(graph);
+      const { plan, dir = "." } = graph === undefined ? {} : await engine.programs.load(graph);
       const resolve = (path: string): string => extensions.platform.resolve(dir, path);
-      const environment = new Environment([], engine.inherited(), env);
+      const environment = engine.environments.create([], env);
       const services = { extensions, environment, resolve };
       return openEmbeddings(services, model, plan?.models ?? {}, new AbortController().signal);
     },
-    close: () => engine.close(),
+    close: () => closeEngine(engine),
   };
   engines.set(runtime, engine);
   return runtime;
@@ -164,7 +166,7 @@ async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
       await store.remove(lease);
       removed.push(id);
     } finally {
-      if (removed.at(-1) !== id) await engine.release(lease);
+      if (removed.at(-1) !== id) await release(engine, lease);
     }
   }
   return removed;

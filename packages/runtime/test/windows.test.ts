@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { check } from "@graph/spec";
 import { afterAll, expect, test, vi } from "vitest";
-import { Environment, Inherited } from "../src/driver/environment.ts";
+import { Environment, Inherited } from "../src/secrets/environment.ts";
 import { folder, graph } from "./support.ts";
 
 // These run the code that is meant for Windows on another system. They show its logic, and not that it works there.

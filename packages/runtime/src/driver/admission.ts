@@ -1,24 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Limits } from "@graph/spec/plan";
-import type { ModelCallEvent, Reservation } from "../events.ts";
+import type { Reservation } from "../events.ts";
+import type { Admitter, Charge, Job, Opening } from "../jobs/job.ts";
 import type { Budget } from "../scheduler/budget.ts";
 import type { UsageMeter } from "../scheduler/usage.ts";
-import type { Job } from "./job.ts";
-
-/** The record that reserves a model call's worst case. */
-export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "reserved">;
-/** Gives what to add to the run's accounts, from their balances, or throws. */
-export type Charge = (balance: (account: string) => number) => Readonly<Record<string, number>>;
-
-/** The decisions that only a run's holder can make, since they depend on all of its jobs. */
-export interface Admitter {
-  /**
-   * Runs `call` in a slot, unless it `isWithdrawn` by its turn. An `opening` is recorded as the slot is given, and
-   * `call` begins once that is stored.
-   */
-  run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T>;
-  charge(job: Job, decide: Charge): Promise<void>;
-}
 
 interface Applicant {
   job: Job;

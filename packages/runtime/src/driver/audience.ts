@@ -2,8 +2,8 @@ import type { JsonObject } from "@graph/spec/json";
 import { type HeardRun, isLive, type Listener, type RunEvent } from "../events.ts";
 import type { InboxMessage, Store } from "../extensions/store.ts";
 import type { Run } from "../scheduler/run.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { hideEvent } from "../secrets/events.ts";
-import type { Environment } from "./environment.ts";
 
 /** Notes lie in the inbox, where anyone may write and the first of a key stands. */
 const NOTE = "note:";

@@ -2,18 +2,20 @@ import { errorInfo } from "@graph/spec/errors";
 import { freezeJson, type Json, type JsonObject } from "@graph/spec/json";
 import type { Fact, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
+import { Job, type Supervisor, type Work } from "../jobs/job.ts";
+import type { Services } from "../jobs/services.ts";
+import { workOf } from "../nodes/work.ts";
 import type { Clock } from "../platform/clock.ts";
 import { apply } from "../scheduler/apply.ts";
 import type { Effect, Run, Step } from "../scheduler/run.ts";
 import { TaskTable } from "../scheduler/task-table.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { withSafeMessage } from "../secrets/events.ts";
+import { Admission } from "./admission.ts";
 import { Alarms } from "./alarms.ts";
 import type { Audience } from "./audience.ts";
-import { Job, type Supervisor } from "./job.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
-import type { Services } from "./services.ts";
 
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
 export function cancelKeyOf(journal: readonly RunEvent[]): string {
@@ -48,6 +50,8 @@ export class Driver implements Supervisor {
   readonly #alarms: Alarms<Visit | "run">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
+  readonly #workOfNode: Work;
+  #admission: Admission | undefined;
   #queueWatch: QueueWatch | undefined;
   #finish!: (error?: unknown) => void;
   #isOver = false;
@@ -58,6 +62,7 @@ export class Driver implements Supervisor {
   constructor(run: Run, services: Services, holding: Holding) {
     this.services = services;
     this.#run = run;
+    this.#workOfNode = workOf(services.program);
     this.#holding = holding;
     this.#position = holding.length;
     this.#clock = services.clock;
@@ -77,6 +82,11 @@ export class Driver implements Supervisor {
     this.finished = new Promise((resolve, reject) => {
       this.#finish = (error) => (error === undefined ? resolve() : reject(error));
     });
+  }
+
+  get admission(): Admission {
+    this.#admission ??= new Admission(this.#run.limits, this.#run.meter);
+    return this.#admission;
   }
 
   /** Acts on a new run's first step, whose events are stored already. */
@@ -227,7 +237,7 @@ export class Driver implements Supervisor {
   #begin(job: Job, work?: () => Promise<Json>): void {
     let outcome: Json | Promise<Json>;
     try {
-      outcome = work ? work() : this.services.work(job);
+      outcome = work ? work() : this.#workOfNode(job);
     } catch (error) {
       this.#failed(job, error);
       return;

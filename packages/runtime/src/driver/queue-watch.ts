@@ -1,5 +1,5 @@
+import type { Job } from "../jobs/job.ts";
 import type { Visit } from "../scheduler/visit.ts";
-import type { Job } from "./job.ts";
 
 interface Count {
   jobs: number;

@@ -1,10 +1,9 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import type { CodeRef, Plan } from "@graph/spec/plan";
-import type { Opening } from "../driver/admission.ts";
-import type { Job } from "../driver/job.ts";
 import type { JournalEvent, VisitRecord } from "../events.ts";
 import type { InboxMessage, RunChanges, StoredRun, ThreadEntry } from "../extensions/store.ts";
+import type { Job, Opening } from "../jobs/job.ts";
 import type { MockScript } from "../mock/script.ts";
 import type { ResumeChanges } from "../runs/changes.ts";
 

@@ -1,11 +1,12 @@
 import { messageOf } from "@graph/spec/errors";
 import { type JsonObject, toJson } from "@graph/spec/json";
-import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { FormatMemory } from "../extensions/format.ts";
 import type { Program } from "../program.ts";
 import { resultOf } from "../result.ts";
-import type { Engine, Opened } from "../runs/engine.ts";
+import type { Engine } from "../runs/engine.ts";
+import type { Opened } from "../runs/reading.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { claimsOn } from "./places.ts";
 
 // For a format that has its own place for memory.

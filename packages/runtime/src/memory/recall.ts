@@ -1,9 +1,11 @@
 import { freezeJson, type Json, type JsonObject, setOwn } from "@graph/spec/json";
-import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { MemoryWrite } from "../extensions/store.ts";
 import type { Program } from "../program.ts";
-import type { Engine, Opened } from "../runs/engine.ts";
+import type { Engine } from "../runs/engine.ts";
+import type { Opened } from "../runs/reading.ts";
+import { findRun } from "../runs/reading.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { memoryLeftTo } from "./inheritance.ts";
 import type { Memory } from "./memories.ts";
 import { claimsOn, filePlaceOf, placeOf } from "./places.ts";
@@ -84,7 +86,7 @@ export async function movedMemory(
   { run, program }: Opened,
 ): Promise<Pick<Recalled, "memoryPlaces">> {
   if (program.plan.version > 1) return {};
-  const reader = { engine, namespace: (await engine.find(run.id)).namespace, dir: run.start.dir };
+  const reader = { engine, namespace: (await findRun(engine, run.id)).namespace, dir: run.start.dir };
   const moved: Pick<Recalled, "memoryPlaces"> = {};
   for (const [name, memory] of program.memories) {
     const place = await placeInVersion1(reader, memory);

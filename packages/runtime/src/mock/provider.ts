@@ -1,7 +1,7 @@
 import { isObject, toText } from "@graph/spec/json";
-import { sleep } from "../driver/alarms.ts";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
 import type { Clock } from "../platform/clock.ts";
+import { sleep } from "../platform/clock.ts";
 import { wireName } from "../tools/names.ts";
 import { placeholder } from "./placeholder.ts";
 import type { ScriptedAnswer } from "./script.ts";

@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toText } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
 import type { Attachment } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
 
 /** What models take other than text. */
 const MEDIA_TYPES = new Map(

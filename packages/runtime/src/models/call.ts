@@ -1,16 +1,15 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
-import { sleep } from "../driver/alarms.ts";
-import type { Job } from "../driver/job.ts";
 import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";
 import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
+import { sleep } from "../platform/clock.ts";
 import { costOf, worstCase } from "./cost.ts";
+import type { Question } from "./outgoing.ts";
 import { hideInQuestion } from "./outgoing.ts";
 import { type Received, receive } from "./stream.ts";
 import { resolveTarget, type Target } from "./target.ts";
 import { textOf, toolCallsOf } from "./transcript.ts";
-
-export type Question = Omit<ModelRequest, keyof Target["connection"]>;
 
 const MAX_RESENDS = 3;
 const FIRST_BACKOFF_MS = 500;
@@ -77,7 +76,7 @@ async function sendUntilTaken(
       await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
       return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
     };
-    const outcome = await job.services.admission.run(job, send, opening);
+    const outcome = await job.admission.run(job, send, opening);
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
     await sleep(job.services.clock, outcome.retryInMs, job.signal);

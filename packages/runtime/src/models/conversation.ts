@@ -1,15 +1,17 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, type Json } from "@graph/spec/json";
 import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
 import { unusableAnswer } from "../mock/script.ts";
 import type { BoundTool } from "../tools/bind.ts";
 import { callTool } from "../tools/call.ts";
 import { wireName } from "../tools/names.ts";
+import { Toolbox } from "../tools/toolbox.ts";
 import type { AnswerReader } from "./answer.ts";
-import { callModel, type Question } from "./call.ts";
+import { callModel } from "./call.ts";
+import type { Question } from "./outgoing.ts";
 import { textOf, toolCallKey, toolCallsOf, transcript } from "./transcript.ts";
 import { trimMiddle } from "./trim.ts";
 
@@ -137,7 +139,7 @@ function samplingOf({
 /** By the name that the model sees. */
 async function findTools(job: Job, names: readonly string[]): Promise<Map<string, BoundTool>> {
   const found = await Promise.all(
-    names.map((name) => job.services.toolbox.find(name, job.visit.frame.graph.plan)),
+    names.map((name) => job.services.use(Toolbox).find(name, job.visit.frame.graph.plan)),
   );
   const tools = new Map<string, BoundTool>();
   for (const tool of found.flat()) {

@@ -1,8 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import { type GraphPlan, modelEntry } from "@graph/spec/plan";
-import { sleep } from "../driver/alarms.ts";
 import type { Embeddings, ProviderError } from "../extensions/provider.ts";
-import { connectModel, type ModelServices } from "./target.ts";
+import { sleep } from "../platform/clock.ts";
+import { connectModel } from "./connect.ts";
+import type { ModelServices } from "./provider-plugins.ts";
 
 const MOST_RESENDS = 3;
 const FIRST_BACKOFF_MS = 500;

@@ -1,10 +1,11 @@
-import type { Environment } from "../driver/environment.ts";
-import type { Job } from "../driver/job.ts";
-import type { Message } from "../extensions/provider.ts";
-import type { Question } from "./call.ts";
+import type { Connection, Message, ModelRequest } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { trimMiddle } from "./trim.ts";
 
 // Keeps credentials out of what goes to a model, and out of the text that listeners get from one.
+
+export type Question = Omit<ModelRequest, keyof Connection>;
 
 const MOST_HELD_TOKENS = 4000;
 

@@ -1,8 +1,8 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, type JsonObject, toText } from "@graph/spec/json";
 import { compileText, compileValue, type ModelSettings, type PromptSettings } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
 import type { Message } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Conversation } from "./conversation.ts";
 import { trimPrompt } from "./outgoing.ts";

@@ -2,8 +2,10 @@ import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import type { ModelEntry } from "@graph/spec/plan";
 import type { Provider } from "../extensions/provider.ts";
+import type { Services } from "../jobs/services.ts";
 import { startPlugin } from "../plugins.ts";
-import type { ModelServices } from "./target.ts";
+
+export type ModelServices = Pick<Services, "environment" | "extensions" | "resolve">;
 
 type Source = NonNullable<ModelEntry["source"]>;
 

@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
 import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
+import type { Job } from "../jobs/job.ts";
 import { TokenRelay } from "./outgoing.ts";
 
 type Finish = ModelChunk & { type: "finish" };

@@ -3,7 +3,7 @@ import { type AgentNode, type Choice, turnsOf } from "@graph/spec/plan";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export function describeChoices(choices: readonly Choice[]): string {
   const lines = choices.map(({ name, description }) => `- ${name}${description ? `: ${description}` : ""}`);

@@ -1,19 +1,18 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { freezeJson, getOwn, type Json, toJson } from "@graph/spec/json";
 import type { CodeNode, CodeRef, Plan } from "@graph/spec/plan";
-import { sleep } from "../driver/alarms.ts";
-import type { Job } from "../driver/job.ts";
-import type { Extensions } from "../driver/services.ts";
 import type { Exchange, Exchanged, FormatContext, FormatRuntime } from "../extensions/format.ts";
 import type { Message } from "../extensions/provider.ts";
+import type { Job, Work } from "../jobs/job.ts";
+import type { Extensions } from "../jobs/services.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { toolCallsOf, transcript } from "../models/transcript.ts";
+import { sleep } from "../platform/clock.ts";
 import { JUMP } from "../scheduler/finishing.ts";
 import { digestOf, nameOf } from "./call-names.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
-import type { Work } from "./index.ts";
 
 export function findFormat({ formats }: Extensions, name: string | undefined): FormatRuntime {
   const format = formats.get(name ?? "");
@@ -119,7 +118,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
 
   async charge(decide: Parameters<FormatContext["charge"]>[0]): Promise<void> {
     const job = this.#job;
-    if (!job.visit.records.get("step", "charge")) await job.services.admission.charge(job, decide);
+    if (!job.visit.records.get("step", "charge")) await job.admission.charge(job, decide);
   }
 
   get inbox(): FormatContext["inbox"] {

@@ -1,6 +1,6 @@
 import type { Json } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
 import { fingerprint } from "../fingerprint.ts";
+import type { Job } from "../jobs/job.ts";
 import { mapTexts } from "../secrets/texts.ts";
 
 // A handler's calls are named by what they ask. A name leaves credentials out, since it is stored, and must stay the

@@ -1,9 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, type JsonObject, type JsonSchema, toJson } from "@graph/spec/json";
 import { type CodeNode, compileText, loadPatternsFor, parseFields } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
-import { NodeNames } from "../driver/node-names.ts";
 import type { Context, ModelQuestion } from "../extensions/handler.ts";
+import type { Job } from "../jobs/job.ts";
+import { NodeNames } from "../jobs/node-names.ts";
 import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
 import { trimPrompt } from "../models/outgoing.ts";

@@ -1,14 +1,14 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, type Json, toJson } from "@graph/spec/json";
 import { type CodeNode, compileValue } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
 import type { Handler } from "../extensions/handler.ts";
+import type { Job } from "../jobs/job.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import type { Program } from "../program.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import { resultCheck } from "./check-result.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export function findHandler(
   handlers: Readonly<Record<string, Handler>>,

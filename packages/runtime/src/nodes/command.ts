@@ -1,11 +1,12 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { mapValues, parseExactJson, toJson } from "@graph/spec/json";
 import { type CommandNode, compileText } from "@graph/spec/plan";
+import { Commands } from "../jobs/commands.ts";
 import { resolvePath } from "../models/attachments.ts";
 import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";
 import { exitMessage } from "./exit-message.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export const command: NodeKind<CommandNode> = (node) => {
   const argv = node.command.map(compileText);
@@ -16,7 +17,7 @@ export const command: NodeKind<CommandNode> = (node) => {
 
   return async (job) => {
     const { visit, services } = job;
-    const { environment, admission, extensions } = services;
+    const { environment, extensions } = services;
     const request = {
       argv: argv.map((render) => render(visit)),
       stdin: stdin(visit),
@@ -24,10 +25,10 @@ export const command: NodeKind<CommandNode> = (node) => {
       env: { ...environment.variables, ...mapValues(env, (render) => render(visit)) },
     };
     const execute = async (): Promise<CommandResult> => {
-      await services.stoppedCommands();
-      return services.outlive(extensions.platform.runCommand(request, job.signal), job);
+      await services.use(Commands).stopped();
+      return services.use(Commands).track(extensions.platform.runCommand(request, job.signal), job);
     };
-    const result = await admission.run(job, execute);
+    const result = await job.admission.run(job, execute);
     const { stdout, stderr, code } = result;
     const program = `"${request.argv[0]}"`;
     if (!node.okCodes.includes(code)) {

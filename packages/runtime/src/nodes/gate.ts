@@ -8,12 +8,12 @@ import {
   type Rule,
   type Scope,
 } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
+import type { Job } from "../jobs/job.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
 import { describeChoices } from "./agent.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 /** The model was reached, and what it said is no choice. */
 const UNUSABLE = new Set(["invalid-output", "answer-cut", "model-refused", "max-turns"]);

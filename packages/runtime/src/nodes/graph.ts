@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "@graph/spec/json";
 import { compileValue, type GraphNode } from "@graph/spec/plan";
-import type { Job } from "../driver/job.ts";
 import { checkInput } from "../input.ts";
+import type { Job } from "../jobs/job.ts";
 import type { CompiledGraph } from "../scheduler/compile.ts";
 import { prepareBuiltIn } from "./built-in.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 /** Finds the child's input. The scheduler runs the child. */
 export const graph: NodeKind<GraphNode> = (node, compiled) => {

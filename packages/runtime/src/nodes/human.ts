@@ -3,7 +3,7 @@ import { isObject, type JsonObject, type JsonSchema, toJson, toText } from "@gra
 import { compileSchema, compileText, type HumanNode } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
 import { fillOnlyField } from "../input.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export const human: NodeKind<HumanNode> = (node) => {
   const prompt = compileText(node.prompt);

@@ -1,7 +1,7 @@
 import { describeValue, GraphError } from "@graph/spec/errors";
 import { isList } from "@graph/spec/json";
 import { compileValue, type MapNode } from "@graph/spec/plan";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 /** Finds the items. The scheduler runs them. */
 export const map: NodeKind<MapNode> = (node) => {

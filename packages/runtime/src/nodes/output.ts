@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { compileText, compileValue, type OutputNode } from "@graph/spec/plan";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export const output: NodeKind<OutputNode> = (node) => {
   const render = compileValue(node.value);

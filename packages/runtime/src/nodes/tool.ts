@@ -1,6 +1,6 @@
 import { compileValue, type ToolNode } from "@graph/spec/plan";
 import { callToolByName } from "../tools/call.ts";
-import type { NodeKind } from "./index.ts";
+import type { NodeKind } from "./kind.ts";
 
 export const tool: NodeKind<ToolNode> = (node) => {
   const render = compileValue(node.with);

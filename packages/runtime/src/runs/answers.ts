@@ -5,8 +5,8 @@ import { checkAnswer } from "../nodes/human.ts";
 import { openWaits } from "../result.ts";
 import { stateWith } from "../scheduler/apply.ts";
 import type { Run } from "../scheduler/run.ts";
-import type { Opened } from "./engine.ts";
 import type { ResumeOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
 
 function alreadyAnswered(id: string, advice = ""): GraphError {
   return new GraphError(

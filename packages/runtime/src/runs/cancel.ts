@@ -5,10 +5,12 @@ import type { HeardRun, JournalEvent, RunEvent } from "../events.ts";
 import type { Lease, StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
 import { CANCELLED } from "../scheduler/apply.ts";
-import type { Engine, Opened } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { executorFor, far } from "./executor.ts";
 import { resultNow, tryToOpen } from "./looking.ts";
 import type { DriveOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+import { findRun, planOf } from "./reading.ts";
 import { pause, prepare, withLease } from "./resume.ts";
 import { checkFolder, checkVariables } from "./surroundings.ts";
 
@@ -17,12 +19,12 @@ const WORKERS_MS = 10_000;
 
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const { store } = engine;
-  const stored = await engine.find(id);
+  const stored = await findRun(engine, id);
   const isFar = stored.executor !== undefined && Boolean(executorFor(engine, stored));
   let postedSince: number | undefined;
   /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
   const hasCancel = async (): Promise<boolean> => {
-    const { status, updatedAt } = await engine.find(id);
+    const { status, updatedAt } = await findRun(engine, id);
     if (status !== "running" && status !== "paused") return false;
     if (updatedAt === postedSince) return true;
     const journal = await store.events(id);
@@ -53,7 +55,7 @@ async function endsOnWorkers(engine: Engine, stored: StoredRun, options: DriveOp
   if (!GraphError.is(opened)) return (await far()).awaitEnd(engine, opened, options);
   await executorFor(engine, stored).wake(stored);
   for (const until = Date.now() + WORKERS_MS; Date.now() < until; await pause())
-    if (!/^(running|paused)$/.test((await engine.find(stored.id)).status)) return true;
+    if (!/^(running|paused)$/.test((await findRun(engine, stored.id)).status)) return true;
   return false;
 }
 
@@ -80,7 +82,7 @@ async function endByForce(
   cause: GraphError,
 ): Promise<void> {
   const { store } = engine;
-  const stored = await engine.find(lease.id);
+  const stored = await findRun(engine, lease.id);
   const { id, graph, thread } = stored;
   const { length } = await store.events(id);
   const at = engine.now();
@@ -103,7 +105,7 @@ async function endByForce(
     };
     for (const listener of engine.listeners(options)) callListener(listener, event, run);
   };
-  if (JSON.stringify(await engine.planOf(stored)).includes('"finally":{')) {
+  if (JSON.stringify(await planOf(engine, stored)).includes('"finally":{')) {
     const message = `The run was cancelled without its "finally". ${messageOf(cause)}`;
     tell({ event: "warning", at, code: "cleanup-skipped", message }, length);
   }

@@ -1,8 +1,9 @@
 import type { RunResumeEvent } from "../events.ts";
 import { keptScript } from "../mock/kept.ts";
 import { hashAsVersion } from "../program.ts";
-import type { Engine, Opened } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { modeOf } from "./mode.ts";
+import type { Opened } from "./reading.ts";
 import { namesGiven } from "./surroundings.ts";
 
 export type ResumeChanges = Omit<RunResumeEvent, "event" | "at">;
@@ -23,7 +24,7 @@ export function newVariables({ journal, environment }: Opened): Pick<ResumeChang
 export async function fileWarning(engine: Engine, { run, program }: Opened): Promise<string | undefined> {
   const { file } = run.start;
   if (!file) return undefined;
-  const onDisk = await engine.load(file).then(
+  const onDisk = await engine.programs.load(file).then(
     ({ plan }) => hashAsVersion(plan, program.plan.version),
     () => "gone",
   );

@@ -1,8 +1,8 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { splitModel } from "@graph/spec/plan";
-import type { Extensions } from "../driver/services.ts";
-import { findProvider } from "../models/target.ts";
+import type { Extensions } from "../jobs/services.ts";
+import { findProvider } from "../models/connect.ts";
 import { findHandler } from "../nodes/code.ts";
 import type { Platform } from "../platform/platform.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";

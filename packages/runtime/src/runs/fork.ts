@@ -4,17 +4,19 @@ import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import { checkInput } from "../input.ts";
 import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
+import { settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
 import { concealEvents } from "../secrets/events.ts";
-import { type Engine, settingOf } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { readLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
+import { readRun } from "./reading.ts";
 import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
 import { checkFolder, checkVariables } from "./surroundings.ts";
@@ -23,10 +25,10 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const { from, id = crypto.randomUUID() } = options ?? {};
   checkName("id", id);
   checkName("from", from ?? "");
-  const original = await engine.read(originalId, options);
+  const original = await readRun(engine, originalId, options);
   checkVariables(originalId, original.journal, original.environment);
-  const edited = options.graph === undefined ? undefined : await engine.load(options.graph);
-  const program = edited ? await engine.program(edited) : original.program;
+  const edited = options.graph === undefined ? undefined : await engine.programs.load(options.graph);
+  const program = edited ? await engine.programs.of(edited) : original.program;
   const { missing, caller } = findNode(program.root, from);
   if (caller !== undefined)
     throw new GraphError(
@@ -71,7 +73,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const start = freezeJson({ ...copy, memoryPlaces, adopted }, "The run") as unknown as RunStartEvent;
   if (executor === undefined) {
     await checkFolder(engine.extensions.platform, originalId, start, program);
-    await engine.check(program, [start]);
+    await engine.programs.check(program, [start]);
   }
 
   const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);

@@ -1,13 +1,14 @@
 import { canonicalJson, type Json } from "@graph/spec/json";
-import type { Environment } from "../driver/environment.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { NewRun } from "../extensions/store.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { hashAsVersion, type Program } from "../program.ts";
 import { startOf } from "../scheduler/replay.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { shown } from "../secrets/events.ts";
 import type { Engine } from "./engine.ts";
 import { givenNamespace } from "./namespaces.ts";
+import { planOf } from "./reading.ts";
 
 /** What a caller asked for, before the graph has checked it and filled in its defaults. */
 export function requestOf(asked: readonly (Json | undefined)[], environment: Environment): string {
@@ -44,7 +45,7 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
 
   // A file or a module may be edited between two deliveries. A text or an object is itself what was asked for.
   if (start.file === undefined || start.isDraft || earlier.isDraft) {
-    const { version } = await engine.planOf(stored);
+    const { version } = await planOf(engine, stored);
     const isSame = repeat.isCompiled
       ? stored.graph === record.graph
       : stored.planHash === (await hashAsVersion(program.plan, version));

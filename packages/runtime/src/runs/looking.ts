@@ -7,8 +7,10 @@ import { type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { UsageMeter } from "../scheduler/usage.ts";
 import { shown } from "../secrets/events.ts";
-import type { Engine, Opened } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+import { findRun, openRun, planOf } from "./reading.ts";
 
 /** A replay needs the graph's reducers as they were, and these say that it did not get them. */
 const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|corrupt-journal)$/;
@@ -21,7 +23,7 @@ export async function tryToOpen(
   length?: number,
 ): Promise<Opened | GraphError> {
   try {
-    return await engine.open(id, going, length);
+    return await openRun(engine, id, going, length);
   } catch (error) {
     if (GraphError.is(error) && OF_CODE.test(error.code)) return error;
     throw error;
@@ -40,7 +42,7 @@ export async function resultNow(
   const journal = shown((await engine.store.events(id)).slice(0, length));
   startOf(id, journal);
   return {
-    ...recordedResult(id, await engine.planOf(await engine.find(id)), journal),
+    ...recordedResult(id, await planOf(engine, await findRun(engine, id)), journal),
     incomplete: messageOf(opened),
   };
 }

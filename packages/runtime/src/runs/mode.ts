@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { type JsonObject, toJson } from "@graph/spec/json";
-import type { Extensions } from "../driver/services.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
+import type { Extensions } from "../jobs/services.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
 import { type MockScript, readScript, type Script } from "../mock/script.ts";

@@ -1,4 +1,3 @@
-import type { Variables } from "../driver/environment.ts";
 import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
@@ -7,6 +6,7 @@ import type { Awaitable, Store } from "../extensions/store.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
 import type { MockScript } from "../mock/script.ts";
+import type { Variables } from "../secrets/environment.ts";
 import type { RunTypes } from "../typed.ts";
 import type { RunLimits } from "./limits.ts";
 

@@ -1,18 +1,23 @@
+import { GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { InboxMessage, Lease } from "../extensions/store.ts";
+import { type Graph, isLoaded } from "../load.ts";
 import { movedMemory } from "../memory/recall.ts";
 import type { Mock } from "../mock/mock.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
 import { RunStore } from "../secrets/events.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
 import { fileWarning, newScript, newVariables } from "./changes.ts";
-import type { Engine, Opened } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { far } from "./executor.ts";
+import { drive, release } from "./holding.ts";
 import { resultNow } from "./looking.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+import { checkToGoOn, findRun, openRun } from "./reading.ts";
 import { checkVariables } from "./surroundings.ts";
 import { turnsMissed } from "./turns.ts";
 
@@ -24,8 +29,8 @@ export async function resumeRun(
   id: string,
   options: ResumeOptions,
 ): Promise<RunResult<Value, Value>> {
-  if (options.graph !== undefined) await engine.useCode(id, options.graph);
-  const opened = await engine.open(id, options);
+  if (options.graph !== undefined) await useCode(engine, id, options.graph);
+  const opened = await openRun(engine, id, options);
   const { run, program } = opened;
   const store = new RunStore(engine.store, opened.environment);
   const answers = checkAnswers(opened, options, engine.now());
@@ -45,10 +50,10 @@ export async function resumeRun(
       if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
     }
   };
-  if (opened.far) return (await far()).resume(engine, opened, { answers, set, post }, options);
+  if (opened.remote) return (await far()).resume(engine, opened, { answers, set, post }, options);
 
   if (answers.length > 0 && !set) {
-    if (run.status !== "running") await engine.checkToGoOn(opened);
+    if (run.status !== "running") await checkToGoOn(engine, opened);
     // Its holder has its variables. But without them, a credential in an answer would be stored as it is.
     else if (answers.some(({ value = {} }) => Object.keys(value).some((field) => field !== "choice")))
       checkVariables(id, opened.journal, opened.environment);
@@ -62,7 +67,7 @@ export async function resumeRun(
   return withLease(engine, lease, options, async () => {
     const current = await refresh(engine, opened, options);
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
-    await engine.checkToGoOn(current);
+    await checkToGoOn(engine, current);
     await post();
     return prepare(engine, current, "resume", set);
   });
@@ -75,7 +80,7 @@ export async function takeUpRun(
 ): Promise<RunResult | undefined> {
   const { store, modes } = engine;
   const isDue = async (): Promise<boolean> => {
-    const { status, wakeAt = Infinity, executor } = await engine.find(id);
+    const { status, wakeAt = Infinity, executor } = await findRun(engine, id);
     if (executor !== undefined) return false;
     return status === "running" || (status === "paused" && wakeAt <= engine.now());
   };
@@ -87,11 +92,22 @@ export async function takeUpRun(
     // Its holder may have finished just before the lease was ours.
     isTaken = await isDue();
     if (!isTaken) return undefined;
-    const opened = await engine.open(id, options);
-    await engine.checkToGoOn(opened);
+    const opened = await openRun(engine, id, options);
+    await checkToGoOn(engine, opened);
     return prepare(engine, opened, "take up");
   });
   return isTaken ? result : undefined;
+}
+
+/** Has a stored run go on with the code that `graph` imports. The run keeps its own plan. */
+async function useCode(engine: Engine, id: string, graph: Graph): Promise<void> {
+  const { graph: name, planHash } = await findRun(engine, id);
+  if (!isLoaded(graph) || graph.plan.name !== name)
+    throw new GraphError(
+      "invalid-call",
+      `Run "${id}" is of the graph "${name}". Give that one, compiled, as "graph".`,
+    );
+  if (graph.code) engine.programs.useCode(planHash, graph.code);
 }
 
 async function postAnswers(store: RunStore, id: string, answers: InboxMessage[]): Promise<void> {
@@ -119,7 +135,7 @@ async function deliver(
     if (lease) {
       return withLease(engine, lease, options, async () => {
         if ((await isDelivered()) && opened.run.status !== "running") return undefined;
-        await engine.checkToGoOn(opened);
+        await checkToGoOn(engine, opened);
         return prepare(engine, opened, "resume");
       });
     }
@@ -132,7 +148,7 @@ async function refresh(engine: Engine, opened: Opened, options: DriveOptions): P
   const { run, journal } = opened;
   return (await engine.store.events(run.id, journal.length)).length === 0
     ? opened
-    : engine.open(run.id, options);
+    : openRun(engine, run.id, options);
 }
 
 interface Prepared {
@@ -152,10 +168,10 @@ export async function withLease(
   try {
     prepared = await decide();
   } finally {
-    if (!prepared) await engine.release(lease);
+    if (!prepared) await release(engine, lease);
   }
   if (!prepared) return resultNow(engine, lease.id, options);
-  return engine.drive(prepared.opened, lease, options, prepared.begin, prepared.mock);
+  return drive(engine, prepared.opened, lease, options, prepared.begin, prepared.mock);
 }
 
 /** Only a `resume`, which somebody asks for, may bring another script. A run that is to `end` needs no more than it has. */

@@ -1,6 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toJson } from "@graph/spec/json";
-import { Environment } from "../driver/environment.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { Lease, NewRun } from "../extensions/store.ts";
@@ -9,12 +8,15 @@ import { type Graph, type GraphSource, isLoaded, placed } from "../load.ts";
 import { formatMemoryOf, recallOfFormat } from "../memory/of-format.ts";
 import { recall } from "../memory/recall.ts";
 import type { Program } from "../program.ts";
+import { settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { concealEvents } from "../secrets/events.ts";
-import { type Engine, settingOf } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
+import { drive } from "./holding.ts";
 import { isRepeated, requestOf } from "./idempotent.ts";
 import { readLimits } from "./limits.ts";
 import { resultNow } from "./looking.ts";
@@ -46,8 +48,11 @@ export async function startRun(
 ): Promise<RunResult<Value, Value>> {
   const { id = crypto.randomUUID(), thread, model } = options;
   for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
-  const graph = isLoaded(source) ? placed(source, engine.extensions.platform) : await engine.load(source);
-  const program = await engine.program(graph);
+  engine.assertOpen();
+  const graph = isLoaded(source)
+    ? placed(source, engine.extensions.platform)
+    : await engine.programs.load(source);
+  const program = await engine.programs.of(graph);
   const start = startWithoutInput(engine, graph, program, options);
   const mode = modeOf([start]);
   const namespace = storedNamespace(options.namespace ?? "default", start.mock !== undefined);
@@ -63,10 +68,9 @@ export async function startRun(
   if (thread !== undefined) (mode === "dry" ? start : record).thread = thread;
 
   const variables = engine.options.envFor
-    ? await engine.variablesFor({ ...record, thread }, options)
+    ? await engine.environments.variablesFor({ ...record, thread }, options)
     : options.env;
-  const newEnvironment = (): Environment =>
-    new Environment(program.credentials, engine.inherited(), variables);
+  const newEnvironment = (): Environment => engine.environments.create(program.credentials, variables);
   const asked = given === undefined ? undefined : toJson(given, "The input");
   if (options.id !== undefined)
     start.request = requestOf([asked, toJson(options.vars ?? {}, "vars"), model], newEnvironment());
@@ -92,7 +96,7 @@ export async function startRun(
   if (executor !== undefined) record.executor = executor;
   else {
     if (model !== undefined && mode === "real") checkModel(program, engine.extensions, model);
-    await engine.check(program, [start]);
+    await engine.programs.check(program, [start]);
   }
 
   // After the check, since a module that it loads may set variables.
@@ -131,7 +135,7 @@ export async function startRun(
   }
   const opened = { program, run, journal, environment };
   if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
-  return engine.drive(opened, lease, options, (driver) => driver.start());
+  return drive(engine, opened, lease, options, (driver) => driver.start());
 }
 
 function startWithoutInput(

@@ -1,9 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import type { PlanNode } from "@graph/spec/plan";
-import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
+import type { Environment } from "../secrets/environment.ts";
 
 // A run goes on with the variables and in the folder that it began with, or not at all.
 

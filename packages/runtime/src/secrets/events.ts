@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import type { Environment } from "../driver/environment.ts";
 import type { JournalEvent, RunEvent } from "../events.ts";
 import type { Awaitable, InboxMessage, Lease, RunChanges, Store } from "../extensions/store.ts";
+import type { Environment } from "./environment.ts";
 import { filled, MARK } from "./references.ts";
 import { mapTexts } from "./texts.ts";
 

@@ -9,10 +9,11 @@ import {
   type Scope,
   type ToolEntry,
 } from "@graph/spec/plan";
-import type { Environment } from "../driver/environment.ts";
+import type { ToolResultEvent } from "../events.ts";
 import type { StandardSchema, Tool } from "../extensions/tool.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import { withNames } from "../scheduler/visit.ts";
+import type { Environment } from "../secrets/environment.ts";
 import { refuseStrayKeys } from "./stray-keys.ts";
 
 /** A tool with what the graph says about it. */
@@ -120,3 +121,5 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
     },
   };
 }
+
+export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "error">;

@@ -1,9 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, toJson } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
-import { NodeNames } from "../driver/node-names.ts";
 import type { Attachment } from "../extensions/provider.ts";
 import type { ToolCallContext } from "../extensions/tool.ts";
+import type { Job } from "../jobs/job.ts";
+import { NodeNames } from "../jobs/node-names.ts";
 
 const isAttachment = (given: unknown): boolean =>
   isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string";

@@ -1,11 +1,11 @@
 import { errorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
-import type { ToolResultEvent } from "../events.ts";
-import type { BoundTool } from "./bind.ts";
+import type { Job } from "../jobs/job.ts";
+import type { BoundTool, ToolOutcome } from "./bind.ts";
 import { CallContext } from "./call-context.ts";
 import { CallKeys } from "./call-keys.ts";
 import { callGraph } from "./graph-tool.ts";
+import { Toolbox } from "./toolbox.ts";
 
 const APPROVAL_FORM: JsonSchema = {
   type: "object",
@@ -15,8 +15,6 @@ const APPROVAL_FORM: JsonSchema = {
 };
 
 export const APPROVAL = { choices: ["approve", "reject"], form: APPROVAL_FORM };
-
-export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "error">;
 
 type Caller = "model" | "node";
 
@@ -100,7 +98,7 @@ function run(
       return { error: errorInfo(error, "tool-failed") };
     }
   };
-  return job.busy(() => job.services.admission.run(job, invoke));
+  return job.busy(() => job.admission.run(job, invoke));
 }
 
 /** For a `tool` node and `context.tool`, where a failure is an exception. */
@@ -112,7 +110,7 @@ export async function callToolByName(job: Job, call: string, name: string, args:
       job,
       call,
       name,
-      await job.busy(() => services.toolbox.findOne(name, visit.frame.graph.plan)),
+      await job.busy(() => services.use(Toolbox).findOne(name, visit.frame.graph.plan)),
       args,
       "node",
     ));

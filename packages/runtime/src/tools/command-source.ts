@@ -1,8 +1,8 @@
 import { GraphError } from "@graph/spec/errors";
-import { sleep } from "../driver/alarms.ts";
-import type { Services } from "../driver/services.ts";
 import type { ToolSource } from "../extensions/tool.ts";
+import type { Services } from "../jobs/services.ts";
 import { exitMessage } from "../nodes/exit-message.ts";
+import { sleep } from "../platform/clock.ts";
 import { readDescription } from "./description.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;

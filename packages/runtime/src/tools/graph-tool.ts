@@ -1,7 +1,7 @@
 import { type Json, toJson } from "@graph/spec/json";
-import type { Job } from "../driver/job.ts";
+import type { Job } from "../jobs/job.ts";
 import { isRunning } from "../scheduler/calls.ts";
-import type { ToolOutcome } from "./call.ts";
+import type { ToolOutcome } from "./bind.ts";
 
 /**
  * Has the scheduler run a graph inside this visit, or joins the one that it began before a pause or a crash.

@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
-import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolSource } from "../extensions/tool.ts";
+import type { Services } from "../jobs/services.ts";
 import { startPlugin } from "../plugins.ts";
 
 const isTool = (tool: Tool | undefined): boolean =>

@@ -1,8 +1,8 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { type GraphPlan, loadPatternsFor, type ToolEntry } from "@graph/spec/plan";
-import type { Services } from "../driver/services.ts";
 import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
+import type { Services } from "../jobs/services.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
 import { commandSource } from "./command-source.ts";

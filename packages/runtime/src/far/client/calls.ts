@@ -3,9 +3,12 @@ import type { InboxMessage, Lease, StoredRun } from "../../extensions/store.ts";
 import type { RunResult } from "../../result.ts";
 import { areTaken, runBusy } from "../../runs/answers.ts";
 import { fileWarning, newScript } from "../../runs/changes.ts";
-import type { Engine, Opened } from "../../runs/engine.ts";
+import type { Engine } from "../../runs/engine.ts";
 import { refuseEnv } from "../../runs/executor.ts";
+import { release } from "../../runs/holding.ts";
 import type { DriveOptions } from "../../runs/options.ts";
+import type { Opened } from "../../runs/reading.ts";
+import { findRun } from "../../runs/reading.ts";
 import { resumeKeyOf } from "../resume-key.ts";
 import { Follower } from "./follower.ts";
 
@@ -17,8 +20,8 @@ export async function handOver(
   options: DriveOptions,
 ): Promise<RunResult> {
   const { run, program } = opened;
-  await engine.release(lease);
-  const follower = new Follower(engine, opened, await engine.find(run.id), options);
+  await release(engine, lease);
+  const follower = new Follower(engine, opened, await findRun(engine, run.id), options);
   const mock = engine.modes.mockFor(program, opened.journal);
   for (const message of mock?.strayKeys(program.root) ?? []) follower.warn("unknown-node", message);
   if (run.start.forkOf === undefined) follower.retell();
@@ -40,7 +43,7 @@ export async function resume(
   options: DriveOptions,
 ): Promise<RunResult> {
   refuseEnv(options);
-  const follower = new Follower(engine, opened, opened.far as StoredRun, options);
+  const follower = new Follower(engine, opened, opened.remote as StoredRun, options);
   const { run, journal } = follower.opened;
   const { length } = journal;
   const isAtRest = run.status !== "running";
@@ -70,7 +73,7 @@ export async function resume(
  */
 export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<boolean> {
   const { run, program } = opened;
-  const follower = new Follower(engine, opened, opened.far as StoredRun, options);
+  const follower = new Follower(engine, opened, opened.remote as StoredRun, options);
   const needsWorker = program.graphs.some(({ plan }) => plan.finally);
   try {
     if (!run.hasEnded) await follower.until(() => run.hasEnded || (follower.isHeldUp && !needsWorker));

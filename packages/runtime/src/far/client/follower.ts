@@ -6,9 +6,10 @@ import type { Executor } from "../../extensions/executor.ts";
 import type { Announced, StoredRun } from "../../extensions/store.ts";
 import { keepOfFormat } from "../../memory/of-format.ts";
 import { type RunResult, resultOf } from "../../result.ts";
-import type { Engine, Opened } from "../../runs/engine.ts";
+import type { Engine } from "../../runs/engine.ts";
 import { executorFor } from "../../runs/executor.ts";
 import type { DriveOptions } from "../../runs/options.ts";
+import type { Opened } from "../../runs/reading.ts";
 import { revealEvents } from "../../secrets/events.ts";
 import { readEvent } from "../reading.ts";
 

@@ -1,6 +1,6 @@
 import { errorInfo } from "@graph/spec/errors";
-import type { Job } from "../../driver/job.ts";
 import type { VisitRecord } from "../../events.ts";
+import type { Job } from "../../jobs/job.ts";
 import { frozen } from "../../scheduler/replay.ts";
 import { nextWaitId } from "../../scheduler/waits.ts";
 import type { Question, Verdict } from "../protocol.ts";
@@ -47,7 +47,7 @@ export class Attempt {
       const { accounts } = job.visit.frame.run;
       if (question.seen.some(([name, balance]) => (accounts.get(name) ?? 0) !== balance))
         return () => "not-yet";
-      job.services.admission.charge(job, () => question.charged).catch(ignore);
+      job.admission.charge(job, () => question.charged).catch(ignore);
     }
     return () => (job.isLive ? "done" : "stale");
   }
@@ -88,7 +88,7 @@ export class Attempt {
         slot.verdict = "done";
         slot.release = release;
       });
-    job.services.admission
+    job.admission
       .run(job, hold, opening, () => slot.isReleased)
       .catch((error: unknown) => {
         slot.verdict = { refused: errorInfo(error, "node-failed") };

@@ -2,8 +2,9 @@ import { GraphError } from "@graph/spec/errors";
 import { freezeJson, type Json } from "@graph/spec/json";
 import type { PlanNode } from "@graph/spec/plan";
 import { Queue } from "../../driver/admission.ts";
-import type { Job } from "../../driver/job.ts";
-import { isScriptedWhole } from "../../mock/results.ts";
+import { Commands } from "../../jobs/commands.ts";
+import type { Job } from "../../jobs/job.ts";
+import { isScriptedWhole } from "../../nodes/scripted.ts";
 import type { Visit } from "../../scheduler/visit.ts";
 import type { Handover, Outcome, RunKey } from "../protocol.ts";
 import { Attempt } from "./attempt.ts";
@@ -149,7 +150,7 @@ export class Dispatcher {
     const { run, venue, outbox, clock } = this.#parts;
     const { visit, services } = job;
     const isCommand = visit.node.plan.type === "command";
-    if (isCommand) await services.stoppedCommands();
+    if (isCommand) await services.use(Commands).stopped();
     if (outbox.characters * this.#out > MOST_CARRIED_CHARACTERS) await outbox.flush(position);
     if (!job.isLive) return { kind: "dropped" };
 
@@ -161,7 +162,7 @@ export class Dispatcher {
     const { outcome: ending, cancel } = venue.dispatch(order);
     this.attempts.set(ticket, attempt);
     job.unlessAborted(ending).catch(cancel);
-    const outcome = await (isCommand ? services.outlive(ending, job) : ending);
+    const outcome = await (isCommand ? services.use(Commands).track(ending, job) : ending);
     this.attempts.delete(ticket);
     attempt.end();
     outbox.confirm(outcome.stored ?? 0);

@@ -1,8 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Environment } from "../../driver/environment.ts";
 import type { JournalEvent } from "../../events.ts";
 import type { RunChanges } from "../../extensions/store.ts";
 import type { Engine } from "../../runs/engine.ts";
+import { release } from "../../runs/holding.ts";
+import type { Environment } from "../../secrets/environment.ts";
 import { RunStore, revealEvents } from "../../secrets/events.ts";
 import type { Batch } from "../protocol.ts";
 
@@ -62,7 +63,7 @@ export async function storeBatches(
       if (!GraphError.is(error) || error.code !== "lease-lost" || refusedAt === length) throw error;
       refusedAt = length;
     } finally {
-      await engine.release(lease);
+      await release(engine, lease);
     }
   }
 }

@@ -1,29 +1,30 @@
 import { cancelKeyOf } from "../../driver/driver.ts";
-import type { Environment } from "../../driver/environment.ts";
 import type { StoredRun } from "../../extensions/store.ts";
 import { movedMemory } from "../../memory/recall.ts";
 import { openWaits } from "../../result.ts";
 import type { ResumeChanges } from "../../runs/changes.ts";
 import type { Engine } from "../../runs/engine.ts";
+import { findRun, planOf, readRun } from "../../runs/reading.ts";
 import { checkVariables } from "../../runs/surroundings.ts";
 import { turnsMissed } from "../../runs/turns.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
+import type { Environment } from "../../secrets/environment.ts";
 import { RunStore, revealEvents } from "../../secrets/events.ts";
 import { storeErrors } from "../../stores/errors.ts";
 import type { Briefing, Past, Rest, RunKey } from "../protocol.ts";
 import { resumeKeyOf } from "../resume-key.ts";
 
-async function findRun(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
-  const stored = await engine.find(id);
+async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
+  const stored = await findRun(engine, id);
   if (stored.createdAt !== createdAt) throw storeErrors.unknownRun(id);
   return stored;
 }
 
 /** Whether a run is due at the time `now`, and if so what its holder needs to know. */
 export async function brief(engine: Engine, key: RunKey, now: number): Promise<Briefing | Rest> {
-  const { status: stored } = await findRun(engine, key);
+  const { status: stored } = await findByKey(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
-  const { program, setting, journal, environment } = await engine.read(key.id, {});
+  const { program, setting, journal, environment } = await readRun(engine, key.id, {});
   const inbox = await new RunStore(engine.store, environment).inbox(key.id);
   const { length } = journal;
   const last = journal.at(-1)?.event;
@@ -68,10 +69,10 @@ export async function pastOf(
   environment: Environment,
 ): Promise<Past> {
   const { store } = engine;
-  const stored = await findRun(engine, run);
+  const stored = await findByKey(engine, run);
   const { planHash, namespace, thread, threadLength } = stored;
   return {
-    plan: await engine.planOf(stored),
+    plan: await planOf(engine, stored),
     planHash,
     thread,
     carried:

@@ -1,6 +1,7 @@
-import { Environment } from "../../driver/environment.ts";
 import { programOf } from "../../program.ts";
 import type { Engine } from "../../runs/engine.ts";
+import { planOf } from "../../runs/reading.ts";
+import type { Environment } from "../../secrets/environment.ts";
 
 /** Short, since a run's variables may change, and its id be used again. */
 const KEPT_MS = 10_000;
@@ -31,8 +32,8 @@ export class Environments {
   async #read(id: string): Promise<Environment> {
     const engine = this.#engine;
     const stored = await engine.store.get(id);
-    if (!stored) return new Environment([], engine.inherited());
-    const { credentials } = await programOf(await engine.planOf(stored), undefined);
-    return new Environment(credentials, engine.inherited(), await engine.variablesFor(stored, {}));
+    if (!stored) return engine.environments.create([]);
+    const { credentials } = await programOf(await planOf(engine, stored), undefined);
+    return engine.environments.create(credentials, await engine.environments.variablesFor(stored, {}));
   }
 }

@@ -1,11 +1,13 @@
 import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
-import type { Charge, Opening } from "../../driver/admission.ts";
-import { afterEventLoopTurn, sleep } from "../../driver/alarms.ts";
-import { Job, type Supervisor } from "../../driver/job.ts";
+import { afterEventLoopTurn } from "../../driver/alarms.ts";
 import { timedAround } from "../../driver/queue-watch.ts";
-import type { Services } from "../../driver/services.ts";
 import type { LiveEvent, VisitRecord } from "../../events.ts";
+import type { Admitter, Charge, Opening } from "../../jobs/job.ts";
+import { Job, type Supervisor } from "../../jobs/job.ts";
+import type { Services } from "../../jobs/services.ts";
+import { workOf } from "../../nodes/work.ts";
+import { sleep } from "../../platform/clock.ts";
 import type { Visit } from "../../scheduler/visit.ts";
 import { withSafeMessage } from "../../secrets/events.ts";
 import type { Ending, Order, Question, Verdict } from "../protocol.ts";
@@ -18,6 +20,11 @@ const LONGEST_POLL_MS = 200;
 /** The worker's side of one order: a job, and all that its driver would be to it. */
 export class Errand implements Supervisor {
   readonly services: Services;
+  readonly admission: Admitter = {
+    run: async (job, call, opening) =>
+      job.isLive ? this.inSlot(call, opening) : Promise.reject(job.stopped()),
+    charge: async (job, decide) => (job.isLive ? this.charge(decide) : Promise.reject(job.stopped())),
+  };
   readonly ending: Promise<Ending>;
   readonly ticket: number;
   readonly #replica: Replica;
@@ -47,7 +54,7 @@ export class Errand implements Supervisor {
     const work = async (): Promise<Json> => {
       // First, since work that blocks the event loop could not say so.
       if (isTimed) await this.#ask({ kind: "begin" });
-      return job.isLive ? replica.services.work(job) : null;
+      return job.isLive ? workOf(this.services.program)(job) : null;
     };
     work().then(
       (value) => this.#succeeded(value),

@@ -1,10 +1,10 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Admitter } from "../../driver/admission.ts";
 import { Audience } from "../../driver/audience.ts";
-import type { Job } from "../../driver/job.ts";
-import { Services } from "../../driver/services.ts";
 import type { JournalEvent } from "../../events.ts";
-import type { Engine, Read } from "../../runs/engine.ts";
+import type { Job } from "../../jobs/job.ts";
+import { Services } from "../../jobs/services.ts";
+import type { Engine } from "../../runs/engine.ts";
+import type { Read } from "../../runs/reading.ts";
 import { checkVariables } from "../../runs/surroundings.ts";
 import { replay } from "../../scheduler/replay.ts";
 import { revealEvents } from "../../secrets/events.ts";
@@ -31,20 +31,8 @@ export class Replica {
   constructor(engine: Engine, { program, setting, journal, environment }: Read) {
     checkVariables(setting.id, journal, environment);
     const run = replay(setting, journal.slice(0, 1));
-    const errandOf = (job: Job): Errand => {
-      const errand = this.errands.get(job);
-      if (!errand) throw job.stopped();
-      return errand;
-    };
-    const admission: Admitter = {
-      run: async (job, call, opening) => errandOf(job).inSlot(call, opening),
-      charge: async (job, decide) => errandOf(job).charge(decide),
-    };
-    this.services = new (class extends Services {
-      override get admission(): Admitter {
-        return admission;
-      }
-    })(engine.extensions, program, run, environment, engine.modes.mockFor(program, journal));
+    const mock = engine.modes.mockFor(program, journal);
+    this.services = new Services(engine.extensions, program, run, environment, mock);
     this.audience = new Audience(this.services, [], engine.store);
     this.#engine = engine;
     this.#openedAt = journal.length;

@@ -1,4 +1,5 @@
 import type { Engine } from "../../runs/engine.ts";
+import { readRun } from "../../runs/reading.ts";
 import type { Order, RunKey } from "../protocol.ts";
 import { Messenger } from "./messenger.ts";
 import { Replica } from "./replica.ts";
@@ -61,7 +62,7 @@ export class Replicas {
   }
 
   #open(name: string, { id }: RunKey): Entry {
-    const replica = this.#engine.read(id, {}).then((read) => new Replica(this.#engine, read));
+    const replica = readRun(this.#engine, id, {}).then((read) => new Replica(this.#engine, read));
     const entry = { replica, messengers: new Map(), users: 0 };
     this.#entries.set(name, entry);
     return entry;

@@ -2,8 +2,10 @@ import { GraphError } from "@graph/spec/errors";
 import { Audience } from "../../driver/audience.ts";
 import { cancelKeyOf } from "../../driver/driver.ts";
 import type { InboxMessage, Store } from "../../extensions/store.ts";
+import { Commands } from "../../jobs/commands.ts";
 import type { Engine } from "../../runs/engine.ts";
 import { engines } from "../../runs/engines.ts";
+import { readRun } from "../../runs/reading.ts";
 import { checkVariables } from "../../runs/surroundings.ts";
 import type { Runtime } from "../../runtime.ts";
 import { replay } from "../../scheduler/replay.ts";
@@ -109,7 +111,7 @@ export class Workshop {
       const ending = await errand.ending;
       const at = services.clock.now();
       signal.removeEventListener("abort", drop);
-      await services.stoppedCommands();
+      await services.use(Commands).stopped();
       return { ...ending, at, stored: replica.position };
     });
   }
@@ -122,7 +124,7 @@ export class Workshop {
   async #retell(id: string, length: number): Promise<void> {
     const listeners = this.#engine.listeners();
     if (listeners.length === 0) return;
-    const { setting, journal, environment } = await this.#engine.read(id, {});
+    const { setting, journal, environment } = await readRun(this.#engine, id, {});
     const from =
       1 + journal.slice(0, length - 1).findLastIndex(({ event }) => /^run_(pause|end)$/.test(event));
     const run = replay(setting, journal.slice(0, Math.max(from, 1)));

@@ -8,6 +8,7 @@ import type { Store } from "../../extensions/store.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";
 import { type RunResult, resultOf } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
+import { readRun } from "../../runs/reading.ts";
 import { replay, startOf } from "../../scheduler/replay.ts";
 import type { Setting } from "../../scheduler/run.ts";
 import { State } from "../../scheduler/state.ts";
@@ -39,7 +40,7 @@ export interface RecordedTest {
 type Keys = Record<string, Json | undefined>;
 
 export async function testFromRun(store: Store, id: string, options: FromRunOptions): Promise<RecordedTest> {
-  const { stored, program, environment, ...read } = await new Engine(nodePlatform, { store }).read(id);
+  const { stored, program, environment, ...read } = await readRun(new Engine(nodePlatform, { store }), id);
   // A test is a file that people share.
   const journal = read.journal.map((event) => hideEvent(event, environment));
   const setting = { ...read.setting, carried: environment.hide(read.setting.carried) };

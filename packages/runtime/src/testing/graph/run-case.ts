@@ -8,6 +8,7 @@ import { systemClock } from "../../platform/clock.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { type RunResult, withoutCredentials } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
+import { closeEngine } from "../../runs/holding.ts";
 import { storedNamespace } from "../../runs/namespaces.ts";
 import type { ResumeOptions } from "../../runs/options.ts";
 import { resumeRun } from "../../runs/resume.ts";
@@ -126,7 +127,7 @@ export async function runCase(
     return outcome([failureOf(test, [], errorInfo(error, "unexpected").message)]);
   } finally {
     isOver = true;
-    await engine.close();
+    await closeEngine(engine);
   }
 }
 

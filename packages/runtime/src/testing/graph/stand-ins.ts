@@ -1,11 +1,11 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, mapValues } from "@graph/spec/json";
 import type { GraphPlan, Plan, PlanNode, ToolEntry } from "@graph/spec/plan";
-import { sleep } from "../../driver/alarms.ts";
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";
 import { readScript, type ScriptedAnswer } from "../../mock/script.ts";
 import type { Clock } from "../../platform/clock.ts";
+import { sleep } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";

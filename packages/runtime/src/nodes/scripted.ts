@@ -1,14 +1,14 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
 import type { PlanNode } from "@graph/spec/plan";
-import { sleep } from "../driver/alarms.ts";
-import type { Job } from "../driver/job.ts";
 import type { Change } from "../events.ts";
-import { resultCheck } from "../nodes/check-result.ts";
-import { checkAnswer } from "../nodes/human.ts";
-import type { Mock } from "./mock.ts";
-import { placeholder } from "./placeholder.ts";
-import type { ScriptedAnswer } from "./script.ts";
+import type { Job } from "../jobs/job.ts";
+import type { Mock } from "../mock/mock.ts";
+import { placeholder } from "../mock/placeholder.ts";
+import type { ScriptedAnswer } from "../mock/script.ts";
+import { sleep } from "../platform/clock.ts";
+import { resultCheck } from "./check-result.ts";
+import { checkAnswer } from "./human.ts";
 
 /** Agents, gates and a format's handlers always run: their model calls are scripted. */
 export const isScriptedWhole = (plan: PlanNode): boolean =>
@@ -24,7 +24,7 @@ export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined 
   const neverRuns = job.services.isDryRun && (type === "code" || type === "command");
   if (!next && !neverRuns) return undefined;
   const play = (): Promise<Json> => playAnswer(job, next?.answer ?? {});
-  return type === "command" || type === "tool" ? job.services.admission.run(job, play) : play();
+  return type === "command" || type === "tool" ? job.admission.run(job, play) : play();
 }
 
 async function playAnswer(job: Job, { value, error, delayMs, updates }: ScriptedAnswer): Promise<Json> {

@@ -1,15 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import { getOwn, isList, isObject, type Json, mapValues } from "@graph/spec/json";
-import {
-  type Credential,
-  credentialsIn,
-  REFERENCE,
-  SHORTEST_SECRET,
-  type Variables,
-} from "../secrets/credentials.ts";
-import { filled, MARK, referencesTo, type Source } from "../secrets/references.ts";
-import { Secrets } from "../secrets/secrets.ts";
-import { mapTexts, type Unchanged } from "../secrets/texts.ts";
+import { type Credential, credentialsIn, REFERENCE, SHORTEST_SECRET, type Variables } from "./credentials.ts";
+import { filled, MARK, referencesTo, type Source } from "./references.ts";
+import { Secrets } from "./secrets.ts";
+import { mapTexts, type Unchanged } from "./texts.ts";
 
 export type { Variables };
 

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import type { JsonObject } from "@graph/spec/json";
-import type { Change, LiveEvent, VisitRecord, Wait } from "../events.ts";
+import type { Json, JsonObject } from "@graph/spec/json";
+import type { Change, LiveEvent, ModelCallEvent, VisitRecord, Wait } from "../events.ts";
 import type { ToolProgress } from "../extensions/tool.ts";
 import type { Visit } from "../scheduler/visit.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
@@ -9,9 +9,25 @@ import type { Services } from "./services.ts";
 
 export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
 
+/** The record that reserves a model call's worst case. */
+export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "reserved">;
+/** Gives what to add to the run's accounts, from their balances, or throws. */
+export type Charge = (balance: (account: string) => number) => Readonly<Record<string, number>>;
+
+/** The decisions that only a run's holder can make, since they depend on all of its jobs. */
+export interface Admitter {
+  /**
+   * Runs `call` in a slot, unless it `isWithdrawn` by its turn. An `opening` is recorded as the slot is given, and
+   * `call` begins once that is stored.
+   */
+  run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T>;
+  charge(job: Job, decide: Charge): Promise<void>;
+}
+
 /** Whom a job reports to: the run's driver, or whatever stands in for one on another machine. */
 export interface Supervisor {
   readonly services: Services;
+  readonly admission: Admitter;
   report(record: VisitRecord): void;
   /** Resolves once all that has been reported is stored. */
   stored(): Promise<void>;
@@ -19,6 +35,9 @@ export interface Supervisor {
   setParked(job: Job, parked: boolean): void;
   slotsChanged?(job: Job): void;
 }
+
+/** One attempt at a visit. Its result must be frozen JSON. Work that need not wait returns no promise. */
+export type Work = (job: Job) => Json | Promise<Json>;
 
 /** One attempt at a visit's work, in this process. */
 export class Job {
@@ -52,6 +71,10 @@ export class Job {
     this.visit = visit;
     this.services = driver.services;
     this.#driver = driver;
+  }
+
+  get admission(): Admitter {
+    return this.#driver.admission;
   }
 
   /** Made on demand: it costs more than a trivial node does. */

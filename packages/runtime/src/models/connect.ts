@@ -1,0 +1,43 @@
+import { didYouMean, GraphError } from "@graph/spec/errors";
+import { type ModelEntry, splitModel } from "@graph/spec/plan";
+import type { Connection, Provider } from "../extensions/provider.ts";
+import { type ModelServices, providerFrom } from "./provider-plugins.ts";
+
+export async function connectModel(
+  services: ModelServices,
+  name: string,
+  entry: ModelEntry,
+): Promise<{ provider: Provider; connection: Connection }> {
+  const { environment, extensions } = services;
+  const [providerName, model] = splitModel({
+    provider: environment.expand(entry.provider),
+    model: environment.expand(entry.model),
+  });
+  const provider = entry.source
+    ? await providerFrom(services, entry.source)
+    : findProvider(extensions.providers, providerName, name);
+  const connection: Connection = { model };
+  if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
+  if (entry.apiKeyEnv !== undefined)
+    connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
+  // Empty and not absent, so that a plugin's `apiKey ?? its own` sends nothing to an address that the graph chose.
+  else if (entry.baseUrl !== undefined) connection.apiKey = "";
+  else if (entry.baseUrl === undefined && provider.keyVariable && environment.wasGiven(provider.keyVariable))
+    connection.apiKey = environment.require(provider.keyVariable);
+  if (entry.options !== undefined) connection.options = environment.expand(entry.options);
+  return { provider, connection };
+}
+
+export function findProvider(
+  providers: ReadonlyMap<string, Provider>,
+  name: string,
+  model: string,
+): Provider {
+  const provider = providers.get(name);
+  if (provider) return provider;
+  const known = [...providers.keys()];
+  const hint = known.length > 0 ? didYouMean(name, known) : " Pass one in the runtime's `providers`.";
+  const problem =
+    name === "" ? `"${model}" is not of the form provider/model.` : `There is no provider "${name}".`;
+  throw new GraphError("unknown-provider", problem + hint);
+}

@@ -1,0 +1,26 @@
+import { GraphError } from "@graph/spec/errors";
+import type { Work } from "../jobs/job.ts";
+import type { Program } from "../program.ts";
+import { prepareWork } from "./index.ts";
+import { scriptedResult } from "./scripted.ts";
+
+const prepared = new WeakMap<Program, Work>();
+
+/** The function that does the work of any visit in a program. Its nodes are prepared once, for all runs. */
+export function workOf(program: Program): Work {
+  let work = prepared.get(program);
+  if (work) return work;
+  const bySerial = program.nodes.map(prepareWork);
+  work = (job) => {
+    const { node, refusal, exhausted } = job.visit;
+    if (refusal) throw new GraphError(refusal.code, refusal.message);
+    if (exhausted) {
+      const { onExhausted = null, maxVisits } = node.plan;
+      return Object.freeze({ choice: onExhausted, reason: `All ${maxVisits} visits are spent.` });
+    }
+    const { mock } = job.services;
+    return (mock && scriptedResult(job, mock)) ?? (bySerial[node.serial] as Work)(job);
+  };
+  prepared.set(program, work);
+  return work;
+}

@@ -1,0 +1,98 @@
+import { GraphError, messageOf } from "@graph/spec/errors";
+import { afterEventLoopTurn } from "../driver/alarms.ts";
+import { Audience } from "../driver/audience.ts";
+import { cancelKeyOf, Driver } from "../driver/driver.ts";
+import type { Lease } from "../extensions/store.ts";
+import { Services } from "../jobs/services.ts";
+import { keepOfFormat } from "../memory/of-format.ts";
+import type { Mock } from "../mock/mock.ts";
+import { type RunResult, resultOf } from "../result.ts";
+import { RunStore } from "../secrets/events.ts";
+import type { Engine } from "./engine.ts";
+import type { DriveOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+
+/** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
+export function drive(
+  engine: Engine,
+  { program, run, journal, environment }: Opened,
+  lease: Lease,
+  options: DriveOptions,
+  begin: (driver: Driver) => void,
+  mock: Mock | undefined = engine.modes.mockFor(program, journal),
+): Promise<RunResult> {
+  const services = new Services(engine.extensions, program, run, environment, mock);
+  const driver = new Driver(run, services, {
+    store: new RunStore(engine.store, environment),
+    lease,
+    length: journal.length,
+    cancelKey: cancelKeyOf(journal),
+    audience: new Audience(services, engine.listeners(options), engine.store),
+    longestSleepMs: engine.longestSleepMs,
+    afterTurn: afterEventLoopTurn,
+  });
+  const released = hold(engine, driver, lease, options.signal, () => {
+    engine.assertOpen();
+    for (const message of mock?.strayKeys(program.root) ?? []) driver.warn("unknown-node", message);
+    begin(driver);
+  });
+  engine.held.set(driver, released);
+  return released.then(() => resultOf(services));
+}
+
+async function hold(
+  engine: Engine,
+  driver: Driver,
+  lease: Lease,
+  signal: AbortSignal | undefined,
+  begin: () => void,
+): Promise<void> {
+  // One signal may serve many runs, and would warn of a leak past ten listeners.
+  const own = signal && AbortSignal.any([signal]);
+  const cancel = (): void => driver.cancel();
+  try {
+    begin();
+    if (own?.aborted) cancel();
+    own?.addEventListener("abort", cancel);
+  } catch (error) {
+    driver.abandon(error);
+  }
+  try {
+    await driver.finished;
+    if (driver.services.run.start.memory)
+      await keepOfFormat(engine, driver.services, (code, message) => driver.warn(code, message));
+  } finally {
+    own?.removeEventListener("abort", cancel);
+    await driver.services.close();
+    await release(engine, lease, (message) => driver.warn("lease-kept", message));
+    engine.held.delete(driver);
+  }
+}
+
+/** Never rejects: the result or the error that came before is what the caller needs. */
+export async function release(
+  { store }: Engine,
+  lease: Lease,
+  warn?: (message: string) => void,
+): Promise<void> {
+  try {
+    await store.release(lease);
+  } catch (error) {
+    warn?.(`The store could not release run "${lease.id}", which may stay held: ${messageOf(error)}`);
+  }
+}
+
+/** Lets go of every run, so that another process can go on with it, and closes the store. */
+export async function closeEngine(engine: Engine): Promise<void> {
+  if (engine.isClosed) return;
+  engine.isClosed = true;
+  for (const driver of engine.held.keys()) {
+    const { id } = driver.services.run;
+    driver.abandon(
+      new GraphError("closed", `The runtime was closed during run "${id}", which can be resumed.`),
+    );
+  }
+  await Promise.allSettled(engine.held.values());
+  await engine.options.executor?.close();
+  await engine.store.close();
+}

@@ -1,0 +1,62 @@
+import type { Plan } from "@graph/spec/plan";
+import type { GraphCode } from "../code.ts";
+import type { JournalEvent, RunStartEvent } from "../events.ts";
+import type { StoredRun } from "../extensions/store.ts";
+import type { Extensions } from "../jobs/services.ts";
+import { type Graph, type GraphSource, loadWith } from "../load.ts";
+import { findFormat, withCodeAdvice } from "../nodes/built-in.ts";
+import { workOf } from "../nodes/work.ts";
+import { type Program, programOf } from "../program.ts";
+import { checkImplementations } from "./extensions.ts";
+import { modeOf } from "./mode.ts";
+import type { RuntimeOptions } from "./options.ts";
+
+/** Loads graphs, and joins their plans with their code. */
+export class Programs {
+  readonly #extensions: Extensions;
+  readonly #options: RuntimeOptions;
+  readonly #checked = new WeakSet<Program>();
+  /** By the hash of their plans, the imports of the compiled graphs that it has met. A store holds no code. */
+  readonly #code = new Map<string, GraphCode>();
+
+  constructor(extensions: Extensions, options: RuntimeOptions) {
+    this.#extensions = extensions;
+    this.#options = options;
+  }
+
+  load(source: GraphSource): Promise<Graph> {
+    return loadWith(this.#extensions.platform, source, this.#options);
+  }
+
+  useCode(planHash: string, code: GraphCode): void {
+    this.#code.set(planHash, code);
+  }
+
+  async of({ plan, dir, code }: Graph): Promise<Program> {
+    const program = await programOf(plan, dir, code);
+    // A plan whose nodes cannot be prepared is refused before a run of it is stored.
+    workOf(program);
+    const { formats, platform } = this.#extensions;
+    if (code) this.useCode(program.hash, code);
+    if (code?.format && !formats.has(code.format.name)) formats.set(code.format.name, code.format);
+    for (const reference of program.reducerRefs) await program.modules.get(reference, platform, dir);
+    return program;
+  }
+
+  ofRun({ planHash, graph }: StoredRun, plan: Plan, dir: string | undefined): Promise<Program> {
+    const code =
+      this.#code.get(planHash) ?? this.#options.graphs?.find((each) => each.plan.name === graph)?.code;
+    return this.of({ plan, dir, code });
+  }
+
+  /** Throws if the run needs code that is not here. Under a mock, what is missing may never be needed. */
+  async check(program: Program, journal: readonly JournalEvent[]): Promise<void> {
+    const extensions = this.#extensions;
+    if (program.plan.format !== undefined) findFormat(extensions, program.plan.format);
+    if (this.#checked.has(program) || modeOf(journal) !== "real") return;
+    await checkImplementations(program, extensions, (journal[0] as RunStartEvent).dir).catch((error) =>
+      Promise.reject(withCodeAdvice(error, extensions, program.plan)),
+    );
+    this.#checked.add(program);
+  }
+}

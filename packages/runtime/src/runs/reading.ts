@@ -1,0 +1,90 @@
+import { GraphError } from "@graph/spec/errors";
+import type { Plan } from "@graph/spec/plan";
+import type { JournalEvent } from "../events.ts";
+import type { StoredRun } from "../extensions/store.ts";
+import { type Program, settingOf } from "../program.ts";
+import { replay, startOf } from "../scheduler/replay.ts";
+import type { Run, Setting } from "../scheduler/run.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { revealEvents } from "../secrets/events.ts";
+import { storeErrors } from "../stores/errors.ts";
+import type { Engine } from "./engine.ts";
+import type { DriveOptions } from "./options.ts";
+import { checkFolder, checkVariables } from "./surroundings.ts";
+
+/** A run with its state rebuilt. */
+export interface Opened {
+  program: Program;
+  run: Run;
+  /** With its credentials filled in, as far as `environment` has them. */
+  journal: readonly JournalEvent[];
+  environment: Environment;
+  /** Set if an executor holds it. */
+  remote?: StoredRun;
+}
+
+/** All that a replay of a run needs. */
+export interface Read extends Pick<Opened, "program" | "environment"> {
+  stored: StoredRun;
+  setting: Setting;
+  journal: JournalEvent[];
+}
+
+export async function findRun(engine: Engine, id: string): Promise<StoredRun> {
+  engine.assertOpen();
+  if (typeof id !== "string")
+    throw new GraphError("invalid-call", 'Name the run by its id, which is text: the "id" of its result.');
+  const stored = await engine.store.get(id);
+  if (!stored) throw storeErrors.unknownRun(id);
+  return stored;
+}
+
+export async function planOf({ store }: Engine, { id, planHash }: StoredRun): Promise<Plan> {
+  const plan = await store.plan(planHash);
+  if (!plan) throw new GraphError("corrupt-journal", `The store has lost the plan of run "${id}".`);
+  return plan;
+}
+
+/** Without `going`, it is only to be looked at, and has no variables of its own. */
+export async function readRun(engine: Engine, id: string, going?: DriveOptions): Promise<Read> {
+  const { store, programs, environments } = engine;
+  const stored = await findRun(engine, id);
+  const events = await store.events(id);
+  const start = startOf(id, events);
+  const program = await programs.ofRun(stored, await planOf(engine, stored), start.dir);
+  const { namespace, thread, threadLength } = stored;
+  const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
+  const given =
+    going && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, going));
+  const environment = environments.create(program.credentials, given);
+  const setting = settingOf(program, stored, environment.reveal(carried));
+  return { stored, program, environment, setting, journal: revealEvents(events, environment) };
+}
+
+/** Replays the run, or its first `length` events. */
+export async function openRun(
+  engine: Engine,
+  id: string,
+  going?: DriveOptions,
+  length?: number,
+): Promise<Opened> {
+  const { stored, program, environment, setting, journal } = await readRun(engine, id, going);
+  const remote = stored.executor === undefined ? undefined : stored;
+  try {
+    return { program, journal, environment, remote, run: replay(setting, journal.slice(0, length)) };
+  } catch (error) {
+    // With `${NAME}` in place of a value, a replay may go another way.
+    checkVariables(id, [], environment);
+    throw error;
+  }
+}
+
+/** Throws unless a stored run can go on here as it began. */
+export async function checkToGoOn(
+  { extensions, programs }: Engine,
+  { run, program, journal, environment }: Opened,
+): Promise<void> {
+  checkVariables(run.id, journal, environment);
+  await checkFolder(extensions.platform, run.id, run.start, program);
+  await programs.check(program, journal);
+}
