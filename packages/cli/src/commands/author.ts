@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { type ErrorInfo, type Graph, type Listener, load, type RunResult } from "@graph/runtime";
 import { formatDiagnostic } from "@graph/spec";
 import { errorInfo } from "@graph/spec/errors";
+import { featuresOf } from "@graph/spec/plan";
 import { AUTHOR_GRAPH, FORMAT_REFERENCE } from "../assets.ts";
 import { bestOf, checkDraft, type Draft } from "../authoring/draft.ts";
 import { checkForce, checkTarget, writeTarget } from "../authoring/target.ts";
@@ -108,7 +109,7 @@ async function askModel(description: string, images: string[], flags: Flags): Pr
 /** `effort` takes no template, so it cannot come in as input. */
 function withEffort(graph: Graph, effort: string | undefined): Graph {
   if (effort === undefined) return graph;
-  const nodes = graph.plan.nodes.map((node) => (node.type === "agent" ? { ...node, effort } : node));
+  const nodes = graph.plan.nodes.map((node) => (featuresOf(node).chat ? { ...node, effort } : node));
   return { ...graph, plan: { ...graph.plan, nodes } };
 }
 

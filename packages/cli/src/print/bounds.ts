@@ -1,4 +1,5 @@
 import type { Bounds, Plan } from "@graph/spec";
+import { featuresOf } from "@graph/spec/plan";
 import { dollars, number, table } from "./format.ts";
 
 type Gap = Bounds["unknown"][number];
@@ -34,7 +35,7 @@ export function worstCase(bounds: Bounds, { limits, nodes, format }: Plan): stri
 
   const repeated = Object.entries(visits).filter(([, most]) => most !== 1);
   const [label = "", total = "", named] = row("visits", steps, limits.maxSteps, repeated);
-  const nests = nodes.some(({ type }) => type === "map" || type === "graph");
+  const nests = nodes.map(featuresOf).some(({ items, child }) => items || child);
   const rows = [[label, total, [named, nests && "items and children included"].filter(Boolean).join("; ")]];
   rows.push(row("model calls", modelCalls, limits.maxModelCalls, leaders("modelCalls")));
   if (modelCalls !== 0) {

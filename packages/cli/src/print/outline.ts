@@ -1,6 +1,6 @@
 import type { Bounds } from "@graph/spec";
 import { getOwn } from "@graph/spec/json";
-import { failureTargets, type GraphPlan, type PlanNode } from "@graph/spec/plan";
+import { failureTargets, featuresOf, type GraphPlan, type PlanNode } from "@graph/spec/plan";
 import { indent, plural, table } from "./format.ts";
 
 const targets = (nodes: readonly string[]): string => nodes.join(", ") || "(end)";
@@ -16,8 +16,13 @@ function edgesOf(node: PlanNode): string {
 
 /** The graph that a node runs, directly or for each item. */
 export function childOf(node: PlanNode): GraphPlan | undefined {
-  if (node.type === "map") return childOf(node.each);
-  return node.type === "graph" ? node.graph : undefined;
+  const { items, child } = featuresOf(node);
+  return items ? childOf(items.each) : child?.graph;
+}
+
+function kindOf(node: PlanNode): string {
+  const { items, builtIn } = featuresOf(node);
+  return items ? `${node.type} of ${kindOf(items.each)}` : (builtIn?.actsAs ?? node.type);
 }
 
 export function allNodes(graph: GraphPlan): PlanNode[] {
@@ -27,10 +32,6 @@ export function allNodes(graph: GraphPlan): PlanNode[] {
 /** A graph's nodes, edges and loops, then those of its children. */
 export function outline(graph: GraphPlan, visits?: Bounds["visits"]): string {
   const nodes = allNodes(graph);
-  const kind = (node: PlanNode): string =>
-    node.type === "map"
-      ? `map of ${kind(node.each)}`
-      : (node.type === "code" && node.builtIn?.actsAs) || node.type;
   const most = ({ id }: PlanNode): string[] =>
     visits
       ? [`≤ ${plural(id === "finally" && graph.finally ? 1 : (getOwn(visits, id) ?? Infinity), "visit")}`]
@@ -43,6 +44,6 @@ export function outline(graph: GraphPlan, visits?: Bounds["visits"]): string {
     const child = childOf(node);
     return child ? `inside ${node.id}:\n${indent(outline(child))}` : [];
   });
-  const rows = table(nodes.map((node) => [node.id, kind(node), ...most(node), edgesOf(node)]));
+  const rows = table(nodes.map((node) => [node.id, kindOf(node), ...most(node), edgesOf(node)]));
   return [`start → ${targets(graph.start)}`, ...rows, ...loops, ...children].join("\n");
 }

@@ -1,11 +1,11 @@
 import type { GraphPlan } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { nodePaths, splitModel } from "@graph/spec/plan";
+import { featuresOf, nodePaths, splitModel } from "@graph/spec/plan";
 import type { RuntimeFlags } from "../flags.ts";
 import { extensions } from "./extensions.ts";
 
 function aliasesOf(plan: GraphPlan): string[] {
-  const children = [...nodePaths(plan).keys()].flatMap((node) => (node.type === "graph" ? [node.graph] : []));
+  const children = [...nodePaths(plan).keys()].flatMap((node) => featuresOf(node).child?.graph ?? []);
   return [plan, ...children].flatMap(({ models }) => Object.keys(models));
 }
 

@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import type { GraphPlan } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan } from "@graph/spec/plan";
 import type { OutputFile } from "../file.ts";
 import { flowchart } from "../flowchart.ts";
 import type { Target } from "../target.ts";
@@ -83,6 +83,5 @@ function flowcharts(layout: Layout, plan: GraphPlan, done = new Set<Layout>()): 
 /** The worker of a fan_out is inside a map. */
 function childPlan({ nodes }: GraphPlan, name: string): GraphPlan | undefined {
   const node = nodes.find(({ id }) => id === name);
-  const work = node?.type === "map" ? node.each : node;
-  return work?.type === "graph" ? work.graph : undefined;
+  return node && featuresOf(featuresOf(node).items?.each ?? node).child?.graph;
 }

@@ -1,12 +1,17 @@
-import type { HumanNode, JsonSchema } from "@graph/spec";
+import type { JsonSchema } from "@graph/spec";
 import { quote } from "./text.ts";
 import { typeText } from "./type-text.ts";
 
 export const APPROVAL = ['"approve"', '"reject"', '{ choice: "approve" | "reject"; reason?: string }'];
 
 /** The whole form; or a bare value, which is the choice or else the one field that the form needs. */
-export function answersOf({ form, choices = [] }: HumanNode): string[] {
-  const names = choices.map(({ name }) => name);
+export function answersOf({
+  form,
+  choices: names,
+}: {
+  form: JsonSchema | null;
+  choices: string[];
+}): string[] {
   const chosen: JsonSchema =
     names.length > 0 ? { properties: { choice: { enum: names } }, required: ["choice"] } : {};
   const whole = form ?? { type: "object", ...chosen, additionalProperties: false };

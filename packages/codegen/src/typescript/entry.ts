@@ -1,4 +1,4 @@
-import { nodePaths } from "@graph/spec/plan";
+import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { TargetInput } from "../target.ts";
 import { DEFAULT_RUNTIME, sibling, sortedImports } from "./imports.ts";
 import { graphsOf, header, importOf } from "./modules.ts";
@@ -29,10 +29,7 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
     Object.values(tools).map(({ source }) => source?.kind),
   );
   const callsModels =
-    sources.includes("plugin") ||
-    [...nodePaths(plan).keys()].some(
-      (node) => node.type === "agent" || "calls" in node || (node.type === "gate" && node.prompt),
-    );
+    sources.includes("plugin") || [...nodePaths(plan).keys()].some((node) => featuresOf(node).models);
   const hasMcp = sources.includes("mcp");
   const imports = sortedImports([
     importOf(["readFileSync"], "node:fs"),

@@ -1,5 +1,5 @@
 import type { GraphPlan, Json, Plan } from "@graph/spec";
-import { nodePaths } from "@graph/spec/plan";
+import { featuresOf, nodePaths } from "@graph/spec/plan";
 import { basename, dirname, join, relative } from "pathe";
 import { GENERATED_MARK } from "../file.ts";
 import { Names } from "../names.ts";
@@ -22,7 +22,7 @@ export const importOf = (names: Iterable<string>, source: string, keyword = "imp
 
 /** The root graph and all inside it. */
 export function graphsOf(graph: GraphPlan): GraphPlan[] {
-  const children = [...nodePaths(graph).keys()].flatMap((node) => (node.type === "graph" ? node.graph : []));
+  const children = [...nodePaths(graph).keys()].flatMap((node) => featuresOf(node).child?.graph ?? []);
   const withCalled = (each: GraphPlan): GraphPlan[] => [
     each,
     ...Object.values(each.toolGraphs ?? {}).flatMap(withCalled),
@@ -61,7 +61,7 @@ function needsFolder(plan: Plan): boolean {
   return (
     hasOwnMemory ||
     graphsOf(plan).some(hasSource) ||
-    nodes.some((node) => node.type === "command" || "attach" in node)
+    nodes.some((node) => featuresOf(node).program || featuresOf(node).attach)
   );
 }
 

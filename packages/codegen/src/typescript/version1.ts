@@ -1,7 +1,7 @@
 import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec";
 import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
-import { nodePaths } from "@graph/spec/plan";
+import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";
 import { childScope, NO_ANSWER, type Scope, type Sheet } from "./sheet.ts";
@@ -118,14 +118,14 @@ export class Version1 {
 
   #addNode(node: PlanNode, part: Part, level: Level): void {
     if (node.pause) this.#sheet.answers.push(...NO_ANSWER);
-    if (node.type === "human") this.#sheet.answers.push(...answersOf(node));
-    if (node.type === "map") this.#addNode(node.each, part, level);
-    if (node.type === "graph") this.addGraph(node.graph, childScope(level.scope, node.id, part.name));
-    if (node.type === "code") this.#addHandler(node, part, level);
+    const { question, items, child, handler, tools: used = [] } = featuresOf(node);
+    if (question) this.#sheet.answers.push(...answersOf(question));
+    if (items) this.#addNode(items.each, part, level);
+    if (child) this.addGraph(child.graph, childScope(level.scope, node.id, part.name));
+    if (handler) this.#addHandler(handler, part, level);
 
     const { tools } = level.graph;
-    const caller = node.type === "agent" ? node : node.type === "code" ? node.calls : undefined;
-    for (const name of node.type === "tool" ? [node.tool] : (caller?.tools ?? [])) {
+    for (const name of used) {
       const entry = getOwn(tools, name) ?? getOwn(tools, name.split(".")[0] as string) ?? {};
       if (!entry.source) this.#addTool(name, entry, level).push(part);
     }

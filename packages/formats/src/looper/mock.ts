@@ -1,15 +1,13 @@
 import type { MockScript } from "@graph/runtime";
 import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
-import type { Plan } from "@graph/spec/plan";
+import { featuresOf, type Plan } from "@graph/spec/plan";
 import type { NodeConfig } from "./graph.ts";
 import { dump, type Exact, entriesOf, member, str } from "./python/values.ts";
 
 const DIRECTIVES = ["$value", "$error", "$delay_ms"];
 
 export function configsOf({ nodes }: Plan): Map<string, NodeConfig> {
-  return new Map(
-    nodes.flatMap((node) => (node.type === "code" ? [[node.id, node.builtIn?.config as NodeConfig]] : [])),
-  );
+  return new Map(nodes.map((node) => [node.id, featuresOf(node).builtIn?.config as NodeConfig]));
 }
 
 /** Scripts every node, so that one without answers gets graph_looper's placeholder and not ours. */

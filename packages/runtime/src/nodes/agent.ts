@@ -1,16 +1,27 @@
 import { freezeJson } from "@graph/spec/json";
 import { type AgentNode, type Choice, turnsOf } from "@graph/spec/plan";
+import type { Work } from "../jobs/job.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
-import type { NodeKind } from "./kind.ts";
+import type { CompiledNode } from "../scheduler/compile.ts";
+import type { NodeType } from "./node-type.ts";
 
 export function describeChoices(choices: readonly Choice[]): string {
   const lines = choices.map(({ name, description }) => `- ${name}${description ? `: ${description}` : ""}`);
   return `Set "choice" to one of:\n${lines.join("\n")}`;
 }
 
-export const agent: NodeKind<AgentNode> = (node, { graph }) => {
+export const agent: NodeType<AgentNode> = {
+  prepare,
+  behaviour: ({ output, history }) => ({
+    runs: "calls",
+    mocks: "replies",
+    repliesAreJson: !!output && !history,
+  }),
+};
+
+function prepare(node: AgentNode, { graph }: CompiledNode): Work {
   const { tools, history, choices } = node;
   const maxTurns = turnsOf(node, graph.plan.models);
   const onMaxTurns = tools.length === 0 && maxTurns === 1 ? "answer" : node.onMaxTurns;
@@ -34,4 +45,4 @@ export const agent: NodeKind<AgentNode> = (node, { graph }) => {
     }
     return value;
   };
-};
+}

@@ -2,13 +2,13 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, type Json, toJson } from "@graph/spec/json";
 import { type CodeNode, compileValue } from "@graph/spec/plan";
 import type { Handler } from "../extensions/handler.ts";
-import type { Job } from "../jobs/job.ts";
+import type { Job, Work } from "../jobs/job.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import type { Program } from "../program.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import { resultCheck } from "./check-result.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
-import type { NodeKind } from "./kind.ts";
+import type { NodeType } from "./node-type.ts";
 
 export function findHandler(
   handlers: Readonly<Record<string, Handler>>,
@@ -28,7 +28,12 @@ export function findHandler(
 const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | null)?.then === "function";
 
-export const code: NodeKind<CodeNode> = (node) => {
+export const code: NodeType<CodeNode> = {
+  prepare,
+  behaviour: ({ builtIn }) => ({ runs: "code", mocks: builtIn ? "replies" : "result", hasEffects: !builtIn }),
+};
+
+function prepare(node: CodeNode): Work {
   if (node.builtIn) return prepareBuiltIn(node, node.builtIn);
   const render = Object.keys(node.with).length > 0 ? compileValue(node.with) : undefined;
   const check = resultCheck(node);
@@ -51,4 +56,4 @@ export const code: NodeKind<CodeNode> = (node) => {
     if (!(handler instanceof Promise)) return call(handler as Handler, job);
     return handler.then((loaded: Handler) => (job.isLive ? call(loaded, job) : null));
   };
-};
+}

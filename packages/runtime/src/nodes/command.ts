@@ -2,13 +2,24 @@ import { GraphError, messageOf } from "@graph/spec/errors";
 import { mapValues, parseExactJson, toJson } from "@graph/spec/json";
 import { type CommandNode, compileText } from "@graph/spec/plan";
 import { Commands } from "../jobs/commands.ts";
+import type { Work } from "../jobs/job.ts";
 import { resolvePath } from "../models/attachments.ts";
 import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";
 import { exitMessage } from "./exit-message.ts";
-import type { NodeKind } from "./kind.ts";
+import type { NodeType } from "./node-type.ts";
 
-export const command: NodeKind<CommandNode> = (node) => {
+export const command: NodeType<CommandNode> = {
+  prepare,
+  behaviour: ({ okCodes: [code = 0] }) => ({
+    runs: "process",
+    mocks: "result",
+    hasEffects: true,
+    placeholder: (path) => ({ stdout: `(${path})`, stderr: "", code }),
+  }),
+};
+
+function prepare(node: CommandNode): Work {
   const argv = node.command.map(compileText);
   const stdin = compileText(node.stdin ?? "");
   const cwd = compileText(node.cwd ?? "");
@@ -46,4 +57,4 @@ export const command: NodeKind<CommandNode> = (node) => {
       throw new GraphError("invalid-output", problem + messageOf(error), { stdout, stderr });
     }
   };
-};
+}

@@ -8,12 +8,12 @@ import {
   type Rule,
   type Scope,
 } from "@graph/spec/plan";
-import type { Job } from "../jobs/job.ts";
+import type { Job, Work } from "../jobs/job.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
 import { describeChoices } from "./agent.ts";
-import type { NodeKind } from "./kind.ts";
+import type { NodeType } from "./node-type.ts";
 
 /** The model was reached, and what it said is no choice. */
 const UNUSABLE = new Set(["invalid-output", "answer-cut", "model-refused", "max-turns"]);
@@ -22,7 +22,16 @@ const decision = (choice: string, reason: string): Json => Object.freeze({ choic
 /** Through upper case, so that ß equals ss; and composed, so that é equals é however it was typed. */
 const fold = (text: string): string => text.toUpperCase().toLowerCase().replaceAll("ς", "σ").normalize();
 
-export const gate: NodeKind<GateNode> = (node) => {
+export const gate: NodeType<GateNode> = {
+  prepare,
+  behaviour: ({ prompt }) => ({
+    runs: prompt === undefined ? "expressions" : "calls",
+    mocks: "replies",
+    repliesAreJson: true,
+  }),
+};
+
+function prepare(node: GateNode): Work {
   const rules = node.rules.map(prepareRule);
   const source = compileText(node.source);
   const pinned = node.pinned === undefined ? undefined : decision(node.pinned, "The choice is pinned.");
@@ -44,7 +53,7 @@ export const gate: NodeKind<GateNode> = (node) => {
       'No rule held. Give the gate a "default", or a "prompt" to ask a model.',
     );
   };
-};
+}
 
 type Test = (scope: Scope, source: () => string) => boolean;
 

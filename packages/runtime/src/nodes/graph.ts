@@ -1,13 +1,18 @@
 import type { Json, JsonObject } from "@graph/spec/json";
 import { compileValue, type GraphNode } from "@graph/spec/plan";
 import { checkInput } from "../input.ts";
-import type { Job } from "../jobs/job.ts";
-import type { CompiledGraph } from "../scheduler/compile.ts";
+import type { Job, Work } from "../jobs/job.ts";
+import type { CompiledGraph, CompiledNode } from "../scheduler/compile.ts";
 import { prepareBuiltIn } from "./built-in.ts";
-import type { NodeKind } from "./kind.ts";
+import type { NodeType } from "./node-type.ts";
 
 /** Finds the child's input. The scheduler runs the child. */
-export const graph: NodeKind<GraphNode> = (node, compiled) => {
+export const graph: NodeType<GraphNode> = {
+  prepare,
+  behaviour: ({ opener }) => ({ runs: opener ? "code" : "expressions", mocks: "result" }),
+};
+
+function prepare(node: GraphNode, compiled: CompiledNode): Work {
   const child = compiled.child as CompiledGraph;
   const render = node.with === undefined ? undefined : compileValue(node.with);
   const declared = node.graph.input.properties;
@@ -33,4 +38,4 @@ export const graph: NodeKind<GraphNode> = (node, compiled) => {
     job.route = undefined;
     return expand(job, given);
   };
-};
+}

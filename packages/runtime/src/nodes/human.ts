@@ -3,14 +3,20 @@ import { isObject, type JsonObject, type JsonSchema, toJson, toText } from "@gra
 import { compileSchema, compileText, type HumanNode } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
 import { fillOnlyField } from "../input.ts";
-import type { NodeKind } from "./kind.ts";
+import type { Work } from "../jobs/job.ts";
+import type { NodeType } from "./node-type.ts";
 
-export const human: NodeKind<HumanNode> = (node) => {
+export const human: NodeType<HumanNode> = {
+  prepare,
+  behaviour: () => ({ runs: "expressions", mocks: "result" }),
+};
+
+function prepare(node: HumanNode): Work {
   const prompt = compileText(node.prompt);
   const choices = node.choices?.map(({ name }) => name) ?? [];
   return (job) =>
     job.ask("1", { kind: "human", prompt: prompt(job.visit), choices, form: node.form ?? null });
-};
+}
 
 /** An answer as its node will get it. A bare value is the choice, or else the form's one required field. */
 export function checkAnswer(

@@ -1,4 +1,4 @@
-import type { PlanNode } from "@graph/spec/plan";
+import type { NodeOfType, PlanNode } from "@graph/spec/plan";
 import type { Work } from "../jobs/job.ts";
 import type { CompiledNode } from "../scheduler/compile.ts";
 import { agent } from "./agent.ts";
@@ -7,13 +7,13 @@ import { command } from "./command.ts";
 import { gate } from "./gate.ts";
 import { graph } from "./graph.ts";
 import { human } from "./human.ts";
-import type { NodeKind } from "./kind.ts";
 import { map } from "./map.ts";
+import type { Behaviour, NodeType } from "./node-type.ts";
 import { output } from "./output.ts";
 import { tool } from "./tool.ts";
 import { transform } from "./transform.ts";
 
-const kinds: { [Type in PlanNode["type"]]: NodeKind<PlanNode & { type: Type }> } = {
+const nodeTypes: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>> } = {
   agent,
   code,
   command,
@@ -26,6 +26,7 @@ const kinds: { [Type in PlanNode["type"]]: NodeKind<PlanNode & { type: Type }> }
   transform,
 };
 
-export function prepareWork(node: CompiledNode): Work {
-  return (kinds[node.plan.type] as NodeKind<PlanNode>)(node.plan, node);
-}
+const typeOf = ({ type }: PlanNode): NodeType<PlanNode> => nodeTypes[type];
+
+export const prepareWork = (node: CompiledNode): Work => typeOf(node.plan).prepare(node.plan, node);
+export const behaviourOf = (node: PlanNode): Behaviour => typeOf(node).behaviour(node);

@@ -1,10 +1,16 @@
 import { describeValue, GraphError } from "@graph/spec/errors";
 import { isList } from "@graph/spec/json";
 import { compileValue, type MapNode } from "@graph/spec/plan";
-import type { NodeKind } from "./kind.ts";
+import type { Work } from "../jobs/job.ts";
+import type { NodeType } from "./node-type.ts";
 
 /** Finds the items. The scheduler runs them. */
-export const map: NodeKind<MapNode> = (node) => {
+export const map: NodeType<MapNode> = {
+  prepare,
+  behaviour: () => ({ runs: "expressions", mocks: "result" }),
+};
+
+function prepare(node: MapNode): Work {
   const render = compileValue(node.over);
   return (job) => {
     const over = render(job.visit);
@@ -21,4 +27,4 @@ export const map: NodeKind<MapNode> = (node) => {
     job.expands = true;
     return items;
   };
-};
+}

@@ -1,8 +1,14 @@
 import { compileValue, type ToolNode } from "@graph/spec/plan";
+import type { Work } from "../jobs/job.ts";
 import { callToolByName } from "../tools/call.ts";
-import type { NodeKind } from "./kind.ts";
+import type { NodeType } from "./node-type.ts";
 
-export const tool: NodeKind<ToolNode> = (node) => {
+export const tool: NodeType<ToolNode> = {
+  prepare,
+  behaviour: () => ({ runs: "calls", mocks: "result" }),
+};
+
+function prepare(node: ToolNode): Work {
   const render = compileValue(node.with);
   return (job) => {
     const { records } = job.visit;
@@ -11,4 +17,4 @@ export const tool: NodeKind<ToolNode> = (node) => {
     const args = begun?.args ?? render(job.visit);
     return callToolByName(job, "1", node.tool, args);
   };
-};
+}

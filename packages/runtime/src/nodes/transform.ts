@@ -1,7 +1,13 @@
 import { compileValue, type TransformNode } from "@graph/spec/plan";
-import type { NodeKind } from "./kind.ts";
+import type { Work } from "../jobs/job.ts";
+import type { NodeType } from "./node-type.ts";
 
-export const transform: NodeKind<TransformNode> = (node) => {
+export const transform: NodeType<TransformNode> = {
+  prepare,
+  behaviour: () => ({ runs: "expressions", mocks: "result" }),
+};
+
+function prepare(node: TransformNode): Work {
   const render = compileValue(node.value);
   return (job) => render(job.visit);
-};
+}

@@ -1,6 +1,6 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
-import { splitModel } from "@graph/spec/plan";
+import { featuresOf, splitModel } from "@graph/spec/plan";
 import type { Extensions } from "../jobs/services.ts";
 import { findProvider } from "../models/connect.ts";
 import { findHandler } from "../nodes/code.ts";
@@ -47,9 +47,7 @@ export function collectExtensions(platform: Platform, options: RuntimeOptions): 
 
 /** A caller's `model` replaces every node's, so one that cannot work is a mistake in the call. */
 export function checkModel({ nodes, root }: Program, { providers }: Extensions, name: string): void {
-  const callers = nodes.filter(
-    ({ plan }) => plan.type === "agent" || "calls" in plan || (plan.type === "gate" && "prompt" in plan),
-  );
+  const callers = nodes.filter(({ plan }) => featuresOf(plan).chat);
   for (const graph of new Set(callers.length > 0 ? callers.map((node) => node.graph) : [root])) {
     const { models } = graph.plan;
     // What an alias stands for is the graph's own business, and may depend on the environment.
@@ -73,21 +71,10 @@ export async function checkImplementations(
 ): Promise<void> {
   const { platform, handlers, tools } = extensions;
   for (const { plan: node, graph } of program.nodes) {
-    if (node.type === "code" && node.run) await program.modules.get(node.run, platform, dir);
-    else if (node.type === "code" && !node.builtIn) findHandler(handlers, node, program);
-    else if (node.type === "code")
-      for (const reference of Object.values(node.builtIn?.code ?? {}))
-        await program.modules.get(reference, platform, dir);
-
-    const used =
-      node.type === "tool"
-        ? [node.tool]
-        : node.type === "agent"
-          ? node.tools
-          : node.type === "code"
-            ? node.calls?.tools
-            : [];
-    for (const name of used ?? []) {
+    const { modules = [], handler, tools: used = [] } = featuresOf(node);
+    for (const reference of modules) await program.modules.get(reference, platform, dir);
+    if (handler && !handler.run) findHandler(handlers, handler, program);
+    for (const name of used) {
       const entry = getOwn(graph.plan.tools, name) ?? getOwn(graph.plan.tools, name.split(".")[0] as string);
       const plugin = extensions.toolSources.has("plugin") ? undefined : entry?.source?.config.plugin;
       if (typeof plugin === "string" && !plugin.includes("${"))

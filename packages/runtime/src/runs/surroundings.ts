@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
-import type { PlanNode } from "@graph/spec/plan";
+import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
+import { behaviourOf } from "../nodes/index.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
 import type { Environment } from "../secrets/environment.ts";
@@ -37,8 +38,8 @@ export function threadNeeds(thread: string, { missing }: Environment): GraphErro
 }
 
 function mayUseFiles(node: PlanNode): boolean {
-  if (node.type === "agent") return node.tools.length > 0 || node.attach !== undefined;
-  return node.type === "gate" ? "attach" in node : ["command", "code", "tool"].includes(node.type);
+  const { tools = [], attach } = featuresOf(node);
+  return tools.length > 0 || attach !== undefined || ["process", "code"].includes(behaviourOf(node).runs);
 }
 
 export async function checkFolder(

@@ -1,9 +1,10 @@
-import { failureTargets, type GraphPlan, type PlanNode, successors } from "@graph/spec/plan";
+import { failureTargets, featuresOf, type GraphPlan, type PlanNode, successors } from "@graph/spec/plan";
 
 /** The lists of nodes that one visit can start together. */
 function sendingsOf(node: PlanNode): string[][] {
   const choices = (node.choices ?? []).map(({ to }) => to);
-  const takesOne = node.type !== "code" || !node.builtIn || node.builtIn.actsAs === "gate";
+  const { builtIn } = featuresOf(node);
+  const takesOne = !builtIn || builtIn.actsAs === "gate";
   const taken = takesOne && choices.length > 0 ? choices : [choices.flat()];
   return [...taken.map((to) => [...node.next, ...to]), failureTargets(node)];
 }

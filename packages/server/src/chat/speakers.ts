@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonSchema } from "@graph/spec/json";
-import { type GraphPlan, isOutput, type PlanNode, successors } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, isOutput, type PlanNode, successors } from "@graph/spec/plan";
+import { policyOf } from "../node-types.ts";
 import { Branches } from "./branches.ts";
 import { ANSWER_FIELDS } from "./turn.ts";
 
@@ -8,25 +9,15 @@ type Passing = { field?: string };
 
 const known = new WeakMap<GraphPlan, readonly string[]>();
 
-/** Whether its result is all that its model writes. With tools, a reply may turn out to be the lead-in to a call. */
-function writesText(node: PlanNode): boolean {
-  if (node.type === "agent") return !node.output && node.tools.length === 0 && !node.fallbackModels?.length;
-  if (node.type !== "code" || !node.calls || !node.builtIn) return false;
-  const { actsAs, config, isImplicit } = node.builtIn;
-  const { tools, fallbackModels } = node.calls;
-  const isChecked = Boolean(config.schema) || config.regex !== undefined;
-  const isAgent = (actsAs === "agent" || actsAs === "resident") && !isImplicit;
-  return isAgent && !isChecked && tools.length === 0 && !fallbackModels?.length;
-}
-
 /** Whether neither another try, nor a failure route, nor a person can set aside what it has written. */
 const isFinal = ({ retry, onFailure, pause, choices }: PlanNode): boolean =>
   !retry?.count && !onFailure && pause !== "after" && !choices;
 
-function passingOf(end: PlanNode, from: string): Passing | undefined {
-  if (!isOutput(end) || end.pause || successors(end).length > 0) return undefined;
-  if (end.type === "code") return end.builtIn?.isImplicit || end.builtIn?.config.prompt ? undefined : {};
-  if (end.type !== "output" || end.fail !== undefined) return undefined;
+function passingOf(node: PlanNode, from: string): Passing | undefined {
+  if (!isOutput(node) || node.pause || successors(node).length > 0) return undefined;
+  const { builtIn, end } = featuresOf(node);
+  if (builtIn) return builtIn.isImplicit || builtIn.config.prompt ? undefined : {};
+  if (!end || end.fail !== undefined) return undefined;
   const { value } = end;
   const field = isObject(value) ? ANSWER_FIELDS.find((name) => value[name] !== undefined) : undefined;
   const template: Json | undefined = isObject(value) && field ? value[field] : value;
@@ -61,13 +52,14 @@ function speakersIn(graph: GraphPlan, mayWrap: boolean): string[] {
   if (graph.returns !== undefined) return [];
   const branches = new Branches(graph);
   return graph.nodes.flatMap((node) => {
-    const passing = (node.type === "graph" || writesText(node)) && wayOut(graph, branches, node);
+    const { child } = featuresOf(node);
+    const passing = (child || policyOf(node).isModelText) && wayOut(graph, branches, node);
     if (!passing || !takesAnyText(graph.output, passing)) return [];
     const wraps = passing.field !== undefined;
     // The answer is looked for one field deep.
     if (wraps && !mayWrap) return [];
-    if (node.type !== "graph") return [node.id];
-    return speakersIn(node.graph, mayWrap && !wraps).map((path) => `${node.id}/${path}`);
+    if (!child) return [node.id];
+    return speakersIn(child.graph, mayWrap && !wraps).map((path) => `${node.id}/${path}`);
   });
 }
 

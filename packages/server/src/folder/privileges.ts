@@ -1,5 +1,13 @@
-import { getOwn, isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
-import { type GraphPlan, type ModelEntry, type PlanNode, splitModel, type ToolEntry } from "@graph/spec/plan";
+import { getOwn, isList, isObject, type Json } from "@graph/spec/json";
+import {
+  featuresOf,
+  type GraphPlan,
+  type ModelEntry,
+  type PlanNode,
+  splitModel,
+  type ToolEntry,
+} from "@graph/spec/plan";
+import { policyOf } from "../node-types.ts";
 
 /** Something that a plan does and that only the folder's owner may ask for. */
 export interface Privilege {
@@ -24,8 +32,6 @@ const readsEnvironment = (value: unknown): boolean => JSON.stringify(value ?? nu
 const hasOnly = (value: object, keys: readonly string[]): boolean =>
   Object.entries(value).every(([key, field]) => field === undefined || keys.includes(key));
 
-/** They move values about and call models, and nothing else. */
-const PLAIN_TYPES = ["agent", "gate", "human", "tool", "transform", "map", "graph", "output", "code"];
 const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with", "approve"];
 
 function isHarmlessSource(
@@ -111,26 +117,31 @@ class Survey {
 
   #node(node: PlanNode, graph: GraphPlan): void {
     const subject = `the node "${node.id}"`;
-    if (node.type === "command") {
-      const { command, stdin, cwd, env } = node;
-      this.#add(`${subject} runs a command`, ["command", command, stdin, cwd, env, graph.dir]);
-    } else if (!PLAIN_TYPES.includes(node.type)) this.#add(`${subject} has the type ${node.type}`, [node]);
-    if (node.type === "map") this.#node(node.each, graph);
-    if (node.type === "graph") this.graph(node.graph);
+    const { privilege } = policyOf(node);
+    if (privilege) this.#add(`${subject} ${privilege.does}`, [node.type, ...privilege.settings, graph.dir]);
 
-    const code = node.type === "code" ? node : undefined;
-    for (const reference of [code?.run, ...Object.values(code?.builtIn?.code ?? {})])
-      if (reference)
-        this.#add(`${subject} runs the module ${reference.module}`, ["module", reference, code?.with]);
+    const {
+      items,
+      child,
+      modules = [],
+      handler,
+      builtIn,
+      models,
+      attach = [],
+      tools = [],
+      toolCall,
+    } = featuresOf(node);
+    if (items) this.#node(items.each, graph);
+    if (child) this.graph(child.graph);
 
-    const asking = node.type === "agent" || node.type === "gate" ? node : undefined;
-    const settings = asking ?? code?.calls;
-    const inFormat = modelsIn(code?.builtIn?.config as JsonObject | undefined);
-    for (const model of [settings?.model, ...(settings?.fallbackModels ?? []), ...inFormat])
+    for (const reference of modules)
+      this.#add(`${subject} runs the module ${reference.module}`, ["module", reference, handler?.with ?? {}]);
+
+    for (const model of [models?.model, ...(models?.fallbackModels ?? []), ...modelsIn(builtIn?.config)])
       if (readsEnvironment(model))
         this.#add(`the model of ${subject} reads the environment`, ["environment", model]);
 
-    for (const path of asking?.attach ?? []) {
+    for (const path of attach) {
       const isInside = !path.includes("{{") && this.#around.holds(graph.dir, path);
       if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
         this.#add(`${subject} attaches ${path}, which may be outside the folder`, [
@@ -140,11 +151,9 @@ class Survey {
         ]);
     }
 
-    const used = node.type === "tool" ? [node.tool] : node.type === "agent" ? node.tools : code?.calls?.tools;
-    for (const name of used ?? []) {
+    for (const name of tools) {
       const entry = getOwn(graph.tools, name) ?? getOwn(graph.tools, name.split(".")[0] as string);
-      if (entry)
-        this.#tool(`${subject} uses "${name}", which`, entry, [name, node.type === "tool" && node.with]);
+      if (entry) this.#tool(`${subject} uses "${name}", which`, entry, [name, toolCall?.with ?? false]);
     }
   }
 }

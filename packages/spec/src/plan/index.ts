@@ -3,6 +3,7 @@ export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { parseFields } from "./fields.ts";
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
+export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";

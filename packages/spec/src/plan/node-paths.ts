@@ -1,3 +1,4 @@
+import { featuresOf } from "./node-features.ts";
 import type { GraphPlan, PlanNode } from "./plan.ts";
 
 /**
@@ -11,8 +12,9 @@ export function nodePaths(
 ): Map<PlanNode, string> {
   const add = (node: PlanNode, path: string): void => {
     paths.set(node, path);
-    if (node.type === "map") add(node.each, path);
-    if (node.type === "graph") nodePaths(node.graph, `${path}/`, paths);
+    const { items, child } = featuresOf(node);
+    if (items) add(items.each, path);
+    if (child) nodePaths(child.graph, `${path}/`, paths);
   };
   for (const node of graph.nodes) add(node, prefix + node.id);
   if (graph.finally) add(graph.finally, `${prefix}(finally)`);

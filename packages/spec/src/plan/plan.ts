@@ -311,10 +311,6 @@ export type PlanNode =
   | GraphNode
   | OutputNode;
 
-export function isOutput(node: PlanNode): boolean {
-  return (node.type === "code" ? node.builtIn?.actsAs : node.type) === "output";
-}
-
 /** Where a node's failure route leads. */
 export function failureTargets(node: NodeBase): string[] {
   return typeof node.onFailure === "object" ? node.onFailure.next : [];

@@ -2,7 +2,8 @@ import { Background, type OnConnectEnd, ReactFlow, ReactFlowProvider, useReactFl
 import { type KeyboardEvent, type ReactElement, useCallback, useMemo, useRef, useState } from "react";
 import { IconButton } from "../ui/controls.tsx";
 import { type Diagram, isMark, type Port, type Selection } from "./diagram.ts";
-import { type Layout, layOut, type Rectangle, shapeOf } from "./layout.ts";
+import type { Rectangle } from "./geometry.ts";
+import { type Layout, layOut, shapeOf } from "./layout.ts";
 import { Card, type FlowEdge, type FlowNode, flowEdge, flowNode, Wire } from "./parts.tsx";
 import { LEAST_ZOOM, useCamera } from "./use-camera.ts";
 import "@xyflow/react/base.css";

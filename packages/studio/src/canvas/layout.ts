@@ -1,28 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import { type Diagram, type DiagramEdge, type DiagramNode, isMark } from "./diagram.ts";
+import type { Point, Rectangle, Route, Words } from "./geometry.ts";
 import { ARROW, routeLoops } from "./loop-routes.ts";
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Rectangle extends Point {
-  width: number;
-  height: number;
-}
-
-export interface Words {
-  text: string;
-  width: number;
-}
-
-export interface Route {
-  path: string;
-  arrow: string;
-  /** Around its middle. */
-  label?: Point & Words;
-}
 
 export interface Layout {
   width: number;

@@ -1,4 +1,4 @@
-import type { Point, Rectangle, Route, Words } from "./layout.ts";
+import type { Point, Rectangle, Route, Words } from "./geometry.ts";
 
 export const ARROW = 7;
 const CLEARANCE = 22;

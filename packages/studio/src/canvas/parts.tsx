@@ -1,8 +1,8 @@
 import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { memo, type ReactElement, type ReactNode } from "react";
 import { type DiagramEdge, type DiagramNode, isMark, type Port } from "./diagram.ts";
+import type { Rectangle, Route } from "./geometry.ts";
 import { KindIcon } from "./kind-icon.tsx";
-import type { Rectangle, Route } from "./layout.ts";
 
 export type FlowNode = Node<{ node: DiagramNode; isSelected: boolean }>;
 export type FlowEdge = Edge<{ edge: DiagramEdge; route: Route; isSelected: boolean }>;

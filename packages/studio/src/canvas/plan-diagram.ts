@@ -1,17 +1,8 @@
 import type { GraphPlan, PlanNode } from "@graph/spec";
 import { type Box, chartOf } from "@graph/spec/internal";
+import { featuresOf } from "@graph/spec/plan";
+import { summaryOf } from "../node-types.ts";
 import { type Diagram, type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "./diagram.ts";
-
-function summaryOf(node: PlanNode): string {
-  if (node.description) return node.description;
-  if (node.type === "command") return node.command.join(" ");
-  if (node.type === "tool") return node.tool;
-  if (node.type === "map") return summaryOf(node.each);
-  if (node.type === "graph") return node.graph.description ?? "";
-  if (node.type === "code") return node.run ? `${node.run.module}#${node.run.name}` : "";
-  if ("prompt" in node) return node.prompt ?? "";
-  return "value" in node && typeof node.value === "string" ? node.value : "";
-}
 
 /** The top level of a plan of any format. */
 export function planDiagram(plan: GraphPlan): Diagram {
@@ -27,8 +18,8 @@ export function planDiagram(plan: GraphPlan): Diagram {
   }
   for (const [id, box] of chart.nodes) {
     const node = byId.get(id) as PlanNode;
-    const config =
-      node.type === "code" ? node.builtIn?.config : node.type === "graph" ? node.opener?.config : undefined;
+    const { builtIn, child } = featuresOf(node);
+    const config = (builtIn ?? child?.opener)?.config;
     const own = box.kind === "resident" ? "agent" : box.kind === "start" ? "input" : box.kind;
     const kind = typeof config?.primitive === "string" ? config.primitive : own;
     const caption = [kind, ...box.notes].join(" · ");

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { Option } from "commander";
-import { SPAWN_FLAGS } from "../../agents/define.ts";
 import { type FollowerFlags, needLeader, tell } from "../../agents/follower.ts";
+import { SPAWN_FLAGS } from "../../agents/spawn-flags.ts";
 import { usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
 import { print, printJson } from "../../print/streams.ts";

@@ -1,7 +1,7 @@
 import type { Json, JsonObject, Plan } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { isObject, mapValues } from "@graph/spec/json";
-import type { GraphPlan, StateField } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, type StateField } from "@graph/spec/plan";
 import { textFields } from "../text-input.ts";
 import { toMessages } from "./messages.ts";
 
@@ -31,8 +31,10 @@ export function readPatch(given: JsonObject, plan: Plan): JsonObject {
 }
 
 function fieldsWithin({ state, nodes }: GraphPlan): StateField[] {
-  const works = nodes.map((node) => (node.type === "map" ? node.each : node));
-  return [...state, ...works.flatMap((work) => (work.type === "graph" ? fieldsWithin(work.graph) : []))];
+  const children = nodes.flatMap(
+    (node) => featuresOf(featuresOf(node).items?.each ?? node).child?.graph ?? [],
+  );
+  return [...state, ...children.flatMap(fieldsWithin)];
 }
 
 function fromText(

@@ -1,4 +1,4 @@
-import type { GraphPlan } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan } from "@graph/spec/plan";
 import type { BranchConfig, NodeConfig } from "./config.ts";
 
 /** The document's own nodes and branches in a plan, by the paths that the engine's events have. */
@@ -14,11 +14,12 @@ export function outlineOf(plan: GraphPlan): Outline {
   const walk = ({ nodes }: GraphPlan, owner?: string, branch?: string): void => {
     for (const node of nodes) {
       const path = owner === undefined ? node.id : `${owner}/${node.id}`;
-      const own = node.type === "graph" ? node.opener : node.type === "code" ? node.builtIn : undefined;
+      const { child, builtIn } = featuresOf(node);
+      const own = child?.opener ?? builtIn;
       const inner = own?.handler === "branch" ? (own.config as BranchConfig) : undefined;
       if (inner) outline.branches.set(path, { ...inner, owner: owner as string });
       else if (own?.config.primitive) outline.nodes.set(path, { ...(own.config as NodeConfig), branch });
-      if (node.type === "graph") walk(node.graph, path, inner?.name ?? branch);
+      if (child) walk(child.graph, path, inner?.name ?? branch);
     }
   };
   walk(plan);

@@ -5,6 +5,7 @@ import type { InboxMessage } from "../../extensions/store.ts";
 import { Services } from "../../jobs/services.ts";
 import { Mock } from "../../mock/mock.ts";
 import { readScript } from "../../mock/script.ts";
+import { behaviourOf } from "../../nodes/index.ts";
 import type { Clock } from "../../platform/clock.ts";
 import { barePlatform } from "../../platform/platform.ts";
 import { buildProgram, type Program, settingOf } from "../../program.ts";
@@ -39,11 +40,7 @@ export interface Venue {
 }
 
 /** They only evaluate expressions, so a trip to a worker would be all of their cost. */
-function isPure(plan: PlanNode): boolean {
-  if (plan.type === "gate") return plan.prompt === undefined;
-  if (plan.type === "graph") return plan.opener === undefined;
-  return plan.type === "transform" || plan.type === "output" || plan.type === "map" || plan.type === "human";
-}
+const isPure = (plan: PlanNode): boolean => behaviourOf(plan).runs === "expressions";
 
 const MOVING = Symbol("moving");
 

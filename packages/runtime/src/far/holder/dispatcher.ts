@@ -4,7 +4,7 @@ import type { PlanNode } from "@graph/spec/plan";
 import { Queue } from "../../driver/admission.ts";
 import { Commands } from "../../jobs/commands.ts";
 import type { Job } from "../../jobs/job.ts";
-import { isScriptedWhole } from "../../nodes/scripted.ts";
+import { behaviourOf } from "../../nodes/index.ts";
 import type { Visit } from "../../scheduler/visit.ts";
 import type { Handover, Outcome, RunKey } from "../protocol.ts";
 import { Attempt } from "./attempt.ts";
@@ -20,7 +20,7 @@ const MOST_CARRIED_CHARACTERS = 64 * 1024;
 const MOST_LOSSES = 5;
 
 /** These do little but call, so more of them than `max_parallel` would only fill the workers with waiting. */
-const isCaller = ({ type }: PlanNode): boolean => type !== "code" && type !== "graph";
+const isCaller = (plan: PlanNode): boolean => behaviourOf(plan).runs !== "code";
 
 function isBlocked(visit: Visit, call: string): boolean {
   if ([...(visit.openWaits ?? [])].some(({ event }) => event.call === call)) return true;
@@ -149,7 +149,7 @@ export class Dispatcher {
   async #send(job: Job, attempt: Attempt, position: number): Promise<Outcome> {
     const { run, venue, outbox, clock } = this.#parts;
     const { visit, services } = job;
-    const isCommand = visit.node.plan.type === "command";
+    const isCommand = behaviourOf(visit.node.plan).runs === "process";
     if (isCommand) await services.use(Commands).stopped();
     if (outbox.characters * this.#out > MOST_CARRIED_CHARACTERS) await outbox.flush(position);
     if (!job.isLive) return { kind: "dropped" };
@@ -158,7 +158,7 @@ export class Dispatcher {
     const ticket = venue.nextTicket();
     const { path: node, task, epoch } = visit;
     const order = { run, ticket, node, task, epoch, scriptAt: attempt.scriptAt, ...outbox.entrust(position) };
-    if (isScriptedWhole(visit.node.plan)) services.mock?.take(visit);
+    if (behaviourOf(visit.node.plan).mocks === "result") services.mock?.take(visit);
     const { outcome: ending, cancel } = venue.dispatch(order);
     this.attempts.set(ticket, attempt);
     job.unlessAborted(ending).catch(cancel);

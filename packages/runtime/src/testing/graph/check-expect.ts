@@ -1,12 +1,16 @@
 import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
 import { isList, isObject, type Json } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
+import { featuresOf, type PlanNode } from "@graph/spec/plan";
+import { behaviourOf } from "../../nodes/index.ts";
 import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, isTool, nodeAt } from "./checks.ts";
 import { hasDirectives, MATCHERS, matchersIn } from "./matchers.ts";
 import type { Names } from "./names.ts";
-import { settingsOf } from "./requests.ts";
 
-const PROMPTING = ["agent", "gate", "human", "code"];
+function mayHavePrompts(node: PlanNode): boolean {
+  const { question, handler } = featuresOf(node);
+  return question !== undefined || handler !== undefined || behaviourOf(node).mocks === "replies";
+}
 
 /** A misspelt name would make a check such as `visits: { nmae: 0 }` pass for ever. */
 export function checkExpect(expect: ExpectKeys, place: Place, names: Names): void {
@@ -19,13 +23,13 @@ export function checkExpect(expect: ExpectKeys, place: Place, names: Names): voi
 
   for (const [path, , at] of [...entries("visits"), ...entries("results")]) nodeAt(path, at, names);
   for (const [path, , at] of [...entries("prompts"), ...entries("systems")]) {
-    const { type = "agent" } = nodeAt(path, at, names) ?? {};
-    if (!PROMPTING.includes(type))
-      at.error("type-mismatch", `"${path}" has no prompt: its type is ${type}.`, AT_KEY);
+    const node = nodeAt(path, at, names);
+    if (node && !mayHavePrompts(node))
+      at.error("type-mismatch", `"${path}" has no prompt: its type is ${node.type}.`, AT_KEY);
   }
   for (const [path, , at] of entries("requests")) {
     const node = nodeAt(path, at, names);
-    if (node && !settingsOf(node)) at.error("type-mismatch", `"${path}" never asks a model.`, AT_KEY);
+    if (node && !featuresOf(node).chat) at.error("type-mismatch", `"${path}" never asks a model.`, AT_KEY);
   }
   const fields = [...names.program.root.fields.keys()];
   for (const [name, , at] of entries("state")) isKnown("state field", name, fields, at);

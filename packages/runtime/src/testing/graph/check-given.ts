@@ -6,7 +6,7 @@ import { readAnswer, type ScriptedAnswer } from "../../mock/script.ts";
 import type { Given } from "./case.ts";
 import { readAnswers, readContinue, readPauses } from "./check-replies.ts";
 import { AT_KEY, attempt, entriesAt, isKnown, isTool, nodeAt, readEach } from "./checks.ts";
-import type { Names } from "./names.ts";
+import { isUserCode, type Names } from "./names.ts";
 
 /** Gives the value of a file that is named at `place`, or reports why not. */
 export type OpenFile = (path: string, place: Place) => Promise<{ value: Json; place: Place } | undefined>;
@@ -148,14 +148,13 @@ function readTools(written: GivenKeys["tools"], place: Place, names: Names): Giv
 }
 
 function readLive(written: GivenKeys["live"], place: Place, names: Names): Given["live"] {
-  const commands = names.nodes.filter(({ plan }) => plan.type === "command").map(({ path }) => path);
+  const { commands } = names;
   const known = [...commands, ...names.tools.keys()];
   if (typeof written === "boolean")
     return written ? { commands: new Set(commands), tools: new Set(names.tools.keys()) } : NOTHING_GIVEN.live;
   const listed = placedWords(written, place);
   for (const [name, at] of listed.filter(([name]) => !known.includes(name))) {
-    const hint =
-      names.node(name)?.type === "code" ? " Code runs unless it is mocked." : didYouMean(name, known);
+    const hint = isUserCode(names.node(name)) ? " Code runs unless it is mocked." : didYouMean(name, known);
     at.error("unknown-name", `"${name}" is not a command node or the alias of a tool in this graph.${hint}`);
   }
   const all = listed.map(([name]) => name);

@@ -1,26 +1,23 @@
 import type { Place } from "@graph/spec/internal/test-file";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
-import type { PlanNode } from "@graph/spec/plan";
+import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { checkAnswer } from "../../nodes/human.ts";
 import { APPROVAL } from "../../tools/call.ts";
 import type { Reply } from "./case.ts";
 import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, readEach } from "./checks.ts";
 import { hasDirectives, matches } from "./matchers.ts";
-import { type Names, toolsOf } from "./names.ts";
+import type { Names } from "./names.ts";
 
 const UNANSWERED: Reply = {};
 const isUnanswered = (answer: Json): boolean => matches({ $wait: true }, answer, "literal");
 
 export function readAnswers(node: PlanNode, answers: Json, place: Place, names: Names): Reply[] {
-  if (node.type !== "human" && toolsOf(node).length === 0) {
+  const { question, tools = [] } = featuresOf(node);
+  if (!question && tools.length === 0) {
     const advice = 'What a model or code answers goes under "mock", and a pause under "pauses".';
     place.error("type-mismatch", `"${place.name}" asks no person. ${advice}`, AT_KEY);
     return [];
   }
-  const question =
-    node.type === "human"
-      ? { choices: node.choices?.map(({ name }) => name) ?? [], form: node.form ?? null }
-      : APPROVAL;
   return readEach(answers, place, (answer, at) => {
     if (isUnanswered(answer)) return UNANSWERED;
     const written = hasDirectives(answer) ? answer : { $value: answer };
@@ -29,10 +26,10 @@ export function readAnswers(node: PlanNode, answers: Json, place: Place, names: 
     if (written.$wait !== undefined)
       at.error("type-mismatch", "To leave it open, write { $wait: true } and nothing else.");
     else if (written.$timeout === undefined)
-      return { ...manner, value: attempt(at, () => checkAnswer(question, written.$value)) };
+      return { ...manner, value: attempt(at, () => checkAnswer(question ?? APPROVAL, written.$value)) };
     else if (written.$timeout !== true || Object.keys(written).length > 1)
       at.error("type-mismatch", "To let the time run out, write { $timeout: true } and nothing else.");
-    else if (node.type !== "human" || node.timeout === undefined)
+    else if (!question || node.timeout === undefined)
       at.error("type-mismatch", 'Only a human node with a "timeout" can time out.');
     return { timesOut: true };
   });

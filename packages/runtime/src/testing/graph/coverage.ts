@@ -1,4 +1,4 @@
-import { failureTargets, type GraphPlan } from "@graph/spec/plan";
+import { failureTargets, featuresOf, type GraphPlan } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Subject } from "./case.ts";
@@ -93,10 +93,9 @@ export class CoverageTally {
       const slash = path.lastIndexOf("/");
       const identity = `${inside.get(path.slice(0, Math.max(slash, 0)))}/${path.slice(slash + 1)}`;
       identities.set(path, identity);
-      inside.set(
-        path,
-        plan.type === "graph" && plan.graph.vars ? this.#intern(fileOf(plan.graph)) : identity,
-      );
+      // Only a child in a file of its own has `vars`.
+      const child = featuresOf(plan).child?.graph;
+      inside.set(path, child?.vars ? this.#intern(fileOf(child)) : identity);
     }
     return identities;
   }

@@ -1,8 +1,9 @@
 import { didYouMean } from "@graph/spec/errors";
 import { getOwn, type Json } from "@graph/spec/json";
-import type { GraphPlan, PlanNode } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, type PlanNode } from "@graph/spec/plan";
 import type { Format } from "../../extensions/format.ts";
 import { memoryNameOf } from "../../memory/memories.ts";
+import { behaviourOf } from "../../nodes/index.ts";
 import type { Program } from "../../program.ts";
 import { findNode } from "../../scheduler/paths.ts";
 
@@ -14,7 +15,7 @@ export interface NamedNode {
 }
 
 /** Each node at any depth, in file order. */
-function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
+export function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
   for (const plan of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes)
     yield* withInner({ path: prefix + plan.id, plan, graph });
 }
@@ -22,19 +23,19 @@ function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
 function* withInner(node: NamedNode): Iterable<NamedNode> {
   const { path, plan, graph } = node;
   yield node;
-  if (plan.type === "map") yield* withInner({ path: `${path}/each`, plan: plan.each, graph });
-  if (plan.type === "graph") yield* nodesOf(plan.graph, `${path}/`);
+  const { items, child } = featuresOf(plan);
+  if (items) yield* withInner({ path: `${path}/each`, plan: items.each, graph });
+  if (child) yield* nodesOf(child.graph, `${path}/`);
 }
 
-export function toolsOf(node: PlanNode): readonly string[] {
-  if (node.type === "tool") return [node.tool];
-  return (node.type === "agent" ? node.tools : node.type === "code" && node.calls?.tools) || [];
-}
+export const toolsOf = (node: PlanNode): readonly string[] => featuresOf(node).tools ?? [];
 
 /** All that a test can name in a graph. */
 export class Names {
   readonly program: Program;
   readonly nodes: readonly NamedNode[];
+  /** The paths of the nodes that start a process. */
+  readonly commands: readonly string[];
   /** The aliases of its tools, and whether each is a source, which may have several. */
   readonly tools = new Map<string, { isSource: boolean }>();
   /** As a test writes them: `key`, or `graph/key` for a child with another name. */
@@ -46,6 +47,9 @@ export class Names {
     this.program = program;
     this.#format = formats.find(({ name }) => name === program.plan.format);
     this.nodes = [...nodesOf(program.plan)];
+    this.commands = this.nodes.flatMap(({ path, plan }) =>
+      behaviourOf(plan).runs === "process" ? path : [],
+    );
     for (const key of program.plan.memoryKeys ?? []) this.memory.set(key, { graph: program.plan.name, key });
     for (const { plan, graph } of this.nodes) {
       for (const name of toolsOf(plan)) {
@@ -107,7 +111,8 @@ export class Names {
       const slash = path.lastIndexOf("/");
       const [outer, name] = [path.slice(0, slash), path.slice(slash + 1)];
       if (slash < 0) return [path];
-      const last = this.node(outer)?.type === "map" && name !== "each" ? [name, "each"] : [name];
+      const around = this.node(outer);
+      const last = around && featuresOf(around).items && name !== "each" ? [name, "each"] : [name];
       spellings = this.spellings(outer).flatMap((start) => last.map((end) => `${start}/${end}`));
       this.#spellings.set(path, spellings);
     }
@@ -138,4 +143,4 @@ export class Turns<Answer> {
 }
 
 /** A format's own handler is not: it always runs, and only its calls are scripted. */
-export const isUserCode = (node: PlanNode | undefined): boolean => node?.type === "code" && !node.builtIn;
+export const isUserCode = (node: PlanNode | undefined): boolean => !!node && !!featuresOf(node).handler;

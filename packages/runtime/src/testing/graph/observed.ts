@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@graph/spec/json";
-import type { PlanNode } from "@graph/spec/plan";
+import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import { describeChoices } from "../../nodes/agent.ts";
 import type { Names } from "./names.ts";
@@ -62,8 +62,7 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
   return observed;
 }
 
-const isImplicit = (node: PlanNode | undefined): boolean =>
-  node?.type === "code" && !!node.builtIn?.isImplicit;
+const isImplicit = (node: PlanNode | undefined): boolean => !!node && !!featuresOf(node).builtIn?.isImplicit;
 
 /** The engine's own words about choices are not the graph's, and a test should outlast a change to them. */
 function withoutGuidance(text: string, node: PlanNode | undefined): string {

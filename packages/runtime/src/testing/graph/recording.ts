@@ -1,10 +1,11 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import { getOwn, isObject, type Json, type JsonObject, mapValues, parseExactJson } from "@graph/spec/json";
-import type { PlanNode } from "@graph/spec/plan";
+import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
+import { behaviourOf } from "../../nodes/index.ts";
 import { hasDirectives } from "./matchers.ts";
-import { isUserCode, type Names } from "./names.ts";
+import type { Names } from "./names.ts";
 import { append } from "./observed.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -23,8 +24,10 @@ const FOLLOWS_FROM_REPLIES = ["invalid-output", "max-turns", "expression-failed"
 /** Work that was stopped is given this much longer than the whole run took. */
 const NEVER_MS = 60_000;
 
-const asksModel = (node: PlanNode): boolean =>
-  node.type === "agent" || node.type === "gate" || ("builtIn" in node && node.calls !== undefined);
+function hasFallbacks(node: PlanNode): boolean {
+  const { models, handler, builtIn } = featuresOf(node);
+  return !handler && !builtIn && models?.fallbackModels !== undefined;
+}
 
 const errorAnswer = ({ node: _node, ...error }: ErrorInfo): JsonObject => ({ $error: error as JsonObject });
 
@@ -91,13 +94,14 @@ export class Recording {
 
   #read(event: VisitEvent, node: PlanNode): void {
     const { node: path, task } = event;
-    // Code is scripted whole, because it may have effects or differ from run to run.
-    const isWhole = isUserCode(node) || node.type === "command";
-    if (isWhole && "call" in event && event.call !== node.pause) return;
+    // A test must not repeat effects, so it scripts the result of such work, and none of the calls inside it.
+    const { hasEffects } = behaviourOf(node);
+    if (hasEffects && "call" in event && event.call !== node.pause) return;
     switch (event.event) {
       case "start":
         this.#open.delete(task);
-        if (isWhole && event.visit <= (node.maxVisits ?? Infinity)) this.#begin("mock", path, task, "work");
+        if (hasEffects && event.visit <= (node.maxVisits ?? Infinity))
+          this.#begin("mock", path, task, "work");
         break;
       case "model_call":
         this.#begin("mock", path, task, event.call);
@@ -145,6 +149,7 @@ export class Recording {
 
   #conclude(event: Extract<VisitEvent, { event: "result" | "failure" }>, node: PlanNode): void {
     const { node: path, task } = event;
+    const { models, toolCall } = featuresOf(node);
     const before = this.#latest.get(task)?.event;
     const [call, slot] = [...(this.#open.get(task) ?? [])].at(-1) ?? [];
     if (event.derived) {
@@ -153,7 +158,7 @@ export class Recording {
       if (before !== "wake" || call === undefined) return;
       if (slot?.table === "answers") this.#finish(event, call, { $timeout: true });
       // As an error it would go to a fallback model or back to the model, which a timeout does not.
-      else if (event.event === "failure" && slot?.table === "mock" && !("fallbackModels" in node))
+      else if (event.event === "failure" && slot?.table === "mock" && !hasFallbacks(node))
         this.#finish(event, call, errorAnswer(event.error));
       return;
     }
@@ -165,9 +170,10 @@ export class Recording {
     if (event.scripted !== undefined) this.#begin("mock", path, task, "work");
     else if (event.event === "failure" && !FOLLOWS_FROM_REPLIES.includes(event.error.code)) {
       // It failed for want of a key, a budget or a server, before any call was recorded.
-      if (asksModel(node) && before !== "model_error") this.#begin("mock", path, task, "work");
-      if (node.type === "tool" && before !== "tool_result")
-        this.#begin("tools", `${path}/${node.tool}`, task, "work");
+      if (models && !behaviourOf(node).hasEffects && before !== "model_error")
+        this.#begin("mock", path, task, "work");
+      if (toolCall && before !== "tool_result")
+        this.#begin("tools", `${path}/${toolCall.tool}`, task, "work");
     }
     this.#finish(event, "work", answer);
   }
@@ -181,14 +187,13 @@ export class Recording {
     });
     if (calls.length > 0) return { ...(text !== "" && { $value: text }), $tool_calls: calls };
     // To an imported format, a scripted object may mean more than its text does.
-    if ("builtIn" in node && event.scripted !== undefined && objectIn(text)) {
+    if (featuresOf(node).builtIn && event.scripted !== undefined && objectIn(text)) {
       const answers = [getOwn(this.#script, event.node)].flat();
       const answer = answers[Math.min(event.scripted, answers.length - 1)];
       if (isObject(answer) && !hasDirectives(answer)) return { $value: answer };
     }
-    // An object reads better, but a history holds the very text.
-    const isData = node.type === "gate" || (node.type === "agent" && node.output && !node.history);
-    return { $value: (isData && objectIn(text)) || text };
+    // An object is easier to read than its JSON text.
+    return { $value: (behaviourOf(node).repliesAreJson && objectIn(text)) || text };
   }
 
   /** Work that was cut off by a crash or a failure elsewhere is begun twice, and has one answer. */

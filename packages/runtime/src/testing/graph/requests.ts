@@ -1,17 +1,11 @@
 import { createHash } from "node:crypto";
 import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
-import { type GraphPlan, modelEntry, type PlanNode, type PromptSettings, splitModel } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, modelEntry, splitModel } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Attachment } from "../../extensions/provider.ts";
 import { type Names, toolsOf } from "./names.ts";
 
 // A journal has the prompts and not the rest of a request. That follows from the plan, which every run has stored.
-
-/** Undefined for a node that cannot ask a model. */
-export function settingsOf(node: PlanNode): PromptSettings | undefined {
-  if (node.type === "code") return node.calls;
-  return node.type === "agent" || (node.type === "gate" && node.prompt !== undefined) ? node : undefined;
-}
 
 /** Gives what a node asks of a model besides its prompts, under the keys of a graph file. */
 export function requestsOf(
@@ -20,7 +14,7 @@ export function requestsOf(
 ): (path: string) => JsonObject | undefined {
   return (path) => {
     const named = names.nodes.find((node) => node.path === names.general(path));
-    const settings = named && settingsOf(named.plan);
+    const settings = named && featuresOf(named.plan).chat;
     if (!settings) return undefined;
     const { plan: node, graph } = named;
     const override = events.find((event) => event.event === "run_start")?.model;
@@ -28,11 +22,13 @@ export function requestsOf(
     const attachments = events.flatMap((event) =>
       event.event === "prompt" && names.spellings(event.node).includes(path) ? (event.attachments ?? []) : [],
     );
-    const isCode = node.type === "code";
+    const { handler, builtIn, output } = featuresOf(node);
+    // Code decides for itself what it asks for.
+    const isCode = handler !== undefined || builtIn !== undefined;
     return present({
       models: models.flatMap((name) => modelsNamed(name, graph)),
       // Its prompts are not observed, since a test scripts the code that sends them.
-      system: isCode && !node.builtIn ? settings.system : undefined,
+      system: handler ? settings.system : undefined,
       max_tokens: settings.maxTokens,
       temperature: settings.temperature,
       effort: settings.effort,
@@ -41,13 +37,13 @@ export function requestsOf(
       history: settings.history,
       keep_last: settings.keepLast,
       resident: settings.resident || undefined,
-      output: node.type === "agent" ? node.output : undefined,
+      output: isCode ? undefined : output,
       choices: isCode
         ? undefined
         : node.choices?.map(({ name, description }) => present({ name, description })),
       tools: Object.fromEntries(toolsOf(node).map((name) => [name, toolOf(name, graph)])),
       // The items of a map may ask in any order.
-      attachments: isCode && !node.builtIn ? undefined : inOrder(attachments.map(describeAttachment), path),
+      attachments: handler ? undefined : inOrder(attachments.map(describeAttachment), path),
     });
   };
 }

@@ -1,15 +1,16 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, mapValues } from "@graph/spec/json";
-import type { GraphPlan, Plan, PlanNode, ToolEntry } from "@graph/spec/plan";
+import { featuresOf, type Plan, type PlanNode, type ToolEntry } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";
 import { readScript, type ScriptedAnswer } from "../../mock/script.ts";
+import { behaviourOf } from "../../nodes/index.ts";
 import type { Clock } from "../../platform/clock.ts";
 import { sleep } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";
-import { type Names, Turns, toolsOf } from "./names.ts";
+import { type Names, nodesOf, Turns, toolsOf } from "./names.ts";
 
 const SOURCE = "stand-in";
 /** An answer without a value gets a placeholder. */
@@ -34,9 +35,9 @@ export class StandIns {
     this.#clock = clock;
     this.#results = new Turns(given.tools);
     const { commands } = given.live;
-    const inert = names.nodes.filter(({ path, plan }) => plan.type === "command" && !commands.has(path));
+    const inert = names.commands.filter((path) => !commands.has(path));
     this.#script = new Map([
-      ...inert.map(({ path }): [string, Json] => [path, PLACEHOLDER]),
+      ...inert.map((path): [string, Json] => [path, PLACEHOLDER]),
       ...[...given.mock].filter(([path]) => !commands.has(names.general(path))),
     ]);
   }
@@ -48,11 +49,11 @@ export class StandIns {
   mayDoRealWork(path: string): boolean {
     const node = this.#names.node(path) as PlanNode;
     const usesLiveTool = toolsOf(node).some((tool) => this.isLive(tool));
-    if (node.type === "agent" || node.type === "gate") return usesLiveTool || node.attach !== undefined;
-    // The script has only its model calls: the handler itself runs.
-    if ("builtIn" in node) return true;
+    const { mocks, runs, hasEffects = false } = behaviourOf(node);
+    // The script has only its model's replies, so the rest of its work is done.
+    if (mocks === "replies") return usesLiveTool || runs === "code" || featuresOf(node).attach !== undefined;
     if (this.#names.spellings(path).some((key) => this.#script.has(key))) return false;
-    return usesLiveTool || node.type === "code" || node.type === "command";
+    return usesLiveTool || hasEffects;
   }
 
   /** The plan, with no way left to reach a tool that is not live. Its `input` and `approve` still hold. */
@@ -63,17 +64,10 @@ export class StandIns {
       with: mapValues(fixed ?? {}, () => null),
       ...(source && { source: { kind: SOURCE, config: {}, dir: source.dir } }),
     });
-    const node = (plan: PlanNode): PlanNode => {
-      if (plan.type === "map") return { ...plan, each: node(plan.each) };
-      return plan.type === "graph" ? { ...plan, graph: graph(plan.graph) } : plan;
-    };
-    const graph = <G extends GraphPlan>(plan: G): G => ({
-      ...plan,
-      tools: mapValues(plan.tools, (tool, alias) => (this.isLive(alias) ? tool : entry(tool))),
-      nodes: plan.nodes.map(node),
-      ...(plan.finally && { finally: node(plan.finally) }),
-    });
-    return graph(this.#names.program.plan);
+    const plan = structuredClone(this.#names.program.plan);
+    for (const graph of new Set(Array.from(nodesOf(plan), (node) => node.graph)))
+      graph.tools = mapValues(graph.tools, (tool, alias) => (this.isLive(alias) ? tool : entry(tool)));
+    return plan;
   }
 
   options({ providers, tools = [], toolSources = [] }: TestOptions): RuntimeOptions {

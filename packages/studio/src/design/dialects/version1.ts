@@ -3,6 +3,7 @@ import { type Edit, renameNode } from "@graph/spec/edit";
 import { findLoops, Wiring } from "@graph/spec/internal";
 import { isObject, mapValues, toText } from "@graph/spec/json";
 import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
+import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
 import { type Change, type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
 import {
   failureTargets,
@@ -17,23 +18,6 @@ import {
   withTargets,
 } from "./wiring.ts";
 
-/** Each type, with the keys that a new node of it starts with. */
-export const NODE_TYPES: Record<string, { about: string; seed: JsonObject }> = {
-  agent: { about: "Asks a model, which may use tools", seed: { prompt: "{{ previous }}" } },
-  gate: { about: "Chooses a branch, by rules or by a model", seed: { prompt: "{{ previous }}" } },
-  human: { about: "Waits for a person's answer", seed: { prompt: "{{ previous }}" } },
-  tool: { about: "Calls one tool, without a model", seed: {} },
-  code: { about: "Runs your function", seed: {} },
-  command: { about: "Runs a program", seed: { command: ["node", "--version"] } },
-  transform: { about: "Builds a value from templates", seed: { value: "{{ previous }}" } },
-  map: {
-    about: "Runs a node for each item of a list",
-    seed: { over: "{{ previous }}", each: { type: "agent", prompt: "{{ item }}" } },
-  },
-  graph: { about: "Runs another graph", seed: { file: "child.graph.yaml" } },
-  output: { about: "Gives the run's result", seed: {} },
-};
-
 /** `choice` counts in `next`, so that an edge stays the same when its choice is renamed. */
 type EdgeKey = [from: string, to: string, choice: number | "next" | "failure"];
 const edgeKey = (id: string): EdgeKey => JSON.parse(id);
@@ -46,6 +30,7 @@ function summaryOf(node: JsonObject): string {
       .map(toText)
       .join(" "),
   );
+  const [mainKey = "description"] = nodeTypeNamed(node.type)?.usual ?? [];
   return firstText(
     description,
     prompt,
@@ -58,6 +43,7 @@ function summaryOf(node: JsonObject): string {
     value,
     over,
     listOf(command).map(toText).join(" "),
+    node[mainKey],
   );
 }
 
@@ -71,7 +57,7 @@ function drawNode(id: string, node: JsonObject): DiagramNode {
     node.pause && `pauses ${toText(node.pause)}`,
   ];
   const caption = notes.filter(Boolean).join(" · ");
-  const ports = kind === "output" ? [] : (["out", "failure"] as const);
+  const ports = nodeTypeNamed(kind)?.wires === "none" ? [] : (["out", "failure"] as const);
   return { id, kind, title: toText(node.title) || id, caption, summary: oneLine(summaryOf(node)), ports };
 }
 
@@ -151,7 +137,7 @@ export function version1(file: JsonObject): Dialect {
     add(kind) {
       const id = freshName(kind, written);
       return {
-        ...set(["nodes", id], { type: kind, ...NODE_TYPES[kind]?.seed }),
+        ...set(["nodes", id], { type: kind, ...nodeTypeNamed(kind)?.seed }),
         select: { type: "node", id },
       };
     },

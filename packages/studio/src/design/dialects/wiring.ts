@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "@graph/spec";
 import { isList, isObject, toText } from "@graph/spec/json";
+import { nodeTypeNamed } from "../../node-types.ts";
 import { listOf, objectOf, without } from "./dialect.ts";
 
 // The wiring of a version 1 node, as values. Each change keeps the form in which the node was written.
@@ -9,6 +10,8 @@ export const CHOICE_KEYS = ["pinned", "default", "fallback", "on_exhausted", "on
 
 export const ownKeys = (object: Json | undefined): string[] =>
   Object.keys(objectOf(object)).filter((key) => !key.startsWith("x-"));
+
+export const alwaysChooses = ({ type }: JsonObject): boolean => nodeTypeNamed(type)?.wires === "choices";
 
 export const targetsOf = (way: Json | undefined): string[] =>
   listOf(isObject(way) ? way.to : way).map(toText);
@@ -80,7 +83,7 @@ export function withoutMentions(node: JsonObject, gone: string): JsonObject {
 
 export function withNext(node: JsonObject, to: string): JsonObject {
   const { next } = node;
-  if (!isObject(next) && (node.type !== "gate" || targetsOf(next).length > 0))
+  if (!isObject(next) && (!alwaysChooses(node) || targetsOf(next).length > 0))
     return { ...node, next: withTargets(next, [...new Set([...targetsOf(next), to])]) };
   // A choice that leads nowhere yet is wired first. After that, each wire is a choice named after its target.
   const ways = objectOf(next);

@@ -1,9 +1,9 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
 import { getOwn, isObject, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
+import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
 import { useDesign } from "../context.ts";
 import { objectOf, without } from "../dialects/dialect.ts";
-import { NODE_TYPES } from "../dialects/version1.ts";
 import * as codecs from "./codecs.ts";
 import { Fold, Group, Pairs } from "./groups.tsx";
 import { SelectField, TextField } from "./inputs.tsx";
@@ -15,19 +15,6 @@ const NODE_KEYS = Object.fromEntries(
   node.allOf.map(({ then: { properties } }) => [properties.type?.const, properties]),
 ) as Record<string, Schemas>;
 
-const USUAL: Record<string, string[]> = {
-  agent: ["prompt", "system", "model", "tools", "output"],
-  gate: ["prompt"],
-  human: ["prompt", "form"],
-  tool: ["tool", "with"],
-  code: ["run", "with", "output"],
-  command: ["command", "stdin"],
-  transform: ["value"],
-  map: ["over", "max_items"],
-  graph: ["file", "with"],
-  output: ["value"],
-};
-
 const omit = (schemas: Schemas, names: readonly string[]): Schemas =>
   Object.fromEntries(Object.entries(schemas).filter(([name]) => !names.includes(name)));
 const keysOf = (name: string): Schemas => FILE_KEYS[name]?.properties ?? {};
@@ -38,17 +25,19 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
   const written = objectOf(draft.get(at));
   const type = toText(written.type);
   const schemas = getOwn(NODE_KEYS, type);
-  if (!schemas) return <TypeField at={at} />;
+  const nodeType = nodeTypeNamed(type);
+  if (!schemas || !nodeType) return <TypeField at={at} />;
 
-  const isWired = !isInline && (type !== "output" || written.next !== undefined);
-  const chooses = isWired && (type === "gate" || isObject(written.next));
-  const decisive = chooses ? [...(type === "gate" ? ["default"] : []), "max_visits", "on_exhausted"] : [];
+  const { wires, usual } = nodeType;
+  const isWired = !isInline && (wires !== "none" || written.next !== undefined);
+  const chooses = isWired && (wires === "choices" || isObject(written.next));
+  const decisive = chooses ? ["default", "max_visits", "on_exhausted"].filter((name) => schemas[name]) : [];
   const apart = ["type", "next", "rules", "each", "on_failure", ...decisive];
   return (
-    <KeyFields at={at} schemas={omit(schemas, apart)} usual={USUAL[type] ?? []}>
-      {type === "map" && <InlineNode at={[...at, "each"]} label="For each item" />}
+    <KeyFields at={at} schemas={omit(schemas, apart)} usual={usual}>
+      {schemas.each && <InlineNode at={[...at, "each"]} label="For each item" />}
       {isWired && <NextFields at={at} />}
-      {type === "gate" && <RuleFields at={at} />}
+      {schemas.rules && <RuleFields at={at} />}
       {decisive.map((name) => (
         <KeyField key={name} at={at} name={name} schema={schemas[name] as JsonSchema} />
       ))}
@@ -65,7 +54,7 @@ function TypeField({ at, unset }: { at: DocumentPath; unset?: string }): ReactEl
     const foreign = Object.keys(written).filter(
       (key) => !key.startsWith("x-") && !getOwn(NODE_KEYS[type], key),
     );
-    const seed = JSON.stringify(NODE_TYPES[type]?.seed);
+    const seed = JSON.stringify(nodeTypeNamed(type)?.seed);
     const start = JSON.parse(at.at(-1) === "each" ? seed.replaceAll("previous", "item") : seed);
     draft.set(at, { type, ...start, ...without(written, "type", ...foreign) });
   };

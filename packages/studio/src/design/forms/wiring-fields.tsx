@@ -5,6 +5,7 @@ import { Button, IconButton } from "../../ui/controls.tsx";
 import { useDesign } from "../context.ts";
 import { freshName, listOf, objectOf, without } from "../dialects/dialect.ts";
 import {
+  alwaysChooses,
   failureTargets,
   ownKeys,
   targetsOf,
@@ -41,7 +42,7 @@ export function NextFields({ at }: { at: DocumentPath }): ReactElement {
     </Button>
   );
 
-  if (!isObject(next) && (node.type !== "gate" || next !== undefined))
+  if (!isObject(next) && (!alwaysChooses(node) || next !== undefined))
     return (
       <div className="design-group">
         <PickField
