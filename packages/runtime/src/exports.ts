@@ -29,5 +29,6 @@ export type { PruneOptions, Runtime } from "./runtime.ts";
 export type { Spending, Usage } from "./scheduler/usage.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";
+export { summarizeJournal } from "./stores/summary.ts";
 export { checkConfig } from "./tools/config.ts";
 export type { ResultsAfter, RunId, RunTypes, TypedContext } from "./typed.ts";

@@ -7,10 +7,15 @@ type Factory = (config: JsonObject, context: object) => unknown;
 const isPath = (name: string): boolean => /^(\.\.?|[A-Za-z]:)?[/\\]/.test(name);
 
 export function checkVersion(kind: string, { apiVersion }: { apiVersion: unknown }): void {
-  if (apiVersion === 1) return;
+  const version = kind === "store" ? 2 : 1;
+  if (apiVersion === version) return;
+  const advice =
+    kind === "store" && apiVersion === 1
+      ? ' Upgrade its package. If you wrote it, follow "Upgrading a store" in the changelog of @graph/runtime.'
+      : "";
   throw new GraphError(
     "invalid-call",
-    `This runtime takes a ${kind} with apiVersion: 1, and was given one with ${apiVersion}.`,
+    `This runtime takes a ${kind} with apiVersion: ${version}, and was given one with ${apiVersion}.${advice}`,
   );
 }
 

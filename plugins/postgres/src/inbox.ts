@@ -19,7 +19,13 @@ export async function postMessage(
     ...[run.serial, addressOf(message.key), write, JSON.stringify(message)],
   );
   if (first?.write !== write) return false;
-  await query("SELECT pg_notify($1, $2)", channel, JSON.stringify(id));
+  // The count is in the run's row, where a holder that pauses at this moment sees it.
+  await query(
+    `UPDATE $.runs SET inbox_length = (SELECT count(*) FROM $.inbox WHERE run = $1),
+      wake_at = least(wake_at, CASE WHEN status = 'paused' AND executor IS NULL THEN $2::float8 END)
+      WHERE serial = $1 RETURNING pg_notify($3, $4)`,
+    ...[run.serial, message.at, channel, JSON.stringify(id)],
+  );
   return true;
 }
 

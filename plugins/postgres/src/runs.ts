@@ -1,21 +1,15 @@
-import {
-  type Lease,
-  type NewRun,
-  type Plan,
-  type RunFilter,
-  type StoredRun,
-  storeErrors,
-} from "@graph/runtime";
+import { type Lease, type NewRun, type Plan, type StoredRun, storeErrors } from "@graph/runtime";
 import type { Query } from "./database.ts";
 import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
 import { IS_ALIVE } from "./session.ts";
 
-type Optional = "thread" | "wakeAt" | "executor";
-export type RunRow = Omit<StoredRun, Optional> & { [Name in Optional]: NonNullable<StoredRun[Name]> | null };
+/** A field that the run lacks is null. */
+export type RunRow = Record<keyof StoredRun, string | number | null>;
 
 export const COLUMNS = `id, graph, plan_hash AS "planHash", namespace, thread, thread_length AS "threadLength",
-  created_at AS "createdAt", status, updated_at AS "updatedAt", wake_at AS "wakeAt", executor`;
-const FILTERS = ["status", "graph", "namespace", "thread"] as const;
+  created_at AS "createdAt", status, updated_at AS "updatedAt", wake_at AS "wakeAt", executor, length, takeovers,
+  waiting_since AS "waitingSince"`;
+const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread"]);
 
 /** Tokens come from callers too, and one that is no UUID must only fail to match. */
 export const HELD = "id = $1 AND lease::text = $2";
@@ -73,17 +67,6 @@ export async function findRun(query: Query, id: string): Promise<StoredRun | und
   return row && runOf(row);
 }
 
-export async function listRuns(query: Query, filter: RunFilter): Promise<StoredRun[]> {
-  const columns = FILTERS.filter((column) => filter[column] !== undefined);
-  const conditions = ["true", ...columns.map((column, index) => `${column} = $${index + 2}`)].join(" AND ");
-  const rows = await query<RunRow>(
-    `SELECT ${COLUMNS} FROM $.runs WHERE ${conditions} ORDER BY created_at DESC, serial DESC LIMIT $1`,
-    Math.min(Math.trunc(filter.limit ?? Infinity), Number.MAX_SAFE_INTEGER),
-    ...columns.map((column) => encodeName(filter[column] as string)),
-  );
-  return rows.map(runOf);
-}
-
 export async function findPlan(query: Query, hash: string): Promise<Plan | undefined> {
   const [row] = await query<{ plan: string }>("SELECT plan FROM $.plans WHERE hash = $1", encodeName(hash));
   return row && JSON.parse(row.plan);
@@ -102,24 +85,9 @@ export async function removeRun(query: Query, { id, token }: Lease): Promise<boo
   return true;
 }
 
-export function runOf({
-  id,
-  graph,
-  planHash,
-  namespace,
-  thread,
-  wakeAt,
-  executor,
-  ...rest
-}: RunRow): StoredRun {
-  return {
-    id: decodeName(id),
-    graph: decodeName(graph),
-    planHash: decodeName(planHash),
-    namespace: decodeName(namespace),
-    ...(thread !== null && { thread: decodeName(thread) }),
-    ...rest,
-    ...(wakeAt !== null && { wakeAt }),
-    ...(executor !== null && { executor }),
-  };
+export function runOf(row: RunRow): StoredRun {
+  const run: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(row))
+    if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
+  return run as unknown as StoredRun;
 }

@@ -2,6 +2,7 @@ import { GraphError } from "@graph/runtime";
 import type { Query } from "./database.ts";
 import { lock } from "./keys.ts";
 import type { Settings } from "./options.ts";
+import { upgradeRuns } from "./upgrade.ts";
 
 // JSON is kept as text: jsonb would reorder keys, and refuses \u0000. Names that may be too long for an index are
 // found by their SHA-256, as `address`.
@@ -86,8 +87,18 @@ const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (namespace, graph, address)
   );
   `,
-  // No table changes. Threads and memory may hold references to credentials, which an earlier release would take for text.
-  "SELECT 1",
+  `
+  ALTER TABLE $.runs
+    ADD COLUMN takeovers integer NOT NULL DEFAULT 0,
+    ADD COLUMN waiting_since double precision,
+    ADD COLUMN inbox_length integer NOT NULL DEFAULT 0;
+  UPDATE $.runs SET inbox_length = posted.count
+    FROM (SELECT run, count(*) FROM $.inbox GROUP BY run) AS posted WHERE run = serial;
+  -- No index has a column that each step changes, so a step rewrites none of them.
+  CREATE INDEX ON $.runs (updated_at, id) WHERE status = 'running' AND executor IS NULL;
+  CREATE INDEX ON $.runs (wake_at, id) WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
+  CREATE INDEX ON $.runs (waiting_since, id) WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
+  `,
 ];
 
 /** Call it in a transaction. A schema that is current needs no right but to read it. */
@@ -101,6 +112,7 @@ export async function migrate(query: Query, settings: Settings): Promise<void> {
   const found = await query("SELECT 1 FROM pg_namespace WHERE nspname = $1", schema);
   if (found.length === 0) await query(`CREATE SCHEMA "${schema}"`);
   for (const migration of MIGRATIONS.slice(version)) await query(migration);
+  if (version === 1) await upgradeRuns(query);
   await query("UPDATE $.graph_version SET version = $1", MIGRATIONS.length);
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import {
   type Announced,
+  type DueQuery,
   type InboxMessage,
   type JournalEvent,
   type JsonObject,
@@ -16,18 +17,19 @@ import {
 } from "@graph/runtime";
 import { putBlob, readBlob } from "./blobs.ts";
 import { Database, type Query } from "./database.ts";
+import { dueRuns } from "./due.ts";
 import { postMessage, readInbox, runsWithMessages } from "./inbox.ts";
 import { appendEvents, readEvents } from "./journal.ts";
-import { encodeName } from "./keys.ts";
 import { readMemory, writeMemory } from "./memory.ts";
 import { Notices } from "./notices.ts";
 import type { Settings } from "./options.ts";
-import { dropLease, findPlan, findRun, insertRun, listRuns, removeRun, takeLease } from "./runs.ts";
+import { dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
+import { listRuns } from "./search.ts";
 import { extendThread, occupyThread, readThread } from "./threads.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
 export class PostgresStore implements Store {
-  readonly apiVersion = 1;
+  readonly apiVersion = 2;
   readonly #database: Database;
   readonly #notices: Notices;
   /** Leases that nobody here will use, and of which the server could not be told. */
@@ -66,7 +68,7 @@ export class PostgresStore implements Store {
     events: readonly JournalEvent[],
     changes?: RunChanges,
   ): Promise<void> {
-    const write = { lease, length, events, name: randomUUID() };
+    const write = { lease, length, events, changes, name: randomUUID() };
     if (!changes) await this.#database.attempt((query) => appendEvents(query, write));
     else {
       await this.#database.transaction(async (query) => {
@@ -107,8 +109,12 @@ export class PostgresStore implements Store {
     return this.#database.attempt((query) => listRuns(query, filter));
   }
 
-  events(id: string, after = 0): Promise<JournalEvent[]> {
-    return this.#database.attempt((query) => readEvents(query, id, after));
+  due(asked: DueQuery): Promise<{ runs: StoredRun[]; next?: number }> {
+    return this.#database.attempt((query) => dueRuns(query, asked));
+  }
+
+  events(id: string, after = 0, limit = Infinity): Promise<JournalEvent[]> {
+    return this.#database.attempt((query) => readEvents(query, id, after, limit));
   }
 
   plan(hash: string): Promise<Plan | undefined> {
@@ -185,12 +191,6 @@ async function change(
 ): Promise<void> {
   const isAlive = progress?.status === "running" || progress?.status === "paused";
   if (isAlive || threadLength !== undefined) await occupyThread(query, run, threadLength);
-  if (progress) {
-    await query(
-      "UPDATE $.runs SET status = $2, updated_at = $3, wake_at = $4 WHERE id = $1",
-      ...[encodeName(run.id), progress.status, progress.updatedAt, progress.wakeAt ?? null],
-    );
-  }
   if (thread) await extendThread(query, run, thread);
   await writeMemory(query, run.namespace, memory);
 }

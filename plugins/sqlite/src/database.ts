@@ -7,7 +7,7 @@ import { explain, isLocked } from "./faults.ts";
 import type { Settings } from "./options.ts";
 import { isCurrent, migrate } from "./schema.ts";
 
-type Parameter = string | number | Uint8Array | null;
+export type Parameter = string | number | Uint8Array | null;
 
 /** A row of a few KB is not split over pages, and at SQLite's 4,096 bytes it leaves up to half of each empty. */
 const PAGE_BYTES = 8192;
@@ -91,6 +91,11 @@ export class Database {
 
   rows<Row>(sql: string, ...parameters: Parameter[]): Row[] {
     return this.#statement(sql).all(...parameters);
+  }
+
+  /** Lets statements call `test` by this name. */
+  define(name: string, test: (text: string) => boolean): void {
+    this.#connection.function(name, (text: string) => Number(test(text)));
   }
 
   script(sql: string): void {

@@ -1,7 +1,7 @@
 import { type InboxMessage, storeErrors } from "@graph/runtime";
 import type { Database } from "./database.ts";
 import { encodeName } from "./names.ts";
-import { findRun } from "./runs.ts";
+import { findRun, wakeBy } from "./runs.ts";
 
 /** Call it in a transaction. */
 export function postMessage(database: Database, id: string, message: InboxMessage): boolean {
@@ -12,6 +12,7 @@ export function postMessage(database: Database, id: string, message: InboxMessag
     encodeName(message.key),
     JSON.stringify(message),
   );
+  if (inserted > 0) wakeBy(database, id, message.at);
   return inserted > 0;
 }
 

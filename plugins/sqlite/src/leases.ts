@@ -11,6 +11,7 @@ export class Leases {
   readonly #holders: Holders;
   /** Released here, by token, but the file could not be told yet. */
   readonly #owed = new Map<string, Lease>();
+  readonly #probed = new Map<string, boolean>();
   #retry: NodeJS.Timeout | undefined;
   #issued = 0;
   #isClosed = false;
@@ -18,6 +19,7 @@ export class Leases {
   constructor(database: Database) {
     this.#database = database;
     this.#holders = new Holders(database.path);
+    database.define("is_held", (token) => this.#isLive(token, this.#probed));
   }
 
   /** Call it in a transaction. */
@@ -31,6 +33,12 @@ export class Leases {
     const token = `${this.#holders.join()}/${++this.#issued}`;
     this.#database.run("UPDATE runs SET lease = ? WHERE id = ?", token, encodeName(id));
     return { id, token };
+  }
+
+  /** For a query that calls `is_held(lease)`. Each holder is probed once, however many runs it has. */
+  probing<T>(query: () => T): T {
+    this.#probed.clear();
+    return query();
   }
 
   /** Never throws: it follows a failed append, whose error says more. */
@@ -48,8 +56,12 @@ export class Leases {
     this.#holders.leave();
   }
 
-  #isLive(token: string): boolean {
-    return !this.#owed.has(token) && this.#holders.isAlive(token.slice(0, token.indexOf("/")));
+  #isLive(token: string, probed = new Map<string, boolean>()): boolean {
+    if (this.#owed.has(token)) return false;
+    const holder = token.slice(0, token.indexOf("/"));
+    const isAlive = probed.get(holder) ?? this.#holders.isAlive(holder);
+    probed.set(holder, isAlive);
+    return isAlive;
   }
 
   #settleNow(): void {

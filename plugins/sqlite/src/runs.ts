@@ -3,22 +3,23 @@ import {
   type NewRun,
   type Plan,
   type RunChanges,
-  type RunFilter,
   type StoredRun,
   storeErrors,
 } from "@graph/runtime";
 import type { Database } from "./database.ts";
+import { LENGTH } from "./journal.ts";
 import { decodeName, encodeName } from "./names.ts";
 
-type Row = Omit<StoredRun, "thread" | "wakeAt" | "executor"> & {
-  thread: string | null;
-  wakeAt: number | null;
-  executor: string | null;
-};
+/** A field that the run lacks is null. */
+export type RunRow = Record<keyof StoredRun, string | number | null>;
 
-const SELECT = `SELECT id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
-  created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt, executor FROM runs`;
-const FILTERS = ["status", "graph", "namespace", "thread"] as const;
+export const COLUMNS: string = `id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
+  created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt, executor, ${LENGTH} AS length,
+  takeovers, waiting_since AS waitingSince`;
+const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread"]);
+
+const WAKE_BY = `UPDATE runs SET wake_at = min(coalesce(wake_at, ?2), ?2)
+  WHERE id = ?1 AND status = 'paused' AND executor IS NULL`;
 
 export function insertRun(database: Database, run: NewRun, plan: Plan): void {
   const hash = encodeName(run.planHash);
@@ -40,42 +41,40 @@ export function insertRun(database: Database, run: NewRun, plan: Plan): void {
   if (!inserted) throw storeErrors.runExists(run.id);
 }
 
-export function setProgress(
-  database: Database,
-  id: string,
-  { status, updatedAt, wakeAt }: NonNullable<RunChanges["progress"]>,
-): void {
-  database.run(
-    "UPDATE runs SET status = ?, updated_at = ?, wake_at = ? WHERE id = ?",
-    status,
-    updatedAt,
-    wakeAt ?? null,
-    encodeName(id),
-  );
+/** Call it in a transaction. Each field has its own statement, so that SQLite keeps only the indexes that have it. */
+export function updateRun(database: Database, id: string, changes: RunChanges): void {
+  const { progress, inboxRead, takeovers, waitingSince } = changes;
+  const run = encodeName(id);
+  if (progress) {
+    const { status, updatedAt, wakeAt = null } = progress;
+    const sql = "UPDATE runs SET status = ?, updated_at = ?, wake_at = ? WHERE id = ?";
+    database.run(sql, status, updatedAt, wakeAt, run);
+    const unread = "SELECT 1 FROM inbox WHERE run = ? LIMIT 1 OFFSET ?";
+    if (inboxRead !== undefined && database.row(unread, run, inboxRead)) wakeBy(database, id, updatedAt);
+  }
+  if (takeovers !== undefined) database.run("UPDATE runs SET takeovers = ? WHERE id = ?", takeovers, run);
+  if (waitingSince !== undefined)
+    database.run("UPDATE runs SET waiting_since = ? WHERE id = ?", waitingSince, run);
+}
+
+/** A paused run has a message that no holder has read. */
+export function wakeBy(database: Database, id: string, at: number): void {
+  database.run(WAKE_BY, encodeName(id), at);
 }
 
 export function findRun(database: Database, id: string): StoredRun | undefined {
-  const row = database.row<Row>(`${SELECT} WHERE id = ?`, encodeName(id));
+  const row = database.row<RunRow>(`SELECT ${COLUMNS} FROM runs WHERE id = ?`, encodeName(id));
   return row && runOf(row);
 }
 
 export function heldRun(database: Database, { id, token }: Lease): StoredRun {
-  const row = database.row<Row>(`${SELECT} WHERE id = ? AND lease = ?`, encodeName(id), token);
+  const row = database.row<RunRow>(
+    `SELECT ${COLUMNS} FROM runs WHERE id = ? AND lease = ?`,
+    encodeName(id),
+    token,
+  );
   if (!row) throw storeErrors.leaseLost(id);
   return runOf(row);
-}
-
-export function listRuns(database: Database, filter: RunFilter): StoredRun[] {
-  const columns = FILTERS.filter((column) => filter[column] !== undefined);
-  const conditions = ["true", ...columns.map((column) => `${column} = ?`)].join(" AND ");
-  const { limit = Infinity } = filter;
-  return database
-    .rows<Row>(
-      `${SELECT} WHERE ${conditions} ORDER BY created_at DESC, serial DESC LIMIT ?`,
-      ...columns.map((column) => encodeName(filter[column] as string)),
-      Math.min(Math.trunc(limit), Number.MAX_SAFE_INTEGER),
-    )
-    .map(runOf);
 }
 
 export function findPlan(database: Database, hash: string): Plan | undefined {
@@ -90,15 +89,9 @@ export function removeRun(database: Database, { id, planHash }: StoredRun): void
     database.run("DELETE FROM plans WHERE hash = ?", hash);
 }
 
-function runOf({ id, graph, planHash, namespace, thread, wakeAt, executor, ...rest }: Row): StoredRun {
-  return {
-    id: decodeName(id),
-    graph: decodeName(graph),
-    planHash: decodeName(planHash),
-    namespace: decodeName(namespace),
-    ...(thread !== null && { thread: decodeName(thread) }),
-    ...rest,
-    ...(wakeAt !== null && { wakeAt }),
-    ...(executor !== null && { executor }),
-  };
+export function runOf(row: RunRow): StoredRun {
+  const run: Record<string, unknown> = {};
+  for (const [field, value] of Object.entries(row))
+    if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
+  return run as unknown as StoredRun;
 }

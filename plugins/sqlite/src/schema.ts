@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/runtime";
 import type { Database } from "./database.ts";
+import { upgradeRuns } from "./upgrade.ts";
 
 /** "Grph" in ASCII. */
 const APPLICATION_ID = 0x47727068;
@@ -60,8 +61,16 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE store.runs ADD COLUMN executor TEXT;
   CREATE TABLE store.blobs (run TEXT NOT NULL, key TEXT NOT NULL, bytes BLOB NOT NULL, UNIQUE (run, key)) STRICT;
   `,
-  // No table changes. Threads and memory may hold references to credentials, which an earlier release would take for text.
-  "",
+  `
+  ALTER TABLE store.runs ADD COLUMN takeovers INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE store.runs ADD COLUMN waiting_since REAL;
+  -- Each index that a run is in costs a page of the log when it changes, so most leave out the runs that they can.
+  CREATE INDEX store.runs_alive ON runs (status, namespace) WHERE status = 'running' OR status = 'paused';
+  CREATE INDEX store.runs_by_wake ON runs (wake_at, id)
+    WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
+  CREATE INDEX store.runs_by_wait ON runs (waiting_since, id)
+    WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
+  `,
 ];
 
 /** Throws if the file is another program's, or a later release's. */
@@ -71,7 +80,9 @@ export function isCurrent(database: Database): boolean {
 
 /** Call it in a transaction. It reads the version again, because another process may have come first. */
 export function migrate(database: Database): void {
-  for (const migration of MIGRATIONS.slice(versionOf(database))) database.script(migration);
+  const version = versionOf(database);
+  for (const migration of MIGRATIONS.slice(version)) database.script(migration);
+  if (version < 3) upgradeRuns(database);
   database.script(
     `PRAGMA store.application_id = ${APPLICATION_ID}; PRAGMA store.user_version = ${MIGRATIONS.length}`,
   );

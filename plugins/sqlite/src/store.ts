@@ -1,4 +1,5 @@
 import type {
+  DueQuery,
   InboxMessage,
   JournalEvent,
   JsonObject,
@@ -13,20 +14,26 @@ import type {
 } from "@graph/runtime";
 import { putBlob, readBlob, removeBlobs } from "./blobs.ts";
 import type { Database } from "./database.ts";
+import { dueRuns } from "./due.ts";
 import { postMessage, readInbox, removeInbox } from "./inbox.ts";
-import { appendEvents, packEvents, readEvents, removeEvents } from "./journal.ts";
+import {
+  appendEvents,
+  MOST_APPENDED_EVENTS,
+  PACKED_CHARACTERS,
+  packEvents,
+  readEvents,
+  removeEvents,
+} from "./journal.ts";
 import { Leases } from "./leases.ts";
 import { readMemory, writeMemory } from "./memory.ts";
-import { findPlan, findRun, heldRun, insertRun, listRuns, removeRun, setProgress } from "./runs.ts";
+import { findPlan, findRun, heldRun, insertRun, removeRun, updateRun } from "./runs.ts";
+import { listRuns } from "./search.ts";
 import { assertThreadFree, assertThreadUnchanged, extendThread, readThread } from "./threads.ts";
 import { Watcher } from "./watcher.ts";
 
-/** How much a journal grows between packings: about a millisecond of work. */
-const MOST_LOOSE_CHARACTERS = 2 ** 17;
-
 /** Makes each method of `Store` one transaction over the tables. */
 export class SqliteStore implements Store {
-  readonly apiVersion = 1;
+  readonly apiVersion = 2;
   readonly file: string;
   readonly #database: Database;
   readonly #leases: Leases;
@@ -60,14 +67,15 @@ export class SqliteStore implements Store {
   append(lease: Lease, expectedLength: number, events: readonly JournalEvent[], changes?: RunChanges): void {
     const database = this.#database;
     const loose = this.#loose.get(lease.token) ?? 0;
-    const packs = loose > MOST_LOOSE_CHARACTERS || (changes?.progress?.status ?? "running") !== "running";
+    const packs = loose > PACKED_CHARACTERS || (changes?.progress?.status ?? "running") !== "running";
     const write = (): number => {
       const added = appendEvents(database, lease, expectedLength, events);
       if (changes) this.#change(heldRun(database, lease), changes);
       if (packs) packEvents(database, lease.id);
       return packs ? 0 : loose + added;
     };
-    this.#loose.set(lease.token, changes || packs ? database.transaction(write) : database.attempt(write));
+    const isOneStatement = !changes && !packs && events.length <= MOST_APPENDED_EVENTS;
+    this.#loose.set(lease.token, isOneStatement ? database.attempt(write) : database.transaction(write));
   }
 
   release(lease: Lease): void {
@@ -98,8 +106,12 @@ export class SqliteStore implements Store {
     return this.#database.attempt(() => listRuns(this.#database, filter));
   }
 
-  events(id: string, after = 0): JournalEvent[] {
-    return this.#database.attempt(() => readEvents(this.#database, id, after));
+  due(query: DueQuery): { runs: StoredRun[]; next?: number } {
+    return this.#database.attempt(() => this.#leases.probing(() => dueRuns(this.#database, query)));
+  }
+
+  events(id: string, after = 0, limit = Infinity): JournalEvent[] {
+    return this.#database.attempt(() => readEvents(this.#database, id, after, limit));
   }
 
   plan(hash: string): Plan | undefined {
@@ -141,12 +153,13 @@ export class SqliteStore implements Store {
     this.#database.close();
   }
 
-  #change(run: StoredRun, { progress, threadLength, thread: entry, memory = [] }: RunChanges): void {
+  #change(run: StoredRun, changes: RunChanges): void {
+    const { progress, threadLength, thread: entry, memory = [] } = changes;
     const database = this.#database;
     const isAlive = progress?.status === "running" || progress?.status === "paused";
     if (isAlive || threadLength !== undefined) assertThreadFree(database, run);
     if (threadLength !== undefined) assertThreadUnchanged(database, { ...run, threadLength });
-    if (progress) setProgress(database, run.id, progress);
+    updateRun(database, run.id, changes);
     if (entry) extendThread(database, run, entry);
     for (const write of memory) writeMemory(database, run.namespace, write);
   }

@@ -11,7 +11,7 @@ export type Awaitable<T> = T | Promise<T>;
  * Each method is atomic, also between processes.
  */
 export interface Store {
-  readonly apiVersion: 1;
+  readonly apiVersion: 2;
   /** Its absolute path, if it is a file. In a project's `.graph`, it moves with the graphs, which then keep their memory. */
   readonly file?: string;
 
@@ -31,7 +31,10 @@ export interface Store {
   ): Awaitable<void>;
   release(run: Lease): Awaitable<void>;
 
-  /** Leaves a message for the holder. False if the run has had one with this key. Throws `unknown-run`. */
+  /**
+   * Leaves a message for the holder. False if the run has had one with this key. Throws `unknown-run`.
+   * The poster may die before it resumes a paused run, so one without an executor gets a `wakeAt` of `at` or earlier.
+   */
   post(id: string, message: InboxMessage): Awaitable<boolean>;
   /** The run's messages in the order that they were posted, less the first `after`. */
   inbox(id: string, after?: number): Awaitable<InboxMessage[]>;
@@ -44,8 +47,15 @@ export interface Store {
   get(id: string): Awaitable<StoredRun | undefined>;
   /** Newest first, by `createdAt`. Of two with the same time, the one created later comes first. */
   list(filter?: RunFilter): Awaitable<StoredRun[]>;
-  /** The journal, less its first `after` events. */
-  events(id: string, after?: number): Awaitable<JournalEvent[]>;
+  /**
+   * The runs that a host should take up. They have no executor and no live holder, and are running, or paused with
+   * `wakeAt <= now`. They come in order of `updatedAt` if running and `wakeAt` if paused, with ties in any fixed order.
+   * `after` is the last run of the previous page. `next` is the earliest `wakeAt` of such a run that is still ahead.
+   * Hosts call it all the time, so its cost must not grow with the runs that have ended or are not due.
+   */
+  due(query: DueQuery): Awaitable<{ runs: StoredRun[]; next?: number }>;
+  /** The journal, less its first `after` events. With `limit`, the cost must not grow with the journal. */
+  events(id: string, after?: number, limit?: number): Awaitable<JournalEvent[]>;
   plan(hash: string): Awaitable<Plan | undefined>;
   /** Removes the held run with its journal, inbox and blobs, and its plan if no run needs it. Threads and memory stay. */
   remove(run: Lease): Awaitable<void>;
@@ -99,11 +109,22 @@ export interface StoredRun extends NewRun {
   /** When its status last changed. */
   updatedAt: number;
   wakeAt?: number;
+  /** How many events its journal has. */
+  length: number;
+  /** How often hosts have taken it over without progress. 0 at first. */
+  takeovers: number;
+  /** When the oldest question that is open for a person began. */
+  waitingSince?: number;
 }
 
 export interface RunChanges {
   /** Replaces all three. A run that is running or paused occupies its thread. */
   progress?: Pick<StoredRun, "status" | "updatedAt" | "wakeAt">;
+  /** How many messages a holder that pauses has read. If the inbox has more, `wakeAt` is `updatedAt` or earlier. */
+  inboxRead?: number;
+  takeovers?: number;
+  /** Null removes it. */
+  waitingSince?: number | null;
   /** Of a failed run that goes on. If its thread is taken, or has another number of entries, it is `thread-busy`. */
   threadLength?: number;
   /** Added to the run's thread. */
@@ -137,7 +158,17 @@ export interface RunFilter {
   graph?: string;
   namespace?: string;
   thread?: string;
+  /** Only running and paused runs that have a `waitingSince`. They come in order of that, with ties in any fixed order. */
+  waiting?: boolean;
+  /** The last run of the previous page. If it has been removed, runs of the same millisecond may come again. */
+  after?: Pick<StoredRun, "id" | "createdAt" | "waitingSince">;
   limit?: number;
+}
+
+export interface DueQuery {
+  now: number;
+  limit: number;
+  after?: StoredRun;
 }
 
 /** The value of a memory key after a write. Every store applies writes with this. */

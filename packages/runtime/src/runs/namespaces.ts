@@ -1,6 +1,6 @@
 import type { RunFilter, Store, StoredRun } from "../extensions/store.ts";
 
-export type RunSummary = Omit<StoredRun, "planHash" | "threadLength">;
+export type RunSummary = Omit<StoredRun, "planHash" | "threadLength" | "length" | "takeovers">;
 
 /** No caller can name a namespace with a control character. */
 const OF_MOCKS = "\u001fmock ";
@@ -14,7 +14,8 @@ export function givenNamespace(stored: string): string {
   return stored.startsWith(OF_MOCKS) ? stored.slice(OF_MOCKS.length) : stored;
 }
 
-export function summaryOf({ planHash: _hash, threadLength: _length, ...run }: StoredRun): RunSummary {
+export function summaryOf(stored: StoredRun): RunSummary {
+  const { planHash: _hash, threadLength: _turns, length: _length, takeovers: _takeovers, ...run } = stored;
   return { ...run, namespace: givenNamespace(run.namespace) };
 }
 

@@ -3,6 +3,7 @@ import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import {
+  type DueQuery,
   type InboxMessage,
   type Lease,
   type NewRun,
@@ -13,11 +14,12 @@ import {
   type StoredRun,
   type ThreadEntry,
 } from "../extensions/store.ts";
+import { compareText, DueIndex } from "./due.ts";
 import { storeErrors } from "./errors.ts";
 
 interface Kept {
-  run: NewRun;
-  progress: NonNullable<RunChanges["progress"]>;
+  run: StoredRun;
+  serial: number;
   events: JournalEvent[];
   inbox: Map<string, InboxMessage> | undefined;
   blobs: Map<string, Uint8Array> | undefined;
@@ -48,12 +50,13 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
 const keyOf = (namespace: string, name: string): string => `${namespace.length}:${namespace}${name}`;
 
 class MemoryStore implements Store {
-  readonly apiVersion = 1;
+  readonly apiVersion = 2;
   readonly #mostRuns: number;
   readonly #mostEvents: number;
   readonly #runs = new Map<string, Kept>();
   /** Ended and not held, oldest first. */
   readonly #ended = new Set<Kept>();
+  readonly #due = new DueIndex();
   readonly #plans = new Map<string, { plan: Plan; runs: number }>();
   readonly #threads = new Map<string, Thread>();
   readonly #memory = new Map<string, JsonObject>();
@@ -75,22 +78,24 @@ class MemoryStore implements Store {
     const shared = this.#plans.get(run.planHash) ?? { plan, runs: 0 };
     shared.runs++;
     this.#plans.set(run.planHash, shared);
+    const lease = { id: run.id, token: String(++this.#leases) };
     this.#runs.set(run.id, {
-      run,
-      progress: { status: "running", updatedAt: run.createdAt },
+      run: newRecord(run, events.length),
+      serial: this.#leases,
       events: [...events],
       inbox: undefined,
       blobs: undefined,
-      lease: undefined,
+      lease,
       notify: undefined,
     });
-    return this.acquire(run.id) as Lease;
+    return lease;
   }
 
   acquire(id: string): Lease | undefined {
     const kept = this.#find(id);
     if (kept.lease) return undefined;
     this.#unlist(kept);
+    this.#due.delete(kept.run);
     kept.lease = { id, token: String(++this.#leases) };
     return kept.lease;
   }
@@ -100,13 +105,15 @@ class MemoryStore implements Store {
     if (kept.events.length !== expectedLength) throw storeErrors.leaseLost(lease.id);
     if (changes) this.#change(kept, changes);
     for (const event of events) kept.events.push(event);
+    kept.run.length = kept.events.length;
   }
 
   release(lease: Lease): void {
     const kept = this.#runs.get(lease.id);
     if (kept?.lease?.token !== lease.token) return;
     kept.lease = kept.notify = undefined;
-    if (isAlive(kept.progress)) return;
+    this.#due.add(kept.run);
+    if (isAlive(kept.run)) return;
     this.#ended.add(kept);
     this.#endedEvents += kept.events.length;
     for (const oldest of this.#ended) {
@@ -121,6 +128,9 @@ class MemoryStore implements Store {
     kept.inbox ??= new Map();
     if (kept.inbox.has(message.key)) return false;
     kept.inbox.set(message.key, message);
+    if (!kept.lease) this.#due.delete(kept.run);
+    wakeBy(kept.run, message.at);
+    if (!kept.lease) this.#due.add(kept.run);
     kept.notify?.();
     return true;
   }
@@ -137,20 +147,28 @@ class MemoryStore implements Store {
 
   get(id: string): StoredRun | undefined {
     const kept = this.#runs.get(id);
-    return kept && recordOf(kept);
+    return kept && { ...kept.run };
   }
 
-  list({ limit, ...wanted }: RunFilter = {}): StoredRun[] {
+  list({ limit, after, waiting, ...wanted }: RunFilter = {}): StoredRun[] {
     const conditions = Object.entries(wanted).filter(([, value]) => value !== undefined);
-    return Array.from(this.#runs.values(), recordOf)
-      .filter((run) => conditions.every(([field, value]) => run[field as keyof StoredRun] === value))
-      .reverse()
-      .sort((a, b) => b.createdAt - a.createdAt)
-      .slice(0, limit);
+    const compare = waiting ? longestWaiting : newest;
+    const last = after && { run: after, serial: this.#runs.get(after.id)?.serial ?? Infinity };
+    return [...this.#runs.values()]
+      .filter(({ run }) => conditions.every(([field, value]) => run[field as keyof StoredRun] === value))
+      .filter(({ run }) => !waiting || (isAlive(run) && run.waitingSince !== undefined))
+      .filter((kept) => !last || compare(kept, last) > 0)
+      .sort(compare)
+      .slice(0, limit)
+      .map(({ run }) => ({ ...run }));
   }
 
-  events(id: string, after = 0): JournalEvent[] {
-    return this.#runs.get(id)?.events.slice(after) ?? [];
+  due(query: DueQuery): { runs: StoredRun[]; next?: number } {
+    return this.#due.page(query);
+  }
+
+  events(id: string, after = 0, limit = Infinity): JournalEvent[] {
+    return this.#runs.get(id)?.events.slice(after, after + limit) ?? [];
   }
 
   plan(hash: string): Plan | undefined {
@@ -206,14 +224,15 @@ class MemoryStore implements Store {
     throw storeErrors.threadBusy(run.thread as string, thread.occupant);
   }
 
-  #change(kept: Kept, { progress, threadLength, thread: entry, memory = [] }: RunChanges): void {
+  #change(kept: Kept, changes: RunChanges): void {
+    const { progress, threadLength, thread: entry, memory = [] } = changes;
     const { run } = kept;
     const needsThread = threadLength !== undefined || (progress && isAlive(progress));
     const thread = needsThread ? this.#freeThread(run) : this.#threadOf(run);
     if (thread && threadLength !== undefined && thread.entries.length !== threadLength)
       throw storeErrors.threadBusy(run.thread as string);
+    updateRecord(kept, changes);
     if (progress) {
-      kept.progress = progress;
       if (thread && (isAlive(progress) || thread.occupant === run.id))
         thread.occupant = isAlive(progress) ? run.id : undefined;
     }
@@ -240,8 +259,32 @@ class MemoryStore implements Store {
   }
 }
 
-function recordOf({ run, progress: { status, updatedAt, wakeAt } }: Kept): StoredRun {
-  return { ...run, status, updatedAt, ...(wakeAt !== undefined && { wakeAt }) };
+type Place = { run: NonNullable<RunFilter["after"]>; serial: number };
+
+const newest = (a: Place, b: Place): number => b.run.createdAt - a.run.createdAt || b.serial - a.serial;
+const longestWaiting = ({ run: a }: Place, { run: b }: Place): number =>
+  (a.waitingSince ?? 0) - (b.waitingSince ?? 0) || compareText(a.id, b.id);
+
+function newRecord(run: NewRun, length: number): StoredRun {
+  return { ...run, status: "running", updatedAt: run.createdAt, length, takeovers: 0 };
+}
+
+function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
+  const { progress, inboxRead = Infinity, takeovers = run.takeovers, waitingSince } = changes;
+  if (progress) {
+    run.status = progress.status;
+    run.updatedAt = progress.updatedAt;
+    if (progress.wakeAt === undefined) delete run.wakeAt;
+    else run.wakeAt = progress.wakeAt;
+  }
+  if ((inbox?.size ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
+  run.takeovers = takeovers;
+  if (waitingSince === null) delete run.waitingSince;
+  else if (waitingSince !== undefined) run.waitingSince = waitingSince;
+}
+
+function wakeBy(run: StoredRun, at: number): void {
+  if (run.status === "paused" && run.executor === undefined) run.wakeAt = Math.min(run.wakeAt ?? at, at);
 }
 
 function isAlive({ status }: Pick<StoredRun, "status">): boolean {

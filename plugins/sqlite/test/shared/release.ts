@@ -41,6 +41,19 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect(Object.keys(runs)).toEqual(Object.keys(seen.runs));
   });
 
+  test("the runs that wait for a person, and those whose holder died, are found", async () => {
+    const { store } = await upgraded();
+    const waiting = await store.list({ waiting: true });
+    const ids = Object.keys(seen.runs).reverse();
+    expect(waiting.map(({ id }) => id)).toEqual(ids.filter((id) => id.startsWith("paused")));
+    for (const { id, waitingSince, length, takeovers } of waiting) {
+      const asked = (await store.events(id)).findLast(({ event }) => event === "wait");
+      expect([waitingSince, length, takeovers]).toEqual([asked?.at, seen.runs[id].events, 0]);
+    }
+    const { runs } = await store.due({ now: Date.now(), limit: 99 });
+    expect(runs.map(({ id }) => id)).toEqual(ids.filter((id) => id.startsWith("killed")));
+  });
+
   test("a run becomes a test of what its model was asked", async () => {
     const { store, folder } = await upgraded();
     const { text, problems } = await testFromRun(store, "paused-approval", {

@@ -26,6 +26,30 @@ export const journalChecks: Checks = {
       same(await other.events("r", after), all.slice(after), `The events after ${after}`);
   },
 
+  async "a page has at most its limit of events, wherever it lies"({ store, other }) {
+    const lease = await start(store, "r");
+    await start(store, "next");
+    const all = eventsOf(0, ...Array.from({ length: 3000 }, (_, index) => `${index}`.repeat(30)));
+    let length = 1;
+    for (const count of [2, 256, 257, 1, 2000, 484]) {
+      await store.append(
+        lease,
+        length,
+        all.slice(length, length + count),
+        count > 500 ? becomes("paused") : undefined,
+      );
+      length += count;
+      same((await other.get("r"))?.length, length, "The run's length");
+    }
+    for (const after of [0, 2, 3, 258, 259, 515, 1500, 2517, 3000, 3001, 4000])
+      for (const limit of [0, 1, 256, 700, Infinity])
+        same(
+          await other.events("r", after, limit),
+          all.slice(after, after + limit),
+          `${limit} events after ${after}`,
+        );
+  },
+
   async "runs that take turns keep their own events"({ store, other }) {
     const leases = [await start(store, "r"), await start(store, "r1"), await start(store, "R")];
     for (const length of [1, 2])

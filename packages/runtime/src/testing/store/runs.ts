@@ -1,4 +1,4 @@
-import type { RunFilter, Store } from "../../extensions/store.ts";
+import type { RunChanges, RunFilter, Store, StoredRun } from "../../extensions/store.ts";
 import { outcomeOf, refuses, same } from "../assertions.ts";
 import {
   becomes,
@@ -11,6 +11,7 @@ import {
   race,
   runOf,
   start,
+  storedOf,
   writeOf,
 } from "./samples.ts";
 
@@ -18,8 +19,8 @@ const listed = async (store: Store, filter?: RunFilter): Promise<string> =>
   (await store.list(filter)).map(({ id }) => id).join(" ");
 
 export const runChecks: Checks = {
-  async "an empty store has version 1 and nothing else"({ store }) {
-    same(store.apiVersion, 1, "apiVersion");
+  async "an empty store has version 2 and nothing else"({ store }) {
+    same(store.apiVersion, 2, "apiVersion");
     same(await store.get("r"), undefined, "An unknown run");
     same(await store.plan("hash"), undefined, "An unknown plan");
     same(await store.list(), [], "The list");
@@ -33,7 +34,7 @@ export const runChecks: Checks = {
     for (const run of [runOf("plain"), runOf("threaded", { thread: "t", executor: "far://away" })]) {
       const lease = await store.create(run, planOf("plan"), eventsOf(1, 2));
       same(lease.id, run.id, "The lease's id");
-      same(await other.get(run.id), { ...run, status: "running", updatedAt: NOW }, "The run");
+      same(await other.get(run.id), storedOf(run.id, { ...run, length: 2 }), "The run");
       same(await other.events(run.id), eventsOf(1, 2), "Its journal");
     }
     same(await other.plan("hash"), planOf("plan"), "The plan");
@@ -67,11 +68,33 @@ export const runChecks: Checks = {
     const paused = { status: "paused", updatedAt: NOW + 1, wakeAt: NOW + 0.5 } as const;
     await change(store, lease, { progress: paused });
     await change(store, lease, {});
-    same(await other.get("r"), { ...runOf("r"), ...paused }, "The paused run");
-    same(await other.list(), [{ ...runOf("r"), ...paused }], "The list");
+    same(await other.get("r"), storedOf("r", { ...paused, length: 3 }), "The paused run");
+    same(await other.list(), [storedOf("r", { ...paused, length: 3 })], "The list");
     const running = { status: "running", updatedAt: NOW + 2, wakeAt: undefined } as const;
     await change(store, lease, { progress: running });
-    same(await other.get("r"), { ...runOf("r"), ...running }, "The resumed run");
+    same(await other.get("r"), storedOf("r", { ...running, length: 4 }), "The resumed run");
+  },
+
+  async "takeovers and waitingSince are replaced, with no event, and stay until then"({ store, other }) {
+    const lease = await start(store, "r");
+    const steps: [RunChanges, Partial<StoredRun>][] = [
+      [{ takeovers: 2 }, { takeovers: 2 }],
+      [{ waitingSince: NOW + 0.5 }, { takeovers: 2, waitingSince: NOW + 0.5 }],
+      [{ progress: { status: "running", updatedAt: NOW } }, { takeovers: 2, waitingSince: NOW + 0.5 }],
+      [{ takeovers: 0, waitingSince: undefined }, { waitingSince: NOW + 0.5 }],
+      [{ waitingSince: null }, {}],
+    ];
+    for (const [changes, fields] of steps) {
+      await store.append(lease, 1, [], changes);
+      same(await other.get("r"), storedOf("r", fields), `The run after ${JSON.stringify(changes)}`);
+    }
+  },
+
+  async "a run that was read stays as it was read"({ store }) {
+    const lease = await start(store, "r");
+    const read = [await store.get("r"), ...(await store.list())];
+    await change(store, lease, becomes("ok"));
+    same(read, [storedOf("r"), storedOf("r")], "What get and list gave");
   },
 
   async "list gives the newest first, filters, and then limits"({ store, other }) {

@@ -1,7 +1,7 @@
 import type { Json } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus } from "../../events.ts";
-import type { Lease, MemoryWrite, NewRun, RunChanges, Store } from "../../extensions/store.ts";
+import type { Lease, MemoryWrite, NewRun, RunChanges, Store, StoredRun } from "../../extensions/store.ts";
 import { same } from "../assertions.ts";
 
 /** `store` and `other` are two handles on the same data. */
@@ -17,6 +17,13 @@ export const planOf = (content: Json): Plan => ({ content }) as unknown as Plan;
 export function runOf(id: string, fields: Partial<NewRun> = {}): NewRun {
   return { id, graph: "g", planHash: "hash", namespace: "n", threadLength: 0, createdAt: NOW, ...fields };
 }
+
+/** What `get` gives of a run that `start` has just made. */
+export function storedOf(id: string, fields: Partial<StoredRun> = {}): StoredRun {
+  return { ...runOf(id), status: "running", updatedAt: NOW, length: 1, takeovers: 0, ...fields };
+}
+
+export const idsOf = (runs: readonly StoredRun[]): string => runs.map(({ id }) => id).join(" ");
 
 export function eventsOf(...values: Json[]): JournalEvent[] {
   return values.map((value) => ({ event: "result", at: NOW, node: "a", task: 1, value }));

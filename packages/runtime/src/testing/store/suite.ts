@@ -1,11 +1,13 @@
 import type { Awaitable, Store } from "../../extensions/store.ts";
 import { blobChecks } from "./blobs.ts";
+import { dueChecks } from "./due.ts";
 import { inboxChecks } from "./inbox.ts";
 import { journalChecks } from "./journal.ts";
 import { leaseChecks } from "./leases.ts";
 import { memoryChecks } from "./memory.ts";
 import { runChecks } from "./runs.ts";
 import type { Check } from "./samples.ts";
+import { searchChecks } from "./search.ts";
 import { textChecks } from "./text.ts";
 import { threadChecks } from "./threads.ts";
 
@@ -25,6 +27,8 @@ export interface StoreCaseOptions {
 
 const checks = {
   runs: runChecks,
+  search: searchChecks,
+  due: dueChecks,
   journal: journalChecks,
   leases: leaseChecks,
   inbox: inboxChecks,

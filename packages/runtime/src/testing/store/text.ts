@@ -1,6 +1,6 @@
 import type { JsonObject } from "@graph/spec/json";
 import { same } from "../assertions.ts";
-import { type Checks, change, eventsOf, NOW, planOf, runOf, start, writeOf } from "./samples.ts";
+import { type Checks, change, eventsOf, NOW, planOf, runOf, start, storedOf, writeOf } from "./samples.ts";
 
 /** Many differ only in what a database or its driver is apt to cut, replace, fold or interpret. */
 const ODD_TEXTS = [
@@ -83,7 +83,7 @@ export const textChecks: Checks = {
       await change(store, await start(store, text, named(text)), changes);
     }
     for (const text of ODD_TEXTS) {
-      const run = { ...runOf(text, named(text)), status: "running", updatedAt: NOW };
+      const run = storedOf(text, { ...named(text), length: 2 });
       same(await other.get(text), run, "The run");
       for (const [field, name] of Object.entries(named(text)))
         same(await other.list({ [field]: name }), [run], `The runs with this ${field}`);
