@@ -119,7 +119,7 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     }
   }
 
-  const portable = new Set(["packages/runtime/src/index.ts", "packages/runtime/src/far/index.ts"]);
+  const portable = new Set(["packages/runtime/src/index.ts", "packages/runtime/src/remote/index.ts"]);
   for (const path of portable) {
     for (const name of files.get(path)?.imports ?? [])
       if (name.startsWith(".")) portable.add(resolve(path, name));

@@ -7,10 +7,10 @@ import type { RunFilter, StoredRun } from "./extensions/store.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
 import type { Platform } from "./platform/platform.ts";
+import type { WorkerApi } from "./remote/worker-api.ts";
 import { type RunResult, withoutCredentials } from "./result.ts";
 import { cancelRun } from "./runs/cancel.ts";
 import { Engine } from "./runs/engine.ts";
-import { engines } from "./runs/engines.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
 import { closeEngine, release } from "./runs/holding.ts";
@@ -73,6 +73,8 @@ export interface Runtime {
   prune(options?: PruneOptions): Promise<string[]>;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
   embeddings(model: string, options?: { graph?: GraphSource; env?: Variables }): Promise<Embeddings>;
+  /** For the workers of an `Executor`: lets them work on runs with this runtime's store, providers, tools and handlers. */
+  workerApi(): Promise<WorkerApi>;
   /** Stops the runs in progress so that they can be resumed, and closes the store. */
   close(): Promise<void>;
 }
@@ -108,7 +110,7 @@ export function apiFor(platform: Platform): Api {
 
 function runtimeOf(engine: Engine): Runtime {
   const { store } = engine;
-  const runtime: Runtime = {
+  return {
     run: async (graph, input, options = {}) =>
       startRun(engine, graph, input, checked("run()", options, OPTIONS.run)),
     stream: (graph, input, options = {}) =>
@@ -144,10 +146,9 @@ function runtimeOf(engine: Engine): Runtime {
       const services = { extensions, environment, resolve };
       return openEmbeddings(services, model, plan?.models ?? {}, new AbortController().signal);
     },
+    workerApi: async () => (await import("./remote/worker-api.ts")).workerApiOf(engine),
     close: () => closeEngine(engine),
   };
-  engines.set(runtime, engine);
-  return runtime;
 }
 
 async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {

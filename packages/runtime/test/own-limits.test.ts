@@ -1,6 +1,6 @@
 import { createRuntime, load, memoryStore, run } from "@graph/runtime";
 import { describe, expect, test } from "vitest";
-import { farRuntime } from "./far-runtime.ts";
+import { simulatedRuntime } from "../../../plugins/temporal/test/simulated.ts";
 import { folder, graph, provider, random, sleep, untilAborted } from "./support.ts";
 
 const priced = {
@@ -78,8 +78,9 @@ test.each(["here", "on workers"])(
       }),
     })("main.graph.yaml");
     const options = { providers: [model], store: memoryStore() };
-    const tally = { holders: 0, orders: 0, losses: 0 };
-    const runtime = where === "here" ? createRuntime(options) : farRuntime(options, random(1), {}, tally);
+    const tally = { workflows: 0, activities: 0, losses: 0 };
+    const runtime =
+      where === "here" ? createRuntime(options) : simulatedRuntime(options, random(1), {}, tally);
     expect(await runtime.run(file, "")).toMatchObject({ ok: true, usage: { modelCalls: 6 } });
     expect([...seen].filter((counts) => /[2-9]/.test(counts))).toEqual([]);
     if (where === "here") expect(seen).toContain("1 1");

@@ -1,7 +1,7 @@
 import { type Executor, GraphError, type StoredRun } from "@graph/runtime";
 import { Client, WorkflowNotFoundError } from "@temporalio/client";
 import { connect, explain, type Link, rootOf } from "./connection.ts";
-import { PROTOCOL_VERSION, WAKE_SIGNAL, WORKFLOW, type WorkflowInput, workflowIdOf } from "./names.ts";
+import { PROTOCOL_VERSION, WAKE_SIGNAL, WORKFLOW, type WorkflowInput, workflowIdOf } from "./protocol.ts";
 import { DEFAULT_ADDRESS, type Settings } from "./settings.ts";
 
 const SCHEME = "temporal://";

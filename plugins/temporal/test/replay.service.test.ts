@@ -2,13 +2,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { createRuntime, memoryStore } from "@graph/runtime";
-import { workshopOf } from "@graph/runtime/driver";
 import { historyToJSON } from "@temporalio/common/proto-utils";
 import { Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
 import { calls, graph, onTestModel, provider, tool } from "../../../packages/runtime/test/support.ts";
 import { workflowBundle } from "../src/worker/bundle.ts";
 import { codecOf } from "../src/worker/codec.ts";
+import { Runs } from "../src/worker/runs.ts";
 import { useTemporal } from "./support.ts";
 
 const { cluster } = useTemporal();
@@ -45,7 +45,7 @@ async function record() {
 async function replay({ run, plan, journal, workflowId, history }) {
   const store = memoryStore();
   store.release(store.create(run, plan, journal));
-  const payloadCodecs = [codecOf(workshopOf(createRuntime({ store })))];
+  const payloadCodecs = [codecOf(new Runs(await createRuntime({ store }).workerApi()))];
   const options = { workflowBundle: await workflowBundle(), dataConverter: { payloadCodecs } };
   await Worker.runReplayHistory(options, history, workflowId);
 }

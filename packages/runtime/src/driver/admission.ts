@@ -14,7 +14,7 @@ interface Applicant {
 }
 
 /** First in, first out, at a cost that does not grow with its length. */
-export class Queue<T> {
+class Queue<T> {
   #items: (T | undefined)[] = [];
   #head = 0;
 

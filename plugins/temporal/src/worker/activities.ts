@@ -1,5 +1,4 @@
 import { GraphError } from "@graph/runtime";
-import type { Line, Workshop } from "@graph/runtime/driver";
 import { Context } from "@temporalio/activity";
 import { ApplicationFailure, type Client } from "@temporalio/client";
 import {
@@ -8,14 +7,17 @@ import {
   type LocalActivities,
   type StoreActivities,
   type WorkActivities,
-} from "../names.ts";
+} from "../protocol.ts";
 import { bundleReducers } from "./reducers.ts";
+import type { WorkflowClient } from "./request-queue.ts";
+import type { Runs } from "./runs.ts";
 
 /** A cancel reaches an activity only in the answer to a heartbeat. */
 export const HEARTBEAT_EVERY_MS = 500;
 
 /** Faults that another try would only meet again. */
-const LASTING = /^(unknown-run|lease-lost|thread-(busy|moved)|corrupt-journal|invalid-module|missing-file)$/;
+const PERMANENT =
+  /^(unknown-run|lease-lost|thread-(busy|moved)|corrupt-journal|invalid-module|missing-file)$/;
 
 async function explained<T>(work: () => Promise<T>): Promise<T> {
   try {
@@ -26,12 +28,12 @@ async function explained<T>(work: () => Promise<T>): Promise<T> {
     throw ApplicationFailure.create({
       type: error.code,
       message: `A worker said: ${error.message}${advice}`,
-      nonRetryable: LASTING.test(error.code),
+      nonRetryable: PERMANENT.test(error.code),
     });
   }
 }
 
-async function beating<T>(work: (context: Context) => Promise<T>): Promise<T> {
+async function withHeartbeat<T>(work: (context: Context) => Promise<T>): Promise<T> {
   const context = Context.current();
   const timer = setInterval(() => context.heartbeat(), HEARTBEAT_EVERY_MS);
   try {
@@ -41,38 +43,36 @@ async function beating<T>(work: (context: Context) => Promise<T>): Promise<T> {
   }
 }
 
-export function storeActivities(workshop: Workshop): StoreActivities {
+export function storeActivities(runs: Runs): StoreActivities {
   return {
-    store: (run, batches) => beating(() => workshop.storeBatches(run, batches)),
-    inbox: (run, after) => beating(() => workshop.inbox(run, after)),
-    postCancel: (run) => beating(() => workshop.postCancel(run)),
+    store: (run, batches) => withHeartbeat(() => runs.store(run, batches)),
+    inbox: (run, after) => withHeartbeat(async () => (await runs.access(run.id)).inbox(after)),
+    postCancel: (run) => withHeartbeat(() => runs.api.postCancel(run.id)),
   };
 }
 
 export function workActivities(
-  workshop: Workshop,
+  runs: Runs,
   client: Client,
   heartbeatMs: number,
 ): LocalActivities & WorkActivities {
   return {
     open: (run, now) =>
       explained(async () => {
-        const briefing = await workshop.brief(run, now);
-        return "run" in briefing
-          ? { briefing, heartbeatMs, reducers: await bundleReducers(briefing) }
-          : briefing;
+        const due = await runs.api.due(run, now);
+        return "run" in due ? { briefing: due, heartbeatMs, reducers: await bundleReducers(due) } : due;
       }),
 
-    work: (order) =>
-      beating(async ({ info, cancellationSignal }) => {
+    work: (input) =>
+      withHeartbeat(async ({ info, cancellationSignal }) => {
         const { workflowId = "", runId = "" } = info.workflowExecution ?? {};
         const handle = client.workflow.getHandle(workflowId, runId);
-        const line: Line = {
-          holder: runId,
-          ask: (questions) => handle.executeUpdate(ASK_UPDATE, { args: [questions] }),
+        const workflow: WorkflowClient = {
+          runId,
+          ask: (requests) => handle.executeUpdate(ASK_UPDATE, { args: [requests] }),
           isDecided: (ticket, slot) => handle.query(DECIDED_QUERY, ticket, slot),
         };
-        return workshop.work(order, line, cancellationSignal);
+        return runs.work(input, workflow, cancellationSignal);
       }),
   };
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { GraphError } from "@graph/runtime";
-import type { Workshop } from "@graph/runtime/driver";
 import type { DataConverter } from "@temporalio/client";
-import { type Opened, runIdOf } from "../names.ts";
+import { type OpenedRun, runIdOf } from "../protocol.ts";
+import type { Runs } from "./runs.ts";
 
 type Codec = NonNullable<DataConverter["payloadCodecs"]>[number];
 type Payload = Parameters<Codec["encode"]>[0][number];
@@ -19,8 +19,8 @@ const bytesOf = (value: unknown): Buffer => Buffer.from(JSON.stringify(value));
 const textOf = (bytes: Uint8Array | null | undefined): string => new TextDecoder().decode(bytes ?? undefined);
 
 /** Keeps credentials and large values out of the history, which gets references. It runs outside the workflow, which sees them whole. */
-export function codecOf(workshop: Workshop): Codec {
-  const { store } = workshop;
+export function codecOf(runs: Runs): Codec {
+  const { store } = runs.api;
 
   async function refer(payload: Payload, workflowId: string | undefined): Promise<Payload> {
     const { data, metadata } = payload;
@@ -50,15 +50,18 @@ export function codecOf(workshop: Workshop): Codec {
     const text = textOf(payload.data);
     if (way === "reveal" && !text.includes(MARK)) return payload;
     const value: unknown = JSON.parse(text);
-    const changed = await workshop[way](workflowId === undefined ? "" : runIdOf(workflowId), value);
+    const access = await runs.access(workflowId === undefined ? "" : runIdOf(workflowId));
+    const changed = access[way](value);
     return changed === value ? payload : { ...payload, data: bytesOf(changed) };
   }
 
-  /** A journal only grows, so its length is reference enough. */
-  async function withPast(payload: Payload): Promise<Payload> {
+  /** Adds the plan and the journal to the result of `open`. A journal only grows, so its length says which events. */
+  async function withRunData(payload: Payload): Promise<Payload> {
     if (!OPENED.equals(Buffer.from(payload.data?.slice(0, OPENED.length) ?? []))) return payload;
-    const opened: Opened = JSON.parse(textOf(payload.data));
-    return { ...payload, data: bytesOf({ ...opened, past: await workshop.pastOf(opened.briefing) }) };
+    const opened: OpenedRun = JSON.parse(textOf(payload.data));
+    const { briefing: due } = opened;
+    const data = await (await runs.access(due.run.id)).data(due);
+    return { ...payload, data: bytesOf({ ...opened, data }) };
   }
 
   const workflowOf = (context: Parameters<Codec["encode"]>[1]): string | undefined =>
@@ -71,7 +74,7 @@ export function codecOf(workshop: Workshop): Codec {
     decode: (payloads, context) => {
       const id = workflowOf(context);
       return Promise.all(
-        payloads.map(async (each) => withPast(await withCredentials(await resolve(each), id, "reveal"))),
+        payloads.map(async (each) => withRunData(await withCredentials(await resolve(each), id, "reveal"))),
       );
     },
   };

@@ -1,29 +1,29 @@
 import { DefaultLogger, makeTelemetryFilterString, Runtime } from "@temporalio/worker";
 
-type Hear = (message: string) => void;
+type Listener = (message: string) => void;
 
 /** During an outage the SDK says the same thing for every poll. */
 const REPEAT_MS = 60_000;
 
-const hearers = new Set<{ hear: Hear | undefined }>();
+const subscribers = new Set<{ listener: Listener | undefined }>();
 const saidAt = new Map<string, number>();
 let isInstalled = false;
 
 function say(message: string, error: unknown): void {
-  // The queue for the store has none, as is meant.
+  // The task queue for the store is meant to have none.
   if (message.startsWith("No workflows registered")) return;
   const [headline = ""] = message.replace(/\d+/g, "#").split("\n");
   if (Date.now() - (saidAt.get(headline) ?? 0) < REPEAT_MS) return;
   if (saidAt.size > 1000) saidAt.clear();
   saidAt.set(headline, Date.now());
   const detail = error instanceof Error ? error.message : typeof error === "string" ? error : undefined;
-  for (const { hear } of hearers) hear?.(detail ? `${message}: ${detail}` : message);
+  for (const { listener } of subscribers) listener?.(detail ? `${message}: ${detail}` : message);
 }
 
-/** The SDK has one logger for the process. If the program has set up its own, that stays. Gives the way to stop. */
-export function hearSdk(hear: Hear | undefined): () => void {
-  const hearer = { hear };
-  hearers.add(hearer);
+/** The SDK has one logger for the process. If the program has set up its own, that stays. Returns the function that unsubscribes. */
+export function onSdkWarning(listener: Listener | undefined): () => void {
+  const subscriber = { listener };
+  subscribers.add(subscriber);
   try {
     if (!isInstalled)
       Runtime.install({
@@ -38,5 +38,5 @@ export function hearSdk(hear: Hear | undefined): () => void {
     // It was installed already.
   }
   isInstalled = true;
-  return () => void hearers.delete(hearer);
+  return () => void subscribers.delete(subscriber);
 }

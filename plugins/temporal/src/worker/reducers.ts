@@ -1,8 +1,8 @@
 import { isBuiltin } from "node:module";
 import { dirname } from "node:path";
-import type { Briefing } from "@graph/runtime/driver";
+import type { DueRun } from "@graph/runtime/driver";
 import { build, type Plugin } from "esbuild";
-import type { Opened } from "../names.ts";
+import type { OpenedRun } from "../protocol.ts";
 
 /** A reducer often shares its file with handlers. What only they import is then left out. */
 const unusedImports: Plugin = {
@@ -18,7 +18,7 @@ const unusedImports: Plugin = {
 };
 
 /** The scheduler calls reducers, and cannot wait for an activity. So their code goes to the workflow, as data. */
-export function bundleReducers({ reducers }: Briefing): Promise<Opened["reducers"]> {
+export function bundleReducers({ reducers }: DueRun): Promise<OpenedRun["reducers"]> {
   return Promise.all(
     reducers.map(async ({ path, ...reference }) => {
       const contents = `export { ${JSON.stringify(reference.name)} as reducer } from ${JSON.stringify(path)}`;

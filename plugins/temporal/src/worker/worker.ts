@@ -1,14 +1,14 @@
 import { GraphError, type Runtime } from "@graph/runtime";
-import { workshopOf } from "@graph/runtime/driver";
 import { Client } from "@temporalio/client";
 import { NativeConnection, Worker } from "@temporalio/worker";
 import { connect, explain } from "../connection.ts";
-import { storeQueueOf } from "../names.ts";
+import { storeQueueOf } from "../protocol.ts";
 import { DEFAULT_ADDRESS, invalid, type Settings, type WorkerOptions } from "../settings.ts";
 import { HEARTBEAT_EVERY_MS, storeActivities, workActivities } from "./activities.ts";
 import { workflowBundle } from "./bundle.ts";
 import { codecOf } from "./codec.ts";
-import { hearSdk } from "./logs.ts";
+import { onSdkWarning } from "./logs.ts";
+import { Runs } from "./runs.ts";
 
 export interface TemporalWorker {
   readonly address: string;
@@ -32,18 +32,20 @@ export async function start(
     throw invalid('"heartbeatSeconds" must be a number, from 2.');
   if (!(graceSeconds >= 0 && graceSeconds < Infinity))
     throw invalid('"graceSeconds" must be a number, from 0.');
-  const workshop = workshopOf(runtime);
+  if (typeof runtime?.workerApi !== "function")
+    throw invalid("startWorker() needs what createRuntime() gave.");
+  const runs = new Runs(await runtime.workerApi());
   // A worker that cannot reach its store would take work only to fail it.
-  await workshop.store.get("");
+  await runs.api.store.get("");
 
   const { connection, close } = await connect(address, settings);
-  const stopHearing = hearSdk(onWarning);
-  const dataConverter = { payloadCodecs: [codecOf(workshop)] };
+  const stopListening = onSdkWarning(onWarning);
+  const dataConverter = { payloadCodecs: [codecOf(runs)] };
   const workers: Worker[] = [];
   let native: NativeConnection | undefined;
   const tidy = async (): Promise<void> => {
-    await Promise.allSettled([native?.close(), close(), workshop.close()]);
-    stopHearing();
+    await Promise.allSettled([native?.close(), close(), runs.close()]);
+    stopListening();
   };
   try {
     native = await NativeConnection.connect({ address, ...security });
@@ -60,14 +62,14 @@ export async function start(
       workflowBundle: await workflowBundle(),
       workflowFailureErrorTypes: { "*": ["NondeterminismError"] },
       taskQueue,
-      activities: workActivities(workshop, client, heartbeatSeconds * 1000),
+      activities: workActivities(runs, client, heartbeatSeconds * 1000),
       maxConcurrentActivityTaskExecutions: slots,
-      // The worker that has the workflow takes one order itself, which spares a chain of nodes half of its trips.
+      // The worker that has the workflow takes one activity itself, which spares a chain of nodes half of its trips.
       maxEagerActivityReservationsPerWorkflowTask: 1,
       // How long a workflow waits for the worker that last had it, which may be dead.
       stickyQueueScheduleToStartTimeout: "2 seconds",
     });
-    const activities = storeActivities(workshop);
+    const activities = storeActivities(runs);
     workers.push(main, await Worker.create({ ...common, taskQueue: storeQueueOf(taskQueue), activities }));
   } catch (error) {
     await tidy();

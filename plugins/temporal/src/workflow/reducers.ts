@@ -1,8 +1,8 @@
-import type { Venue } from "@graph/runtime/driver";
-import type { Opened } from "../names.ts";
+import type { DriverHooks } from "@graph/runtime/driver";
+import type { OpenedRun } from "../protocol.ts";
 
-type Reducer = ReturnType<Venue["reducer"]>;
-type Bundled = Opened["reducers"][number];
+type Reducer = ReturnType<DriverHooks["reducer"]>;
+type Bundled = OpenedRun["reducers"][number];
 
 const loaded = new WeakMap<Bundled, Reducer>();
 

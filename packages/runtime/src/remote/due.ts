@@ -1,18 +1,18 @@
-import { cancelKeyOf } from "../../driver/driver.ts";
-import type { StoredRun } from "../../extensions/store.ts";
-import { movedMemory } from "../../memory/recall.ts";
-import { openWaits } from "../../result.ts";
-import type { ResumeChanges } from "../../runs/changes.ts";
-import type { Engine } from "../../runs/engine.ts";
-import { findRun, planOf, readRun } from "../../runs/reading.ts";
-import { checkVariables } from "../../runs/surroundings.ts";
-import { turnsMissed } from "../../runs/turns.ts";
-import { replay, startOf } from "../../scheduler/replay.ts";
-import type { Environment } from "../../secrets/environment.ts";
-import { RunStore, revealEvents } from "../../secrets/events.ts";
-import { storeErrors } from "../../stores/errors.ts";
-import type { Briefing, Past, Rest, RunKey } from "../protocol.ts";
-import { resumeKeyOf } from "../resume-key.ts";
+import { cancelKeyOf } from "../driver/driver.ts";
+import type { StoredRun } from "../extensions/store.ts";
+import { resumeKeyOf } from "../far/resume-key.ts";
+import { movedMemory } from "../memory/recall.ts";
+import { openWaits } from "../result.ts";
+import type { ResumeChanges } from "../runs/changes.ts";
+import type { Engine } from "../runs/engine.ts";
+import { findRun, planOf, readRun } from "../runs/reading.ts";
+import { checkVariables } from "../runs/surroundings.ts";
+import { turnsMissed } from "../runs/turns.ts";
+import { replay, startOf } from "../scheduler/replay.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { RunStore, revealEvents } from "../secrets/events.ts";
+import { storeErrors } from "../stores/errors.ts";
+import type { DueRun, IdleRun, RunData, RunKey } from "./protocol.ts";
 
 async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
   const stored = await findRun(engine, id);
@@ -20,8 +20,8 @@ async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<Sto
   return stored;
 }
 
-/** Whether a run is due at the time `now`, and if so what its holder needs to know. */
-export async function brief(engine: Engine, key: RunKey, now: number): Promise<Briefing | Rest> {
+/** Whether a run has work to do at the time `now`, and if so what its driver needs to know. */
+export async function checkDue(engine: Engine, key: RunKey, now: number): Promise<DueRun | IdleRun> {
   const { status: stored } = await findByKey(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
   const { program, setting, journal, environment } = await readRun(engine, key.id, {});
@@ -62,12 +62,11 @@ export async function brief(engine: Engine, key: RunKey, now: number): Promise<B
   };
 }
 
-/** The same for as long as the run is stored. */
-export async function pastOf(
+export async function readData(
   engine: Engine,
-  { run, length }: Briefing,
+  { run, length }: DueRun,
   environment: Environment,
-): Promise<Past> {
+): Promise<RunData> {
   const { store } = engine;
   const stored = await findByKey(engine, run);
   const { planHash, namespace, thread, threadLength } = stored;

@@ -1,10 +1,6 @@
-import { GraphError } from "@graph/spec/errors";
-import type { JournalEvent } from "../../events.ts";
-import type { RunChanges } from "../../extensions/store.ts";
-import type { Engine } from "../../runs/engine.ts";
-import { release } from "../../runs/holding.ts";
-import type { Environment } from "../../secrets/environment.ts";
-import { RunStore, revealEvents } from "../../secrets/events.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GraphError, type JournalEvent, type RunChanges, type Store } from "@graph/runtime";
+import type { RunAccess } from "@graph/runtime/driver";
 import type { Batch } from "../protocol.ts";
 
 const FIRST_PAUSE_MS = 2;
@@ -26,18 +22,17 @@ function changesOf(batches: readonly Batch[]): RunChanges | undefined {
  * only for the write, and what is there already is compared.
  */
 export async function storeBatches(
-  engine: Engine,
+  store: Store,
   id: string,
+  access: RunAccess,
   batches: readonly Batch[],
-  environment: Environment,
 ): Promise<void> {
-  const { store } = engine;
   const [first] = batches;
   if (!first) return;
   const events = batches.flatMap((batch) => batch.events);
   const diverged = (): GraphError =>
-    new GraphError("lease-lost", `The journal of run "${id}" has gone on without this holder.`);
-  // Workers may know one credential by two names, and each hides those in an error's message for good.
+    new GraphError("lease-lost", `The journal of run "${id}" has gone on without this workflow.`);
+  // Error messages are left out: each worker hides the credentials in them under its own names for those.
   const textOf = (event: JournalEvent): string =>
     JSON.stringify("error" in event ? { ...event, error: event.error?.code } : event);
   const isOurs = (stored: JournalEvent, index: number): boolean =>
@@ -45,25 +40,29 @@ export async function storeBatches(
 
   let refusedAt: number | undefined;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
-    const known = revealEvents(await store.events(id, first.after), environment);
+    const known = await access.events(first.after);
     if (!known.every(isOurs)) throw diverged();
     if (known.length >= events.length) return;
     const length = first.after + known.length;
     const lease = await store.acquire(id);
     if (!lease) {
-      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      await sleep(pauseMs);
       continue;
     }
     try {
       const changes = changesOf(batches.filter(({ after }) => after >= length));
-      await new RunStore(store, environment).append(lease, length, events.slice(known.length), changes);
+      await access.append(lease, length, events.slice(known.length), changes);
       return;
     } catch (error) {
-      // Twice at one length, the journal is shorter than the holder thinks: it was restored from a backup.
+      // Refused twice at one length, the journal is shorter than the workflow thinks: it was restored from a backup.
       if (!GraphError.is(error) || error.code !== "lease-lost" || refusedAt === length) throw error;
       refusedAt = length;
     } finally {
-      await release(engine, lease);
+      try {
+        await store.release(lease);
+      } catch {
+        // What became of the write matters more.
+      }
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { InboxMessage } from "@graph/runtime";
-import type { Batch, Order, Outcome, Past, Pressure, RunKey, Venue } from "@graph/runtime/driver";
+import type { RunData, RunKey } from "@graph/runtime/driver";
 import type { CodeRef } from "@graph/spec/plan";
 import {
   ActivityCancellationType,
@@ -10,7 +10,16 @@ import {
   sleep,
   workflowInfo,
 } from "@temporalio/workflow";
-import { type Opened, type StoreActivities, storeQueueOf, type WorkActivities } from "../names.ts";
+import {
+  type Batch,
+  type OpenedRun,
+  type StoreActivities,
+  storeQueueOf,
+  type WorkActivities,
+  type WorkInput,
+  type WorkResult,
+} from "../protocol.ts";
+import type { ContinueAsNew, WorkflowContext } from "./context.ts";
 import { reducerOf } from "./reducers.ts";
 
 /** For calls on the store, which wait out its faults. */
@@ -20,22 +29,22 @@ export const UNTIL_DONE = {
 } as const;
 
 /**
- * By the share of Temporal's default limits that is used: 51,200 events, 50 MiB of history and 2,000 updates. The first
- * is about where the server begins to suggest a new workflow. The last leaves room for the calls in flight to end.
+ * Temporal's default limits are 51,200 events, 50 MiB of history and 2,000 updates. "now" leaves room for the calls in
+ * flight to end. "when-idle" is about where the server begins to suggest a new workflow.
  */
 const THRESHOLDS = [
-  ["extreme", { events: 30_000, bytes: 30 * 2 ** 20, updates: 1500 }],
-  ["high", { events: 10_000, bytes: 10 * 2 ** 20, updates: 1000 }],
-  ["slight", { events: 4096, bytes: 4 * 2 ** 20, updates: 700 }],
+  ["now", { events: 30_000, bytes: 30 * 2 ** 20, updates: 1500 }],
+  ["drain", { events: 10_000, bytes: 10 * 2 ** 20, updates: 1000 }],
+  ["when-idle", { events: 4096, bytes: 4 * 2 ** 20, updates: 700 }],
 ] as const;
 
-/** All that a coordinator needs, from Temporal. It is called from handlers too, so each call names its scope. */
-export class WorkflowVenue implements Venue {
+/** It is called from signal and update handlers too, so each call names its cancellation scope. */
+export class TemporalContext implements WorkflowContext {
   updates = 0;
   readonly #run: RunKey;
   readonly #scope: CancellationScope;
   #heartbeatMs = 10_000;
-  #reducers: Opened["reducers"] = [];
+  #reducers: OpenedRun["reducers"] = [];
   #tickets = 0;
 
   constructor(run: RunKey, scope: CancellationScope) {
@@ -43,13 +52,13 @@ export class WorkflowVenue implements Venue {
     this.#scope = scope;
   }
 
-  prepare({ heartbeatMs, reducers, past }: Opened): Past {
+  prepare({ heartbeatMs, reducers, data }: OpenedRun): RunData {
     this.#heartbeatMs = heartbeatMs;
     this.#reducers = reducers;
-    return past as Past;
+    return data as RunData;
   }
 
-  readonly clock: Venue["clock"] = {
+  readonly clock: WorkflowContext["clock"] = {
     now: () => Date.now(),
     at: (due, ring) => {
       const scope = new CancellationScope({ parent: this.#scope, cancellable: true });
@@ -69,7 +78,7 @@ export class WorkflowVenue implements Venue {
     isLater = true;
   };
 
-  readonly reducer: Venue["reducer"] = ({ module, name }: CodeRef) =>
+  readonly reducer: WorkflowContext["reducer"] = ({ module, name }: CodeRef) =>
     reducerOf(this.#reducers.find((each) => each.module === module && each.name === name));
 
   store(batches: readonly Batch[]): Promise<void> {
@@ -88,35 +97,35 @@ export class WorkflowVenue implements Venue {
     return ++this.#tickets;
   }
 
-  dispatch(order: Order): ReturnType<Venue["dispatch"]> {
+  startWork(input: WorkInput): ReturnType<WorkflowContext["startWork"]> {
     const scope = new CancellationScope({ parent: this.#scope, cancellable: true });
     const { work } = proxyActivities<WorkActivities>({
-      // The graph's own timeouts are timers, and a lost order is sent again with what has happened since.
+      // The graph's own timeouts are timers, and the driver sends lost work again, with what has happened since.
       startToCloseTimeout: "3650 days",
       heartbeatTimeout: this.#heartbeatMs,
       retry: { maximumAttempts: 1 },
       cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-      summary: order.node.slice(0, 100),
+      summary: input.node.slice(0, 100),
     });
-    const outcome = scope
-      .run(() => work(order))
+    const result = scope
+      .run(() => work(input))
       .catch(
-        (error: Error): Outcome =>
+        (error: Error): WorkResult =>
           isCancellation(error)
             ? { kind: "dropped" }
             : { kind: "lost", reason: ((error.cause ?? error) as Error).message },
       );
-    return { outcome, cancel: () => scope.cancel() };
+    return { result, cancel: () => scope.cancel() };
   }
 
-  pressure(): Pressure {
+  continueAsNew(): ContinueAsNew {
     const { historyLength, historySize, continueAsNewSuggested } = workflowInfo();
     const [level] =
       THRESHOLDS.find(
         ([, { events, bytes, updates }]) =>
           historyLength >= events || historySize >= bytes || this.updates >= updates,
       ) ?? [];
-    return level ?? (continueAsNewSuggested ? "slight" : "none");
+    return level ?? (continueAsNewSuggested ? "when-idle" : "no");
   }
 
   #onStore<T>(call: (activities: StoreActivities) => Promise<T>): Promise<T> {

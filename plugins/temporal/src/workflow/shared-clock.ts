@@ -1,25 +1,26 @@
-import type { Clock } from "../../platform/clock.ts";
-import type { Venue } from "./coordinator.ts";
+import type { WorkflowContext } from "./context.ts";
+
+type Clock = WorkflowContext["clock"];
 
 interface Alarm {
   due: number;
   ring(): void;
 }
 
-/** Any number of alarms on one of the venue's timers, each of which is stored and may be billed. */
+/** Any number of alarms on one of Temporal's timers, since each of those adds to the history and may be billed. */
 export class SharedClock implements Clock {
-  readonly #venue: Venue;
+  readonly #context: WorkflowContext;
   readonly #alarms = new Set<Alarm>();
   #timer: { due: number; stop(): void } | undefined;
   #earliest = Infinity;
   #isArming = false;
 
-  constructor(venue: Venue) {
-    this.#venue = venue;
+  constructor(context: WorkflowContext) {
+    this.#context = context;
   }
 
   now(): number {
-    return this.#venue.clock.now();
+    return this.#context.clock.now();
   }
 
   at(due: number, ring: () => void): () => void {
@@ -30,7 +31,7 @@ export class SharedClock implements Clock {
     return () => void this.#alarms.delete(alarm);
   }
 
-  /** The venue's timers may be late, and work that ended after its deadline must not be in time for that. */
+  /** Temporal's timer may be late. Called before a result is taken, so that work which missed its deadline times out. */
   ringUpTo(time: number): void {
     if (time < this.#earliest) return;
     const due = [...this.#alarms].filter((alarm) => alarm.due <= time).sort((a, b) => a.due - b.due);
@@ -47,13 +48,13 @@ export class SharedClock implements Clock {
   #armSoon(): void {
     if (this.#isArming) return;
     this.#isArming = true;
-    this.#venue.afterTurn(() => {
+    this.#context.afterTurn(() => {
       this.#isArming = false;
       const due = this.#earliest;
       // A timer that is too early only sets the next one.
       if (this.#alarms.size === 0 || (this.#timer && this.#timer.due <= due)) return;
       this.#timer?.stop();
-      const stop = this.#venue.clock.at(due, () => {
+      const stop = this.#context.clock.at(due, () => {
         this.#timer = undefined;
         this.ringUpTo(this.now());
         this.#armSoon();

@@ -1,0 +1,38 @@
+import type { JournalEvent } from "../events.ts";
+import type { InboxMessage, Lease, RunChanges } from "../extensions/store.ts";
+import type { Engine } from "../runs/engine.ts";
+import { checkVariables } from "../runs/surroundings.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { RunStore, revealEvents } from "../secrets/events.ts";
+import { readData } from "./due.ts";
+import type { DueRun, RunData } from "./protocol.ts";
+
+/** One run in the store. Its credentials are filled in on the way out, and become references on the way in. */
+export interface RunAccess {
+  data(due: DueRun): Promise<RunData>;
+  events(after: number): Promise<JournalEvent[]>;
+  append(lease: Lease, length: number, events: readonly JournalEvent[], changes?: RunChanges): Promise<void>;
+  inbox(after: number): Promise<InboxMessage[]>;
+  /** For a message that the executor will keep: puts references in place of credentials. */
+  conceal<T>(message: T): T;
+  /** Throws `missing-env` if this worker lacks one of the credentials. */
+  reveal<T>(message: T): T;
+}
+
+export function accessTo(engine: Engine, id: string, environment: Environment): RunAccess {
+  const store = new RunStore(engine.store, environment);
+  return {
+    data: (due) => readData(engine, due, environment),
+    events: async (after) => revealEvents(await engine.store.events(id, after), environment),
+    append: async (lease, length, events, changes) => store.append(lease, length, events, changes),
+    inbox: (after) => store.inbox(id, after),
+    conceal: (message) => environment.conceal(message),
+    reveal(message) {
+      // A copy, so that what one message lacks does not count against the next.
+      const copy = environment.declaring([]);
+      const revealed = copy.reveal(message);
+      checkVariables(id, [], copy);
+      return revealed;
+    },
+  };
+}

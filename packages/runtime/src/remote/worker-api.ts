@@ -1,0 +1,68 @@
+import { Audience } from "../driver/audience.ts";
+import { cancelKeyOf } from "../driver/driver.ts";
+import type { Store } from "../extensions/store.ts";
+import { readEvent } from "../far/reading.ts";
+import { programOf } from "../program.ts";
+import type { Engine } from "../runs/engine.ts";
+import { planOf, readRun } from "../runs/reading.ts";
+import { replay } from "../scheduler/replay.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { checkDue } from "./due.ts";
+import type { DueRun, IdleRun, RunKey } from "./protocol.ts";
+import { Replica } from "./replica.ts";
+import { accessTo, type RunAccess } from "./run-access.ts";
+
+/** What an executor's worker can do with a runtime. */
+export interface WorkerApi {
+  readonly store: Store;
+  /** Whether the run has work to do at the time `now`. */
+  due(run: RunKey, now: number): Promise<DueRun | IdleRun>;
+  /** Asks `envFor` each time. For an id that the store does not have, the credentials are the process's. */
+  access(id: string): Promise<RunAccess>;
+  /** Reads the whole journal, so keep it for the run's next job. */
+  replica(id: string): Promise<Replica>;
+  /** Posts a cancel, unless the run has ended. */
+  postCancel(id: string): Promise<void>;
+  /**
+   * No worker sees all of a run as it happens. So the one that has stored a pause or an end, as the last of `length`
+   * events, tells its listeners all that led there.
+   */
+  tellListeners(id: string, length: number): Promise<void>;
+}
+
+export function workerApiOf(engine: Engine): WorkerApi {
+  const { store } = engine;
+  return {
+    store,
+    due: (run, now) => checkDue(engine, run, now),
+    access: async (id) => accessTo(engine, id, await environmentOf(engine, id)),
+    replica: async (id) => new Replica(engine, await readRun(engine, id, {})),
+    async postCancel(id) {
+      const journal = await store.events(id);
+      if (journal.at(-1)?.event !== "run_end")
+        await store.post(id, { key: cancelKeyOf(journal), at: engine.now() });
+    },
+    tellListeners: (id, length) => tellListeners(engine, id, length),
+  };
+}
+
+async function environmentOf(engine: Engine, id: string): Promise<Environment> {
+  const stored = await engine.store.get(id);
+  if (!stored) return engine.environments.create([]);
+  const { credentials } = await programOf(await planOf(engine, stored), undefined);
+  return engine.environments.create(credentials, await engine.environments.variablesFor(stored, {}));
+}
+
+async function tellListeners(engine: Engine, id: string, length: number): Promise<void> {
+  const listeners = engine.listeners();
+  if (listeners.length === 0) return;
+  const { setting, journal, environment } = await readRun(engine, id, {});
+  const from = 1 + journal.slice(0, length - 1).findLastIndex(({ event }) => /^run_(pause|end)$/.test(event));
+  const run = replay(setting, journal.slice(0, Math.max(from, 1)));
+  const audience = new Audience({ run, environment }, listeners, engine.store);
+  audience.readNotes(await engine.store.inbox(id));
+  for (const [index, event] of journal.slice(from, length).entries()) {
+    if (event.event !== "run_start") readEvent(run, event);
+    audience.tell(event, from + index + 1);
+  }
+}
