@@ -4,7 +4,7 @@ import pg from "pg";
 export interface PostgresOptions {
   /** Where its tables are. Default: the URL's `schema` parameter, or `graph`. */
   schema?: string;
-  /** How long a holder that is hung or cut off keeps its runs. Default 15. */
+  /** How long a holder that is stopped or cut off keeps its runs. Default 15. */
   leaseSeconds?: number;
   /** How long to wait for a server that has answered before, and now does not. Default 60. */
   patienceSeconds?: number;
@@ -18,6 +18,8 @@ export interface Settings extends Required<Omit<PostgresOptions, "ssl">> {
   client: pg.ClientConfig;
   /** For messages, so without credentials. */
   place: string;
+  /** How long a holder whose event loop is blocked keeps its runs. */
+  blockedSeconds: number;
 }
 
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -44,7 +46,7 @@ export function readOptions(url: string, options: PostgresOptions): Settings {
   const { schema = new URLSearchParams(url.split("?")[1]).get("schema") ?? "graph" } = options;
   if (!/^[A-Za-z_]\w{0,62}$/.test(schema))
     throw invalid("A schema is named with up to 63 letters, digits and _, and begins with no digit.");
-  return { client, place, schema, leaseSeconds, patienceSeconds, maxConnections };
+  return { client, place, schema, leaseSeconds, patienceSeconds, maxConnections, blockedSeconds: 600 };
 }
 
 function placeOf(config: pg.ClientConfig): string {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import pg from "pg";
 import { type Query, queryOn } from "./database.ts";
+import { Heartbeat } from "./heartbeat.ts";
 import type { Settings } from "./options.ts";
 
 const RECONNECT_MS = 250;
@@ -30,6 +31,7 @@ interface Client {
 /** The connection that stays open: it hears notices, and shows that this process is alive. One row serves all its leases. */
 export class Session {
   readonly holder: string = String(randomBytes(8).readBigInt64BE());
+  readonly heartbeat: Heartbeat;
   readonly #settings: Settings;
   readonly #client: Client;
   #connection: Connection | undefined;
@@ -41,6 +43,7 @@ export class Session {
   constructor(settings: Settings, client: Client) {
     this.#settings = settings;
     this.#client = client;
+    this.heartbeat = new Heartbeat(settings, this.holder);
   }
 
   /** Once it has succeeded, the session mends itself. */
@@ -61,6 +64,7 @@ export class Session {
   async close(): Promise<void> {
     this.#isClosed = true;
     clearTimeout(this.#timer);
+    await this.heartbeat.stop();
     await this.#opening?.catch(() => {});
     const connection = this.#connection;
     if (!connection) return;
@@ -72,11 +76,8 @@ export class Session {
   async #connect(): Promise<Query> {
     const { client, schema, leaseSeconds } = this.#settings;
     if (this.#isClosed) throw new Error("The store is closed");
-    const connection = new pg.Client({
-      ...client,
-      query_timeout: Math.max(leaseSeconds * 1000, 5000),
-    }) as Connection;
-    const query = queryOn(connection, schema);
+    const connection = new pg.Client(client) as Connection;
+    const query = withTimeout(queryOn(connection, schema), Math.max(leaseSeconds * 1000, 5000));
     connection.on("error", () => this.#drop(connection));
     connection.on("notification", ({ channel, payload = "" }) => this.#client.hear(channel, payload));
     try {
@@ -93,6 +94,7 @@ export class Session {
     }
     connection.unref();
     this.#connection = connection;
+    this.heartbeat.renewed();
     this.#renewIn((leaseSeconds * 1000) / 3);
     return query;
   }
@@ -118,6 +120,7 @@ export class Session {
         this.holder,
         leaseSeconds,
       );
+      this.heartbeat.renewed();
       this.#client.renewed();
       this.#renewIn((leaseSeconds * 1000) / 3);
     } catch {
@@ -125,4 +128,18 @@ export class Session {
       this.#renewIn(RECONNECT_MS);
     }
   }
+}
+
+/**
+ * After a block, timers fire before sockets are read. The client's own timeout would then give up on a reply that has
+ * long been there, and to end the session is to give up every lease.
+ */
+function withTimeout(query: Query, ms: number): Query {
+  return <Row>(sql: string, ...values: unknown[]) =>
+    new Promise<Row[]>((resolve, reject) => {
+      const timer = setTimeout(() => setImmediate(() => reject(new Error("It does not answer"))), ms).unref();
+      query<Row>(sql, ...values)
+        .then(resolve, reject)
+        .finally(() => clearTimeout(timer));
+    });
 }

@@ -162,6 +162,7 @@ export class PostgresStore implements Store {
   async #leasing<T>(lease: Lease, take: (holder: string) => Promise<T>): Promise<T> {
     const { session } = this.#notices;
     await this.#database.attempt(() => session.open());
+    session.heartbeat.start();
     return take(session.holder).catch((error: { code?: string }) => {
       // It may have been committed, with the reply lost.
       if (error.code === "store-unavailable") this.#owed.add(lease);

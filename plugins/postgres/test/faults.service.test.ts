@@ -1,10 +1,14 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inspect } from "node:util";
 import { createRuntime } from "@graph/runtime";
+import pg from "pg";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { eventsOf, start, writeOf } from "../../../packages/runtime/src/testing/store/samples.ts";
+import { readOptions } from "../src/options.ts";
+import { PostgresStore } from "../src/store.ts";
 import { openStore, sql, usePostgres } from "./support.ts";
 
 const used = usePostgres();
@@ -13,6 +17,7 @@ const TWO_STEPS = { graph: 1, input: {}, nodes: { a: { type: "code", next: "b" }
 /** Stands between a store and the server. `onReply` may drop what the server says, or cut the connection. */
 async function proxied(url: string, onReply: (reply: Buffer, asked: string) => "drop" | "cut" | undefined) {
   const sockets = new Set<Socket>();
+  let isSilent = false;
   const proxy = createServer((client) => {
     const server = connect(used.server.port, "127.0.0.1");
     let asked = "";
@@ -21,11 +26,11 @@ async function proxied(url: string, onReply: (reply: Buffer, asked: string) => "
       [server, client],
     ]) {
       sockets.add(socket.setNoDelay());
-      socket.on("error", () => {}).on("close", () => other.destroy());
+      socket.on("error", () => {}).on("close", () => isSilent || other.destroy());
     }
     client.on("data", (data) => {
       asked += data;
-      server.write(data);
+      if (!isSilent) server.write(data);
     });
     server.on("data", (reply) => {
       const fate = onReply(reply, asked);
@@ -42,7 +47,11 @@ async function proxied(url: string, onReply: (reply: Buffer, asked: string) => "
     proxy.close();
     cutAll();
   });
-  return { url: url.replace(`:${used.server.port}/`, `:${proxy.address().port}/`), cutAll };
+  /** As a pooler in front of a dead link: connections stay open, and nothing more arrives. */
+  const silence = () => {
+    isSilent = true;
+  };
+  return { silence, url: url.replace(`:${used.server.port}/`, `:${proxy.address().port}/`), cutAll };
 }
 
 test("a wrong password or database is named as such, and no password is shown", async () => {
@@ -89,6 +98,63 @@ test("a live holder keeps its lease for longer than its term", async () => {
   await start(openStore(url, { leaseSeconds: 1.5 }), "r");
   await sleep(3000);
   expect(await openStore(url).acquire("r")).toBeUndefined();
+});
+
+/** Blocks this thread while another process waits for `ms`, and gives the runs that it then finds due. */
+function dueAfterBlock(url: string, ms: number): string {
+  const script = `import { postgres } from "@graph/plugin-postgres";
+    await new Promise((resolve) => setTimeout(resolve, ${ms}));
+    console.log((await postgres(process.argv[1]).due({ now: 0, limit: 9 })).runs.map(({ id }) => id).join())`;
+  const options = { cwd: import.meta.dirname, env: {}, encoding: "utf8" } as const;
+  return execFileSync(process.execPath, ["--input-type=module", "--eval", script, url], options).trim();
+}
+
+test("a holder that is blocked keeps its lease, also with a renewal in flight", async () => {
+  const direct = used.server.url();
+  const store = openStore(direct, { leaseSeconds: 3 });
+  // This comes between the first renewal's request and its reply.
+  const send = pg.Client.prototype.query;
+  const due = new Promise((resolve) => {
+    const spy = vi.spyOn(pg.Client.prototype, "query").mockImplementation(function (
+      this: pg.Client,
+      ...args
+    ) {
+      if (String(args[0]).startsWith("WITH renewed")) {
+        spy.mockRestore();
+        setImmediate(() => resolve(dueAfterBlock(direct, 5500)));
+        // The reply is held back until the block has begun.
+        return send.call(this, `${args[0]}, pg_sleep(0.2)`, args[1]);
+      }
+      return send.apply(this, args);
+    });
+  });
+  const lease = await start(store, "r");
+  const session = "SELECT pid FROM pg_locks, $.holders WHERE (classid::bigint << 32) | objid::bigint = id";
+  const before = await sql(direct, session);
+  expect(await due).toBe("");
+  await store.append(lease, 1, eventsOf(1));
+  expect([before.length, await sql(direct, session)]).toEqual([1, before]);
+});
+
+test("a holder that is blocked for too long loses it", async () => {
+  const url = used.server.url();
+  const store = new PostgresStore({ ...readOptions(url, { leaseSeconds: 1 }), blockedSeconds: 2 });
+  onTestFinished(() => store.close());
+  await start(store, "r");
+  expect(dueAfterBlock(url, 3000)).toBe("r");
+});
+
+test("a holder that is cut off loses it after one term, though the server still has its session", async () => {
+  const direct = used.server.url();
+  const { url, silence, cutAll } = await proxied(direct, () => undefined);
+  await start(openStore(url, { leaseSeconds: 1, patienceSeconds: 0 }), "r");
+  silence();
+  const other = openStore(direct);
+  expect(await vi.waitUntil(() => other.acquire("r"), { timeout: 20_000, interval: 200 })).toBeDefined();
+  expect(
+    await sql(direct, "SELECT 1 FROM pg_locks, $.holders WHERE (classid::bigint << 32) | objid::bigint = id"),
+  ).toHaveLength(2);
+  cutAll();
 });
 
 test("a run waits through a crash of the server, keeps its lease, and repeats nothing", async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Lease } from "@graph/runtime";
 import { expect, test, vi } from "vitest";
@@ -29,6 +29,43 @@ test.skipIf(onWindows)(
     expect(holderFiles(path)).toHaveLength(1);
   },
 );
+
+test("a holder that has been silent for ten minutes loses its run, and cannot append", ({
+  onTestFinished,
+}) => {
+  onTestFinished(() => void vi.useRealTimers());
+  const path = freshPath();
+  const [blocked, other] = [openStore(path), openStore(path)];
+  // Its timer is a real one, which has no turn in this test.
+  const lost = createRun(blocked);
+  vi.useFakeTimers();
+  const dueAfter = (seconds: number): unknown => {
+    vi.advanceTimersByTime(seconds * 1000);
+    return other.due({ now: Date.now(), limit: 9 });
+  };
+  expect([dueAfter(580), dueAfter(10), dueAfter(5)]).toMatchObject([
+    { runs: [] },
+    { runs: [] },
+    { runs: [] },
+  ]);
+  expect(dueAfter(10)).toMatchObject({ runs: [{ id: "r" }] });
+  expect(other.acquire("r")).toBeDefined();
+  expect(codeOf(() => blocked.append(lost, 1, [eventOf("late")]))).toBe("lease-lost");
+  expect(holderFiles(path)).toHaveLength(2);
+});
+
+test("a live holder keeps its run through a sleep of the machine, and for hours", ({ onTestFinished }) => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const path = freshPath();
+  const other = openStore(path);
+  createRun(openStore(path));
+  for (const file of holderFiles(path)) utimesSync(join(dirname(path), file), 0, 0);
+  for (const seconds of [0, 4, 20, 7200, 20]) {
+    vi.advanceTimersByTime(seconds * 1000);
+    expect(other.acquire("r")).toBeUndefined();
+  }
+});
 
 test("looking at a holder from its own process does not unlock it for others", async () => {
   const path = freshPath();
@@ -93,14 +130,15 @@ test("one timer watches a thousand runs, and tells only the one with a post", ({
   const store = openStore(path);
   const told: string[] = [];
   const leases = Array.from({ length: 1000 }, (_, index) => createRun(store, `r${index}`));
+  const timers = vi.getTimerCount();
   for (const lease of leases) store.watch(lease, () => told.push(lease.id));
-  expect(vi.getTimerCount()).toBe(1);
+  expect(vi.getTimerCount()).toBe(timers + 1);
 
   openStore(path).post("r500", { key: "k", at: 1 });
   vi.advanceTimersByTime(100);
   expect(told).toEqual(["r500"]);
   for (const lease of leases) store.release(lease);
-  expect(vi.getTimerCount()).toBe(0);
+  expect(vi.getTimerCount()).toBe(timers);
 });
 
 /** Runs `code` in a process that has `store` open, and gives what it printed. */
