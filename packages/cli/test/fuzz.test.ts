@@ -236,7 +236,7 @@ test("whatever an executable describes is refused, or checks its arguments", () 
 
 test.each([
   [{ output: { a: { enum: [{ b: 1 }, null] } } }, { a: 1 }, 'one of {"b":1}, null, but'],
-  [{ output: { a: "string" } }, { "\ud800": 1 }, "half of a surrogate pair"],
+  [{ output: { a: "string" } }, { "\ud800": 1 }, '"\\ud800" is not a known field'],
   [{ next: { a: [], b: [] } }, { choice: { toString: 1 } }, '"choice" must be'],
   [{}, { $error: { message: { toString: 1 } } }, '{"toString":1}'],
   [{ prompt: "{{ dyn({'a': 1})[dyn(input)] }}" }, "", "a list or an object cannot be a key"],

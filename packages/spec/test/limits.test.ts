@@ -156,7 +156,7 @@ describe("a schema", () => {
   const MISS = `${"a".repeat(100)}!`;
 
   test("matches patterns without backtracking", () => {
-    expect(problems({ pattern: SLOW }, MISS)).toBe(`The value: String does not match the pattern ${SLOW}.`);
+    expect(problems({ pattern: SLOW }, MISS)).toBe(`The value does not match the pattern ${SLOW}.`);
     expect(problems({ not: { pattern: SLOW } }, MISS)).toBe("");
     expect(problems({ pattern: "^\\u00e9\\d$", format: "email" }, "é1")).toMatch(/^[^.]*format "email".$/);
     expect(problems({ properties: { pattern: { pattern: SLOW } } }, { pattern: MISS })).toContain(SLOW);
@@ -201,8 +201,10 @@ describe("a schema", () => {
     const schema = { properties: { ids: { uniqueItems: true } } };
     const ids = many(10_000, (id) => ({ id, kind: "a" }));
     expect(problems(schema, { ids, scores: Array(500).fill(1) })).toBe("");
-    expect(problems(schema, { ids: [...ids, { kind: "a", id: 9_999 }] })).toBe('"ids": Duplicate items.');
-    expect(problems(schema, { ids: [1, 2, 1] })).toBe('"ids": Duplicate items at indexes 0 and 2.');
+    expect(problems(schema, { ids: [...ids, { kind: "a", id: 9_999 }] })).toBe(
+      '"ids" has the same item at indexes 9999 and 10000.',
+    );
+    expect(problems(schema, { ids: [1, 2, 1] })).toBe('"ids" has the same item at indexes 0 and 2.');
   });
 
   test("is given up on if its references multiply, or lead in a circle", () => {

@@ -255,7 +255,7 @@ test.each<[string, string | string[], string?]>([
   ["state.count must be a number, but is an object", setting('{ count: "{{ result }}" }')],
   ["exactly one placeholder", setting('{ count: "{{ result.n }} " }')],
   ["must be of type integer", setting("{ count: 1.5 }")],
-  ["cannot be the number 0", setting("{ score: 0 }")],
+  ["must be at least 1, but is 0", setting("{ score: 0 }")],
   ['Did you mean "cross"?', setting(`{ mood: "{{ input.b ? 'calm' : 'cros' }}" }`)],
   ["A write to state.notes must be text or a list", setting('{ notes: "{{ result.n }}" }')],
   ['"[1]" must be text', setting("{ notes: [a, 2] }")],

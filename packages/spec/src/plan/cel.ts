@@ -2,6 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import { canonicalJson } from "../json/canonical.ts";
 import { losesDigits, parseExactJson } from "../json/long-numbers.ts";
 import { getMember, type Json, toText } from "../json/values.ts";
+import { compileLoadedPattern } from "../pattern/lazy.ts";
 import { objectOf, reveal } from "./any-keys.ts";
 import {
   charactersOf,
@@ -18,7 +19,6 @@ import {
   spend,
   spendSize,
 } from "./cost.ts";
-import { compileLoadedPattern } from "./lazy-pattern.ts";
 import { checkRight, keepLeft } from "./whole-arithmetic.ts";
 
 const MAX_RANGE = 1_000_000;

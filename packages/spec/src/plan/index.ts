@@ -1,12 +1,13 @@
 // A plan's types, and what running one needs. Nothing here parses a file, so a bundle with a ready plan leaves YAML out.
+
+export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "../pattern/lazy.ts";
+export { type Conformer, compileSchema } from "../schema/conform.ts";
+export { parseFields } from "../schema/fields.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
-export { parseFields } from "./fields.ts";
-export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "./lazy-pattern.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";
-export { type Conformer, compileSchema } from "./schema.ts";
 export { compileText, compileValue } from "./template.ts";
 export { ALLOWANCE, byteLength, roundAmount } from "./tokens.ts";

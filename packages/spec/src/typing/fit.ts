@@ -1,7 +1,6 @@
-import { describeValue } from "../errors/describe.ts";
 import { didYouMean } from "../errors/suggest.ts";
 import { getOwn, type Json, toText } from "../json/values.ts";
-import { compileSchema } from "../plan/schema.ts";
+import { compileSchema } from "../schema/conform.ts";
 import {
   alternatives,
   describeType,
@@ -95,8 +94,5 @@ function scalarProblem(given: Type, wanted: Type): string | undefined {
   }
   if (another !== undefined) return undefined;
   const [problem] = compileSchema(wanted)(value).problems;
-  if (problem === undefined) return undefined;
-  return problem.startsWith("The value: ")
-    ? `cannot be ${describeValue(value)}. ${problem.slice("The value: ".length)}`
-    : problem.replace(/^The value /, "");
+  return problem?.replace(/^The value /, "");
 }

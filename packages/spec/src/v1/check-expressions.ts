@@ -1,9 +1,9 @@
 import { errorInfo } from "../errors/graph-error.ts";
 import { didYouMean, nearest } from "../errors/suggest.ts";
 import { explainLongNumber } from "../json/long-numbers.ts";
+import { compilePattern } from "../pattern/re2.ts";
 import { cel } from "../plan/cel.ts";
 import { explain } from "../plan/expression.ts";
-import { compilePattern } from "../plan/pattern.ts";
 import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
 import { signatures } from "../typing/signatures.ts";

@@ -2,7 +2,7 @@ import { dirname } from "pathe";
 import type { Format } from "../format.ts";
 import { isObject } from "../json/values.ts";
 import { lint } from "../lint/lint.ts";
-import { loadPatterns } from "../plan/lazy-pattern.ts";
+import { loadPatterns } from "../pattern/lazy.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { isWithinLimits } from "./census.ts";
 import { checkChildInput } from "./check-child-input.ts";

@@ -9,8 +9,8 @@ import {
   setOwn,
   toText,
 } from "../json/values.ts";
-import { parseLongForm, parseType } from "../plan/fields.ts";
 import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
+import { parseLongForm, parseType } from "../schema/fields.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { lowerToolGraph } from "./lower-graph.ts";

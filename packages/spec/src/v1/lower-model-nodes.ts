@@ -1,6 +1,6 @@
 import { messageOf } from "../errors/graph-error.ts";
 import type { JsonSchema } from "../json/values.ts";
-import { compilePattern } from "../plan/pattern.ts";
+import { compilePattern } from "../pattern/re2.ts";
 import type { AgentNode, GateNode, ModelSettings, NodeBase, PromptSettings, Rule } from "../plan/plan.ts";
 import type { NodeReader } from "./node-reader.ts";
 import type { Place } from "./place.ts";

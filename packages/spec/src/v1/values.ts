@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
-import { parseFields } from "../plan/fields.ts";
+import { parseFields } from "../schema/fields.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import { DURATION, type Word } from "./shape.ts";

@@ -1,10 +1,10 @@
 import { GraphError } from "../errors/graph-error.ts";
-import { type Pattern, type PatternPart, readPattern } from "./pattern-syntax.ts";
+import { type Pattern, type PatternPart, readPattern } from "./syntax.ts";
 
 // RE2 has no lookaround or backreferences, and JavaScript's own engine can be neither stopped nor counted.
 
 /** The steps that are left to the searches of one value. Steps are counted, so that a replay gives the same result. */
-export interface Allowance {
+export interface StepBudget {
   steps: number;
 }
 
@@ -31,12 +31,12 @@ const MOST_OPEN_CHOICES = 500_000;
 /** A search for a JavaScript pattern. Undefined if it is none. */
 export function compileBacktracking(
   source: string,
-  allowance: Allowance,
+  budget: StepBudget,
 ): ((text: string) => boolean) | undefined {
   const pattern = readPattern(source);
   if (!pattern) return undefined;
   return (text) => {
-    const search = new Search(pattern, text, allowance);
+    const search = new Search(pattern, text, budget);
     for (let at = 0; at <= text.length; at += widthAt(text, at))
       if (search.match(pattern.root, { at, groups: [], todo: undefined }, false)) return true;
     return false;
@@ -48,12 +48,12 @@ const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 
 class Search {
   readonly #pattern: Pattern;
   readonly #text: string;
-  readonly #allowance: Allowance;
+  readonly #budget: StepBudget;
 
-  constructor(pattern: Pattern, text: string, allowance: Allowance) {
+  constructor(pattern: Pattern, text: string, budget: StepBudget) {
     this.#pattern = pattern;
     this.#text = text;
-    this.#allowance = allowance;
+    this.#budget = budget;
   }
 
   /** The first way in which `part` matches where `start` stands. A lookbehind reads backwards. */
@@ -62,7 +62,7 @@ class Search {
     for (let thread = choices.pop(); thread; thread = choices.pop()) {
       let isAlive = true;
       while (isAlive && thread.todo) {
-        if (this.#allowance.steps-- <= 0 || choices.length > MOST_OPEN_CHOICES)
+        if (this.#budget.steps-- <= 0 || choices.length > MOST_OPEN_CHOICES)
           throw new GraphError(
             "too-large",
             `Checking the text against the pattern ${this.#pattern.source} takes too long. Shorten the text, or simplify the pattern.`,
@@ -87,12 +87,12 @@ class Search {
         thread.at = isBackwards ? at - widthAt(text, at - 2) : at + widthAt(text, at);
         return thread.at >= 0 && testAt(part.test, text, Math.min(at, thread.at));
       case "sequence":
-        this.#allowance.steps -= part.parts.length;
+        this.#budget.steps -= part.parts.length;
         for (const inner of isBackwards ? part.parts : part.parts.toReversed())
           thread.todo = { part: inner, next: thread.todo };
         return true;
       case "either":
-        this.#allowance.steps -= part.parts.length;
+        this.#budget.steps -= part.parts.length;
         for (const inner of part.parts.toReversed())
           choices.push({ at, groups, todo: { part: inner, next } });
         return false;
@@ -103,7 +103,7 @@ class Search {
         };
         return true;
       case "close":
-        this.#allowance.steps -= groups.length;
+        this.#budget.steps -= groups.length;
         thread.groups = Object.assign([...groups], {
           [part.group]: [Math.min(from, at), Math.max(from, at)],
         });
@@ -115,7 +115,7 @@ class Search {
       }
       case "reference": {
         const held = text.slice(...(groups[this.#pattern.names.get(part.name) ?? -1] ?? [0, 0]));
-        this.#allowance.steps -= held.length >> 5;
+        this.#budget.steps -= held.length >> 5;
         thread.at = isBackwards ? at - held.length : at + held.length;
         return thread.at >= 0 && text.startsWith(held, Math.min(at, thread.at));
       }
@@ -124,7 +124,7 @@ class Search {
         if (from === at && count > part.least) return false;
         if (count >= part.most) return true;
         const [first, last] = part.groups;
-        this.#allowance.steps -= groups.length;
+        this.#budget.steps -= groups.length;
         const round: Thread = {
           at,
           groups: first > last ? groups : [...groups].fill(undefined, first, last + 1),

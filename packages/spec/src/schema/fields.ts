@@ -12,8 +12,8 @@ import {
   setOwn,
   toText,
 } from "../json/values.ts";
-import { arePatternsLoaded, compileLoadedPattern } from "./lazy-pattern.ts";
-import { compileSchema } from "./schema.ts";
+import { arePatternsLoaded, compileLoadedPattern } from "../pattern/lazy.ts";
+import { compileSchema } from "./conform.ts";
 
 type Path = readonly (string | number)[];
 export type FieldProblem = (code: "unknown-key" | "type-mismatch", message: string, path: Path) => void;

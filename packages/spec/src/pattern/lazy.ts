@@ -1,4 +1,4 @@
-import type { compilePattern } from "./pattern.ts";
+import type { compilePattern } from "./re2.ts";
 
 let compile: typeof compilePattern | undefined;
 
@@ -7,7 +7,7 @@ let compile: typeof compilePattern | undefined;
  * engine reaches it only through here, and a page whose plans have none never fetches it.
  */
 export async function loadPatterns(): Promise<void> {
-  compile ??= (await import("./pattern.ts")).compilePattern;
+  compile ??= (await import("./re2.ts")).compilePattern;
 }
 
 /** Loads RE2 if a plan or a schema may need it: for `matches`, `pattern` or `patternProperties`. */

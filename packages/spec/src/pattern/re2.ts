@@ -1,6 +1,6 @@
 import { RE2JS } from "re2js";
 import { GraphError, messageOf } from "../errors/graph-error.ts";
-import { compiles } from "./pattern-syntax.ts";
+import { compiles } from "./syntax.ts";
 
 const MAX_PATTERN_CHARACTERS = 10_000;
 const MAX_PROGRAM_SIZE = 20_000;
