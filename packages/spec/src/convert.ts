@@ -1,9 +1,10 @@
 import { dirname, join } from "pathe";
 import { stringify } from "yaml";
+import { type CheckOptions, check, inspect } from "./check.ts";
 import { type Diagnostic, InvalidGraphError } from "./diagnostics.ts";
 import { GraphError } from "./errors/graph-error.ts";
 import { checkOptions } from "./errors/options.ts";
-import { type CheckOptions, check, inspect, type Read } from "./format.ts";
+import type { Read } from "./format.ts";
 import { version1 } from "./v1/format.ts";
 
 export interface Converted {

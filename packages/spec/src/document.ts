@@ -1,9 +1,9 @@
 import * as yaml from "yaml";
-import { type Diagnostic, type Location, tidyDiagnostics, withdraw } from "./diagnostics.ts";
+import { type Diagnostic, tidyDiagnostics, withdraw } from "./diagnostics.ts";
 import { GraphError, messageOf } from "./errors/graph-error.ts";
 import { toJson } from "./json/copy.ts";
 import type { Json } from "./json/values.ts";
-import { createLocator } from "./locator.ts";
+import { createLocator, type Locator } from "./locator.ts";
 import { SourceText } from "./source.ts";
 import { cutPlaceholders } from "./yaml-comments.ts";
 import {
@@ -17,24 +17,12 @@ import {
 import { longNumbers } from "./yaml-numbers.ts";
 import { contentProblems, syntaxProblems, type YamlProblem } from "./yaml-problems.ts";
 
-export type DocumentPath = readonly (string | number)[];
-
-/** Which part of an entry to point at: its key, or words inside its value. */
-export interface Focus {
-  key?: boolean;
-  words?: readonly string[];
-}
-
 /** A parsed YAML or JSON file that can say where each of its values stands. */
-export interface Document {
+export interface Document extends Locator {
   readonly file: string;
   readonly value: Json;
   /** Without a byte-order mark, and with LF line ends. Absent if the graph was given as an object. */
   readonly text?: string;
-  /** For a path that is not in the file, the nearest entry above it. */
-  locate(path: DocumentPath, focus?: Focus): Location;
-  /** A number or a boolean as it is written, such as `3.10` or `True`. */
-  spelling(path: DocumentPath): string | undefined;
 }
 
 export interface ParsedDocument {

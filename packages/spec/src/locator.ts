@@ -1,6 +1,22 @@
 import * as yaml from "yaml";
-import type { Document, DocumentPath } from "./document.ts";
+import type { Location } from "./diagnostics.ts";
 import type { SourceText } from "./source.ts";
+
+export type DocumentPath = readonly (string | number)[];
+
+/** Which part of an entry to point at: its key, or words inside its value. */
+export interface Focus {
+  key?: boolean;
+  words?: readonly string[];
+}
+
+/** Says where and how a file's values are written. */
+export interface Locator {
+  /** For a path that is not in the file, the nearest entry above it. */
+  locate(path: DocumentPath, focus?: Focus): Location;
+  /** A number or a boolean as it is written, such as `3.10` or `True`. */
+  spelling(path: DocumentPath): string | undefined;
+}
 
 interface Entry {
   key?: unknown;
@@ -14,7 +30,7 @@ export function createLocator(
   tree: yaml.Document,
   source: SourceText,
   onSpelt?: (scalar: yaml.Scalar) => void,
-): Pick<Document, "locate" | "spelling"> {
+): Locator {
   const anchored = new Map<yaml.Alias, unknown>();
   const indexes = new Map<yaml.YAMLMap, Map<string, yaml.Pair>>();
 

@@ -1,6 +1,5 @@
 import * as yaml from "yaml";
 import type { Diagnostic } from "./diagnostics.ts";
-import type { Document } from "./document.ts";
 import { SourceText } from "./source.ts";
 import { parseTree } from "./yaml-limits.ts";
 
@@ -62,6 +61,9 @@ export function cutPlaceholders(
 }
 
 /** The same, for a format that writes its placeholders in another way. */
-export function cutPlaceholdersIn({ file, text = "" }: Document, placeholder: RegExp): Diagnostic[] {
+export function cutPlaceholdersIn(
+  { file, text = "" }: { file: string; text?: string },
+  placeholder: RegExp,
+): Diagnostic[] {
   return text.includes("#") ? cutPlaceholders(parseTree(text), new SourceText(file, text), placeholder) : [];
 }

@@ -30,3 +30,9 @@ const product = eachMeasure((a, b) => (a && b ? a * b : 0));
 export function times(amounts: Amounts, n: number): Amounts {
   return n === 1 ? amounts : product(amounts, { modelCalls: n, tokens: n, cost: n, steps: n, units: n });
 }
+
+export function sum<T>(items: Iterable<T>, amount: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amount(item);
+  return total;
+}

@@ -1,13 +1,15 @@
-import { setOwn } from "../json/values.ts";
+import { getOwn, setOwn } from "../json/values.ts";
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf, type NodeFeatures } from "../plan/node-features.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
 import { roundAmount } from "../plan/tokens.ts";
 import { type Amounts, NOTHING, plus, times } from "./amounts.ts";
 import { count } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
 import { heaviest } from "./heaviest.ts";
-import { modelUse, type Unknown } from "./model-use.ts";
+import type { ModelUse, Surroundings, Unknown } from "./model-calls.ts";
 import { survey } from "./survey.ts";
-import { mostItems, type Surroundings } from "./text-size.ts";
+import { mostItems } from "./text-size.ts";
 
 /** Null if it cannot be known. `cost` is in USD. */
 export interface Spend {
@@ -32,6 +34,19 @@ export interface Bounds extends Spend {
 interface Estimate {
   total: Amounts;
   nodes: { id: string; visits?: number; amounts: Amounts }[];
+}
+
+const NO_USE: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, unknown: [] };
+const CALLS_A_GRAPH = {
+  bound: "modelCalls",
+  key: "limits.max_model_calls",
+  reason: "calls a graph as a tool",
+} as const;
+
+function mayCallGraph({ handler, builtIn, tools = [] }: NodeFeatures, graph: GraphPlan): boolean {
+  // Code may call any of the graph's tools, and not just those that its node lists.
+  const callable = handler || builtIn ? Object.keys(graph.tools) : tools;
+  return callable.some((name) => getOwn(graph.tools, name)?.source?.kind === "graph");
 }
 
 /** What every visit counts as, whatever it does. */
@@ -80,13 +95,21 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   }
 
   function ofVisit(node: PlanNode, around: Surroundings, path: string, visits: number): Amounts {
-    const { unknown: gaps, rate, modelCalls, tokens, cost } = modelUse(node, around, visits);
+    const features = featuresOf(node);
+    if (mayCallGraph(features, around.graph)) unknown.push({ ...CALLS_A_GRAPH, node: path });
+    const {
+      unknown: gaps,
+      rate,
+      modelCalls,
+      tokens,
+      cost,
+    } = typeOf(node).modelCalls?.most(node, around, visits) ?? NO_USE;
     dearest = Math.max(dearest, rate);
     for (const gap of gaps) unknown.push({ ...gap, node: path });
     let attempt = { modelCalls, tokens, cost, steps: 0, units: 0 };
-    if (node.type === "graph") attempt = ofGraph(node.graph, `${path}/`).total;
-    if (node.type === "map")
-      attempt = times(ofVisit(node.each, around, `${path}/each`, 1), mostItems(node, around));
+    const { child, items } = features;
+    if (child) attempt = ofGraph(child.graph, `${path}/`).total;
+    if (items) attempt = times(ofVisit(items.each, around, `${path}/each`, 1), mostItems(items, around));
     return plus(times(attempt, 1 + (node.retry?.count ?? 0)), ofStep(node));
   }
 

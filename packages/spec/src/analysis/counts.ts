@@ -1,4 +1,5 @@
 import type { NodeBase } from "../plan/plan.ts";
+import { sum } from "./amounts.ts";
 import {
   type Ending,
   type Flow,
@@ -11,12 +12,6 @@ import {
 } from "./flow.ts";
 import { findGateways, precedes } from "./gateways.ts";
 import { isSole } from "./survey.ts";
-
-export function sum<T>(items: Iterable<T>, amount: (item: T) => number): number {
-  let total = 0;
-  for (const item of items) total += amount(item);
-  return total;
-}
 
 /** The most times that each thing happens in one call of a graph. Infinity if there is no proof of an end. */
 export interface Counts {

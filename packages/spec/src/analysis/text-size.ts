@@ -1,21 +1,18 @@
 import { getOwn, isList, type JsonSchema } from "../json/values.ts";
 import { parseExpression } from "../plan/expression.ts";
-import type { GraphPlan, MapNode, PlanNode } from "../plan/plan.ts";
+import { featuresOf } from "../plan/node-features.ts";
+import type { MapNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import { byteLength } from "../plan/tokens.ts";
 import type { PlainPath } from "../plan/translate.ts";
-import { sum } from "./counts.ts";
+import { sum } from "./amounts.ts";
+import type { Surroundings } from "./model-calls.ts";
 
 export const CHARACTER_BYTES = 4;
 /** As `\u0000`. */
 const ESCAPED_BYTES = 6;
 const NUMBER_BYTES = 25;
 const NULL_BYTES = 4;
-
-export interface Surroundings {
-  graph: GraphPlan;
-  node(id: string): PlanNode | undefined;
-}
 
 /** The most bytes that a template can give. Only values whose types limit them have a size. */
 export function textSize(template: string | undefined, around: Surroundings): number {
@@ -28,7 +25,10 @@ export function textSize(template: string | undefined, around: Surroundings): nu
 }
 
 /** The most items that a map can get: `max_items`, unless its list is spelt out or has a type that holds fewer. */
-export function mostItems({ over, maxItems }: MapNode, around: Surroundings): number {
+export function mostItems(
+  { over, maxItems }: Pick<MapNode, "over" | "maxItems">,
+  around: Surroundings,
+): number {
   if (isList(over)) return Math.min(maxItems, over.length);
   const [part, another] = typeof over === "string" ? scanTemplate(over).parts : [];
   if (typeof part !== "object" || another !== undefined) return maxItems;
@@ -56,7 +56,7 @@ function schemaAt([root, ...steps]: PlainPath, { graph, node }: Surroundings): J
   if (sender?.choices && rest[0] === "choice") return { enum: sender.choices.map(({ name }) => name) };
   // An exhausted node gives `{ choice, reason }` whatever its `output` says.
   if (!sender || sender.onExhausted !== undefined) return undefined;
-  return below("output" in sender ? sender.output : undefined, rest);
+  return below(featuresOf(sender).output, rest);
 }
 
 function valueSize(schema: JsonSchema | undefined, perCharacter = ESCAPED_BYTES): number {

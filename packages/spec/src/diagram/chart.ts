@@ -1,4 +1,7 @@
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf } from "../plan/node-features.ts";
 import { failureTargets, type GraphPlan, type Loop, type PlanNode, successors } from "../plan/plan.ts";
+import { counted } from "./text.ts";
 
 /** A node's type, or one of the marks that a graph has no node for. */
 export type Kind = PlanNode["type"] | "resident" | "start" | "end";
@@ -11,6 +14,8 @@ export interface Box {
   notes: string[];
   /** What a map or a child graph holds, by the name that it has in a node's path. */
   inside?: Chart;
+  /** In a map, the one box that stands for all of its items. */
+  each?: Box;
 }
 
 export interface Link {
@@ -102,27 +107,25 @@ function farthest({ start, nodes }: GraphPlan): string {
   return [...reached].at(-1) ?? "";
 }
 
-const isInput = (node: PlanNode): boolean => node.type === "code" && node.builtIn?.actsAs === "input";
+const isInput = (node: PlanNode): boolean => featuresOf(node).builtIn?.actsAs === "input";
 
 function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
-  const kind = "resident" in node && node.resident && node.type === "agent" ? "resident" : node.type;
-  const shown = (node.type === "code" && node.builtIn?.actsAs) || kind;
-  const box = newBox(shown === "input" ? "start" : shown, node.title?.trim() || name, notesOn(node));
-  if (node.type === "graph") box.inside = graphChart(node.graph, newBox);
-  if (node.type === "map")
-    box.inside = { nodes: new Map([["each", boxOf(node.each, "each", newBox)]]), ends: [], links: [] };
+  const { builtIn, child, items } = featuresOf(node);
+  const kind = builtIn?.actsAs ?? (typeOf(node).isResident?.(node) ? "resident" : node.type);
+  const box = newBox(kind === "input" ? "start" : kind, node.title?.trim() || name, notesOn(node));
+  if (child) box.inside = graphChart(child.graph, newBox);
+  if (items) {
+    box.each = boxOf(items.each, "each", newBox);
+    box.inside = { nodes: new Map([["each", box.each]]), ends: [], links: [] };
+  }
   return box;
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function notesOn(node: PlanNode): string[] {
   const { maxVisits, mostVisits = Infinity, onExhausted, onFailure, pause, join } = node;
   const canReachCap = maxVisits !== undefined && mostVisits >= maxVisits;
   return [
-    "resident" in node && node.resident && "resident",
-    node.type === "map" && `up to ${counted(node.maxItems, "item")}`,
-    node.type === "output" && node.fail !== undefined && "fails",
+    typeOf(node).note?.(node),
     canReachCap && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
     join && !node.drawn && `joins ${join}`,
     pause && `pauses ${pause}`,

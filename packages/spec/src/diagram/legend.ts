@@ -1,8 +1,8 @@
-import type { Box, Link } from "./chart.ts";
+import type { Box, Kind, Link } from "./chart.ts";
 import { BACK_MARK, type ClassName, SHAPES, STATUSES, type Status } from "./looks.ts";
 
 export interface LegendEntry {
-  kind: keyof typeof SHAPES;
+  kind: Kind;
   lines: string[];
   className?: ClassName;
 }
@@ -14,9 +14,7 @@ export function legendOf(
   statuses: ReadonlySet<Status>,
 ): LegendEntry[] {
   const used = new Set(boxes.map(({ kind }) => kind));
-  const kinds = (Object.keys(SHAPES) as LegendEntry["kind"][]).filter(
-    (kind) => used.has(kind) && kind !== "start" && kind !== "end",
-  );
+  const kinds = [...SHAPES.keys()].filter((kind) => used.has(kind) && kind !== "start" && kind !== "end");
   const arrows = [
     links.some(({ isBack }) => isBack) && `${BACK_MARK} loops back`,
     links.some(({ exit }) => exit === "failure") && "dotted: failure route",

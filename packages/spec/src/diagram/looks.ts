@@ -1,19 +1,22 @@
+import { nodeTypes, TYPE_NAMES } from "../nodes/index.ts";
+import type { Brackets } from "../nodes/node-type.ts";
 import type { Kind } from "./chart.ts";
 
-/** The brackets of each shape, in the syntax that every Mermaid in use has. Maps and child graphs are frames. */
-export const SHAPES: Record<Exclude<Kind, "map" | "graph">, [open: string, close: string]> = {
-  start: ["([", "])"],
-  end: ["([", "])"],
-  agent: ["[", "]"],
-  resident: ["[(", ")]"],
-  gate: ["{", "}"],
-  human: ["[/", "\\]"],
-  code: ["[[", "]]"],
-  command: [">", "]"],
-  tool: ["{{", "}}"],
-  transform: ["[/", "/]"],
-  output: ["((", "))"],
-};
+/** The brackets of each kind's shape, in syntax that old versions of Mermaid have too. The legend lists them in this order. */
+export const SHAPES = new Map<Kind, Brackets>([
+  ["start", ["([", "])"]],
+  ["end", ["([", "])"]],
+  ...TYPE_NAMES.flatMap((name): [Kind, Brackets][] => {
+    const { brackets, isResident } = nodeTypes[name];
+    if (!brackets) return [];
+    return isResident
+      ? [
+          [name, brackets],
+          ["resident", ["[(", ")]"]],
+        ]
+      : [[name, brackets]];
+  }),
+]);
 
 /** Each sets its text's colour with its fill, so that it can be read in a dark theme too. */
 export const CLASSES = {

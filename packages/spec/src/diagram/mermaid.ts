@@ -1,11 +1,12 @@
 import { GraphError } from "../errors/graph-error.ts";
 import { checkOptions } from "../errors/options.ts";
+import type { Brackets } from "../nodes/node-type.ts";
 import type { GraphPlan } from "../plan/plan.ts";
-import { type Box, type Chart, chartOf, counted, type Link } from "./chart.ts";
+import { type Box, type Chart, chartOf, type Kind, type Link } from "./chart.ts";
 import { legendOf } from "./legend.ts";
 import { BACK_MARK, CLASSES, type ClassName, LINK_STYLES, SHAPES, type Status } from "./looks.ts";
 import { type DiagramEvent, pathTaken, statusOf, type Tally } from "./path-taken.ts";
-import { label, markdownText } from "./text.ts";
+import { counted, label, markdownText } from "./text.ts";
 
 const DIRECTIONS = ["LR", "TB", "RL", "BT"] as const;
 
@@ -44,6 +45,9 @@ function page({ name, description }: GraphPlan, diagram: string, events?: readon
   ];
   return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
+
+const shaped = (kind: Kind, ...lines: string[]): string =>
+  (SHAPES.get(kind) as Brackets).join(label(...lines));
 
 const times = (count: number): string => (count > 1 ? ` ×${count}` : "");
 
@@ -87,7 +91,7 @@ class Drawing {
     // Boxes that nothing connects line up across the direction of flow.
     this.#write(2, `direction ${this.#direction === "LR" || this.#direction === "RL" ? "TB" : "LR"}`);
     for (const [position, { kind, lines, className }] of entries.entries()) {
-      this.#write(2, `key${position}${SHAPES[kind].join(label(...lines))}`);
+      this.#write(2, `key${position}${shaped(kind, ...lines)}`);
       if (className) this.#style(`key${position}`, className);
     }
     this.#write(1, "end");
@@ -117,13 +121,13 @@ class Drawing {
     if (failures > 0) notes.push(visits > 1 ? `${failures} failed` : "failed");
     if (unfinished) notes.push(unfinished);
     this.#boxes.push(box);
-    if (kind === "map" || kind === "graph") {
+    if (inside) {
       // Mermaid leaves room for one line above what a frame holds.
       const heading = `${title} (${[kind, ...notes].join(", ")})`.replace(/\s+/g, " ");
-      this.#addFrame(id, heading, inside as Chart, depth);
+      this.#addFrame(id, heading, inside, depth);
       this.#style(id, status ? `${status}Frame` : "frame");
     } else {
-      this.#write(depth, id + SHAPES[kind].join(label(title, ...notes.map((note) => `(${note})`))));
+      this.#write(depth, id + shaped(kind, title, ...notes.map((note) => `(${note})`)));
       if (status) this.#style(id, status);
     }
   }

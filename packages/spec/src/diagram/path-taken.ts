@@ -97,10 +97,11 @@ function follow(visit: Visit, { event, choice, route = [], call }: DiagramEvent)
 /** A path is `node`, `parent/child`, or `map/2` for an item. */
 function find(chart: Chart, path: string): Box | undefined {
   // An imported format may allow a slash in an id.
-  let box = chart.nodes.get(path);
-  if (box) return box;
+  const whole = chart.nodes.get(path);
+  if (whole) return whole;
+  let box: Box | undefined;
   for (const name of path.split("/")) {
-    box = (box ? box.inside : chart)?.nodes.get(box?.kind === "map" ? "each" : name);
+    box = box?.each ?? (box ? box.inside : chart)?.nodes.get(name);
     if (!box) return undefined;
   }
   return box;

@@ -48,3 +48,5 @@ export function markdownText(text: string): string {
     "\\$&",
   );
 }
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,7 +1,7 @@
 import * as yaml from "yaml";
-import type { DocumentPath } from "../document.ts";
 import { GraphError } from "../errors/graph-error.ts";
 import { getOwn, isList, isObject, type Json, type JsonObject } from "../json/values.ts";
+import type { DocumentPath } from "../locator.ts";
 import { additions, removals } from "./entries.ts";
 import { printFlow, printValue } from "./print.ts";
 import { replacements } from "./replace.ts";

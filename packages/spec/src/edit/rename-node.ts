@@ -1,7 +1,7 @@
-import type { DocumentPath } from "../document.ts";
 import { GraphError } from "../errors/graph-error.ts";
 import { isList, isObject, type Json } from "../json/values.ts";
-import { NODE_ID } from "../v1/shape.ts";
+import type { DocumentPath } from "../locator.ts";
+import { NODE_ID } from "../v1/keys.ts";
 import { type Edit, editSource } from "./edit.ts";
 import { Tree } from "./tree.ts";
 import { valueAt } from "./values.ts";

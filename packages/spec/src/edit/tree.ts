@@ -1,6 +1,6 @@
 import * as yaml from "yaml";
-import type { DocumentPath } from "../document.ts";
 import type { Json } from "../json/values.ts";
+import type { DocumentPath } from "../locator.ts";
 import { plainText } from "../text.ts";
 import { MAX_ALIASES, YAML_OPTIONS } from "../yaml-limits.ts";
 

@@ -1,5 +1,5 @@
-import type { DocumentPath } from "../document.ts";
 import { getOwn, isList, isObject, type Json } from "../json/values.ts";
+import type { DocumentPath } from "../locator.ts";
 
 export function valueAt(root: Json | undefined, path: DocumentPath): Json | undefined {
   let value = root;

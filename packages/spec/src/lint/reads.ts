@@ -1,4 +1,5 @@
 import { getOwn } from "../json/values.ts";
+import { featuresOf } from "../plan/node-features.ts";
 import type { PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath } from "../plan/translate.ts";
@@ -52,15 +53,13 @@ function pathsIn(expression: string, graph: GraphDraft): PlainPath[] {
 }
 
 export function toolsOf(node: PlanNode | undefined): readonly string[] {
-  if (node?.type === "code") return node.calls?.tools ?? [];
-  if (node?.type === "agent") return node.tools;
-  return node?.type === "tool" ? [node.tool] : [];
+  return (node && featuresOf(node).tools) ?? [];
 }
 
 function runsCode({ node, graph }: NodeDraft): boolean {
   const isFunction = (name: string): boolean =>
     !getOwn(graph.plan.tools, name.split(".")[0] as string)?.source;
-  return node?.type === "code" || toolsOf(node).some(isFunction);
+  return (node && featuresOf(node).handler) !== undefined || toolsOf(node).some(isFunction);
 }
 
 /** The members of one name, such as `vars`, that are read. */

@@ -1,16 +1,15 @@
-import type { PlanNode } from "../plan/plan.ts";
+import { typeOf } from "../nodes/index.ts";
+import { isOutput } from "../plan/node-features.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "../v1/draft.ts";
 import { finalNodes, routesOf, wiredNode } from "../v1/routes.ts";
 import { type Read, type Reads, toolsOf } from "./reads.ts";
-
-const PREVIOUS = "{{ previous }}";
 
 /** `inherited` are the reads of the tools that the graph has from its parents. */
 export function reportUnusedResults(graph: GraphDraft, reads: Reads, inherited: readonly Read[]): void {
   const used = usedResults(graph, { ...reads, paths: [...reads.paths, ...inherited] });
   for (const draft of graph.nodes.values()) {
     const { id, node, place } = draft;
-    if (!node || used.has(id) || node.type === "output" || steers(draft) || hasEffects(draft)) continue;
+    if (!node || used.has(id) || isOutput(node) || steers(draft) || hasEffects(draft)) continue;
     const path = /^[A-Za-z_]\w*$/.test(id) ? `results.${id}` : `results['${id}']`;
     const follower = graph.nodes.get(node.next[0] ?? "");
     place.warning(
@@ -31,7 +30,7 @@ export function reportUnusedResults(graph: GraphDraft, reads: Reads, inherited: 
 function usedResults(graph: GraphDraft, { paths, handlers }: Reads): ReadonlySet<string> {
   const used = new Set(finalNodes(graph).map(({ id }) => id));
   const nodes = allNodes(graph);
-  const receivers = new Set(nodes.filter(({ node }) => readsPreviousUnasked(node)));
+  const receivers = new Set(nodes.filter(({ node }) => node && typeOf(node).readsPreviousByDefault?.(node)));
   let toolsReceive = false;
   for (const { path, use } of paths) {
     const [root, member] = path;
@@ -59,40 +58,18 @@ function usedResults(graph: GraphDraft, { paths, handlers }: Reads): ReadonlySet
   return new Set([...used, ...earlier]);
 }
 
-/** Whether it reads `previous` through a key that was left out. */
-function readsPreviousUnasked(node: PlanNode | undefined): boolean {
-  if (node?.type === "output") return node.value === PREVIOUS && node.fail === undefined;
-  if (node?.type === "gate") return node.source === PREVIOUS && node.rules.some((rule) => !("if" in rule));
-  return node?.type === "human" && node.prompt === PREVIOUS;
-}
-
 /** Whether it decides which nodes run, or when. */
 function steers({ node, graph }: NodeDraft): boolean {
   if (!node) return false;
   if (node.choices || node.reset || node.maxVisits !== undefined || typeof node.onFailure === "object")
     return true;
-  // A transform that works nothing out is there to fork or to join.
-  const isHub = node.next.length > 1 || (graph.wiring?.senders(node.id).length ?? 0) > 1;
-  if (node.type !== "transform" || !isHub) return false;
-  return node.value === PREVIOUS || !JSON.stringify(node.value).includes("{{");
+  const forksOrJoins = node.next.length > 1 || (graph.wiring?.senders(node.id).length ?? 0) > 1;
+  return forksOrJoins && (typeOf(node).isPassThrough?.(node) ?? false);
 }
 
 function hasEffects(draft: NodeDraft): boolean {
   const { node, each, child } = draft;
   if (!node || node.set || node.remember || node.pause || node.delay || toolsOf(node).length > 0) return true;
-  switch (node.type) {
-    case "agent":
-      return node.history !== undefined && node.historyWrite;
-    case "gate":
-    case "transform":
-      return false;
-    case "output":
-      return node.fail !== undefined;
-    case "map":
-      return !each || hasEffects(each);
-    case "graph":
-      return !child || allNodes(child).some((inner) => !inner.parent && hasEffects(inner));
-    default:
-      return true;
-  }
+  const inside = child ? allNodes(child).filter((inner) => !inner.parent) : each ? [each] : [];
+  return typeOf(node).hasEffects(node) || inside.some(hasEffects);
 }

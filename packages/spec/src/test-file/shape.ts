@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { data, duration, key, oneOrMore, word } from "../v1/shape.ts";
+import { data, duration, key, oneOrMore, word } from "../v1/keys.ts";
 
 // The keys of a test file. What they say about a graph is checked by the runner, which has the plan.
 

@@ -1,12 +1,8 @@
-import type { Focus } from "../document.ts";
 import { readsOf } from "../lint/reads.ts";
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf } from "../plan/node-features.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
-import type { Place } from "./place.ts";
-
-export interface Spot {
-  place: Place;
-  focus?: Focus;
-}
+import type { Spot } from "./place.ts";
 
 /** For each name, the first spot where each node of the graph touches it. What is inside a node counts as the node. */
 export type Touches = Map<string, Map<NodeDraft, Spot>>;
@@ -58,24 +54,19 @@ export function writesOf(draft: NodeDraft): [field: string, Spot][] {
     field,
     { place: at("set").at(field), focus: { key: true } },
   ]);
-  if (node?.type === "code")
-    for (const field of node.writes) writes.push([field, { place: at("writes"), focus: { words: [field] } }]);
-  if (node?.type === "agent" && node.history !== undefined && node.historyWrite)
-    writes.push([node.history, { place: at("history") }]);
-  return [...writes, ...(each ? writesOf(each) : []), ...ofChild(draft, "writes")];
+  const own = node && typeOf(node).stateWrites?.(node, draft);
+  return [...writes, ...(own ?? []), ...(each ? writesOf(each) : []), ...ofChild(draft, "writes")];
 }
 
 function readsWithoutExpression(draft: NodeDraft): [field: string, Spot][] {
-  const { node, at } = draft;
-  if (node && "history" in node && node.history !== undefined)
-    return [[node.history, { place: at("history") }]];
-  return ofChild(draft, "stateReads");
+  const { node } = draft;
+  return [...((node && typeOf(node).stateReads?.(node, draft)) ?? []), ...ofChild(draft, "stateReads")];
 }
 
 function ofChild({ node, child }: NodeDraft, kind: "writes" | "stateReads"): [field: string, Spot][] {
-  if (!child || node?.type !== "graph") return [];
+  if (!child || !node) return [];
   const touches = accessesOf(child)[kind];
-  return node.share.flatMap((field): [string, Spot][] => {
+  return (featuresOf(node).child?.share ?? []).flatMap((field): [string, Spot][] => {
     const [spot] = (touches.get(field) ?? touches.get(EVERYTHING))?.values() ?? [];
     return spot ? [[field, spot]] : [];
   });

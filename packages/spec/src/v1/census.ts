@@ -1,5 +1,6 @@
 import type { Document } from "../document.ts";
 import { isObject, type Json } from "../json/values.ts";
+import { typeNamed } from "../nodes/index.ts";
 import type { Checking } from "./draft.ts";
 import { resolveFile } from "./files.ts";
 
@@ -21,12 +22,12 @@ export async function isWithinLimits(root: Document, checking: Checking): Promis
   async function countFile({ file, value }: Document): Promise<Count> {
     const count = { graphs: 1, nodes: 0 };
     if (!isObject(value)) return count;
-    const included = valuesOf(value.tools).map((tool) => isObject(tool) && tool.graph);
+    const included: unknown[] = valuesOf(value.tools).map((tool) => isObject(tool) && tool.graph);
     const nodes = [...valuesOf(value.nodes), value.finally];
     for (const node of nodes) {
       if (!isObject(node)) continue;
       count.nodes++;
-      if (node.type === "graph") included.push(node.file);
+      included.push(typeNamed(node.type)?.includedFile?.(node));
       for (const inner of [...valuesOf(node.nodes), node.each]) if (inner) nodes.push(inner);
     }
     for (const path of included) {

@@ -1,6 +1,5 @@
 import type { Bounds } from "../analysis/bounds.ts";
-import { settingsOf } from "../analysis/model-use.ts";
-import { modelChoices, modelEntry, priceOf } from "../plan/models.ts";
+import { typeOf } from "../nodes/index.ts";
 import type { Limits } from "../plan/plan.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import type { Related } from "./place.ts";
@@ -48,13 +47,10 @@ export function checkPrices(root: GraphDraft, limits: Limits): void {
     return maxCost === undefined ? outer && cappedAt(outer) : graph;
   };
   const check = ({ node, graph, at }: NodeDraft, capped: GraphDraft): void => {
-    const settings = node && settingsOf(node);
-    const { models } = graph.plan;
-    for (const [position, names] of (settings ? modelChoices(settings, models) : []).entries()) {
-      const name = names.find((candidate) => !priceOf(modelEntry(candidate, models), models));
-      if (name === undefined) continue;
+    const unpriced = node && typeOf(node).modelCalls?.unpriced(node, graph.plan);
+    for (const { key, name } of unpriced ?? []) {
       const message = `limits.max_cost cannot hold for "${name}", which has no price. Give it a "price" under "models": { input, output } in USD per million tokens.`;
-      at(position === 0 ? "model" : "fallback_models").error("unpriced-model", message, { words: [name] }, [
+      at(key).error("unpriced-model", message, { words: [name] }, [
         { place: capped.place.at("limits", "max_cost"), message: "The limit is set here." },
       ]);
     }

@@ -1,18 +1,20 @@
 import { errorInfo } from "../errors/graph-error.ts";
 import { didYouMean, nearest } from "../errors/suggest.ts";
 import { explainLongNumber } from "../json/long-numbers.ts";
+import { typeOf } from "../nodes/index.ts";
 import { compilePattern } from "../pattern/re2.ts";
 import { cel } from "../plan/cel.ts";
 import { explain } from "../plan/expression.ts";
 import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
 import { signatures } from "../typing/signatures.ts";
+import { noteOn } from "./check-fit.ts";
 import { conditionProblem, fieldProblem, operationProblems, type Problem } from "./check-operations.ts";
-import { noteOn } from "./check-values.ts";
 import type { GraphDraft, Use } from "./draft.ts";
+import type { Site } from "./inference.ts";
 import { parsed } from "./parsed.ts";
 import type { Related } from "./place.ts";
-import { expressionType, lookUp, namesAt, type Site } from "./types.ts";
+import { expressionType, lookUp, namesAt } from "./types.ts";
 
 type Report = (code: string, message: string, words?: string[], related?: Related[]) => void;
 
@@ -109,11 +111,10 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
     report("unknown-name", `"${root}" ${explainRoot(root, site)}`, [root]);
     return;
   }
-  const isAgentText =
-    root === "results" && wrongStep === 2 && graph.nodes.get(String(member))?.node?.type === "agent";
-  const advice = isAgentText ? ' Give the agent an "output" to get fields.' : "";
+  const source = root === "results" && wrongStep === 2 ? graph.nodes.get(String(member))?.node : undefined;
+  const advice = source && typeOf(source).fieldsAdvice;
   const holder = { text: path.slice(0, wrongStep).join("."), type };
-  reportProblem(fieldProblem(holder, path[wrongStep] as string | number, advice), report);
+  reportProblem(fieldProblem(holder, path[wrongStep] as string | number, advice && ` ${advice}`), report);
 }
 
 function reportProblem(problem: Problem | undefined, report: Report): void {

@@ -1,8 +1,10 @@
 import type { Flow, Step } from "../analysis/flow.ts";
 import { findBeside } from "../analysis/overlap.ts";
 import { isList } from "../json/values.ts";
-import { accessesOf, EVERYTHING, type Spot, writesOf } from "./accesses.ts";
+import { featuresOf } from "../plan/node-features.ts";
+import { accessesOf, EVERYTHING, writesOf } from "./accesses.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
+import type { Spot } from "./place.ts";
 
 type Spots = ReadonlyMap<NodeDraft, Spot>;
 
@@ -77,8 +79,9 @@ export function checkItems(graph: GraphDraft): void {
 
 function checkMap(draft: NodeDraft, replaced: ReadonlySet<string>): void {
   const { node, each } = draft;
-  if (!each || node?.type !== "map") return;
-  if (node.maxItems < 2 || (isList(node.over) && node.over.length < 2)) {
+  const items = node && featuresOf(node).items;
+  if (!each || !items) return;
+  if (items.maxItems < 2 || (isList(items.over) && items.over.length < 2)) {
     checkMap(each, replaced);
     return;
   }

@@ -1,35 +1,13 @@
-import { getMember, getOwn, isList, isObject, type Json, type JsonObject } from "../json/values.ts";
-import type { GraphNode, StateField } from "../plan/plan.ts";
-import { type Misfit, misfit } from "../typing/fit.ts";
-import {
-  ANY,
-  alternatives,
-  canBe,
-  describeType,
-  fieldsOf,
-  from,
-  itemsOf,
-  kindOf,
-  listOf,
-  memberOf,
-  originOf,
-  TEXT,
-  type Type,
-  union,
-} from "../typing/type.ts";
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf, isOutput } from "../plan/node-features.ts";
+import type { StateField } from "../plan/plan.ts";
+import { misfit } from "../typing/fit.ts";
+import { ANY, alternatives, from, itemsOf, listOf, originOf, type Type, union } from "../typing/type.ts";
+import { checkFit, reportMismatch, writtenAt } from "./check-fit.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
-import type { Place, Related } from "./place.ts";
+import { siteOf } from "./inference.ts";
 import { finalNodes } from "./routes.ts";
-import {
-  choiceType,
-  inputType,
-  outcomeTypes,
-  resultType,
-  type Site,
-  siteOf,
-  soleExpression,
-  valueType,
-} from "./types.ts";
+import { inference, resultType } from "./types.ts";
 
 const MESSAGE: Type = {
   type: "object",
@@ -37,65 +15,15 @@ const MESSAGE: Type = {
   required: ["role", "content"],
 };
 
-/** A value that a node hands to something with a declared type. */
-interface Handover {
-  /** What messages call it. */
-  subject: string;
-  value: Json;
-  place: Place;
-  site: Site;
-}
-
 /** Reports the values that cannot fit where they go: to state, a map, a child, a tool or the graph's output. */
 export function checkValues(graph: GraphDraft): void {
   const fields = new Map(graph.plan.state.map((field) => [field.name, field]));
   for (const draft of allNodes(graph)) {
     if (draft.refused) continue;
-    checkNode(draft);
+    if (draft.node) typeOf(draft.node).checkValues?.(draft.node, draft, inference);
     checkWrites(draft, fields);
   }
   if (graph.plan.output && !graph.place.at("output").damaged) checkOutput(graph, graph.plan.output);
-}
-
-function handover(draft: NodeDraft, key: string, value: Json, subject = `"${key}"`): Handover {
-  return { subject, value, place: draft.at(key), site: siteOf(draft) };
-}
-
-function checkNode(draft: NodeDraft): void {
-  const { node } = draft;
-  if (node?.type === "map") checkOver(handover(draft, "over", node.over));
-  else if (node?.type === "graph" && draft.child && !draft.child.inline) checkWith(node, draft);
-  else if (node?.type === "tool") {
-    const declared = getOwn(draft.graph.plan.tools, node.tool)?.input;
-    if (declared) checkFields(handover(draft, "with", node.with, "The tool's input"), declared);
-  } else if (node?.type === "transform" && node.choices) {
-    const wanted = { type: "object", properties: { choice: choiceType(draft) }, required: ["choice"] };
-    check(handover(draft, "value", node.value, "The result"), from(draft.at("next"), wanted));
-  }
-}
-
-function checkOver(over: Handover): void {
-  const type = valueType(over.value, over.site);
-  if (canBe(type, "array")) return;
-  const expression = typeof over.value === "string" ? soleExpression(over.value) : undefined;
-  if (expression === undefined) {
-    over.place.error(
-      "type-mismatch",
-      '"over" must be a list, or one placeholder such as "{{ input.items }}".',
-    );
-    return;
-  }
-  const list = fieldsOf(type).find((name) => memberOf(type, name)?.type === "array");
-  let fix = list === undefined ? "" : ` Did you mean "${expression}.${list}"?`;
-  if (type.type === "string") fix = ` Declare a list, or write ${expression}.split("\\n").`;
-  if (kindOf(type) === "number") fix = ` To repeat that often, write range(${expression}).`;
-  const message = `"over" must be a list, but ${expression} is ${describeType(type)}.${fix}`;
-  over.place.error(
-    "type-mismatch",
-    message,
-    { words: [expression] },
-    noteOn(type, `${expression} gets its type here.`),
-  );
 }
 
 function checkWrites(draft: NodeDraft, fields: ReadonlyMap<string, StateField>): void {
@@ -105,7 +33,7 @@ function checkWrites(draft: NodeDraft, fields: ReadonlyMap<string, StateField>):
     if (!field) continue;
     const place = draft.at("set").at(name);
     const subject = field.reduce === "replace" ? `state.${name}` : `A write to state.${name}`;
-    check({ subject, value, place, site: { ...siteOf(draft), locals } }, writeType(field));
+    checkFit({ subject, value, place, site: { ...siteOf(draft), locals } }, writeType(field), inference);
   }
 }
 
@@ -130,83 +58,17 @@ function writeType({ reduce, schema }: StateField): Type {
   }
 }
 
-/** The names of the fields in `with` have their own check. */
-function checkWith({ with: given, graph: { input } }: GraphNode, draft: NodeDraft): void {
-  const subject = "The child's input";
-  if (!input.properties) return;
-  if (given === undefined) {
-    for (const name of fieldsOf(input)) {
-      const found = misfit(memberOf(inputType(draft.graph), name) ?? ANY, memberOf(input, name) ?? ANY);
-      if (found) report(handover(draft, "file", null, subject), { ...found, path: [name, ...found.path] });
-    }
-    return;
-  }
-  const whole = handover(draft, "with", given, subject);
-  if (isObject(given)) {
-    checkFields(whole, input);
-    return;
-  }
-  // A single value fills the one required field. Text is read as JSON where that field is not text.
-  const [name, another] = input.required?.length ? input.required : fieldsOf(input);
-  const field = name === undefined || another !== undefined ? undefined : memberOf(input, name);
-  const bare = field ? [...alternatives(field), ...(canBe(field, "string") ? [] : [TEXT])] : [];
-  check(whole, from(originOf(input), union([input, ...bare.filter((one) => one.type !== "object")])));
-}
-
-function checkFields(whole: Handover, declared: Type): void {
-  for (const name of Object.keys(whole.value as JsonObject))
-    check(whole, memberOf(declared, name) ?? ANY, name);
-}
-
 function checkOutput(graph: GraphDraft, wanted: Type): void {
   const subject = "The graph's output";
   const finals = finalNodes(graph);
   const last = finals.at(-1);
-  if (last?.node?.type === "output") {
+  if (last?.node && isOutput(last.node)) {
     for (const draft of finals) {
-      if (draft.node?.type === "output" && !draft.refused)
-        check(handover(draft, "value", draft.node.value, subject), wanted);
+      const end = draft.node && featuresOf(draft.node).end;
+      if (end && !draft.refused) checkFit(writtenAt(draft, "value", end.value, subject), wanted, inference);
     }
   } else if (last && !graph.place.at("nodes").damaged) {
     const found = misfit(union(finals.map(resultType)), wanted);
-    if (found) report({ subject, value: null, place: last.place, site: siteOf(last) }, found);
+    if (found) reportMismatch({ subject, value: null, place: last.place, site: siteOf(last) }, found);
   }
-}
-
-/** Checks the value, or one of its fields. Each branch of a `? :` must fit, since it is there to be taken. */
-function check(given: Handover, wanted: Type, ...path: string[]): boolean {
-  const value = path.reduce(getMember, given.value);
-  for (const type of outcomeTypes(value, given.site)) {
-    const found = misfit(type, wanted);
-    if (!found) continue;
-    report(given, { ...found, path: [...path, ...found.path] });
-    return false;
-  }
-  if (!isObject(value)) return true;
-  return Object.keys(value).every((name) => check(given, memberOf(wanted, name) ?? ANY, ...path, name));
-}
-
-function report({ subject, value, place }: Handover, { path, problem, given, wanted, isKind }: Misfit): void {
-  let [written, at] = [value, place];
-  for (const key of path) {
-    if (!(isObject(written) ? Object.hasOwn(written, key) : isList(written) && key !== "[]")) break;
-    [written, at] = [getMember(written, key), at.at(key)];
-  }
-  const part = path
-    .map((key) => (key === "[]" ? key : typeof key === "number" ? `[${key}]` : `.${key}`))
-    .join("");
-  const named = part === "" ? subject : `${subject}: "${part.replace(/^\./, "")}"`;
-  const isJoined =
-    typeof written === "string" && written.includes("{{") && soleExpression(written) === undefined;
-  let fix = isKind ? " Change the value, or the declared type." : "";
-  if (isKind && isJoined) fix = " Only a string that is exactly one placeholder keeps its value's type.";
-  at.error("type-mismatch", `${named} ${problem}${fix}`, undefined, [
-    ...noteOn(wanted, "It must fit this declaration."),
-    ...noteOn(given, "The value gets its type here."),
-  ]);
-}
-
-export function noteOn(type: Type, message: string): Related[] {
-  const place = originOf(type);
-  return place ? [{ place, message, focus: { key: true } }] : [];
 }

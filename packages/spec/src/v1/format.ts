@@ -5,7 +5,6 @@ import { lint } from "../lint/lint.ts";
 import { loadPatterns } from "../pattern/lazy.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
 import { isWithinLimits } from "./census.ts";
-import { checkChildInput } from "./check-child-input.ts";
 import { checkExpressions } from "./check-expressions.ts";
 import { checkFlow } from "./check-flow.ts";
 import { checkValues } from "./check-values.ts";
@@ -35,7 +34,6 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
     const root = await lowerFile(document, checking);
     for (const graph of checking.graphs) {
       checkExpressions(graph);
-      checkChildInput(graph);
       checkValues(graph);
     }
     if (root) checkFlow(root.graph, root.limits);

@@ -1,20 +1,15 @@
 import { ranBefore } from "../analysis/ran-before.ts";
 import { isList, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf } from "../plan/node-features.ts";
 import type { GraphPlan, PlanNode } from "../plan/plan.ts";
 import { ANY, alternatives, listOf, memberOf, objectOf, type Type, union } from "../typing/type.ts";
 import { allNodes, type Checking, type GraphDraft, type NodeDraft } from "./draft.ts";
+import { siteOf } from "./inference.ts";
 import { parsed } from "./parsed.ts";
 import { wiredNode } from "./routes.ts";
-import {
-  inferResult,
-  lookUp,
-  namesAt,
-  outputType,
-  resultType,
-  siteOf,
-  soleExpression,
-  valueType,
-} from "./types.ts";
+import { inference, lookUp, namesAt, outputType, resultType, valueType } from "./types.ts";
+import { soleExpression } from "./values.ts";
 
 /** What the check knows of a graph's values, for a compiler. The keys are the parts of the plan that was checked. */
 export interface PlanTypes {
@@ -53,12 +48,13 @@ export function planTypes({ graphs }: Checking): PlanTypes {
       const ran = wired.role === "finally" ? 0n : (before.get(wired.id) ?? 0n);
       const hasRun = (id: string): boolean =>
         places.has(id) && ((ran >> (places.get(id) as bigint)) & 1n) > 0n;
+      const { handler } = featuresOf(node);
       types.nodes.set(node, {
         result: resultType(draft),
-        ...(node.type === "code" && {
+        ...(handler && {
           handler: {
-            args: argumentType(node.with, draft, hasRun),
-            returns: inferResult(node, draft),
+            args: argumentType(handler.with, draft, hasRun),
+            returns: typeOf(node).resultType(node, draft, inference),
             previous: mayGetNull(wired)
               ? orNull(named("previous", draft) ?? ANY)
               : (named("previous", draft) ?? ANY),

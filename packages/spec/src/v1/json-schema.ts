@@ -1,7 +1,8 @@
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import { isList, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
-import { fileShape, NODE_TYPES, nodeShapes, stateKeys } from "./shape.ts";
+import { TYPE_NAMES } from "../nodes/index.ts";
+import { fileShape, nodeShapes, stateKeys } from "./shape.ts";
 
 const IGNORED_KEYS = { "^x-": {} };
 const NODE = { $ref: "#/definitions/node" };
@@ -52,8 +53,8 @@ export function graphJsonSchema(): JsonSchema {
       node: {
         type: "object",
         required: ["type"],
-        properties: { type: { enum: NODE_TYPES } },
-        allOf: NODE_TYPES.map((type) => ({
+        properties: { type: { enum: TYPE_NAMES } },
+        allOf: TYPE_NAMES.map((type) => ({
           if: { properties: { type: { const: type } }, required: ["type"] },
           // biome-ignore lint/suspicious/noThenProperty: this is JSON Schema's keyword
           then: convert(nodeShapes[type]),

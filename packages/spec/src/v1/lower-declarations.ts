@@ -13,7 +13,6 @@ import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEnt
 import { parseLongForm, parseType } from "../schema/fields.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
-import { lowerToolGraph } from "./lower-graph.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import type { FileKeys } from "./shape.ts";
@@ -119,9 +118,13 @@ export function lowerModels(
   });
 }
 
+/** Lowering a graph leads back here, so the caller supplies that step. */
+type LowerToolGraph = (file: string, place: Place, caller: GraphDraft) => Promise<GraphDraft | undefined>;
+
 export async function lowerTools(
   tools: FileKeys["tools"],
   graph: GraphDraft,
+  lowerToolGraph: LowerToolGraph,
 ): Promise<Record<string, ToolEntry>> {
   const entries: Record<string, ToolEntry> = {};
   for (const [alias, keys] of Object.entries(tools ?? {})) {
@@ -147,7 +150,10 @@ export async function lowerTools(
       if (keys[key] !== undefined && keys.command === undefined)
         place.at(key).error("conflicting-keys", `"${key}" goes with "command".`, { key: true });
     }
-    const called = keys.graph === undefined ? undefined : await lowerCalled(alias, keys.graph, fixed, graph);
+    const called =
+      keys.graph === undefined
+        ? undefined
+        : await lowerCalled(alias, keys.graph, fixed, graph, lowerToolGraph);
     const schema = lowerFields(input, place.at("input")) ?? called?.input;
     if (typeof approve === "string") {
       const locals = {
@@ -179,6 +185,7 @@ async function lowerCalled(
   file: string,
   fixed: unknown,
   graph: GraphDraft,
+  lowerToolGraph: LowerToolGraph,
 ): Promise<GraphPlan | undefined> {
   const place = graph.place.at("tools", alias);
   eachString(fixed as Json, place.at("with"), (text, at) => {

@@ -1,18 +1,20 @@
 import { basename, dirname, normalize } from "pathe";
 import type { Document } from "../document.ts";
 import { nearest } from "../errors/suggest.ts";
-import { isObject, type Json, type JsonObject, type JsonSchema, mapValues } from "../json/values.ts";
+import { isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
+import type { ChildLowering } from "../nodes/node-type.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
 import { MAX_GRAPHS } from "./census.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { Checking, GraphDraft, NodeDraft } from "./draft.ts";
 import { fromRoot, readFile, resolveFile } from "./files.ts";
+import { NODE_ID } from "./keys.ts";
 import { lowerLimits, lowerModels, lowerState, lowerTools } from "./lower-declarations.ts";
 import { lowerNode } from "./lower-node.ts";
-import { type NodeReader, resolveNode } from "./node-reader.ts";
+import { resolveNode } from "./node-reader.ts";
 import { Place } from "./place.ts";
 import { readShape } from "./read-shape.ts";
-import { type FileKeys, fileShape, NODE_ID, type NodeKeys } from "./shape.ts";
+import { type FileKeys, fileShape } from "./shape.ts";
 import { lowerFields, placedWords, wordOf } from "./values.ts";
 
 /** A plan is nested JSON, which is written and read by recursion. */
@@ -70,7 +72,7 @@ export async function lowerFile(
   }
 
   const { plan } = graph;
-  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph)) };
+  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph, lowerToolGraph)) };
   const declared = await lowerState(keys.state, graph);
   plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
 
@@ -80,17 +82,11 @@ export async function lowerFile(
   return { graph, limits };
 }
 
-export async function lowerChild(
-  reader: NodeReader<NodeKeys<"graph">>,
-  shared: StateField[],
-): Promise<GraphDraft | undefined> {
-  const { keys, draft } = reader;
-  const { checking, plan } = draft.graph;
-  reader.exclusive("file", "nodes");
-  if (keys.nodes) {
+const children: ChildLowering = {
+  async inlineChild(owner, nodes, input, shared) {
+    const { checking, plan } = owner.graph;
     const { name, isNamedByFile, dir, models, tools } = plan;
-    const input = keys.with === undefined ? plan.input : inputOf(keys.with as Json);
-    const child = createDraft(checking, draft.place, draft, true, {
+    const child = createDraft(checking, owner.place, owner, true, {
       name,
       isNamedByFile,
       dir,
@@ -99,19 +95,17 @@ export async function lowerChild(
       tools,
     });
     child.plan.state = shared;
-    await lowerNodes(child, { nodes: keys.nodes });
+    await lowerNodes(child, { nodes });
     return child;
-  }
-  if (keys.file === undefined) {
-    reader.missing('A graph node needs "file" or "nodes".');
-    return undefined;
-  }
+  },
 
-  const document = await readIncluded(keys.file, draft.at("file"), draft.graph, depthOf(draft));
-  return document && (await lowerFile(document, checking, draft, shared))?.graph;
-}
+  async fileChild(owner, file, shared) {
+    const document = await readIncluded(file, owner.at("file"), owner.graph, depthOf(owner));
+    return document && (await lowerFile(document, owner.graph.checking, owner, shared))?.graph;
+  },
+};
 
-export async function lowerToolGraph(
+async function lowerToolGraph(
   file: string,
   place: Place,
   caller: GraphDraft,
@@ -156,17 +150,6 @@ function depthOf(node: NodeDraft): number {
 
 function depthIn({ owner, caller }: GraphDraft): number {
   return owner ? depthOf(owner) : caller ? 1 + depthIn(caller) : 0;
-}
-
-/** The fields are known here; their types are worked out when expressions are checked. */
-function inputOf(given: Json): JsonSchema {
-  if (!isObject(given)) return {};
-  return {
-    type: "object",
-    properties: mapValues(given, () => ({})),
-    required: Object.keys(given),
-    additionalProperties: false,
-  };
 }
 
 function createDraft(
@@ -214,13 +197,17 @@ async function lowerNodes(
         .at(id)
         .error("conflicting-keys", 'The graph has a "finally", so no node can have that id.', { key: true });
     }
-    const draft = await lowerNode(id, nodes[id] as Json, place.at(id), graph);
+    const draft = await lowerNode(
+      { id, graph, role: "node", place: place.at(id) },
+      nodes[id] as Json,
+      children,
+    );
     graph.nodes.set(id, draft);
     if (draft.node) plan.nodes.push(draft.node);
   }
   if (keys.finally) {
-    const value = keys.finally as Json;
-    graph.finally = await lowerNode("finally", value, graph.place.at("finally"), graph, "finally");
+    const position = { id: "finally", graph, role: "finally", place: graph.place.at("finally") } as const;
+    graph.finally = await lowerNode(position, keys.finally as Json, children);
     plan.finally = graph.finally.node;
   }
   const named = placedWords(keys.start, graph.place.at("start")).flatMap(([id, at]) =>

@@ -1,41 +1,43 @@
 import { describeValue } from "../errors/describe.ts";
 import { didYouMean, nearest } from "../errors/suggest.ts";
-import { isObject, type Json, type JsonObject, type JsonSchema, toText } from "../json/values.ts";
+import { isObject, type Json, type JsonObject, toText } from "../json/values.ts";
+import { nodeTypes, TYPE_NAMES, type TypeName } from "../nodes/index.ts";
+import type { ChildLowering, NodeType } from "../nodes/node-type.ts";
 import type { Choice, NodeBase, PlanNode } from "../plan/plan.ts";
 import { defaultsFor } from "./defaults.ts";
-import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
-import { type Lowering, lowerOwnKeys } from "./lower-own-keys.ts";
+import type { NodeDraft, Use } from "./draft.ts";
+import type { CommonKeys, Word } from "./keys.ts";
 import { NodeReader } from "./node-reader.ts";
 import type { Place } from "./place.ts";
 import { readShape } from "./read-shape.ts";
-import { type CommonKeys, NODE_TYPES, type NodeType, nodeShapes, ownKeys, type Word } from "./shape.ts";
+import { nodeShapes } from "./shape.ts";
 import { resultType } from "./types.ts";
 import { milliseconds, wordOf } from "./values.ts";
 
 const WIRING_KEYS = ["next", "join", "reset", "max_visits", "on_exhausted"];
 
+/** Lowering a child graph leads back here, so the caller supplies that step as `children`. */
 export async function lowerNode(
-  id: string,
+  position: Pick<NodeDraft, "id" | "graph" | "role" | "parent" | "place">,
   value: Json,
-  place: Place,
-  graph: GraphDraft,
-  role: NodeDraft["role"] = "node",
-  parent?: NodeDraft,
+  children: ChildLowering,
 ): Promise<NodeDraft> {
+  const { id, graph, role, parent, place } = position;
   const draft: NodeDraft = { id, graph, role, parent, place, at: (key) => place.at(key) };
   if (!isObject(value)) {
     place.error("type-mismatch", `A node is a mapping with a "type", not ${describeValue(value)}.`);
     return draft;
   }
-  const type = readType(value, place);
-  if (!type) return draft;
+  const name = readType(value, place);
+  if (!name) return draft;
+  const type: NodeType = nodeTypes[name];
 
   const advice = (key: string): string | undefined => {
-    const owners = NODE_TYPES.filter((other) => Object.hasOwn(ownKeys[other], key));
+    const owners = TYPE_NAMES.filter((other) => Object.hasOwn(nodeTypes[other].keys, key));
     return owners.length > 0 ? ` It belongs to nodes of type ${owners.join(", ")}.` : undefined;
   };
-  const typed = value.type === type ? value : { ...value, type };
-  const keys = readShape<Record<string, Json>>(nodeShapes[type], typed, place, advice) ?? {};
+  const typed = value.type === name ? value : { ...value, type: name };
+  const keys = readShape<Record<string, Json>>(nodeShapes[name], typed, place, advice) ?? {};
   draft.refused = place.damaged;
   if (role !== "node") dropWiring(keys, draft);
 
@@ -45,24 +47,28 @@ export async function lowerNode(
 
   const reader = new NodeReader(keys, draft);
   const common = lowerCommonKeys(reader as NodeReader<CommonKeys>, type);
-  const own = await (lowerOwnKeys[type] as Lowering<NodeType>)(reader);
+  const own = await type.lower(reader, {
+    ...children,
+    each: (inner) =>
+      lowerNode({ id, graph, role: "each", parent: draft, place: draft.at("each") }, inner, children),
+  });
   draft.wiring = common;
   // A spread would give each node a hidden class of its own, which slows all that reads them.
   draft.node = own && (Object.assign({}, common, own) as PlanNode);
   return draft;
 }
 
-function readType(node: JsonObject, place: Place): NodeType | undefined {
+function readType(node: JsonObject, place: Place): TypeName | undefined {
   const key = "type" in node ? "type" : nearest("type", Object.keys(node));
   if (key === undefined) {
-    place.error("missing-key", `A node needs a "type": one of ${NODE_TYPES.join(", ")}.`, { key: true });
+    place.error("missing-key", `A node needs a "type": one of ${TYPE_NAMES.join(", ")}.`, { key: true });
     return undefined;
   }
   const type = toText(node[key]);
-  if (!NODE_TYPES.includes(type as NodeType)) {
-    place.at(key).error("type-mismatch", `"${type}" is not a type of node.${didYouMean(type, NODE_TYPES)}`);
+  if (!TYPE_NAMES.includes(type as TypeName)) {
+    place.at(key).error("type-mismatch", `"${type}" is not a type of node.${didYouMean(type, TYPE_NAMES)}`);
   }
-  return nearest(type, NODE_TYPES) as NodeType | undefined;
+  return nearest(type, TYPE_NAMES) as TypeName | undefined;
 }
 
 function dropWiring(keys: Record<string, Json>, draft: NodeDraft): void {
@@ -98,8 +104,7 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
     const { checking, plan } = draft.graph;
     checking.remembered.set(plan.name, (checking.remembered.get(plan.name) ?? new Set()).add(remember.key));
   }
-  const locals: Use["locals"] = { result: () => resultType(draft) };
-  if (type === "agent") locals.calls = (): JsonSchema => ({ type: "array" });
+  const locals: Use["locals"] = { result: () => resultType(draft), ...type.namesInSet };
 
   return {
     id: draft.id,

@@ -1,13 +1,15 @@
+import { messageOf } from "../errors/graph-error.ts";
 import { didYouMean, nearest } from "../errors/suggest.ts";
 import type { Json, JsonSchema } from "../json/values.ts";
 import { getOwn } from "../json/values.ts";
+import { compileLoadedPattern } from "../pattern/lazy.ts";
 import type { Choice, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";
 import { from } from "../typing/type.ts";
 import { type GraphDraft, type NodeDraft, type Use, wasRefused } from "./draft.ts";
 import { readFile } from "./files.ts";
+import type { Word } from "./keys.ts";
 import { Place } from "./place.ts";
-import type { Word } from "./shape.ts";
 import { eachString, lowerFields, placedWords } from "./values.ts";
 
 const MAX_TEMPLATE_CHARACTERS = 64_000_000;
@@ -82,6 +84,16 @@ export class NodeReader<Keys> {
     const place = Place.top({ file: found.file, locate, spelling: () => undefined }, checking.diagnostics);
     this.use(source.text, "template", place);
     return source.text;
+  }
+
+  /** Reports a regular expression that RE2 refuses. */
+  pattern(source: string, place: Place): string {
+    try {
+      compileLoadedPattern(source);
+    } catch (error) {
+      place.error("invalid-pattern", messageOf(error));
+    }
+    return source;
   }
 
   exclusive(first: string, second: string): void {

@@ -1,5 +1,6 @@
 import type { Diagnostic, Location } from "../diagnostics.ts";
-import type { Document, DocumentPath, Focus } from "../document.ts";
+import type { Document } from "../document.ts";
+import type { DocumentPath, Focus } from "../locator.ts";
 
 type Source = Omit<Document, "value">;
 
@@ -14,11 +15,15 @@ interface Notes {
   aboveDropped: Set<string>;
 }
 
-/** Another place that a problem involves. */
-export interface Related {
+/** A place, and the part of it to point at. */
+export interface Spot {
   place: Place;
-  message: string;
   focus?: Focus;
+}
+
+/** Another place that a problem involves. */
+export interface Related extends Spot {
+  message: string;
 }
 
 /** A spot in a file, which problems can be reported at. */

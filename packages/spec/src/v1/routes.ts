@@ -1,3 +1,4 @@
+import { featuresOf, type NodeFeatures } from "../plan/node-features.ts";
 import { failureTargets } from "../plan/plan.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 
@@ -27,9 +28,9 @@ export function wiredNode(draft: NodeDraft): NodeDraft {
 /** The nodes whose result can be the graph's output. */
 export function finalNodes(graph: GraphDraft): NodeDraft[] {
   const drafts = [...graph.nodes.values()];
-  const outputs = drafts.filter(({ node }) => node?.type === "output");
-  if (outputs.length > 0)
-    return outputs.filter(({ node }) => node?.type === "output" && node.fail === undefined);
+  const endOf = ({ node }: NodeDraft): NodeFeatures["end"] => node && featuresOf(node).end;
+  const outputs = drafts.filter(endOf);
+  if (outputs.length > 0) return outputs.filter((draft) => endOf(draft)?.fail === undefined);
 
   // It is then the last in the file that has a result, so not one that is always followed by a later one.
   const later = new Set<string>();

@@ -1,12 +1,13 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { getOwn, isList, isObject, type Json, mapValues } from "../json/values.ts";
-import type { PlanNode, StateField } from "../plan/plan.ts";
+import { typeOf } from "../nodes/index.ts";
+import { featuresOf } from "../plan/node-features.ts";
+import type { StateField } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
 import { inferExpression, type Typed } from "../typing/infer.ts";
 import {
   ANY,
-  BOOLEAN,
   from,
   INTEGER,
   itemsOf,
@@ -20,23 +21,17 @@ import {
   tupleOf,
   union,
 } from "../typing/type.ts";
-import { fileOf, type GraphDraft, type NodeDraft, type Use } from "./draft.ts";
+import { fileOf, type GraphDraft, type NodeDraft } from "./draft.ts";
+import { choiceType, ERROR, type Inference, type Site, siteOf } from "./inference.ts";
 import { parsed } from "./parsed.ts";
 import { finalNodes, routesOf, wiredNode } from "./routes.ts";
+import { soleExpression } from "./values.ts";
 
 // What is known before a run about each value that an expression can read. Nothing here reports.
-
-export interface Site extends Pick<Use, "node" | "locals"> {
-  graph: GraphDraft;
-}
 
 /** Following one node's type into another's stops here, well short of the stack's end. */
 const DEEPEST_INFERENCE = 64;
 
-const ERROR = objectOf({ code: TEXT, message: TEXT, node: TEXT, stdout: TEXT, stderr: TEXT }, [
-  "code",
-  "message",
-]);
 const OBJECT: Type = { type: "object" };
 const RUN_STATUS: Type = { type: "string", enum: ["ok", "failed", "cancelled"] };
 
@@ -59,66 +54,20 @@ function remembered<Key extends object>(infer: (key: Key) => Type): (key: Key) =
   };
 }
 
-export const siteOf = (node: NodeDraft): Site => ({ graph: node.graph, node });
-
-/** The `choice` in a node's result: one of the keys of its `next`. */
-export function choiceType({ wiring, at }: NodeDraft): Type {
-  if (at("next").damaged) return TEXT;
-  return from(at("next"), { type: "string", enum: wiring?.choices?.map(({ name }) => name) });
-}
-
 export const resultType: (draft: NodeDraft) => Type = remembered((draft) => {
   const { node } = draft;
   if (!node || draft.refused) return ANY;
-  const type = from(draft.place, inferResult(node, draft));
-  // An exhausted node, and a person who does not answer in time, give only a choice.
-  const givesWay = node.onExhausted !== undefined || (node.type === "human" && node.onTimeout !== undefined);
-  return givesWay ? union([type, objectOf({ choice: choiceType(draft), reason: TEXT }, ["choice"])]) : type;
+  const type = from(draft.place, typeOf(node).resultType(node, draft, inference));
+  // An exhausted node does no work, and gives only a choice.
+  const mayOnlyChoose = node.onExhausted !== undefined || typeOf(node).mayOnlyChoose?.(node);
+  return mayOnlyChoose
+    ? union([type, objectOf({ choice: choiceType(draft), reason: TEXT }, ["choice"])])
+    : type;
 });
-
-export function inferResult(node: PlanNode, draft: NodeDraft): Type {
-  switch (node.type) {
-    case "agent":
-      return node.output ?? TEXT;
-    case "gate":
-      return objectOf({ choice: choiceType(draft), reason: TEXT });
-    case "human":
-      return node.form ?? objectOf(node.choices ? { choice: choiceType(draft) } : {});
-    case "code":
-      return node.output ?? chosenIn(ANY, draft);
-    case "command":
-      return node.output ?? objectOf({ stdout: TEXT, stderr: TEXT, code: INTEGER });
-    case "tool":
-      return chosenIn(ANY, draft);
-    case "transform":
-    case "output":
-      return chosenIn(valueType(node.value, siteOf(draft)), draft);
-    case "map": {
-      const value = draft.each ? resultType(draft.each) : ANY;
-      return listOf(node.settle ? objectOf({ ok: BOOLEAN, value, error: ERROR }) : value);
-    }
-    case "graph":
-      return chosenIn(draft.child ? outputType(draft.child) : ANY, draft);
-  }
-}
-
-/** A node with choices fails unless its result holds one, whatever else is known about that result. */
-function chosenIn(type: Type, draft: NodeDraft): Type {
-  if (!draft.wiring?.choices || type.anyOf) return type;
-  const known = type.type === "object" ? type : OBJECT;
-  return { ...known, properties: { ...known.properties, choice: choiceType(draft) } };
-}
 
 export function outputType(graph: GraphDraft): Type {
   if (graph.plan.output) return graph.plan.output;
   return graph.place.at("nodes").damaged ? ANY : union(finalNodes(graph).map(resultType));
-}
-
-/** The expression of a string that is exactly one placeholder, and so keeps its value's type. */
-export function soleExpression(template: string): string | undefined {
-  const { parts, unclosed } = scanTemplate(template);
-  const [part, another] = parts;
-  return typeof part === "object" && !another && unclosed === undefined ? part.expression : undefined;
 }
 
 /** The type of a value whose strings are templates. */
@@ -167,13 +116,16 @@ export function expressionType({ ast, paths }: Translation, site: Site): { type:
 
 export const inputType: (graph: GraphDraft) => Type = remembered((graph) => {
   const { owner } = graph;
-  if (!graph.inline || owner?.node?.type !== "graph") return graph.plan.input;
+  const child = owner?.node && featuresOf(owner.node).child;
+  if (!graph.inline || !child) return graph.plan.input;
   if (owner.refused) return ANY;
-  const given = owner.node.with;
+  const given = child.with;
   return given === undefined
     ? inputType(owner.graph)
     : from(owner.at("with"), valueType(given, siteOf(owner)));
 });
+
+export const inference: Inference = { valueType, outcomeTypes, resultType, inputType, outputType };
 
 /** A caller may give a variable another value, so its default tells only its kind. */
 function typeOfDefault(value: Json): Type {
@@ -203,9 +155,10 @@ function mapAround(node: NodeDraft | undefined): NodeDraft | undefined {
   return node && (node.parent ?? (node.graph.inline ? mapAround(node.graph.owner) : undefined));
 }
 
-const itemType = remembered((map: NodeDraft) =>
-  map.node?.type === "map" ? from(map.at("over"), itemsOf(valueType(map.node.over, siteOf(map)))) : ANY,
-);
+const itemType = remembered((map: NodeDraft) => {
+  const items = map.node && featuresOf(map.node).items;
+  return items ? from(map.at("over"), itemsOf(valueType(items.over, siteOf(map)))) : ANY;
+});
 
 const previousType = remembered((node: NodeDraft) => {
   const { graph } = node;
@@ -234,9 +187,9 @@ export function namesAt(site: Site): Record<string, (member: string | number | u
   const map = mapAround(site.node);
   const node = site.node && wiredNode(site.node);
   // One node's type stands in for all of them: building every one for each expression would be quadratic.
-  const oneNode = (id: string | number | undefined, typeOf: (draft: NodeDraft) => Type): Type => {
+  const oneNode = (id: string | number | undefined, infer: (draft: NodeDraft) => Type): Type => {
     const draft = id === undefined ? undefined : graph.nodes.get(String(id));
-    return draft ? { ...OBJECT, properties: { [draft.id]: typeOf(draft) } } : OBJECT;
+    return draft ? { ...OBJECT, properties: { [draft.id]: infer(draft) } } : OBJECT;
   };
   return {
     input: () => inputType(graph),

@@ -1,8 +1,9 @@
 import { isList, isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
+import { scanTemplate } from "../plan/template.ts";
 import { parseFields } from "../schema/fields.ts";
+import { DURATION, type Word } from "./keys.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
-import { DURATION, type Word } from "./shape.ts";
 
 const MILLISECONDS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -47,4 +48,11 @@ export function eachString(
   else if (isList(value)) for (const [at, item] of value.entries()) eachString(item, place.at(at), visit);
   else if (isObject(value))
     for (const [key, field] of Object.entries(value)) eachString(field, place.at(key), visit);
+}
+
+/** The expression of a string that is exactly one placeholder, and so keeps its value's type. */
+export function soleExpression(template: string): string | undefined {
+  const { parts, unclosed } = scanTemplate(template);
+  const [part, another] = parts;
+  return typeof part === "object" && !another && unclosed === undefined ? part.expression : undefined;
 }

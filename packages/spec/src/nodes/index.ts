@@ -1,0 +1,38 @@
+import { getOwn } from "../json/values.ts";
+import type { NodeOfType } from "../plan/node-features.ts";
+import type { PlanNode } from "../plan/plan.ts";
+import { agent } from "./agent.ts";
+import { code } from "./code.ts";
+import { command } from "./command.ts";
+import { gate } from "./gate.ts";
+import { graph } from "./graph.ts";
+import { human } from "./human.ts";
+import { map } from "./map.ts";
+import type { NodeType } from "./node-type.ts";
+import { output } from "./output.ts";
+import { tool } from "./tool.ts";
+import { transform } from "./transform.ts";
+
+export type TypeName = PlanNode["type"];
+
+/** In the order in which messages, the JSON Schema and a diagram's legend list them. */
+export const nodeTypes: { [Name in TypeName]: NodeType<NodeOfType<Name>> } = {
+  agent,
+  gate,
+  human,
+  code,
+  command,
+  tool,
+  transform,
+  map,
+  graph,
+  output,
+};
+
+export const TYPE_NAMES = Object.keys(nodeTypes) as TypeName[];
+
+export const typeOf = (node: PlanNode): NodeType => nodeTypes[node.type];
+
+/** For a node that has not been checked, which may have anything under `type`. */
+export const typeNamed = (name: unknown): NodeType | undefined =>
+  typeof name === "string" ? getOwn<NodeType>(nodeTypes, name) : undefined;
