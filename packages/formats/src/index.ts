@@ -4,6 +4,7 @@ import { loopDesigner } from "./loop-designer/format.ts";
 import { graphLooper } from "./looper/format.ts";
 
 export { graphForge } from "./graphforge/index.ts";
+export type * from "./graphforge/plan-keys.ts";
 export { loopDesigner } from "./loop-designer/format.ts";
 export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";
 export { memoryState, type StateStore } from "./looper/state.ts";

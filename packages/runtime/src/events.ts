@@ -170,8 +170,8 @@ export interface GraphCallEvent extends OfCall<"graph_call"> {
 export interface StepEvent extends OfCall<"step"> {
   /** Absent if the step returned nothing. */
   value?: Json;
-  /** What a format's handler added to the run's accounts. */
-  charged?: Readonly<Record<string, number>>;
+  /** What a built-in handler charged. Every later charge of the run sees it. */
+  charged?: JsonObject;
 }
 
 /** Something that a person must answer. */

@@ -26,6 +26,7 @@ export type { RunSummary } from "./runs/namespaces.ts";
 export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
 export type { StreamEvent } from "./runs/stream.ts";
 export type { PruneOptions, Runtime } from "./runtime.ts";
+export type { Schedule, ScheduledCall, ScheduleModule } from "./scheduler/schedule.ts";
 export type { Spending, Usage } from "./scheduler/usage.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";

@@ -10,6 +10,7 @@ import {
   toJson,
   toText,
 } from "@graph/spec/json";
+import type { FormatRuntime } from "./extensions/format.ts";
 import type { CompiledGraph } from "./scheduler/compile.ts";
 
 /** `{ field: value }` for a schema's one required field, or its only field. Text is read as JSON where the field is not text. */
@@ -46,11 +47,16 @@ export function checkInput(graph: CompiledGraph, given: Json, subject: string): 
   throw new GraphError("invalid-input", `${subject} does not fit. ${problems.join(" ")}`);
 }
 
-/** A caller may set any variable that the graph or a child declares. */
-export function checkVars(graphs: readonly CompiledGraph[], given: unknown): JsonObject {
+/** A caller may set any variable that the graph or a child declares, unless the format has a rule of its own. */
+export function checkVars(
+  graphs: readonly CompiledGraph[],
+  given: unknown,
+  format?: FormatRuntime,
+): JsonObject {
   const vars = toJson(given, "vars");
   if (!isObject(vars)) throw new GraphError("invalid-input", "vars must be an object.");
-  if (graphs[0]?.plan.openVars) return vars;
+  format?.checkVars?.(vars);
+  if (format?.checkVars) return vars;
   const known = new Set(graphs.flatMap(({ vars }) => Object.keys(vars ?? {})));
   const stray = Object.keys(vars).find((name) => !known.has(name));
   if (stray === undefined) return vars;

@@ -1,6 +1,6 @@
 import type { Diagnostic, Read } from "@graph/spec";
 import { describeValue, GraphError } from "@graph/spec/errors";
-import { isObject } from "@graph/spec/json";
+import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { GraphCode } from "./code.ts";
 import type { Format } from "./extensions/format.ts";
@@ -22,6 +22,8 @@ export interface Graph<Input = Value, Output = Value, Types extends RunTypes = R
   readonly isDraft?: boolean;
   /** Its warnings. */
   readonly diagnostics?: readonly Diagnostic[];
+  /** What an imported file asks of the program that runs it. */
+  readonly settings?: JsonObject;
   /** Never set: it carries the types. */
   readonly types?: { input: Input; output: Output; run: Types };
 }
@@ -92,13 +94,13 @@ export async function loadWith(
   }
 
   const { check, InvalidGraphError } = await platform.parser();
-  const { plan, diagnostics } = await check(content, { file, read, formats });
-  if (!plan) throw new InvalidGraphError(diagnostics);
+  const { plan, ...checked } = await check(content, { file, read, formats });
+  if (!plan) throw new InvalidGraphError(checked.diagnostics);
   const dir = platform.resolve(file?.replace(/[^/\\]*$/, "") || ".");
   return {
     plan,
     dir,
-    diagnostics,
+    ...checked,
     ...(file !== undefined && !options.read && { file: platform.resolve(file) }),
   };
 }

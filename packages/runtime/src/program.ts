@@ -1,11 +1,12 @@
 import { GraphError } from "@graph/spec/errors";
-import { type CodeRef, loadPatternsFor, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { type CodeRef, loadPatternsFor, PLAN_VERSION, type Plan, upgradePlan } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
 import type { NewRun, ThreadEntry } from "./extensions/store.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "./scheduler/compile.ts";
 import type { Setting } from "./scheduler/run.ts";
+import type { ScheduleModule } from "./scheduler/schedule.ts";
 import type { Reducer, Reducers } from "./scheduler/state.ts";
 import { credentialsDeclared } from "./secrets/credentials.ts";
 
@@ -16,7 +17,7 @@ export interface Program {
   root: CompiledGraph;
   /** At any depth, the root first. */
   graphs: CompiledGraph[];
-  /** One for each memory that they have, by `memoryNameOf`. */
+  /** One for each memory that they have, by `memoryName`. */
   memories: Map<string, Memory>;
   nodes: CompiledNode[];
   /** The variables that it reads credentials from. */
@@ -27,6 +28,10 @@ export interface Program {
   /** Load these before `reducers` is called: the scheduler cannot wait. */
   reducerRefs: CodeRef[];
   reducers: Reducers;
+  /** Set once it is loaded, if the plan has one. */
+  schedule?: ScheduleModule;
+  /** The names of its built-in handlers. */
+  builtIns: Set<string>;
 }
 
 /** By folder or imports too: the same plan in another place names other modules. */
@@ -44,16 +49,8 @@ async function hashOf(plan: Plan): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-/** The hash that the same graph had as a plan of that version. */
-export function hashAsVersion(plan: Plan, version: Plan["version"]): Promise<string> {
-  if (version !== 1) return hashOf(plan);
-  const text = JSON.stringify({ ...plan, version }, (key, value) =>
-    key === "isNamedByFile" ? undefined : value,
-  );
-  return hashOf(JSON.parse(text));
-}
-
-export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): Promise<Program> {
+export async function buildProgram(given: Plan, hash: string, code?: GraphCode): Promise<Program> {
+  const plan = upgradePlan(given);
   if (!(plan.version <= PLAN_VERSION)) {
     throw new GraphError(
       "newer-version",
@@ -75,6 +72,7 @@ export async function buildProgram(plan: Plan, hash: string, code?: GraphCode): 
     nodes,
     credentials: graphs.flatMap((graph) => credentialsDeclared(graph.plan)),
     hasTimeouts: nodes.some((node) => node.plan.timeout !== undefined),
+    builtIns: new Set(nodes.flatMap((node) => node.plan.builtIn?.handler ?? [])),
     imported,
     modules,
     reducerRefs: graphs
@@ -96,5 +94,6 @@ export function settingOf(
     graph: program.root,
     limits: program.plan.limits,
     reducers: program.reducers,
+    schedule: program.schedule,
   };
 }

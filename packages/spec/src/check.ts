@@ -2,6 +2,7 @@ import { type Diagnostic, hasError, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
 import { checkOptions } from "./errors/options.ts";
 import type { Format, Read } from "./format.ts";
+import type { JsonObject } from "./json/values.ts";
 import type { Plan } from "./plan/plan.ts";
 import { version1 } from "./v1/format.ts";
 
@@ -16,6 +17,8 @@ export interface CheckOptions {
 export interface CheckResult {
   /** Absent if there is an error among the diagnostics. */
   plan?: Plan;
+  /** From its format's `settings`. */
+  settings?: JsonObject;
   diagnostics: Diagnostic[];
 }
 
@@ -23,7 +26,13 @@ export interface CheckResult {
 export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
   checkOptions("check()", options, ["file", "read", "formats"]);
   const { accepted, diagnostics } = await inspect(source, options);
-  return accepted ? { plan: accepted.format.lower(accepted.checked), diagnostics } : { diagnostics };
+  if (!accepted) return { diagnostics };
+  const { format, checked } = accepted;
+  return {
+    plan: format.lower(checked),
+    diagnostics,
+    ...(format.settings && { settings: format.settings(checked) }),
+  };
 }
 
 /** `accepted` is absent if there is an error among the diagnostics. */

@@ -23,6 +23,8 @@ export interface Format<Checked = unknown> {
   ): Promise<{ diagnostics: Diagnostic[]; checked?: Checked }>;
   /** Called only if `check` found no error. */
   lower(checked: Checked): Plan;
+  /** What the file asks of the program that runs it, such as defaults for its flags. They are no part of the plan. */
+  settings?(checked: Checked): JsonObject;
   /** Called only if `check` found no error. `file` is where the result goes, and its paths are relative to that. */
   convert?(
     document: Document,

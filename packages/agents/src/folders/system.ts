@@ -6,7 +6,7 @@ import { isObject, type JsonSchema, toText } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
 import { compileSchema } from "@graph/spec/plan";
 import type { Entry } from "../context/entry.ts";
-import type { Constraint } from "../turns/format.ts";
+import type { Constraint } from "../turns/plan.ts";
 import { byName, isTemporary, pathsIn, statAll } from "./files.ts";
 
 export const SKILL_FILE = "SKILL.md";

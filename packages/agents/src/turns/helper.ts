@@ -3,7 +3,7 @@ import { messageOf } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import type { Helper } from "../context/summaries.ts";
 import type { Model } from "../models/model.ts";
-import { type TurnInput, turnFormat, turnPlan } from "./format.ts";
+import { builtIns, type TurnInput, turnPlan } from "./plan.ts";
 
 const MOST_EMBEDDED_CHARACTERS = 1000;
 
@@ -26,7 +26,7 @@ export function helperOf(
       const input: TurnInput = { system, messages: [{ role: "user", content }] };
       const { ok, output, error } = await run({ plan }, input, {
         providers: [model],
-        formats: [turnFormat],
+        builtIns,
         signal,
       });
       signal.throwIfAborted();

@@ -24,8 +24,8 @@ import type { Servers } from "../models/servers.ts";
 import { AllowedFolders } from "../tools/allowed-folders.ts";
 import type { Executables } from "../tools/executables.ts";
 import { guidanceOf, type Kit, kitOf } from "../tools/kit.ts";
-import { type TurnInput, turnPlan } from "./format.ts";
 import { helperOf } from "./helper.ts";
+import { type TurnInput, turnPlan } from "./plan.ts";
 import { Runs } from "./runs.ts";
 
 /** What all agents of one leader have in common. */

@@ -13,7 +13,7 @@ import {
 } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
 import type { Agent } from "../config/agent.ts";
-import { turnFormat } from "./format.ts";
+import { builtIns } from "./plan.ts";
 
 export interface Following {
   id: string;
@@ -69,7 +69,7 @@ export class Runs {
     secrets: () => Record<string, string>,
     log: (line: string) => void,
   ) {
-    const { store, formats = [], listeners = [] } = options;
+    const { store, listeners = [] } = options;
     this.#agent = agent;
     this.#store = store;
     this.#log = log;
@@ -77,7 +77,7 @@ export class Runs {
       ...options,
       // Only so that they are hidden. A graph would pass them on to its commands.
       ...(!agent.graph && { envFor: async ({ id }) => ({ ...(await namesOf(store, id)), ...secrets() }) }),
-      formats: [...formats, turnFormat],
+      builtIns,
       listeners: [...listeners, (event, run) => this.#listeners.get(run.id)?.(event, run)],
       store: new Proxy(store, {
         get: (_, name: keyof Store) =>

@@ -34,7 +34,7 @@ export default async function migrateGraph(
     throw usageError(`There is no store "${flags.store}". Check the path.`);
   const file = await fileOf(source, readText);
   const threads = async (graph: string): ReturnType<typeof storedThreads> =>
-    storedThreads(graph, { ...flags, store: storeFor((await load(file, LOAD_OPTIONS)).plan, command) });
+    storedThreads(graph, { ...flags, store: storeFor(await load(file, LOAD_OPTIONS), command) });
   const { target, out, apply, checkpoints } = flags;
   const options = { file, read: readText, threads, target, out, apply, checkpoints };
   const migration = await migrate(await readTextFile(file), options);

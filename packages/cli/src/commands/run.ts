@@ -28,16 +28,17 @@ export default async function run(source: string, flags: Flags, command: Command
   const graph = await loadToRun(source, flags);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
-  const vars = withPreset(flags.var && parseVars(flags.var, graph.plan), flags);
+  // graph_looper takes every variable as text.
+  const vars = withPreset(flags.var && parseVars(flags.var, graph.plan, format !== undefined), flags);
   const input = await readInput(flags);
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
     throw usageError("The task is empty. Give it with -i TEXT or --input-file FILE.");
   const { id, thread, namespace, model } = flags;
   const stream =
-    flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.plan.stream));
+    flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.settings?.stream));
   try {
-    return await drive({ ...flags, format, stream, store: storeFor(graph.plan, command) }, (runtime, hooks) =>
+    return await drive({ ...flags, format, stream, store: storeFor(graph, command) }, (runtime, hooks) =>
       runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
     );
   } catch (error) {

@@ -53,10 +53,14 @@ function defaultOf(graph: GraphPlan, name: string): Json | undefined {
 const kindOf = (value: Json): string => (value === null ? "null" : isList(value) ? "list" : typeof value);
 
 /** Each value takes the type of its declared default, so `version=1.10` stays text where that is text. */
-export function parseVars(texts: readonly string[], graph: GraphPlan): Record<string, Json> {
+export function parseVars(
+  texts: readonly string[],
+  graph: GraphPlan,
+  areText: boolean,
+): Record<string, Json> {
   return assignments("--var", texts, (name, text) => {
     const declared = defaultOf(graph, name) ?? null;
-    if (typeof declared === "string" || graph.openVars) return text;
+    if (typeof declared === "string" || areText) return text;
     const value = jsonOrText(text, `--var ${name}`);
     if (declared === null || kindOf(value) === kindOf(declared)) return value;
     const example = JSON.stringify(declared);

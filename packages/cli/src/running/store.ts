@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { memoryStore, type Plan, type Store } from "@graph/runtime";
+import { type Graph, memoryStore, type Store } from "@graph/runtime";
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Command } from "commander";
@@ -11,10 +11,10 @@ import { isUrl } from "./store-address.ts";
 export const isKept = ({ store }: StoreFlags): boolean => store !== "memory";
 
 /** The flag and its variable win over the store that a graph's file asks for. A dry run writes nowhere that the file says. */
-export function storeFor({ store }: Plan, command: Command): string {
+export function storeFor({ settings }: Graph, command: Command): string {
   const fileDecides =
     command.getOptionValueSource("store") === "default" && !command.getOptionValue("dryRun");
-  return (fileDecides && store) || command.getOptionValue("store");
+  return (fileDecides && settings?.store) || command.getOptionValue("store");
 }
 
 /** With `isShared` the file is made at once, so that the runs which other processes put there are seen. */

@@ -1,33 +1,25 @@
-import type { Format, Json, Plan } from "@graph/spec";
-import { isList, isObject } from "@graph/spec/json";
+import type { Format, JsonObject, Plan } from "@graph/spec";
+import { isGraphForge } from "./detect.ts";
 import type { Agent } from "./model.ts";
 import { FORMAT_NAME } from "./wording.ts";
 
-function detect(value: Json): boolean {
-  if (!isObject(value) || isList(value.nodes)) return false;
-  const { graph = null, nodes, edges } = value;
-  if (isObject(graph))
-    return nodes !== undefined || edges !== undefined || "source_dir" in graph || "state_fields" in graph;
-  const hasStart = (edge: Json): boolean => isObject(edge) && "start" in edge;
-  return graph === null && isObject(nodes) && isList(edges) && edges.some(hasStart);
-}
-
-/** `lower` cannot wait for a module, so `check` brings it along. */
-export const graphForge: Format<{ agent: Agent; lower(agent: Agent): Plan }> = {
+/** The plan is made during the check, which can wait for the code that does it. */
+export const graphForge: Format<{ agent: Agent; plan: Plan; settings: JsonObject }> = {
   apiVersion: 1,
   name: FORMAT_NAME,
   needs: 'a "graph" mapping, a mapping of "nodes" and a list of "edges"',
-  detect: ({ value }) => detect(value),
+  detect: ({ value }) => isGraphForge(value),
 
   async check(document, { read }) {
-    const [{ checkFile }, { lower }] = await Promise.all([
+    const [{ checkFile }, { lower, settingsOf }] = await Promise.all([
       import("./check/agent.ts"),
       import("./lower/plan.ts"),
     ]);
     const { agent, diagnostics } = await checkFile(document, read);
-    return { diagnostics, checked: agent && { agent, lower } };
+    return { diagnostics, checked: agent && { agent, plan: lower(agent), settings: settingsOf(agent) } };
   },
-  lower: ({ agent, lower }) => lower(agent),
+  lower: ({ plan }) => plan,
+  settings: ({ settings }) => settings,
   convert: async (document, { checked, file, read }) =>
     (await import("./convert/graph.ts")).convert(checked.agent, document.file, file, read),
 };

@@ -1,5 +1,6 @@
 import type { FormatRuntime } from "@graph/runtime";
 import { lazyHandlers } from "../lazy.ts";
+import { schedule } from "../rounds/index.ts";
 import { HANDLERS } from "./lower/steps.ts";
 import { FORMAT_NAME, SCAFFOLD_ADVICE } from "./wording.ts";
 
@@ -7,6 +8,7 @@ import { FORMAT_NAME, SCAFFOLD_ADVICE } from "./wording.ts";
 export const graphForgeRuntime: FormatRuntime = {
   name: FORMAT_NAME,
   handlers: lazyHandlers(HANDLERS, () => import("./run/handlers.ts")),
+  schedule,
   input: async (given, plan) => (await import("./run/input.ts")).readInput(given, plan),
   patch: async (given, plan) => (await import("./run/input.ts")).readPatch(given, plan),
   missingCode: SCAFFOLD_ADVICE,

@@ -1,5 +1,5 @@
 import type { Format, Graph, GraphSource } from "@graph/runtime";
-import { checkOptions, GraphError } from "@graph/spec/errors";
+import { checkOptions, didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, isList, isObject, mapValues } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
 import {
@@ -78,6 +78,11 @@ export function loopDesigner(options: LoopDesignerOptions = {}): LoopDesigner {
     checkVars(vars) {
       for (const [slot, value] of Object.entries(vars)) {
         if (slot === "preset") presetOf(String(value));
+        else if (!RUN_SLOTS.includes(slot as RunSlot))
+          throw new GraphError(
+            "invalid-input",
+            `The graph has no variable "${slot}".${didYouMean(slot, ["preset", ...RUN_SLOTS])}`,
+          );
         else if (value !== "") checkAlias(slot, String(value));
       }
     },

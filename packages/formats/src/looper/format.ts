@@ -2,6 +2,7 @@ import type { Format } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
+import { schedule } from "../rounds/index.ts";
 import { readMock } from "./mock.ts";
 import { parseJson } from "./python/values.ts";
 import { graphLooperFile } from "./spec.ts";
@@ -18,6 +19,9 @@ export function graphLooper(options: GraphLooperOptions = {}): Format {
   return {
     ...graphLooperFile,
     handlers: lazyHandlers(["node"], () => import("./handlers.ts")),
+    schedule,
+    // A file need not declare its variables.
+    checkVars() {},
     mock: readMock,
     parseMock: (text) => parseJson(text) as JsonObject | undefined,
     pathVariable: "GRAPHLOOPER_PATH",

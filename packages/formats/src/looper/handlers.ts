@@ -50,6 +50,7 @@ async function ask(firing: Firing): Promise<Message> {
     ),
     output: node.schema,
     checks: false,
+    defaultsFor: (provider) => (provider === "anthropic" ? { effort: "high", thinking: true } : undefined),
   });
   const { scripted } = answer;
   if (scripted) return node.schema || scripted.tag === "object" ? withData(answer.text) : answer.text;

@@ -1,6 +1,7 @@
 import { findLoops, Wiring } from "@graph/spec/internal";
 import type { JsonObject } from "@graph/spec/json";
-import { type Choice, type CodeNode, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { type Choice, type CodeNode, type DrawnEdge, PLAN_VERSION, type Plan } from "@graph/spec/plan";
+import { inRounds } from "../rounds/options.ts";
 import {
   asksModel,
   FORMAT_NAME,
@@ -10,10 +11,8 @@ import {
   type NodeConfig,
 } from "./graph.ts";
 import { answerSchema } from "./schema.ts";
-import { pathsIn } from "./template.ts";
 
 const MOST_PASSES = 20;
-const ENGINE_KEYS = ["_runs", "_last_ok", "_last_output", "_last_error"];
 
 export function lower(graph: LooperGraph): Plan {
   const { name, description, vars, limits } = graph;
@@ -24,7 +23,6 @@ export function lower(graph: LooperGraph): Plan {
   const plan: Plan = {
     version: PLAN_VERSION,
     format: FORMAT_NAME,
-    memoryKeys: [...new Set(graph.nodes.flatMap(stateKeysOf))],
     name,
     description,
     dir: ".",
@@ -35,7 +33,6 @@ export function lower(graph: LooperGraph): Plan {
       additionalProperties: false,
     },
     vars,
-    openVars: true,
     // A log, since two nodes of one round may append to one key, and the state at the start is in `memory`.
     state: graph.nodes.some(({ writes }) => writes)
       ? [{ name: "writes", schema: { type: "array" }, reduce: "append", scope: "run" }]
@@ -45,7 +42,7 @@ export function lower(graph: LooperGraph): Plan {
     start,
     nodes,
     loops: findLoops(new Wiring(nodes, start)) ?? [],
-    lockstep: { endsAtOutput: true, refusesConflicts: false, finishesRound: true },
+    schedule: inRounds({ endsAtOutput: true, refusesConflicts: false, finishesRound: true }),
     limits: {
       maxSteps: limits.maxSteps,
       maxSeconds: Number.isFinite(limits.maxSeconds) ? limits.maxSeconds : undefined,
@@ -55,17 +52,22 @@ export function lower(graph: LooperGraph): Plan {
   return JSON.parse(JSON.stringify(plan));
 }
 
-function stateKeysOf({ writes, prompt, system, source }: LooperNode): string[] {
-  const paths = [prompt, system, source].flatMap((template) => pathsIn(template ?? ""));
-  const read = paths.flatMap(([root, key]) => (root === "state" ? (key ?? ENGINE_KEYS) : []));
-  return writes ? [writes.key, ...read] : read;
-}
-
 export function routesOf({ outgoing }: LooperNode): { next: string[]; choices?: Choice[] } {
   const targets = new Map<string | undefined, string[]>();
   for (const { to, when } of outgoing) if (!targets.get(when)?.push(to)) targets.set(when, [to]);
   const choices = [...targets].flatMap(([name, to]) => (name === undefined ? [] : { name, to }));
   return { next: targets.get(undefined) ?? [], ...(choices.length > 0 && { choices }) };
+}
+
+/** The plan's edges, in its order, with the file's labels. */
+function drawnEdges(node: LooperNode): DrawnEdge[] {
+  const { next, choices = [] } = routesOf(node);
+  return [{ name: undefined, to: next }, ...choices].flatMap(({ name: choice, to: targets }) =>
+    targets.map((to) => {
+      const labelled = node.outgoing.find((edge) => edge.to === to && edge.when === choice && edge.label);
+      return { to, choice, label: labelled?.label ?? choice };
+    }),
+  );
 }
 
 const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
@@ -101,9 +103,6 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
     outgoing: outgoing.map(({ to, when }) => ({ to, when })),
   };
   const actsAs = mode === "resident" ? mode : (type as "input" | "agent" | "gate" | "transform" | "output");
-  const captions = outgoing.flatMap(({ to, when, label }) =>
-    label ? { to, choice: when, text: label } : [],
-  );
   return {
     id,
     type: "code",
@@ -112,7 +111,7 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
     with: {},
     writes: node.writes ? ["writes"] : [],
     ...routesOf(node),
-    ...(captions.length > 0 && { captions }),
+    ...(outgoing.some(({ label }) => label) && { drawn: drawnEdges(node) }),
     ...(incoming.length > 1 && { join: join as "all" | "any" }),
     // A gate's budget only forces its choice, which its handler does.
     ...(type !== "gate" && { maxVisits }),
@@ -123,7 +122,6 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
         maxInputChars,
         effort: effortOf(node),
         thinking,
-        providerDefaults: { anthropic: { effort: "high", thinking: true } },
         repairs: 0,
         tools: [],
         maxTurns: 1,

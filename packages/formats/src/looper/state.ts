@@ -1,7 +1,10 @@
 import type { FormatMemory, JournalEvent, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { isList, type JsonObject } from "@graph/spec/json";
+import type { NodeConfig } from "./graph.ts";
+import { configsOf } from "./mock.ts";
 import { type Exact, entriesOf, mapping, member, numberOf, plain } from "./python/values.ts";
+import { pathsIn } from "./template.ts";
 
 /** Where graph_looper files keep what outlasts a run. */
 export interface StateStore {
@@ -14,6 +17,15 @@ export type Write = { key: string; value: Exact; append?: boolean; limit?: numbe
 /** A run's `memory`. It names the file, so that a resume saves to it without being told. */
 type Recalled = { namespace: string; state: JsonObject; file?: string };
 type EndedRun = { result: RunResult; events: readonly JournalEvent[] };
+
+/** What graph_looper itself keeps in the state. */
+const ENGINE_KEYS = ["_runs", "_last_ok", "_last_output", "_last_error"];
+
+function keysUsedBy({ writes, prompt, system, source }: NodeConfig): string[] {
+  const paths = [prompt, system, source].flatMap((template) => pathsIn(template ?? ""));
+  const read = paths.flatMap(([root, key]) => (root === "state" ? (key ?? ENGINE_KEYS) : []));
+  return writes ? [writes.key, ...read] : read;
+}
 
 export function memoryState(): StateStore {
   const states = new Map<string, JsonObject>();
@@ -73,6 +85,8 @@ export function errorText({ node, message }: NonNullable<RunResult["error"]>): s
 /** A run applies its own writes to the state as it is by then, so that runs side by side lose nothing. */
 export function stateMemory(store: string | StateStore | undefined): FormatMemory {
   return {
+    keys: (plan) => [...new Set([...configsOf(plan).values()].flatMap(keysUsedBy))],
+
     async recall({ plan, namespace = plan.name }) {
       if (typeof store !== "string")
         return store && { namespace, state: (await store.load(namespace)) ?? {} };

@@ -76,8 +76,7 @@ export class Admission implements Admitter {
   }
 
   charge(job: Job, decide: Charge): Promise<void> {
-    const { accounts } = job.visit.frame.run;
-    return job.record({ event: "step", call: "charge", charged: decide((name) => accounts.get(name) ?? 0) });
+    return job.record({ event: "step", call: "charge", charged: decide(job.visit.frame.run.charges) });
   }
 
   #count(job: Job, need: Reservation | undefined, change: number): void {

@@ -1,5 +1,5 @@
 import type { Job } from "../jobs/job.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Visit } from "../scheduler/run.ts";
 
 interface Count {
   jobs: number;
@@ -10,7 +10,7 @@ interface Count {
 export function timedAround(from: Visit): Visit[] {
   const timed: Visit[] = [];
   for (let visit: Visit | undefined = from; visit; visit = visit.parent)
-    if (visit.node.plan.timeout !== undefined && visit.node.plan.type !== "human") timed.push(visit);
+    if (visit.node.plan.timeout !== undefined && !visit.node.rules.waits) timed.push(visit);
   return timed;
 }
 

@@ -1,21 +1,24 @@
 import type { Format as FileFormat } from "@graph/spec";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-import type { Plan } from "@graph/spec/plan";
+import type { GraphPlan, ModelSettings, Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import type { MockScript } from "../mock/script.ts";
 import type { RunResult } from "../result.ts";
+import type { ScheduleModule } from "../scheduler/schedule.ts";
 import type { Context, Value } from "./handler.ts";
 import type { Message, ToolCall } from "./provider.ts";
 
 /** A kind of graph file, with what its plans need at run time. Its plans carry its `name` as their `format`. */
 export interface Format<Checked = unknown> extends FileFormat<Checked> {
-  /** By the name that a code node has in `builtIn.handler`. They run under a mock and in a dry run too. */
+  /** By the name that a node has in `builtIn.handler`. They run under a mock and in a dry run too. */
   handlers?: Readonly<Record<string, FormatHandler>>;
+  /** What its plans name in `schedule`, if they do. */
+  schedule?: ScheduleModule;
   /** Rewrites what a caller gave as the plan's input, before that is checked. */
   input?(given: Json | undefined, plan: Plan): Json | Promise<Json>;
   /** Rewrites the state that a resume sets, before that is checked. */
   patch?(given: JsonObject, plan: Plan): Promise<JsonObject>;
-  /** Throws if a run with these `vars` could never work. */
+  /** Throws if a run with these `vars` could never work. It replaces the rule that the graph must declare each. */
   checkVars?(vars: JsonObject): void;
   /** The document or loaded graph that it ships under this name, if any. `load` asks when it has found no file. */
   bundled?(name: string): Promise<object | undefined>;
@@ -41,11 +44,13 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
 /** The part of a format that runs its plans. */
 export type FormatRuntime = Pick<
   Format,
-  "name" | "handlers" | "input" | "patch" | "checkVars" | "missingCode" | "mock" | "memory"
+  "name" | "handlers" | "schedule" | "input" | "patch" | "checkVars" | "missingCode" | "mock" | "memory"
 >;
 
 export interface FormatMemory {
-  /** A new run's `memory`, which its journal keeps. `state` has the plan's `memoryKeys`. `namespace` is as the caller gave it. */
+  /** The keys of `state` that the plan reads or writes, which a test may give and check. */
+  keys(plan: Plan): string[];
+  /** A new run's `memory`, which its journal keeps. `namespace` is as the caller gave it. */
   recall(run: { plan: Plan; namespace: string | undefined }): Promise<{ state: JsonObject } | undefined>;
   /** For a test: the same memory, which reads and replaces `holder.state` and touches nothing else. */
   heldIn(holder: { state: JsonObject }): FormatMemory;
@@ -56,11 +61,12 @@ export interface FormatMemory {
 /** `config` is the node's `builtIn.config`, frozen and not rendered. */
 export type FormatHandler<Config = Value> = (config: Config, context: FormatContext) => unknown;
 
+/** What a built-in handler is given. Its `vars` has all that the caller set, declared or not. */
 export interface FormatContext extends Context {
-  /** Takes these of the node's choices, besides its `next`. Without a call, it takes none. */
+  /** Takes these choices, of the node or of the schedule, besides the node's `next`. Without a call, it takes none. */
   route(choices: readonly string[]): void;
-  /** Under the lockstep schedule, also sends to this node, with or without an edge. Call it after `route`. */
-  jump(node: string): void;
+  /** The graph that the node is in. */
+  readonly graph: GraphPlan;
   readonly isDryRun: boolean;
   /** The state as the node's updates so far would leave it. */
   updatedState(): Context["state"];
@@ -68,13 +74,13 @@ export interface FormatContext extends Context {
   code(name: string): Promise<(...args: Value[]) => unknown>;
   /** Takes the node's next mock answer, if the script has one, for other work than a model call. */
   scripted(): Promise<{ value: Value } | undefined>;
-  /** Passes the visit over: it is not counted, its result is null and its `set` is left out. Its writes and route hold. */
+  /** Skips the visit: it is not counted, its result is null and its `set` is left out. Its writes and route hold. */
   skip(reason: string): void;
   /**
-   * Adds amounts to accounts that the whole run shares, once per visit however often it is retried or resumed.
-   * No failure gives them back. `decide` reads the accounts as they stand, and throws to refuse.
+   * Records a charge that the whole run sees, once per visit however often it is retried or resumed. No failure takes
+   * it back. `decide` gets all earlier charges, with none made in between, and throws to refuse.
    */
-  charge(decide: (spent: (account: string) => number) => Record<string, number>): Promise<void>;
+  charge(decide: (earlier: readonly JsonObject[]) => JsonObject): Promise<void>;
   /** This visit's messages, one for each edge that had one. `received` has only one for each sender. */
   readonly inbox: readonly { from: string; choice?: string; value: Value }[];
   /** What was said in the last visits of a node that acts as `resident`. Default: in all of them. */
@@ -102,6 +108,8 @@ export interface Exchange {
   runsTools?: boolean;
   /** Its own allowance, the last turn of which has no tools. Default: what is left of the node's. */
   turns?: number;
+  /** Settings for the models of one provider, where the node does not say. */
+  defaultsFor?(provider: string): Partial<ModelSettings> | undefined;
   /** By turn, from 1: what to tell the model after the results of that turn's tool calls. */
   reminders?: Readonly<Record<number, string>>;
 }

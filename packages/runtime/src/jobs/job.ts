@@ -2,7 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Change, LiveEvent, ModelCallEvent, VisitRecord, Wait } from "../events.ts";
 import type { ToolProgress } from "../extensions/tool.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Visit } from "../scheduler/run.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
 import type { CallKeys } from "../tools/call-keys.ts";
 import type { Services } from "./services.ts";
@@ -11,8 +11,8 @@ export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node"
 
 /** The record that reserves a model call's worst case. */
 export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "reserved">;
-/** Gives what to add to the run's accounts, from their balances, or throws. */
-export type Charge = (balance: (account: string) => number) => Readonly<Record<string, number>>;
+/** Gives a charge from the run's earlier ones, or throws. */
+export type Charge = (earlier: readonly JsonObject[]) => JsonObject;
 
 /** The decisions that only a run's holder can make, since they depend on all of its jobs. */
 export interface Admitter {

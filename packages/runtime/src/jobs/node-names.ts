@@ -2,7 +2,7 @@ import { freezeJson, type JsonObject } from "@graph/spec/json";
 import type { ToolContext, Value } from "../extensions/handler.ts";
 import { keyOf } from "../scheduler/keys.ts";
 import { READ_ONLY } from "../scheduler/read-only.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Visit } from "../scheduler/run.ts";
 import type { Job } from "./job.ts";
 
 /** Looks each result up when it is read, so that a handler's cost does not grow with the graph. */

@@ -1,5 +1,5 @@
 import type { CodeRef } from "@graph/spec/plan";
-import type { FormatRuntime } from "../extensions/format.ts";
+import type { FormatHandler, FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
@@ -17,6 +17,7 @@ export interface Extensions {
   tools: ReadonlyMap<string, Tool>;
   toolSources: ReadonlyMap<string, ToolSource>;
   handlers: Readonly<Record<string, Handler>>;
+  builtIns: Readonly<Record<string, FormatHandler>> | undefined;
   /** A compiled graph adds its own. */
   formats: Map<string, FormatRuntime>;
 }

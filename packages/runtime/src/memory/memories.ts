@@ -8,23 +8,14 @@ export interface Memory {
   written: Map<string, boolean>;
 }
 
-/** Tells a run's memories apart. Files in different folders may have one name. */
-export function memoryNameOf({ name, dir, isNamedByFile }: GraphPlan): string {
-  return isNamedByFile && dir !== "." ? `${dir}/${name}` : name;
-}
-
 export function memoriesOf(
   nodes: readonly CompiledNode[],
   graphs: readonly CompiledGraph[],
 ): Map<string, Memory> {
   const memories = new Map<string, Memory>();
-  for (const { plan } of graphs)
-    if (!memories.has(memoryNameOf(plan)))
-      memories.set(memoryNameOf(plan), { graph: plan, written: new Map() });
-  for (const {
-    plan: { remember },
-    graph,
-  } of nodes)
-    if (remember) memories.get(memoryNameOf(graph.plan))?.written.set(remember.key, remember.append);
+  for (const { plan, memoryName } of graphs)
+    if (!memories.has(memoryName)) memories.set(memoryName, { graph: plan, written: new Map() });
+  for (const { plan, graph } of nodes)
+    if (plan.remember) memories.get(graph.memoryName)?.written.set(plan.remember.key, plan.remember.append);
   return memories;
 }

@@ -1,5 +1,5 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { getOwn, type Json } from "@graph/spec/json";
+import type { Json } from "@graph/spec/json";
 import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
@@ -35,6 +35,7 @@ export interface Conversation {
   keepsCutText?: boolean;
   /** By turn: what to say after the results of its tool calls. */
   reminders?: Readonly<Record<number, string>>;
+  defaultsFor?(provider: string): Partial<ModelSettings> | undefined;
 }
 
 /** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
@@ -66,7 +67,7 @@ export async function converse(
       messages: [...(conversation.earlier?.(model, system) ?? []), ...transcript(records, prefix, model)],
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
-      ...samplingOf(withDefaultsFor(model, settings)),
+      ...samplingOf({ ...conversation.defaultsFor?.(splitModel({ model })[0]), ...settings }),
     });
     const reply = await callModel(
       job,
@@ -114,11 +115,6 @@ function outOfTurns(most: number): GraphError {
     "max-turns",
     `The model had not answered after ${most} turns. Raise max_turns, or set on_max_turns: answer on an agent.`,
   );
-}
-
-function withDefaultsFor(model: string, settings: ModelSettings): ModelSettings {
-  const defaults = settings.providerDefaults && getOwn(settings.providerDefaults, splitModel({ model })[0]);
-  return defaults ? { ...defaults, ...settings } : settings;
 }
 
 /** Only what the graph sets is sent: many models refuse even a default temperature. */

@@ -99,7 +99,7 @@ function residentHistory(
   const writesHistory = settings.history !== undefined && "historyWrite" in settings && settings.historyWrite;
   // Its earlier visits are in `history` already if it writes there.
   if (!settings.resident || writesHistory || visit.node.index < 0) return [];
-  const all = visit.frame.tally(visit.node).exchanges ?? [];
+  const all = visit.frame.historyOf(visit.node).exchanges ?? [];
   const kept = all.slice(Math.max(0, all.length - (settings.keepLast ?? Infinity)));
   // Vendors sign reasoning together with all that came before it, and refuse it after any change there.
   const isUnchanged =

@@ -1,7 +1,7 @@
-import { didYouMean, GraphError } from "@graph/spec/errors";
+import { GraphError } from "@graph/spec/errors";
 import { freezeJson, getOwn, type Json, toJson } from "@graph/spec/json";
-import type { CodeNode, CodeRef, Plan } from "@graph/spec/plan";
-import type { Exchange, Exchanged, FormatContext, FormatRuntime } from "../extensions/format.ts";
+import type { BuiltIn, CodeNode, CodeRef, Plan } from "@graph/spec/plan";
+import type { Exchange, Exchanged, FormatContext, FormatHandler } from "../extensions/format.ts";
 import type { Message } from "../extensions/provider.ts";
 import type { Job, Work } from "../jobs/job.ts";
 import type { Extensions } from "../jobs/services.ts";
@@ -10,17 +10,27 @@ import { converse } from "../models/conversation.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { toolCallsOf, transcript } from "../models/transcript.ts";
 import { sleep } from "../platform/clock.ts";
-import { JUMP } from "../scheduler/finishing.ts";
+import { edgesOf } from "../scheduler/finishing.ts";
 import { digestOf, nameOf } from "./call-names.ts";
 import { CodeContext, prepareCalls } from "./code-context.ts";
 
-export function findFormat({ formats }: Extensions, name: string | undefined): FormatRuntime {
-  const format = formats.get(name ?? "");
-  if (format) return format;
-  throw new GraphError(
+export const unknownFormat = (name: string | undefined): GraphError =>
+  new GraphError(
     "unknown-format",
     `The graph is in the "${name}" format. Pass that format in the runtime's "formats" to run it.`,
   );
+
+export function findBuiltIn(
+  { formats, builtIns }: Extensions,
+  { format }: Plan,
+  name: string,
+): FormatHandler {
+  const handler = getOwn(format === undefined ? builtIns : formats.get(format)?.handlers, name);
+  if (handler) return handler;
+  if (format !== undefined && !formats.has(format)) throw unknownFormat(format);
+  const advice =
+    format === undefined ? "Only the program that made this graph can run it." : "Upgrade its format.";
+  throw new GraphError("missing-handler", `There is no built-in handler "${name}" here. ${advice}`);
 }
 
 /** The same error, with the advice of the plan's format if it is about a missing module. */
@@ -30,19 +40,13 @@ export function withCodeAdvice(error: unknown, { formats }: Extensions, { format
   return new GraphError(error.code, `${error.message} ${advice}`);
 }
 
-/** A code node whose handler belongs to the plan's format. */
-export function prepareBuiltIn(
-  node: CodeNode,
-  { handler: name, config }: NonNullable<CodeNode["builtIn"]>,
-): Work {
+export function prepareBuiltIn(node: CodeNode, { handler: name, config }: BuiltIn): Work {
   const frozen = freezeJson(toJson(config, "config"), "config");
   const calls = prepareCalls(node);
   const models = node.calls && prepareModels(node.calls);
 
   return async (job) => {
-    const { extensions, program } = job.services;
-    const handler = getOwn(findFormat(extensions, program.plan.format).handlers, name);
-    if (!handler) throw new GraphError("missing-handler", `The format has no handler "${name}". Upgrade it.`);
+    const handler = findBuiltIn(job.services.extensions, job.services.program.plan, name);
     job.route = [];
     return toJson(await handler(frozen, new BuiltInContext(job, node, calls, models)), "The result");
   };
@@ -66,20 +70,19 @@ class BuiltInContext extends CodeContext implements FormatContext {
   }
 
   route(choices: readonly string[]): void {
-    const stray = choices.find((choice) => !this.#job.visit.node.choices?.has(choice));
+    const stray = choices.find((choice) => !edgesOf(this.#job.visit, choice));
     if (stray !== undefined)
       throw new GraphError("invalid-output", `"${stray}" is not one of this node's choices.`);
     this.#job.route = [...new Set(choices)];
   }
 
-  jump(node: string): void {
-    const { rounds, graph } = this.#job.visit.frame;
-    if (!rounds || !graph.byId.has(node))
-      throw new GraphError(
-        "invalid-output",
-        `There is no node "${node}" to go to.${didYouMean(node, graph.byId.keys())}`,
-      );
-    this.#job.route = [...(this.#job.route ?? []), JUMP + node];
+  get graph(): FormatContext["graph"] {
+    return this.#job.visit.frame.graph.plan;
+  }
+
+  override get vars(): FormatContext["vars"] {
+    const { vars, run } = this.#job.visit.frame;
+    return freezeJson({ ...vars, ...run.start.vars }, "vars") as FormatContext["vars"];
   }
 
   get isDryRun(): boolean {
@@ -129,7 +132,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
 
   earlier(visits = Infinity): Message[] {
     const { frame, node } = this.#job.visit;
-    const all = frame.tally(node).exchanges ?? [];
+    const all = frame.historyOf(node).exchanges ?? [];
     return all
       .slice(Math.max(0, all.length - visits))
       .flatMap((records) => transcript(records, "", undefined));
@@ -159,6 +162,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
         onMaxTurns: exchange.turns === undefined ? "fail" : "answer",
         returnsCalls: !runsTools,
         reminders: exchange.reminders,
+        defaultsFor: exchange.defaultsFor,
       });
       const toolCalls = runsTools ? [] : toolCallsOf(reply.parts);
       const said = transcript(job.visit.records, prefix, undefined);

@@ -9,7 +9,7 @@ import type { NodeType } from "./node-type.ts";
 /** Finds the child's input. The scheduler runs the child. */
 export const graph: NodeType<GraphNode> = {
   prepare,
-  behaviour: ({ opener }) => ({ runs: opener ? "code" : "expressions", mocks: "result" }),
+  behaviour: ({ builtIn }) => ({ runs: builtIn ? "code" : "expressions", mocks: "result" }),
 };
 
 function prepare(node: GraphNode, compiled: CompiledNode): Work {
@@ -27,10 +27,10 @@ function prepare(node: GraphNode, compiled: CompiledNode): Work {
     job.expands = true;
     return input;
   };
-  const { id, opener } = node;
-  if (!opener) return (job) => expand(job, render ? render(job.visit) : inherited(job.visit.frame.input));
+  const { id, builtIn, writes = [] } = node;
+  if (!builtIn) return (job) => expand(job, render ? render(job.visit) : inherited(job.visit.frame.input));
 
-  const open = prepareBuiltIn({ id, type: "code", next: [], with: {}, writes: opener.writes }, opener);
+  const open = prepareBuiltIn({ id, type: "code", next: [], with: {}, writes }, builtIn);
   return async (job) => {
     const given = await open(job);
     if (job.skipped !== undefined) return null;

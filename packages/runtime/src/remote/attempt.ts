@@ -1,4 +1,5 @@
 import { errorInfo } from "@graph/spec/errors";
+import type { JsonObject } from "@graph/spec/json";
 import type { VisitRecord } from "../events.ts";
 import { Commands } from "../jobs/commands.ts";
 import type { Job } from "../jobs/job.ts";
@@ -28,6 +29,14 @@ interface Slot {
   reply: WorkReply;
   isReleased: boolean;
   release?(): void;
+}
+
+/** Whether a worker had seen all of the run's charges. */
+function isCurrent(seen: number | [string, number][], charges: readonly JsonObject[]): boolean {
+  if (typeof seen === "number") return seen === charges.length;
+  return seen.every(
+    ([name, total]) => charges.reduce((sum, charge) => sum + Number(charge[name] ?? 0), 0) === total,
+  );
 }
 
 const ignore = (): void => {};
@@ -84,9 +93,7 @@ export class JobAttempt implements Attempt {
     if (request.kind === "release") this.#release(request.slot);
     else if (request.kind === "record") this.#record(request.record);
     else if (request.kind === "charge") {
-      const { accounts } = job.visit.frame.run;
-      if (request.seen.some(([name, balance]) => (accounts.get(name) ?? 0) !== balance))
-        return () => "not-yet";
+      if (!isCurrent(request.seen, job.visit.frame.run.charges)) return () => "not-yet";
       job.admission.charge(job, () => request.charged).catch(ignore);
     }
     return () => (job.isLive ? "done" : "stale");

@@ -1,8 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { freezeJson, type Json } from "@graph/spec/json";
 import type { Job } from "../jobs/job.ts";
-import type { Run } from "../scheduler/run.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Run, Visit } from "../scheduler/run.ts";
 import { type Attempt, JobAttempt } from "./attempt.ts";
 import type { Handover, WorkOutcome } from "./protocol.ts";
 

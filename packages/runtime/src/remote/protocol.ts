@@ -1,5 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import type { Json } from "@graph/spec/json";
+import type { Json, JsonObject } from "@graph/spec/json";
 import type { CodeRef, Plan } from "@graph/spec/plan";
 import type { JournalEvent, VisitRecord } from "../events.ts";
 import type { InboxMessage, StoredRun, ThreadEntry } from "../extensions/store.ts";
@@ -58,8 +58,8 @@ export type WorkRequest =
   /** Asks for one of the `max_parallel` slots. Repeating it only reads the reply. */
   | { kind: "admit"; slot: number; opening?: Opening }
   | { kind: "release"; slot: number }
-  /** Refused with "not-yet" if a balance is no longer the one that the worker has `seen`. */
-  | { kind: "charge"; seen: [account: string, balance: number][]; charged: Readonly<Record<string, number>> };
+  /** Refused with "not-yet" unless the worker has `seen` as many charges as there are. Histories of 0.1.0 have their totals. */
+  | { kind: "charge"; seen: number | [name: string, total: number][]; charged: JsonObject };
 
 /** "stale": the attempt is over, and the worker is to stop. */
 export type WorkReply = "done" | "not-yet" | "stale" | { refused: ErrorInfo };

@@ -6,7 +6,7 @@ import type { LiveEvent, VisitRecord } from "../events.ts";
 import { type Admitter, type Charge, Job, type Opening, type Supervisor } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
 import { workOf } from "../nodes/work.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Visit } from "../scheduler/run.ts";
 import { withSafeMessage } from "../secrets/events.ts";
 import type { WorkOutcome, WorkReply, WorkRequest } from "./protocol.ts";
 
@@ -96,13 +96,8 @@ export class WorkerJob implements Supervisor {
 
   async #charge(decide: Charge): Promise<void> {
     for (let reply: WorkReply = "not-yet"; reply === "not-yet"; ) {
-      const seen: [string, number][] = [];
-      const charged = decide((account) => {
-        const balance = this.services.run.accounts.get(account) ?? 0;
-        seen.push([account, balance]);
-        return balance;
-      });
-      reply = await this.#ask({ kind: "charge", seen, charged });
+      const { charges } = this.services.run;
+      reply = await this.#ask({ kind: "charge", seen: charges.length, charged: decide(charges) });
     }
     if (!this.job.isLive) throw this.job.stopped();
   }

@@ -1,6 +1,6 @@
+import { isSamePlan } from "@graph/spec/plan";
 import type { RunResumeEvent } from "../events.ts";
 import { keptScript } from "../mock/kept.ts";
-import { hashAsVersion } from "../program.ts";
 import type { Engine } from "./engine.ts";
 import { modeOf } from "./mode.ts";
 import type { Opened } from "./reading.ts";
@@ -24,10 +24,10 @@ export function newVariables({ journal, environment }: Opened): Pick<ResumeChang
 export async function fileWarning(engine: Engine, { run, program }: Opened): Promise<string | undefined> {
   const { file } = run.start;
   if (!file) return undefined;
-  const onDisk = await engine.programs.load(file).then(
-    ({ plan }) => hashAsVersion(plan, program.plan.version),
-    () => "gone",
+  const isSame = await engine.programs.load(file).then(
+    ({ plan }) => isSamePlan(program.plan, plan),
+    () => false,
   );
-  if (onDisk === program.hash) return undefined;
+  if (isSame) return undefined;
   return `${file} has changed since this run began. The run goes on with the graph that it began with. To use the file, fork the run onto it.`;
 }

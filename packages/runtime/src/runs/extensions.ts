@@ -41,6 +41,7 @@ export function collectExtensions(platform: Platform, options: RuntimeOptions): 
     toolSources,
     tools,
     handlers: options.handlers ?? {},
+    builtIns: options.builtIns,
     formats: byName("formats", options.formats, "name", "check"),
   };
 }

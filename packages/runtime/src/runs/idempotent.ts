@@ -1,8 +1,9 @@
 import { canonicalJson, type Json } from "@graph/spec/json";
+import { isSamePlan } from "@graph/spec/plan";
 import type { RunStartEvent } from "../events.ts";
 import type { NewRun } from "../extensions/store.ts";
 import { fingerprint } from "../fingerprint.ts";
-import { hashAsVersion, type Program } from "../program.ts";
+import type { Program } from "../program.ts";
 import { startOf } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { shown } from "../secrets/events.ts";
@@ -45,10 +46,9 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
 
   // A file or a module may be edited between two deliveries. A text or an object is itself what was asked for.
   if (start.file === undefined || start.isDraft || earlier.isDraft) {
-    const { version } = await planOf(engine, stored);
     const isSame = repeat.isCompiled
       ? stored.graph === record.graph
-      : stored.planHash === (await hashAsVersion(program.plan, version));
+      : isSamePlan(await planOf(engine, stored), program.plan);
     if (!isSame) return false;
   }
   if (earlier.request === start.request) return true;

@@ -12,8 +12,8 @@ import type { DriveOptions } from "./options.ts";
 import type { Opened } from "./reading.ts";
 import { findRun, openRun, planOf } from "./reading.ts";
 
-/** A replay needs the graph's reducers as they were, and these say that it did not get them. */
-const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|corrupt-journal)$/;
+/** A replay needs the graph's schedule and its reducers as they were, and these say that it did not get them. */
+const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|unknown-format|corrupt-journal)$/;
 
 /** The run, or why it cannot be replayed here. */
 export async function tryToOpen(

@@ -1,5 +1,6 @@
 import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
+import type { FormatHandler } from "../extensions/format.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Awaitable, Store } from "../extensions/store.ts";
@@ -16,6 +17,8 @@ export interface RuntimeOptions extends LoadOptions {
   toolSources?: readonly ToolSource[];
   /** By the id of the code node. */
   handlers?: Readonly<Record<string, Handler>>;
+  /** For a program that writes plans itself: the handlers that their nodes name in `builtIn`. */
+  builtIns?: Readonly<Record<string, FormatHandler>>;
   /** Compiled graphs. A run that another runtime began gets its code from the one of its name. */
   graphs?: readonly Graph[];
   /** Default: a store in memory. */
@@ -104,6 +107,7 @@ export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", re
     "tools",
     "toolSources",
     "handlers",
+    "builtIns",
     "graphs",
     "store",
     "executor",

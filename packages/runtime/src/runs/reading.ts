@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Plan } from "@graph/spec/plan";
+import { type Plan, upgradePlan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import { type Program, settingOf } from "../program.ts";
@@ -42,7 +42,7 @@ export async function findRun(engine: Engine, id: string): Promise<StoredRun> {
 export async function planOf({ store }: Engine, { id, planHash }: StoredRun): Promise<Plan> {
   const plan = await store.plan(planHash);
   if (!plan) throw new GraphError("corrupt-journal", `The store has lost the plan of run "${id}".`);
-  return plan;
+  return upgradePlan(plan);
 }
 
 /** Without `going`, it is only to be looked at, and has no variables of its own. */

@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import { type Json, toJson } from "@graph/spec/json";
+import { toJson } from "@graph/spec/json";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { Lease, NewRun } from "../extensions/store.ts";
@@ -76,7 +76,10 @@ export async function startRun(
     start.request = requestOf([asked, toJson(options.vars ?? {}, "vars"), model], newEnvironment());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const input = format?.input ? toJson((await format.input(asked, program.plan)) ?? {}, "The input") : asked;
-  const checked = (): Pick<RunStartEvent, "input" | "vars"> => checkRequest(program, input, options);
+  const checked = (): Pick<RunStartEvent, "input" | "vars"> => ({
+    input: checkInput(program.root, input ?? {}, "The input"),
+    ...(options.vars !== undefined && { vars: checkVars(program.graphs, options.vars, format) }),
+  });
   const repeats = async (): Promise<boolean> =>
     options.idempotent === true &&
     isRepeated(engine, {
@@ -90,7 +93,6 @@ export async function startRun(
   // First, since the graph may have been edited so that it would refuse the request.
   if (options.id !== undefined && (await repeats())) return resultNow(engine, id, options);
   Object.assign(start, checked());
-  if (start.vars) format?.checkVars?.(start.vars);
 
   const executor = engine.options.executor && (await placeFor(engine, options));
   if (executor !== undefined) record.executor = executor;
@@ -165,15 +167,4 @@ function startWithoutInput(
   if (mock) start.mock = mock;
   if (ownScript !== undefined) start.hasOwnScript = true;
   return start;
-}
-
-function checkRequest(
-  program: Program,
-  input: Json | undefined,
-  { vars }: RunOptions,
-): Pick<RunStartEvent, "input" | "vars"> {
-  return {
-    input: checkInput(program.root, input ?? {}, "The input"),
-    ...(vars !== undefined && { vars: checkVars(program.graphs, vars) }),
-  };
 }

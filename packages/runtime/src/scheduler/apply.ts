@@ -1,15 +1,17 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
+import type { Json, JsonObject } from "@graph/spec/json";
 import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { openCall } from "./calls.ts";
-import { end } from "./cleanup.ts";
-import { discard, fail, halt } from "./failing.ts";
-import { NO_CHANGES, succeed } from "./finishing.ts";
+import { fail } from "./failing.ts";
+import { succeed } from "./finishing.ts";
+import { openFrame } from "./frames.ts";
+import { openItems } from "./items.ts";
 import { noteKey } from "./keys.ts";
-import { Run, type Setting, type Step } from "./run.ts";
-import { attempt, expand, openFrame, startWork } from "./starting.ts";
+import { Frame, NO_CHANGES, Run, type Setting, type Step, type Visit } from "./run.ts";
+import { attempt, startWork } from "./starting.ts";
 import type { State } from "./state.ts";
+import { discard, end, halt } from "./stopping.ts";
 import { clearTimer, setQueued, skipDowntime, syncTimer } from "./timers.ts";
-import type { Visit } from "./visit.ts";
 import { closeWait, openWait } from "./waits.ts";
 
 /** Begins a run. What to do first is in its `step`. */
@@ -95,10 +97,8 @@ function record(visit: Visit, event: VisitRecord): void {
     for (const { meter } of [run, ...budgets]) meter.settle(event);
   } else if (event.event === "graph_call") openCall(visit, event);
   else if (event.event === "tool_result") visit.calls?.delete(event.call);
-  else if (event.event === "step" && event.charged) {
-    for (const [account, amount] of Object.entries(event.charged))
-      run.accounts.set(account, (run.accounts.get(account) ?? 0) + amount);
-  } else if (event.event === "wait") openWait({ visit, event });
+  else if (event.event === "step" && event.charged) run.charges.push(event.charged);
+  else if (event.event === "wait") openWait({ visit, event });
   else if (event.event === "answer") {
     const wait = run.waits.get(event.id);
     if (!wait) throw mismatch(run, event);
@@ -115,23 +115,29 @@ function record(visit: Visit, event: VisitRecord): void {
   visit.records.add(event);
 }
 
+/** A map's work has found its items, or a graph node's work has found its child's input. */
+function expand(visit: Visit, value: Json): void {
+  const { node, frame } = visit;
+  visit.phase = "expanded";
+  if (node.child) {
+    visit.child = new Frame(frame.run, node.child, value as JsonObject, visit);
+    openFrame(visit.child);
+  } else openItems(visit, value as Json[]);
+}
+
+/** The visit's delay or its timeout has passed. */
 function wake(visit: Visit): void {
-  const { plan } = visit.node;
+  const { timeout = 0 } = visit.node.plan;
+  const { late = "It did not finish", choiceOnTimeout: choice } = visit.node.rules.waits ?? {};
   if (visit.timer?.kind === "delay") {
     clearTimer(visit);
     attempt(visit);
-  } else if (plan.type === "human" && plan.onTimeout !== undefined) {
+  } else if (choice !== undefined) {
     visit.epoch++;
     visit.frame.run.order({ type: "abort", visit });
-    succeed(visit, Object.freeze({ choice: plan.onTimeout }), NO_CHANGES, true);
-  } else {
-    const problem = plan.type === "human" ? "Nobody answered within" : "It did not finish within";
-    fail(
-      visit,
-      { code: "timeout", message: `${problem} its timeout of ${(plan.timeout ?? 0) / 1000} s.` },
-      true,
-    );
-  }
+    succeed(visit, Object.freeze({ choice }), NO_CHANGES, true);
+  } else
+    fail(visit, { code: "timeout", message: `${late} within its timeout of ${timeout / 1000} s.` }, true);
 }
 
 export const CANCELLED = {

@@ -10,6 +10,8 @@ export class Cell {
   readonly field: Field;
   /** Whether the value has changed other than by growing at its end. */
   rewritten = false;
+  /** Until it is written, the state as a whole leaves it out. */
+  isHidden = false;
   readonly #base: Cell | undefined;
   #value: Json;
   #owned = false;
@@ -35,7 +37,7 @@ export class Cell {
 
   get isAbsent(): boolean {
     if (this.#writes > 0) return false;
-    return this.#base ? this.#base.isAbsent : this.field.startsAbsent;
+    return this.#base ? this.#base.isAbsent : this.isHidden;
   }
 
   /** The live value: later writes may change it. */

@@ -10,10 +10,12 @@ import {
   successors,
 } from "@graph/spec/plan";
 import { compileField, type Field } from "./field.ts";
+import { type NodeRules, rulesOf } from "./node-rules.ts";
 
 /** A plan with every name resolved, built once and shared by all its runs. */
 export interface CompiledGraph {
   plan: GraphPlan;
+  memoryName: string;
   nodes: CompiledNode[];
   byId: Map<string, CompiledNode>;
   start: Edge[];
@@ -31,6 +33,7 @@ export interface CompiledGraph {
 
 export interface CompiledNode {
   plan: PlanNode;
+  rules: NodeRules;
   graph: CompiledGraph;
   /** Its position in its graph, or -1 in `each`, in `finally` and as a tool. */
   index: number;
@@ -41,8 +44,6 @@ export interface CompiledNode {
   onFailure: Edge[];
   resets: CompiledNode[];
   incoming: number;
-  /** Under the lockstep schedule, every edge to it, also several from one sender. */
-  inbound: Edge[];
   /** Once per message; once nothing more can come; or once every edge has a message. */
   runs: "per-message" | "when-settled" | "when-complete";
   /** The innermost loop around it. */
@@ -56,7 +57,6 @@ export interface Edge {
   from?: CompiledNode;
   to: CompiledNode;
   back: boolean;
-  choice?: string;
 }
 
 export interface CompiledLoop {
@@ -64,6 +64,10 @@ export interface CompiledLoop {
   head: CompiledNode;
   parent: CompiledLoop | undefined;
 }
+
+/** Tells a run's memories apart. Files in different folders may have one name. */
+export const memoryNameOf = ({ name, dir, isNamedByFile }: GraphPlan): string =>
+  isNamedByFile && dir !== "." ? `${dir}/${name}` : name;
 
 /** Adds each node that it compiles, at any depth, to `all`. */
 export function compileGraph(
@@ -73,6 +77,7 @@ export function compileGraph(
 ): CompiledGraph {
   const graph: CompiledGraph = {
     plan,
+    memoryName: memoryNameOf(plan),
     nodes: [],
     byId: new Map(),
     start: [],
@@ -98,17 +103,14 @@ export function compileGraph(
   return graph;
 }
 
-/** A called graph's own `max_seconds` is a timeout on the call. */
-function withOwnTimeout(plan: PlanNode): PlanNode {
-  const seconds = plan.type === "graph" ? plan.graph.ownLimits?.maxSeconds : undefined;
-  return seconds === undefined
-    ? plan
-    : { ...plan, timeout: Math.min(plan.timeout ?? Infinity, seconds * 1000) };
-}
-
 function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: CompiledNode[]): CompiledNode {
+  const rules = rulesOf(plan);
+  // A called graph's own `max_seconds` is a timeout on the call.
+  const seconds = rules.child?.graph.ownLimits?.maxSeconds;
   const node: CompiledNode = {
-    plan: withOwnTimeout(plan),
+    plan:
+      seconds === undefined ? plan : { ...plan, timeout: Math.min(plan.timeout ?? Infinity, seconds * 1000) },
+    rules,
     graph,
     index,
     serial: all.length,
@@ -117,7 +119,6 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
     onFailure: [],
     resets: [],
     incoming: 0,
-    inbound: [],
     runs: "per-message",
     loop: undefined,
     set: Object.entries(plan.set ?? {}).map(([field, template]) => [field, compileValue(template)]),
@@ -125,8 +126,8 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
     child: undefined,
   };
   all.push(node);
-  if (plan.type === "map") node.each = compileNode(plan.each, -1, graph, all);
-  if (plan.type === "graph") node.child = compileGraph(plan.graph, all, graph);
+  if (rules.items) node.each = compileNode(rules.items.each, -1, graph, all);
+  if (rules.child) node.child = compileGraph(rules.child.graph, all, graph);
   return node;
 }
 
@@ -170,12 +171,6 @@ function wire(graph: CompiledGraph): void {
       const entered = aroundTarget.filter((loop) => !around.includes(loop));
       graph.feeds[left ? vertexOf(left) : node.index]?.push(to.index, ...entered.map(vertexOf));
     }
-  }
-  if (plan.lockstep) {
-    for (const [choice, edges] of nodes.flatMap(({ choices }) => [...(choices ?? [])]))
-      for (const edge of edges) edge.choice = choice;
-    const outbound = nodes.flatMap((node) => [node.next, ...(node.choices?.values() ?? []), node.onFailure]);
-    for (const edge of [graph.start, ...outbound].flat()) edge.to.inbound.push(edge);
   }
   for (const node of nodes) {
     if (node.plan.join === "all") node.runs = "when-complete";

@@ -7,7 +7,6 @@ export interface Field {
   reduce: BuiltInReducer | CodeRef;
   scope: StateField["scope"];
   initial: Json;
-  startsAbsent: boolean;
   /** It adds whole numbers, so its total must stay exact. */
   isCount: boolean;
   /** Checks what is about to be applied: a write, or what a custom reducer made of it. */
@@ -61,7 +60,6 @@ export function compileField(field: StateField): Field {
     reduce,
     scope,
     initial: toJson(schema.default ?? (typeof reduce === "string" ? EMPTY[reduce] : null), name),
-    startsAbsent: field.startsAbsent === true,
     isCount: reduce === "sum" && schema.type === "integer",
     check(written) {
       // Null clears a field that is replaced, and adds nothing to a sum, an object or a conversation.

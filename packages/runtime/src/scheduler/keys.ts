@@ -1,29 +1,28 @@
 import { canonicalJson, type Json } from "@graph/spec/json";
 import type { ToolCallEvent, VisitRecord } from "../events.ts";
 import { fingerprint } from "../fingerprint.ts";
-import type { Visit } from "./visit.ts";
+import type { Visit } from "./run.ts";
+import { UsedKeys } from "./used-keys.ts";
 
 // Idempotency keys. A visit's is `id:task`, and a tool call's is `visit:what.ordinal`.
 
-/** The outermost visit around this one that may start its insides anew, under other task numbers. */
-export function repeaterOf(visit: Visit): Visit | undefined {
-  const { parent } = visit;
-  if (!parent || parent.repeater) return parent?.repeater;
+/**
+ * A visit that is tried again starts the visits inside it anew, under other task numbers. The outermost such visit is
+ * their `repeater`. Their keys come from their `place` in it: their item or node, and how many like it came before.
+ */
+export function anchorKey(visit: Visit): void {
+  const { parent, index, node } = visit;
   // Runs of version 1 have given out keys by task number alone.
-  if (visit.frame.run.start.version < 2) return undefined;
-  return parent.node.plan.retry?.count || parent.phase === "working" ? parent : undefined;
-}
-
-/** Inside a repeater, a visit is known by its place: its item or its node, and how many like it came before. */
-export function placeOf(visit: Visit): string {
-  const { index, node } = visit;
-  const parent = visit.parent as Visit;
+  if (!parent || visit.frame.run.start.version < 2) return;
+  const mayRepeat = parent.node.plan.retry?.count || parent.phase === "working";
+  visit.repeater = parent.repeater ?? (mayRepeat ? parent : undefined);
+  if (!visit.repeater) return;
   const name =
     index < 0 ? node.plan.id : `[${fingerprint(canonicalJson(parent.items?.values[index] ?? null))}]`;
   parent.placesInside ??= new Map();
   const ordinal = (parent.placesInside.get(name) ?? 0) + 1;
   parent.placesInside.set(name, ordinal);
-  return fingerprint(`${parent.place ?? ""} ${name} ${ordinal}`);
+  visit.place = fingerprint(`${parent.place ?? ""} ${name} ${ordinal}`);
 }
 
 export function keyOf({ frame: { run }, task, repeater, place }: Visit): string {
@@ -39,24 +38,6 @@ export const stemIn = (key: string): string => key.slice(0, key.lastIndexOf(".")
 
 export function keyOfCall(visit: Visit, { key, call }: ToolCallEvent): string {
   return key ?? `${keyOf(visit)}:${call}`;
-}
-
-/** The keys that have had their effect. A call that is made again takes one of these before any other. */
-export class UsedKeys {
-  readonly #byStem = new Map<string, string[]>();
-  readonly #all = new Set<string>();
-
-  add(stem: string, key: string): void {
-    if (this.#all.has(key)) return;
-    this.#all.add(key);
-    const keys = this.#byStem.get(stem);
-    if (keys) keys.push(key);
-    else this.#byStem.set(stem, [key]);
-  }
-
-  under(stem: string): readonly string[] {
-    return this.#byStem.get(stem) ?? [];
-  }
 }
 
 export function usedKeysOf(visit: Visit): UsedKeys {

@@ -1,10 +1,9 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import { compileValue, isOutput, successors } from "@graph/spec/plan";
 import type { CompiledNode, Edge } from "./compile.ts";
-import type { Frame, Outcome } from "./frame.ts";
-import { Visit } from "./visit.ts";
+import { type Frame, type Outcome, Visit } from "./run.ts";
 
-/** What a frame with nothing left to do has come to. */
+/** The output or the error of a frame that has nothing left to do. */
 export function outcomeOf(frame: Frame): Outcome {
   const { nodes, checkOutput } = frame.graph;
   const failed = (code: string, message: string, node: CompiledNode | undefined): Outcome => {
@@ -12,32 +11,20 @@ export function outcomeOf(frame: Frame): Outcome {
     return { status: "failed", error };
   };
 
-  const stuck = frame.mailroom.stuck();
-  if (stuck) {
-    const { id } = stuck.node.plan;
-    const silent = nodes.filter((node) => !stuck.heard.has(node) && successors(node.plan).includes(id));
-    const names = silent.map(({ plan }) => `"${plan.id}"`).join(", ") || "the start";
-    return failed(
-      "stuck-join",
-      `"${id}" has join: all, and nothing came from ${names}. Without "join", it waits only for branches that were taken.`,
-      stuck.node,
-    );
-  }
-
   const { returns } = frame.graph.plan;
   if (returns !== undefined) {
-    const scope = new Visit(0, nodes[0] as CompiledNode, frame, [], 0);
+    const scope = new Visit(0, nodes[0] as CompiledNode, frame, [], 0, () => {});
     return { status: "ok", output: compileValue(returns)(scope) };
   }
   const ran = (node: CompiledNode): boolean => frame.resultOf(node) !== undefined;
   const outputs = nodes.filter(({ plan }) => isOutput(plan));
   const source = outputs.length > 0 ? outputs.find(ran) : nodes.findLast(ran);
   if (!source && outputs.length > 0) {
-    const turn = wrongTurn(frame, outputs);
+    const cause = deadEnd(frame, outputs);
     return failed(
       "no-output",
-      `No output node ran${turn ? `: ${turn.description}` : ""}. Lead each branch to one.`,
-      turn?.node,
+      `No output node ran${cause ? `: ${cause.description}` : ""}. Lead each branch to one.`,
+      cause?.node,
     );
   }
 
@@ -52,7 +39,7 @@ export function outcomeOf(frame: Frame): Outcome {
 }
 
 /** A node that could have led to an output, and went another way. */
-function wrongTurn(
+function deadEnd(
   frame: Frame,
   outputs: CompiledNode[],
 ): { node: CompiledNode; description: string } | undefined {
@@ -63,7 +50,7 @@ function wrongTurn(
   for (const node of leadsOut) for (const sender of senders.get(node) ?? []) leadsOut.add(sender);
 
   for (const node of nodes.toReversed()) {
-    const { finished, exit } = frame.tally(node);
+    const { finished, exit } = frame.historyOf(node);
     if (finished === 0 || !leadsOut.has(node)) continue;
     let taken: Edge[] = node.next;
     let what = node.choices ? "was skipped, so it took no branch" : "ended its branch";

@@ -1,5 +1,5 @@
 import type { CompiledGraph, CompiledNode } from "./compile.ts";
-import type { Visit } from "./visit.ts";
+import type { Visit } from "./run.ts";
 
 // A person names a node as `node`, `parent/child`, `map/each` (any item) or `map/2` (that item).
 // In a graph that is a tool it is `caller/alias/node`.

@@ -3,8 +3,7 @@ import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.t
 import { apply, begin } from "./apply.ts";
 import { pathsOf } from "./paths.ts";
 import { facts, replay } from "./replay.ts";
-import type { Run, Setting } from "./run.ts";
-import type { Visit } from "./visit.ts";
+import type { Run, Setting, Visit } from "./run.ts";
 
 const OUTCOMES: ReadonlySet<string> = new Set<Fact["event"]>([
   "result",
@@ -74,7 +73,7 @@ class Fork {
   }
 
   repeat(original: Visit, fact: Fact, records: VisitRecord[]): void {
-    const visit = this.#twinOf(original);
+    const visit = this.#counterpartOf(original);
     if (!visit || this.run.outcome) return;
     const { path: node, task } = visit;
     const stamp = { at: 0, node, task };
@@ -103,27 +102,27 @@ class Fork {
   }
 
   /** The fork's visit to the same node, if it was set off by the same visits. */
-  #twinOf(original: Visit): Visit | undefined {
+  #counterpartOf(original: Visit): Visit | undefined {
     while (this.#indexed < this.run.tasks) {
       const visit = this.run.visits.get(++this.#indexed);
       if (visit) this.#latestAt.set(visit.path, visit);
     }
-    const twin = this.#latestAt.get(original.path);
+    const counterpart = this.#latestAt.get(original.path);
     if (
-      !twin ||
-      twin.phase === "over" ||
-      twin.node.plan.type !== original.node.plan.type ||
-      pathsOf(twin).includes(this.#from)
+      !counterpart ||
+      counterpart.phase === "over" ||
+      counterpart.node.plan.type !== original.node.plan.type ||
+      pathsOf(counterpart).includes(this.#from)
     )
       return undefined;
     const causes = ({ messages, parent }: Visit): number[] => [
       parent?.task ?? 0,
       ...messages.map(({ task }) => task),
     ];
-    if (String(causes(original).map((task) => this.#tasks.get(task))) !== String(causes(twin)))
+    if (String(causes(original).map((task) => this.#tasks.get(task))) !== String(causes(counterpart)))
       return undefined;
-    this.#tasks.set(original.task, twin.task);
-    return twin;
+    this.#tasks.set(original.task, counterpart.task);
+    return counterpart;
   }
 
   #apply(fact: Fact): void {

@@ -1,15 +1,28 @@
-import { freezeJson, getOwn, type JsonObject } from "@graph/spec/json";
-import type { Limits } from "@graph/spec/plan";
-import type { JournalEvent, RunStartEvent, RunStatus } from "../events.ts";
+import type { ErrorInfo } from "@graph/spec/errors";
+import {
+  freezeJson,
+  getMember,
+  getOwn,
+  type Json,
+  type JsonObject,
+  mapValues,
+  setOwn,
+  toText,
+} from "@graph/spec/json";
+import type { Limits, Scope } from "@graph/spec/plan";
+import type { Change, EndStatus, JournalEvent, RunStartEvent, RunStatus, WaitEvent } from "../events.ts";
 import { type MemoryWrite, remembered, type ThreadEntry } from "../extensions/store.ts";
-import type { CompiledGraph } from "./compile.ts";
-import { Frame, type Outcome } from "./frame.ts";
+import { Budget } from "./budget.ts";
+import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
-import type { Reducers } from "./state.ts";
+import { Records } from "./records.ts";
+import type { Message, Schedule, ScheduleModule } from "./schedule.ts";
+import { type Reducers, State } from "./state.ts";
 import { TaskTable } from "./task-table.ts";
-import { UsageMeter } from "./usage.ts";
-import type { Visit } from "./visit.ts";
-import type { OpenWait } from "./waits.ts";
+import type { UsageMeter } from "./usage.ts";
+import type { UsedKeys } from "./used-keys.ts";
+
+// The state of a run is a tree. The run has a frame, a frame has visits, and a visit may have a frame or visits inside.
 
 /** What the scheduler asks a driver to do, once the step's events are stored. */
 export type Effect =
@@ -34,11 +47,27 @@ export interface Setting {
   graph: CompiledGraph;
   limits: Limits;
   reducers: Reducers;
+  /** Needed if one of its graphs has a `schedule`. */
+  schedule?: ScheduleModule;
   thread: string | undefined;
   /** The thread's entries when the run began. */
   carried: readonly ThreadEntry[];
 }
 
+export interface Outcome {
+  status: EndStatus;
+  output?: Json;
+  error?: ErrorInfo;
+}
+
+export interface OpenWait {
+  visit: Visit;
+  event: WaitEvent;
+  /** For a `pause`, which has no work to hand the answer to. */
+  proceed?: () => void;
+}
+
+export const NO_CHANGES: readonly Change[] = [];
 const NO_MEMORY: JsonObject = Object.freeze({});
 
 function lowered(limits: Limits, given: Partial<Limits>): Limits {
@@ -54,15 +83,17 @@ export class Run {
   readonly thread: string | undefined;
   readonly limits: Limits;
   readonly reducers: Reducers;
+  readonly schedule: ScheduleModule | undefined;
   readonly start: RunStartEvent;
   readonly root: Frame;
-  readonly meter = new UsageMeter();
+  readonly budgets: readonly [Budget];
+  readonly meter: UsageMeter;
   /** The visits that have not finished. */
   readonly visits = new TaskTable<Visit>();
   /** Those whose timer is running. */
   readonly timed = new Set<Visit>();
-  /** What a format's handlers have charged. */
-  readonly accounts = new Map<string, number>();
+  /** What built-in handlers have charged, in order. */
+  readonly charges: JsonObject[] = [];
   readonly waits = new Map<string, OpenWait>();
 
   status: RunStatus = "running";
@@ -74,8 +105,6 @@ export class Run {
   deadline: number | undefined;
   wakeAt: number | undefined;
   tasks = 0;
-  steps = 0;
-  units = 0;
   /** What a failed run does when it is resumed. */
   onResume: (() => void)[] = [];
   step: Step = { events: [], effects: [], memory: undefined };
@@ -91,6 +120,9 @@ export class Run {
     this.thread = start.thread ?? setting.thread;
     this.limits = start.limits ? lowered(setting.limits, start.limits) : setting.limits;
     this.reducers = setting.reducers;
+    this.schedule = setting.schedule;
+    this.budgets = [new Budget(this.limits)];
+    this.meter = this.budgets[0].meter;
     this.start = start;
     this.now = start.at;
     this.isWriting = !start.dryRun && !(start.mock && start.version < 2);
@@ -125,5 +157,290 @@ export class Run {
     this.#memory.set(write.graph, Object.freeze({ ...memory, [write.key]: value }));
     this.step.memory ??= [];
     this.step.memory.push({ ...write, graph: getOwn(this.memoryPlaces, write.graph) ?? write.graph });
+  }
+}
+
+/** What one node has done in one call of its graph. */
+export interface NodeHistory {
+  /** The visit in progress. */
+  current: Visit | undefined;
+  /** Since the last `reset`. */
+  started: number;
+  finished: number;
+  /** Undefined until it has one. */
+  result: Json | undefined;
+  /** How its latest visit left: by a choice, by its failure route (false), or neither. */
+  exit: string | false | undefined;
+  /** A resident node's earlier visits. */
+  exchanges: Records[] | undefined;
+}
+
+/** One call of a graph: the run's own, or a child's. */
+export class Frame {
+  readonly run: Run;
+  readonly graph: CompiledGraph;
+  /** The visit of the `graph` node that made the call. */
+  readonly owner: Visit | undefined;
+  readonly prefix: string;
+  readonly input: JsonObject;
+  readonly vars: JsonObject;
+  readonly state: State;
+  /** Its own and those of the calls around it, without the run's. */
+  readonly budgets: readonly Budget[];
+  /** Set when the frame is opened. */
+  schedule!: Schedule;
+  /** How many of its nodes are being visited. */
+  unfinished = 0;
+  /** Set once its `finally` has begun. `afterwards` waits for that to end, and is undefined from then on. */
+  cleanup: { outcome: Outcome; afterwards: (() => void)[] | undefined } | undefined;
+  readonly #histories: (NodeHistory | undefined)[];
+
+  constructor(run: Run, graph: CompiledGraph, input: JsonObject, owner?: Visit) {
+    this.run = run;
+    this.graph = graph;
+    this.owner = owner;
+    this.prefix = owner ? `${owner.path}/` : "";
+    this.input = input;
+    const overrides = run.start.vars;
+    const vars = graph.vars ?? owner?.frame.vars ?? {};
+    this.vars = overrides
+      ? Object.freeze(
+          mapValues(vars, (value, name) =>
+            Object.hasOwn(overrides, name) ? (overrides[name] as Json) : value,
+          ),
+        )
+      : vars;
+    this.state = new State(graph.fields, run.reducers, owner?.frame.state, owner?.node.rules.child?.share);
+    const { name, ownLimits } = graph.plan;
+    const around = owner?.frame.budgets ?? [];
+    this.budgets = ownLimits ? [new Budget(ownLimits, name), ...around] : around;
+    this.#histories = new Array(graph.nodes.length);
+  }
+
+  /** Its visits that have not finished, without `finally`. */
+  get visits(): Visit[] {
+    return this.#histories.flatMap((history) => history?.current ?? []);
+  }
+
+  historyOf(node: CompiledNode): NodeHistory {
+    this.#histories[node.index] ??= {
+      current: undefined,
+      started: 0,
+      finished: 0,
+      result: undefined,
+      exit: undefined,
+      exchanges: undefined,
+    };
+    return this.#histories[node.index] as NodeHistory;
+  }
+
+  /** Undefined if the node has none. */
+  resultOf(node: CompiledNode | undefined): Json | undefined {
+    return node && this.#histories[node.index]?.result;
+  }
+
+  /** By node id, leaving out the nodes for which `pick` gives undefined. */
+  collect<T>(pick: (history: NodeHistory) => T | undefined): Record<string, T> {
+    const picked: Record<string, T> = {};
+    for (const node of this.graph.nodes) {
+      const history = this.#histories[node.index];
+      const value = history && pick(history);
+      if (value !== undefined) setOwn(picked, node.plan.id, value);
+    }
+    return picked;
+  }
+}
+
+/** The items of a map that is running. */
+export interface Items {
+  values: readonly Json[];
+  results: Json[];
+  changes: (readonly Change[] | undefined)[];
+  started: number;
+  /** By position. */
+  running: TaskTable<Visit>;
+}
+
+/** A graph that a visit's work has called as a tool. It runs as the visit of a `graph` node inside the caller. */
+export interface GraphCall {
+  key: string;
+  visit: Visit;
+  outcome: { value: Json } | { error: ErrorInfo } | undefined;
+}
+
+export interface Timer {
+  /** A delay and a person's deadline follow the calendar. A limit on work counts only the time that work could be done. */
+  kind: "delay" | "answer" | "work";
+  due: number;
+  /** When a limit on work stopped running, if it has. */
+  stoppedAt?: number;
+  /** All of the visit's work waits for a slot. */
+  isQueued?: boolean;
+}
+
+/** Hands a visit's value on: along `edges`, to its map or its caller, or to what waits for its `finally`. */
+export type OnEnd = (
+  visit: Visit,
+  value: Json,
+  edges: readonly Edge[],
+  changes: readonly Change[],
+  error?: ErrorInfo,
+) => void;
+
+/** One turn of one node, with its retries. It is also the scope of that node's expressions. */
+export class Visit implements Scope {
+  readonly task: number;
+  readonly node: CompiledNode;
+  readonly frame: Frame;
+  /** The map that it is an item of, the visit that calls it as a tool, or else the owner of its frame. */
+  readonly parent: Visit | undefined;
+  readonly path: string;
+  readonly messages: readonly Message[];
+  readonly count: number;
+  /** Its position in its map, or -1. */
+  readonly index: number;
+  readonly onEnd: OnEnd;
+  /** These two keep its key the same when a visit around it is tried again. See `anchorKey`. */
+  repeater: Visit | undefined;
+  place: string | undefined;
+
+  /** `idle` covers delays, pauses and the wait for a `finally`; `expanded`, the time that its items or child run. */
+  phase: "idle" | "working" | "expanded" | "over" = "idle";
+  /** Counts the times that its work was started or stopped, so a driver can tell a stale order. */
+  epoch = 0;
+  retries = 0;
+  /** It has spent `max_visits`, and only gives `on_exhausted`. */
+  exhausted = false;
+  /** It is over a limit, and only fails. */
+  refusal: ErrorInfo | undefined;
+  /** The run has failed or was cancelled. A resume after a failure takes it up where it was. */
+  frozen = false;
+  timer: Timer | undefined;
+  /** The open waits in it and below it, during which its timeout does not run. */
+  waitsInside = 0;
+  waitsOpened = 0;
+  openWaits: Set<OpenWait> | undefined;
+  child: Frame | undefined;
+  items: Items | undefined;
+  /** The choices that a built-in handler took. */
+  route: readonly string[] | undefined;
+  /** Why a built-in handler skipped it. */
+  skipped: string | undefined;
+  /** The graphs that its work has called, until their results are recorded. */
+  calls: Map<string, GraphCall> | undefined;
+  /** Set if it is such a graph. */
+  call: GraphCall | undefined;
+  /** Most visits make no call, and never need `records`. */
+  recordsIfAny: Records | undefined;
+  /** How often each place inside it has been taken in this attempt. */
+  placesInside: Map<string, number> | undefined;
+  usedKeys: UsedKeys | undefined;
+  #receivedOnce: JsonObject | undefined;
+
+  constructor(
+    task: number,
+    node: CompiledNode,
+    frame: Frame,
+    messages: readonly Message[],
+    count: number,
+    onEnd: OnEnd,
+    within?: Visit,
+    index = -1,
+  ) {
+    this.task = task;
+    this.node = node;
+    this.frame = frame;
+    this.parent = within ?? frame.owner;
+    this.path = within ? `${within.path}/${index < 0 ? node.plan.id : index}` : frame.prefix + node.plan.id;
+    this.messages = messages;
+    this.count = count;
+    this.index = index;
+    this.onEnd = onEnd;
+  }
+
+  get records(): Records {
+    this.recordsIfAny ??= new Records();
+    return this.recordsIfAny;
+  }
+
+  get isFinally(): boolean {
+    return this.node === this.frame.graph.finally;
+  }
+
+  /** Whether it is a `finally` or runs inside one. */
+  get cleansUp(): boolean {
+    return this.isFinally || this.parent?.cleansUp === true;
+  }
+
+  value(name: string): Json {
+    const { frame } = this;
+    switch (name) {
+      case "previous":
+        return this.#previous();
+      case "input":
+        return frame.input;
+      case "vars":
+        return frame.vars;
+      case "visit":
+        return this.count;
+      case "item":
+      case "index": {
+        const item = this.#enclosingItem();
+        return (name === "index" ? item?.index : item?.parent?.items?.values[item.index]) ?? null;
+      }
+      case "state":
+        return frame.state.readAll();
+      case "memory":
+        return frame.run.memoryOf(frame.graph.memoryName);
+      case "results":
+        return frame.collect((history) => history.result);
+      case "received":
+        return this.#received();
+      case "run":
+        return this.#run();
+      default:
+        return null;
+    }
+  }
+
+  member(name: string, key: string): Json {
+    const { frame } = this;
+    if (name === "results") return frame.resultOf(frame.graph.byId.get(key)) ?? null;
+    if (name === "state") return frame.state.read(key);
+    return getMember(this.value(name), key);
+  }
+
+  /** An inline child sees the item of the map that it is in. */
+  #enclosingItem(): Visit | undefined {
+    if (this.index >= 0) return this;
+    return this.frame.graph.vars === undefined && this.frame.owner
+      ? this.frame.owner.#enclosingItem()
+      : undefined;
+  }
+
+  #previous(): Json {
+    if (this.messages.length <= 1) return this.messages[0]?.value ?? null;
+    const section = ({ from, value }: Message): string =>
+      `## ${from?.plan.title ?? from?.plan.id ?? "input"}\n\n${toText(value)}`;
+    return this.messages.map(section).join("\n\n");
+  }
+
+  #received(): JsonObject {
+    if (this.#receivedOnce) return this.#receivedOnce;
+    const received: Record<string, Json> = {};
+    for (const { from, value } of this.messages) if (from) setOwn(received, from.plan.id, value);
+    this.#receivedOnce = Object.freeze(received);
+    return received;
+  }
+
+  #run(): JsonObject {
+    const { run, cleanup } = this.frame;
+    const facts = { id: run.id, thread: run.thread ?? null, cost: run.meter.total.cost };
+    if (!cleanup) return facts;
+    return {
+      ...facts,
+      status: cleanup.outcome.status,
+      error: (cleanup.outcome.error as JsonObject | undefined) ?? null,
+    };
   }
 }

@@ -78,11 +78,17 @@ export class State {
         .slice(lastWhole + 1)
         .flatMap((change) => ("append" in change ? change.append : []));
       const value = freezeJson(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
-      this.#cells.set(name, new Cell(changes.length > 0 ? { ...field, startsAbsent: false } : field, value));
+      this.#cells.set(name, new Cell(field, value));
       this.#carriedLengths.set(name, isList(value) ? value.length : 0);
       // The graph may have been edited since, and a reducer cannot work on a value of another kind.
       if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
     }
+  }
+
+  /** Leaves a field out of `readAll` and `view` until it has been written, in this run or on its thread. */
+  hideUntilWritten(name: string): void {
+    const cell = this.#cells.get(name) as Cell;
+    cell.isHidden = cell.field.scope !== "thread" || !this.#carried.some((entry) => getOwn(entry, name));
   }
 
   /** How many of its thread's entries it stands on. */

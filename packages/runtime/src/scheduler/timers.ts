@@ -1,15 +1,4 @@
-import type { Run } from "./run.ts";
-import type { Visit } from "./visit.ts";
-
-export interface Timer {
-  /** A delay and a person's deadline follow the calendar. A limit on work counts only the time that work could be done. */
-  kind: "delay" | "answer" | "work";
-  due: number;
-  /** When a limit on work stopped running, if it has. */
-  stoppedAt?: number;
-  /** All of the visit's work waits for a slot. */
-  isQueued?: boolean;
-}
+import type { Run, Timer, Visit } from "./run.ts";
 
 export function setTimer(visit: Visit, kind: Timer["kind"], duration: number): void {
   visit.timer = { kind, due: visit.frame.run.now + duration };

@@ -34,7 +34,7 @@ export class UsageMeter {
     this.#open.set(`${task} ${call}`, reserved);
     this.#hold(reserved.tokens, reserved.cost);
     this.#countUnreported(reserved, 1);
-    for (const spending of this.#accounts(node)) spending.modelCalls++;
+    for (const spending of this.#totalsFor(node)) spending.modelCalls++;
   }
 
   settle(event: ModelReplyEvent | ModelErrorEvent): void {
@@ -45,7 +45,7 @@ export class UsageMeter {
       this.#hold(usage.inputTokens + usage.outputTokens - reserved.tokens, (cost ?? 0) - reserved.cost);
       this.#countUnreported(reserved, -1);
     }
-    for (const spending of this.#accounts(node)) {
+    for (const spending of this.#totalsFor(node)) {
       if (event.event === "model_error" && event.turnedAway) spending.modelCalls--;
       spending.inputTokens += usage?.inputTokens ?? 0;
       spending.outputTokens += usage?.outputTokens ?? 0;
@@ -92,7 +92,7 @@ export class UsageMeter {
     this.#held.cost = roundAmount(this.#held.cost + cost);
   }
 
-  #accounts(path: string): Spending[] {
+  #totalsFor(path: string): Spending[] {
     const [node = path] = path.split("/");
     const spending = this.#byNode.get(node) ?? nothing();
     this.#byNode.set(node, spending);

@@ -1,15 +1,8 @@
 import type { WaitEvent } from "../events.ts";
+import type { OpenWait, Visit } from "./run.ts";
 import { syncTimer } from "./timers.ts";
-import type { Visit } from "./visit.ts";
 
-export interface OpenWait {
-  visit: Visit;
-  event: WaitEvent;
-  /** For a `pause`, which has no work to hand the answer to. */
-  proceed?: () => void;
-}
-
-/** It follows from the journal alone, so it is the same in every process and never used twice in a run. */
+/** The id follows from the journal alone, so it is the same in every process and never used twice in a run. */
 export function nextWaitId(visit: Visit): string {
   return `${visit.path}@${visit.task}${visit.waitsOpened > 0 ? `.${visit.waitsOpened}` : ""}`;
 }

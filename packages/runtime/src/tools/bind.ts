@@ -12,7 +12,7 @@ import {
 import type { ToolResultEvent } from "../events.ts";
 import type { StandardSchema, Tool } from "../extensions/tool.ts";
 import { mutableCopy } from "../mutable-copy.ts";
-import { withNames } from "../scheduler/visit.ts";
+import { withNames } from "../scheduler/scope.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { refuseStrayKeys } from "./stray-keys.ts";
 

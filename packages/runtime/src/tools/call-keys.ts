@@ -1,6 +1,6 @@
 import type { Json } from "@graph/spec/json";
 import { keyOfCall, stemIn, stemOf, usedKeysOf } from "../scheduler/keys.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Visit } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
 
 /** Gives the tool calls of one job their keys: one for each call, and the same to a call that is made again. */

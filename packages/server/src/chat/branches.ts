@@ -73,7 +73,7 @@ export class Branches {
 
   #waits(id: string): boolean {
     const join = this.#nodes.get(id)?.join;
-    return this.#graph.lockstep ? join === "all" : join !== "any";
+    return this.#graph.schedule ? join === "all" : join !== "any";
   }
 
   #upTo(targets: readonly string[], last?: string): Set<string> {

@@ -63,19 +63,16 @@ function graphChart(graph: GraphPlan, newBox: NewBox): Chart {
   for (const node of graph.nodes) {
     const from = nodes.get(node.id) as Box;
     if (node.drawn) {
-      for (const { to, label = "", choice, isBack = false } of node.drawn) {
+      for (const { to, label = "", choice, isImplied, isBack: isMarkedBack } of node.drawn) {
         const exit: Exit = choice === undefined ? "next" : `choice:${choice}`;
-        links.push({ from, to: nodes.get(to) as Box, exit, isBack, label, isImplied: choice === undefined });
+        const link = { from, to: nodes.get(to) as Box, exit, label, isImplied };
+        links.push({ ...link, isBack: isMarkedBack ?? isBack(node.id, to) });
       }
       continue;
     }
     const connect = (ids: string[], exit: Exit, forcedAfter?: number): void => {
-      for (const [id, to] of boxes(ids)) {
-        const label = node.captions?.find(
-          ({ to, choice }) => to === id && exit === (choice === undefined ? "next" : `choice:${choice}`),
-        )?.text;
-        links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter, label });
-      }
+      for (const [id, to] of boxes(ids))
+        links.push({ from, to, exit, isBack: isBack(node.id, id), forcedAfter });
     };
     connect(node.next, "next");
     for (const { name, to } of node.choices ?? []) {
@@ -127,7 +124,7 @@ function notesOn(node: PlanNode): string[] {
   return [
     typeOf(node).note?.(node),
     canReachCap && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
-    join && !node.drawn && `joins ${join}`,
+    join && (join === "all" || !node.drawn) && `joins ${join}`,
     pause && `pauses ${pause}`,
     onFailure === "skip" && "skipped on failure",
   ].filter((note) => typeof note === "string");

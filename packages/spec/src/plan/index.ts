@@ -11,3 +11,4 @@ export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";
 export { compileText, compileValue } from "./template.ts";
 export { ALLOWANCE, byteLength, roundAmount } from "./tokens.ts";
+export { isSamePlan, upgradePlan } from "./upgrade.ts";

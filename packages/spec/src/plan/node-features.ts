@@ -35,7 +35,7 @@ export interface NodeFeatures {
   /** The node that it runs for each item of a list. */
   items?: Pick<MapNode, "each" | "over" | "maxItems">;
   /** The graph that it runs. */
-  child?: Pick<GraphNode, "graph" | "with" | "share" | "opener">;
+  child?: Pick<GraphNode, "graph" | "with" | "share" | "builtIn">;
   /** The models that it may call, of whatever kind. */
   models?: Pick<ModelSettings, "model" | "fallbackModels">;
   /** How it prompts those models, if they are chat models. */

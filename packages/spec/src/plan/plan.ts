@@ -9,14 +9,8 @@ export const PLAN_VERSION = 2;
 export interface Plan extends GraphPlan {
   version: 1 | typeof PLAN_VERSION;
   limits: Limits;
-  /** The name of the format that it was imported from, which has its built-in handlers. */
+  /** The name of the format that it was imported from. */
   format?: string;
-  /** The keys that it reads or writes, if its format keeps memory in a place of its own. */
-  memoryKeys?: string[];
-  /** The `--stream` mode that its file asks for. */
-  stream?: string;
-  /** The `--store` that its file asks for: a file's path or `memory`, and never a URL. */
-  store?: string;
 }
 
 export interface Limits {
@@ -40,8 +34,6 @@ export interface GraphPlan {
   output?: JsonSchema;
   /** Absent in an inline child, which sees its parent's. */
   vars?: JsonObject;
-  /** A caller may set variables that `vars` lacks, and a command line gives them all as text. */
-  openVars?: boolean;
   state: StateField[];
   models: Record<string, ModelEntry>;
   tools: Record<string, ToolEntry>;
@@ -55,27 +47,10 @@ export interface GraphPlan {
   /** Each loop comes after the one around it. */
   loops: Loop[];
   finally?: PlanNode;
-  /** Only an imported format can ask for these two. */
-  lockstep?: Lockstep;
+  /** A format's own order of running, in place of the default. `module` exports it, and is the same throughout a plan. */
+  schedule?: { module: string; options: JsonObject };
   /** A template for the output, in place of a node's result. It can read `input`, `vars`, `state` and `results`. */
   returns?: Json;
-  /** Each input field is written to the state field of its name, if there is one, before any node starts. */
-  seedsState?: true;
-}
-
-/**
- * A schedule of rounds. All ready nodes start together and see the values from before the round; their results
- * apply in plan order when the last one ends. Each entry of `next` or of a choice is an edge with its own queue.
- * A node is ready with a message on any edge, or with `join: all` on every one. A pause holds the whole round.
- */
-export interface Lockstep {
-  /** The first round with an output ends the run, and to run out of work before then is a failure. */
-  endsAtOutput: boolean;
-  /** Two nodes may not write one `replace` field in a round, nor two items of a map, unless with lists, which are joined. */
-  refusesConflicts: boolean;
-  /** A failure waits for the rest of its round, whose results a resume then has. */
-  finishesRound?: boolean;
-  maxRounds?: number;
 }
 
 export interface Loop {
@@ -93,8 +68,6 @@ export interface StateField {
   schema: JsonSchema;
   reduce: BuiltInReducer | CodeRef;
   scope: "run" | "thread";
-  /** Until its first write, the state as a whole lacks it. */
-  startsAbsent?: true;
 }
 
 /** `./file.ts#name` */
@@ -143,8 +116,9 @@ export interface Choice {
 export interface DrawnEdge {
   to: string;
   label?: string;
-  /** The choice that takes it. Without one, it counts as taken when both of its ends ran. */
   choice?: string;
+  /** It stands for no edge of the plan, and counts as taken when both of its ends ran. */
+  isImplied?: true;
   isBack?: true;
 }
 
@@ -171,12 +145,22 @@ export interface NodeBase {
   join?: "all" | "any";
   /** What an imported format has proved of its visits. The bounds of such a plan rest on this alone. */
   mostVisits?: number;
-  /** Under the lockstep schedule it runs between rounds, and all other ready nodes wait for it. */
-  betweenRounds?: true;
   /** The arrows that its file has, for diagrams to show in place of the edges that it was lowered to. */
   drawn?: DrawnEdge[];
-  /** What a diagram writes on an edge, in place of its choice. */
-  captions?: { to: string; choice?: string; text: string }[];
+  /** Does the work of a code node, or gives the input of a graph node's child. */
+  builtIn?: BuiltIn;
+}
+
+/** A handler that is part of the plan's format, or else of the program that made the plan. */
+export interface BuiltIn {
+  handler: string;
+  config: JsonObject;
+  /** The user's functions that the handler may call, by names of its own choosing. */
+  code?: Record<string, CodeRef>;
+  /** The node is drawn as this, and as an `output` it gives the run's output. */
+  actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident" | "input";
+  /** The file has no such node, so a test's `path` leaves it out. */
+  isImplicit?: boolean;
 }
 
 export interface ModelSettings {
@@ -189,8 +173,6 @@ export interface ModelSettings {
   effort?: string;
   thinking?: boolean | number;
   temperature?: number;
-  /** By provider, what an imported format sends to that one alone, where the node does not say. */
-  providerDefaults?: Record<string, Pick<ModelSettings, "effort" | "thinking">>;
 }
 
 export interface PromptSettings extends ModelSettings {
@@ -237,16 +219,6 @@ export interface HumanNode extends NodeBase {
 export interface CodeNode extends NodeBase {
   type: "code";
   run?: CodeRef;
-  /** A handler of the plan's format. The node is drawn as `actsAs`, and as an `output` it gives the run's output. */
-  builtIn?: {
-    handler: string;
-    config: JsonObject;
-    /** The user's functions that the handler may call, by names of its own choosing. */
-    code?: Record<string, CodeRef>;
-    actsAs?: Exclude<PlanNode["type"], "map" | "graph"> | "resident" | "input";
-    /** The file has no such node, so a test's `path` leaves it out. */
-    isImplicit?: boolean;
-  };
   with: JsonObject;
   output?: JsonSchema;
   writes: string[];
@@ -289,8 +261,8 @@ export interface GraphNode extends NodeBase {
   graph: GraphPlan;
   with?: Json;
   share: string[];
-  /** A handler of the plan's format that gives the child's input. Its writes apply only if it skips the visit. */
-  opener?: { handler: string; config: JsonObject; writes: string[] };
+  /** The fields that its `builtIn` may update. The writes apply only if it skips the visit. */
+  writes?: string[];
 }
 
 export interface OutputNode extends NodeBase {

@@ -1,6 +1,5 @@
 import type { GraphPlan, PlanNode } from "@graph/spec";
 import { type Box, chartOf } from "@graph/spec/internal";
-import { featuresOf } from "@graph/spec/plan";
 import { summaryOf } from "../node-types.ts";
 import { type Diagram, type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "./diagram.ts";
 
@@ -18,8 +17,7 @@ export function planDiagram(plan: GraphPlan): Diagram {
   }
   for (const [id, box] of chart.nodes) {
     const node = byId.get(id) as PlanNode;
-    const { builtIn, child } = featuresOf(node);
-    const config = (builtIn ?? child?.opener)?.config;
+    const config = node.builtIn?.config;
     const own = box.kind === "resident" ? "agent" : box.kind === "start" ? "input" : box.kind;
     const kind = typeof config?.primitive === "string" ? config.primitive : own;
     const caption = [kind, ...box.notes].join(" · ");

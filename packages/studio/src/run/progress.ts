@@ -17,7 +17,7 @@ function targetsOf(
   if (!wentOn) return [];
   if (node.drawn)
     return node.drawn
-      .filter(({ to, choice }) => (choice ? choices.includes(choice) : ran(to)))
+      .filter(({ to, choice, isImplied }) => (choice ? choices.includes(choice) : !isImplied || ran(to)))
       .map(({ to }) => to);
   return [
     ...node.next,

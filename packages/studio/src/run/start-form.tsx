@@ -67,7 +67,9 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
   const forms = {
     input: useForm(hasFields ? plan.input : WHOLE, hasFields ? earlier?.input : undefined),
     vars: useForm(isDesigned ? presetSchema(components) : schemaOfValues(plan.vars ?? {})),
-    settings: useForm({ properties: { ...(plan.openVars && OPEN_VARS), ...SETTINGS.properties } }),
+    settings: useForm({
+      properties: { ...(plan.format === "graph_looper" && OPEN_VARS), ...SETTINGS.properties },
+    }),
   };
   const action = useAction();
   const start = async (): Promise<void> => {

@@ -2,7 +2,7 @@ import { type Diagnostic, type Document, parseDocument, type Read } from "@graph
 import { messageOf } from "@graph/spec/errors";
 import { cutPlaceholdersIn, Place } from "@graph/spec/internal";
 import { basename, dirname, isAbsolute, join, normalize } from "pathe";
-import { graphForge } from "../format.ts";
+import { isGraphForge } from "../detect.ts";
 import type { Agent, Retriever } from "../model.ts";
 import { checkStoreName, retrieverOf } from "./config.ts";
 import { checkEdges } from "./edges.ts";
@@ -164,7 +164,7 @@ async function readChild(
     );
   const { document, diagnostics } = parseDocument(text, path);
   project.diagnostics.push(...diagnostics);
-  if (document && !graphForge.detect(document))
+  if (document && !isGraphForge(document.value))
     return refuse("unknown-format", `"${reference}" is not a GraphForge file.`);
   return document && checkAgent(document, project, parent);
 }

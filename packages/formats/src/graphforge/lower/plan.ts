@@ -1,9 +1,10 @@
-import type { GraphNode, GraphPlan, NodeBase, Plan, PlanNode } from "@graph/spec";
+import type { GraphNode, GraphPlan, JsonObject, NodeBase, Plan, PlanNode } from "@graph/spec";
 import { findLoops, Wiring as Links } from "@graph/spec/internal";
 import { PLAN_VERSION } from "@graph/spec/plan";
 import { dirname } from "pathe";
-import { graphForge } from "../format.ts";
+import { inRounds } from "../../rounds/options.ts";
 import { type Agent, type Node, START } from "../model.ts";
+import { FORMAT_NAME } from "../wording.ts";
 import { inputOf, lowerState, storeOf } from "./state.ts";
 import { lowerTools } from "./tools.ts";
 import { type Exits, type FanOut, Wiring } from "./wiring.ts";
@@ -20,14 +21,18 @@ const member = (name: string): string => `[${JSON.stringify(name)}]`;
 export function lower(agent: Agent): Plan {
   const plan: Plan = {
     version: PLAN_VERSION,
-    format: graphForge.name,
-    stream: agent.streamMode,
-    store: storeOf(agent),
+    format: FORMAT_NAME,
     ...lowerAgent(agent, true),
     limits: { maxParallel: 8 },
   };
   // Through JSON, so that a fresh plan and one read from a store are the same.
-  return JSON.parse(JSON.stringify(plan));
+  const copy: Plan = JSON.parse(JSON.stringify(plan));
+  // A program may read `store` here. It is not enumerable, since it must be neither hashed nor kept with a run.
+  return Object.defineProperty(copy, "store", { value: storeOf(agent) });
+}
+
+export function settingsOf(agent: Agent): JsonObject {
+  return JSON.parse(JSON.stringify({ stream: agent.streamMode, store: storeOf(agent) }));
 }
 
 function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
@@ -41,7 +46,6 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
       id: routerId(name),
       ...waysOut(exits),
       ...routeWork(agent, exits),
-      betweenRounds: true,
       pause,
     });
     return [routerId(name)];
@@ -97,8 +101,13 @@ function lowerAgent(agent: Agent, isRoot: boolean): GraphPlan {
     start,
     nodes,
     loops: findLoops(new Links(nodes, start)) ?? [],
-    lockstep: { endsAtOutput: false, refusesConflicts: true, maxRounds: MAX_ROUNDS },
-    seedsState: true,
+    schedule: inRounds({
+      endsAtOutput: false,
+      refusesConflicts: true,
+      maxRounds: MAX_ROUNDS,
+      stateFromInput: true,
+      between: routers.map(({ id }) => id),
+    }),
     // A child's result is journalled, and what it changed is there already.
     returns: isRoot ? "{{ state }}" : null,
   };

@@ -22,7 +22,6 @@ export function lowerState({ state, memory }: Agent, isRoot: boolean): StateFiel
     const { name, reducer } = field;
     const schema = checkedAs(field, state);
     const scope = memory && isRoot ? "thread" : "run";
-    if (reducer === "replace") return { name, schema, reduce: reducer, scope, startsAbsent: true };
     if (typeof reducer === "string") return { name, schema, reduce: reducer, scope };
     return { name, schema: { ...schema, default: field.default }, reduce: reducer.ref, scope };
   });

@@ -1,5 +1,6 @@
 import type { CodeNode, CodeRef, JsonObject } from "@graph/spec";
 import { setOwn } from "@graph/spec/json";
+import type { BuiltIn } from "@graph/spec/plan";
 import type { Agent, Chain, Node, SupervisorNode } from "../model.ts";
 import { stateFacts } from "./state.ts";
 import type { ChainStep, HANDLERS, NodeStep, Step, Supervision, ToolsStep } from "./steps.ts";
@@ -17,7 +18,7 @@ function work(
   handler: (typeof HANDLERS)[number],
   step: Step,
   code: Record<string, CodeRef>,
-  actsAs?: NonNullable<CodeNode["builtIn"]>["actsAs"],
+  actsAs?: BuiltIn["actsAs"],
 ): Work {
   const builtIn = { handler, config: step as unknown as JsonObject, code, actsAs };
   return { type: "code", builtIn, with: {}, writes: handler === "route" ? [] : step.fields };

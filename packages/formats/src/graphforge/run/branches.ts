@@ -1,6 +1,7 @@
 import type { FormatContext } from "@graph/runtime";
 import { describeValue, didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, isList, type JsonObject } from "@graph/spec/json";
+import { GOTO } from "../../rounds/options.ts";
 import type { Branch, Step } from "../lower/steps.ts";
 import { toToolCalls } from "./messages.ts";
 import { undeclared, withDefaults } from "./state.ts";
@@ -43,8 +44,14 @@ export async function takeBranches(
       }
     }
   }
-  context.route(choices);
-  for (const name of jumps) if (!isEnd(name)) context.jump(String(name));
+  const targets = jumps.filter((name) => !isEnd(name)).map((name) => gotoChoice(String(name), context));
+  context.route([...choices, ...targets]);
+}
+
+function gotoChoice(name: string, { graph: { nodes } }: FormatContext): string {
+  if (nodes.some(({ id }) => id === name)) return GOTO + name;
+  const ids = nodes.map(({ id }) => id);
+  throw new GraphError("invalid-output", `There is no node "${name}" to go to.${didYouMean(name, ids)}`);
 }
 
 type Deciding = Branch & { kind: "router" | "field" };

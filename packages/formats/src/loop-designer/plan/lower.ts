@@ -75,9 +75,9 @@ function chainOf(graph: LoopGraph, setting: Setting): PlanNode[] {
         ...(asks && { calls: asks }),
       });
     }
-    const opener = { handler: "parallel", config, writes: WRITES };
+    const work = { builtIn: { handler: "parallel", config }, writes: WRITES };
     const inner = branchesOf(node, graph.maxParallel, setting);
-    return { id: node.id, type: "graph", join: "any", ...keys, opener, graph: inner, share: [] };
+    return { id: node.id, type: "graph", join: "any", ...keys, ...work, graph: inner, share: [] };
   });
 }
 
@@ -116,8 +116,8 @@ function wiringOf({ controls: [control], retries, skips }: LoopNode, following: 
 }
 
 function arrowsOf({ targets, controls: [control], position }: LoopNode): DrawnEdge[] {
-  const arrows: DrawnEdge[] = distinct(targets).map(({ id }) => ({ to: id }));
-  if (arrows.length === 0) arrows.push({ to: ANSWER });
+  const arrows: DrawnEdge[] = distinct(targets).map(({ id }) => ({ to: id, isImplied: true }));
+  if (arrows.length === 0) arrows.push({ to: ANSWER, isImplied: true });
   if (!control) return arrows;
   const { to, maxPasses } = control;
   const label = `not passed, up to ${maxPasses}`;
@@ -153,7 +153,8 @@ function branchesOf({ id, branches }: LoopNode, atOnce: number, setting: Setting
       id: branchId,
       type: "graph",
       title: name,
-      opener: { handler: "branch", config, writes: [] },
+      builtIn: { handler: "branch", config },
+      writes: [],
       graph: graphPlan(setting, { name, state: WALK_STATE, nodes: chain }),
       share: [],
       next: [DISPATCH],

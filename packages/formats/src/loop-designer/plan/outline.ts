@@ -14,8 +14,8 @@ export function outlineOf(plan: GraphPlan): Outline {
   const walk = ({ nodes }: GraphPlan, owner?: string, branch?: string): void => {
     for (const node of nodes) {
       const path = owner === undefined ? node.id : `${owner}/${node.id}`;
-      const { child, builtIn } = featuresOf(node);
-      const own = child?.opener ?? builtIn;
+      const { child } = featuresOf(node);
+      const own = node.builtIn;
       const inner = own?.handler === "branch" ? (own.config as BranchConfig) : undefined;
       if (inner) outline.branches.set(path, { ...inner, owner: owner as string });
       else if (own?.config.primitive) outline.nodes.set(path, { ...(own.config as NodeConfig), branch });

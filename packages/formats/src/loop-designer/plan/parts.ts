@@ -1,6 +1,8 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import {
+  type BuiltIn,
   type CodeNode,
+  type DrawnEdge,
   type GraphPlan,
   PLAN_VERSION,
   type Plan,
@@ -64,7 +66,7 @@ export function calls(
 export function step(
   id: string,
   handler: HandlerName,
-  actsAs: NonNullable<CodeNode["builtIn"]>["actsAs"],
+  actsAs: BuiltIn["actsAs"],
   config: JsonObject,
   keys: Partial<CodeNode>,
 ): CodeNode {
@@ -73,7 +75,8 @@ export function step(
 }
 
 export function goalStep(options: PlanOptions, first: string): CodeNode {
-  const keys = { title: "goal", next: [first], drawn: [{ to: first }], set: { goal: "{{ result }}" } };
+  const drawn: DrawnEdge[] = [{ to: first, isImplied: true }];
+  const keys = { title: "goal", next: [first], drawn, set: { goal: "{{ result }}" } };
   return step(GOAL, "goal", "agent", {}, { ...keys, calls: calls(options, 2) });
 }
 

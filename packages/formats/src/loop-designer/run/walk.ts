@@ -61,7 +61,9 @@ async function reserve({ id, cost, ceiling }: NodeConfig, context: FormatContext
     ...(ceiling === undefined ? [] : [{ account: "graph", ceiling }]),
   ];
   if (cost === 0 || allowances.length === 0) return;
-  await context.charge((spent) => {
+  await context.charge((earlier) => {
+    const spent = (account: string): number =>
+      earlier.reduce((sum, charge) => sum + Number(getOwn(charge, account) ?? 0), 0);
     const full = allowances.find(({ account, ceiling }) => spent(account) + cost > ceiling);
     if (!full) return Object.fromEntries(allowances.map(({ account }) => [account, cost]));
     throw new GraphError(

@@ -37,7 +37,7 @@ export async function readGiven(
   const input =
     isObject(written) && isObject(base.input) ? { ...base.input, ...written } : (written ?? base.input);
   for (const [name, value, at] of entriesAt(keys.vars, place.at("vars")))
-    attempt(at, () => checkVars(graphs, { [name]: value }), AT_KEY);
+    attempt(at, () => checkVars(graphs, { [name]: value }, names.format), AT_KEY);
   const threadFields = plan.state.filter(({ scope }) => scope === "thread").map(({ name }) => name);
   for (const [name, value, at] of entriesAt(keys.thread, place.at("thread"))) {
     const field =

@@ -60,12 +60,12 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
   const file = options.file ?? (await freeFile(graph, id));
   const reference = await referenceTo(graph, file, options.searchPaths ?? []);
 
-  const names = new Names(program);
+  const names = new Names(program, options.formats);
   const recording = new Recording(journal, names);
   const expect = expectations(resultOf({ run: replay(setting, journal), environment }), journal, names);
   const memory = [...names.memory].map(([name, slot]) => {
     const recalled = getOwn(start.memory, slot.graph);
-    return [name, getOwn(program.plan.memoryKeys ? (recalled?.state as JsonObject) : recalled, slot.key)];
+    return [name, getOwn(names.format?.memory ? (recalled?.state as JsonObject) : recalled, slot.key)];
   });
   const given: Keys = {
     name: `run ${id}`,

@@ -2,9 +2,9 @@ import { didYouMean } from "@graph/spec/errors";
 import { getOwn, type Json } from "@graph/spec/json";
 import { featuresOf, type GraphPlan, type PlanNode } from "@graph/spec/plan";
 import type { Format } from "../../extensions/format.ts";
-import { memoryNameOf } from "../../memory/memories.ts";
 import { behaviourOf } from "../../nodes/index.ts";
 import type { Program } from "../../program.ts";
+import { memoryNameOf } from "../../scheduler/compile.ts";
 import { findNode } from "../../scheduler/paths.ts";
 
 export interface NamedNode {
@@ -41,16 +41,17 @@ export class Names {
   /** As a test writes them: `key`, or `graph/key` for a child with another name. */
   readonly memory = new Map<string, { graph: string; key: string }>();
   readonly #spellings = new Map<string, string[]>();
-  readonly #format: Format | undefined;
+  readonly format: Format | undefined;
 
   constructor(program: Program, formats: readonly Format[] = []) {
     this.program = program;
-    this.#format = formats.find(({ name }) => name === program.plan.format);
+    this.format = formats.find(({ name }) => name === program.plan.format);
     this.nodes = [...nodesOf(program.plan)];
     this.commands = this.nodes.flatMap(({ path, plan }) =>
       behaviourOf(plan).runs === "process" ? path : [],
     );
-    for (const key of program.plan.memoryKeys ?? []) this.memory.set(key, { graph: program.plan.name, key });
+    for (const key of this.format?.memory?.keys(program.plan) ?? [])
+      this.memory.set(key, { graph: program.plan.name, key });
     for (const { plan, graph } of this.nodes) {
       for (const name of toolsOf(plan)) {
         const [prefix = name] = name.split(".");
@@ -78,7 +79,7 @@ export class Names {
     const { plan } = this.program;
     try {
       const [given, usual] = [{ [key]: answers }, {}].map(
-        (script) => this.#format?.mock?.(script, plan) ?? {},
+        (script) => this.format?.mock?.(script, plan) ?? {},
       );
       return Object.keys(given ?? {}).some((path) => this.node(path) && getOwn(usual, path) === undefined);
     } catch {

@@ -173,7 +173,7 @@ async function memoryOf(
   const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
     name,
     getOwn(
-      subject.graph.plan.memoryKeys ? ofFormat : shown(await store.memory(NAMESPACE, placeFor(graph))),
+      subject.names.format?.memory ? ofFormat : shown(await store.memory(NAMESPACE, placeFor(graph))),
       key,
     ) ?? null,
   ]);

@@ -1,15 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { schedule } from "@graph/formats/rounds";
 import { createRuntime } from "@graph/runtime";
 import { bounds, toMermaid } from "@graph/spec";
 import { expect, test } from "vitest";
-import { calls, provider, sleep, tool } from "./support.ts";
 
 const field = (name, reduce) => ({ name, reduce, schema: {}, scope: "run" });
 
 /** A format whose nodes are the functions given here. */
-function lowered(nodes, lockstep = {}, rest = {}, options = {}) {
+function lowered(nodes, options = {}, rest = {}) {
   const entries = Object.entries(nodes);
   const plan = {
-    version: 1,
+    version: 2,
     format: "test",
     name: "test",
     dir: ".",
@@ -21,7 +22,7 @@ function lowered(nodes, lockstep = {}, rest = {}, options = {}) {
     start: [entries[0][0]],
     loops: [],
     limits: { maxParallel: 8 },
-    lockstep: { endsAtOutput: false, refusesConflicts: false, ...lockstep },
+    schedule: { module: "@graph/formats/rounds", options },
     nodes: entries.map(([id, { work: _work, actsAs, ...keys }]) => {
       const builtIn = { handler: id, config: { id }, actsAs };
       return { id, type: "code", next: [], with: {}, writes: ["last", "log"], builtIn, ...keys };
@@ -31,8 +32,16 @@ function lowered(nodes, lockstep = {}, rest = {}, options = {}) {
   const handlers = Object.fromEntries(
     entries.map(([id, { work = () => id }]) => [id, (_, context) => work(context)]),
   );
-  const format = { apiVersion: 1, name: "test", detect: () => false, check() {}, lower() {}, handlers };
-  const runtime = createRuntime({ formats: [format], ...options });
+  const format = {
+    apiVersion: 1,
+    name: "test",
+    detect: () => false,
+    check() {},
+    lower() {},
+    handlers,
+    schedule,
+  };
+  const runtime = createRuntime({ formats: [format] });
   return { plan, runtime, run: () => runtime.run({ plan }, {}) };
 }
 
@@ -114,85 +123,35 @@ test("steps and rounds are checked between rounds", async () => {
   expect((await lowered(nodes, { maxRounds: 5 }).run()).visits).toEqual({ a: 3, b: 2, c: 2 });
 });
 
-test("a handler converses with a history and may take the tool calls itself, in a dry run too", async () => {
-  const history = [{ role: "user", content: "Earlier." }];
-  const ask = {
-    calls: { model: "test/m", repairs: 0, maxTokens: 9, maxTurns: 1, tools: ["look"] },
-    work: (context) => context.converse({ prompt: "", history, runsTools: false }),
-  };
-  const model = provider([calls(["look", { at: 1 }])]);
-  const extensions = { providers: [model], tools: [tool("look", () => expect.unreachable())] };
-  expect((await lowered({ ask }, {}, {}, extensions).run()).output).toMatchObject({
-    toolCalls: [{ name: "look", args: { at: 1 } }],
-    messages: [{ role: "assistant" }],
-  });
-  expect(model.requests[0].messages).toEqual(history);
-  expect((await lowered({ ask }, {}, {}, { dryRun: true, mock: { ask: "Hi." } }).run()).output.text).toBe(
-    "Hi.",
-  );
-});
-
-test("a plan of a format that the runtime lacks is refused before it starts", async () => {
-  await expect(createRuntime().run({ plan: lowered({ a: {} }).plan }, {})).rejects.toMatchObject({
-    code: "unknown-format",
-  });
-});
-
-test("a handler may pass its visit over, which then does not count", async () => {
-  const nodes = {
-    first: { work: (context) => context.skip("not needed"), next: ["second"], set: { last: "set" } },
-    second: {},
-  };
-  const { run, runtime } = lowered(nodes, {}, { lockstep: undefined });
-  const { id, visits, state } = await run();
-  expect([visits, state.last]).toEqual([{ second: 1 }, null]);
-  expect(await runtime.events(id)).toContainEqual(
-    expect.objectContaining({ event: "skipped", node: "first", reason: "not needed" }),
-  );
-});
-
-test("a charge is made once per visit, and outlasts its failure", async () => {
-  const seen = [];
-  const work = async (context) => {
-    await context.charge((spent) => {
-      seen.push(spent("purse"));
-      return { purse: 2 };
-    });
-    throw new Error("Always.");
-  };
-  const failing = { work, retry: { count: 2, delay: 0 }, onFailure: "skip" };
-  await lowered(
-    { first: { ...failing, next: ["second"] }, second: failing },
-    {},
-    { lockstep: undefined },
-  ).run();
-  expect(seen).toEqual([0, 2]);
-});
-
 test("a node that runs between rounds costs its branch no round", async () => {
   const nodes = {
     fork: { next: ["left", "between"] },
-    between: { betweenRounds: true, next: ["right"] },
+    between: { next: ["right"] },
     left: { next: ["join"] },
     right: { next: ["join"] },
     join: {},
   };
-  expect((await lowered(nodes).run()).visits).toMatchObject({ left: 1, right: 1, join: 1 });
+  expect((await lowered(nodes, { between: ["between"] }).run()).visits).toMatchObject({
+    left: 1,
+    right: 1,
+    join: 1,
+  });
 });
 
 test("a handler jumps to a node that no edge leads to", async () => {
-  const jumping = (to) => lowered({ a: { work: (context) => context.jump(to) }, island: {} }).run();
+  const jumping = (to) =>
+    lowered({ a: { work: (context) => context.route([`goto ${to}`]) }, island: {} }).run();
   expect((await jumping("island")).visits).toEqual({ a: 1, island: 1 });
-  expect((await jumping("iland")).error?.message).toContain('Did you mean "island"?');
+  expect((await jumping("iland")).error?.message).toContain('"goto iland" is not one of');
 });
 
 test("the input seeds the state, which lacks a field until it is written", async () => {
-  const state = ["last", "log", "never"].map((name) => ({ ...field(name, "replace"), startsAbsent: true }));
+  const state = ["last", "log", "never"].map((name) => field(name, "replace"));
   const work = (context) => {
     context.update({ log: null });
     return [context.state, context.updatedState()];
   };
-  const { plan, runtime } = lowered({ a: { work } }, {}, { state, seedsState: true });
+  const { plan, runtime } = lowered({ a: { work } }, { stateFromInput: true }, { state });
   const { output } = await runtime.run({ plan }, { last: 1, stray: 2 });
   expect(output).toEqual([{ last: 1 }, { last: 1, log: null }]);
 });

@@ -1,17 +1,9 @@
-import type { Json } from "@graph/spec/json";
-import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { successors } from "@graph/spec/plan";
+import type { CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
 import { Reachability } from "./reachability.ts";
-
-export interface Message {
-  /** Undefined on the `start` edge. */
-  from: CompiledNode | undefined;
-  /** The visit that sent it. */
-  task: number;
-  value: Json;
-  /** Under the lockstep schedule, the choice whose edge it came by. */
-  choice?: string;
-}
+import type { Message, Schedule, ScheduledCall } from "./schedule.ts";
 
 interface Mailbox {
   node: CompiledNode;
@@ -23,6 +15,7 @@ interface Mailbox {
   active: boolean;
   /** Holding messages until nothing else can reach it. */
   blocked: boolean;
+  /** It is among the candidates. */
   listed: boolean;
   /** For `join: all`: who has a message in `forward`. */
   senders: Set<CompiledNode | undefined> | undefined;
@@ -30,9 +23,9 @@ interface Mailbox {
 
 const inFileOrder = (a: Message, b: Message): number => (a.from?.index ?? -1) - (b.from?.index ?? -1);
 
-/** Queues the messages of one call of a graph, and decides which node may run with which of them. */
-export class Mailroom {
-  readonly #graph: CompiledGraph;
+/** Starts each node as soon as it has its messages. A join waits until no other branch can reach it. */
+export class DefaultSchedule implements Schedule {
+  readonly #call: ScheduledCall;
   readonly #boxes: (Mailbox | undefined)[];
   /** For each loop, how many nodes in it are active, at any depth. */
   readonly #activeIn: number[];
@@ -42,8 +35,9 @@ export class Mailroom {
   readonly #candidates: Mailbox[] = [];
   #reachability: Reachability | undefined;
 
-  constructor(graph: CompiledGraph) {
-    this.#graph = graph;
+  constructor(call: ScheduledCall) {
+    const { graph } = call;
+    this.#call = call;
     this.#boxes = new Array(graph.nodes.length);
     this.#activeIn = graph.loops.map(() => 0);
   }
@@ -56,18 +50,12 @@ export class Mailroom {
     this.#changed(box);
   }
 
-  /** The node's visit is over, and all that it sends has been sent. */
-  free(node: CompiledNode): void {
-    const box = this.#box(node);
-    box.busy = false;
-    this.#changed(box);
-  }
-
-  /** Calls `start` for each node that may run now, and takes it to be busy until it is freed. */
-  dispatch<Owner>(
-    owner: Owner,
-    start: (owner: Owner, node: CompiledNode, messages: Message[]) => void,
-  ): void {
+  advance(ended?: CompiledNode): void {
+    if (ended) {
+      const box = this.#box(ended);
+      box.busy = false;
+      this.#changed(box);
+    }
     if (this.#blocked > 0) this.#reachability?.update();
     for (const box of this.#candidates) {
       box.listed = false;
@@ -75,35 +63,39 @@ export class Mailroom {
       if (!messages) continue;
       box.busy = true;
       this.#reachability?.touch(box.node.index);
-      start(owner, box.node, messages);
+      this.#call.start(box.node, messages);
     }
     // Popping keeps the room that the list has, which setting its length would give up.
     while (this.#candidates.pop());
+    if (this.#call.unfinished === 0) this.#call.finish(this.#stuckJoin());
   }
 
-  /** A `join: all` that holds messages which it can never use, with the senders that it did hear from. */
-  stuck(): { node: CompiledNode; heard: Set<CompiledNode | undefined> } | undefined {
+  /** The error of a `join: all` that holds messages which it can never use. */
+  #stuckJoin(): ErrorInfo | undefined {
     const box = this.#active > 0 ? this.#boxes.find((box) => box?.active && box.senders) : undefined;
-    return box?.senders && { node: box.node, heard: box.senders };
+    if (!box) return undefined;
+    const { graph, prefix } = this.#call;
+    const { id } = box.node.plan;
+    const silent = graph.nodes.filter(
+      (node) => !box.senders?.has(node) && successors(node.plan).includes(id),
+    );
+    const names = silent.map(({ plan }) => `"${plan.id}"`).join(", ") || "the start";
+    const message = `"${id}" has join: all, and nothing came from ${names}. Without "join", it waits only for branches that were taken.`;
+    return { code: "stuck-join", message, node: prefix + id };
   }
 
   #box(node: CompiledNode): Mailbox {
-    let box = this.#boxes[node.index];
-    if (!box) {
-      const senders = node.runs === "when-complete" ? new Set<CompiledNode | undefined>() : undefined;
-      box = {
-        node,
-        forward: [],
-        back: [],
-        busy: false,
-        active: false,
-        blocked: false,
-        listed: false,
-        senders,
-      };
-      this.#boxes[node.index] = box;
-    }
-    return box;
+    this.#boxes[node.index] ??= {
+      node,
+      forward: [],
+      back: [],
+      busy: false,
+      active: false,
+      blocked: false,
+      listed: false,
+      senders: node.runs === "when-complete" ? new Set() : undefined,
+    };
+    return this.#boxes[node.index] as Mailbox;
   }
 
   #changed(box: Mailbox): void {
@@ -119,7 +111,7 @@ export class Mailroom {
     for (let loop = node.loop; loop; loop = loop.parent) {
       const count = (this.#activeIn[loop.index] as number) + change;
       this.#activeIn[loop.index] = count;
-      if (count <= 1) this.#reachability?.touch(this.#graph.nodes.length + loop.index);
+      if (count <= 1) this.#reachability?.touch(this.#call.graph.nodes.length + loop.index);
       if (count === 1) this.#consider(this.#boxes[loop.head.index]);
     }
   }
@@ -130,6 +122,7 @@ export class Mailroom {
     this.#candidates.push(box);
   }
 
+  /** The messages of the node's next visit, if it may start. Those on back edges wait until the rest of the loop is idle. */
   #take(box: Mailbox): Message[] | undefined {
     const { node, forward, back } = box;
     if (box.senders) return box.senders.size === node.incoming ? takeOldest(box) : undefined;
@@ -148,7 +141,7 @@ export class Mailroom {
   }
 
   #isReachable(node: CompiledNode): boolean {
-    const { feeds, nodes } = this.#graph;
+    const { feeds, nodes } = this.#call.graph;
     const isActive = (vertex: number): boolean => {
       if (vertex >= nodes.length) return this.#activeIn[vertex - nodes.length] !== 0;
       const box = this.#boxes[vertex];

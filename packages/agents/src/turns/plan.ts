@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Format, FormatContext, Plan } from "@graph/runtime";
+import type { FormatContext, Plan, RuntimeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import {
@@ -26,7 +26,6 @@ export interface TurnInput {
   messages: Marked[];
 }
 
-const NAME = "agentgraph";
 const UNSET_ANSWER_TOKENS = 4096;
 
 /** Media are read only now, so that a journal holds their paths and not their bytes on every turn. */
@@ -71,16 +70,10 @@ async function turn({ schema, regex }: Constraint, context: FormatContext): Prom
   return text;
 }
 
-/** No file has this format. The leader makes its plans, and they run on the engine like any other. */
-export const turnFormat: Format<Plan> = {
-  apiVersion: 1,
-  name: NAME,
-  detect: () => false,
-  check: async () => ({ diagnostics: [] }),
-  lower: (plan) => plan,
-  handlers: { turn },
-};
+/** What a runtime needs to run the plans of `turnPlan`. */
+export const builtIns: RuntimeOptions["builtIns"] = { turn };
 
+/** A turn is a graph of one node, so that the engine journals it, asks for approvals, and resumes it after a crash. */
 export function turnPlan(
   { name, model = "provider", sampling = {}, enable_thinking: thinking, max_tool_rounds }: Agent,
   tools: Record<string, ToolEntry>,
@@ -93,7 +86,6 @@ export function turnPlan(
   const id = /^[a-z][\w-]*$/i.test(name) ? name : "agent";
   return {
     version: PLAN_VERSION,
-    format: NAME,
     name,
     dir: ".",
     input: { type: "object" },

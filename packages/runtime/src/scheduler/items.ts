@@ -1,0 +1,41 @@
+import type { Json, JsonObject } from "@graph/spec/json";
+import type { CompiledNode } from "./compile.ts";
+import { fail } from "./failing.ts";
+import { succeed } from "./finishing.ts";
+import type { Items, OnEnd, Visit } from "./run.ts";
+import { beginVisit, newVisit } from "./starting.ts";
+import { TaskTable } from "./task-table.ts";
+
+/** A map's work has found its items. */
+export function openItems(map: Visit, values: readonly Json[]): void {
+  map.items = { values, results: [], changes: [], started: 0, running: new TaskTable() };
+  advanceItems(map, map.items);
+}
+
+/** Starts as many items as may run at once, and finishes the map once none is left. */
+function advanceItems(map: Visit, items: Items): void {
+  const { node, frame, messages, count } = map;
+  const width = node.rules.items?.maxParallel ?? Infinity;
+  while (items.started < items.values.length && items.running.size < width) {
+    const item = newVisit(frame, node.each as CompiledNode, messages, count, itemEnded, map, items.started++);
+    items.results.push(null);
+    items.running.set(item.index, item);
+    beginVisit(item);
+  }
+  if (items.running.size > 0) return;
+  const changes =
+    frame.schedule.mergeItems?.(node, items.changes) ?? items.changes.flatMap((written) => written ?? []);
+  if (Array.isArray(changes)) succeed(map, Object.freeze(items.results), changes, true);
+  else fail(map, changes, true, () => advanceItems(map, items));
+}
+
+const itemEnded: OnEnd = ({ parent, index }, value, _edges, changes, error) => {
+  const map = parent as Visit;
+  const items = map.items as Items;
+  items.results[index] = map.node.rules.items?.settles
+    ? Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null })
+    : value;
+  if (changes.length > 0) items.changes[index] = changes;
+  items.running.delete(index);
+  advanceItems(map, items);
+};
