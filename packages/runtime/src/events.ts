@@ -2,8 +2,7 @@ import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 import type { Limits } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
-import type { MemoryWrite, ThreadEntry } from "./extensions/store.ts";
-import type { ToolProgress } from "./extensions/tool.ts";
+import type { MemoryVersion, MemoryWrite, ThreadEntry } from "./extensions/writes.ts";
 
 /** The layout of the events below. Each journal states its own in `run_start`. */
 export const JOURNAL_VERSION = 2;
@@ -45,6 +44,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   vars?: JsonObject;
   /** By the name of each memory, as it was at the start. */
   memory?: Record<string, JsonObject>;
+  /** The memories that the store keeps a version of for this run, in place of a copy in its journal. */
+  memoryVersions?: Record<string, MemoryVersion>;
   /** Where the store keeps each memory, unless that is under its name. */
   memoryPlaces?: Record<string, string>;
   /** Memory that moves to a graph's new place, along with the run's first step. */
@@ -245,6 +246,13 @@ export type Decision =
   | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo });
 
 export type JournalEvent = Fact | Decision;
+
+export interface ToolProgress {
+  /** How much is done, in any unit. */
+  progress?: number;
+  total?: number;
+  message?: string;
+}
 
 /** Sent to listeners and never stored. */
 export type LiveEvent =

@@ -4,7 +4,7 @@ export { checkOptions, type ErrorInfo, GraphError } from "@graph/spec/errors";
 export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 export type { Plan } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
-export type { HeardRun, JournalEvent, Listener, RunEvent, RunStatus, Wait } from "./events.ts";
+export type { HeardRun, JournalEvent, Listener, RunEvent, RunStatus, ToolProgress, Wait } from "./events.ts";
 export type { Executor } from "./extensions/executor.ts";
 export type * from "./extensions/format.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
@@ -16,9 +16,9 @@ export type {
   ToolCallContext,
   ToolPlugin,
   ToolPluginContext,
-  ToolProgress,
   ToolSource,
 } from "./extensions/tool.ts";
+export { type MemoryVersion, type MemoryWrite, remembered, type ThreadEntry } from "./extensions/writes.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
 export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";

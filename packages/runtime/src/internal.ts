@@ -16,5 +16,5 @@ export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { withoutCredentials } from "./result.ts";
 export { summaryOf } from "./runs/namespaces.ts";
-export { shown } from "./secrets/events.ts";
+export { restoreEvents } from "./stores/reading.ts";
 export { readDescription } from "./tools/description.ts";

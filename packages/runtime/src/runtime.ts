@@ -29,7 +29,7 @@ import { resumeRun, takeUpRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
 import type { Variables } from "./secrets/environment.ts";
-import { shown } from "./secrets/events.ts";
+import { restoreEvents } from "./stores/reading.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
 export interface PruneOptions extends Omit<RunFilter, "limit"> {
@@ -131,10 +131,10 @@ function runtimeOf(engine: Engine): Runtime {
       checkFilter(filter, "limit");
       return (await listRuns(store, filter)).map(summaryOf);
     },
-    events: async (id, after = 0) =>
-      (await store.events((await findRun(engine, id)).id, Math.max(after, 0))).map((event) => ({
-        ...shown(event),
-      })),
+    async events(id, after = 0) {
+      const page = await store.events((await findRun(engine, id)).id, Math.max(after, 0));
+      return (await restoreEvents(store, id, page)).map((event) => ({ ...event }));
+    },
     plan: async (id) => structuredClone(await planOf(engine, await findRun(engine, id))),
     prune: (options = {}) => prune(engine, options),
     async embeddings(model, options = {}) {

@@ -91,9 +91,14 @@ const BROKEN: [fault: string, caughtBy: string, Alteration][] = [
     }),
   ],
   [
-    "assigns __proto__",
+    "changes the case of a memory's keys",
     "text: any text is a key of an inbox or a memory",
-    (inner) => ({ memory: (namespace, graph) => Object.assign({}, inner.memory(namespace, graph)) }),
+    (inner) => ({
+      async memory(...range) {
+        const page = await inner.memory(...range);
+        return { ...page, writes: page.writes.map((write) => ({ ...write, key: write.key.toLowerCase() })) };
+      },
+    }),
   ],
 ];
 

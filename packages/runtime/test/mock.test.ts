@@ -141,7 +141,7 @@ test("a dry run reads memory and its thread, and changes neither", async () => {
   expect(await turn({ dryRun: true })).toHaveLength(4);
   const replies = (await turn({})).filter(({ role }) => role === "assistant");
   expect(replies.map(({ content }) => content)).toEqual(["first", "second"]);
-  expect(store.memory("default", "test")).toEqual({ said: ["first", "second"] });
+  expect(store.memory("default", "test").writes).toMatchObject([{ value: "first" }, { value: "second" }]);
 });
 
 test("a paused dry run leaves its thread free, and goes on with what it read", async () => {

@@ -68,7 +68,7 @@ test("a mock fork of a real run remembers nothing for real runs", async () => {
   expect(
     (await createRuntime({ store, mock: { reply: "scripted" } }).fork(id, { from: "reply" })).output,
   ).toBe("scripted");
-  expect(store.memory("default", "test")).toEqual({ said: ["real"] });
+  expect(store.memory("default", "test").writes).toMatchObject([{ key: "said", value: "real" }]);
 });
 
 test("a run's own script stays when a runtime with another resumes it", async () => {

@@ -1,32 +1,158 @@
-import { type JsonObject, type MemoryWrite, remembered } from "@graph/runtime";
+import {
+  type MemoryPage,
+  type MemoryVersion,
+  type NewRun,
+  type StoredWrite,
+  storeErrors,
+} from "@graph/runtime";
+import { type Owner, ownChunks, releaseChunks } from "./chunks.ts";
 import type { Query } from "./database.ts";
-import { addressOf, decodeName, encodeName, lock } from "./keys.ts";
+import { addressOf, decodeName, encodeName, lock, lockShared } from "./keys.ts";
 
-/** Call it in a transaction. One lock for the namespace, since several could be taken in two orders. */
-export async function writeMemory(
-  query: Query,
-  namespace: string,
-  writes: readonly MemoryWrite[],
-): Promise<void> {
-  if (writes.length > 0) await lock(query, "memory", namespace);
-  for (const write of writes) {
-    const place = [encodeName(namespace), encodeName(write.graph), addressOf(write.key)];
-    const sql = "SELECT value FROM $.memory WHERE namespace = $1 AND graph = $2 AND address = $3";
-    const [current] = write.append || write.ifAbsent ? await query<{ value: string }>(sql, ...place) : [];
-    await query(
-      `INSERT INTO $.memory (namespace, graph, address, key, value) VALUES ($1, $2, $3, $4, $5)
-        ON CONFLICT (namespace, graph, address) DO UPDATE SET value = excluded.value`,
+// Call each function that writes in a transaction. There is one lock for all the memories of a namespace, since
+// several could be taken in two orders. It also makes writes commit in the order of their serials.
+
+/** Part of the migration to version 2. Each value that was stored becomes one write. */
+export const MEMORY_TABLES = `
+  -- The version is the serial of the last write. No version below the floor can be read.
+  CREATE TABLE $.memories (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    namespace text NOT NULL,
+    graph text NOT NULL,
+    version bigint NOT NULL,
+    floor bigint NOT NULL,
+    UNIQUE (namespace, graph)
+  );
+  -- The rank orders a memory's keys. "until" is the serial of the write that put this one out of date.
+  CREATE TABLE $.memory_writes (
+    serial bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    memory bigint NOT NULL,
+    address bytea NOT NULL,
+    key text NOT NULL,
+    rank bigint NOT NULL,
+    until bigint,
+    write text NOT NULL
+  );
+  CREATE INDEX ON $.memory_writes (memory, until, serial);
+  CREATE INDEX ON $.memory_writes (memory, address, serial) WHERE until IS NULL;
+  CREATE TABLE $.memory_readers (run text, memory bigint, version bigint NOT NULL, PRIMARY KEY (run, memory));
+  CREATE INDEX ON $.memory_readers (memory, version);
+
+  INSERT INTO $.memories (namespace, graph, version, floor) SELECT DISTINCT namespace, graph, 0, 0 FROM $.memory;
+  INSERT INTO $.memory_writes (memory, address, key, rank, write)
+    SELECT id, address, key, 0, '{"append":false,"value":' || value || '}'
+    FROM $.memory JOIN $.memories USING (namespace, graph) ORDER BY serial;
+  UPDATE $.memory_writes SET rank = serial;
+  UPDATE $.memories SET (version, floor) = (SELECT max(serial), max(serial) FROM $.memory_writes WHERE memory = id);
+  DROP TABLE $.memory;
+`;
+
+const CURRENT = "FROM $.memory_writes WHERE memory = $1 AND address = $2 AND until IS NULL";
+/** Its parts see the rows as they were before it, so the offset counts the earlier writes that stay. */
+const WRITE = `WITH added AS (
+    INSERT INTO $.memory_writes (memory, address, key, rank, write)
+    SELECT $1, $2, $3, coalesce((SELECT rank ${CURRENT} LIMIT 1), $4::bigint + 1), $5
+    WHERE NOT ($6 AND EXISTS (SELECT 1 ${CURRENT})) RETURNING serial
+  ), outdated AS (
+    UPDATE $.memory_writes AS earlier SET until = added.serial FROM added
+    WHERE $7::bigint IS NOT NULL AND earlier.serial = ANY (ARRAY(SELECT serial ${CURRENT} ORDER BY serial DESC OFFSET $7))
+  ), raised AS (
+    UPDATE $.memories SET version = serial, floor = coalesce(nullif(floor, 0), serial) FROM added WHERE id = $1
+  ), writer AS (INSERT INTO $.memory_readers SELECT $8, $1, serial FROM added ON CONFLICT DO NOTHING)
+  SELECT serial FROM added`;
+const BETWEEN = `SELECT key, write, rank, serial FROM $.memory_writes
+  WHERE memory = found.id AND serial > found.after AND serial <= found.version`;
+/** One statement, so that it sees one version. */
+const READ = `SELECT version, after, key, write FROM (
+    SELECT id, coalesce($4, version) AS version,
+      CASE WHEN $3 BETWEEN floor AND coalesce($4, version) THEN $3::bigint ELSE 0 END AS after
+    FROM $.memories WHERE namespace = $1 AND graph = $2
+  ) AS found LEFT JOIN LATERAL (
+    ${BETWEEN} AND until IS NULL UNION ALL ${BETWEEN} AND until > found.version
+  ) AS writes ON true ORDER BY rank, serial`;
+/** The writes that began and ended between the versions that other runs need on either side of this one. */
+const PRUNE = `WITH gap AS (SELECT
+    coalesce((SELECT max(version) FROM $.memory_readers WHERE memory = $1 AND version <= $2), 0) AS below,
+    coalesce((SELECT min(version) FROM $.memory_readers WHERE memory = $1 AND version >= $2), 1e18::bigint) AS above
+  ), gone AS (
+    DELETE FROM $.memory_writes USING gap
+    WHERE memory = $1 AND until > below AND until <= above AND serial > below RETURNING serial, until
+  ), raised AS (UPDATE $.memories SET floor = greatest(floor, (SELECT max(until) FROM gone)) WHERE id = $1)
+  SELECT serial FROM gone`;
+
+export async function writeMemory(query: Query, run: NewRun, writes: readonly StoredWrite[]): Promise<void> {
+  if (writes.length > 0) await lock(query, "memory", run.namespace);
+  for (const { graph, key, value, append, limit, ifAbsent = false, chunks } of writes) {
+    const place = [run.namespace, graph].map(encodeName);
+    const create =
+      "INSERT INTO $.memories (namespace, graph, version, floor) VALUES ($1, $2, 0, 0) RETURNING *";
+    const [found] = await query(
+      "SELECT id, version FROM $.memories WHERE namespace = $1 AND graph = $2",
       ...place,
-      encodeName(write.key),
-      JSON.stringify(remembered(current && JSON.parse(current.value), write)),
     );
+    const { id, version } = found ?? (await query(create, ...place))[0] ?? {};
+    const staying = !append ? 0 : limit === undefined ? null : Math.min(limit - 1, Number.MAX_SAFE_INTEGER);
+    const [added] = await query<{ serial: string }>(
+      WRITE,
+      ...[id, addressOf(key), encodeName(key), version, JSON.stringify({ append, limit, value })],
+      ...[ifAbsent, staying, encodeName(run.id)],
+    );
+    if (added) await ownChunks(query, run.namespace, `write ${added.serial}`, chunks);
   }
 }
 
-export async function readMemory(query: Query, namespace: string, graph: string): Promise<JsonObject> {
-  const rows = await query<{ key: string; value: string }>(
-    "SELECT key, value FROM $.memory WHERE namespace = $1 AND graph = $2 ORDER BY serial",
-    ...[namespace, graph].map(encodeName),
+export async function keepVersions(
+  query: Query,
+  run: NewRun,
+  versions: readonly MemoryVersion[],
+): Promise<void> {
+  if (versions.length > 0) await lockShared(query, "memory", run.namespace);
+  for (const { graph, version } of versions) {
+    const kept = await query(
+      `INSERT INTO $.memory_readers SELECT $1, id, $4 FROM $.memories WHERE namespace = $2 AND graph = $3 AND floor <= $4
+        ON CONFLICT (run, memory) DO UPDATE SET version = excluded.version RETURNING 1`,
+      ...[run.id, run.namespace, graph].map(encodeName),
+      version,
+    );
+    if (kept.length === 0) throw storeErrors.memoryPruned(graph);
+  }
+}
+
+export async function readMemory(
+  query: Query,
+  namespace: string,
+  graph: string,
+  after: number,
+  upTo?: number,
+): Promise<MemoryPage> {
+  const rows = await query<{ version: string; after: string; key: string | null; write: string }>(
+    READ,
+    ...[encodeName(namespace), encodeName(graph), after, upTo ?? null],
   );
-  return Object.fromEntries(rows.map(({ key, value }) => [decodeName(key), JSON.parse(value)]));
+  return {
+    version: Number(rows[0]?.version ?? 0),
+    isWhole: Number(rows[0]?.after ?? 0) === 0,
+    writes: rows.flatMap(({ key, write }) =>
+      key === null ? [] : { graph, key: decodeName(key), ...JSON.parse(write) },
+    ),
+  };
+}
+
+/** Removes the chunks and the outdated writes to memory that only this run needed. */
+export async function releaseRun(
+  query: Query,
+  { id, namespace }: Pick<NewRun, "id" | "namespace">,
+): Promise<void> {
+  await releaseChunks(query, namespace, [`run ${id}`]);
+  await lock(query, "memory", namespace);
+  const sql = "DELETE FROM $.memory_readers WHERE run = $1 RETURNING memory, version";
+  for (const { memory, version } of await query(sql, encodeName(id))) {
+    const gone = await query<{ serial: string }>(PRUNE, memory, version);
+    if (gone.length > 0)
+      await releaseChunks(
+        query,
+        namespace,
+        gone.map(({ serial }): Owner => `write ${serial}`),
+      );
+  }
 }

@@ -1,6 +1,7 @@
 import { type Lease, type NewRun, type Plan, type StoredRun, storeErrors } from "@graph/runtime";
 import type { Query } from "./database.ts";
 import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import { releaseRun } from "./memory.ts";
 import { IS_ALIVE } from "./session.ts";
 
 /** A field that the run lacks is null. */
@@ -74,14 +75,15 @@ export async function findPlan(query: Query, hash: string): Promise<Plan | undef
 
 /** Call it in a transaction. False if the lease does not hold the run. */
 export async function removeRun(query: Query, { id, token }: Lease): Promise<boolean> {
-  const sql = `DELETE FROM $.runs WHERE ${HELD} RETURNING plan_hash AS hash`;
-  const [run] = await query<{ hash: string }>(sql, encodeName(id), token);
+  const sql = `DELETE FROM $.runs WHERE ${HELD} RETURNING plan_hash AS hash, namespace`;
+  const [run] = await query<{ hash: string; namespace: string }>(sql, encodeName(id), token);
   if (!run) return false;
   await lock(query, "plan", run.hash);
   await query(
     "DELETE FROM $.plans WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM $.runs WHERE plan_hash = $1)",
     run.hash,
   );
+  await releaseRun(query, { id, namespace: decodeName(run.namespace) });
   return true;
 }
 

@@ -1,7 +1,10 @@
 import { GraphError } from "@graph/runtime";
+import { CHUNK_TABLES } from "./chunks.ts";
 import type { Query } from "./database.ts";
 import { lock } from "./keys.ts";
+import { MEMORY_TABLES } from "./memory.ts";
 import type { Settings } from "./options.ts";
+import { THREAD_COLUMNS } from "./threads.ts";
 import { upgradeRuns } from "./upgrade.ts";
 
 // JSON is kept as text: jsonb would reorder keys, and refuses \u0000. Names that may be too long for an index are
@@ -98,7 +101,7 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX ON $.runs (updated_at, id) WHERE status = 'running' AND executor IS NULL;
   CREATE INDEX ON $.runs (wake_at, id) WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
   CREATE INDEX ON $.runs (waiting_since, id) WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
-  `,
+  ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];
 
 /** Call it in a transaction. A schema that is current needs no right but to read it. */

@@ -1,31 +1,35 @@
 import { randomUUID } from "node:crypto";
 import {
   type Announced,
+  type Chunk,
+  type Chunks,
   type DueQuery,
   type InboxMessage,
   type JournalEvent,
-  type JsonObject,
   type Lease,
+  type MemoryPage,
   type NewRun,
   type Plan,
   type RunChanges,
   type RunFilter,
+  type RunNeeds,
   type Store,
   type StoredRun,
   storeErrors,
-  type ThreadEntry,
+  type Turn,
 } from "@graph/runtime";
-import { putBlob, readBlob } from "./blobs.ts";
+import { putChunks, readChunks } from "./chunks.ts";
 import { Database, type Query } from "./database.ts";
 import { dueRuns } from "./due.ts";
 import { postMessage, readInbox, runsWithMessages } from "./inbox.ts";
 import { appendEvents, readEvents } from "./journal.ts";
-import { readMemory, writeMemory } from "./memory.ts";
+import { decodeName, encodeName } from "./keys.ts";
+import { keepVersions, readMemory, writeMemory } from "./memory.ts";
 import { Notices } from "./notices.ts";
 import type { Settings } from "./options.ts";
 import { dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
 import { listRuns } from "./search.ts";
-import { extendThread, occupyThread, readThread } from "./threads.ts";
+import { extendThread, occupyThread, readThread, rewindThread } from "./threads.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
 export class PostgresStore implements Store {
@@ -43,12 +47,14 @@ export class PostgresStore implements Store {
     });
   }
 
-  async create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Promise<Lease> {
+  async create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Promise<Lease> {
     const lease = { id: run.id, token: randomUUID() };
     await this.#leasing(lease, (holder) =>
       this.#database.transaction(async (query) => {
         if (!(await insertRun(query, run, plan, { ...lease, holder }))) return;
+        if (needs?.chunks) await putChunks(query, run, needs.chunks);
         await occupyThread(query, run, run.threadLength);
+        await keepVersions(query, run, needs?.memories ?? []);
         await appendEvents(query, { lease, length: 0, events, name: randomUUID() });
       }),
     );
@@ -129,12 +135,18 @@ export class PostgresStore implements Store {
     this.#notices.unwatch(lease);
   }
 
-  putBlob(id: string, key: string, bytes: Uint8Array): Promise<void> {
-    return this.#database.attempt((query) => putBlob(query, id, key, bytes));
+  putChunks(id: string, chunks: Chunks): Promise<void> {
+    return this.#database.transaction(async (query) => {
+      // The lock keeps the run from being removed before it owns them.
+      const sql = "SELECT namespace FROM $.runs WHERE id = $1 FOR KEY SHARE";
+      const [run] = await query<{ namespace: string }>(sql, encodeName(id));
+      if (!run) throw storeErrors.unknownRun(id);
+      await putChunks(query, { id, namespace: decodeName(run.namespace) }, chunks);
+    });
   }
 
-  blob(id: string, key: string): Promise<Uint8Array | undefined> {
-    return this.#database.attempt((query) => readBlob(query, id, key));
+  chunks(namespace: string, keys: readonly string[]): Promise<Pick<Chunk, "key" | "text">[]> {
+    return this.#database.attempt((query) => readChunks(query, namespace, keys));
   }
 
   announce(id: string, live: Announced): void {
@@ -145,12 +157,17 @@ export class PostgresStore implements Store {
     return this.#notices.follow(id, hear);
   }
 
-  thread(namespace: string, thread: string, length?: number): Promise<ThreadEntry[]> {
-    return this.#database.attempt((query) => readThread(query, namespace, thread, length));
+  thread(namespace: string, thread: string, length = Infinity, after = 0): Promise<Turn[]> {
+    return this.#database.attempt((query) => readThread(query, namespace, thread, length, after));
   }
 
-  memory(namespace: string, graph: string): Promise<JsonObject> {
-    return this.#database.attempt((query) => readMemory(query, namespace, graph));
+  rewind(namespace: string, thread: string, length: number): Promise<void> {
+    const stamp = randomUUID();
+    return this.#database.transaction((query) => rewindThread(query, namespace, thread, length, stamp));
+  }
+
+  memory(namespace: string, graph: string, after = 0, upTo?: number): Promise<MemoryPage> {
+    return this.#database.attempt((query) => readMemory(query, namespace, graph, after, upTo));
   }
 
   async close(): Promise<void> {
@@ -185,13 +202,11 @@ export class PostgresStore implements Store {
   }
 }
 
-async function change(
-  query: Query,
-  run: StoredRun,
-  { progress, threadLength, thread, memory = [] }: RunChanges,
-): Promise<void> {
+async function change(query: Query, run: StoredRun, changes: RunChanges): Promise<void> {
+  const { progress, threadLength, chunks, memory = [] } = changes;
+  if (chunks) await putChunks(query, run, chunks);
   const isAlive = progress?.status === "running" || progress?.status === "paused";
   if (isAlive || threadLength !== undefined) await occupyThread(query, run, threadLength);
-  if (thread) await extendThread(query, run, thread);
-  await writeMemory(query, run.namespace, memory);
+  await extendThread(query, run, changes);
+  await writeMemory(query, run, memory);
 }

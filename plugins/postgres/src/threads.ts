@@ -1,12 +1,23 @@
-import { type NewRun, storeErrors, type ThreadEntry } from "@graph/runtime";
+import { randomUUID } from "node:crypto";
+import { type NewRun, type RunChanges, storeErrors, type Turn } from "@graph/runtime";
+import { ownChunks } from "./chunks.ts";
 import type { Query } from "./database.ts";
 import { decodeName, encodeName, lock } from "./keys.ts";
+
+/** Part of the migration to version 2. */
+export const THREAD_COLUMNS = `
+  ALTER TABLE $.threads ADD COLUMN stamp text NOT NULL DEFAULT '', ADD COLUMN run text, ADD COLUMN rewinds_to integer;
+`;
 
 const ON_THREAD = "WHERE namespace = $1 AND thread = $2";
 const LENGTH = `(SELECT coalesce(max(position) + 1, 0) FROM $.threads ${ON_THREAD})`;
 
 /** Call it in a transaction, which then has the thread to itself. It must have `threadLength` entries, if that is given. */
-export async function occupyThread(query: Query, run: NewRun, threadLength?: number): Promise<void> {
+export async function occupyThread(
+  query: Query,
+  run: Pick<NewRun, "id" | "namespace" | "thread">,
+  threadLength?: number,
+): Promise<void> {
   const { id, namespace, thread } = run;
   if (thread === undefined) return;
   await lock(query, "thread", namespace, thread);
@@ -22,15 +33,45 @@ export async function occupyThread(query: Query, run: NewRun, threadLength?: num
 /** Call it in a transaction. */
 export async function extendThread(
   query: Query,
-  { namespace, thread }: NewRun,
-  entry: ThreadEntry,
+  { id, namespace, thread }: NewRun,
+  changes: RunChanges,
 ): Promise<void> {
-  if (thread === undefined) return;
+  if (thread === undefined || !changes.thread) return;
   await lock(query, "thread", namespace, thread);
   await query(
-    `INSERT INTO $.threads VALUES ($1, $2, ${LENGTH}, $3)`,
-    ...[namespace, thread].map(encodeName),
-    JSON.stringify(entry),
+    `INSERT INTO $.threads VALUES ($1, $2, ${LENGTH}, $3, $4, $5)`,
+    ...[
+      encodeName(namespace),
+      encodeName(thread),
+      JSON.stringify(changes.thread),
+      randomUUID(),
+      encodeName(id),
+    ],
+  );
+  await ownChunks(query, namespace, `thread ${thread}`, changes.threadChunks);
+}
+
+/** Call it in a transaction. `stamp` is the same for each try. */
+export async function rewindThread(
+  query: Query,
+  namespace: string,
+  thread: string,
+  length: number,
+  stamp: string,
+): Promise<void> {
+  const place = [namespace, thread].map(encodeName);
+  await lock(query, "thread", namespace, thread);
+  const done = await query(
+    `SELECT 1 FROM $.threads ${ON_THREAD} AND position > $3 AND stamp = $4`,
+    ...place,
+    length,
+    stamp,
+  );
+  if (done.length > 0) return;
+  await occupyThread(query, { id: "", namespace, thread });
+  await query(
+    `INSERT INTO $.threads SELECT $1, $2, ${LENGTH}, '{}', $4, NULL, $3 WHERE $3 < ${LENGTH}`,
+    ...[...place, length, stamp],
   );
 }
 
@@ -38,12 +79,18 @@ export async function readThread(
   query: Query,
   namespace: string,
   thread: string,
-  length: number | undefined,
-): Promise<ThreadEntry[]> {
-  const rows = await query<{ entry: string }>(
-    `SELECT entry FROM $.threads ${ON_THREAD} ORDER BY position LIMIT $3`,
-    ...[namespace, thread].map(encodeName),
-    length ?? null,
+  length: number,
+  after: number,
+): Promise<Turn[]> {
+  const rows = await query<{ entry: string; stamp: string; run: string | null; rewindsTo: number | null }>(
+    `SELECT entry, stamp, run, rewinds_to AS "rewindsTo" FROM $.threads ${ON_THREAD}
+      AND position >= $3 AND position < $4 ORDER BY position`,
+    ...[encodeName(namespace), encodeName(thread), after, Math.min(length, 2 ** 31 - 1)],
   );
-  return rows.map(({ entry }) => JSON.parse(entry));
+  return rows.map(({ entry, stamp, run, rewindsTo }) => ({
+    stamp,
+    ...(run !== null && { run: decodeName(run) }),
+    entry: JSON.parse(entry),
+    ...(rewindsTo !== null && { rewindsTo }),
+  }));
 }

@@ -219,7 +219,10 @@ test("a write whose reply is lost happens once", async () => {
   expect(await cut(/COMMIT\0/, () => store.post("r", { key: "k", at: 1 }))).toBe(true);
   await store.release(lease);
   const next = await cut(/SET holder = \$2/, () => store.acquire("r"));
-  expect([await store.events("r"), await store.memory("n", "g")]).toEqual([eventsOf(0, 1, 2), { k: [1] }]);
+  expect([await store.events("r"), (await store.memory("n", "g")).writes]).toMatchObject([
+    eventsOf(0, 1, 2),
+    [{ key: "k", value: 1 }],
+  ]);
   await cut(/COMMIT\0/, () => store.remove(next));
   expect([cuts, await store.list()]).toEqual([6, []]);
 });

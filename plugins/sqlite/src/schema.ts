@@ -1,5 +1,8 @@
 import { GraphError } from "@graph/runtime";
+import { CHUNK_TABLES } from "./chunks.ts";
 import type { Database } from "./database.ts";
+import { MEMORY_TABLES } from "./memory.ts";
+import { THREAD_COLUMNS } from "./threads.ts";
 import { upgradeRuns } from "./upgrade.ts";
 
 /** "Grph" in ASCII. */
@@ -70,7 +73,7 @@ const MIGRATIONS: readonly string[] = [
     WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
   CREATE INDEX store.runs_by_wait ON runs (waiting_since, id)
     WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
-  `,
+  ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];
 
 /** Throws if the file is another program's, or a later release's. */

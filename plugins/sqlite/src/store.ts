@@ -1,18 +1,22 @@
 import type {
+  Chunk,
+  Chunks,
   DueQuery,
   InboxMessage,
   JournalEvent,
-  JsonObject,
   Lease,
+  MemoryPage,
   NewRun,
   Plan,
   RunChanges,
   RunFilter,
+  RunNeeds,
   Store,
   StoredRun,
-  ThreadEntry,
+  Turn,
 } from "@graph/runtime";
-import { putBlob, readBlob, removeBlobs } from "./blobs.ts";
+import { storeErrors } from "@graph/runtime";
+import { putChunks, readChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
 import { postMessage, readInbox, removeInbox } from "./inbox.ts";
@@ -25,10 +29,16 @@ import {
   removeEvents,
 } from "./journal.ts";
 import { Leases } from "./leases.ts";
-import { readMemory, writeMemory } from "./memory.ts";
+import { keepVersion, readMemory, releaseRun, writeMemory } from "./memory.ts";
 import { findPlan, findRun, heldRun, insertRun, removeRun, updateRun } from "./runs.ts";
 import { listRuns } from "./search.ts";
-import { assertThreadFree, assertThreadUnchanged, extendThread, readThread } from "./threads.ts";
+import {
+  assertThreadFree,
+  assertThreadUnchanged,
+  extendThread,
+  readThread,
+  rewindThread,
+} from "./threads.ts";
 import { Watcher } from "./watcher.ts";
 
 /** Makes each method of `Store` one transaction over the tables. */
@@ -48,12 +58,14 @@ export class SqliteStore implements Store {
     this.#watcher = new Watcher(database);
   }
 
-  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Lease {
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Lease {
     const database = this.#database;
     return database.transaction(() => {
       insertRun(database, run, plan);
       assertThreadFree(database, run);
       assertThreadUnchanged(database, run);
+      for (const version of needs?.memories ?? []) keepVersion(database, run, version);
+      if (needs?.chunks) putChunks(database, run, needs.chunks);
       const lease = this.#leases.take(run.id) as Lease;
       appendEvents(database, lease, 0, events);
       return lease;
@@ -124,27 +136,35 @@ export class SqliteStore implements Store {
       const run = heldRun(database, lease);
       removeEvents(database, run.id);
       removeInbox(database, run.id);
-      removeBlobs(database, run.id);
+      releaseRun(database, run);
       removeRun(database, run);
     });
     this.#loose.delete(lease.token);
     this.#watcher.remove(lease);
   }
 
-  putBlob(id: string, key: string, bytes: Uint8Array): void {
-    this.#database.transaction(() => putBlob(this.#database, id, key, bytes));
+  putChunks(id: string, chunks: Chunks): void {
+    this.#database.transaction(() => {
+      const run = findRun(this.#database, id);
+      if (!run) throw storeErrors.unknownRun(id);
+      putChunks(this.#database, run, chunks);
+    });
   }
 
-  blob(id: string, key: string): Uint8Array | undefined {
-    return this.#database.attempt(() => readBlob(this.#database, id, key));
+  chunks(namespace: string, keys: readonly string[]): Pick<Chunk, "key" | "text">[] {
+    return this.#database.attempt(() => readChunks(this.#database, namespace, keys));
   }
 
-  thread(namespace: string, thread: string, length = Infinity): ThreadEntry[] {
-    return this.#database.attempt(() => readThread(this.#database, namespace, thread, length));
+  thread(namespace: string, thread: string, length = Infinity, after = 0): Turn[] {
+    return this.#database.attempt(() => readThread(this.#database, namespace, thread, length, after));
   }
 
-  memory(namespace: string, graph: string): JsonObject {
-    return this.#database.attempt(() => readMemory(this.#database, namespace, graph));
+  rewind(namespace: string, thread: string, length: number): void {
+    this.#database.transaction(() => rewindThread(this.#database, namespace, thread, length));
+  }
+
+  memory(namespace: string, graph: string, after = 0, upTo?: number): MemoryPage {
+    return this.#database.attempt(() => readMemory(this.#database, namespace, graph, after, upTo));
   }
 
   close(): void {
@@ -154,13 +174,14 @@ export class SqliteStore implements Store {
   }
 
   #change(run: StoredRun, changes: RunChanges): void {
-    const { progress, threadLength, thread: entry, memory = [] } = changes;
+    const { progress, threadLength, chunks, memory = [] } = changes;
     const database = this.#database;
     const isAlive = progress?.status === "running" || progress?.status === "paused";
     if (isAlive || threadLength !== undefined) assertThreadFree(database, run);
     if (threadLength !== undefined) assertThreadUnchanged(database, { ...run, threadLength });
     updateRun(database, run.id, changes);
-    if (entry) extendThread(database, run, entry);
-    for (const write of memory) writeMemory(database, run.namespace, write);
+    if (chunks) putChunks(database, run, chunks);
+    extendThread(database, run, changes);
+    for (const write of memory) writeMemory(database, run, write);
   }
 }

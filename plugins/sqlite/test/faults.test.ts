@@ -152,7 +152,7 @@ test("a full database refuses a whole append, and takes it once there is room", 
   // SQLite raises a limit below the file's size to that size.
   database.script("PRAGMA store.max_page_count = 1");
   expect(codeOf(append)).toBe("store-full");
-  expect([store.events("r"), store.memory("n", "g")]).toEqual([[eventOf("first")], {}]);
+  expect([store.events("r"), store.memory("n", "g").writes]).toEqual([[eventOf("first")], []]);
   database.script("PRAGMA store.max_page_count = 1000");
   append();
   expect(store.events("r")).toHaveLength(2);

@@ -59,5 +59,5 @@ test("its thread and its memory take another turn", async () => {
   const replies = [1, 3, 5].map((count) => `answer to ${count} messages`);
   const said = ["task of turn-1", "task of turn-2", "more"].flatMap((text, turn) => [text, replies[turn]]);
   expect(state.chat).toMatchObject(said.map((content) => ({ content })));
-  expect(await store.memory("default", "chat")).toEqual({ replies });
+  expect((await store.memory("default", "chat")).writes.flatMap(({ value }) => value)).toEqual(replies);
 });

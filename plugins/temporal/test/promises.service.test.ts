@@ -75,7 +75,7 @@ test("credentials flow between workers, and neither the store nor the history ha
       with: { got: "{{ results.get }}", told: "{{ previous.text }}", size: "{{ size(results.big) }}" },
     },
   };
-  const blobs = vi.spyOn(store, "putBlob");
+  const chunks = vi.spyOn(store, "putChunks");
   const { id } = await runtime.run(graph(nodes), "go");
   expect((await runtime.resume(id, { answer: "made-up-token" })).ok).toBe(true);
   expect(got).toEqual([{ got: both, told: "made-up-token", size: 1000 * both.length }]);
@@ -86,7 +86,7 @@ test("credentials flow between workers, and neither the store nor the history ha
     events.map((event) => event.constructor.toObject(event)),
     asText,
   );
-  const large = blobs.mock.calls.map(([, , bytes]) => Buffer.from(bytes).toString()).join();
+  const large = JSON.stringify(chunks.mock.calls);
   for (const text of [history, large, JSON.stringify([store.events(id), store.inbox(id)])]) {
     expect(text).toContain("${CUSTOMER_KEY}");
     expect(text).not.toContain("made-up");

@@ -1,6 +1,7 @@
-import type { Json, JsonObject } from "@graph/spec/json";
+import type { JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, LiveEvent, RunStatus } from "../events.ts";
+import type { MemoryVersion, MemoryWrite, ThreadEntry } from "./writes.ts";
 
 /** A store that needs no waiting may answer at once, which spares each step a turn of the event loop. */
 export type Awaitable<T> = T | Promise<T>;
@@ -16,7 +17,7 @@ export interface Store {
   readonly file?: string;
 
   /** Stores a run with its first events, and its plan unless that hash is known. Throws `run-exists` or `thread-busy`. */
-  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease>;
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Awaitable<Lease>;
   /** Undefined while a live holder has the run. Throws `unknown-run`. */
   acquire(id: string): Awaitable<Lease | undefined>;
   /**
@@ -57,12 +58,16 @@ export interface Store {
   /** The journal, less its first `after` events. With `limit`, the cost must not grow with the journal. */
   events(id: string, after?: number, limit?: number): Awaitable<JournalEvent[]>;
   plan(hash: string): Awaitable<Plan | undefined>;
-  /** Removes the held run with its journal, inbox and blobs, and its plan if no run needs it. Threads and memory stay. */
+  /**
+   * Removes the held run with its journal and inbox, and the plan, chunks and outdated memory writes that nothing else
+   * needs. Threads and memory stay.
+   */
   remove(run: Lease): Awaitable<void>;
 
-  /** Keeps bytes that are too many for an executor to carry. The first for a key stand. Throws `unknown-run`. */
-  putBlob(id: string, key: string, bytes: Uint8Array): Awaitable<void>;
-  blob(id: string, key: string): Awaitable<Uint8Array | undefined>;
+  /** As `append` does with `chunks`, for a caller that holds no lease. Throws `unknown-run`. */
+  putChunks(id: string, chunks: Chunks): Awaitable<void>;
+  /** Those of the chunks that the namespace has, and all their parts at any depth, in any order. */
+  chunks(namespace: string, keys: readonly string[]): Awaitable<Pick<Chunk, "key" | "text">[]>;
 
   /** Sends an event that is never stored to the run's followers. It may be lost. */
   announce?(id: string, live: Announced): void;
@@ -72,9 +77,12 @@ export interface Store {
    */
   follow?(id: string, hear: (live?: Announced) => void): () => void;
 
-  /** What successful runs have added to a thread, oldest first; only the first `length` if that is given. */
-  thread(namespace: string, thread: string, length?: number): Awaitable<ThreadEntry[]>;
-  memory(namespace: string, graph: string): Awaitable<JsonObject>;
+  /** A thread's first `length` turns, or all, less the first `after`. A turn never changes once it is stored. */
+  thread(namespace: string, thread: string, length?: number, after?: number): Awaitable<Turn[]>;
+  /** Adds a turn that takes a thread back to its first `length`, if it has more. Throws `thread-busy` if it is taken. */
+  rewind(namespace: string, thread: string, length: number): Awaitable<void>;
+  /** A memory now, or at the version `upTo` that a stored run needs, for a caller who knows the version `after`. */
+  memory(namespace: string, graph: string, after?: number, upTo?: number): Awaitable<MemoryPage>;
 
   close(): Awaitable<void>;
 }
@@ -129,21 +137,62 @@ export interface RunChanges {
   threadLength?: number;
   /** Added to the run's thread. */
   thread?: ThreadEntry;
+  /** The keys of the chunks that this entry refers to, which the thread keeps. The run has them already. */
+  threadChunks?: readonly string[];
   /** Applied in order, in the run's namespace. */
-  memory?: readonly MemoryWrite[];
+  memory?: readonly StoredWrite[];
+  chunks?: Chunks;
 }
 
-/** What one run did to each `scope: thread` field. A list that only grew holds only its new items. */
-export type ThreadEntry = Record<string, { value: Json } | { append: readonly Json[] }>;
+/** What a run's first events refer to. The store keeps it for as long as the run. */
+export interface RunNeeds {
+  chunks?: Chunks;
+  /** If pruning or erasure has taken a part of one of these since it was read, `create` throws `memory-pruned`. */
+  memories?: readonly MemoryVersion[];
+}
 
-export interface MemoryWrite {
-  graph: string;
+/** A piece of a large value. A namespace has each once, and keeps it while a run, a thread or a memory needs it. */
+export interface Chunk {
+  /** A hash of the text. */
   key: string;
-  value: Json;
-  append: boolean;
-  limit?: number;
-  /** A key that has a value keeps it. */
-  ifAbsent?: boolean;
+  text: string;
+  /** The keys of the chunks that it needs. They come before it in its list, or the run has them already. */
+  parts: readonly string[];
+}
+
+export interface Chunks {
+  /** The namespace may have any of them already, and then has its parts too. */
+  added: readonly Chunk[];
+  /** The keys of those that the run needs. All the others are among their parts. */
+  roots: readonly string[];
+}
+
+export interface Turn {
+  /** No other turn of the thread has had it, even before an erasure. */
+  stamp: string;
+  /** The run that added it, where that is known. */
+  run?: string;
+  entry: ThreadEntry;
+  /** Set by `rewind`, whose entry is empty. */
+  rewindsTo?: number;
+}
+
+export interface StoredWrite extends MemoryWrite {
+  /** The keys of the chunks that its value refers to, which stay as long as the write. The run has them already. */
+  chunks?: readonly string[];
+}
+
+/**
+ * A write is outdated once its key is replaced, or once it is not among the last `limit` writes to its key. It may then
+ * go with the last run that began with it or wrote to its memory.
+ */
+export interface MemoryPage {
+  /** Each write raises it, and a number is never used again. 0 for a memory that has had none. */
+  version: number;
+  /** `writes` are all that count, and not only those since `after`. It must be so if the memory was erased since. */
+  isWhole: boolean;
+  /** Those that were not outdated at `version`: key by key in the order of their first writes, each key's oldest first. */
+  writes: MemoryWrite[];
 }
 
 /** An answer, whose key is its wait's id, or a cancel. */
@@ -169,16 +218,4 @@ export interface DueQuery {
   now: number;
   limit: number;
   after?: StoredRun;
-}
-
-/** The value of a memory key after a write. Every store applies writes with this. */
-export function remembered(current: Json | undefined, { value, append, limit, ifAbsent }: MemoryWrite): Json {
-  if (ifAbsent && current !== undefined) return current;
-  if (!append) return value;
-  const earlier = Array.isArray(current)
-    ? current
-    : current === undefined || current === null
-      ? []
-      : [current];
-  return [...earlier, value].slice(limit === undefined ? 0 : -limit);
 }

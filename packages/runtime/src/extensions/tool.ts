@@ -1,4 +1,5 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/json";
+import type { ToolProgress } from "../events.ts";
 import type { ToolContext } from "./handler.ts";
 import type { Attachment, Embeddings } from "./provider.ts";
 import type { Awaitable } from "./store.ts";
@@ -21,13 +22,6 @@ type StandardResult<Output> =
         readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined;
       }[];
     };
-
-export interface ToolProgress {
-  /** How much is done, in any unit. */
-  progress?: number;
-  total?: number;
-  message?: string;
-}
 
 export interface ToolCallContext extends ToolContext {
   /** Sends listeners a `tool_progress` event, which is not stored. */

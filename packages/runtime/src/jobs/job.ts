@@ -1,7 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
-import type { Change, LiveEvent, ModelCallEvent, VisitRecord, Wait } from "../events.ts";
-import type { ToolProgress } from "../extensions/tool.ts";
+import type { Change, LiveEvent, ModelCallEvent, ToolProgress, VisitRecord, Wait } from "../events.ts";
 import type { Visit } from "../scheduler/run.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
 import type { CallKeys } from "../tools/call-keys.ts";

@@ -2,9 +2,9 @@ import { canonicalJson, isList, type Json, type JsonObject, setOwn } from "@grap
 import type { RunStartEvent } from "../events.ts";
 import { type CompiledGraph, type CompiledNode, compileGraph } from "../scheduler/compile.ts";
 import { findNode } from "../scheduler/paths.ts";
+import { restoreEvents } from "../stores/reading.ts";
 import type { Memory } from "./memories.ts";
-import { filePlaceOf, folderOf } from "./places.ts";
-import type { Reader } from "./recall.ts";
+import { filePlaceOf, folderOf, type Reader, valuesAt } from "./places.ts";
 
 // Plan 1 did not say whether a graph's name was stated, so files of one name wrote to one memory. The journals say
 // which file wrote what.
@@ -25,7 +25,7 @@ export async function memoryLeftTo(
   { graph, written }: Memory,
   isFirst: boolean,
 ): Promise<JsonObject> {
-  const shared = await reader.engine.store.memory(reader.namespace, graph.name);
+  const shared = await valuesAt(reader, graph.name);
   if (Object.keys(shared).length === 0) return {};
   const writes = await writesUnder(reader, graph.name);
   const isOurs = await ownerTest(reader, graph, writes, isFirst);
@@ -86,7 +86,8 @@ async function writesUnder({ engine, namespace }: Reader, name: string): Promise
     const { root, version } = plans.get(planHash) ?? {};
     const count = (counts.get(planHash) ?? 0) + 1;
     counts.set(planHash, count);
-    const journal = root && count <= MOST_RUNS_READ ? await store.events(id) : [];
+    const stored = root && count <= MOST_RUNS_READ ? await store.events(id) : [];
+    const journal = await restoreEvents(store, id, stored, { reveal: (value) => value });
     const start = journal[0] as RunStartEvent | undefined;
     // A compiled graph may not have said where its file is, and is then as unknown as a pruned run.
     if (!root || !start || start.dryRun || (version === 1 && start.dir === undefined)) continue;

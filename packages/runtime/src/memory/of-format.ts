@@ -7,6 +7,7 @@ import { resultOf } from "../result.ts";
 import type { Engine } from "../runs/engine.ts";
 import type { Opened } from "../runs/reading.ts";
 import type { Environment } from "../secrets/environment.ts";
+import { readMemory, restoreEvents } from "../stores/reading.ts";
 import { claimsOn } from "./places.ts";
 
 // For a format that has its own place for memory.
@@ -26,7 +27,7 @@ export async function recallOfFormat(
   environment: Environment,
 ): Promise<Pick<RunStartEvent, "memory" | "adopted">> {
   const claims = claimsOn(plan.name);
-  const isReal = Object.hasOwn(await engine.store.memory(namespace ?? "default", claims), REAL);
+  const isReal = Object.hasOwn((await readMemory(engine.store, namespace ?? "default", claims)).value, REAL);
   // A runtime that mocks all its runs was given that place for them, unless real runs use it too.
   const isApart = start.mock !== undefined && (isReal || start.hasOwnScript);
   const values = await memory.recall({
@@ -45,6 +46,7 @@ export async function keepOfFormat(
   opened: Pick<Opened, "run" | "program" | "environment">,
   warn: (code: string, message: string) => void,
 ): Promise<void> {
+  const { store } = engine;
   const { run, program, environment } = opened;
   const memory = formatMemoryOf(engine, program);
   if (!memory || !run.hasEnded || run.start.dryRun || run.start.hasRealMemory) return;
@@ -53,7 +55,7 @@ export async function keepOfFormat(
     await memory.keep({
       plan: program.plan,
       result: { ...result, output: environment.conceal(result.output) },
-      events: await engine.store.events(run.id),
+      events: await restoreEvents(store, run.id, await store.events(run.id), { reveal: (value) => value }),
     });
   } catch (error) {
     warn("state-not-saved", messageOf(error));

@@ -1,5 +1,19 @@
+import type { JsonObject } from "@graph/spec/json";
 import type { GraphPlan } from "@graph/spec/plan";
 import type { Engine } from "../runs/engine.ts";
+import { readMemory } from "../stores/reading.ts";
+
+export interface Reader {
+  engine: Engine;
+  /** As the store has it. */
+  namespace: string;
+  dir: string | undefined;
+}
+
+/** A memory as the store has it, with references to its credentials. */
+export async function valuesAt({ engine, namespace }: Reader, place: string): Promise<JsonObject> {
+  return (await readMemory(engine.store, namespace, place)).value;
+}
 
 const withSlashes = (path: string): string => path.replaceAll("\\", "/").replace(/\/$/, "");
 

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemClock } from "./clock.ts";
@@ -13,6 +14,7 @@ export const nodePlatform: Platform = {
   isFolder,
   readText,
   readBase64,
+  digest: (text) => hash("sha256", text, "base64url").slice(0, 22),
   findGraph,
   foldersIn,
   parser: () => import("@graph/spec"),

@@ -12,6 +12,8 @@ export interface Platform {
   /** Undefined if there is no such file. */
   readText(path: string): Promise<string | undefined>;
   readBase64(path: string): Promise<string>;
+  /** 22 characters of base64url that nobody can find a second text for. Without it, large values are stored whole. */
+  digest?(text: string): string;
   /** The file of a graph that is given by its path or its name. */
   findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
   /** The folders that an environment variable lists, as PATH does. */

@@ -10,8 +10,9 @@ import { checkVariables } from "../runs/surroundings.ts";
 import { turnsMissed } from "../runs/turns.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { RunStore, revealEvents } from "../secrets/events.ts";
 import { storeErrors } from "../stores/errors.ts";
+import { readThread, restoreEvents } from "../stores/reading.ts";
+import { RunStore } from "../stores/run-store.ts";
 import type { DueRun, IdleRun, RunData, RunKey } from "./protocol.ts";
 
 async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
@@ -25,7 +26,7 @@ export async function checkDue(engine: Engine, key: RunKey, now: number): Promis
   const { status: stored } = await findByKey(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
   const { program, setting, journal, environment } = await readRun(engine, key.id, {});
-  const inbox = await new RunStore(engine.store, environment).inbox(key.id);
+  const inbox = await new RunStore(engine, environment).inbox(key.id);
   const { length } = journal;
   const last = journal.at(-1)?.event;
   let changes: ResumeChanges = {};
@@ -75,7 +76,7 @@ export async function readData(
     planHash,
     thread,
     carried:
-      thread === undefined ? [] : environment.reveal(await store.thread(namespace, thread, threadLength)),
-    journal: revealEvents((await store.events(run.id)).slice(0, length), environment),
+      thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength),
+    journal: await restoreEvents(store, run.id, await store.events(run.id, 0, length), environment),
   };
 }

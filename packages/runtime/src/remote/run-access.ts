@@ -3,7 +3,8 @@ import type { InboxMessage, Lease, RunChanges } from "../extensions/store.ts";
 import type { Engine } from "../runs/engine.ts";
 import { checkVariables } from "../runs/surroundings.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { RunStore, revealEvents } from "../secrets/events.ts";
+import { restoreEvents } from "../stores/reading.ts";
+import { RunStore } from "../stores/run-store.ts";
 import { readData } from "./due.ts";
 import type { DueRun, RunData } from "./protocol.ts";
 
@@ -20,12 +21,14 @@ export interface RunAccess {
 }
 
 export function accessTo(engine: Engine, id: string, environment: Environment): RunAccess {
-  const store = new RunStore(engine.store, environment);
+  // One for each call: it remembers which chunks the run has, and the id may pass to another run after a prune.
+  const store = (): RunStore => new RunStore(engine, environment);
   return {
     data: (due) => readData(engine, due, environment),
-    events: async (after) => revealEvents(await engine.store.events(id, after), environment),
-    append: async (lease, length, events, changes) => store.append(lease, length, events, changes),
-    inbox: (after) => store.inbox(id, after),
+    events: async (after) =>
+      restoreEvents(engine.store, id, await engine.store.events(id, after), environment),
+    append: async (lease, length, events, changes) => store().append(lease, length, events, changes),
+    inbox: (after) => store().inbox(id, after),
     conceal: (message) => environment.conceal(message),
     reveal(message) {
       // A copy, so that what one message lacks does not count against the next.

@@ -7,6 +7,7 @@ import type { Engine } from "../runs/engine.ts";
 import { planOf, readRun } from "../runs/reading.ts";
 import { replay } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
+import { keepText, readText } from "../stores/restore.ts";
 import { checkDue } from "./due.ts";
 import type { DueRun, IdleRun, RunKey } from "./protocol.ts";
 import { Replica } from "./replica.ts";
@@ -21,6 +22,9 @@ export interface WorkerApi {
   access(id: string): Promise<RunAccess>;
   /** Reads the whole journal, so keep it for the run's next job. */
   replica(id: string): Promise<Replica>;
+  /** Stores a text that is too long for the executor to carry, for as long as the run, and gives its key. Conceal it first. */
+  keepText(id: string, text: string): Promise<string>;
+  readText(id: string, key: string): Promise<string>;
   /** Posts a cancel, unless the run has ended. */
   postCancel(id: string): Promise<void>;
   /**
@@ -37,6 +41,8 @@ export function workerApiOf(engine: Engine): WorkerApi {
     due: (run, now) => checkDue(engine, run, now),
     access: async (id) => accessTo(engine, id, await environmentOf(engine, id)),
     replica: async (id) => new Replica(engine, await readRun(engine, id, {})),
+    keepText: (id, text) => keepText(store, engine.extensions.platform, id, text),
+    readText: (id, key) => readText(store, id, key),
     async postCancel(id) {
       const journal = await store.events(id);
       if (journal.at(-1)?.event !== "run_end")

@@ -9,7 +9,7 @@ import type { RunResult } from "../result.ts";
 import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
-import { concealEvents } from "../secrets/events.ts";
+import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { readLimits } from "./limits.ts";
@@ -42,7 +42,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     );
 
   const earlier = startOf(originalId, original.journal);
-  const carried = earlier.carried ?? original.setting.carried;
+  const carried = earlier.carried ?? original.setting.carried.slice(-1);
   const executor = await placeFor(engine, options);
   const environment = original.environment.declaring(program.credentials);
   const copy = freezeJson(
@@ -57,6 +57,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
         options.limits === undefined ? earlier.limits : { ...earlier.limits, ...readLimits(options.limits) },
       env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
       request: undefined,
+      memoryVersions: undefined,
       forkOf: originalId,
       thread: undefined,
       carried: carried.length > 0 ? carried : undefined,
@@ -86,7 +87,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     createdAt: start.at,
     ...(executor !== undefined && { executor }),
   };
-  const lease = await engine.store.create(record, program.plan, concealEvents(journal, environment));
+  const lease = await new RunStore(engine, environment).create(record, program.plan, journal);
   const opened = { program, run, journal, environment };
   if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
   return withLease(engine, lease, options, () => prepare(engine, opened, "take up"));

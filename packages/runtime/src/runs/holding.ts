@@ -7,7 +7,7 @@ import { Services } from "../jobs/services.ts";
 import { keepOfFormat } from "../memory/of-format.ts";
 import type { Mock } from "../mock/mock.ts";
 import { type RunResult, resultOf } from "../result.ts";
-import { RunStore } from "../secrets/events.ts";
+import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 import type { Opened } from "./reading.ts";
@@ -23,7 +23,7 @@ export function drive(
 ): Promise<RunResult> {
   const services = new Services(engine.extensions, program, run, environment, mock);
   const driver = new Driver(run, services, {
-    store: new RunStore(engine.store, environment),
+    store: new RunStore(engine, environment),
     lease,
     length: journal.length,
     cancelKey: cancelKeyOf(journal),

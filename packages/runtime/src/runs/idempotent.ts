@@ -6,7 +6,7 @@ import { fingerprint } from "../fingerprint.ts";
 import type { Program } from "../program.ts";
 import { startOf } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { shown } from "../secrets/events.ts";
+import { restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import { givenNamespace } from "./namespaces.ts";
 import { planOf } from "./reading.ts";
@@ -36,7 +36,10 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
   const stored = await engine.store.get(record.id);
   if (!stored || stored.thread !== record.thread) return false;
   if (givenNamespace(stored.namespace) !== givenNamespace(record.namespace)) return false;
-  const earlier = shown(startOf(record.id, (await engine.store.events(record.id)).slice(0, 1)));
+  const earlier = startOf(
+    record.id,
+    await restoreEvents(engine.store, record.id, await engine.store.events(record.id, 0, 1)),
+  );
   const hasOwnScript = start.hasOwnScript || earlier.hasOwnScript;
   const mannerOf = ({ file, dryRun, thread, mock, model, limits, forkOf }: Repeat["start"]): unknown => [
     [file, dryRun, thread, model, limits, forkOf],

@@ -6,7 +6,7 @@ import { mutableCopy } from "../mutable-copy.ts";
 import { type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { UsageMeter } from "../scheduler/usage.ts";
-import { shown } from "../secrets/events.ts";
+import { restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 import type { Opened } from "./reading.ts";
@@ -39,7 +39,7 @@ export async function resultNow(
 ): Promise<RunResult> {
   const opened = await tryToOpen(engine, id, going, length);
   if (!GraphError.is(opened)) return resultOf(opened);
-  const journal = shown((await engine.store.events(id)).slice(0, length));
+  const journal = await restoreEvents(engine.store, id, await engine.store.events(id, 0, length));
   startOf(id, journal);
   return {
     ...recordedResult(id, await planOf(engine, await findRun(engine, id)), journal),

@@ -6,8 +6,8 @@ import { type Program, settingOf } from "../program.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Run, Setting } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { revealEvents } from "../secrets/events.ts";
 import { storeErrors } from "../stores/errors.ts";
+import { readThread, restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 import { checkFolder, checkVariables } from "./surroundings.ts";
@@ -53,12 +53,19 @@ export async function readRun(engine: Engine, id: string, going?: DriveOptions):
   const start = startOf(id, events);
   const program = await programs.ofRun(stored, await planOf(engine, stored), start.dir);
   const { namespace, thread, threadLength } = stored;
-  const carried = thread === undefined ? [] : await store.thread(namespace, thread, threadLength);
   const given =
     going && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, going));
   const environment = environments.create(program.credentials, given);
-  const setting = settingOf(program, stored, environment.reveal(carried));
-  return { stored, program, environment, setting, journal: revealEvents(events, environment) };
+  const carried =
+    thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength);
+  const setting = settingOf(program, stored, carried);
+  return {
+    stored,
+    program,
+    environment,
+    setting,
+    journal: await restoreEvents(store, id, events, environment),
+  };
 }
 
 /** Replays the run, or its first `length` events. */

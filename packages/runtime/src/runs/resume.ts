@@ -8,7 +8,7 @@ import { type Graph, isLoaded } from "../load.ts";
 import { movedMemory } from "../memory/recall.ts";
 import type { Mock } from "../mock/mock.ts";
 import { openWaits, type RunResult, resultOf } from "../result.ts";
-import { RunStore } from "../secrets/events.ts";
+import { RunStore } from "../stores/run-store.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
 import { fileWarning, newScript, newVariables } from "./changes.ts";
 import type { Engine } from "./engine.ts";
@@ -32,7 +32,7 @@ export async function resumeRun(
   if (options.graph !== undefined) await useCode(engine, id, options.graph);
   const opened = await openRun(engine, id, options);
   const { run, program } = opened;
-  const store = new RunStore(engine.store, opened.environment);
+  const store = new RunStore(engine, opened.environment);
   const answers = checkAnswers(opened, options, engine.now());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
@@ -191,7 +191,7 @@ export async function prepare(
     ...(await movedMemory(engine, opened)),
     ...newVariables(opened),
   };
-  const inbox = await new RunStore(engine.store, environment).inbox(run.id);
+  const inbox = await new RunStore(engine, environment).inbox(run.id);
   if (purpose !== "end") checkVariables(run.id, [], environment);
   const begin = (driver: Driver): void => {
     if (warning) driver.warn("graph-changed", warning);

@@ -12,7 +12,8 @@ import { settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { concealEvents } from "../secrets/events.ts";
+import { readThread } from "../stores/reading.ts";
+import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import { far, placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
@@ -112,9 +113,8 @@ export async function startRun(
   );
   // Memory is for all runs, so one run's credential in it must not hold up the others. They get its name.
   environment.missing = [];
-  const carried =
-    thread === undefined ? [] : environment.reveal(await engine.store.thread(namespace, thread));
-  if (start.thread !== undefined) start.carried = carried;
+  const carried = thread === undefined ? [] : await readThread(engine.store, namespace, thread, environment);
+  if (start.thread !== undefined) start.carried = carried.slice(-1);
   else record.threadLength = carried.length;
   if (environment.missing.length > 0) throw threadNeeds(thread as string, environment);
   const { ownNames } = environment;
@@ -126,7 +126,7 @@ export async function startRun(
   const journal = run.step.events;
   let lease: Lease;
   try {
-    lease = await engine.store.create(record, program.plan, concealEvents(journal, environment));
+    lease = await new RunStore(engine, environment).create(record, program.plan, journal);
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
     if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;

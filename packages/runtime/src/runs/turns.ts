@@ -1,4 +1,6 @@
-import type { ThreadEntry } from "../extensions/store.ts";
+import { GraphError } from "@graph/spec/errors";
+import type { ThreadEntry } from "../extensions/writes.ts";
+import { restore } from "../stores/restore.ts";
 import type { Engine } from "./engine.ts";
 import type { Opened } from "./reading.ts";
 import { findRun } from "./reading.ts";
@@ -12,10 +14,19 @@ export async function turnsMissed(
   if (run.thread === undefined || (run.status !== "failed" && run.start.version > 1)) return {};
   const { namespace, thread } = await findRun(engine, run.id);
   if (thread === undefined) return {};
-  const turns = environment.reveal(
-    (await engine.store.thread(namespace, thread)).slice(run.root.state.threadLength),
+  const missed = await engine.store.thread(namespace, thread, undefined, run.root.state.threadLength);
+  if (missed.length === 0) return {};
+  if (missed.some(({ rewindsTo }) => rewindsTo !== undefined))
+    throw new GraphError(
+      "thread-moved",
+      "The thread was rewound after this run began. Start a new run on it.",
+    );
+  const turns = await restore(
+    engine.store,
+    () => namespace,
+    environment,
+    (change) => missed.map(({ entry }) => change(entry)),
   );
-  if (turns.length === 0) return {};
   run.root.state.checkTurns(turns);
   return { turns };
 }

@@ -1,4 +1,5 @@
 import { isList, isObject, type Json, type JsonObject, MAX_SIZE, setOwn, sizeOf } from "@graph/spec/json";
+import type { FieldChange } from "../extensions/writes.ts";
 import type { Field } from "./field.ts";
 import { readOnly } from "./read-only.ts";
 
@@ -9,7 +10,9 @@ import { readOnly } from "./read-only.ts";
 export class Cell {
   readonly field: Field;
   /** Whether the value has changed other than by growing at its end. */
-  rewritten = false;
+  #isRewritten = false;
+  /** Of a `scope: thread` field, the keys that were merged and the positions of the messages that were replaced. */
+  #patched: Set<string | number> | undefined;
   /** Until it is written, the state as a whole leaves it out. */
   isHidden = false;
   readonly #base: Cell | undefined;
@@ -103,9 +106,20 @@ export class Cell {
   become(other: Cell): void {
     this.#writes++;
     this.#value = other.#value;
-    this.rewritten = other.rewritten;
+    this.#isRewritten = other.#isRewritten;
+    this.#patched = other.#patched;
     this.#owned = false;
     this.#size = this.#positions = this.#instructions = undefined;
+  }
+
+  /** What its writes did to a value that had `length` items, in as few words as will do. */
+  changeSince(length: number, mayPatch: boolean): FieldChange | undefined {
+    const value = this.read();
+    const added = isList(value) ? value.slice(length) : [];
+    if (!this.#isRewritten) return added.length > 0 ? { append: added } : undefined;
+    if (!mayPatch || !this.#patched) return { value };
+    const keys = [...this.#patched, ...added.map((_, at) => length + at)];
+    return { patch: Object.fromEntries(keys.map((key) => [key, (value as JsonObject)[key] as Json])) };
   }
 
   #apply(checked: Json): void {
@@ -114,12 +128,15 @@ export class Cell {
       if (isList(checked)) for (const item of checked) this.#append(item);
       return;
     }
-    this.rewritten = true;
+    this.#isRewritten = true;
     if (reduce === "sum") this.#value = (this.#value as number) + ((checked as number | null) ?? 0);
     else if (reduce !== "merge") this.#value = checked;
     else if (isObject(checked)) {
       const merged = this.#own<Record<string, Json>>();
-      for (const [key, value] of Object.entries(checked)) setOwn(merged, key, value);
+      for (const [key, value] of Object.entries(checked)) {
+        setOwn(merged, key, value);
+        this.#patch(key);
+      }
     }
   }
 
@@ -134,10 +151,17 @@ export class Cell {
       list.map((message, position) => [(message as JsonObject).id ?? null, position]),
     );
     const position = this.#positions.get(id) ?? list.length;
-    this.rewritten ||= position < list.length;
-    if (position < list.length) this.#instructions = undefined;
+    if (position < list.length) {
+      this.#isRewritten = true;
+      this.#instructions = undefined;
+      this.#patch(position);
+    }
     this.#positions.set(id, position);
     list[position] = item;
+  }
+
+  #patch(key: string | number): void {
+    if (this.field.scope === "thread") this.#patched = (this.#patched ?? new Set()).add(key);
   }
 
   #own<T>(): T {

@@ -1,17 +1,9 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import {
-  freezeJson,
-  getMember,
-  getOwn,
-  type Json,
-  type JsonObject,
-  mapValues,
-  setOwn,
-  toText,
-} from "@graph/spec/json";
+import { getMember, getOwn, type Json, type JsonObject, mapValues, setOwn, toText } from "@graph/spec/json";
 import type { Limits, Scope } from "@graph/spec/plan";
 import type { Change, EndStatus, JournalEvent, RunStartEvent, RunStatus, WaitEvent } from "../events.ts";
-import { type MemoryWrite, remembered, type ThreadEntry } from "../extensions/store.ts";
+import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
+import { afterWrites } from "../memory/writes.ts";
 import { Budget } from "./budget.ts";
 import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
@@ -113,7 +105,8 @@ export class Run {
   memoryPlaces: RunStartEvent["memoryPlaces"];
   /** Until its first step, which stores them. */
   adopted: MemoryWrite[] | undefined;
-  readonly #memory = new Map<string, JsonObject>();
+  /** Writes wait until the memory is read, so that one which only grows is never copied. */
+  readonly #memory = new Map<string, { values: JsonObject; pending: MemoryWrite[] }>();
 
   constructor(setting: Setting, start: RunStartEvent) {
     this.id = setting.id;
@@ -148,13 +141,15 @@ export class Run {
   }
 
   memoryOf(graph: string): JsonObject {
-    return this.#memory.get(graph) ?? getOwn(this.start.memory, graph) ?? NO_MEMORY;
+    const memory = this.#memory.get(graph);
+    if (memory) memory.values = afterWrites(memory.values, memory.pending.splice(0));
+    return memory?.values ?? getOwn(this.start.memory, graph) ?? NO_MEMORY;
   }
 
   remember(write: MemoryWrite): void {
-    const memory = this.memoryOf(write.graph);
-    const value = freezeJson(remembered(getOwn(memory, write.key), write), "memory");
-    this.#memory.set(write.graph, Object.freeze({ ...memory, [write.key]: value }));
+    const memory = this.#memory.get(write.graph) ?? { values: this.memoryOf(write.graph), pending: [] };
+    this.#memory.set(write.graph, memory);
+    memory.pending.push(write);
     this.step.memory ??= [];
     this.step.memory.push({ ...write, graph: getOwn(this.memoryPlaces, write.graph) ?? write.graph });
   }

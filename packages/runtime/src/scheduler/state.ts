@@ -11,9 +11,10 @@ import {
 } from "@graph/spec/json";
 import type { CodeRef } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
-import type { ThreadEntry } from "../extensions/store.ts";
+import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { Cell } from "./cell.ts";
 import type { Field } from "./field.ts";
+import { changesByField, combined } from "./thread-entries.ts";
 
 /** A custom reducer. It runs again when a journal is replayed, so it must be pure. */
 export type Reducer = (current: Json, written: Json) => unknown;
@@ -44,7 +45,8 @@ export class State {
   readonly #cells = new Map<string, Cell>();
   readonly #shared: readonly string[];
   readonly #reducers: Reducers;
-  readonly #carriedLengths = new Map<string, number>();
+  /** Of each `scope: thread` field: its length at the start, and whether the thread has a whole value to patch. */
+  readonly #carriedFields = new Map<string, { length: number; isWhole: boolean }>();
   #carried: readonly ThreadEntry[] = [];
   /** Its writes to the `scope: thread` fields that have a reducer, in case they must be made again on a later thread. */
   #threadWrites: Change[] | undefined;
@@ -68,18 +70,16 @@ export class State {
   /** Starts the `scope: thread` fields where earlier runs left them. */
   carryOver(entries: readonly ThreadEntry[]): void {
     this.#carried = entries;
+    let changed: Map<string, FieldChange[]> | undefined;
     for (const [name, field] of this.#fields) {
       if (field.scope !== "thread") continue;
-      const changes = entries.flatMap((entry) => getOwn(entry, name) ?? []);
-      const lastWhole = changes.findLastIndex((change) => "value" in change);
-      const whole = changes[lastWhole];
-      const start = whole && "value" in whole ? whole.value : field.initial;
-      const added = changes
-        .slice(lastWhole + 1)
-        .flatMap((change) => ("append" in change ? change.append : []));
-      const value = freezeJson(added.length > 0 ? [...(isList(start) ? start : []), ...added] : start, name);
+      changed ??= changesByField(entries);
+      const changes = changed.get(name);
+      const isWhole = changes !== undefined && "value" in (changes[0] as FieldChange);
+      const all = isWhole ? changes : [{ value: field.initial }, ...(changes ?? [])];
+      const { value } = combined(all, name) as { value: Json };
       this.#cells.set(name, new Cell(field, value));
-      this.#carriedLengths.set(name, isList(value) ? value.length : 0);
+      this.#carriedFields.set(name, { length: isList(value) ? value.length : 0, isWhole });
       // The graph may have been edited since, and a reducer cannot work on a value of another kind.
       if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
     }
@@ -104,11 +104,11 @@ export class State {
   /** Puts the turns that other runs have added to the thread before this run's own writes. */
   catchUp(turns: readonly ThreadEntry[]): void {
     const moved = this.#after(turns);
-    for (const [name, length] of moved.#carriedLengths) {
+    for (const [name, carried] of moved.#carriedFields) {
       const cell = this.#cells.get(name) as Cell;
       if (cell.field.reduce === "replace" || !turns.some((turn) => getOwn(turn, name))) continue;
       cell.become(moved.#cells.get(name) as Cell);
-      this.#carriedLengths.set(name, length);
+      this.#carriedFields.set(name, carried);
     }
     this.#carried = moved.#carried;
   }
@@ -135,12 +135,9 @@ export class State {
   /** What this run did to the `scope: thread` fields. */
   threadEntry(): ThreadEntry {
     const entry: ThreadEntry = {};
-    for (const [name, length] of this.#carriedLengths) {
-      const cell = this.#cells.get(name) as Cell;
-      const value = freezeJson(cell.read(), name);
-      if (cell.rewritten) setOwn<ThreadEntry[string]>(entry, name, { value });
-      else if (isList(value) && value.length > length)
-        setOwn<ThreadEntry[string]>(entry, name, { append: value.slice(length) });
+    for (const [name, { length, isWhole }] of this.#carriedFields) {
+      const change = (this.#cells.get(name) as Cell).changeSince(length, isWhole);
+      if (change) setOwn(entry, name, freezeJson(change, name) as FieldChange);
     }
     return entry;
   }
@@ -191,14 +188,14 @@ export class State {
     if (!this.roundsCounts) checkCounts(steps);
     for (const [cell, value] of steps) cell.makeRoom(value);
     for (const [cell, value] of steps) cell.write(value);
-    if (this.#carriedLengths.size > 0) this.#keepThreadWrites(changes);
+    if (this.#carriedFields.size > 0) this.#keepThreadWrites(changes);
     if (this.#shared.length === 0) return;
     for (const change of changes) if (this.#shared.includes(change[0])) this.sharedChanges.push(change);
   }
 
   #keepThreadWrites(changes: readonly Change[]): void {
     for (const [name, written] of changes) {
-      if (!this.#carriedLengths.has(name) || this.#fields.get(name)?.reduce === "replace") continue;
+      if (!this.#carriedFields.has(name) || this.#fields.get(name)?.reduce === "replace") continue;
       this.#threadWrites ??= [];
       this.#threadWrites.push([name, freezeJson(written, name)]);
     }

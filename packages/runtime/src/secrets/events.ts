@@ -1,6 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { JournalEvent, RunEvent } from "../events.ts";
-import type { Awaitable, InboxMessage, Lease, RunChanges, Store } from "../extensions/store.ts";
 import type { Environment } from "./environment.ts";
 import { filled, MARK } from "./references.ts";
 import { mapTexts } from "./texts.ts";
@@ -12,7 +11,7 @@ const DATA = new Set(
   ),
 );
 
-function mapData<Event extends RunEvent>(event: Event, change: (data: unknown) => unknown): Event {
+export function mapData<Event extends RunEvent>(event: Event, change: (data: unknown) => unknown): Event {
   let copy: Event | undefined;
   for (const field in event) {
     if (!DATA.has(field)) continue;
@@ -40,23 +39,27 @@ export function hideEvent<Event extends RunEvent>(event: Event, environment: Env
   return mapData(withSafeError(event, environment), (data) => environment.hide(data));
 }
 
-function concealEvent(event: JournalEvent, environment: Environment): JournalEvent {
+type Conceal = <T>(data: T) => T;
+
+function concealEvent(event: JournalEvent, environment: Environment, conceal: Conceal): JournalEvent {
   // Most events are of these three kinds, and going through their fields would add a quarter to the cost of a node.
   if (event.event === "start" || event.event === "done") return event;
   if (event.event === "result" && !event.writes && event.skipped === undefined) {
-    const value = environment.conceal(event.value);
+    const value = conceal(event.value);
     return value === event.value ? event : { ...event, value };
   }
-  return mapData(withSafeError(event, environment), (data) => environment.conceal(data));
+  return mapData(withSafeError(event, environment), conceal);
 }
 
+/** Events as they are stored. `conceal` is given each field that holds data. */
 export function concealEvents(
   events: readonly JournalEvent[],
   environment: Environment,
+  conceal: Conceal,
 ): readonly JournalEvent[] {
   let copy: JournalEvent[] | undefined;
   for (let at = 0; at < events.length; at++) {
-    const concealed = concealEvent(events[at] as JournalEvent, environment);
+    const concealed = concealEvent(events[at] as JournalEvent, environment, conceal);
     if (concealed === events[at]) continue;
     copy ??= [...events];
     copy[at] = concealed;
@@ -64,57 +67,7 @@ export function concealEvents(
   return copy ?? events;
 }
 
-export function revealEvents(events: readonly JournalEvent[], environment: Environment): JournalEvent[] {
-  const reveal = (data: unknown): unknown => environment.reveal(data);
-  return events.map((event) => mapData(event, reveal));
-}
-
 /** What a store has, as people see it: with `${NAME}` for each credential. */
 export function shown<T>(stored: T): T {
   return mapTexts(stored, (text) => (text.includes(MARK) ? filled(text, () => undefined) : text));
-}
-
-/** The store as one run uses it: credentials go in as references, and come out as they were. */
-export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "post"> {
-  readonly #store: Store;
-  readonly #environment: Environment;
-
-  constructor(store: Store, environment: Environment) {
-    this.#store = store;
-    this.#environment = environment;
-  }
-
-  append(
-    lease: Lease,
-    length: number,
-    events: readonly JournalEvent[],
-    changes?: RunChanges,
-  ): Awaitable<void> {
-    const concealed = changes?.thread || changes?.memory ? this.#concealChanges(changes) : changes;
-    return this.#store.append(lease, length, concealEvents(events, this.#environment), concealed);
-  }
-
-  watch(lease: Lease, notify: () => void): void {
-    this.#store.watch(lease, notify);
-  }
-
-  async inbox(id: string, after?: number): Promise<InboxMessage[]> {
-    return (await this.#store.inbox(id, after)).map((message) => this.#mapValue(message, "reveal"));
-  }
-
-  post(id: string, message: InboxMessage): Awaitable<boolean> {
-    return this.#store.post(id, this.#mapValue(message, "conceal"));
-  }
-
-  #concealChanges(changes: RunChanges): RunChanges {
-    const memory = changes.memory?.map((write) => ({
-      ...write,
-      value: this.#environment.conceal(write.value),
-    }));
-    return { ...changes, thread: this.#environment.conceal(changes.thread), memory };
-  }
-
-  #mapValue(message: InboxMessage, way: "conceal" | "reveal"): InboxMessage {
-    return message.value ? { ...message, value: this.#environment[way](message.value) } : message;
-  }
 }

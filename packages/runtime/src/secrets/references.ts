@@ -44,6 +44,14 @@ export function referencesTo({ name, value, isPassword }: Credential, source: So
   ]);
 }
 
+/** `end`, or the end of the reference that it would cut in two. None may begin before `from` and go past it. */
+export function afterReference(text: string, from: number, end: number): number {
+  if (!text.slice(from, end).includes(MARK)) return end;
+  for (const { index, 0: found } of text.slice(from).matchAll(MARKED))
+    if (from + index + found.length >= end) return from + index < end ? from + index + found.length : end;
+  return end;
+}
+
 /** A stored text with its references filled in. Where `read` gives nothing, `${NAME}` stays. */
 export function filled(
   text: string,

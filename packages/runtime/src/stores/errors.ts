@@ -8,6 +8,8 @@ export const storeErrors = {
     new GraphError("run-exists", `There is a run "${id}" already. Resume it, or choose another id.`),
   leaseLost: (id: string): GraphError =>
     new GraphError("lease-lost", `Another process has taken over run "${id}", and will finish it.`),
+  memoryPruned: (graph: string): GraphError =>
+    new GraphError("memory-pruned", `That version of the memory of "${graph}" is no longer stored.`),
   threadBusy: (thread: string, id?: string): GraphError =>
     new GraphError(
       "thread-busy",

@@ -1,34 +1,41 @@
 import { checkOptions } from "@graph/spec/errors";
-import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
-import {
-  type DueQuery,
-  type InboxMessage,
-  type Lease,
-  type NewRun,
-  type RunChanges,
-  type RunFilter,
-  remembered,
-  type Store,
-  type StoredRun,
-  type ThreadEntry,
+import type {
+  Chunk,
+  Chunks,
+  DueQuery,
+  InboxMessage,
+  Lease,
+  MemoryPage,
+  NewRun,
+  RunChanges,
+  RunFilter,
+  RunNeeds,
+  Store,
+  StoredRun,
+  StoredWrite,
+  Turn,
 } from "../extensions/store.ts";
 import { compareText, DueIndex } from "./due.ts";
 import { storeErrors } from "./errors.ts";
+import { ChunkTable } from "./memory-chunks.ts";
+import { MemoryLog } from "./memory-log.ts";
 
 interface Kept {
   run: StoredRun;
   serial: number;
   events: JournalEvent[];
   inbox: Map<string, InboxMessage> | undefined;
-  blobs: Map<string, Uint8Array> | undefined;
+  chunks: string[] | undefined;
+  memories: Set<MemoryLog> | undefined;
   lease: Lease | undefined;
   notify: (() => void) | undefined;
 }
 
 interface Thread {
-  entries: ThreadEntry[];
+  turns: Turn[];
+  chunks: string[];
   occupant: string | undefined;
 }
 
@@ -59,7 +66,10 @@ class MemoryStore implements Store {
   readonly #due = new DueIndex();
   readonly #plans = new Map<string, { plan: Plan; runs: number }>();
   readonly #threads = new Map<string, Thread>();
-  readonly #memory = new Map<string, JsonObject>();
+  readonly #memory = new Map<string, MemoryLog>();
+  readonly #chunks = new Map<string, ChunkTable>();
+  /** Numbers turns and writes to memory. */
+  #writes = 0;
   #endedEvents = 0;
   #leases = 0;
 
@@ -68,11 +78,16 @@ class MemoryStore implements Store {
     this.#mostEvents = mostEvents;
   }
 
-  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Lease {
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Lease {
     if (this.#runs.has(run.id)) throw storeErrors.runExists(run.id);
     const thread = this.#freeThread(run);
-    if (thread && thread.entries.length !== run.threadLength)
+    if (thread && thread.turns.length !== run.threadLength)
       throw storeErrors.threadBusy(run.thread as string);
+    const memories = needs?.memories?.map(({ graph, version }) => {
+      const log = this.#memory.get(keyOf(run.namespace, graph));
+      if (!log || version < log.floor) throw storeErrors.memoryPruned(graph);
+      return { log, version };
+    });
     if (thread) thread.occupant = run.id;
 
     const shared = this.#plans.get(run.planHash) ?? { plan, runs: 0 };
@@ -84,10 +99,13 @@ class MemoryStore implements Store {
       serial: this.#leases,
       events: [...events],
       inbox: undefined,
-      blobs: undefined,
+      chunks: undefined,
+      memories: memories && new Set(memories.map(({ log }) => log)),
       lease,
       notify: undefined,
     });
+    if (memories) for (const { log, version } of memories) log.readers.set(run.id, version);
+    if (needs?.chunks) this.putChunks(run.id, needs.chunks);
     return lease;
   }
 
@@ -179,22 +197,33 @@ class MemoryStore implements Store {
     this.#forget(this.#held(lease));
   }
 
-  putBlob(id: string, key: string, bytes: Uint8Array): void {
+  putChunks(id: string, { added, roots }: Chunks): void {
     const kept = this.#find(id);
-    kept.blobs ??= new Map();
-    if (!kept.blobs.has(key)) kept.blobs.set(key, bytes);
+    const table = this.#chunks.get(kept.run.namespace) ?? new ChunkTable();
+    this.#chunks.set(kept.run.namespace, table);
+    table.add(added);
+    table.use(roots, 1);
+    kept.chunks ??= [];
+    for (const key of roots) kept.chunks.push(key);
   }
 
-  blob(id: string, key: string): Uint8Array | undefined {
-    return this.#runs.get(id)?.blobs?.get(key);
+  chunks(namespace: string, keys: readonly string[]): Chunk[] {
+    return this.#chunks.get(namespace)?.read(keys) ?? [];
   }
 
-  thread(namespace: string, thread: string, length?: number): ThreadEntry[] {
-    return this.#threads.get(keyOf(namespace, thread))?.entries.slice(0, length) ?? [];
+  thread(namespace: string, thread: string, length?: number, after = 0): Turn[] {
+    return this.#threads.get(keyOf(namespace, thread))?.turns.slice(after, length) ?? [];
   }
 
-  memory(namespace: string, graph: string): JsonObject {
-    return this.#memory.get(keyOf(namespace, graph)) ?? {};
+  rewind(namespace: string, name: string, length: number): void {
+    const { occupant, turns = [] } = this.#threads.get(keyOf(namespace, name)) ?? {};
+    if (occupant !== undefined) throw storeErrors.threadBusy(name, occupant);
+    if (length < turns.length) turns.push({ stamp: String(++this.#writes), entry: {}, rewindsTo: length });
+  }
+
+  memory(namespace: string, graph: string, after = 0, upTo?: number): MemoryPage {
+    const log = this.#memory.get(keyOf(namespace, graph));
+    return log?.read(after, upTo) ?? { version: 0, isWhole: true, writes: [] };
   }
 
   close(): void {}
@@ -213,7 +242,11 @@ class MemoryStore implements Store {
 
   #threadOf({ namespace, thread: name }: NewRun): Thread | undefined {
     if (name === undefined) return undefined;
-    const thread = this.#threads.get(keyOf(namespace, name)) ?? { entries: [], occupant: undefined };
+    const thread = this.#threads.get(keyOf(namespace, name)) ?? {
+      turns: [],
+      chunks: [],
+      occupant: undefined,
+    };
     this.#threads.set(keyOf(namespace, name), thread);
     return thread;
   }
@@ -225,23 +258,41 @@ class MemoryStore implements Store {
   }
 
   #change(kept: Kept, changes: RunChanges): void {
-    const { progress, threadLength, thread: entry, memory = [] } = changes;
+    const { progress, threadLength, thread: entry, threadChunks = [], memory = [], chunks } = changes;
     const { run } = kept;
     const needsThread = threadLength !== undefined || (progress && isAlive(progress));
     const thread = needsThread ? this.#freeThread(run) : this.#threadOf(run);
-    if (thread && threadLength !== undefined && thread.entries.length !== threadLength)
+    if (thread && threadLength !== undefined && thread.turns.length !== threadLength)
       throw storeErrors.threadBusy(run.thread as string);
     updateRecord(kept, changes);
     if (progress) {
       if (thread && (isAlive(progress) || thread.occupant === run.id))
         thread.occupant = isAlive(progress) ? run.id : undefined;
     }
-    if (entry) thread?.entries.push(entry);
-    for (const write of memory) {
-      const values = this.memory(run.namespace, write.graph);
-      const value: Json = remembered(getOwn(values, write.key), write);
-      this.#memory.set(keyOf(run.namespace, write.graph), { ...values, [write.key]: value });
+    if (chunks) this.putChunks(run.id, chunks);
+    if (entry && thread) {
+      thread.turns.push({ stamp: String(++this.#writes), run: run.id, entry });
+      for (const key of threadChunks) thread.chunks.push(key);
+      this.#useChunks(run.namespace, threadChunks, 1);
     }
+    for (const write of memory) this.#remember(kept, write);
+  }
+
+  #remember(kept: Kept, write: StoredWrite): void {
+    const { id, namespace } = kept.run;
+    const serial = ++this.#writes;
+    const log = this.#memory.get(keyOf(namespace, write.graph)) ?? new MemoryLog(serial);
+    this.#memory.set(keyOf(namespace, write.graph), log);
+    if (!log.add(write, serial)) return;
+    this.#useChunks(namespace, write.chunks, 1);
+    if (!log.readers.has(id)) log.readers.set(id, serial);
+    kept.memories = (kept.memories ?? new Set()).add(log);
+  }
+
+  #useChunks(namespace: string, keys: readonly string[] | undefined, change: 1 | -1): void {
+    const table = keys && this.#chunks.get(namespace);
+    table?.use(keys as string[], change);
+    if (table?.isEmpty) this.#chunks.delete(namespace);
   }
 
   #unlist(kept: Kept): void {
@@ -249,7 +300,10 @@ class MemoryStore implements Store {
   }
 
   #forget(kept: Kept): void {
-    const { id, planHash } = kept.run;
+    const { id, planHash, namespace } = kept.run;
+    this.#useChunks(namespace, kept.chunks, -1);
+    for (const log of kept.memories ?? [])
+      for (const { chunks } of log.release(id)) this.#useChunks(namespace, chunks, -1);
     this.#runs.delete(id);
     this.#unlist(kept);
     const thread = this.#threadOf(kept.run);

@@ -1,7 +1,17 @@
 import type { JournalEvent, Lease, NewRun, Store } from "@graph/runtime";
 import type { Library, World } from "./world.ts";
 
-const KEEPS_NOTHING = new Set(["get", "events", "inbox", "plan", "thread", "memory", "acquire", "release"]);
+const KEEPS_NOTHING = new Set([
+  "get",
+  "events",
+  "inbox",
+  "plan",
+  "thread",
+  "memory",
+  "chunks",
+  "acquire",
+  "release",
+]);
 
 /** The store that all processes share, and what was seen to land in it. */
 export class Database {

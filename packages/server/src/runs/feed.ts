@@ -1,5 +1,5 @@
 import type { Announced, RunEvent, Store } from "@graph/runtime";
-import { shown } from "@graph/runtime/internal";
+import { restoreEvents } from "@graph/runtime/internal";
 
 export interface Heard {
   event: RunEvent;
@@ -118,7 +118,11 @@ export class Feed {
     };
     const stored = async (upTo = Infinity): Promise<Heard[]> => {
       const events = upTo > cursor ? (await this.#store.events(id, cursor)).slice(0, upTo - cursor) : [];
-      return events.map((event) => ({ event: shown(event), position: ++cursor, isStored: true }));
+      return (await restoreEvents(this.#store, id, events)).map((event) => ({
+        event,
+        position: ++cursor,
+        isStored: true,
+      }));
     };
     try {
       while (!this.#isClosed && !signal?.aborted) {

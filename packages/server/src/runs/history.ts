@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import type { JournalEvent, RunFilter, RunResult, RunSummary, Runtime, Store, Wait } from "@graph/runtime";
 import { storeErrors } from "@graph/runtime";
-import { shown, summaryOf } from "@graph/runtime/internal";
+import { restoreEvents, summaryOf } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { answerOf } from "../chat/turn.ts";
@@ -136,9 +136,9 @@ export class History {
   }
 
   async #start(id: string): Promise<Start> {
-    const [start] = await this.#store.events(id);
+    const [start] = await restoreEvents(this.#store, id, await this.#store.events(id, 0, 1));
     if (!start) throw storeErrors.unknownRun(id);
-    return shown(start as Start);
+    return start as Start;
   }
 
   #originOf({ file, dryRun, mock, forkOf }: Start): Origin {

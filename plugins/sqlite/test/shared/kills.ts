@@ -134,7 +134,7 @@ export function killCases({ freshPath, openStore, checkSound }: Places): void {
     }
     // Otherwise the check on repeats could pass by knowing no keys.
     expect(effects.filter(({ key }) => !finished.has(key) && !key.startsWith("undisturbed"))).toEqual([]);
-    expect((await openStore(path).memory("default", "test")).laps).toHaveLength((ids.length + 1) * 2);
+    expect((await openStore(path).memory("default", "test")).writes).toHaveLength((ids.length + 1) * 2);
     checkSound?.(path);
 
     const repeats = effects.length - (ids.length + 1) * work.length;

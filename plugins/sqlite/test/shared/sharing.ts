@@ -64,7 +64,7 @@ nodes:
     const workers = await workersOn(path, 3);
     const lessons = Array.from({ length: 150 }, (_, index) => `lesson ${index}`);
     await Promise.all(lessons.map((lesson, index) => workers[index % 3]?.call("run", graph, lesson)));
-    const { lessons: kept } = await openStore(path).memory("default", "test");
+    const kept = (await openStore(path).memory("default", "test")).writes.map(({ value }) => value);
     expect((kept as string[]).toSorted()).toEqual(lessons.toSorted());
   });
 

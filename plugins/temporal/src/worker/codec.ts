@@ -1,5 +1,3 @@
-import { createHash } from "node:crypto";
-import { GraphError } from "@graph/runtime";
 import type { DataConverter } from "@temporalio/client";
 import { type OpenedRun, runIdOf } from "../protocol.ts";
 import type { Runs } from "./runs.ts";
@@ -20,13 +18,11 @@ const textOf = (bytes: Uint8Array | null | undefined): string => new TextDecoder
 
 /** Keeps credentials and large values out of the history, which gets references. It runs outside the workflow, which sees them whole. */
 export function codecOf(runs: Runs): Codec {
-  const { store } = runs.api;
-
   async function refer(payload: Payload, workflowId: string | undefined): Promise<Payload> {
     const { data, metadata } = payload;
     if (!data || data.length <= LARGEST_BYTES || workflowId === undefined) return payload;
-    const [run, key] = [runIdOf(workflowId), createHash("sha256").update(data).digest("hex")];
-    await store.putBlob(run, key, data);
+    const run = runIdOf(workflowId);
+    const key = await runs.api.keepText(run, textOf(data));
     return {
       metadata: { encoding: Buffer.from(REFERENCE) },
       data: bytesOf({ run, key, encoding: textOf(metadata?.encoding) }),
@@ -36,8 +32,7 @@ export function codecOf(runs: Runs): Codec {
   async function resolve(payload: Payload): Promise<Payload> {
     if (textOf(payload.metadata?.encoding) !== REFERENCE) return payload;
     const { run, key, encoding } = JSON.parse(textOf(payload.data));
-    const data = await store.blob(run, key);
-    if (!data) throw new GraphError("corrupt-journal", `The store has lost a large value of run "${run}".`);
+    const data = Buffer.from(await runs.api.readText(run, key));
     return { metadata: { encoding: Buffer.from(encoding) }, data };
   }
 

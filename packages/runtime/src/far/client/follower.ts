@@ -10,7 +10,7 @@ import type { Engine } from "../../runs/engine.ts";
 import { executorFor } from "../../runs/executor.ts";
 import type { DriveOptions } from "../../runs/options.ts";
 import type { Opened } from "../../runs/reading.ts";
-import { revealEvents } from "../../secrets/events.ts";
+import { restoreEvents } from "../../stores/reading.ts";
 import { readEvent } from "../reading.ts";
 
 /** How often to look, in a store that gives no notices and in one whose notices may be missed. */
@@ -94,7 +94,13 @@ export class Follower {
   /** Whether the journal has grown. Live events are told at their places in it. */
   async #read(): Promise<boolean> {
     const { run, journal, environment } = this.opened;
-    const events = revealEvents(await this.#engine.store.events(run.id, journal.length), environment);
+    const { store } = this.#engine;
+    const events = await restoreEvents(
+      store,
+      run.id,
+      await store.events(run.id, journal.length),
+      environment,
+    );
     for (const event of events) {
       this.#tellLive();
       readEvent(run, event);

@@ -15,6 +15,7 @@ import { resumeRun } from "../../runs/resume.ts";
 import { startRun } from "../../runs/start.ts";
 import { shown } from "../../secrets/events.ts";
 import { memoryStore } from "../../stores/memory.ts";
+import { readMemory } from "../../stores/reading.ts";
 import { RunActivity } from "./activity.ts";
 import type { TestCase, TestOptions } from "./case.ts";
 import { failureOf, judge, type TestFailure } from "./judge.ts";
@@ -173,7 +174,9 @@ async function memoryOf(
   const entries = Array.from(subject.names.memory, async ([name, { graph, key }]) => [
     name,
     getOwn(
-      subject.names.format?.memory ? ofFormat : shown(await store.memory(NAMESPACE, placeFor(graph))),
+      subject.names.format?.memory
+        ? ofFormat
+        : shown((await readMemory(store, NAMESPACE, placeFor(graph))).value),
       key,
     ) ?? null,
   ]);

@@ -2,7 +2,9 @@ import { outcomeOf, refuses, same } from "../assertions.ts";
 import {
   becomes,
   type Checks,
+  entriesOf,
   eventsOf,
+  memoryOf,
   oneWins,
   planOf,
   race,
@@ -83,8 +85,8 @@ export const journalChecks: Checks = {
     }
     same(await other.events("r"), eventsOf(0, 1, 2), "The journal");
     same(await other.get("r"), before, "The run");
-    same(await other.thread("n", "t"), [], "The thread");
-    same(await other.memory("n", "g"), {}, "The memory");
+    same(await entriesOf(other, "n", "t"), [], "The thread");
+    same(await memoryOf(other, "n", "g"), {}, "The memory");
     await store.append(lease, 3, eventsOf(3));
   },
 

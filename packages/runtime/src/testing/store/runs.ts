@@ -4,7 +4,9 @@ import {
   becomes,
   type Checks,
   change,
+  entriesOf,
   eventsOf,
+  memoryOf,
   NOW,
   oneWins,
   planOf,
@@ -26,8 +28,8 @@ export const runChecks: Checks = {
     same(await store.list(), [], "The list");
     same(await store.events("r"), [], "The journal of an unknown run");
     same(await store.inbox("r"), [], "The inbox of an unknown run");
-    same(await store.thread("n", "t"), [], "An unknown thread");
-    same(await store.memory("n", "g"), {}, "An unknown memory");
+    same(await entriesOf(store, "n", "t"), [], "An unknown thread");
+    same(await memoryOf(store, "n", "g"), {}, "An unknown memory");
   },
 
   async "create stores a running run, its events and its plan"({ store, other }) {
@@ -135,8 +137,8 @@ export const runChecks: Checks = {
     same(await listed(other), "after before", "The list");
     for (const id of ["before", "after"]) same(await other.events(id), eventsOf(0), "Another journal");
     same(await other.inbox("after"), [{ key: "k", at: NOW }], "Another inbox");
-    same(await other.thread("n", "t"), [{ f: { value: 1 } }], "The thread");
-    same(await other.memory("n", "g"), { k: 1 }, "The memory");
+    same(await entriesOf(other, "n", "t"), [{ f: { value: 1 } }], "The thread");
+    same(await memoryOf(other, "n", "g"), { k: 1 }, "The memory");
   },
 
   async "a plan goes with the last run that needs it"({ store, other }) {

@@ -1,7 +1,9 @@
-import type { Json } from "@graph/spec/json";
+import type { Json, JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus } from "../../events.ts";
-import type { Lease, MemoryWrite, NewRun, RunChanges, Store, StoredRun } from "../../extensions/store.ts";
+import type { Lease, NewRun, RunChanges, Store, StoredRun, StoredWrite } from "../../extensions/store.ts";
+import type { ThreadEntry } from "../../extensions/writes.ts";
+import { afterWrites } from "../../memory/writes.ts";
 import { same } from "../assertions.ts";
 
 /** `store` and `other` are two handles on the same data. */
@@ -37,13 +39,26 @@ export async function start(store: Store, id: string, fields: Partial<NewRun> = 
 
 export const becomes = (status: RunStatus): RunChanges => ({ progress: { status, updatedAt: NOW + 1 } });
 
-export function writeOf(key: string, value: Json, fields: Partial<MemoryWrite> = {}): MemoryWrite {
+export function writeOf(key: string, value: Json, fields: Partial<StoredWrite> = {}): StoredWrite {
   return { graph: "g", key, value, append: false, ...fields };
 }
 
 /** Appends one event with `changes`, wherever the journal ends. */
 export async function change(store: Store, lease: Lease, changes: RunChanges): Promise<void> {
   await store.append(lease, (await store.events(lease.id)).length, eventsOf("change"), changes);
+}
+
+export async function entriesOf(store: Store, ...range: Parameters<Store["thread"]>): Promise<ThreadEntry[]> {
+  return (await store.thread(...range)).map(({ entry }) => entry);
+}
+
+export async function memoryOf(
+  store: Store,
+  namespace: string,
+  graph: string,
+  upTo?: number,
+): Promise<JsonObject> {
+  return afterWrites({}, (await store.memory(namespace, graph, 0, upTo)).writes);
 }
 
 /** Acquires a run that must be free. */

@@ -1,5 +1,5 @@
 import type { Awaitable, Store } from "../../extensions/store.ts";
-import { blobChecks } from "./blobs.ts";
+import { chunkChecks } from "./chunks.ts";
 import { dueChecks } from "./due.ts";
 import { inboxChecks } from "./inbox.ts";
 import { journalChecks } from "./journal.ts";
@@ -32,7 +32,7 @@ const checks = {
   journal: journalChecks,
   leases: leaseChecks,
   inbox: inboxChecks,
-  blobs: blobChecks,
+  chunks: chunkChecks,
   threads: threadChecks,
   memory: memoryChecks,
   text: textChecks,

@@ -1,6 +1,18 @@
 import type { JsonObject } from "@graph/spec/json";
 import { same } from "../assertions.ts";
-import { type Checks, change, eventsOf, NOW, planOf, runOf, start, storedOf, writeOf } from "./samples.ts";
+import {
+  type Checks,
+  change,
+  entriesOf,
+  eventsOf,
+  memoryOf,
+  NOW,
+  planOf,
+  runOf,
+  start,
+  storedOf,
+  writeOf,
+} from "./samples.ts";
 
 /** Many differ only in what a database or its driver is apt to cut, replace, fold or interpret. */
 const ODD_TEXTS = [
@@ -51,8 +63,8 @@ export const textChecks: Checks = {
     same(await other.plan("hash"), planOf(ODD_VALUE), "The plan");
     same(await other.events("r"), eventsOf(ODD_VALUE, ODD_VALUE), "The journal");
     same(await other.inbox("r"), [message], "The inbox");
-    same(await other.thread("n", "t"), [thread], "The thread");
-    same(await other.memory("n", "g"), { k: ODD_VALUE }, "The memory");
+    same(await entriesOf(other, "n", "t"), [thread], "The thread");
+    same(await memoryOf(other, "n", "g"), { k: ODD_VALUE }, "The memory");
   },
 
   // A plan's hash holds only if its keys stay in order, and a prompt shows an object's keys in theirs.
@@ -65,8 +77,8 @@ export const textChecks: Checks = {
       plan: await other.plan("hash"),
       journal: await other.events("r"),
       inbox: await other.inbox("r"),
-      thread: await other.thread("n", "t"),
-      memory: await other.memory("n", "g"),
+      thread: await entriesOf(other, "n", "t"),
+      memory: await memoryOf(other, "n", "g"),
     };
     for (const [part, stored] of Object.entries(read))
       same(JSON.stringify(stored).includes(JSON.stringify(value)), true, `Whether the ${part} has them so`);
@@ -87,8 +99,8 @@ export const textChecks: Checks = {
       same(await other.get(text), run, "The run");
       for (const [field, name] of Object.entries(named(text)))
         same(await other.list({ [field]: name }), [run], `The runs with this ${field}`);
-      same(await other.thread(text, text), [{ f: { value: text } }], "The thread");
-      same(await other.memory(text, text), { k: text }, "The memory");
+      same(await entriesOf(other, text, text), [{ f: { value: text } }], "The thread");
+      same(await memoryOf(other, text, text), { k: text }, "The memory");
     }
   },
 
@@ -99,7 +111,7 @@ export const textChecks: Checks = {
     same(await other.inbox("r"), messages, "The inbox");
     await change(store, lease, { memory: ODD_TEXTS.map((key) => writeOf(key, key, { append: true })) });
     same(
-      await other.memory("n", "g"),
+      await memoryOf(other, "n", "g"),
       Object.fromEntries(ODD_TEXTS.map((key) => [key, [key]])),
       "The memory",
     );

@@ -1,6 +1,17 @@
-import type { ThreadEntry } from "../../extensions/store.ts";
+import type { ThreadEntry } from "../../extensions/writes.ts";
 import { outcomeOf, refuses, same } from "../assertions.ts";
-import { becomes, type Checks, change, eventsOf, oneWins, race, start, writeOf } from "./samples.ts";
+import {
+  becomes,
+  type Checks,
+  change,
+  entriesOf,
+  eventsOf,
+  memoryOf,
+  oneWins,
+  race,
+  start,
+  writeOf,
+} from "./samples.ts";
 
 const on = (threadLength: number): { thread: string; threadLength: number } => ({
   thread: "t",
@@ -13,10 +24,45 @@ export const threadChecks: Checks = {
     for (let turn = 2; turn < 12; turn++) entries.push({ list: { append: [turn] } });
     for (const [turn, thread] of entries.entries())
       await change(store, await start(store, `r${turn}`, on(turn)), { ...becomes("ok"), thread });
-    same(await other.thread("n", "t"), entries, "The thread");
+    same(await entriesOf(other, "n", "t"), entries, "The thread");
     same((await other.get("r3"))?.threadLength, 3, "The length that a run began with");
     for (const length of [0, 1, 11, 12, 13])
-      same(await other.thread("n", "t", length), entries.slice(0, length), `Its first ${length}`);
+      same(await entriesOf(other, "n", "t", length), entries.slice(0, length), `Its first ${length}`);
+  },
+
+  async "turns can be read from any position, and each has its run and a stamp of its own"({ store, other }) {
+    for (const turn of [0, 1, 2])
+      await change(store, await start(store, `r${turn}`, on(turn)), { ...becomes("ok"), thread: {} });
+    const turns = await other.thread("n", "t");
+    same(
+      turns.map(({ run }) => run),
+      ["r0", "r1", "r2"],
+      "The runs",
+    );
+    same(new Set(turns.map(({ stamp }) => stamp)).size, 3, "The number of stamps");
+    same(await store.thread("n", "t", undefined, 1), turns.slice(1), "The turns after the first");
+    same(await store.thread("n", "t", 2, 1), turns.slice(1, 2), "The second turn");
+    same(await store.thread("n", "t", undefined, 3), [], "The turns after the last");
+  },
+
+  async "a rewind is one more turn, on a thread that is free"({ store, other }) {
+    const entry = { f: { value: 1 } };
+    const lease = await start(store, "first", on(0));
+    await refuses(() => other.rewind("n", "t", 0), "thread-busy", "A rewind beside a run");
+    await change(store, lease, { ...becomes("ok"), thread: entry });
+    await other.rewind("n", "t", 1);
+    await other.rewind("n", "t", 0);
+    const turns = (await store.thread("n", "t")).map(({ stamp: _, ...turn }) => turn);
+    same(
+      turns,
+      [
+        { run: "first", entry },
+        { entry: {}, rewindsTo: 0 },
+      ],
+      "The turns",
+    );
+    await refuses(() => start(store, "late", on(1)), "thread-busy", "A run that missed the rewind");
+    await start(store, "next", on(2));
   },
 
   async "a running or paused run occupies its thread, held or not"({ store, other }) {
@@ -64,7 +110,11 @@ export const threadChecks: Checks = {
     }
     same(await other.events("failed"), eventsOf(0, "change"), "The journal");
     same((await other.get("failed"))?.status, "failed", "The status");
-    same([await other.thread("n", "t"), await other.memory("n", "g")], [[], {}], "The thread and memory");
+    same(
+      [await entriesOf(other, "n", "t"), await memoryOf(other, "n", "g")],
+      [[], {}],
+      "The thread and memory",
+    );
 
     await change(other, occupant, becomes("cancelled"));
     await change(store, failed, becomes("running"));
@@ -98,7 +148,7 @@ export const threadChecks: Checks = {
     for (const [index, place] of places.entries())
       await change(store, await start(store, `r${index}`, place), { thread: { f: { value: index } } });
     for (const [index, { namespace, thread }] of places.entries())
-      same(await other.thread(namespace, thread), [{ f: { value: index } }], `${namespace}'s ${thread}`);
+      same(await entriesOf(other, namespace, thread), [{ f: { value: index } }], `${namespace}'s ${thread}`);
     const otherGraph = { ...places[0], threadLength: 1, graph: "other" };
     await refuses(() => start(other, "r", otherGraph), "thread-busy", "Another graph's run");
   },

@@ -1,0 +1,63 @@
+import { GraphError } from "@graph/spec/errors";
+import { freezeJson } from "@graph/spec/json";
+import type { Chunks, Store } from "../extensions/store.ts";
+import type { Platform } from "../platform/platform.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { MARK } from "../secrets/references.ts";
+import { mapTexts } from "../secrets/texts.ts";
+import { Joiner, keyIn, Splitter } from "./chunks.ts";
+import { storeErrors } from "./errors.ts";
+
+/** What becomes of the references to credentials. */
+export type Revealer = Pick<Environment, "reveal">;
+
+export async function namespaceOf(store: Store, id: string): Promise<string> {
+  const run = await store.get(id);
+  if (!run) throw storeErrors.unknownRun(id);
+  return run.namespace;
+}
+
+async function chunksOf(store: Store, namespace: string, keys: string[]): Promise<Map<string, string>> {
+  const texts = new Map((await store.chunks(namespace, keys)).map(({ key, text }) => [key, text]));
+  if (keys.every((key) => texts.has(key))) return texts;
+  throw new GraphError("corrupt-journal", "The store has lost a large value, or it was pruned meanwhile.");
+}
+
+/** Puts large values and credentials in place of their references. `map` applies a change to all of the stored data. */
+export async function restore<T>(
+  store: Store,
+  namespace: () => string | Promise<string>,
+  revealer: Revealer,
+  map: (change: <Data>(data: Data) => Data) => T,
+): Promise<T> {
+  const fill = (text: string): string => (text.includes(MARK) ? revealer.reveal(text) : text);
+  const keys = new Set<string>();
+  const noteOrFill = (text: string): string => {
+    const key = keyIn(text);
+    return key && keys.add(key) ? text : fill(text);
+  };
+  const filled = map((data) => mapTexts(data, noteOrFill));
+  if (keys.size === 0) return filled;
+  const joiner = new Joiner(await chunksOf(store, await namespace(), [...keys]), fill);
+  return map((data) => data && (joiner.join(freezeJson(data, "A stored value")) as typeof data));
+}
+
+/** Stores a text for as long as its run, by its content, and gives its key. Its credentials must be concealed. */
+export async function keepText(
+  store: Store,
+  { digest }: Platform,
+  id: string,
+  text: string,
+): Promise<string> {
+  if (!digest) throw new GraphError("unsupported", "A worker needs Node to store large values.");
+  const splitter = new Splitter(digest);
+  const key = splitter.addText(text);
+  await store.putChunks(id, splitter.take() as Chunks);
+  return key;
+}
+
+/** A text that `keepText` stored. */
+export async function readText(store: Store, id: string, key: string): Promise<string> {
+  const texts = await chunksOf(store, await namespaceOf(store, id), [key]);
+  return new Joiner(texts, String).valueOf(key) as string;
+}

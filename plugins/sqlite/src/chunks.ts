@@ -1,0 +1,98 @@
+import type { Chunk, Chunks } from "@graph/runtime";
+import type { Database } from "./database.ts";
+import { encodeName } from "./names.ts";
+
+// Call each function that writes in a transaction.
+
+/** Part of the migration to version 3. An executor's blobs become chunks of one piece, under the keys that they had. */
+export const CHUNK_TABLES = `
+  CREATE TABLE store.chunks (
+    id INTEGER PRIMARY KEY,
+    namespace TEXT NOT NULL,
+    key TEXT NOT NULL,
+    text TEXT NOT NULL,
+    UNIQUE (namespace, key)
+  ) STRICT;
+  CREATE TABLE store.chunk_parts (chunk INTEGER, part INTEGER, PRIMARY KEY (chunk, part)) STRICT, WITHOUT ROWID;
+  CREATE INDEX store.chunk_parts_by_part ON chunk_parts (part);
+  CREATE TABLE store.chunk_owners (
+    namespace TEXT,
+    owner TEXT,
+    chunk INTEGER,
+    PRIMARY KEY (namespace, owner, chunk)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX store.chunk_owners_by_chunk ON chunk_owners (chunk);
+
+  INSERT OR IGNORE INTO store.chunks (namespace, key, text)
+    SELECT namespace, key, json_quote(CAST(bytes AS TEXT)) FROM store.blobs JOIN store.runs ON run = runs.id;
+  INSERT INTO store.chunk_owners SELECT namespace, 'run ' || run, chunks.id
+    FROM store.blobs JOIN store.runs ON run = runs.id JOIN store.chunks USING (namespace, key);
+  DROP TABLE store.blobs;
+`;
+
+/** What keeps a chunk: a run by its id, a thread by its name, or a write to memory by its serial. */
+export type Owner = `${"run" | "thread" | "write"} ${string}`;
+
+const WITH_KEYS = "FROM chunks WHERE namespace = ? AND key IN (SELECT value FROM json_each(?))";
+const READ = `WITH RECURSIVE needed (id) AS (
+    SELECT id ${WITH_KEYS} UNION SELECT part FROM needed JOIN chunk_parts ON chunk = needed.id
+  ) SELECT key, text FROM needed CROSS JOIN chunks USING (id)`;
+const REMOVE_UNUSED = `DELETE FROM chunks WHERE id = ?
+  AND NOT EXISTS (SELECT 1 FROM chunk_parts WHERE part = id)
+  AND NOT EXISTS (SELECT 1 FROM chunk_owners WHERE chunk = id)`;
+
+export function putChunks(
+  database: Database,
+  { id, namespace }: { id: string; namespace: string },
+  { added, roots }: Chunks,
+): void {
+  const space = encodeName(namespace);
+  for (const { key, text, parts } of added) {
+    const sql = "INSERT INTO chunks (namespace, key, text) VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
+    if (!database.run(sql, space, key, text) || parts.length === 0) continue;
+    database.run(
+      `INSERT INTO chunk_parts SELECT last_insert_rowid(), id ${WITH_KEYS}`,
+      space,
+      JSON.stringify(parts),
+    );
+  }
+  ownChunks(database, namespace, `run ${id}`, roots);
+}
+
+export function ownChunks(
+  database: Database,
+  namespace: string,
+  owner: Owner,
+  keys: readonly string[] = [],
+): void {
+  if (keys.length === 0) return;
+  database.run(
+    `INSERT OR IGNORE INTO chunk_owners SELECT namespace, ?, id ${WITH_KEYS}`,
+    ...[owner, namespace].map(encodeName),
+    JSON.stringify(keys),
+  );
+}
+
+/** Removes the chunks that only this owner needed. */
+export function releaseChunks(database: Database, namespace: string, owner: Owner): void {
+  const freed = database.rows<{ id: number }>(
+    "DELETE FROM chunk_owners WHERE namespace = ? AND owner = ? RETURNING chunk AS id",
+    ...[namespace, owner].map(encodeName),
+  );
+  for (const { id } of freed) {
+    if (!database.run(REMOVE_UNUSED, id)) continue;
+    const parts = database.rows<{ id: number }>(
+      "DELETE FROM chunk_parts WHERE chunk = ? RETURNING part AS id",
+      id,
+    );
+    freed.push(...parts);
+  }
+}
+
+export function readChunks(
+  database: Database,
+  namespace: string,
+  keys: readonly string[],
+): Pick<Chunk, "key" | "text">[] {
+  return database.rows(READ, encodeName(namespace), JSON.stringify(keys));
+}
