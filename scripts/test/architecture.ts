@@ -92,8 +92,9 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     // Studio's page is shipped built, with its libraries inside, so users install none of them.
     const isPage = id === "studio" && path !== `${folder}/src/index.ts`;
     if (isBuiltin(name)) return isPage && "needs Node";
-    // It reads runs and their events as the server sends them.
-    if (isPage && name === "@graph/runtime" && !files.get(path)?.loaded.has(name)) return false;
+    // It has the types of what the server sends, and none of the server's code.
+    if (isPage && /^@graph\/(runtime|server\/internal)$/.test(name) && !files.get(path)?.loaded.has(name))
+      return false;
     const [, packageName = "", subpath] = /^((?:@[^/]+\/)?[^/]+)(.*)$/.exec(name) ?? [];
     const target = workspaces.find((each) => each.manifest.name === packageName);
     if (target && !mayImport(id, target.id + subpath)) return "is against the import direction";

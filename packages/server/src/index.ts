@@ -1,4 +1,3 @@
-export type { FileRow } from "./folder/library.ts";
 export type { Site as GraphServer } from "./http/site.ts";
-export type { OpenWait, Run, RunRow } from "./runs/history.ts";
+export type { FileRow, OpenWait, Run, RunRow } from "./routes/types.ts";
 export { graphServer, type ServerOptions } from "./server.ts";

@@ -1,4 +1,6 @@
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { openaiServer, type ReplyChunk } from "@graph/server/openai";
 import { compileSchema } from "@graph/spec/plan";
 import { Hono } from "hono";
 import { expect, test } from "vitest";
@@ -125,4 +127,50 @@ test("a body with a number that would lose digits is refused, with its place", a
   const { send } = await serve(FILES);
   const { status, body } = await send("POST api/runs", '{"input": {"id": 1234567890123456789}}');
   expect([status, body.detail]).toEqual([422, expect.stringContaining('at "input.id" has more digits')]);
+});
+
+test("a token may have any printable ASCII, and a header of another kind is unauthorized", async () => {
+  const { send } = await serve(FILES, { token: "pa$$w0rd!#" });
+  const statusWith = async (authorization: string) =>
+    (await send("GET api/files", undefined, { authorization })).status;
+  const headers = ["bearer  pa$$w0rd!#", "Bearer pa$$w0rd!", "Basic cGFzcw==", "Bearer"];
+  expect(await Promise.all(headers.map(statusWith))).toEqual([200, 401, 401, 401]);
+});
+
+test("a slow reader holds back the source of its stream, and one that leaves ends it", async () => {
+  let [made, hasEnded] = [0, false];
+  async function* chunks(): AsyncGenerator<ReplyChunk> {
+    try {
+      for (; made < 10_000; made++) yield { type: "text", text: "word" };
+    } finally {
+      hasEnded = true;
+    }
+  }
+  const site = openaiServer({ list: async () => [], reply: async () => ({ id: "a", chunks: chunks() }) });
+  const body = JSON.stringify({ model: "m", stream: true, messages: [{ role: "user", content: "Hi" }] });
+  const response = await site.fetch(
+    new Request("http://localhost/v1/chat/completions", { method: "POST", body }),
+  );
+  const reader = (response.body as ReadableStream).getReader();
+  for (let read = 0; read < 20; read++) await reader.read();
+  // The source waits for nothing else, so it would have run to its end by the next turn of the event loop.
+  await setImmediate();
+  expect([made > 15, made < 25, hasEnded]).toEqual([true, true, false]);
+  await reader.cancel();
+  await setImmediate();
+  expect([made < 25, hasEnded]).toEqual([true, true]);
+});
+
+test("HEAD gives the headers of a stream, and no body", async () => {
+  const { ok, server } = await serve(FILES);
+  await ok("POST api/runs", { path: "a.graph.json", id: "a" });
+  const response = await server.fetch(
+    new Request("http://localhost/api/runs/a/events?follow=true", { method: "HEAD" }),
+  );
+  expect(Object.fromEntries(response.headers)).toMatchObject({
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-store",
+    "x-run-id": "a",
+  });
+  expect(response.body).toBeNull();
 });

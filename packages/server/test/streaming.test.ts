@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Provider } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { random } from "../../runtime/test/support.ts";
@@ -14,6 +15,8 @@ function model(): Provider {
     name: "test",
     async *stream({ model, messages, tools }) {
       const usage = { inputTokens: 1, outputTokens: 1 };
+      // As over a network. A client that joins in the middle of a reply gets its tokens so far as one.
+      await setImmediate();
       yield { type: "reasoning", text: "A thought." };
       if (model === "flaky" && !hasFailed) {
         hasFailed = true;

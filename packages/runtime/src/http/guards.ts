@@ -48,7 +48,10 @@ export function hostGuard(allowedHosts: readonly string[] = [], { ownPort = fals
 
 export const isToken = (given: unknown): boolean => typeof given === "string" && /^[!-~]+$/.test(given);
 
-/** `keptIn` tells a caller which file has the token. */
+/**
+ * `keptIn` tells a caller which file has the token. Hono's `bearerAuth` cannot stand in for this: it answers 400 to
+ * a token with a character such as `!` or `$`, and a token may have any.
+ */
 export function tokenGuard(token: string | false | undefined, keptIn?: string): Guard {
   if (token === undefined || token === false) return () => undefined;
   if (!isToken(token))

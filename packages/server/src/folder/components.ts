@@ -75,7 +75,7 @@ export class ActiveComponents {
     return slots;
   }
 
-  slots(): object {
+  slots(): ReturnType<LoopDesigner["slots"]> {
     return this.designer.slots(this.#components);
   }
 

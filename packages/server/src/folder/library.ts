@@ -5,24 +5,9 @@ import { readDocument } from "@graph/spec/internal/test-file";
 import { plainText } from "@graph/spec/internal/text";
 import { isObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";
+import type { FileRow } from "../routes/types.ts";
 import { type Folder, revisionOf } from "./folder.ts";
 import { detect, type Inspection, inspect } from "./inspect.ts";
-
-export interface FileRow {
-  path: string;
-  id: string;
-  format: string;
-  name: string;
-  description: string;
-  valid: boolean;
-  errors: number;
-  warnings: number;
-  nodes: number;
-  revision: string;
-  /** The script beside it, which a mock run takes unless it is given one. */
-  mockFile: string | null;
-  updatedAt: number;
-}
 
 /** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
 const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];

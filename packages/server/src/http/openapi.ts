@@ -1,5 +1,6 @@
 import type { JsonSchema } from "@graph/spec/json";
-import { about, anyObject, listOf, open, type Route, text } from "./route.ts";
+import type { Route } from "./route.ts";
+import { about, anyObject, listOf, open, text } from "./schema.ts";
 
 const ERROR = open(
   { detail: about(text, "What is wrong, and what to do."), code: text, diagnostics: listOf(anyObject) },

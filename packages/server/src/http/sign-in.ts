@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { HttpError } from "./errors.ts";
-import { closed, open, type Route, route, text } from "./route.ts";
+import { type Route, route } from "./route.ts";
+import { closed, open, text } from "./schema.ts";
 
 const LIFETIME_MS = 10 * 60_000;
 
@@ -24,7 +25,7 @@ export class SignIns {
   }
 
   get route(): Route {
-    return route<{ code: string }>({
+    return route({
       method: "post",
       path: "/api/sign-in",
       summary: "Trade the code in a sign-in link for the token",

@@ -13,9 +13,11 @@ import { checkOptions, GraphError } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";
+import { handlerOf } from "./handler.ts";
 import { openapiOf } from "./openapi.ts";
 import { CONTENT_POLICY, pageFile } from "./page.ts";
-import { anyObject, handlerOf, open, type Route, route, text } from "./route.ts";
+import { type Route, route } from "./route.ts";
+import { objectOf, open, text } from "./schema.ts";
 import { SignIns } from "./sign-in.ts";
 
 export interface SiteOptions {
@@ -92,7 +94,7 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
       method: "get",
       path: "/openapi.json",
       summary: "This document",
-      gives: { json: anyObject },
+      gives: { json: objectOf() },
       handle: () => openapiOf(all),
     }),
     ...routes,

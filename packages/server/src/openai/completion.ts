@@ -13,14 +13,17 @@ function usageOf({
   };
 }
 
-const headOf = ({ id }: Reply, model: string, object: string): object => ({
+const headOf = ({ id }: Reply, model: string, object: string): { id: string; [key: string]: unknown } => ({
   id: `chatcmpl-${id}`,
   object,
   created: Math.floor(Date.now() / 1000),
   model,
 });
 
-export async function wholeCompletion(reply: Reply, model: string): Promise<object> {
+export async function wholeCompletion(
+  reply: Reply,
+  model: string,
+): Promise<{ id: string; choices: object[]; usage: object }> {
   let content = "";
   let [usage, reason] = [usageOf(), "stop"];
   for await (const chunk of reply.chunks) {

@@ -1,27 +1,26 @@
 import { GraphError } from "@graph/spec/errors";
-import { anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
-import { eventStream } from "../http/sse.ts";
+import { JsonResponse, type Route, route } from "../http/route.ts";
+import {
+  count,
+  either,
+  flag,
+  type Infer,
+  listOf,
+  mapOf,
+  objectOf,
+  oneOf,
+  open,
+  orNull,
+  text,
+} from "../http/schema.ts";
+import { EventStream } from "../http/sse.ts";
 import { streamedCompletion, wholeCompletion } from "./completion.ts";
 import type { ChatMessage, ModelSource } from "./source.ts";
 
-interface Sent {
-  role: ChatMessage["role"] | "developer";
-  content?: string | { type: string; text?: string }[] | null;
-}
-
-interface Completion {
-  model: string;
-  messages: Sent[];
-  stream?: boolean;
-  stream_options?: { include_usage?: boolean };
-  user?: string;
-  metadata?: Record<string, string>;
-}
-
 const MESSAGE = open(
   {
-    role: { enum: ["system", "developer", "user", "assistant", "tool"] },
-    content: { type: ["string", "array", "null"], items: open({ type: text, text }, "type") },
+    role: oneOf("system", "developer", "user", "assistant", "tool"),
+    content: orNull(either(text, listOf(open({ type: text, text }, "type")))),
   },
   "role",
 );
@@ -33,11 +32,11 @@ const COMPLETION = open(
     messages: { ...listOf(MESSAGE), minItems: 1 },
     stream: flag,
     stream_options: open({ include_usage: flag }),
-    n: { enum: [1] },
+    n: oneOf(1),
     // No reply calls a tool of the client's, so one that must is refused.
-    tool_choice: { enum: ["auto", "none", null] },
+    tool_choice: oneOf("auto", "none", null),
     user: text,
-    metadata: { type: "object", additionalProperties: text },
+    metadata: mapOf(text),
   },
   "model",
   "messages",
@@ -45,7 +44,7 @@ const COMPLETION = open(
 
 const MODEL = open({ id: text, object: text, created: count, owned_by: text }, "id", "object");
 
-function messageOf({ role, content }: Sent): ChatMessage {
+function messageOf({ role, content }: Infer<typeof MESSAGE>): ChatMessage {
   const parts = typeof content === "string" ? [{ type: "text", text: content }] : (content ?? []);
   return {
     role: role === "developer" ? "system" : role,
@@ -58,7 +57,7 @@ const noModel = (id: string): GraphError =>
   new GraphError("model_not_found", `There is no model "${id}". GET /v1/models lists them.`);
 
 export function openaiRoutes(source: ModelSource): Route[] {
-  const models = async (): Promise<{ id: string }[]> =>
+  const models = async (): Promise<Infer<typeof MODEL>[]> =>
     (await source.list()).map(({ id, createdAt = 0, owner = "graph" }) => ({
       id,
       object: "model",
@@ -78,17 +77,20 @@ export function openaiRoutes(source: ModelSource): Route[] {
       path: "/v1/models/{path}",
       summary: "Get one model",
       gives: { json: MODEL },
-      handle: async ({ param }) =>
-        (await models()).find(({ id }) => id === param) ?? Promise.reject(noModel(param)),
+      async handle({ param }) {
+        const model = (await models()).find(({ id }) => id === param);
+        if (!model) throw noModel(param);
+        return model;
+      },
     }),
-    route<Completion>({
+    route({
       method: "post",
       path: "/v1/chat/completions",
       summary: "Answer a conversation, as OpenAI does",
       body: COMPLETION,
       ignoresOtherKeys: true,
       gives: {
-        json: open({ id: text, choices: listOf(anyObject), usage: anyObject }, "id", "choices"),
+        json: open({ id: text, choices: listOf(objectOf()), usage: objectOf() }, "id", "choices"),
         events: "With `stream`: chat completion chunks, and then [DONE].",
       },
       async handle({ body, request }) {
@@ -99,8 +101,8 @@ export function openaiRoutes(source: ModelSource): Route[] {
         const reply = await source.reply({ model, messages, stream, user, metadata, signal: hungUp.signal });
         if (!reply) throw noModel(model);
         const headers = { "X-Run-Id": encodeURIComponent(reply.id) };
-        if (!stream) return Response.json(await wholeCompletion(reply, model), { headers });
-        return eventStream((gone) => {
+        if (!stream) return new JsonResponse(await wholeCompletion(reply, model), { headers });
+        return new EventStream((gone) => {
           gone.addEventListener("abort", () => hungUp.abort());
           return streamedCompletion(reply, model, body.stream_options?.include_usage ?? false);
         }, headers);

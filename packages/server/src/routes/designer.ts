@@ -2,35 +2,22 @@ import { checkLoopGraph, isLoopId, PRESETS, PRIMITIVES, RunRecorder } from "@gra
 import { load } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { nearest } from "@graph/spec/internal";
-import type { Json, JsonObject } from "@graph/spec/json";
+import type { Json } from "@graph/spec/json";
 import { speakersOf } from "../chat/speakers.ts";
 import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
-import { type Activation, documentIn, documentText } from "../folder/components.ts";
+import { documentIn, documentText } from "../folder/components.ts";
 import type { Inspection } from "../folder/inspect.ts";
-import { about, anyObject, listOf, open, type Route, route, text } from "../http/route.ts";
+import { JsonResponse, type Route, route } from "../http/route.ts";
+import { about, anyObject, listOf, oneOf, open, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { startRun } from "../runs/start.ts";
-import { textOrNull, WAIT_FLAG } from "./shapes.ts";
+import { COMPONENTS, GRAPHS, LAST_RUN, WAIT_FLAG } from "./shapes.ts";
+import type { Components } from "./types.ts";
 
 // Loop Designer's API. As there, a body may have keys that mean nothing.
 
-interface Chat {
-  message: string;
-  conversation?: { role: "user" | "agent"; content: string }[];
-  run_id?: string;
-  thread?: string;
-  wait: boolean;
-}
-
-const LIST = open({ active: textOrNull, graphs: listOf(anyObject) }, "active", "graphs");
-const COMPONENTS = open({
-  slots: anyObject,
-  presets: anyObject,
-  primitives: listOf(anyObject),
-  graphs: LIST,
-});
 const TURN = open(
-  { role: { enum: ["user", "agent"] }, content: { ...text, minLength: 1, maxLength: 50_000 } },
+  { role: oneOf("user", "agent"), content: { ...text, minLength: 1, maxLength: 50_000 } },
   "role",
   "content",
 );
@@ -77,7 +64,7 @@ function refuseLostKeys(body: object): void {
   }
 }
 
-export async function componentsOf({ components }: Parts): Promise<object> {
+export async function componentsOf({ components }: Parts): Promise<Components> {
   return {
     slots: components.slots(),
     presets: PRESETS,
@@ -113,7 +100,7 @@ export function designerRoutes(parts: Parts): Route[] {
       gives: { json: COMPONENTS },
       handle: () => componentsOf(parts),
     }),
-    route<Activation>({
+    route({
       method: "post",
       path: "/api/components/activate",
       summary: "Activate a preset, one slot's alias, or a loop with its graph",
@@ -125,16 +112,16 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/graphs",
       summary: "List the Loop Designer graphs",
-      gives: { json: LIST },
+      gives: { json: GRAPHS },
       handle: () => components.list(),
     }),
-    route<{ id: string; name?: string; graph: JsonObject }>({
+    route({
       method: "post",
       path: "/api/graphs",
       summary: "Save a Loop Designer graph, in place of any with its id",
       body: open({ id: text, name: text, graph: anyObject }, "id", "graph"),
       parse: parseSaved,
-      gives: { json: LIST },
+      gives: { json: GRAPHS },
       async handle({ body: { id, name, graph } }) {
         if (!isLoopId(id))
           throw new GraphError("invalid-id", `graph id must be a [A-Za-z0-9_-] token; got '${id}'`);
@@ -155,14 +142,14 @@ export function designerRoutes(parts: Parts): Route[] {
       gives: { json: open({ id: text, name: text, graph: anyObject }, "id", "name", "graph") },
       async handle({ param: id }) {
         const graph = documentIn(await saved(id));
-        return { id, name: graph.name || id, graph };
+        return { id, name: String(graph.name || id), graph };
       },
     }),
     route({
       method: "delete",
       path: "/api/graphs/{id}",
       summary: "Delete a Loop Designer graph",
-      gives: { json: LIST },
+      gives: { json: GRAPHS },
       async handle({ param: id }) {
         const { path } = await saved(id);
         await gatekeeper.save(path, undefined);
@@ -174,12 +161,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/graphs/{id}/last-run",
       summary: "The record of a Loop Designer graph's latest run, which may be in progress",
-      gives: {
-        json: open(
-          { status: text, answer: textOrNull, error: textOrNull, events: listOf(anyObject) },
-          "status",
-        ),
-      },
+      gives: { json: LAST_RUN },
       async handle({ param: id }) {
         const run = components.lastRuns.get((await saved(id)).path);
         if (run === undefined)
@@ -187,7 +169,7 @@ export function designerRoutes(parts: Parts): Route[] {
         return new RunRecorder(await runtime.plan(run), await runtime.events(run)).record;
       },
     }),
-    route<Chat>({
+    route({
       method: "post",
       path: "/api/chat",
       summary: "Answer a message with the active components. With `wait: false` it gives the run",
@@ -208,12 +190,12 @@ export function designerRoutes(parts: Parts): Route[] {
         if (!wait) {
           const run = {
             ...(await history.run(begun.id)),
-            speakers: speakersOf(await runtime.plan(begun.id)),
+            speakers: [...speakersOf(await runtime.plan(begun.id))],
           };
-          return Response.json(run, { status: 202, headers });
+          return new JsonResponse(run, { status: 202, headers });
         }
         const result = (await calls.rested(begun, request.signal)) ?? (await runtime.get(begun.id));
-        return Response.json({ answer: requireAnswer(result) }, { headers });
+        return new JsonResponse({ answer: requireAnswer(result) }, { headers });
       },
     }),
   ];

@@ -2,15 +2,12 @@ import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { pricedModels } from "@graph/spec/plan";
 import type { Inspection } from "../folder/inspect.ts";
-import { about, anyObject, closed, flag, listOf, open, type Route, route, text } from "../http/route.ts";
+import { JsonResponse, type Route, route } from "../http/route.ts";
+import { about, closed, orNull, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { componentsOf } from "./designer.ts";
-import { DIAGNOSTICS, FILE, FILES, REFERENCES, textOrNull } from "./shapes.ts";
-
-export interface Source {
-  path?: string;
-  text?: string;
-}
+import { CATALOG, CHECKED, FILE, FILES } from "./shapes.ts";
+import type { GraphFile } from "./types.ts";
 
 export const SOURCE = {
   path: about(text, "A graph file in the folder."),
@@ -20,20 +17,20 @@ export const SOURCE = {
 export const UNSAVED = "unsaved.graph.yaml";
 const PLUGINS = ["files", "shell", "web-search", "retrieval"].map((name) => `@graph/plugin-${name}`);
 
-export function pathIn({ path }: Source): string {
+export function pathIn({ path }: { path?: string }): string {
   if (path === undefined)
     throw new GraphError("invalid-request", 'Give the "path" of a graph, or its "text".');
   return path;
 }
 
 /** A file on disk may name `.env` as its prompt, and that is no reason to show it. */
-function referencesOf({ references }: Inspection): object {
+function referencesOf({ references }: Inspection): GraphFile["references"] {
   return Object.fromEntries([...references].filter(([path]) => !/(^|\/)\.env\b/.test(path)));
 }
 
 export function fileRoutes(parts: Parts): Route[] {
   const { library, gatekeeper, components, extensions } = parts;
-  const describe = async (path: string): Promise<object> => {
+  const describe = async (path: string): Promise<GraphFile> => {
     const found = await library.get(path);
     return {
       ...(await library.row(found)),
@@ -57,22 +54,22 @@ export function fileRoutes(parts: Parts): Route[] {
       gives: { json: FILE },
       handle: ({ param }) => describe(param),
     }),
-    route<{ text: string; revision: string | null }>({
+    route({
       method: "put",
       path: "/api/files/{path}",
       summary: "Save a valid graph, unless the file has changed",
       body: closed(
-        { text, revision: about(textOrNull, "The revision that was read. Null makes a new file.") },
+        { text, revision: about(orNull(text), "The revision that was read. Null makes a new file.") },
         "text",
         "revision",
       ),
       gives: { json: FILE, also: 201 },
       async handle({ param, body }) {
         await gatekeeper.save(param, body.text, body.revision);
-        return Response.json(await describe(param), { status: body.revision === null ? 201 : 200 });
+        return new JsonResponse(await describe(param), { status: body.revision === null ? 201 : 200 });
       },
     }),
-    route<never, { revision?: string }>({
+    route({
       method: "delete",
       path: "/api/files/{path}",
       summary: "Delete a graph file",
@@ -85,27 +82,12 @@ export function fileRoutes(parts: Parts): Route[] {
         return { files: await library.rows() };
       },
     }),
-    route<Source>({
+    route({
       method: "post",
       path: "/api/validate",
       summary: "Check a file or a text",
       body: closed(SOURCE),
-      gives: {
-        json: open(
-          {
-            valid: flag,
-            format: text,
-            diagnostics: DIAGNOSTICS,
-            bounds: { type: ["object", "null"] },
-            plan: { type: ["object", "null"] },
-            references: REFERENCES,
-            mockFile: textOrNull,
-            refused: about(listOf(text), "What it adds that needs --allow-code."),
-          },
-          "valid",
-          "diagnostics",
-        ),
-      },
+      gives: { json: CHECKED },
       async handle({ body }) {
         const found =
           body.text === undefined
@@ -130,19 +112,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/catalog",
       summary: "What graphs can use on this server, and its limits",
-      gives: {
-        json: open({
-          folder: text,
-          allowCode: flag,
-          formats: listOf(text),
-          providers: listOf(text),
-          models: listOf(text),
-          tools: listOf(anyObject),
-          plugins: listOf(text),
-          components: anyObject,
-          limits: anyObject,
-        }),
-      },
+      gives: { json: CATALOG },
       async handle() {
         const providers = (extensions.providers ?? []).map(({ name }) => name);
         return {

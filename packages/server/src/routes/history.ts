@@ -1,8 +1,10 @@
+import type { JournalEvent } from "@graph/runtime";
+import type { Plan } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
-import { about, anyObject, count, flag, listOf, open, type Route, route, text } from "../http/route.ts";
-import { eventStream, message } from "../http/sse.ts";
+import { type Route, route } from "../http/route.ts";
+import { about, count, flag, listOf, objectOf, open, text } from "../http/schema.ts";
+import { EventStream, message } from "../http/sse.ts";
 import type { Parts } from "../parts.ts";
-import type { RunQuery } from "../runs/history.ts";
 import { RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 
 const AFTER = about(count, "Leave out this many events from the start.");
@@ -32,16 +34,16 @@ async function* eventsOf(
 export const EVENTS =
   'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.';
 
-export function streamOf(parts: Parts, id: string, after = 0, follows = false): Response {
+export function streamOf(parts: Parts, id: string, after = 0, follows = false): EventStream {
   const headers = { "X-Run-Id": encodeURIComponent(id) };
-  return eventStream((signal) => eventsOf(parts, id, { after, follows, signal }), headers);
+  return new EventStream((signal) => eventsOf(parts, id, { after, follows, signal }), headers);
 }
 
 /** The routes that only read runs. */
 export function historyRoutes(parts: Parts): Route[] {
   const { history, runtime } = parts;
   return [
-    route<never, RunQuery>({
+    route({
       method: "get",
       path: "/api/runs",
       summary: "List runs, newest first",
@@ -57,7 +59,7 @@ export function historyRoutes(parts: Parts): Route[] {
       gives: { json: RUNS },
       handle: ({ query }) => history.page(query),
     }),
-    route<never, { upTo?: number }>({
+    route({
       method: "get",
       path: "/api/runs/{id}",
       summary: "Get a run",
@@ -69,18 +71,18 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/plan",
       summary: "The plan that a run began with",
-      gives: { json: anyObject },
+      gives: { json: objectOf<Plan>() },
       handle: ({ param }) => runtime.plan(param),
     }),
-    route<never, { after?: number }>({
+    route({
       method: "get",
       path: "/api/runs/{id}/journal",
       summary: "A run's stored events",
       query: { after: AFTER },
-      gives: { json: open({ events: listOf(anyObject) }, "events") },
+      gives: { json: open({ events: listOf(objectOf<JournalEvent>()) }, "events") },
       handle: async ({ param, query }) => ({ events: await runtime.events(param, query.after) }),
     }),
-    route<never, { after?: number; follow?: boolean }>({
+    route({
       method: "get",
       path: "/api/runs/{id}/events",
       summary: "Stream a run's events. A Last-Event-ID header takes the place of `after`",

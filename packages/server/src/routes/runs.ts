@@ -1,30 +1,23 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Graph, MockScript, ResumeOptions, RunOptions } from "@graph/runtime";
+import type { Graph, MockScript, ResumeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
-import type { Json } from "@graph/spec/json";
 import { validGraph } from "../folder/library.ts";
-import { about, anyObject, closed, flag, type Route, route, text } from "../http/route.ts";
+import { type JsonResponse, type Route, route } from "../http/route.ts";
+import { about, anyObject, anyValue, closed, flag, objectOf, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { newRunId, respond, startRun } from "../runs/start.ts";
-import { pathIn, SOURCE, type Source, UNSAVED } from "./files.ts";
+import { pathIn, SOURCE, UNSAVED } from "./files.ts";
 import { EVENTS, streamOf } from "./history.ts";
 import { MODE, RUN, WAIT_FLAG } from "./shapes.ts";
-
-interface Start extends Source, Pick<RunOptions, "id" | "vars" | "model" | "thread" | "namespace"> {
-  input?: Json;
-  mode?: "real" | "mock" | "dry";
-  mock?: MockScript;
-  stream?: boolean;
-  wait: boolean;
-}
+import type { Run } from "./types.ts";
 
 const START = closed({
   ...SOURCE,
-  input: { description: "An object, or a text for the graph's one required field." },
+  input: about(anyValue, "An object, or a text for the graph's one required field."),
   id: about(text, "The same request with the same id gives the same run."),
   mode: about(MODE, "Default: mock if there is a script, and else real."),
   mock: about(
-    anyObject,
+    objectOf<MockScript>(),
     "A mock script, for a mock or a dry run. Default in a mock run: NAME.mock.json beside the graph.",
   ),
   vars: anyObject,
@@ -45,7 +38,7 @@ export function runRoutes(parts: Parts): Route[] {
     options: ResumeOptions,
     wait: boolean,
     request: Request,
-  ): Promise<Response> =>
+  ): Promise<JsonResponse<Run>> =>
     respond(
       parts,
       await calls.begin(id, (hooks) => runtime.resume(id, { ...options, ...hooks })),
@@ -75,7 +68,7 @@ export function runRoutes(parts: Parts): Route[] {
     if (!isOwn) gatekeeper.admitScript(graph, start.mock);
   }
   return [
-    route<Start>({
+    route({
       method: "post",
       path: "/api/runs",
       summary: "Start a run",
@@ -95,14 +88,15 @@ export function runRoutes(parts: Parts): Route[] {
         return stream ? streamOf(parts, begun.id) : respond(parts, begun, wait, request);
       },
     }),
-    route<Pick<ResumeOptions, "answer" | "answers"> & { wait: boolean }>({
+    route({
       method: "post",
       path: "/api/runs/{id}/answer",
       summary: "Answer what waits in a run. The first answer wins",
       body: closed({
-        answer: {
-          description: "For the only wait: a choice, or an object with `choice` and the form's fields.",
-        },
+        answer: about(
+          anyValue,
+          "For the only wait: a choice, or an object with `choice` and the form's fields.",
+        ),
         answers: about(anyObject, "By the id of the wait."),
         wait: WAIT_FLAG,
       }),
@@ -113,7 +107,7 @@ export function runRoutes(parts: Parts): Route[] {
         return resume(param, given, wait, request);
       },
     }),
-    route<Pick<ResumeOptions, "set"> & { wait: boolean }>({
+    route({
       method: "post",
       path: "/api/runs/{id}/resume",
       summary: "Go on after a failure, or release a run's pauses",
@@ -131,7 +125,7 @@ export function runRoutes(parts: Parts): Route[] {
         return respond(parts, begun, true, request);
       },
     }),
-    route<{ from: string; id?: string; path?: string; wait: boolean }>({
+    route({
       method: "post",
       path: "/api/runs/{id}/fork",
       summary: "Run a copy again from one node",

@@ -1,28 +1,46 @@
-import type { JsonSchema } from "@graph/spec/json";
-import { about, anyObject, count, flag, listOf, open, text } from "../http/route.ts";
+import type { RecordEvent } from "@graph/formats/loop-designer";
+import type { RunResult, RunStatus, RunSummary, Wait } from "@graph/runtime";
+import type { Bounds, Diagnostic, Plan } from "@graph/spec";
+import {
+  about,
+  anyObject,
+  anyValue,
+  count,
+  type Fields,
+  flag,
+  keysOf,
+  listOf,
+  mapOf,
+  number,
+  objectOf,
+  oneOf,
+  open,
+  orNull,
+  type Schema,
+  text,
+} from "../http/schema.ts";
 
-// The responses that several routes give, for the OpenAPI document.
+// What the routes give. The OpenAPI document, the handlers' types and Studio's come from these.
 
-const time = about({ type: "number" }, "Milliseconds since the epoch.");
-export const textOrNull: JsonSchema = { type: ["string", "null"] };
-export const STATUS: JsonSchema = { enum: ["running", "paused", "ok", "failed", "cancelled"] };
-export const MODE: JsonSchema = { enum: ["real", "mock", "dry"] };
+const time = about(number, "Milliseconds since the epoch.");
+export const STATUS: Schema<RunStatus> = oneOf("running", "paused", "ok", "failed", "cancelled");
+export const MODE = oneOf("real", "mock", "dry");
 export const WAIT_FLAG = about(
   { ...flag, default: true },
   "False: answer 202 at once, and go on in the background.",
 );
 
-export const DIAGNOSTICS = listOf(
+const LOCATION = { file: text, line: count, column: count, sourceLine: text, length: count };
+const DIAGNOSTICS: Schema<Diagnostic[]> = listOf(
   open(
-    { code: text, severity: text, message: text, file: text, line: count, column: count },
+    { code: text, severity: oneOf("error", "warning"), message: text, ...LOCATION },
     "code",
+    "severity",
     "message",
+    ...keysOf(LOCATION),
   ),
 );
-export const REFERENCES = about(
-  { type: "object", additionalProperties: textOrNull },
-  "The text of each file that the validator asked for, or null.",
-);
+const REFERENCES = about(mapOf(orNull(text)), "The text of each file that the validator asked for, or null.");
 
 const FILE_ROW = {
   path: text,
@@ -35,68 +53,111 @@ const FILE_ROW = {
   warnings: count,
   nodes: count,
   revision: text,
-  mockFile: textOrNull,
+  mockFile: about(orNull(text), "The script beside it, which a mock run takes unless it is given one."),
   updatedAt: time,
 };
-export const FILES = open({ files: listOf(open(FILE_ROW, ...Object.keys(FILE_ROW))) }, "files");
-export const FILE = open(
-  { ...FILE_ROW, text, diagnostics: DIAGNOSTICS, references: REFERENCES },
-  ...Object.keys(FILE_ROW),
-  "text",
-);
+const WHOLE_FILE = { ...FILE_ROW, text, diagnostics: DIAGNOSTICS, references: REFERENCES };
+export const FILES = open({ files: listOf(open(FILE_ROW, ...keysOf(FILE_ROW))) }, "files");
+export const FILE = open(WHOLE_FILE, ...keysOf(WHOLE_FILE));
 
-const WAIT = {
+const CHECK = {
+  valid: flag,
+  format: text,
+  diagnostics: DIAGNOSTICS,
+  bounds: orNull(objectOf<Bounds>()),
+  plan: orNull(objectOf<Plan>()),
+  references: REFERENCES,
+  mockFile: orNull(text),
+  refused: about(listOf(text), "What it adds that needs --allow-code."),
+};
+export const CHECKED = open(CHECK, ...keysOf(CHECK));
+
+const EVERY_WAIT = {
   id: text,
   node: text,
-  kind: { enum: ["human", "approval", "pause"] },
+  kind: oneOf("human", "approval", "pause"),
   prompt: text,
-  choices: listOf(text),
-  form: { type: ["object", "null"] },
-  tool: text,
-  args: {},
-} satisfies Record<string, JsonSchema>;
-export const WAITS = open(
-  { waits: listOf(open({ ...WAIT, run: text, graph: text, path: text, since: time }, "id", "run")) },
-  "waits",
+  choices: listOf(text) as Schema<readonly string[]>,
+  form: orNull(objectOf<NonNullable<Wait["form"]>>()),
+};
+const WAIT = { ...EVERY_WAIT, tool: text, args: anyValue };
+const OPEN_WAIT = open(
+  { ...WAIT, run: text, graph: text, path: text, since: time },
+  ...keysOf(EVERY_WAIT),
+  "run",
+  "graph",
+  "since",
 );
+export const WAITS = open({ waits: listOf(OPEN_WAIT) }, "waits");
 
+const EVERY_RUN = { id: text, graph: text, status: STATUS, mode: MODE, createdAt: time, updatedAt: time };
 const RUN_ROW = {
-  id: text,
-  graph: text,
-  status: STATUS,
-  mode: MODE,
+  ...EVERY_RUN,
   path: text,
   namespace: text,
   thread: text,
   forkOf: text,
   executor: text,
-  createdAt: time,
-  updatedAt: time,
   wakeAt: time,
-};
+  waitingSince: time,
+} satisfies Fields & Record<keyof RunSummary, Schema>;
 export const RUNS = open(
-  { runs: listOf(open(RUN_ROW, "id", "graph", "status")), next: textOrNull },
+  { runs: listOf(open(RUN_ROW, ...keysOf(EVERY_RUN))), next: orNull(text) },
   "runs",
   "next",
 );
+
+const RESULT = {
+  ok: flag,
+  input: anyObject,
+  output: anyValue,
+  results: anyObject,
+  visits: mapOf(count),
+  state: anyObject,
+  usage: objectOf<RunResult["usage"]>(),
+  waiting: listOf(open(WAIT, ...keysOf(EVERY_WAIT))),
+};
+const ERROR = { code: text, message: text, node: text, stdout: text, stderr: text };
 export const RUN = open(
   {
     ...RUN_ROW,
-    ok: flag,
-    input: anyObject,
+    ...RESULT,
     vars: anyObject,
-    output: {},
     answer: about(text, "The output as a chat shows it."),
-    error: open({ code: text, message: text, node: text }, "code", "message"),
-    results: anyObject,
-    visits: anyObject,
-    state: anyObject,
-    usage: anyObject,
-    waiting: listOf(open(WAIT, "id", "node")),
-  },
-  "id",
-  "status",
-  "ok",
-  "output",
-  "waiting",
+    error: open(ERROR, "code", "message"),
+    incomplete: about(text, "Why the run could not be replayed on this server."),
+  } satisfies Fields & Record<keyof RunResult, Schema>,
+  ...keysOf(EVERY_RUN),
+  ...keysOf(RESULT),
 );
+
+const GRAPH_LIST = { active: orNull(text), graphs: listOf(objectOf()) };
+export const GRAPHS = open(GRAPH_LIST, ...keysOf(GRAPH_LIST));
+const ALIAS = open({ alias: text, description: text }, "alias", "description");
+const ACTIVE = {
+  slots: mapOf(open({ active: text, available: listOf(ALIAS) }, "active", "available")),
+  presets: mapOf(mapOf(text)),
+  primitives: listOf(objectOf()) as Schema<readonly object[]>,
+  graphs: GRAPHS,
+};
+export const COMPONENTS = open(ACTIVE, ...keysOf(ACTIVE));
+
+const USABLE = {
+  folder: text,
+  allowCode: flag,
+  formats: listOf(text),
+  providers: listOf(text),
+  models: listOf(text),
+  tools: listOf(open({ name: text, description: text }, "name")),
+  plugins: listOf(text),
+  limits: open({ maxBodyBytes: count, maxRuns: count }, "maxBodyBytes", "maxRuns"),
+};
+export const CATALOG = open({ ...USABLE, components: COMPONENTS }, ...keysOf(USABLE));
+
+const RECORD = {
+  status: oneOf("running", "ok", "failed"),
+  answer: orNull(text),
+  error: orNull(text),
+  events: listOf(objectOf<RecordEvent>()),
+};
+export const LAST_RUN = open(RECORD, ...keysOf(RECORD));

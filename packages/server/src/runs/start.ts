@@ -2,7 +2,9 @@ import type { Graph, RunOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { notAllowed } from "../folder/gatekeeper.ts";
+import { JsonResponse } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
+import type { Run } from "../routes/types.ts";
 import type { Begun } from "./calls.ts";
 
 /** A browser would take these two for steps in a path. */
@@ -43,8 +45,8 @@ export async function respond(
   begun: Begun,
   wait: boolean,
   request: Request,
-): Promise<Response> {
+): Promise<JsonResponse<Run>> {
   const known = wait ? await calls.rested(begun, request.signal) : undefined;
   const headers = { "X-Run-Id": encodeURIComponent(begun.id) };
-  return Response.json(await history.run(begun.id, { known }), { status: wait ? 200 : 202, headers });
+  return new JsonResponse(await history.run(begun.id, { known }), { status: wait ? 200 : 202, headers });
 }

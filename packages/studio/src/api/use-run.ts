@@ -1,10 +1,10 @@
 import type { RunStatus } from "@graph/runtime";
+import type { Run } from "@graph/server/internal";
 import { useEffect, useMemo, useReducer } from "react";
 import { RunRecord } from "../run/record.ts";
 import { runUrl } from "./client.ts";
 import { type Follower, followRun } from "./events.ts";
 import { isVisible, refresh, useGet } from "./hooks.ts";
-import type { Run } from "./types.ts";
 
 export const isOver = (status: RunStatus): boolean => status !== "running" && status !== "paused";
 

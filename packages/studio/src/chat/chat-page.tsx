@@ -1,10 +1,11 @@
+import type { FileList, LastRun } from "@graph/server/internal";
 import "./chat.css";
+import type { Components, Run } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
-import type { Components, FileRow, Run } from "../api/types.ts";
 import { isOver } from "../api/use-run.ts";
-import { type LastRun, lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
+import { lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
@@ -39,7 +40,7 @@ function LastRunRecord({ graph, isLive }: { graph: string; isLive: boolean }): R
 
 export function ChatPage(): ReactElement {
   const { data: components, error } = useGet<Components>("api/components");
-  const { data: library, error: libraryError } = useGet<{ files: FileRow[] }>("api/files");
+  const { data: library, error: libraryError } = useGet<FileList>("api/files");
   const turns = useTurns();
   // Only a narrow window hides them.
   const [showsSettings, setShowsSettings] = useState(false);

@@ -1,8 +1,8 @@
+import type { Components, FileRow } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
-import type { Components, FileRow } from "../api/types.ts";
 import { Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
 

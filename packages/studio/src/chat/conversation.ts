@@ -1,5 +1,5 @@
+import type { Run } from "@graph/server/internal";
 import { api } from "../api/client.ts";
-import type { Run } from "../api/types.ts";
 import { createSetting } from "../ui/store.ts";
 
 export interface Turn {

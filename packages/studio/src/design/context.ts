@@ -1,14 +1,10 @@
+import type { Catalog } from "@graph/server/internal";
 import { createContext, use } from "react";
 import type { Selection } from "../canvas/diagram.ts";
 import type { Problem } from "./checking/checker.ts";
 import type { Draft } from "./draft.ts";
 
 /** What the server has to offer to a graph. */
-export interface Catalog {
-  models: string[];
-  tools: { name: string }[];
-}
-
 export interface Designing {
   draft: Draft;
   problems: readonly Problem[];

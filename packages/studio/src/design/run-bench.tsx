@@ -1,10 +1,10 @@
+import type { LastRun, Run } from "@graph/server/internal";
 import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { api } from "../api/client.ts";
 import { refresh, useAction } from "../api/hooks.ts";
-import type { Run } from "../api/types.ts";
 import type { NodeStatus } from "../canvas/diagram.ts";
-import { type LastRun, lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
+import { lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
 import { href } from "../shell/router.ts";
 import { Button, Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";

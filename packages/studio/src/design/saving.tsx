@@ -1,7 +1,7 @@
+import type { GraphFile } from "@graph/server/internal";
 import { type ReactElement, useEffect, useState } from "react";
 import { ApiError, api, fileUrl } from "../api/client.ts";
 import { refresh } from "../api/hooks.ts";
-import type { GraphFile } from "../api/types.ts";
 import { Button } from "../ui/controls.tsx";
 import { Dialog } from "../ui/dialog.tsx";
 import type { Checked } from "./checking/checker.ts";

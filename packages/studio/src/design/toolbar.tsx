@@ -1,7 +1,7 @@
+import type { Components } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { refresh, useGet } from "../api/hooks.ts";
-import type { Components } from "../api/types.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Badge } from "../ui/feedback.tsx";
 import type { Draft } from "./draft.ts";

@@ -1,6 +1,6 @@
+import type { OpenWait, WaitList } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { type Loaded, refresh } from "../api/hooks.ts";
-import type { OpenWait } from "../api/types.ts";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
 import { Badge, Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
@@ -40,7 +40,7 @@ function Waits({ waits }: { waits: OpenWait[] }): ReactElement {
   );
 }
 
-export function InboxPage({ data, error }: Loaded<{ waits: OpenWait[] }>): ReactElement {
+export function InboxPage({ data, error }: Loaded<WaitList>): ReactElement {
   return (
     <Page title="Inbox">
       {data ? (

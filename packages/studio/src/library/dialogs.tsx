@@ -1,6 +1,6 @@
+import type { FileRow, GraphFile } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { ApiError, api, fileUrl } from "../api/client.ts";
-import type { FileRow, GraphFile } from "../api/types.ts";
 import { navigate } from "../shell/router.ts";
 import { Field } from "../ui/controls.tsx";
 import { FormDialog } from "../ui/form-dialog.tsx";

@@ -1,7 +1,7 @@
+import type { FileRow } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { useAction } from "../api/hooks.ts";
-import type { FileRow } from "../api/types.ts";
 import { href } from "../shell/router.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";

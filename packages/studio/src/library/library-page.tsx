@@ -1,7 +1,8 @@
+import type { FileList } from "@graph/server/internal";
 import "./library.css";
+import type { Components, FileRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { refresh, useGet } from "../api/hooks.ts";
-import type { Components, FileRow } from "../api/types.ts";
 import { Page } from "../shell/page.tsx";
 import { Button } from "../ui/controls.tsx";
 import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
@@ -13,7 +14,7 @@ const POLL_MS = 5000;
 type Asked = { verb: "new" } | { verb: "duplicate" | "delete"; file: FileRow };
 
 export function LibraryPage(): ReactElement {
-  const { data, error } = useGet<{ files: FileRow[] }>("api/files", POLL_MS);
+  const { data, error } = useGet<FileList>("api/files", POLL_MS);
   const { data: components } = useGet<Components>("api/components");
   const [search, setSearch] = useState("");
   const [asked, ask] = useState<Asked>();

@@ -1,5 +1,5 @@
+import type { Mode } from "@graph/server/internal";
 import type { ReactElement } from "react";
-import type { Mode } from "../api/types.ts";
 import { dollars, duration } from "../ui/format.ts";
 import type { Spent } from "./record.ts";
 

@@ -1,6 +1,6 @@
+import type { Run } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
-import type { Run } from "../api/types.ts";
 import { FormDialog } from "../ui/form-dialog.tsx";
 
 interface ForkDialogProps {

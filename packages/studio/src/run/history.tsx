@@ -1,7 +1,8 @@
+import type { RunList } from "@graph/server/internal";
 import "./history.css";
+import type { RunRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { useGet } from "../api/hooks.ts";
-import type { RunRow } from "../api/types.ts";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
@@ -49,7 +50,7 @@ export function History({ filter, empty, ...row }: HistoryProps): ReactElement |
   const [cursors, setCursors] = useState<string[]>([]);
   const cursor = cursors.at(-1);
   const query = new URLSearchParams({ ...filter, limit: "30", ...(cursor && { cursor }) });
-  const { data, error } = useGet<{ runs: RunRow[]; next: string | null }>(`api/runs?${query}`, POLL_MS);
+  const { data, error } = useGet<RunList>(`api/runs?${query}`, POLL_MS);
   if (!data) return error ? <Notice>{error.message}</Notice> : null;
   const { runs, next } = data;
   if (runs.length === 0 && !cursor) return empty;

@@ -1,5 +1,5 @@
+import type { Run } from "@graph/server/internal";
 import type { ReactElement } from "react";
-import type { Run } from "../api/types.ts";
 import { WaitCards } from "../inbox/wait-form.tsx";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Figures } from "./figures.tsx";

@@ -1,7 +1,7 @@
+import type { Run } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { runUrl } from "../api/client.ts";
 import { useGet } from "../api/hooks.ts";
-import type { Run } from "../api/types.ts";
 import { Page } from "../shell/page.tsx";
 import { href, navigate } from "../shell/router.ts";
 import { RunPanel } from "./run-panel.tsx";

@@ -1,7 +1,7 @@
+import type { Checked, FileRow } from "@graph/server/internal";
 import { type ReactElement, useEffect, useState } from "react";
 import { api } from "../api/client.ts";
 import type { Loaded } from "../api/hooks.ts";
-import type { Checked, FileRow } from "../api/types.ts";
 import { PlanCanvas } from "../canvas/plan-canvas.tsx";
 import { href, navigate } from "../shell/router.ts";
 import { Empty, Loading, Notice } from "../ui/feedback.tsx";

@@ -1,8 +1,8 @@
+import type { Components, Mode, Run, RunList } from "@graph/server/internal";
 import type { JsonSchema, Plan } from "@graph/spec";
 import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction, useGet } from "../api/hooks.ts";
-import type { Components, Mode, Run, RunRow } from "../api/types.ts";
 import { schemaOfValues } from "../forms/fields.ts";
 import { useForm } from "../forms/use-form.tsx";
 import { navigate } from "../shell/router.ts";
@@ -52,7 +52,7 @@ interface StartFormProps {
 }
 
 export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
-  const { data: latest } = useGet<{ runs: RunRow[] }>(
+  const { data: latest } = useGet<RunList>(
     runId ? undefined : `api/runs?${new URLSearchParams({ path, limit: "1" })}`,
   );
   const earlierId = runId ?? latest?.runs[0]?.id;

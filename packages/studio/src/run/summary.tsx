@@ -1,7 +1,7 @@
+import type { Run } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
-import type { Run } from "../api/types.ts";
 import { isOver } from "../api/use-run.ts";
 import { WaitCards } from "../inbox/wait-form.tsx";
 import { href } from "../shell/router.ts";

@@ -1,3 +1,4 @@
+import type { LastRun } from "@graph/server/internal";
 import "./turn-record.css";
 import type { JsonObject } from "@graph/spec";
 import type { ReactElement } from "react";
@@ -15,13 +16,6 @@ interface RecordEvent {
 }
 
 /** Loop Designer's record of a graph's latest run. */
-export interface LastRun {
-  status: "running" | "ok" | "failed";
-  answer: string | null;
-  error: string | null;
-  events: RecordEvent[];
-}
-
 export const POLL_MS = 300;
 export const lastRunUrl = (graph: string): string => `api/graphs/${encodeURIComponent(graph)}/last-run`;
 

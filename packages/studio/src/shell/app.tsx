@@ -1,10 +1,10 @@
 // First, so that the token has left the address before the router reads it.
+import type { WaitList } from "@graph/server/internal";
 import "../api/token.ts";
 import "./shell.css";
 import { lazy, type ReactElement } from "react";
 import { useGet } from "../api/hooks.ts";
 import { isLocked } from "../api/token.ts";
-import type { OpenWait } from "../api/types.ts";
 import { ChatPage } from "../chat/chat-page.tsx";
 import { InboxPage } from "../inbox/inbox-page.tsx";
 import { LibraryPage } from "../library/library-page.tsx";
@@ -22,7 +22,7 @@ const POLL_MS = 2000;
 
 function Studio(): ReactElement {
   const [section = "graphs", id, view, runId] = useRoute();
-  const inbox = useGet<{ waits: OpenWait[] }>("api/waits", POLL_MS);
+  const inbox = useGet<WaitList>("api/waits", POLL_MS);
   const page = (): ReactElement => {
     if (section === "inbox") return <InboxPage {...inbox} />;
     if (section === "chat") return <ChatPage />;

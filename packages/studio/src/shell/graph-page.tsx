@@ -1,6 +1,6 @@
+import type { FileList } from "@graph/server/internal";
 import { lazy, type ReactElement } from "react";
 import { refresh, useGet } from "../api/hooks.ts";
-import type { FileRow } from "../api/types.ts";
 import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
 import { Boundary } from "./boundary.tsx";
 import { Page } from "./page.tsx";
@@ -16,7 +16,7 @@ interface GraphPageProps {
 }
 
 export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement {
-  const { data, error } = useGet<{ files: FileRow[] }>("api/files");
+  const { data, error } = useGet<FileList>("api/files");
   const file = data?.files.find((each) => each.path === path);
   const view = (): ReactElement => {
     // It holds a draft, which must outlive the file.

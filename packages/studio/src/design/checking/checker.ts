@@ -1,7 +1,7 @@
+import type { GraphFile } from "@graph/server/internal";
 import type { Bounds, Diagnostic, DocumentPath, Plan } from "@graph/spec";
 import { useEffect, useState } from "react";
 import { api } from "../../api/client.ts";
-import type { GraphFile } from "../../api/types.ts";
 
 export interface Question {
   text: string;

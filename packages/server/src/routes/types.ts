@@ -1,0 +1,29 @@
+import type { Infer } from "../http/schema.ts";
+import type {
+  CATALOG,
+  CHECKED,
+  COMPONENTS,
+  FILE,
+  FILES,
+  LAST_RUN,
+  MODE,
+  RUN,
+  RUNS,
+  WAITS,
+} from "./shapes.ts";
+
+// What the server sends, for Studio and other clients.
+
+export type FileList = Infer<typeof FILES>;
+export type FileRow = FileList["files"][number];
+export type GraphFile = Infer<typeof FILE>;
+export type Checked = Infer<typeof CHECKED>;
+export type Catalog = Infer<typeof CATALOG>;
+export type Components = Infer<typeof COMPONENTS>;
+export type LastRun = Infer<typeof LAST_RUN>;
+export type Mode = Infer<typeof MODE>;
+export type Run = Infer<typeof RUN>;
+export type RunList = Infer<typeof RUNS>;
+export type RunRow = RunList["runs"][number];
+export type WaitList = Infer<typeof WAITS>;
+export type OpenWait = WaitList["waits"][number];
