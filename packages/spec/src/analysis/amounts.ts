@@ -1,4 +1,4 @@
-/** What a run adds up. Each measure is bounded by itself, so different runs may reach each. */
+/** What a run uses up. Each measure has its own bound, and no single run need reach them all. */
 export interface Amounts {
   modelCalls: number;
   tokens: number;
@@ -24,7 +24,7 @@ export const plus: Operation = eachMeasure((a, b) => a + b);
 export const minus: Operation = eachMeasure((a, b) => a - b);
 export const larger: Operation = eachMeasure(Math.max);
 export const smaller: Operation = eachMeasure(Math.min);
-/** Nothing, however often, is nothing. */
+/** Zero times Infinity is zero here: a node that costs nothing does so however often it runs. */
 const product = eachMeasure((a, b) => (a && b ? a * b : 0));
 
 export function times(amounts: Amounts, n: number): Amounts {

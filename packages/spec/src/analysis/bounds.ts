@@ -4,12 +4,13 @@ import { featuresOf, type NodeFeatures } from "../plan/node-features.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
 import { roundAmount } from "../plan/tokens.ts";
 import { type Amounts, NOTHING, plus, times } from "./amounts.ts";
-import { count } from "./counts.ts";
+import { analyseFlow } from "./analyse-flow.ts";
+import { appendTo } from "./append.ts";
+import { countVisits } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
-import { heaviest } from "./heaviest.ts";
 import type { ModelUse, Surroundings, Unknown } from "./model-calls.ts";
-import { survey } from "./survey.ts";
 import { mostItems } from "./text-size.ts";
+import { worstCase } from "./worst-case.ts";
 
 /** Null if it cannot be known. `cost` is in USD. */
 export interface Spend {
@@ -27,7 +28,9 @@ export interface Bounds extends Spend {
   units: number | null;
   /** For each top-level node that calls a model. They may add up to more than the whole, which counts one of several exclusive branches. */
   byNode: Record<string, Spend>;
-  /** What the nodes leave open. Each makes a bound null, unless a limit stands in for it. */
+  /**
+   * The reasons why a node's use cannot be known. Each makes a bound null, unless one of the graph's limits caps it.
+   */
   unknown: Unknown[];
 }
 
@@ -49,20 +52,23 @@ function mayCallGraph({ handler, builtIn, tools = [] }: NodeFeatures, graph: Gra
   return callable.some((name) => getOwn(graph.tools, name)?.source?.kind === "graph");
 }
 
-/** What every visit counts as, whatever it does. */
+/** What a visit counts against `max_steps` and `max_units`, whatever its work is. */
 const ofStep = ({ units = 0 }: PlanNode): Amounts => ({ modelCalls: 0, tokens: 0, cost: 0, steps: 1, units });
 
-/** Beyond this, sums lose their last digits and could come out too low. */
-const known = (amount: number): number | null => (amount <= Number.MAX_SAFE_INTEGER ? amount : null);
+/** Null for an amount so large that its sums have lost digits, and could be too low. */
+const exactOrNull = (amount: number): number | null => (amount <= Number.MAX_SAFE_INTEGER ? amount : null);
 
 export function bounds(plan: Plan): Bounds {
-  return boundsOf(plan, plan.limits, plan.format === undefined ? survey : undefined);
+  return boundsOf(plan, plan.limits, plan.format === undefined ? analyseFlow : undefined);
 }
 
-/** Without `flowOf`, the rules of version 1 do not hold, and each node's `mostVisits` is all that is known. */
+/**
+ * `flowOf` is left out for an imported format, whose scheduling the proofs do not describe. Each node's `mostVisits`
+ * is then all that is known.
+ */
 export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: GraphPlan) => Flow): Bounds {
   const unknown: Unknown[] = [];
-  let dearest = 0;
+  let highestRate = 0;
 
   function ofImported(graph: GraphPlan, prefix: string): Estimate {
     const around = { graph, node: () => undefined };
@@ -76,16 +82,20 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   function ofGraph(graph: GraphPlan, prefix: string): Estimate {
     if (!flowOf) return ofImported(graph, prefix);
     const flow = flowOf(graph);
-    const counts = count(flow);
+    const counts = countVisits(flow);
     const around = { graph, node: (id: string) => flow.nodes.get(id)?.node as PlanNode | undefined };
     const weights = new Map<Step, { working: Amounts; exhausted: Amounts }>();
     const nodes: Estimate["nodes"] = graph.nodes.map((node) => {
       const step = flow.nodes.get(node.id) as Step;
-      const working = ofVisit(node, around, prefix + node.id, counts.works(step));
+      const working = ofVisit(node, around, prefix + node.id, counts.workingVisits(step));
       weights.set(step, { working, exhausted: ofStep(node) });
-      return { id: node.id, visits: counts.visits(step), amounts: times(working, counts.works(step)) };
+      return {
+        id: node.id,
+        visits: counts.visits(step),
+        amounts: times(working, counts.workingVisits(step)),
+      };
     });
-    let total = heaviest(flow.top, counts, weights);
+    let total = worstCase(flow.top, counts, weights);
     if (graph.finally) {
       const amounts = { ...ofVisit(graph.finally, around, `${prefix}finally`, 1), steps: 0, units: 0 };
       nodes.push({ id: "finally", amounts });
@@ -104,7 +114,7 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
       tokens,
       cost,
     } = typeOf(node).modelCalls?.most(node, around, visits) ?? NO_USE;
-    dearest = Math.max(dearest, rate);
+    highestRate = Math.max(highestRate, rate);
     for (const gap of gaps) unknown.push({ ...gap, node: path });
     let attempt = { modelCalls, tokens, cost, steps: 0, units: 0 };
     const { child, items } = features;
@@ -114,31 +124,31 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   }
 
   const { total, nodes } = ofGraph(root, "");
-  const gapsOf = new Map<string, Unknown[]>();
+  const unknownByNode = new Map<string, Unknown[]>();
   for (const gap of unknown) {
     const [id = ""] = gap.node.split("/");
-    if (!gapsOf.get(id)?.push(gap)) gapsOf.set(id, [gap]);
+    appendTo(unknownByNode, id, gap);
   }
-  // Only a graph that is called as a tool leaves the calls open, and its visits count too.
+  // The number of calls is unknown only if a graph is called as a tool, and then the number of visits is unknown too.
   const callsGraphs = unknown.some(({ bound }) => bound === "modelCalls");
   const visits: Bounds["visits"] = {};
   const byNode: Bounds["byNode"] = {};
   for (const { id, visits: most, amounts } of nodes) {
-    if (most !== undefined) setOwn(visits, id, known(most));
-    if (amounts.modelCalls > 0 || gapsOf.has(id))
-      setOwn(byNode, id, spendOf(amounts, gapsOf.get(id) ?? [], limits, dearest));
+    if (most !== undefined) setOwn(visits, id, exactOrNull(most));
+    if (amounts.modelCalls > 0 || unknownByNode.has(id))
+      setOwn(byNode, id, spendOf(amounts, unknownByNode.get(id) ?? [], limits, highestRate));
   }
   return {
     visits,
-    ...spendOf(total, unknown, limits, dearest),
-    steps: callsGraphs ? (limits.maxSteps ?? null) : known(total.steps),
-    units: callsGraphs ? (limits.maxUnits ?? null) : known(roundAmount(total.units)),
+    ...spendOf(total, unknown, limits, highestRate),
+    steps: callsGraphs ? (limits.maxSteps ?? null) : exactOrNull(total.steps),
+    units: callsGraphs ? (limits.maxUnits ?? null) : exactOrNull(roundAmount(total.units)),
     byNode,
     unknown,
   };
 }
 
-/** Where the graph itself sets no bound, a limit does, since limits are hard. */
+/** Where the nodes give no bound, a limit is the bound, since a run never passes one. */
 function spendOf(
   { modelCalls, tokens, cost }: Amounts,
   gaps: readonly Unknown[],
@@ -149,8 +159,8 @@ function spendOf(
   const byTokens =
     lacks("modelCalls", "cost") || limits.maxTokens === undefined ? Infinity : limits.maxTokens * rate;
   return {
-    modelCalls: lacks("modelCalls") ? (limits.maxModelCalls ?? null) : known(modelCalls),
-    tokens: lacks("modelCalls", "tokens") ? (limits.maxTokens ?? null) : known(tokens),
-    cost: known(roundAmount(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
+    modelCalls: lacks("modelCalls") ? (limits.maxModelCalls ?? null) : exactOrNull(modelCalls),
+    tokens: lacks("modelCalls", "tokens") ? (limits.maxTokens ?? null) : exactOrNull(tokens),
+    cost: exactOrNull(roundAmount(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
   };
 }

@@ -1,28 +1,34 @@
 import { type Loop, type NodeBase, successors } from "../plan/plan.ts";
-import type { Spans } from "./spans.ts";
+import type { Ranges } from "./ranges.ts";
 
 /**
- * A graph as the proofs see it. A head waits for its loop to fall idle, so a loop runs in passes, and one pass
- * has no cycle. The graph and each loop are therefore a `Level`: an acyclic graph of steps, in which a step is
- * a node or a whole loop. `layOut` makes the steps, and `survey` finds how messages move between them.
+ * A graph as the proofs see it, with its cycles taken out.
+ *
+ * The head of a loop waits until nothing in the loop is running before it starts again. So a loop runs as a series
+ * of passes, and one pass has no cycle. That lets the graph, and the body of each loop, be an acyclic graph called a
+ * `Level`. Its vertices are steps, and a step is either one node or a whole loop, which has a level of its own.
+ *
+ * `layOut` makes the levels and steps. `analyseFlow` then connects them and works out what can run when.
  */
 export interface Flow {
   top: Level;
+  /** The step of each node, by its id. */
   nodes: ReadonlyMap<string, Step>;
 }
 
 export class Level {
-  /** The step that this loop is in the level around it. */
+  /** The step that stands for this loop in the level around it. Undefined for the graph itself. */
   readonly owner: Step | undefined;
   readonly depth: number;
-  readonly root: Step = new Step(this);
-  /** In a loop, where the back edges lead. */
-  readonly end: Step = new Step(this);
+  /** A made-up first step, which sends the messages that come from `start` or from outside the loop. */
+  readonly source: Step = new Step(this);
+  /** A made-up last step. The edges that lead back to the loop's head lead here instead. */
+  readonly sink: Step = new Step(this);
   head: Step | undefined;
-  /** Each comes after all that can reach it. */
+  /** In topological order, without `source` and `sink`. */
   steps: Step[] = [];
-  /** Its passes may overlap, since its head does not wait. Nothing is then known of the order inside. */
-  unruly = false;
+  /** A pass may begin before the last has ended, because of a `join`. Nothing is then known of the order inside. */
+  passesOverlap = false;
 
   constructor(owner?: Step) {
     this.owner = owner;
@@ -32,25 +38,30 @@ export class Level {
 
 export class Step {
   readonly level: Level;
+  /** Undefined for a loop, a source and a sink. */
   readonly node: NodeBase | undefined;
+  /** The body of the loop that this step stands for. */
   inner: Level | undefined;
-  /** A loop's insides are numbered from its `first` up to its `position`. */
-  first = 0;
+  /** Its place in a topological order of the steps of all levels. */
   position = 0;
+  /** The steps inside a loop have the positions from `first` up to the loop's own. For a node the two are equal. */
+  first = 0;
   readonly targets: Set<Step> = new Set();
-  /** The first step that every path from here to the level's end goes through. */
-  funnel: Step | undefined;
+  /** The nearest step that every path from here to the sink goes through. */
+  postDominator: Step | undefined;
 
-  ways: Way[] = [];
-  incoming: Link[] = [];
+  // `analyseFlow` fills in the rest.
+
+  exits: Exit[] = [];
+  incoming: Edge[] = [];
   /** It may run more than once in a pass. */
   repeats = false;
-  /** It may take several of its ways in a pass. */
-  combines = false;
+  /** It may take several of its exits in a pass, so its choices do not exclude each other. */
+  takesSeveralExits = false;
   /** Nothing else in its level runs, or is queued, while it runs. */
-  alone = false;
-  /** What cannot run again in this pass once it has started. */
-  follows: Spans = [];
+  runsAlone = false;
+  /** The positions of steps that will not run in the rest of this pass, once this one has started. */
+  settled: Ranges = [];
 
   constructor(level: Level, node?: NodeBase) {
     this.level = level;
@@ -58,42 +69,44 @@ export class Step {
   }
 }
 
-/** One way in which a step can end: a choice, `next`, a failure route, or one of those that leaves a loop. */
-export interface Way {
-  step: Step;
-  /** The ending of the node that it stands for. */
-  ending: Ending;
-  links: Link[];
-  /** The nodes outside the level that it sends to. */
-  exits: Step[];
-  /** It may be taken many times, while its step goes on. */
-  early: boolean;
-}
-
-export interface Ending {
+/** One way in which a node's visit can end: by a choice, by `next`, or by its failure route. */
+export interface Outcome {
   /** Undefined for `start`. */
   from: Step | undefined;
   to: Step[];
-  /** Only a visit within `max_visits` can end so. */
-  limited: boolean;
+  /** A visit past `max_visits` cannot end this way. */
+  withinMaxVisits: boolean;
 }
 
-export interface Link {
-  way: Way;
-  /** The node that gets the message, and the step of this level that holds it. */
+/** An outcome as one level sees it. A loop has an exit for each outcome inside it that sends out of the loop. */
+export interface Exit {
+  step: Step;
+  outcome: Outcome;
+  /** Its messages that stay in the level. */
+  edges: Edge[];
+  /** The nodes outside the level that it sends to. */
+  outside: Step[];
+  /** Its step is a loop that may take it, any number of times, and still go on running. */
+  whileRunning: boolean;
+}
+
+export interface Edge {
+  exit: Exit;
+  /** The node that gets the message. */
   node: Step;
+  /** The step of this level that is that node, or the loop around it. For a back edge, the sink. */
   to: Step;
 }
 
-/** The step of `level` that is, or holds, this one. */
-export function within(level: Level, step: Step): Step | undefined {
+/** The step of `level` that is this one, or the loop around it. Undefined if it lies outside the level. */
+export function stepIn(level: Level, step: Step): Step | undefined {
   let outer = step;
   while (outer.level.depth > level.depth) outer = outer.level.owner as Step;
   return outer.level === level ? outer : undefined;
 }
 
 /** The innermost level that holds both. */
-export function levelOf(a: Step, b: Step): Level {
+export function commonLevel(a: Step, b: Step): Level {
   if (a.level === b.level) return a.level;
   let [one, other] = [a.level, b.level];
   while (one !== other) {
@@ -103,68 +116,72 @@ export function levelOf(a: Step, b: Step): Level {
   return one;
 }
 
-/** The first step that every path from any of these goes through. */
-export function funnelOf(steps: readonly Step[]): Step | undefined {
+/** The nearest step that every path from any of these goes through: where their branches meet again. */
+export function commonPostDominator(steps: readonly Step[]): Step | undefined {
   if (steps.length < 2) return steps[0];
   const [first, ...rest] = steps.toSorted((a, b) => a.position - b.position);
   let met = first;
   for (let other of rest) {
     while (met && met !== other) {
-      if (met.position < other.position) met = met.funnel;
-      else other = other.funnel as Step;
+      if (met.position < other.position) met = met.postDominator;
+      else other = other.postDominator as Step;
     }
   }
   return met;
 }
 
-/** Every node must be reachable. */
+/** Sorts the nodes into levels, and numbers the steps. Every node must be reachable. */
 export function layOut(nodes: readonly NodeBase[], loops: readonly Loop[]): Flow {
   const top = new Level();
   const levels: Level[] = [];
-  const homes = new Map<string, Level>();
+  const levelOfNode = new Map<string, Level>();
   for (const { nodes: members, parent } of loops) {
     const owner = new Step(levels[parent ?? -1] ?? top);
     owner.inner = new Level(owner);
     owner.level.steps.push(owner);
     levels.push(owner.inner);
-    for (const id of members) homes.set(id, owner.inner);
+    for (const id of members) levelOfNode.set(id, owner.inner);
   }
-  const steps = new Map(nodes.map((node) => [node.id, new Step(homes.get(node.id) ?? top, node)]));
+  const steps = new Map(nodes.map((node) => [node.id, new Step(levelOfNode.get(node.id) ?? top, node)]));
   for (const [index, level] of levels.entries()) level.head = steps.get(loops[index]?.head as string);
 
   for (const step of steps.values()) {
     step.level.steps.push(step);
     for (const id of successors(step.node as NodeBase)) {
       const target = steps.get(id) as Step;
-      const level = levelOf(step, target);
-      within(level, step)?.targets.add(target === level.head ? level.end : (within(level, target) as Step));
+      const level = commonLevel(step, target);
+      stepIn(level, step)?.targets.add(target === level.head ? level.sink : (stepIn(level, target) as Step));
     }
   }
-  number(top, 0);
+  assignPositions(top, 0);
   return { top, nodes: steps };
 }
 
-/** Depth first, so that a branch gets consecutive positions. Gives the next free one. */
-function number(level: Level, from: number): number {
-  const awaited = new Map<Step, number>();
+/**
+ * Sorts a level topologically, and gives the next free position. It goes depth first, so that a branch gets
+ * consecutive positions and a set of steps takes few ranges.
+ */
+function assignPositions(level: Level, from: number): number {
+  const sendersLeft = new Map<Step, number>();
   for (const { targets } of level.steps)
-    for (const target of targets) awaited.set(target, (awaited.get(target) ?? 0) + 1);
-  const ready = level.steps.filter((step) => !awaited.has(step)).reverse();
+    for (const target of targets) sendersLeft.set(target, (sendersLeft.get(target) ?? 0) + 1);
+  const ready = level.steps.filter((step) => !sendersLeft.has(step)).reverse();
 
   let position = from;
-  level.root.first = level.root.position = position++;
+  level.source.first = level.source.position = position++;
   level.steps = [];
   for (let step = ready.pop(); step; step = ready.pop()) {
     level.steps.push(step);
     step.first = position;
-    step.position = step.inner ? number(step.inner, position) : position;
+    step.position = step.inner ? assignPositions(step.inner, position) : position;
     position = step.position + 1;
     for (const target of [...step.targets].reverse()) {
-      awaited.set(target, (awaited.get(target) as number) - 1);
-      if (awaited.get(target) === 0 && target !== level.end) ready.push(target);
+      sendersLeft.set(target, (sendersLeft.get(target) as number) - 1);
+      if (sendersLeft.get(target) === 0 && target !== level.sink) ready.push(target);
     }
   }
-  level.end.first = level.end.position = position++;
-  for (const step of level.steps.toReversed()) step.funnel = funnelOf([...step.targets]) ?? level.end;
+  level.sink.first = level.sink.position = position++;
+  for (const step of level.steps.toReversed())
+    step.postDominator = commonPostDominator([...step.targets]) ?? level.sink;
   return position;
 }

@@ -1,6 +1,9 @@
 import { type GraphPlan, type PlanNode, successors } from "../plan/plan.ts";
 
-/** By a node's id, the nodes that have a result whenever it starts, as bits by their place in the file. */
+/**
+ * For each node's id, the nodes that are sure to have a result whenever it starts. A set is a bit mask, in which bit
+ * n is the nth node of the file: with a `Set` for each node, a long chain would take quadratic memory.
+ */
 export function ranBefore({ nodes, start, loops }: GraphPlan): Map<string, bigint> {
   const bits = new Map(nodes.map((node, index) => [node, 1n << BigInt(index)]));
   const bit = (node: PlanNode): bigint => bits.get(node) as bigint;
@@ -14,7 +17,10 @@ export function ranBefore({ nodes, start, loops }: GraphPlan): Map<string, bigin
   const after = (node: PlanNode): bigint =>
     (before.get(node.id) as bigint) | (node.onFailure ? 0n : bit(node));
 
-  /** Whether a plain chain leads through `sender` to `id`, from the start or from one of `ran`. */
+  /**
+   * Whether `sender` is sure to send to `id`: a chain without choices or failure routes leads through it, from the
+   * start or from one of `ran`.
+   */
   function mustSend(sender: PlanNode, id: string, ran: bigint): boolean {
     for (let [from, to] = [sender, id]; from.next.includes(to) && !from.onFailure; ) {
       if (ran & bit(from)) return true;
@@ -45,7 +51,7 @@ export function ranBefore({ nodes, start, loops }: GraphPlan): Map<string, bigin
     return from.reduce((ran, sender) => (isBack(sender.id, id) ? ran & after(sender) : ran), entered);
   }
 
-  // A set only shrinks, so this ends. It also visits what is added on the way.
+  // Every set starts full and only shrinks, so this ends. Iterating a `Set` also visits what is added meanwhile.
   const pending = new Set(starts);
   const seen = new Set<string>();
   for (const id of pending) {

@@ -1,10 +1,11 @@
-import { Backwards, repeatsOn } from "./backwards.ts";
-import type { Ending, Flow, Link, Step } from "./flow.ts";
+import { appendTo } from "./append.ts";
+import { BackwardWalk, canRepeatOn } from "./backward-walk.ts";
+import type { Edge, Flow, Outcome, Step } from "./flow.ts";
 
 export interface StuckJoin {
   join: Step;
   /** Two senders, of which the first may send when the second does not. Undefined is `start`. */
-  heard: Step | undefined;
+  sending: Step | undefined;
   missing: Step | undefined;
   /** `branch`: a choice or a failure route leads past the second. `count`: they run unequally often. */
   cause: "branch" | "count";
@@ -17,72 +18,79 @@ export function findStuckJoins({ nodes }: Flow): StuckJoin[] {
 
 function examine(join: Step): StuckJoin | undefined {
   const { level } = join;
-  const edges = new Map<Step | undefined, Link[]>();
-  for (const link of join === level.head ? [...join.incoming, ...level.end.incoming] : join.incoming) {
-    const { from } = link.way.ending;
-    if (!edges.get(from)?.push(link)) edges.set(from, [link]);
+  const bySender = new Map<Step | undefined, Edge[]>();
+  for (const edge of join === level.head ? [...join.incoming, ...level.sink.incoming] : join.incoming) {
+    appendTo(bySender, edge.exit.outcome.from, edge);
   }
-  if (edges.size < 2) return undefined;
+  if (bySender.size < 2) return undefined;
 
-  const senders = [...edges.keys()];
-  const entry = level.owner && join.incoming.find(({ way }) => way.step === level.root);
+  const senders = [...bySender.keys()];
+  // A join in a loop that also waits for a message from outside gets that message once, and the others on every pass.
+  const entry = level.owner && join.incoming.find(({ exit }) => exit.step === level.source);
   if (entry) {
-    const inside = [...edges].find(([, links]) => links[0]?.way.step !== level.root);
-    return { join, heard: entry.way.ending.from, missing: inside?.[0], cause: "count" };
+    const inside = [...bySender].find(([, edges]) => edges[0]?.exit.step !== level.source);
+    return { join, sending: entry.exit.outcome.from, missing: inside?.[0], cause: "count" };
   }
-  // All are the same if each implies the next, round the circle.
-  const repeats = join.incoming.some(repeatsOn);
-  for (const [at, heard] of senders.entries()) {
+  // The senders always send together if each implies the next, and the last implies the first.
+  const repeats = join.incoming.some(canRepeatOn);
+  for (const [at, sending] of senders.entries()) {
     const missing = senders[(at + 1) % senders.length];
-    const [one, other] = [edges.get(heard), edges.get(missing)] as [Link[], Link[]];
-    if (repeats ? !inStep(one, other) : !implies(one, other))
-      return { join, heard, missing, cause: repeats ? "count" : "branch" };
+    const [one, other] = [bySender.get(sending), bySender.get(missing)] as [Edge[], Edge[]];
+    if (repeats ? !sendEquallyOften(one, other) : !implies(one, other))
+      return { join, sending, missing, cause: repeats ? "count" : "branch" };
   }
   return undefined;
 }
 
-/** Whether every path to the first edge has a point from which the second is certain. */
-function implies(first: readonly Link[], second: readonly Link[]): boolean {
-  const walk = new Backwards<"path" | "certain">();
+/**
+ * Whether a message on `first` means that one comes on `second` too. It does if every path to `first` has a step
+ * after which `second` is certain, whatever is chosen.
+ */
+function implies(first: readonly Edge[], second: readonly Edge[]): boolean {
+  const walk = new BackwardWalk<"path" | "certain">();
   const open = new Set<Step>();
-  const follow = (links: readonly Link[]): void => {
-    for (const link of links) {
-      walk.mark(link, "path");
-      open.add(link.way.step);
+  const follow = (edges: readonly Edge[]): void => {
+    for (const edge of edges) {
+      walk.mark(edge, "path");
+      open.add(edge.exit.step);
     }
   };
   follow(first);
-  for (const link of second) walk.mark(link, "certain");
+  for (const edge of second) walk.mark(edge, "certain");
 
   while (open.size > 0) {
-    const [step, ways] = walk.take();
+    const [step, exits] = walk.take();
     open.delete(step);
-    const marked = [...ways].filter(([, marks]) => marks.includes("certain")).map(([way]) => way);
-    const certain = new Set(marked.filter((way) => !way.early));
-    if (certain.size > 0 && step.ways.every((way) => certain.has(way) || way.early)) {
-      for (const link of step.incoming) walk.mark(link, "certain");
-    } else if ([...ways.values()].some((marks) => marks.includes("path") && !marks.includes("certain"))) {
-      if (step === step.level.root) return false;
+    const marked = [...exits].filter(([, marks]) => marks.includes("certain")).map(([exit]) => exit);
+    const certain = new Set(marked.filter((exit) => !exit.whileRunning));
+    if (certain.size > 0 && step.exits.every((exit) => certain.has(exit) || exit.whileRunning)) {
+      for (const edge of step.incoming) walk.mark(edge, "certain");
+    } else if ([...exits.values()].some((marks) => marks.includes("path") && !marks.includes("certain"))) {
+      if (step === step.level.source) return false;
       follow(step.incoming);
     }
   }
   return true;
 }
 
-/** Senders that run many times keep in step only if nothing chooses or merges after the fork that feeds both. */
-function inStep(first: readonly Link[], second: readonly Link[]): boolean {
+/** Senders that repeat send equally often only if nothing chooses or merges after the fork that feeds both. */
+function sendEquallyOften(first: readonly Edge[], second: readonly Edge[]): boolean {
   const [one, other] = [sourceOf(first), sourceOf(second)];
-  return one.size === other.size && [...one].every((ending) => other.has(ending));
+  return one.size === other.size && [...one].every((outcome) => other.has(outcome));
 }
 
-function sourceOf(edge: readonly Link[]): Set<Ending> {
-  let links = edge;
+/**
+ * Follows a sender back through nodes that pass on one message for each that they get, to the outcomes that decide
+ * how often it sends.
+ */
+function sourceOf(sent: readonly Edge[]): Set<Outcome> {
+  let edges = sent;
   for (;;) {
-    const step = links[0]?.way.step as Step;
-    const senders = new Set(step.incoming.map(({ way }) => way.ending.from));
+    const step = edges[0]?.exit.step as Step;
+    const senders = new Set(step.incoming.map(({ exit }) => exit.outcome.from));
     const relays = step.node && step !== step.level.head && (senders.size === 1 || step.node.join === "all");
-    if (!relays || links.length < step.ways.length) return new Set(links.map(({ way }) => way.ending));
-    const { from } = (step.incoming[0] as Link).way.ending;
-    links = step.incoming.filter(({ way }) => way.ending.from === from);
+    if (!relays || edges.length < step.exits.length) return new Set(edges.map(({ exit }) => exit.outcome));
+    const { from } = (step.incoming[0] as Edge).exit.outcome;
+    edges = step.incoming.filter(({ exit }) => exit.outcome.from === from);
   }
 }

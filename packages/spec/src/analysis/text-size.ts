@@ -9,7 +9,7 @@ import { sum } from "./amounts.ts";
 import type { Surroundings } from "./model-calls.ts";
 
 export const CHARACTER_BYTES = 4;
-/** As `\u0000`. */
+/** The longest that JSON makes one character, as in `\u0000`. */
 const ESCAPED_BYTES = 6;
 const NUMBER_BYTES = 25;
 const NULL_BYTES = 4;

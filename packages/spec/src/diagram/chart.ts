@@ -3,16 +3,16 @@ import { featuresOf } from "../plan/node-features.ts";
 import { failureTargets, type GraphPlan, type Loop, type PlanNode, successors } from "../plan/plan.ts";
 import { counted } from "./text.ts";
 
-/** A node's type, or one of the marks that a graph has no node for. */
+/** What a box shows: a type of node, a resident agent, or the mark for a start or an end. */
 export type Kind = PlanNode["type"] | "resident" | "start" | "end";
 
 export interface Box {
-  /** Made up, since a node's own id may be a word of Mermaid's. */
+  /** Generated, since a node's own id may be a keyword of Mermaid's. */
   id: string;
   kind: Kind;
   title: string;
   notes: string[];
-  /** What a map or a child graph holds, by the name that it has in a node's path. */
+  /** The nodes inside a map or a child graph, each under the name that it has in a node's path. */
   inside?: Chart;
   /** In a map, the one box that stands for all of its items. */
   each?: Box;
@@ -21,12 +21,12 @@ export interface Box {
 export interface Link {
   from: Box;
   to: Box;
-  /** The way out of `from`. A `layout` link is not seen, and only puts `to` further on. */
+  /** How `from` is left. A `layout` link is invisible, and only makes Mermaid place `to` after `from`. */
   exit: Exit;
   isBack: boolean;
   /** The choice is also taken once the node has had this many visits. */
   forcedAfter?: number;
-  /** In place of the name of its exit. */
+  /** Shown in place of the name of its exit. */
   label?: string;
   /** It stands for no edge of the plan, so only the visits at its ends tell whether it was taken. */
   isImplied?: boolean;

@@ -7,7 +7,7 @@ export interface LegendEntry {
   className?: ClassName;
 }
 
-/** Explains only what the diagram uses. */
+/** The legend has an entry only for what the diagram uses. */
 export function legendOf(
   boxes: readonly Box[],
   links: readonly Link[],

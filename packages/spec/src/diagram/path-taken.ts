@@ -1,6 +1,6 @@
 import type { Box, Chart, Exit } from "./chart.ts";
 
-/** As much of a run's event as a drawing reads. A journal's events fit it. */
+/** The fields of a run's event that a diagram reads. A journal's events have them. */
 export interface DiagramEvent {
   readonly event: string;
   readonly node?: string;
@@ -30,7 +30,7 @@ interface Visit {
   waits: Set<string | undefined>;
 }
 
-/** Events about nodes that the chart lacks are passed over. */
+/** Counts the visits and the exits taken at each box. Events about nodes that the chart lacks are ignored. */
 export function pathTaken(chart: Chart, events: readonly DiagramEvent[]): Map<Box, Tally> {
   const tallies = new Map<Box, Tally>();
   const tallyOf = (box: Box): Tally => {

@@ -1,6 +1,6 @@
 /**
- * Mermaid reads a label several times: as its own syntax, as HTML, as Markdown and as TeX. So only what is known
- * to mean nothing in any of them is written as it is.
+ * The characters that must be written as codes. Mermaid reads a label as its own syntax, as HTML, as Markdown and as
+ * TeX, so only what means nothing in any of them is left as it is.
  */
 const NEEDS_A_CODE = new RegExp(
   [
@@ -21,7 +21,7 @@ const NEEDS_A_CODE = new RegExp(
 const ACTIVE_PAIR = /\$(?=\$)|\\(?=n)|:(?=fa-)|ﬂ(?=°)|¶(?=ß)/gu;
 const WORD_JOINER = "\u2060";
 
-/** Characters that have no picture, or that reorder the text around them, as JSON escapes. */
+/** Writes characters that are invisible, or that reorder the text around them, as JSON escapes. */
 function visible(text: string): string {
   return text.replace(
     /[^\P{Cc}\t]|[\p{Cs}\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu,

@@ -1,11 +1,14 @@
 import { hasError } from "../diagnostics.ts";
-import { allNodes, type Checking, type GraphDraft } from "../v1/draft.ts";
+import { allNodes, type CheckContext, type GraphDraft } from "../v1/draft.ts";
 import { Members, type Read, type Reads, readsOf } from "./reads.ts";
 import { reportDanglingReceived } from "./received.ts";
 import { reportUnusedResults } from "./results.ts";
 
-/** Warns of work and names that earn nothing. A mistake may hide the very read that is missed, so it needs none. */
-export function lint({ graphs, diagnostics }: Checking): void {
+/**
+ * Warns of results, variables and memory that nothing reads. It runs only on a graph without errors, since an error
+ * may hide a read.
+ */
+export function lint({ graphs, diagnostics }: CheckContext): void {
   if (hasError(diagnostics)) return;
   const reads = new Map(graphs.map((graph) => [graph, readsOf(graph)]));
   // A tool's expressions are worked out where it is called, which may be in a child.

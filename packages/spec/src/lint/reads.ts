@@ -4,7 +4,7 @@ import type { PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath } from "../plan/translate.ts";
 import { allNodes, type GraphDraft, type NodeDraft, type Use } from "../v1/draft.ts";
-import { parsed } from "../v1/parsed.ts";
+import { parseOnce } from "../v1/parse-once.ts";
 
 /** A path that an expression reads. */
 export interface Read {
@@ -17,7 +17,10 @@ export interface Read {
 /** What one graph reads, without its children. */
 export interface Reads {
   readonly paths: readonly Read[];
-  /** The nodes that run the author's code, which is given every name that expressions have. */
+  /**
+   * The nodes that run the author's code. Such code can read anything that an expression can, so it counts as
+   * reading it all.
+   */
   handlers: NodeDraft[];
 }
 
@@ -45,7 +48,7 @@ function gather(graph: GraphDraft): Reads {
 
 function pathsIn(expression: string, graph: GraphDraft): PlainPath[] {
   try {
-    return parsed(expression, graph).paths;
+    return parseOnce(expression, graph).paths;
   } catch {
     // It is reported where expressions are checked.
     return [];
@@ -62,7 +65,7 @@ function runsCode({ node, graph }: NodeDraft): boolean {
   return (node && featuresOf(node).handler) !== undefined || toolsOf(node).some(isFunction);
 }
 
-/** The members of one name, such as `vars`, that are read. */
+/** Collects which members of one name, such as `vars`, are read. */
 export class Members {
   readonly #names = new Set<string>();
   #all = false;

@@ -9,7 +9,7 @@ export function reportUnusedResults(graph: GraphDraft, reads: Reads, inherited: 
   const used = usedResults(graph, { ...reads, paths: [...reads.paths, ...inherited] });
   for (const draft of graph.nodes.values()) {
     const { id, node, place } = draft;
-    if (!node || used.has(id) || isOutput(node) || steers(draft) || hasEffects(draft)) continue;
+    if (!node || used.has(id) || isOutput(node) || affectsRouting(draft) || hasEffects(draft)) continue;
     const path = /^[A-Za-z_]\w*$/.test(id) ? `results.${id}` : `results['${id}']`;
     const follower = graph.nodes.get(node.next[0] ?? "");
     place.warning(
@@ -59,7 +59,7 @@ function usedResults(graph: GraphDraft, { paths, handlers }: Reads): ReadonlySet
 }
 
 /** Whether it decides which nodes run, or when. */
-function steers({ node, graph }: NodeDraft): boolean {
+function affectsRouting({ node, graph }: NodeDraft): boolean {
   if (!node) return false;
   if (node.choices || node.reset || node.maxVisits !== undefined || typeof node.onFailure === "object")
     return true;

@@ -45,7 +45,7 @@ export const code: NodeType<CodeNode, typeof keys> = {
       run:
         keys.run === undefined
           ? undefined
-          : await lowerCodeRef(keys.run, draft.at("run"), draft.graph.checking),
+          : await lowerCodeRef(keys.run, draft.at("run"), draft.graph.context),
       with: reader.template<JsonObject>("with") ?? {},
       output: reader.resultFields("output"),
       writes: reader.stateFields("writes").map(({ name }) => name),

@@ -2,8 +2,18 @@ import * as v from "valibot";
 import { didYouMean, nearest } from "../errors/suggest.ts";
 import { getOwn, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
 import type { GraphNode } from "../plan/plan.ts";
-import { misfit } from "../typing/fit.ts";
-import { ANY, alternatives, canBe, fieldsOf, from, memberOf, originOf, TEXT, union } from "../typing/type.ts";
+import { findMismatch } from "../typing/fit.ts";
+import {
+  ANY,
+  alternatives,
+  canBe,
+  declaredAt,
+  fieldsOf,
+  memberOf,
+  originOf,
+  TEXT,
+  union,
+} from "../typing/type.ts";
 import { checkFieldsFit, checkFit, reportMismatch, writtenAt } from "../v1/check-fit.ts";
 import type { NodeDraft } from "../v1/draft.ts";
 import { type Inference, withChoice } from "../v1/inference.ts";
@@ -78,7 +88,7 @@ function checkInputTypes(
   if (given === undefined) {
     const inherited = inference.inputType(draft.graph);
     for (const name of fieldsOf(input)) {
-      const found = misfit(memberOf(inherited, name) ?? ANY, memberOf(input, name) ?? ANY);
+      const found = findMismatch(memberOf(inherited, name) ?? ANY, memberOf(input, name) ?? ANY);
       if (found)
         reportMismatch(writtenAt(draft, "file", null, SUBJECT), { ...found, path: [name, ...found.path] });
     }
@@ -94,7 +104,7 @@ function checkInputTypes(
   const field = name === undefined || another !== undefined ? undefined : memberOf(input, name);
   const single = field ? [...alternatives(field), ...(canBe(field, "string") ? [] : [TEXT])] : [];
   const wanted = union([input, ...single.filter((one) => one.type !== "object")]);
-  checkFit(written, from(originOf(input), wanted), inference);
+  checkFit(written, declaredAt(originOf(input), wanted), inference);
 }
 
 function checkInputNames({ with: given, graph: { input } }: GraphNode, draft: NodeDraft): void {

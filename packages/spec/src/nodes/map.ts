@@ -13,7 +13,7 @@ import {
   memberOf,
   objectOf,
 } from "../typing/type.ts";
-import { noteOn } from "../v1/check-fit.ts";
+import { declarationNote } from "../v1/check-fit.ts";
 import type { NodeDraft } from "../v1/draft.ts";
 import { ERROR, type Inference, siteOf } from "../v1/inference.ts";
 import { about, data, flag, key, positive, text } from "../v1/keys.ts";
@@ -85,6 +85,6 @@ function checkOver({ over }: MapNode, draft: NodeDraft, { valueType }: Inference
     "type-mismatch",
     message,
     { words: [expression] },
-    noteOn(type, `${expression} gets its type here.`),
+    declarationNote(type, `${expression} gets its type here.`),
   );
 }

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Json } from "../json/values.ts";
 import type { TransformNode } from "../plan/plan.ts";
-import { from } from "../typing/type.ts";
+import { declaredAt } from "../typing/type.ts";
 import { checkFit, writtenAt } from "../v1/check-fit.ts";
 import { choiceType, siteOf, withChoice } from "../v1/inference.ts";
 import { about } from "../v1/keys.ts";
@@ -19,7 +19,7 @@ export const transform: NodeType<TransformNode, typeof keys> = {
   checkValues({ value, choices }, draft, inference) {
     if (!choices) return;
     const wanted = { type: "object", properties: { choice: choiceType(draft) }, required: ["choice"] };
-    checkFit(writtenAt(draft, "value", value, "The result"), from(draft.at("next"), wanted), inference);
+    checkFit(writtenAt(draft, "value", value, "The result"), declaredAt(draft.at("next"), wanted), inference);
   },
 
   modelCalls: null,

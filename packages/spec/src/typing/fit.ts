@@ -3,9 +3,9 @@ import { getOwn, type Json, toText } from "../json/values.ts";
 import { compileSchema } from "../schema/conform.ts";
 import {
   alternatives,
+  declaredAt,
   describeType,
   fieldsOf,
-  from,
   itemsOf,
   kindOf,
   memberOf,
@@ -15,10 +15,10 @@ import {
 } from "./type.ts";
 
 /** Why no value of one type is a value of another. */
-export interface Misfit {
+export interface Mismatch {
   /** The way to the part at fault. `"[]"` is any item of a list. */
   path: (string | number)[];
-  /** A sentence without its subject, which is that part. */
+  /** The rest of a sentence whose subject is that part, such as `must be text, but is a number.` */
   problem: string;
   /** The types of that part. */
   given: Type;
@@ -27,17 +27,20 @@ export interface Misfit {
   isKind?: boolean;
 }
 
-/** Undefined if some value may fit. Null and the empty list, which fit nearly anything, do not count. */
-export function misfit(given: Type, wanted: Type): Misfit | undefined {
+/**
+ * Undefined if some value of `given` may fit `wanted`. Null and the empty list do not count as fitting, since they
+ * fit nearly anything.
+ */
+export function findMismatch(given: Type, wanted: Type): Mismatch | undefined {
   const targets = alternatives(wanted);
   const sources = alternatives(given);
   if (sources.length === 0 || targets.length === 0) return undefined;
-  let nearest: Misfit | undefined;
+  let nearest: Mismatch | undefined;
   for (const source of sources) {
     for (const target of targets) {
       if (!kindOf(source) || !kindOf(target)) return undefined;
       if (kindOf(source) !== kindOf(target)) continue;
-      const found = misfitOfKind(source, target);
+      const found = mismatchOfKind(source, target);
       if (!found) return undefined;
       nearest ??= found;
     }
@@ -46,29 +49,29 @@ export function misfit(given: Type, wanted: Type): Misfit | undefined {
   return nearest ?? { path: [], problem, given, wanted, isKind: true };
 }
 
-function below(key: string | number, found: Misfit | undefined): Misfit | undefined {
+function below(key: string | number, found: Mismatch | undefined): Mismatch | undefined {
   return found && { ...found, path: [key, ...found.path] };
 }
 
-function misfitOfKind(given: Type, wanted: Type): Misfit | undefined {
-  if (given.type === "object") return misfitOfObject(given, wanted);
+function mismatchOfKind(given: Type, wanted: Type): Mismatch | undefined {
+  if (given.type === "object") return mismatchOfObject(given, wanted);
   if (given.type !== "array") {
     const problem = scalarProblem(given, wanted);
     return problem === undefined ? undefined : { path: [], problem, given, wanted };
   }
   const items = given.prefixItems as Type[] | undefined;
-  if (!items) return below("[]", misfit(itemsOf(given), itemsOf(wanted)));
+  if (!items) return below("[]", findMismatch(itemsOf(given), itemsOf(wanted)));
   for (const [at, item] of items.entries()) {
-    const found = misfit(from(given[ORIGIN], item), itemsOf(wanted));
+    const found = findMismatch(declaredAt(given[ORIGIN], item), itemsOf(wanted));
     if (found) return below(at, found);
   }
   return undefined;
 }
 
-function misfitOfObject(given: Type, wanted: Type): Misfit | undefined {
+function mismatchOfObject(given: Type, wanted: Type): Mismatch | undefined {
   for (const name of fieldsOf(given)) {
     const [field, target] = [memberOf(given, name) as Type, memberOf(wanted, name)];
-    const found = target && misfit(field, target);
+    const found = target && findMismatch(field, target);
     if (found) return below(name, found);
     if (target || !given.required?.includes(name)) continue;
     const problem = `is not a declared field.${didYouMean(name, fieldsOf(wanted))}`;

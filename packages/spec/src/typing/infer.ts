@@ -23,7 +23,7 @@ import {
 } from "./type.ts";
 
 /** The type of each part of an expression, inner parts first. A plain path is one part. */
-export type Typed = ReadonlyMap<ASTNode, Type>;
+export type PartTypes = ReadonlyMap<ASTNode, Type>;
 
 export interface Call {
   name: string;
@@ -34,7 +34,7 @@ export interface Call {
 
 type Bound = ReadonlyMap<string, Type>;
 
-export const ITERATES: ReadonlySet<string> = new Set(["all", "exists", "exists_one", "filter", "map"]);
+export const LIST_MACROS: ReadonlySet<string> = new Set(["all", "exists", "exists_one", "filter", "map"]);
 export const ADDABLE: readonly Kind[] = ["string", "number", "array"];
 
 export function callOf(node: ASTNode): Call | undefined {
@@ -43,8 +43,8 @@ export function callOf(node: ASTNode): Call | undefined {
   return { name: node.args[0], isMethod: true, operands: [node.args[1], ...node.args[2]] };
 }
 
-/** Never fails: a part that cannot work has the type of any value, so that one mistake stays one. */
-export function inferExpression(ast: ASTNode, typeOfPath: (path: PlainPath) => Type): Typed {
+/** Never fails. A part that cannot work is given the type of any value, so that it causes no further errors. */
+export function inferExpression(ast: ASTNode, typeOfPath: (path: PlainPath) => Type): PartTypes {
   const typed = new Map<ASTNode, Type>();
 
   function visit(node: ASTNode, bound: Bound): Type {
@@ -100,7 +100,7 @@ export function inferExpression(ast: ASTNode, typeOfPath: (path: PlainPath) => T
 
   function inferCall(call: Call, bound: Bound): Type {
     const [receiver, variable, ...rest] = call.operands;
-    const binds = call.isMethod && (call.name === "bind" || ITERATES.has(call.name));
+    const binds = call.isMethod && (call.name === "bind" || LIST_MACROS.has(call.name));
     if (!binds || variable?.op !== "id" || !receiver || !rest[0]) {
       const operands = call.operands.map((operand) => visit(operand, bound));
       return callType(call, operands);

@@ -8,7 +8,7 @@ export interface Signature {
   returns: Type;
 }
 
-/** Bytes, times and types are not JSON: no declared value is one, and nothing is known about one. */
+/** Stands for CEL's bytes, times and types. They are not JSON, so no declared value is one. */
 const NOT_JSON: Type = { type: "opaque" };
 const TYPES = new Map<string, Type>([
   ["string", TEXT],
@@ -52,6 +52,7 @@ export function overloads(name: string, isMethod: boolean, count: number): Signa
   return all.filter((one) => one.isMethod === isMethod && one.parameters.length === count);
 }
 
+/** Whether some value of the type `given` can be passed as this parameter. */
 export function takes(parameter: Type, given: Type): boolean {
   const kinds = kindsOf(given);
   if (parameter === ANY || kinds === kindsOf(ANY)) return true;

@@ -1,7 +1,10 @@
 import { getOwn, isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
 import type { Place } from "../v1/place.ts";
 
-/** A symbol, so that it follows a schema into its copies and stays out of the plan's JSON. */
+/**
+ * The key under which a type holds the place of its declaration. A symbol is kept by a spread, and left out of the
+ * plan's JSON.
+ */
 export const ORIGIN: unique symbol = Symbol("origin");
 
 /**
@@ -21,7 +24,7 @@ export const NUMBER: Type = { type: "number" };
 export const INTEGER: Type = { type: "integer" };
 export const BOOLEAN: Type = { type: "boolean" };
 
-/** A union keeps only the kinds of more alternatives than this, so that no type grows with the graph. */
+/** A union of more alternatives than this keeps only their kinds, so that no type grows with the graph. */
 const MOST_ALTERNATIVES = 16;
 const NOUNS: Record<Kind, [one: string, many: string]> = {
   string: ["text", "text"],
@@ -40,8 +43,8 @@ export function objectOf(properties: Record<string, Type>, required = Object.key
   return { type: "object", properties, required, additionalProperties: false };
 }
 
-/** The type, declared at `place` unless a nearer place is known. */
-export function from(place: Place | undefined, type: Type): Type {
+/** The type with `place` as its declaration, unless it has a more exact one. */
+export function declaredAt(place: Place | undefined, type: Type): Type {
   return place && !type[ORIGIN] ? { ...type, [ORIGIN]: place } : type;
 }
 
@@ -61,10 +64,13 @@ export function alternatives(type: Type): Type[] {
   const names = type.type ?? (type.enum && [...new Set(type.enum.map(kindOfValue))]);
   if (names) return names.flatMap((name) => alternatives({ ...type, type: name }));
   const members = (type.anyOf ?? type.oneOf) as Type[] | undefined;
-  return members?.flatMap((member) => alternatives(from(type[ORIGIN], member))) ?? [type];
+  return members?.flatMap((member) => alternatives(declaredAt(type[ORIGIN], member))) ?? [type];
 }
 
-/** The kinds that a value can have when it is not null. Nothing is held against one that is only ever null. */
+/**
+ * The kinds that a value can have when it is not null. One that is only ever null counts as any kind, so it is never
+ * reported.
+ */
 export function kindsOf(type: Type): readonly Kind[] {
   const kinds = alternatives(type).map(kindOf);
   return kinds.length === 0 || kinds.includes(undefined)
@@ -94,7 +100,7 @@ export function valuesOf(type: Type): Json[] | undefined {
 /** The type of its items, for a value that is a list. */
 export function itemsOf(type: Type): Type {
   const lists = alternatives(type).filter((one) => canBe(one, "array"));
-  return union(lists.map((one) => from(one[ORIGIN], one.items ?? ANY)));
+  return union(lists.map((one) => declaredAt(one[ORIGIN], one.items ?? ANY)));
 }
 
 /** The type of a field or an item. Undefined if there can be none. */
@@ -103,7 +109,7 @@ export function memberOf(type: Type, key: string | number): Type | undefined {
   if (options.length === 0) return ANY;
   const members = options.flatMap((one) => {
     const member = memberOfOne(one, key);
-    return member ? [from(one[ORIGIN], member)] : [];
+    return member ? [declaredAt(one[ORIGIN], member)] : [];
   });
   return members.length > 0 ? union(members) : undefined;
 }

@@ -4,13 +4,16 @@ import { featuresOf } from "../plan/node-features.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import type { Spot } from "./place.ts";
 
-/** For each name, the first spot where each node of the graph touches it. What is inside a node counts as the node. */
-export type Touches = Map<string, Map<NodeDraft, Spot>>;
+/**
+ * For each state field or node id: the nodes that access it, each with the first place where it does. An access
+ * inside a map or a child counts as that of the node around it.
+ */
+export type AccessesByName = Map<string, Map<NodeDraft, Spot>>;
 
 export interface Accesses {
-  writes: Touches;
-  stateReads: Touches;
-  resultReads: Touches;
+  writes: AccessesByName;
+  stateReads: AccessesByName;
+  resultReads: AccessesByName;
 }
 
 /** Stands for `state` or `results` read as a whole. */
@@ -18,11 +21,11 @@ export const EVERYTHING = "*";
 
 const known = new WeakMap<GraphDraft, Accesses>();
 
-function touch(touches: Touches, name: string, inner: NodeDraft, spot: Spot): void {
+function addAccess(byName: AccessesByName, name: string, inner: NodeDraft, spot: Spot): void {
   let node = inner;
   while (node.parent) node = node.parent;
-  const spots = touches.get(name) ?? new Map<NodeDraft, Spot>();
-  if (!spots.has(node)) touches.set(name, spots.set(node, spot));
+  const spots = byName.get(name) ?? new Map<NodeDraft, Spot>();
+  if (!spots.has(node)) byName.set(name, spots.set(node, spot));
 }
 
 export function accessesOf(graph: GraphDraft): Accesses {
@@ -35,14 +38,14 @@ function gather(graph: GraphDraft): Accesses {
   const accesses: Accesses = { writes: new Map(), stateReads: new Map(), resultReads: new Map() };
   const { writes, stateReads, resultReads } = accesses;
   for (const draft of allNodes(graph)) {
-    for (const [field, spot] of writesOf(draft)) touch(writes, field, draft, spot);
-    for (const [field, spot] of readsWithoutExpression(draft)) touch(stateReads, field, draft, spot);
+    for (const [field, spot] of writesOf(draft)) addAccess(writes, field, draft, spot);
+    for (const [field, spot] of readsWithoutExpression(draft)) addAccess(stateReads, field, draft, spot);
   }
   for (const { path, use, written } of readsOf(graph).paths) {
     const [root, member = EVERYTHING] = path;
     if (!use.node || (root !== "state" && root !== "results")) continue;
     const spot = { place: use.place, focus: { words: [written, `${root}.${member}`] } };
-    touch(root === "state" ? stateReads : resultReads, String(member), use.node, spot);
+    addAccess(root === "state" ? stateReads : resultReads, String(member), use.node, spot);
   }
   return accesses;
 }
@@ -65,9 +68,9 @@ function readsWithoutExpression(draft: NodeDraft): [field: string, Spot][] {
 
 function ofChild({ node, child }: NodeDraft, kind: "writes" | "stateReads"): [field: string, Spot][] {
   if (!child || !node) return [];
-  const touches = accessesOf(child)[kind];
+  const byName = accessesOf(child)[kind];
   return (featuresOf(node).child?.share ?? []).flatMap((field): [string, Spot][] => {
-    const [spot] = (touches.get(field) ?? touches.get(EVERYTHING))?.values() ?? [];
+    const [spot] = (byName.get(field) ?? byName.get(EVERYTHING))?.values() ?? [];
     return spot ? [[field, spot]] : [];
   });
 }

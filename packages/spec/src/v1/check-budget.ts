@@ -23,11 +23,11 @@ export function checkBudget(root: GraphDraft, limits: Limits, bounds: Bounds): v
     const message = `The worst case is ${amount} ${unit}, so a run may fail at this limit. Raise it, or lower a max_visits, max_items, max_turns, max_tokens or retry.`;
     root.place
       .at("limits", key)
-      .warning("over-budget", message, undefined, heaviestNode(root, bounds, bound));
+      .warning("over-budget", message, undefined, largestShare(root, bounds, bound));
   }
 }
 
-function heaviestNode(root: GraphDraft, { byNode, visits }: Bounds, bound: string): Related[] {
+function largestShare(root: GraphDraft, { byNode, visits }: Bounds, bound: string): Related[] {
   const shares: [string, number | null][] =
     bound === "steps" || bound === "units"
       ? Object.entries(visits)
@@ -39,7 +39,10 @@ function heaviestNode(root: GraphDraft, { byNode, visits }: Bounds, bound: strin
   return place ? [{ place, message, focus: { key: true } }] : [];
 }
 
-/** A run would stop at the first such call, perhaps after spending on others. */
+/**
+ * Under `max_cost`, a run fails at its first call to a model without a price, perhaps after it has paid for others.
+ * This finds such a model beforehand.
+ */
 export function checkPrices(root: GraphDraft, limits: Limits): void {
   const cappedAt = (graph: GraphDraft): GraphDraft | undefined => {
     const outer = graph.owner?.graph ?? graph.caller;
@@ -55,7 +58,7 @@ export function checkPrices(root: GraphDraft, limits: Limits): void {
       ]);
     }
   };
-  for (const graph of root.checking.graphs) {
+  for (const graph of root.context.graphs) {
     const capped = cappedAt(graph);
     if (capped) for (const draft of allNodes(graph)) check(draft, capped);
   }

@@ -8,11 +8,11 @@ import { explain } from "../plan/expression.ts";
 import { explainUnclosed, type Placeholder, scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
 import { signatures } from "../typing/signatures.ts";
-import { noteOn } from "./check-fit.ts";
+import { declarationNote } from "./check-fit.ts";
 import { conditionProblem, fieldProblem, operationProblems, type Problem } from "./check-operations.ts";
 import type { GraphDraft, Use } from "./draft.ts";
 import type { Site } from "./inference.ts";
-import { parsed } from "./parsed.ts";
+import { parseOnce } from "./parse-once.ts";
 import type { Related } from "./place.ts";
 import { expressionType, lookUp, namesAt } from "./types.ts";
 
@@ -53,7 +53,7 @@ function expressionsOf({ source, kind, place }: Use): Placeholder[] {
 }
 
 function checkExpression(expression: string, kind: Use["kind"], site: Site, report: Report): void {
-  const translation = parsed(expression, site.graph);
+  const translation = parseOnce(expression, site.graph);
   // `results.my-node` is a subtraction, and would be reported as two unknown names.
   const dashed = /\b(results|received)\.(\w+(?:-\w+)+)/.exec(expression);
   if (dashed?.[2] && site.graph.ids.has(dashed[2])) {
@@ -75,7 +75,7 @@ function checkExpression(expression: string, kind: Use["kind"], site: Site, repo
   if (problems.length === 0 && translation.source !== "_0") checkWithCel(translation, report);
 }
 
-/** What the evaluator itself refuses, whatever the paths hold: unknown functions, wrong numbers of arguments. */
+/** Reports what the evaluator refuses whatever the values are: unknown functions, and wrong numbers of arguments. */
 function checkWithCel({ source, functions }: Translation, report: Report): void {
   const { valid, error } = cel().check(source);
   if (valid) return;
@@ -119,7 +119,9 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
 
 function reportProblem(problem: Problem | undefined, report: Report): void {
   if (!problem) return;
-  const related = problem.operands.flatMap(({ text, type }) => noteOn(type, `${text} gets its type here.`));
+  const related = problem.operands.flatMap(({ text, type }) =>
+    declarationNote(type, `${text} gets its type here.`),
+  );
   report(problem.code, problem.message, problem.words, related);
 }
 
@@ -135,7 +137,7 @@ function explainRoot(name: string, site: Site): string {
   return `is not a name that expressions know.${hint}`;
 }
 
-/** A caller may give a variable more fields than its default has, so only a plain slip is refused. */
+/** A caller may give a variable more fields than its default has, so only what looks like a misspelling is reported. */
 function checkVarFields(path: PlainPath, site: Site, report: Report): void {
   for (let step = 2; step < path.length; step++) {
     const holder = path.slice(0, step) as unknown as PlainPath;
@@ -147,9 +149,12 @@ function checkVarFields(path: PlainPath, site: Site, report: Report): void {
   }
 }
 
-/** A key that nothing here remembers may come from an earlier version of the graph, unless it is plainly a slip. */
+/**
+ * A key that no node remembers may come from an earlier version of the graph, so only what looks like a misspelling
+ * is reported.
+ */
 function checkMemoryKey(key: string, graph: GraphDraft, report: Report): void {
-  const keys = graph.checking.remembered.get(graph.plan.name) ?? new Set();
+  const keys = graph.context.remembered.get(graph.plan.name) ?? new Set();
   if (!keys.has(key) && nearest(key, keys)) {
     report("unknown-name", `No node remembers "${key}".${didYouMean(key, keys)}`, [key]);
   }

@@ -1,5 +1,5 @@
 import { getMember, isList, isObject, type Json, type JsonObject } from "../json/values.ts";
-import { type Misfit, misfit } from "../typing/fit.ts";
+import { findMismatch, type Mismatch } from "../typing/fit.ts";
 import { ANY, memberOf, originOf, type Type } from "../typing/type.ts";
 import type { NodeDraft } from "./draft.ts";
 import { type Inference, type Site, siteOf } from "./inference.ts";
@@ -31,7 +31,7 @@ export function checkFit(
 ): boolean {
   const value = path.reduce(getMember, given.value);
   for (const type of inference.outcomeTypes(value, given.site)) {
-    const found = misfit(type, wanted);
+    const found = findMismatch(type, wanted);
     if (!found) continue;
     reportMismatch(given, { ...found, path: [...path, ...found.path] });
     return false;
@@ -50,7 +50,7 @@ export function checkFieldsFit(given: WrittenValue, wanted: Type, inference: Inf
 
 export function reportMismatch(
   { subject, value, place }: WrittenValue,
-  { path, problem, given, wanted, isKind }: Misfit,
+  { path, problem, given, wanted, isKind }: Mismatch,
 ): void {
   let [written, at] = [value, place];
   for (const key of path) {
@@ -66,13 +66,13 @@ export function reportMismatch(
   let fix = isKind ? " Change the value, or the declared type." : "";
   if (isKind && isJoined) fix = " Only a string that is exactly one placeholder keeps its value's type.";
   at.error("type-mismatch", `${named} ${problem}${fix}`, undefined, [
-    ...noteOn(wanted, "It must fit this declaration."),
-    ...noteOn(given, "The value gets its type here."),
+    ...declarationNote(wanted, "It must fit this declaration."),
+    ...declarationNote(given, "The value gets its type here."),
   ]);
 }
 
 /** A note for a diagnostic that points at the type's declaration, if it has one. */
-export function noteOn(type: Type, message: string): Related[] {
+export function declarationNote(type: Type, message: string): Related[] {
   const place = originOf(type);
   return place ? [{ place, message, focus: { key: true } }] : [];
 }

@@ -2,7 +2,7 @@ import type { ASTNode } from "@marcbachmann/cel-js";
 import { didYouMean } from "../errors/suggest.ts";
 import { toText } from "../json/values.ts";
 import { fixedKey } from "../plan/translate.ts";
-import { ADDABLE, type Call, callOf, ITERATES, type Typed } from "../typing/infer.ts";
+import { ADDABLE, type Call, callOf, LIST_MACROS, type PartTypes } from "../typing/infer.ts";
 import { overloads, takes } from "../typing/signatures.ts";
 import {
   ANY,
@@ -60,7 +60,7 @@ function sourceOf({ input, start, end }: ASTNode): string {
 }
 
 /** The parts of an expression that must fail or can never hold. */
-export function operationProblems(parts: Typed): Problem[] {
+export function operationProblems(parts: PartTypes): Problem[] {
   const operand = (node: ASTNode): Operand => ({
     get text() {
       return sourceOf(node).replace(/\s*\n\s*/g, " ");
@@ -162,8 +162,8 @@ function conversion(operand: Operand, kind: Kind): string {
   return field === undefined ? "" : ` Did you mean "${text}.${field}"?`;
 }
 
-/** The advice that brings two operands to one kind. It changes a literal, if that is enough. */
-function reconcile(left: Operand, right: Operand, preferred: Kind): string {
+/** Advice on how to give two operands the same kind. It prefers changing a literal, if that is enough. */
+function conversionAdvice(left: Operand, right: Operand, preferred: Kind): string {
   const ways = [
     [right, left],
     [left, right],
@@ -197,17 +197,17 @@ function binaryProblem(operator: string, whole: Operand, left: Operand, right: O
   const fix =
     adds && only(list, "array") && kindsOf(other.type).some((kind) => canBe(itemsOf(list.type), kind))
       ? ` To add an item, write [${other.text}].`
-      : reconcile(left, right, adds && typeof right.type.const !== "number" ? "string" : "number");
+      : conversionAdvice(left, right, adds && typeof right.type.const !== "number" ? "string" : "number");
   const message = `${is(left)} and ${is(right)}, so they cannot be ${adds ? "added" : "compared"}.${fix}`;
   return mismatch(message, [whole.text], left, right);
 }
 
 function equalityProblem(whole: Operand, left: Operand, right: Operand): Problem | undefined {
   if (!kindsOf(left.type).some((kind) => canBe(right.type, kind))) {
-    const message = `${is(left)} and ${is(right)}, so they are never equal.${reconcile(left, right, "number")}`;
+    const message = `${is(left)} and ${is(right)}, so they are never equal.${conversionAdvice(left, right, "number")}`;
     return mismatch(message, [whole.text], left, right);
   }
-  // Literals alone prove nothing: a constant that switches a branch off is there to be edited.
+  // Two literals that differ are no mistake: an author may switch a branch off with a constant.
   const isDeclared = ({ type }: Operand): boolean => alternatives(type).some((one) => one.enum);
   const [declared, other] = isDeclared(left) ? [left, right] : [right, left];
   const [allowed, values] = [valuesOf(declared.type), valuesOf(other.type)];
@@ -232,7 +232,7 @@ function membershipProblem(whole: Operand, sought: Operand, holder: Operand): Pr
 
 function callProblems({ name, isMethod }: Call, operands: Operand[]): (Problem | undefined)[] {
   const [first, second, third] = operands;
-  if (isMethod && ITERATES.has(name) && first && third) {
+  if (isMethod && LIST_MACROS.has(name) && first && third) {
     const tests = name !== "map" || operands.length > 3;
     if (canBe(first.type, "array") || canBe(first.type, "object"))
       return tests ? [conditionProblem(third)] : [];

@@ -1,5 +1,5 @@
 import type { Flow, Step } from "../analysis/flow.ts";
-import { findBeside } from "../analysis/overlap.ts";
+import { findConcurrent } from "../analysis/overlap.ts";
 import { isList } from "../json/values.ts";
 import { featuresOf } from "../plan/node-features.ts";
 import { accessesOf, EVERYTHING, writesOf } from "./accesses.ts";
@@ -13,25 +13,28 @@ const REDUCERS = "append, merge or sum";
 const replacedFields = ({ plan }: GraphDraft): Set<string> =>
   new Set(plan.state.flatMap(({ name, reduce }) => (reduce === "replace" ? name : [])));
 
-/** What nodes that can run at once do to each other's state and results. */
+/** Reports nodes that can run at once and write the same field, or of which one reads what the other writes. */
 export function checkRaces(graph: GraphDraft, flow: Flow): void {
   const { writes, stateReads, resultReads } = accessesOf(graph);
   const stepsOf = (drafts: Iterable<NodeDraft>): Step[] =>
     [...drafts].flatMap(({ id, role }) => (role === "node" && flow.nodes.get(id)) || []);
   const draftOf = (step: Step): NodeDraft => graph.nodes.get(step.node?.id as string) as NodeDraft;
-  const beside = (these: Iterable<NodeDraft>, those: Iterable<NodeDraft>): [NodeDraft, NodeDraft][] =>
-    Array.from(findBeside(stepsOf(these), stepsOf(those)), ([one, other]) => [draftOf(one), draftOf(other)]);
+  const concurrent = (these: Iterable<NodeDraft>, those: Iterable<NodeDraft>): [NodeDraft, NodeDraft][] =>
+    Array.from(findConcurrent(stepsOf(these), stepsOf(those)), ([one, other]) => [
+      draftOf(one),
+      draftOf(other),
+    ]);
 
   const replaced = replacedFields(graph);
   for (const [field, writers] of writes) {
-    const pairs = replaced.has(field) ? beside(writers.keys(), writers.keys()) : [];
+    const pairs = replaced.has(field) ? concurrent(writers.keys(), writers.keys()) : [];
     reportConflicts(field, pairs, writers);
   }
 
   const allWriters: Spots = new Map([...writes.values()].flatMap((spots) => [...spots]));
   for (const [field, readers] of stateReads) {
     const writers = field === EVERYTHING ? allWriters : (writes.get(field) ?? new Map<NodeDraft, Spot>());
-    for (const [reader, writer] of beside(readers.keys(), writers.keys())) {
+    for (const [reader, writer] of concurrent(readers.keys(), writers.keys())) {
       const what = field === EVERYTHING ? "state" : `state.${field}`;
       reportRace(
         readers,
@@ -45,7 +48,7 @@ export function checkRaces(graph: GraphDraft, flow: Flow): void {
   for (const [id, readers] of resultReads) {
     const source = graph.nodes.get(id);
     const sources = id === EVERYTHING ? graph.nodes.values() : source ? [source] : [];
-    for (const [reader, other] of beside(readers.keys(), sources))
+    for (const [reader, other] of concurrent(readers.keys(), sources))
       reportRace(readers, reader, `the result of "${other.id}"`, other, {
         place: other.place,
         focus: { key: true },
@@ -70,7 +73,7 @@ function reportConflicts(field: string, pairs: [NodeDraft, NodeDraft][], writers
   }
 }
 
-/** What the items of one map do to each other's state. */
+/** Reports a field that every item of a map replaces. */
 export function checkItems(graph: GraphDraft): void {
   const replaced = replacedFields(graph);
   for (const draft of graph.nodes.values()) checkMap(draft, replaced);

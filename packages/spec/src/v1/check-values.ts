@@ -1,8 +1,17 @@
 import { typeOf } from "../nodes/index.ts";
 import { featuresOf, isOutput } from "../plan/node-features.ts";
 import type { StateField } from "../plan/plan.ts";
-import { misfit } from "../typing/fit.ts";
-import { ANY, alternatives, from, itemsOf, listOf, originOf, type Type, union } from "../typing/type.ts";
+import { findMismatch } from "../typing/fit.ts";
+import {
+  ANY,
+  alternatives,
+  declaredAt,
+  itemsOf,
+  listOf,
+  originOf,
+  type Type,
+  union,
+} from "../typing/type.ts";
 import { checkFit, reportMismatch, writtenAt } from "./check-fit.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import { siteOf } from "./inference.ts";
@@ -19,7 +28,7 @@ const MESSAGE: Type = {
 export function checkValues(graph: GraphDraft): void {
   const fields = new Map(graph.plan.state.map((field) => [field.name, field]));
   for (const draft of allNodes(graph)) {
-    if (draft.refused) continue;
+    if (draft.hasInvalidKey) continue;
     if (draft.node) typeOf(draft.node).checkValues?.(draft.node, draft, inference);
     checkWrites(draft, fields);
   }
@@ -41,12 +50,12 @@ function checkWrites(draft: NodeDraft, fields: ReadonlyMap<string, StateField>):
 function writeType({ reduce, schema }: StateField): Type {
   const origin = originOf(schema);
   const oneOrMany = (item: Type): Type =>
-    from(origin, union([...alternatives(item).filter((one) => one.type !== "array"), listOf(item)]));
+    declaredAt(origin, union([...alternatives(item).filter((one) => one.type !== "array"), listOf(item)]));
   switch (reduce) {
     case "replace":
       return schema;
     case "sum":
-      return from(origin, { type: schema.type });
+      return declaredAt(origin, { type: schema.type });
     case "merge":
       return { ...schema, required: [] };
     case "append":
@@ -65,10 +74,11 @@ function checkOutput(graph: GraphDraft, wanted: Type): void {
   if (last?.node && isOutput(last.node)) {
     for (const draft of finals) {
       const end = draft.node && featuresOf(draft.node).end;
-      if (end && !draft.refused) checkFit(writtenAt(draft, "value", end.value, subject), wanted, inference);
+      if (end && !draft.hasInvalidKey)
+        checkFit(writtenAt(draft, "value", end.value, subject), wanted, inference);
     }
   } else if (last && !graph.place.at("nodes").damaged) {
-    const found = misfit(union(finals.map(resultType)), wanted);
+    const found = findMismatch(union(finals.map(resultType)), wanted);
     if (found) reportMismatch({ subject, value: null, place: last.place, site: siteOf(last) }, found);
   }
 }

@@ -25,27 +25,30 @@ export function checkWiring(graph: GraphDraft): void {
   for (const members of unbounded.map((ids) => ids.map(draftOf))) {
     if (!members.some((draft) => draft.at("on_exhausted").damaged)) reportUnbounded(members);
   }
-  const isWhole = ({ wiring: keys, at }: NodeDraft): boolean =>
+  const hasValidWiring = ({ wiring: keys, at }: NodeDraft): boolean =>
     keys !== undefined && !["next", "on_failure", "join"].some((key) => at(key).damaged);
-  graph.wired =
-    unbounded.length + unreachable.size === 0 && drafts.length > 0 && !graph.dangles && drafts.every(isWhole);
+  graph.isWiringValid =
+    unbounded.length + unreachable.size === 0 &&
+    drafts.length > 0 &&
+    !graph.hasUnknownTarget &&
+    drafts.every(hasValidWiring);
 }
 
 function reportUnreachable(graph: GraphDraft, wiring: Wiring, unreachable: ReadonlySet<string>): void {
-  // An unreadable node or key may be the very edge that seems to be missing.
-  const isDoubtful = ({ id, wiring: keys, refused, at }: NodeDraft): boolean =>
+  // A node or a key that was dropped as invalid may hold the very edge that seems to be missing.
+  const mayHideAnEdge = ({ id, wiring: keys, hasInvalidKey, at }: NodeDraft): boolean =>
     !keys ||
     at("next").damaged ||
     at("on_failure").damaged ||
-    (refused === true && wiring.targets(id).length === 0);
+    (hasInvalidKey === true && wiring.targets(id).length === 0);
   const drafts = [...graph.nodes.values()];
   if (!graph.inline && graph.place.at("start").damaged) return;
-  if (drafts.some((draft) => !unreachable.has(draft.id) && isDoubtful(draft))) return;
+  if (drafts.some((draft) => !unreachable.has(draft.id) && mayHideAnEdge(draft))) return;
 
   for (const { id, place } of drafts.filter((draft) => unreachable.has(draft.id))) {
     const hasSenders = wiring.senders(id).length > 0;
-    // Behind a wrong name, the first node that is cut off says it all.
-    if (hasSenders && graph.dangles) continue;
+    // After an edge to an unknown node, report only the first node that is cut off, and not all that follow it.
+    if (hasSenders && graph.hasUnknownTarget) continue;
     const cause = hasSenders ? "Only nodes that cannot run lead to" : "Nothing leads to";
     const message = `${cause} "${id}", so it can never run. Name it in a "next" or in "start", or remove it.`;
     place.error("unreachable-node", message, { key: true });

@@ -10,7 +10,7 @@ export function defaultsFor(type: NodeType, keys: JsonObject, draft: NodeDraft):
   const exhausted = graph.defaults.get("on_exhausted");
 
   function applies(key: string, { value, owner }: Default): boolean {
-    // What names nodes or state means nothing in another graph.
+    // A default that names nodes or state fields holds only in the graph that declares it, and not in its children.
     const local = owner === graph;
     if (key.startsWith("system") && (keys.system !== undefined || keys.system_file !== undefined))
       return false;

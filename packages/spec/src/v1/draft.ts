@@ -6,8 +6,8 @@ import type { Wiring } from "../loops.ts";
 import type { GraphPlan, NodeBase, PlanNode } from "../plan/plan.ts";
 import type { Place } from "./place.ts";
 
-/** What the files of one graph share while they are checked. */
-export interface Checking {
+/** What one check shares between a graph's file and all the files that it includes. */
+export interface CheckContext {
   read: Read;
   diagnostics: Diagnostic[];
   rootDir: string;
@@ -30,39 +30,43 @@ export interface Default {
 
 /** A graph's plan while it is being built, with what is needed to point at its source. */
 export interface GraphDraft {
-  checking: Checking;
+  context: CheckContext;
   plan: GraphPlan;
   place: Place;
   /** The node that holds this graph, if it is a child. */
   owner?: NodeDraft;
   /** The graph that declares this one as a tool. */
   caller?: GraphDraft;
+  /** Its nodes are written inside its parent's file. */
   inline: boolean;
   defaults: Map<string, Default>;
-  /** Every id in `nodes`, also of nodes too broken to lower. */
+  /** Every id in `nodes`, including those of nodes that are too broken to lower. */
   ids: ReadonlySet<string>;
   nodes: Map<string, NodeDraft>;
   finally?: NodeDraft;
   wiring?: Wiring;
-  /** Whether the wiring is whole and without fault, so that proofs can build on it. */
-  wired?: boolean;
-  /** Whether an edge names a node that is not there, and no node is like it. */
-  dangles?: boolean;
+  /** Whether every edge was read, every node can run and every loop ends. The proofs need all three. */
+  isWiringValid?: boolean;
+  /** Whether an edge names a node that does not exist, and no id is near enough to be what was meant. */
+  hasUnknownTarget?: boolean;
+  /** Its templates and conditions, which are checked once every node is known. */
   uses: Use[];
 }
 
+/** A node's plan while it is being built, with what is needed to point at its source. */
 export interface NodeDraft {
   id: string;
   graph: GraphDraft;
+  /** Where it stands: among the graph's `nodes`, as a map's `each`, or as the graph's `finally`. */
   role: "node" | "each" | "finally";
   /** The map that this node is the `each` of. */
   parent?: NodeDraft;
   place: Place;
   /** Where one of its keys is written: on the node, or in `defaults`. */
   at(key: string): Place;
-  /** Whether one of its own keys was refused. */
-  refused?: boolean;
-  /** The keys that every type has, which may be readable when the rest is not. */
+  /** Whether one of its own keys was dropped as invalid. What then seems to be missing is not reported. */
+  hasInvalidKey?: boolean;
+  /** The part of its plan that every type has. It may be there when the rest is too broken to lower. */
   wiring?: NodeBase;
   /** Absent if the node is too broken to lower. */
   node?: PlanNode;
@@ -70,12 +74,12 @@ export interface NodeDraft {
   child?: GraphDraft;
 }
 
-/** A template or a condition, and where it is written. */
+/** One use of a template or a condition, and where it is written. */
 export interface Use {
   source: string;
   kind: "template" | "condition";
   place: Place;
-  /** Absent in `tools`, which any node may call. */
+  /** The node that it is written in. Absent for one in `tools`, which any node may call. */
   node?: NodeDraft;
   /** Names that exist only here, such as `result` in `set`. */
   locals?: Record<string, () => JsonSchema>;
@@ -94,8 +98,14 @@ export function fileOf(graph: GraphDraft): GraphDraft {
   return graph.inline && graph.owner ? fileOf(graph.owner.graph) : graph;
 }
 
-/** Whether a declaration was refused, here or in a graph around this one. Its uses are then not at fault. */
-export function wasRefused(graph: GraphDraft, section: string, name: string): boolean {
+/**
+ * Whether a declaration was dropped as invalid, here or in a graph around this one. Its uses are then not reported
+ * too.
+ */
+export function isInvalidDeclaration(graph: GraphDraft, section: string, name: string): boolean {
   const { place, owner } = fileOf(graph);
-  return place.at(section, name).damaged || (owner !== undefined && wasRefused(owner.graph, section, name));
+  return (
+    place.at(section, name).damaged ||
+    (owner !== undefined && isInvalidDeclaration(owner.graph, section, name))
+  );
 }

@@ -3,11 +3,11 @@ import { parseDocument } from "../document.ts";
 import { messageOf } from "../errors/graph-error.ts";
 import type { Read } from "../format.ts";
 import type { CodeRef } from "../plan/plan.ts";
-import type { Checking } from "./draft.ts";
+import type { CheckContext } from "./draft.ts";
 import type { Place } from "./place.ts";
 
 /** Each file is read and parsed once, however many nodes name it. */
-export function readingOnce(read: Read): Pick<Checking, "read" | "parse"> {
+export function readingOnce(read: Read): Pick<CheckContext, "read" | "parse"> {
   const readOnce = once(async (file) => read(file));
   const parse = once(async (file) => {
     const text = await readOnce(file);
@@ -30,19 +30,19 @@ export function resolveFile(path: string, place: Pick<Place, "file">): string {
 }
 
 /** Plans hold no path of the machine that made them. */
-export function fromRoot(path: string, checking: Checking): string {
-  return relative(checking.rootDir, path) || ".";
+export function fromRoot(path: string, context: CheckContext): string {
+  return relative(context.rootDir, path) || ".";
 }
 
 export async function readFile(
   path: string,
   place: Place,
-  checking: Checking,
+  context: CheckContext,
   severity: "error" | "warning" = "error",
 ): Promise<{ file: string; text: string } | undefined> {
   const file = resolveFile(path, place);
   try {
-    const text = await checking.read(file);
+    const text = await context.read(file);
     if (text !== undefined) return { file, text };
     place[severity](
       "missing-file",
@@ -55,8 +55,8 @@ export async function readFile(
 }
 
 /** A missing module is only a warning: a dry run or a mock may never need it. */
-export async function lowerCodeRef(reference: string, place: Place, checking: Checking): Promise<CodeRef> {
+export async function lowerCodeRef(reference: string, place: Place, context: CheckContext): Promise<CodeRef> {
   const [path = "", name = "default"] = reference.split("#");
-  await readFile(path, place, checking, "warning");
-  return { module: fromRoot(resolveFile(path, place), checking), name };
+  await readFile(path, place, context, "warning");
+  return { module: fromRoot(resolveFile(path, place), context), name };
 }

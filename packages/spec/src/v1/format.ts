@@ -4,14 +4,14 @@ import { isObject } from "../json/values.ts";
 import { lint } from "../lint/lint.ts";
 import { loadPatterns } from "../pattern/lazy.ts";
 import { type GraphPlan, type Limits, PLAN_VERSION } from "../plan/plan.ts";
-import { isWithinLimits } from "./census.ts";
 import { checkExpressions } from "./check-expressions.ts";
 import { checkFlow } from "./check-flow.ts";
 import { checkValues } from "./check-values.ts";
-import type { Checking } from "./draft.ts";
+import type { CheckContext } from "./draft.ts";
 import { readingOnce } from "./files.ts";
 import { type PlanTypes, planTypes } from "./graph-types.ts";
 import { lowerFile } from "./lower-graph.ts";
+import { isWithinLimits } from "./size-limits.ts";
 
 export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanTypes }> = {
   apiVersion: 1,
@@ -21,7 +21,7 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
 
   async check(document, { read, hasFile = true }) {
     await loadPatterns();
-    const checking: Checking = {
+    const context: CheckContext = {
       ...readingOnce(read),
       characters: 0,
       diagnostics: [],
@@ -30,17 +30,17 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
       graphs: [],
       remembered: new Map(),
     };
-    if (!(await isWithinLimits(document, checking))) return { diagnostics: checking.diagnostics };
-    const root = await lowerFile(document, checking);
-    for (const graph of checking.graphs) {
+    if (!(await isWithinLimits(document, context))) return { diagnostics: context.diagnostics };
+    const root = await lowerFile(document, context);
+    for (const graph of context.graphs) {
       checkExpressions(graph);
       checkValues(graph);
     }
     if (root) checkFlow(root.graph, root.limits);
-    lint(checking);
+    lint(context);
     return {
-      diagnostics: checking.diagnostics,
-      checked: root && { graph: root.graph.plan, limits: root.limits, types: () => planTypes(checking) },
+      diagnostics: context.diagnostics,
+      checked: root && { graph: root.graph.plan, limits: root.limits, types: () => planTypes(context) },
     };
   },
 

@@ -4,9 +4,9 @@ import { typeOf } from "../nodes/index.ts";
 import { featuresOf } from "../plan/node-features.ts";
 import type { GraphPlan, PlanNode } from "../plan/plan.ts";
 import { ANY, alternatives, listOf, memberOf, objectOf, type Type, union } from "../typing/type.ts";
-import { allNodes, type Checking, type GraphDraft, type NodeDraft } from "./draft.ts";
+import { allNodes, type CheckContext, type GraphDraft, type NodeDraft } from "./draft.ts";
 import { siteOf } from "./inference.ts";
-import { parsed } from "./parsed.ts";
+import { parseOnce } from "./parse-once.ts";
 import { wiredNode } from "./routes.ts";
 import { inference, lookUp, namesAt, outputType, resultType, valueType } from "./types.ts";
 import { soleExpression } from "./values.ts";
@@ -34,7 +34,7 @@ export interface NodeTypes {
 
 const orNull = (type: Type): Type => ({ anyOf: [type, { type: "null" }] });
 
-export function planTypes({ graphs }: Checking): PlanTypes {
+export function planTypes({ graphs }: CheckContext): PlanTypes {
   const types: PlanTypes = { graphs: new Map(), nodes: new Map() };
   for (const graph of graphs) {
     const named = (name: string, node?: NodeDraft): Type | undefined =>
@@ -73,14 +73,17 @@ export function planTypes({ graphs }: Checking): PlanTypes {
 const mayGetNull = ({ id, graph }: NodeDraft): boolean =>
   graph.wiring?.senders(id).some((sender) => graph.nodes.get(sender)?.node?.onFailure === "skip") ?? false;
 
-/** The check lets any value be null. Code is told only of those that can be. */
+/**
+ * The type of a handler's argument. The check treats every value as possibly null, but generated types say so only
+ * where it can really happen.
+ */
 function argumentType(value: Json, draft: NodeDraft, hasRun: (id: string) => boolean): Type {
   if (isList(value)) return listOf(union(value.map((item) => argumentType(item, draft, hasRun))));
   if (isObject(value)) return objectOf(mapValues(value, (field) => argumentType(field, draft, hasRun)));
   const site = siteOf(draft);
   const { const: _literal, ...type } = valueType(value, site);
   const expression = typeof value === "string" ? soleExpression(value) : undefined;
-  const { ast, paths: [path] = [] } = expression === undefined ? {} : parsed(expression, draft.graph);
+  const { ast, paths: [path] = [] } = expression === undefined ? {} : parseOnce(expression, draft.graph);
   if (ast || !path) return type;
 
   const [name, member, ...steps] = path;

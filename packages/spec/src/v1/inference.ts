@@ -1,5 +1,5 @@
 import type { Json } from "../json/values.ts";
-import { from, objectOf, TEXT, type Type } from "../typing/type.ts";
+import { declaredAt, objectOf, TEXT, type Type } from "../typing/type.ts";
 import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
 
 /** Where an expression stands, which decides the names that it can read. */
@@ -27,7 +27,7 @@ export const ERROR = objectOf({ code: TEXT, message: TEXT, node: TEXT, stdout: T
 /** The `choice` in a node's result: one of the keys of its `next`. */
 export function choiceType({ wiring, at }: NodeDraft): Type {
   if (at("next").damaged) return TEXT;
-  return from(at("next"), { type: "string", enum: wiring?.choices?.map(({ name }) => name) });
+  return declaredAt(at("next"), { type: "string", enum: wiring?.choices?.map(({ name }) => name) });
 }
 
 /** A node with choices fails unless its result holds one, whatever else is known about that result. */

@@ -13,7 +13,7 @@ const FIELDS = {
   additionalProperties: { $ref: "#/definitions/type" },
 };
 
-/** What the shapes leave open, because a later step reads it. */
+/** The schemas of the keys whose shapes take any mapping, because their content is checked in a later step. */
 const REFINEMENTS: Record<string, object> = {
   nodes: NODES,
   each: NODE,
@@ -24,7 +24,7 @@ const REFINEMENTS: Record<string, object> = {
   state: { ...FIELDS, additionalProperties: { $ref: "#/definitions/stateField" } },
 };
 
-/** Closes each object that lists its keys, except to `x-` keys. */
+/** Makes each object that lists its keys refuse all others, apart from `x-` keys. */
 function close(schema: Json): Json {
   if (isList(schema)) return schema.map(close);
   if (!isObject(schema)) return schema;

@@ -58,7 +58,7 @@ async function lowerReducer(
   place: Place,
   graph: GraphDraft,
 ): Promise<StateField["reduce"]> {
-  if (/[#/]/.test(name)) return lowerCodeRef(name, place, graph.checking);
+  if (/[#/]/.test(name)) return lowerCodeRef(name, place, graph.context);
   if (!Object.hasOwn(REDUCERS, name)) {
     const hint = didYouMean(name, [...Object.keys(REDUCERS), "./file.ts#name"]);
     place.error("type-mismatch", `"${name}" is not a reducer.${hint}`);
@@ -165,11 +165,11 @@ export async function lowerTools(
     }
     const kind = TOOL_SOURCES.find((candidate) => kinds.includes(candidate));
     setOwn(entries, alias, {
-      run: run === undefined ? undefined : await lowerCodeRef(run, place.at("run"), graph.checking),
+      run: run === undefined ? undefined : await lowerCodeRef(run, place.at("run"), graph.context),
       source: kind && {
         kind,
         config: { ...config, timeoutMs: milliseconds(timeout) } as JsonObject,
-        dir: fromRoot(dirname(place.file), graph.checking),
+        dir: fromRoot(dirname(place.file), graph.context),
       },
       description: description ?? called?.description,
       input: schema,

@@ -4,9 +4,8 @@ import { nearest } from "../errors/suggest.ts";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
 import type { ChildLowering } from "../nodes/node-type.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
-import { MAX_GRAPHS } from "./census.ts";
 import { checkWiring } from "./check-wiring.ts";
-import type { Checking, GraphDraft, NodeDraft } from "./draft.ts";
+import type { CheckContext, GraphDraft, NodeDraft } from "./draft.ts";
 import { fromRoot, readFile, resolveFile } from "./files.ts";
 import { NODE_ID } from "./keys.ts";
 import { lowerLimits, lowerModels, lowerState, lowerTools } from "./lower-declarations.ts";
@@ -15,9 +14,10 @@ import { resolveNode } from "./node-reader.ts";
 import { Place } from "./place.ts";
 import { readShape } from "./read-shape.ts";
 import { type FileKeys, fileShape } from "./shape.ts";
+import { MAX_GRAPHS } from "./size-limits.ts";
 import { lowerFields, placedWords, wordOf } from "./values.ts";
 
-/** A plan is nested JSON, which is written and read by recursion. */
+/** A plan is nested JSON, which is written and read by recursion, so its depth must fit the stack. */
 const MAX_DEPTH = 200;
 
 const defaultInput = (): JsonSchema => ({
@@ -29,12 +29,12 @@ const defaultInput = (): JsonSchema => ({
 
 export async function lowerFile(
   document: Document,
-  checking: Checking,
+  context: CheckContext,
   owner?: NodeDraft,
   shared: StateField[] = [],
   caller?: GraphDraft,
 ): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
-  const place = Place.top(document, checking.diagnostics);
+  const place = Place.top(document, context.diagnostics);
   const { value } = document;
   if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
     const found = value === null ? "The file is empty" : "This is not a graph file";
@@ -46,11 +46,11 @@ export async function lowerFile(
   }
   const keys = readShape<FileKeys>(fileShape, value, place) ?? {};
   const parent = owner?.graph;
-  const dir = fromRoot(dirname(document.file), checking);
-  const graph = createDraft(checking, place, owner, false, {
+  const dir = fromRoot(dirname(document.file), context);
+  const graph = createDraft(context, place, owner, false, {
     name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
     ...(wordOf(keys.name) === undefined &&
-      (owner || caller || checking.hasRootFile) && { isNamedByFile: true }),
+      (owner || caller || context.hasRootFile) && { isNamedByFile: true }),
     description: keys.description,
     dir,
     input: lowerFields(keys.input, place.at("input")) ?? (place.at("input").damaged ? {} : defaultInput()),
@@ -61,7 +61,7 @@ export async function lowerFile(
   });
   if (caller) {
     graph.caller = caller;
-    // With its caller's tools, it would have itself.
+    // A default `tools` of the caller may list this very graph, which would then call itself.
     graph.defaults = new Map([...caller.defaults].filter(([key]) => key !== "tools"));
   }
   const { defaults = {} } = keys;
@@ -84,9 +84,9 @@ export async function lowerFile(
 
 const children: ChildLowering = {
   async inlineChild(owner, nodes, input, shared) {
-    const { checking, plan } = owner.graph;
+    const { context, plan } = owner.graph;
     const { name, isNamedByFile, dir, models, tools } = plan;
-    const child = createDraft(checking, owner.place, owner, true, {
+    const child = createDraft(context, owner.place, owner, true, {
       name,
       isNamedByFile,
       dir,
@@ -101,7 +101,7 @@ const children: ChildLowering = {
 
   async fileChild(owner, file, shared) {
     const document = await readIncluded(file, owner.at("file"), owner.graph, depthOf(owner));
-    return document && (await lowerFile(document, owner.graph.checking, owner, shared))?.graph;
+    return document && (await lowerFile(document, owner.graph.context, owner, shared))?.graph;
   },
 };
 
@@ -111,7 +111,7 @@ async function lowerToolGraph(
   caller: GraphDraft,
 ): Promise<GraphDraft | undefined> {
   const document = await readIncluded(file, place, caller, depthIn(caller) + 1);
-  return document && (await lowerFile(document, caller.checking, undefined, [], caller))?.graph;
+  return document && (await lowerFile(document, caller.context, undefined, [], caller))?.graph;
 }
 
 async function readIncluded(
@@ -120,7 +120,7 @@ async function readIncluded(
   within: GraphDraft,
   depth: number,
 ): Promise<Document | undefined> {
-  const { checking } = within;
+  const { context } = within;
   for (let outer: GraphDraft | undefined = within; outer; outer = outer.owner?.graph ?? outer.caller) {
     if (normalize(outer.place.file) !== resolveFile(file, place)) continue;
     place.error(
@@ -129,8 +129,8 @@ async function readIncluded(
     );
     return undefined;
   }
-  // The census leaves out what files that include each other would add.
-  if (checking.graphs.length > MAX_GRAPHS) {
+  // `isWithinLimits` cannot count files that include each other in a circle, so those are limited here.
+  if (context.graphs.length > MAX_GRAPHS) {
     place.error("too-large", `With its children, the graph includes more than ${MAX_GRAPHS} graphs.`);
     return undefined;
   }
@@ -138,9 +138,9 @@ async function readIncluded(
     place.error("too-large", `Children and maps are nested more than ${MAX_DEPTH} deep here.`);
     return undefined;
   }
-  const found = await readFile(file, place, checking);
-  const parsed = found && (await checking.parse(found.file));
-  for (const diagnostic of parsed?.diagnostics ?? []) checking.diagnostics.push(diagnostic);
+  const found = await readFile(file, place, context);
+  const parsed = found && (await context.parse(found.file));
+  for (const diagnostic of parsed?.diagnostics ?? []) context.diagnostics.push(diagnostic);
   return parsed?.document;
 }
 
@@ -153,7 +153,7 @@ function depthIn({ owner, caller }: GraphDraft): number {
 }
 
 function createDraft(
-  checking: Checking,
+  context: CheckContext,
   place: Place,
   owner: NodeDraft | undefined,
   inline: boolean,
@@ -162,7 +162,7 @@ function createDraft(
   const plan = { ...declared, state: [], start: [], nodes: [], loops: [] };
   const defaults = new Map(owner?.graph.defaults);
   const graph: GraphDraft = {
-    checking,
+    context,
     plan,
     place,
     owner,
@@ -172,7 +172,7 @@ function createDraft(
     nodes: new Map(),
     uses: [],
   };
-  checking.graphs.push(graph);
+  context.graphs.push(graph);
   return graph;
 }
 

@@ -38,7 +38,7 @@ export async function lowerNode(
   };
   const typed = value.type === name ? value : { ...value, type: name };
   const keys = readShape<Record<string, Json>>(nodeShapes[name], typed, place, advice) ?? {};
-  draft.refused = place.damaged;
+  draft.hasInvalidKey = place.damaged;
   if (role !== "node") dropWiring(keys, draft);
 
   const inherited = defaultsFor(type, keys, draft);
@@ -101,8 +101,8 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
 
   for (const name of Object.keys(keys.set ?? {})) reader.stateField(name, draft.at("set").at(name), true);
   if (remember?.key !== undefined) {
-    const { checking, plan } = draft.graph;
-    checking.remembered.set(plan.name, (checking.remembered.get(plan.name) ?? new Set()).add(remember.key));
+    const { context, plan } = draft.graph;
+    context.remembered.set(plan.name, (context.remembered.get(plan.name) ?? new Set()).add(remember.key));
   }
   const locals: Use["locals"] = { result: () => resultType(draft), ...type.namesInSet };
 

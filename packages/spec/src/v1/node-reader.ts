@@ -5,8 +5,8 @@ import { getOwn } from "../json/values.ts";
 import { compileLoadedPattern } from "../pattern/lazy.ts";
 import type { Choice, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";
-import { from } from "../typing/type.ts";
-import { type GraphDraft, type NodeDraft, type Use, wasRefused } from "./draft.ts";
+import { declaredAt } from "../typing/type.ts";
+import { type GraphDraft, isInvalidDeclaration, type NodeDraft, type Use } from "./draft.ts";
 import { readFile } from "./files.ts";
 import type { Word } from "./keys.ts";
 import { Place } from "./place.ts";
@@ -14,13 +14,16 @@ import { eachString, lowerFields, placedWords } from "./values.ts";
 
 const MAX_TEMPLATE_CHARACTERS = 64_000_000;
 
-/** A node's id at `place`. A misspelt one is reported and read as what was meant, which spares follow-on errors. */
+/**
+ * Checks a node's id. A misspelt one is reported and then read as the id that was meant, so that it causes no
+ * further errors.
+ */
 export function resolveNode(id: string, place: Place, graph: GraphDraft): string[] {
   if (graph.ids.has(id)) return [id];
   const hint = id.startsWith("x-") ? " A key that starts with x- is ignored." : didYouMean(id, graph.ids);
   place.error("unknown-node", `There is no node "${id}".${hint}`);
   const meant = nearest(id, graph.ids);
-  graph.dangles ||= meant === undefined;
+  graph.hasUnknownTarget ||= meant === undefined;
   return meant === undefined ? [] : [meant];
 }
 
@@ -47,11 +50,12 @@ export class NodeReader<Keys> {
     return value as T;
   }
 
+  /** Records a template or a condition, to be checked once every node is known. */
   use(source: string, kind: Use["kind"], place: Place, locals?: Use["locals"]): void {
-    const { checking } = this.draft.graph;
-    if (checking.characters > MAX_TEMPLATE_CHARACTERS) return;
-    checking.characters += source.length;
-    if (checking.characters > MAX_TEMPLATE_CHARACTERS)
+    const { context } = this.draft.graph;
+    if (context.characters > MAX_TEMPLATE_CHARACTERS) return;
+    context.characters += source.length;
+    if (context.characters > MAX_TEMPLATE_CHARACTERS)
       this.draft.place.error(
         "too-large",
         "With this node, the graph's prompts and other templates have more than 64 million characters.",
@@ -66,8 +70,8 @@ export class NodeReader<Keys> {
     const path = this.#value<string>(`${key}_file`);
     if (path === undefined) return this.template(key as keyof Keys & string);
     this.exclusive(key, `${key}_file`);
-    const { checking } = this.draft.graph;
-    const found = await readFile(path, this.draft.at(`${key}_file`), checking);
+    const { context } = this.draft.graph;
+    const found = await readFile(path, this.draft.at(`${key}_file`), context);
     if (!found) return "";
     if (found.text.trim() === "")
       this.draft
@@ -81,7 +85,7 @@ export class NodeReader<Keys> {
       _path: unknown,
       focus?: { words?: readonly string[] },
     ): ReturnType<SourceText["locate"]> => source.locate(0, source.text.length, focus?.words);
-    const place = Place.top({ file: found.file, locate, spelling: () => undefined }, checking.diagnostics);
+    const place = Place.top({ file: found.file, locate, spelling: () => undefined }, context.diagnostics);
     this.use(source.text, "template", place);
     return source.text;
   }
@@ -96,6 +100,7 @@ export class NodeReader<Keys> {
     return source;
   }
 
+  /** Reports if both keys are set. */
   exclusive(first: string, second: string): void {
     if (this.#value(first) === undefined || this.#value(second) === undefined) return;
     this.draft
@@ -103,8 +108,9 @@ export class NodeReader<Keys> {
       .error("conflicting-keys", `Keep "${first}" or "${second}", not both.`, { key: true });
   }
 
+  /** Reports a missing key, unless a key that was dropped as invalid may be the one. */
   missing(message: string): void {
-    if (!this.draft.refused) this.draft.place.error("missing-key", message, { key: true });
+    if (!this.draft.hasInvalidKey) this.draft.place.error("missing-key", message, { key: true });
   }
 
   nodes(ids: Word | Word[] | undefined, place: Place): string[] {
@@ -121,8 +127,8 @@ export class NodeReader<Keys> {
     const name = String(word);
     const names = this.choices?.map((choice) => choice.name);
     if (names?.includes(name) || this.draft.at("next").damaged) return name;
-    // A key that was refused may be the missing "next".
-    if (!names && this.draft.refused) return name;
+    // A key that was dropped as invalid may be the missing "next".
+    if (!names && this.draft.hasInvalidKey) return name;
     if (!names)
       place.error("unknown-name", `"${name}" must be a choice, so "next" must map choices to nodes.`);
     else
@@ -136,7 +142,7 @@ export class NodeReader<Keys> {
   stateField(name: string, place: Place, atKey = false): StateField | undefined {
     const { state } = this.draft.graph.plan;
     const field = state.find((candidate) => candidate.name === name);
-    if (field || wasRefused(this.draft.graph, "state", name)) return field;
+    if (field || isInvalidDeclaration(this.draft.graph, "state", name)) return field;
     const advice = this.draft.graph.inline
       ? ' Add it to the child\'s "share".'
       : ' Declare it under "state".';
@@ -163,7 +169,7 @@ export class NodeReader<Keys> {
     } else if (
       !getOwn(models, name) &&
       !/^[^/]+\/./.test(name) &&
-      !wasRefused(this.draft.graph, "models", name)
+      !isInvalidDeclaration(this.draft.graph, "models", name)
     ) {
       const hint = didYouMean(name, Object.keys(models));
       place.error("unknown-name", `"${name}" is neither provider/model nor an alias in "models".${hint}`);
@@ -175,7 +181,11 @@ export class NodeReader<Keys> {
     const { tools } = this.draft.graph.plan;
     return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
       const [alias = ""] = name.split(".");
-      if (getOwn(tools, name) || getOwn(tools, alias)?.source || wasRefused(this.draft.graph, "tools", alias))
+      if (
+        getOwn(tools, name) ||
+        getOwn(tools, alias)?.source ||
+        isInvalidDeclaration(this.draft.graph, "tools", alias)
+      )
         return name;
       const message = `"${name}" is not in "tools".`;
       if (nearest(alias, Object.keys(tools)))
@@ -189,7 +199,10 @@ export class NodeReader<Keys> {
     });
   }
 
-  /** Fields that a result must have. With choices, they include `choice`, so it cannot drift from the wiring. */
+  /**
+   * The fields that a result must have. If the node has choices, `choice` is added from `next`, so the two always
+   * agree.
+   */
   resultFields(key: keyof Keys & string, otherwise?: JsonSchema): JsonSchema | undefined {
     const place = this.draft.at(key);
     const declared = lowerFields(this.#value(key), place);
@@ -207,7 +220,7 @@ export class NodeReader<Keys> {
       ...schema,
       properties: {
         ...schema.properties,
-        choice: from(this.draft.at("next"), { ...choice, type: "string", enum: choice.enum ?? names }),
+        choice: declaredAt(this.draft.at("next"), { ...choice, type: "string", enum: choice.enum ?? names }),
       },
       required: [
         ...new Set([...(schema.required ?? []), ...(choice.default === undefined ? ["choice"] : [])]),

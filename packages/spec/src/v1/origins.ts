@@ -2,7 +2,7 @@ import { isList, isObject, type Json } from "../json/values.ts";
 import { ORIGIN, type Type } from "../typing/type.ts";
 import type { Place } from "./place.ts";
 
-/** Notes on a declared type, and on each of its fields, where it is written. */
+/** Records on a declared type, and on each of its fields, where it is written, so that a message can point there. */
 export function noteOrigins(type: Type, written: Json | undefined, place: Place): void {
   type[ORIGIN] = place;
   let holder = type;
@@ -13,7 +13,7 @@ export function noteOrigins(type: Type, written: Json | undefined, place: Place)
   }
 }
 
-/** A field is written among its fellows, which a list or a long form may wrap. */
+/** Finds where a field is declared, looking through a list such as `[{ … }]` and through JSON Schema keywords. */
 function findField(
   name: string,
   written: Json | undefined,

@@ -4,14 +4,15 @@ import type { DocumentPath, Focus } from "../locator.ts";
 
 type Source = Omit<Document, "value">;
 
-/** What the places of one file share. Paths are held as JSON. */
-interface Notes {
+/** What all the places of one file share. A path that is a key here is written as JSON. */
+interface FileState {
   source: Source;
   diagnostics: Diagnostic[];
-  /** How the keys that were read as others are written. */
-  slips: Map<string, string>;
-  /** The values that were refused, and every path on the way to one. */
+  /** For each misspelt key that was read as the one that was meant, how the file spells it. */
+  misspellings: Map<string, string>;
+  /** The paths of the values that were reported as invalid and left out. */
   dropped: Set<string>;
+  /** Those paths, and the paths of all the values around them. */
   aboveDropped: Set<string>;
 }
 
@@ -26,14 +27,14 @@ export interface Related extends Spot {
   message: string;
 }
 
-/** A spot in a file, which problems can be reported at. */
+/** A value in a file, by its path. Problems are reported through it, and it finds their line and column. */
 export class Place {
-  readonly #notes: Notes;
+  readonly #file: FileState;
   readonly #above: Place | undefined;
   readonly #steps: DocumentPath;
 
-  private constructor(notes: Notes, steps: DocumentPath, above?: Place) {
-    this.#notes = notes;
+  private constructor(file: FileState, steps: DocumentPath, above?: Place) {
+    this.#file = file;
     this.#steps = steps;
     this.#above = above;
   }
@@ -45,13 +46,13 @@ export class Place {
 
   static top(source: Source, diagnostics: Diagnostic[]): Place {
     return new Place(
-      { source, diagnostics, slips: new Map(), dropped: new Set(), aboveDropped: new Set() },
+      { source, diagnostics, misspellings: new Map(), dropped: new Set(), aboveDropped: new Set() },
       [],
     );
   }
 
   get file(): string {
-    return this.#notes.source.file;
+    return this.#file.source.file;
   }
 
   /** The key that leads here, for messages. */
@@ -65,18 +66,23 @@ export class Place {
 
   /** The number or boolean here, as it is written. */
   get spelling(): string | undefined {
-    return this.#notes.source.spelling(this.#writtenPath());
+    return this.#file.source.spelling(this.#writtenPath());
   }
 
-  /** Whether this value, or a part of it, was refused. What then seems to be missing may only be that. */
+  /**
+   * Whether this value, a part of it or a value around it was dropped as invalid. A later check asks this before it
+   * reports something as missing, so that one mistake gets one message.
+   */
   get damaged(): boolean {
-    const { dropped, aboveDropped } = this.#notes;
+    const { dropped, aboveDropped } = this.#file;
     if (dropped.size === 0) return false;
-    return aboveDropped.has(JSON.stringify(this.#path)) || this.#way().some((path) => dropped.has(path));
+    return (
+      aboveDropped.has(JSON.stringify(this.#path)) || this.#pathsToHere().some((path) => dropped.has(path))
+    );
   }
 
   at(...steps: DocumentPath): Place {
-    return new Place(this.#notes, steps, this);
+    return new Place(this.#file, steps, this);
   }
 
   error(code: string, message: string, focus?: Focus, related: readonly Related[] = []): void {
@@ -87,15 +93,15 @@ export class Place {
     this.#report({ code, severity: "warning", message }, focus, related);
   }
 
-  /** Notes that the value here was refused. */
+  /** Records that the value here is invalid and was left out. */
   drop(): void {
-    this.#notes.dropped.add(JSON.stringify(this.#path));
-    for (const path of this.#way()) this.#notes.aboveDropped.add(path);
+    this.#file.dropped.add(JSON.stringify(this.#path));
+    for (const path of this.#pathsToHere()) this.#file.aboveDropped.add(path);
   }
 
-  /** Notes that the key here is misspelt, so that problems below it can still be found in the file. */
+  /** Records that the key here is misspelt, so that problems below it can still be found in the file. */
   writtenAs(key: string): void {
-    this.#notes.slips.set(JSON.stringify(this.#path), key);
+    this.#file.misspellings.set(JSON.stringify(this.#path), key);
   }
 
   /** The keys of the mapping here as the file orders them. An object would put `1` and `2` first. */
@@ -104,7 +110,7 @@ export class Place {
     if (!keys.some((key) => /^\d+$/.test(key))) return keys;
     const path = this.#writtenPath();
     return keys
-      .map((key) => ({ key, ...this.#notes.source.locate([...path, key], { key: true }) }))
+      .map((key) => ({ key, ...this.#file.source.locate([...path, key], { key: true }) }))
       .sort((a, b) => a.line - b.line || a.column - b.column)
       .map(({ key }) => key);
   }
@@ -115,7 +121,7 @@ export class Place {
     others: readonly Related[],
   ): void {
     const related = others.map((other) => ({ message: other.message, ...other.place.locate(other.focus) }));
-    this.#notes.diagnostics.push({
+    this.#file.diagnostics.push({
       ...finding,
       ...this.locate(focus),
       ...(related.length > 0 && { related }),
@@ -123,17 +129,20 @@ export class Place {
   }
 
   locate(focus: Focus | undefined): Location {
-    return this.#notes.source.locate(this.#writtenPath(), focus);
+    return this.#file.source.locate(this.#writtenPath(), focus);
   }
 
-  #way(): string[] {
+  #pathsToHere(): string[] {
     return this.#path.map((_, depth, path) => JSON.stringify(path.slice(0, depth + 1)));
   }
 
+  /** The path as the file spells it. */
   #writtenPath(): DocumentPath {
-    const { slips } = this.#notes;
+    const { misspellings } = this.#file;
     const steps = this.#path;
-    if (slips.size === 0) return steps;
-    return this.#way().map((path, depth) => slips.get(path) ?? (steps[depth] as string | number));
+    if (misspellings.size === 0) return steps;
+    return this.#pathsToHere().map(
+      (path, depth) => misspellings.get(path) ?? (steps[depth] as string | number),
+    );
   }
 }

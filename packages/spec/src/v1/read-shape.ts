@@ -23,8 +23,8 @@ type Advice = ((key: string, known: string[]) => string | undefined) & {
 const below = (advice: Advice | undefined): Advice | undefined => (advice?.isDeep ? advice : undefined);
 
 /**
- * Reports everything in `value` that misses `schema`, and gives the rest. Parsing in one call would
- * give nothing after one mistake, and the later checks would have to wait for the next attempt.
+ * Reports every part of `value` that does not fit `schema`, and gives the parts that do. Valibot's own parse gives
+ * nothing after one mistake, so the later checks could not run until that was mended.
  */
 export function readShape<T>(
   schema: v.GenericSchema,
@@ -40,7 +40,7 @@ function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json
   const shape = options.find((option) => accepts(option, value));
   if (!shape) return refuse(place, expectation(declared), value, declared);
   if (isObject(value) && shape.type !== "unknown") return readMapping(shape, value, place, advice);
-  // As a name or an argument, 3.10 is not 3.1.
+  // Keep a number as the file spells it: as a name or an argument, 3.10 is not 3.1.
   if (typeof value !== "object" && typeof value !== "string" && takesWord(options))
     return place.spelling ?? String(value);
   const { item } = shape;
@@ -82,7 +82,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
       place.at(key).writtenAs(written);
     }
     meant.add(key);
-    // A key with nothing after it is as good as absent, unless any value will do.
+    // A key with no value counts as absent, unless null is a value that it takes.
     if (value === null && entry.wrapped && entry.wrapped.type !== "unknown") continue;
     const accepted = read(entry, value, place.at(key), below(advice));
     if (accepted !== undefined) setOwn(kept, key, accepted);

@@ -3,8 +3,9 @@ import { failureTargets } from "../plan/plan.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 
 interface Routes {
-  /** The nodes that can get its result, and those that can get its error. */
+  /** The nodes that can get its result. */
   onSuccess: ReadonlySet<string>;
+  /** The nodes that can get its error. */
   onFailure: ReadonlySet<string>;
 }
 
@@ -32,7 +33,8 @@ export function finalNodes(graph: GraphDraft): NodeDraft[] {
   const outputs = drafts.filter(endOf);
   if (outputs.length > 0) return outputs.filter((draft) => endOf(draft)?.fail === undefined);
 
-  // It is then the last in the file that has a result, so not one that is always followed by a later one.
+  // Without an output node, the output is the result of the last node in the file that ran. So a node that is always
+  // followed by a later one cannot give it.
   const later = new Set<string>();
   return drafts
     .toReversed()

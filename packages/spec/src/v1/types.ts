@@ -5,10 +5,10 @@ import { featuresOf } from "../plan/node-features.ts";
 import type { StateField } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import type { PlainPath, Translation } from "../plan/translate.ts";
-import { inferExpression, type Typed } from "../typing/infer.ts";
+import { inferExpression, type PartTypes } from "../typing/infer.ts";
 import {
   ANY,
-  from,
+  declaredAt,
   INTEGER,
   itemsOf,
   listOf,
@@ -23,7 +23,7 @@ import {
 } from "../typing/type.ts";
 import { fileOf, type GraphDraft, type NodeDraft } from "./draft.ts";
 import { choiceType, ERROR, type Inference, type Site, siteOf } from "./inference.ts";
-import { parsed } from "./parsed.ts";
+import { parseOnce } from "./parse-once.ts";
 import { finalNodes, routesOf, wiredNode } from "./routes.ts";
 import { soleExpression } from "./values.ts";
 
@@ -37,8 +37,8 @@ const RUN_STATUS: Type = { type: "string", enum: ["ok", "failed", "cancelled"] }
 
 let depth = 0;
 
-/** Works a type out once. In a loop it can depend on itself, and that part of it is then any value. */
-function remembered<Key extends object>(infer: (key: Key) => Type): (key: Key) => Type {
+/** Caches an inference. In a loop a type can depend on itself, and that part of it is then taken to be any value. */
+function inferOnce<Key extends object>(infer: (key: Key) => Type): (key: Key) => Type {
   const known = new WeakMap<Key, Type>();
   return (key) => {
     if (!known.has(key) && depth < DEEPEST_INFERENCE) {
@@ -54,10 +54,10 @@ function remembered<Key extends object>(infer: (key: Key) => Type): (key: Key) =
   };
 }
 
-export const resultType: (draft: NodeDraft) => Type = remembered((draft) => {
+export const resultType: (draft: NodeDraft) => Type = inferOnce((draft) => {
   const { node } = draft;
-  if (!node || draft.refused) return ANY;
-  const type = from(draft.place, typeOf(node).resultType(node, draft, inference));
+  if (!node || draft.hasInvalidKey) return ANY;
+  const type = declaredAt(draft.place, typeOf(node).resultType(node, draft, inference));
   // An exhausted node does no work, and gives only a choice.
   const mayOnlyChoose = node.onExhausted !== undefined || typeOf(node).mayOnlyChoose?.(node);
   return mayOnlyChoose
@@ -93,14 +93,14 @@ export function outcomeTypes(value: Json, site: Site): Type[] {
 
 function tryToParse(expression: string, graph: GraphDraft): Translation | undefined {
   try {
-    return parsed(expression, graph);
+    return parseOnce(expression, graph);
   } catch {
     // The template's own check reports this.
     return undefined;
   }
 }
 
-export function expressionType({ ast, paths }: Translation, site: Site): { type: Type; parts: Typed } {
+export function expressionType({ ast, paths }: Translation, site: Site): { type: Type; parts: PartTypes } {
   // Paths lead into other nodes' expressions. Following them first keeps the stack shallow.
   const types = new Map(
     paths.map((path) => {
@@ -114,15 +114,15 @@ export function expressionType({ ast, paths }: Translation, site: Site): { type:
   return { type: parts.get(ast) ?? ANY, parts };
 }
 
-export const inputType: (graph: GraphDraft) => Type = remembered((graph) => {
+export const inputType: (graph: GraphDraft) => Type = inferOnce((graph) => {
   const { owner } = graph;
   const child = owner?.node && featuresOf(owner.node).child;
   if (!graph.inline || !child) return graph.plan.input;
-  if (owner.refused) return ANY;
+  if (owner.hasInvalidKey) return ANY;
   const given = child.with;
   return given === undefined
     ? inputType(owner.graph)
-    : from(owner.at("with"), valueType(given, siteOf(owner)));
+    : declaredAt(owner.at("with"), valueType(given, siteOf(owner)));
 });
 
 export const inference: Inference = { valueType, outcomeTypes, resultType, inputType, outputType };
@@ -134,18 +134,18 @@ function typeOfDefault(value: Json): Type {
   return value === null ? ANY : { type: typeof value };
 }
 
-const varsType = remembered(({ place, plan }: GraphDraft) => {
+const varsType = inferOnce(({ place, plan }: GraphDraft) => {
   if (place.at("vars").damaged) return ANY;
   return objectOf(
-    mapValues(plan.vars ?? {}, (value, name) => from(place.at("vars", name), typeOfDefault(value))),
+    mapValues(plan.vars ?? {}, (value, name) => declaredAt(place.at("vars", name), typeOfDefault(value))),
   );
 });
 
-/** Messages are held to their own form, whatever items the field declares. */
+/** The items of a `messages` field are messages, whatever type the field declares for them. */
 const fieldType = ({ schema, reduce }: StateField): Type =>
   reduce === "messages" ? { ...schema, items: OBJECT } : schema;
 
-const stateType = remembered((graph: GraphDraft) => {
+const stateType = inferOnce((graph: GraphDraft) => {
   if (fileOf(graph).place.at("state").damaged) return ANY;
   return objectOf(Object.fromEntries(graph.plan.state.map((field) => [field.name, fieldType(field)])), []);
 });
@@ -155,14 +155,14 @@ function mapAround(node: NodeDraft | undefined): NodeDraft | undefined {
   return node && (node.parent ?? (node.graph.inline ? mapAround(node.graph.owner) : undefined));
 }
 
-const itemType = remembered((map: NodeDraft) => {
+const itemType = inferOnce((map: NodeDraft) => {
   const items = map.node && featuresOf(map.node).items;
-  return items ? from(map.at("over"), itemsOf(valueType(items.over, siteOf(map)))) : ANY;
+  return items ? declaredAt(map.at("over"), itemsOf(valueType(items.over, siteOf(map)))) : ANY;
 });
 
-const previousType = remembered((node: NodeDraft) => {
+const previousType = inferOnce((node: NodeDraft) => {
   const { graph } = node;
-  if (node.role === "finally" || !graph.wiring || graph.dangles) return ANY;
+  if (node.role === "finally" || !graph.wiring || graph.hasUnknownTarget) return ANY;
   const sent = graph.wiring.senders(node.id).map((id) => sentType(graph.nodes.get(id), node));
   if (graph.wiring.start.has(node.id)) {
     const [only, another] = Object.keys(graph.plan.input.properties ?? {});
@@ -177,16 +177,20 @@ function sentType(sender: NodeDraft | undefined, receiver: NodeDraft | undefined
   if (!sender || !receiver) return ANY;
   const { onSuccess, onFailure } = routesOf(sender);
   if (!onFailure.has(receiver.id)) return resultType(sender);
-  const error = from(sender.at("on_failure"), ERROR);
+  const error = declaredAt(sender.at("on_failure"), ERROR);
   return onSuccess.has(receiver.id) ? union([resultType(sender), error]) : error;
 }
 
-/** The names that exist at a site, each with a way to its type. */
+/**
+ * The names that an expression can read at a site. Each has a function that gives its type, given the member that is
+ * read.
+ */
 export function namesAt(site: Site): Record<string, (member: string | number | undefined) => Type> {
   const { graph } = site;
   const map = mapAround(site.node);
   const node = site.node && wiredNode(site.node);
-  // One node's type stands in for all of them: building every one for each expression would be quadratic.
+  // An expression names one node, so only that node's type is worked out. Doing all of them for each expression would
+  // be quadratic.
   const oneNode = (id: string | number | undefined, infer: (draft: NodeDraft) => Type): Type => {
     const draft = id === undefined ? undefined : graph.nodes.get(String(id));
     return draft ? { ...OBJECT, properties: { [draft.id]: infer(draft) } } : OBJECT;

@@ -1,10 +1,10 @@
 import type { Document } from "../document.ts";
 import { isObject, type Json } from "../json/values.ts";
 import { typeNamed } from "../nodes/index.ts";
-import type { Checking } from "./draft.ts";
+import type { CheckContext } from "./draft.ts";
 import { resolveFile } from "./files.ts";
 
-/** Files that include files can multiply without any one of them being large. */
+/** A file that includes another many times, which does the same, makes a huge graph out of small files. */
 export const MAX_GRAPHS = 10_000;
 const MAX_NODES = 100_000;
 
@@ -15,8 +15,11 @@ interface Count {
 
 const valuesOf = (value: Json | undefined): Json[] => (isObject(value) ? Object.values(value) : []);
 
-/** Counts each file once, however often it is included, so a graph that is too large is never built. */
-export async function isWithinLimits(root: Document, checking: Checking): Promise<boolean> {
+/**
+ * Counts the graphs and nodes that lowering would make, and reports if they are too many. Each file is looked at
+ * once however often it is included, so this is quick even then.
+ */
+export async function isWithinLimits(root: Document, context: CheckContext): Promise<boolean> {
   const counts = new Map<string, Count>();
 
   async function countFile({ file, value }: Document): Promise<Count> {
@@ -43,7 +46,7 @@ export async function isWithinLimits(root: Document, checking: Checking): Promis
   async function countIncluded(file: string): Promise<Count> {
     if (!counts.has(file)) {
       counts.set(file, { graphs: 0, nodes: 0 });
-      const parsed = counts.size > MAX_GRAPHS ? undefined : await checking.parse(file).catch(() => undefined);
+      const parsed = counts.size > MAX_GRAPHS ? undefined : await context.parse(file).catch(() => undefined);
       if (parsed?.document) counts.set(file, await countFile(parsed.document));
     }
     return counts.get(file) as Count;
@@ -55,6 +58,6 @@ export async function isWithinLimits(root: Document, checking: Checking): Promis
   const message = `With its children, the graph includes more than ${excess}. Repeat work with a map.`;
   // To find a line in a graph that was given as an object, it would have to be written out.
   const place = { file: root.file, line: 1, column: 1, sourceLine: "", length: 0 };
-  checking.diagnostics.push({ code: "too-large", severity: "error", message, ...place });
+  context.diagnostics.push({ code: "too-large", severity: "error", message, ...place });
   return false;
 }
