@@ -14,13 +14,13 @@ export class Database {
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
-  /** An exclusive one is refused to every other process until this one ends, however it does. */
+  /** With `isExclusive`, no other process can open the file until this one ends, even by a crash. */
   constructor(path: string, schema: string, { isExclusive = false } = {}) {
     let connection: DatabaseSyncInstance | undefined;
     try {
       makePrivateFolder(dirname(path));
       createPrivateFile(path);
-      // As in the SQLite store: only a file that is attached is let go at once.
+      // The binding closes an attached file at once, and its main file only at garbage collection.
       connection = new DatabaseSync(":memory:", { timeout: isExclusive ? 0 : 5000 });
       connection.prepare("ATTACH ? AS file").run(path);
       if (isExclusive) connection.exec("PRAGMA file.locking_mode = EXCLUSIVE");
@@ -52,7 +52,7 @@ export class Database {
     return this.#statement(sql).all(...parameters);
   }
 
-  /** It may be nested. */
+  /** Runs `work` in a transaction, or as part of the one that is open. */
   transaction<T>(work: () => T): T {
     this.run("SAVEPOINT work");
     try {

@@ -33,7 +33,7 @@ export async function startLeader(config: Config, options: LeaderOptions = {}): 
   const { log = () => {}, runtime = {} } = options;
   const { store = memoryStore() } = runtime;
   const home = join(config.dir, ".graph", "agents");
-  /** In reverse, how to let go of all that has been set up. */
+  /** The clean-up for each thing that has been set up. They run in reverse. */
   const undo: (() => unknown)[] = [() => store.close()];
   let changing: Promise<unknown> = Promise.resolve();
   let listener: Awaited<ReturnType<typeof listen>> | undefined;
@@ -70,11 +70,11 @@ export async function startLeader(config: Config, options: LeaderOptions = {}): 
       ...sessionCommands(colony, home),
     });
     // No command sees a colony that is half started or half reloaded.
-    const patient = commands.map(([name, command]): [string, Command] => [
+    const queued = commands.map(([name, command]): [string, Command] => [
       name,
       { ...command, run: (args, caller) => changing.then(() => command.run(args, caller)) },
     ]);
-    listener = await listen(socket, new Map(patient), log);
+    listener = await listen(socket, new Map(queued), log);
     undo.push(listener.stop);
     undo.push(() => Promise.all([colony.close(), frontEnds.apply(config, new Map())]));
     await apply(config);

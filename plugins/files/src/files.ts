@@ -59,7 +59,7 @@ export function openFiles(config: FilesConfig, dir: string = "."): Files {
     ["root"],
   );
   const root = new Root(resolve(dir, settings.root), settings.hidden);
-  // Writes take turns, or of two appends to one file only the later would stay.
+  // Writes run one at a time, or of two appends to one file only the later would stay.
   let lastWrite: Promise<unknown> = Promise.resolve();
 
   return {

@@ -3,7 +3,7 @@ import { lstat, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { GraphError } from "@graph/runtime";
 
-// What a tool reads goes to the model and into the journal, and a write to `.git` can plant a hook.
+// Never opened: what a tool reads goes to the model and into the journal, and a write to `.git` can plant a hook.
 const PRIVATE_NAME = /^\.(env(\.(?!example$).+)?|git|graph)$/i;
 
 function holds(folder: string, path: string): boolean {
@@ -64,7 +64,7 @@ export class Root {
     return path;
   }
 
-  /** From the root, with forward slashes on every system. */
+  /** The path from the root, with forward slashes on every system. */
   nameOf(path: string): string {
     return relative(this.#real, path).split(sep).join("/") || ".";
   }

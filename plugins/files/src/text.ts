@@ -72,7 +72,7 @@ const REASONS: Record<string, string> = {
   EROFS: "is on a read-only disk",
 };
 
-/** The system's own message would give the absolute path away. */
+/** Rewords a file system error, whose own message would give the absolute path away. */
 export function fileError(error: unknown, name: string): unknown {
   const { code, syscall } = error as NodeJS.ErrnoException;
   if (GraphError.is(error) || !code || !syscall) return error;

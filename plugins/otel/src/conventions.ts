@@ -27,7 +27,7 @@ export function workflow(graph: string, thread: string | undefined): Named {
     attributes: {
       [OPERATION]: "invoke_workflow",
       "gen_ai.workflow.name": graph,
-      // Later versions have this one in its place.
+      // Later versions of the conventions use this attribute for the workflow's name.
       "gen_ai.agent.name": graph,
       [CONVERSATION]: thread,
     },

@@ -25,7 +25,7 @@ export async function otelFromEnv(
   for (const name of new Set(names.split(/\s*,\s*/))) {
     const exporter = name === "none" ? undefined : await exporterOf(name);
     if (typeof exporter === "string") onWarning(`No traces are sent: ${exporter}`);
-    else if (exporter) exporters.push(warning(exporter, onWarning));
+    else if (exporter) exporters.push(withWarnings(exporter, onWarning));
   }
   if (exporters.length === 0) return undefined;
 
@@ -51,7 +51,7 @@ export async function otelFromEnv(
   };
 }
 
-/** Or why there is none. */
+/** The exporter, or a sentence that says why there is none. */
 async function exporterOf(name: string): Promise<SpanExporter | string> {
   if (name === "console") return toStderr;
   if (name !== "otlp") return `OTEL_TRACES_EXPORTER may be otlp, console or none, and not "${name}".`;
@@ -67,7 +67,7 @@ async function exporterOf(name: string): Promise<SpanExporter | string> {
   return `the OTLP protocol may be http/protobuf or http/json, and not "${protocol}". Collectors take those on port 4318.`;
 }
 
-/** The SDK's own prints on stdout, where the results are. */
+/** In place of the SDK's console exporter, which prints on stdout, among the results. */
 const toStderr: SpanExporter = {
   export(spans, done) {
     for (const span of spans) {
@@ -89,7 +89,7 @@ const toStderr: SpanExporter = {
 };
 
 /** The SDK drops spans in silence. This says so, once for each spell of failures. */
-function warning(exporter: SpanExporter, onWarning: (message: string) => void): SpanExporter {
+function withWarnings(exporter: SpanExporter, onWarning: (message: string) => void): SpanExporter {
   let isFailing = false;
   return {
     export: (spans, done) =>

@@ -2,7 +2,7 @@ import type { Listener } from "@graph/runtime";
 import { checkOptions } from "@graph/runtime";
 import { type TracerProvider, trace } from "@opentelemetry/api";
 import { CAPTURE_VARIABLE } from "./conventions.ts";
-import { Stretch } from "./stretch.ts";
+import { RunSpans } from "./run-spans.ts";
 
 export interface OtelOptions {
   /** Default: the one that is registered globally. */
@@ -32,27 +32,27 @@ export function otel(options: OtelOptions = {}): OtelListener {
       captureContent ??
       /^(true|span_only|span_and_event)$/i.test(globalThis.process?.env[CAPTURE_VARIABLE] ?? ""),
   };
-  const open = new Map<string, Stretch>();
+  const open = new Map<string, RunSpans>();
   const interrupt = (id: string): void => {
     open.get(id)?.close("interrupted");
     open.delete(id);
   };
 
   const listener: Listener = (event, run) => {
-    // A worker tells of those.
+    // Relayed events are of a run on an executor, whose workers make its spans.
     if (run.isRelayed) return;
     if (event.event === "token" || event.event === "tool_progress" || event.event === "warning") return;
     if (event.event === "run_start" || event.event === "run_resume") {
       interrupt(run.id);
       if (open.size >= MOST_OPEN_RUNS) interrupt(open.keys().next().value as string);
-      open.set(run.id, new Stretch(run, event, settings));
+      open.set(run.id, new RunSpans(run, event, settings));
     }
-    const stretch = open.get(run.id);
-    stretch?.hear(event);
+    const spans = open.get(run.id);
+    spans?.onEvent(event);
     if (event.event !== "run_end" && event.event !== "run_pause") return;
     open.delete(run.id);
-    if (event.event === "run_pause") stretch?.close("paused");
-    else stretch?.close(event.status, event.error);
+    if (event.event === "run_pause") spans?.close("paused");
+    else spans?.close(event.status, event.error);
   };
   return Object.assign(listener, {
     end() {

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/runtime";
 
-/** Of `IndexInfo`, and of how each back end lays its data out. */
+/** The version of `IndexInfo`, and of how each back end lays its data out. */
 export const INDEX_VERSION = 1;
 
 export interface IndexInfo {
@@ -20,7 +20,7 @@ export interface Passage {
 }
 
 export interface StoredPassage extends Passage {
-  /** Of length 1. */
+  /** Normalised to length 1. */
   vector: number[] | null;
 }
 
@@ -39,7 +39,10 @@ export interface Backend {
   /** For each source, the digest that it was stored with. */
   digests(): Promise<Map<string, string>>;
   passages(source: string): Promise<StoredPassage[]>;
-  /** If this is cut off, `digests` must give neither digest for a source that is stored in part. */
+  /**
+   * Replaces a source's passages. If it is interrupted, `digests` must list the source only if the old or the new
+   * passages are all there.
+   */
   replace(source: string, digest: string, passages: readonly StoredPassage[]): Promise<void>;
   remove(source: string): Promise<void>;
   /** Best first, scored by cosine. */

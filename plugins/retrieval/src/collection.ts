@@ -73,7 +73,7 @@ export async function openCollection(
         import("./ingest.ts"),
         import("./sources.ts"),
       ]);
-      // Asked before a rebuild too, which must not replace what is not ours.
+      // Read before a rebuild too, since it throws for data that is no index of ours, which must not be replaced.
       const stored = await storedInfo().then((info) => (given.rebuild ? undefined : info));
       const embedder = new Embedder(embeddings, stored, place);
       const digests = stored && (await backend.digests());

@@ -2,13 +2,13 @@ import { type Embeddings, GraphError } from "@graph/runtime";
 import { INDEX_VERSION, type IndexInfo } from "./backend.ts";
 import { dot, normalized } from "./vectors.ts";
 
-/** Stored indexes hold its vector, so it must never change. */
+/** A fixed sentence whose vector identifies the model. Stored indexes hold that vector, so it must never change. */
 const PROBE = "A lighthouse keeper counted 47 ships before the invoice arrived.";
 /** Batching and quantization move a model's vector by far less than this, and another model by far more. */
-const LEAST_LIKENESS = 0.95;
+const LEAST_SIMILARITY = 0.95;
 const REBUILD = 'Use what it was made with, or run "graph ingest" with --rebuild.';
 
-/** Gives vectors only if they can be compared with those in the index. */
+/** Embeds texts, and refuses a model whose vectors cannot be compared with those in the index. */
 export class Embedder {
   readonly #embeddings: Embeddings | undefined;
   readonly #place: string;
@@ -56,7 +56,7 @@ export class Embedder {
   #checked(probe: number[]): number[] {
     const stored = this.#stored;
     if (!stored) return probe;
-    const isAlike = dot(probe, stored.probe) >= LEAST_LIKENESS * dot(stored.probe, stored.probe);
+    const isAlike = dot(probe, stored.probe) >= LEAST_SIMILARITY * dot(stored.probe, stored.probe);
     if (probe.length === stored.probe.length && isAlike) return probe;
     const problem = `${stored.model} gives other vectors than when the index in ${this.#place} was made, so it is not the same model.`;
     throw new GraphError("embedding-changed", `${problem} ${REBUILD}`);

@@ -25,10 +25,10 @@ export interface Progress {
   change: Change | "embedding";
   /** Why it was skipped or failed. */
   reason?: string;
-  /** Sources. */
+  /** How many sources are done, of `total`. */
   done: number;
   total: number;
-  /** Passages so far. */
+  /** How many passages have been embedded so far. */
   embedded: number;
 }
 
@@ -145,7 +145,7 @@ export class Ingestion {
       settings.chunk_chars,
       settings.overlap_chars,
     );
-    // Of the chunks and not the text, so that a new chunk size is a change too.
+    // The digest is of the chunks and not the text, so that a new chunk size is a change too.
     const digest = createHash("sha256").update(JSON.stringify(chunks)).digest("hex");
     if (this.#known.get(source) === digest) return this.#note(source, "unchanged");
     const before = this.#known.has(source) ? await backend.passages(source) : [];
@@ -166,7 +166,7 @@ export class Ingestion {
     [this.#pending, this.#pendingPassages] = [[], 0];
     await this.#embed(pending.flatMap(({ passages }) => passages).filter(({ vector }) => !vector));
     for (const { source, digest, passages } of pending) {
-      // Only now, so that a rebuild with a model that does not work leaves the old index.
+      // Created only after the first vectors have come, so that a rebuild with a broken model leaves the old index.
       if (!this.#isCreated) await backend.create(await embedder.info(this.#options.signal));
       this.#isCreated = true;
       await backend.replace(source, digest, passages);

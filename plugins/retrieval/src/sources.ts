@@ -48,7 +48,7 @@ function urlSource(given: string, allowed: string[]): Source {
       "A URL to ingest must be well formed, and hold no user name or password.",
     );
   url.hash = "";
-  // Whoever names a host means it, private or not. Where it redirects to is another matter.
+  // The host that the user named is allowed even if it is private. One that it redirects to is not.
   const web = openWeb({ allow_private: [...allowed, url.hostname] });
   const read: Source["read"] = async (signal) => ({
     text: (await web.page({ url: url.href }, signal)).text,

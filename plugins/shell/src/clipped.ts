@@ -18,7 +18,7 @@ export class Clipped {
     this.#tail = (this.#tail + text.slice(room)).slice(-this.#half);
   }
 
-  /** Less a final newline. */
+  /** The kept text, without a final newline. */
   finish(): string {
     this.add();
     const lost = this.#length - this.#head.length - this.#tail.length;

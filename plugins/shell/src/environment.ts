@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute } from "node:path";
 
-/** What programs need to work at all. The rest may hold keys, which a model could have a program print. */
+/** The variables that programs need to work at all. The rest may hold keys, which a model could have a program print. */
 const PASSED_ON =
   /^(HOME|USER|LOGNAME|LANG|LC_\w+|TZ|TMPDIR|TEMP|TMP|PATHEXT|SYSTEMROOT|SYSTEMDRIVE|USERPROFILE|(LOCAL)?APPDATA)$/i;
 

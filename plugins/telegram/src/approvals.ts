@@ -42,7 +42,7 @@ export class Approvals {
       return context.answerCallbackQuery("That is not yours to answer.");
     this.#open.delete(key);
     const choice = wait.choices[Number(position)];
-    // It returns only when the run rests again, which can take longer than Telegram waits.
+    // Not awaited: it returns only when the run next pauses or ends, which can take longer than Telegram waits.
     ask(this.#socket, {
       Answer: { run: wait.run, id: wait.id, answer: choice === undefined ? {} : { choice } },
     })

@@ -5,7 +5,7 @@ import type { Approvals } from "./approvals.ts";
 import { Reply } from "./reply.ts";
 import { agentFor, type Settings } from "./settings.ts";
 
-export interface Surroundings {
+export interface BotContext {
   socket: string;
   settings: Settings;
   approvals: Approvals;
@@ -14,7 +14,7 @@ export interface Surroundings {
   signal: AbortSignal;
 }
 
-/** Telegram hands a message over only once, so its sender must be told. */
+/** Telegram delivers a message only once, so a sender whose turn was cut off must be asked to repeat it. */
 export const STOPPED = "The bot was stopped before it could answer. Send that again in a moment.";
 
 export type KeptStep = Step & { hash?: string };
@@ -22,11 +22,11 @@ export type KeptStep = Step & { hash?: string };
 /** The chat that one update came from. Its history is a session of the leader's, so it outlasts both processes. */
 export class Chat {
   readonly context: Context;
-  readonly around: Surroundings;
+  readonly around: BotContext;
   readonly agent: string;
   readonly #id: number;
 
-  constructor(context: Context, chat: { id: number; type: string }, around: Surroundings) {
+  constructor(context: Context, chat: { id: number; type: string }, around: BotContext) {
     this.context = context;
     this.around = around;
     this.agent = agentFor(around.settings, chat);
@@ -37,11 +37,11 @@ export class Chat {
     return this.around.settings.privileged_users.includes(this.context.from?.id ?? Number.NaN);
   }
 
-  session<Result>(command: string, args: object = {}, hear?: (event: ChatEvent) => void): Promise<Result> {
+  session<Result>(command: string, args: object = {}, onEvent?: (event: ChatEvent) => void): Promise<Result> {
     return ask(
       this.around.socket,
       { [command]: { session_id: `tg-${this.#id}`, ...args } },
-      hear,
+      onEvent,
       this.around.signal,
     );
   }
@@ -63,14 +63,14 @@ export class Chat {
     const { settings, approvals, log, signal } = this.around;
     const reply = this.#reply();
     let run: string | undefined;
-    const hear = (event: ChatEvent): void => {
+    const onEvent = (event: ChatEvent): void => {
       if (event.type === "start") run = event.run;
       else if (event.type === "text") reply.add(event.text);
       else if (event.type === "wait")
         approvals.show(this.context, event).catch((error) => log(messageOf(error)));
     };
     reply.stream(settings.stream_poll_interval_ms);
-    const text = await this.session<ChatReply>("SessionChat", { steps, model: this.agent }, hear).then(
+    const text = await this.session<ChatReply>("SessionChat", { steps, model: this.agent }, onEvent).then(
       (answered) => answered.text,
       (error) => (signal.aborted ? STOPPED : `There is no answer. ${messageOf(error)}`),
     );

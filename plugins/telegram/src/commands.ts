@@ -6,7 +6,7 @@ interface Command {
   isPrivileged?: true;
   /** It does not wait for the chat's turn to end. */
   isImmediate?: true;
-  /** Gives what to say, if it has not answered itself. */
+  /** Returns the text to reply with, unless it has replied itself. */
   run(chat: Chat, text: string): Promise<string | undefined> | string;
 }
 

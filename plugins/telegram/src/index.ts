@@ -4,15 +4,15 @@ import { ask } from "@graph/agents/client";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { type Api, Bot, type Context, GrammyError } from "grammy";
 import { Approvals } from "./approvals.ts";
-import { Chat, STOPPED, type Surroundings } from "./chat.ts";
+import { type BotContext, Chat, STOPPED } from "./chat.ts";
 import { COMMANDS } from "./commands.ts";
 import { stepOf } from "./incoming.ts";
 import { Reply } from "./reply.ts";
 import { type Settings, settingsOf } from "./settings.ts";
-import { type Owed, Unanswered } from "./unanswered.ts";
+import { type ReplyTarget, Unanswered } from "./unanswered.ts";
 
 /** A channel's posts have no sender, so the channel itself must be listed. */
-function isAdmitted(
+function isAllowed(
   { from, chat }: Context,
   { allowed_users: users, channel_agents: channels }: Settings,
 ): boolean {
@@ -53,7 +53,7 @@ function workFor(chat: Chat): { isImmediate?: boolean; run(): Promise<unknown> }
  * Has Telegram forget the updates that a killed bot took and did not confirm. Their senders are asked to send them
  * again, so to answer them too could repeat their effects.
  */
-async function confirm(api: Api, cutOff: readonly Owed[]): Promise<void> {
+async function confirm(api: Api, cutOff: readonly ReplyTarget[]): Promise<void> {
   if (cutOff.length === 0) return;
   // Ids start anew after a quiet week, so only one that Telegram still holds is safe as an offset.
   const held = await api.getUpdates({ timeout: 0 });
@@ -69,7 +69,7 @@ export default async function telegram(
 ): Promise<void> {
   const settings = settingsOf(await ask(socket, { Section: "telegram" }));
   const log = (line: string): void => say(line.replaceAll(settings.bot_token, "…"));
-  const around: Surroundings = { socket, settings, approvals: new Approvals(socket), log, signal };
+  const around: BotContext = { socket, settings, approvals: new Approvals(socket), log, signal };
   const queues = new Map<number, Promise<unknown>>();
   const bot = new Bot(settings.bot_token, { client: { apiRoot: settings.api_root } });
   const [botId] = settings.bot_token.split(":");
@@ -86,7 +86,7 @@ export default async function telegram(
     );
 
   bot.use((context, next) => {
-    if (isAdmitted(context, settings)) return next();
+    if (isAllowed(context, settings)) return next();
     if (context.callbackQuery) return context.answerCallbackQuery("That is not yours to answer.");
     return (
       context.chat?.type === "private" &&
@@ -103,16 +103,16 @@ export default async function telegram(
     const work = workFor(chat);
     const { update_id: update } = context.update;
     if (!work) return;
-    const owed = {
+    const target = {
       update,
       chat: id,
       topic: context.msg.is_topic_message ? context.msg.message_thread_id : undefined,
     };
-    if (!work.isImmediate) unanswered.add(owed);
+    if (!work.isImmediate) unanswered.add(target);
     const done = Promise.resolve(work.isImmediate ? undefined : queues.get(id))
       .then(() => (signal.aborted ? chat.say(STOPPED) : work.run()))
       .catch((error) => chat.say(signal.aborted ? STOPPED : messageOf(error)))
-      .finally(() => unanswered.remove(owed))
+      .finally(() => unanswered.remove(target))
       .catch((error) => log(messageOf(error)))
       .finally(() => queues.get(id) === done && queues.delete(id));
     if (!work.isImmediate) queues.set(id, done);
@@ -124,11 +124,11 @@ export default async function telegram(
       allowed_updates: ["message", "channel_post", "callback_query"],
       async onStart({ username }) {
         await confirm(bot.api, cutOff);
-        for (const owed of cutOff) {
-          await new Reply(bot.api, owed.chat, owed.topic)
+        for (const target of cutOff) {
+          await new Reply(bot.api, target.chat, target.topic)
             .finish(STOPPED)
             .catch((error) => log(messageOf(error)));
-          unanswered.remove(owed);
+          unanswered.remove(target);
         }
         log(`Listening as @${username}.`);
       },

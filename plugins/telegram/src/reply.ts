@@ -4,7 +4,7 @@ import type { Api } from "grammy";
 const MOST_CHARACTERS = 4096;
 const PLACEHOLDER = "…";
 
-/** At a line's end or a space if one is near, and never inside a character. */
+/** Splits a text into messages: at a line's end or a space if one is near, and never inside a character. */
 export function split(text: string): string[] {
   const parts: string[] = [];
   let rest = text.trim();
@@ -34,7 +34,7 @@ export class Reply {
     this.#options = { message_thread_id: thread };
   }
 
-  /** Shows what `add` is given, at this pace. */
+  /** Starts showing the text that `add` is given, with an edit every `everyMs`. */
   stream(everyMs: number): void {
     if (everyMs === 0) return;
     const update = (): void => {

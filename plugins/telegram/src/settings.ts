@@ -19,7 +19,7 @@ export function settingsOf(section: unknown): Settings {
   const agents = { type: "object", additionalProperties: text, default: {} };
   const users = { type: "array", items: { type: ["integer", "string"], pattern: "^\\d+$" }, default: [] };
   const given = Object.fromEntries(Object.entries(Object(section)).filter(([, value]) => value !== null));
-  // A token of another type would be quoted in the message about it.
+  // Made text first, or the error about its type would quote the token.
   if ("bot_token" in given) given.bot_token = toText(given.bot_token as Json);
   const settings = checkConfig<Settings & { bot_token_env?: string }>("api-telegram", given, {
     enabled: { type: "boolean" },

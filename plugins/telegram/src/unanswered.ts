@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { join } from "node:path";
 
 /** Where the reply to one update goes. */
-export interface Owed {
+export interface ReplyTarget {
   update: number;
   chat: number;
   topic?: number;
@@ -17,25 +17,25 @@ export class Unanswered {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  list(): Owed[] {
+  list(): ReplyTarget[] {
     return readdirSync(this.#folder)
       .filter((name) => name.endsWith(".json"))
-      .map((name): Owed => JSON.parse(readFileSync(join(this.#folder, name), "utf8")))
+      .map((name): ReplyTarget => JSON.parse(readFileSync(join(this.#folder, name), "utf8")))
       .sort((a, b) => a.update - b.update);
   }
 
   /** Synchronous, since the bot's next poll tells Telegram to forget the update. */
-  add(owed: Owed): void {
+  add(target: ReplyTarget): void {
     const draft = join(this.#folder, "draft");
-    writeFileSync(draft, JSON.stringify(owed));
-    renameSync(draft, this.#fileOf(owed));
+    writeFileSync(draft, JSON.stringify(target));
+    renameSync(draft, this.#fileOf(target));
   }
 
-  remove(owed: Owed): void {
-    rmSync(this.#fileOf(owed), { force: true });
+  remove(target: ReplyTarget): void {
+    rmSync(this.#fileOf(target), { force: true });
   }
 
-  #fileOf({ update }: Owed): string {
+  #fileOf({ update }: ReplyTarget): string {
     return join(this.#folder, `${update}.json`);
   }
 }

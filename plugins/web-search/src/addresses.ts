@@ -19,7 +19,7 @@ const NAT64 = ipaddr.parseCIDR("64:ff9b::/96");
 
 function isPublic(address: Address): boolean {
   if (address.kind() === "ipv4") return address.range() === "unicast";
-  // On a network with IPv6 only, this is how every IPv4 site is reached.
+  // A NAT64 address wraps an IPv4 one, and is how an IPv6-only network reaches every IPv4 site.
   if (address.match(NAT64)) return isPublic(ipaddr.fromByteArray(address.toByteArray().slice(12)));
   return address.match(GLOBAL_IPV6) && address.range() === "unicast";
 }

@@ -48,7 +48,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<Do
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
       const addresses = await unlessAborted(options.guard(url.hostname), signal);
       // The socket gets the addresses that were checked. A second lookup could give others.
-      const dispatcher = new Agent({ connect: { lookup: answering(addresses) }, autoSelectFamily: true });
+      const dispatcher = new Agent({ connect: { lookup: fixedLookup(addresses) }, autoSelectFamily: true });
       try {
         const response = await fetch(url, { dispatcher, headers, signal, redirect: "manual" });
         const { status, ok } = response;
@@ -67,7 +67,10 @@ export async function download(first: URL, options: DownloadOptions): Promise<Do
     options.signal?.throwIfAborted();
     if (GraphError.is(error)) throw error;
     if (timeout.aborted)
-      throw new GraphError("timeout", `${url.host} did not finish answering in ${options.timeoutSeconds} s.`);
+      throw new GraphError(
+        "timeout",
+        `${url.host} did not finish fixedLookup in ${options.timeoutSeconds} s.`,
+      );
     const cause = (error as Error).cause ?? error;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
     throw new GraphError("fetch-failed", `Cannot fetch from ${url.host}: ${reason}.`);
@@ -75,7 +78,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<Do
   throw new GraphError("fetch-failed", `${first.host} redirected more than ${MOST_REDIRECTS} times.`);
 }
 
-function answering(addresses: string[]): LookupFunction {
+function fixedLookup(addresses: string[]): LookupFunction {
   const all = addresses.map((address) => ({ address, family: isIP(address) }));
   // With autoSelectFamily, Node always asks for all of them.
   return (_host, _options, done) => process.nextTick(done, null, all);

@@ -24,7 +24,7 @@ const cell: FormatCallback = (element, walk, builder) => {
   builder.addInline(" | ");
 };
 
-/** With no indent, which the library would add to every line again at every level. */
+/** Formats a list with no indent, which the library would add to every line again at every level. */
 const list: FormatCallback = (element, walk, builder) => {
   let number = Number(element.attribs?.start) || 1;
   for (const child of element.children.filter(({ type, data }) => type !== "text" || data?.trim())) {
@@ -36,7 +36,7 @@ const list: FormatCallback = (element, walk, builder) => {
 };
 
 /** A pass that builds nothing, and stops at once at a page that is too deep. */
-async function survey(html: string): Promise<{ title: string; hasMain: boolean }> {
+async function prescan(html: string): Promise<{ title: string; hasMain: boolean }> {
   const { Parser } = await import("htmlparser2");
   const open: string[] = [];
   let title = "";
@@ -60,7 +60,7 @@ async function survey(html: string): Promise<{ title: string; hasMain: boolean }
 
 /** A page without its scripts and menus, with headings as in Markdown. Given its `url`, links keep their targets. */
 export async function htmlToText(html: string, url?: URL): Promise<Readable> {
-  const { title, hasMain } = await survey(html);
+  const { title, hasMain } = await prescan(html);
   const { convert } = await import("html-to-text");
   const link: FormatCallback = (element, walk, builder) => {
     walk(element.children, builder);

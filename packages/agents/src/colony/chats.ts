@@ -14,7 +14,7 @@ export interface Chat {
   scope: string;
   steps: readonly Step[];
   signal: AbortSignal;
-  hear(event: ChatEvent): void;
+  onEvent(event: ChatEvent): void;
 }
 
 function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
@@ -62,7 +62,7 @@ export class Chats {
     return done.finally(() => this.#open.delete(entry));
   }
 
-  /** False if it had none. */
+  /** Stops the agent's chats. False if it had none. */
   async stop(mind: Mind): Promise<boolean> {
     const own = [...this.#open].filter((chat) => chat.mind === mind);
     for (const { controller } of own) controller.abort(stopped());
@@ -71,16 +71,16 @@ export class Chats {
   }
 
   async #answer(mind: Mind, chat: Chat): Promise<ChatReply> {
-    const { signal, hear, scope } = chat;
+    const { signal, onEvent: send, scope } = chat;
     const prepared = await mind.prepare(conversationOf(chat, mind.agent.history_limit), signal);
     const run = crypto.randomUUID();
     const transcriber = new Transcriber(prepared.graph.plan);
-    hear({ type: "start", run });
+    send({ type: "start", run });
     const onEvent = (event: RunEvent): void => {
       if (event.event === "wait") {
         const { id, prompt, choices, tool, args } = event;
-        hear({ type: "wait", run, id, prompt, choices, tool, args });
-      } else for (const chunk of transcriber.hear(event)) hear(chunk);
+        send({ type: "wait", run, id, prompt, choices, tool, args });
+      } else for (const chunk of transcriber.hear(event)) send(chunk);
     };
     const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
@@ -89,7 +89,7 @@ export class Chats {
     if (status === "cancelled") throw stopped();
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));
     const text = answerOf(output);
-    for (const chunk of transcriber.finish(text)) hear(chunk);
+    for (const chunk of transcriber.finish(text)) send(chunk);
     this.#catalog.unload(scope, prepared.loaded);
     return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }

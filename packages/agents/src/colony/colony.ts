@@ -8,7 +8,7 @@ import { Servers } from "../models/servers.ts";
 import { Executables } from "../tools/executables.ts";
 import { Mind, type Shared } from "../turns/mind.ts";
 import { CHAT_NAMESPACE, Chats } from "./chats.ts";
-import { Worker } from "./worker.ts";
+import { AgentRunner } from "./runner.ts";
 
 const SETTLE_MS = 250;
 const MOST_SPAWNED = 20;
@@ -17,10 +17,10 @@ const MOST_SPAWNED = 20;
 export class Colony {
   config: Config;
   readonly chats: Chats;
-  readonly #workers = new Map<string, Worker>();
+  readonly #runners = new Map<string, AgentRunner>();
   readonly #shared: Shared;
   readonly #log: (line: string) => void;
-  /** Changes take turns. */
+  /** The last change in the queue. Reloads, spawns and the shutdown run one at a time. */
   #changing: Promise<unknown> = Promise.resolve();
   #lastTime = 0;
   #isClosed = false;
@@ -41,20 +41,20 @@ export class Colony {
     };
   }
 
-  get workers(): Worker[] {
-    return [...this.#workers.values()];
+  get runners(): AgentRunner[] {
+    return [...this.#runners.values()];
   }
 
   get #agents(): Agent[] {
-    return this.workers.map(({ mind }) => mind.agent);
+    return this.runners.map(({ mind }) => mind.agent);
   }
 
-  find(name: string): Worker {
-    const worker = this.#workers.get(name);
-    if (worker) return worker;
+  find(name: string): AgentRunner {
+    const runner = this.#runners.get(name);
+    if (runner) return runner;
     throw new GraphError(
       "unknown-agent",
-      `There is no agent "${name}".${didYouMean(name, this.#workers.keys())}`,
+      `There is no agent "${name}".${didYouMean(name, this.#runners.keys())}`,
     );
   }
 
@@ -62,17 +62,17 @@ export class Colony {
   apply(config: Config): Promise<void> {
     return this.#change(async () => {
       const wanted = new Map(config.agents.map((agent) => [agent.name, agent]));
-      const isSame = (worker: Worker): boolean =>
-        worker.isOpen &&
+      const isSame = (runner: AgentRunner): boolean =>
+        runner.isOpen &&
         config.written.settle_ms === this.config.written.settle_ms &&
-        isDeepStrictEqual(worker.mind.agent, wanted.get(worker.mind.agent.name));
+        isDeepStrictEqual(runner.mind.agent, wanted.get(runner.mind.agent.name));
       await Promise.all(
-        this.workers.filter((worker) => !isSame(worker)).map((worker) => this.#remove(worker, false)),
+        this.runners.filter((runner) => !isSame(runner)).map((runner) => this.#remove(runner, false)),
       );
       this.config = config;
       this.#shared.executables.forgetBroken();
-      await this.#add(config.agents.filter(({ name }) => !this.#workers.has(name)));
-      for (const worker of this.workers) worker.wake();
+      await this.#add(config.agents.filter(({ name }) => !this.#runners.has(name)));
+      for (const runner of this.runners) runner.wake();
     });
   }
 
@@ -80,33 +80,33 @@ export class Colony {
     return this.#change(async () => {
       const [agent, warnings] = parseAgent(name, given, this.config);
       const { max_spawned_agents: most = MOST_SPAWNED } = this.config.written;
-      if (this.#workers.has(name))
+      if (this.#runners.has(name))
         throw new GraphError("agent-exists", `There is an agent "${name}" already.`);
-      if (this.#workers.size - this.config.agents.length >= most)
+      if (this.#runners.size - this.config.agents.length >= most)
         throw new GraphError(
           "too-many-agents",
           `${most} agents have been spawned, which is max_spawned_agents.`,
         );
       for (const warning of warnings) this.#log(warning);
       await this.#add([agent]);
-      const worker = this.find(name);
-      if (worker.isOpen) return worker.wake();
-      const { problem = "" } = await worker.status();
-      await this.#remove(worker, false);
+      const runner = this.find(name);
+      if (runner.isOpen) return runner.wake();
+      const { problem = "" } = await runner.status();
+      await this.#remove(runner, false);
       throw new GraphError("agent-failed", problem);
     });
   }
 
-  /** Nobody waits any more for the chats that an earlier leader left. */
+  /** Cancels the chats that an earlier leader left running, since their clients have gone. */
   async cancelLostChats(): Promise<void> {
-    const runtime = this.workers[0]?.mind.runs.runtime;
+    const runtime = this.runners[0]?.mind.runs.runtime;
     for (const { id } of (await runtime?.list({ status: "running", namespace: CHAT_NAMESPACE })) ?? [])
       await runtime?.takeUp(id, { signal: AbortSignal.abort() }).catch(() => {});
   }
 
   async close(): Promise<void> {
     const closing = this.#change(async () => {
-      await Promise.all(this.workers.map((worker) => this.#remove(worker, true)));
+      await Promise.all(this.runners.map((runner) => this.#remove(runner, true)));
       await this.#shared.servers.keep([]);
     });
     this.#isClosed = true;
@@ -127,31 +127,31 @@ export class Colony {
     );
     const added = agents.map((agent) => {
       const mind = new Mind(agent, this.#shared, (line) => this.#log(`${agent.name}: ${line}`));
-      const worker = new Worker(mind, {
+      const runner = new AgentRunner(mind, {
         catalog,
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
         isOnCycle: () => this.#isOnCycle(agent),
         published: (paths) => {
-          for (const each of this.workers) {
+          for (const each of this.runners) {
             const own = paths.filter((path) => each.mind.agent.inputs.includes(dirname(path)));
             if (own.length > 0) each.note(own);
           }
         },
         nextTime: () => (this.#lastTime = Math.max(Date.now(), this.#lastTime + 1)),
       });
-      this.#workers.set(agent.name, worker);
-      return worker;
+      this.#runners.set(agent.name, runner);
+      return runner;
     });
-    await Promise.all(added.map((worker) => worker.open()));
+    await Promise.all(added.map((runner) => runner.open()));
   }
 
-  async #remove(worker: Worker, isShutdown: boolean): Promise<void> {
-    this.#workers.delete(worker.mind.agent.name);
-    await this.chats.stop(worker.mind);
-    await worker.close(isShutdown);
+  async #remove(runner: AgentRunner, isShutdown: boolean): Promise<void> {
+    this.#runners.delete(runner.mind.agent.name);
+    await this.chats.stop(runner.mind);
+    await runner.close(isShutdown);
   }
 
-  /** Whether what it writes can come back to it. */
+  /** Whether the agent's output can come back to it as input, through any chain of agents. */
   #isOnCycle(agent: Agent): boolean {
     const agents = this.#agents;
     const followers = ({ output, tool_output, stream_output }: Agent): Agent[] =>

@@ -6,41 +6,44 @@ import { Outputs } from "../folders/outputs.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
 import type { Followed } from "../turns/runs.ts";
 
-export interface Surroundings {
+export interface TurnContext {
   catalog: Catalog;
   settleMs: number;
   isOnCycle(): boolean;
-  /** Files that are whole, which the agents that follow need not wait for. */
+  /** Reports finished files, so that the agents which watch their folders need not wait for them to settle. */
   published(paths: string[]): void;
   /** Milliseconds since the epoch, and never the same twice. */
   nextTime(): number;
 }
 
-/** After the first its input is answered by the next turn, and after the second by none. */
+/** Why a turn was cancelled. The next turn answers the input of an interrupted one. That of a stopped one is dropped. */
 export type Reason = "interrupted" | "stopped";
 
 export type Ending =
   { kind: "answered"; text: string; run: string; isCut: boolean } | { kind: Reason | "spent" | "empty" };
 
-/** The model has had its say, and would only say it again. Any other failure leaves the input unanswered. */
+/** Failures that a second try would repeat, so the input counts as answered. Any other leaves it unanswered. */
 const ANSWERED_BADLY = ["max-turns", "invalid-output", "answer-cut", "model-refused"];
 
-/** One turn, from the folders to the folders. Each step can be taken again after a crash. */
+/**
+ * One turn: it reads the input folders, runs the agent and writes its output. Each step is safe to repeat after a
+ * crash.
+ */
 export class FolderTurn {
   readonly controller = new AbortController();
   isAsked = false;
   run: string | undefined;
   readonly #mind: Mind;
-  readonly #around: Surroundings;
+  readonly #context: TurnContext;
 
-  constructor(mind: Mind, around: Surroundings) {
+  constructor(mind: Mind, context: TurnContext) {
     this.#mind = mind;
-    this.#around = around;
+    this.#context = context;
   }
 
   /** A turn that was asked for happens even if the folders have nothing new. Throws if it fails. */
   async begin(asked?: { message: string | undefined }): Promise<Ending> {
-    const [mind, { catalog }, { signal }] = [this.#mind, this.#around, this.controller];
+    const [mind, { catalog }, { signal }] = [this.#mind, this.#context, this.controller];
     const { name } = mind.agent;
     let inputs: Row[] | undefined;
     this.isAsked = asked !== undefined;
@@ -61,7 +64,7 @@ export class FolderTurn {
       const { pattern, loaded } = prepared;
       const turn = {
         run,
-        time: this.#around.nextTime(),
+        time: this.#context.nextTime(),
         inputs: ids,
         place: read.place,
         origin,
@@ -78,26 +81,29 @@ export class FolderTurn {
     }
   }
 
-  /** Goes on with one that an earlier leader began. */
+  /** Goes on with a turn that an earlier leader began. */
   resume(turn: Turn): Promise<Ending> {
     return this.#finish(turn);
   }
 
-  /** Input from outside starts a new count. Undefined if the agent has no turn left for any of these. */
+  /**
+   * The outside input that this turn is counted against, for `max_cycle_turns`. New input from outside starts the count
+   * `fresh`. Undefined if the agent has no turn left for any of the inputs.
+   */
   #originOf(inputs: readonly Row[], fresh: string): string | undefined {
     const { name, max_cycle_turns: most } = this.#mind.agent;
     const origins = inputs.map(({ origin }) => origin).reverse();
     if (origins.includes(null)) return fresh;
-    const isOnCycle = this.#around.isOnCycle();
+    const isOnCycle = this.#context.isOnCycle();
     return (
       origins.find(
-        (origin) => !isOnCycle || this.#around.catalog.turnsSpent(origin as string, name) < most,
+        (origin) => !isOnCycle || this.#context.catalog.turnsSpent(origin as string, name) < most,
       ) ?? undefined
     );
   }
 
   async #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
-    const [{ agent, runs }, { catalog }, { signal }] = [this.#mind, this.#around, this.controller];
+    const [{ agent, runs }, { catalog }, { signal }] = [this.#mind, this.#context, this.controller];
     const outputs = new Outputs(agent, catalog, turn);
     this.run = turn.run;
     let result: Followed | undefined;
@@ -111,7 +117,7 @@ export class FolderTurn {
             agent.graph ? (prepared?.graph.plan ?? (await runs.runtime.plan(turn.run))) : undefined,
           );
         result = await runs.follow(
-          { id: turn.run, signal, onEvent: (event) => outputs.hear(event) },
+          { id: turn.run, signal, onEvent: (event) => outputs.write(event) },
           prepared && { ...prepared, namespace: "agents" },
         );
         if (result.ok) outputs.finish(answerOf(result.output));
@@ -142,10 +148,10 @@ export class FolderTurn {
       catalog.setTurn(agent.name, undefined);
       if (isDone) catalog.markAnswered(turn.inputs);
       if (isDone) catalog.unload(`folders ${agent.name}`, turn.loaded);
-      if ((isDone || paths.length > 0) && this.#around.isOnCycle())
+      if ((isDone || paths.length > 0) && this.#context.isOnCycle())
         catalog.spendTurn(turn.origin, agent.name);
     });
-    this.#around.published(paths);
+    this.#context.published(paths);
 
     if (hasAnswer) return { kind: "answered", text, run: turn.run, isCut: result?.isCut ?? false };
     if (result?.status === "cancelled") return { kind: reason };

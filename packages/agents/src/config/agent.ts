@@ -31,10 +31,10 @@ export interface Agent
     Required<Pick<WrittenAgent, keyof typeof DEFAULTS>>,
     Record<Lists, string[]> {
   name: string;
-  /** As the config has it, for the agents that it spawns. */
+  /** Its entry in the config, unchanged. The agents that it spawns start from a copy. */
   written: WrittenAgent;
   provider?: ProviderSettings;
-  /** Why it has no provider. */
+  /** Set if it has no usable provider: the reason, for its status. */
   unavailable?: string;
   compression: typeof COMPRESSION;
   compression_db_path: string;

@@ -28,7 +28,10 @@ const SECRET = /((?:key|token|secret|password)\w*["']?\s*:\s*)\S.*/i;
 
 const APPROVAL_ADVICE = ' To have a person confirm calls, write "approve_tools" in each agent.';
 
-/** To pass over a key that asks for approval would let the tools run unasked, so that one is an error. */
+/**
+ * What to say about an unknown key. One that seems to ask for approval is an error: ignoring it would let tools run
+ * unasked.
+ */
 function adviceOn(key: string, known: string[]): string {
   const asksApproval = /approv|confirm/i.test(key) || nearest(key, ["approve_tools"]) !== undefined;
   return asksApproval ? APPROVAL_ADVICE : ` It is ignored.${didYouMean(key, known)}`;
@@ -59,7 +62,7 @@ function read<T>(text: string, file: string, check: (value: Json, place: Place) 
     formatDiagnostic({
       ...diagnostic,
       severity: isError(diagnostic) ? "error" : "warning",
-      // These lines go to a log.
+      // The quoted line goes to a log, so a secret in it is cut.
       sourceLine: diagnostic.sourceLine.replace(SECRET, "$1…"),
       related: undefined,
     });
@@ -105,7 +108,7 @@ export async function loadConfig(path?: string, dir: string = "."): Promise<Conf
   return readConfig(findConfig(path, resolve(dir)), realPath(resolve(dir)));
 }
 
-/** An agent that is not in the file. */
+/** Checks the settings of an agent that is spawned, and so is not in the file. */
 export function parseAgent(name: string, given: unknown, { written, dir }: Config): [Agent, string[]] {
   return read(JSON.stringify(given ?? {}, null, 2), name, (value, place) => {
     const made = agentOf(name, readShape<WrittenAgent>(AGENT, value, place, IGNORED) ?? {}, written, dir);
@@ -114,7 +117,7 @@ export function parseAgent(name: string, given: unknown, { written, dir }: Confi
   });
 }
 
-/** By a name that makes the runtime keep the value out of journals. */
+/** The config's keys and tokens, as variables whose names make the runtime keep their values out of journals. */
 export function secretsOf({ agents, sections }: Config): Record<string, string> {
   const keys = agents.flatMap(({ provider }) => (provider?.type === "openai" ? provider.apiKey : []));
   const tokens = [...sections.values()]

@@ -20,12 +20,15 @@ export interface Row {
   id: number;
   role: Role;
   path: string;
-  /** Its size and time. */
+  /** The file's size and modification time, which show whether it has changed. */
   stamp: string;
   hash: string;
-  /** With `id`, its order. An answer has the place of its question, so it comes before input that arrived meanwhile. */
+  /**
+   * Rows are ordered by `place`, then `id`. An answer has its question's place, so it comes before input that arrived
+   * meanwhile.
+   */
   place: number;
-  /** Names the input from outside that it follows from. */
+  /** For a file that an agent wrote: the outside input that set off the chain of turns. Cycles are counted by it. */
   origin: string | null;
   call?: ToolCall;
 }
@@ -33,16 +36,18 @@ export interface Row {
 /** A turn that has begun, and whose files are not all written. */
 export interface Turn {
   run: string;
-  /** In the names of its files. */
+  /** The timestamp in the names of its files. */
   time: number;
   inputs: number[];
   place: number;
   origin: string;
-  /** The last of the loaded texts that it was given. */
+  /** The id of the last text from `load_into_context` that it was given. */
   loaded: number;
   /** The output's name, with `{timestamp}` and `{turn}` in it. */
   pattern: string;
-  /** Set once the hidden file is whole. If that is then gone, it was renamed to this. */
+  /**
+   * The output's final name, set once the hidden file is complete. If the hidden file is gone, the rename has happened.
+   */
   staged?: string;
 }
 
@@ -63,8 +68,8 @@ export class Catalog {
     return this.#database.transaction(work);
   }
 
-  /** False if the agent was known already. */
-  enrol(agent: string): boolean {
+  /** Adds the agent. False if it was known already. */
+  register(agent: string): boolean {
     return (
       this.#database.rows("INSERT OR IGNORE INTO agents (name) VALUES (?) RETURNING name", agent).length > 0
     );
@@ -98,12 +103,12 @@ export class Catalog {
     return this.#rows(where, agent, place, id, most);
   }
 
-  /** No entry so far has a later place. */
+  /** A `place` that is at least as late as every entry so far. */
   lastPlace(): number {
     return this.#database.row<{ id: number | null }>("SELECT max(id) AS id FROM entries")?.id ?? 0;
   }
 
-  /** In place of any earlier entry for that file. Without a `place` it goes last. */
+  /** Replaces any earlier entry for that file. Without a `place` it goes last. */
   add(
     agent: string,
     row: Pick<Row, "role" | "path" | "stamp" | "hash"> & Partial<Row>,
@@ -178,7 +183,7 @@ export class Catalog {
     );
   }
 
-  /** Texts for a conversation's next turn alone. `key` makes a repeated call add nothing. */
+  /** Keeps a text for a conversation's next turn only. `key` makes a repeated call add nothing. */
   load(scope: string, key: string, text: string): void {
     this.#database.run("INSERT OR IGNORE INTO loaded (scope, key, text) VALUES (?, ?, ?)", scope, key, text);
   }

@@ -75,7 +75,7 @@ export async function readFolders(
   for (const folder of exempt) older.push(...(await read(catalog.inFolder(name, folder).filter(isExempt))));
   const inOrder = (entries: typeof taken): Entry[] =>
     entries.toSorted((a, b) => a.row.place - b.row.place || a.row.id - b.row.id).map(({ entry }) => entry);
-  // What a turn did before it was interrupted follows the input that asked for it.
+  // The tool results of an interrupted turn go after the input that led to them.
   const isBegun = ({ row }: (typeof taken)[number]): boolean =>
     row.role === "tool" && row.place >= (taken[0]?.row.place ?? Infinity);
 

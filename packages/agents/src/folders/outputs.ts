@@ -18,14 +18,14 @@ import { toText } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
 import type { Catalog, Row, Turn } from "./catalog.ts";
-import { stampOf } from "./intake.ts";
+import { stampOf } from "./scanner.ts";
 
 const PRIVATE = 0o600;
 
-/** A model chooses these, and they become part of a file's name. */
+/** Makes a tool's name, which a model chose, safe as part of a file's name. */
 const safe = (word: string): string => word.replace(/[^\w-]/g, "_").slice(0, 64);
 
-/** The files of one turn. It does not wait between a rename and the catalog's note of it, so nothing sees one without the other. */
+/** Writes the files of one turn. It is synchronous, so nothing can see a renamed file before the catalog has it. */
 export class Outputs {
   readonly #agent: Agent;
   readonly #catalog: Catalog;
@@ -41,7 +41,10 @@ export class Outputs {
     this.#hidden = agent.output[0] && join(agent.output[0], `.out-${turn.time}.txt`);
   }
 
-  /** Of a `graph`, the stream gets the answer alone: its drafts and tool calls may be what a gate is there to stop. */
+  /**
+   * Opens the stream file. For a `graph` it gets only the answer: drafts and tool calls may be what a gate is there to
+   * stop.
+   */
   open(graph: Plan | undefined): void {
     this.#transcriber = graph && new Transcriber(graph);
     const { stream_output: folder } = this.#agent;
@@ -51,7 +54,7 @@ export class Outputs {
     this.#stream = openSync(path, "w", PRIVATE);
   }
 
-  hear(event: RunEvent): void {
+  write(event: RunEvent): void {
     if (this.#stream === undefined) return;
     if (this.#transcriber)
       for (const { text } of this.#transcriber.hear(event)) writeSync(this.#stream, text);
@@ -70,7 +73,7 @@ export class Outputs {
     this.#stream = undefined;
   }
 
-  /** Gives their paths. Any that were written before a crash are left as they are. */
+  /** Writes a file for each tool result, and returns the paths. Any that were written before a crash are kept. */
   writeToolResults(events: readonly JournalEvent[]): string[] {
     const { tool_output: folder } = this.#agent;
     const calls = new Map(
@@ -95,7 +98,7 @@ export class Outputs {
     });
   }
 
-  /** Makes the hidden file the whole answer, and chooses its name. Without an answer it removes it. */
+  /** Writes the whole answer to the hidden file, and records its final name. With no answer, it removes the file. */
   stage(text: string): void {
     const [hidden, turn] = [this.#hidden, this.#turn];
     if (hidden === undefined || turn.staged !== undefined) return;
@@ -109,7 +112,7 @@ export class Outputs {
     this.#catalog.setTurn(this.#agent.name, turn);
   }
 
-  /** Gives the output's path, if there is one. */
+  /** Renames the hidden file to its final name. Returns that path, if there was an answer. */
   publish(): string[] {
     const [hidden, { staged }] = [this.#hidden, this.#turn];
     if (hidden === undefined || staged === undefined) return [];

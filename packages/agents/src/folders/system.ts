@@ -32,7 +32,7 @@ export function skillIn(text: string): Skill | undefined {
 export interface Instructions {
   entries: Entry[];
   constraint?: Constraint;
-  /** Of the output's name. */
+  /** The pattern for the output file's name. */
   pattern: string;
 }
 

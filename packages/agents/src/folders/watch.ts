@@ -6,8 +6,8 @@ import { messageOf } from "@graph/spec/errors";
 import { watch } from "chokidar";
 import { isTemporary } from "./files.ts";
 
-/** A file that is ready waits for others that are still being written, for at most this many quiet times. */
-const PATIENCE = 4;
+/** A file that is ready waits for others that are still being written, for at most this many times `settleMs`. */
+const LONGEST_WAIT_IN_SETTLE_TIMES = 4;
 const MISSING_POLL_MS = 500;
 
 /** Reports files once nothing has been written to them for a while, those that came together in one call. */
@@ -80,7 +80,7 @@ export class Watch {
     const now = performance.now();
     const settled = [...this.#written].filter(([, at]) => now - at >= this.#settleMs);
     const waited = now - (settled[0]?.[1] ?? now);
-    if (settled.length === this.#written.size || waited > PATIENCE * this.#settleMs) {
+    if (settled.length === this.#written.size || waited > LONGEST_WAIT_IN_SETTLE_TIMES * this.#settleMs) {
       for (const [path] of settled) this.#written.delete(path);
       this.#onSettled(settled.map(([path]) => path));
     }

@@ -25,7 +25,7 @@ interface Settings {
 /** Room for a few photos. */
 const MOST_BODY_BYTES = 32 * 2 ** 20;
 
-/** Only data: a path or an address would have the leader read what the client may not. */
+/** Takes only inline data: given a path or a URL, the leader would read what the client may not. */
 function mediaOf(part: ChatMessage["attachments"][number]): string {
   const { image_url: image, input_audio: audio } = part as {
     image_url?: { url?: unknown };

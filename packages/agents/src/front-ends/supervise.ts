@@ -32,7 +32,7 @@ export class FrontEnds {
     this.#log = log;
   }
 
-  /** Those that had given up are started again. Without sections, all are ended. */
+  /** Starts and stops programs to match `sections`. One that had failed for good is started again. */
   async apply(config: Config, sections: Config["sections"] = config.sections): Promise<void> {
     const stale = [...this.#running].filter(
       ([name, { section, isOver }]) => isOver || !isDeepStrictEqual(section, sections.get(name)),

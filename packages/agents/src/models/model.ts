@@ -12,7 +12,7 @@ import type { Server, Servers } from "./servers.ts";
 
 const DEFAULT_CONTEXT = 32_768;
 const DEFAULT_ANSWER_TOKENS = 4096;
-/** Any model has room for this, so a plugin need not be asked. */
+/** Any model has room for a request this small, so its provider need not be asked for its context length. */
 const SMALL_TOKENS = 2048;
 const INFO_MS = 30_000;
 const TOO_LONG = /context (length|window|size)|too (long|many tokens)|out of memory|\bOOM\b/i;
@@ -62,14 +62,14 @@ export class Model implements Provider {
     return this.#context ?? DEFAULT_CONTEXT;
   }
 
-  /** The longest answer, and what that leaves for the request. */
+  /** How many tokens the answer may take, and how many that leaves for the request. */
   space(wanted: number | undefined): { answer: number; room: number } {
     const { context } = this;
     const answer = Math.floor(Math.min(wanted ?? Math.min(DEFAULT_ANSWER_TOKENS, context / 4), context / 2));
     return { answer, room: context - answer };
   }
 
-  /** Waits until it can be sent a request of about this many tokens, and has said how many it takes. */
+  /** Waits until the model is up and, if a request of about `tokens` needs that, its context length is known. */
   async ready(tokens: number, signal: AbortSignal): Promise<void> {
     const stated = this.#server
       ? this.#server().ready(this.#settings.model)
@@ -114,7 +114,7 @@ export class Model implements Provider {
         return;
       } catch (error) {
         const { code, message } = errorInfo(error, "model-failed");
-        if (code === "connection-failed") this.#server?.().suspect();
+        if (code === "connection-failed") this.#server?.().recheckHealth();
         const isTooLong = size > 0 && (code === "context-too-long" || TOO_LONG.test(message));
         const isRefused = ["bad-request", "server-error"].includes(code) && messages.some(hasMedia);
         if (!hasBegun && isTooLong && this.#agent.enable_oom_recovery) this.#context = Math.floor(size * 0.7);

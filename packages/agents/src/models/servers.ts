@@ -8,7 +8,7 @@ const POLL_MS = 250;
 const CHECK_MS = 5000;
 const KEPT_CHARACTERS = 1000;
 
-/** The models that it lists. Undefined unless it is healthy. */
+/** The models that the server lists. Undefined unless it is healthy. */
 async function listed({ baseUrl, apiKey }: ServerSettings): Promise<Json[] | undefined> {
   try {
     const headers = apiKey ? { Authorization: `Bearer ${apiKey}` } : undefined;
@@ -38,7 +38,7 @@ export class Server {
   /** Waits for its health, and gives the model's context length if the server states it, as vLLM and llama.cpp do. */
   async ready(model: string): Promise<number | undefined> {
     this.#ready ??= this.#start();
-    const models = (await this.#ready.catch((error) => Promise.reject(this.suspect() ?? error))).filter(
+    const models = (await this.#ready.catch((error) => Promise.reject(this.recheckHealth() ?? error))).filter(
       isObject,
     );
     const entry = models.find(({ id }) => id === model) ?? (models.length === 1 ? models[0] : undefined);
@@ -47,7 +47,7 @@ export class Server {
   }
 
   /** The next request checks its health again. */
-  suspect(): undefined {
+  recheckHealth(): undefined {
     this.#ready = undefined;
   }
 

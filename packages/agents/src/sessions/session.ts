@@ -102,7 +102,7 @@ export class Session {
     });
   }
 
-  /** From the root. Default: to the head. */
+  /** The messages from the root to `hash`, or else to the head. */
   path(hash?: string): NodeRow[] {
     const { nodes, head } = this.#index();
     const rows: NodeRow[] = [];
@@ -133,7 +133,7 @@ export class Session {
     ];
   }
 
-  /** It goes when the session does. */
+  /** A scratch folder, which is removed with the session. */
   scratch(kind: "stream" | "tools" | "system" | "response"): string {
     this.create();
     return mkdtempSync(join(this.folder, `${kind}-`));
@@ -183,7 +183,10 @@ export class Session {
     return hash;
   }
 
-  /** By content, since a client removes its own copy. What no provider takes is kept as a name alone. */
+  /**
+   * Copies the file under its hash, since the client removes its own. Of a kind that no provider takes, only the name
+   * is kept.
+   */
   async #keepMedia(reference: string): Promise<string> {
     if (dirname(reference) === join(this.folder, "media"))
       return reference.slice(dirname(reference).length + 1);

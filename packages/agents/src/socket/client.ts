@@ -8,7 +8,7 @@ import { linesIn } from "@graph/runtime/internal";
 import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 
-// What a follower needs. It loads nothing of the leader.
+// For programs that talk to a running leader. It loads none of the leader's code.
 
 export interface Step {
   role: "system" | "user" | "assistant";
@@ -27,7 +27,7 @@ export interface ChatReply {
   run: string;
   inputTokens: number;
   outputTokens: number;
-  /** It ends at `max_len`. */
+  /** The answer was cut off at `max_len`. */
   isCut: boolean;
 }
 
@@ -78,7 +78,10 @@ export function socketPath(): string {
   return path;
 }
 
-/** Sends one command, once. Gives the events that it causes and then its result, or throws its error. To leave early stops a chat. */
+/**
+ * Sends one command, with no retry. Yields its events and returns its result, or throws its error. Leaving the loop
+ * early stops a chat.
+ */
 export async function* converse<Result>(
   socket: string,
   command: Json | object,
@@ -113,13 +116,13 @@ export async function* converse<Result>(
 export async function ask<Result>(
   socket: string,
   command: Json | object,
-  hear?: (event: ChatEvent) => void,
+  onEvent?: (event: ChatEvent) => void,
   signal?: AbortSignal,
 ): Promise<Result> {
   const events = converse<Result>(socket, command, signal);
   for (;;) {
     const { done, value } = await events.next();
     if (done) return value;
-    hear?.(value);
+    onEvent?.(value);
   }
 }

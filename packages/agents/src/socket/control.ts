@@ -44,7 +44,7 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
       async (): Promise<LeaderStatus> => ({
         pid: process.pid,
         config: colony.config.path,
-        agents: await Promise.all(colony.workers.map((worker) => worker.status())),
+        agents: await Promise.all(colony.runners.map((runner) => runner.status())),
         tokenFile: tokenFileIn(colony.config),
       }),
       ({ agents }: LeaderStatus) =>
@@ -57,9 +57,9 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
     ),
     StopAgent: command(
       checked(v.string(), async (name) => {
-        const worker = colony.find(name);
+        const runner = colony.find(name);
         return {
-          stopped: (await Promise.all([worker.stop(), colony.chats.stop(worker.mind)])).includes(true),
+          stopped: (await Promise.all([runner.stop(), colony.chats.stop(runner.mind)])).includes(true),
         };
       }),
       "Agent Stopped",
@@ -85,18 +85,19 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
     ),
     Shutdown: command(shutDown, "Shutting down..."),
 
-    // These three are ours. A front end reads its section here, so that no secret is among its arguments.
+    // These three are not in AgentGraph's protocol. A front end reads its section here, so that no secret is among its
+    // arguments.
     Section: command(checked(v.string(), (name) => colony.config.sections.get(name) ?? {})),
     Chat: command(
       checked(
         v.object({ model: v.string(), steps: STEPS, scope: v.string() }),
-        ({ model, steps, scope }, { signal, hear = () => {} }: Caller) =>
-          colony.chats.answer(colony.find(model).mind, { scope: `chat ${scope}`, steps, signal, hear }),
+        ({ model, steps, scope }, { signal, onEvent = () => {} }: Caller) =>
+          colony.chats.answer(colony.find(model).mind, { scope: `chat ${scope}`, steps, signal, onEvent }),
       ),
     ),
     Answer: command(
       checked(v.object({ run: v.string(), id: v.string(), answer: v.unknown() }), ({ run, id, answer }) => {
-        const runtime = colony.workers.find(({ mind }) => mind.runs.open.includes(run))?.mind.runs.runtime;
+        const runtime = colony.runners.find(({ mind }) => mind.runs.open.includes(run))?.mind.runs.runtime;
         if (!runtime) throw new GraphError("wait-closed", "That turn is over.");
         return runtime.resume(run, { answers: { [id]: answer } }).then(({ status }) => ({ status }));
       }),

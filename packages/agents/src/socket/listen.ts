@@ -6,10 +6,10 @@ import { isObject, type Json, parseExactJson } from "@graph/spec/json";
 import { type ChatEvent, socketPath } from "./client.ts";
 
 export interface Caller {
-  /** Aborts when the caller hangs up. One that has half-closed cannot. */
+  /** Aborts when the caller hangs up, which cannot be seen once it has half-closed the socket. */
   signal: AbortSignal;
   /** Absent if it speaks AgentGraph's protocol, which has no events. */
-  hear?(event: ChatEvent): void;
+  onEvent?(event: ChatEvent): void;
 }
 
 export interface Command {
@@ -58,7 +58,7 @@ async function serve(socket: Socket, commands: ReadonlyMap<string, Command>): Pr
       throw new GraphError("invalid-call", `There is no command ${JSON.stringify(name)?.slice(0, 80)}.`);
     const result = await command.run(args, {
       signal: hungUp.signal,
-      ...(isStream && { hear: (event) => send({ event }) }),
+      ...(isStream && { onEvent: (event) => send({ event }) }),
     });
     if (isStream) send({ result: result ?? null });
     else socket.write(command.reply(result, args));

@@ -9,7 +9,7 @@ import { checked, STEPS } from "./arguments.ts";
 import type { ChatEvent, ChatReply, Step } from "./client.ts";
 import type { Caller, Command } from "./listen.ts";
 
-/** For a client that polls to have read the end. */
+/** How long a finished stream file stays, so that a client that polls can read its end. */
 const STREAM_KEPT_MS = 60_000;
 
 /** `data` is always text: JSON is encoded once more. */
@@ -49,7 +49,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     model: string,
     steps: Step[],
     signal: AbortSignal,
-    hear: (event: ChatEvent) => void,
+    onEvent: (event: ChatEvent) => void,
   ): Promise<ChatReply> {
     const { mind } = colony.find(model);
     const head = await session.build(steps);
@@ -57,7 +57,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
       scope: `chat ${session.name}`,
       steps: session.steps(head),
       signal,
-      hear,
+      onEvent,
     });
     if (reply.text !== "") session.addReply(head, reply.text);
     return reply;
@@ -68,8 +68,8 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     const folder = session.scratch("stream");
     const file = join(folder, `out-${Date.now()}.txt`);
     writeFileSync(file, "", { mode: 0o600 });
-    const hear = (event: ChatEvent): unknown => "text" in event && appendFileSync(file, event.text);
-    chat(session, model, steps, new AbortController().signal, hear)
+    const onEvent = (event: ChatEvent): unknown => "text" in event && appendFileSync(file, event.text);
+    chat(session, model, steps, new AbortController().signal, onEvent)
       .then(
         ({ text }) => text,
         (error) => `error: ${messageOf(error)}`,
@@ -126,15 +126,15 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     ),
     SessionChat: command(
       { steps: STEPS, model: text, stream: v.nullish(v.boolean()) },
-      async (session, { steps, model, stream }, { signal, hear }) => {
-        if (hear) return chat(session, model, steps, signal, hear);
+      async (session, { steps, model, stream }, { signal, onEvent }) => {
+        if (onEvent) return chat(session, model, steps, signal, onEvent);
         const reply = { ok: true, content: null, stream_path: null, media: [], error: null };
         if (stream && colony.find(model).mind.agent.stream_output)
           return { ...reply, stream_path: chatIntoFolder(session, model, steps) };
         return { ...reply, content: (await chat(session, model, steps, signal, () => {})).text };
       },
     ),
-    // Ours: the current branch, so that a front end need keep no history.
+    // Not in AgentGraph's protocol: gives the current branch, so that a front end need keep no history.
     SessionSteps: command({ hash: v.optional(text) }, (session, { hash }) => session.steps(hash)),
   };
 }

@@ -6,7 +6,7 @@ import type { Agent } from "../config/agent.ts";
 import type { AllowedFolders } from "./allowed-folders.ts";
 
 /** What the built-in tools work with. */
-export interface Bench {
+export interface BuiltInContext {
   agent: Agent;
   dir: string;
   allowed: AllowedFolders;
@@ -15,12 +15,12 @@ export interface Bench {
   spawn(name: string, config: { tools: string[]; [key: string]: unknown }): Promise<void>;
 }
 
-export interface Equipped extends Tool {
-  /** For the system prompt. */
+export interface AgentTool extends Tool {
+  /** How to use the tool, for the system prompt. */
   help: string;
 }
 
-export type Maker = (bench: Bench) => Omit<Equipped, "name">;
+export type ToolFactory = (given: BuiltInContext) => Omit<AgentTool, "name">;
 
 export const text: JsonSchema = { type: "string" };
 export const texts: JsonSchema = { type: "array", items: text };
@@ -31,7 +31,7 @@ export const inputOf = (properties: Record<string, JsonSchema>, ...required: str
 });
 const FILES = inputOf({ files: { ...texts, maxItems: 50 } }, "files");
 
-export const executeCommand: Maker = ({ agent, dir }) => {
+export const executeCommand: ToolFactory = ({ agent, dir }) => {
   const { allow_commands: listed = [], allow_shell: shell } = agent;
   const allow = shell ? true : listed || [];
   const isClosed = allow !== true && allow.length === 0;
@@ -57,7 +57,7 @@ export const executeCommand: Maker = ({ agent, dir }) => {
   };
 };
 
-export const readFile: Maker = ({ allowed }) => ({
+export const readFile: ToolFactory = ({ allowed }) => ({
   description: "Reads text files and PDFs.",
   input: FILES,
   help: allowed.advice,
@@ -67,7 +67,7 @@ export const readFile: Maker = ({ allowed }) => ({
   },
 });
 
-export const listDirectory: Maker = ({ allowed }) => ({
+export const listDirectory: ToolFactory = ({ allowed }) => ({
   description: "Lists a folder.",
   input: inputOf({ path: text }, "path"),
   help: allowed.advice,
@@ -84,7 +84,7 @@ export const listDirectory: Maker = ({ allowed }) => ({
   },
 });
 
-export const loadIntoContext: Maker = ({ allowed, load }) => ({
+export const loadIntoContext: ToolFactory = ({ allowed, load }) => ({
   description: "Puts files in your context for the next turn only.",
   input: FILES,
   help: `To see a file in this turn, read it instead. ${allowed.advice}`,

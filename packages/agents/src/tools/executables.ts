@@ -4,13 +4,13 @@ import { readDescription } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { compileSchema } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
-import type { Equipped } from "./built-in.ts";
+import type { AgentTool } from "./built-in.ts";
 
 const DESCRIBE_SECONDS = 10;
 const MOST_HELP_CHARACTERS = 8000;
 const MOST_SCHEMA_CHARACTERS = 1_000_000;
 
-type Described = Omit<Equipped, "run">;
+type Described = Omit<AgentTool, "run">;
 
 /** `ag-tool-*` programs. Each describes itself once, and one that could not is asked again after a reload. */
 export class Executables {
@@ -27,7 +27,7 @@ export class Executables {
   async find(
     program: string,
     { tool_timeout_secs, tool_output_limit }: Agent,
-  ): Promise<Equipped | undefined> {
+  ): Promise<AgentTool | undefined> {
     if (!this.#described.has(program)) this.#described.set(program, this.#describe(program));
     const described = await this.#described.get(program);
     return (

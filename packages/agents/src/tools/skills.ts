@@ -5,11 +5,11 @@ import { walk } from "@graph/plugin-files/internal";
 import { realPath } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { SKILL_FILE, skillIn } from "../folders/system.ts";
-import { inputOf, type Maker, text, texts } from "./built-in.ts";
+import { inputOf, type ToolFactory, text, texts } from "./built-in.ts";
 
 const MOST_SKILL_FILES = 1000;
 
-export const listSkills: Maker = ({ allowed }) => ({
+export const listSkills: ToolFactory = ({ allowed }) => ({
   description: `Finds skills: folders that hold a ${SKILL_FILE}.`,
   input: inputOf({ search_paths: texts }),
   help: `It searches all that you may use unless you name folders. ${allowed.advice}`,
@@ -32,7 +32,7 @@ export const listSkills: Maker = ({ allowed }) => ({
   },
 });
 
-export const loadSkill: Maker = ({ agent, dir, allowed }) => ({
+export const loadSkill: ToolFactory = ({ agent, dir, allowed }) => ({
   description: "Copies a skill into your system folder. It applies from the next turn on.",
   input: inputOf({ skill_path: text, system_dir: text }, "skill_path"),
   help: '"skill_path" is the folder of the skill.',

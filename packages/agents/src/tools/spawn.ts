@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { GraphError } from "@graph/spec/errors";
-import { inputOf, type Maker, text, texts } from "./built-in.ts";
+import { inputOf, type ToolFactory, text, texts } from "./built-in.ts";
 import { identityOf } from "./names.ts";
 
 interface Asked {
@@ -21,7 +21,7 @@ interface Asked {
 
 const count = { type: "integer", minimum: 0 } as const;
 
-export const spawnNewAgent: Maker = ({ agent: parent, allowed, spawn }) => ({
+export const spawnNewAgent: ToolFactory = ({ agent: parent, allowed, spawn }) => ({
   description: "Starts another agent, which answers the files in its input folders.",
   input: inputOf({
     name: { ...text, maxLength: 64 },

@@ -23,7 +23,7 @@ import { Model } from "../models/model.ts";
 import type { Servers } from "../models/servers.ts";
 import { AllowedFolders } from "../tools/allowed-folders.ts";
 import type { Executables } from "../tools/executables.ts";
-import { guidanceOf, type Kit, kitOf } from "../tools/kit.ts";
+import { guidanceOf, type Toolset, toolsetOf } from "../tools/toolset.ts";
 import { helperOf } from "./helper.ts";
 import { type TurnInput, turnPlan } from "./plan.ts";
 import { Runs } from "./runs.ts";
@@ -66,7 +66,7 @@ export class Mind {
     const source: ToolSource = {
       apiVersion: 1,
       kind: "agent",
-      open: async (_, { alias }) => ({ tools: [(await this.#kit()).get(alias) ?? []].flat() }),
+      open: async (_, { alias }) => ({ tools: [(await this.#toolset()).get(alias) ?? []].flat() }),
     };
     const { providers = [], toolSources = [] } = shared.runtime;
     const options = {
@@ -86,10 +86,10 @@ export class Mind {
     const { agent } = this;
     if (agent.unavailable) throw new GraphError("missing-model", agent.unavailable);
     const { entries, constraint, pattern } = await readSystem(agent.system, this.log);
-    const kit: Kit = constraint ? new Map() : await this.#kit();
+    const toolset: Toolset = constraint ? new Map() : await this.#toolset();
     const said = (texts: (string | undefined)[]): Entry[] =>
       texts.flatMap((text) => (text?.trim() ? { role: "system", text: text.trim() } : []));
-    const system = [...said([agent.prompt]), ...entries, ...said([...conversation.system, guidanceOf(kit)])];
+    const system = [...said([agent.prompt]), ...entries, ...said([...conversation.system, guidanceOf(toolset)])];
     const latest =
       conversation.latest.length > 0 ? conversation.latest : [{ role: "user", text: "" } as const];
     const model = this.#model;
@@ -99,7 +99,7 @@ export class Mind {
     await model.ready(tokensIn([...system, ...conversation.history, ...latest]), signal);
     const room =
       model.space(agent.sampling?.max_len).room -
-      mostTokens(JSON.stringify([...kit.values()].map(({ description, input }) => [description, input])));
+      mostTokens(JSON.stringify([...toolset.values()].map(({ description, input }) => [description, input])));
     const helper = helperOf(agent, model, signal, this.log);
     const compressed = await compress(agent, system, conversation, { context: model.context, room }, () => {
       this.#cache ??= new Cache(agent.compression_db_path);
@@ -110,7 +110,7 @@ export class Mind {
       scope: conversation.scope,
       messages: fit(arrange(agent, compressed, texts, latest), room),
     };
-    return { graph: this.#graphFor(kit, constraint), input: input as unknown as Json, pattern, loaded: last };
+    return { graph: this.#graphFor(toolset, constraint), input: input as unknown as Json, pattern, loaded: last };
   }
 
   /** Runs in progress are left so that they can be resumed. */
@@ -119,16 +119,16 @@ export class Mind {
     this.#cache?.close();
   }
 
-  #kit(): Promise<Kit> {
+  #toolset(): Promise<Toolset> {
     const { dir, catalog, spawn, executables } = this.#shared;
     const allowed = new AllowedFolders(this.agent, dir);
-    return kitOf({ agent: this.agent, dir, allowed, spawn, load: catalog.load.bind(catalog) }, executables);
+    return toolsetOf({ agent: this.agent, dir, allowed, spawn, load: catalog.load.bind(catalog) }, executables);
   }
 
-  #graphFor(kit: Kit, constraint: Instructions["constraint"]): Graph {
-    const tools = [...kit].map(([name, { isGuarded }]): [string, ToolEntry] => [
+  #graphFor(toolset: Toolset, constraint: Instructions["constraint"]): Graph {
+    const tools = [...toolset].map(([name, { needsApproval }]): [string, ToolEntry] => [
       name,
-      { source: { kind: "agent", config: {}, dir: "." }, ...(isGuarded && { approve: true }) },
+      { source: { kind: "agent", config: {}, dir: "." }, ...(needsApproval && { approve: true }) },
     ]);
     const key = JSON.stringify([tools, constraint]);
     if (this.#last?.key !== key)

@@ -1,7 +1,10 @@
 import { LineMarker } from "./line-marker.ts";
 import { MOST_MESSAGE_MB } from "./process-transport.ts";
 
-/** Only the answer to a POST is counted: the stream that a GET opens lasts as long as the session. Both have their long numbers marked. */
+/**
+ * A `fetch` that limits the size of the answer to a POST. The stream that a GET opens lasts as long as the session, so
+ * it has no total limit. In both, long numbers are marked, so that parsing does not round them.
+ */
 export function boundedFetch(onOverflow: (reason: string) => void): typeof fetch {
   return async (input, init) => {
     const response = await fetch(input, init);

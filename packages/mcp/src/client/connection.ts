@@ -20,8 +20,8 @@ import {
   type Tool,
 } from "@modelcontextprotocol/client";
 import { IDENTITY } from "../identity.ts";
-import type { McpOptions } from "../index.ts";
 import { boundedFetch } from "./bounded-fetch.ts";
+import type { McpOptions } from "./options.ts";
 import { ProcessTransport } from "./process-transport.ts";
 import { within } from "./within.ts";
 
@@ -40,7 +40,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const FAREWELL_MS = 1000;
 const MOST_PAGES = 1000;
 
-/** The runtime's own, which fetches no `$ref` and generates no code from a server's schema. */
+/** Graph's validator in place of the SDK's: it fetches no `$ref` and generates no code from a server's schema. */
 const validator: jsonSchemaValidator = {
   getValidator:
     <T>(schema: unknown) =>
@@ -172,7 +172,7 @@ export class Connection {
   #explain(error: unknown, link: Link | undefined): GraphError {
     const server = `The MCP server "${this.#context.alias}"`;
     const program = link?.transport instanceof ProcessTransport ? link.transport : undefined;
-    const printed = program?.lastWords ? ` It printed:\n${program.lastWords}` : "";
+    const printed = program?.stderrTail ? ` It printed:\n${program.stderrTail}` : "";
     if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
       const isTotal = (error.data as { maxTotalTimeout?: number } | undefined)?.maxTotalTimeout !== undefined;
       const what = isTotal
@@ -195,7 +195,7 @@ export class Connection {
 function reasonOf(error: unknown): string {
   if (error instanceof SdkHttpError && (error.status === 401 || error.status === 403))
     return `it refused the request (HTTP ${error.status}). Check its "headers"`;
-  // "fetch failed" says nothing, and its cause says what.
+  // "fetch failed" says nothing, so the reason is taken from its cause.
   let cause = error;
   while (cause instanceof Error && cause.cause instanceof Error && cause.cause.message) cause = cause.cause;
   return messageOf(cause).slice(0, 1000);

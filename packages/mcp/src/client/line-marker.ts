@@ -1,7 +1,7 @@
 import { markLongNumbers } from "@graph/spec/json";
 
 const LINE_ENDS = [10, 13];
-/** Of a server-sent event: its id must go back as it came. */
+/** Lines of a server-sent event that are left unmarked, since an id must go back as it came. */
 const NOT_JSON = /^(id|event|retry):/;
 
 /** Marks the long numbers in what a server sends before the SDK parses it. No JSON string spans two lines. */
@@ -24,7 +24,7 @@ export class LineMarker {
     return lines;
   }
 
-  /** What is still held, and then `last`. */
+  /** Returns the unfinished last line, followed by `last`. */
   end(last: Uint8Array = new Uint8Array()): Buffer {
     const text = Buffer.concat([...this.#held, last]).toString();
     [this.#held, this.#heldBytes] = [[], 0];

@@ -19,7 +19,7 @@ export interface Program {
 export const MOST_MESSAGE_MB = 16;
 const KEPT_CHARACTERS = 2000;
 /** How long a server has to end once its input closes. */
-const POLITE_MS = 300;
+const EXIT_GRACE_MS = 300;
 
 /** MCP over a program's stdio. The SDK's own transport ends only the first process, which is often a mere wrapper. */
 export class ProcessTransport implements Transport {
@@ -42,7 +42,7 @@ export class ProcessTransport implements Transport {
   }
 
   /** The end of what it wrote to stderr, less a line that was cut, which may hold half of a secret. */
-  get lastWords(): string {
+  get stderrTail(): string {
     const isCut = this.#printed.length >= KEPT_CHARACTERS;
     return (isCut ? this.#printed.replace(/^.*/, "") : this.#printed).trim();
   }
@@ -75,7 +75,7 @@ export class ProcessTransport implements Transport {
 
   async close(): Promise<void> {
     this.#isClosing = true;
-    await this.#tree?.end(POLITE_MS);
+    await this.#tree?.end(EXIT_GRACE_MS);
   }
 
   #read(chunk: Buffer): void {
@@ -97,10 +97,13 @@ export class ProcessTransport implements Transport {
     }
   }
 
-  /** One per turn of the event loop: the SDK drops a call's last progress if its result comes in the same turn. */
-  #deliver(hear: () => void): void {
+  /**
+   * Delivers one message per turn of the event loop: the SDK drops a call's last progress if its result comes in the
+   * same turn.
+   */
+  #deliver(handle: () => void): void {
     this.#delivered = this.#delivered
-      .then(hear)
+      .then(handle)
       .catch((error) => this.onerror?.(error))
       .then(() => new Promise(setImmediate));
   }

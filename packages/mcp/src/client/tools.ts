@@ -1,7 +1,7 @@
 import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
 import { unmarkSchema } from "@graph/spec/json";
-import type { McpOptions } from "../index.ts";
 import { Connection, type ServerEntry } from "./connection.ts";
+import type { McpOptions } from "./options.ts";
 import { readResult } from "./result.ts";
 
 export async function openServer(

@@ -1,4 +1,4 @@
-import type { JsonObject, RunResult, Wait } from "@graph/runtime";
+import type { Graph, JsonObject, RunResult, Wait } from "@graph/runtime";
 import { getOwn } from "@graph/spec/json";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -10,15 +10,25 @@ import {
 } from "@modelcontextprotocol/server";
 import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
 import { Progress } from "./progress.ts";
-import type { Ticket } from "./tickets.ts";
-import type { Serving } from "./tools.ts";
+import type { Runs } from "./runs.ts";
+import type { Ticket, Tickets } from "./tickets.ts";
 
-/** The SDKs give up on a silent call after 60. */
+/** The SDKs give up on a silent call after 60 seconds. */
 const WAIT_SECONDS = 50;
-/** The SDK's client gives up after ten, and would not learn the run's id. */
+/** The SDK's client gives up after ten rounds of questions, and would then not learn the run's id. */
 const MOST_ROUNDS = 8;
 const MOST_AT_ONCE = 20;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** What every connection shares. */
+export interface Serving {
+  /** By the name of the tool. */
+  graphs: ReadonlyMap<string, Graph>;
+  runs: Runs;
+  tickets: Tickets;
+  waitSeconds: number | undefined;
+  howToAnswer: ((result: RunResult) => string) | undefined;
+}
 
 type Replies = Record<string, unknown>;
 export type Begin = (signal: AbortSignal) => Promise<RunResult>;
@@ -46,15 +56,15 @@ export class Call {
     );
     const { elicitation } = declared ?? server.getClientCapabilities() ?? {};
     this.#isStateless = declared !== undefined;
-    // With no mode named, it means forms.
+    // A client that names no mode of elicitation supports forms.
     this.#canAsk =
       elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
   }
 
-  /** `begin` is passed over in a call that comes back with replies. */
+  /** `begin` is not called if the request brings replies to earlier questions. */
   async follow(begin: Begin): Promise<RunResult | InputRequiredResult> {
     const { run, asked } = this.#ticket;
-    const stopListening = this.#serving.runs.listen(run, this.#progress.hear);
+    const stopListening = this.#serving.runs.listen(run, this.#progress.onEvent);
     try {
       let result = await (asked.length > 0
         ? this.#answer(asked, this.#context.mcpReq.inputResponses ?? {})
@@ -94,7 +104,9 @@ export class Call {
     });
   }
 
-  /** Not left to the SDK, which sends no progress meanwhile, so that the person's time would count against the call. */
+  /**
+   * Asks within this request. The SDK's own way sends no progress meanwhile, so the call would time out on the person.
+   */
   async #askNow(waits: Wait[]): Promise<Replies> {
     const { send, signal } = this.#context.mcpReq;
     const replies: Replies = {};
@@ -124,20 +136,20 @@ export class Call {
     );
   }
 
-  /** What the work comes to, or the run as it stands once the client can wait no longer. */
+  /** The work's result, or the run as it stands once the client can wait no longer. */
   async #await(work: Begin): Promise<RunResult> {
     const { runs, waitSeconds = this.#progress.isWanted ? Infinity : WAIT_SECONDS } = this.#serving;
     const { signal } = this.#context.mcpReq;
     const over = new AbortController();
     let timer: NodeJS.Timeout | undefined;
-    const impatience = new Promise<void>((resolve) => {
+    const timeout = new Promise<void>((resolve) => {
       const leave = (): void => resolve();
       timer = setTimeout(leave, signal.aborted ? 0 : Math.min(waitSeconds * 1000, LONGEST_TIMER_MS));
       signal.addEventListener("abort", leave, { signal: over.signal });
     });
     try {
       const working = work(over.signal);
-      const result = await Promise.race([working, impatience]);
+      const result = await Promise.race([working, timeout]);
       if (result) return result;
       // Until its code has loaded, the store does not have the run.
       await runs.stored(this.#ticket.run);

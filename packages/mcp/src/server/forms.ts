@@ -11,7 +11,7 @@ import {
 import { compileSchema } from "@graph/spec/plan";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 
-// A wait as an elicitation, whose form must be flat, and the reply as an answer.
+// Turns a wait into an elicitation, whose form must be flat, and the reply back into an answer.
 
 const SECRET_NAME = /passw|passphrase|secret|credential|(api|private)[_-]?key|token$/i;
 const TEXT_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
@@ -27,7 +27,7 @@ function formOf({ form, choices }: Wait): JsonSchema {
   };
 }
 
-/** The protocol forbids a form to ask for one, since the client sees it. */
+/** The protocol forbids a form to ask for a secret, since the client sees the answer. */
 export function asksForSecret(wait: Wait): boolean {
   return Object.entries(formOf(wait).properties ?? {}).some(
     ([name, field]) => SECRET_NAME.test(name) || field.writeOnly === true || field.format === "password",
@@ -84,7 +84,7 @@ export function elicitationOf(wait: Wait, run: string, complaint?: string): Elic
   };
 }
 
-/** With neither, the person has left the question open. */
+/** Gives an answer or a complaint about the reply. With neither, the person has left the question open. */
 export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; complaint?: string } {
   const { action, content } = isObject(reply) ? reply : ({} as JsonObject);
   if (action === "decline" && wait.kind === "approval") return { answer: { choice: "reject" } };

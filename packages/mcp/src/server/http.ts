@@ -32,7 +32,7 @@ function guardOf(
 }
 
 async function beginsSession(request: Request): Promise<boolean> {
-  // The first test bounds the body's size.
+  // This check comes first, since it limits the size of the body.
   if (!(await isLegacyRequest(request))) return false;
   return request
     .clone()

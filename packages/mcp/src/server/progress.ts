@@ -13,7 +13,7 @@ const VERBS: Partial<Record<RunEvent["event"], string>> = {
   wait: "waits for a person",
 };
 
-/** Tells one call how its run is going, if it asked. Every message has the run's id. */
+/** Sends progress notifications for one call, if the client asked for them. Each has the run's id. */
 export class Progress {
   readonly #request: ServerContext["mcpReq"];
   readonly #run: string;
@@ -32,7 +32,7 @@ export class Progress {
   }
 
   /** What happens inside a node, such as in each of a map's thousand items, waits for the next heartbeat. */
-  readonly hear = (event: RunEvent): void => {
+  readonly onEvent = (event: RunEvent): void => {
     // A tool's own message may quote what a model gave it, which a gate has yet to judge.
     const what = event.event === "tool_progress" ? `${event.tool} is at work` : VERBS[event.event];
     if (what === undefined || !("node" in event)) return;

@@ -13,7 +13,10 @@ const textResult = (text: string, { id, status }: RunResult): CallToolResult => 
   _meta: { "graph/run": { id, status } },
 });
 
-/** Anything but an output is an error: a caller must not take it for one, and it cannot fit the output's schema. */
+/**
+ * A run that has not succeeded is reported as an error: a caller must not take it for an output, whose schema it cannot
+ * fit.
+ */
 export function graphResult(result: RunResult, hasSchema: boolean, howToAnswer: HowToAnswer): CallToolResult {
   if (!result.ok) return { ...textResult(explain(result, howToAnswer), result), isError: true };
   const output: Json = result.output;

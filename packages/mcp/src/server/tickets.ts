@@ -19,7 +19,7 @@ const LIFE_SECONDS = 24 * 3600;
 /** Tickets travel through the client, so each is signed, bound to its caller, short-lived and good once. */
 export class Tickets {
   readonly #codec: RequestStateCodec<Ticket & { serial: string }>;
-  /** When each may be forgotten, oldest first. Across processes, it is the store that takes only a first answer. */
+  /** The used tickets, each with its expiry, oldest first. Between processes, the store refuses a second answer. */
   readonly #used = new Map<string, number>();
 
   constructor(secret: string | undefined) {

@@ -8,20 +8,8 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { Call } from "./call.ts";
+import { Call, type Serving } from "./call.ts";
 import { graphResult, STATUS_SCHEMA, statusResult } from "./results.ts";
-import type { Runs } from "./runs.ts";
-import type { Tickets } from "./tickets.ts";
-
-/** What every connection shares. */
-export interface Serving {
-  /** By the name of the tool. */
-  graphs: ReadonlyMap<string, Graph>;
-  runs: Runs;
-  tickets: Tickets;
-  waitSeconds: number | undefined;
-  howToAnswer: ((result: RunResult) => string) | undefined;
-}
 
 const RUN_TOOLS = ["get_run", "cancel_run"];
 const ID_SCHEMA: JsonSchema = {
@@ -30,7 +18,7 @@ const ID_SCHEMA: JsonSchema = {
   required: ["id"],
 };
 
-/** Hosts pass names on to models, so these keep to the strictest vendor's rule. */
+/** Clients pass tool names on to models, so these keep to the strictest vendor's rule. */
 export function nameTools(graphs: readonly Graph[]): Map<string, Graph> {
   const named = new Map<string, Graph>();
   for (const graph of graphs) {
@@ -54,7 +42,9 @@ export function nameTools(graphs: readonly Graph[]): Map<string, Graph> {
   return named;
 }
 
-/** For clients to read. The runtime does the checking, with its own defaults and messages. */
+/**
+ * A schema that the SDK shows to clients and does not enforce. The runtime checks, with its own defaults and messages.
+ */
 function advertised(schema: JsonSchema): StandardSchemaWithJSON<JsonObject, JsonObject> {
   const copy = (): JsonSchema => structuredClone(schema);
   const validate = (value: unknown): { value: JsonObject } => ({ value: value as JsonObject });
@@ -93,7 +83,7 @@ export function addTools(server: McpServer, serving: Serving): void {
     const inputSchema = advertised({ ...fields, type: "object" });
     const config = { title, description, inputSchema, outputSchema: output && advertised(output) };
     server.registerTool(name, config, (args: JsonObject, context: ServerContext) => {
-      // The SDK has parsed them, so their digits are gone.
+      // The SDK has already parsed the arguments, so a very long number may have been rounded. Such a one is refused.
       refuseMarks(markRoundedNumbers(args), "The input");
       return follow(
         name,

@@ -3,7 +3,7 @@ import { getOwn, type Json, type JsonObject, toJson } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
-import type { Kept, StreamPart, Usage } from "./types.ts";
+import type { OpaqueData, StreamPart, Usage } from "./types.ts";
 
 const REASONS: Record<string, FinishReason> = {
   length: "length",
@@ -12,9 +12,12 @@ const REASONS: Record<string, FinishReason> = {
   interrupted: "error",
 };
 
-const opaque = (kept: Kept): ModelChunk => ({ type: "opaque", data: toJson(kept, "A vendor's metadata") });
+const opaque = (kept: OpaqueData): ModelChunk => ({
+  type: "opaque",
+  data: toJson(kept, "A vendor's metadata"),
+});
 
-/** Some packages parse a call and print it again, so text that may be their print proves nothing about its numbers. */
+/** Some packages parse a call's arguments and serialise them again, so a long number in them may already be rounded. */
 function argumentsOf(input: string): Json {
   const args = parseLoosely(input);
   return JSON.stringify(args) === input ? args : parseArguments(input);
@@ -82,7 +85,7 @@ export class AiSdkReader implements ReplyReader<StreamPart> {
   #finishOf({ finishReason, usage }: StreamPart & { type: "finish" }): Finish | undefined {
     const { unified, raw } =
       typeof finishReason === "string" ? { unified: finishReason, raw: finishReason } : finishReason;
-    // These packages finish a stream that merely ended, too. It then has no reason from the vendor.
+    // These packages also send `finish` when the stream just broke off. It then has no reason from the vendor.
     if (unified === "unknown" || (unified === "other" && !raw)) return undefined;
     const reason = getOwn(REASONS, unified) ?? (this.#callsTools ? "tool_calls" : "stop");
     return {

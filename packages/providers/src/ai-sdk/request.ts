@@ -2,7 +2,7 @@ import type { AssistantMessage, Attachment, Message, ModelRequest } from "@graph
 import { isObject, type JsonObject } from "@graph/spec/json";
 import { withAttachmentTurns } from "../chat/request.ts";
 import { effortOf, neverBlank, systemWithSchema, textBeside } from "../common/content.ts";
-import type { Kept } from "./types.ts";
+import type { OpaqueData } from "./types.ts";
 
 interface Part {
   type: string;
@@ -73,7 +73,7 @@ function replyParts({ content, toolCalls = [], parts }: AssistantMessage): Part[
       const input = isObject(part.args) ? part.args : {};
       sent.push({ type: "tool-call", toolCallId: part.id, toolName: part.name, input });
     } else {
-      const { reasoning, providerOptions } = part.data as Kept;
+      const { reasoning, providerOptions } = part.data as OpaqueData;
       const last = sent.at(-1);
       if (reasoning !== undefined) sent.push({ type: "reasoning", text: reasoning, providerOptions });
       else if (last) last.providerOptions = providerOptions;

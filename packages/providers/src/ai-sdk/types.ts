@@ -34,4 +34,4 @@ export type StreamPart = { providerMetadata?: JsonObject } & (
 );
 
 /** What an `opaque` block holds: reasoning, or the vendor's notes on the text or the call before it. */
-export type Kept = { reasoning?: string; providerOptions?: JsonObject };
+export type OpaqueData = { reasoning?: string; providerOptions?: JsonObject };

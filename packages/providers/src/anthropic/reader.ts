@@ -10,7 +10,7 @@ import { getOwn } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import type { ReplyReader } from "../common/stream.ts";
 
-/** The list of reasons grows, so any other is taken for an ordinary end. */
+/** The vendor keeps adding stop reasons, so any that is not here counts as an ordinary end. */
 const UNUSUAL_ENDS: Record<string, FinishReason> = {
   max_tokens: "length",
   model_context_window_exceeded: "length",

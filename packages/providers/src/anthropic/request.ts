@@ -34,7 +34,7 @@ export function messagesBody(
   request: ModelRequest,
   format: JSONOutputFormat | undefined,
 ): MessageCreateParamsStreaming {
-  // Thinking blocks are bound to the tools declared before them, so disabled ones stay.
+  // Thinking blocks are valid only with the tools that were declared before them, so disabled tools stay in the list.
   // None is strict: all strict tools share one grammar, whose size limit a modest set already exceeds.
   const tools = [...request.tools, ...(request.disabledTools ?? [])].map(({ name, description, input }) => ({
     name,

@@ -34,7 +34,7 @@ const FAILURES: Record<string, FinishReason> = {
 export class ChatReader implements ReplyReader<ChatChunk> {
   outputBegan = false;
   readonly #calls = new ToolCallJoiner();
-  /** By the field that it came in, which is the one in which the server wants it back. */
+  /** The reasoning text, by the field that it came in: the server wants it back in that same field. */
   readonly #reasoning: Record<string, string> = {};
   #refusal = "";
   #reason: string | undefined;

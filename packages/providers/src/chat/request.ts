@@ -46,7 +46,10 @@ function thinkingFields(request: ModelRequest, { thinkingField }: ChatQuirks): o
   };
 }
 
-/** A tool's message holds only text, and nothing may part a reply's results, so their attachments follow the last. */
+/**
+ * A tool's message holds only text, and a reply's tool results must be adjacent. So their attachments go in a user turn
+ * after the last.
+ */
 export function withAttachmentTurns(messages: readonly Message[]): Message[] {
   const held: Attachment[] = [];
   return messages.flatMap((message, position): Message[] => {

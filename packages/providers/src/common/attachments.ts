@@ -33,7 +33,7 @@ const KIND_NAMES: Record<AttachmentKind, string> = {
   audio: "WAV and MP3 files",
 };
 
-/** The request as a server that takes only these kinds can be sent it. */
+/** Adapts a request's attachments for a server that takes only these kinds. */
 export function fitAttachments(
   name: string,
   request: ModelRequest,
@@ -46,7 +46,10 @@ export function fitAttachments(
 /** Vendors refuse the whole request for an image of any other type. */
 const COMMON_IMAGE = /^image\/(png|jpeg|gif|webp)$/;
 
-/** A graph has no say in what a tool sends, so what the model cannot take is named and fails nothing. */
+/**
+ * A graph cannot control what a tool returns, so an attachment that the model cannot take becomes a note, and is no
+ * error.
+ */
 function fitToolResult(message: Message, takes: readonly AttachmentKind[]): Message {
   if (message.role !== "tool" || !message.attachments) return message;
   const isTaken = (attachment: Attachment): boolean =>

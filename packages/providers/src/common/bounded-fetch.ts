@@ -4,7 +4,7 @@ const MOST_MB = 128;
 const LONGEST_LINE_MB = 4;
 const LINE_FEED = 10;
 
-/** The SDKs gather a body, a line or a tool call's arguments for as long as the server goes on sending. */
+/** A `fetch` with a limit on the response's size. The SDKs would buffer for as long as the server goes on sending. */
 export function boundedFetch(given?: typeof fetch): typeof fetch {
   return async (input, init) => {
     const response = await withinOrigin(given)(input, init);

@@ -19,14 +19,17 @@ export function textBeside(others: readonly unknown[], text: string): string[] {
   return others.length > 0 && !text.trim() ? [] : [neverBlank(text)];
 }
 
-/** The system prompt, with the answer's schema spelled out for a model that nothing holds to it. */
+/** The system prompt with the answer's schema spelled out, for a model that the server does not hold to that schema. */
 export function systemWithSchema({ system, output }: ModelRequest): string | undefined {
   if (!output) return system;
   const instruction = `Give your final answer as one JSON object and nothing else. It must fit this JSON Schema:\n${JSON.stringify(output)}`;
   return system ? `${system}\n\n${instruction}` : instruction;
 }
 
-/** An object, or else the model's raw text, which the runtime reports back to it. */
+/**
+ * Parses a tool call's arguments. If they are no JSON object it returns the raw text, which the runtime reports back to
+ * the model.
+ */
 export function parseLoosely(text: string): Json {
   if (!text.trim()) return {};
   try {
@@ -37,7 +40,7 @@ export function parseLoosely(text: string): Json {
   }
 }
 
-/** A call with a very large number stays text too, from which the runtime can tell whether that would lose digits. */
+/** Arguments with a very large number also stay text, so that the runtime can tell whether parsing would lose digits. */
 export function parseArguments(text: string): Json {
   const args = parseLoosely(text);
   try {

@@ -27,11 +27,14 @@ export interface Endpoint {
   baseUrl: string | undefined;
   apiKey: string | undefined;
   headers: ProviderOptions["headers"];
-  /** The graph names the address, so it gets the key that the same entry names and nothing else of the user's. */
+  /**
+   * The graph file gave the address. It gets only the key that the same entry names, and none of the user's other
+   * settings.
+   */
   isFromGraph: boolean;
   /** The address for messages. A graph's own `base_url` is only named, since errors are recorded. */
   place: string;
-  /** What the user changes to supply another key. */
+  /** The variable or option that supplies the key, for messages. */
   keySetting: string;
   secrets: string[];
 }

@@ -7,11 +7,11 @@ interface Kind {
   code: string;
   says(endpoint: Endpoint): string;
   statuses?: readonly number[];
-  /** The vendors' names for it. They settle the matter whatever the status. */
+  /** The vendors' error types and codes for this kind. A match decides, whatever the status. */
   labels?: RegExp;
   /** Names that count only inside a stream, where there is no status. */
   streamLabels?: RegExp;
-  /** For the errors that a vendor tells from other 400s by wording alone. */
+  /** For errors that differ from other 400s only in their message. */
   wording?: RegExp;
   retryable?: true;
   billed?: true;
@@ -99,7 +99,7 @@ function kindOf({ status, labels, message }: Failure): Kind {
 
 function refusal(failure: Failure, endpoint: Endpoint): ProviderError {
   const kind = kindOf(failure);
-  // A 401 repeats the key, often half masked, where no search for it would find it.
+  // A 401's message is left out: it often quotes the key half masked, which redaction would not find.
   const words = failure.status === 401 ? "" : quote(failure.message, endpoint.secrets);
   const said = [failure.status && `HTTP ${failure.status}`, words].filter(Boolean).join(": ");
   const retryable = kind.retryable === true && failure.headers?.get("x-should-retry") !== "false";
@@ -110,7 +110,7 @@ function refusal(failure: Failure, endpoint: Endpoint): ProviderError {
   });
 }
 
-/** For what was thrown before a response began. */
+/** Explains an error that was thrown before a response began. */
 export function requestError(thrown: unknown, endpoint: Endpoint): ProviderError {
   if (thrown instanceof ProviderError) return thrown;
   const failure = failureOf(thrown);
@@ -127,7 +127,10 @@ export function requestError(thrown: unknown, endpoint: Endpoint): ProviderError
   );
 }
 
-/** For what was thrown while reading a response. Once the model has written something, it has cost something. */
+/**
+ * Explains an error that was thrown while reading a response. Once the model has written something, the call counts as
+ * billed.
+ */
 export function responseError(thrown: unknown, endpoint: Endpoint, outputBegan: boolean): ProviderError {
   const failure = failureOf(thrown);
   if (failure && (!outputBegan || kindOf(failure).billed)) return refusal(failure, endpoint);

@@ -68,7 +68,7 @@ const KEY_SHAPES = /\b(?:sk-|gsk_|Bearer )[\w*.~+/=-]{8,}/g;
 const SHORTEST_SECRET = 4;
 const LONGEST_QUOTE = 600;
 
-/** Someone else's words, made fit for an error message: one line, bounded, and free of keys. */
+/** A vendor's text, made fit for an error message: one line, bounded, and free of keys. */
 export function quote(text: string, secrets: readonly string[]): string {
   const line = secrets
     .filter((secret) => secret.length >= SHORTEST_SECRET)

@@ -1,7 +1,7 @@
 import type { Endpoint } from "./endpoint.ts";
 import { requestError } from "./errors.ts";
 
-/** Learns where a request for schema-constrained output is refused. One provider instance owns it. */
+/** Remembers which servers and models refuse schema-constrained output. Each provider instance has its own. */
 export class FormatFallback {
   readonly #refused = new Set<string>();
 

@@ -8,7 +8,7 @@ export interface Dialect {
   allRequired: boolean;
 }
 
-/** Keywords that shape a value in ways that words cannot stand in for. */
+/** Keywords that no vendor enforces and that a description cannot replace. A schema with one cannot be strict. */
 const UNSUPPORTED = /^(allOf|not|if|patternProperties|prefixItems|dependen\w+|\$(dynamic|recursive)Ref)$/;
 const UNNEEDED = /^(\$\w+|definitions|title|x-.*)$/;
 

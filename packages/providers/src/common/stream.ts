@@ -12,7 +12,9 @@ export interface ReplyReader<Event> {
   end(): ModelChunk[] | undefined;
 }
 
-/** Sends a request and reads its reply, so that it ends in a `finish` or an error and never in silence. */
+/**
+ * Sends a request and reads its reply. It always ends with a `finish` chunk or an error, even if the stream just stops.
+ */
 export async function* streamReply<Event>(
   endpoint: Endpoint,
   reader: ReplyReader<Event>,

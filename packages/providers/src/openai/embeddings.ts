@@ -31,7 +31,7 @@ export async function embed(
     } catch (error) {
       if (!(error instanceof ProviderError) || vectors.length === 0) throw error;
       const { code, message, retryable, retryAfterMs } = error;
-      // The batches before this one were paid for.
+      // The batches before this one were paid for, so the request as a whole counts as billed.
       throw new ProviderError(code, message, { retryable, retryAfterMs, unbilled: false });
     }
   }

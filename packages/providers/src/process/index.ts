@@ -13,7 +13,7 @@ import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import { quote } from "../common/failure.ts";
 import { linesOf } from "./lines.ts";
-import { readLines, type Said } from "./reader.ts";
+import { type ParsedLine, readLines } from "./reader.ts";
 import { chatRequest, MediaFiles } from "./request.ts";
 
 export interface ProcessOptions {
@@ -70,7 +70,7 @@ export function processProvider(
     timeoutSeconds: timeout,
   };
 
-  function ask(connection: Connection, request: object, signal: AbortSignal): AsyncGenerator<Said> {
+  function ask(connection: Connection, request: object, signal: AbortSignal): AsyncGenerator<ParsedLine> {
     const { apiKey, baseUrl } = connection;
     const variables = { ...env, ...options.env, GRAPH_API_KEY: apiKey || undefined, GRAPH_BASE_URL: baseUrl };
     const hide = (text: string): string => quote(text, [apiKey ?? ""]);

@@ -13,7 +13,10 @@ const MOST_OUTPUT_BYTES = 64_000_000;
 const KEPT_STDERR_CHARACTERS = 2000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** The lines that a program prints for one request. However the reading ends, it and all that it started end too. */
+/**
+ * The lines that a program prints for one request. When the reading ends, for any reason, the program and its children
+ * are ended.
+ */
 export async function* linesOf(
   { command, args, env, timeoutSeconds }: Program,
   request: object,

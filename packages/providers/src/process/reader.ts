@@ -2,7 +2,7 @@ import { type ModelChunk, ProviderError, type TokenUsage } from "@graph/runtime"
 import { isList, isObject, type Json, markLongNumbers, toText } from "@graph/spec/json";
 import { parseArguments } from "../common/content.ts";
 
-export type Said =
+export type ParsedLine =
   ModelChunk | { type: "usage"; usage: TokenUsage } | { type: "embedding"; vector: number[] };
 
 function parsed(text: string): Json | undefined {
@@ -13,7 +13,7 @@ function parsed(text: string): Json | undefined {
   }
 }
 
-function read(prefix: string, rest: string): Said | undefined {
+function read(prefix: string, rest: string): ParsedLine | undefined {
   if (prefix === "T" || prefix === "R") return { type: prefix === "T" ? "text" : "reasoning", text: rest };
   const value = parsed(prefix === "C" ? markLongNumbers(rest) : rest);
   if (prefix === "J" && typeof value === "string") return { type: "text", text: value };
@@ -30,12 +30,12 @@ function read(prefix: string, rest: string): Said | undefined {
   return undefined;
 }
 
-/** What the lines say, up to `D` or their end. */
+/** Parses the program's lines, up to the `D` line that ends a reply. */
 export async function* readLines(
   name: string,
   lines: AsyncIterable<string>,
   quote: (text: string) => string,
-): AsyncGenerator<Said> {
+): AsyncGenerator<ParsedLine> {
   for await (const whole of lines) {
     // Only the start is trimmed: a space at the end of a chunk is part of the answer.
     const line = whole.trimStart();
@@ -43,7 +43,7 @@ export async function* readLines(
     const [prefix, rest] = [line.slice(0, colon).trimEnd(), line.slice(colon + 1)];
     if (prefix === "D") return;
     if (prefix === "X") throw new ProviderError("model-failed", `${name} failed: ${quote(rest)}`);
-    // The last three answer requests that are never sent here.
+    // `I`, `H` and `K` lines answer requests that are never sent from here.
     if (line === "" || ["I", "H", "K"].includes(prefix)) continue;
     const said = read(prefix, rest);
     if (said) yield said;

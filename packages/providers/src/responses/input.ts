@@ -37,20 +37,20 @@ function attachmentPart(attachment: Attachment): ResponseInputContent {
   };
 }
 
-/** The reader keeps all of a reply's items or none, so these stand for its text and tool calls too. */
+/** The reply's items as the vendor sent them. The reader keeps all or none, so these include its text and tool calls. */
 function replayedItems({ parts = [] }: AssistantMessage, stored: boolean): ResponseInputItem[] {
   const all = parts
     .filter((part) => part.type === "opaque")
     .map(({ data }) => data as unknown as ResponseOutputItem);
-  // Reasoning that led to nothing is refused.
+  // The API refuses a reasoning item that no other item follows.
   const items = all.slice(0, all.findLastIndex((item) => item.type !== "reasoning") + 1);
-  if (stored || !items.some(isHollow)) return items as ResponseInputItem[];
+  if (stored || !items.some(isEmptyReasoning)) return items as ResponseInputItem[];
   // An item's id ties it to the reasoning before it, so the ids go when the reasoning does.
   const kept = items.filter((item) => item.type !== "reasoning");
   return kept.map(({ id, ...item }) => item as ResponseInputItem);
 }
 
-function isHollow(item: ResponseOutputItem): boolean {
+function isEmptyReasoning(item: ResponseOutputItem): boolean {
   return item.type === "reasoning" && !item.encrypted_content && !item.content?.length;
 }
 

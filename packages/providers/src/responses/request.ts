@@ -26,7 +26,7 @@ export function responsesBody(request: ModelRequest): ResponseCreateParamsStream
     reasoning,
     // The journal holds the conversation, so the vendor need not keep a copy.
     store: false,
-    // OpenAI sends this unasked. Other hosts of the API need asking, and may refuse for a model that cannot reason.
+    // OpenAI sends this unasked. Other servers of the API need asking, and may refuse for a model that cannot reason.
     include: reasoning && ["reasoning.encrypted_content"],
   };
   return { ...withOptions(body, request.options), stream: true };

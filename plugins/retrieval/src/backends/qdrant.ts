@@ -94,7 +94,7 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
         if (!(await exists())) return undefined;
         const [point] = await client.retrieve(collection, { ids: [idOf("info")], with_payload: true });
         if (point) return point.payload?.info as IndexInfo;
-        // An empty one with our vector was being created when its ingest was cut off.
+        // An empty collection with our vector's name is one whose first ingest was interrupted.
         const { config, points_count } = await client.getCollection(collection);
         if (points_count || !(VECTOR in (config.params.vectors ?? {}))) throw foreignIndex(place);
         return undefined;

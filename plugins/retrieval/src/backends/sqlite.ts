@@ -33,7 +33,8 @@ const floats = (blob: Uint8Array): Float32Array => new Float32Array(new Uint8Arr
 function makeFolder(folder: string): void {
   const isNew = !existsSync(folder);
   makePrivateFolder(folder);
-  // An index holds a copy of every document. A folder other than ours is for its owner to ignore or commit.
+  // An index holds a copy of every document, so it is kept out of git. A folder that the user named is theirs to decide
+  // on.
   if (isNew && basename(dirname(folder)) === ".graph") writeFileSync(join(folder, ".gitignore"), "*\n");
 }
 

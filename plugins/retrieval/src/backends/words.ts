@@ -4,7 +4,7 @@ const UNSPACED =
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*(?:[-_.][\p{L}\p{N}\p{M}]+)*/gu;
 const MOST_WORDS = 200;
 /** Questions are full of these and documents are not, so rarity alone would take them for key words. */
-const FILLERS = new Set(
+const STOP_WORDS = new Set(
   `a about am an and are as at be by can could did do does for from had has have how i if in is it me my of on or our
    s should that the there this to was we were what when where which who why will with would you your`.split(
     /\s+/,
@@ -22,7 +22,7 @@ export function spaced(text: string): string {
 /** The words to look for, each quoted for FTS5, so that none is syntax and `E-4012` is a phrase. */
 export function termsOf(query: string): string[] {
   const words = [...new Set(spaced(query).toLowerCase().match(WORD))];
-  const telling = words.filter((word) => !FILLERS.has(word));
+  const telling = words.filter((word) => !STOP_WORDS.has(word));
   return (telling.length > 0 ? telling : words).slice(0, MOST_WORDS).map((word) => `"${word}"`);
 }
 

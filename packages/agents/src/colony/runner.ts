@@ -1,12 +1,12 @@
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
-import { historyFolders, Intake } from "../folders/intake.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";
+import { FolderScanner, historyFolders } from "../folders/scanner.ts";
 import { Watch } from "../folders/watch.ts";
 import type { AgentStatus } from "../socket/client.ts";
 import type { Mind } from "../turns/mind.ts";
-import { type Ending, FolderTurn, type Surroundings } from "./turn.ts";
+import { type Ending, FolderTurn, type TurnContext } from "./turn.ts";
 
 interface Request {
   message: string | undefined;
@@ -14,14 +14,14 @@ interface Request {
   reject(error: unknown): void;
 }
 
-/** One agent's folders. It takes one turn at a time, for as long as they hold something unanswered. */
-export class Worker {
+/** Runs one agent on its folders: one turn at a time, for as long as they hold unanswered input. */
+export class AgentRunner {
   readonly mind: Mind;
-  readonly #around: Surroundings;
-  readonly #intake: Intake;
+  readonly #context: TurnContext;
+  readonly #scanner: FolderScanner;
   readonly #requests: Request[] = [];
   #watch: Watch | undefined;
-  #noting: Promise<unknown> = Promise.resolve();
+  #scanning: Promise<unknown> = Promise.resolve();
   #working: Promise<void> | undefined;
   #current: { turn: FolderTurn; ended: Promise<Ending> } | undefined;
   #interruptions = 0;
@@ -31,30 +31,30 @@ export class Worker {
   #isStuck = false;
   #isOpen = false;
 
-  constructor(mind: Mind, around: Surroundings) {
+  constructor(mind: Mind, context: TurnContext) {
     this.mind = mind;
-    this.#around = around;
-    this.#intake = new Intake(mind.agent, around.catalog, mind.log);
+    this.#context = context;
+    this.#scanner = new FolderScanner(mind.agent, context.catalog, mind.log);
   }
 
   /** Never rejects: an agent that cannot start says why in its status. */
   async open(): Promise<void> {
     const { agent, log } = this.mind;
-    const { settleMs } = this.#around;
+    const { settleMs } = this.#context;
     const opening = async (): Promise<void> => {
       const needed = foldersOf(agent).filter(
         (folder) => folder !== agent.tool_output || agent.tools.length > 0,
       );
       for (const folder of needed) makePrivateFolder(folder);
-      makeOutputsPrivate(agent, this.#around.catalog);
+      makeOutputsPrivate(agent, this.#context.catalog);
       const watched = historyFolders(agent).filter((folder) => needed.includes(folder));
       this.#watch = new Watch(watched, settleMs, (paths) => this.note(paths), log);
       await this.#watch.ready;
-      for (const path of await this.#intake.scan(settleMs)) this.#watch.touch(path);
+      for (const path of await this.#scanner.scan(settleMs)) this.#watch.touch(path);
       this.#isOpen = true;
     };
-    this.#noting = opening().catch((error) => this.#report(`It cannot start: ${messageOf(error)}`));
-    await this.#noting;
+    this.#scanning = opening().catch((error) => this.#report(`It cannot start: ${messageOf(error)}`));
+    await this.#scanning;
   }
 
   get isOpen(): boolean {
@@ -72,15 +72,15 @@ export class Worker {
     const resting = unavailable || !this.#isOpen || this.#isStuck ? "failed" : "idle";
     const isWaiting = [{ waiting }, ...chats].some((each) => each.waiting.length > 0);
     const state = isWaiting ? "waiting" : this.#current || chats.length > 0 ? "working" : resting;
-    const pending = this.#around.catalog.countPending(name);
+    const pending = this.#context.catalog.countPending(name);
     return { name, state, pending, run, waiting, chats, problem: unavailable ?? this.#problem };
   }
 
   note(paths: string[]): void {
-    this.#noting = this.#noting
+    this.#scanning = this.#scanning
       .then(async () => {
-        if (!this.#isOpen || !(await this.#intake.note(paths))) return;
-        // Input that never lets up would otherwise never get an answer.
+        if (!this.#isOpen || !(await this.#scanner.note(paths))) return;
+        // New input interrupts the turn, but only so often, or a steady flow would never get an answer.
         if (this.#interruptions < this.mind.agent.max_interruptions)
           this.#current?.turn.controller.abort("interrupted");
         this.wake();
@@ -115,7 +115,7 @@ export class Worker {
     this.#isOpen = false;
     const abandoned = isShutdown && this.mind.close();
     this.#current?.turn.controller.abort("interrupted");
-    await Promise.all([abandoned, this.#watch?.close(), this.#noting, this.#working]);
+    await Promise.all([abandoned, this.#watch?.close(), this.#scanning, this.#working]);
     await this.mind.close();
     const problem = isShutdown ? "The leader has shut down." : "A reload has changed or removed the agent.";
     for (const request of this.#requests.splice(0)) request.reject(new GraphError("closed", problem));
@@ -127,16 +127,16 @@ export class Worker {
   }
 
   async #work(): Promise<void> {
-    const { catalog } = this.#around;
+    const { catalog } = this.#context;
     const { name } = this.mind.agent;
-    // `#working` must be set before this can end.
+    // Yields once, so that `wake` has set `#working` before this can clear it.
     await Promise.resolve();
     while (this.#isOpen && (this.#requests.length > 0 || !this.#isStuck)) {
       try {
         const begun = catalog.turn(name);
         const request = begun ? undefined : this.#requests[0];
         if (!begun && !request && catalog.pending(name, 1).length === 0) break;
-        const turn = new FolderTurn(this.mind, this.#around);
+        const turn = new FolderTurn(this.mind, this.#context);
         this.#current = { turn, ended: begun ? turn.resume(begun) : turn.begin(request) };
         this.#ended(await this.#current.ended, request);
       } catch (error) {

@@ -15,8 +15,8 @@ export const historyFolders = ({ inputs, output, tool_output }: Agent): string[]
   ...new Set([...inputs, ...output, ...(tool_output ? [tool_output] : [])]),
 ];
 
-/** Enters an agent's files in the catalog. Its calls must not overlap. */
-export class Intake {
+/** Keeps the catalog up to date with an agent's folders. Its calls must not overlap. */
+export class FolderScanner {
   readonly #agent: Agent;
   readonly #catalog: Catalog;
   readonly #log: (line: string) => void;
@@ -42,8 +42,8 @@ export class Intake {
     const paths = new Set(files.map(({ path }) => path));
 
     this.#catalog.transaction(() => {
-      // A new agent's folders may have a past. What is older than their last answer has had one.
-      const answeredAt = this.#catalog.enrol(name)
+      // A new agent's folders may already hold files. Input that is older than the last answer counts as answered.
+      const answeredAt = this.#catalog.register(name)
         ? answers.reduce((last, { mtimeMs }) => Math.max(last, mtimeMs), -1)
         : -1;
       for (const { id, path, role } of this.#catalog.all(name))
@@ -53,7 +53,7 @@ export class Intake {
     return files.filter(isFresh).map(({ path }) => path);
   }
 
-  /** True if there is new input among them. */
+  /** Enters these changed files in the catalog. True if there is new input among them. */
   async note(paths: readonly string[]): Promise<boolean> {
     const read = await this.#read(await statAll(paths));
     return this.#catalog.transaction(() => {
@@ -65,21 +65,21 @@ export class Intake {
     });
   }
 
-  /** An agent that watches its own output has each file twice: as what it said, and as what it hears. */
+  /** An agent that watches its own output has each file twice: as its answer, and as input. */
   #rolesOf(path: string): Role[] {
     const { inputs, output, tool_output } = this.#agent;
     const folder = dirname(path);
     const isTool = folder === tool_output && (!output.includes(folder) || basename(path).startsWith("tool-"));
     const own: Role[] = isTool ? ["tool"] : output.includes(folder) ? ["assistant"] : [];
     if (!inputs.includes(folder)) return own;
-    // In a folder that is both, what the agent did not write is input alone.
+    // In a folder that is both input and output, a file that the agent did not write is only input.
     const isOwn =
       own.some((role) => this.#catalog.find(this.#agent.name, role, path)) ||
       /^(out|tool)-/.test(basename(path));
     return isOwn ? [...own, "user"] : ["user"];
   }
 
-  /** Those that have changed and are messages. */
+  /** Hashes the files that have changed and hold text or media. */
   async #read(files: readonly Found[]): Promise<(Found & { hash: string })[]> {
     const read: (Found & { hash: string })[] = [];
     for (const file of files) {
@@ -109,7 +109,7 @@ export class Intake {
     for (const role of this.#rolesOf(path)) {
       const known = catalog.find(name, role, path);
       if (known?.stamp === stamp) continue;
-      // A copy of a project has new times, and that asks nothing anew. A corrected answer stays where it was.
+      // Copying a project changes times and not contents, which is no new input. An edited answer keeps its place.
       if (known && (role !== "user" || (!isLive && known.hash === hash)))
         catalog.restamp(known.id, stamp, hash);
       else {

@@ -15,28 +15,28 @@ export interface Settings {
 }
 
 /** An open span, with what has been spent inside it. */
-export class Part {
+export class OpenSpan {
   readonly span: Span;
   readonly context: Context;
-  readonly #parent: Part | undefined;
+  readonly #parent: OpenSpan | undefined;
   readonly #showsMessages: boolean;
   #spent: { calls: number; input: number; output: number; cost: number | null } | undefined;
 
-  constructor(span: Span, within: Context, { captureContent }: Settings, parent?: Part) {
+  constructor(span: Span, within: Context, { captureContent }: Settings, parent?: OpenSpan) {
     this.span = span;
     this.context = trace.setSpan(within, span);
     this.#parent = parent;
     this.#showsMessages = captureContent;
   }
 
-  spend(event: EventOf<"model_reply" | "model_error">): void {
+  addUsage(event: EventOf<"model_reply" | "model_error">): void {
     this.#spent ??= { calls: 0, input: 0, output: 0, cost: 0 };
     const spent = this.#spent;
     if (!("turnedAway" in event)) spent.calls++;
     spent.input += event.usage?.inputTokens ?? 0;
     spent.output += event.usage?.outputTokens ?? 0;
     spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
-    this.#parent?.spend(event);
+    this.#parent?.addUsage(event);
   }
 
   end(at: number, attributes: Attributes = {}, error?: ErrorInfo): void {

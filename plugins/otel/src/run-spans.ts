@@ -1,15 +1,15 @@
 import type { ErrorInfo, HeardRun, JournalEvent } from "@graph/runtime";
 import { context, isSpanContextValid, type SpanContext, trace } from "@opentelemetry/api";
-import { Calls } from "./calls.ts";
+import { CallSpans } from "./calls.ts";
 import { workflow } from "./conventions.ts";
-import { Part, type Settings } from "./part.ts";
+import { OpenSpan, type Settings } from "./open-span.ts";
 
 interface Visit {
   path: string;
-  /** Unknown for one that only a child of its own has shown to be in progress. */
+  /** Undefined while only events of its children have been seen, as after a resume. */
   task: number | undefined;
-  part: Part;
-  calls: Calls;
+  open: OpenSpan;
+  calls: CallSpans;
 }
 
 /** The run keeps the ids of its first span under this name, as a W3C traceparent. */
@@ -22,13 +22,13 @@ function firstSpanOf(run: HeardRun): SpanContext | undefined {
 }
 
 /** The spans of one run, from its start or a resume until it pauses or ends. */
-export class Stretch {
+export class RunSpans {
   /** The time of its latest event. */
   at: number;
   readonly #settings: Settings;
   readonly #id: string;
   readonly #thread: string | undefined;
-  readonly #root: Part;
+  readonly #root: OpenSpan;
   readonly #byTask = new Map<number, Visit>();
   readonly #byPath = new Map<string, Visit>();
 
@@ -38,7 +38,7 @@ export class Stretch {
     this.#id = run.id;
     this.#thread = run.thread;
     const first = firstSpanOf(run);
-    // With no span of the caller's to be part of, it goes on in the run's own trace.
+    // If the caller has no active span, a resumed run goes on in the trace that it began in.
     const within =
       first && !trace.getActiveSpan() ? trace.setSpanContext(context.active(), first) : context.active();
     const { name, attributes } = workflow(run.graph, run.thread);
@@ -49,33 +49,33 @@ export class Stretch {
       links: first && [{ context: first }],
     };
     const span = settings.tracer.startSpan(name, options, within);
-    this.#root = new Part(span, within, settings);
+    this.#root = new OpenSpan(span, within, settings);
     const { traceId, spanId, traceFlags } = span.spanContext();
     if (!first && isSpanContextValid(span.spanContext()))
       run.note(NOTE, `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, "0")}`);
   }
 
-  hear(event: JournalEvent): void {
+  onEvent(event: JournalEvent): void {
     this.at = event.at;
     switch (event.event) {
       case "run_start":
         this.#root.span.setAttributes(this.#content("graph.input", event.input));
         break;
       case "start":
-        this.#visit(event).part.span.setAttribute("graph.node.visit", event.visit);
+        this.#visit(event).open.span.setAttribute("graph.node.visit", event.visit);
         break;
       case "result":
-        this.#visit(event).part.span.setAttributes(this.#content("graph.result", event.value));
+        this.#visit(event).open.span.setAttributes(this.#content("graph.result", event.value));
         break;
       case "wait":
       case "answer":
-        this.#visit(event).part.span.addEvent(event.event, { "graph.wait.id": event.id }, event.at);
+        this.#visit(event).open.span.addEvent(event.event, { "graph.wait.id": event.id }, event.at);
         break;
       case "failure":
         this.#end(this.#visit(event), "failed", event.error);
         break;
       case "done":
-        this.#byTask.get(event.task)?.part.span.setAttributes({ "graph.node.choice": event.choice });
+        this.#byTask.get(event.task)?.open.span.setAttributes({ "graph.node.choice": event.choice });
         this.#end(this.#byTask.get(event.task), "ok");
         break;
       case "skipped":
@@ -88,7 +88,7 @@ export class Stretch {
       case "model_error":
       case "tool_call":
       case "tool_result":
-        this.#visit(event).calls.hear(event);
+        this.#visit(event).calls.onEvent(event);
     }
   }
 
@@ -114,13 +114,13 @@ export class Stretch {
 
   #open(path: string): Visit {
     const above = path.slice(0, Math.max(path.lastIndexOf("/"), 0));
-    const parent = above === "" ? this.#root : (this.#byPath.get(above) ?? this.#open(above)).part;
+    const parent = above === "" ? this.#root : (this.#byPath.get(above) ?? this.#open(above)).open;
     // Back ends group spans by name, so the items of a map share one.
     const name = `node ${path.replace(/\/\d+(?=\/|$)/g, "/each")}`;
     const attributes = { "graph.run.id": this.#id, "graph.node.path": path };
     const span = this.#settings.tracer.startSpan(name, { startTime: this.at, attributes }, parent.context);
-    const part = new Part(span, parent.context, this.#settings, parent);
-    const visit = { path, task: undefined, part, calls: new Calls(part, this.#settings, this.#thread) };
+    const open = new OpenSpan(span, parent.context, this.#settings, parent);
+    const visit = { path, task: undefined, open, calls: new CallSpans(open, this.#settings, this.#thread) };
     this.#byPath.set(path, visit);
     return visit;
   }
@@ -129,7 +129,7 @@ export class Stretch {
     if (!visit) return;
     if (visit.task !== undefined) this.#byTask.delete(visit.task);
     if (this.#byPath.get(visit.path) === visit) this.#byPath.delete(visit.path);
-    visit.calls.cut(this.at, status === "paused" || status === "interrupted" ? status : "aborted");
-    visit.part.end(this.at, { "graph.status": status }, error);
+    visit.calls.endAll(this.at, status === "paused" || status === "interrupted" ? status : "aborted");
+    visit.open.end(this.at, { "graph.status": status }, error);
   }
 }

@@ -2,20 +2,20 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import { toText } from "@graph/spec/json";
 import { clip } from "../context/fit.ts";
 import {
-  type Bench,
-  type Equipped,
+  type AgentTool,
+  type BuiltInContext,
   executeCommand,
   listDirectory,
   loadIntoContext,
-  type Maker,
   readFile,
+  type ToolFactory,
 } from "./built-in.ts";
 import type { Executables } from "./executables.ts";
 import { BUILT_IN, identityOf } from "./names.ts";
 import { listSkills, loadSkill } from "./skills.ts";
 import { spawnNewAgent } from "./spawn.ts";
 
-const MAKERS: Record<string, Maker> = {
+const FACTORIES: Record<string, ToolFactory> = {
   execute_command: executeCommand,
   read_file: readFile,
   list_directory: listDirectory,
@@ -25,26 +25,26 @@ const MAKERS: Record<string, Maker> = {
   spawn_new_agent: spawnNewAgent,
 };
 
-export type Kit = Map<string, Equipped & { isGuarded: boolean }>;
+export type Toolset = Map<string, AgentTool & { needsApproval: boolean }>;
 
 /** An agent's tools, by the names that its model sees. Of two with one name, the first is kept. */
-export async function kitOf(bench: Bench, executables: Executables): Promise<Kit> {
-  const { agent } = bench;
+export async function toolsetOf(given: BuiltInContext, executables: Executables): Promise<Toolset> {
+  const { agent } = given;
   const { approve_tools: approved = false, tool_output_limit: limit } = agent;
   const guarded: string[] = [];
-  // A spawned agent may have fewer tools, so it is given only the names of those.
-  const spawn: Bench["spawn"] = (name, config) =>
-    bench.spawn(name, {
+  // A spawned agent may have fewer tools, and its `approve_tools` may name only those.
+  const spawn: BuiltInContext["spawn"] = (name, config) =>
+    given.spawn(name, {
       ...config,
       ...(Array.isArray(approved) && {
         approve_tools: config.tools.filter((tool) => guarded.includes(tool)),
       }),
     });
   const found = await Promise.all(
-    agent.tools.map((program): Equipped | Promise<Equipped | undefined> => {
+    agent.tools.map((program): AgentTool | Promise<AgentTool | undefined> => {
       const name = BUILT_IN.get(program);
       if (name === undefined) return executables.find(program, agent);
-      const tool = (MAKERS[name] as Maker)({ ...bench, spawn });
+      const tool = (FACTORIES[name] as ToolFactory)({ ...given, spawn });
       const capped = (text: string): string => (text.length > limit * 1.1 ? clip(text, limit) : text);
       return {
         ...tool,
@@ -53,19 +53,19 @@ export async function kitOf(bench: Bench, executables: Executables): Promise<Kit
       };
     }),
   );
-  const kit: Kit = new Map();
+  const toolset: Toolset = new Map();
   for (const [at, tool] of found.entries()) {
     const program = agent.tools[at] as string;
     const names = [identityOf(program), tool?.name];
-    const isGuarded =
+    const needsApproval =
       typeof approved === "boolean" ? approved : approved.some((each) => names.includes(identityOf(each)));
-    if (isGuarded) guarded.push(program);
-    if (tool && !kit.has(tool.name)) kit.set(tool.name, { ...tool, isGuarded });
+    if (needsApproval) guarded.push(program);
+    if (tool && !toolset.has(tool.name)) toolset.set(tool.name, { ...tool, needsApproval });
   }
-  // The name that a broken program would have given itself is not known.
+  // If a program could not describe itself, its name is unknown and the list cannot be checked.
   if (Array.isArray(approved) && found.every(Boolean))
-    checkApproved(approved, [...agent.tools, ...kit.keys()]);
-  return kit;
+    checkApproved(approved, [...agent.tools, ...toolset.keys()]);
+  return toolset;
 }
 
 /** A misspelt name would let the tool that was meant run unasked. */
@@ -79,7 +79,9 @@ function checkApproved(approved: readonly string[], names: readonly string[]): v
   );
 }
 
-export function guidanceOf(kit: Kit): string {
-  const parts = [...kit.values()].filter(({ help }) => help).map(({ name, help }) => `## ${name}\n${help}`);
+export function guidanceOf(toolset: Toolset): string {
+  const parts = [...toolset.values()]
+    .filter(({ help }) => help)
+    .map(({ name, help }) => `## ${name}\n${help}`);
   return parts.length > 0 ? ["# Your tools", ...parts].join("\n\n") : "";
 }
