@@ -32,6 +32,8 @@ test.each([
   ["packages/providers/src", 'type T = import("@graph/cli").T;', "against the import direction"],
   ["plugins/sqlite/src", 'import "@graph/runtime/dist/events.js";', "not a public export"],
   ["plugins/sqlite/src", 'import "../../../packages/runtime/src/events.ts";', "leaves its package"],
+  ["plugins/sqlite/src", 'import "@graph/runtime/internal";', "no plugin may import"],
+  ["plugins/files/src", 'import type { Place } from "@graph/spec/internal";', "no plugin may import"],
   ["packages/cli/src", 'import "vitest";', "not a dependency"],
   ["packages/studio/src", 'import "@graph/formats";', "against the import direction"],
   ["packages/studio/src", 'import { run } from "@graph/runtime";', "against the import direction"],

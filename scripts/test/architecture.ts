@@ -99,6 +99,9 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     const target = workspaces.find((each) => each.manifest.name === packageName);
     if (target && !mayImport(id, target.id + subpath)) return "is against the import direction";
     if (target && !(`.${subpath}` in (target.manifest.exports ?? {}))) return "is not a public export";
+    // A plugin is released by itself, so it may use only what is promised to anyone else's.
+    if (target && id.startsWith("plugin-") && subpath?.split("/").includes("internal"))
+      return "is internal, and no plugin may import that";
     const declared = isPage
       ? { ...manifest.devDependencies }
       : { ...manifest.dependencies, ...manifest.peerDependencies };

@@ -5,12 +5,6 @@ export { hostGuard, type Refusal, tokenGuard } from "./http/guards.ts";
 export { type Access, type Address, guardsOf, listenOn, namesOf } from "./http/listen.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./http/token-file.ts";
 export { linesIn } from "./platform/node-lines.ts";
-export {
-  createPrivateFile,
-  makeDatabasePrivate,
-  makePrivate,
-  makePrivateFolder,
-} from "./platform/node-private.ts";
 export { ProcessTree } from "./platform/node-process-tree.ts";
 export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";

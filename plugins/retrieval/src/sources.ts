@@ -1,8 +1,7 @@
 import { stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
-import { fileError, readBytes, textOf, walk } from "@graph/plugin-files/internal";
-import { openWeb } from "@graph/plugin-web-search";
-import { readHtml } from "@graph/plugin-web-search/internal";
+import { fileError, readBytes, textOf, walk } from "@graph/plugin-files/read";
+import { openWeb, readHtml } from "@graph/plugin-web-search";
 import { GraphError } from "@graph/runtime";
 
 export interface Document {

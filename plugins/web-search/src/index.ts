@@ -2,7 +2,7 @@ import type { Tool } from "@graph/runtime";
 import { openWeb, type WebConfig } from "./web.ts";
 
 export type { Resolver } from "./addresses.ts";
-export type { Page } from "./page.ts";
+export { type Page, readHtml } from "./page.ts";
 export type { SearchResults } from "./searxng.ts";
 export { openWeb, type Web, type WebConfig } from "./web.ts";
 

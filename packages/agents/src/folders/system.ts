@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { readText } from "@graph/plugin-files/internal";
+import { readText } from "@graph/plugin-files/read";
 import { parseDocument } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { isObject, type JsonSchema, toText } from "@graph/spec/json";

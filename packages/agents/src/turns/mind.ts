@@ -89,7 +89,11 @@ export class Mind {
     const toolset: Toolset = constraint ? new Map() : await this.#toolset();
     const said = (texts: (string | undefined)[]): Entry[] =>
       texts.flatMap((text) => (text?.trim() ? { role: "system", text: text.trim() } : []));
-    const system = [...said([agent.prompt]), ...entries, ...said([...conversation.system, guidanceOf(toolset)])];
+    const system = [
+      ...said([agent.prompt]),
+      ...entries,
+      ...said([...conversation.system, guidanceOf(toolset)]),
+    ];
     const latest =
       conversation.latest.length > 0 ? conversation.latest : [{ role: "user", text: "" } as const];
     const model = this.#model;
@@ -110,7 +114,12 @@ export class Mind {
       scope: conversation.scope,
       messages: fit(arrange(agent, compressed, texts, latest), room),
     };
-    return { graph: this.#graphFor(toolset, constraint), input: input as unknown as Json, pattern, loaded: last };
+    return {
+      graph: this.#graphFor(toolset, constraint),
+      input: input as unknown as Json,
+      pattern,
+      loaded: last,
+    };
   }
 
   /** Runs in progress are left so that they can be resumed. */
@@ -122,7 +131,10 @@ export class Mind {
   #toolset(): Promise<Toolset> {
     const { dir, catalog, spawn, executables } = this.#shared;
     const allowed = new AllowedFolders(this.agent, dir);
-    return toolsetOf({ agent: this.agent, dir, allowed, spawn, load: catalog.load.bind(catalog) }, executables);
+    return toolsetOf(
+      { agent: this.agent, dir, allowed, spawn, load: catalog.load.bind(catalog) },
+      executables,
+    );
   }
 
   #graphFor(toolset: Toolset, constraint: Instructions["constraint"]): Graph {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { appendFile, rm, writeFile } from "node:fs/promises";
-import { createPrivateFile, makePrivate } from "@graph/runtime/internal";
+import { createPrivateFile, makePrivate } from "@graph/runtime/private-files";
 import { fileError } from "../inputs/text-file.ts";
 
 /** Tries the path before the run spends anything, and leaves it as it was. */

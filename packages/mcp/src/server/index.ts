@@ -5,11 +5,12 @@ import { checkOptions } from "@graph/spec/errors";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { IDENTITY } from "../identity.ts";
+import type { Serving } from "./call.ts";
 import { type HandlerOptions, httpHandler, type McpHandler } from "./http.ts";
 import { type Listening, type ListenOptions, listen } from "./listen.ts";
 import { Runs } from "./runs.ts";
 import { Tickets } from "./tickets.ts";
-import { addTools, nameTools, type Serving } from "./tools.ts";
+import { addTools, nameTools } from "./tools.ts";
 
 export type { HandlerOptions, Listening, ListenOptions, McpHandler };
 

@@ -10,6 +10,8 @@ import {
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 
+// For stores and plugins that keep a run's data on disk, which other users of the machine must not read.
+
 /** The folders that Graph names itself. Any other that exists is the user's, and may be shared on purpose. */
 const OUR_FOLDER = /[/\\](\.graph([/\\](index|agents))?|\.graphloop|\.checkpoints)$/;
 const OTHERS = 0o077;
