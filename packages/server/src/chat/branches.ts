@@ -1,7 +1,7 @@
 import { failureTargets, featuresOf, type GraphPlan, type PlanNode, successors } from "@graph/spec/plan";
 
 /** The lists of nodes that one visit can start together. */
-function sendingsOf(node: PlanNode): string[][] {
+function targetListsOf(node: PlanNode): string[][] {
   const choices = (node.choices ?? []).map(({ to }) => to);
   const { builtIn } = featuresOf(node);
   const takesOne = !builtIn || builtIn.actsAs === "gate";
@@ -10,9 +10,9 @@ function sendingsOf(node: PlanNode): string[][] {
 }
 
 /** `from` and all that it leads to, nearest first. */
-function reach(from: readonly string[], onward: (id: string) => readonly string[]): Set<string> {
+function reachableFrom(from: readonly string[], nextOf: (id: string) => readonly string[]): Set<string> {
   const found = new Set(from);
-  for (const id of found) for (const next of onward(id)) found.add(next);
+  for (const id of found) for (const next of nextOf(id)) found.add(next);
   return found;
 }
 
@@ -30,12 +30,12 @@ export class Branches {
     for (const { id } of graph.nodes) this.#sources.set(id, []);
     for (const node of graph.nodes) {
       // In rounds, a node that is named twice gets two messages.
-      const twice = sendingsOf(node).flatMap((to) => to.filter((id, at) => to.indexOf(id) < at));
+      const twice = targetListsOf(node).flatMap((to) => to.filter((id, at) => to.indexOf(id) < at));
       for (const id of [...successors(node), ...twice]) this.#sources.get(id)?.push(node.id);
     }
     this.#split(graph.start, []);
     for (const node of graph.nodes)
-      for (const to of sendingsOf(node)) this.#split(to, this.#headsAround(node.id));
+      for (const to of targetListsOf(node)) this.#split(to, this.#headsAround(node.id));
   }
 
   /** Whether, once the node starts, nothing else is running or still to come, apart from what it leads to. */
@@ -46,7 +46,7 @@ export class Branches {
   /** The nodes that can lead to this one. */
   before(id: string): Set<string> {
     const sourcesOf = (each: string): string[] => this.#sources.get(each) ?? [];
-    return reach(sourcesOf(id), sourcesOf);
+    return reachableFrom(sourcesOf(id), sourcesOf);
   }
 
   isMerge(id: string): boolean {
@@ -77,7 +77,7 @@ export class Branches {
   }
 
   #upTo(targets: readonly string[], last?: string): Set<string> {
-    return reach(targets, (id) => (id === last ? [] : successors(this.#nodes.get(id) as PlanNode)));
+    return reachableFrom(targets, (id) => (id === last ? [] : successors(this.#nodes.get(id) as PlanNode)));
   }
 
   #headsAround(id: string): string[] {

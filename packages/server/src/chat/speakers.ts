@@ -5,7 +5,7 @@ import { Branches } from "./branches.ts";
 import { ANSWER_FIELDS } from "./turn.ts";
 
 /** How a graph's output holds a node's result: as it is, or in the field that is taken for the answer. */
-type Passing = { field?: string };
+type PlaceInOutput = { field?: string };
 
 const known = new WeakMap<GraphPlan, readonly string[]>();
 
@@ -13,7 +13,7 @@ const known = new WeakMap<GraphPlan, readonly string[]>();
 const isFinal = ({ retry, onFailure, pause, choices }: PlanNode): boolean =>
   !retry?.count && !onFailure && pause !== "after" && !choices;
 
-function passingOf(node: PlanNode, from: string): Passing | undefined {
+function placeInValueOf(node: PlanNode, from: string): PlaceInOutput | undefined {
   if (!isOutput(node) || node.pause || successors(node).length > 0) return undefined;
   const { builtIn, end } = featuresOf(node);
   if (builtIn) return builtIn.isImplicit || builtIn.config.prompt ? undefined : {};
@@ -25,13 +25,13 @@ function passingOf(node: PlanNode, from: string): Passing | undefined {
   return name === "previous" || name === `results.${from}` ? { field } : undefined;
 }
 
-function takesAnyText(output: JsonSchema | undefined, { field }: Passing): boolean {
+function takesAnyText(output: JsonSchema | undefined, { field }: PlaceInOutput): boolean {
   const schema = field === undefined ? output : output?.properties?.[field];
   return Object.keys(schema ?? {}).every((key) => ["type", "title", "description", "default"].includes(key));
 }
 
 /** Undefined unless the graph's output is sure to be made of this node's result, once the node has started. */
-function wayOut(graph: GraphPlan, branches: Branches, node: PlanNode): Passing | undefined {
+function placeInOutput(graph: GraphPlan, branches: Branches, node: PlanNode): PlaceInOutput | undefined {
   const { nodes } = graph;
   const [next, ...others] = node.next;
   if (others.length > 0 || !isFinal(node) || !branches.runsAlone(node.id)) return undefined;
@@ -43,9 +43,9 @@ function wayOut(graph: GraphPlan, branches: Branches, node: PlanNode): Passing |
   }
   const end = nodes.find(({ id }) => id === next);
   if (!end || (end.join === "all" && branches.isMerge(end.id))) return undefined;
-  const passing = passingOf(end, node.id);
-  const before = passing && branches.before(node.id);
-  return nodes.some((each) => isOutput(each) && before?.has(each.id)) ? undefined : passing;
+  const place = placeInValueOf(end, node.id);
+  const before = place && branches.before(node.id);
+  return nodes.some((each) => isOutput(each) && before?.has(each.id)) ? undefined : place;
 }
 
 function speakersIn(graph: GraphPlan, mayWrap: boolean): string[] {
@@ -53,9 +53,9 @@ function speakersIn(graph: GraphPlan, mayWrap: boolean): string[] {
   const branches = new Branches(graph);
   return graph.nodes.flatMap((node) => {
     const { child } = featuresOf(node);
-    const passing = (child || policyOf(node).isModelText) && wayOut(graph, branches, node);
-    if (!passing || !takesAnyText(graph.output, passing)) return [];
-    const wraps = passing.field !== undefined;
+    const place = (child || policyOf(node).isModelText) && placeInOutput(graph, branches, node);
+    if (!place || !takesAnyText(graph.output, place)) return [];
+    const wraps = place.field !== undefined;
     // The answer is looked for one field deep.
     if (wraps && !mayWrap) return [];
     if (!child) return [node.id];

@@ -12,7 +12,7 @@ const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MOST_FOLDERS = 2000;
 
 /** The system's errors that are about the name itself. */
-const FLAWS = new Map([
+const NAME_ERRORS = new Map([
   ["EEXIST", "a file has the name of one of its folders"],
   ["ENOTDIR", "a file has the name of one of its folders"],
   ["EISDIR", "a folder has that name"],
@@ -102,8 +102,9 @@ export class Folder {
       if (text === undefined) rmSync(file, { force: true });
       else writeAtomically.sync(file, text);
     } catch (error) {
-      const flaw = FLAWS.get(Object(error).code);
-      if (flaw) throw new GraphError("invalid-path", `Cannot save "${path}": ${flaw}. Choose another name.`);
+      const reason = NAME_ERRORS.get(Object(error).code);
+      if (reason)
+        throw new GraphError("invalid-path", `Cannot save "${path}": ${reason}. Choose another name.`);
       throw new GraphError("unwritable-file", `Cannot change "${path}": ${messageOf(error)}`);
     }
   }

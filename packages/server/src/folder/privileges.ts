@@ -18,7 +18,7 @@ export interface Privilege {
   isTool: boolean;
 }
 
-export interface Surroundings {
+export interface PrivilegeContext {
   /** Whether a path from the root graph's folder stays among the served files. */
   holds(...path: string[]): boolean;
   /** The entries that the server itself gives to a graph of this format. */
@@ -36,7 +36,7 @@ const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with
 
 function isHarmlessSource(
   { kind, config, dir }: NonNullable<ToolEntry["source"]>,
-  around: Surroundings,
+  context: PrivilegeContext,
 ): boolean {
   if (kind === "graph") return true;
   const { plugin, config: settings = {} } = config;
@@ -53,16 +53,16 @@ function isHarmlessSource(
     write === false &&
     hasOnly(limits, ["max_chars", "max_results"]) &&
     typeof root === "string" &&
-    around.holds(dir, root)
+    context.holds(dir, root)
   );
 }
 
-function isHarmlessTool(entry: ToolEntry, around: Surroundings): boolean {
-  if (around.offered.some((each) => JSON.stringify(each) === JSON.stringify(entry))) return true;
+function isHarmlessTool(entry: ToolEntry, context: PrivilegeContext): boolean {
+  if (context.offered.some((each) => JSON.stringify(each) === JSON.stringify(entry))) return true;
   if (!hasOnly(entry, PLAIN_TOOL_KEYS) || readsEnvironment(entry.with)) return false;
   if (readsEnvironment(JSON.stringify(entry.source ?? null).replace(`"searxng":"${SEARXNG}"`, "")))
     return false;
-  return !entry.source || isHarmlessSource(entry.source, around);
+  return !entry.source || isHarmlessSource(entry.source, context);
 }
 
 /** The values under `model` keys, at any depth of a format's own settings. */
@@ -72,12 +72,12 @@ function modelsIn(value: Json | undefined): Json[] {
   return Object.entries(value).flatMap(([key, field]) => (key === "model" ? [field] : modelsIn(field)));
 }
 
-class Survey {
+class PrivilegeFinder {
   readonly found = new Map<string, Privilege>();
-  readonly #around: Surroundings;
+  readonly #context: PrivilegeContext;
 
-  constructor(around: Surroundings) {
-    this.#around = around;
+  constructor(context: PrivilegeContext) {
+    this.#context = context;
   }
 
   graph(graph: GraphPlan): void {
@@ -102,15 +102,15 @@ class Survey {
         splitModel({ provider, model })[0],
         connection,
       ]);
-    for (const setting of [provider, model, options]) {
-      if (readsEnvironment(setting))
-        this.#add(`the model "${alias}" reads the environment`, ["environment", setting, connection]);
+    for (const value of [provider, model, options]) {
+      if (readsEnvironment(value))
+        this.#add(`the model "${alias}" reads the environment`, ["environment", value, connection]);
     }
   }
 
   /** `use` is how a node calls it: to declare a shell is one thing, and to give it a command is another. */
   #tool(subject: string, { description: _text, ...entry }: ToolEntry, use?: unknown): void {
-    if (isHarmlessTool(entry, this.#around)) return;
+    if (isHarmlessTool(entry, this.#context)) return;
     const does = entry.run ? "runs a module" : "runs a program, or reaches files, servers or the environment";
     this.#add(`${subject} ${does}`, ["tool", entry, use], true);
   }
@@ -142,7 +142,7 @@ class Survey {
         this.#add(`the model of ${subject} reads the environment`, ["environment", model]);
 
     for (const path of attach) {
-      const isInside = !path.includes("{{") && this.#around.holds(graph.dir, path);
+      const isInside = !path.includes("{{") && this.#context.holds(graph.dir, path);
       if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
         this.#add(`${subject} attaches ${path}, which may be outside the folder`, [
           "attach",
@@ -159,8 +159,8 @@ class Survey {
 }
 
 /** All that is not known to be harmless, in a plan and its children. Aliases, anchors and defaults are resolved by now. */
-export function privilegesOf(plan: GraphPlan, around: Surroundings): Privilege[] {
-  const survey = new Survey(around);
-  survey.graph(plan);
-  return [...survey.found.values()];
+export function privilegesOf(plan: GraphPlan, context: PrivilegeContext): Privilege[] {
+  const finder = new PrivilegeFinder(context);
+  finder.graph(plan);
+  return [...finder.found.values()];
 }

@@ -2,9 +2,9 @@ import type { ASTNode } from "@marcbachmann/cel-js";
 import { describeValue } from "../errors/describe.ts";
 import { GraphError, messageOf } from "../errors/graph-error.ts";
 import { getMember, type Json } from "../json/values.ts";
-import { withAnyKeys, withTables } from "./any-keys.ts";
 import { cel, meteredCel } from "./cel.ts";
-import { isRefused } from "./cost.ts";
+import { withAnyKeys, withLookupMaps } from "./cel-values.ts";
+import { isOverLimit } from "./meter.ts";
 import { type PlainPath, type Translation, translate } from "./translate.ts";
 
 /** What an expression reads. Nothing is gathered before it is asked for. */
@@ -69,7 +69,7 @@ export function compileExpression(source: string): Evaluator<unknown> {
   if (translation.source === "_0" && readers[0]) return readers[0].read;
 
   const metered = translate(translation.ast as ASTNode, true).source;
-  const program = withTables(meteredCel().parse(metered), translation.tables);
+  const program = withLookupMaps(meteredCel().parse(metered), translation.lookups);
   const evaluate = withAnyKeys(program, metered.includes("_object("));
   return (scope) => {
     const variables: Record<string, Json> = { _rounds: scope.roundsNumbers ?? false };
@@ -77,7 +77,7 @@ export function compileExpression(source: string): Evaluator<unknown> {
     try {
       return evaluate(variables);
     } catch (error) {
-      if (isRefused())
+      if (isOverLimit())
         throw new GraphError("too-large", `The expression "${shorten(source)}" failed: ${explain(error)}.`);
       const absent = translation.paths.find((_, position) => variables[`_${position}`] === null);
       const hint = absent ? ` ${absent.join(".")} is null here; test it with has() or != null first.` : "";

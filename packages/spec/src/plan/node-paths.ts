@@ -3,7 +3,7 @@ import type { GraphPlan, PlanNode } from "./plan.ts";
 
 /**
  * Every node of a plan, at any depth, with a name that no other code node has: `review/lint` in a child.
- * The node in `each` goes by its map's. No id has brackets, so those mark `finally` and the graphs of tools.
+ * The node in `each` has its map's name. No id has brackets, so those mark `finally` and the graphs of tools.
  */
 export function nodePaths(
   graph: GraphPlan,

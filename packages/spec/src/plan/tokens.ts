@@ -1,4 +1,4 @@
-// What a call is held to cost at most. A run reserves by these figures, and validation adds them up.
+// Upper bounds on the tokens of a model call. A run reserves its budget by them, and validation adds them up.
 
 export const ALLOWANCE = {
   /** What vendors add around the text: role markers, and their own instructions for tools and schemas. */

@@ -9,7 +9,7 @@ export interface Translation {
   source: string;
   paths: PlainPath[];
   /** The variables in which a key is looked up for each item of something. */
-  tables?: string[];
+  lookups?: string[];
   functions: string[];
   /** The patterns that are given to `matches` as literals. */
   patterns: string[];
@@ -26,12 +26,12 @@ const RETURNS_INT = /^(size|u?int|indexOf|lastIndexOf|at|get[A-Z]\w*)$/;
 const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
 );
-const READS_A_WHOLE = new Set(["int", "uint"]);
+const PARSES_INTEGER = new Set(["int", "uint"]);
 const RENAMED = new Set(["matches", "join"]);
-const GROWS = new Set(["split", "slice", "hex", "base64", "bytes"]);
+const MAKES_LARGE_VALUE = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
-const TAKES_A_PIECE = new Set([...SEARCHES, "lastIndexOf", "split", "replace"]);
-const NEEDS_NO_PAY = new Set(["bind", "startsWith", "endsWith", "substring", "slice"]);
+const TAKES_A_SUBSTRING = new Set([...SEARCHES, "lastIndexOf", "split", "replace"]);
+const IS_FREE = new Set(["bind", "startsWith", "endsWith", "substring", "slice"]);
 const ARITHMETIC = new Set(["-", "*", "/", "%"]);
 
 const isNumber = ({ op, args }: ASTNode): boolean => op === "value" && /number|bigint/.test(typeof args);
@@ -49,20 +49,20 @@ function isFloat(node: ASTNode): boolean {
 /**
  * Rewrites an expression so that cel-js gives it Graph's meaning. JSON has one kind of number, where CEL
  * has three that do not mix; and a path through something absent is null, where CEL throws.
- * A `metered` one also pays, in `cost.ts`, for each operation whose work depends on the data.
+ * A `metered` one is also charged, by `meter.ts`, for each operation whose work depends on the data.
  */
 export function translate(ast: ASTNode, metered = false): Translation {
   const paths: PlainPath[] = [];
   const functions: string[] = [];
   const patterns: string[] = [];
-  const tables: string[] = [];
+  const lookups: string[] = [];
   const longNumbers: string[] = [];
   let operations = 0;
   let slots = 0;
-  const pay = (how: string, text: string): string => (metered ? `${how}(${text})` : text);
+  const charged = (charge: string, text: string): string => (metered ? `${charge}(${text})` : text);
   const exact = (text: string): string => (metered ? `_exact(${text}, _rounds)` : text);
-  const tried = (test: string, bound: readonly string[]): string =>
-    metered && bound.length > 0 ? `(_deposit() ? _refund(${test}) : false)` : test;
+  const withErrorSteps = (test: string, bound: readonly string[]): string =>
+    metered && bound.length > 0 ? `(_reserve() ? _release(${test}) : false)` : test;
 
   function print(node: ASTNode, bound: readonly string[]): string {
     operations++;
@@ -80,16 +80,16 @@ export function translate(ast: ASTNode, metered = false): Translation {
         return node.args === "int" || node.args === "uint" ? "double" : node.args;
       case ".":
       case ".?":
-        return `_step(${sub(node.args[0])}, ${JSON.stringify(node.args[1])})`;
+        return `_member(${sub(node.args[0])}, ${JSON.stringify(node.args[1])})`;
       case "[]":
       case "[?]":
         return fixedKey(node.args[1]) === undefined
-          ? `dyn(${table(node.args[0], bound)})[dyn(${sub(node.args[1])})]`
-          : `_step(${sub(node.args[0])}, ${sub(node.args[1])})`;
+          ? `dyn(${lookup(node.args[0], bound)})[dyn(${sub(node.args[1])})]`
+          : `_member(${sub(node.args[0])}, ${sub(node.args[1])})`;
       case "list":
         return `[${node.args.map(sub).join(", ")}]`;
       case "map":
-        return node.args.every(([key]) => isKept(key))
+        return node.args.every(([key]) => isSafeKey(key))
           ? `{${node.args.map(([key, value]) => `${sub(key)}: ${sub(value)}`).join(", ")}}`
           : `_object([${node.args.map((entry) => `[${entry.map(sub).join(", ")}]`).join(", ")}])`;
       case "?:":
@@ -100,20 +100,22 @@ export function translate(ast: ASTNode, metered = false): Translation {
         return `(-${sub(node.args)})`;
       case "&&":
       case "||":
-        return `(${tried(flag(node.args[0], bound), bound)} ${node.op} ${flag(node.args[1], bound)})`;
+        return `(${withErrorSteps(flag(node.args[0], bound), bound)} ${node.op} ${flag(node.args[1], bound)})`;
       case "+": {
         // cel-js takes a list's type from its first item, and would refuse `[1] + ["a"]`.
         const sum = node.args.some(({ op }) => op === "list")
           ? `_concat(${node.args.map(sub).join(", ")})`
           : arithmetic("+", node.args, bound);
         // The parser's stack has room for two pairs of brackets at each level, so the sum's own go.
-        return node.args.some(isNumber) || !metered ? sum : pay("_top", sum.replace(/^\((.*)\)$/s, "$1"));
+        return node.args.some(isNumber) || !metered
+          ? sum
+          : charged("_shallow", sum.replace(/^\((.*)\)$/s, "$1"));
       }
       case "-":
       case "*":
         return arithmetic(node.op, node.args, bound);
       case "in":
-        return `(${sub(node.args[0])} in ${pay("_items", table(node.args[1], bound))})`;
+        return `(${sub(node.args[0])} in ${charged("_listSearch", lookup(node.args[1], bound))})`;
       case "call":
         return printCall(node.args[0], undefined, node.args[1], bound);
       case "rcall":
@@ -121,7 +123,7 @@ export function translate(ast: ASTNode, metered = false): Translation {
       default: {
         // A comparison reads no more than its smaller side.
         const isCheap = ARITHMETIC.has(node.op) || node.args.some(isSmall);
-        const left = isCheap ? sub(node.args[0]) : pay("_all", sub(node.args[0]));
+        const left = isCheap ? sub(node.args[0]) : charged("_deep", sub(node.args[0]));
         return `(${left} ${node.op} ${sub(node.args[1])})`;
       }
     }
@@ -142,11 +144,12 @@ export function translate(ast: ASTNode, metered = false): Translation {
     if (losesDigits(written)) longNumbers.push(written);
   }
 
-  function table(node: ASTNode, bound: readonly string[]): string {
+  /** The object or list in which a key is looked up. Within a macro, that happens once for each item. */
+  function lookup(node: ASTNode, bound: readonly string[]): string {
     const text = print(node, bound);
     if (bound.length === 0) return text;
-    if (!freePath(node, bound)) return pay("_keys", text);
-    tables.push(text);
+    if (!freePath(node, bound)) return charged("_keys", text);
+    lookups.push(text);
     return text;
   }
 
@@ -174,30 +177,38 @@ export function translate(ast: ASTNode, metered = false): Translation {
     const printed = args.map((argument, position) => {
       if (position === 1 && TESTS_ITEMS.has(name)) {
         const test = flag(argument, inner);
-        // These two go on past an error, so a refusal must end them with a value.
+        // These two go on past an error, so a passed limit must end them with a value.
         const ends = metered && (name === "all" || name === "exists");
-        return ends ? `(_refused() ? ${name === "exists"} : ${tried(test, inner)})` : test;
+        return ends ? `(_overLimit() ? ${name === "exists"} : ${withErrorSteps(test, inner)})` : test;
       }
       // The value that `cel.bind` binds cannot see its own name.
       const text = print(argument, name === "bind" && position === 1 ? bound : inner);
       if (position >= (FIRST_INT_ARGUMENT.get(name) ?? Infinity)) return `int(${text})`;
       if (isMacro || name === "slice" || isSmall(argument)) return text;
-      return pay(name === "duration" ? "_brief" : "_text", text);
+      return charged(name === "duration" ? "_duration" : "_text", text);
     });
-    if (metered && target && !NEEDS_NO_PAY.has(name)) {
-      if (isMacro) target = `_each(${target}, ${operations - before}.0)`;
-      else target = pay(SEARCHES.has(name) ? "_searched" : "_text", target);
+    if (metered && target && !IS_FREE.has(name)) {
+      if (isMacro) target = `_perItem(${target}, ${operations - before}.0)`;
+      else target = charged(SEARCHES.has(name) ? "_textSearch" : "_text", target);
     }
-    if (READS_A_WHOLE.has(name) && printed[0]) printed[0] = exact(printed[0]);
+    if (PARSES_INTEGER.has(name) && printed[0]) printed[0] = exact(printed[0]);
     if (name === "json" && target) target = exact(target);
-    const paysForPiece = metered && target && first && TAKES_A_PIECE.has(name) && !isSmall(first);
-    if (paysForPiece) printed[0] = `_piece(_t, ${printed[0]})`;
+    const chargesSubstring = metered && target && first && TAKES_A_SUBSTRING.has(name) && !isSmall(first);
+    if (chargesSubstring) printed[0] = `_substring(_t, ${printed[0]})`;
     const bare = `${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
-    const call = paysForPiece ? `cel.bind(_t, ${target}, _t.${bare})` : target ? `${target}.${bare}` : bare;
-    return RETURNS_INT.test(name) ? `double(${call})` : GROWS.has(name) ? pay("_top", call) : call;
+    const call = chargesSubstring
+      ? `cel.bind(_t, ${target}, _t.${bare})`
+      : target
+        ? `${target}.${bare}`
+        : bare;
+    return RETURNS_INT.test(name)
+      ? `double(${call})`
+      : MAKES_LARGE_VALUE.has(name)
+        ? charged("_shallow", call)
+        : call;
   }
 
-  return { source: print(ast, []), paths, tables, functions, patterns, longNumbers, ast };
+  return { source: print(ast, []), paths, lookups, functions, patterns, longNumbers, ast };
 }
 
 function literal(node: ASTNode & { op: "value" }): string {
@@ -209,7 +220,7 @@ function literal(node: ASTNode & { op: "value" }): string {
 }
 
 /** cel-js silently leaves these keys out of a map literal. */
-function isKept(key: ASTNode): boolean {
+function isSafeKey(key: ASTNode): boolean {
   return key.op === "value" && !["__proto__", "constructor", "prototype"].includes(String(key.args));
 }
 

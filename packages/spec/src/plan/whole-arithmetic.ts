@@ -1,20 +1,20 @@
 import { losesDigits } from "../json/long-numbers.ts";
 
-// cel-js's operators cannot be replaced, so their operands are looked at on the way in. An expression is evaluated
+// cel-js's operators cannot be replaced, so each operand is passed through a function that checks it. An expression is evaluated
 // in one go and cannot call itself, so one slot for each operator in it is enough.
 
 type Operator = "+" | "-" | "*";
 
-const lefts: number[] = [];
+const leftOperands: number[] = [];
 
 export function keepLeft(value: unknown, slot: number): unknown {
-  lefts[slot] = typeof value === "number" ? value : Number.NaN;
+  leftOperands[slot] = typeof value === "number" ? value : Number.NaN;
   return value;
 }
 
 /** Throws if both operands are exact whole numbers, and the result would lose digits. */
 export function checkRight(right: unknown, slot: number, op: Operator, mayRound: boolean): unknown {
-  const left = lefts[slot] as number;
+  const left = leftOperands[slot] as number;
   if (mayRound || typeof right !== "number") return right;
   if (!Number.isSafeInteger(left) || !Number.isSafeInteger(right)) return right;
   if (Number.isSafeInteger(op === "*" ? left * right : op === "+" ? left + right : left - right))

@@ -1,5 +1,5 @@
 import { isList, isObject, type Json, mapValues } from "../json/values.ts";
-import { assertNotRefused, payAll, startMeter } from "./cost.ts";
+import { assertWithinLimit, chargeDeep, startMeter } from "./meter.ts";
 
 // cel-js tells an object's type by its `constructor`, so it refuses data that has a key of that name.
 // It takes a Map with any keys.
@@ -10,20 +10,20 @@ export function objectOf(entries: [string, unknown][]): object {
   return entries.some(([key]) => key === "constructor") ? new Map(entries) : Object.fromEntries(entries);
 }
 
-function disguise(value: Json): unknown {
-  if (isList(value)) return value.map(disguise);
-  return isObject(value) ? objectOf(Object.entries(mapValues(value, disguise))) : value;
+function toCelValue(value: Json): unknown {
+  if (isList(value)) return value.map(toCelValue);
+  return isObject(value) ? objectOf(Object.entries(mapValues(value, toCelValue))) : value;
 }
 
-export function reveal(value: unknown): Json {
-  if (value instanceof Map) return mapValues(Object.fromEntries(value), reveal);
-  if (isList(value)) return value.map(reveal);
+export function fromCelValue(value: unknown): Json {
+  if (value instanceof Map) return mapValues(Object.fromEntries(value), fromCelValue);
+  if (isList(value)) return value.map(fromCelValue);
   const isPlain = isObject(value) && Object.getPrototypeOf(value) === Object.prototype;
-  return isPlain ? mapValues(value, reveal) : (value as Json);
+  return isPlain ? mapValues(value, fromCelValue) : (value as Json);
 }
 
 /** cel-js lists an object's keys each time that it is given one, and does not list a Map's. */
-export function withTables(program: Program, names: readonly string[] = []): Program {
+export function withLookupMaps(program: Program, names: readonly string[] = []): Program {
   if (names.length === 0) return program;
   return (variables) => {
     const given = { ...variables };
@@ -35,7 +35,10 @@ export function withTables(program: Program, names: readonly string[] = []): Pro
   };
 }
 
-/** Copies the variables only after a refusal: an expression's cost must not grow with data that it ignores. */
+/**
+ * Runs a program on variables with any keys. They are converted only after a first try has failed, since an
+ * expression's cost must not grow with data that it ignores.
+ */
 export function withAnyKeys(
   program: Program,
   buildsMaps: boolean,
@@ -45,16 +48,16 @@ export function withAnyKeys(
     try {
       return program(variables);
     } finally {
-      assertNotRefused();
+      assertWithinLimit();
     }
   };
   return (variables) => {
     try {
       const value = run(variables);
-      return buildsMaps ? reveal(payAll(value)) : value;
+      return buildsMaps ? fromCelValue(chargeDeep(value)) : value;
     } catch {
-      assertNotRefused();
-      return reveal(payAll(run(mapValues(variables, disguise))));
+      assertWithinLimit();
+      return fromCelValue(chargeDeep(run(mapValues(variables, toCelValue))));
     }
   };
 }
