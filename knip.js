@@ -34,6 +34,9 @@ export default {
     "packages/runtime": { ignoreDependencies: ["cross-spawn"] },
     "packages/codegen": { ignoreDependencies: ["@modelcontextprotocol/sdk"] },
     "plugins/sqlite": { entry: ["test/{fixtures,processes}/**/*.mjs"] },
-    "plugins/temporal": { entry: ["src/workflow/index.ts"], ignoreDependencies: ["@temporalio/common"] },
+    "plugins/temporal": {
+      entry: ["src/workflow/index.ts", "test/fixtures/**/*.mjs"],
+      ignoreDependencies: ["@temporalio/common"],
+    },
   },
 };

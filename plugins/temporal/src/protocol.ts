@@ -81,8 +81,9 @@ export interface OpenedRun {
   briefing: DueRun;
   heartbeatMs: number;
   reducers: (CodeRef & { source: string })[];
-  /** The codec adds it on the way into the workflow, so it is never in the history. */
+  /** The codec adds these two on the way into the workflow, so they are never in the history. */
   data?: RunData;
+  scheduleSource?: string;
 }
 
 export interface LocalActivities {

@@ -1,19 +1,21 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
+import { brotliDecompressSync } from "node:zlib";
+import { formats } from "@graph/formats";
 import { createRuntime, memoryStore } from "@graph/runtime";
-import { historyToJSON } from "@temporalio/common/proto-utils";
 import { Worker } from "@temporalio/worker";
 import { expect, test } from "vitest";
 import { calls, graph, onTestModel, provider, tool } from "../../../packages/runtime/test/support.ts";
+import { freshPath, openStore } from "../../sqlite/test/folders.ts";
 import { workflowBundle } from "../src/worker/bundle.ts";
 import { codecOf } from "../src/worker/codec.ts";
 import { Runs } from "../src/worker/runs.ts";
+import { codeOf } from "./fixtures/0.1.0/project.mjs";
 import { useTemporal } from "./support.ts";
 
 const { cluster } = useTemporal();
-/** RECORD_HISTORY=1 writes it again. Runs that are in flight across such a change go on from their journals. */
-const RECORDING = join(import.meta.dirname, "recorded-run.json");
+const ofRelease = (name: string) =>
+  JSON.parse(readFileSync(join(import.meta.dirname, "fixtures/0.1.0", name), "utf8"));
 
 const SOURCE = graph(
   {
@@ -25,7 +27,13 @@ const SOURCE = graph(
   { ...onTestModel, tools: { look: {} } },
 );
 
-async function record() {
+async function replay(store, workflowId, history) {
+  const payloadCodecs = [codecOf(new Runs(await createRuntime({ store, formats }).workerApi()))];
+  const options = { workflowBundle: await workflowBundle(), dataConverter: { payloadCodecs } };
+  await Worker.runReplayHistory(options, history, workflowId);
+}
+
+test("a run's history replays", async () => {
   let made = 0;
   const { runtime, store, workflowOf } = await cluster({
     providers: [provider([calls(["look"]), "Planned."])],
@@ -36,30 +44,35 @@ async function record() {
   expect((await runtime.resume("r", { answer: "yes" })).output).toEqual([1, 2]);
   const workflow = await workflowOf("r");
   await workflow.result();
-  const run = await store.get("r");
-  const history = historyToJSON(await workflow.fetchHistory()).replaceAll(hostname(), "host");
-  const [plan, journal] = [await store.plan(run.planHash), await store.events("r")];
-  return { run, plan, journal, workflowId: workflow.workflowId, history: JSON.parse(history) };
-}
-
-async function replay({ run, plan, journal, workflowId, history }) {
-  const store = memoryStore();
-  store.release(store.create(run, plan, journal));
-  const payloadCodecs = [codecOf(new Runs(await createRuntime({ store }).workerApi()))];
-  const options = { workflowBundle: await workflowBundle(), dataConverter: { payloadCodecs } };
-  await Worker.runReplayHistory(options, history, workflowId);
-}
-
-test("a run's history replays", async () => {
-  const recorded = await record();
-  await expect(replay(recorded)).resolves.toBeUndefined();
-  if (process.env.RECORD_HISTORY)
-    writeFileSync(RECORDING, `${JSON.stringify(recorded).replaceAll(process.cwd(), "/graphs")}\n`);
+  await expect(replay(store, workflow.workflowId, await workflow.fetchHistory())).resolves.toBeUndefined();
 });
 
-test("a recorded history replays on this code, and not with another graph", async () => {
-  const recorded = JSON.parse(readFileSync(RECORDING, "utf8"));
-  await expect(replay(recorded)).resolves.toBeUndefined();
-  const plan = JSON.parse(JSON.stringify(recorded.plan).replace('"over":[1,2]', '"over":[]'));
-  await expect(replay({ ...recorded, plan })).rejects.toThrow(/nondeterminism/i);
+test("a whole history of 0.1.0 replays, and not with another graph", async () => {
+  const { run, plan, journal, workflowId, history } = ofRelease("ended.json");
+  function replayWith(given) {
+    const store = memoryStore();
+    store.release(store.create(run, given, journal));
+    return replay(store, workflowId, history);
+  }
+  await expect(replayWith(plan)).resolves.toBeUndefined();
+  const other = JSON.parse(JSON.stringify(plan).replace('"over":[1,2]', '"over":[]'));
+  await expect(replayWith(other)).rejects.toThrow(/nondeterminism/i);
+});
+
+test("runs that 0.1.0 left in flight replay, and go on without repeating what they had finished", async () => {
+  const { database, histories } = ofRelease("in-flight.json");
+  const path = freshPath();
+  writeFileSync(path, brotliDecompressSync(Buffer.from(database, "base64")));
+  const store = openStore(path);
+  for (const [workflowId, history] of Object.entries(histories)) await replay(store, workflowId, history);
+
+  const effects: string[] = [];
+  const code = codeOf((name: string) => (effects.push(name) ? name : ""));
+  // The task queue that the runs were stored with.
+  const { runtime } = await cluster({ store, formats, ...code }, { count: 1, taskQueue: "graph" });
+  const answers = Object.fromEntries((await runtime.get("paused")).waiting.map(({ id }) => [id, "approve"]));
+  expect((await runtime.resume("paused", { answers })).output).toEqual([20_000, ["ann", "bob"]]);
+  expect((await runtime.resume("working")).output).toEqual(["first", "second"]);
+  expect((await runtime.resume("rounds")).output).toBe("draft, polish");
+  expect(effects.sort()).toEqual(["ann", "bob", "polish", "second"]);
 });

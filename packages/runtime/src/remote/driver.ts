@@ -12,6 +12,7 @@ import { barePlatform } from "../platform/platform.ts";
 import { buildProgram, settingOf } from "../program.ts";
 import { collectExtensions } from "../runs/extensions.ts";
 import { isFact, replay } from "../scheduler/replay.ts";
+import type { ScheduleModule } from "../scheduler/schedule.ts";
 import type { Reducer } from "../scheduler/state.ts";
 import { Environment, Inherited } from "../secrets/environment.ts";
 import type { Attempt } from "./attempt.ts";
@@ -28,6 +29,8 @@ export interface DriverHooks {
   /** The run's messages, less the first `after`. */
   inbox(after: number): Promise<InboxMessage[]>;
   reducer(reference: CodeRef): Reducer;
+  /** The export `schedule` of the module at `scheduleUrl`. */
+  schedule?: ScheduleModule;
   /** Takes a job that needs a worker. */
   enqueue(attempt: Attempt): void;
   /** Whether a job that needs no worker may start. If not, it is left to the run's next driver. */
@@ -57,7 +60,11 @@ export async function driveRun(
   handover: Handover = [],
 ): Promise<RemoteDriver> {
   const { id } = due.run;
-  const program = { ...(await buildProgram(plan, planHash)), reducers: hooks.reducer };
+  const program = {
+    ...(await buildProgram(plan, planHash)),
+    reducers: hooks.reducer,
+    schedule: hooks.schedule,
+  };
   const run = replay(settingOf(program, { id, thread }, carried), journal);
   const services = new Services(
     collectExtensions({ ...barePlatform, clock: hooks.clock }, {}),

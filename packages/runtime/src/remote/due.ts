@@ -71,12 +71,16 @@ export async function readData(
   const { store } = engine;
   const stored = await findByKey(engine, run);
   const { planHash, namespace, thread, threadLength } = stored;
+  const plan = await planOf(engine, stored);
+  const journal = await restoreEvents(store, run.id, await store.events(run.id, 0, length), environment);
+  const { schedule } = await engine.programs.ofRun(stored, plan, startOf(run.id, journal).dir);
   return {
-    plan: await planOf(engine, stored),
+    plan,
     planHash,
     thread,
     carried:
       thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength),
-    journal: await restoreEvents(store, run.id, await store.events(run.id, 0, length), environment),
+    journal,
+    scheduleUrl: schedule?.url,
   };
 }

@@ -40,6 +40,8 @@ export interface RunData {
   thread?: string;
   carried: readonly ThreadEntry[];
   journal: readonly JournalEvent[];
+  /** The module of its format's schedule, if it has one. As with reducers, the driver needs that code. */
+  scheduleUrl?: string;
 }
 
 /** Which visit a worker is to work on. */

@@ -8,7 +8,7 @@ import {
   type StoreActivities,
   type WorkActivities,
 } from "../protocol.ts";
-import { bundleReducers } from "./reducers.ts";
+import { bundleReducers } from "./modules.ts";
 import type { WorkflowClient } from "./request-queue.ts";
 import type { Runs } from "./runs.ts";
 

@@ -6,15 +6,14 @@ import type { Batch } from "../protocol.ts";
 const FIRST_PAUSE_MS = 2;
 const LONGEST_PAUSE_MS = 200;
 
+/** The changes of several batches as one: lists add up, and otherwise the last value stands. */
 function changesOf(batches: readonly Batch[]): RunChanges | undefined {
   const all = batches.flatMap(({ changes }) => changes ?? []);
   if (all.length === 0) return undefined;
-  return {
-    progress: all.findLast(({ progress }) => progress)?.progress,
-    threadLength: all.find(({ threadLength }) => threadLength !== undefined)?.threadLength,
-    thread: all.findLast(({ thread }) => thread)?.thread,
-    memory: all.flatMap(({ memory = [] }) => memory),
-  };
+  const merged: Record<string, unknown> = {};
+  for (const [key, value] of all.flatMap(Object.entries))
+    merged[key] = Array.isArray(value) ? ((merged[key] ?? []) as unknown[]).concat(value) : value;
+  return merged;
 }
 
 /**

@@ -1,5 +1,6 @@
 import type { DataConverter } from "@temporalio/client";
 import { type OpenedRun, runIdOf } from "../protocol.ts";
+import { bundleSchedule } from "./modules.ts";
 import type { Runs } from "./runs.ts";
 
 type Codec = NonNullable<DataConverter["payloadCodecs"]>[number];
@@ -56,7 +57,8 @@ export function codecOf(runs: Runs): Codec {
     const opened: OpenedRun = JSON.parse(textOf(payload.data));
     const { briefing: due } = opened;
     const data = await (await runs.access(due.run.id)).data(due);
-    return { ...payload, data: bytesOf({ ...opened, data }) };
+    const scheduleSource = data.scheduleUrl && (await bundleSchedule(data.scheduleUrl));
+    return { ...payload, data: bytesOf({ ...opened, data, scheduleSource }) };
   }
 
   const workflowOf = (context: Parameters<Codec["encode"]>[1]): string | undefined =>

@@ -8,7 +8,8 @@ import type { Batch, WorkInput, WorkResult } from "../protocol.ts";
 export type ContinueAsNew = "no" | "when-idle" | "drain" | "now";
 
 /** All that the coordinator needs from Temporal. Tests have one that loses and delays activities at random. */
-export interface WorkflowContext extends Pick<DriverHooks, "clock" | "afterTurn" | "inbox" | "reducer"> {
+export interface WorkflowContext
+  extends Pick<DriverHooks, "clock" | "afterTurn" | "inbox" | "reducer" | "schedule"> {
   /** Waits out any fault that can pass. Rejects if the journal has other events in their place. */
   store(batches: readonly Batch[]): Promise<void>;
   nextTicket(): number;

@@ -41,7 +41,8 @@ export class Outbox {
     if (isLast(batch)) return undefined;
     if (this.characters > MOST_CHARACTERS) return this.flush();
     // An activity may sit in its queue for long, and people and other runs are waiting for these.
-    this.#isUrgent ||= changes !== undefined || events.some(({ event }) => event === "wait");
+    this.#isUrgent ||=
+      Boolean(changes?.progress || changes?.memory) || events.some(({ event }) => event === "wait");
     this.#flushUnlessAttached();
     return undefined;
   }

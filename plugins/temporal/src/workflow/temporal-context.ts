@@ -20,7 +20,7 @@ import {
   type WorkResult,
 } from "../protocol.ts";
 import type { ContinueAsNew, WorkflowContext } from "./context.ts";
-import { reducerOf } from "./reducers.ts";
+import { reducerOf, scheduleOf } from "./modules.ts";
 
 /** For calls on the store, which wait out its faults. */
 export const UNTIL_DONE = {
@@ -41,6 +41,7 @@ const THRESHOLDS = [
 /** It is called from signal and update handlers too, so each call names its cancellation scope. */
 export class TemporalContext implements WorkflowContext {
   updates = 0;
+  schedule: WorkflowContext["schedule"];
   readonly #run: RunKey;
   readonly #scope: CancellationScope;
   #heartbeatMs = 10_000;
@@ -52,9 +53,10 @@ export class TemporalContext implements WorkflowContext {
     this.#scope = scope;
   }
 
-  prepare({ heartbeatMs, reducers, data }: OpenedRun): RunData {
+  prepare({ heartbeatMs, reducers, data, scheduleSource = "" }: OpenedRun): RunData {
     this.#heartbeatMs = heartbeatMs;
     this.#reducers = reducers;
+    if (data?.scheduleUrl) this.schedule = scheduleOf(data.scheduleUrl, scheduleSource);
     return data as RunData;
   }
 
