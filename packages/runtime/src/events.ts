@@ -215,6 +215,8 @@ export type Fact =
   | (Stamped<"run_pause"> & { wakeAt?: number })
   /** With `isForced`, the run ends at once, and no `finally` runs. */
   | (Stamped<"cancel"> & { isForced?: true })
+  /** Hosts have stopped taking it over. It fails as it stands, and a resume goes on as after a crash. */
+  | (Stamped<"give_up"> & { error: ErrorInfo })
   /** `limits.max_seconds` has passed. */
   | Stamped<"out_of_time">
   /** A visit's delay or timeout has passed. */

@@ -19,12 +19,15 @@ export type {
   ToolSource,
 } from "./extensions/tool.ts";
 export { type MemoryVersion, type MemoryWrite, remembered, type ThreadEntry } from "./extensions/writes.ts";
+export type { Host, HostedRun } from "./host/host.ts";
+export type { HostOptions } from "./host/options.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
 export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";
 export type { RunSummary } from "./runs/namespaces.ts";
 export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";
 export type { StreamEvent } from "./runs/stream.ts";
+export type { OpenWait } from "./runs/waits.ts";
 export type { PruneOptions, Runtime } from "./runtime.ts";
 export type { Schedule, ScheduledCall, ScheduleModule } from "./scheduler/schedule.ts";
 export type { Spending, Usage } from "./scheduler/usage.ts";

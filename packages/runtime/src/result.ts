@@ -31,7 +31,9 @@ export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
 
 /** The waits that can be answered. Those of a failed run open again when it is resumed. */
 export function openWaits(run: Run, includeFrozen = false): Wait[] {
-  const waits = [...run.waits.values()].filter(({ visit }) => includeFrozen || !visit.frozen);
+  const waits = [...run.waits.values()].filter(
+    ({ visit }) => includeFrozen || !(visit.frozen || run.hasEnded),
+  );
   return waits.map(({ event }) => waitOf(event));
 }
 

@@ -4,6 +4,9 @@ import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
 import type { RunFilter, StoredRun } from "./extensions/store.ts";
+import type { Host } from "./host/host.ts";
+import { hostOf } from "./host/host.ts";
+import type { HostOptions } from "./host/options.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
 import type { Platform } from "./platform/platform.ts";
@@ -25,9 +28,12 @@ import {
   type RuntimeOptions,
 } from "./runs/options.ts";
 import { findRun, planOf } from "./runs/reading.ts";
-import { resumeRun, takeUpRun } from "./runs/resume.ts";
+import { resumeRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
+import { takeUpRun } from "./runs/takeover.ts";
+import type { WaitsPage, WaitsQuery } from "./runs/waits.ts";
+import { listWaits } from "./runs/waits.ts";
 import type { Variables } from "./secrets/environment.ts";
 import { restoreEvents } from "./stores/reading.ts";
 import type { RunId, RunTypes } from "./typed.ts";
@@ -55,7 +61,9 @@ export interface Runtime {
     id: RunId<Output, Types>,
     options?: ResumeOptions<Output, Types>,
   ): Promise<RunResult<Output, Types>>;
-  /** Goes on with a run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
+  /** Turns on a host, which wakes and takes over the store's runs until it or the runtime is closed. */
+  host(options?: HostOptions): Host;
+  /** Does once what a host does, for one run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
   takeUp(id: string, options?: DriveOptions): Promise<RunResult | undefined>;
   /** Resolves once the run has ended. */
   cancel(id: string, options?: DriveOptions): Promise<RunResult>;
@@ -65,6 +73,8 @@ export interface Runtime {
   get(id: string, options?: { upTo?: number }): Promise<RunResult>;
   /** Newest first. */
   list(filter?: RunFilter): Promise<RunSummary[]>;
+  /** What waits for a person in all runs, oldest first, a page at a time. */
+  waits(query?: WaitsQuery): Promise<WaitsPage>;
   /** The journal, less its first `after` events. */
   events(id: string, after?: number): Promise<JournalEvent[]>;
   /** The plan that the run began with, whatever has become of its file. */
@@ -114,10 +124,11 @@ function runtimeOf(engine: Engine): Runtime {
     run: async (graph, input, options = {}) =>
       startRun(engine, graph, input, checked("run()", options, OPTIONS.run)),
     stream: (graph, input, options = {}) =>
-      streamRun(options, async (hooks) =>
+      streamRun(engine, options, async (hooks) =>
         startRun(engine, graph, input, { ...checked("stream()", options, OPTIONS.run), ...hooks }),
       ),
     resume: async (id, options = {}) => resumeRun(engine, id, checked("resume()", options, OPTIONS.resume)),
+    host: (options = {}) => hostOf(engine, options),
     takeUp: async (id, options = {}) => takeUpRun(engine, id, checked("takeUp()", options, OPTIONS.drive)),
     cancel: async (id, options = {}) => cancelRun(engine, id, checked("cancel()", options, OPTIONS.drive)),
     fork: async (id, options) => forkRun(engine, id, checked("fork()", options, OPTIONS.fork)),
@@ -131,6 +142,7 @@ function runtimeOf(engine: Engine): Runtime {
       checkFilter(filter, "limit");
       return (await listRuns(store, filter)).map(summaryOf);
     },
+    waits: (query = {}) => listWaits(engine, query),
     async events(id, after = 0) {
       const page = await store.events((await findRun(engine, id)).id, Math.max(after, 0));
       return (await restoreEvents(store, id, page)).map((event) => ({ ...event }));

@@ -15,6 +15,7 @@ import { Alarms } from "./alarms.ts";
 import type { Audience } from "./audience.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
+import { TakeoverProgress } from "./takeover-progress.ts";
 
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
 export function cancelKeyOf(journal: readonly RunEvent[]): string {
@@ -28,6 +29,8 @@ export interface Holding {
   /** How many events the store has. */
   length: number;
   cancelKey: string;
+  /** The store counts takeovers of this run, which progress must clear. */
+  hasTakeovers?: boolean;
   audience: Audience;
   /** A delay that ends later than this from now pauses the run. */
   longestSleepMs: number;
@@ -51,6 +54,7 @@ export class Driver implements Supervisor {
   readonly #parked = new Set<Job>();
   readonly #workOfNode: Work;
   #admission: Admission | undefined;
+  #takeover: TakeoverProgress | undefined;
   #queueWatch: QueueWatch | undefined;
   #finish!: (error?: unknown) => void;
   #isOver = false;
@@ -100,9 +104,10 @@ export class Driver implements Supervisor {
   /** Takes up a run that was replayed. `inbox` is all that has been posted to it. */
   resume(fact: Fact & { event: "run_resume" }, inbox: InboxMessage[]): void {
     const run = this.#run;
-    this.#cancelled = run.outcome?.status === "cancelled";
+    this.#cancelled = (run.givenUp ?? run).outcome?.status === "cancelled";
+    if (this.#holding.hasTakeovers) this.#takeover = new TakeoverProgress(run);
     this.#holding.audience.readNotes(inbox);
-    this.#writer.write(apply(run, fact));
+    this.#writer.write(this.#apply(fact));
     this.#receive(inbox);
     if (run.deadline !== undefined && run.deadline <= fact.at) this.#outOfTime();
     // A deadline that has passed goes before the work that it would stop.
@@ -111,7 +116,7 @@ export class Driver implements Supervisor {
   }
 
   report(fact: Fact): void {
-    if (this.#isRunning) this.#write(apply(this.#run, fact));
+    if (this.#isRunning) this.#write(this.#apply(fact));
   }
 
   stored(): Promise<void> {
@@ -150,6 +155,15 @@ export class Driver implements Supervisor {
 
   get #isRunning(): boolean {
     return !this.#isOver && this.#run.status === "running";
+  }
+
+  #apply(fact: Fact): Step {
+    const step = apply(this.#run, fact);
+    if (this.#takeover?.isMadeBy(fact, ({ task }) => this.#jobs.get(task))) {
+      this.#takeover = undefined;
+      this.#writer.change({ takeovers: 0 });
+    }
+    return step;
   }
 
   /** Work is stopped at once. Only what starts something must wait until the step is stored. */
@@ -277,7 +291,7 @@ export class Driver implements Supervisor {
     try {
       // With no other job, no result can come to share this write, and the step has nothing to abort.
       if (this.#jobs.size > 0) this.report(fact);
-      else if (this.#isRunning) this.#writer.write(apply(this.#run, fact), true);
+      else if (this.#isRunning) this.#writer.write(this.#apply(fact), true);
     } catch (error) {
       this.abandon(error);
     }
@@ -323,6 +337,7 @@ export class Driver implements Supervisor {
     for (const { timer } of this.#run.timed)
       if (timer && timer.kind !== "work") wakeAt = Math.min(wakeAt, timer.due);
     for (const job of this.#parked) job.isLive = false;
+    this.#writer.change({ inboxRead: this.#inboxRead });
     this.report(wakeAt === Infinity ? { event: "run_pause", at } : { event: "run_pause", at, wakeAt });
   }
 

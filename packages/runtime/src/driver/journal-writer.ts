@@ -15,6 +15,12 @@ interface Client {
   broke(error: unknown): void;
 }
 
+/** When the oldest wait that can be answered began. */
+function waitingSinceOf({ waits, hasEnded }: Run): number | null {
+  for (const { visit, event } of hasEnded ? [] : waits.values()) if (!visit.frozen) return event.at;
+  return null;
+}
+
 /** Stores a run's steps in order, several at a time where they come together, and only then lets them act. */
 export class JournalWriter {
   readonly #store: Pick<Store, "append">;
@@ -24,6 +30,9 @@ export class JournalWriter {
   #length: number;
   #status: RunStatus;
   #pending: Step | undefined;
+  #extra: RunChanges | undefined;
+  /** As the store has it. Undefined until that is known. */
+  #waitingSince: number | null | undefined;
   #waiting: (() => void)[] | undefined;
   #draining = false;
   #stopped = false;
@@ -35,6 +44,7 @@ export class JournalWriter {
     this.#run = run;
     this.#length = length;
     this.#status = run.status;
+    if (length === run.step.events.length) this.#waitingSince = null;
     this.#client = client;
   }
 
@@ -58,6 +68,11 @@ export class JournalWriter {
     this.#draining = true;
     if (isAlone) this.#drain();
     else settled.then(this.#drain);
+  }
+
+  /** Has these stored along with the next step. */
+  change(changes: RunChanges): void {
+    this.#extra = { ...this.#extra, ...changes };
   }
 
   /** Resolves once all that has been written so far is stored. */
@@ -85,7 +100,7 @@ export class JournalWriter {
         const step = this.#pending;
         const waiting = this.#waiting;
         this.#pending = this.#waiting = undefined;
-        const storing = step && this.#append(step.events, this.#changes(step));
+        const storing = step && this.#append(step.events, this.#withExtra(this.#changes(step)));
         if (!storing) this.#release(step, waiting);
         else {
           storing
@@ -107,7 +122,7 @@ export class JournalWriter {
   };
 
   #append(events: JournalEvent[], changes: RunChanges | undefined): Promise<void> | undefined {
-    if (events.length === 0) return undefined;
+    if (events.length === 0 && !changes) return undefined;
     const storing = this.#store.append(this.#lease, this.#length, events, changes);
     this.#length += events.length;
     return storing ? Promise.resolve(storing) : undefined;
@@ -117,6 +132,15 @@ export class JournalWriter {
     if (this.#stopped) return;
     if (step) this.#client.perform(step);
     if (waiting) for (const resolve of waiting) resolve();
+  }
+
+  #withExtra(changes: RunChanges | undefined): RunChanges | undefined {
+    const waitingSince = this.#run.waits.size > 0 ? waitingSinceOf(this.#run) : null;
+    if (waitingSince !== this.#waitingSince) this.change({ waitingSince });
+    this.#waitingSince = waitingSince;
+    const extra = this.#extra;
+    this.#extra = undefined;
+    return extra ? { ...changes, ...extra } : changes;
   }
 
   #changes(step: Step): RunChanges | undefined {

@@ -1,10 +1,10 @@
 import { cancelKeyOf } from "../driver/driver.ts";
 import type { StoredRun } from "../extensions/store.ts";
-import { resumeKeyOf } from "../far/resume-key.ts";
 import { movedMemory } from "../memory/recall.ts";
 import { openWaits } from "../result.ts";
 import type { ResumeChanges } from "../runs/changes.ts";
 import type { Engine } from "../runs/engine.ts";
+import { resumeKeyOf } from "../runs/executor.ts";
 import { findRun, planOf, readRun } from "../runs/reading.ts";
 import { checkVariables } from "../runs/surroundings.ts";
 import { turnsMissed } from "../runs/turns.ts";

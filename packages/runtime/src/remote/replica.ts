@@ -1,13 +1,12 @@
 import { GraphError } from "@graph/spec/errors";
 import { Audience } from "../driver/audience.ts";
 import type { JournalEvent, LiveEvent } from "../events.ts";
-import { readEvent } from "../far/reading.ts";
 import { Commands } from "../jobs/commands.ts";
 import { Services } from "../jobs/services.ts";
 import type { Engine } from "../runs/engine.ts";
 import type { Read } from "../runs/reading.ts";
 import { checkVariables } from "../runs/surroundings.ts";
-import { replay } from "../scheduler/replay.ts";
+import { readEvent, replay } from "../scheduler/replay.ts";
 import type { Work, WorkOutcome } from "./protocol.ts";
 import { accessTo, type RunAccess } from "./run-access.ts";
 import { type DriverChannel, WorkerJob } from "./worker-job.ts";

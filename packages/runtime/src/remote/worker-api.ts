@@ -1,11 +1,10 @@
 import { Audience } from "../driver/audience.ts";
 import { cancelKeyOf } from "../driver/driver.ts";
 import type { Store } from "../extensions/store.ts";
-import { readEvent } from "../far/reading.ts";
 import { programOf } from "../program.ts";
 import type { Engine } from "../runs/engine.ts";
 import { planOf, readRun } from "../runs/reading.ts";
-import { replay } from "../scheduler/replay.ts";
+import { readEvent, replay } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { keepText, readText } from "../stores/restore.ts";
 import { checkDue } from "./due.ts";

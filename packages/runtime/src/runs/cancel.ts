@@ -1,12 +1,11 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
-import { callListener } from "../driver/audience.ts";
 import { cancelKeyOf } from "../driver/driver.ts";
-import type { HeardRun, JournalEvent, RunEvent } from "../events.ts";
 import type { Lease, StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
 import { CANCELLED } from "../scheduler/apply.ts";
+import { endUnreplayed } from "./ending.ts";
 import type { Engine } from "./engine.ts";
-import { executorFor, far } from "./executor.ts";
+import { executorFor } from "./executor.ts";
 import { resultNow, tryToOpen } from "./looking.ts";
 import type { DriveOptions } from "./options.ts";
 import type { Opened } from "./reading.ts";
@@ -20,7 +19,7 @@ const WORKERS_MS = 10_000;
 export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
   const { store } = engine;
   const stored = await findRun(engine, id);
-  const isFar = stored.executor !== undefined && Boolean(executorFor(engine, stored));
+  const isRemote = stored.executor !== undefined && Boolean(executorFor(engine, stored));
   let postedSince: number | undefined;
   /** False if the run has ended. Between two looks it may have failed and been resumed, and then needs another. */
   const hasCancel = async (): Promise<boolean> => {
@@ -34,7 +33,7 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
     return true;
   };
   while (await hasCancel()) {
-    if (isFar && (await endsOnWorkers(engine, stored, options))) continue;
+    if (isRemote && (await endsOnWorkers(engine, stored, options))) continue;
     const lease = await store.acquire(id);
     if (!lease) await pause();
     // Nobody holds it, so its `finally` is ours to run.
@@ -43,7 +42,7 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
         if (!(await hasCancel())) return undefined;
         const opened = await openToEnd(engine, id, options);
         if (!GraphError.is(opened)) return prepare(engine, opened, "end");
-        await endByForce(engine, lease, options, opened);
+        await cancelUnreplayed(engine, lease, options, opened);
         return undefined;
       });
   }
@@ -52,7 +51,7 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
 
 async function endsOnWorkers(engine: Engine, stored: StoredRun, options: DriveOptions): Promise<boolean> {
   const opened = await tryToOpen(engine, stored.id, options);
-  if (!GraphError.is(opened)) return (await far()).awaitEnd(engine, opened, options);
+  if (!GraphError.is(opened)) return (await import("./executor-calls.ts")).awaitEnd(engine, opened, options);
   await executorFor(engine, stored).wake(stored);
   for (const until = Date.now() + WORKERS_MS; Date.now() < until; await pause())
     if (!/^(running|paused)$/.test((await findRun(engine, stored.id)).status)) return true;
@@ -74,40 +73,20 @@ async function openToEnd(engine: Engine, id: string, options: DriveOptions): Pro
   }
 }
 
-/** Ends the run without replaying it, which frees its thread. */
-async function endByForce(
+async function cancelUnreplayed(
   engine: Engine,
   lease: Lease,
   options: DriveOptions,
   cause: GraphError,
 ): Promise<void> {
-  const { store } = engine;
-  const stored = await findRun(engine, lease.id);
-  const { id, graph, thread } = stored;
-  const { length } = await store.events(id);
+  const plan = await planOf(engine, await findRun(engine, lease.id));
   const at = engine.now();
-  const events: JournalEvent[] = [
+  const message = `The run was cancelled without its "finally". ${messageOf(cause)}`;
+  await endUnreplayed(engine, lease, options, [
+    ...(JSON.stringify(plan).includes('"finally":{')
+      ? [{ event: "warning", at, code: "cleanup-skipped", message } as const]
+      : []),
     { event: "cancel", at, isForced: true },
     { event: "run_end", at, ...CANCELLED },
-  ];
-  await store.append(lease, length, events, { progress: { status: "cancelled", updatedAt: at } });
-
-  const tell = (event: RunEvent, position: number): void => {
-    const run: HeardRun = {
-      id,
-      graph,
-      thread,
-      position,
-      state: {},
-      isRelayed: false,
-      note() {},
-      noted: () => undefined,
-    };
-    for (const listener of engine.listeners(options)) callListener(listener, event, run);
-  };
-  if (JSON.stringify(await planOf(engine, stored)).includes('"finally":{')) {
-    const message = `The run was cancelled without its "finally". ${messageOf(cause)}`;
-    tell({ event: "warning", at, code: "cleanup-skipped", message }, length);
-  }
-  for (const [index, event] of events.entries()) tell(event, length + index + 1);
+  ]);
 }

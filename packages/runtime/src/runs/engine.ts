@@ -2,6 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { Driver } from "../driver/driver.ts";
 import type { Listener } from "../events.ts";
 import type { Store } from "../extensions/store.ts";
+import type { Feed } from "../following/feed.ts";
 import type { Extensions } from "../jobs/services.ts";
 import type { Platform } from "../platform/platform.ts";
 import { checkVersion } from "../plugins.ts";
@@ -22,6 +23,9 @@ export class Engine {
   readonly environments: Environments;
   /** The runs that it holds, each with the promise of its release. */
   readonly held: Map<Driver, Promise<unknown>> = new Map();
+  readonly hosts: Set<{ close(): Promise<void> }> = new Set();
+  /** Set by the first host. Until then, runs spend nothing on readers. */
+  feed: Feed | undefined;
   isClosed = false;
 
   constructor(platform: Platform, options: RuntimeOptions) {

@@ -4,9 +4,6 @@ import type { StoredRun } from "../extensions/store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 
-/** The calls on a run that an executor holds. Most programs never load them. */
-export const far = (): Promise<typeof import("../far/client/calls.ts")> => import("../far/client/calls.ts");
-
 export function executorFor({ options }: Engine, { id, executor }: StoredRun): Executor {
   if (options.executor) return options.executor;
   throw new GraphError(
@@ -30,3 +27,6 @@ export function refuseEnv({ env = {} }: DriveOptions): void {
     '"env" cannot reach a run on other machines. Set the variables where its workers run.',
   );
 }
+
+/** The inbox's key for a request to go on with a run that has come to rest after `length` events. */
+export const resumeKeyOf = (length: number): string => `resume:${length}`;

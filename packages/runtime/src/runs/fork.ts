@@ -11,7 +11,7 @@ import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
 import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
-import { far, placeFor } from "./executor.ts";
+import { placeFor } from "./executor.ts";
 import { readLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
@@ -89,6 +89,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   };
   const lease = await new RunStore(engine, environment).create(record, program.plan, journal);
   const opened = { program, run, journal, environment };
-  if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
+  if (executor !== undefined)
+    return (await import("./executor-calls.ts")).handOver(engine, opened, lease, options);
   return withLease(engine, lease, options, () => prepare(engine, opened, "take up"));
 }

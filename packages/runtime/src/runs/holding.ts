@@ -15,36 +15,40 @@ import type { Opened } from "./reading.ts";
 /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
 export function drive(
   engine: Engine,
-  { program, run, journal, environment }: Opened,
+  { program, run, journal, environment, stored }: Opened,
   lease: Lease,
   options: DriveOptions,
   begin: (driver: Driver) => void,
   mock: Mock | undefined = engine.modes.mockFor(program, journal),
 ): Promise<RunResult> {
   const services = new Services(engine.extensions, program, run, environment, mock);
+  const hasTakeovers = stored !== undefined && stored.takeovers > 0;
+  const feed = engine.feed?.hold(run.id, journal.length);
+  const listeners = engine.listeners(options);
   const driver = new Driver(run, services, {
     store: new RunStore(engine, environment),
     lease,
     length: journal.length,
     cancelKey: cancelKeyOf(journal),
-    audience: new Audience(services, engine.listeners(options), engine.store),
+    hasTakeovers,
+    audience: new Audience(services, feed ? [feed.listener, ...listeners] : listeners, engine.store),
     longestSleepMs: engine.longestSleepMs,
     afterTurn: afterEventLoopTurn,
   });
-  const released = hold(engine, driver, lease, options.signal, () => {
+  const released = hold(engine, driver, { lease, hasTakeovers, signal: options.signal }, () => {
     engine.assertOpen();
     for (const message of mock?.strayKeys(program.root) ?? []) driver.warn("unknown-node", message);
     begin(driver);
   });
   engine.held.set(driver, released);
+  if (feed) released.then(feed.release, feed.release);
   return released.then(() => resultOf(services));
 }
 
 async function hold(
   engine: Engine,
   driver: Driver,
-  lease: Lease,
-  signal: AbortSignal | undefined,
+  { lease, hasTakeovers, signal }: { lease: Lease; hasTakeovers: boolean; signal: AbortSignal | undefined },
   begin: () => void,
 ): Promise<void> {
   // One signal may serve many runs, and would warn of a leak past ten listeners.
@@ -63,9 +67,22 @@ async function hold(
       await keepOfFormat(engine, driver.services, (code, message) => driver.warn(code, message));
   } finally {
     own?.removeEventListener("abort", cancel);
+    if (hasTakeovers && engine.isClosed) await uncountTakeover(engine, lease);
     await driver.services.close();
     await release(engine, lease, (message) => driver.warn("lease-kept", message));
     engine.held.delete(driver);
+  }
+}
+
+/** For a holder that lets go of a run in good order. If the store fails, the takeover counts. */
+export async function uncountTakeover({ store }: Engine, lease: Lease): Promise<void> {
+  // Twice, since the driver's last append may still have been on its way.
+  for (let tries = 0; tries < 2; tries++) {
+    try {
+      const { length = 0, takeovers = 0 } = (await store.get(lease.id)) ?? {};
+      if (takeovers > 0) await store.append(lease, length, [], { takeovers: takeovers - 1 });
+      return;
+    } catch {}
   }
 }
 
@@ -86,13 +103,15 @@ export async function release(
 export async function closeEngine(engine: Engine): Promise<void> {
   if (engine.isClosed) return;
   engine.isClosed = true;
+  engine.feed?.close();
+  const hosts = [...engine.hosts].map((host) => host.close());
   for (const driver of engine.held.keys()) {
     const { id } = driver.services.run;
     driver.abandon(
       new GraphError("closed", `The runtime was closed during run "${id}", which can be resumed.`),
     );
   }
-  await Promise.allSettled(engine.held.values());
+  await Promise.allSettled([...hosts, ...engine.held.values()]);
   await engine.options.executor?.close();
   await engine.store.close();
 }

@@ -19,8 +19,8 @@ export interface Opened {
   /** With its credentials filled in, as far as `environment` has them. */
   journal: readonly JournalEvent[];
   environment: Environment;
-  /** Set if an executor holds it. */
-  remote?: StoredRun;
+  /** Absent if it has just been created. */
+  stored?: StoredRun;
 }
 
 /** All that a replay of a run needs. */
@@ -76,9 +76,8 @@ export async function openRun(
   length?: number,
 ): Promise<Opened> {
   const { stored, program, environment, setting, journal } = await readRun(engine, id, going);
-  const remote = stored.executor === undefined ? undefined : stored;
   try {
-    return { program, journal, environment, remote, run: replay(setting, journal.slice(0, length)) };
+    return { program, journal, environment, stored, run: replay(setting, journal.slice(0, length)) };
   } catch (error) {
     // With `${NAME}` in place of a value, a replay may go another way.
     checkVariables(id, [], environment);

@@ -12,7 +12,6 @@ import { RunStore } from "../stores/run-store.ts";
 import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./answers.ts";
 import { fileWarning, newScript, newVariables } from "./changes.ts";
 import type { Engine } from "./engine.ts";
-import { far } from "./executor.ts";
 import { drive, release } from "./holding.ts";
 import { resultNow } from "./looking.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
@@ -50,15 +49,15 @@ export async function resumeRun(
       if (wait.kind === "pause") await store.post(id, { key: wait.id, at: engine.now() });
     }
   };
-  if (opened.remote) return (await far()).resume(engine, opened, { answers, set, post }, options);
+  if (opened.stored?.executor !== undefined)
+    return (await import("./executor-calls.ts")).resume(engine, opened, { answers, set, post }, options);
 
   if (answers.length > 0 && !set) {
     if (run.status !== "running") await checkToGoOn(engine, opened);
     // Its holder has its variables. But without them, a credential in an answer would be stored as it is.
     else if (answers.some(({ value = {} }) => Object.keys(value).some((field) => field !== "choice")))
       checkVariables(id, opened.journal, opened.environment);
-    await post();
-    return deliver(engine, opened, answers, options);
+    return deliver(engine, opened, { answers, post }, options);
   }
 
   // A patch, and a resume without answers, are for a run that nobody holds.
@@ -71,32 +70,6 @@ export async function resumeRun(
     await post();
     return prepare(engine, current, "resume", set);
   });
-}
-
-export async function takeUpRun(
-  engine: Engine,
-  id: string,
-  options: DriveOptions,
-): Promise<RunResult | undefined> {
-  const { store, modes } = engine;
-  const isDue = async (): Promise<boolean> => {
-    const { status, wakeAt = Infinity, executor } = await findRun(engine, id);
-    if (executor !== undefined) return false;
-    return status === "running" || (status === "paused" && wakeAt <= engine.now());
-  };
-  const isOurs = (await isDue()) && (modes.isReal || !modes.refusal(id, await store.events(id)));
-  const lease = isOurs ? await store.acquire(id) : undefined;
-  if (!lease) return undefined;
-  let isTaken = false;
-  const result = await withLease(engine, lease, options, async () => {
-    // Its holder may have finished just before the lease was ours.
-    isTaken = await isDue();
-    if (!isTaken) return undefined;
-    const opened = await openRun(engine, id, options);
-    await checkToGoOn(engine, opened);
-    return prepare(engine, opened, "take up");
-  });
-  return isTaken ? result : undefined;
 }
 
 /** Has a stored run go on with the code that `graph` imports. The run keeps its own plan. */
@@ -121,7 +94,7 @@ async function postAnswers(store: RunStore, id: string, answers: InboxMessage[])
 async function deliver(
   engine: Engine,
   first: Opened,
-  answers: InboxMessage[],
+  { answers, post }: { answers: InboxMessage[]; post(): Promise<void> },
   options: DriveOptions,
 ): Promise<RunResult> {
   const { id } = first.run;
@@ -130,15 +103,18 @@ async function deliver(
     opened = await refresh(engine, opened, options);
     return areTaken(answers, opened);
   };
-  for (;;) {
+  for (let isFirst = true; ; isFirst = false) {
+    // Before the answers are posted, or a host could take the run from under its caller.
     const lease = await engine.store.acquire(id);
     if (lease) {
       return withLease(engine, lease, options, async () => {
+        if (isFirst) await post();
         if ((await isDelivered()) && opened.run.status !== "running") return undefined;
         await checkToGoOn(engine, opened);
         return prepare(engine, opened, "resume");
       });
     }
+    if (isFirst) await post();
     if (await isDelivered()) return resultOf(opened);
     await pause();
   }
@@ -146,7 +122,7 @@ async function deliver(
 
 async function refresh(engine: Engine, opened: Opened, options: DriveOptions): Promise<Opened> {
   const { run, journal } = opened;
-  return (await engine.store.events(run.id, journal.length)).length === 0
+  return (await engine.store.events(run.id, journal.length, 1)).length === 0
     ? opened
     : openRun(engine, run.id, options);
 }

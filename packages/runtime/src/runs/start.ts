@@ -15,7 +15,7 @@ import type { Environment } from "../secrets/environment.ts";
 import { readThread } from "../stores/reading.ts";
 import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
-import { far, placeFor } from "./executor.ts";
+import { placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
 import { drive } from "./holding.ts";
 import { isRepeated, requestOf } from "./idempotent.ts";
@@ -136,7 +136,8 @@ export async function startRun(
     );
   }
   const opened = { program, run, journal, environment };
-  if (executor !== undefined) return (await far()).handOver(engine, opened, lease, options);
+  if (executor !== undefined)
+    return (await import("./executor-calls.ts")).handOver(engine, opened, lease, options);
   return drive(engine, opened, lease, options, (driver) => driver.start());
 }
 

@@ -63,6 +63,13 @@ export function apply(run: Run, fact: Fact): Step {
     case "cancel":
       cancel(run, fact.isForced);
       break;
+    case "give_up":
+      skipDowntime(run, before);
+      run.givenUp = { outcome: run.outcome };
+      run.outcome = { status: "failed", error: fact.error };
+      run.wakeAt = undefined;
+      end(run);
+      break;
     case "out_of_time": {
       const message = `The run has taken all ${run.limits.maxSeconds} of its seconds. Raise limits.max_seconds.`;
       halt(run, { status: "failed", error: { code: "budget-exceeded", message } });
@@ -173,7 +180,9 @@ function resume(run: Run, since: number, { set = {}, turns, mock, memoryPlaces }
   if (turns) run.root.state.catchUp(turns);
   for (const change of Object.entries(set)) stateWith(run, change[0]).write([change]);
   skipDowntime(run, since);
-  const hadFailed = run.status === "failed";
+  const hadFailed = run.status === "failed" && !run.givenUp;
+  if (run.givenUp) run.outcome = run.givenUp.outcome;
+  run.givenUp = undefined;
   run.status = "running";
   run.wakeAt = undefined;
 

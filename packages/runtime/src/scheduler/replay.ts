@@ -8,7 +8,7 @@ import {
   type RunStartEvent,
 } from "../events.ts";
 import { apply, begin } from "./apply.ts";
-import type { Run, Setting } from "./run.ts";
+import type { Effect, Run, Setting } from "./run.ts";
 
 const DECISIONS: ReadonlySet<string> = new Set<Decision["event"]>([
   "start",
@@ -56,4 +56,9 @@ export function replay(setting: Setting, journal: readonly JournalEvent[]): Run 
   const run = begin(setting, frozen(startOf(setting.id, journal)));
   for (const fact of facts(journal)) apply(run, fact);
   return run;
+}
+
+/** Brings a copy of a run past one more stored event, and gives the effects that its holder had of it. */
+export function readEvent(run: Run, event: JournalEvent): readonly Effect[] {
+  return isFact(event) ? apply(run, frozen(event)).effects : [];
 }

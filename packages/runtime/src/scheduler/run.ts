@@ -91,6 +91,8 @@ export class Run {
   status: RunStatus = "running";
   /** Known before the run ends, while `finally` runs. */
   outcome: Outcome | undefined;
+  /** Set from `give_up` to the next resume, with the outcome that it had before. */
+  givenUp: { outcome: Outcome | undefined } | undefined;
   /** The time of the latest fact: the scheduler's only clock. */
   now: number;
   /** When `max_seconds` runs out. */

@@ -1,16 +1,15 @@
 import type { JsonObject } from "@graph/spec/json";
-import type { InboxMessage, Lease, StoredRun } from "../../extensions/store.ts";
-import type { RunResult } from "../../result.ts";
-import { areTaken, runBusy } from "../../runs/answers.ts";
-import { fileWarning, newScript } from "../../runs/changes.ts";
-import type { Engine } from "../../runs/engine.ts";
-import { refuseEnv } from "../../runs/executor.ts";
-import { release } from "../../runs/holding.ts";
-import type { DriveOptions } from "../../runs/options.ts";
-import type { Opened } from "../../runs/reading.ts";
-import { findRun } from "../../runs/reading.ts";
-import { resumeKeyOf } from "../resume-key.ts";
-import { Follower } from "./follower.ts";
+import type { InboxMessage, Lease, StoredRun } from "../extensions/store.ts";
+import type { RunResult } from "../result.ts";
+import { areTaken, runBusy } from "./answers.ts";
+import { fileWarning, newScript } from "./changes.ts";
+import type { Engine } from "./engine.ts";
+import { refuseEnv, resumeKeyOf } from "./executor.ts";
+import { Follower } from "./executor-follower.ts";
+import { release } from "./holding.ts";
+import type { DriveOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+import { findRun } from "./reading.ts";
 
 /** Gives a run that has just been stored to the executor, and follows it until it ends or pauses. */
 export async function handOver(
@@ -43,7 +42,7 @@ export async function resume(
   options: DriveOptions,
 ): Promise<RunResult> {
   refuseEnv(options);
-  const follower = new Follower(engine, opened, opened.remote as StoredRun, options);
+  const follower = new Follower(engine, opened, opened.stored as StoredRun, options);
   const { run, journal } = follower.opened;
   const { length } = journal;
   const isAtRest = run.status !== "running";
@@ -73,7 +72,7 @@ export async function resume(
  */
 export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<boolean> {
   const { run, program } = opened;
-  const follower = new Follower(engine, opened, opened.remote as StoredRun, options);
+  const follower = new Follower(engine, opened, opened.stored as StoredRun, options);
   const needsWorker = program.graphs.some(({ plan }) => plan.finally);
   try {
     if (!run.hasEnded) await follower.until(() => run.hasEnded || (follower.isHeldUp && !needsWorker));

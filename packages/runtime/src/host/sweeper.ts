@@ -1,0 +1,137 @@
+import { messageOf } from "@graph/spec/errors";
+import type { Listener } from "../events.ts";
+import type { StoredRun } from "../extensions/store.ts";
+import type { Engine } from "../runs/engine.ts";
+import { summaryOf } from "../runs/namespaces.ts";
+import { MOST_TAKEOVERS, takeUpRun } from "../runs/takeover.ts";
+import type { Calls } from "./calls.ts";
+import type { HostOptions } from "./options.ts";
+
+const PAGE = 50;
+const LONGEST_RETRY_MS = 5 * 60_000;
+/** A run whose code is slow to load must not hold up the others. */
+const LONGEST_START_MS = 1000;
+const LONGEST_LAST_TRY_MS = 30_000;
+/** Each time this many due runs are not this host's to take, it waits one more interval. */
+const PASSED_PER_INTERVAL = 500;
+
+async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  await Promise.race([work, new Promise((resolve) => (timer = setTimeout(resolve, ms)))]);
+  clearTimeout(timer);
+}
+
+/** Takes up the store's runs whose holder has died or whose time has come, whichever process began them. */
+export class Sweeper {
+  readonly #engine: Engine;
+  readonly #calls: Calls;
+  readonly #options: HostOptions;
+  readonly #warn: (message: string) => void;
+  readonly #everyMs: number;
+  /** A run that cannot go on here, such as one that needs another program's handlers, is tried ever less often. */
+  readonly #refused = new Map<string, { retryAt: number; waitMs: number; error: unknown }>();
+  readonly #starting = new Map<string, Promise<void>>();
+  #lastTry: { id: string; until: number } | undefined;
+  #isFailing = false;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #sweeping: Promise<void>;
+
+  constructor(engine: Engine, calls: Calls, options: HostOptions, warn: (message: string) => void) {
+    this.#engine = engine;
+    this.#calls = calls;
+    this.#options = options;
+    this.#warn = warn;
+    this.#everyMs = (options.sweepSeconds ?? 1) * 1000;
+    this.#sweeping = this.#tick();
+  }
+
+  accepts(run: StoredRun): boolean {
+    return this.#options.accepts?.(summaryOf(run)) ?? true;
+  }
+
+  /** Why the run could not go on here at the last try. */
+  refusalOf(id: string): unknown {
+    return this.#refused.get(id)?.error;
+  }
+
+  /** Resolves once the run has begun or is left alone. It never rejects. */
+  takeUp({ id, takeovers }: StoredRun): Promise<void> {
+    const known = this.#starting.get(id);
+    if (known || this.#calls.isClosed || this.#calls.isFull) return known ?? Promise.resolve();
+    // A crash counts against every run in the process. One at a time, the last try fails only the run that causes it.
+    if (takeovers === MOST_TAKEOVERS - 1) {
+      if (this.#lastTry) return Promise.resolve();
+      this.#lastTry = { id, until: this.#engine.now() + LONGEST_LAST_TRY_MS };
+    }
+    const starting = this.#start(id).finally(() => this.#starting.delete(id));
+    this.#starting.set(id, starting);
+    return starting;
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.#timer);
+    await within(LONGEST_START_MS, Promise.all([this.#sweeping, ...this.#starting.values()]));
+  }
+
+  async #start(id: string): Promise<void> {
+    const { env, onEvent } = this.#options;
+    const heard: Listener = (event, run) => {
+      if (event.event === "give_up") this.#warn(`Run "${id}" has failed. ${event.error.message}`);
+      return onEvent?.(event, run);
+    };
+    try {
+      await this.#calls.begin(id, (hooks) => takeUpRun(this.#engine, id, { env, ...hooks }), heard);
+      this.#refused.delete(id);
+    } catch (error) {
+      const earlier = this.#refused.get(id);
+      if (!earlier && !this.#calls.isClosed) this.#warn(`Run "${id}" cannot go on here: ${messageOf(error)}`);
+      const waitMs = Math.min(2 * (earlier?.waitMs ?? this.#everyMs), LONGEST_RETRY_MS);
+      this.#refused.set(id, { retryAt: this.#engine.now() + waitMs, waitMs, error });
+    }
+  }
+
+  async #tick(): Promise<void> {
+    let waitMs = this.#everyMs;
+    try {
+      waitMs = await this.#sweep();
+      this.#isFailing = false;
+    } catch (error) {
+      if (!this.#isFailing && !this.#calls.isClosed)
+        this.#warn(`Cannot look for runs to take up: ${messageOf(error)}`);
+      this.#isFailing = true;
+    }
+    if (this.#calls.isClosed) return;
+    this.#timer = setTimeout(() => {
+      this.#sweeping = this.#tick();
+    }, waitMs);
+    // A browser's timer is a number.
+    if (this.#options.keepAlive === false) Object(this.#timer).unref?.();
+  }
+
+  /** Gives how long to wait for the next sweep. */
+  async #sweep(): Promise<number> {
+    const engine = this.#engine;
+    if (this.#lastTry) {
+      const { id, until } = this.#lastTry;
+      const isUndecided =
+        this.#starting.has(id) || (await engine.store.get(id))?.takeovers === MOST_TAKEOVERS;
+      if (!isUndecided || until <= engine.now()) this.#lastTry = undefined;
+    }
+    const gone = new Set(this.#refused.keys());
+    let passed = 0;
+    for (let after: StoredRun | undefined; !this.#calls.isClosed && !this.#calls.isFull; ) {
+      const now = engine.now();
+      const { runs, next = Infinity } = await engine.store.due({ now, limit: PAGE, after });
+      const own = runs.filter((run) => this.accepts(run) && (this.#refused.get(run.id)?.retryAt ?? 0) <= now);
+      if (own.length > 0) await within(LONGEST_START_MS, Promise.all(own.map((run) => this.takeUp(run))));
+      for (const { id } of runs) gone.delete(id);
+      passed += runs.length - own.length;
+      after = runs[PAGE - 1];
+      if (after) continue;
+      for (const id of gone) this.#refused.delete(id);
+      const extraMs = this.#everyMs * Math.floor(passed / PASSED_PER_INTERVAL);
+      return Math.max(Math.min(this.#everyMs, next - engine.now()), 1) + extraMs;
+    }
+    return this.#everyMs;
+  }
+}

@@ -1,0 +1,119 @@
+import { GraphError } from "@graph/spec/errors";
+import { Audience } from "../driver/audience.ts";
+import { cancelKeyOf } from "../driver/driver.ts";
+import type { JournalEvent } from "../events.ts";
+import { isLive } from "../events.ts";
+import type { Executor } from "../extensions/executor.ts";
+import type { StoredRun } from "../extensions/store.ts";
+import { Feed } from "../following/feed.ts";
+import { keepOfFormat } from "../memory/of-format.ts";
+import { type RunResult, resultOf } from "../result.ts";
+import { readEvent } from "../scheduler/replay.ts";
+import type { Engine } from "./engine.ts";
+import { executorFor } from "./executor.ts";
+import type { DriveOptions } from "./options.ts";
+import type { Opened } from "./reading.ts";
+
+const SILENCE_MS = 4000;
+
+/** Keeps up with a run that an executor holds, and tells this process's listeners what happens in it. */
+export class Follower {
+  readonly opened: Opened & { journal: JournalEvent[] };
+  readonly #engine: Engine;
+  readonly #stored: StoredRun;
+  readonly #executor: Executor;
+  readonly #audience: Audience;
+  readonly #signal: AbortSignal | undefined;
+  #holdUp: string | undefined;
+
+  constructor(engine: Engine, opened: Opened, stored: StoredRun, options: DriveOptions) {
+    this.opened = { ...opened, journal: [...opened.journal] };
+    this.#engine = engine;
+    this.#stored = stored;
+    this.#executor = executorFor(engine, stored);
+    this.#audience = new Audience(opened, engine.listeners(options), engine.store, true);
+    // One signal may serve many runs, and would warn of a leak past ten listeners.
+    this.#signal = options.signal && AbortSignal.any([options.signal]);
+  }
+
+  get isHeldUp(): boolean {
+    return this.#holdUp !== undefined;
+  }
+
+  retell(): void {
+    for (const [index, event] of this.opened.journal.entries()) this.#audience.tell(event, index + 1);
+  }
+
+  readonly warn = (code: string, message: string): void => {
+    const event = { event: "warning", at: this.#engine.now(), code, message } as const;
+    this.#audience.tell(event, this.opened.journal.length);
+  };
+
+  /** Wakes the holder, and follows the run until `isDone`, or after the signal until it has ended. */
+  async until(isDone: () => boolean): Promise<RunResult> {
+    const engine = this.#engine;
+    const { run, journal } = this.opened;
+    const signal = this.#signal;
+    try {
+      const hasRested = !signal?.aborted && (await this.#follow(isDone, signal));
+      if (!hasRested && !run.hasEnded) {
+        await engine.store.post(run.id, { key: cancelKeyOf(journal), at: engine.now() });
+        await this.#follow(() => run.hasEnded || (this.isHeldUp && isDone()));
+      }
+    } catch (error) {
+      throw engine.isClosed ? this.#closed() : error;
+    }
+    if (run.start.memory) await keepOfFormat(engine, this.opened, this.warn);
+    return resultOf(this.opened);
+  }
+
+  /** False if the signal came first. */
+  async #follow(isDone: () => boolean, signal?: AbortSignal): Promise<boolean> {
+    const engine = this.#engine;
+    const { run, journal, environment } = this.opened;
+    const { length } = journal;
+    let waking: Promise<void> | undefined;
+    let [heard, heardAt] = [length, Date.now()];
+    let hasRested = false;
+    const isOver = async (): Promise<boolean> => {
+      // Only once the feed listens, so that it misses none of the holder's live events.
+      waking ??= this.#executor.wake(this.#stored);
+      await waking;
+      const hasGrown = journal.length > heard;
+      if (!hasGrown && Date.now() - heardAt <= SILENCE_MS) return false;
+      if (hasGrown) this.#holdUp = undefined;
+      else await this.#inspect();
+      [heard, heardAt] = [journal.length, Date.now()];
+      hasRested = (hasGrown || this.isHeldUp) && isDone();
+      return hasRested;
+    };
+    // A feed of its own, since the runtime's gives events with their credentials hidden.
+    const feed = new Feed(engine.store, () => engine.assertOpen());
+    for await (const events of feed.read(run.id, { after: length, isOver, signal, environment })) {
+      for (const { event, position } of events) {
+        if (!isLive(event)) {
+          readEvent(run, event);
+          journal.push(event);
+        }
+        this.#audience.tell(event, Math.max(position, journal.length));
+      }
+    }
+    return hasRested;
+  }
+
+  async #inspect(): Promise<void> {
+    const { run, journal } = this.opened;
+    const holdUp = await this.#executor.inspect(this.#stored).catch(async (error: unknown) => {
+      // It may have ended in good order since the last look.
+      if ((await this.#engine.store.events(run.id, journal.length, 1)).length === 0) throw error;
+      return undefined;
+    });
+    if (holdUp !== undefined && holdUp !== this.#holdUp) this.warn("run-waits", holdUp);
+    this.#holdUp = holdUp;
+  }
+
+  #closed(): GraphError {
+    const { id, executor } = this.#stored;
+    return new GraphError("closed", `The runtime was closed. Run "${id}" goes on at ${executor}.`);
+  }
+}

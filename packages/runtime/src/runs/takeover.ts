@@ -1,0 +1,73 @@
+import type { ErrorInfo } from "@graph/spec/errors";
+import type { Lease, StoredRun } from "../extensions/store.ts";
+import type { RunResult } from "../result.ts";
+import { endUnreplayed } from "./ending.ts";
+import type { Engine } from "./engine.ts";
+import { release, uncountTakeover } from "./holding.ts";
+import type { DriveOptions } from "./options.ts";
+import { checkToGoOn, findRun, openRun } from "./reading.ts";
+import { prepare, withLease } from "./resume.ts";
+
+export const MOST_TAKEOVERS = 3;
+
+export const TOO_MANY_TAKEOVERS: ErrorInfo = {
+  code: "too-many-takeovers",
+  message: `The run was taken over ${MOST_TAKEOVERS} times without getting further: each time its process died, or its result could not be stored. The work in flight may have happened each time. Mend the cause, and then resume the run.`,
+};
+
+export function isDue({ status, wakeAt = Infinity, executor }: StoredRun, now: number): boolean {
+  return executor === undefined && (status === "running" || (status === "paused" && wakeAt <= now));
+}
+
+/** Goes on with a run whose holder has died or whose time has come. Undefined if it is not such a run. */
+export async function takeUpRun(
+  engine: Engine,
+  id: string,
+  options: DriveOptions,
+): Promise<RunResult | undefined> {
+  const { store, modes } = engine;
+  if (!isDue(await findRun(engine, id), engine.now())) return undefined;
+  if (!modes.isReal && modes.refusal(id, await store.events(id))) return undefined;
+  const lease = await store.acquire(id);
+  if (!lease) return undefined;
+
+  let stored: StoredRun | undefined;
+  try {
+    stored = await findRun(engine, id);
+    // Its holder may have finished just before the lease was ours.
+    if (!isDue(stored, engine.now())) stored = undefined;
+  } finally {
+    if (!stored) await release(engine, lease);
+  }
+  return stored && takeOver(engine, lease, stored, options);
+}
+
+function takeOver(
+  engine: Engine,
+  lease: Lease,
+  stored: StoredRun,
+  options: DriveOptions,
+): Promise<RunResult> {
+  const { id, length, takeovers } = stored;
+  return withLease(engine, lease, options, async () => {
+    if (takeovers >= MOST_TAKEOVERS) {
+      const [at, error] = [engine.now(), TOO_MANY_TAKEOVERS];
+      await endUnreplayed(engine, lease, options, [
+        { event: "give_up", at, error },
+        { event: "run_end", at, status: "failed", error },
+      ]);
+      return undefined;
+    }
+    // Before the replay and the run's modules, either of which may be what kills the process.
+    await engine.store.append(lease, length, [], { takeovers: takeovers + 1 });
+    try {
+      const opened = await openRun(engine, id, options);
+      await checkToGoOn(engine, opened);
+      return await prepare(engine, opened, "take up");
+    } catch (error) {
+      // Another process may have what this one lacks.
+      await uncountTakeover(engine, lease);
+      throw error;
+    }
+  });
+}
