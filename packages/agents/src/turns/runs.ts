@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { HostedRun } from "@graph/runtime";
 import {
   createRuntime,
   type Graph,
+  type Host,
   type Json,
   type Listener,
   type RunEvent,
@@ -21,7 +23,6 @@ export interface Following {
   onEvent: Listener;
 }
 
-const POLL_MS = 500;
 /** Another try would only fail in the same way. */
 const LASTING = new Set([
   "max-turns",
@@ -33,7 +34,11 @@ const LASTING = new Set([
   "request-not-sent",
   "answer-cut",
   "server-failed",
+  "too-many-takeovers",
 ]);
+
+const mayPass = ({ status, error }: RunResult): boolean =>
+  status === "failed" && !LASTING.has(error?.code ?? "");
 
 const isCutNotice = (event: RunEvent): boolean => event.event === "warning" && event.code === "answer-cut";
 
@@ -58,7 +63,7 @@ export type Followed = RunResult & { isCut: boolean };
 export class Runs {
   readonly runtime: Runtime;
   readonly #agent: Agent;
-  readonly #store: Store;
+  readonly #host: Host;
   readonly #log: (line: string) => void;
   /** By run. An answer may set a paused run going again in another call than the one that follows it. */
   readonly #listeners = new Map<string, Listener>();
@@ -71,7 +76,6 @@ export class Runs {
   ) {
     const { store, listeners = [] } = options;
     this.#agent = agent;
-    this.#store = store;
     this.#log = log;
     this.runtime = createRuntime({
       ...options,
@@ -83,6 +87,11 @@ export class Runs {
         get: (_, name: keyof Store) =>
           name === "close" ? () => {} : (Object(store[name]).bind?.(store) ?? store[name]),
       }),
+    });
+    this.#host = this.runtime.host({
+      accepts: ({ id }) => this.#listeners.has(id),
+      onWarning: log,
+      keepAlive: false,
     });
   }
 
@@ -104,10 +113,14 @@ export class Runs {
     { id, signal, onEvent }: Following,
     start?: { graph: Graph; input: Json; namespace: string },
   ): Promise<Followed> {
-    const { runtime } = this;
     const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
-    const options = { signal };
-    const pause = (ms: number): Promise<unknown> => sleep(ms, undefined, { signal }).catch(() => {});
+    const host = this.#host;
+    const toEnd = (run: HostedRun): Promise<RunResult> =>
+      run
+        .wait({ until: "end", signal })
+        .catch(async (error) =>
+          signal.aborted ? withoutCredentials(await this.runtime.cancel(id)) : Promise.reject(error),
+        );
     let isCut = false;
     this.#listeners.set(id, (event, run) => {
       const notice = noticeOf(event, id);
@@ -116,29 +129,18 @@ export class Runs {
       onEvent(event, run);
     });
     try {
-      let result = start
-        ? await runtime.run(start.graph, start.input, { ...options, id, namespace: start.namespace })
-        : ((await runtime.takeUp(id, options)) ?? (await runtime.get(id)));
-      for (let tries = 0; ; ) {
-        if (result.status === "running" || result.status === "paused") {
-          await pause(POLL_MS);
-          if (signal.aborted) return { ...withoutCredentials(await runtime.cancel(id)), isCut };
-          const taken = await runtime.takeUp(id, options);
-          const status = taken?.status ?? (await this.#store.get(id))?.status;
-          if (status !== "running" && status !== "paused") result = taken ?? (await runtime.get(id));
-        } else if (
-          result.error &&
-          result.status === "failed" &&
-          !graph &&
-          tries < retries &&
-          !LASTING.has(result.error.code)
-        ) {
-          await pause(delayMs * 2 ** tries++);
-          if (signal.aborted) return { ...withoutCredentials(result), status: "cancelled", isCut };
-          // Unlike a node's retry, this repeats no tool call that has finished.
-          result = await runtime.resume(id, options);
-        } else return { ...withoutCredentials(result), isCut };
+      let result = await toEnd(
+        start
+          ? await host.start(start.graph, start.input, { signal, id, namespace: start.namespace })
+          : { id, wait: (options) => host.wait(id, options) },
+      );
+      for (let tries = 0; !graph && tries < retries && mayPass(result); tries++) {
+        await sleep(delayMs * 2 ** tries, undefined, { signal }).catch(() => {});
+        if (signal.aborted) return { ...result, status: "cancelled", isCut };
+        // Unlike a node's retry, this repeats no tool call that has finished.
+        result = await toEnd(await host.resume(id, { signal }));
       }
+      return { ...result, isCut };
     } finally {
       this.#listeners.delete(id);
     }

@@ -1,11 +1,13 @@
-import type { RunResult, Runtime, Wait } from "@graph/runtime";
+import type { Listener, RunResult, Runtime, Wait } from "@graph/runtime";
 import { hasCode } from "../errors.ts";
 import type { JsonFlag } from "../flags.ts";
 import { note } from "../print/streams.ts";
-import type { Hooks } from "../running/drive.ts";
 import { ask } from "./ask.ts";
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export interface Hooks {
+  signal: AbortSignal;
+  onEvent: Listener;
+}
 
 /** A program that reads JSON expects exit code 3, even when it was started from a terminal. */
 export function canAsk({ json }: JsonFlag): boolean {
@@ -15,20 +17,39 @@ export function canAsk({ json }: JsonFlag): boolean {
 /** Asks a paused run's first question, and resumes it. Undefined if the person leaves it paused. */
 export async function converse(
   runtime: Runtime,
-  paused: RunResult,
+  { id, waiting }: RunResult,
   hooks: Hooks,
 ): Promise<RunResult | undefined> {
-  const { id, waiting, wakeAt = Infinity } = paused;
   const wait = waiting[0] as Wait;
-  const due = AbortSignal.timeout(Math.min(Math.max(wakeAt - Date.now(), 0), LONGEST_TIMER_MS));
-  const answer = hooks.signal.aborted ? undefined : await ask(wait, AbortSignal.any([hooks.signal, due]));
-  if (hooks.signal.aborted) return runtime.cancel(id, hooks);
-  if (!answer && !due.aborted) return undefined;
+  const asking = new AbortController();
+  const host = runtime.host({
+    accepts: (run) => run.id === id,
+    keepAlive: false,
+    onWarning: (message) => note(message, "yellow"),
+    onEvent(event, run) {
+      asking.abort();
+      hooks.onEvent(event, run);
+    },
+  });
+  const signal = AbortSignal.any([hooks.signal, asking.signal]);
   try {
-    return await runtime.resume(id, { ...hooks, answers: answer ? { [wait.id]: answer } : {} });
+    // The question is withdrawn when its time is up, or somebody answers it elsewhere.
+    const journal = await runtime.events(id);
+    const after = journal.findLastIndex(({ event }) => event === "run_pause") + 1;
+    const withdraw = (): void => asking.abort();
+    host.follow(id, { after, until: "end", signal }).next().then(withdraw, withdraw);
+    const answer = signal.aborted ? undefined : await ask(wait, signal);
+    if (!answer) return signal.aborted ? await host.wait(id, { signal: hooks.signal }) : undefined;
+    await host.close();
+    withdraw();
+    return await runtime.resume(id, { ...hooks, answers: { [wait.id]: answer } });
   } catch (error) {
+    if (hooks.signal.aborted) return await runtime.cancel(id, hooks);
     if (!hasCode(error, "invalid-answer", "already-answered", "wait-closed")) throw error;
     note(error.message, "red");
-    return runtime.get(id);
+    return await runtime.get(id);
+  } finally {
+    asking.abort();
+    await host.close();
   }
 }

@@ -3,7 +3,7 @@ import { errorInfo, GraphError } from "@graph/spec/errors";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
-import { canAsk, converse } from "../people/converse.ts";
+import { canAsk, converse, type Hooks } from "../people/converse.ts";
 import { resumeCommand } from "../people/instructions.ts";
 import { noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
@@ -15,11 +15,6 @@ import { withRuntime } from "./runtime.ts";
 import { isKept } from "./store.ts";
 import { supervise } from "./supervise.ts";
 import { checkWritable, writeTrace } from "./trace.ts";
-
-export interface Hooks {
-  signal: AbortSignal;
-  onEvent: Listener;
-}
 
 /** What `run`, `resume` and `runs fork` share: progress, signals, questions, the trace and the report. */
 export async function drive(

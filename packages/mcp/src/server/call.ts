@@ -1,4 +1,4 @@
-import type { Graph, JsonObject, RunResult, Wait } from "@graph/runtime";
+import type { HostedRun, JsonObject, RunResult, Wait } from "@graph/runtime";
 import { getOwn } from "@graph/spec/json";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -8,9 +8,9 @@ import {
   type McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import type { OnEvent } from "./client-runs.ts";
 import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
 import { Progress } from "./progress.ts";
-import type { Runs } from "./runs.ts";
 import type { Ticket, Tickets } from "./tickets.ts";
 
 /** The SDKs give up on a silent call after 60 seconds. */
@@ -24,14 +24,14 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export interface Serving {
   /** By the name of the tool. */
   graphs: ReadonlyMap<string, Graph>;
-  runs: Runs;
+  runs: ClientRuns;
   tickets: Tickets;
   waitSeconds: number | undefined;
   howToAnswer: ((result: RunResult) => string) | undefined;
 }
 
 type Replies = Record<string, unknown>;
-export type Begin = (signal: AbortSignal) => Promise<RunResult>;
+type Begin = (onEvent: OnEvent) => Promise<HostedRun>;
 
 /** One request's view of a run: it follows the run, and puts its questions to the person at the client. */
 export class Call {
@@ -63,8 +63,7 @@ export class Call {
 
   /** `begin` is not called if the request brings replies to earlier questions. */
   async follow(begin: Begin): Promise<RunResult | InputRequiredResult> {
-    const { run, asked } = this.#ticket;
-    const stopListening = this.#serving.runs.listen(run, this.#progress.onEvent);
+    const { asked } = this.#ticket;
     try {
       let result = await (asked.length > 0
         ? this.#answer(asked, this.#context.mcpReq.inputResponses ?? {})
@@ -80,7 +79,6 @@ export class Call {
       }
       return result;
     } finally {
-      stopListening();
       this.#progress.stop();
     }
   }
@@ -130,30 +128,20 @@ export class Call {
       else this.#isDismissed = true;
     }
     const hasAnswers = Object.keys(answers).length > 0;
-    return this.#await(
-      async (signal) =>
-        (hasAnswers ? await runs.resume(run, answers) : undefined) ?? runs.settle(run, signal),
-    );
+    return this.#await((onEvent) => (hasAnswers ? runs.answer(run, answers, onEvent) : runs.join(run, onEvent)));
   }
 
-  /** The work's result, or the run as it stands once the client can wait no longer. */
-  async #await(work: Begin): Promise<RunResult> {
+  /** What the run comes to, or the run as it stands once the client can wait no longer. */
+  async #await(begin: Begin): Promise<RunResult> {
     const { runs, waitSeconds = this.#progress.isWanted ? Infinity : WAIT_SECONDS } = this.#serving;
-    const { signal } = this.#context.mcpReq;
     const over = new AbortController();
-    let timer: NodeJS.Timeout | undefined;
-    const timeout = new Promise<void>((resolve) => {
-      const leave = (): void => resolve();
-      timer = setTimeout(leave, signal.aborted ? 0 : Math.min(waitSeconds * 1000, LONGEST_TIMER_MS));
-      signal.addEventListener("abort", leave, { signal: over.signal });
-    });
+    const timer = setTimeout(() => over.abort(), Math.min(waitSeconds * 1000, LONGEST_TIMER_MS));
+    const signal = AbortSignal.any([this.#context.mcpReq.signal, over.signal]);
     try {
-      const working = work(over.signal);
-      const result = await Promise.race([working, timeout]);
-      if (result) return result;
-      // Until its code has loaded, the store does not have the run.
-      await runs.stored(this.#ticket.run);
-      return await Promise.race([working, runs.get(this.#ticket.run)]);
+      const run = await begin(this.#progress.onEvent);
+      return await run
+        .wait({ signal })
+        .catch((error) => (signal.aborted ? runs.get(run.id) : Promise.reject(error)));
     } finally {
       clearTimeout(timer);
       over.abort();

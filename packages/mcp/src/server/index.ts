@@ -6,9 +6,9 @@ import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { IDENTITY } from "../identity.ts";
 import type { Serving } from "./call.ts";
+import { ClientRuns } from "./client-runs.ts";
 import { type HandlerOptions, httpHandler, type McpHandler } from "./http.ts";
 import { type Listening, type ListenOptions, listen } from "./listen.ts";
-import { Runs } from "./runs.ts";
 import { Tickets } from "./tickets.ts";
 import { addTools, nameTools } from "./tools.ts";
 
@@ -61,7 +61,7 @@ export async function serveGraphs(
   );
   const serving: Serving = {
     graphs,
-    runs: new Runs(
+    runs: new ClientRuns(
       options.runtime ?? createRuntime({ formats, read, searchPaths }),
       [...graphs.values()],
       options.run,

@@ -20,6 +20,7 @@ export class Progress {
   readonly #heartbeat: NodeJS.Timeout | undefined;
   #latest = "running";
   #count = 0;
+  #isStopped = false;
 
   constructor({ mcpReq }: ServerContext, run: string) {
     this.#request = mcpReq;
@@ -41,12 +42,13 @@ export class Progress {
   };
 
   stop(): void {
+    this.#isStopped = true;
     clearInterval(this.#heartbeat);
   }
 
   #send(): void {
     const progressToken = this.#request._meta?.progressToken;
-    if (progressToken === undefined) return;
+    if (progressToken === undefined || this.#isStopped) return;
     const params = { progressToken, progress: ++this.#count, message: `${this.#latest} (run ${this.#run})` };
     // The client may have gone, which is no concern of the run's.
     this.#request.notify({ method: "notifications/progress", params }).catch(() => {});

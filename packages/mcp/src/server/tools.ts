@@ -1,3 +1,4 @@
+import type { HostedRun } from "@graph/runtime";
 import { type Graph, GraphError, type JsonObject, type JsonSchema, type RunResult } from "@graph/runtime";
 import { markRoundedNumbers, refuseMarks } from "@graph/spec/json";
 import {
@@ -60,7 +61,7 @@ export function addTools(server: McpServer, serving: Serving): void {
   async function follow(
     tool: string,
     context: ServerContext,
-    run: { find(): string | Promise<string>; begin(id: string, signal: AbortSignal): Promise<RunResult> },
+    run: { find(): string | Promise<string>; begin(id: string, onEvent: OnEvent): Promise<HostedRun> },
     report: (result: RunResult) => CallToolResult,
   ): Promise<CallToolResult | InputRequiredResult> {
     const ticket = (await tickets.redeem(tool, context)) ?? {
@@ -69,8 +70,8 @@ export function addTools(server: McpServer, serving: Serving): void {
       asked: [],
       round: 0,
     };
-    const outcome = await new Call(serving, server, context, ticket).follow((signal) =>
-      run.begin(ticket.run, signal),
+    const outcome = await new Call(serving, server, context, ticket).follow((onEvent) =>
+      run.begin(ticket.run, onEvent),
     );
     return isInputRequiredResult(outcome) ? outcome : report(outcome as RunResult);
   }
@@ -88,7 +89,10 @@ export function addTools(server: McpServer, serving: Serving): void {
       return follow(
         name,
         context,
-        { find: () => runs.newId(), begin: (id) => runs.start(id, graph, isBare ? args.input : args) },
+        {
+          find: () => runs.newId(),
+          begin: (id, onEvent) => runs.start(id, graph, isBare ? args.input : args, onEvent),
+        },
         (result) => graphResult(result, output !== undefined, howToAnswer),
       );
     });
@@ -106,7 +110,7 @@ export function addTools(server: McpServer, serving: Serving): void {
       follow(
         "get_run",
         context,
-        { find: () => runs.check(id), begin: (run, signal) => runs.settle(run, signal) },
+        { find: () => runs.check(id), begin: (run, onEvent) => runs.join(run, onEvent) },
         report,
       ),
   );
