@@ -1,9 +1,7 @@
-import type { Runtime, RuntimeOptions } from "@graph/runtime";
+import type { Host, Runtime, RuntimeOptions } from "@graph/runtime";
 import type { ActiveComponents } from "./folder/components.ts";
 import type { Gatekeeper } from "./folder/gatekeeper.ts";
 import type { Library } from "./folder/library.ts";
-import type { Calls } from "./runs/calls.ts";
-import type { Feed } from "./runs/feed.ts";
 import type { History } from "./runs/history.ts";
 
 /** What the routes of one server share. */
@@ -13,10 +11,10 @@ export interface Parts {
   components: ActiveComponents;
   runtime: Runtime;
   extensions: RuntimeOptions;
-  calls: Calls;
-  feed: Feed;
+  host: Host;
   history: History;
   /** For every run that names none. */
   model: string | undefined;
   maxBodyBytes: number;
+  maxRuns: number;
 }

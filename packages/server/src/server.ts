@@ -17,10 +17,7 @@ import { designerRoutes } from "./routes/designer.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
-import { Calls } from "./runs/calls.ts";
-import { Feed } from "./runs/feed.ts";
 import { History } from "./runs/history.ts";
-import { keepRuns } from "./runs/keeper.ts";
 
 export interface ServerOptions extends SiteOptions {
   /** The folder of graphs, which also keeps the token. Default: the working folder. */
@@ -80,8 +77,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     sweepSeconds = 1,
     model,
   } = options;
-  for (const [name, value] of Object.entries({ maxRuns, maxBodyBytes, sweepSeconds }))
-    if (!(value > 0)) throw new GraphError("invalid-call", `"${name}" must be a number above 0.`);
+  if (!(maxBodyBytes > 0)) throw new GraphError("invalid-call", '"maxBodyBytes" must be a number above 0.');
   const warn = options.onWarning ?? ((): void => {});
   const designer = options.designer ?? loopDesigner(allowCode ? {} : { tools: READING_TOOLS });
   const { formats: given = allFormats, store = memoryStore() } = options.runtime ?? {};
@@ -90,33 +86,30 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
 
   const library = new Library(new Folder(options.dir ?? "."), formats);
   const extensions = { ...options.runtime, formats, store };
+  const gatekeeper = new Gatekeeper(library, allowCode, await plainPlanOf(designer));
+  const components = new ActiveComponents(library, designer, options.preset, warn);
   const runtime = createRuntime(extensions);
-  const feed = new Feed(store);
+  const host = runtime.host({ maxRuns, sweepSeconds, onWarning: warn, keepAlive: false });
   const parts: Parts = {
     library,
-    gatekeeper: new Gatekeeper(library, allowCode, await plainPlanOf(designer)),
-    components: new ActiveComponents(library, designer, options.preset, warn),
+    gatekeeper,
+    components,
     runtime,
     extensions,
-    calls: new Calls(feed, maxRuns, warn),
-    feed,
+    host,
     history: new History(runtime, store, library.folder),
     model,
     maxBodyBytes,
+    maxRuns,
   };
   const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
-  const site = siteOf(
-    "server",
-    [...routes, ...openaiRoutes(graphModels(parts))],
-    { ...options, dir: library.folder.root },
-    async () => {
-      const swept = stopKeeping();
-      parts.calls.close();
-      feed.close();
-      await Promise.all([swept, runtime.close()]);
-    },
-  );
-  await parts.components.open();
-  const stopKeeping = keepRuns({ ...parts, warn }, sweepSeconds * 1000);
-  return site;
+  try {
+    const all = [...routes, ...openaiRoutes(graphModels(parts))];
+    const site = siteOf("server", all, { ...options, dir: library.folder.root }, () => runtime.close());
+    await components.open();
+    return site;
+  } catch (error) {
+    await host.close();
+    throw error;
+  }
 }

@@ -1,4 +1,4 @@
-import type { HostedRun, JsonObject, RunResult, Wait } from "@graph/runtime";
+import type { Graph, HostedRun, JsonObject, RunResult, Wait } from "@graph/runtime";
 import { getOwn } from "@graph/spec/json";
 import {
   CLIENT_CAPABILITIES_META_KEY,
@@ -8,7 +8,7 @@ import {
   type McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { OnEvent } from "./client-runs.ts";
+import type { ClientRuns, OnEvent } from "./client-runs.ts";
 import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
 import { Progress } from "./progress.ts";
 import type { Ticket, Tickets } from "./tickets.ts";
@@ -128,7 +128,9 @@ export class Call {
       else this.#isDismissed = true;
     }
     const hasAnswers = Object.keys(answers).length > 0;
-    return this.#await((onEvent) => (hasAnswers ? runs.answer(run, answers, onEvent) : runs.join(run, onEvent)));
+    return this.#await((onEvent) =>
+      hasAnswers ? runs.answer(run, answers, onEvent) : runs.join(run, onEvent),
+    );
   }
 
   /** What the run comes to, or the run as it stands once the client can wait no longer. */

@@ -10,6 +10,7 @@ import {
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import { Call, type Serving } from "./call.ts";
+import type { OnEvent } from "./client-runs.ts";
 import { graphResult, STATUS_SCHEMA, statusResult } from "./results.ts";
 
 const RUN_TOOLS = ["get_run", "cancel_run"];

@@ -1,7 +1,6 @@
 import type { Fact } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
-import type { Run } from "../scheduler/run.ts";
-import type { Visit } from "../scheduler/visit.ts";
+import type { Run, Visit } from "../scheduler/run.ts";
 
 /** What the next holder would not have to do again. */
 const FINISHED_WORK: ReadonlySet<string> = new Set<Fact["event"]>([

@@ -1,10 +1,9 @@
-import type { Plan } from "@graph/runtime";
+import type { HostedRun, Plan } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { validGraph } from "../folder/library.ts";
 import type { ChatRequest, ModelSource, Reply, ReplyChunk } from "../openai/source.ts";
 import type { Parts } from "../parts.ts";
-import type { Begun } from "../runs/calls.ts";
-import { startRun } from "../runs/start.ts";
+import { resultOf, startRun } from "../runs/start.ts";
 import { requireWhole, Transcriber } from "./transcriber.ts";
 import { inputOf, requireAnswer, type Said } from "./turn.ts";
 
@@ -24,19 +23,18 @@ function saidIn({ messages }: ChatRequest): Said[] {
 
 async function* chunksOf(
   parts: Parts,
-  begun: Begun,
+  started: HostedRun,
   plan: Plan,
   request: ChatRequest,
 ): AsyncGenerator<ReplyChunk> {
   const { stream, signal } = request;
   const transcriber = new Transcriber(plan);
   if (stream)
-    for await (const batch of parts.feed.read(begun.id, { signal }))
-      yield* batch.flatMap(({ event }) => transcriber.hear(event));
-  const result = (await parts.calls.rested(begun, signal)) ?? (await parts.runtime.get(begun.id));
+    for await (const { event } of parts.host.follow(started.id, { signal })) yield* transcriber.hear(event);
+  const result = await resultOf(started, signal);
   const answer = requireAnswer(result);
   yield* transcriber.finish(answer);
-  requireWhole(transcriber.sent, answer, begun.id);
+  requireWhole(transcriber.sent, answer, started.id);
   yield { type: "usage", inputTokens: result.usage.inputTokens, outputTokens: result.usage.outputTokens };
 }
 
@@ -56,8 +54,8 @@ export function graphModels(parts: Parts): ModelSource {
       const { thread, namespace } = request.metadata;
       const input = inputOf(graph.plan, saidIn(request));
       // These clients stop a reply by hanging up. A server that stops has let go of the run before it hangs up.
-      const begun = await startRun(parts, graph, input, { thread, namespace, signal: request.signal });
-      return { id: begun.id, chunks: chunksOf(parts, begun, graph.plan, request) };
+      const started = await startRun(parts, graph, input, { thread, namespace, signal: request.signal });
+      return { id: started.id, chunks: chunksOf(parts, started, graph.plan, request) };
     },
   };
 }

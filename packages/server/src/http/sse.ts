@@ -4,7 +4,6 @@ import { streamSSE } from "hono/streaming";
 /** Proxies close a connection that stays silent. */
 const PING_MS = 15_000;
 
-/** As text, so that a batch of events is one write to the socket. */
 export const message = (data: unknown, id?: number): string =>
   `${id === undefined ? "" : `id: ${id}\n`}data: ${JSON.stringify(data)}\n\n`;
 

@@ -10,7 +10,7 @@ import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
 import { about, anyObject, listOf, oneOf, open, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
-import { startRun } from "../runs/start.ts";
+import { resultOf, startRun } from "../runs/start.ts";
 import { COMPONENTS, GRAPHS, LAST_RUN, WAIT_FLAG } from "./shapes.ts";
 import type { Components } from "./types.ts";
 
@@ -88,7 +88,7 @@ function parseSaved(sent: string): Json {
 }
 
 export function designerRoutes(parts: Parts): Route[] {
-  const { components, gatekeeper, library, runtime, calls, history } = parts;
+  const { components, gatekeeper, library, runtime, history } = parts;
   const saved = async (id: string): Promise<Inspection> =>
     (await components.document(id)) ??
     Promise.reject(new GraphError("unknown-graph", `unknown graph '${id}'`));
@@ -185,16 +185,16 @@ export function designerRoutes(parts: Parts): Route[] {
         );
         const input = inputOf(graph.plan, [...earlier, { role: "user", content: message }]);
         // A Loop Designer turn has its conversation in its input.
-        const begun = await startRun(parts, graph, input, { id, vars, thread: vars ? undefined : thread });
-        const headers = { "X-Run-Id": encodeURIComponent(begun.id) };
+        const started = await startRun(parts, graph, input, { id, vars, thread: vars ? undefined : thread });
+        const headers = { "X-Run-Id": encodeURIComponent(started.id) };
         if (!wait) {
           const run = {
-            ...(await history.run(begun.id)),
-            speakers: [...speakersOf(await runtime.plan(begun.id))],
+            ...(await history.run(started.id)),
+            speakers: [...speakersOf(await runtime.plan(started.id))],
           };
           return new JsonResponse(run, { status: 202, headers });
         }
-        const result = (await calls.rested(begun, request.signal)) ?? (await runtime.get(begun.id));
+        const result = await resultOf(started, request.signal);
         return new JsonResponse({ answer: requireAnswer(result) }, { headers });
       },
     }),

@@ -126,7 +126,7 @@ export function fileRoutes(parts: Parts): Route[] {
           tools: (extensions.tools ?? []).map(({ name, description }) => ({ name, description })),
           plugins: PLUGINS,
           components: await componentsOf(parts),
-          limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.calls.most },
+          limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.maxRuns },
         };
       },
     }),

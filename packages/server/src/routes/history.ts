@@ -10,24 +10,20 @@ import { RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 const AFTER = about(count, "Leave out this many events from the start.");
 
 async function* eventsOf(
-  { feed, history }: Parts,
+  { host, history }: Parts,
   id: string,
-  options: { after: number; follows?: boolean; signal: AbortSignal },
+  options: { after: number; until: "pause" | "end"; signal: AbortSignal },
 ): AsyncGenerator<string, void> {
-  const batches = feed.read(id, options);
+  let upTo = options.after;
   try {
-    let step = await batches.next();
-    for (; !step.done; step = await batches.next())
-      yield step.value
-        .map(({ event, position, isStored }) => message(event, isStored ? position : undefined))
-        .join("");
+    for await (const { event, position, isStored } of host.follow(id, options)) {
+      if (isStored) upTo = position;
+      yield message(event, isStored ? position : undefined);
+    }
     // The result is the one that goes with these events, even if the run has been answered since.
-    if (step.value !== undefined)
-      yield message({ event: "end", result: await history.run(id, { upTo: step.value }) });
+    if (!options.signal.aborted) yield message({ event: "end", result: await history.run(id, { upTo }) });
   } catch {
     // A stream that closes without its end is opened again, and that request gets the error.
-  } finally {
-    await batches.return(undefined);
   }
 }
 
@@ -36,7 +32,10 @@ export const EVENTS =
 
 export function streamOf(parts: Parts, id: string, after = 0, follows = false): EventStream {
   const headers = { "X-Run-Id": encodeURIComponent(id) };
-  return new EventStream((signal) => eventsOf(parts, id, { after, follows, signal }), headers);
+  return new EventStream(
+    (signal) => eventsOf(parts, id, { after, until: follows ? "end" : "pause", signal }),
+    headers,
+  );
 }
 
 /** The routes that only read runs. */
@@ -102,10 +101,16 @@ export function historyRoutes(parts: Parts): Route[] {
     route({
       method: "get",
       path: "/api/waits",
-      summary: "All that waits for a person, oldest first",
-      query: {},
+      summary: "What waits for a person, oldest first",
+      query: {
+        graph: about(text, "A graph's name."),
+        thread: text,
+        namespace: text,
+        limit: { ...count, minimum: 1, maximum: 1000, default: 500 },
+        cursor: about(text, "The `next` of the page before."),
+      },
       gives: { json: WAITS },
-      handle: async () => ({ waits: await history.waits() }),
+      handle: ({ query }) => history.waits(query),
     }),
   ];
 }

@@ -32,19 +32,13 @@ const gives = { json: RUN, also: 202 } as const;
 
 /** The routes that set a run going or stop it. */
 export function runRoutes(parts: Parts): Route[] {
-  const { library, gatekeeper, runtime, calls, extensions } = parts;
+  const { library, gatekeeper, runtime, host, extensions } = parts;
   const resume = async (
     id: string,
     options: ResumeOptions,
     wait: boolean,
     request: Request,
-  ): Promise<JsonResponse<Run>> =>
-    respond(
-      parts,
-      await calls.begin(id, (hooks) => runtime.resume(id, { ...options, ...hooks })),
-      wait,
-      request,
-    );
+  ): Promise<JsonResponse<Run>> => respond(parts, await host.resume(id, options), wait, request);
   const ownScript = (path: string | undefined, graph: Graph): MockScript =>
     (path === undefined ? undefined : library.mockScript(path, graph)) ?? extensions.mock ?? {};
   /** A request that is sent again gets its run, though the file has been broken or removed since. */
@@ -84,8 +78,8 @@ export function runRoutes(parts: Parts): Route[] {
         const dryRun = mode === "dry" || extensions.dryRun;
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
         const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
-        const begun = await startRun(parts, graph, input, { ...options, mock, dryRun });
-        return stream ? streamOf(parts, begun.id) : respond(parts, begun, wait, request);
+        const started = await startRun(parts, graph, input, { ...options, mock, dryRun });
+        return stream ? streamOf(parts, started.id) : respond(parts, started, wait, request);
       },
     }),
     route({
@@ -121,8 +115,8 @@ export function runRoutes(parts: Parts): Route[] {
       summary: "Cancel a run, and wait until it has ended",
       gives: { json: RUN },
       async handle({ param: id, request }) {
-        const begun = await calls.begin(id, (hooks) => runtime.cancel(id, hooks), { isExempt: true });
-        return respond(parts, begun, true, request);
+        await runtime.cancel(id);
+        return respond(parts, { id, wait: (options) => host.wait(id, options) }, true, request);
       },
     }),
     route({
@@ -143,8 +137,8 @@ export function runRoutes(parts: Parts): Route[] {
         const graph = path === undefined ? undefined : validGraph(await library.get(path));
         if (graph) await admitKeptScript(param, path, graph);
         const id = newRunId(given);
-        const begun = await calls.begin(id, (hooks) => runtime.fork(param, { from, graph, id, ...hooks }));
-        return respond(parts, begun, wait, request);
+        const started = await host.fork(param, { from, graph, id });
+        return respond(parts, started, wait, request);
       },
     }),
   ];

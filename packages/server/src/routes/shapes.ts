@@ -88,7 +88,7 @@ const OPEN_WAIT = open(
   "graph",
   "since",
 );
-export const WAITS = open({ waits: listOf(OPEN_WAIT) }, "waits");
+export const WAITS = open({ waits: listOf(OPEN_WAIT), next: orNull(text) }, "waits", "next");
 
 const EVERY_RUN = { id: text, graph: text, status: STATUS, mode: MODE, createdAt: time, updatedAt: time };
 const RUN_ROW = {

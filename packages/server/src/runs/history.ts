@@ -38,7 +38,6 @@ export class History {
   readonly #folder: Folder;
   /** A run's start never changes, and to read it is to read the whole journal. */
   readonly #origins = new Map<string, Origin>();
-  #waits = new Map<string, { length: number; waits: OpenWait[] }>();
 
   constructor(runtime: Runtime, store: Store, folder: Folder) {
     this.#runtime = runtime;
@@ -78,33 +77,14 @@ export class History {
     return { runs, next: null };
   }
 
-  /** Oldest first. A run is replayed only if something that matters has happened in it since the last look. */
-  async waits(): Promise<OpenWait[]> {
-    const open = [
-      ...(await this.#runtime.list({ status: "running" })),
-      ...(await this.#runtime.list({ status: "paused" })),
-    ];
-    const seen = new Map<string, { length: number; waits: OpenWait[] }>();
-    for (const summary of open) {
-      const key = cursorOf(summary);
-      const { length = 0, waits = [] } = this.#waits.get(key) ?? {};
-      const added = await this.#store.events(summary.id, length);
-      const isSame =
-        waits.length > 0 ? added.length === 0 : !added.some(({ event }) => /^(wait|run_resume)$/.test(event));
-      seen.set(key, { length: length + added.length, waits: isSame ? waits : await this.#waitsIn(summary) });
+  async waits(query: Parameters<Runtime["waits"]>[0]): Promise<{ waits: OpenWait[]; next: string | null }> {
+    const { waits, next } = await this.#runtime.waits(query);
+    const paths = new Map<string, string | undefined>();
+    for (const run of new Set(waits.map((wait) => wait.run))) {
+      const [start] = await this.#store.events(run, 0, 1);
+      paths.set(run, start && this.#originOf(start as Start).path);
     }
-    this.#waits = seen;
-    return [...seen.values()].flatMap(({ waits }) => waits).sort((a, b) => a.since - b.since);
-  }
-
-  async #waitsIn({ id, graph }: RunSummary): Promise<OpenWait[]> {
-    // One run that cannot be read, or has just been pruned, must not hide the others.
-    const { waiting = [] } = await this.#runtime.get(id).catch(() => ({ waiting: undefined }));
-    if (waiting.length === 0) return [];
-    const journal = await this.#store.events(id);
-    const began = new Map(journal.flatMap((event) => (event.event === "wait" ? [[event.id, event.at]] : [])));
-    const { path } = this.#originOf(journal[0] as Start);
-    return waiting.map((wait) => ({ ...wait, run: id, graph, path, since: began.get(wait.id) ?? 0 }));
+    return { waits: waits.map((wait) => ({ ...wait, path: paths.get(wait.run) })), next };
   }
 
   /** At least `count` runs that follow the cursor's, or all that do. A store lists only from the newest. */

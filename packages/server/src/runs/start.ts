@@ -1,11 +1,10 @@
-import type { Graph, RunOptions } from "@graph/runtime";
+import type { Graph, HostedRun, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { notAllowed } from "../folder/gatekeeper.ts";
 import { JsonResponse } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
 import type { Run } from "../routes/types.ts";
-import type { Begun } from "./calls.ts";
 
 /** A browser would take these two for steps in a path. */
 export function newRunId(given: string | undefined): string {
@@ -20,33 +19,35 @@ export async function startRun(
   graph: Graph,
   input: Json | undefined,
   given: RunOptions,
-): Promise<Begun> {
-  const { runtime, calls, components, gatekeeper, library } = parts;
+): Promise<HostedRun> {
+  const { host, components, gatekeeper, library } = parts;
   if (given.model?.includes("${") && !gatekeeper.allowsCode)
     throw notAllowed(['"model" reads the environment']);
   const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
   const isDesigned = graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
-  // A retry must not be told that a start was refused while its run goes on.
-  const isExempt = calls.isFull && (await runtime.get(options.id).then(Boolean, () => false));
-  const begun = await calls.begin(
-    options.id,
-    (hooks) => runtime.run(graph, input, { ...options, ...hooks }),
-    { isExempt },
-  );
+  const run = await host.start(graph, input, options);
   const path = isDesigned && graph.file && library.folder.relative(graph.file);
-  if (path && library.folder.stamp(path) !== "") components.lastRuns.set(path, begun.id);
-  return begun;
+  if (path && library.folder.stamp(path) !== "") components.lastRuns.set(path, run.id);
+  return run;
 }
 
-/** The run once it has come to rest, or with `wait: false` as it is now. */
+/** The run once it has ended or paused. `signal` says that the client has gone. */
+export function resultOf(run: HostedRun, signal: AbortSignal): Promise<RunResult> {
+  return run.wait({ signal }).catch((error: unknown) => {
+    if (!signal.aborted && Object(error).code !== "closed") throw error;
+    throw new GraphError("closed", `The server is stopping. Run "${run.id}" goes on once a server is up.`);
+  });
+}
+
+/** The run once it has ended or paused, or with `wait: false` as it is now. */
 export async function respond(
-  { calls, history }: Parts,
-  begun: Begun,
+  { history }: Parts,
+  run: HostedRun,
   wait: boolean,
   request: Request,
 ): Promise<JsonResponse<Run>> {
-  const known = wait ? await calls.rested(begun, request.signal) : undefined;
-  const headers = { "X-Run-Id": encodeURIComponent(begun.id) };
-  return new JsonResponse(await history.run(begun.id, { known }), { status: wait ? 200 : 202, headers });
+  const known = wait ? await resultOf(run, request.signal) : undefined;
+  const headers = { "X-Run-Id": encodeURIComponent(run.id) };
+  return new JsonResponse(await history.run(run.id, { known }), { status: wait ? 200 : 202, headers });
 }

@@ -1,15 +1,21 @@
 import type { OpenWait, WaitList } from "@graph/server/internal";
-import type { ReactElement } from "react";
-import { type Loaded, refresh } from "../api/hooks.ts";
+import { type ReactElement, type ReactNode, useState } from "react";
+import { type Loaded, refresh, useGet } from "../api/hooks.ts";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
+import { Button } from "../ui/controls.tsx";
 import { Badge, Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
 import { when } from "../ui/format.ts";
 import { WaitForm } from "./wait-form.tsx";
 
 const KINDS = { human: "Question", approval: "Approval", pause: "Pause" };
 
-function Waits({ waits }: { waits: OpenWait[] }): ReactElement {
+const FIRST_PAGE = "api/waits?limit=100";
+const POLL_MS = 2000;
+
+export const useWaits = (): Loaded<WaitList> => useGet(FIRST_PAGE, POLL_MS);
+
+function Waits({ waits, children }: { waits: OpenWait[]; children: ReactNode }): ReactElement {
   if (waits.length === 0) {
     return (
       <Empty icon="inbox" title="Nothing is waiting for you">
@@ -35,16 +41,31 @@ function Waits({ waits }: { waits: OpenWait[] }): ReactElement {
             <WaitForm run={wait.run} wait={wait} />
           </article>
         ))}
+        {children}
       </div>
     </div>
   );
 }
 
-export function InboxPage({ data, error }: Loaded<WaitList>): ReactElement {
+export function InboxPage(oldest: Loaded<WaitList>): ReactElement {
+  const [cursor, setCursor] = useState<string | null>(null);
+  const later = useGet<WaitList>(
+    cursor ? `${FIRST_PAGE}&cursor=${encodeURIComponent(cursor)}` : undefined,
+    POLL_MS,
+  );
+  const isLater = cursor !== null && later.data?.waits.length !== 0;
+  const { data, error } = isLater ? later : oldest;
   return (
     <Page title="Inbox">
       {data ? (
-        <Waits waits={data.waits} />
+        <Waits waits={data.waits}>
+          {(isLater || data.next) && (
+            <nav className="row" aria-label="Pages">
+              {isLater && <Button onClick={() => setCursor(null)}>Back to the oldest</Button>}
+              {data.next && <Button onClick={() => setCursor(data.next)}>Show later ones</Button>}
+            </nav>
+          )}
+        </Waits>
       ) : error ? (
         <LoadFailure error={error} retry={refresh} />
       ) : (

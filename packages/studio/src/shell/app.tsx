@@ -1,12 +1,9 @@
-// First, so that the token has left the address before the router reads it.
-import type { WaitList } from "@graph/server/internal";
 import "../api/token.ts";
 import "./shell.css";
 import { lazy, type ReactElement } from "react";
-import { useGet } from "../api/hooks.ts";
 import { isLocked } from "../api/token.ts";
 import { ChatPage } from "../chat/chat-page.tsx";
-import { InboxPage } from "../inbox/inbox-page.tsx";
+import { InboxPage, useWaits } from "../inbox/inbox-page.tsx";
 import { LibraryPage } from "../library/library-page.tsx";
 import { RunsPage } from "../run/runs-page.tsx";
 import { Notice } from "../ui/feedback.tsx";
@@ -18,11 +15,9 @@ import { SignIn } from "./sign-in.tsx";
 
 const RunPage = lazy(async () => ({ default: (await import("../run/run-page.tsx")).RunPage }));
 
-const POLL_MS = 2000;
-
 function Studio(): ReactElement {
   const [section = "graphs", id, view, runId] = useRoute();
-  const inbox = useGet<WaitList>("api/waits", POLL_MS);
+  const inbox = useWaits();
   const page = (): ReactElement => {
     if (section === "inbox") return <InboxPage {...inbox} />;
     if (section === "chat") return <ChatPage />;
@@ -35,7 +30,7 @@ function Studio(): ReactElement {
   };
   return (
     <div className="app">
-      <Navigation current={section} waiting={inbox.data?.waits.length ?? 0} />
+      <Navigation current={section} waits={inbox.data} />
       <main>
         {inbox.data && inbox.error && <Notice tone="warn">{inbox.error.message}</Notice>}
         <Boundary key={`${section} ${id}`}>{page()}</Boundary>

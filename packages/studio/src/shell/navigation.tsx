@@ -1,3 +1,4 @@
+import type { WaitList } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import logo from "../logo.svg";
 import { IconButton } from "../ui/controls.tsx";
@@ -12,7 +13,8 @@ const SECTIONS = [
   { section: "chat", label: "Chat", icon: "chat" },
 ] as const;
 
-export function Navigation({ current, waiting }: { current: string; waiting: number }): ReactElement {
+export function Navigation({ current, waits }: { current: string; waits?: WaitList }): ReactElement {
+  const waiting = waits?.waits.length && `${waits.waits.length}${waits.next ? "+" : ""}`;
   const isDark = useTheme() === "dark";
   return (
     <nav className="rail" aria-label="Studio">
@@ -21,7 +23,7 @@ export function Navigation({ current, waiting }: { current: string; waiting: num
         <a key={section} href={href(section)} aria-current={section === current ? "page" : undefined}>
           <Icon name={icon} size={19} />
           {label}
-          {section === "inbox" && waiting > 0 && <span className="rail-count">{waiting}</span>}
+          {section === "inbox" && Boolean(waiting) && <span className="rail-count">{waiting}</span>}
         </a>
       ))}
       <IconButton
