@@ -33,6 +33,7 @@ export default {
     // Loaded on Windows alone, by a `require` of its own.
     "packages/runtime": { ignoreDependencies: ["cross-spawn"] },
     "packages/codegen": { ignoreDependencies: ["@modelcontextprotocol/sdk"] },
+    "packages/formats": { entry: ["test/fixtures/**/*.mjs"] },
     "plugins/sqlite": { entry: ["test/{fixtures,processes}/**/*.mjs"] },
     "plugins/temporal": {
       entry: ["src/workflow/index.ts", "test/fixtures/**/*.mjs"],

@@ -7,6 +7,7 @@ import { createRuntime, load, memoryStore, run } from "@graph/runtime";
 import { build } from "esbuild";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { restoreProject } from "../../formats/test/release.ts";
 import { FILLED, project, ROOT } from "./project.ts";
 
 const app = project(FILLED, { isInstalled: true });
@@ -112,6 +113,7 @@ test("strict tsc refuses wrong inputs, misspelt results, unknown choices and sta
     "types.ts": TYPE_TESTS,
   });
   await app.compile(["stale.graph.yaml"], { out: "stale" });
+  restoreProject(app.at("of-0.1.0"));
   const {
     compilerOptions: { composite: _, rootDir: _root, outDir: _out, tsBuildInfoFile: _info, ...strict },
   } = setting("tsconfig.base.json");
@@ -121,7 +123,7 @@ test("strict tsc refuses wrong inputs, misspelt results, unknown choices and sta
   app.put({
     "tsconfig.json": JSON.stringify({
       compilerOptions,
-      include: ["types.ts", "generated", "samples", "tabs", "stale"],
+      include: ["types.ts", "generated", "samples", "tabs", "stale", "of-0.1.0/compiled"],
     }),
   });
 

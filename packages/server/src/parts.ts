@@ -8,7 +8,8 @@ import type { History } from "./runs/history.ts";
 export interface Parts {
   library: Library;
   gatekeeper: Gatekeeper;
-  components: ActiveComponents;
+  /** Only a server with Loop Designer has them. */
+  components: ActiveComponents | undefined;
   runtime: Runtime;
   extensions: RuntimeOptions;
   host: Host;

@@ -1,15 +1,12 @@
-import { formats as allFormats } from "@graph/formats";
-import { type LoopDesigner, loopDesigner, PRESETS } from "@graph/formats/loop-designer";
-import { createRuntime, load, memoryStore, type RuntimeOptions } from "@graph/runtime";
+import type { LoopDesigner } from "@graph/formats/loop-designer";
+import { createRuntime, memoryStore, type RuntimeOptions } from "@graph/runtime";
 import { checkOptions, GraphError } from "@graph/spec/errors";
-import type { JsonObject } from "@graph/spec/json";
-import type { Plan, ToolEntry } from "@graph/spec/plan";
 import { graphModels } from "./chat/models.ts";
 import { ActiveComponents } from "./folder/components.ts";
+import { formatsOf, plainPlanOf } from "./folder/designer.ts";
 import { Folder } from "./folder/folder.ts";
 import { Gatekeeper } from "./folder/gatekeeper.ts";
 import { Library } from "./folder/library.ts";
-import { SEARXNG } from "./folder/privileges.ts";
 import { MAX_BODY_BYTES, SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "./http/site.ts";
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
@@ -22,7 +19,7 @@ import { History } from "./runs/history.ts";
 export interface ServerOptions extends SiteOptions {
   /** The folder of graphs, which also keeps the token. Default: the working folder. */
   dir?: string;
-  /** Providers, tools, the store and so on. The server makes the runtime, and closes it. Default formats: all. */
+  /** Providers, tools, the store and so on. The server makes the runtime, and closes it. Default formats: all. Loop Designer's API comes with its format. */
   runtime?: RuntimeOptions;
   /** Lets a request add anything to a graph, which is to let it run anything on this machine. */
   allowCode?: boolean;
@@ -52,21 +49,6 @@ const OPTIONS = [
   "sweepSeconds",
 ];
 
-const plugin = (name: string, config: JsonObject): ToolEntry => ({
-  source: { kind: "plugin", config: { plugin: `@graph/plugin-${name}`, config }, dir: "." },
-});
-
-/** The executor's usual tools, less the one that writes: with that, a chat could write a graph that runs commands. */
-const READING_TOOLS = {
-  files: plugin("files", { root: "." }),
-  web: plugin("web-search", { searxng: SEARXNG }),
-};
-
-/** Its tools are those that every Loop Designer graph has on this server, whoever wrote the graph. */
-async function plainPlanOf(designer: LoopDesigner): Promise<Plan> {
-  return (await load((await designer.turn(PRESETS.offline)).graph)).plan;
-}
-
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
 export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   checkOptions("graphServer()", options, OPTIONS);
@@ -79,15 +61,13 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   } = options;
   if (!(maxBodyBytes > 0)) throw new GraphError("invalid-call", '"maxBodyBytes" must be a number above 0.');
   const warn = options.onWarning ?? ((): void => {});
-  const designer = options.designer ?? loopDesigner(allowCode ? {} : { tools: READING_TOOLS });
-  const { formats: given = allFormats, store = memoryStore() } = options.runtime ?? {};
-  const formats = given.map((format) => (format.name === designer.name ? designer : format));
-  if (!formats.includes(designer)) formats.push(designer);
+  const { formats, designer } = formatsOf(options.runtime?.formats, options);
+  const { store = memoryStore() } = options.runtime ?? {};
 
   const library = new Library(new Folder(options.dir ?? "."), formats);
   const extensions = { ...options.runtime, formats, store };
-  const gatekeeper = new Gatekeeper(library, allowCode, await plainPlanOf(designer));
-  const components = new ActiveComponents(library, designer, options.preset, warn);
+  const gatekeeper = new Gatekeeper(library, allowCode, designer && (await plainPlanOf(designer)));
+  const components = designer && new ActiveComponents(library, designer, options.preset, warn);
   const runtime = createRuntime(extensions);
   const host = runtime.host({ maxRuns, sweepSeconds, onWarning: warn, keepAlive: false });
   const parts: Parts = {
@@ -106,7 +86,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   try {
     const all = [...routes, ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: library.folder.root }, () => runtime.close());
-    await components.open();
+    await components?.open();
     return site;
   } catch (error) {
     await host.close();

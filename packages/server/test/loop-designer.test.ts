@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { loopDesigner, SAMPLES } from "@graph/formats/loop-designer";
 import { expect, test } from "vitest";
@@ -166,4 +166,22 @@ test("a graph of another format can be the active one", async () => {
     status: 409,
     body: { code: "run-paused", run: "a" },
   });
+});
+
+test("a server whose formats lack Loop Designer has none of its routes, samples or graphs", async () => {
+  const runtime = { formats: [] };
+  const { ok, send, dir } = await serve({}, { runtime });
+  expect(readdirSync(dir).filter((name) => !name.startsWith("."))).toEqual([]);
+  expect((await send("GET api/components")).status).toBe(404);
+  expect((await ok("POST api/validate", { text: JSON.stringify(document()) })).valid).toBe(false);
+  await ok("PUT api/files/echo.graph.yaml", {
+    revision: null,
+    text: "graph: 1\nnodes: { end: { type: output, value: Hi } }",
+  });
+  expect((await ok("POST api/runs", { path: "echo.graph.yaml", input: "x" })).output).toBe("Hi");
+  await ok("DELETE api/files/echo.graph.yaml");
+
+  await expect(serve({}, { runtime, preset: "offline" })).rejects.toThrow('"preset" is for Loop Designer');
+  const withDesigner = await serve({}, { runtime, designer: loopDesigner() });
+  expect((await withDesigner.send("GET api/components")).status).toBe(200);
 });

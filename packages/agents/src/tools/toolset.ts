@@ -25,7 +25,7 @@ const FACTORIES: Record<string, ToolFactory> = {
   spawn_new_agent: spawnNewAgent,
 };
 
-export type Toolset = Map<string, AgentTool & { needsApproval: boolean }>;
+export type Toolset = Map<string, AgentTool & { asksFirst: boolean }>;
 
 /** An agent's tools, by the names that its model sees. Of two with one name, the first is kept. */
 export async function toolsetOf(given: BuiltInContext, executables: Executables): Promise<Toolset> {
@@ -57,10 +57,10 @@ export async function toolsetOf(given: BuiltInContext, executables: Executables)
   for (const [at, tool] of found.entries()) {
     const program = agent.tools[at] as string;
     const names = [identityOf(program), tool?.name];
-    const needsApproval =
+    const asksFirst =
       typeof approved === "boolean" ? approved : approved.some((each) => names.includes(identityOf(each)));
-    if (needsApproval) guarded.push(program);
-    if (tool && !toolset.has(tool.name)) toolset.set(tool.name, { ...tool, needsApproval });
+    if (asksFirst) guarded.push(program);
+    if (tool && !toolset.has(tool.name)) toolset.set(tool.name, { ...tool, asksFirst });
   }
   // If a program could not describe itself, its name is unknown and the list cannot be checked.
   if (Array.isArray(approved) && found.every(Boolean))

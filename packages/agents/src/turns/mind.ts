@@ -138,9 +138,9 @@ export class Mind {
   }
 
   #graphFor(toolset: Toolset, constraint: Instructions["constraint"]): Graph {
-    const tools = [...toolset].map(([name, { needsApproval }]): [string, ToolEntry] => [
+    const tools = [...toolset].map(([name, { asksFirst }]): [string, ToolEntry] => [
       name,
-      { source: { kind: "agent", config: {}, dir: "." }, ...(needsApproval && { approve: true }) },
+      { source: { kind: "agent", config: {}, dir: "." }, ...(asksFirst && { approve: true }) },
     ]);
     const key = JSON.stringify([tools, constraint]);
     if (this.#last?.key !== key)

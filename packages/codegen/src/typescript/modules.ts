@@ -104,7 +104,7 @@ export function graphModule(path: string, all: readonly Implementation[], input:
   return [
     header(input) + sortedImports(imports),
     `export type * from ${quote(types)};\n`,
-    `const plan: Plan = ${literal(plan as unknown as Json)};\n`,
+    `const plan: Plan = ${literal({ ...plan, ...(plan.store && { store: plan.store }) } as unknown as Json)};\n`,
     `${docComment(plan.description)}export const graph: Graph<Input, Output, Types> = ${block("{", members, "};")}\n`,
     "export default graph;\n",
   ].join("\n");

@@ -25,10 +25,10 @@ export function notAllowed(reasons: readonly string[]): HttpError {
 export class Gatekeeper {
   readonly allowsCode: boolean;
   readonly #library: Library;
-  readonly #designed: Plan;
+  readonly #designed: Plan | undefined;
   #lastSave: Promise<unknown> = Promise.resolve();
 
-  constructor(library: Library, allowsCode: boolean, designed: Plan) {
+  constructor(library: Library, allowsCode: boolean, designed: Plan | undefined) {
     this.#library = library;
     this.allowsCode = allowsCode;
     this.#designed = designed;
@@ -144,7 +144,8 @@ export class Gatekeeper {
     if (!graph || this.allowsCode) return [];
     const { folder } = this.#library;
     const holds = (...path: string[]): boolean => folder.holds(folder.absolute(graph.dir ?? ".", ...path));
-    const offered = graph.plan.format === this.#designed.format ? Object.values(this.#designed.tools) : [];
+    const designed = this.#designed;
+    const offered = designed && graph.plan.format === designed.format ? Object.values(designed.tools) : [];
     return privilegesOf(graph.plan, { holds, offered });
   }
 }

@@ -5,7 +5,7 @@ import { nearest } from "@graph/spec/internal";
 import type { Json } from "@graph/spec/json";
 import { speakersOf } from "../chat/speakers.ts";
 import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
-import { documentIn, documentText } from "../folder/components.ts";
+import { type ActiveComponents, documentIn, documentText } from "../folder/components.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
 import { about, anyObject, listOf, oneOf, open, text } from "../http/schema.ts";
@@ -64,7 +64,7 @@ function refuseLostKeys(body: object): void {
   }
 }
 
-export async function componentsOf({ components }: Parts): Promise<Components> {
+export async function componentsOf(components: ActiveComponents): Promise<Components> {
   return {
     slots: components.slots(),
     presets: PRESETS,
@@ -89,6 +89,7 @@ function parseSaved(sent: string): Json {
 
 export function designerRoutes(parts: Parts): Route[] {
   const { components, gatekeeper, library, runtime, history } = parts;
+  if (!components) return [];
   const saved = async (id: string): Promise<Inspection> =>
     (await components.document(id)) ??
     Promise.reject(new GraphError("unknown-graph", `unknown graph '${id}'`));
@@ -98,7 +99,7 @@ export function designerRoutes(parts: Parts): Route[] {
       path: "/api/components",
       summary: "The slots, presets, primitives and Loop Designer graphs",
       gives: { json: COMPONENTS },
-      handle: () => componentsOf(parts),
+      handle: () => componentsOf(components),
     }),
     route({
       method: "post",
@@ -106,7 +107,7 @@ export function designerRoutes(parts: Parts): Route[] {
       summary: "Activate a preset, one slot's alias, or a loop with its graph",
       body: open({ preset: text, slot: text, alias: text, loop: text, graph_id: text }),
       gives: { json: COMPONENTS },
-      handle: ({ body }) => components.activate(body).then(() => componentsOf(parts)),
+      handle: ({ body }) => components.activate(body).then(() => componentsOf(components)),
     }),
     route({
       method: "get",

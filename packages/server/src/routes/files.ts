@@ -78,7 +78,7 @@ export function fileRoutes(parts: Parts): Route[] {
       async handle({ param, query }) {
         const { id } = await library.row(await library.get(param));
         await gatekeeper.save(param, undefined, query.revision);
-        components.forget(param, id);
+        components?.forget(param, id);
         return { files: await library.rows() };
       },
     }),
@@ -125,7 +125,7 @@ export function fileRoutes(parts: Parts): Route[] {
           ),
           tools: (extensions.tools ?? []).map(({ name, description }) => ({ name, description })),
           plugins: PLUGINS,
-          components: await componentsOf(parts),
+          components: components && (await componentsOf(components)),
           limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.maxRuns },
         };
       },

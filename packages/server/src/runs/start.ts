@@ -24,11 +24,11 @@ export async function startRun(
   if (given.model?.includes("${") && !gatekeeper.allowsCode)
     throw notAllowed(['"model" reads the environment']);
   const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
-  const isDesigned = graph.plan.format === components.designer.name;
+  const isDesigned = components !== undefined && graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
   const run = await host.start(graph, input, options);
   const path = isDesigned && graph.file && library.folder.relative(graph.file);
-  if (path && library.folder.stamp(path) !== "") components.lastRuns.set(path, run.id);
+  if (path && library.folder.stamp(path) !== "") components?.lastRuns.set(path, run.id);
   return run;
 }
 

@@ -3,7 +3,6 @@ import { Place } from "@graph/spec/internal";
 import type { Json } from "@graph/spec/json";
 import type { Config, Model, Retriever } from "../model.ts";
 import { DEFAULTS, entryAt, type Kind, Models, PROVIDERS, type Written } from "./models.ts";
-import type { Reading } from "./parts.ts";
 import { type ChainShape, CONFIG, type RetrieverShape, readLeniently, type StoreShape } from "./shape.ts";
 
 /** Applications keep settings of their own in this file, so keys that are not known earn no warning. */
@@ -73,7 +72,7 @@ export function modelOf(
   shape: ChainShape,
   entry: Json | undefined,
   place: Place,
-  { config: { chat }, models }: Reading,
+  { config: { chat }, models }: { config: Config; models: Models },
 ): Model {
   const { provider, llm: name, temperature = chat.temperature } = shape;
   if (provider !== undefined && !PROVIDERS.includes(provider)) {
