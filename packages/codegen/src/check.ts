@@ -28,7 +28,7 @@ export async function checkGraph(text: string, options: { file: string; read: Re
     };
   });
   const { plan, diagnostics } = await check(text, { ...options, formats: [...imported, native] });
-  // That advice is being taken.
+  // Leave out the advice to compile the graph, since that is what is happening.
   const shown = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
   if (!plan) throw new InvalidGraphError(shown);
   return { plan, ...kept, diagnostics: shown };

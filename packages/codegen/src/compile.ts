@@ -51,7 +51,7 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
     diagnostics: own = [],
   } = await (await load())({ ...graph, source, existing, options: { ...options, out } });
   checkPaths(files.map(({ path }) => path));
-  // A file that is about to be written is not missing.
+  // A warning that a file is missing is dropped if this compile writes that file.
   const isComing = ({ code, message, file: naming }: Diagnostic): boolean => {
     const named = code === "missing-file" && /"(.+?)"/.exec(message)?.[1];
     const path = named && relative(out, join(dirname(naming), named));

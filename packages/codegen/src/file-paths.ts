@@ -5,8 +5,8 @@ export function staysInside(path: string): boolean {
   return !/[\\:\p{Cc}]/u.test(path) && path.split("/").every((part) => !/^\.{0,2}$/.test(part));
 }
 
-/** As a file system that ignores case and accents' spellings sees a name. */
-export const folded = (path: string): string => path.normalize("NFC").toLowerCase();
+/** A path as it is compared by a file system that ignores case and Unicode normalisation. */
+export const caseFolded = (path: string): string => path.normalize("NFC").toLowerCase();
 
 /** Refuses a set of files that could not all be inside one folder. */
 export function checkPaths(paths: readonly string[]): void {
@@ -17,8 +17,8 @@ export function checkPaths(paths: readonly string[]): void {
         "invalid-path",
         `"${path}" is not inside the output folder, so nothing was written.`,
       );
-    if (seen.has(folded(path)))
+    if (seen.has(caseFolded(path)))
       throw new GraphError("invalid-path", `Two files would both be "${path}". Rename what one comes from.`);
-    seen.add(folded(path));
+    seen.add(caseFolded(path));
   }
 }

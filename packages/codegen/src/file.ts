@@ -3,9 +3,9 @@ export interface OutputFile {
   /** From the output folder, with forward slashes. */
   path: string;
   content: string;
-  /** A generated file follows the graph. A stub is written once, and is then the user's. */
+  /** A generated file is written again by every compile. A stub is written once, and is then the user's. */
   kind: "generated" | "stub";
-  /** Of a stub: its content was made from the file that is there, and takes its place. */
+  /** Only for a stub: its content is the existing file with additions, and replaces that file. */
   revises?: boolean;
 }
 

@@ -1,4 +1,4 @@
-import { folded } from "./file-paths.ts";
+import { caseFolded } from "./file-paths.ts";
 
 const LONGEST = 60;
 /** Windows has no files of these names, whatever their extension. */
@@ -11,11 +11,11 @@ function wordsOf(text: string): string[] {
   return shortened(text.normalize("NFKC")).match(/[^\P{XID_Continue}\p{Pc}\p{Po}\p{Cf}]+/gu) ?? [];
 }
 
-const startable = (name: string): string => (/^\p{XID_Start}/u.test(name) ? name : `_${name}`);
+const withValidStart = (name: string): string => (/^\p{XID_Start}/u.test(name) ? name : `_${name}`);
 const capital = (word: string): string => word.replace(/^[a-z]/, (letter) => letter.toUpperCase());
 
 export const pascalCase = (text: string): string =>
-  startable(wordsOf(text).map(capital).join("") || "Unnamed");
+  withValidStart(wordsOf(text).map(capital).join("") || "Unnamed");
 export const camelCase = (text: string): string =>
   pascalCase(text).replace(/^[A-Z]+/, (letters) => letters.toLowerCase());
 
@@ -35,7 +35,7 @@ export class Names {
   /** Names of files need `ignoresCase`. */
   constructor(reserved: Iterable<string> = [], { separator = "", ignoresCase = false } = {}) {
     this.#separator = separator;
-    this.#key = ignoresCase ? folded : (name) => name;
+    this.#key = ignoresCase ? caseFolded : (name) => name;
     this.#taken = new Set([...reserved].map(this.#key));
   }
 

@@ -26,37 +26,40 @@ const KNOWN = [
 ];
 const NEEDS_ARGUMENTS = ["Optional", "Union", "Literal"];
 
-/** Imports what it names only once the whole type is known to be sound. */
-type Written = (module: PythonModule) => string;
+/**
+ * Writes a type, and adds its imports. It is called only once the whole type has been read, so an invalid one adds
+ * none.
+ */
+type TypeWriter = (module: PythonModule) => string;
 
 /** Reads a type from its tokens. Nothing of its text is copied, so a type can hold no code. */
 class TypeReader {
   readonly #tokens: string[];
   /** Whether some part became `Any`. */
-  isLoose = false;
+  hasUnknownPart = false;
 
   constructor(text: string) {
     this.#tokens = text.match(/"[^"]*"|'[^']*'|-?[\p{L}\p{N}_.]+|\S/gu) ?? [];
   }
 
-  read(): Written {
+  read(): TypeWriter {
     const type = this.#union();
     return this.#tokens.length === 0 ? type : this.#any();
   }
 
-  #union(): Written {
+  #union(): TypeWriter {
     const first = this.#single();
     if (!this.#take("|")) return first;
     const rest = this.#union();
     return (module) => [...new Set([first(module), rest(module)])].join(" | ");
   }
 
-  #single(): Written {
+  #single(): TypeWriter {
     const word = this.#tokens.shift()?.split(".").at(-1) ?? "";
     const known =
       KNOWN.find(([name]) => name === word) ??
       KNOWN.find(([name]) => name.toLowerCase() === word.toLowerCase());
-    const args: Written[] = [];
+    const args: TypeWriter[] = [];
     if (this.#take("[")) {
       do args.push(this.#argument(known?.[0] ?? "", args.length));
       while (this.#take(","));
@@ -73,7 +76,7 @@ class TypeReader {
     };
   }
 
-  #argument(of: string, position: number): Written {
+  #argument(of: string, position: number): TypeWriter {
     if (/^tuple$/i.test(of) && position === 1 && this.#tokens[1] === "]" && this.#take("..."))
       return () => "...";
     const [token = ""] = this.#tokens;
@@ -87,16 +90,16 @@ class TypeReader {
     return this.#tokens[0] === token && this.#tokens.shift() !== undefined;
   }
 
-  #any(): Written {
-    this.isLoose = true;
+  #any(): TypeWriter {
+    this.hasUnknownPart = true;
     return (module) => module.library("typing", "Any");
   }
 }
 
-/** A type of the graph's file as Python. `isLoose` says that `Any` stands for a part that is not known. */
-export function annotationOf(type: string, module: PythonModule): { code: string; isLoose: boolean } {
+/** A type from the graph's file as Python. `hasUnknownPart` says that `Any` stands for a part that is not known. */
+export function annotationOf(type: string, module: PythonModule): { code: string; hasUnknownPart: boolean } {
   const reader = new TypeReader(type);
-  return { code: reader.read()(module), isLoose: reader.isLoose };
+  return { code: reader.read()(module), hasUnknownPart: reader.hasUnknownPart };
 }
 
 /** As an attribute with a value, one of these would hide the type for the lines after it. */

@@ -1,11 +1,11 @@
 import type { Diagnostic } from "@graph/spec";
 import { join } from "pathe";
+import { missingExportWarning } from "../edited-files.ts";
 import type { OutputFile } from "../file.ts";
-import { lackWarning } from "../lacking.ts";
 import type { TargetInput } from "../target.ts";
 import type { Layout } from "./layout.ts";
-import { stateSource } from "./preservation.ts";
 import { appended, mayDefine } from "./source.ts";
+import { stateSource } from "./state-file.ts";
 import { type Stub, stubModule, stubsOf } from "./stubs.ts";
 
 function describe(stubs: readonly Stub[]): string {
@@ -37,7 +37,7 @@ export async function handwrittenFiles(
     }
     files.push({ path, content: stubModule(all).render(describe(all)), kind: "stub" });
     for (const { role, name } of lacking)
-      diagnostics.push(lackWarning(join(out, path), text ?? "", role, name));
+      diagnostics.push(missingExportWarning(join(out, path), text ?? "", role, name));
   }
   return { files, diagnostics };
 }

@@ -1,20 +1,20 @@
 import type { Agent, UserCode } from "@graph/formats/spec/graphforge";
 import { GraphError } from "@graph/spec/errors";
-import { Folder, type Place } from "./folder.ts";
+import { type ModuleLocation, PythonPackage } from "./package.ts";
 import { BUILT_INS, LIBRARIES, OF_LANGGRAPH } from "./reserved.ts";
 import type { SupportModule } from "./support/index.ts";
-import { identifier, type Scope, scope } from "./syntax.ts";
+import { type Identifiers, identifier, identifiers } from "./syntax.ts";
 
 export type Role = "state" | "node" | "chain" | "tool" | "router" | "reducer";
 
 /** Where one function, chain or class is written. */
-export interface Definition extends Place {
+export interface Definition extends ModuleLocation {
   name: string;
   role: Role;
 }
 
 /** The folder of `source_dir`. If Python cannot import it by that name, its content is imported without a prefix. */
-export function rootFolder({ sourceDir }: Agent): Folder {
+export function rootFolder({ sourceDir }: Agent): PythonPackage {
   const parts = sourceDir.split("/").filter((part) => part !== "" && part !== ".");
   if (sourceDir.startsWith("/") || parts.some((part) => /^[. ]+$|[:\\\p{Cc}]/u.test(part)))
     throw new GraphError(
@@ -26,10 +26,15 @@ export function rootFolder({ sourceDir }: Agent): Folder {
     parts.length > 0 &&
     parts.every((part) => identifier(part) === part) &&
     !LIBRARIES.includes(parts[0] as string);
-  return isImportable ? new Folder(path, `${parts.join(".")}.`) : new Folder(path, "", LIBRARIES);
+  return isImportable
+    ? new PythonPackage(path, `${parts.join(".")}.`)
+    : new PythonPackage(path, "", LIBRARIES);
 }
 
-/** These cannot be given safe names, since the user's code and stored threads go by them. */
+/**
+ * Refuses names that LangGraph reserves. They cannot be changed silently, since the user's code and stored threads
+ * use them.
+ */
 function checkNames({ state, nodes, file }: Agent): void {
   for (const [what, parts] of [
     ["field", state.fields],
@@ -47,24 +52,25 @@ function checkNames({ state, nodes, file }: Agent): void {
 /** The files and names of one agent. They are all given out here, so that no two are the same. */
 export class Layout {
   readonly agent: Agent;
-  readonly folder: Folder;
+  readonly folder: PythonPackage;
   readonly root: Layout;
-  /** The modules that follow the graph. */
-  readonly generated: Record<"graph" | "settings" | "retriever" | "main" | "history", Place>;
+  /** The modules that every compile writes again. */
+  readonly generated: Record<"graph" | "settings" | "retriever" | "main" | "history", ModuleLocation>;
   readonly state: Definition;
   /** By node. Two references to one file share a layout. */
   readonly children = new Map<string, Layout>();
   readonly #definitions = new Map<string, Definition>();
-  readonly #scopes = new Map<string, Scope>();
+  readonly #scopes = new Map<string, Identifiers>();
 
-  constructor(agent: Agent, folder: Folder, root?: Layout) {
+  constructor(agent: Agent, folder: PythonPackage, root?: Layout) {
     checkNames(agent);
     this.agent = agent;
     this.folder = folder;
     this.root = root ?? this;
     const graphs = folder.folder("graphs");
-    // Under keys that no `module` can be, so one with the same name gets another file.
-    const own = (within: Folder, name: string): Place => within.module(name, `/${name}`);
+    // The slash keeps these keys apart from those of the user's modules, so a module with the same name gets another
+    // file.
+    const own = (within: PythonPackage, name: string): ModuleLocation => within.module(name, `/${name}`);
     this.generated = {
       graph: own(graphs, "graph"),
       settings: own(graphs, "settings"),
@@ -96,12 +102,12 @@ export class Layout {
   }
 
   /** One of the helper modules, which the whole project shares. */
-  support(name: SupportModule): Place {
+  support(name: SupportModule): ModuleLocation {
     return this.root.folder.folder("support", "/support").module(name);
   }
 
   /** The `__init__.py` that lists the agent's chains or tools. */
-  exports(name: "chains" | "tools"): Place {
+  exports(name: "chains" | "tools"): ModuleLocation {
     return this.folder.folder("graphs").folder(name).init;
   }
 
@@ -125,11 +131,14 @@ export class Layout {
         // "a-b" and "a b" have the same default module, and still get a file each.
         const stem = identifier(code.name);
         const isDefault = stem === identifier(name) && code.module === `graphs.${role}s.${code.name}`;
-        const apart = isDefault && defaults.has(code.module) ? `/${name}` : "";
+        const keySuffix = isDefault && defaults.has(code.module) ? `/${name}` : "";
         if (isDefault) defaults.add(code.module);
         // Only a plain function can serve several nodes: any other definition has its owner's settings.
         const isShared = "kind" in owner && owner.kind !== "supervisor";
-        this.#definitions.set(`${role} of ${name}`, this.#define(role, code, isShared ? "" : name, apart));
+        this.#definitions.set(
+          `${role} of ${name}`,
+          this.#define(role, code, isShared ? "" : name, keySuffix),
+        );
       }
     }
     const plain = (role: Role, code: UserCode): void =>
@@ -138,12 +147,14 @@ export class Layout {
     for (const { reducer } of state.fields) if (typeof reducer !== "string") plain("reducer", reducer);
   }
 
-  #define(role: Role, code: Pick<UserCode, "module" | "name">, owner = "", apart = ""): Definition {
+  #define(role: Role, code: Pick<UserCode, "module" | "name">, owner = "", keySuffix = ""): Definition {
     const parts = code.module.split(".");
     const last = parts.pop() as string;
-    const place = parts.reduce((folder, part) => folder.folder(part), this.folder).module(last, last + apart);
+    const place = parts
+      .reduce((folder, part) => folder.folder(part), this.folder)
+      .module(last, last + keySuffix);
     const key = JSON.stringify([role, place.path, code.name, owner]);
-    const names = this.#scopes.get(place.path) ?? scope(BUILT_INS);
+    const names = this.#scopes.get(place.path) ?? identifiers(BUILT_INS);
     this.#scopes.set(place.path, names);
     const definition = this.#definitions.get(key) ?? { ...place, role, name: names.claim(code.name) };
     this.#definitions.set(key, definition);

@@ -1,6 +1,6 @@
 import { GENERATED_MARK } from "../file.ts";
 import { BUILT_INS } from "./reserved.ts";
-import { bracketed, docstring, type Scope, scope } from "./syntax.ts";
+import { bracketed, docstring, type Identifiers, identifiers } from "./syntax.ts";
 
 /** A name in a module of the project, which is given by its dotted path. */
 export interface Export {
@@ -14,7 +14,7 @@ const STANDARD = ["collections.abc", "datetime", "operator", "typing"];
 /** One Python file while it is being written. An import never hides a name that the file defines. */
 export class PythonModule {
   readonly #path: string;
-  readonly #names: Scope;
+  readonly #names: Identifiers;
   readonly #aliases = new Map<string, string>();
   /** The standard library, other packages and the project, each by module. */
   readonly #groups = [0, 1, 2].map(() => new Map<string, string[]>());
@@ -22,7 +22,7 @@ export class PythonModule {
 
   constructor(path: string, defined: Iterable<string> = []) {
     this.#path = path;
-    this.#names = scope([...BUILT_INS, ...defined]);
+    this.#names = identifiers([...BUILT_INS, ...defined]);
   }
 
   /** Imports from a library, and gives the name to use. */
@@ -61,7 +61,7 @@ export class PythonModule {
     this.#aliases.set(key, alias);
     const group = this.#groups[rank] as Map<string, string[]>;
     const entry = alias === name ? name : `${name} as ${alias}`;
-    if (!group.get(module)?.push(entry)) group.set(module, [entry]);
+    group.set(module, [...(group.get(module) ?? []), entry]);
     return alias;
   }
 }

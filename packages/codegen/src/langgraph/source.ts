@@ -1,4 +1,4 @@
-import { inLineEndsOf, isCaptured, literally } from "../lacking.ts";
+import { escapeRegExp, isCaptured, withLineEndsOf } from "../edited-files.ts";
 import type { PythonModule } from "./module.ts";
 
 // Reads and extends Python files that people have edited. It goes by lines, and changes none that is there.
@@ -28,7 +28,10 @@ const BINDINGS = [
 const bindsIn = (code: string, name: string): boolean =>
   isCaptured(name, code.replace(/(?<![^\s,(])[^\s,(]+\s+as\s/g, ""), BINDINGS);
 
-/** Errs towards yes, as under `try` or after `import *`: a stub that is added would hide the user's definition. */
+/**
+ * Whether the module may define the name. In doubt, as under `try` or after `import *`, the answer is yes, since an
+ * added stub would hide the user's definition.
+ */
 export function mayDefine(source: string, name: string): boolean {
   const unindented = codeOf(source).replace(/^[ \t]+(?=(async|def|from)\s)/gm, "");
   return /^from\s+\S+\s+import\s+\*/m.test(unindented) || bindsIn(unindented, name);
@@ -46,13 +49,13 @@ export function withImports(source: string, module: PythonModule): string {
     return missing.length > 0 ? `${head} import ${missing.join(", ")}\n` : [];
   });
   const at = /^(?!from\s+__future__)[\p{L}_@]/mu.exec(codeOf(source))?.index ?? source.length;
-  return source.slice(0, at) + inLineEndsOf(source, lacking.join("")) + source.slice(at);
+  return source.slice(0, at) + withLineEndsOf(source, lacking.join("")) + source.slice(at);
 }
 
 /** Adds the blocks of `module` at the end, and their imports. */
 export function appended(source: string, module: PythonModule): string {
   const gap = source.trim() === "" ? "" : `${source.endsWith("\n") ? "" : "\n"}\n\n`;
-  return withImports(source + inLineEndsOf(source, `${gap}${module.blocks.join("\n\n\n")}\n`), module);
+  return withImports(source + withLineEndsOf(source, `${gap}${module.blocks.join("\n\n\n")}\n`), module);
 }
 
 /** A top-level statement that starts with `head`, up to the end of its last line of code. */
@@ -69,5 +72,6 @@ export function statementOf(
   return { code: code.slice(start, end), start, end };
 }
 
-export const classNamed = (name: string): RegExp => new RegExp(`^class\\s+${literally(name)}\\s*[(:]`, "m");
-export const assignmentTo = (name: string): RegExp => new RegExp(`^${literally(name)}\\s*=`, "m");
+export const classNamed = (name: string): RegExp =>
+  new RegExp(`^class\\s+${escapeRegExp(name)}\\s*[(:]`, "m");
+export const assignmentTo = (name: string): RegExp => new RegExp(`^${escapeRegExp(name)}\\s*=`, "m");

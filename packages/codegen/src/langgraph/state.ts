@@ -43,11 +43,11 @@ export function fieldLine(field: Field, layout: Layout, module: PythonModule, is
       "invalid-name",
       `Pydantic cannot have a field named ${str(field.name)}. Rename it in ${layout.agent.file}, or use "state_type: typeddict".`,
     );
-  const { code, isLoose } = annotationOf(field.pythonType, module);
+  const { code, hasUnknownPart } = annotationOf(field.pythonType, module);
   const reducer = reducerOf(field, layout, module);
   const type = reducer ? `${module.library("typing", "Annotated")}[${code}, ${reducer}]` : code;
   const value = isPydantic && `${module.library("pydantic", "Field")}(${defaultOf(field)})`;
-  const note = isLoose ? `  # The graph says ${str(field.pythonType)}.` : "";
+  const note = hasUnknownPart ? `  # The graph says ${str(field.pythonType)}.` : "";
   if (isClass) return `${field.name}: ${type}${value ? ` = ${value}` : ""}${note}`;
   return `${str(field.name)}: ${value ? `(${type}, ${value})` : type},${note}`;
 }

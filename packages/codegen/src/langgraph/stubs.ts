@@ -11,7 +11,7 @@ export interface Stub extends Definition {
   write(module: PythonModule): string;
 }
 
-type Coded = Extract<Node, { code: unknown }>;
+type NodeWithCode = Extract<Node, { code: unknown }>;
 
 const define = (head: string, about: string, body: string[]): string =>
   `${head}:\n${indent([docstring(about), ...body].join("\n"))}`;
@@ -40,7 +40,7 @@ class StubWriter {
     );
   }
 
-  node(node: Coded, own: Definition, module: PythonModule): string {
+  node(node: NodeWithCode, own: Definition, module: PythonModule): string {
     const isAsync = node.kind !== "review" && node.isAsync;
     const key = this.#workers.get(node.name);
     const state = key === undefined ? this.#state(own, module) : "dict";
@@ -150,7 +150,7 @@ export function stubsOf(layout: Layout): Map<string, Stub[]> {
     if (seen.has(own)) return;
     seen.add(own);
     const stub: Stub = { ...own, owner, write: (module) => write(own, module) };
-    if (!files.get(own.path)?.push(stub)) files.set(own.path, [stub]);
+    files.set(own.path, [...(files.get(own.path) ?? []), stub]);
   };
   for (const { name, reducer } of state.fields)
     if (typeof reducer !== "string")

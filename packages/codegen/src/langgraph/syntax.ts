@@ -62,11 +62,11 @@ export function identifier(name: string): string {
 }
 
 /** Gives identifiers, each of them once. */
-export function scope(reserved: Iterable<string>, ignoresCase = false): Scope {
+export function identifiers(reserved: Iterable<string>, ignoresCase = false): Identifiers {
   const names = new Names(reserved, { separator: "_", ignoresCase });
   return { claim: (wanted) => names.take(identifier(wanted)) };
 }
 
-export interface Scope {
+export interface Identifiers {
   claim(wanted: string): string;
 }

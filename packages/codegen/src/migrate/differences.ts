@@ -1,4 +1,4 @@
-import { literally } from "../lacking.ts";
+import { escapeRegExp } from "../edited-files.ts";
 import type { Outline, Part } from "../manifest.ts";
 
 export interface Difference {
@@ -46,7 +46,7 @@ export function differences(before: Outline, after: Outline): Difference[] {
 
 /** Whether code has the name as a key, an attribute or a string. A bare word is more likely something else. */
 export function mentions(code: string, name: string): boolean {
-  const word = literally(name);
+  const word = escapeRegExp(name);
   const end = "(?![\\p{L}\\p{N}_])";
   const forms = [`["'\`]${word}["'\`]`, `\\.${word}${end}`, `[{,]\\s*${word}\\s*[:,}=]`];
   return new RegExp(forms.join("|"), "u").test(code.replace(/^(from|import) .*/gm, ""));

@@ -6,7 +6,7 @@ import { MANIFEST_FILE, type ManifestEntry, parseManifest, type TargetName } fro
 import type { CompileOptions } from "../target.ts";
 import { applyEdits } from "../writer/apply.ts";
 import { type Change, findEdits } from "../writer/changes.ts";
-import { Folder } from "../writer/disk.ts";
+import { OutputFolder } from "../writer/disk.ts";
 import { write } from "../writer/write.ts";
 import { type Difference, differences, mentions } from "./differences.ts";
 import { checkpointedThreads, isAffected, type StoredThread } from "./threads.ts";
@@ -37,7 +37,7 @@ export interface Migration {
 export async function migrate(text: string, options: MigrateOptions): Promise<Migration> {
   checkOptions("migrate()", options, ["file", "read", "target", "out", "apply", "threads", "checkpoints"]);
   const { file, read, target = "ts", out = defaultOut(target) } = options;
-  const folder = new Folder(out);
+  const folder = new OutputFolder(out);
   const last = lastCompile(folder, file, target);
   const again = { ...last.options, file, read, target, out };
   const extended = await compile(text, { ...again, extend: true });
@@ -71,7 +71,7 @@ export async function migrate(text: string, options: MigrateOptions): Promise<Mi
   return { out, changes, additions, isCompiled, unused };
 }
 
-function lastCompile(folder: Folder, file: string, target: TargetName): ManifestEntry {
+function lastCompile(folder: OutputFolder, file: string, target: TargetName): ManifestEntry {
   const out = folder.root;
   const source = relative(out, file);
   const { graphs } = parseManifest(folder.text(MANIFEST_FILE), join(out, MANIFEST_FILE));
@@ -84,7 +84,7 @@ function lastCompile(folder: Folder, file: string, target: TargetName): Manifest
 }
 
 /** The text of the hand-written code that either compile knows, and that is there. */
-function handwritten(folder: Folder, last: ManifestEntry, { files }: Compiled): Map<string, string> {
+function handwritten(folder: OutputFolder, last: ManifestEntry, { files }: Compiled): Map<string, string> {
   const known = [...last.state, ...last.nodes].flatMap((part) => part.files);
   const stubs = files.flatMap(({ path, kind }) => (kind === "stub" && /\.(py|ts)$/.test(path) ? path : []));
   const texts = new Map<string, string>();

@@ -55,7 +55,7 @@ export async function checkpointedThreads(path: string): Promise<StoredThread[]>
       const next = channels.flatMap((name) =>
         name.startsWith(TRIGGER) ? prefix + name.slice(TRIGGER.length) : [],
       );
-      // One that has finished is never read again.
+      // The checkpoint of a sub-agent that has finished is never read again.
       if (prefix !== "" && !thread.next.includes(prefix.slice(0, -1))) continue;
       thread.next.push(...next);
       thread.fields.push(...channels.flatMap((name) => (name.startsWith(TRIGGER) ? [] : prefix + name)));

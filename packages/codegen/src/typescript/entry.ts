@@ -1,6 +1,6 @@
 import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { TargetInput } from "../target.ts";
-import { DEFAULT_RUNTIME, sibling, sortedImports } from "./imports.ts";
+import { DEFAULT_RUNTIME, siblingPackage, sortedImports } from "./imports.ts";
 import { graphsOf, header, importOf } from "./modules.ts";
 
 const PROVIDERS = ["anthropic", "groq", "ollama", "openai", "openaiCompatible"];
@@ -36,8 +36,8 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
     ...(hasWaits ? [importOf(["createInterface"], "node:readline")] : []),
     importOf(["parseArgs"], "node:util"),
     importOf(["createRuntime", "type RunEvent"], options.runtime ?? DEFAULT_RUNTIME),
-    ...(callsModels ? [importOf(PROVIDERS, sibling(options, "providers"))] : []),
-    ...(hasMcp ? [importOf(["mcp"], sibling(options, "mcp"))] : []),
+    ...(callsModels ? [importOf(PROVIDERS, siblingPackage(options, "providers"))] : []),
+    ...(hasMcp ? [importOf(["mcp"], siblingPackage(options, "mcp"))] : []),
     importOf(["graph"], `./graph.${options.importExtension ?? "js"}`),
   ]);
   const extensions = [

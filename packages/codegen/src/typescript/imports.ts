@@ -3,8 +3,11 @@ import type { CompileOptions } from "../target.ts";
 
 export const DEFAULT_RUNTIME = "@graph/runtime";
 
-/** The name of another of Graph's packages: beside a runtime that is one of several, or else inside it. */
-export function sibling({ runtime = DEFAULT_RUNTIME }: CompileOptions, name: string): string {
+/**
+ * The name to import another of Graph's packages by: `@graph/mcp` beside `@graph/runtime`, or `@graph/toolkit/mcp`
+ * inside `@graph/toolkit`.
+ */
+export function siblingPackage({ runtime = DEFAULT_RUNTIME }: CompileOptions, name: string): string {
   return `${runtime.replace(/\/runtime(\/bare)?$|\/bare$/, "")}/${name}`;
 }
 

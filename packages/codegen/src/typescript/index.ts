@@ -5,12 +5,12 @@ import { flowchart } from "../flowchart.ts";
 import type { Target } from "../target.ts";
 import { entryScript } from "./entry.ts";
 import { addAgent } from "./graphforge.ts";
+import { findImplementations } from "./implementations.ts";
 import { DEFAULT_RUNTIME } from "./imports.ts";
+import { Inventory, rootScope } from "./inventory.ts";
 import { graphModule, importDeclaration, typesModule } from "./modules.ts";
-import { place } from "./place.ts";
-import { rootScope, Sheet } from "./sheet.ts";
 import { stubs } from "./stubs.ts";
-import { Version1 } from "./version1.ts";
+import { Version1Collector } from "./version1.ts";
 
 export const typescript: Target = async (input) => {
   const { plan, agent, checked, options } = input;
@@ -23,22 +23,23 @@ export const typescript: Target = async (input) => {
   if (importExtension !== "js" && importExtension !== "ts")
     throw new GraphError("invalid-call", `The import extension must be js or ts, not "${importExtension}".`);
 
-  const sheet = Sheet.filled((empty) => {
+  const inventory = Inventory.filled((empty) => {
     const root = rootScope(plan.name);
     if (agent) addAgent(empty, agent, root);
-    else if (checked) new Version1(empty, checked.graph, checked.types()).addGraph(checked.graph, root);
+    else if (checked)
+      new Version1Collector(empty, checked.graph, checked.types()).addGraph(checked.graph, root);
   });
   const scope = rootScope(plan.name);
-  const implementations = await place(sheet.needs, input);
+  const implementations = await findImplementations(inventory.needs, input);
 
   const at = (name: string): string => `${scope.folder}/${name}`;
   const fromPage = (file: string): string =>
     file.startsWith(at("")) ? file.slice(at("").length) : relative(join(out, scope.folder), join(out, file));
-  const rows = sheet.nodes.map((node) => ({ ...node, files: node.files.map(fromPage) }));
+  const rows = inventory.nodes.map((node) => ({ ...node, files: node.files.map(fromPage) }));
   const generated = Object.entries({
     "graph.ts": graphModule(at("graph.ts"), implementations, input),
-    "types.ts": typesModule(sheet, input),
-    "main.ts": options.entry === false ? undefined : entryScript(input, sheet.answers.length > 0),
+    "types.ts": typesModule(inventory, input),
+    "main.ts": options.entry === false ? undefined : entryScript(input, inventory.answers.length > 0),
     "import.d.ts": importDeclaration(input),
     "flowchart.md": flowchart(plan, rows),
   }).flatMap(([name, content]): OutputFile[] =>
@@ -56,8 +57,8 @@ export const typescript: Target = async (input) => {
     diagnostics,
     outline: {
       name: plan.name,
-      state: sheet.state,
-      nodes: sheet.nodes.map(({ description: _, ...part }) => part),
+      state: inventory.state,
+      nodes: inventory.nodes.map(({ description: _, ...part }) => part),
       ...(Object.keys(chosen).length > 0 && { options: chosen }),
     },
   };

@@ -4,15 +4,15 @@ import { basename, dirname, join, relative } from "pathe";
 import { GENERATED_MARK } from "../file.ts";
 import { Names } from "../names.ts";
 import type { TargetInput } from "../target.ts";
-import { DEFAULT_RUNTIME, sibling, sortedImports, sortedNames, specifier } from "./imports.ts";
-import { functionName, type Implementation } from "./place.ts";
-import type { Sheet } from "./sheet.ts";
-import { block, docComment, entry, indented, key, literal, prose, quote } from "./text.ts";
+import { functionName, type Implementation } from "./implementations.ts";
+import { DEFAULT_RUNTIME, siblingPackage, sortedImports, sortedNames, specifier } from "./imports.ts";
+import type { Inventory } from "./inventory.ts";
+import { block, commentText, docComment, entry, indented, key, literal, quote } from "./text.ts";
 import { unionOf } from "./type-text.ts";
 
 /** No one layout suits every project's formatter, and one that rewrote these files would make them drift. */
 export const header = ({ options }: TargetInput): string =>
-  `// ${GENERATED_MARK} from ${prose(basename(options.file))}. Do not edit.\n` +
+  `// ${GENERATED_MARK} from ${commentText(basename(options.file))}. Do not edit.\n` +
   "// biome-ignore-all format: generated\n\n";
 
 export const importOf = (names: Iterable<string>, source: string, keyword = "import"): [string, string] => [
@@ -30,11 +30,11 @@ export function graphsOf(graph: GraphPlan): GraphPlan[] {
   return [graph, ...children].flatMap(withCalled);
 }
 
-export function typesModule(sheet: Sheet, input: TargetInput): string {
+export function typesModule(inventory: Inventory, input: TargetInput): string {
   const { options } = input;
   const sources = [
-    [sheet.fromRuntime, options.runtime ?? DEFAULT_RUNTIME],
-    [sheet.fromFormat, sibling(options, "formats/graphforge")],
+    [inventory.fromRuntime, options.runtime ?? DEFAULT_RUNTIME],
+    [inventory.fromFormat, siblingPackage(options, "formats/graphforge")],
   ] as const;
   const imports = sortedImports(
     sources
@@ -43,8 +43,8 @@ export function typesModule(sheet: Sheet, input: TargetInput): string {
   );
   const members = ["state: State;", "results: Partial<Results>;", "answer: Answer;", "update: StateUpdate;"];
   const declarations = [
-    ...sheet.declarations,
-    `/** What a person may answer. */\nexport type Answer = ${unionOf(sheet.answers)};`,
+    ...inventory.declarations,
+    `/** What a person may answer. */\nexport type Answer = ${unionOf(inventory.answers)};`,
     `/** What a run's result and a resume are typed from. */\nexport type Types = ${block("{", members, "};")}`,
   ];
   return `${header(input)}${imports && `${imports}\n`}${declarations.join("\n\n")}\n`;
@@ -85,7 +85,7 @@ export function graphModule(path: string, all: readonly Implementation[], input:
   const imports = [
     importOf(["Graph", "Plan"], options.runtime ?? DEFAULT_RUNTIME, "import type"),
     importOf(["Input", "Output", "Types"], types, "import type"),
-    ...(agent ? [importOf(["graphForgeRuntime"], sibling(options, "formats/graphforge"))] : []),
+    ...(agent ? [importOf(["graphForgeRuntime"], siblingPackage(options, "formats/graphforge"))] : []),
     ...Array.from(byFile, ([file, names]): [string, string] => {
       const [source, statement] = importOf(names, specifier(path, file, options));
       return [source, /\.[cm]?tsx?$/.test(file) ? statement : UNTYPED + statement];

@@ -1,4 +1,4 @@
-import { inLineEndsOf, isCaptured } from "../lacking.ts";
+import { isCaptured, withLineEndsOf } from "../edited-files.ts";
 import { quote } from "./text.ts";
 
 // Reads and extends TypeScript files that people have edited. It changes no line that is there.
@@ -12,7 +12,10 @@ const BINDINGS = [
   /^import\s([^"']*)/gm,
 ];
 
-/** Errs towards yes, as after `export *`: a stub that is added would hide the user's function. */
+/**
+ * Whether the file may export the name. In doubt, as after `export *`, the answer is yes, since an added stub would
+ * hide the user's function.
+ */
 export const mayExport = (source: string, name: string): boolean =>
   /^[ \t]*export\s*\*\s*from/m.test(source) ||
   isCaptured(name, source, EXPORTS) ||
@@ -26,7 +29,7 @@ export function appended(source: string, imports: string, functions: string): st
   const at = /^import[\s{]/m.exec(source)?.index ?? /^(?:(?:\/\/|#!).*\r?\n)*/.exec(source)?.[0].length;
   const gap = source.endsWith("\n") ? "\n" : "\n\n";
   const [head, tail] = [imports && `${imports}\n`, `${gap}${functions}\n`].map((text) =>
-    inLineEndsOf(source, text),
+    withLineEndsOf(source, text),
   );
   return source.slice(0, at) + head + source.slice(at) + tail;
 }

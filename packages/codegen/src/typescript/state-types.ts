@@ -26,7 +26,7 @@ export function valueOfField(field: StateField): string {
   return reduce === "sum" || schema.default !== undefined ? type : unionOf([type, "null"]);
 }
 
-/** What its reducer takes. */
+/** The type of a write to the field, which is what its reducer takes. */
 export function writeOfField(field: StateField): string {
   const { schema, reduce } = field;
   if (typeof reduce !== "string") return "unknown";

@@ -1,17 +1,17 @@
 import type { Diagnostic } from "@graph/spec";
 import { join } from "pathe";
+import { missingExportWarning } from "../edited-files.ts";
 import type { OutputFile } from "../file.ts";
-import { lackWarning } from "../lacking.ts";
 import { Names } from "../names.ts";
 import type { TargetInput } from "../target.ts";
+import { functionName, type Implementation, RESERVED } from "./implementations.ts";
 import { sortedNames, specifier } from "./imports.ts";
-import { functionName, type Implementation, RESERVED } from "./place.ts";
 import { appended, binds, mayExport } from "./source.ts";
 import { type Style, styleOf } from "./style.ts";
 import { docComment, isPlainName, key, quote } from "./text.ts";
 import { unionOf } from "./type-text.ts";
 
-/** Each hand-written file that the compiler may start, given what is there. `types` is the path of `types.ts`. */
+/** The stub for each hand-written file, given what the output folder already has. `types` is the path of `types.ts`. */
 export async function stubs(
   all: readonly Implementation[],
   types: string,
@@ -24,7 +24,7 @@ export async function stubs(
   const files: OutputFile[] = [];
   const diagnostics: Diagnostic[] = [];
   for (const [path, functions] of byFile) {
-    // Only a function that the graph names can change its name or gain a neighbour.
+    // Only a file that the graph names can come to lack a function, when an export is renamed or another is added.
     const text = functions[0]?.needs[0].ref ? await existing(path) : undefined;
     const lacking = text === undefined ? [] : functions.filter(({ exported }) => !mayExport(text, exported));
     const from = specifier(path, types, options);
@@ -35,7 +35,9 @@ export async function stubs(
     }
     files.push({ path, kind: "stub", content: `${sourceOf(functions, from, style).join("\n\n")}\n` });
     for (const { exported, needs } of lacking)
-      diagnostics.push(lackWarning(join(options.out ?? ".", path), text ?? "", needs[0].kind, exported));
+      diagnostics.push(
+        missingExportWarning(join(options.out ?? ".", path), text ?? "", needs[0].kind, exported),
+      );
   }
   return { files, diagnostics };
 }

@@ -3,7 +3,7 @@ import { isList, isObject, type Json } from "@graph/spec/json";
 // Any text of a graph reaches the generated code through one of these.
 
 const WIDTH = 100;
-/** What has no picture, ends a line, or reorders the text around it. */
+/** Characters that are invisible, end a line, or reorder the text around them. */
 const INVISIBLE = /[\p{Cc}\p{Cs}\p{Cf}\p{Zl}\p{Zp}]|[^\P{Zs} ]/gu;
 
 const escaped = (text: string): string =>
@@ -17,7 +17,7 @@ export const key = (name: string): string => (isPlainName(name) ? name : quote(n
 export const indented = (text: string): string => text.replace(/^(?=.)/gm, "  ");
 
 /** One line for a comment, in which nothing ends the comment or instructs a tool. */
-export function prose(text: string): string {
+export function commentText(text: string): string {
   return escaped(text.trim().replace(/\s+/g, " "))
     .replaceAll("*/", "*\\/")
     .replace(/(?<!\w)@/g, "\\@")
@@ -26,7 +26,7 @@ export function prose(text: string): string {
 
 /** With its line break, or nothing for no text. */
 export function docComment(text: string | undefined): string {
-  const words = prose(text ?? "");
+  const words = commentText(text ?? "");
   if (words === "") return "";
   if (words.length <= 72) return `/** ${words} */\n`;
   const lines = words.match(/\S.{0,74}(?= |$)|\S+/gu) ?? [];

@@ -1,7 +1,10 @@
 import { isObject, type Json, type JsonSchema } from "@graph/spec/json";
 import { block, docComment, key, quote } from "./text.ts";
 
-/** A value that code gives may leave out what has a default, and may be read-only. One that it reads is complete. */
+/**
+ * Whether the user's code gives the value or reads it. A given value may leave out fields that have defaults, and
+ * may be read-only.
+ */
 export type Side = "given" | "read";
 
 /** An inferred type can double with each node that it passes. Beyond this many parts it is `unknown`. */
@@ -32,7 +35,7 @@ export function objectType(members: readonly Member[], side: Side = "read", more
       `${docComment(description)}${key(name)}${isOptional ? "?" : ""}: ${type}`,
   );
   lines.push(...more);
-  // The first has no member to read, and the second takes none.
+  // No member can be read from the first type, and none can be given to the second.
   if (lines.length === 0) return side === "read" ? "Record<never, never>" : "Record<string, never>";
   const line = lines.join("; ");
   if (line.length <= 60 && !line.includes("\n")) return `{ ${line} }`;

@@ -4,18 +4,21 @@ import { getOwn } from "@graph/spec/json";
 import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";
-import { childScope, NO_ANSWER, type Scope, type Sheet } from "./sheet.ts";
+import { childScope, type GraphScope, type Inventory, NO_ANSWER } from "./inventory.ts";
 import { valueOfField, writeOfField } from "./state-types.ts";
 import { block, quote } from "./text.ts";
 import { objectType, oneLine, typeText, unionOf } from "./type-text.ts";
 
-/** A longer list of earlier nodes builds on the last one, so that the file grows with the graph and no faster. */
+/**
+ * A longer list of earlier nodes is declared as the previous list and what it adds, so that the file does not grow
+ * quadratically.
+ */
 const MOST_LISTED = 6;
 
 /** The names of one graph's types. */
-interface Level {
+interface GraphTypes {
   graph: GraphPlan;
-  scope: Scope;
+  scope: GraphScope;
   input: string;
   vars: string;
   state: string;
@@ -24,25 +27,25 @@ interface Level {
   lastList?: { name: string; ran: bigint };
 }
 
-/** Fills the sheet from a version 1 plan. */
-export class Version1 {
-  readonly #sheet: Sheet;
+/** Fills the inventory from a version 1 plan. */
+export class Version1Collector {
+  readonly #inventory: Inventory;
   readonly #types: PlanTypes;
   readonly #paths: Map<PlanNode, string>;
-  /** A tool goes by its alias in the whole run, or by its function. */
+  /** The parts that use each tool. Two tools are the same if they have the same alias and the same function. */
   readonly #tools = new Map<string, Part[]>();
 
-  constructor(sheet: Sheet, root: GraphPlan, types: PlanTypes) {
-    this.#sheet = sheet;
+  constructor(inventory: Inventory, root: GraphPlan, types: PlanTypes) {
+    this.#inventory = inventory;
     this.#types = types;
     this.#paths = nodePaths(root);
   }
 
-  addGraph(graph: GraphPlan, scope: Scope): void {
-    const sheet = this.#sheet;
+  addGraph(graph: GraphPlan, scope: GraphScope): void {
+    const inventory = this.#inventory;
     const { input = {}, vars = {}, output = {} } = this.#types.graphs.get(graph) ?? {};
     const declare = (role: string, type: string, comment?: string): string =>
-      sheet.declare(scope.title, role, type, comment);
+      inventory.declare(scope.title, role, type, comment);
     const [given, read] = [typeText(input, "given"), typeText(input, "read")];
     const inputName = declare("Input", scope.path === "" ? given : read);
     if (scope.path === "") declare("Output", typeText(output, "read"));
@@ -60,7 +63,7 @@ export class Version1 {
       name: node.id,
       type: unionOf([this.#resultOf(node), ...(node.onFailure ? ["null"] : [])]),
     }));
-    const level: Level = {
+    const graphTypes: GraphTypes = {
       graph,
       scope,
       state: declare("State", objectType(fields)),
@@ -71,16 +74,16 @@ export class Version1 {
         scope.path !== "" || given === read ? inputName : declare("FullInput", read, "With its defaults."),
     };
 
-    for (const field of graph.state) this.#addField(field, level);
+    for (const field of graph.state) this.#addField(field, graphTypes);
     for (const node of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes) {
       const [name, result] = [this.#paths.get(node) as string, oneLine(this.#resultOf(node))];
       const part = { name, type: node.type, result, files: [], description: node.description ?? node.title };
-      sheet.nodes.push(part);
-      this.#addNode(node, part, level);
+      inventory.nodes.push(part);
+      this.#addNode(node, part, graphTypes);
     }
     for (const [alias, entry] of Object.entries(graph.tools)) {
-      if (entry.approve) sheet.answers.push(...APPROVAL);
-      if (!entry.source) this.#addTool(alias, entry, level);
+      if (entry.approve) inventory.answers.push(...APPROVAL);
+      if (!entry.source) this.#addTool(alias, entry, graphTypes);
     }
     for (const [alias, called] of Object.entries(graph.toolGraphs ?? {}))
       this.addGraph(called, childScope(scope, alias, `${scope.path}(${alias})`));
@@ -90,9 +93,9 @@ export class Version1 {
     return typeText(this.#types.nodes.get(node)?.result ?? {}, "read");
   }
 
-  #addField(field: StateField, { scope, state }: Level): void {
+  #addField(field: StateField, { scope, state }: GraphTypes): void {
     const { name, reduce } = field;
-    const sheet = this.#sheet;
+    const inventory = this.#inventory;
     const part: Part = {
       name: scope.path + name,
       type: oneLine(typeText(field.schema, "read")),
@@ -100,11 +103,11 @@ export class Version1 {
       scope: field.scope,
       files: [],
     };
-    sheet.state.push(part);
+    inventory.state.push(part);
     if (typeof reduce === "string") return;
     const title = `${scope.title} ${name}`;
-    const value = sheet.declare(title, "Value", `${state}[${quote(name)}]`);
-    sheet.needs.push({
+    const value = inventory.declare(title, "Value", `${state}[${quote(name)}]`);
+    inventory.needs.push({
       kind: "reducer",
       name,
       description: field.schema.description,
@@ -116,41 +119,45 @@ export class Version1 {
     });
   }
 
-  #addNode(node: PlanNode, part: Part, level: Level): void {
-    if (node.pause) this.#sheet.answers.push(...NO_ANSWER);
+  #addNode(node: PlanNode, part: Part, graphTypes: GraphTypes): void {
+    if (node.pause) this.#inventory.answers.push(...NO_ANSWER);
     const { question, items, child, handler, tools: used = [] } = featuresOf(node);
-    if (question) this.#sheet.answers.push(...answersOf(question));
-    if (items) this.#addNode(items.each, part, level);
-    if (child) this.addGraph(child.graph, childScope(level.scope, node.id, part.name));
-    if (handler) this.#addHandler(handler, part, level);
+    if (question) this.#inventory.answers.push(...answersOf(question));
+    if (items) this.#addNode(items.each, part, graphTypes);
+    if (child) this.addGraph(child.graph, childScope(graphTypes.scope, node.id, part.name));
+    if (handler) this.#addHandler(handler, part, graphTypes);
 
-    const { tools } = level.graph;
+    const { tools } = graphTypes.graph;
     for (const name of used) {
       const entry = getOwn(tools, name) ?? getOwn(tools, name.split(".")[0] as string) ?? {};
-      if (!entry.source) this.#addTool(name, entry, level).push(part);
+      if (!entry.source) this.#addTool(name, entry, graphTypes).push(part);
     }
   }
 
-  #addHandler(node: CodeNode, part: Part, level: Level): void {
-    const sheet = this.#sheet;
-    const { scope } = level;
+  #addHandler(node: CodeNode, part: Part, graphTypes: GraphTypes): void {
+    const inventory = this.#inventory;
+    const { scope } = graphTypes;
     const known = this.#types.nodes.get(node)?.handler as NonNullable<NodeTypes["handler"]>;
     const title = `${scope.title} ${node.id}`;
     const writes =
-      node.writes.length > 0 ? `Pick<${level.update}, ${unionOf(node.writes.map(quote))}>` : "never";
-    const args = sheet.declare(title, "Args", typeText(known.args, "read"));
+      node.writes.length > 0 ? `Pick<${graphTypes.update}, ${unionOf(node.writes.map(quote))}>` : "never";
+    const args = inventory.declare(title, "Args", typeText(known.args, "read"));
     const names = [
-      `input: ${level.input};`,
-      `vars: ${level.vars};`,
-      `state: Readonly<${level.state}>;`,
-      `results: ${sheet.use("ResultsAfter")}<${level.results}, ${this.#earlier(known.ran, title, level)}>;`,
-      `received: ResultsAfter<${level.results}>;`,
+      `input: ${graphTypes.input};`,
+      `vars: ${graphTypes.vars};`,
+      `state: Readonly<${graphTypes.state}>;`,
+      `results: ${inventory.use("ResultsAfter")}<${graphTypes.results}, ${this.#earlier(known.ran, title, graphTypes)}>;`,
+      `received: ResultsAfter<${graphTypes.results}>;`,
       `previous: ${typeText(known.previous, "read")};`,
       ...(known.item ? [`item: ${typeText(known.item, "read")};`, "index: number;"] : []),
       `update: (patch: ${writes}) => void;`,
     ];
-    const context = sheet.declare(title, "Context", block(`${sheet.use("TypedContext")}<{`, names, "}>"));
-    sheet.needs.push({
+    const context = inventory.declare(
+      title,
+      "Context",
+      block(`${inventory.use("TypedContext")}<{`, names, "}>"),
+    );
+    inventory.needs.push({
       kind: "node",
       name: node.id,
       description: node.description ?? node.title,
@@ -158,34 +165,38 @@ export class Version1 {
       ref: node.run,
       path: part.name,
       parameters: { args, context },
-      returns: sheet.declare(title, "Result", typeText(known.returns, "given")),
+      returns: inventory.declare(title, "Result", typeText(known.returns, "given")),
       parts: [part],
     });
   }
 
-  #earlier(ran: bigint, title: string, level: Level): string {
-    const { lastList, graph } = level;
+  /** The union of the ids of the nodes in `ran`, a bit mask in which bit n is the nth node of the file. */
+  #earlier(ran: bigint, title: string, graphTypes: GraphTypes): string {
+    const { lastList, graph } = graphTypes;
     const base = lastList && (lastList.ran & ran) === lastList.ran ? lastList : undefined;
     const digits = (ran ^ (base?.ran ?? 0n)).toString(2);
     const ids = Array.from(digits.matchAll(/1/g), ({ index }) => graph.nodes[digits.length - 1 - index]?.id);
     const list = unionOf([...(base ? [base.name] : []), ...ids.reverse().map((id) => quote(id as string))]);
     if (!base && ids.length <= MOST_LISTED) return list;
-    level.lastList = { name: this.#sheet.declare(title, "Earlier", list), ran };
-    return level.lastList.name;
+    graphTypes.lastList = { name: this.#inventory.declare(title, "Earlier", list), ran };
+    return graphTypes.lastList.name;
   }
 
   /** Gives the list of the parts that use it. */
-  #addTool(name: string, { run, input, description }: ToolEntry, { scope }: Level): Part[] {
+  #addTool(name: string, { run, input, description }: ToolEntry, { scope }: GraphTypes): Part[] {
     const identity = JSON.stringify([name, run]);
     const known = this.#tools.get(identity);
     if (known) return known;
-    const sheet = this.#sheet;
+    const inventory = this.#inventory;
     const parts: Part[] = [];
     this.#tools.set(identity, parts);
     const title = `${scope.title} ${name} tool`;
-    const args = sheet.declare(title, "Args", typeText(input ?? { type: "object" }, "read"));
-    const parameters = { args, context: sheet.declare(title, "Context", sheet.use("ToolCallContext")) };
-    sheet.needs.push({
+    const args = inventory.declare(title, "Args", typeText(input ?? { type: "object" }, "read"));
+    const parameters = {
+      args,
+      context: inventory.declare(title, "Context", inventory.use("ToolCallContext")),
+    };
+    inventory.needs.push({
       kind: "tool",
       name,
       description,

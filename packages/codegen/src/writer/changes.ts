@@ -5,10 +5,10 @@ import { plainText } from "@graph/spec/internal/text";
 import { join } from "pathe";
 import type { Compiled } from "../compile.ts";
 import { GENERATED_MARK, type OutputFile } from "../file.ts";
-import { folded, staysInside } from "../file-paths.ts";
+import { caseFolded, staysInside } from "../file-paths.ts";
 import { MANIFEST_FILE, type Manifest, type ManifestEntry, parseManifest } from "../manifest.ts";
-import { type Folder, kindOf } from "./disk.ts";
-import { checkOwners } from "./owners.ts";
+import { kindOf, type OutputFolder } from "./disk.ts";
+import { refuseSwappedFiles } from "./owners.ts";
 
 export interface Change {
   action: "create" | "update" | "remove";
@@ -35,7 +35,7 @@ function entryOf({ source, target, outline, files }: Compiled): ManifestEntry {
 
 /** Works out all that would change, and refuses before anything has. */
 export function findEdits(
-  folder: Folder,
+  folder: OutputFolder,
   compiled: readonly Compiled[],
 ): { edits: Edit[]; unused: string[] } {
   const stored = folder.text(MANIFEST_FILE);
@@ -46,8 +46,8 @@ export function findEdits(
     // What came from a file that has since been moved or deleted is no longer needed.
     if (!fresh.has(keyOf(entry)) && kindOf(join(folder.root, entry.source)) !== "absent") others.push(entry);
   }
-  for (const entry of before.graphs) checkOwners(entry, fresh.get(keyOf(entry))?.outline, folder);
-  const files = claim([...fresh.values()], others, folder);
+  for (const entry of before.graphs) refuseSwappedFiles(entry, fresh.get(keyOf(entry))?.outline, folder);
+  const files = filesByPath([...fresh.values()], others, folder);
   const graphs = [...others, ...[...fresh.values()].map(entryOf)].sort((a, b) =>
     keyOf(a) < keyOf(b) ? -1 : 1,
   );
@@ -61,13 +61,13 @@ export function findEdits(
   for (const [path, hash] of earlier) {
     if (needed.has(path) || !staysInside(path) || folder.obstacle(path)) continue;
     const text = folder.text(path);
-    // Someone has put work into one that differs.
+    // A generated file that someone has edited is kept, and reported as unused.
     if (text !== undefined && hashOf(text) === hash)
       edits.push({ action: "remove", path, kind: "generated" });
     else unused.add(path);
   }
   for (const file of files.values()) edits.push(...editOf(file, folder, earlier.has(file.path)));
-  // By value, so that a formatter may lay it out as it likes.
+  // Compared by value, so that a formatter may lay the manifest out as it likes.
   if (!isDeepStrictEqual(before, after)) {
     const content = `${JSON.stringify(after, null, 2)}\n`;
     edits.push(...editOf({ path: MANIFEST_FILE, kind: "generated", content }, folder, true));
@@ -79,15 +79,19 @@ export function findEdits(
 }
 
 /** The files by their paths. Graphs may share a stub, or a generated file on which they agree. */
-function claim(compiled: Compiled[], others: ManifestEntry[], { root }: Folder): Map<string, OutputFile> {
+function filesByPath(
+  compiled: Compiled[],
+  others: ManifestEntry[],
+  { root }: OutputFolder,
+): Map<string, OutputFile> {
   const owners = new Map<string, { source: string; hash?: string }>();
   for (const { source, generated } of others)
-    for (const [path, hash] of Object.entries(generated)) owners.set(folded(path), { source, hash });
+    for (const [path, hash] of Object.entries(generated)) owners.set(caseFolded(path), { source, hash });
   const claimed = new Map<string, OutputFile>();
   for (const { source, files } of compiled) {
     for (const file of files) {
       const hash = file.kind === "generated" ? hashOf(file.content) : undefined;
-      const owner = owners.get(folded(file.path));
+      const owner = owners.get(caseFolded(file.path));
       if (owner && owner.hash !== hash) {
         const [first, second, path] = [owner.source, source, file.path].map((each) => join(root, each));
         throw new GraphError(
@@ -95,14 +99,14 @@ function claim(compiled: Compiled[], others: ManifestEntry[], { root }: Folder):
           `"${first}" and "${second}" both compile to "${path}". Give one another name or another output folder.`,
         );
       }
-      owners.set(folded(file.path), { source, hash });
+      owners.set(caseFolded(file.path), { source, hash });
       if (!claimed.has(file.path)) claimed.set(file.path, file);
     }
   }
   return claimed;
 }
 
-function editOf(file: OutputFile, folder: Folder, isOurs: boolean): Edit[] {
+function editOf(file: OutputFile, folder: OutputFolder, isOurs: boolean): Edit[] {
   const { path, kind, content } = file;
   const found = folder.kind(path);
   if (kind === "stub" && !file.revises && (found === "file" || found === "link")) return [];

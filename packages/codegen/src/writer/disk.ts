@@ -45,7 +45,7 @@ export function kindOf(path: string): Kind {
 }
 
 /** Looks at an output folder, once for each path. The folder itself may be a link, since the user named it. */
-export class Folder {
+export class OutputFolder {
   readonly root: string;
   readonly #kinds = new Map<string, Kind>();
 

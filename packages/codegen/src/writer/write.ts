@@ -3,7 +3,7 @@ import { resolve } from "pathe";
 import type { Compiled } from "../compile.ts";
 import { applyEdits } from "./apply.ts";
 import { type Change, findEdits } from "./changes.ts";
-import { Folder } from "./disk.ts";
+import { OutputFolder } from "./disk.ts";
 
 export interface Written {
   /** Empty if the folder was up to date. */
@@ -25,7 +25,7 @@ export async function write(
   if (out === undefined) return { changes: [], unused: [] };
   if (compiled.some((each) => resolve(each.out) !== resolve(out)))
     throw new GraphError("invalid-call", "Graphs that are written together must have one output folder.");
-  const { edits, unused } = findEdits(new Folder(out), compiled);
+  const { edits, unused } = findEdits(new OutputFolder(out), compiled);
   if (!options.dryRun && edits.length > 0) applyEdits(out, edits);
   return { changes: edits.map(({ action, path, kind }) => ({ action, path, kind })), unused };
 }

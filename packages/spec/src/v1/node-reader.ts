@@ -114,7 +114,6 @@ export class NodeReader<Keys> {
   }
 
   nodes(ids: Word | Word[] | undefined, place: Place): string[] {
-    if (typeof ids === "string") return resolveNode(ids, place, this.draft.graph);
     return [...new Set(placedWords(ids, place).flatMap(([id, at]) => resolveNode(id, at, this.draft.graph)))];
   }
 

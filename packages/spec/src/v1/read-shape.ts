@@ -48,7 +48,6 @@ function read(declared: Shape, value: Json, place: Place, advice?: Advice): Json
     const items = value.map((element, position) => read(item, element, place.at(position), below(advice)));
     return items.includes(undefined) ? undefined : (items as Json[]);
   }
-  if (typeof value !== "object" && shape.type === typeof value && !("pipe" in shape)) return value;
   const result = v.safeParse(shape, value);
   if (result.success) return value;
   const [issue] = result.issues;

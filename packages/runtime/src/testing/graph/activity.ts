@@ -20,7 +20,7 @@ export class RunActivity implements Activity {
     return "waiting";
   }
 
-  hear(event: RunEvent): void {
+  onEvent(event: RunEvent): void {
     this.events++;
     if (event.event.startsWith("run_"))
       this.#isRunning = event.event === "run_start" || event.event === "run_resume";

@@ -4,7 +4,7 @@ import type { MemoryWrite } from "../../extensions/writes.ts";
 import type { Graph } from "../../load.ts";
 import type { ScriptedAnswer } from "../../mock/script.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
-import type { Names } from "./names.ts";
+import type { GraphIndex } from "./graph-index.ts";
 
 /** What a graph needs that its file does not hold. Tools, their sources, and providers for their embeddings are used only for what a case lists as `live`. */
 export type TestOptions = Pick<
@@ -13,10 +13,10 @@ export type TestOptions = Pick<
 >;
 
 /** The graph that a test file is about. */
-export interface Subject {
+export interface TestedGraph {
   file: string;
   graph: Graph;
-  names: Names;
+  names: GraphIndex;
 }
 
 /** What a person does about one wait, or about a run that has failed. */
@@ -51,7 +51,7 @@ export interface Given {
 /** A case that has been checked against its graph. */
 export interface TestCase {
   name: string;
-  subject: Subject;
+  subject: TestedGraph;
   given: Given;
   expect: ExpectKeys;
   /** Why it is not run, which may be empty. */

@@ -3,9 +3,9 @@ import { isList, isObject, type Json } from "@graph/spec/json";
 import { compilePattern } from "@graph/spec/pattern";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { behaviourOf } from "../../nodes/index.ts";
-import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, isTool, nodeAt } from "./checks.ts";
+import { AT_KEY, checkDirectives, entriesAt, isKnown, isTool, nodeAt, reportRefusal } from "./checks.ts";
+import type { GraphIndex } from "./graph-index.ts";
 import { hasDirectives, MATCHERS, matchersIn } from "./matchers.ts";
-import type { Names } from "./names.ts";
 
 function mayHavePrompts(node: PlanNode): boolean {
   const { question, handler } = featuresOf(node);
@@ -13,7 +13,7 @@ function mayHavePrompts(node: PlanNode): boolean {
 }
 
 /** A misspelt name would make a check such as `visits: { nmae: 0 }` pass for ever. */
-export function checkExpect(expect: ExpectKeys, place: Place, names: Names): void {
+export function checkExpect(expect: ExpectKeys, place: Place, names: GraphIndex): void {
   const entries = (key: keyof ExpectKeys) => entriesAt(expect[key] as object | undefined, place.at(key));
   for (const [key, value, at] of entriesAt(expect, place)) {
     const isValue = ["output", "path", "waiting", "model_calls"].includes(key) || !isObject(value);
@@ -52,7 +52,7 @@ function checkMatchers(value: Json | undefined, place: Place): void {
   const isMatcher = matchersIn(value) !== undefined;
   for (const [key, inner, at] of entriesAt(value, place)) {
     const matcher = isMatcher ? key.replace(/^\$/, "") : undefined;
-    if (matcher === "matches" && typeof inner === "string") attempt(at, () => compilePattern(inner));
+    if (matcher === "matches" && typeof inner === "string") reportRefusal(at, () => compilePattern(inner));
     else if (key === "$matches") at.error("type-mismatch", '"$matches" must be an RE2 pattern, as text.');
     else if ((key === "$min" || key === "$max") && typeof inner !== "number")
       at.error("type-mismatch", `"${key}" must be a number.`);

@@ -5,8 +5,8 @@ import { checkVars } from "../../input.ts";
 import { readAnswer, type ScriptedAnswer } from "../../mock/script.ts";
 import type { Given } from "./case.ts";
 import { readAnswers, readContinue, readPauses } from "./check-replies.ts";
-import { AT_KEY, attempt, entriesAt, isKnown, isTool, nodeAt, readEach } from "./checks.ts";
-import { isUserCode, type Names } from "./names.ts";
+import { AT_KEY, entriesAt, isKnown, isTool, nodeAt, readEach, reportRefusal } from "./checks.ts";
+import { type GraphIndex, isUserCode } from "./graph-index.ts";
 
 /** Gives the value of a file that is named at `place`, or reports why not. */
 export type OpenFile = (path: string, place: Place) => Promise<{ value: Json; place: Place } | undefined>;
@@ -29,7 +29,7 @@ export async function readGiven(
   keys: GivenKeys,
   place: Place,
   base: Given,
-  names: Names,
+  names: GraphIndex,
   open: OpenFile,
 ): Promise<Given> {
   const { root, graphs, plan } = names.program;
@@ -37,12 +37,12 @@ export async function readGiven(
   const input =
     isObject(written) && isObject(base.input) ? { ...base.input, ...written } : (written ?? base.input);
   for (const [name, value, at] of entriesAt(keys.vars, place.at("vars")))
-    attempt(at, () => checkVars(graphs, { [name]: value }, names.format), AT_KEY);
+    reportRefusal(at, () => checkVars(graphs, { [name]: value }, names.format), AT_KEY);
   const threadFields = plan.state.filter(({ scope }) => scope === "thread").map(({ name }) => name);
   for (const [name, value, at] of entriesAt(keys.thread, place.at("thread"))) {
     const field =
       isKnown('state field with "scope: thread" named', name, threadFields, at) && root.fields.get(name);
-    if (field) attempt(at, () => field.check(value));
+    if (field) reportRefusal(at, () => field.check(value));
   }
 
   const replies = (key: "answers" | "pauses", read: typeof readAnswers): Given["answers"] => {
@@ -50,7 +50,7 @@ export async function readGiven(
       const node = nodeAt(path, at, names);
       return [path, node ? read(node, answers, at, names) : []] as const;
     });
-    return overlay(base[key], new Map(entries), (path) => names.spellings(path));
+    return overlay(base[key], new Map(entries), (path) => names.matchingPaths(path));
   };
   const memory = entriesAt(keys.memory, place.at("memory")).flatMap(([name, value, at]) => {
     const slot = isKnown("memory key", name, [...names.memory.keys()], at) && names.memory.get(name);
@@ -78,25 +78,28 @@ export async function readGiven(
   };
 }
 
-/** A later `map/each` also replaces an earlier `map/2`, which would else win as the more specific. */
+/**
+ * Lays later entries over earlier ones. A later `map/each` also removes an earlier `map/2`, which would otherwise
+ * win as the more specific.
+ */
 function overlay<T>(
   earlier: ReadonlyMap<string, T>,
   later: ReadonlyMap<string, T>,
-  spellings: (key: string) => string[],
+  matchingPaths: (key: string) => string[],
 ): Map<string, T> {
-  const kept = [...earlier].filter(([key]) => !spellings(key).some((spelling) => later.has(spelling)));
+  const kept = [...earlier].filter(([key]) => !matchingPaths(key).some((spelling) => later.has(spelling)));
   return new Map([...kept, ...later]);
 }
 
 function readScripted(answers: Json, place: Place): ScriptedAnswer[] {
-  return readEach(answers, place, (answer, at) => attempt(at, () => readAnswer(answer, "this answer")));
+  return readEach(answers, place, (answer, at) => reportRefusal(at, () => readAnswer(answer, "this answer")));
 }
 
 async function readMock(
   written: GivenKeys["mock"],
   place: Place,
   base: Given["mock"],
-  names: Names,
+  names: GraphIndex,
   open: OpenFile,
 ): Promise<Given["mock"]> {
   let mock = base;
@@ -119,7 +122,7 @@ async function readMock(
       return false;
     });
     mock = overlay(mock, new Map(entries.map(([path, answers]) => [path, answers])), (path) =>
-      names.spellings(path),
+      names.matchingPaths(path),
     );
   }
   return mock;
@@ -132,12 +135,12 @@ export function splitToolKey(key: string): { node: string | undefined; tool: str
 }
 
 /** The keys that cover this one, the most specific first. */
-export function toolKeys(key: string, names: Names): string[] {
+export function toolKeys(key: string, names: GraphIndex): string[] {
   const { node, tool } = splitToolKey(key);
-  return [...(node === undefined ? [] : names.spellings(node)).map((path) => `${path}/${tool}`), tool];
+  return [...(node === undefined ? [] : names.matchingPaths(node)).map((path) => `${path}/${tool}`), tool];
 }
 
-function readTools(written: GivenKeys["tools"], place: Place, names: Names): Given["tools"] {
+function readTools(written: GivenKeys["tools"], place: Place, names: GraphIndex): Given["tools"] {
   return new Map(
     entriesAt(written, place).map(([key, results, at]) => {
       const { node, tool } = splitToolKey(key);
@@ -147,7 +150,7 @@ function readTools(written: GivenKeys["tools"], place: Place, names: Names): Giv
   );
 }
 
-function readLive(written: GivenKeys["live"], place: Place, names: Names): Given["live"] {
+function readLive(written: GivenKeys["live"], place: Place, names: GraphIndex): Given["live"] {
   const { commands } = names;
   const known = [...commands, ...names.tools.keys()];
   if (typeof written === "boolean")

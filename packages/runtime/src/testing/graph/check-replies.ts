@@ -4,14 +4,14 @@ import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { checkAnswer } from "../../nodes/human.ts";
 import { APPROVAL } from "../../tools/call.ts";
 import type { Reply } from "./case.ts";
-import { AT_KEY, attempt, checkDirectives, entriesAt, isKnown, readEach } from "./checks.ts";
+import { AT_KEY, checkDirectives, entriesAt, isKnown, readEach, reportRefusal } from "./checks.ts";
+import type { GraphIndex } from "./graph-index.ts";
 import { hasDirectives, matches } from "./matchers.ts";
-import type { Names } from "./names.ts";
 
 const UNANSWERED: Reply = {};
 const isUnanswered = (answer: Json): boolean => matches({ $wait: true }, answer, "literal");
 
-export function readAnswers(node: PlanNode, answers: Json, place: Place, names: Names): Reply[] {
+export function readAnswers(node: PlanNode, answers: Json, place: Place, names: GraphIndex): Reply[] {
   const { question, tools = [] } = featuresOf(node);
   if (!question && tools.length === 0) {
     const advice = 'What a model or code answers goes under "mock", and a pause under "pauses".';
@@ -22,11 +22,11 @@ export function readAnswers(node: PlanNode, answers: Json, place: Place, names: 
     if (isUnanswered(answer)) return UNANSWERED;
     const written = hasDirectives(answer) ? answer : { $value: answer };
     checkDirectives(written, ["$value", "$timeout", "$wait", "$delay_ms", "$set"], at, "$value");
-    const manner = readManner(written, at, names);
+    const extras = readDelayAndSet(written, at, names);
     if (written.$wait !== undefined)
       at.error("type-mismatch", "To leave it open, write { $wait: true } and nothing else.");
     else if (written.$timeout === undefined)
-      return { ...manner, value: attempt(at, () => checkAnswer(question ?? APPROVAL, written.$value)) };
+      return { ...extras, value: reportRefusal(at, () => checkAnswer(question ?? APPROVAL, written.$value)) };
     else if (written.$timeout !== true || Object.keys(written).length > 1)
       at.error("type-mismatch", "To let the time run out, write { $timeout: true } and nothing else.");
     else if (!question || node.timeout === undefined)
@@ -35,24 +35,28 @@ export function readAnswers(node: PlanNode, answers: Json, place: Place, names: 
   });
 }
 
-export function readPauses(node: PlanNode, answers: Json, place: Place, names: Names): Reply[] {
+export function readPauses(node: PlanNode, answers: Json, place: Place, names: GraphIndex): Reply[] {
   if (!node.pause) place.error("type-mismatch", `"${place.name}" has no "pause".`, AT_KEY);
   return readEach(answers, place, (answer, at) =>
     isUnanswered(answer) ? UNANSWERED : readContinue(answer, at, names),
   );
 }
 
-export function readContinue(answer: Json, place: Place, names: Names): Reply {
+export function readContinue(answer: Json, place: Place, names: GraphIndex): Reply {
   if (answer === "continue") return { value: {} };
   if (!isObject(answer) || !Object.keys(answer).every((key) => key.startsWith("$"))) {
     place.error("type-mismatch", "Write continue, or { $set: { field: value } } to change the state first.");
     return {};
   }
   checkDirectives(answer, ["$set", "$delay_ms"], place, "$set");
-  return { value: {}, ...readManner(answer, place, names) };
+  return { value: {}, ...readDelayAndSet(answer, place, names) };
 }
 
-function readManner({ $delay_ms: delayMs, $set: set }: JsonObject, place: Place, names: Names): Reply {
+function readDelayAndSet(
+  { $delay_ms: delayMs, $set: set }: JsonObject,
+  place: Place,
+  names: GraphIndex,
+): Reply {
   if (delayMs !== undefined && !(typeof delayMs === "number" && delayMs >= 0))
     place.at("$delay_ms").error("type-mismatch", '"$delay_ms" must be a number of milliseconds.');
   if (isObject(set)) {

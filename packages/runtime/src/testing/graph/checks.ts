@@ -2,14 +2,14 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal/test-file";
 import { isList, type Json } from "@graph/spec/json";
 import type { PlanNode } from "@graph/spec/plan";
-import type { Names } from "./names.ts";
+import type { GraphIndex } from "./graph-index.ts";
 
 // What the checks of a case's keys have in common.
 
 export const AT_KEY = { key: true };
 
-/** Runs one of the runtime's own checks, and reports its refusal at `place`. */
-export function attempt<T>(place: Place, check: () => T, focus?: typeof AT_KEY): T | undefined {
+/** Runs one of the runtime's own checks, and reports a `GraphError` from it as a diagnostic at `place`. */
+export function reportRefusal<T>(place: Place, check: () => T, focus?: typeof AT_KEY): T | undefined {
   try {
     return check();
   } catch (error) {
@@ -38,7 +38,7 @@ export function readEach<T>(
   return answers.flatMap((answer, position) => read(answer, place.at(position)) ?? []);
 }
 
-export function nodeAt(path: string, place: Place, names: Names): PlanNode | undefined {
+export function nodeAt(path: string, place: Place, names: GraphIndex): PlanNode | undefined {
   const node = names.node(path);
   if (!node) place.error("unknown-node", names.noNode(path), AT_KEY);
   return node;
@@ -50,7 +50,7 @@ export function isKnown(kind: string, name: string, known: readonly string[], pl
   return false;
 }
 
-export function isTool(name: string, place: Place, names: Names): boolean {
+export function isTool(name: string, place: Place, names: GraphIndex): boolean {
   return names.aliasOf(name) !== undefined || isKnown("tool", name, [...names.tools.keys()], place);
 }
 

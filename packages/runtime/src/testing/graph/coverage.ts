@@ -1,8 +1,8 @@
 import { failureTargets, featuresOf, type GraphPlan } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Platform } from "../../platform/platform.ts";
-import type { Subject } from "./case.ts";
-import type { NamedNode } from "./names.ts";
+import type { TestedGraph } from "./case.ts";
+import type { NamedNode } from "./graph-index.ts";
 
 /** Something that a run can take: a node, one of its choices, or its failure route. */
 export type CoverageTarget = { node: string } & (
@@ -39,7 +39,7 @@ function targetsOf({ path: node, plan }: NamedNode): CoverageTarget[] {
 export class CoverageTally {
   readonly #platform: Platform;
   /** For each node of each graph, a name that is the same wherever its file is included. */
-  readonly #identities = new Map<Subject, Map<string, string>>();
+  readonly #identities = new Map<TestedGraph, Map<string, string>>();
   readonly #taken = new Set<string>();
   readonly #files = new Map<string, string>();
 
@@ -47,11 +47,11 @@ export class CoverageTally {
     this.#platform = platform;
   }
 
-  add(subject: Subject, events: readonly RunEvent[] = []): void {
+  add(subject: TestedGraph, events: readonly RunEvent[] = []): void {
     const identities = this.#identities.get(subject) ?? this.#identify(subject);
     this.#identities.set(subject, identities);
     const take = (path: string, what: string): unknown =>
-      this.#taken.add(`${identities.get(subject.names.general(path))} ${what}`);
+      this.#taken.add(`${identities.get(subject.names.generalPath(path))} ${what}`);
     const passedOver = new Set(
       events.flatMap((event) => (event.event === "skipped" && event.reason !== undefined ? event.task : [])),
     );
@@ -79,8 +79,9 @@ export class CoverageTally {
     return { ...countOf([...all].filter((key) => this.#taken.has(key)).length, all.size), graphs };
   }
 
-  #identify({ graph: root, names }: Subject): Map<string, string> {
-    // A plan does not keep a child's file name. These tell the files apart, unless they are wired alike too.
+  #identify({ graph: root, names }: TestedGraph): Map<string, string> {
+    // A plan does not keep a child's file name, so a file is identified by its folder, its graph's name and its
+    // wiring.
     const fileOf = ({ dir, name, nodes }: GraphPlan): string =>
       JSON.stringify([
         this.#platform.resolve(root.dir ?? ".", dir),

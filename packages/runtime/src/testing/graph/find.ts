@@ -13,7 +13,10 @@ export function beside(file: string, path: string): string {
   return isAbsolute(path) ? path : join(dirname(file), path);
 }
 
-/** The graph that a test file names. Else, for `x.slow.test.yaml`, that is `x.slow` or `x`, in its folder or the one above. */
+/**
+ * The file of the graph that a test file names. If it names none, `x.slow.test.yaml` tests `x.slow` or else `x`, in
+ * its own folder or the one above.
+ */
 export async function graphFileOf(
   file: string,
   named: unknown,

@@ -15,13 +15,13 @@ import { State } from "../../scheduler/state.ts";
 import { hideEvent } from "../../secrets/events.ts";
 import type { TestOptions } from "./case.ts";
 import { graphFileOf } from "./find.ts";
+import { GraphIndex, isUserCode } from "./graph-index.ts";
 import { formatFailure } from "./judge.ts";
 import { exactly } from "./matchers.ts";
-import { isUserCode, Names } from "./names.ts";
 import { observe } from "./observed.ts";
 import { Recording } from "./recording.ts";
 import { runCase } from "./run-case.ts";
-import { Suites } from "./suites.ts";
+import { TestFiles } from "./test-files.ts";
 
 export interface FromRunOptions extends TestOptions {
   /** The graph's file. Default: the one that the run was started from. */
@@ -60,7 +60,7 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
   const file = options.file ?? (await freeFile(graph, id));
   const reference = await referenceTo(graph, file, options.searchPaths ?? []);
 
-  const names = new Names(program, options.formats);
+  const names = new GraphIndex(program, options.formats);
   const recording = new Recording(journal, names);
   const expect = expectations(resultOf({ run: replay(setting, journal), environment }), journal, names);
   const memory = [...names.memory].map(([name, slot]) => {
@@ -81,13 +81,13 @@ export async function testFromRun(store: Store, id: string, options: FromRunOpti
     const cases = [withoutBlanks({ ...given, ...recording.keys(isTimed), expect })];
     const keys = { test: 1, graph: reference, cases };
     const text = stringify(keys, { lineWidth: 0, aliasDuplicateObjects: false });
-    const suites = new Suites(options);
-    const [test] = await suites.cases(file, text);
+    const testFiles = new TestFiles(options);
+    const [test] = await testFiles.cases(file, text);
     const failures = test ? (await runCase(test, nodePlatform, options)).failures : [];
     return {
       file,
       text,
-      problems: [...suites.diagnostics.map(formatDiagnostic), ...failures.map(formatFailure)],
+      problems: [...testFiles.diagnostics.map(formatDiagnostic), ...failures.map(formatFailure)],
     };
   };
   // Delays make a test harder to read, so it has them only if it needs them.
@@ -103,7 +103,7 @@ function withoutBlanks(keys: Keys, isLeftOut = isBlank): JsonObject {
   return Object.fromEntries(Object.entries(keys).filter(([, value]) => !isLeftOut(value))) as JsonObject;
 }
 
-function expectations(result: RunResult, journal: readonly JournalEvent[], names: Names): JsonObject {
+function expectations(result: RunResult, journal: readonly JournalEvent[], names: GraphIndex): JsonObject {
   const { status, error, waiting, state } = result;
   const outsideTools = journal.filter((event) => !("node" in event && names.callerOf(event.node)));
   // Code is scripted whole, so what it asked for is not asked again.
@@ -112,7 +112,7 @@ function expectations(result: RunResult, journal: readonly JournalEvent[], names
   );
   const { path, prompts, systems, request } = observe(outsideCode, names);
   const asking = new Set(
-    outsideTools.flatMap((event) => (event.event === "prompt" ? names.general(event.node) : [])),
+    outsideTools.flatMap((event) => (event.event === "prompt" ? names.generalPath(event.node) : [])),
   );
   const visited = new Set(journal.flatMap((event) => (event.event === "start" ? event.node : [])));
   const { code, message } = error ?? {};

@@ -2,7 +2,7 @@ import { getOwn, isList, isObject, type Json, type JsonObject } from "@graph/spe
 import type { RunResult } from "../../result.ts";
 import type { TestCase } from "./case.ts";
 import { diffOf } from "./diff.ts";
-import { matches, settle } from "./matchers.ts";
+import { matches, withMatchesFilledIn } from "./matchers.ts";
 import type { Observed } from "./observed.ts";
 
 export interface TestFailure {
@@ -34,7 +34,7 @@ export function judge(
   const { expect } = test;
   const implied = expect.error !== undefined ? "failed" : expect.waiting !== undefined ? "paused" : "ok";
   const { status = implied } = expect;
-  // Whatever else differs most likely follows from this.
+  // Any other difference most likely follows from a wrong status, so only that is reported.
   if (result.status !== status)
     return [
       failureOf(
@@ -47,7 +47,7 @@ export function judge(
   const failures: TestFailure[] = [];
   const compare = (subject: string[], expected: unknown, actual: unknown = null): void => {
     if (expected === undefined || matches(expected as Json, actual as Json)) return;
-    const diff = diffOf(settle(expected as Json, actual as Json) ?? null, actual as Json);
+    const diff = diffOf(withMatchesFilledIn(expected as Json, actual as Json) ?? null, actual as Json);
     const isPart =
       typeof expected === "string" &&
       typeof actual === "string" &&

@@ -59,26 +59,30 @@ function holds(matcher: string, operand: Json, actual: Json | undefined): boolea
 }
 
 /** `expected`, with the actual value wherever that fits it, so that a diff of the two shows only what is wrong. */
-export function settle(expected: Json, actual: Json | undefined, mode: Mode = "whole"): Json | undefined {
+export function withMatchesFilledIn(
+  expected: Json,
+  actual: Json | undefined,
+  mode: Mode = "whole",
+): Json | undefined {
   if (matches(expected, actual, mode)) return actual;
   const matchers = mode !== "literal" && matchersIn(expected, actual);
   if (matchers) {
     const unmet = Object.entries(matchers).filter(([matcher, operand]) => !holds(matcher, operand, actual));
     const [matcher, operand = null] = unmet[0] ?? [];
-    if (matcher === "$equals") return settle(operand, actual, "literal");
+    if (matcher === "$equals") return withMatchesFilledIn(operand, actual, "literal");
     if (matcher === "$contains" && isObject(operand) && isObject(actual))
-      return settle(operand, actual, "partial");
+      return withMatchesFilledIn(operand, actual, "partial");
     if (matcher === "$contains" && isList(operand) && typeof actual === "string")
       return { $contains: operand.filter((part) => !actual.includes(toText(part))) };
     return Object.fromEntries(unmet);
   }
   if (isList(expected) && isList(actual))
-    return expected.map((item, at) => settle(item, actual[at], mode) ?? item);
+    return expected.map((item, at) => withMatchesFilledIn(item, actual[at], mode) ?? item);
   if (!isObject(expected) || !isObject(actual)) return expected;
   const fields = [...new Set([...Object.keys(actual), ...Object.keys(expected)])].map((key) => {
     const field = getOwn(expected, key);
     const unnamed = mode === "partial" ? getOwn(actual, key) : undefined;
-    return [key, field === undefined ? unnamed : settle(field, getOwn(actual, key), mode)];
+    return [key, field === undefined ? unnamed : withMatchesFilledIn(field, getOwn(actual, key), mode)];
   });
   return Object.fromEntries(fields.filter(([, field]) => field !== undefined));
 }

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "@graph/spec/json";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import { describeChoices } from "../../nodes/agent.ts";
-import type { Names } from "./names.ts";
+import type { GraphIndex } from "./graph-index.ts";
 import { requestsOf } from "./requests.ts";
 
 /** What a run did, in the terms that a test expects it in. A visit is listed under each way to name it. */
@@ -24,7 +24,7 @@ export function append<T>(lists: Map<string, T[]>, key: string, value: T): void 
   else lists.set(key, [value]);
 }
 
-export function observe(events: readonly RunEvent[], names: Names): Observed {
+export function observe(events: readonly RunEvent[], names: GraphIndex): Observed {
   const observed: Observed = {
     path: [],
     results: new Map(),
@@ -40,7 +40,7 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
     if (!("task" in event)) continue;
     const { node, task } = event;
     const add = <T>(lists: Map<string, T[]>, value: T): void => {
-      for (const path of names.spellings(node)) append(lists, path, value);
+      for (const path of names.matchingPaths(node)) append(lists, path, value);
     };
     if (event.event === "start") started.set(task, node);
     else if (event.event === "result") values.set(task, event.value);
@@ -64,7 +64,10 @@ export function observe(events: readonly RunEvent[], names: Names): Observed {
 
 const isImplicit = (node: PlanNode | undefined): boolean => !!node && !!featuresOf(node).builtIn?.isImplicit;
 
-/** The engine's own words about choices are not the graph's, and a test should outlast a change to them. */
+/**
+ * Takes off the text that the runtime adds to a prompt to explain the choices, so that a change to that text breaks
+ * no test.
+ */
 function withoutGuidance(text: string, node: PlanNode | undefined): string {
   const start = node?.choices ? text.lastIndexOf(describeChoices(node.choices)) : -1;
   return start < 0 ? text : text.slice(0, start).replace(/\n\n$/, "");

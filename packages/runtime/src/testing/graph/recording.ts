@@ -4,16 +4,16 @@ import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
 import { behaviourOf } from "../../nodes/index.ts";
+import type { GraphIndex } from "./graph-index.ts";
 import { hasDirectives } from "./matchers.ts";
-import type { Names } from "./names.ts";
 import { append } from "./observed.ts";
 import { Timeline } from "./timeline.ts";
 
 type Table = "mock" | "tools" | "answers" | "pauses";
 type VisitEvent = Extract<JournalEvent, { task: number }>;
 
-/** The place of one answer in its list. It has none if its work was stopped, or is still waited for. */
-interface Slot {
+/** One entry in a list of answers. It has no `answer` if its work was stopped, or is still waited for. */
+interface RecordedAnswer {
   table: Table;
   answer?: JsonObject;
   delayMs?: number;
@@ -21,7 +21,7 @@ interface Slot {
 
 /** Failures of a model node that the recorded replies bring about again. */
 const FOLLOWS_FROM_REPLIES = ["invalid-output", "max-turns", "expression-failed"];
-/** Work that was stopped is given this much longer than the whole run took. */
+/** Work that was stopped is scripted to take this much longer than the whole run, so that it is stopped again. */
 const NEVER_MS = 60_000;
 
 function hasFallbacks(node: PlanNode): boolean {
@@ -33,18 +33,21 @@ const errorAnswer = ({ node: _node, ...error }: ErrorInfo): JsonObject => ({ $er
 
 /** Turns a journal into the answers that make a run take the same course. */
 export class Recording {
-  readonly #names: Names;
+  readonly #names: GraphIndex;
   readonly #timeline: Timeline;
-  readonly #tables: Record<Table, Map<string, Slot[]>> = {
+  readonly #tables: Record<Table, Map<string, RecordedAnswer[]>> = {
     mock: new Map(),
     tools: new Map(),
     answers: new Map(),
     pauses: new Map(),
   };
   /** By task, then by call: what the current attempt has begun and not finished. */
-  readonly #open = new Map<number, Map<string, Slot>>();
+  readonly #open = new Map<number, Map<string, RecordedAnswer>>();
   readonly #latest = new Map<number, VisitEvent>();
-  /** The calls that replies made, which have the model's spelling of a tool until the call itself is read. */
+  /**
+   * The tool calls in models' replies. Each has the model's spelling of the tool's name until its `tool_call` event
+   * gives the real one.
+   */
   readonly #asked = new Map<string, { name: string }>();
   readonly #resumes: Json[] = [];
   #script: JsonObject | undefined;
@@ -52,7 +55,7 @@ export class Recording {
   #set: JsonObject | undefined;
   #cancelAfterMs: number | undefined;
 
-  constructor(journal: readonly JournalEvent[], names: Names) {
+  constructor(journal: readonly JournalEvent[], names: GraphIndex) {
     this.#names = names;
     this.#timeline = new Timeline((journal[0] as RunStartEvent).at, names.program.plan.limits.maxParallel);
     for (const event of journal) {
@@ -75,7 +78,7 @@ export class Recording {
   /** The keys of a case. With `isTimed`, the answers come in the order that they had, which matters if branches raced. */
   keys(isTimed: boolean): Record<string, Json | undefined> {
     const never = { $delay_ms: this.#timeline.length + NEVER_MS };
-    const written = ({ table, answer, delayMs }: Slot): Json => {
+    const written = ({ table, answer, delayMs }: RecordedAnswer): Json => {
       if (!answer) return never;
       if (isTimed && delayMs && !answer.$timeout) return { $delay_ms: delayMs, ...answer };
       if (Object.keys(answer).some((key) => key !== "$value")) return answer;
@@ -84,9 +87,10 @@ export class Recording {
     };
     const tables = mapValues(this.#tables, (table, name) => {
       const isAsked = name === "answers" || name === "pauses";
-      const lists = [...table].filter(([, slots]) => !isAsked || slots.some(({ answer }) => answer));
-      const entry = (slot: Slot): Json => (isAsked && !slot.answer ? { $wait: true } : written(slot));
-      return Object.fromEntries(lists.map(([key, slots]) => [key, slots.map(entry)]));
+      const lists = [...table].filter(([, answers]) => !isAsked || answers.some(({ answer }) => answer));
+      const entry = (recorded: RecordedAnswer): Json =>
+        isAsked && !recorded.answer ? { $wait: true } : written(recorded);
+      return Object.fromEntries(lists.map(([key, answers]) => [key, answers.map(entry)]));
     });
     const cancel = this.#cancelAfterMs === undefined ? undefined : `${this.#cancelAfterMs}ms`;
     return { ...tables, resumes: this.#resumes, cancel_after: cancel };
@@ -151,14 +155,15 @@ export class Recording {
     const { node: path, task } = event;
     const { models, toolCall } = featuresOf(node);
     const before = this.#latest.get(task)?.event;
-    const [call, slot] = [...(this.#open.get(task) ?? [])].at(-1) ?? [];
+    const [call, recorded] = [...(this.#open.get(task) ?? [])].at(-1) ?? [];
     if (event.derived) {
       const isOfCalledGraph = event.event === "failure" && this.#names.callerOf(event.error.node ?? path);
       if (isOfCalledGraph && call !== undefined) this.#finish(event, call, errorAnswer(event.error));
       if (before !== "wake" || call === undefined) return;
-      if (slot?.table === "answers") this.#finish(event, call, { $timeout: true });
-      // As an error it would go to a fallback model or back to the model, which a timeout does not.
-      else if (event.event === "failure" && slot?.table === "mock" && !hasFallbacks(node))
+      if (recorded?.table === "answers") this.#finish(event, call, { $timeout: true });
+      // A timeout is scripted as an error, unless a fallback model would then answer, which does not happen after a
+      // real timeout.
+      else if (event.event === "failure" && recorded?.table === "mock" && !hasFallbacks(node))
         this.#finish(event, call, errorAnswer(event.error));
       return;
     }
@@ -198,21 +203,21 @@ export class Recording {
 
   /** Work that was cut off by a crash or a failure elsewhere is begun twice, and has one answer. */
   #begin(table: Table, key: string, task: number, call: string): void {
-    const open = this.#open.get(task) ?? new Map<string, Slot>();
+    const open = this.#open.get(task) ?? new Map<string, RecordedAnswer>();
     this.#open.set(task, open);
     if (open.has(call)) return;
-    const slot = { table };
-    open.set(call, slot);
-    append(this.#tables[table], key, slot);
+    const recorded = { table };
+    open.set(call, recorded);
+    append(this.#tables[table], key, recorded);
   }
 
   #finish(event: VisitEvent, call: string, answer: JsonObject): void {
     const open = this.#open.get(event.task);
-    const slot = open?.get(call);
-    if (!slot) return;
+    const recorded = open?.get(call);
+    if (!recorded) return;
     open?.delete(call);
-    slot.answer = answer;
-    slot.delayMs = this.#timeline.delayOf(event);
+    recorded.answer = answer;
+    recorded.delayMs = this.#timeline.delayOf(event);
   }
 }
 

@@ -3,24 +3,27 @@ import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
 import { featuresOf, type GraphPlan, modelEntry, splitModel } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Attachment } from "../../extensions/provider.ts";
-import { type Names, toolsOf } from "./names.ts";
+import { type GraphIndex, toolsOf } from "./graph-index.ts";
 
-// A journal has the prompts and not the rest of a request. That follows from the plan, which every run has stored.
+// A journal has the prompts but not the rest of a request. The rest is worked out from the plan, which every run
+// stores.
 
 /** Gives what a node asks of a model besides its prompts, under the keys of a graph file. */
 export function requestsOf(
   events: readonly RunEvent[],
-  names: Names,
+  names: GraphIndex,
 ): (path: string) => JsonObject | undefined {
   return (path) => {
-    const named = names.nodes.find((node) => node.path === names.general(path));
+    const named = names.nodes.find((node) => node.path === names.generalPath(path));
     const settings = named && featuresOf(named.plan).chat;
     if (!settings) return undefined;
     const { plan: node, graph } = named;
     const override = events.find((event) => event.event === "run_start")?.model;
     const models = override === undefined ? [settings.model, ...(settings.fallbackModels ?? [])] : [override];
     const attachments = events.flatMap((event) =>
-      event.event === "prompt" && names.spellings(event.node).includes(path) ? (event.attachments ?? []) : [],
+      event.event === "prompt" && names.matchingPaths(event.node).includes(path)
+        ? (event.attachments ?? [])
+        : [],
     );
     const { handler, builtIn, output } = featuresOf(node);
     // Code decides for itself what it asks for.

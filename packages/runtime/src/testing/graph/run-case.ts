@@ -20,7 +20,7 @@ import { RunActivity } from "./activity.ts";
 import type { TestCase, TestOptions } from "./case.ts";
 import { failureOf, judge, type TestFailure } from "./judge.ts";
 import { observe } from "./observed.ts";
-import { People } from "./people.ts";
+import { ScriptedPeople } from "./people.ts";
 import { SkippingClock } from "./skipping-clock.ts";
 import { StandIns } from "./stand-ins.ts";
 
@@ -46,25 +46,25 @@ export async function runCase(
   const clock = new SkippingClock();
   const store = memoryStore();
   const standIns = new StandIns(given, names, clock);
-  const people = new People(given, names, clock, store);
+  const people = new ScriptedPeople(given, names, clock, store);
   const activity = new RunActivity(standIns);
   const events: RunEvent[] = [];
-  const hear = (event: RunEvent): void => {
+  const onEvent = (event: RunEvent): void => {
     if (event.event !== "token" && event.event !== "tool_progress") events.push(event);
-    for (const listener of [standIns, people, activity]) listener.hear(event);
+    for (const listener of [standIns, people, activity]) listener.onEvent(event);
   };
   const { handlers } = options;
   const held = { state: Object.fromEntries(given.memory.map(({ key, value }) => [key, value])) };
   const formats = options.formats?.map((format) => ({ ...format, memory: format.memory?.heldIn(held) }));
   const engine = new Engine(
     { ...platform, clock },
-    { handlers, formats, ...standIns.options(options), store, listeners: [hear] },
+    { handlers, formats, ...standIns.options(options), store, listeners: [onEvent] },
   );
   const placeFor = (name: string): string => {
     const memory = names.program.memories.get(name);
     return memory ? placeOf(engine, subject.graph.dir, memory.graph) : name;
   };
-  await leaveEarlierRun(test, store, placeFor);
+  await seedStore(test, store, placeFor);
   if (given.cancelAfterMs !== undefined)
     clock.at(clock.now() + given.cancelAfterMs, () =>
       store.post(given.id, { key: cancelKeyOf(events), at: clock.now() }),
@@ -77,7 +77,7 @@ export async function runCase(
     if (status !== "paused") return undefined;
     const held = people.takeHeld(waiting);
     if (held) return held;
-    const isLeftWaiting = waiting.length > 0 && !waiting.some((wait) => people.attends(wait));
+    const isLeftWaiting = waiting.length > 0 && !waiting.some((wait) => people.hasReplyFor(wait));
     const due = Math.min(wakeAt, clock.next);
     if ((isLeftWaiting && given.cancelAfterMs === undefined) || due === Infinity) return undefined;
     clock.skipTo(due);
@@ -143,11 +143,7 @@ function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
 type PlaceFor = (memory: string) => string;
 
 /** Puts the case's `memory` and `thread` in the store. */
-async function leaveEarlierRun(
-  { given, subject }: TestCase,
-  store: Store,
-  placeFor: PlaceFor,
-): Promise<void> {
+async function seedStore({ given, subject }: TestCase, store: Store, placeFor: PlaceFor): Promise<void> {
   const run = {
     graph: "",
     planHash: "",

@@ -7,7 +7,7 @@ import { type Coverage, CoverageTally } from "./coverage.ts";
 import { findTests } from "./find.ts";
 import { formatFailure, type TestFailure } from "./judge.ts";
 import { runCase } from "./run-case.ts";
-import { Suites } from "./suites.ts";
+import { TestFiles } from "./test-files.ts";
 
 /** Test files, graphs or folders. */
 export type TestPaths = string | URL | readonly (string | URL)[];
@@ -61,19 +61,19 @@ const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 async function collect(
   paths: TestPaths,
   options: TestOptions,
-): Promise<{ suites: Suites; cases: TestCase[]; graphs: string[] }> {
+): Promise<{ testFiles: TestFiles; cases: TestCase[]; graphs: string[] }> {
   const given = [paths].flat().map((path) => (typeof path === "string" ? path : nodePlatform.pathOf(path)));
   const { tests, graphs } = await findTests(given.length > 0 ? given : ["."], options.searchPaths ?? []);
-  const suites = new Suites(options);
+  const testFiles = new TestFiles(options);
   const cases: TestCase[][] = [];
-  for (const file of tests) cases.push(await suites.cases(file));
-  return { suites, cases: cases.flat(), graphs };
+  for (const file of tests) cases.push(await testFiles.cases(file));
+  return { testFiles, cases: cases.flat(), graphs };
 }
 
 export async function runTests(paths: TestPaths, options: RunTestsOptions): Promise<TestReport> {
-  const { suites, cases, graphs } = await collect(paths, options);
+  const { testFiles, cases, graphs } = await collect(paths, options);
   const chosen = cases.filter(({ name }) => name.toLowerCase().includes(options.name?.toLowerCase() ?? ""));
-  if (chosen.length === 0 && !suites.diagnostics.some(isError))
+  if (chosen.length === 0 && !testFiles.diagnostics.some(isError))
     throw new GraphError("missing-tests", `No case has "${options.name}" in its name.`);
   const minimum = options.minCoverage ?? 0;
   const tally =
@@ -96,11 +96,11 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
     options.onCase?.(result);
   }
   for (const file of tally ? graphs : []) {
-    const subject = await suites.subject(file);
+    const subject = await testFiles.subject(file);
     if (subject) tally?.add(subject);
   }
 
-  const diagnostics = tidyDiagnostics(suites.diagnostics);
+  const diagnostics = tidyDiagnostics(testFiles.diagnostics);
   const coverage = tally && { ...tally.report(), minimum };
   const failed = results.filter(({ ok }) => !ok).length;
   const skipped = results.filter((result) => result.skipped !== undefined).length;
@@ -117,8 +117,8 @@ export async function runTests(paths: TestPaths, options: RunTestsOptions): Prom
 }
 
 export async function graphCases(paths: TestPaths, options: TestOptions): Promise<GraphCase[]> {
-  const { suites, cases } = await collect(paths, options);
-  const errors = tidyDiagnostics(suites.diagnostics).filter(isError);
+  const { testFiles, cases } = await collect(paths, options);
+  const errors = tidyDiagnostics(testFiles.diagnostics).filter(isError);
   if (errors.length > 0) throw new GraphError("invalid-test", errors.map(formatDiagnostic).join("\n\n"));
   return cases.map((test) => ({
     name: `${test.subject.graph.plan.name}: ${test.name}`,

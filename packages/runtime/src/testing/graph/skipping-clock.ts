@@ -18,7 +18,10 @@ export interface Activity {
 const START = Date.UTC(2000, 0, 1);
 const POLL_MS = 4;
 
-/** Stands still while a run computes, keeps real time while it does real work, and jumps when it only waits. */
+/**
+ * A clock for tests. It stands still while a run computes, keeps real time while the run does real work, and jumps
+ * ahead when the run only waits.
+ */
 export class SkippingClock implements Clock {
   #now = START;
   /** The latest first. Of two that are due together, the one that was set first rings first. */
@@ -30,13 +33,8 @@ export class SkippingClock implements Clock {
 
   at(due: number, ring: () => void): () => void {
     const alarm: Alarm = { due, ring };
-    let [low, high] = [0, this.#alarms.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#alarms[middle] as Alarm).due > due) low = middle + 1;
-      else high = middle;
-    }
-    this.#alarms.splice(low, 0, alarm);
+    const before = this.#alarms.findIndex((other) => other.due <= due);
+    this.#alarms.splice(before < 0 ? this.#alarms.length : before, 0, alarm);
     return () => {
       alarm.ring = undefined;
     };

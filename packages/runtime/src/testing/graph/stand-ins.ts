@@ -10,35 +10,35 @@ import { sleep } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";
-import { type Names, nodesOf, Turns, toolsOf } from "./names.ts";
+import { AnswerLists, type GraphIndex, nodesOf, toolsOf } from "./graph-index.ts";
 
 const SOURCE = "stand-in";
 /** An answer without a value gets a placeholder. */
 const PLACEHOLDER = { $delay_ms: 0 };
 
-/** Takes the place of the commands and tools that a case does not list as `live`. */
+/** Replaces the commands and tools that a case does not list as `live` with ones that give scripted results. */
 export class StandIns {
   readonly #given: Given;
-  readonly #names: Names;
+  readonly #names: GraphIndex;
   readonly #clock: Clock;
   readonly #script: Map<string, Json>;
-  readonly #results: Turns<ScriptedAnswer>;
+  readonly #results: AnswerLists<ScriptedAnswer>;
   /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
   readonly #calls = new Map<string, { keys: string[]; picked?: ScriptedAnswer }>();
   readonly #keys = new Map<string, string>();
   /** The commands and tools that were asked for a result which the case does not give. */
   readonly unscripted = new Set<string>();
 
-  constructor(given: Given, names: Names, clock: Clock) {
+  constructor(given: Given, names: GraphIndex, clock: Clock) {
     this.#given = given;
     this.#names = names;
     this.#clock = clock;
-    this.#results = new Turns(given.tools);
+    this.#results = new AnswerLists(given.tools);
     const { commands } = given.live;
-    const inert = names.commands.filter((path) => !commands.has(path));
+    const notLive = names.commands.filter((path) => !commands.has(path));
     this.#script = new Map([
-      ...inert.map((path): [string, Json] => [path, PLACEHOLDER]),
-      ...[...given.mock].filter(([path]) => !commands.has(names.general(path))),
+      ...notLive.map((path): [string, Json] => [path, PLACEHOLDER]),
+      ...[...given.mock].filter(([path]) => !commands.has(names.generalPath(path))),
     ]);
   }
 
@@ -52,7 +52,7 @@ export class StandIns {
     const { mocks, runs, hasEffects = false } = behaviourOf(node);
     // The script has only its model's replies, so the rest of its work is done.
     if (mocks === "replies") return usesLiveTool || runs === "code" || featuresOf(node).attach !== undefined;
-    if (this.#names.spellings(path).some((key) => this.#script.has(key))) return false;
+    if (this.#names.matchingPaths(path).some((key) => this.#script.has(key))) return false;
     return usesLiveTool || hasEffects;
   }
 
@@ -79,7 +79,8 @@ export class StandIns {
         .flat()
         .flatMap(({ toolCalls = [] }) => toolCalls.map(({ name }) => name)),
     ]);
-    // Only a live source knows its tools, so this one has those that the graph and the case speak of.
+    // A source that is not run cannot list its tools, so its stand-in offers those that the graph and the case
+    // mention.
     const source: ToolSource = {
       apiVersion: 1,
       kind: SOURCE,
@@ -89,18 +90,18 @@ export class StandIns {
         return { tools: names.map((name) => this.#tool(name)) };
       },
     };
-    const inert = [...this.#names.tools.keys()].filter((alias) => !this.isLive(alias));
+    const notLive = [...this.#names.tools.keys()].filter((alias) => !this.isLive(alias));
     return {
       mock,
       providers,
-      tools: [...tools, ...inert.map((alias) => this.#tool(alias))],
+      tools: [...tools, ...notLive.map((alias) => this.#tool(alias))],
       toolSources: [...toolSources, source],
     };
   }
 
-  hear(event: RunEvent): void {
+  onEvent(event: RunEvent): void {
     if (event.event === "start") {
-      const key = this.#names.spellings(event.node).find((path) => this.#script.has(path));
+      const key = this.#names.matchingPaths(event.node).find((path) => this.#script.has(path));
       if (key !== undefined && this.#script.get(key) === PLACEHOLDER) this.unscripted.add(key);
     }
     if (event.event !== "tool_call" && event.event !== "tool_result") return;

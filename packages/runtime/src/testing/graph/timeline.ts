@@ -1,8 +1,8 @@
 import type { JournalEvent } from "../../events.ts";
 
 /**
- * Works out the delays that make scripted answers come in a journal's order, and at about its times.
- * In a test only delays take time, so each is counted from the answer that led to it.
+ * Works out the delays that make scripted answers arrive in the same order as in a journal, and at about the same
+ * times. In a test nothing but a delay takes time, so each delay is counted from the answer that led to it.
  */
 export class Timeline {
   /** When the latest answer comes, from the start of the run. */

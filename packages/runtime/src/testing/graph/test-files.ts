@@ -12,32 +12,32 @@ import { checkInput } from "../../input.ts";
 import { loadWith } from "../../load.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";
 import { programOf } from "../../program.ts";
-import type { Given, Subject, TestCase, TestOptions } from "./case.ts";
+import type { Given, TestCase, TestedGraph, TestOptions } from "./case.ts";
 import { checkExpect } from "./check-expect.ts";
 import { NOTHING_GIVEN, type OpenFile, readGiven } from "./check-given.ts";
-import { AT_KEY, attempt } from "./checks.ts";
+import { AT_KEY, reportRefusal } from "./checks.ts";
 import { beside, graphFileOf, TEST_FILE } from "./find.ts";
-import { Names } from "./names.ts";
+import { GraphIndex } from "./graph-index.ts";
 
 /** Reads test files and checks them against their graphs, each of which is loaded once. */
-export class Suites {
+export class TestFiles {
   readonly diagnostics: Diagnostic[] = [];
   readonly #options: TestOptions;
-  readonly #subjects = new Map<string, Promise<Subject | undefined>>();
+  readonly #subjects = new Map<string, Promise<TestedGraph | undefined>>();
 
   constructor(options: TestOptions) {
     this.#options = options;
   }
 
   /** Undefined if the graph is invalid. */
-  subject(file: string, namedAt?: Place): Promise<Subject | undefined> {
-    const load = async (): Promise<Subject | undefined> => {
+  subject(file: string, namedAt?: Place): Promise<TestedGraph | undefined> {
+    const load = async (): Promise<TestedGraph | undefined> => {
       try {
         const graph = await loadWith(nodePlatform, file, { formats: this.#options.formats });
         return {
           file,
           graph,
-          names: new Names(await programOf(graph.plan, graph.dir), this.#options.formats),
+          names: new GraphIndex(await programOf(graph.plan, graph.dir), this.#options.formats),
         };
       } catch (error) {
         if (error instanceof InvalidGraphError) this.diagnostics.push(...error.diagnostics);
@@ -98,7 +98,7 @@ export class Suites {
       }
       const given = await readGiven(keys, at, defaults, names, open);
       const inputAt = (keys.input === undefined && sharedInput) || at.at("input");
-      attempt(inputAt, () => checkInput(names.program.root, given.input ?? {}, "The input"), AT_KEY);
+      reportRefusal(inputAt, () => checkInput(names.program.root, given.input ?? {}, "The input"), AT_KEY);
       checkExpect(expect, at.at("expect"), names);
       cases.push({ name, subject, given, expect, place: at });
     }

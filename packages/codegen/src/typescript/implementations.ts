@@ -2,7 +2,7 @@ import { dirname, join, relative } from "pathe";
 import { staysInside } from "../file-paths.ts";
 import { camelCase, fileName, Names } from "../names.ts";
 import type { TargetInput } from "../target.ts";
-import { FOLDERS, type Need } from "./sheet.ts";
+import { FOLDERS, type Need } from "./inventory.ts";
 
 /** Keywords, and globals that a linter does not let a function hide. An export `then` would make a module a promise. */
 export const RESERVED = new Set(
@@ -20,7 +20,7 @@ export interface Implementation {
   /** From the output folder. */
   file: string;
   exported: string;
-  /** The file is the compiler's to start. */
+  /** The compiler writes the file as a stub if it does not exist. */
   isStub: boolean;
   needs: [Need, ...Need[]];
 }
@@ -31,10 +31,10 @@ export function functionName(name: string): string {
 }
 
 /**
- * Finds each function, or a place for its stub: where the graph names it if that is inside the output folder, and
- * otherwise in the graph's own folder there. The answer is the same once the stubs exist.
+ * Finds each function, or chooses a file for its stub. That is the file that the graph names if it is inside the
+ * output folder, and otherwise one in the graph's own folder there. Writing the stubs does not change the answer.
  */
-export async function place(
+export async function findImplementations(
   needs: readonly Need[],
   { existing, options }: TargetInput,
 ): Promise<Implementation[]> {

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { plainText } from "@graph/spec/internal/text";
-import { inLineEndsOf } from "../lacking.ts";
+import { withLineEndsOf } from "../edited-files.ts";
 import type { Layout } from "./layout.ts";
 import { PythonModule } from "./module.ts";
 import { assignmentTo, binds, classNamed, statementOf, withImports } from "./source.ts";
@@ -10,23 +10,23 @@ import { str } from "./syntax.ts";
 const HEAD =
   "# This file follows the graph until you edit it. After that, a compile only adds missing fields.";
 
-/** FNV-1a. It only tells an edited file from one that is as it was written. */
+/** FNV-1a. It only has to show whether someone has edited the file. */
 function checksum(text: string): string {
   let hash = 0x811c9dc5;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
   return (hash >>> 0).toString(16).padStart(8, "0");
 }
 
-const sealed = (body: string): string => `${HEAD}\n# Checksum: ${checksum(body)}\n${body}`;
+const withChecksum = (body: string): string => `${HEAD}\n# Checksum: ${checksum(body)}\n${body}`;
 
 /** The state file, given what is there. With `isExtending`, even one that is not edited loses no field. */
 export function stateSource(layout: Layout, existing: string | undefined, isExtending = false): string {
-  const fresh = sealed(stateModule(layout).render("The graph's state."));
+  const fresh = withChecksum(stateModule(layout).render("The graph's state."));
   if (!existing?.trim()) return fresh;
   const text = plainText(existing);
   const body = text.split("\n").slice(2).join("\n");
-  if (text !== sealed(body)) return withFields(existing, layout);
-  return isExtending && binds(body, layout.state.name) ? sealed(withFields(body, layout)) : fresh;
+  if (text !== withChecksum(body)) return withFields(existing, layout);
+  return isExtending && binds(body, layout.state.name) ? withChecksum(withFields(body, layout)) : fresh;
 }
 
 /** The fields of a class, with those that it inherits from classes of the same file. */
@@ -51,7 +51,7 @@ function withFields(source: string, layout: Layout): string {
     const advice = "Mend it by hand, or delete it to have it written anew.";
     throw new GraphError("state-drift", `${path} has been edited, and ${problem}. ${advice}`);
   };
-  // One that is imported cannot be looked into.
+  // A state class that is imported from another file is left as it is.
   if (!statement) return binds(source, name) ? source : refuse(`it does not define ${name}`);
 
   const present = attributesOf(source, name);
@@ -69,5 +69,5 @@ function withFields(source: string, layout: Layout): string {
   const margin = isInCall ? `${opening[1]}    ` : marginOf(statement.code);
   const module = new PythonModule(layout.state.module, [name]);
   const lines = missing.map((field) => `\n${margin}${fieldLine(field, layout, module, !isInCall)}`);
-  return withImports(source.slice(0, at) + inLineEndsOf(source, lines.join("")) + source.slice(at), module);
+  return withImports(source.slice(0, at) + withLineEndsOf(source, lines.join("")) + source.slice(at), module);
 }

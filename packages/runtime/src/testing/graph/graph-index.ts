@@ -30,8 +30,8 @@ function* withInner(node: NamedNode): Iterable<NamedNode> {
 
 export const toolsOf = (node: PlanNode): readonly string[] => featuresOf(node).tools ?? [];
 
-/** All that a test can name in a graph. */
-export class Names {
+/** The nodes, tools and memory keys of a graph, by the names that a test uses for them. */
+export class GraphIndex {
   readonly program: Program;
   readonly nodes: readonly NamedNode[];
   /** The paths of the nodes that start a process. */
@@ -40,7 +40,7 @@ export class Names {
   readonly tools = new Map<string, { isSource: boolean }>();
   /** As a test writes them: `key`, or `graph/key` for a child with another name. */
   readonly memory = new Map<string, { graph: string; key: string }>();
-  readonly #spellings = new Map<string, string[]>();
+  readonly #matchingPaths = new Map<string, string[]>();
   readonly format: Format | undefined;
 
   constructor(program: Program, formats: readonly Format[] = []) {
@@ -87,7 +87,10 @@ export class Names {
     }
   }
 
-  /** A test sees a graph that is called as a tool from outside, as it sees any tool. This is the node that calls it. */
+  /**
+   * For a node inside a graph that is called as a tool, the node that calls that graph. A test sees such a graph
+   * only from outside, like any tool.
+   */
   callerOf(path: string): string | undefined {
     return findNode(this.program.root, path).caller;
   }
@@ -105,28 +108,35 @@ export class Names {
     return this.tools.has(tool) ? tool : this.tools.get(prefix)?.isSource ? prefix : undefined;
   }
 
-  /** The ways to name a visit, from `map/2` to `map/each`. */
-  spellings(path: string): string[] {
-    let spellings = this.#spellings.get(path);
-    if (!spellings) {
+  /**
+   * The paths by which a test can name a visit, from the most specific to the most general: `map/2`, then
+   * `map/each`.
+   */
+  matchingPaths(path: string): string[] {
+    let matchingPaths = this.#matchingPaths.get(path);
+    if (!matchingPaths) {
       const slash = path.lastIndexOf("/");
       const [outer, name] = [path.slice(0, slash), path.slice(slash + 1)];
       if (slash < 0) return [path];
       const around = this.node(outer);
       const last = around && featuresOf(around).items && name !== "each" ? [name, "each"] : [name];
-      spellings = this.spellings(outer).flatMap((start) => last.map((end) => `${start}/${end}`));
-      this.#spellings.set(path, spellings);
+      matchingPaths = this.matchingPaths(outer).flatMap((start) => last.map((end) => `${start}/${end}`));
+      this.#matchingPaths.set(path, matchingPaths);
     }
-    return spellings;
+    return matchingPaths;
   }
 
-  general(path: string): string {
-    return this.spellings(path).at(-1) as string;
+  /** The path with `each` in place of every item's number. */
+  generalPath(path: string): string {
+    return this.matchingPaths(path).at(-1) as string;
   }
 }
 
-/** A place in lists of answers, as a mock script has: the last repeats, and each item of a map starts at the first. */
-export class Turns<Answer> {
+/**
+ * Hands out scripted answers as a mock script does: the last of a list repeats, and each item of a map starts at the
+ * first.
+ */
+export class AnswerLists<Answer> {
   readonly #lists: ReadonlyMap<string, readonly Answer[]>;
   readonly #used = new Map<string | undefined, number>();
 
@@ -143,5 +153,5 @@ export class Turns<Answer> {
   }
 }
 
-/** A format's own handler is not: it always runs, and only its calls are scripted. */
+/** False for a format's own handler, which always runs, so that only its calls are scripted. */
 export const isUserCode = (node: PlanNode | undefined): boolean => !!node && !!featuresOf(node).handler;

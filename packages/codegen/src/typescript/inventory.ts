@@ -18,7 +18,10 @@ export interface Need {
   description?: string;
   /** The folder of its graph, from the output folder. */
   folder: string;
-  /** Where the graph says that it is. Without one, a node goes by `path` and a tool by `name`. */
+  /**
+   * The module and export that the graph names for it. Without one, a node's function is found by `path` and a
+   * tool's by `name`.
+   */
   ref?: CodeRef;
   path?: string;
   /** Each type is a name that `types.ts` exports. */
@@ -28,68 +31,72 @@ export interface Need {
   parts: Part[];
 }
 
-/** A graph, or one of its children. */
-export interface Scope {
+/** Where the files and names of a graph, or of one of its children, go. */
+export interface GraphScope {
   folder: string;
-  /** Before the names of its parts: empty, or a path that ends in a slash. */
+  /** The prefix of its parts' names: empty, or a path that ends in a slash. */
   path: string;
-  /** Before the names of its types. */
+  /** The prefix of its types' names. */
   title: string;
   children: Names;
 }
 
-const scopeIn = (folder: string, path: string, title: string): Scope => ({
+const scopeIn = (folder: string, path: string, title: string): GraphScope => ({
   folder,
   path,
   title,
   children: new Names(Object.values(FOLDERS), { separator: "-", ignoresCase: true }),
 });
 
-export const rootScope = (name: string): Scope => scopeIn(fileName(name), "", "");
+export const rootScope = (name: string): GraphScope => scopeIn(fileName(name), "", "");
 
-export const childScope = (parent: Scope, name: string, path = parent.path + name): Scope =>
+export const childScope = (parent: GraphScope, name: string, path = parent.path + name): GraphScope =>
   scopeIn(`${parent.folder}/${parent.children.take(fileName(name))}`, `${path}/`, `${parent.title} ${name}`);
 
 const RUNTIME_TYPES = ["ResultsAfter", "ToolCallContext", "TypedContext"] as const;
 const FORMAT_TYPES = ["Chain", "Command", "Message", "NodeContext", "ToolCall", "Update"] as const;
 const OTHER_NAMES = ["Graph", "Plan", "Error", "Promise", "Record", "Partial", "Pick", "Readonly"];
 
-/** All that is gathered from a graph, whatever its format, before any file is written. */
-export class Sheet {
+/** The types, functions and parts that are collected from a graph, whatever its format, before any file is written. */
+export class Inventory {
   readonly declarations: string[] = [];
   readonly needs: Need[] = [];
   readonly state: Part[] = [];
   readonly nodes: (Part & { description?: string })[] = [];
-  /** What its waits take. */
+  /** The types of the answers that a paused run can be given. */
   readonly answers: string[] = [];
   readonly fromRuntime = new Set<string>();
   readonly fromFormat = new Set<string>();
   readonly #names = new Names([...RUNTIME_TYPES, ...FORMAT_TYPES, ...OTHER_NAMES, "Answer", "Types"]);
   readonly #wanted: { key: string; name: string }[] = [];
-  readonly #agreed = new Map<string, string[]>();
-  #isNumbered = false;
+  readonly #assigned = new Map<string, string[]>();
+  #hasClash = false;
 
   /**
-   * Titles such as `a-b` and `a_b` want one name. It is then filled again with the names handed out in sorted order,
-   * so that moving a node in the file does not give it another's types.
+   * Makes an inventory with `fill`. Two titles, such as `a-b` and `a_b`, may want the same name, and the later one
+   * gets a number. If that happens, `fill` runs again with the names handed out in sorted order, so that moving a
+   * node in the file does not give it another node's types.
    */
-  static filled(fill: (sheet: Sheet) => void): Sheet {
-    const first = new Sheet();
+  static filled(fill: (inventory: Inventory) => void): Inventory {
+    const first = new Inventory();
     fill(first);
-    if (!first.#isNumbered) return first;
-    const sheet = new Sheet();
+    if (!first.#hasClash) return first;
+    const inventory = new Inventory();
     for (const { key, name } of first.#wanted.sort((a, b) => (a.key < b.key ? -1 : 1)))
-      sheet.#agreed.set(key, [...(sheet.#agreed.get(key) ?? []), sheet.#names.take(name)]);
-    fill(sheet);
-    return sheet;
+      inventory.#assigned.set(key, [...(inventory.#assigned.get(key) ?? []), inventory.#names.take(name)]);
+    fill(inventory);
+    return inventory;
   }
 
-  /** Adds a type to `types.ts`, and gives its name. The root's own have no title, so they sort first and keep theirs. */
+  /**
+   * Adds a type to `types.ts`, and gives its name. The root graph's own types have no title, so they sort first and
+   * are never numbered.
+   */
   declare(title: string, role: string, type: string, comment?: string): string {
     const [key, wanted] = [`${title}\0${role}`, title.trim() === "" ? role : pascalCase(title) + role];
-    const name = this.#agreed.get(key)?.shift() ?? this.#names.take(wanted);
+    const name = this.#assigned.get(key)?.shift() ?? this.#names.take(wanted);
     this.#wanted.push({ key, name: wanted });
-    this.#isNumbered ||= name !== wanted;
+    this.#hasClash ||= name !== wanted;
     this.declarations.push(`${docComment(comment)}export type ${name} = ${type};`);
     return name;
   }
@@ -101,5 +108,5 @@ export class Sheet {
   }
 }
 
-/** What releases a `pause`. */
+/** The types of what a run is resumed with after a `pause`. */
 export const NO_ANSWER = ["null", "Record<string, never>"];
