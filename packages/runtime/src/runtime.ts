@@ -38,7 +38,7 @@ import type { Variables } from "./secrets/environment.ts";
 import { restoreEvents } from "./stores/reading.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
-export interface PruneOptions extends Omit<RunFilter, "limit"> {
+export interface PruneOptions extends Pick<RunFilter, "status" | "graph" | "namespace" | "thread"> {
   /** Only runs whose status last changed before this time, in milliseconds since the epoch. */
   before?: number;
 }
@@ -139,7 +139,7 @@ function runtimeOf(engine: Engine): Runtime {
       );
     },
     async list(filter = {}) {
-      checkFilter(filter, "limit");
+      checkFilter(filter, "list");
       return (await listRuns(store, filter)).map(summaryOf);
     },
     waits: (query = {}) => listWaits(engine, query),
@@ -164,7 +164,7 @@ function runtimeOf(engine: Engine): Runtime {
 }
 
 async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
-  checkFilter(options, "before");
+  checkFilter(options, "prune");
   const { before = Infinity, ...filter } = options;
   const { store } = engine;
   const isOld = (run: StoredRun | undefined): boolean =>

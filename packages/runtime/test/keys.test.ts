@@ -159,7 +159,15 @@ test.each([
     { event: "run_start", at: 0, version: 1, graph: "test", input: { task: "go" } },
     { event: "tool_call", ...visit, call, tool: "pay", args: { to: "alice", token: stored } },
   ];
-  const run = { id: "r", graph: "test", planHash: "h", namespace: "default", threadLength: 0, createdAt: 0 };
+  const run = {
+    id: "r",
+    graph: "test",
+    planHash: "h",
+    namespace: "default",
+    threadLength: 0,
+    createdAt: 0,
+    mode: "real",
+  };
   store.release(store.create(run, plan, journal));
   const env = { BANK_TOKEN: "tok-1-abcdefgh" };
   const handlers = { work: (_args, context) => context.tool("pay", { to: "alice", token: env.BANK_TOKEN }) };

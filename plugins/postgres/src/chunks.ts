@@ -1,6 +1,6 @@
 import type { Chunk, Chunks } from "@graph/runtime";
-import type { Query } from "./database.ts";
 import { encodeName, lock, lockShared } from "./keys.ts";
+import type { Query } from "./query.ts";
 
 // Call each function that writes in a transaction. Of a namespace's locks, take that of its chunks first.
 
@@ -53,7 +53,7 @@ export async function putChunks(
 ): Promise<void> {
   const space = encodeName(namespace);
   // Or else a chunk that is found here could be removed before this run owns it.
-  await lockShared(query, "chunks", namespace);
+  await lockShared(query, ["chunks", namespace]);
   const missing = new Map(added.map((chunk) => [chunk.key, chunk]));
   for (const { key } of await query<{ key: string }>(`SELECT key ${WITH_KEYS}`, space, [...missing.keys()]))
     missing.delete(key);

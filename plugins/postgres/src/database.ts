@@ -3,22 +3,15 @@ import { GraphError } from "@graph/runtime";
 import pg from "pg";
 import { explain, mayPass } from "./faults.ts";
 import type { Settings } from "./options.ts";
+import { type Query, queryOn } from "./query.ts";
 import { migrate } from "./schema.ts";
-
-/** Runs one statement, in which `$.` stands before the name of each of the store's tables. */
-export type Query = <Row = Record<string, unknown>>(sql: string, ...values: unknown[]) => Promise<Row[]>;
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 1000;
 /** A connection that has gone silent says nothing else. No statement of ours comes near it. */
 const QUERY_TIMEOUT_MS = 60_000;
-
-export function queryOn(client: pg.Pool | pg.ClientBase, schema: string): Query {
-  return async (sql, ...values) => {
-    const result = await client.query(sql.replaceAll("$.", `"${schema}".`), values);
-    return result.rows;
-  };
-}
+/** A migration, the wait for another process's, and an erasure take as long as the data is large. */
+export const BULK_TIMEOUT_MS = 6 * 3_600_000;
 
 /** Connections to a database that has the tables. Work is tried again while the server is away, so it must bear that. */
 export class Database {
@@ -52,8 +45,8 @@ export class Database {
     return attempt;
   }
 
-  transaction<T>(work: (query: Query, isRepeat: boolean) => Promise<T>): Promise<T> {
-    return this.attempt((_, isRepeat) => this.#transact((query) => work(query, isRepeat)));
+  transaction<T>(work: (query: Query, isRepeat: boolean) => Promise<T>, timeoutMs?: number): Promise<T> {
+    return this.attempt((_, isRepeat) => this.#transact((query) => work(query, isRepeat), timeoutMs));
   }
 
   /** Work that has begun gets its try, and no other. */
@@ -84,7 +77,7 @@ export class Database {
   }
 
   #migrate(): Promise<void> {
-    this.#migrated ??= this.#transact((query) => migrate(query, this.settings)).then(
+    this.#migrated ??= this.#transact((query) => migrate(query, this.settings), BULK_TIMEOUT_MS).then(
       () => {
         this.#hasAnswered = true;
       },
@@ -96,7 +89,7 @@ export class Database {
     return this.#migrated;
   }
 
-  async #transact<T>(work: (query: Query) => Promise<T>): Promise<T> {
+  async #transact<T>(work: (query: Query) => Promise<T>, timeoutMs?: number): Promise<T> {
     const { schema, leaseSeconds } = this.settings;
     const client = await this.#pool.connect();
     let isSound = false;
@@ -105,7 +98,7 @@ export class Database {
       await client.query(`BEGIN ISOLATION LEVEL READ COMMITTED;
         SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(leaseSeconds * 1000)}`);
       try {
-        const result = await work(queryOn(client, schema));
+        const result = await work(queryOn(client, schema, timeoutMs));
         await client.query("COMMIT");
         isSound = true;
         return result;

@@ -1,6 +1,6 @@
 import type { DueQuery, StoredRun } from "@graph/runtime";
-import type { Query } from "./database.ts";
 import { encodeName } from "./keys.ts";
+import type { Query } from "./query.ts";
 import { COLUMNS, type RunRow, runOf } from "./runs.ts";
 import { IS_ALIVE } from "./session.ts";
 

@@ -1,6 +1,6 @@
 import { type InboxMessage, storeErrors } from "@graph/runtime";
-import type { Query } from "./database.ts";
 import { addressOf, decodeName, encodeName } from "./keys.ts";
+import type { Query } from "./query.ts";
 
 /** Call it in a transaction. `write` is a UUID that is the same for each try. */
 export async function postMessage(

@@ -6,15 +6,23 @@ import {
   type StoredRun,
   storeErrors,
 } from "@graph/runtime";
-import type { Query } from "./database.ts";
 import { encodeName } from "./keys.ts";
+import type { Query } from "./query.ts";
 import { COLUMNS, HELD, type RunRow, runOf } from "./runs.ts";
+import { encodeUsage, usageClauses } from "./usage.ts";
 
 /** A row is read whole, so this bounds what a page of events costs beyond itself. */
 export const MOST_ROW_EVENTS = 256;
 const LONGEST_JOURNAL = 2 ** 31 - 1;
+const IN_APPEND = new Set<string>([
+  "inboxRead",
+  "takeovers",
+  "waitingSince",
+  "cost",
+  "usage",
+] satisfies (keyof RunChanges)[]);
 
-/** `$6` has a row's list of events on each line. */
+/** Adds rows to the journal of the run `held`, after its first `$3` events. `$6` has a row's events on each line. */
 const ADD_ROWS = `INSERT INTO $.journal SELECT serial, least($3 + number * ${MOST_ROW_EVENTS}, length), line
   FROM held, unnest(string_to_array($6, E'\\n')) WITH ORDINALITY AS lines (line, number)`;
 
@@ -33,7 +41,7 @@ export interface Write {
 }
 
 /**
- * Adds the events, and makes those of the changes that are to the run's own row, which is also its lock. It is one
+ * Adds the events and the usage, and makes the changes to the run's own row, which is also its lock. It is one
  * statement, so that a step is one trip. Gives the run, or undefined if an earlier try has done it.
  */
 export async function appendEvents(
@@ -44,17 +52,29 @@ export async function appendEvents(
   const values: unknown[] = [run, token, length, events.length, name, linesOf(events).join("\n")];
   const bind = (value: unknown): string => `$${values.push(value)}`;
   const assignments = ["length = length + $4", "last_write = $5", ...assignmentsOf(changes, bind)];
+  const { usage = [] } = changes;
+  const addUsage =
+    usage.length === 0 ? "" : `, ${usageClauses(bind(encodeUsage(usage)), "CROSS JOIN held AS run")}`;
   const [row] = await query<RunRow>(
     `WITH held AS (
       UPDATE $.runs SET ${assignments.join(", ")}
         WHERE ${HELD} AND length = $3 AND last_write IS DISTINCT FROM $5 RETURNING *
-    ), added AS (${ADD_ROWS}) SELECT ${COLUMNS} FROM held`,
+    ), added AS (${ADD_ROWS})${addUsage} SELECT ${COLUMNS} FROM held`,
     ...values,
   );
   if (row) return runOf(row);
   const done = await query("SELECT 1 FROM $.runs WHERE id = $1 AND last_write = $2", run, name);
   if (done.length === 0) throw storeErrors.leaseLost(id);
   return undefined;
+}
+
+/** Whether `appendEvents` makes all of the changes, which then need no transaction. */
+export function isOneStatement({ progress, ...changes }: RunChanges = {}): boolean {
+  const mayTakeThread = progress?.status === "running" || progress?.status === "paused";
+  return (
+    !mayTakeThread &&
+    Object.entries(changes).every(([name, value]) => value === undefined || IN_APPEND.has(name))
+  );
 }
 
 export function linesOf(events: readonly JournalEvent[]): string[] {
@@ -65,7 +85,7 @@ export function linesOf(events: readonly JournalEvent[]): string[] {
 }
 
 function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): string[] {
-  const { progress, inboxRead, takeovers, waitingSince } = changes;
+  const { progress, inboxRead, takeovers, waitingSince, cost } = changes;
   const assignments: string[] = [];
   if (progress) {
     const updatedAt = `${bind(progress.updatedAt)}::float8`;
@@ -80,6 +100,7 @@ function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): s
   }
   if (takeovers !== undefined) assignments.push(`takeovers = ${bind(takeovers)}`);
   if (waitingSince !== undefined) assignments.push(`waiting_since = ${bind(waitingSince)}`);
+  if (cost !== undefined) assignments.push(`cost = ${bind(cost)}`);
   return assignments;
 }
 

@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
-import type { Query } from "./database.ts";
+import type { Query } from "./query.ts";
 
 /** PostgreSQL's text takes no NUL and no lone surrogate. JSON's escapes keep both, and leave an ordinary name as it is. */
 export const encodeName = (name: string): string => JSON.stringify(name).slice(1, -1);
+
+export const encodeOptional = (name: string | undefined): string | null =>
+  name === undefined ? null : encodeName(name);
 
 export const decodeName = (stored: string): string => JSON.parse(`"${stored}"`);
 
@@ -16,6 +19,7 @@ export function lock(query: Query, ...names: string[]): Promise<unknown> {
   return query("SELECT pg_advisory_xact_lock($1)", keyOf(names));
 }
 
-export function lockShared(query: Query, ...names: string[]): Promise<unknown> {
-  return query("SELECT pg_advisory_xact_lock_shared($1)", keyOf(names));
+/** Takes several, in their order. */
+export function lockShared(query: Query, ...locks: string[][]): Promise<unknown> {
+  return query("SELECT pg_advisory_xact_lock_shared(key) FROM unnest($1::bigint[]) AS key", locks.map(keyOf));
 }

@@ -6,8 +6,8 @@ import {
   storeErrors,
 } from "@graph/runtime";
 import { type Owner, ownChunks, releaseChunks } from "./chunks.ts";
-import type { Query } from "./database.ts";
 import { addressOf, decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import type { Query } from "./query.ts";
 
 // Call each function that writes in a transaction. There is one lock for all the memories of a namespace, since
 // several could be taken in two orders. It also makes writes commit in the order of their serials.
@@ -106,7 +106,7 @@ export async function keepVersions(
   run: NewRun,
   versions: readonly MemoryVersion[],
 ): Promise<void> {
-  if (versions.length > 0) await lockShared(query, "memory", run.namespace);
+  if (versions.length > 0) await lockShared(query, ["memory", run.namespace]);
   for (const { graph, version } of versions) {
     const kept = await query(
       `INSERT INTO $.memory_readers SELECT $1, id, $4 FROM $.memories WHERE namespace = $2 AND graph = $3 AND floor <= $4

@@ -1,6 +1,7 @@
 import type { Announced, Lease } from "@graph/runtime";
-import type { Database, Query } from "./database.ts";
+import type { Database } from "./database.ts";
 import { addressOf } from "./keys.ts";
+import type { Query } from "./query.ts";
 import { Session } from "./session.ts";
 
 /** A payload must be under 8,000 bytes, and JSON may spell one character with six. */

@@ -1,7 +1,7 @@
 import { type Lease, type NewRun, type Plan, type StoredRun, storeErrors } from "@graph/runtime";
-import type { Query } from "./database.ts";
-import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import { decodeName, encodeName, encodeOptional, lock, lockShared } from "./keys.ts";
 import { releaseRun } from "./memory.ts";
+import type { Query } from "./query.ts";
 import { IS_ALIVE } from "./session.ts";
 
 /** A field that the run lacks is null. */
@@ -9,8 +9,8 @@ export type RunRow = Record<keyof StoredRun, string | number | null>;
 
 export const COLUMNS = `id, graph, plan_hash AS "planHash", namespace, thread, thread_length AS "threadLength",
   created_at AS "createdAt", status, updated_at AS "updatedAt", wake_at AS "wakeAt", executor, length, takeovers,
-  waiting_since AS "waitingSince"`;
-const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread"]);
+  waiting_since AS "waitingSince", mode, file, fork_of AS "forkOf", from_thread AS "fromThread", cost`;
+const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread", "file", "forkOf", "fromThread"]);
 
 /** Tokens come from callers too, and one that is no UUID must only fail to match. */
 export const HELD = "id = $1 AND lease::text = $2";
@@ -25,18 +25,20 @@ export async function insertRun(
   const [id, hash] = [encodeName(run.id), encodeName(run.planHash)];
   const inserted = await query(
     `INSERT INTO $.runs (id, graph, plan_hash, namespace, thread, thread_length, executor, status, created_at,
-      updated_at, length, holder, lease) VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', $8, $8, 0, $9, $10)
+      updated_at, length, holder, lease, mode, file, fork_of, from_thread)
+      VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', $8, $8, 0, $9, $10, $11, $12, $13, $14)
       ON CONFLICT (id) DO NOTHING RETURNING 1`,
     ...[id, encodeName(run.graph), hash, encodeName(run.namespace)],
-    run.thread === undefined ? null : encodeName(run.thread),
-    ...[run.threadLength, run.executor ?? null, run.createdAt, holder, token],
+    encodeOptional(run.thread),
+    ...[run.threadLength, run.executor ?? null, run.createdAt, holder, token, run.mode],
+    ...[run.file, run.forkOf, run.fromThread].map(encodeOptional),
   );
   if (inserted.length === 0) {
     if ((await query(`SELECT 1 FROM $.runs WHERE ${HELD}`, id, token)).length > 0) return false;
     throw storeErrors.runExists(run.id);
   }
-  // Or else the removal of the plan's last run could take it from under this one.
-  await lockShared(query, "plan", hash);
+  // Or else an erasure could miss this run, or the removal of the plan's last run take the plan from under it.
+  await lockShared(query, ["namespace", run.namespace], ["plan", hash]);
   if ((await query("SELECT 1 FROM $.plans WHERE hash = $1", hash)).length === 0)
     await query("INSERT INTO $.plans VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, JSON.stringify(plan));
   return true;
@@ -78,17 +80,37 @@ export async function removeRun(query: Query, { id, token }: Lease): Promise<boo
   const sql = `DELETE FROM $.runs WHERE ${HELD} RETURNING plan_hash AS hash, namespace`;
   const [run] = await query<{ hash: string; namespace: string }>(sql, encodeName(id), token);
   if (!run) return false;
-  await lock(query, "plan", run.hash);
-  await query(
-    "DELETE FROM $.plans WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM $.runs WHERE plan_hash = $1)",
-    run.hash,
-  );
+  await removeUnusedPlan(query, run.hash);
   await releaseRun(query, { id, namespace: decodeName(run.namespace) });
   return true;
 }
 
+/** Call it in a transaction, with the hash as it is stored. */
+export async function removeUnusedPlan(query: Query, hash: string): Promise<void> {
+  await lock(query, "plan", hash);
+  await query(
+    "DELETE FROM $.plans WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM $.runs WHERE plan_hash = $1)",
+    hash,
+  );
+}
+
+/** Call it in a transaction. */
+export async function assertRoom(
+  query: Query,
+  { id, namespace }: NewRun,
+  maxLive: number | undefined,
+): Promise<void> {
+  if (maxLive === undefined) return;
+  await lock(query, "live runs", namespace);
+  const [found] = await query<{ others: string }>(
+    "SELECT count(*) AS others FROM $.runs WHERE namespace = $1 AND status IN ('running', 'paused') AND id <> $2",
+    ...[namespace, id].map(encodeName),
+  );
+  if (Number(found?.others) >= maxLive) throw storeErrors.tooManyRuns(maxLive);
+}
+
 export function runOf(row: RunRow): StoredRun {
-  const run: Record<string, unknown> = {};
+  const run: Record<string, unknown> = { cost: null };
   for (const [field, value] of Object.entries(row))
     if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
   return run as unknown as StoredRun;

@@ -1,9 +1,9 @@
 import { GraphError } from "@graph/runtime";
 import { CHUNK_TABLES } from "./chunks.ts";
-import type { Query } from "./database.ts";
 import { lock } from "./keys.ts";
 import { MEMORY_TABLES } from "./memory.ts";
 import type { Settings } from "./options.ts";
+import type { Query } from "./query.ts";
 import { THREAD_COLUMNS } from "./threads.ts";
 import { upgradeRuns } from "./upgrade.ts";
 
@@ -92,6 +92,13 @@ const MIGRATIONS: readonly string[] = [
   `,
   `
   ALTER TABLE $.runs
+    -- So that its index finds a prefix.
+    ALTER COLUMN id TYPE text COLLATE "C",
+    ADD COLUMN mode text NOT NULL DEFAULT 'real',
+    ADD COLUMN file text,
+    ADD COLUMN fork_of text COLLATE "C",
+    ADD COLUMN from_thread text,
+    ADD COLUMN cost double precision DEFAULT 0,
     ADD COLUMN takeovers integer NOT NULL DEFAULT 0,
     ADD COLUMN waiting_since double precision,
     ADD COLUMN inbox_length integer NOT NULL DEFAULT 0;
@@ -101,6 +108,65 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX ON $.runs (updated_at, id) WHERE status = 'running' AND executor IS NULL;
   CREATE INDEX ON $.runs (wake_at, id) WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
   CREATE INDEX ON $.runs (waiting_since, id) WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
+  CREATE INDEX ON $.runs (namespace) WHERE status IN ('running', 'paused');
+  CREATE INDEX ON $.runs (created_at, serial) WHERE status = 'cancelled';
+  CREATE INDEX ON $.runs (graph, created_at, serial);
+  CREATE INDEX ON $.runs (namespace, created_at, serial);
+  CREATE INDEX ON $.runs (right(file, 400), created_at, serial) WHERE file IS NOT NULL;
+  CREATE INDEX ON $.runs (mode, created_at, serial) WHERE mode <> 'real';
+  CREATE INDEX ON $.runs (fork_of) WHERE fork_of IS NOT NULL;
+  CREATE INDEX ON $.runs (from_thread, namespace) WHERE from_thread IS NOT NULL;
+
+  CREATE TABLE $.thread_list (
+    namespace text NOT NULL,
+    thread text NOT NULL,
+    graph text NOT NULL,
+    updated_at double precision NOT NULL,
+    PRIMARY KEY (namespace, thread)
+  );
+  CREATE INDEX ON $.thread_list (namespace, updated_at, thread);
+  INSERT INTO $.thread_list SELECT DISTINCT ON (namespace, thread) namespace, thread, graph, created_at FROM $.runs
+    WHERE thread IS NOT NULL ORDER BY namespace, thread, serial DESC;
+  -- Of a thread whose runs have all been pruned, only the name is known.
+  INSERT INTO $.thread_list SELECT DISTINCT namespace, thread, '', 0 FROM $.threads ON CONFLICT DO NOTHING;
+
+  CREATE TABLE $.records (
+    kind text NOT NULL,
+    key text COLLATE "C" NOT NULL,
+    namespace text,
+    expires_at double precision,
+    write uuid NOT NULL,
+    value text,
+    PRIMARY KEY (kind, key)
+  );
+  CREATE INDEX ON $.records (namespace) WHERE namespace IS NOT NULL;
+  CREATE INDEX ON $.records (expires_at) WHERE expires_at IS NOT NULL;
+
+  -- A total is the sum of its shards. The counts are floats, so that no figure which a provider reports can make a
+  -- step fail.
+  CREATE TABLE $.usage (
+    namespace text NOT NULL,
+    day text COLLATE "C" NOT NULL,
+    graph text NOT NULL,
+    model text NOT NULL,
+    shard integer NOT NULL,
+    calls double precision NOT NULL,
+    unpriced_calls double precision NOT NULL,
+    input_tokens double precision NOT NULL,
+    output_tokens double precision NOT NULL,
+    cost double precision NOT NULL,
+    PRIMARY KEY (namespace, day, graph, model, shard)
+  ) WITH (fillfactor = 50);
+
+  CREATE TABLE $.reservations (
+    namespace text NOT NULL,
+    key text NOT NULL,
+    day text COLLATE "C" NOT NULL,
+    graph text NOT NULL,
+    model text NOT NULL,
+    cost double precision NOT NULL,
+    PRIMARY KEY (namespace, key)
+  );
   ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];
 

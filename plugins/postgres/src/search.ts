@@ -1,28 +1,35 @@
-import type { RunFilter, StoredRun } from "@graph/runtime";
-import type { Query } from "./database.ts";
-import { encodeName } from "./keys.ts";
+import type { RunQuery, StoredRun } from "@graph/runtime";
+import { Conditions } from "./conditions.ts";
+import type { Query } from "./query.ts";
 import { COLUMNS, type RunRow, runOf } from "./runs.ts";
 
-const FILTERS = ["status", "graph", "namespace", "thread"] as const;
+const SERIAL = `coalesce((SELECT serial FROM $.runs WHERE id = ?), ${Number.MAX_SAFE_INTEGER})`;
 
-export async function listRuns(query: Query, filter: RunFilter): Promise<StoredRun[]> {
-  const { waiting, after, limit = Infinity } = filter;
-  const values: unknown[] = [Math.min(Math.trunc(limit), Number.MAX_SAFE_INTEGER)];
-  const bind = (value: unknown): string => `$${values.push(value)}`;
-  const conditions = ["true"];
-  for (const column of FILTERS)
-    if (filter[column] !== undefined) conditions.push(`${column} = ${bind(encodeName(filter[column]))}`);
-  if (waiting) conditions.push("waiting_since IS NOT NULL AND status IN ('running', 'paused')");
-  if (after) {
-    const id = bind(encodeName(after.id));
-    const serial = `coalesce((SELECT serial FROM $.runs WHERE id = ${id}), ${Number.MAX_SAFE_INTEGER})`;
-    conditions.push(
-      waiting
-        ? `(waiting_since, id) > (${bind(after.waitingSince ?? 0)}, ${id})`
-        : `(created_at, serial) < (${bind(after.createdAt)}, ${serial})`,
+export async function listRuns(query: Query, filter: RunQuery): Promise<StoredRun[]> {
+  const { namespace, file, idPrefix, waiting, after } = filter;
+  const where = new Conditions(filter.limit)
+    .add("status = ?", filter.status)
+    .add("graph = ?", filter.graph)
+    .add("thread = ?", filter.thread)
+    .add("mode = ?", filter.mode)
+    .add("right(file, 400) = right(?, 400) AND file = ?", file, file)
+    .add("fork_of = ?", filter.forkOf)
+    .add("created_at >= ?", filter.since)
+    .add("created_at < ?", filter.until)
+    // A stored name has no raw control character, so as the escape it leaves backslashes alone.
+    .add(
+      "id LIKE replace(replace(?, '%', chr(1) || '%'), '_', chr(1) || '_') || '%' ESCAPE chr(1)",
+      idPrefix,
     );
+  if (namespace !== undefined) {
+    const names = [namespace].flat();
+    where.add(names.length === 0 ? "false" : `namespace IN (${names.map(() => "?")})`, ...names);
   }
+  if (waiting) {
+    where.add("waiting_since IS NOT NULL AND status IN ('running', 'paused')");
+    where.add("(waiting_since, id) > (?, ?)", after?.waitingSince, after?.id);
+  } else where.add(`(created_at, serial) < (?, ${SERIAL})`, after?.createdAt, after?.id);
   const order = waiting ? "waiting_since, id" : "created_at DESC, serial DESC";
-  const sql = `SELECT ${COLUMNS} FROM $.runs WHERE ${conditions.join(" AND ")} ORDER BY ${order} LIMIT $1`;
-  return (await query<RunRow>(sql, ...values)).map(runOf);
+  const sql = `SELECT ${COLUMNS} FROM $.runs WHERE ${where} ORDER BY ${order} LIMIT $1`;
+  return (await query<RunRow>(sql, ...where.values)).map(runOf);
 }

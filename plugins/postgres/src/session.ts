@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import pg from "pg";
-import { type Query, queryOn } from "./database.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import type { Settings } from "./options.ts";
+import { type Query, queryOn } from "./query.ts";
 
 const RECONNECT_MS = 250;
 

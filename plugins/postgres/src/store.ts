@@ -6,30 +6,41 @@ import {
   type DueQuery,
   type InboxMessage,
   type JournalEvent,
+  type Json,
   type Lease,
   type MemoryPage,
   type NewRun,
   type Plan,
+  type RecordQuery,
   type RunChanges,
-  type RunFilter,
   type RunNeeds,
+  type RunQuery,
   type Store,
+  type StoredRecord,
   type StoredRun,
+  type StoredThread,
   storeErrors,
+  type ThreadQuery,
   type Turn,
+  type UsageTotal,
 } from "@graph/runtime";
 import { putChunks, readChunks } from "./chunks.ts";
-import { Database, type Query } from "./database.ts";
+import { BULK_TIMEOUT_MS, Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
+import { eraseNamespace, eraseThread } from "./erase.ts";
 import { postMessage, readInbox, runsWithMessages } from "./inbox.ts";
-import { appendEvents, readEvents } from "./journal.ts";
+import { appendEvents, isOneStatement, readEvents } from "./journal.ts";
 import { decodeName, encodeName } from "./keys.ts";
 import { keepVersions, readMemory, writeMemory } from "./memory.ts";
 import { Notices } from "./notices.ts";
 import type { Settings } from "./options.ts";
-import { dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
+import type { Query } from "./query.ts";
+import { findRecords, swapRecord } from "./records.ts";
+import { assertRoom, dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
 import { listRuns } from "./search.ts";
+import { findThreads, listThread } from "./thread-list.ts";
 import { extendThread, occupyThread, readThread, rewindThread } from "./threads.ts";
+import { findUsage, reserve } from "./usage.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
 export class PostgresStore implements Store {
@@ -55,6 +66,8 @@ export class PostgresStore implements Store {
         if (needs?.chunks) await putChunks(query, run, needs.chunks);
         await occupyThread(query, run, run.threadLength);
         await keepVersions(query, run, needs?.memories ?? []);
+        await assertRoom(query, run, needs?.maxLive);
+        await listThread(query, run);
         await appendEvents(query, { lease, length: 0, events, name: randomUUID() });
       }),
     );
@@ -75,7 +88,8 @@ export class PostgresStore implements Store {
     changes?: RunChanges,
   ): Promise<void> {
     const write = { lease, length, events, changes, name: randomUUID() };
-    if (!changes) await this.#database.attempt((query) => appendEvents(query, write));
+    if (!changes || isOneStatement(changes))
+      await this.#database.attempt((query) => appendEvents(query, write));
     else {
       await this.#database.transaction(async (query) => {
         const run = await appendEvents(query, write);
@@ -111,7 +125,7 @@ export class PostgresStore implements Store {
     return this.#database.attempt((query) => findRun(query, id));
   }
 
-  list(filter: RunFilter = {}): Promise<StoredRun[]> {
+  list(filter: RunQuery = {}): Promise<StoredRun[]> {
     return this.#database.attempt((query) => listRuns(query, filter));
   }
 
@@ -170,6 +184,35 @@ export class PostgresStore implements Store {
     return this.#database.attempt((query) => readMemory(query, namespace, graph, after, upTo));
   }
 
+  threads(asked: ThreadQuery = {}): Promise<StoredThread[]> {
+    return this.#database.attempt((query) => findThreads(query, asked));
+  }
+
+  erase({ namespace, thread }: Parameters<Store["erase"]>[0]): Promise<void> {
+    return this.#database.transaction(
+      (query) =>
+        thread === undefined ? eraseNamespace(query, namespace) : eraseThread(query, namespace, thread),
+      BULK_TIMEOUT_MS,
+    );
+  }
+
+  records(asked: RecordQuery): Promise<StoredRecord[]> {
+    return this.#database.attempt((query) => findRecords(query, asked));
+  }
+
+  swapRecord(record: StoredRecord, expected: Json | undefined, now: number): Promise<boolean> {
+    const swap = { expected, now, write: randomUUID() };
+    return this.#database.transaction((query) => swapRecord(query, record, swap));
+  }
+
+  reserve(...asked: Parameters<Store["reserve"]>): Promise<boolean> {
+    return this.#database.transaction((query) => reserve(query, ...asked));
+  }
+
+  usage(...asked: Parameters<Store["usage"]>): Promise<UsageTotal[]> {
+    return this.#database.attempt((query) => findUsage(query, ...asked));
+  }
+
   async close(): Promise<void> {
     await this.#notices.flush();
     await this.#database.close();
@@ -209,4 +252,5 @@ async function change(query: Query, run: StoredRun, changes: RunChanges): Promis
   if (isAlive || threadLength !== undefined) await occupyThread(query, run, threadLength);
   await extendThread(query, run, changes);
   await writeMemory(query, run, memory);
+  await assertRoom(query, run, changes.maxLive);
 }

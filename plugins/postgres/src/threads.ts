@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type NewRun, type RunChanges, storeErrors, type Turn } from "@graph/runtime";
 import { ownChunks } from "./chunks.ts";
-import type { Query } from "./database.ts";
-import { decodeName, encodeName, lock } from "./keys.ts";
+import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import type { Query } from "./query.ts";
 
 /** Part of the migration to version 2. */
 export const THREAD_COLUMNS = `
@@ -60,6 +60,8 @@ export async function rewindThread(
   stamp: string,
 ): Promise<void> {
   const place = [namespace, thread].map(encodeName);
+  // Or else the turn could outlast an erasure.
+  await lockShared(query, ["namespace", namespace]);
   await lock(query, "thread", namespace, thread);
   const done = await query(
     `SELECT 1 FROM $.threads ${ON_THREAD} AND position > $3 AND stamp = $4`,

@@ -1,14 +1,79 @@
-import { summarizeJournal } from "@graph/runtime";
-import type { Query } from "./database.ts";
-import { readEvents } from "./journal.ts";
-import { decodeName } from "./keys.ts";
+import { type JournalEvent, summarizeJournal } from "@graph/runtime";
+import { linesOf, MOST_ROW_EVENTS } from "./journal.ts";
+import { encodeOptional } from "./keys.ts";
+import type { Query } from "./query.ts";
+import { encodeUsage, usageClauses } from "./usage.ts";
+
+type Row = { run: string; length: number; events: string };
+type Summary = ReturnType<typeof summarizeJournal> & { serial: string };
+
+const ROWS_AT_ONCE = 500;
+
+const FILL = `WITH ${usageClauses("$2", "JOIN $.runs AS run USING (serial)")}
+  UPDATE $.runs SET mode = found.mode, cost = found.cost, file = found.file, fork_of = found."forkOf",
+    from_thread = found."fromThread", waiting_since = CASE WHEN status IN ('running', 'paused') THEN "waitingSince" END
+  FROM json_to_recordset($1) AS found (serial bigint, mode text, cost float8, file text, "forkOf" text,
+    "fromThread" text, "waitingSince" float8) WHERE runs.serial = found.serial AND runs.serial = ANY ($3)`;
+const FILL_FORKS = `UPDATE $.runs SET from_thread = coalesce(original.thread, original.from_thread)
+  FROM $.runs AS original WHERE runs.fork_of = original.id AND runs.from_thread IS NULL
+    AND coalesce(original.thread, original.from_thread) IS NOT NULL RETURNING 1`;
 
 /** Gives the runs of a schema of version 1 what version 2 keeps beside their journals. Call it in a transaction. */
 export async function upgradeRuns(query: Query): Promise<void> {
-  for (const { id } of await query<{ id: string }>(
-    "SELECT id FROM $.runs WHERE status IN ('running', 'paused')",
-  )) {
-    const { waitingSince = null } = summarizeJournal(await readEvents(query, decodeName(id), 0, Infinity));
-    await query("UPDATE $.runs SET waiting_since = $2 WHERE id = $1", id, waitingSince);
+  let summaries: Summary[] = [];
+  for await (const { serial, journal } of journalsOf(query)) {
+    summaries.push({ serial, ...summarizeJournal(journal) });
+    if (summaries.length < ROWS_AT_ONCE) continue;
+    await fill(query, summaries);
+    summaries = [];
+  }
+  await fill(query, summaries);
+  // Each round reaches the forks of the last round's forks.
+  while ((await query(FILL_FORKS)).length > 0);
+}
+
+async function fill(query: Query, summaries: readonly Summary[]): Promise<void> {
+  const runs = summaries.map(({ usage: _apart, file, forkOf, fromThread, ...rest }) => ({
+    ...rest,
+    file: encodeOptional(file),
+    forkOf: encodeOptional(forkOf),
+    fromThread: encodeOptional(fromThread),
+  }));
+  const entries = summaries.flatMap(({ serial, usage }) => usage.map((entry) => ({ ...entry, serial })));
+  await query(
+    FILL,
+    JSON.stringify(runs),
+    encodeUsage(entries),
+    runs.map(({ serial }) => serial),
+  );
+}
+
+/** Goes through every journal, and splits the rows that are longer than version 2 writes them. */
+async function* journalsOf(query: Query): AsyncGenerator<{ serial: string; journal: JournalEvent[] }> {
+  // A cursor does not see the rows that are written while it is open.
+  await query(
+    "DECLARE journals NO SCROLL CURSOR FOR SELECT run, length, events FROM $.journal ORDER BY run, length",
+  );
+  let current: { serial: string; journal: JournalEvent[] } | undefined;
+  for (let isDone = false; !isDone; ) {
+    const rows = await query<Row>(`FETCH ${ROWS_AT_ONCE} FROM journals`);
+    isDone = rows.length < ROWS_AT_ONCE;
+    for (const row of rows) {
+      if (current && current.serial !== row.run) yield current;
+      if (current?.serial !== row.run) current = { serial: row.run, journal: [] };
+      const events: JournalEvent[] = JSON.parse(row.events);
+      for (const event of events) current.journal.push(event);
+      if (events.length > MOST_ROW_EVENTS) await split(query, row, events);
+    }
+  }
+  if (current) yield current;
+  await query("CLOSE journals");
+}
+
+async function split(query: Query, { run, length }: Row, events: readonly JournalEvent[]): Promise<void> {
+  await query("DELETE FROM $.journal WHERE run = $1 AND length = $2", run, length);
+  for (const [index, line] of linesOf(events).entries()) {
+    const end = Math.min(length - events.length + (index + 1) * MOST_ROW_EVENTS, length);
+    await query("INSERT INTO $.journal VALUES ($1, $2, $3)", run, end, line);
   }
 }

@@ -119,11 +119,11 @@ test("a holder that is blocked keeps its lease, also with a renewal in flight", 
       this: pg.Client,
       ...args
     ) {
-      if (String(args[0]).startsWith("WITH renewed")) {
+      if (args[0].text?.startsWith("WITH renewed")) {
         spy.mockRestore();
         setImmediate(() => resolve(dueAfterBlock(direct, 5500)));
         // The reply is held back until the block has begun.
-        return send.call(this, `${args[0]}, pg_sleep(0.2)`, args[1]);
+        return send.call(this, { ...args[0], text: `${args[0].text}, pg_sleep(0.2)` });
       }
       return send.apply(this, args);
     });
@@ -217,6 +217,25 @@ test("a write whose reply is lost happens once", async () => {
     store.append(lease, 2, eventsOf(2), { memory: [writeOf("k", 1, { append: true })] }),
   );
   expect(await cut(/COMMIT\0/, () => store.post("r", { key: "k", at: 1 }))).toBe(true);
+  const spent = {
+    day: "2030-01-01",
+    model: "m",
+    calls: 1,
+    unpricedCalls: 0,
+    inputTokens: 1,
+    outputTokens: 1,
+    cost: 1,
+  };
+  await cut(/WITH held/, () => store.append(lease, 3, [], { usage: [spent] }));
+  const reservation = { day: spent.day, namespace: "n", graph: "g", model: "m", key: "k", cost: 2 };
+  expect(await cut(/COMMIT\0/, () => store.reserve(reservation, { since: spent.day, maxCost: 3 }))).toBe(
+    true,
+  );
+  expect(await store.usage()).toMatchObject([{ calls: 1, cost: 1, reserved: 2 }]);
+  for (const [value, expected] of [[1], [undefined, 1]])
+    expect(await cut(/COMMIT\0/, () => store.swapRecord({ kind: "t", key: "k", value }, expected, 0))).toBe(
+      true,
+    );
   await store.release(lease);
   const next = await cut(/SET holder = \$2/, () => store.acquire("r"));
   expect([await store.events("r"), (await store.memory("n", "g")).writes]).toMatchObject([
@@ -224,7 +243,7 @@ test("a write whose reply is lost happens once", async () => {
     [{ key: "k", value: 1 }],
   ]);
   await cut(/COMMIT\0/, () => store.remove(next));
-  expect([cuts, await store.list()]).toEqual([6, []]);
+  expect([cuts, await store.list()]).toEqual([10, []]);
 });
 
 test("a post whose notice is missed still reaches the holder", async () => {

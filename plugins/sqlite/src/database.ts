@@ -5,7 +5,6 @@ import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@grap
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { explain, isLocked } from "./faults.ts";
 import type { Settings } from "./options.ts";
-import { isCurrent, migrate } from "./schema.ts";
 
 export type Parameter = string | number | Uint8Array | null;
 
@@ -14,6 +13,13 @@ const PAGE_BYTES = 8192;
 /** One huge result would otherwise leave the log that large for as long as the file is open. */
 const LOG_KEPT_BYTES = 16 * 2 ** 20;
 const RETRY_MS = 5;
+
+export interface Schema {
+  /** Throws if the file is another program's, or a later release's. */
+  isCurrent(database: Database): boolean;
+  /** It is called in a transaction, by when another process may have done the work. */
+  migrate(database: Database): void;
+}
 
 /** An open file with the current schema. Use it inside `attempt` or `transaction`, which explain what goes wrong. */
 export class Database {
@@ -24,7 +30,7 @@ export class Database {
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isClosed = false;
 
-  constructor({ path, durability, busyTimeoutMs }: Settings) {
+  constructor({ path, durability, busyTimeoutMs }: Settings, schema: Schema) {
     this.path = path;
     this.#busyTimeoutMs = busyTimeoutMs;
     // The binding cannot finalize statements, so a closed connection keeps its main file open until they are
@@ -37,7 +43,7 @@ export class Database {
       else createPrivateFile(path);
       this.run("ATTACH ? AS store", path);
       this.path = realpathSync(path);
-      this.#prepareFile(durability);
+      this.#prepareFile(durability, schema);
     } catch (error) {
       this.close();
       throw explain(error, path);
@@ -123,7 +129,7 @@ export class Database {
     return statement;
   }
 
-  #prepareFile(durability: Settings["durability"]): void {
+  #prepareFile(durability: Settings["durability"], { isCurrent, migrate }: Schema): void {
     // This refuses a file that is not ours to change, so it comes before anything that writes.
     const isReady = this.transaction(() => isCurrent(this), "BEGIN");
     makeDatabasePrivate(this.path);

@@ -1,4 +1,5 @@
 import type { DueQuery, StoredRun } from "@graph/runtime";
+import { limitOf } from "./conditions.ts";
 import type { Database } from "./database.ts";
 import { encodeName } from "./names.ts";
 import { COLUMNS, type RunRow, runOf } from "./runs.ts";
@@ -22,7 +23,6 @@ export function dueRuns(
   { now, limit, after }: DueQuery,
 ): { runs: StoredRun[]; next?: number } {
   const since = (after?.status === "running" ? after.updatedAt : after?.wakeAt) ?? -Infinity;
-  const most = Math.min(limit, Number.MAX_SAFE_INTEGER);
-  const rows = database.rows<RunRow>(DUE, since, encodeName(after?.id ?? ""), now, most);
+  const rows = database.rows<RunRow>(DUE, since, encodeName(after?.id ?? ""), now, limitOf(limit));
   return { runs: rows.map(runOf), next: database.row<{ next: number }>(NEXT, now)?.next };
 }

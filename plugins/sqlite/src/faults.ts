@@ -3,7 +3,7 @@ import { GraphError } from "@graph/runtime";
 
 type Fault = (path: string, detail: string) => GraphError;
 
-const locked: Fault = (path) =>
+export const locked: Fault = (path) =>
   new GraphError(
     "store-locked",
     `Another program keeps ${path} locked. End its transaction or close it, and try again.`,
@@ -66,6 +66,10 @@ function faultOf({ name, code, message, syscall, errno = 0, systemErrno = -errno
   if (known) return known[1];
   if (NO_ROOM.includes(systemErrno)) return full;
   return syscall === undefined ? failed : unwritable;
+}
+
+export function isCorrupt(thrown: unknown): boolean {
+  return faultOf(thrown as Thrown) === corrupt;
 }
 
 export function isLocked(thrown: unknown): boolean {

@@ -2,6 +2,7 @@ import type { Store } from "@graph/runtime";
 import { checkOptions } from "@graph/runtime";
 import { Database } from "./database.ts";
 import { readOptions, type SqliteOptions } from "./options.ts";
+import { schema } from "./schema.ts";
 import { SqliteStore } from "./store.ts";
 
 export type { SqliteOptions };
@@ -9,5 +10,5 @@ export type { SqliteOptions };
 /** Keeps runs in one file, which the processes of one machine can share. It is created, with its folders, if absent. */
 export function sqlite(path: string, options: SqliteOptions = {}): Store {
   checkOptions("sqlite()", options, ["durability", "busyTimeoutMs"]);
-  return new SqliteStore(new Database(readOptions(path, options)));
+  return new SqliteStore(new Database(readOptions(path, options), schema));
 }

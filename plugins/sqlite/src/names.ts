@@ -6,6 +6,10 @@ export function encodeName(name: string): string {
   return JSON.stringify(name).slice(1, -1);
 }
 
+export function encodeOptional(name: string | undefined): string | null {
+  return name === undefined ? null : encodeName(name);
+}
+
 export function decodeName(stored: string): string {
   return JSON.parse(`"${stored}"`);
 }

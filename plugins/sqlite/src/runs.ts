@@ -8,16 +8,20 @@ import {
 } from "@graph/runtime";
 import type { Database } from "./database.ts";
 import { LENGTH } from "./journal.ts";
-import { decodeName, encodeName } from "./names.ts";
+import { decodeName, encodeName, encodeOptional } from "./names.ts";
 
 /** A field that the run lacks is null. */
 export type RunRow = Record<keyof StoredRun, string | number | null>;
 
 export const COLUMNS: string = `id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
   created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt, executor, ${LENGTH} AS length,
-  takeovers, waiting_since AS waitingSince`;
-const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread"]);
+  takeovers, waiting_since AS waitingSince, mode, file, fork_of AS forkOf, from_thread AS fromThread, cost`;
+const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread", "file", "forkOf", "fromThread"]);
 
+const COUNT_LIVE = `SELECT
+  (SELECT count(*) FROM runs INDEXED BY runs_alive WHERE status = 'running' AND namespace = ?1)
+  + (SELECT count(*) FROM runs INDEXED BY runs_alive WHERE status = 'paused' AND namespace = ?1)
+  - (SELECT count(*) FROM runs WHERE id = ?2 AND status IN ('running', 'paused')) AS others`;
 const WAKE_BY = `UPDATE runs SET wake_at = min(coalesce(wake_at, ?2), ?2)
   WHERE id = ?1 AND status = 'paused' AND executor IS NULL`;
 
@@ -26,24 +30,26 @@ export function insertRun(database: Database, run: NewRun, plan: Plan): void {
   if (!database.row("SELECT 1 FROM plans WHERE hash = ?", hash))
     database.run("INSERT INTO plans VALUES (?, ?)", hash, JSON.stringify(plan));
   const inserted = database.run(
-    `INSERT INTO runs (id, graph, plan_hash, namespace, thread, thread_length, status, created_at, updated_at, executor)
-      VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
+    `INSERT INTO runs (id, graph, plan_hash, namespace, thread, thread_length, status, created_at, updated_at, executor,
+      mode, file, fork_of, from_thread) VALUES (?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
     encodeName(run.id),
     encodeName(run.graph),
     hash,
     encodeName(run.namespace),
-    run.thread === undefined ? null : encodeName(run.thread),
+    encodeOptional(run.thread),
     run.threadLength,
     run.createdAt,
     run.createdAt,
     run.executor ?? null,
+    run.mode,
+    ...[run.file, run.forkOf, run.fromThread].map(encodeOptional),
   );
   if (!inserted) throw storeErrors.runExists(run.id);
 }
 
 /** Call it in a transaction. Each field has its own statement, so that SQLite keeps only the indexes that have it. */
 export function updateRun(database: Database, id: string, changes: RunChanges): void {
-  const { progress, inboxRead, takeovers, waitingSince } = changes;
+  const { progress, inboxRead, takeovers, waitingSince, cost } = changes;
   const run = encodeName(id);
   if (progress) {
     const { status, updatedAt, wakeAt = null } = progress;
@@ -53,8 +59,16 @@ export function updateRun(database: Database, id: string, changes: RunChanges): 
     if (inboxRead !== undefined && database.row(unread, run, inboxRead)) wakeBy(database, id, updatedAt);
   }
   if (takeovers !== undefined) database.run("UPDATE runs SET takeovers = ? WHERE id = ?", takeovers, run);
+  if (cost !== undefined) database.run("UPDATE runs SET cost = ? WHERE id = ?", cost, run);
   if (waitingSince !== undefined)
     database.run("UPDATE runs SET waiting_since = ? WHERE id = ?", waitingSince, run);
+}
+
+/** Call it in a transaction. */
+export function assertRoom(database: Database, { id, namespace }: NewRun, maxLive: number | undefined): void {
+  if (maxLive === undefined) return;
+  const found = database.row<{ others: number }>(COUNT_LIVE, encodeName(namespace), encodeName(id));
+  if ((found?.others ?? 0) >= maxLive) throw storeErrors.tooManyRuns(maxLive);
 }
 
 /** A paused run has a message that no holder has read. */
@@ -90,7 +104,7 @@ export function removeRun(database: Database, { id, planHash }: StoredRun): void
 }
 
 export function runOf(row: RunRow): StoredRun {
-  const run: Record<string, unknown> = {};
+  const run: Record<string, unknown> = { cost: null };
   for (const [field, value] of Object.entries(row))
     if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
   return run as unknown as StoredRun;

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/runtime";
 import { CHUNK_TABLES } from "./chunks.ts";
-import type { Database } from "./database.ts";
+import type { Database, Schema } from "./database.ts";
 import { MEMORY_TABLES } from "./memory.ts";
 import { THREAD_COLUMNS } from "./threads.ts";
 import { upgradeRuns } from "./upgrade.ts";
@@ -67,22 +67,82 @@ const MIGRATIONS: readonly string[] = [
   `
   ALTER TABLE store.runs ADD COLUMN takeovers INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE store.runs ADD COLUMN waiting_since REAL;
+  ALTER TABLE store.runs ADD COLUMN mode TEXT NOT NULL DEFAULT 'real';
+  ALTER TABLE store.runs ADD COLUMN file TEXT;
+  ALTER TABLE store.runs ADD COLUMN fork_of TEXT;
+  ALTER TABLE store.runs ADD COLUMN from_thread TEXT;
+  ALTER TABLE store.runs ADD COLUMN cost REAL DEFAULT 0;
   -- Each index that a run is in costs a page of the log when it changes, so most leave out the runs that they can.
   CREATE INDEX store.runs_alive ON runs (status, namespace) WHERE status = 'running' OR status = 'paused';
   CREATE INDEX store.runs_by_wake ON runs (wake_at, id)
     WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;
   CREATE INDEX store.runs_by_wait ON runs (waiting_since, id)
     WHERE waiting_since IS NOT NULL AND status IN ('running', 'paused');
+  CREATE INDEX store.runs_by_status ON runs (status, created_at) WHERE status IN ('paused', 'failed', 'cancelled');
+  CREATE INDEX store.runs_by_graph ON runs (graph, created_at);
+  CREATE INDEX store.runs_by_file ON runs (file, created_at) WHERE file IS NOT NULL;
+  CREATE INDEX store.runs_by_namespace ON runs (namespace, created_at) WHERE namespace != 'default';
+  CREATE INDEX store.runs_by_mode ON runs (mode, created_at) WHERE mode != 'real';
+  CREATE INDEX store.runs_by_original ON runs (fork_of) WHERE fork_of IS NOT NULL;
+  CREATE INDEX store.runs_by_copied_thread ON runs (from_thread, namespace) WHERE from_thread IS NOT NULL;
+
+  CREATE TABLE store.thread_list (
+    namespace TEXT NOT NULL,
+    thread TEXT NOT NULL,
+    graph TEXT NOT NULL,
+    updated_at REAL NOT NULL,
+    PRIMARY KEY (namespace, thread)
+  ) STRICT, WITHOUT ROWID;
+  CREATE INDEX store.thread_list_by_age ON thread_list (namespace, updated_at, thread);
+  INSERT INTO thread_list
+    SELECT namespace, thread, graph, max(created_at) FROM runs WHERE thread IS NOT NULL GROUP BY namespace, thread;
+  -- Of a thread whose runs have all been pruned, only the name is known.
+  INSERT OR IGNORE INTO thread_list SELECT DISTINCT namespace, thread, '', 0 FROM threads;
+
+  CREATE TABLE store.records (
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    namespace TEXT,
+    expires_at REAL,
+    value TEXT NOT NULL,
+    UNIQUE (kind, key)
+  ) STRICT;
+  CREATE INDEX store.records_by_namespace ON records (namespace, kind, key) WHERE namespace IS NOT NULL;
+  CREATE INDEX store.records_by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+
+  -- The counts are REAL, so that no figure which a provider reports can make a step fail.
+  CREATE TABLE store.usage (
+    namespace TEXT NOT NULL,
+    day TEXT NOT NULL,
+    graph TEXT NOT NULL,
+    model TEXT NOT NULL,
+    calls REAL NOT NULL,
+    unpriced_calls REAL NOT NULL,
+    input_tokens REAL NOT NULL,
+    output_tokens REAL NOT NULL,
+    cost REAL NOT NULL,
+    PRIMARY KEY (namespace, day, graph, model)
+  ) STRICT, WITHOUT ROWID;
+
+  CREATE TABLE store.reservations (
+    namespace TEXT NOT NULL,
+    key TEXT NOT NULL,
+    day TEXT NOT NULL,
+    graph TEXT NOT NULL,
+    model TEXT NOT NULL,
+    cost REAL NOT NULL,
+    PRIMARY KEY (namespace, key)
+  ) STRICT, WITHOUT ROWID;
   ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];
 
-/** Throws if the file is another program's, or a later release's. */
-export function isCurrent(database: Database): boolean {
+export const schema: Schema = { isCurrent, migrate };
+
+function isCurrent(database: Database): boolean {
   return versionOf(database) === MIGRATIONS.length;
 }
 
-/** Call it in a transaction. It reads the version again, because another process may have come first. */
-export function migrate(database: Database): void {
+function migrate(database: Database): void {
   const version = versionOf(database);
   for (const migration of MIGRATIONS.slice(version)) database.script(migration);
   if (version < 3) upgradeRuns(database);

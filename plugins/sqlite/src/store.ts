@@ -4,34 +4,36 @@ import type {
   DueQuery,
   InboxMessage,
   JournalEvent,
+  Json,
   Lease,
   MemoryPage,
   NewRun,
   Plan,
+  RecordQuery,
   RunChanges,
-  RunFilter,
   RunNeeds,
+  RunQuery,
   Store,
+  StoredRecord,
   StoredRun,
+  StoredThread,
+  ThreadQuery,
   Turn,
+  UsageTotal,
 } from "@graph/runtime";
 import { storeErrors } from "@graph/runtime";
 import { putChunks, readChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
-import { postMessage, readInbox, removeInbox } from "./inbox.ts";
-import {
-  appendEvents,
-  MOST_APPENDED_EVENTS,
-  PACKED_CHARACTERS,
-  packEvents,
-  readEvents,
-  removeEvents,
-} from "./journal.ts";
+import { eraseNamespace, eraseRun, eraseThread, wipe } from "./erase.ts";
+import { postMessage, readInbox } from "./inbox.ts";
+import { appendEvents, MOST_APPENDED_EVENTS, PACKED_CHARACTERS, packEvents, readEvents } from "./journal.ts";
 import { Leases } from "./leases.ts";
-import { keepVersion, readMemory, releaseRun, writeMemory } from "./memory.ts";
-import { findPlan, findRun, heldRun, insertRun, removeRun, updateRun } from "./runs.ts";
+import { keepVersion, readMemory, writeMemory } from "./memory.ts";
+import { findRecords, swapRecord } from "./records.ts";
+import { assertRoom, findPlan, findRun, heldRun, insertRun, updateRun } from "./runs.ts";
 import { listRuns } from "./search.ts";
+import { findThreads, listThread } from "./thread-list.ts";
 import {
   assertThreadFree,
   assertThreadUnchanged,
@@ -39,6 +41,7 @@ import {
   readThread,
   rewindThread,
 } from "./threads.ts";
+import { addUsage, findUsage, reserve } from "./usage.ts";
 import { Watcher } from "./watcher.ts";
 
 /** Makes each method of `Store` one transaction over the tables. */
@@ -66,6 +69,8 @@ export class SqliteStore implements Store {
       assertThreadUnchanged(database, run);
       for (const version of needs?.memories ?? []) keepVersion(database, run, version);
       if (needs?.chunks) putChunks(database, run, needs.chunks);
+      assertRoom(database, run, needs?.maxLive);
+      listThread(database, run);
       const lease = this.#leases.take(run.id) as Lease;
       appendEvents(database, lease, 0, events);
       return lease;
@@ -114,7 +119,7 @@ export class SqliteStore implements Store {
     return this.#database.attempt(() => findRun(this.#database, id));
   }
 
-  list(filter: RunFilter = {}): StoredRun[] {
+  list(filter: RunQuery = {}): StoredRun[] {
     return this.#database.attempt(() => listRuns(this.#database, filter));
   }
 
@@ -132,13 +137,7 @@ export class SqliteStore implements Store {
 
   remove(lease: Lease): void {
     const database = this.#database;
-    database.transaction(() => {
-      const run = heldRun(database, lease);
-      removeEvents(database, run.id);
-      removeInbox(database, run.id);
-      releaseRun(database, run);
-      removeRun(database, run);
-    });
+    database.transaction(() => eraseRun(database, heldRun(database, lease)));
     this.#loose.delete(lease.token);
     this.#watcher.remove(lease);
   }
@@ -167,6 +166,34 @@ export class SqliteStore implements Store {
     return this.#database.attempt(() => readMemory(this.#database, namespace, graph, after, upTo));
   }
 
+  threads(query: ThreadQuery = {}): StoredThread[] {
+    return this.#database.attempt(() => findThreads(this.#database, query));
+  }
+
+  erase({ namespace, thread, isQuick }: Parameters<Store["erase"]>[0]): void {
+    const database = this.#database;
+    database.transaction(() =>
+      thread === undefined ? eraseNamespace(database, namespace) : eraseThread(database, namespace, thread),
+    );
+    if (!isQuick) database.attempt(() => wipe(database));
+  }
+
+  records(query: RecordQuery): StoredRecord[] {
+    return this.#database.attempt(() => findRecords(this.#database, query));
+  }
+
+  swapRecord(record: StoredRecord, expected: Json | undefined, now: number): boolean {
+    return this.#database.transaction(() => swapRecord(this.#database, record, expected, now));
+  }
+
+  reserve(...asked: Parameters<Store["reserve"]>): boolean {
+    return this.#database.transaction(() => reserve(this.#database, ...asked));
+  }
+
+  usage(...asked: Parameters<Store["usage"]>): UsageTotal[] {
+    return this.#database.attempt(() => findUsage(this.#database, ...asked));
+  }
+
   close(): void {
     this.#watcher.close();
     this.#leases.close();
@@ -179,9 +206,11 @@ export class SqliteStore implements Store {
     const isAlive = progress?.status === "running" || progress?.status === "paused";
     if (isAlive || threadLength !== undefined) assertThreadFree(database, run);
     if (threadLength !== undefined) assertThreadUnchanged(database, { ...run, threadLength });
+    assertRoom(database, run, changes.maxLive);
     updateRun(database, run.id, changes);
     if (chunks) putChunks(database, run, chunks);
     extendThread(database, run, changes);
     for (const write of memory) writeMemory(database, run, write);
+    for (const used of changes.usage ?? []) addUsage(database, run, used);
   }
 }

@@ -1,13 +1,33 @@
-import { summarizeJournal } from "@graph/runtime";
+import { type StoredRun, summarizeJournal } from "@graph/runtime";
 import type { Database } from "./database.ts";
+import { isCorrupt } from "./faults.ts";
 import { splitRows } from "./journal.ts";
-import { decodeName } from "./names.ts";
+import { decodeName, encodeOptional } from "./names.ts";
+import { addUsage } from "./usage.ts";
+
+type Row = Pick<StoredRun, "id" | "status" | "namespace" | "graph">;
+
+/** An original is older than its forks, so it has been filled in before them. */
+const FILL = `UPDATE runs SET mode = ?2, waiting_since = ?3, cost = ?4, file = ?5, fork_of = ?6,
+  from_thread = coalesce(?7, (SELECT coalesce(thread, from_thread) FROM runs WHERE id = ?6)) WHERE id = ?1`;
 
 /** Gives the runs of a file of version 2 what version 3 keeps beside their journals. Call it in a transaction. */
 export function upgradeRuns(database: Database): void {
-  for (const { id, status } of database.rows<{ id: string; status: string }>("SELECT id, status FROM runs")) {
-    const { waitingSince = null } = summarizeJournal(splitRows(database, decodeName(id)));
-    if (status === "running" || status === "paused")
-      database.run("UPDATE runs SET waiting_since = ? WHERE id = ?", waitingSince, id);
+  for (const row of database.rows<Row>("SELECT id, status, namespace, graph FROM runs ORDER BY serial")) {
+    try {
+      upgradeRun(database, row);
+    } catch (error) {
+      // One damaged journal must not keep the others closed. It is reported when it is read.
+      if (!isCorrupt(error)) throw error;
+    }
   }
+}
+
+function upgradeRun(database: Database, { id, status, namespace, graph }: Row): void {
+  const summary = summarizeJournal(splitRows(database, decodeName(id)));
+  const { mode, waitingSince = null, cost, file, forkOf, fromThread } = summary;
+  const since = status === "running" || status === "paused" ? waitingSince : null;
+  database.run(FILL, id, mode, since, cost, ...[file, forkOf, fromThread].map(encodeOptional));
+  const run = { namespace: decodeName(namespace), graph: decodeName(graph) };
+  for (const entry of summary.usage) addUsage(database, run, entry);
 }

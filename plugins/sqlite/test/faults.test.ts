@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Database } from "../src/database.ts";
 import { type SqliteOptions, sqlite } from "../src/index.ts";
 import { readOptions } from "../src/options.ts";
+import { schema } from "../src/schema.ts";
 import { SqliteStore } from "../src/store.ts";
 import { filesBeside, freshPath, openStore, withConnection } from "./folders.ts";
 import { appending, graphOf } from "./graphs.ts";
@@ -143,7 +144,7 @@ test("a file that is locked before it has a schema gives store-locked", () => {
 });
 
 test("a full database refuses a whole append, and takes it once there is room", () => {
-  const database = new Database(readOptions(freshPath(), {}));
+  const database = new Database(readOptions(freshPath(), {}), schema);
   const store = new SqliteStore(database);
   onTestFinished(() => store.close());
   const lease = createRun(store);

@@ -10,7 +10,15 @@ export const eventOf = (value: string): JournalEvent => ({
 
 /** Creates a run whose journal is `[eventOf("first")]`. */
 export function createRun(store: Store, id = "r"): Lease {
-  const run = { id, graph: "g", planHash: "h", namespace: "n", threadLength: 0, createdAt: 1 };
+  const run = {
+    id,
+    graph: "g",
+    planHash: "h",
+    namespace: "n",
+    threadLength: 0,
+    createdAt: 1,
+    mode: "real",
+  } as const;
   return store.create(run, {} as Plan, [eventOf("first")]) as Lease;
 }
 

@@ -1,6 +1,7 @@
-import type { JournalEvent, RunStatus } from "../events.ts";
+import type { JournalEvent, ModelCallEvent, RunStatus } from "../events.ts";
 import type { Lease, RunChanges, Store } from "../extensions/store.ts";
 import type { Run, Step } from "../scheduler/run.ts";
+import { originOf, usageOf } from "../stores/summary.ts";
 
 /** Nodes that never wait would otherwise keep timers, cancels and other runs from their turn. */
 const LONGEST_STRETCH_MS = 20;
@@ -34,6 +35,7 @@ export class JournalWriter {
   /** As the store has it. Undefined until that is known. */
   #waitingSince: number | null | undefined;
   #waiting: (() => void)[] | undefined;
+  #sent: Map<string, ModelCallEvent> | undefined;
   #draining = false;
   #stopped = false;
   #stretchStart = Date.now();
@@ -100,7 +102,8 @@ export class JournalWriter {
         const step = this.#pending;
         const waiting = this.#waiting;
         this.#pending = this.#waiting = undefined;
-        const storing = step && this.#append(step.events, this.#withExtra(this.#changes(step)));
+        const storing =
+          step && this.#append(step.events, this.#withExtra(this.#withSpending(step, this.#changes(step))));
         if (!storing) this.#release(step, waiting);
         else {
           storing
@@ -141,6 +144,21 @@ export class JournalWriter {
     const extra = this.#extra;
     this.#extra = undefined;
     return extra ? { ...changes, ...extra } : changes;
+  }
+
+  /** Only real runs count towards a store's totals. */
+  #withSpending({ events }: Step, changes: RunChanges | undefined): RunChanges | undefined {
+    const { meter, start } = this.#run;
+    if (meter.total.modelCalls === 0) return changes;
+    const sent = this.#sent ?? new Map();
+    this.#sent = sent;
+    const usage = events.flatMap((event) => usageOf(event, sent) ?? []);
+    if (usage.length === 0) return changes;
+    return {
+      ...changes,
+      cost: meter.total.cost,
+      usage: originOf(start).mode === "real" ? usage : undefined,
+    };
   }
 
   #changes(step: Step): RunChanges | undefined {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/json";
+import type { Json, JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, LiveEvent, RunStatus } from "../events.ts";
 import type { MemoryVersion, MemoryWrite, ThreadEntry } from "./writes.ts";
@@ -16,7 +16,10 @@ export interface Store {
   /** Its absolute path, if it is a file. In a project's `.graph`, it moves with the graphs, which then keep their memory. */
   readonly file?: string;
 
-  /** Stores a run with its first events, and its plan unless that hash is known. Throws `run-exists` or `thread-busy`. */
+  /**
+   * Stores a run with its first events, and its plan unless that hash is known.
+   * Throws `run-exists`, `thread-busy` or `too-many-runs`.
+   */
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Awaitable<Lease>;
   /** Undefined while a live holder has the run. Throws `unknown-run`. */
   acquire(id: string): Awaitable<Lease | undefined>;
@@ -47,7 +50,7 @@ export interface Store {
 
   get(id: string): Awaitable<StoredRun | undefined>;
   /** Newest first, by `createdAt`. Of two with the same time, the one created later comes first. */
-  list(filter?: RunFilter): Awaitable<StoredRun[]>;
+  list(filter?: RunQuery): Awaitable<StoredRun[]>;
   /**
    * The runs that a host should take up. They have no executor and no live holder, and are running, or paused with
    * `wakeAt <= now`. They come in order of `updatedAt` if running and `wakeAt` if paused, with ties in any fixed order.
@@ -84,6 +87,30 @@ export interface Store {
   /** A memory now, or at the version `upTo` that a stored run needs, for a caller who knows the version `after`. */
   memory(namespace: string, graph: string, after?: number, upTo?: number): Awaitable<MemoryPage>;
 
+  /** The threads that runs have been created on, the latest first, with ties in any fixed order. */
+  threads(query?: ThreadQuery): Awaitable<StoredThread[]>;
+  /**
+   * Removes a thread with the runs, held or not, that have it as `thread` or `fromThread`. Without `thread`, it removes
+   * all of the namespace but its usage, so that no budget starts afresh. Unless `isQuick`, a file is wiped of the bytes.
+   */
+  erase(what: { namespace: string; thread?: string; isQuick?: boolean }): Awaitable<void>;
+
+  /** Those of a kind that have not expired, in order of their keys. `after` is the last key of the previous page. */
+  records(query: RecordQuery): Awaitable<StoredRecord[]>;
+  /**
+   * Writes a record, or with no `value` removes it, if the JSON text of its value is that of `expected`. One that is
+   * absent or has expired has none. False if it differs.
+   */
+  swapRecord(record: StoredRecord, expected: Json | undefined, now: number): Awaitable<boolean>;
+
+  /**
+   * Holds `cost` until a `UsageEntry` settles `key`, whatever becomes of its holder. False if the namespace's `cost` and
+   * `reserved` from the day `since` on would pass `maxCost` by more than 1e-9. A key that is held is true, and counts once.
+   */
+  reserve(reservation: UsageKey & { key: string; cost: number }, budget: CostBudget): Awaitable<boolean>;
+  /** One total for each key, in any order. `since` and `until` are days, both included. */
+  usage(query?: { namespace?: string; since?: string; until?: string }): Awaitable<UsageTotal[]>;
+
   close(): Awaitable<void>;
 }
 
@@ -110,6 +137,12 @@ export interface NewRun {
   createdAt: number;
   /** The place that an `Executor` gave it. Absent if any process may hold it. */
   executor?: string;
+  mode: "real" | "mock" | "dry";
+  /** The graph's file, as an absolute path. */
+  file?: string;
+  forkOf?: string;
+  /** A fork or a dry run takes no turn on a thread, but holds a copy of what this one had. */
+  fromThread?: string;
 }
 
 export interface StoredRun extends NewRun {
@@ -123,6 +156,8 @@ export interface StoredRun extends NewRun {
   takeovers: number;
   /** When the oldest question that is open for a person began. */
   waitingSince?: number;
+  /** USD so far, 0 at first. Null once a model without a price has answered. */
+  cost: number | null;
 }
 
 export interface RunChanges {
@@ -133,6 +168,11 @@ export interface RunChanges {
   takeovers?: number;
   /** Null removes it. */
   waitingSince?: number | null;
+  cost?: number | null;
+  /** Added to the totals of the run's namespace and graph, which outlast the run. */
+  usage?: readonly UsageEntry[];
+  /** As in `RunNeeds`, for a run that comes alive again. */
+  maxLive?: number;
   /** Of a failed run that goes on. If its thread is taken, or has another number of entries, it is `thread-busy`. */
   threadLength?: number;
   /** Added to the run's thread. */
@@ -146,6 +186,8 @@ export interface RunChanges {
 
 /** What a run's first events refer to. The store keeps it for as long as the run. */
 export interface RunNeeds {
+  /** It is `too-many-runs` if its namespace has this many other runs that are running or paused. */
+  maxLive?: number;
   chunks?: Chunks;
   /** If pruning or erasure has taken a part of one of these since it was read, `create` throws `memory-pruned`. */
   memories?: readonly MemoryVersion[];
@@ -202,11 +244,12 @@ export interface InboxMessage {
   value?: JsonObject;
 }
 
-export interface RunFilter {
-  status?: RunStatus;
-  graph?: string;
-  namespace?: string;
-  thread?: string;
+export interface RunFilter
+  extends Partial<Pick<StoredRun, "status" | "graph" | "namespace" | "thread" | "mode" | "file" | "forkOf">> {
+  idPrefix?: string;
+  /** Only runs with `since <= createdAt < until`. */
+  since?: number;
+  until?: number;
   /** Only running and paused runs that have a `waitingSince`. They come in order of that, with ties in any fixed order. */
   waiting?: boolean;
   /** The last run of the previous page. If it has been removed, runs of the same millisecond may come again. */
@@ -214,8 +257,37 @@ export interface RunFilter {
   limit?: number;
 }
 
-export interface DueQuery {
-  now: number;
-  limit: number;
-  after?: StoredRun;
+/** A list of namespaces means any of them. */
+export type RunQuery = Omit<RunFilter, "namespace"> & { namespace?: string | readonly string[] };
+export type DueQuery = { now: number; limit: number; after?: StoredRun };
+
+/** `graph` and `updatedAt` are the graph and the `createdAt` of the last run that was created on it. */
+export type StoredThread = { namespace: string; thread: string; graph: string; updatedAt: number };
+export type ThreadQuery = { namespace?: string; graph?: string; after?: StoredThread; limit?: number };
+
+/** A value that belongs to no run, such as a schedule's last tick. `kind` and `key`, of up to 256 characters, name it. */
+export interface StoredRecord {
+  kind: string;
+  key: string;
+  /** It is erased with this one. */
+  namespace?: string;
+  value?: Json;
+  expiresAt?: number;
 }
+export type RecordQuery = {
+  kind: string;
+  now: number;
+  key?: string;
+  namespace?: string;
+  after?: string;
+  limit?: number;
+};
+
+/** `day` is in UTC, as `2030-01-31`. */
+type UsageKey = { day: string; namespace: string; graph: string; model: string };
+/** `cost` is in USD, and leaves out the `unpricedCalls`, whose model has no price. */
+type UsageAmounts = Record<"calls" | "unpricedCalls" | "inputTokens" | "outputTokens" | "cost", number>;
+/** `settles` is the key of a reservation that ends with it. */
+export type UsageEntry = Pick<UsageKey, "day" | "model"> & UsageAmounts & { settles?: string };
+export type UsageTotal = UsageKey & UsageAmounts & { reserved: number };
+type CostBudget = { since: string; maxCost: number };

@@ -10,6 +10,7 @@ import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
 import { RunStore } from "../stores/run-store.ts";
+import { originOf } from "../stores/summary.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
 import { readLimits } from "./limits.ts";
@@ -85,6 +86,8 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     namespace,
     threadLength: 0,
     createdAt: start.at,
+    ...originOf(start),
+    fromThread: original.stored.thread ?? original.stored.fromThread,
     ...(executor !== undefined && { executor }),
   };
   const lease = await new RunStore(engine, environment).create(record, program.plan, journal);

@@ -1,6 +1,6 @@
 import type { RunFilter, Store, StoredRun } from "../extensions/store.ts";
 
-export type RunSummary = Omit<StoredRun, "planHash" | "threadLength" | "length" | "takeovers">;
+export type RunSummary = Omit<StoredRun, "planHash" | "threadLength" | "fromThread" | "length" | "takeovers">;
 
 /** No caller can name a namespace with a control character. */
 const OF_MOCKS = "\u001fmock ";
@@ -15,14 +15,14 @@ export function givenNamespace(stored: string): string {
 }
 
 export function summaryOf(stored: StoredRun): RunSummary {
-  const { planHash: _hash, threadLength: _turns, length: _length, takeovers: _takeovers, ...run } = stored;
-  return { ...run, namespace: givenNamespace(run.namespace) };
+  const { planHash: _a, threadLength: _b, fromThread: _c, length: _d, takeovers: _e, ...run } = stored;
+  const fields = Object.entries({ ...run, namespace: givenNamespace(run.namespace) });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as RunSummary;
 }
 
 /** Runs of every mode, newest first. */
-export async function listRuns(store: Store, filter: RunFilter): Promise<StoredRun[]> {
-  const runs = await store.list(filter);
-  if (filter.namespace === undefined) return runs;
-  const mocks = await store.list({ ...filter, namespace: storedNamespace(filter.namespace, true) });
-  return [...runs, ...mocks].sort((a, b) => b.createdAt - a.createdAt).slice(0, filter.limit);
+export async function listRuns(store: Store, { namespace, ...filter }: RunFilter): Promise<StoredRun[]> {
+  return store.list(
+    namespace === undefined ? filter : { ...filter, namespace: [namespace, OF_MOCKS + namespace] },
+  );
 }

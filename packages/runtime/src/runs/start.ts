@@ -64,9 +64,12 @@ export async function startRun(
     namespace,
     threadLength: 0,
     createdAt: 0,
+    mode,
+    file: start.file,
   };
   // A dry run only reads its thread, so it neither waits for a real run nor holds one up.
-  if (thread !== undefined) (mode === "dry" ? start : record).thread = thread;
+  if (thread !== undefined && mode === "dry") record.fromThread = start.thread = thread;
+  else if (thread !== undefined) record.thread = thread;
 
   const variables = engine.options.envFor
     ? await engine.environments.variablesFor({ ...record, thread }, options)

@@ -1,6 +1,5 @@
 import type { DueQuery, StoredRun } from "../extensions/store.ts";
-
-export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+import { compareText } from "./search.ts";
 
 const dueAt = (run: StoredRun): number => (run.status === "running" ? run.updatedAt : (run.wakeAt as number));
 const compare = (a: StoredRun, b: StoredRun): number => dueAt(a) - dueAt(b) || compareText(a.id, b.id);

@@ -10,6 +10,11 @@ export const storeErrors = {
     new GraphError("lease-lost", `Another process has taken over run "${id}", and will finish it.`),
   memoryPruned: (graph: string): GraphError =>
     new GraphError("memory-pruned", `That version of the memory of "${graph}" is no longer stored.`),
+  tooManyRuns: (maxLive: number): GraphError =>
+    new GraphError(
+      "too-many-runs",
+      `The namespace may have ${maxLive} runs that are running or paused, and has them. Wait for one to end, or cancel one.`,
+    ),
   threadBusy: (thread: string, id?: string): GraphError =>
     new GraphError(
       "thread-busy",

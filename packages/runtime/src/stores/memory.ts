@@ -10,17 +10,22 @@ import type {
   MemoryPage,
   NewRun,
   RunChanges,
-  RunFilter,
   RunNeeds,
+  RunQuery,
   Store,
   StoredRun,
+  StoredThread,
   StoredWrite,
+  ThreadQuery,
   Turn,
 } from "../extensions/store.ts";
-import { compareText, DueIndex } from "./due.ts";
+import { DueIndex } from "./due.ts";
 import { storeErrors } from "./errors.ts";
 import { ChunkTable } from "./memory-chunks.ts";
 import { MemoryLog } from "./memory-log.ts";
+import { Records } from "./records.ts";
+import { isAlive, searchRuns, searchThreads } from "./search.ts";
+import { UsageTotals } from "./usage.ts";
 
 interface Kept {
   run: StoredRun;
@@ -70,6 +75,9 @@ class MemoryStore implements Store {
   readonly #chunks = new Map<string, ChunkTable>();
   /** Numbers turns and writes to memory. */
   #writes = 0;
+  readonly #heads = new Map<string, StoredThread>();
+  readonly #records = new Records();
+  readonly #usage = new UsageTotals();
   #endedEvents = 0;
   #leases = 0;
 
@@ -80,6 +88,7 @@ class MemoryStore implements Store {
 
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Lease {
     if (this.#runs.has(run.id)) throw storeErrors.runExists(run.id);
+    this.#assertRoom(run, needs?.maxLive);
     const thread = this.#freeThread(run);
     if (thread && thread.turns.length !== run.threadLength)
       throw storeErrors.threadBusy(run.thread as string);
@@ -89,13 +98,23 @@ class MemoryStore implements Store {
       return { log, version };
     });
     if (thread) thread.occupant = run.id;
+    const { namespace, thread: name, graph, createdAt: updatedAt } = run;
+    if (name !== undefined)
+      this.#heads.set(keyOf(namespace, name), { namespace, thread: name, graph, updatedAt });
 
     const shared = this.#plans.get(run.planHash) ?? { plan, runs: 0 };
     shared.runs++;
     this.#plans.set(run.planHash, shared);
     const lease = { id: run.id, token: String(++this.#leases) };
     this.#runs.set(run.id, {
-      run: newRecord(run, events.length),
+      run: {
+        ...run,
+        status: "running",
+        updatedAt: run.createdAt,
+        length: events.length,
+        takeovers: 0,
+        cost: 0,
+      },
       serial: this.#leases,
       events: [...events],
       inbox: undefined,
@@ -168,17 +187,8 @@ class MemoryStore implements Store {
     return kept && { ...kept.run };
   }
 
-  list({ limit, after, waiting, ...wanted }: RunFilter = {}): StoredRun[] {
-    const conditions = Object.entries(wanted).filter(([, value]) => value !== undefined);
-    const compare = waiting ? longestWaiting : newest;
-    const last = after && { run: after, serial: this.#runs.get(after.id)?.serial ?? Infinity };
-    return [...this.#runs.values()]
-      .filter(({ run }) => conditions.every(([field, value]) => run[field as keyof StoredRun] === value))
-      .filter(({ run }) => !waiting || (isAlive(run) && run.waitingSince !== undefined))
-      .filter((kept) => !last || compare(kept, last) > 0)
-      .sort(compare)
-      .slice(0, limit)
-      .map(({ run }) => ({ ...run }));
+  list(query: RunQuery = {}): StoredRun[] {
+    return searchRuns(this.#runs, query);
   }
 
   due(query: DueQuery): { runs: StoredRun[]; next?: number } {
@@ -226,7 +236,39 @@ class MemoryStore implements Store {
     return log?.read(after, upTo) ?? { version: 0, isWhole: true, writes: [] };
   }
 
+  threads(query: ThreadQuery = {}): StoredThread[] {
+    return searchThreads(this.#heads.values(), query);
+  }
+
+  erase({ namespace, thread }: { namespace: string; thread?: string }): void {
+    for (const kept of this.#runs.values()) {
+      const { run } = kept;
+      if (run.namespace === namespace && [undefined, run.thread ?? run.fromThread].includes(thread))
+        this.#forget(kept);
+    }
+    if (thread !== undefined) {
+      this.#useChunks(namespace, this.#threads.get(keyOf(namespace, thread))?.chunks, -1);
+      for (const named of [this.#threads, this.#heads]) named.delete(keyOf(namespace, thread));
+      return;
+    }
+    for (const named of [this.#threads, this.#heads, this.#memory])
+      for (const key of named.keys()) if (key.startsWith(keyOf(namespace, ""))) named.delete(key);
+    this.#chunks.delete(namespace);
+    this.#records.removeIf((record) => record.namespace === namespace);
+  }
+
+  readonly records: Store["records"] = (query) => this.#records.find(query);
+  readonly swapRecord: Store["swapRecord"] = (...args) => this.#records.swap(...args);
+  readonly reserve: Store["reserve"] = (...args) => this.#usage.reserve(...args);
+  readonly usage: Store["usage"] = (query) => this.#usage.find(query);
+
   close(): void {}
+
+  #assertRoom({ id, namespace }: NewRun, maxLive: number | undefined): void {
+    if (maxLive === undefined) return;
+    const others = this.list({ namespace }).filter((run) => isAlive(run) && run.id !== id);
+    if (others.length >= maxLive) throw storeErrors.tooManyRuns(maxLive);
+  }
 
   #find(id: string): Kept {
     const kept = this.#runs.get(id);
@@ -264,7 +306,9 @@ class MemoryStore implements Store {
     const thread = needsThread ? this.#freeThread(run) : this.#threadOf(run);
     if (thread && threadLength !== undefined && thread.turns.length !== threadLength)
       throw storeErrors.threadBusy(run.thread as string);
+    this.#assertRoom(run, changes.maxLive);
     updateRecord(kept, changes);
+    for (const used of changes.usage ?? []) this.#usage.add(run, used);
     if (progress) {
       if (thread && (isAlive(progress) || thread.occupant === run.id))
         thread.occupant = isAlive(progress) ? run.id : undefined;
@@ -305,22 +349,13 @@ class MemoryStore implements Store {
     for (const log of kept.memories ?? [])
       for (const { chunks } of log.release(id)) this.#useChunks(namespace, chunks, -1);
     this.#runs.delete(id);
+    if (!kept.lease) this.#due.delete(kept.run);
     this.#unlist(kept);
     const thread = this.#threadOf(kept.run);
     if (thread?.occupant === id) thread.occupant = undefined;
     const shared = this.#plans.get(planHash);
     if (shared && --shared.runs === 0) this.#plans.delete(planHash);
   }
-}
-
-type Place = { run: NonNullable<RunFilter["after"]>; serial: number };
-
-const newest = (a: Place, b: Place): number => b.run.createdAt - a.run.createdAt || b.serial - a.serial;
-const longestWaiting = ({ run: a }: Place, { run: b }: Place): number =>
-  (a.waitingSince ?? 0) - (b.waitingSince ?? 0) || compareText(a.id, b.id);
-
-function newRecord(run: NewRun, length: number): StoredRun {
-  return { ...run, status: "running", updatedAt: run.createdAt, length, takeovers: 0 };
 }
 
 function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
@@ -333,14 +368,11 @@ function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
   }
   if ((inbox?.size ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
   run.takeovers = takeovers;
+  if (changes.cost !== undefined) run.cost = changes.cost;
   if (waitingSince === null) delete run.waitingSince;
   else if (waitingSince !== undefined) run.waitingSince = waitingSince;
 }
 
 function wakeBy(run: StoredRun, at: number): void {
   if (run.status === "paused" && run.executor === undefined) run.wakeAt = Math.min(run.wakeAt ?? at, at);
-}
-
-function isAlive({ status }: Pick<StoredRun, "status">): boolean {
-  return status === "running" || status === "paused";
 }

@@ -1,12 +1,48 @@
-import type { JournalEvent } from "../events.ts";
+import { roundAmount } from "@graph/spec/plan";
+import type { JournalEvent, ModelCallEvent, RunStartEvent } from "../events.ts";
+import type { NewRun, StoredRun, UsageEntry } from "../extensions/store.ts";
 
-/** What a run's record says of its journal. A store's migration gives it to the runs that were stored without it. */
-export function summarizeJournal(journal: Iterable<JournalEvent>): { waitingSince?: number } {
-  // A wait whose work was stopped is still in here, which costs a reader of the inbox one needless look.
+type Origin = Pick<NewRun, "mode" | "file" | "forkOf" | "fromThread">;
+
+export function originOf({ dryRun, mock, file, forkOf, thread }: RunStartEvent): Origin {
+  return { mode: dryRun ? "dry" : mock ? "mock" : "real", file, forkOf, fromThread: thread };
+}
+
+/** What a model call that ends with `event` has used. `sent` keeps the calls in flight from one event to the next. */
+export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>): UsageEntry | undefined {
+  if (event.event === "model_call") sent.set(`${event.task} ${event.call}`, event);
+  if (event.event !== "model_reply" && event.event !== "model_error") return undefined;
+  const call = sent.get(`${event.task} ${event.call}`);
+  sent.delete(`${event.task} ${event.call}`);
+  // A fork has its original's replies, with neither their calls nor their usage.
+  if ("turnedAway" in event || !(call || event.usage)) return undefined;
+  const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
+  const day = new Date((call ?? event).at).toISOString().slice(0, 10);
+  const amounts = { calls: 1, unpricedCalls: Number(event.cost === null), inputTokens, outputTokens };
+  return { day, model: call?.sentTo ?? event.model, ...amounts, cost: event.cost ?? 0 };
+}
+
+/** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */
+export function summarizeJournal(
+  journal: Iterable<JournalEvent>,
+): Origin & Pick<StoredRun, "waitingSince" | "cost"> & { usage: UsageEntry[] } {
+  let origin: Origin = { mode: "real" };
+  // A wait whose work was stopped stays in here, which costs a reader of the inbox one needless look.
   const waits = new Map<string, number>();
+  const [sent, usage] = [new Map<string, ModelCallEvent>(), [] as UsageEntry[]];
   for (const event of journal) {
-    if (event.event === "wait" && !waits.has(event.id)) waits.set(event.id, event.at);
+    if (event.event === "run_start") origin = originOf(event);
+    else if (event.event === "wait" && !waits.has(event.id)) waits.set(event.id, event.at);
     else if (event.event === "answer") waits.delete(event.id);
+    const used = usageOf(event, sent);
+    if (used) usage.push(used);
   }
-  return { waitingSince: waits.values().next().value };
+  const isPriced = usage.every(({ unpricedCalls }) => unpricedCalls === 0);
+  const cost = isPriced ? usage.reduce((sum, used) => roundAmount(sum + used.cost), 0) : null;
+  return {
+    ...origin,
+    waitingSince: waits.values().next().value,
+    cost,
+    usage: origin.mode === "real" ? usage : [],
+  };
 }

@@ -100,7 +100,8 @@ const RUN_ROW = {
   executor: text,
   wakeAt: time,
   waitingSince: time,
-} satisfies Fields & Record<keyof RunSummary, Schema>;
+  cost: orNull(number),
+} satisfies Fields & Record<Exclude<keyof RunSummary, "file">, Schema>;
 export const RUNS = open(
   { runs: listOf(open(RUN_ROW, ...keysOf(EVERY_RUN))), next: orNull(text) },
   "runs",

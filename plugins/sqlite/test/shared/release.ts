@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime, type Store } from "@graph/runtime";
 import { testFromRun } from "@graph/runtime/testing";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { codeOf, FOLDER, writeGraphs } from "../fixtures/0.1.0/project.mjs";
 import { freshPath } from "../folders.ts";
 
@@ -14,11 +14,11 @@ const seen = JSON.parse(read("seen.json"));
 
 /** Tests of a store that 0.1.0 wrote. `restore` runs the dump's SQL on an empty database, and opens that. */
 export function releaseCases(dump: string, restore: (sql: string) => Store | Promise<Store>): void {
-  async function upgraded() {
+  async function upgraded(edit = (sql: string) => sql) {
     const folder = dirname(freshPath());
     writeGraphs(folder);
     const payments: { to: string; key: string }[] = [];
-    const store = await restore(read(dump).replaceAll(FOLDER, folder));
+    const store = await restore(edit(read(dump)).replaceAll(FOLDER, folder));
     const runtime = createRuntime({
       store,
       ...codeOf((_run: string, to: string, key: string) => payments.push({ to, key })),
@@ -52,6 +52,62 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     }
     const { runs } = await store.due({ now: Date.now(), limit: 99 });
     expect(runs.map(({ id }) => id)).toEqual(ids.filter((id) => id.startsWith("killed")));
+  });
+
+  test("runs are found by file and mode, with their cost, and their threads and usage are known", async () => {
+    const { runtime, store, folder } = await upgraded();
+    const ids = async (filter: object) => (await runtime.list(filter)).map(({ id }) => id);
+    expect(await ids({ file: join(folder, "chat.graph.yaml") })).toEqual([
+      "paused-chat",
+      "chat-1",
+      "paused-mock",
+    ]);
+    expect(await ids({ mode: "mock" })).toEqual(["paused-mock"]);
+    let inputTokens = 0;
+    for (const { id, cost, mode } of await runtime.list()) {
+      const { usage } = await runtime.get(id);
+      expect(cost).toBe(usage.cost);
+      if (mode === "real") inputTokens += usage.inputTokens;
+    }
+    const totals = await store.usage();
+    expect(totals.reduce((sum, total) => sum + total.inputTokens, 0)).toBe(inputTokens);
+    expect(totals.find(({ graph }) => graph === "chat")).toMatchObject({ calls: 2, unpricedCalls: 2 });
+    const threads = (await store.threads()).map(({ namespace, thread }) => `${namespace}/${thread}`);
+    expect(threads).toEqual([
+      "default/chat",
+      "stale/stale",
+      "acme/unnamed",
+      "default/unnamed",
+      "default/named",
+    ]);
+  });
+
+  test("a fork of a thread's run, and a fork of that, are erased with the thread", async () => {
+    const originals: Record<string, string> = { nested: "killed-code", code: "named-10" };
+    const asFork = (start: string, graph: string) => `${start},"forkOf":"${originals[graph]}"`;
+    const { runtime, store } = await upgraded((sql) =>
+      sql.replace(/"version":1,"graph":"(code|nested)"/g, asFork),
+    );
+    expect(await runtime.list({ forkOf: "named-10" })).toMatchObject([{ id: "killed-code" }]);
+    await store.erase({ namespace: "default", thread: "named" });
+    const left = new Set((await runtime.list()).map(({ id }) => id));
+    const gone = Object.keys(seen.runs).filter((id) => !left.has(id));
+    expect(gone).toEqual(["killed-nested", "killed-code", "named-10", "named-1"]);
+  });
+
+  test("a step of many events is split into rows, and reads as it did", async () => {
+    const many = Array.from({ length: 5000 }, (_, at) => ({ event: "out_of_time", at }));
+    const before = seen.runs.ended.events;
+    const [table, place] = dump === "sqlite.sql" ? ["journal", "(1 << 32) +"] : ["graph.journal", "1,"];
+    const row = `INSERT INTO ${table} VALUES (${place} ${before + many.length}, '${JSON.stringify(many)}');`;
+    const { store } = await upgraded((sql) => `${sql};\n${row}`);
+    expect(await store.events("ended", before)).toEqual(many);
+    const parse = vi.spyOn(JSON, "parse");
+    const page = await store.events("ended", before + 3000, 2);
+    const parsed = parse.mock.calls.reduce((sum, [text]) => sum + text.length, 0);
+    parse.mockRestore();
+    expect(page).toEqual(many.slice(3000, 3002));
+    expect(parsed).toBeLessThan(JSON.stringify(many).length / 8);
   });
 
   test("a run becomes a test of what its model was asked", async () => {

@@ -150,6 +150,7 @@ async function seedStore({ given, subject }: TestCase, store: Store, placeFor: P
     namespace: NAMESPACE,
     thread: THREAD,
     threadLength: 0,
+    mode: "mock" as const,
     createdAt: 0,
   };
   const lease = await store.create({ ...run, id: `before ${given.id}` }, subject.graph.plan, []);

@@ -1,6 +1,6 @@
 import type { InboxMessage, Lease, Store } from "../../extensions/store.ts";
 import { eventually, refuses, same } from "../assertions.ts";
-import { type Checks, NOW, race, start, take } from "./samples.ts";
+import { becomes, type Checks, change, NOW, race, start, take } from "./samples.ts";
 
 function listen(store: Store, lease: Lease): { calls: number } {
   const heard = { calls: 0 };
@@ -34,6 +34,22 @@ export const inboxChecks: Checks = {
     await other.release(await take(other, "r"));
     same(await other.post("r", { ...first, value: { choice: "no" } }), false, "A second post");
     same(await other.inbox("r"), [first], "The inbox");
+  },
+
+  async "a message that comes long before it is wanted outlasts pauses and a failure"({ store, other }) {
+    await store.release(await start(store, "r"));
+    const early = { key: "paid", at: NOW, value: { amount: 5 } };
+    await other.post("r", early);
+    for (const status of ["paused", "failed", "running"] as const) {
+      const lease = await take(store, "r");
+      await change(store, lease, { ...becomes(status), inboxRead: 1 });
+      await store.release(lease);
+      same(
+        [await other.post("r", early), await other.inbox("r")],
+        [false, [early]],
+        `Once the run is ${status}`,
+      );
+    }
   },
 
   async "of simultaneous posts with one key, one wins"({ store, other }) {

@@ -1,4 +1,4 @@
-import type { RunChanges, RunFilter, Store, StoredRun } from "../../extensions/store.ts";
+import type { Lease, RunChanges, RunFilter, Store, StoredRun } from "../../extensions/store.ts";
 import { outcomeOf, refuses, same } from "../assertions.ts";
 import {
   becomes,
@@ -20,6 +20,9 @@ import {
 const listed = async (store: Store, filter?: RunFilter): Promise<string> =>
   (await store.list(filter)).map(({ id }) => id).join(" ");
 
+const startWithin = async (store: Store, id: string, maxLive: number, thread?: string): Promise<Lease> =>
+  store.create(runOf(id, { thread }), planOf("hash"), eventsOf(0), { maxLive });
+
 export const runChecks: Checks = {
   async "an empty store has version 2 and nothing else"({ store }) {
     same(store.apiVersion, 2, "apiVersion");
@@ -33,7 +36,12 @@ export const runChecks: Checks = {
   },
 
   async "create stores a running run, its events and its plan"({ store, other }) {
-    for (const run of [runOf("plain"), runOf("threaded", { thread: "t", executor: "far://away" })]) {
+    const origin = { mode: "dry", file: "C:\\graphs\\é.yaml", forkOf: "plain", fromThread: "t" } as const;
+    for (const run of [
+      runOf("plain"),
+      runOf("threaded", { thread: "t", executor: "far://away" }),
+      runOf("fork", origin),
+    ]) {
       const lease = await store.create(run, planOf("plan"), eventsOf(1, 2));
       same(lease.id, run.id, "The lease's id");
       same(await other.get(run.id), storedOf(run.id, { ...run, length: 2 }), "The run");
@@ -77,7 +85,10 @@ export const runChecks: Checks = {
     same(await other.get("r"), storedOf("r", { ...running, length: 4 }), "The resumed run");
   },
 
-  async "takeovers and waitingSince are replaced, with no event, and stay until then"({ store, other }) {
+  async "takeovers, waitingSince and cost are replaced, with no event, and stay until then"({
+    store,
+    other,
+  }) {
     const lease = await start(store, "r");
     const steps: [RunChanges, Partial<StoredRun>][] = [
       [{ takeovers: 2 }, { takeovers: 2 }],
@@ -85,11 +96,41 @@ export const runChecks: Checks = {
       [{ progress: { status: "running", updatedAt: NOW } }, { takeovers: 2, waitingSince: NOW + 0.5 }],
       [{ takeovers: 0, waitingSince: undefined }, { waitingSince: NOW + 0.5 }],
       [{ waitingSince: null }, {}],
+      [{ cost: 0.125 }, { cost: 0.125 }],
+      [{ cost: null }, { cost: null }],
+      [{ cost: undefined }, { cost: null }],
     ];
     for (const [changes, fields] of steps) {
       await store.append(lease, 1, [], changes);
       same(await other.get("r"), storedOf("r", fields), `The run after ${JSON.stringify(changes)}`);
     }
+  },
+
+  async "maxLive counts a namespace's other running and paused runs"({ store, other }) {
+    await start(store, "elsewhere", { namespace: "other" });
+    const failed = await startWithin(store, "failed", 1);
+    await change(store, failed, becomes("failed"));
+    await change(store, await start(store, "paused"), becomes("paused"));
+    const running = await startWithin(store, "running", 2);
+    same(await other.get("running"), storedOf("running"), "A run that had room");
+    await refuses(() => startWithin(other, "r", 2, "t"), "too-many-runs", "A third run");
+    const revival = { ...becomes("running"), maxLive: 2 };
+    await refuses(() => change(store, failed, revival), "too-many-runs", "A failed run that goes on");
+    same(
+      [await listed(other, { status: "running" }), await other.threads()],
+      ["running elsewhere", []],
+      "What is left",
+    );
+    await change(store, running, revival);
+    await change(store, running, becomes("ok"));
+    await change(store, failed, revival);
+  },
+
+  async "of simultaneous creates, no more than maxLive succeed"({ store, other }) {
+    const outcomes = await race(store, other, (handle, index) =>
+      outcomeOf(() => startWithin(handle, `r${index}`, 1)),
+    );
+    oneWins(outcomes, "too-many-runs", "The creates");
   },
 
   async "a run that was read stays as it was read"({ store }) {

@@ -1,7 +1,15 @@
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus } from "../../events.ts";
-import type { Lease, NewRun, RunChanges, Store, StoredRun, StoredWrite } from "../../extensions/store.ts";
+import type {
+  Lease,
+  NewRun,
+  RunChanges,
+  Store,
+  StoredRun,
+  StoredWrite,
+  UsageEntry,
+} from "../../extensions/store.ts";
 import type { ThreadEntry } from "../../extensions/writes.ts";
 import { afterWrites } from "../../memory/writes.ts";
 import { same } from "../assertions.ts";
@@ -17,12 +25,21 @@ export const NOW = 1_800_000_000_123;
 export const planOf = (content: Json): Plan => ({ content }) as unknown as Plan;
 
 export function runOf(id: string, fields: Partial<NewRun> = {}): NewRun {
-  return { id, graph: "g", planHash: "hash", namespace: "n", threadLength: 0, createdAt: NOW, ...fields };
+  return {
+    id,
+    graph: "g",
+    planHash: "hash",
+    namespace: "n",
+    threadLength: 0,
+    createdAt: NOW,
+    mode: "real",
+    ...fields,
+  };
 }
 
 /** What `get` gives of a run that `start` has just made. */
 export function storedOf(id: string, fields: Partial<StoredRun> = {}): StoredRun {
-  return { ...runOf(id), status: "running", updatedAt: NOW, length: 1, takeovers: 0, ...fields };
+  return { ...runOf(id), status: "running", updatedAt: NOW, length: 1, takeovers: 0, cost: 0, ...fields };
 }
 
 export const idsOf = (runs: readonly StoredRun[]): string => runs.map(({ id }) => id).join(" ");
@@ -41,6 +58,21 @@ export const becomes = (status: RunStatus): RunChanges => ({ progress: { status,
 
 export function writeOf(key: string, value: Json, fields: Partial<StoredWrite> = {}): StoredWrite {
   return { graph: "g", key, value, append: false, ...fields };
+}
+
+export const DAY = "2030-01-02";
+
+export function usageOf(cost: number, fields: Partial<UsageEntry> = {}): UsageEntry {
+  return {
+    day: DAY,
+    model: "m",
+    calls: 1,
+    unpricedCalls: 0,
+    inputTokens: 10,
+    outputTokens: 3,
+    cost,
+    ...fields,
+  };
 }
 
 /** Appends one event with `changes`, wherever the journal ends. */

@@ -1,9 +1,9 @@
-import type { RunFilter, Store, StoredRun } from "../../extensions/store.ts";
+import type { RunQuery, Store, StoredRun, StoredThread } from "../../extensions/store.ts";
 import { same } from "../assertions.ts";
 import { becomes, type Checks, change, idsOf, NOW, start } from "./samples.ts";
 
 /** All that `filter` finds, read two at a time. */
-async function paged(store: Store, filter: RunFilter): Promise<string> {
+async function paged(store: Store, filter: RunQuery): Promise<string> {
   const runs: StoredRun[] = [];
   for (let page = 0; page < 6; page++)
     runs.push(...(await store.list({ ...filter, limit: 2, after: runs.at(-1) })));
@@ -11,6 +11,73 @@ async function paged(store: Store, filter: RunFilter): Promise<string> {
 }
 
 export const searchChecks: Checks = {
+  async "runs are found by mode, file, original, time and the start of their id"({ store, other }) {
+    const [file, longFile] = [
+      "/g/a_b.yaml",
+      `/${Array.from({ length: 900 }, (_, index) => index * 7919)
+        .join("")
+        .slice(0, 4000)}`,
+    ];
+    await start(store, "a_1", { createdAt: NOW + 1, file, namespace: "default" });
+    await start(store, "ab", { createdAt: NOW + 2, file: longFile, mode: "mock", namespace: "other" });
+    await start(store, "A%", { createdAt: NOW + 3, file, mode: "dry", forkOf: "a_1" });
+    await change(
+      store,
+      await start(store, "a\\🦉", { createdAt: NOW + 4, forkOf: "ab" }),
+      becomes("cancelled"),
+    );
+    const expected: [RunQuery, string][] = [
+      [{ mode: "real" }, "a\\🦉 a_1"],
+      [{ mode: "mock" }, "ab"],
+      [{ file }, "A% a_1"],
+      [{ file: longFile }, "ab"],
+      [{ file: `/other${longFile}` }, ""],
+      [{ forkOf: "a_1" }, "A%"],
+      [{ status: "cancelled" }, "a\\🦉"],
+      [{ since: NOW + 2, until: NOW + 4 }, "A% ab"],
+      [{ idPrefix: "" }, "a\\🦉 A% ab a_1"],
+      [{ idPrefix: "a" }, "a\\🦉 ab a_1"],
+      [{ idPrefix: "a_" }, "a_1"],
+      [{ idPrefix: "a\\" }, "a\\🦉"],
+      [{ idPrefix: "%" }, ""],
+      [{ idPrefix: "A%" }, "A%"],
+      [{ namespace: ["other", "n"] }, "a\\🦉 A% ab"],
+      [{ namespace: ["default", "other"] }, "ab a_1"],
+      [{ namespace: [] }, ""],
+      [{ file, mode: "dry", status: "running", graph: "g", namespace: "n", since: NOW }, "A%"],
+    ];
+    for (const [query, ids] of expected)
+      same(await paged(other, query), ids, `list(${JSON.stringify(query).slice(0, 99)})`);
+  },
+
+  async "threads are listed by page, the last used first, and outlast their runs"({ store, other }) {
+    const turns = [
+      ["a", "n", 1],
+      ["b", "n", 2],
+      ["a", "other", 2],
+      ["c", "n", 2],
+      ["d", "n", 0],
+      ["a", "n", 3],
+    ] as const;
+    for (const [thread, namespace, time] of turns)
+      await store.remove(
+        await start(store, "r", { thread, namespace, graph: `g${time}`, createdAt: NOW + time }),
+      );
+    await start(store, "r", { fromThread: "e" });
+    const all = await other.threads();
+    same(
+      all.map(({ updatedAt }) => updatedAt - NOW),
+      [3, 2, 2, 2, 0],
+      "The times of the threads",
+    );
+    same(all[0], { namespace: "n", thread: "a", graph: "g3", updatedAt: NOW + 3 }, "The latest");
+    const pages: StoredThread[] = [];
+    for (const _ of all) pages.push(...(await other.threads({ limit: 2, after: pages.at(-1) })));
+    same(pages, all, "The pages");
+    const found = await other.threads({ namespace: "n", graph: "g2" });
+    same(found.map(({ thread }) => thread).sort(), ["b", "c"], "Those of one namespace and graph");
+  },
+
   async "pages give each run once, also within one millisecond"({ store, other }) {
     for (const [id, age] of Object.entries({ b: 1, f: 0, c: 1, a: 1, e: 2, d: 1, g: 1 }))
       await start(store, id, { createdAt: NOW - age, graph: id === "a" ? "other" : "g" });

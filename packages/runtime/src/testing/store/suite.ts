@@ -1,15 +1,18 @@
 import type { Awaitable, Store } from "../../extensions/store.ts";
 import { chunkChecks } from "./chunks.ts";
 import { dueChecks } from "./due.ts";
+import { erasureChecks } from "./erasure.ts";
 import { inboxChecks } from "./inbox.ts";
 import { journalChecks } from "./journal.ts";
 import { leaseChecks } from "./leases.ts";
 import { memoryChecks } from "./memory.ts";
+import { recordChecks } from "./records.ts";
 import { runChecks } from "./runs.ts";
 import type { Check } from "./samples.ts";
 import { searchChecks } from "./search.ts";
 import { textChecks } from "./text.ts";
 import { threadChecks } from "./threads.ts";
+import { usageChecks } from "./usage.ts";
 
 export interface StoreCase {
   name: string;
@@ -35,6 +38,9 @@ const checks = {
   chunks: chunkChecks,
   threads: threadChecks,
   memory: memoryChecks,
+  records: recordChecks,
+  usage: usageChecks,
+  erasure: erasureChecks,
   text: textChecks,
 };
 

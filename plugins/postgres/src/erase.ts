@@ -1,0 +1,50 @@
+import { releaseChunks } from "./chunks.ts";
+import { decodeName, encodeName, lock } from "./keys.ts";
+import { releaseRun } from "./memory.ts";
+import type { Query } from "./query.ts";
+import { removeUnusedPlan } from "./runs.ts";
+
+const OF_MEMORIES = "memory IN (SELECT id FROM $.memories WHERE namespace = $1)";
+
+/** Call it in a transaction. */
+export async function eraseThread(query: Query, namespace: string, thread: string): Promise<void> {
+  const names = [namespace, thread].map(encodeName);
+  for (const id of await eraseRuns(query, namespace, "(thread = $2 OR from_thread = $2)", thread))
+    await releaseRun(query, { id, namespace });
+  for (const table of ["threads", "thread_list"])
+    await query(`DELETE FROM $.${table} WHERE namespace = $1 AND thread = $2`, ...names);
+  await releaseChunks(query, namespace, [`thread ${thread}`]);
+}
+
+/** Call it in a transaction. */
+export async function eraseNamespace(query: Query, namespace: string): Promise<void> {
+  const name = encodeName(namespace);
+  await eraseRuns(query, namespace, "true");
+  for (const table of ["memory_writes", "memory_readers"])
+    await query(`DELETE FROM $.${table} WHERE ${OF_MEMORIES}`, name);
+  await query(
+    "DELETE FROM $.chunk_parts WHERE chunk IN (SELECT id FROM $.chunks WHERE namespace = $1)",
+    name,
+  );
+  for (const table of ["threads", "thread_list", "memories", "chunk_owners", "chunks", "records"])
+    await query(`DELETE FROM $.${table} WHERE namespace = $1`, name);
+}
+
+/**
+ * Gives their ids. No run of the namespace is created until the transaction ends, and the steps that are in flight end
+ * before their runs go, so the statements that follow see all that was written.
+ */
+async function eraseRuns(
+  query: Query,
+  namespace: string,
+  condition: string,
+  ...names: string[]
+): Promise<string[]> {
+  await lock(query, "namespace", namespace);
+  const runs = await query<{ id: string; hash: string }>(
+    `DELETE FROM $.runs WHERE namespace = $1 AND ${condition} RETURNING id, plan_hash AS hash`,
+    ...[namespace, ...names].map(encodeName),
+  );
+  for (const hash of new Set(runs.map((run) => run.hash).sort())) await removeUnusedPlan(query, hash);
+  return runs.map(({ id }) => decodeName(id));
+}
