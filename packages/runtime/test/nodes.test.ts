@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { run } from "@graph/runtime";
+import { load, run } from "@graph/runtime";
 import { describe, expect, test, vi } from "vitest";
 import { folder, graph, isAlive, onTestModel, provider, recorder, sleep, tool } from "./support.ts";
 
@@ -297,5 +297,14 @@ describe("tool", () => {
       code: "invalid-arguments",
       message: expect.stringContaining('"n"'),
     });
+  });
+});
+
+test("a plan with a type of node from a later release is refused before it runs", async () => {
+  const { plan } = await load(graph({ wait: { type: "output" } }));
+  const later = { ...plan, nodes: [{ id: "wait", type: "teleport", next: [] }] };
+  await expect(run({ plan: later }, "go")).rejects.toMatchObject({
+    code: "newer-version",
+    message: expect.stringContaining('The node "wait" has the type "teleport"'),
   });
 });
