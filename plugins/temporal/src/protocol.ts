@@ -87,7 +87,7 @@ export interface OpenedRun {
 }
 
 export interface LocalActivities {
-  open(run: RunKey, now: number): Promise<OpenedRun | IdleRun>;
+  open(run: RunKey, now: number, takeovers?: number): Promise<OpenedRun | IdleRun>;
 }
 
 export interface StoreActivities {

@@ -43,3 +43,11 @@ test("more approvals than one workflow may start activities for all wait, and an
   const later = await runtime.resume(id, { answers: { [waiting[7].id]: "approve" } });
   expect([later.waiting.length, tally.activities]).toEqual([19, 21]);
 });
+
+test("lost work is counted across workflows, so continuing as new cannot keep it going", async () => {
+  const tally = { workflows: 0, continued: 0, activities: 0, losses: 0 };
+  const options = { store: memoryStore(), handlers: { a: () => new Promise(() => {}) } };
+  const runtime = simulatedRuntime(options, random(0), { lossRate: 1, activitiesPerWorkflow: 2 }, tally);
+  const { error } = await runtime.run(graph({ a: { type: "code" } }), "go");
+  expect([error.code, tally.activities, tally.continued]).toEqual(["worker-lost", 5, 2]);
+});

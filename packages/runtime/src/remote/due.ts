@@ -2,11 +2,15 @@ import { cancelKeyOf } from "../driver/driver.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import { movedMemory } from "../memory/recall.ts";
 import { openWaits } from "../result.ts";
+import { runBusy } from "../runs/answers.ts";
 import type { ResumeChanges } from "../runs/changes.ts";
+import { giveUp } from "../runs/ending.ts";
 import type { Engine } from "../runs/engine.ts";
 import { resumeKeyOf } from "../runs/executor.ts";
+import { release } from "../runs/holding.ts";
 import { findRun, planOf, readRun } from "../runs/reading.ts";
 import { checkVariables } from "../runs/surroundings.ts";
+import { MOST_TAKEOVERS, TOO_MANY_TAKEOVERS } from "../runs/takeover.ts";
 import { turnsMissed } from "../runs/turns.ts";
 import { replay, startOf } from "../scheduler/replay.ts";
 import type { Environment } from "../secrets/environment.ts";
@@ -22,9 +26,20 @@ async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<Sto
 }
 
 /** Whether a run has work to do at the time `now`, and if so what its driver needs to know. */
-export async function checkDue(engine: Engine, key: RunKey, now: number): Promise<DueRun | IdleRun> {
+export async function checkDue(
+  engine: Engine,
+  key: RunKey,
+  now: number,
+  takeovers: number,
+): Promise<DueRun | IdleRun> {
   const { status: stored } = await findByKey(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
+  if (stored === "running" && takeovers > MOST_TAKEOVERS) {
+    const lease = await engine.store.acquire(key.id);
+    if (!lease) throw runBusy(key.id);
+    await giveUp(engine, lease, TOO_MANY_TAKEOVERS).finally(() => release(engine, lease));
+    return { hasEnded: true };
+  }
   const { program, setting, journal, environment } = await readRun(engine, key.id, {});
   const inbox = await new RunStore(engine, environment).inbox(key.id);
   const { length } = journal;

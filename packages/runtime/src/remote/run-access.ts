@@ -1,8 +1,11 @@
+import type { ErrorInfo } from "@graph/spec/errors";
 import type { JournalEvent } from "../events.ts";
 import type { InboxMessage, Lease, RunChanges } from "../extensions/store.ts";
+import { giveUp } from "../runs/ending.ts";
 import type { Engine } from "../runs/engine.ts";
 import { checkVariables } from "../runs/surroundings.ts";
 import type { Environment } from "../secrets/environment.ts";
+import { withSafeMessage } from "../secrets/events.ts";
 import { restoreEvents } from "../stores/reading.ts";
 import { RunStore } from "../stores/run-store.ts";
 import { readData } from "./due.ts";
@@ -13,6 +16,8 @@ export interface RunAccess {
   data(due: DueRun): Promise<RunData>;
   events(after: number): Promise<JournalEvent[]>;
   append(lease: Lease, length: number, events: readonly JournalEvent[], changes?: RunChanges): Promise<void>;
+  /** Fails the run with two short events, where its journal stands. A resume does its unfinished work again. */
+  giveUp(lease: Lease, error: ErrorInfo): Promise<void>;
   inbox(after: number): Promise<InboxMessage[]>;
   /** For a message that the executor will keep: puts references in place of credentials. */
   conceal<T>(message: T): T;
@@ -28,6 +33,7 @@ export function accessTo(engine: Engine, id: string, environment: Environment): 
     events: async (after) =>
       restoreEvents(engine.store, id, await engine.store.events(id, after), environment),
     append: async (lease, length, events, changes) => store().append(lease, length, events, changes),
+    giveUp: (lease, error) => giveUp(engine, lease, withSafeMessage(error, environment)),
     inbox: (after) => store().inbox(id, after),
     conceal: (message) => environment.conceal(message),
     reveal(message) {

@@ -15,8 +15,11 @@ import { accessTo, type RunAccess } from "./run-access.ts";
 /** What an executor's worker can do with a runtime. */
 export interface WorkerApi {
   readonly store: Store;
-  /** Whether the run has work to do at the time `now`. */
-  due(run: RunKey, now: number): Promise<DueRun | IdleRun>;
+  /**
+   * Whether the run has work to do at the time `now`. `takeovers` is how many of its drivers in a row have broken down.
+   * After a few, this fails the run instead.
+   */
+  due(run: RunKey, now: number, takeovers?: number): Promise<DueRun | IdleRun>;
   /** Asks `envFor` each time. For an id that the store does not have, the credentials are the process's. */
   access(id: string): Promise<RunAccess>;
   /** Reads the whole journal, so keep it for the run's next job. */
@@ -37,7 +40,7 @@ export function workerApiOf(engine: Engine): WorkerApi {
   const { store } = engine;
   return {
     store,
-    due: (run, now) => checkDue(engine, run, now),
+    due: (run, now, takeovers = 0) => checkDue(engine, run, now, takeovers),
     access: async (id) => accessTo(engine, id, await environmentOf(engine, id)),
     replica: async (id) => new Replica(engine, await readRun(engine, id, {})),
     keepText: (id, text) => keepText(store, engine.extensions.platform, id, text),

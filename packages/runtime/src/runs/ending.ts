@@ -1,3 +1,4 @@
+import type { ErrorInfo } from "@graph/spec/errors";
 import { callListener } from "../driver/audience.ts";
 import { type EndStatus, isLive, type RunEvent } from "../events.ts";
 import type { Lease } from "../extensions/store.ts";
@@ -26,4 +27,18 @@ export async function endUnreplayed(
     if (!isLive(event)) position++;
     for (const listener of engine.listeners(options)) callListener(listener, event, { ...heard, position });
   }
+}
+
+/** Fails a held run where its journal stands. A resume does the work that was in flight again. */
+export function giveUp(
+  engine: Engine,
+  lease: Lease,
+  error: ErrorInfo,
+  options: DriveOptions = {},
+): Promise<void> {
+  const at = engine.now();
+  return endUnreplayed(engine, lease, options, [
+    { event: "give_up", at, error },
+    { event: "run_end", at, status: "failed", error },
+  ]);
 }

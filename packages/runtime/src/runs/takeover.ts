@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Lease, StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
-import { endUnreplayed } from "./ending.ts";
+import { giveUp } from "./ending.ts";
 import type { Engine } from "./engine.ts";
 import { release, uncountTakeover } from "./holding.ts";
 import type { DriveOptions } from "./options.ts";
@@ -51,11 +51,7 @@ function takeOver(
   const { id, length, takeovers } = stored;
   return withLease(engine, lease, options, async () => {
     if (takeovers >= MOST_TAKEOVERS) {
-      const [at, error] = [engine.now(), TOO_MANY_TAKEOVERS];
-      await endUnreplayed(engine, lease, options, [
-        { event: "give_up", at, error },
-        { event: "run_end", at, status: "failed", error },
-      ]);
+      await giveUp(engine, lease, TOO_MANY_TAKEOVERS, options);
       return undefined;
     }
     // Before the replay and the run's modules, either of which may be what kills the process.

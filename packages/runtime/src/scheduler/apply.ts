@@ -65,7 +65,8 @@ export function apply(run: Run, fact: Fact): Step {
       break;
     case "give_up":
       skipDowntime(run, before);
-      run.givenUp = { outcome: run.outcome };
+      // A run that had failed already is resumed as after that failure.
+      if (run.status !== "failed") run.givenUp = { outcome: run.outcome };
       run.outcome = { status: "failed", error: fact.error };
       run.wakeAt = undefined;
       end(run);

@@ -57,9 +57,9 @@ export function workActivities(
   heartbeatMs: number,
 ): LocalActivities & WorkActivities {
   return {
-    open: (run, now) =>
+    open: (run, now, takeovers) =>
       explained(async () => {
-        const due = await runs.api.due(run, now);
+        const due = await runs.api.due(run, now, takeovers);
         return "run" in due ? { briefing: due, heartbeatMs, reducers: await bundleReducers(due) } : due;
       }),
 

@@ -1,10 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GraphError, type JournalEvent, type RunChanges, type Store } from "@graph/runtime";
+import { type ErrorInfo, GraphError, type JournalEvent, type RunChanges, type Store } from "@graph/runtime";
 import type { RunAccess } from "@graph/runtime/driver";
+import { messageOf } from "@graph/spec/errors";
 import type { Batch } from "../protocol.ts";
 
 const FIRST_PAUSE_MS = 2;
 const LONGEST_PAUSE_MS = 200;
+/** Of one write, by a store that meanwhile answers reads and gives leases. */
+const MOST_REFUSALS = 5;
+const FIRST_REFUSAL_PAUSE_MS = 250;
+/** The write is at odds with what the store has, which is no fault of the store's. */
+const CONFLICT = /^(lease-lost|unknown-run|thread-(busy|moved)|too-many-runs)$/;
+
+const refused = (error: unknown): ErrorInfo => ({
+  code: "store-refused",
+  message: `The store refused the run's next step ${MOST_REFUSALS} times. Work that had just ended will be done again if you resume the run. The store said: ${messageOf(error)}`,
+});
 
 /** The changes of several batches as one: lists add up, and otherwise the last value stands. */
 function changesOf(batches: readonly Batch[]): RunChanges | undefined {
@@ -37,7 +48,8 @@ export async function storeBatches(
   const isOurs = (stored: JournalEvent, index: number): boolean =>
     index >= events.length || textOf(stored) === textOf(events[index] as JournalEvent);
 
-  let refusedAt: number | undefined;
+  let lostAt: number | undefined;
+  let refusals = 0;
   for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
     const known = await access.events(first.after);
     if (!known.every(isOurs)) throw diverged();
@@ -53,9 +65,18 @@ export async function storeBatches(
       await access.append(lease, length, events.slice(known.length), changes);
       return;
     } catch (error) {
-      // Refused twice at one length, the journal is shorter than the workflow thinks: it was restored from a backup.
-      if (!GraphError.is(error) || error.code !== "lease-lost" || refusedAt === length) throw error;
-      refusedAt = length;
+      const { code = "" } = GraphError.is(error) ? error : {};
+      if (code === "lease-lost" && lostAt !== length) {
+        lostAt = length;
+        continue;
+      }
+      // Lost twice at one length, the journal is shorter than the workflow thinks: it was restored from a backup.
+      if (CONFLICT.test(code)) throw error;
+      if (++refusals === MOST_REFUSALS) {
+        // If the store cannot take even this, it is down or full. Then the caller waits for it, and loses nothing.
+        await access.giveUp(lease, refused(error));
+        throw diverged();
+      }
     } finally {
       try {
         await store.release(lease);
@@ -63,5 +84,6 @@ export async function storeBatches(
         // What became of the write matters more.
       }
     }
+    await sleep(FIRST_REFUSAL_PAUSE_MS * 2 ** (refusals - 1));
   }
 }

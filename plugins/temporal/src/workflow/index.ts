@@ -9,6 +9,7 @@ import {
   defineUpdate,
   proxyLocalActivities,
   setHandler,
+  workflowInfo,
 } from "@temporalio/workflow";
 import {
   ASK_UPDATE,
@@ -35,6 +36,8 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   const context = new TemporalContext(run, scope);
   let coordinator: Coordinator | undefined;
   let { handover } = input;
+  // Temporal retries a workflow that fails, without end.
+  const takeovers = workflowInfo().attempt - 1;
   let wakeCount = 0;
   let cancelling: Promise<void> | undefined;
   const wake = (): void => {
@@ -58,7 +61,7 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   /** Drives the run if it is due, or else waits until it may be. Resolves to whether there is more to do. */
   async function driveOrWait(): Promise<boolean> {
     const seen = wakeCount;
-    const opened = await open(run, Date.now());
+    const opened = await open(run, Date.now(), takeovers);
     if (!("briefing" in opened)) {
       const { hasEnded, wakeAt } = opened;
       if (hasEnded) return wakeCount > seen;
@@ -79,7 +82,8 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
 
   const hasMore = await scope.run(async () => {
     let goesOn = await driveOrWait();
-    while (goesOn && context.continueAsNew() === "no") goesOn = await driveOrWait();
+    // A retry that has got this far continues as new, which clears its count of attempts.
+    while (goesOn && takeovers === 0 && context.continueAsNew() === "no") goesOn = await driveOrWait();
     await cancelling;
     await condition(allHandlersFinished);
     return goesOn;
