@@ -58,6 +58,21 @@ test("Node is caught wherever the runtime's default entry reaches it, and only t
   expect(violations(all, sources)).toEqual(["packages/runtime/src/b.ts: node:fs needs Node"]);
 });
 
+test.each(['import "./a.ts";', 'import type { A } from "./a.ts";', 'await import("./a.ts");'])(
+  "a circle that %s closes is caught, and two ways to one file are none",
+  (text) => {
+    const sources = {
+      "packages/cli/src/a.ts": 'import "./sub/b.ts"; import "./c.ts";',
+      "packages/cli/src/sub/b.ts": 'export * from "../c.ts";',
+      "packages/cli/src/c.ts": "",
+    };
+    expect(violations(all, sources)).toEqual([]);
+    expect(violations(all, { ...sources, "packages/cli/src/c.ts": text })).toEqual([
+      "packages/cli/src/a.ts: imports itself through packages/cli/src/sub/b.ts, packages/cli/src/c.ts",
+    ]);
+  },
+);
+
 test("a dependency against the direction is caught", () => {
   const manifest = { name: "@graph/spec", peerDependencies: { "@graph/runtime": "*" } };
   expect(violations([{ folder: "packages/spec", id: "spec", manifest }], {})).toEqual([

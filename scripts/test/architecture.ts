@@ -81,6 +81,23 @@ function mayImport(from: string, entry: string): boolean {
   return allowed.some((name) => `${kind(entry)}/`.startsWith(`${name}/`));
 }
 
+/** One circle for each import that closes one. `importsOf` gives the paths of the files that a file imports. */
+function circles(paths: Iterable<string>, importsOf: (path: string) => string[]): string[][] {
+  const found: string[][] = [];
+  const seen = new Set<string>();
+  const trail: string[] = [];
+  const visit = (path: string): void => {
+    if (trail.includes(path)) found.push(trail.slice(trail.indexOf(path)));
+    if (seen.has(path)) return;
+    seen.add(path);
+    trail.push(path);
+    for (const next of new Set(importsOf(path))) visit(next);
+    trail.pop();
+  };
+  for (const path of paths) visit(path);
+  return found;
+}
+
 /** Each way in which the code breaks the rules of the architecture, as `file: reason`. */
 export function violations(workspaces: Workspace[], sources: Sources): string[] {
   const found: string[] = [];
@@ -122,6 +139,12 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
       }
     }
   }
+
+  // Types and imports on demand count too. Between packages, the import direction rules circles out.
+  const ownImports = (path: string): string[] =>
+    (files.get(path)?.imports ?? []).flatMap((name) => (name.startsWith(".") ? resolve(path, name) : []));
+  for (const [first, ...rest] of circles(files.keys(), ownImports))
+    found.push(`${first}: imports itself through ${rest.join(", ")}`);
 
   const portable = new Set(["packages/runtime/src/index.ts", "packages/runtime/src/remote/index.ts"]);
   for (const path of portable) {

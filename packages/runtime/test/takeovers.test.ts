@@ -1,0 +1,131 @@
+import { expect, test, vi } from "vitest";
+import { cluster } from "./hosts.ts";
+import { graph, latch, sleep, untilAborted } from "./support.ts";
+
+const work = graph({ work: { type: "code" } });
+
+/** A store that cannot take the result "poison" while `disk.isFull`. */
+function fullDisk(store) {
+  const disk = {
+    isFull: true,
+    append(lease, length, events, changes) {
+      if (disk.isFull && events.some(({ value }) => value === "poison")) throw new Error("The disk is full.");
+      return store.append(lease, length, events, changes);
+    },
+  };
+  return disk;
+}
+
+test("a run whose result cannot be stored is failed after three takeovers, named, and left to be resumed", async () => {
+  const { store, warnings, runtimeWith, hostOn } = cluster();
+  const disk = fullDisk(store);
+  const keys = [];
+  const handlers = { work: (_, { key }) => keys.push(key) && "poison", tidy: vi.fn(() => null) };
+  const runtime = runtimeWith({ handlers }, disk);
+  const source = graph(
+    {
+      work: { type: "code", timeout: 0.2 },
+      ask: { type: "human", prompt: "Go?", next: { go: [] } },
+      tidy: { type: "code" },
+    },
+    { start: ["ask", "work"], finally: "tidy" },
+  );
+  const run = await hostOn(runtime).start(source, "x", { id: "r", thread: "t" });
+  expect(await run.wait()).toMatchObject({
+    status: "failed",
+    error: { code: "too-many-takeovers" },
+    waiting: [],
+  });
+  expect(keys).toEqual(Array(4).fill(keys[0]));
+  expect(warnings.at(-1)).toMatch(/^Run "r" has failed.*resume/);
+  expect(warnings).toContain('Run "r" was interrupted: The disk is full.');
+  expect((await runtime.waits()).waits).toEqual([]);
+
+  // Neither hosts nor the node's timeout touch it while it lies there.
+  await sleep(250);
+  disk.isFull = false;
+  const { waiting, results } = await runtime.resume("r");
+  expect([keys.length, results.work, waiting.length]).toEqual([5, "poison", 1]);
+  expect((await runtime.waits()).waits).toHaveLength(1);
+  expect(await runtime.resume("r", { answer: "go" })).toMatchObject({ ok: true });
+  expect(handlers.tidy).toHaveBeenCalledOnce();
+});
+
+test("a run that is given up in its finally keeps the outcome that it had", async () => {
+  const { store, runtimeWith, hostOn } = cluster();
+  const disk = fullDisk(store);
+  const runtime = runtimeWith({ handlers: { work: () => 7, tidy: () => "poison" } }, disk);
+  const source = graph({ work: { type: "code" }, tidy: { type: "code" } }, { finally: "tidy" });
+  const run = await hostOn(runtime).start(source, "x");
+  expect((await run.wait()).error.code).toBe("too-many-takeovers");
+  disk.isFull = false;
+  expect(await runtime.resume(run.id)).toMatchObject({ ok: true, output: 7 });
+});
+
+test("the items of a map that finish do not cover for one that never does", async () => {
+  const { store, runtimeWith, hostOn } = cluster();
+  let tries = 0;
+  const each = async ({ item }) => {
+    await sleep(item === 0 ? 20 : 2);
+    return item === 0 && ++tries ? "poison" : item;
+  };
+  const source = graph({
+    many: {
+      type: "map",
+      over: "{{ range(100) }}",
+      concurrency: 2,
+      each: { type: "code", with: { item: "{{ item }}" } },
+    },
+  });
+  const run = await hostOn(runtimeWith({ handlers: { each } }, fullDisk(store))).start(source, "x");
+  expect((await run.wait()).error.code).toBe("too-many-takeovers");
+  expect(tries).toBe(4);
+});
+
+test("a run that gets further each time is taken over as often as it needs", async () => {
+  const { store, runtimeWith, hostOn } = cluster();
+  const tried = new Set();
+  const handlers = {
+    async work(_, { step }) {
+      for (let count = 0; count < 8; count++)
+        await step(`s${count}`, () => (tried.has(count) ? count : tried.add(count) && "poison"));
+      return "done";
+    },
+  };
+  const run = await hostOn(runtimeWith({ handlers }, fullDisk(store))).start(work, "x");
+  expect(await run.wait()).toMatchObject({ output: "done" });
+});
+
+test("clean hand-overs do not count", async () => {
+  const { runtimeWith, hostOn, warnings } = cluster();
+  for (let deploys = 0; deploys < 8; deploys++) {
+    const { open, opened } = latch();
+    const runtime = runtimeWith({ handlers: { work: (_, { signal }) => open() ?? untilAborted(signal) } });
+    const host = hostOn(runtime);
+    if (deploys === 0) await host.start(work, "x", { id: "r" });
+    await opened;
+    await runtime.close();
+  }
+  expect(await hostOn(runtimeWith({ handlers: { work: () => 1 } })).wait("r")).toMatchObject({ ok: true });
+  expect(warnings).toEqual([]);
+});
+
+test("a host that lacks a run's code says so once, and leaves the run for one that has it", async () => {
+  const { runtimeWith, hostOn, warnings } = cluster();
+  const first = runtimeWith({ handlers: { work: (_, { signal }) => untilAborted(signal) } });
+  await hostOn(first).start(work, "x", { id: "r" });
+  await first.close();
+  const lacking = hostOn(runtimeWith());
+  for (let tries = 0; tries < 6; tries++) await expect(lacking.wait("r")).rejects.toThrow(/handler/);
+  expect(warnings).toEqual([expect.stringMatching(/^Run "r" cannot go on here/)]);
+  expect(await hostOn(runtimeWith({ handlers: { work: () => 1 } })).wait("r")).toMatchObject({ ok: true });
+});
+
+test("takeUp in a loop of one's own ends in the same way", async () => {
+  const { store, runtimeWith } = cluster();
+  const runtime = runtimeWith({ handlers: { work: () => "poison" } }, fullDisk(store));
+  await expect(runtime.run(work, "x", { id: "r" })).rejects.toThrow("full");
+  for (let tries = 0; tries < 3; tries++) await expect(runtime.takeUp("r")).rejects.toThrow("full");
+  expect(await runtime.takeUp("r")).toMatchObject({ error: { code: "too-many-takeovers" } });
+  expect(await runtime.takeUp("r")).toBeUndefined();
+});
