@@ -1,4 +1,4 @@
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { cluster } from "./hosts.ts";
 import { graph, latch, provider, sleep, untilAborted } from "./support.ts";
 
@@ -70,9 +70,12 @@ test("start resolves once the run is stored, and a start past maxRuns is refused
 test("a host takes up only the runs that it accepts, however many others are due before them", async () => {
   const { runtimeWith, hostOn } = cluster();
   const first = runtimeWith({ maxSleepSeconds: 0 });
-  const delayed = graph({ late: { type: "output", value: 1, delay: 0.02 } });
+  const delayed = graph({ late: { type: "output", value: 1, delay: 600 } });
   for (let count = 0; count < 120; count++) await first.run(delayed, "x", { namespace: "theirs" });
   await first.run(delayed, "x", { id: "ours" });
+  const now = Date.now.bind(Date);
+  const later = vi.spyOn(Date, "now").mockImplementation(() => now() + 600_000);
+  onTestFinished(() => later.mockRestore());
   hostOn(runtimeWith(), { accepts: ({ namespace }) => namespace === "default" });
   await vi.waitFor(async () => expect((await first.get("ours")).ok).toBe(true), 5000);
   expect(await first.list({ status: "ok" })).toHaveLength(1);
@@ -82,8 +85,8 @@ test("a run whose variables never come holds up no other", async () => {
   const { runtimeWith, hostOn } = cluster();
   const first = runtimeWith({ maxSleepSeconds: 0 });
   const delayed = (delay) => graph({ late: { type: "output", value: 1, delay } });
-  await first.run(delayed(0.01), "x", { id: "stuck" });
-  await first.run(delayed(0.2), "x", { id: "other" });
+  await first.run(delayed(0.3), "x", { id: "stuck" });
+  await first.run(delayed(0.5), "x", { id: "other" });
   const { open, opened } = latch();
   hostOn(runtimeWith({ envFor: ({ id }) => (id === "stuck" ? opened : {}) }));
   await vi.waitFor(async () => expect((await first.get("other")).ok).toBe(true), 10_000);
@@ -130,7 +133,7 @@ test("a follower who joins in the middle of a reply gets all of its text", async
 });
 
 const readers = {
-  "host.follow": (runtime, host, source) => ({
+  "host.follow": (_runtime, host, source) => ({
     async *[Symbol.asyncIterator]() {
       await host.start(source, "x", { id: "r" });
       for await (const { event } of host.follow("r")) yield event;
@@ -151,7 +154,7 @@ test.each(Object.keys(readers))("%s leaves what a slow reader has not read in th
     for (let count = 0; count < 100; count++) yield { type: "text", text: `${count} ` };
     yield { type: "finish", reason: "stop" };
   }
-  const handlers = { each: ({ item }) => opened.then(() => String(item).padEnd(20_000, "x")) };
+  const handlers = { many: ({ item }) => opened.then(() => String(item).padEnd(20_000, "x")) };
   const runtime = runtimeWith({ handlers, providers: [provider([reply])] }, { events });
   const host = hostOn(runtime);
   const source = graph({

@@ -20,15 +20,14 @@ test("a run whose result cannot be stored is failed after three takeovers, named
   const { store, warnings, runtimeWith, hostOn } = cluster();
   const disk = fullDisk(store);
   const keys = [];
-  const handlers = { work: (_, { key }) => keys.push(key) && "poison", tidy: vi.fn(() => null) };
+  const handlers = { work: (_, { key }) => keys.push(key) && "poison", finally: vi.fn(() => null) };
   const runtime = runtimeWith({ handlers }, disk);
   const source = graph(
     {
       work: { type: "code", timeout: 0.2 },
       ask: { type: "human", prompt: "Go?", next: { go: [] } },
-      tidy: { type: "code" },
     },
-    { start: ["ask", "work"], finally: "tidy" },
+    { start: ["ask", "work"], finally: { type: "code" } },
   );
   const run = await hostOn(runtime).start(source, "x", { id: "r", thread: "t" });
   expect(await run.wait()).toMatchObject({
@@ -48,14 +47,14 @@ test("a run whose result cannot be stored is failed after three takeovers, named
   expect([keys.length, results.work, waiting.length]).toEqual([5, "poison", 1]);
   expect((await runtime.waits()).waits).toHaveLength(1);
   expect(await runtime.resume("r", { answer: "go" })).toMatchObject({ ok: true });
-  expect(handlers.tidy).toHaveBeenCalledOnce();
+  expect(handlers.finally).toHaveBeenCalledOnce();
 });
 
 test("a run that is given up in its finally keeps the outcome that it had", async () => {
   const { store, runtimeWith, hostOn } = cluster();
   const disk = fullDisk(store);
-  const runtime = runtimeWith({ handlers: { work: () => 7, tidy: () => "poison" } }, disk);
-  const source = graph({ work: { type: "code" }, tidy: { type: "code" } }, { finally: "tidy" });
+  const runtime = runtimeWith({ handlers: { work: () => 7, finally: () => "poison" } }, disk);
+  const source = graph({ work: { type: "code" } }, { finally: { type: "code" } });
   const run = await hostOn(runtime).start(source, "x");
   expect((await run.wait()).error.code).toBe("too-many-takeovers");
   disk.isFull = false;
@@ -65,7 +64,7 @@ test("a run that is given up in its finally keeps the outcome that it had", asyn
 test("the items of a map that finish do not cover for one that never does", async () => {
   const { store, runtimeWith, hostOn } = cluster();
   let tries = 0;
-  const each = async ({ item }) => {
+  const many = async ({ item }) => {
     await sleep(item === 0 ? 20 : 2);
     return item === 0 && ++tries ? "poison" : item;
   };
@@ -73,11 +72,11 @@ test("the items of a map that finish do not cover for one that never does", asyn
     many: {
       type: "map",
       over: "{{ range(100) }}",
-      concurrency: 2,
+      max_parallel: 2,
       each: { type: "code", with: { item: "{{ item }}" } },
     },
   });
-  const run = await hostOn(runtimeWith({ handlers: { each } }, fullDisk(store))).start(source, "x");
+  const run = await hostOn(runtimeWith({ handlers: { many } }, fullDisk(store))).start(source, "x");
   expect((await run.wait()).error.code).toBe("too-many-takeovers");
   expect(tries).toBe(4);
 });

@@ -46,7 +46,7 @@ export class Sweeper {
   }
 
   accepts(run: StoredRun): boolean {
-    return this.#options.accepts?.(summaryOf(run)) ?? true;
+    return this.#engine.modes.allows(run.mode) && (this.#options.accepts?.(summaryOf(run)) ?? true);
   }
 
   /** Why the run could not go on here at the last try. */
@@ -117,18 +117,18 @@ export class Sweeper {
         this.#starting.has(id) || (await engine.store.get(id))?.takeovers === MOST_TAKEOVERS;
       if (!isUndecided || until <= engine.now()) this.#lastTry = undefined;
     }
-    const gone = new Set(this.#refused.keys());
+    // One that was still due would have been tried again by now.
+    for (const [id, { retryAt }] of this.#refused)
+      if (retryAt + LONGEST_RETRY_MS < engine.now()) this.#refused.delete(id);
     let passed = 0;
     for (let after: StoredRun | undefined; !this.#calls.isClosed && !this.#calls.isFull; ) {
       const now = engine.now();
       const { runs, next = Infinity } = await engine.store.due({ now, limit: PAGE, after });
       const own = runs.filter((run) => this.accepts(run) && (this.#refused.get(run.id)?.retryAt ?? 0) <= now);
       if (own.length > 0) await within(LONGEST_START_MS, Promise.all(own.map((run) => this.takeUp(run))));
-      for (const { id } of runs) gone.delete(id);
       passed += runs.length - own.length;
       after = runs[PAGE - 1];
       if (after) continue;
-      for (const id of gone) this.#refused.delete(id);
       const extraMs = this.#everyMs * Math.floor(passed / PASSED_PER_INTERVAL);
       return Math.max(Math.min(this.#everyMs, next - engine.now()), 1) + extraMs;
     }

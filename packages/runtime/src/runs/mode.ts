@@ -35,10 +35,15 @@ export class Modes {
     return !this.#isDry && !this.#script;
   }
 
-  /** Why this runtime leaves a run alone, if it does: it was made to do less than the run would. */
+  /** False if this runtime was made to do less than such a run would. */
+  allows(mode: Mode): boolean {
+    return this.isReal || mode === "dry" || (mode === "mock" && !this.#isDry);
+  }
+
+  /** Why this runtime leaves a run alone, if it does. */
   refusal(id: string, journal: readonly JournalEvent[]): GraphError | undefined {
     const mode = modeOf(journal);
-    if (this.isReal || mode === "dry" || (mode === "mock" && !this.#isDry)) return undefined;
+    if (this.allows(mode)) return undefined;
     const own = this.#isDry ? "dry" : "mock";
     return new GraphError(
       "invalid-call",

@@ -26,8 +26,8 @@ export async function takeUpRun(
   options: DriveOptions,
 ): Promise<RunResult | undefined> {
   const { store, modes } = engine;
-  if (!isDue(await findRun(engine, id), engine.now())) return undefined;
-  if (!modes.isReal && modes.refusal(id, await store.events(id))) return undefined;
+  const found = await findRun(engine, id);
+  if (!isDue(found, engine.now()) || !modes.allows(found.mode)) return undefined;
   const lease = await store.acquire(id);
   if (!lease) return undefined;
 
