@@ -9,12 +9,10 @@ export { formatFailure, type TestFailure } from "./graph/judge.ts";
 export { junitReport } from "./graph/junit.ts";
 export type { CaseResult } from "./graph/runner.ts";
 export {
-  type BackendReply,
-  type ProviderCase,
   type ProviderCaseOptions,
   providerCases,
-  type ServedProvider,
 } from "./provider/suite.ts";
+export type { BackendReply, ProviderCase, ServedProvider } from "./provider/types.ts";
 export { type StoreCase, type StoreCaseOptions, storeCases } from "./store/suite.ts";
 export { type ToolCase, type ToolCaseOptions, toolCases } from "./tool/suite.ts";
 export type { FromRunOptions, GraphCase, RecordedTest, RunTestsOptions, TestOptions, TestReport };

@@ -54,6 +54,7 @@ export class Machine {
   call<T>(use: (runtime: Runtime) => Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const onDeath = (): void => reject(Object.assign(new Error("The process died."), { code: "killed" }));
+      if (this.isDead) return onDeath();
       this.#callers.add(onDeath);
       use(this.runtime)
         .then(resolve, reject)

@@ -39,6 +39,7 @@ export async function* simulate(
         const operator = new Operator(site);
         await Promise.all([operator.meddle(4), operator.meddle(3)]);
         world.isCalm = true;
+        await site.closeHosts();
         await operator.finish();
         // Calls that nobody waits for any more still reach the bank and the vendor.
         await sleep(10_000);

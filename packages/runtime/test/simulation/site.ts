@@ -1,4 +1,4 @@
-import type { RuntimeOptions } from "@graph/runtime";
+import type { Host, RuntimeOptions } from "@graph/runtime";
 import { Bank } from "./bank.ts";
 import { codeOf } from "./code.ts";
 import { Database } from "./database.ts";
@@ -18,6 +18,8 @@ export class Site {
   readonly env: { env?: typeof CUSTOMER };
   readonly #library: Library;
   readonly #machines: Machine[] = [];
+  /** In half the worlds each process has a host, until the faults stop. */
+  readonly #hosts: Host[] | undefined;
   #boots = 0;
 
   constructor(library: Library, world: World, shop: Shop) {
@@ -28,6 +30,7 @@ export class Site {
     this.bank = new Bank(world);
     this.vendor = new Vendor(world, this.bank);
     this.env = world.variables === "process" ? {} : { env: CUSTOMER };
+    this.#hosts = world.draw() < 0.5 ? [] : undefined;
   }
 
   anyMachine(): Machine {
@@ -38,7 +41,7 @@ export class Site {
 
   boot(options: RuntimeOptions = {}): Machine {
     const { world, shop } = this;
-    return new Machine(`process ${++this.#boots}`, world, this.database, (store, machine) =>
+    const booted = new Machine(`process ${++this.#boots}`, world, this.database, (store, machine) =>
       this.#library.createRuntime({
         store,
         graphs: [shop.graph],
@@ -48,5 +51,16 @@ export class Site {
         ...options,
       }),
     );
+    const onWarning = (message: string): void => world.log(() => `${booted.name}: ${message}`);
+    if (!world.isCalm)
+      this.#hosts?.push(
+        booted.runtime.host({ sweepSeconds: world.draw.pick([0.1, 1]), onWarning, ...this.env }),
+      );
+    return booted;
+  }
+
+  /** They would sweep for ever. */
+  async closeHosts(): Promise<void> {
+    await Promise.all(this.#hosts?.map((host) => host.close()) ?? []);
   }
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "@graph/spec/errors";
 import type { Message, ModelChunk, ModelRequest, ProviderErrorOptions } from "../../extensions/provider.ts";
 import { ensure, eventually, same } from "../assertions.ts";
-import type { BackendReply, ProviderCase, ServedProvider } from "./suite.ts";
+import type { BackendReply, ProviderCase, ServedProvider } from "./types.ts";
 
 export interface Heard {
   chunks: ModelChunk[];
