@@ -42,8 +42,8 @@ function summaryOf(node: JsonObject): string {
     fail,
     value,
     over,
-    listOf(command).map(toText).join(" "),
     node[mainKey],
+    listOf(command).map(toText).join(" "),
   );
 }
 
