@@ -9,7 +9,7 @@ import { appendTo } from "./append.ts";
 import { countVisits } from "./counts.ts";
 import type { Flow, Step } from "./flow.ts";
 import type { ModelUse, Surroundings, Unknown } from "./model-calls.ts";
-import { mostItems } from "./text-size.ts";
+import { surroundingsOf } from "./text-size.ts";
 import { worstCase } from "./worst-case.ts";
 
 /** Null if it cannot be known. `cost` is in USD. */
@@ -71,7 +71,7 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   let highestRate = 0;
 
   function ofImported(graph: GraphPlan, prefix: string): Estimate {
-    const around = { graph, node: () => undefined };
+    const around = surroundingsOf(graph, () => undefined);
     const nodes = graph.nodes.map((node) => {
       const { id, mostVisits: visits = Infinity } = node;
       return { id, visits, amounts: times(ofVisit(node, around, prefix + id, visits), visits) };
@@ -83,7 +83,7 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
     if (!flowOf) return ofImported(graph, prefix);
     const flow = flowOf(graph);
     const counts = countVisits(flow);
-    const around = { graph, node: (id: string) => flow.nodes.get(id)?.node as PlanNode | undefined };
+    const around = surroundingsOf(graph, (id) => flow.nodes.get(id)?.node as PlanNode | undefined);
     const weights = new Map<Step, { working: Amounts; exhausted: Amounts }>();
     const nodes: Estimate["nodes"] = graph.nodes.map((node) => {
       const step = flow.nodes.get(node.id) as Step;
@@ -119,7 +119,7 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
     let attempt = { modelCalls, tokens, cost, steps: 0, units: 0 };
     const { child, items } = features;
     if (child) attempt = ofGraph(child.graph, `${path}/`).total;
-    if (items) attempt = times(ofVisit(items.each, around, `${path}/each`, 1), mostItems(items, around));
+    if (items) attempt = times(ofVisit(items.each, around, `${path}/each`, 1), around.mostItems(items));
     return plus(times(attempt, 1 + (node.retry?.count ?? 0)), ofStep(node));
   }
 

@@ -2,8 +2,13 @@ import { hasVendorTools, modelChoices, modelEntry, priceOf } from "../plan/model
 import type { GraphPlan, ModelSettings, NodeBase, PromptSettings } from "../plan/plan.ts";
 import { ALLOWANCE, byteLength } from "../plan/tokens.ts";
 import { sum } from "./amounts.ts";
-import type { ModelCalls, ModelUse, Surroundings, Unknown } from "./model-calls.ts";
-import { CHARACTER_BYTES, textSize } from "./text-size.ts";
+import {
+  CHARACTER_BYTES,
+  type ModelCalls,
+  type ModelUse,
+  type Surroundings,
+  type Unknown,
+} from "./model-calls.ts";
 
 // Bounds on calls to chat models, which are priced by the token. No token is shorter than a byte, so bytes bound tokens.
 
@@ -97,10 +102,10 @@ export function chatInputTokens(
     return unlimitedInput("reads tool results of any size");
   if (node.history !== undefined) return unlimitedInput("reads a history of any size");
   if (!attach.every((path) => IMAGE.test(path))) return unlimitedInput("attaches files of any size");
-  const system = textSize(node.system, around);
+  const system = around.textSize(node.system);
   if (system === Infinity)
     return { key: "system", reason: "has a system prompt with text of any size in it" };
-  const prompt = Math.min(textSize(node.prompt, around), maxInputChars * CHARACTER_BYTES);
+  const prompt = Math.min(around.textSize(node.prompt), maxInputChars * CHARACTER_BYTES);
   if (prompt === Infinity) return { key: "max_input_chars", reason: "has a prompt of any size" };
 
   const guidance = choicesBytes(node);

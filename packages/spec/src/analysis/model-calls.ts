@@ -1,4 +1,4 @@
-import type { GraphPlan, PlanNode } from "../plan/plan.ts";
+import type { GraphPlan, MapNode } from "../plan/plan.ts";
 
 /** Why a bound cannot be known. */
 export interface Unknown {
@@ -21,10 +21,16 @@ export interface ModelUse {
   unknown: Omit<Unknown, "node">[];
 }
 
-/** The graph around a node, whose declarations limit the size of what its templates give. */
+/** The most bytes that one character takes in UTF-8. */
+export const CHARACTER_BYTES = 4;
+
+/** The graph around a node. The node types are given these functions, so that drawing a plan does not load CEL. */
 export interface Surroundings {
   graph: GraphPlan;
-  node(id: string): PlanNode | undefined;
+  /** The most bytes that a template can give. Infinity unless the types of the values in it limit their size. */
+  textSize(template: string | undefined): number;
+  /** The most items that a map can get: `max_items`, unless its list is spelt out or has a type that holds fewer. */
+  mostItems(map: Pick<MapNode, "over" | "maxItems">): number;
 }
 
 /** How the model calls of one type of node are bounded before a run. */

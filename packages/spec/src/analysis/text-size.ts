@@ -1,21 +1,33 @@
 import { getOwn, isList, type JsonSchema } from "../json/values.ts";
 import { parseExpression } from "../plan/expression.ts";
 import { featuresOf } from "../plan/node-features.ts";
-import type { MapNode } from "../plan/plan.ts";
+import type { GraphPlan, MapNode, PlanNode } from "../plan/plan.ts";
 import { scanTemplate } from "../plan/template.ts";
 import { byteLength } from "../plan/tokens.ts";
 import type { PlainPath } from "../plan/translate.ts";
 import { sum } from "./amounts.ts";
-import type { Surroundings } from "./model-calls.ts";
+import { CHARACTER_BYTES, type Surroundings } from "./model-calls.ts";
 
-export const CHARACTER_BYTES = 4;
 /** The longest that JSON makes one character, as in `\u0000`. */
 const ESCAPED_BYTES = 6;
 const NUMBER_BYTES = 25;
 const NULL_BYTES = 4;
 
-/** The most bytes that a template can give. Only values whose types limit them have a size. */
-export function textSize(template: string | undefined, around: Surroundings): number {
+/** Where the types of the values in a template are declared. */
+interface Declarations {
+  graph: GraphPlan;
+  node(id: string): PlanNode | undefined;
+}
+
+export function surroundingsOf(graph: GraphPlan, node: Declarations["node"]): Surroundings {
+  return {
+    graph,
+    textSize: (template) => textSize(template, { graph, node }),
+    mostItems: (map) => mostItems(map, { graph, node }),
+  };
+}
+
+function textSize(template: string | undefined, around: Declarations): number {
   return sum(scanTemplate(template ?? "").parts, (part) => {
     if (typeof part === "string") return byteLength(part);
     const { source, paths } = parseExpression(part.expression);
@@ -24,11 +36,7 @@ export function textSize(template: string | undefined, around: Surroundings): nu
   });
 }
 
-/** The most items that a map can get: `max_items`, unless its list is spelt out or has a type that holds fewer. */
-export function mostItems(
-  { over, maxItems }: Pick<MapNode, "over" | "maxItems">,
-  around: Surroundings,
-): number {
+function mostItems({ over, maxItems }: Pick<MapNode, "over" | "maxItems">, around: Declarations): number {
   if (isList(over)) return Math.min(maxItems, over.length);
   const [part, another] = typeof over === "string" ? scanTemplate(over).parts : [];
   if (typeof part !== "object" || another !== undefined) return maxItems;
@@ -39,7 +47,7 @@ export function mostItems(
     : maxItems;
 }
 
-function schemaAt([root, ...steps]: PlainPath, { graph, node }: Surroundings): JsonSchema | undefined {
+function schemaAt([root, ...steps]: PlainPath, { graph, node }: Declarations): JsonSchema | undefined {
   const below = (schema: JsonSchema | undefined, path: (string | number)[]): JsonSchema | undefined =>
     path.reduce(
       (outer, key) => (typeof key === "number" ? outer?.items : getOwn(outer?.properties, key)),

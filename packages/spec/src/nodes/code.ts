@@ -2,7 +2,6 @@ import { chatCalls, unlimitedInput } from "../analysis/chat-calls.ts";
 import type { JsonObject } from "../json/values.ts";
 import type { CodeNode } from "../plan/plan.ts";
 import { ANY } from "../typing/type.ts";
-import { lowerCodeRef } from "../v1/files.ts";
 import { withChoice } from "../v1/inference.ts";
 import { codeRef, data, key, outputKey, words } from "../v1/keys.ts";
 import type { NodeType } from "./node-type.ts";
@@ -38,14 +37,11 @@ export const code: NodeType<CodeNode, typeof keys> = {
   failsByItself: true,
 
   async lower(reader) {
-    const { keys, draft } = reader;
+    const { keys } = reader;
     const callsModel = DECLARES_MODEL_CALLS.some((key) => keys[key] !== undefined);
     return {
       type: "code",
-      run:
-        keys.run === undefined
-          ? undefined
-          : await lowerCodeRef(keys.run, draft.at("run"), draft.graph.context),
+      run: await reader.codeRef("run"),
       with: reader.template<JsonObject>("with") ?? {},
       output: reader.resultFields("output"),
       writes: reader.stateFields("writes").map(({ name }) => name),

@@ -3,11 +3,11 @@ import { didYouMean, nearest } from "../errors/suggest.ts";
 import type { Json, JsonSchema } from "../json/values.ts";
 import { getOwn } from "../json/values.ts";
 import { compileLoadedPattern } from "../pattern/lazy.ts";
-import type { Choice, StateField } from "../plan/plan.ts";
+import type { Choice, CodeRef, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";
 import { declaredAt } from "../typing/type.ts";
 import { type GraphDraft, isInvalidDeclaration, type NodeDraft, type Use } from "./draft.ts";
-import { readFile } from "./files.ts";
+import { lowerCodeRef, readFile } from "./files.ts";
 import type { Word } from "./keys.ts";
 import { Place } from "./place.ts";
 import { eachString, lowerFields, placedWords } from "./values.ts";
@@ -88,6 +88,14 @@ export class NodeReader<Keys> {
     const place = Place.top({ file: found.file, locate, spelling: () => undefined }, context.diagnostics);
     this.use(source.text, "template", place);
     return source.text;
+  }
+
+  /** The value of a key that names a module's export, such as `./file.ts#name`. */
+  async codeRef(key: keyof Keys & string): Promise<CodeRef | undefined> {
+    const reference = this.#value<string>(key);
+    return reference === undefined
+      ? undefined
+      : lowerCodeRef(reference, this.draft.at(key), this.draft.graph.context);
   }
 
   /** Reports a regular expression that RE2 refuses. */

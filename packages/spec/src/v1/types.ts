@@ -78,7 +78,7 @@ export function valueType(value: Json, site: Site): Type {
 }
 
 /** As `valueType`, with a type for each branch if the value is a `? :`. */
-export function outcomeTypes(value: Json, site: Site): Type[] {
+function outcomeTypes(value: Json, site: Site): Type[] {
   if (typeof value === "object" && value !== null) return [valueType(value, site)];
   if (typeof value !== "string" || !value.includes("{{")) return [literal(value)];
   const expression = soleExpression(value);
@@ -114,7 +114,7 @@ export function expressionType({ ast, paths }: Translation, site: Site): { type:
   return { type: parts.get(ast) ?? ANY, parts };
 }
 
-export const inputType: (graph: GraphDraft) => Type = inferOnce((graph) => {
+const inputType: (graph: GraphDraft) => Type = inferOnce((graph) => {
   const { owner } = graph;
   const child = owner?.node && featuresOf(owner.node).child;
   if (!graph.inline || !child) return graph.plan.input;
