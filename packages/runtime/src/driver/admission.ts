@@ -32,6 +32,12 @@ class Queue<T> {
   }
 }
 
+/** The visits of one node that are prepared and have no slot yet, and those that wait to be prepared. */
+interface Line {
+  prepared: number;
+  waiting: Queue<{ job: Job; proceed(leave: () => void): void }>;
+}
+
 /** Lets model, tool and command calls begin as `max_parallel` and the budget allow. Nothing else holds a slot, so nesting cannot deadlock. */
 export class Admission implements Admitter {
   readonly #limits: Limits;
@@ -40,6 +46,8 @@ export class Admission implements Admitter {
   readonly #queues = [new Queue<Applicant>(), new Queue<Applicant>()] as const;
   /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
   readonly #shares = new WeakMap<Budget, { calls: number; waiting: Queue<Applicant> }>();
+  /** By node. A call of a graph with a `max_parallel` of its own has its own, so that it holds up no other. */
+  readonly #lines = new WeakMap<object, Map<object, Line>>();
   #calls = 0;
   #modelCalls = 0;
 
@@ -73,6 +81,26 @@ export class Admission implements Admitter {
       this.#queues[need ? 1 : 0].push({ job, need, admit, refuse, isWithdrawn });
       this.#admitWaiting();
     });
+  }
+
+  lineUp(job: Job, proceed: (leave: () => void) => void): void {
+    const { node, frame } = job.visit;
+    const scope = frame.budgets.find(({ limits }) => limits.maxParallel !== undefined) ?? frame.run;
+    const lines = this.#lines.get(scope) ?? new Map<object, Line>();
+    const line = lines.get(node) ?? { prepared: 0, waiting: new Queue() };
+    this.#lines.set(scope, lines.set(node, line));
+    const advance = (change: number): void => {
+      line.prepared += change;
+      while (line.waiting.first && line.prepared < (scope.limits.maxParallel as number)) {
+        const next = line.waiting.first;
+        line.waiting.shift();
+        if (!next.job.isLive) continue;
+        line.prepared++;
+        next.proceed(() => advance(-1));
+      }
+    };
+    line.waiting.push({ job, proceed });
+    advance(0);
   }
 
   charge(job: Job, decide: Charge): Promise<void> {

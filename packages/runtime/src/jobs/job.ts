@@ -20,6 +20,8 @@ export interface Admitter {
    * `call` begins once that is stored.
    */
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T>;
+  /** Calls `proceed` once few enough visits of the job's node wait for a slot. An executor limits its jobs by itself. */
+  lineUp?(job: Job, proceed: (leave: () => void) => void): void;
   charge(job: Job, decide: Charge): Promise<void>;
 }
 
@@ -65,6 +67,8 @@ export class Job {
   #calls = 0;
   #slotsWanted = 0;
   #slotsHeld = 0;
+  #hasLinedUp = false;
+  #leave: (() => void) | undefined;
 
   constructor(visit: Visit, driver: Supervisor) {
     this.visit = visit;
@@ -110,6 +114,7 @@ export class Job {
   /** Stops whatever it still has in flight. */
   abort(): void {
     this.isLive = false;
+    this.#leaveLine();
     if (!this.#controller && !this.#onAbort) return;
     const reason = this.stopped();
     this.#controller?.abort(reason);
@@ -141,10 +146,41 @@ export class Job {
     }
   }
 
+  /**
+   * Runs work that renders a call and then asks for a slot, once that slot is near. Otherwise all the items of a map
+   * would hold their prompts and attachments at once.
+   */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    if (!this.visit.parent || this.#hasLinedUp || !this.admission.lineUp) return work();
+    this.#hasLinedUp = true;
+    return this.busy(() => this.#awaitTurn())
+      .then(work)
+      .finally(() => this.#leaveLine());
+  }
+
+  async #awaitTurn(): Promise<void> {
+    const turn = new Promise<void>((resolve) =>
+      this.admission.lineUp?.(this, (leave) => {
+        this.#leave = leave;
+        resolve();
+      }),
+    );
+    if (this.#leave) return;
+    this.countSlots(1, 0);
+    await this.unlessAborted(turn).finally(() => this.countSlots(-1, 0));
+  }
+
+  #leaveLine(): void {
+    const leave = this.#leave;
+    this.#leave = undefined;
+    leave?.();
+  }
+
   /** Counts its calls that wait for a slot and those that have one. */
   countSlots(wanted: number, held: number): void {
     this.#slotsWanted += wanted;
     this.#slotsHeld += held;
+    if (held > 0) this.#leaveLine();
     this.#driver.slotsChanged?.(this);
   }
 
@@ -187,6 +223,7 @@ export class Job {
   /** Parks until the scheduler has what `read` looks for, and that is stored. */
   async until<T>(call: string, read: () => T | undefined): Promise<T> {
     if (read() !== undefined) await this.#driver.stored();
+    this.#leaveLine();
     // A call's approval and its outcome wake it under one name.
     while (read() === undefined) {
       await new Promise<void>((resolve) => {

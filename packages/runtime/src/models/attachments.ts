@@ -2,6 +2,8 @@ import { GraphError } from "@graph/spec/errors";
 import { type Json, toText } from "@graph/spec/json";
 import type { Attachment } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
+import type { Services } from "../jobs/services.ts";
+import type { Platform } from "../platform/platform.ts";
 
 /** What models take other than text. */
 const MEDIA_TYPES = new Map(
@@ -16,6 +18,8 @@ const MEDIA_TYPES = new Map(
     wav: "audio/wav",
   }),
 );
+
+const FILES_REMEMBERED = 8;
 
 const nameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
 const mediaTypeOf = (path: string): string | undefined =>
@@ -54,6 +58,35 @@ function refuseHidden(job: Job, template: string, path: string): void {
   );
 }
 
+/** A file is read for each visit, since it may have changed. If it has not, the visits share one copy. */
+class MediaFiles {
+  readonly #platform: Platform;
+  /** The least recently used first. */
+  readonly #latest = new Map<string, Promise<string | undefined>>();
+
+  constructor({ extensions }: Services) {
+    this.#platform = extensions.platform;
+  }
+
+  read(path: string): Promise<string> {
+    const reading = Promise.resolve(this.#latest.get(path)).then(async (known) => {
+      const data = await this.#platform.readBase64(path);
+      return data === known ? known : data;
+    });
+    this.#latest.delete(path);
+    this.#latest.set(
+      path,
+      reading.catch(() => undefined),
+    );
+    if (this.#latest.size > FILES_REMEMBERED) this.#latest.delete(this.#latest.keys().next().value as string);
+    return reading;
+  }
+
+  async close(): Promise<void> {
+    this.#latest.clear();
+  }
+}
+
 async function load(job: Job, template: string, reference: string): Promise<Attachment | string> {
   if (reference.startsWith("data:")) {
     const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(reference) ?? [];
@@ -68,7 +101,8 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
   const { platform } = job.services.extensions;
   const path = resolvePath(job, template, reference);
   const mediaType = mediaTypeOf(path);
-  if (mediaType) return { mediaType, name: nameOf(path), data: await platform.readBase64(path) };
+  if (mediaType)
+    return { mediaType, name: nameOf(path), data: await job.services.use(MediaFiles).read(path) };
   refuseHidden(job, template, path);
   const text = await platform.readText(path);
   if (text === undefined) throw new GraphError("missing-file", `There is no file "${path}" to attach.`);

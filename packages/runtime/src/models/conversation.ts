@@ -38,11 +38,19 @@ export interface Conversation {
   defaultsFor?(provider: string): Partial<ModelSettings> | undefined;
 }
 
+interface Concluded {
+  value: Json;
+  text: string;
+  prompt: string;
+  reply: ModelReplyEvent;
+}
+
 /** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
-export async function converse(
-  job: Job,
-  conversation: Conversation,
-): Promise<{ value: Json; text: string; prompt: string; reply: ModelReplyEvent }> {
+export function converse(job: Job, conversation: Conversation): Promise<Concluded> {
+  return job.inTurn(() => takeTurns(job, conversation));
+}
+
+async function takeTurns(job: Job, conversation: Conversation): Promise<Concluded> {
   const { prefix, settings, output, turns } = conversation;
   const { records } = job.visit;
   if (!records.get("prompt", `${prefix}0`)) {

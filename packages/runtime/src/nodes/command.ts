@@ -1,8 +1,8 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
-import { mapValues, parseExactJson, toJson } from "@graph/spec/json";
+import { type Json, mapValues, parseExactJson, toJson } from "@graph/spec/json";
 import { type CommandNode, compileText } from "@graph/spec/plan";
 import { Commands } from "../jobs/commands.ts";
-import type { Work } from "../jobs/job.ts";
+import type { Job, Work } from "../jobs/job.ts";
 import { resolvePath } from "../models/attachments.ts";
 import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";
@@ -26,7 +26,7 @@ function prepare(node: CommandNode): Work {
   const env = mapValues(node.env ?? {}, compileText);
   const check = resultCheck(node);
 
-  return async (job) => {
+  const run = async (job: Job): Promise<Json> => {
     const { visit, services } = job;
     const { environment, extensions } = services;
     const request = {
@@ -57,4 +57,5 @@ function prepare(node: CommandNode): Work {
       throw new GraphError("invalid-output", problem + messageOf(error), { stdout, stderr });
     }
   };
+  return (job) => job.inTurn(() => run(job));
 }
