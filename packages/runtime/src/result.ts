@@ -4,6 +4,7 @@ import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import { mutableCopy } from "./mutable-copy.ts";
 import type { Run } from "./scheduler/run.ts";
+import type { State } from "./scheduler/state.ts";
 import type { Spending, Usage } from "./scheduler/usage.ts";
 import type { Environment } from "./secrets/environment.ts";
 import { withSafeMessage } from "./secrets/events.ts";
@@ -68,12 +69,32 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
   };
 }
 
+/** After more, copying the thread's state would make each turn slower than the last, and few callers read it. */
+const MOST_TURNS_COPIED = 100;
+
+function copyStateWhenRead(result: object, state: State): void {
+  let copy: Json | undefined;
+  Object.defineProperties(result, {
+    state: {
+      get() {
+        copy ??= mutableCopy(state.readAll(), new Map());
+        return copy;
+      },
+      set(value: Json) {
+        copy = value;
+      },
+    },
+    [Symbol.for("nodejs.util.inspect.custom")]: { value: () => ({ ...result }) },
+  });
+}
+
 /** It shares nothing with the run, so a caller may change it. */
 export function resultOf({ run, environment }: { run: Run; environment: Environment }): RunResult {
   const { id, status, root, wakeAt } = run;
   const { output = null, error } = (run.hasEnded && run.outcome) || {};
   const copies = new Map<object, Json>();
   const copy = <T>(value: T): T => mutableCopy(value as Json, copies) as T;
+  const isLazy = status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
   const result = {
     id,
     status,
@@ -82,11 +103,12 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     ...(error && { error: { ...withSafeMessage(error, environment) } }),
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
-    state: copy(root.state.readAll()),
+    state: isLazy ? {} : copy(root.state.readAll()),
     usage: run.meter.usage(),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),
   };
+  if (isLazy) copyStateWhenRead(result, root.state);
   return Object.defineProperty(result, ENVIRONMENT, { value: environment });
 }
 

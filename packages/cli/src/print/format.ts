@@ -1,4 +1,5 @@
 import type { Spending } from "@graph/runtime";
+import { disposable, jsonText } from "./json.ts";
 
 /** Whole numbers do without `Intl`, whose first use is slow. */
 export const number = (value: number): string =>
@@ -33,13 +34,18 @@ export function timestamp(ms: number): string {
 
 /** Text as it is, and any other value as JSON. */
 export function valueText(value: unknown): string {
-  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+  return typeof value === "string" ? disposable(value) : jsonText(value, 2);
 }
 
 /** The start of a value, on one line. */
 export function excerpt(value: unknown, length = 80): string {
-  const text = typeof value === "string" ? value : JSON.stringify(value);
-  const line = text.replace(/\s+/g, " ").trim();
+  const text = typeof value === "string" ? disposable(value) : jsonText(value);
+  // Word by word, so that the rest of a long text is neither read nor kept in memory.
+  let line = "";
+  for (const [word] of text.matchAll(new RegExp(`\\S{1,${length + 1}}`, "g"))) {
+    line = [...(line && `${line} `), ...word].join("");
+    if (line.length > length) break;
+  }
   return line.length > length ? `${line.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…` : line;
 }
 

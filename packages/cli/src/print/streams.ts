@@ -46,6 +46,15 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
+/** Makes each piece only once the reader has had most of those before it. */
+export async function writePieces(pieces: Iterable<string>): Promise<void> {
+  for (const piece of pieces) {
+    write(piece);
+    if (!stdout.writable) return;
+    if (stdout.writableNeedDrain) await new Promise((resolve) => writeOut("", resolve));
+  }
+}
+
 let footer: readonly string[] = [];
 
 function writeAboveFooter(text: string, next = footer): void {

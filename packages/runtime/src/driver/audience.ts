@@ -10,8 +10,12 @@ const NOTE = "note:";
 
 export function callListener(listener: Listener, event: RunEvent, run: HeardRun): void {
   try {
-    // A copy, since the run and a store in memory keep the event. The values in it are frozen.
-    const returned: unknown = listener({ ...event }, run);
+    // A copy, since the run and a store in memory keep the event. The values in it are frozen, and a start's memory may be a getter.
+    const copy =
+      event.event === "run_start"
+        ? Object.defineProperties({}, Object.getOwnPropertyDescriptors(event))
+        : { ...event };
+    const returned: unknown = listener(copy as RunEvent, run);
     if (returned instanceof Promise) returned.catch(() => {});
   } catch {
     // A listener only watches.

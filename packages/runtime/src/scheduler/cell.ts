@@ -9,10 +9,6 @@ import { readOnly } from "./read-only.ts";
  */
 export class Cell {
   readonly field: Field;
-  /** Whether the value has changed other than by growing at its end. */
-  #isRewritten = false;
-  /** Of a `scope: thread` field, the keys that were merged and the positions of the messages that were replaced. */
-  #patched: Set<string | number> | undefined;
   /** Until it is written, the state as a whole leaves it out. */
   isHidden = false;
   readonly #base: Cell | undefined;
@@ -21,17 +17,23 @@ export class Cell {
   #writes = 0;
   /** No less than the size of a value that grows in place, since a write that replaces a part counts in full. */
   #size: number | undefined;
+  /** Whether the value has changed other than by growing at its end. */
+  #isRewritten = false;
+  /** The positions of the messages that were replaced. */
+  #replaced: Set<number> | undefined;
   #positions: Map<Json, number> | undefined;
-  readonly #onTop: Json[] = [];
+  /** Writes that are applied only when the value is read. */
+  #onTop: Json[] = [];
   #applied = 0;
   #baseVersion = -1;
   #instructions: { list: Json; read: number; found: JsonObject[] } | undefined;
   #view: { version: number; value: Json } | undefined;
 
-  constructor(field: Field, value: Json, base?: Cell) {
+  constructor(field: Field, value: Json, base?: Cell, size?: number) {
     this.field = field;
     this.#value = value;
     this.#base = base;
+    this.#size = size;
   }
 
   get version(): number {
@@ -46,9 +48,8 @@ export class Cell {
   /** The live value: later writes may change it. */
   read(): Json {
     const base = this.#base;
-    if (!base) return this.#value;
-    if (this.#onTop.length === 0) return base.read();
-    if (this.#baseVersion !== base.version) {
+    if (this.#onTop.length === 0) return base ? base.read() : this.#value;
+    if (base && this.#baseVersion !== base.version) {
       this.#baseVersion = base.version;
       this.#value = base.read();
       this.#owned = false;
@@ -73,7 +74,8 @@ export class Cell {
     const list = this.read() as JsonObject[];
     if (this.#instructions?.list !== list) this.#instructions = { list, read: 0, found: [] };
     const { read, found } = this.#instructions;
-    for (const message of list.slice(read)) if (message.role === "system") found.push(message);
+    for (let at = read; at < list.length; at++)
+      if (list[at]?.role === "system") found.push(list[at] as JsonObject);
     this.#instructions.read = list.length;
     return found;
   }
@@ -98,7 +100,9 @@ export class Cell {
   /** `checked` comes from `field.check`. */
   write(checked: Json): void {
     this.#writes++;
-    if (this.#base) this.#onTop.push(checked);
+    // Copying a thread's large object would cost more than the rest of a turn that never reads it.
+    if (this.#base || (this.field.scope === "thread" && this.field.reduce === "merge"))
+      this.#onTop.push(checked);
     else this.#apply(checked);
   }
 
@@ -107,19 +111,24 @@ export class Cell {
     this.#writes++;
     this.#value = other.#value;
     this.#isRewritten = other.#isRewritten;
-    this.#patched = other.#patched;
+    this.#replaced = other.#replaced;
+    this.#onTop = other.#onTop;
+    this.#applied = other.#applied;
     this.#owned = false;
     this.#size = this.#positions = this.#instructions = undefined;
   }
 
-  /** What its writes did to a value that had `length` items, in as few words as will do. */
-  changeSince(length: number, mayPatch: boolean): FieldChange | undefined {
+  /** What its writes did to a thread's value that had `length` items. Only a value that `isWhole` there can be patched. */
+  changeSince(length: number, isWhole: boolean): FieldChange | undefined {
+    if (isWhole && this.#onTop.length > 0)
+      return { patch: Object.fromEntries(this.#onTop.flatMap((merged) => Object.entries(merged ?? {}))) };
     const value = this.read();
-    const added = isList(value) ? value.slice(length) : [];
-    if (!this.#isRewritten) return added.length > 0 ? { append: added } : undefined;
-    if (!mayPatch || !this.#patched) return { value };
-    const keys = [...this.#patched, ...added.map((_, at) => length + at)];
-    return { patch: Object.fromEntries(keys.map((key) => [key, (value as JsonObject)[key] as Json])) };
+    const list = isList(value) ? value : [];
+    const added = Array.from({ length: list.length - length }, (_, at) => length + at);
+    if (!this.#isRewritten)
+      return added.length > 0 ? { append: added.map((at) => list[at] as Json) } : undefined;
+    if (!isWhole || !this.#replaced) return { value };
+    return { patch: Object.fromEntries([...this.#replaced, ...added].map((at) => [at, list[at] as Json])) };
   }
 
   #apply(checked: Json): void {
@@ -133,10 +142,7 @@ export class Cell {
     else if (reduce !== "merge") this.#value = checked;
     else if (isObject(checked)) {
       const merged = this.#own<Record<string, Json>>();
-      for (const [key, value] of Object.entries(checked)) {
-        setOwn(merged, key, value);
-        this.#patch(key);
-      }
+      for (const [key, value] of Object.entries(checked)) setOwn(merged, key, value);
     }
   }
 
@@ -154,14 +160,10 @@ export class Cell {
     if (position < list.length) {
       this.#isRewritten = true;
       this.#instructions = undefined;
-      this.#patch(position);
+      this.#replaced = (this.#replaced ?? new Set()).add(position);
     }
     this.#positions.set(id, position);
     list[position] = item;
-  }
-
-  #patch(key: string | number): void {
-    if (this.field.scope === "thread") this.#patched = (this.#patched ?? new Set()).add(key);
   }
 
   #own<T>(): T {

@@ -9,6 +9,8 @@ export interface Field {
   initial: Json;
   /** It adds whole numbers, so its total must stay exact. */
   isCount: boolean;
+  /** The same for two fields that take the same writes. */
+  signature: string;
   /** Checks what is about to be applied: a write, or what a custom reducer made of it. */
   check(value: Json): Json;
 }
@@ -61,6 +63,7 @@ export function compileField(field: StateField): Field {
     scope,
     initial: toJson(schema.default ?? (typeof reduce === "string" ? EMPTY[reduce] : null), name),
     isCount: reduce === "sum" && schema.type === "integer",
+    signature: JSON.stringify([reduce, schema]),
     check(written) {
       // Null clears a field that is replaced, and adds nothing to a sum, an object or a conversation.
       if (written === null && reduce !== "append") return null;

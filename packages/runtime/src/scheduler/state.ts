@@ -12,9 +12,10 @@ import {
 import type { CodeRef } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
+import { weightOf } from "../weight.ts";
 import { Cell } from "./cell.ts";
 import type { Field } from "./field.ts";
-import { changesByField, combined } from "./thread-entries.ts";
+import { changesByField, checkCarried, combined } from "./thread-entries.ts";
 
 /** A custom reducer. It runs again when a journal is replayed, so it must be pure. */
 export type Reducer = (current: Json, written: Json) => unknown;
@@ -75,13 +76,13 @@ export class State {
       if (field.scope !== "thread") continue;
       changed ??= changesByField(entries);
       const changes = changed.get(name);
-      const isWhole = changes !== undefined && "value" in (changes[0] as FieldChange);
-      const all = isWhole ? changes : [{ value: field.initial }, ...(changes ?? [])];
-      const { value } = combined(all, name) as { value: Json };
-      this.#cells.set(name, new Cell(field, value));
+      const change = changes ? combined(changes, name) : { value: field.initial };
+      const isWhole = changes !== undefined && "value" in change;
+      const start = "value" in change ? [] : [{ value: field.initial }];
+      const { value } = combined([...start, change], name) as { value: Json };
+      const size = changes && typeof field.reduce === "string" ? checkCarried(field, change) : undefined;
+      this.#cells.set(name, new Cell(field, value, undefined, size && size + weightOf(start)));
       this.#carriedFields.set(name, { length: isList(value) ? value.length : 0, isWhole });
-      // The graph may have been edited since, and a reducer cannot work on a value of another kind.
-      if (entries.length > 0 && typeof field.reduce === "string") field.check(value);
     }
   }
 

@@ -1,5 +1,18 @@
-import { freezeJson, getOwn, isList, type Json, type JsonObject, setOwn } from "@graph/spec/json";
+import { freezeJson, getOwn, isList, isObject, type Json, type JsonObject, setOwn } from "@graph/spec/json";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
+import { weightOf } from "../weight.ts";
+import type { Field } from "./field.ts";
+
+/** What is known of a list or an object, so that the next turn looks only at what has been added to it. */
+interface Checked {
+  signature: string;
+  size: number;
+  unchecked: Json[];
+}
+
+const checked = new WeakMap<object, Checked>();
+
+const contentOf = (change: FieldChange): Json => Object.values(change)[0] as Json;
 
 /** The changes to each field, from its last whole value on. */
 export function changesByField(entries: readonly ThreadEntry[]): Map<string, FieldChange[]> {
@@ -14,15 +27,39 @@ export function changesByField(entries: readonly ThreadEntry[]): Map<string, Fie
 }
 
 /** One change that does what all of these do, of which only the first can be a whole value. */
-export function combined([first, ...later]: readonly FieldChange[], name: string): FieldChange {
-  if (later.length === 0) return freezeJson(first, name) as FieldChange;
-  const [[kind, start]] = Object.entries(freezeJson(first, name) as FieldChange) as [[string, Json]];
-  let value = (isList(start) ? [...start] : { ...(start as JsonObject) }) as Json[] & Record<string, Json>;
-  for (const change of freezeJson(later, name) as FieldChange[]) {
-    if ("patch" in change) for (const [key, part] of Object.entries(change.patch)) setOwn(value, key, part);
-    if (!("append" in change)) continue;
-    if (!isList(value)) value = [] as unknown as typeof value;
-    for (const item of change.append) value.push(item);
+export function combined(changes: readonly FieldChange[], name: string): FieldChange {
+  const [first, ...later] = freezeJson(changes, name) as [FieldChange, ...FieldChange[]];
+  if (later.length === 0) return first;
+  const start = contentOf(first);
+  let value = (isList(start) ? [...start] : { ...(start as JsonObject) }) as Record<string, Json> | Json[];
+  for (const change of later) {
+    if ("patch" in change)
+      for (const [key, part] of Object.entries(change.patch))
+        setOwn(value as Record<string, Json>, key, part);
+    else if (isList(value)) for (const item of contentOf(change) as Json[]) (value as Json[]).push(item);
+    else value = [...(contentOf(change) as Json[])];
   }
-  return Object.freeze({ [kind]: Object.freeze(value) }) as unknown as FieldChange;
+  const known = checked.get(start as object);
+  if (known && isList(start) === isList(value)) {
+    const added = later.map(contentOf).map((part) => (isList(value) ? Object.values(part as object) : part));
+    checked.set(value, { ...known, unchecked: [...known.unchecked, ...added] });
+  }
+  Object.freeze(value);
+  return Object.freeze("value" in first ? { value } : { append: value as Json[] });
+}
+
+/**
+ * Throws unless a field can take what a thread has for it, since its graph may have been edited. Gives no less than the
+ * size of that, if the field grows.
+ */
+export function checkCarried(field: Field, change: FieldChange): number | undefined {
+  const value = contentOf(change);
+  const grows = field.reduce === "merge" ? isObject(value) : field.reduce !== "replace" && isList(value);
+  const known = grows ? checked.get(value as object) : undefined;
+  const { size, unchecked } = known?.signature === field.signature ? known : { size: 0, unchecked: [value] };
+  for (const part of unchecked) field.check(part);
+  if (!grows) return undefined;
+  const total = size + weightOf(unchecked);
+  checked.set(value as object, { signature: field.signature, size: total, unchecked: [] });
+  return total;
 }

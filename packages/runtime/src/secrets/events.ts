@@ -36,7 +36,15 @@ function withSafeError<Event extends RunEvent>(event: Event, environment: Enviro
 }
 
 export function hideEvent<Event extends RunEvent>(event: Event, environment: Environment): Event {
-  return mapData(withSafeError(event, environment), (data) => environment.hide(data));
+  const hide = <T>(data: T): T => environment.hide(data);
+  if (event.event !== "run_start" || !event.memoryVersions)
+    return mapData(withSafeError(event, environment), hide);
+  // Searching all of a large memory for credentials would cost each run more than the last, and few listeners read it.
+  const { memory, ...rest } = event;
+  return Object.defineProperty(mapData(rest as unknown as Event, hide), "memory", {
+    enumerable: true,
+    get: () => hide(memory),
+  }) as Event;
 }
 
 type Conceal = <T>(data: T) => T;

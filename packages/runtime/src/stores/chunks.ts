@@ -2,6 +2,7 @@ import { freezeJson, isList, isObject, type Json, type JsonObject } from "@graph
 import type { Chunk, Chunks } from "../extensions/store.ts";
 import { afterReference, MARK } from "../secrets/references.ts";
 import { mapTexts } from "../secrets/texts.ts";
+import { ITEM_SIZE, weightOf } from "../weight.ts";
 
 // A large text, list or object is stored as a tree of chunks, each under a hash of its content, and a reference to the
 // root takes its place. The content decides where a chunk ends, so two values that have a part in common have most of
@@ -14,7 +15,6 @@ const LARGE = 4096;
 const PIECE = { least: 256, mean: 1024, most: 8192 };
 /** An odd number with well-mixed bits. Another would cut values elsewhere than those that are stored. */
 const MIX = 0x9e3779b1;
-const ITEM_SIZE = 8;
 const TEXTS_REMEMBERED = 8;
 
 /** A concealed text has every mark of its own doubled, so none can pass for this. */
@@ -33,22 +33,6 @@ export function keysIn(stored: unknown): string[] {
     return text;
   });
   return [...keys];
-}
-
-/** About the length of its JSON. It stops counting soon after `most`. */
-export function weightOf(value: unknown, most: number = Infinity): number {
-  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length : 0;
-  let weight = 0;
-  if (isList(value)) {
-    for (let at = 0; at < value.length && weight < most; at++)
-      weight += ITEM_SIZE + weightOf(value[at], most);
-  } else {
-    for (const key in value) {
-      weight += ITEM_SIZE + key.length + weightOf((value as JsonObject)[key], most);
-      if (weight >= most) break;
-    }
-  }
-  return weight;
 }
 
 export const isLarge = (value: unknown): boolean => weightOf(value, LARGE) >= LARGE;

@@ -5,7 +5,7 @@ import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { changesByField, combined } from "../scheduler/thread-entries.ts";
 import { mapData, shown } from "../secrets/events.ts";
-import { weightOf } from "./chunks.ts";
+import { weightOf } from "../weight.ts";
 import { namespaceOf, type Revealer, restore } from "./restore.ts";
 
 /** A thread or a memory as it was last read, so that the next run reads only what has been added. */

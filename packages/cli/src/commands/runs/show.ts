@@ -7,7 +7,8 @@ import { instructions } from "../../people/instructions.ts";
 import { costTable } from "../../print/cost.ts";
 import { describeEvent, nodeOf } from "../../print/events.ts";
 import { duration, excerpt, indent, table, timestamp, valueText } from "../../print/format.ts";
-import { print, printJson } from "../../print/streams.ts";
+import { jsonPieces } from "../../print/json.ts";
+import { print, writePieces } from "../../print/streams.ts";
 import { withRuntime } from "../../running/runtime.ts";
 
 interface Flags extends StoreFlags {
@@ -29,14 +30,14 @@ export default async function show(id: string, flags: Flags): Promise<ExitCode> 
     return [events.slice(0, at), await runtime.get(id, { upTo: at ?? events.length })] as const;
   });
   const steps = stepsOf(journal, node);
-  if (flags.json) printJson({ ...result, events: steps.map(([, event]) => event) });
+  if (flags.json) await writePieces(jsonPieces({ ...result, events: steps.map(([, event]) => event) }));
   else {
     const began = journal[0]?.at ?? 0;
     const graph = journal.find((event) => event.event === "run_start")?.graph;
     print(
       `Run ${id} of ${graph}, started ${timestamp(began)}: ${result.status}${at ? ` at step ${at}` : ""}\n\n`,
     );
-    print(timeline(steps, began, flags.full || node !== undefined));
+    await writePieces(timeline(steps, began, flags.full || node !== undefined));
     for (const [title, text] of sections(result)) print(`\n${title}\n${indent(text)}`);
     if (result.status === "paused" && at === undefined) print(instructions(result, flags));
   }
@@ -52,7 +53,7 @@ function stepsOf(journal: JournalEvent[], node: string | undefined): Step[] {
   throw new GraphError("unknown-node", `No node "${node}" has run.${didYouMean(node, known)}`);
 }
 
-function timeline(steps: Step[], began: number, isFull: boolean): string {
+function* timeline(steps: Step[], began: number, isFull: boolean): Generator<string> {
   const told = steps.flatMap(([step, event]) => {
     const description = describeEvent(event);
     return description ? { step, event, ...description } : [];
@@ -63,11 +64,11 @@ function timeline(steps: Step[], began: number, isFull: boolean): string {
     nodeOf(event) ?? "(run)",
     detail === undefined || isFull ? summary : `${summary}: ${excerpt(detail, 60)}`,
   ]);
-  const lines = table([["STEP", "TIME", "NODE", "EVENT"], ...rows]).map((line, position) => {
+  for (const [position, line] of table([["STEP", "TIME", "NODE", "EVENT"], ...rows]).entries()) {
     const detail = told[position - 1]?.detail;
-    return isFull && detail !== undefined ? `${line}\n${indent(valueText(detail).trimEnd(), 8)}` : line;
-  });
-  return lines.join("\n");
+    yield `${line}\n`;
+    if (isFull && detail !== undefined) yield `${indent(valueText(detail).trimEnd(), 8)}\n`;
+  }
 }
 
 function* sections({
