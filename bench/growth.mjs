@@ -82,6 +82,44 @@ const longChat = (turns) => async () => {
   return expecting(async () => assertOk(await runtime.run(graph, "Go on.")).state.chat.length, turns * 2);
 };
 
+/** `count` runs of one graph on SQLite, each with a text of its own. */
+const runsOf = (definition, options) => (count) => async (_, folder) => {
+  const texts = randomTexts(count);
+  const graph = await load({ graph: 1, ...definition });
+  const run = async () => {
+    const runtime = createRuntime({ mock, store: sqlite(join(folder, "runs.db")) });
+    let succeeded = 0;
+    for (const text of texts) if ((await runtime.run(graph, text, options)).ok) succeeded++;
+    await runtime.close();
+    return succeeded;
+  };
+  return expecting(run, count);
+};
+
+const thread = runsOf(
+  { state: { chat: { ...messages, scope: "thread" } }, nodes: { reply: { ...reply, keep_last: 5 } } },
+  { thread: "one" },
+);
+
+const remember = { key: "notes", append: true };
+const memory = runsOf({ nodes: { note: { type: "transform", value: "{{ input.task }}", remember } } });
+
+const sharedDocument = (items) => async (_, folder) => {
+  const document = randomTexts(60).join("\n");
+  const each = { type: "agent", prompt: "{{ input.task }} Row {{ item }}" };
+  const graph = await load({
+    graph: 1,
+    nodes: { all: { type: "map", over: numbers(items), max_items: items, each } },
+  });
+  const run = async () => {
+    const runtime = createRuntime({ mock: { "all/each": "Noted." }, store: sqlite(join(folder, "runs.db")) });
+    const { output } = assertOk(await runtime.run(graph, document));
+    await runtime.close();
+    return output.length;
+  };
+  return expecting(run, items);
+};
+
 /** Each is measured at `size` and at ten times that. `sized(size)` is a workload's `prepare`. */
 export const growth = {
   "growth-chain": { title: "Nodes in a chain", size: 1000, sized: chain },
@@ -94,4 +132,22 @@ export const growth = {
   "growth-resume": { title: "Steps in a SQLite journal that is resumed", size: 2000, sized: resume },
   "growth-history": { title: "Messages of 1 KB before a chat's next turn", size: 2000, sized: nextTurn },
   "growth-chat": { title: "Turns of a chat in one run, with `keep_last`", size: 1000, sized: longChat },
+  "growth-thread": {
+    title: "Turns of a thread on SQLite, with `keep_last`",
+    size: 200,
+    sized: thread,
+    stored: true,
+  },
+  "growth-memory": {
+    title: "Runs on SQLite that each remember 1 KB",
+    size: 200,
+    sized: memory,
+    stored: true,
+  },
+  "growth-document": {
+    title: "Prompts on SQLite that share a 60 KB document",
+    size: 200,
+    sized: sharedDocument,
+    stored: true,
+  },
 };

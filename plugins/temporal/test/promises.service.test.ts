@@ -1,6 +1,7 @@
 import { memoryStore } from "@graph/runtime";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, graph, onTestModel, provider, sleep, tool } from "../../../packages/runtime/test/support.ts";
+import { noise } from "../../../packages/runtime/test/texts.ts";
 import { useTemporal } from "./support.ts";
 
 const { cluster, historiesOf } = useTemporal();
@@ -22,6 +23,26 @@ test("a retry on any worker gives each call its own key", async () => {
   };
   expect((await runtime.run(graph({ clerk }, onTestModel), "go")).ok).toBe(true);
   expect([...paid.values()]).toEqual(["alice", "alice", "bob"]);
+});
+
+test("a document that many items attach is stored once, with all that the history refers to", async () => {
+  const store = memoryStore();
+  const [given, appended] = [vi.spyOn(store, "putChunks"), vi.spyOn(store, "append")];
+  const model = provider(["ok"]);
+  const { runtime } = await cluster({ store, providers: [model] });
+  const data = noise(500_000);
+  const each = { type: "agent", prompt: "Question {{ item }}", attach: ["{{ input.task }}"] };
+  const source = graph({ all: { type: "map", over: "{{ range(10) }}", each } }, onTestModel);
+  expect((await runtime.run(source, `data:application/pdf;base64,${data}`)).ok).toBe(true);
+  expect(model.requests.map(({ messages }) => messages[0].attachments[0].data === data)).toEqual(
+    Array(10).fill(true),
+  );
+  const all = [
+    ...given.mock.calls.map((call) => call[1]),
+    ...appended.mock.calls.map((call) => call[3]?.chunks),
+  ];
+  const texts = new Set(all.flatMap((chunks) => chunks?.added ?? []).map(({ text }) => text));
+  expect([...texts].join("").length).toBeLessThan(2 * data.length);
 });
 
 test("a failed turn that is resumed late adds to its thread", async () => {

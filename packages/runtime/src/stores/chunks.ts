@@ -12,7 +12,7 @@ import { ITEM_SIZE, weightOf } from "../weight.ts";
 /** Smaller values stay where they are. */
 const LARGE = 4096;
 /** A piece is at least `least` long, and then goes on for `mean` on average. */
-const PIECE = { least: 256, mean: 1024, most: 8192 };
+const PIECE = { least: 512, mean: 384, most: 4096 };
 /** An odd number with well-mixed bits. Another would cut values elsewhere than those that are stored. */
 const MIX = 0x9e3779b1;
 const TEXTS_REMEMBERED = 8;
@@ -142,8 +142,8 @@ export class Splitter {
 
   #join(keys: string[]): string {
     if (keys.length === 1) return keys[0] as string;
-    // At this weight a chunk has two parts or more, and nine on average.
-    const groups = groupsOf(keys, () => PIECE.least / 2);
+    // At this weight a chunk has three parts or more, and four on average.
+    const groups = groupsOf(keys, () => PIECE.least / 3 + 1);
     return this.#join(
       groups.map((parts) => (parts.length === 1 ? (parts[0] as string) : this.#add(`+${parts}`, parts))),
     );

@@ -13,6 +13,7 @@ import {
 import { compileSchema } from "@graph/spec/plan";
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { JsonList } from "./json-list.ts";
 import { JsonResponse, type Route } from "./route.ts";
 import { closed, type Schema } from "./schema.ts";
 import { EventStream } from "./sse.ts";
@@ -109,6 +110,7 @@ export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) 
       request,
     });
     if (result instanceof EventStream) return result.respond(context);
+    if (result instanceof JsonList) return result.respond();
     return result instanceof JsonResponse ? Response.json(result.body, result.init) : Response.json(result);
   };
 }

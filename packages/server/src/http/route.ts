@@ -1,4 +1,5 @@
 import type { Json } from "@graph/spec/json";
+import type { JsonList } from "./json-list.ts";
 import type { Fields, ObjectOf, Schema } from "./schema.ts";
 import type { EventStream } from "./sse.ts";
 
@@ -21,7 +22,7 @@ export class JsonResponse<T> {
   }
 }
 
-type Result<T> = T | JsonResponse<T> | EventStream;
+type Result<T> = T | JsonResponse<T> | JsonList | EventStream;
 
 /**
  * One row of the API. The router, the checks on requests, the OpenAPI document and the types of `handle` all come

@@ -1,6 +1,7 @@
 import type { JournalEvent } from "@graph/runtime";
 import type { Plan } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
+import { JsonList } from "../http/json-list.ts";
 import { type Route, route } from "../http/route.ts";
 import { about, count, flag, listOf, objectOf, open, text } from "../http/schema.ts";
 import { EventStream, message } from "../http/sse.ts";
@@ -25,6 +26,12 @@ async function* eventsOf(
   } catch {
     // A stream that closes without its end is opened again, and that request gets the error.
   }
+}
+
+/** Lets go of each event once it is written, since writing gives its long texts copies of the parts that they shared. */
+function* oneByOne(events: JournalEvent[]): Generator<unknown> {
+  events.reverse();
+  while (events.length > 0) yield events.pop();
 }
 
 export const EVENTS =
@@ -79,7 +86,8 @@ export function historyRoutes(parts: Parts): Route[] {
       summary: "A run's stored events",
       query: { after: AFTER },
       gives: { json: open({ events: listOf(objectOf<JournalEvent>()) }, "events") },
-      handle: async ({ param, query }) => ({ events: await runtime.events(param, query.after) }),
+      handle: async ({ param, query }) =>
+        new JsonList("events", oneByOne(await runtime.events(param, query.after))),
     }),
     route({
       method: "get",

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime, type Store } from "@graph/runtime";
@@ -27,6 +28,25 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
       runtime.run(join(folder, `${file}.graph.yaml`), input, options);
     return { runtime, store, folder, payments, run };
   }
+
+  test("a payload that Temporal's history refers to is found under its key, and goes with its run", async () => {
+    const payload = JSON.stringify({ text: 'A "long" 🦉\n'.repeat(2000) });
+    const [key, hex] = [
+      createHash("sha256").update(payload).digest("hex"),
+      Buffer.from(payload).toString("hex"),
+    ];
+    const insert = dump.startsWith("sqlite")
+      ? `INSERT INTO blobs SELECT id, '${key}', x'${hex}' FROM runs WHERE namespace = 'default';`
+      : `INSERT INTO graph.blobs SELECT serial, 'address', decode('${hex}', 'hex') FROM graph.runs WHERE namespace = 'default';`;
+    const store = await restore(read(dump) + insert);
+    const worker = await createRuntime({ store }).workerApi();
+    const runs = await store.list({ namespace: "default" });
+    for (const { id } of runs) {
+      expect(await worker.readText(id, key)).toBe(payload);
+      await store.remove(await store.acquire(id));
+    }
+    expect([runs.length > 1, await store.chunks("default", [key])]).toEqual([true, []]);
+  });
 
   test("every run is there, as 0.1.0 showed it", async () => {
     const { runtime } = await upgraded();
