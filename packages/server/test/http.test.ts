@@ -141,7 +141,7 @@ test("a slow reader holds back the source of its stream, and one that leaves end
   let [made, hasEnded] = [0, false];
   async function* chunks(): AsyncGenerator<ReplyChunk> {
     try {
-      for (; made < 10_000; made++) yield { type: "text", text: "word" };
+      for (; made < 10_000; made++) yield { type: "text", text: "word ".repeat(4000) };
     } finally {
       hasEnded = true;
     }

@@ -41,15 +41,15 @@ function bodyReaderOf(maxSize: number): (context: Context) => Promise<Uint8Array
     },
   });
   return async (context) => {
-    // `bodyLimit` copies the request, which fails for the stand-in that Hono's Node adapter gives.
     const { url, method, headers, body } = context.req.raw;
-    const chunks = body?.values({ preventCancel: true });
-    context.req.raw = new Request(url, { method, headers, body: chunks, duplex: "half" });
+    // Without a stated length `bodyLimit` copies the request, which fails for the stand-in of Hono's Node adapter.
+    const chunks = headers.has("content-length") ? undefined : body?.values({ preventCancel: true });
+    if (chunks) context.req.raw = new Request(url, { method, headers, body: chunks, duplex: "half" });
     try {
       await limit(context, async () => {});
       return new Uint8Array(await context.req.raw.arrayBuffer());
     } catch (error) {
-      if (chunks) discard(chunks).catch(() => {});
+      if (body) discard(chunks ?? body).catch(() => {});
       throw GraphError.is(error) ? error : new GraphError("invalid-request", "The body was cut off.");
     }
   };
