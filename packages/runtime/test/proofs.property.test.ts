@@ -66,11 +66,13 @@ function play({ nodes }, plan, seed) {
     carried: [],
   };
   const run = begin(setting, { event: "run_start", at: 0, version: 1, graph: "test", input: { task: "" } });
-  const seen = { visits: {}, together: new Set() };
+  const seen = { visits: {}, together: new Set(), steps: 0, units: 0 };
   const working = [];
 
-  for (let { effects } = run.step; run.status === "running" && run.steps < 20_000; ) {
+  for (let { effects } = run.step; run.status === "running" && seen.steps < 20_000; ) {
     for (const { visit } of effects.filter(({ type }) => type === "start")) {
+      seen.steps++;
+      seen.units += nodes[visit.path].units;
       seen.visits[visit.path] = (seen.visits[visit.path] ?? 0) + 1;
       for (const other of working) seen.together.add([visit.path, other.visit.path].sort().join("_"));
       working.push({ visit, ends: (working.now ?? 0) + speed[visit.path] * draw() });
@@ -100,17 +102,17 @@ test("a run of a valid graph ends within its bounds, with no stuck join and no o
     const [most, conflicts] = [bounds(plan), await conflictsOf(source)];
     const plays = Array.from({ length: RUNS }, (_, at) => play(source, plan, seed * RUNS + at));
 
-    const faults = plays.flatMap(({ run, visits, together }) => [
+    const faults = plays.flatMap(({ run, visits, together, ...used }) => [
       ...(run.status === "ok" || run.outcome?.error.code === "max-visits"
         ? []
         : [run.outcome?.error ?? "endless"]),
       ...Object.keys(visits).filter((id) => !(visits[id] <= most.visits[id])),
-      ...["steps", "units"].filter((measure) => !(run[measure] <= most[measure])),
+      ...["steps", "units"].filter((measure) => !(used[measure] <= most[measure])),
       ...[...together].filter((pair) => !conflicts.has(pair)),
     ]);
     expect(faults, `graph ${seed}: ${JSON.stringify(source)}`).toEqual([]);
 
-    const worst = Math.max(...plays.map(({ run }) => run.steps));
+    const worst = Math.max(...plays.map(({ steps }) => steps));
     const met = new Set(plays.flatMap(({ together }) => [...together]));
     tally.graphs++;
     tally.loops += Number(plan.loops.length > 0);
