@@ -1,13 +1,13 @@
 import { destinationOf, pack, packToolkit, tarballOf } from "./lib/pack.js";
-import { workspaces } from "./lib/workspaces.js";
+import { shipped } from "./lib/workspaces.js";
 
 const folder = destinationOf(process.argv[2]);
 // The root goes first: its prepare script builds the workspaces.
 const toolkit = packToolkit(folder);
-pack(workspaces(), folder);
+pack(shipped(), folder);
 
 const files = Object.fromEntries(
-  workspaces().map(({ manifest }) => [manifest.name, `file:${tarballOf(manifest, folder)}`]),
+  shipped().map(({ manifest }) => [manifest.name, `file:${tarballOf(manifest, folder)}`]),
 );
 
 console.log(`Install everything as one package, @graph/toolkit (add --global for just the command):

@@ -7,15 +7,15 @@ import { parseArgs } from "node:util";
 import { npm, tool } from "./lib/commands.js";
 import { destinationOf, pack, packToolkit, tarballOf } from "./lib/pack.js";
 import { build, install } from "./lib/set-up.js";
-import { root, workspaces } from "./lib/workspaces.js";
+import { root, shipped } from "./lib/workspaces.js";
 
 function release(folder) {
-  const before = new Map(workspaces().map(({ id, manifest }) => [id, manifest.version]));
+  const before = new Map(shipped().map(({ id, manifest }) => [id, manifest.version]));
   install();
   tool("@changesets/cli", ["version"], { quiet: true });
   npm(["run", "sync"], { quiet: true });
   build();
-  const changed = workspaces().filter(({ id, manifest }) => manifest.version !== before.get(id));
+  const changed = shipped().filter(({ id, manifest }) => manifest.version !== before.get(id));
   pack(changed, folder);
   for (const { id, manifest } of changed)
     console.log(`${manifest.name} ${before.get(id)} → ${manifest.version}: ${tarballOf(manifest, folder)}`);

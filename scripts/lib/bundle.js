@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join, relative, sep } from "node:path";
 import { npm } from "./commands.js";
-import { root } from "./workspaces.js";
+import { EMBEDDED, root, workspaces } from "./workspaces.js";
 
 // Every program imports the spec and the runtime, and Node takes longer to find their 200 modules than to run
 // them. So those two are shipped as a few files, not minified. A checkout runs the compiler's output as it is.
@@ -67,6 +67,22 @@ function inlineValibotTypes(target) {
   }
 }
 
+export const embeds = ({ manifest }) => EMBEDDED in (manifest.devDependencies ?? {});
+
+/** Puts a copy of the embedded package into a build, and points the build's imports at it. */
+function embed(target) {
+  const copy = join(target, "embedded");
+  for (const file of readdirSync(target, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
+    const path = join(target, file);
+    const entry = relative(dirname(path), join(copy, "index.js")).replaceAll(sep, "/");
+    writeFileSync(path, readFileSync(path, "utf8").replaceAll(`"${EMBEDDED}"`, `"./${entry}"`));
+  }
+  copyBuild(
+    workspaces().find(({ manifest }) => manifest.name === EMBEDDED),
+    copy,
+  );
+}
+
 /** Copies a workspace's build to `target`, without source maps, and bundled if it is one of those. */
 export function copyBuild(workspace, target) {
   const leftOut = isBundled(workspace) ? /\.(js|map|tsbuildinfo)$/ : /\.(map|tsbuildinfo)$/;
@@ -77,6 +93,7 @@ export function copyBuild(workspace, target) {
     writeFileSync(join(target, file), text.replace(/^\/\/# sourceMappingURL=.*$/m, ""));
   }
   if (isBundled(workspace)) bundle(workspace, target);
+  if (embeds(workspace)) embed(target);
 }
 
 /** Makes the tarball of a bundled workspace in `destination`, and gives its path. */
@@ -99,6 +116,19 @@ export function packBundled(workspace, destination) {
     const withoutSource = (key, value) => (key === "@graph/source" ? undefined : value);
     writeFileSync(join(stage, "package.json"), `${JSON.stringify(shipped, withoutSource, 2)}\n`);
     return join(destination, npm(["pack", stage, "--pack-destination", destination], { quiet: true }).trim());
+  } finally {
+    rmSync(stage, { recursive: true, force: true });
+  }
+}
+
+/** Makes the tarball of a workspace that uses the embedded package, in `destination`. */
+export function packEmbedding({ folder }, destination) {
+  const stage = mkdtempSync(join(tmpdir(), "graph-pack-"));
+  try {
+    const filter = (path) => path !== join(root, folder, "node_modules");
+    cpSync(join(root, folder), stage, { recursive: true, filter });
+    embed(join(stage, "dist"));
+    npm(["pack", stage, "--pack-destination", destination], { quiet: true });
   } finally {
     rmSync(stage, { recursive: true, force: true });
   }

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
-import { isBundled, packBundled } from "./bundle.js";
+import { embeds, isBundled, packBundled, packEmbedding } from "./bundle.js";
 import { npm } from "./commands.js";
 import { readJson, root } from "./workspaces.js";
 
@@ -21,7 +21,10 @@ export function packToolkit(folder) {
 
 /** They must have been built. */
 export function pack(workspaces, folder) {
-  const plain = workspaces.flatMap((each) => (isBundled(each) ? [] : ["--workspace", each.folder]));
+  const plain = workspaces.flatMap((each) =>
+    isBundled(each) || embeds(each) ? [] : ["--workspace", each.folder],
+  );
   if (plain.length > 0) npm(["pack", ...plain, "--pack-destination", folder], { quiet: true });
   for (const workspace of workspaces.filter(isBundled)) packBundled(workspace, folder);
+  for (const workspace of workspaces.filter(embeds)) packEmbedding(workspace, folder);
 }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { copyBuild } from "./bundle.js";
-import { readJson, workspaces } from "./workspaces.js";
+import { readJson, shipped } from "./workspaces.js";
 
 // npm installs one package from a git URL, so the root package holds a copy of every workspace's build.
 
@@ -16,7 +16,7 @@ function relocate(target, id) {
 
 /** The fields of the root package.json that follow from the workspaces'. */
 export function toolkitFields() {
-  const all = workspaces();
+  const all = shipped();
   const exports = all.flatMap(({ id, manifest }) =>
     Object.entries(manifest.exports ?? {})
       .filter(([path]) => path !== "./package.json")
@@ -43,7 +43,7 @@ export function toolkitFields() {
 export function assemble(dist) {
   const { name } = readJson("package.json");
   rmSync(dist, { recursive: true, force: true });
-  for (const workspace of workspaces()) copyBuild(workspace, join(dist, workspace.id));
+  for (const workspace of shipped()) copyBuild(workspace, join(dist, workspace.id));
   for (const file of readdirSync(dist, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
     const text = readFileSync(join(dist, file), "utf8").replace(
       /(?<=(?:from |import ?\(?)")@graph\/([\w-]+)/g,

@@ -18,3 +18,12 @@ export function workspaces() {
       return { folder, manifest, id: manifest.name.split("/")[1] };
     });
 }
+
+/**
+ * It is copied into the packages that use it, and is only their development dependency. A project's `overrides` name
+ * the packages that it knows, so npm would ask a registry for a new one, and the scope there is someone else's.
+ */
+export const EMBEDDED = "@graph/http";
+
+/** The workspaces that users install. */
+export const shipped = () => workspaces().filter(({ manifest }) => manifest.name !== EMBEDDED);

@@ -1,6 +1,7 @@
 import { isBuiltin } from "node:module";
 import { posix } from "node:path";
 import { parseSync, Visitor } from "vite";
+import { EMBEDDED } from "../lib/workspaces.js";
 
 export interface Workspace {
   folder: string;
@@ -22,12 +23,13 @@ const MAY_IMPORT: Record<string, string[]> = {
   spec: [],
   runtime: ["spec"],
   providers: ["runtime"],
-  mcp: ["runtime"],
+  http: ["runtime"],
+  mcp: ["runtime", "http"],
   codegen: ["spec", "formats/spec"],
   formats: ["runtime"],
-  server: ["runtime", "formats"],
+  server: ["runtime", "http", "formats"],
   studio: ["spec", "formats/spec"],
-  agents: ["runtime", "providers", "server", "plugins"],
+  agents: ["runtime", "http", "providers", "server", "plugins"],
   plugins: ["runtime", "providers", "mcp", "formats", "agents/client", "plugins"],
 };
 const HOST = /^(process|Buffer|require|__dirname)$/;
@@ -119,9 +121,10 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
     // A plugin is released by itself, so it may use only what is promised to anyone else's.
     if (target && id.startsWith("plugin-") && subpath?.split("/").includes("internal"))
       return "is internal, and no plugin may import that";
-    const declared = isPage
-      ? { ...manifest.devDependencies }
-      : { ...manifest.dependencies, ...manifest.peerDependencies };
+    const declared =
+      isPage || packageName === EMBEDDED
+        ? { ...manifest.devDependencies }
+        : { ...manifest.dependencies, ...manifest.peerDependencies };
     return !(packageName in declared) && "is not a dependency";
   }
 

@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
 import { isBundled } from "../lib/bundle.js";
 import { startStudio } from "../lib/studio.js";
-import { root, workspaces } from "../lib/workspaces.js";
+import { root, shipped } from "../lib/workspaces.js";
 import { CUSTOM_PROVIDER, consumerFiles } from "./consumer.ts";
 import { type Printed, run, writeFiles } from "./processes.ts";
 
@@ -133,7 +133,7 @@ test("the packages work from their tarballs, which hold all that they refer to",
   const { dependencies, overrides } = tarballs;
   const folder = await project("packages", { dependencies, overrides });
   await expectInstallWorks(folder, "@graph/runtime", "@graph");
-  for (const workspace of workspaces()) {
+  for (const workspace of shipped()) {
     const installed = join(folder, "node_modules", workspace.manifest.name);
     const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
     const maps = readdirSync(installed, { recursive: true, encoding: "utf8" }).filter((file) =>

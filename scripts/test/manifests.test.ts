@@ -3,7 +3,7 @@ import { join, matchesGlob } from "node:path";
 import { expect, test } from "vitest";
 import projects from "../../vitest.workspace.ts";
 import { toolkitFields } from "../lib/toolkit.js";
-import { readJson, root, workspaces } from "../lib/workspaces.js";
+import { EMBEDDED, readJson, root, workspaces } from "../lib/workspaces.js";
 
 const textOf = (...path: string[]): string => readFileSync(join(root, ...path), "utf8");
 const toolkit = readJson("package.json");
@@ -21,6 +21,15 @@ test("the lockfile names no registry, and takes no @graph package from one", () 
     ([path, { resolved, link }]) => !link && (resolved || path.includes("@graph/")),
   );
   expect(strays).toEqual([]);
+});
+
+test("no package would have npm fetch the one that is embedded, and each has what that one imports", () => {
+  const manifests = workspaces().map(({ manifest }) => manifest);
+  const { dependencies } = manifests.find(({ name }) => name === EMBEDDED);
+  for (const manifest of manifests) {
+    expect({ ...manifest.dependencies, ...manifest.peerDependencies }).not.toHaveProperty([EMBEDDED]);
+    if (manifest.devDependencies?.[EMBEDDED]) expect(manifest.dependencies).toMatchObject(dependencies);
+  }
 });
 
 test.each(workspaces())("$folder asks for the versions that the root package does", ({ manifest }) => {

@@ -5,7 +5,7 @@ import { parseSync } from "vite";
 import { expect, test } from "vitest";
 import { programOf } from "../../packages/cli/src/program.ts";
 import { serve } from "../../packages/server/test/support.ts";
-import { root, workspaces } from "../lib/workspaces.js";
+import { root, shipped } from "../lib/workspaces.js";
 
 const expectRecorded = (name: string, lines: string[]) =>
   expect(`${lines.join("\n")}\n`).toMatchFileSnapshot(`surface/${name}.txt`);
@@ -32,7 +32,7 @@ const sourcesOf = (target): string[] =>
       : Object.values(target).flatMap(sourcesOf);
 
 test("exports", () => {
-  const lines = workspaces().flatMap(({ folder, manifest }) =>
+  const lines = shipped().flatMap(({ folder, manifest }) =>
     Object.entries(manifest.exports ?? {}).flatMap(([entry, target]) => {
       const names = new Set(sourcesOf(target).flatMap((source) => namesIn(join(root, folder, source))));
       return entry.includes("/internal")

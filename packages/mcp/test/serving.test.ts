@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { allowedHostsOf } from "@graph/http";
 import { serveGraphs } from "@graph/mcp/server";
 import { createRuntime } from "@graph/runtime";
-import { namesOf } from "@graph/runtime/internal";
 import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { McpServer } from "@modelcontextprotocol/server";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -284,9 +284,9 @@ test("any name but loopback's needs a token", () => {
     { host: "127.0.0.1.test" },
     { allowedHosts: ["a.test"] },
   ])
-    expect(() => namesOf({ ...options, token: false })).toThrow("needs a token");
+    expect(() => allowedHostsOf({ ...options, token: false })).toThrow("needs a token");
   for (const host of ["localhost", "127.0.0.1", "::1"])
-    expect(namesOf({ host, token: false })).toEqual([host]);
+    expect(allowedHostsOf({ host, token: false })).toEqual([host]);
 });
 
 test("two graphs cannot be one tool", async () => {

@@ -2,7 +2,7 @@
 export type { Diagnostic } from "@graph/spec";
 export { checkOptions, type ErrorInfo, GraphError } from "@graph/spec/errors";
 export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-export type { Plan } from "@graph/spec/plan";
+export type { MockScript, Plan } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
 export type { HeardRun, JournalEvent, Listener, RunEvent, RunStatus, ToolProgress, Wait } from "./events.ts";
 export type { Executor } from "./extensions/executor.ts";
@@ -22,7 +22,6 @@ export { type MemoryVersion, type MemoryWrite, remembered, type ThreadEntry } fr
 export type { Host, HostedRun } from "./host/host.ts";
 export type { HostOptions } from "./host/options.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
-export type { MockScript } from "./mock/script.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";
 export type { RunSummary } from "./runs/namespaces.ts";
 export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";

@@ -1,5 +1,5 @@
+import { explainToCaller } from "@graph/http";
 import type { RunEvent } from "@graph/runtime";
-import { explainToCaller } from "@graph/runtime/internal";
 import { answerOf, Transcriber } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { Conversation, Entry } from "../context/entry.ts";

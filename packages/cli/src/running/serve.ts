@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { loopDesigner } from "@graph/formats";
-import { namesOf } from "@graph/runtime/internal";
+import { allowedHostsOf } from "@graph/http";
 import { type GraphServer, graphServer } from "@graph/server";
 import type { Command } from "commander";
 import { usageError } from "../errors.ts";
@@ -52,7 +52,7 @@ export async function serveUntilStopped(
   if (shell && !allowCode)
     throw usageError("--shell lets any request run any program, so it needs --allow-code.");
   try {
-    namesOf({ host, token, allowedHosts });
+    allowedHostsOf({ host, token, allowedHosts });
   } catch (error) {
     throw withTokenAdvice(error, token, TOKEN_VARIABLE);
   }

@@ -1,4 +1,4 @@
-import { hostGuard, tokenGuard } from "@graph/runtime/internal";
+import { hostGuard, tokenGuard } from "@graph/http";
 import {
   createMcpHandler,
   isInitializeRequest,

@@ -1,4 +1,4 @@
-import { type Access, guardsOf, listenOn } from "@graph/runtime/internal";
+import { type Access, guardsOf, listenOn } from "@graph/http";
 import { checkOptions } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import type { McpServer } from "@modelcontextprotocol/server";

@@ -1,5 +1,5 @@
+import { explainToCaller } from "@graph/http";
 import type { Json, JsonObject, JsonSchema, RunResult } from "@graph/runtime";
-import { explainToCaller } from "@graph/runtime/internal";
 import { isObject } from "@graph/spec/json";
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { questionOf } from "./forms.ts";

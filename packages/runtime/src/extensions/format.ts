@@ -1,8 +1,7 @@
 import type { Format as FileFormat } from "@graph/spec";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-import type { GraphPlan, ModelSettings, Plan } from "@graph/spec/plan";
+import type { GraphPlan, MockScript, ModelSettings, Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
-import type { MockScript } from "../mock/script.ts";
 import type { RunResult } from "../result.ts";
 import type { ScheduleModule } from "../scheduler/schedule.ts";
 import type { Context, Value } from "./handler.ts";

@@ -1,10 +1,10 @@
 import { isObject, toText } from "@graph/spec/json";
+import type { ScriptedAnswer } from "@graph/spec/plan";
+import { placeholder } from "@graph/spec/plan";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
 import type { Clock } from "../platform/clock.ts";
 import { sleep } from "../platform/clock.ts";
 import { wireName } from "../tools/names.ts";
-import { placeholder } from "./placeholder.ts";
-import type { ScriptedAnswer } from "./script.ts";
 
 const CHARACTERS_PER_TOKEN = 4;
 
@@ -53,4 +53,9 @@ async function* play(
     outputTokens: Math.min(Math.ceil(answered / CHARACTERS_PER_TOKEN), request.maxTokens),
   };
   yield { type: "finish", reason: calls.length > 0 ? "tool_calls" : "stop", usage };
+}
+
+/** It may be a test of repairs or of `fallback`, so it is no error. But it may as well be a misspelling. */
+export function unusableAnswer({ node }: { node: string }, problems: readonly string[]): string {
+  return `A scripted answer of "${node}" does not fit, and is treated as a model's bad answer: a repair takes the next one. ${problems.join(" ")}`;
 }

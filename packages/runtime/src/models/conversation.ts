@@ -4,7 +4,7 @@ import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
-import { unusableAnswer } from "../mock/script.ts";
+import { unusableAnswer } from "../mock/provider.ts";
 import type { BoundTool } from "../tools/bind.ts";
 import { callTool } from "../tools/call.ts";
 import { wireName } from "../tools/names.ts";

@@ -1,11 +1,10 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
-import { featuresOf, type PlanNode } from "@graph/spec/plan";
+import type { ScriptedAnswer } from "@graph/spec/plan";
+import { featuresOf, type PlanNode, placeholder } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Mock } from "../mock/mock.ts";
-import { placeholder } from "../mock/placeholder.ts";
-import type { ScriptedAnswer } from "../mock/script.ts";
 import { sleep } from "../platform/clock.ts";
 import { resultCheck } from "./check-result.ts";
 import { checkAnswer } from "./human.ts";

@@ -2,7 +2,7 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, delimiter, join } from "node:path";
 import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
 import { decodeText } from "@graph/spec/internal/text";
-import { isTokenFile } from "../http/token-file.ts";
+import { isTokenFile } from "./node-token-file.ts";
 
 const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
 const MAX_TEXT_MB = 16;

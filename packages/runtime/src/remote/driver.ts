@@ -1,11 +1,11 @@
 import type { CodeRef } from "@graph/spec/plan";
+import { readScript } from "@graph/spec/plan";
 import { Audience } from "../driver/audience.ts";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
 import type { JournalEvent } from "../events.ts";
 import type { InboxMessage, RunChanges } from "../extensions/store.ts";
 import { Services } from "../jobs/services.ts";
 import { Mock } from "../mock/mock.ts";
-import { readScript } from "../mock/script.ts";
 import { behaviourOf } from "../nodes/index.ts";
 import type { Clock } from "../platform/clock.ts";
 import { barePlatform } from "../platform/platform.ts";

@@ -1,10 +1,10 @@
 import { GraphError } from "@graph/spec/errors";
 import { type JsonObject, toJson } from "@graph/spec/json";
+import { type MockScript, readScript, type Script } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Extensions } from "../jobs/services.ts";
 import { keptScript } from "../mock/kept.ts";
 import { Mock } from "../mock/mock.ts";
-import { type MockScript, readScript, type Script } from "../mock/script.ts";
 import type { Program } from "../program.ts";
 import type { RuntimeOptions } from "./options.ts";
 

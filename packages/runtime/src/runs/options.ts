@@ -1,3 +1,4 @@
+import type { MockScript } from "@graph/spec/plan";
 import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { FormatHandler } from "../extensions/format.ts";
@@ -6,7 +7,6 @@ import type { Provider } from "../extensions/provider.ts";
 import type { Awaitable, Store } from "../extensions/store.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
-import type { MockScript } from "../mock/script.ts";
 import type { Variables } from "../secrets/environment.ts";
 import type { RunTypes } from "../typed.ts";
 import type { RunLimits } from "./limits.ts";

@@ -1,6 +1,6 @@
 import { errorText } from "@graph/formats/loop-designer";
+import { explainToCaller } from "@graph/http";
 import type { Plan, RunResult } from "@graph/runtime";
-import { explainToCaller } from "@graph/runtime/internal";
 import type { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";

@@ -4,11 +4,11 @@ import {
   type Address,
   guardsOf,
   hostGuard,
-  type ListenerKind,
   listenOn,
   type Refusal,
   tokenGuard,
-} from "@graph/runtime/internal";
+} from "@graph/http";
+import type { ListenerKind } from "@graph/runtime/internal";
 import { checkOptions, GraphError } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";

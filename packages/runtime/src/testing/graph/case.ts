@@ -1,8 +1,8 @@
 import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
 import type { Json, JsonObject } from "@graph/spec/json";
+import type { ScriptedAnswer } from "@graph/spec/plan";
 import type { MemoryWrite } from "../../extensions/writes.ts";
 import type { Graph } from "../../load.ts";
-import type { ScriptedAnswer } from "../../mock/script.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { GraphIndex } from "./graph-index.ts";
 

@@ -1,9 +1,15 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, mapValues } from "@graph/spec/json";
-import { featuresOf, type Plan, type PlanNode, type ToolEntry } from "@graph/spec/plan";
+import {
+  featuresOf,
+  type Plan,
+  type PlanNode,
+  readScript,
+  type ScriptedAnswer,
+  type ToolEntry,
+} from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";
-import { readScript, type ScriptedAnswer } from "../../mock/script.ts";
 import { behaviourOf } from "../../nodes/index.ts";
 import type { Clock } from "../../platform/clock.ts";
 import { sleep } from "../../platform/clock.ts";

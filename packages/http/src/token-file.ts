@@ -1,23 +1,9 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { linkSync, lstatSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { type ListenerKind, makePrivate, makePrivateFolder, tokenFileOf } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
-import { makePrivate, makePrivateFolder } from "../platform/node-private.ts";
-import { realPath } from "../platform/node-real-path.ts";
 import { isToken } from "./guards.ts";
-
-/** Each has a token of its own: a model that may call MCP tools must not be able to answer approvals through the API. */
-const KINDS = ["server", "mcp", "openai"] as const;
-
-export type ListenerKind = (typeof KINDS)[number];
-
-export const tokenFileOf = (kind: ListenerKind): string => `.graph/${kind}.token`;
-
-/** By the name alone, since `.graph` may be a link to a folder of another name. */
-export function isTokenFile(path: string): boolean {
-  const name = basename(realPath(path)).toLowerCase();
-  return KINDS.some((kind) => name === `${kind}.token`);
-}
 
 /** The token that this kind of listener has in `dir`. The first process to ask makes it. */
 export function keptToken(dir: string, kind: ListenerKind): { token: string; tokenFile: string } {

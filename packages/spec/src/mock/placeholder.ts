@@ -1,5 +1,5 @@
-import { GraphError } from "@graph/spec/errors";
-import { getOwn, isObject, type Json, type JsonSchema, mapValues } from "@graph/spec/json";
+import { GraphError } from "../errors/graph-error.ts";
+import { getOwn, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
 
 const FORMATTED: Record<string, string> = {
   date: "2000-01-01",

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
+import { type ListenerKind, tokenFileOf } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { hostnameOf } from "./guards.ts";
-import { keptToken, type ListenerKind, tokenFileOf } from "./token-file.ts";
+import { keptToken } from "./token-file.ts";
 
 export interface Address {
   /** Default 127.0.0.1. */
@@ -20,7 +21,7 @@ const BACKLOG = 4096;
 const isLoopback = (host: string): boolean => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostnameOf(host));
 
 /** The names by which the server may be reached. Throws if that would open it to others without a token. */
-export function namesOf(options: {
+export function allowedHostsOf(options: {
   host?: string;
   token?: string | false;
   allowedHosts?: readonly string[];
@@ -50,10 +51,10 @@ export interface Access {
 /** What guards a listener: the names that it answers to, and a token, which is made if none is given. */
 export function guardsOf(
   kind: ListenerKind,
-  options: Parameters<typeof namesOf>[0] & { dir?: string },
+  options: Parameters<typeof allowedHostsOf>[0] & { dir?: string },
 ): { allowedHosts: string[]; access: Access; keptIn?: string } {
   const { token, dir = "." } = options;
-  const allowedHosts = namesOf(options);
+  const allowedHosts = allowedHostsOf(options);
   if (token === undefined) return { allowedHosts, access: keptToken(dir, kind), keptIn: tokenFileOf(kind) };
   return { allowedHosts, access: token === false ? {} : { token } };
 }

@@ -1,5 +1,8 @@
-import { describeValue, didYouMean, GraphError } from "@graph/spec/errors";
-import { isList, isObject, type Json, type JsonObject, toJson, toText } from "@graph/spec/json";
+import { describeValue } from "../errors/describe.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { toJson } from "../json/copy.ts";
+import { isList, isObject, type Json, type JsonObject, toText } from "../json/values.ts";
 
 /** Node to its answers, one per call, the last repeating. A single answer needs no list. */
 export type MockScript = Readonly<Record<string, unknown>>;
@@ -88,9 +91,4 @@ function readToolCall(call: Json, place: string): { name: string; args: Json } {
   if (typeof called !== "string")
     throw invalid(place, 'has a tool call that is not like { "name": "search", "args": {} }.');
   return { name: called, args: args ?? spelledOut ?? {} };
-}
-
-/** It may be a test of repairs or of `fallback`, so it is no error. But it may as well be a misspelling. */
-export function unusableAnswer({ node }: { node: string }, problems: readonly string[]): string {
-  return `A scripted answer of "${node}" does not fit, and is treated as a model's bad answer: a repair takes the next one. ${problems.join(" ")}`;
 }
