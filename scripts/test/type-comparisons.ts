@@ -27,6 +27,8 @@ function nameOf(syntax: Syntax): string | undefined {
  * with the name of one, by a `switch` or a list of such names, or by testing for a key with `in`.
  */
 export function typeComparisons(path: string, text: string, typeNames: readonly string[]): number[] {
+  // Most files have neither, and need not be parsed.
+  if (!text.includes('" in ') && !typeNames.some((name) => text.includes(`"${name}"`))) return [];
   const found: Syntax[] = [];
   const isTypeName = (syntax: Syntax | null): boolean => typeNames.includes(syntax?.value as string);
   const isType = (syntax: Syntax | undefined): boolean => syntax !== undefined && nameOf(syntax) === "type";
