@@ -44,6 +44,20 @@ export function brokenLinks(page: string): string[] {
     .filter((href) => !/^[a-z]+:/.test(href) && !resolves(href));
 }
 
+interface Block {
+  language: string;
+  flags: string[];
+  title: string | undefined;
+  text: string;
+}
+
+export function blocksOf(page: string): Block[] {
+  return tokensOf<Tokens.Code>(page, "code").map(({ lang = "", text }) => {
+    const [language = "", ...flags] = lang.replace(/title=".*?"/, "").split(/\s+/);
+    return { language, flags, title: /title="(.*?)"/.exec(lang)?.[1], text: `${text}\n` };
+  });
+}
+
 /**
  * Follows a page's fenced blocks in `cwd`, as a reader would.
  *
@@ -54,12 +68,7 @@ export function brokenLinks(page: string): string[] {
  * - A block with `fragment` in its info is passed over.
  */
 export async function followPage(page: string, cwd: string): Promise<void> {
-  const blocks = tokensOf<Tokens.Code>(page, "code")
-    .map(({ lang = "", text }) => {
-      const [language, ...flags] = lang.replace(/title=".*?"/, "").split(/\s+/);
-      return { language, flags, title: /title="(.*?)"/.exec(lang)?.[1], text: `${text}\n` };
-    })
-    .filter(({ flags }) => !flags.includes("fragment"));
+  const blocks = blocksOf(page).filter(({ flags }) => !flags.includes("fragment"));
   const PATH = [join(root, "node_modules", ".bin"), process.env.PATH].join(delimiter);
   // A leader that a page starts is its own, and not the developer's.
   const options = { cwd, env: { ...process.env, PATH, XDG_RUNTIME_DIR: cwd, AGENTGRAPH_CONFIG: undefined } };
