@@ -1,4 +1,4 @@
-// What programs can rely on. `npx vitest run surface -u` records a change, and a line that goes is a broken promise.
+// What programs can reach. `npx vitest run surface -u` records a change, so that each line that goes is looked at.
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseSync } from "vite";
@@ -31,16 +31,38 @@ const sourcesOf = (target): string[] =>
       ? [target["@graph/source"]]
       : Object.values(target).flatMap(sourcesOf);
 
-test("exports", () => {
-  const lines = shipped().flatMap(({ folder, manifest }) =>
+/** Each entry that is not internal, and below it its names. */
+function exportLines(): string[] {
+  return shipped().flatMap(({ folder, manifest }) =>
     Object.entries(manifest.exports ?? {}).flatMap(([entry, target]) => {
       const names = new Set(sourcesOf(target).flatMap((source) => namesIn(join(root, folder, source))));
+      for (const name of names) names.delete(`${name} (type)`);
       return entry.includes("/internal")
         ? []
         : [manifest.name + entry.slice(1), ...[...names].sort().map((name) => `  ${name}`)];
     }),
   );
-  return expectRecorded("exports", lines);
+}
+
+/** Each name with its entry. */
+function qualified(lines: string[]): string[] {
+  let entry = "";
+  return lines.map((line) => {
+    if (line.startsWith(" ")) return entry + line;
+    entry = line;
+    return line;
+  });
+}
+
+test("exports", () => expectRecorded("exports", exportLines()));
+
+// Not a snapshot: `-u` must not be able to take a promise back.
+test("all that the docs, examples and generated code of 0.1.0 show is still exported", () => {
+  const record = readFileSync(join(import.meta.dirname, "surface/shown-in-0.1.0.txt"), "utf8");
+  const shown = qualified(record.trimEnd().split("\n"));
+  const exported = new Set(qualified(exportLines()));
+  expect(shown).toContain("@graph/runtime  createRuntime");
+  expect(shown.filter((name) => !exported.has(name))).toEqual([]);
 });
 
 test("commands and flags", () => {

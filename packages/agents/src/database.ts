@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/private-files";
+import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 

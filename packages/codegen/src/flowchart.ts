@@ -1,5 +1,6 @@
-import { type GraphPlan, toMermaid } from "@graph/spec";
+import { toMermaid } from "@graph/spec";
 import { markdownText } from "@graph/spec/internal";
+import type { GraphPlan } from "@graph/spec/plan";
 import { GENERATED_MARK } from "./file.ts";
 
 export interface NodeRow {

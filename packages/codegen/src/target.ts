@@ -1,6 +1,7 @@
 import type { Agent } from "@graph/formats/spec/graphforge";
-import type { Diagnostic, GraphPlan, Plan, Read } from "@graph/spec";
+import type { Diagnostic, Plan, Read } from "@graph/spec";
 import type { PlanTypes } from "@graph/spec/internal";
+import type { GraphPlan } from "@graph/spec/plan";
 import type { OutputFile } from "./file.ts";
 import type { Outline, TargetName } from "./manifest.ts";
 

@@ -73,5 +73,3 @@ export function graph(options: GraphPluginOptions = {}): Plugin {
     },
   };
 }
-
-export default graph;

@@ -3,7 +3,6 @@ import { graphForge } from "./graphforge/index.ts";
 import { loopDesigner } from "./loop-designer/format.ts";
 import { graphLooper } from "./looper/format.ts";
 
-export { graphForge } from "./graphforge/index.ts";
 export type * from "./graphforge/plan-keys.ts";
 export { loopDesigner } from "./loop-designer/format.ts";
 export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";

@@ -3,6 +3,8 @@ import type { Platform } from "./platform/platform.ts";
 import { type Api, apiFor } from "./runtime.ts";
 
 export * from "./exports.ts";
+export * from "./extension-exports.ts";
+export { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "./platform/node-private.ts";
 
 export const { load, run, createRuntime }: Api = apiFor(nodePlatform);
 

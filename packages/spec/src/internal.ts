@@ -1,12 +1,21 @@
 // For Graph's own packages. Any release may change it.
 
-export { stands } from "./diagnostics.ts";
-export { type Box, type Chart, chartOf } from "./diagram/chart.ts";
+export { stands, tidyDiagnostics } from "./diagnostics.ts";
+export { type Box, chartOf } from "./diagram/chart.ts";
 export { markdownText } from "./diagram/text.ts";
+export { printFlow } from "./edit/print.ts";
+export { difference, type Splice, spliceSource } from "./edit/splice.ts";
+export { valueAt } from "./edit/values.ts";
 export { nearest } from "./errors/suggest.ts";
 export { findLoops, findUnboundedLoops, Wiring } from "./loops.ts";
+export { compilePattern } from "./pattern/re2.ts";
+export { testJsonSchema } from "./test-file/json-schema.ts";
+export { readTestFile } from "./test-file/layout.ts";
+export { type PlacedDocument, readDocument } from "./test-file/read-document.ts";
+export type { ExpectKeys, GivenKeys } from "./test-file/shape.ts";
 export { version1 } from "./v1/format.ts";
 export type { NodeTypes, PlanTypes } from "./v1/graph-types.ts";
 export { Place } from "./v1/place.ts";
 export { readShape } from "./v1/read-shape.ts";
+export { milliseconds, placedWords } from "./v1/values.ts";
 export { cutPlaceholdersIn } from "./yaml-comments.ts";

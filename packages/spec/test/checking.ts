@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { type CheckResult, check, formatDiagnostic, type Plan, type PlanNode } from "@graph/spec";
+import { type CheckResult, check, formatDiagnostic, type Plan } from "@graph/spec";
+import type { PlanNode } from "@graph/spec/plan";
 import { expect } from "vitest";
 
 export type Files = Record<string, string>;

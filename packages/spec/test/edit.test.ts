@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { check, type Json, parseDocument } from "@graph/spec";
 import { type Edit, editSource, renameNode } from "@graph/spec/edit";
-import { valueAt } from "@graph/spec/internal/edit";
+import { valueAt } from "@graph/spec/internal";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseDocument as parseYaml } from "yaml";

@@ -1,7 +1,11 @@
 import type { JsonSchema, Tool } from "@graph/runtime";
 import { type FilesConfig, openFiles } from "./files.ts";
 
+// How the plugin reads documents, for others that should read them in the same way. Nothing here confines a path.
+export { type Excerpt, excerpt } from "./excerpt.ts";
 export { type Files, type FilesConfig, type Listing, openFiles } from "./files.ts";
+export { fileError, readBytes, readText, textOf } from "./text.ts";
+export { walk } from "./walk.ts";
 
 const path: JsonSchema = { type: "string", description: "From the root folder." };
 const inputOf = (required: string[], properties: Record<string, JsonSchema>): JsonSchema => ({

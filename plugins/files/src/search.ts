@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { GraphError } from "@graph/runtime";
-import { compilePattern } from "@graph/spec/pattern";
+import { compileLoadedPattern, loadPatterns } from "@graph/spec/plan";
 import type { Root } from "./root.ts";
 import { readText } from "./text.ts";
 import { walk } from "./walk.ts";
@@ -26,7 +26,8 @@ export async function search(
 ): Promise<Matches> {
   const folded = (text: string): string => text.normalize().toLowerCase();
   const needle = folded(query);
-  const fits = regex ? compilePattern(query, true) : (line: string) => folded(line).includes(needle);
+  if (regex) await loadPatterns();
+  const fits = regex ? compileLoadedPattern(query, true) : (line: string) => folded(line).includes(needle);
   const shown = (line: string): string => {
     const start = regex || line.length <= SHOWN_CHARS ? 0 : Math.max(0, folded(line).indexOf(needle) - 100);
     // Through UTF-8 and back, which mends a surrogate pair that was cut.

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { relative, resolve, sep } from "node:path";
-import { fileError, readBytes, textOf, walk } from "@graph/plugin-files/read";
+import { fileError, readBytes, textOf, walk } from "@graph/plugin-files";
 import { openWeb, readHtml } from "@graph/plugin-web-search";
 import { GraphError } from "@graph/runtime";
 

@@ -1,7 +1,6 @@
 import { accessSync, constants, existsSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { GraphError } from "@graph/runtime";
-import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/private-files";
+import { createPrivateFile, GraphError, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { explain, isLocked } from "./faults.ts";
 import type { Settings } from "./options.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { createPrivateFile } from "@graph/runtime/private-files";
+import { createPrivateFile } from "@graph/runtime";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { isLocked } from "./faults.ts";
 

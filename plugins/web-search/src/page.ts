@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { textOf } from "@graph/plugin-files/read";
+import { textOf } from "@graph/plugin-files";
 import { GraphError } from "@graph/runtime";
 import type { Download } from "./download.ts";
 import { htmlToText, type Readable } from "./html.ts";

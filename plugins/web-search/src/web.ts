@@ -1,4 +1,4 @@
-import { type Excerpt, excerpt } from "@graph/plugin-files/read";
+import { type Excerpt, excerpt } from "@graph/plugin-files";
 import { checkConfig, GraphError } from "@graph/runtime";
 import { addressGuard, type Resolver } from "./addresses.ts";
 import { download, webAddress } from "./download.ts";

@@ -1,4 +1,4 @@
-import { makePrivateFolder } from "@graph/runtime/private-files";
+import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { readText } from "@graph/plugin-files/read";
+import { readText } from "@graph/plugin-files";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";

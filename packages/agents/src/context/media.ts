@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import { readBytes } from "@graph/plugin-files/read";
+import { readBytes } from "@graph/plugin-files";
 import type { Attachment } from "@graph/runtime";
 
 const TYPES = new Map([

@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { readText } from "@graph/plugin-files/read";
+import { readText } from "@graph/plugin-files";
 import type { Agent } from "../config/agent.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { isMedia } from "../context/media.ts";

@@ -12,7 +12,7 @@ import {
 } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import type { JournalEvent, Plan, RunEvent } from "@graph/runtime";
-import { makePrivate, makePrivateFolder } from "@graph/runtime/private-files";
+import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { Transcriber } from "@graph/server/internal";
 import { toText } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { readBytes, textOf } from "@graph/plugin-files/read";
+import { readBytes, textOf } from "@graph/plugin-files";
 import { messageOf } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";

@@ -1,9 +1,9 @@
 import { basename, join } from "node:path";
-import { readText } from "@graph/plugin-files/read";
+import { readText } from "@graph/plugin-files";
 import { parseDocument } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { compilePattern } from "@graph/spec/internal";
 import { isObject, type JsonSchema, toText } from "@graph/spec/json";
-import { compilePattern } from "@graph/spec/pattern";
 import { compileSchema } from "@graph/spec/plan";
 import type { Entry } from "../context/entry.ts";
 import type { Constraint } from "../turns/plan.ts";

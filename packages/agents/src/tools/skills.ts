@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, mkdtemp, rename, rm } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { walk } from "@graph/plugin-files/read";
+import { walk } from "@graph/plugin-files";
 import { realPath } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { SKILL_FILE, skillIn } from "../folders/system.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { graphJsonSchema } from "@graph/spec";
-import { testJsonSchema } from "@graph/spec/internal/test-file";
+import { testJsonSchema } from "@graph/spec/internal";
 import { writeNewFiles } from "../authoring/new-files.ts";
 import { type PluginKind, scaffoldPlugin } from "../authoring/plugin.ts";
 import { usageError } from "../errors.ts";

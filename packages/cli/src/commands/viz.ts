@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { type JournalEvent, load, type Plan } from "@graph/runtime";
-import { makePrivate } from "@graph/runtime/private-files";
+import { makePrivate } from "@graph/runtime/internal";
 import type { DiagramOptions } from "@graph/spec";
 import { hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";

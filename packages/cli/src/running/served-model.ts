@@ -1,5 +1,5 @@
-import type { GraphPlan } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";
+import type { GraphPlan } from "@graph/spec/plan";
 import { featuresOf, nodePaths, splitModel } from "@graph/spec/plan";
 import type { RuntimeFlags } from "../flags.ts";
 import { extensions } from "./extensions.ts";

@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type Graph, memoryStore, type Store } from "@graph/runtime";
-import { makePrivateFolder } from "@graph/runtime/private-files";
+import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { usageError } from "../errors.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { appendFile, rm, writeFile } from "node:fs/promises";
-import { createPrivateFile, makePrivate } from "@graph/runtime/private-files";
+import { createPrivateFile, makePrivate } from "@graph/runtime/internal";
 import { fileError } from "../inputs/text-file.ts";
 import { jsonPieces } from "../print/json.ts";
 

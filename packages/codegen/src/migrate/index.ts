@@ -11,7 +11,7 @@ import { write } from "../writer/write.ts";
 import { type Difference, differences, mentions } from "./differences.ts";
 import { checkpointedThreads, isAffected, type StoredThread } from "./threads.ts";
 
-export type { Difference, StoredThread };
+export type { StoredThread };
 
 export interface MigrateOptions extends Pick<CompileOptions, "file" | "read" | "target" | "out"> {
   /** Write the additions. Otherwise nothing is written. */

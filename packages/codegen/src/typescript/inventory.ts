@@ -1,4 +1,4 @@
-import type { CodeRef } from "@graph/spec";
+import type { CodeRef } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { fileName, Names, pascalCase } from "../names.ts";
 import { docComment } from "./text.ts";

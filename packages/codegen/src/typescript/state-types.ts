@@ -1,4 +1,5 @@
-import type { JsonSchema, StateField } from "@graph/spec";
+import type { JsonSchema } from "@graph/spec";
+import type { StateField } from "@graph/spec/plan";
 import { typeText, unionOf } from "./type-text.ts";
 
 const MESSAGE: JsonSchema = {

@@ -1,6 +1,6 @@
-import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec";
 import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
+import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec/plan";
 import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";

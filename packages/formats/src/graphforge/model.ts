@@ -1,4 +1,5 @@
-import type { CodeRef, Json, JsonSchema } from "@graph/spec";
+import type { Json, JsonSchema } from "@graph/spec";
+import type { CodeRef } from "@graph/spec/plan";
 
 // A GraphForge file once it is checked: defaults are applied, every name resolves, and children are inlined.
 // It is plain JSON. Paths are relative to the folder of the root file, and lists keep the file's order.

@@ -1,2 +1,2 @@
-export type * from "./model.ts";
+export type { Agent, Chain, Edge, Field, Model, Node, Retriever, Tool, UserCode } from "./model.ts";
 export { readGraphForge } from "./read.ts";

@@ -1,5 +1,5 @@
+import { compilePattern } from "@graph/spec/internal";
 import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
-import { compilePattern } from "@graph/spec/pattern";
 import { access, declares, literal, type Translator } from "./convert-templates.ts";
 import { asksModel, type LooperNode, type Rule } from "./graph.ts";
 import { effortOf, modelOf } from "./lower.ts";

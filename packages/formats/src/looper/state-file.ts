@@ -1,6 +1,6 @@
 import { readFile, realpath } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { makePrivate, makePrivateFolder } from "@graph/runtime/private-files";
+import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { decodeText } from "@graph/spec/internal/text";
 import type { JsonObject } from "@graph/spec/json";

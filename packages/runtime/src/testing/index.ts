@@ -8,11 +8,8 @@ export type { CoverageTarget } from "./graph/coverage.ts";
 export { formatFailure, type TestFailure } from "./graph/judge.ts";
 export { junitReport } from "./graph/junit.ts";
 export type { CaseResult } from "./graph/runner.ts";
-export {
-  type ProviderCaseOptions,
-  providerCases,
-} from "./provider/suite.ts";
-export type { BackendReply, ProviderCase, ServedProvider } from "./provider/types.ts";
+export { providerCases } from "./provider/suite.ts";
+export type { BackendReply, ProviderCase, ProviderCaseOptions, ServedProvider } from "./provider/types.ts";
 export { type StoreCase, type StoreCaseOptions, storeCases } from "./store/suite.ts";
 export { type ToolCase, type ToolCaseOptions, toolCases } from "./tool/suite.ts";
 export type { FromRunOptions, GraphCase, RecordedTest, RunTestsOptions, TestOptions, TestReport };

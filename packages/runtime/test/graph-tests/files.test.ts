@@ -1,7 +1,7 @@
 import { Validator } from "@cfworker/json-schema";
 import { graphCases, runTests } from "@graph/runtime/testing";
 import { check } from "@graph/spec";
-import { testJsonSchema } from "@graph/spec/internal/test-file";
+import { testJsonSchema } from "@graph/spec/internal";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { folder, graph } from "../support.ts";

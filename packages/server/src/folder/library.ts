@@ -1,7 +1,7 @@
 import type { Format, Graph, MockScript } from "@graph/runtime";
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
-import { readDocument } from "@graph/spec/internal/test-file";
+import { readDocument } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { isObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";

@@ -1,4 +1,4 @@
-import type { GraphPlan } from "@graph/spec";
+import type { GraphPlan } from "@graph/spec/plan";
 import { type ReactElement, useMemo } from "react";
 import { Canvas } from "./canvas.tsx";
 import { type Diagram, isMark, type NodeStatus } from "./diagram.ts";

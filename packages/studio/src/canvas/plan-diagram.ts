@@ -1,5 +1,5 @@
-import type { GraphPlan, PlanNode } from "@graph/spec";
 import { type Box, chartOf } from "@graph/spec/internal";
+import type { GraphPlan, PlanNode } from "@graph/spec/plan";
 import { summaryOf } from "../node-types.ts";
 import { type Diagram, type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "./diagram.ts";
 

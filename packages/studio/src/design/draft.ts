@@ -1,7 +1,7 @@
 import { type Document, type DocumentPath, type Json, parseDocument } from "@graph/spec";
 import { type Edit, editSource } from "@graph/spec/edit";
 import { messageOf } from "@graph/spec/errors";
-import { type Splice, spliceSource, valueAt } from "@graph/spec/internal/edit";
+import { type Splice, spliceSource, valueAt } from "@graph/spec/internal";
 import { createStore, type Store } from "../ui/store.ts";
 
 export interface DraftState {

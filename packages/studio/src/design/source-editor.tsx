@@ -5,7 +5,7 @@ import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } fr
 import { lintGutter, setDiagnostics } from "@codemirror/lint";
 import { Annotation, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap, lineNumbers } from "@codemirror/view";
-import { difference, type Splice } from "@graph/spec/internal/edit";
+import { difference, type Splice } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { tags } from "@lezer/highlight";
 import { type ReactElement, useEffect, useLayoutEffect, useRef } from "react";

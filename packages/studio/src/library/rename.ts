@@ -1,6 +1,6 @@
 import { parseDocument } from "@graph/spec";
 import { editSource } from "@graph/spec/edit";
-import { valueAt } from "@graph/spec/internal/edit";
+import { valueAt } from "@graph/spec/internal";
 
 /** The text with another `name`, if it states one. */
 export function renameGraph(text: string, path: string, name: string): string {

@@ -1,4 +1,4 @@
-import type { GraphPlan, PlanNode } from "@graph/spec";
+import type { GraphPlan, PlanNode } from "@graph/spec/plan";
 import type { NodeStatus } from "../canvas/diagram.ts";
 import type { RunRecord, Visit } from "./record.ts";
 

@@ -1,7 +1,6 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { GraphError } from "@graph/runtime";
-import { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime/private-files";
+import { createPrivateFile, GraphError, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Backend, foreignIndex, type Hit, type Passage } from "../backend.ts";

@@ -1,5 +1,6 @@
-import type { GraphNode, GraphPlan, JsonObject, NodeBase, Plan, PlanNode } from "@graph/spec";
+import type { JsonObject, Plan } from "@graph/spec";
 import { findLoops, Wiring as Links } from "@graph/spec/internal";
+import type { GraphNode, GraphPlan, NodeBase, PlanNode } from "@graph/spec/plan";
 import { PLAN_VERSION } from "@graph/spec/plan";
 import { dirname } from "pathe";
 import { inRounds } from "../../rounds/options.ts";

@@ -1,4 +1,5 @@
-import type { JsonSchema, StateField } from "@graph/spec";
+import type { JsonSchema } from "@graph/spec";
+import type { StateField } from "@graph/spec/plan";
 import { isAbsolute } from "pathe";
 import type { Agent, Field, State } from "../model.ts";
 import type { Step } from "./steps.ts";

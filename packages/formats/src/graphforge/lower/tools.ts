@@ -1,4 +1,5 @@
-import type { JsonSchema, ToolEntry } from "@graph/spec";
+import type { JsonSchema } from "@graph/spec";
+import type { ToolEntry } from "@graph/spec/plan";
 import type { Agent, Config, Retriever } from "../model.ts";
 import { RETRIEVER } from "./steps.ts";
 

@@ -1,5 +1,5 @@
-import type { Choice, CodeRef } from "@graph/spec";
 import { setOwn } from "@graph/spec/json";
+import type { Choice, CodeRef } from "@graph/spec/plan";
 import { type Agent, type Edge, END } from "../model.ts";
 import type { Branch } from "./steps.ts";
 

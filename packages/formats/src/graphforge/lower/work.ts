@@ -1,6 +1,6 @@
-import type { CodeNode, CodeRef, JsonObject } from "@graph/spec";
+import type { JsonObject } from "@graph/spec";
 import { setOwn } from "@graph/spec/json";
-import type { BuiltIn } from "@graph/spec/plan";
+import type { BuiltIn, CodeNode, CodeRef } from "@graph/spec/plan";
 import type { Agent, Chain, Node, SupervisorNode } from "../model.ts";
 import { stateFacts } from "./state.ts";
 import type { ChainStep, HANDLERS, NodeStep, Step, Supervision, ToolsStep } from "./steps.ts";

@@ -1,4 +1,4 @@
-import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
+import type { ExpectKeys, Place } from "@graph/spec/internal";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { ScriptedAnswer } from "@graph/spec/plan";
 import type { MemoryWrite } from "../../extensions/writes.ts";

@@ -1,6 +1,6 @@
-import type { ExpectKeys, Place } from "@graph/spec/internal/test-file";
+import type { ExpectKeys, Place } from "@graph/spec/internal";
+import { compilePattern } from "@graph/spec/internal";
 import { isList, isObject, type Json } from "@graph/spec/json";
-import { compilePattern } from "@graph/spec/pattern";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { behaviourOf } from "../../nodes/index.ts";
 import { AT_KEY, checkDirectives, entriesAt, isKnown, isTool, nodeAt, reportRefusal } from "./checks.ts";

@@ -1,5 +1,5 @@
 import { didYouMean } from "@graph/spec/errors";
-import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/internal/test-file";
+import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/internal";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { readAnswer, type ScriptedAnswer } from "@graph/spec/plan";
 import { checkVars } from "../../input.ts";

@@ -1,4 +1,4 @@
-import type { Place } from "@graph/spec/internal/test-file";
+import type { Place } from "@graph/spec/internal";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { checkAnswer } from "../../nodes/human.ts";

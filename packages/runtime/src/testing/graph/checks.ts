@@ -1,5 +1,5 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import type { Place } from "@graph/spec/internal/test-file";
+import type { Place } from "@graph/spec/internal";
 import { isList, type Json } from "@graph/spec/json";
 import type { PlanNode } from "@graph/spec/plan";
 import type { GraphIndex } from "./graph-index.ts";

@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { GraphError, messageOf } from "@graph/spec/errors";
-import { readDocument } from "@graph/spec/internal/test-file";
+import { readDocument } from "@graph/spec/internal";
 import { getMember } from "@graph/spec/json";
 import { nodePlatform } from "../../platform/node-platform.ts";
 

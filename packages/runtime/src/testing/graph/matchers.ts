@@ -1,5 +1,5 @@
+import { compilePattern } from "@graph/spec/internal";
 import { getOwn, isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
-import { compilePattern } from "@graph/spec/pattern";
 
 export const MATCHERS = ["$contains", "$not_contains", "$matches", "$min", "$max", "$not", "$equals"];
 

@@ -1,6 +1,6 @@
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
-import { tidyDiagnostics } from "@graph/spec/internal/test-file";
+import { tidyDiagnostics } from "@graph/spec/internal";
 import { nodePlatform } from "../../platform/node-platform.ts";
 import type { TestCase, TestOptions } from "./case.ts";
 import { type Coverage, CoverageTally } from "./coverage.ts";

@@ -7,7 +7,7 @@ import {
   readDocument,
   readTestFile,
   tidyDiagnostics,
-} from "@graph/spec/internal/test-file";
+} from "@graph/spec/internal";
 import { checkInput } from "../../input.ts";
 import { loadWith } from "../../load.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";

@@ -1,12 +1,7 @@
 import { freezeJson } from "@graph/spec/json";
 import type { ModelChunk, ModelRequest } from "../../extensions/provider.ts";
 import { type Check, checks, type Heard } from "./checks.ts";
-import type { ProviderCase, ServedProvider } from "./types.ts";
-
-export interface ProviderCaseOptions {
-  /** How long a request may take to arrive, and a stopped stream to end. Default 5,000. */
-  patienceMs?: number;
-}
+import type { ProviderCase, ProviderCaseOptions, ServedProvider } from "./types.ts";
 
 async function hear(
   { provider, connection }: ServedProvider,

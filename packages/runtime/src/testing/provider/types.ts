@@ -1,7 +1,11 @@
 import type { JsonObject } from "@graph/spec/json";
 import type { ModelRequest, Provider, TokenUsage } from "../../extensions/provider.ts";
 import type { Awaitable } from "../../extensions/store.ts";
-import type { ProviderCaseOptions } from "./suite.ts";
+
+export interface ProviderCaseOptions {
+  /** How long a request may take to arrive, and a stopped stream to end. Default 5,000. */
+  patienceMs?: number;
+}
 
 /** What the backend is to answer every request with, in no vendor's terms. It embeds a text as `[text.length]`. */
 export interface BackendReply {

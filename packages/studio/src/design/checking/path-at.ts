@@ -1,5 +1,5 @@
 import type { Document, DocumentPath, Json } from "@graph/spec";
-import { valueAt } from "@graph/spec/internal/edit";
+import { valueAt } from "@graph/spec/internal";
 import { isList, isObject } from "@graph/spec/json";
 
 interface Position {

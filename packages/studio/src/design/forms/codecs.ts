@@ -1,5 +1,5 @@
 import { type Json, parseDocument } from "@graph/spec";
-import { printFlow } from "@graph/spec/internal/edit";
+import { printFlow } from "@graph/spec/internal";
 import { losesDigits, toText } from "@graph/spec/json";
 import { listOf } from "../dialects/dialect.ts";
 

@@ -1,15 +1,7 @@
-// What the runner of graph tests needs to read its files, and to report on them as on a graph.
 import { stripComments } from "jsonc-parser";
 import type { Diagnostic } from "../diagnostics.ts";
 import { type Document, parseDocument } from "../document.ts";
 import { Place } from "../v1/place.ts";
-
-export { tidyDiagnostics } from "../diagnostics.ts";
-export { milliseconds, placedWords } from "../v1/values.ts";
-export { testJsonSchema } from "./json-schema.ts";
-export { readTestFile } from "./layout.ts";
-export type { ExpectKeys, GivenKeys } from "./shape.ts";
-export type { Place };
 
 export interface PlacedDocument {
   document: Document;
