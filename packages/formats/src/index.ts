@@ -1,7 +1,7 @@
-import type { Format } from "@graph/runtime";
 import { graphForge } from "./graphforge/index.ts";
 import { loopDesigner } from "./loop-designer/format.ts";
 import { graphLooper } from "./looper/format.ts";
+import type { ReportingFormat } from "./reporting.ts";
 
 export type * from "./graphforge/plan-keys.ts";
 export { loopDesigner } from "./loop-designer/format.ts";
@@ -9,4 +9,4 @@ export { type GraphLooperOptions, graphLooper } from "./looper/format.ts";
 export { memoryState, type StateStore } from "./looper/state.ts";
 
 /** Every imported format with its default options, for the `formats` of `load` and `createRuntime`. */
-export const formats: readonly Format[] = [graphLooper(), loopDesigner(), graphForge];
+export const formats: readonly ReportingFormat[] = [graphLooper(), loopDesigner(), graphForge];

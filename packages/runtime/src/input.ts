@@ -10,8 +10,8 @@ import {
   toJson,
   toText,
 } from "@graph/spec/json";
+import type { CompiledGraph } from "@graph/spec/plan";
 import type { FormatRuntime } from "./extensions/format.ts";
-import type { CompiledGraph } from "./scheduler/compile.ts";
 
 /** `{ field: value }` for a schema's one required field, or its only field. Text is read as JSON where the field is not text. */
 export function fillOnlyField(

@@ -1,11 +1,19 @@
 import { GraphError } from "@graph/spec/errors";
-import { type CodeRef, loadPatternsFor, PLAN_VERSION, type Plan, upgradePlan } from "@graph/spec/plan";
+import {
+  type CodeRef,
+  type CompiledGraph,
+  type CompiledNode,
+  compileGraph,
+  loadPatternsFor,
+  PLAN_VERSION,
+  type Plan,
+  upgradePlan,
+} from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
 import type { NewRun } from "./extensions/store.ts";
 import type { ThreadEntry } from "./extensions/writes.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";
-import { type CompiledGraph, type CompiledNode, compileGraph } from "./scheduler/compile.ts";
 import type { Setting } from "./scheduler/run.ts";
 import type { ScheduleModule } from "./scheduler/schedule.ts";
 import type { Reducer, Reducers } from "./scheduler/state.ts";

@@ -1,7 +1,7 @@
+import { formats } from "@graph/formats";
 import type { JournalEvent } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
-import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** The newest journal layout that this reads. */
@@ -14,7 +14,7 @@ const isEvent = (value: Json): boolean =>
   [value.node, value.choice, value.status].every((text) => text === undefined || typeof text === "string");
 
 async function inAnotherShape(trace: JsonObject): Promise<Json | undefined> {
-  for (const format of LOAD_OPTIONS.formats ?? []) {
+  for (const format of formats) {
     const events = await format.readTrace?.(trace);
     if (events) return events;
   }

@@ -1,7 +1,7 @@
+import { formats } from "@graph/formats";
 import type { RunResult, Runtime } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
 import type { DriveFlags } from "../flags.ts";
-import { LOAD_OPTIONS } from "./load-options.ts";
 
 /** What `--json` prints or `--trace` writes: in the shape of the graph's format, if that has its own. */
 export async function reportOf(
@@ -12,7 +12,7 @@ export async function reportOf(
 ): Promise<unknown> {
   const result = kind === "trace" ? withoutCredentials(given) : given;
   const plan = await runtime.plan(result.id);
-  const format = LOAD_OPTIONS.formats?.find(({ name }) => name === plan.format);
+  const format = formats.find(({ name }) => name === plan.format);
   if (!format?.report && kind === "json") return result;
   const events = await runtime.events(result.id);
   const run = { plan, result, events, hasTraceFile: flags.trace !== undefined };

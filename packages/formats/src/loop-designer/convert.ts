@@ -2,7 +2,7 @@ import type { Conversion } from "@graph/spec";
 import { type Json, type JsonObject, mapValues, toText } from "@graph/spec/json";
 import { isLoopId } from "./check/read.ts";
 import { costOf, distinct, type LoopGraph, type LoopNode } from "./graph.ts";
-import { DEFAULT_MODEL, type PlanOptions, roundsOf, toolsOf } from "./plan/parts.ts";
+import { DEFAULT_MODEL, type PlanOptions, toolsOf, toolTurnsOf } from "./plan/parts.ts";
 import { ACT_TASK, CRITIC, PLANNER, RESEARCH_TASK, ROUTER, SYSTEM } from "./wording.ts";
 
 const GOAL = "Goal: {{ input.message }}";
@@ -189,7 +189,7 @@ function ownKeys(node: LoopNode, next: Json, scope: Scope): JsonObject {
         prompt: asked(task || (primitive === "act" ? ACT_TASK : RESEARCH_TASK)),
         ...(feedbackFor(node, scope).length > 0 && { mode: "resident" }),
         tools: scope.tools,
-        max_turns: roundsOf(costOf(node)).most + 1,
+        max_turns: toolTurnsOf(costOf(node)).most + 1,
         on_max_turns: "answer",
         next,
       };

@@ -1,7 +1,8 @@
-import type { Format, Graph, GraphSource } from "@graph/runtime";
+import type { Graph, GraphSource } from "@graph/runtime";
 import { checkOptions, didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn, isList, isObject, mapValues } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
+import type { ReportingFormat } from "../reporting.ts";
 import {
   type AliasCard,
   type Components,
@@ -28,7 +29,7 @@ type Implementations = SlotImplementations & { loop: GraphSource };
 
 export type Activation = { preset: string } | { slot: string; alias: string };
 
-export interface LoopDesigner extends Format<Checked> {
+export interface LoopDesigner extends ReportingFormat<Checked> {
   /** Adds an alias to a slot. A run names its components, so register it again before a resume in another process. */
   register<Name extends Slot>(
     slot: Name,

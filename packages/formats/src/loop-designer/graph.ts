@@ -53,7 +53,7 @@ export function costOf({ primitive, budget }: LoopNode): number {
 
 export const distinct = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
-/** By position. The walk comes back to a node only by a jump across it. */
+/** The most visits of each node, by position. Only a control edge that leads back over a node can repeat it. */
 export function mostVisits({ nodes }: LoopGraph): number[] {
   const changes = new Array<number>(nodes.length + 1).fill(0);
   for (const { position, controls } of nodes) {

@@ -30,7 +30,7 @@ export function checkWiring(graph: LooperGraph): void {
     isWhole = false;
   }
   for (const node of byId.values()) checkEdges(node);
-  if (isWhole) checkReach(byId);
+  if (isWhole) checkConnected(byId);
 }
 
 function checkEdges({ id, type, choices, incoming, outgoing, place }: LooperNode): void {
@@ -53,7 +53,7 @@ function checkEdges({ id, type, choices, incoming, outgoing, place }: LooperNode
   }
 }
 
-function checkReach(byId: Map<string, LooperNode>): void {
+function checkConnected(byId: Map<string, LooperNode>): void {
   const spread = (type: string, neighbours: (node: LooperNode) => string[]): Set<LooperNode> => {
     const reached = new Set([...byId.values()].filter((node) => node.type === type));
     for (const node of reached) for (const id of neighbours(node)) reached.add(byId.get(id) as LooperNode);

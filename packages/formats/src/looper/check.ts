@@ -3,8 +3,8 @@ import { checkModels } from "./check-models.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { LooperGraph } from "./graph.ts";
 import { lint } from "./lint.ts";
+import { warnOfPitfalls } from "./pitfalls.ts";
 import { readGraph } from "./read-graph.ts";
-import { warnOfTraps } from "./traps.ts";
 
 /** `graph` is absent if there is an error. */
 export function checkGraph(document: Document): { diagnostics: Diagnostic[]; graph?: LooperGraph } {
@@ -14,6 +14,6 @@ export function checkGraph(document: Document): { diagnostics: Diagnostic[]; gra
   checkModels(graph);
   if (diagnostics.some(({ severity }) => severity === "error")) return { diagnostics };
   lint(graph);
-  warnOfTraps(graph);
+  warnOfPitfalls(graph);
   return { diagnostics, graph };
 }

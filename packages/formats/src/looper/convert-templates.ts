@@ -1,6 +1,6 @@
 import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import type { LooperGraph, LooperNode } from "./graph.ts";
-import { type Exact, member } from "./python/values.ts";
+import { member, type PythonValue } from "./python/values.ts";
 import { answerSchema } from "./schema.ts";
 import { PLACEHOLDER } from "./template.ts";
 
@@ -116,7 +116,8 @@ export class Translator {
     if (root === "vars") {
       this.vars.add(key);
       const isThere =
-        rest.length === 0 || [key, ...rest].reduce<Exact | undefined>(member, this.#declared) !== undefined;
+        rest.length === 0 ||
+        [key, ...rest].reduce<PythonValue | undefined>(member, this.#declared) !== undefined;
       return isThere ? access(root, [key, ...rest]) : undefined;
     }
     if (root === "state")

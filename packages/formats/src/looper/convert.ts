@@ -35,7 +35,7 @@ export function convertGraph(graph: LooperGraph): Conversion {
       vars.length > 0
         ? Object.fromEntries(vars.map((key) => [key, plain(getOwn(graph.vars, key) ?? null)]))
         : undefined,
-    defaults: hoist(nodes.map(([, keys]) => keys)),
+    defaults: extractDefaults(nodes.map(([, keys]) => keys)),
     limits: {
       max_steps: limits.maxSteps,
       max_seconds: Number.isFinite(limits.maxSeconds) ? limits.maxSeconds : undefined,
@@ -44,7 +44,7 @@ export function convertGraph(graph: LooperGraph): Conversion {
     start: starts === nodes[0]?.[0] ? undefined : starts,
     nodes: Object.fromEntries(nodes),
   };
-  return { document: JSON.parse(JSON.stringify(document)), lost: [...lostInGeneral(graph), ...names.lost] };
+  return { document: JSON.parse(JSON.stringify(document)), lost: [...lostInGraph(graph), ...names.lost] };
 }
 
 function targets(ids: string[], names: Translator, ...more: string[]): string | string[] {
@@ -98,7 +98,7 @@ function convertNode(
 }
 
 /** Moves what all the nodes that ask a model have in common to `defaults`. */
-function hoist(nodes: Keys[]): Keys | undefined {
+function extractDefaults(nodes: Keys[]): Keys | undefined {
   const callers = nodes.filter(({ model }) => model !== undefined);
   const shared = SHAREABLE.filter((key) => callers.every((keys) => keys[key] === callers[0]?.[key]));
   const defaults = Object.fromEntries(shared.map((key) => [key, callers[0]?.[key]]));
@@ -106,7 +106,7 @@ function hoist(nodes: Keys[]): Keys | undefined {
   return callers.length > 0 ? defaults : undefined;
 }
 
-function lostInGeneral({ nodes, edges }: LooperGraph): string[] {
+function lostInGraph({ nodes, edges }: LooperGraph): string[] {
   const forks = ({ outgoing }: LooperNode): boolean =>
     outgoing.length > 1 &&
     (new Set(outgoing.map(({ when }) => when)).size < outgoing.length ||

@@ -1,14 +1,14 @@
 import { describeValue, didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
 import { isList } from "@graph/spec/json";
-import { type Exact, entriesOf, numberOf, plain, str } from "./python/values.ts";
+import { entriesOf, numberOf, type PythonValue, plain, str } from "./python/values.ts";
 
 /** Reads one mapping of the file. Null counts as absent, and a value of the wrong kind is reported and left out. */
 export class Fields {
   readonly place: Place;
-  readonly #values: Map<string, Exact>;
+  readonly #values: Map<string, PythonValue>;
 
-  constructor(value: Exact | undefined, place: Place, subject: string, known: readonly string[]) {
+  constructor(value: PythonValue | undefined, place: Place, subject: string, known: readonly string[]) {
     const entries = entriesOf(value ?? {});
     this.place = place;
     this.#values = new Map(entries);
@@ -25,7 +25,7 @@ export class Fields {
     return this.#values.has(key);
   }
 
-  get(key: string): Exact | undefined {
+  get(key: string): PythonValue | undefined {
     return this.#values.get(key) ?? undefined;
   }
 
@@ -53,7 +53,7 @@ export class Fields {
     return word;
   }
 
-  /** It may be in quotes. */
+  /** The number may be in quotes. */
   number(key: string): number | undefined {
     const value = this.get(key);
     const number = typeof value === "string" && value.trim() !== "" ? Number(value) : numberOf(value);
@@ -69,13 +69,13 @@ export class Fields {
     return refuse(this.place.at(key), `"${key}" must be a number from 1`, value);
   }
 
-  list(key: string): [Exact, Place][] {
+  list(key: string): [PythonValue, Place][] {
     const value = this.get(key) ?? [];
     if (isList(value)) return value.map((item, index) => [item, this.place.at(key, index)]);
     return refuse(this.place.at(key), `"${key}" must be a list`, value) ?? [];
   }
 
-  mapping(key: string): Exact | undefined {
+  mapping(key: string): PythonValue | undefined {
     const value = this.get(key);
     if (value === undefined || entriesOf(value)) return value;
     return refuse(this.place.at(key), `"${key}" must be a mapping`, value);
@@ -87,7 +87,7 @@ export class Fields {
   }
 }
 
-export function wordOf(value: Exact | undefined, place: Place): string | undefined {
+export function wordOf(value: PythonValue | undefined, place: Place): string | undefined {
   if (value === undefined || typeof value === "string") return value;
   if (numberOf(value) !== undefined) return str(value);
   if (typeof value !== "boolean") return refuse(place, `"${place.name}" takes text`, value);
@@ -104,7 +104,7 @@ export function warnOfBoolean(value: boolean, place: Place): void {
   );
 }
 
-function refuse(place: Place, rule: string, value: Exact | undefined, advice = ""): undefined {
+function refuse(place: Place, rule: string, value: PythonValue | undefined, advice = ""): undefined {
   place.error("type-mismatch", `${rule}, not ${describeValue(plain(value ?? null))}.${advice}`);
   place.drop();
   return undefined;

@@ -1,7 +1,7 @@
-import type { Format } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { lazyHandlers } from "../lazy.ts";
+import type { ReportingFormat } from "../reporting.ts";
 import { schedule } from "../rounds/index.ts";
 import { readMock } from "./mock.ts";
 import { parseJson } from "./python/values.ts";
@@ -13,7 +13,7 @@ export interface GraphLooperOptions {
   state?: string | StateStore;
 }
 
-export function graphLooper(options: GraphLooperOptions = {}): Format {
+export function graphLooper(options: GraphLooperOptions = {}): ReportingFormat {
   checkOptions("graphLooper()", options, ["state"]);
   const { state } = options;
   return {

@@ -1,6 +1,6 @@
 import type { Place } from "@graph/spec/internal";
 import type { JsonObject } from "@graph/spec/json";
-import type { Exact } from "./python/values.ts";
+import type { PythonValue } from "./python/values.ts";
 
 export const FORMAT_NAME = "graph_looper";
 export const MATCHERS = ["contains", "matches", "equals", "not_empty", "always"] as const;
@@ -53,7 +53,7 @@ export interface LooperNode extends NodeSettings {
   place: Place;
 }
 
-export type Rule = { choice: string; matcher: (typeof MATCHERS)[number]; value: Exact };
+export type Rule = { choice: string; matcher: (typeof MATCHERS)[number]; value: PythonValue };
 
 export interface LooperEdge {
   from: string;
@@ -61,7 +61,7 @@ export interface LooperEdge {
   when?: string;
   label?: string;
   place: Place;
-  /** Each end has two spellings. */
+  /** Where the file names each end, since it may use either of two keys for one. */
   ends: { from: Place; to: Place };
 }
 

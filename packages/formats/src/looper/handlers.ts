@@ -1,17 +1,17 @@
 import type { FormatContext } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
-import { Firing } from "./firing.ts";
 import type { NodeConfig } from "./graph.ts";
 import { dataIn, dataOf, labelOf, type Message, textOf } from "./message.ts";
 import { strip } from "./python/text.ts";
 import { dump, mapping, plain } from "./python/values.ts";
 import { firstMatch } from "./rules.ts";
 import { elide } from "./template.ts";
+import { NodeVisit } from "./visit.ts";
 
 /** Every type of node: its own work, then its write to state, then its edges. */
 export async function node(config: NodeConfig, context: FormatContext): Promise<Message> {
-  const message = await work(new Firing(config, context));
+  const message = await work(new NodeVisit(config, context));
   if (config.writes)
     context.update({ writes: [{ ...config.writes, value: dataOf(message) ?? textOf(message) }] });
   const label = labelOf(config, message);
@@ -19,32 +19,32 @@ export async function node(config: NodeConfig, context: FormatContext): Promise<
   return message;
 }
 
-function work(firing: Firing): Message | Promise<Message> {
-  const { type, prompt } = firing.node;
-  if (type === "agent") return ask(firing);
-  if (type === "gate") return decide(firing);
-  if (type === "transform") return transform(firing);
-  return firing.render(prompt ?? (type === "input" ? "{{ task }}" : "{{ input }}"));
+function work(visit: NodeVisit): Message | Promise<Message> {
+  const { type, prompt } = visit.node;
+  if (type === "agent") return ask(visit);
+  if (type === "gate") return decide(visit);
+  if (type === "transform") return transform(visit);
+  return visit.render(prompt ?? (type === "input" ? "{{ task }}" : "{{ input }}"));
 }
 
-function transform(firing: Firing): string {
-  const { op, prompt = "", separator } = firing.node;
-  if (op === "template") return firing.render(prompt);
+function transform(visit: NodeVisit): string {
+  const { op, prompt = "", separator } = visit.node;
+  if (op === "template") return visit.render(prompt);
   if (op === "json")
     return dump(
-      mapping([...firing.inbox].map(([from, message]) => [from, dataOf(message) ?? textOf(message)])),
+      mapping([...visit.inbox].map(([from, message]) => [from, dataOf(message) ?? textOf(message)])),
       "",
     );
-  const texts = firing.texts().map(([, text]) => text);
+  const texts = visit.texts().map(([, text]) => text);
   return op === "concat" ? texts.filter(Boolean).join(separator) : (texts.at(op === "first" ? 0 : -1) ?? "");
 }
 
-async function ask(firing: Firing): Promise<Message> {
-  const { node, context } = firing;
+async function ask(visit: NodeVisit): Promise<Message> {
+  const { node, context } = visit;
   const earlier = node.mode === "resident" ? context.earlier(node.keepLast) : [];
   const answer = await context.converse({
-    prompt: elide(firing.render(node.prompt ?? ""), node.maxInputChars),
-    system: firing.render(node.system ?? ""),
+    prompt: elide(visit.render(node.prompt ?? ""), node.maxInputChars),
+    system: visit.render(node.system ?? ""),
     history: earlier.map((said) =>
       said.role === "assistant" ? { ...said, content: strip(said.content) } : said,
     ),
@@ -70,7 +70,7 @@ function withData(text: string): Message {
   return data === undefined ? text : { text, data: plain(data) as JsonObject };
 }
 
-async function decide(firing: Firing): Promise<Message> {
+async function decide(visit: NodeVisit): Promise<Message> {
   const {
     maxVisits,
     onExhausted = "",
@@ -79,8 +79,8 @@ async function decide(firing: Firing): Promise<Message> {
     source = "{{ input }}",
     default: fallback,
     choices,
-  } = firing.node;
-  if (firing.context.visit > maxVisits) {
+  } = visit.node;
+  if (visit.context.visit > maxVisits) {
     return {
       text: `Visit budget of ${maxVisits} spent; forcing '${onExhausted}' without asking the model.`,
       data: { choice: onExhausted, reason: "visit budget exhausted" },
@@ -89,11 +89,11 @@ async function decide(firing: Firing): Promise<Message> {
   }
   if (mode === "predicate") {
     const reason = `no rule matched (${rules.length} tried); using default`;
-    const data = firstMatch(rules, firing.render(source)) ?? (fallback && { choice: fallback, reason });
+    const data = firstMatch(rules, visit.render(source)) ?? (fallback && { choice: fallback, reason });
     if (data) return { text: data.reason, data, via: "predicate" };
   }
 
-  const message = await ask(firing);
+  const message = await ask(visit);
   const choice = typeof message === "string" ? undefined : message.data.choice;
   if (choices.some((known) => known === choice)) return message;
   const problem =

@@ -2,7 +2,7 @@ import type { MockScript } from "@graph/runtime";
 import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { featuresOf, type Plan } from "@graph/spec/plan";
 import type { NodeConfig } from "./graph.ts";
-import { dump, type Exact, entriesOf, member, str } from "./python/values.ts";
+import { dump, entriesOf, member, type PythonValue, str } from "./python/values.ts";
 
 const DIRECTIVES = ["$value", "$error", "$delay_ms"];
 
@@ -26,13 +26,13 @@ export function readMock(script: JsonObject, plan: Plan): MockScript {
   );
 }
 
-function placeholder(id: string, schema: JsonObject | undefined): Exact {
+function placeholder(id: string, schema: JsonObject | undefined): PythonValue {
   if (!schema) return `[mock:${id}]`;
-  const choice = ["properties", "choice", "enum", "0"].reduce<Exact | undefined>(member, schema);
+  const choice = ["properties", "choice", "enum", "0"].reduce<PythonValue | undefined>(member, schema);
   return choice === undefined ? {} : { choice, reason: "mock provider default" };
 }
 
-function scripted(answer: Exact, otherwise: Exact): Json {
+function scripted(answer: PythonValue, otherwise: PythonValue): Json {
   const keys = isObject(answer) ? Object.keys(answer) : [];
   const hasDirectives = keys.length > 0 && keys.every((key) => DIRECTIVES.includes(key));
   const { $value: value = otherwise, ...rest } = hasDirectives ? (answer as JsonObject) : { $value: answer };

@@ -2,7 +2,7 @@ import type { Diagnostic, Document } from "@graph/spec";
 import { Place } from "@graph/spec/internal";
 import { Fields } from "./fields.ts";
 import type { LooperEdge, LooperGraph } from "./graph.ts";
-import { type Exact, entriesOf, parseJson } from "./python/values.ts";
+import { entriesOf, type PythonValue, parseJson } from "./python/values.ts";
 import { parseYaml } from "./python/yaml.ts";
 import { readDefaults, readNode } from "./read-node.ts";
 
@@ -37,7 +37,7 @@ export function readGraph(document: Document, diagnostics: Diagnostic[]): Looper
   };
 }
 
-function valueIn({ file, text, value }: Document, place: Place): Exact {
+function valueIn({ file, text, value }: Document, place: Place): PythonValue {
   if (text === undefined) return value;
   const json = /\.json$/i.test(file) ? parseJson(text) : undefined;
   return (

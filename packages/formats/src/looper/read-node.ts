@@ -4,7 +4,7 @@ import { getOwn, isList, type JsonObject } from "@graph/spec/json";
 import { Fields, warnOfBoolean, wordOf } from "./fields.ts";
 import { asksModel, type LooperNode, MATCHERS, type NodeSettings, type Rule } from "./graph.ts";
 import { compileSearch } from "./python/pattern.ts";
-import { type Exact, isTruthy, plain, str } from "./python/values.ts";
+import { isTruthy, type PythonValue, plain, str } from "./python/values.ts";
 
 const SHARED_KEYS = ["model", "max_tokens", "effort", "max_visits", "system", "keep_last", "max_input_chars"];
 const NODE_KEYS = [
@@ -41,7 +41,12 @@ function positive(fields: Fields, key: string): number | undefined {
   return number > 0 && Number.isFinite(number) ? number : undefined;
 }
 
-export function readNode(value: Exact, place: Place, defaults: Defaults, maxNodeVisits: number): LooperNode {
+export function readNode(
+  value: PythonValue,
+  place: Place,
+  defaults: Defaults,
+  maxNodeVisits: number,
+): LooperNode {
   const fields = new Fields(value, place, "A node", NODE_KEYS);
   fields.require("id", 'A node needs an "id".');
   const type = fields.oneOf("type", TYPES) ?? "agent";

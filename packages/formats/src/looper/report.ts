@@ -1,18 +1,10 @@
-import type { JournalEvent, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type JsonObject } from "@graph/spec/json";
-import type { Plan } from "@graph/spec/plan";
+import type { ReportedRun } from "../reporting.ts";
 import { FORMAT_NAME } from "./graph.ts";
 import { plain } from "./python/values.ts";
 import { errorText, recalledBy, stateAfter } from "./state.ts";
 import { Trace } from "./trace.ts";
-
-interface ReportedRun {
-  plan: Plan;
-  result: RunResult;
-  events: readonly JournalEvent[];
-  hasTraceFile?: boolean;
-}
 
 /** graph_looper's result, with our `id`, `status` and `visits`. */
 export function report(run: ReportedRun, kind: "json" | "trace"): object {

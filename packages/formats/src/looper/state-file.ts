@@ -6,7 +6,7 @@ import { decodeText } from "@graph/spec/internal/text";
 import type { JsonObject } from "@graph/spec/json";
 import { lock } from "proper-lockfile";
 import writeAtomically from "write-file-atomic";
-import { dump, type Exact, entriesOf, mapping, parseJson } from "./python/values.ts";
+import { dump, entriesOf, mapping, type PythonValue, parseJson } from "./python/values.ts";
 
 /** The tries come to about a minute, which outlasts the ten seconds after which a dead process's lock is taken. */
 const RETRIES = { retries: 400, minTimeout: 10, maxTimeout: 150, randomize: true };
@@ -28,7 +28,7 @@ export async function readState(
 export async function updateState(
   file: string,
   namespace: string,
-  change: (state: Exact | undefined) => JsonObject,
+  change: (state: PythonValue | undefined) => JsonObject,
 ): Promise<void> {
   try {
     makePrivateFolder(dirname(file));
@@ -50,7 +50,7 @@ export async function updateState(
   }
 }
 
-async function readNamespaces(file: string): Promise<Map<string, Exact>> {
+async function readNamespaces(file: string): Promise<Map<string, PythonValue>> {
   const unusable = (problem: string): GraphError =>
     new GraphError("unreadable-file", `The state file "${file}" ${problem}. Mend it, or name another.`);
   let bytes: Buffer;
@@ -62,7 +62,7 @@ async function readNamespaces(file: string): Promise<Map<string, Exact>> {
   }
   const text = decodeText(bytes, `The state file "${file}"`);
   const value = text.trim() === "" ? {} : parseJson(text);
-  if (value === undefined) throw unusable(`is not JSON${faultIn(text)}`);
+  if (value === undefined) throw unusable(`is not JSON${syntaxErrorIn(text)}`);
   const entries = entriesOf(value);
   if (!entries?.every(([, state]) => entriesOf(state)))
     throw unusable("is not a JSON object of one object per namespace");
@@ -70,7 +70,7 @@ async function readNamespaces(file: string): Promise<Map<string, Exact>> {
 }
 
 /** What is wrong and where, which only the built-in parser says. */
-function faultIn(text: string): string {
+function syntaxErrorIn(text: string): string {
   try {
     JSON.parse(text);
     return "";

@@ -3,7 +3,7 @@ import { GraphError } from "@graph/spec/errors";
 import { isList, type JsonObject } from "@graph/spec/json";
 import type { NodeConfig } from "./graph.ts";
 import { configsOf } from "./mock.ts";
-import { type Exact, entriesOf, mapping, member, numberOf, plain } from "./python/values.ts";
+import { entriesOf, mapping, member, numberOf, type PythonValue, plain } from "./python/values.ts";
 import { pathsIn } from "./template.ts";
 
 /** Where graph_looper files keep what outlasts a run. */
@@ -12,7 +12,7 @@ export interface StateStore {
   save(namespace: string, state: JsonObject): void | Promise<void>;
 }
 
-export type Write = { key: string; value: Exact; append?: boolean; limit?: number };
+export type Write = { key: string; value: PythonValue; append?: boolean; limit?: number };
 
 /** A run's `memory`. It names the file, so that a resume saves to it without being told. */
 type Recalled = { namespace: string; state: JsonObject; file?: string };
@@ -35,9 +35,9 @@ export function memoryState(): StateStore {
   };
 }
 
-export function applyWrites(state: Exact | undefined, writes: readonly Write[]): JsonObject {
+export function applyWrites(state: PythonValue | undefined, writes: readonly Write[]): JsonObject {
   const values = new Map(entriesOf(state));
-  const lists = new Map<string, Exact[]>();
+  const lists = new Map<string, PythonValue[]>();
   for (const { key, value, append, limit = Infinity } of writes) {
     if (!append) {
       lists.delete(key);
@@ -60,7 +60,7 @@ export function recalledBy(events: readonly JournalEvent[]): Recalled | undefine
 
 /** `state` with the run's outcome, and the writes that were applied from the event `from` on. */
 export function stateAfter(
-  state: Exact | undefined,
+  state: PythonValue | undefined,
   { result, events }: EndedRun,
   from = 0,
   isNewRun = true,
@@ -114,7 +114,7 @@ export function stateMemory(store: string | StateStore | undefined): FormatMemor
 }
 
 /** What was saved when the run failed before is not applied again, nor is what a fork took from its original. */
-function changeBy(run: EndedRun): (state: Exact | undefined) => JsonObject {
+function changeBy(run: EndedRun): (state: PythonValue | undefined) => JsonObject {
   const { events } = run;
   const [start] = events;
   const earlierEnd = events.slice(0, -1).findLastIndex(({ event }) => event === "run_end");

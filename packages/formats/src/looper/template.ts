@@ -1,15 +1,15 @@
-import { dump, type Exact, member, numberOf, str } from "./python/values.ts";
+import { dump, member, numberOf, type PythonValue, str } from "./python/values.ts";
 
 export const PLACEHOLDER = /\{\{\s*([A-Za-z_]\w*(?:\.[\w-]+)*)\s*\}\}/g;
 
 /** Gives a root's value. With `key` it gives only that member, so that the rest need not be built. */
-export type Roots = (root: string, key: string | undefined) => Exact | undefined;
+export type RootReader = (root: string, key: string | undefined) => PythonValue | undefined;
 
 export function pathsIn(template: string): string[][] {
   return Array.from(template.matchAll(PLACEHOLDER), ([, path = ""]) => path.split("."));
 }
 
-export function render(template: string, roots: Roots): string {
+export function render(template: string, roots: RootReader): string {
   return template.replace(PLACEHOLDER, (_, path: string) => {
     const [root = "", key, ...rest] = path.split(".");
     const value = rest.reduce(member, roots(root, key)) ?? "";

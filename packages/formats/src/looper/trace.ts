@@ -25,7 +25,7 @@ export class Trace {
   readonly events: object[] = [];
   readonly results = new Map<string, object>();
   readonly usage = new Map<string, { calls: number; model_calls: number } & Tokens>();
-  /** The firings that finished, in a round that failed too. */
+  /** The visits that finished, in a round that failed too. */
   readonly visits = new Map<string, number>();
   task = "";
   seconds = 0;

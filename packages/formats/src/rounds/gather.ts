@@ -1,13 +1,16 @@
 import type { ErrorInfo, Json } from "@graph/runtime";
-import type { Node } from "./queues.ts";
+import type { CompiledNode } from "@graph/spec/plan";
 
 export type Change = readonly [field: string, value: Json];
 
-export const replaces = ({ graph }: Node, field: string): boolean =>
+export const replaces = ({ graph }: CompiledNode, field: string): boolean =>
   graph.fields.get(field)?.reduce === "replace";
 
 /** The writes of a map's items where none may overwrite another's: the lists for one `replace` field are joined. */
-export function gather(map: Node, items: readonly (readonly Change[] | undefined)[]): Change[] | ErrorInfo {
+export function gather(
+  map: CompiledNode,
+  items: readonly (readonly Change[] | undefined)[],
+): Change[] | ErrorInfo {
   const changes: Change[] = [];
   const replacements = new Map<string, Json[]>();
   for (const written of items) {

@@ -1,19 +1,17 @@
-import type { Schedule, ScheduledCall } from "@graph/runtime";
+import type { Schedule } from "@graph/runtime";
+import type { CompiledGraph, CompiledNode, Edge } from "@graph/spec/plan";
 
-export type Graph = ScheduledCall["graph"];
-export type Node = Graph["nodes"][number];
-export type Edge = Parameters<Schedule["send"]>[0];
 export type Message = Parameters<Schedule["send"]>[1];
 
 interface Wiring {
   /** Every edge to a node, also several from one sender. */
-  inbound: Map<Node, Edge[]>;
+  inbound: Map<CompiledNode, Edge[]>;
   choiceOf: Map<Edge, string>;
 }
 
-const wirings = new WeakMap<Graph, Wiring>();
+const wirings = new WeakMap<CompiledGraph, Wiring>();
 
-function wiringOf(graph: Graph): Wiring {
+function wiringOf(graph: CompiledGraph): Wiring {
   const known = wirings.get(graph);
   if (known) return known;
   const wiring: Wiring = { inbound: new Map(graph.nodes.map((node) => [node, []])), choiceOf: new Map() };
@@ -30,9 +28,9 @@ function wiringOf(graph: Graph): Wiring {
 export class Queues {
   readonly #wiring: Wiring;
   /** Only the queues that hold a message. */
-  readonly #byNode = new Map<Node, Map<Edge, Message[]>>();
+  readonly #byNode = new Map<CompiledNode, Map<Edge, Message[]>>();
 
-  constructor(graph: Graph) {
+  constructor(graph: CompiledGraph) {
     this.#wiring = wiringOf(graph);
   }
 
@@ -43,13 +41,13 @@ export class Queues {
   }
 
   /** It has a message on any edge, or with `join: all` on every one. */
-  isReady(node: Node): boolean {
+  isReady(node: CompiledNode): boolean {
     const needed = node.plan.join === "all" ? (this.#wiring.inbound.get(node)?.length ?? 0) : 1;
     return (this.#byNode.get(node)?.size ?? 0) >= needed;
   }
 
   /** The oldest message of each edge that has one, in the senders' order. */
-  take(node: Node): Message[] {
+  take(node: CompiledNode): Message[] {
     const queues = this.#byNode.get(node) as Map<Edge, Message[]>;
     const messages = Array.from(queues, ([edge, queue]) => {
       if (queue.length === 1) queues.delete(edge);
@@ -59,7 +57,7 @@ export class Queues {
   }
 
   /** If the node has messages on only some of its edges, the senders of the others. */
-  missingSenders(node: Node): string[] {
+  missingSenders(node: CompiledNode): string[] {
     const queues = this.#byNode.get(node);
     const silent = queues?.size ? this.#wiring.inbound.get(node)?.filter((edge) => !queues.has(edge)) : [];
     return (silent ?? []).map(({ from }) => from?.plan.id ?? "the start");

@@ -1,9 +1,11 @@
 import type { ErrorInfo, Schedule, ScheduledCall } from "@graph/runtime";
+import type { CompiledNode, Edge } from "@graph/spec/plan";
 import { type Change, gather, replaces } from "./gather.ts";
 import { GOTO, type RoundOptions } from "./options.ts";
-import { type Edge, type Message, type Node, Queues } from "./queues.ts";
+import { type Message, Queues } from "./queues.ts";
 
-const inPlanOrder = (a: { node: Node }, b: { node: Node }): number => a.node.index - b.node.index;
+const inPlanOrder = (a: { node: CompiledNode }, b: { node: CompiledNode }): number =>
+  a.node.index - b.node.index;
 
 /**
  * Runs a graph in rounds, as graph_looper and LangGraph do. All ready nodes start together and see the values from
@@ -18,11 +20,11 @@ export class Rounds implements Schedule {
   readonly #between: ReadonlySet<string>;
   readonly #queues: Queues;
   /** The nodes whose queues have changed since they were last found not to be ready. */
-  #candidates = new Set<Node>();
-  readonly #results: { node: Node; apply(): void }[] = [];
-  readonly #failures: { node: Node; error: ErrorInfo; retry(): void }[] = [];
+  #candidates = new Set<CompiledNode>();
+  readonly #results: { node: CompiledNode; apply(): void }[] = [];
+  readonly #failures: { node: CompiledNode; error: ErrorInfo; retry(): void }[] = [];
   /** Who has written each `replace` field in this round. */
-  readonly #writers = new Map<string, Node>();
+  readonly #writers = new Map<string, CompiledNode>();
   #hasOutput = false;
 
   constructor(call: ScheduledCall, options: RoundOptions) {
@@ -42,18 +44,18 @@ export class Rounds implements Schedule {
     this.#candidates.add(edge.to);
   }
 
-  edgesOf(from: Node, choice: string): Edge[] | undefined {
+  edgesOf(from: CompiledNode, choice: string): Edge[] | undefined {
     const to = choice.startsWith(GOTO) ? from.graph.byId.get(choice.slice(GOTO.length)) : undefined;
     return to && [{ from, to, back: false }];
   }
 
-  holdResult(node: Node, changes: readonly Change[], apply: () => void): ErrorInfo | undefined {
+  holdResult(node: CompiledNode, changes: readonly Change[], apply: () => void): ErrorInfo | undefined {
     const replaced = changes.flatMap(([name]) => (replaces(node, name) ? name : []));
     const field = this.#options.refusesConflicts
       ? replaced.find((name) => this.#writers.has(name))
       : undefined;
     if (field !== undefined) {
-      const ids = [this.#writers.get(field) as Node, node].map(({ plan }) => `"${plan.id}"`).sort();
+      const ids = [this.#writers.get(field) as CompiledNode, node].map(({ plan }) => `"${plan.id}"`).sort();
       const message = `${ids.join(" and ")} both wrote "${field}" in one round. Give the field a reducer, or let only one write it.`;
       return { code: "write-conflict", message };
     }
@@ -63,14 +65,14 @@ export class Rounds implements Schedule {
     return undefined;
   }
 
-  holdFailure(node: Node, error: ErrorInfo, retry: () => void): boolean {
+  holdFailure(node: CompiledNode, error: ErrorInfo, retry: () => void): boolean {
     if (!this.#options.finishesRound) return false;
     this.#failures.push({ node, error, retry });
     this.advance();
     return true;
   }
 
-  advance(ended?: Node): void {
+  advance(ended?: CompiledNode): void {
     const { unfinished } = this.#call;
     this.#hasOutput ||= ended?.plan.builtIn?.actsAs === "output";
     if (unfinished === 0) this.#startRound();
@@ -117,7 +119,8 @@ export class Rounds implements Schedule {
 
   /** A round is never cut short, so the last may take the run past `max_steps`. */
   #overLimit(): ErrorInfo | undefined {
-    const { taken, most } = this.#call.steps();
+    const { steps: taken, limits } = this.#call.run;
+    const { maxSteps: most = Infinity } = limits;
     const code = "budget-exceeded";
     if (taken >= most)
       return {
@@ -130,7 +133,7 @@ export class Rounds implements Schedule {
 
   #stall(): ErrorInfo {
     const { nodes } = this.#call.graph;
-    const ran = nodes.filter((node) => this.#call.hasFinished(node)).map(({ plan }) => plan.id);
+    const ran = nodes.filter((node) => this.#call.historyOf(node).finished > 0).map(({ plan }) => plan.id);
     const waiting = nodes.flatMap((node) => {
       const senders = this.#queues.missingSenders(node);
       return senders.length > 0 ? `${node.plan.id} still waiting on ${senders.join(", ")}` : [];

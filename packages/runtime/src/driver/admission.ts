@@ -1,9 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Limits } from "@graph/spec/plan";
 import type { Reservation } from "../events.ts";
 import type { Admitter, Charge, Job, Opening } from "../jobs/job.ts";
 import type { Budget } from "../scheduler/budget.ts";
-import type { UsageMeter } from "../scheduler/usage.ts";
 
 interface Applicant {
   job: Job;
@@ -40,8 +38,7 @@ interface Line {
 
 /** Lets model, tool and command calls begin as `max_parallel` and the budget allow. Nothing else holds a slot, so nesting cannot deadlock. */
 export class Admission implements Admitter {
-  readonly #limits: Limits;
-  readonly #meter: UsageMeter;
+  readonly #budget: Budget;
   // Apart, so that a model call which waits for budget holds up no tool.
   readonly #queues = [new Queue<Applicant>(), new Queue<Applicant>()] as const;
   /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
@@ -51,9 +48,8 @@ export class Admission implements Admitter {
   #calls = 0;
   #modelCalls = 0;
 
-  constructor(limits: Limits, meter: UsageMeter) {
-    this.#limits = limits;
-    this.#meter = meter;
+  constructor(budget: Budget) {
+    this.#budget = budget;
   }
 
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
@@ -131,16 +127,14 @@ export class Admission implements Admitter {
   }
 
   #shortfall({ visit }: Job, need: Reservation): string | undefined {
-    return (
-      this.#meter.shortfall(need, this.#limits) ??
-      visit.frame.budgets.map((budget) => budget.callShortfall(need)).find(Boolean)
-    );
+    return [this.#budget, ...visit.frame.budgets].map((budget) => budget.callShortfall(need)).find(Boolean);
   }
 
   #admitWaiting(): void {
+    const { maxParallel = Infinity } = this.#budget.limits;
     let hasRefused = false;
     for (const queue of this.#queues) {
-      for (let next = queue.first; next && this.#calls < this.#limits.maxParallel; next = queue.first) {
+      for (let next = queue.first; next && this.#calls < maxParallel; next = queue.first) {
         const { job, need } = next;
         const isWanted = job.isLive && !next.isWithdrawn?.();
         const full = job.visit.frame.budgets.find(

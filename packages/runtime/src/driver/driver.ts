@@ -88,7 +88,7 @@ export class Driver implements Supervisor {
   }
 
   get admission(): Admission {
-    this.#admission ??= new Admission(this.#run.limits, this.#run.meter);
+    this.#admission ??= new Admission(this.#run.budgets[0]);
     return this.#admission;
   }
 

@@ -10,7 +10,7 @@ interface Count {
 export function timedAround(from: Visit): Visit[] {
   const timed: Visit[] = [];
   for (let visit: Visit | undefined = from; visit; visit = visit.parent)
-    if (visit.node.plan.timeout !== undefined && !visit.node.rules.waits) timed.push(visit);
+    if (visit.node.plan.timeout !== undefined && !visit.node.features.waits) timed.push(visit);
   return timed;
 }
 

@@ -31,13 +31,6 @@ export interface Format<Checked = unknown> extends FileFormat<Checked> {
   pathVariable?: string;
   /** Keeps what outlasts a run in a place of its own, and not in the store. */
   memory?: FormatMemory;
-  /** The events that a diagram needs, from a trace that `report` wrote. Undefined if it is not one. */
-  readTrace?(trace: JsonObject): Promise<readonly JsonObject[] | undefined>;
-  /** What `--json` prints and `--trace` writes, in place of the result. It may be a promise. */
-  report?(
-    run: { plan: Plan; result: RunResult; events: readonly JournalEvent[]; hasTraceFile?: boolean },
-    kind: "json" | "trace",
-  ): unknown;
 }
 
 /** The part of a format that runs its plans. */

@@ -1,7 +1,6 @@
 import { canonicalJson, isList, type Json, type JsonObject, setOwn } from "@graph/spec/json";
+import { type CompiledGraph, type CompiledNode, compileGraph, findNode } from "@graph/spec/plan";
 import type { RunStartEvent } from "../events.ts";
-import { type CompiledGraph, type CompiledNode, compileGraph } from "../scheduler/compile.ts";
-import { findNode } from "../scheduler/paths.ts";
 import { restoreEvents } from "../stores/reading.ts";
 import type { Memory } from "./memories.ts";
 import { filePlaceOf, folderOf, type Reader, valuesAt } from "./places.ts";

@@ -1,5 +1,4 @@
-import type { GraphPlan } from "@graph/spec/plan";
-import type { CompiledGraph, CompiledNode } from "../scheduler/compile.ts";
+import type { CompiledGraph, CompiledNode, GraphPlan } from "@graph/spec/plan";
 
 /** One memory of a program: that of a name which graphs state, or of a file which states none. */
 export interface Memory {

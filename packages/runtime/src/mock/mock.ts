@@ -1,8 +1,7 @@
 import { didYouMean } from "@graph/spec/errors";
-import type { Script, ScriptedAnswer } from "@graph/spec/plan";
+import { type CompiledGraph, findNode, type Script, type ScriptedAnswer } from "@graph/spec/plan";
 import type { JournalEvent } from "../events.ts";
-import type { CompiledGraph } from "../scheduler/compile.ts";
-import { findNode, pathsOf } from "../scheduler/paths.ts";
+import { pathsOf } from "../scheduler/paths.ts";
 import type { Visit } from "../scheduler/run.ts";
 
 /** A run's place in a mock script. */

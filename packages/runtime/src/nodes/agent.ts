@@ -1,10 +1,9 @@
 import { freezeJson } from "@graph/spec/json";
-import { type AgentNode, type Choice, turnsOf } from "@graph/spec/plan";
+import { type AgentNode, type Choice, type CompiledNode, turnsOf } from "@graph/spec/plan";
 import type { Work } from "../jobs/job.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
 import { preparePrompting } from "../models/prompting.ts";
-import type { CompiledNode } from "../scheduler/compile.ts";
 import type { NodeType } from "./node-type.ts";
 
 export function describeChoices(choices: readonly Choice[]): string {

@@ -1,8 +1,7 @@
 import type { Json, JsonObject } from "@graph/spec/json";
-import { compileValue, type GraphNode } from "@graph/spec/plan";
+import { type CompiledGraph, type CompiledNode, compileValue, type GraphNode } from "@graph/spec/plan";
 import { checkInput } from "../input.ts";
 import type { Job, Work } from "../jobs/job.ts";
-import type { CompiledGraph, CompiledNode } from "../scheduler/compile.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import type { NodeType } from "./node-type.ts";
 

@@ -1,6 +1,5 @@
-import type { NodeOfType, PlanNode } from "@graph/spec/plan";
+import type { CompiledNode, NodeOfType, PlanNode } from "@graph/spec/plan";
 import type { Work } from "../jobs/job.ts";
-import type { CompiledNode } from "../scheduler/compile.ts";
 import { agent } from "./agent.ts";
 import { code } from "./code.ts";
 import { command } from "./command.ts";

@@ -1,7 +1,6 @@
 import type { Json } from "@graph/spec/json";
-import type { PlanNode } from "@graph/spec/plan";
+import type { CompiledNode, PlanNode } from "@graph/spec/plan";
 import type { Work } from "../jobs/job.ts";
-import type { CompiledNode } from "../scheduler/compile.ts";
 
 export interface NodeType<Node extends PlanNode> {
   /** Does once per plan all that does not depend on the visit. */

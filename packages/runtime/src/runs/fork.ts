@@ -1,12 +1,12 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { freezeJson } from "@graph/spec/json";
+import { findNode } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import { checkInput } from "../input.ts";
 import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
 import { settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
-import { findNode } from "../scheduler/paths.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { rerunFrom } from "../scheduler/rerun.ts";
 import { RunStore } from "../stores/run-store.ts";

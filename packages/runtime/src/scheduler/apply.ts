@@ -4,10 +4,10 @@ import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } f
 import { openCall } from "./calls.ts";
 import { fail } from "./failing.ts";
 import { succeed } from "./finishing.ts";
-import { openFrame } from "./frames.ts";
+import { ScheduledFrame } from "./frames.ts";
 import { openItems } from "./items.ts";
 import { noteKey } from "./keys.ts";
-import { Frame, NO_CHANGES, Run, type Setting, type Step, type Visit } from "./run.ts";
+import { NO_CHANGES, Run, type Setting, type Step, type Visit } from "./run.ts";
 import { attempt, startWork } from "./starting.ts";
 import type { State } from "./state.ts";
 import { discard, end, halt } from "./stopping.ts";
@@ -17,8 +17,12 @@ import { closeWait, openWait } from "./waits.ts";
 /** Begins a run. What to do first is in its `step`. */
 export function begin(setting: Setting, start: RunStartEvent): Run {
   const run = new Run(setting, start);
+  const root = new ScheduledFrame(run, setting.graph, start.input);
+  run.root = root;
+  root.state.roundsCounts = start.version < 2;
+  root.state.carryOver(start.carried ?? setting.carried);
   run.note(start);
-  openFrame(run.root);
+  root.open();
   return run;
 }
 
@@ -128,15 +132,16 @@ function expand(visit: Visit, value: Json): void {
   const { node, frame } = visit;
   visit.phase = "expanded";
   if (node.child) {
-    visit.child = new Frame(frame.run, node.child, value as JsonObject, visit);
-    openFrame(visit.child);
+    const child = new ScheduledFrame(frame.run, node.child, value as JsonObject, visit);
+    visit.child = child;
+    child.open();
   } else openItems(visit, value as Json[]);
 }
 
 /** The visit's delay or its timeout has passed. */
 function wake(visit: Visit): void {
   const { timeout = 0 } = visit.node.plan;
-  const { late = "It did not finish", choiceOnTimeout: choice } = visit.node.rules.waits ?? {};
+  const { late = "It did not finish", choiceOnTimeout: choice } = visit.node.features.waits ?? {};
   if (visit.timer?.kind === "delay") {
     clearTimer(visit);
     attempt(visit);

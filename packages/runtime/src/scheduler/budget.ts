@@ -17,6 +17,7 @@ export class Budget {
 
   /** Why one more model call would break a limit, if it would. */
   callShortfall(need: Reservation): string | undefined {
+    if (this.#graph === undefined) return this.meter.shortfall(need, this.limits, "The run");
     const shortfall = this.meter.shortfall(need, this.limits, "It");
     return shortfall && `The graph "${this.#graph}" has limits of its own. ${shortfall}`;
   }

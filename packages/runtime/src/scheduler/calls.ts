@@ -1,6 +1,6 @@
+import type { CompiledNode } from "@graph/spec/plan";
 import type { GraphCallEvent } from "../events.ts";
 import { fingerprint } from "../fingerprint.ts";
-import type { CompiledNode } from "./compile.ts";
 import type { GraphCall, OnEnd, Visit } from "./run.ts";
 import { beginVisit, newVisit } from "./starting.ts";
 import { stopVisits, UNWANTED } from "./stopping.ts";

@@ -1,6 +1,6 @@
 import { isList, isObject, type Json, type JsonObject, MAX_SIZE, setOwn, sizeOf } from "@graph/spec/json";
+import type { Field } from "@graph/spec/plan";
 import type { FieldChange } from "../extensions/writes.ts";
-import type { Field } from "./field.ts";
 import { readOnly } from "./read-only.ts";
 
 /**

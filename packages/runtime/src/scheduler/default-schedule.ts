@@ -1,6 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { successors } from "@graph/spec/plan";
-import type { CompiledNode, Edge } from "./compile.ts";
+import { type CompiledNode, type Edge, successors } from "@graph/spec/plan";
 import { added } from "./lists.ts";
 import { Reachability } from "./reachability.ts";
 import type { Message, Schedule, ScheduledCall } from "./schedule.ts";
@@ -65,8 +64,7 @@ export class DefaultSchedule implements Schedule {
       this.#reachability?.touch(box.node.index);
       this.#call.start(box.node, messages);
     }
-    // Popping keeps the room that the list has, which setting its length would give up.
-    while (this.#candidates.pop());
+    this.#candidates.length = 0;
     if (this.#call.unfinished === 0) this.#call.finish(this.#stuckJoin());
   }
 

@@ -13,13 +13,13 @@ type Remedy = "retry" | "skip" | "route" | "settle" | "report" | "ignore";
 /** What the visit's own settings do about a failure. Undefined: it passes to the visit around this one. */
 function remedy(visit: Visit, error: ErrorInfo): Remedy | undefined {
   const { retry, onFailure } = visit.node.plan;
-  const outer = visit.parent?.node.rules;
+  const outer = visit.parent?.node.features;
   if (!isFatal(error) || (error.contained && error.node !== visit.path)) {
     if (visit.retries < (retry?.count ?? 0) && !visit.refusal) return "retry";
     if (onFailure) return onFailure === "skip" ? "skip" : "route";
-    if (visit.index >= 0 && outer?.items?.settles) return "settle";
+    if (visit.index >= 0 && outer?.items?.settle) return "settle";
     // A model or a handler hears that its tool failed. A `tool` node fails with it, as a `graph` node would.
-    if (visit.call && outer?.records !== "tool-call") return "report";
+    if (visit.call && !outer?.toolCall) return "report";
   }
   return visit.isFinally ? "ignore" : undefined;
 }
@@ -55,10 +55,9 @@ export function fail(visit: Visit, failure: ErrorInfo, derived: boolean, onResum
       startTimeout(visit);
       return;
     }
-    const { records, judgesAnswers } = visit.node.rules;
-    const asksAgain = judgesAnswers && error.code === "invalid-output";
+    const asksAgain = visit.node.features.judgesAnswers && error.code === "invalid-output";
     visit.retries = 0;
-    visit.recordsIfAny?.forget(records, error, asksAgain ? "retry" : "resume");
+    visit.recordsIfAny?.forget(visit.node, error, asksAgain ? "retry" : "resume");
     attempt(visit);
   };
   const isHeld = !visit.parent && !derived && schedule.holdFailure?.(visit.node, error, retry);
@@ -74,7 +73,7 @@ function recover(visit: Visit, error: ErrorInfo): void {
   const action = remedy(visit, error);
   if (action === "retry") {
     run.note({ event: "retry", ...stamp, attempt: ++visit.retries + 1 });
-    visit.recordsIfAny?.forget(node.rules.records, error, "retry");
+    visit.recordsIfAny?.forget(node, error, "retry");
     attemptAfter(visit, node.plan.retry?.delay ?? 0);
     return;
   }

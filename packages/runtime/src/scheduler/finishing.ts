@@ -1,8 +1,7 @@
 import { describeValue, didYouMean, errorInfo, GraphError } from "@graph/spec/errors";
 import { getMember, type Json, sizeOf, toText } from "@graph/spec/json";
-import type { Scope } from "@graph/spec/plan";
+import type { Edge, Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
-import type { Edge } from "./compile.ts";
 import { fail } from "./failing.ts";
 import type { Visit } from "./run.ts";
 import { withNames } from "./scope.ts";
@@ -87,7 +86,7 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   if (history) {
     history.exit = choice;
     history.finished++;
-    if (visit.recordsIfAny && node.rules.isResident) {
+    if (visit.recordsIfAny && node.features.isResident) {
       history.exchanges ??= [];
       history.exchanges.push(visit.recordsIfAny);
     }

@@ -1,69 +1,42 @@
 import { type ErrorInfo, errorInfo } from "@graph/spec/errors";
-import type { CompiledNode } from "./compile.ts";
+import type { CompiledNode } from "@graph/spec/plan";
 import { DefaultSchedule } from "./default-schedule.ts";
 import { fail } from "./failing.ts";
 import { succeed } from "./finishing.ts";
 import { outcomeOf } from "./outcome.ts";
-import type { Frame, OnEnd, Outcome } from "./run.ts";
+import { Frame, type OnEnd, type Outcome } from "./run.ts";
 import type { Message, ScheduledCall, ScheduleModule } from "./schedule.ts";
 import { beginVisit, newVisit } from "./starting.ts";
 import { cleanUp, end, halt, unlessStopped } from "./stopping.ts";
 
-// One call of a graph from its start to its end. Its schedule decides what happens in between.
-
-export function openFrame(frame: Frame): void {
-  const { graph, input, run } = frame;
-  const call = new Call(frame);
-  const options = graph.plan.schedule?.options;
-  try {
-    frame.schedule = options
-      ? (run.schedule as ScheduleModule).create(call, options)
-      : new DefaultSchedule(call);
-  } catch (error) {
-    frame.schedule = new DefaultSchedule(call);
-    call.finish(errorInfo(error, "invalid-state"));
-    return;
-  }
-  const fields = Object.keys(graph.plan.input.properties ?? {});
-  const value = fields.length === 1 ? (input[fields[0] as string] ?? null) : input;
-  const message = { from: undefined, task: frame.owner?.task ?? 0, value };
-  for (const edge of graph.start) frame.schedule.send(edge, message);
-  frame.schedule.advance();
-}
-
-class Call implements ScheduledCall {
-  readonly graph: Frame["graph"];
-  readonly prefix: string;
-  readonly input: Frame["input"];
-  readonly state: Frame["state"];
-  readonly #frame: Frame;
-
-  constructor(frame: Frame) {
-    ({ graph: this.graph, prefix: this.prefix, input: this.input, state: this.state } = frame);
-    this.#frame = frame;
-  }
-
-  get unfinished(): number {
-    return this.#frame.unfinished;
-  }
-
-  steps(): { taken: number; most: number } {
-    const { steps, limits } = this.#frame.run.budgets[0];
-    return { taken: steps, most: limits.maxSteps ?? Infinity };
-  }
-
-  hasFinished(node: CompiledNode): boolean {
-    return this.#frame.historyOf(node).finished > 0;
+/** Takes one call of a graph from its start to its end. Its schedule decides what happens in between. */
+export class ScheduledFrame extends Frame implements ScheduledCall {
+  open(): void {
+    const { graph, input, run, owner } = this;
+    const options = graph.plan.schedule?.options;
+    try {
+      this.schedule = options
+        ? (run.setting.schedule as ScheduleModule).create(this, options)
+        : new DefaultSchedule(this);
+    } catch (error) {
+      this.schedule = new DefaultSchedule(this);
+      this.finish(errorInfo(error, "invalid-state"));
+      return;
+    }
+    const fields = Object.keys(graph.plan.input.properties ?? {});
+    const value = fields.length === 1 ? (input[fields[0] as string] ?? null) : input;
+    const message = { from: undefined, task: owner?.task ?? 0, value };
+    for (const edge of graph.start) this.schedule.send(edge, message);
+    this.schedule.advance();
   }
 
   start(node: CompiledNode, messages: Message[], hold?: (proceed: () => void) => void): void {
-    const frame = this.#frame;
     const { maxVisits = Infinity, onExhausted, id } = node.plan;
-    const history = frame.historyOf(node);
-    const visit = newVisit(frame, node, messages, ++history.started, nodeEnded);
+    const history = this.historyOf(node);
+    const visit = newVisit(this, node, messages, ++history.started, nodeEnded);
     history.current = visit;
-    frame.unfinished++;
-    for (const other of node.resets) frame.historyOf(other).started = 0;
+    this.unfinished++;
+    for (const other of node.resets) this.historyOf(other).started = 0;
     visit.exhausted = visit.count > maxVisits && onExhausted !== undefined;
     if (visit.count > maxVisits && !visit.exhausted) {
       const message = `"${id}" has had its ${maxVisits} visits. Raise max_visits, or add on_exhausted.`;
@@ -73,23 +46,22 @@ class Call implements ScheduledCall {
   }
 
   finish(failure?: ErrorInfo): void {
-    const frame = this.#frame;
-    const { owner, run } = frame;
-    const outcome: Outcome = failure ? { status: "failed", error: failure } : outcomeOf(frame);
+    const { owner, run } = this;
+    const outcome: Outcome = failure ? { status: "failed", error: failure } : outcomeOf(this);
     const { error, output = null } = outcome;
     if (error && owner) fail(owner, error, true, () => this.finish(failure));
     else if (error) halt(run, outcome, () => this.finish(failure));
     else if (owner) {
-      const handBack = (): void => succeed(owner, output, frame.state.sharedChanges, true);
-      cleanUp([frame], outcome, unlessStopped(owner, handBack));
+      const handBack = (): void => succeed(owner, output, this.state.sharedChanges, true);
+      cleanUp([this], outcome, unlessStopped(owner, handBack));
     } else {
       run.outcome = outcome;
-      cleanUp([frame], outcome, () => end(run));
+      cleanUp([this], outcome, () => end(run));
     }
   }
 
   halt(error: ErrorInfo, onResume: () => void): void {
-    halt(this.#frame.run, { status: "failed", error }, onResume);
+    halt(this.run, { status: "failed", error }, onResume);
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "@graph/spec/json";
-import type { CompiledNode } from "./compile.ts";
+import type { CompiledNode } from "@graph/spec/plan";
 import { fail } from "./failing.ts";
 import { succeed } from "./finishing.ts";
 import type { Items, OnEnd, Visit } from "./run.ts";
@@ -15,7 +15,7 @@ export function openItems(map: Visit, values: readonly Json[]): void {
 /** Starts as many items as may run at once, and finishes the map once none is left. */
 function advanceItems(map: Visit, items: Items): void {
   const { node, frame, messages, count } = map;
-  const width = node.rules.items?.maxParallel ?? Infinity;
+  const width = node.features.items?.maxParallel || Infinity;
   while (items.started < items.values.length && items.running.size < width) {
     const item = newVisit(frame, node.each as CompiledNode, messages, count, itemEnded, map, items.started++);
     items.results.push(null);
@@ -32,7 +32,7 @@ function advanceItems(map: Visit, items: Items): void {
 const itemEnded: OnEnd = ({ parent, index }, value, _edges, changes, error) => {
   const map = parent as Visit;
   const items = map.items as Items;
-  items.results[index] = map.node.rules.items?.settles
+  items.results[index] = map.node.features.items?.settle
     ? Object.freeze({ ok: !error, value, error: (error as JsonObject | undefined) ?? null })
     : value;
   if (changes.length > 0) items.changes[index] = changes;

@@ -1,6 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { compileValue, isOutput, successors } from "@graph/spec/plan";
-import type { CompiledNode, Edge } from "./compile.ts";
+import { type CompiledNode, compileValue, type Edge, isOutput, successors } from "@graph/spec/plan";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
 /** The output or the error of a frame that has nothing left to do. */

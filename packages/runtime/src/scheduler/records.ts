@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
+import type { CompiledNode } from "@graph/spec/plan";
 import type { VisitRecord } from "../events.ts";
-import type { NodeRules } from "./node-rules.ts";
 
 type Named<Name> = Extract<VisitRecord, { event: Name }>;
 
@@ -63,16 +63,16 @@ export class Records {
   }
 
   /** Before a failed visit runs again, forgets what must be done anew. Whatever stays is not repeated. */
-  forget(kind: NodeRules["records"], error: ErrorInfo, occasion: "retry" | "resume"): void {
+  forget({ features }: CompiledNode, error: ErrorInfo, occasion: "retry" | "resume"): void {
     for (const record of this.#records.values()) {
-      if (kind !== "tool-call" && !(record.event === "tool_result" && record.error)) continue;
+      if (!features.toolCall && !(record.event === "tool_result" && record.error)) continue;
       this.#failed ??= new Set();
       this.#failed.add(record.call);
     }
     const stale: VisitRecord[][] = [];
     for (const [prefix, records] of this.#byConversation()) {
-      if (kind === "question") stale.push(records);
-      else if (kind === "conversation") {
+      if (features.waits) stale.push(records);
+      else if (features.isConversation) {
         // A conversation goes on from a call that failed. After a verdict, a resume keeps at least its tools' work.
         if (VERDICTS.has(error.code)) stale.push(occasion === "retry" ? records : afterTools(records));
       } else if (prefix === "") stale.push(records.filter((record) => this.#isRepeated(record, occasion)));

@@ -1,11 +1,10 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import { getMember, getOwn, type Json, type JsonObject, mapValues, setOwn, toText } from "@graph/spec/json";
-import type { Limits, Scope } from "@graph/spec/plan";
+import type { CompiledGraph, CompiledNode, Edge, Limits, Scope } from "@graph/spec/plan";
 import type { Change, EndStatus, JournalEvent, RunStartEvent, RunStatus, WaitEvent } from "../events.ts";
 import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { Budget } from "./budget.ts";
-import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import { added } from "./lists.ts";
 import { Records } from "./records.ts";
 import type { Message, Schedule, ScheduleModule } from "./schedule.ts";
@@ -74,10 +73,10 @@ export class Run {
   readonly id: string;
   readonly thread: string | undefined;
   readonly limits: Limits;
-  readonly reducers: Reducers;
-  readonly schedule: ScheduleModule | undefined;
+  readonly setting: Setting;
   readonly start: RunStartEvent;
-  readonly root: Frame;
+  /** Set by `begin`. */
+  root!: Frame;
   readonly budgets: readonly [Budget];
   readonly meter: UsageMeter;
   /** The visits that have not finished. */
@@ -114,8 +113,7 @@ export class Run {
     this.id = setting.id;
     this.thread = start.thread ?? setting.thread;
     this.limits = start.limits ? lowered(setting.limits, start.limits) : setting.limits;
-    this.reducers = setting.reducers;
-    this.schedule = setting.schedule;
+    this.setting = setting;
     this.budgets = [new Budget(this.limits)];
     this.meter = this.budgets[0].meter;
     this.start = start;
@@ -125,13 +123,14 @@ export class Run {
     this.adopted = start.adopted && [...start.adopted];
     const { maxSeconds } = this.limits;
     this.deadline = maxSeconds === undefined ? undefined : start.at + maxSeconds * 1000;
-    this.root = new Frame(this, setting.graph, start.input);
-    this.root.state.roundsCounts = start.version < 2;
-    this.root.state.carryOver(start.carried ?? setting.carried);
   }
 
   get hasEnded(): boolean {
     return this.status !== "running" && this.status !== "paused";
+  }
+
+  get steps(): number {
+    return this.budgets[0].steps;
   }
 
   note(event: JournalEvent): void {
@@ -207,7 +206,12 @@ export class Frame {
           ),
         )
       : vars;
-    this.state = new State(graph.fields, run.reducers, owner?.frame.state, owner?.node.rules.child?.share);
+    this.state = new State(
+      graph.fields,
+      run.setting.reducers,
+      owner?.frame.state,
+      owner?.node.features.child?.share,
+    );
     const { name, ownLimits } = graph.plan;
     const around = owner?.frame.budgets ?? [];
     this.budgets = ownLimits ? [new Budget(ownLimits, name), ...around] : around;

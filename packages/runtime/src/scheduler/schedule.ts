@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
+import type { CompiledGraph, CompiledNode, Edge, Limits } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
-import type { CompiledGraph, CompiledNode, Edge } from "./compile.ts";
 import type { State } from "./state.ts";
 
 /** What a visit hands to the next node. */
@@ -46,9 +46,9 @@ export interface ScheduledCall {
   readonly state: Pick<State, "write" | "hideUntilWritten">;
   /** How many of its nodes are being visited. */
   readonly unfinished: number;
-  /** The run's visits so far, and its `max_steps`. */
-  steps(): { taken: number; most: number };
-  hasFinished(node: CompiledNode): boolean;
+  /** `steps` counts the run's visits so far. */
+  readonly run: { readonly steps: number; readonly limits: Limits };
+  historyOf(node: CompiledNode): { readonly finished: number };
   /** Begins a visit. With `hold`, it waits after any pause until the schedule calls `proceed`. */
   start(node: CompiledNode, messages: Message[], hold?: (proceed: () => void) => void): void;
   finish(error?: ErrorInfo): void;

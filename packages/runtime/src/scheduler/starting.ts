@@ -1,6 +1,6 @@
 import type { ErrorInfo } from "@graph/spec/errors";
+import type { CompiledNode } from "@graph/spec/plan";
 import type { Budget } from "./budget.ts";
-import type { CompiledNode } from "./compile.ts";
 import { anchorKey } from "./keys.ts";
 import { type Frame, type OnEnd, Visit } from "./run.ts";
 import type { Message } from "./schedule.ts";
@@ -68,8 +68,8 @@ export function attempt(visit: Visit): void {
 }
 
 export function startTimeout(visit: Visit): void {
-  const { plan, rules } = visit.node;
-  if (plan.timeout !== undefined) setTimer(visit, rules.waits ? "answer" : "work", plan.timeout);
+  const { plan, features } = visit.node;
+  if (plan.timeout !== undefined) setTimer(visit, features.waits ? "answer" : "work", plan.timeout);
 }
 
 export function startWork(visit: Visit): void {

@@ -9,12 +9,11 @@ import {
   setOwn,
   toJson,
 } from "@graph/spec/json";
-import type { CodeRef } from "@graph/spec/plan";
+import type { CodeRef, Field } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { weightOf } from "../weight.ts";
 import { Cell } from "./cell.ts";
-import type { Field } from "./field.ts";
 import { changesByField, checkCarried, combined } from "./thread-entries.ts";
 
 /** A custom reducer. It runs again when a journal is replayed, so it must be pure. */

@@ -57,7 +57,7 @@ export class UsageMeter {
   shortfall(
     need: Reservation,
     { maxModelCalls, maxTokens, maxCost }: Partial<Limits>,
-    spender: string = "The run",
+    spender: string,
   ): string | undefined {
     const { tokens, cost } = this.#held;
     if (maxModelCalls !== undefined && this.total.modelCalls >= maxModelCalls) {

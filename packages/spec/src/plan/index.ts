@@ -5,7 +5,16 @@ export { type MockScript, readAnswer, readScript, type Script, type ScriptedAnsw
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "../pattern/lazy.ts";
 export { type Conformer, compileSchema } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
+export type { Field } from "./compile-field.ts";
+export {
+  type CompiledGraph,
+  type CompiledNode,
+  compileGraph,
+  type Edge,
+  memoryNameOf,
+} from "./compile-graph.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
+export { findNode } from "./find-node.ts";
 export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";

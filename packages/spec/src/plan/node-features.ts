@@ -1,6 +1,7 @@
 import { GraphError } from "../errors/graph-error.ts";
 import type { JsonSchema } from "../json/values.ts";
 import type {
+  BuiltIn,
   CodeNode,
   CodeRef,
   CommandNode,
@@ -33,13 +34,21 @@ export function byNodeType<Result>(
 /** What a node holds and uses, in terms that do not depend on its type. What it lacks is undefined. */
 export interface NodeFeatures {
   /** The node that it runs for each item of a list. */
-  items?: Pick<MapNode, "each" | "over" | "maxItems">;
+  items?: Pick<MapNode, "each" | "over" | "maxItems" | "maxParallel" | "settle">;
   /** The graph that it runs. */
   child?: Pick<GraphNode, "graph" | "with" | "share" | "builtIn">;
   /** The models that it may call, of whatever kind. */
   models?: Pick<ModelSettings, "model" | "fallbackModels">;
   /** How it prompts those models, if they are chat models. */
   chat?: PromptSettings;
+  /** Its work is one conversation with a model, which a retry or a resume goes on with. */
+  isConversation?: boolean;
+  /** Later visits read what its earlier ones said. */
+  isResident?: boolean;
+  /** Its code judges a model's answers. After `invalid-output` it needs new ones, since it would only refuse these again. */
+  judgesAnswers?: boolean;
+  /** It only waits for the outside world, so its timeout runs even while the run is paused. `late` begins the error. */
+  waits?: { late: string; choiceOnTimeout: string | undefined };
   /** Templates for the files and URLs that it reads. */
   attach?: readonly string[];
   /** The tools that it may call. */
@@ -53,7 +62,7 @@ export interface NodeFeatures {
   /** The node itself, if the user's function does its work. */
   handler?: CodeNode;
   /** The handler of the plan's format that does its work. */
-  builtIn?: CodeNode["builtIn"];
+  builtIn?: BuiltIn;
   /** The user's modules that it loads. */
   modules?: readonly CodeRef[];
   /** The state fields that its handler may update. */
@@ -69,15 +78,18 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
   agent: (node) => ({
     models: node,
     chat: node,
+    isConversation: true,
+    isResident: node.resident,
     attach: node.attach,
     tools: node.tools,
     output: node.output,
   }),
   gate: (node) => {
     const chat = node.prompt === undefined ? undefined : node;
-    return { models: chat, chat, attach: node.attach };
+    return { models: chat, chat, isConversation: true, isResident: node.resident, attach: node.attach };
   },
-  human: ({ choices = [], form = null }) => ({
+  human: ({ choices = [], form = null, onTimeout }) => ({
+    waits: { late: "Nobody answered", choiceOnTimeout: onTimeout },
     question: { choices: choices.map(({ name }) => name), form },
   }),
   code: (node) => ({
@@ -86,6 +98,8 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
     modules: [...(node.run ? [node.run] : []), ...Object.values(node.builtIn?.code ?? {})],
     models: node.calls,
     chat: node.calls,
+    isResident: node.builtIn?.actsAs === "resident",
+    judgesAnswers: node.builtIn !== undefined,
     tools: node.calls?.tools,
     writes: node.writes,
     output: node.output,

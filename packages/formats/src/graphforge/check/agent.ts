@@ -8,7 +8,7 @@ import { checkStoreName, retrieverOf } from "./config.ts";
 import { checkEdges } from "./edges.ts";
 import { warnOfUnevenJoins } from "./joins.ts";
 import { checkNodes } from "./nodes.ts";
-import { checkChains, checkTools, type Reading } from "./parts.ts";
+import { checkChains, checkTools, type FileContext } from "./parts.ts";
 import { fromRoot, identifierOf, openProject, type Project, Sources } from "./project.ts";
 import { FILE, readLeniently } from "./shape.ts";
 import { checkState } from "./state.ts";
@@ -16,7 +16,7 @@ import { checkState } from "./state.ts";
 /** Each reference is a copy in the plan, so files that refer to each other twice over multiply. */
 const MOST_CHILDREN = 1000;
 
-/** How a child came to be read. */
+/** The file that refers to a child. */
 interface Parent {
   node: string;
   /** For its code, within `sourceDir`. */
@@ -74,7 +74,7 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
   const sourceDirs = [...nested, normalize(ownDir)];
   const sourceDir = sourceDirs[0] as string;
   const sources = new Sources(project, document.file, sourceDirs);
-  const reading: Reading = { value: document.value, file, top, sources, config, models };
+  const reading: FileContext = { value: document.value, file, top, sources, config, models };
   models.notice(document.value);
   const hasMemory = parent?.hasMemory ?? memory !== undefined;
   const files = [...(parent?.files ?? []), normalize(document.file)];

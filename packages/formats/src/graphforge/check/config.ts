@@ -49,7 +49,7 @@ function storeOf({ api_key: key, ...store }: StoreShape, place: Place): Config["
   const name = store.name?.toLowerCase() ?? "qdrant";
   checkStoreName(name, place.at("name"));
   const variable = key?.match(/^\$\{(\w+)\}$/)?.[1];
-  // On the block, since a diagnostic shows its line.
+  // Reported on the whole block: a diagnostic quotes its line, which would show the key.
   if (key && !variable)
     place.warning(
       "invalid-config",

@@ -3,7 +3,7 @@ import type { Place } from "@graph/spec/internal";
 import { isList } from "@graph/spec/json";
 import { type Edge, END, type Node, START, type State } from "../model.ts";
 import { checkName } from "./nodes.ts";
-import type { Reading } from "./parts.ts";
+import type { FileContext } from "./parts.ts";
 import { identifierOf } from "./project.ts";
 import { kindOf } from "./python-type.ts";
 import type { EdgeShape } from "./shape.ts";
@@ -17,7 +17,11 @@ const interruptsBefore = (shape: EdgeShape): boolean =>
   shape.interrupt_before ?? shape.type === "interrupt_before";
 
 /** Checks the edges. It adds the nodes that they imply to `nodes`, and puts their interrupts on them. */
-export async function checkEdges(reading: Reading, state: State, nodes: Map<string, Node>): Promise<Edge[]> {
+export async function checkEdges(
+  reading: FileContext,
+  state: State,
+  nodes: Map<string, Node>,
+): Promise<Edge[]> {
   const { file, top } = reading;
   const placed = file.edges.map((shape, at) => ({ shape, place: top.at("edges", at) }));
   for (const { shape, place } of placed) await addImpliedNodes(shape, place, reading, nodes);
@@ -37,7 +41,7 @@ export async function checkEdges(reading: Reading, state: State, nodes: Map<stri
 async function addImpliedNodes(
   shape: EdgeShape,
   place: Place,
-  { sources }: Reading,
+  { sources }: FileContext,
   nodes: Map<string, Node>,
 ): Promise<void> {
   const flags = { interruptBefore: false, interruptAfter: false };
@@ -56,11 +60,11 @@ async function addImpliedNodes(
 class EdgeReader {
   readonly #shape: EdgeShape;
   readonly #place: Place;
-  readonly #reading: Reading;
+  readonly #reading: FileContext;
   readonly #state: State;
   readonly #nodes: Map<string, Node>;
 
-  constructor(shape: EdgeShape, place: Place, reading: Reading, state: State, nodes: Map<string, Node>) {
+  constructor(shape: EdgeShape, place: Place, reading: FileContext, state: State, nodes: Map<string, Node>) {
     this.#shape = shape;
     this.#place = place;
     this.#reading = reading;
@@ -91,7 +95,7 @@ class EdgeReader {
 
   markInterrupts(edge: Edge): void {
     const end = spelled(this.#shape.end ?? END);
-    // Nothing can pause before END, and of a tool loop there is one other thing that can be meant.
+    // Nothing can pause before END, so on a tool loop that ends there, the pause is before its tools.
     const before = this.#nodes.get(end === END && edge.type === "tool_loop" ? edge.toolNode : end);
     const after = this.#nodes.get(edge.start);
     const idle = (key: string, side: string): void =>

@@ -1,7 +1,7 @@
 import type { Place } from "@graph/spec/internal";
 import { type Edge, END } from "../model.ts";
 
-/** Each branch costs a walk of the graph. */
+/** Only this many branches are compared, since each takes a walk of the whole graph. */
 const MOST_BRANCHES = 200;
 
 /** Edges into a node do not wait for each other. Only standard ones count here, since they are always taken. */

@@ -2,7 +2,7 @@ import type { Place } from "@graph/spec/internal";
 import { type Agent, END, type Node, START, type State } from "../model.ts";
 import { modelOf } from "./config.ts";
 import { entryAt } from "./models.ts";
-import { entriesOf, type Reading } from "./parts.ts";
+import { entriesOf, type FileContext } from "./parts.ts";
 import { identifierOf } from "./project.ts";
 import type { NodeShape } from "./shape.ts";
 
@@ -15,7 +15,7 @@ export function checkName(name: string, place: Place, focus?: { key: boolean }):
     place.error("invalid-name", "A node's name is one line of text, without /, | or a colon.", focus);
 }
 
-export async function checkNodes(reading: Reading, state: State, readChild: ReadChild): Promise<Node[]> {
+export async function checkNodes(reading: FileContext, state: State, readChild: ReadChild): Promise<Node[]> {
   const nodes: Node[] = [];
   for (const [name, shape, place] of entriesOf(reading, "nodes")) {
     checkName(name, place, { key: true });
@@ -38,7 +38,7 @@ export async function checkNodes(reading: Reading, state: State, readChild: Read
   return nodes;
 }
 
-async function ownKeys(name: string, shape: NodeShape, place: Place, reading: Reading) {
+async function ownKeys(name: string, shape: NodeShape, place: Place, reading: FileContext) {
   const { sources, value } = reading;
   const stem = identifierOf(name);
   const {

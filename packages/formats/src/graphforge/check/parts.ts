@@ -10,7 +10,7 @@ import type { ChainShape, FileShape, ToolShape } from "./shape.ts";
 const DEFAULT_PROMPT = "You are a helpful assistant.";
 
 /** One file, while it is being checked. */
-export interface Reading {
+export interface FileContext {
   /** As it is written. The shape lacks the entries that have nothing after their name. */
   value: Json;
   file: FileShape;
@@ -23,7 +23,7 @@ export interface Reading {
 type Section = "nodes" | "chains" | "tools";
 
 export function entriesOf<S extends Section>(
-  { value, file, top }: Reading,
+  { value, file, top }: FileContext,
   section: S,
 ): [name: string, shape: NonNullable<NonNullable<FileShape[S]>[string]>, place: Place][] {
   const written = isObject(value) && value[section];
@@ -59,7 +59,7 @@ function withMentioned<Shape>(
 const placed = (names: string[] = [], place: Place): [string, Place][] =>
   names.map((name, at) => [name, place.at(at)]);
 
-export async function checkChains(reading: Reading): Promise<Chain[]> {
+export async function checkChains(reading: FileContext): Promise<Chain[]> {
   const { sources, value } = reading;
   const mentions = entriesOf(reading, "nodes").flatMap(([, node, place]) =>
     placed(node.chains, place.at("chains")),
@@ -83,7 +83,7 @@ export async function checkChains(reading: Reading): Promise<Chain[]> {
   return chains;
 }
 
-export async function checkTools(reading: Reading): Promise<Tool[]> {
+export async function checkTools(reading: FileContext): Promise<Tool[]> {
   const { sources } = reading;
   const mentions = entriesOf(reading, "chains").flatMap(([, chain, place]) =>
     placed(chain.tools, place.at("tools")),

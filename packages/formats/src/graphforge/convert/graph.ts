@@ -12,7 +12,7 @@ import { Handlers } from "./handlers.ts";
 import { NodeWriter, pathTo } from "./nodes.ts";
 import { findWrites, lostRouting } from "./writes.ts";
 
-interface Job {
+interface ConvertContext {
   /** The folders of the original and of the result. */
   from: string;
   to: string;
@@ -23,23 +23,27 @@ interface Job {
 
 export async function convert(agent: Agent, source: string, target: string, read: Read): Promise<Conversion> {
   const lost: string[] = [];
-  const job: Job = { from: dirname(source), to: dirname(target), read, lost, files: {} };
+  const context: ConvertContext = { from: dirname(source), to: dirname(target), read, lost, files: {} };
   if (agent.streamMode) lost.push(`Pass --stream ${agent.streamMode} in place of "stream_mode".`);
   if (agent.memory?.type === "sqlite") lost.push(`Pass --store ${storeOf(agent)} in place of "db_path".`);
   const stem = basename(target)
     .replace(/(\.graph)?\.(ya?ml|json)$/i, "")
     .replaceAll("#", "_");
-  return { document: await convertAgent(agent, stem, job), lost: [...new Set(lost)], files: job.files };
+  return {
+    document: await convertAgent(agent, stem, context),
+    lost: [...new Set(lost)],
+    files: context.files,
+  };
 }
 
 /** A child has the fields in `shared` from its parent, and as a worker its item under `key`. */
 async function convertAgent(
   agent: Agent,
   stem: string,
-  job: Job,
+  context: ConvertContext,
   child?: { shared: string[]; key?: string },
 ): Promise<JsonObject> {
-  const { lost, files } = job;
+  const { lost, files } = context;
   const children = new Map<ChildNode, string>();
   for (const node of agent.nodes) {
     if (node.kind !== "child") continue;
@@ -48,14 +52,14 @@ async function convertAgent(
       .find(({ target }) => target === node.name)?.key;
     const name = `${stem}.${identifierOf(node.name)}`;
     const shared = node.commonFields.filter((field) => field !== key);
-    const document = await convertAgent(node.agent, name, job, { shared, key });
+    const document = await convertAgent(node.agent, name, context, { shared, key });
     files[`${name}.graph.yaml`] = stringify(document, { lineWidth: 0 });
     children.set(node, `./${name}.graph.yaml`);
   }
 
-  const handlers = new Handlers(`${stem}.handlers.ts`, job.from, job.to, agent.state);
-  lost.push(...(await lostRouting(agent, job.from, job.read)));
-  const writes = await findWrites(agent, job.from, job.read);
+  const handlers = new Handlers(`${stem}.handlers.ts`, context.from, context.to, agent.state);
+  lost.push(...(await lostRouting(agent, context.from, context.read)));
+  const writes = await findWrites(agent, context.from, context.read);
   if (writes.guessed.length > 0)
     lost.push(
       `Check "writes" on ${writes.guessed.join(", ")}: they run side by side, so it has only the fields that their source seems to write.`,

@@ -13,14 +13,14 @@ import {
 } from "../model.ts";
 import { fillPrompt } from "../prompt.ts";
 import type { Handlers } from "./handlers.ts";
-import { reachOf, type Writes } from "./writes.ts";
+import { downstreamOf, type Writes } from "./writes.ts";
 
 /** Version 1 needs a bound on every loop. */
 const MAX_PASSES = 25;
 
 type Keys = Record<string, Json | undefined>;
 
-export interface Surroundings {
+export interface NodeWriterContext {
   agent: Agent;
   wiring: Wiring;
   handlers: Handlers;
@@ -41,15 +41,15 @@ const modelKeys = ({ provider, name, temperature, maxTokens }: Model): Keys => (
 
 /** Writes the `nodes` of one converted file. */
 export class NodeWriter {
-  readonly #around: Surroundings;
+  readonly #around: NodeWriterContext;
   readonly #nodes: Record<string, Keys> = {};
   readonly #ids = new Map<string, string>();
   readonly #taken = new Set<string>();
-  readonly #reach: (from: string) => Set<string>;
+  readonly #downstream: (from: string) => Set<string>;
 
-  constructor(around: Surroundings) {
+  constructor(around: NodeWriterContext) {
     this.#around = around;
-    this.#reach = reachOf(around.agent);
+    this.#downstream = downstreamOf(around.agent);
     for (const { name } of around.agent.nodes) this.#ids.set(name, this.#newId(name));
     this.#ids.set(START, this.#newId("begin")).set(END, this.#newId("done"));
   }
@@ -57,7 +57,7 @@ export class NodeWriter {
   /** `set` fills the state from the input. */
   write(set: JsonObject): JsonObject {
     const { agent, lost } = this.#around;
-    const reached = this.#reach(START);
+    const reached = this.#downstream(START);
     this.#add(START, {
       type: "transform",
       value: "{{ input }}",
@@ -215,7 +215,7 @@ export class NodeWriter {
       return description === undefined ? this.#id(name) : { to: this.#id(name), description };
     };
     const next = Object.fromEntries(routes.map(({ value, to }) => [value, target(to)]));
-    if (!this.#reach(from).has(from)) return { next };
+    if (!this.#downstream(from).has(from)) return { next };
     const exit = wiring.soonestOut(routes).value;
     lost.push(
       `The loop through "${from}" takes "${exit}" after ${MAX_PASSES} passes. Change its "max_visits" to suit.`,

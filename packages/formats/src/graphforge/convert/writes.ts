@@ -13,7 +13,7 @@ export interface Writes {
   gathered: Set<string>;
 }
 
-export function reachOf({ edges }: Agent): (from: string) => Set<string> {
+export function downstreamOf({ edges }: Agent): (from: string) => Set<string> {
   const targets = new Map<string, string[]>();
   for (const [from, to] of edges.flatMap(linksOf)) if (!targets.get(from)?.push(to)) targets.set(from, [to]);
   return (from) => {
@@ -23,9 +23,9 @@ export function reachOf({ edges }: Agent): (from: string) => Set<string> {
   };
 }
 
-/** Those that some edge of a fork leads to and another does not. */
+/** The nodes that may run side by side: some edge of a fork leads to them, and another does not. */
 function parallelNodes(agent: Agent): Set<string> {
-  const reach = reachOf(agent);
+  const downstream = downstreamOf(agent);
   const parallel = new Set<string>();
   for (const start of new Set(agent.edges.map((edge) => edge.start))) {
     const ways = agent.edges.filter((edge) => edge.start === start);
@@ -33,7 +33,7 @@ function parallelNodes(agent: Agent): Set<string> {
     const heads = ways.map((edge) =>
       linksOf(edge).flatMap(([from, to]) => (from === start && to !== END ? to : [])),
     );
-    const reached = heads.map((names) => new Set(names.flatMap((name) => [name, ...reach(name)])));
+    const reached = heads.map((names) => new Set(names.flatMap((name) => [name, ...downstream(name)])));
     for (const name of heads.flat()) parallel.add(name);
     for (const names of reached)
       for (const name of names) if (!reached.every((other) => other.has(name))) parallel.add(name);

@@ -54,10 +54,10 @@ function gotoChoice(name: string, { graph: { nodes } }: FormatContext): string {
   throw new GraphError("invalid-output", `There is no node "${name}" to go to.${didYouMean(name, ids)}`);
 }
 
-type Deciding = Branch & { kind: "router" | "field" };
+type DecidedBranch = Branch & { kind: "router" | "field" };
 
 async function decision(
-  { kind, source, dry = "END" }: Deciding,
+  { kind, source, dry = "END" }: DecidedBranch,
   state: JsonObject,
   context: FormatContext,
 ): Promise<unknown> {
@@ -71,7 +71,7 @@ async function decision(
   );
 }
 
-function choiceFor(value: unknown, { kind, source, choices = {} }: Deciding): string {
+function choiceFor(value: unknown, { kind, source, choices = {} }: DecidedBranch): string {
   const word = String(value);
   // YAML spells a boolean in several ways, and END has two names.
   const isSame = (key: string): boolean =>

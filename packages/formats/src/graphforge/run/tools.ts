@@ -6,8 +6,8 @@ import { lastMessage, pendingCalls, takeBranches } from "./branches.ts";
 import { applyUpdate } from "./state.ts";
 import type { Message, ToolCall } from "./types.ts";
 
-/** What the model can mend goes back to it. Anything else fails the run, as in LangGraph. */
-const MENDABLE = ["unknown-tool", "invalid-arguments", "rejected"];
+/** An error that the model can correct goes back to it. Anything else fails the run, as in LangGraph. */
+const CORRECTABLE = ["unknown-tool", "invalid-arguments", "rejected"];
 
 /** The node of a tool loop: it makes the calls side by side, and adds a message for each. */
 export async function tools(step: ToolsStep, context: FormatContext): Promise<JsonObject> {
@@ -54,7 +54,7 @@ async function answer(
       : context.tool(`${alias}.${name.slice(alias.length + 2)}`, args));
     return { ...message, content: toText(result) };
   } catch (error) {
-    if (GraphError.is(error) && MENDABLE.includes(error.code)) return failed(error.message);
+    if (GraphError.is(error) && CORRECTABLE.includes(error.code)) return failed(error.message);
     throw error;
   }
 }

@@ -2,12 +2,12 @@ import type { Diagnostic, Document } from "@graph/spec";
 import { isObject, type Json, toJson } from "@graph/spec/json";
 import type { LoopGraph } from "../graph.ts";
 import { Findings, type Problem } from "./findings.ts";
+import { warnOfPitfalls } from "./pitfalls.ts";
 import { readGraph } from "./read.ts";
-import { warnOfTraps } from "./traps.ts";
 
 function read(value: Json, path: string[], found: Findings): LoopGraph | undefined {
   const graph = readGraph(value, { path, label: "graph" }, found);
-  if (graph) warnOfTraps(graph, found);
+  if (graph) warnOfPitfalls(graph, found);
   return graph;
 }
 

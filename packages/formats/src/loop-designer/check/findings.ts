@@ -12,12 +12,15 @@ export interface Problem {
 }
 
 /** A place in a document, and how messages name it. */
-export interface Spot {
+export interface Location {
   path: Path;
   label: string;
 }
 
-export const at = ({ path, label }: Spot, ...steps: Path): Spot => ({ path: [...path, ...steps], label });
+export const at = ({ path, label }: Location, ...steps: Path): Location => ({
+  path: [...path, ...steps],
+  label,
+});
 
 /** How a number is written in the file, where `5.0` is not an integer. */
 export type Spelling = (path: Path) => string | undefined;
@@ -32,40 +35,40 @@ export class Findings {
     this.#spelling = spelling;
   }
 
-  error({ path, label }: Spot, code: string, message: string): undefined {
+  error({ path, label }: Location, code: string, message: string): undefined {
     this.errors++;
     this.problems.push({ code, severity: "error", message: `${label}: ${message}`, path });
   }
 
-  warning({ path, label }: Spot, code: string, message: string): void {
+  warning({ path, label }: Location, code: string, message: string): void {
     this.problems.push({ code, severity: "warning", message: `${label}: ${message}`, path });
   }
 
-  mismatch(spot: Spot, wanted: string, value: Json | undefined): undefined {
-    const key = spot.path.at(-1);
+  mismatch(location: Location, wanted: string, value: Json | undefined): undefined {
+    const key = location.path.at(-1);
     const subject = typeof key === "string" ? `'${key}' ` : "";
     return value === undefined
-      ? this.error(spot, "missing-key", `${subject}is missing; it must be ${wanted}`)
-      : this.error(spot, "type-mismatch", `${subject}must be ${wanted}, not ${describeValue(value)}`);
+      ? this.error(location, "missing-key", `${subject}is missing; it must be ${wanted}`)
+      : this.error(location, "type-mismatch", `${subject}must be ${wanted}, not ${describeValue(value)}`);
   }
 
   /** Undefined if it is absent, null or wrong. */
-  integer(spot: Spot, value: Json | undefined, least: number): number | undefined {
+  integer(location: Location, value: Json | undefined, least: number): number | undefined {
     if (value === undefined || value === null) return undefined;
     const wanted = `an integer of at least ${least}`;
     if (typeof value !== "number" || !Number.isSafeInteger(value) || value < least)
-      return this.mismatch(spot, wanted, value);
-    const written = this.#spelling?.(spot.path) ?? "";
+      return this.mismatch(location, wanted, value);
+    const written = this.#spelling?.(location.path) ?? "";
     if (!/^[^x]*[.e]/i.test(written)) return value;
     return this.error(
-      spot,
+      location,
       "type-mismatch",
-      `'${spot.path.at(-1)}' must be ${wanted}: write ${value}, not ${written}`,
+      `'${location.path.at(-1)}' must be ${wanted}: write ${value}, not ${written}`,
     );
   }
 
-  text(spot: Spot, value: Json | undefined): string | undefined {
+  text(location: Location, value: Json | undefined): string | undefined {
     if (value === undefined || value === null) return undefined;
-    return typeof value === "string" ? value : this.mismatch(spot, "a string", value);
+    return typeof value === "string" ? value : this.mismatch(location, "a string", value);
   }
 }

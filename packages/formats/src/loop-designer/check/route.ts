@@ -1,14 +1,14 @@
 import { isObject } from "@graph/spec/json";
 import { distinct, type LoopNode } from "../graph.ts";
-import { at, type Findings, type Spot } from "./findings.ts";
+import { at, type Findings, type Location } from "./findings.ts";
 import { listOf } from "./wiring.ts";
 
-export function checkRoute({ config, targets }: LoopNode, spot: Spot, found: Findings): void {
+export function checkRoute({ config, targets }: LoopNode, location: Location, found: Findings): void {
   const refuse = (message: string, ...keys: string[]): void =>
-    found.error(at(spot, "config", ...keys), "invalid-route", message);
+    found.error(at(location, "config", ...keys), "invalid-route", message);
   if (targets.length < 2) {
     found.error(
-      spot,
+      location,
       "invalid-route",
       `a route needs at least 2 outgoing data edges, and has ${targets.length}`,
     );
@@ -19,7 +19,7 @@ export function checkRoute({ config, targets }: LoopNode, spot: Spot, found: Fin
   const arms = distinct(targets);
   const ids = new Set(arms.map(({ id }) => id));
   if (!isObject(options))
-    found.mismatch(at(spot, "config", "options"), `an object that describes ${listOf(arms)}`, options);
+    found.mismatch(at(location, "config", "options"), `an object that describes ${listOf(arms)}`, options);
   else {
     const missing = arms.filter(({ id }) => !Object.hasOwn(options, id));
     if (missing.length > 0)
@@ -34,11 +34,11 @@ export function checkRoute({ config, targets }: LoopNode, spot: Spot, found: Fin
 
   if (decider === "rule") refuse(`the decider "rule" is reserved; use "manual" or "llm"`, "decider");
   else if (decider !== "manual" && decider !== "llm")
-    found.mismatch(at(spot, "config", "decider"), `"manual" or "llm"`, decider);
+    found.mismatch(at(location, "config", "decider"), `"manual" or "llm"`, decider);
   for (const key of ["fallback", "pinned"]) {
     const choice = config[key] ?? null;
     if (choice !== null && !ids.has(choice as string))
-      found.mismatch(at(spot, "config", key), `one of ${listOf(arms)}`, choice);
+      found.mismatch(at(location, "config", key), `one of ${listOf(arms)}`, choice);
   }
   if (decider === "manual" && pinned === null)
     refuse("a manual route needs 'pinned', the option that it takes", "decider");

@@ -2,7 +2,7 @@ import { didYouMean } from "@graph/spec/errors";
 import { isObject, type Json } from "@graph/spec/json";
 import type { LoopNode } from "../graph.ts";
 import { cardOf, needsOf } from "../primitives.ts";
-import { at, type Findings, type Spot } from "./findings.ts";
+import { at, type Findings, type Location } from "./findings.ts";
 
 const MOST_NAMED = 8;
 
@@ -15,39 +15,40 @@ export function listOf(nodes: readonly { id: string }[]): string {
 export function readEdges(
   edges: readonly Json[],
   byId: ReadonlyMap<string, LoopNode | undefined>,
-  graph: Spot,
+  graph: Location,
   found: Findings,
 ): void {
   for (const [index, edge] of edges.entries()) {
-    const spot = { path: [...graph.path, "edges", index], label: `${graph.label}.edges[${index}]` };
+    const location = { path: [...graph.path, "edges", index], label: `${graph.label}.edges[${index}]` };
     if (!isObject(edge)) {
-      found.mismatch(spot, "an object with 'from' and 'to'", edge);
+      found.mismatch(location, "an object with 'from' and 'to'", edge);
       continue;
     }
     const [from, to] = ["from", "to"].map((key) => {
       const id = edge[key];
-      if (typeof id !== "string") return found.mismatch(at(spot, key), "the id of a node", id);
+      if (typeof id !== "string") return found.mismatch(at(location, key), "the id of a node", id);
       if (byId.has(id)) return byId.get(id);
       // Each suggestion looks at every node.
       const hint = found.errors < 100 ? didYouMean(id, byId.keys()) : "";
-      return found.error(at(spot, key), "unknown-node", `there is no node '${id}'.${hint}`);
+      return found.error(at(location, key), "unknown-node", `there is no node '${id}'.${hint}`);
     });
     const type = edge.type ?? "data";
-    if (type !== "data" && type !== "control") found.mismatch(at(spot, "type"), `"data" or "control"`, type);
+    if (type !== "data" && type !== "control")
+      found.mismatch(at(location, "type"), `"data" or "control"`, type);
     else if (!from || !to) continue;
-    else if (from === to) found.error(spot, "invalid-edge", `'${from.id}' cannot lead to itself`);
-    else if (type === "data") addData(from, to, spot, found);
-    else addControl(from, to, edge.max_passes ?? undefined, spot, found);
+    else if (from === to) found.error(location, "invalid-edge", `'${from.id}' cannot lead to itself`);
+    else if (type === "data") addData(from, to, location, found);
+    else addControl(from, to, edge.max_passes ?? undefined, location, found);
   }
 }
 
-function addData(from: LoopNode, to: LoopNode, spot: Spot, found: Findings): void {
+function addData(from: LoopNode, to: LoopNode, location: Location, found: Findings): void {
   const { provides } = cardOf(from.primitive);
   const { accepts } = cardOf(to.primitive);
   if (!provides.some((port) => accepts.includes(port))) {
     const gives = `'${from.id}' (${from.primitive}) provides ${provides.join(", ")}`;
     found.error(
-      spot,
+      location,
       "type-mismatch",
       `${gives}, and '${to.id}' (${to.primitive}) accepts only ${accepts.join(", ")}`,
     );
@@ -60,44 +61,52 @@ function addControl(
   from: LoopNode,
   to: LoopNode,
   passes: Json | undefined,
-  spot: Spot,
+  location: Location,
   found: Findings,
 ): void {
   if (from.primitive !== "critic" && from.primitive !== "gate") {
     const message = `a control edge leaves a critic or a gate, and '${from.id}' is '${from.primitive}'`;
-    found.error(at(spot, "from"), "invalid-edge", message);
+    found.error(at(location, "from"), "invalid-edge", message);
   }
   if (passes === undefined)
-    found.error(spot, "unbounded-loop", "a control edge needs 'max_passes', the most times that it may fire");
-  const maxPasses = found.integer(at(spot, "max_passes"), passes, 1) ?? 1;
-  from.controls.push({ path: spot.path, to, maxPasses });
+    found.error(
+      location,
+      "unbounded-loop",
+      "a control edge needs 'max_passes', the most times that it may fire",
+    );
+  const maxPasses = found.integer(at(location, "max_passes"), passes, 1) ?? 1;
+  from.controls.push({ path: location.path, to, maxPasses });
 }
 
 /** Checks the shape of the data edges, and gives each node its position. */
 export function walkOrder(
   nodes: readonly LoopNode[],
-  spotOf: (id: string) => Spot,
-  graph: Spot,
+  locationOf: (id: string) => Location,
+  graph: Location,
   found: Findings,
 ): LoopNode[] {
   const entries = nodes.filter(({ sources }) => sources.length === 0);
   const [entry, another] = entries;
   if (!entry || another) {
     const problem = another ? `${listOf(entries)} have none` : "every node has one";
-    const spot = another ? { ...graph, path: another.path } : at(graph, "edges");
-    found.error(spot, "invalid-entry", `exactly one node must have no incoming data edge, and ${problem}`);
+    const location = another ? { ...graph, path: another.path } : at(graph, "edges");
+    found.error(
+      location,
+      "invalid-entry",
+      `exactly one node must have no incoming data edge, and ${problem}`,
+    );
     return [];
   }
   const [needed] = needsOf(entry.primitive);
   if (needed) {
     const message = `the entry has only the goal, and '${entry.primitive}' needs ${needed.join(" or ")}; put a node that provides it first`;
-    found.error(spotOf(entry.id), "invalid-entry", message);
+    found.error(locationOf(entry.id), "invalid-entry", message);
   }
 
   const reached = new Set([entry]);
   for (const { targets } of reached) for (const target of targets) reached.add(target);
   for (const { id } of nodes.filter((node) => !reached.has(node)))
-    found.error(spotOf(id), "unreachable-node", `no data edges lead here from the entry '${entry.id}'`);
+    found.error(locationOf(id), "unreachable-node", `no data edges lead here from the entry '${entry.id}'`);
   if (reached.size < nodes.length) return [];
 
   const order = smallestFirst(entry);

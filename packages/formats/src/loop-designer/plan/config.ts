@@ -17,7 +17,7 @@ export type NodeConfig = {
   sources: string[];
   /** Those of them that are routes. */
   routes: string[];
-  /** One port of each list. */
+  /** The ports that it needs a value in: one of each list. */
   needs: (readonly Port[])[];
   control?: { to: string; position: number; maxPasses: number };
 };

@@ -10,13 +10,13 @@ import {
   MAX_TASKS,
   type PlanOptions,
   rootPlan,
-  roundsOf,
   step,
   TO_BLACKBOARD,
+  toolTurnsOf,
   WALK_STATE,
 } from "./parts.ts";
 
-/** The forced answer, and one call for an evaluator. */
+/** Model calls beyond the tool turns: the answer that is forced at their end, and one for an evaluator. */
 const EXTRA_TURNS = 2;
 
 export function directPlan(options: PlanOptions): Plan {
@@ -29,7 +29,7 @@ export function directPlan(options: PlanOptions): Plan {
       next: [ANSWER],
       set: TO_BLACKBOARD,
       writes: ["conversation"],
-      calls: calls(options, roundsOf(DEFAULT_TASK_BUDGET).most + EXTRA_TURNS, true),
+      calls: calls(options, toolTurnsOf(DEFAULT_TASK_BUDGET).most + EXTRA_TURNS, true),
     },
   );
   const nodes = [goalStep(options, direct.id), direct, answerStep(true)];
@@ -64,7 +64,7 @@ export function planExecutePlan(options: PlanOptions, maxReplans: number): Plan 
       ],
       set: TO_BLACKBOARD,
       writes: ["conversation", "feedback", "progress"],
-      calls: calls(options, roundsOf(Infinity).most + EXTRA_TURNS, true),
+      calls: calls(options, toolTurnsOf(Infinity).most + EXTRA_TURNS, true),
       mostVisits: plans * MAX_TASKS,
     },
   );

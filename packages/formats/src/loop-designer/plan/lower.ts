@@ -13,16 +13,16 @@ import {
   MAX_TASKS,
   type PlanOptions,
   rootPlan,
-  roundsOf,
   step,
   TO_BLACKBOARD,
+  toolTurnsOf,
   WALK_STATE,
 } from "./parts.ts";
 
 const DISPATCH = "_branches";
 const WRITES = ["conversation", "feedback", "passes", "pruned"];
 
-interface Setting extends PlanOptions {
+interface LowerOptions extends PlanOptions {
   ceiling: number | undefined;
 }
 
@@ -49,14 +49,14 @@ function widthOf({ nodes, maxParallel }: LoopGraph): number {
   }, 1);
 }
 
-function chainOf(graph: LoopGraph, setting: Setting): PlanNode[] {
+function chainOf(graph: LoopGraph, lowering: LowerOptions): PlanNode[] {
   const visits = mostVisits(graph);
   const hasPlans = graph.nodes.some(({ primitive }) => primitive === "plan");
   const prunable = new Set<LoopNode>();
   return graph.nodes.map((node) => {
     if (node.sources.some((source) => source.primitive === "route" || prunable.has(source)))
       prunable.add(node);
-    const config = configOf(node, prunable.has(node), setting);
+    const config = configOf(node, prunable.has(node), lowering);
     const keys = {
       ...wiringOf(node, graph.nodes[node.position + 1]?.id ?? ANSWER),
       title: `${node.id}: ${node.primitive}`,
@@ -66,7 +66,7 @@ function chainOf(graph: LoopGraph, setting: Setting): PlanNode[] {
       ...(config.cost > 0 && { units: config.cost }),
     };
     if (node.primitive !== "parallel") {
-      const asks = callsOf(node, hasPlans, setting);
+      const asks = callsOf(node, hasPlans, lowering);
       const chooses = node.primitive === "route" || node.primitive === "gate" || config.control;
       const actsAs = chooses ? "gate" : asks ? "agent" : "transform";
       return step(node.id, node.primitive, actsAs, config, {
@@ -76,12 +76,12 @@ function chainOf(graph: LoopGraph, setting: Setting): PlanNode[] {
       });
     }
     const work = { builtIn: { handler: "parallel", config }, writes: WRITES };
-    const inner = branchesOf(node, graph.maxParallel, setting);
+    const inner = branchesOf(node, graph.maxParallel, lowering);
     return { id: node.id, type: "graph", join: "any", ...keys, ...work, graph: inner, share: [] };
   });
 }
 
-function configOf(node: LoopNode, isPrunable: boolean, { ceiling }: Setting): NodeConfig {
+function configOf(node: LoopNode, isPrunable: boolean, { ceiling }: LowerOptions): NodeConfig {
   const { id, position, primitive } = node;
   const sources = isPrunable || primitive === "merge" ? node.sources : [];
   const [control] = node.controls;
@@ -125,7 +125,7 @@ function arrowsOf({ targets, controls: [control], position }: LoopNode): DrawnEd
 }
 
 function callsOf(node: LoopNode, hasPlans: boolean, options: PlanOptions): CodeNode["calls"] {
-  const perTask = roundsOf(costOf(node)).most + 1;
+  const perTask = toolTurnsOf(costOf(node)).most + 1;
   switch (node.primitive) {
     case "research":
       return calls(options, perTask, true);
@@ -142,20 +142,20 @@ function callsOf(node: LoopNode, hasPlans: boolean, options: PlanOptions): CodeN
 }
 
 /** One node starts the branches, and hears from each as it ends, so that it can start the next. */
-function branchesOf({ id, branches }: LoopNode, atOnce: number, setting: Setting): GraphPlan {
+function branchesOf({ id, branches }: LoopNode, atOnce: number, lowering: LowerOptions): GraphPlan {
   const taken = new Set<string>();
   const nodes = branches.map(({ name, budget, graph }, index): GraphNode => {
     const branchId = isLoopId(name) && !taken.has(name) ? name : `_${index}`;
     taken.add(branchId);
     const config: BranchConfig = { name, index, ...(budget !== undefined && { ceiling: budget }) };
-    const chain = [...chainOf(graph, setting), answerStep(false)];
+    const chain = [...chainOf(graph, lowering), answerStep(false)];
     return {
       id: branchId,
       type: "graph",
       title: name,
       builtIn: { handler: "branch", config },
       writes: [],
-      graph: graphPlan(setting, { name, state: WALK_STATE, nodes: chain }),
+      graph: graphPlan(lowering, { name, state: WALK_STATE, nodes: chain }),
       share: [],
       next: [DISPATCH],
       onFailure: { next: [DISPATCH] },
@@ -171,7 +171,7 @@ function branchesOf({ id, branches }: LoopNode, atOnce: number, setting: Setting
     writes: ["failures"],
     mostVisits: branches.length + 1,
   });
-  return graphPlan(setting, {
+  return graphPlan(lowering, {
     name: id,
     state: [field("failures", "merge")],
     nodes: [dispatch, ...nodes],

@@ -25,7 +25,7 @@ export interface PlanOptions {
 }
 
 export const MAX_TASKS = 50;
-const MAX_ROUNDS = 15;
+const MAX_TOOL_TURNS = 15;
 const MAX_TOKENS = 8000;
 const LEAST_PARALLEL_CALLS = 8;
 
@@ -48,10 +48,10 @@ export function toolsOf({ tools, shell }: PlanOptions): GraphPlan["tools"] {
   return { ...(tools ?? usual), ...(shell && { shell: plugin("shell", { allow: true }) }) };
 }
 
-/** How many rounds of tool calls a task may have, and after which of them the model is told to finish. */
-export function roundsOf(budget: number): { most: number; warnAfter: number } {
-  const usual = Math.min(budget || DEFAULT_TASK_BUDGET, MAX_ROUNDS);
-  return { most: Math.min(usual + 5, MAX_ROUNDS), warnAfter: Math.max(1, Math.floor((3 * usual) / 5)) };
+/** How many turns with tool calls a task may have, and after which of them the model is told to finish. */
+export function toolTurnsOf(budget: number): { most: number; warnAfter: number } {
+  const usual = Math.min(budget || DEFAULT_TASK_BUDGET, MAX_TOOL_TURNS);
+  return { most: Math.min(usual + 5, MAX_TOOL_TURNS), warnAfter: Math.max(1, Math.floor((3 * usual) / 5)) };
 }
 
 export function calls(

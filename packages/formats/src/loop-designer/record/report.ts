@@ -1,4 +1,5 @@
-import type { Format, JournalEvent } from "@graph/runtime";
+import type { JournalEvent } from "@graph/runtime";
+import type { ReportedRun } from "../../reporting.ts";
 import { RunRecorder } from "./record.ts";
 
 const DRAWN_EVENTS = /^(run_\w+|expand|start|done|failure|retry|aborted|skipped|routed)$/;
@@ -10,10 +11,10 @@ const stepsOf = (events: readonly JournalEvent[]): object[] =>
     .filter(({ event }) => DRAWN_EVENTS.test(event))
     .map((event) => Object.fromEntries(Object.entries(event).filter(([key]) => DRAWN_FIELDS.has(key))));
 
-export const report: NonNullable<Format["report"]> = ({ plan, result, events }, kind) => {
+export function report({ plan, result, events }: ReportedRun, kind: "json" | "trace"): object {
   const { record } = new RunRecorder(plan, events);
   const { id, visits, usage } = result;
   return kind === "trace"
     ? { id, format: plan.format, ...record, visits, usage, steps: stepsOf(events) }
     : { ...result, answer: record.answer, events: record.events };
-};
+}

@@ -54,7 +54,8 @@ export class Agent {
     for (const slot of RUN_SLOTS) this.#slot(slot);
     const given = { message: this.context.input.message, history: this.#history() };
     const goal = await this.#slot("goal_resolver")(given, this.context);
-    if (typeof goal?.intent !== "string") throw misfit("goal_resolver", 'an object with an "intent"', goal);
+    if (typeof goal?.intent !== "string")
+      throw wrongResult("goal_resolver", 'an object with an "intent"', goal);
     return goal;
   }
 
@@ -62,7 +63,7 @@ export class Agent {
     const { goal, banner, feedback } = this;
     const tasks = await this.#slot("planner")({ goal, banner, feedback }, this.context);
     if (!Array.isArray(tasks) || tasks.some((task) => typeof task?.description !== "string"))
-      throw misfit("planner", 'a list of objects with a "description"', tasks);
+      throw wrongResult("planner", 'a list of objects with a "description"', tasks);
     if (tasks.length === 0 || tasks.length > MAX_TASKS)
       throw new GraphError(
         "invalid-output",
@@ -91,7 +92,7 @@ export class Agent {
       this.context,
     );
     if (typeof reply === "string") return reply;
-    if (typeof reply?.text !== "string") throw misfit("executor", "text, or { text, messages }", reply);
+    if (typeof reply?.text !== "string") throw wrongResult("executor", "text, or { text, messages }", reply);
     this.say(reply.messages ?? []);
     return reply.text;
   }
@@ -99,7 +100,7 @@ export class Agent {
   async evaluate(task: Task, result: string): Promise<Evaluation> {
     const evaluation = await this.#slot("evaluator")({ task, result, goal: this.goal }, this.context);
     if (!EVALUATIONS.includes(evaluation))
-      throw misfit("evaluator", `one of ${EVALUATIONS.join(", ")}`, evaluation);
+      throw wrongResult("evaluator", `one of ${EVALUATIONS.join(", ")}`, evaluation);
     return evaluation;
   }
 
@@ -123,7 +124,7 @@ export class Agent {
   }
 }
 
-function misfit(slot: RunSlot, wanted: string, given: unknown): GraphError {
+function wrongResult(slot: RunSlot, wanted: string, given: unknown): GraphError {
   return new GraphError(
     "invalid-output",
     `the ${slot} must give ${wanted}, and gave ${describeValue(given)}`,

@@ -1,5 +1,5 @@
 import { isList, isObject, type JsonSchema } from "@graph/spec/json";
-import { roundsOf } from "../plan/parts.ts";
+import { toolTurnsOf } from "../plan/parts.ts";
 import { PLANNER, revision } from "../wording.ts";
 import { jsonIn, textOf } from "./answers.ts";
 import type { Goal, SlotImplementations } from "./slot-types.ts";
@@ -64,7 +64,7 @@ const plan: SlotImplementations["planner"] = async ({ banner, feedback }, contex
 };
 
 const execute: SlotImplementations["executor"] = async ({ task, system, conversation }, context) => {
-  const { most, warnAfter } = roundsOf(task.budget);
+  const { most, warnAfter } = toolTurnsOf(task.budget);
   const last = conversation.at(-1);
   const { text, messages } = await context.converse({
     system,

@@ -1,6 +1,6 @@
 import { isList } from "@graph/spec/json";
 import * as yaml from "yaml";
-import { dump, type Exact, entriesOf, float, integer, mapping } from "./values.ts";
+import { dump, entriesOf, float, integer, mapping, type PythonValue } from "./values.ts";
 
 // YAML 1.1 as PyYAML reads it. The library's own 1.1 schema differs: there, `y` is true and `1e3` a number.
 
@@ -16,14 +16,14 @@ export type Path = readonly (string | number)[];
 type Report = (path: Path, problem: "repeated" | "tag") => void;
 
 /** The text must be YAML whose aliases resolve, as it is once a format has been detected. */
-export function parseYaml(text: string, report: Report): Exact {
-  const anchors = new Map<string | undefined, Exact>();
+export function parseYaml(text: string, report: Report): PythonValue {
+  const anchors = new Map<string | undefined, PythonValue>();
 
-  function read(node: unknown, path: Path): Exact {
+  function read(node: unknown, path: Path): PythonValue {
     if (yaml.isAlias(node)) return anchors.get(node.source) ?? null;
     if (!yaml.isNode(node)) return null;
     if (node.tag !== undefined && !STANDARD_TAG.test(node.tag)) report(path, "tag");
-    let value: Exact;
+    let value: PythonValue;
     if (yaml.isMap(node)) value = readMapping(node, path);
     else if (yaml.isSeq(node)) value = node.items.map((item, index) => read(item, [...path, index]));
     else value = scalar(node as yaml.Scalar);
@@ -31,9 +31,9 @@ export function parseYaml(text: string, report: Report): Exact {
     return value;
   }
 
-  function readMapping({ items }: yaml.YAMLMap, path: Path): Exact {
-    const merged: (readonly [string, Exact])[] = [];
-    const written = new Map<string, Exact>();
+  function readMapping({ items }: yaml.YAMLMap, path: Path): PythonValue {
+    const merged: (readonly [string, PythonValue])[] = [];
+    const written = new Map<string, PythonValue>();
     for (const pair of items) {
       const key = read(pair.key, path);
       const name = typeof key === "string" ? key : dump(key);
@@ -53,7 +53,7 @@ export function parseYaml(text: string, report: Report): Exact {
 }
 
 /** A date stays text. */
-function scalar({ source = "", type, tag }: yaml.Scalar): Exact {
+function scalar({ source = "", type, tag }: yaml.Scalar): PythonValue {
   if (tag ? tag.endsWith(":str") : type !== "PLAIN") return source;
   if (NULL.test(source)) return null;
   if (TRUE.test(source) || FALSE.test(source)) return TRUE.test(source);

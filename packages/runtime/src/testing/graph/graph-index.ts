@@ -1,11 +1,9 @@
 import { didYouMean } from "@graph/spec/errors";
 import { getOwn, type Json } from "@graph/spec/json";
-import { featuresOf, type GraphPlan, type PlanNode } from "@graph/spec/plan";
+import { featuresOf, findNode, type GraphPlan, memoryNameOf, type PlanNode } from "@graph/spec/plan";
 import type { Format } from "../../extensions/format.ts";
 import { behaviourOf } from "../../nodes/index.ts";
 import type { Program } from "../../program.ts";
-import { memoryNameOf } from "../../scheduler/compile.ts";
-import { findNode } from "../../scheduler/paths.ts";
 
 export interface NamedNode {
   /** With `each` for the items of a map. */

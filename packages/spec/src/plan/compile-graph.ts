@@ -1,16 +1,11 @@
-import { type JsonObject, toJson } from "@graph/spec/json";
-import {
-  type Conformer,
-  compileSchema,
-  compileValue,
-  type Evaluator,
-  failureTargets,
-  type GraphPlan,
-  type PlanNode,
-  successors,
-} from "@graph/spec/plan";
-import { compileField, type Field } from "./field.ts";
-import { type NodeRules, rulesOf } from "./node-rules.ts";
+import { toJson } from "../json/copy.ts";
+import type { JsonObject } from "../json/values.ts";
+import { type Conformer, compileSchema } from "../schema/conform.ts";
+import { compileField, type Field } from "./compile-field.ts";
+import type { Evaluator } from "./expression.ts";
+import { featuresOf, type NodeFeatures } from "./node-features.ts";
+import { failureTargets, type GraphPlan, type PlanNode, successors } from "./plan.ts";
+import { compileValue } from "./template.ts";
 
 /** A plan with every name resolved, built once and shared by all its runs. */
 export interface CompiledGraph {
@@ -27,13 +22,13 @@ export interface CompiledGraph {
   vars: JsonObject | undefined;
   checkInput: Conformer;
   checkOutput: Conformer | undefined;
-  /** For each vertex (the nodes, then the loops), those directly downstream. See `Reachability`. */
+  /** For each vertex (the nodes, then the loops), those directly downstream. A join uses them to tell whether a branch can still reach it. */
   feeds: number[][];
 }
 
 export interface CompiledNode {
   plan: PlanNode;
-  rules: NodeRules;
+  features: NodeFeatures;
   graph: CompiledGraph;
   /** Its position in its graph, or -1 in `each`, in `finally` and as a tool. */
   index: number;
@@ -104,13 +99,13 @@ export function compileGraph(
 }
 
 function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: CompiledNode[]): CompiledNode {
-  const rules = rulesOf(plan);
+  const features = featuresOf(plan);
   // A called graph's own `max_seconds` is a timeout on the call.
-  const seconds = rules.child?.graph.ownLimits?.maxSeconds;
+  const seconds = features.child?.graph.ownLimits?.maxSeconds;
   const node: CompiledNode = {
     plan:
       seconds === undefined ? plan : { ...plan, timeout: Math.min(plan.timeout ?? Infinity, seconds * 1000) },
-    rules,
+    features,
     graph,
     index,
     serial: all.length,
@@ -126,8 +121,8 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
     child: undefined,
   };
   all.push(node);
-  if (rules.items) node.each = compileNode(rules.items.each, -1, graph, all);
-  if (rules.child) node.child = compileGraph(rules.child.graph, all, graph);
+  if (features.items) node.each = compileNode(features.items.each, -1, graph, all);
+  if (features.child) node.child = compileGraph(features.child.graph, all, graph);
   return node;
 }
 

@@ -1,7 +1,10 @@
-import { GraphError } from "@graph/spec/errors";
-import { isList, isObject, type Json, type JsonSchema, toJson } from "@graph/spec/json";
-import { type BuiltInReducer, type CodeRef, compileSchema, type StateField } from "@graph/spec/plan";
+import { GraphError } from "../errors/graph-error.ts";
+import { toJson } from "../json/copy.ts";
+import { isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
+import { compileSchema } from "../schema/conform.ts";
+import type { BuiltInReducer, CodeRef, StateField } from "./plan.ts";
 
+/** A state field with its first value, and the check of what is written to it. */
 export interface Field {
   name: string;
   reduce: BuiltInReducer | CodeRef;

@@ -4,11 +4,11 @@ import { asksModel, type LooperEdge, type LooperGraph, type LooperNode } from ".
 import { routesOf } from "./lower.ts";
 import { member } from "./python/values.ts";
 
-/** Only the latest turns on the way to a node are compared, which keeps the search linear. */
-const MOST_TURNS = 64;
+/** Only the latest choices on the way to a node are compared, which keeps the search linear. */
+const MOST_CHOICES = 64;
 
 /** Warns of what graph_looper accepts, and then runs in a way that nobody would expect. */
-export function warnOfTraps({ nodes }: LooperGraph): void {
+export function warnOfPitfalls({ nodes }: LooperGraph): void {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const wiring = new Wiring(
     nodes.map((node) => ({ id: node.id, onExhausted: node.onExhausted, ...routesOf(node) })),
@@ -81,7 +81,7 @@ function warnOfGate(node: LooperNode, isEndless: boolean, staysInLoop: (edge: Lo
     );
 }
 
-/** Follows what can fire from the inputs, noting for each node the choices that must have been taken first. */
+/** Follows what can run from the inputs, noting for each node the choices that must have been taken first. */
 function warnOfJoins(byId: Map<string, LooperNode>, staysInLoop: (edge: LooperEdge) => boolean): void {
   type Turn = readonly [node: string, label: string];
   const turns = new Map<string, Turn[]>();
@@ -110,7 +110,7 @@ function warnOfJoins(byId: Map<string, LooperNode>, staysInLoop: (edge: LooperEd
       const taken = new Map(needed);
       const clash = needed.find(([chooser, label]) => taken.get(chooser) !== label);
       if (clash) warn(node, `"${clash[0]}" takes only one of "${clash[1]}" and "${taken.get(clash[0])}"`);
-      turns.set(to, clash ? [] : [...taken].slice(-MOST_TURNS));
+      turns.set(to, clash ? [] : [...taken].slice(-MOST_CHOICES));
     }
   }
   for (const id of fed.keys()) {

@@ -3,12 +3,12 @@ import { getOwn } from "@graph/spec/json";
 import type { NodeConfig } from "./graph.ts";
 import { dataOf, type Message, textOf } from "./message.ts";
 import { byCodePoint } from "./python/text.ts";
-import { type Exact, mapping, member } from "./python/values.ts";
+import { mapping, member, type PythonValue } from "./python/values.ts";
 import { applyWrites, type Write } from "./state.ts";
 import { render } from "./template.ts";
 
 /** One visit of a node: what has arrived, and what its templates see. */
-export class Firing {
+export class NodeVisit {
   readonly node: NodeConfig;
   readonly context: FormatContext;
   /** By sender, in edge order. Of two edges from one sender, the later counts. */
@@ -41,14 +41,14 @@ export class Firing {
     return render(template, (root, key) => this.#read(root, key));
   }
 
-  #read(root: string, key: string | undefined): Exact | undefined {
+  #read(root: string, key: string | undefined): PythonValue | undefined {
     const { context, inbox } = this;
-    const narrowed = (value: Exact | undefined): Exact | undefined =>
+    const narrowed = (value: PythonValue | undefined): PythonValue | undefined =>
       key === undefined ? value : member(value, key);
     const part = root.endsWith("data") ? (message: Message) => dataOf(message) ?? {} : textOf;
-    const pick = (message: Message | undefined): Exact | undefined =>
+    const pick = (message: Message | undefined): PythonValue | undefined =>
       message === undefined ? undefined : part(message);
-    const all = (messages: [string, Message][]): Exact =>
+    const all = (messages: [string, Message][]): PythonValue =>
       mapping(messages.map(([id, message]) => [id, part(message)]));
     switch (root) {
       case "inputs":

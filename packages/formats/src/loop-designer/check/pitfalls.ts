@@ -1,11 +1,11 @@
 import { costOf, type LoopGraph, type LoopNode, mostVisits } from "../graph.ts";
 import { cardOf, DEFAULT_COSTS } from "../primitives.ts";
-import { at, type Findings, type Spot } from "./findings.ts";
-import { spotOf } from "./read.ts";
+import { at, type Findings, type Location } from "./findings.ts";
+import { locationOf } from "./read.ts";
 import { listOf } from "./wiring.ts";
 
 /** Warns where a valid document will not do what it seems to say. */
-export function warnOfTraps(graph: LoopGraph, found: Findings, isBranch = false): void {
+export function warnOfPitfalls(graph: LoopGraph, found: Findings, isBranch = false): void {
   if (isBranch && graph.budget !== undefined)
     found.warning(
       at(graph, "budget"),
@@ -17,14 +17,14 @@ export function warnOfTraps(graph: LoopGraph, found: Findings, isBranch = false)
   let planner: LoopNode | undefined;
   const latest: Partial<Record<"context" | "result", LoopNode>> = {};
   for (const node of graph.nodes) {
-    const spot = spotOf(graph, node.id);
-    warnOfKeys(node, planner, spot, found);
-    warnOfRead(node, latest, spot, found);
-    warnOfRouting(node, spot, found);
+    const location = locationOf(graph, node.id);
+    warnOfKeys(node, planner, location, found);
+    warnOfRead(node, latest, location, found);
+    warnOfRouting(node, location, found);
     warnOfControls(node, graph, found);
     for (const { budget, graph: inner } of node.branches) {
       warnOfCeiling(inner, budget, { ...inner, path: [...inner.path.slice(0, -1), "budget"] }, found);
-      warnOfTraps(inner, found, true);
+      warnOfPitfalls(inner, found, true);
     }
     if (node.primitive === "plan") planner = node;
     for (const port of cardOf(node.primitive).provides)
@@ -53,10 +53,15 @@ function armOf(start: LoopNode): LoopNode | undefined {
   return undefined;
 }
 
-function warnOfKeys(node: LoopNode, planner: LoopNode | undefined, spot: Spot, found: Findings): void {
+function warnOfKeys(
+  node: LoopNode,
+  planner: LoopNode | undefined,
+  location: Location,
+  found: Findings,
+): void {
   const { primitive, config, budget } = node;
   const willFail = (reason: string): void =>
-    found.warning(spot, "always-fails", `it will fail, since ${reason}`);
+    found.warning(location, "always-fails", `it will fail, since ${reason}`);
   if (primitive === "prompt" && !(typeof config.text === "string" && config.text.trim()))
     willFail("its config has no 'text'");
   if (primitive === "parallel" && node.branches.length === 0)
@@ -65,12 +70,12 @@ function warnOfKeys(node: LoopNode, planner: LoopNode | undefined, spot: Spot, f
     willFail("a budget of 0 allows no model call and it has no 'fallback'");
   if (budget !== undefined && DEFAULT_COSTS[primitive] === undefined)
     found.warning(
-      at(spot, "budget"),
+      at(location, "budget"),
       "unused-budget",
       `'${primitive}' spends nothing, so its 'budget' does nothing`,
     );
   if (primitive === "gate" && node.controls.length === 0)
-    found.warning(spot, "open-gate", "without a control edge, a failed verdict stops nothing here");
+    found.warning(location, "open-gate", "without a control edge, a failed verdict stops nothing here");
   if (
     primitive === "act" &&
     config.task &&
@@ -78,7 +83,7 @@ function warnOfKeys(node: LoopNode, planner: LoopNode | undefined, spot: Spot, f
     (node.sources.includes(planner) || !areRivals(node, planner))
   )
     found.warning(
-      at(spot, "config", "task"),
+      at(location, "config", "task"),
       "unused-task",
       `'task' is ignored once '${planner.id}' has made a plan`,
     );
@@ -89,7 +94,7 @@ const READS = { research: "context", parallel: "context", route: "context", crit
 function warnOfRead(
   node: LoopNode,
   latest: Partial<Record<string, LoopNode>>,
-  spot: Spot,
+  location: Location,
   found: Findings,
 ): void {
   const port = READS[node.primitive as keyof typeof READS];
@@ -97,25 +102,25 @@ function warnOfRead(
   const isWired = node.sources.some(({ primitive }) => cardOf(primitive).provides.includes(port));
   if (!writer || !isWired || node.sources.includes(writer) || areRivals(node, writer)) return;
   const message = `it reads the latest ${port}, which is that of '${writer.id}' and not that of ${listOf(node.sources)}; nodes that are ready together run in the order of their ids`;
-  found.warning(spot, "unwired-read", message);
+  found.warning(location, "unwired-read", message);
 }
 
-function warnOfRouting(node: LoopNode, spot: Spot, found: Findings): void {
+function warnOfRouting(node: LoopNode, location: Location, found: Findings): void {
   const route = routeOf(node);
   const others = node.sources.filter((source) => source !== route);
   if (!route || others.length === 0) return;
   const message = `it runs only if '${route.id}' chooses it, whatever comes from ${listOf(others)}`;
-  found.warning(spot, "routed-join", message);
+  found.warning(location, "routed-join", message);
 }
 
 function warnOfControls(node: LoopNode, graph: LoopGraph, found: Findings): void {
   for (const [index, { path, to }] of node.controls.entries()) {
-    const spot = { path, label: `${graph.label}.edges[${path.at(-1)}]` };
+    const location = { path, label: `${graph.label}.edges[${path.at(-1)}]` };
     if (index > 0) {
-      found.warning(spot, "unused-edge", `only the first control edge of '${node.id}' ever fires`);
+      found.warning(location, "unused-edge", `only the first control edge of '${node.id}' ever fires`);
     } else if (to.position > node.position) {
       const message = `'${to.id}' runs after '${node.id}', so this edge repeats nothing, and passes over any node between them`;
-      found.warning(spot, "forward-jump", message);
+      found.warning(location, "forward-jump", message);
     } else {
       const repeated = graph.nodes.slice(to.position, node.position + 1);
       const following = new Set([to]);
@@ -124,7 +129,7 @@ function warnOfControls(node: LoopNode, graph: LoopGraph, found: Findings): void
       const unrelated = repeated.filter((other) => other !== node && !following.has(other));
       if (unrelated.length > 0)
         found.warning(
-          spot,
+          location,
           "wide-jump",
           `it also runs ${listOf(unrelated)} again, since the walk goes back to '${to.id}' and on in order`,
         );
@@ -132,11 +137,16 @@ function warnOfControls(node: LoopNode, graph: LoopGraph, found: Findings): void
   }
 }
 
-function warnOfCeiling(graph: LoopGraph, ceiling: number | undefined, spot: Spot, found: Findings): void {
+function warnOfCeiling(
+  graph: LoopGraph,
+  ceiling: number | undefined,
+  location: Location,
+  found: Findings,
+): void {
   const most = ceiling === undefined ? 0 : mostUnits(graph);
   if (most > (ceiling ?? 0)) {
     const message = `its nodes can reserve up to ${most} units, and the run fails at the first that goes past ${ceiling}`;
-    found.warning(spot, "over-budget", message);
+    found.warning(location, "over-budget", message);
   }
 }
 
