@@ -45,7 +45,14 @@ test("a version 1 run loads only what recognises a GraphForge file", async () =>
   const loaded = (await modulesOf("run", "plain.graph.yaml")).flatMap(
     (url) => url.split("/graphforge/")[1] ?? [],
   );
-  expect(loaded.sort()).toEqual(["format.js", "index.js", "lower/steps.js", "runtime.js", "wording.js"]);
+  expect(loaded.sort()).toEqual([
+    "detect.js",
+    "format.js",
+    "index.js",
+    "lower/steps.js",
+    "runtime.js",
+    "wording.js",
+  ]);
 });
 
 test("run loads SQLite for its store, and no provider SDK until a model is called", async () => {

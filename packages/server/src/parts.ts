@@ -1,12 +1,12 @@
 import type { Host, Runtime, RuntimeOptions } from "@graph/runtime";
 import type { ActiveComponents } from "./folder/components.ts";
 import type { Gatekeeper } from "./folder/gatekeeper.ts";
-import type { Library } from "./folder/library.ts";
+import type { GraphFiles } from "./folder/graph-files.ts";
 import type { History } from "./runs/history.ts";
 
 /** What the routes of one server share. */
 export interface Parts {
-  library: Library;
+  graphFiles: GraphFiles;
   gatekeeper: Gatekeeper;
   /** Only a server with Loop Designer has them. */
   components: ActiveComponents | undefined;

@@ -6,7 +6,7 @@ import { ActiveComponents } from "./folder/components.ts";
 import { formatsOf, plainPlanOf } from "./folder/designer.ts";
 import { Folder } from "./folder/folder.ts";
 import { Gatekeeper } from "./folder/gatekeeper.ts";
-import { Library } from "./folder/library.ts";
+import { GraphFiles } from "./folder/graph-files.ts";
 import { MAX_BODY_BYTES, SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "./http/site.ts";
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
@@ -64,20 +64,20 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const { formats, designer } = formatsOf(options.runtime?.formats, options);
   const { store = memoryStore() } = options.runtime ?? {};
 
-  const library = new Library(new Folder(options.dir ?? "."), formats);
+  const graphFiles = new GraphFiles(new Folder(options.dir ?? "."), formats);
   const extensions = { ...options.runtime, formats, store };
-  const gatekeeper = new Gatekeeper(library, allowCode, designer && (await plainPlanOf(designer)));
-  const components = designer && new ActiveComponents(library, designer, options.preset, warn);
+  const gatekeeper = new Gatekeeper(graphFiles, allowCode, designer && (await plainPlanOf(designer)));
+  const components = designer && new ActiveComponents(graphFiles, designer, options.preset, warn);
   const runtime = createRuntime(extensions);
   const host = runtime.host({ maxRuns, sweepSeconds, onWarning: warn, keepAlive: false });
   const parts: Parts = {
-    library,
+    graphFiles,
     gatekeeper,
     components,
     runtime,
     extensions,
     host,
-    history: new History(runtime, store, library.folder),
+    history: new History(runtime, store, graphFiles.folder),
     model,
     maxBodyBytes,
     maxRuns,
@@ -85,7 +85,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
   try {
     const all = [...routes, ...openaiRoutes(graphModels(parts))];
-    const site = siteOf("server", all, { ...options, dir: library.folder.root }, () => runtime.close());
+    const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());
     await components?.open();
     return site;
   } catch (error) {

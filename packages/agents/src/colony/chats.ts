@@ -1,6 +1,6 @@
 import { explainToCaller } from "@graph/http";
 import type { RunEvent } from "@graph/runtime";
-import { answerOf, Transcriber } from "@graph/server/internal";
+import { AnswerFilter, answerOf } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { Conversation, Entry } from "../context/entry.ts";
 import type { Catalog } from "../folders/catalog.ts";
@@ -74,13 +74,13 @@ export class Chats {
     const { signal, onEvent: send, scope } = chat;
     const prepared = await mind.prepare(conversationOf(chat, mind.agent.history_limit), signal);
     const run = crypto.randomUUID();
-    const transcriber = new Transcriber(prepared.graph.plan);
+    const answerFilter = new AnswerFilter(prepared.graph.plan);
     send({ type: "start", run });
     const onEvent = (event: RunEvent): void => {
       if (event.event === "wait") {
         const { id, prompt, choices, tool, args } = event;
         send({ type: "wait", run, id, prompt, choices, tool, args });
-      } else for (const chunk of transcriber.hear(event)) send(chunk);
+      } else for (const chunk of answerFilter.hear(event)) send(chunk);
     };
     const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
@@ -89,7 +89,7 @@ export class Chats {
     if (status === "cancelled") throw stopped();
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));
     const text = answerOf(output);
-    for (const chunk of transcriber.finish(text)) send(chunk);
+    for (const chunk of answerFilter.finish(text)) send(chunk);
     this.#catalog.unload(scope, prepared.loaded);
     return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }

@@ -13,7 +13,7 @@ import {
 import { dirname, extname, join } from "node:path";
 import type { JournalEvent, Plan, RunEvent } from "@graph/runtime";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
-import { Transcriber } from "@graph/server/internal";
+import { AnswerFilter } from "@graph/server/internal";
 import { toText } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
@@ -32,7 +32,7 @@ export class Outputs {
   readonly #turn: Turn;
   readonly #hidden: string | undefined;
   #stream: number | undefined;
-  #transcriber: Transcriber | undefined;
+  #answerFilter: AnswerFilter | undefined;
 
   constructor(agent: Agent, catalog: Catalog, turn: Turn) {
     this.#agent = agent;
@@ -46,7 +46,7 @@ export class Outputs {
    * stop.
    */
   open(graph: Plan | undefined): void {
-    this.#transcriber = graph && new Transcriber(graph);
+    this.#answerFilter = graph && new AnswerFilter(graph);
     const { stream_output: folder } = this.#agent;
     const path = folder ? join(folder, `out-${this.#turn.time}.txt`) : this.#hidden;
     if (path === undefined) return;
@@ -56,8 +56,8 @@ export class Outputs {
 
   write(event: RunEvent): void {
     if (this.#stream === undefined) return;
-    if (this.#transcriber)
-      for (const { text } of this.#transcriber.hear(event)) writeSync(this.#stream, text);
+    if (this.#answerFilter)
+      for (const { text } of this.#answerFilter.hear(event)) writeSync(this.#stream, text);
     else if (event.event === "token") writeSync(this.#stream, event.text);
     else if (event.event === "tool_call" && !this.#agent.consume_tool_calls)
       writeSync(this.#stream, `\n${JSON.stringify({ name: event.tool, arguments: event.args })}\n`);
@@ -65,7 +65,7 @@ export class Outputs {
 
   finish(answer: string): void {
     if (this.#stream === undefined) return;
-    for (const { text } of this.#transcriber?.finish(answer) ?? []) writeSync(this.#stream, text);
+    for (const { text } of this.#answerFilter?.finish(answer) ?? []) writeSync(this.#stream, text);
   }
 
   close(): void {

@@ -7,7 +7,7 @@ import { HttpError } from "../http/errors.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.
 
-export interface Said {
+export interface TextMessage {
   role: "system" | "user" | "assistant";
   content: string;
 }
@@ -16,10 +16,10 @@ export interface Said {
 export const ANSWER_FIELDS = ["answer", "reply", "response", "generation", "text"];
 
 /** The last of `messages` is the one to answer. The others reach only a graph whose input has a place for them. */
-export function inputOf({ input, state }: Plan, messages: readonly Said[]): Json {
+export function inputOf({ input, state }: Plan, messages: readonly TextMessage[]): Json {
   const { properties = {}, required = [] } = input;
   const message = messages.at(-1)?.content ?? "";
-  const asJson = (list: readonly Said[]): Json => list.map(({ role, content }) => ({ role, content }));
+  const asJson = (list: readonly TextMessage[]): Json => list.map(({ role, content }) => ({ role, content }));
   const takesList = (name: string): boolean =>
     name in properties &&
     (properties[name]?.type === "array" ||
@@ -33,7 +33,7 @@ export function inputOf({ input, state }: Plan, messages: readonly Said[]): Json
   const roles = properties[list]?.items?.properties?.role?.enum;
   const earlier = messages
     .slice(0, -1)
-    .map((said): Said => (roles?.includes(said.role) === false ? { ...said, role: "user" } : said));
+    .map((said): TextMessage => (roles?.includes(said.role) === false ? { ...said, role: "user" } : said));
   return { ...given, [list]: asJson(earlier) };
 }
 

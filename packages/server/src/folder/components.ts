@@ -2,8 +2,8 @@ import { type Components, isLoopId, type LoopDesigner, PRESETS, SAMPLES } from "
 import type { GraphSource } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
+import { type GraphFiles, validGraph } from "./graph-files.ts";
 import type { Inspection } from "./inspect.ts";
-import { type Library, validGraph } from "./library.ts";
 
 export interface Activation {
   preset?: string;
@@ -30,18 +30,18 @@ export class ActiveComponents {
   readonly designer: LoopDesigner;
   /** By a document's path, its latest run in this process. */
   readonly lastRuns = new Map<string, string>();
-  readonly #library: Library;
+  readonly #graphFiles: GraphFiles;
   readonly #warn: (message: string) => void;
   #components: Components;
   #graphId: string | null = null;
 
   constructor(
-    library: Library,
+    graphFiles: GraphFiles,
     designer: LoopDesigner,
     preset: string | undefined,
     warn: (message: string) => void,
   ) {
-    this.#library = library;
+    this.#graphFiles = graphFiles;
     this.designer = designer;
     this.#warn = warn;
     this.#components =
@@ -50,9 +50,9 @@ export class ActiveComponents {
 
   /** Reads which graph was active, and gives a folder without graphs the samples. */
   async open(): Promise<void> {
-    const { folder } = this.#library;
+    const { folder } = this.#graphFiles;
     try {
-      if ((await this.#library.all()).length === 0) {
+      if ((await this.#graphFiles.all()).length === 0) {
         for (const [id, sample] of Object.entries(SAMPLES))
           if (folder.stamp(`${id}.json`) === "") folder.write(`${id}.json`, documentText(sample));
         this.#setActive(FIRST_ACTIVE);
@@ -81,19 +81,20 @@ export class ActiveComponents {
 
   /** A valid Loop Designer document, by the id that its API has for it. */
   async document(id: string): Promise<Inspection | undefined> {
-    const found = isLoopId(id) ? await this.#library.find(`${id}.json`) : undefined;
+    const found = isLoopId(id) ? await this.#graphFiles.find(`${id}.json`) : undefined;
     return found?.graph && found.format === this.designer.name ? found : undefined;
   }
 
   async list(): Promise<{ active: string | null; graphs: object[] }> {
-    const active = this.#graphId !== null && (await this.#library.byId(this.#graphId)) ? this.#graphId : null;
-    const ids = (await this.#library.all()).flatMap(({ path }) => /^(.*)\.json$/.exec(path)?.[1] ?? []);
+    const active =
+      this.#graphId !== null && (await this.#graphFiles.byId(this.#graphId)) ? this.#graphId : null;
+    const ids = (await this.#graphFiles.all()).flatMap(({ path }) => /^(.*)\.json$/.exec(path)?.[1] ?? []);
     const graphs: object[] = [];
     for (const id of ids.sort()) {
       const found = await this.document(id);
       if (!found) continue;
       const { name, version = "1.0", nodes } = documentIn(found);
-      const updated_at = this.#library.folder.modifiedAt(found.path) / 1000;
+      const updated_at = this.#graphFiles.folder.modifiedAt(found.path) / 1000;
       const node_count = Object.keys(nodes ?? {}).length;
       graphs.push({
         id,
@@ -116,7 +117,7 @@ export class ActiveComponents {
     if (id !== undefined) {
       if (loop !== "graph")
         throw new GraphError("invalid-call", '"graph_id" goes only with "loop": "graph".');
-      const found = await this.#library.byId(id);
+      const found = await this.#graphFiles.byId(id);
       if (!found)
         throw new GraphError("unknown-component", `unknown graph '${id}' (GET /api/graphs lists them)`);
       validGraph(found);
@@ -136,7 +137,7 @@ export class ActiveComponents {
   async turn(): Promise<{ graph: GraphSource; vars?: Record<string, string> }> {
     const [components, id] = [this.#components, this.#graphId];
     if (components.loop !== "graph") return this.designer.turn(components);
-    const found = id === null ? undefined : await this.#library.byId(id);
+    const found = id === null ? undefined : await this.#graphFiles.byId(id);
     if (!found)
       throw new GraphError(
         "no-active-graph",
@@ -149,7 +150,7 @@ export class ActiveComponents {
   #setActive(id: string | null): void {
     this.#graphId = id;
     try {
-      this.#library.folder.write(META, documentText({ active: id }));
+      this.#graphFiles.folder.write(META, documentText({ active: id }));
     } catch (error) {
       this.#warn(`The active graph will be forgotten at a restart. ${messageOf(error)}`);
     }

@@ -45,7 +45,7 @@ export class Folder {
   }
 
   /** Whether a path, and whatever it links to, is in the folder and not private. */
-  holds(path: string): boolean {
+  contains(path: string): boolean {
     const file = this.absolute(path);
     return [file, realPath(file)].every((each) => {
       const inside = this.relative(each);
@@ -55,7 +55,7 @@ export class Folder {
 
   /** Whether a request may name a file in this way. */
   accepts(path: string): boolean {
-    return path !== "" && !/[\\:\p{Cc}]/u.test(path) && this.relative(path) === path && this.holds(path);
+    return path !== "" && !/[\\:\p{Cc}]/u.test(path) && this.relative(path) === path && this.contains(path);
   }
 
   check(path: string): string {

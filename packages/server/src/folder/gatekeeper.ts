@@ -3,8 +3,8 @@ import { GraphError } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { revisionOf } from "./folder.ts";
+import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
 import { type Inspection, inspect } from "./inspect.ts";
-import { isGraphName, type Library, validGraph } from "./library.ts";
 import { type Privilege, privilegesOf } from "./privileges.ts";
 
 /** `refused` has a phrase for each thing that it adds and may not. */
@@ -24,18 +24,18 @@ export function notAllowed(reasons: readonly string[]): HttpError {
 /** The one way by which a request's text becomes a run or a file. What is on disk is trusted, and a request is not. */
 export class Gatekeeper {
   readonly allowsCode: boolean;
-  readonly #library: Library;
+  readonly #graphFiles: GraphFiles;
   readonly #designed: Plan | undefined;
   #lastSave: Promise<unknown> = Promise.resolve();
 
-  constructor(library: Library, allowsCode: boolean, designed: Plan | undefined) {
-    this.#library = library;
+  constructor(graphFiles: GraphFiles, allowsCode: boolean, designed: Plan | undefined) {
+    this.#graphFiles = graphFiles;
     this.allowsCode = allowsCode;
     this.#designed = designed;
   }
 
   async review(path: string, text: string): Promise<Reviewed> {
-    this.#library.folder.check(path);
+    this.#graphFiles.folder.check(path);
     return this.#compare(path, text, new Map([[path, text]]));
   }
 
@@ -65,19 +65,19 @@ export class Gatekeeper {
   }
 
   async #save(path: string, text: string | undefined, expected: string | null | undefined): Promise<void> {
-    const { folder } = this.#library;
+    const { folder } = this.#graphFiles;
     if (!isGraphName(folder.check(path)))
       throw new GraphError(
         "invalid-path",
         `A graph cannot be saved as "${path}". Give it a name such as "review.graph.yaml".`,
       );
     const before = folder.read(path);
-    if (before !== undefined && !(await this.#library.find(path)))
+    if (before !== undefined && !(await this.#graphFiles.find(path)))
       throw new GraphError(
         "not-a-graph",
         `"${path}" holds something other than a graph. Choose another name.`,
       );
-    const displaced = before === undefined && (await this.#library.displacedBy(path));
+    const displaced = before === undefined && (await this.#graphFiles.displacedBy(path));
     if (displaced)
       throw new GraphError(
         "id-taken",
@@ -96,7 +96,7 @@ export class Gatekeeper {
 
   /** A child may use the tools of a graph that includes it, which its own plan does not show. */
   async #admitForReaders(path: string, text: string | undefined): Promise<void> {
-    for (const reader of this.allowsCode ? [] : await this.#library.all()) {
+    for (const reader of this.allowsCode ? [] : await this.#graphFiles.all()) {
       if (!reader.references.has(path)) continue;
       const { refused } = await this.#compare(reader.path, reader.text, new Map([[path, text]]));
       if (refused.length > 0) throw notAllowed(refused.map((reason) => `in ${reader.path}, ${reason}`));
@@ -104,7 +104,7 @@ export class Gatekeeper {
   }
 
   #assertRevision(path: string, expected: string | null): void {
-    const text = this.#library.folder.read(path);
+    const text = this.#graphFiles.folder.read(path);
     const revision = text === undefined ? null : revisionOf(text);
     if (revision === expected) return;
     const what =
@@ -119,12 +119,12 @@ export class Gatekeeper {
   }
 
   async #compare(path: string, text: string, changed: Map<string, string | undefined>): Promise<Reviewed> {
-    const { folder } = this.#library;
-    const onDisk = this.allowsCode ? undefined : await this.#library.find(path);
+    const { folder } = this.#graphFiles;
+    const onDisk = this.allowsCode ? undefined : await this.#graphFiles.find(path);
     const withheld = new Set<string>();
-    const inspection = await inspect(this.#library, path, text, (file) => {
+    const inspection = await inspect(this.#graphFiles, path, text, (file) => {
       if (changed.has(file)) return changed.get(file);
-      if (this.allowsCode || folder.holds(file) || onDisk?.references.has(file)) return folder.read(file);
+      if (this.allowsCode || folder.contains(file) || onDisk?.references.has(file)) return folder.read(file);
       withheld.add(file);
       return undefined;
     });
@@ -142,10 +142,11 @@ export class Gatekeeper {
 
   #privileges(graph: Graph | undefined): Privilege[] {
     if (!graph || this.allowsCode) return [];
-    const { folder } = this.#library;
-    const holds = (...path: string[]): boolean => folder.holds(folder.absolute(graph.dir ?? ".", ...path));
+    const { folder } = this.#graphFiles;
+    const contains = (...path: string[]): boolean =>
+      folder.contains(folder.absolute(graph.dir ?? ".", ...path));
     const designed = this.#designed;
     const offered = designed && graph.plan.format === designed.format ? Object.values(designed.tools) : [];
-    return privilegesOf(graph.plan, { holds, offered });
+    return privilegesOf(graph.plan, { contains, offered });
   }
 }

@@ -20,7 +20,7 @@ export interface Privilege {
 
 export interface PrivilegeContext {
   /** Whether a path from the root graph's folder stays among the served files. */
-  holds(...path: string[]): boolean;
+  contains(...path: string[]): boolean;
   /** The entries that the server itself gives to a graph of this format. */
   offered: readonly ToolEntry[];
 }
@@ -53,7 +53,7 @@ function isHarmlessSource(
     write === false &&
     hasOnly(limits, ["max_chars", "max_results"]) &&
     typeof root === "string" &&
-    context.holds(dir, root)
+    context.contains(dir, root)
   );
 }
 
@@ -142,7 +142,7 @@ class PrivilegeFinder {
         this.#add(`the model of ${subject} reads the environment`, ["environment", model]);
 
     for (const path of attach) {
-      const isInside = !path.includes("{{") && this.#context.holds(graph.dir, path);
+      const isInside = !path.includes("{{") && this.#context.contains(graph.dir, path);
       if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
         this.#add(`${subject} attaches ${path}, which may be outside the folder`, [
           "attach",

@@ -4,7 +4,7 @@ import { GraphError } from "@graph/spec/errors";
 import { nearest } from "@graph/spec/internal";
 import type { Json } from "@graph/spec/json";
 import { speakersOf } from "../chat/speakers.ts";
-import { inputOf, requireAnswer, type Said } from "../chat/turn.ts";
+import { inputOf, requireAnswer, type TextMessage } from "../chat/turn.ts";
 import { type ActiveComponents, documentIn, documentText } from "../folder/components.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
@@ -88,7 +88,7 @@ function parseSaved(sent: string): Json {
 }
 
 export function designerRoutes(parts: Parts): Route[] {
-  const { components, gatekeeper, library, runtime, history } = parts;
+  const { components, gatekeeper, graphFiles, runtime, history } = parts;
   if (!components) return [];
   const saved = async (id: string): Promise<Inspection> =>
     (await components.document(id)) ??
@@ -129,7 +129,7 @@ export function designerRoutes(parts: Parts): Route[] {
         const document = name ? { ...graph, name } : graph;
         const problem = checkLoopGraph(document).find(({ severity }) => severity === "error");
         if (problem) throw new GraphError("invalid-graph", problem.message);
-        const [path, holder] = [`${id}.json`, await library.byId(id)];
+        const [path, holder] = [`${id}.json`, await graphFiles.byId(id)];
         if (holder && (holder.path !== path || holder.format !== components.designer.name))
           throw new GraphError("id-taken", `graph id '${id}' belongs to ${holder.path}; choose another`);
         await gatekeeper.save(path, documentText(document));
@@ -180,9 +180,12 @@ export function designerRoutes(parts: Parts): Route[] {
         refuseLostKeys(body);
         const { message, conversation = [], run_id: id, thread, wait } = body;
         const { graph: source, vars } = await components.turn();
-        const graph = { dir: library.folder.root, ...(await load(source, { formats: library.formats })) };
+        const graph = {
+          dir: graphFiles.folder.root,
+          ...(await load(source, { formats: graphFiles.formats })),
+        };
         const earlier = conversation.map(
-          ({ role, content }): Said => ({ role: role === "user" ? role : "assistant", content }),
+          ({ role, content }): TextMessage => ({ role: role === "user" ? role : "assistant", content }),
         );
         const input = inputOf(graph.plan, [...earlier, { role: "user", content: message }]);
         // A Loop Designer turn has its conversation in its input.

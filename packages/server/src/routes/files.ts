@@ -29,11 +29,11 @@ function referencesOf({ references }: Inspection): GraphFile["references"] {
 }
 
 export function fileRoutes(parts: Parts): Route[] {
-  const { library, gatekeeper, components, extensions } = parts;
+  const { graphFiles, gatekeeper, components, extensions } = parts;
   const describe = async (path: string): Promise<GraphFile> => {
-    const found = await library.get(path);
+    const found = await graphFiles.get(path);
     return {
-      ...(await library.row(found)),
+      ...(await graphFiles.row(found)),
       text: found.text,
       diagnostics: found.diagnostics,
       references: referencesOf(found),
@@ -45,7 +45,7 @@ export function fileRoutes(parts: Parts): Route[] {
       path: "/api/files",
       summary: "List the graph files, of any format",
       gives: { json: FILES },
-      handle: async () => ({ files: await library.rows() }),
+      handle: async () => ({ files: await graphFiles.rows() }),
     }),
     route({
       method: "get",
@@ -76,10 +76,10 @@ export function fileRoutes(parts: Parts): Route[] {
       query: { revision: text },
       gives: { json: FILES },
       async handle({ param, query }) {
-        const { id } = await library.row(await library.get(param));
+        const { id } = await graphFiles.row(await graphFiles.get(param));
         await gatekeeper.save(param, undefined, query.revision);
         components?.forget(param, id);
-        return { files: await library.rows() };
+        return { files: await graphFiles.rows() };
       },
     }),
     route({
@@ -91,7 +91,7 @@ export function fileRoutes(parts: Parts): Route[] {
       async handle({ body }) {
         const found =
           body.text === undefined
-            ? { ...(await library.get(pathIn(body))), refused: [] }
+            ? { ...(await graphFiles.get(pathIn(body))), refused: [] }
             : await gatekeeper.review(body.path ?? UNSAVED, body.text);
         const { format = "v1", diagnostics, refused } = found;
         const plan = found.graph?.plan ?? null;
@@ -104,7 +104,7 @@ export function fileRoutes(parts: Parts): Route[] {
           plan,
           references,
           refused,
-          mockFile: library.mockFile(found.path),
+          mockFile: graphFiles.mockFile(found.path),
         };
       },
     }),
@@ -116,9 +116,9 @@ export function fileRoutes(parts: Parts): Route[] {
       async handle() {
         const providers = (extensions.providers ?? []).map(({ name }) => name);
         return {
-          folder: library.folder.root,
+          folder: graphFiles.folder.root,
           allowCode: gatekeeper.allowsCode,
-          formats: ["v1", ...library.formats.map(({ name }) => name)],
+          formats: ["v1", ...graphFiles.formats.map(({ name }) => name)],
           providers,
           models: pricedModels().filter((name) =>
             providers.some((provider) => name.startsWith(`${provider}/`)),

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Graph, MockScript, ResumeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
-import { validGraph } from "../folder/library.ts";
+import { validGraph } from "../folder/graph-files.ts";
 import { type JsonResponse, type Route, route } from "../http/route.ts";
 import { about, anyObject, anyValue, closed, flag, objectOf, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
@@ -32,7 +32,7 @@ const gives = { json: RUN, also: 202 } as const;
 
 /** The routes that set a run going or stop it. */
 export function runRoutes(parts: Parts): Route[] {
-  const { library, gatekeeper, runtime, host, extensions } = parts;
+  const { graphFiles, gatekeeper, runtime, host, extensions } = parts;
   const resume = async (
     id: string,
     options: ResumeOptions,
@@ -40,14 +40,14 @@ export function runRoutes(parts: Parts): Route[] {
     request: Request,
   ): Promise<JsonResponse<Run>> => respond(parts, await host.resume(id, options), wait, request);
   const ownScript = (path: string | undefined, graph: Graph): MockScript =>
-    (path === undefined ? undefined : library.mockScript(path, graph)) ?? extensions.mock ?? {};
+    (path === undefined ? undefined : graphFiles.mockScript(path, graph)) ?? extensions.mock ?? {};
   /** A request that is sent again gets its run, though the file has been broken or removed since. */
   async function graphAt(path: string, id: string | undefined): Promise<Graph> {
     try {
-      return validGraph(await library.get(path));
+      return validGraph(await graphFiles.get(path));
     } catch (error) {
       const [start] = id === undefined ? [] : await runtime.events(id).catch(() => []);
-      if (start?.event !== "run_start" || start.isDraft || start.file !== library.folder.absolute(path))
+      if (start?.event !== "run_start" || start.isDraft || start.file !== graphFiles.folder.absolute(path))
         throw error;
       return { plan: await runtime.plan(id as string), dir: start.dir, file: start.file };
     }
@@ -134,7 +134,7 @@ export function runRoutes(parts: Parts): Route[] {
       ),
       gives,
       async handle({ param, body: { from, path, wait, id: given }, request }) {
-        const graph = path === undefined ? undefined : validGraph(await library.get(path));
+        const graph = path === undefined ? undefined : validGraph(await graphFiles.get(path));
         if (graph) await admitKeptScript(param, path, graph);
         const id = newRunId(given);
         const started = await host.fork(param, { from, graph, id });

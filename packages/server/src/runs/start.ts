@@ -20,15 +20,15 @@ export async function startRun(
   input: Json | undefined,
   given: RunOptions,
 ): Promise<HostedRun> {
-  const { host, components, gatekeeper, library } = parts;
+  const { host, components, gatekeeper, graphFiles } = parts;
   if (given.model?.includes("${") && !gatekeeper.allowsCode)
     throw notAllowed(['"model" reads the environment']);
   const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
   const isDesigned = components !== undefined && graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
   const run = await host.start(graph, input, options);
-  const path = isDesigned && graph.file && library.folder.relative(graph.file);
-  if (path && library.folder.stamp(path) !== "") components?.lastRuns.set(path, run.id);
+  const path = isDesigned && graph.file && graphFiles.folder.relative(graph.file);
+  if (path && graphFiles.folder.stamp(path) !== "") components?.lastRuns.set(path, run.id);
   return run;
 }
 

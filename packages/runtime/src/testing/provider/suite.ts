@@ -1,7 +1,7 @@
 import { freezeJson } from "@graph/spec/json";
 import type { ModelChunk, ModelRequest } from "../../extensions/provider.ts";
 import { type Check, checks, type Heard } from "./checks.ts";
-import type { ProviderCase, ProviderCaseOptions, ServedProvider } from "./types.ts";
+import type { ProviderCase, ServedProvider } from "./types.ts";
 
 async function hear(
   { provider, connection }: ServedProvider,

@@ -33,7 +33,7 @@ interface Cached {
 }
 
 /** The graphs in the folder as they are now. Each is checked again only when it or a file that it read has changed. */
-export class Library {
+export class GraphFiles {
   readonly folder: Folder;
   readonly formats: readonly Format[];
   readonly #cache = new Map<string, Cached>();
@@ -115,7 +115,7 @@ export class Library {
   mockFile(path: string): string | null {
     const beside = MOCK_ENDINGS.map((ending) => path.replace(ENDING, ending));
     return (
-      beside.find((file) => file !== path && this.folder.stamp(file) !== "" && this.folder.holds(file)) ??
+      beside.find((file) => file !== path && this.folder.stamp(file) !== "" && this.folder.contains(file)) ??
       null
     );
   }

@@ -8,7 +8,7 @@ interface Piece {
 }
 
 /** Picks the answer out of a run's tokens. Drafts, verdicts and reasoning are not for its caller. */
-export class Transcriber {
+export class AnswerFilter {
   readonly #speakers: readonly string[];
   #sent = "";
   /** A reply broke off, and the model is writing another. */
