@@ -12,6 +12,7 @@ import { sampleEach } from "./lib/sampling.mjs";
 import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
 import { cell, duration, figure, printHead, printRow, size, summarize } from "./lib/tables.mjs";
 import { measureServedRuns, measureStreams } from "./server.mjs";
+import { measureStores } from "./stores.mjs";
 import { workloads } from "./workloads.mjs";
 
 const PEERS = ["langgraph", "mastra"];
@@ -28,6 +29,7 @@ const NAMES = [
   "agents",
   "workers",
   "postgres",
+  "stores",
 ];
 
 function readArguments() {
@@ -142,3 +144,4 @@ if (isWanted("designer")) await measureDesigner();
 if (isWanted("agents")) await measureAgents(node);
 if (isWanted("workers")) await measureWorkers();
 if (isWanted("postgres")) await measurePostgres();
+if (isWanted("stores")) await measureStores();

@@ -30,6 +30,8 @@ export async function upgradeRuns(query: Query): Promise<void> {
   await fill(query, summaries);
   // Each round reaches the forks of the last round's forks.
   while ((await query(FILL_FORKS)).length > 0);
+  // The planner has no figures for the new columns, or for the ids in their new order.
+  await query("ANALYZE $.runs");
 }
 
 async function fill(query: Query, summaries: readonly Summary[]): Promise<void> {
