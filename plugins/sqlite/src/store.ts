@@ -53,6 +53,8 @@ export class SqliteStore implements Store {
   readonly #watcher: Watcher;
   /** By lease, the characters appended since its journal was last packed. */
   readonly #loose = new Map<string, number>();
+  /** By lease, what never changes of its run. */
+  readonly #held = new Map<string, NewRun>();
 
   constructor(database: Database) {
     this.file = database.path;
@@ -63,7 +65,7 @@ export class SqliteStore implements Store {
 
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Lease {
     const database = this.#database;
-    return database.transaction(() => {
+    const created = database.transaction(() => {
       insertRun(database, run, plan);
       assertThreadFree(database, run);
       assertThreadUnchanged(database, run);
@@ -75,6 +77,8 @@ export class SqliteStore implements Store {
       appendEvents(database, lease, 0, events);
       return lease;
     });
+    this.#held.set(created.token, { ...run });
+    return created;
   }
 
   acquire(id: string): Lease | undefined {
@@ -87,7 +91,7 @@ export class SqliteStore implements Store {
     const packs = loose > PACKED_CHARACTERS || (changes?.progress?.status ?? "running") !== "running";
     const write = (): number => {
       const added = appendEvents(database, lease, expectedLength, events);
-      if (changes) this.#change(heldRun(database, lease), changes);
+      if (changes) this.#change(this.#runOf(lease), changes);
       if (packs) packEvents(database, lease.id);
       return packs ? 0 : loose + added;
     };
@@ -96,8 +100,7 @@ export class SqliteStore implements Store {
   }
 
   release(lease: Lease): void {
-    this.#loose.delete(lease.token);
-    this.#watcher.remove(lease);
+    this.#forget(lease);
     this.#leases.release(lease);
   }
 
@@ -138,8 +141,7 @@ export class SqliteStore implements Store {
   remove(lease: Lease): void {
     const database = this.#database;
     database.transaction(() => eraseRun(database, heldRun(database, lease)));
-    this.#loose.delete(lease.token);
-    this.#watcher.remove(lease);
+    this.#forget(lease);
   }
 
   putChunks(id: string, chunks: Chunks): void {
@@ -200,7 +202,19 @@ export class SqliteStore implements Store {
     this.#database.close();
   }
 
-  #change(run: StoredRun, changes: RunChanges): void {
+  #runOf(lease: Lease): NewRun {
+    const run = this.#held.get(lease.token) ?? heldRun(this.#database, lease);
+    this.#held.set(lease.token, run);
+    return run;
+  }
+
+  #forget(lease: Lease): void {
+    this.#loose.delete(lease.token);
+    this.#held.delete(lease.token);
+    this.#watcher.remove(lease);
+  }
+
+  #change(run: NewRun, changes: RunChanges): void {
     const { progress, threadLength, chunks, memory = [] } = changes;
     const database = this.#database;
     const isAlive = progress?.status === "running" || progress?.status === "paused";

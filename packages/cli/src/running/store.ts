@@ -64,24 +64,28 @@ function makeFolder(folder: string): void {
   }
 }
 
+/** The writes that need no stored run. */
+type FirstWrite = "create" | "swapRecord" | "reserve";
+
 /** A command that only reads, or a run that is refused, leaves no file behind. */
 function emptyUntilFirstRun(file: string, open: () => Promise<Store>): Store {
   const empty: Store = Object.assign(memoryStore(), { file });
   let store = empty;
   let opening: Promise<Store> | undefined;
-  const create: Store["create"] = async (...args) => {
+  const write = async (name: FirstWrite, args: unknown[]): Promise<unknown> => {
     // A server starts runs side by side, and they must share one connection.
     opening ??= open().catch((error) => {
       opening = undefined;
       throw error;
     });
     store = await opening;
-    return store.create(...args);
+    return Reflect.apply(store[name], store, args);
   };
   return new Proxy({} as Store, {
     get(_, name: keyof Store) {
       const member = store[name];
-      if (name === "create") return create;
+      if (name === "create" || name === "swapRecord" || name === "reserve")
+        return (...args: unknown[]) => write(name, args);
       return typeof member === "function" ? member.bind(store) : member;
     },
   });

@@ -19,13 +19,13 @@ import type {
   ThreadQuery,
   Turn,
 } from "../extensions/store.ts";
-import { DueIndex } from "./due.ts";
 import { storeErrors } from "./errors.ts";
 import { ChunkTable } from "./memory-chunks.ts";
+import { DueIndex } from "./memory-due.ts";
 import { MemoryLog } from "./memory-log.ts";
-import { Records } from "./records.ts";
-import { isAlive, searchRuns, searchThreads } from "./search.ts";
-import { UsageTotals } from "./usage.ts";
+import { Records } from "./memory-records.ts";
+import { isAlive, searchRuns, searchThreads } from "./memory-search.ts";
+import { UsageTotals } from "./memory-usage.ts";
 
 interface Kept {
   run: StoredRun;
@@ -107,14 +107,7 @@ class MemoryStore implements Store {
     this.#plans.set(run.planHash, shared);
     const lease = { id: run.id, token: String(++this.#leases) };
     this.#runs.set(run.id, {
-      run: {
-        ...run,
-        status: "running",
-        updatedAt: run.createdAt,
-        length: events.length,
-        takeovers: 0,
-        cost: 0,
-      },
+      run: recordOf(run, events.length),
       serial: this.#leases,
       events: [...events],
       inbox: undefined,
@@ -358,19 +351,38 @@ class MemoryStore implements Store {
   }
 }
 
+/** Every field is spelled out: a copy by spreading would take longer than all else in `create`. */
+function recordOf(run: NewRun, length: number): StoredRun {
+  return {
+    id: run.id,
+    graph: run.graph,
+    planHash: run.planHash,
+    namespace: run.namespace,
+    thread: run.thread,
+    threadLength: run.threadLength,
+    createdAt: run.createdAt,
+    executor: run.executor,
+    mode: run.mode,
+    file: run.file,
+    forkOf: run.forkOf,
+    fromThread: run.fromThread,
+    status: "running",
+    updatedAt: run.createdAt,
+    wakeAt: undefined,
+    length,
+    takeovers: 0,
+    waitingSince: undefined,
+    cost: 0,
+  };
+}
+
 function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
-  const { progress, inboxRead = Infinity, takeovers = run.takeovers, waitingSince } = changes;
-  if (progress) {
-    run.status = progress.status;
-    run.updatedAt = progress.updatedAt;
-    if (progress.wakeAt === undefined) delete run.wakeAt;
-    else run.wakeAt = progress.wakeAt;
-  }
+  const { progress, inboxRead = Infinity, takeovers, waitingSince, cost } = changes;
+  if (progress) ({ status: run.status, updatedAt: run.updatedAt, wakeAt: run.wakeAt } = progress);
   if ((inbox?.size ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
-  run.takeovers = takeovers;
-  if (changes.cost !== undefined) run.cost = changes.cost;
-  if (waitingSince === null) delete run.waitingSince;
-  else if (waitingSince !== undefined) run.waitingSince = waitingSince;
+  if (takeovers !== undefined) run.takeovers = takeovers;
+  if (cost !== undefined) run.cost = cost;
+  if (waitingSince !== undefined) run.waitingSince = waitingSince ?? undefined;
 }
 
 function wakeBy(run: StoredRun, at: number): void {

@@ -1,5 +1,5 @@
 import type { DueQuery, StoredRun } from "../extensions/store.ts";
-import { compareText } from "./search.ts";
+import { compareText } from "./memory-search.ts";
 
 const dueAt = (run: StoredRun): number => (run.status === "running" ? run.updatedAt : (run.wakeAt as number));
 const compare = (a: StoredRun, b: StoredRun): number => dueAt(a) - dueAt(b) || compareText(a.id, b.id);

@@ -1,6 +1,6 @@
 import type { Json } from "@graph/spec/json";
 import type { RecordQuery, StoredRecord } from "../extensions/store.ts";
-import { compareText, hasFields } from "./search.ts";
+import { compareText, hasFields } from "./memory-search.ts";
 
 const SWAPS_BETWEEN_SWEEPS = 1000;
 const hasExpired = ({ expiresAt = Infinity }: StoredRecord, now: number): boolean => expiresAt <= now;

@@ -1,5 +1,5 @@
 import type { NewRun, Store, UsageEntry, UsageTotal } from "../extensions/store.ts";
-import { hasFields } from "./search.ts";
+import { hasFields } from "./memory-search.ts";
 
 const NOTHING = { calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0, reserved: 0 };
 const AMOUNTS = Object.keys(NOTHING) as (keyof typeof NOTHING)[];
