@@ -51,7 +51,7 @@ test.each([
   ["process", 1],
   ["power", 2],
 ] as const)("durability %s sets SQLite's synchronous to %i", (durability, synchronous) => {
-  const database = new Database(readOptions(freshPath(), { durability }));
+  const database = new Database(readOptions(freshPath(), { durability }), schema);
   onTestFinished(() => database.close());
   expect(database.row("PRAGMA store.synchronous")).toEqual({ synchronous });
 });
