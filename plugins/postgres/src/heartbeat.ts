@@ -53,9 +53,9 @@ export class Heartbeat {
     const { client, schema, leaseSeconds, blockedSeconds } = this.#settings;
     // The client hides a private key from enumeration, and so from a copy.
     const ssl = typeof client.ssl === "object" ? { ...client.ssl, key: client.ssl.key } : client.ssl;
-    const warn = ({ name, code = name }: NodeJS.ErrnoException): void =>
+    const warn = ({ name, code }: NodeJS.ErrnoException): void =>
       process.emitWarning(
-        `The PostgreSQL store could not start its heartbeat thread (${code}), so a handler that blocks for ${leaseSeconds} s loses its run. Keep "pg" out of your bundle, and functions out of "ssl".`,
+        `The PostgreSQL store could not start its heartbeat thread (${typeof code === "string" ? code : name}), so a handler that blocks for ${leaseSeconds} s loses its run. Keep "pg" out of your bundle, and functions out of "ssl".`,
       );
     try {
       const workerData = {

@@ -7,7 +7,7 @@ import {
   storeErrors,
 } from "@graph/runtime";
 import { encodeName } from "./keys.ts";
-import type { Query } from "./query.ts";
+import { prepared, type Query } from "./query.ts";
 import { COLUMNS, HELD, type RunRow, runOf } from "./runs.ts";
 import { encodeUsage, usageClauses } from "./usage.ts";
 
@@ -56,10 +56,10 @@ export async function appendEvents(
   const addUsage =
     usage.length === 0 ? "" : `, ${usageClauses(bind(encodeUsage(usage)), "CROSS JOIN held AS run")}`;
   const [row] = await query<RunRow>(
-    `WITH held AS (
+    prepared(`WITH held AS (
       UPDATE $.runs SET ${assignments.join(", ")}
         WHERE ${HELD} AND length = $3 AND last_write IS DISTINCT FROM $5 RETURNING *
-    ), added AS (${ADD_ROWS})${addUsage} SELECT ${COLUMNS} FROM held`,
+    ), added AS (${ADD_ROWS})${addUsage} SELECT ${COLUMNS} FROM held`),
     ...values,
   );
   if (row) return runOf(row);

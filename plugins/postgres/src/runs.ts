@@ -1,7 +1,7 @@
 import { type Lease, type NewRun, type Plan, type StoredRun, storeErrors } from "@graph/runtime";
 import { decodeName, encodeName, encodeOptional, lock, lockShared } from "./keys.ts";
 import { releaseRun } from "./memory.ts";
-import type { Query } from "./query.ts";
+import { prepared, type Query } from "./query.ts";
 import { IS_ALIVE } from "./session.ts";
 
 /** A field that the run lacks is null. */
@@ -24,10 +24,10 @@ export async function insertRun(
 ): Promise<boolean> {
   const [id, hash] = [encodeName(run.id), encodeName(run.planHash)];
   const inserted = await query(
-    `INSERT INTO $.runs (id, graph, plan_hash, namespace, thread, thread_length, executor, status, created_at,
+    prepared(`INSERT INTO $.runs (id, graph, plan_hash, namespace, thread, thread_length, executor, status, created_at,
       updated_at, length, holder, lease, mode, file, fork_of, from_thread)
       VALUES ($1, $2, $3, $4, $5, $6, $7, 'running', $8, $8, 0, $9, $10, $11, $12, $13, $14)
-      ON CONFLICT (id) DO NOTHING RETURNING 1`,
+      ON CONFLICT (id) DO NOTHING RETURNING 1`),
     ...[id, encodeName(run.graph), hash, encodeName(run.namespace)],
     encodeOptional(run.thread),
     ...[run.threadLength, run.executor ?? null, run.createdAt, holder, token, run.mode],
@@ -62,7 +62,11 @@ export async function takeLease(query: Query, { id, token }: Lease, holder: stri
 }
 
 export function dropLease(query: Query, { id, token }: Lease): Promise<unknown> {
-  return query(`UPDATE $.runs SET holder = NULL, lease = NULL WHERE ${HELD}`, encodeName(id), token);
+  return query(
+    prepared(`UPDATE $.runs SET holder = NULL, lease = NULL WHERE ${HELD}`),
+    encodeName(id),
+    token,
+  );
 }
 
 export async function findRun(query: Query, id: string): Promise<StoredRun | undefined> {

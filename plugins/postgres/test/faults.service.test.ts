@@ -12,6 +12,8 @@ import { PostgresStore } from "../src/store.ts";
 import { openStore, sql, usePostgres } from "./support.ts";
 
 const used = usePostgres();
+/** The name of a prepared statement, such as that of an append. */
+const PREPARED = /graph_\d+\0/;
 const TWO_STEPS = { graph: 1, input: {}, nodes: { a: { type: "code", next: "b" }, b: { type: "code" } } };
 
 /** Stands between a store and the server. `onReply` may drop what the server says, or cut the connection. */
@@ -212,7 +214,7 @@ test("a write whose reply is lost happens once", async () => {
     return call();
   };
   const lease = await cut(/COMMIT\0/, () => start(store, "r"));
-  await cut(/WITH held/, () => store.append(lease, 1, eventsOf(1)));
+  await cut(PREPARED, () => store.append(lease, 1, eventsOf(1)));
   await cut(/COMMIT\0/, () =>
     store.append(lease, 2, eventsOf(2), { memory: [writeOf("k", 1, { append: true })] }),
   );
@@ -226,7 +228,7 @@ test("a write whose reply is lost happens once", async () => {
     outputTokens: 1,
     cost: 1,
   };
-  await cut(/WITH held/, () => store.append(lease, 3, [], { usage: [spent] }));
+  await cut(PREPARED, () => store.append(lease, 3, [], { usage: [spent] }));
   const reservation = { day: spent.day, namespace: "n", graph: "g", model: "m", key: "k", cost: 2 };
   expect(await cut(/COMMIT\0/, () => store.reserve(reservation, { since: spent.day, maxCost: 3 }))).toBe(
     true,
