@@ -1,7 +1,7 @@
 import type { Json } from "@graph/spec/json";
+import { mapTexts } from "@graph/spec/json";
 import { fingerprint } from "../fingerprint.ts";
 import type { Job } from "../jobs/job.ts";
-import { mapTexts } from "../secrets/texts.ts";
 
 // A handler's calls are named by what they ask. A name leaves credentials out, since it is stored, and must stay the
 // same when one of them changes. Version 1 named them in other ways, and its records must still be found.

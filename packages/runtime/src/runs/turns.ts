@@ -21,12 +21,8 @@ export async function turnsMissed(
       "thread-moved",
       "The thread was rewound after this run began. Start a new run on it.",
     );
-  const turns = await restore(
-    engine.store,
-    () => namespace,
-    environment,
-    (change) => missed.map(({ entry }) => change(entry)),
-  );
+  const entries = missed.map(({ entry }) => entry);
+  const turns = await restore(engine.store, { namespace }, entries, environment);
   run.root.state.checkTurns(turns);
   return { turns };
 }

@@ -8,11 +8,11 @@ import {
   type JsonObject,
   setOwn,
   toJson,
+  weightOf,
 } from "@graph/spec/json";
 import type { CodeRef, Field } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
-import { weightOf } from "../weight.ts";
 import { Cell } from "./cell.ts";
 import { changesByField, checkCarried, combined } from "./thread-entries.ts";
 

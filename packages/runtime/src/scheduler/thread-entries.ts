@@ -1,7 +1,15 @@
-import { freezeJson, getOwn, isList, isObject, type Json, type JsonObject, setOwn } from "@graph/spec/json";
+import {
+  freezeJson,
+  getOwn,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  setOwn,
+  weightOf,
+} from "@graph/spec/json";
 import type { Field } from "@graph/spec/plan";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
-import { weightOf } from "../weight.ts";
 
 /** What is known of a list or an object, so that the next turn looks only at what has been added to it. */
 interface Checked {

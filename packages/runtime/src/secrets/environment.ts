@@ -1,9 +1,8 @@
 import { GraphError } from "@graph/spec/errors";
-import { getOwn, isList, isObject, type Json, mapValues } from "@graph/spec/json";
+import { getOwn, isList, isObject, type Json, mapTexts, mapValues } from "@graph/spec/json";
 import { type Credential, credentialsIn, REFERENCE, SHORTEST_SECRET, type Variables } from "./credentials.ts";
 import { filled, MARK, referencesTo, type Source } from "./references.ts";
 import { Secrets } from "./secrets.ts";
-import { mapTexts, type Unchanged } from "./texts.ts";
 
 export type { Variables };
 
@@ -73,7 +72,7 @@ export class Environment {
   #variables: Variables | undefined;
   #secrets: Secrets | undefined;
   /** One large value often passes through many nodes, and is read only once. */
-  readonly #clean: Unchanged = {};
+  readonly #clean: { values?: WeakSet<object> } = {};
   #lastClean = "";
 
   /** `declared` are credentials whatever their names. */

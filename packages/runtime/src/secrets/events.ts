@@ -1,8 +1,8 @@
 import type { ErrorInfo } from "@graph/spec/errors";
+import { mapTexts } from "@graph/spec/json";
 import type { JournalEvent, RunEvent } from "../events.ts";
 import type { Environment } from "./environment.ts";
 import { filled, MARK } from "./references.ts";
-import { mapTexts } from "./texts.ts";
 
 /** The fields of events that hold data. The others name parts of the graph, which must be found whatever they are called. */
 const DATA = new Set(

@@ -1,8 +1,16 @@
-import { freezeJson, isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import {
+  cutList,
+  endOfPiece,
+  freezeJson,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapTexts,
+  weightOf,
+} from "@graph/spec/json";
 import type { Chunk, Chunks } from "../extensions/store.ts";
 import { afterReference, MARK } from "../secrets/references.ts";
-import { mapTexts } from "../secrets/texts.ts";
-import { ITEM_SIZE, weightOf } from "../weight.ts";
 
 // A large text, list or object is stored as a tree of chunks, each under a hash of its content, and a reference to the
 // root takes its place. The content decides where a chunk ends, so two values that have a part in common have most of
@@ -11,10 +19,8 @@ import { ITEM_SIZE, weightOf } from "../weight.ts";
 
 /** Smaller values stay where they are. */
 const LARGE = 4096;
-/** A piece is at least `least` long, and then goes on for `mean` on average. */
-const PIECE = { least: 512, mean: 384, most: 4096 };
-/** An odd number with well-mixed bits. Another would cut values elsewhere than those that are stored. */
-const MIX = 0x9e3779b1;
+/** What an item weighs besides its content. A key is heavy, so that a chunk has three parts or more, and four on average. */
+const EXTRA = { item: 8, key: 150 };
 const TEXTS_REMEMBERED = 8;
 
 /** A concealed text has every mark of its own doubled, so none can pass for this. */
@@ -36,49 +42,6 @@ export function keysIn(stored: unknown): string[] {
 }
 
 export const isLarge = (value: unknown): boolean => weightOf(value, LARGE) >= LARGE;
-
-/** Cuts where a hash of the last 32 characters is small. */
-function piecesOf(text: string): string[] {
-  const pieces: string[] = [];
-  for (let from = 0; from < text.length; ) {
-    let end = from + PIECE.least;
-    const last = Math.min(from + PIECE.most, text.length);
-    for (let hash = 0; end < last; ) {
-      hash = ((hash << 1) + Math.imul(text.charCodeAt(end++), MIX)) | 0;
-      if (hash >>> 0 < 2 ** 32 / PIECE.mean) break;
-    }
-    end = afterReference(text, from, end);
-    pieces.push(text.slice(from, end));
-    from = end;
-  }
-  return pieces;
-}
-
-function hashOf(value: Json): number {
-  if (typeof value === "number") return Math.imul(value * 1000 + 1, MIX);
-  const text = typeof value === "string" ? value : JSON.stringify(value);
-  let hash = 1;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash + text.charCodeAt(at), MIX);
-  return hash;
-}
-
-/** Cuts between items. The heavier one is, the likelier it ends a group. */
-function groupsOf<Item extends Json>(items: readonly Item[], weigh: (item: Item) => number): Item[][] {
-  const groups: Item[][] = [];
-  let [group, total] = [[] as Item[], 0];
-  for (const item of items) {
-    const weight = weigh(item);
-    group.push(item);
-    total += weight;
-    const isEnd = total >= PIECE.least && (hashOf(item) >>> 0) / 2 ** 32 < weight / PIECE.mean;
-    if (!isEnd && total < PIECE.most) continue;
-    groups.push(group);
-    [group, total] = [[], 0];
-  }
-  return group.length > 0 ? [...groups, group] : groups;
-}
-
-const weighItem = (item: Json): number => ITEM_SIZE + weightOf(item);
 
 /** Turns the large values of one run into chunks, and gives each chunk out once. */
 export class Splitter {
@@ -113,7 +76,12 @@ export class Splitter {
 
   /** Gives the key of the root. */
   addText(text: string): string {
-    return this.#join(piecesOf(text).map((piece) => this.#add(JSON.stringify(piece), [])));
+    const leaves: string[] = [];
+    for (let from = 0, end = 0; from < text.length; from = end) {
+      end = afterReference(text, from, endOfPiece(text, from));
+      leaves.push(this.#add(JSON.stringify(text.slice(from, end)), []));
+    }
+    return this.#join(leaves);
   }
 
   #splitText(text: string): string {
@@ -125,15 +93,18 @@ export class Splitter {
   }
 
   #splitParts(value: readonly Json[] | JsonObject): Json {
-    const items = isList(value)
-      ? Array.from(value, (item) => this.split(item))
-      : Object.entries(value).flatMap(([key, field]) =>
-          field === undefined ? [] : [[key, this.split(field)]],
-        );
+    const items: Json[] = isList(value)
+      ? [...value]
+      : Object.entries(value).filter(([, field]) => field !== undefined);
+    // An object's items are its entries, whose keys must stay texts.
+    for (let at = 0; at < items.length; at++) {
+      const item = items[at] as [string, Json];
+      items[at] = isList(value) ? this.split(item) : [item[0], this.split(item[1])];
+    }
     const whole = (some: Json[]): Json =>
       isList(value) ? some : Object.fromEntries(some as [string, Json][]);
     if (!isLarge(items)) return whole(items);
-    const leaves = groupsOf(items, weighItem).map((group) => {
+    const leaves = cutList(items, EXTRA.item).map((group) => {
       const text = JSON.stringify(whole(group));
       return this.#add(text, text.includes(PREFIX) ? keysIn(group) : []);
     });
@@ -142,11 +113,9 @@ export class Splitter {
 
   #join(keys: string[]): string {
     if (keys.length === 1) return keys[0] as string;
-    // At this weight a chunk has three parts or more, and four on average.
-    const groups = groupsOf(keys, () => PIECE.least / 3 + 1);
-    return this.#join(
-      groups.map((parts) => (parts.length === 1 ? (parts[0] as string) : this.#add(`+${parts}`, parts))),
-    );
+    const keyOf = (parts: string[]): string =>
+      parts.length === 1 ? (parts[0] as string) : this.#add(`+${parts}`, parts);
+    return this.#join(cutList(keys, EXTRA.key).map(keyOf));
   }
 
   #add(text: string, parts: string[]): string {
@@ -186,10 +155,8 @@ export class Joiner {
   #parse(text: string): Json {
     if (text.startsWith('"')) return this.#fill(JSON.parse(text));
     if (!text.startsWith("+")) return this.join(freezeJson(JSON.parse(text), "A stored value"));
-    const parts = text
-      .slice(1)
-      .split(",")
-      .map((key) => this.valueOf(key));
+    const keys = text.slice(1).split(",");
+    const parts = keys.map((key) => this.valueOf(key));
     if (isList(parts[0])) return Object.freeze(parts.flat());
     if (isObject(parts[0]))
       return Object.freeze(Object.fromEntries((parts as JsonObject[]).flatMap(Object.entries)));

@@ -1,15 +1,14 @@
-import { freezeJson, type JsonObject, setOwn } from "@graph/spec/json";
+import { freezeJson, type JsonObject, setOwn, weightOf } from "@graph/spec/json";
 import type { JournalEvent } from "../events.ts";
 import type { Store, Turn } from "../extensions/store.ts";
-import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
+import type { ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { changesByField, combined } from "../scheduler/thread-entries.ts";
 import { mapData, shown } from "../secrets/events.ts";
-import { weightOf } from "../weight.ts";
 import { namespaceOf, type Revealer, restore } from "./restore.ts";
 
 /** A thread or a memory as it was last read, so that the next run reads only what has been added. */
-export interface Snapshot<Value> {
+interface Snapshot<Value> {
   /** Its credentials are references, since each run fills in its own. */
   value: Value;
   hasCredentials: boolean;
@@ -27,8 +26,8 @@ const NOTHING: Snapshot<JsonObject & ThreadEntry> = {
   version: 0,
   weight: 0,
 };
-/** For each store. The snapshot that was used last is kept whatever it weighs. */
-const MOST_WEIGHT = 2 ** 25;
+/** For each store. Past this, all are dropped but the one in use, and are read again when they are needed. */
+const MOST_WEIGHT = 2 ** 26;
 const SNAPSHOT_WEIGHT = 512;
 const recent = new WeakMap<Store, { weight: number; snapshots: Map<string, Snapshot<unknown>> }>();
 
@@ -37,43 +36,32 @@ function known<Value>(store: Store, key: string, upTo: number = Infinity): Snaps
   return (snapshot && snapshot.version <= upTo ? snapshot : NOTHING) as Snapshot<Value>;
 }
 
-function keep<Value>(store: Store, key: string, snapshot: Snapshot<Value>): Snapshot<Value> {
-  const kept = recent.get(store) ?? { weight: 0, snapshots: new Map<string, Snapshot<unknown>>() };
-  recent.set(store, kept);
-  const drop = (name: string): void => {
-    const dropped = kept.snapshots.get(name);
-    if (dropped && kept.snapshots.delete(name)) kept.weight -= SNAPSHOT_WEIGHT + dropped.weight;
-  };
-  drop(key);
-  kept.weight += SNAPSHOT_WEIGHT + snapshot.weight;
-  for (const oldest of kept.snapshots.keys()) {
-    if (kept.weight <= MOST_WEIGHT) break;
-    drop(oldest);
-  }
-  kept.snapshots.set(key, snapshot);
-  return snapshot;
+function keep(store: Store, key: string, snapshot: Snapshot<unknown>): void {
+  const { weight = 0, snapshots = new Map<string, Snapshot<unknown>>() } = recent.get(store) ?? {};
+  const total = weight + snapshot.weight - (snapshots.get(key)?.weight ?? -SNAPSHOT_WEIGHT);
+  if (total > MOST_WEIGHT) snapshots.clear();
+  recent.set(store, {
+    weight: snapshots.size > 0 ? total : snapshot.weight,
+    snapshots: snapshots.set(key, snapshot),
+  });
 }
 
-/** `before`, with what `fold` makes of the `added` data once that is whole. */
-async function extended<Value, Added>(
+/** What has been added to a snapshot, with its large values, and what the snapshot is like with them. */
+async function addedTo<Item>(
+  { hasCredentials, weight }: Snapshot<unknown>,
   store: Store,
   namespace: string,
-  before: Snapshot<Value>,
-  added: Added,
-  fold: (added: Added) => Value,
-): Promise<Snapshot<Value>> {
-  let { hasCredentials } = before;
+  items: readonly Item[],
+): Promise<{ added: Item[]; hasCredentials: boolean; weight: number }> {
   const reveal = <T>(text: T): T => {
     hasCredentials = true;
     return text;
   };
-  const whole = await restore(
-    store,
-    () => namespace,
-    { reveal },
-    (change) => change(added),
-  );
-  return { ...before, value: fold(whole), hasCredentials, weight: before.weight + weightOf(whole) };
+  const added = freezeJson(
+    await restore(store, { namespace }, items, { reveal }),
+    "A stored value",
+  ) as Item[];
+  return { added, hasCredentials, weight: weight + weightOf(added) };
 }
 
 /** A memory as it is, or as it was at a version that a stored run began with. */
@@ -86,18 +74,13 @@ export async function readMemory(
   const key = `memory ${namespace.length} ${namespace}${graph}`;
   const cached = known<JsonObject>(store, key, upTo);
   const { version, isWhole, writes } = await store.memory(namespace, graph, cached.version, upTo);
+  if (version === cached.version) return cached;
   const before = isWhole ? NOTHING : cached;
-  if (version === before.version) return before;
   try {
-    const values = writes.map(({ value }) => value);
-    const snapshot = await extended(store, namespace, before, values, (whole) =>
-      afterWrites(
-        before.value,
-        writes.map((write, at): MemoryWrite => ({ ...write, value: freezeJson(whole[at], "memory") })),
-      ),
-    );
-    snapshot.version = version;
-    return upTo === undefined ? keep(store, key, snapshot) : snapshot;
+    const { added, ...facts } = await addedTo(before, store, namespace, writes);
+    const snapshot = { ...facts, version, value: afterWrites(before.value, added) };
+    if (upTo === undefined) keep(store, key, snapshot);
+    return snapshot;
   } catch (error) {
     // Between the two reads, a large value may have been replaced and pruned.
     if ((await store.memory(namespace, graph, version, upTo)).version === version) throw error;
@@ -131,21 +114,17 @@ export async function readThread(
   else if (before.version > 0) [before, turns] = [NOTHING, await store.thread(namespace, thread, length)];
 
   // Values that a later turn has replaced are never read.
-  const changes = changesByField(entriesOf(turns));
-  const snapshot = await extended(store, namespace, before, [...changes.values()], (whole) => {
-    const added = [...changes.keys()].flatMap(
-      (name, at) => whole[at]?.map((each) => ({ [name]: each })) ?? [],
-    );
-    const fields = [...changesByField([before.value, ...added])];
-    return Object.fromEntries(fields.map(([name, all]) => [name, combined(all, name)]));
-  });
-  snapshot.version += turns.length;
-  snapshot.stamp = turns.at(-1)?.stamp ?? before.stamp;
-  if (snapshot.version === 0) return [];
-  if (length === undefined || before.version > 0 || known(store, key).version === 0)
-    keep(store, key, snapshot);
-  const entry = snapshot.hasCredentials ? environment.reveal(snapshot.value) : snapshot.value;
-  return new Array<ThreadEntry>(snapshot.version).fill(NOTHING.value).fill(entry, -1);
+  const current = [...changesByField(entriesOf(turns))].flatMap(([name, all]) =>
+    all.map((one) => ({ [name]: one })),
+  );
+  const { added, ...facts } = await addedTo(before, store, namespace, current);
+  const fields = [...changesByField([before.value, ...added])];
+  const value = Object.fromEntries(fields.map(([name, changes]) => [name, combined(changes, name)]));
+  const version = before.version + turns.length;
+  if (length === undefined || version > known(store, key).version)
+    keep(store, key, { ...facts, version, value, stamp: turns.at(-1)?.stamp ?? before.stamp });
+  const entry = facts.hasCredentials ? environment.reveal(value) : value;
+  return new Array<ThreadEntry>(version).fill(NOTHING.value).fill(entry, -1);
 }
 
 /**
@@ -158,15 +137,11 @@ export async function restoreEvents(
   page: readonly JournalEvent[],
   environment: Revealer = { reveal: shown },
 ): Promise<JournalEvent[]> {
-  const namespace = (): Promise<string> => namespaceOf(store, id);
-  const events = await restore(store, namespace, environment, (change) =>
-    page.map((event) => mapData(event, change)),
-  );
+  const events = await restore(store, { id }, page, environment, mapData);
   const [start] = events;
   if (start?.event !== "run_start" || !start.memoryVersions) return events;
   const memory = { ...start.memory };
   for (const [name, { graph, version }] of Object.entries(start.memoryVersions))
-    setOwn(memory, name, (await readMemory(store, await namespace(), graph, version)).value);
-  events[0] = { ...start, memory };
-  return events;
+    setOwn(memory, name, (await readMemory(store, await namespaceOf(store, id), graph, version)).value);
+  return events.with(0, { ...start, memory });
 }

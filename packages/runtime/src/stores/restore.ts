@@ -1,10 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
-import { freezeJson } from "@graph/spec/json";
+import { freezeJson, mapTexts } from "@graph/spec/json";
 import type { Chunks, Store } from "../extensions/store.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { MARK } from "../secrets/references.ts";
-import { mapTexts } from "../secrets/texts.ts";
 import { Joiner, keyIn, Splitter } from "./chunks.ts";
 import { storeErrors } from "./errors.ts";
 
@@ -23,23 +22,26 @@ async function chunksOf(store: Store, namespace: string, keys: string[]): Promis
   throw new GraphError("corrupt-journal", "The store has lost a large value, or it was pruned meanwhile.");
 }
 
-/** Puts large values and credentials in place of their references. `map` applies a change to all of the stored data. */
-export async function restore<T>(
+/** Puts large values and credentials in place of their references. `map` says which parts of an item hold data. */
+export async function restore<Item>(
   store: Store,
-  namespace: () => string | Promise<string>,
+  run: { namespace: string } | { id: string },
+  items: readonly Item[],
   revealer: Revealer,
-  map: (change: <Data>(data: Data) => Data) => T,
-): Promise<T> {
+  map: (item: Item, change: (data: unknown) => unknown) => unknown = (item, change) => change(item),
+): Promise<Item[]> {
   const fill = (text: string): string => (text.includes(MARK) ? revealer.reveal(text) : text);
   const keys = new Set<string>();
   const noteOrFill = (text: string): string => {
     const key = keyIn(text);
     return key && keys.add(key) ? text : fill(text);
   };
-  const filled = map((data) => mapTexts(data, noteOrFill));
+  const filled = items.map((item) => map(item, (data) => mapTexts(data, noteOrFill)) as Item);
   if (keys.size === 0) return filled;
-  const joiner = new Joiner(await chunksOf(store, await namespace(), [...keys]), fill);
-  return map((data) => data && (joiner.join(freezeJson(data, "A stored value")) as typeof data));
+  const namespace = "id" in run ? await namespaceOf(store, run.id) : run.namespace;
+  const joiner = new Joiner(await chunksOf(store, namespace, [...keys]), fill);
+  const join = (data: unknown): unknown => data && joiner.join(freezeJson(data, "A stored value"));
+  return items.map((item) => map(item, join) as Item);
 }
 
 /** Stores a text for as long as its run, by its content, and gives its key. Its credentials must be concealed. */

@@ -3,7 +3,7 @@ import { type Json, mapValues } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { Awaitable, InboxMessage, Lease, NewRun, RunChanges, Store } from "../extensions/store.ts";
-import type { FieldChange } from "../extensions/writes.ts";
+import type { FieldChange, MemoryVersion } from "../extensions/writes.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { concealEvents } from "../secrets/events.ts";
@@ -15,6 +15,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
   readonly #environment: Environment;
   readonly #digest: Platform["digest"];
   #splitter: Splitter | undefined;
+  #expectedLength = 0;
 
   constructor(
     { store, extensions }: { store: Store; extensions: { platform: Platform } },
@@ -27,10 +28,14 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
 
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease> {
     const start = events[0] as RunStartEvent;
-    if (start.memoryVersions) return this.#createByVersion(run, plan, start, events.slice(1));
-    const stored = concealEvents(events, this.#environment, this.#stored);
-    const chunks = this.#splitter?.take();
-    return chunks ? this.#store.create(run, plan, stored, { chunks }) : this.#store.create(run, plan, stored);
+    if (!start.memoryVersions) return this.#create(run, plan, events);
+    const { memoryVersions: versions, ...whole } = start;
+    const small = Object.entries(start.memory ?? {}).filter(([name]) => !Object.hasOwn(versions, name));
+    const byVersion = events.with(0, { ...start, memory: Object.fromEntries(small) });
+    return (async () => this.#create(run, plan, byVersion, Object.values(versions)))().catch((error) => {
+      if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
+      return this.#create(run, plan, events.with(0, whole));
+    });
   }
 
   append(
@@ -39,11 +44,13 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     events: readonly JournalEvent[],
     changes?: RunChanges,
   ): Awaitable<void> {
+    // The last write has failed, so the store lacks chunks that the splitter would not give out again.
+    if (length !== this.#expectedLength) this.#splitter = undefined;
+    this.#expectedLength = length + events.length;
     const stored = concealEvents(events, this.#environment, this.#stored);
     const changed = changes?.thread || changes?.memory ? this.#storedChanges(changes) : changes;
     const chunks = this.#splitter?.take();
-    if (!chunks) return this.#store.append(lease, length, stored, changed);
-    return this.#withChunks(() => this.#store.append(lease, length, stored, { ...changed, chunks }));
+    return this.#store.append(lease, length, stored, chunks ? { ...changed, chunks } : changed);
   }
 
   watch(lease: Lease, notify: () => void): void {
@@ -65,35 +72,16 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     return this.#splitter.split(concealed as Json) as T;
   };
 
-  async #createByVersion(
+  #create(
     run: NewRun,
     plan: Plan,
-    start: RunStartEvent,
-    rest: JournalEvent[],
-  ): Promise<Lease> {
-    const { memoryVersions = {}, ...whole } = start;
-    const others = Object.entries(start.memory ?? {}).filter(
-      ([name]) => !Object.hasOwn(memoryVersions, name),
-    );
-    const events = [{ ...start, memory: Object.fromEntries(others) }, ...rest];
+    events: readonly JournalEvent[],
+    memories?: MemoryVersion[],
+  ): Awaitable<Lease> {
     const stored = concealEvents(events, this.#environment, this.#stored);
-    const needs = { chunks: this.#splitter?.take(), memories: Object.values(memoryVersions) };
-    try {
-      return await this.#withChunks(() => this.#store.create(run, plan, stored, needs));
-    } catch (error) {
-      if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
-      return this.create(run, plan, [whole, ...rest]);
-    }
-  }
-
-  /** The splitter takes the chunks that it gave out for stored, so it must not outlive a write that fails. */
-  async #withChunks<T>(write: () => Awaitable<T>): Promise<T> {
-    try {
-      return await write();
-    } catch (error) {
-      this.#splitter = undefined;
-      throw error;
-    }
+    const chunks = this.#splitter?.take();
+    this.#splitter = undefined;
+    return this.#store.create(run, plan, stored, (chunks ?? memories) && { chunks, memories });
   }
 
   #storedChanges({ thread: entry, memory: writes, ...changes }: RunChanges): RunChanges {

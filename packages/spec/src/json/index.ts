@@ -1,6 +1,7 @@
 // JSON values, as plans, journals and tools hold them.
 export { canonicalJson } from "./canonical.ts";
 export { freezeJson, toJson } from "./copy.ts";
+export { cutList, endOfPiece } from "./cutting.ts";
 export {
   losesDigits,
   markLongNumbers,
@@ -10,5 +11,6 @@ export {
   replaceMarks,
   unmarkSchema,
 } from "./long-numbers.ts";
-export { MAX_SIZE, sizeOf } from "./size.ts";
+export { mapTexts } from "./map-texts.ts";
+export { MAX_SIZE, sizeOf, weightOf } from "./size.ts";
 export * from "./values.ts";

@@ -64,3 +64,19 @@ export function sizeOf(value: unknown, subject: string): number {
   if (size > MAX_SIZE) throw tooLarge(subject);
   return size;
 }
+
+/** A value's size, with no limit to throw at. It stops counting soon after `most`. */
+export function weightOf(value: unknown, most: number = Infinity): number {
+  if (typeof value !== "object" || value === null) return typeof value === "string" ? value.length : 0;
+  let weight = 0;
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length && weight < most; at++)
+      weight += ITEM_SIZE + weightOf(value[at], most);
+  } else {
+    for (const key in value) {
+      weight += ITEM_SIZE + key.length + weightOf((value as Record<string, unknown>)[key], most);
+      if (weight >= most) break;
+    }
+  }
+  return weight;
+}

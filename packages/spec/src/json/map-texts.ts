@@ -1,7 +1,7 @@
-import { isList, isObject, type Json, setOwn } from "@graph/spec/json";
+import { isList, isObject, type Json, setOwn } from "./values.ts";
 
 /** The large values that a change has left as they were. */
-export interface Unchanged {
+interface Unchanged {
   values?: WeakSet<object>;
 }
 
