@@ -15,7 +15,7 @@ import type { Opened } from "./reading.ts";
 /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
 export function drive(
   engine: Engine,
-  { program, run, journal, environment, stored }: Opened,
+  { program, run, journal, environment, stored, store }: Opened,
   lease: Lease,
   options: DriveOptions,
   begin: (driver: Driver) => void,
@@ -26,7 +26,7 @@ export function drive(
   const feed = engine.feed?.hold(run.id, journal.length);
   const listeners = engine.listeners(options);
   const driver = new Driver(run, services, {
-    store: new RunStore(engine, environment),
+    store: store ?? new RunStore(engine, environment),
     lease,
     length: journal.length,
     cancelKey: cancelKeyOf(journal),

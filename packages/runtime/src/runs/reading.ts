@@ -8,6 +8,7 @@ import type { Run, Setting } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { storeErrors } from "../stores/errors.ts";
 import { readThread, restoreEvents } from "../stores/reading.ts";
+import type { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 import { checkFolder, checkVariables } from "./surroundings.ts";
@@ -21,6 +22,8 @@ export interface Opened {
   environment: Environment;
   /** Absent if it has just been created. */
   stored?: StoredRun;
+  /** What created it, which knows the large values that the store has for it. */
+  store?: RunStore;
 }
 
 /** All that a replay of a run needs. */

@@ -127,9 +127,10 @@ export async function startRun(
   record.createdAt = start.at = engine.now();
   const run = begin(settingOf(program, { id, thread }, carried), start);
   const journal = run.step.events;
+  const store = new RunStore(engine, environment);
   let lease: Lease;
   try {
-    lease = await new RunStore(engine, environment).create(record, program.plan, journal);
+    lease = await store.create(record, program.plan, journal);
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
     if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;
@@ -138,7 +139,7 @@ export async function startRun(
       `There is a run "${id}" already, which was asked for with another graph, input, vars, model, limits, thread, namespace or mode. Choose another id.`,
     );
   }
-  const opened = { program, run, journal, environment };
+  const opened = { program, run, journal, environment, store };
   if (executor !== undefined)
     return (await import("./executor-calls.ts")).handOver(engine, opened, lease, options);
   return drive(engine, opened, lease, options, (driver) => driver.start());

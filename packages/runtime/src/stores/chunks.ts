@@ -99,6 +99,7 @@ export class Splitter {
     // An object's items are its entries, whose keys must stay texts.
     for (let at = 0; at < items.length; at++) {
       const item = items[at] as [string, Json];
+      if (typeof item === "number") continue;
       items[at] = isList(value) ? this.split(item) : [item[0], this.split(item[1])];
     }
     const whole = (some: Json[]): Json =>

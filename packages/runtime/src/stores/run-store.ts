@@ -34,6 +34,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     const byVersion = events.with(0, { ...start, memory: Object.fromEntries(small) });
     return (async () => this.#create(run, plan, byVersion, Object.values(versions)))().catch((error) => {
       if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
+      this.#splitter = undefined;
       return this.#create(run, plan, events.with(0, whole));
     });
   }
@@ -80,7 +81,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
   ): Awaitable<Lease> {
     const stored = concealEvents(events, this.#environment, this.#stored);
     const chunks = this.#splitter?.take();
-    this.#splitter = undefined;
+    this.#expectedLength = events.length;
     return this.#store.create(run, plan, stored, (chunks ?? memories) && { chunks, memories });
   }
 
