@@ -4,7 +4,7 @@ import { releaseRun } from "./memory.ts";
 import { prepared, type Query } from "./query.ts";
 import { IS_ALIVE } from "./session.ts";
 
-/** A field that the run lacks is null. */
+/** A field that the run lacks is null, and so is a cost that is not known. */
 export type RunRow = Record<keyof StoredRun, string | number | null>;
 
 export const COLUMNS = `id, graph, plan_hash AS "planHash", namespace, thread, thread_length AS "threadLength",
@@ -114,8 +114,9 @@ export async function assertRoom(
 }
 
 export function runOf(row: RunRow): StoredRun {
-  const run: Record<string, unknown> = { cost: null };
+  const run: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(row))
-    if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
+    if (value !== null || field === "cost")
+      run[field] = NAMES.has(field) ? decodeName(value as string) : value;
   return run as unknown as StoredRun;
 }

@@ -10,7 +10,7 @@ import type { Database } from "./database.ts";
 import { LENGTH } from "./journal.ts";
 import { decodeName, encodeName, encodeOptional } from "./names.ts";
 
-/** A field that the run lacks is null. */
+/** A field that the run lacks is null, and so is a cost that is not known. */
 export type RunRow = Record<keyof StoredRun, string | number | null>;
 
 export const COLUMNS: string = `id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
@@ -104,8 +104,9 @@ export function removeRun(database: Database, { id, planHash }: StoredRun): void
 }
 
 export function runOf(row: RunRow): StoredRun {
-  const run: Record<string, unknown> = { cost: null };
+  const run: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(row))
-    if (value !== null) run[field] = NAMES.has(field) ? decodeName(value as string) : value;
+    if (value !== null || field === "cost")
+      run[field] = NAMES.has(field) ? decodeName(value as string) : value;
   return run as unknown as StoredRun;
 }
