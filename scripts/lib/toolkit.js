@@ -46,7 +46,7 @@ export function assemble(dist) {
   for (const workspace of shipped()) copyBuild(workspace, join(dist, workspace.id));
   for (const file of readdirSync(dist, { recursive: true }).filter((path) => /\.(js|d\.ts)$/.test(path))) {
     const text = readFileSync(join(dist, file), "utf8").replace(
-      /(?<=(?:from |import ?\(?)")@graph\/([\w-]+)/g,
+      /(?<=(?:from |import ?\(?|declare module )")@graph\/([\w-]+)/g,
       (_, id) => name + entryOf(id),
     );
     writeFileSync(join(dist, file), text);

@@ -1,7 +1,7 @@
 import { bounds, check } from "@graph/spec";
+import { compileGraph } from "@graph/spec/plan";
 import { expect, test } from "vitest";
 import { apply, begin } from "../src/scheduler/apply.ts";
-import { compileGraph } from "../src/scheduler/compile.ts";
 import { graph, random } from "./support.ts";
 
 const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 250);

@@ -2,7 +2,7 @@
  * Answers "can anything active still reach this node?" without searching the graph.
  *
  * Without its back edges a graph is acyclic, so each vertex can count its live predecessors. Seen from
- * outside, a loop is one vertex that is active while anything in it is: that accounts for the back edges
+ * outside, a loop is one vertex that is active while anything in it is: that covers the back edges
  * of the loops that a node is not in. Counts are brought up to date only when asked for, so a run in
  * which no join is waiting does not pay for them.
  */

@@ -24,7 +24,7 @@ function visitsIn(visit: Visit): Iterable<Visit> {
 }
 
 /** The visits with all that are inside them, the innermost first. */
-export function withInnerVisits(visits: Iterable<Visit>): Visit[] {
+function withInnerVisits(visits: Iterable<Visit>): Visit[] {
   return [...visits].flatMap((visit) => [...withInnerVisits(visitsIn(visit)), visit]);
 }
 
