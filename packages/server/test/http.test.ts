@@ -174,3 +174,12 @@ test("HEAD gives the headers of a stream, and no body", async () => {
   });
   expect(response.body).toBeNull();
 });
+
+test.each([10, 200_000])("a journal whose input has %i characters comes whole", async (length) => {
+  const echo = { graph: 1, nodes: { a: { type: "output", value: "{{ input.task }}" } } };
+  const { ok } = await serve({ "echo.graph.json": echo });
+  const task = "é".repeat(length);
+  await ok("POST api/runs", { path: "echo.graph.json", input: task, id: "a" });
+  const { events } = await ok("GET api/runs/a/journal");
+  expect([events[0].input, events.at(-1).event]).toEqual([{ task }, "run_end"]);
+});

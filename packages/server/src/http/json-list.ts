@@ -1,4 +1,7 @@
-/** A JSON body with one field, whose list is written item by item as the client reads, since it may not fit one string. */
+/** A write for each item would cost more than the item. */
+const CHUNK_CHARACTERS = 65_536;
+
+/** A JSON body with one field, whose list is written in chunks as the client reads, since it may not fit one string. */
 export class JsonList {
   readonly #field: string;
   readonly #items: Iterator<unknown>;
@@ -9,16 +12,26 @@ export class JsonList {
   }
 
   respond(): Response {
-    let separator = "";
+    const init = { headers: { "Content-Type": "application/json" } };
+    let [separator, isDone] = ["", false];
+    const nextChunk = (): string => {
+      let text = "";
+      while (!isDone && text.length < CHUNK_CHARACTERS) {
+        const { done = false, value } = this.#items.next();
+        text += done ? "]}" : separator + JSON.stringify(value);
+        [separator, isDone] = [",", done];
+      }
+      return text;
+    };
+    const first = `{${JSON.stringify(this.#field)}:[${nextChunk()}`;
+    if (isDone) return new Response(first, init);
     const body = new ReadableStream<Uint8Array>({
-      start: (stream) => stream.enqueue(Buffer.from(`{${JSON.stringify(this.#field)}:[`)),
-      pull: (stream) => {
-        const { done, value } = this.#items.next();
-        stream.enqueue(Buffer.from(done ? "]}" : separator + JSON.stringify(value)));
-        separator = ",";
-        if (done) stream.close();
+      start: (stream) => stream.enqueue(Buffer.from(first)),
+      pull(stream) {
+        stream.enqueue(Buffer.from(nextChunk()));
+        if (isDone) stream.close();
       },
     });
-    return new Response(body, { headers: { "Content-Type": "application/json" } });
+    return new Response(body, init);
   }
 }
