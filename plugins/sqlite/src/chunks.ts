@@ -34,6 +34,7 @@ export const CHUNK_TABLES = `
 export type Owner = `${"run" | "thread" | "write"} ${string}`;
 
 const WITH_KEYS = "FROM chunks WHERE namespace = ? AND key IN (SELECT value FROM json_each(?))";
+const INSERT_PARTS = `INSERT INTO chunk_parts SELECT last_insert_rowid(), id ${WITH_KEYS}`;
 const READ = `WITH RECURSIVE needed (id) AS (
     SELECT id ${WITH_KEYS} UNION SELECT part FROM needed JOIN chunk_parts ON chunk = needed.id
   ) SELECT key, text FROM needed CROSS JOIN chunks USING (id)`;
@@ -47,15 +48,16 @@ export function putChunks(
   { added, roots }: Chunks,
 ): void {
   const space = encodeName(namespace);
-  for (const { key, text, parts } of added) {
-    const sql = "INSERT INTO chunks (namespace, key, text) VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
-    if (!database.run(sql, space, key, text) || parts.length === 0) continue;
-    database.run(
-      `INSERT INTO chunk_parts SELECT last_insert_rowid(), id ${WITH_KEYS}`,
-      space,
-      JSON.stringify(parts),
-    );
-  }
+  const byKey = new Map(added.map((chunk) => [chunk.key, chunk]));
+  // From the roots down, since a chunk that is stored has all its parts.
+  const put = (key: string): void => {
+    const chunk = byKey.get(key);
+    if (!chunk || database.row("SELECT 1 FROM chunks WHERE namespace = ? AND key = ?", space, key)) return;
+    for (const part of chunk.parts) put(part);
+    database.run("INSERT INTO chunks (namespace, key, text) VALUES (?, ?, ?)", space, key, chunk.text);
+    if (chunk.parts.length > 0) database.run(INSERT_PARTS, space, JSON.stringify(chunk.parts));
+  };
+  for (const root of roots) put(root);
   ownChunks(database, namespace, `run ${id}`, roots);
 }
 
