@@ -77,7 +77,7 @@ export interface Replies extends Progress {
 }
 
 export interface OpenedRun {
-  /** It must be the first key: that is how the codec knows this payload. */
+  /** Histories have it under this name. It must be the first key, by which the codec knows this payload. */
   briefing: DueRun;
   heartbeatMs: number;
   reducers: (CodeRef & { source: string })[];

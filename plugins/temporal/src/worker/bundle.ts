@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 
 /**
- * The SDK takes a stack trace for each promise in its sandbox, which would be most of a map's time. Handlers and tools
+ * The SDK takes a stack trace for each promise in its sandbox, which doubles the CPU time of a map. Handlers and tools
  * run outside the sandbox, and keep theirs.
  */
 const PRELUDE = "data:text/javascript,Error.stackTraceLimit=0";

@@ -6,16 +6,16 @@ type Listener = (message: string) => void;
 const REPEAT_MS = 60_000;
 
 const subscribers = new Set<{ listener: Listener | undefined }>();
-const saidAt = new Map<string, number>();
+const loggedAt = new Map<string, number>();
 let isInstalled = false;
 
-function say(message: string, error: unknown): void {
+function forward(message: string, error: unknown): void {
   // The task queue for the store is meant to have none.
   if (message.startsWith("No workflows registered")) return;
   const [headline = ""] = message.replace(/\d+/g, "#").split("\n");
-  if (Date.now() - (saidAt.get(headline) ?? 0) < REPEAT_MS) return;
-  if (saidAt.size > 1000) saidAt.clear();
-  saidAt.set(headline, Date.now());
+  if (Date.now() - (loggedAt.get(headline) ?? 0) < REPEAT_MS) return;
+  if (loggedAt.size > 1000) loggedAt.clear();
+  loggedAt.set(headline, Date.now());
   const detail = error instanceof Error ? error.message : typeof error === "string" ? error : undefined;
   for (const { listener } of subscribers) listener?.(detail ? `${message}: ${detail}` : message);
 }
@@ -27,7 +27,7 @@ export function onSdkWarning(listener: Listener | undefined): () => void {
   try {
     if (!isInstalled)
       Runtime.install({
-        logger: new DefaultLogger("WARN", ({ message, meta }) => say(message, meta?.error)),
+        logger: new DefaultLogger("WARN", ({ message, meta }) => forward(message, meta?.error)),
         telemetryOptions: {
           logging: { filter: makeTelemetryFilterString({ core: "WARN", other: "ERROR" }), forward: {} },
         },

@@ -23,7 +23,7 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-/** Long enough for the job to end or to ask something else, either of which saves an update. */
+/** Long enough for the job to end or to ask something else, either of which saves one update in four. */
 const TELL_DELAY_MS = 20;
 const FIRST_POLL_MS = 25;
 const LONGEST_POLL_MS = 200;

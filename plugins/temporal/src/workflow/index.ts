@@ -36,7 +36,7 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   const context = new TemporalContext(run, scope);
   let coordinator: Coordinator | undefined;
   let { handover } = input;
-  // Temporal retries a workflow that fails, without end.
+  // Temporal would retry a failing workflow without end, so `open` is told the count, and gives up on the run.
   const takeovers = workflowInfo().attempt - 1;
   let wakeCount = 0;
   let cancelling: Promise<void> | undefined;
