@@ -149,7 +149,7 @@ export function violations(workspaces: Workspace[], sources: Sources): string[] 
   for (const [first, ...rest] of circles(files.keys(), ownImports))
     found.push(`${first}: imports itself through ${rest.join(", ")}`);
 
-  const portable = new Set(["packages/runtime/src/index.ts", "packages/runtime/src/remote/index.ts"]);
+  const portable = new Set(["packages/runtime/src/index.ts", "packages/runtime/src/for-executors.ts"]);
   for (const path of portable) {
     for (const name of files.get(path)?.imports ?? [])
       if (name.startsWith(".")) portable.add(resolve(path, name));

@@ -10,14 +10,12 @@ import type { HostOptions } from "./host/options.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
 import type { Platform } from "./platform/platform.ts";
-import type { WorkerApi } from "./remote/worker-api.ts";
 import { type RunResult, withoutCredentials } from "./result.ts";
 import { cancelRun } from "./runs/cancel.ts";
 import { Engine } from "./runs/engine.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
 import { closeEngine, release } from "./runs/holding.ts";
-import { resultNow } from "./runs/looking.ts";
 import { listRuns, type RunSummary, summaryOf } from "./runs/namespaces.ts";
 import {
   type DriveOptions,
@@ -28,6 +26,7 @@ import {
   type RuntimeOptions,
 } from "./runs/options.ts";
 import { findRun, planOf } from "./runs/reading.ts";
+import { resultNow } from "./runs/results.ts";
 import { resumeRun } from "./runs/resume.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
@@ -83,8 +82,8 @@ export interface Runtime {
   prune(options?: PruneOptions): Promise<string[]>;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
   embeddings(model: string, options?: { graph?: GraphSource; env?: Variables }): Promise<Embeddings>;
-  /** For the workers of an `Executor`: lets them work on runs with this runtime's store, providers, tools and handlers. */
-  workerApi(): Promise<WorkerApi>;
+  /** For the workers of an `Executor`, to use with `@graph/runtime/driver`. */
+  readonly engine: Engine;
   /** Stops the runs in progress so that they can be resumed, and closes the store. */
   close(): Promise<void>;
 }
@@ -158,7 +157,7 @@ function runtimeOf(engine: Engine): Runtime {
       const services = { extensions, environment, resolve };
       return openEmbeddings(services, model, plan?.models ?? {}, new AbortController().signal);
     },
-    workerApi: async () => (await import("./remote/worker-api.ts")).workerApiOf(engine),
+    engine,
     close: () => closeEngine(engine),
   };
 }

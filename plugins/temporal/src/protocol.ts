@@ -1,4 +1,5 @@
 import type { InboxMessage, JournalEvent, RunChanges } from "@graph/runtime";
+import type { CodeRef } from "@graph/spec/plan";
 import type {
   DueRun,
   Handover,
@@ -9,8 +10,7 @@ import type {
   WorkOutcome,
   WorkReply,
   WorkRequest,
-} from "@graph/runtime/driver";
-import type { CodeRef } from "@graph/spec/plan";
+} from "./work.ts";
 
 // What clients, workflows and workers send each other. Histories hold these names and keys, so they never change.
 

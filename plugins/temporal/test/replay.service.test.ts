@@ -10,6 +10,7 @@ import { freshPath, openStore } from "../../sqlite/test/folders.ts";
 import { workflowBundle } from "../src/worker/bundle.ts";
 import { codecOf } from "../src/worker/codec.ts";
 import { Runs } from "../src/worker/runs.ts";
+import { workerApiOf } from "../src/worker/worker-api.ts";
 import { codeOf } from "./fixtures/0.1.0/project.mjs";
 import { useTemporal } from "./support.ts";
 
@@ -28,7 +29,7 @@ const SOURCE = graph(
 );
 
 async function replay(store, workflowId, history) {
-  const payloadCodecs = [codecOf(new Runs(await createRuntime({ store, formats }).workerApi()))];
+  const payloadCodecs = [codecOf(new Runs(workerApiOf(createRuntime({ store, formats }).engine)))];
   const options = { workflowBundle: await workflowBundle(), dataConverter: { payloadCodecs } };
   await Worker.runReplayHistory(options, history, workflowId);
 }

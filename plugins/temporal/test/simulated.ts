@@ -1,6 +1,7 @@
 import { createRuntime } from "@graph/runtime";
 import { onTestFinished } from "vitest";
 import { Runs } from "../src/worker/runs.ts";
+import { workerApiOf } from "../src/worker/worker-api.ts";
 import { Coordinator } from "../src/workflow/coordinator.ts";
 
 const sent = (value) => JSON.parse(JSON.stringify(value));
@@ -11,7 +12,7 @@ const sent = (value) => JSON.parse(JSON.stringify(value));
  * `activitiesPerWorkflow` the workflow must continue as new. `tally` counts what happened.
  */
 export function simulatedRuntime(options, draw, { lossRate = 0, activitiesPerWorkflow = Infinity }, tally) {
-  const starting = Promise.all([0, 1].map(async () => new Runs(await createRuntime(options).workerApi())));
+  const starting = Promise.all([0, 1].map(async () => new Runs(workerApiOf(createRuntime(options).engine))));
   let workers: Runs[];
   onTestFinished(async () => void (await Promise.all((await starting).map((each) => each.close()))));
   const any = () => draw.pick(workers);

@@ -3,7 +3,7 @@ import type { Reservation } from "../events.ts";
 import type { Admitter, Charge, Job, Opening } from "../jobs/job.ts";
 import type { Budget } from "../scheduler/budget.ts";
 
-interface Applicant {
+interface WaitingCall {
   job: Job;
   need: Reservation | undefined;
   isWithdrawn: (() => boolean) | undefined;
@@ -40,9 +40,9 @@ interface Line {
 export class Admission implements Admitter {
   readonly #budget: Budget;
   // Apart, so that a model call which waits for budget holds up no tool.
-  readonly #queues = [new Queue<Applicant>(), new Queue<Applicant>()] as const;
+  readonly #queues = [new Queue<WaitingCall>(), new Queue<WaitingCall>()] as const;
   /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
-  readonly #shares = new WeakMap<Budget, { calls: number; waiting: Queue<Applicant> }>();
+  readonly #shares = new WeakMap<Budget, { calls: number; waiting: Queue<WaitingCall> }>();
   /** By node. A call of a graph with a `max_parallel` of its own has its own, so that it holds up no other. */
   readonly #lines = new WeakMap<object, Map<object, Line>>();
   #calls = 0;
@@ -109,8 +109,8 @@ export class Admission implements Admitter {
     for (const budget of job.visit.frame.budgets) this.#shareOf(budget).calls += change;
   }
 
-  #shareOf(budget: Budget): { calls: number; waiting: Queue<Applicant> } {
-    const share = this.#shares.get(budget) ?? { calls: 0, waiting: new Queue<Applicant>() };
+  #shareOf(budget: Budget): { calls: number; waiting: Queue<WaitingCall> } {
+    const share = this.#shares.get(budget) ?? { calls: 0, waiting: new Queue<WaitingCall>() };
     this.#shares.set(budget, share);
     return share;
   }

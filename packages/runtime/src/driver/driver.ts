@@ -12,7 +12,7 @@ import { TaskTable } from "../scheduler/task-table.ts";
 import { withSafeMessage } from "../secrets/events.ts";
 import { Admission } from "./admission.ts";
 import { Alarms } from "./alarms.ts";
-import type { Audience } from "./audience.ts";
+import type { Emitter } from "./emitter.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
 import { TakeoverProgress } from "./takeover-progress.ts";
@@ -23,7 +23,7 @@ export function cancelKeyOf(journal: readonly RunEvent[]): string {
   return ends === 0 ? "cancel" : `cancel:${ends}`;
 }
 
-export interface Holding {
+export interface DriverOptions {
   store: Pick<Store, "append" | "watch" | "inbox">;
   lease: Lease;
   /** How many events the store has. */
@@ -31,7 +31,7 @@ export interface Holding {
   cancelKey: string;
   /** The store counts takeovers of this run, which progress must clear. */
   hasTakeovers?: boolean;
-  audience: Audience;
+  emitter: Emitter;
   /** A delay that ends later than this from now pauses the run. */
   longestSleepMs: number;
   /** Calls back once all else that is ready has had its turn. */
@@ -46,7 +46,7 @@ export class Driver implements Supervisor {
   /** Resolves with the lease still held. Rejects if the journal cannot be written or the runtime closes. */
   readonly finished: Promise<void>;
   readonly #run: Run;
-  readonly #holding: Holding;
+  readonly #options: DriverOptions;
   readonly #writer: JournalWriter;
   readonly #clock: Clock;
   readonly #alarms: Alarms<Visit | "run">;
@@ -62,22 +62,22 @@ export class Driver implements Supervisor {
   #inboxRead = 0;
   #position: number;
 
-  constructor(run: Run, services: Services, holding: Holding) {
+  constructor(run: Run, services: Services, options: DriverOptions) {
     this.services = services;
     this.#run = run;
     this.#workOfNode = workOf(services.program);
-    this.#holding = holding;
-    this.#position = holding.length;
+    this.#options = options;
+    this.#position = options.length;
     this.#clock = services.clock;
     this.#alarms = new Alarms(services.clock);
-    this.#writer = new JournalWriter(holding.store, holding.lease, run, holding.length, {
-      afterTurn: holding.afterTurn,
+    this.#writer = new JournalWriter(options.store, options.lease, run, options.length, {
+      afterTurn: options.afterTurn,
       perform: (step) => this.#perform(step),
-      drained: () => this.#considerResting(),
+      drained: () => this.#pauseOrClose(),
       broke: (error) => this.abandon(error),
     });
     // An executor replays what a holder did, and one of version 1 journalled no such waits.
-    if (services.program.hasTimeouts && !(holding.place && run.start.version < 2)) {
+    if (services.program.hasTimeouts && !(options.place && run.start.version < 2)) {
       this.#queueWatch = new QueueWatch(({ path: node, task }, isQueued) =>
         this.report({ event: isQueued ? "queued" : "dequeued", at: this.#clock.now(), node, task }),
       );
@@ -105,8 +105,8 @@ export class Driver implements Supervisor {
   resume(fact: Fact & { event: "run_resume" }, inbox: InboxMessage[]): void {
     const run = this.#run;
     this.#cancelled = (run.givenUp ?? run).outcome?.status === "cancelled";
-    if (this.#holding.hasTakeovers) this.#takeover = new TakeoverProgress(run);
-    this.#holding.audience.readNotes(inbox);
+    if (this.#options.hasTakeovers) this.#takeover = new TakeoverProgress(run);
+    this.#options.emitter.readNotes(inbox);
     this.#writer.write(this.#apply(fact));
     this.#receive(inbox);
     if (run.deadline !== undefined && run.deadline <= fact.at) this.#outOfTime();
@@ -124,7 +124,7 @@ export class Driver implements Supervisor {
   }
 
   emit(event: RunEvent): void {
-    this.#holding.audience.tell(event, this.#position);
+    this.#options.emitter.emit(event, this.#position);
   }
 
   warn(code: string, message: string): void {
@@ -140,7 +140,7 @@ export class Driver implements Supervisor {
     if (parked) this.#parked.add(job);
     else this.#parked.delete(job);
     this.#queueWatch?.update(job);
-    this.#considerResting();
+    this.#pauseOrClose();
   }
 
   slotsChanged(job: Job): void {
@@ -173,7 +173,7 @@ export class Driver implements Supervisor {
   }
 
   #watch(): void {
-    const { store, lease } = this.#holding;
+    const { store, lease } = this.#options;
     store.watch(lease, () => this.#readInbox());
     this.#alarms.set("run", this.#run.deadline, () => this.#outOfTime());
   }
@@ -185,7 +185,7 @@ export class Driver implements Supervisor {
   async #readInbox(): Promise<void> {
     try {
       const after = this.#inboxRead;
-      const messages = await this.#holding.store.inbox(this.#run.id, after);
+      const messages = await this.#options.store.inbox(this.#run.id, after);
       this.#receive(messages.slice(this.#inboxRead - after));
     } catch (error) {
       this.abandon(error);
@@ -196,7 +196,7 @@ export class Driver implements Supervisor {
     for (const { key, at, value = {} } of messages) {
       if (this.#run.status !== "running") return;
       this.#inboxRead++;
-      if (key === this.#holding.cancelKey) this.cancel();
+      if (key === this.#options.cancelKey) this.cancel();
       const wait = this.#run.waits.get(key);
       if (!wait || wait.visit.frozen) continue;
       const { timer, path: node, task } = wait.visit;
@@ -221,7 +221,7 @@ export class Driver implements Supervisor {
   }
 
   #perform({ events, effects }: Step): void {
-    if (this.#holding.audience.isPresent) this.#emitStored(events);
+    if (this.#options.emitter.isHeard) this.#emitStored(events);
     for (const effect of effects) if (!this.#isOver) this.#performOne(effect);
   }
 
@@ -243,7 +243,7 @@ export class Driver implements Supervisor {
     const job = new Job(visit, this);
     this.#jobs.set(visit.task, job);
     this.#queueWatch?.add(job);
-    if (this.#holding.place) this.#holding.place(job, (work) => this.#begin(job, work));
+    if (this.#options.place) this.#options.place(job, (work) => this.#begin(job, work));
     else this.#begin(job);
   }
 
@@ -306,28 +306,28 @@ export class Driver implements Supervisor {
   }
 
   /** Whether nothing can happen here soon: all that is left waits for a person or for a long delay. */
-  #isAtRest(): boolean {
+  #canPause(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
-    const soon = this.#clock.now() + this.#holding.longestSleepMs;
+    const soon = this.#clock.now() + this.#options.longestSleepMs;
     for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
     return true;
   }
 
-  #considerResting(): void {
+  #pauseOrClose(): void {
     if (this.#run.status !== "running") {
       if (this.#writer.isIdle) this.#close();
-    } else if (this.#isAtRest()) this.#restSoon();
+    } else if (this.#canPause()) this.#pauseSoon();
   }
 
   /** Code that has just been handed a result may be about to make its next call. */
-  #restSoon(): void {
-    this.#holding.afterTurn(async () => {
-      if (this.#isAtRest()) await this.#readInbox();
-      if (this.#isAtRest()) this.#rest();
+  #pauseSoon(): void {
+    this.#options.afterTurn(async () => {
+      if (this.#canPause()) await this.#readInbox();
+      if (this.#canPause()) this.#pause();
     });
   }
 
-  #rest(): void {
+  #pause(): void {
     const at = this.#clock.now();
     if (this.#cancelled) {
       this.report({ event: "cancel", at });

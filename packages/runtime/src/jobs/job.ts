@@ -136,7 +136,7 @@ export class Job {
     });
   }
 
-  /** Marks work during which the run is not at rest, even if this job also waits for a person. */
+  /** Marks work during which the run cannot pause, even if this job also waits for a person. */
   async busy<T>(work: () => Promise<T>): Promise<T> {
     this.#changeParking(() => this.#calls++);
     try {

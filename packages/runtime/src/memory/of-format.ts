@@ -5,7 +5,7 @@ import type { FormatMemory } from "../extensions/format.ts";
 import type { Program } from "../program.ts";
 import { resultOf } from "../result.ts";
 import type { Engine } from "../runs/engine.ts";
-import type { Opened } from "../runs/reading.ts";
+import type { ReplayedRun } from "../runs/reading.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { readMemory, restoreEvents } from "../stores/reading.ts";
 import { claimsOn } from "./places.ts";
@@ -43,7 +43,7 @@ export async function recallOfFormat(
 
 export async function keepOfFormat(
   engine: Engine,
-  opened: Pick<Opened, "run" | "program" | "environment">,
+  opened: Pick<ReplayedRun, "run" | "program" | "environment">,
   warn: (code: string, message: string) => void,
 ): Promise<void> {
   const { store } = engine;

@@ -2,7 +2,7 @@ import type { RunStartEvent } from "../events.ts";
 import type { MemoryWrite } from "../extensions/writes.ts";
 import type { Program } from "../program.ts";
 import type { Engine } from "../runs/engine.ts";
-import type { Opened } from "../runs/reading.ts";
+import type { ReplayedRun } from "../runs/reading.ts";
 import { findRun } from "../runs/reading.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { readMemory } from "../stores/reading.ts";
@@ -77,7 +77,7 @@ async function placeInVersion1(reader: Reader, { graph, written }: Memory): Prom
 /** Where such a run is to write when it goes on. */
 export async function movedMemory(
   engine: Engine,
-  { run, program }: Opened,
+  { run, program }: ReplayedRun,
 ): Promise<Pick<Recalled, "memoryPlaces">> {
   if (program.plan.version > 1) return {};
   const reader = { engine, namespace: (await findRun(engine, run.id)).namespace, dir: run.start.dir };

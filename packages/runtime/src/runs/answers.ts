@@ -6,7 +6,7 @@ import { openWaits } from "../result.ts";
 import { stateWith } from "../scheduler/apply.ts";
 import type { Run } from "../scheduler/run.ts";
 import type { ResumeOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 
 function alreadyAnswered(id: string, advice = ""): GraphError {
   return new GraphError(
@@ -31,12 +31,12 @@ function waitClosed(id: string): GraphError {
   return new GraphError("wait-closed", `The wait "${id}" is over: it timed out, or its work was stopped.`);
 }
 
-function answeredIn({ journal }: Opened): Set<string> {
+function answeredIn({ journal }: ReplayedRun): Set<string> {
   return new Set(journal.flatMap((event) => (event.event === "answer" ? event.id : [])));
 }
 
 /** Whether the holder has taken them all. Throws if it never can. */
-export function areTaken(answers: readonly InboxMessage[], opened: Opened): boolean {
+export function areTaken(answers: readonly InboxMessage[], opened: ReplayedRun): boolean {
   const answered = answeredIn(opened);
   const missed = answers.filter(({ key }) => !answered.has(key));
   const closed = missed.find(({ key }) => !opened.run.waits.has(key) || opened.run.status === "cancelled");
@@ -52,12 +52,16 @@ function timedOut(id: string): GraphError {
   );
 }
 
-function notOpen(opened: Opened, id: string): GraphError {
+function notOpen(opened: ReplayedRun, id: string): GraphError {
   return answeredIn(opened).has(id) ? alreadyAnswered(id) : waitClosed(id);
 }
 
 /** Checks every answer before any is posted, so that a wrong one changes nothing. */
-export function checkAnswers(opened: Opened, { answer, answers }: ResumeOptions, at: number): InboxMessage[] {
+export function checkAnswers(
+  opened: ReplayedRun,
+  { answer, answers }: ResumeOptions,
+  at: number,
+): InboxMessage[] {
   const { run, journal } = opened;
   const waits = new Map(openWaits(run, run.status === "failed").map((wait) => [wait.id, wait]));
   const open = [...waits.keys()];

@@ -6,12 +6,12 @@ import { CANCELLED } from "../scheduler/apply.ts";
 import { endUnreplayed } from "./ending.ts";
 import type { Engine } from "./engine.ts";
 import { executorFor } from "./executor.ts";
-import { resultNow, tryToOpen } from "./looking.ts";
 import type { DriveOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import { checkFolder, checkVariables } from "./preconditions.ts";
+import type { ReplayedRun } from "./reading.ts";
 import { findRun, planOf } from "./reading.ts";
+import { resultNow, tryToOpen } from "./results.ts";
 import { pause, prepare, withLease } from "./resume.ts";
-import { checkFolder, checkVariables } from "./surroundings.ts";
 
 /** How long workers get to end a run that this process cannot follow. */
 const WORKERS_MS = 10_000;
@@ -59,7 +59,11 @@ async function endsOnWorkers(engine: Engine, stored: StoredRun, options: DriveOp
 }
 
 /** The run, or why its `finally` cannot run here. */
-async function openToEnd(engine: Engine, id: string, options: DriveOptions): Promise<Opened | GraphError> {
+async function openToEnd(
+  engine: Engine,
+  id: string,
+  options: DriveOptions,
+): Promise<ReplayedRun | GraphError> {
   const opened = await tryToOpen(engine, id, options);
   if (GraphError.is(opened)) return opened;
   const { run, program, journal, environment } = opened;

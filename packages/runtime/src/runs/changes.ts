@@ -3,25 +3,31 @@ import type { RunResumeEvent } from "../events.ts";
 import { keptScript } from "../mock/kept.ts";
 import type { Engine } from "./engine.ts";
 import { modeOf } from "./mode.ts";
-import type { Opened } from "./reading.ts";
-import { namesGiven } from "./surroundings.ts";
+import { namesGiven } from "./preconditions.ts";
+import type { ReplayedRun } from "./reading.ts";
 
 export type ResumeChanges = Omit<RunResumeEvent, "event" | "at">;
 
 /** The runtime's script, if the run is to go on with that. */
-export function newScript({ modes }: Engine, { run, program, journal }: Opened): Pick<ResumeChanges, "mock"> {
+export function newScript(
+  { modes }: Engine,
+  { run, program, journal }: ReplayedRun,
+): Pick<ResumeChanges, "mock"> {
   const mock = modeOf(journal) === "real" || run.start.hasOwnScript ? undefined : modes.scriptFor(program);
   return mock && JSON.stringify(mock) !== JSON.stringify(keptScript(journal)) ? { mock } : {};
 }
 
-export function newVariables({ journal, environment }: Opened): Pick<ResumeChanges, "env"> {
+export function newVariables({ journal, environment }: ReplayedRun): Pick<ResumeChanges, "env"> {
   const known = new Set(namesGiven(journal));
   const env = environment.ownNames.filter((name) => !known.has(name));
   return env.length > 0 ? { env } : {};
 }
 
 /** A warning if the run's file has changed, which a resume does not bring. */
-export async function fileWarning(engine: Engine, { run, program }: Opened): Promise<string | undefined> {
+export async function fileWarning(
+  engine: Engine,
+  { run, program }: ReplayedRun,
+): Promise<string | undefined> {
   const { file } = run.start;
   if (!file) return undefined;
   const isSame = await engine.programs.load(file).then(

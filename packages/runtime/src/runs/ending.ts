@@ -1,5 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { callListener } from "../driver/audience.ts";
+import { callListener } from "../driver/emitter.ts";
 import { type EndStatus, isLive, type RunEvent } from "../events.ts";
 import type { Lease } from "../extensions/store.ts";
 import type { Engine } from "./engine.ts";

@@ -1,7 +1,7 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { NewRun } from "../extensions/store.ts";
 import type { Platform } from "../platform/platform.ts";
-import { Environment, Inherited, type Variables } from "../secrets/environment.ts";
+import { Environment, ProcessEnvironment, type Variables } from "../secrets/environment.ts";
 import { givenNamespace } from "./namespaces.ts";
 import type { DriveOptions, RuntimeOptions } from "./options.ts";
 
@@ -9,7 +9,7 @@ import type { DriveOptions, RuntimeOptions } from "./options.ts";
 export class Environments {
   readonly #platform: Platform;
   readonly #options: RuntimeOptions;
-  #inherited: Inherited | undefined;
+  #inherited: ProcessEnvironment | undefined;
 
   constructor(platform: Platform, options: RuntimeOptions) {
     this.#platform = platform;
@@ -20,7 +20,7 @@ export class Environments {
   create(credentials: readonly string[], given?: Variables): Environment {
     // Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked.
     if (!this.#inherited || this.#inherited.isListed)
-      this.#inherited = new Inherited(this.#platform.env(), this.#inherited);
+      this.#inherited = new ProcessEnvironment(this.#platform.env(), this.#inherited);
     return new Environment(credentials, this.#inherited, given);
   }
 

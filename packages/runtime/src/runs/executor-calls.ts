@@ -8,13 +8,13 @@ import { refuseEnv, resumeKeyOf } from "./executor.ts";
 import { Follower } from "./executor-follower.ts";
 import { release } from "./holding.ts";
 import type { DriveOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 import { findRun } from "./reading.ts";
 
 /** Gives a run that has just been stored to the executor, and follows it until it ends or pauses. */
 export async function handOver(
   engine: Engine,
-  opened: Opened,
+  opened: ReplayedRun,
   lease: Lease,
   options: DriveOptions,
 ): Promise<RunResult> {
@@ -37,7 +37,7 @@ interface Request {
 /** Without answers, it also starts a holder for a running run that has lost its own, and follows that run. */
 export async function resume(
   engine: Engine,
-  opened: Opened,
+  opened: ReplayedRun,
   { answers, set, post }: Request,
   options: DriveOptions,
 ): Promise<RunResult> {
@@ -45,16 +45,16 @@ export async function resume(
   const follower = new Follower(engine, opened, opened.stored as StoredRun, options);
   const { run, journal } = follower.opened;
   const { length } = journal;
-  const isAtRest = run.status !== "running";
-  if (set && !isAtRest) throw runBusy(run.id);
+  const isIdle = run.status !== "running";
+  if (set && !isIdle) throw runBusy(run.id);
   const changes = { ...(set && { set }), ...newScript(engine, opened) };
   const warning = await fileWarning(engine, opened);
   const request = { key: resumeKeyOf(length), at: engine.now(), value: opened.environment.conceal(changes) };
   // First, so that a holder which an answer wakes finds the changes.
-  const hasChanges = isAtRest && Object.keys(changes).length > 0;
+  const hasChanges = isIdle && Object.keys(changes).length > 0;
   if (hasChanges && !(await engine.store.post(run.id, request)) && set) throw runBusy(run.id);
   await post();
-  if (isAtRest && !hasChanges) await engine.store.post(run.id, request);
+  if (isIdle && !hasChanges) await engine.store.post(run.id, request);
   if (warning) follower.warn("graph-changed", warning);
 
   return follower.until(() => {
@@ -62,7 +62,7 @@ export async function resume(
     // Something else woke the run at the same moment.
     if (set && !(next?.event === "run_resume" && next.set)) throw runBusy(run.id);
     if (answers.length > 0 && !areTaken(answers, follower.opened)) return run.hasEnded;
-    return run.status !== "running" || (answers.length > 0 && !isAtRest);
+    return run.status !== "running" || (answers.length > 0 && !isIdle);
   });
 }
 
@@ -70,7 +70,7 @@ export async function resume(
  * For a run whose inbox has a cancel. False if no worker will end it, and the caller may: with no `finally` there is
  * nothing left to run, and a holder that comes back finds the journal ended.
  */
-export async function awaitEnd(engine: Engine, opened: Opened, options: DriveOptions): Promise<boolean> {
+export async function awaitEnd(engine: Engine, opened: ReplayedRun, options: DriveOptions): Promise<boolean> {
   const { run, program } = opened;
   const follower = new Follower(engine, opened, opened.stored as StoredRun, options);
   const needsWorker = program.graphs.some(({ plan }) => plan.finally);

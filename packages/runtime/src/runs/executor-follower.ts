@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import { Audience } from "../driver/audience.ts";
 import { cancelKeyOf } from "../driver/driver.ts";
+import { Emitter } from "../driver/emitter.ts";
 import type { JournalEvent } from "../events.ts";
 import { isLive } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
@@ -12,26 +12,26 @@ import { readEvent } from "../scheduler/replay.ts";
 import type { Engine } from "./engine.ts";
 import { executorFor } from "./executor.ts";
 import type { DriveOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 
 const SILENCE_MS = 4000;
 
 /** Keeps up with a run that an executor holds, and tells this process's listeners what happens in it. */
 export class Follower {
-  readonly opened: Opened & { journal: JournalEvent[] };
+  readonly opened: ReplayedRun & { journal: JournalEvent[] };
   readonly #engine: Engine;
   readonly #stored: StoredRun;
   readonly #executor: Executor;
-  readonly #audience: Audience;
+  readonly #emitter: Emitter;
   readonly #signal: AbortSignal | undefined;
   #holdUp: string | undefined;
 
-  constructor(engine: Engine, opened: Opened, stored: StoredRun, options: DriveOptions) {
+  constructor(engine: Engine, opened: ReplayedRun, stored: StoredRun, options: DriveOptions) {
     this.opened = { ...opened, journal: [...opened.journal] };
     this.#engine = engine;
     this.#stored = stored;
     this.#executor = executorFor(engine, stored);
-    this.#audience = new Audience(opened, engine.listeners(options), engine.store, true);
+    this.#emitter = new Emitter(opened, engine.listeners(options), engine.store, true);
     // One signal may serve many runs, and would warn of a leak past ten listeners.
     this.#signal = options.signal && AbortSignal.any([options.signal]);
   }
@@ -41,12 +41,12 @@ export class Follower {
   }
 
   retell(): void {
-    for (const [index, event] of this.opened.journal.entries()) this.#audience.tell(event, index + 1);
+    for (const [index, event] of this.opened.journal.entries()) this.#emitter.emit(event, index + 1);
   }
 
   readonly warn = (code: string, message: string): void => {
     const event = { event: "warning", at: this.#engine.now(), code, message } as const;
-    this.#audience.tell(event, this.opened.journal.length);
+    this.#emitter.emit(event, this.opened.journal.length);
   };
 
   /** Wakes the holder, and follows the run until `isDone`, or after the signal until it has ended. */
@@ -55,8 +55,8 @@ export class Follower {
     const { run, journal } = this.opened;
     const signal = this.#signal;
     try {
-      const hasRested = !signal?.aborted && (await this.#follow(isDone, signal));
-      if (!hasRested && !run.hasEnded) {
+      const isReached = !signal?.aborted && (await this.#follow(isDone, signal));
+      if (!isReached && !run.hasEnded) {
         await engine.store.post(run.id, { key: cancelKeyOf(journal), at: engine.now() });
         await this.#follow(() => run.hasEnded || (this.isHeldUp && isDone()));
       }
@@ -74,7 +74,7 @@ export class Follower {
     const { length } = journal;
     let waking: Promise<void> | undefined;
     let [heard, heardAt] = [length, Date.now()];
-    let hasRested = false;
+    let isReached = false;
     const isOver = async (): Promise<boolean> => {
       // Only once the feed listens, so that it misses none of the holder's live events.
       waking ??= this.#executor.wake(this.#stored);
@@ -84,8 +84,8 @@ export class Follower {
       if (hasGrown) this.#holdUp = undefined;
       else await this.#inspect();
       [heard, heardAt] = [journal.length, Date.now()];
-      hasRested = (hasGrown || this.isHeldUp) && isDone();
-      return hasRested;
+      isReached = (hasGrown || this.isHeldUp) && isDone();
+      return isReached;
     };
     // A feed of its own, since the runtime's gives events with their credentials hidden.
     const feed = new Feed(engine.store, () => engine.assertOpen());
@@ -95,10 +95,10 @@ export class Follower {
           readEvent(run, event);
           journal.push(event);
         }
-        this.#audience.tell(event, Math.max(position, journal.length));
+        this.#emitter.emit(event, Math.max(position, journal.length));
       }
     }
-    return hasRested;
+    return isReached;
   }
 
   async #inspect(): Promise<void> {

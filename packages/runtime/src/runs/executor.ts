@@ -28,5 +28,5 @@ export function refuseEnv({ env = {} }: DriveOptions): void {
   );
 }
 
-/** The inbox's key for a request to go on with a run that has come to rest after `length` events. */
+/** The inbox's key for a request to go on with a run that has paused or failed after `length` events. */
 export const resumeKeyOf = (length: number): string => `resume:${length}`;

@@ -17,10 +17,10 @@ import { readLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
+import { checkFolder, checkVariables } from "./preconditions.ts";
 import { readRun } from "./reading.ts";
 import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
-import { checkFolder, checkVariables } from "./surroundings.ts";
 
 export async function forkRun(engine: Engine, originalId: string, options: ForkOptions): Promise<RunResult> {
   const { from, id = crypto.randomUUID() } = options ?? {};

@@ -1,7 +1,7 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { afterEventLoopTurn } from "../driver/alarms.ts";
-import { Audience } from "../driver/audience.ts";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
+import { Emitter } from "../driver/emitter.ts";
 import type { Lease } from "../extensions/store.ts";
 import { Services } from "../jobs/services.ts";
 import { keepOfFormat } from "../memory/of-format.ts";
@@ -10,12 +10,12 @@ import { type RunResult, resultOf } from "../result.ts";
 import { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 
 /** Drives a run until it ends or pauses, and then gives up its lease. `begin` sets it going. */
 export function drive(
   engine: Engine,
-  { program, run, journal, environment, stored, store }: Opened,
+  { program, run, journal, environment, stored, store }: ReplayedRun,
   lease: Lease,
   options: DriveOptions,
   begin: (driver: Driver) => void,
@@ -31,7 +31,7 @@ export function drive(
     length: journal.length,
     cancelKey: cancelKeyOf(journal),
     hasTakeovers,
-    audience: new Audience(services, feed ? [feed.listener, ...listeners] : listeners, engine.store),
+    emitter: new Emitter(services, feed ? [feed.listener, ...listeners] : listeners, engine.store),
     longestSleepMs: engine.longestSleepMs,
     afterTurn: afterEventLoopTurn,
   });

@@ -11,10 +11,10 @@ import { readThread, restoreEvents } from "../stores/reading.ts";
 import type { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
-import { checkFolder, checkVariables } from "./surroundings.ts";
+import { checkFolder, checkVariables } from "./preconditions.ts";
 
 /** A run with its state rebuilt. */
-export interface Opened {
+export interface ReplayedRun {
   program: Program;
   run: Run;
   /** With its credentials filled in, as far as `environment` has them. */
@@ -27,7 +27,7 @@ export interface Opened {
 }
 
 /** All that a replay of a run needs. */
-export interface Read extends Pick<Opened, "program" | "environment"> {
+export interface StoredRunData extends Pick<ReplayedRun, "program" | "environment"> {
   stored: StoredRun;
   setting: Setting;
   journal: JournalEvent[];
@@ -48,8 +48,8 @@ export async function planOf({ store }: Engine, { id, planHash }: StoredRun): Pr
   return upgradePlan(plan);
 }
 
-/** Without `going`, it is only to be looked at, and has no variables of its own. */
-export async function readRun(engine: Engine, id: string, going?: DriveOptions): Promise<Read> {
+/** Without `resuming`, it is only to be looked at, and has no variables of its own. */
+export async function readRun(engine: Engine, id: string, resuming?: DriveOptions): Promise<StoredRunData> {
   const { store, programs, environments } = engine;
   const stored = await findRun(engine, id);
   const events = await store.events(id);
@@ -57,7 +57,7 @@ export async function readRun(engine: Engine, id: string, going?: DriveOptions):
   const program = await programs.ofRun(stored, await planOf(engine, stored), start.dir);
   const { namespace, thread, threadLength } = stored;
   const given =
-    going && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, going));
+    resuming && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, resuming));
   const environment = environments.create(program.credentials, given);
   const carried =
     thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength);
@@ -75,10 +75,10 @@ export async function readRun(engine: Engine, id: string, going?: DriveOptions):
 export async function openRun(
   engine: Engine,
   id: string,
-  going?: DriveOptions,
+  resuming?: DriveOptions,
   length?: number,
-): Promise<Opened> {
-  const { stored, program, environment, setting, journal } = await readRun(engine, id, going);
+): Promise<ReplayedRun> {
+  const { stored, program, environment, setting, journal } = await readRun(engine, id, resuming);
   try {
     return { program, journal, environment, stored, run: replay(setting, journal.slice(0, length)) };
   } catch (error) {
@@ -91,7 +91,7 @@ export async function openRun(
 /** Throws unless a stored run can go on here as it began. */
 export async function checkToGoOn(
   { extensions, programs }: Engine,
-  { run, program, journal, environment }: Opened,
+  { run, program, journal, environment }: ReplayedRun,
 ): Promise<void> {
   checkVariables(run.id, journal, environment);
   await checkFolder(extensions.platform, run.id, run.start, program);

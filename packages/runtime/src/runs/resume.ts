@@ -13,11 +13,11 @@ import { alreadyPosted, areTaken, checkAnswers, checkPatch, runBusy } from "./an
 import { fileWarning, newScript, newVariables } from "./changes.ts";
 import type { Engine } from "./engine.ts";
 import { drive, release } from "./holding.ts";
-import { resultNow } from "./looking.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import { checkVariables } from "./preconditions.ts";
+import type { ReplayedRun } from "./reading.ts";
 import { checkToGoOn, findRun, openRun } from "./reading.ts";
-import { checkVariables } from "./surroundings.ts";
+import { resultNow } from "./results.ts";
 import { turnsMissed } from "./turns.ts";
 
 const POLL_MS = 25;
@@ -93,7 +93,7 @@ async function postAnswers(store: RunStore, id: string, answers: InboxMessage[])
 /** Stays until the holder has taken the answers, or becomes the holder: one that is about to pause may miss them. */
 async function deliver(
   engine: Engine,
-  first: Opened,
+  first: ReplayedRun,
   { answers, post }: { answers: InboxMessage[]; post(): Promise<void> },
   options: DriveOptions,
 ): Promise<RunResult> {
@@ -120,7 +120,7 @@ async function deliver(
   }
 }
 
-async function refresh(engine: Engine, opened: Opened, options: DriveOptions): Promise<Opened> {
+async function refresh(engine: Engine, opened: ReplayedRun, options: DriveOptions): Promise<ReplayedRun> {
   const { run, journal } = opened;
   return (await engine.store.events(run.id, journal.length, 1)).length === 0
     ? opened
@@ -128,7 +128,7 @@ async function refresh(engine: Engine, opened: Opened, options: DriveOptions): P
 }
 
 interface Prepared {
-  opened: Opened;
+  opened: ReplayedRun;
   mock: Mock | undefined;
   begin(driver: Driver): void;
 }
@@ -153,7 +153,7 @@ export async function withLease(
 /** Only a `resume`, which somebody asks for, may bring another script. A run that is to `end` needs no more than it has. */
 export async function prepare(
   engine: Engine,
-  opened: Opened,
+  opened: ReplayedRun,
   purpose: "resume" | "take up" | "end",
   set?: JsonObject,
 ): Promise<Prepared> {

@@ -20,11 +20,11 @@ import { checkModel } from "./extensions.ts";
 import { drive } from "./holding.ts";
 import { isRepeated, requestOf } from "./idempotent.ts";
 import { readLimits } from "./limits.ts";
-import { resultNow } from "./looking.ts";
 import { modeOf } from "./mode.ts";
 import { storedNamespace } from "./namespaces.ts";
 import type { RunOptions } from "./options.ts";
-import { threadNeeds } from "./surroundings.ts";
+import { threadNeeds } from "./preconditions.ts";
+import { resultNow } from "./results.ts";
 
 const LONGEST_NAME = 256;
 

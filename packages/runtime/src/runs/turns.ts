@@ -2,13 +2,13 @@ import { GraphError } from "@graph/spec/errors";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { restore } from "../stores/restore.ts";
 import type { Engine } from "./engine.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 import { findRun } from "./reading.ts";
 
 /** What others have added to a run's thread while it lay failed. Throws `thread-moved` if it cannot follow them. */
 export async function turnsMissed(
   engine: Engine,
-  { run, environment }: Pick<Opened, "run" | "environment">,
+  { run, environment }: Pick<ReplayedRun, "run" | "environment">,
 ): Promise<{ turns?: ThreadEntry[] }> {
   // Version 1 let a run go on without them, so a paused one may have missed some too.
   if (run.thread === undefined || (run.status !== "failed" && run.start.version > 1)) return {};

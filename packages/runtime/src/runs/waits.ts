@@ -3,8 +3,8 @@ import type { Wait } from "../events.ts";
 import type { RunFilter, StoredRun } from "../extensions/store.ts";
 import { withoutCredentials } from "../result.ts";
 import type { Engine } from "./engine.ts";
-import { resultNow } from "./looking.ts";
 import { listRuns } from "./namespaces.ts";
+import { resultNow } from "./results.ts";
 
 export interface OpenWait extends Wait {
   run: string;

@@ -24,13 +24,13 @@ interface Listing {
 }
 
 /** The process's environment. Listing it takes as long as twenty nodes do, so that is done once, if at all. */
-export class Inherited {
+export class ProcessEnvironment {
   readonly variables: Variables;
   #isListed = false;
   #listing: Listing | undefined;
 
   /** What `earlier` found is used again if no variable has changed. */
-  constructor(variables: Variables, earlier?: Inherited) {
+  constructor(variables: Variables, earlier?: ProcessEnvironment) {
     this.variables = variables;
     if (earlier) this.#listing = earlier.#listing;
   }
@@ -67,7 +67,7 @@ export class Environment {
   /** The variables that `reveal` needed and did not have. */
   missing: readonly string[] = NONE;
   #declared: readonly string[];
-  readonly #inherited: Inherited;
+  readonly #inherited: ProcessEnvironment;
   readonly #given: Variables;
   #variables: Variables | undefined;
   #secrets: Secrets | undefined;
@@ -76,7 +76,7 @@ export class Environment {
   #lastClean = "";
 
   /** `declared` are credentials whatever their names. */
-  constructor(declared: readonly string[], inherited: Inherited, given: Variables = NOTHING_GIVEN) {
+  constructor(declared: readonly string[], inherited: ProcessEnvironment, given: Variables = NOTHING_GIVEN) {
     this.#declared = declared;
     this.#inherited = inherited;
     this.#given = given;

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime, type Store } from "@graph/runtime";
+import { readText } from "@graph/runtime/driver";
 import { testFromRun } from "@graph/runtime/testing";
 import { expect, test, vi } from "vitest";
 import { codeOf, FOLDER, writeGraphs } from "../fixtures/0.1.0/project.mjs";
@@ -39,10 +40,9 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
       ? `INSERT INTO blobs SELECT id, '${key}', x'${hex}' FROM runs WHERE namespace = 'default';`
       : `INSERT INTO graph.blobs SELECT serial, 'address', decode('${hex}', 'hex') FROM graph.runs WHERE namespace = 'default';`;
     const store = await restore(read(dump) + insert);
-    const worker = await createRuntime({ store }).workerApi();
     const runs = await store.list({ namespace: "default" });
     for (const { id } of runs) {
-      expect(await worker.readText(id, key)).toBe(payload);
+      expect(await readText(store, id, key)).toBe(payload);
       await store.remove(await store.acquire(id));
     }
     expect([runs.length > 1, await store.chunks("default", [key])]).toEqual([true, []]);

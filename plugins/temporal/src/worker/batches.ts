@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ErrorInfo, GraphError, type JournalEvent, type RunChanges, type Store } from "@graph/runtime";
-import type { RunAccess } from "@graph/runtime/driver";
 import { messageOf } from "@graph/spec/errors";
 import type { Batch } from "../protocol.ts";
+import type { RunAccess } from "./run-access.ts";
 
 const FIRST_PAUSE_MS = 2;
 const LONGEST_PAUSE_MS = 200;

@@ -1,9 +1,9 @@
 import { isBuiltin } from "node:module";
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { DueRun } from "@graph/runtime/driver";
 import { build, type Plugin } from "esbuild";
 import type { OpenedRun } from "../protocol.ts";
+import type { DueRun } from "../work.ts";
 
 // The scheduler calls reducers and a format's schedule, and cannot wait for an activity. So their code goes to the
 // workflow, as text.

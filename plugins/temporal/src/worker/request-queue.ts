@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DriverChannel, WorkReply } from "@graph/runtime/driver";
 import type { Progress, Replies, Requests } from "../protocol.ts";
+import type { WorkReply } from "../work.ts";
+import type { DriverChannel } from "./worker-job.ts";
 
 /** The workflow that started an activity. */
 export interface WorkflowClient {

@@ -1,5 +1,6 @@
-import type { RunKey, WorkerApi } from "@graph/runtime/driver";
 import { type WorkInput, workflowIdOf } from "../protocol.ts";
+import type { RunKey } from "../work.ts";
+import type { WorkerApi } from "./worker-api.ts";
 import { WorkerRun } from "./worker-run.ts";
 
 /** A worker is not told that a run has ended. Its replica, and the tool servers that it started, last this long. */

@@ -1,8 +1,10 @@
-import type { RunAccess, RunKey, WorkerApi } from "@graph/runtime/driver";
 import { type Batch, isLast, type WorkInput, type WorkResult } from "../protocol.ts";
+import type { RunKey } from "../work.ts";
 import { storeBatches } from "./batches.ts";
 import type { WorkflowClient } from "./request-queue.ts";
+import type { RunAccess } from "./run-access.ts";
 import { RunCache } from "./run-cache.ts";
+import type { WorkerApi } from "./worker-api.ts";
 
 /** Short, since a run's variables may change, and its id may be used again. */
 const ACCESS_KEPT_MS = 10_000;

@@ -1,7 +1,7 @@
 import type { Store } from "@graph/runtime";
-import type { Replica } from "@graph/runtime/driver";
 import type { Progress, WorkInput, WorkResult } from "../protocol.ts";
 import { storeBatches } from "./batches.ts";
+import type { Replica } from "./replica.ts";
 import { RequestQueue, type WorkflowClient } from "./request-queue.ts";
 
 /** One run on one worker: its replica, kept up with what the workflow sends, and the requests of its jobs. */

@@ -9,6 +9,7 @@ import { workflowBundle } from "./bundle.ts";
 import { codecOf } from "./codec.ts";
 import { onSdkWarning } from "./logs.ts";
 import { Runs } from "./runs.ts";
+import { workerApiOf } from "./worker-api.ts";
 
 export interface TemporalWorker {
   readonly address: string;
@@ -32,9 +33,8 @@ export async function start(
     throw invalid('"heartbeatSeconds" must be a number, from 2.');
   if (!(graceSeconds >= 0 && graceSeconds < Infinity))
     throw invalid('"graceSeconds" must be a number, from 0.');
-  if (typeof runtime?.workerApi !== "function")
-    throw invalid("startWorker() needs what createRuntime() gave.");
-  const runs = new Runs(await runtime.workerApi());
+  if (!runtime?.engine) throw invalid("startWorker() needs what createRuntime() gave.");
+  const runs = new Runs(workerApiOf(runtime.engine));
   // A worker that cannot reach its store would take work only to fail it.
   await runs.api.store.get("");
 

@@ -1,5 +1,5 @@
-import type { DriverHooks } from "@graph/runtime/driver";
 import type { Batch, WorkInput, WorkResult } from "../protocol.ts";
+import type { DriverHooks } from "./driver.ts";
 
 /**
  * When the workflow should continue as new, by how full its history is. "when-idle": at a moment when no activity is

@@ -1,14 +1,8 @@
-import {
-  type DueRun,
-  driveRun,
-  type Handover,
-  type RemoteDriver,
-  type RunData,
-  type WorkReply,
-} from "@graph/runtime/driver";
 import type { Replies, Requests } from "../protocol.ts";
+import type { DueRun, Handover, RunData, WorkReply } from "../work.ts";
 import type { WorkflowContext } from "./context.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { driveRun, type RemoteDriver } from "./driver.ts";
 import { Outbox } from "./outbox.ts";
 import { SharedClock } from "./shared-clock.ts";
 

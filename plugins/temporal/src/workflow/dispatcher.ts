@@ -1,4 +1,5 @@
-import type { Attempt, RunKey, Work, WorkOutcome } from "@graph/runtime/driver";
+import type { RunKey, Work, WorkOutcome } from "../work.ts";
+import type { Attempt } from "./attempt.ts";
 import type { WorkflowContext } from "./context.ts";
 import type { Outbox } from "./outbox.ts";
 import type { SharedClock } from "./shared-clock.ts";

@@ -1,5 +1,5 @@
-import type { DriverHooks } from "@graph/runtime/driver";
 import type { OpenedRun } from "../protocol.ts";
+import type { DriverHooks } from "./driver.ts";
 
 type Reducer = ReturnType<DriverHooks["reducer"]>;
 type Bundled = OpenedRun["reducers"][number];

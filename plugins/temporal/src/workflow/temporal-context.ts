@@ -1,5 +1,4 @@
 import type { InboxMessage } from "@graph/runtime";
-import type { RunData, RunKey } from "@graph/runtime/driver";
 import type { CodeRef } from "@graph/spec/plan";
 import {
   ActivityCancellationType,
@@ -19,6 +18,7 @@ import {
   type WorkInput,
   type WorkResult,
 } from "../protocol.ts";
+import type { RunData, RunKey } from "../work.ts";
 import type { ContinueAsNew, WorkflowContext } from "./context.ts";
 import { reducerOf, scheduleOf } from "./modules.ts";
 

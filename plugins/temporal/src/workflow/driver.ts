@@ -1,23 +1,18 @@
+import type { InboxMessage, JournalEvent, RunChanges } from "@graph/runtime";
+import type { Clock, Reducer, ScheduleModule } from "@graph/runtime/driver";
+import {
+  behaviourOf,
+  buildProgram,
+  cancelKeyOf,
+  Driver,
+  Emitter,
+  isFact,
+  replayDetached,
+} from "@graph/runtime/driver";
 import type { CodeRef } from "@graph/spec/plan";
-import { readScript } from "@graph/spec/plan";
-import { Audience } from "../driver/audience.ts";
-import { cancelKeyOf, Driver } from "../driver/driver.ts";
-import type { JournalEvent } from "../events.ts";
-import type { InboxMessage, RunChanges } from "../extensions/store.ts";
-import { Services } from "../jobs/services.ts";
-import { Mock } from "../mock/mock.ts";
-import { behaviourOf } from "../nodes/index.ts";
-import type { Clock } from "../platform/clock.ts";
-import { barePlatform } from "../platform/platform.ts";
-import { buildProgram, settingOf } from "../program.ts";
-import { collectExtensions } from "../runs/extensions.ts";
-import { isFact, replay } from "../scheduler/replay.ts";
-import type { ScheduleModule } from "../scheduler/schedule.ts";
-import type { Reducer } from "../scheduler/state.ts";
-import { Environment, Inherited } from "../secrets/environment.ts";
+import type { DueRun, Handover, RunData } from "../work.ts";
 import type { Attempt } from "./attempt.ts";
 import { RemoteJobs } from "./jobs.ts";
-import type { DueRun, Handover, RunData } from "./protocol.ts";
 
 /** All that a driver gets from outside. If these are deterministic, so is the driver. */
 export interface DriverHooks {
@@ -60,19 +55,10 @@ export async function driveRun(
   handover: Handover = [],
 ): Promise<RemoteDriver> {
   const { id } = due.run;
-  const program = {
-    ...(await buildProgram(plan, planHash)),
-    reducers: hooks.reducer,
-    schedule: hooks.schedule,
-  };
-  const run = replay(settingOf(program, { id, thread }, carried), journal);
-  const services = new Services(
-    collectExtensions({ ...barePlatform, clock: hooks.clock }, {}),
-    program,
-    run,
-    new Environment([], new Inherited({})),
-    due.script && new Mock(readScript(due.script), journal),
-  );
+  const { clock, reducer: reducers, schedule } = hooks;
+  const program = { ...(await buildProgram(plan, planHash)), reducers, schedule };
+  const services = replayDetached(program, { id, thread, carried, journal, clock, script: due.script });
+  const { run } = services;
   const jobs = new RemoteJobs(hooks.enqueue, handover);
   // A copy that is read again only after `wake`, since each read is a trip to a worker.
   const inbox = [...due.inbox];
@@ -91,7 +77,7 @@ export async function driveRun(
     lease: { id, token: "" },
     length: due.length,
     cancelKey: cancelKeyOf(journal),
-    audience: new Audience(services, []),
+    emitter: new Emitter(services, []),
     longestSleepMs: due.longestSleepMs,
     afterTurn: hooks.afterTurn,
     place(job, begin) {

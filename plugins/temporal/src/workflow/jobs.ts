@@ -1,9 +1,8 @@
+import type { Job, Run, Visit } from "@graph/runtime/driver";
 import { GraphError } from "@graph/spec/errors";
 import { freezeJson, type Json } from "@graph/spec/json";
-import type { Job } from "../jobs/job.ts";
-import type { Run, Visit } from "../scheduler/run.ts";
+import type { Handover, WorkOutcome } from "../work.ts";
 import { type Attempt, JobAttempt } from "./attempt.ts";
-import type { Handover, WorkOutcome } from "./protocol.ts";
 
 /** Work that kills its worker each time must not do so for ever. */
 const MOST_LOSSES = 5;

@@ -1,14 +1,17 @@
+import type {
+  Admitter,
+  Charge,
+  LiveEvent,
+  Opening,
+  Services,
+  Supervisor,
+  Visit,
+  VisitRecord,
+} from "@graph/runtime/driver";
+import { Job, timedAround, withSafeMessage, workOf } from "@graph/runtime/driver";
 import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
-import { afterEventLoopTurn } from "../driver/alarms.ts";
-import { timedAround } from "../driver/queue-watch.ts";
-import type { LiveEvent, VisitRecord } from "../events.ts";
-import { type Admitter, type Charge, Job, type Opening, type Supervisor } from "../jobs/job.ts";
-import type { Services } from "../jobs/services.ts";
-import { workOf } from "../nodes/work.ts";
-import type { Visit } from "../scheduler/run.ts";
-import { withSafeMessage } from "../secrets/events.ts";
-import type { WorkOutcome, WorkReply, WorkRequest } from "./protocol.ts";
+import type { WorkOutcome, WorkReply, WorkRequest } from "../work.ts";
 
 /** The way from a job on a worker to its `Attempt` in the driver. Requests must arrive in order. */
 export interface DriverChannel {
@@ -67,7 +70,7 @@ export class WorkerJob implements Supervisor {
 
   /** Waiting for a person would occupy the worker for days, so the attempt ends, as work does when a run pauses. */
   setParked(): void {
-    afterEventLoopTurn(() => {
+    setImmediate(() => {
       const { job } = this;
       if (!job.isLive || !job.isParked || this.#asking > 0) return;
       job.isLive = false;

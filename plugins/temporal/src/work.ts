@@ -1,11 +1,8 @@
+import type { InboxMessage, JournalEvent, StoredRun } from "@graph/runtime";
+import type { Job, Opening, ResumeChanges, ThreadEntry, VisitRecord } from "@graph/runtime/driver";
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { CodeRef, MockScript, Plan } from "@graph/spec/plan";
-import type { JournalEvent, VisitRecord } from "../events.ts";
-import type { InboxMessage, StoredRun } from "../extensions/store.ts";
-import type { ThreadEntry } from "../extensions/writes.ts";
-import type { Job, Opening } from "../jobs/job.ts";
-import type { ResumeChanges } from "../runs/changes.ts";
 
 // What a run's driver and its workers send each other. All of it is JSON that an executor may keep across an upgrade,
 // so a key can be added, but not renamed.

@@ -1,12 +1,8 @@
+import type { Job, VisitRecord } from "@graph/runtime/driver";
+import { behaviourOf, Commands, frozen, nextWaitId } from "@graph/runtime/driver";
 import { errorInfo } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
-import type { VisitRecord } from "../events.ts";
-import { Commands } from "../jobs/commands.ts";
-import type { Job } from "../jobs/job.ts";
-import { behaviourOf } from "../nodes/index.ts";
-import { frozen } from "../scheduler/replay.ts";
-import { nextWaitId } from "../scheduler/waits.ts";
-import type { Work, WorkOutcome, WorkReply, WorkRequest } from "./protocol.ts";
+import type { Work, WorkOutcome, WorkReply, WorkRequest } from "../work.ts";
 
 /** One try at having a worker do a job. The driver queues it, and the executor sends it when it has room. */
 export interface Attempt {

@@ -1,14 +1,18 @@
-import { Audience } from "../driver/audience.ts";
-import { cancelKeyOf } from "../driver/driver.ts";
-import type { Store } from "../extensions/store.ts";
-import { programOf } from "../program.ts";
-import type { Engine } from "../runs/engine.ts";
-import { planOf, readRun } from "../runs/reading.ts";
-import { readEvent, replay } from "../scheduler/replay.ts";
-import type { Environment } from "../secrets/environment.ts";
-import { keepText, readText } from "../stores/restore.ts";
+import type { Store } from "@graph/runtime";
+import type { Engine, Environment } from "@graph/runtime/driver";
+import {
+  cancelKeyOf,
+  Emitter,
+  keepText,
+  planOf,
+  programOf,
+  readEvent,
+  readRun,
+  readText,
+  replay,
+} from "@graph/runtime/driver";
+import type { DueRun, IdleRun, RunKey } from "../work.ts";
 import { checkDue } from "./due.ts";
-import type { DueRun, IdleRun, RunKey } from "./protocol.ts";
 import { Replica } from "./replica.ts";
 import { accessTo, type RunAccess } from "./run-access.ts";
 
@@ -67,10 +71,10 @@ async function tellListeners(engine: Engine, id: string, length: number): Promis
   const { setting, journal, environment } = await readRun(engine, id, {});
   const from = 1 + journal.slice(0, length - 1).findLastIndex(({ event }) => /^run_(pause|end)$/.test(event));
   const run = replay(setting, journal.slice(0, Math.max(from, 1)));
-  const audience = new Audience({ run, environment }, listeners, engine.store);
-  audience.readNotes(await engine.store.inbox(id));
+  const emitter = new Emitter({ run, environment }, listeners, engine.store);
+  emitter.readNotes(await engine.store.inbox(id));
   for (const [index, event] of journal.slice(from, length).entries()) {
     if (event.event !== "run_start") readEvent(run, event);
-    audience.tell(event, from + index + 1);
+    emitter.emit(event, from + index + 1);
   }
 }

@@ -1,13 +1,8 @@
+import type { JournalEvent } from "@graph/runtime";
+import type { Engine, LiveEvent, StoredRunData } from "@graph/runtime/driver";
+import { Commands, checkVariables, Emitter, readEvent, replay, Services } from "@graph/runtime/driver";
 import { GraphError } from "@graph/spec/errors";
-import { Audience } from "../driver/audience.ts";
-import type { JournalEvent, LiveEvent } from "../events.ts";
-import { Commands } from "../jobs/commands.ts";
-import { Services } from "../jobs/services.ts";
-import type { Engine } from "../runs/engine.ts";
-import type { Read } from "../runs/reading.ts";
-import { checkVariables } from "../runs/surroundings.ts";
-import { readEvent, replay } from "../scheduler/replay.ts";
-import type { Work, WorkOutcome } from "./protocol.ts";
+import type { Work, WorkOutcome } from "../work.ts";
 import { accessTo, type RunAccess } from "./run-access.ts";
 import { type DriverChannel, WorkerJob } from "./worker-job.ts";
 
@@ -19,19 +14,19 @@ export class Replica {
   /** A resume has brought another mock script, so the run needs a new replica. */
   isOutdated = false;
   readonly #services: Services;
-  readonly #audience: Audience;
+  readonly #emitter: Emitter;
   readonly #jobs = new Set<WorkerJob>();
   readonly #openedAt: number;
   /** Stored events that it has not applied yet, the next one last. */
   #ahead: JournalEvent[];
 
-  constructor(engine: Engine, { program, setting, journal, environment }: Read) {
+  constructor(engine: Engine, { program, setting, journal, environment }: StoredRunData) {
     checkVariables(setting.id, journal, environment);
     const run = replay(setting, journal.slice(0, 1));
     const mock = engine.modes.mockFor(program, journal);
     this.#services = new Services(engine.extensions, program, run, environment, mock);
     this.access = accessTo(engine, setting.id, environment);
-    this.#audience = new Audience(this.#services, [], engine.store);
+    this.#emitter = new Emitter(this.#services, [], engine.store);
     this.#openedAt = journal.length;
     this.#ahead = journal.slice(1).reverse();
   }
@@ -65,7 +60,7 @@ export class Replica {
     if (visit?.epoch !== work.epoch || visit.phase !== "working" || visit.frozen)
       return { kind: "lost", reason: "The journal, as the worker replays it, has no such work." };
     services.mock?.moveTo(visit.path, work.scriptAt);
-    const emit = (event: LiveEvent): void => this.#audience.tell(event, this.position);
+    const emit = (event: LiveEvent): void => this.#emitter.emit(event, this.position);
     const supervisor = new WorkerJob(services, visit, channel, emit);
     const drop = (): void => supervisor.drop();
     this.#jobs.add(supervisor);

@@ -1,15 +1,9 @@
+import type { InboxMessage, JournalEvent, Lease, RunChanges } from "@graph/runtime";
+import type { Engine, Environment } from "@graph/runtime/driver";
+import { checkVariables, giveUp, RunStore, restoreEvents, withSafeMessage } from "@graph/runtime/driver";
 import type { ErrorInfo } from "@graph/spec/errors";
-import type { JournalEvent } from "../events.ts";
-import type { InboxMessage, Lease, RunChanges } from "../extensions/store.ts";
-import { giveUp } from "../runs/ending.ts";
-import type { Engine } from "../runs/engine.ts";
-import { checkVariables } from "../runs/surroundings.ts";
-import type { Environment } from "../secrets/environment.ts";
-import { withSafeMessage } from "../secrets/events.ts";
-import { restoreEvents } from "../stores/reading.ts";
-import { RunStore } from "../stores/run-store.ts";
+import type { DueRun, RunData } from "../work.ts";
 import { readData } from "./due.ts";
-import type { DueRun, RunData } from "./protocol.ts";
 
 /** One run in the store. Its credentials are filled in on the way out, and become references on the way in. */
 export interface RunAccess {

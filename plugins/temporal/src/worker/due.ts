@@ -1,23 +1,28 @@
-import { cancelKeyOf } from "../driver/driver.ts";
-import type { StoredRun } from "../extensions/store.ts";
-import { movedMemory } from "../memory/recall.ts";
-import { openWaits } from "../result.ts";
-import { runBusy } from "../runs/answers.ts";
-import type { ResumeChanges } from "../runs/changes.ts";
-import { giveUp } from "../runs/ending.ts";
-import type { Engine } from "../runs/engine.ts";
-import { resumeKeyOf } from "../runs/executor.ts";
-import { release } from "../runs/holding.ts";
-import { findRun, planOf, readRun } from "../runs/reading.ts";
-import { checkVariables } from "../runs/surroundings.ts";
-import { MOST_TAKEOVERS, TOO_MANY_TAKEOVERS } from "../runs/takeover.ts";
-import { turnsMissed } from "../runs/turns.ts";
-import { replay, startOf } from "../scheduler/replay.ts";
-import type { Environment } from "../secrets/environment.ts";
-import { storeErrors } from "../stores/errors.ts";
-import { readThread, restoreEvents } from "../stores/reading.ts";
-import { RunStore } from "../stores/run-store.ts";
-import type { DueRun, IdleRun, RunData, RunKey } from "./protocol.ts";
+import type { StoredRun } from "@graph/runtime";
+import { storeErrors } from "@graph/runtime";
+import type { Engine, Environment, ResumeChanges } from "@graph/runtime/driver";
+import {
+  cancelKeyOf,
+  checkVariables,
+  findRun,
+  giveUp,
+  MOST_TAKEOVERS,
+  movedMemory,
+  openWaits,
+  planOf,
+  RunStore,
+  readRun,
+  readThread,
+  release,
+  replay,
+  restoreEvents,
+  resumeKeyOf,
+  runBusy,
+  startOf,
+  TOO_MANY_TAKEOVERS,
+  turnsMissed,
+} from "@graph/runtime/driver";
+import type { DueRun, IdleRun, RunData, RunKey } from "../work.ts";
 
 async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
   const stored = await findRun(engine, id);

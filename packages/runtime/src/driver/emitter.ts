@@ -22,8 +22,8 @@ export function callListener(listener: Listener, event: RunEvent, run: HeardRun)
   }
 }
 
-/** Who hears one run's events. Nothing that they do reaches the run. */
-export class Audience {
+/** Gives one run's events to its listeners, with credentials hidden. Nothing that they do reaches the run. */
+export class Emitter {
   readonly run: Run;
   readonly environment: Environment;
   readonly isRelayed: boolean;
@@ -32,7 +32,7 @@ export class Audience {
   #notes: Map<string, string> | undefined;
 
   constructor(
-    { run, environment }: Pick<Audience, "run" | "environment">,
+    { run, environment }: Pick<Emitter, "run" | "environment">,
     listeners: readonly Listener[],
     store?: Store,
     isRelayed: boolean = false,
@@ -44,13 +44,13 @@ export class Audience {
     this.#store = store;
   }
 
-  get isPresent(): boolean {
+  get isHeard(): boolean {
     return this.#listeners.length > 0 || this.#store?.announce !== undefined;
   }
 
-  tell(told: RunEvent, position: number): void {
-    if (this.#listeners.length === 0 && !(this.#store?.announce && isLive(told))) return;
-    const event = hideEvent(told, this.environment);
+  emit(given: RunEvent, position: number): void {
+    if (this.#listeners.length === 0 && !(this.#store?.announce && isLive(given))) return;
+    const event = hideEvent(given, this.environment);
     if (this.#store?.announce && !this.isRelayed && isLive(event))
       this.#store.announce(this.run.id, { event, position });
     for (const listener of this.#listeners) callListener(listener, event, new RunView(this, position));
@@ -83,37 +83,37 @@ export class Audience {
 class RunView implements HeardRun {
   readonly id: string;
   readonly position: number;
-  readonly #audience: Audience;
+  readonly #emitter: Emitter;
 
-  constructor(audience: Audience, position: number) {
-    this.id = audience.run.id;
+  constructor(emitter: Emitter, position: number) {
+    this.id = emitter.run.id;
     this.position = position;
-    this.#audience = audience;
+    this.#emitter = emitter;
   }
 
   get graph(): string {
-    return this.#audience.run.start.graph;
+    return this.#emitter.run.start.graph;
   }
 
   get thread(): string | undefined {
-    return this.#audience.run.thread;
+    return this.#emitter.run.thread;
   }
 
   get state(): JsonObject {
-    const { run, environment } = this.#audience;
+    const { run, environment } = this.#emitter;
     return environment.hide(run.root.state.view());
   }
 
   get isRelayed(): boolean {
-    return this.#audience.isRelayed;
+    return this.#emitter.isRelayed;
   }
 
   note(name: string, text: string): void {
     // If the store is failing, the run's next step says so.
-    this.#audience.note(name, text).catch(() => {});
+    this.#emitter.note(name, text).catch(() => {});
   }
 
   noted(name: string): string | undefined {
-    return this.#audience.noted(name);
+    return this.#emitter.noted(name);
   }
 }

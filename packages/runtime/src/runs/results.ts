@@ -9,7 +9,7 @@ import { UsageMeter } from "../scheduler/usage.ts";
 import { restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
-import type { Opened } from "./reading.ts";
+import type { ReplayedRun } from "./reading.ts";
 import { findRun, openRun, planOf } from "./reading.ts";
 
 /** A replay needs the graph's schedule and its reducers as they were, and these say that it did not get them. */
@@ -19,11 +19,11 @@ const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|unknown
 export async function tryToOpen(
   engine: Engine,
   id: string,
-  going?: DriveOptions,
+  resuming?: DriveOptions,
   length?: number,
-): Promise<Opened | GraphError> {
+): Promise<ReplayedRun | GraphError> {
   try {
-    return await openRun(engine, id, going, length);
+    return await openRun(engine, id, resuming, length);
   } catch (error) {
     if (GraphError.is(error) && OF_CODE.test(error.code)) return error;
     throw error;
@@ -34,10 +34,10 @@ export async function tryToOpen(
 export async function resultNow(
   engine: Engine,
   id: string,
-  going?: DriveOptions,
+  resuming?: DriveOptions,
   length?: number,
 ): Promise<RunResult> {
-  const opened = await tryToOpen(engine, id, going, length);
+  const opened = await tryToOpen(engine, id, resuming, length);
   if (!GraphError.is(opened)) return resultOf(opened);
   const journal = await restoreEvents(engine.store, id, await engine.store.events(id, 0, length));
   startOf(id, journal);
