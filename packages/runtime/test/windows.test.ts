@@ -2,7 +2,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { check } from "@graph/spec";
 import { afterAll, expect, test, vi } from "vitest";
-import { Environment, Inherited } from "../src/secrets/environment.ts";
+import { Environment, ProcessEnvironment } from "../src/secrets/environment.ts";
 import { folder, graph } from "./support.ts";
 
 // These run the code that is meant for Windows on another system. They show its logic, and not that it works there.
@@ -34,7 +34,7 @@ test("a variable is found, and hidden, in whatever case the system finds it", ()
       getOwnPropertyDescriptor: (target, name) => Object.getOwnPropertyDescriptor(target, upper(name)),
     },
   );
-  const environment = new Environment(["Secret"], new Inherited(variables));
+  const environment = new Environment(["Secret"], new ProcessEnvironment(variables));
   const reference = ["$", "{Secret}"].join("");
   expect(environment.expand(reference)).toBe("a long secret");
   expect(environment.hide("a long secret")).toBe(reference);

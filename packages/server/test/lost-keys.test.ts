@@ -6,7 +6,7 @@ const messages = [{ role: "user", content: "hi" }];
 
 test.each([
   ["POST api/runs?mode=dry", { path: "echo.graph.yaml", input: "hi" }, "mode"],
-  ["GET api/waits?namespace=acme", undefined, "namespace"],
+  ["GET api/waits?tenant=acme", undefined, "tenant"],
   ["POST api/chat", { message: "hi", mode: "dry" }, "POST /api/runs"],
   ["POST api/chat", { message: "hi", runId: "once" }, 'Did you mean "run_id"?'],
   ["POST v1/chat/completions", { model: "echo", messages, tool_choice: "required" }, "tool_choice"],

@@ -34,8 +34,9 @@ export async function textOf(bytes: Uint8Array, name: string): Promise<string> {
 /** UTF-8, or the UTF-16 that a byte order mark announces. */
 function plainText(bytes: Uint8Array, name: string): string {
   try {
-    const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
-    if (!text.includes("\0")) return text;
+    const announced = getBOMEncoding(bytes);
+    const text = new TextDecoder(announced ?? "utf-8", { fatal: true }).decode(bytes);
+    if (announced === "utf-8" || !text.includes("\0")) return text;
   } catch {
     // Refused below, like a binary file that happens to decode.
   }

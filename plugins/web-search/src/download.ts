@@ -69,7 +69,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<Do
     if (timeout.aborted)
       throw new GraphError(
         "timeout",
-        `${url.host} did not finish fixedLookup in ${options.timeoutSeconds} s.`,
+        `${url.host} did not finish answering in ${options.timeoutSeconds} s.`,
       );
     const cause = (error as Error).cause ?? error;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
