@@ -1,5 +1,4 @@
-import type { Listener } from "@graph/runtime";
-import { checkOptions } from "@graph/runtime";
+import { checkOptions, type Listener } from "@graph/runtime";
 import { type TracerProvider, trace } from "@opentelemetry/api";
 import { CAPTURE_VARIABLE } from "./conventions.ts";
 import { RunSpans } from "./run-spans.ts";

@@ -1,5 +1,4 @@
-import type { Store } from "@graph/runtime";
-import { checkOptions } from "@graph/runtime";
+import { checkOptions, type Store } from "@graph/runtime";
 import { type PostgresOptions, readOptions } from "./options.ts";
 import { PostgresStore } from "./store.ts";
 

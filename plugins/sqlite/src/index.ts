@@ -1,5 +1,4 @@
-import type { Store } from "@graph/runtime";
-import { checkOptions } from "@graph/runtime";
+import { checkOptions, type Store } from "@graph/runtime";
 import { Database } from "./database.ts";
 import { readOptions, type SqliteOptions } from "./options.ts";
 import { schema } from "./schema.ts";

@@ -1,5 +1,4 @@
-import type { Executor, Runtime } from "@graph/runtime";
-import { checkOptions } from "@graph/runtime";
+import { checkOptions, type Executor, type Runtime } from "@graph/runtime";
 import { loadSdk } from "./sdk.ts";
 import { readSettings, type TemporalOptions, type WorkerOptions } from "./settings.ts";
 import type { TemporalWorker } from "./worker/worker.ts";

@@ -67,10 +67,7 @@ export async function download(first: URL, options: DownloadOptions): Promise<Do
     options.signal?.throwIfAborted();
     if (GraphError.is(error)) throw error;
     if (timeout.aborted)
-      throw new GraphError(
-        "timeout",
-        `${url.host} did not finish answering in ${options.timeoutSeconds} s.`,
-      );
+      throw new GraphError("timeout", `${url.host} did not finish answering in ${options.timeoutSeconds} s.`);
     const cause = (error as Error).cause ?? error;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
     throw new GraphError("fetch-failed", `Cannot fetch from ${url.host}: ${reason}.`);

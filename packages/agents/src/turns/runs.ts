@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HostedRun } from "@graph/runtime";
 import {
   createRuntime,
   type Graph,
   type Host,
+  type HostedRun,
   type Json,
   type Listener,
   type RunEvent,

@@ -1,6 +1,5 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import type { GraphPlan } from "@graph/spec/plan";
-import { featuresOf, nodePaths, splitModel } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, nodePaths, splitModel } from "@graph/spec/plan";
 import type { RuntimeFlags } from "../flags.ts";
 import { extensions } from "./extensions.ts";
 

@@ -1,6 +1,5 @@
 import type { Json, Plan } from "@graph/spec";
-import type { GraphPlan } from "@graph/spec/plan";
-import { featuresOf, nodePaths } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, nodePaths } from "@graph/spec/plan";
 import { basename, dirname, join, relative } from "pathe";
 import { GENERATED_MARK } from "../file.ts";
 import { Names } from "../names.ts";

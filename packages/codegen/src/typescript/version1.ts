@@ -1,7 +1,14 @@
 import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
-import type { CodeNode, GraphPlan, PlanNode, StateField, ToolEntry } from "@graph/spec/plan";
-import { featuresOf, nodePaths } from "@graph/spec/plan";
+import {
+  type CodeNode,
+  featuresOf,
+  type GraphPlan,
+  nodePaths,
+  type PlanNode,
+  type StateField,
+  type ToolEntry,
+} from "@graph/spec/plan";
 import type { Part } from "../manifest.ts";
 import { APPROVAL, answersOf } from "./answers.ts";
 import { childScope, type GraphScope, type Inventory, NO_ANSWER } from "./inventory.ts";

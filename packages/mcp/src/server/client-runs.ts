@@ -1,15 +1,15 @@
-import type {
-  Graph,
-  Host,
-  HostedRun,
-  JsonObject,
-  RunEvent,
-  RunOptions,
-  RunResult,
-  RunSummary,
-  Runtime,
+import {
+  type Graph,
+  GraphError,
+  type Host,
+  type HostedRun,
+  type JsonObject,
+  type RunEvent,
+  type RunOptions,
+  type RunResult,
+  type RunSummary,
+  type Runtime,
 } from "@graph/runtime";
-import { GraphError } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
 
 /** Only runs with such an id can be reached by a client, and nobody can guess one. */

@@ -1,6 +1,13 @@
 import type { Readable, Writable } from "node:stream";
-import type { GraphSource, LoadOptions, RunOptions, RunResult, Runtime } from "@graph/runtime";
-import { createRuntime, load } from "@graph/runtime";
+import {
+  createRuntime,
+  type GraphSource,
+  type LoadOptions,
+  load,
+  type RunOptions,
+  type RunResult,
+  type Runtime,
+} from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";

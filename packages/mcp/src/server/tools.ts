@@ -1,5 +1,11 @@
-import type { HostedRun } from "@graph/runtime";
-import { type Graph, GraphError, type JsonObject, type JsonSchema, type RunResult } from "@graph/runtime";
+import {
+  type Graph,
+  GraphError,
+  type HostedRun,
+  type JsonObject,
+  type JsonSchema,
+  type RunResult,
+} from "@graph/runtime";
 import { markRoundedNumbers, refuseMarks } from "@graph/spec/json";
 import {
   type CallToolResult,

@@ -15,6 +15,8 @@ export interface Store {
   readonly apiVersion: 2;
   /** Its absolute path, if it is a file. In a project's `.graph`, it moves with the graphs, which then keep their memory. */
   readonly file?: string;
+  /** It keeps the very objects that it is given, so only texts are cut into chunks for it. */
+  readonly sharesObjects?: boolean;
 
   /**
    * Stores a run with its first events, and its plan unless that hash is known.

@@ -6,8 +6,13 @@ import type { GraphSource } from "../load.ts";
 import { type RunResult, withoutCredentials } from "../result.ts";
 import type { Engine } from "../runs/engine.ts";
 import { forkRun } from "../runs/fork.ts";
-import type { DriveOptions } from "../runs/options.ts";
-import { type ForkOptions, OPTIONS, type ResumeOptions, type RunOptions } from "../runs/options.ts";
+import {
+  type DriveOptions,
+  type ForkOptions,
+  OPTIONS,
+  type ResumeOptions,
+  type RunOptions,
+} from "../runs/options.ts";
 import { findRun } from "../runs/reading.ts";
 import { resultNow } from "../runs/results.ts";
 import { resumeRun } from "../runs/resume.ts";

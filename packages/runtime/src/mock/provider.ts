@@ -1,9 +1,7 @@
 import { isObject, toText } from "@graph/spec/json";
-import type { ScriptedAnswer } from "@graph/spec/plan";
-import { placeholder } from "@graph/spec/plan";
+import { placeholder, type ScriptedAnswer } from "@graph/spec/plan";
 import { type ModelChunk, type ModelRequest, type Provider, ProviderError } from "../extensions/provider.ts";
-import type { Clock } from "../platform/clock.ts";
-import { sleep } from "../platform/clock.ts";
+import { type Clock, sleep } from "../platform/clock.ts";
 import { wireName } from "../tools/names.ts";
 
 const CHARACTERS_PER_TOKEN = 4;

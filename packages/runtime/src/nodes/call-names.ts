@@ -1,5 +1,4 @@
-import type { Json } from "@graph/spec/json";
-import { mapTexts } from "@graph/spec/json";
+import { type Json, mapTexts } from "@graph/spec/json";
 import { fingerprint } from "../fingerprint.ts";
 import type { Job } from "../jobs/job.ts";
 

@@ -1,7 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
-import type { ScriptedAnswer } from "@graph/spec/plan";
-import { featuresOf, type PlanNode, placeholder } from "@graph/spec/plan";
+import { featuresOf, type PlanNode, placeholder, type ScriptedAnswer } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Mock } from "../mock/mock.ts";

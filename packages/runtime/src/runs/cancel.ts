@@ -8,8 +8,7 @@ import type { Engine } from "./engine.ts";
 import { executorFor } from "./executor.ts";
 import type { DriveOptions } from "./options.ts";
 import { checkFolder, checkVariables } from "./preconditions.ts";
-import type { ReplayedRun } from "./reading.ts";
-import { findRun, planOf } from "./reading.ts";
+import { findRun, planOf, type ReplayedRun } from "./reading.ts";
 import { resultNow, tryToOpen } from "./results.ts";
 import { pause, prepare, withLease } from "./resume.ts";
 

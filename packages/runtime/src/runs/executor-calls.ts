@@ -8,8 +8,7 @@ import { refuseEnv, resumeKeyOf } from "./executor.ts";
 import { Follower } from "./executor-follower.ts";
 import { release } from "./holding.ts";
 import type { DriveOptions } from "./options.ts";
-import type { ReplayedRun } from "./reading.ts";
-import { findRun } from "./reading.ts";
+import { findRun, type ReplayedRun } from "./reading.ts";
 
 /** Gives a run that has just been stored to the executor, and follows it until it ends or pauses. */
 export async function handOver(

@@ -1,8 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { cancelKeyOf } from "../driver/driver.ts";
 import { Emitter } from "../driver/emitter.ts";
-import type { JournalEvent } from "../events.ts";
-import { isLive } from "../events.ts";
+import { isLive, type JournalEvent } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import { Feed } from "../following/feed.ts";

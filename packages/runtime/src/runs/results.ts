@@ -9,8 +9,7 @@ import { UsageMeter } from "../scheduler/usage.ts";
 import { restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
-import type { ReplayedRun } from "./reading.ts";
-import { findRun, openRun, planOf } from "./reading.ts";
+import { findRun, openRun, planOf, type ReplayedRun } from "./reading.ts";
 
 /** A replay needs the graph's schedule and its reducers as they were, and these say that it did not get them. */
 const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|unknown-format|corrupt-journal)$/;

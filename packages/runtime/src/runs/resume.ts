@@ -15,8 +15,7 @@ import type { Engine } from "./engine.ts";
 import { drive, release } from "./holding.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 import { checkVariables } from "./preconditions.ts";
-import type { ReplayedRun } from "./reading.ts";
-import { checkToGoOn, findRun, openRun } from "./reading.ts";
+import { checkToGoOn, findRun, openRun, type ReplayedRun } from "./reading.ts";
 import { resultNow } from "./results.ts";
 import { turnsMissed } from "./turns.ts";
 

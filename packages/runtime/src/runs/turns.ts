@@ -2,8 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { restore } from "../stores/restore.ts";
 import type { Engine } from "./engine.ts";
-import type { ReplayedRun } from "./reading.ts";
-import { findRun } from "./reading.ts";
+import { findRun, type ReplayedRun } from "./reading.ts";
 
 /** What others have added to a run's thread while it lay failed. Throws `thread-moved` if it cannot follow them. */
 export async function turnsMissed(

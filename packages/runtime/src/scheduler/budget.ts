@@ -36,6 +36,6 @@ export class Budget {
 
   chargeVisit(units: number): void {
     this.steps++;
-    this.#units = roundAmount(this.#units + units);
+    if (units > 0) this.#units = roundAmount(this.#units + units);
   }
 }

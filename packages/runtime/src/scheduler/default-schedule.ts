@@ -12,7 +12,7 @@ interface Mailbox {
   busy: boolean;
   /** Busy, or holding any message. */
   active: boolean;
-  /** DriverOptions messages until nothing else can reach it. */
+  /** It holds messages until nothing else can reach it. */
   blocked: boolean;
   /** It is among the candidates. */
   listed: boolean;

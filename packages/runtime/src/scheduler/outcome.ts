@@ -1,10 +1,10 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { type CompiledNode, compileValue, type Edge, isOutput, successors } from "@graph/spec/plan";
+import { type CompiledNode, compileValue, type Edge, successors } from "@graph/spec/plan";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
 /** The output or the error of a frame that has nothing left to do. */
 export function outcomeOf(frame: Frame): Outcome {
-  const { nodes, checkOutput } = frame.graph;
+  const { nodes, outputs, checkOutput } = frame.graph;
   const failed = (code: string, message: string, node: CompiledNode | undefined): Outcome => {
     const error: ErrorInfo = node ? { code, message, node: frame.prefix + node.plan.id } : { code, message };
     return { status: "failed", error };
@@ -16,7 +16,6 @@ export function outcomeOf(frame: Frame): Outcome {
     return { status: "ok", output: compileValue(returns)(scope) };
   }
   const ran = (node: CompiledNode): boolean => frame.resultOf(node) !== undefined;
-  const outputs = nodes.filter(({ plan }) => isOutput(plan));
   const source = outputs.length > 0 ? outputs.find(ran) : nodes.findLast(ran);
   if (!source && outputs.length > 0) {
     const cause = deadEnd(frame, outputs);

@@ -46,14 +46,16 @@ export const isLarge = (value: unknown): boolean => weightOf(value, LARGE) >= LA
 /** Turns the large values of one run into chunks, and gives each chunk out once. */
 export class Splitter {
   readonly #digest: (text: string) => string;
+  readonly #cutsOnlyTexts: boolean;
   readonly #given = new Set<string>();
   readonly #objects = new WeakMap<object, Json>();
   /** The latest first. A `Map` would tell long texts apart by their length alone. */
   readonly #texts: { text: string; reference: string }[] = [];
   #added: Chunk[] = [];
 
-  constructor(digest: (text: string) => string) {
+  constructor(digest: (text: string) => string, cutsOnlyTexts = false) {
     this.#digest = digest;
+    this.#cutsOnlyTexts = cutsOnlyTexts;
   }
 
   /** `value`, whose credentials are concealed, with a reference in place of each large part. */
@@ -104,7 +106,7 @@ export class Splitter {
     }
     const whole = (some: Json[]): Json =>
       isList(value) ? some : Object.fromEntries(some as [string, Json][]);
-    if (!isLarge(items)) return whole(items);
+    if (this.#cutsOnlyTexts || !isLarge(items)) return whole(items);
     const leaves = cutList(items, EXTRA.item).map((group) => {
       const text = JSON.stringify(whole(group));
       return this.#add(text, text.includes(PREFIX) ? keysIn(group) : []);

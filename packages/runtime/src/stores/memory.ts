@@ -63,6 +63,7 @@ const keyOf = (namespace: string, name: string): string => `${namespace.length}:
 
 class MemoryStore implements Store {
   readonly apiVersion = 2;
+  readonly sharesObjects = true;
   readonly #mostRuns: number;
   readonly #mostEvents: number;
   readonly #runs = new Map<string, Kept>();

@@ -69,7 +69,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
   readonly #stored = <T>(data: T): T => {
     const concealed = this.#environment.conceal(data);
     if (!this.#digest || !isLarge(concealed)) return concealed;
-    this.#splitter ??= new Splitter(this.#digest);
+    this.#splitter ??= new Splitter(this.#digest, this.#store.sharesObjects);
     return this.#splitter.split(concealed as Json) as T;
   };
 

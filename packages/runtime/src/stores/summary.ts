@@ -8,18 +8,28 @@ export function originOf({ dryRun, mock, file, forkOf, thread }: RunStartEvent):
   return { mode: dryRun ? "dry" : mock ? "mock" : "real", file, forkOf, fromThread: thread };
 }
 
+/** The last one, since writing a date takes a twentieth of a model call's time in the engine. */
+let lastDay = { number: Number.NaN, text: "" };
+
+function dayOf(at: number): string {
+  const number = Math.floor(at / 86_400_000);
+  if (number !== lastDay.number) lastDay = { number, text: new Date(at).toISOString().slice(0, 10) };
+  return lastDay.text;
+}
+
 /** What a model call that ends with `event` has used. `sent` keeps the calls in flight from one event to the next. */
 export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>): UsageEntry | undefined {
   if (event.event === "model_call") sent.set(`${event.task} ${event.call}`, event);
   if (event.event !== "model_reply" && event.event !== "model_error") return undefined;
-  const call = sent.get(`${event.task} ${event.call}`);
-  sent.delete(`${event.task} ${event.call}`);
+  const key = `${event.task} ${event.call}`;
+  const call = sent.get(key);
+  sent.delete(key);
   // A fork has its original's replies, with neither their calls nor their usage.
   if ("turnedAway" in event || !(call || event.usage)) return undefined;
   const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
-  const day = new Date((call ?? event).at).toISOString().slice(0, 10);
-  const amounts = { calls: 1, unpricedCalls: Number(event.cost === null), inputTokens, outputTokens };
-  return { day, model: call?.sentTo ?? event.model, ...amounts, cost: event.cost ?? 0 };
+  const [day, model] = [dayOf((call ?? event).at), call?.sentTo ?? event.model];
+  const unpricedCalls = Number(event.cost === null);
+  return { day, model, calls: 1, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0 };
 }
 
 /** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */

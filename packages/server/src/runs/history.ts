@@ -1,6 +1,14 @@
 import { isAbsolute } from "node:path";
-import type { JournalEvent, RunFilter, RunResult, RunSummary, Runtime, Store, Wait } from "@graph/runtime";
-import { storeErrors } from "@graph/runtime";
+import {
+  type JournalEvent,
+  type RunFilter,
+  type RunResult,
+  type RunSummary,
+  type Runtime,
+  type Store,
+  storeErrors,
+  type Wait,
+} from "@graph/runtime";
 import { restoreEvents, summaryOf } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";

@@ -3,7 +3,7 @@ import type { JsonObject } from "../json/values.ts";
 import { type Conformer, compileSchema } from "../schema/conform.ts";
 import { compileField, type Field } from "./compile-field.ts";
 import type { Evaluator } from "./expression.ts";
-import { featuresOf, type NodeFeatures } from "./node-features.ts";
+import { featuresOf, isOutput, type NodeFeatures } from "./node-features.ts";
 import { failureTargets, type GraphPlan, type PlanNode, successors } from "./plan.ts";
 import { compileValue } from "./template.ts";
 
@@ -12,6 +12,8 @@ export interface CompiledGraph {
   plan: GraphPlan;
   memoryName: string;
   nodes: CompiledNode[];
+  /** Those whose result can be the graph's output. */
+  outputs: CompiledNode[];
   byId: Map<string, CompiledNode>;
   start: Edge[];
   loops: CompiledLoop[];
@@ -74,6 +76,7 @@ export function compileGraph(
     plan,
     memoryName: memoryNameOf(plan),
     nodes: [],
+    outputs: [],
     byId: new Map(),
     start: [],
     loops: [],
@@ -92,6 +95,7 @@ export function compileGraph(
     graph.callable.set(id, compileNode(node, -1, graph, all));
   }
   graph.nodes = plan.nodes.map((node, index) => compileNode(node, index, graph, all));
+  graph.outputs = graph.nodes.filter((node) => isOutput(node.plan));
   graph.finally = plan.finally && compileNode(plan.finally, -1, graph, all);
   for (const node of graph.nodes) graph.byId.set(node.plan.id, node);
   wire(graph);

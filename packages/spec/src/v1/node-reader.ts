@@ -1,7 +1,6 @@
 import { messageOf } from "../errors/graph-error.ts";
 import { didYouMean, nearest } from "../errors/suggest.ts";
-import type { Json, JsonSchema } from "../json/values.ts";
-import { getOwn } from "../json/values.ts";
+import { getOwn, type Json, type JsonSchema } from "../json/values.ts";
 import { compileLoadedPattern } from "../pattern/lazy.ts";
 import type { Choice, CodeRef, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";

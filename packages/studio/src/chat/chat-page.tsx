@@ -1,6 +1,5 @@
-import type { FileList, LastRun } from "@graph/server/internal";
+import type { Components, FileList, LastRun, Run } from "@graph/server/internal";
 import "./chat.css";
-import type { Components, Run } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";

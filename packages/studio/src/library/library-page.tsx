@@ -1,6 +1,5 @@
-import type { FileList } from "@graph/server/internal";
+import type { Components, FileList, FileRow } from "@graph/server/internal";
 import "./library.css";
-import type { Components, FileRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { refresh, useGet } from "../api/hooks.ts";
 import { Page } from "../shell/page.tsx";

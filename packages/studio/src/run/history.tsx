@@ -1,6 +1,5 @@
-import type { RunList } from "@graph/server/internal";
+import type { RunList, RunRow } from "@graph/server/internal";
 import "./history.css";
-import type { RunRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { useGet } from "../api/hooks.ts";
 import { href } from "../shell/router.ts";

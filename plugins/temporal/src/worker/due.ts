@@ -1,15 +1,16 @@
-import type { StoredRun } from "@graph/runtime";
-import { storeErrors } from "@graph/runtime";
-import type { Engine, Environment, ResumeChanges } from "@graph/runtime/driver";
+import { type StoredRun, storeErrors } from "@graph/runtime";
 import {
   cancelKeyOf,
   checkVariables,
+  type Engine,
+  type Environment,
   findRun,
   giveUp,
   MOST_TAKEOVERS,
   movedMemory,
   openWaits,
   planOf,
+  type ResumeChanges,
   RunStore,
   readRun,
   readThread,

@@ -1,6 +1,15 @@
 import type { JournalEvent } from "@graph/runtime";
-import type { Engine, LiveEvent, StoredRunData } from "@graph/runtime/driver";
-import { Commands, checkVariables, Emitter, readEvent, replay, Services } from "@graph/runtime/driver";
+import {
+  Commands,
+  checkVariables,
+  Emitter,
+  type Engine,
+  type LiveEvent,
+  readEvent,
+  replay,
+  Services,
+  type StoredRunData,
+} from "@graph/runtime/driver";
 import { GraphError } from "@graph/spec/errors";
 import type { Work, WorkOutcome } from "../work.ts";
 import { accessTo, type RunAccess } from "./run-access.ts";

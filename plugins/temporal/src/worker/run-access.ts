@@ -1,6 +1,13 @@
 import type { InboxMessage, JournalEvent, Lease, RunChanges } from "@graph/runtime";
-import type { Engine, Environment } from "@graph/runtime/driver";
-import { checkVariables, giveUp, RunStore, restoreEvents, withSafeMessage } from "@graph/runtime/driver";
+import {
+  checkVariables,
+  type Engine,
+  type Environment,
+  giveUp,
+  RunStore,
+  restoreEvents,
+  withSafeMessage,
+} from "@graph/runtime/driver";
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { DueRun, RunData } from "../work.ts";
 import { readData } from "./due.ts";

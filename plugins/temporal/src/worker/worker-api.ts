@@ -1,8 +1,9 @@
 import type { Store } from "@graph/runtime";
-import type { Engine, Environment } from "@graph/runtime/driver";
 import {
   cancelKeyOf,
   Emitter,
+  type Engine,
+  type Environment,
   keepText,
   planOf,
   programOf,

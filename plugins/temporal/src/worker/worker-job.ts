@@ -1,14 +1,17 @@
-import type {
-  Admitter,
-  Charge,
-  LiveEvent,
-  Opening,
-  Services,
-  Supervisor,
-  Visit,
-  VisitRecord,
+import {
+  type Admitter,
+  type Charge,
+  Job,
+  type LiveEvent,
+  type Opening,
+  type Services,
+  type Supervisor,
+  timedAround,
+  type Visit,
+  type VisitRecord,
+  withSafeMessage,
+  workOf,
 } from "@graph/runtime/driver";
-import { Job, timedAround, withSafeMessage, workOf } from "@graph/runtime/driver";
 import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import type { WorkOutcome, WorkReply, WorkRequest } from "../work.ts";

@@ -1,5 +1,4 @@
-import type { Job, VisitRecord } from "@graph/runtime/driver";
-import { behaviourOf, Commands, frozen, nextWaitId } from "@graph/runtime/driver";
+import { behaviourOf, Commands, frozen, type Job, nextWaitId, type VisitRecord } from "@graph/runtime/driver";
 import { errorInfo } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import type { Work, WorkOutcome, WorkReply, WorkRequest } from "../work.ts";

@@ -1,13 +1,15 @@
 import type { InboxMessage, JournalEvent, RunChanges } from "@graph/runtime";
-import type { Clock, Reducer, ScheduleModule } from "@graph/runtime/driver";
 import {
   behaviourOf,
   buildProgram,
+  type Clock,
   cancelKeyOf,
   Driver,
   Emitter,
   isFact,
+  type Reducer,
   replayDetached,
+  type ScheduleModule,
 } from "@graph/runtime/driver";
 import type { CodeRef } from "@graph/spec/plan";
 import type { DueRun, Handover, RunData } from "../work.ts";

@@ -1,7 +1,6 @@
 import type { JsonObject, Plan } from "@graph/spec";
 import { findLoops, Wiring as Links } from "@graph/spec/internal";
-import type { GraphNode, GraphPlan, NodeBase, PlanNode } from "@graph/spec/plan";
-import { PLAN_VERSION } from "@graph/spec/plan";
+import { type GraphNode, type GraphPlan, type NodeBase, PLAN_VERSION, type PlanNode } from "@graph/spec/plan";
 import { dirname } from "pathe";
 import { inRounds } from "../../rounds/options.ts";
 import { type Agent, type Node, START } from "../model.ts";

@@ -1,5 +1,4 @@
-import type { ExpectKeys, Place } from "@graph/spec/internal";
-import { compilePattern } from "@graph/spec/internal";
+import { compilePattern, type ExpectKeys, type Place } from "@graph/spec/internal";
 import { isList, isObject, type Json } from "@graph/spec/json";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import { behaviourOf } from "../../nodes/index.ts";

@@ -11,8 +11,7 @@ import {
 import type { RunEvent } from "../../events.ts";
 import type { Tool, ToolSource } from "../../extensions/tool.ts";
 import { behaviourOf } from "../../nodes/index.ts";
-import type { Clock } from "../../platform/clock.ts";
-import { sleep } from "../../platform/clock.ts";
+import { type Clock, sleep } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";
