@@ -161,7 +161,7 @@ export class Driver implements Supervisor {
     const step = apply(this.#run, fact);
     if (this.#takeover?.isMadeBy(fact, ({ task }) => this.#jobs.get(task))) {
       this.#takeover = undefined;
-      this.#writer.change({ takeovers: 0 });
+      this.#writer.changes.add({ takeovers: 0 });
     }
     return step;
   }
@@ -337,7 +337,7 @@ export class Driver implements Supervisor {
     for (const { timer } of this.#run.timed)
       if (timer && timer.kind !== "work") wakeAt = Math.min(wakeAt, timer.due);
     for (const job of this.#parked) job.isLive = false;
-    this.#writer.change({ inboxRead: this.#inboxRead });
+    this.#writer.changes.add({ inboxRead: this.#inboxRead });
     this.report(wakeAt === Infinity ? { event: "run_pause", at } : { event: "run_pause", at, wakeAt });
   }
 

@@ -1,7 +1,7 @@
-import type { JournalEvent, ModelCallEvent, RunStatus } from "../events.ts";
+import type { JournalEvent } from "../events.ts";
 import type { Lease, RunChanges, Store } from "../extensions/store.ts";
 import type { Run, Step } from "../scheduler/run.ts";
-import { originOf, usageOf } from "../stores/summary.ts";
+import { ChangeTracker } from "./change-tracker.ts";
 
 /** Nodes that never wait would otherwise keep timers, cancels and other runs from their turn. */
 const LONGEST_STRETCH_MS = 20;
@@ -16,26 +16,16 @@ interface Client {
   broke(error: unknown): void;
 }
 
-/** When the oldest wait that can be answered began. */
-function waitingSinceOf({ waits, hasEnded }: Run): number | null {
-  for (const { visit, event } of hasEnded ? [] : waits.values()) if (!visit.frozen) return event.at;
-  return null;
-}
-
 /** Stores a run's steps in order, several at a time where they come together, and only then lets them act. */
 export class JournalWriter {
+  readonly changes: ChangeTracker;
   readonly #store: Pick<Store, "append">;
   readonly #lease: Lease;
   readonly #run: Run;
   readonly #client: Client;
   #length: number;
-  #status: RunStatus;
   #pending: Step | undefined;
-  #extra: RunChanges | undefined;
-  /** As the store has it. Undefined until that is known. */
-  #waitingSince: number | null | undefined;
   #waiting: (() => void)[] | undefined;
-  #sent: Map<string, ModelCallEvent> | undefined;
   #draining = false;
   #stopped = false;
   #stretchStart = Date.now();
@@ -45,8 +35,7 @@ export class JournalWriter {
     this.#lease = lease;
     this.#run = run;
     this.#length = length;
-    this.#status = run.status;
-    if (length === run.step.events.length) this.#waitingSince = null;
+    this.changes = new ChangeTracker(run, length === run.step.events.length);
     this.#client = client;
   }
 
@@ -70,11 +59,6 @@ export class JournalWriter {
     this.#draining = true;
     if (isAlone) this.#drain();
     else settled.then(this.#drain);
-  }
-
-  /** Has these stored along with the next step. */
-  change(changes: RunChanges): void {
-    this.#extra = { ...this.#extra, ...changes };
   }
 
   /** Resolves once all that has been written so far is stored. */
@@ -102,8 +86,7 @@ export class JournalWriter {
         const step = this.#pending;
         const waiting = this.#waiting;
         this.#pending = this.#waiting = undefined;
-        const storing =
-          step && this.#append(step.events, this.#withExtra(this.#withSpending(step, this.#changes(step))));
+        const storing = step && this.#append(step.events, this.changes.take(step));
         if (!storing) this.#release(step, waiting);
         else {
           storing
@@ -135,41 +118,5 @@ export class JournalWriter {
     if (this.#stopped) return;
     if (step) this.#client.perform(step);
     if (waiting) for (const resolve of waiting) resolve();
-  }
-
-  #withExtra(changes: RunChanges | undefined): RunChanges | undefined {
-    const waitingSince = this.#run.waits.size > 0 ? waitingSinceOf(this.#run) : null;
-    if (waitingSince !== this.#waitingSince) this.change({ waitingSince });
-    this.#waitingSince = waitingSince;
-    const extra = this.#extra;
-    this.#extra = undefined;
-    return extra ? { ...changes, ...extra } : changes;
-  }
-
-  /** Only real runs count towards a store's totals. */
-  #withSpending({ events }: Step, changes: RunChanges | undefined): RunChanges | undefined {
-    const { meter, start } = this.#run;
-    if (meter.total.modelCalls === 0) return changes;
-    const sent = this.#sent ?? new Map();
-    this.#sent = sent;
-    const usage = events.flatMap((event) => usageOf(event, sent) ?? []);
-    if (usage.length === 0) return changes;
-    return {
-      ...changes,
-      cost: meter.total.cost,
-      usage: originOf(start).mode === "real" ? usage : undefined,
-    };
-  }
-
-  #changes(step: Step): RunChanges | undefined {
-    const { status, now, wakeAt, thread, root, isWriting } = this.#run;
-    const memory = isWriting ? step.memory : undefined;
-    if (status === this.#status) return memory && { memory };
-    const threadLength =
-      this.#status === "failed" && thread !== undefined ? root.state.threadLength : undefined;
-    this.#status = status;
-    const progress = { status, updatedAt: now, wakeAt };
-    const extendsThread = status === "ok" && thread !== undefined && isWriting;
-    return { memory, progress, threadLength, thread: extendsThread ? root.state.threadEntry() : undefined };
   }
 }

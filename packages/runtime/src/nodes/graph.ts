@@ -1,6 +1,11 @@
 import type { Json, JsonObject } from "@graph/spec/json";
-import { type CompiledGraph, type CompiledNode, compileValue, type GraphNode } from "@graph/spec/plan";
-import { checkInput } from "../input.ts";
+import {
+  type CompiledGraph,
+  type CompiledNode,
+  checkInput,
+  compileValue,
+  type GraphNode,
+} from "@graph/spec/plan";
 import type { Job, Work } from "../jobs/job.ts";
 import { prepareBuiltIn } from "./built-in.ts";
 import type { NodeType } from "./node-type.ts";

@@ -1,8 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject, type JsonSchema, toJson, toText } from "@graph/spec/json";
-import { compileSchema, compileText, type HumanNode } from "@graph/spec/plan";
+import { compileSchema, compileText, fillOnlyField, type HumanNode } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
-import { fillOnlyField } from "../input.ts";
 import type { Work } from "../jobs/job.ts";
 import type { NodeType } from "./node-type.ts";
 

@@ -1,8 +1,7 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { freezeJson } from "@graph/spec/json";
-import { findNode } from "@graph/spec/plan";
+import { checkInput, findNode, readLimits } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
-import { checkInput } from "../input.ts";
 import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
 import { settingOf } from "../program.ts";
@@ -13,7 +12,6 @@ import { RunStore } from "../stores/run-store.ts";
 import { originOf } from "../stores/summary.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
-import { readLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";

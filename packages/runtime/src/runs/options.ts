@@ -1,4 +1,4 @@
-import type { MockScript } from "@graph/spec/plan";
+import type { MockScript, RunLimits } from "@graph/spec/plan";
 import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { FormatHandler } from "../extensions/format.ts";
@@ -9,7 +9,6 @@ import type { Tool, ToolSource } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
 import type { Variables } from "../secrets/environment.ts";
 import type { RunTypes } from "../typed.ts";
-import type { RunLimits } from "./limits.ts";
 
 export interface RuntimeOptions extends LoadOptions {
   providers?: readonly Provider[];

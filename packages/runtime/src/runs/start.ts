@@ -1,9 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
 import { toJson } from "@graph/spec/json";
+import { checkInput, checkVars, readLimits } from "@graph/spec/plan";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { Lease, NewRun } from "../extensions/store.ts";
-import { checkInput, checkVars } from "../input.ts";
 import { type Graph, type GraphSource, isLoaded, placed } from "../load.ts";
 import { formatMemoryOf, recallOfFormat } from "../memory/of-format.ts";
 import { recall } from "../memory/recall.ts";
@@ -18,7 +18,6 @@ import { placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
 import { drive } from "./holding.ts";
 import { isRepeated, requestOf } from "./idempotent.ts";
-import { readLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { storedNamespace } from "./namespaces.ts";
 import type { RunOptions } from "./options.ts";

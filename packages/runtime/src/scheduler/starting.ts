@@ -29,6 +29,12 @@ export function beginVisit(visit: Visit, hold?: (proceed: () => void) => void): 
   run.visits.set(visit.task, visit);
   visit.refusal = charge(visit, run.budgets) ?? charge(visit, budgets) ?? visit.refusal;
   const { delay = 0, pause } = visit.node.plan;
+  if (hold || pause || delay > 0) beginLater(visit, hold);
+  else attempt(visit);
+}
+
+function beginLater(visit: Visit, hold?: (proceed: () => void) => void): void {
+  const { delay = 0, pause } = visit.node.plan;
   const proceed = (): void => attemptAfter(visit, visit.exhausted || visit.refusal ? 0 : delay);
   const ready = hold ? (): void => hold(proceed) : proceed;
   if (pause === "before" && !visit.refusal) pauseAt(visit, "before", ready);

@@ -4,11 +4,15 @@ import { hasFields } from "./memory-search.ts";
 const NOTHING = { calls: 0, unpricedCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0, reserved: 0 };
 const AMOUNTS = Object.keys(NOTHING) as (keyof typeof NOTHING)[];
 
-function addTo(totals: Map<string, UsageTotal>, added: UsageTotal): void {
-  const { day, namespace, graph, model } = added;
-  const name = JSON.stringify([day, namespace, graph, model]);
+function addTo(
+  totals: Map<string, UsageTotal>,
+  { namespace, graph }: Pick<NewRun, "namespace" | "graph">,
+  added: UsageEntry & { reserved?: number },
+): void {
+  const { day, model } = added;
+  const name = `${day} ${namespace.length} ${graph.length} ${namespace}${graph}${model}`;
   const total = totals.get(name) ?? { day, namespace, graph, model, ...NOTHING };
-  for (const amount of AMOUNTS) total[amount] += added[amount];
+  for (const amount of AMOUNTS) total[amount] += added[amount] ?? 0;
   totals.set(name, total);
 }
 
@@ -17,9 +21,9 @@ export class UsageTotals {
   readonly #spent = new Map<string, UsageTotal>();
   readonly #reserved = new Map<string, UsageTotal>();
 
-  add({ namespace, graph }: NewRun, entry: UsageEntry): void {
-    if (entry.settles !== undefined) this.#reserved.delete(JSON.stringify([namespace, entry.settles]));
-    addTo(this.#spent, { namespace, graph, reserved: 0, ...entry });
+  add(run: NewRun, entry: UsageEntry): void {
+    if (entry.settles !== undefined) this.#reserved.delete(JSON.stringify([run.namespace, entry.settles]));
+    addTo(this.#spent, run, entry);
   }
 
   reserve(...[{ key, cost, ...place }, { since, maxCost }]: Parameters<Store["reserve"]>): boolean {
@@ -34,7 +38,7 @@ export class UsageTotals {
   find({ namespace, since = "", until = "~" }: Parameters<Store["usage"]>[0] = {}): UsageTotal[] {
     const totals = new Map<string, UsageTotal>();
     for (const each of [...this.#spent.values(), ...this.#reserved.values()])
-      if (each.day >= since && each.day <= until && hasFields(each, { namespace })) addTo(totals, each);
+      if (each.day >= since && each.day <= until && hasFields(each, { namespace })) addTo(totals, each, each);
     return [...totals.values()];
   }
 }

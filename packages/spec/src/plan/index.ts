@@ -5,6 +5,7 @@ export { type MockScript, readAnswer, readScript, type Script, type ScriptedAnsw
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "../pattern/lazy.ts";
 export { type Conformer, compileSchema } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
+export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
 export type { Field } from "./compile-field.ts";
 export {
   type CompiledGraph,
@@ -20,6 +21,7 @@ export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-featur
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { pricedModels } from "./prices.ts";
+export { type RunLimits, readLimits } from "./run-limits.ts";
 export { compileText, compileValue } from "./template.ts";
 export { ALLOWANCE, byteLength, roundAmount } from "./tokens.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";

@@ -1,8 +1,7 @@
 import { didYouMean } from "@graph/spec/errors";
 import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/internal";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
-import { readAnswer, type ScriptedAnswer } from "@graph/spec/plan";
-import { checkVars } from "../../input.ts";
+import { checkVars, readAnswer, type ScriptedAnswer } from "@graph/spec/plan";
 import type { Given } from "./case.ts";
 import { readAnswers, readContinue, readPauses } from "./check-replies.ts";
 import { AT_KEY, entriesAt, isKnown, isTool, nodeAt, readEach, reportRefusal } from "./checks.ts";

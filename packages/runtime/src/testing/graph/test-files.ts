@@ -8,7 +8,7 @@ import {
   readTestFile,
   tidyDiagnostics,
 } from "@graph/spec/internal";
-import { checkInput } from "../../input.ts";
+import { checkInput } from "@graph/spec/plan";
 import { loadWith } from "../../load.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";
 import { programOf } from "../../program.ts";

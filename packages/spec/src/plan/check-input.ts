@@ -1,17 +1,10 @@
-import { didYouMean, GraphError } from "@graph/spec/errors";
-import {
-  freezeJson,
-  isObject,
-  type Json,
-  type JsonObject,
-  type JsonSchema,
-  losesDigits,
-  parseExactJson,
-  toJson,
-  toText,
-} from "@graph/spec/json";
-import type { CompiledGraph } from "@graph/spec/plan";
-import type { FormatRuntime } from "./extensions/format.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { didYouMean } from "../errors/suggest.ts";
+import { freezeJson, toJson } from "../json/copy.ts";
+import { losesDigits, parseExactJson } from "../json/long-numbers.ts";
+import type { Json, JsonObject, JsonSchema } from "../json/values.ts";
+import { isObject, toText } from "../json/values.ts";
+import type { CompiledGraph } from "./compile-graph.ts";
 
 /** `{ field: value }` for a schema's one required field, or its only field. Text is read as JSON where the field is not text. */
 export function fillOnlyField(
@@ -51,7 +44,7 @@ export function checkInput(graph: CompiledGraph, given: Json, subject: string): 
 export function checkVars(
   graphs: readonly CompiledGraph[],
   given: unknown,
-  format?: FormatRuntime,
+  format?: { checkVars?(vars: JsonObject): void },
 ): JsonObject {
   const vars = toJson(given, "vars");
   if (!isObject(vars)) throw new GraphError("invalid-input", "vars must be an object.");

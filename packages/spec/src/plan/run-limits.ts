@@ -1,5 +1,7 @@
-import { checkOptions, describeValue, GraphError } from "@graph/spec/errors";
-import type { Limits } from "@graph/spec/plan";
+import { describeValue } from "../errors/describe.ts";
+import { GraphError } from "../errors/graph-error.ts";
+import { checkOptions } from "../errors/options.ts";
+import type { Limits } from "./plan.ts";
 
 /** As a graph file writes them, or as its plan does. */
 export interface RunLimits extends Partial<Limits> {

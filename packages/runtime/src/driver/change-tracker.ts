@@ -1,0 +1,65 @@
+import type { ModelCallEvent, RunStatus } from "../events.ts";
+import type { RunChanges, UsageEntry } from "../extensions/store.ts";
+import type { Run, Step } from "../scheduler/run.ts";
+import { usageOf } from "../stores/summary.ts";
+
+/** When the oldest wait that can be answered began. */
+function waitingSinceOf({ waits, hasEnded }: Run): number | null {
+  for (const { visit, event } of hasEnded ? [] : waits.values()) if (!visit.frozen) return event.at;
+  return null;
+}
+
+/** Works out what a store keeps beside the journal, such as the run's status and cost, to go with each step. */
+export class ChangeTracker {
+  readonly #run: Run;
+  #pending: RunChanges | undefined;
+  // As the store has them. `#waitingSince` is undefined until that is known.
+  #status: RunStatus;
+  #waitingSince: number | null | undefined;
+  #sent: Map<string, ModelCallEvent> | undefined;
+
+  constructor(run: Run, isNew: boolean) {
+    this.#run = run;
+    this.#status = run.status;
+    if (isNew) this.#waitingSince = null;
+  }
+
+  add(changes: RunChanges): void {
+    this.#pending = this.#pending ? Object.assign(this.#pending, changes) : changes;
+  }
+
+  take(step: Step): RunChanges | undefined {
+    const run = this.#run;
+    if (step.memory && run.isWriting) this.add({ memory: step.memory });
+    if (run.status !== this.#status) this.#addStatus();
+    if (run.meter.total.modelCalls > 0) this.#addSpending(step);
+    const waitingSince = run.waits.size > 0 ? waitingSinceOf(run) : null;
+    if (waitingSince !== this.#waitingSince) this.add({ waitingSince });
+    this.#waitingSince = waitingSince;
+    const changes = this.#pending;
+    this.#pending = undefined;
+    return changes;
+  }
+
+  #addStatus(): void {
+    const { status, now, wakeAt, thread, root, isWriting } = this.#run;
+    this.add({ progress: { status, updatedAt: now, wakeAt } });
+    if (thread !== undefined && this.#status === "failed")
+      this.add({ threadLength: root.state.threadLength });
+    if (thread !== undefined && status === "ok" && isWriting) this.add({ thread: root.state.threadEntry() });
+    this.#status = status;
+  }
+
+  #addSpending({ events }: Step): void {
+    const { meter, start } = this.#run;
+    const usage: UsageEntry[] = [];
+    this.#sent ??= new Map();
+    for (const event of events) {
+      const used = usageOf(event, this.#sent);
+      if (used) usage.push(used);
+    }
+    // Only real runs count towards a store's totals.
+    if (usage.length > 0)
+      this.add({ cost: meter.total.cost, usage: start.mock || start.dryRun ? undefined : usage });
+  }
+}
