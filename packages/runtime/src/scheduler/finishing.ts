@@ -71,14 +71,10 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   let edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
   if (route?.length) edges = [...node.next, ...route.flatMap((taken) => edgesOf(visit, taken) ?? [])];
   const result = skipped === undefined ? value : null;
-  const leave = (): void => {
-    markOver(visit);
-    visit.onEnd(visit, result, edges, changes);
-  };
   if (history) history.result = result;
   if (skipped !== undefined) {
     run.note({ event: "skipped", at, node: path, task, reason: skipped });
-    leave();
+    leave(visit, result, edges, changes);
     return;
   }
 
@@ -94,8 +90,13 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   if (route?.length) run.note({ event: "done", at, node: path, task, route });
   else if (choice !== undefined) run.note({ event: "done", at, node: path, task, choice });
   else run.note({ event: "done", at, node: path, task });
-  if (pause === "after") pauseAt(visit, "after", leave);
-  else leave();
+  if (pause === "after") pauseAt(visit, "after", leave.bind(null, visit, result, edges, changes));
+  else leave(visit, result, edges, changes);
+}
+
+function leave(visit: Visit, result: Json, edges: readonly Edge[], changes: readonly Change[]): void {
+  markOver(visit);
+  visit.onEnd(visit, result, edges, changes);
 }
 
 /** The edges of a choice that a built-in handler takes. Undefined if there is no such choice. */

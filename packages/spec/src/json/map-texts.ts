@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, setOwn } from "./values.ts";
+import { isList, type Json } from "./values.ts";
 
 /** The large values that a change has left as they were. */
 interface Unchanged {
@@ -15,29 +15,31 @@ const WORTH_REMEMBERING = 16;
 
 function mapped(value: Json, change: (text: string) => string, unchanged: Unchanged | undefined): Json {
   if (typeof value === "string") return change(value);
-  if (!(isList(value) || isObject(value)) || unchanged?.values?.has(value)) return value;
-  const keys = isList(value) ? undefined : Object.keys(value);
-  const items = isList(value) ? value : (Object.values(value) as Json[]);
-  let newKeys: string[] | undefined;
-  let newItems: Json[] | undefined;
-  for (let at = 0; at < items.length; at++) {
-    const item = mapped(items[at] as Json, change, unchanged);
-    const key = keys && change(keys[at] as string);
-    if (Object.is(item, items[at]) && key === keys?.[at]) continue;
-    newItems ??= [...items];
-    newKeys ??= [...(keys ?? [])];
-    newItems[at] = item;
-    if (key !== undefined) newKeys[at] = key;
-  }
-  if (!newItems) {
-    if (unchanged && items.length >= WORTH_REMEMBERING && Object.isFrozen(value)) {
-      unchanged.values ??= new WeakSet();
-      unchanged.values.add(value);
+  if (typeof value !== "object" || value === null || unchanged?.values?.has(value)) return value;
+  // Nothing is allocated until a text changes, since every value that a run stores comes through here.
+  let count = 0;
+  if (isList(value)) {
+    let items: Json[] | undefined;
+    for (; count < value.length; count++) {
+      const item = mapped(value[count] as Json, change, unchanged);
+      if (!Object.is(item, value[count])) items ??= [...value];
+      if (items) items[count] = item;
     }
-    return value;
+    if (items) return Object.freeze(items);
+  } else {
+    let entries: [string, Json][] | undefined;
+    for (const key in value) {
+      const field = mapped(value[key] as Json, change, unchanged);
+      const newKey = change(key);
+      if (!Object.is(field, value[key]) || newKey !== key) entries ??= Object.entries(value);
+      if (entries) entries[count] = [newKey, field];
+      count++;
+    }
+    if (entries) return Object.freeze(Object.fromEntries(entries));
   }
-  if (!keys) return Object.freeze(newItems);
-  const copy: Record<string, Json> = {};
-  for (const [at, key] of (newKeys ?? []).entries()) setOwn(copy, key, newItems[at] as Json);
-  return Object.freeze(copy);
+  if (unchanged && count >= WORTH_REMEMBERING && Object.isFrozen(value)) {
+    unchanged.values ??= new WeakSet();
+    unchanged.values.add(value);
+  }
+  return value;
 }
