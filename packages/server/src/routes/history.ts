@@ -1,4 +1,4 @@
-import type { JournalEvent } from "@graph/runtime";
+import type { HostedRun, JournalEvent } from "@graph/runtime";
 import type { Plan } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { JsonList } from "../http/json-list.ts";
@@ -10,19 +10,29 @@ import { RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 
 const AFTER = about(count, "Leave out this many events from the start.");
 
+/** With `wait`, which has the result of a run that was started here, it needs no replay. */
+type Streamed = Pick<HostedRun, "id"> & Partial<HostedRun>;
+
 async function* eventsOf(
   { host, history }: Parts,
-  id: string,
+  { id, wait }: Streamed,
   options: { after: number; until: "pause" | "end"; signal: AbortSignal },
 ): AsyncGenerator<string, void> {
   let upTo = options.after;
+  let isOk = false;
   try {
     for await (const { event, position, isStored } of host.follow(id, options)) {
       if (isStored) upTo = position;
+      if (event.event === "run_end") isOk = event.status === "ok";
       yield message(event, isStored ? position : undefined);
     }
-    // The result is the one that goes with these events, even if the run has been answered since.
-    if (!options.signal.aborted) yield message({ event: "end", result: await history.run(id, { upTo }) });
+    if (options.signal.aborted) return;
+    // The result must go with these events, even if the run has been answered since. One that is ok cannot have changed.
+    const known = isOk ? await wait?.() : undefined;
+    yield message({
+      event: "end",
+      result: await history.run(id, { upTo, known: known?.ok ? known : undefined }),
+    });
   } catch {
     // A stream that closes without its end is opened again, and that request gets the error.
   }
@@ -37,10 +47,10 @@ function* oneByOne(events: JournalEvent[]): Generator<unknown> {
 export const EVENTS =
   'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.';
 
-export function streamOf(parts: Parts, id: string, after = 0, follows = false): EventStream {
-  const headers = { "X-Run-Id": encodeURIComponent(id) };
+export function streamOf(parts: Parts, run: Streamed, after = 0, follows = false): EventStream {
+  const headers = { "X-Run-Id": encodeURIComponent(run.id) };
   return new EventStream(
-    (signal) => eventsOf(parts, id, { after, until: follows ? "end" : "pause", signal }),
+    (signal) => eventsOf(parts, run, { after, until: follows ? "end" : "pause", signal }),
     headers,
   );
 }
@@ -103,7 +113,7 @@ export function historyRoutes(parts: Parts): Route[] {
             "Last-Event-ID must be the id of an event, which is a number.",
           );
         await history.summary(id);
-        return streamOf(parts, id, Number(last ?? query.after ?? 0), query.follow);
+        return streamOf(parts, { id }, Number(last ?? query.after ?? 0), query.follow);
       },
     }),
     route({

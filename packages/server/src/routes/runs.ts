@@ -79,7 +79,7 @@ export function runRoutes(parts: Parts): Route[] {
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
         const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
         const started = await startRun(parts, graph, input, { ...options, mock, dryRun });
-        return stream ? streamOf(parts, started.id) : respond(parts, started, wait, request);
+        return stream ? streamOf(parts, started) : respond(parts, started, wait, request);
       },
     }),
     route({
