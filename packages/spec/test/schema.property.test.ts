@@ -104,6 +104,17 @@ test.each<[JsonSchema, Json, string]>([
   ],
   [{ contains: { type: "string" }, minContains: 0, maxContains: 1 }, [], ""],
   [{ properties: { a: { type: "string", required: true, minLength: null } } } as never, { a: "" }, ""],
+  [
+    {
+      $id: "https://example.com/strict",
+      $recursiveAnchor: true,
+      $ref: "tree",
+      required: ["name"],
+      $defs: { tree: { $id: "tree", $recursiveAnchor: true, properties: { child: { $recursiveRef: "#" } } } },
+    } as never,
+    { name: "a", child: {} },
+    '"child.name" is missing.',
+  ],
 ])("%j says of %j: %s", (given, instance, message) => {
   expect(compileSchema(given)(instance).problems.join(" ")).toBe(message);
 });

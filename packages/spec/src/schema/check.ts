@@ -11,8 +11,10 @@ export type Check = (value: Json, report?: Report, evaluated?: Set<Key>) => bool
 /** What a keyword needs from the schema that it is a part of. */
 export interface Compiler {
   compile(schema: Schema | boolean): Check;
-  /** The check of the schema that the `$ref` or `$recursiveRef` of `schema` names. */
+  /** The check of the schema that the `$ref` of `schema` names. */
   follow(schema: Schema): Check;
+  /** The same for `$recursiveRef`, whose target depends on the schemas that led to it. */
+  recurse(schema: Schema): Check;
   pattern(source: string): (text: string) => boolean;
 }
 

@@ -32,7 +32,7 @@ function alternatives(schemas: Schema[], compiler: Compiler, isExclusive: boolea
 /** The keywords that apply other schemas to the same value. */
 export const LOGIC_KEYWORDS: Keywords = {
   $ref: (_given, schema, compiler) => compiler.follow(schema),
-  $recursiveRef: (_given, schema, compiler) => compiler.follow(schema),
+  $recursiveRef: (_given, schema, compiler) => compiler.recurse(schema),
   not(given, _schema, compiler) {
     const check = compiler.compile(given);
     return (value, report) => !check(value) || (report?.add('is ruled out by the schema\'s "not".') ?? false);

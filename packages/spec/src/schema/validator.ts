@@ -34,6 +34,8 @@ export class Validator implements Compiler {
   #value: Json = null;
   #partCount: number | undefined;
   #steps = 0;
+  /** The outermost schema with `$recursiveAnchor` among those that are being applied. */
+  #anchor: Schema | undefined;
 
   constructor(schema: JsonSchema) {
     // `dereference` writes to the schema that it is given.
@@ -67,7 +69,7 @@ export class Validator implements Compiler {
     for (const [name, keyword] of KEYWORDS)
       if (keyword && schema[name] !== undefined && schema[name] !== null)
         checks.push(keyword(schema[name], schema, this));
-    const check = allOf(checks);
+    const check = schema.$recursiveAnchor ? this.#anchored(schema, allOf(checks)) : allOf(checks);
     const tracksEvaluated = "unevaluatedProperties" in schema || "unevaluatedItems" in schema;
     return (value, report, evaluated) => {
       if (++this.#steps > SPARE_STEPS) this.#checkSteps();
@@ -80,8 +82,16 @@ export class Validator implements Compiler {
   follow(schema: Schema): Check {
     let check: Check | undefined;
     return (value, report, evaluated) => {
-      check ??= this.#targetOf(schema);
+      check ??= this.#checkOf(this.#targetOf(schema, "$ref"));
       return check(value, report, evaluated);
+    };
+  }
+
+  recurse(schema: Schema): Check {
+    return (value, report, evaluated) => {
+      const target = this.#targetOf(schema, "$recursiveRef");
+      const anchor = typeof target === "object" && target.$recursiveAnchor ? this.#anchor : undefined;
+      return this.#checkOf(anchor ?? target)(value, report, evaluated);
     };
   }
 
@@ -98,6 +108,7 @@ export class Validator implements Compiler {
     this.#value = value;
     this.#partCount = undefined;
     this.#steps = 0;
+    this.#anchor = undefined;
     this.#backtracking.steps = BACKTRACKING_STEPS;
     return this.#check(value, report);
   }
@@ -112,10 +123,25 @@ export class Validator implements Compiler {
     );
   }
 
-  #targetOf(schema: Schema): Check {
+  #anchored(schema: Schema, check: Check): Check {
+    return (value, report, evaluated) => {
+      const outer = this.#anchor;
+      this.#anchor ??= schema;
+      const fits = check(value, report, evaluated);
+      this.#anchor = outer;
+      return fits;
+    };
+  }
+
+  #targetOf(schema: Schema, keyword: "$ref" | "$recursiveRef"): Schema | boolean {
     this.#schemasByUri ??= dereference(this.#root);
-    const target = this.#schemasByUri[schema.__absolute_ref__ ?? schema.__absolute_recursive_ref__ ?? ""];
-    if (target === undefined) throw new Error(`it has nothing at the "$ref" ${schema.$ref}`);
+    const uri = keyword === "$ref" ? schema.__absolute_ref__ : schema.__absolute_recursive_ref__;
+    const target = this.#schemasByUri[uri ?? ""];
+    if (target === undefined) throw new Error(`it has nothing at the "${keyword}" ${schema[keyword]}`);
+    return target;
+  }
+
+  #checkOf(target: Schema | boolean): Check {
     const check = this.#targets.get(target) ?? this.compile(target);
     this.#targets.set(target, check);
     return check;
