@@ -9,6 +9,10 @@ type Summary = ReturnType<typeof summarizeJournal> & { serial: string };
 
 const ROWS_AT_ONCE = 500;
 
+/** The runtime begins a reference with this character, and doubles it where a text has it. Version 1 did neither. */
+const MARK = "\uFDD0";
+const JSON_COLUMNS = { journal: "events", inbox: "message", threads: "entry", memory_writes: "write" };
+
 const FILL = `WITH ${usageClauses("$2", "JOIN $.runs AS run USING (serial)")}
   UPDATE $.runs SET mode = found.mode, cost = found.cost, file = found.file, fork_of = found."forkOf",
     from_thread = found."fromThread", waiting_since = CASE WHEN status IN ('running', 'paused') THEN "waitingSince" END
@@ -28,10 +32,22 @@ export async function upgradeRuns(query: Query): Promise<void> {
     summaries = [];
   }
   await fill(query, summaries);
+  await doubleMarks(query);
   // Each round reaches the forks of the last round's forks.
   while ((await query(FILL_FORKS)).length > 0);
   // The planner has no figures for the new columns, or for the ids in their new order.
   await query("ANALYZE $.runs");
+}
+
+async function doubleMarks(query: Query): Promise<void> {
+  // Other encodings lack the character, and refuse a statement that has it.
+  const found = await query("SELECT 1 WHERE current_setting('server_encoding') IN ('UTF8', 'SQL_ASCII')");
+  if (found.length === 0) return;
+  for (const [table, column] of Object.entries(JSON_COLUMNS))
+    await query(
+      `UPDATE $.${table} SET ${column} = replace(${column}, $1, $1 || $1) WHERE strpos(${column}, $1) > 0`,
+      MARK,
+    );
 }
 
 async function fill(query: Query, summaries: readonly Summary[]): Promise<void> {

@@ -2,7 +2,7 @@ import { type JournalEvent, type Lease, storeErrors } from "@graph/runtime";
 import type { Database } from "./database.ts";
 import { corrupt } from "./faults.ts";
 import { encodeName } from "./names.ts";
-import { pack, unpack } from "./packing.ts";
+import { eventsIn, pack, textOf, unpack } from "./packing.ts";
 
 /** The places in the journal table that belong to the row of `runs` at hand. Each run's rows lie together. */
 const FIRST = "(serial << 32)";
@@ -104,14 +104,23 @@ export function removeEvents(database: Database, id: string): void {
   database.run(REMOVE, encodeName(id), 0, LONGEST_JOURNAL);
 }
 
-/** Goes through a journal of version 2, whose rows had no bound, and splits those that are long. Call it in a transaction. */
-export function* splitRows(database: Database, id: string): Generator<JournalEvent> {
+/**
+ * Goes through a journal of version 2, and rewrites the rows whose text `change` changes. Its rows had no bound, so it
+ * also splits those that are long. Call it in a transaction.
+ */
+export function* upgradeRows(
+  database: Database,
+  id: string,
+  change: (text: string) => string,
+): Generator<JournalEvent> {
   const run = encodeName(id);
   for (let read = 0; ; ) {
     const rows = database.rows<Row>(READ, run, read, read + PAGE_EVENTS);
     for (const row of rows) {
-      const events = unpack(row.events);
-      if (events.length > PAGE_EVENTS) {
+      const text = textOf(row.events);
+      const changed = change(text);
+      const events = eventsIn(changed);
+      if (changed !== text || events.length > PAGE_EVENTS) {
         database.run(REMOVE, run, row.length, row.length);
         for (let end = events.length; end > 0; end -= MOST_APPENDED_EVENTS) {
           const line = JSON.stringify(events.slice(Math.max(end - MOST_APPENDED_EVENTS, 0), end));

@@ -11,9 +11,15 @@ export function pack(lines: string): Uint8Array {
   });
 }
 
+export function textOf(row: string | Uint8Array): string {
+  return typeof row === "string" ? row : brotliDecompressSync(row).toString();
+}
+
 /** The events in a row of the journal, packed or not. */
 export function unpack(row: string | Uint8Array): JournalEvent[] {
-  if (typeof row === "string") return JSON.parse(row);
-  const lines = brotliDecompressSync(row).toString().split("\n");
-  return lines.flatMap((line) => JSON.parse(line));
+  return typeof row === "string" ? JSON.parse(row) : eventsIn(textOf(row));
+}
+
+export function eventsIn(lines: string): JournalEvent[] {
+  return lines.split("\n").flatMap((line) => JSON.parse(line));
 }

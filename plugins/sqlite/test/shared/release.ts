@@ -130,6 +130,20 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect(parsed).toBeLessThan(JSON.stringify(many).length / 8);
   });
 
+  test("a text that looks like a reference to a credential or a large value stays that text", async () => {
+    const odd = ["\uFDD0\uFDD0", `\uFDD0\${PATH}`, `\uFDD0#${"a".repeat(22)}`];
+    const { runtime, store, run } = await upgraded((sql) =>
+      sql
+        .replace("[1,10]", JSON.stringify(odd))
+        .replace('{"append":[10]}', JSON.stringify({ append: odd }))
+        .replaceAll("Hello. Hello. ", odd.join("")),
+    );
+    const { output, state } = await run("named", { amount: 2 }, { thread: "named" });
+    expect([output, state.amounts]).toEqual([odd, [1, ...odd, 2]]);
+    expect((await runtime.events("chat-1"))[0]).toMatchObject({ input: { task: odd.join("").repeat(150) } });
+    expect(await store.events("chat-1")).toHaveLength(seen.runs["chat-1"].events);
+  });
+
   test("a run becomes a test of what its model was asked", async () => {
     const { store, folder } = await upgraded();
     const { text, problems } = await testFromRun(store, "paused-approval", {
