@@ -3,7 +3,7 @@ import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
-import type { RunFilter, StoredRun } from "./extensions/store.ts";
+import type { Lease, RunFilter, StoredRun } from "./extensions/store.ts";
 import { type Host, hostOf } from "./host/host.ts";
 import type { HostOptions } from "./host/options.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
@@ -168,15 +168,18 @@ async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
     run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;
   const removed: string[] = [];
   for (const { id } of (await listRuns(store, filter)).filter(isOld)) {
-    const lease = isOld(await store.get(id)) ? await store.acquire(id) : undefined;
-    if (!lease) continue;
+    let lease: Lease | undefined;
     try {
+      if (isOld(await store.get(id))) lease = await store.acquire(id);
       // It may have been resumed just before the lease was ours.
-      if (!isOld(await store.get(id))) continue;
+      if (!lease || !isOld(await store.get(id))) continue;
       await store.remove(lease);
       removed.push(id);
+    } catch (error) {
+      // Another process may have removed it first.
+      if (await store.get(id)) throw error;
     } finally {
-      if (removed.at(-1) !== id) await release(engine, lease);
+      if (lease && removed.at(-1) !== id) await release(engine, lease);
     }
   }
   return removed;

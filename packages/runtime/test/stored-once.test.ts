@@ -247,3 +247,38 @@ test("a thread and a memory that were erased and begun anew are read anew", asyn
   expect(state).toEqual(stateAfter(["d", "e", "f", "g"]));
   expect((await one.events(id))[0].memory).toEqual({ test: { all: ["d", "e", "f"] } });
 });
+
+const keeper = graph(
+  {
+    note: {
+      type: "transform",
+      value: "{{ input.task }}",
+      set: { text: "{{ result }}" },
+      remember: { key: "text" },
+    },
+  },
+  { state: { text: { type: "string", scope: "thread" } } },
+);
+
+test.for([
+  ["get", "events"],
+  ["get", "thread"],
+  ["events", "chunks"],
+  ["events", "memory"],
+  ["prune", "acquire"],
+  ["prune", "remove"],
+])(
+  "%s takes a run that is erased before the store's %s for one that is not there",
+  async ([call, method]) => {
+    const store = memoryStore();
+    const runtime = createRuntime({ store });
+    for (const id of ["first", "second"]) await runtime.run(keeper, id + noise(5000), { id, thread: "chat" });
+    const original = store[method].bind(store);
+    vi.spyOn(store, method).mockImplementationOnce((...args) => {
+      store.erase({ namespace: "default" });
+      return original(...args);
+    });
+    if (call === "prune") expect(await runtime.prune()).toEqual([]);
+    else await expect(runtime[call]("second")).rejects.toMatchObject({ code: "unknown-run" });
+  },
+);

@@ -8,6 +8,7 @@ import type { Run, Setting } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { storeErrors } from "../stores/errors.ts";
 import { readThread, restoreEvents } from "../stores/reading.ts";
+import { namespaceOf } from "../stores/restore.ts";
 import type { RunStore } from "../stores/run-store.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
@@ -50,25 +51,26 @@ export async function planOf({ store }: Engine, { id, planHash }: StoredRun): Pr
 
 /** Without `resuming`, it is only to be looked at, and has no variables of its own. */
 export async function readRun(engine: Engine, id: string, resuming?: DriveOptions): Promise<StoredRunData> {
+  return readStored(engine, await findRun(engine, id), resuming).finally(() => namespaceOf(engine.store, id));
+}
+
+async function readStored(
+  engine: Engine,
+  stored: StoredRun,
+  resuming?: DriveOptions,
+): Promise<StoredRunData> {
   const { store, programs, environments } = engine;
-  const stored = await findRun(engine, id);
+  const { id, namespace, thread, threadLength } = stored;
   const events = await store.events(id);
   const start = startOf(id, events);
   const program = await programs.ofRun(stored, await planOf(engine, stored), start.dir);
-  const { namespace, thread, threadLength } = stored;
   const given =
     resuming && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, resuming));
   const environment = environments.create(program.credentials, given);
   const carried =
     thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength);
-  const setting = settingOf(program, stored, carried);
-  return {
-    stored,
-    program,
-    environment,
-    setting,
-    journal: await restoreEvents(store, id, events, environment),
-  };
+  const journal = await restoreEvents(store, id, events, environment);
+  return { stored, program, environment, setting: settingOf(program, stored, carried), journal };
 }
 
 /** Replays the run, or its first `length` events. */

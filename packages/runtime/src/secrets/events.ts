@@ -49,7 +49,8 @@ export function hideEvent<Event extends RunEvent>(event: Event, environment: Env
 
 type Conceal = <T>(data: T) => T;
 
-function concealEvent(event: JournalEvent, environment: Environment, conceal: Conceal): JournalEvent {
+/** An event as it is stored. `conceal` is given each field that holds data. */
+export function concealEvent(event: JournalEvent, environment: Environment, conceal: Conceal): JournalEvent {
   // Most events are of these three kinds, and going through their fields would add a quarter to the cost of a node.
   if (event.event === "start" || event.event === "done") return event;
   if (event.event === "result" && !event.writes && event.skipped === undefined) {
@@ -57,22 +58,6 @@ function concealEvent(event: JournalEvent, environment: Environment, conceal: Co
     return value === event.value ? event : { ...event, value };
   }
   return mapData(withSafeError(event, environment), conceal);
-}
-
-/** Events as they are stored. `conceal` is given each field that holds data. */
-export function concealEvents(
-  events: readonly JournalEvent[],
-  environment: Environment,
-  conceal: Conceal,
-): readonly JournalEvent[] {
-  let copy: JournalEvent[] | undefined;
-  for (let at = 0; at < events.length; at++) {
-    const concealed = concealEvent(events[at] as JournalEvent, environment, conceal);
-    if (concealed === events[at]) continue;
-    copy ??= [...events];
-    copy[at] = concealed;
-  }
-  return copy ?? events;
 }
 
 /** What a store has, as people see it: with `${NAME}` for each credential. */

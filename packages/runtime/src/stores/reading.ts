@@ -141,7 +141,9 @@ export async function restoreEvents(
   const [start] = events;
   if (start?.event !== "run_start" || !start.memoryVersions) return events;
   const memory = { ...start.memory };
-  for (const [name, { graph, version }] of Object.entries(start.memoryVersions))
-    setOwn(memory, name, (await readMemory(store, await namespaceOf(store, id), graph, version)).value);
+  for (const [name, { graph, version }] of Object.entries(start.memoryVersions)) {
+    const reading = readMemory(store, await namespaceOf(store, id), graph, version);
+    setOwn(memory, name, (await reading.finally(() => namespaceOf(store, id))).value);
+  }
   return events.with(0, { ...start, memory });
 }

@@ -9,23 +9,27 @@ import { storeErrors } from "./errors.ts";
 
 /** What becomes of the references to credentials. */
 export type Revealer = Pick<Environment, "reveal">;
+type Owner = { namespace: string } | { id: string };
 
+/** A read of several steps also ends with this, so that a run removed meanwhile is unknown, and not damaged or empty. */
 export async function namespaceOf(store: Store, id: string): Promise<string> {
   const run = await store.get(id);
   if (!run) throw storeErrors.unknownRun(id);
   return run.namespace;
 }
 
-async function chunksOf(store: Store, namespace: string, keys: string[]): Promise<Map<string, string>> {
+async function chunksOf(store: Store, owner: Owner, keys: string[]): Promise<Map<string, string>> {
+  const namespace = "id" in owner ? await namespaceOf(store, owner.id) : owner.namespace;
   const texts = new Map((await store.chunks(namespace, keys)).map(({ key, text }) => [key, text]));
   if (keys.every((key) => texts.has(key))) return texts;
+  if ("id" in owner) await namespaceOf(store, owner.id);
   throw new GraphError("corrupt-journal", "The store has lost a large value, or it was pruned meanwhile.");
 }
 
 /** Puts large values and credentials in place of their references. `map` says which parts of an item hold data. */
 export async function restore<Item>(
   store: Store,
-  run: { namespace: string } | { id: string },
+  owner: Owner,
   items: readonly Item[],
   revealer: Revealer,
   map: (item: Item, change: (data: unknown) => unknown) => unknown = (item, change) => change(item),
@@ -38,8 +42,7 @@ export async function restore<Item>(
   };
   const filled = items.map((item) => map(item, (data) => mapTexts(data, noteOrFill)) as Item);
   if (keys.size === 0) return filled;
-  const namespace = "id" in run ? await namespaceOf(store, run.id) : run.namespace;
-  const joiner = new Joiner(await chunksOf(store, namespace, [...keys]), fill);
+  const joiner = new Joiner(await chunksOf(store, owner, [...keys]), fill);
   const join = (data: unknown): unknown => data && joiner.join(freezeJson(data, "A stored value"));
   return items.map((item) => map(item, join) as Item);
 }
@@ -60,6 +63,5 @@ export async function keepText(
 
 /** A text that `keepText` stored. */
 export async function readText(store: Store, id: string, key: string): Promise<string> {
-  const texts = await chunksOf(store, await namespaceOf(store, id), [key]);
-  return new Joiner(texts, String).valueOf(key) as string;
+  return new Joiner(await chunksOf(store, { id }, [key]), String).valueOf(key) as string;
 }

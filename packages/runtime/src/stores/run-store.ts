@@ -6,7 +6,7 @@ import type { Awaitable, InboxMessage, Lease, NewRun, RunChanges, Store } from "
 import type { FieldChange, MemoryVersion } from "../extensions/writes.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
-import { concealEvents } from "../secrets/events.ts";
+import { concealEvent } from "../secrets/events.ts";
 import { isLarge, keysIn, Splitter } from "./chunks.ts";
 
 /** The store as one run uses it: credentials and large values go in as references. */
@@ -48,7 +48,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     // The last write has failed, so the store lacks chunks that the splitter would not give out again.
     if (length !== this.#expectedLength) this.#splitter = undefined;
     this.#expectedLength = length + events.length;
-    const stored = concealEvents(events, this.#environment, this.#stored);
+    const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
     const changed = changes?.thread || changes?.memory ? this.#storedChanges(changes) : changes;
     const chunks = this.#splitter?.take();
     return this.#store.append(lease, length, stored, chunks ? { ...changed, chunks } : changed);
@@ -79,7 +79,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     events: readonly JournalEvent[],
     memories?: MemoryVersion[],
   ): Awaitable<Lease> {
-    const stored = concealEvents(events, this.#environment, this.#stored);
+    const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
     const chunks = this.#splitter?.take();
     this.#expectedLength = events.length;
     return this.#store.create(run, plan, stored, (chunks ?? memories) && { chunks, memories });
