@@ -30,7 +30,8 @@ test.for([
     Array.from({ length: 300 }, (_, at) => ({ at, text: noise(5000, at % 7) })),
   ],
 ])("%s comes back as it went in", async ([, value]) => {
-  const store = memoryStore();
+  // As for a store that writes JSON, for which lists and objects are cut too.
+  const store = Object.assign(memoryStore(), { sharesObjects: false });
   const heard = recorder();
   const { id } = assertOk(await createRuntime({ store }).run(echo, { value }, heard));
   expect(JSON.stringify(store.events(id)).length).toBeLessThan(1000);
