@@ -1,5 +1,5 @@
 import { type InboxMessage, storeErrors } from "@graph/runtime";
-import { addressOf, decodeName, encodeName } from "./keys.ts";
+import { addressOf, decodeName, encodeData, encodeName } from "./keys.ts";
 import type { Query } from "./query.ts";
 
 /** Call it in a transaction. `write` is a UUID that is the same for each try. */
@@ -16,7 +16,7 @@ export async function postMessage(
   const [first] = await query<{ write: string }>(
     `INSERT INTO $.inbox (run, address, write, message) VALUES ($1, $2, $3, $4)
       ON CONFLICT (run, address) DO UPDATE SET write = inbox.write RETURNING write`,
-    ...[run.serial, addressOf(message.key), write, JSON.stringify(message)],
+    ...[run.serial, addressOf(message.key), write, encodeData(message)],
   );
   if (first?.write !== write) return false;
   // The count is in the run's row, where a holder that pauses at this moment sees it.

@@ -6,7 +6,7 @@ import {
   type StoredRun,
   storeErrors,
 } from "@graph/runtime";
-import { encodeName } from "./keys.ts";
+import { encodeData, encodeName } from "./keys.ts";
 import { prepared, type Query } from "./query.ts";
 import { COLUMNS, HELD, type RunRow, runOf } from "./runs.ts";
 import { encodeUsage, usageClauses } from "./usage.ts";
@@ -80,7 +80,7 @@ export function isOneStatement({ progress, ...changes }: RunChanges = {}): boole
 export function linesOf(events: readonly JournalEvent[]): string[] {
   const lines: string[] = [];
   for (let start = 0; start < events.length; start += MOST_ROW_EVENTS)
-    lines.push(JSON.stringify(events.slice(start, start + MOST_ROW_EVENTS)));
+    lines.push(encodeData(events.slice(start, start + MOST_ROW_EVENTS)));
   return lines;
 }
 

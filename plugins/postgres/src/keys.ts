@@ -9,6 +9,9 @@ export const encodeOptional = (name: string | undefined): string | null =>
 
 export const decodeName = (stored: string): string => JSON.parse(`"${stored}"`);
 
+/** The runtime begins its references with U+FDD0, which a database in an encoding such as WIN1252 has only as an escape. */
+export const encodeData = (data: unknown): string => JSON.stringify(data).replaceAll("\uFDD0", "\\uFDD0");
+
 export const addressOf = (...names: string[]): Buffer =>
   createHash("sha256").update(JSON.stringify(names)).digest();
 

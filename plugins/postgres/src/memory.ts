@@ -6,7 +6,7 @@ import {
   storeErrors,
 } from "@graph/runtime";
 import { type Owner, ownChunks, releaseChunks } from "./chunks.ts";
-import { addressOf, decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import { addressOf, decodeName, encodeData, encodeName, lock, lockShared } from "./keys.ts";
 import type { Query } from "./query.ts";
 
 // Call each function that writes in a transaction. There is one lock for all the memories of a namespace, since
@@ -94,7 +94,7 @@ export async function writeMemory(query: Query, run: NewRun, writes: readonly St
     const staying = !append ? 0 : limit === undefined ? null : Math.min(limit - 1, Number.MAX_SAFE_INTEGER);
     const [added] = await query<{ serial: string }>(
       WRITE,
-      ...[id, addressOf(key), encodeName(key), version, JSON.stringify({ append, limit, value })],
+      ...[id, addressOf(key), encodeName(key), version, encodeData({ append, limit, value })],
       ...[ifAbsent, staying, encodeName(run.id)],
     );
     if (added) await ownChunks(query, run.namespace, `write ${added.serial}`, chunks);

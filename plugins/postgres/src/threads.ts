@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type NewRun, type RunChanges, storeErrors, type Turn } from "@graph/runtime";
 import { ownChunks } from "./chunks.ts";
-import { decodeName, encodeName, lock, lockShared } from "./keys.ts";
+import { decodeName, encodeData, encodeName, lock, lockShared } from "./keys.ts";
 import type { Query } from "./query.ts";
 
 /** Part of the migration to version 2. */
@@ -40,13 +40,7 @@ export async function extendThread(
   await lock(query, "thread", namespace, thread);
   await query(
     `INSERT INTO $.threads VALUES ($1, $2, ${LENGTH}, $3, $4, $5)`,
-    ...[
-      encodeName(namespace),
-      encodeName(thread),
-      JSON.stringify(changes.thread),
-      randomUUID(),
-      encodeName(id),
-    ],
+    ...[encodeName(namespace), encodeName(thread), encodeData(changes.thread), randomUUID(), encodeName(id)],
   );
   await ownChunks(query, namespace, `thread ${thread}`, changes.threadChunks);
 }

@@ -24,6 +24,8 @@ const FILL_FORKS = `UPDATE $.runs SET from_thread = coalesce(original.thread, or
 
 /** Gives the runs of a schema of version 1 what version 2 keeps beside their journals. Call it in a transaction. */
 export async function upgradeRuns(query: Query): Promise<void> {
+  // First, since the rows that are split get their marks as escapes.
+  await doubleMarks(query);
   let summaries: Summary[] = [];
   for await (const { serial, journal } of journalsOf(query)) {
     summaries.push({ serial, ...summarizeJournal(journal) });
@@ -32,7 +34,6 @@ export async function upgradeRuns(query: Query): Promise<void> {
     summaries = [];
   }
   await fill(query, summaries);
-  await doubleMarks(query);
   // Each round reaches the forks of the last round's forks.
   while ((await query(FILL_FORKS)).length > 0);
   // The planner has no figures for the new columns, or for the ids in their new order.

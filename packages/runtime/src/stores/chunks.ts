@@ -121,7 +121,9 @@ export class Splitter {
     return this.#join(cutList(keys, EXTRA.key).map(keyOf));
   }
 
-  #add(text: string, parts: string[]): string {
+  #add(content: string, parts: string[]): string {
+    // Not every database's encoding has the mark.
+    const text = content.replaceAll(MARK, "\\uFDD0");
     const key = this.#digest(text);
     if (!this.#given.has(key)) this.#added.push({ key, text, parts: [...new Set(parts)] });
     this.#given.add(key);
