@@ -142,6 +142,29 @@ const readers = {
   "runtime.stream": (runtime, _host, source) => runtime.stream(source, "x", { id: "r" }),
 };
 
+test("a reader who stalls among large events has had only a few of them read", async () => {
+  const { store, runtimeWith, hostOn } = cluster();
+  let read = 0;
+  async function chunks(...args) {
+    const found = await store.chunks(...args);
+    for (const { text } of found) read += text.length;
+    return found;
+  }
+  async function work(_, { step }) {
+    for (let count = 0; count < 12; count++)
+      await step(`s${count}`, () => Array.from({ length: 60_000 }, (_, at) => `${count}:${at} `).join(""));
+    return null;
+  }
+  await runtimeWith({ handlers: { work } }).run(graph({ work: { type: "code" } }), "x", { id: "r" });
+  const runtime = runtimeWith({}, { chunks });
+  const heard = [];
+  for await (const { event, position } of hostOn(runtime).follow("r")) {
+    if (position === 3) expect(read).toSatisfy((size) => size > 0 && size < 2_500_000);
+    expect(heard.push(event)).toBe(position);
+  }
+  expect(heard).toEqual(await runtime.events("r"));
+});
+
 test.each(Object.keys(readers))("%s leaves what a slow reader has not read in the store", async (name) => {
   const { store, runtimeWith, hostOn } = cluster();
   const pages = [];

@@ -2,7 +2,6 @@ import type { Listener } from "../events.ts";
 import type { Store, StoredRun } from "../extensions/store.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { storeErrors } from "../stores/errors.ts";
-import { restoreEvents } from "../stores/reading.ts";
 import { endsReplyOf, type Followed, Reader, type Token } from "./reader.ts";
 
 /** How often to look at a run that another process holds. It looks less often while nothing happens. */
@@ -70,10 +69,7 @@ export class Feed {
     { after, isOver, signal, environment }: Following,
   ): AsyncGenerator<Followed[], void> {
     const store = this.#store;
-    const reader = new Reader(
-      async (from, limit) => restoreEvents(store, id, await store.events(id, from, limit), environment),
-      after,
-    );
+    const reader = new Reader(store, after);
     const readers = this.#readers.get(id) ?? new Set();
     this.#readers.set(id, readers.add(reader));
     signal?.addEventListener("abort", reader.notify);
@@ -85,7 +81,7 @@ export class Feed {
     try {
       for (let pollMs = FIRST_POLL_MS; !signal?.aborted; ) {
         this.#assertOpen();
-        const events = await reader.take();
+        const events = await reader.take(id, environment);
         if (events.length > 0) {
           pollMs = FIRST_POLL_MS;
           yield events;

@@ -1,6 +1,9 @@
 import { GraphError } from "@graph/spec/errors";
-import { sizeOf } from "@graph/spec/json";
-import { isLive, type JournalEvent, type LiveEvent, type RunEvent } from "../events.ts";
+import { weightOf } from "@graph/spec/json";
+import { isLive, type LiveEvent, type RunEvent } from "../events.ts";
+import type { Store } from "../extensions/store.ts";
+import type { Environment } from "../secrets/environment.ts";
+import { restoreEvents } from "../stores/reading.ts";
 
 export interface Followed {
   event: RunEvent;
@@ -10,7 +13,6 @@ export interface Followed {
 }
 
 export type Token = Extract<LiveEvent, { event: "token" }>;
-type ReadPage = (after: number, limit: number) => Promise<JournalEvent[]>;
 
 const PAGE = 64;
 /** In characters. Past the first, stored events are left in the store and tokens are joined. Past the second, live events are lost. */
@@ -29,13 +31,7 @@ const ENDS_REPLY: ReadonlySet<string> = new Set([
 export const endsReplyOf = (event: RunEvent): number | undefined =>
   "task" in event && ENDS_REPLY.has(event.event) ? event.task : undefined;
 
-function sizeOfEvent(event: RunEvent): number {
-  try {
-    return EVENT_SIZE + (event.event === "token" ? event.text.length : sizeOf(event, "An event"));
-  } catch {
-    return Infinity;
-  }
-}
+const sizeOfEvent = (event: RunEvent): number => EVENT_SIZE + weightOf(event, FULL);
 
 /** Gives one reader a run's events in order, each once. It buffers a bounded amount, and reads the rest from the store. */
 export class Reader {
@@ -43,7 +39,8 @@ export class Reader {
   position: number;
   /** How many the journal is known to have. */
   length = 0;
-  readonly #readPage: ReadPage;
+  readonly #store: Store;
+  #pageLength = PAGE;
   #buffer: Followed[] = [];
   #size = 0;
   /** By visit, the buffered token that later ones are joined to. */
@@ -53,8 +50,8 @@ export class Reader {
   #wake: (() => void) | undefined;
   #isNotified = false;
 
-  constructor(readPage: ReadPage, after = 0) {
-    this.#readPage = readPage;
+  constructor(store: Store, after = 0) {
+    this.#store = store;
     this.position = after;
   }
 
@@ -67,8 +64,8 @@ export class Reader {
     if (this.#joined.size > 0 && isStored && "task" in event) this.#joined.delete(event.task);
   }
 
-  /** The next events. None if it has given all that it knows of. */
-  async take(): Promise<Followed[]> {
+  /** The run's next events. None if it has given all that it knows of. `environment` fills the credentials in. */
+  async take(id: string, environment?: Environment): Promise<Followed[]> {
     const taken: Followed[] = [];
     const gap = this.#buffer.findIndex((next) => {
       if (next.position - Number(next.isStored) > this.position) return true;
@@ -83,13 +80,21 @@ export class Reader {
     const [next] = this.#buffer;
     const upTo = Math.min(this.length, next ? next.position - Number(next.isStored) : Infinity);
     if (upTo <= this.position) return [];
-    const page = await this.#readPage(this.position, Math.min(upTo - this.position, PAGE));
+    const limit = Math.min(upTo - this.position, this.#pageLength);
+    const page = await this.#store.events(id, this.position, limit);
     if (page.length === 0)
       throw new GraphError("unknown-run", "The run was pruned while its events were being read.");
-    const { position } = this;
-    return page
-      .map((event, index) => ({ event, position: position + index + 1, isStored: true }))
-      .filter((each) => this.#accept(each));
+    let size = 0;
+    // One at a time, since a small stored event may refer to a large value.
+    for (const stored of page) {
+      const [event = stored] = await restoreEvents(this.#store, id, [stored], environment);
+      const followed = { event, position: this.position + 1, isStored: true };
+      if (this.#accept(followed)) taken.push(followed);
+      size += sizeOfEvent(event);
+      if (size > BEHIND) break;
+    }
+    this.#pageLength = taken.length < page.length ? taken.length : Math.min(2 * this.#pageLength, PAGE);
+    return taken;
   }
 
   readonly notify = (): void => {

@@ -1,7 +1,6 @@
 import type { RunEvent } from "../events.ts";
 import { Reader } from "../following/reader.ts";
 import type { RunResult } from "../result.ts";
-import { restoreEvents } from "../stores/reading.ts";
 import type { Engine } from "./engine.ts";
 import type { DriveOptions } from "./options.ts";
 
@@ -13,14 +12,10 @@ export async function* streamRun<Result>(
   options: DriveOptions,
   drive: (options: DriveOptions) => Promise<Result>,
 ): AsyncGenerator<StreamEvent<Result>, void> {
-  const { store } = engine;
   const left = new AbortController();
   let id = "";
   let isOver = false;
-  const reader = new Reader(async (after, limit) => {
-    engine.assertOpen();
-    return restoreEvents(store, id, await store.events(id, after, limit));
-  });
+  const reader = new Reader(engine.store);
 
   const result = drive({
     signal: options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal,
@@ -39,13 +34,17 @@ export async function* streamRun<Result>(
   try {
     for (;;) {
       const wasOver = isOver;
-      const events = await reader.take();
+      const events = await reader.take(id);
       for (const { event } of events) yield event;
       if (events.length > 0) continue;
       if (wasOver) break;
       await reader.sleep();
     }
     yield { event: "end", at: Date.now(), result: await result };
+  } catch (error) {
+    // A store that is closed has errors of its own.
+    if (reader.position < reader.length) engine.assertOpen();
+    throw error;
   } finally {
     left.abort();
     await over;
