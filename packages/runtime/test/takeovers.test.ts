@@ -128,3 +128,47 @@ test("takeUp in a loop of one's own ends in the same way", async () => {
   expect(await runtime.takeUp("r")).toMatchObject({ error: { code: "too-many-takeovers" } });
   expect(await runtime.takeUp("r")).toBeUndefined();
 });
+
+/** Leaves runs as processes that died would, each with its number of takeovers. */
+async function orphan({ store, runtimeWith, hostOn }, takeovers) {
+  const runtime = runtimeWith({ handlers: { work: (_, { signal }) => untilAborted(signal) } });
+  const host = hostOn(runtime);
+  for (const id of Object.keys(takeovers)) await host.start(work, "x", { id });
+  await runtime.close();
+  for (const [id, count] of Object.entries(takeovers)) {
+    const lease = await store.acquire(id);
+    await store.append(lease, (await store.get(id)).length, [], { takeovers: count });
+    await store.release(lease);
+  }
+}
+
+test("a host gives a run up without replaying it, which may be what kills each process", async () => {
+  const processes = cluster();
+  const { store, runtimeWith, hostOn, warnings } = processes;
+  await orphan(processes, { r: 3 });
+  const events = vi.fn((...args) => store.events(...args));
+  const runtime = runtimeWith({}, { events });
+  hostOn(runtime);
+  await vi.waitFor(() => expect(warnings).toEqual([expect.stringMatching(/^Run "r" has failed/)]));
+  await runtime.close();
+  expect(events).not.toHaveBeenCalled();
+});
+
+test("second tries are made 20 at a time, and a last try alone, so a crash leaves few runs on their last", async () => {
+  const processes = cluster();
+  const ids = Array.from({ length: 30 }, (_, index) => `r${index}`);
+  await orphan(processes, { last: 2, ...Object.fromEntries(ids.map((id) => [id, 1])) });
+  const atWork = new Set();
+  const seen = [];
+  async function handler(_, { run }) {
+    seen.push([...atWork.add(run.id)]);
+    await sleep(60);
+    return atWork.delete(run.id);
+  }
+  const host = processes.hostOn(processes.runtimeWith({ handlers: { work: handler } }));
+  for (const { ok } of await Promise.all(["last", ...ids].map((id) => host.wait(id)))) expect(ok).toBe(true);
+  expect(seen.filter((together) => together.includes("last"))).toEqual([["last"]]);
+  const most = Math.max(...seen.map(({ length }) => length));
+  expect(most).toBeGreaterThan(1);
+  expect(most).toBeLessThanOrEqual(20);
+});

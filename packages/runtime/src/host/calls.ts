@@ -9,12 +9,12 @@ export type Call = (options: Pick<DriveOptions, "onEvent">) => Promise<RunResult
 export class Calls {
   isClosed = false;
   readonly #most: number;
-  readonly #warn: (message: string) => void;
+  readonly warn: (message: string) => void;
   #active = 0;
 
   constructor(most: number, warn: (message: string) => void) {
     this.#most = most;
-    this.#warn = warn;
+    this.warn = warn;
   }
 
   get isFull(): boolean {
@@ -50,7 +50,7 @@ export class Calls {
           (result) => result && withoutCredentials(result),
           (error: unknown) => {
             if (!hasBegun) reject(error);
-            else if (!this.isClosed) this.#warn(`Run "${id}" was interrupted: ${messageOf(error)}`);
+            else if (!this.isClosed) this.warn(`Run "${id}" was interrupted: ${messageOf(error)}`);
             return undefined;
           },
         )

@@ -70,7 +70,7 @@ export function hostOf(engine: Engine, options: HostOptions): Host {
   engine.feed ??= new Feed(engine.store, () => engine.assertOpen());
   const { feed } = engine;
   const calls = new Calls(maxRuns, warn);
-  const sweeper = new Sweeper(engine, calls, options, warn);
+  const sweeper = new Sweeper(engine, calls, options);
 
   async function wait(id: string, waiting: WaitOptions = {}): Promise<RunResult> {
     checkWaiting("wait()", waiting, []);

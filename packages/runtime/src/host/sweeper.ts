@@ -4,14 +4,16 @@ import type { StoredRun } from "../extensions/store.ts";
 import type { Engine } from "../runs/engine.ts";
 import { summaryOf } from "../runs/namespaces.ts";
 import { MOST_TAKEOVERS, takeUpRun } from "../runs/takeover.ts";
-import type { Calls } from "./calls.ts";
+import type { Call, Calls } from "./calls.ts";
 import type { HostOptions } from "./options.ts";
 
 const PAGE = 50;
 const LONGEST_RETRY_MS = 5 * 60_000;
 /** A run whose code is slow to load must not hold up the others. */
 const LONGEST_START_MS = 1000;
-const LONGEST_LAST_TRY_MS = 30_000;
+/** A crash counts against every run in the process, so the later a try, the fewer runs have it together. */
+const AT_ONCE: Readonly<Record<number, number>> = { [MOST_TAKEOVERS - 1]: 20, [MOST_TAKEOVERS]: 1 };
+const LONGEST_TRY_MS = 30_000;
 /** Each time this many due runs are not this host's to take, it waits one more interval. */
 const PASSED_PER_INTERVAL = 500;
 
@@ -26,21 +28,20 @@ export class Sweeper {
   readonly #engine: Engine;
   readonly #calls: Calls;
   readonly #options: HostOptions;
-  readonly #warn: (message: string) => void;
   readonly #everyMs: number;
   /** A run that cannot go on here, such as one that needs another program's handlers, is tried ever less often. */
   readonly #refused = new Map<string, { retryAt: number; waitMs: number; error: unknown }>();
   readonly #starting = new Map<string, Promise<void>>();
-  #lastTry: { id: string; until: number } | undefined;
+  /** The runs that have such a try here, with its number, until they make progress or are let go. */
+  readonly #tries = new Map<string, { number: number; until: number }>();
   #isFailing = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #sweeping: Promise<void>;
 
-  constructor(engine: Engine, calls: Calls, options: HostOptions, warn: (message: string) => void) {
+  constructor(engine: Engine, calls: Calls, options: HostOptions) {
     this.#engine = engine;
     this.#calls = calls;
     this.#options = options;
-    this.#warn = warn;
     this.#everyMs = (options.sweepSeconds ?? 1) * 1000;
     this.#sweeping = this.#tick();
   }
@@ -58,10 +59,12 @@ export class Sweeper {
   takeUp({ id, takeovers }: StoredRun): Promise<void> {
     const known = this.#starting.get(id);
     if (known || this.#calls.isClosed || this.#calls.isFull) return known ?? Promise.resolve();
-    // A crash counts against every run in the process. One at a time, the last try fails only the run that causes it.
-    if (takeovers === MOST_TAKEOVERS - 1) {
-      if (this.#lastTry) return Promise.resolve();
-      this.#lastTry = { id, until: this.#engine.now() + LONGEST_LAST_TRY_MS };
+    const number = takeovers + 1;
+    const most = AT_ONCE[number];
+    if (most) {
+      const [other] = this.#tries.values();
+      if (other && (other.number !== number || this.#tries.size >= most)) return Promise.resolve();
+      this.#tries.set(id, { number, until: this.#engine.now() + LONGEST_TRY_MS });
     }
     const starting = this.#start(id).finally(() => this.#starting.delete(id));
     this.#starting.set(id, starting);
@@ -76,15 +79,18 @@ export class Sweeper {
   async #start(id: string): Promise<void> {
     const { env, onEvent } = this.#options;
     const heard: Listener = (event, run) => {
-      if (event.event === "give_up") this.#warn(`Run "${id}" has failed. ${event.error.message}`);
+      if (event.event === "give_up") this.#calls.warn(`Run "${id}" has failed. ${event.error.message}`);
       return onEvent?.(event, run);
     };
     try {
-      await this.#calls.begin(id, (hooks) => takeUpRun(this.#engine, id, { env, ...hooks }), heard);
+      const call: Call = (hooks) =>
+        takeUpRun(this.#engine, id, { env, ...hooks }, true).finally(() => this.#tries.delete(id));
+      await this.#calls.begin(id, call, heard);
       this.#refused.delete(id);
     } catch (error) {
       const earlier = this.#refused.get(id);
-      if (!earlier && !this.#calls.isClosed) this.#warn(`Run "${id}" cannot go on here: ${messageOf(error)}`);
+      if (!earlier && !this.#calls.isClosed)
+        this.#calls.warn(`Run "${id}" cannot go on here: ${messageOf(error)}`);
       const waitMs = Math.min(2 * (earlier?.waitMs ?? this.#everyMs), LONGEST_RETRY_MS);
       this.#refused.set(id, { retryAt: this.#engine.now() + waitMs, waitMs, error });
     }
@@ -97,7 +103,7 @@ export class Sweeper {
       this.#isFailing = false;
     } catch (error) {
       if (!this.#isFailing && !this.#calls.isClosed)
-        this.#warn(`Cannot look for runs to take up: ${messageOf(error)}`);
+        this.#calls.warn(`Cannot look for runs to take up: ${messageOf(error)}`);
       this.#isFailing = true;
     }
     if (this.#calls.isClosed) return;
@@ -111,11 +117,9 @@ export class Sweeper {
   /** Gives how long to wait for the next sweep. */
   async #sweep(): Promise<number> {
     const engine = this.#engine;
-    if (this.#lastTry) {
-      const { id, until } = this.#lastTry;
-      const isUndecided =
-        this.#starting.has(id) || (await engine.store.get(id))?.takeovers === MOST_TAKEOVERS;
-      if (!isUndecided || until <= engine.now()) this.#lastTry = undefined;
+    for (const [id, { number, until }] of this.#tries) {
+      const isUndecided = this.#starting.has(id) || (await engine.store.get(id))?.takeovers === number;
+      if (!isUndecided || until <= engine.now()) this.#tries.delete(id);
     }
     // One that was still due would have been tried again by now.
     for (const [id, { retryAt }] of this.#refused)

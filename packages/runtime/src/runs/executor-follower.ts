@@ -53,6 +53,7 @@ export class Follower {
     const engine = this.#engine;
     const { run, journal } = this.opened;
     const signal = this.#signal;
+    const { id, executor } = this.#stored;
     try {
       const isReached = !signal?.aborted && (await this.#follow(isDone, signal));
       if (!isReached && !run.hasEnded) {
@@ -60,7 +61,8 @@ export class Follower {
         await this.#follow(() => run.hasEnded || (this.isHeldUp && isDone()));
       }
     } catch (error) {
-      throw engine.isClosed ? this.#closed() : error;
+      if (!engine.isClosed) throw error;
+      throw new GraphError("closed", `The runtime was closed. Run "${id}" goes on at ${executor}.`);
     }
     if (run.start.memory) await keepOfFormat(engine, this.opened, this.warn);
     return resultOf(this.opened);
@@ -109,10 +111,5 @@ export class Follower {
     });
     if (holdUp !== undefined && holdUp !== this.#holdUp) this.warn("run-waits", holdUp);
     this.#holdUp = holdUp;
-  }
-
-  #closed(): GraphError {
-    const { id, executor } = this.#stored;
-    return new GraphError("closed", `The runtime was closed. Run "${id}" goes on at ${executor}.`);
   }
 }

@@ -1,11 +1,12 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import type { Lease, StoredRun } from "../extensions/store.ts";
+import type { StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
 import { giveUp } from "./ending.ts";
 import type { Engine } from "./engine.ts";
 import { release, uncountTakeover } from "./holding.ts";
 import type { DriveOptions } from "./options.ts";
 import { checkToGoOn, findRun, openRun } from "./reading.ts";
+import { resultNow } from "./results.ts";
 import { prepare, withLease } from "./resume.ts";
 
 export const MOST_TAKEOVERS = 3;
@@ -19,11 +20,15 @@ export function isDue({ status, wakeAt = Infinity, executor }: StoredRun, now: n
   return executor === undefined && (status === "running" || (status === "paused" && wakeAt <= now));
 }
 
-/** Goes on with a run whose holder has died or whose time has come. Undefined if it is not such a run. */
+/**
+ * Goes on with a run whose holder has died or whose time has come. Undefined if it is not such a run.
+ * A host does without the result of one that it gives up, since the replay may be what kills each process.
+ */
 export async function takeUpRun(
   engine: Engine,
   id: string,
   options: DriveOptions,
+  isHost = false,
 ): Promise<RunResult | undefined> {
   const { store, modes } = engine;
   const found = await findRun(engine, id);
@@ -33,29 +38,21 @@ export async function takeUpRun(
 
   let stored: StoredRun | undefined;
   try {
-    stored = await findRun(engine, id);
+    const current = await findRun(engine, id);
     // Its holder may have finished just before the lease was ours.
-    if (!isDue(stored, engine.now())) stored = undefined;
+    if (!isDue(current, engine.now())) return undefined;
+    if (current.takeovers >= MOST_TAKEOVERS) {
+      await giveUp(engine, lease, TOO_MANY_TAKEOVERS, options);
+      return isHost ? undefined : await resultNow(engine, id, options);
+    }
+    stored = current;
   } finally {
     if (!stored) await release(engine, lease);
   }
-  return stored && takeOver(engine, lease, stored, options);
-}
-
-function takeOver(
-  engine: Engine,
-  lease: Lease,
-  stored: StoredRun,
-  options: DriveOptions,
-): Promise<RunResult> {
-  const { id, length, takeovers } = stored;
+  const { length, takeovers } = stored;
   return withLease(engine, lease, options, async () => {
-    if (takeovers >= MOST_TAKEOVERS) {
-      await giveUp(engine, lease, TOO_MANY_TAKEOVERS, options);
-      return undefined;
-    }
     // Before the replay and the run's modules, either of which may be what kills the process.
-    await engine.store.append(lease, length, [], { takeovers: takeovers + 1 });
+    await store.append(lease, length, [], { takeovers: takeovers + 1 });
     try {
       const opened = await openRun(engine, id, options);
       await checkToGoOn(engine, opened);

@@ -51,11 +51,8 @@ export async function listWaits(engine: Engine, query: WaitsQuery): Promise<Wait
   const runs = await listRuns(engine.store, { ...filter, waiting: true, after, limit: limit + 1 });
   let waits: OpenWait[] = [];
   let count = 0;
-  for (const run of runs.slice(0, limit)) {
-    if (waits.length >= limit) break;
-    waits = waits.concat(await waitsIn(engine, run));
-    count++;
-  }
+  while (count < Math.min(runs.length, limit) && waits.length < limit)
+    waits = waits.concat(await waitsIn(engine, runs[count++] as StoredRun));
   return {
     waits: structuredClone(waits).sort((a, b) => a.since - b.since),
     next: count < runs.length ? cursorOf(runs[count - 1] as StoredRun) : null,
