@@ -89,6 +89,16 @@ nodes:
   });
 });
 
+test("a node that was at work when its run ended is drawn as stopped, and not as skipped", async () => {
+  const graph = await load("graph: 1\nnodes: { ask: { type: human, prompt: Send?, next: { send: [] } } }");
+  const runtime = createRuntime();
+  const { id } = await runtime.run(graph, "x");
+  await runtime.cancel(id);
+  const record = new RunRecord();
+  for (const event of await runtime.events(id)) record.hear(event);
+  expect(progressOf(graph.plan, record).states).toEqual({ ask: { status: "stopped", visits: 1 } });
+});
+
 test.each(["Say it. Then stop", "Start", "a: b", "12 men", "one\ntwo"])(
   "typing %j leaves the text that pasting it would",
   (typed) => {

@@ -36,10 +36,7 @@ export function progressOf(plan: GraphPlan, record: RunRecord): Progress {
     const status = record.statusOf(visit);
     const before = states.get(visit.node)?.visits ?? 0;
     if (status === "skipped" && before > 0) continue;
-    states.set(visit.node, {
-      status: status === "stopped" ? "skipped" : status,
-      visits: before + Number(status !== "skipped"),
-    });
+    states.set(visit.node, { status, visits: before + Number(status !== "skipped") });
   }
   const ran = (id: string): boolean => (states.get(id)?.visits ?? 0) > 0;
   const taken = new Map<string, [string, string]>();
