@@ -69,7 +69,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const gatekeeper = new Gatekeeper(graphFiles, allowCode, designer && (await plainPlanOf(designer)));
   const components = designer && new ActiveComponents(graphFiles, designer, options.preset, warn);
   const runtime = createRuntime(extensions);
-  const host = runtime.host({ maxRuns, sweepSeconds, onWarning: warn, keepAlive: false });
+  const host = runtime.host({ maxRuns, sweepSeconds, onWarning: options.onWarning, keepAlive: false });
   const parts: Parts = {
     graphFiles,
     gatekeeper,

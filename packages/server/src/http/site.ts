@@ -34,7 +34,7 @@ export interface SiteOptions {
   basePath?: string;
   /** Default 4 MiB. */
   maxBodyBytes?: number;
-  /** Hears what went wrong where no request is to blame. Default: nothing does. */
+  /** Hears what went wrong where no request is to blame. Without it, only the host's warnings are logged. */
   onWarning?(message: string): void;
 }
 
