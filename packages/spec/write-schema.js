@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { graphJsonSchema } from "./dist/index.js";
-import { testJsonSchema } from "./dist/test-file/index.js";
+import { testJsonSchema } from "./dist/internal.js";
 
 const write = (name, schema) =>
   writeFileSync(new URL(`dist/${name}.schema.json`, import.meta.url), `${JSON.stringify(schema)}\n`);
