@@ -1,6 +1,6 @@
 import type { Checkpoint } from "./cache.ts";
 import type { Entry } from "./entry.ts";
-import { hashOf, type Workshop } from "./summaries.ts";
+import { hashOf, type Summariser } from "./summaries.ts";
 
 const CHECKPOINT_TOKENS = 1024;
 const MOST_BYTES = 64_000;
@@ -12,7 +12,7 @@ const FOLD =
  * rules it out. If `isCut`, it may also cover older entries, which `history_limit` has left behind.
  */
 export function findCheckpoint(
-  { cache, scope }: Workshop,
+  { cache, scope }: Summariser,
   entries: readonly Entry[],
   isCut: boolean,
 ): Checkpoint | undefined {
@@ -29,7 +29,7 @@ export function findCheckpoint(
 
 /** Adds the entries that follow a checkpoint to it, as many at a time as the model has room for. */
 export async function fold(
-  { helper, cache, scope }: Workshop,
+  { helper, cache, scope }: Summariser,
   earlier: Checkpoint | undefined,
   entries: readonly Entry[],
   roomTokens: number,

@@ -3,7 +3,7 @@ import type { Summary } from "./cache.ts";
 import { findCheckpoint, fold } from "./checkpoint.ts";
 import { type Conversation, type Entry, tokensIn } from "./entry.ts";
 import { relevance } from "./relevance.ts";
-import { detailsFor, hashOf, summarise, type Workshop } from "./summaries.ts";
+import { detailsFor, hashOf, type Summariser, summarise } from "./summaries.ts";
 
 export interface Compressed {
   system: Entry[];
@@ -29,7 +29,7 @@ export async function compress(
   system: Entry[],
   { history, latest, isCut }: Conversation,
   { context, room }: Space,
-  open: () => Workshop,
+  open: () => Summariser,
 ): Promise<Compressed> {
   const { threshold, inverse_probability: base } = agent.compression;
   const limit = agent.context_checkpoint_limit
@@ -44,9 +44,9 @@ export async function compress(
     return history.filter((entry) => !folded.has(entry));
   };
 
-  const pressure = tokensIn([...system, ...present(), ...latest, { text: checkpoint?.text ?? "" }]) / context;
+  const fullness = tokensIn([...system, ...present(), ...latest, { text: checkpoint?.text ?? "" }]) / context;
   const isDue = (depth: number): boolean =>
-    (1 - base ** depth) * Math.min(1, 0.1 + 0.9 * pressure) > threshold;
+    (1 - base ** depth) * Math.min(1, 0.1 + 0.9 * fullness) > threshold;
   const skills = system.filter((entry) => entry.isSkill && agent.system_prompt_mode === "summarized");
   const due = [
     ...unfolded()
@@ -78,20 +78,20 @@ async function notesOn(
   entries: Entry[],
   question: string,
   agent: Agent,
-  workshop: Workshop,
+  summariser: Summariser,
 ): Promise<Map<Entry, string>> {
   const found: { entry: Entry; summary: Summary }[] = [];
   let allowance = MOST_NEW_SUMMARIES;
   for (const entry of entries) {
-    let summary = workshop.cache.summary(hashOf(entry));
+    let summary = summariser.cache.summary(hashOf(entry));
     if ((!summary || Math.random() < agent.compression.resummarize_probability) && allowance-- > 0) {
-      const made = await summarise(workshop, entry);
+      const made = await summarise(summariser, entry);
       if (!made) allowance = 0;
       summary = made ?? summary;
     }
     if (summary) found.push({ entry, summary });
   }
-  const vector = question && found.length > 0 ? await workshop.helper.embed(question) : undefined;
+  const vector = question && found.length > 0 ? await summariser.helper.embed(question) : undefined;
   const scores = relevance(
     { text: question, vector },
     found.map(({ entry, summary }) => ({ text: `${summary.text}\n${entry.text}`, vector: summary.vector })),
@@ -103,7 +103,7 @@ async function notesOn(
   const notes = new Map<Entry, string>();
   for (const [rank, { entry, summary, score }] of ranked.entries()) {
     const details =
-      rank < MOST_EXTRACTS && score > 0 ? await detailsFor(workshop, entry, summary, question) : "";
+      rank < MOST_EXTRACTS && score > 0 ? await detailsFor(summariser, entry, summary, question) : "";
     const note = `[${summary.domain}] ${summary.text}${details && `\n${details}`}`;
     if (note.length < entry.text.length) notes.set(entry, note);
   }

@@ -9,7 +9,7 @@ export interface Helper {
   embed(text: string): Promise<number[] | undefined>;
 }
 
-export interface Workshop {
+export interface Summariser {
   helper: Helper;
   cache: Cache;
   scope: string;
@@ -25,19 +25,19 @@ const EXTRACT =
 
 export const hashOf = ({ role, text }: Entry): string => digest(`${role}\n${text}`);
 
-export async function summarise(workshop: Workshop, entry: Entry): Promise<Summary | undefined> {
-  const { helper, cache } = workshop;
+export async function summarise(summariser: Summariser, entry: Entry): Promise<Summary | undefined> {
+  const { helper, cache } = summariser;
   const text = await helper.ask(SUMMARISE, entry.text, SUMMARY_TOKENS);
   if (!text) return undefined;
   const vector = await helper.embed(text);
-  const summary = { domain: await file(workshop, text, vector), text, vector };
+  const summary = { domain: await file(summariser, text, vector), text, vector };
   cache.keepSummary(hashOf(entry), summary);
   return summary;
 }
 
 /** Puts a summary in the nearest domain, or in one that the model names. */
 async function file(
-  { helper, cache, scope }: Workshop,
+  { helper, cache, scope }: Summariser,
   text: string,
   vector: number[] | undefined,
 ): Promise<string> {
@@ -64,7 +64,7 @@ async function file(
 
 /** What the question needs from the entry and its summary lacks. Empty if that is nothing. */
 export async function detailsFor(
-  { helper, cache }: Workshop,
+  { helper, cache }: Summariser,
   entry: Entry,
   summary: Summary,
   question: string,

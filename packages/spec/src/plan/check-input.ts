@@ -10,7 +10,7 @@ import type { CompiledGraph } from "./compile-graph.ts";
 export function fillOnlyField(
   { properties = {}, required = [] }: JsonSchema,
   value: Json,
-  code: "invalid-input" | "invalid-answer" = "invalid-input",
+  errorCode: "invalid-input" | "invalid-answer" = "invalid-input",
 ): JsonObject | undefined {
   const [name, another] = required.length > 0 ? required : Object.keys(properties);
   if (name === undefined || another !== undefined) return undefined;
@@ -18,7 +18,7 @@ export function fillOnlyField(
   try {
     return { [name]: typeof value === "string" && !takesText ? parseExactJson(value, `"${name}"`) : value };
   } catch (error) {
-    if (GraphError.is(error) && !losesDigits(toText(value))) throw new GraphError(code, error.message);
+    if (GraphError.is(error) && !losesDigits(toText(value))) throw new GraphError(errorCode, error.message);
     // The schema's own message says what was expected.
     return { [name]: value };
   }
