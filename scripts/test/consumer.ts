@@ -11,7 +11,7 @@ import "${runtime}/driver";
 import { sqlite } from "${prefix}/plugin-sqlite";
 import { openai } from "${prefix}/providers";
 import { check } from "${prefix}/spec";
-import { GraphError as Same } from "${prefix}/spec/plan";
+import { GraphError as Same } from "${prefix}/spec/errors";
 import schema from "${prefix}/spec/schema.json" with { type: "json" };
 
 const runtime = createRuntime({ providers: [openai()], store: sqlite("runs.db") });
