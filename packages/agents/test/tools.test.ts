@@ -187,8 +187,9 @@ test("a spawned agent with fewer tools keeps the approvals of those that it has"
 test("a skill that is found and loaded applies from the next turn", async () => {
   const home = new Home({
     "skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Keeps order.\n---\nPut things back.",
+    "skills/tidy/.settings": "",
   });
-  const [found, , elsewhere] = await results(
+  const [found, loaded, elsewhere] = await results(
     home,
     { tools: ["ag-tool-skills", "ag-tool-load-skill"], allow_paths: ["skills"] },
     [
@@ -198,6 +199,7 @@ test("a skill that is found and loaded applies from the next turn", async () => 
     ],
   );
   expect(found).toBe("Found 1 skill.\n- tidy (skills/tidy): Keeps order.");
+  expect(loaded).toBe('Loaded the skill "tidy".\nThese were not copied: .settings.');
   expect(elsewhere).toContain("one of your system folders");
   await home.run();
   expect([0, 2].map((at) => said(home.chats[at])[0].includes("Put things back."))).toEqual([false, true]);

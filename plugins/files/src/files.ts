@@ -1,12 +1,13 @@
-import { lstat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { checkConfig, GraphError } from "@graph/runtime";
+import { Caller } from "./caller.ts";
 import { type Excerpt, excerpt } from "./excerpt.ts";
+import { readWhole } from "./in-place.ts";
+import { type ListArgs, type Listing, list } from "./list.ts";
 import { Root } from "./root.ts";
 import { type Matches, type SearchArgs, search } from "./search.ts";
-import { fileError, readText } from "./text.ts";
-import { walk } from "./walk.ts";
-import { replaceFile } from "./write.ts";
+import { fileError, textOf } from "./text.ts";
+import { type WriteArgs, write } from "./write.ts";
 
 export interface FilesConfig {
   /** The folder that no path leaves. */
@@ -21,19 +22,14 @@ export interface FilesConfig {
   max_results?: number;
 }
 
-export interface Listing {
-  entries: { path: string; type: "file" | "folder" | "link" | "other"; bytes?: number }[];
-  truncated?: true;
-}
-
 /** Each method but the first is the tool of that name. */
 export interface Files {
   /** The path with every link resolved, if the tools may use it. It need not exist. */
   locate(path: string): Promise<string>;
   read(args: { path: string; offset?: number }): Promise<Excerpt>;
-  list(args: { path?: string; recursive?: boolean }, signal?: AbortSignal): Promise<Listing>;
+  list(args: ListArgs, signal?: AbortSignal): Promise<Listing>;
   search(args: SearchArgs, signal?: AbortSignal): Promise<Matches>;
-  write(args: { path: string; content: string; append?: boolean }): Promise<{ path: string; bytes: number }>;
+  write(args: WriteArgs): Promise<{ path: string; bytes: number }>;
 }
 
 async function explained<T>(name: string, work: () => Promise<T>): Promise<T> {
@@ -46,6 +42,11 @@ async function explained<T>(name: string, work: () => Promise<T>): Promise<T> {
 
 /** `dir` is the folder that a relative root starts from. */
 export function openFiles(config: FilesConfig, dir: string = "."): Files {
+  return filesByCaller(config, dir)(new Caller(new Map()));
+}
+
+/** Many runs may share one set of tools, and each has read and written its own things. */
+export function filesByCaller(config: FilesConfig, dir: string = "."): (caller: Caller) => Files {
   const settings = checkConfig<Required<FilesConfig>>(
     "files",
     config,
@@ -59,42 +60,42 @@ export function openFiles(config: FilesConfig, dir: string = "."): Files {
     ["root"],
   );
   const root = new Root(resolve(dir, settings.root), settings.hidden);
-  // Writes run one at a time, or of two appends to one file only the later would stay.
-  let lastWrite: Promise<unknown> = Promise.resolve();
+  // Paths are located one at a time, so that writes keep the order of their calls.
+  let lastLocated: Promise<unknown> = Promise.resolve();
 
-  return {
+  return (caller) => ({
     locate: (path) => root.locate(path),
 
-    read: async ({ path, offset = 0 }) =>
-      excerpt(await readText(await root.locate(path), path), offset, settings.max_chars),
-
-    list: ({ path = ".", recursive = false }, signal) =>
+    read: ({ path, offset = 0 }) =>
       explained(path, async () => {
-        const entries: Listing["entries"] = [];
-        for await (const [found, entry] of walk(await root.locate(path), { deep: recursive, signal })) {
-          if (entries.length === settings.max_results) return { entries, truncated: true };
-          const name = root.nameOf(found);
-          if (entry.isFile()) entries.push({ path: name, type: "file", bytes: (await lstat(found)).size });
-          else if (entry.isDirectory()) entries.push({ path: name, type: "folder" });
-          else entries.push({ path: name, type: entry.isSymbolicLink() ? "link" : "other" });
-        }
-        return { entries };
+        const found = await root.locate(path);
+        const see = (bytes: Uint8Array): void => {
+          // A later part says nothing of what has become of the earlier ones.
+          if (settings.write && (offset === 0 || !caller.hasRead(found))) caller.saw(found, bytes);
+        };
+        const bytes = await readWhole(found, path).catch((error) => {
+          // Two callers may each find no file, and each set out to create it.
+          if (error.code === "ENOENT") see(new Uint8Array());
+          throw error;
+        });
+        const part = excerpt(await textOf(bytes, path), offset, settings.max_chars);
+        see(bytes);
+        return part;
       }),
+
+    list: (args, signal) => explained(args.path ?? ".", () => list(root, args, settings.max_results, signal)),
 
     search: (args, signal) =>
       explained(args.path ?? ".", () => search(root, args, settings.max_results, signal)),
 
-    write({ path, content, append = false }) {
-      const writing = explained(path, async () => {
+    write: (args) =>
+      explained(args.path, async () => {
         if (!settings.write)
           throw new GraphError("read-only", 'These files are read-only. Set "write: true" in the config.');
-        await lastWrite;
-        const target = await root.locate(path);
-        await replaceFile(target, path, content, append);
-        return { path: root.nameOf(target), bytes: Buffer.byteLength(content) };
-      });
-      lastWrite = writing.catch(() => {});
-      return writing;
-    },
-  };
+        const locating = lastLocated.then(() => root.locate(args.path));
+        lastLocated = locating.catch(() => {});
+        const target = await locating;
+        return { path: root.nameOf(target), bytes: await write(target, args, caller) };
+      }),
+  });
 }

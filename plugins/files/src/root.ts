@@ -2,6 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { lstat, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { GraphError } from "@graph/runtime";
+import { SIDE_FILE } from "./lock.ts";
 
 // Never opened: what a tool reads goes to the model and into the journal, and a write to `.git` can plant a hook.
 const PRIVATE_NAME = /^\.(env(\.(?!example$).+)?|git|graph)$/i;
@@ -51,7 +52,7 @@ export class Root {
     if (!holds(this.#real, real)) throw outside;
     const path = join(real, ...missing);
     const parts = this.nameOf(path).split("/");
-    if (parts.some((part) => PRIVATE_NAME.test(part)))
+    if (parts.some((part) => PRIVATE_NAME.test(part) || SIDE_FILE.test(part)))
       throw new GraphError(
         "private-file",
         `"${name}" may hold secrets: these tools do not open .env files, .git or .graph. Use another file.`,

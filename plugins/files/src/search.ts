@@ -1,8 +1,10 @@
 import { stat } from "node:fs/promises";
 import { GraphError } from "@graph/runtime";
 import { compileLoadedPattern, loadPatterns } from "@graph/spec/plan";
+import { readWhole } from "./in-place.ts";
 import type { Root } from "./root.ts";
-import { readText } from "./text.ts";
+import { type Gaps, Skipped } from "./skipped.ts";
+import { textOf } from "./text.ts";
 import { walk } from "./walk.ts";
 
 export interface SearchArgs {
@@ -11,7 +13,7 @@ export interface SearchArgs {
   regex?: boolean;
 }
 
-export interface Matches {
+export interface Matches extends Gaps {
   matches: { path: string; line: number; text: string }[];
   truncated?: true;
 }
@@ -35,32 +37,43 @@ export async function search(
   };
 
   const matches: Matches["matches"] = [];
-  for await (const [name, text] of textsUnder(root, await root.locate(path), signal)) {
+  const skipped = new Skipped(root, most);
+  for await (const [name, text] of textsUnder(root, await root.locate(path), skipped, signal)) {
     for (const [index, line] of text.split("\n").entries()) {
       if (!fits(line)) continue;
-      if (matches.length === most) return { matches, truncated: true };
+      if (matches.length === most) return { matches, truncated: true, ...skipped.gaps };
       matches.push({ path: name, line: index + 1, text: shown(line) });
     }
   }
-  return { matches };
+  return { matches, ...skipped.gaps };
 }
 
 async function* textsUnder(
   root: Root,
   start: string,
+  skipped: Skipped,
   signal?: AbortSignal,
 ): AsyncGenerator<[string, string]> {
   if (!(await stat(start)).isDirectory()) {
-    yield [root.nameOf(start), await readText(start, root.nameOf(start))];
+    const name = root.nameOf(start);
+    yield [name, await textOf(await readWhole(start, name), name)];
     return;
   }
-  for await (const [path, entry] of walk(start, { signal })) {
-    if (!entry.isFile()) continue;
+  for await (const [path, entry] of walk(start, { signal, ...skipped.listeners })) {
+    if (entry.isDirectory()) continue;
+    if (entry.isSymbolicLink()) {
+      skipped.add(path, "It is a link. Give it as the path.");
+      continue;
+    }
+    const name = root.nameOf(path);
+    let bytes: Uint8Array | undefined;
     try {
-      yield [root.nameOf(path), await readText(path)];
+      bytes = await readWhole(path, name);
+      yield [name, await textOf(bytes, name)];
     } catch (error) {
-      // A folder may hold pictures and the like.
-      if (!GraphError.is(error)) throw error;
+      const isBinary = GraphError.is(error) && error.code === "not-text" && bytes?.includes(0);
+      if (isBinary) skipped.add(path, "It is not text.");
+      else skipped.failed(path, error);
     }
   }
 }

@@ -3,7 +3,7 @@ import { getBOMEncoding, isomorphicDecode, TextDecoder } from "@exodus/bytes/enc
 import { GraphError } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 
-const MAX_FILE_BYTES = 32 * 2 ** 20;
+export const MAX_FILE_BYTES: number = 32 * 2 ** 20;
 
 /** The bytes of a regular file. `name` is what a message calls it. */
 export async function readBytes(path: string, name: string): Promise<Uint8Array> {
@@ -70,6 +70,8 @@ const REASONS: Record<string, string> = {
   ELOOP: "is a link that leads in a circle",
   ENAMETOOLONG: "is too long a name",
   ENOSPC: "cannot be written, as the disk is full",
+  EDQUOT: "cannot be written, as this user has no room left on the disk",
+  EFBIG: "would be larger than this system allows",
   EROFS: "is on a read-only disk",
 };
 

@@ -1,5 +1,15 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, linkSync, readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import {
+  chmodSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { run } from "@graph/runtime";
 import { toolCases } from "@graph/runtime/testing";
@@ -170,10 +180,10 @@ describe("the root", () => {
 
   test("is not left by a walk, or by a write to a hard link", async () => {
     const { folder, files } = setUp();
-    expect(await files.search({ query: "secret" })).toEqual({ matches: [] });
+    expect((await files.search({ query: "secret" })).matches).toEqual([]);
     expect(JSON.stringify(await files.list({ recursive: true }))).not.toContain("secret");
     linkSync(join(folder, "root-2/secret.txt"), join(folder, "root/hard"));
-    await files.write({ path: "hard", content: "!", append: true });
+    await expect(files.write({ path: "hard", content: "!", append: true })).rejects.toThrow("hard links");
     expect(readFileSync(join(folder, "root-2/secret.txt"), "utf8")).toBe("secret");
   });
 
@@ -218,6 +228,50 @@ describe("list and search", () => {
     expect((await files.search({ query: "(2", path: "b.txt" })).matches).toHaveLength(1);
     expect((await files.search({ query: "^o.e$", regex: true })).matches).toMatchObject([{ line: 1 }]);
     await expect(files.search({ query: "(2", regex: true })).rejects.toThrow("RE2");
+  });
+
+  test("both name what they leave out", async () => {
+    const root = folderOf({
+      ...TREE,
+      "a/e.csv": Buffer.from("two,café", "latin1"),
+      "a/scan.pdf": pdfOf(""),
+      huge: "",
+    });
+    truncateSync(join(root, "huge"), 33 * 2 ** 20);
+    symlinkSync("b.txt", join(root, "link"));
+    const files = openFiles({ root });
+    const reasons = ({ skipped }) => Object.fromEntries(skipped.map(({ path, reason }) => [path, reason]));
+    const leftOut = { ".env": "It is hidden.", node_modules: expect.stringContaining("packages") };
+    expect(reasons(await files.list({ recursive: true }))).toEqual(leftOut);
+    expect(reasons(await files.search({ query: "two" }))).toEqual({
+      ...leftOut,
+      "a/d.png": "It is not text.",
+      "a/e.csv": expect.stringContaining("save it as UTF-8"),
+      "a/scan.pdf": expect.stringContaining("OCR"),
+      huge: expect.stringContaining("32 MB"),
+      link: expect.stringContaining("link"),
+    });
+  });
+
+  test("many pictures do not crowd out a text file that was not searched", async () => {
+    const [picture, latin] = [Uint8Array.of(0), Buffer.from("é", "latin1")];
+    const files = filesOf({ a: picture, b: picture, c: picture, d: latin }, { max_results: 1 });
+    expect(await files.search({ query: "x" })).toMatchObject({
+      skipped: [{ path: "a" }, { path: "d" }],
+      more_skipped: 2,
+    });
+  });
+
+  test("a name that is not UTF-8 does not stop the others", async () => {
+    const root = folderOf({ a: "two" });
+    writeFileSync(Buffer.from(join(root, "café"), "latin1"), "two");
+    mkdirSync(Buffer.from(join(root, "thé"), "latin1"));
+    const files = openFiles({ root });
+    expect((await files.list({})).entries).toHaveLength(3);
+    expect(await files.search({ query: "two" })).toMatchObject({
+      matches: [{ path: "a" }],
+      skipped: [{ path: "caf\ufffd" }, { path: "th\ufffd" }],
+    });
   });
 
   test("both say when there was more, and a long line is shown around its match", async () => {

@@ -8,6 +8,13 @@ import { SKILL_FILE, skillIn } from "../folders/system.ts";
 import { inputOf, type ToolFactory, text, texts } from "./built-in.ts";
 
 const MOST_SKILL_FILES = 1000;
+const MOST_NAMED = 20;
+
+function named(what: string, names: string[]): string {
+  if (names.length === 0) return "";
+  const more = names.length > MOST_NAMED ? `, and ${names.length - MOST_NAMED} more` : "";
+  return `\n${what}: ${names.slice(0, MOST_NAMED).join(", ")}${more}.`;
+}
 
 export const listSkills: ToolFactory = ({ allowed }) => ({
   description: `Finds skills: folders that hold a ${SKILL_FILE}.`,
@@ -15,8 +22,10 @@ export const listSkills: ToolFactory = ({ allowed }) => ({
   help: `It searches all that you may use unless you name folders. ${allowed.advice}`,
   async run({ search_paths: given = [] }: { search_paths?: string[] }, { signal }) {
     const found = new Set<string>();
+    const unread = new Set<string>();
+    const onError = (folder: string): unknown => unread.add(allowed.nameOf(folder));
     for (const name of given.length > 0 ? given : allowed.roots.filter(existsSync)) {
-      for await (const [path, entry] of walk((await allowed.open(name)).path, { signal }))
+      for await (const [path, entry] of walk((await allowed.open(name)).path, { signal, onError }))
         if (entry.name === SKILL_FILE && entry.isFile()) found.add(dirname(path));
     }
     const outermost = [...found].filter(
@@ -28,7 +37,10 @@ export const listSkills: ToolFactory = ({ allowed }) => ({
         return `- ${basename(folder)} (${allowed.nameOf(folder)}): ${skill?.description ?? "No description."}`;
       }),
     );
-    return [`Found ${lines.length} skill${lines.length === 1 ? "" : "s"}.`, ...lines].join("\n");
+    return (
+      [`Found ${lines.length} skill${lines.length === 1 ? "" : "s"}.`, ...lines].join("\n") +
+      named("These folders could not be searched", [...unread])
+    );
   },
 });
 
@@ -51,8 +63,11 @@ export const loadSkill: ToolFactory = ({ agent, dir, allowed }) => ({
       return `"${basename(source)}" is in the system folder already, and is left as it is.`;
 
     const files: string[] = [];
-    for await (const [path, entry] of walk(source, { signal }))
-      if (entry.isFile() && files.push(relative(source, path)) > MOST_SKILL_FILES)
+    const leftOut: string[] = [];
+    const leaveOut = (path: string): unknown => leftOut.push(relative(source, path));
+    for await (const [path, entry] of walk(source, { signal, onError: leaveOut, onLeftOut: leaveOut }))
+      if (!entry.isFile() && !entry.isDirectory()) leaveOut(path);
+      else if (entry.isFile() && files.push(relative(source, path)) > MOST_SKILL_FILES)
         throw new GraphError("too-large", `A skill may have at most ${MOST_SKILL_FILES} files.`);
     const copy = await mkdtemp(resolve(dir, into, ".skill-"));
     try {
@@ -64,6 +79,6 @@ export const loadSkill: ToolFactory = ({ agent, dir, allowed }) => ({
     } finally {
       await rm(copy, { recursive: true, force: true });
     }
-    return `Loaded the skill "${basename(source)}".`;
+    return `Loaded the skill "${basename(source)}".${named("These were not copied", leftOut)}`;
   },
 });
