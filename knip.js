@@ -34,6 +34,7 @@ export default {
     "packages/runtime": { ignoreDependencies: ["cross-spawn"] },
     "packages/codegen": { ignoreDependencies: ["@modelcontextprotocol/sdk"] },
     "packages/formats": { entry: ["test/fixtures/**/*.mjs"] },
+    "plugins/retrieval": { entry: ["test/fixtures/**/*.mjs"] },
     "plugins/sqlite": { entry: ["test/{fixtures,processes}/**/*.mjs"] },
     "plugins/temporal": {
       entry: ["src/workflow/index.ts", "test/fixtures/**/*.mjs"],

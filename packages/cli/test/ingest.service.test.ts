@@ -1,3 +1,5 @@
+import { renameSync } from "node:fs";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { wordVector } from "../../../plugins/retrieval/test/support.ts";
@@ -27,7 +29,9 @@ test("ingest fills the index that a graph in another folder searches, with that 
   });
   expect(await folder.graph("ingest", "app/ask.graph.json")).toEqual({
     code: 0,
-    stdout: "Sources: 2 added. Embedded 2 passages (7 tokens).\nIndex: app/.graph/index/documents.db\n",
+    stdout: expect.stringMatching(
+      /^Sources: 2 added. Embedded 2 passages \(7 tokens\).\nIndex: app\/.graph\/index\/[\w-]+.db\n$/,
+    ),
     stderr: "[1/2] added docs/cats.md\n[2/2] added docs/dogs.md\n",
   });
   const search = () => folder.graph("run", "app/ask.graph.json", "--json");
@@ -50,6 +54,80 @@ test("ingest fills the index that a graph in another folder searches, with that 
 
   folder.write("app/ask.graph.json", folder.read("app/ask.graph.json").replace('"one"', '"two"'));
   expect((await search()).json.error.message).toContain("made with openai-compatible/one");
+});
+
+const finding = (config: object, more = {}) =>
+  graphOf(
+    { find: { type: "tool", tool: "docs.search", with: { query: "word", top_k: 9 } } },
+    { tools: { docs: retrieval(config) }, ...more },
+  );
+const sourcesOf = ({ passages }) => passages.map(({ source }) => source).sort();
+const WORDS = { "hr/a.md": "word", "faq/b.md": "word", "more/c.md": "word" };
+
+test("graphs that state one name keep apart, even when ingested at once, and a renamed file keeps its index", async () => {
+  const folder = new Folder({
+    ...WORDS,
+    "hr.graph.json": finding({ sources: ["hr"] }, { name: "ask" }),
+    "faq.graph.json": finding({ sources: ["faq"] }, { name: "ask" }),
+  });
+  const found = async (graph: string) => sourcesOf((await folder.graph("run", graph, "--json")).json.output);
+  const ingests = [["hr"], ["hr", "more"], ["faq", "--prune"]].map((args) =>
+    folder.graph("ingest", "--graph", ...args),
+  );
+  expect((await Promise.all(ingests)).map(({ code }) => code)).toEqual([0, 0, 0]);
+  expect([await found("hr"), await found("faq")]).toEqual([["hr/a.md", "more/c.md"], ["faq/b.md"]]);
+  renameSync(join(folder.path, "hr.graph.json"), join(folder.path, "staff.graph.json"));
+  expect((await folder.graph("ingest", "--graph", "staff", "--prune", "--json")).json.removed).toEqual([
+    "more/c.md",
+  ]);
+});
+
+test("in one run, each child searches its own index, or the one that it inherits", async () => {
+  const inline = { nodes: { find: { type: "tool", tool: "docs.search", with: { query: "word" } } } };
+  const nodes = {
+    hr: { type: "graph", file: "./hr.graph.json", next: "faq" },
+    faq: { type: "graph", file: "./faq.graph.json", next: "own" },
+    own: { type: "graph", ...inline },
+  };
+  const folder = new Folder({
+    ...WORDS,
+    "hr.graph.json": finding({}),
+    "faq.graph.json": finding({}),
+    "top.graph.json": graphOf(nodes, { tools: { docs: retrieval({ top_k: 5 }) } }),
+  });
+  for (const [graph, source] of Object.entries({ hr: "hr", faq: "faq", top: "more" }))
+    await folder.graph("ingest", source, "--graph", graph);
+  const { results } = (await folder.graph("run", "top", "--json")).json;
+  expect([results.hr, results.faq, results.own].map(sourcesOf)).toEqual([
+    ["hr/a.md"],
+    ["faq/b.md"],
+    ["more/c.md"],
+  ]);
+});
+
+test("a refused passage is named and gives exit code 1, and an outage names no file", async () => {
+  let isDown = false;
+  const { url } = await serve(async (request, response) => {
+    const { input } = JSON.parse(await text(request));
+    if (isDown || input.includes("long")) response.writeHead(500, { "retry-after-ms": "0" }).end("{}");
+    else
+      response.end(JSON.stringify({ data: input.map((each: string) => ({ embedding: wordVector(each) })) }));
+  });
+  const models = { m: { provider: "openai-compatible", model: "one", base_url: url } };
+  const graph = finding({ sources: ["d"], embedding: "m" }, { models });
+  const folder = new Folder({ "d/bad.md": "long", "d/good.md": "word", "g.graph.json": graph });
+  expect(await folder.graph("ingest", "--graph", "g", "-q")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("1 added, 1 failed"),
+    stderr: expect.stringContaining('"d/bad.md"'),
+  });
+  isDown = true;
+  const { code, stderr } = await folder.graph("ingest", "--graph", "g", "-q");
+  expect([code, stderr.includes("model is not available"), stderr.includes("bad.md")]).toEqual([
+    1,
+    true,
+    false,
+  ]);
 });
 
 test("a Qdrant server gets the key that its file names, or the usual one if it is typed", async () => {

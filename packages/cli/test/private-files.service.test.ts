@@ -1,5 +1,5 @@
 import { chmodSync, chownSync, mkdirSync, readdirSync, statSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { sqlite } from "@graph/plugin-sqlite";
 import { createRuntime } from "@graph/runtime";
 import { expect, onTestFinished, test } from "vitest";
@@ -54,7 +54,12 @@ test("the store, an index, a trace and a state file are private, and become so a
   await use();
   const ours = [...within(folder, ".graph"), ...within(folder, ".graphloop"), "t.json"];
   expect(ours).toEqual(
-    expect.arrayContaining([".graph/runs.db", ".graph/index/documents.db", ".graphloop/state.json"]),
+    expect.arrayContaining([
+      ".graph/runs.db",
+      ".graph/index/owners.sqlite",
+      expect.stringMatching(/index.find-\w+\.db$/),
+      ".graphloop/state.json",
+    ]),
   );
   expect(exposed(folder, ours)).toEqual([]);
 
@@ -98,10 +103,11 @@ test("a folder of the user's keeps its mode, as does a file that is no store", a
 
 test("an index that is read-only is searched, and stays read-only", async () => {
   const folder = project();
-  await folder.graph("ingest", "--graph", "find");
-  chmodSync(join(folder.path, ".graph/index/documents.db"), 0o444);
+  const { index } = (await folder.graph("ingest", "--graph", "find", "--json")).json;
+  const names = [relative(folder.path, index), ".graph/index/owners.sqlite"];
+  for (const name of names) chmodSync(join(folder.path, name), 0o444);
   expect((await folder.graph("run", "find", "-i", "bones")).stdout).toContain("Dogs bury bones.");
-  expect(modeOf(folder, ".graph/index/documents.db")).toBe(0o400);
+  expect(names.map((name) => modeOf(folder, name))).toEqual([0o400, 0o400]);
 });
 
 // Only root can give a file away.

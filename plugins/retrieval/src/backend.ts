@@ -34,8 +34,8 @@ export interface Backend {
   readonly place: string;
   /** Undefined if there is no index yet. It creates nothing. */
   info(): Promise<IndexInfo | undefined>;
-  /** Starts an empty index, in place of any that is there. */
-  create(info: IndexInfo): Promise<void>;
+  /** Starts an empty index, in place of any that is there. With `ifAbsent`, one that another ingest has just made stays. */
+  create(info: IndexInfo, ifAbsent?: boolean): Promise<void>;
   /** For each source, the digest that it was stored with. */
   digests(): Promise<Map<string, string>>;
   passages(source: string): Promise<StoredPassage[]>;
@@ -53,6 +53,13 @@ export interface Backend {
    */
   matching?(query: string, limit: number): Promise<Hit[]>;
   close(): Promise<void>;
+}
+
+export function newerIndex(place: string): GraphError {
+  return new GraphError(
+    "newer-index",
+    `The index in ${place} was made by a newer version of Graph. Upgrade.`,
+  );
 }
 
 export function foreignIndex(place: string): GraphError {

@@ -1,15 +1,17 @@
 import { resolve } from "node:path";
 import { GraphError, type ToolPluginContext } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
-import { type Backend, INDEX_VERSION, type IndexInfo } from "./backend.ts";
-import { openBackend } from "./backends/open.ts";
+import type { Backend } from "./backend.ts";
 import { type RetrievalConfig, readConfig } from "./config.ts";
-import { Embedder } from "./embedder.ts";
+import { Indexes } from "./indexes.ts";
 import type { IngestOptions, IngestReport } from "./ingest.ts";
-import { CANDIDATES, merged } from "./ranking.ts";
+import { search } from "./search.ts";
 
-export interface CollectionOptions extends Partial<Pick<ToolPluginContext, "dir" | "embeddings">> {
-  /** In place of the one that `index` names. It is closed with the collection. */
+export interface CollectionOptions
+  extends Partial<Pick<ToolPluginContext, "dir" | "embeddings" | "graph" | "alias">> {
+  /** The name in `dir` of the graph's file, which tells apart graphs that state the same name. */
+  file?: string;
+  /** In place of the one that `index` names. All of it is searched, and it is closed with the collection. */
   backend?: Backend;
 }
 
@@ -19,7 +21,7 @@ export interface Passages {
 }
 
 export interface Collection {
-  /** Where the index is. */
+  /** Where the index is. If the config names no collection, this is known only after an ingest. */
   readonly place: string;
   ingest(options?: IngestOptions): Promise<IngestReport>;
   search(args: { query: string; top_k?: number }, signal?: AbortSignal): Promise<Passages>;
@@ -39,8 +41,16 @@ export async function openCollection(
       "invalid-call",
       'The config names an "embedding" model, so the options need "embeddings".',
     );
-  const backend = options.backend ?? (await openBackend(settings, dir));
-  const { place } = backend;
+  const { graph, alias, file } = options;
+  const tool = graph !== undefined && alias !== undefined ? { graph, alias, file } : undefined;
+  const isShared =
+    options.backend || settings.collection !== undefined || (!tool && settings.sources.length === 0);
+  const ownership = isShared
+    ? undefined
+    : new (await import("./ownership.ts")).Ownership(settings, dir, tool, embeddings?.model ?? null);
+  const indexes = new Indexes({ settings, dir, embeddings, ownership }, options.backend);
+  const backend = await indexes.open(indexes.shared);
+  let { place } = backend;
   if (!embeddings && !backend.matching) {
     await backend.close();
     throw new GraphError(
@@ -49,17 +59,10 @@ export async function openCollection(
     );
   }
 
-  async function storedInfo(): Promise<IndexInfo | undefined> {
-    const info = await backend.info();
-    if (!info || info.version <= INDEX_VERSION) return info;
-    throw new GraphError(
-      "newer-index",
-      `The index in ${place} was made by a newer version of Graph. Upgrade.`,
-    );
-  }
-
   return {
-    place,
+    get place() {
+      return place;
+    },
 
     async ingest(given = {}) {
       checkOptions("ingest()", given, ["sources", "prune", "rebuild", "signal", "onProgress"]);
@@ -69,33 +72,20 @@ export async function openCollection(
           "missing-sources",
           'There is nothing to ingest. Name files, folders or URLs, or set "sources".',
         );
-      const [{ Ingestion }, { findSources }] = await Promise.all([
-        import("./ingest.ts"),
-        import("./sources.ts"),
-      ]);
-      // Read before a rebuild too, since it throws for data that is no index of ours, which must not be replaced.
-      const stored = await storedInfo().then((info) => (given.rebuild ? undefined : info));
-      const embedder = new Embedder(embeddings, stored, place);
-      const digests = stored && (await backend.digests());
-      const found = await findSources(sources, dir, settings.allow_private);
-      return new Ingestion({ backend, embedder, settings, dir, digests }, found, given).run();
+      const done = await (await import("./update.ts")).update(indexes, sources, given);
+      place = done.place;
+      return done.report;
     },
 
     async search({ query, top_k = settings.top_k }, signal) {
-      // Read each time: an ingest may have rebuilt the index since the last search.
-      const stored = await storedInfo();
-      if (!stored)
-        throw new GraphError(
-          "missing-index",
-          `There is no index in ${place}. Run "graph ingest --graph <this graph>" first.`,
-        );
-      const [vector] = (await new Embedder(embeddings, stored, place).embed([query], signal)) ?? [];
-      const limit = Math.max(CANDIDATES, top_k);
-      const hits = merged(
-        vector && (await backend.nearest(vector, limit)),
-        await backend.matching?.(query, limit),
-      );
-      const passages = hits.slice(0, top_k).map(({ source, heading, text, score }) => ({
+      const hits = await search(indexes, query, top_k, signal);
+      if (!hits) {
+        const problem = ownership
+          ? 'This project has no index of these sources. To read one that was made elsewhere, name its "collection". Otherwise run'
+          : `There is no index in ${place}. Run`;
+        throw new GraphError("missing-index", `${problem} "graph ingest --graph <this graph>" first.`);
+      }
+      const passages = hits.map(({ source, heading, text, score }) => ({
         source,
         heading,
         text,
@@ -104,6 +94,6 @@ export async function openCollection(
       return { passages };
     },
 
-    close: () => backend.close(),
+    close: () => indexes.close(),
   };
 }

@@ -8,6 +8,15 @@ const PROBE = "A lighthouse keeper counted 47 ships before the invoice arrived."
 const LEAST_SIMILARITY = 0.95;
 const REBUILD = 'Use what it was made with, or run "graph ingest" with --rebuild.';
 
+/** Whether the vectors of two indexes can be compared. */
+export function isSameModel({ embedding: a }: IndexInfo, { embedding: b }: IndexInfo): boolean {
+  return a && b ? a.model === b.model && isAlike(a.probe, b.probe) : a === b;
+}
+
+function isAlike(probe: number[], stored: number[]): boolean {
+  return probe.length === stored.length && dot(probe, stored) >= LEAST_SIMILARITY * dot(stored, stored);
+}
+
 /** Embeds texts, and refuses a model whose vectors cannot be compared with those in the index. */
 export class Embedder {
   readonly #embeddings: Embeddings | undefined;
@@ -46,18 +55,23 @@ export class Embedder {
     return units;
   }
 
-  /** For a new index. */
+  /** Throws unless the model answers. */
+  async probe(signal?: AbortSignal): Promise<void> {
+    await this.embed(this.#probe ? [PROBE] : [], signal);
+  }
+
+  /** What an index must have for these vectors to go into it. */
   async info(signal?: AbortSignal): Promise<IndexInfo> {
-    await this.embed([], signal);
+    if (!this.#stored) await this.embed([], signal);
     const model = this.#embeddings?.model;
-    return { version: INDEX_VERSION, embedding: model && this.#probe ? { model, probe: this.#probe } : null };
+    const probe = this.#probe ?? this.#stored?.probe;
+    return { version: INDEX_VERSION, embedding: model && probe ? { model, probe } : null };
   }
 
   #checked(probe: number[]): number[] {
     const stored = this.#stored;
     if (!stored) return probe;
-    const isAlike = dot(probe, stored.probe) >= LEAST_SIMILARITY * dot(stored.probe, stored.probe);
-    if (probe.length === stored.probe.length && isAlike) return probe;
+    if (isAlike(probe, stored.probe)) return probe;
     const problem = `${stored.model} gives other vectors than when the index in ${this.#place} was made, so it is not the same model.`;
     throw new GraphError("embedding-changed", `${problem} ${REBUILD}`);
   }

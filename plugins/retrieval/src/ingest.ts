@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { GraphError } from "@graph/runtime";
+import { messageOf } from "@graph/spec/errors";
 import type { Backend, StoredPassage } from "./backend.ts";
+import { BATCH, embedEach } from "./batches.ts";
 import { type Chunk, chunk } from "./chunk.ts";
 import type { Settings } from "./config.ts";
-import type { Embedder } from "./embedder.ts";
-import { type Document, type Found, isBelow, type Source } from "./sources.ts";
+import { type Embedder, isSameModel } from "./embedder.ts";
+import { isUrl, Scope } from "./scope.ts";
+import type { Document, Found, Source } from "./sources.ts";
 
 export type Change = "added" | "updated" | "unchanged" | "removed" | "skipped" | "failed";
 
@@ -13,7 +16,7 @@ export interface IngestOptions {
   sources?: readonly string[];
   /** Also remove whatever else the index holds. */
   prune?: boolean;
-  /** Start from an empty index, as a new embedding model needs. */
+  /** Embed everything again, as a new embedding model needs, and keep no other sources. */
   rebuild?: boolean;
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
@@ -35,7 +38,7 @@ export interface Progress {
 export interface IngestReport extends Record<Exclude<Change, "skipped" | "failed">, string[]> {
   /** Files in folders that are not text. */
   skipped: { source: string; reason: string }[];
-  /** Sources that could not be read. The index keeps what it had of them. */
+  /** Sources that could not be read, embedded or stored whole. The reason says what the index has of each. */
   failed: { source: string; reason: string }[];
   /** How many passages were written, and how many of them needed a new vector. */
   passages: number;
@@ -48,18 +51,28 @@ interface Target {
   embedder: Embedder;
   settings: Settings;
   dir: string;
-  /** Undefined if the index is to be created. */
-  digests: ReadonlyMap<string, string> | undefined;
+  digests: ReadonlyMap<string, string>;
 }
 
 interface Pending {
   source: string;
   digest: string;
   passages: StoredPassage[];
+  unread: string | undefined;
+  /** Whether the index has all of an earlier version, which is better than a part of this one. */
+  hasWholeVersion: boolean;
+  /** The first passage that the model refused, and why. */
+  refusal?: string;
+  refusedInARow: number;
 }
 
-/** Texts per request. Small documents share one. */
-const BATCH = 32;
+/** In place of a digest, for a source of which only some passages are stored. */
+export const PARTIAL = "partial";
+/** After so many, the rest of a source is not sent: each refusal can take seconds. */
+const MOST_REFUSED_IN_A_ROW = 8;
+
+const KEPT = "The index keeps what it had of it.";
+const REST = "The index has the rest.";
 
 const embeddedText = ({ heading, text }: Chunk): string => (heading ? `${heading}\n\n${text}` : text);
 
@@ -69,7 +82,7 @@ export class Ingestion {
   readonly #found: Found;
   readonly #options: IngestOptions;
   readonly #known: ReadonlyMap<string, string>;
-  readonly #report: IngestReport = {
+  readonly report: IngestReport = {
     added: [],
     updated: [],
     unchanged: [],
@@ -80,9 +93,11 @@ export class Ingestion {
     embedded: 0,
     inputTokens: 0,
   };
+  /** Whether the index was left with no other sources. */
+  hasPruned = false;
   #pending: Pending[] = [];
   #pendingPassages = 0;
-  #isCreated: boolean;
+  #mayPrune: boolean;
   #done = 0;
   #total = 0;
 
@@ -90,14 +105,17 @@ export class Ingestion {
     this.#target = target;
     this.#found = found;
     this.#options = options;
-    this.#known = target.digests ?? new Map();
-    this.#isCreated = target.digests !== undefined;
+    this.#known = target.digests;
+    this.#mayPrune = Boolean(options.prune || options.rebuild);
   }
 
-  async run(): Promise<IngestReport> {
-    const { sources, unreadable } = this.#found;
-    const gone = this.#gone();
-    this.#total = sources.length + unreadable.length + gone.length;
+  async run(): Promise<void> {
+    const { sources, folders, unreadable } = this.#found;
+    const present = new Set(sources.map(({ name }) => name));
+    const [seen, unseen] = [new Scope(folders, this.#target.dir), new Scope(unreadable, this.#target.dir)];
+    const absent = [...this.#known.keys()].filter((name) => !present.has(name) && !unseen.has(name));
+    const gone = (): string[] => absent.filter((name) => this.#mayPrune || seen.has(name));
+    this.#total = sources.length + unreadable.length + gone().length;
     for (const folder of unreadable) this.#note(folder, "failed", `The folder "${folder}" cannot be read.`);
     for (const source of sources) {
       this.#options.signal?.throwIfAborted();
@@ -106,49 +124,41 @@ export class Ingestion {
       if (this.#pendingPassages >= BATCH) await this.#store();
     }
     await this.#store();
-    // A mistyped source must not make everything look unwanted.
-    const isSafe = !this.#options.prune || this.#report.failed.length === 0;
-    for (const name of isSafe ? gone : []) await this.#remove(name);
-    return { ...this.#report, inputTokens: this.#target.embedder.inputTokens };
-  }
-
-  /** What the index holds and should not. */
-  #gone(): string[] {
-    const { sources, folders, unreadable } = this.#found;
-    const present = new Set(sources.map(({ name }) => name));
-    const isIn = (some: string[], name: string): boolean =>
-      some.some((folder) => isBelow(folder, name, this.#target.dir));
-    return [...this.#known.keys()].filter(
-      (name) => !present.has(name) && !isIn(unreadable, name) && (this.#options.prune || isIn(folders, name)),
-    );
+    for (const name of gone()) await this.#remove(name);
+    this.hasPruned = this.#mayPrune;
+    this.report.inputTokens = this.#target.embedder.inputTokens;
   }
 
   async #read({ name, isNamed, read }: Source): Promise<Document | undefined> {
     try {
       return await read(this.#options.signal);
     } catch (error) {
-      if (!GraphError.is(error)) throw error;
+      this.#options.signal?.throwIfAborted();
+      const code = GraphError.is(error) ? error.code : undefined;
+      let reason = code ? messageOf(error) : `"${name}" cannot be read: ${messageOf(error)}`;
       const isKnown = this.#known.has(name);
-      const isSkipped = !isNamed && !isKnown && error.code === "not-text";
-      if (isKnown && ["missing-file", "missing-page"].includes(error.code)) await this.#remove(name);
-      else this.#note(name, isSkipped ? "skipped" : "failed", error.message);
+      // A mistyped source must not make everything look unwanted.
+      if (this.#mayPrune && isNamed && !isKnown && (code === "missing-file" || isUrl(name))) {
+        this.#mayPrune = false;
+        reason += " It may be mistyped, so no other source was pruned.";
+      }
+      if (isKnown && (code === "missing-file" || code === "missing-page")) await this.#remove(name);
+      else this.#note(name, !isNamed && !isKnown && code === "not-text" ? "skipped" : "failed", reason);
       return undefined;
     }
   }
 
-  async #queue(source: string, { text, hasHeadings }: Document): Promise<void> {
+  async #queue(source: string, { text, hasHeadings, unread }: Document): Promise<void> {
     const { backend, settings } = this.#target;
-    // SQLite would cut a text short at a NUL, and PostgreSQL refuse it.
-    const chunks = chunk(
-      text.replaceAll("\0", ""),
-      hasHeadings,
-      settings.chunk_chars,
-      settings.overlap_chars,
-    );
+    // SQLite would cut a text short at a NUL, and PostgreSQL refuse it. Servers refuse half a surrogate pair.
+    const clean = text.replaceAll("\0", "").replace(/\p{Cs}/gu, "\ufffd");
+    const chunks = chunk(clean, hasHeadings, settings.chunk_chars, settings.overlap_chars);
     // The digest is of the chunks and not the text, so that a new chunk size is a change too.
     const digest = createHash("sha256").update(JSON.stringify(chunks)).digest("hex");
-    if (this.#known.get(source) === digest) return this.#note(source, "unchanged");
-    const before = this.#known.has(source) ? await backend.passages(source) : [];
+    const earlier = this.#options.rebuild ? undefined : this.#known.get(source);
+    if (earlier === digest)
+      return unread ? this.#note(source, "failed", `${unread} ${REST}`) : this.#note(source, "unchanged");
+    const before = earlier === undefined ? [] : await backend.passages(source);
     const vectors = new Map(before.map((passage) => [embeddedText(passage), passage.vector]));
     const passages = chunks.map((part, position) => ({
       ...part,
@@ -156,34 +166,85 @@ export class Ingestion {
       position,
       vector: vectors.get(embeddedText(part)) ?? null,
     }));
-    this.#pending.push({ source, digest, passages });
+    const hasWholeVersion = (this.#known.get(source) ?? PARTIAL) !== PARTIAL;
+    this.#pending.push({ source, digest, passages, unread, hasWholeVersion, refusedInARow: 0 });
     this.#pendingPassages += passages.length;
   }
 
   async #store(): Promise<void> {
-    const { backend, embedder } = this.#target;
     const pending = this.#pending;
     [this.#pending, this.#pendingPassages] = [[], 0];
-    await this.#embed(pending.flatMap(({ passages }) => passages).filter(({ vector }) => !vector));
-    for (const { source, digest, passages } of pending) {
-      // Created only after the first vectors have come, so that a rebuild with a broken model leaves the old index.
-      if (!this.#isCreated) await backend.create(await embedder.info(this.#options.signal));
-      this.#isCreated = true;
-      await backend.replace(source, digest, passages);
-      this.#report.passages += passages.length;
-      this.#note(source, this.#known.has(source) ? "updated" : "added");
+    if (pending.length === 0) return;
+    await this.#embed(pending);
+    await this.#prepareIndex();
+    for (const each of pending) await this.#write(each);
+  }
+
+  async #embed(pending: Pending[]): Promise<void> {
+    const { settings, embedder } = this.#target;
+    if (settings.embedding === undefined) return;
+    const items = pending.flatMap((owner) =>
+      owner.passages
+        .filter(({ vector }) => !vector)
+        .map((passage) => ({ owner, passage, input: embeddedText(passage) })),
+    );
+    const isWanted = ({ owner }: { owner: Pending }): boolean =>
+      owner.refusedInARow < (owner.hasWholeVersion ? 1 : MOST_REFUSED_IN_A_ROW);
+    for (let start = 0; start < items.length; start += BATCH) {
+      const batch = items.slice(start, start + BATCH).filter(isWanted);
+      if (!batch[0]) continue;
+      this.#tell(batch[0].owner.source, "embedding");
+      for await (const [{ owner, passage }, outcome] of embedEach(
+        embedder,
+        batch,
+        isWanted,
+        this.#options.signal,
+      )) {
+        if ("vector" in outcome) {
+          passage.vector = outcome.vector;
+          owner.refusedInARow = 0;
+          this.report.embedded++;
+        } else {
+          const opening = Array.from(passage.text.replace(/\s+/g, " ")).slice(0, 40).join("");
+          owner.refusal ??= `The model refused the passage of "${owner.source}" that starts "${opening}": ${outcome.refusal}`;
+          owner.refusedInARow++;
+        }
+      }
     }
   }
 
-  async #embed(passages: StoredPassage[]): Promise<void> {
-    if (this.#target.settings.embedding === undefined) return;
-    for (let start = 0; start < passages.length; start += BATCH) {
-      const batch = passages.slice(start, start + BATCH);
-      this.#tell((batch[0] as StoredPassage).source, "embedding");
-      const vectors = await this.#target.embedder.embed(batch.map(embeddedText), this.#options.signal);
-      for (const [at, passage] of batch.entries()) passage.vector = vectors?.[at] ?? null;
-      this.#report.embedded += batch.length;
+  /** Another ingest may have made or rebuilt the index meanwhile. */
+  async #prepareIndex(): Promise<void> {
+    const { backend, embedder } = this.#target;
+    const info = await embedder.info(this.#options.signal);
+    let stored = await backend.info();
+    if (!stored) await backend.create(info, true);
+    stored ??= await backend.info();
+    if (stored && !isSameModel(info, stored))
+      throw new GraphError(
+        "embedding-changed",
+        `Another ingest has given the index in ${backend.place} another model. Use that model, or run "graph ingest" with --rebuild.`,
+      );
+  }
+
+  async #write({ source, digest, passages: all, unread, refusal, hasWholeVersion }: Pending): Promise<void> {
+    const { backend } = this.#target;
+    const passages = refusal ? all.filter(({ vector }) => vector) : all;
+    const fail = (...reasons: (string | undefined)[]): void =>
+      this.#note(source, "failed", [unread, refusal, ...reasons].filter(Boolean).join(" "));
+    if (refusal && (hasWholeVersion || passages.length === 0))
+      return fail(this.#known.has(source) ? KEPT : "It is not in the index.");
+    try {
+      await backend.replace(source, refusal ? PARTIAL : digest, passages);
+    } catch (error) {
+      // This throws too if the trouble is with the index, and not with the source.
+      await backend.info();
+      return fail(`"${source}" cannot be stored. ${messageOf(error)}`);
     }
+    this.report.passages += passages.length;
+    if (refusal) fail(`The index has ${passages.length} of its ${all.length} passages.`);
+    else if (unread) fail(REST);
+    else this.#note(source, this.#known.has(source) && !this.#options.rebuild ? "updated" : "added");
   }
 
   async #remove(source: string): Promise<void> {
@@ -192,14 +253,14 @@ export class Ingestion {
   }
 
   #note(source: string, change: Change, reason: string = ""): void {
-    if (change === "skipped" || change === "failed") this.#report[change].push({ source, reason });
-    else this.#report[change].push(source);
+    if (change === "skipped" || change === "failed") this.report[change].push({ source, reason });
+    else this.report[change].push(source);
     this.#done++;
     this.#tell(source, change, reason || undefined);
   }
 
   #tell(source: string, change: Progress["change"], reason?: string): void {
-    const { embedded } = this.#report;
+    const { embedded } = this.report;
     this.#options.onProgress?.({ source, change, reason, done: this.#done, total: this.#total, embedded });
   }
 }

@@ -1,12 +1,15 @@
 import { stat } from "node:fs/promises";
-import { relative, resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { fileError, readBytes, textOf, walk } from "@graph/plugin-files";
 import { openWeb, readHtml } from "@graph/plugin-web-search";
 import { GraphError } from "@graph/runtime";
+import { isUrl, nameOf } from "./scope.ts";
 
 export interface Document {
   text: string;
   hasHeadings: boolean;
+  /** Which parts are missing from `text`, and why. */
+  unread?: string;
 }
 
 export interface Source {
@@ -24,14 +27,7 @@ export interface Found {
   unreadable: string[];
 }
 
-const isUrl = (source: string): boolean => /^https?:\/\//i.test(source);
-
-export function isBelow(folder: string, name: string, dir: string): boolean {
-  const base = resolve(dir, folder);
-  return !isUrl(name) && resolve(dir, name).startsWith(base.endsWith(sep) ? base : base + sep);
-}
-
-async function readFile(path: string, name: string): Promise<Document> {
+export async function readDocument(path: string, name: string): Promise<Document> {
   const bytes = await readBytes(path, name).catch((error) => Promise.reject(fileError(error, name)));
   if (/\.x?html?$/i.test(path)) return { text: (await readHtml(bytes)).text, hasHeadings: true };
   // In code and settings, a line that starts with # is a comment.
@@ -58,12 +54,11 @@ function urlSource(given: string, allowed: string[]): Source {
 
 /** `dir` is the folder that paths start from. */
 export async function findSources(given: readonly string[], dir: string, allowed: string[]): Promise<Found> {
-  const nameOf = (path: string): string => relative(dir, path).split(sep).join("/") || ".";
   const sources = new Map<string, Source>();
   const add = (source: Source): unknown =>
     sources.get(source.name)?.isNamed || sources.set(source.name, source);
   const addFile = (path: string, isNamed: boolean): unknown =>
-    add({ name: nameOf(path), isNamed, read: () => readFile(path, nameOf(path)) });
+    add({ name: nameOf(path, dir), isNamed, read: () => readDocument(path, nameOf(path, dir)) });
   const folders: string[] = [];
   const unreadable: string[] = [];
 
@@ -78,14 +73,14 @@ export async function findSources(given: readonly string[], dir: string, allowed
       );
     else if (!(await stat(path).catch(() => undefined))?.isDirectory()) addFile(path, true);
     else {
-      folders.push(nameOf(path));
+      folders.push(nameOf(path, dir));
       try {
         for await (const [found, entry] of walk(path, {
-          onError: (folder) => unreadable.push(nameOf(folder)),
+          onError: (folder) => unreadable.push(nameOf(folder, dir)),
         }))
           if (entry.isFile()) addFile(found, false);
       } catch {
-        unreadable.push(nameOf(path));
+        unreadable.push(nameOf(path, dir));
       }
     }
   }

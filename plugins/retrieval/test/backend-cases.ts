@@ -4,6 +4,7 @@ import { toolCases } from "@graph/runtime/testing";
 import { expect, test } from "vitest";
 import { folderOf, put } from "../../files/test/support.ts";
 import plugin, { type RetrievalConfig } from "../src/index.ts";
+import { failureCases } from "./failure-cases.ts";
 import { open, sourcesFor, WordModel } from "./support.ts";
 
 const DOCUMENTS = {
@@ -22,12 +23,14 @@ export function backendCases(newIndex: () => RetrievalConfig): void {
     return { dir, config, model, collection, report };
   }
 
+  failureCases(newIndex);
+
   test.each(toolCases)("conformance: $name", async (each) => {
     const { dir, config, model } = await ingested();
     const calls = [{ tool: "search", args: { query: "fish" } }];
     await each.run(plugin, {
       dir,
-      config: { ...config, embedding: "m" },
+      config: { ...config, sources: ["."], embedding: "m" },
       embeddings: async () => model,
       calls,
     });

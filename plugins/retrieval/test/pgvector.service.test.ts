@@ -1,13 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { folderOf } from "../../files/test/support.ts";
-import { usePostgres } from "../../postgres/test/support.ts";
+import { sql, usePostgres } from "../../postgres/test/support.ts";
 import { backendCases } from "./backend-cases.ts";
-import { open, sourcesFor, WordModel } from "./support.ts";
+import { ownershipCases } from "./ownership-cases.ts";
+import { fixture, open, sourcesFor, WordModel } from "./support.ts";
 
 const used = usePostgres();
 
 backendCases(() => ({ index: used.server.database, collection: randomUUID() }));
+ownershipCases(
+  () => ({ index: used.server.database }),
+  async () => {
+    await sql(used.server.database, "CREATE DATABASE release");
+    const index = Object.assign(new URL(used.server.database), { pathname: "/release" }).href;
+    await sql(index, String(fixture("postgres.sql")));
+    return { index };
+  },
+);
 
 test("collections in one database keep apart", async () => {
   const ingested = async (name: string) => {

@@ -6,7 +6,8 @@ import { QdrantClient } from "@qdrant/js-client-rest";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { folderOf } from "../../files/test/support.ts";
 import { backendCases } from "./backend-cases.ts";
-import { open, WordModel } from "./support.ts";
+import { ownershipCases } from "./ownership-cases.ts";
+import { fixture, open, WordModel } from "./support.ts";
 
 // Neither Debian nor conda-forge has a Qdrant server, so this is the local mode of Qdrant's Python client.
 const PYTHON = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "graph-tests/qdrant/bin/python");
@@ -30,6 +31,22 @@ beforeAll(async () => {
 afterAll(() => void server.kill());
 
 backendCases(() => ({ index, api_key, collection: randomUUID() }));
+ownershipCases(
+  () => ({ index, api_key }),
+  async () => {
+    const client = new QdrantClient({ url: index, apiKey: api_key, checkCompatibility: false });
+    const [vectors, ...points] = String(fixture("qdrant.jsonl"))
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+    await client.createCollection("documents", { vectors });
+    await client.upsert("documents", {
+      wait: true,
+      points: points.map(({ id, vector, payload }) => ({ id, vector, payload })),
+    });
+    return {};
+  },
+);
 
 test("a collection that another program made is not replaced", async () => {
   const client = new QdrantClient({ url: index, apiKey: api_key, checkCompatibility: false });

@@ -1,17 +1,27 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { DatabaseSync } from "@photostructure/sqlite";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { folderOf, pdfOf, put } from "../../files/test/support.ts";
 import { redirecting, sending, serve } from "../../web-search/test/support.ts";
+import { sqliteBackend } from "../src/backends/sqlite.ts";
 import { chunk } from "../src/chunk.ts";
-import type { Progress } from "../src/index.ts";
+import { openCollection, type Progress } from "../src/index.ts";
 import { backendCases } from "./backend-cases.ts";
-import { open, sourcesFor, WordModel } from "./support.ts";
+import { ownershipCases } from "./ownership-cases.ts";
+import { fixture, open, sourcesFor, WordModel } from "./support.ts";
 
 describe("on SQLite", () => {
   backendCases(() => ({}));
+  ownershipCases(
+    () => ({}),
+    async (dir) => {
+      put(dir, { ".graph/index/documents.db": gunzipSync(fixture("documents.db.gz")) });
+      return {};
+    },
+  );
 
   test("words alone find stems, accents, codes and scripts without spaces, and a query is never syntax", async () => {
     const documents = {
@@ -157,6 +167,31 @@ describe("ingest", () => {
     expect((await collection.ingest({ sources: ["a"], prune: true })).removed).toEqual(["b"]);
     rmSync(join(dir, "a"));
     expect((await collection.ingest({ sources: ["a"] })).removed).toEqual(["a"]);
+  });
+
+  test("prunes whatever becomes of a file, unless its name may be mistyped", async () => {
+    const dir = folderOf({ "docs/a": "one", "docs/b": "two", other: "three" });
+    const collection = await open(dir, {});
+    await collection.ingest();
+    put(dir, { "docs/bad.pdf": "%PDF-" });
+    rmSync(join(dir, "docs/b"));
+    expect((await collection.ingest({ sources: ["docs", "typo"], prune: true })).removed).toEqual(["docs/b"]);
+    expect((await collection.ingest({ sources: ["docs", "docs/bad.pdf"], prune: true })).removed).toEqual([
+      "other",
+    ]);
+  });
+
+  test("names a source that the index refuses, and stores the others", async () => {
+    const dir = folderOf({ a: "one", b: "two" });
+    const real = sqliteBackend(join(folderOf(), "index.db"));
+    const replace = async (source, ...rest) =>
+      source === "a" ? Promise.reject(new Error("Too long.")) : real.replace(source, ...rest);
+    const collection = await openCollection({ sources: ["."] }, { dir, backend: { ...real, replace } });
+    const report = await collection.ingest().finally(collection.close);
+    expect(report).toMatchObject({
+      added: ["b"],
+      failed: [{ source: "a", reason: '"a" cannot be stored. Too long.' }],
+    });
   });
 
   test("that was cut off goes on where it stopped", async () => {

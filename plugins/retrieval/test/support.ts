@@ -1,4 +1,6 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Embeddings } from "@graph/runtime";
 import { onTestFinished } from "vitest";
 import { type Collection, openCollection, type RetrievalConfig } from "../src/index.ts";
@@ -39,6 +41,10 @@ export async function open(dir: string, config: RetrievalConfig, model?: Embeddi
   onTestFinished(() => collection.close());
   return collection;
 }
+
+/** A file that 0.1.0 wrote. */
+export const fixture = (name: string): Buffer =>
+  readFileSync(join(import.meta.dirname, "fixtures/0.1.0", name));
 
 export const sourcesFor = async (collection: Collection, query: string, top_k = 1): Promise<string[]> =>
   (await collection.search({ query, top_k })).passages.map(({ source }) => source);

@@ -9,9 +9,12 @@ export function defineIngest(program: Command, define: Define): void {
     option("--tool <alias>", "which one, if the graph has several"),
     option("--model <provider/model>", "the embedding model; without one, search is by words"),
     option("--index <folder|url>", "a folder for SQLite, or PostgreSQL or Qdrant (default: .graph/index)"),
-    option("--collection <name>", "(default: documents)"),
+    option(
+      "--collection <name>",
+      "an index that graphs share (default: the graph's own; with no graph, documents)",
+    ),
     option("--prune", "also remove what the index holds from other sources"),
-    option("--rebuild", "start from an empty index"),
+    option("--rebuild", "embed everything again, as a new model needs"),
     option("-q, --quiet", "show no progress"),
     flags.jsonOption(),
   ];

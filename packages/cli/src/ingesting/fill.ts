@@ -14,16 +14,19 @@ const ONE_CALL = {
 export type Filled = IngestReport & { index: string };
 
 /** Ingests within a run of one node, so that models, `${NAME}` and secrets are treated just as when a graph searches. */
-export async function fill({ config, dir, models }: IngestTarget, options: IngestOptions): Promise<Filled> {
+export async function fill(
+  { config, dir, models, tool }: IngestTarget,
+  options: IngestOptions,
+): Promise<Filled> {
   const source: ToolSource = {
     apiVersion: 1,
     kind: KIND,
-    async open(expanded, context) {
-      const collection = await openCollection(expanded, context);
-      const run = async (_args: unknown, { signal }: { signal: AbortSignal }): Promise<Filled> => ({
-        index: collection.place,
-        ...(await collection.ingest({ ...options, signal })),
-      });
+    async open(expanded, { dir, embeddings }) {
+      const collection = await openCollection(expanded, { dir, embeddings, ...tool });
+      const run = async (_args: unknown, { signal }: { signal: AbortSignal }): Promise<Filled> => {
+        const report = await collection.ingest({ ...options, signal });
+        return { index: collection.place, ...report };
+      };
       return {
         tools: [{ name: KIND, description: "", input: { type: "object" }, run }],
         close: collection.close,

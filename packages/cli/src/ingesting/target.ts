@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { type JsonObject, load, type Plan } from "@graph/runtime";
 import { didYouMean } from "@graph/spec/errors";
 import { isObject } from "@graph/spec/json";
@@ -13,13 +13,15 @@ export interface IngestTarget {
   dir: string;
   /** The aliases that `config.embedding` may be one of. */
   models: Plan["models"];
+  /** The graph's tool that it is for, if any. */
+  tool?: { graph: string; alias: string; file?: string };
 }
 
 const RETRIEVAL = /^@graph\/(toolkit\/)?plugin-retrieval$/;
 
 /** The retrieval tool of a graph: its only one, or the one named. */
 export async function targetIn(source: string, alias: string | undefined): Promise<IngestTarget> {
-  const { plan, dir = "." } = await load(source, LOAD_OPTIONS);
+  const { plan, dir = ".", file } = await load(source, LOAD_OPTIONS);
   const targets = new Map<string, IngestTarget>();
   for (const [name, { source }] of Object.entries(plan.tools)) {
     if (source?.kind !== "plugin" || !RETRIEVAL.test(String(source.config.plugin))) continue;
@@ -28,6 +30,7 @@ export async function targetIn(source: string, alias: string | undefined): Promi
       config: isObject(config) ? config : {},
       dir: resolve(dir, source.dir),
       models: plan.models,
+      tool: { graph: plan.name, alias: name, file: file && basename(file) },
     });
   }
   const names = [...targets.keys()];

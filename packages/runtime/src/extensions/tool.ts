@@ -56,6 +56,8 @@ export interface OpenTools {
 export interface ToolPluginContext {
   /** The entry's key under `tools`. A tool of this name is called `alias`, and any other `alias.tool`. */
   readonly alias: string;
+  /** The name of the graph that has the entry. Absent outside a run. */
+  readonly graph?: string;
   /** The folder of the graph file that has the entry. */
   readonly dir: string;
   /** Aborts when the run ends or pauses, just before `close`. */

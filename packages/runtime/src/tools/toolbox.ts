@@ -76,7 +76,11 @@ export class Toolbox {
 
   #open(alias: string, graph: GraphPlan): Promise<BoundTool[]> {
     const entry = getOwn(graph.tools, alias);
-    if (entry && !this.#keys.has(entry)) this.#keys.set(entry, JSON.stringify(entry));
+    if (entry && !this.#keys.has(entry)) {
+      // A plugin may keep each graph's data apart.
+      const owner = entry.source?.kind === "plugin" && this.#declaring(alias, graph).name;
+      this.#keys.set(entry, JSON.stringify([entry, owner]));
+    }
     const key = `${alias} ${entry && this.#keys.get(entry)}`;
     let opened = this.#opened.get(key);
     if (!opened) {
@@ -89,6 +93,13 @@ export class Toolbox {
       opened.catch(() => this.#opened.delete(key));
     }
     return opened;
+  }
+
+  /** The graph that `graph` inherits the entry from, or else itself. */
+  #declaring(alias: string, graph: GraphPlan): GraphPlan {
+    const parent = this.#services.program.nodes.find(({ child }) => child?.plan === graph)?.graph.plan;
+    const entryIn = ({ tools }: GraphPlan): string => JSON.stringify(getOwn(tools, alias));
+    return parent && entryIn(parent) === entryIn(graph) ? this.#declaring(alias, parent) : graph;
   }
 
   async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<BoundTool[]> {
@@ -122,6 +133,7 @@ export class Toolbox {
     const { signal } = this.#closing;
     const context: ToolPluginContext = {
       alias,
+      graph: this.#declaring(alias, graph).name,
       dir: services.resolve(dir),
       signal,
       embeddings: (model) => openEmbeddings(services, model, graph.models, signal),

@@ -3,9 +3,15 @@ import { GraphError } from "@graph/runtime";
 import type { Backend } from "../backend.ts";
 import type { Settings } from "../config.ts";
 
+export const isServer = (index: string): boolean => /^[a-z][\w+]+:\/\//i.test(index);
+
 /** The back end that `index` names. Each is loaded only if it is used. */
-export async function openBackend({ index, collection, api_key }: Settings, dir: string): Promise<Backend> {
-  if (!/^[a-z][\w+]+:\/\//i.test(index))
+export async function openBackend(
+  { index, api_key }: Settings,
+  collection: string,
+  dir: string,
+): Promise<Backend> {
+  if (!isServer(index))
     return (await import("./sqlite.ts")).sqliteBackend(resolve(dir, index, `${collection}.db`));
   if (/^https?:/i.test(index) && URL.canParse(index))
     return (await import("./qdrant.ts")).qdrantBackend(new URL(index), collection, api_key);

@@ -6,7 +6,6 @@ import { type Backend, foreignIndex, type Hit, type StoredPassage } from "../bac
 // All collections share three tables. Text is stored as JSON, since PostgreSQL's takes no NUL.
 
 const SCHEMA = `
-  SELECT pg_advisory_xact_lock(hashtext('graph_index'));
   CREATE EXTENSION IF NOT EXISTS vector;
   CREATE SCHEMA IF NOT EXISTS graph_index;
   CREATE TABLE IF NOT EXISTS graph_index.collections (name text PRIMARY KEY, info text NOT NULL);
@@ -27,6 +26,7 @@ const SCHEMA = `
 `;
 const PASSAGES =
   "graph_index.passages JOIN graph_index.sources ON id = passages.source WHERE collection = $1";
+const LOCK = "SELECT pg_advisory_xact_lock(hashtext($1))";
 const REMOVE = "DELETE FROM graph_index.sources WHERE collection = $1 AND source = $2";
 
 type Query = <Row>(sql: string, ...values: unknown[]) => Promise<Row[]>;
@@ -99,14 +99,19 @@ export function pgvectorBackend(url: URL, collection: string, password: string |
         return row && JSON.parse(row.info);
       }),
 
-    create: (info) =>
+    create: (info, ifAbsent) =>
       transaction(async (query) => {
+        await query(LOCK, "graph_index");
         const [found] = await query<{ table: unknown }>(
           `SELECT to_regclass('graph_index.passages') AS "table"`,
         );
         if (!found?.table) await query(SCHEMA);
-        await query("DELETE FROM graph_index.collections WHERE name = $1", collection);
-        await query("INSERT INTO graph_index.collections VALUES ($1, $2)", collection, JSON.stringify(info));
+        if (!ifAbsent) await query("DELETE FROM graph_index.collections WHERE name = $1", collection);
+        await query(
+          "INSERT INTO graph_index.collections VALUES ($1, $2) ON CONFLICT DO NOTHING",
+          collection,
+          JSON.stringify(info),
+        );
       }),
 
     digests: () =>
@@ -127,6 +132,8 @@ export function pgvectorBackend(url: URL, collection: string, password: string |
 
     replace: (source, digest, passages) =>
       transaction(async (query) => {
+        // Otherwise two ingests would both find nothing to delete, and both insert.
+        await query(LOCK, `graph_index ${collection} ${source}`);
         await query(REMOVE, collection, source);
         await query(
           `WITH added AS (INSERT INTO graph_index.sources (collection, source, digest) VALUES ($1, $2, $3) RETURNING id)

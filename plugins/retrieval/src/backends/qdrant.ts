@@ -60,8 +60,6 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
   // Without `wait`, a read could miss the write before it.
   const put = (points: Schemas["PointStruct"][]): Promise<unknown> =>
     client.upsert(collection, { wait: true, points });
-  const drop = (fields: Record<string, string>): Promise<unknown> =>
-    client.delete(collection, { wait: true, filter: where(fields) });
   const mark = (source: string, digest: string): Promise<unknown> =>
     put([{ id: idOf("source", source), vector: {}, payload: { kind: "source", source, digest } }]);
 
@@ -85,6 +83,11 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
 
   const exists = async (): Promise<boolean> => (await client.collectionExists(collection)).exists;
 
+  async function storedInfo(): Promise<IndexInfo | undefined> {
+    const [point] = await client.retrieve(collection, { ids: [idOf("info")], with_payload: true });
+    return point?.payload?.info as IndexInfo | undefined;
+  }
+
   return {
     apiVersion: 1,
     place,
@@ -92,23 +95,34 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
     info: () =>
       asking(async () => {
         if (!(await exists())) return undefined;
-        const [point] = await client.retrieve(collection, { ids: [idOf("info")], with_payload: true });
-        if (point) return point.payload?.info as IndexInfo;
+        const info = await storedInfo();
+        if (info) return info;
         // An empty collection with our vector's name is one whose first ingest was interrupted.
         const { config, points_count } = await client.getCollection(collection);
-        if (points_count || !(VECTOR in (config.params.vectors ?? {}))) throw foreignIndex(place);
-        return undefined;
+        if (!points_count && VECTOR in (config.params.vectors ?? {})) return undefined;
+        // Or that ingest is running, and has stored the info since.
+        return (await storedInfo()) ?? Promise.reject(foreignIndex(place));
       }),
 
-    create: (info) =>
+    create: (info, ifAbsent) =>
       asking(async () => {
-        if (await exists()) await client.deleteCollection(collection);
+        if (!ifAbsent && (await exists())) await client.deleteCollection(collection);
         const size = info.embedding?.probe.length ?? 0;
-        await client.createCollection(collection, { vectors: { [VECTOR]: { size, distance: "Cosine" } } });
+        const vectors = { [VECTOR]: { size, distance: "Cosine" as const } };
+        await client.createCollection(collection, { vectors }).catch(async (error) => {
+          if (!(await exists())) throw error;
+        });
+        const made = (await client.getCollection(collection)).config.params.vectors as typeof vectors;
+        // An ingest with another model began it, and was interrupted.
+        if (made[VECTOR]?.size !== size && !(await storedInfo())) {
+          await client.deleteCollection(collection);
+          await client.createCollection(collection, { vectors });
+        }
         // In strict mode, a filter may name only indexed fields.
         for (const field_name of ["kind", "source"])
           await client.createPayloadIndex(collection, { wait: true, field_name, field_schema: "keyword" });
-        await put([{ id: idOf("info"), vector: {}, payload: { kind: "info", info } }]);
+        if (!(await storedInfo()))
+          await put([{ id: idOf("info"), vector: {}, payload: { kind: "info", info } }]);
       }),
 
     digests: () =>
@@ -129,7 +143,6 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
     replace: (source, digest, passages) =>
       asking(async () => {
         await mark(source, "unfinished");
-        await drop({ kind: "passage", source });
         const points = passages.map(({ vector, ...passage }) => ({
           id: idOf("passage", source, passage.position),
           vector: { [VECTOR]: vector ?? [] },
@@ -137,10 +150,17 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
         }));
         for (let start = 0; start < points.length; start += BATCH)
           await put(points.slice(start, start + BATCH));
+        // The old passages go last, so that a search meanwhile still finds the source.
+        const must_not = points.length > 0 ? [{ has_id: points.map(({ id }) => id) }] : [];
+        await client.delete(collection, {
+          wait: true,
+          filter: { ...where({ kind: "passage", source }), must_not },
+        });
         await mark(source, digest);
       }),
 
-    remove: (source) => asking(async () => void (await drop({ source }))),
+    remove: (source) =>
+      asking(async () => void (await client.delete(collection, { wait: true, filter: where({ source }) }))),
 
     nearest: (vector, limit) =>
       asking(async () => {

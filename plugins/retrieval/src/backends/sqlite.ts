@@ -1,10 +1,11 @@
-import { existsSync, writeFileSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { createPrivateFile, GraphError, makeDatabasePrivate, makePrivateFolder } from "@graph/runtime";
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { createPrivateFile, GraphError, makeDatabasePrivate } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import { type Backend, foreignIndex, type Hit, type Passage } from "../backend.ts";
 import { dot } from "../vectors.ts";
+import { makeIndexFolder } from "./folder.ts";
 import { spaced, termsOf, weightOf } from "./words.ts";
 
 /** "GrIx", which tells an index from any other database. */
@@ -29,14 +30,6 @@ const PASSAGE = "source, position, heading, passages.text";
 
 const floats = (blob: Uint8Array): Float32Array => new Float32Array(new Uint8Array(blob).buffer);
 
-function makeFolder(folder: string): void {
-  const isNew = !existsSync(folder);
-  makePrivateFolder(folder);
-  // An index holds a copy of every document, so it is kept out of git. A folder that the user named is theirs to decide
-  // on.
-  if (isNew && basename(dirname(folder)) === ".graph") writeFileSync(join(folder, ".gitignore"), "*\n");
-}
-
 /** One file. A search by vector reads every vector, so it is exact. */
 export function sqliteBackend(path: string): Backend {
   // The binding cannot finalize statements, so only a file that is attached is let go at once on closing.
@@ -46,7 +39,7 @@ export function sqliteBackend(path: string): Backend {
   async function transaction<T>(begin: "BEGIN" | "BEGIN IMMEDIATE", work: () => T, before = ""): Promise<T> {
     try {
       if (!isAttached) {
-        makeFolder(dirname(path));
+        makeIndexFolder(dirname(path));
         createPrivateFile(path);
         database.prepare("ATTACH ? AS store").run(path);
         isAttached = true;
@@ -64,6 +57,7 @@ export function sqliteBackend(path: string): Backend {
   }
   const rows = (sql: string, ...values: (string | number)[]): unknown[] =>
     database.prepare(sql).all(...values);
+  const isEmpty = (): boolean => rows("SELECT 1 FROM store.sqlite_schema LIMIT 1").length === 0;
 
   function remove(source: string): void {
     for (const table of ["words", "vectors"])
@@ -81,7 +75,7 @@ export function sqliteBackend(path: string): Backend {
     async info() {
       if (!existsSync(path)) return undefined;
       return transaction("BEGIN", () => {
-        if (rows("SELECT 1 FROM store.sqlite_schema LIMIT 1").length === 0) return undefined;
+        if (isEmpty()) return undefined;
         if (database.prepare("PRAGMA store.application_id").get().application_id !== APPLICATION_ID)
           throw foreignIndex(path);
         makeDatabasePrivate(path);
@@ -89,10 +83,11 @@ export function sqliteBackend(path: string): Backend {
       });
     },
 
-    create: (info) =>
+    create: (info, ifAbsent) =>
       transaction(
         "BEGIN IMMEDIATE",
         () => {
+          if (ifAbsent && !isEmpty()) return;
           makeDatabasePrivate(path);
           database.exec(SCHEMA);
           database.prepare("INSERT INTO info VALUES (?)").run(JSON.stringify(info));
