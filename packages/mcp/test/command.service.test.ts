@@ -5,7 +5,18 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { accept, BIN, connect, eventually, folder, GENERATIONS, graph, runOf, textOf } from "./support.ts";
+import {
+  accept,
+  BIN,
+  connect,
+  eventually,
+  folder,
+  GENERATIONS,
+  graph,
+  overStdio,
+  runOf,
+  textOf,
+} from "./support.ts";
 
 const execute = promisify(execFile);
 
@@ -35,12 +46,6 @@ const FILES = {
     wait: { type: "code", run: "./code.mjs#wait" },
   }),
 };
-
-const overStdio = (path, ...args) => ({
-  command: process.execPath,
-  args: [BIN, "mcp", ...args],
-  cwd: path(),
-});
 
 async function overHttp(path, ...args) {
   const child = spawn(process.execPath, [BIN, "mcp", "--http", "--port", "0", ...args], { cwd: path() });

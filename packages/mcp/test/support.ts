@@ -20,6 +20,12 @@ export const textOf = (result) => result.content[0].text;
 export const runOf = (result) => result._meta["graph/run"];
 export const accept = (content) => ({ action: "accept", content });
 
+export const overStdio = (path, ...args) => ({
+  command: process.execPath,
+  args: [BIN, "mcp", ...args],
+  cwd: path(),
+});
+
 /** A folder with a space in its name, removed after the test. Objects are written as JSON. */
 export function folder(files = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "graph mcp ")));
@@ -68,8 +74,8 @@ export async function connect(generation, target, { person, headers } = {}) {
   const errors = [];
   client.onerror = (error) => errors.push(error);
   if (person)
-    client.setRequestHandler(isOld ? ElicitRequestSchema : "elicitation/create", ({ params }) =>
-      person(params),
+    client.setRequestHandler(isOld ? ElicitRequestSchema : "elicitation/create", ({ params }, context) =>
+      person(params, context.signal ?? context.mcpReq.signal),
     );
   await client.connect(
     typeof target === "string"

@@ -1,24 +1,17 @@
-import type { Graph, HostedRun, JsonObject, RunResult, Wait } from "@graph/runtime";
-import { getOwn } from "@graph/spec/json";
-import {
-  CLIENT_CAPABILITIES_META_KEY,
-  type ClientCapabilities,
-  type InputRequiredResult,
-  inputRequired,
-  type McpServer,
-  type ServerContext,
-} from "@modelcontextprotocol/server";
-import type { ClientRuns, OnEvent } from "./client-runs.ts";
-import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
+import { type Graph, GraphError, type HostedRun, type Listener, type RunResult } from "@graph/runtime";
+import { messageOf } from "@graph/spec/errors";
+import type { InputRequiredResult, McpServer, ServerContext } from "@modelcontextprotocol/server";
+import type { ClientRuns } from "./client-runs.ts";
 import { Progress } from "./progress.ts";
+import { Questions } from "./questions.ts";
+import { fetchAdvice, type Standing } from "./results.ts";
 import type { Ticket, Tickets } from "./tickets.ts";
+import { Watch } from "./watch.ts";
 
 /** The SDKs give up on a silent call after 60 seconds. */
 const WAIT_SECONDS = 50;
-/** The SDK's client gives up after ten rounds of questions, and would then not learn the run's id. */
-const MOST_ROUNDS = 8;
-const MOST_AT_ONCE = 20;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** A run with a question that cannot be asked gets this long to pause, so that all its questions are told at once. */
+const TELL_MS = 1000;
 
 /** What every connection shares. */
 export interface Serving {
@@ -30,123 +23,97 @@ export interface Serving {
   howToAnswer: ((result: RunResult) => string) | undefined;
 }
 
-type Replies = Record<string, unknown>;
-type Begin = (onEvent: OnEvent) => Promise<HostedRun>;
+export type Start = (onEvent: Listener) => Promise<HostedRun>;
 
-/** One request's view of a run: it follows the run, and puts its questions to the person at the client. */
+/** One request's view of a run: it follows the run, and has its questions asked as they open. */
 export class Call {
   readonly #serving: Serving;
-  readonly #context: ServerContext;
-  readonly #ticket: Ticket;
+  readonly #signal: AbortSignal;
+  readonly #id: string;
   readonly #progress: Progress;
-  /** From revision 2026-07-28 on, a question ends the request, and the reply comes with the next. */
-  readonly #isStateless: boolean;
-  readonly #canAsk: boolean;
-  readonly #complaints = new Map<string, string>();
-  #isDismissed = false;
+  readonly #questions: Questions;
+  readonly #watch = new Watch();
 
-  constructor(serving: Serving, { server }: McpServer, context: ServerContext, ticket: Ticket) {
+  constructor(serving: Serving, server: McpServer, context: ServerContext, ticket: Ticket) {
     this.#serving = serving;
-    this.#context = context;
-    this.#ticket = ticket;
+    this.#signal = context.mcpReq.signal;
+    this.#id = ticket.run;
     this.#progress = new Progress(context, ticket.run);
-    const declared = getOwn(
-      context.mcpReq.envelope as Record<string, ClientCapabilities>,
-      CLIENT_CAPABILITIES_META_KEY,
-    );
-    const { elicitation } = declared ?? server.getClientCapabilities() ?? {};
-    this.#isStateless = declared !== undefined;
-    // A client that names no mode of elicitation supports forms.
-    this.#canAsk =
-      elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+    this.#questions = new Questions(server, context, ticket);
   }
 
-  /** `begin` is not called if the request brings replies to earlier questions. */
-  async follow(begin: Begin): Promise<RunResult | InputRequiredResult> {
-    const { asked } = this.#ticket;
+  /** Without `start`, the run exists already. */
+  async follow(start?: Start): Promise<Standing | InputRequiredResult> {
+    const { runs } = this.#serving;
+    const over = new AbortController();
+    let exists = !start;
     try {
-      let result = await (asked.length > 0
-        ? this.#answer(asked, this.#context.mcpReq.inputResponses ?? {})
-        : this.#await(begin));
-      for (let { round } = this.#ticket; round < MOST_ROUNDS; round++) {
-        const waits = this.#toAsk(result);
-        if (waits.length === 0) break;
-        if (this.#isStateless) return await this.#askLater(waits, round + 1);
-        result = await this.#answer(
-          waits.map(({ id }) => id),
-          await this.#askNow(waits),
-        );
-      }
-      return result;
+      const run = start ? await start(this.#progress.onEvent) : runs.join(this.#id);
+      exists = true;
+      const after = start ? 0 : await runs.length(this.#id);
+      const hearing = async (): Promise<void> => {
+        for await (const followed of runs.follow(this.#id, after, over.signal)) {
+          this.#progress.onEvent(followed.event, followed);
+          this.#watch.hear(followed.event);
+        }
+      };
+      // What ends the events also ends the wait for the run, which reports it.
+      hearing().catch(() => {});
+      this.#signal.addEventListener("abort", () => this.#watch.wakeIn(0), { signal: over.signal });
+      if (!start || this.#signal.aborted) this.#watch.wakeIn(0);
+      return await this.#attend(run);
+    } catch (error) {
+      if (!exists) throw error;
+      // A caller that did not learn the id would start the work again.
+      throw new GraphError(
+        GraphError.is(error) ? error.code : "interrupted",
+        `${messageOf(error)}\n\nRun ${this.#id} is kept. Later, ${fetchAdvice(this.#id)}`,
+      );
     } finally {
+      over.abort();
+      this.#questions.keepOnly([]);
+      this.#watch.close();
       this.#progress.stop();
     }
   }
 
-  #toAsk({ status, waiting }: RunResult): Wait[] {
-    if (status !== "paused" || !this.#canAsk || this.#isDismissed) return [];
-    return waiting.filter((wait) => !asksForSecret(wait)).slice(0, MOST_AT_ONCE);
-  }
+  async #attend(first: HostedRun): Promise<Standing | InputRequiredResult> {
+    const { runs, tickets, waitSeconds = this.#progress.isWanted ? Infinity : WAIT_SECONDS } = this.#serving;
+    const [questions, watch] = [this.#questions, this.#watch];
+    let run = first;
+    let giveUpAt = performance.now() + waitSeconds * 1000;
+    let tellAt = Infinity;
+    for (;;) {
+      const wasAsking = questions.areShown;
+      if (!wasAsking) watch.wakeIn(Math.max(Math.min(giveUpAt, tellAt) - performance.now(), 0));
+      const settled = await watch.sleep((signal) => run.wait({ signal, until: wasAsking ? "end" : "pause" }));
+      // A person's time does not count.
+      if (wasAsking) giveUpAt = performance.now() + waitSeconds * 1000;
+      const result = settled ?? (await runs.get(this.#id));
+      const { waiting, status } = result;
+      watch.open = waiting;
+      // A run that this call began or resumed would give its first pause again.
+      if (wasAsking) run = runs.join(this.#id);
 
-  #elicitation(wait: Wait): ReturnType<typeof elicitationOf> {
-    return elicitationOf(wait, this.#ticket.run, this.#complaints.get(wait.id));
-  }
+      const answers = questions.takeAnswers(waiting);
+      if (answers.size > 0) {
+        run = await runs.answer(this.#id, answers, this.#progress.onEvent);
+        // The answers may have come too late, and then no event follows.
+        watch.wakeSoon();
+        continue;
+      }
+      const standing = { result, asksAgain: waiting.some((wait) => questions.canAsk(wait)) };
+      if (this.#signal.aborted || (status !== "running" && status !== "paused")) return standing;
 
-  async #askLater(waits: Wait[], round: number): Promise<InputRequiredResult> {
-    const ticket = { ...this.#ticket, round, asked: waits.map(({ id }) => id) };
-    return inputRequired({
-      inputRequests: Object.fromEntries(
-        waits.map((wait) => [wait.id, inputRequired.elicit(this.#elicitation(wait))]),
-      ),
-      requestState: await this.#serving.tickets.issue(ticket, this.#context),
-    });
-  }
+      questions.keepOnly(waiting);
+      const toAsk = questions.toAsk(waiting);
+      if (toAsk.length > 0 && questions.isStateless) return questions.askLater(toAsk, tickets);
+      for (const wait of toAsk) void questions.askNow(wait).then(() => watch.wakeIn(0));
+      if (questions.areShown) continue;
 
-  /**
-   * Asks within this request. The SDK's own way sends no progress meanwhile, so the call would time out on the person.
-   */
-  async #askNow(waits: Wait[]): Promise<Replies> {
-    const { send, signal } = this.#context.mcpReq;
-    const replies: Replies = {};
-    for (const wait of waits) {
-      const request = { method: "elicitation/create" as const, params: this.#elicitation(wait) };
-      const reply = await send(request, { signal, timeout: LONGEST_TIMER_MS }).catch(() => undefined);
-      replies[wait.id] = reply;
-      if (reply === undefined || reply.action === "cancel") break;
-    }
-    return replies;
-  }
-
-  async #answer(asked: string[], replies: Replies): Promise<RunResult> {
-    const { runs } = this.#serving;
-    const { run } = this.#ticket;
-    const answers: Record<string, JsonObject> = {};
-    for (const wait of (await runs.get(run)).waiting.filter(({ id }) => asked.includes(id))) {
-      const { answer, complaint } = readReply(wait, getOwn(replies, wait.id));
-      if (answer) answers[wait.id] = answer;
-      else if (complaint) this.#complaints.set(wait.id, complaint);
-      else this.#isDismissed = true;
-    }
-    const hasAnswers = Object.keys(answers).length > 0;
-    return this.#await((onEvent) =>
-      hasAnswers ? runs.answer(run, answers, onEvent) : runs.join(run, onEvent),
-    );
-  }
-
-  /** What the run comes to, or the run as it stands once the client can wait no longer. */
-  async #await(begin: Begin): Promise<RunResult> {
-    const { runs, waitSeconds = this.#progress.isWanted ? Infinity : WAIT_SECONDS } = this.#serving;
-    const over = new AbortController();
-    const timer = setTimeout(() => over.abort(), Math.min(waitSeconds * 1000, LONGEST_TIMER_MS));
-    const signal = AbortSignal.any([this.#context.mcpReq.signal, over.signal]);
-    try {
-      const run = await begin(this.#progress.onEvent);
-      return await run
-        .wait({ signal })
-        .catch((error) => (signal.aborted ? runs.get(run.id) : Promise.reject(error)));
-    } finally {
-      clearTimeout(timer);
-      over.abort();
+      const now = performance.now();
+      tellAt = questions.unseen(waiting).length > 0 ? Math.min(tellAt, now + TELL_MS) : Infinity;
+      if (settled || now >= Math.min(giveUpAt, tellAt)) return standing;
     }
   }
 }

@@ -4,7 +4,7 @@ import {
   type Host,
   type HostedRun,
   type JsonObject,
-  type RunEvent,
+  type Listener,
   type RunOptions,
   type RunResult,
   type RunSummary,
@@ -16,8 +16,6 @@ import { withoutCredentials } from "@graph/runtime/internal";
 const ID_PREFIX = "mcp-";
 /** Someone else was first, and the run's state says what came of it. */
 const OVERTAKEN = ["already-answered", "wait-closed", "run-busy"];
-
-export type OnEvent = (event: RunEvent) => void;
 
 /** Which runs belong to this server's clients. Its host keeps those going, whether or not a client is looking. */
 export class ClientRuns {
@@ -51,31 +49,39 @@ export class ClientRuns {
     return this.#runtime.get(id);
   }
 
-  start(id: string, graph: Graph, input: unknown, onEvent: OnEvent): Promise<HostedRun> {
+  start(id: string, graph: Graph, input: unknown, onEvent: Listener): Promise<HostedRun> {
     return this.#host.start(graph, input, { ...this.#options, id, onEvent });
   }
 
-  /** Joins a run that is in progress. `onEvent` gets what happens from now on. */
-  async join(id: string, onEvent: OnEvent): Promise<HostedRun> {
-    const after = (await this.#runtime.events(id)).length;
-    return {
-      id,
-      wait: async (options) => {
-        const following = async (): Promise<void> => {
-          for await (const { event } of this.#host.follow(id, { ...options, after })) onEvent(event);
-        };
-        following().catch(() => {});
-        return this.#host.wait(id, options);
-      },
-    };
+  join(id: string): HostedRun {
+    return { id, wait: (options) => this.#host.wait(id, options) };
   }
 
-  async answer(id: string, answers: Record<string, JsonObject>, onEvent: OnEvent): Promise<HostedRun> {
+  /** How many events it has stored. */
+  async length(id: string): Promise<number> {
+    return (await this.#runtime.events(id)).length;
+  }
+
+  /** Its events to the end, through every pause and in whichever process. */
+  follow(id: string, after: number, signal: AbortSignal): ReturnType<Host["follow"]> {
+    return this.#host.follow(id, { after, until: "end", signal });
+  }
+
+  async answer(id: string, answers: Map<string, JsonObject>, onEvent: Listener): Promise<HostedRun> {
     try {
-      return await this.#host.resume(id, { answers, env: this.#options.env, onEvent });
+      const { env } = this.#options;
+      return await this.#host.resume(id, { answers: Object.fromEntries(answers), env, onEvent });
     } catch (error) {
-      if (GraphError.is(error) && OVERTAKEN.includes(error.code)) return this.join(id, onEvent);
-      throw error;
+      if (!GraphError.is(error) || !OVERTAKEN.includes(error.code)) throw error;
+      // They are refused together, and one that is late must not cost the others.
+      if (answers.size > 1) for (const answer of answers) await this.answer(id, new Map([answer]), onEvent);
+      else if (error.code === "already-answered") {
+        // Whoever gave the first answer may have died before the run could take it.
+        const { status, waiting } = await this.get(id);
+        if (status === "paused" && waiting.some((wait) => answers.has(wait.id)))
+          return this.answer(id, new Map(), onEvent);
+      }
+      return this.join(id);
     }
   }
 

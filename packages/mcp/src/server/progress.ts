@@ -20,6 +20,7 @@ export class Progress {
   readonly #heartbeat: NodeJS.Timeout | undefined;
   #latest = "running";
   #count = 0;
+  #position = 0;
   #isStopped = false;
 
   constructor({ mcpReq }: ServerContext, run: string) {
@@ -33,10 +34,13 @@ export class Progress {
   }
 
   /** What happens inside a node, such as in each of a map's thousand items, waits for the next heartbeat. */
-  readonly onEvent = (event: RunEvent): void => {
+  readonly onEvent = (event: RunEvent, { position }: { position: number }): void => {
     // A tool's own message may quote what a model gave it, which a gate has yet to judge.
     const what = event.event === "tool_progress" ? `${event.tool} is at work` : VERBS[event.event];
     if (what === undefined || !("node" in event)) return;
+    // The holder's listener and the follower both tell of an event. One that is not stored has the last one's position.
+    if (position < this.#position + Number(event.event !== "tool_progress")) return;
+    this.#position = position;
     this.#latest = `${event.node}: ${what}`;
     if (event.event !== "tool_progress" && !event.node.includes("/")) this.#send();
   };

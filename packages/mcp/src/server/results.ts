@@ -6,6 +6,16 @@ import { questionOf } from "./forms.ts";
 
 type HowToAnswer = ((result: RunResult) => string) | undefined;
 
+/** A run as a call leaves it. */
+export interface Standing {
+  result: RunResult;
+  /** Whether `get_run` would show this client a form. */
+  asksAgain: boolean;
+}
+
+export const fetchAdvice = (id: string): string =>
+  `call get_run with ${JSON.stringify({ id })} for the result. Calling this graph again would start another run.`;
+
 const MOST_LISTED = 10;
 
 const textResult = (text: string, { id, status }: RunResult): CallToolResult => ({
@@ -17,8 +27,13 @@ const textResult = (text: string, { id, status }: RunResult): CallToolResult => 
  * A run that has not succeeded is reported as an error: a caller must not take it for an output, whose schema it cannot
  * fit.
  */
-export function graphResult(result: RunResult, hasSchema: boolean, howToAnswer: HowToAnswer): CallToolResult {
-  if (!result.ok) return { ...textResult(explain(result, howToAnswer), result), isError: true };
+export function graphResult(
+  standing: Standing,
+  hasSchema: boolean,
+  howToAnswer: HowToAnswer,
+): CallToolResult {
+  const { result } = standing;
+  if (!result.ok) return { ...textResult(explain(standing, howToAnswer), result), isError: true };
   const output: Json = result.output;
   return {
     ...textResult(typeof output === "string" && !hasSchema ? output : JSON.stringify(output), result),
@@ -37,26 +52,32 @@ export const STATUS_SCHEMA: JsonSchema = {
   required: ["id", "status"],
 };
 
-export function statusResult(result: RunResult, howToAnswer: HowToAnswer): CallToolResult {
+export function statusResult(standing: Standing, howToAnswer: HowToAnswer): CallToolResult {
+  const { result } = standing;
   const { id, status, ok, output } = result;
-  const report: JsonObject = { id, status, ...(ok ? { output } : { message: explain(result, howToAnswer) }) };
+  const report: JsonObject = {
+    id,
+    status,
+    ...(ok ? { output } : { message: explain(standing, howToAnswer) }),
+  };
   return { ...textResult(JSON.stringify(report), result), structuredContent: report };
 }
 
-function explain(result: RunResult, howToAnswer: HowToAnswer): string {
+function explain({ result, asksAgain }: Standing, howToAnswer: HowToAnswer): string {
   const { id, status, error, waiting, wakeAt } = result;
-  const fetch = `call get_run with ${JSON.stringify({ id })} for the result. Calling this graph again would start another run.`;
+  const fetch = fetchAdvice(id);
   if (status === "cancelled") return `Run ${id} was cancelled.`;
   if (status === "failed" && error) return explainToCaller(id, error);
-  if (status === "running") return `Run ${id} is still running. You can ${fetch}`;
+  if (status === "running" && waiting.length === 0) return `Run ${id} is still running. You can ${fetch}`;
   if (waiting.length === 0)
     return `Run ${id} is delayed until ${new Date(wakeAt ?? Date.now()).toISOString()}. Then ${fetch}`;
 
   const questions = waiting.slice(0, MOST_LISTED).map(questionOf);
   return [
-    `Run ${id} is paused until a person answers. You must not answer for them: pass this on.`,
+    `Run ${id} ${status === "paused" ? "is paused until a person answers" : "is still running, and has a question for a person"}. You must not answer for them: pass this on.`,
     howToAnswer?.(result).trim() ??
       [...questions, "Whoever runs this server can answer, by resuming the run."].join("\n\n"),
     `Once they have, ${fetch}`,
+    ...(asksAgain ? ["If they would rather answer here, get_run asks them."] : []),
   ].join("\n\n");
 }

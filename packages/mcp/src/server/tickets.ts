@@ -11,6 +11,8 @@ export interface Ticket {
   tool: string;
   /** The ids of the waits that were asked about. */
   asked: string[];
+  /** Those that are not to be asked again in this call. */
+  done?: string[];
   round: number;
 }
 
@@ -32,19 +34,21 @@ export class Tickets {
     });
   }
 
-  issue(ticket: Ticket, context: ServerContext): Promise<string> {
-    return this.#codec.mint({ ...ticket, serial: crypto.randomUUID() }, context);
+  /** The run's id goes in front, so that a process which cannot verify the rest can still name it. */
+  async issue(ticket: Ticket, context: ServerContext): Promise<string> {
+    return `${ticket.run} ${await this.#codec.mint({ ...ticket, serial: crypto.randomUUID() }, context)}`;
   }
 
   /** Undefined if the call brought none. */
   async redeem(tool: string, context: ServerContext): Promise<Ticket | undefined> {
     const state = context.mcpReq.requestState<string>();
     if (state === undefined) return undefined;
-    const ticket = await this.#codec.verify(state, context).catch(() => undefined);
+    const [, id = "…", signed = ""] = /^([\w-]+) (.*)$/s.exec(state) ?? [];
+    const ticket = await this.#codec.verify(signed, context).catch(() => undefined);
     if (ticket?.tool !== tool || this.#used.has(ticket.serial)) {
       throw new GraphError(
         "invalid-answer",
-        "That question has expired or been answered, or was not asked here, so the answer was not used. To be asked again, call get_run.",
+        `That question has expired or been answered, or was not asked here, so the answer was not used. To be asked again, and not start another run, call get_run with ${JSON.stringify({ id })}.`,
       );
     }
     for (const [serial, until] of this.#used) {

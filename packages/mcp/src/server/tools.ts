@@ -1,11 +1,4 @@
-import {
-  type Graph,
-  GraphError,
-  type HostedRun,
-  type JsonObject,
-  type JsonSchema,
-  type RunResult,
-} from "@graph/runtime";
+import { type Graph, GraphError, type JsonObject, type JsonSchema } from "@graph/runtime";
 import { markRoundedNumbers, refuseMarks } from "@graph/spec/json";
 import {
   type CallToolResult,
@@ -15,9 +8,8 @@ import {
   type ServerContext,
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
-import { Call, type Serving } from "./call.ts";
-import type { OnEvent } from "./client-runs.ts";
-import { graphResult, STATUS_SCHEMA, statusResult } from "./results.ts";
+import { Call, type Serving, type Start } from "./call.ts";
+import { graphResult, STATUS_SCHEMA, type Standing, statusResult } from "./results.ts";
 
 const RUN_TOOLS = ["get_run", "cancel_run"];
 const ID_SCHEMA: JsonSchema = {
@@ -68,19 +60,14 @@ export function addTools(server: McpServer, serving: Serving): void {
   async function follow(
     tool: string,
     context: ServerContext,
-    run: { find(): string | Promise<string>; begin(id: string, onEvent: OnEvent): Promise<HostedRun> },
-    report: (result: RunResult) => CallToolResult,
+    run: { find(): string | Promise<string>; start?(id: string): Start },
+    report: (standing: Standing) => CallToolResult,
   ): Promise<CallToolResult | InputRequiredResult> {
-    const ticket = (await tickets.redeem(tool, context)) ?? {
-      run: await run.find(),
-      tool,
-      asked: [],
-      round: 0,
-    };
-    const outcome = await new Call(serving, server, context, ticket).follow((onEvent) =>
-      run.begin(ticket.run, onEvent),
-    );
-    return isInputRequiredResult(outcome) ? outcome : report(outcome as RunResult);
+    const brought = await tickets.redeem(tool, context);
+    const ticket = brought ?? { run: await run.find(), tool, asked: [], round: 0 };
+    const start = brought ? undefined : run.start?.(ticket.run);
+    const outcome = await new Call(serving, server, context, ticket).follow(start);
+    return isInputRequiredResult(outcome) ? outcome : report(outcome as Standing);
   }
 
   for (const [name, graph] of graphs) {
@@ -98,15 +85,15 @@ export function addTools(server: McpServer, serving: Serving): void {
         context,
         {
           find: () => runs.newId(),
-          begin: (id, onEvent) => runs.start(id, graph, isBare ? args.input : args, onEvent),
+          start: (id) => (onEvent) => runs.start(id, graph, isBare ? args.input : args, onEvent),
         },
-        (result) => graphResult(result, output !== undefined, howToAnswer),
+        (standing) => graphResult(standing, output !== undefined, howToAnswer),
       );
     });
   }
 
   const schemas = { inputSchema: advertised(ID_SCHEMA), outputSchema: advertised(STATUS_SCHEMA) };
-  const report = (result: RunResult): CallToolResult => statusResult(result, howToAnswer);
+  const report = (standing: Standing): CallToolResult => statusResult(standing, howToAnswer);
   server.registerTool(
     "get_run",
     {
@@ -114,16 +101,12 @@ export function addTools(server: McpServer, serving: Serving): void {
       ...schemas,
     },
     ({ id }: JsonObject, context: ServerContext) =>
-      follow(
-        "get_run",
-        context,
-        { find: () => runs.check(id), begin: (run, onEvent) => runs.join(run, onEvent) },
-        report,
-      ),
+      follow("get_run", context, { find: () => runs.check(id) }, report),
   );
   server.registerTool(
     "cancel_run",
     { description: "Cancels a run that is running or paused.", ...schemas },
-    async ({ id }: JsonObject) => report(await runs.cancel(await runs.check(id))),
+    async ({ id }: JsonObject) =>
+      report({ result: await runs.cancel(await runs.check(id)), asksAgain: false }),
   );
 }
