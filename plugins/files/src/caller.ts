@@ -1,5 +1,22 @@
 import { hashOf, type Notes } from "./notes.ts";
 
+/** A file as a caller last knew it. */
+interface Seen {
+  size: number;
+  /** Of its first `hashed` bytes. The caller has appended the rest. */
+  hash: string;
+  hashed: number;
+  /** How often it was read like this. */
+  reads: number;
+}
+
+const seenIn = (bytes: Uint8Array): Seen => ({
+  size: bytes.length,
+  hash: hashOf(bytes),
+  hashed: bytes.length,
+  reads: 0,
+});
+
 /** Whoever reads and writes: a run, one item of a map in it, or a program that opened the files. */
 export class Caller {
   readonly signal: AbortSignal | undefined;
@@ -15,33 +32,43 @@ export class Caller {
     this.signal = call.signal;
   }
 
-  /** The size that the file should have, and the length and hash of the part that the caller has seen. */
-  #seen(path: string): [size: number, length: number, hash: string] | undefined {
+  #seen(path: string): Seen | undefined {
     const note = this.#notes.get(`seen ${this.#item} ${path}`);
     return note === undefined ? undefined : JSON.parse(note);
   }
 
-  #see(path: string, size: number, length: number, hash: string): void {
-    this.#notes.set(`seen ${this.#item} ${path}`, JSON.stringify([size, length, hash]));
+  #see(path: string, seen: Seen): void {
+    this.#notes.set(`seen ${this.#item} ${path}`, JSON.stringify(seen));
   }
 
   hasRead(path: string): boolean {
     return this.#seen(path) !== undefined;
   }
 
-  saw(path: string, bytes: Uint8Array): void {
-    this.#see(path, bytes.length, bytes.length, hashOf(bytes));
+  read(path: string, bytes: Uint8Array): void {
+    const [before, seen] = [this.#seen(path), seenIn(bytes)];
+    this.#see(path, { ...seen, reads: before?.hash === seen.hash ? before.reads + 1 : 1 });
+  }
+
+  /** Two reads may be those of two branches, and then the one that did not write is now out of date. */
+  #seenByOne(path: string): Seen | undefined {
+    const seen = this.#seen(path);
+    return seen && seen.reads <= 1 ? seen : undefined;
+  }
+
+  wrote(path: string, bytes: Uint8Array): void {
+    if (this.#seenByOne(path)) this.#see(path, seenIn(bytes));
   }
 
   appended(path: string, length: number): void {
-    const seen = this.#seen(path);
-    if (seen) this.#see(path, seen[0] + length, seen[1], seen[2]);
+    const seen = this.#seenByOne(path);
+    if (seen) this.#see(path, { ...seen, size: seen.size + length });
   }
 
   /** Whether the caller has read the file, and only the caller has changed it since. */
   knows(path: string, size: number, bytes: Uint8Array): boolean {
     const seen = this.#seen(path);
-    return seen?.[0] === size && seen[2] === hashOf(bytes.subarray(0, seen[1]));
+    return seen?.size === size && seen.hash === hashOf(bytes.subarray(0, seen.hashed));
   }
 
   /** Where in the file this same call began to write, if it has been made before. */

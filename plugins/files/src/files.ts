@@ -71,7 +71,7 @@ export function filesByCaller(config: FilesConfig, dir: string = "."): (caller: 
         const found = await root.locate(path);
         const see = (bytes: Uint8Array): void => {
           // A later part says nothing of what has become of the earlier ones.
-          if (settings.write && (offset === 0 || !caller.hasRead(found))) caller.saw(found, bytes);
+          if (settings.write && (offset === 0 || !caller.hasRead(found))) caller.read(found, bytes);
         };
         const bytes = await readWhole(found, path).catch((error) => {
           // Two callers may each find no file, and each set out to create it.

@@ -121,7 +121,7 @@ async function rewrite(target: Target, content: string): Promise<number> {
     );
   if (hasRead) caller.starts(path, 0);
   if (!isSame) await overwrite(file, path, bytes);
-  if (hasRead) caller.saw(path, bytes);
+  caller.wrote(path, bytes);
   return bytes.length;
 }
 
@@ -148,6 +148,6 @@ async function edit(target: Target, replace: string, content: string): Promise<n
   const wasKnown = caller.knows(path, size, old.bytes);
   caller.starts(path, at);
   await overwrite(file, path, bytes);
-  if (wasKnown) caller.saw(path, bytes);
+  if (wasKnown) caller.wrote(path, bytes);
   return length;
 }

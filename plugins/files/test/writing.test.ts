@@ -203,6 +203,26 @@ describe("in a run", () => {
     expect(text()).toBe("new");
   });
 
+  test("of two branches that each read and write, the later fails and undoes nothing", async () => {
+    let arrived = 0;
+    const work = async (_, { tool }) => {
+      const { text } = await tool("read", { path: "a" });
+      arrived++;
+      await vi.waitFor(() => expect(arrived).toBe(2));
+      return tool("write", { path: "a", content: `${text}!` }).then(
+        () => "written",
+        ({ code }) => code,
+      );
+    };
+    const { run, text } = runIn({ a: "old" }, { one: work, two: work });
+    const { results } = await run({
+      fork: { type: "transform", value: 1, next: ["one", "two"] },
+      one: { type: "code" },
+      two: { type: "code" },
+    });
+    expect([[results.one, results.two].sort(), text()]).toEqual([["file-changed", "written"], "old!"]);
+  });
+
   test("notes go after thirty days", async () => {
     const { run, cwd } = runIn({});
     const [old, recent] = ["0", "1"].map((digit) => join(cwd, ".graph/files-1", digit.repeat(32)));
