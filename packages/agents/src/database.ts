@@ -5,17 +5,15 @@ import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } f
 
 type Parameter = string | number | null;
 
-const VERSION = 1;
-
 const isLocked = (error: unknown): boolean => /database is locked/.test(messageOf(error));
 
-/** A SQLite file of the leader's. `schema` must only create what is absent. */
+/** A SQLite file of the leader's. Each of `migrations` makes the next version, from 1 on. */
 export class Database {
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
 
   /** With `isExclusive`, no other process can open the file until this one ends, even by a crash. */
-  constructor(path: string, schema: string, { isExclusive = false } = {}) {
+  constructor(path: string, migrations: readonly string[], { isExclusive = false } = {}) {
     let connection: DatabaseSyncInstance | undefined;
     try {
       makePrivateFolder(dirname(path));
@@ -25,11 +23,12 @@ export class Database {
       connection.prepare("ATTACH ? AS file").run(path);
       if (isExclusive) connection.exec("PRAGMA file.locking_mode = EXCLUSIVE");
       const { user_version: version } = connection.prepare("PRAGMA file.user_version").get();
-      if (version > VERSION) throw new GraphError("newer-version", `${path} is from a newer Graph. Upgrade.`);
+      if (version > migrations.length)
+        throw new GraphError("newer-version", `${path} is from a newer Graph. Upgrade.`);
       makeDatabasePrivate(path);
       connection.exec(`
-        PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = NORMAL;
-        BEGIN IMMEDIATE; ${schema}; PRAGMA file.user_version = ${VERSION}; COMMIT`);
+        PRAGMA file.journal_mode = WAL; PRAGMA file.synchronous = NORMAL; BEGIN IMMEDIATE;
+        ${migrations.slice(version).join(";")}; PRAGMA file.user_version = ${migrations.length}; COMMIT`);
     } catch (error) {
       connection?.close();
       if (GraphError.is(error)) throw error;

@@ -49,7 +49,7 @@ export async function startLeader(config: Config, options: LeaderOptions = {}): 
   try {
     const socket = socketPath();
     // The system lets go of these locks when the process ends, so no pid or probe is needed to tell a stale socket.
-    const lock = new Database(join(dirname(socket), "leader.lock"), "SELECT 1", { isExclusive: true });
+    const lock = new Database(join(dirname(socket), "leader.lock"), ["SELECT 1"], { isExclusive: true });
     undo.push(() => lock.close());
     const catalog = new Catalog(join(home, "state.db"), config.dir);
     undo.push(() => catalog.close());

@@ -212,22 +212,6 @@ test.each([
   expect(home.texts("a/out")).toHaveLength(6);
 });
 
-test("a failed turn is tried again, keeps its input, and stops no other agent", async () => {
-  let isDown = true;
-  const home = await new Home().lead(
-    (request) =>
-      isDown && latest(request) === "one" ? { http: { status: 500, body: "Down." } } : echo(request),
-    { a: { inference_retries: 2, inference_retry_delay_ms: 1 }, b: {} },
-  );
-  home.write("a/in/1.txt", "one");
-  await home.becomes({ state: "failed", pending: 1, problem: expect.stringContaining("Down.") });
-  expect([home.chats.length, home.names("a/out")]).toEqual([3, []]);
-  expect(await home.run("hi", "b")).toBe("re hi");
-  isDown = false;
-  await home.ask("ReloadConfig");
-  expect(await home.outputs(1)).toEqual(["re one"]);
-});
-
 test("an unanswered file that is removed is no longer counted", async () => {
   const home = await new Home({ "a/in/1.txt": "one" }).lead({ http: { status: 401, body: "No." } });
   await home.becomes({ state: "failed", pending: 1, problem: expect.stringContaining("api_key") });

@@ -2,6 +2,7 @@ import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import OpenAI from "openai";
 import { expect, onTestFinished, test } from "vitest";
+import { CHECK, CLERK, orders } from "../../agents/test/orders.ts";
 import { calling, echo, isAlive, latest, toolScript } from "../../agents/test/support.ts";
 import { freePort } from "../../providers/test/calls.ts";
 import { type Script, strictServer } from "../../providers/test/strict/server.ts";
@@ -124,6 +125,33 @@ test("a leader that is killed again and again answers each file once", async () 
   await lead(folder);
   await eventually(() => expect(outputs(folder).join(" ").split(/\s+/)).toEqual(written));
 }, 120_000);
+
+test("status names an input that is set aside, and retry goes on with it after a kill", async () => {
+  const folder = folderOf({
+    "config.yaml": { agents: { a: { inputs: ["in"], output: "out", graph: CLERK.graph } } },
+    [CLERK.graph]: orders(CHECK),
+    "in/1 bad.txt": "BAD",
+    "in/2.txt": "good",
+  });
+  const first = await lead(folder);
+  await first.says("Answered");
+  first.child.kill("SIGKILL");
+  await first.ended;
+  await lead(folder);
+  const agents = (...args: string[]) => folder.graph("agents", ...args);
+  expect((await agents("status")).stdout).toMatch(
+    /a has set aside:\s+\S+in\/1 bad\.txt.*graph agents retry a/s,
+  );
+  expect(await agents("retry", "a", "2.txt")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("is not set aside"),
+  });
+  folder.write("mended", "");
+  expect((await agents("retry", "a", "in/1 bad.txt", "--json")).json.retried).toHaveLength(1);
+  await eventually(() => expect(outputs(folder)).toEqual(["did good", "did BAD"]));
+  expect(folder.read("paid")).toBe("BAD\ngood\n");
+  expect((await agents("retry", "a")).stdout).toBe("a has no input that is set aside.\n");
+});
 
 test("an approval is answered from the command line", async () => {
   const { folder } = await colonyOf(calling({ name: "list_directory", args: { path: "in" } }), {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { ask, type LeaderStatus, type Step } from "@graph/agents/client";
 import type { Chat } from "./chat.ts";
 
@@ -11,6 +12,8 @@ interface Command {
 }
 
 type Row = [hash: string, role: string];
+
+const MOST_NAMED = 10;
 
 const isSystem = ({ role }: Step): boolean => role === "system";
 const brief = (step: Step | undefined): string =>
@@ -128,7 +131,10 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
       isImmediate: true,
       run: async ({ around }) =>
         (await ask<LeaderStatus>(around.socket, "Status")).agents
-          .map(({ name, state }) => `${name}: ${state}`)
+          .map(({ name, state, setAside }) => {
+            const names = setAside.slice(0, MOST_NAMED).map(({ path }) => basename(path));
+            return `${name}: ${state}${names.length > 0 ? `, ${setAside.length} set aside (${names.join(", ")})` : ""}`;
+          })
           .join("\n"),
     },
     reload: {

@@ -60,6 +60,27 @@ test("each chat has its own agent and history, which outlasts the leader", async
   ]);
 });
 
+test("a message that fails is kept from later turns, and one that meets an outage is not", async () => {
+  let isDown = false;
+  const { home, tell } = await start((request) =>
+    isDown || said(request).join().includes("BAD") ? { http: { status: isDown ? 500 : 400 } } : echo(request),
+  );
+  expect(await tell(MEMBER, "BAD")).toContain("There is no answer");
+  isDown = true;
+  expect(await tell(MEMBER, "one")).toContain("There is no answer");
+  isDown = false;
+  await tell(MEMBER, "two");
+  expect(
+    said(home.chats.at(-1))
+      .join()
+      .match(/BAD|one|two/g),
+  ).toEqual(["one", "two"]);
+
+  home.write("api/in/order.txt", "BAD");
+  await home.becomes({ state: "failed" }, "api");
+  expect(await tell(OWNER, "/status")).toBe("api: failed, 1 set aside (order.txt)");
+});
+
 test("the largest size of a photo reaches the model", async () => {
   const { api, home, tell } = await start({ text: "Seen." });
   api.files.large = "jpeg";

@@ -1,10 +1,11 @@
 import { explainToCaller } from "@graph/http";
 import type { RunEvent } from "@graph/runtime";
 import { AnswerFilter, answerOf } from "@graph/server/internal";
-import { GraphError } from "@graph/spec/errors";
+import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import type { Conversation, Entry } from "../context/entry.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
+import { causeOf } from "../turns/causes.ts";
 import type { Mind } from "../turns/mind.ts";
 
 export const CHAT_NAMESPACE = "agent-chats";
@@ -12,9 +13,12 @@ const MOST_CHATS = 100;
 
 export interface Chat {
   scope: string;
-  steps: readonly Step[];
+  /** Those of a session have a hash. */
+  steps: readonly (Step & { hash?: string })[];
   signal: AbortSignal;
   onEvent(event: ChatEvent): void;
+  /** Called if the turn fails because of what was said. */
+  onBadInput?(): void;
 }
 
 function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
@@ -62,6 +66,20 @@ export class Chats {
     return done.finally(() => this.#open.delete(entry));
   }
 
+  /** A session's messages that fail stay in its tree, and later turns are not sent them. */
+  async answerInSession(mind: Mind, chat: Chat): Promise<ChatReply> {
+    const failed = this.#catalog.failedSteps(chat.scope);
+    const [hashes, last] = [failed.all(), chat.steps.at(-1)];
+    const steps = chat.steps.filter((step) => step === last || !hashes.has(step.hash ?? ""));
+    const asked = steps.slice(steps.findLastIndex(({ role }) => role === "assistant") + 1);
+    const onBadInput = (): void => {
+      for (const { hash } of asked) if (hash) failed.add(hash);
+    };
+    const reply = await this.answer(mind, { ...chat, steps, onBadInput });
+    failed.remove(last?.hash ?? "");
+    return reply;
+  }
+
   /** Stops the agent's chats. False if it had none. */
   async stop(mind: Mind): Promise<boolean> {
     const own = [...this.#open].filter((chat) => chat.mind === mind);
@@ -87,12 +105,24 @@ export class Chats {
       { ...prepared, namespace: CHAT_NAMESPACE },
     );
     if (status === "cancelled") throw stopped();
+    if (error && chat.onBadInput && (await isDueToInput(mind, run, error, signal))) chat.onBadInput();
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));
     const text = answerOf(output);
     for (const chunk of answerFilter.finish(text)) send(chunk);
     this.#catalog.unload(scope, prepared.loaded);
     return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
   }
+}
+
+async function isDueToInput(
+  { runs }: Mind,
+  run: string,
+  error: ErrorInfo,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { call, probe } = await runs.failedCall(run, error, signal);
+  const cause = causeOf(error, call);
+  return cause === "unclear" ? Boolean(await probe?.()) : cause === "input";
 }
 
 const stopped = (): GraphError => new GraphError("run-cancelled", "The turn was stopped.");

@@ -9,6 +9,7 @@ import { Executables } from "../tools/executables.ts";
 import { Mind, type Shared } from "../turns/mind.ts";
 import { CHAT_NAMESPACE, Chats } from "./chats.ts";
 import { AgentRunner } from "./runner.ts";
+import { forReload } from "./set-aside.ts";
 
 const SETTLE_MS = 250;
 const MOST_SPAWNED = 20;
@@ -23,6 +24,7 @@ export class Colony {
   /** The last change in the queue. Reloads, spawns and the shutdown run one at a time. */
   #changing: Promise<unknown> = Promise.resolve();
   #lastTime = 0;
+  #isStarted = false;
   #isClosed = false;
 
   constructor(config: Config, catalog: Catalog, runtime: Shared["runtime"], log: (line: string) => void) {
@@ -72,7 +74,8 @@ export class Colony {
       this.config = config;
       this.#shared.executables.forgetBroken();
       await this.#add(config.agents.filter(({ name }) => !this.#runners.has(name)));
-      for (const runner of this.runners) runner.wake();
+      for (const runner of this.runners) runner.retry(this.#isStarted ? forReload : () => []);
+      this.#isStarted = true;
     });
   }
 

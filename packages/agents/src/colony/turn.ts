@@ -1,57 +1,48 @@
-import { answerOf } from "@graph/server/internal";
-import { GraphError } from "@graph/spec/errors";
-import type { Catalog, Row, Turn } from "../folders/catalog.ts";
+import { dirname } from "node:path";
+import { errorInfo, GraphError } from "@graph/spec/errors";
+import type { Row, Turn } from "../folders/catalog.ts";
 import { readFolders } from "../folders/history.ts";
-import { Outputs } from "../folders/outputs.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
-import type { Followed } from "../turns/runs.ts";
+import type { Ending, TurnContext } from "./context.ts";
+import { Interruption } from "./interruption.ts";
+import { TurnRun } from "./turn-run.ts";
 
-export interface TurnContext {
-  catalog: Catalog;
-  settleMs: number;
-  isOnCycle(): boolean;
-  /** Reports finished files, so that the agents which watch their folders need not wait for them to settle. */
-  published(paths: string[]): void;
-  /** Milliseconds since the epoch, and never the same twice. */
-  nextTime(): number;
-}
-
-/** Why a turn was cancelled. The next turn answers the input of an interrupted one. That of a stopped one is dropped. */
-export type Reason = "interrupted" | "stopped";
-
-export type Ending =
-  { kind: "answered"; text: string; run: string; isCut: boolean } | { kind: Reason | "spent" | "empty" };
-
-/** Failures that a second try would repeat, so the input counts as answered. Any other leaves it unanswered. */
-const ANSWERED_BADLY = ["max-turns", "invalid-output", "answer-cut", "model-refused"];
-
-/**
- * One turn: it reads the input folders, runs the agent and writes its output. Each step is safe to repeat after a
- * crash.
- */
+/** One turn: it chooses its inputs, reads the folders and runs the agent. */
 export class FolderTurn {
   readonly controller = new AbortController();
-  isAsked = false;
   run: string | undefined;
   readonly #mind: Mind;
   readonly #context: TurnContext;
+  /** Only a model's turn has one, and only if the next turn would take the new input along with its own. */
+  #interruption: Interruption | undefined;
 
   constructor(mind: Mind, context: TurnContext) {
     this.#mind = mind;
     this.#context = context;
   }
 
-  /** A turn that was asked for happens even if the folders have nothing new. Throws if it fails. */
+  interrupt(): void {
+    this.#interruption?.ask();
+  }
+
+  /** A turn that was asked for happens even if the folders have nothing new. One with a message takes no files. */
   async begin(asked?: { message: string | undefined }): Promise<Ending> {
-    const [mind, { catalog }, { signal }] = [this.#mind, this.#context, this.controller];
-    const { name } = mind.agent;
+    const [mind, { catalog, recovery }, { signal }] = [this.#mind, this.#context, this.controller];
+    const { name, graph: isGraph } = mind.agent;
+    const most = asked?.message ? 0 : recovery.most;
+    const [first] = catalog.pending(name, Math.min(most, 1));
+    if (isGraph && first?.failure?.turn) return this.#retry(first.failure.turn);
+    if (most === Infinity) this.#interruption = new Interruption(() => this.controller.abort("interrupted"));
     let inputs: Row[] | undefined;
-    this.isAsked = asked !== undefined;
     try {
-      const read = await readFolders(mind.agent, catalog, await mind.room(signal));
+      const { graph, ...needs } = await mind.needs(signal);
+      const read = await readFolders(mind.agent, catalog, { ...needs, most, withheld: recovery.withheld });
+      for (const path of read.changed) this.#context.unsettled(path);
+      if (read.unreadable) return this.#refuse([read.unreadable.row], read.unreadable.error);
       inputs = read.inputs;
       const ids = inputs.map(({ id }) => id);
-      if (!asked && inputs.length === 0) return { kind: "empty" };
+      const hasMore = catalog.pending(name, Math.min(most, 1)).length > 0;
+      if (inputs.length === 0 && (!asked || hasMore)) return { kind: "empty" };
       const run = crypto.randomUUID();
       const origin = asked ? run : this.#originOf(inputs, run);
       if (origin === undefined) {
@@ -59,31 +50,54 @@ export class FolderTurn {
         return { kind: "spent" };
       }
       if (asked?.message) read.conversation.latest.push({ role: "user", text: asked.message });
-      const prepared = await mind.prepare(read.conversation, signal);
+      const prepared = await mind.prepare(read.conversation, signal, graph);
       signal.throwIfAborted();
       const { pattern, loaded } = prepared;
-      const turn = {
-        run,
-        time: this.#context.nextTime(),
-        inputs: ids,
-        place: read.place,
-        origin,
-        loaded,
-        pattern,
-      };
+      const time = this.#context.nextTime();
+      const { place, untried } = read;
+      const turn = { run, time, inputs: ids, place, origin, loaded, pattern, untried };
       catalog.setTurn(name, turn);
       return await this.#finish(turn, prepared);
     } catch (error) {
-      if (!signal.aborted || this.run !== undefined) throw error;
-      if (signal.reason === "stopped")
-        catalog.markAnswered((inputs ?? catalog.pending(name, -1)).map(({ id }) => id));
-      return { kind: signal.reason };
+      if (this.run !== undefined) throw error;
+      if (signal.aborted) {
+        if (signal.reason === "stopped")
+          catalog.markAnswered((inputs ?? catalog.pending(name, most)).map(({ id }) => id));
+        return { kind: signal.reason };
+      }
+      // Any other input can be shortened to fit.
+      const exempt = inputs?.findLast(({ path }) => mind.agent.excluded_from_summary.includes(dirname(path)));
+      if (exempt && GraphError.is(error) && error.code === "too-large") return this.#refuse([exempt], error);
+      throw error;
     }
   }
 
-  /** Goes on with a turn that an earlier leader began. */
+  /** Goes on with a turn that an earlier leader began, or that has waited for an outage to end. */
   resume(turn: Turn): Promise<Ending> {
     return this.#finish(turn);
+  }
+
+  /** A graph's input goes on in the run that failed, which repeats nothing that had finished. */
+  #retry(failed: Turn): Promise<Ending> {
+    const { catalog, nextTime } = this.#context;
+    const { name } = this.#mind.agent;
+    // A turn of 0.1.0 may have had several.
+    const inputs = catalog
+      .pending(name, failed.inputs.length)
+      .filter(({ failure }) => failure?.turn?.run === failed.run);
+    const place = Math.max(...inputs.map((input) => input.place));
+    const turn = { ...failed, time: nextTime(), inputs: inputs.map(({ id }) => id), place, hasFailed: true };
+    catalog.setTurn(name, turn);
+    return this.#finish(turn);
+  }
+
+  /** Sets aside inputs that no run can be started for. */
+  #refuse(inputs: Row[], thrown: unknown): Ending {
+    const { code, message } = errorInfo(thrown, "unreadable-file");
+    this.#context.catalog.setAside(this.#mind.agent.name, inputs, { code, message });
+    this.#context.recovery.settle();
+    const paths = inputs.map(({ path }) => path);
+    return { kind: "failed", verdict: "set-aside", error: { code, message }, paths };
   }
 
   /**
@@ -102,64 +116,11 @@ export class FolderTurn {
     );
   }
 
-  async #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
-    const [{ agent, runs }, { catalog }, { signal }] = [this.#mind, this.#context, this.controller];
-    const outputs = new Outputs(agent, catalog, turn);
+  #finish(turn: Turn, prepared?: Prepared): Promise<Ending> {
     this.run = turn.run;
-    let result: Followed | undefined;
-    let refusal: unknown;
-    try {
-      if (turn.staged === undefined) {
-        const hasEnded =
-          !prepared && !["running", "paused"].includes((await runs.runtime.get(turn.run)).status);
-        if (!hasEnded)
-          outputs.open(
-            agent.graph ? (prepared?.graph.plan ?? (await runs.runtime.plan(turn.run))) : undefined,
-          );
-        result = await runs.follow(
-          { id: turn.run, signal, onEvent: (event) => outputs.write(event) },
-          prepared && { ...prepared, namespace: "agents" },
-        );
-        if (result.ok) outputs.finish(answerOf(result.output));
-      }
-    } catch (error) {
-      // The run is safe, and the turn is taken up again later.
-      if (GraphError.is(error) && /^(closed|store-|lease-lost)/.test(error.code)) throw error;
-      refusal = error;
-    } finally {
-      outputs.close();
-    }
-
-    const events =
-      result && !agent.graph && agent.tools.length > 0 ? await runs.runtime.events(turn.run) : [];
-    const text = result?.ok ? answerOf(result.output) : "";
-    const paths = outputs.writeToolResults(events);
-    outputs.stage(text);
-    // A cancel that did not come from here is a person's, who wants no second try.
-    const reason: Reason = signal.aborted ? signal.reason : prepared ? "stopped" : "interrupted";
-    const hasAnswer = result?.ok || turn.staged !== undefined;
-    const isDone =
-      hasAnswer ||
-      (result?.status === "cancelled"
-        ? reason === "stopped"
-        : ANSWERED_BADLY.includes(result?.error?.code ?? ""));
-    catalog.transaction(() => {
-      paths.push(...outputs.publish());
-      catalog.setTurn(agent.name, undefined);
-      if (isDone) catalog.markAnswered(turn.inputs);
-      if (isDone) catalog.unload(`folders ${agent.name}`, turn.loaded);
-      if ((isDone || paths.length > 0) && this.#context.isOnCycle())
-        catalog.spendTurn(turn.origin, agent.name);
-    });
-    this.#context.published(paths);
-
-    if (hasAnswer) return { kind: "answered", text, run: turn.run, isCut: result?.isCut ?? false };
-    if (result?.status === "cancelled") return { kind: reason };
-    // The leader died before the run was stored, or the run has been pruned.
-    if (!prepared && Object(refusal).code === "unknown-run") return { kind: "empty" };
-    throw (
-      refusal ??
-      new GraphError(result?.error?.code ?? "run-failed", `${result?.error?.message} (run ${turn.run})`)
-    );
+    return new TurnRun(this.#mind, this.#context, turn, {
+      signal: this.controller.signal,
+      onEvent: (event) => this.#interruption?.hear(event),
+    }).finish(prepared);
   }
 }

@@ -4,6 +4,7 @@ import { realPath } from "@graph/runtime/internal";
 import { didYouMean } from "@graph/spec/errors";
 import type { Place } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
+import { digest } from "../digest.ts";
 import { BUILT_IN } from "../tools/names.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";
@@ -49,6 +50,9 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
   const model = getOwn(models, key) ?? {};
   const provider = written.provider ?? model.provider;
   const [output, stream] = [all(written.output), one(written.stream_output)];
+  // Even with no output, the next turn must learn of the calls that an unanswered one had made.
+  const hasTools = Boolean(written.tools?.length || written.heavy_tools?.length);
+  const ownResults = hasTools ? absolute(join(".graph", "agents", "tool_output", digest(name))) : undefined;
   const beside = output[0] ?? stream;
   return {
     ...DEFAULTS,
@@ -62,7 +66,7 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
     inputs: all(written.inputs),
     output,
     stream_output: stream,
-    tool_output: one(written.tool_output) ?? (output[0] && join(output[0], "tool_output")),
+    tool_output: one(written.tool_output) ?? (output[0] ? join(output[0], "tool_output") : ownResults),
     system: all(written.system),
     excluded_from_summary: all(written.excluded_from_summary),
     allow_paths: all(written.allow_paths),

@@ -38,7 +38,7 @@ export class Cache {
   readonly #database: Database;
 
   constructor(path: string) {
-    this.#database = new Database(path, SCHEMA);
+    this.#database = new Database(path, [SCHEMA]);
   }
 
   summary(hash: string): Summary | undefined {

@@ -1,17 +1,9 @@
 import { dirname, relative, resolve } from "node:path";
 import type { ToolCall } from "@graph/runtime";
 import { Database } from "../database.ts";
-
-const SCHEMA = `
-  CREATE TABLE IF NOT EXISTS file.agents (name TEXT PRIMARY KEY, turn TEXT);
-  CREATE TABLE IF NOT EXISTS file.entries (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, role TEXT NOT NULL, folder TEXT NOT NULL,
-    path TEXT NOT NULL, stamp TEXT NOT NULL, hash TEXT NOT NULL, place INTEGER, is_pending INTEGER NOT NULL,
-    origin TEXT, call TEXT, UNIQUE (path, agent, role));
-  CREATE INDEX IF NOT EXISTS file.entries_in_order ON entries (agent, is_pending, place, id);
-  CREATE INDEX IF NOT EXISTS file.entries_by_folder ON entries (agent, folder);
-  CREATE TABLE IF NOT EXISTS file.cycles (origin TEXT, agent TEXT, turns INTEGER NOT NULL, PRIMARY KEY (origin, agent));
-  CREATE TABLE IF NOT EXISTS file.loaded (id INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT NOT NULL, key TEXT UNIQUE, text TEXT NOT NULL)`;
+import { Marks } from "./marks.ts";
+import { PassedOver } from "./passed-over.ts";
+import { MIGRATIONS } from "./schema.ts";
 
 export type Role = "user" | "assistant" | "tool";
 
@@ -31,6 +23,18 @@ export interface Row {
   /** For a file that an agent wrote: the outside input that set off the chain of turns. Cycles are counted by it. */
   origin: string | null;
   call?: ToolCall;
+  state: (typeof STATES)[number];
+  /** For an input that is set aside, or is being tried again. */
+  failure?: Failure;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+  /** The turn that failed, if it had a run. */
+  turn?: Turn;
+  /** The tool results that the next try must be told of. */
+  tools?: number[];
 }
 
 /** A turn that has begun, and whose files are not all written. */
@@ -49,9 +53,15 @@ export interface Turn {
    * The output's final name, set once the hidden file is complete. If the hidden file is gone, the rename has happened.
    */
   staged?: string;
+  /** The tool results that it was sent, and that no answered turn has had. */
+  untried?: number[];
+  /** Its run has failed before, and is to be resumed. */
+  hasFailed?: boolean;
 }
 
-const COLUMNS = "id, role, path, stamp, hash, place, origin, call";
+const COLUMNS = "id, role, path, stamp, hash, place, origin, call, is_pending, failure";
+/** By `is_pending`. */
+const STATES = ["answered", "pending", "set-aside"] as const;
 
 /** What the leader knows of the folders: the order of their files, and which have been answered. It holds no text of theirs. */
 export class Catalog {
@@ -60,7 +70,7 @@ export class Catalog {
   readonly #dir: string;
 
   constructor(path: string, dir: string) {
-    this.#database = new Database(path, SCHEMA, { isExclusive: true });
+    this.#database = new Database(path, MIGRATIONS, { isExclusive: true });
     this.#dir = dir;
   }
 
@@ -88,7 +98,58 @@ export class Catalog {
   }
 
   pending(agent: string, most: number): Row[] {
-    return this.#rows("agent = ? AND is_pending = 1 ORDER BY place, id LIMIT ?", agent, most);
+    return this.#rows(
+      "agent = ? AND is_pending = 1 ORDER BY place, id LIMIT ?",
+      agent,
+      most === Infinity ? -1 : most,
+    );
+  }
+
+  /** Those that are still there. */
+  byIds(ids: readonly number[]): Row[] {
+    return ids.flatMap((id) => this.#rows("id = ?", id));
+  }
+
+  /** The results of the calls that unanswered turns made for the input at this place, or for later ones. */
+  toolsFrom(agent: string, place: number): Row[] {
+    return this.#rows("agent = ? AND is_pending = 0 AND place >= ? AND role = 'tool'", agent, place);
+  }
+
+  /** Takes inputs out of the queue and the history. */
+  setAside(agent: string, inputs: readonly Row[], failure: Failure): void {
+    for (const { id, place } of inputs) {
+      const kept = JSON.stringify({ ...failure, tools: this.toolsFrom(agent, place).map((tool) => tool.id) });
+      this.#database.run("UPDATE entries SET is_pending = 2, failure = ? WHERE id = ?", kept, id);
+    }
+  }
+
+  allSetAside(agent: string): Row[] {
+    return this.#rows("agent = ? AND is_pending = 2 ORDER BY place, id", agent);
+  }
+
+  /** Puts an input that was set aside at the end of the queue. Unless `isFresh`, with what its turns had done. */
+  requeue(agent: string, { place: _, ...input }: Row, isFresh = false): void {
+    const failure = isFresh ? undefined : input.failure;
+    this.transaction(() => {
+      this.add(agent, { ...input, failure }, true);
+      const place = this.lastPlace();
+      for (const id of failure?.tools ?? [])
+        this.#database.run("UPDATE entries SET place = ? WHERE id = ?", place, id);
+    });
+  }
+
+  /** The ids of tool results that made the model fail, and are no longer sent. */
+  withheld(agent: string): Marks {
+    return new Marks(this.#database, `withheld ${agent}`);
+  }
+
+  /** The hashes of a session's messages that made the model fail. */
+  failedSteps(session: string): Marks {
+    return new Marks(this.#database, `failed ${session}`);
+  }
+
+  passedOver(agent: string, log: (line: string) => void): PassedOver {
+    return new PassedOver(new Marks(this.#database, `passed ${agent}`), this.#dir, log);
   }
 
   countPending(agent: string): number {
@@ -114,10 +175,10 @@ export class Catalog {
     row: Pick<Row, "role" | "path" | "stamp" | "hash"> & Partial<Row>,
     isPending: boolean,
   ): void {
-    const { role, stamp, hash, place = null, origin = null, call } = row;
+    const { role, stamp, hash, place = null, origin = null, call, failure } = row;
     const [folder, path] = [relative(this.#dir, dirname(row.path)), relative(this.#dir, row.path)];
     this.#database.run(
-      `REPLACE INTO entries (agent, role, folder, path, stamp, hash, place, is_pending, origin, call) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `REPLACE INTO entries (agent, role, folder, path, stamp, hash, place, is_pending, origin, call, failure) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[
         agent,
         role,
@@ -129,6 +190,7 @@ export class Catalog {
         Number(isPending),
         origin,
         call ? JSON.stringify(call) : null,
+        failure ? JSON.stringify(failure) : null,
       ],
     );
     if (place === null) this.#database.run("UPDATE entries SET place = id WHERE id = last_insert_rowid()");
@@ -143,7 +205,8 @@ export class Catalog {
   }
 
   markAnswered(ids: readonly number[]): void {
-    for (const id of ids) this.#database.run("UPDATE entries SET is_pending = 0 WHERE id = ?", id);
+    for (const id of ids)
+      this.#database.run("UPDATE entries SET is_pending = 0, failure = NULL WHERE id = ?", id);
   }
 
   /** Null unless an agent wrote the file with this content. */
@@ -204,14 +267,15 @@ export class Catalog {
 
   #rows(where: string, ...parameters: (string | number)[]): Row[] {
     return this.#database
-      .rows<Omit<Row, "call"> & { call: string | null }>(
-        `SELECT ${COLUMNS} FROM entries WHERE ${where}`,
-        ...parameters,
-      )
-      .map((row) => ({
+      .rows<
+        Omit<Row, "call" | "failure"> & { call: string | null; failure: string | null; is_pending: 0 | 1 | 2 }
+      >(`SELECT ${COLUMNS} FROM entries WHERE ${where}`, ...parameters)
+      .map(({ is_pending, ...row }) => ({
         ...row,
         path: resolve(this.#dir, row.path),
         call: row.call ? JSON.parse(row.call) : undefined,
+        state: STATES[is_pending],
+        failure: row.failure ? JSON.parse(row.failure) : undefined,
       }));
   }
 }

@@ -4,17 +4,23 @@ import type { Agent } from "../config/agent.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { isMedia } from "../context/media.ts";
 import type { Catalog, Row } from "./catalog.ts";
-import { statAll } from "./files.ts";
+import { type Found, statAll } from "./files.ts";
+import { stampOf } from "./scanner.ts";
 
 const MOST_INPUTS = 1000;
 const MOST_NEW_MEDIA = 8;
 const PAGE = 200;
+const WITHHELD = "[This call finished. Its result is left out, because the model could not be sent it.]";
 
-/** Undefined if the file is gone or is no longer a message. */
-async function entryOf(agent: Agent, { id, role, path, call }: Row): Promise<Entry | undefined> {
-  const [found] = await statAll([path]);
-  const text = isMedia(path) ? "" : (await readText(path).catch(() => "")).trimEnd();
-  if (!found || (text === "" && role !== "tool" && !(isMedia(path) && role === "user"))) return undefined;
+/** Undefined if the file is no longer a message. Throws if it cannot be read, unless its text is `given`. */
+async function entryOf(
+  agent: Agent,
+  { id, role, path, call }: Row,
+  found: Found,
+  given?: string,
+): Promise<Entry | undefined> {
+  const text = given ?? (isMedia(path) ? "" : (await readText(path)).trimEnd());
+  if (text === "" && role !== "tool" && !(isMedia(path) && role === "user")) return undefined;
   const entry: Entry = { role, text, at: found.mtimeMs };
   // A file that we did not write has only its name to say what was called.
   if (role === "tool")
@@ -32,62 +38,118 @@ async function entryOf(agent: Agent, { id, role, path, call }: Row): Promise<Ent
   return entry;
 }
 
-/** The next turn's conversation. Of the unanswered inputs it takes as many as fit `room`, and at least one. */
+interface Read {
+  row: Row;
+  entry: Entry;
+}
+
+export interface Wanted {
+  /** In tokens. */
+  room: number;
+  /** The most inputs to take. */
+  most: number;
+  hasHistory: boolean;
+  /** Tool results to leave out, besides those that always are. */
+  withheld: readonly number[];
+}
+
+interface Taken {
+  taken: Read[];
+  /** Inputs that have been written to since they settled. They have left the queue. */
+  changed: string[];
+  /** The next input, if it cannot be read. */
+  unreadable?: { row: Row; error: unknown };
+}
+
+/** Of the unanswered inputs it takes as many as fit `room`, and at least one. */
+async function takeInputs(agent: Agent, catalog: Catalog, { room, most }: Wanted): Promise<Taken> {
+  const [taken, changed]: [Read[], string[]] = [[], []];
+  let [tokens, media] = [0, 0];
+  for (const row of catalog.pending(agent.name, Math.min(most, MOST_INPUTS))) {
+    const [found] = await statAll([row.path]);
+    let entry: Entry | undefined;
+    try {
+      // Read now, it might be half written, and would be taken again once it has settled.
+      if (found && stampOf(found) === row.stamp) entry = await entryOf(agent, row, found);
+    } catch (error) {
+      return { taken, changed, ...(taken.length === 0 && { unreadable: { row, error } }) };
+    }
+    if (!entry) {
+      catalog.remove(row.id);
+      changed.push(row.path);
+      continue;
+    }
+    tokens += tokensIn([entry]) + 4;
+    media += entry.media?.length ?? 0;
+    if (taken.length > 0 && (tokens > room / 2 || media > MOST_NEW_MEDIA)) break;
+    taken.push({ row, entry });
+  }
+  return { taken, changed };
+}
+
+/** The next turn's conversation, its inputs, and the place of its answer. */
 export async function readFolders(
   agent: Agent,
   catalog: Catalog,
-  room: number,
-): Promise<{ conversation: Conversation; inputs: Row[]; place: number }> {
+  wanted: Wanted,
+): Promise<
+  Omit<Taken, "taken"> & { conversation: Conversation; inputs: Row[]; place: number; untried: number[] }
+> {
   const { name, history_limit: limit, excluded_from_summary: exempt } = agent;
-  const read = async (rows: Row[]): Promise<{ row: Row; entry: Entry }[]> => {
-    const entries = await Promise.all(rows.map((row) => entryOf(agent, row)));
-    return rows.flatMap((row, at) =>
-      entries[at] ? { row, entry: entries[at] } : (catalog.remove(row.id) ?? []),
+  const withheld = new Set([...[...catalog.withheld(name).all()].map(Number), ...wanted.withheld]);
+  const readOne = async (row: Row): Promise<Read | []> => {
+    const [found] = await statAll([row.path]);
+    if (!found) return catalog.remove(row.id) ?? [];
+    // One that cannot be read keeps its row, or it would be a new input once it can.
+    const entry = await entryOf(agent, row, found).catch(() =>
+      row.role === "tool" ? entryOf(agent, row, found, WITHHELD) : undefined,
     );
+    if (!entry) return [];
+    return { row, entry: withheld.has(row.id) ? { ...entry, text: WITHHELD } : entry };
   };
+  const read = async (rows: Row[]): Promise<Read[]> => (await Promise.all(rows.map(readOne))).flat();
 
-  const lastPlace = catalog.lastPlace();
-  const pending = catalog.pending(name, MOST_INPUTS);
-  const taken: Awaited<ReturnType<typeof read>> = [];
-  let [tokens, media, isAll] = [0, 0, pending.length < MOST_INPUTS];
-  for (const row of pending) {
-    const [next] = await read([row]);
-    if (!next) continue;
-    tokens += tokensIn([next.entry]) + 4;
-    media += next.entry.media?.length ?? 0;
-    if (taken.length > 0 && (tokens > room / 2 || media > MOST_NEW_MEDIA)) {
-      isAll = false;
-      break;
-    }
-    taken.push(next);
-  }
+  const { taken, ...rest } = await takeInputs(agent, catalog, wanted);
+  const inputs = taken.map(({ row }) => row);
+  const ids = new Set(inputs.map(({ id }) => id));
+  const next = catalog.pending(name, ids.size + 1).find(({ id }) => !ids.has(id));
+  const place = next ? next.place - 1 : catalog.lastPlace();
 
-  const older: typeof taken = [];
-  const wanted =
-    limit === 0 ? Infinity : limit - Math.max(taken.filter(({ entry }) => !entry.isExempt).length, 1);
+  // The calls that finished in an unanswered turn go after the input that led to them, whatever the limit.
+  const from = inputs[0]?.place ?? Infinity;
+  const begun = inputs[0] ? await read(catalog.toolsFrom(name, from)) : [];
   const isExempt = ({ role, path }: Row): boolean => role === "user" && exempt.includes(dirname(path));
-  let from: Pick<Row, "place" | "id"> | undefined = { place: Number.MAX_SAFE_INTEGER, id: 0 };
-  while (from && older.length < wanted) {
-    const rows: Row[] = catalog.before(name, from, Math.min(wanted - older.length, PAGE));
-    older.push(...(await read(rows.filter((row) => !isExempt(row)))));
-    from = rows.at(-1);
+  const isCounted = (row: Row): boolean => !isExempt(row) && !(row.role === "tool" && row.place >= from);
+  const older: Read[] = [];
+  const most =
+    limit === 0 ? Infinity : limit - Math.max(taken.filter(({ entry }) => !entry.isExempt).length, 1);
+  let last: Pick<Row, "place" | "id"> | undefined = wanted.hasHistory
+    ? { place: Number.MAX_SAFE_INTEGER, id: 0 }
+    : undefined;
+  while (last && older.length < most) {
+    const rows: Row[] = catalog.before(name, last, Math.min(most - older.length, PAGE));
+    older.push(...(await read(rows.filter(isCounted))));
+    last = rows.at(-1);
   }
-  for (const folder of exempt) older.push(...(await read(catalog.inFolder(name, folder).filter(isExempt))));
-  const inOrder = (entries: typeof taken): Entry[] =>
-    entries.toSorted((a, b) => a.row.place - b.row.place || a.row.id - b.row.id).map(({ entry }) => entry);
-  // The tool results of an interrupted turn go after the input that led to them.
-  const isBegun = ({ row }: (typeof taken)[number]): boolean =>
-    row.role === "tool" && row.place >= (taken[0]?.row.place ?? Infinity);
+  for (const folder of wanted.hasHistory ? exempt : [])
+    older.push(...(await read(catalog.inFolder(name, folder).filter(isExempt))));
 
-  return {
-    conversation: {
-      scope: `folders ${name}`,
-      system: [],
-      history: inOrder(older.filter((each) => !isBegun(each))),
-      isCut: from !== undefined && catalog.before(name, from, 1).length > 0,
-      latest: inOrder([...taken, ...older.filter(isBegun)]),
-    },
-    inputs: taken.map(({ row }) => row),
-    place: isAll ? lastPlace : (taken.at(-1)?.row.place ?? lastPlace),
+  // An input that is tried again is newer than the results of its calls.
+  const rank = ({ row }: Read): number => Number(row.role !== "user");
+  const inOrder = (entries: Read[]): Entry[] =>
+    entries
+      .toSorted((a, b) => a.row.place - b.row.place || rank(a) - rank(b) || a.row.id - b.row.id)
+      .map(({ entry }) => entry);
+  const answer = older.find(({ row }) => row.role === "assistant")?.row.id ?? 0;
+  const untried = [...older, ...begun].flatMap(({ row: { role, id } }) =>
+    role === "tool" && id > answer && !withheld.has(id) ? id : [],
+  );
+  const conversation = {
+    scope: `folders ${name}`,
+    system: [],
+    history: inOrder(older),
+    isCut: last !== undefined && catalog.before(name, last, 1).length > 0,
+    latest: inOrder([...taken, ...begun]),
   };
+  return { ...rest, conversation, inputs, place, untried };
 }

@@ -2,11 +2,16 @@ import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { readBytes, textOf } from "@graph/plugin-files";
 import { messageOf } from "@graph/spec/errors";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, foldersOf } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";
 import { digest } from "../digest.ts";
 import type { Catalog, Role } from "./catalog.ts";
 import { type Found, isTemporary, pathsIn, statAll } from "./files.ts";
+import { isThere, type PassedOver } from "./passed-over.ts";
+
+/** What agents keep in an output folder, which may be another's input. */
+const OWN_NAME = /^\.(out-\d+\.txt|tool-.*-\d+\.txt|agent_context)$|^tool_output$/;
+const MOST_NAMED = 20;
 
 export const stampOf = ({ size, mtimeMs }: Omit<Found, "path">): string => `${size}:${mtimeMs}`;
 
@@ -20,11 +25,13 @@ export class FolderScanner {
   readonly #agent: Agent;
   readonly #catalog: Catalog;
   readonly #log: (line: string) => void;
+  readonly #passedOver: PassedOver;
 
   constructor(agent: Agent, catalog: Catalog, log: (line: string) => void) {
     this.#agent = agent;
     this.#catalog = catalog;
     this.#log = log;
+    this.#passedOver = catalog.passedOver(agent.name, log);
   }
 
   /** Catches up with what has happened since the last leader. Gives the files that may still be being written. */
@@ -33,6 +40,8 @@ export class FolderScanner {
     const list = async (folders: string[]): Promise<Found[]> =>
       statAll((await Promise.all(folders.map(pathsIn))).flat().filter((path) => !isTemporary(path)));
     const files = await list(historyFolders(this.#agent));
+    this.#passedOver.forgetMissing();
+    await this.passOver((await Promise.all(this.#agent.inputs.map(pathsIn))).flat());
     const isFresh = ({ mtimeMs }: Found): boolean => Math.abs(Date.now() - mtimeMs) < settleMs;
     const read = await this.#read(files.filter((file) => !isFresh(file)));
     const answers = [
@@ -49,20 +58,51 @@ export class FolderScanner {
       for (const { id, path, role } of this.#catalog.all(name))
         if (!paths.has(path) || !this.#rolesOf(path).includes(role)) this.#catalog.remove(id);
       for (const file of read) this.#enter(file, { isLive: false, isAnswered: file.mtimeMs <= answeredAt });
+      const old = read.filter(
+        ({ path, mtimeMs }) => mtimeMs <= answeredAt && this.#rolesOf(path).includes("user"),
+      );
+      if (old.length === 0) return;
+      const more = old.length > MOST_NAMED ? ` and ${old.length - MOST_NAMED} more` : "";
+      const names = old
+        .slice(0, MOST_NAMED)
+        .map(({ path }) => path)
+        .join(", ");
+      this.#log(
+        `Inputs that are older than its last output count as answered: ${names}${more}. Touch one to have it answered.`,
+      );
     });
     return files.filter(isFresh).map(({ path }) => path);
   }
 
   /** Enters these changed files in the catalog. True if there is new input among them. */
   async note(paths: readonly string[]): Promise<boolean> {
+    await this.passOver(paths);
     const read = await this.#read(await statAll(paths));
     return this.#catalog.transaction(() => {
       for (const path of paths) {
         const known = this.#catalog.find(this.#agent.name, "user", path);
         if (known && !existsSync(path)) this.#catalog.remove(known.id);
+        if (!isThere(path)) this.#passedOver.forget(path);
       }
       return read.map((file) => this.#enter(file, { isLive: true })).includes(true);
     });
+  }
+
+  /** Logs what is in an input folder and can be no message, whatever it holds. */
+  async passOver(paths: readonly string[]): Promise<void> {
+    const given = paths.filter(
+      (path) => this.#agent.inputs.includes(dirname(path)) && !OWN_NAME.test(basename(path)),
+    );
+    const files = new Set((await statAll(given)).map(({ path }) => path));
+    const own = foldersOf(this.#agent);
+    for (const path of given) {
+      const isFile = files.has(path);
+      if ((isFile && !isTemporary(path)) || own.includes(path) || !isThere(path)) continue;
+      const reason = isFile
+        ? "has the name of a hidden or temporary file"
+        : "is not a regular file. Subfolders are not watched";
+      this.#passedOver.report(path, "name", `"${path}" ${reason}.`);
+    }
   }
 
   /** An agent that watches its own output has each file twice: as its answer, and as input. */
@@ -86,14 +126,16 @@ export class FolderScanner {
       const { path } = file;
       const isKnown = (role: Role): boolean =>
         this.#catalog.find(this.#agent.name, role, path)?.stamp === stampOf(file);
-      // An empty file has been made and not yet written.
-      if (file.size === 0 || this.#rolesOf(path).every(isKnown)) continue;
+      if (this.#rolesOf(path).every(isKnown)) continue;
       try {
         const bytes = await readBytes(path, path);
-        if (isMedia(path) || (await textOf(bytes, path)).trim() !== "")
+        if (bytes.length > 0 && (isMedia(path) || (await textOf(bytes, path)).trim() !== "")) {
           read.push({ ...file, hash: digest(bytes) });
+          this.#passedOver.forget(path);
+        } else if (this.#rolesOf(path).includes("user"))
+          this.#passedOver.report(path, "empty", `"${path}" is empty.`);
       } catch (error) {
-        if (Object(error).code !== "ENOENT") this.#log(`A file is left out. ${messageOf(error)}`);
+        if (Object(error).code !== "ENOENT") this.#passedOver.report(path, "content", messageOf(error));
       }
     }
     return read;
@@ -110,9 +152,13 @@ export class FolderScanner {
       const known = catalog.find(name, role, path);
       if (known?.stamp === stamp) continue;
       // Copying a project changes times and not contents, which is no new input. An edited answer keeps its place.
-      if (known && (role !== "user" || (!isLive && known.hash === hash)))
+      // Nor is touching an input that has no answer yet, but that has one which was set aside tried again.
+      if (known && (role !== "user" || (known.hash === hash && (!isLive || known.state !== "answered")))) {
         catalog.restamp(known.id, stamp, hash);
-      else {
+        if (!isLive || known.state !== "set-aside") continue;
+        catalog.requeue(name, { ...known, stamp });
+        isInput = true;
+      } else {
         const origin = known?.hash === hash ? null : catalog.originOf(path, hash);
         catalog.add(name, { role, path, stamp, hash, origin }, role === "user" && !isAnswered);
         isInput ||= role === "user";

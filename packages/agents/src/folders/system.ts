@@ -8,6 +8,7 @@ import { compileSchema } from "@graph/spec/plan";
 import type { Entry } from "../context/entry.ts";
 import type { Constraint } from "../turns/plan.ts";
 import { byName, isTemporary, pathsIn, statAll } from "./files.ts";
+import type { PassedOver } from "./passed-over.ts";
 
 export const SKILL_FILE = "SKILL.md";
 const USUAL_PATTERN = "out-{timestamp}.txt";
@@ -59,10 +60,7 @@ async function constraintIn(path: string): Promise<Pick<Instructions, "constrain
 }
 
 /** In order of name, which unlike a file's times is the same in every copy. A folder with a SKILL.md counts as that file. */
-export async function readSystem(
-  folders: readonly string[],
-  log: (line: string) => void,
-): Promise<Instructions> {
+export async function readSystem(folders: readonly string[], passedOver?: PassedOver): Promise<Instructions> {
   const instructions: Instructions = { entries: [], pattern: USUAL_PATTERN };
   for (const folder of folders) {
     const paths = await pathsIn(folder);
@@ -75,7 +73,7 @@ export async function readSystem(
     );
     for (const { path, mtimeMs: at } of files.sort((a, b) => byName(a.path, b.path))) {
       const text = await readText(path).catch((error) =>
-        log(`A system file is left out. ${messageOf(error)}`),
+        passedOver?.report(path, "content", messageOf(error)),
       );
       const skill = skillIn(text ?? "");
       const shown = skill ? `## Skill: ${skill.name}\n${skill.description}\n\n${skill.body}` : text?.trim();

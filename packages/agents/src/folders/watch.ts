@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { existsSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "@graph/spec/errors";
 import { watch } from "chokidar";
@@ -9,6 +9,14 @@ import { isTemporary } from "./files.ts";
 /** A file that is ready waits for others that are still being written, for at most this many times `settleMs`. */
 const LONGEST_WAIT_IN_SETTLE_TIMES = 4;
 const MISSING_POLL_MS = 500;
+/** Most temporary files are gone by then. */
+const OTHERS_MS = 1000;
+
+interface Reports {
+  onSettled(paths: string[]): void;
+  /** Gets every name that has come or gone, a while later. Those of folders and temporary files never settle. */
+  onOthers(paths: string[]): void;
+}
 
 /** Reports files once nothing has been written to them for a while, those that came together in one call. */
 export class Watch {
@@ -18,6 +26,9 @@ export class Watch {
   readonly #log: (line: string) => void;
   readonly #settleMs: number;
   readonly #onSettled: (paths: string[]) => void;
+  readonly #onOthers: (paths: string[]) => void;
+  readonly #others = new Set<string>();
+  #othersTimer: NodeJS.Timeout | undefined;
   /** By path, when each was last written, the earliest first. */
   readonly #written = new Map<string, number>();
   #timer: NodeJS.Timeout | undefined;
@@ -25,11 +36,12 @@ export class Watch {
   constructor(
     folders: string[],
     settleMs: number,
-    onSettled: (paths: string[]) => void,
+    { onSettled, onOthers }: Reports,
     log: (line: string) => void,
   ) {
     this.#settleMs = settleMs;
     this.#onSettled = onSettled;
+    this.#onOthers = onOthers;
     this.#log = log;
     setMaxListeners(0, this.#closing.signal);
     this.ready = Promise.all(
@@ -50,6 +62,7 @@ export class Watch {
     this.#closing.abort();
     await Promise.all(this.#following);
     clearTimeout(this.#timer);
+    clearTimeout(this.#othersTimer);
   }
 
   /** The system watches a folder and not its name, so one that is removed or moved is watched anew once it is back. */
@@ -62,6 +75,7 @@ export class Watch {
         .on("add", (path) => this.touch(path))
         .on("change", (path) => this.touch(path))
         .on("unlink", (path) => this.touch(path))
+        .on("raw", (event, name) => event === "rename" && name && this.#noteName(join(folder, name)))
         .on("ready", onReady)
         .on("error", (error) => this.#log(`${folder} cannot be watched: ${messageOf(error)}`));
       await new Promise<void>((end) => {
@@ -74,6 +88,15 @@ export class Watch {
       while (!signal.aborted && !existsSync(folder))
         await sleep(MISSING_POLL_MS, undefined, { signal }).catch(() => {});
     }
+  }
+
+  #noteName(path: string): void {
+    this.#others.add(path);
+    this.#othersTimer ??= setTimeout(() => {
+      this.#othersTimer = undefined;
+      this.#onOthers([...this.#others]);
+      this.#others.clear();
+    }, OTHERS_MS);
   }
 
   #look(): void {

@@ -34,8 +34,10 @@ export interface ChatReply {
 export interface AgentStatus {
   name: string;
   state: "idle" | "working" | "waiting" | "failed";
-  /** How many input files are unanswered. */
+  /** How many input files wait for an answer. */
   pending: number;
+  /** The input files that have failed, and wait to be tried again. */
+  setAside: { path: string; problem: string; run?: string }[];
   run?: string;
   waiting: Wait[];
   /** Its open chats. */

@@ -4,6 +4,7 @@ import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json } from "@graph/spec/json";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
+import { named } from "../colony/set-aside.ts";
 import { type Config, parseConfig, readConfig } from "../config/load.ts";
 import { checked, STEPS } from "./arguments.ts";
 import type { LeaderStatus } from "./client.ts";
@@ -85,7 +86,7 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
     ),
     Shutdown: command(shutDown, "Shutting down..."),
 
-    // These three are not in AgentGraph's protocol. A front end reads its section here, so that no secret is among its
+    // These four are not in AgentGraph's protocol. A front end reads its section here, so that no secret is among its
     // arguments.
     Section: command(checked(v.string(), (name) => colony.config.sections.get(name) ?? {})),
     Chat: command(
@@ -93,6 +94,18 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
         v.object({ model: v.string(), steps: STEPS, scope: v.string() }),
         ({ model, steps, scope }, { signal, onEvent = () => {} }: Caller) =>
           colony.chats.answer(colony.find(model).mind, { scope: `chat ${scope}`, steps, signal, onEvent }),
+      ),
+    ),
+    Retry: command(
+      checked(
+        v.object({
+          agent: v.string(),
+          files: v.optional(v.array(v.string()), []),
+          fresh: v.optional(v.boolean()),
+        }),
+        ({ agent, files, fresh }) => ({
+          retried: colony.find(agent).retry((setAside) => named(setAside, files, colony.config.dir), fresh),
+        }),
       ),
     ),
     Answer: command(

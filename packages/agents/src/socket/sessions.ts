@@ -53,7 +53,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
   ): Promise<ChatReply> {
     const { mind } = colony.find(model);
     const head = await session.build(steps);
-    const reply = await colony.chats.answer(mind, {
+    const reply = await colony.chats.answerInSession(mind, {
       scope: `chat ${session.name}`,
       steps: session.steps(head),
       signal,
@@ -110,7 +110,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     SessionBuild: command(
       { steps: STEPS, agent_name: v.nullish(text) },
       async (session, { steps, agent_name: name }) => {
-        const own = name ? await readSystem(colony.find(name).mind.agent.system, () => {}) : undefined;
+        const own = name ? await readSystem(colony.find(name).mind.agent.system) : undefined;
         const current_hash = await session.build(steps);
         const folders = (wanted: string): string[] =>
           session.path(current_hash).flatMap(([, role, file]) => (role === wanted ? dirname(file) : []));

@@ -59,7 +59,8 @@ export const spawnNewAgent: ToolFactory = ({ agent: parent, allowed, spawn }) =>
     });
     const within = (paths: string | string[] = []): Promise<string[]> =>
       Promise.all([paths].flat().map(async (path) => (await allowed.open(path)).path));
-    const home = join(parent.output[0] ?? parent.tool_output ?? allowed.roots[0] ?? ".", name);
+    const results = parent.written.tool_output && parent.tool_output;
+    const home = join(parent.output[0] ?? results ?? allowed.roots[0] ?? ".", name);
     const [inputs, output] = [
       await within(asked.inputs ?? join(home, "input")),
       await within(asked.output ?? join(home, "output")),

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import {
   type Graph,
   type Json,
@@ -10,7 +11,7 @@ import {
 import { inputOf } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/errors";
 import { isObject } from "@graph/spec/json";
-import type { ToolEntry } from "@graph/spec/plan";
+import { isSamePlan, type ToolEntry } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import { Cache } from "../context/cache.ts";
 import { compress } from "../context/compress.ts";
@@ -76,16 +77,35 @@ export class Mind {
     this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets, log);
   }
 
-  /** In tokens, what the messages of a request may take. */
-  async room(signal: AbortSignal): Promise<number> {
+  /** What a turn has to read. `room` is what the messages of a request may take, in tokens. */
+  async needs(signal: AbortSignal): Promise<{ room: number; hasHistory: boolean; graph?: Graph }> {
+    if (this.agent.graph) {
+      const graph = await this.#load();
+      const message = { role: "user", content: "" } as const;
+      const isSame = isDeepStrictEqual(
+        inputOf(graph.plan, [message]),
+        inputOf(graph.plan, [message, message]),
+      );
+      return { room: Infinity, hasHistory: !isSame, graph };
+    }
     await this.#model?.ready(0, signal);
-    return this.#model?.space(this.agent.sampling?.max_len).room ?? Infinity;
+    return { room: this.#model?.space(this.agent.sampling?.max_len).room ?? Infinity, hasHistory: true };
   }
 
-  async prepare(conversation: Conversation, signal: AbortSignal): Promise<Prepared> {
+  /** Whether the agent is a graph, and now another than this run has. */
+  async hasChangedSince(run: string): Promise<boolean> {
+    const graph = this.agent.graph ? await this.#load().catch(() => undefined) : undefined;
+    return graph !== undefined && !isSamePlan(await this.runs.runtime.plan(run), graph.plan);
+  }
+
+  /** `graph` saves reading the agent's file a second time. */
+  async prepare(conversation: Conversation, signal: AbortSignal, graph?: Graph): Promise<Prepared> {
     const { agent } = this;
     if (agent.unavailable) throw new GraphError("missing-model", agent.unavailable);
-    const { entries, constraint, pattern } = await readSystem(agent.system, this.log);
+    const { entries, constraint, pattern } = await readSystem(
+      agent.system,
+      this.#shared.catalog.passedOver(agent.name, this.log),
+    );
     const toolset: Toolset = constraint ? new Map() : await this.#toolset();
     const said = (texts: (string | undefined)[]): Entry[] =>
       texts.flatMap((text) => (text?.trim() ? { role: "system", text: text.trim() } : []));
@@ -98,7 +118,11 @@ export class Mind {
       conversation.latest.length > 0 ? conversation.latest : [{ role: "user", text: "" } as const];
     const model = this.#model;
     if (!model)
-      return { ...(await this.#ofGraph([...system, ...conversation.history], latest)), pattern, loaded: 0 };
+      return {
+        ...this.#ofGraph(graph ?? (await this.#load()), [...system, ...conversation.history], latest),
+        pattern,
+        loaded: 0,
+      };
 
     await model.ready(tokensIn([...system, ...conversation.history, ...latest]), signal);
     const room =
@@ -152,27 +176,32 @@ export class Mind {
   }
 
   /** The file is read for each turn, so an edit needs no reload. */
-  async #ofGraph(earlier: Entry[], latest: Entry[]): Promise<Pick<Prepared, "graph" | "input">> {
+  #load(): Promise<Graph> {
     const { dir, runtime } = this.#shared;
     const name = this.agent.graph as string;
-    const graph = await load(/[./]/.test(name) ? resolve(dir, name) : name, {
+    return load(/[./]/.test(name) ? resolve(dir, name) : name, {
       formats: runtime.formats,
       read: runtime.read,
       searchPaths: [dir, ...(runtime.searchPaths ?? [])],
     });
-    const history = earlier.flatMap(({ role, text: content }) =>
+  }
+
+  /** A graph answers one message. Any before it that have no answer are history. */
+  #ofGraph(graph: Graph, earlier: Entry[], latest: readonly Entry[]): Pick<Prepared, "graph" | "input"> {
+    const { text: content, media = [] } = latest.at(-1) as Entry;
+    const history = [...earlier, ...latest.slice(0, -1)].flatMap(({ role, text: content }) =>
       role === "tool" || content === "" ? [] : { role, content },
     );
-    const content = latest
-      .map(({ text }) => text)
-      .filter(Boolean)
-      .join("\n\n");
     const input = inputOf(graph.plan, [...history, { role: "user", content }]);
     const { properties = {}, required = [] } = graph.plan.input;
-    if (!("attachments" in properties)) return { graph, input };
+    if (!("attachments" in properties)) {
+      for (const path of media.filter((each) => !each.startsWith("data:")))
+        this.log(`A file is left out. "${path}" is media, and the graph has no input named "attachments".`);
+      return { graph, input };
+    }
     const fields = isObject(input)
       ? input
       : { [required.find((field) => field !== "attachments") ?? "message"]: input };
-    return { graph, input: { ...fields, attachments: latest.flatMap(({ media = [] }) => media) } };
+    return { graph, input: { ...fields, attachments: media } };
   }
 }

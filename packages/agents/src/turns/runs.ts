@@ -14,8 +14,11 @@ import {
   type Wait,
 } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
+import type { ErrorInfo } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
+import { failedCall, type ModelCall } from "./causes.ts";
 import { builtIns } from "./plan.ts";
+import { probe } from "./probe.ts";
 
 export interface Following {
   id: string;
@@ -25,6 +28,7 @@ export interface Following {
 
 /** Another try would only fail in the same way. */
 const LASTING = new Set([
+  "bad-request",
   "max-turns",
   "invalid-output",
   "too-large",
@@ -64,6 +68,7 @@ export class Runs {
   readonly runtime: Runtime;
   readonly #agent: Agent;
   readonly #host: Host;
+  readonly #options: RuntimeOptions & { store: Store };
   readonly #log: (line: string) => void;
   /** By run. An answer may set a paused run going again in another call than the one that follows it. */
   readonly #listeners = new Map<string, Listener>();
@@ -76,6 +81,7 @@ export class Runs {
   ) {
     const { store, listeners = [] } = options;
     this.#agent = agent;
+    this.#options = options;
     this.#log = log;
     this.runtime = createRuntime({
       ...options,
@@ -103,15 +109,36 @@ export class Runs {
     );
   }
 
+  /** Undefined if the store has no such run. */
+  async statusOf(id: string): Promise<RunResult["status"] | undefined> {
+    return (await this.#options.store.get(id))?.status;
+  }
+
+  /** The call of a model that a run failed in, if it did, and a way to see whether that model is up. */
+  async failedCall(
+    id: string,
+    error: ErrorInfo,
+    signal: AbortSignal,
+  ): Promise<{ call?: ModelCall; probe?(): Promise<boolean> }> {
+    const events = await this.runtime.events(id);
+    const call = failedCall(events, error);
+    if (!call) return {};
+    const failed = { plan: await this.runtime.plan(id), events, call };
+    return { call, probe: () => probe(this.#agent, failed, this.#options, signal) };
+  }
+
   /** Those that are being followed. */
   get open(): string[] {
     return [...this.#listeners.keys()];
   }
 
-  /** Follows a run to its end, through waits for people and whichever process has it. Without `start` it exists already. */
+  /**
+   * Follows a run to its end, through waits for people and whichever process has it. To `join` one that is under way,
+   * `resume` one that has failed, or only `look` at one that has ended, it must exist already.
+   */
   async follow(
     { id, signal, onEvent }: Following,
-    start?: { graph: Graph; input: Json; namespace: string },
+    start: { graph: Graph; input: Json; namespace: string } | "join" | "resume" | "look",
   ): Promise<Followed> {
     const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
     const host = this.#host;
@@ -130,11 +157,13 @@ export class Runs {
     });
     try {
       let result = await toEnd(
-        start
+        typeof start === "object"
           ? await host.start(start.graph, start.input, { signal, id, namespace: start.namespace })
-          : { id, wait: (options) => host.wait(id, options) },
+          : start === "resume"
+            ? await host.resume(id, { signal })
+            : { id, wait: (options) => host.wait(id, options) },
       );
-      for (let tries = 0; !graph && tries < retries && mayPass(result); tries++) {
+      for (let tries = 0; !graph && start !== "look" && tries < retries && mayPass(result); tries++) {
         await sleep(delayMs * 2 ** tries, undefined, { signal }).catch(() => {});
         if (signal.aborted) return { ...result, status: "cancelled", isCut };
         // Unlike a node's retry, this repeats no tool call that has finished.

@@ -53,6 +53,13 @@ export function defineAgents(program: Command, define: Define): void {
   );
   define(
     agents,
+    "retry <agent> [files...]",
+    "try the inputs that are set aside again",
+    [new Option("--fresh", "start from the beginning, which repeats what had finished"), ...following()],
+    () => import("../commands/agents/retry.ts"),
+  );
+  define(
+    agents,
     "reload",
     "have the leader read its config again",
     following(),

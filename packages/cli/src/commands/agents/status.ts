@@ -1,8 +1,22 @@
-import type { LeaderStatus } from "@graph/agents/client";
+import type { AgentStatus, LeaderStatus } from "@graph/agents/client";
 import { checkLeader, type FollowerFlags, NO_LEADER, tokenHint, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
+import { quote } from "../../print/command-line.ts";
 import { indent, table } from "../../print/format.ts";
 import { print, printJson } from "../../print/streams.ts";
+
+const MOST_LISTED = 20;
+
+function setAsideBy({ name, setAside }: AgentStatus): string {
+  const lines = setAside.slice(0, MOST_LISTED).map(({ path, problem }) => `${path}\n${indent(problem)}`);
+  if (setAside.length > MOST_LISTED)
+    lines.push(`and ${setAside.length - MOST_LISTED} more, which --json lists`);
+  lines.push(
+    `To go on from the failure: graph agents retry ${quote(name)} [FILE]`,
+    "To start from the beginning, as after an edit to a graph, add --fresh.",
+  );
+  return `\n${name} has set aside:\n${indent(lines.join("\n"))}`;
+}
 
 export default async function status({ config, json }: FollowerFlags): Promise<ExitCode> {
   await checkLeader({ config });
@@ -19,10 +33,18 @@ export default async function status({ config, json }: FollowerFlags): Promise<E
         table([["AGENT", "STATE", "UNANSWERED", "RUN"], ...rows]).join("\n"),
       ),
     );
-    for (const problem of new Set(agents.flatMap((agent) => agent.problem ?? []))) {
+    for (const agent of agents) if (agent.setAside?.length) print(setAsideBy(agent));
+    // The list has named that failure already.
+    const others = agents.flatMap(({ problem, setAside = [] }) =>
+      problem === undefined || setAside.some(({ path }) => problem.includes(path)) ? [] : problem,
+    );
+    for (const problem of new Set(others)) {
       const names = agents.filter((agent) => agent.problem === problem).map(({ name }) => name);
       print(`\n${names.join(", ")}:\n${indent(problem)}`);
     }
+    for (const { name, state, pending } of agents)
+      if (state === "failed" && pending > 0)
+        print(`\n${name} keeps its unanswered files, and tries again by itself.`);
     const turns = agents.flatMap((agent) => [
       agent,
       ...agent.chats.map((chat) => ({ ...chat, name: agent.name })),

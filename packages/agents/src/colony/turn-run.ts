@@ -1,0 +1,163 @@
+import type { JournalEvent } from "@graph/runtime";
+import { answerOf } from "@graph/server/internal";
+import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
+import type { Turn } from "../folders/catalog.ts";
+import { Outputs } from "../folders/outputs.ts";
+import { causeOf } from "../turns/causes.ts";
+import type { Mind, Prepared } from "../turns/mind.ts";
+import type { Followed, Following } from "../turns/runs.ts";
+import type { Ending, TurnContext } from "./context.ts";
+import type { Verdict } from "./recovery.ts";
+
+const RUN_GONE: ErrorInfo = {
+  code: "unknown-run",
+  message: "Its run is no longer in the store, so what it had done is not known. Retry it with --fresh.",
+};
+
+/** How far a run got here. */
+interface Attempt {
+  result?: Followed;
+  /** Why it could not be started or followed. */
+  refusal?: unknown;
+  /** False if it had ended already, and was only looked at. */
+  wasTried: boolean;
+}
+
+type Outcome = Exclude<Ending, { kind: "failed" }> | { kind: "failed"; verdict: Verdict; error: ErrorInfo };
+
+/** Follows a turn's run, and records what came of it. Each step is safe to repeat after a crash. */
+export class TurnRun {
+  readonly #mind: Mind;
+  readonly #context: TurnContext;
+  readonly #turn: Turn;
+  readonly #outputs: Outputs;
+  readonly #following: Omit<Following, "id">;
+
+  constructor(mind: Mind, context: TurnContext, turn: Turn, following: Omit<Following, "id">) {
+    this.#mind = mind;
+    this.#context = context;
+    this.#turn = turn;
+    this.#following = following;
+    this.#outputs = new Outputs(mind.agent, context.catalog, turn);
+  }
+
+  /** Without `prepared`, the run was begun earlier. */
+  async finish(prepared?: Prepared): Promise<Ending> {
+    const [{ agent, runs }, turn] = [this.#mind, this.#turn];
+    const outcome: Outcome =
+      turn.staged === undefined
+        ? await this.#outcomeOf(await this.#attempt(prepared), prepared !== undefined)
+        : { kind: "answered", text: "", run: turn.run, isCut: false };
+    const paths = this.#context.catalog.byIds(turn.inputs).map(({ path }) => path);
+    const ending = outcome.kind === "failed" ? { ...outcome, paths } : outcome;
+    const isStored = (await runs.statusOf(turn.run)) !== undefined;
+    if (ending.kind === "failed" && isStored && (ending.verdict === "wait" || ending.verdict === "resume")) {
+      this.#outputs.stage("");
+      this.#context.catalog.setTurn(agent.name, { ...turn, hasFailed: true });
+    } else
+      this.#record(ending, isStored, isStored && !agent.graph ? await runs.runtime.events(turn.run) : []);
+    return ending;
+  }
+
+  async #attempt(prepared: Prepared | undefined): Promise<Attempt> {
+    const [{ agent, runs }, turn, outputs] = [this.#mind, this.#turn, this.#outputs];
+    const { signal, onEvent } = this.#following;
+    const status = prepared ? "running" : await runs.statusOf(turn.run);
+    const resumes = status === "failed" && !signal.aborted && this.#mayResume();
+    const wasTried = resumes || status === "running" || status === "paused";
+    try {
+      if (wasTried)
+        outputs.open(agent.graph ? (prepared?.graph.plan ?? (await runs.runtime.plan(turn.run))) : undefined);
+      const hear: Following["onEvent"] = (event, run) => {
+        onEvent(event, run);
+        outputs.write(event);
+      };
+      const result = await runs.follow(
+        { id: turn.run, signal, onEvent: hear },
+        prepared ? { ...prepared, namespace: "agents" } : resumes ? "resume" : wasTried ? "join" : "look",
+      );
+      if (result.ok) outputs.finish(answerOf(result.output));
+      return { result, wasTried };
+    } catch (refusal) {
+      // The run is safe, and the turn is taken up again later.
+      if (GraphError.is(refusal) && /^(closed|store-|lease-lost)/.test(refusal.code)) throw refusal;
+      if (!GraphError.is(refusal) && (await runs.statusOf(turn.run))) throw refusal;
+      return { refusal, wasTried };
+    } finally {
+      outputs.close();
+    }
+  }
+
+  /** A model's turn is begun anew after a reload or a restart, which may have changed the agent. */
+  #mayResume(): boolean {
+    const [{ catalog, recovery }, { run, inputs, hasFailed }] = [this.#context, this.#turn];
+    const left = catalog.byIds(inputs).length;
+    if (this.#mind.agent.graph) return hasFailed === true && left > 0 && recovery.mayResume;
+    return recovery.held === run && left === inputs.length;
+  }
+
+  async #outcomeOf({ result, refusal, wasTried }: Attempt, isNew: boolean): Promise<Outcome> {
+    const [{ agent }, turn, { signal }] = [this.#mind, this.#turn, this.#following];
+    if (result?.ok)
+      return { kind: "answered", text: answerOf(result.output), run: turn.run, isCut: result.isCut };
+    if (result?.status === "cancelled") {
+      if (signal.aborted && !agent.graph) return { kind: signal.reason };
+      // A cancel that did not come from here is a person's, who wants no second try. Only a model's turn can have been
+      // interrupted by a leader that then died.
+      return { kind: agent.graph || wasTried ? "stopped" : "interrupted" };
+    }
+
+    const error = result?.error ?? errorInfo(refusal, "run-failed");
+    const { code } = error;
+    const message = result ? `${error.message} (run ${turn.run})` : error.message;
+    const failed = (verdict: Verdict): Outcome => ({ kind: "failed", verdict, error: { code, message } });
+    if (!isNew && !result && code === "unknown-run") {
+      // Unless it is known to have run, the leader died before the run was stored.
+      if (!(agent.graph && turn.hasFailed)) return { kind: "empty" };
+      return { kind: "failed", verdict: "set-aside", error: RUN_GONE };
+    }
+    const left = this.#context.catalog.byIds(turn.inputs).length;
+    if (signal.reason === "stopped") return failed("set-aside");
+    if (!isNew && !agent.graph && !(result && wasTried)) return { kind: "interrupted" };
+    if (left === 0) return wasTried ? failed("again") : { kind: "empty" };
+    // Before there is a run, only the graph's check of its input is about the input.
+    if (isNew && !result && !["invalid-input", "too-large"].includes(code)) return failed("wait");
+    const verdict = await this.#judge(error, { result, wasTried }, left);
+    return failed(signal.reason === "stopped" ? "set-aside" : verdict);
+  }
+
+  async #judge(error: ErrorInfo, { result, wasTried }: Attempt, inputs: number): Promise<Verdict> {
+    const [mind, { run, untried = [] }] = [this.#mind, this.#turn];
+    const { call, probe } = result ? await mind.runs.failedCall(run, error, this.#following.signal) : {};
+    const cause = causeOf(error, call);
+    const verdict = await this.#context.recovery.judge({ run, cause, probe, wasTried, inputs, untried });
+    // A run keeps its graph, so a wrong address that has been mended in the file would hold up the agent for good.
+    return verdict === "wait" && (await mind.hasChangedSince(run)) ? "set-aside" : verdict;
+  }
+
+  #record(ending: Ending, isStored: boolean, events: readonly JournalEvent[]): void {
+    const [{ agent }, turn, outputs] = [this.#mind, this.#turn, this.#outputs];
+    const { catalog, recovery } = this.#context;
+    const paths = outputs.writeToolResults(events);
+    outputs.stage(ending.kind === "answered" ? ending.text : "");
+    const isAnswered = ending.kind === "answered" || ending.kind === "stopped";
+    const isSetAside = ending.kind === "failed" && ending.verdict === "set-aside";
+    catalog.transaction(() => {
+      paths.push(...outputs.publish());
+      catalog.setTurn(agent.name, undefined);
+      if (isAnswered) catalog.markAnswered(turn.inputs);
+      if (ending.kind === "answered")
+        for (const id of recovery.withheld) catalog.withheld(agent.name).add(String(id));
+      if (isSetAside) {
+        const failure = { ...ending.error, ...((isStored || turn.hasFailed) && { turn }) };
+        catalog.setAside(agent.name, catalog.byIds(turn.inputs), failure);
+      }
+      if (isAnswered || isSetAside) catalog.unload(`folders ${agent.name}`, turn.loaded);
+      if ((isAnswered || paths.length > 0) && this.#context.isOnCycle())
+        catalog.spendTurn(turn.origin, agent.name);
+    });
+    if (isAnswered) recovery.settle(turn.inputs.length);
+    else if (isSetAside) recovery.settle();
+    this.#context.published(paths);
+  }
+}

@@ -1,0 +1,18 @@
+const FIRST = `
+  CREATE TABLE file.agents (name TEXT PRIMARY KEY, turn TEXT);
+  CREATE TABLE file.entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT NOT NULL, role TEXT NOT NULL, folder TEXT NOT NULL,
+    path TEXT NOT NULL, stamp TEXT NOT NULL, hash TEXT NOT NULL, place INTEGER, is_pending INTEGER NOT NULL,
+    origin TEXT, call TEXT, UNIQUE (path, agent, role));
+  CREATE INDEX file.entries_in_order ON entries (agent, is_pending, place, id);
+  CREATE INDEX file.entries_by_folder ON entries (agent, folder);
+  CREATE TABLE file.cycles (origin TEXT, agent TEXT, turns INTEGER NOT NULL, PRIMARY KEY (origin, agent));
+  CREATE TABLE file.loaded (id INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT NOT NULL, key TEXT UNIQUE, text TEXT NOT NULL)`;
+
+// From here on, `is_pending` is 2 for an input that is set aside.
+const SECOND = `
+  ALTER TABLE file.entries ADD COLUMN failure TEXT;
+  CREATE TABLE file.marks (scope TEXT, key TEXT, PRIMARY KEY (scope, key))`;
+
+/** The catalog's tables, by version. */
+export const MIGRATIONS: readonly string[] = [FIRST, SECOND];

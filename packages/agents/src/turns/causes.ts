@@ -1,0 +1,57 @@
+import type { JournalEvent } from "@graph/runtime";
+import type { ErrorInfo } from "@graph/spec/errors";
+
+/** What a failure is due to. With `unclear`, the provider failed, and a bad input could have made it do so. */
+export type Cause = "input" | "outage" | "unclear";
+
+/** The agent cannot work as it is set up, or the provider takes no requests for now. */
+const OUTAGE = new Set([
+  "bad-base-url",
+  "invalid-config",
+  "invalid-plugin",
+  "invalid-provider",
+  "missing-env",
+  "missing-key",
+  "missing-model",
+  "overloaded",
+  "quota-spent",
+  "rate-limited",
+  "server-failed",
+  "unknown-provider",
+]);
+
+/** The provider is up, and has judged this request. */
+const JUDGED = new Set([
+  "answer-cut",
+  "bad-request",
+  "bad-tool-call",
+  "context-too-long",
+  "model-refused",
+  "too-large",
+  "unsupported-attachment",
+]);
+
+/** OpenAI's rate limit for a request that is larger than a whole minute's allowance. No wait helps it. */
+const NEVER_FITS = /\brequest too large\b/i;
+
+export interface ModelCall {
+  node: string;
+  model: string;
+}
+
+/** The call of a model that a run failed in, if it did. */
+export function failedCall(events: readonly JournalEvent[], error: ErrorInfo): ModelCall | undefined {
+  const last = events.findLast(
+    (event) =>
+      (event.event === "model_call" || event.event === "model_reply" || event.event === "model_error") &&
+      (error.node === undefined || event.node === error.node || event.node.startsWith(`${error.node}/`)),
+  );
+  if (last?.event === "model_error" && last.error.code === error.code) return last;
+  return last?.event === "model_call" && error.code === "timeout" ? last : undefined;
+}
+
+export function causeOf({ code, message }: ErrorInfo, call: ModelCall | undefined): Cause {
+  if (code === "rate-limited" && NEVER_FITS.test(message)) return "input";
+  if (OUTAGE.has(code)) return "outage";
+  return call && !JUDGED.has(code) ? "unclear" : "input";
+}
