@@ -7,7 +7,7 @@ import { notesOf } from "./notes.ts";
 export { type Excerpt, excerpt } from "./excerpt.ts";
 export { type Files, type FilesConfig, openFiles } from "./files.ts";
 export type { Listing } from "./list.ts";
-export { fileError, readBytes, readText, textOf } from "./text.ts";
+export { contentsOf, fileError, readBytes, readText, textOf } from "./text.ts";
 export { walk } from "./walk.ts";
 
 const path: JsonSchema = { type: "string", description: "From the root folder." };

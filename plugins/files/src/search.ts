@@ -4,7 +4,7 @@ import { compileLoadedPattern, loadPatterns } from "@graph/spec/plan";
 import { readWhole } from "./in-place.ts";
 import type { Root } from "./root.ts";
 import { type Gaps, Skipped } from "./skipped.ts";
-import { textOf } from "./text.ts";
+import { contentsOf } from "./text.ts";
 import { walk } from "./walk.ts";
 
 export interface SearchArgs {
@@ -54,9 +54,15 @@ async function* textsUnder(
   skipped: Skipped,
   signal?: AbortSignal,
 ): AsyncGenerator<[string, string]> {
+  async function textIn(path: string, name: string, bytes: Uint8Array): Promise<string> {
+    const { text, unread } = await contentsOf(bytes, name);
+    if (unread) skipped.add(path, unread.replace(` "${name}"`, ""));
+    return text;
+  }
+
   if (!(await stat(start)).isDirectory()) {
     const name = root.nameOf(start);
-    yield [name, await textOf(await readWhole(start, name), name)];
+    yield [name, await textIn(start, name, await readWhole(start, name))];
     return;
   }
   for await (const [path, entry] of walk(start, { signal, ...skipped.listeners })) {
@@ -69,7 +75,7 @@ async function* textsUnder(
     let bytes: Uint8Array | undefined;
     try {
       bytes = await readWhole(path, name);
-      yield [name, await textOf(bytes, name)];
+      yield [name, await textIn(path, name, bytes)];
     } catch (error) {
       const isBinary = GraphError.is(error) && error.code === "not-text" && bytes?.includes(0);
       if (isBinary) skipped.add(path, "It is not text.");

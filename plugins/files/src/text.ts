@@ -1,7 +1,6 @@
 import { constants, open } from "node:fs/promises";
 import { getBOMEncoding, isomorphicDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { GraphError } from "@graph/runtime";
-import { messageOf } from "@graph/spec/errors";
 
 export const MAX_FILE_BYTES: number = 32 * 2 ** 20;
 
@@ -24,11 +23,24 @@ export async function readBytes(path: string, name: string): Promise<Uint8Array>
   }
 }
 
-/** The text of a PDF or a text file, with `\n` for every line ending. Throws `not-text` for anything else. */
+export interface Contents {
+  /** With `\n` for every line ending. */
+  text: string;
+  /** Which parts of a PDF are missing from `text`, and why. `text` has a note in brackets in the place of each. */
+  unread?: string;
+}
+
+/** What a PDF or a text file holds. Throws `not-text` for anything else. */
+export async function contentsOf(bytes: Uint8Array, name: string): Promise<Contents> {
+  const isPdf = /^(\xef\xbb\xbf)?\s*%PDF-/.test(isomorphicDecode(bytes.subarray(0, 1024)));
+  const contents = isPdf
+    ? await (await import("./pdf/read.ts")).readPdf(bytes, name)
+    : { text: plainText(bytes, name) };
+  return { ...contents, text: contents.text.replace(/\r\n?/g, "\n") };
+}
+
 export async function textOf(bytes: Uint8Array, name: string): Promise<string> {
-  const isPdf = isomorphicDecode(bytes.subarray(0, 5)) === "%PDF-";
-  const text = isPdf ? await pdfText(bytes, name) : plainText(bytes, name);
-  return text.replace(/\r\n?/g, "\n");
+  return (await contentsOf(bytes, name)).text;
 }
 
 /** UTF-8, or the UTF-16 that a byte order mark announces. */
@@ -41,23 +53,6 @@ function plainText(bytes: Uint8Array, name: string): string {
     // Refused below, like a binary file that happens to decode.
   }
   throw new GraphError("not-text", `"${name}" is not UTF-8 text or a PDF. If it is text, save it as UTF-8.`);
-}
-
-async function pdfText(bytes: Uint8Array, name: string): Promise<string> {
-  const { extractText, getDocumentProxy } = await import("unpdf");
-  let pages: string[];
-  try {
-    // PDF.js takes the buffer over, so it gets a copy. It would also write its warnings to stdout.
-    const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
-    pages = (await extractText(pdf).finally(() => pdf.loadingTask.destroy())).text;
-  } catch (error) {
-    throw new GraphError("unreadable-file", `The PDF "${name}" cannot be read: ${messageOf(error)}`);
-  }
-  if (pages.some((page) => page.trim() !== "")) return pages.join("\n\n");
-  throw new GraphError(
-    "unreadable-file",
-    `The PDF "${name}" holds no text. If it is a scan, run OCR on it first.`,
-  );
 }
 
 const REASONS: Record<string, string> = {

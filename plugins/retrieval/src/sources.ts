@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { fileError, readBytes, textOf, walk } from "@graph/plugin-files";
+import { contentsOf, fileError, readBytes, walk } from "@graph/plugin-files";
 import { openWeb, readHtml } from "@graph/plugin-web-search";
 import { GraphError } from "@graph/runtime";
 import { isUrl, nameOf } from "./scope.ts";
@@ -31,7 +31,7 @@ export async function readDocument(path: string, name: string): Promise<Document
   const bytes = await readBytes(path, name).catch((error) => Promise.reject(fileError(error, name)));
   if (/\.x?html?$/i.test(path)) return { text: (await readHtml(bytes)).text, hasHeadings: true };
   // In code and settings, a line that starts with # is a comment.
-  return { text: await textOf(bytes, name), hasHeadings: /\.(md|mdx|markdown)$/i.test(path) };
+  return { ...(await contentsOf(bytes, name)), hasHeadings: /\.(md|mdx|markdown)$/i.test(path) };
 }
 
 function urlSource(given: string, allowed: string[]): Source {
@@ -46,7 +46,7 @@ function urlSource(given: string, allowed: string[]): Source {
   // The host that the user named is allowed even if it is private. One that it redirects to is not.
   const web = openWeb({ allow_private: [...allowed, url.hostname] });
   const read: Source["read"] = async (signal) => ({
-    text: (await web.page({ url: url.href }, signal)).text,
+    ...(await web.page({ url: url.href }, signal)),
     hasHeadings: true,
   });
   return { name: url.href, isNamed: true, read };

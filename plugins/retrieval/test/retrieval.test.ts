@@ -128,6 +128,21 @@ describe("ingest", () => {
     ]);
   });
 
+  test("stores what a PDF gives, and fails it on every ingest while a page is unread", async () => {
+    const pdf = pdfOf("Walruses", { drawing: "612 0 0 792 0 0 cm /I Do" });
+    const { url } = await serve((_, response) =>
+      response.writeHead(200, { "content-type": "application/pdf" }).end(pdf),
+    );
+    const collection = await open(folderOf({ "a.pdf": pdf }), { sources: [".", url] });
+    const failed = ["a.pdf", `${url}/`].map((source) => ({
+      source,
+      reason: expect.stringContaining("page 2"),
+    }));
+    for (const _ of ["first", "again"])
+      expect(await collection.ingest()).toMatchObject({ added: [], unchanged: [], failed });
+    expect(await sourcesFor(collection, "walruses", 4)).toHaveLength(2);
+  });
+
   test("sees no change in other line endings or a BOM, and sees one in a new chunk size", async () => {
     const text = `# Title\n\n${"Some words. ".repeat(20)}`;
     const dir = folderOf({ "a.md": text });

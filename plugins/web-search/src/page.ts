@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { textOf } from "@graph/plugin-files";
+import { contentsOf } from "@graph/plugin-files";
 import { GraphError } from "@graph/runtime";
 import type { Download } from "./download.ts";
 import { htmlToText, type Readable } from "./html.ts";
@@ -7,6 +7,8 @@ import { htmlToText, type Readable } from "./html.ts";
 export interface Page extends Readable {
   /** After redirects. */
   url: string;
+  /** Which parts of a PDF are missing from `text`, and why. */
+  unread?: string;
 }
 
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml|javascript)$/;
@@ -40,8 +42,8 @@ export async function pageOf({ url, status, contentType, bytes }: Download, link
     };
   if (/^(image|audio|video|font)\//.test(type))
     throw new GraphError("not-text", `${url.href} is ${type}, and only pages, text and PDFs can be read.`);
-  const text = TEXT_TYPE.test(type)
-    ? (await decodeHtml(bytes, charset)).replace(/\r\n?/g, "\n")
-    : await textOf(bytes, url.href);
-  return { url: url.href, title: "", text };
+  const contents = TEXT_TYPE.test(type)
+    ? { text: (await decodeHtml(bytes, charset)).replace(/\r\n?/g, "\n") }
+    : await contentsOf(bytes, url.href);
+  return { url: url.href, title: "", ...contents };
 }
