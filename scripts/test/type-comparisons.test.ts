@@ -9,9 +9,7 @@ import { typeComparisons } from "./type-comparisons.ts";
 const OTHER_TYPES = [
   // The nodes of a graph_looper file.
   "packages/formats/src/looper/",
-  // The keys that a converter has just written.
-  "packages/formats/src/graphforge/convert/nodes.ts",
-  "packages/formats/src/loop-designer/convert.ts",
+
   // Markdown's tokens.
   "packages/studio/src/ui/markdown.tsx",
 ];

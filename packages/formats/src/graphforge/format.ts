@@ -21,5 +21,5 @@ export const graphForge: Format<{ agent: Agent; plan: Plan; settings: JsonObject
   lower: ({ plan }) => plan,
   settings: ({ settings }) => settings,
   convert: async (document, { checked, file, read }) =>
-    (await import("./convert/graph.ts")).convert(checked.agent, document.file, file, read),
+    (await import("./convert/graph.ts")).convert(checked.agent, document, file, read),
 };

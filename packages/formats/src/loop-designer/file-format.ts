@@ -42,7 +42,7 @@ export function loopDesignerFile(options: PlanOptions = {}): Format<Checked> {
       };
     },
     lower: ({ plan }) => plan,
-    convert: async (_, { checked: { graph, plan } }) =>
-      (await import("./convert.ts")).convertGraph(graph, plan.name, options),
+    convert: async (document, { checked, file }) =>
+      (await import("./convert/graph.ts")).convertGraph(checked, options, document, file),
   };
 }

@@ -9,12 +9,15 @@ export const RESEARCH_TASK =
 export const ACT_TASK = "Achieve this goal, and reply with the finished answer.";
 
 export const CRITIC =
-  "Judge whether the result meets the goal. If it does not, say exactly what must change, in words that its author can act on.";
+  'Judge whether the result meets the goal. If it does not, say exactly what must change, in words that its author can act on. The decision is "pass" or "fail".';
 
 export const ROUTER = "Choose the one option that serves the goal best, and give your reason in a sentence.";
 
 export const PLANNER =
-  "Split the goal into as few tasks as will do, in order. The last one gives the answer.";
+  'Split the goal into as few tasks as will do, in order. The last one gives the answer. Reply with only a JSON array of objects that have "id", "description" and "success_criteria".';
+
+export const withFields = (system: string, fields: readonly string[]): string =>
+  `${system} Reply with a JSON object that has ${fields.map((key) => `"${key}"`).join(" and ")}.`;
 
 export const revision = (feedback: string): string =>
   `A reviewer did not accept the last attempt, and said:\n${feedback}`;

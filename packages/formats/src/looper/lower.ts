@@ -70,7 +70,7 @@ function drawnEdges(node: LooperNode): DrawnEdge[] {
   );
 }
 
-const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
+export const headingOf = ({ id, title }: LooperNode): string => title ?? id.replaceAll("_", " ");
 
 export const modelOf = ({ model = "claude-opus-5" }: LooperNode): string =>
   model.includes("/") ? model : `anthropic/${model}`;
@@ -131,7 +131,11 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
 }
 
 /** Starts from each node's cap, and lowers it to what its edges can bring. Every pass leaves a true bound. */
-function mostVisits(byId: Map<string, LooperNode>, start: string[], maxSteps: number): Map<string, number> {
+export function mostVisits(
+  byId: Map<string, LooperNode>,
+  start: string[],
+  maxSteps: number,
+): Map<string, number> {
   const order = new Set(start);
   for (const id of order) for (const { to } of byId.get(id)?.outgoing ?? []) order.add(to);
   const most = new Map<string, number>();

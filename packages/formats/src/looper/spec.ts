@@ -25,8 +25,8 @@ export const graphLooperFile: Format<Plan> = {
   async convert(document) {
     const [{ readGraph }, { convertGraph }] = await Promise.all([
       import("./read-graph.ts"),
-      import("./convert.ts"),
+      import("./convert/graph.ts"),
     ]);
-    return convertGraph(readGraph(document, []));
+    return convertGraph(readGraph(document, []), document);
   },
 };

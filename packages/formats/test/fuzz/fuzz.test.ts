@@ -40,7 +40,14 @@ async function outcomeOf(text: string, changed = {}) {
   for (const diagnostic of diagnostics) expect(formatDiagnostic(diagnostic)).not.toMatch(INTERNAL);
   if (!plan?.format) return { found: codesOf(diagnostics) };
 
-  const { yaml, lost, diagnostics: after } = await convert(text, options);
+  const {
+    yaml,
+    lost,
+    diagnostics: after,
+  } = await convert(text, options).catch((error) => {
+    expect(new Set(codesOf(error.diagnostics ?? [error]))).toEqual(new Set(["unsafe-conversion"]));
+    return { yaml: "", lost: [], diagnostics: error.diagnostics };
+  });
   expect([yaml, ...lost, ...after.map(formatDiagnostic)].join("\n")).not.toMatch(INTERNAL);
 
   const runtime = createRuntime({ formats, dryRun: true });

@@ -48,7 +48,7 @@ test("a loop with a chain, a router and a fan_out gives the same state", async (
   });
   const { original, converted, lost } = await both(files);
   expect(converted.output).toEqual({ ...original.output, loud: ["A", "REPLY"] });
-  expect(lost.join("\n")).toContain('takes "yes" after 25 passes');
+  expect(lost.join("\n")).toContain('"draft": The run now fails once its loop has made 25 passes');
 });
 
 test("a supervisor becomes a gate, a child a file, and a tool loop an agent", async () => {

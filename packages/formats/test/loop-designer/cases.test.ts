@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { formats } from "@graph/formats/spec";
-import { check, convert } from "@graph/spec";
+import { check } from "@graph/spec";
 import { expect, test } from "vitest";
 import { play } from "./support.ts";
 
@@ -43,7 +43,4 @@ test.each(readdirSync(CASES))("%s", async (name) => {
   });
   const events = ran.events.map(({ event, node }) => [event, node]);
   expect({ ...ran, events, model_calls: ran.result.usage.modelCalls }).toMatchObject(corrected(expected));
-
-  const converted = await convert(text, { formats });
-  expect(converted.diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
 });

@@ -126,13 +126,15 @@ test("a converted loop makes as many drafts, with the feedback, and keeps braces
     { a: prompt("Say {{ x }}"), "my-draft": act("write"), critic },
     "a>my-draft>critic critic~my-draft*2",
   );
-  const { yaml, lost } = await convert(JSON.stringify(graph), { formats });
-  const model = provider(({ output }) => (output ? { choice: "fail", reason: PASS.feedback } : "Draft."));
+  const { yaml } = await convert(JSON.stringify(graph), { formats });
+  const model = provider(({ output }) => (output ? { decision: "fail", feedback: PASS.feedback } : "Draft."));
   const bare = yaml.replace(/^tools:.*?(?=^\w)/ms, "").replace(/^ {4}tools:\n( {6}.*\n)+/m, "");
   const result = await createRuntime({ providers: [model] }).run(bare, "Hi", { model: "test/model" });
   expect(result).toMatchObject({ output: "Draft.", visits: { "my-draft": 3 } });
-  expect(model.requests[2].messages.at(-1).content).toMatch(/Say \{\{ x \}\}.*fine$/s);
-  expect(lost.join()).toContain("The last verdict of 'critic'");
+  expect(result.visits.critic).toBe(3);
+  expect(model.requests[2].messages.map(({ content }) => content).join()).toMatch(
+    /Say \{\{ x \}\}.*fine,write$/s,
+  );
 });
 
 test("a converted graph starts at its entry, though another id is a number", async () => {

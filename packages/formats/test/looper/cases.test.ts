@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { formats, memoryState } from "@graph/formats";
-import { run } from "@graph/runtime";
-import { bounds, convert } from "@graph/spec";
+import { memoryState } from "@graph/formats";
+import { bounds } from "@graph/spec";
 import { expect, test } from "vitest";
 import { byNode, diagnose, model, play } from "./support.ts";
 
@@ -61,24 +60,3 @@ async function historiesOf(graph, input, events) {
   const histories = byNode(sent, ({ messages }) => messages.slice(0, -1).map(({ content }) => content));
   return Object.fromEntries(Object.entries(histories).filter(([, lists]) => lists.flat().length > 0));
 }
-
-// These loops have no way out, which version 1 refuses.
-const ENDLESS = ["max-steps"];
-const SAME_OUTPUT = ["label-from", "resident-keep-last"];
-const SAME_VISITS = [...SAME_OUTPUT, "gate-exhausted", "loop-until-accepted", "predicate-reasons"];
-
-test.each(valid)(
-  "$name converts to version 1",
-  async ({ name, graph, mock, input, vars, expect: expected }) => {
-    const { yaml, diagnostics } = await convert(graph, { file: "graph.yaml", formats });
-    const errors = diagnostics.filter(({ severity }) => severity === "error");
-    expect(errors.map(({ code, message }) => (ENDLESS.includes(name) ? code : message))).toEqual(
-      ENDLESS.includes(name) ? ["unbounded-loop"] : [],
-    );
-    if (!SAME_VISITS.includes(name)) return;
-    const { output, visits } = await run(yaml, input, { mock: mock ?? {}, vars });
-    const { start: _dropped, ...others } = expected.visits;
-    expect(visits).toMatchObject(others);
-    if (SAME_OUTPUT.includes(name)) expect(output).toBe(expected.output);
-  },
-);

@@ -1,89 +1,119 @@
-import type { Conversion, Json, JsonObject, JsonSchema, Read } from "@graph/spec";
+import type { Conversion, Document, Json, JsonObject, JsonSchema, Read } from "@graph/spec";
 import { basename, dirname } from "pathe";
 import { stringify } from "yaml";
+import { Differences } from "../../converting/differences.ts";
+import { fieldOf, type Keys } from "../../converting/syntax.ts";
 import { identifierOf } from "../check/project.ts";
-import { kindOf } from "../check/python-type.ts";
 import { inputOf, stateFacts, storeOf } from "../lower/state.ts";
 import { retrievalTool } from "../lower/tools.ts";
-import { Wiring } from "../lower/wiring.ts";
 import type { Agent, ChildNode, Field } from "../model.ts";
 import { textFields } from "../text-input.ts";
+import { downstreamOf, type Reports, reporting, sourcesOf } from "./around.ts";
 import { Handlers } from "./handlers.ts";
-import { NodeWriter, pathTo } from "./nodes.ts";
-import { findWrites, lostRouting } from "./writes.ts";
+import { hasToolLoop, loopTools, NULLS, sharedSettings } from "./nodes.ts";
+import { RoundWriter } from "./rounds.ts";
 
 interface ConvertContext {
   /** The folders of the original and of the result. */
   from: string;
   to: string;
   read: Read;
-  lost: string[];
+  differences: Differences;
+  defaults: Keys | undefined;
   files: Record<string, string>;
 }
 
-export async function convert(agent: Agent, source: string, target: string, read: Read): Promise<Conversion> {
-  const lost: string[] = [];
-  const context: ConvertContext = { from: dirname(source), to: dirname(target), read, lost, files: {} };
-  if (agent.streamMode) lost.push(`Pass --stream ${agent.streamMode} in place of "stream_mode".`);
-  if (agent.memory?.type === "sqlite") lost.push(`Pass --store ${storeOf(agent)} in place of "db_path".`);
+/** A child has the fields in `shared` from its parent, and as a worker its item under `key`. */
+interface Child {
+  parents: string[];
+  shared: string[];
+  key?: string;
+}
+
+/** What a reducer can be given without changing its field. */
+const NO_CHANGE: Record<string, string> = { append: "[]", messages: "[]", merge: "{}", sum: "0" };
+
+export async function convert(
+  agent: Agent,
+  source: Document,
+  target: string,
+  read: Read,
+): Promise<Conversion> {
+  const differences = new Differences();
+  const context: ConvertContext = {
+    from: dirname(source.file),
+    to: dirname(target),
+    read,
+    differences,
+    defaults: sharedSettings(agent),
+    files: {},
+  };
+  if (agent.streamMode) differences.list(`Pass --stream ${agent.streamMode} in place of "stream_mode".`);
+  if (agent.memory?.type === "sqlite")
+    differences.list(`Pass --store ${storeOf(agent)} in place of "db_path".`);
   const stem = basename(target)
     .replace(/(\.graph)?\.(ya?ml|json)$/i, "")
     .replaceAll("#", "_");
-  return {
-    document: await convertAgent(agent, stem, context),
-    lost: [...new Set(lost)],
-    files: context.files,
-  };
+  const document = await convertAgent(agent, stem, context);
+  return { document, lost: differences.lost(source), files: context.files };
 }
 
-/** A child has the fields in `shared` from its parent, and as a worker its item under `key`. */
 async function convertAgent(
   agent: Agent,
   stem: string,
   context: ConvertContext,
-  child?: { shared: string[]; key?: string },
+  child?: Child,
 ): Promise<JsonObject> {
-  const { lost, files } = context;
+  const { differences, defaults, files } = context;
+  const parents = child?.parents ?? [];
+  const reports = reporting(differences, parents);
   const children = new Map<ChildNode, string>();
   for (const node of agent.nodes) {
     if (node.kind !== "child") continue;
-    const key = agent.edges
-      .filter((edge) => edge.type === "fan_out")
-      .find(({ target }) => target === node.name)?.key;
+    const keys = agent.edges.flatMap((edge) =>
+      edge.type === "fan_out" && edge.target === node.name ? edge.key : [],
+    );
+    if (new Set(keys).size > 1)
+      reports.refuse(node.name, 'is given its items under several keys. Give each fan_out the same "key".');
+    const [key] = keys;
+    checkShared(node, agent, key, reports);
     const name = `${stem}.${identifierOf(node.name)}`;
-    const shared = node.commonFields.filter((field) => field !== key);
-    const document = await convertAgent(node.agent, name, context, { shared, key });
-    files[`${name}.graph.yaml`] = stringify(document, { lineWidth: 0 });
+    const shared = [...node.commonFields.filter((field) => field !== key), NULLS];
+    const document = await convertAgent(node.agent, name, context, {
+      parents: [...parents, node.name],
+      shared,
+      key,
+    });
+    files[`${name}.graph.yaml`] = stringify(document, { lineWidth: 0, aliasDuplicateObjects: false });
     children.set(node, `./${name}.graph.yaml`);
   }
 
   const handlers = new Handlers(`${stem}.handlers.ts`, context.from, context.to, agent.state);
-  lost.push(...(await lostRouting(agent, context.from, context.read)));
-  const writes = await findWrites(agent, context.from, context.read);
-  if (writes.guessed.length > 0)
-    lost.push(
-      `Check "writes" on ${writes.guessed.join(", ")}: they run side by side, so it has only the fields that their source seems to write.`,
-    );
-  for (const name of writes.gathered)
-    lost.push(`"${name}" is appended to, so that workers can all write it.`);
-  if (agent.state.type === "pydantic")
-    lost.push("A field that nothing has written is null. Only your functions see its pydantic default.");
-
-  const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, writes.gathered, lost);
-  const nodes = new NodeWriter({ agent, wiring: new Wiring(agent), handlers, writes, lost, children }).write(
-    set,
-  );
-  if (handlers.text) files[handlers.name] = handlers.text;
+  const sources = await sourcesOf(agent, context.from, context.read);
+  const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, differences);
+  const around = {
+    agent,
+    handlers,
+    children,
+    sources,
+    hasDefaults: defaults !== undefined,
+    downstream: downstreamOf(agent),
+    ...reports,
+  };
+  const nodes = new RoundWriter(around).write(set, !child);
   const scope = agent.memory && !child ? "thread" : undefined;
-  const state = agent.state.fields
-    .filter(({ name }) => !child?.shared.includes(name))
-    .map((field) => [field.name, stateField(field, writes.gathered.has(field.name), scope, handlers)]);
+  const state = [
+    ...agent.state.fields.map((field) => [field.name, stateField(field, agent, scope, handlers)] as const),
+    [NULLS, { reduce: "merge", scope, description: "The fields that have been written as null." }] as const,
+  ].filter(([name]) => !child?.shared.includes(name));
   const tools = toolsOf(agent, handlers);
+  files[handlers.name] = handlers.text;
   const document = {
     graph: 1,
     name: agent.name,
     description: agent.description,
     input,
+    defaults: child ? undefined : defaults,
     state: state.length > 0 ? Object.fromEntries(state) : undefined,
     tools: tools.length > 0 ? Object.fromEntries(tools) : undefined,
     nodes,
@@ -91,53 +121,90 @@ async function convertAgent(
   return JSON.parse(JSON.stringify(document));
 }
 
-function typeOf(schema: JsonSchema): Json {
-  const kind =
-    [schema.type].flat().filter((type) => type !== "null").length === 1 ? kindOf(schema) : undefined;
-  return kind === "array" ? [typeOf(schema.items ?? {})] : (kind ?? "any");
+/** In version 1, a shared field has the parent's type and reducer inside the child too. */
+function checkShared(
+  node: ChildNode,
+  parent: Agent,
+  key: string | undefined,
+  { list, refuse }: Reports,
+): void {
+  const reducerOf = ({ reducer }: Field): string =>
+    JSON.stringify(typeof reducer === "string" ? reducer : reducer.ref);
+  for (const inner of node.agent.state.fields) {
+    const outer = parent.state.fields.find(({ name }) => name === inner.name && name !== key);
+    if (!outer) continue;
+    const [own, theirs] = [schemaOf(inner, node.agent), schemaOf(outer, parent)].map((schema) =>
+      JSON.stringify(schema),
+    );
+    if (reducerOf(inner) !== reducerOf(outer) || (own !== theirs && own !== "{}"))
+      refuse(
+        node.name,
+        `has its own type or reducer for "${inner.name}", and without those its nodes could run where they now do not. Declare the field, and "state_type", alike in both files.`,
+      );
+    else if (own !== theirs)
+      list(
+        node.name,
+        "A write that does not fit its parent's state now fails at once, and not when it ends.",
+      );
+  }
 }
 
-function stateField(
-  { schema, reducer, default: initial }: Field,
-  isGathered: boolean,
-  scope: string | undefined,
-  handlers: Handlers,
-): unknown {
+/** Only pydantic checks types, and a check that the original lacks would fail runs that it finishes. */
+function schemaOf({ schema, reducer }: Field, { state }: Agent): JsonSchema {
+  return state.type === "pydantic" && reducer !== "messages" ? schema : {};
+}
+
+/** The short spelling, where there is one. */
+const typeOf = ({ type = "any", ...rest }: JsonSchema): Json =>
+  (Object.keys(rest).length === 0 && typeof type === "string" ? type : { type, ...rest }) as Json;
+
+function stateField(field: Field, agent: Agent, scope: string | undefined, handlers: Handlers): unknown {
+  const { reducer, default: initial } = field;
   const written =
     typeof reducer === "string" ? reducer : `${handlers.path(reducer.ref.module)}#${reducer.ref.name}`;
-  const reduce = isGathered ? "append" : written === "replace" ? undefined : written;
-  const type = reducer === "messages" ? undefined : typeOf(schema);
-  return reduce || scope
-    ? { type, reduce, scope, default: typeof reducer === "string" ? undefined : initial }
-    : type;
+  const reduce = written === "replace" ? undefined : written;
+  const schema = schemaOf(field, agent);
+  if (!reduce && !scope) return typeOf(schema);
+  return {
+    ...schema,
+    ...(!reduce && { type: schema.type ?? "any" }),
+    reduce,
+    scope,
+    default: typeof reducer === "string" ? undefined : initial,
+  };
 }
 
-function rootInput(
-  agent: Agent,
-  gathered: Set<string>,
-  lost: string[],
-): { input: JsonObject; set: JsonObject } {
-  const { fields } = agent.state;
+function rootInput(agent: Agent, differences: Differences): { input: JsonObject; set: JsonObject } {
   const conversations = stateFacts(agent.state).messageFields;
   const filled = textFields(conversations, inputOf(agent));
   const name = filled.find((field) => !conversations.includes(field)) ?? "message";
-  const others = fields.filter(
-    (field) => field.reducer === "replace" && !filled.includes(field.name) && !gathered.has(field.name),
-  );
-  // An input that is left out is null, and would wipe what the thread carries.
-  const optional = agent.memory ? [] : others;
-  if (others.length > optional.length)
-    lost.push(`Only "${name}" is an input. Add others under "input", and "set" them in the first node.`);
-  const required = filled.length > 0 ? [[name, "string"]] : [];
-  const read = (field: string): string => `{{ ${pathTo("input", field)} }}`;
+  const others = agent.state.fields.filter((field) => !filled.includes(field.name) && field.name !== name);
+  const optional = others.filter(({ reducer }) => typeof reducer === "string");
+  const lacking = [
+    ...filled.filter((field) => field !== name),
+    ...others.filter((field) => !optional.includes(field)).map((field) => field.name),
+  ];
+  if (lacking.length > 0)
+    differences.list(
+      `The input has no field ${lacking.map((field) => `"${field}"`).join(" or ")}. To give one, add it under "input", and "set" it in the first node.`,
+    );
+  const given = ({ name: field, reducer }: Field): string => {
+    const value = fieldOf("input", field);
+    // An input that is left out is null, and would wipe what the thread carries.
+    const otherwise = NO_CHANGE[reducer as string] ?? (agent.memory && fieldOf("state", field));
+    return otherwise ? `{{ ${value} == null ? ${otherwise} : ${value} }}` : `{{ ${value} }}`;
+  };
   return {
     input: Object.fromEntries([
-      ...required,
-      ...optional.map((field) => [`${field.name}?`, typeOf(field.schema)]),
+      ...(filled.length > 0 ? [[name, "string"]] : []),
+      ...optional.map((field) => [
+        `${field.name}?`,
+        field.reducer === "replace" ? typeOf(schemaOf(field, agent)) : "any",
+      ]),
     ]),
     set: Object.fromEntries([
-      ...filled.map((field) => [field, read(name)]),
-      ...optional.map((field) => [field.name, read(field.name)]),
+      ...filled.map((field) => [field, `{{ ${fieldOf("input", name)} }}`]),
+      ...optional.map((field) => [field.name, given(field)]),
     ]),
   };
 }
@@ -145,16 +212,22 @@ function rootInput(
 function itemInput({ state }: Agent, key: string | undefined): { input: JsonObject; set: JsonObject } {
   if (key === undefined) return { input: {}, set: {} };
   const isField = state.fields.some(({ name }) => name === key);
-  return { input: { [key]: "any" }, set: isField ? { [key]: `{{ ${pathTo("input", key)} }}` } : {} };
+  return { input: { [`${key}?`]: "any" }, set: isField ? { [key]: `{{ ${fieldOf("input", key)} }}` } : {} };
 }
 
-function toolsOf({ tools, retriever, config, projectRoot }: Agent, handlers: Handlers): [string, unknown][] {
-  const entries = tools.map(({ name, description, serverUrl: url, code: { ref } }): [string, unknown] => [
-    name,
-    url === undefined
-      ? { run: `${handlers.path(ref.module)}#${ref.name}`, description, input: { query: "string" } }
-      : { mcp: { url } },
-  ]);
+function toolsOf(agent: Agent, handlers: Handlers): [string, unknown][] {
+  const { tools, retriever, config, projectRoot } = agent;
+  const inLoops = agent.nodes.flatMap((node) => (hasToolLoop(node, agent) ? loopTools(node, agent) : []));
+  const entries = tools.map(({ name, description, serverUrl: url, code }): [string, unknown] => {
+    if (url !== undefined) return [name, { mcp: { url } }];
+    const isInLoop = inLoops.includes(name);
+    // An import of a module that is not there yet would stop the other handlers too.
+    if (code.exists) return [name, { run: handlers.tool(name, code, isInLoop), description }];
+    return [
+      name,
+      { run: `${handlers.path(code.ref.module)}#${code.ref.name}`, description, input: { query: "string" } },
+    ];
+  });
   return retriever
     ? [...entries, ["retriever", retrievalTool(retriever, config, projectRoot).source?.config]]
     : entries;

@@ -1,236 +1,162 @@
-import type { Json, JsonObject } from "@graph/spec";
-import { setOwn } from "@graph/spec/json";
-import { routesOf, type Wiring } from "../lower/wiring.ts";
-import {
-  type Agent,
-  type ChildNode,
-  type Edge,
-  END,
-  type Model,
-  type Node,
-  START,
-  type SupervisorNode,
-} from "../model.ts";
+import { fieldOf, type Keys, literal } from "../../converting/syntax.ts";
+import { MAX_TOKENS } from "../lower/work.ts";
+import type { Agent, Chain, FunctionNode, Model, Node, SupervisorNode } from "../model.ts";
 import { fillPrompt } from "../prompt.ts";
-import type { Handlers } from "./handlers.ts";
-import { downstreamOf, type Writes } from "./writes.ts";
+import { type Around, decisionAfter } from "./around.ts";
 
 /** Version 1 needs a bound on every loop. */
-const MAX_PASSES = 25;
+export const MAX_PASSES = 25;
+/** The state field that says which of the others were written as null. */
+export const NULLS = "_null";
 
-type Keys = Record<string, Json | undefined>;
+const MOST_CALLS = 1000;
+/** All that the function of a tool loop may do for an agent to stand in for it: return one chain's reply to the conversation. */
+const ONLY_REPLIES =
+  /\(?\{\s*(\w+):\s*\[?\s*await\s+(?:\w+\.)?chains\.\w+\.reply\(\s*(?:\w+\.)?\1\s*\)\s*\]?,?\s*\}\)?/;
+const ONLY_A_FUNCTION = /^[^;]*?(?:=>\s*REPLY|\{\s*return REPLY;?\s*\});?$/s;
 
-export interface NodeWriterContext {
-  agent: Agent;
-  wiring: Wiring;
-  handlers: Handlers;
-  writes: Writes;
-  lost: string[];
-  /** The path of each child's converted file. */
-  children: Map<ChildNode, string>;
-}
-
-export const pathTo = (name: string, field: string): string =>
-  /^[A-Za-z_]\w*$/.test(field) ? `${name}.${field}` : `${name}[${JSON.stringify(field)}]`;
-const literal = (text: string): string => text.replaceAll("{{", '{{ "{{" }}');
-const modelKeys = ({ provider, name, temperature, maxTokens }: Model): Keys => ({
+const modelKeys = ({ provider, name, temperature, maxTokens = MAX_TOKENS }: Model): Keys => ({
   model: `${provider}/${name}`,
   temperature,
   max_tokens: maxTokens,
 });
 
-/** Writes the `nodes` of one converted file. */
-export class NodeWriter {
-  readonly #around: NodeWriterContext;
-  readonly #nodes: Record<string, Keys> = {};
-  readonly #ids = new Map<string, string>();
-  readonly #taken = new Set<string>();
-  readonly #downstream: (from: string) => Set<string>;
+/** A code node can have these settings only from `defaults`, which children inherit. Undefined if the models differ in them. */
+export function sharedSettings(root: Agent): Keys | undefined {
+  const modelsOf = ({ chains, nodes }: Agent): Model[] => [
+    ...chains.map(({ model }) => model),
+    ...nodes.flatMap((node) =>
+      node.kind === "child" ? modelsOf(node.agent) : isGate(node) ? node.model : [],
+    ),
+  ];
+  const all = modelsOf(root).map((model): Keys => ({ ...modelKeys(model), model: undefined }));
+  return new Set(all.map((keys) => JSON.stringify(keys))).size === 1 ? all[0] : undefined;
+}
 
-  constructor(around: NodeWriterContext) {
-    this.#around = around;
-    this.#downstream = downstreamOf(around.agent);
-    for (const { name } of around.agent.nodes) this.#ids.set(name, this.#newId(name));
-    this.#ids.set(START, this.#newId("begin")).set(END, this.#newId("done"));
+const historyOf = ({ state }: Agent): string | undefined => {
+  const conversations = state.fields.filter(({ reducer }) => reducer === "messages").map(({ name }) => name);
+  return conversations.includes("messages") ? "messages" : conversations[0];
+};
+
+const chainsOf = (node: Node, { chains }: Agent): Chain[] =>
+  chains.filter(({ name }) => "chains" in node && node.chains.includes(name));
+
+export const isGate = (node: Node): node is SupervisorNode & { code: { exists: false } } =>
+  node.kind === "supervisor" && !node.code.exists;
+
+export const hasToolLoop = ({ name }: Node, { edges }: Agent): boolean =>
+  edges.some(({ type, start }) => type === "tool_loop" && start === name);
+
+/** The tools that the agent of a tool loop is offered. */
+export function loopTools(node: Node, agent: Agent): string[] {
+  return chainsOf(node, agent)[0]?.tools ?? agent.tools.map(({ name }) => name);
+}
+
+/** A node's work. As a worker it has its item under `key`. With `isBeside`, its round writes its update later. */
+export function workOf(node: Node, around: Around, key?: string, isBeside = false): Keys {
+  const { agent, handlers, children, sources, list, refuse } = around;
+  const item = key === undefined ? undefined : { [key]: "{{ item }}" };
+  if (node.kind === "child") {
+    const share = [...node.commonFields.filter((name) => name !== key), NULLS];
+    return { type: "graph", file: children.get(node), with: item ?? {}, share };
   }
+  if (isGate(node)) return gate(node, around);
+  if (node.kind === "tools" || (node.kind === "review" && !node.code.exists))
+    return { type: "transform", value: {} };
+  if (node.kind === "function" && hasToolLoop(node, agent)) return toolLoop(node, around);
 
-  /** `set` fills the state from the input. */
-  write(set: JsonObject): JsonObject {
-    const { agent, lost } = this.#around;
-    const reached = this.#downstream(START);
-    this.#add(START, {
-      type: "transform",
-      value: "{{ input }}",
-      set: Object.keys(set).length > 0 ? set : undefined,
-    });
-    for (const node of agent.nodes) {
-      if (!reached.has(node.name)) lost.push(`"${node.name}" is left out, since no edge leads to it.`);
-      else if (node.kind !== "tools") this.#addNode(node);
-    }
-    setOwn(this.#nodes, this.#id(END), { type: "output", value: "{{ state }}" });
-    return this.#nodes as JsonObject;
-  }
-
-  #addNode(node: Node): void {
-    const { agent, lost } = this.#around;
-    const { name, description, interruptBefore, interruptAfter } = node;
-    if (interruptBefore && interruptAfter) lost.push(`"${name}" pauses before it runs, and no longer after.`);
-    const common = { description, pause: interruptBefore ? "before" : interruptAfter ? "after" : undefined };
-    const [fanOut, another] = agent.edges
-      .filter((edge) => edge.type === "fan_out")
-      .filter(({ target }) => target === name);
-    if (!fanOut) {
-      this.#add(name, { ...this.#work(node), ...common });
-      return;
-    }
-    if (another) lost.push(`"${name}" maps over "${fanOut.field}" only, though another fan_out leads to it.`);
-    lost.push(
-      `The node after "${name}" also runs if the list is empty, and the list may have 1,000 items at most.`,
+  const source = sources.get(node) ?? "";
+  if (/\bgoto\b/.test(source)) list(node.name, 'It fails if it returns a "goto". Wire that with "next".');
+  if (node.kind === "supervisor" && /\bdecide\b/.test(source))
+    refuse(
+      node.name,
+      "has a module that calls decide(), which version 1 lacks. Remove the module, or have it ask a chain.",
     );
-    const isDeclared = agent.state.fields.some((field) => field.name === fanOut.field);
-    const over = `{{ ${pathTo(isDeclared ? "state" : "previous", fanOut.field)} }}`;
-    const each = this.#work(node, fanOut.key) as JsonObject;
-    this.#add(name, { type: "map", ...common, over, max_items: 1000, each });
-  }
+  const chains = chainsOf(node, agent);
+  const [chain] = chains;
+  if (chain && (historyOf(agent) || /\bmessages\b|\(\s*\[/.test(source)))
+    list(node.name, "A chain that is given a conversation now sends it as one text.");
+  if (chain && !around.hasDefaults) list(node.name, "Its chains lose their temperature and max_tokens.");
+  if (chains.some(({ tools }) => tools.length > 0)) list(node.name, "Its chains are offered no tools.");
+  if (new Set(chains.map(({ model }) => JSON.stringify(model))).size > 1)
+    list(node.name, `All its chains use the model of "${chain?.name}".`);
+  return {
+    type: "code",
+    run: handlers.node(node.name, node.code, chains),
+    with: item ? { item } : isBeside ? { state: "{{ previous }}" } : undefined,
+    writes: item || isBeside ? undefined : writesOf(agent),
+    ...(chain && { model: modelKeys(chain.model).model, max_turns: MOST_CALLS }),
+  };
+}
 
-  #work(node: Node, key?: string): Keys {
-    const { agent, handlers, writes, lost, children } = this.#around;
-    const args = key === undefined ? undefined : { [key]: "{{ item }}" };
-    if (node.kind === "child")
-      return {
-        type: "graph",
-        file: children.get(node),
-        with: args ?? {},
-        share: node.commonFields.filter((name) => name !== key),
-      };
-    if (node.kind === "supervisor") return this.#gate(node);
-    if (node.kind === "tools" || (node.kind === "review" && !node.code.exists))
-      return { type: "transform", value: {} };
+export const writesOf = ({ state }: Agent): string[] => [...state.fields.map(({ name }) => name), NULLS];
 
-    const chains = agent.chains.filter(({ name }) => node.kind === "function" && node.chains.includes(name));
-    const [chain] = chains;
-    if (agent.edges.some(({ type, start }) => type === "tool_loop" && start === node.name)) {
-      lost.push(`"${node.name}" is an agent that calls the tools itself, so its function no longer runs.`);
-      return {
-        type: "agent",
-        ...modelKeys(chain?.model ?? agent.config.chat),
-        system: chain && this.#template(chain.prompt),
-        ...this.#request(),
-        tools: chain?.tools.length ? chain.tools : agent.tools.map(({ name }) => name),
-        max_turns: MAX_PASSES,
-      };
-    }
-    if (chain)
-      lost.push(
-        `The chains of "${node.name}" have no temperature or tools, and get a conversation as one text.`,
+function toolLoop(node: FunctionNode, around: Around): Keys {
+  const { agent, sources, list, refuse } = around;
+  const { name } = node;
+  const [chain, another] = chainsOf(node, agent);
+  const [history, source, tools] = [historyOf(agent), sources.get(node), loopTools(node, agent)];
+  const advice =
+    'Take the tool_loop out, convert the file, and make the node an "agent" with "tools" by hand.';
+  if (source !== undefined) {
+    const code = source.replace(/\/\*.*?\*\/|^\s*\/\/.*?$|^import type .*?$/gms, "").trim();
+    if (
+      !chain ||
+      another ||
+      ONLY_REPLIES.exec(code)?.[1] !== history ||
+      !ONLY_A_FUNCTION.test(code.replace(ONLY_REPLIES, "REPLY"))
+    )
+      refuse(
+        name,
+        `does more than return its chain's reply, and the agent that it would become calls tools without it. ${advice}`,
       );
-    if (new Set(chains.map(({ model }) => JSON.stringify(model))).size > 1)
-      lost.push(`All chains of "${node.name}" use the model of "${chain?.name}".`);
-    for (const { name, code } of chains)
-      if (code.exists) lost.push(`The module of the chain "${name}" is not used.`);
-    return {
-      type: "code",
-      run: handlers.node(node.name, node.code, chains),
-      with: args,
-      writes: writes.of(node.name),
-      ...(chain && { model: modelKeys(chain.model).model, max_turns: 100 }),
-    };
+    if (agent.tools.some((tool) => tool.serverUrl !== undefined && tools.includes(tool.name)))
+      refuse(
+        name,
+        `would go on calling tools after one of an MCP server has failed, where this file stops. ${advice}`,
+      );
+    const decider = decisionAfter(name, around);
+    if (decider !== undefined)
+      refuse(
+        name,
+        `would leave its tool calls out of the conversation, so the edge from "${decider}" could lead elsewhere. ${advice}`,
+      );
   }
+  list(
+    name,
+    `It is an agent that calls the tools itself, for ${MAX_PASSES} turns at most. Its function no longer runs, and only its last answer joins the conversation.`,
+  );
+  return {
+    type: "agent",
+    ...modelKeys(chain?.model ?? agent.config.chat),
+    system: chain && template(chain.prompt, agent),
+    ...(history ? { history } : { prompt: "{{ state }}" }),
+    tools,
+    max_turns: MAX_PASSES,
+  };
+}
 
-  #gate({ name, model, prompt, routeField, code }: SupervisorNode): Keys {
-    const { agent, lost } = this.#around;
-    if (code.exists) lost.push(`"${name}" is a gate, so its module no longer runs.`);
-    const isDeclared = agent.state.fields.some((field) => field.name === routeField);
-    return {
-      type: "gate",
-      ...modelKeys(model),
-      system: prompt === undefined ? undefined : this.#template(prompt),
-      ...this.#request(),
-      prompt: `Who should act next?${this.#history() ? "" : "\n{{ state }}"}`,
-      set: isDeclared ? { [routeField]: "{{ result.choice }}" } : undefined,
-    };
-  }
+function gate({ name, model, prompt, routeField }: SupervisorNode, { agent, list }: Around): Keys {
+  list(
+    name,
+    "It is a gate, whose question is worded anew, and which fails at the first answer that names no agent.",
+  );
+  const history = historyOf(agent);
+  const isDeclared = agent.state.fields.some((field) => field.name === routeField);
+  return {
+    type: "gate",
+    ...modelKeys(model),
+    system: prompt === undefined ? undefined : template(prompt, agent),
+    history,
+    prompt: `Who should act next?${history ? "" : "\n{{ state }}"}`,
+    // A second try could name an agent where the original has taken the first answer as its end.
+    repairs: 0,
+    set: isDeclared ? { [routeField]: "{{ result.choice }}" } : undefined,
+  };
+}
 
-  #history(): string | undefined {
-    return this.#around.agent.state.fields.find(({ reducer }) => reducer === "messages")?.name;
-  }
-
-  #request(): Keys {
-    const history = this.#history();
-    return history ? { history, prompt: "Answer the last message." } : { prompt: "{{ state }}" };
-  }
-
-  #template(prompt: string): string {
-    const names = new Set(this.#around.agent.state.fields.map(({ name }) => name));
-    const marked = literal(fillPrompt(prompt, (name) => (names.has(name) ? `\0${name}\0` : `{${name}}`)));
-    return marked.replace(/\0([^\0]+)\0/g, (_, name: string) => `{{ ${pathTo("state", name)} }}`);
-  }
-
-  /** Adds the node with its edges. A decision is a node of its own, unless a supervisor makes it. */
-  #add(name: string, keys: Keys): void {
-    const { agent, wiring } = this.#around;
-    const edges = agent.edges.filter(({ start }) => start === name);
-    setOwn(this.#nodes, this.#id(name), keys);
-    const supervisor = agent.nodes.find((node) => node.name === name && node.kind === "supervisor");
-    const direct = wiring.exits(name).next;
-    const decisions = edges.filter(({ type }) => type !== "standard");
-    const [only, second] = decisions;
-    if (keys.type === "gate" && only?.type === "supervisor_route" && !second && direct.length === 0) {
-      Object.assign(keys, this.#choose(name, routesOf(only)));
-      return;
-    }
-    const targets = [
-      ...direct.map((to) => this.#id(to)),
-      ...decisions.flatMap((edge) => this.#decision(edge)),
-    ];
-    const next = targets.length > 1 ? [...new Set(targets)] : (targets[0] ?? this.#id(END));
-    const routes = supervisor?.kind === "supervisor" &&
-      keys.type === "gate" && [...supervisor.routesTo, "__end__"];
-    keys.next = routes ? Object.fromEntries(routes.map((route) => [route, next])) : next;
-  }
-
-  /** The id of the node that the edge's start must lead to. */
-  #decision(edge: Edge): string | [] {
-    const { handlers, lost } = this.#around;
-    if (edge.type === "standard" || edge.type === "tool_loop") return this.#id(edge.end);
-    if (edge.type === "fan_out") return this.#id(edge.target);
-    const routes = edge.type === "conditional" ? edge.mappings : routesOf(edge);
-    if (!routes) {
-      lost.push(`The conditional edge from "${edge.start}" has no "mappings", so it is left out.`);
-      return [];
-    }
-    const id = this.#newId(`${this.#id(edge.start)}_route`);
-    const work =
-      edge.type === "conditional"
-        ? { type: "code", run: handlers.router(id, edge.router) }
-        : { type: "transform", value: { choice: `{{ ${pathTo("state", edge.field)} }}` } };
-    setOwn<Keys>(this.#nodes, id, { ...work, ...this.#choose(edge.start, routes) });
-    return id;
-  }
-
-  #choose(from: string, routes: { value: string; to: string }[]): Keys {
-    const { agent, wiring, lost } = this.#around;
-    const target = (name: string): Json => {
-      const { description } = agent.nodes.find((node) => node.name === name) ?? {};
-      return description === undefined ? this.#id(name) : { to: this.#id(name), description };
-    };
-    const next = Object.fromEntries(routes.map(({ value, to }) => [value, target(to)]));
-    if (!this.#downstream(from).has(from)) return { next };
-    const exit = wiring.soonestOut(routes).value;
-    lost.push(
-      `The loop through "${from}" takes "${exit}" after ${MAX_PASSES} passes. Change its "max_visits" to suit.`,
-    );
-    return { max_visits: MAX_PASSES, on_exhausted: exit, next };
-  }
-
-  #id(name: string): string {
-    return this.#ids.get(name) as string;
-  }
-
-  #newId(name: string): string {
-    let id = name.replace(/[^\p{L}\p{M}\p{N}_-]/gu, "_");
-    while (this.#taken.has(id)) id += "_";
-    this.#taken.add(id);
-    return id;
-  }
+function template(prompt: string, { state }: Agent): string {
+  const names = new Set(state.fields.map(({ name }) => name));
+  const parts = fillPrompt(prompt, (name) => (names.has(name) ? `\0${name}\0` : `{${name}}`)).split("\0");
+  return parts.map((part, at) => (at % 2 === 0 ? literal(part) : `{{ ${fieldOf("state", part)} }}`)).join("");
 }

@@ -12,7 +12,7 @@ import { NO_DECISIONS, nodeWork, routeWork, type Work } from "./work.ts";
 
 /** LangGraph's own limit. */
 const MAX_ROUNDS = 10_000;
-const MAX_ITEMS = 100_000;
+export const MAX_ITEMS = 100_000;
 
 /** No node of a file has a colon in its name. */
 const routerId = (name: string): string => `${name}:route`;

@@ -6,7 +6,7 @@ import { stateFacts } from "./state.ts";
 import type { ChainStep, HANDLERS, NodeStep, Step, Supervision, ToolsStep } from "./steps.ts";
 import type { Exits } from "./wiring.ts";
 
-const MAX_TOKENS = 4096;
+export const MAX_TOKENS = 4096;
 
 /** What a plan's node does, apart from its place in the graph. */
 export type Work = Pick<CodeNode, "type" | "builtIn" | "with" | "writes" | "calls">;

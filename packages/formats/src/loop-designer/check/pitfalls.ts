@@ -151,7 +151,7 @@ function warnOfCeiling(
 }
 
 /** Of the direct arms of a route, only the dearest counts. */
-function mostUnits(graph: LoopGraph): number {
+export function mostUnits(graph: LoopGraph): number {
   const visits = mostVisits(graph);
   const dearestArms = new Map<LoopNode, number>();
   let total = 0;

@@ -29,10 +29,10 @@ const MAX_TOOL_TURNS = 15;
 const MAX_TOKENS = 8000;
 const LEAST_PARALLEL_CALLS = 8;
 
-export const DEFAULT_MODEL = "ollama/Duggles/qwen-3-8-larger-context:latest";
+const DEFAULT_MODEL = "ollama/Duggles/qwen-3-8-larger-context:latest";
 
 /** The temperature is the default model's own, since many others refuse one. */
-const MODELS: GraphPlan["models"] = {
+export const MODELS: GraphPlan["models"] = {
   local: { model: DEFAULT_MODEL, options: { temperature: 0.2 } },
 };
 
@@ -40,9 +40,10 @@ const plugin = (name: string, config: JsonObject): ToolEntry => ({
   source: { kind: "plugin", config: { plugin: `@graph/plugin-${name}`, config }, dir: "." },
 });
 
-export function toolsOf({ tools, shell }: PlanOptions): GraphPlan["tools"] {
+/** `root` is the folder of the file tools, from that of the graph. */
+export function toolsOf({ tools, shell }: PlanOptions, root = "."): GraphPlan["tools"] {
   const usual = {
-    files: plugin("files", { root: ".", write: true }),
+    files: plugin("files", { root, write: true }),
     web: plugin("web-search", { searxng: "${SEARXNG_URL:-http://localhost:8080}" }),
   };
   return { ...(tools ?? usual), ...(shell && { shell: plugin("shell", { allow: true }) }) };

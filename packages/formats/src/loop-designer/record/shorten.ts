@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, mapValues, toText } from "@graph/spec/json";
 
 // All lengths are in code points.
-const LONGEST_TEXT = 32_768;
+export const LONGEST_TEXT = 32_768;
 const LARGEST_EVENT = 131_072;
 const PAIR = /[\uD800-\uDBFF][\uDC00-\uDFFF]/g;
 

@@ -6,6 +6,7 @@ import {
   markLongNumbers,
   replaceMarks,
 } from "@graph/spec/json";
+import { withFields } from "../wording.ts";
 import type { SlotContext } from "./slot-types.ts";
 
 /** The JSON in a model's text, which may have a code fence or sentences around it. */
@@ -34,7 +35,7 @@ export async function askFor(
 ): Promise<JsonObject> {
   const required = Object.keys(properties);
   const { text } = await context.converse({
-    system: `${system} Reply with a JSON object that has ${required.map((key) => `"${key}"`).join(" and ")}.`,
+    system: withFields(system, required),
     prompt: sections.filter(Boolean).join("\n\n"),
     output: { type: "object", properties, required, additionalProperties: false },
     checks: false,

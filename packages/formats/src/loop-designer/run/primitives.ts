@@ -38,15 +38,10 @@ export const act: Work = async ({ id, own, cost }, agent) => {
 };
 
 export const critic: Work = async (_, agent) => {
-  const answer = await askFor(
-    agent.context,
-    `${CRITIC} The decision is "pass" or "fail".`,
-    [agent.banner, `Result:\n${agent.read("result")}`],
-    {
-      decision: { type: "string", enum: ["pass", "fail"] },
-      feedback: { type: "string" },
-    },
-  );
+  const answer = await askFor(agent.context, CRITIC, [agent.banner, `Result:\n${agent.read("result")}`], {
+    decision: { type: "string", enum: ["pass", "fail"] },
+    feedback: { type: "string" },
+  });
   const decision = textOf(answer.decision).toLowerCase();
   if (decision !== "pass" && decision !== "fail")
     throw new GraphError(

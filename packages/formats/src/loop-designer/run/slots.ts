@@ -47,7 +47,7 @@ const resolveGoal: SlotImplementations["goal_resolver"] = async ({ message, hist
 
 const plan: SlotImplementations["planner"] = async ({ banner, feedback }, context) => {
   const { text } = await context.converse({
-    system: `${PLANNER} Reply with only a JSON array of objects that have "id", "description" and "success_criteria".`,
+    system: PLANNER,
     prompt: feedback ? `${banner}\n\n${revision(feedback)}` : banner,
   });
   const listed = jsonIn(text, "[]");
