@@ -43,6 +43,12 @@ export function loopDesignerFile(options: PlanOptions = {}): Format<Checked> {
     },
     lower: ({ plan }) => plan,
     convert: async (document, { checked, file }) =>
-      (await import("./convert/graph.ts")).convertGraph(checked, options, document, file),
+      (await import("./convert/graph.ts")).convertGraph(
+        checked.graph,
+        checked.plan.name,
+        options,
+        document,
+        file,
+      ),
   };
 }

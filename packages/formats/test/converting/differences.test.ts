@@ -1,4 +1,5 @@
 import { formats } from "@graph/formats";
+import { createRuntime } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { folder } from "../../../runtime/test/support.ts";
 import { agent, conditional, MESSAGES } from "../graphforge/support.ts";
@@ -143,4 +144,48 @@ test("a graph_looper file lists only what its own nodes can show", async () => {
   expect(await lostIn("id: a, prompt: '{{ input }}'", "id: b, prompt: '{{ input }}'")).toEqual([
     '"a", "b": An answer that is cut off at max_tokens now fails the node.',
   ]);
+});
+
+test("a tool loop whose prompt needs a field that nothing has written fails before any tool", async () => {
+  const files = agent({
+    fields: { ...MESSAGES, policy: "str" },
+    nodes: { llm: { code: REPLIES, chains: ["c"] } },
+    chains: { c: { tools: ["pay"], prompt: "c" } },
+    tools: { pay: '() => noteEffect("pay")' },
+    edges: ["START llm", { type: "tool_loop", start: "llm" }],
+  });
+  const file = folder({ ...files, "templates/c.prompt": "Follow {policy}." })("agent.yaml");
+  const { target } = await converted(file, formats);
+  const reply = ({ call }) => (call === 0 ? { tool: { name: "pay", args: { query: "" } } } : {});
+  for (const source of [file, target])
+    expect(await observe(source, { formats, input: "hi", reply })).toMatchObject({
+      status: "failed",
+      effects: [],
+    });
+  const { requests } = await observe(target, {
+    formats,
+    input: { message: "hi", policy: "the rules" },
+    reply,
+  });
+  expect(requests.llm[0].system).toBe("Follow the rules.");
+});
+
+test("on a thread, a converted GraphForge file gives the same states", async () => {
+  const files = agent({
+    fields: { question: "str", last: "Optional[str]", seen: "List[str]", unused: "str" },
+    graph: { memory: { type: "in_memory" }, reducers: { seen: "append" } },
+    nodes: {
+      note: "(s) => ({ seen: [String(s.last)], last: s.last === undefined ? null : s.question })",
+      later: "() => {}",
+    },
+    edges: ["START note", conditional("note", "pick", { end: "END", more: "later" })],
+    routers: { pick: '() => "end"' },
+  });
+  const file = folder(files)("agent.yaml");
+  for (const source of [file, (await converted(file, formats)).target]) {
+    const runtime = createRuntime({ formats });
+    for (const question of ["a", "b"]) await runtime.run(source, question, { thread: "t" });
+    const { output } = await runtime.run(source, "c", { thread: "t" });
+    expect(output).toEqual({ question: "c", last: "c", seen: ["undefined", "null", "b"] });
+  }
 });

@@ -88,7 +88,7 @@ async function convertAgent(
     children.set(node, `./${name}.graph.yaml`);
   }
 
-  const handlers = new Handlers(`${stem}.handlers.ts`, context.from, context.to, agent.state);
+  const handlers = new Handlers(`${stem}.handlers.ts`, context.from, context.to, agent);
   const sources = await sourcesOf(agent, context.from, context.read);
   const { input, set } = child ? itemInput(agent, child.key) : rootInput(agent, differences);
   const around = {

@@ -1,7 +1,7 @@
 import { join, relative } from "pathe";
 import { identifierOf } from "../check/project.ts";
 import { stateFacts } from "../lower/state.ts";
-import type { Chain, State, UserCode } from "../model.ts";
+import type { Agent, Chain, UserCode } from "../model.ts";
 import { HELPERS } from "./helpers.ts";
 
 /** The module that presents the user's functions of the state as handlers of version 1. */
@@ -9,7 +9,7 @@ export class Handlers {
   readonly name: string;
   readonly #from: string;
   readonly #to: string;
-  readonly #state: State;
+  readonly #agent: Agent;
   /** By what is imported, its name in the module. */
   readonly #imports = new Map<string, string>();
   /** By its value, the name of each export. */
@@ -18,22 +18,26 @@ export class Handlers {
   readonly #names = new Set<string>();
 
   /** `from` is the folder that the model's paths start from, and `to` the one that this module goes into. */
-  constructor(name: string, from: string, to: string, state: State) {
-    this.#state = state;
+  constructor(name: string, from: string, to: string, agent: Agent) {
+    this.#agent = agent;
     this.name = name;
     this.#from = from;
     this.#to = to;
   }
 
   get text(): string {
-    const { messageFields, defaults = {}, required = [] } = stateFacts(this.#state);
-    const replaced = this.#state.fields.flatMap(({ name, reducer }) => (reducer === "replace" ? name : []));
+    const { messageFields, defaults = {}, required = [] } = stateFacts(this.#agent.state);
+    const replaced = this.#agent.state.fields.flatMap(({ name, reducer }) =>
+      reducer === "replace" ? name : [],
+    );
+    const remotes = this.#agent.tools.filter(({ name, code, serverUrl }) => serverUrl && code.name !== name);
     const facts = [
       "type Values = Record<string, any>;",
       "",
       `const CONVERSATIONS: string[] = ${JSON.stringify(messageFields)};`,
       `const REPLACED: string[] = ${JSON.stringify(replaced)};`,
       `const REQUIRED: string[] = ${JSON.stringify(required)};`,
+      `const REMOTE_NAMES = new Map<string, string>(${JSON.stringify(remotes.map(({ name, code }) => [name, code.name]))});`,
       `const DEFAULTS: Values = ${JSON.stringify(defaults)};`,
     ];
     return [...this.#lines.imports, "", ...facts, "", HELPERS, ...this.#lines.exports, ""].join("\n");

@@ -78,6 +78,13 @@ function tool(exported: any, isInLoop = false) {
   return isInLoop ? { ...own, run } : own;
 }
 
+/** On an MCP server, the tool that is named like the entry's function comes first. */
+function callTool(name: string, args: Values, context: any): Promise<any> {
+  if (!REMOTE_NAMES.has(name)) return context.tool(name, args);
+  const orOwn = (error: any) => (error.code === "unknown-tool" ? context.tool(name, args) : Promise.reject(error));
+  return context.tool(\`\${name}.\${REMOTE_NAMES.get(name)}\`, args).catch(orOwn);
+}
+
 export function afterTools(_args: Values, { run }: any) {
   const error = failures.get(run.id);
   if (failures.delete(run.id)) throw error;
@@ -92,7 +99,7 @@ function node(work: (state: any, context: any) => any, chains: Record<string, Ch
   return async (args: Values, context: any) => {
     const state = args.item ?? view(args.state ?? context.state);
     const call = (name: string) => (query: any) =>
-      context.tool(name, typeof query === "string" ? { query } : query).finally(() => failures.delete(context.run.id));
+      callTool(name, typeof query === "string" ? { query } : query, context).finally(() => failures.delete(context.run.id));
     const { signal, key, visit, run, step } = context;
     const returned = await work(state, {
       ...{ signal, key, visit, run, step },

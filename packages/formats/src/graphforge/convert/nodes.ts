@@ -115,6 +115,14 @@ function toolLoop(node: FunctionNode, around: Around): Keys {
         name,
         `would go on calling tools after one of an MCP server has failed, where this file stops. ${advice}`,
       );
+    fillPrompt(chain?.prompt ?? "", (variable) => {
+      if (!agent.state.fields.some((field) => field.name === variable))
+        refuse(
+          name,
+          `fails on {${variable}} in its chain's prompt, where an agent would call tools. Make that a state field, or remove it.`,
+        );
+      return "";
+    });
     const decider = decisionAfter(name, around);
     if (decider !== undefined)
       refuse(
@@ -129,7 +137,7 @@ function toolLoop(node: FunctionNode, around: Around): Keys {
   return {
     type: "agent",
     ...modelKeys(chain?.model ?? agent.config.chat),
-    system: chain && template(chain.prompt, agent),
+    system: chain && template(chain.prompt, agent, true),
     ...(history ? { history } : { prompt: "{{ state }}" }),
     tools,
     max_turns: MAX_PASSES,
@@ -155,8 +163,14 @@ function gate({ name, model, prompt, routeField }: SupervisorNode, { agent, list
   };
 }
 
-function template(prompt: string, { state }: Agent): string {
-  const names = new Set(state.fields.map(({ name }) => name));
-  const parts = fillPrompt(prompt, (name) => (names.has(name) ? `\0${name}\0` : `{${name}}`)).split("\0");
-  return parts.map((part, at) => (at % 2 === 0 ? literal(part) : `{{ ${fieldOf("state", part)} }}`)).join("");
+/** A chain fails on a variable that the state lacks. With `isStrict` so does the template, since null has no trim(). */
+function template(prompt: string, { state }: Agent, isStrict = false): string {
+  const reducers = new Map(state.fields.map(({ name, reducer }) => [name, reducer]));
+  const parts = fillPrompt(prompt, (name) => (reducers.has(name) ? `\0${name}\0` : `{${name}}`)).split("\0");
+  const placeholder = (name: string): string => {
+    const value = fieldOf("state", name);
+    const mayLack = isStrict && state.type !== "pydantic" && reducers.get(name) === "replace";
+    return `{{ ${mayLack ? `${value} != null ? ${value} : ${value}.trim()` : value} }}`;
+  };
+  return parts.map((part, at) => (at % 2 === 0 ? literal(part) : placeholder(part))).join("");
 }

@@ -3,14 +3,14 @@ import { type Json, mapValues } from "@graph/spec/json";
 import { dirname, relative } from "pathe";
 import { Differences } from "../../converting/differences.ts";
 import { mostUnits } from "../check/pitfalls.ts";
-import type { Checked } from "../file-format.ts";
 import type { LoopGraph } from "../graph.ts";
 import { MODELS, type PlanOptions, toolsOf } from "../plan/parts.ts";
 import { convertWalk } from "./chain.ts";
 import { executes } from "./walk.ts";
 
 export function convertGraph(
-  { graph, plan }: Checked,
+  graph: LoopGraph,
+  name: string,
   options: PlanOptions,
   source: Document,
   target: string,
@@ -34,7 +34,7 @@ export function convertGraph(
   });
   const document = {
     graph: 1,
-    name: plan.name,
+    name,
     description: graph.description,
     input: { message: { type: "string", minLength: 1 } },
     models: options.model === undefined ? MODELS : undefined,

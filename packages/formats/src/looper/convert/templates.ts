@@ -71,9 +71,9 @@ export class Templates {
     if (isSent) return { expression: messages.sentText(source), isText: true };
     const result = messages.latest(source);
     const text = messages.textOf(source, result);
-    return text === `${result}.trim()`
+    return text === `${result}.trim()` && !this.#around.timing.hasAlwaysRun(key, this.#reader.id)
       ? { expression: `${result} == null ? "" : ${text}`, isText: true }
-      : { expression: text };
+      : { expression: text, isText: text.endsWith(")") };
   }
 
   #variable(path: string, keys: string[]): Reading {

@@ -65,6 +65,16 @@ export class Timing {
     return [...(this.beside.get(source) ?? [])].some((other) => leadsTo(other, reader));
   }
 
+  /** Whether every way to `reader` leads through `source`. */
+  hasAlwaysRun(source: string, reader: string): boolean {
+    const above = new Set([reader]);
+    for (const id of above) {
+      if (this.wiring.start.has(id)) return false;
+      for (const from of this.wiring.senders(id)) if (from !== source) above.add(from);
+    }
+    return true;
+  }
+
   #afterRound(waiting: Waiting): Waiting[] {
     const holders = [...new Set(waiting.map(({ to }) => to))];
     const held = new Set(waiting);
