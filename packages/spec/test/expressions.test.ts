@@ -1,6 +1,6 @@
 import { getMember, type Json, toJson } from "@graph/spec/json";
 import { compileCondition, compileText, compileValue, loadPatterns, type Scope } from "@graph/spec/plan";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 await loadPatterns();
 
@@ -107,3 +107,23 @@ test("a condition gives true or false, and null is false", () => {
   ]);
   expect(() => compileCondition("n")(scope)).toThrow("gave the number 3");
 });
+
+test.each(["UTC", "America/New_York", "Australia/Sydney"])(
+  "times do not depend on the process's zone, %s",
+  (zone) => {
+    vi.stubEnv("TZ", zone);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(new Date(0).getTimezoneOffset() === 0).toBe(zone === "UTC");
+    const cases = {
+      "timestamp('2024-07-01T12:00:00Z').getDayOfYear()": 182,
+      "timestamp('2024-12-31T20:00:00Z').getDayOfYear('Asia/Tokyo')": 0,
+      // New York's clocks skipped this hour.
+      "timestamp('2024-03-10T02:30:00Z').getHours('Europe/London')": 2,
+      "timestamp('2024-07-01T02:00:00Z').getDayOfWeek('America/Chicago')": 0,
+      "timestamp('2024-07-01T12:00:00Z').getMinutes('Asia/Kathmandu')": 45,
+      "timestamp('1880-07-01T12:00:00Z').getSeconds('America/New_York')": 58,
+      "timestamp('2024-07-01T12:00:00.123456')": "2024-07-01T12:00:00.123Z",
+    };
+    expect(Object.keys(cases).map(evaluate)).toEqual(Object.values(cases));
+  },
+);

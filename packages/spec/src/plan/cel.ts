@@ -3,6 +3,7 @@ import { canonicalJson } from "../json/canonical.ts";
 import { losesDigits, parseExactJson } from "../json/long-numbers.ts";
 import { getMember, type Json, toText } from "../json/values.ts";
 import { compileLoadedPattern } from "../pattern/lazy.ts";
+import { dayOfYear, inZone, withOffset } from "./cel-time.ts";
 import { fromCelValue, objectOf } from "./cel-values.ts";
 import {
   charactersOf,
@@ -93,6 +94,9 @@ function createEnvironment(): Environment {
     .registerFunction("_object(list): map", (pairs: [Json, Json][]) =>
       objectOf(pairs.map(([key, value]) => [toText(chargeDeep(key)), value])),
     )
+    .registerFunction("_withOffset(A): A", withOffset)
+    .registerFunction("_inZone(google.protobuf.Timestamp, string): google.protobuf.Timestamp", inZone)
+    .registerFunction("google.protobuf.Timestamp._getDayOfYear(): int", dayOfYear)
     .registerFunction("_exact(A, dyn): A", exact)
     .registerFunction("_left(A, double): A", keepLeft)
     .registerFunction("_right(A, double, string, dyn): A", checkRight)

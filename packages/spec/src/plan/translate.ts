@@ -27,7 +27,8 @@ const FIRST_INT_ARGUMENT = new Map(
   Object.entries({ substring: 0, at: 0, indexOf: 1, lastIndexOf: 1, split: 1 }),
 );
 const PARSES_INTEGER = new Set(["int", "uint"]);
-const RENAMED = new Set(["matches", "join"]);
+const RENAMED = new Set(["matches", "join", "getDayOfYear"]);
+const TAKES_A_ZONE = /^get(Date|DayOf(Month|Week|Year)|FullYear|Month|Hours|Minutes|Seconds)$/;
 const MAKES_LARGE_VALUE = new Set(["split", "slice", "hex", "base64", "bytes"]);
 const SEARCHES = new Set(["contains", "indexOf"]);
 const TAKES_A_SUBSTRING = new Set([...SEARCHES, "lastIndexOf", "split", "replace"]);
@@ -193,6 +194,9 @@ export function translate(ast: ASTNode, metered = false): Translation {
     }
     if (PARSES_INTEGER.has(name) && printed[0]) printed[0] = exact(printed[0]);
     if (name === "json" && target) target = exact(target);
+    if (name === "timestamp" && printed[0]) printed[0] = `_withOffset(${printed[0]})`;
+    if (TAKES_A_ZONE.test(name) && target && printed.length === 1)
+      target = `_inZone(${target}, ${printed.pop()})`;
     const chargesSubstring = metered && target && first && TAKES_A_SUBSTRING.has(name) && !isSmall(first);
     if (chargesSubstring) printed[0] = `_substring(_t, ${printed[0]})`;
     const bare = `${RENAMED.has(name) ? "_" : ""}${name}(${printed.join(", ")})`;
