@@ -245,7 +245,8 @@ export type Decision =
   | (OfVisit<"control"> & { to: string })
   /** An item of a map with `settle` failed. */
   | (OfVisit<"branch_failed"> & { branch: number; error: ErrorInfo })
-  | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo });
+  /** `reduced` has the state fields that custom reducers wrote, since their code may change. */
+  | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo; reduced?: JsonObject });
 
 export type JournalEvent = Fact | Decision;
 

@@ -24,7 +24,7 @@ export type { Engine } from "./runs/engine.ts";
 export { resumeKeyOf } from "./runs/executor.ts";
 export { release } from "./runs/holding.ts";
 export { checkVariables } from "./runs/preconditions.ts";
-export { findRun, planOf, readRun, type StoredRunData } from "./runs/reading.ts";
+export { findRun, openRun, planOf, readRun, type StoredRunData } from "./runs/reading.ts";
 export { MOST_TAKEOVERS, TOO_MANY_TAKEOVERS } from "./runs/takeover.ts";
 export { turnsMissed } from "./runs/turns.ts";
 export { frozen, isFact, readEvent, replay, startOf } from "./scheduler/replay.ts";

@@ -12,6 +12,7 @@ import type { Engine } from "./engine.ts";
 import { executorFor } from "./executor.ts";
 import type { DriveOptions } from "./options.ts";
 import type { ReplayedRun } from "./reading.ts";
+import { resultNow, tryToOpen } from "./results.ts";
 
 const SILENCE_MS = 4000;
 
@@ -24,6 +25,8 @@ export class Follower {
   readonly #emitter: Emitter;
   readonly #signal: AbortSignal | undefined;
   #holdUp: string | undefined;
+  /** Its copy of the run has not gone as the holder's did, so only the journal says how the run stands. */
+  #hasDiverged = false;
 
   constructor(engine: Engine, opened: ReplayedRun, stored: StoredRun, options: DriveOptions) {
     this.opened = { ...opened, journal: [...opened.journal] };
@@ -64,8 +67,11 @@ export class Follower {
       if (!engine.isClosed) throw error;
       throw new GraphError("closed", `The runtime was closed. Run "${id}" goes on at ${executor}.`);
     }
-    if (run.start.memory) await keepOfFormat(engine, this.opened, this.warn);
-    return resultOf(this.opened);
+    // The cause may only be that the feed gave a step in two parts.
+    const opened = this.#hasDiverged ? await tryToOpen(engine, id, {}, journal.length) : this.opened;
+    if (GraphError.is(opened)) return resultNow(engine, id, {}, journal.length);
+    if (run.start.memory) await keepOfFormat(engine, opened, this.warn);
+    return resultOf(opened);
   }
 
   /** False if the signal came first. */
@@ -91,15 +97,27 @@ export class Follower {
     // A feed of its own, since the runtime's gives events with their credentials hidden.
     const feed = new Feed(engine.store, () => engine.assertOpen());
     for await (const events of feed.read(run.id, { after: length, isOver, signal, environment })) {
+      const [before, stored] = [journal.length, events.flatMap(({ event }) => (isLive(event) ? [] : event))];
       for (const { event, position } of events) {
-        if (!isLive(event)) {
-          readEvent(run, event);
-          journal.push(event);
-        }
+        if (!isLive(event)) this.#read(stored, journal.length - before);
         this.#emitter.emit(event, Math.max(position, journal.length));
       }
     }
     return isReached;
+  }
+
+  #read(events: readonly JournalEvent[], index: number): void {
+    const { run, journal } = this.opened;
+    const event = events[index] as JournalEvent;
+    journal.push(event);
+    try {
+      if (!this.#hasDiverged) readEvent(run, events, index);
+    } catch {
+      this.#hasDiverged = true;
+    }
+    if (!this.#hasDiverged) return;
+    if (event.event === "run_end") run.status = event.status;
+    else run.status = event.event === "run_pause" ? "paused" : "running";
   }
 
   async #inspect(): Promise<void> {

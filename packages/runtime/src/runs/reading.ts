@@ -82,7 +82,7 @@ export async function openRun(
 ): Promise<ReplayedRun> {
   const { stored, program, environment, setting, journal } = await readRun(engine, id, resuming);
   try {
-    return { program, journal, environment, stored, run: replay(setting, journal.slice(0, length)) };
+    return { program, journal, environment, stored, run: replay(setting, journal, length) };
   } catch (error) {
     // With `${NAME}` in place of a value, a replay may go another way.
     checkVariables(id, [], environment);

@@ -12,7 +12,8 @@ import type { DriveOptions } from "./options.ts";
 import { findRun, openRun, planOf, type ReplayedRun } from "./reading.ts";
 
 /** A replay needs the graph's schedule and its reducers as they were, and these say that it did not get them. */
-const OF_CODE = /^(missing-(file|package|env)|invalid-module|unsupported|unknown-format|corrupt-journal)$/;
+const OF_CODE =
+  /^(missing-(file|package|env)|invalid-module|unsupported|unknown-format|corrupt-journal|replay-diverged)$/;
 
 /** The run, or why it cannot be replayed here. */
 export async function tryToOpen(

@@ -16,7 +16,7 @@ import { drive, release } from "./holding.ts";
 import type { DriveOptions, ResumeOptions } from "./options.ts";
 import { checkVariables } from "./preconditions.ts";
 import { checkToGoOn, findRun, openRun, type ReplayedRun } from "./reading.ts";
-import { resultNow } from "./results.ts";
+import { resultNow, tryToOpen } from "./results.ts";
 import { turnsMissed } from "./turns.ts";
 
 const POLL_MS = 25;
@@ -28,7 +28,12 @@ export async function resumeRun(
   options: ResumeOptions,
 ): Promise<RunResult<Value, Value>> {
   if (options.graph !== undefined) await useCode(engine, id, options.graph);
-  const opened = await openRun(engine, id, options);
+  const opened = await tryToOpen(engine, id, options);
+  if (GraphError.is(opened)) {
+    const { status } = await findRun(engine, id);
+    if (status === "ok" || status === "cancelled") return resultNow(engine, id, options);
+    throw opened;
+  }
   const { run, program } = opened;
   const store = new RunStore(engine, opened.environment);
   const answers = checkAnswers(opened, options, engine.now());

@@ -26,9 +26,14 @@ function remedy(visit: Visit, error: ErrorInfo): Remedy | undefined {
 
 /**
  * An attempt has failed. `derived` says that the scheduler found this out, so the journal does not have it yet.
- * If it ends the run, `onResume` is what a resume does in place of a new attempt.
+ * If it ends the run, `onResume` is what a resume does in place of `retry`, a new attempt.
  */
-export function fail(visit: Visit, failure: ErrorInfo, derived: boolean, onResume?: () => void): void {
+export function fail(
+  visit: Visit,
+  failure: ErrorInfo,
+  derived: boolean,
+  onResume?: (retry: () => void) => void,
+): void {
   const { run, schedule } = visit.frame;
   const error: ErrorInfo = Object.freeze({ ...failure, node: failure.node ?? visit.path });
   if (derived)
@@ -61,7 +66,7 @@ export function fail(visit: Visit, failure: ErrorInfo, derived: boolean, onResum
     attempt(visit);
   };
   const isHeld = !visit.parent && !derived && schedule.holdFailure?.(visit.node, error, retry);
-  if (!isHeld) halt(run, { status: "failed", error }, onResume ?? retry);
+  if (!isHeld) halt(run, { status: "failed", error }, onResume?.bind(null, retry) ?? retry);
 }
 
 /** Applies the visit's remedy, or passes the failure outwards. All that was inside the visit has stopped. */

@@ -1,4 +1,4 @@
-import { describeValue, didYouMean, errorInfo, GraphError } from "@graph/spec/errors";
+import { describeValue, didYouMean, type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import { getMember, type Json, sizeOf, toText } from "@graph/spec/json";
 import type { Edge, Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
@@ -20,6 +20,7 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
   const choice = visit.route ? undefined : node.choices && (getMember(value, "choice") as string);
   const isHeld = node.index >= 0 && schedule.holdResult !== undefined;
   let changes = made;
+  let recorded: ErrorInfo | undefined;
   try {
     if (derived) {
       // Results that are each small enough may add up, in a map or a child's outputs, to one that is not.
@@ -27,36 +28,70 @@ export function succeed(visit: Visit, value: Json, made: readonly Change[], deri
       run.note({ event: "result", at: run.now, node: path, task, value, derived });
     }
     if (!running?.length) {
+      recorded = recordedFailure(visit);
       if (choice !== undefined && !node.choices?.has(choice)) throw wrongChoice(visit, value);
       if (node.set.length > 0 && !visit.exhausted && visit.skipped === undefined)
         changes = [...changes, ...renderSet(visit, value, changes)];
       // Writes that must wait, for the item's map or for the schedule, are only tried here.
-      if (changes.length > 0) frame.state[visit.index >= 0 || isHeld ? "preview" : "write"](changes);
+      if (changes.length > 0)
+        frame.state[visit.index >= 0 || isHeld || recorded ? "preview" : "write"](changes);
     }
   } catch (thrown) {
     // Items and children that have finished are not run again, even for this.
-    const onResume = visit.items || visit.child ? () => succeed(visit, value, made, true) : undefined;
-    fail(visit, errorInfo(thrown, "invalid-state"), true, onResume);
+    const keepsResult = visit.items !== undefined || visit.child !== undefined;
+    failWrites(visit, recorded ?? errorInfo(thrown, "invalid-state"), value, made, keepsResult);
     return;
   }
-  if (running?.length) {
+  // They would succeed now, as after a reducer was mended. The failure stands, and a resume need not do the work again.
+  if (recorded) failWrites(visit, recorded, value, made, true);
+  else if (running?.length) {
     const graphs = running.map((call) => call.visit);
     stopVisits(graphs, UNWANTED, visit, () => succeed(visit, value, made));
-  } else if (isHeld) hold(visit, value, choice, changes);
+  } else if (isHeld) hold(visit, value, made, choice, changes);
   else conclude(visit, value, choice, changes);
 }
 
-function hold(visit: Visit, value: Json, choice: string | undefined, changes: readonly Change[]): void {
+/** In a replay: how the visit's writes failed at this point of the step, if they did. */
+function recordedFailure({ frame: { run }, task }: Visit): ErrorInfo | undefined {
+  const next = run.recorded?.[run.step.events.length];
+  const isOwn = next?.event === "failure" && next.task === task;
+  return isOwn && next.error.code !== "write-conflict" ? next.error : undefined;
+}
+
+/** A resume tries the writes again if it `keepsResult`, and else the work. One that is replayed does what it did. */
+function failWrites(
+  visit: Visit,
+  error: ErrorInfo,
+  value: Json,
+  made: readonly Change[],
+  keepsResult: boolean,
+): void {
+  fail(visit, error, true, (retry) => {
+    const did = visit.frame.run.recorded?.find((event) => "task" in event && event.task === visit.task);
+    if (did ? did.event === "start" : !keepsResult) retry();
+    else succeed(visit, value, made, true);
+  });
+}
+
+function hold(
+  visit: Visit,
+  value: Json,
+  made: readonly Change[],
+  choice: string | undefined,
+  changes: readonly Change[],
+): void {
   const { schedule, state } = visit.frame;
   const refusal = schedule.holdResult?.(visit.node, changes, () => {
+    const recorded = recordedFailure(visit);
     try {
-      state.write(changes);
+      state[recorded ? "preview" : "write"](changes);
     } catch (thrown) {
       // A custom reducer may accept each write alone, and refuse one after another.
-      fail(visit, errorInfo(thrown, "invalid-state"), true);
+      failWrites(visit, recorded ?? errorInfo(thrown, "invalid-state"), value, made, false);
       return;
     }
-    conclude(visit, value, choice, changes);
+    if (recorded) failWrites(visit, recorded, value, made, true);
+    else conclude(visit, value, choice, changes);
   });
   if (refusal) fail(visit, refusal, true);
 }

@@ -46,19 +46,58 @@ export function startOf(id: string, journal: readonly JournalEvent[]): RunStartE
   return start;
 }
 
-/** The facts of a journal after its first event, ready for `apply`. */
-export function* facts(journal: readonly JournalEvent[]): Iterable<Fact> {
-  for (const event of journal.slice(1)) if (isFact(event)) yield frozen(event);
-}
-
-/** The state of a run after `journal`. */
-export function replay(setting: Setting, journal: readonly JournalEvent[]): Run {
+/** The state of a run after the first `length` events of `journal`. */
+export function replay(setting: Setting, journal: readonly JournalEvent[], length = journal.length): Run {
   const run = begin(setting, frozen(startOf(setting.id, journal)));
-  for (const fact of facts(journal)) apply(run, fact);
+  for (let index = 1; index < Math.min(length, journal.length); index++) readEvent(run, journal, index);
   return run;
 }
 
-/** Brings a copy of a run past one more stored event, and gives the effects that its holder had of it. */
-export function readEvent(run: Run, event: JournalEvent): readonly Effect[] {
-  return isFact(event) ? apply(run, frozen(event)).effects : [];
+/**
+ * Brings a copy of a run past one of its stored events, and gives the effects that its holder had of it. The decisions
+ * after that event say how its step went, and it is `replay-diverged` if the step cannot go that way now.
+ */
+export function readEvent(run: Run, events: readonly JournalEvent[], index: number): readonly Effect[] {
+  const fact = events[index] as JournalEvent;
+  if (!isFact(fact)) return [];
+  if (run.hasEnded && !/^(run_resume|give_up|cancel)$/.test(fact.event))
+    throw diverged(run, run.outcome?.error);
+  let end = index + 1;
+  while (end < events.length && !isFact(events[end] as JournalEvent)) end++;
+  const recorded = events.slice(index, end);
+  run.recorded = recorded;
+  try {
+    apply(run, frozen(fact));
+  } catch (error) {
+    throw GraphError.is(error) && error.code === "reducer-failed" ? diverged(run, error) : error;
+  } finally {
+    run.recorded = undefined;
+  }
+  checkEndings(run, recorded);
+  const last = recorded.at(-1);
+  if (last?.event === "run_end" && last.reduced) run.root.state.restore(frozen(last.reduced));
+  return run.step.effects;
 }
+
+type Ending = JournalEvent & { event: "failure" | "run_end" };
+
+const isEnding = (event: JournalEvent): event is Ending =>
+  event.event === "failure" || event.event === "run_end";
+const keyOf = (ending: Ending | undefined): number | string | undefined =>
+  ending?.event === "failure" ? ending.task : ending?.status;
+
+/** Work's results are facts, so a reducer or an expression can change the course of a run only by failing. */
+function checkEndings(run: Run, recorded: readonly JournalEvent[]): void {
+  if (!recorded.some(isEnding) && !run.step.events.some(isEnding)) return;
+  const [then, now] = [recorded.filter(isEnding), run.step.events.filter(isEnding)];
+  // The journal may stop in the middle of a step.
+  const count = Math.max(then.length, run.step.events.slice(0, recorded.length).filter(isEnding).length);
+  for (let at = 0; at < count; at++)
+    if (keyOf(then[at]) !== keyOf(now[at])) throw diverged(run, now[at]?.error);
+}
+
+const diverged = ({ id }: Run, cause: { message: string } | undefined): GraphError =>
+  new GraphError(
+    "replay-diverged",
+    `A replay of run "${id}" does not go as the run did. ${cause ? cause.message.replace(/\.?$/, ". ") : ""}A reducer must be pure, and must still accept the run's writes: put it back as it was.`,
+  );

@@ -2,7 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { Fact, JournalEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { apply, begin } from "./apply.ts";
 import { pathsOf } from "./paths.ts";
-import { facts, replay } from "./replay.ts";
+import { frozen, isFact, readEvent, replay } from "./replay.ts";
 import type { Run, Setting, Visit } from "./run.ts";
 
 const OUTCOMES: ReadonlySet<string> = new Set<Fact["event"]>([
@@ -23,10 +23,12 @@ export function rerunFrom(
   setting: Setting,
   start: RunStartEvent,
 ): { run: Run; journal: JournalEvent[] } {
-  const old = replay(original.setting, original.journal.slice(0, 1));
+  const old = replay(original.setting, original.journal, 1);
   const fork = new Fork(begin(setting, start), from);
   let isPastFrom = false;
-  for (const fact of facts(original.journal)) {
+  for (const [index, event] of original.journal.entries()) {
+    if (index === 0 || !isFact(event)) continue;
+    const fact = frozen(event);
     const visit = "task" in fact ? old.visits.get(fact.task) : undefined;
     // A charge outlasts the failure of its visit.
     const records = (visit?.recordsIfAny?.all() ?? []).filter(
@@ -34,7 +36,8 @@ export function rerunFrom(
     );
     const isDelay = visit?.timer?.kind === "delay";
     const hadOutcome = old.outcome !== undefined;
-    const { events } = apply(old, fact);
+    readEvent(old, original.journal, index);
+    const { events } = old.step;
     isPastFrom ||= visit !== undefined && fact.event !== "answer" && pathsOf(visit).includes(from);
     // What ended the original early is left out, so the fork gets to do that work again.
     const wasFatal =

@@ -101,6 +101,8 @@ export class Run {
   /** What a failed run does when it is resumed. */
   onResume: (() => void)[] = [];
   step: Step = { events: [], effects: [], memory: undefined };
+  /** While a fact is replayed: the events that its step had when it was stored. */
+  recorded: readonly JournalEvent[] | undefined;
   /** Whether it may write to memory and to its thread. A mock run of version 1 has those of real runs, and may not. */
   isWriting: boolean;
   memoryPlaces: RunStartEvent["memoryPlaces"];

@@ -142,6 +142,22 @@ export class State {
     return entry;
   }
 
+  /** The fields that custom reducers have written. Undefined if there are none. */
+  reduced(): JsonObject | undefined {
+    let values: Record<string, Json> | undefined;
+    for (const [name, cell] of this.#cells) {
+      if (typeof cell.field.reduce === "string" || cell.version === 0) continue;
+      values ??= {};
+      setOwn(values, name, cell.read());
+    }
+    return values && Object.freeze(values);
+  }
+
+  /** Takes what `reduced` once gave, whatever the reducers give now. */
+  restore(values: JsonObject): void {
+    for (const [name, value] of Object.entries(values)) this.#cells.get(name)?.write(value);
+  }
+
   /** This state as it would be after `changes`. */
   preview(changes: readonly Change[]): State {
     const preview = new State(this.#fields, this.#reducers, this, [...this.#fields.keys()]);

@@ -117,5 +117,7 @@ export function halt(run: Run, outcome: Outcome, onResume?: () => void): void {
 export function end(run: Run): void {
   const { status, error } = run.outcome as Outcome;
   run.status = status;
-  run.note({ event: "run_end", at: run.now, status, ...(error && { error }) });
+  // An executor replays what a holder stored, and one of version 1 stored no such values.
+  const reduced = run.start.version > 1 && run.root.state.reduced();
+  run.note({ event: "run_end", at: run.now, status, ...(error && { error }), ...(reduced && { reduced }) });
 }

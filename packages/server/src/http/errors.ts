@@ -19,6 +19,7 @@ const CODES: Record<number, string[]> = {
     "thread-moved",
     "missing-env",
     "missing-folder",
+    "replay-diverged",
     "already-answered",
     "wait-closed",
     "lease-lost",

@@ -26,29 +26,31 @@ export class Replica {
   readonly #emitter: Emitter;
   readonly #jobs = new Set<WorkerJob>();
   readonly #openedAt: number;
-  /** Stored events that it has not applied yet, the next one last. */
-  #ahead: JournalEvent[];
+  /** Stored events, of which it has applied the first `#applied`. */
+  #ahead: readonly JournalEvent[];
+  #applied = 1;
 
   constructor(engine: Engine, { program, setting, journal, environment }: StoredRunData) {
     checkVariables(setting.id, journal, environment);
-    const run = replay(setting, journal.slice(0, 1));
+    const run = replay(setting, journal, 1);
     const mock = engine.modes.mockFor(program, journal);
     this.#services = new Services(engine.extensions, program, run, environment, mock);
     this.access = accessTo(engine, setting.id, environment);
     this.#emitter = new Emitter(this.#services, [], engine.store);
     this.#openedAt = journal.length;
-    this.#ahead = journal.slice(1).reverse();
+    this.#ahead = journal;
   }
 
   /** How many events it has, applied or not. */
   get length(): number {
-    return this.position + this.#ahead.length;
+    return this.position + this.#ahead.length - this.#applied;
   }
 
   /** Takes the stored events that follow those it has. */
   add(events: readonly JournalEvent[]): void {
     checkVariables(this.#services.run.id, [], this.#services.environment);
-    this.#ahead = events.toReversed().concat(this.#ahead);
+    this.#ahead = this.#ahead.slice(this.#applied).concat(events);
+    this.#applied = 0;
   }
 
   /** Goes no further, so that a job sees the run as it was when the driver queued it. */
@@ -89,10 +91,10 @@ export class Replica {
 
   #applyNext(): void {
     const { run } = this.#services;
-    const event = this.#ahead.pop();
+    const event = this.#ahead[this.#applied];
     if (!event) throw new GraphError("corrupt-journal", `The journal of run "${run.id}" has lost events.`);
     if (++this.position > this.#openedAt && "mock" in event) this.isOutdated = true;
-    for (const effect of readEvent(run, event)) {
+    for (const effect of readEvent(run, this.#ahead, this.#applied++)) {
       if (effect.type !== "abort" && effect.type !== "answer") continue;
       for (const supervisor of this.#jobs) {
         if (supervisor.job.visit !== effect.visit) continue;

@@ -71,11 +71,11 @@ async function tellListeners(engine: Engine, id: string, length: number): Promis
   if (listeners.length === 0) return;
   const { setting, journal, environment } = await readRun(engine, id, {});
   const from = 1 + journal.slice(0, length - 1).findLastIndex(({ event }) => /^run_(pause|end)$/.test(event));
-  const run = replay(setting, journal.slice(0, Math.max(from, 1)));
+  const run = replay(setting, journal, Math.max(from, 1));
   const emitter = new Emitter({ run, environment }, listeners, engine.store);
   emitter.readNotes(await engine.store.inbox(id));
   for (const [index, event] of journal.slice(from, length).entries()) {
-    if (event.event !== "run_start") readEvent(run, event);
+    if (event.event !== "run_start") readEvent(run, journal, from + index);
     emitter.emit(event, from + index + 1);
   }
 }
