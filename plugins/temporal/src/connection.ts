@@ -5,15 +5,28 @@ import type { Settings } from "./settings.ts";
 const TIMEOUT_MS = 10_000;
 const RETRY_MARGIN_MS = 100;
 /** gRPC's. */
-const STATUS = { notFound: 5, denied: 7, unauthenticated: 16 };
+export const STATUS = {
+  invalidArgument: 3,
+  notFound: 5,
+  denied: 7,
+  failedPrecondition: 9,
+  unimplemented: 12,
+  unauthenticated: 16,
+} as const;
+/** By default, gRPC waits up to two minutes before it tries a server again. */
+const RECONNECTING = { "grpc.initial_reconnect_backoff_ms": 250, "grpc.max_reconnect_backoff_ms": 500 };
 
 export interface Link {
   connection: Connection;
   close(): Promise<void>;
 }
 
-/** Rejects unless the server answers, takes the credentials and has the namespace. */
-export async function connect(address: string, { namespace, security }: Settings): Promise<Link> {
+/** Rejects unless the server answers, takes the credentials and has the namespace. A worker does its own retries. */
+export async function connect(
+  address: string,
+  { namespace, security }: Settings,
+  isWorker = false,
+): Promise<Link> {
   const retries = defaultGrpcRetryOptions();
   // At the start a wrong address is likelier than a restart, so the first call gets one try.
   let mayRetry = false;
@@ -26,7 +39,12 @@ export async function connect(address: string, { namespace, security }: Settings
       return delay;
     },
   });
-  const connection = Connection.lazy({ address, ...security, interceptors: [interceptor] });
+  const connection = Connection.lazy({
+    address,
+    ...security,
+    channelArgs: RECONNECTING,
+    interceptors: [interceptor],
+  });
   const close = async (): Promise<void> => {
     mayRetry = false;
     const wait = lastRetryAt - performance.now();
@@ -42,7 +60,7 @@ export async function connect(address: string, { namespace, security }: Settings
     await close();
     throw explain(error, address, { namespace, security });
   }
-  mayRetry = true;
+  mayRetry = !isWorker;
   return { connection, close };
 }
 

@@ -1,5 +1,4 @@
 import type { InboxMessage, JournalEvent, RunChanges } from "@graph/runtime";
-import type { CodeRef } from "@graph/spec/plan";
 import type {
   DueRun,
   Handover,
@@ -80,11 +79,16 @@ export interface OpenedRun {
   /** Histories have it under this name. It must be the first key, by which the codec knows this payload. */
   briefing: DueRun;
   heartbeatMs: number;
-  reducers: (CodeRef & { source: string })[];
+  /** How long a timer that is late waits for results. Absent in histories of 0.1.0, which did not wait. */
+  graceMs?: number;
   /** The codec adds these two on the way into the workflow, so they are never in the history. */
   data?: RunData;
   scheduleSource?: string;
 }
+
+/** What a workflow sends to a `ReducerAddress`. `isDone` is shared, and becomes 1 once the reply is on its way. */
+export type ReducerCall = { id: string; index: number; args: string; isDone: Int32Array };
+export type ReducerReply = { replyTo: string; json?: string; error?: string };
 
 export interface LocalActivities {
   open(run: RunKey, now: number, takeovers?: number): Promise<OpenedRun | IdleRun>;

@@ -25,8 +25,6 @@ export interface DueRun {
   /** Its mock script, translated from its format's own. */
   script?: MockScript;
   longestSleepMs: number;
-  /** The custom reducers, each with the path of its file. The scheduler calls them, so the driver needs their code. */
-  reducers: (CodeRef & { path: string })[];
 }
 
 /** The large parts of a `DueRun`. They never change, so an executor can read them again and need not keep them. */
@@ -36,9 +34,13 @@ export interface RunData {
   thread?: string;
   carried: readonly ThreadEntry[];
   journal: readonly JournalEvent[];
-  /** The module of its format's schedule, if it has one. As with reducers, the driver needs that code. */
+  /** The module of its format's schedule, if it has one. The driver needs that code. */
   scheduleUrl?: string;
+  reducers: (CodeRef & ReducerAddress)[];
 }
+
+/** Where another thread of the process that read a `RunData` can call one of its custom reducers. */
+export type ReducerAddress = { channel: string; index: number };
 
 /** Which visit a worker is to work on. */
 export interface Work {

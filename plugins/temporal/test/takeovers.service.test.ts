@@ -67,8 +67,8 @@ const FULL = new Error("The disk is full.");
 test.each([
   ["store-refused", 1, () => refusing("append", hasResult, FULL)],
   [
-    "worker-lost",
-    5,
+    "store-refused",
+    1,
     () =>
       refusing(
         "putChunks",

@@ -8,18 +8,15 @@ import {
   type StoreActivities,
   type WorkActivities,
 } from "../protocol.ts";
-import { bundleReducers } from "./modules.ts";
+import { HEARTBEAT_EVERY_MS, type OpenActivities } from "./open-activities.ts";
 import type { WorkflowClient } from "./request-queue.ts";
 import type { Runs } from "./runs.ts";
 
-/** A cancel reaches an activity only in the answer to a heartbeat. */
-export const HEARTBEAT_EVERY_MS = 500;
-
 /** Faults that another try would only meet again. */
 const PERMANENT =
-  /^(unknown-run|lease-lost|thread-(busy|moved)|corrupt-journal|invalid-module|missing-file)$/;
+  /^(unknown-run|lease-lost|thread-(busy|moved)|corrupt-journal|replay-diverged|invalid-module|missing-file)$/;
 
-async function explained<T>(work: () => Promise<T>): Promise<T> {
+export async function explained<T>(work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -33,11 +30,11 @@ async function explained<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
-async function withHeartbeat<T>(work: (context: Context) => Promise<T>): Promise<T> {
+async function withHeartbeat<T>(work: () => Promise<T>): Promise<T> {
   const context = Context.current();
   const timer = setInterval(() => context.heartbeat(), HEARTBEAT_EVERY_MS);
   try {
-    return await explained(() => work(context));
+    return await explained(work);
   } finally {
     clearInterval(timer);
   }
@@ -54,25 +51,26 @@ export function storeActivities(runs: Runs): StoreActivities {
 export function workActivities(
   runs: Runs,
   client: Client,
+  open: OpenActivities,
   heartbeatMs: number,
 ): LocalActivities & WorkActivities {
   return {
     open: (run, now, takeovers) =>
       explained(async () => {
         const due = await runs.api.due(run, now, takeovers);
-        return "run" in due ? { briefing: due, heartbeatMs, reducers: await bundleReducers(due) } : due;
+        return "run" in due ? { briefing: due, heartbeatMs, graceMs: heartbeatMs / 2 } : due;
       }),
 
-    work: (input) =>
-      withHeartbeat(async ({ info, cancellationSignal }) => {
-        const { workflowId = "", runId = "" } = info.workflowExecution ?? {};
-        const handle = client.workflow.getHandle(workflowId, runId);
-        const workflow: WorkflowClient = {
-          runId,
-          ask: (requests) => handle.executeUpdate(ASK_UPDATE, { args: [requests] }),
-          isDecided: (ticket, slot) => handle.query(DECIDED_QUERY, ticket, slot),
-        };
-        return runs.work(input, workflow, cancellationSignal);
-      }),
+    work(input) {
+      const { info } = Context.current();
+      const { workflowId = "", runId = "" } = info.workflowExecution ?? {};
+      const handle = client.workflow.getHandle(workflowId, runId);
+      const workflow: WorkflowClient = {
+        runId,
+        ask: (requests, updateId) => handle.executeUpdate(ASK_UPDATE, { args: [requests], updateId }),
+        isDecided: (ticket, slot) => handle.query(DECIDED_QUERY, ticket, slot),
+      };
+      return open.run(info, (signal) => runs.work(input, workflow, signal));
+    },
   };
 }

@@ -3,6 +3,7 @@ import { type ErrorInfo, GraphError, type JournalEvent, type RunChanges, type St
 import { messageOf } from "@graph/spec/errors";
 import type { Batch } from "../protocol.ts";
 import type { RunAccess } from "./run-access.ts";
+import type { WorkerApi } from "./worker-api.ts";
 
 const FIRST_PAUSE_MS = 2;
 const LONGEST_PAUSE_MS = 200;
@@ -16,6 +17,23 @@ const refused = (error: unknown): ErrorInfo => ({
   code: "store-refused",
   message: `The store refused the run's next step ${MOST_REFUSALS} times. Work that had just ended will be done again if you resume the run. The store said: ${messageOf(error)}`,
 });
+
+/** Gives the key of a text that is kept for the run. If the store is down, that is what it rejects with. */
+export async function storeText(api: WorkerApi, id: string, text: string): Promise<string> {
+  for (let refusals = 1; ; refusals++) {
+    try {
+      return await api.keepText(id, text);
+    } catch (error) {
+      const { code = "" } = GraphError.is(error) ? error : {};
+      if (CONFLICT.test(code) || /^store-(unavailable|locked)$/.test(code)) throw error;
+      // A store that cannot even give a lease is down or full.
+      const lease = await api.store.acquire(id);
+      if (lease) await api.store.release(lease);
+      if (refusals === MOST_REFUSALS) throw new GraphError("store-refused", refused(error).message);
+    }
+    await sleep(FIRST_REFUSAL_PAUSE_MS * 2 ** (refusals - 1));
+  }
+}
 
 /** The changes of several batches as one: lists add up, and otherwise the last value stands. */
 function changesOf(batches: readonly Batch[]): RunChanges | undefined {

@@ -2,11 +2,13 @@ import { extname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
 
-/**
- * The SDK takes a stack trace for each promise in its sandbox, which doubles the CPU time of a map. Handlers and tools
- * run outside the sandbox, and keep theirs.
- */
-const PRELUDE = "data:text/javascript,Error.stackTraceLimit=0";
+/** It runs before the SDK replaces and freezes the sandbox's globals. */
+const PRELUDE = [
+  // The SDK takes a stack trace for each promise, which doubles the CPU time of a map. Handlers run outside, and keep theirs.
+  "Error.stackTraceLimit = 0",
+  // The SDK replaces `Date`, and cel-js knows a timestamp by its constructor.
+  'Object.defineProperty(Date.prototype, "constructor", { get: () => Date })',
+].join(";");
 
 let bundling: Promise<{ code: string }> | undefined;
 
@@ -18,7 +20,10 @@ export function workflowBundle(): Promise<{ code: string }> {
     webpackConfigHook(config) {
       // The sandbox loads one file.
       Object.assign(config.module?.parser?.javascript ?? {}, { dynamicImportMode: "eager" });
-      return { ...config, entry: [PRELUDE, ...(config.entry as string[])] };
+      return {
+        ...config,
+        entry: [`data:text/javascript,${encodeURIComponent(PRELUDE)}`, ...(config.entry as string[])],
+      };
     },
   });
   return bundling;

@@ -1,7 +1,9 @@
 import type { DataConverter } from "@temporalio/client";
 import { type OpenedRun, runIdOf } from "../protocol.ts";
-import { bundleSchedule } from "./modules.ts";
+import { explained } from "./activities.ts";
+import { storeText } from "./batches.ts";
 import type { Runs } from "./runs.ts";
+import { bundleSchedule } from "./schedule.ts";
 
 type Codec = NonNullable<DataConverter["payloadCodecs"]>[number];
 type Payload = Parameters<Codec["encode"]>[0][number];
@@ -23,7 +25,7 @@ export function codecOf(runs: Runs): Codec {
     const { data, metadata } = payload;
     if (!data || data.length <= LARGEST_BYTES || workflowId === undefined) return payload;
     const run = runIdOf(workflowId);
-    const key = await runs.api.keepText(run, textOf(data));
+    const key = await storeText(runs.api, run, textOf(data));
     return {
       metadata: { encoding: Buffer.from(REFERENCE) },
       data: bytesOf({ run, key, encoding: textOf(metadata?.encoding) }),
@@ -70,9 +72,11 @@ export function codecOf(runs: Runs): Codec {
     },
     decode: (payloads, context) => {
       const id = workflowOf(context);
-      return Promise.all(
-        payloads.map(async (each) => withRunData(await withCredentials(await resolve(each), id, "reveal"))),
-      );
+      const decode = async (payload: Payload): Promise<Payload> =>
+        withRunData(await withCredentials(await resolve(payload), id, "reveal"));
+      const decodeAll = (): Promise<Payload[]> => Promise.all(payloads.map(decode));
+      // An activity's retry policy looks at the type of the error.
+      return context?.type === "activity" ? explained(decodeAll) : decodeAll();
     },
   };
 }

@@ -8,14 +8,13 @@ import {
   giveUp,
   MOST_TAKEOVERS,
   movedMemory,
+  openRun,
   openWaits,
   planOf,
   type ResumeChanges,
   RunStore,
-  readRun,
   readThread,
   release,
-  replay,
   restoreEvents,
   resumeKeyOf,
   runBusy,
@@ -24,6 +23,7 @@ import {
   turnsMissed,
 } from "@graph/runtime/driver";
 import type { DueRun, IdleRun, RunData, RunKey } from "../work.ts";
+import { addressOf } from "./reducers.ts";
 
 async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
   const stored = await findRun(engine, id);
@@ -46,20 +46,20 @@ export async function checkDue(
     await giveUp(engine, lease, TOO_MANY_TAKEOVERS).finally(() => release(engine, lease));
     return { hasEnded: true };
   }
-  const { program, setting, journal, environment } = await readRun(engine, key.id, {});
+  // Even a running one is replayed, so that it is found here if it cannot be.
+  const opened = await openRun(engine, key.id, {});
+  const { program, run, journal, environment } = opened;
   const inbox = await new RunStore(engine, environment).inbox(key.id);
   const { length } = journal;
   const last = journal.at(-1)?.event;
   let changes: ResumeChanges = {};
 
   if (last === "run_pause" || last === "run_end") {
-    const run = replay(setting, journal);
     const { hasEnded, wakeAt } = run;
     const awaited = new Set([cancelKeyOf(journal), ...openWaits(run).map(({ id }) => id)]);
     const isWoken = !hasEnded && ((wakeAt ?? Infinity) <= now || inbox.some(({ key }) => awaited.has(key)));
     const request = inbox.find(({ key }) => key === resumeKeyOf(length));
     if (!request && !isWoken) return { hasEnded, wakeAt };
-    const opened = { program, run, journal, environment };
     changes = {
       ...request?.value,
       ...(await turnsMissed(engine, opened)),
@@ -68,7 +68,6 @@ export async function checkDue(
   }
   checkVariables(key.id, journal, environment);
 
-  const { dir = "." } = startOf(key.id, journal);
   const resumed = { event: "run_resume", at: now, ...changes } as const;
   return {
     run: key,
@@ -77,10 +76,6 @@ export async function checkDue(
     changes,
     script: engine.modes.keptScript(program, [...journal, resumed]),
     longestSleepMs: engine.longestSleepMs,
-    reducers: program.reducerRefs.map((reference) => ({
-      ...reference,
-      path: engine.extensions.platform.resolve(dir, reference.module),
-    })),
   };
 }
 
@@ -94,7 +89,11 @@ export async function readData(
   const { planHash, namespace, thread, threadLength } = stored;
   const plan = await planOf(engine, stored);
   const journal = await restoreEvents(store, run.id, await store.events(run.id, 0, length), environment);
-  const { schedule } = await engine.programs.ofRun(stored, plan, startOf(run.id, journal).dir);
+  const { schedule, reducerRefs, reducers } = await engine.programs.ofRun(
+    stored,
+    plan,
+    startOf(run.id, journal).dir,
+  );
   return {
     plan,
     planHash,
@@ -103,5 +102,6 @@ export async function readData(
       thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength),
     journal,
     scheduleUrl: schedule?.url,
+    reducers: reducerRefs.map((reference) => ({ ...reference, ...addressOf(reducers(reference)) })),
   };
 }

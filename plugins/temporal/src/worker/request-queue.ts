@@ -1,13 +1,16 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Progress, Replies, Requests } from "../protocol.ts";
 import type { WorkReply } from "../work.ts";
+import { patiently } from "./patience.ts";
 import type { DriverChannel } from "./worker-job.ts";
 
 /** The workflow that started an activity. */
 export interface WorkflowClient {
   /** Temporal's run id, which changes when the workflow continues as new. */
   runId: string;
-  ask(requests: Requests): Promise<Replies>;
+  /** Asking again with the same `id` only gives the same replies. */
+  ask(requests: Requests, id: string): Promise<Replies>;
   isDecided(ticket: number, slot: number): Promise<boolean>;
 }
 
@@ -45,7 +48,7 @@ export class RequestQueue {
     return {
       ask: (request) =>
         new Promise((resolve, reject) => {
-          this.#waiting.push({ request: { ...request, ticket }, isNeeded: () => true, resolve, reject });
+          this.#waiting.push({ request: { ...request, ticket }, isNeeded: isRunning, resolve, reject });
           setImmediate(() => this.#send());
         }),
       tell: (request) =>
@@ -74,8 +77,10 @@ export class RequestQueue {
     this.#isSending = true;
     try {
       const asked = taken.map(({ request }) => request);
-      const { verdicts, ...progress } = await this.#workflow.ask({ stored: this.#journal.position, asked });
-      await this.#journal.advance(progress);
+      const [requests, id] = [{ stored: this.#journal.position, asked }, randomUUID()];
+      const isNeeded = (): boolean => taken.some((each) => each.isNeeded());
+      const { verdicts, ...progress } = await patiently(() => this.#workflow.ask(requests, id), isNeeded);
+      await patiently(() => this.#journal.advance(progress), isNeeded);
       for (const [index, { resolve }] of taken.entries()) resolve(verdicts[index] ?? "stale");
     } catch (error) {
       for (const { reject } of taken) reject(error);

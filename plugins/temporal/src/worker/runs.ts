@@ -1,10 +1,12 @@
 import { type Batch, isLast, type WorkInput, type WorkResult } from "../protocol.ts";
 import type { RunKey } from "../work.ts";
 import { storeBatches } from "./batches.ts";
+import { patiently } from "./patience.ts";
 import type { WorkflowClient } from "./request-queue.ts";
 import type { RunAccess } from "./run-access.ts";
 import { RunCache } from "./run-cache.ts";
 import type { WorkerApi } from "./worker-api.ts";
+import type { WorkerRun } from "./worker-run.ts";
 
 /** Short, since a run's variables may change, and its id may be used again. */
 const ACCESS_KEPT_MS = 10_000;
@@ -40,9 +42,17 @@ export class Runs {
     if (last && isLast(last)) await this.api.tellListeners(id, last.after + last.events.length);
   }
 
-  /** Rejects if the store fails before the work has begun. After `signal`, it resolves once the work has stopped. */
+  /** Waits for a store that is down. After `signal`, it settles once the work has stopped. */
   work(input: WorkInput, workflow: WorkflowClient, signal: AbortSignal): Promise<WorkResult> {
-    return this.#cache.use(input, (run) => run.work(input, workflow, signal));
+    let hasBegun = false;
+    const work = (run: WorkerRun): Promise<WorkResult> => {
+      hasBegun = true;
+      return run.work(input, workflow, signal);
+    };
+    return patiently(
+      () => this.#cache.use(input, work),
+      () => !hasBegun && !signal.aborted,
+    );
   }
 
   close(): Promise<void> {

@@ -12,9 +12,10 @@ import {
   withSafeMessage,
   workOf,
 } from "@graph/runtime/driver";
-import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
+import { errorInfo, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import type { WorkOutcome, WorkReply, WorkRequest } from "../work.ts";
+import { outcomeOfFault } from "./patience.ts";
 
 /** The way from a job on a worker to its `Attempt` in the driver. Requests must arrive in order. */
 export interface DriverChannel {
@@ -131,7 +132,7 @@ export class WorkerJob implements Supervisor {
   }
 
   #lose(error: unknown): void {
-    this.drop({ kind: "lost", reason: this.services.environment.hide(messageOf(error)) });
+    this.drop(outcomeOfFault(error, (text) => this.services.environment.hide(text)));
   }
 
   #succeeded(value: Json): void {

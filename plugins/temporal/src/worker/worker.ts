@@ -4,10 +4,12 @@ import { NativeConnection, Worker } from "@temporalio/worker";
 import { connect, explain } from "../connection.ts";
 import { storeQueueOf } from "../protocol.ts";
 import { DEFAULT_ADDRESS, invalid, type Settings, type WorkerOptions } from "../settings.ts";
-import { HEARTBEAT_EVERY_MS, storeActivities, workActivities } from "./activities.ts";
+import { storeActivities, workActivities } from "./activities.ts";
 import { workflowBundle } from "./bundle.ts";
 import { codecOf } from "./codec.ts";
+import { HeartbeatThread } from "./heartbeat-thread.ts";
 import { onSdkWarning } from "./logs.ts";
+import { HEARTBEAT_EVERY_MS, OpenActivities } from "./open-activities.ts";
 import { Runs } from "./runs.ts";
 import { workerApiOf } from "./worker-api.ts";
 
@@ -38,13 +40,29 @@ export async function start(
   // A worker that cannot reach its store would take work only to fail it.
   await runs.api.store.get("");
 
-  const { connection, close } = await connect(address, settings);
+  const { connection, close } = await connect(address, settings, true);
   const stopListening = onSdkWarning(onWarning);
   const dataConverter = { payloadCodecs: [codecOf(runs)] };
+  const client = new Client({ connection, namespace, dataConverter });
+  const thread = new HeartbeatThread(address, settings, (message) => onWarning?.(message));
+  const open = new OpenActivities(client, thread);
   const workers: Worker[] = [];
+  let grace: NodeJS.Timeout | undefined;
+  const shutDown = (): void => {
+    grace ??= setTimeout(() => open.stop(), graceSeconds * 1000);
+    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+  };
+  const beating = setInterval(() => {
+    open.beat();
+    // The SDK stops its workers at a signal, in a program that has set it up itself.
+    if (workers.some((worker) => /^(STOPPING|DRAINING)$/.test(worker.getState()))) shutDown();
+  }, HEARTBEAT_EVERY_MS);
   let native: NativeConnection | undefined;
   const tidy = async (): Promise<void> => {
-    await Promise.allSettled([native?.close(), close(), runs.close()]);
+    await open.delivered();
+    clearInterval(beating);
+    clearTimeout(grace);
+    await Promise.allSettled([native?.close(), close(), runs.close(), thread.stop()]);
     stopListening();
   };
   try {
@@ -56,13 +74,15 @@ export async function start(
       shutdownGraceTime: graceSeconds * 1000,
       maxHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
     };
-    const client = new Client({ connection, namespace, dataConverter });
     const main = await Worker.create({
       ...common,
       workflowBundle: await workflowBundle(),
-      workflowFailureErrorTypes: { "*": ["NondeterminismError"] },
+      // Its task would only fail again. The next workflow goes on from the journal, or gives up on the run.
+      workflowFailureErrorTypes: { "*": ["NondeterminismError", "GraphError"] },
+      // That would run workflows in this thread, on which they wait for their reducers.
+      debugMode: false,
       taskQueue,
-      activities: workActivities(runs, client, heartbeatSeconds * 1000),
+      activities: workActivities(runs, client, open, heartbeatSeconds * 1000),
       maxConcurrentActivityTaskExecutions: slots,
       // The worker that has the workflow takes one activity itself, which spares a chain of nodes half of its trips.
       maxEagerActivityReservationsPerWorkflowTask: 1,
@@ -76,9 +96,6 @@ export async function start(
     throw explain(error, address, settings);
   }
 
-  const shutDown = (): void => {
-    for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
-  };
   const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(
     async (ends) => {
       await tidy();

@@ -1,3 +1,4 @@
+import "./globals.ts";
 import {
   ApplicationFailure,
   allHandlersFinished,

@@ -2,6 +2,9 @@ import type { WorkflowContext } from "./context.ts";
 
 type Clock = WorkflowContext["clock"];
 
+/** Temporal's timers are up to a second late in good order. */
+const LATE_MS = 2000;
+
 interface Alarm {
   due: number;
   ring(): void;
@@ -33,6 +36,15 @@ export class SharedClock implements Clock {
 
   /** Temporal's timer may be late. Called before a result is taken, so that work which missed its deadline times out. */
   ringUpTo(time: number): void {
+    if (!this.#isAfterOutage(this.#earliest)) this.#ring(time);
+  }
+
+  /** Work that ended during an outage has yet to report, and must not time out for that. */
+  #isAfterOutage(due: number): boolean {
+    return this.#context.graceMs > 0 && this.now() - due > LATE_MS;
+  }
+
+  #ring(time: number): void {
     if (time < this.#earliest) return;
     const due = [...this.#alarms].filter((alarm) => alarm.due <= time).sort((a, b) => a.due - b.due);
     for (const alarm of due) if (this.#alarms.delete(alarm)) alarm.ring();
@@ -54,12 +66,18 @@ export class SharedClock implements Clock {
       // A timer that is too early only sets the next one.
       if (this.#alarms.size === 0 || (this.#timer && this.#timer.due <= due)) return;
       this.#timer?.stop();
-      const stop = this.#context.clock.at(due, () => {
-        this.#timer = undefined;
-        this.ringUpTo(this.now());
-        this.#armSoon();
-      });
-      this.#timer = { due, stop };
+      this.#arm(due, due);
     });
+  }
+
+  #arm(due: number, at: number): void {
+    const { clock, graceMs } = this.#context;
+    const stop = clock.at(at, () => {
+      if (at === due && this.#isAfterOutage(due)) return this.#arm(due, this.now() + graceMs);
+      this.#timer = undefined;
+      this.#ring(this.now());
+      this.#armSoon();
+    });
+    this.#timer = { due, stop };
   }
 }

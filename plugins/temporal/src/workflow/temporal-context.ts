@@ -6,6 +6,7 @@ import {
   condition,
   isCancellation,
   proxyActivities,
+  type RetryPolicy,
   sleep,
   workflowInfo,
 } from "@temporalio/workflow";
@@ -18,15 +19,24 @@ import {
   type WorkInput,
   type WorkResult,
 } from "../protocol.ts";
-import type { RunData, RunKey } from "../work.ts";
+import type { ReducerAddress, RunData, RunKey } from "../work.ts";
 import type { ContinueAsNew, WorkflowContext } from "./context.ts";
-import { reducerOf, scheduleOf } from "./modules.ts";
+import { reducerAt } from "./reducers.ts";
+import { scheduleOf } from "./schedule.ts";
 
 /** For calls on the store, which wait out its faults. */
 export const UNTIL_DONE = {
   startToCloseTimeout: "5 minutes",
   retry: { initialInterval: 200, maximumInterval: "5 seconds" },
 } as const;
+
+const WORK_RETRY = {
+  initialInterval: 100,
+  maximumInterval: "5 seconds",
+  maximumAttempts: 100,
+  // The codec's, for an input that this worker cannot read.
+  nonRetryableErrorTypes: ["missing-env", "unknown-run", "corrupt-journal"],
+} satisfies RetryPolicy;
 
 /**
  * Temporal's default limits are 51,200 events, 50 MiB of history and 2,000 updates. "now" leaves room for the calls in
@@ -41,11 +51,12 @@ const THRESHOLDS = [
 /** It is called from signal and update handlers too, so each call names its cancellation scope. */
 export class TemporalContext implements WorkflowContext {
   updates = 0;
+  graceMs = 0;
   schedule: WorkflowContext["schedule"];
   readonly #run: RunKey;
   readonly #scope: CancellationScope;
   #heartbeatMs = 10_000;
-  #reducers: OpenedRun["reducers"] = [];
+  #reducers: RunData["reducers"] = [];
   #tickets = 0;
 
   constructor(run: RunKey, scope: CancellationScope) {
@@ -53,9 +64,10 @@ export class TemporalContext implements WorkflowContext {
     this.#scope = scope;
   }
 
-  prepare({ heartbeatMs, reducers, data, scheduleSource = "" }: OpenedRun): RunData {
+  prepare({ heartbeatMs, graceMs = 0, data, scheduleSource = "" }: OpenedRun): RunData {
     this.#heartbeatMs = heartbeatMs;
-    this.#reducers = reducers;
+    this.graceMs = graceMs;
+    this.#reducers = data?.reducers ?? [];
     if (data?.scheduleUrl) this.schedule = scheduleOf(data.scheduleUrl, scheduleSource);
     return data as RunData;
   }
@@ -81,7 +93,7 @@ export class TemporalContext implements WorkflowContext {
   };
 
   readonly reducer: WorkflowContext["reducer"] = ({ module, name }: CodeRef) =>
-    reducerOf(this.#reducers.find((each) => each.module === module && each.name === name));
+    reducerAt(this.#reducers.find((each) => each.module === module && each.name === name) as ReducerAddress);
 
   store(batches: readonly Batch[]): Promise<void> {
     return this.#onStore(({ store }) => store(this.#run, batches));
@@ -104,8 +116,9 @@ export class TemporalContext implements WorkflowContext {
     const { work } = proxyActivities<WorkActivities>({
       // The graph's own timeouts are timers, and the driver sends lost work again, with what has happened since.
       startToCloseTimeout: "3650 days",
-      heartbeatTimeout: this.#heartbeatMs,
-      retry: { maximumAttempts: 1 },
+      // Work is lost after two silences in a row. Temporal's retries only keep its activity open; see `open-activities.ts`.
+      heartbeatTimeout: this.#heartbeatMs / 2,
+      retry: WORK_RETRY,
       cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
       summary: input.node.slice(0, 100),
     });
