@@ -128,8 +128,17 @@ test("what arrives while the leader is down is answered once, also in a copy of 
   const copy = new Home();
   // The socket's folder is not part of a project, and a copy of it may not be private.
   cpSync(home.path, copy.path, { recursive: true, filter: (path) => path !== home.at("run") });
+  copy.write("config.yaml", { ...JSON.parse(home.read("config.yaml")), settle_ms: 500 });
   await copy.start();
-  expect(await copy.run("three")).toBe("re three");
+  copy.write("a/in/3.txt", "three");
+  expect((await copy.outputs(3))[2]).toBe("re three");
+  expect(said(home.chats[2])).toEqual([
+    "user: one",
+    "assistant: re one",
+    "user: two",
+    "assistant: re two",
+    "user: three",
+  ]);
   expect(home.chats.map(latest)).toEqual(["one", "two", "three"]);
 });
 

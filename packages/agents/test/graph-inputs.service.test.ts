@@ -1,4 +1,5 @@
 import { rmSync, utimesSync } from "node:fs";
+import { openaiCompatible } from "@graph/providers";
 import { expect, test } from "vitest";
 import { openStore } from "../../../plugins/sqlite/test/folders.ts";
 import { strictServer } from "../../providers/test/strict/server.ts";
@@ -169,6 +170,34 @@ test.each(["a stop", "an edit to the graph"])(
     expect([await home.outputs(1), linesOf(home)]).toEqual([["did one"], ["one"]]);
   },
 );
+
+test("an outage that shows as a timeout in a child graph is waited out", async () => {
+  let isDown = true;
+  const home = queue(new Home(), ["one", "two"]);
+  home.server = await strictServer(() => (isDown ? { http: { status: 502 } } : { text: "OK" }));
+  home.write("child.graph.yaml", {
+    graph: 1,
+    models: { own: { provider: "openai-compatible", model: "any", base_url: `${home.server.url}/v1` } },
+    nodes: { ask: { type: "agent", model: "own", prompt: "{{ input.task }}", timeout: "0.4s" } },
+  });
+  home.write(
+    CLERK.graph,
+    orders({ type: "graph", file: "./child.graph.yaml", with: { task: "{{ input.task }}" } }),
+  );
+  home.configure({ a: CLERK });
+  await home.start({ runtime: { providers: [openaiCompatible()] } });
+  await home.becomes({
+    state: "failed",
+    pending: 2,
+    setAside: [],
+    problem: expect.stringContaining("timeout"),
+  });
+  isDown = false;
+  expect([await home.outputs(2), linesOf(home)]).toEqual([
+    ["did one", "did two"],
+    ["one", "two"],
+  ]);
+});
 
 test("a chat's graph answers the last message, and not an earlier one that failed", async () => {
   const home = await homeWith(CHECK, []).lead(echo, { a: CLERK });

@@ -1,33 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { Received } from "../../providers/test/strict/server.ts";
 import { linesOf, queue } from "./orders.ts";
-import { echo, eventually, Home, said, toolScript } from "./support.ts";
-
-const PAY = { "bin/ag-tool-pay": toolScript("pay", "cat >> paid; echo >> paid; printf receipt") };
-const PAYER = { tools: ["ag-tool-pay"] };
-const has = (request: Received, word: string): boolean => said(request).join().includes(word);
-const failure = (status: number, body = "No.") => ({ http: { status, body } });
-
-/** Answers with the inputs that came after its last answer. */
-function listing({ body: { messages } }: Received) {
-  const from = messages.findLastIndex(({ role, content }) => role === "assistant" && content) + 1;
-  const asked = messages.slice(from).filter(({ role }) => role === "user");
-  return { text: asked.map(({ content }) => content).join(" ") };
-}
-
-/** Pays for each order that it has not been told is paid. */
-function paying(request: Received) {
-  const { messages } = request.body;
-  const calls = JSON.stringify(messages.flatMap(({ tool_calls = [] }) => tool_calls));
-  const due =
-    listing(request)
-      .text.match(/order\d/g)
-      ?.filter((order) => !calls.includes(order)) ?? [];
-  return due.length > 0
-    ? { toolCalls: due.map((text) => ({ name: "pay", args: { text } })) }
-    : listing(request);
-}
+import { failure, has, listing, PAY, PAYER, paying } from "./payer.ts";
+import { echo, eventually, Home, said } from "./support.ts";
 
 test.each([
   ["is refused", failure(400)],
@@ -45,28 +20,6 @@ test.each([
   await home.ask("ReloadConfig");
   await eventually(() => expect(answered()).toEqual([...good, "BAD"]));
 });
-
-test.each([500, 429, 401])(
-  "an outage with status %i sets nothing aside, and ends by itself",
-  async (status) => {
-    let isDown = true;
-    const home = queue(queue(new Home(PAY), ["order1", "order2"]), ["other"], "b/in");
-    await home.lead(
-      (request) =>
-        isDown && (!request.body.tools || has(request, "receipt")) ? failure(status) : paying(request),
-      { a: PAYER, b: {} },
-    );
-    for (const name of ["a", "b"]) await home.becomes({ state: "failed", setAside: [] }, name);
-    await expect(home.run()).rejects.toThrow(`HTTP ${status}`);
-    isDown = false;
-    expect([await home.outputs(1), await home.outputs(1, "b/out")]).toEqual([
-      [expect.stringMatching(/^order1\s+order2$/)],
-      ["other"],
-    ]);
-    expect(linesOf(home)).toHaveLength(2);
-    expect(home.log.filter((line) => line.startsWith("a: The turn failed"))).toHaveLength(1);
-  },
-);
 
 test.each([
   ["by default", {}],
@@ -97,20 +50,6 @@ test("a tool's result that the model refuses does not fail later inputs", async 
   }
   expect(said(home.chats.at(-1))).toContainEqual(expect.stringMatching(/^tool: .*This call finished/));
   expect((await home.status()).setAside).toHaveLength(1);
-});
-
-test("a changed agent is told of the calls of a turn that waited for an outage to end", async () => {
-  let isDown = true;
-  const home = queue(new Home(PAY), ["order1"]);
-  await home.lead((request) => (isDown && has(request, "receipt") ? failure(503) : paying(request)), {
-    a: PAYER,
-  });
-  await home.becomes({ state: "failed", pending: 1 });
-  home.configure({ a: { ...PAYER, prompt: "New." } });
-  await home.ask("ReloadConfig");
-  isDown = false;
-  expect([await home.outputs(1), linesOf(home).length]).toEqual([["order1"], 1]);
-  expect(said(home.chats.at(-1))[0]).toContain("New.");
 });
 
 test("new input waits for an open approval and its call", async () => {

@@ -30,9 +30,10 @@ export class Recovery {
   readonly #isGraph: boolean;
   /** How many of the next inputs were in a turn that failed. */
   #suspects = 0;
-  /** How often in a row the turn has failed while its model was up. */
+  /** How often in a row the turn has failed although its model was up just before or after. */
   #strikes = 0;
-  #isDown = false;
+  /** What the last probe found. */
+  #model: "up" | "down" | undefined;
   #waitingSince: number | undefined;
 
   constructor(isGraph: boolean) {
@@ -45,9 +46,9 @@ export class Recovery {
     return this.#suspects > 0 ? Math.ceil(this.#suspects / 2) : Infinity;
   }
 
-  /** Each failure of a graph runs its `finally`, so it is not resumed until its model is back. */
+  /** A run is not resumed until its model is back, since each failure of a graph runs its `finally`. */
   get mayResume(): boolean {
-    return !this.#isGraph || !this.#isDown;
+    return this.#model !== "down";
   }
 
   /** A quarter of the outage so far. */
@@ -60,14 +61,18 @@ export class Recovery {
   async judge({ run, cause, probe, wasTried, inputs, untried }: FailedTurn): Promise<Verdict> {
     if (cause !== "input") {
       this.held = run;
-      this.#isDown = probe !== undefined && (this.#isGraph || cause === "unclear") && !(await probe());
-      if (this.#isDown) this.#strikes = 0;
-      else if (!wasTried) return "resume";
-      if (this.#isDown || cause === "outage") return "wait";
+      const wasUp = this.#model === "up";
+      const isProbed = probe !== undefined && (this.#isGraph || cause === "unclear");
+      this.#model = isProbed ? ((await probe()) ? "up" : "down") : undefined;
+      const isDown = this.#model === "down";
+      if (!wasTried) return isDown ? "wait" : "resume";
+      // A model that was up and is now down may have been brought down by this input.
+      if (cause === "outage" || (isDown && !wasUp)) return "wait";
       // A model's turn has had its `inference_retries` each time, and loses nothing by being split.
       const isSplit = inputs > 1 && !this.#isGraph;
-      if (!isSplit && ++this.#strikes < (this.#isGraph ? 3 : 2)) return "resume";
+      if (!isSplit && ++this.#strikes < (this.#isGraph || isDown ? 3 : 2)) return isDown ? "wait" : "resume";
     }
+    this.#model = undefined;
     this.held = undefined;
     this.#strikes = 0;
     if (this.#isGraph) return "set-aside";
@@ -83,7 +88,7 @@ export class Recovery {
   settle(inputs: number = Infinity): void {
     this.#suspects = Math.max(this.#suspects - inputs, 0);
     this.#strikes = 0;
-    this.#isDown = false;
+    this.#model = undefined;
     this.held = this.#waitingSince = undefined;
     this.withheld = [];
   }

@@ -63,7 +63,8 @@ export class TurnRun {
     const [{ agent, runs }, turn, outputs] = [this.#mind, this.#turn, this.#outputs];
     const { signal, onEvent } = this.#following;
     const status = prepared ? "running" : await runs.statusOf(turn.run);
-    const resumes = status === "failed" && !signal.aborted && this.#mayResume();
+    const resumes =
+      status === "failed" && !signal.aborted && this.#isHeld() && this.#context.recovery.mayResume;
     const wasTried = resumes || status === "running" || status === "paused";
     try {
       if (wasTried)
@@ -88,12 +89,13 @@ export class TurnRun {
     }
   }
 
-  /** A model's turn is begun anew after a reload or a restart, which may have changed the agent. */
-  #mayResume(): boolean {
+  /** Whether a failed run is to go on. A model's is begun anew after a reload or a restart, which may change the agent. */
+  #isHeld(): boolean {
     const [{ catalog, recovery }, { run, inputs, hasFailed }] = [this.#context, this.#turn];
     const left = catalog.byIds(inputs).length;
-    if (this.#mind.agent.graph) return hasFailed === true && left > 0 && recovery.mayResume;
-    return recovery.held === run && left === inputs.length;
+    return this.#mind.agent.graph
+      ? hasFailed === true && left > 0
+      : recovery.held === run && left === inputs.length;
   }
 
   async #outcomeOf({ result, refusal, wasTried }: Attempt, isNew: boolean): Promise<Outcome> {
@@ -118,7 +120,7 @@ export class TurnRun {
     }
     const left = this.#context.catalog.byIds(turn.inputs).length;
     if (signal.reason === "stopped") return failed("set-aside");
-    if (!isNew && !agent.graph && !(result && wasTried)) return { kind: "interrupted" };
+    if (!isNew && !agent.graph && !(result && (wasTried || this.#isHeld()))) return { kind: "interrupted" };
     if (left === 0) return wasTried ? failed("again") : { kind: "empty" };
     // Before there is a run, only the graph's check of its input is about the input.
     if (isNew && !result && !["invalid-input", "too-large"].includes(code)) return failed("wait");

@@ -5,7 +5,7 @@ import { messageOf } from "@graph/spec/errors";
 import { type Agent, foldersOf } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";
 import { digest } from "../digest.ts";
-import type { Catalog, Role } from "./catalog.ts";
+import type { Catalog, Role, Row } from "./catalog.ts";
 import { type Found, isTemporary, pathsIn, statAll } from "./files.ts";
 import { isThere, type PassedOver } from "./passed-over.ts";
 
@@ -43,7 +43,11 @@ export class FolderScanner {
     this.#passedOver.forgetMissing();
     await this.passOver((await Promise.all(this.#agent.inputs.map(pathsIn))).flat());
     const isFresh = ({ mtimeMs }: Found): boolean => Math.abs(Date.now() - mtimeMs) < settleMs;
-    const read = await this.#read(files.filter((file) => !isFresh(file)));
+    const known = ({ path }: Found): Row | undefined => this.#catalog.find(name, "user", path);
+    // In a copy that was made just now, every file is fresh. One with its old content is not being written.
+    const read = (await this.#read(files.filter((file) => !isFresh(file) || known(file)))).filter(
+      (file) => !isFresh(file) || known(file)?.hash === file.hash,
+    );
     const answers = [
       ...files.filter(({ path }) => this.#rolesOf(path).includes("assistant")),
       ...(await list(stream ? [stream] : [])),

@@ -20,6 +20,8 @@ const OUTAGE = new Set([
   "unknown-provider",
 ]);
 
+const UNREACHABLE = new Set(["auth-failed", "connection-failed", "model-not-found"]);
+
 /** The provider is up, and has judged this request. */
 const JUDGED = new Set([
   "answer-cut",
@@ -46,12 +48,16 @@ export function failedCall(events: readonly JournalEvent[], error: ErrorInfo): M
       (event.event === "model_call" || event.event === "model_reply" || event.event === "model_error") &&
       (error.node === undefined || event.node === error.node || event.node.startsWith(`${error.node}/`)),
   );
-  if (last?.event === "model_error" && last.error.code === error.code) return last;
-  return last?.event === "model_call" && error.code === "timeout" ? last : undefined;
+  // A node's timeout may come while the call hangs, or while it waits to be sent again.
+  const isLate = error.code === "timeout";
+  if (last?.event === "model_error" && (isLate || last.error.code === error.code)) return last;
+  return last?.event === "model_call" && isLate ? last : undefined;
 }
 
 export function causeOf({ code, message }: ErrorInfo, call: ModelCall | undefined): Cause {
   if (code === "rate-limited" && NEVER_FITS.test(message)) return "input";
   if (OUTAGE.has(code)) return "outage";
+  // A tool's embeddings are in no journal, so there is no model to probe.
+  if (!call && UNREACHABLE.has(code)) return "outage";
   return call && !JUDGED.has(code) ? "unclear" : "input";
 }
