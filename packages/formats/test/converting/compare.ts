@@ -20,7 +20,8 @@ export function dice(seed) {
   };
 }
 
-const isUnready = ({ code, node }, path) => code === "missing-input" && (node ?? path) === path;
+const isUnready = ({ code, node }, path) =>
+  ["missing-input", "budget-exceeded"].includes(code) && (node ?? path) === path;
 const read = (path) => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
 
 export function save(files) {
@@ -72,7 +73,7 @@ export async function observe(file, { formats, input, vars, reply, nameOf = (pat
   function onEvent({ event, node: path, task, reason, error }) {
     const node = path && nameOf(path);
     if (event === "model_call") callers.push(node);
-    // A retry starts the same visit again. A node that is pruned, or lacks its input, starts only to say so.
+    // A retry starts the same visit again. A node that is pruned, or lacks its input or budget, starts only to say so.
     if (event === "start" && node && !tasks.has(task)) seen.visits[node] = (seen.visits[node] ?? 0) + 1;
     if (event === "start") tasks.add(task);
     const didNothing =

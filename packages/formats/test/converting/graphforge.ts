@@ -22,7 +22,8 @@ function functionOf({ pick }, name, kind) {
       "{ count: 1, note: s.item }",
     ],
   };
-  const sorted = "Object.entries(s).sort()";
+  // What a tool loop leaves in the conversation is a listed difference.
+  const sorted = "Object.entries({ ...s, messages: null }).sort()";
   return `async (s, { chains, tools }) => { const name = "${name}"; noteEffect(name, ${sorted}); return ${pick(updates[kind])}; }`;
 }
 
@@ -157,7 +158,7 @@ export const GRAPHFORGE = {
   reply,
   nameOf: (path) =>
     /(^|\/)[hw]?[abc][ak]\d_*$/.test(path) ? path.replace(/_+(?=\/|$)/g, "").replace(/:\d+/, "") : undefined,
-  unlistedShare: 0.2,
+  unlistedShare: 0.15,
   meanings: [
     { says: /now fails at once/, when: (_node, _original, { error }) => error?.code === "invalid-state" },
     { says: /made 25 passes/, when: hasStopped(/25 passes/) },

@@ -13,7 +13,8 @@ const MOST_CALLS = 1000;
 /** All that the function of a tool loop may do for an agent to stand in for it: return one chain's reply to the conversation. */
 const ONLY_REPLIES =
   /\(?\{\s*(\w+):\s*\[?\s*await\s+(?:\w+\.)?chains\.\w+\.reply\(\s*(?:\w+\.)?\1\s*\)\s*\]?,?\s*\}\)?/;
-const ONLY_A_FUNCTION = /^[^;]*?(?:=>\s*REPLY|\{\s*return REPLY;?\s*\});?$/s;
+const ONLY_A_FUNCTION =
+  /^export\s(?:(?!=>|\b(?:return|export)\b|;).)*?(?:=>\s*REPLY|\{\s*return REPLY;?\s*\});?$/s;
 
 const modelKeys = ({ provider, name, temperature, maxTokens = MAX_TOKENS }: Model): Keys => ({
   model: `${provider}/${name}`,
