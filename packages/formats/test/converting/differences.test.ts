@@ -33,6 +33,11 @@ const withChild = (child, edges) => ({
 test.each([
   ["a pause in a tool loop", toolLoop({ interrupt_after: true }), /"llm" pauses on each pass.*approve: true/],
   [
+    "a function that decides before its helper replies",
+    toolLoop({ code: `(s, c) => s.messages.length > 3 ? {} : ask(s, c)\nconst ask = ${REPLIES}` }),
+    /"llm" does more than return/,
+  ],
+  [
     "a function that may hold tool calls back",
     toolLoop({ code: REPLIES.replace("=> ", "=> s.messages.length > 3 ? {} : ") }),
     /"llm" does more than return/,
