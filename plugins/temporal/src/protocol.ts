@@ -86,9 +86,11 @@ export interface OpenedRun {
   scheduleSource?: string;
 }
 
-/** What a workflow sends to a `ReducerAddress`. `isDone` is shared, and becomes 1 once the reply is on its way. */
-export type ReducerCall = { id: string; index: number; args: string; isDone: Int32Array };
-export type ReducerReply = { replyTo: string; json?: string; error?: string };
+/** What the thread `from` sends to a `ReducerAddress`. Both sides share `counts`, and wake each other by it. */
+export type ReducerCall = { from: number; index: number; args: string; counts: Int32Array };
+export type ReducerReply = { to: number; json?: string; error?: string };
+/** The places in `counts`. */
+export const [CALLS, REPLIES] = [0, 1];
 
 export interface LocalActivities {
   open(run: RunKey, now: number, takeovers?: number): Promise<OpenedRun | IdleRun>;

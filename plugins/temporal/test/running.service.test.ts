@@ -236,7 +236,7 @@ test("max_parallel counts the calls of all workers", async () => {
   expect(most).toBe(3);
 });
 
-test("custom reducers and patterns run in the workflow, from a file that also needs Node", async () => {
+test("patterns match in the workflow, and a reducer may be in TypeScript beside a handler", async () => {
   const nodes = {
     a: { type: "code", run: "./code.ts#separator", set: { text: "{{ result }}" }, next: "b" },
     b: { type: "transform", value: "{{ state.text.matches('^<.>$') }}", set: { text: "b" } },

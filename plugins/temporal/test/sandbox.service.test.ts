@@ -6,7 +6,7 @@ import { cel } from "../../../packages/spec/src/plan/cel.ts";
 import { openStore } from "../../sqlite/test/folders.ts";
 import { useTemporal } from "./support.ts";
 
-const { cluster } = useTemporal();
+const { cluster, historiesOf } = useTemporal();
 
 /** By type, what to call each function with. Every combination is tried. */
 const SAMPLES = {
@@ -131,6 +131,29 @@ test("a reducer gives on Temporal what it gives here, whatever it uses of Node",
   const ids = ["r", "s", "t", "u"];
   const there = await Promise.all(ids.map((id) => runtime.run(file, "go", { id })));
   expect(there).toEqual(ids.map((id) => ({ ...here, id })));
+});
+
+test("a step whose reducers take longer than a workflow task's usual ten seconds is not cut off", async () => {
+  const file = folder({
+    "r.mjs": `let waitMs = 11_000;
+export function slow(_, one) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+  waitMs = 0;
+  return one;
+}`,
+    "g.graph.json": graph(
+      { a: { type: "transform", value: 1, set: { n: 7 } } },
+      { state: { n: { type: "any", reduce: "./r.mjs#slow" } } },
+    ),
+  })("g.graph.json");
+  const { runtime, workflowOf } = await cluster({}, { count: 1 });
+  const { id, state } = await runtime.run(file, "go");
+  const events = (await historiesOf(await workflowOf(id))).flatMap((history) => history.events);
+  const cutOff = events.filter(
+    (event) =>
+      event.workflowTaskFailedEventAttributes || event.workflowTaskTimedOutEventAttributes?.timeoutType === 1,
+  );
+  expect([state, cutOff]).toEqual([{ n: 7 }, []]);
 });
 
 test("a worker and a caller whose reducers differ agree on how the run ended", {

@@ -10,6 +10,12 @@ const PRELUDE = [
   'Object.defineProperty(Date.prototype, "constructor", { get: () => Date })',
 ].join(";");
 
+/**
+ * Each look at a global of the sandbox is a call into Node, which copying a JSON value would make for each of its parts.
+ * It goes after the first line, which is the SDK's.
+ */
+const LOCALS = "const { Array, Number, Object } = globalThis;";
+
 let bundling: Promise<{ code: string }> | undefined;
 
 /** Made here and not at build time, since it holds the installed SDK's own code. */
@@ -25,6 +31,6 @@ export function workflowBundle(): Promise<{ code: string }> {
         entry: [`data:text/javascript,${encodeURIComponent(PRELUDE)}`, ...(config.entry as string[])],
       };
     },
-  });
+  }).then(({ code }) => ({ code: code.replace("\n", `\n${LOCALS}`) }));
   return bundling;
 }

@@ -3,7 +3,7 @@ import { BroadcastChannel, type MessagePort, receiveMessageOnPort } from "node:w
 import type { Reducer } from "@graph/runtime/driver";
 import { messageOf } from "@graph/spec/errors";
 import { freezeJson, type Json, toJson } from "@graph/spec/json";
-import type { ReducerCall, ReducerReply } from "../protocol.ts";
+import { CALLS, REPLIES, type ReducerCall, type ReducerReply } from "../protocol.ts";
 import type { ReducerAddress } from "../work.ts";
 
 // Workflows run in another thread, in a sandbox that has little of Node. They call their reducers here, where each is
@@ -27,21 +27,17 @@ export function addressOf(reducer: Reducer): ReducerAddress {
 }
 
 function serve(port: BroadcastChannel, first: ReducerCall): void {
-  const next = (): ReducerCall | undefined => {
-    for (const until = performance.now() + NEXT_CALL_MS; performance.now() < until; ) {
-      const received = receiveMessageOnPort(port as unknown as MessagePort);
-      if (received) return received.message;
-    }
-    return undefined;
-  };
-  for (let call: ReducerCall | undefined = first; call; call = next()) {
-    port.postMessage({ replyTo: call.id, ...outcomeOf(call) } satisfies ReducerReply);
-    Atomics.store(call.isDone, 0, 1);
-    Atomics.notify(call.isDone, 0);
+  for (let call: ReducerCall | undefined = first; call; ) {
+    const { from, counts } = call;
+    port.postMessage({ to: from, ...outcomeOf(call) } satisfies ReducerReply);
+    const served = Atomics.add(counts, REPLIES, 1) + 1;
+    Atomics.notify(counts, REPLIES);
+    Atomics.wait(counts, CALLS, served, NEXT_CALL_MS);
+    call = receiveMessageOnPort(port as unknown as MessagePort)?.message;
   }
 }
 
-function outcomeOf({ index, args }: ReducerCall): Omit<ReducerReply, "replyTo"> {
+function outcomeOf({ index, args }: ReducerCall): Omit<ReducerReply, "to"> {
   try {
     const [current, written] = freezeJson(JSON.parse(args), "The write") as [Json, Json];
     return { json: JSON.stringify(toJson((reducers[index] as Reducer)(current, written), "Its result")) };

@@ -13,6 +13,12 @@ import { HEARTBEAT_EVERY_MS, OpenActivities } from "./open-activities.ts";
 import { Runs } from "./runs.ts";
 import { workerApiOf } from "./worker-api.ts";
 
+/**
+ * The SDK stops a workflow task after 5 s, in a way that can abort the process. A reducer may wait longer than that for
+ * a handler that blocks. The option is not in the SDK's types, and this is the value that its debug mode gives it.
+ */
+const NO_SANDBOX_TIMEOUT = { isolateExecutionTimeout: "4294967295ms" };
+
 export interface TemporalWorker {
   readonly address: string;
   readonly namespace: string;
@@ -81,6 +87,7 @@ export async function start(
       workflowFailureErrorTypes: { "*": ["NondeterminismError", "GraphError"] },
       // That would run workflows in this thread, on which they wait for their reducers.
       debugMode: false,
+      ...NO_SANDBOX_TIMEOUT,
       taskQueue,
       activities: workActivities(runs, client, open, heartbeatSeconds * 1000),
       maxConcurrentActivityTaskExecutions: slots,

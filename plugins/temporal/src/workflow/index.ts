@@ -4,10 +4,10 @@ import {
   allHandlersFinished,
   CancellationScope,
   condition,
-  continueAsNew,
   defineQuery,
   defineSignal,
   defineUpdate,
+  makeContinueAsNewFunc,
   proxyLocalActivities,
   setHandler,
   workflowInfo,
@@ -25,6 +25,12 @@ import {
 import { Coordinator } from "./coordinator.ts";
 import { TemporalContext, UNTIL_DONE } from "./temporal-context.ts";
 
+/**
+ * Temporal's limit. Its default of 10 s finds a dead worker sooner, but custom reducers can take longer than that over
+ * the writes of one large map, and a task that times out is tried again without end.
+ */
+const LONGEST_TASK_MS = 120_000;
+
 const { open } = proxyLocalActivities<LocalActivities>(UNTIL_DONE);
 
 /** Drives one run until it ends. Its state is the run's journal, so a new workflow can always take over. */
@@ -40,6 +46,7 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   // Temporal would retry a failing workflow without end, so `open` is told the count, and gives up on the run.
   const takeovers = workflowInfo().attempt - 1;
   let wakeCount = 0;
+  let needsTime = false;
   let cancelling: Promise<void> | undefined;
   const wake = (): void => {
     wakeCount++;
@@ -72,6 +79,11 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
         : condition(isWoken, Math.max(wakeAt - Date.now(), 1)));
       return true;
     }
+    // Histories of 0.1.0, which have no `graceMs`, went on with the time that they had.
+    needsTime =
+      Boolean(opened.data?.reducers.length && opened.graceMs) &&
+      workflowInfo().taskTimeoutMs < LONGEST_TASK_MS;
+    if (needsTime) return true;
     coordinator = await Coordinator.start(opened.briefing, context.prepare(opened), context, handover);
     if (wakeCount > seen) coordinator.wake();
     const outcome = await coordinator.finished().finally(() => {
@@ -84,10 +96,12 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
   const hasMore = await scope.run(async () => {
     let goesOn = await driveOrWait();
     // A retry that has got this far continues as new, which clears its count of attempts.
-    while (goesOn && takeovers === 0 && context.continueAsNew() === "no") goesOn = await driveOrWait();
+    while (goesOn && !needsTime && takeovers === 0 && context.continueAsNew() === "no")
+      goesOn = await driveOrWait();
     await cancelling;
     await condition(allHandlersFinished);
     return goesOn;
   });
-  if (hasMore) await continueAsNew<typeof graphRun>({ ...input, handover });
+  const workflowTaskTimeout = needsTime ? LONGEST_TASK_MS : workflowInfo().taskTimeoutMs;
+  if (hasMore) await makeContinueAsNewFunc<typeof graphRun>({ workflowTaskTimeout })({ ...input, handover });
 }
