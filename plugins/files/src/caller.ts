@@ -1,3 +1,4 @@
+import type { ToolCallContext } from "@graph/runtime";
 import { hashOf, type Notes } from "./notes.ts";
 
 /** A file as a caller last knew it. */
@@ -6,39 +7,50 @@ interface Seen {
   /** Of its first `hashed` bytes. The caller has appended the rest. */
   hash: string;
   hashed: number;
-  /** How often it was read like this. */
-  reads: number;
+  /** How many visits have read it like this. */
+  readers: number;
 }
 
 const seenIn = (bytes: Uint8Array): Seen => ({
   size: bytes.length,
   hash: hashOf(bytes),
   hashed: bytes.length,
-  reads: 0,
+  readers: 0,
 });
 
-/** Whoever reads and writes: a run, one item of a map in it, or a program that opened the files. */
+type Call = Partial<Pick<ToolCallContext, "key" | "partOf" | "signal">>;
+
+/**
+ * Whoever reads and writes: one visit of a node, or a program that opened the files. A visit that has not read a file
+ * itself goes by what its item of a map, or else its run, has read.
+ */
 export class Caller {
   readonly signal: AbortSignal | undefined;
   readonly #notes: Notes;
-  readonly #item: number | null;
+  readonly #visit: string;
+  readonly #item: string;
   readonly #key: string | undefined;
 
   /** `key` is the same when a call is made again. */
-  constructor(notes: Notes, call: { key?: string; index?: number | null; signal?: AbortSignal } = {}) {
+  constructor(notes: Notes, { key, partOf, signal }: Call = {}) {
     this.#notes = notes;
-    this.#item = call.index ?? null;
-    this.#key = call.key;
-    this.signal = call.signal;
+    this.#visit = `visit ${partOf?.visit}`;
+    this.#item = `item ${partOf?.item}`;
+    this.#key = key;
+    this.signal = signal;
   }
 
-  #seen(path: string): Seen | undefined {
-    const note = this.#notes.get(`seen ${this.#item} ${path}`);
+  #seenBy(who: string, path: string): Seen | undefined {
+    const note = this.#notes.get(`seen ${who} ${path}`);
     return note === undefined ? undefined : JSON.parse(note);
   }
 
-  #see(path: string, seen: Seen): void {
-    this.#notes.set(`seen ${this.#item} ${path}`, JSON.stringify(seen));
+  #seen(path: string): Seen | undefined {
+    return this.#seenBy(this.#visit, path) ?? this.#seenBy(this.#item, path);
+  }
+
+  #see(who: string, path: string, seen: Seen): void {
+    this.#notes.set(`seen ${who} ${path}`, JSON.stringify(seen));
   }
 
   hasRead(path: string): boolean {
@@ -46,23 +58,27 @@ export class Caller {
   }
 
   read(path: string, bytes: Uint8Array): void {
-    const [before, seen] = [this.#seen(path), seenIn(bytes)];
-    this.#see(path, { ...seen, reads: before?.hash === seen.hash ? before.reads + 1 : 1 });
+    const seen = seenIn(bytes);
+    const [own, shared] = [this.#seenBy(this.#visit, path), this.#seenBy(this.#item, path)];
+    const before = shared?.hash === seen.hash ? shared.readers : 0;
+    const isCounted = before > 0 && own?.hash === seen.hash;
+    this.#see(this.#visit, path, { ...seen, readers: 1 });
+    this.#see(this.#item, path, { ...seen, readers: isCounted ? before : before + 1 });
   }
 
-  /** Two reads may be those of two branches, and then the one that did not write is now out of date. */
-  #seenByOne(path: string): Seen | undefined {
-    const seen = this.#seen(path);
-    return seen && seen.reads <= 1 ? seen : undefined;
+  #change(path: string, after: (before: Seen) => Seen): void {
+    const [own, shared] = [this.#seen(path), this.#seenBy(this.#item, path)];
+    if (own) this.#see(this.#visit, path, after(own));
+    // Two readers may be on two branches, and then the one that did not write is now out of date.
+    if (shared && shared.readers <= 1) this.#see(this.#item, path, after(shared));
   }
 
   wrote(path: string, bytes: Uint8Array): void {
-    if (this.#seenByOne(path)) this.#see(path, seenIn(bytes));
+    this.#change(path, () => seenIn(bytes));
   }
 
   appended(path: string, length: number): void {
-    const seen = this.#seenByOne(path);
-    if (seen) this.#see(path, { ...seen, size: seen.size + length });
+    this.#change(path, (seen) => ({ ...seen, size: seen.size + length }));
   }
 
   /** Whether the caller has read the file, and only the caller has changed it since. */

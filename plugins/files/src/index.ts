@@ -1,7 +1,7 @@
 import type { JsonSchema, Tool, ToolCallContext } from "@graph/runtime";
 import { Caller } from "./caller.ts";
 import { type Files, type FilesConfig, filesByCaller } from "./files.ts";
-import { notesOf } from "./notes.ts";
+import { notesOf, removeOldNotes } from "./notes.ts";
 
 // How the plugin reads documents, for others that should read them in the same way. Nothing here confines a path.
 export { type Excerpt, excerpt } from "./excerpt.ts";
@@ -26,13 +26,18 @@ export default function files(
   // A program may call a tool outside any run.
   const ownNotes = new Map<string, string>();
   const opened = (call?: Partial<ToolCallContext>): Files =>
-    filesOf(new Caller(call?.run && call.cwd ? notesOf(call.run.id, call.cwd) : ownNotes, call));
+    filesOf(new Caller(call?.partOf && call.cwd ? notesOf(call.partOf.run, call.cwd) : ownNotes, call));
+  const tidy = (call?: Partial<ToolCallContext>): unknown =>
+    config.write && call?.cwd && removeOldNotes(call.cwd);
   const tools: Tool[] = [
     {
       name: "read",
       description: "Reads a text file or a PDF. If the result has next_offset, pass it as offset to read on.",
       input: inputOf(["path"], { path, offset: { type: "integer", minimum: 0 } }),
-      run: (args, call) => opened(call).read(args),
+      run: (args, call) =>
+        opened(call)
+          .read(args)
+          .finally(() => tidy(call)),
     },
     {
       name: "list",
@@ -64,7 +69,10 @@ export default function files(
         append: { type: "boolean" },
         replace: { type: "string", description: "A passage that the file has once. Only it is replaced." },
       }),
-      run: (args, call) => opened(call).write(args),
+      run: (args, call) =>
+        opened(call)
+          .write(args)
+          .finally(() => tidy(call)),
     });
   }
   return { apiVersion: 1, tools };

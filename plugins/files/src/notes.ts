@@ -12,6 +12,8 @@ export interface Notes {
 
 /** The number is the version of the format. */
 const FOLDER = ".graph/files-1";
+/** Its age says when old notes were last removed. */
+const MARKER = ".gitignore";
 const DAY_MS = 86_400_000;
 const KEPT_MS = 30 * DAY_MS;
 const NOTE = /^[\da-f]{32}$/;
@@ -46,20 +48,23 @@ export function notesOf(run: string, cwd: string): Notes {
 const unsaved = new Map<string, string>();
 const MOST_UNSAVED = 100_000;
 
-/** The age of the folder's `.gitignore` says when old notes were last removed. */
 function prepare(folder: string): void {
-  const marker = join(folder, ".gitignore");
-  const sweptAt = statSync(marker, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (Date.now() - sweptAt < DAY_MS) return;
+  if (existsSync(join(folder, MARKER))) return;
   makePrivateFolder(folder);
-  writeFileSync(marker, "*\n");
-  // Another process may be removing the same notes, and what is left goes the next time.
-  removeOld(folder).catch(() => {});
+  writeFileSync(join(folder, MARKER), "*\n");
 }
 
-async function removeOld(folder: string): Promise<void> {
-  for (const name of await readdir(folder)) {
-    const file = join(folder, name);
-    if (NOTE.test(name) && Date.now() - (await lstat(file)).mtimeMs > KEPT_MS) await rm(file);
+/** Does its work once a day. Wait for it, or a command that ends soon after would never get through the folder. */
+export async function removeOldNotes(cwd: string): Promise<void> {
+  const folder = resolve(cwd, FOLDER);
+  try {
+    if (Date.now() - statSync(join(folder, MARKER)).mtimeMs < DAY_MS) return;
+    writeFileSync(join(folder, MARKER), "*\n");
+    for (const name of await readdir(folder)) {
+      const file = join(folder, name);
+      if (NOTE.test(name) && Date.now() - (await lstat(file)).mtimeMs > KEPT_MS) await rm(file);
+    }
+  } catch {
+    // There are no notes, or another process is removing the same ones. What is left goes the next time.
   }
 }

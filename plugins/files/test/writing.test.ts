@@ -15,6 +15,7 @@ import {
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createRuntime } from "@graph/runtime";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import plugin, { openFiles } from "../src/index.ts";
@@ -223,13 +224,70 @@ describe("in a run", () => {
     expect([[results.one, results.two].sort(), text()]).toEqual([["file-changed", "written"], "old!"]);
   });
 
-  test("notes go after thirty days", async () => {
+  test("a run that is given the id of an earlier one still appends its line", async () => {
+    const { root, text } = runIn({});
+    const graph = { graph: 1, input: {}, tools: { write: {} }, nodes: { add: write(line) } };
+    for (const _ of [1, 2]) {
+      const runtime = createRuntime({ tools: plugin({ root, write: true }).tools });
+      await runtime.run(graph, {}, { id: "daily" });
+      await runtime.close();
+      await sleep(2);
+    }
+    expect(text()).toBe("x\nx\n");
+  });
+
+  test("a node that reads a file twice, or in two attempts, may write it twice, and so may the next", async () => {
+    let attempts = 0;
+    const work = async (_, { tool }) => {
+      for (const _ of [1, 2]) await tool("read", { path: "a" });
+      if (++attempts === 1) throw new Error("Once more.");
+      for (const content of ["1", "2"]) await tool("write", { path: "a", content });
+    };
+    const { run, text } = runIn({ a: "old" }, { work });
+    await run({ work: { ...RETRIED.work, next: "last" }, last: write({ content: "3" }) });
+    expect(text()).toBe("3");
+  });
+
+  test("a fresh read in one branch does not let another write over a change that it has not seen", async () => {
+    const done = [];
+    const step = (name, after, work) => async (_, context) => {
+      await vi.waitFor(() => expect(done).toHaveLength(after), { interval: 5 });
+      return work(context).finally(() => done.push(name));
+    };
+    const fast = step("fast", 1, async ({ tool }) => {
+      await tool("write", { path: "a", content: "fast" });
+      await tool("read", { path: "a" });
+    });
+    const slow = async (_, context) => {
+      await step("read", 0, ({ tool }) => tool("read", { path: "a" }))(_, context);
+      await step("write", 2, ({ tool }) => tool("write", { path: "a", content: "slow" }))(_, context);
+    };
+    const { run, text } = runIn({ a: "old" }, { fast, slow });
+    const fork = { type: "transform", value: 1, next: ["fast", "slow"] };
+    const { error } = await run({ fork, fast: { type: "code" }, slow: { type: "code" } });
+    expect([error?.code, text()]).toEqual(["file-changed", "fast"]);
+  });
+
+  test("items of a map that read and write in a child file lose no edit in silence", async () => {
+    const nodes = { read: read("save"), save: write({ content: "{{ results.read.text }}x" }) };
+    const child = JSON.stringify({ graph: 1, input: {}, tools: { read: {}, write: {} }, nodes });
+    const each = { type: "graph", file: join(folderOf({ "child.json": child }), "child.json"), with: {} };
+    const { run, text } = runIn({ a: "." });
+    const { results } = await run({
+      all: { type: "map", over: "{{ range(30) }}", max_parallel: 4, settle: true, each },
+    });
+    expect(text()).toMatch(/^\.x+$/);
+    expect(results.all.filter(({ ok }) => ok)).toHaveLength(text().length - 1);
+  });
+
+  test("notes go after thirty days, by the time that a write returns", async () => {
     const { run, cwd } = runIn({});
     const [old, recent] = ["0", "1"].map((digit) => join(cwd, ".graph/files-1", digit.repeat(32)));
     mkdirSync(join(cwd, ".graph/files-1"), { recursive: true });
-    for (const file of [old, recent]) writeFileSync(file, "0");
-    utimesSync(old, 1, 1);
+    const marker = join(cwd, ".graph/files-1/.gitignore");
+    for (const file of [old, recent, marker]) writeFileSync(file, "0");
+    for (const file of [old, marker]) utimesSync(file, 1, 1);
     await run({ add: write(line) });
-    await vi.waitFor(() => expect([old, recent].map(existsSync)).toEqual([false, true]));
+    expect([old, recent].map(existsSync)).toEqual([false, true]);
   });
 });

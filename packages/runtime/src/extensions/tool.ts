@@ -24,6 +24,11 @@ type StandardResult<Output> =
     };
 
 export interface ToolCallContext extends ToolContext {
+  /**
+   * Ids of the work that the call is part of, which stay the same through retries and resumes. `run` also tells apart
+   * two runs that were given one id. `item` is the nearest item of a map, through child graphs too.
+   */
+  readonly partOf: { readonly run: string; readonly item: string | null; readonly visit: string };
   /** Sends listeners a `tool_progress` event, which is not stored. */
   progress(update: ToolProgress): void;
   /** A model that made the call gets this in place of the result. A `tool` node or a handler gets the result. */

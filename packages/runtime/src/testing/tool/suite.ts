@@ -143,6 +143,7 @@ function contextOf(signal: AbortSignal): ToolCallContext {
     run,
     signal,
     key: crypto.randomUUID(),
+    partOf: { run: crypto.randomUUID(), item: null, visit: crypto.randomUUID() },
     progress() {},
     show() {},
   };
