@@ -260,6 +260,16 @@ describe("a call that goes wrong", () => {
     });
   });
 
+  test("cut off at max_tokens, stands with a warning under on_max_tokens: answer", async () => {
+    const warnings = [];
+    const onEvent = ({ event, code }) => event === "warning" && warnings.push(code);
+    const { output } = await run(agent({ on_max_tokens: "answer" }), "go", {
+      providers: [provider([tooLong])],
+      onEvent,
+    });
+    expect([output, warnings]).toEqual([(await cut().next()).value.text, ["answer-cut"]]);
+  });
+
   test("goes to the fallback models in order", async () => {
     const model = provider(({ model }) => (model === "org/third" ? "third" : new Error(`${model} is down`)));
     const start = (...fallback_models) => run(agent({ fallback_models }), "go", { providers: [model] });

@@ -37,5 +37,3 @@ export class Differences {
     );
   }
 }
-
-export const CUT_ANSWER = "An answer that is cut off at max_tokens now fails the node.";

@@ -117,6 +117,26 @@ test.each([
   },
 );
 
+const judged = (on_failure) =>
+  doc({ a: research("A"), judge: node("critic", {}, { on_failure }) }, "a>judge judge~a*2");
+function paying({ nodes, edges }) {
+  return { nodes: { ...nodes, pay: research("Pay") }, edges: [...edges, { from: "a", to: "pay" }] };
+}
+const retried = (on_failure) =>
+  doc({ fan: { ...parallel([{ name: "web", graph: judged("abort") }]), on_failure } });
+
+test.each([
+  ["judge", paying(judged("skip")), judged("skip")],
+  ["fan", retried("retry(1)"), retried("abort")],
+])(
+  "a Loop Designer file is refused if a stray verdict can lead %s to more tool calls",
+  async (id, unsafe, safe) => {
+    const { refused } = await convertIn({ "g.json": unsafe }, "g.json");
+    expect(refused).toEqual([expect.stringContaining(`the "on_failure" of "${id}"`)]);
+    expect(await convertIn({ "g.json": safe }, "g.json")).toMatchObject({ errors: [] });
+  },
+);
+
 test.each(['{"choice":"Pay","reason":"So."}', "pay", '{"choice":"pay","reason":" "}'])(
   "a converted route that is answered %s runs no arm",
   async (text) => {
@@ -146,8 +166,9 @@ test("a graph_looper file lists only what its own nodes can show", async () => {
   expect(
     await lostIn("id: a, type: transform, op: template, prompt: '{{ task }}{{ results.nobody }}'"),
   ).toEqual([]);
-  expect(await lostIn("id: a, prompt: '{{ input }}'", "id: b, prompt: '{{ input }}'")).toEqual([
-    '"a", "b": An answer that is cut off at max_tokens now fails the node.',
+  const cutting = ["a", "b"].map((id) => `id: ${id}, prompt: '{{ input }}', max_input_chars: 500`);
+  expect(await lostIn(...cutting, "id: c, prompt: '{{ input }}'")).toEqual([
+    '"a", "b": A prompt that is too long is cut at its middle, with a shorter marker.',
   ]);
 });
 

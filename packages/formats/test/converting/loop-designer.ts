@@ -72,6 +72,15 @@ function reply(seed, { node, visit, call, request: { system, messages, output } 
   const { chance, pick } = dice([seed, node, visit, call]);
   if (chance(0.06)) return { error: "The model is down.", odd: "error" };
   const json = (value, odd?) => ({ text: JSON.stringify(value), odd });
+  // A model that is asked again gives the same again.
+  const adds = dice([seed, node, visit]);
+  if (output && adds.chance(0.1)) {
+    const arms = messages[0].content.match(/(?<=: Go to ).+/g);
+    const asked = arms
+      ? { choice: adds.pick(arms), reason: "It fits." }
+      : { decision: adds.pick(["pass", "fail"]), feedback: "" };
+    return json({ ...asked, score: 3 }, "stray");
+  }
   if (output && chance(0.05)) return { text: "Left, I would say." };
   if (output?.properties.decision) {
     if (chance(0.05)) return json({ decision: pick(["FAIL", "Pass"]) }, "stray");
@@ -88,6 +97,7 @@ function reply(seed, { node, visit, call, request: { system, messages, output } 
   if (system.startsWith("Split"))
     return chance(0.1) ? json([], "no tasks") : json([{ description: `Step of ${node}` }]);
   if (chance(0.3) && call < 3) return { tool: { name: "write", args: { node } } };
+  if (chance(0.05)) return { text: "and so", cut: true };
   return { text: pick([` ${node} ${visit}\n`, node, node, ""]) };
 }
 
@@ -107,7 +117,6 @@ export const LOOP_DESIGNER = {
   // Each node that asks a model has something listed.
   unlistedShare: 0.02,
   meanings: [
-    { says: /cut off at max_tokens/, odd: "cut" },
     { says: /strays from the fields/, odd: "stray" },
     {
       says: /^It is not retried/,

@@ -122,7 +122,7 @@ function reply(seed, { node, visit, call, request: { output } }) {
   if (chance(0.04)) return { error: "The model is down." };
   if (!output)
     return chance(0.03)
-      ? { text: "and so", cut: true, odd: "cut" }
+      ? { text: "and so", cut: true }
       : { text: pick(["left", " right\n", "Left", "", node]) };
   if (chance(0.03)) return { text: "No idea." };
   if (output.properties.choice)
@@ -145,7 +145,6 @@ export const LOOPER = {
   nameOf: (path) => (path === "start" || path.endsWith("_route") ? undefined : path),
   unlistedShare: 0.1,
   meanings: [
-    { says: /cut off at max_tokens/, odd: "cut" },
     { says: /does not fit its "output_schema"/, odd: "misfit" },
     {
       says: /^Its choices are now listed/,

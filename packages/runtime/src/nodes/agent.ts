@@ -37,6 +37,7 @@ function prepare(node: AgentNode, { graph }: CompiledNode): Work {
       output,
       turns,
       onMaxTurns,
+      keepsCutText: node.keepsCutText,
     });
     if (history !== undefined && node.historyWrite) {
       const asked = prompt === "" ? [] : [{ role: "user", content: prompt }];

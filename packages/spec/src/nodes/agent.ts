@@ -22,6 +22,7 @@ const keys = {
   tools: toolsKey,
   max_turns: maxTurnsKey,
   on_max_turns: key(v.picklist(["fail", "answer"]), "With `answer`, the last turn has no tools."),
+  on_max_tokens: key(v.picklist(["fail", "answer"]), "With `answer`, a text that is cut off stands."),
   history_write: key(flag, "Whether the exchange is added to `history`. Default true."),
 };
 
@@ -51,6 +52,7 @@ export const agent: NodeType<AgentNode, typeof keys> = {
       tools: reader.tools("tools"),
       maxTurns: keys.max_turns ?? 10,
       onMaxTurns: keys.on_max_turns ?? "fail",
+      ...(keys.on_max_tokens === "answer" && { keepsCutText: true }),
       historyWrite: keys.history_write ?? true,
     };
   },

@@ -189,6 +189,7 @@ export interface AgentNode extends NodeBase, PromptSettings {
   tools: string[];
   maxTurns: number;
   onMaxTurns: "fail" | "answer";
+  keepsCutText?: boolean;
   historyWrite: boolean;
 }
 

@@ -3,7 +3,7 @@ import { type Json, mapValues } from "@graph/spec/json";
 import { dirname, relative } from "pathe";
 import { Differences } from "../../converting/differences.ts";
 import { mostUnits } from "../check/pitfalls.ts";
-import type { LoopGraph } from "../graph.ts";
+import type { LoopGraph, LoopNode } from "../graph.ts";
 import { MODELS, type PlanOptions, toolsOf } from "../plan/parts.ts";
 import { convertWalk } from "./chain.ts";
 import { executes } from "./walk.ts";
@@ -20,6 +20,7 @@ export function convertGraph(
     "The goal resolver, the slots and presets, and a client's conversation: nodes read the message as it is.",
   );
   refuseBudgets(graph, differences);
+  refuseLenience(graph, differences);
   // The file tools stay in the original's folder, wherever the result is saved.
   const root = relative(dirname(target), dirname(source.file)) || ".";
   const tools = graph.nodes.some(executes) ? toolsOf(options, root) : undefined;
@@ -45,6 +46,36 @@ export function convertGraph(
     nodes,
   };
   return { document: JSON.parse(JSON.stringify(document)), lost: differences.lost(source) };
+}
+
+/** Whether it, or a node in its branches, asks a model for a verdict or a choice. */
+const judges = ({ primitive, config, branches }: LoopNode): boolean =>
+  primitive === "critic" ||
+  config.decider === "llm" ||
+  branches.some(({ graph }) => graph.nodes.some(judges));
+
+/**
+ * Version 1 fails a verdict or a choice that has a field too many, which the original takes. That must not lead to a
+ * tool. `toolsFollow` says that some can run after this graph, which is then a branch.
+ */
+function refuseLenience({ nodes }: LoopGraph, differences: Differences, toolsFollow = false): void {
+  const jumping = nodes.filter(({ controls }) => controls.length > 0);
+  const lastTool = nodes.findLastIndex(executes);
+  const loopsToTools = jumping.length > 0 && lastTool >= 0;
+  // After a critic that is skipped, a gate reads an earlier verdict.
+  const hasGate = jumping.some(({ primitive }) => primitive === "gate");
+  for (const node of nodes) {
+    const later = toolsFollow || node.position < lastTool;
+    const isSkipped =
+      node.primitive === "critic" && node.skips && jumping.length > 0 && (later || (hasGate && loopsToTools));
+    if (isSkipped || (node.retries > 0 && node.branches.length > 0 && judges(node) && executes(node))) {
+      differences.refuse(
+        [...node.path, "on_failure"],
+        `Version 1 fails a verdict or a choice that has more fields than were asked for, and the "on_failure" of "${node.id}" could then run tools that this file does not. Remove it.`,
+      );
+    }
+    for (const { graph } of node.branches) refuseLenience(graph, differences, later || loopsToTools);
+  }
 }
 
 /** Version 1 has one budget for the run, and stops all branches when that is spent. */

@@ -1,5 +1,4 @@
 import { type JsonObject, toText } from "@graph/spec/json";
-import { CUT_ANSWER } from "../../converting/differences.ts";
 import { type Keys, literal } from "../../converting/syntax.ts";
 import { costOf, type LoopNode } from "../graph.ts";
 import { GOAL } from "../names.ts";
@@ -89,7 +88,6 @@ function executor(node: LoopNode, walk: Walk, prompt: string): Keys {
   }
   if (walk.around.repeats)
     walk.list("On a later pass, the model also sees what its branch said in the earlier ones.", node);
-  walk.list(CUT_ANSWER, node);
   return {
     type: "agent",
     system: SYSTEM,
@@ -98,6 +96,7 @@ function executor(node: LoopNode, walk: Walk, prompt: string): Keys {
     tools: walk.around.tools,
     max_turns: toolTurnsOf(costOf(node)).most + 1,
     on_max_turns: "answer",
+    on_max_tokens: "answer",
     ...policyOf(node),
   };
 }
@@ -141,10 +140,14 @@ function critic(node: LoopNode, walk: Walk): Keys {
 
 function plan(node: LoopNode, walk: Walk, next: string): Steps {
   const check = walk.step("check", node);
-  walk.list(CUT_ANSWER, node);
   if (node.retries > 0)
     walk.list(`A plan with no tasks, or more than ${MAX_TASKS}, is not asked for again.`, node);
-  const asking = { type: "agent", system: PLANNER, prompt: BANNER + feedbackFor(node, walk) };
+  const asking = {
+    type: "agent",
+    system: PLANNER,
+    prompt: BANNER + feedbackFor(node, walk),
+    on_max_tokens: "answer",
+  };
   const hasTasks = `!previous.matches(${quote(String.raw`^[^\[]*\[\s*\][^\]]*$`)})`;
   const isShort = `size(previous.split('"description"')) <= ${MAX_TASKS + 1}`;
   const checking = {

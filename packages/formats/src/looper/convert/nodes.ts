@@ -1,6 +1,5 @@
 import { compilePattern } from "@graph/spec/internal";
 import type { JsonObject } from "@graph/spec/json";
-import { CUT_ANSWER } from "../../converting/differences.ts";
 import type { Keys } from "../../converting/syntax.ts";
 import { asksModel, type LooperNode, type Rule } from "../graph.ts";
 import { effortOf, modelOf } from "../lower.ts";
@@ -40,10 +39,9 @@ function modelKeys(node: LooperNode, templates: Templates): Keys {
   if (!callsModel(node)) return {};
   const { type, prompt = "", system, maxTokens, maxInputChars, thinking } = node;
   const { messages } = templates;
-  messages.list(CUT_ANSWER);
   if (type === "gate")
     messages.list(
-      "Its choices are now listed after its prompt, and it takes one in any letter case or as a bare word.",
+      "Its choices are now listed after its prompt. It takes one in any letter case or as a bare word, but none from an answer that is cut off.",
     );
   if (maxInputChars) messages.list("A prompt that is too long is cut at its middle, with a shorter marker.");
   const isAnthropic = modelOf(node).startsWith("anthropic/");
@@ -52,6 +50,7 @@ function modelKeys(node: LooperNode, templates: Templates): Keys {
     effort: effortOf(node) ?? (isAnthropic ? "high" : undefined),
     thinking: thinking ?? (isAnthropic || undefined),
     max_tokens: maxTokens === 8000 ? undefined : maxTokens,
+    on_max_tokens: type === "gate" ? undefined : "answer",
     max_input_chars: maxInputChars,
     repairs: answerSchema(node) && 0,
     system: system ? templates.text(system) : undefined,
