@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { cluster } from "./hosts.ts";
-import { graph, latch, sleep, untilAborted } from "./support.ts";
+import { graph, latch, sleep, tool, untilAborted } from "./support.ts";
 
 const work = graph({ work: { type: "code" } });
 
@@ -171,4 +171,24 @@ test("second tries are made 20 at a time, and a last try alone, so a crash leave
   const most = Math.max(...seen.map(({ length }) => length));
   expect(most).toBeGreaterThan(1);
   expect(most).toBeLessThanOrEqual(20);
+});
+
+test("a tool that waits for a slot begins once the one before it is stored, so a crash repeats only one", async () => {
+  const { store, runtimeWith } = cluster();
+  const pay = vi.fn(() => sleep(20).then(() => "paid"));
+  const begunAtEachResult = [];
+  const slow = {
+    async append(lease, length, events, changes) {
+      await sleep(1);
+      for (const { event } of events)
+        if (event === "tool_result") begunAtEachResult.push(pay.mock.calls.length);
+      return store.append(lease, length, events, changes);
+    },
+  };
+  const source = graph(
+    { all: { type: "map", over: "{{ range(3) }}", each: { type: "tool", tool: "pay" } } },
+    { limits: { max_parallel: 1 }, tools: { pay: {} } },
+  );
+  await runtimeWith({ tools: [tool("pay", pay)] }, slow).run(source, "go");
+  expect(begunAtEachResult).toEqual([1, 2, 3]);
 });

@@ -47,9 +47,12 @@ export class Admission implements Admitter {
   readonly #lines = new WeakMap<object, Map<object, Line>>();
   #calls = 0;
   #modelCalls = 0;
+  readonly #resultsStored: (() => Promise<void>) | undefined;
 
-  constructor(budget: Budget) {
+  /** A call that had to wait begins after `resultsStored`, or a crash would also repeat the one whose slot it has. */
+  constructor(budget: Budget, resultsStored?: () => Promise<void>) {
     this.#budget = budget;
+    this.#resultsStored = resultsStored;
   }
 
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
@@ -59,12 +62,16 @@ export class Admission implements Admitter {
         job.countSlots(-1, 0);
         reject(error);
       };
+      let isLater = false;
       const admit = (): void => {
+        const stored = isLater ? this.#resultsStored?.() : undefined;
+        const begin = (): Promise<T> =>
+          stored?.then(() => (job.isLive ? call() : Promise.reject(job.stopped()))) ?? call();
         job.countSlots(-1, 1);
         this.#count(job, need, 1);
         // A call that ignores its signal must not keep the slot.
         job
-          .unlessAborted(opening ? job.record(opening).then(call) : call())
+          .unlessAborted(opening ? job.record(opening).then(begin) : begin())
           .then(resolve, reject)
           .finally(() => {
             job.countSlots(0, -1);
@@ -76,6 +83,7 @@ export class Admission implements Admitter {
       job.countSlots(1, 0);
       this.#queues[need ? 1 : 0].push({ job, need, admit, refuse, isWithdrawn });
       this.#admitWaiting();
+      isLater = true;
     });
   }
 

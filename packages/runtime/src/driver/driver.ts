@@ -88,7 +88,10 @@ export class Driver implements Supervisor {
   }
 
   get admission(): Admission {
-    this.#admission ??= new Admission(this.#run.budgets[0]);
+    const { afterTurn, place } = this.#options;
+    // A result is reported within the turn in which its call ends. An executor's workers wait for the store anyway.
+    const resultsStored = (): Promise<void> => new Promise<void>(afterTurn).then(() => this.stored());
+    this.#admission ??= new Admission(this.#run.budgets[0], place ? undefined : resultsStored);
     return this.#admission;
   }
 
