@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { openStore } from "../../../plugins/sqlite/test/folders.ts";
 import { strictServer } from "../../providers/test/strict/server.ts";
 import { CHECK, CLERK, linesOf, orders, queue } from "./orders.ts";
-import { echo, Home } from "./support.ts";
+import { echo, eventually, Home } from "./support.ts";
 
 const GATE = { type: "human", prompt: "Ship?", next: { yes: "done" } };
 const homeWith = (middle: object, texts: string[]) =>
@@ -43,6 +43,35 @@ test("neither new input, a message nor a changed config voids a graph's question
     ["one", "two", "three"],
     ["did one", "did two", "did three"],
   ]);
+});
+
+test("a reload lets the command in flight finish, and a shutdown does not wait for one", async () => {
+  const line = "cat >> shipped; echo >> shipped; until rm go 2> /dev/null; do sleep 0.05; done";
+  const home = await homeWith({ ...CHECK, command: ["sh", "-c", line] }, ["one", "two"]).lead(echo, {
+    a: CLERK,
+  });
+  for (const count of [1, 2]) {
+    await eventually(() => expect(linesOf(home, "shipped")).toHaveLength(count));
+    for (const history_limit of [5, 6]) {
+      home.configure({ a: { ...CLERK, history_limit } });
+      await home.ask("ReloadConfig");
+    }
+    if (count === 1) home.write("go", "");
+    expect(await home.outputs(1)).toEqual(["did one"]);
+  }
+  await home.leader.close();
+  expect(linesOf(home, "shipped")).toEqual(["one", "two"]);
+});
+
+test("a session's message that is asked again goes on from the node that failed", async () => {
+  const home = await homeWith(CHECK, []).lead(echo, { a: CLERK });
+  const chat = () =>
+    home.ask({ SessionChat: { session_id: "s", model: "a", steps: [{ role: "user", content: "BAD" }] } });
+  for (const _ of [1, 2]) await expect(chat()).rejects.toThrow("failed");
+  home.write("mended", "");
+  expect([(await chat()).text, linesOf(home)]).toEqual(["did BAD", ["BAD"]]);
+  await chat();
+  expect(linesOf(home)).toEqual(["BAD", "BAD"]);
 });
 
 test("an input that is touched before its answer is still one input", async () => {

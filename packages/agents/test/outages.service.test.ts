@@ -39,6 +39,35 @@ test("a changed agent is told of the calls of a turn that waited for an outage t
   expect(said(home.chats.at(-1))[0]).toContain("New.");
 });
 
+test("a session's next turn is told of the calls of one that failed, until it starts over", async () => {
+  let isDown = true;
+  const home = await new Home(PAY).lead(
+    (request) =>
+      isDown && (!request.body.tools || has(request, "receipt")) ? failure(500) : paying(request),
+    { a: PAYER },
+  );
+  const chat = (...texts: string[]) =>
+    home.ask({
+      SessionChat: {
+        session_id: "s",
+        model: "a",
+        steps: texts.map((content) => ({ role: "user", content })),
+      },
+    });
+  for (const _ of [1, 2]) await expect(chat("order1")).rejects.toThrow("failed");
+  expect(linesOf(home)).toHaveLength(1);
+  await home.ask({ SessionReset: { session_id: "s" } });
+  await expect(chat("order1")).rejects.toThrow("failed");
+  isDown = false;
+  await chat("order1", "order2");
+  expect(said(home.chats.at(-1)).filter((line) => line === "tool: receipt")).toHaveLength(2);
+  expect(
+    linesOf(home)
+      .join()
+      .match(/order\d/g),
+  ).toEqual(["order1", "order1", "order2"]);
+});
+
 test("an input that brings the server down each time is set aside", async () => {
   let isDown = false;
   const home = queue(new Home(), ["BAD", "good"]);

@@ -7,14 +7,17 @@ import type { Catalog } from "../folders/catalog.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
 import { causeOf } from "../turns/causes.ts";
 import type { Mind } from "../turns/mind.ts";
+import { Unanswered } from "./unanswered.ts";
 
 export const CHAT_NAMESPACE = "agent-chats";
 const MOST_CHATS = 100;
 
 export interface Chat {
   scope: string;
-  /** Those of a session have a hash. */
-  steps: readonly (Step & { hash?: string })[];
+  /** Those of a session have a hash, and the calls that finished in turns which did not answer them. */
+  steps: readonly (Step & { hash?: string; calls?: Entry[] })[];
+  /** A graph's run that failed on the last step, and goes on in place of a new one. */
+  failedRun?: string;
   signal: AbortSignal;
   onEvent(event: ChatEvent): void;
   /** Called if the turn fails because of what was said. */
@@ -23,14 +26,10 @@ export interface Chat {
 
 function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
   const said = steps.filter(({ role }) => role !== "system");
-  const entries = said.map(
-    ({ role, content: text, media }): Entry => ({
-      role: role === "assistant" ? role : "user",
-      text,
-      media,
-      at: Infinity,
-    }),
-  );
+  const entries = said.flatMap(({ role, content: text, media, calls = [] }): Entry[] => [
+    { role: role === "assistant" ? role : "user", text, media, at: Infinity },
+    ...calls,
+  ]);
   const asked = entries.findLastIndex(({ role }) => role === "assistant") + 1;
   if (asked === entries.length) throw new GraphError("invalid-input", "The last message must be a user's.");
   const from = limit === 0 ? 0 : Math.min(asked, Math.max(0, entries.length - limit));
@@ -66,18 +65,40 @@ export class Chats {
     return done.finally(() => this.#open.delete(entry));
   }
 
-  /** A session's messages that fail stay in its tree, and later turns are not sent them. */
+  /**
+   * A session's messages that fail stay in its tree, and later turns are not sent them. A turn that takes a message again
+   * repeats nothing that had finished.
+   */
   async answerInSession(mind: Mind, chat: Chat): Promise<ChatReply> {
     const failed = this.#catalog.failedSteps(chat.scope);
     const [hashes, last] = [failed.all(), chat.steps.at(-1)];
-    const steps = chat.steps.filter((step) => step === last || !hashes.has(step.hash ?? ""));
+    const unanswered = new Unanswered(this.#catalog.unansweredRuns(chat.scope), mind);
+    const steps = await Promise.all(
+      chat.steps
+        .filter((step) => step === last || !hashes.has(step.hash ?? ""))
+        .map(async (step) => ({ ...step, calls: await unanswered.calls(step.hash ?? "") })),
+    );
     const asked = steps.slice(steps.findLastIndex(({ role }) => role === "assistant") + 1);
     const onBadInput = (): void => {
       for (const { hash } of asked) if (hash) failed.add(hash);
     };
-    const reply = await this.answer(mind, { ...chat, steps, onBadInput });
-    failed.remove(last?.hash ?? "");
+    const lastHash = last?.hash ?? "";
+    const onEvent = (event: ChatEvent): void => {
+      if (event.type === "start") unanswered.add(lastHash, event.run);
+      chat.onEvent(event);
+    };
+    const failedRun = await unanswered.failedRun(lastHash);
+    const reply = await this.answer(mind, { ...chat, steps, failedRun, onEvent, onBadInput });
+    failed.remove(lastHash);
+    // A graph has answered only the last.
+    for (const { hash = "" } of mind.agent.graph ? asked.slice(-1) : asked) unanswered.answered(hash);
     return reply;
+  }
+
+  /** For a session that starts over, in which the same words are a new message. */
+  forget(scope: string): void {
+    this.#catalog.failedSteps(scope).clear();
+    this.#catalog.unansweredRuns(scope).clear();
   }
 
   /** Stops the agent's chats. False if it had none. */
@@ -89,10 +110,12 @@ export class Chats {
   }
 
   async #answer(mind: Mind, chat: Chat): Promise<ChatReply> {
-    const { signal, onEvent: send, scope } = chat;
+    const { signal, onEvent: send, scope, failedRun } = chat;
     const prepared = await mind.prepare(conversationOf(chat, mind.agent.history_limit), signal);
-    const run = crypto.randomUUID();
-    const answerFilter = new AnswerFilter(prepared.graph.plan);
+    const run = failedRun ?? crypto.randomUUID();
+    const answerFilter = new AnswerFilter(
+      failedRun ? await mind.runs.runtime.plan(run) : prepared.graph.plan,
+    );
     send({ type: "start", run });
     const onEvent = (event: RunEvent): void => {
       if (event.event === "wait") {
@@ -102,7 +125,7 @@ export class Chats {
     };
     const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
-      { ...prepared, namespace: CHAT_NAMESPACE },
+      failedRun ? "resume" : { ...prepared, namespace: CHAT_NAMESPACE },
     );
     if (status === "cancelled") throw stopped();
     if (error && chat.onBadInput && (await isDueToInput(mind, run, error, signal))) chat.onBadInput();

@@ -19,6 +19,8 @@ export class Colony {
   config: Config;
   readonly chats: Chats;
   readonly #runners = new Map<string, AgentRunner>();
+  /** Those of graphs that a reload has changed or removed, while their last run is at work. */
+  readonly #retired = new Set<Mind>();
   readonly #shared: Shared;
   readonly #log: (line: string) => void;
   /** The last change in the queue. Reloads, spawns and the shutdown run one at a time. */
@@ -110,6 +112,7 @@ export class Colony {
   async close(): Promise<void> {
     const closing = this.#change(async () => {
       await Promise.all(this.runners.map((runner) => this.#remove(runner, true)));
+      await Promise.all([...this.#retired].map((mind) => mind.close()));
       await this.#shared.servers.keep([]);
     });
     this.#isClosed = true;
@@ -152,6 +155,16 @@ export class Colony {
     this.#runners.delete(runner.mind.agent.name);
     await this.chats.stop(runner.mind);
     await runner.close(isShutdown);
+    if (!isShutdown && runner.mind.agent.graph) this.#retire(runner.mind).catch(() => {});
+  }
+
+  /** To close it at once would cut off the work in flight, which the changed agent would then do again. */
+  async #retire(mind: Mind): Promise<void> {
+    const turn = this.#shared.catalog.turn(mind.agent.name);
+    this.#retired.add(mind);
+    if (turn) await mind.runs.rested(turn.run);
+    await mind.close();
+    this.#retired.delete(mind);
   }
 
   /** Whether the agent's output can come back to it as input, through any chain of agents. */

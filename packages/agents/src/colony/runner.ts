@@ -153,15 +153,18 @@ export class AgentRunner {
 
   /**
    * The turn is left for the next leader, or the changed agent, to resume. Only on a reload is a model's turn cancelled,
-   * and its input stays unanswered.
+   * and its input stays unanswered. A graph's run then goes on, so its mind is the caller's to close.
    */
   async close(isShutdown: boolean): Promise<void> {
     this.#isOpen = false;
     clearTimeout(this.#retryTimer);
-    const abandoned = (isShutdown || this.mind.agent.graph) && this.mind.close();
-    this.#current?.turn.controller.abort("interrupted");
+    const { agent, runs } = this.mind;
+    const goesOn = !isShutdown && Boolean(agent.graph);
+    const abandoned = isShutdown && this.mind.close();
+    if (goesOn) runs.leave();
+    if (!goesOn || runs.open.length === 0) this.#current?.turn.controller.abort("interrupted");
     await Promise.all([abandoned, this.#watch?.close(), this.#scanning, this.#working]);
-    await this.mind.close();
+    if (!goesOn) await this.mind.close();
     const problem = isShutdown ? "The leader has shut down." : "A reload has changed or removed the agent.";
     for (const request of this.#requests.splice(0)) request.reject(new GraphError("closed", problem));
   }

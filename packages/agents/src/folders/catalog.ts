@@ -148,6 +148,11 @@ export class Catalog {
     return new Marks(this.#database, `failed ${session}`);
   }
 
+  /** The runs that began for a session's messages and gave no answer. */
+  unansweredRuns(session: string): Marks {
+    return new Marks(this.#database, `unanswered ${session}`);
+  }
+
   passedOver(agent: string, log: (line: string) => void): PassedOver {
     return new PassedOver(new Marks(this.#database, `passed ${agent}`), this.#dir, log);
   }

@@ -20,6 +20,10 @@ export class Marks {
     this.#database.run("DELETE FROM marks WHERE scope = ? AND key = ?", this.#scope, key);
   }
 
+  clear(): void {
+    this.#database.run("DELETE FROM marks WHERE scope = ?", this.#scope);
+  }
+
   all(): Set<string> {
     const rows = this.#database.rows<{ key: string }>("SELECT key FROM marks WHERE scope = ?", this.#scope);
     return new Set(rows.map(({ key }) => key));

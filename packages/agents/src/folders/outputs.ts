@@ -14,16 +14,13 @@ import { dirname, extname, join } from "node:path";
 import type { JournalEvent, Plan, RunEvent } from "@graph/runtime";
 import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { AnswerFilter } from "@graph/server/internal";
-import { toText } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
+import { finishedCalls } from "../turns/calls.ts";
 import type { Catalog, Row, Turn } from "./catalog.ts";
 import { stampOf } from "./scanner.ts";
 
 const PRIVATE = 0o600;
-
-/** Makes a tool's name, which a model chose, safe as part of a file's name. */
-const safe = (word: string): string => word.replace(/[^\w-]/g, "_").slice(0, 64);
 
 /** Writes the files of one turn. It is synchronous, so nothing can see a renamed file before the catalog has it. */
 export class Outputs {
@@ -76,24 +73,17 @@ export class Outputs {
   /** Writes a file for each tool result, and returns the paths. Any that were written before a crash are kept. */
   writeToolResults(events: readonly JournalEvent[]): string[] {
     const { tool_output: folder } = this.#agent;
-    const calls = new Map(
-      events.flatMap((event) => (event.event === "tool_call" ? [[event.call, event] as const] : [])),
-    );
-    const results = new Map(
-      events.flatMap((event) => (event.event === "tool_result" ? [[event.call, event] as const] : [])),
-    );
-    if (folder === undefined || results.size === 0) return [];
+    const calls = finishedCalls(events);
+    if (folder === undefined || calls.length === 0) return [];
     makePrivateFolder(folder);
-    return [...results.values()].map(({ call, tool, value, error }, index) => {
-      const name = `tool-${safe(tool)}-${index}-${this.#turn.time}.txt`;
+    return calls.map(({ call, text }, index) => {
+      const name = `tool-${call.name}-${index}-${this.#turn.time}.txt`;
       const path = join(folder, name);
       if (!existsSync(path)) {
-        writeFileSync(join(folder, `.${name}`), error ? `Error: ${error.message}` : toText(value), {
-          mode: PRIVATE,
-        });
+        writeFileSync(join(folder, `.${name}`), text, { mode: PRIVATE });
         renameSync(join(folder, `.${name}`), path);
       }
-      this.#enter("tool", path, { id: call, name: safe(tool), args: calls.get(call)?.args ?? {} });
+      this.#enter("tool", path, call);
       return path;
     });
   }

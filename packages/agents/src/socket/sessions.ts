@@ -24,6 +24,8 @@ const wrapped = (run: Command["run"]): Command => ({
   refusal: ({ message }) => JSON.stringify({ ok: false, data: null, error: message }),
 });
 
+const scopeOf = ({ name }: Session): string => `chat ${name}`;
+
 export function sessionCommands(colony: Colony, home: string): Record<string, Command> {
   function command<Entries extends v.ObjectEntries>(
     entries: Entries,
@@ -44,6 +46,11 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
   const doing = (work: (session: Session) => void, reply: string): Command =>
     command({}, (session) => work(session) ?? reply);
 
+  function remove(session: Session, withArchive = false): void {
+    session.remove({ withArchive });
+    colony.chats.forget(scopeOf(session));
+  }
+
   async function chat(
     session: Session,
     model: string,
@@ -54,7 +61,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     const { mind } = colony.find(model);
     const head = await session.build(steps);
     const reply = await colony.chats.answerInSession(mind, {
-      scope: `chat ${session.name}`,
+      scope: scopeOf(session),
       steps: session.steps(head),
       signal,
       onEvent,
@@ -88,9 +95,9 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
   return {
     SessionList: wrapped(() => Session.list(home)),
     SessionCreate: doing((session) => session.create(), "created"),
-    SessionDelete: doing((session) => session.remove(), "deleted"),
-    SessionDeletePersisted: doing((session) => session.remove({ withArchive: true }), "deleted"),
-    SessionReset: doing((session) => session.remove() ?? session.create(), "reset"),
+    SessionDelete: doing(remove, "deleted"),
+    SessionDeletePersisted: doing((session) => remove(session, true), "deleted"),
+    SessionReset: doing((session) => remove(session) ?? session.create(), "reset"),
     SessionListChildren: command({ hash: text }, (session, { hash }) => session.children(hash)),
     SessionPath: command({ hash: text }, (session, { hash }) => session.path(hash)),
     SessionPersist: command({ current_hash: text }, (session, { current_hash }) =>

@@ -14,7 +14,7 @@ import {
   type Wait,
 } from "@graph/runtime";
 import { withoutCredentials } from "@graph/runtime/internal";
-import type { ErrorInfo } from "@graph/spec/errors";
+import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import { failedCall, type ModelCall } from "./causes.ts";
 import { builtIns } from "./plan.ts";
@@ -72,6 +72,7 @@ export class Runs {
   readonly #log: (line: string) => void;
   /** By run. An answer may set a paused run going again in another call than the one that follows it. */
   readonly #listeners = new Map<string, Listener>();
+  readonly #leaving = new AbortController();
 
   constructor(
     agent: Agent,
@@ -132,6 +133,16 @@ export class Runs {
     return [...this.#listeners.keys()];
   }
 
+  /** Stops following runs, which go on here. */
+  leave(): void {
+    this.#leaving.abort(new GraphError("closed", "A reload has changed or removed the agent."));
+  }
+
+  /** Resolves once the run has paused or ended, or cannot be followed. */
+  async rested(id: string): Promise<void> {
+    await this.#host.wait(id).catch(() => {});
+  }
+
   /**
    * Follows a run to its end, through waits for people and whichever process has it. To `join` one that is under way,
    * `resume` one that has failed, or only `look` at one that has ended, it must exist already.
@@ -141,10 +152,11 @@ export class Runs {
     start: { graph: Graph; input: Json; namespace: string } | "join" | "resume" | "look",
   ): Promise<Followed> {
     const { graph, inference_retries: retries, inference_retry_delay_ms: delayMs } = this.#agent;
-    const host = this.#host;
+    const [host, leaving] = [this.#host, this.#leaving.signal];
+    leaving.throwIfAborted();
     const toEnd = (run: HostedRun): Promise<RunResult> =>
       run
-        .wait({ until: "end", signal })
+        .wait({ until: "end", signal: AbortSignal.any([signal, leaving]) })
         .catch(async (error) =>
           signal.aborted ? withoutCredentials(await this.runtime.cancel(id)) : Promise.reject(error),
         );
