@@ -23,6 +23,15 @@ test("a new project runs on a thread, and streams", async () => {
   expect(said(second.json)).toEqual(["Sky?", "Blue.", "Sea?", "Blue."]);
 });
 
+test("new projects do not share a collection", async () => {
+  const folder = new Folder({});
+  const collectionOf = async (name) => {
+    await folder.graph("init", name, "--format", "graphforge");
+    return /collection: (\S+)/.exec(folder.read(`${name}/configs/config.yaml`))[1];
+  };
+  expect(await collectionOf("one")).not.toBe(await collectionOf("two"));
+});
+
 test("sqlite memory is kept beside db_path, unless --store names a place", async () => {
   const graph = { memory: { type: "sqlite", db_path: "kept/chat.db" } };
   const files = agent({ fields: MESSAGES, graph, nodes: { a: "() => {}" }, edges: ["START a"] });

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { writeNewFiles } from "../authoring/new-files.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
@@ -21,7 +22,7 @@ models:
 vector_store:
   name: qdrant
   url: http://localhost:6333
-  collection: documents
+  collection: documents-${randomBytes(4).toString("hex")} # Projects that give the same name share all of it.
 
 # What "graph ingest" puts there.
 ingestion:
