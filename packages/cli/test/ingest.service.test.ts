@@ -82,7 +82,7 @@ test("graphs that state one name keep apart, even when ingested at once, and a r
   ]);
 });
 
-test("in one run, each child searches its own index, or the one that it inherits", async () => {
+test("in one run, each child searches the index that it inherits, or its own even if the entry is the same", async () => {
   const inline = { nodes: { find: { type: "tool", tool: "docs.search", with: { query: "word" } } } };
   const nodes = {
     hr: { type: "graph", file: "./hr.graph.json", next: "faq" },
@@ -93,7 +93,7 @@ test("in one run, each child searches its own index, or the one that it inherits
     ...WORDS,
     "hr.graph.json": finding({}),
     "faq.graph.json": finding({}),
-    "top.graph.json": graphOf(nodes, { tools: { docs: retrieval({ top_k: 5 }) } }),
+    "top.graph.json": graphOf(nodes, { tools: { docs: retrieval({}) } }),
   });
   for (const [graph, source] of Object.entries({ hr: "hr", faq: "faq", top: "more" }))
     await folder.graph("ingest", source, "--graph", graph);

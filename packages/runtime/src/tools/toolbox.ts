@@ -97,6 +97,7 @@ export class Toolbox {
 
   /** The graph that `graph` inherits the entry from, or else itself. */
   #declaring(alias: string, graph: GraphPlan): GraphPlan {
+    if (graph.redeclared?.includes(alias)) return graph;
     const parent = this.#services.program.nodes.find(({ child }) => child?.plan === graph)?.graph.plan;
     const entryIn = ({ tools }: GraphPlan): string => JSON.stringify(getOwn(tools, alias));
     return parent && entryIn(parent) === entryIn(graph) ? this.#declaring(alias, parent) : graph;

@@ -37,6 +37,8 @@ export interface GraphPlan {
   state: StateField[];
   models: Record<string, ModelEntry>;
   tools: Record<string, ToolEntry>;
+  /** The plugins that its own file declares under an alias that the graph around it has too. */
+  redeclared?: string[];
   /** By alias, the graphs of the `graph` tools that this file declares. A child finds inherited ones in its parent. */
   toolGraphs?: Record<string, GraphPlan>;
   /** What its own file allows each call of a child or a tool, within the limits of the graphs around it. */

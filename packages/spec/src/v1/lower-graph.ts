@@ -72,7 +72,13 @@ export async function lowerFile(
   }
 
   const { plan } = graph;
-  plan.tools = { ...parent?.plan.tools, ...(await lowerTools(keys.tools, graph, lowerToolGraph)) };
+  const tools = await lowerTools(keys.tools, graph, lowerToolGraph);
+  plan.tools = { ...parent?.plan.tools, ...tools };
+  const redeclared = Object.keys(tools).filter(
+    (alias) =>
+      tools[alias]?.source?.kind === "plugin" && Object.hasOwn((parent ?? caller)?.plan.tools ?? {}, alias),
+  );
+  if (redeclared.length > 0) plan.redeclared = redeclared;
   const declared = await lowerState(keys.state, graph);
   plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
 
