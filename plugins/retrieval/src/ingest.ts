@@ -36,7 +36,7 @@ export interface Progress {
 }
 
 export interface IngestReport extends Record<Exclude<Change, "skipped" | "failed">, string[]> {
-  /** Files in folders that are not text. */
+  /** Files in folders that are no documents. */
   skipped: { source: string; reason: string }[];
   /** Sources that could not be read, embedded or stored whole. The reason says what the index has of each. */
   failed: { source: string; reason: string }[];
@@ -70,6 +70,9 @@ interface Pending {
 export const PARTIAL = "partial";
 /** After so many, the rest of a source is not sent: each refusal can take seconds. */
 const MOST_REFUSED_IN_A_ROW = 8;
+
+/** A file with such a name is no picture or program, so it is a loss if it cannot be read. */
+const DOCUMENT = /\.(txt|md|mdx|markdown|rst|adoc|csv|tsv|pdf)$/i;
 
 const KEPT = "The index keeps what it had of it.";
 const REST = "The index has the rest.";
@@ -137,13 +140,14 @@ export class Ingestion {
       const code = GraphError.is(error) ? error.code : undefined;
       let reason = code ? messageOf(error) : `"${name}" cannot be read: ${messageOf(error)}`;
       const isKnown = this.#known.has(name);
+      const isMeant = isNamed || isKnown || DOCUMENT.test(name);
       // A mistyped source must not make everything look unwanted.
       if (this.#mayPrune && isNamed && !isKnown && (code === "missing-file" || isUrl(name))) {
         this.#mayPrune = false;
         reason += " It may be mistyped, so no other source was pruned.";
       }
       if (isKnown && (code === "missing-file" || code === "missing-page")) await this.#remove(name);
-      else this.#note(name, !isNamed && !isKnown && code === "not-text" ? "skipped" : "failed", reason);
+      else this.#note(name, code === "not-text" && !isMeant ? "skipped" : "failed", reason);
       return undefined;
     }
   }

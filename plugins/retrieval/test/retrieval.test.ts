@@ -128,6 +128,19 @@ describe("ingest", () => {
     ]);
   });
 
+  test("fails a document in a folder that is not UTF-8 or no PDF, and goes on with the others", async () => {
+    const dir = folderOf({
+      "menu.TXT": Buffer.from("café", "latin1"),
+      "report.pdf": Buffer.alloc(100),
+      "seals.md": "Seals bark.",
+    });
+    expect(await (await open(dir, {})).ingest()).toMatchObject({
+      added: ["seals.md"],
+      skipped: [],
+      failed: [{ source: "menu.TXT", reason: expect.stringContaining("UTF-8") }, { source: "report.pdf" }],
+    });
+  });
+
   test("stores what a PDF gives, and fails it on every ingest while a page is unread", async () => {
     const pdf = pdfOf("Walruses", { drawing: "612 0 0 792 0 0 cm /I Do" });
     const { url } = await serve((_, response) =>
