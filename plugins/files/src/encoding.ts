@@ -1,5 +1,6 @@
 import { getBOMEncoding, isomorphicDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { GraphError } from "@graph/runtime";
+import { isPdf } from "./text.ts";
 
 /** How a file holds its text, so that new text can be put in the same way. */
 export interface Encoded {
@@ -22,7 +23,7 @@ export function encodedOf(bytes: Buffer, isWhole: boolean, name: string): Encode
   }
   const isKnown = text !== undefined;
   if (!announced || announced === "utf-8") text ??= isomorphicDecode(bytes);
-  if (text === undefined || text.startsWith("%PDF-") || (announced !== "utf-8" && text.includes("\0")))
+  if (text === undefined || isPdf(bytes, name) || (announced !== "utf-8" && text.includes("\0")))
     throw new GraphError(
       "not-text",
       `"${name}" is not a text file, so writing text would damage it. Use another name, or delete it first.`,

@@ -30,10 +30,19 @@ export interface Contents {
   unread?: string;
 }
 
+const PDF_NAME = /\.pdf$/i;
+
+/** Viewers take a PDF with other bytes before its header. A text may only mention one, so there the name decides. */
+export function isPdf(bytes: Uint8Array, name: string): boolean {
+  const header = PDF_NAME.test(name) ? /%PDF-/ : /^(\xef\xbb\xbf)?\s*%PDF-/;
+  return header.test(isomorphicDecode(bytes.subarray(0, 1024)));
+}
+
 /** What a PDF or a text file holds. Throws `not-text` for anything else. */
 export async function contentsOf(bytes: Uint8Array, name: string): Promise<Contents> {
-  const isPdf = /^(\xef\xbb\xbf)?\s*%PDF-/.test(isomorphicDecode(bytes.subarray(0, 1024)));
-  const contents = isPdf
+  if (bytes.length === 0 && PDF_NAME.test(name))
+    throw new GraphError("unreadable-file", `The PDF "${name}" is empty. Get another copy.`);
+  const contents = isPdf(bytes, name)
     ? await (await import("./pdf/read.ts")).readPdf(bytes, name)
     : { text: plainText(bytes, name) };
   return { ...contents, text: contents.text.replace(/\r\n?/g, "\n") };

@@ -83,6 +83,15 @@ test.each([
   expect(bytes()).toEqual(old);
 });
 
+test("a PDF with bytes before its header is read as one, and not written to, and an empty one is an error", async () => {
+  const late = Buffer.concat([Buffer.from("Notice: no such index\n"), pdfOf("Otters")]);
+  const { files } = setUp({ "a.PDF": late, "notes.txt": "It starts with %PDF-1.4", "empty.pdf": "" });
+  expect((await files.read({ path: "a.PDF" })).text).toBe("Otters");
+  await expect(files.write({ path: "a.PDF", content: "x", append: true })).rejects.toThrow("not a text file");
+  expect((await files.read({ path: "notes.txt" })).text).toBe("It starts with %PDF-1.4");
+  await expect(files.read({ path: "empty.pdf" })).rejects.toThrow("is empty");
+});
+
 test("it stays the same file, with its owner, the links to it and another program's handle", async () => {
   const { root, files, text } = setUp({ a: "" });
   const path = join(root, "a");
