@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, expect, test, vi } from "vitest";
+import { pdfOf } from "../../plugins/files/test/support.ts";
 import { isBundled } from "../lib/bundle.js";
 import { startStudio } from "../lib/studio.js";
 import { root, shipped } from "../lib/workspaces.js";
@@ -58,6 +59,11 @@ async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
   const nodes = { a: { type: "agent", model: "m", prompt: "Hi." } };
   writeFiles(bare, { "a.graph.yaml": JSON.stringify({ graph: 1, models, nodes }) });
   expect((await run([graph, "run", "a", "-i", "hi"], { cwd: bare })).stdout).toBe("found\n");
+
+  // The PDF reader loads a WebAssembly file of its own.
+  writeFiles(bare, { "a.pdf": String(pdfOf("Walruses")) });
+  const ingested = await run([graph, "ingest", "a.pdf", "--json"], { cwd: bare });
+  expect(JSON.parse(ingested.stdout)).toMatchObject({ added: ["a.pdf"], passages: 1 });
 
   await expect(run([graph, "worker", "--temporal", "127.0.0.1:1"], { cwd: bare })).rejects.toThrow(
     "npm install @temporalio/",
