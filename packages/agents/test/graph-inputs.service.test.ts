@@ -3,6 +3,7 @@ import { openaiCompatible } from "@graph/providers";
 import { expect, test } from "vitest";
 import { openStore } from "../../../plugins/sqlite/test/folders.ts";
 import { strictServer } from "../../providers/test/strict/server.ts";
+import { Catalog } from "../src/folders/catalog.ts";
 import { CHECK, CLERK, linesOf, orders, queue } from "./orders.ts";
 import { echo, eventually, Home } from "./support.ts";
 
@@ -117,6 +118,34 @@ test("a bad input is set aside, outlasts the leader, and goes on from where it f
   utimesSync(home.at("a/in/2.txt"), new Date(), new Date());
   expect((await home.outputs(3))[2]).toBe("did BAD");
   expect([linesOf(home), (await home.status()).setAside]).toEqual([["one", "BAD", "two"], []]);
+});
+
+test("inputs that share a run, as 0.1.0 joined them, are set aside together and go on in that run", async () => {
+  const graph = orders({ ...GATE, next: { yes: "check" } });
+  const home = queue(new Home({ [CLERK.graph]: { ...graph, nodes: { ...graph.nodes, check: CHECK } } }), [
+    "BAD",
+    "joined",
+    "later",
+  ]);
+  await restart(home);
+  await home.becomes({ state: "waiting", pending: 3 });
+  await home.leader.close();
+  const catalog = new Catalog(home.at(".graph/agents/state.db"), home.path);
+  catalog.setTurn("a", { ...catalog.turn("a"), inputs: catalog.pending("a", 2).map(({ id }) => id) });
+  catalog.close();
+
+  await restart(home);
+  await approve(home);
+  await home.becomes({ pending: 1 });
+  await approve(home);
+  expect(await home.outputs(1)).toEqual(["did later"]);
+  home.write("mended", "");
+  expect((await home.ask({ Retry: { agent: "a", files: ["2.txt"] } })).retried).toHaveLength(2);
+  await home.becomes({ state: "idle", pending: 0, setAside: [] });
+  expect([home.texts("a/out"), linesOf(home)]).toEqual([
+    ["did later", "did BAD"],
+    ["BAD", "later"],
+  ]);
 });
 
 test("an input whose run is gone is started again only on request", async () => {
