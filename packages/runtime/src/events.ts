@@ -245,8 +245,8 @@ export type Decision =
   | (OfVisit<"control"> & { to: string })
   /** An item of a map with `settle` failed. */
   | (OfVisit<"branch_failed"> & { branch: number; error: ErrorInfo })
-  /** `reduced` has the state fields that custom reducers wrote, since their code may change. */
-  | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo; reduced?: JsonObject });
+  /** After a custom reducer, whose code may change, it has the `state`, and as `value` an output that no node gave. */
+  | (Stamped<"run_end"> & { status: EndStatus; error?: ErrorInfo; state?: JsonObject; value?: Json });
 
 export type JournalEvent = Fact | Decision;
 

@@ -26,7 +26,7 @@ export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
   waiting: Wait[];
   /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */
   wakeAt?: number;
-  /** Why the run could not be replayed here, if it could not. This is then what its journal says, with no `state`. */
+  /** Why the run could not be replayed here, if it could not. This is then what its journal says, whose `state` may be empty. */
   incomplete?: string;
 }
 
@@ -92,18 +92,19 @@ function copyStateWhenRead(result: object, state: State): void {
 export function resultOf({ run, environment }: { run: Run; environment: Environment }): RunResult {
   const { id, status, root, wakeAt } = run;
   const { output = null, error } = (run.hasEnded && run.outcome) || {};
+  const { value = output, state } = run.recordedEnd ?? {};
   const copies = new Map<object, Json>();
   const copy = <T>(value: T): T => mutableCopy(value as Json, copies) as T;
-  const isLazy = status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
+  const isLazy = !state && status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
   const result = {
     id,
     status,
     ok: status === "ok",
-    output: copy(output),
+    output: copy(value),
     ...(error && { error: { ...withSafeMessage(error, environment) } }),
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
-    state: isLazy ? {} : copy(root.state.readAll()),
+    state: isLazy ? {} : copy(state ?? root.state.readAll()),
     usage: run.meter.usage(),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),

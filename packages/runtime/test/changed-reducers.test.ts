@@ -8,13 +8,15 @@ const throws = () => {
 };
 
 /** A graph whose field `n` has the reducer `code.reduce`, which a test may replace as an edit of its file would. */
-function project(nodes, reduce, field = {}) {
+function project(nodes, reduce, field = {}, others = {}) {
   const code = { reduce, paid: 0 };
   const key = `reducer ${crypto.randomUUID()}`;
   globalThis[key] = code;
   const path = folder({
     "r.mjs": `export const reduce = (a, b) => globalThis["${key}"].reduce(a, b);`,
-    "g.graph.json": graph(nodes, { state: { n: { type: "any", reduce: "./r.mjs#reduce", ...field } } }),
+    "g.graph.json": graph(nodes, {
+      state: { n: { type: "any", reduce: "./r.mjs#reduce", ...field }, ...others },
+    }),
   });
   const runtime = createRuntime({ store: memoryStore(), handlers: { pay: () => ++code.paid * 10 } });
   const run = (options = {}) => runtime.run(path("g.graph.json"), "go", { id: "r", ...options });
@@ -35,6 +37,7 @@ test("a failure stands once its reducer is mended, and a resume keeps the work t
   expect([resumed.output, code.paid]).toEqual([10, 1]);
   expect(await runtime.get("r")).toEqual(resumed);
   expect(await statuses()).toEqual(["ok", "ok"]);
+  expect([(await runtime.fork("r", { from: "show" })).output, code.paid]).toEqual([10, 1]);
 });
 
 test("a run whose last node failed so ends, with its memory and its turn on the thread", async () => {
@@ -74,10 +77,11 @@ test("the route that a failed write took stands", async () => {
 });
 
 test("an ended run keeps its state when its reducer gives other values", async () => {
-  const { code, runtime, run } = project({ pay: { ...pay, next: "show" }, show }, adds);
+  const nodes = { pay: { ...pay, next: "show" }, show: { ...show, set: { seen: "{{ state.n }}" } } };
+  const { code, runtime, run } = project(nodes, adds, {}, { seen: { type: ["any"], reduce: "append" } });
   const result = await run();
   code.reduce = (_, one) => -one;
-  expect([result.state, await runtime.get("r")]).toEqual([{ n: 10 }, result]);
+  expect([result.state, await runtime.get("r")]).toEqual([{ n: 10, seen: [10] }, result]);
 });
 
 test("a run that succeeded stays so when its reducer now throws", async () => {
@@ -85,7 +89,7 @@ test("a run that succeeded stays so when its reducer now throws", async () => {
   await run();
   code.reduce = throws;
   expect(await statuses()).toEqual(["ok", "ok"]);
-  const recorded = { ok: true, output: 10, incomplete: expect.stringContaining("Broken") };
+  const recorded = { ok: true, output: 10, state: { n: 10 }, incomplete: expect.stringContaining("Broken") };
   expect(await runtime.get("r")).toMatchObject(recorded);
   expect(await runtime.resume("r")).toMatchObject(recorded);
   expect(await run({ idempotent: true })).toMatchObject(recorded);

@@ -1,6 +1,6 @@
 import { formats } from "@graph/formats";
 import { load } from "@graph/runtime";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { agent, conditional, MESSAGES, project, said, says } from "./support.ts";
 
 const run = (shape, input?, options?) => project(agent(shape), options).run(input);
@@ -83,10 +83,16 @@ describe("state", () => {
       nodes: { a: write(5), b: write(2) },
       edges: ["START a", "START b"],
     });
-    const { output } = await project({ ...files, "reducers.mjs": "export const highest = Math.max;" }).run({
-      total: 1,
-    });
+    const code = "export const highest = (a, b) => (globalThis.editedReducer ?? Math.max)(a, b);";
+    const { run, runtime } = project({ ...files, "reducers.mjs": code });
+    const { id, output } = await run({ total: 1 });
     expect(output).toEqual({ total: 8, log: [5, 2], best: 5 });
+
+    onTestFinished(() => void vi.unstubAllGlobals());
+    for (const edited of [Math.min, () => JSON.parse("{")]) {
+      vi.stubGlobal("editedReducer", edited);
+      expect(await runtime.get(id)).toMatchObject({ ok: true, output, state: output });
+    }
   });
 
   test("with memory a thread keeps its state, and without it does not", async () => {

@@ -83,14 +83,17 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
   const source = finished.find(isOutput) ?? finished.at(-1);
   const ok = progress.status === "ok";
   const isAlive = progress.status === "running" || progress.status === "paused";
+  const last = journal.at(-1);
+  const { state = {}, value = null } = last?.event === "run_end" ? last : {};
+  const output = ok && source && plan.returns === undefined ? (results[source.id] as Json) : value;
   return {
     id,
     ...progress,
     ok,
-    output: ok && source && plan.returns === undefined ? mutableCopy(results[source.id] as Json) : null,
+    output: mutableCopy(output),
     results: mutableCopy(results) as RunResult["results"],
     visits,
-    state: {},
+    state: mutableCopy(state) as RunResult["state"],
     usage: meter.usage(),
     waiting: isAlive ? [...waits.values()].map(waitOf) : [],
   };

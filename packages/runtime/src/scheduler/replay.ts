@@ -75,7 +75,10 @@ export function readEvent(run: Run, events: readonly JournalEvent[], index: numb
   }
   checkEndings(run, recorded);
   const last = recorded.at(-1);
-  if (last?.event === "run_end" && last.reduced) run.root.state.restore(frozen(last.reduced));
+  if (last?.event === "run_end" && last.state) {
+    run.recordedEnd = frozen(last);
+    run.root.state.restore(frozen(last.state));
+  }
   return run.step.effects;
 }
 

@@ -26,6 +26,7 @@ export function rerunFrom(
   const old = replay(original.setting, original.journal, 1);
   const fork = new Fork(begin(setting, start), from);
   let isPastFrom = false;
+  let fatal: Parameters<Fork["repeat"]> | undefined;
   for (const [index, event] of original.journal.entries()) {
     if (index === 0 || !isFact(event)) continue;
     const fact = frozen(event);
@@ -42,6 +43,14 @@ export function rerunFrom(
     // What ended the original early is left out, so the fork gets to do that work again.
     const wasFatal =
       hadOutcome || (old.outcome !== undefined && events.some(({ event }) => event === "failure"));
+
+    if (visit && fact.event === "result" && wasFatal && !hadOutcome) fatal = [visit, fact, records];
+    else if (fatal && fact.event === "run_resume") {
+      // Unless a resume kept the result, as one does after a reducer is mended.
+      const [{ task }] = fatal;
+      if (!events.some((each) => each.event === "start" && each.task === task)) fork.repeat(...fatal);
+      fatal = undefined;
+    }
 
     if (fact.event === "run_resume" && fact.set && !isPastFrom) fork.patch(fact);
     else if (visit && OUTCOMES.has(fact.event) && !wasFatal && !isDelay) fork.repeat(visit, fact, records);

@@ -90,6 +90,8 @@ export class Run {
   status: RunStatus = "running";
   /** Known before the run ends, while `finally` runs. */
   outcome: Outcome | undefined;
+  /** The `run_end` that a replay has read, until the next fact. */
+  recordedEnd: (JournalEvent & { event: "run_end" }) | undefined;
   /** Set from `give_up` to the next resume, with the outcome that it had before. */
   givenUp: { outcome: Outcome | undefined } | undefined;
   /** The time of the latest fact: the scheduler's only clock. */

@@ -142,20 +142,16 @@ export class State {
     return entry;
   }
 
-  /** The fields that custom reducers have written. Undefined if there are none. */
-  reduced(): JsonObject | undefined {
-    let values: Record<string, Json> | undefined;
-    for (const [name, cell] of this.#cells) {
-      if (typeof cell.field.reduce === "string" || cell.version === 0) continue;
-      values ??= {};
-      setOwn(values, name, cell.read());
-    }
-    return values && Object.freeze(values);
+  /** The fields that custom reducers have written. */
+  reduced(): string[] {
+    return [...this.#cells].flatMap(([name, { field, version }]) =>
+      typeof field.reduce === "string" || version === 0 ? [] : name,
+    );
   }
 
-  /** Takes what `reduced` once gave, whatever the reducers give now. */
+  /** Gives those fields the values that they once had, whatever the reducers give now. */
   restore(values: JsonObject): void {
-    for (const [name, value] of Object.entries(values)) this.#cells.get(name)?.write(value);
+    for (const name of this.reduced()) this.#cells.get(name)?.write(getOwn(values, name) ?? null);
   }
 
   /** This state as it would be after `changes`. */

@@ -115,9 +115,14 @@ export function halt(run: Run, outcome: Outcome, onResume?: () => void): void {
 }
 
 export function end(run: Run): void {
-  const { status, error } = run.outcome as Outcome;
+  const { status, error, output } = run.outcome as Outcome;
+  const { state, graph } = run.root;
   run.status = status;
   // An executor replays what a holder stored, and one of version 1 stored no such values.
-  const reduced = run.start.version > 1 && run.root.state.reduced();
-  run.note({ event: "run_end", at: run.now, status, ...(error && { error }), ...(reduced && { reduced }) });
+  const kept = run.start.version > 1 &&
+    state.reduced().length > 0 && {
+      state: state.view(),
+      ...(output !== undefined && graph.plan.returns !== undefined && { value: output }),
+    };
+  run.note({ event: "run_end", at: run.now, status, ...(error && { error }), ...kept });
 }

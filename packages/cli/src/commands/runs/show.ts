@@ -81,7 +81,7 @@ function* sections({
 }: RunResult): Generator<[title: string, text: string]> {
   if (usage.modelCalls > 0) yield ["Cost", costTable(usage)];
   if (Object.keys(state).length > 0) yield ["State", valueText(state)];
-  if (incomplete) yield ["State", `It cannot be worked out here. ${incomplete}`];
+  else if (incomplete) yield ["State", `It cannot be worked out here. ${incomplete}`];
   if (ok) yield ["Output", valueText(output)];
   if (error) yield ["Error", `${error.code}: ${error.message}`];
 }
