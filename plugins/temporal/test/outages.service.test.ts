@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Folder } from "../../../packages/cli/test/support.ts";
 import {
   calls,
@@ -85,7 +85,7 @@ function work() {
     timed: { type: "code", timeout: 8, retry: { count: 1 } },
     model: { type: "agent", prompt: "Answer." },
     uses: { type: "agent", prompt: "Look.", tools: "look" },
-    pay: { type: "tool", tool: "pay" },
+    pay: { type: "tool", tool: "pay", timeout: 8 },
   };
   const source = graph(nodes, { ...onTestModel, start: Object.keys(nodes), tools: { look: {}, pay: {} } });
   return { source, options, began, finish: finished.open, release: released.open };
@@ -164,6 +164,23 @@ test("work that has outlasted an outage is stopped by a cancel, and by the end o
   await (await workflowOf("terminated")).terminate();
   expect((await runtime.cancel("cancelled")).status).toBe("cancelled");
   await eventually(() => expect(first.map(({ aborted }) => aborted)).toEqual([true, true]));
+});
+
+test("a worker that is stopped during an outage still hands over the result that it has", async () => {
+  const [way, finished] = [await network(), latch()];
+  const a = vi.fn(() => finished.opened.then(() => "done"));
+  const options = { count: 1, address: way.address, graceSeconds: 0.5 };
+  const { runtime, workers, addWorker } = await temporal.cluster({ handlers: { a } }, options);
+  const running = runtime.run(graph({ a: { type: "code" } }), "go");
+  await eventually(() => expect(a).toHaveBeenCalled());
+  way.stop();
+  finished.open();
+  const closing = workers[0].close();
+  await sleep(2000);
+  way.start();
+  await closing;
+  await addWorker();
+  expect([(await running).output, a.mock.calls.length]).toEqual(["done", 1]);
 });
 
 test("a handler that blocks for longer than the heartbeat runs once, beside a worker that is free", {

@@ -17,6 +17,8 @@ import { outcomeOfFault, patiently } from "./patience.ts";
 /** A cancel reaches an activity only in the answer to a heartbeat. */
 export const HEARTBEAT_EVERY_MS = 500;
 const CALL_TIMEOUT_MS = 10_000;
+/** How long a worker that is stopping waits for an outage to end, with a result in hand. */
+const LAST_DELIVERY_MS = 60_000;
 /** What a retry leaves as the activity's heartbeat details. The first worker's next heartbeat clears it. */
 const UNANSWERED = "unanswered";
 
@@ -37,7 +39,8 @@ export class OpenActivities {
   readonly #deliveries = new Set<Promise<void>>();
   /** By the workflow's run id, while Temporal is being asked. */
   readonly #pending = new Map<string, Promise<Set<string>>>();
-  #isOutOfTime = false;
+  /** When the grace of a shutdown ran out. */
+  #stoppedAt = Infinity;
 
   constructor(client: Client, thread: HeartbeatThread) {
     this.#client = client;
@@ -51,7 +54,7 @@ export class OpenActivities {
     const id = { workflowId, runId, activityId: info.activityId };
     const open: Open = { id, stop: new AbortController(), beatAt: performance.now(), isClosed: false };
     const { signal } = open.stop;
-    if (this.#isOutOfTime) open.stop.abort();
+    if (this.#stoppedAt < Infinity) open.stop.abort();
     this.#open.add(open);
     this.#thread.add(id);
     let result: WorkResult;
@@ -86,9 +89,9 @@ export class OpenActivities {
     }
   }
 
-  /** Hands back the work that is left, and tries only once more to deliver a result. */
+  /** Hands back the work that is left. */
   stop(): void {
-    this.#isOutOfTime = true;
+    this.#stoppedAt = performance.now();
     for (const { stop } of this.#open) stop.abort();
   }
 
@@ -120,23 +123,22 @@ export class OpenActivities {
   }
 
   async #deliver(open: Open, result: WorkResult): Promise<void> {
+    const patienceMs = result.kind === "result" || result.kind === "failure" ? LAST_DELIVERY_MS : 0;
+    const isWanted = (): boolean => !open.isClosed && performance.now() < this.#stoppedAt + patienceMs;
     const complete = (value: WorkResult): Promise<void> =>
-      patiently(
-        async () => {
-          try {
-            await this.#inTime(() => this.#client.activity.complete(open.id, value));
-          } catch (error) {
-            if (error instanceof ActivityNotFoundError) await this.#checkClosed(open);
-            throw error;
-          }
-        },
-        () => !open.isClosed && !this.#isOutOfTime,
-      );
+      patiently(async () => {
+        try {
+          await this.#inTime(() => this.#client.activity.complete(open.id, value));
+        } catch (error) {
+          if (error instanceof ActivityNotFoundError) await this.#checkClosed(open);
+          throw error;
+        }
+      }, isWanted);
     try {
       await complete(result);
     } catch (error) {
       // If this fails too, the heartbeats end, and so the work counts as lost.
-      if (!open.isClosed && !this.#isOutOfTime) await complete(outcomeOfFault(error)).catch(() => {});
+      if (isWanted()) await complete(outcomeOfFault(error)).catch(() => {});
     }
     this.#open.delete(open);
     this.#thread.delete(open.id);

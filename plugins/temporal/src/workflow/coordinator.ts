@@ -47,7 +47,7 @@ export class Coordinator {
 
   private constructor({ run, length }: DueRun, context: WorkflowContext) {
     this.#context = context;
-    this.#clock = new SharedClock(context);
+    this.#clock = new SharedClock(context, () => this.#outbox.flush());
     this.#outbox = new Outbox(context, length, (error) => this.#driver.stop(error));
     this.#dispatcher = new Dispatcher({
       run,

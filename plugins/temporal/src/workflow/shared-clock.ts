@@ -17,9 +17,12 @@ export class SharedClock implements Clock {
   #timer: { due: number; stop(): void } | undefined;
   #earliest = Infinity;
   #isArming = false;
+  readonly #stored: () => Promise<void>;
 
-  constructor(context: WorkflowContext) {
+  /** `stored` resolves once the store has the run's events so far. */
+  constructor(context: WorkflowContext, stored: () => Promise<void>) {
     this.#context = context;
+    this.#stored = stored;
   }
 
   now(): number {
@@ -55,6 +58,7 @@ export class SharedClock implements Clock {
   stop(): void {
     this.#alarms.clear();
     this.#timer?.stop();
+    this.#timer = undefined;
   }
 
   #armSoon(): void {
@@ -72,7 +76,12 @@ export class SharedClock implements Clock {
 
   #arm(due: number, at: number): void {
     const { clock, graceMs } = this.#context;
-    const stop = clock.at(at, () => {
+    const stop = clock.at(at, async () => {
+      // While the store is down, work waits for it. That makes the timer late, as an outage of Temporal does.
+      if (at === due && graceMs > 0 && [...this.#alarms].some((alarm) => alarm.due <= due)) {
+        await this.#stored().catch(() => {});
+        if (this.#timer?.stop !== stop) return;
+      }
       if (at === due && this.#isAfterOutage(due)) return this.#arm(due, this.now() + graceMs);
       this.#timer = undefined;
       this.#ring(this.now());
