@@ -1,10 +1,9 @@
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
-import { type Json, mapValues } from "@graph/spec/json";
+import { type Json, type JsonObject, mapValues } from "@graph/spec/json";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import { mutableCopy } from "./mutable-copy.ts";
 import type { Run } from "./scheduler/run.ts";
-import type { State } from "./scheduler/state.ts";
 import type { Spending, Usage } from "./scheduler/usage.ts";
 import type { Environment } from "./secrets/environment.ts";
 import { withSafeMessage } from "./secrets/events.ts";
@@ -26,7 +25,7 @@ export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
   waiting: Wait[];
   /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */
   wakeAt?: number;
-  /** Why the run could not be replayed here, if it could not. This is then what its journal says, whose `state` may be empty. */
+  /** Why the run could not be replayed here, if it could not. This is then what its journal says, whose `state` may lack fields. */
   incomplete?: string;
 }
 
@@ -72,12 +71,12 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
 /** After more, copying the thread's state would make each turn slower than the last, and few callers read it. */
 const MOST_TURNS_COPIED = 100;
 
-function copyStateWhenRead(result: object, state: State): void {
+function copyStateWhenRead(result: object, read: () => JsonObject): void {
   let copy: Json | undefined;
   Object.defineProperties(result, {
     state: {
       get() {
-        copy ??= mutableCopy(state.readAll(), new Map());
+        copy ??= mutableCopy(read(), new Map());
         return copy;
       },
       set(value: Json) {
@@ -95,7 +94,8 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
   const { value = output, state } = run.recordedEnd ?? {};
   const copies = new Map<object, Json>();
   const copy = <T>(value: T): T => mutableCopy(value as Json, copies) as T;
-  const isLazy = !state && status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
+  const readState = (): JsonObject => (state ? { ...root.state.readAll(), ...state } : root.state.readAll());
+  const isLazy = status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
   const result = {
     id,
     status,
@@ -104,12 +104,12 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     ...(error && { error: { ...withSafeMessage(error, environment) } }),
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
-    state: isLazy ? {} : copy(state ?? root.state.readAll()),
+    state: isLazy ? {} : copy(readState()),
     usage: run.meter.usage(),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(wakeAt !== undefined && { wakeAt }),
   };
-  if (isLazy) copyStateWhenRead(result, root.state);
+  if (isLazy) copyStateWhenRead(result, readState);
   return Object.defineProperty(result, ENVIRONMENT, { value: environment });
 }
 

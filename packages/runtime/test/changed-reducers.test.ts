@@ -84,6 +84,18 @@ test("an ended run keeps its state when its reducer gives other values", async (
   expect([result.state, await runtime.get("r")]).toEqual([{ n: 10, seen: [10] }, result]);
 });
 
+test("the state that an ending records is plain data, and does not grow with the thread", async () => {
+  const many = "{{ range(300) }}";
+  const list = { type: ["any"], reduce: "append" };
+  const nodes = { pay: { ...pay, set: { n: 1, own: many, kept: many } } };
+  const { run } = project(nodes, adds, {}, { own: list, kept: { ...list, scope: "thread" } });
+  const ends = [];
+  const onEvent = (event) => event.event === "run_end" && ends.push(structuredClone(event.state));
+  await run({ thread: "t", onEvent });
+  expect((await run({ id: "next", thread: "t", onEvent })).state.kept).toHaveLength(600);
+  expect(ends).toEqual(Array(2).fill({ n: 1, own: [...Array(300).keys()] }));
+});
+
 test("a run that succeeded stays so when its reducer now throws", async () => {
   const { code, runtime, run, statuses } = project({ pay }, adds);
   await run();

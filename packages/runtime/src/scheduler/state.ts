@@ -149,7 +149,18 @@ export class State {
     );
   }
 
-  /** Gives those fields the values that they once had, whatever the reducers give now. */
+  /** A copy for the journal. It leaves out what the thread keeps by its changes, or each turn would cost more than the last. */
+  snapshot(): JsonObject {
+    const values: Record<string, Json> = {};
+    for (const [name, cell] of this.#cells) {
+      const { scope, reduce } = cell.field;
+      if (!cell.isAbsent && (scope !== "thread" || typeof reduce !== "string"))
+        setOwn(values, name, cell.read());
+    }
+    return freezeJson(values, "The state") as JsonObject;
+  }
+
+  /** Gives the `reduced` fields the values that they once had, whatever the reducers give now. */
   restore(values: JsonObject): void {
     for (const name of this.reduced()) this.#cells.get(name)?.write(getOwn(values, name) ?? null);
   }

@@ -121,7 +121,7 @@ export function end(run: Run): void {
   // An executor replays what a holder stored, and one of version 1 stored no such values.
   const kept = run.start.version > 1 &&
     state.reduced().length > 0 && {
-      state: state.view(),
+      state: state.snapshot(),
       ...(output !== undefined && graph.plan.returns !== undefined && { value: output }),
     };
   run.note({ event: "run_end", at: run.now, status, ...(error && { error }), ...kept });
