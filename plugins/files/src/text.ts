@@ -1,6 +1,7 @@
 import { constants, open } from "node:fs/promises";
 import { getBOMEncoding, isomorphicDecode, TextDecoder } from "@exodus/bytes/encoding-lite.js";
 import { GraphError } from "@graph/runtime";
+import { withLineFeeds } from "./line-endings.ts";
 
 export const MAX_FILE_BYTES: number = 32 * 2 ** 20;
 
@@ -45,7 +46,7 @@ export async function contentsOf(bytes: Uint8Array, name: string): Promise<Conte
   const contents = isPdf(bytes, name)
     ? await (await import("./pdf/read.ts")).readPdf(bytes, name)
     : { text: plainText(bytes, name) };
-  return { ...contents, text: contents.text.replace(/\r\n?/g, "\n") };
+  return { ...contents, text: withLineFeeds(contents.text) };
 }
 
 export async function textOf(bytes: Uint8Array, name: string): Promise<string> {

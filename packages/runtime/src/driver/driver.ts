@@ -88,11 +88,17 @@ export class Driver implements Supervisor {
   }
 
   get admission(): Admission {
-    const { afterTurn, place } = this.#options;
-    // A result is reported within the turn in which its call ends. An executor's workers wait for the store anyway.
-    const resultsStored = (): Promise<void> => new Promise<void>(afterTurn).then(() => this.stored());
-    this.#admission ??= new Admission(this.#run.budgets[0], place ? undefined : resultsStored);
+    // An executor's workers wait for the store anyway.
+    this.#admission ??= new Admission(
+      this.#run.budgets[0],
+      this.#options.place ? undefined : () => this.#resultsStored(),
+    );
     return this.#admission;
+  }
+
+  /** A result is reported within the turn in which its call ends. */
+  #resultsStored(): Promise<void> {
+    return new Promise<void>(this.#options.afterTurn).then(() => this.stored());
   }
 
   /** Acts on a new run's first step, whose events are stored already. */

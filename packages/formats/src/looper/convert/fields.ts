@@ -5,12 +5,12 @@ export function fieldsOf({ properties, required }: JsonObject): JsonObject {
   const isRequired = (name: string): boolean => isList(required) && required.includes(name);
   const entries = Object.entries(isObject(properties) ? properties : {});
   return Object.fromEntries(
-    entries.map(([name, schema]) => [isRequired(name) ? name : `${name}?`, fieldOf(schema)]),
+    entries.map(([name, schema]) => [isRequired(name) ? name : `${name}?`, typeOf(schema)]),
   );
 }
 
 /** The short spelling, where there is one. */
-function fieldOf(schema: Json): Json {
+function typeOf(schema: Json): Json {
   if (!isObject(schema)) return "any";
   const {
     type,
@@ -27,7 +27,7 @@ function fieldOf(schema: Json): Json {
   if (Object.keys(rest).length > 0 || (values && !(isWords && type === "string"))) return schema;
   if (isList(values)) return values.join("|");
   if (type !== "array") return isList(type) ? schema : (type ?? "any");
-  return [isObject(items) && isObject(items.properties) ? fieldsOf(items) : fieldOf(items ?? null)];
+  return [isObject(items) && isObject(items.properties) ? fieldsOf(items) : typeOf(items ?? null)];
 }
 
 /** The schema of the value at a path. Undefined if it declares none there. */
