@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
+import type { ModelFacts } from "@graph/spec/plan";
 
 /** A source of model answers. It sends each request once: the runtime owns retries. */
 export interface Provider {
@@ -36,6 +37,8 @@ export interface Connection {
   apiKey?: string;
   /** Vendor settings, to be sent as they are. */
   options?: JsonObject;
+  /** Absent if nothing is known of the model. */
+  facts?: ModelFacts;
 }
 
 export interface ModelRequest extends Connection {
@@ -52,6 +55,8 @@ export interface ModelRequest extends Connection {
   effort?: string;
   /** On or off, or a budget in tokens. Absent: the model's own default. */
   thinking?: boolean | number;
+  /** The start of this request is likely to be sent again soon, so it is worth a place in the vendor's prompt cache. */
+  cache?: true;
 }
 
 export interface ToolDefinition {
@@ -129,7 +134,14 @@ export interface TokenUsage {
   inputTokens: number;
   /** The part of `inputTokens` that was read from a cache. */
   cachedTokens?: number;
+  /** The part of `inputTokens` that was written to a cache. */
+  cacheWriteTokens?: number;
+  /** The part of `cacheWriteTokens` that is kept for an hour, at a higher price. */
+  longCacheWriteTokens?: number;
+  /** Reasoning included. */
   outputTokens: number;
+  /** The vendor's name for the tariff that served the call, such as `priority`. Absent for the standard one. */
+  serviceTier?: string;
 }
 
 export interface EmbedRequest extends Connection {

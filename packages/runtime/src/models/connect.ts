@@ -1,5 +1,5 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { type ModelEntry, splitModel } from "@graph/spec/plan";
+import { factsOf, type ModelEntry, splitModel } from "@graph/spec/plan";
 import type { Connection, Provider } from "../extensions/provider.ts";
 import { type ModelServices, providerFrom } from "./provider-plugins.ts";
 
@@ -25,6 +25,8 @@ export async function connectModel(
   else if (entry.baseUrl === undefined && provider.keyVariable && environment.wasGiven(provider.keyVariable))
     connection.apiKey = environment.require(provider.keyVariable);
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
+  const facts = factsOf({ ...entry, provider: providerName, model });
+  if (Object.keys(facts).length > 0) connection.facts = facts;
   return { provider, connection };
 }
 

@@ -16,7 +16,7 @@ export {
 } from "./compile-graph.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { findNode } from "./find-node.ts";
-export { modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
+export { factsOf, modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";

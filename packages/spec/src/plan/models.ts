@@ -1,5 +1,5 @@
 import { getOwn } from "../json/values.ts";
-import type { AgentNode, GraphPlan, ModelEntry, ModelSettings, Price } from "./plan.ts";
+import type { AgentNode, GraphPlan, ModelEntry, ModelFacts, ModelSettings, Price } from "./plan.ts";
 import { listPrice } from "./prices.ts";
 
 type Models = GraphPlan["models"];
@@ -25,6 +25,10 @@ export function priceOf(entry: ModelEntry, models: Models): Price | undefined {
   const given =
     entry.price ?? Object.values(models).find((m) => m.price && identity(m) === identity(entry))?.price;
   return given ?? (entry.baseUrl === undefined ? listPrice(...splitModel(entry), entry.options) : undefined);
+}
+
+export function factsOf({ context }: ModelEntry): ModelFacts {
+  return context === undefined ? {} : { context };
 }
 
 /** For the model and each fallback, the names that it can stand for: a template may give any alias. */

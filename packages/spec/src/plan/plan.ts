@@ -94,7 +94,14 @@ export interface ModelEntry {
   baseUrl?: string;
   apiKeyEnv?: string;
   price?: Price;
+  context?: number;
   options?: JsonObject;
+}
+
+/** What is known of a model besides its price. */
+export interface ModelFacts {
+  /** The most tokens of one call, input and output together. */
+  context?: number;
 }
 
 /** With neither `run` nor `source`, it is the tool that the runtime has under this alias. */

@@ -113,6 +113,7 @@ export function lowerModels(
       baseUrl: settings.base_url,
       apiKeyEnv: settings.api_key_env,
       price: price && { input: price.input, cachedInput: price.cached_input, output: price.output },
+      context: settings.context,
       options: settings.options as JsonObject | undefined,
     };
   });

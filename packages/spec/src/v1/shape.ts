@@ -38,6 +38,7 @@ const modelShape = v.object({
     v.object({ input: amount, cached_input: v.optional(amount), output: amount }),
     "USD per million tokens.",
   ),
+  context: key(positive, "The most tokens of one call, for a model that Graph does not list."),
   options: key(data, "Sent to the provider as they are."),
 });
 
