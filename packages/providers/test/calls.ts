@@ -84,6 +84,10 @@ export interface Answer {
   message: AssistantMessage;
 }
 
+export function isSignOfLife(chunk: ModelChunk): boolean {
+  return chunk.type === "text" && chunk.text === "";
+}
+
 export async function ask(
   provider: Provider,
   fields?: Partial<ModelRequest>,
@@ -92,6 +96,7 @@ export async function ask(
   const chunks: ModelChunk[] = [];
   const parts: ReplyPart[] = [];
   for await (const chunk of provider.stream(request(fields), { signal })) {
+    if (isSignOfLife(chunk)) continue;
     chunks.push(chunk);
     const last = parts.at(-1);
     if (chunk.type === "text" && last?.type === "text") last.text += chunk.text;

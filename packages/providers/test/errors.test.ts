@@ -9,6 +9,12 @@ const AGAIN = { retryable: true, unbilled: true };
 const REFUSED = { retryable: false, unbilled: true };
 const CUT = { code: "stream-cut", retryable: false, unbilled: false };
 
+const BEGUN = {
+  openai: [{ type: "response.output_text.delta", delta: "H" }],
+  anthropic: [blockEvents(0, { type: "text", text: "H" })[0]],
+  "openai-compatible": [chatChunk({ content: "H" })],
+};
+
 describe.each(PROTOCOLS)("%s", (name) => {
   test.each([
     [429, { type: "rate_limit_error" }, "rate-limited", AGAIN],
@@ -96,7 +102,7 @@ describe.each(PROTOCOLS)("%s", (name) => {
   });
 
   test("closes the connection and throws when aborted mid-stream", async () => {
-    const { provider, server } = await served(name, { text: "H", cut: "hang" });
+    const { provider, server } = await served(name, { events: BEGUN[name], cut: "hang" });
     const controller = new AbortController();
     const chunks = provider.stream(request(), controller)[Symbol.asyncIterator]();
     await chunks.next();

@@ -9,7 +9,7 @@ import { type Endpoint, resolveEndpoint } from "../common/endpoint.ts";
 import { requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { withinOrigin } from "../common/redirects.ts";
-import { streamReply } from "../common/stream.ts";
+import { type Events, streamEvents } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
 import { AiSdkReader } from "./reader.ts";
 import { callOptions } from "./request.ts";
@@ -19,6 +19,10 @@ const VERSIONS = ["v2", "v3", "v4"];
 
 const refusal = (code: string, message: string): ProviderError =>
   new ProviderError(code, message, { unbilled: true });
+
+async function* oneByOne({ stream }: { stream: AsyncIterable<StreamPart> }): Events<StreamPart> {
+  for await (const part of stream) yield [part];
+}
 
 /**
  * A provider package of the Vercel AI SDK, under the `name` that graphs write before the slash.
@@ -54,7 +58,7 @@ export function fromAiSdk(
       const { endpoint, sdk } = connect(request);
       // A server that holds the model to a format may leave it no way to call a tool.
       const constrain = request.output !== undefined && request.tools.length === 0;
-      yield* streamReply(endpoint, new AiSdkReader(), signal, (abortSignal) => {
+      yield* streamEvents(endpoint, new AiSdkReader(), signal, (abortSignal) => {
         const model = sdk.languageModel(request.model);
         const version = model.specificationVersion;
         if (!VERSIONS.includes(version))
@@ -67,10 +71,12 @@ export function fromAiSdk(
             "unsupported",
             `${name} follows ${version} of the AI SDK's specification, which has no effort or thinking. Set its own keys under the model's "options".`,
           );
-        const send = async (withFormat: boolean): Promise<AsyncIterable<StreamPart>> => {
+        const send = async (withFormat: boolean): Promise<Events<StreamPart>> => {
           try {
             const options = { ...callOptions(request, version, withFormat), abortSignal };
-            return ((await model.doStream(options as never)) as { stream: AsyncIterable<StreamPart> }).stream;
+            return oneByOne(
+              (await model.doStream(options as never)) as { stream: AsyncIterable<StreamPart> },
+            );
           } catch (thrown) {
             throw asVendorError(thrown);
           }

@@ -1,7 +1,7 @@
 import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
 import { getOwn, type Json, type JsonObject, toJson } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
-import type { ReplyReader } from "../common/stream.ts";
+import { type EventReader, SIGN_OF_LIFE } from "../common/stream.ts";
 import { asVendorError } from "./errors.ts";
 import type { OpaqueData, StreamPart, Usage } from "./types.ts";
 
@@ -23,7 +23,7 @@ function argumentsOf(input: string): Json {
   return JSON.stringify(args) === input ? args : parseArguments(input);
 }
 
-export class AiSdkReader implements ReplyReader<StreamPart> {
+export class AiSdkReader implements EventReader<StreamPart> {
   outputBegan = false;
   /** The blocks of text and reasoning that have not ended, by kind and id. */
   readonly #open = new Map<string, { text: string; providerOptions?: JsonObject }>();
@@ -40,6 +40,9 @@ export class AiSdkReader implements ReplyReader<StreamPart> {
       case "reasoning-delta":
       case "reasoning-end":
         yield* this.#readBlock(part);
+        break;
+      case "tool-input-delta":
+        yield SIGN_OF_LIFE;
         break;
       case "tool-call":
         if (part.providerExecuted) break;

@@ -27,7 +27,7 @@ export interface Usage {
 export type StreamPart = { providerMetadata?: JsonObject } & (
   | { type: "text-delta" | "reasoning-delta"; id: string; delta: string }
   | { type: "text-start" | "text-end" | "reasoning-start" | "reasoning-end"; id: string }
-  | { type: "tool-input-start" }
+  | { type: "tool-input-start" | "tool-input-delta" }
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string; providerExecuted?: boolean }
   | { type: "finish"; finishReason: string | { unified: string; raw?: string }; usage?: Usage }
   | { type: "error"; error: unknown }

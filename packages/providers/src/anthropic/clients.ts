@@ -18,12 +18,12 @@ export class AnthropicClients {
     endpoint: Endpoint,
     body: Anthropic.MessageCreateParamsStreaming,
     signal: AbortSignal,
-  ): Promise<AsyncIterable<Anthropic.RawMessageStreamEvent>> {
+  ): Promise<Response> {
     const { name, baseUrl, apiKey, headers, secrets } = endpoint;
     const settings = { baseURL: baseUrl, apiKey, fetch: boundedFetch(this.#options.fetch), maxRetries: 0 };
     if (endpoint.isFromGraph) {
       const { BareClient } = await import("./bare-client.ts");
-      return new BareClient(settings).messages.create(body, { signal });
+      return new BareClient(settings).messages.create(body, { signal }).asResponse();
     }
     if (apiKey === "") throw missingKey(endpoint);
     const sdk = await import("@anthropic-ai/sdk");
@@ -32,7 +32,7 @@ export class AnthropicClients {
       new sdk.Anthropic({ ...settings, defaultHeaders: headers });
     if (!apiKey) this.#keyless.set(baseUrl, client);
     try {
-      return await client.messages.create(body, { signal });
+      return await client.messages.create(body, { signal }).asResponse();
     } catch (thrown) {
       if (thrown instanceof sdk.APIError || !(thrown instanceof sdk.AnthropicError) || apiKey) throw thrown;
       // A client that found no credentials never looks again.

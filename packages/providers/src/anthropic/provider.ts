@@ -1,4 +1,3 @@
-import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages";
 import type { ModelChunk, Provider } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
@@ -37,7 +36,7 @@ export function anthropic(options: ProviderOptions = {}): Provider {
       checkThinkingBudget(request);
       const format = outputFormat(request);
       yield* streamReply(endpoint, new MessagesReader(), signal, (signal) => {
-        const send = (withFormat: boolean): Promise<AsyncIterable<RawMessageStreamEvent>> =>
+        const send = (withFormat: boolean): Promise<Response> =>
           clients.send(endpoint, messagesBody(request, withFormat ? format : undefined), signal);
         // A valid schema can still compile to too large a grammar, and only trying tells.
         return format ? fallback.send(endpoint, [request.model, format], send) : send(false);

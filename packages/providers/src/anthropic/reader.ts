@@ -1,14 +1,15 @@
 import type {
   ContentBlock,
+  Message,
   MessageDeltaUsage,
   RawContentBlockDelta,
   RawMessageDeltaEvent,
   RawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
-import { getOwn } from "@graph/spec/json";
+import { getOwn, type JsonObject } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
-import type { ReplyReader } from "../common/stream.ts";
+import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
 
 /** The vendor keeps adding stop reasons, so any that is not here counts as an ordinary end. */
 const UNUSUAL_ENDS: Record<string, FinishReason> = {
@@ -33,11 +34,11 @@ interface OpenBlock {
 
 export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
   outputBegan = false;
+  isOver = false;
   readonly #open = new Map<number, OpenBlock>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
   #hasCalls = false;
   #stop: RawMessageDeltaEvent.Delta | undefined;
-  #ended = false;
 
   *read(event: RawMessageStreamEvent): Generator<ModelChunk> {
     switch (event.type) {
@@ -49,6 +50,7 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
         this.outputBegan = true;
         this.#open.set(event.index, { block, json: "" });
         if (block.type === "text" && block.text) yield { type: "text", text: block.text };
+        if (block.type === "thinking" && block.thinking) yield { type: "reasoning", text: block.thinking };
         break;
       }
       case "content_block_delta":
@@ -62,12 +64,23 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
         this.#count(event.usage);
         break;
       case "message_stop":
-        this.#ended = true;
+        this.isOver = true;
     }
   }
 
+  *eventsOf(reply: JsonObject): Generator<RawMessageStreamEvent> {
+    const message = reply as unknown as Message;
+    if (!Array.isArray(message.content)) return;
+    for (const [index, content_block] of message.content.entries()) {
+      yield { type: "content_block_start", index, content_block };
+      yield { type: "content_block_stop", index };
+    }
+    yield { type: "message_delta", delta: message, usage: message.usage };
+    yield { type: "message_stop" };
+  }
+
   end(): ModelChunk[] | undefined {
-    return this.#ended ? [{ type: "finish", ...this.#outcome(), usage: this.#usage() }] : undefined;
+    return this.isOver ? [{ type: "finish", ...this.#outcome(), usage: this.#usage() }] : undefined;
   }
 
   #block(index: number): OpenBlock {
@@ -119,11 +132,10 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
 function* extend(open: OpenBlock, delta: RawContentBlockDelta): Generator<ModelChunk> {
   const { block } = open;
   if (delta.type === "input_json_delta") open.json += delta.partial_json;
-  if (delta.type === "text_delta" && delta.text) yield { type: "text", text: delta.text };
-  if (block.type !== "thinking") return;
-  if (delta.type === "signature_delta") block.signature = delta.signature;
-  if (delta.type === "thinking_delta" && delta.thinking) {
+  if (delta.type === "signature_delta" && block.type === "thinking") block.signature = delta.signature;
+  if (delta.type === "text_delta") yield { type: "text", text: delta.text };
+  else if (delta.type === "thinking_delta" && block.type === "thinking" && delta.thinking) {
     block.thinking += delta.thinking;
     yield { type: "reasoning", text: delta.thinking };
-  }
+  } else yield SIGN_OF_LIFE;
 }

@@ -17,7 +17,7 @@ import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
 import type { ChatQuirks } from "./quirks.ts";
-import { type ChatChunk, ChatReader } from "./reader.ts";
+import { ChatReader } from "./reader.ts";
 import { chatBody } from "./request.ts";
 
 export interface ChatServer extends Vendor {
@@ -60,8 +60,8 @@ export function chatProvider(
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
       yield* streamReply(endpoint, new ChatReader(), signal, (signal) => {
-        const send = (withFormat: boolean): Promise<AsyncIterable<ChatChunk>> =>
-          client.chat.completions.create(chatBody(request, quirks, withFormat), { signal });
+        const send = (withFormat: boolean): Promise<Response> =>
+          client.chat.completions.create(chatBody(request, quirks, withFormat), { signal }).asResponse();
         return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
       });
     },

@@ -1,5 +1,5 @@
 import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
-import { getOwn } from "@graph/spec/json";
+import { getOwn, type JsonObject } from "@graph/spec/json";
 import type { CompletionUsage } from "openai/resources/completions";
 import type { Finish } from "../common/content.ts";
 import { ReportedError } from "../common/failure.ts";
@@ -56,6 +56,15 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     if (delta.content) yield { type: "text", text: delta.content };
     this.#refusal += delta.refusal ?? "";
     for (const fragment of delta.tool_calls ?? []) this.#calls.add(fragment);
+  }
+
+  eventsOf(reply: JsonObject): ChatChunk[] {
+    const { choices } = reply as { choices?: { message?: Delta }[] };
+    const streamed = choices?.map(({ message, ...choice }) => {
+      const tool_calls = message?.tool_calls?.map((call, index) => ({ ...call, index }));
+      return { ...choice, delta: { ...message, tool_calls } };
+    });
+    return [{ ...reply, choices: streamed }];
   }
 
   end(): ModelChunk[] | undefined {

@@ -48,7 +48,7 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
       yield* streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
-        client.responses.create(responsesBody(request), { signal }),
+        client.responses.create(responsesBody(request), { signal }).asResponse(),
       );
     },
     async embed(request, { signal }): Promise<EmbedResult> {

@@ -1,8 +1,9 @@
 import type { Json, ModelChunk } from "@graph/runtime";
+import type { JsonObject } from "@graph/spec/json";
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { type Finish, parseArguments } from "../common/content.ts";
 import { ReportedError } from "../common/failure.ts";
-import type { ReplyReader } from "../common/stream.ts";
+import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
 
 export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
   outputBegan = false;
@@ -10,6 +11,10 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
   readonly #items: ResponseOutputItem[] = [];
   #refusal = "";
   #response: Response | undefined;
+
+  get isOver(): boolean {
+    return this.#response !== undefined;
+  }
 
   *read(event: ResponseStreamEvent): Generator<ModelChunk> {
     if (event.type?.startsWith("response.output_")) this.outputBegan = true;
@@ -23,13 +28,14 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         break;
       case "response.refusal.delta":
         this.#refusal += event.delta;
+        yield SIGN_OF_LIFE;
         break;
       case "response.output_item.done":
         this.#items.push(event.item);
         if (event.item.type === "function_call") {
           const { call_id, name, arguments: text } = event.item;
           yield { type: "tool_call", id: call_id, name, args: parseArguments(text) };
-        }
+        } else yield SIGN_OF_LIFE;
         break;
       case "response.completed":
       case "response.incomplete":
@@ -39,7 +45,19 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         throw new ReportedError(event.response.error ?? "the response failed");
       case "error":
         throw new ReportedError(event);
+      default:
+        // Arguments, hidden reasoning and the vendor's own tools all belong to an item. Keep-alives do not.
+        if (this.outputBegan && ("item" in event || "item_id" in event || "delta" in event))
+          yield SIGN_OF_LIFE;
     }
+  }
+
+  *eventsOf(reply: JsonObject): Generator<ResponseStreamEvent> {
+    const response = reply as unknown as Response;
+    if (!Array.isArray(response.output)) return;
+    for (const item of response.output)
+      yield* [...deltasOf(item), { type: "response.output_item.done", item }] as ResponseStreamEvent[];
+    yield { type: "response.completed", response } as ResponseStreamEvent;
   }
 
   end(): ModelChunk[] | undefined {
@@ -72,6 +90,15 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
     }
     return { reason: this.#items.some((item) => item.type === "function_call") ? "tool_calls" : "stop" };
   }
+}
+
+function deltasOf(item: ResponseOutputItem): { type: string; delta: string }[] {
+  if (item.type !== "message" && item.type !== "reasoning") return [];
+  const parts = [...((item.type === "reasoning" && item.summary) || []), ...(item.content ?? [])];
+  return parts.map((part) => ({
+    type: `response.${part.type === "summary_text" ? "reasoning_summary_text" : part.type}.delta`,
+    delta: part.type === "refusal" ? part.refusal : part.text,
+  }));
 }
 
 /** Whether the reply's text and tool calls say all that this item does. */
