@@ -1,71 +1,75 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findProvider } from "@pydantic/genai-prices";
-import { npm } from "./lib/commands.js";
-import { readJson, root } from "./lib/workspaces.js";
+import { root } from "./lib/workspaces.js";
+import { mergeModels, SNAPSHOT_DATE } from "./prices/merge.js";
+import { readSources } from "./prices/sources.js";
 
-// The package weighs about 100 kB gzipped and matches names loosely, so only a table made from it is shipped.
+// The sources are large and match names loosely, so only a table made from them is shipped.
+// packages/spec/src/plan/listed-models.ts reads it, and describes its lines.
 
-const TABLE = "packages/spec/src/plan/price-table.ts";
-const PROVIDERS = ["anthropic", "groq", "openai"];
-/** Models that also bill by the search, the picture or the second, and fine-tuned ones. */
-const NOT_BY_TEXT_TOKEN = /audio|realtime|transcribe|tts|image|search|computer-use|\bft\b|:/;
+const TABLE = "packages/spec/src/plan/model-table.ts";
+const PROVIDERS = [
+  "anthropic",
+  "azure",
+  "deepseek",
+  "google",
+  "groq",
+  "mistral",
+  "openai",
+  "openrouter",
+  "xai",
+];
 
-const today = new Date().toISOString().slice(0, 10);
+const number = (value) => (value === undefined ? "" : String(Number(value.toPrecision(6))));
 
-function highest(...prices) {
-  const rates = prices.flatMap(
-    (price) => price?.tiers?.map((tier) => tier.price).concat(price.base) ?? price,
-  );
-  const known = rates.filter((rate) => rate !== undefined);
-  return known.length > 0 ? Math.max(...known) : undefined;
+function ratesText({ input, output, cachedInput, cacheWrite, longCacheWrite, audioInput }) {
+  const dearer = [cacheWrite, longCacheWrite, audioInput].map((rate) => (rate > input ? rate : undefined));
+  return [input, output, cachedInput, ...dearer].map(number).join("/").replace(/\/+$/, "");
 }
 
-/** Every price list that holds today, at some hour, or has been announced for later. */
-function inForce({ prices }) {
-  if (!Array.isArray(prices)) return [prices];
-  const began = ({ constraint }) => !constraint || constraint.start_date <= today;
-  return prices.slice(Math.max(prices.findLastIndex(began), 0)).map((entry) => entry.prices);
-}
+const tariffText = ({ long, ...rates }) =>
+  ratesText(rates) + (long ? `>${long.above}>${ratesText(long)}` : "");
 
-function ratesOf(provider, model) {
-  const lists = inForce(model);
-  const most = (...keys) => highest(...lists.flatMap((list) => keys.map((key) => list[`${key}_mtok`])));
-  const writing = most("input", "cache_write", "cache_write_1h");
-  // Anthropic writes to its cache only when asked to; the others decide for themselves.
-  const input = provider === "anthropic" ? most("input") : writing;
-  const output = most("output");
-  if (input === undefined || output === undefined) return undefined;
-  return [input, most("cache_read") ?? input, output, ...(writing > input ? [writing] : [])];
-}
-
-const exactNames = (match) => match.or?.flatMap(exactNames) ?? (match.equals ? [match.equals] : []);
-
-function tableOf(provider) {
-  const table = new Map();
-  for (const model of findProvider({ providerId: provider }).models) {
-    const rates = ratesOf(provider, model);
-    const family = model.match.equals === model.id ? [] : [model.id.replace(/-latest$/, "")];
-    for (const name of [model.id, ...family, ...exactNames(model.match)])
-      if (rates && !NOT_BY_TEXT_TOKEN.test(name) && !table.has(name)) table.set(name, rates);
-  }
-  const isImplied = ([name, rates]) => {
-    const undated = name.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
-    return undated !== name && table.get(undated) === rates;
+function lineOf({ tariff, context, maxInput, maxOutput, thinking, takesEffort, preamble }) {
+  const { tiers = {}, offPeak } = tariff;
+  const words = {
+    c: context,
+    i: maxInput,
+    o: maxOutput,
+    t: thinking,
+    e: takesEffort && 1,
+    p: preamble,
+    $: tariffText(tariff),
+    ...Object.fromEntries(Object.entries(tiers).map(([name, other]) => [`$${name}`, tariffText(other)])),
+    off: offPeak && ratesText(offPeak),
+    peak: offPeak?.peak.map((span) => span.join("-")).join(),
+    weekend: offPeak?.allWeekend && "off",
   };
-  return Object.fromEntries([...table].filter((entry) => !isImplied(entry)));
+  return Object.entries(words)
+    .flatMap(([key, value]) => (value ? `${key}=${value}` : []))
+    .join(" ");
 }
 
-const { version } = readJson("node_modules/@pydantic/genai-prices/package.json");
-const tables = Object.fromEntries(PROVIDERS.map((provider) => [provider, tableOf(provider)]));
+function tableOf(models) {
+  const lines = new Map([...models].map(([name, model]) => [name, lineOf(model)]));
+  const namesByLine = new Map();
+  for (const [name, line] of lines) {
+    const undated = name.replace(SNAPSHOT_DATE, "");
+    if (undated === name || lines.get(undated) !== line)
+      namesByLine.set(line, [...(namesByLine.get(line) ?? []), name]);
+  }
+  return [...namesByLine].map(([line, names]) => `${names.join()} ${line}`).join("\n");
+}
+
+const { credits, sources } = readSources(PROVIDERS);
+const tables = sources.map((source) => `  ${source.provider}: \`${tableOf(mergeModels(source))}\`,`);
 writeFileSync(
   join(root, TABLE),
-  `// Written on ${today} by \`npm run prices\`, from @pydantic/genai-prices ${version} (MIT, Pydantic Services Inc.).
+  `// Written on ${new Date().toISOString().slice(0, 10)} by \`npm run prices\`, from:
+${credits.map((credit) => `// - ${credit}`).join("\n")}
 
-/** USD per million tokens, each at its dearest tier. */
-type Rates = [input: number, cachedInput: number, output: number, cacheWrite?: number];
-
-export const PRICE_TABLE: Record<string, Record<string, Rates>> = ${JSON.stringify(tables, null, 2)};
+export const MODEL_TABLE: Record<string, string> = {
+${tables.join("\n")}
+};
 `,
 );
-npm(["exec", "--", "biome", "format", "--write", TABLE]);

@@ -1,5 +1,6 @@
-import { hasVendorTools, modelChoices, modelEntry, priceOf } from "../plan/models.ts";
+import { hasVendorTools, modelChoices, modelEntry } from "../plan/models.ts";
 import type { GraphPlan, ModelSettings, NodeBase, PromptSettings } from "../plan/plan.ts";
+import { priceOf } from "../plan/prices.ts";
 import { ALLOWANCE, byteLength } from "../plan/tokens.ts";
 import { sum } from "./amounts.ts";
 import {

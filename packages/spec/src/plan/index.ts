@@ -15,12 +15,14 @@ export {
   memoryNameOf,
 } from "./compile-graph.ts";
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
+export { factsOf } from "./facts.ts";
 export { findNode } from "./find-node.ts";
-export { factsOf, modelEntry, priceOf, splitModel, turnsOf } from "./models.ts";
+export { pricedModels } from "./listed-models.ts";
+export { modelEntry, splitModel, turnsOf } from "./models.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
-export { pricedModels } from "./prices.ts";
+export { priceOf } from "./prices.ts";
 export { type RunLimits, readLimits } from "./run-limits.ts";
 export { compileText, compileValue } from "./template.ts";
 export { ALLOWANCE, byteLength, roundAmount } from "./tokens.ts";

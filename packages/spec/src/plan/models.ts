@@ -1,6 +1,5 @@
 import { getOwn } from "../json/values.ts";
-import type { AgentNode, GraphPlan, ModelEntry, ModelFacts, ModelSettings, Price } from "./plan.ts";
-import { listPrice } from "./prices.ts";
+import type { AgentNode, GraphPlan, ModelEntry, ModelSettings } from "./plan.ts";
 
 type Models = GraphPlan["models"];
 
@@ -18,18 +17,6 @@ export function splitModel({
 /** `name` is an alias or `provider/model`. */
 export const modelEntry = (name: string, models: Models): ModelEntry =>
   getOwn(models, name) ?? { model: name };
-
-/** A price given under any alias holds for the same model under its own name. The list is for the vendor's own API. */
-export function priceOf(entry: ModelEntry, models: Models): Price | undefined {
-  const identity = (other: ModelEntry): string => `${splitModel(other).join("/")} ${other.baseUrl}`;
-  const given =
-    entry.price ?? Object.values(models).find((m) => m.price && identity(m) === identity(entry))?.price;
-  return given ?? (entry.baseUrl === undefined ? listPrice(...splitModel(entry), entry.options) : undefined);
-}
-
-export function factsOf({ context }: ModelEntry): ModelFacts {
-  return context === undefined ? {} : { context };
-}
 
 /** For the model and each fallback, the names that it can stand for: a template may give any alias. */
 export function modelChoices({ model, fallbackModels = [] }: ModelSettings, models: Models): string[][] {

@@ -82,6 +82,8 @@ export interface CodeRef {
 export interface Price {
   input: number;
   cachedInput?: number;
+  /** Of input that is written to the prompt cache. */
+  cacheWrite?: number;
   output: number;
 }
 
@@ -102,6 +104,23 @@ export interface ModelEntry {
 export interface ModelFacts {
   /** The most tokens of one call, input and output together. */
   context?: number;
+  /** The most input tokens, if that is less than `context`. */
+  maxInput?: number;
+  /** The longest output, reasoning included. */
+  maxOutput?: number;
+  /**
+   * - `none`: it does not think.
+   * - `budget`, `adaptive`, `either`: a Claude model that takes a budget of tokens, decides for itself, or does both.
+   * - `effort`: another maker's model, which thinks as hard as it is asked to.
+   * - `always`: it cannot be told not to. Such a Claude model is also adaptive.
+   */
+  thinking?: "none" | "budget" | "adaptive" | "either" | "effort" | "always";
+  /** Known of Claude models only, of which the older ones refuse an effort. */
+  takesEffort?: boolean;
+  /** The tokens that the vendor puts before every prompt, and bills. */
+  preamble?: number;
+  /** A request's `maxTokens` limits only the answer, and not the reasoning before it. */
+  thinksWithoutLimit?: true;
 }
 
 /** With neither `run` nor `source`, it is the tool that the runtime has under this alias. */

@@ -112,7 +112,12 @@ export function lowerModels(
       model,
       baseUrl: settings.base_url,
       apiKeyEnv: settings.api_key_env,
-      price: price && { input: price.input, cachedInput: price.cached_input, output: price.output },
+      price: price && {
+        input: price.input,
+        cachedInput: price.cached_input,
+        cacheWrite: price.cache_write,
+        output: price.output,
+      },
       context: settings.context,
       options: settings.options as JsonObject | undefined,
     };

@@ -35,7 +35,12 @@ const modelShape = v.object({
   base_url: key(text, "Where the server is."),
   api_key_env: key(text, "The environment variable that holds the key."),
   price: key(
-    v.object({ input: amount, cached_input: v.optional(amount), output: amount }),
+    v.object({
+      input: amount,
+      cached_input: v.optional(amount),
+      cache_write: v.optional(amount),
+      output: amount,
+    }),
     "USD per million tokens.",
   ),
   context: key(positive, "The most tokens of one call, for a model that Graph does not list."),
