@@ -97,7 +97,10 @@ export interface ToolMessage {
   attachments?: readonly Attachment[];
 }
 
-/** An image, a PDF or audio: base64 `data`, or a `url` for the vendor to fetch. */
+/**
+ * An image, a PDF or audio: base64 `data`, or a `url` for the vendor to fetch.
+ * A URL that does not tell its type has `image/*`, and may turn out to be a PDF.
+ */
 export type Attachment = { mediaType: string; name?: string } & ({ data: string } | { url: string });
 
 export interface ToolCall {

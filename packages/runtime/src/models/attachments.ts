@@ -4,26 +4,11 @@ import type { Attachment } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
 import type { Platform } from "../platform/platform.ts";
-
-/** What models take other than text. */
-const MEDIA_TYPES = new Map(
-  Object.entries({
-    png: "image/png",
-    jpg: "image/jpeg",
-    jpeg: "image/jpeg",
-    gif: "image/gif",
-    webp: "image/webp",
-    pdf: "application/pdf",
-    mp3: "audio/mpeg",
-    wav: "audio/wav",
-  }),
-);
+import { mediaTypeAt, mediaTypeOf } from "./media-types.ts";
 
 const FILES_REMEMBERED = 8;
 
 const nameOf = (path: string): string => path.split(/[/\\]/).at(-1) ?? path;
-const mediaTypeOf = (path: string): string | undefined =>
-  MEDIA_TYPES.get(path.split(".").at(-1)?.toLowerCase() ?? "");
 
 /** A path that the graph spells out is beside the graph. One that a placeholder begins is the caller's, in the working folder. */
 export function resolvePath(job: Job, template: string, path: string): string {
@@ -94,8 +79,11 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
     throw new GraphError("invalid-attachment", 'A data: URL must be like "data:image/png;base64,…".');
   }
   if (/^https?:\/\//i.test(reference)) {
-    // Image URLs often have no extension, and vendors go by the content.
-    return { mediaType: mediaTypeOf(new URL(reference).pathname) ?? "image/*", url: reference };
+    if (URL.canParse(reference)) return { mediaType: mediaTypeAt(new URL(reference)), url: reference };
+    throw new GraphError(
+      "invalid-attachment",
+      `"${reference}" is not a valid URL, so it cannot be attached.`,
+    );
   }
 
   const { platform } = job.services.extensions;
