@@ -5,6 +5,7 @@ import {
   type Provider,
   ProviderError,
 } from "@graph/runtime";
+import { patientFetch } from "@graph/runtime/internal/fetch";
 import { type Endpoint, resolveEndpoint } from "../common/endpoint.ts";
 import { requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
@@ -41,8 +42,10 @@ export function fromAiSdk(
     const { baseUrl: baseURL, apiKey } = request;
     // Given no key, or an empty one, a package sends what it finds in the environment.
     const settings = endpoint.isFromGraph
-      ? { baseURL, apiKey: apiKey || "none", fetch: withinOrigin() }
+      ? { baseURL, apiKey: apiKey || "none", fetch: withinOrigin(patientFetch()) }
       : { ...(apiKey !== undefined && { apiKey }) };
+    // Not enumerable, or it would replace a `fetch` of the user's in `create({ fetch, ...settings })`.
+    if (!endpoint.isFromGraph) Object.defineProperty(settings, "fetch", { value: patientFetch() });
     if (!("languageModel" in source)) return { endpoint, sdk: source(settings) };
     if (Object.keys(settings).length === 0) return { endpoint, sdk: source };
     throw refusal(

@@ -1,6 +1,6 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { ProviderError } from "@graph/runtime";
-import { boundedFetch } from "../common/bounded-fetch.ts";
+import { sdkSettings } from "../common/bounded-fetch.ts";
 import { type Endpoint, missingKey, type ProviderOptions } from "../common/endpoint.ts";
 import { quote } from "../common/failure.ts";
 
@@ -20,7 +20,7 @@ export class AnthropicClients {
     signal: AbortSignal,
   ): Promise<Response> {
     const { name, baseUrl, apiKey, headers, secrets } = endpoint;
-    const settings = { baseURL: baseUrl, apiKey, fetch: boundedFetch(this.#options.fetch), maxRetries: 0 };
+    const settings = { baseURL: baseUrl, apiKey, ...sdkSettings(this.#options.fetch) };
     if (endpoint.isFromGraph) {
       const { BareClient } = await import("./bare-client.ts");
       return new BareClient(settings).messages.create(body, { signal }).asResponse();

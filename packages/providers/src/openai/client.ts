@@ -1,10 +1,10 @@
 // Only ever imported on demand, since it loads the SDK.
 import OpenAI, { type APIError, type ClientOptions } from "openai";
-import { boundedFetch } from "../common/bounded-fetch.ts";
+import { sdkSettings } from "../common/bounded-fetch.ts";
 import type { Endpoint, ProviderOptions } from "../common/endpoint.ts";
 
 function clientOptions({ baseUrl, apiKey, headers }: Endpoint, { fetch }: ProviderOptions): ClientOptions {
-  return { baseURL: baseUrl, apiKey, defaultHeaders: headers, fetch: boundedFetch(fetch), maxRetries: 0 };
+  return { baseURL: baseUrl, apiKey, defaultHeaders: headers, ...sdkSettings(fetch) };
 }
 
 /** At the provider's own address, it reads the rest of its settings from the `OPENAI_*` variables. */
