@@ -100,21 +100,89 @@ test("counts visits, also where branches meet again, and finally's calls", async
 
 test("prices a call as a run reserves it, on the dearest model that a template can give", async () => {
   const input = 64 + 16 + "Go.".length;
-  expect(await boundsOf(agent("a"))).toMatchObject({
-    tokens: input + 100,
-    cost: (input + 200) / 1e6,
-    unknown: [],
-  });
-  expect((await boundsOf(agent("a", 'model: "{{ input.task }}"'))).cost).toBe((input * 10 + 2000) / 1e6);
-  expect((await boundsOf(agent("a", "model: anthropic/claude-haiku-4-5"))).cost).toBe((input + 500) / 1e6);
+  const noneLost = async (rest) => (await boundsOf(agent("a", rest))).noneLost;
+  expect(await noneLost("")).toEqual({ tokens: input + 100, cost: (input + 200) / 1e6 });
+  expect((await noneLost('model: "{{ input.task }}"')).cost).toBe((input * 10 + 2000) / 1e6);
+  expect((await noneLost("model: anthropic/claude-haiku-4-5")).cost).toBe((input * 1.25 + 500) / 1e6);
+});
+
+test("counts three lost requests for each call in tokens and cost, and not in calls", async () => {
+  const most = { modelCalls: 1, tokens: 4 * 183, cost: (4 * 283) / 1e6 };
+  expect(await boundsOf(agent("a"))).toMatchObject({ ...most, byNode: { a: most }, unknown: [] });
+});
+
+const withModel = (keys) => [
+  `models: { m: { model: test/m, price: { input: 1, output: 2 }, ${keys} } }`,
+  "defaults: { model: m, max_tokens: 100 }",
+  "tools: { t: {} }",
+  "state: { chat: { reduce: messages } }",
+];
+
+test.each([
+  ["a prompt of any size", 'a: { type: agent, prompt: "{{ input.task }}" }'],
+  ["a system prompt of any size", agent("a", 'system: "{{ input.task }}"')],
+  ["tools", agent("a", "tools: [t], max_turns: 3")],
+  ["a history", agent("a", "history: chat")],
+  ["a document", agent("a", "attach: [https://example.com/a.pdf]")],
+  ["a handler's calls", "a: { type: code, max_turns: 4 }"],
+  ["a gate", 'a: { type: gate, prompt: "{{ input.task }}", next: { x: [], y: [] } }'],
+])("a model's context bounds a node with %s", async (_, node) => {
+  const { modelCalls, noneLost, unknown } = await boundsOf(node, ...withModel("context: 5000"));
+  expect(unknown).toEqual([]);
+  expect(noneLost.tokens).toBeGreaterThanOrEqual(5100);
+  expect(noneLost.tokens).toBeLessThanOrEqual(modelCalls * 10_000);
+  expect(noneLost.cost).toBeGreaterThanOrEqual(0.0052);
+  expect((await boundsOf(node, ...withModel(""))).cost).toBeNull();
+});
+
+test.each([
+  ["{ max_completion_tokens: 3000 }", 3000],
+  ["{ extra_body: { generationConfig: { maxOutputTokens: 3000 } } }", 3000],
+  ["{ max_tokens: 10 }", 100],
+  ["{ num_predict: -1 }", 5000],
+  ["{ max_tokens: null }", 5000],
+  ['{ max_tokens: "${LIMIT}" }', 5000],
+  ["{ n: 3, max_tokens: 200 }", 600],
+  ["{ thinking_budget: 900 }", 1000],
+  ["{ reasoning: { max_tokens: 900 } }", 1000],
+  ["{ thinking_budget: 0, metadata: { n: 50 } }", 100],
+])("options %s allow %i tokens of output", async (options, output) => {
+  const { noneLost } = await boundsOf(agent("a"), ...withModel(`context: 5000, options: ${options}`));
+  expect(noneLost.tokens).toBe(83 + output);
+});
+
+test("names an option that takes the limit on output away", async () => {
+  const { cost, unknown } = await boundsOf(agent("a"), ...withModel("options: { max_tokens: -1 }"));
+  expect([cost, unknown[0].reason]).toEqual([
+    null,
+    'calls "m", whose options leave its output without a limit',
+  ]);
+});
+
+test("a call stays within its model's limit on input, and takes the price of its size", async () => {
+  const noneLost = async (model, prompt) =>
+    (await boundsOf(`a: { type: agent, model: ${model}, prompt: "${prompt}" }`)).noneLost;
+  expect((await noneLost("openai/gpt-5", "{{ input.task }}")).tokens).toBe(272_100);
+  expect((await noneLost("openai/gpt-5.4", "Go.")).cost).toBe((83 * 2.5 + 100 * 15) / 1e6);
+  expect((await noneLost("openai/gpt-5.4", "{{ input.task }}")).cost).toBe((1_050_000 * 5 + 2250) / 1e6);
+});
+
+test("a limit is too low only for a run that loses no request and whose prompts have a size", async () => {
+  const warns = async (node, limit) => {
+    const source = graph(node, ...withModel("context: 5000"), `limits: { max_cost: ${limit} }`);
+    const { plan, diagnostics } = await checkWith(source);
+    return [diagnostics.some(({ code }) => code === "over-budget"), bounds(plan).cost];
+  };
+  expect(await warns(agent("a"), 0.000283)).toEqual([false, 0.001132]);
+  expect(await warns(agent("a"), 0.000282)).toEqual([true, 0.001132]);
+  expect(await warns(agent("a", "tools: [t]"), 0.001)).toEqual([false, 0.001]);
 });
 
 test("a prompt's size is known if its values' types limit it", async () => {
   const asking = 'a: { type: agent, prompt: "{{ input.title }} {{ input.n }} {{ input.kind }}" }';
   const input = (title) => `input: { title: ${title}, n: number, kind: a|b }`;
-  expect((await boundsOf(asking, ...PRICED, input("{ type: string, maxLength: 50 }"))).tokens).toBeLessThan(
-    500,
-  );
+  const { noneLost } = await boundsOf(asking, ...PRICED, input("{ type: string, maxLength: 50 }"));
+  expect(noneLost.tokens).toBeLessThan(500);
   expect((await boundsOf(asking, ...PRICED, input("string"))).tokens).toBeNull();
 });
 

@@ -54,6 +54,7 @@ const plan: Plan = {
       model: "anthropic/claude-opus-5",
       repairs: 1,
       maxTokens: 8000,
+      isMaxTokensDefault: true,
       prompt: "Write two lines of release notes for these changes: {{ results.classify.changes }}",
       tools: [],
       maxTurns: 10,

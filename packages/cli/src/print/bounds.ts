@@ -9,6 +9,7 @@ const MOST_NAMED = 3;
 const ADVICE: Record<string, string> = {
   max_input_chars: 'Set "max_input_chars" there or under "defaults"',
   model: 'Set "model" there or under "defaults"',
+  "limits.max_tokens": 'Set limits.max_tokens, or give its model a "context" under "models"',
   price: 'Give it a "price" under "models"',
   system: 'Move that text from "system" to "prompt", or set limits.max_tokens',
 };
@@ -44,7 +45,16 @@ export function worstCase(bounds: Bounds, { limits, nodes, format }: Plan): stri
     rows.push(row("cost", cost, limits.maxCost, leaders("cost"), (usd) => dollars(roundedUp(usd))));
   }
   const open = unknown.filter(({ bound }) => bounds[bound] === null || cost === null);
-  return ["At most:", ...table(rows).map((line) => `  ${line}`), ...explain(open, format)].join("\n");
+  const lines = table(rows).map((line) => `  ${line}`);
+  return ["At most:", ...lines, ...withoutLosses(bounds), ...explain(open, format)].join("\n");
+}
+
+function withoutLosses({ tokens, cost, noneLost }: Bounds): string[] {
+  const lower = [
+    noneLost.tokens !== null && noneLost.tokens !== tokens && `${number(noneLost.tokens)} tokens`,
+    noneLost.cost !== null && noneLost.cost !== cost && dollars(roundedUp(noneLost.cost)),
+  ].filter(Boolean);
+  return lower.length > 0 ? [`If no request is lost and sent again: ${lower.join(" and ")}.`] : [];
 }
 
 function roundedUp(usd: number): number {

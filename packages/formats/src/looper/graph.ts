@@ -44,7 +44,8 @@ export interface LooperNode extends NodeSettings {
   join: string;
   /** Absent if neither the node nor `defaults` names one. */
   model: string | undefined;
-  maxTokens: number;
+  /** Undefined if the file sets none. */
+  maxTokens: number | undefined;
   /** Absent where the file leaves them to graph_looper's own defaults. */
   effort?: string;
   thinking?: boolean;

@@ -118,7 +118,8 @@ function lowerNode(node: LooperNode, byId: Map<string, LooperNode>): CodeNode {
     ...(asksModel(node) && {
       calls: {
         model: modelOf(node),
-        maxTokens,
+        maxTokens: maxTokens ?? 8000,
+        ...(maxTokens === undefined && { isMaxTokensDefault: true }),
         maxInputChars,
         effort: effortOf(node),
         thinking,

@@ -26,7 +26,7 @@ export function readDefaults(top: Fields): Defaults {
   const fields = new Fields(top.get("defaults"), top.place.at("defaults"), '"defaults"', SHARED_KEYS);
   return {
     model: fields.word("model") || undefined,
-    maxTokens: positive(fields, "max_tokens") ?? 8000,
+    maxTokens: positive(fields, "max_tokens"),
     effort: fields.word("effort") || undefined,
     maxVisits: Math.min(Math.trunc(fields.number("max_visits") ?? 3), Number.MAX_SAFE_INTEGER),
     system: fields.text("system"),

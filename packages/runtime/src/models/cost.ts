@@ -4,7 +4,7 @@ import type { Attachment, ModelRequest, TokenUsage } from "../extensions/provide
 
 function mediaTokens(attachment: Attachment): number {
   if (attachment.mediaType.startsWith("image/")) return ALLOWANCE.image;
-  return "data" in attachment ? ALLOWANCE.image + attachment.data.length : ALLOWANCE.remote;
+  return "data" in attachment ? ALLOWANCE.image + attachment.data.length : 200_000;
 }
 
 export function worstCase(request: ModelRequest, price: Price | undefined): Reservation {

@@ -2,7 +2,7 @@ import { getOwn, setOwn } from "../json/values.ts";
 import { typeOf } from "../nodes/index.ts";
 import { featuresOf, type NodeFeatures } from "../plan/node-features.ts";
 import type { GraphPlan, Limits, Plan, PlanNode } from "../plan/plan.ts";
-import { roundAmount } from "../plan/tokens.ts";
+import { MAX_RESENDS, roundAmount } from "../plan/tokens.ts";
 import { type Amounts, NOTHING, plus, times } from "./amounts.ts";
 import { analyseFlow } from "./analyse-flow.ts";
 import { appendTo } from "./append.ts";
@@ -19,8 +19,10 @@ export interface Spend {
   cost: number | null;
 }
 
-/** The most that an uninterrupted run can take. */
+/** The most that an uninterrupted run can take, even if every request is lost and sent again as often as it may be. */
 export interface Bounds extends Spend {
+  /** The same for a run in which no request is lost. */
+  noneLost: Pick<Spend, "tokens" | "cost">;
   /** By top-level node. */
   visits: Record<string, number | null>;
   /** All visits, with those of items and children, as `limits.max_steps` counts them. */
@@ -69,6 +71,8 @@ export function bounds(plan: Plan): Bounds {
 export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: GraphPlan) => Flow): Bounds {
   const unknown: Unknown[] = [];
   let highestRate = 0;
+  /** The top-level nodes with a call that only its model's context bounds. */
+  const filling = new Set<string>();
 
   function ofImported(graph: GraphPlan, prefix: string): Estimate {
     const around = surroundingsOf(graph, () => undefined);
@@ -110,11 +114,13 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
     const {
       unknown: gaps,
       rate,
+      fillsContext,
       modelCalls,
       tokens,
       cost,
     } = typeOf(node).modelCalls?.most(node, around, visits) ?? NO_USE;
     highestRate = Math.max(highestRate, rate);
+    if (fillsContext) filling.add(path.split("/")[0] as string);
     for (const gap of gaps) unknown.push({ ...gap, node: path });
     let attempt = { modelCalls, tokens, cost, steps: 0, units: 0 };
     const { child, items } = features;
@@ -131,16 +137,24 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   }
   // The number of calls is unknown only if a graph is called as a tool, and then the number of visits is unknown too.
   const callsGraphs = unknown.some(({ bound }) => bound === "modelCalls");
+  const spend = (amounts: Amounts, gaps: Unknown[], isLoose: boolean, sends = 1 + MAX_RESENDS): Spend =>
+    spendOf(
+      { ...amounts, tokens: amounts.tokens * sends, cost: amounts.cost * sends },
+      { gaps, isLoose, rate: highestRate },
+      limits,
+    );
+  const { tokens, cost } = spend(total, unknown, filling.size > 0, 1);
   const visits: Bounds["visits"] = {};
   const byNode: Bounds["byNode"] = {};
   for (const { id, visits: most, amounts } of nodes) {
     if (most !== undefined) setOwn(visits, id, exactOrNull(most));
     if (amounts.modelCalls > 0 || unknownByNode.has(id))
-      setOwn(byNode, id, spendOf(amounts, unknownByNode.get(id) ?? [], limits, highestRate));
+      setOwn(byNode, id, spend(amounts, unknownByNode.get(id) ?? [], filling.has(id)));
   }
   return {
     visits,
-    ...spendOf(total, unknown, limits, highestRate),
+    ...spend(total, unknown, filling.size > 0),
+    noneLost: { tokens, cost },
     steps: callsGraphs ? (limits.maxSteps ?? null) : exactOrNull(total.steps),
     units: callsGraphs ? (limits.maxUnits ?? null) : exactOrNull(roundAmount(total.units)),
     byNode,
@@ -148,19 +162,22 @@ export function boundsOf(root: GraphPlan, limits: Limits, flowOf?: (graph: Graph
   };
 }
 
-/** Where the nodes give no bound, a limit is the bound, since a run never passes one. */
+/**
+ * Where the nodes give no bound, or a loose one that rests on full contexts, a limit is the bound, since a run never
+ * passes one. Any other bound may be above its limit, which is how an author learns that the limit is too low.
+ */
 function spendOf(
   { modelCalls, tokens, cost }: Amounts,
-  gaps: readonly Unknown[],
-  limits: Limits,
-  rate: number,
+  { gaps, isLoose, rate }: { gaps: readonly Unknown[]; isLoose: boolean; rate: number },
+  { maxModelCalls, maxTokens = Infinity, maxCost = Infinity }: Limits,
 ): Spend {
   const lacks = (...which: Unknown["bound"][]): boolean => gaps.some(({ bound }) => which.includes(bound));
-  const byTokens =
-    lacks("modelCalls", "cost") || limits.maxTokens === undefined ? Infinity : limits.maxTokens * rate;
+  const bounded = (amount: number, isOpen: boolean, limit: number): number =>
+    isOpen ? limit : Math.min(amount, isLoose ? limit : Infinity);
+  const byTokens = lacks("modelCalls", "cost") || maxTokens === Infinity ? Infinity : maxTokens * rate;
   return {
-    modelCalls: lacks("modelCalls") ? (limits.maxModelCalls ?? null) : exactOrNull(modelCalls),
-    tokens: lacks("modelCalls", "tokens") ? (limits.maxTokens ?? null) : exactOrNull(tokens),
-    cost: exactOrNull(roundAmount(gaps.length > 0 ? Math.min(limits.maxCost ?? Infinity, byTokens) : cost)),
+    modelCalls: lacks("modelCalls") ? (maxModelCalls ?? null) : exactOrNull(modelCalls),
+    tokens: exactOrNull(bounded(tokens, lacks("modelCalls", "tokens"), maxTokens)),
+    cost: exactOrNull(roundAmount(bounded(cost, gaps.length > 0, Math.min(maxCost, byTokens)))),
   };
 }

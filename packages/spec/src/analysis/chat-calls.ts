@@ -1,7 +1,9 @@
 import { hasVendorTools, modelChoices, modelEntry } from "../plan/models.ts";
+import { optionEffects } from "../plan/option-effects.ts";
 import type { GraphPlan, ModelSettings, NodeBase, PromptSettings } from "../plan/plan.ts";
 import { priceOf } from "../plan/prices.ts";
 import { ALLOWANCE, byteLength } from "../plan/tokens.ts";
+import { termsOf, type WorstCall, worstCall } from "../plan/worst-call.ts";
 import { sum } from "./amounts.ts";
 import {
   CHARACTER_BYTES,
@@ -19,7 +21,16 @@ const RESENT_GROWTH = 4;
 export const WORDING = 200;
 const IMAGE = /^(?!.*\{\{).*\.(png|jpe?g|gif|webp)$/is;
 
-/** Why the input has no bound, and the key that would give it one. */
+/** Calls after so many count as much as the last, so that the work does not grow with a node's `repairs`. */
+const MOST_SIZED_APART = 16;
+
+/** The most input tokens of an attempt's first call, and the most that each call has more than the one before. */
+interface InputSizes {
+  first: number;
+  growth: number;
+}
+
+/** Why only a model's context bounds the input, and the key that would bound it without that. */
 type UnknownInput = Pick<Unknown, "key" | "reason">;
 
 export const unlimitedInput = (reason: string): UnknownInput => ({ key: "limits.max_tokens", reason });
@@ -37,8 +48,7 @@ interface Chat<Node> {
   settings(node: Node): ModelSettings | undefined;
   /** The most calls to one model in one attempt. */
   calls(node: Node, graph: GraphPlan): number;
-  /** The most input tokens of all those calls together. */
-  inputTokens(node: Node, attempt: Attempt): number | UnknownInput;
+  inputTokens(node: Node, attempt: Attempt): InputSizes | UnknownInput;
 }
 
 export function chatCalls<Node>(chat: Chat<Node>): ModelCalls<Node> {
@@ -63,28 +73,65 @@ export function chatCalls<Node>(chat: Chat<Node>): ModelCalls<Node> {
 function useOf(
   settings: ModelSettings,
   calls: number,
-  input: number | UnknownInput,
+  input: InputSizes | UnknownInput,
   { models }: GraphPlan,
 ): ModelUse {
   const use: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, unknown: [] };
-  if (typeof input !== "number") use.unknown.push({ bound: "tokens", ...input });
-  const [inputTokens, outputTokens] = [typeof input === "number" ? input : 0, calls * settings.maxTokens];
-
   // Each call may fail on one model after another, at full cost.
   for (const names of modelChoices(settings, models)) {
     use.modelCalls += calls;
-    use.tokens += inputTokens + outputTokens;
-    if (names.length === 0) use.unknown.push({ bound: "cost", key: "model", reason: "names no model" });
-    const costs = names.map((name) => {
-      const price = priceOf(modelEntry(name, models), models);
-      if (!price)
-        use.unknown.push({ bound: "cost", key: "price", reason: `calls "${name}", which has no price` });
-      const { input: fresh = 0, cachedInput = 0, output = 0 } = price ?? {};
-      use.rate = Math.max(use.rate, Math.max(fresh, cachedInput, output) / 1e6);
-      return inputTokens * Math.max(fresh, cachedInput) + outputTokens * output;
-    });
-    use.cost += Math.max(0, ...costs) / 1e6;
+    const choices = (names.length > 0 ? names : [undefined]).map((name) =>
+      useOfModel(name, models, settings, calls, input),
+    );
+    use.tokens += Math.max(...choices.map(({ tokens }) => tokens));
+    use.cost += Math.max(...choices.map(({ cost }) => cost));
+    use.rate = Math.max(use.rate, ...choices.map(({ rate }) => rate));
+    use.fillsContext ||= choices.some(({ fillsContext }) => fillsContext);
+    for (const gap of choices.flatMap(({ unknown }) => unknown))
+      if (!use.unknown.some(({ reason }) => reason === gap.reason)) use.unknown.push(gap);
   }
+  return use;
+}
+
+function useOfModel(
+  name: string | undefined,
+  models: GraphPlan["models"],
+  { maxTokens }: ModelSettings,
+  calls: number,
+  sizes: InputSizes | UnknownInput,
+): ModelUse {
+  const terms = termsOf(modelEntry(name ?? "", models), models);
+  const isSized = "first" in sizes;
+  const nth = (position: number): WorstCall =>
+    worstCall(terms, {
+      input: isSized ? sizes.first + position * sizes.growth : Infinity,
+      maxTokens,
+      mayCache: true,
+      mayHaveAudio: !isSized,
+    });
+  const last = nth(Math.max(0, calls - 1));
+  const use: ModelUse = {
+    modelCalls: calls,
+    tokens: 0,
+    cost: 0,
+    rate: Math.max(last.inputRate, last.outputRate),
+    fillsContext: !isSized || last.openEnd !== undefined,
+    unknown: [],
+  };
+  if (last.tokens === Infinity) {
+    const open = isSized ? unlimitedInput(`calls "${name}", ${last.openEnd}`) : sizes;
+    use.unknown.push({ bound: "tokens", ...open });
+  } else {
+    const apart = isSized ? Math.min(calls, MOST_SIZED_APART) : 0;
+    for (let position = 0; position <= apart; position++) {
+      const [{ tokens, cost }, times] = position < apart ? [nth(position), 1] : [last, calls - apart];
+      use.tokens += times * tokens;
+      use.cost += times * cost;
+    }
+  }
+  if (name === undefined) use.unknown.push({ bound: "cost", key: "model", reason: "names no model" });
+  else if (!terms.tariff)
+    use.unknown.push({ bound: "cost", key: "price", reason: `calls "${name}", which has no price` });
   return use;
 }
 
@@ -92,12 +139,20 @@ function useOf(
 export const choicesBytes = ({ choices = [] }: NodeBase): number =>
   sum(choices, ({ name, description }) => byteLength([name, description]));
 
+/** A model's `options` may raise the node's limit. */
+function longestAnswer(settings: ModelSettings, { models }: GraphPlan): number {
+  const raised = modelChoices(settings, models)
+    .flat()
+    .map((name) => optionEffects(modelEntry(name, models).options).outputLimit);
+  return Math.min(Math.max(settings.maxTokens, ...raised), Number.MAX_SAFE_INTEGER);
+}
+
 /** For a node whose prompts are in its plan. `schema` is the size in bytes of the schema that its answer must fit. */
 export function chatInputTokens(
   node: NodeBase & PromptSettings & { tools?: readonly string[] },
   { calls, around, visits }: Attempt,
   schema: number,
-): number | UnknownInput {
+): InputSizes | UnknownInput {
   const { attach = [], tools = [], maxInputChars = Infinity } = node;
   if (tools.length > 0 || hasVendorTools(node, around.graph.models))
     return unlimitedInput("reads tool results of any size");
@@ -112,11 +167,11 @@ export function chatInputTokens(
   const guidance = choicesBytes(node);
   const opening =
     ALLOWANCE.message + prompt + attach.length * ALLOWANCE.image + (guidance && guidance + WORDING);
-  const answer = ALLOWANCE.message + node.maxTokens * RESENT_GROWTH;
+  const answer = ALLOWANCE.message + longestAnswer(node, around.graph) * RESENT_GROWTH;
   const repair = answer + ALLOWANCE.message + ALLOWANCE.complaint * CHARACTER_BYTES + WORDING + schema;
   const earlierVisits = node.resident ? Math.min(visits - 1, node.keepLast ?? Infinity) : 0;
   const earlier = earlierVisits * (opening + (calls - 1) * repair + answer);
   const first = ALLOWANCE.request + system + (schema && schema + ALLOWANCE.toolsOrSchema) + earlier + opening;
   // Each call sends all of the call before it, and one repair more.
-  return calls * first + ((calls * (calls - 1)) / 2) * repair;
+  return { first, growth: repair };
 }

@@ -10,7 +10,7 @@ export interface Unknown {
   reason: string;
 }
 
-/** The most that one attempt at a visit uses. What cannot be known is left out, and named in `unknown`. */
+/** The most that one attempt at a visit uses, if no request is lost. What cannot be known is left out, and named in `unknown`. */
 export interface ModelUse {
   modelCalls: number;
   tokens: number;
@@ -18,6 +18,8 @@ export interface ModelUse {
   cost: number;
   /** USD for its most expensive token. */
   rate: number;
+  /** Only the model's context bounds some call, so a real run is likely to take far less. */
+  fillsContext?: boolean;
   unknown: Omit<Unknown, "node">[];
 }
 

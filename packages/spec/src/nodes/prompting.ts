@@ -46,6 +46,7 @@ export async function lowerModelSettings(reader: Reader<typeof promptKeys>): Pro
     system: await reader.templateOrFile("system"),
     repairs: keys.repairs ?? 1,
     maxTokens: keys.max_tokens ?? 8000,
+    isMaxTokensDefault: keys.max_tokens === undefined || undefined,
     maxInputChars: keys.max_input_chars,
     effort: keys.effort,
     thinking: keys.thinking,

@@ -197,6 +197,8 @@ export interface ModelSettings {
   system?: string;
   repairs: number;
   maxTokens: number;
+  /** The author did not choose `maxTokens`, so it gives way to the model's own limits and to the budget. */
+  isMaxTokensDefault?: true;
   maxInputChars?: number;
   effort?: string;
   thinking?: boolean | number;

@@ -42,18 +42,13 @@ export function priceOf(entry: ModelEntry, models: GraphPlan["models"]): Tariff 
 const repricing = (options: JsonObject = {}): string =>
   JSON.stringify([...REPRICING_OPTIONS, "service_tier"].map((key) => options[key]));
 
-/** It is the price of the calls as the entry makes them, and so of the tier that its options ask for. */
 function givenTariff(price: Price, entry: ModelEntry): Tariff {
   const [provider, model] = splitModel(entry);
   const listed = listedModel(provider, model) ?? makersModel(model);
   const billsWrites = provider === "anthropic" || listed?.tariff.cacheWrite !== undefined;
   const cacheWrite = price.cacheWrite ?? (billsWrites ? price.input * WRITE_FACTOR : undefined);
-  const rates =
-    cacheWrite === undefined
-      ? price
-      : { ...price, cacheWrite, longCacheWrite: Math.max(cacheWrite, price.input * LONG_WRITE_FACTOR) };
-  const tier = entry.options?.service_tier;
-  return typeof tier === "string" ? { ...rates, tiers: { [tier]: rates } } : rates;
+  if (cacheWrite === undefined) return price;
+  return { ...price, cacheWrite, longCacheWrite: Math.max(cacheWrite, price.input * LONG_WRITE_FACTOR) };
 }
 
 /** The list is for the vendor's own API. Azure's has an address for each customer. */

@@ -19,3 +19,6 @@ export interface Tariff extends SizedRates {
   /** Outside the `peak` hours, which are in UTC. */
   offPeak?: Rates & { peak: [from: number, to: number][]; allWeekend: boolean };
 }
+
+export const ratesAtSize = (rates: SizedRates, inputTokens: number): Rates =>
+  rates.long && inputTokens > rates.long.above ? rates.long : rates;

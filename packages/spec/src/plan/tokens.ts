@@ -5,12 +5,16 @@ export const ALLOWANCE = {
   request: 64,
   message: 16,
   toolsOrSchema: 1024,
-  /** Some models count a large image as tens of thousands of tokens; a document at a URL may fill a context. */
+  /** Some models count a large image as tens of thousands of tokens. */
   image: 50_000,
-  remote: 200_000,
+  /** A page of a PDF, whose text and picture are both read. */
+  page: 10_000,
   /** The characters of what is said to be wrong with an answer, when it is sent back for repair. */
   complaint: 1000,
 } as const;
+
+/** How often a request that failed is sent again. One that was lost may have been billed each time. */
+export const MAX_RESENDS = 3;
 
 const encoder = new TextEncoder();
 const BEYOND_ASCII = /[\u0080-\uffff]/;

@@ -78,7 +78,7 @@ export function isSamePlan(stored: Plan, fresh: Plan): boolean {
   if (stored.version !== 1) return JSON.stringify(stored) === JSON.stringify(fresh);
   const comparable = (plan: Plan): string => {
     const text = JSON.stringify({ ...plan, version: 1 }, (key, value) =>
-      key === "isNamedByFile" ? undefined : value,
+      key === "isNamedByFile" || key === "isMaxTokensDefault" ? undefined : value,
     );
     // An upgrade puts keys in another order, and elsewhere their order can change a prompt.
     return plan.format === undefined ? text : canonicalJson(JSON.parse(text));

@@ -16,8 +16,10 @@ export const hasBudget = (limits: Limits): boolean =>
   BUDGETS.some(({ limit }) => limits[limit] !== undefined);
 
 export function checkBudget(root: GraphDraft, limits: Limits, bounds: Bounds): void {
+  // Lost requests are rare, and stopping a run that loses many is what a limit is for.
+  const most = { ...bounds, ...bounds.noneLost };
   for (const { key, limit, bound, unit } of BUDGETS) {
-    const [allowed = Infinity, worst] = [limits[limit], bounds[bound]];
+    const [allowed = Infinity, worst] = [limits[limit], most[bound]];
     if (worst === null || worst <= allowed) continue;
     const amount = worst.toLocaleString("en-US", { maximumSignificantDigits: bound === "cost" ? 4 : 21 });
     const message = `The worst case is ${amount} ${unit}, so a run may fail at this limit. Raise it, or lower a max_visits, max_items, max_turns, max_tokens or retry.`;

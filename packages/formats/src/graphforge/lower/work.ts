@@ -72,6 +72,7 @@ export function nodeWork(
       model: `${model.provider}/${model.name}`,
       repairs: 1,
       maxTokens: model.maxTokens ?? MAX_TOKENS,
+      ...(model.maxTokens === undefined && { isMaxTokensDefault: true }),
       tools: [...new Set(chains.flatMap(({ tools }) => tools))],
       maxTurns: 1,
     },

@@ -61,7 +61,14 @@ export function calls(
   hasTools = false,
 ): NonNullable<CodeNode["calls"]> {
   const tools = hasTools ? Object.keys(toolsOf(options)) : [];
-  return { model: options.model ?? "local", repairs: 1, maxTokens: MAX_TOKENS, maxTurns, tools };
+  return {
+    model: options.model ?? "local",
+    repairs: 1,
+    maxTokens: MAX_TOKENS,
+    isMaxTokensDefault: true,
+    maxTurns,
+    tools,
+  };
 }
 
 export function step(

@@ -49,7 +49,7 @@ function modelKeys(node: LooperNode, templates: Templates): Keys {
     model: modelOf(node),
     effort: effortOf(node) ?? (isAnthropic ? "high" : undefined),
     thinking: thinking ?? (isAnthropic || undefined),
-    max_tokens: maxTokens === 8000 ? undefined : maxTokens,
+    max_tokens: maxTokens,
     on_max_tokens: type === "gate" ? undefined : "answer",
     max_input_chars: maxInputChars,
     repairs: answerSchema(node) && 0,

@@ -1,0 +1,114 @@
+import { getOwn, type JsonObject } from "../json/values.ts";
+import { factsOf } from "./facts.ts";
+import { splitModel } from "./models.ts";
+import { type OptionEffects, optionEffects } from "./option-effects.ts";
+import type { GraphPlan, ModelEntry, ModelFacts } from "./plan.ts";
+import { priceOf } from "./prices.ts";
+import { type Rates, ratesAtSize, type Tariff } from "./tariff.ts";
+
+// The most that one request can be billed for. A run reserves this, and validation adds it up.
+
+/** What the bill for a call to one entry of `models` depends on, besides the call itself. */
+export interface Terms {
+  facts: ModelFacts;
+  tariff: Tariff | undefined;
+  options: OptionEffects;
+  /** The service tier that its options ask for. */
+  tier: string | undefined;
+  /** The most that the vendor takes, in all and as input. Infinite if that is not known. */
+  ceiling: { context: number; input: number };
+  /** Anthropic counts a thinking budget within the limit on output. Others may add it. */
+  isBudgetWithinLimit: boolean;
+  /** Claude writes to its cache only when asked to. Other models decide for themselves. */
+  cachesUnasked: boolean;
+}
+
+export interface CallShape {
+  /** The most tokens of what is sent. Infinite if only the context bounds them. */
+  input: number;
+  maxTokens: number;
+  mayCache: boolean;
+  mayHaveAudio: boolean;
+}
+
+export interface WorstCall {
+  /** Infinite if nothing bounds them. */
+  tokens: number;
+  /** USD, like the rates, which are for one token. Zero without a price. */
+  cost: number;
+  inputRate: number;
+  outputRate: number;
+  /** What the model or its options leave for only the context to bound, as a clause that follows its name. */
+  openEnd?: string;
+}
+
+/** `options` are the entry's, with their variables filled in if those are known. */
+export function termsOf(
+  entry: ModelEntry,
+  models: GraphPlan["models"],
+  options: JsonObject | undefined = entry.options,
+): Terms {
+  const [provider, model] = splitModel(entry);
+  const facts = factsOf(entry);
+  // An entry that gives a listed model a smaller context does not make its vendor take less.
+  const listed = entry.context === undefined ? facts : factsOf({ ...entry, context: undefined });
+  const largest = (listed.context ?? 0) >= (facts.context ?? 0) ? listed : { context: facts.context };
+  const { context = Infinity, maxInput: input = context }: ModelFacts = largest;
+  return {
+    facts,
+    tariff: priceOf(entry, models),
+    options: optionEffects(options),
+    tier: typeof options?.service_tier === "string" ? options.service_tier : undefined,
+    ceiling: { context, input },
+    isBudgetWithinLimit: provider === "anthropic",
+    cachesUnasked: provider !== "anthropic" && !model.includes("claude"),
+  };
+}
+
+function openEndOf({ facts, options, isBudgetWithinLimit }: Terms): string | undefined {
+  if (options.openInput) return `whose option "${options.openInput}" adds input of any size`;
+  if (facts.thinksWithoutLimit) return "whose reasoning max_tokens does not limit";
+  const added = isBudgetWithinLimit ? 0 : options.thinkingBudget;
+  return options.outputLimit + options.copies + added === Infinity
+    ? "whose options leave its output without a limit"
+    : undefined;
+}
+
+function mostOutput({ facts, options, ceiling, isBudgetWithinLimit }: Terms, maxTokens: number): number {
+  const raised = options.outputLimit === Infinity ? (facts.maxOutput ?? Infinity) : options.outputLimit;
+  const added = isBudgetWithinLimit ? 0 : options.thinkingBudget;
+  const one = facts.thinksWithoutLimit ? Infinity : Math.max(maxTokens, raised) + added;
+  return options.copies * Math.min(one, ceiling.context);
+}
+
+/** A vendor may serve a call in the standard tier whichever was asked for. */
+function possibleRates({ tariff, tier }: Terms, input: number): Rates[] {
+  const asked = tier === undefined ? undefined : getOwn(tariff?.tiers, tier);
+  return [tariff, asked, tariff?.offPeak].flatMap((rates) =>
+    rates ? [rates, ratesAtSize(rates, input)] : [],
+  );
+}
+
+export function worstCall(terms: Terms, call: CallShape): WorstCall {
+  const { facts, options, ceiling } = terms;
+  const sent = options.openInput ? Infinity : call.input + options.inputBytes + (facts.preamble ?? 0);
+  const [input, output] = [Math.min(sent, ceiling.input), mostOutput(terms, call.maxTokens)];
+  const mayWrite = call.mayCache || terms.cachesUnasked || options.cache !== undefined;
+  let [inputRate, outputRate] = [0, 0];
+  for (const rates of possibleRates(terms, input)) {
+    const { cachedInput = 0, cacheWrite = 0, longCacheWrite = 0, audioInput = 0 } = rates;
+    const written = options.cache === "long" ? Math.max(cacheWrite, longCacheWrite) : cacheWrite;
+    const special = Math.max(cachedInput, mayWrite ? written : 0, call.mayHaveAudio ? audioInput : 0);
+    inputRate = Math.max(inputRate, rates.input, special);
+    outputRate = Math.max(outputRate, rates.output);
+  }
+  // What is free is so in any amount.
+  const cost = ((inputRate && input * inputRate) + (outputRate && output * outputRate)) / 1e6;
+  return {
+    tokens: input + output,
+    cost,
+    inputRate: inputRate / 1e6,
+    outputRate: outputRate / 1e6,
+    openEnd: openEndOf(terms),
+  };
+}
