@@ -29,6 +29,7 @@ const SUMMARIES = new Map([
   ["context-too-long", "The request does not fit in the model's context."],
   ["model-not-found", "The model's provider has no such model."],
   ["model-refused", "The model refused to answer."],
+  ["model-silent", "The model gave no output for ten minutes."],
   ["overloaded", "The model's provider is overloaded. Try again later."],
   ["quota-spent", "The server has no quota left with the model's provider."],
   ["rate-limited", "The model's provider is limiting the rate of requests. Try again later."],

@@ -219,7 +219,7 @@ test("a placeholder in attach leads to no hidden text file that the graph does n
 });
 
 describe("a call that goes wrong", () => {
-  const busy = new ProviderError("rate-limited", "Slow down.", { retryable: true, retryAfterMs: 2 });
+  const busy = new ProviderError("overloaded", "Too busy.", { retryable: true, retryAfterMs: 2 });
   async function* cut() {
     yield { type: "text", text: "half an" };
   }
@@ -239,7 +239,7 @@ describe("a call that goes wrong", () => {
     });
     const model = provider([busy]);
     expect(await run(agent(), "go", { providers: [model] })).toMatchObject({
-      error: { code: "rate-limited" },
+      error: { code: "overloaded" },
       usage: { modelCalls: 0 },
     });
     expect(model.requests).toHaveLength(4);
@@ -247,7 +247,7 @@ describe("a call that goes wrong", () => {
 
   test.each([
     [cut, "stream-cut"],
-    [cutByOverload, "rate-limited"],
+    [cutByOverload, "overloaded"],
     [tooLong, "answer-cut"],
   ])("cut off, is counted, is no answer, and is covered by retry (%#)", async (reply, code) => {
     expect(await run(agent(), "go", { providers: [provider([reply, "whole"])] })).toMatchObject({

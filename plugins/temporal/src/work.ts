@@ -55,6 +55,8 @@ export interface Work {
 export type WorkRequest =
   /** Starts the visit's timeout. Sent only if it has one. */
   | { kind: "begin" }
+  /** Stops or restarts that timeout, around a wait for a model's rate limit. */
+  | { kind: "pace"; isWaiting: boolean }
   | { kind: "record"; record: VisitRecord }
   /** Asks for one of the `max_parallel` slots. Repeating it only reads the reply. */
   | { kind: "admit"; slot: number; opening?: Opening }

@@ -157,7 +157,7 @@ export interface EmbedResult {
   inputTokens?: number;
 }
 
-/** One model's embeddings. A request that is turned away is sent again, up to three times. */
+/** One model's embeddings. Requests wait their turn and are sent again as those of a node are. */
 export interface Embeddings {
   /** `provider/model`, whichever alias named it. Vectors of different models cannot be compared. */
   readonly model: string;

@@ -4,6 +4,7 @@ import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Tool, ToolSource } from "../extensions/tool.ts";
 import type { Mock } from "../mock/mock.ts";
+import type { Paces } from "../models/pace/paces.ts";
 import type { Clock } from "../platform/clock.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
@@ -14,6 +15,7 @@ import type { Environment } from "../secrets/environment.ts";
 export interface Extensions {
   platform: Platform;
   providers: ReadonlyMap<string, Provider>;
+  paces: Paces;
   tools: ReadonlyMap<string, Tool>;
   toolSources: ReadonlyMap<string, ToolSource>;
   handlers: Readonly<Record<string, Handler>>;

@@ -3,17 +3,13 @@ import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";
 import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
-import { sleep } from "../platform/clock.ts";
 import { costOf, worstCase } from "./cost.ts";
 import { hideInQuestion, type Question } from "./outgoing.ts";
+import { Sender } from "./pace/sender.ts";
 import { type Received, receive } from "./stream.ts";
 import { resolveTarget, type Target } from "./target.ts";
 import { textOf, toolCallsOf } from "./transcript.ts";
 
-const MAX_RESENDS = 3;
-const FIRST_BACKOFF_MS = 500;
-/** A provider that asks for a longer wait is down for now, and the run is better failed and resumed. */
-const LONGEST_BACKOFF_MS = 600_000;
 const NOTHING_USED = { inputTokens: 0, outputTokens: 0 };
 
 /** The journalled reply to a call, from the first of `models` that gives one. */
@@ -41,7 +37,14 @@ export async function callModel(
           ...target.connection,
           ...hideInQuestion(questionFor(target.name), job.services.environment),
         };
-        return sendUntilTaken(job, call, target, request, keepsCutText);
+        const sender = new Sender({
+          clock: job.services.clock,
+          signal: job.signal,
+          pace: target.pace,
+          hasFallback: position < models.length - 1,
+          setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
+        });
+        return sendUntilTaken(job, call, target, request, { sender, keepsCutText });
       });
     } catch (error) {
       if (!job.isLive || job.budgetError || models.length === 1) throw error;
@@ -53,32 +56,48 @@ export async function callModel(
   throw new GraphError(failures.at(-1)?.code ?? "model-failed", `Every model failed.\n${messages}`);
 }
 
+interface Sending {
+  sender: Sender;
+  keepsCutText: boolean;
+}
+
 async function sendUntilTaken(
   job: Job,
   call: string,
   target: Target,
   request: ModelRequest,
-  keepsCutText: boolean,
+  sending: Sending,
 ): Promise<ModelReplyEvent> {
+  const { sender } = sending;
   const reserved = worstCase(request, target.price);
   const { name: model, sentTo } = target;
   const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), reserved } as const;
-  for (let resends = 0; ; resends++) {
-    const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
-      const next = job.services.mock?.take(job.visit);
-      const received = await receive(
-        job,
-        target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
-        request,
-      );
-      const outcome = settle(job, received, target, request, { resends, keepsCutText });
-      await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
-      return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
+  const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
+    const next = job.services.mock?.take(job.visit);
+    sender.sent();
+    const received = await receive(
+      job,
+      target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
+      request,
+    );
+    const outcome = settle(job, received, target, request, sending);
+    await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
+    return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
+  };
+  for (;;) {
+    // Before the slot, so that a call which waits for its model holds neither a slot nor any of the budget.
+    await sender.turn();
+    let isOutOfTurn = false;
+    const isWithdrawn = (): boolean => {
+      isOutOfTurn = !sender.confirm();
+      return isOutOfTurn;
     };
-    const outcome = await job.admission.run(job, send, opening);
+    const outcome = await job.admission.run(job, send, opening, isWithdrawn).catch((error: unknown) => {
+      if (!isOutOfTurn || !job.isLive) throw error;
+    });
+    if (!outcome) continue;
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
-    await sleep(job.services.clock, outcome.retryInMs, job.signal);
   }
 }
 
@@ -89,10 +108,11 @@ function settle(
   received: Received,
   target: Target,
   request: ModelRequest,
-  { resends, keepsCutText }: { resends: number; keepsCutText: boolean },
+  { sender, keepsCutText }: Sending,
 ): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
   const { parts, began, finish, error } = received;
   const { environment } = job.services;
+  if (began) sender.answered();
   if (finish) {
     const { reason, usage, detail } = finish;
     const billed = { ...(usage && { usage }), cost: costOf(usage ?? NOTHING_USED, target.price) };
@@ -106,18 +126,18 @@ function settle(
     return { event: "model_reply", parts, reason, ...billed };
   }
 
+  const info = environment.hide(errorInfo(error, codeOf(error)));
+  const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
+  const retryInMs = began ? undefined : sender.failed({ ...info, retryable, retryAfterMs });
   const failed = {
     event: "model_error",
-    error: environment.hide(errorInfo(error, codeOf(error))),
+    error: info,
     cost: 0,
+    ...(retryInMs !== undefined && { retryInMs }),
   } as const;
-  const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
-  // What may have cost something is counted, and only the node's `retry` repeats it: bounds allow for no more.
+  // What may have cost something keeps its reservation.
   if (!(unbilled ?? retryable)) return failed;
-  if (!retryable) return { ...failed, usage: NOTHING_USED };
-  const retryInMs = Math.ceil(retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends * (1 + Math.random() / 4));
-  const goesAgain = resends < MAX_RESENDS && retryInMs <= LONGEST_BACKOFF_MS;
-  return { ...failed, usage: NOTHING_USED, turnedAway: true, ...(goesAgain && { retryInMs }) };
+  return { ...failed, usage: NOTHING_USED, ...(retryable && { turnedAway: true }) };
 }
 
 /** A plugin may import only types, so any error can bring a code in our form. A system's, such as ECONNRESET, is not one. */

@@ -1,13 +1,20 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { factsOf, type ModelEntry, splitModel } from "@graph/spec/plan";
 import type { Connection, Provider } from "../extensions/provider.ts";
+import type { Pace } from "./pace/pace.ts";
 import { type ModelServices, providerFrom } from "./provider-plugins.ts";
+
+interface Connected {
+  provider: Provider;
+  connection: Connection;
+  pace(): Pace;
+}
 
 export async function connectModel(
   services: ModelServices,
   name: string,
   entry: ModelEntry,
-): Promise<{ provider: Provider; connection: Connection }> {
+): Promise<Connected> {
   const { environment, extensions } = services;
   const [providerName, model] = splitModel({
     provider: environment.expand(entry.provider),
@@ -27,7 +34,15 @@ export async function connectModel(
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
   const facts = factsOf({ ...entry, provider: providerName, model });
   if (Object.keys(facts).length > 0) connection.facts = facts;
-  return { provider, connection };
+  const { baseUrl, apiKey } = connection;
+  const account = JSON.stringify([
+    providerName,
+    model,
+    baseUrl,
+    apiKey,
+    environment.expand(entry.source?.config),
+  ]);
+  return { provider, connection, pace: () => extensions.paces.get(account, entry.rate) };
 }
 
 export function findProvider(

@@ -1,13 +1,10 @@
-import { GraphError } from "@graph/spec/errors";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import { type GraphPlan, modelEntry } from "@graph/spec/plan";
 import type { Embeddings, ProviderError } from "../extensions/provider.ts";
-import { sleep } from "../platform/clock.ts";
 import { connectModel } from "./connect.ts";
+import { Sender } from "./pace/sender.ts";
 import type { ModelServices } from "./provider-plugins.ts";
-
-const MOST_RESENDS = 3;
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 60_000;
+import { unlessSilent } from "./silence.ts";
 
 /** `name` is an alias in `models`, or `provider/model`. */
 export async function openEmbeddings(
@@ -16,7 +13,7 @@ export async function openEmbeddings(
   models: GraphPlan["models"],
   closing: AbortSignal,
 ): Promise<Embeddings> {
-  const { provider, connection } = await connectModel(services, name, modelEntry(name, models));
+  const { provider, connection, pace } = await connectModel(services, name, modelEntry(name, models));
   const embed = provider.embed?.bind(provider);
   if (!embed) {
     throw new GraphError(
@@ -27,14 +24,21 @@ export async function openEmbeddings(
   return {
     model: `${provider.name}/${connection.model}`,
     async embed(texts, { signal = closing } = {}) {
-      for (let resends = 0; ; resends++) {
+      const { environment, extensions } = services;
+      const { clock } = extensions.platform;
+      const request = { ...connection, texts: environment.hide(texts) };
+      const sender = new Sender({ clock, signal, pace });
+      for (;;) {
+        await sender.turn();
+        sender.sent();
         try {
-          return await embed({ ...connection, texts: services.environment.hide(texts) }, { signal });
+          const result = await unlessSilent(clock, signal, (signal) => embed(request, { signal }));
+          sender.answered();
+          return result;
         } catch (error) {
-          const { retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
-          const waitMs = retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** resends;
-          if (!retryable || resends === MOST_RESENDS || waitMs > LONGEST_BACKOFF_MS) throw error;
-          await sleep(services.extensions.platform.clock, waitMs, signal);
+          const { code = "", retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
+          const message = environment.hide(messageOf(error));
+          if (sender.failed({ code, message, retryable, retryAfterMs }) === undefined) throw error;
         }
       }
     },

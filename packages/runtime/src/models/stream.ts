@@ -3,6 +3,7 @@ import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from
 import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { TokenRelay } from "./outgoing.ts";
+import { unlessSilent } from "./silence.ts";
 
 type Finish = ModelChunk & { type: "finish" };
 
@@ -20,15 +21,37 @@ const MAX_ANSWER_CHARACTERS = 16_000_000;
 const MAX_PARTS = 10_000;
 
 export async function receive(job: Job, provider: Provider, request: ModelRequest): Promise<Received> {
-  const parts: ReplyPart[] = [];
+  const { services, visit, signal } = job;
+  const received: Received = { parts: [], began: false };
+  const read = (signal: AbortSignal, heard?: () => void): Promise<Finish> =>
+    readInto(received, job, provider.name, provider.stream(request, { signal }), signal, heard);
+  const hasOwnLimit = services.mock || visit.node.plan.timeout !== undefined;
+  try {
+    const advice = ' If it needs longer, give the node a "timeout".';
+    const finish = await (hasOwnLimit ? read(signal) : unlessSilent(services.clock, signal, read, advice));
+    return { ...received, finish };
+  } catch (error) {
+    return { ...received, error };
+  }
+}
+
+async function readInto(
+  received: Received,
+  job: Job,
+  providerName: string,
+  chunks: AsyncIterable<ModelChunk>,
+  signal: AbortSignal,
+  heard?: () => void,
+): Promise<Finish> {
+  const { parts } = received;
   const tokens = new TokenRelay(job);
-  let began = false;
   let characters = 0;
   try {
-    for await (const chunk of provider.stream(request, { signal: job.signal })) {
-      if (!job.isLive) break;
-      began = true;
-      if (chunk.type === "finish") return { parts, began, finish: { ...chunk, usage: checked(chunk.usage) } };
+    for await (const chunk of chunks) {
+      if (!job.isLive || signal.aborted) break;
+      received.began = true;
+      heard?.();
+      if (chunk.type === "finish") return { ...chunk, usage: checked(chunk.usage) };
       if (parts.length >= MAX_PARTS)
         throw new GraphError("too-large", "The answer went past 10,000 tool calls and other parts.");
       if (chunk.type === "tool_call") {
@@ -40,24 +63,19 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
         characters += chunk.text.length;
         if (characters > MAX_ANSWER_CHARACTERS)
           throw new GraphError("too-large", "The answer went past 16 million characters.");
-        tokens.add(chunk.type, chunk.text);
+        if (chunk.text !== "") tokens.add(chunk.type, chunk.text);
         if (chunk.type === "text") appendText(parts, chunk.text);
       } else {
         const advice =
           'A chunk is like { type: "text", text }; the types are text, reasoning, tool_call, opaque and finish.';
         throw new GraphError(
           "invalid-provider",
-          `The provider "${provider.name}" yielded ${JSON.stringify(chunk)}. ${advice}`,
+          `The provider "${providerName}" yielded ${JSON.stringify(chunk)}. ${advice}`,
         );
       }
     }
-    return {
-      parts,
-      began: true,
-      error: new GraphError("stream-cut", "The answer ended before it was complete."),
-    };
-  } catch (error) {
-    return { parts, began, error };
+    received.began = true;
+    throw new GraphError("stream-cut", "The answer ended before it was complete.");
   } finally {
     tokens.flush();
   }

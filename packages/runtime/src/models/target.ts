@@ -3,6 +3,7 @@ import { modelEntry, type Price, priceOf, splitModel } from "@graph/spec/plan";
 import type { Connection, Provider } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { connectModel } from "./connect.ts";
+import { Pace } from "./pace/pace.ts";
 
 /** A model that a call can go to. */
 export interface Target {
@@ -14,11 +15,13 @@ export interface Target {
   provider: Provider | undefined;
   connection: Connection;
   price: Price | undefined;
+  pace(): Pace;
 }
 
 export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
   const { services, visit } = job;
   const { mock } = services;
+  const unpaced = (): Pace => new Pace(services.clock);
   if (name === undefined) {
     if (mock)
       return {
@@ -26,6 +29,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
         provider: undefined,
         connection: { model: "mock" },
         price: { input: 0, output: 0 },
+        pace: unpaced,
       };
     throw new GraphError(
       "missing-model",
@@ -51,9 +55,10 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       provider: undefined,
       connection: { model: name },
       price: price ?? { input: 0, output: 0 },
+      pace: unpaced,
     };
 
-  const { provider, connection } = await connectModel(services, name, entry);
+  const { provider, connection, pace } = await connectModel(services, name, entry);
   const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
-  return { name, price, provider, connection, ...(sentTo !== name && { sentTo }) };
+  return { name, price, provider, connection, pace, ...(sentTo !== name && { sentTo }) };
 }

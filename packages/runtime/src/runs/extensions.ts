@@ -3,6 +3,7 @@ import { getOwn } from "@graph/spec/json";
 import { featuresOf, splitModel } from "@graph/spec/plan";
 import type { Extensions } from "../jobs/services.ts";
 import { findProvider } from "../models/connect.ts";
+import { Paces } from "../models/pace/paces.ts";
 import { findHandler } from "../nodes/code.ts";
 import type { Platform } from "../platform/platform.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";
@@ -38,6 +39,7 @@ export function collectExtensions(platform: Platform, options: RuntimeOptions): 
   return {
     platform,
     providers,
+    paces: new Paces(platform.clock),
     toolSources,
     tools,
     handlers: options.handlers ?? {},

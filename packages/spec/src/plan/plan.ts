@@ -97,6 +97,8 @@ export interface ModelEntry {
   apiKeyEnv?: string;
   price?: Price;
   context?: number;
+  /** Requests a second. */
+  rate?: number;
   options?: JsonObject;
 }
 

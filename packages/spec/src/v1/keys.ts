@@ -3,6 +3,7 @@ import * as v from "valibot";
 // What the keys of a version 1 file are described with, and the keys that nodes of every type have.
 
 export const NODE_ID = /^[\p{L}\p{M}\p{N}_-]+$/u;
+export const RATE = /^(?=[\d.]*[1-9])(\d+(?:\.\d+)?) ?\/ ?(s|sec|second|m|min|minute|h|hour)$/;
 export const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)?$/;
 
 /** A required key. */
@@ -38,6 +39,11 @@ export const amount = v.pipe(v.number(), v.minValue(0, "0 or more"));
 export const duration = v.union([
   amount,
   v.pipe(text, v.regex(DURATION, "seconds, or a duration such as 30s, 5m, 2h or 3d")),
+]);
+const RATE_WORDING = "a number of requests a second, or a rate such as 5/s, 500/min or 1000/h";
+export const rate = v.union([
+  v.pipe(v.number(), v.gtValue(0, RATE_WORDING)),
+  v.pipe(text, v.regex(RATE, RATE_WORDING)),
 ]);
 export const codeRef = v.pipe(
   text,

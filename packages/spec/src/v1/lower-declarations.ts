@@ -16,7 +16,7 @@ import { fromRoot, lowerCodeRef } from "./files.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import type { FileKeys } from "./shape.ts";
-import { eachString, lowerFields, milliseconds, reporter } from "./values.ts";
+import { eachString, lowerFields, milliseconds, perSecond, reporter } from "./values.ts";
 
 /** Each built-in reducer, with the types of field that it works on. */
 const REDUCERS: Record<BuiltInReducer, string[]> = {
@@ -119,6 +119,7 @@ export function lowerModels(
         output: price.output,
       },
       context: settings.context,
+      rate: perSecond(settings.rate),
       options: settings.options as JsonObject | undefined,
     };
   });

@@ -13,6 +13,7 @@ import {
   type Keys,
   key,
   positive,
+  rate,
   strings,
   text,
   word,
@@ -44,6 +45,7 @@ const modelShape = v.object({
     "USD per million tokens.",
   ),
   context: key(positive, "The most tokens of one call, for a model that Graph does not list."),
+  rate: key(rate, "The most requests a second, or a rate such as 500/min."),
   options: key(data, "Sent to the provider as they are."),
 });
 

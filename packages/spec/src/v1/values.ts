@@ -1,7 +1,7 @@
 import { isList, isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
 import { scanTemplate } from "../plan/template.ts";
 import { parseFields } from "../schema/fields.ts";
-import { DURATION, type Word } from "./keys.ts";
+import { DURATION, RATE, type Word } from "./keys.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 
@@ -11,6 +11,12 @@ export function milliseconds(duration: string | number | undefined): number | un
   if (typeof duration !== "string") return duration === undefined ? undefined : Math.round(duration * 1000);
   const [, amount, unit = "s"] = DURATION.exec(duration) ?? [];
   return Math.round(Number(amount) * (MILLISECONDS[unit] ?? 0));
+}
+
+export function perSecond(rate: string | number | undefined): number | undefined {
+  if (typeof rate !== "string") return rate;
+  const [, requests, unit = "s"] = RATE.exec(rate) ?? [];
+  return (Number(requests) * 1000) / (MILLISECONDS[unit.charAt(0)] ?? 0);
 }
 
 export function wordOf(word: Word | undefined): string | undefined {

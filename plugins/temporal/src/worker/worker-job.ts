@@ -72,6 +72,11 @@ export class WorkerJob implements Supervisor {
     await this.#reported;
   }
 
+  /** Slots are counted in the driver, so all that a job queues for here is its model's pace. */
+  slotsChanged(job: Job): void {
+    if (timedAround(job.visit).length > 0) this.#ask({ kind: "pace", isWaiting: job.isQueued });
+  }
+
   /** Waiting for a person would occupy the worker for days, so the attempt ends, as work does when a run pauses. */
   setParked(): void {
     setImmediate(() => {

@@ -45,6 +45,7 @@ export class JobAttempt implements Attempt {
   readonly #onSend: (outcome: Promise<WorkOutcome>) => void;
   #slots: Map<number, Slot> | undefined;
   #isQueued = true;
+  #isPaced = false;
 
   constructor(job: Job, onSend: (outcome: Promise<WorkOutcome>) => void) {
     this.#job = job;
@@ -86,6 +87,7 @@ export class JobAttempt implements Attempt {
       return () => this.replyFor(request.slot);
     }
     if (request.kind === "release") this.#release(request.slot);
+    else if (request.kind === "pace") this.#setPaced(request.isWaiting);
     else if (request.kind === "record") this.#record(request.record);
     else if (request.kind === "charge") {
       if (!isCurrent(request.seen, job.visit.frame.run.charges)) return () => "not-yet";
@@ -114,6 +116,7 @@ export class JobAttempt implements Attempt {
     });
     const outcome = await (isCommand ? services.use(Commands).track(delivery, job) : delivery);
     this.#dequeue();
+    this.#setPaced(false);
     for (const slot of [...(this.#slots?.keys() ?? [])]) this.#release(slot);
     return outcome;
   }
@@ -121,6 +124,11 @@ export class JobAttempt implements Attempt {
   #dequeue(): void {
     if (this.#isQueued) this.#job.countSlots(-1, 0);
     this.#isQueued = false;
+  }
+
+  #setPaced(isPaced: boolean): void {
+    if (isPaced !== this.#isPaced) this.#job.countSlots(isPaced ? 1 : -1, 0);
+    this.#isPaced = isPaced;
   }
 
   #record(record: VisitRecord): void {

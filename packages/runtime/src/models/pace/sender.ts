@@ -1,0 +1,125 @@
+import { type ErrorInfo, GraphError } from "@graph/spec/errors";
+import type { ProviderErrorOptions } from "../../extensions/provider.ts";
+import { type Clock, sleep } from "../../platform/clock.ts";
+import type { Round } from "./learned-rate.ts";
+import { LONGEST_WAIT_MS, type Pace, type Waiter } from "./pace.ts";
+
+const MAX_RESENDS = 3;
+const FIRST_BACKOFF_MS = 500;
+/** A request that is refused this often while others get through is itself the cause, and must not pause them. */
+const SINGLED_OUT = 4;
+const SINGLED_OUT_BACKOFF_MS = 30_000;
+
+export interface Caller {
+  clock: Clock;
+  signal: AbortSignal;
+  /** Asked anew for each request, since a pace that lies idle is replaced. */
+  pace(): Pace;
+  /** It has another model to try, and so does not sit out an outage. */
+  hasFallback?: boolean;
+  /** Waiting behind other calls is no part of a timeout. Waiting through an outage is. */
+  setQueued?(isQueued: boolean): void;
+}
+
+/** Decides when one call is sent, and whether it is sent again. */
+export class Sender {
+  readonly #caller: Caller;
+  #pace!: Pace;
+  #round!: Round;
+  #turnAt = 0;
+  #backoffMs = 0;
+  #resends = 0;
+  #refusals = 0;
+  #waitedAloneMs = 0;
+
+  constructor(caller: Caller) {
+    this.#caller = caller;
+  }
+
+  /** Resolves when the next request may go. Rejects with the vendor's refusal if waiting is of no more use. */
+  async turn(): Promise<void> {
+    const { clock, signal } = this.#caller;
+    if (this.#backoffMs > 0) await sleep(clock, this.#backoffMs, signal);
+    this.#backoffMs = 0;
+    this.#pace = this.#caller.pace();
+    if (!this.#pace.tryTurn()) await this.#wait();
+    this.#turnAt = clock.now();
+  }
+
+  /** False if the turn has passed while the call waited for something else. It then needs another. */
+  confirm(): boolean {
+    return this.#pace.confirm(this.#turnAt);
+  }
+
+  sent(): void {
+    this.#round = this.#pace.sent();
+  }
+
+  answered(): void {
+    this.#pace.ended(true);
+  }
+
+  /** For a request to which no answer began. Gives the wait before it is sent again, if it is to be. */
+  failed({ code, message, retryable, retryAfterMs }: ErrorInfo & ProviderErrorOptions): number | undefined {
+    const askedMs = Number.isFinite(retryAfterMs) ? retryAfterMs : undefined;
+    if (retryable && code === "rate-limited") return this.#refused(message, askedMs);
+    this.#pace.ended(false);
+    if (!retryable || this.#resends === MAX_RESENDS) return undefined;
+    const waitMs = Math.ceil(askedMs ?? FIRST_BACKOFF_MS * 2 ** this.#resends * (1 + Math.random() / 4));
+    if (waitMs > LONGEST_WAIT_MS) return undefined;
+    this.#resends++;
+    this.#backoffMs = waitMs;
+    return waitMs;
+  }
+
+  #refused(message: string, askedMs: number | undefined): number | undefined {
+    if (!this.#pace.isBlocked) this.#refusals++;
+    if (this.#refusals < SINGLED_OUT) {
+      const pauseMs = this.#pace.refused(this.#round, message, askedMs);
+      return this.#fallsBack ? undefined : pauseMs;
+    }
+    const waitMs = Math.ceil(
+      Math.max(askedMs ?? 0, Math.min(this.#waitedAloneMs + 1000, SINGLED_OUT_BACKOFF_MS)),
+    );
+    if (this.#caller.hasFallback || Math.max(this.#waitedAloneMs, waitMs) > LONGEST_WAIT_MS) return undefined;
+    this.#waitedAloneMs += waitMs;
+    this.#backoffMs = waitMs;
+    return waitMs;
+  }
+
+  get #fallsBack(): boolean {
+    return this.#caller.hasFallback === true && this.#pace.isOutage;
+  }
+
+  #wait(): Promise<void> {
+    const { signal, setQueued } = this.#caller;
+    const pace = this.#pace;
+    let isQueued = false;
+    const queue = (now: boolean): void => {
+      if (now !== isQueued) setQueued?.(now);
+      isQueued = now;
+    };
+    return new Promise((resolve, reject) => {
+      const end = (settle: () => void): void => {
+        signal.removeEventListener("abort", onAbort);
+        queue(false);
+        settle();
+      };
+      const fail = (error: unknown): void => {
+        pace.leave(waiter);
+        end(() => reject(error));
+      };
+      const onAbort = (): void => fail(signal.reason);
+      const waiter: Waiter = {
+        proceed: () => end(resolve),
+        outageChanged: () => (this.#fallsBack ? waiter.giveUp() : queue(!pace.isOutage)),
+        giveUp: () => fail(new GraphError("rate-limited", pace.refusal)),
+      };
+      if (signal.aborted) return onAbort();
+      if (this.#fallsBack) return waiter.giveUp();
+      signal.addEventListener("abort", onAbort);
+      queue(!pace.isOutage);
+      pace.join(waiter);
+    });
+  }
+}
