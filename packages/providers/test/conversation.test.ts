@@ -97,7 +97,6 @@ test.each([
   ["openai", "content_filter", "refusal"],
   ["openai", "something_new", "error"],
   ["anthropic", "max_tokens", "length"],
-  ["anthropic", "model_context_window_exceeded", "length"],
   ["anthropic", "pause_turn", "pause"],
   ["anthropic", "refusal", "refusal"],
   ["anthropic", "schema_enforcement_failed", "error"],

@@ -6,6 +6,7 @@ import { chatChunk } from "./strict/chat.ts";
 import { blockEvents } from "./strict/messages.ts";
 
 const AGAIN = { retryable: true, unbilled: true };
+const LOST = { retryable: true, unbilled: false };
 const REFUSED = { retryable: false, unbilled: true };
 const CUT = { code: "stream-cut", retryable: false, unbilled: false };
 
@@ -21,7 +22,11 @@ describe.each(PROTOCOLS)("%s", (name) => {
     [529, { type: "overloaded_error" }, "overloaded", AGAIN],
     [503, {}, "overloaded", AGAIN],
     [500, {}, "server-error", AGAIN],
-    [408, {}, "server-error", AGAIN],
+    [522, {}, "server-error", AGAIN],
+    [408, {}, "server-error", LOST],
+    [502, {}, "server-error", LOST],
+    [504, {}, "server-error", LOST],
+    [524, {}, "server-error", LOST],
     [429, { type: "insufficient_quota", code: "anything" }, "quota-spent", REFUSED],
     [429, { details: { error_code: "enforced_spend_limit_reached" } }, "quota-spent", REFUSED],
     [429, { details: { error_code: "contract_spend_limit_reached" } }, "quota-spent", REFUSED],
@@ -56,10 +61,13 @@ describe.each(PROTOCOLS)("%s", (name) => {
 
   test("quotes a proxy's error page briefly", async () => {
     const { provider } = await served(name, {
-      http: { status: 502, body: `<h1>Bad gateway</h1>\n${"x".repeat(9000)}` },
+      http: {
+        status: 502,
+        body: `<!DOCTYPE html><style>${"p{}".repeat(900)}</style><h1>Bad gateway</h1>\n${"x".repeat(9000)}`,
+      },
     });
     const { message } = await failure(ask(provider));
-    expect(message).toContain("Bad gateway");
+    expect(message).toContain("(HTTP 502: Bad gateway x");
     expect(message.length).toBeLessThan(800);
   });
 
@@ -79,12 +87,31 @@ describe.each(PROTOCOLS)("%s", (name) => {
     expect(error.message).not.toContain("half");
   });
 
-  test("may be sent again when nothing listens, and names the address unless it is the graph's", async () => {
+  test("may be sent again when nothing listens", async () => {
     const url = `http://127.0.0.1:${await freePort()}`;
     const error = await failure(ask(providerAt(name, url)));
     expect(error).toMatchObject({ code: "connection-failed", ...AGAIN });
-    expect(error.message).toContain(`${url} (ECONNREFUSED)`);
-    expect((await failure(ask(providerAt(name, url), { baseUrl: url }))).message).not.toContain("127.0.0.1");
+    expect(error.message).toMatch(new RegExp(`${name}/test-model at ${url}(/v1)? \\(ECONNREFUSED\\)`));
+  });
+
+  test.each([
+    [{ code: "UND_ERR_CONNECT_TIMEOUT", message: "Connect Timeout Error" }, AGAIN],
+    [{ code: "ETIMEDOUT", errors: [{ code: "ETIMEDOUT", syscall: "connect" }] }, AGAIN],
+    [{ code: "ENOTFOUND" }, AGAIN],
+    [{ code: "DEPTH_ZERO_SELF_SIGNED_CERT" }, AGAIN],
+    [{ code: "ETIMEDOUT", syscall: "read", message: "read timed out" }, LOST],
+    [{ code: "ECONNRESET", syscall: "read" }, LOST],
+  ])("tells whether a request that failed with %j was sent", async (fields, flags) => {
+    const cause = Object.assign(new Error(), fields);
+    const fetch = () => Promise.reject(new TypeError("fetch failed", { cause }));
+    const error = await failure(ask((await served(name, undefined, { fetch })).provider));
+    expect(error).toMatchObject({ code: "connection-failed", ...flags });
+    expect(error.message).toContain(fields.code);
+  });
+
+  test("counts a request whose connection drops before any answer as billed", async () => {
+    const { provider } = await served(name, { cut: "request" });
+    expect(await failure(ask(provider))).toMatchObject({ code: "connection-failed", ...LOST });
   });
 
   test.each(["end", "socket"] as const)("never finishes a stream that is cut by its %s", async (cut) => {
@@ -97,7 +124,7 @@ describe.each(PROTOCOLS)("%s", (name) => {
       { events: [], cut: "socket" },
       { http: { status: 200, body: "<html>" } },
     ]);
-    expect(await failure(ask(provider))).toMatchObject(CUT);
+    expect(await failure(ask(provider))).toMatchObject({ ...CUT, ...LOST });
     expect(await failure(ask(provider))).toMatchObject(CUT);
   });
 
@@ -140,9 +167,15 @@ const callBegun = chatChunk({ tool_calls: [{ index: 0, id: "a", function: { name
 test.each([
   ["anthropic", [overloaded], { code: "overloaded", ...AGAIN }],
   ["anthropic", [blockEvents(0, { type: "tool_use" })[0], overloaded], CUT],
+  [
+    "anthropic",
+    [{ type: "message_delta", delta: { stop_reason: "model_context_window_exceeded" } }],
+    { code: "context-too-long", retryable: false, unbilled: false },
+  ],
+  ["openai", [failed("context_length_exceeded")], { code: "context-too-long", ...REFUSED }],
   ["openai", [failed("rate_limit_exceeded")], { code: "rate-limited", ...AGAIN }],
   ["openai", [failed("invalid_prompt")], { code: "bad-request", ...REFUSED }],
-  ["openai", [{ type: "error", code: "server_error", message: "No" }], { code: "server-error", ...AGAIN }],
+  ["openai", [{ type: "error", code: "server_error", message: "No" }], { code: "server-error", ...LOST }],
   ["openai", [{ type: "error", error: { type: "insufficient_quota" } }], { code: "quota-spent", ...REFUSED }],
   ["openai", [{ type: "response.output_item.added" }, failed("server_error")], CUT],
   ["openai-compatible", [{ error: { code: 400, message: "No" } }], { code: "bad-request", ...REFUSED }],

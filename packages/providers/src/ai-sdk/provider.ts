@@ -7,7 +7,7 @@ import {
 } from "@graph/runtime";
 import { patientFetch } from "@graph/runtime/internal/fetch";
 import { type Endpoint, resolveEndpoint } from "../common/endpoint.ts";
-import { requestError } from "../common/errors.ts";
+import { asBilled, requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { withinOrigin } from "../common/redirects.ts";
 import { type Events, streamEvents } from "../common/stream.ts";
@@ -108,7 +108,8 @@ export function fromAiSdk(
         }
       } catch (thrown) {
         abortSignal.throwIfAborted();
-        throw requestError(asVendorError(thrown), endpoint);
+        const error = requestError(asVendorError(thrown), endpoint);
+        throw result.vectors.length > 0 ? asBilled(error) : error;
       }
       return result;
     },

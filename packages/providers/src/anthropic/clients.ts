@@ -1,8 +1,8 @@
 import type Anthropic from "@anthropic-ai/sdk";
 import { ProviderError } from "@graph/runtime";
-import { sdkSettings } from "../common/bounded-fetch.ts";
 import { type Endpoint, missingKey, type ProviderOptions } from "../common/endpoint.ts";
-import { quote } from "../common/failure.ts";
+import { quote } from "../common/quote.ts";
+import { sdkSettings } from "../common/sdk-fetch.ts";
 
 /** Sends through the SDK. Without a key, the SDK looks for a token, a profile or a workload identity. */
 export class AnthropicClients {

@@ -19,6 +19,7 @@ const ANTHROPIC: Vendor = {
   name: "anthropic",
   keyVariable: "ANTHROPIC_API_KEY",
   defaultUrl: () => readEnv("ANTHROPIC_BASE_URL"),
+  sdkUrl: "https://api.anthropic.com",
 };
 
 /** Anthropic's models, through the Messages API. */

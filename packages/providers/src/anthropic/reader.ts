@@ -9,12 +9,12 @@ import type {
 import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
 import { getOwn, type JsonObject } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
+import { ReportedError } from "../common/failure.ts";
 import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
 
 /** The vendor keeps adding stop reasons, so any that is not here counts as an ordinary end. */
 const UNUSUAL_ENDS: Record<string, FinishReason> = {
   max_tokens: "length",
-  model_context_window_exceeded: "length",
   pause_turn: "pause",
   refusal: "refusal",
   schema_enforcement_failed: "error",
@@ -60,6 +60,11 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
         yield* this.#close(this.#block(event.index));
         break;
       case "message_delta":
+        if (event.delta.stop_reason === "model_context_window_exceeded") {
+          this.outputBegan = true;
+          const message = "The context filled up while the model was answering.";
+          throw new ReportedError({ type: event.delta.stop_reason, message });
+        }
         if (event.delta.stop_reason) this.#stop = event.delta;
         this.#count(event.usage);
         break;

@@ -1,7 +1,7 @@
 import { isObject, type Json } from "@graph/spec/json";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { MOST_MB } from "./bounded-fetch.ts";
-import { ReportedError } from "./failure.ts";
+import { parsedOrText, ReportedError } from "./failure.ts";
+import { MOST_MB } from "./sdk-fetch.ts";
 
 const LONGEST_EVENT_MB = 4;
 const MOST_STRAY_CHARACTERS = 20_000;
@@ -76,12 +76,4 @@ function checked(value: Json): Json {
   const first = Array.isArray(value) ? value[0] : value;
   if (isObject(first) && (first.error || first.object === "error")) throw new ReportedError(first);
   return value;
-}
-
-function parsedOrText(text: string): Json {
-  try {
-    return text && JSON.parse(text);
-  } catch {
-    return text;
-  }
 }

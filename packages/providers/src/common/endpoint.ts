@@ -1,4 +1,5 @@
 import { type Connection, type Provider, ProviderError } from "@graph/runtime";
+import { describeAddress } from "./address.ts";
 
 export interface ProviderOptions {
   /** What a graph writes before the slash in `provider/model`. */
@@ -19,6 +20,8 @@ export interface Vendor {
   name: string;
   keyVariable?: string;
   defaultUrl?(): string | undefined;
+  /** Where its SDK sends a key when it is given no address. */
+  sdkUrl?: string;
 }
 
 /** Where one request goes, and what an error about it may and may not say. */
@@ -32,8 +35,11 @@ export interface Endpoint {
    * settings.
    */
   isFromGraph: boolean;
-  /** The address for messages. A graph's own `base_url` is only named, since errors are recorded. */
+  /** The address for messages. Errors are recorded, so it holds nothing that may be a secret. */
   place: string;
+  /** For messages. */
+  model: string;
+  maxTokens: number | undefined;
   /** The variable or option that supplies the key, for messages. */
   keySetting: string;
   secrets: string[];
@@ -52,7 +58,11 @@ export function identityOf(
   return { name: options.name ?? name, ...(options.apiKey === undefined && keyVariable && { keyVariable }) };
 }
 
-export function resolveEndpoint(vendor: Vendor, options: ProviderOptions, request: Connection): Endpoint {
+export function resolveEndpoint(
+  vendor: Vendor,
+  options: ProviderOptions,
+  request: Connection & { maxTokens?: number },
+): Endpoint {
   const name = options.name ?? vendor.name;
   const baseUrl = request.baseUrl ?? options.baseUrl ?? vendor.defaultUrl?.();
   const isFromGraph = request.baseUrl !== undefined;
@@ -64,16 +74,22 @@ export function resolveEndpoint(vendor: Vendor, options: ProviderOptions, reques
       };
   // A key that was named but is empty stays empty: the vendor's own key may not be meant for this server.
   const apiKey = request.apiKey ?? own.apiKey;
-  const origin = baseUrl === undefined ? undefined : checkedOrigin(name, baseUrl);
+  const address = baseUrl ?? (apiKey ? vendor.sdkUrl : undefined);
+  const { place, hidden } = describeAddress(
+    address === undefined ? undefined : checkedUrl(name, address),
+    request.baseUrlTemplate,
+  );
   return {
     name,
     baseUrl,
     apiKey,
     headers: own.headers,
     isFromGraph,
-    place: isFromGraph ? "the model's base_url" : (origin ?? "its default address"),
+    place,
+    model: request.model,
+    maxTokens: request.maxTokens,
     keySetting: keySetting(vendor, options, request),
-    secrets: [apiKey ?? "", ...Object.values(own.headers ?? {})],
+    secrets: [apiKey ?? "", ...Object.values(own.headers ?? {}), ...hidden],
   };
 }
 
@@ -89,9 +105,9 @@ function keySetting(vendor: Vendor, options: ProviderOptions, request: Connectio
   return vendor.keyVariable ?? "the model's api_key_env";
 }
 
-function checkedOrigin(name: string, baseUrl: string): string {
+function checkedUrl(name: string, baseUrl: string): URL {
   const url = URL.canParse(baseUrl) ? new URL(baseUrl) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url.origin;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
   throw new ProviderError(
     "bad-base-url",
     `The base URL of ${name} must start with http:// or https:// and hold no user name or password.`,

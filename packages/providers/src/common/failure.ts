@@ -1,13 +1,15 @@
 import { messageOf } from "@graph/spec/errors";
-import { isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
+import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 
 /** What a vendor said went wrong, in an HTTP error or inside a stream. */
 export interface Failure {
   status: number | undefined;
   headers: Headers | undefined;
-  /** The vendor's own names for the error: its type and codes. */
+  /** The vendor's own names for the error: its type, its codes, and the quotas that it ran into. */
   labels: string[];
   message: string;
+  /** The objects in the error that say more: Google's `details`, and OpenRouter's `metadata`. */
+  details: JsonObject[];
 }
 
 /** Both SDKs throw errors of this shape. Reading the shape keeps them from being imported here. */
@@ -15,10 +17,9 @@ interface SdkError {
   status?: number;
   headers?: Headers;
   error?: Json;
-  cause?: unknown;
 }
 
-/** An error event that the SDK passed on as an ordinary one. */
+/** An error that came in the body of a response whose status was good. */
 export class ReportedError extends Error implements SdkError {
   readonly error: Json;
 
@@ -32,49 +33,59 @@ export class ReportedError extends Error implements SdkError {
 export function failureOf(thrown: unknown): Failure | undefined {
   const { status, headers, error } = (thrown ?? {}) as SdkError;
   if (status === undefined && error === undefined) return undefined;
-  const outer: JsonObject = isObject(error) ? error : { message: error ?? messageOf(thrown) };
-  const body = isObject(outer.error) ? outer.error : outer;
-  const labels = [body.code, body.type, isObject(body.details) ? body.details.error_code : undefined];
+  // The SDKs put a body that is not JSON in their message, after the status.
+  const layers = layersOf(error ?? messageOf(thrown).replace(SDK_WORDS, ""));
+  const details = layers.flatMap(({ details, metadata }) => [details, metadata].flat()).filter(isObject);
+  const violations = details.flatMap(({ violations }) => violations).filter(isObject);
+  const labels = [...layers, ...details, ...violations].flatMap((each) => LABELS.map((key) => each[key]));
+  const messages = new Set(layers.map(messageIn).filter(Boolean));
   return {
-    // llama.cpp and vLLM put the status of a failed stream in `code`.
-    status: status ?? (typeof body.code === "number" ? body.code : undefined),
+    status: status ?? layers.map(({ code }) => code).find(isErrorStatus),
     headers,
     labels: labels.filter((label) => typeof label === "string"),
-    message: toText(body.message ?? body.detail ?? body),
+    message: messages.size > 0 ? [...messages].join(": ") : toText(error).replace(/^\{\}$/, ""),
+    details,
   };
 }
 
-/** The SDKs report a failed connection as an API error that has no response. */
-export function isConnectionFailure(thrown: unknown): boolean {
-  return thrown instanceof Error && "status" in thrown && thrown.status === undefined;
+const LABELS = ["code", "type", "status", "error_code", "error_type", "reason", "limit_source", "quotaId"];
+const SDK_WORDS = /^\d{3} (status code \(no body\))?| ?\(path: \S*\)$/g;
+const MOST_LAYERS = 8;
+
+/** Most vendors put the status of a failed stream in `code`. */
+function isErrorStatus(code: Json | undefined): code is number {
+  return typeof code === "number" && code >= 400 && code < 600;
 }
 
-/** The system's name for a network error, such as ECONNREFUSED, from the chain of causes. */
-export function networkCode(thrown: unknown): string | undefined {
-  if (!(thrown instanceof Object)) return undefined;
-  const { code, cause } = thrown as { code?: unknown; cause?: unknown };
-  return typeof code === "string" ? code : networkCode(cause);
+/** An error and those wrapped in it, outermost first. A gateway gives its upstream's as JSON text. */
+function layersOf(given: Json | undefined, depth = 0): JsonObject[] {
+  if (!given || depth === MOST_LAYERS) return [];
+  const value = typeof given === "string" ? parsedOrText(given) : given;
+  if (isList(value)) return layersOf(value[0], depth + 1);
+  if (!isObject(value)) return [{ message: toText(value) }];
+  const { message, ...rest } = value;
+  const wraps = typeof message === "string" ? parsedOrText(message) !== message : isObject(message);
+  const inner = [wraps && message, value.error, isObject(value.metadata) && value.metadata.raw];
+  return [wraps ? rest : value, ...inner.flatMap((each) => layersOf(each, depth + 1))];
 }
 
-export function retryAfterMs(headers: Headers | undefined): number | undefined {
-  const exact = Number.parseFloat(headers?.get("retry-after-ms") ?? "");
-  const after = headers?.get("retry-after") ?? "";
-  const coarse = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
-  const wait = [exact, coarse].find(Number.isFinite);
-  return wait === undefined ? undefined : Math.max(0, wait);
+function messageIn({ message, detail, metadata }: JsonObject): string {
+  const said = message ?? detail;
+  const text = isList(said) ? said.map(complaintIn).join("; ") : toText(said);
+  const upstream = isObject(metadata) ? toText(metadata.provider_name) : "";
+  return upstream ? `${text} [${upstream}]` : text;
 }
 
-const KEY_SHAPES = /\b(?:sk-|gsk_|Bearer )[\w*.~+/=-]{8,}/g;
-const SHORTEST_SECRET = 4;
-const LONGEST_QUOTE = 600;
+/** One of Pydantic's, as Mistral and vLLM give them. Its `input` is left out: that can be the whole prompt. */
+function complaintIn(complaint: Json): string {
+  if (!isObject(complaint) || !complaint.msg) return toText(complaint);
+  return [[complaint.loc].flat().join("."), toText(complaint.msg)].filter(Boolean).join(": ");
+}
 
-/** A vendor's text, made fit for an error message: one line, bounded, and free of keys. */
-export function quote(text: string, secrets: readonly string[]): string {
-  const line = secrets
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text)
-    .replace(KEY_SHAPES, "[hidden]")
-    .replace(/\s+/g, " ")
-    .trim();
-  return line.length > LONGEST_QUOTE ? `${line.slice(0, LONGEST_QUOTE)}…` : line;
+export function parsedOrText(text: string): Json {
+  try {
+    return /^\s*[{[]/.test(text) ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
 }

@@ -1,5 +1,6 @@
 import type { Endpoint } from "./endpoint.ts";
 import { requestError } from "./errors.ts";
+import { failureOf } from "./failure.ts";
 
 /** Remembers which servers and models refuse schema-constrained output. Each provider instance has its own. */
 export class FormatFallback {
@@ -24,8 +25,7 @@ export class FormatFallback {
 
 /** Servers word their refusals as they like, and a refused request is free, so any one is worth a second try. */
 function mayBeAboutFormat(thrown: unknown, endpoint: Endpoint): boolean {
-  const { code, message } = requestError(thrown, endpoint);
-  return (
-    code === "bad-request" || (code === "server-error" && /response_format|schema|grammar/i.test(message))
-  );
+  const { code, unbilled } = requestError(thrown, endpoint);
+  const namesFormat = /response_format|schema|grammar/i.test(failureOf(thrown)?.message ?? "");
+  return unbilled && (code === "bad-request" || (code === "server-error" && namesFormat));
 }

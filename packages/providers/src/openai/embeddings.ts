@@ -2,7 +2,7 @@ import { type EmbedRequest, type EmbedResult, ProviderError } from "@graph/runti
 import type OpenAI from "openai";
 import { withOptions } from "../common/content.ts";
 import type { Endpoint } from "../common/endpoint.ts";
-import { requestError, responseError } from "../common/errors.ts";
+import { asBilled, requestError, responseError, subjectOf } from "../common/errors.ts";
 import { followSignal } from "../common/signal.ts";
 
 export const OPENAI_BATCH_SIZE = 2048;
@@ -29,10 +29,7 @@ export async function embed(
       if (batch.inputTokens === undefined) inputTokens = undefined;
       else if (inputTokens !== undefined) inputTokens += batch.inputTokens;
     } catch (error) {
-      if (!(error instanceof ProviderError) || vectors.length === 0) throw error;
-      const { code, message, retryable, retryAfterMs } = error;
-      // The batches before this one were paid for, so the request as a whole counts as billed.
-      throw new ProviderError(code, message, { retryable, retryAfterMs, unbilled: false });
+      throw error instanceof ProviderError && vectors.length > 0 ? asBilled(error) : error;
     }
   }
   return { vectors, inputTokens };
@@ -72,7 +69,7 @@ async function embedBatch(
     answer = (await response.json()) as typeof answer;
   } catch (thrown) {
     signal.throwIfAborted();
-    throw response ? responseError(thrown, endpoint, true) : requestError(thrown, endpoint);
+    throw response ? responseError(thrown, endpoint, false) : requestError(thrown, endpoint);
   } finally {
     request.release();
   }
@@ -80,7 +77,7 @@ async function embedBatch(
   const byIndex = new Map(data.map((item, position) => [item.index ?? position, item.embedding]));
   const vectors = texts.map((_, index) => byIndex.get(index));
   if (!vectors.every((vector) => Array.isArray(vector))) {
-    const message = `${endpoint.name} did not return one vector per text. Check that ${model} is an embedding model.`;
+    const message = `${subjectOf(endpoint)} did not return one vector per text. Check that it is an embedding model.`;
     throw new ProviderError("bad-response", message);
   }
   return { vectors, inputTokens: answer?.usage?.prompt_tokens };

@@ -11,7 +11,7 @@ import {
 } from "@graph/runtime";
 import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
-import { quote } from "../common/failure.ts";
+import { quote } from "../common/quote.ts";
 import { linesOf } from "./lines.ts";
 import { type ParsedLine, readLines } from "./reader.ts";
 import { chatRequest, MediaFiles } from "./request.ts";

@@ -25,6 +25,7 @@ const OPENAI: Vendor = {
   name: "openai",
   keyVariable: "OPENAI_API_KEY",
   defaultUrl: () => readEnv("OPENAI_BASE_URL"),
+  sdkUrl: "https://api.openai.com/v1",
 };
 
 /** OpenAI's models, through the Responses API. */

@@ -14,8 +14,8 @@ export interface Reply {
   usage?: { input: number; cached?: number; output: number };
   /** Stream events to send in place of those that the fields above would give. */
   events?: Wire[];
-  /** Before the terminal event: end the response cleanly, destroy the socket, or say no more. */
-  cut?: "end" | "socket" | "hang";
+  /** Before the terminal event: end the response cleanly, destroy the socket, or say no more. Or send no response at all. */
+  cut?: "request" | "end" | "socket" | "hang";
   /** Embeddings come in the order of their texts, for a client that ignores `index`. */
   inOrder?: boolean;
   /** Answer with this, and no stream. */

@@ -51,7 +51,8 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
     if (protocol) protocol.check(request.body);
     else checkEmbeddings(request);
     const reply = await next(request);
-    if (reply.http) sendJson(response, reply.http);
+    if (reply.cut === "request") response.destroy();
+    else if (reply.http) sendJson(response, reply.http);
     else if (protocol) sendStream(response, protocol, reply, request.body);
     else sendJson(response, { status: 200, body: embeddings(request.body.input, reply) });
   }

@@ -33,6 +33,8 @@ export interface Connection {
   model: string;
   /** Send it `apiKey` and no other credential: none from the environment, and none from the provider's settings. */
   baseUrl?: string;
+  /** The `base_url` as written, if it has a `${NAME}`. Name this in errors, since the value may be a secret. */
+  baseUrlTemplate?: string;
   /** Empty if the entry has a `base_url` and names no key. */
   apiKey?: string;
   /** Vendor settings, to be sent as they are. */

@@ -25,6 +25,7 @@ export async function connectModel(
     : findProvider(extensions.providers, providerName, name);
   const connection: Connection = { model };
   if (entry.baseUrl !== undefined) connection.baseUrl = environment.expand(entry.baseUrl);
+  if (connection.baseUrl !== entry.baseUrl) connection.baseUrlTemplate = entry.baseUrl;
   if (entry.apiKeyEnv !== undefined)
     connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
   // Empty and not absent, so that a plugin's `apiKey ?? its own` sends nothing to an address that the graph chose.
