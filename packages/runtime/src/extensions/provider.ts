@@ -57,8 +57,11 @@ export interface ModelRequest extends Connection {
   effort?: string;
   /** On or off, or a budget in tokens. Absent: the model's own default. */
   thinking?: boolean | number;
-  /** The start of this request is likely to be sent again soon, so it is worth a place in the vendor's prompt cache. */
-  cache?: true;
+  /**
+   * This request is likely to be the start of another soon, so it is worth a place in the vendor's prompt cache.
+   * With `system`, only its tools and system prompt are.
+   */
+  cache?: true | "system";
 }
 
 export interface ToolDefinition {

@@ -10,6 +10,7 @@ import { callTool } from "../tools/call.ts";
 import { wireName } from "../tools/names.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import type { AnswerReader } from "./answer.ts";
+import { cacheFor } from "./caching.ts";
 import { callModel } from "./call.ts";
 import type { Question } from "./outgoing.ts";
 import { textOf, toolCallKey, toolCallsOf, transcript } from "./transcript.ts";
@@ -22,6 +23,8 @@ export interface Conversation {
   opening(): Promise<Pick<PromptEvent, "text" | "system" | "attachments">>;
   /** What went before, as `model` should see it. */
   earlier?(model: string, system: string | undefined): Message[];
+  /** A later conversation will begin with this one. */
+  goesOn?: boolean;
   settings: ModelSettings;
   models: readonly (string | undefined)[];
   tools: readonly string[];
@@ -65,6 +68,8 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
     ([name, { description, input }]): ToolDefinition => ({ name, description, input }),
   );
 
+  const cache = cacheFor(job.visit, conversation, system);
+
   let repairs = 0;
   let text = "";
   for (let turn = 1, isRepair = false; ; turn++) {
@@ -75,6 +80,7 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       messages: [...(conversation.earlier?.(model, system) ?? []), ...transcript(records, prefix, model)],
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
+      ...(cache && { cache }),
       ...samplingOf({ ...conversation.defaultsFor?.(splitModel({ model })[0]), ...settings }),
     });
     const reply = await callModel(

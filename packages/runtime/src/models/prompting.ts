@@ -33,7 +33,7 @@ export function prepareModels({
   };
 }
 
-type Prompting = Pick<Conversation, "prefix" | "opening" | "earlier" | "settings" | "models">;
+type Prompting = Pick<Conversation, "prefix" | "opening" | "earlier" | "goesOn" | "settings" | "models">;
 
 /** The part of a conversation that agents and gates have in common. `guidance` follows the prompt. */
 export function preparePrompting(settings: PromptSettings, guidance = ""): (job: Job) => Prompting {
@@ -46,6 +46,7 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     prefix: "",
     settings,
     models: models(job),
+    goesOn: (settings.history !== undefined || settings.resident) && settings.keepLast !== 0,
     earlier: (model, systemText) => [
       ...historyOf(job, settings),
       ...residentHistory(job, settings, model, systemText),

@@ -154,6 +154,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
         prefix,
         opening: async () => ({ text: prompt, ...(system && { system }) }),
         earlier: () => [...history],
+        goesOn: history.length > 0,
         settings: temperature === undefined ? settings : { ...settings, temperature },
         models: model === undefined ? this.#models(job) : [job.services.run.start.model ?? model],
         tools: exchange.tools ?? settings.tools,

@@ -21,6 +21,7 @@ export const promptKeys = {
   history: key(text, "A state field with `reduce: messages` that holds the conversation."),
   attach: key(oneOrMore(text), "Files or URLs to send with the prompt."),
   max_input_chars: key(positive, "A longer prompt loses its middle."),
+  max_context_tokens: key(positive, "Past this many tokens in a request, old results and turns give way."),
   max_tokens: key(positive, "The most tokens in one answer. Default 8000."),
   effort: key(
     v.picklist(["none", "minimal", "low", "medium", "high", "xhigh", "max"]),
@@ -48,6 +49,7 @@ export async function lowerModelSettings(reader: Reader<typeof promptKeys>): Pro
     maxTokens: keys.max_tokens ?? 8000,
     isMaxTokensDefault: keys.max_tokens === undefined || undefined,
     maxInputChars: keys.max_input_chars,
+    maxContextTokens: keys.max_context_tokens,
     effort: keys.effort,
     thinking: keys.thinking,
     temperature: keys.temperature,

@@ -135,6 +135,8 @@ export interface ToolEntry {
   defaultInput?: JsonSchema;
   with?: JsonObject;
   approve?: true | string;
+  /** The most of a result that a model is shown. */
+  maxChars?: number;
 }
 
 export interface Choice {
@@ -202,6 +204,7 @@ export interface ModelSettings {
   /** The author did not choose `maxTokens`, so it gives way to the model's own limits and to the budget. */
   isMaxTokensDefault?: true;
   maxInputChars?: number;
+  maxContextTokens?: number;
   effort?: string;
   thinking?: boolean | number;
   temperature?: number;

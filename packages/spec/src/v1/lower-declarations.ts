@@ -136,7 +136,7 @@ export async function lowerTools(
   const entries: Record<string, ToolEntry> = {};
   for (const [alias, keys] of Object.entries(tools ?? {})) {
     const place = graph.place.at("tools", alias);
-    const { run, description, input, with: fixed, approve, timeout, ...config } = keys;
+    const { run, description, input, with: fixed, approve, timeout, max_chars: maxChars, ...config } = keys;
     const kinds = (["run", ...TOOL_SOURCES] as const).filter((kind) => keys[kind] !== undefined);
     if (kinds.length > 1) {
       place
@@ -182,6 +182,7 @@ export async function lowerTools(
       input: schema,
       with: fixed as JsonObject | undefined,
       approve: approve || undefined,
+      maxChars,
     });
   }
   return entries;

@@ -1,0 +1,24 @@
+import type { ModelRequest } from "../extensions/provider.ts";
+import type { Visit } from "../scheduler/run.ts";
+import type { Conversation } from "./conversation.ts";
+
+const OF_ONE_VISIT = /\{\{(?:(?!\}\}).)*\b(item|index|visit|previous|received)\b/s;
+
+/** Whether its node has other visits near it in time: it is in a map of several items or in a loop, at any depth. */
+function hasSiblings(visit: Visit | undefined): boolean {
+  if (!visit) return false;
+  const { index, parent, frame, node } = visit;
+  if (index >= 0 && (parent?.items?.values.length ?? 0) > 1) return true;
+  return frame.graph.plan.loops.some(({ nodes }) => nodes.includes(node.plan.id)) || hasSiblings(parent);
+}
+
+/** How much of a conversation's requests is sent again. Writing to a cache costs extra, so a one-off call asks for none. */
+export function cacheFor(
+  visit: Visit,
+  { tools, turns, goesOn, settings }: Conversation,
+  system: string | undefined,
+): ModelRequest["cache"] {
+  if (goesOn || (tools.length > 0 && turns.most > 1)) return true;
+  const isShared = system !== undefined && !OF_ONE_VISIT.test(settings.system ?? "") && hasSiblings(visit);
+  return isShared ? "system" : undefined;
+}
