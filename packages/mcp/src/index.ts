@@ -6,7 +6,7 @@ export type { McpOptions };
 
 /** The source of a graph's `mcp` tools. The SDK is loaded when a run first needs a server. */
 export function mcp(options: McpOptions = {}): ToolSource {
-  checkOptions("mcp()", options, ["timeoutSeconds", "maxCallSeconds"]);
+  checkOptions("mcp()", options, ["timeoutSeconds", "maxCallSeconds", "logins"]);
   return {
     apiVersion: 1,
     kind: "mcp",

@@ -1,13 +1,13 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import {
   accept,
   BIN,
+  CONFORMANCE,
   connect,
   eventually,
   folder,
@@ -164,11 +164,7 @@ const SCENARIOS = [
 ];
 
 test("the conformance scenarios for a server of tools pass", { timeout: 180_000 }, async () => {
-  const bin = join(
-    process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
-    "graph-tests/mcp-conformance/bin",
-  );
-  expect(existsSync(join(bin, "conformance")), "Run scripts/mcp-conformance-setup.sh.").toBe(true);
+  expect(existsSync(join(CONFORMANCE, "conformance")), "Run scripts/mcp-conformance-setup.sh.").toBe(true);
   const say = { type: "output", value: "This is a simple text response for testing." };
   const asking = (name, form) =>
     graph(`test_elicitation_${name}`, { ask: { type: "human", prompt: "Well?", form } });
@@ -198,8 +194,10 @@ test("the conformance scenarios for a server of tools pass", { timeout: 180_000 
   const path = folder(files);
   const url = await overHttp(path, "--no-token", ...Object.keys(files));
   for (const scenario of SCENARIOS) {
-    const args = [join(bin, "conformance"), "server", "--url", url, "--scenario", scenario];
-    const { stdout } = await execute(join(bin, "node"), args, { cwd: path() }).catch((error) => error);
+    const args = [join(CONFORMANCE, "conformance"), "server", "--url", url, "--scenario", scenario];
+    const { stdout } = await execute(join(CONFORMANCE, "node"), args, { cwd: path() }).catch(
+      (error) => error,
+    );
     expect.soft(stdout, scenario).toMatch(/Passed: ([1-9]\d*)\/\1, 0 failed/);
   }
 });

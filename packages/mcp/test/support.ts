@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { createServer } from "node:net";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -34,6 +36,19 @@ export function folder(files = {}) {
     writeFileSync(join(root, name), typeof content === "string" ? content : JSON.stringify(content));
   return (name = ".") => join(root, name);
 }
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+export const CONFORMANCE = join(
+  process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"),
+  "graph-tests/mcp-conformance/bin",
+);
 
 /** Of the processes that the fixture recorded, those that are neither gone nor waiting to be reaped. */
 export function survivors(path) {

@@ -1,6 +1,7 @@
 // For Graph's own packages. Any release may change it.
 
 export { linesIn } from "./platform/node-lines.ts";
+export { takeLock } from "./platform/node-lock.ts";
 export {
   createPrivateFile,
   makeDatabasePrivate,
@@ -8,6 +9,7 @@ export {
   makePrivateFolder,
 } from "./platform/node-private.ts";
 export { ProcessTree } from "./platform/node-process-tree.ts";
+export { quote } from "./platform/node-quote.ts";
 export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";

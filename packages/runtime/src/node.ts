@@ -10,3 +10,4 @@ export const { load, run, createRuntime }: Api = apiFor(nodePlatform);
 
 /** Runs a program with no shell, and settles only once it and all that it started have ended. */
 export const runCommand: Platform["runCommand"] = nodePlatform.runCommand;
+export { takeLock } from "./platform/node-lock.ts";

@@ -12,6 +12,7 @@ const OUTAGE = new Set([
   "invalid-provider",
   "missing-env",
   "missing-key",
+  "missing-login",
   "missing-model",
   "overloaded",
   "quota-spent",

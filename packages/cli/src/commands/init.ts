@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { quote } from "@graph/runtime/internal";
 import { graphJsonSchema } from "@graph/spec";
 import { testJsonSchema } from "@graph/spec/internal";
 import { writeNewFiles } from "../authoring/new-files.ts";
@@ -7,7 +8,7 @@ import { type PluginKind, scaffoldPlugin } from "../authoring/plugin.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
-import { commandLine, quote } from "../print/command-line.ts";
+import { commandLine } from "../print/command-line.ts";
 import { printNextSteps } from "../print/next-steps.ts";
 import { print, printJson } from "../print/streams.ts";
 

@@ -1,25 +1,13 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { GraphError } from "@graph/spec/errors";
 import { pageFolder } from "@graph/studio";
 import type { Command } from "commander";
 import type { ExitCode } from "../exit-code.ts";
+import { openBrowser } from "../people/browser.ts";
 import { note } from "../print/streams.ts";
 import { type ServeFlags, serveUntilStopped } from "../running/serve.ts";
 import { explainToken } from "../running/token.ts";
-
-const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
-  darwin: ["open"],
-  win32: ["rundll32", "url.dll,FileProtocolHandler"],
-};
-
-function openBrowser(url: string, fail: () => void): void {
-  const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
-  const child = spawn(program, [...args, url], { stdio: "ignore", detached: true });
-  child.on("error", fail).on("exit", (code) => code && fail());
-  child.unref();
-}
 
 export default async function studio(
   dir: string | undefined,

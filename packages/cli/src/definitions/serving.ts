@@ -24,6 +24,20 @@ export function defineMcp(program: Command, define: Define): void {
     ...flags.runtimeOptions().filter(({ long }) => long !== "--json"),
   ];
   define(program, "mcp <graphs...>", "serve graphs as MCP tools", mcp, () => import("../commands/mcp.ts"));
+
+  const login = [
+    option("--scope <scopes>", "also ask for these rights"),
+    option("--no-open", "do not open the browser"),
+    option("--forget", "remove the login from this machine").conflicts("scope"),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "login <graph|url> [alias]",
+    "log in to an MCP server that wants OAuth",
+    login,
+    () => import("../commands/login.ts"),
+  );
 }
 
 export function defineServing(program: Command, define: Define): void {

@@ -1,13 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { quote } from "@graph/runtime/internal";
 
 // Commands that are printed for a person to paste into a POSIX shell, or on Windows into PowerShell.
-
-export function quote(word: string): string {
-  if (process.platform === "win32")
-    return /^[\w:./\\-][\w@+=:./\\-]*$/.test(word) ? word : `'${word.replace(/['\u2018-\u201b]/g, "$&$&")}'`;
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 /** Relative if it lies inside the working folder. */
 export function shortPath(path: string): string {

@@ -1,5 +1,6 @@
+import { quote } from "@graph/runtime/internal";
 import { advised, hasCode } from "../errors.ts";
-import { quote, shortPath } from "../print/command-line.ts";
+import { shortPath } from "../print/command-line.ts";
 import { note } from "../print/streams.ts";
 
 /** False is `--no-token`, and undefined leaves it to the listener to make one. */

@@ -5,7 +5,7 @@ import {
   type ToolPluginContext,
   type ToolProgress,
 } from "@graph/runtime";
-import { messageOf } from "@graph/spec/errors";
+import { patientFetch } from "@graph/runtime/internal/fetch";
 import { replaceMarks, toText } from "@graph/spec/json";
 import { compileSchema, loadPatternsFor } from "@graph/spec/plan";
 import {
@@ -16,25 +16,17 @@ import {
   SdkError,
   SdkErrorCode,
   SdkHttpError,
-  StreamableHTTPClientTransport,
   type Tool,
 } from "@modelcontextprotocol/client";
 import { IDENTITY } from "../identity.ts";
-import { boundedFetch } from "./bounded-fetch.ts";
-import type { McpOptions } from "./options.ts";
+import { addressOf, HttpTransport } from "./http-transport.ts";
+import { type Listing, listTools } from "./listing.ts";
+import { lostSession } from "./lost-session.ts";
+import { Bearer, hasOwnKey } from "./oauth/bearer.ts";
+import type { McpOptions, ServerEntry } from "./options.ts";
 import { ProcessTransport } from "./process-transport.ts";
+import { causesOf, reasonOf } from "./reason.ts";
 import { within } from "./within.ts";
-
-/** An entry's `mcp`, as a plan has it. */
-export type ServerEntry = {
-  command?: string;
-  args?: (string | number | boolean)[];
-  env?: Record<string, string>;
-  url?: string;
-  headers?: Record<string, string>;
-  /** Seconds. */
-  timeout?: number;
-};
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const FAREWELL_MS = 1000;
@@ -53,11 +45,9 @@ const validator: jsonSchemaValidator = {
     },
 };
 
-const overflows = new WeakMap<object, string>();
-
 interface Link {
   client: Client;
-  transport: ProcessTransport | StreamableHTTPClientTransport;
+  transport: ProcessTransport | HttpTransport;
 }
 
 /** One run's connection to one server. If it breaks, the next call makes another. */
@@ -67,21 +57,22 @@ export class Connection {
   readonly #timeoutMs: number;
   readonly #longestCallMs: number;
   readonly #links: Link[] = [];
+  readonly #logins: string | undefined;
+  #bearer: Bearer | undefined;
   #current: Promise<Link> | undefined;
 
   constructor(entry: ServerEntry, context: ToolPluginContext, options: McpOptions) {
     const { timeoutSeconds = 60, maxCallSeconds = 3600 } = options;
     this.#entry = entry;
     this.#context = context;
+    this.#logins = options.logins;
     this.#timeoutMs = Math.min((entry.timeout ?? timeoutSeconds) * 1000, LONGEST_TIMER_MS);
     this.#longestCallMs = Math.max(maxCallSeconds * 1000, this.#timeoutMs);
   }
 
-  listTools(): Promise<Tool[]> {
-    const options = { signal: this.#context.signal, timeout: this.#timeoutMs };
-    return this.#use(async (client) =>
-      client.getServerCapabilities()?.tools ? (await client.listTools(undefined, options)).tools : [],
-    );
+  listTools(): Promise<Listing> {
+    const { signal } = this.#context;
+    return this.#use((client) => listTools(client, { signal, timeout: this.#timeoutMs }), signal);
   }
 
   async call(
@@ -97,14 +88,15 @@ export class Connection {
       maxTotalTimeout: this.#longestCallMs,
     };
     const options = { ...limits, signal, onprogress, toolDefinition: tool };
-    return this.#use((client) => client.callTool({ name: tool.name, arguments: args }, options));
+    return this.#use((client) => client.callTool({ name: tool.name, arguments: args }, options), signal);
   }
 
   async close(): Promise<void> {
     await Promise.allSettled(this.#links.splice(0).map(disconnect));
+    await this.#bearer?.settle();
   }
 
-  async #use<T>(request: (client: Client) => Promise<T>, mayRepeat = true): Promise<T> {
+  async #use<T>(request: (client: Client) => Promise<T>, signal: AbortSignal, mayRepeat = true): Promise<T> {
     this.#current ??= this.#connect();
     const current = this.#current;
     let link: Link | undefined;
@@ -112,13 +104,12 @@ export class Connection {
       link = await current;
       if (link.client.transport || !mayRepeat) return await request(link.client);
     } catch (error) {
-      // A server that has forgotten our session did not act on the request.
-      const isForgotten = link !== undefined && error instanceof SdkHttpError && error.status === 404;
-      if (!link && this.#current === current) this.#current = undefined;
-      if (!isForgotten || !mayRepeat) throw this.#explain(error, link ?? this.#links.at(-1));
+      const loss = link && (await lostSession(link.client, error, { signal, timeout: this.#timeoutMs }));
+      if ((!link || loss) && this.#current === current) this.#current = undefined;
+      if (loss !== "refused" || !mayRepeat) throw this.#explain(error, link ?? this.#links.at(-1));
     }
     if (this.#current === current) this.#current = undefined;
-    return this.#use(request, false);
+    return this.#use(request, signal, false);
   }
 
   /** Some programs exit on, or ignore, anything but the 2025 handshake, so they are offered that first. */
@@ -137,6 +128,7 @@ export class Connection {
       versionNegotiation: { mode },
       jsonSchemaValidator: validator,
       listMaxPages: MOST_PAGES,
+      logger: {},
     };
     const link = { client: new Client(IDENTITY, settings), transport: this.#transport() };
     this.#links.push(link);
@@ -158,23 +150,22 @@ export class Connection {
     const { command = "", args = [], env = {}, url, headers } = this.#entry;
     if (url === undefined)
       return new ProcessTransport({ command, args: args.map(toText), env, cwd: this.#context.dir });
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
-      throw new Error('its "url" must start with http:// or https://');
-    const fetch = boundedFetch((reason) => {
-      overflows.set(transport, reason);
-      // A call whose stream breaks would otherwise wait for its timeout.
-      void transport.close();
-    });
-    const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch });
-    return transport;
+    const address = addressOf(url);
+    if (!hasOwnKey(this.#entry))
+      this.#bearer ??= new Bearer(address, this.#entry, this.#context, this.#logins, patientFetch());
+    const { fetch: send = patientFetch(), hide = String } = this.#bearer ?? {};
+    return new HttpTransport({ url: address, headers, timeoutMs: this.#timeoutMs, fetch: send, hide });
   }
 
   #explain(error: unknown, link: Link | undefined): GraphError {
+    // The SDK wraps what a login throws.
+    const ours = causesOf(error).find(GraphError.is);
+    if (ours) return ours;
     const server = `The MCP server "${this.#context.alias}"`;
     const program = link?.transport instanceof ProcessTransport ? link.transport : undefined;
     const printed = program?.stderrTail ? ` It printed:\n${program.stderrTail}` : "";
-    if (error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout) {
-      const isTotal = (error.data as { maxTotalTimeout?: number } | undefined)?.maxTotalTimeout !== undefined;
+    if (isTimeout(error)) {
+      const isTotal = Object(error).data?.maxTotalTimeout !== undefined;
       const what = isTotal
         ? `had not finished after ${this.#longestCallMs / 1000} s`
         : `was silent for ${this.#timeoutMs / 1000} s`;
@@ -183,8 +174,8 @@ export class Connection {
         `${server} ${what}. If it needs longer, raise its "timeout".${printed}`,
       );
     }
-    const failure = program?.failure ?? (link && overflows.get(link.transport));
-    const reason = (error instanceof ProtocolError ? undefined : failure) ?? reasonOf(error);
+    const failure = error instanceof ProtocolError ? undefined : link?.transport.failure;
+    const reason = failure ?? refusalOf(error) ?? reasonOf(error);
     return new GraphError(
       "tool-failed",
       `${server} failed: ${reason.replace(/\.$/, "")}.${program?.failure ? printed : ""}`,
@@ -192,17 +183,17 @@ export class Connection {
   }
 }
 
-function reasonOf(error: unknown): string {
-  if (error instanceof SdkHttpError && (error.status === 401 || error.status === 403))
-    return `it refused the request (HTTP ${error.status}). Check its "headers"`;
-  // "fetch failed" says nothing, so the reason is taken from its cause.
-  let cause = error;
-  while (cause instanceof Error && cause.cause instanceof Error && cause.cause.message) cause = cause.cause;
-  return messageOf(cause).slice(0, 1000);
+const isTimeout = (error: unknown): boolean =>
+  error instanceof SdkError
+    ? error.code === SdkErrorCode.RequestTimeout
+    : Object(error).name === "TimeoutError";
+
+function refusalOf(error: unknown): string | undefined {
+  if (!(error instanceof SdkHttpError) || (error.status !== 401 && error.status !== 403)) return undefined;
+  return `it refused the request (HTTP ${error.status}). Check its "headers", or your account's rights`;
 }
 
-async function disconnect({ client, transport }: Link): Promise<void> {
-  if (transport instanceof StreamableHTTPClientTransport)
-    await within(FAREWELL_MS, transport.terminateSession());
+export async function disconnect({ client, transport }: Link): Promise<void> {
+  if (transport instanceof HttpTransport) await within(FAREWELL_MS, transport.terminateSession());
   await Promise.allSettled([client.close(), transport.close()]);
 }

@@ -7,10 +7,12 @@ const NOT_JSON = /^(id|event|retry):/;
 /** Marks the long numbers in what a server sends before the SDK parses it. No JSON string spans two lines. */
 export class LineMarker {
   readonly #longestLine: number;
+  readonly #hide: (line: string) => string;
   #held: Uint8Array[] = [];
   #heldBytes = 0;
 
-  constructor(longestLine: number) {
+  constructor(longestLine: number, hide: (line: string) => string = String) {
+    this.#hide = hide;
     this.#longestLine = longestLine;
   }
 
@@ -29,7 +31,7 @@ export class LineMarker {
     const text = Buffer.concat([...this.#held, last]).toString();
     [this.#held, this.#heldBytes] = [[], 0];
     return Buffer.from(
-      text.replace(/[^\r\n]+/g, (line) => (NOT_JSON.test(line) ? line : markLongNumbers(line))),
+      text.replace(/[^\r\n]+/g, (line) => (NOT_JSON.test(line) ? line : markLongNumbers(this.#hide(line)))),
     );
   }
 }

@@ -1,7 +1,7 @@
 import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
 import { unmarkSchema } from "@graph/spec/json";
-import { Connection, type ServerEntry } from "./connection.ts";
-import type { McpOptions } from "./options.ts";
+import { Connection } from "./connection.ts";
+import type { McpOptions, ServerEntry } from "./options.ts";
 import { readResult } from "./result.ts";
 
 export async function openServer(
@@ -14,13 +14,11 @@ export async function openServer(
     await connection.close();
     throw error;
   });
-  // A tool that runs only as a task refuses every plain call.
-  const callable = listed.filter(({ execution }) => execution?.taskSupport !== "required");
-  const tools = callable.map((definition): Tool => {
+  const tools = listed.tools.map((definition): Tool => {
     const { $schema: _dialect, ...input } = definition.inputSchema;
     return {
       name: definition.name,
-      description: definition.description ?? definition.title ?? "",
+      description: definition.description ?? "",
       input: unmarkSchema(input as JsonObject) as JsonSchema,
       async run(args, { signal, progress, show }) {
         const { value, text, attachments } = readResult(
@@ -31,5 +29,5 @@ export async function openServer(
       },
     };
   });
-  return { tools, close: () => connection.close() };
+  return { tools, faults: listed.faults, close: () => connection.close() };
 }

@@ -55,6 +55,12 @@ export interface ToolSource {
 
 export interface OpenTools {
   tools: readonly Tool[];
+  /**
+   * For a source that relays another's tools, where a fault in one must not cost the rest: by name, what is wrong. The
+   * alias leaves these out, with a warning, and also any that the runtime finds faulty. One that is still in `tools`
+   * can be used by its name.
+   */
+  faults?: ReadonlyMap<string, string>;
   close?(): Awaitable<void>;
 }
 
@@ -63,6 +69,8 @@ export interface ToolPluginContext {
   readonly alias: string;
   /** The name of the graph that has the entry. Absent outside a run. */
   readonly graph?: string;
+  /** The file that the run was started from, if any. */
+  readonly file?: string;
   /** The folder of the graph file that has the entry. */
   readonly dir: string;
   /** Aborts when the run ends or pauses, just before `close`. */

@@ -149,7 +149,7 @@ function samplingOf({
 /** By the name that the model sees. */
 async function findTools(job: Job, names: readonly string[]): Promise<Map<string, BoundTool>> {
   const found = await Promise.all(
-    names.map((name) => job.services.use(Toolbox).find(name, job.visit.frame.graph.plan)),
+    names.map((name) => job.services.use(Toolbox).find(name, job.visit.frame.graph.plan, job.warn.bind(job))),
   );
   const tools = new Map<string, BoundTool>();
   for (const tool of found.flat()) {

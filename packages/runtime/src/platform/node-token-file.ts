@@ -8,8 +8,8 @@ export type ListenerKind = (typeof KINDS)[number];
 
 export const tokenFileOf = (kind: ListenerKind): string => `.graph/${kind}.token`;
 
-/** No graph may read one. It goes by the name alone, since `.graph` may be a link to a folder of another name. */
+/** No graph may read one, or an MCP login. It goes by the name alone, since `.graph` may be a link to a folder of another name. */
 export function isTokenFile(path: string): boolean {
   const name = basename(realPath(path)).toLowerCase();
-  return KINDS.some((kind) => name === `${kind}.token`);
+  return /^[\da-f]{64}\.login(\.new)?$/.test(name) || KINDS.some((kind) => name === `${kind}.token`);
 }

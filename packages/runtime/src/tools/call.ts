@@ -95,6 +95,8 @@ function run(
       if (caller === "model" && context.shown) return context.shown;
       return { value: toJson(value, `The result of the tool "${tool.name}"`) };
     } catch (error) {
+      // No model can log in. The call keeps no result, so a resume makes it again.
+      if (GraphError.is(error) && error.code === "missing-login") throw error;
       return { error: errorInfo(error, "tool-failed") };
     }
   };
@@ -110,7 +112,7 @@ export async function callToolByName(job: Job, call: string, name: string, args:
       job,
       call,
       name,
-      await job.busy(() => services.use(Toolbox).findOne(name, visit.frame.graph.plan)),
+      await job.busy(() => services.use(Toolbox).findOne(name, visit.frame.graph.plan, job.warn.bind(job))),
       args,
       "node",
     ));

@@ -7,6 +7,7 @@ import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
 import { commandSource } from "./command-source.ts";
 import { pluginSource } from "./plugin-source.ts";
+import { stockOf, type ToolStock } from "./stock.ts";
 
 const BUILT_IN_SOURCES = { plugin: pluginSource, command: commandSource };
 
@@ -18,21 +19,13 @@ export function unregisteredTool(name: string, registered: Iterable<string>): Gr
   );
 }
 
-/** A misspelt name would otherwise leave a model without that tool, and nobody would be told. */
-function narrowed(tools: readonly Tool[], only: unknown, alias: string): readonly Tool[] {
-  if (only === undefined) return tools;
-  const [wanted, names] = [[only].flat().map(String), tools.map(({ name }) => name)];
-  const absent = wanted.find((name) => !names.includes(name));
-  if (absent === undefined) return tools.filter(({ name }) => wanted.includes(name));
-  const advice = didYouMean(absent, names) || ` It has: ${names.slice(0, 50).join(", ") || "none"}.`;
-  throw new GraphError("unknown-tool", `"${alias}" has no tool "${absent}", which "only" names.${advice}`);
-}
+type Warn = (code: string, message: string) => void;
 
 /** Finds a run's tools by the names that its graphs use, and closes the sources that it opened. */
 export class Toolbox {
   readonly #services: Services;
   /** By entry and not by graph: a child inherits its parent's, and must not start a second server. */
-  readonly #opened = new Map<string, Promise<BoundTool[]>>();
+  readonly #opened = new Map<string, Promise<ToolStock>>();
   readonly #keys = new WeakMap<ToolEntry, string>();
   readonly #sources: Promise<OpenTools>[] = [];
   readonly #closing = new AbortController();
@@ -42,14 +35,18 @@ export class Toolbox {
   }
 
   /** A source's alias alone means all of its tools. */
-  async find(name: string, graph: GraphPlan): Promise<BoundTool[]> {
+  async find(name: string, graph: GraphPlan, warn: Warn): Promise<BoundTool[]> {
     const [prefix = name] = name.split(".");
     const alias = getOwn(graph.tools, name) || !getOwn(graph.tools, prefix)?.source ? name : prefix;
-    const tools = await this.#open(alias, graph);
-    if (alias === name) return tools;
+    const { tools, offered = tools, faults, warnings } = await this.#open(alias, graph);
+    for (const message of warnings?.splice(0) ?? [])
+      warn("faulty-tool", this.#services.environment.hide(message));
+    if (alias === name) return offered;
     const tool = tools.find((candidate) => candidate.name === name);
     if (tool) return [tool];
     if (this.#services.isDryRun) return [this.#bind(name, undefined, getOwn(graph.tools, alias))];
+    const fault = faults?.get(name);
+    if (fault) throw new GraphError("invalid-tool", `The tool "${name}" cannot be used. ${fault}`);
     throw new GraphError(
       "unknown-tool",
       `"${alias}" has no tool "${name}".${didYouMean(
@@ -59,8 +56,8 @@ export class Toolbox {
     );
   }
 
-  async findOne(name: string, graph: GraphPlan): Promise<BoundTool> {
-    const tools = await this.find(name, graph);
+  async findOne(name: string, graph: GraphPlan, warn: Warn): Promise<BoundTool> {
+    const tools = await this.find(name, graph, warn);
     const tool = tools.length === 1 ? tools[0] : tools.find((candidate) => candidate.name === name);
     if (tool) return tool;
     throw new GraphError(
@@ -74,7 +71,7 @@ export class Toolbox {
     await Promise.allSettled(this.#sources.map(async (source) => (await source).close?.()));
   }
 
-  #open(alias: string, graph: GraphPlan): Promise<BoundTool[]> {
+  #open(alias: string, graph: GraphPlan): Promise<ToolStock> {
     const entry = getOwn(graph.tools, alias);
     if (entry && !this.#keys.has(entry)) {
       // A plugin may keep each graph's data apart.
@@ -84,9 +81,9 @@ export class Toolbox {
     const key = `${alias} ${entry && this.#keys.get(entry)}`;
     let opened = this.#opened.get(key);
     if (!opened) {
-      opened = this.#load(alias, entry ?? {}, graph).then(async (tools) => {
-        await loadPatternsFor(tools.map(({ input }) => input));
-        return tools;
+      opened = this.#load(alias, entry ?? {}, graph).then(async (stock) => {
+        await loadPatternsFor(stock.tools.map(({ input }) => input));
+        return stock;
       });
       this.#opened.set(key, opened);
       // A retry should try to open it again.
@@ -103,10 +100,10 @@ export class Toolbox {
     return parent && entryIn(parent) === entryIn(graph) ? this.#declaring(alias, parent) : graph;
   }
 
-  async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<BoundTool[]> {
+  async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<ToolStock> {
     const services = this.#services;
     const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
-    if (registered || services.isDryRun) return [this.#bind(alias, registered, entry)];
+    if (registered || services.isDryRun) return { tools: [this.#bind(alias, registered, entry)] };
     const exported = entry.run
       ? ((await services.load(entry.run)) as Tool | Tool["run"])
       : !entry.source && services.program.imported.tool(alias);
@@ -115,14 +112,14 @@ export class Toolbox {
         typeof exported === "function"
           ? { name: alias, description: "", input: entry.defaultInput ?? { type: "object" }, run: exported }
           : exported;
-      return [this.#bind(alias, tool, entry)];
+      return { tools: [this.#bind(alias, tool, entry)] };
     }
     if (!entry.source) throw unregisteredTool(alias, services.extensions.tools.keys());
 
     const { kind, config, dir } = entry.source;
     if (kind === "graph") {
       const declared = { name: alias, description: "", input: {}, run: () => null };
-      return [{ ...this.#bind(alias, declared, entry), isGraph: true }];
+      return { tools: [{ ...this.#bind(alias, declared, entry), isGraph: true }] };
     }
     const source = services.extensions.toolSources.get(kind) ?? getOwn(BUILT_IN_SOURCES, kind)?.(services);
     if (!source) {
@@ -135,16 +132,14 @@ export class Toolbox {
     const context: ToolPluginContext = {
       alias,
       graph: this.#declaring(alias, graph).name,
+      file: services.run.start.file && services.resolve(services.run.start.file),
       dir: services.resolve(dir),
       signal,
       embeddings: (model) => openEmbeddings(services, model, graph.models, signal),
     };
     const opening = Promise.resolve(source.open(services.environment.expand(config), context));
     this.#sources.push(opening);
-    const tools = narrowed((await opening).tools, config.only, alias);
-    return tools.map((tool) =>
-      this.#bind(tool.name === alias ? alias : `${alias}.${tool.name}`, tool, entry),
-    );
+    return stockOf(alias, await opening, config.only, (name, tool) => this.#bind(name, tool, entry));
   }
 
   /** In a dry run a tool takes anything, since its arguments may be placeholders, and does nothing. */

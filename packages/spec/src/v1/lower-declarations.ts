@@ -148,6 +148,11 @@ export async function lowerTools(
     if (keys.mcp && (keys.mcp.command === undefined) === (keys.mcp.url === undefined)) {
       place.at("mcp").error("missing-key", 'An MCP server needs either "command" or "url".', { key: true });
     }
+    const oauth = keys.mcp?.oauth;
+    if (oauth && keys.mcp?.url === undefined)
+      place.at("mcp", "oauth").error("conflicting-keys", '"oauth" goes with "url".', { key: true });
+    if (oauth?.client_secret !== undefined && oauth.client_id === undefined)
+      place.at("mcp", "oauth").error("missing-key", '"client_secret" needs a "client_id".', { key: true });
     const silence = milliseconds(keys.mcp?.timeout);
     if (silence !== undefined) config.mcp = { ...keys.mcp, timeout: silence / 1000 };
     eachString(fixed as Json, place.at("with"), (source, at) =>

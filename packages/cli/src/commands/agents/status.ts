@@ -1,7 +1,7 @@
 import type { AgentStatus, LeaderStatus } from "@graph/agents/client";
+import { quote } from "@graph/runtime/internal";
 import { checkLeader, type FollowerFlags, NO_LEADER, tokenHint, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
-import { quote } from "../../print/command-line.ts";
 import { indent, table } from "../../print/format.ts";
 import { print, printJson } from "../../print/streams.ts";
 
