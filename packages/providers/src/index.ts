@@ -1,6 +1,18 @@
+export type { ChatQuirks } from "@graph/spec/plan";
 export { fromAiSdk } from "./ai-sdk/provider.ts";
+export { allProviders } from "./all.ts";
 export { anthropic } from "./anthropic/provider.ts";
-export type { ChatQuirks } from "./chat/quirks.ts";
-export { type ChatOptions, groq, ollama, openaiCompatible } from "./chat/servers.ts";
+export {
+  azure,
+  deepseek,
+  google,
+  groq,
+  mistral,
+  ollama,
+  openaiCompatible,
+  openrouter,
+  xai,
+} from "./chat/factories.ts";
+export type { ChatOptions } from "./chat/provider.ts";
 export type { ProviderOptions } from "./common/endpoint.ts";
 export { openai } from "./responses/provider.ts";

@@ -100,19 +100,22 @@ export async function ask(
     chunks.push(chunk);
     const last = parts.at(-1);
     if (chunk.type === "text" && last?.type === "text") last.text += chunk.text;
+    else if (chunk.type === "retract")
+      parts.splice(0, Infinity, ...parts.filter(({ type }) => type !== "text"));
     else if (chunk.type !== "reasoning" && chunk.type !== "finish") parts.push({ ...chunk });
   }
   const joined = (type: "text" | "reasoning") =>
     chunks.map((chunk) => (chunk.type === type ? chunk.text : "")).join("");
   const calls = parts.filter((part) => part.type === "tool_call").map(({ type, ...call }) => call);
+  const text = parts.map((part) => (part.type === "text" ? part.text : "")).join("");
   const kept = parts.some(({ type }) => type === "opaque") ? parts : undefined;
   return {
     chunks,
-    text: joined("text"),
+    text,
     reasoning: joined("reasoning"),
     calls,
     finish: chunks.find((chunk) => chunk.type === "finish"),
-    message: { role: "assistant", content: joined("text"), toolCalls: calls, parts: kept },
+    message: { role: "assistant", content: text, toolCalls: calls, parts: kept },
   };
 }
 

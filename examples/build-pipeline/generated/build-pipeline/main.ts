@@ -5,7 +5,7 @@
 
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { allProviders } from "@graph/providers";
 import { createRuntime, type RunEvent } from "@graph/runtime";
 import { graph } from "./graph.js";
 
@@ -50,7 +50,7 @@ async function main(): Promise<number> {
     return 0;
   }
   const runtime = createRuntime({
-    providers: [anthropic(), groq(), ollama(), openai(), openaiCompatible()],
+    providers: allProviders(),
     mock: values.mock && JSON.parse(readFileSync(values.mock, "utf8").trim(), exact),
     dryRun: values["dry-run"] ?? false,
     maxSleepSeconds: Infinity,

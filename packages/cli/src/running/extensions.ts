@@ -1,6 +1,6 @@
 import { formats } from "@graph/formats";
 import { mcp } from "@graph/mcp";
-import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { allProviders } from "@graph/providers";
 import type { Format, RuntimeOptions } from "@graph/runtime";
 import { LOAD_OPTIONS } from "./load-options.ts";
 
@@ -12,7 +12,7 @@ export function extensions(format?: Format): RuntimeOptions {
   return {
     ...LOAD_OPTIONS,
     formats: formats.map((each) => (each.name === format?.name ? format : each)),
-    providers: [openai(), anthropic(), ollama(), groq(), openaiCompatible()],
+    providers: allProviders(),
     toolSources: [mcp()],
   };
 }

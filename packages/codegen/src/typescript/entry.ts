@@ -3,8 +3,6 @@ import type { TargetInput } from "../target.ts";
 import { DEFAULT_RUNTIME, siblingPackage, sortedImports } from "./imports.ts";
 import { graphsOf, header, importOf } from "./modules.ts";
 
-const PROVIDERS = ["anthropic", "groq", "ollama", "openai", "openaiCompatible"];
-
 const ASKING = `
   let lines: AsyncIterator<string> | undefined;
   for (let [wait] = result.waiting; wait; [wait] = result.waiting) {
@@ -36,12 +34,12 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
     ...(hasWaits ? [importOf(["createInterface"], "node:readline")] : []),
     importOf(["parseArgs"], "node:util"),
     importOf(["createRuntime", "type RunEvent"], options.runtime ?? DEFAULT_RUNTIME),
-    ...(callsModels ? [importOf(PROVIDERS, siblingPackage(options, "providers"))] : []),
+    ...(callsModels ? [importOf(["allProviders"], siblingPackage(options, "providers"))] : []),
     ...(hasMcp ? [importOf(["mcp"], siblingPackage(options, "mcp"))] : []),
     importOf(["graph"], `./graph.${options.importExtension ?? "js"}`),
   ]);
   const extensions = [
-    ...(callsModels ? [`providers: [${PROVIDERS.map((name) => `${name}()`).join(", ")}],`] : []),
+    ...(callsModels ? ["providers: allProviders(),"] : []),
     ...(hasMcp ? ["toolSources: [mcp()],"] : []),
   ];
   return `${header(input)}/// <reference types="node" />

@@ -14,7 +14,7 @@ export function checkModels({ nodes }: LooperGraph): void {
       );
     if (model === undefined || /^claude[\w.-]*$|\//.test(model) || reported.has(model)) continue;
     reported.add(model);
-    const advice = /^(openai|anthropic|ollama|groq):./.test(model)
+    const advice = /^(openai|anthropic|ollama|groq|google|openrouter|deepseek|xai|azure):./.test(model)
       ? model.replace(":", "/")
       : `provider/model, such as ollama/${model} or anthropic/${model}`;
     place.at("model").error("missing-provider", `Nothing says who serves "${model}". Write ${advice}.`);

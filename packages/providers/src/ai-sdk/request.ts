@@ -1,6 +1,6 @@
 import type { AssistantMessage, Attachment, Message, ModelRequest } from "@graph/runtime";
 import { isObject, type JsonObject } from "@graph/spec/json";
-import { withAttachmentTurns } from "../chat/request.ts";
+import { withAttachmentTurns } from "../chat/turns.ts";
 import { effortOf, neverBlank, systemWithSchema, textBeside } from "../common/content.ts";
 import type { OpaqueData } from "./types.ts";
 

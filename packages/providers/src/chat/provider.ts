@@ -5,68 +5,84 @@ import {
   type Provider,
   ProviderError,
 } from "@graph/runtime";
+import type { ChatQuirks } from "@graph/spec/plan";
 import { fitAttachments } from "../common/attachments.ts";
 import {
+  type Endpoint,
   identityOf,
   missingKey,
   type ProviderOptions,
+  readEnv,
   resolveEndpoint,
-  type Vendor,
 } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
-import type { ChatQuirks } from "./quirks.ts";
+import { addressOf } from "./addresses.ts";
+import { mergeQuirks } from "./quirks.ts";
 import { ChatReader } from "./reader.ts";
 import { chatBody } from "./request.ts";
+import type { ChatServer } from "./servers.ts";
 
-export interface ChatServer extends Vendor {
-  quirks: ChatQuirks;
-  needsKey?: boolean;
-  /** Where the API is below a base URL that does not end in it already. */
-  apiPath?: string;
+export interface ChatOptions extends ProviderOptions {
+  quirks?: Partial<ChatQuirks>;
 }
 
-export function chatProvider(
-  server: ChatServer,
-  options: ProviderOptions,
-): Provider & Required<Pick<Provider, "embed">> {
-  const { quirks, apiPath = "" } = server;
+export type EmbeddingProvider = Provider & Required<Pick<Provider, "embed">>;
+
+export function chatProvider(server: ChatServer, options: ChatOptions): EmbeddingProvider {
+  const { otherKeyVariables } = server;
   const fallback = new FormatFallback();
-
-  async function connect(request: Connection): Promise<EmbeddingServer> {
-    const given = resolveEndpoint(server, options, request);
-    if (server.needsKey && !given.apiKey && !given.isFromGraph) throw missingKey(given);
-    const root = given.baseUrl?.replace(/\/+$/, "");
-    if (root === undefined) {
-      const message = `${given.name} needs an address. Give the model a base_url, such as http://127.0.0.1:8080/v1.`;
-      throw new ProviderError("bad-base-url", message, { unbilled: true });
-    }
-    const endpoint = { ...given, baseUrl: root.endsWith(apiPath) ? root : root + apiPath };
-    const { CompatibleClient } = await import("../openai/client.ts");
-    return {
-      endpoint,
-      client: new CompatibleClient(endpoint, options),
-      batchSize: quirks.embeddingBatchSize,
-    };
-  }
-
   return {
     apiVersion: 1,
     ...identityOf(server, options),
+    ...(options.apiKey === undefined && otherKeyVariables && { otherKeyVariables }),
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
-      const { client, endpoint } = await connect(given);
+      const { client, endpoint, quirks } = await connect(server, options, given);
       const request = fitAttachments(endpoint.name, given, quirks.attachments);
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
-      yield* streamReply(endpoint, new ChatReader(), signal, (signal) => {
+      yield* streamReply(endpoint, new ChatReader(request, quirks, endpoint), signal, (signal) => {
         const send = (withFormat: boolean): Promise<Response> =>
           client.chat.completions.create(chatBody(request, quirks, withFormat), { signal }).asResponse();
         return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
       });
     },
     async embed(request, { signal }): Promise<EmbedResult> {
-      return embed(await connect(request), request, signal);
+      return embed(await connect(server, options, request), request, signal);
     },
   };
+}
+
+async function connect(
+  server: ChatServer,
+  options: ChatOptions,
+  request: Connection,
+): Promise<EmbeddingServer & { quirks: ChatQuirks }> {
+  const keyVariables = [server.keyVariable, ...(server.otherKeyVariables ?? [])];
+  const keyVariable = keyVariables.find((name) => name && readEnv(name)) ?? server.keyVariable;
+  const given = resolveEndpoint({ ...server, keyVariable }, options, request);
+  if (server.needsKey && !given.apiKey && !given.isFromGraph) throw missingKey(given);
+  if (given.baseUrl === undefined)
+    throw new ProviderError("bad-base-url", `${given.name} needs an address. ${server.addressAdvice}`, {
+      unbilled: true,
+    });
+
+  const address = addressOf(given.baseUrl);
+  const { origin, path, query } = server.locate?.(address, request.model, given.isFromGraph) ?? address;
+  const endpoint = { ...given, baseUrl: origin + path };
+  const ofModel = (server.modelQuirks ?? []).find(([names]) => names.test(request.model))?.[1];
+  const quirks = mergeQuirks([server.quirks, ofModel, options.quirks, request.quirks]);
+  const { CompatibleClient } = await import("../openai/client.ts");
+  const client = new CompatibleClient(withKeyIn(server.keyHeader, endpoint), options, query);
+  return { endpoint, client, quirks, batchSize: quirks.embeddingBatchSize };
+}
+
+const JSON_WEB_TOKEN = /^eyJ[\w-]*\.[\w-]+\.[\w-]+$/;
+
+/** A signed token, such as one from Microsoft Entra, is no API key, and stays in `Authorization`. */
+function withKeyIn(header: string | undefined, endpoint: Endpoint): Endpoint {
+  const { apiKey, headers } = endpoint;
+  if (!header || !apiKey || JSON_WEB_TOKEN.test(apiKey)) return endpoint;
+  return { ...endpoint, apiKey: undefined, headers: { [header]: apiKey, ...headers } };
 }

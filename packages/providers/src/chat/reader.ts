@@ -1,95 +1,151 @@
-import type { FinishReason, ModelChunk, TokenUsage } from "@graph/runtime";
-import { getOwn, type JsonObject } from "@graph/spec/json";
-import type { CompletionUsage } from "openai/resources/completions";
+import {
+  type FinishReason,
+  type ModelChunk,
+  type ModelRequest,
+  ProviderError,
+  type TokenUsage,
+} from "@graph/runtime";
+import type { JsonObject } from "@graph/spec/json";
+import type { ChatQuirks } from "@graph/spec/plan";
 import type { Finish } from "../common/content.ts";
+import type { Endpoint } from "../common/endpoint.ts";
 import { ReportedError } from "../common/failure.ts";
-import type { ReplyReader } from "../common/stream.ts";
-import { type CallFragment, ToolCallJoiner } from "./tool-calls.ts";
+import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
+import { ThinkTags } from "../common/think-tags.ts";
+import { filledContext, wasCut } from "./cut-prompt.ts";
+import { type Delta, DeltaReader } from "./deltas.ts";
+import type { Kept } from "./kept.ts";
+import { ToolCallJoiner } from "./tool-calls.ts";
+import { billedUsage, type ChatUsage } from "./usage.ts";
 
 /** Wider than the SDK's type: it has the fields that servers add, and lets them leave out any. */
 export interface ChatChunk {
-  choices?: { index?: number; delta?: Delta; finish_reason?: string | null }[] | null;
-  usage?: CompletionUsage | null;
-  x_groq?: { usage?: CompletionUsage | null; error?: string | null };
+  choices?: Choice[] | null;
+  usage?: ChatUsage | null;
+  service_tier?: string | null;
+  system_fingerprint?: string | null;
+  x_groq?: { usage?: ChatUsage | null; error?: string | null };
 }
 
-interface Delta {
-  content?: string | null;
-  refusal?: string | null;
-  reasoning?: string | null;
-  reasoning_content?: string | null;
-  tool_calls?: CallFragment[] | null;
+interface Choice {
+  index?: number;
+  delta?: Delta | null;
+  /** In a reply that was not streamed. */
+  message?: Delta | null;
+  finish_reason?: string | null;
+  usage?: ChatUsage | null;
+  error?: JsonObject | null;
 }
 
-/** Any other reason is an ordinary end: servers have many words for it. */
-const FAILURES: Record<string, FinishReason> = {
-  length: "length",
-  model_length: "length",
-  content_filter: "refusal",
-  error: "error",
-  abort: "error",
-  insufficient_system_resource: "error",
-};
+/** Any other reason is an ordinary end: servers have many words for it. Gemini adds its own after a colon. */
+const FAILURES: readonly [RegExp, FinishReason][] = [
+  [/^(length|model_length|max_tokens|model_context_window_exceeded)$/i, "length"],
+  [/^(content_filter|refusal|safety|recitation|prohibited_content|blocklist|spii|sensitive)\b/i, "refusal"],
+  [/^((\w+_)?error|abort(ed)?|insufficient_system_resource|function_call_filter|malformed_\w+)\b/i, "error"],
+];
+
+const failureOf = (reason: string): FinishReason | undefined =>
+  FAILURES.find(([words]) => words.test(reason))?.[1];
 
 export class ChatReader implements ReplyReader<ChatChunk> {
   outputBegan = false;
+  readonly #request: ModelRequest;
+  readonly #quirks: ChatQuirks;
+  readonly #endpoint: Endpoint;
+  readonly #deltas = new DeltaReader();
   readonly #calls = new ToolCallJoiner();
-  /** The reasoning text, by the field that it came in: the server wants it back in that same field. */
-  readonly #reasoning: Record<string, string> = {};
+  readonly #tags: ThinkTags;
   #refusal = "";
-  #reason: string | undefined;
-  #usage: TokenUsage | undefined;
+  #reason = "";
+  #usage: ChatUsage = {};
+  #tier: string | undefined;
+  #isOllama = false;
 
-  *read({ choices, usage, x_groq }: ChatChunk): Generator<ModelChunk> {
-    if (x_groq?.error) throw new ReportedError(x_groq.error);
-    this.#usage = tokenUsage(usage ?? x_groq?.usage) ?? this.#usage;
+  constructor(request: ModelRequest, quirks: ChatQuirks, endpoint: Endpoint) {
+    this.#request = request;
+    this.#quirks = quirks;
+    this.#endpoint = endpoint;
+    this.#tags = new ThinkTags(quirks.thinkTags);
+  }
+
+  *read({ choices, usage, service_tier, system_fingerprint, x_groq }: ChatChunk): Generator<ModelChunk> {
     const choice = choices?.find(({ index }) => !index);
-    this.#reason = choice?.finish_reason || this.#reason;
-    const delta = choice?.delta ?? {};
-    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
-    const thought = delta[field];
-    if (thought || delta.content || delta.refusal || delta.tool_calls?.length) this.outputBegan = true;
-    if (thought) {
-      this.#reasoning[field] = (this.#reasoning[field] ?? "") + thought;
-      yield { type: "reasoning", text: thought };
+    const error = x_groq?.error || choice?.error;
+    if (error) throw new ReportedError(error);
+    const counts = usage ?? x_groq?.usage ?? choice?.usage;
+    // Some servers put zeros in the chunks that have no counts.
+    if (counts?.prompt_tokens || counts?.completion_tokens) this.#usage = counts;
+    this.#tier = service_tier ?? this.#tier;
+    this.#isOllama ||= system_fingerprint === "fp_ollama";
+    // Azure's filter may object after the model has stopped, and a gateway may say "stop" after a failure.
+    if (choice?.finish_reason && !failureOf(this.#reason)) this.#reason = choice.finish_reason;
+    const delta = choice?.delta;
+    if (!delta) return;
+    for (const chunk of this.#deltas.read(delta)) {
+      this.outputBegan = true;
+      yield* this.#tags.read(chunk);
     }
-    if (delta.content) yield { type: "text", text: delta.content };
+    if (!delta.refusal && !delta.tool_calls?.length) return;
+    this.outputBegan = true;
     this.#refusal += delta.refusal ?? "";
     for (const fragment of delta.tool_calls ?? []) this.#calls.add(fragment);
+    yield SIGN_OF_LIFE;
   }
 
   eventsOf(reply: JsonObject): ChatChunk[] {
-    const { choices } = reply as { choices?: { message?: Delta }[] };
-    const streamed = choices?.map(({ message, ...choice }) => {
+    const streamed = (reply as ChatChunk).choices?.map(({ message, ...choice }) => {
       const tool_calls = message?.tool_calls?.map((call, index) => ({ ...call, index }));
       return { ...choice, delta: { ...message, tool_calls } };
     });
     return [{ ...reply, choices: streamed }];
   }
 
-  end(): ModelChunk[] | undefined {
-    if (this.#reason === undefined) return undefined;
+  end(saidDone: boolean): ModelChunk[] | undefined {
+    // A gateway may add [DONE] to a stream that broke behind it, so without a reason the reply must look whole.
+    if (!this.#reason && !(saidDone && this.outputBegan && this.#calls.areWhole)) return undefined;
+    const usage = this.#billed();
+    if (usage) this.#checkPrompt(usage);
     const calls = this.#calls.calls().map((call): ModelChunk => ({ type: "tool_call", ...call }));
-    // Chat templates use earlier reasoning only within a run of tool calls.
-    const replay = calls.length > 0 && Object.keys(this.#reasoning).length > 0;
-    const kept: ModelChunk[] = replay ? [{ type: "opaque", data: this.#reasoning }] : [];
-    const outcome = this.#outcome(this.#reason, calls.length > 0);
-    return [...kept, ...calls, { type: "finish", ...outcome, usage: this.#usage }];
+    const finish: Finish = { type: "finish", ...this.#outcome(calls.length > 0, usage), usage };
+    const last = [...calls, finish].flatMap((chunk) => this.#tags.read(chunk));
+    const kept = this.#kept(calls.length > 0);
+    return Object.keys(kept).length > 0 ? [{ type: "opaque", data: kept }, ...last] : last;
   }
 
-  #outcome(reason: string, hasCalls: boolean): Pick<Finish, "reason" | "detail"> {
+  /** Counts from before the output are not the bill. */
+  #billed(): TokenUsage | undefined {
+    const usage = billedUsage(this.#usage, this.#tier);
+    return this.outputBegan && usage?.outputTokens === 0 ? undefined : usage;
+  }
+
+  #checkPrompt({ inputTokens }: TokenUsage): void {
+    const { cutsPrompts } = this.#quirks;
+    if (!cutsPrompts) return;
+    const isKnownToCut = cutsPrompts === true || this.#isOllama;
+    if (!filledContext(this.#request, inputTokens) && !(isKnownToCut && wasCut(this.#request, inputTokens)))
+      return;
+    throw new ProviderError(
+      "context-too-long",
+      `${this.#endpoint.name} cut the prompt to ${inputTokens} tokens, so ${this.#request.model} did not read all of it. Raise the server's context (on Ollama, with OLLAMA_CONTEXT_LENGTH), and give the model's entry that "context".`,
+      { unbilled: false },
+    );
+  }
+
+  #kept(hasCalls: boolean): Kept {
+    const calls = this.#calls.extras();
+    const { thoughts } = this.#tags;
+    return {
+      ...this.#deltas.kept(hasCalls),
+      ...(hasCalls && thoughts.trim() && { tagged: thoughts }),
+      ...(calls.some((extras) => Object.keys(extras).length > 0) && { calls }),
+    };
+  }
+
+  #outcome(hasCalls: boolean, usage: TokenUsage | undefined): Pick<Finish, "reason" | "detail"> {
     if (this.#refusal) return { reason: "refusal", detail: this.#refusal };
-    const failure = getOwn(FAILURES, reason);
+    const isAtLimit = usage !== undefined && usage.outputTokens >= this.#request.maxTokens;
+    const reason = this.#reason || (isAtLimit ? "length" : "stop");
+    const failure = failureOf(reason);
     return failure ? { reason: failure, detail: reason } : { reason: hasCalls ? "tool_calls" : "stop" };
   }
-}
-
-function tokenUsage(usage: CompletionUsage | null | undefined): TokenUsage | undefined {
-  if (typeof usage?.prompt_tokens !== "number" || typeof usage.completion_tokens !== "number")
-    return undefined;
-  return {
-    inputTokens: usage.prompt_tokens,
-    cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? undefined,
-    outputTokens: usage.completion_tokens,
-  };
 }

@@ -1,12 +1,13 @@
 import type { Json, ToolCall } from "@graph/runtime";
-import { isObject, markRoundedNumbers, toText } from "@graph/spec/json";
+import { isObject, type JsonObject, markRoundedNumbers, toText } from "@graph/spec/json";
 import { parseArguments, parseLoosely } from "../common/content.ts";
 
 /** A piece of a streamed call. Some server leaves out each of these fields. */
 export interface CallFragment {
-  index?: number;
+  index?: number | null;
   id?: string | null;
-  function?: { name?: string | null; arguments?: Json };
+  type?: string | null;
+  function?: { name?: string | null; arguments?: Json } | null;
 }
 
 interface Draft {
@@ -14,6 +15,8 @@ interface Draft {
   id: string;
   name: string;
   text: string;
+  /** What the vendor attached, such as Gemini's thought signature. */
+  extras: JsonObject;
 }
 
 /** Joins the fragments of one reply's tool calls. */
@@ -21,22 +24,47 @@ export class ToolCallJoiner {
   readonly #drafts: Draft[] = [];
 
   add(fragment: CallFragment): void {
-    let draft = this.#drafts.findLast(
-      ({ index }) => fragment.index === undefined || index === fragment.index,
-    );
+    const { index, id, type: _type, function: call, ...others } = fragment;
+    let draft = this.#draftOf(fragment);
     if (!draft || startsAnother(draft, fragment)) {
-      draft = { index: fragment.index, id: "", name: "", text: "" };
+      draft = { index: index ?? undefined, id: "", name: "", text: "", extras: {} };
       this.#drafts.push(draft);
     }
-    draft.id ||= fragment.id ?? "";
-    draft.name ||= fragment.function?.name ?? "";
-    // Some servers send an object, which the SDK has parsed by now.
-    draft.text += toText(markRoundedNumbers(fragment.function?.arguments ?? null));
+    const extras = Object.entries(others as JsonObject).filter(([, value]) => value !== null);
+    if (extras.length > 0) draft.extras = { ...draft.extras, ...Object.fromEntries(extras) };
+    draft.id ||= id ?? "";
+    draft.name ||= call?.name ?? "";
+    // Some servers send an object, which has been parsed by now.
+    const text = toText(markRoundedNumbers(call?.arguments ?? null));
+    // Some open a call with empty arguments, and then send the real ones.
+    draft.text = draft.text === "{}" && text.startsWith("{") ? text : draft.text + text;
+  }
+
+  /** The id decides among calls that share a number, or have none. */
+  #draftOf({ index, id }: CallFragment): Draft | undefined {
+    const fits = (draft: Draft): boolean => typeof index !== "number" || draft.index === index;
+    const named = id ? this.#drafts.findLast((draft) => fits(draft) && draft.id === id) : undefined;
+    return named ?? this.#drafts.findLast(fits);
+  }
+
+  /** Some servers send an empty fragment where there is no call. */
+  get #made(): Draft[] {
+    return this.#drafts.filter(({ name, text }) => name || text);
+  }
+
+  /** Whether each call has all of its arguments, as far as their text shows. */
+  get areWhole(): boolean {
+    return this.#made.every(({ text }) => isObject(parseLoosely(text)));
+  }
+
+  /** In the order of `calls`. */
+  extras(): JsonObject[] {
+    return this.#made.map(({ extras }) => extras);
   }
 
   calls(): ToolCall[] {
-    const taken = new Set([""]);
-    return this.#drafts.map((draft) => {
+    const taken = new Set(["", "null"]);
+    return this.#made.map((draft) => {
       // Results are paired with calls by id, so a missing or repeated one is replaced.
       const id = taken.has(draft.id) ? `call_${crypto.randomUUID().replaceAll("-", "")}` : draft.id;
       taken.add(id);

@@ -28,7 +28,7 @@ export function openaiClient(endpoint: Endpoint, options: ProviderOptions): Open
 
 /** A client for someone else's server, which must see nothing from the `OPENAI_*` variables. */
 export class CompatibleClient extends Client {
-  constructor(endpoint: Endpoint, options: ProviderOptions) {
+  constructor(endpoint: Endpoint, options: ProviderOptions, query?: Record<string, string>) {
     super({
       ...clientOptions(endpoint, options),
       // The SDK insists on a key. Without one, the header is removed below.
@@ -36,6 +36,7 @@ export class CompatibleClient extends Client {
       adminAPIKey: null,
       organization: null,
       project: null,
+      defaultQuery: query,
     });
     // Replaced after the fact, since the constructor mixes in OPENAI_CUSTOM_HEADERS.
     this._options.defaultHeaders = { ...(!endpoint.apiKey && { Authorization: null }), ...endpoint.headers };

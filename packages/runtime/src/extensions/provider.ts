@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-import type { ModelFacts } from "@graph/spec/plan";
+import type { ChatQuirks, ModelFacts } from "@graph/spec/plan";
 
 /** A source of model answers. It sends each request once: the runtime owns retries. */
 export interface Provider {
@@ -9,6 +9,8 @@ export interface Provider {
   readonly name: string;
   /** The variable that it reads its key from. A run that was given that variable sends its own as `apiKey`. */
   readonly keyVariable?: string;
+  /** Other usual names of that variable, in the order that they are tried. */
+  readonly otherKeyVariables?: readonly string[];
   /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
   stream(request: ModelRequest, options: { signal: AbortSignal }): AsyncIterable<ModelChunk>;
   embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;
@@ -41,6 +43,8 @@ export interface Connection {
   options?: JsonObject;
   /** Absent if nothing is known of the model. */
   facts?: ModelFacts;
+  /** What the entry says of its server. These win over the provider's own. */
+  quirks?: Partial<ChatQuirks>;
 }
 
 export interface ModelRequest extends Connection {
@@ -128,6 +132,8 @@ export type ModelChunk =
   | ReplyPart
   /** Shown live and not stored. To get reasoning back on the next turn, yield it as `opaque` too. */
   | { type: "reasoning"; text: string }
+  /** The reply's text so far has turned out to be reasoning, and is no part of the answer. */
+  | { type: "retract" }
   /** Without `usage`, the call's whole reservation stays spent. */
   | { type: "finish"; reason: FinishReason; usage?: TokenUsage; detail?: string };
 

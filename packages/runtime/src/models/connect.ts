@@ -30,8 +30,12 @@ export async function connectModel(
     connection.apiKey = environment.require(environment.expand(entry.apiKeyEnv));
   // Empty and not absent, so that a plugin's `apiKey ?? its own` sends nothing to an address that the graph chose.
   else if (entry.baseUrl !== undefined) connection.apiKey = "";
-  else if (entry.baseUrl === undefined && provider.keyVariable && environment.wasGiven(provider.keyVariable))
-    connection.apiKey = environment.require(provider.keyVariable);
+  else {
+    const usual = [provider.keyVariable, ...(provider.otherKeyVariables ?? [])];
+    const given = usual.find((variable) => variable && environment.wasGiven(variable));
+    if (given) connection.apiKey = environment.require(given);
+  }
+  if (entry.quirks !== undefined) connection.quirks = entry.quirks;
   if (entry.options !== undefined) connection.options = environment.expand(entry.options);
   const facts = factsOf({ ...entry, provider: providerName, model });
   if (Object.keys(facts).length > 0) connection.facts = facts;

@@ -59,6 +59,8 @@ async function readInto(
         parts.push({ type: "tool_call", id, name, args: argumentsOf(args) });
       } else if (chunk.type === "opaque")
         parts.push({ type: "opaque", data: toJson(chunk.data, "An opaque block") });
+      else if (chunk.type === "retract")
+        parts.splice(0, Infinity, ...parts.filter(({ type }) => type !== "text"));
       else if ((chunk.type === "text" || chunk.type === "reasoning") && typeof chunk.text === "string") {
         characters += chunk.text.length;
         if (characters > MAX_ANSWER_CHARACTERS)
@@ -67,7 +69,7 @@ async function readInto(
         if (chunk.type === "text") appendText(parts, chunk.text);
       } else {
         const advice =
-          'A chunk is like { type: "text", text }; the types are text, reasoning, tool_call, opaque and finish.';
+          'A chunk is like { type: "text", text }; the types are text, reasoning, retract, tool_call, opaque and finish.';
         throw new GraphError(
           "invalid-provider",
           `The provider "${providerName}" yielded ${JSON.stringify(chunk)}. ${advice}`,

@@ -23,6 +23,7 @@ export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-featur
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { isStandardTier, priceOf } from "./prices.ts";
+export type { ChatQuirks } from "./quirks.ts";
 export { type RunLimits, readLimits } from "./run-limits.ts";
 export { type Rates, ratesAtSize } from "./tariff.ts";
 export { compileText, compileValue } from "./template.ts";

@@ -1,4 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "../json/values.ts";
+import type { ChatQuirks } from "./quirks.ts";
 
 export const PLAN_VERSION = 2;
 
@@ -100,6 +101,7 @@ export interface ModelEntry {
   /** Requests a second. */
   rate?: number;
   options?: JsonObject;
+  quirks?: Partial<ChatQuirks>;
 }
 
 /** What is known of a model besides its price. */

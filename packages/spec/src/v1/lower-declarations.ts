@@ -9,12 +9,14 @@ import {
   setOwn,
   toText,
 } from "../json/values.ts";
+import { splitModel } from "../plan/models.ts";
 import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
 import { parseLongForm, parseType } from "../schema/fields.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
+import { lowerQuirks } from "./quirks.ts";
 import type { FileKeys } from "./shape.ts";
 import { eachString, lowerFields, milliseconds, perSecond, reporter } from "./values.ts";
 
@@ -121,6 +123,13 @@ export function lowerModels(
       context: settings.context,
       rate: perSecond(settings.rate),
       options: settings.options as JsonObject | undefined,
+      quirks:
+        settings.quirks &&
+        lowerQuirks(
+          settings.quirks,
+          source ? "" : splitModel({ provider, model })[0],
+          place.at(alias, "quirks"),
+        ),
     };
   });
 }

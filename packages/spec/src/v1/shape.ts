@@ -19,6 +19,7 @@ import {
   word,
   words,
 } from "./keys.ts";
+import { quirksShape } from "./quirks.ts";
 
 // The keys of a version 1 file, with those of its nodes. Both `readShape` and the editors' JSON Schema are derived from these.
 
@@ -28,7 +29,10 @@ const defaultsShape = v.object(
 );
 
 const modelShape = v.object({
-  provider: key(text, "openai, anthropic, ollama, groq, openai-compatible, or one that you register."),
+  provider: key(
+    text,
+    "openai, anthropic, google, openrouter, deepseek, mistral, xai, azure, groq, ollama, openai-compatible, or one that you register.",
+  ),
   plugin: key(text, "A package that is the provider."),
   command: key(text, "An ag-provider-* executable that is the provider."),
   config: key(data, "The settings of that plugin or executable."),
@@ -47,6 +51,7 @@ const modelShape = v.object({
   context: key(positive, "The most tokens of one call, for a model that Graph does not list."),
   rate: key(rate, "The most requests a second, or a rate such as 500/min."),
   options: key(data, "Sent to the provider as they are."),
+  quirks: key(quirksShape, "How a Chat Completions server differs, such as { stream_options: false }."),
 });
 
 const toolShape = v.object({
