@@ -132,10 +132,23 @@ interface Billed {
   cost: number | null;
 }
 
+/** What later requests need to know of the one that a reply answers. */
+export interface Sent {
+  /** A fingerprint of the provider, the model and its address. */
+  to: string;
+  /** The estimate of its input, to compare with `usage`. */
+  tokens?: number;
+  /** A fingerprint of its content, if the reply has opaque blocks. */
+  prefix?: string;
+  /** In a first reply: how many messages the history had, and a fingerprint of the last. */
+  history?: { length: number; last: string };
+}
+
 export interface ModelReplyEvent extends OfCall<"model_reply">, Billed, Scripted {
   model: string;
   parts: readonly ReplyPart[];
   reason: FinishReason;
+  sent?: Sent;
 }
 
 export interface ModelErrorEvent extends OfCall<"model_error">, Billed, Scripted {

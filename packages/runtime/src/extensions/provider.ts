@@ -13,6 +13,11 @@ export interface Provider {
   readonly otherKeyVariables?: readonly string[];
   /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
   stream(request: ModelRequest, options: { signal: AbortSignal }): AsyncIterable<ModelChunk>;
+  /**
+   * Whether the model refuses its `opaque` blocks once anything before them has changed. Default: it does, and they are
+   * then left out.
+   */
+  bindsOpaque?(connection: Connection): boolean;
   embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;
 }
 
@@ -90,7 +95,7 @@ export interface AssistantMessage {
   toolCalls?: readonly ToolCall[];
   /**
    * The whole reply in the order it was yielded, text and tool calls included, with adjacent text joined.
-   * Present only if it held `opaque` blocks, this same model wrote it, and all before it is unchanged.
+   * Present only if it held `opaque` blocks, this same model wrote it, and all before it is unchanged (see `bindsOpaque`).
    */
   parts?: readonly ReplyPart[];
 }

@@ -1,5 +1,5 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
-import type { ModelErrorEvent, ModelReplyEvent } from "../events.ts";
+import type { ModelErrorEvent, ModelReplyEvent, Sent } from "../events.ts";
 import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
@@ -12,39 +12,42 @@ import { textOf, toolCallsOf } from "./transcript.ts";
 
 const NOTHING_USED = { inputTokens: 0, outputTokens: 0 };
 
+export interface SendOptions {
+  keepsCutText?: boolean;
+  /** Its reply is for the runtime: it is not streamed, and takes no answer from a mock script. */
+  isAside?: boolean;
+  /** What to record of the request, with its reply. */
+  describe?(hasOpaque: boolean): Sent | undefined;
+}
+
+/** Makes one journalled call to the model that is being asked. */
+export type Send = (call: string, question: Question, options: SendOptions) => Promise<ModelReplyEvent>;
+
+/** Gets one turn's reply from a model, with as many calls as that takes. */
+export interface Asker {
+  /** The name of the call that has the reply, if any does. */
+  keyOf(call: string): string;
+  ask(call: string, target: Target, send: Send): Promise<ModelReplyEvent>;
+}
+
 /** The journalled reply to a call, from the first of `models` that gives one. */
 export async function callModel(
   job: Job,
   turn: string,
   models: readonly (string | undefined)[],
-  questionFor: (model: string) => Question,
-  keepsCutText: boolean = false,
+  asker: Asker,
 ): Promise<ModelReplyEvent> {
   const { records } = job.visit;
   const calls = models.map((_, position) => (position === 0 ? turn : `${turn}~${position}`));
-  const finished = calls.map((call) => records.get("model_reply", call)).find(Boolean);
+  const finished = calls.map((call) => records.get("model_reply", asker.keyOf(call))).find(Boolean);
   if (finished) return finished;
 
   const failures: ErrorInfo[] = [];
   for (const [position, call] of calls.entries()) {
-    const earlier = records.get("model_error", call);
     try {
-      if (earlier && earlier.retryInMs === undefined)
-        throw new GraphError(earlier.error.code, earlier.error.message);
       return await job.busy(async () => {
         const target = await resolveTarget(job, models[position]);
-        const request = {
-          ...target.connection,
-          ...hideInQuestion(questionFor(target.name), job.services.environment),
-        };
-        const sender = new Sender({
-          clock: job.services.clock,
-          signal: job.signal,
-          pace: target.pace,
-          hasFallback: position < models.length - 1,
-          setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
-        });
-        return sendUntilTaken(job, call, target, request, { sender, keepsCutText });
+        return asker.ask(call, target, sendTo(job, target, position < models.length - 1));
       });
     } catch (error) {
       if (!job.isLive || job.budgetError || models.length === 1) throw error;
@@ -56,9 +59,28 @@ export async function callModel(
   throw new GraphError(failures.at(-1)?.code ?? "model-failed", `Every model failed.\n${messages}`);
 }
 
-interface Sending {
+function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
+  return async (call, question, options) => {
+    const { records } = job.visit;
+    const finished = records.get("model_reply", call);
+    if (finished) return finished;
+    const earlier = records.get("model_error", call);
+    if (earlier && earlier.retryInMs === undefined)
+      throw new GraphError(earlier.error.code, earlier.error.message);
+    const request = { ...target.connection, ...hideInQuestion(question, job.services.environment) };
+    const sender = new Sender({
+      clock: job.services.clock,
+      signal: job.signal,
+      pace: target.pace,
+      hasFallback,
+      setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
+    });
+    return sendUntilTaken(job, call, target, request, { ...options, sender });
+  };
+}
+
+interface Sending extends SendOptions {
   sender: Sender;
-  keepsCutText: boolean;
 }
 
 async function sendUntilTaken(
@@ -73,12 +95,13 @@ async function sendUntilTaken(
   const { name: model, sentTo } = target;
   const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), reserved } as const;
   const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
-    const next = job.services.mock?.take(job.visit);
+    const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
     sender.sent();
     const received = await receive(
       job,
       target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
       request,
+      sending.isAside,
     );
     const outcome = settle(job, received, target, request, sending);
     await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
@@ -108,7 +131,7 @@ function settle(
   received: Received,
   target: Target,
   request: ModelRequest,
-  { sender, keepsCutText }: Sending,
+  { sender, keepsCutText, isAside, describe }: Sending,
 ): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
   const { parts, began, finish, error } = received;
   const { environment } = job.services;
@@ -121,9 +144,10 @@ function settle(
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
       if (!(keepsCutText && reason === "length" && isText))
         return { event: "model_error", error: environment.hide(failure), ...billed };
-      job.warn(failure.code, environment.hide(failure.message));
+      if (!isAside) job.warn(failure.code, environment.hide(failure.message));
     }
-    return { event: "model_reply", parts, reason, ...billed };
+    const sent = describe?.(parts.some(({ type }) => type === "opaque"));
+    return { event: "model_reply", parts, reason, ...billed, ...(sent && { sent }) };
   }
 
   const info = environment.hide(errorInfo(error, codeOf(error)));

@@ -83,13 +83,11 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       ...(cache && { cache }),
       ...samplingOf({ ...conversation.defaultsFor?.(splitModel({ model })[0]), ...settings }),
     });
-    const reply = await callModel(
-      job,
-      `${prefix}${turn}`,
-      conversation.models,
-      questionFor,
-      conversation.keepsCutText,
-    );
+    const reply = await callModel(job, `${prefix}${turn}`, conversation.models, {
+      keyOf: (call) => call,
+      ask: (call, { name }, send) =>
+        send(call, questionFor(name), { keepsCutText: conversation.keepsCutText }),
+    });
     const callsTools = toolCallsOf(reply.parts).length > 0;
     text += textOf(reply.parts);
     if (callsTools && conversation.returnsCalls) return { value: text, text, prompt, reply };

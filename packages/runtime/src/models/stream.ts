@@ -20,11 +20,24 @@ export interface Received {
 const MAX_ANSWER_CHARACTERS = 16_000_000;
 const MAX_PARTS = 10_000;
 
-export async function receive(job: Job, provider: Provider, request: ModelRequest): Promise<Received> {
+export async function receive(
+  job: Job,
+  provider: Provider,
+  request: ModelRequest,
+  isAside: boolean = false,
+): Promise<Received> {
   const { services, visit, signal } = job;
   const received: Received = { parts: [], began: false };
   const read = (signal: AbortSignal, heard?: () => void): Promise<Finish> =>
-    readInto(received, job, provider.name, provider.stream(request, { signal }), signal, heard);
+    readInto(
+      received,
+      job,
+      isAside ? undefined : new TokenRelay(job),
+      provider.name,
+      provider.stream(request, { signal }),
+      signal,
+      heard,
+    );
   const hasOwnLimit = services.mock || visit.node.plan.timeout !== undefined;
   try {
     const advice = ' If it needs longer, give the node a "timeout".';
@@ -38,13 +51,13 @@ export async function receive(job: Job, provider: Provider, request: ModelReques
 async function readInto(
   received: Received,
   job: Job,
+  tokens: TokenRelay | undefined,
   providerName: string,
   chunks: AsyncIterable<ModelChunk>,
   signal: AbortSignal,
   heard?: () => void,
 ): Promise<Finish> {
   const { parts } = received;
-  const tokens = new TokenRelay(job);
   let characters = 0;
   try {
     for await (const chunk of chunks) {
@@ -65,7 +78,7 @@ async function readInto(
         characters += chunk.text.length;
         if (characters > MAX_ANSWER_CHARACTERS)
           throw new GraphError("too-large", "The answer went past 16 million characters.");
-        if (chunk.text !== "") tokens.add(chunk.type, chunk.text);
+        if (chunk.text !== "") tokens?.add(chunk.type, chunk.text);
         if (chunk.type === "text") appendText(parts, chunk.text);
       } else {
         const advice =
@@ -79,7 +92,7 @@ async function readInto(
     received.began = true;
     throw new GraphError("stream-cut", "The answer ended before it was complete.");
   } finally {
-    tokens.flush();
+    tokens?.flush();
   }
 }
 
