@@ -1,4 +1,4 @@
-import { memoryStore } from "@graph/runtime";
+import { memoryStore, ProviderError } from "@graph/runtime";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { calls, graph, onTestModel, provider, sleep, tool } from "../../../packages/runtime/test/support.ts";
 import { noise } from "../../../packages/runtime/test/texts.ts";
@@ -73,6 +73,17 @@ test.each([
   const over = [...Array(6).fill(900), 6000];
   const { output } = await runtime.run(graph({ all: { type: "map", over, each } }, { limits }), "go");
   expect(output).toEqual([...Array(6).fill(900), null]);
+});
+
+test("a timeout leaves out the wait for a rate limit, and counts the call after it", async () => {
+  const refusal = new ProviderError("rate-limited", "Slow down.", { retryable: true, retryAfterMs: 5000 });
+  const model = provider(({ messages }, _, position) =>
+    position === 0 ? refusal : sleep(Number(messages[0].content)).then(() => "fine"),
+  );
+  const { runtime } = await cluster({ providers: [model] }, { count: 1 });
+  const each = { type: "agent", prompt: "{{ item }}", timeout: "3s", on_failure: "skip" };
+  const file = graph({ all: { type: "map", over: [0, 6000], max_parallel: 1, each } }, onTestModel);
+  expect((await runtime.run(file, "go")).output).toEqual(["fine", null]);
 });
 
 test("credentials flow between workers, and neither the store nor the history has them", async () => {

@@ -12,7 +12,7 @@ const RATE_MARGIN = 1.05;
 /** The first request is slow to arrive, since it loads the SDK and connects. */
 const FIRST_REQUEST_MS = 1000;
 /** How late a timer may ring and still keep its beat. */
-const SLACK_MS = 10;
+const SLACK_MS = 40;
 const FORGET_AFTER_MS = 60_000;
 
 /** A call that waits for its turn. */
@@ -143,7 +143,7 @@ export class Pace {
     this.#learned.resume(now);
     this.#learned.speedUp();
     this.#isConnecting = this.#nextTurn === 0 && this.#givenIntervalMs > 0;
-    const beat = this.#isConnecting ? now + FIRST_REQUEST_MS : Math.max(this.#nextTurn, now - SLACK_MS);
+    const beat = this.#isConnecting ? now + FIRST_REQUEST_MS : Math.max(this.#due, now - SLACK_MS);
     this.#nextTurn = beat + this.#intervalMs;
   }
 
