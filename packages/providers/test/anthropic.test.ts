@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { afterTools, ask, closed, failure, QUESTION, served, VERDICT, WEATHER } from "./calls.ts";
+import { afterTools, ask, closed, QUESTION, served, VERDICT, WEATHER } from "./calls.ts";
 import { blockEvents } from "./strict/messages.ts";
 
 const OSLO = { name: "weather", args: { city: "Oslo" } };
@@ -25,17 +25,6 @@ test.each([
   expect(sent()).toMatchObject(expected);
 });
 
-test.each([1023, 2000])("refuses a thinking budget of %i before sending", async (thinking) => {
-  const { provider, server } = await served("anthropic");
-  const error = await failure(ask(provider, { thinking, maxTokens: 2000 }));
-  expect(error).toMatchObject({
-    code: "bad-request",
-    unbilled: true,
-    message: expect.stringContaining("1024"),
-  });
-  expect(server.requests).toEqual([]);
-});
-
 test("keeps disabled tools declared, so that even empty thinking stays valid", async () => {
   const { provider, sent } = await served("anthropic", [
     { reasoning: "", toolCalls: [OSLO] },
@@ -48,7 +37,20 @@ test("keeps disabled tools declared, so that even empty thinking stays valid", a
     { type: "thinking", thinking: "" },
     { type: "tool_use" },
   ]);
-  expect((await failure(ask(provider, { messages }))).message).toContain("prefix was changed");
+});
+
+test("leaves thinking out once the vendor says that what came before it has changed", async () => {
+  const { provider, server, sent } = await served("anthropic", { reasoning: "Hm.", toolCalls: [OSLO] });
+  const messages = afterTools(await ask(provider, { tools: [WEATHER] }));
+  await ask(provider, { tools: [{ ...WEATHER, description: "Reworded." }], messages });
+  expect(server.refusals).toEqual([expect.stringContaining("bound to a different")]);
+  expect(sent().messages[1].content).toMatchObject([{ type: "tool_use" }]);
+});
+
+test("continues a turn that was paused in the middle of its text", async () => {
+  const { provider, sent } = await served("anthropic", { text: "So far, ", stop: "pause_turn" });
+  await ask(provider, { messages: [QUESTION, (await ask(provider)).message] });
+  expect(sent().messages.at(-1)).toEqual({ role: "assistant", content: [{ type: "text", text: "So far," }] });
 });
 
 test("puts a turn's results in one message and marks failures", async () => {
@@ -104,6 +106,7 @@ test("explains an empty refusal, and adds cache reads and writes to the latest c
     cache_creation_input_tokens: 20,
     cache_read_input_tokens: 300,
     output_tokens: 9,
+    service_tier: "priority",
   };
   const delta = { stop_reason: "refusal", stop_details: { explanation: "Not this." } };
   const { provider } = await served("anthropic", { events: stream([], delta, usage) });
@@ -112,7 +115,13 @@ test("explains an empty refusal, and adds cache reads and writes to the latest c
       type: "finish",
       reason: "refusal",
       detail: "Not this.",
-      usage: { inputTokens: 324, cachedTokens: 300, outputTokens: 9 },
+      usage: {
+        inputTokens: 324,
+        cachedTokens: 300,
+        cacheWriteTokens: 20,
+        serviceTier: "priority",
+        outputTokens: 9,
+      },
     },
   ]);
 });

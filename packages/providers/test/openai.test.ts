@@ -14,6 +14,7 @@ test("sends the system prompt and limit in the API's fields, and has nothing sto
     input: [QUESTION],
     max_output_tokens: 2000,
     store: false,
+    service_tier: "default",
     stream: true,
   });
 });
@@ -70,6 +71,50 @@ test("reports a refusal with its words, and no usage that it was not given", asy
     events: [{ type: "response.refusal.delta", delta: "I cannot." }, COMPLETED],
   });
   expect((await ask(provider)).chunks).toEqual([{ type: "finish", reason: "refusal", detail: "I cannot." }]);
+});
+
+test.each([
+  [{}, undefined],
+  [{ options: { service_tier: "flex" } }, "flex"],
+])("with %j, the tier that serves a call is %s and not the project's", async (settings, tier) => {
+  const { provider } = await served("openai");
+  expect((await ask(provider, settings)).finish?.usage?.serviceTier).toBe(tier);
+});
+
+test("a model's own address is asked for no tier, and the one that served it is read back", async () => {
+  const { provider, server } = await served("openai");
+  expect((await ask(provider, { baseUrl: `${server.url}/v1` })).finish?.usage?.serviceTier).toBe("priority");
+});
+
+test("a server that knows no tiers is asked for one only once", async () => {
+  const { provider, server } = await served("openai");
+  for (const _ of [1, 2]) await ask(provider, { model: "no-tiers" });
+  expect(server.requests.map(({ body }) => body.service_tier)).toEqual(["default", undefined, undefined]);
+});
+
+test.each([
+  ["gpt-4.1", "none", undefined],
+  ["o3", "always", { effort: "low" }],
+] as const)("thinking: false works on %s", async (model, thinking, reasoning) => {
+  const { provider, sent } = await served("openai");
+  await ask(provider, { model, facts: { thinking }, thinking: false });
+  expect(sent().reasoning).toEqual(reasoning);
+});
+
+test("no array goes without items", async () => {
+  const { provider, sent } = await served("openai");
+  const list = { type: "array" };
+  const input = {
+    type: "object",
+    properties: {
+      a: list,
+      items: { anyOf: [{ type: ["array", "null"], items: list }] },
+      b: { $ref: "#/$defs/b" },
+    },
+    $defs: { b: { type: "object", additionalProperties: list } },
+  };
+  await ask(provider, { tools: [{ ...WEATHER, input }], output: input });
+  expect(sent().tools[0].parameters.properties.a).toEqual({ type: "array", items: {} });
 });
 
 test("adds a model's options without losing the node's schema, tools or stream", async () => {

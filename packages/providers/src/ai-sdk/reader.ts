@@ -109,5 +109,11 @@ function usageOf({
   const outputTokens = typeof output === "object" ? output.total : output;
   const cachedTokens = typeof input === "object" ? input.cacheRead : cachedInputTokens;
   if (inputTokens === undefined || outputTokens === undefined) return undefined;
-  return { inputTokens, outputTokens, ...(cachedTokens && { cachedTokens }) };
+  const cacheWriteTokens = typeof input === "object" ? input.cacheWrite : undefined;
+  return {
+    inputTokens,
+    outputTokens,
+    ...(cachedTokens && { cachedTokens }),
+    ...(cacheWriteTokens && { cacheWriteTokens }),
+  };
 }

@@ -1,7 +1,8 @@
 import type { AssistantMessage, Attachment, Message, ModelRequest } from "@graph/runtime";
-import { isObject, type JsonObject } from "@graph/spec/json";
+import { isObject, type JsonObject, mapTexts } from "@graph/spec/json";
 import { withAttachmentTurns } from "../chat/turns.ts";
 import { effortOf, neverBlank, systemWithSchema, textBeside } from "../common/content.ts";
+import { withItems } from "../common/schema.ts";
 import type { OpaqueData } from "./types.ts";
 
 interface Part {
@@ -17,13 +18,17 @@ export function callOptions(request: ModelRequest, version: string, withFormat: 
     type: "function",
     name,
     description,
-    inputSchema: { properties: {}, ...input },
+    inputSchema: withItems({ properties: {}, ...input }),
   }));
-  const system = systemWithSchema(request);
+  // Vendors refuse half a character, as text that was cut may end in.
+  const { system, messages } = mapTexts(
+    { system: systemWithSchema(request), messages: request.messages },
+    (text) => text.replace(/\p{Surrogate}/gu, "\uFFFD"),
+  );
   return {
     prompt: [
       ...(system ? [{ role: "system", content: system }] : []),
-      ...withAttachmentTurns(request.messages).map((message) => promptMessage(message, version)),
+      ...withAttachmentTurns(messages).map((message) => promptMessage(message, version)),
     ],
     maxOutputTokens: request.maxTokens,
     temperature: request.temperature,

@@ -19,7 +19,7 @@ export interface EmbeddingModel {
 }
 
 export interface Usage {
-  inputTokens?: number | { total?: number; cacheRead?: number };
+  inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
   outputTokens?: number | { total?: number };
   cachedInputTokens?: number;
 }

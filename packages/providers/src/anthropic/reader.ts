@@ -5,12 +5,14 @@ import type {
   RawContentBlockDelta,
   RawMessageDeltaEvent,
   RawMessageStreamEvent,
+  Usage,
 } from "@anthropic-ai/sdk/resources/messages";
 import type { FinishReason, Json, ModelChunk, TokenUsage } from "@graph/runtime";
 import { getOwn, type JsonObject } from "@graph/spec/json";
 import { type Finish, parseArguments, parseLoosely } from "../common/content.ts";
 import { ReportedError } from "../common/failure.ts";
 import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
+import { PAUSE_MARK } from "./messages.ts";
 
 /** The vendor keeps adding stop reasons, so any that is not here counts as an ordinary end. */
 const UNUSUAL_ENDS: Record<string, FinishReason> = {
@@ -37,6 +39,8 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
   isOver = false;
   readonly #open = new Map<number, OpenBlock>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
+  #longWrites = 0;
+  #tier = "standard";
   #hasCalls = false;
   #stop: RawMessageDeltaEvent.Delta | undefined;
 
@@ -85,7 +89,9 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
   }
 
   end(): ModelChunk[] | undefined {
-    return this.isOver ? [{ type: "finish", ...this.#outcome(), usage: this.#usage() }] : undefined;
+    if (!this.isOver) return undefined;
+    const finish: Finish = { type: "finish", ...this.#outcome(), usage: this.#usage() };
+    return finish.reason === "pause" ? [{ type: "opaque", data: PAUSE_MARK }, finish] : [finish];
   }
 
   #block(index: number): OpenBlock {
@@ -107,7 +113,11 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
   }
 
   /** Counts are running totals, and a later event leaves out those that did not change. */
-  #count(usage: Partial<MessageDeltaUsage> | undefined): void {
+  #count(
+    usage: (Partial<MessageDeltaUsage> & Partial<Pick<Usage, "cache_creation" | "service_tier">>) | undefined,
+  ): void {
+    this.#longWrites = usage?.cache_creation?.ephemeral_1h_input_tokens ?? this.#longWrites;
+    this.#tier = usage?.service_tier ?? this.#tier;
     for (const name of COUNTS) this.#counts[name] = usage?.[name] ?? this.#counts[name];
   }
 
@@ -122,7 +132,10 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
     return {
       inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
       cachedTokens: cache_read_input_tokens,
+      ...(cache_creation_input_tokens > 0 && { cacheWriteTokens: cache_creation_input_tokens }),
+      ...(this.#longWrites > 0 && { longCacheWriteTokens: this.#longWrites }),
       outputTokens: output_tokens,
+      ...(this.#tier !== "standard" && { serviceTier: this.#tier }),
     };
   }
 

@@ -1,13 +1,10 @@
-import type {
-  JSONOutputFormat,
-  MessageCreateParamsStreaming,
-  OutputConfig,
-  ThinkingConfigParam,
-} from "@anthropic-ai/sdk/resources/messages";
-import { type ModelRequest, ProviderError } from "@graph/runtime";
+import type { JSONOutputFormat, MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/messages";
+import type { ModelRequest } from "@graph/runtime";
 import { systemWithSchema, withOptions } from "../common/content.ts";
 import { type Dialect, isCommonFormat, looseSchema, strictSchema } from "../common/schema.ts";
-import { anthropicMessages } from "./messages.ts";
+import { withCacheMarks } from "./cache.ts";
+import { anthropicMessages, withoutThinking } from "./messages.ts";
+import { thinkingSettings } from "./thinking.ts";
 
 const DIALECT: Dialect = {
   allRequired: false,
@@ -15,24 +12,16 @@ const DIALECT: Dialect = {
     (keyword === "minItems" && (value === 0 || value === 1)) || isCommonFormat(keyword, value),
 };
 
-const SMALLEST_BUDGET = 1024;
-
 /** Undefined if the answer has no schema, or one that cannot be strict. */
 export function outputFormat({ output }: ModelRequest): JSONOutputFormat | undefined {
   const schema = output && strictSchema(output, DIALECT);
   return schema && { type: "json_schema", schema };
 }
 
-export function checkThinkingBudget({ thinking, maxTokens }: ModelRequest): void {
-  if (typeof thinking !== "number" || thinking === 0) return;
-  if (thinking >= SMALLEST_BUDGET && thinking < maxTokens) return;
-  const message = `A thinking budget must be at least ${SMALLEST_BUDGET} and below max_tokens (${maxTokens}), not ${thinking}. Change one of them, or write thinking: true.`;
-  throw new ProviderError("bad-request", message, { unbilled: true });
-}
-
 export function messagesBody(
   request: ModelRequest,
   format: JSONOutputFormat | undefined,
+  keepsThinking: boolean,
 ): MessageCreateParamsStreaming {
   // Thinking blocks are valid only with the tools that were declared before them, so disabled tools stay in the list.
   // None is strict: all strict tools share one grammar, whose size limit a modest set already exceeds.
@@ -42,26 +31,23 @@ export function messagesBody(
     input_schema: looseSchema(input),
   }));
   const system = format ? request.system : systemWithSchema(request);
-  const effort = request.effort as OutputConfig["effort"];
+  const turns = anthropicMessages(request.messages);
+  const kept = keepsThinking ? turns : withoutThinking(turns);
+  const { thinking, effort, temperature } = thinkingSettings(request, kept);
+  const prompt = {
+    tools: tools.length > 0 ? tools : undefined,
+    system: system?.trim() ? system : undefined,
+    messages: thinking?.type === "disabled" ? withoutThinking(kept) : kept,
+  };
   // The SDK no longer declares `temperature`, which older models still take.
   const body: Omit<MessageCreateParamsStreaming, "stream"> & { temperature?: number } = {
     model: request.model,
     max_tokens: request.maxTokens,
-    system: system?.trim() ? system : undefined,
-    messages: anthropicMessages(request.messages),
-    temperature: request.temperature,
-    tools: tools.length > 0 ? tools : undefined,
+    ...withCacheMarks(prompt, request),
+    temperature,
     tool_choice: tools.length > 0 && request.tools.length === 0 ? { type: "none" } : undefined,
-    thinking: thinkingOf(request),
+    thinking,
     output_config: effort || format ? { effort, format } : undefined,
   };
   return { ...withOptions(body, request.options), stream: true };
-}
-
-function thinkingOf({ thinking }: ModelRequest): ThinkingConfigParam | undefined {
-  if (thinking === undefined) return undefined;
-  if (!thinking) return { type: "disabled" };
-  // Some models show none of their thinking unless asked.
-  if (thinking === true) return { type: "adaptive", display: "summarized" };
-  return { type: "enabled", budget_tokens: thinking };
 }

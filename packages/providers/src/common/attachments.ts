@@ -1,4 +1,10 @@
-import { type Attachment, type Message, type ModelRequest, ProviderError } from "@graph/runtime";
+import {
+  type Attachment,
+  type Message,
+  type ModelRequest,
+  ProviderError,
+  type ToolMessage,
+} from "@graph/runtime";
 
 /** What a server can be given. A kind without `-url` is sent as data. */
 export type AttachmentKind = "image" | "image-url" | "pdf" | "pdf-url" | "audio";
@@ -40,7 +46,29 @@ export function fitAttachments(
   takes: readonly AttachmentKind[],
 ): ModelRequest {
   checkAttachments(name, request, takes);
-  return { ...request, messages: request.messages.map((message) => fitToolResult(message, takes)) };
+  return {
+    ...request,
+    messages: request.messages.map((message) => fitToolResult(withTrueTypes(message), takes)),
+  };
+}
+
+/** How each type's files begin, in base64. */
+const IMAGE_STARTS = Object.entries({
+  "image/png": "iVBORw0KGgo",
+  "image/jpeg": "/9j/",
+  "image/gif": "R0lGOD",
+  "image/webp": "UklGR",
+});
+
+/** Anthropic refuses an image whose stated type is not its real one, as with a JPEG that is named `.png`. */
+function withTrueTypes(message: Message): Message {
+  if (message.role === "assistant" || !message.attachments) return message;
+  const attachments = message.attachments.map((attachment) => {
+    if (!("data" in attachment) || !isImage(attachment)) return attachment;
+    const [mediaType] = IMAGE_STARTS.find(([, start]) => attachment.data.startsWith(start)) ?? [];
+    return mediaType ? { ...attachment, mediaType } : attachment;
+  });
+  return { ...message, attachments };
 }
 
 /** Vendors refuse the whole request for an image of any other type. */
@@ -55,15 +83,20 @@ function fitToolResult(message: Message, takes: readonly AttachmentKind[]): Mess
   const isTaken = (attachment: Attachment): boolean =>
     takes.some(
       (kind) => kind === kindOf(attachment) && (kind !== "image" || COMMON_IMAGE.test(attachment.mediaType)),
-    );
-  const notes = message.attachments
+    ) && !("data" in attachment && attachment.data === "");
+  return withNotes(message, isTaken);
+}
+
+export function withNotes(message: ToolMessage, isTaken: (attachment: Attachment) => boolean): ToolMessage {
+  const { attachments = [] } = message;
+  const notes = attachments
     .filter((attachment) => !isTaken(attachment))
     .map(
       ({ name = "An attachment", mediaType }) =>
         `[${name} (${mediaType}) is left out: this model cannot take it.]`,
     );
   const content = [message.content, ...notes].filter(Boolean).join("\n");
-  return { ...message, content, attachments: message.attachments.filter(isTaken) };
+  return { ...message, content, attachments: attachments.filter(isTaken) };
 }
 
 /** Fails before sending, since some servers drop what they cannot read and answer as if it were not there. */

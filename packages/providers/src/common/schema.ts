@@ -78,8 +78,23 @@ export function strictSchema(root: JsonSchema, dialect: Dialect): JsonSchema | u
 /** A tool's schema as every vendor takes it outside strict mode: a plain object at the root. */
 export function looseSchema(schema: JsonSchema): JsonSchema & { type: "object" } {
   const { anyOf, oneOf, allOf, not, $schema, ...rest } = schema;
-  const described = withNotes(rest, { anyOf, oneOf, allOf, not });
-  return { ...described, type: "object", properties: schema.properties ?? {} };
+  const described = withNotes(withItems(rest) as JsonSchema, { anyOf, oneOf, allOf, not });
+  return { ...described, type: "object", properties: described.properties ?? {} };
+}
+
+const HOLDS_SCHEMAS = /^(items|prefixItems|contains|additionalProperties|(any|one|all)Of|not|if|then|else)$/;
+const NAMES_SCHEMAS = /^(properties|patternProperties|\$defs|definitions)$/;
+
+/** OpenAI and Google refuse an array that does not say what its items are, though they may be anything. */
+export function withItems(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withItems);
+  if (!isObject(schema)) return schema;
+  const mended = mapValues(schema, (value, keyword): unknown => {
+    if (NAMES_SCHEMAS.test(keyword) && isObject(value)) return mapValues(value, withItems);
+    return HOLDS_SCHEMAS.test(keyword) ? withItems(value) : value;
+  });
+  const lacksItems = [schema.type].flat().includes("array") && typeof schema.items !== "object";
+  return lacksItems ? { ...mended, items: {} } : mended;
 }
 
 function constraints(keywords: JsonSchema, dialect: Dialect): JsonSchema {

@@ -7,17 +7,29 @@ import type {
 } from "openai/resources/responses/responses";
 import { isImage, pdfFile, urlOf } from "../common/attachments.ts";
 import { neverBlank, textBeside } from "../common/content.ts";
+import { withFittingCalls } from "../common/tool-history.ts";
+
+/** The API refuses a longer result, whatever the model's context. */
+const LONGEST_OUTPUT = 10_485_760;
+const CUT_NOTE = "\n[The rest is left out: it is too long to send.]";
 
 /** `stored` says that the vendor keeps responses, and so can look up a reasoning item by its id. */
 export function responsesInput(messages: readonly Message[], stored: boolean): ResponseInputItem[] {
-  return messages.flatMap((message): ResponseInputItem[] => {
+  return withFittingCalls(messages).flatMap((message): ResponseInputItem[] => {
     if (message.role === "user") return [{ role: "user", content: contentOf(message) }];
     if (message.role === "tool") {
-      return [{ type: "function_call_output", call_id: message.callId, output: contentOf(message) }];
+      return [
+        { type: "function_call_output", call_id: message.callId, output: contentOf(shortened(message)) },
+      ];
     }
     const items = replayedItems(message, stored);
     return items.length > 0 ? items : plainItems(message);
   });
+}
+
+function shortened(message: ToolMessage): ToolMessage {
+  if (message.content.length <= LONGEST_OUTPUT) return message;
+  return { ...message, content: message.content.slice(0, LONGEST_OUTPUT - CUT_NOTE.length) + CUT_NOTE };
 }
 
 function contentOf({

@@ -6,8 +6,10 @@ import {
   ProviderError,
 } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
+import { AttachmentFallback } from "../common/attachment-fallback.ts";
 import { fitAttachments } from "../common/attachments.ts";
 import {
+  type Endpoint,
   identityOf,
   missingKey,
   PROVIDER_OPTIONS,
@@ -16,6 +18,8 @@ import {
   resolveEndpoint,
   type Vendor,
 } from "../common/endpoint.ts";
+import { complaintOf } from "../common/errors.ts";
+import { Fallback } from "../common/fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
 import { ResponsesReader } from "./reader.ts";
@@ -28,9 +32,18 @@ const OPENAI: Vendor = {
   sdkUrl: "https://api.openai.com/v1",
 };
 
+/** Whether a request is priced as OpenAI's. Another server of the API may know no tiers. */
+function isOpenAis({ isFromGraph, baseUrl = "" }: Endpoint): boolean {
+  return !isFromGraph || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+}
+
 /** OpenAI's models, through the Responses API. */
 export function openai(options: ProviderOptions = {}): Provider & Required<Pick<Provider, "embed">> {
   checkOptions("openai()", options, PROVIDER_OPTIONS);
+  const attachments = new AttachmentFallback();
+  // The provider's own address can be set to another maker's server too.
+  const tiers = new Fallback((thrown) => /service.?tier/i.test(complaintOf(thrown) ?? ""));
+
   async function connect(request: Connection): Promise<EmbeddingServer> {
     const endpoint = resolveEndpoint(OPENAI, options, request);
     if (endpoint.baseUrl === undefined && /^ollama[/:]/i.test(request.model)) {
@@ -48,8 +61,13 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
+      const pinsTier = isOpenAis(endpoint) && request.options?.service_tier === undefined;
       yield* streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
-        client.responses.create(responsesBody(request), { signal }).asResponse(),
+        attachments.send(request, (mended) => {
+          const send = (withTier: boolean): Promise<Response> =>
+            client.responses.create(responsesBody(mended, withTier), { signal }).asResponse();
+          return pinsTier ? tiers.send(endpoint, [request.model], send) : send(false);
+        }),
       );
     },
     async embed(request, { signal }): Promise<EmbedResult> {

@@ -1,4 +1,4 @@
-import type { Json, ModelChunk } from "@graph/runtime";
+import type { Json, ModelChunk, TokenUsage } from "@graph/runtime";
 import type { JsonObject } from "@graph/spec/json";
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses";
 import { type Finish, parseArguments } from "../common/content.ts";
@@ -64,19 +64,12 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
     if (!this.#response) return undefined;
     // Items refer to each other by id, so if one must go back as it came, all must.
     const kept = this.#items.every(isPlain) ? [] : this.#items;
-    const { usage } = this.#response;
     return [
       ...kept.map((item): ModelChunk => ({ type: "opaque", data: item as unknown as Json })),
       {
         type: "finish",
         ...this.#outcome(this.#response),
-        usage: usage
-          ? {
-              inputTokens: usage.input_tokens,
-              cachedTokens: usage.input_tokens_details?.cached_tokens,
-              outputTokens: usage.output_tokens,
-            }
-          : undefined,
+        usage: usageOf(this.#response),
       },
     ];
   }
@@ -90,6 +83,19 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
     }
     return { reason: this.#items.some((item) => item.type === "function_call") ? "tool_calls" : "stop" };
   }
+}
+
+function usageOf({ usage, service_tier: tier }: Response): TokenUsage | undefined {
+  if (!usage) return undefined;
+  const { input_tokens, output_tokens, total_tokens = 0, input_tokens_details: details } = usage;
+  return {
+    inputTokens: input_tokens,
+    cachedTokens: details?.cached_tokens,
+    cacheWriteTokens: details?.cache_write_tokens,
+    // Some servers of this API count reasoning only in the total.
+    outputTokens: Math.max(output_tokens, total_tokens - input_tokens),
+    serviceTier: tier && tier !== "default" && tier !== "auto" ? tier : undefined,
+  };
 }
 
 function deltasOf(item: ResponseOutputItem): { type: string; delta: string }[] {

@@ -13,7 +13,7 @@ const DIALECT: Dialect = {
     isCommonFormat(keyword, value),
 };
 
-export function responsesBody(request: ModelRequest): ResponseCreateParamsStreaming {
+export function responsesBody(request: ModelRequest, pinsTier: boolean): ResponseCreateParamsStreaming {
   const reasoning = reasoningOf(request);
   const body: Omit<ResponseCreateParamsStreaming, "stream"> = {
     model: request.model,
@@ -26,6 +26,8 @@ export function responsesBody(request: ModelRequest): ResponseCreateParamsStream
     reasoning,
     // The journal holds the conversation, so the vendor need not keep a copy.
     store: false,
+    // Otherwise the project's settings choose, and may choose a tier at twice the price.
+    service_tier: pinsTier ? "default" : undefined,
     // OpenAI sends this unasked. Other servers of the API need asking, and may refuse for a model that cannot reason.
     include: reasoning && ["reasoning.encrypted_content"],
   };
@@ -43,6 +45,9 @@ function fitted(schema: JsonSchema): { schema: JsonSchema; strict: boolean } {
 }
 
 function reasoningOf(request: ModelRequest): Reasoning | undefined {
-  const effort = effortOf(request) as ReasoningEffort | undefined;
+  const kind = request.facts?.thinking;
+  if (kind === "none") return undefined;
+  const asked = effortOf(request) as ReasoningEffort | undefined;
+  const effort = asked === "none" && kind === "always" ? "low" : asked;
   return effort ? { effort, summary: request.thinking ? "auto" : undefined } : undefined;
 }

@@ -22,10 +22,18 @@ export interface Reply {
   http?: { status: number; body?: unknown; headers?: Record<string, string> };
 }
 
+/** What a server keeps between requests. */
+export interface Books {
+  /** The prefixes in its prompt cache. */
+  cached: Set<string>;
+  /** In dollars, for the models whose prices it knows. */
+  bill: number;
+}
+
 export interface Protocol {
   /** Throws a Refusal for what the vendor answers with 400. */
   check(body: Wire): void;
-  events(reply: Reply, body: Wire): Wire[];
+  events(reply: Reply, body: Wire, books?: Books): Wire[];
   /** The first event that tells a client the reply is whole. */
   isTerminal(event: Wire): boolean;
   /** Whether each event has an `event:` line. A stream without them ends in `[DONE]`. */
@@ -47,6 +55,17 @@ export function checkTool(name: string, schema: Wire): void {
   must(/^[\w-]{1,64}$/.test(name), `Invalid tool name: ${name}`);
   must(schema?.type === "object" && schema.properties, `The schema of ${name} must be an object's`);
   must(!schema.anyOf && !schema.oneOf && !schema.allOf, `The schema of ${name} has a union at its root`);
+}
+
+/** Both vendors' JSON parsers refuse half of a surrogate pair. */
+export function checkCharacters(body: Wire): void {
+  JSON.stringify(body, (_, value) => {
+    must(
+      typeof value !== "string" || !/\p{Surrogate}/u.test(value),
+      "Not valid JSON: no low surrogate in string",
+    );
+    return value;
+  });
 }
 
 /** Follows a history, and refuses a call without its result or a result without its call. */

@@ -1,5 +1,8 @@
+// Sources: the Responses API's reference, as in the types of the openai package, and OpenAI's guides to reasoning,
+// structured outputs and priority processing. The limits on lengths are those that its error messages state.
 import {
   callsOf,
+  checkCharacters,
   checkStrict,
   checkTool,
   halves,
@@ -13,7 +16,13 @@ import {
   type Wire,
 } from "./protocol.ts";
 
-/** OpenAI's Responses API. A model whose name has "reasoning" in it refuses a temperature. */
+/** The efforts that a model takes. One that is not listed takes any. */
+const EFFORTS: Record<string, string[]> = { "gpt-4.1": [], o3: ["low", "medium", "high"] };
+
+/**
+ * OpenAI's Responses API, for a project whose settings choose the priority tier.
+ * A model whose name has "reasoning" in it refuses a temperature, and one with "no-tiers" is another maker's.
+ */
 export const responses: Protocol = {
   namesEvents: true,
   isTerminal: ({ type }) => type === "response.completed" || type === "response.incomplete",
@@ -25,6 +34,14 @@ export const responses: Protocol = {
     );
     const samples = !body.model.includes("reasoning") || body.reasoning?.effort === "none";
     must(samples || body.temperature === undefined, "Unsupported parameter: temperature");
+    must(
+      !body.reasoning || EFFORTS[body.model]?.includes(body.reasoning.effort) !== false,
+      "Unsupported reasoning.effort",
+    );
+    must(!body.service_tier || !body.model.includes("no-tiers"), "Unknown parameter: service_tier");
+    must(body.max_output_tokens >= 16, "max_output_tokens is below its minimum of 16");
+    checkCharacters(body);
+    checkArrays([body.tools, body.text]);
     for (const tool of body.tools ?? []) {
       if (tool.type !== "function") continue;
       checkTool(tool.name, tool.parameters);
@@ -37,11 +54,12 @@ export const responses: Protocol = {
     checkInput(body);
   },
 
-  events(reply) {
+  events(reply, body) {
     const { input, cached, output } = usageOf(reply);
     const status = reply.stop ? "incomplete" : "completed";
     const response = {
       status,
+      service_tier: body.model.includes("no-tiers") ? undefined : (body.service_tier ?? "priority"),
       incomplete_details: reply.stop ? { reason: reply.stop } : null,
       usage: { input_tokens: input, input_tokens_details: { cached_tokens: cached }, output_tokens: output },
     };
@@ -56,6 +74,13 @@ export const responses: Protocol = {
     ];
   },
 };
+
+/** Strict or not. */
+function checkArrays(value: Wire): void {
+  if (typeof value !== "object" || value === null) return;
+  must(![value.type].flat().includes("array") || value.items, "array schema missing items");
+  Object.values(value).forEach(checkArrays);
+}
 
 function checkAllRequired(schema: Wire): void {
   must(!schema.allOf, "allOf is not permitted in a strict schema");
@@ -77,6 +102,12 @@ function checkInput({ input, store }: Wire): void {
       reasoningIds.add(item.id);
     }
     must(!owner || reasoningIds.has(owner), `${item.id} was provided without its required reasoning item`);
+    must(item.call_id === undefined || item.call_id.length <= 64, "call_id is longer than 64 characters");
+    must(item.name === undefined || /^[\w-]+$/.test(item.name), "A call's name does not match the pattern");
+    must((item.output?.length ?? 0) <= 10_485_760, "output is longer than 10485760 characters");
+    // As if it fetched them: a URL with "paper" in it leads to a PDF.
+    for (const part of [item.content, item.output].flat())
+      must(!/^http.*paper/.test(part?.image_url ?? ""), "You uploaded an unsupported image");
     if (item.type === "function_call") pairing.call(item.call_id);
     if (item.type === "function_call_output") pairing.result(item.call_id);
     if (item.role) {

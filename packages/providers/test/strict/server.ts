@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { chat, groqChat } from "./chat.ts";
 import { messages } from "./messages.ts";
-import { must, type Protocol, type Reply, type Wire } from "./protocol.ts";
+import { type Books, must, type Protocol, type Reply, type Wire } from "./protocol.ts";
 import { responses } from "./responses.ts";
 
 export interface Received {
@@ -22,6 +22,7 @@ export interface StrictServer {
   requests: Received[];
   /** Why each refused request got its 400. */
   refusals: string[];
+  books: Books;
 }
 
 /** One reply per accepted request, the last repeating; or a function of the request. */
@@ -38,6 +39,7 @@ const PROTOCOLS: Record<string, Protocol> = {
 export async function strictServer(script: Script = { text: "Hello." }): Promise<StrictServer> {
   const requests: Received[] = [];
   const refusals: string[] = [];
+  const books: Books = { cached: new Set(), bill: 0 };
   const replies = typeof script === "function" ? [] : [script].flat();
   const next =
     typeof script === "function" ? script : () => (replies.length > 1 ? replies.shift() : replies[0]) ?? {};
@@ -53,7 +55,7 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
     const reply = await next(request);
     if (reply.cut === "request") response.destroy();
     else if (reply.http) sendJson(response, reply.http);
-    else if (protocol) sendStream(response, protocol, reply, request.body);
+    else if (protocol) sendStream(response, protocol, reply, request.body, books);
     else sendJson(response, { status: 200, body: embeddings(request.body.input, reply) });
   }
 
@@ -71,7 +73,7 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
     server.close();
     server.closeAllConnections();
   });
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, refusals };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, refusals, books };
 }
 
 function sendJson(response: ServerResponse, { status, body, headers }: NonNullable<Reply["http"]>): void {
@@ -79,8 +81,14 @@ function sendJson(response: ServerResponse, { status, body, headers }: NonNullab
   response.end(typeof body === "string" ? body : JSON.stringify(body));
 }
 
-function sendStream(response: ServerResponse, protocol: Protocol, reply: Reply, body: Wire): void {
-  const all = reply.events ?? protocol.events(reply, body);
+function sendStream(
+  response: ServerResponse,
+  protocol: Protocol,
+  reply: Reply,
+  body: Wire,
+  books: Books,
+): void {
+  const all = reply.events ?? protocol.events(reply, body, books);
   const terminal = all.findIndex(protocol.isTerminal);
   const events = reply.cut && terminal >= 0 ? all.slice(0, terminal) : all;
   const lines = events.map(
