@@ -118,18 +118,27 @@ export interface Reservation {
   cost: number;
 }
 
-export interface ModelCallEvent extends OfCall<"model_call"> {
+interface Resent {
+  /** An earlier request of the same call was lost. This one is billed too, but is not one more call. */
+  isResend?: true;
+}
+
+export interface ModelCallEvent extends OfCall<"model_call">, Resent {
   /** As the graph names it. */
   model: string;
   /** `provider/model`, where `model` is an alias or leaves the provider to a variable. */
   sentTo?: string;
   reserved: Reservation;
+  /** The default limit on output was lowered to fit a limit of the run, or of the `graph` that the call is in. */
+  shrunk?: { maxTokens: number; limit: "max_cost" | "max_tokens"; graph?: string };
 }
 
-interface Billed {
+export interface Billed extends Resent {
   usage?: TokenUsage;
-  /** USD. Null if the model has no price. */
+  /** USD. Null if the model has no price, or none for the tier that served it. */
   cost: number | null;
+  /** USD that it may have cost besides, where its usage does not tell which rate applied. */
+  doubt?: number;
 }
 
 /** What later requests need to know of the one that a reply answers. */

@@ -32,7 +32,7 @@ export class OpenSpan {
   addUsage(event: EventOf<"model_reply" | "model_error">): void {
     this.#spent ??= { calls: 0, input: 0, output: 0, cost: 0 };
     const spent = this.#spent;
-    if (!("turnedAway" in event)) spent.calls++;
+    if (!("turnedAway" in event) && !event.isResend) spent.calls++;
     spent.input += event.usage?.inputTokens ?? 0;
     spent.output += event.usage?.outputTokens ?? 0;
     spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;

@@ -17,5 +17,7 @@ export function costTable(usage: Usage): string {
 export function unreported({ unreported: lost }: Usage): string {
   if (!lost) return "";
   const most = plural(lost.tokens, "token") + (lost.cost > 0 ? ` and ${dollars(lost.cost)}` : "");
+  if (lost.tokens === 0)
+    return `${plural(lost.calls, "call")} may have cost up to ${dollars(lost.cost)} more.`;
   return `${plural(lost.calls, "call")} reported no usage, and may have taken up to ${most} more.`;
 }

@@ -101,7 +101,7 @@ export class Trace {
       "parts" in event ? event.parts.map((part) => (part.type === "text" ? part.text : "")).join("") : "";
     const { inputTokens: input = 0, outputTokens: output = 0 } = event.usage ?? {};
     firing.tokens = event.scripted === undefined ? { input, output } : { input: 0, output: mockTokens(text) };
-    usage.model_calls++;
+    if (!event.isResend) usage.model_calls++;
     usage.input += firing.tokens.input;
     usage.output += firing.tokens.output;
   }

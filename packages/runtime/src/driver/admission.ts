@@ -1,13 +1,13 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Reservation } from "../events.ts";
-import type { Admitter, Charge, Job, Opening } from "../jobs/job.ts";
-import type { Budget } from "../scheduler/budget.ts";
+import type { ModelCallEvent } from "../events.ts";
+import type { Admitter, Charge, Job, Opening, Unstamped } from "../jobs/job.ts";
+import type { Budget, Grant, Need } from "../scheduler/budget.ts";
 
 interface WaitingCall {
   job: Job;
-  need: Reservation | undefined;
+  need: Need | undefined;
   isWithdrawn: (() => boolean) | undefined;
-  admit(): void;
+  admit(grant: Grant | undefined): void;
   refuse(error: unknown): void;
 }
 
@@ -30,10 +30,25 @@ class Queue<T> {
   }
 }
 
+/** What one call of a graph that has limits of its own holds, and who waits for one of its slots. */
+interface Share {
+  calls: number;
+  modelCalls: number;
+  waiting: Queue<WaitingCall>;
+}
+
+const WAIT = Symbol("wait");
+const outputOf = ({ shrunk }: Grant): number => shrunk?.maxTokens ?? Infinity;
+
 /** The visits of one node that are prepared and have no slot yet, and those that wait to be prepared. */
 interface Line {
   prepared: number;
   waiting: Queue<{ job: Job; proceed(leave: () => void): void }>;
+}
+
+function recordOf(opening: Opening, grant: Grant | undefined): Unstamped<ModelCallEvent> {
+  const { shrinks: _shrinks, cause: _cause, ...record } = opening;
+  return { ...record, ...grant };
 }
 
 /** Lets model, tool and command calls begin as `max_parallel` and the budget allow. Nothing else holds a slot, so nesting cannot deadlock. */
@@ -41,8 +56,7 @@ export class Admission implements Admitter {
   readonly #budget: Budget;
   // Apart, so that a model call which waits for budget holds up no tool.
   readonly #queues = [new Queue<WaitingCall>(), new Queue<WaitingCall>()] as const;
-  /** For each call of a graph that has limits of its own: the slots that it holds, and who waits for one of those. */
-  readonly #shares = new WeakMap<Budget, { calls: number; waiting: Queue<WaitingCall> }>();
+  readonly #shares = new WeakMap<Budget, Share>();
   /** By node. A call of a graph with a `max_parallel` of its own has its own, so that it holds up no other. */
   readonly #lines = new WeakMap<object, Map<object, Line>>();
   #calls = 0;
@@ -56,32 +70,31 @@ export class Admission implements Admitter {
   }
 
   run<T>(job: Job, call: () => Promise<T>, opening?: Opening, isWithdrawn?: () => boolean): Promise<T> {
-    const need = opening?.reserved;
     return new Promise((resolve, reject) => {
       const refuse = (error: unknown): void => {
         job.countSlots(-1, 0);
         reject(error);
       };
       let isLater = false;
-      const admit = (): void => {
+      const admit = (grant: Grant | undefined): void => {
         const stored = isLater ? this.#resultsStored?.() : undefined;
         const begin = (): Promise<T> =>
           stored?.then(() => (job.isLive ? call() : Promise.reject(job.stopped()))) ?? call();
         job.countSlots(-1, 1);
-        this.#count(job, need, 1);
+        this.#count(job, opening, 1);
         // A call that ignores its signal must not keep the slot.
         job
-          .unlessAborted(opening ? job.record(opening).then(begin) : begin())
+          .unlessAborted(opening ? job.record(recordOf(opening, grant)).then(begin) : begin())
           .then(resolve, reject)
           .finally(() => {
             job.countSlots(0, -1);
-            this.#count(job, need, -1);
+            this.#count(job, opening, -1);
             this.#passOn(job);
             this.#admitWaiting();
           });
       };
       job.countSlots(1, 0);
-      this.#queues[need ? 1 : 0].push({ job, need, admit, refuse, isWithdrawn });
+      this.#queues[opening ? 1 : 0].push({ job, need: opening, admit, refuse, isWithdrawn });
       this.#admitWaiting();
       isLater = true;
     });
@@ -111,14 +124,18 @@ export class Admission implements Admitter {
     return job.record({ event: "step", call: "charge", charged: decide(job.visit.frame.run.charges) });
   }
 
-  #count(job: Job, need: Reservation | undefined, change: number): void {
+  #count(job: Job, need: Need | undefined, change: number): void {
     this.#calls += change;
     if (need) this.#modelCalls += change;
-    for (const budget of job.visit.frame.budgets) this.#shareOf(budget).calls += change;
+    for (const budget of job.visit.frame.budgets) {
+      const share = this.#shareOf(budget);
+      share.calls += change;
+      if (need) share.modelCalls += change;
+    }
   }
 
-  #shareOf(budget: Budget): { calls: number; waiting: Queue<WaitingCall> } {
-    const share = this.#shares.get(budget) ?? { calls: 0, waiting: new Queue<WaitingCall>() };
+  #shareOf(budget: Budget): Share {
+    const share = this.#shares.get(budget) ?? { calls: 0, modelCalls: 0, waiting: new Queue<WaitingCall>() };
     this.#shares.set(budget, share);
     return share;
   }
@@ -134,8 +151,18 @@ export class Admission implements Admitter {
     }
   }
 
-  #shortfall({ visit }: Job, need: Reservation): string | undefined {
-    return [this.#budget, ...visit.frame.budgets].map((budget) => budget.callShortfall(need)).find(Boolean);
+  /** Calls in flight give back what they do not use, so a call waits for them rather than be cut short or refused. */
+  #decide({ visit }: Job, need: Need): Grant | string | typeof WAIT {
+    let grant: Grant = { reserved: need.reserved };
+    let outputNow = Infinity;
+    for (const budget of [this.#budget, ...visit.frame.budgets]) {
+      const offer = budget.grant(need);
+      const inFlight = budget === this.#budget ? this.#modelCalls : this.#shareOf(budget).modelCalls;
+      if (inFlight > 0) outputNow = Math.min(outputNow, typeof offer === "string" ? 0 : outputOf(offer));
+      else if (typeof offer === "string") return offer;
+      else if (outputOf(offer) < outputOf(grant)) grant = offer;
+    }
+    return outputNow < outputOf(grant) ? WAIT : grant;
   }
 
   #admitWaiting(): void {
@@ -154,14 +181,18 @@ export class Admission implements Admitter {
           this.#shareOf(full).waiting.push(next);
           continue;
         }
-        const shortfall = isWanted && need && this.#shortfall(job, need);
-        // Calls in flight give back what they do not use.
-        if (shortfall && this.#modelCalls > 0) break;
+        const decision = isWanted && need ? this.#decide(job, need) : undefined;
+        if (decision === WAIT) break;
         queue.shift();
-        if (!isWanted) next.refuse(job.stopped());
-        else if (shortfall) next.refuse(job.overspent(new GraphError("budget-exceeded", shortfall)));
-        else next.admit();
-        if (isWanted && !shortfall) continue;
+        if (isWanted && typeof decision !== "string") {
+          next.admit(decision);
+          continue;
+        }
+        next.refuse(
+          typeof decision === "string"
+            ? job.overspent(new GraphError("budget-exceeded", decision))
+            : job.stopped(),
+        );
         this.#passOn(job);
         hasRefused = true;
       }

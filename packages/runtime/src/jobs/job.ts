@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Change, LiveEvent, ModelCallEvent, ToolProgress, VisitRecord, Wait } from "../events.ts";
+import type { Need } from "../scheduler/budget.ts";
 import type { Visit } from "../scheduler/run.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
 import type { CallKeys } from "../tools/call-keys.ts";
@@ -8,8 +9,8 @@ import type { Services } from "./services.ts";
 
 export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
 
-/** The record that reserves a model call's worst case. */
-export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "reserved">;
+/** The record that reserves a model call's worst case, with what admission needs to know besides. */
+export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "sentTo"> & Need;
 /** Gives a charge from the run's earlier ones, or throws. */
 export type Charge = (earlier: readonly JsonObject[]) => JsonObject;
 

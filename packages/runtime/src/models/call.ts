@@ -1,13 +1,15 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
-import type { ModelErrorEvent, ModelReplyEvent, Sent } from "../events.ts";
-import type { ModelRequest, ProviderErrorOptions } from "../extensions/provider.ts";
+import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Sent } from "../events.ts";
+import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
-import { costOf, worstCase } from "./cost.ts";
+import { billFor } from "./cost.ts";
+import { failureOf, unpricedTier } from "./failures.ts";
 import { hideInQuestion, type Question } from "./outgoing.ts";
 import { Sender } from "./pace/sender.ts";
+import { lowered, type Prepared, prepare } from "./reservation.ts";
 import { type Received, receive } from "./stream.ts";
-import { resolveTarget, type Target } from "./target.ts";
+import { isCapped, resolveTarget, type Target } from "./target.ts";
 import { textOf, toolCallsOf } from "./transcript.ts";
 
 const NOTHING_USED = { inputTokens: 0, outputTokens: 0 };
@@ -65,9 +67,8 @@ function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
     const finished = records.get("model_reply", call);
     if (finished) return finished;
     const earlier = records.get("model_error", call);
-    if (earlier && earlier.retryInMs === undefined)
-      throw new GraphError(earlier.error.code, earlier.error.message);
-    const request = { ...target.connection, ...hideInQuestion(question, job.services.environment) };
+    if (earlier && earlier.retryInMs === undefined) throw thrownFor(job, earlier);
+    const prepared = await prepare(job, target, hideInQuestion(question, job.services.environment));
     const sender = new Sender({
       clock: job.services.clock,
       signal: job.signal,
@@ -75,8 +76,13 @@ function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
       hasFallback,
       setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
     });
-    return sendUntilTaken(job, call, target, request, { ...options, sender });
+    return sendUntilTaken(job, call, target, prepared, { ...options, sender });
   };
+}
+
+function thrownFor(job: Job, { error: { code, message } }: ModelErrorEvent): GraphError {
+  const error = new GraphError(code, message);
+  return code === "budget-exceeded" ? job.overspent(error) : error;
 }
 
 interface Sending extends SendOptions {
@@ -87,15 +93,17 @@ async function sendUntilTaken(
   job: Job,
   call: string,
   target: Target,
-  request: ModelRequest,
+  prepared: Prepared,
   sending: Sending,
 ): Promise<ModelReplyEvent> {
   const { sender } = sending;
-  const reserved = worstCase(request, target.price);
   const { name: model, sentTo } = target;
-  const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), reserved } as const;
+  const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), ...prepared.need } as const;
+  let resend: { isResend: true } | undefined;
   const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
+    const { at: began, shrunk } = job.visit.records.get("model_call", call) as ModelCallEvent;
+    const request = shrunk ? lowered(prepared.request, shrunk.maxTokens) : prepared.request;
     sender.sent();
     const received = await receive(
       job,
@@ -103,8 +111,8 @@ async function sendUntilTaken(
       request,
       sending.isAside,
     );
-    const outcome = settle(job, received, target, request, sending);
-    await job.record({ ...outcome, call, model, ...(next && { scripted: next.position }) });
+    const outcome = settle(job, received, target, { ...prepared, began, shrunk }, sending);
+    await job.record({ ...outcome, call, model, ...resend, ...(next && { scripted: next.position }) });
     return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
   };
   for (;;) {
@@ -115,12 +123,17 @@ async function sendUntilTaken(
       isOutOfTurn = !sender.confirm();
       return isOutOfTurn;
     };
-    const outcome = await job.admission.run(job, send, opening, isWithdrawn).catch((error: unknown) => {
-      if (!isOutOfTurn || !job.isLive) throw error;
-    });
+    const outcome = await job.admission
+      .run(job, send, { ...opening, ...resend }, isWithdrawn)
+      .catch((error: unknown) => {
+        if (!isOutOfTurn || !job.isLive) throw error;
+      });
     if (!outcome) continue;
+    // The reply is in the journal, so a resume goes on from it.
+    if (outcome.cost === null && isCapped(job, "maxCost")) throw job.overspent(unpricedTier(outcome));
     if (outcome.event === "model_reply") return outcome;
-    if (outcome.retryInMs === undefined) throw new GraphError(outcome.error.code, outcome.error.message);
+    if (outcome.retryInMs === undefined) throw thrownFor(job, outcome);
+    if (!outcome.usage) resend = { isResend: true };
   }
 }
 
@@ -130,19 +143,19 @@ function settle(
   job: Job,
   received: Received,
   target: Target,
-  request: ModelRequest,
+  call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number },
   { sender, keepsCutText, isAside, describe }: Sending,
 ): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
   const { parts, began, finish, error } = received;
-  const { environment } = job.services;
+  const { environment, clock } = job.services;
   if (began) sender.answered();
   if (finish) {
-    const { reason, usage, detail } = finish;
-    const billed = { ...(usage && { usage }), cost: costOf(usage ?? NOTHING_USED, target.price) };
-    const failure = failureOf(reason, request, detail ? ` ${detail}` : "");
+    const { reason, usage } = finish;
+    const billed = billFor(target.terms, usage, { ...call, ended: clock.now() });
+    const failure = failureOf(finish, call.request, call.shrunk);
     if (failure) {
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
-      if (!(keepsCutText && reason === "length" && isText))
+      if (!(keepsCutText && failure.code === "answer-cut" && isText))
         return { event: "model_error", error: environment.hide(failure), ...billed };
       if (!isAside) job.warn(failure.code, environment.hide(failure.message));
     }
@@ -152,7 +165,7 @@ function settle(
 
   const info = environment.hide(errorInfo(error, codeOf(error)));
   const { retryable, retryAfterMs, unbilled } = (began ? {} : (error ?? {})) as ProviderErrorOptions;
-  const retryInMs = began ? undefined : sender.failed({ ...info, retryable, retryAfterMs });
+  const retryInMs = began ? undefined : sender.failed({ ...info, retryable, retryAfterMs, unbilled });
   const failed = {
     event: "model_error",
     error: info,
@@ -168,16 +181,4 @@ function settle(
 function codeOf(error: unknown): string {
   const { code } = (error ?? {}) as { code?: unknown };
   return typeof code === "string" && /^[a-z]+-[a-z-]+$/.test(code) ? code : "model-failed";
-}
-
-function failureOf(reason: string, { maxTokens }: ModelRequest, detail: string): ErrorInfo | undefined {
-  if (reason === "refusal")
-    return { code: "model-refused", message: `The model refused to answer.${detail}` };
-  if (reason === "error")
-    return { code: "model-failed", message: `The model could not finish its answer.${detail}` };
-  if (reason !== "length") return undefined;
-  return {
-    code: "answer-cut",
-    message: `The answer was cut off. Raise max_tokens (now ${maxTokens}), or ask for less.${detail === " length" ? "" : detail}`,
-  };
 }

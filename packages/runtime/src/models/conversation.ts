@@ -132,12 +132,14 @@ function outOfTurns(most: number): GraphError {
 /** Only what the graph sets is sent: many models refuse even a default temperature. */
 function samplingOf({
   maxTokens,
+  isMaxTokensDefault,
   temperature,
   effort,
   thinking,
 }: ModelSettings): Omit<Question, "messages" | "tools"> {
   return {
     maxTokens,
+    isMaxTokensDefault,
     ...(temperature !== undefined && { temperature }),
     ...(effort !== undefined && { effort }),
     ...(thinking !== undefined && { thinking }),

@@ -1,41 +1,76 @@
-import { ALLOWANCE, byteLength, type Price, roundAmount } from "@graph/spec/plan";
-import type { Reservation } from "../events.ts";
-import type { Attachment, ModelRequest, TokenUsage } from "../extensions/provider.ts";
+import { getOwn } from "@graph/spec/json";
+import { isStandardTier, type Rates, ratesAtSize, roundAmount, type Terms } from "@graph/spec/plan";
+import type { Billed } from "../events.ts";
+import type { TokenUsage } from "../extensions/provider.ts";
 
-function mediaTokens(attachment: Attachment): number {
-  if (attachment.mediaType.startsWith("image/")) return ALLOWANCE.image;
-  return "data" in attachment ? ALLOWANCE.image + attachment.data.length : 200_000;
+type OffPeak = NonNullable<NonNullable<Terms["tariff"]>["offPeak"]>;
+
+/** What the bill depends on, besides the usage. */
+interface Circumstances {
+  began: number;
+  ended: number;
+  hasAudio: boolean;
 }
 
-export function worstCase(request: ModelRequest, price: Price | undefined): Reservation {
-  const { system, messages, tools, disabledTools = [], output, maxTokens } = request;
-  let input = ALLOWANCE.request + byteLength(system);
-  if (output) input += ALLOWANCE.toolsOrSchema + byteLength(output);
-  if (tools.length + disabledTools.length > 0)
-    input += ALLOWANCE.toolsOrSchema + byteLength([tools, disabledTools]);
-  for (const message of messages) {
-    input += ALLOWANCE.message;
-    if (message.role === "assistant")
-      input += message.parts
-        ? byteLength(message.parts)
-        : byteLength(message.content) + byteLength(message.toolCalls);
-    else input += byteLength(message.content);
-    if (message.role === "tool") input += byteLength(message.callId);
-    if (message.role !== "assistant")
-      for (const attachment of message.attachments ?? []) input += mediaTokens(attachment);
+const HOUR_MS = 3_600_000;
+/** Prices change on the half hour. */
+const STEP_MS = HOUR_MS / 2;
+
+function costAt(rates: Rates, usage: TokenUsage, plainInput: number = rates.input): number {
+  const { inputTokens, cachedTokens = 0, cacheWriteTokens = 0, longCacheWriteTokens = 0 } = usage;
+  const { input, cachedInput = input, cacheWrite = input, longCacheWrite = cacheWrite } = rates;
+  const inputCost =
+    (inputTokens - cachedTokens - cacheWriteTokens) * plainInput +
+    cachedTokens * cachedInput +
+    (cacheWriteTokens - longCacheWriteTokens) * cacheWrite +
+    longCacheWriteTokens * longCacheWrite;
+  return roundAmount((inputCost + usage.outputTokens * rates.output) / 1e6);
+}
+
+function isPeak({ peak, allWeekend }: OffPeak, at: number): boolean {
+  const hour = (at / HOUR_MS) % 24;
+  const isWeekend = new Date(at).getUTCDay() % 6 === 0;
+  return !(allWeekend && isWeekend) && peak.some(([from, to]) => hour >= from && hour < to);
+}
+
+/** OpenAI has two names for one tier. */
+const tierName = (tier: string | undefined): string | undefined => (tier === "fast" ? "priority" : tier);
+
+/** The rates that the vendor may have applied. None if they are not known. */
+function possibleRates(
+  { tariff, tier: asked, namesTier }: Terms,
+  usage: TokenUsage,
+  when: Circumstances,
+): Rates[] {
+  if (!tariff) return [];
+  const { serviceTier: served = "default", inputTokens } = usage;
+  if (!isStandardTier(served)) {
+    // A tier that the options ask for has a list price, or else the graph gave its own.
+    const isGiven = tierName(served) === tierName(asked) || tariff.input + tariff.output === 0;
+    const rates = getOwn(tariff.tiers, served) ?? (isGiven ? tariff : undefined);
+    return rates ? [ratesAtSize(rates, inputTokens)] : [];
   }
-  return {
-    tokens: input + maxTokens,
-    cost: costOf({ inputTokens: input, outputTokens: maxTokens }, price) ?? 0,
-  };
+  const standard = ratesAtSize(tariff, inputTokens);
+  const { offPeak } = tariff;
+  if (!offPeak) {
+    // A vendor that names no tier may have served the one that was asked for, or the standard one.
+    const wanted = !namesTier && asked ? getOwn(tariff.tiers, asked) : undefined;
+    return wanted ? [standard, ratesAtSize(wanted, inputTokens)] : [standard];
+  }
+  const found = new Set<Rates>();
+  for (let at = when.began; at < when.ended + STEP_MS && found.size < 2; at += STEP_MS)
+    found.add(isPeak(offPeak, Math.min(at, when.ended)) ? standard : offPeak);
+  return [...found];
 }
 
-export function costOf(
-  { inputTokens, cachedTokens = 0, outputTokens }: TokenUsage,
-  price: Price | undefined,
-): number | null {
-  if (!price) return null;
-  const input =
-    (inputTokens - cachedTokens) * price.input + cachedTokens * (price.cachedInput ?? price.input);
-  return roundAmount((input + outputTokens * price.output) / 1e6);
+/** Where the usage leaves the rate open, `cost` is the least that the call can have cost, and `doubt` the rest. */
+export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circumstances): Billed {
+  if (!usage) return { cost: terms.tariff ? 0 : null };
+  const costs = possibleRates(terms, usage, when).flatMap((rates) => [
+    costAt(rates, usage),
+    ...(when.hasAudio ? [costAt(rates, usage, rates.audioInput)] : []),
+  ]);
+  if (costs.length === 0) return { usage, cost: null };
+  const [cost, most] = [Math.min(...costs), Math.max(...costs)];
+  return most > cost ? { usage, cost, doubt: roundAmount(most - cost) } : { usage, cost };
 }

@@ -1,3 +1,4 @@
+import type { ModelSettings } from "@graph/spec/plan";
 import type { Connection, Message, ModelRequest } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Environment } from "../secrets/environment.ts";
@@ -5,7 +6,7 @@ import { trimMiddle } from "./trim.ts";
 
 // Keeps credentials out of what goes to a model, and out of the text that listeners get from one.
 
-export type Question = Omit<ModelRequest, keyof Connection>;
+export type Question = Omit<ModelRequest, keyof Connection> & Pick<ModelSettings, "isMaxTokensDefault">;
 
 const MOST_HELD_TOKENS = 4000;
 

@@ -1,7 +1,8 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
-import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
+import type { ModelChunk, ModelRequest, Provider, ReplyPart } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
+import { checkedUsage } from "./checked-usage.ts";
 import { TokenRelay } from "./outgoing.ts";
 import { unlessSilent } from "./silence.ts";
 
@@ -64,7 +65,8 @@ async function readInto(
       if (!job.isLive || signal.aborted) break;
       received.began = true;
       heard?.();
-      if (chunk.type === "finish") return { ...chunk, usage: checked(chunk.usage) };
+      if (chunk.type === "finish")
+        return { ...chunk, usage: checkedUsage(chunk.usage, characters + parts.length > 0) };
       if (parts.length >= MAX_PARTS)
         throw new GraphError("too-large", "The answer went past 10,000 tool calls and other parts.");
       if (chunk.type === "tool_call") {
@@ -112,14 +114,4 @@ function appendText(parts: ReplyPart[], text: string): void {
   const last = parts.at(-1);
   if (last?.type === "text") last.text += text;
   else if (text !== "") parts.push({ type: "text", text });
-}
-
-/** Counts that are not counts would poison every limit, so they are as good as none. */
-function checked(usage: TokenUsage | undefined): TokenUsage | undefined {
-  const { inputTokens = Number.NaN, cachedTokens = 0, outputTokens = Number.NaN } = usage ?? {};
-  if (![inputTokens, cachedTokens, outputTokens].every((count) => Number.isFinite(count) && count >= 0))
-    return undefined;
-  return cachedTokens > 0
-    ? { inputTokens, cachedTokens: Math.min(cachedTokens, inputTokens), outputTokens }
-    : { inputTokens, outputTokens };
 }

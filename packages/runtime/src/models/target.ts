@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import { modelEntry, type Price, priceOf, splitModel } from "@graph/spec/plan";
+import { modelEntry, priceOf, splitModel, type Terms, termsOf } from "@graph/spec/plan";
 import type { Connection, Provider } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { connectModel } from "./connect.ts";
@@ -14,9 +14,15 @@ export interface Target {
   /** Undefined under a mock. */
   provider: Provider | undefined;
   connection: Connection;
-  price: Price | undefined;
+  terms: Terms;
   pace(): Pace;
 }
+
+const FREE = { input: 0, output: 0 };
+
+/** Whether the run, or a graph around the visit, has this limit. */
+export const isCapped = ({ services, visit }: Job, limit: "maxCost" | "maxTokens"): boolean =>
+  [services.run, ...visit.frame.budgets].some(({ limits }) => limits[limit] !== undefined);
 
 export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
   const { services, visit } = job;
@@ -28,7 +34,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
         name: "mock",
         provider: undefined,
         connection: { model: "mock" },
-        price: { input: 0, output: 0 },
+        terms: termsOf({ model: "mock", price: FREE }, {}),
         pace: unpaced,
       };
     throw new GraphError(
@@ -40,7 +46,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
   const { models } = visit.frame.graph.plan;
   const entry = modelEntry(name, models);
   const price = priceOf(entry, models);
-  if (!price && [services.run, ...visit.frame.budgets].some(({ limits }) => limits.maxCost !== undefined)) {
+  if (!price && isCapped(job, "maxCost")) {
     const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
     throw job.overspent(
       new GraphError(
@@ -54,11 +60,13 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       name,
       provider: undefined,
       connection: { model: name },
-      price: price ?? { input: 0, output: 0 },
+      terms: { ...termsOf(entry, models), tariff: price ?? FREE },
       pace: unpaced,
     };
 
   const { provider, connection, pace } = await connectModel(services, name, entry);
   const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
-  return { name, price, provider, connection, pace, ...(sentTo !== name && { sentTo }) };
+  const { model, options } = connection;
+  const terms = termsOf(entry, models, { ...entry, provider: provider.name, model, options });
+  return { name, terms, provider, connection, pace, ...(sentTo !== name && { sentTo }) };
 }

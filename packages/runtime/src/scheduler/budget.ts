@@ -1,6 +1,20 @@
 import { type Limits, roundAmount } from "@graph/spec/plan";
-import type { Reservation } from "../events.ts";
+import type { ModelCallEvent, Reservation } from "../events.ts";
 import { UsageMeter } from "./usage.ts";
+
+/** What a model call asks of a budget. */
+export interface Need extends Pick<ModelCallEvent, "reserved" | "isResend"> {
+  /** Its limit on output may be lowered `from` one number `to` another, at which it needs only `reserved`. */
+  shrinks?: { from: number; to: number; reserved: Reservation; perToken: Reservation };
+  /** Why it is so large, as a sentence, if the node's own keys do not tell. */
+  cause?: string;
+}
+
+/** The most of a need that a budget can meet. */
+export type Grant = Pick<ModelCallEvent, "reserved" | "shrunk">;
+
+/** A quotient of decimal prices can fall this far short of a whole number. */
+const BINARY_NOISE = 1e-10;
 
 /** Limits, and what has been spent of them: by a run, or by one call of a graph whose file sets its own. */
 export class Budget {
@@ -15,11 +29,52 @@ export class Budget {
     this.#graph = graph;
   }
 
-  /** Why one more model call would break a limit, if it would. */
-  callShortfall(need: Reservation): string | undefined {
-    if (this.#graph === undefined) return this.meter.shortfall(need, this.limits, "The run");
-    const shortfall = this.meter.shortfall(need, this.limits, "It");
-    return shortfall && `The graph "${this.#graph}" has limits of its own. ${shortfall}`;
+  /** All that is needed, or else as much as is left, or else why the call would break a limit. */
+  grant(need: Need): Grant | string {
+    const { reserved, shrinks } = need;
+    if (!this.#callShortfall(need, reserved)) return { reserved };
+    const shortfall = this.#callShortfall(need, shrinks?.reserved ?? reserved);
+    if (shortfall || !shrinks)
+      return this.#graph === undefined
+        ? `${shortfall}`
+        : `The graph "${this.#graph}" has limits of its own. ${shortfall}`;
+
+    const { maxTokens = Infinity, maxCost = Infinity } = this.limits;
+    const { held } = this.meter;
+    const { reserved: least, perToken } = shrinks;
+    const byTokens = (maxTokens - held.tokens - least.tokens) / perToken.tokens;
+    const byCost =
+      perToken.cost > 0 ? roundAmount(maxCost - held.cost - least.cost) / perToken.cost : Infinity;
+    const more = Math.floor(Math.min(byTokens, byCost, shrinks.from - shrinks.to) + BINARY_NOISE);
+    return {
+      reserved: {
+        tokens: least.tokens + more * perToken.tokens,
+        cost: roundAmount(least.cost + more * perToken.cost),
+      },
+      shrunk: {
+        maxTokens: shrinks.to + more,
+        limit: byCost < byTokens ? "max_cost" : "max_tokens",
+        ...(this.#graph !== undefined && { graph: this.#graph }),
+      },
+    };
+  }
+
+  #callShortfall({ isResend, shrinks, cause }: Need, { tokens, cost }: Reservation): string | undefined {
+    const { maxModelCalls = Infinity, maxTokens = Infinity, maxCost = Infinity } = this.limits;
+    const { held, total } = this.meter;
+    if (!isResend && total.modelCalls >= maxModelCalls) {
+      const spender = this.#graph === undefined ? "The run" : "It";
+      return `${spender} has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
+    }
+    const advice = (limit: string): string =>
+      cause
+        ? `${cause} Raise limits.${limit}.`
+        : `Raise limits.${limit}${shrinks ? "" : ", or lower the node's max_tokens"}.`;
+    if (held.tokens + tokens > maxTokens)
+      return `The next call could take ${tokens} tokens, and ${Math.max(0, maxTokens - held.tokens)} of ${maxTokens} are left. ${advice("max_tokens")}`;
+    if (roundAmount(held.cost + cost) <= maxCost) return undefined;
+    const left = Math.max(0, maxCost - held.cost);
+    return `The next call could cost $${cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${maxCost} is left. ${advice("max_cost")}`;
   }
 
   /** Why one more visit would. */

@@ -1,5 +1,5 @@
 import { setOwn } from "@graph/spec/json";
-import { type Limits, roundAmount } from "@graph/spec/plan";
+import { roundAmount } from "@graph/spec/plan";
 import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Reservation } from "../events.ts";
 
 export interface Spending {
@@ -14,8 +14,9 @@ export interface Usage extends Spending {
   /** By top-level node, with its items and children. */
   byNode: Record<string, Spending>;
   /**
-   * The calls whose usage never came, if there are any, with the most that they can have taken: they were cut off,
-   * stopped, lost in a crash, or are in flight. They are in `modelCalls` and count against limits, and are in no other figure.
+   * The requests whose usage never came, if there are any, with the most that they can have taken: they were cut off,
+   * stopped, lost, or are in flight. They are in `modelCalls` and count against limits, and are in no other figure.
+   * A call whose usage leaves its price open adds to this what it may have cost beyond `cost`.
    */
   unreported?: { calls: number } & Reservation;
 }
@@ -30,48 +31,37 @@ export class UsageMeter {
   readonly #unreported = { calls: 0, tokens: 0, cost: 0 };
   readonly #open = new Map<string, Reservation>();
 
-  reserve({ node, task, call, reserved }: ModelCallEvent): void {
+  get held(): Readonly<Reservation> {
+    return this.#held;
+  }
+
+  reserve({ node, task, call, reserved, isResend }: ModelCallEvent): void {
     this.#open.set(`${task} ${call}`, reserved);
     this.#hold(reserved.tokens, reserved.cost);
     this.#countUnreported(reserved, 1);
-    for (const spending of this.#totalsFor(node)) spending.modelCalls++;
+    for (const spending of this.#totalsFor(node)) spending.modelCalls += isResend ? 0 : 1;
   }
 
   settle(event: ModelReplyEvent | ModelErrorEvent): void {
-    const { node, task, call, usage, cost } = event;
+    const { node, task, call, usage, cost, isResend } = event;
     const reserved = this.#open.get(`${task} ${call}`);
     this.#open.delete(`${task} ${call}`);
     if (reserved && usage) {
-      this.#hold(usage.inputTokens + usage.outputTokens - reserved.tokens, (cost ?? 0) - reserved.cost);
+      // In a tier that has no price, its reservation is the best figure that there is.
+      const doubt = cost === null ? reserved.cost : (event.doubt ?? 0);
+      this.#hold(
+        usage.inputTokens + usage.outputTokens - reserved.tokens,
+        (cost ?? 0) + doubt - reserved.cost,
+      );
       this.#countUnreported(reserved, -1);
+      if (event.doubt) this.#countUnreported({ tokens: 0, cost: event.doubt }, 1);
     }
     for (const spending of this.#totalsFor(node)) {
-      if (event.event === "model_error" && event.turnedAway) spending.modelCalls--;
+      if (event.event === "model_error" && event.turnedAway && !isResend) spending.modelCalls--;
       spending.inputTokens += usage?.inputTokens ?? 0;
       spending.outputTokens += usage?.outputTokens ?? 0;
       spending.cost = cost === null || spending.cost === null ? null : roundAmount(spending.cost + cost);
     }
-  }
-
-  /** Why one more call with this worst case would break a limit, if it would. */
-  shortfall(
-    need: Reservation,
-    { maxModelCalls, maxTokens, maxCost }: Partial<Limits>,
-    spender: string,
-  ): string | undefined {
-    const { tokens, cost } = this.#held;
-    if (maxModelCalls !== undefined && this.total.modelCalls >= maxModelCalls) {
-      return `${spender} has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
-    }
-    const advice = "or lower the node's max_tokens.";
-    if (maxTokens !== undefined && tokens + need.tokens > maxTokens) {
-      return `The next call could take ${need.tokens} tokens, and ${Math.max(0, maxTokens - tokens)} of ${maxTokens} are left. Raise limits.max_tokens, ${advice}`;
-    }
-    if (maxCost !== undefined && roundAmount(cost + need.cost) > maxCost) {
-      const left = Math.max(0, maxCost - cost);
-      return `The next call could cost $${need.cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${maxCost} is left. Raise limits.max_cost, ${advice}`;
-    }
-    return undefined;
   }
 
   usage(): Usage {

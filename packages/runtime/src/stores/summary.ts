@@ -29,7 +29,8 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
   const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
   const [day, model] = [dayOf((call ?? event).at), call?.sentTo ?? event.model];
   const unpricedCalls = Number(event.cost === null);
-  return { day, model, calls: 1, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0 };
+  const calls = event.isResend ? 0 : 1;
+  return { day, model, calls, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0 };
 }
 
 /** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */

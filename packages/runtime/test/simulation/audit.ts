@@ -39,6 +39,7 @@ export async function audit(site: Site, orders: readonly Order[], probe: Graph):
     checkEffects(site, run);
     checkHeard(site, run);
     checkBill(site, run);
+    checkBounds(site, run);
     checkFailures(site, run);
   }
   const groups = new Map<string, Run[]>();
@@ -101,7 +102,7 @@ function checkHeard({ world }: Site, { id, journal }: Run): void {
 function checkBill({ world, vendor, shop }: Site, { id, mode, limits, stored: { usage } }: Run): void {
   const bill = vendor.billOf(id);
   if (mode !== "real") {
-    if (bill.calls > 0) world.violate("mode", `The ${mode} run ${id} called the vendor.`);
+    if (bill.calls + bill.dropped > 0) world.violate("mode", `The ${mode} run ${id} called the vendor.`);
     return;
   }
   const reported = { cost: usage.cost ?? Number.NaN, tokens: usage.inputTokens + usage.outputTokens };
@@ -119,6 +120,21 @@ function checkBill({ world, vendor, shop }: Site, { id, mode, limits, stored: { 
   for (const [limit, cap] of [...Object.entries(shop.limits), ...Object.entries(limits ?? {})])
     if (spent[limit] > cap + ROUNDING)
       world.violate("bill-capped", `${id} spent ${spent[limit]} of ${limit}: ${cap}.`);
+}
+
+function checkBounds({ world, vendor, shop: { bounds } }: Site, { id, journal, forkOf }: Run): void {
+  const isInterrupted = journal.some(
+    ({ event }, position) => event === "run_resume" && journal[position - 1]?.event !== "run_pause",
+  );
+  if (isInterrupted || forkOf) return;
+  const bill = vendor.billOf(id);
+  const most = { ...(bill.dropped > 0 ? bounds : bounds.noneLost), calls: bounds.modelCalls };
+  for (const measure of ["cost", "tokens", "calls"] as const)
+    if (!(bill[measure] <= (most[measure] ?? Number.NaN) + ROUNDING))
+      world.violate(
+        "bill-bounded",
+        `${id} was billed ${bill[measure]} in ${measure}, and its bound is ${most[measure]}.`,
+      );
 }
 
 function checkFailures({ world, shop }: Site, { id, journal, forkOf }: Run): void {

@@ -1,5 +1,7 @@
 import type { Graph } from "@graph/runtime";
+import { type Bounds, bounds } from "@graph/spec";
 import { type Random, random } from "../random.ts";
+import { type Deal, dealOf } from "./deals.ts";
 import type { Library } from "./world.ts";
 
 type Node = Record<string, unknown>;
@@ -25,12 +27,13 @@ export interface Shop {
   facts: ReadonlyMap<string, Facts>;
   members: readonly string[];
   limits: Limits;
+  deal: Deal;
+  /** As if it had no limits. */
+  bounds: Bounds;
 }
 
 /** A payment to the last needs approval. */
 export const PAYEES = ["alice", "bob", "carol"] as const;
-/** USD per million tokens. Output is most of the bill, so that a bill can come close to its reservation. */
-export const PRICES = { small: { input: 1, output: 100 }, large: { input: 2, output: 200 } };
 /** Seconds. A payment that is not slow takes up to 0.6. */
 const TIMEOUTS = { pay: 0.7, child: 4, map: 4 };
 
@@ -106,9 +109,11 @@ class Builder {
   /** The nodes and items that it may still add. Most faults need few, and small graphs run faster. */
   #room: number;
   #ids = 0;
+  readonly #attaches: boolean;
 
-  constructor(draw: Random) {
+  constructor(draw: Random, attaches: boolean) {
     this.#draw = draw;
+    this.#attaches = attaches;
     this.#room = draw() < 0.05 ? 4 + draw.below(5) : draw.pick([1, 1, 1, 1, 2, 2, 2, 3]);
     this.#fields = (Object.keys(STATE) as Field[]).filter((field) => draw() < (field === "last" ? 0.3 : 0.7));
   }
@@ -230,6 +235,7 @@ class Builder {
         output: { receipts: ["integer"] },
         max_turns: 3 + draw.below(2),
         repairs: draw.below(2),
+        ...(this.#attaches && { attach: ["https://example.com/order.pdf"] }),
         ...this.#maybe(0.2, { fallback_models: ["large"] }),
         ...this.#maybe(0.2, { mode: "resident" }),
       };
@@ -260,12 +266,13 @@ async function loaded(library: Library, source: object): Promise<Graph> {
 
 export async function randomShop(library: Library, seed: number): Promise<Shop> {
   const draw = random(~seed);
-  const builder = new Builder(draw);
+  const deal = dealOf(random(seed + 0.5 * 2 ** 32));
+  const builder = new Builder(draw, deal.attaches === true);
   const body = builder.body({ depth: 0, isParallel: false, isInMap: false });
   const limits = draw() < 0.25 ? limitsOf(draw) : {};
-  const models = Object.entries(PRICES).map(([name, price]) => [
+  const models = Object.entries(deal.models).map(([name, entry]) => [
     name,
-    { model: `vendor/${name}`, api_key_env: "SHOP_API_KEY", price },
+    { ...entry, model: `${deal.provider}/${entry.model}`, api_key_env: "SHOP_API_KEY" },
   ]);
   const source = {
     graph: 1,
@@ -277,12 +284,23 @@ export async function randomShop(library: Library, seed: number): Promise<Shop> 
       pay: { with: { token: "${BANK_TOKEN}" }, approve: `args.to == "${PAYEES[2]}"` },
       errand: { graph: "./errand.graph.yaml" },
     },
-    defaults: { model: "small", max_tokens: 1000 },
+    defaults: { model: "small", ...(deal.maxTokens && { max_tokens: deal.maxTokens }) },
     limits: { ...limits, max_parallel: draw.pick([1, 2, 8]) },
     ...body,
   };
   const graph = await loaded(library, source);
-  return { source, graph, facts: builder.facts, members: Object.keys(body.nodes), limits };
+  // A graph that is a tool has no bound in general, but this one calls no model.
+  const plan = JSON.parse(JSON.stringify(graph.plan, (key, value) => (key === "errand" ? {} : value)));
+  const most = bounds({ ...plan, limits: {} });
+  return {
+    source,
+    graph,
+    facts: builder.facts,
+    members: Object.keys(body.nodes),
+    limits,
+    deal,
+    bounds: most,
+  };
 }
 
 /** Changes nothing, and gives what any shop's next run would begin with. */

@@ -24,9 +24,19 @@ const withKey = (change: (key: string) => string): Library =>
 const withStream = (
   stream: (provider: runtime.Provider, ...call: Parameters<runtime.Provider["stream"]>) => unknown,
 ) =>
-  withOptions(({ providers: [provider] }) => ({
-    providers: [{ ...provider, stream: (...call) => stream(provider, ...call) } as runtime.Provider],
+  withOptions(({ providers }) => ({
+    providers: providers.map(
+      (provider) => ({ ...provider, stream: (...call) => stream(provider, ...call) }) as runtime.Provider,
+    ),
   }));
+
+const withUsage = (change: (usage: runtime.TokenUsage) => Partial<runtime.TokenUsage>): Library =>
+  withStream(async function* (provider, ...call) {
+    for await (const chunk of provider.stream(...call))
+      yield chunk.type === "finish" && chunk.usage
+        ? { ...chunk, usage: { ...chunk.usage, ...change(chunk.usage) } }
+        : chunk;
+  });
 
 const withGraph = (change: (source: Record<string, object>) => object): Library => ({
   ...runtime,
@@ -67,13 +77,27 @@ export const SABOTAGES: [Invariant, string, Library][] = [
     })),
   ],
   ["bill-capped", "limits are dropped", withGraph(() => ({ limits: {} }))],
+  ["bill-reported", "reasoning is not counted", withUsage(() => ({ outputTokens: 1 }))],
   [
     "bill-reported",
-    "usage is lost",
+    "cache writes are not counted",
+    withUsage(() => ({ cacheWriteTokens: 0, longCacheWriteTokens: 0 })),
+  ],
+  [
+    "bill-reported",
+    "a dropped request counts as free",
     withStream(async function* (provider, ...call) {
-      for await (const chunk of provider.stream(...call))
-        yield chunk.type === "finish" ? { ...chunk, usage: { inputTokens: 0, outputTokens: 0 } } : chunk;
+      try {
+        yield* provider.stream(...call);
+      } catch (error) {
+        throw Object.assign(error, { unbilled: true });
+      }
     }),
+  ],
+  [
+    "bill-bounded",
+    "a request allows more than its node does",
+    withStream((provider, request, options) => provider.stream({ ...request, maxTokens: 1e7 }, options)),
   ],
   [
     "credential-hidden",

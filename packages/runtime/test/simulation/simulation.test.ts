@@ -44,6 +44,7 @@ test("the seeds meet every kind of trouble", () => {
     ...["takeUp gives ok", "cancel gives cancelled", "with thread-busy", "as a mock", "fork-2 -> fork"],
     ...['"event":"retry"', '"kind":"approval"', '"event":"graph_call"', "That answer cannot be used"],
     ...['"code":"timeout"', '"code":"budget-exceeded"', "bank: knows"],
+    ...['"code":"rate-limited"', '"isResend":true', ", zeros", ", totals", '"cacheWriteTokens"', "order.pdf"],
   ];
   expect(troubles.filter((trouble) => !all.includes(trouble))).toEqual([]);
 });

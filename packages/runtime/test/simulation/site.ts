@@ -28,7 +28,7 @@ export class Site {
     this.shop = shop;
     this.database = new Database(library, world);
     this.bank = new Bank(world);
-    this.vendor = new Vendor(world, this.bank);
+    this.vendor = new Vendor(world, this.bank, shop.deal);
     this.env = world.variables === "process" ? {} : { env: CUSTOMER };
     this.#hosts = world.draw() < 0.5 ? [] : undefined;
   }
@@ -45,7 +45,7 @@ export class Site {
       this.#library.createRuntime({
         store,
         graphs: [shop.graph],
-        providers: [this.vendor.providerFor(machine)],
+        providers: this.vendor.providersFor(machine),
         ...codeOf(world, this.bank, machine, shop),
         ...(world.variables === "envFor" && { envFor: () => CUSTOMER }),
         ...options,

@@ -1,14 +1,41 @@
-import type { Message, ModelChunk, ModelRequest, Provider, ToolCall } from "@graph/runtime";
+import type { Message, ModelChunk, ModelRequest, Provider, TokenUsage, ToolCall } from "@graph/runtime";
+import { billedUsage } from "../../../providers/src/chat/usage.ts";
 import type { Bank } from "./bank.ts";
 import { sleep } from "./clock.ts";
-import { PAYEES, PRICES } from "./graphs.ts";
+import { type Deal, PROVIDERS, priceFor, usageFor } from "./deals.ts";
+import { PAYEES } from "./graphs.ts";
 import type { Machine } from "./machine.ts";
 import { CUSTOMER, type World } from "./world.ts";
 
 export interface Bill {
+  /** Without the requests that it dropped. */
   calls: number;
+  dropped: number;
   tokens: number;
   cost: number;
+}
+
+const MISHAPS = [
+  "busy",
+  "refused",
+  "storm",
+  "dropped",
+  "dropped",
+  "cut",
+  "long",
+  "uncounted",
+  "zeros",
+  "totals",
+];
+
+/** As the vendor tells it. */
+function reported(usage: TokenUsage, mishap: string | false): TokenUsage | undefined {
+  if (mishap === "uncounted") return undefined;
+  if (mishap === "zeros") return { inputTokens: 0, outputTokens: 0 };
+  if (mishap !== "totals") return usage;
+  const { inputTokens, outputTokens } = usage;
+  const sent = { prompt_tokens: inputTokens, completion_tokens: 1, total_tokens: inputTokens + outputTokens };
+  return { ...usage, ...billedUsage(sent, undefined) };
 }
 
 type Args = { to?: string; at?: string };
@@ -19,33 +46,47 @@ export class Vendor {
   readonly #world: World;
   readonly #bank: Bank;
   readonly #bills = new Map<string, Bill>();
+  readonly #deal: Deal;
+  /** Until then, it refuses every request for its rate. */
+  #stormEnd = 0;
 
-  constructor(world: World, bank: Bank) {
+  constructor(world: World, bank: Bank, deal: Deal) {
+    this.#deal = deal;
     this.#world = world;
     this.#bank = bank;
   }
 
   billOf(run: string): Bill {
-    const bill = this.#bills.get(run) ?? { calls: 0, tokens: 0, cost: 0 };
+    const bill = this.#bills.get(run) ?? { calls: 0, dropped: 0, tokens: 0, cost: 0 };
     this.#bills.set(run, bill);
     return bill;
   }
 
-  providerFor(machine: Machine): Provider {
-    return { apiVersion: 1, name: "vendor", stream: (request) => this.#stream(machine, request) };
+  providersFor(machine: Machine): Provider[] {
+    return PROVIDERS.map((name) => ({
+      apiVersion: 1,
+      name,
+      stream: (request) => this.#stream(machine, request),
+    }));
   }
 
   async *#stream(machine: Machine, request: ModelRequest): AsyncGenerator<ModelChunk> {
     const world = this.#world;
-    const { apiKey, model, maxTokens, messages } = request;
+    const { apiKey, model, messages } = request;
     await machine.survive();
     const text = messages.map(({ content }) => content).join("\n");
     world.checkHidden(text, "A request to the model");
     if (apiKey !== CUSTOMER.SHOP_API_KEY)
       world.violate("credential-intact", `The vendor got the key ${apiKey}.`);
     await sleep(world.latency());
-    const mishap =
-      world.suffers("failure") && world.draw.pick(["busy", "refused", "cut", "long", "uncounted"]);
+    const mishap = world.suffers("failure") && world.draw.pick(MISHAPS);
+    if (mishap === "storm") this.#stormEnd = Date.now() + world.draw.pick([100, 5000]);
+    if (Date.now() < this.#stormEnd) {
+      await machine.survive();
+      const retryAfterMs = world.draw.pick([undefined, 500]);
+      const refusal = { code: "rate-limited", retryable: true, unbilled: true, retryAfterMs };
+      throw Object.assign(new Error("Mishap at the vendor: too many requests"), refusal);
+    }
     if (mishap === "busy" || mishap === "refused") {
       await machine.survive();
       const error = new Error(`Mishap at the vendor, with ${apiKey}`);
@@ -54,20 +95,22 @@ export class Vendor {
 
     const conversation = messages.slice(messages.findLastIndex(isOpening));
     const [, run, site, from, , caller = ""] = conversation[0].content.split("|");
-    const usage = { inputTokens: text.length, outputTokens: world.draw.pick([maxTokens, maxTokens, 10]) };
+    const usage = usageFor(this.#deal, request, text.length, world.draw);
     const bill = this.billOf(run);
-    bill.calls++;
+    bill[mishap === "dropped" ? "dropped" : "calls"]++;
     bill.tokens += usage.inputTokens + usage.outputTokens;
-    bill.cost += (usage.inputTokens * PRICES[model].input + usage.outputTokens * PRICES[model].output) / 1e6;
+    bill.cost += priceFor(this.#deal, model, usage);
     const parts = this.#reply(request, conversation, { run, site, from, caller });
     world.log(() => `vendor: bills ${run} at ${site}${mishap ? `, ${mishap}` : ""}`);
 
     await sleep(world.latency());
     await machine.survive();
+    if (mishap === "dropped")
+      throw Object.assign(new Error("Mishap on the way back"), { retryable: true, unbilled: false });
     yield* parts;
     if (mishap === "cut") return;
     const reason = mishap === "long" ? "length" : parts[0].type === "text" ? "stop" : "tool_calls";
-    yield { type: "finish", reason, ...(mishap !== "uncounted" && { usage }) };
+    yield { type: "finish", reason, usage: reported(usage, mishap) };
   }
 
   #reply(

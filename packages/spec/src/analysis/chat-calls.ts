@@ -19,7 +19,7 @@ import {
 const RESENT_GROWTH = 4;
 /** The bytes of the runtime's own words in a prompt: how to choose, or how to repair. */
 export const WORDING = 200;
-const IMAGE = /^(?!.*\{\{).*\.(png|jpe?g|gif|webp)$/is;
+const IMAGE = /^(?!.*\{\{)[^?]*\.(png|jpe?g|gif|webp)$/is;
 
 /** Calls after so many count as much as the last, so that the work does not grow with a node's `repairs`. */
 const MOST_SIZED_APART = 16;

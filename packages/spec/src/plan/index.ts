@@ -29,4 +29,4 @@ export { type Rates, ratesAtSize } from "./tariff.ts";
 export { compileText, compileValue } from "./template.ts";
 export { ALLOWANCE, byteLength, MAX_RESENDS, roundAmount } from "./tokens.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";
-export { type CallShape, type Terms, termsOf, worstCall } from "./worst-call.ts";
+export { type CallShape, type Terms, termsOf, type WorstCall, worstCall } from "./worst-call.ts";

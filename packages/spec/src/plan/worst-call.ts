@@ -1,4 +1,4 @@
-import { getOwn, type JsonObject } from "../json/values.ts";
+import { getOwn } from "../json/values.ts";
 import { factsOf } from "./facts.ts";
 import { splitModel } from "./models.ts";
 import { type OptionEffects, optionEffects } from "./option-effects.ts";
@@ -15,6 +15,8 @@ export interface Terms {
   options: OptionEffects;
   /** The service tier that its options ask for. */
   tier: string | undefined;
+  /** OpenAI always says which tier served a call. Others may not. */
+  namesTier: boolean;
   /** The most that the vendor takes, in all and as input. Infinite if that is not known. */
   ceiling: { context: number; input: number };
   /** Anthropic counts a thinking budget within the limit on output. Others may add it. */
@@ -42,16 +44,13 @@ export interface WorstCall {
   openEnd?: string;
 }
 
-/** `options` are the entry's, with their variables filled in if those are known. */
-export function termsOf(
-  entry: ModelEntry,
-  models: GraphPlan["models"],
-  options: JsonObject | undefined = entry.options,
-): Terms {
-  const [provider, model] = splitModel(entry);
-  const facts = factsOf(entry);
+/** `filled` is the entry with its variables filled in. A price goes by what is written, as it does in validation. */
+export function termsOf(entry: ModelEntry, models: GraphPlan["models"], filled: ModelEntry = entry): Terms {
+  const [provider, model] = splitModel(filled);
+  const { options } = filled;
+  const facts = factsOf(filled);
   // An entry that gives a listed model a smaller context does not make its vendor take less.
-  const listed = entry.context === undefined ? facts : factsOf({ ...entry, context: undefined });
+  const listed = entry.context === undefined ? facts : factsOf({ ...filled, context: undefined });
   const largest = (listed.context ?? 0) >= (facts.context ?? 0) ? listed : { context: facts.context };
   const { context = Infinity, maxInput: input = context }: ModelFacts = largest;
   return {
@@ -59,6 +58,7 @@ export function termsOf(
     tariff: priceOf(entry, models),
     options: optionEffects(options),
     tier: typeof options?.service_tier === "string" ? options.service_tier : undefined,
+    namesTier: provider === "openai" || provider === "azure",
     ceiling: { context, input },
     isBudgetWithinLimit: provider === "anthropic",
     cachesUnasked: provider !== "anthropic" && !model.includes("claude"),

@@ -1,10 +1,10 @@
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
+import { MAX_RESENDS } from "@graph/spec/plan";
 import type { ProviderErrorOptions } from "../../extensions/provider.ts";
 import { type Clock, sleep } from "../../platform/clock.ts";
 import type { Round } from "./learned-rate.ts";
 import { LONGEST_WAIT_MS, type Pace, type Waiter } from "./pace.ts";
 
-const MAX_RESENDS = 3;
 const FIRST_BACKOFF_MS = 500;
 /** A request that is refused this often while others get through is itself the cause, and must not pause them. */
 const SINGLED_OUT = 4;
@@ -60,9 +60,11 @@ export class Sender {
   }
 
   /** For a request to which no answer began. Gives the wait before it is sent again, if it is to be. */
-  failed({ code, message, retryable, retryAfterMs }: ErrorInfo & ProviderErrorOptions): number | undefined {
+  failed(error: ErrorInfo & ProviderErrorOptions): number | undefined {
+    const { code, message, retryable, retryAfterMs, unbilled = true } = error;
     const askedMs = Number.isFinite(retryAfterMs) ? retryAfterMs : undefined;
-    if (retryable && code === "rate-limited") return this.#refused(message, askedMs);
+    // The bounds allow for no more than `MAX_RESENDS` that may be billed.
+    if (retryable && unbilled && code === "rate-limited") return this.#refused(message, askedMs);
     this.#pace.ended(false);
     if (!retryable || this.#resends === MAX_RESENDS) return undefined;
     const waitMs = Math.ceil(askedMs ?? FIRST_BACKOFF_MS * 2 ** this.#resends * (1 + Math.random() / 4));
