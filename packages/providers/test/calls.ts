@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { anthropic, groq, ollama, openai, openaiCompatible, type ProviderOptions } from "@graph/providers";
+import { azure, deepseek, google, mistral, openrouter, xai, anthropic, groq, ollama, openai, openaiCompatible, type ProviderOptions } from "@graph/providers";
 import type {
   AssistantMessage,
   JsonSchema,
@@ -15,18 +15,28 @@ import type {
 } from "@graph/runtime";
 import type { Wire } from "./strict/protocol.ts";
 import { type Script, type StrictServer, strictServer } from "./strict/server.ts";
+import { VENDOR_PATHS } from "./strict/vendors/index.ts";
 
 export const KEY = "test-key-0123456789";
 
 const FACTORIES = { openai, anthropic, "openai-compatible": openaiCompatible, ollama, groq };
 
-export type ProviderName = keyof typeof FACTORIES;
+const VENDOR_FACTORIES = { google, openrouter, deepseek, mistral, xai, azure };
+
+export type VendorName = keyof typeof VENDOR_FACTORIES;
+export type ProviderName = keyof typeof FACTORIES | VendorName;
 export const PROVIDERS = Object.keys(FACTORIES) as ProviderName[];
+/** The Chat Completions vendors that have a stand-in of their own. */
+export const VENDORS = Object.keys(VENDOR_FACTORIES) as VendorName[];
+
+const isVendor = (name: ProviderName): name is VendorName => Object.hasOwn(VENDOR_FACTORIES, name);
+
 /** One provider for each wire protocol. */
 export const PROTOCOLS = ["openai", "anthropic", "openai-compatible"] as const;
 
 /** A provider pointed at a server of the test's own. */
 export function providerAt(name: ProviderName, url: string, options: ProviderOptions = {}): Provider {
+  if (isVendor(name)) return VENDOR_FACTORIES[name]({ apiKey: KEY, baseUrl: url + VENDOR_PATHS[name], ...options });
   return FACTORIES[name]({ apiKey: KEY, baseUrl: name.startsWith("openai") ? `${url}/v1` : url, ...options });
 }
 

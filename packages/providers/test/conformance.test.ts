@@ -4,7 +4,7 @@ import { fromAiSdk } from "@graph/providers";
 import type { Provider } from "@graph/runtime";
 import { type BackendReply, providerCases, type ServedProvider } from "@graph/runtime/testing";
 import { describe, expect, test } from "vitest";
-import { KEY, PROVIDERS, providerAt } from "./calls.ts";
+import { KEY, PROVIDERS, providerAt, VENDORS } from "./calls.ts";
 import { strictServer } from "./strict/server.ts";
 
 const CUT_OFF: Record<string, string> = { openai: "max_output_tokens", anthropic: "max_tokens" };
@@ -24,7 +24,7 @@ const serving =
         headers: { "retry-after": "2" },
         body: {
           type: "error",
-          error: { type: "error", message: headers.authorization ?? headers["x-api-key"] },
+          error: { type: "error", message: headers.authorization ?? headers["x-api-key"] ?? headers["api-key"] },
         },
       },
     }));
@@ -32,7 +32,7 @@ const serving =
   };
 
 const SUBJECTS = {
-  ...Object.fromEntries(PROVIDERS.map((name) => [name, serving(name, (url) => providerAt(name, url))])),
+  ...Object.fromEntries([...PROVIDERS, ...VENDORS].map((name) => [name, serving(name, (url) => providerAt(name, url))])),
   "fromAiSdk, with @ai-sdk/openai-compatible": serving("ai-sdk", (url) =>
     fromAiSdk("sdk", (settings) =>
       createOpenAICompatible({ name: "sdk", baseURL: `${url}/v1`, includeUsage: true, ...settings }),

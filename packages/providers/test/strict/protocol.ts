@@ -1,3 +1,5 @@
+import type { IncomingHttpHeaders } from "node:http";
+
 /** A request body. The fixtures exist to check its shape, so they assume none. */
 // biome-ignore lint/suspicious/noExplicitAny: see above
 export type Wire = any;
@@ -32,8 +34,10 @@ export interface Books {
 
 export interface Protocol {
   /** Throws a Refusal for what the vendor answers with 400. */
-  check(body: Wire): void;
   events(reply: Reply, body: Wire, books?: Books): Wire[];
+  check(body: Wire, request: { path: string; headers: IncomingHttpHeaders }): void;
+  /** The response to a refused request, if it is not a 400 in OpenAI's form. */
+  refusal?(message: string): Reply["http"];
   /** The first event that tells a client the reply is whole. */
   isTerminal(event: Wire): boolean;
   /** Whether each event has an `event:` line. A stream without them ends in `[DONE]`. */

@@ -7,6 +7,7 @@ import { chat, groqChat } from "./chat.ts";
 import { messages } from "./messages.ts";
 import { type Books, must, type Protocol, type Reply, type Wire } from "./protocol.ts";
 import { responses } from "./responses.ts";
+import { VENDOR_PROTOCOLS } from "./vendors/index.ts";
 
 export interface Received {
   path: string;
@@ -33,7 +34,10 @@ const PROTOCOLS: Record<string, Protocol> = {
   "/v1/messages": messages,
   "/v1/chat/completions": chat,
   "/openai/v1/chat/completions": groqChat,
+  ...VENDOR_PROTOCOLS,
 };
+
+const protocolAt = (path = ""): Protocol | undefined => PROTOCOLS[path.split("?")[0] as string];
 
 /** A loopback server for every vendor's API, which refuses what the vendor would. It stops with the test. */
 export async function strictServer(script: Script = { text: "Hello." }): Promise<StrictServer> {
@@ -49,8 +53,8 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
     if (path === "/v1/models") return sendJson(response, { status: 200, body: { data: [] } });
     const request: Received = { path, headers, closed: once(response, "close"), body: await json(incoming) };
     requests.push(request);
-    const protocol = PROTOCOLS[path];
-    if (protocol) protocol.check(request.body);
+    const protocol = protocolAt(path);
+    if (protocol) protocol.check(request.body, request);
     else checkEmbeddings(request);
     const reply = await next(request);
     if (reply.cut === "request") response.destroy();
@@ -62,10 +66,8 @@ export async function strictServer(script: Script = { text: "Hello." }): Promise
   const server = createServer((incoming, response) => {
     handle(incoming, response).catch(({ message }: Error) => {
       refusals.push(message);
-      sendJson(response, {
-        status: 400,
-        body: { type: "error", error: { type: "invalid_request_error", message } },
-      });
+      const body = { type: "error", error: { type: "invalid_request_error", message } };
+      sendJson(response, protocolAt(incoming.url)?.refusal?.(message) ?? { status: 400, body });
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -102,7 +104,7 @@ function sendStream(
 }
 
 function checkEmbeddings({ path, body }: Received): void {
-  must(path === "/v1/embeddings", `Unknown path: ${path}`);
+  must(protocolAt(path.replace("/embeddings", "/chat/completions")), `Unknown path: ${path}`);
   must(body.input.length > 0 && body.input.length <= 2048, "input must hold 1 to 2048 texts");
   must(!body.input.includes(""), "input cannot be an empty string");
   must(Buffer.byteLength(body.input.join("")) <= 300_000, "input may exceed 300000 tokens");
