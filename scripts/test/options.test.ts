@@ -11,7 +11,7 @@ import { postgres } from "@graph/plugin-postgres";
 import { openCollection } from "@graph/plugin-retrieval";
 import { sqlite } from "@graph/plugin-sqlite";
 import { startWorker, temporal } from "@graph/plugin-temporal";
-import { anthropic, groq, ollama, openai, openaiCompatible } from "@graph/providers";
+import { anthropic, google, groq, ollama, openai, openaiCompatible } from "@graph/providers";
 import { createRuntime, load, memoryStore } from "@graph/runtime";
 import { graphCases, runTests, testFromRun } from "@graph/runtime/testing";
 import { check, convert, toMermaid } from "@graph/spec";
@@ -28,6 +28,7 @@ async function ingest(options) {
 test.each([
   ["openai", "baseURL", "baseUrl", openai],
   ["anthropic", "baseURL", "baseUrl", anthropic],
+  ["google", "api_key", "apiKey", google],
   ["groq", "api_key", "apiKey", groq],
   ["ollama", "base_url", "baseUrl", ollama],
   ["openaiCompatible", "header", "headers", openaiCompatible],

@@ -1,6 +1,19 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { azure, deepseek, google, mistral, openrouter, xai, anthropic, groq, ollama, openai, openaiCompatible, type ProviderOptions } from "@graph/providers";
+import {
+  anthropic,
+  azure,
+  deepseek,
+  google,
+  groq,
+  mistral,
+  ollama,
+  openai,
+  openaiCompatible,
+  openrouter,
+  type ProviderOptions,
+  xai,
+} from "@graph/providers";
 import type {
   AssistantMessage,
   JsonSchema,
@@ -36,7 +49,8 @@ export const PROTOCOLS = ["openai", "anthropic", "openai-compatible"] as const;
 
 /** A provider pointed at a server of the test's own. */
 export function providerAt(name: ProviderName, url: string, options: ProviderOptions = {}): Provider {
-  if (isVendor(name)) return VENDOR_FACTORIES[name]({ apiKey: KEY, baseUrl: url + VENDOR_PATHS[name], ...options });
+  if (isVendor(name))
+    return VENDOR_FACTORIES[name]({ apiKey: KEY, baseUrl: url + VENDOR_PATHS[name], ...options });
   return FACTORIES[name]({ apiKey: KEY, baseUrl: name.startsWith("openai") ? `${url}/v1` : url, ...options });
 }
 

@@ -17,6 +17,7 @@ describe("a reply without a finish_reason", () => {
   test.each([
     ["stop", [HELLO]],
     ["tool_calls", [calling('{"city":"A"}')]],
+    ["tool_calls", [calling(""), { usage: { prompt_tokens: 9, completion_tokens: 4 } }]],
     ["length", [HELLO, { usage: { prompt_tokens: 9, completion_tokens: 2000 } }]],
   ])("ends in %s after [DONE]", async (reason, events) => {
     expect((await read(events)).finish?.reason).toBe(reason);
@@ -57,7 +58,10 @@ test("an error inside a choice is the call's", async () => {
 
 test("content may be a list of parts", async () => {
   const thinking = { type: "thinking", thinking: [{ type: "text", text: "Hmm." }] };
-  const parts = [{ type: "text", text: "Hel" }, { type: "reference", reference_ids: [1] }];
+  const parts = [
+    { type: "text", text: "Hel" },
+    { type: "reference", reference_ids: [1] },
+  ];
   const events = [chatChunk({ content: [thinking, ...parts] }), chatChunk({ content: "lo." }), STOP];
   expect(await read(events)).toMatchObject({ reasoning: "Hmm.", text: "Hello." });
 });
@@ -67,26 +71,78 @@ test("reasoning that comes in two fields is shown once", async () => {
   expect((await read(events)).reasoning).toBe("Hmm.");
 });
 
-const more = (text: string, fields: object = {}): Wire => chatChunk({ tool_calls: [{ ...fields, function: { arguments: text } }] });
+const more = (text: string, fields: object = {}): Wire =>
+  chatChunk({ tool_calls: [{ ...fields, function: { arguments: text } }] });
 
 test.each([
-  ["interleaved, with ids and no numbers", [calling('{"city"', { id: "a" }), calling('{"city"', { id: "b" }), more(':"A"}', { id: "a" }), more(':"B"}', { id: "b" })]],
-  ["with null for a number", [calling('{"city"', { index: 0 }), more(':"A"}', { index: null }), calling('{"city":"B"}', { index: null })]],
-  ["opened with empty arguments", [calling("{}", { index: 0 }), more('{"city":"A"}', { index: 0 }), calling('{"city":"B"}', { index: 1 })]],
-  ["with an empty one after them", [calling('{"city":"A"}', { index: 0 }), calling('{"city":"B"}', { index: 1 }), more("", { index: 2 })]],
-  ["with a new number for each piece", [calling('{"city"', { index: 0, id: "a" }), more(':"A"}', { index: 1 }), calling('{"city":"B"}', { index: 2, id: "b" })]],
+  [
+    "interleaved, with ids and no numbers",
+    [
+      calling('{"city"', { id: "a" }),
+      calling('{"city"', { id: "b" }),
+      more(':"A"}', { id: "a" }),
+      more(':"B"}', { id: "b" }),
+    ],
+  ],
+  [
+    "with null for a number",
+    [
+      calling('{"city"', { index: 0 }),
+      more(':"A"}', { index: null }),
+      calling('{"city":"B"}', { index: null }),
+    ],
+  ],
+  [
+    "opened with empty arguments",
+    [calling("{}", { index: 0 }), more('{"city":"A"}', { index: 0 }), calling('{"city":"B"}', { index: 1 })],
+  ],
+  [
+    "with an empty one after them",
+    [calling('{"city":"A"}', { index: 0 }), calling('{"city":"B"}', { index: 1 }), more("", { index: 2 })],
+  ],
+  [
+    "with a new number for each piece",
+    [
+      calling('{"city"', { index: 0, id: "a" }),
+      more(':"A"}', { index: 1 }),
+      calling('{"city":"B"}', { index: 2, id: "b" }),
+    ],
+  ],
 ])("calls are read when they come %s", async (_, events) => {
-  expect((await read([...events, STOP])).calls.map(({ args }) => args)).toEqual([{ city: "A" }, { city: "B" }]);
+  expect((await read([...events, STOP])).calls.map(({ args }) => args)).toEqual([
+    { city: "A" },
+    { city: "B" },
+  ]);
 });
 
 test("OpenRouter's blocks go back whole and in order, without a thought that lacks its signature", async () => {
-  const text = (fields: object): object => ({ type: "reasoning.text", format: "google-gemini-v1", index: 0, ...fields });
+  const text = (fields: object): object => ({
+    type: "reasoning.text",
+    format: "google-gemini-v1",
+    index: 0,
+    ...fields,
+  });
   const encrypted = { type: "reasoning.encrypted", id: "a", data: "c2ln", index: 0 };
-  const pieces = [text({ text: "On" }), text({ text: "e." }), text({ signature: "s1" }), text({ text: "Unsigned." }), encrypted, encrypted];
-  const events = [...pieces.map((piece) => chatChunk({ reasoning_details: [piece] })), calling("{}", { id: "a" }), STOP];
+  const pieces = [
+    text({ text: "On" }),
+    text({ text: "e." }),
+    text({ signature: "s1" }),
+    text({ text: "Unsigned." }),
+    encrypted,
+    encrypted,
+  ];
+  const events = [
+    ...pieces.map((piece) => chatChunk({ reasoning_details: [piece] })),
+    calling("{}", { id: "a" }),
+    STOP,
+  ];
   const { provider, sent } = await served("openai-compatible", { events });
   await ask(provider, { messages: afterTools(await ask(provider)) });
-  expect(sent().messages[1].reasoning_details).toEqual([text({ text: "One.", signature: "s1" }), encrypted, encrypted]);
+  expect(sent().messages[1].reasoning_details).toEqual([
+    text({ text: "One.", signature: "s1" }),
+    encrypted,
+    encrypted,
+  ]);
 });
 
 const BASE = { prompt_tokens: 100, completion_tokens: 10 };
@@ -98,7 +154,11 @@ test.each<[string, object, object | undefined]>([
   ["more reasoning than output, and no total", { ...BASE, ...reasoning(900) }, { outputTokens: 910 }],
   ["reasoning within the output", { ...BASE, ...reasoning(5), total_tokens: 110 }, { outputTokens: 10 }],
   ["no completion_tokens", { prompt_tokens: 100, total_tokens: 130 }, { outputTokens: 30 }],
-  ["cached tokens beside the prompt", { ...BASE, cache_read_input_tokens: 400, total_tokens: 510 }, { inputTokens: 500, cachedTokens: 400 }],
+  [
+    "cached tokens beside the prompt",
+    { ...BASE, cache_read_input_tokens: 400, total_tokens: 510 },
+    { inputTokens: 500, cachedTokens: 400 },
+  ],
   ["Mistral's tier", { ...BASE, service_tier: "priority" }, { serviceTier: "priority" }],
   ["no output counted", { prompt_tokens: 100, completion_tokens: 0 }, undefined],
 ])("usage with %s", async (_, usage, expected) => {
@@ -111,21 +171,40 @@ test.each([
   ["flex", "flex"],
   ["default", undefined],
 ])("the service tier %s is reported as %s", async (service_tier, expected) => {
-  expect((await read([{ ...HELLO, service_tier }, { ...STOP, usage: BASE }])).finish?.usage?.serviceTier).toBe(expected);
+  expect(
+    (
+      await read([
+        { ...HELLO, service_tier },
+        { ...STOP, usage: BASE },
+      ])
+    ).finish?.usage?.serviceTier,
+  ).toBe(expected);
 });
 
 describe("a prompt that the server may have cut", () => {
   /** About this many tokens. */
-  const prose = (tokens: number): string => "The clerk filed every letter before the office closed. ".repeat(tokens / 10);
+  const prose = (tokens: number): string =>
+    "The clerk filed every letter before the office closed. ".repeat(tokens / 10);
   const user = (content: string): Message => ({ role: "user", content });
   const chat = (turns: number, tokens: number): Message[] =>
-    Array.from({ length: turns }, (_, turn) => ({ role: turn % 2 ? "assistant" : "user", content: prose(tokens) }));
+    Array.from({ length: turns }, (_, turn) => ({
+      role: turn % 2 ? "assistant" : "user",
+      content: prose(tokens),
+    }));
   const AFTER_A_LONG_ONE: Message[] = [user(prose(9000)), { role: "assistant", content: "Noted." }, QUESTION];
 
-  async function outcome(name: ProviderName, fields: Partial<ModelRequest>, read: number, marks: object = {}): Promise<unknown> {
+  async function outcome(
+    name: ProviderName,
+    fields: Partial<ModelRequest>,
+    read: number,
+    marks: object = {},
+  ): Promise<unknown> {
     const usage = { prompt_tokens: read, completion_tokens: 2 };
     const { provider } = await served(name, { events: [HELLO, { ...STOP, ...marks, usage }] });
-    return ask(provider, fields).then(({ text }) => text, (error) => error);
+    return ask(provider, fields).then(
+      ({ text }) => text,
+      (error) => error,
+    );
   }
 
   test.each<[string, Message[], number]>([
@@ -146,7 +225,11 @@ describe("a prompt that the server may have cut", () => {
 
   test.each<[string, Partial<ModelRequest>, number]>([
     ["a long prompt that was read whole", { messages: [user(prose(9000))] }, 9020],
-    ["padding, which takes few tokens", { messages: [user(`${"-".repeat(80)}${" ".repeat(80)}\n`.repeat(500))] }, 1500],
+    [
+      "padding, which takes few tokens",
+      { messages: [user(`${"-".repeat(80)}${" ".repeat(80)}\n`.repeat(500))] },
+      1500,
+    ],
     ["a repeated prompt, nearly all from the cache", { messages: [user(prose(3000))] }, 5],
     ["a cached system prompt", { system: prose(3000) }, 20],
     ["cached earlier turns", { messages: chat(31, 100) }, 110],
@@ -159,7 +242,9 @@ describe("a prompt that the server may have cut", () => {
     const fields = { messages: [user(prose(9000))] };
     const cut = { code: "context-too-long" };
     expect(await outcome("openai-compatible", fields, 4000)).toBe("Hello.");
-    expect(await outcome("openai-compatible", fields, 4000, { system_fingerprint: "fp_ollama" })).toMatchObject(cut);
+    expect(
+      await outcome("openai-compatible", fields, 4000, { system_fingerprint: "fp_ollama" }),
+    ).toMatchObject(cut);
     expect(await outcome("openai-compatible", fields, 4096)).toMatchObject(cut);
     expect(await outcome("deepseek", fields, 4096)).toBe("Hello.");
   });

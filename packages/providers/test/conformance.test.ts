@@ -24,7 +24,10 @@ const serving =
         headers: { "retry-after": "2" },
         body: {
           type: "error",
-          error: { type: "error", message: headers.authorization ?? headers["x-api-key"] ?? headers["api-key"] },
+          error: {
+            type: "error",
+            message: headers.authorization ?? headers["x-api-key"] ?? headers["api-key"],
+          },
         },
       },
     }));
@@ -32,7 +35,9 @@ const serving =
   };
 
 const SUBJECTS = {
-  ...Object.fromEntries([...PROVIDERS, ...VENDORS].map((name) => [name, serving(name, (url) => providerAt(name, url))])),
+  ...Object.fromEntries(
+    [...PROVIDERS, ...VENDORS].map((name) => [name, serving(name, (url) => providerAt(name, url))]),
+  ),
   "fromAiSdk, with @ai-sdk/openai-compatible": serving("ai-sdk", (url) =>
     fromAiSdk("sdk", (settings) =>
       createOpenAICompatible({ name: "sdk", baseURL: `${url}/v1`, includeUsage: true, ...settings }),

@@ -8,11 +8,18 @@ import { chatChunk } from "./strict/chat.ts";
 import { strictServer } from "./strict/server.ts";
 
 /** The same text as one chunk, and in chunks of several small sizes. */
-async function readings(text: string, fields: Partial<ModelRequest> = {}, reason = "stop"): Promise<Answer[]> {
+async function readings(
+  text: string,
+  fields: Partial<ModelRequest> = {},
+  reason = "stop",
+): Promise<Answer[]> {
   const sizes = [text.length, 1, 3, 7];
   const inPieces = (size: number): object[] =>
     (text.match(new RegExp(`.{1,${size}}`, "gs")) ?? []).map((content) => chatChunk({ content }));
-  const { provider } = await served("openai-compatible", sizes.map((size) => ({ events: [...inPieces(size), chatChunk({}, reason)] })));
+  const { provider } = await served(
+    "openai-compatible",
+    sizes.map((size) => ({ events: [...inPieces(size), chatChunk({}, reason)] })),
+  );
   const answers: Answer[] = [];
   for (const _ of sizes) answers.push(await ask(provider, fields));
   return answers;
@@ -72,22 +79,33 @@ test.each([
 test("with a template that opens the tag, no thought is streamed as text, and a plain answer is kept", async () => {
   const quirks = { thinkTags: "opened" } as const;
   for (const { chunks, reasoning } of await readings("Pay </think> hold", { quirks }))
-    expect([reasoning, chunks.map((chunk) => (chunk.type === "text" ? chunk.text : "")).join("")]).toEqual(["Pay ", "hold"]);
+    expect([reasoning, chunks.map((chunk) => (chunk.type === "text" ? chunk.text : "")).join("")]).toEqual([
+      "Pay ",
+      "hold",
+    ]);
   expect(await answersTo("hold", { quirks })).toEqual(["hold"]);
   expect(await answersTo("<think>Pay.</think>hold", { quirks })).toEqual(["hold"]);
 });
 
 test("the tags can be left alone", async () => {
-  expect(await answersTo("<think>Pay.</think>hold", { quirks: { thinkTags: false } })).toEqual(["<think>Pay.</think>hold"]);
+  expect(await answersTo("<think>Pay.</think>hold", { quirks: { thinkTags: false } })).toEqual([
+    "<think>Pay.</think>hold",
+  ]);
 });
 
 test("a lone closing tag is text if the server has taken the reasoning out itself", async () => {
-  const { provider } = await served("openai-compatible", { reasoning: "Hmm.", text: "Use:\n</think>\nThat." });
+  const { provider } = await served("openai-compatible", {
+    reasoning: "Hmm.",
+    text: "Use:\n</think>\nThat.",
+  });
   expect((await ask(provider)).text).toBe("Use:\n</think>\nThat.");
 });
 
 test("thoughts before a tool call go back with it", async () => {
-  const { provider, sent } = await served("openai-compatible", { text: "<think>Look.</think>", toolCalls: [{ name: "weather", args: {} }] });
+  const { provider, sent } = await served("openai-compatible", {
+    text: "<think>Look.</think>",
+    toolCalls: [{ name: "weather", args: {} }],
+  });
   const first = await ask(provider);
   await ask(provider, { messages: afterTools(first) });
   expect([first.text, sent().messages[1].content]).toEqual(["", "<think>Look.</think>\n\n"]);
@@ -99,11 +117,24 @@ test.each<[string, (url: string) => Provider]>([
   ["a Chat server", (url) => providerAt("ollama", url)],
   ["a Responses server", (url) => providerAt("openai", url)],
   ["the AI SDK", (url) => fromAiSdk("sdk", createOpenAICompatible({ name: "sdk", baseURL: `${url}/v1` }))],
-  ["an executable", () => processProvider({ command: process.execPath, args: ["-e", `console.log(${JSON.stringify(`T:${JSON.stringify(DRAFT)}\nD:`)})`] })],
+  [
+    "an executable",
+    () =>
+      processProvider({
+        name: "mine",
+        command: process.execPath,
+        args: ["-e", `console.log(${JSON.stringify(`J:${JSON.stringify(DRAFT)}\nD:`)})`],
+      }),
+  ],
 ])("a gate on %s does not act on a draft", async (_, make) => {
   const provider = make((await strictServer({ text: DRAFT })).url);
-  const gate = { type: "gate", model: `${provider.name}/m`, prompt: "Pay?", next: { pay: "paid", hold: "held" } };
+  const gate = {
+    type: "gate",
+    model: `${provider.name}/m`,
+    prompt: "Pay?",
+    next: { pay: "paid", hold: "held" },
+  };
   const nodes = { gate, paid: { type: "output", value: "paid" }, held: { type: "output", value: "held" } };
-  const { output, error } = await run({ graph: 1, nodes }, "", { providers: [{ ...provider }] });
+  const { output, error } = await run({ graph: 1, nodes }, "", { providers: [provider] });
   expect([output, error]).toEqual(["held", undefined]);
 });

@@ -12,7 +12,11 @@ function setEnv(variables: Record<string, string>): void {
 }
 
 const named = (name: string): Provider => allProviders().find((each) => each.name === name) as Provider;
-const asking = (model: unknown): object => ({ graph: 1, models: { m: model }, nodes: { a: { type: "agent", model: "m", prompt: "Hi." } } });
+const asking = (model: unknown): object => ({
+  graph: 1,
+  models: { m: model },
+  nodes: { a: { type: "agent", model: "m", prompt: "Hi." } },
+});
 
 /** Notes where a request would have gone, and answers it with a refusal. */
 function noting(urls: string[]): typeof fetch {
@@ -64,7 +68,11 @@ test("a run's own key wins over the process's, under any of its usual names", as
   setEnv({ GEMINI_API_KEY: "first" });
   await ask(google());
   await run(asking("google/m"), "", { providers: [google()], env: { GOOGLE_API_KEY: "the-run's" } });
-  expect(requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer third", "Bearer first", "Bearer the-run's"]);
+  expect(requests.map(({ headers }) => headers.authorization)).toEqual([
+    "Bearer third",
+    "Bearer first",
+    "Bearer the-run's",
+  ]);
 });
 
 const DATED = "/openai/deployments/test-model/chat/completions?api-version=2025-04-01-preview";
@@ -84,8 +92,14 @@ test.each([
 
 test("a model's own target URI keeps its deployment, and a token from Entra is a bearer's", async () => {
   const { url, requests } = await strictServer();
-  await ask(azure(), { model: "gpt-5-mini", baseUrl: `${url}/azure${DATED}`, apiKey: "eyJhbGc.eyJhdWQ.c2ln" });
-  expect(requests).toMatchObject([{ path: `/azure${DATED}`, headers: { authorization: "Bearer eyJhbGc.eyJhdWQ.c2ln" } }]);
+  await ask(azure(), {
+    model: "gpt-5-mini",
+    baseUrl: `${url}/azure${DATED}`,
+    apiKey: "eyJhbGc.eyJhdWQ.c2ln",
+  });
+  expect(requests).toMatchObject([
+    { path: `/azure${DATED}`, headers: { authorization: "Bearer eyJhbGc.eyJhdWQ.c2ln" } },
+  ]);
   expect(requests[0]?.headers).not.toHaveProperty("api-key");
 });
 

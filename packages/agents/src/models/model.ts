@@ -117,8 +117,12 @@ export class Model implements Provider {
         if (code === "connection-failed") this.#server?.().recheckHealth();
         const isTooLong = size > 0 && (code === "context-too-long" || TOO_LONG.test(message));
         const isRefused = ["bad-request", "server-error"].includes(code) && messages.some(hasMedia);
-        if (!hasBegun && isTooLong && this.#agent.enable_oom_recovery) this.#context = Math.floor(size * 0.7);
-        else if (!hasBegun && isRefused) {
+        // A server that cuts a prompt shows it only after its answer, which is then no answer.
+        const mayRepeat = !hasBegun || code === "context-too-long";
+        if (mayRepeat && isTooLong && this.#agent.enable_oom_recovery) {
+          this.#context = Math.floor(size * 0.7);
+          if (hasBegun) yield { type: "retract" };
+        } else if (!hasBegun && isRefused) {
           this.#log(`The server refused a request with media, which is sent again without: ${message}`);
           messages = withoutMedia(messages, messages.some(hasAudio) ? "audio/" : "");
         } else {

@@ -11,6 +11,7 @@ import { asBilled, requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { withinOrigin } from "../common/redirects.ts";
 import { type Events, streamEvents } from "../common/stream.ts";
+import { withThinkTags } from "../common/think-tags.ts";
 import { asVendorError } from "./errors.ts";
 import { AiSdkReader } from "./reader.ts";
 import { callOptions } from "./request.ts";
@@ -61,7 +62,7 @@ export function fromAiSdk(
       const { endpoint, sdk } = connect(request);
       // A server that holds the model to a format may leave it no way to call a tool.
       const constrain = request.output !== undefined && request.tools.length === 0;
-      yield* streamEvents(endpoint, new AiSdkReader(), signal, (abortSignal) => {
+      const chunks = streamEvents(endpoint, new AiSdkReader(), signal, (abortSignal) => {
         const model = sdk.languageModel(request.model);
         const version = model.specificationVersion;
         if (!VERSIONS.includes(version))
@@ -86,6 +87,7 @@ export function fromAiSdk(
         };
         return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
       });
+      yield* withThinkTags(chunks, request.quirks?.thinkTags);
     },
 
     async embed(request, { signal: abortSignal }): Promise<EmbedResult> {

@@ -29,7 +29,7 @@ export function chatMessages(turns: readonly Message[], quirks: ChatQuirks, hasT
       return turn.isSystem
         ? { role: "system", content: neverBlank(turn.content) }
         : { role: "user", content: userContent(turn, quirks) };
-    const name = quirks.strictTurns ? fittingName(turn.name) : undefined;
+    const name = quirks.strictTurns ? turn.name : undefined;
     return { role: "tool", tool_call_id: turn.callId, name, content: neverBlank(turn.content) };
   });
 }
@@ -64,12 +64,7 @@ function assistantMessage(
 function chatCall({ id, name, args }: ToolCall): object {
   // Servers parse these to fill their template, and refuse the history if they are not JSON.
   const text = JSON.stringify(isObject(args) ? args : {});
-  return { type: "function", id, function: { name: fittingName(name), arguments: text } };
-}
-
-/** A model may call a tool by a name that no tool could have, and vendors check the names in a history too. */
-function fittingName(name: string): string {
-  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+  return { type: "function", id, function: { name, arguments: text } };
 }
 
 function textPart(text: string): object {

@@ -48,6 +48,11 @@ export function openApiSchema(root: JsonSchema): JsonSchema | undefined {
     return union(types.map((type) => ofType(type, { ...own, anyOf: variants } as JsonSchema, open)));
   }
 
+  function member(given: unknown, open: readonly string[]): JsonSchema {
+    const schema = convert(given, open);
+    return schema.type === "null" ? { type: "string", nullable: true, description: "Always null." } : schema;
+  }
+
   function ofType(type: string, schema: JsonSchema, open: readonly string[]): JsonSchema {
     if (type === "null") return { type };
     const { type: _type, nullable, properties, required, items, additionalProperties, ...rest } = schema;
@@ -59,9 +64,9 @@ export function openApiSchema(root: JsonSchema): JsonSchema | undefined {
     // Only text can be listed, and none of it may be empty.
     if (type === "string" && words.length > 0 && !words.includes(""))
       [kept.enum, notes.enum, notes.const] = [words, undefined, undefined];
-    if (type === "array") kept.items = convert(isList(items) ? { anyOf: items } : items, open);
+    if (type === "array") kept.items = member(isList(items) ? { anyOf: items } : items, open);
     if (type === "object" && isObject(properties) && Object.keys(properties).length > 0) {
-      kept.properties = mapValues(properties, (property) => convert(property, open));
+      kept.properties = mapValues(properties, (property) => member(property, open));
       if (isList(required)) kept.required = required.filter((name) => Object.hasOwn(properties, name));
     }
     return withNotes(kept, notes);

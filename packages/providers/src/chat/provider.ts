@@ -6,6 +6,7 @@ import {
   ProviderError,
 } from "@graph/runtime";
 import type { ChatQuirks } from "@graph/spec/plan";
+import { AttachmentFallback } from "../common/attachment-fallback.ts";
 import { fitAttachments } from "../common/attachments.ts";
 import {
   type Endpoint,
@@ -33,6 +34,7 @@ export type EmbeddingProvider = Provider & Required<Pick<Provider, "embed">>;
 export function chatProvider(server: ChatServer, options: ChatOptions): EmbeddingProvider {
   const { otherKeyVariables } = server;
   const fallback = new FormatFallback();
+  const attachments = new AttachmentFallback();
   return {
     apiVersion: 1,
     ...identityOf(server, options),
@@ -42,11 +44,13 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
       const request = fitAttachments(endpoint.name, given, quirks.attachments);
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
-      yield* streamReply(endpoint, new ChatReader(request, quirks, endpoint), signal, (signal) => {
-        const send = (withFormat: boolean): Promise<Response> =>
-          client.chat.completions.create(chatBody(request, quirks, withFormat), { signal }).asResponse();
-        return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
-      });
+      yield* streamReply(endpoint, new ChatReader(request, quirks, endpoint), signal, (signal) =>
+        attachments.send(request, (mended) => {
+          const send = (withFormat: boolean): Promise<Response> =>
+            client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
+          return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
+        }),
+      );
     },
     async embed(request, { signal }): Promise<EmbedResult> {
       return embed(await connect(server, options, request), request, signal);

@@ -9,6 +9,7 @@ import type { JsonObject } from "@graph/spec/json";
 import type { ChatQuirks } from "@graph/spec/plan";
 import type { Finish } from "../common/content.ts";
 import type { Endpoint } from "../common/endpoint.ts";
+import { subjectOf } from "../common/errors.ts";
 import { ReportedError } from "../common/failure.ts";
 import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
 import { ThinkTags } from "../common/think-tags.ts";
@@ -55,6 +56,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
   readonly #deltas = new DeltaReader();
   readonly #calls = new ToolCallJoiner();
   readonly #tags: ThinkTags;
+  #hasText = false;
   #refusal = "";
   #reason = "";
   #usage: ChatUsage = {};
@@ -83,6 +85,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     if (!delta) return;
     for (const chunk of this.#deltas.read(delta)) {
       this.outputBegan = true;
+      this.#hasText ||= chunk.type === "text" && chunk.text !== "";
       yield* this.#tags.read(chunk);
     }
     if (!delta.refusal && !delta.tool_calls?.length) return;
@@ -101,15 +104,25 @@ export class ChatReader implements ReplyReader<ChatChunk> {
   }
 
   end(saidDone: boolean): ModelChunk[] | undefined {
-    // A gateway may add [DONE] to a stream that broke behind it, so without a reason the reply must look whole.
-    if (!this.#reason && !(saidDone && this.outputBegan && this.#calls.areWhole)) return undefined;
+    const calls = this.#calls.calls().map((call): ModelChunk => ({ type: "tool_call", ...call }));
+    if (!this.#reason && !(saidDone && this.#looksWhole(calls.length > 0))) return undefined;
     const usage = this.#billed();
     if (usage) this.#checkPrompt(usage);
-    const calls = this.#calls.calls().map((call): ModelChunk => ({ type: "tool_call", ...call }));
     const finish: Finish = { type: "finish", ...this.#outcome(calls.length > 0, usage), usage };
     const last = [...calls, finish].flatMap((chunk) => this.#tags.read(chunk));
     const kept = this.#kept(calls.length > 0);
     return Object.keys(kept).length > 0 ? [{ type: "opaque", data: kept }, ...last] : last;
+  }
+
+  /** A gateway may add `[DONE]` to a stream that broke behind it. */
+  #looksWhole(hasCalls: boolean): boolean {
+    if (!hasCalls) return this.#hasText || this.#refusal !== "";
+    const takesNone = (tool: string): boolean =>
+      this.#request.tools.some(
+        ({ name, input }) => name === tool && Object.keys(input.properties ?? {}).length === 0,
+      );
+    // Usage comes after the last of the output.
+    return this.#calls.areWhole((tool) => this.#billed() !== undefined || takesNone(tool));
   }
 
   /** Counts from before the output are not the bill. */
@@ -126,7 +139,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
       return;
     throw new ProviderError(
       "context-too-long",
-      `${this.#endpoint.name} cut the prompt to ${inputTokens} tokens, so ${this.#request.model} did not read all of it. Raise the server's context (on Ollama, with OLLAMA_CONTEXT_LENGTH), and give the model's entry that "context".`,
+      `${subjectOf(this.#endpoint)} cut the prompt to ${inputTokens} tokens, and answered without the rest. Raise the server's context (on Ollama, with OLLAMA_CONTEXT_LENGTH), and give the model's entry that "context".`,
       { unbilled: false },
     );
   }

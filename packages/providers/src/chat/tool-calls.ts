@@ -41,10 +41,17 @@ export class ToolCallJoiner {
   }
 
   /** The id decides among calls that share a number, or have none. */
-  #draftOf({ index, id }: CallFragment): Draft | undefined {
+  #draftOf({ index, id, function: call }: CallFragment): Draft | undefined {
     const fits = (draft: Draft): boolean => typeof index !== "number" || draft.index === index;
     const named = id ? this.#drafts.findLast((draft) => fits(draft) && draft.id === id) : undefined;
-    return named ?? this.#drafts.findLast(fits);
+    const isRest = !id && !call?.name;
+    // Some servers number the fragments, and not the calls.
+    return named ?? this.#drafts.findLast(fits) ?? (isRest ? this.#unfinished() : undefined);
+  }
+
+  #unfinished(): Draft | undefined {
+    const last = this.#drafts.at(-1);
+    return last?.text.trimEnd().endsWith("}") && isObject(parseLoosely(last.text)) ? undefined : last;
   }
 
   /** Some servers send an empty fragment where there is no call. */
@@ -53,8 +60,8 @@ export class ToolCallJoiner {
   }
 
   /** Whether each call has all of its arguments, as far as their text shows. */
-  get areWhole(): boolean {
-    return this.#made.every(({ text }) => isObject(parseLoosely(text)));
+  areWhole(mayHaveNone: (tool: string) => boolean): boolean {
+    return this.#made.every(({ name, text }) => (text ? isObject(parseLoosely(text)) : mayHaveNone(name)));
   }
 
   /** In the order of `calls`. */

@@ -1,6 +1,12 @@
 import type { Attachment, Message, UserMessage } from "@graph/runtime";
 import type { ChatQuirks } from "@graph/spec/plan";
-import { withFittingIds } from "./call-ids.ts";
+import { withFittingCalls } from "../common/tool-history.ts";
+
+const CALL_IDS: Record<ChatQuirks["callIds"], RegExp> = {
+  any: /./,
+  plain: /^[\w-]{1,40}$/,
+  nine: /^[A-Za-z0-9]{9}$/,
+};
 
 const BEGIN: UserMessage = { role: "user", content: "Begin." };
 const GO_ON: UserMessage = { role: "user", content: "Continue." };
@@ -12,7 +18,7 @@ export function arrangeTurns(
   messages: readonly Message[],
   { strictTurns, callIds }: ChatQuirks,
 ): { system: string | undefined; turns: Message[] } {
-  const turns = withAttachmentTurns(withFittingIds(messages, callIds));
+  const turns = withAttachmentTurns(withFittingCalls(messages, { ids: CALL_IDS[callIds], keepsOwn: false }));
   // Some servers refuse a conversation that ends in a reply, and the others go on with that reply and write no new one.
   if (turns.at(-1)?.role === "assistant") turns.push(GO_ON);
   if (!strictTurns) return { system, turns };

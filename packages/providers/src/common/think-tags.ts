@@ -69,9 +69,12 @@ export class ThinkTags {
         break;
       }
       if (!start.startsWith(tag)) continue;
-      this.#add(text.slice(from, at), chunks);
+      const before = text.slice(from, at);
+      const isBlankStart = !this.#open && !this.#answer && !before.trim();
+      if (!isBlankStart) this.#add(before, chunks);
       const isUsed = tag === OPEN ? this.#opens(after) : this.#closes(after, chunks);
-      from = isUsed ? at + tag.length : at;
+      if (isUsed) from = at + tag.length;
+      else if (!isBlankStart) from = at;
     }
     // Blank text at the start waits too, since thoughts may follow it.
     if (

@@ -12,6 +12,7 @@ import {
 import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import { quote } from "../common/quote.ts";
+import { ThinkTags } from "../common/think-tags.ts";
 import { linesOf } from "./lines.ts";
 import { type ParsedLine, readLines } from "./reader.ts";
 import { chatRequest, MediaFiles } from "./request.ts";
@@ -88,6 +89,7 @@ export function processProvider(
     name,
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const media = new MediaFiles();
+      const tags = new ThinkTags(given.quirks?.thinkTags);
       let usage: TokenUsage | undefined;
       let callsTools = false;
       try {
@@ -95,13 +97,13 @@ export function processProvider(
         for await (const said of ask(given, request, signal)) {
           callsTools ||= said.type === "tool_call";
           if (said.type === "usage") usage = said.usage;
-          else if (said.type !== "embedding") yield said;
+          else if (said.type !== "embedding") yield* tags.read(said);
         }
       } finally {
         await media.remove();
       }
       signal.throwIfAborted();
-      yield { type: "finish", reason: callsTools ? "tool_calls" : "stop", usage };
+      yield* tags.read({ type: "finish", reason: callsTools ? "tool_calls" : "stop", usage });
     },
 
     async embed(request, { signal }): Promise<EmbedResult> {

@@ -21,6 +21,7 @@ import {
 import { complaintOf } from "../common/errors.ts";
 import { Fallback } from "../common/fallback.ts";
 import { streamReply } from "../common/stream.ts";
+import { withThinkTags } from "../common/think-tags.ts";
 import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
 import { ResponsesReader } from "./reader.ts";
 import { responsesBody } from "./request.ts";
@@ -62,13 +63,15 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
       const pinsTier = isOpenAis(endpoint) && request.options?.service_tier === undefined;
-      yield* streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
+      const chunks = streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
         attachments.send(request, (mended) => {
           const send = (withTier: boolean): Promise<Response> =>
             client.responses.create(responsesBody(mended, withTier), { signal }).asResponse();
           return pinsTier ? tiers.send(endpoint, [request.model], send) : send(false);
         }),
       );
+      // Another address may serve an open model.
+      yield* endpoint.baseUrl === undefined ? chunks : withThinkTags(chunks, request.quirks?.thinkTags);
     },
     async embed(request, { signal }): Promise<EmbedResult> {
       return embed(await connect(request), request, signal);

@@ -3,7 +3,11 @@ import { must, onlyKeys, type Protocol, usageOf, type Wire } from "../protocol.t
 import { callChunks, checkBasics, lastChunk, repliesIn, textChunks } from "./shared.ts";
 
 const SAFE = { hate: { filtered: false, severity: "safe" } };
-const ANNOTATION = { id: "", choices: [{ index: 0, finish_reason: null, content_filter_results: SAFE }], usage: null };
+const ANNOTATION = {
+  id: "",
+  choices: [{ index: 0, finish_reason: null, content_filter_results: SAFE }],
+  usage: null,
+};
 
 function checkArrays(schema: Wire): void {
   if (typeof schema !== "object" || schema === null) return;
@@ -20,9 +24,18 @@ export const azure: Protocol = {
 
   check(body, { path, headers }) {
     must(!path.includes("/deployments/") || /[?&]api-version=\d/.test(path), "Resource not found");
-    must(!headers.authorization || headers.authorization.startsWith("Bearer eyJ"), "A bearer token must be Entra's");
-    must(!("max_tokens" in body), "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.");
-    onlyKeys(body, "model messages max_completion_tokens temperature tools tool_choice response_format stream stream_options reasoning_effort");
+    must(
+      !headers.authorization || headers.authorization.startsWith("Bearer eyJ"),
+      "A bearer token must be Entra's",
+    );
+    must(
+      !("max_tokens" in body),
+      "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+    );
+    onlyKeys(
+      body,
+      "model messages max_completion_tokens temperature tools tool_choice response_format stream stream_options reasoning_effort",
+    );
     checkBasics(body);
     checkArrays(body.tools);
     for (const { id } of repliesIn(body).flatMap(({ tool_calls: calls = [] }) => calls))
@@ -31,9 +44,19 @@ export const azure: Protocol = {
 
   events(reply, body) {
     const { input, cached, output } = usageOf(reply);
-    const usage = { prompt_tokens: input, prompt_tokens_details: { cached_tokens: cached }, completion_tokens: output, total_tokens: input + output };
+    const usage = {
+      prompt_tokens: input,
+      prompt_tokens_details: { cached_tokens: cached },
+      completion_tokens: output,
+      total_tokens: input + output,
+    };
     return [
-      { id: "", choices: [], prompt_filter_results: [{ prompt_index: 0, content_filter_results: SAFE }], usage: null },
+      {
+        id: "",
+        choices: [],
+        prompt_filter_results: [{ prompt_index: 0, content_filter_results: SAFE }],
+        usage: null,
+      },
       ...textChunks(reply),
       ANNOTATION,
       ...callChunks(reply),

@@ -1,6 +1,14 @@
 import { chat, chatChunk } from "../chat.ts";
 import { halves, must, onlyKeys, type Protocol, usageOf } from "../protocol.ts";
-import { callChunks, checkBasics, checkParts, lastChunk, reasoningTokens, repliesIn, textChunks } from "./shared.ts";
+import {
+  callChunks,
+  checkBasics,
+  checkParts,
+  lastChunk,
+  reasoningTokens,
+  repliesIn,
+  textChunks,
+} from "./shared.ts";
 
 /**
  * DeepSeek, which thinks unless it is told not to. From its guide "Thinking Mode", and from the AI SDK's package for it.
@@ -10,7 +18,10 @@ export const deepseek: Protocol = {
   ...chat,
 
   check(body) {
-    onlyKeys(body, "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning_effort thinking");
+    onlyKeys(
+      body,
+      "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning_effort thinking",
+    );
     checkBasics(body);
     checkParts(body, body.model.includes("vision") ? "text image_url" : "text");
     must(body.messages.at(-1).role !== "assistant", "The last message must be a user's or a tool's");

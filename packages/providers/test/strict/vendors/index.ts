@@ -7,7 +7,14 @@ import { openrouter } from "./openrouter.ts";
 import { xai } from "./xai.ts";
 
 /** Each vendor's base URL on the strict server. Those that have no path of their own are told apart by name. */
-export const VENDOR_PATHS = { google: "", openrouter: "", azure: "/azure", deepseek: "/deepseek", mistral: "/mistral/v1", xai: "/xai/v1" };
+export const VENDOR_PATHS = {
+  google: "",
+  openrouter: "",
+  azure: "/azure",
+  deepseek: "/deepseek",
+  mistral: "/mistral/v1",
+  xai: "/xai/v1",
+};
 
 export const VENDOR_PROTOCOLS: Record<string, Protocol> = {
   "/v1beta/openai/chat/completions": google,

@@ -29,8 +29,14 @@ export const mistral: Protocol = {
   refusal: (message) => ({ status: 422, body: { object: "error", type: "invalid_request_error", message } }),
 
   check(body) {
-    onlyKeys(body, "model messages max_tokens temperature random_seed tools tool_choice response_format stream reasoning_effort");
-    must([undefined, "none", "high"].includes(body.reasoning_effort), "reasoning_effort must be none or high");
+    onlyKeys(
+      body,
+      "model messages max_tokens temperature random_seed tools tool_choice response_format stream reasoning_effort",
+    );
+    must(
+      [undefined, "none", "high"].includes(body.reasoning_effort),
+      "reasoning_effort must be none or high",
+    );
     checkBasics(body);
     checkParts(body, "text image_url document_url thinking");
     checkMistralTurns(body);
@@ -39,16 +45,26 @@ export const mistral: Protocol = {
 
   events(reply) {
     const { input, cached, output } = usageOf(reply);
-    const usage = { prompt_tokens: input, num_cached_tokens: cached, completion_tokens: output, total_tokens: input + output };
+    const usage = {
+      prompt_tokens: input,
+      num_cached_tokens: cached,
+      completion_tokens: output,
+      total_tokens: input + output,
+    };
     const calls = callsOf(reply).map(({ name, text }, index) => ({
       id: newId("").slice(1).padStart(9, "m"),
       index,
       function: { name, arguments: text },
     }));
     // The calls come whole, in the last chunk.
-    const last = chatChunk({ content: "", tool_calls: calls.length > 0 ? calls : null }, reply.stop ?? (calls.length > 0 ? "tool_calls" : "stop"));
+    const last = chatChunk(
+      { content: "", tool_calls: calls.length > 0 ? calls : null },
+      reply.stop ?? (calls.length > 0 ? "tool_calls" : "stop"),
+    );
     return [
-      ...halves(reply.reasoning).map((text) => chatChunk({ content: [{ type: "thinking", thinking: [{ type: "text", text }] }] })),
+      ...halves(reply.reasoning).map((text) =>
+        chatChunk({ content: [{ type: "thinking", thinking: [{ type: "text", text }] }] }),
+      ),
       ...textChunks(reply),
       { ...last, usage },
     ];

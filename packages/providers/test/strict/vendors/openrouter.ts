@@ -20,13 +20,24 @@ function checkClaude(body: Wire): void {
  */
 export const openrouter: Protocol = {
   ...chat,
-  refusal: (raw) => ({ status: 400, body: { error: { code: 400, message: "Provider returned error", metadata: { raw } } } }),
+  refusal: (raw) => ({
+    status: 400,
+    body: { error: { code: 400, message: "Provider returned error", metadata: { raw } } },
+  }),
 
   check(body) {
-    onlyKeys(body, "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning cache_control");
-    must(!body.reasoning?.effort || !body.reasoning.max_tokens, "Only one of effort and max_tokens can be specified");
+    onlyKeys(
+      body,
+      "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning cache_control",
+    );
+    must(
+      !body.reasoning?.effort || !body.reasoning.max_tokens,
+      "Only one of effort and max_tokens can be specified",
+    );
     checkBasics(body);
-    for (const { text, signature } of repliesIn(body).flatMap(({ reasoning_details: details = [] }) => details))
+    for (const { text, signature } of repliesIn(body).flatMap(
+      ({ reasoning_details: details = [] }) => details,
+    ))
       must(signature === signatureOf(text), "Invalid signature in thinking block");
     if (body.model.startsWith("anthropic/")) checkClaude(body);
     if (body.model.startsWith("google/")) checkGeminiTools(body);
@@ -36,7 +47,12 @@ export const openrouter: Protocol = {
   events(reply, body) {
     const { input, cached, output } = usageOf(reply);
     const details = { cached_tokens: cached, cache_write_tokens: body.cache_control ? input - cached : 0 };
-    const usage = { prompt_tokens: input, prompt_tokens_details: details, completion_tokens: output, total_tokens: input + output };
+    const usage = {
+      prompt_tokens: input,
+      prompt_tokens_details: details,
+      completion_tokens: output,
+      total_tokens: input + output,
+    };
     const signed = reply.reasoning ? [{ ...BLOCK, signature: signatureOf(reply.reasoning) }] : [];
     return [
       ...halves(reply.reasoning).map((text) =>

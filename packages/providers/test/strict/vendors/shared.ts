@@ -6,7 +6,8 @@ export function checkBasics(body: Wire): void {
   must(body.tools?.length !== 0, "tools must not be empty");
   must(!body.tool_choice || body.tools, "tool_choice is only allowed when tools are specified");
   must(!/(?<!\\)\\ud[89a-f]/.test(JSON.stringify(body)), "The body has a lone surrogate");
-  for (const { function: tool } of body.tools ?? []) if (tool.parameters) checkTool(tool.name, tool.parameters);
+  for (const { function: tool } of body.tools ?? [])
+    if (tool.parameters) checkTool(tool.name, tool.parameters);
   const pairing = new Pairing();
   for (const { role, content, tool_calls: calls, tool_call_id: id } of body.messages) {
     must(content?.length > 0 || calls?.length > 0, `A ${role} message is empty`);

@@ -12,7 +12,10 @@ export const xai: Protocol = {
 
   check(body) {
     must(!body.reasoning_effort, `Model ${body.model} does not support parameter reasoningEffort.`);
-    onlyKeys(body, "model messages max_completion_tokens temperature seed tools tool_choice response_format stream stream_options");
+    onlyKeys(
+      body,
+      "model messages max_completion_tokens temperature seed tools tool_choice response_format stream stream_options",
+    );
     checkBasics(body);
     checkParts(body, "text image_url");
   },
