@@ -115,6 +115,20 @@ test("a model with less room than it claims is sent less", async () => {
   expect(lastTurn(home)).toMatch(/house rules.*End of fact.*topic13/s);
 });
 
+test("a server that cuts the prompt is sent less, and its first answers are dropped", async () => {
+  const cut = {
+    system_fingerprint: "fp_ollama",
+    choices: [{ delta: { content: "Guessed." }, finish_reason: "stop" }],
+    usage: { prompt_tokens: 2048, completion_tokens: 2 },
+  };
+  const home = await new Home().lead(
+    (request) => (said(request).join().length > 9000 ? { events: [cut] } : { text: "Done." }),
+    { a: { sampling: { max_len: 100 } } },
+  );
+  expect(await home.run("word ".repeat(4000))).toBe("Done.");
+  expect(home.chats.length).toBeGreaterThan(1);
+});
+
 test("instructions that leave no room are refused, and never cut", async () => {
   const home = await new Home({ "a/system/long.md": "rule ".repeat(2000) }).lead(
     model,

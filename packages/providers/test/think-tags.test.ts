@@ -87,6 +87,19 @@ test("with a template that opens the tag, no thought is streamed as text, and a 
   expect(await answersTo("<think>Pay.</think>hold", { quirks })).toEqual(["hold"]);
 });
 
+test("once a model has started inside the tag, or is known to, its thoughts are not streamed as text", async () => {
+  const streamed = ({ chunks }: Answer): string =>
+    chunks.map((chunk) => (chunk.type === "text" ? chunk.text : "")).join("");
+  const text = "Pay.\n</think>\nhold";
+  expect((await readings(text)).map(streamed)).toEqual(["Pay.\nhold", "hold", "hold", "hold"]);
+  const model = "DeepSeek-R1-Distill";
+  for (const answer of await readings(text, { model }))
+    expect([answer.reasoning, streamed(answer)]).toEqual(["Pay.\n", "hold"]);
+  expect(await answersTo("It ends with </think> there.", { model })).toEqual([
+    "It ends with </think> there.",
+  ]);
+});
+
 test("the tags can be left alone", async () => {
   expect(await answersTo("<think>Pay.</think>hold", { quirks: { thinkTags: false } })).toEqual([
     "<think>Pay.</think>hold",

@@ -135,6 +135,26 @@ describe.each(SUBJECTS)("%s, with %s,", (name, model) => {
   });
 });
 
+test.each([
+  ["/mistral/v1", "stream_options: false"],
+  ["/azure/openai/v1", "max_tokens_field: max_completion_tokens"],
+])("a refusal of openai-compatible at %s names the quirk %s", async (path, quirk) => {
+  const provider = openaiCompatible({ baseUrl: (await strictServer()).url + path });
+  expect((await failure(ask(provider))).message).toContain(`quirks: { ${quirk} }`);
+});
+
+test("a tool's image that the server refuses becomes a note", async () => {
+  const { provider, sent } = await served("openai-compatible", [
+    { http: { status: 400, body: { error: { message: "This model takes no image input" } } } },
+    { text: "Done." },
+  ]);
+  expect((await ask(provider, { messages: [QUESTION, ...AWKWARD_HISTORY.slice(5, 7)] })).text).toBe("Done.");
+  expect(sent().messages.at(-1)).toMatchObject({
+    role: "tool",
+    content: expect.stringContaining("is left out"),
+  });
+});
+
 describe("what goes back", () => {
   const reply = (body: Wire): Wire => body.messages[1];
 

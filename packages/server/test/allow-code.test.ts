@@ -93,6 +93,11 @@ const ALLOWED: Record<string, object> = {
     a: { type: "agent", prompt_file: "notes.md", attach: ["notes.md"] },
   }),
   "a prompt that looks like a variable": graphOf(agent({ prompt: "Explain ${HOME}." })),
+  "a model's context and quirks": withModel({
+    model: "ollama/x",
+    context: 8000,
+    quirks: { think_tags: false },
+  }),
   "a model's options": withModel({ provider: "openai", model: "x", options: { seed: 1 } }),
   "reading the folder": files({ root: "." }),
   "fetching public pages": withTool({ plugin: "@graph/plugin-web-search" }),

@@ -81,6 +81,7 @@ describe("a chain", () => {
     [{ a: {} }, { llm: { provider: "ollama" } }, "No chat model is named"],
     [{ a: { model: "llama3" } }, undefined, 'Call it "llm"'],
     [{ a: { llm: "gpt-4o", base_url: "http://127.0.0.1:1" } }, undefined, "OPENAI_BASE_URL"],
+    [{ a: { provider: "mistral", llm: "m", base_url: "http://127.0.0.1:1" } }, undefined, "MISTRAL_BASE_URL"],
   ])("%j in a project with %j is refused, and not sent to a vendor", async (chains, models, message) => {
     const { run, asked } = withGlobal(chains, models);
     await expect(run()).rejects.toThrow(message);

@@ -11,7 +11,7 @@ import { asBilled, requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { withinOrigin } from "../common/redirects.ts";
 import { type Events, streamEvents } from "../common/stream.ts";
-import { withThinkTags } from "../common/think-tags.ts";
+import { Thinkers } from "../common/thinkers.ts";
 import { asVendorError } from "./errors.ts";
 import { AiSdkReader } from "./reader.ts";
 import { callOptions } from "./request.ts";
@@ -34,6 +34,7 @@ export function fromAiSdk(
   name: string,
   source: AiSdkProvider | ((settings: { baseURL?: string; apiKey?: string }) => AiSdkProvider),
 ): Provider & Required<Pick<Provider, "embed">> {
+  const thinkers = new Thinkers();
   const fallback = new FormatFallback();
 
   function connect(request: Connection): { endpoint: Endpoint; sdk: AiSdkProvider } {
@@ -87,7 +88,7 @@ export function fromAiSdk(
         };
         return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
       });
-      yield* withThinkTags(chunks, request.quirks?.thinkTags);
+      yield* thinkers.read(request, chunks);
     },
 
     async embed(request, { signal: abortSignal }): Promise<EmbedResult> {

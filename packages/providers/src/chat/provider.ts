@@ -18,8 +18,10 @@ import {
 } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { streamReply } from "../common/stream.ts";
+import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
 import { addressOf } from "./addresses.ts";
+import { withQuirkAdvice } from "./quirk-advice.ts";
 import { mergeQuirks } from "./quirks.ts";
 import { ChatReader } from "./reader.ts";
 import { chatBody } from "./request.ts";
@@ -35,6 +37,7 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
   const { otherKeyVariables } = server;
   const fallback = new FormatFallback();
   const attachments = new AttachmentFallback();
+  const thinkers = new Thinkers();
   return {
     apiVersion: 1,
     ...identityOf(server, options),
@@ -44,12 +47,17 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
       const request = fitAttachments(endpoint.name, given, quirks.attachments);
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
-      yield* streamReply(endpoint, new ChatReader(request, quirks, endpoint), signal, (signal) =>
-        attachments.send(request, (mended) => {
-          const send = (withFormat: boolean): Promise<Response> =>
-            client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
-          return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
-        }),
+      const reader = new ChatReader(request, quirks, endpoint, thinkers.tagsFor(request, quirks.thinkTags));
+      yield* streamReply(endpoint, reader, signal, (signal) =>
+        attachments
+          .send(request, (mended) => {
+            const send = (withFormat: boolean): Promise<Response> =>
+              client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
+            return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
+          })
+          .catch((thrown: unknown) => {
+            throw withQuirkAdvice(thrown, endpoint);
+          }),
       );
     },
     async embed(request, { signal }): Promise<EmbedResult> {

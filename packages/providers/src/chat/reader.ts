@@ -12,7 +12,7 @@ import type { Endpoint } from "../common/endpoint.ts";
 import { subjectOf } from "../common/errors.ts";
 import { ReportedError } from "../common/failure.ts";
 import { type ReplyReader, SIGN_OF_LIFE } from "../common/stream.ts";
-import { ThinkTags } from "../common/think-tags.ts";
+import type { ThinkTags } from "../common/think-tags.ts";
 import { filledContext, wasCut } from "./cut-prompt.ts";
 import { type Delta, DeltaReader } from "./deltas.ts";
 import type { Kept } from "./kept.ts";
@@ -63,11 +63,11 @@ export class ChatReader implements ReplyReader<ChatChunk> {
   #tier: string | undefined;
   #isOllama = false;
 
-  constructor(request: ModelRequest, quirks: ChatQuirks, endpoint: Endpoint) {
+  constructor(request: ModelRequest, quirks: ChatQuirks, endpoint: Endpoint, tags: ThinkTags) {
     this.#request = request;
     this.#quirks = quirks;
     this.#endpoint = endpoint;
-    this.#tags = new ThinkTags(quirks.thinkTags);
+    this.#tags = tags;
   }
 
   *read({ choices, usage, service_tier, system_fingerprint, x_groq }: ChatChunk): Generator<ModelChunk> {

@@ -14,6 +14,11 @@ const ABOUT_THE_TAG = /^ (tags?|blocks?|is (an?|the)|(and|or) <\/)\W?/;
 const QUOTES = /["'`]/;
 const NEVER_CLOSED = "It never closed its <think> tag, so all that it wrote was reasoning.";
 
+/** What a model's earlier replies have shown. */
+export interface Habit {
+  startsInside: boolean;
+}
+
 /**
  * Takes the thoughts of an open model out of one reply's text, for a server that leaves them there.
  * Give it every chunk of the reply, in order.
@@ -32,9 +37,14 @@ export class ThinkTags {
   #mayBeOpen = true;
   #isAfterThoughts = false;
   #hasCalls = false;
+  readonly #habit: Habit;
+  /** Text that is not passed on yet, since this model's replies start inside the tag. */
+  #withheld: string | undefined;
 
-  constructor(mode: ChatQuirks["thinkTags"] = true) {
+  constructor(mode: ChatQuirks["thinkTags"], habit: Habit) {
     this.#mode = mode;
+    this.#habit = habit;
+    if (habit.startsInside) this.#withheld = "";
     if (mode === "opened") this.#open = { text: "", tag: "", isSure: false };
   }
 
@@ -88,7 +98,22 @@ export class ThinkTags {
       until = 0;
     this.#add(text.slice(from, until), chunks);
     this.#held = text.slice(until);
-    return chunks;
+    return this.#withheld === undefined ? chunks : this.#withhold(chunks, isLast);
+  }
+
+  #withhold(chunks: ModelChunk[], isLast: boolean): ModelChunk[] {
+    const passed: ModelChunk[] = [];
+    let text = this.#withheld ?? "";
+    for (const chunk of chunks) {
+      if (chunk.type === "text") text += chunk.text;
+      else if (chunk.type !== "retract") passed.push(chunk);
+      else {
+        passed.push({ type: "reasoning", text });
+        text = "";
+      }
+    }
+    this.#withheld = this.#mayBeOpen && !isLast ? text : undefined;
+    return this.#withheld === undefined && text ? [...passed, { type: "text", text }] : passed;
   }
 
   #add(given: string, chunks: ModelChunk[]): void {
@@ -119,6 +144,7 @@ export class ThinkTags {
     } else if (!position.isAtStart) {
       if (!this.#mayBeOpen || !endsThoughts(position, after)) return false;
       chunks.push({ type: "retract" });
+      this.#habit.startsInside = true;
       [this.thoughts, this.#answer] = [this.#answer, ""];
     }
     [this.#open, this.#mayBeOpen, this.#isAfterThoughts] = [undefined, false, true];
@@ -143,13 +169,4 @@ function endsThoughts(position: TextPosition, after: string): boolean {
   if (/^\r?\n/.test(after)) return position.last !== " " || position.isAfterSentence;
   if (position.isQuoted || /^["'`),.]/.test(after) || ABOUT_THE_TAG.test(after)) return false;
   return position.last === " " ? position.isAfterSentence : !/['([*]/.test(position.last);
-}
-
-/** For a reader that has no other use for the thoughts. */
-export async function* withThinkTags(
-  chunks: AsyncIterable<ModelChunk>,
-  mode: ChatQuirks["thinkTags"] | undefined,
-): AsyncGenerator<ModelChunk> {
-  const tags = new ThinkTags(mode);
-  for await (const chunk of chunks) for (const each of tags.read(chunk)) yield each;
 }

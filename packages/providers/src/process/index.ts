@@ -12,7 +12,7 @@ import {
 import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import { quote } from "../common/quote.ts";
-import { ThinkTags } from "../common/think-tags.ts";
+import { Thinkers } from "../common/thinkers.ts";
 import { linesOf } from "./lines.ts";
 import { type ParsedLine, readLines } from "./reader.ts";
 import { chatRequest, MediaFiles } from "./request.ts";
@@ -65,6 +65,7 @@ export function processProvider(
     timeout = 600,
     name = basename(command).replace(/^ag-provider-/, ""),
   } = options;
+  const thinkers = new Thinkers();
   const program = {
     command: /[/\\]/.test(command) ? resolve(dir, command) : command,
     args: args.map(String),
@@ -89,7 +90,7 @@ export function processProvider(
     name,
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const media = new MediaFiles();
-      const tags = new ThinkTags(given.quirks?.thinkTags);
+      const tags = thinkers.tagsFor(given);
       let usage: TokenUsage | undefined;
       let callsTools = false;
       try {

@@ -21,7 +21,7 @@ import {
 import { complaintOf } from "../common/errors.ts";
 import { Fallback } from "../common/fallback.ts";
 import { streamReply } from "../common/stream.ts";
-import { withThinkTags } from "../common/think-tags.ts";
+import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
 import { ResponsesReader } from "./reader.ts";
 import { responsesBody } from "./request.ts";
@@ -41,6 +41,7 @@ function isOpenAis({ isFromGraph, baseUrl = "" }: Endpoint): boolean {
 /** OpenAI's models, through the Responses API. */
 export function openai(options: ProviderOptions = {}): Provider & Required<Pick<Provider, "embed">> {
   checkOptions("openai()", options, PROVIDER_OPTIONS);
+  const thinkers = new Thinkers();
   const attachments = new AttachmentFallback();
   // The provider's own address can be set to another maker's server too.
   const tiers = new Fallback((thrown) => /service.?tier/i.test(complaintOf(thrown) ?? ""));
@@ -71,7 +72,7 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
         }),
       );
       // Another address may serve an open model.
-      yield* endpoint.baseUrl === undefined ? chunks : withThinkTags(chunks, request.quirks?.thinkTags);
+      yield* endpoint.baseUrl === undefined ? chunks : thinkers.read(request, chunks);
     },
     async embed(request, { signal }): Promise<EmbedResult> {
       return embed(await connect(request), request, signal);

@@ -94,7 +94,10 @@ class PrivilegeFinder {
     if (!this.found.has(key)) this.found.set(key, { key, reason, isTool });
   }
 
-  #model(alias: string, { model, price: _price, quirks: _quirks, options, ...connection }: ModelEntry): void {
+  #model(
+    alias: string,
+    { model, price: _price, context: _context, quirks: _quirks, options, ...connection }: ModelEntry,
+  ): void {
     const { provider, ...rest } = connection;
     if (!hasOnly(rest, []))
       this.#add(`the model "${alias}" has an address, a key or a provider of its own`, [

@@ -12,6 +12,14 @@ export type Kind = "chat" | "embedding";
 type Chosen = Pick<Model, "provider" | "name">;
 
 const HOSTED = ["openai", "anthropic", "groq"];
+/** Where the providers that have a default address, or a usual one, read theirs. */
+const ADDRESS_VARIABLES = new Map([
+  ...[...HOSTED, "openrouter", "deepseek", "mistral", "xai"].map(
+    (name) => [name, `${name.toUpperCase()}_BASE_URL`] as const,
+  ),
+  ["google", "GEMINI_BASE_URL"],
+  ["azure", "AZURE_OPENAI_ENDPOINT"],
+]);
 export const PROVIDERS: string[] = ["openai", "anthropic", "ollama", "groq"];
 export const DEFAULTS: Record<Kind, Chosen> = {
   chat: { provider: "openai", name: "gpt-4o" },
@@ -109,12 +117,13 @@ export class Models {
 }
 
 function refuseIgnored({ provider }: Chosen, { name }: Written, entry: Json | undefined, place: Place): void {
-  if (!HOSTED.includes(provider) || !isObject(entry)) return;
+  const variable = ADDRESS_VARIABLES.get(provider);
+  if (!variable || !isObject(entry)) return;
   for (const key of [...ADDRESS_KEYS, ...(name === undefined ? NAME_KEYS : [])]) {
     if (!Object.hasOwn(entry, key)) continue;
     const advice = NAME_KEYS.includes(key)
       ? 'Call it "llm", or in configs/config.yaml "name".'
-      : `Remove it, and give the address in ${provider.toUpperCase()}_BASE_URL.`;
+      : `Remove it, and give the address in ${variable}.`;
     place
       .at(key)
       .error(
