@@ -2,12 +2,12 @@ import { createInterface } from "node:readline";
 import { logIn, logOut, type ServerEntry } from "@graph/mcp/internal";
 import { GraphError, load } from "@graph/runtime";
 import { didYouMean } from "@graph/spec/errors";
-import { featuresOf, nodePaths } from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
 import { openBrowser } from "../people/browser.ts";
 import { note, print, printJson } from "../print/streams.ts";
+import { graphsIn } from "../running/graphs.ts";
 import { LOAD_OPTIONS } from "../running/load-options.ts";
 import { callOnce } from "../running/one-call.ts";
 import { supervise } from "../running/supervise.ts";
@@ -53,13 +53,8 @@ function summary(outcome: Outcome): string {
 /** A child graph may use an alias for another server than its parent does, so there can be several. */
 async function serversIn(source: string, alias: string | undefined): Promise<ServerEntry[]> {
   const { plan } = await load(source, LOAD_OPTIONS);
-  const graphs = new Set([
-    plan,
-    ...[...nodePaths(plan).keys()].flatMap((node) => featuresOf(node).child?.graph ?? []),
-  ]);
   const servers = new Map<string, Map<string, ServerEntry>>();
-  for (const graph of graphs) {
-    for (const called of Object.values(graph.toolGraphs ?? {})) graphs.add(called);
+  for (const graph of graphsIn(plan)) {
     for (const [name, { source: from }] of Object.entries(graph.tools)) {
       const entry = (from?.kind === "mcp" ? from.config.mcp : {}) as ServerEntry;
       if (entry.url === undefined || servers.get(name)?.has(entry.url)) continue;

@@ -41,6 +41,22 @@ export function defineRunning(program: Command, define: Define): void {
     () => import("../commands/resume.ts"),
   );
 
+  const probe = [
+    option("--graph <graph>", "the graph that has the model as an alias"),
+    option("--base-url <url>", "where the server is"),
+    option("--api-key-env <name>", "the variable that holds the key"),
+    option("--max-cost <usd>", "the most to spend (default: 0.25)").argParser(flags.atLeast(0)),
+    option("--timeout <seconds>", "how long each try may take").argParser(flags.atLeast(0.1)).default(120),
+    flags.jsonOption(),
+  ];
+  define(
+    program,
+    "probe <model>",
+    "try what a real model can do, for a few cents, and find the settings that it needs",
+    probe,
+    () => import("../commands/probe.ts"),
+  );
+
   const worker = [
     ...flags.temporalOptions(),
     option("--slots <count>", "the most nodes and items to work on at once")

@@ -14,7 +14,7 @@ export function costTable(usage: Usage): string {
 }
 
 /** What the other figures leave out, or else nothing. */
-export function unreported({ unreported: lost }: Usage): string {
+export function unreported({ unreported: lost }: Pick<Usage, "unreported">): string {
   if (!lost) return "";
   const most = plural(lost.tokens, "token") + (lost.cost > 0 ? ` and ${dollars(lost.cost)}` : "");
   if (lost.tokens === 0)

@@ -1,12 +1,8 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { featuresOf, type GraphPlan, nodePaths, splitModel } from "@graph/spec/plan";
+import { type GraphPlan, splitModel } from "@graph/spec/plan";
 import type { RuntimeFlags } from "../flags.ts";
 import { extensions } from "./extensions.ts";
-
-function aliasesOf(plan: GraphPlan): string[] {
-  const children = [...nodePaths(plan).keys()].flatMap((node) => featuresOf(node).child?.graph ?? []);
-  return [plan, ...children].flatMap(({ models }) => Object.keys(models));
-}
+import { graphsIn } from "./graphs.ts";
 
 /**
  * A server would refuse each run for a misspelt `--model`, and only its clients would hear. Without `plans`, the
@@ -16,7 +12,7 @@ export function checkServedModel(flags: RuntimeFlags & { model?: string }, plans
   const { model, mock, dryRun, temporal } = flags;
   // Workers have providers of their own.
   if (model === undefined || mock !== undefined || dryRun || temporal) return;
-  const aliases = plans?.flatMap(aliasesOf);
+  const aliases = plans?.flatMap(graphsIn).flatMap(({ models }) => Object.keys(models));
   if (aliases?.includes(model) || model.includes("${")) return;
   const [provider, name] = splitModel({ model });
   if (provider === "" && !aliases) return;
