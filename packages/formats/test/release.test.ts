@@ -52,7 +52,9 @@ test.each([
   const { dir, store } = upgraded();
   const runtime = createRuntime({ formats, store });
   const { plan } = await load(join(dir, file), { formats });
-  expect(await runtime.plan(id)).toEqual({ ...plan, version: 1 });
+  // A plan of version 1 does not tell a default max_tokens from one that the file set.
+  const known = JSON.stringify(plan, (key, value) => (key === "isMaxTokensDefault" ? undefined : value));
+  expect(await runtime.plan(id)).toEqual({ ...JSON.parse(known), version: 1 });
   const fork = await runtime.fork(id, { from });
   expect((fork.ok ? fork : await runtime.resume(fork.id)).visits).toEqual(SEEN[id].stored.visits);
 });

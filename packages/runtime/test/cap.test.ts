@@ -67,6 +67,14 @@ describe("a default max_tokens", () => {
     expect(error.message).toContain('limits.max_cost of the graph "child"');
   });
 
+  test("takes turns for the budget and for a rate at once", async () => {
+    const source = graph(fanOut(20), top({ max_cost: 4 }, { rate: "500/s" }));
+    expect(await run(source, "go", { providers: [writer(100)] })).toMatchObject({
+      ok: true,
+      usage: { cost: 2 },
+    });
+  });
+
   test("is shared among the answers that `n` asks for", async () => {
     const model = writer(10);
     await run(graph({ a: agent() }, top({ max_cost: 1 }, { options: { n: 4 } })), "go", {

@@ -68,13 +68,13 @@ describe("a graph's own price", () => {
     const written = { cacheWrite: 5, longCacheWrite: 8 };
     expect(priceOf({ model: "anthropic/new", price }, {})).toMatchObject(written);
     expect(priceOf({ model: "gateway/claude-opus-5", price }, {})).toMatchObject(written);
-    expect(priceOf({ model: "ollama/qwen3", price }, {})).toEqual(price);
+    expect(priceOf({ model: "ollama/qwen3", price }, {})).toEqual({ ...price, isOwn: true });
     expect(priceOf({ model: "anthropic/new", price: { ...price, cacheWrite: 6 } }, {})?.cacheWrite).toBe(6);
   });
 
   it("holds for the same model under another name, unless that asks for another tariff", () => {
     const models = { cheap: { model: "acme/m", price } };
-    expect(priceOf({ model: "acme/m" }, models)).toEqual(price);
+    expect(priceOf({ model: "acme/m" }, models)).toEqual({ ...price, isOwn: true });
     expect(priceOf({ model: "acme/m", options: { service_tier: "priority" } }, models)).toBeUndefined();
   });
 });

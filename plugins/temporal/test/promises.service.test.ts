@@ -86,6 +86,32 @@ test("a timeout leaves out the wait for a rate limit, and counts the call after 
   expect((await runtime.run(file, "go")).output).toEqual(["fine", null]);
 });
 
+test("the workflow shrinks a default max_tokens to what is left, and counts a lost request", async () => {
+  const lost = new ProviderError("model-failed", "Lost.", {
+    retryable: true,
+    retryAfterMs: 0,
+    unbilled: false,
+  });
+  const model = provider([lost, "fine"], { inputTokens: 10, outputTokens: 1000 });
+  const { runtime } = await cluster({ providers: [model] }, { count: 1 });
+  const file = graph(
+    {
+      first: { type: "agent", prompt: "x", max_tokens: 1000, next: "all" },
+      all: { type: "map", over: [1, 2, 3], each: { type: "agent", prompt: "x" } },
+    },
+    {
+      models: { m: { model: "test/model", price: { input: 0, output: 1000 } } },
+      defaults: { model: "m" },
+      limits: { max_cost: 5, max_model_calls: 4 },
+    },
+  );
+  expect(await runtime.run(file, "go")).toMatchObject({
+    ok: true,
+    usage: { modelCalls: 4, cost: 4, unreported: { calls: 1, cost: 1 } },
+  });
+  expect(model.requests.map(({ maxTokens }) => maxTokens)).toEqual([1000, 1000, 3000, 2000, 1000]);
+});
+
 test("credentials flow between workers, and neither the store nor the history has them", async () => {
   vi.stubEnv("MY_TOKEN", "made-up-token");
   onTestFinished(() => void vi.unstubAllEnvs());

@@ -15,7 +15,7 @@ export function chatBody(
   quirks: ChatQuirks,
   withFormat: boolean,
 ): ChatCompletionCreateParamsStreaming {
-  const { tools, disabledTools = [], options } = request;
+  const { tools, disabledTools = [], options, maxPrice } = request;
   // A grammar shapes the answer without telling the model what the fields mean, so the prompt always does.
   const { system, turns } = arrangeTurns(systemWithSchema(request), request.messages, quirks);
   const declared = tools.length === 0 && quirks.declareTools ? disabledTools : tools;
@@ -35,6 +35,7 @@ export function chatBody(
     response_format: withFormat ? responseFormat(request, quirks) : undefined,
     stream_options: quirks.streamOptions ? { include_usage: true } : undefined,
     cache_control: caches ? CACHE_MARK : undefined,
+    provider: maxPrice && { max_price: { prompt: maxPrice.input, completion: maxPrice.output } },
     ...thinkingFields(request, quirks),
   };
   // Vendors add fields and parts that the SDK's types lack.

@@ -16,6 +16,10 @@ export interface ChatUsage {
   /** Mistral. */
   num_cached_tokens?: Count;
   service_tier?: string | null;
+  /** OpenRouter. With the customer's own key, `cost` is only its fee. */
+  cost?: Count;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: Count } | null;
   /** Gateways to Anthropic. */
   cache_read_input_tokens?: Count;
   cache_creation_input_tokens?: Count;
@@ -45,11 +49,13 @@ export function billedUsage(usage: ChatUsage, tier: string | null | undefined): 
   // Gemini and xAI leave reasoning out of `completion_tokens`, and the total shows it.
   const outputTokens = Math.max(stated, (total ?? 0) - inputTokens);
   const serviceTier = tier ?? usage.service_tier;
+  const upstream = usage.is_byok ? usage.cost_details?.upstream_inference_cost : 0;
   return {
     inputTokens,
     ...(cached > 0 && { cachedTokens: cached }),
     ...(written > 0 && { cacheWriteTokens: written }),
     outputTokens,
+    ...(typeof usage.cost === "number" && typeof upstream === "number" && { cost: usage.cost + upstream }),
     ...(serviceTier && serviceTier !== "auto" && !isStandardTier(serviceTier) && { serviceTier }),
   };
 }

@@ -71,6 +71,8 @@ export interface ModelRequest extends Connection {
    * With `system`, only its tools and system prompt are.
    */
   cache?: true | "system";
+  /** For `openrouter` in a run with a cap: the dearest route that it may choose, in USD per million tokens. */
+  maxPrice?: { input: number; output: number };
 }
 
 export interface ToolDefinition {
@@ -161,6 +163,8 @@ export interface TokenUsage {
   outputTokens: number;
   /** The vendor's name for the tariff that served the call, such as `priority`. Absent for the standard one. */
   serviceTier?: string;
+  /** The USD that the vendor says it billed. It counts on `openrouter`, where tokens do not tell. */
+  cost?: number;
 }
 
 export interface EmbedRequest extends Connection {

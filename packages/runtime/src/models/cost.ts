@@ -45,8 +45,8 @@ function possibleRates(
   if (!tariff) return [];
   const { serviceTier: served = "default", inputTokens } = usage;
   if (!isStandardTier(served)) {
-    // A tier that the options ask for has a list price, or else the graph gave its own.
-    const isGiven = tierName(served) === tierName(asked) || tariff.input + tariff.output === 0;
+    const isFree = tariff.input + tariff.output === 0;
+    const isGiven = tariff.isOwn && (isFree || tierName(served) === tierName(asked));
     const rates = getOwn(tariff.tiers, served) ?? (isGiven ? tariff : undefined);
     return rates ? [ratesAtSize(rates, inputTokens)] : [];
   }
@@ -70,6 +70,11 @@ export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circu
     costAt(rates, usage),
     ...(when.hasAudio ? [costAt(rates, usage, rates.audioInput)] : []),
   ]);
+  if (terms.isRouted && usage.cost !== undefined) {
+    // A graph's own price stands, as far as the bill allows.
+    const own = terms.tariff?.isOwn ? costs.filter((cost) => cost < (usage.cost as number)) : [];
+    costs.splice(0, costs.length, ...own, roundAmount(usage.cost));
+  }
   if (costs.length === 0) return { usage, cost: null };
   const [cost, most] = [Math.min(...costs), Math.max(...costs)];
   return most > cost ? { usage, cost, doubt: roundAmount(most - cost) } : { usage, cost };

@@ -33,7 +33,13 @@ export async function prepare(job: Job, target: Target, question: Question): Pro
   const request = isMaxTokensDefault
     ? lowered(whole, withinModel(whole.maxTokens, target.terms, size))
     : whole;
-  return { request, need: needOf(job, target, request, size, isMaxTokensDefault), hasAudio: size.hasAudio };
+  const { need, worst } = needOf(job, target, request, size, isMaxTokensDefault);
+  if (target.terms.isRouted && isCapped(job, "maxCost"))
+    request.maxPrice = {
+      input: roundAmount(worst.inputRate * 1e6),
+      output: roundAmount(worst.outputRate * 1e6),
+    };
+  return { request, need, hasAudio: size.hasAudio };
 }
 
 /** A default limit on output, lowered to what the model can give after this prompt. */
@@ -68,7 +74,7 @@ function needOf(
   request: ModelRequest,
   size: RequestSize,
   mayShrink: boolean,
-): Need {
+): { need: Need; worst: WorstCall } {
   const worstAt = (maxTokens: number): WorstCall =>
     worstCall(terms, {
       input: size.unmeasured ? Infinity : size.text + size.media,
@@ -85,9 +91,8 @@ function needOf(
       throw job.overspent(new GraphError("budget-exceeded", message));
     }
     const tokens = size.text + size.media + UNBOUNDED_TOKENS + request.maxTokens;
-    return {
-      reserved: reservationOf({ tokens, cost: tokens * Math.max(worst.inputRate, worst.outputRate) }),
-    };
+    const cost = tokens * Math.max(worst.inputRate, worst.outputRate);
+    return { need: { reserved: reservationOf({ tokens, cost }) }, worst };
   }
 
   const need: Need = { reserved: reservationOf(worst) };
@@ -104,5 +109,5 @@ function needOf(
       perToken: { tokens: copies, cost: copies * worst.outputRate },
     };
   }
-  return need;
+  return { need, worst };
 }

@@ -35,7 +35,7 @@ export function priceOf(entry: ModelEntry, models: GraphPlan["models"]): Tariff 
   const isSame = (other: ModelEntry): boolean =>
     identity(other) === identity(entry) && repricing(other.options) === repricing(entry.options);
   const given = entry.price ?? Object.values(models).find((other) => other.price && isSame(other))?.price;
-  return given ? givenTariff(given, entry) : listTariff(entry);
+  return given ? { ...givenTariff(given, entry), isOwn: true } : listTariff(entry);
 }
 
 /** Two entries that differ in this are not billed alike. */

@@ -14,6 +14,8 @@ export interface SizedRates extends Rates {
 
 /** All that a model's price depends on. Its own rates are for a short prompt, at peak hours, in the standard tier. */
 export interface Tariff extends SizedRates {
+  /** The graph gave it. */
+  isOwn?: true;
   /** By the vendor's name for the service tier. */
   tiers?: Record<string, SizedRates>;
   /** Outside the `peak` hours, which are in UTC. */

@@ -8,6 +8,9 @@ import { type Rates, ratesAtSize, type Tariff } from "./tariff.ts";
 
 // The most that one request can be billed for. A run reserves this, and validation adds it up.
 
+/** A list price is that of one route. With no more than that allowed, a run with a cap would have few others. */
+const ROUTE_MARGIN = 2;
+
 /** What the bill for a call to one entry of `models` depends on, besides the call itself. */
 export interface Terms {
   facts: ModelFacts;
@@ -15,6 +18,8 @@ export interface Terms {
   options: OptionEffects;
   /** The service tier that its options ask for. */
   tier: string | undefined;
+  /** OpenRouter chooses among routes that differ in price, and says what it billed. */
+  isRouted: boolean;
   /** OpenAI always says which tier served a call. Others may not. */
   namesTier: boolean;
   /** The most that the vendor takes, in all and as input. Infinite if that is not known. */
@@ -58,6 +63,7 @@ export function termsOf(entry: ModelEntry, models: GraphPlan["models"], filled: 
     tariff: priceOf(entry, models),
     options: optionEffects(options),
     tier: typeof options?.service_tier === "string" ? options.service_tier : undefined,
+    isRouted: provider === "openrouter",
     namesTier: provider === "openai" || provider === "azure",
     ceiling: { context, input },
     isBudgetWithinLimit: provider === "anthropic",
@@ -102,6 +108,8 @@ export function worstCall(terms: Terms, call: CallShape): WorstCall {
     inputRate = Math.max(inputRate, rates.input, special);
     outputRate = Math.max(outputRate, rates.output);
   }
+  const margin = terms.isRouted && !terms.tariff?.isOwn ? ROUTE_MARGIN : 1;
+  [inputRate, outputRate] = [margin * inputRate, margin * outputRate];
   // What is free is so in any amount.
   const cost = ((inputRate && input * inputRate) + (outputRate && output * outputRate)) / 1e6;
   return {

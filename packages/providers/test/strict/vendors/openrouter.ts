@@ -28,7 +28,7 @@ export const openrouter: Protocol = {
   check(body) {
     onlyKeys(
       body,
-      "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning cache_control",
+      "model messages max_tokens temperature tools tool_choice response_format stream stream_options reasoning cache_control provider",
     );
     must(
       !body.reasoning?.effort || !body.reasoning.max_tokens,
