@@ -75,6 +75,13 @@ test("a run's own key wins over the process's, under any of its usual names", as
   ]);
 });
 
+test("Grok is not taken for Groq", async () => {
+  const outcome = await run(asking("grok/grok-4"), "", { providers: allProviders() }).catch((error) => ({
+    error,
+  }));
+  expect(outcome.error?.message).toContain('Did you mean "xai"?');
+});
+
 const DATED = "/openai/deployments/test-model/chat/completions?api-version=2025-04-01-preview";
 
 test.each([

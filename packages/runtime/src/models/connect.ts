@@ -50,6 +50,12 @@ export async function connectModel(
   return { provider, connection, pace: () => extensions.paces.get(account, entry.rate) };
 }
 
+/** People write a model's family for its vendor, and the nearest spelling of "grok" is another company. */
+const VENDORS_OF = new Map([
+  ["grok", "xai"],
+  ["gemini", "google"],
+]);
+
 export function findProvider(
   providers: ReadonlyMap<string, Provider>,
   name: string,
@@ -58,7 +64,9 @@ export function findProvider(
   const provider = providers.get(name);
   if (provider) return provider;
   const known = [...providers.keys()];
-  const hint = known.length > 0 ? didYouMean(name, known) : " Pass one in the runtime's `providers`.";
+  const vendor = VENDORS_OF.get(name) ?? "";
+  const suggestion = providers.has(vendor) ? ` Did you mean "${vendor}"?` : didYouMean(name, known);
+  const hint = known.length > 0 ? suggestion : " Pass one in the runtime's `providers`.";
   const problem =
     name === "" ? `"${model}" is not of the form provider/model.` : `There is no provider "${name}".`;
   throw new GraphError("unknown-provider", problem + hint);
