@@ -3,6 +3,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import type { NodeConfig } from "./graph.ts";
 import { dataIn, dataOf, labelOf, type Message, textOf } from "./message.ts";
+import { modelDefaults } from "./model-defaults.ts";
 import { strip } from "./python/text.ts";
 import { dump, mapping, plain } from "./python/values.ts";
 import { firstMatch } from "./rules.ts";
@@ -50,7 +51,7 @@ async function ask(visit: NodeVisit): Promise<Message> {
     ),
     output: node.schema,
     checks: false,
-    defaultsFor: (provider) => (provider === "anthropic" ? { effort: "high", thinking: true } : undefined),
+    defaultsFor: modelDefaults,
   });
   const { scripted } = answer;
   if (scripted) return node.schema || scripted.tag === "object" ? withData(answer.text) : answer.text;

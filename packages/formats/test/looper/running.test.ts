@@ -189,6 +189,13 @@ test("a live call has graph_looper's settings, and a closed schema", async () =>
   expect(report).toMatchObject({ tokens: { input: 14, output: 6 }, results: { b: { data: { list: [] } } } });
 });
 
+test("a Claude model that needs a budget thinks only where the file says so", async () => {
+  const { providers, requests } = model(() => "ok");
+  const graph = chain(["id: a, prompt: p", "id: b, prompt: p, thinking: true"]);
+  await play(graph, { providers, model: "anthropic/claude-haiku-4-5" });
+  expect(requests.map(({ thinking }) => thinking)).toEqual([undefined, true]);
+});
+
 test("another provider gets none of Anthropic's defaults, and an answer that is not JSON fails", async () => {
   const { providers, requests } = model(() => "Sorry.", "ollama");
   const graph = chain(["id: a, prompt: p, output_schema: {type: object}"]);

@@ -149,6 +149,8 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
 
 function* extend(open: OpenBlock, delta: RawContentBlockDelta): Generator<ModelChunk> {
   const { block } = open;
+  // An empty piece is no output, and so no sign of life.
+  if (("text" in delta && !delta.text) || ("partial_json" in delta && !delta.partial_json)) return;
   if (delta.type === "input_json_delta") open.json += delta.partial_json;
   if (delta.type === "signature_delta" && block.type === "thinking") block.signature = delta.signature;
   if (delta.type === "text_delta") yield { type: "text", text: delta.text };

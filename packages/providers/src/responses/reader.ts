@@ -24,7 +24,7 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
         break;
       case "response.reasoning_summary_text.delta":
       case "response.reasoning_text.delta":
-        yield { type: "reasoning", text: event.delta };
+        if (event.delta) yield { type: "reasoning", text: event.delta };
         break;
       case "response.refusal.delta":
         this.#refusal += event.delta;

@@ -101,7 +101,7 @@ export interface Exchange {
   /** Its own allowance, the last turn of which has no tools. Default: what is left of the node's. */
   turns?: number;
   /** Settings for the models of one provider, where the node does not say. */
-  defaultsFor?(provider: string): Partial<ModelSettings> | undefined;
+  defaultsFor?(provider: string, model: string): Partial<ModelSettings> | undefined;
   /** By turn, from 1: what to tell the model after the results of that turn's tool calls. */
   reminders?: Readonly<Record<number, string>>;
 }

@@ -38,7 +38,7 @@ export interface Conversation {
   keepsCutText?: boolean;
   /** By turn: what to say after the results of its tool calls. */
   reminders?: Readonly<Record<number, string>>;
-  defaultsFor?(provider: string): Partial<ModelSettings> | undefined;
+  defaultsFor?(provider: string, model: string): Partial<ModelSettings> | undefined;
 }
 
 interface Concluded {
@@ -81,7 +81,7 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
       ...(cache && { cache }),
-      ...samplingOf({ ...conversation.defaultsFor?.(splitModel({ model })[0]), ...settings }),
+      ...samplingOf({ ...conversation.defaultsFor?.(...splitModel({ model })), ...settings }),
     });
     const reply = await callModel(job, `${prefix}${turn}`, conversation.models, {
       keyOf: (call) => call,

@@ -1,8 +1,10 @@
 import { compilePattern } from "@graph/spec/internal";
 import type { JsonObject } from "@graph/spec/json";
+import { splitModel } from "@graph/spec/plan";
 import type { Keys } from "../../converting/syntax.ts";
 import { asksModel, type LooperNode, type Rule } from "../graph.ts";
 import { effortOf, modelOf } from "../lower.ts";
+import { modelDefaults } from "../model-defaults.ts";
 import { isTruthy, str } from "../python/values.ts";
 import { needlesOf } from "../rules.ts";
 import { answerSchema } from "../schema.ts";
@@ -44,11 +46,11 @@ function modelKeys(node: LooperNode, templates: Templates): Keys {
       "Its choices are now listed after its prompt. It takes one in any letter case or as a bare word, but none from an answer that is cut off.",
     );
   if (maxInputChars) messages.list("A prompt that is too long is cut at its middle, with a shorter marker.");
-  const isAnthropic = modelOf(node).startsWith("anthropic/");
+  const defaults = modelDefaults(...splitModel({ model: modelOf(node) }));
   return {
     model: modelOf(node),
-    effort: effortOf(node) ?? (isAnthropic ? "high" : undefined),
-    thinking: thinking ?? (isAnthropic || undefined),
+    effort: effortOf(node) ?? defaults?.effort,
+    thinking: thinking ?? defaults?.thinking,
     max_tokens: maxTokens,
     on_max_tokens: type === "gate" ? undefined : "answer",
     max_input_chars: maxInputChars,
