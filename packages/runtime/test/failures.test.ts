@@ -1,6 +1,6 @@
 import { createRuntime, run } from "@graph/runtime";
 import { describe, expect, test, vi } from "vitest";
-import { graph, latch, recorder, sleep, untilAborted } from "./support.ts";
+import { graph, latch, onTestModel, provider, recorder, sleep, tool, untilAborted } from "./support.ts";
 
 const boom = () => {
   throw new Error("boom");
@@ -298,4 +298,26 @@ test("a cancel that comes too late for a failing run does not stop its resume, a
   expect((await cancelling).status).toBe("failed");
   expect((await runtime.resume("r")).status).toBe("paused");
   expect((await runtime.cancel("r")).status).toBe("cancelled");
+});
+
+test.each([
+  ["model", { type: "agent", prompt: "{{ item }}" }],
+  ["tool", { type: "tool", tool: "work" }],
+])("one resume is enough after several %s calls have failed together", async (_, each) => {
+  let [isDown, arrived] = [true, 0];
+  const together = latch();
+  const work = async () => {
+    if (++arrived === 4) together.open();
+    await together.opened;
+    if (isDown) throw new Error("Down.");
+    return "fine";
+  };
+  const runtime = createRuntime({ providers: [provider(work)], tools: [tool("work", work)] });
+  const failed = await runtime.run(
+    graph({ all: { type: "map", over: [1, 2, 3, 4], each } }, onTestModel),
+    "go",
+  );
+  expect(failed.status).toBe("failed");
+  isDown = false;
+  expect((await runtime.resume(failed.id)).output).toEqual(Array(4).fill("fine"));
 });

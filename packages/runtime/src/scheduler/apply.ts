@@ -2,7 +2,7 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { openCall } from "./calls.ts";
-import { fail } from "./failing.ts";
+import { fail, forgetUnreportedFailure } from "./failing.ts";
 import { succeed } from "./finishing.ts";
 import { ScheduledFrame } from "./frames.ts";
 import { openItems } from "./items.ts";
@@ -194,6 +194,7 @@ function resume(run: Run, since: number, { set = {}, turns, mock, memoryPlaces }
   run.wakeAt = undefined;
 
   for (const visit of run.visits.values()) {
+    if (hadFailed && visit.frozen && visit.phase === "working") forgetUnreportedFailure(visit);
     if (hadFailed) visit.frozen = false;
     if (visit.timer?.isQueued) setQueued(visit, false);
     if (hadFailed && visit.timer) syncTimer(visit);

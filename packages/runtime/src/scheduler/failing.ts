@@ -24,6 +24,19 @@ function remedy(visit: Visit, error: ErrorInfo): Remedy | undefined {
   return visit.isFinally ? "ignore" : undefined;
 }
 
+function isCaught(visit: Visit | undefined, error: ErrorInfo): boolean {
+  return visit !== undefined && (remedy(visit, error) !== undefined || isCaught(visit.parent, error));
+}
+
+/**
+ * In an outage several calls fail together, and the first freezes the others before they have reported it. A resume
+ * tries those again too, or each would fail the run in turn with its old error.
+ */
+export function forgetUnreportedFailure(visit: Visit): void {
+  const error = visit.recordsIfAny?.lastFailure(visit.node);
+  if (error && !isCaught(visit, error)) visit.records.forget(visit.node, error, "resume");
+}
+
 /**
  * An attempt has failed. `derived` says that the scheduler found this out, so the journal does not have it yet.
  * If it ends the run, `onResume` is what a resume does in place of `retry`, a new attempt.
@@ -42,9 +55,7 @@ export function fail(
   const wasExpanded = visit.phase === "expanded";
   makeIdle(visit);
 
-  let handler: Visit | undefined = visit;
-  while (handler && !remedy(handler, error)) handler = handler.parent;
-  if (handler) {
+  if (isCaught(visit, error)) {
     visit.epoch++;
     stopVisits([visit], { status: "failed", error }, visit, () => recover(visit, error));
     return;

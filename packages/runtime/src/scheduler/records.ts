@@ -62,6 +62,13 @@ export class Records {
     });
   }
 
+  /** The error of its last call, if that is one which fails a visit. A model hears of a tool's error, and goes on. */
+  lastFailure({ features }: CompiledNode): ErrorInfo | undefined {
+    const last = this.all().at(-1);
+    if (last?.event === "model_error" && last.retryInMs === undefined) return last.error;
+    return last?.event === "tool_result" && features.toolCall ? last.error : undefined;
+  }
+
   /** Before a failed visit runs again, forgets what must be done anew. Whatever stays is not repeated. */
   forget({ features }: CompiledNode, error: ErrorInfo, occasion: "retry" | "resume"): void {
     for (const record of this.#records.values()) {
