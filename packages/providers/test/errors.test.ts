@@ -120,13 +120,19 @@ describe.each(PROTOCOLS)("%s", (name) => {
   });
 
   test("counts a response that began and said nothing as cut", async () => {
-    const { provider } = await served(name, [
-      { events: [], cut: "socket" },
-      { http: { status: 200, body: "<html>" } },
-    ]);
+    const { provider } = await served(name, { events: [], cut: "socket" });
     expect(await failure(ask(provider))).toMatchObject({ ...CUT, ...LOST });
-    expect(await failure(ask(provider))).toMatchObject(CUT);
   });
+
+  test.each(["<html><title>Welcome</title>", { status: "Welcome" }])(
+    "does not take %j for a reply",
+    async (body) => {
+      const { provider } = await served(name, { http: { status: 200, body } });
+      const error = await failure(ask(provider));
+      expect(error).toMatchObject({ ...CUT, code: "bad-response" });
+      expect(error.message).toMatch(/Check the base URL.*Welcome/);
+    },
+  );
 
   test("closes the connection and throws when aborted mid-stream", async () => {
     const { provider, server } = await served(name, { events: BEGUN[name], cut: "hang" });

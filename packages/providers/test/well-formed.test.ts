@@ -86,3 +86,12 @@ test("openai gets as much of a huge result as it takes", async () => {
   await ask(provider, { messages: [QUESTION, ...round("a".repeat(11e6), [{}])] });
   expect(sent().input.at(-1).output.slice(-60)).toMatch(/^a+\n\[The rest is left out/);
 });
+
+test("a server that takes no PDF by URL is not sent one in place of an image", async () => {
+  const http = { status: 400, body: { error: { message: "Failed to load image" } } };
+  const { provider, server } = await served("openai-compatible", [{ http }, { text: "I see nothing." }]);
+  await failure(
+    ask(provider, { messages: [{ role: "user", content: "Look.", attachments: [untyped("paper")] }] }),
+  );
+  expect(server.requests).toHaveLength(1);
+});

@@ -50,11 +50,15 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
       const reader = new ChatReader(request, quirks, endpoint, thinkers.tagsFor(request, quirks.thinkTags));
       yield* streamReply(endpoint, reader, signal, (signal) =>
         attachments
-          .send(request, (mended) => {
-            const send = (withFormat: boolean): Promise<Response> =>
-              client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
-            return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
-          })
+          .send(
+            request,
+            (mended) => {
+              const send = (withFormat: boolean): Promise<Response> =>
+                client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
+              return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
+            },
+            quirks.attachments.includes("pdf-url"),
+          )
           .catch((thrown: unknown) => {
             throw withQuirkAdvice(thrown, endpoint);
           }),

@@ -16,10 +16,18 @@ export class AttachmentFallback {
   /** So that the later requests of a conversation start as the one that was accepted did. */
   readonly #known: Findings = new Map();
 
-  async send<T>(request: ModelRequest, send: (request: ModelRequest) => Promise<T>): Promise<T> {
+  /** Without `takesPdfUrls` no URL is tried as a PDF, since such a server may drop it and answer all the same. */
+  async send<T>(
+    request: ModelRequest,
+    send: (request: ModelRequest) => Promise<T>,
+    takesPdfUrls = true,
+  ): Promise<T> {
     const refusals: unknown[] = [];
-    for (const guesses of this.#guesses(request)) {
-      const finding = (key: string): string | undefined => guesses.get(key) ?? this.#known.get(key);
+    for (const guesses of this.#guesses(request, takesPdfUrls)) {
+      const finding = (key: string): string | undefined => {
+        const found = guesses.get(key) ?? this.#known.get(key);
+        return found === "pdf" && !takesPdfUrls ? undefined : found;
+      };
       try {
         const messages = request.messages.map((message) => mended(message, request.model, finding));
         const response = await send({ ...request, messages });
@@ -34,13 +42,13 @@ export class AttachmentFallback {
   }
 
   /** The least loss first. */
-  *#guesses({ messages, model }: ModelRequest): Generator<Findings> {
+  *#guesses({ messages, model }: ModelRequest, takesPdfUrls: boolean): Generator<Findings> {
     const urls = messages
       .flatMap((message) => (message.role === "assistant" ? [] : (message.attachments ?? [])))
       .flatMap((attachment) => untypedUrl(attachment) ?? [])
       .filter((url) => !this.#known.has(url));
     yield new Map(urls.map((url) => [url, "image"]));
-    if (urls.length > 0) yield new Map(urls.map((url) => [url, "pdf"]));
+    if (takesPdfUrls && urls.length > 0) yield new Map(urls.map((url) => [url, "pdf"]));
 
     const resultsIn = (some: readonly Message[]): string[] =>
       some.flatMap((message) => resultKey(message, model) ?? []).filter((key) => !this.#known.has(key));

@@ -31,9 +31,9 @@ export class BodyParser {
   /** Lines that are no part of an event. Gemini and older llama.cpp report a late failure in these. */
   #stray = "";
 
-  /** What the body held that was neither an event nor JSON, such as a gateway's page. */
+  /** What the body held besides events: one JSON value, or other text such as a gateway's page. */
   get stray(): string {
-    return this.#stray;
+    return this.#json || this.#stray;
   }
 
   *feed(bytes: Uint8Array): Generator<Piece> {

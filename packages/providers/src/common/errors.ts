@@ -63,6 +63,11 @@ export function streamCut(endpoint: Endpoint, why: string, retryable = false): P
   return new ProviderError("stream-cut", message, { retryable, unbilled: false });
 }
 
+export function notAReply(endpoint: Endpoint, body: string): ProviderError {
+  const message = `${subjectOf(endpoint)} answered with something that is not a model's reply. Check the base URL. (${quote(body, endpoint.secrets)})`;
+  return new ProviderError("bad-response", message);
+}
+
 /** For a request that was sent in batches, of which the earlier ones were paid for. */
 export function asBilled({ code, message, retryable, retryAfterMs }: ProviderError): ProviderError {
   return new ProviderError(code, message, { retryable, retryAfterMs, unbilled: false });

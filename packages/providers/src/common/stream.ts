@@ -1,6 +1,6 @@
 import type { ModelChunk } from "@graph/runtime";
 import type { Endpoint } from "./endpoint.ts";
-import { requestError, responseError, streamCut } from "./errors.ts";
+import { notAReply, requestError, responseError, streamCut } from "./errors.ts";
 import { type ReplyShape, ResponseEvents } from "./response-events.ts";
 import { followSignal } from "./signal.ts";
 
@@ -62,6 +62,7 @@ export async function* streamEvents<Event>(
   }
   signal.throwIfAborted();
   const last = reader.end(events.saidDone === true);
-  if (!last) throw streamCut(endpoint, events.stray || "the stream ended before the model finished");
+  if (!last && events.stray && !reader.outputBegan) throw notAReply(endpoint, events.stray);
+  if (!last) throw streamCut(endpoint, "the stream ended before the model finished");
   yield* last;
 }
