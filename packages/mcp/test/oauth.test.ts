@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { mcp } from "@graph/mcp";
 import { logIn, logOut } from "@graph/mcp/internal";
 import { createRuntime } from "@graph/runtime";
@@ -14,11 +15,11 @@ const calling = (server, tool = "read") =>
     { tools: { tracker: { mcp: server } } },
   );
 
-async function setUp({ client = undefined, providers = [] } = {}) {
+async function setUp({ client = undefined, providers = [], tools = [] } = {}) {
   const server = await oauthServer({ client });
   const path = folder();
   const logins = path("logins");
-  const runtime = createRuntime({ toolSources: [mcp({ logins })], providers });
+  const runtime = createRuntime({ toolSources: [mcp({ logins })], providers, tools });
   onTestFinished(() => runtime.close());
   const entry = { url: server.url };
   /** The example's page agrees at once, so a fetch does for a browser. */
@@ -136,6 +137,43 @@ test("a login that ends during an agent's work fails the run, and a resume repea
   expect((await runtime.resume(id)).output).toBe("Read.");
   expect([calls, requests.length]).toEqual([["revoke", "read"], 3]);
   expect(requests[2].messages.at(-1).content).toBe("Done.");
+});
+
+test("the calls beside one that is refused finish first, and a resume does not repeat them", async () => {
+  const paid = [];
+  const pay = {
+    name: "pay",
+    description: "",
+    input: { type: "object" },
+    run: () => sleep(300, paid.push("Paid")),
+  };
+  const { runtime, entry, login } = await setUp({
+    providers: [model(["tracker__write"], ["pay"])],
+    tools: [pay],
+  });
+  await login();
+  const agent = { type: "agent", model: "test/model", prompt: "Go.", tools: ["tracker", "pay"] };
+  const source = graph("payer", { agent }, { tools: { tracker: { mcp: entry }, pay: {} } });
+  const { id, error } = await runtime.run(source, {});
+  expect(error.code).toBe("missing-login");
+  await login({ scope: "write" });
+  expect([(await runtime.resume(id)).output, paid]).toEqual(["Done.", ["Paid"]]);
+});
+
+test("a graph that a model calls as a tool stops the run for its login too", async () => {
+  const provider = model(["helper"]);
+  const { runtime, path, entry, login } = await setUp({ providers: [provider] });
+  const agent = { type: "agent", model: "test/model", prompt: "Go.", tools: ["helper"] };
+  writeFileSync(path("helper.json"), JSON.stringify({ ...calling(entry), description: "Reads." }));
+  writeFileSync(
+    path("g.json"),
+    JSON.stringify(graph("boss", { agent }, { tools: { helper: { graph: "./helper.json" } } })),
+  );
+  const { id, error } = await runtime.run(path("g.json"), {});
+  expect(error.code).toBe("missing-login");
+  await login();
+  expect((await runtime.resume(id)).status).toBe("ok");
+  expect(provider.requests.map(({ messages }) => messages.at(-1).content)).toEqual(["Go.", "Done."]);
 });
 
 test("a call that needs more rights names them, and the next login keeps the old ones", async () => {

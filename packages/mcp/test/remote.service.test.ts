@@ -19,7 +19,7 @@ function project(url) {
   const path = folder({
     ".env": `TRACKER=${url}`,
     "child.json": graph("child", { call: { type: "tool", tool: "tracker.read" } }, { tools }),
-    "g.json": graph("parent", { child: { type: "graph", file: "./child.json" } }),
+    "g.graph.json": graph("parent", { child: { type: "graph", file: "./child.json" } }),
   });
   const env = { PATH: "", HOME: path() };
   const cli = (args, onAddress = (_address, _child) => {}) => {
@@ -37,10 +37,10 @@ function project(url) {
 test("a person with no browser at hand pastes the answer, and the run goes on", async () => {
   const { url, provider } = await oauthServer();
   const { path, cli } = project(url);
-  const failed = await cli(["run", "g.json", "--id", "r"]);
-  expect(failed.stderr).toContain(`graph login '${path("g.json")}' tracker`);
+  const failed = await cli(["run", "g.graph.json", "--id", "r"]);
+  expect(failed.stderr).toContain(`graph login '${path("g.graph.json")}' tracker`);
 
-  const login = await cli(["login", path("g.json"), "tracker"], async (address, { stdin }) =>
+  const login = await cli(["login", path("g.graph.json"), "tracker"], async (address, { stdin }) =>
     stdin.write(`Hello\n${(await fetch(address, { redirect: "manual" })).headers.get("location")}\n`),
   );
   expect(login.stderr).toContain("That is not the answer");
@@ -50,13 +50,31 @@ test("a person with no browser at hand pastes the answer, and the run goes on", 
   for (const token of provider.issued) expect(JSON.stringify([login, resumed])).not.toContain(token);
 
   const options = { toolSources: [mcp({ logins: path(".graph/logins") })], env: { TRACKER: url } };
-  expect((await run(path("g.json"), {}, options)).output).toBe("Done.");
+  expect((await run(path("g.graph.json"), {}, options)).output).toBe("Done.");
   expect((await cli(["login", url, "--forget"])).stdout).toBe("The login is forgotten.\n");
-  expect(await cli(["login", "g.json", "traker"])).toMatchObject({
+  expect(await cli(["login", "g.graph.json", "traker"])).toMatchObject({
     code: 2,
     stderr: expect.stringContaining('"tracker"'),
   });
   expect((await cli(["login", url, "--no-open"], (_, child) => child.kill("SIGINT"))).code).toBe(130);
+}, 90_000);
+
+test("graph serve uses the login", async () => {
+  const { url } = await oauthServer();
+  const { cli } = project(url);
+  await cli(["login", url, "--no-open"], (address) => fetch(address));
+  const port = await freePort();
+  void cli(["serve", "--port", String(port), "--no-token"]);
+  const request = {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ path: "g.graph.json", input: {}, id: "r" }),
+  };
+  const runs = `http://127.0.0.1:${port}/api/runs`;
+  await eventually(() => fetch(runs, request));
+  await eventually(async () =>
+    expect(await (await fetch(`${runs}/r`)).json()).toMatchObject({ output: "Done." }),
+  );
 }, 90_000);
 
 test("processes that find a token stale at once spend its refresh token once", async () => {
@@ -65,7 +83,7 @@ test("processes that find a token stale at once spend its refresh token once", a
   await cli(["login", url, "--no-open"], (address) => fetch(address));
   provider.tokens.clear();
   provider.refreshMs = 3000;
-  const runs = await Promise.all([1, 2, 3].map(() => cli(["run", "g.json", "--store", "memory"])));
+  const runs = await Promise.all([1, 2, 3].map(() => cli(["run", "g.graph.json", "--store", "memory"])));
   expect(runs.map(({ stdout }) => stdout)).toEqual(Array(3).fill("Done.\n"));
   expect([provider.refreshes, calls.length]).toEqual([1, 3]);
 }, 90_000);

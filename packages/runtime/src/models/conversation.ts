@@ -172,5 +172,9 @@ async function runTools(job: Job, reply: ModelReplyEvent, tools: Map<string, Bou
       new GraphError("unknown-tool", `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
     return callTool(job, toolCallKey(reply, position), tool?.name ?? name, tool ?? unknown(), args);
   });
-  await Promise.all(calls);
+  await Promise.all(calls).catch(async (error) => {
+    // A resume would make the other calls again if they were cut short.
+    if (GraphError.is(error) && error.code === "missing-login") await Promise.allSettled(calls);
+    throw error;
+  });
 }

@@ -19,7 +19,8 @@ function remedy(visit: Visit, error: ErrorInfo): Remedy | undefined {
     if (onFailure) return onFailure === "skip" ? "skip" : "route";
     if (visit.index >= 0 && outer?.items?.settle) return "settle";
     // A model or a handler hears that its tool failed. A `tool` node fails with it, as a `graph` node would.
-    if (visit.call && !outer?.toolCall) return "report";
+    // No model can log in, so that failure stops the run for a resume.
+    if (visit.call && !outer?.toolCall && error.code !== "missing-login") return "report";
   }
   return visit.isFinally ? "ignore" : undefined;
 }
