@@ -81,9 +81,11 @@ test.each([
   expect((await ask(provider, settings)).finish?.usage?.serviceTier).toBe(tier);
 });
 
-test("a model's own address is asked for no tier, and the one that served it is read back", async () => {
+test("a model's own address is asked for a tier only if the model is OpenAI's", async () => {
   const { provider, server } = await served("openai");
-  expect((await ask(provider, { baseUrl: `${server.url}/v1` })).finish?.usage?.serviceTier).toBe("priority");
+  const tierOf = async (model: string) =>
+    (await ask(provider, { model, baseUrl: `${server.url}/v1` })).finish?.usage?.serviceTier;
+  expect([await tierOf("gpt-5"), await tierOf("gpt-oss-20b")]).toEqual([undefined, "priority"]);
 });
 
 test("a server that knows no tiers is asked for one only once", async () => {

@@ -113,6 +113,36 @@ describe("a default max_tokens", () => {
     expect(model.limits()).toEqual([1000, 300, 2000]);
   });
 
+  test.each([
+    ["nothing else explains it", {}, "budget-exceeded"],
+    ["the context was full", { context: 2000 }, undefined],
+    ["the options have a lower limit", { options: { max_tokens: 10 } }, undefined],
+  ])("keeps a text that is cut off early only if it is not to blame: %s", async (_, entry, code) => {
+    const model = provider(
+      () =>
+        async function* () {
+          yield { type: "text", text: "Half of" };
+          yield { type: "finish", reason: "length", usage: { inputTokens: 1990, outputTokens: 10 } };
+        },
+    );
+    const source = graph({ a: agent({ on_max_tokens: "answer" }) }, top({ max_cost: 1 }, entry));
+    expect((await run(source, "go", { providers: [model] })).error?.code).toBe(code);
+  });
+
+  test("that was lost with all that was left says where the budget went", async () => {
+    const model = provider(() => {
+      throw new ProviderError("connection-failed", "Lost.", {
+        retryable: true,
+        retryAfterMs: 1,
+        unbilled: false,
+      });
+    });
+    const { error } = await run(graph({ a: agent() }, top({ max_cost: 0.1 + 0.2 })), "go", {
+      providers: [model],
+    });
+    expect(error.message).toContain("of $0.3 is left. Requests that gave no usage hold $0.300 of it.");
+  });
+
   test("stays within the model's longest output, and what its context leaves", async () => {
     const sent = async (entry, keys) => {
       const model = writer(10);
@@ -154,6 +184,26 @@ describe("a reservation", () => {
     expect(await reserved({ ...entry, context: 900_000 }, keys, { max_tokens: 5000 })).toContain(cause);
     expect(await reserved(entry, keys, { max_tokens: 1e9 })).toMatch(/cannot hold .* Give it a "context"/);
     expect(await reserved(entry, keys)).toBeLessThan(300_000);
+  });
+
+  test.each([
+    [{ tools: [{ type: "web_search" }] }, 10],
+    [
+      {
+        tools: [
+          { type: "web_search", max_uses: 2 },
+          { type: "web_fetch", max_uses: 1 },
+          { type: "function" },
+        ],
+      },
+      3,
+    ],
+    [{ tools: [{ type: "web_search" }, { type: "file_search" }], max_tool_calls: 12 }, 12],
+  ])("has a fee for each use of the vendor's tools that %j allows", async (options, uses) => {
+    const entry = { options, context: 1000 };
+    const most = 0.1 + uses * 0.035;
+    expect(await reserved(entry, {}, { max_cost: most - 0.001 })).toContain(`fees for ${uses} uses`);
+    expect(await reserved(entry, {}, { max_cost: most + 0.001 })).toBeTypeOf("number");
   });
 
   test("is not lowered by a context that is smaller than the listed one", async () => {

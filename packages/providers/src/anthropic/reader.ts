@@ -39,7 +39,10 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
   isOver = false;
   readonly #open = new Map<number, OpenBlock>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
+  /** The count of output that a reply starts with is not its bill. */
+  #hasLastCount = false;
   #longWrites = 0;
+  #toolUses = 0;
   #tier = "standard";
   #hasCalls = false;
   #stop: RawMessageDeltaEvent.Delta | undefined;
@@ -52,6 +55,7 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
       case "content_block_start": {
         const block = { ...event.content_block };
         this.outputBegan = true;
+        if (block.type === "server_tool_use") this.#toolUses++;
         this.#open.set(event.index, { block, json: "" });
         if (block.type === "text" && block.text) yield { type: "text", text: block.text };
         if (block.type === "thinking" && block.thinking) yield { type: "reasoning", text: block.thinking };
@@ -70,6 +74,7 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
           throw new ReportedError({ type: event.delta.stop_reason, message });
         }
         if (event.delta.stop_reason) this.#stop = event.delta;
+        this.#hasLastCount ||= typeof event.usage?.output_tokens === "number";
         this.#count(event.usage);
         break;
       case "message_stop":
@@ -112,29 +117,34 @@ export class MessagesReader implements ReplyReader<RawMessageStreamEvent> {
     }
   }
 
-  /** Counts are running totals, and a later event leaves out those that did not change. */
+  /** Counts are running totals, and a later event leaves out those that did not change, or has zeros for them. */
   #count(
     usage: (Partial<MessageDeltaUsage> & Partial<Pick<Usage, "cache_creation" | "service_tier">>) | undefined,
   ): void {
     this.#longWrites = usage?.cache_creation?.ephemeral_1h_input_tokens ?? this.#longWrites;
     this.#tier = usage?.service_tier ?? this.#tier;
-    for (const name of COUNTS) this.#counts[name] = usage?.[name] ?? this.#counts[name];
+    this.#toolUses = Math.max(this.#toolUses, usage?.server_tool_use?.web_search_requests ?? 0);
+    for (const name of COUNTS) {
+      const count = usage?.[name];
+      if (typeof count === "number" && (count > 0 || name === "output_tokens")) this.#counts[name] = count;
+    }
   }
 
   #usage(): TokenUsage | undefined {
     const {
-      input_tokens,
-      output_tokens,
+      input_tokens = 0,
+      output_tokens = 0,
       cache_creation_input_tokens = 0,
       cache_read_input_tokens = 0,
     } = this.#counts;
-    if (input_tokens === undefined || output_tokens === undefined) return undefined;
+    if (!this.#hasLastCount) return undefined;
     return {
       inputTokens: input_tokens + cache_creation_input_tokens + cache_read_input_tokens,
       cachedTokens: cache_read_input_tokens,
       ...(cache_creation_input_tokens > 0 && { cacheWriteTokens: cache_creation_input_tokens }),
       ...(this.#longWrites > 0 && { longCacheWriteTokens: this.#longWrites }),
       outputTokens: output_tokens,
+      ...(this.#toolUses > 0 && { toolUses: this.#toolUses }),
       ...(this.#tier !== "standard" && { serviceTier: this.#tier }),
     };
   }

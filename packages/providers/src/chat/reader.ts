@@ -109,6 +109,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     const usage = this.#billed();
     if (usage) this.#checkPrompt(usage);
     const finish: Finish = { type: "finish", ...this.#outcome(calls.length > 0, usage), usage };
+    if (!this.#reason && !usage) finish.mayBeCut = true;
     const last = [...calls, finish].flatMap((chunk) => this.#tags.read(chunk));
     const kept = this.#kept(calls.length > 0);
     return Object.keys(kept).length > 0 ? [{ type: "opaque", data: kept }, ...last] : last;

@@ -21,7 +21,8 @@ function refusal(failure: Failure, endpoint: Endpoint, outputBegan = false): Pro
   return new ProviderError(kind.code, message, {
     retryable,
     retryAfterMs: retryable ? retryAfterMs(failure) : undefined,
-    unbilled: !kind.billed && !outputBegan,
+    // A server that fails inside a stream had begun the work.
+    unbilled: !kind.billed && !outputBegan && !(kind.code === "server-error" && !failure.headers),
   });
 }
 

@@ -33,9 +33,13 @@ const OPENAI: Vendor = {
   sdkUrl: "https://api.openai.com/v1",
 };
 
-/** Whether a request is priced as OpenAI's. Another server of the API may know no tiers. */
-function isOpenAis({ isFromGraph, baseUrl = "" }: Endpoint): boolean {
-  return !isFromGraph || /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname);
+/** Whether a request is priced as OpenAI's, perhaps through a gateway. Another server of the API may know no tiers. */
+function isOpenAis({ isFromGraph, baseUrl = "", model = "" }: Endpoint): boolean {
+  return (
+    !isFromGraph ||
+    /(^|\/)(gpt-|o)\d/.test(model) ||
+    /(^|\.)api\.openai\.com$/.test(new URL(baseUrl).hostname)
+  );
 }
 
 /** OpenAI's models, through the Responses API. */

@@ -69,7 +69,7 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
       {
         type: "finish",
         ...this.#outcome(this.#response),
-        usage: usageOf(this.#response),
+        usage: usageOf(this.#response, this.#items),
       },
     ];
   }
@@ -85,15 +85,23 @@ export class ResponsesReader implements ReplyReader<ResponseStreamEvent> {
   }
 }
 
-function usageOf({ usage, service_tier: tier }: Response): TokenUsage | undefined {
+const isVendorsCall = ({ type }: ResponseOutputItem): boolean =>
+  type.endsWith("_call") && type !== "function_call";
+
+function usageOf(
+  { usage, service_tier: tier }: Response,
+  items: readonly ResponseOutputItem[],
+): TokenUsage | undefined {
   if (!usage) return undefined;
   const { input_tokens, output_tokens, total_tokens = 0, input_tokens_details: details } = usage;
+  const toolUses = items.filter(isVendorsCall).length;
   return {
     inputTokens: input_tokens,
     cachedTokens: details?.cached_tokens,
     cacheWriteTokens: details?.cache_write_tokens,
     // Some servers of this API count reasoning only in the total.
     outputTokens: Math.max(output_tokens, total_tokens - input_tokens),
+    ...(toolUses > 0 && { toolUses }),
     serviceTier: tier && tier !== "default" && tier !== "auto" ? tier : undefined,
   };
 }

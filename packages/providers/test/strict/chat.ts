@@ -29,7 +29,7 @@ export const chat: Protocol = {
   check(body) {
     onlyKeys(
       body,
-      "model messages max_tokens max_completion_tokens temperature seed tools response_format stream stream_options reasoning_effort chat_template_kwargs".concat(
+      "model messages max_tokens max_completion_tokens temperature seed tools response_format stream stream_options reasoning_effort chat_template_kwargs web_search_options".concat(
         body.model === "default" ? LOCAL_KEYS : "",
       ),
     );

@@ -25,7 +25,7 @@ export const messages: Protocol = {
   check(body) {
     onlyKeys(
       body,
-      "model messages max_tokens system temperature tools tool_choice thinking output_config stream cache_control",
+      "model messages max_tokens system temperature tools tool_choice thinking output_config service_tier stream cache_control",
     );
     must(Number.isInteger(body.max_tokens), "max_tokens: Field required");
     for (const block of [body.system ?? []].flat())

@@ -141,8 +141,8 @@ export type ModelChunk =
   | { type: "reasoning"; text: string }
   /** The reply's text so far has turned out to be reasoning, and is no part of the answer. */
   | { type: "retract" }
-  /** Without `usage`, the call's whole reservation stays spent. */
-  | { type: "finish"; reason: FinishReason; usage?: TokenUsage; detail?: string };
+  /** Without `usage`, the call's whole reservation stays spent. `mayBeCut` is for a server that gave neither that nor a reason. */
+  | { type: "finish"; reason: FinishReason; usage?: TokenUsage; detail?: string; mayBeCut?: true };
 
 /**
  * `length`, `refusal` and `error` fail the call, with `detail` in the message.
@@ -161,6 +161,8 @@ export interface TokenUsage {
   longCacheWriteTokens?: number;
   /** Reasoning included. */
   outputTokens: number;
+  /** How often the model used tools that the vendor runs, and may charge for. */
+  toolUses?: number;
   /** The vendor's name for the tariff that served the call, such as `priority`. Absent for the standard one. */
   serviceTier?: string;
   /** The USD that the vendor says it billed. It counts on `openrouter`, where tokens do not tell. */

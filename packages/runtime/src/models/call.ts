@@ -152,7 +152,7 @@ function settle(
   if (finish) {
     const { reason, usage } = finish;
     const billed = billFor(target.terms, usage, { ...call, ended: clock.now() });
-    const failure = failureOf(finish, call.request, call.shrunk);
+    const failure = failureOf(finish, parts, target.terms, call);
     if (failure) {
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
       if (!(keepsCutText && failure.code === "answer-cut" && isText))

@@ -38,13 +38,13 @@ const tierName = (tier: string | undefined): string | undefined => (tier === "fa
 
 /** The rates that the vendor may have applied. None if they are not known. */
 function possibleRates(
-  { tariff, tier: asked, namesTier }: Terms,
+  { tariff, tier: asked, namesTier, isPriorityPrepaid }: Terms,
   usage: TokenUsage,
   when: Circumstances,
 ): Rates[] {
   if (!tariff) return [];
   const { serviceTier: served = "default", inputTokens } = usage;
-  if (!isStandardTier(served)) {
+  if (!isStandardTier(served) && !(isPriorityPrepaid && served === "priority")) {
     const isFree = tariff.input + tariff.output === 0;
     const isGiven = tariff.isOwn && (isFree || tierName(served) === tierName(asked));
     const rates = getOwn(tariff.tiers, served) ?? (isGiven ? tariff : undefined);
@@ -63,6 +63,11 @@ function possibleRates(
   return [...found];
 }
 
+/** The most that the vendor's own tools can have cost. */
+function mostFees({ options, toolFee, countsToolUses }: Terms, { toolUses }: TokenUsage): number {
+  return toolFee * (toolUses ?? (countsToolUses ? 0 : options.toolUses));
+}
+
 /** Where the usage leaves the rate open, `cost` is the least that the call can have cost, and `doubt` the rest. */
 export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circumstances): Billed {
   if (!usage) return { cost: terms.tariff ? 0 : null };
@@ -70,12 +75,13 @@ export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circu
     costAt(rates, usage),
     ...(when.hasAudio ? [costAt(rates, usage, rates.audioInput)] : []),
   ]);
-  if (terms.isRouted && usage.cost !== undefined) {
+  const isStated = terms.isRouted && usage.cost !== undefined;
+  if (isStated) {
     // A graph's own price stands, as far as the bill allows.
     const own = terms.tariff?.isOwn ? costs.filter((cost) => cost < (usage.cost as number)) : [];
-    costs.splice(0, costs.length, ...own, roundAmount(usage.cost));
+    costs.splice(0, costs.length, ...own, roundAmount(usage.cost as number));
   }
   if (costs.length === 0) return { usage, cost: null };
-  const [cost, most] = [Math.min(...costs), Math.max(...costs)];
+  const [cost, most] = [Math.min(...costs), Math.max(...costs) + (isStated ? 0 : mostFees(terms, usage))];
   return most > cost ? { usage, cost, doubt: roundAmount(most - cost) } : { usage, cost };
 }

@@ -91,7 +91,7 @@ function needOf(
       throw job.overspent(new GraphError("budget-exceeded", message));
     }
     const tokens = size.text + size.media + UNBOUNDED_TOKENS + request.maxTokens;
-    const cost = tokens * Math.max(worst.inputRate, worst.outputRate);
+    const cost = tokens * Math.max(worst.inputRate, worst.outputRate) + worst.fees;
     return { need: { reserved: reservationOf({ tokens, cost }) }, worst };
   }
 
@@ -99,7 +99,11 @@ function needOf(
   if (openEnd) need.cause = `It counts the whole context of "${name}", ${openEnd}.`;
   else if (terms.options.outputLimit > request.maxTokens)
     need.cause = `The options of "${name}" allow ${terms.options.outputLimit} tokens of output.`;
+  if (worst.fees > 0)
+    need.cause += ` It also counts fees for ${terms.options.toolUses} uses of the vendor's tools, which max_uses or max_tool_calls can lower.`;
   const least = leastMaxTokens(request, terms);
+  if (mayShrink && least > SMALLEST_BUDGET && !need.cause)
+    need.cause = `Its thinking or its options need a max_tokens of at least ${least}.`;
   if (mayShrink && least < request.maxTokens) {
     const { copies } = terms.options;
     need.shrinks = {

@@ -61,20 +61,24 @@ export class Budget {
 
   #callShortfall({ isResend, shrinks, cause }: Need, { tokens, cost }: Reservation): string | undefined {
     const { maxModelCalls = Infinity, maxTokens = Infinity, maxCost = Infinity } = this.limits;
-    const { held, total } = this.meter;
+    const { held, total, unreported } = this.meter;
     if (!isResend && total.modelCalls >= maxModelCalls) {
       const spender = this.#graph === undefined ? "The run" : "It";
       return `${spender} has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
     }
-    const advice = (limit: string): string =>
-      cause
-        ? `${cause} Raise limits.${limit}.`
-        : `Raise limits.${limit}${shrinks ? "" : ", or lower the node's max_tokens"}.`;
+    const advice = (limit: string, unreported: string | false): string =>
+      [
+        unreported && `Requests that gave no usage hold ${unreported} of it.`,
+        cause,
+        `Raise limits.${limit}${shrinks || cause ? "" : ", or lower the node's max_tokens"}.`,
+      ]
+        .filter(Boolean)
+        .join(" ");
     if (held.tokens + tokens > maxTokens)
-      return `The next call could take ${tokens} tokens, and ${Math.max(0, maxTokens - held.tokens)} of ${maxTokens} are left. ${advice("max_tokens")}`;
+      return `The next call could take ${tokens} tokens, and ${Math.max(0, maxTokens - held.tokens)} of ${maxTokens} are left. ${advice("max_tokens", unreported.tokens > 0 && `${unreported.tokens}`)}`;
     if (roundAmount(held.cost + cost) <= maxCost) return undefined;
     const left = Math.max(0, maxCost - held.cost);
-    return `The next call could cost $${cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${maxCost} is left. ${advice("max_cost")}`;
+    return `The next call could cost $${cost.toPrecision(3)}, and $${left.toPrecision(3)} of $${roundAmount(maxCost)} is left. ${advice("max_cost", unreported.tokens > 0 && `$${unreported.cost.toPrecision(3)}`)}`;
   }
 
   /** Why one more visit would. */

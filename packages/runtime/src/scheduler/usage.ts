@@ -35,6 +35,10 @@ export class UsageMeter {
     return this.#held;
   }
 
+  get unreported(): Readonly<Reservation> {
+    return this.#unreported;
+  }
+
   reserve({ node, task, call, reserved, isResend }: ModelCallEvent): void {
     this.#open.set(`${task} ${call}`, reserved);
     this.#hold(reserved.tokens, reserved.cost);

@@ -114,7 +114,8 @@ function useOfModel(
     modelCalls: calls,
     tokens: 0,
     cost: 0,
-    rate: Math.max(last.inputRate, last.outputRate),
+    // No number of tokens bounds a fee.
+    rate: last.fees > 0 ? Infinity : Math.max(last.inputRate, last.outputRate),
     fillsContext: !isSized || last.openEnd !== undefined,
     unknown: [],
   };

@@ -11,6 +11,10 @@ const THINKING_BUDGET = /^(budgettokens|(thinking|reasoning)(token)?budget(token
 /** They bring in text that is not in the request: something stored, searched for or fetched. */
 const OPEN_INPUT =
   /^(previousresponseid|conversation|cachedcontent|container|mcpservers|tools|plugins|websearchoptions|searchparameters|enablesearch|datasources|url|imageurl|fileurl|documenturl|fileid|fileuri|filedata)$/;
+/** They turn on tools that the vendor runs, and may charge for by the use. */
+const VENDOR_TOOLS = /^(tools|plugins|websearchoptions|searchparameters|enablesearch)$/;
+/** Stands for the uses of a tool that has no limit. Anthropic pauses a turn after this many rounds. */
+const USUAL_MOST_USES = 10;
 /** These are the user's own data, where any name may occur. */
 const DATA = /^(metadata|schema|jsonschema|responseschema|guidedjson|logitbias|headers)$/;
 /** Their text becomes part of the prompt. */
@@ -24,6 +28,8 @@ export interface OptionEffects {
   copies: number;
   thinkingBudget: number;
   inputBytes: number;
+  /** How often one request may use the tools that the vendor runs. */
+  toolUses: number;
   /** The option that adds input of any size. */
   openInput?: string;
   cache?: "short" | "long";
@@ -35,8 +41,16 @@ function amountOf(value: Json): number {
   return amount > 0 ? Math.ceil(amount) : Infinity;
 }
 
+function usesOf(tool: Json, fallback: number): number {
+  if (!isObject(tool)) return fallback;
+  if (tool.type === "function" || tool.type === "custom" || "input_schema" in tool) return 0;
+  const most = amountOf(tool.max_uses ?? null);
+  return most < Infinity ? most : fallback;
+}
+
 export function optionEffects(options: JsonObject = {}): OptionEffects {
-  const effects: OptionEffects = { outputLimit: 0, copies: 1, thinkingBudget: 0, inputBytes: 0 };
+  const effects: OptionEffects = { outputLimit: 0, copies: 1, thinkingBudget: 0, inputBytes: 0, toolUses: 0 };
+  const mostUses = amountOf(options.max_tool_calls ?? null);
 
   function read(key: string, value: Json, parent: string): void {
     const name = key.toLowerCase().replaceAll("_", "");
@@ -51,6 +65,9 @@ export function optionEffects(options: JsonObject = {}): OptionEffects {
     else if (name === "ttl" && /h$|\$\{/.test(String(value))) effects.cache = "long";
     // A `prompt` that is an object names one that the vendor has stored.
     else if (OPEN_INPUT.test(name) || (name === "prompt" && isObject(value))) effects.openInput ??= key;
+    if (VENDOR_TOOLS.test(name))
+      for (const tool of isList(value) ? value : [value])
+        effects.toolUses += usesOf(tool, mostUses < Infinity ? mostUses : USUAL_MOST_USES);
     if (PROMPT_TEXT.test(name)) effects.inputBytes += byteLength(value);
     readAll(value, name);
   }
@@ -61,5 +78,5 @@ export function optionEffects(options: JsonObject = {}): OptionEffects {
   }
 
   readAll(options, "");
-  return effects;
+  return { ...effects, toolUses: Math.min(effects.toolUses, mostUses) };
 }

@@ -57,7 +57,10 @@ function listTariff(entry: ModelEntry): Tariff | undefined {
   const { baseUrl, options = {} } = entry;
   if (baseUrl !== undefined && !(provider === "azure" && AZURE_ADDRESS.test(baseUrl))) return undefined;
   const tariff = listedModel(provider, model)?.tariff;
-  return tariff && hasRatesFor(tariff, options) ? tariff : undefined;
+  // Anthropic's `auto` is its default, and chooses between tiers that cost the same.
+  const isDefaultTier = provider === "anthropic" && options.service_tier === "auto";
+  const asked = isDefaultTier ? { ...options, service_tier: "default" } : options;
+  return tariff && hasRatesFor(tariff, asked) ? tariff : undefined;
 }
 
 function hasRatesFor({ tiers }: Tariff, options: JsonObject): boolean {

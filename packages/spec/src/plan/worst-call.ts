@@ -10,6 +10,8 @@ import { type Rates, ratesAtSize, type Tariff } from "./tariff.ts";
 
 /** A list price is that of one route. With no more than that allowed, a run with a cap would have few others. */
 const ROUTE_MARGIN = 2;
+/** USD for one use of a tool that the vendor runs. Google's search is the dearest. */
+const MOST_TOOL_FEE = 0.035;
 
 /** What the bill for a call to one entry of `models` depends on, besides the call itself. */
 export interface Terms {
@@ -22,6 +24,12 @@ export interface Terms {
   isRouted: boolean;
   /** OpenAI always says which tier served a call. Others may not. */
   namesTier: boolean;
+  /** Anthropic's priority tier is capacity that was paid for beforehand, so a call in it costs no more. */
+  isPriorityPrepaid: boolean;
+  /** The most USD for one use of a tool that the vendor runs. */
+  toolFee: number;
+  /** Its usage says how often those tools were used, if they were. */
+  countsToolUses: boolean;
   /** The most that the vendor takes, in all and as input. Infinite if that is not known. */
   ceiling: { context: number; input: number };
   /** Anthropic counts a thinking budget within the limit on output. Others may add it. */
@@ -45,6 +53,8 @@ export interface WorstCall {
   cost: number;
   inputRate: number;
   outputRate: number;
+  /** The part of `cost` that is for the vendor's tools. */
+  fees: number;
   /** What the model or its options leave for only the context to bound, as a clause that follows its name. */
   openEnd?: string;
 }
@@ -58,13 +68,17 @@ export function termsOf(entry: ModelEntry, models: GraphPlan["models"], filled: 
   const listed = entry.context === undefined ? facts : factsOf({ ...filled, context: undefined });
   const largest = (listed.context ?? 0) >= (facts.context ?? 0) ? listed : { context: facts.context };
   const { context = Infinity, maxInput: input = context }: ModelFacts = largest;
+  const tariff = priceOf(entry, models);
   return {
     facts,
-    tariff: priceOf(entry, models),
+    tariff,
     options: optionEffects(options),
     tier: typeof options?.service_tier === "string" ? options.service_tier : undefined,
     isRouted: provider === "openrouter",
     namesTier: provider === "openai" || provider === "azure",
+    isPriorityPrepaid: provider === "anthropic",
+    toolFee: tariff && tariff.input + tariff.output > 0 ? MOST_TOOL_FEE : 0,
+    countsToolUses: provider === "anthropic" || provider === "openai",
     ceiling: { context, input },
     isBudgetWithinLimit: provider === "anthropic",
     cachesUnasked: provider !== "anthropic" && !model.includes("claude"),
@@ -112,9 +126,11 @@ export function worstCall(terms: Terms, call: CallShape): WorstCall {
   [inputRate, outputRate] = [margin * inputRate, margin * outputRate];
   // What is free is so in any amount.
   const cost = ((inputRate && input * inputRate) + (outputRate && output * outputRate)) / 1e6;
+  const fees = options.toolUses * terms.toolFee;
   return {
     tokens: input + output,
-    cost,
+    cost: cost + fees,
+    fees,
     inputRate: inputRate / 1e6,
     outputRate: outputRate / 1e6,
     openEnd: openEndOf(terms),
