@@ -53,7 +53,14 @@ async function turn({ schema, regex }: Constraint, context: FormatContext): Prom
   const isPlain = last?.role === "user" && last.content !== "" && !last.attachments && !last.isExempt;
   const prompt = isPlain ? (history.pop() as Marked).content : "";
   const checks = schema?.type === "object";
-  const exchange = context.converse({ prompt, system, history, output: schema, checks });
+  const exchange = context.converse({
+    prompt,
+    system,
+    history,
+    output: schema,
+    checks,
+    isFittedElsewhere: true,
+  });
   // While a step is open the run does not pause. So the leader, which alone has the agent's tools, keeps it through an approval.
   await context.step("hold", () => exchange.then(() => {}));
   const { text, value } = await exchange;

@@ -59,6 +59,9 @@ export function describeEvent(event: RunEvent): Description | undefined {
         detail: event.error?.message ?? event.value,
       };
     case "step":
+      if (event.call.endsWith("/refused")) return { summary: "sends less", detail: event.value };
+      if (/(^|\/)fit\d+$/.test(event.call))
+        return { summary: "makes room in the context", detail: event.value };
       return { summary: `step ${event.call}`, detail: event.value };
     case "wait":
       return { summary: `waits (${event.id})`, detail: event.prompt };

@@ -8,9 +8,17 @@ const MESSAGE: JsonSchema = {
     role: { enum: ["user", "assistant", "system"] },
     content: { type: "string" },
     id: { type: ["string", "number"] },
+    steps: { type: "array", items: { type: "object" } },
   },
   required: ["role", "content"],
   additionalProperties: false,
+};
+
+/** A write may also be in a vendor's own shape, with parts or tool calls. */
+const WRITTEN: JsonSchema = {
+  type: "object",
+  properties: { role: { enum: ["user", "assistant", "system", "developer", "tool"] } },
+  required: ["role"],
 };
 
 const itemOf = ({ schema, reduce }: StateField): JsonSchema =>
@@ -35,6 +43,6 @@ export function writeOfField(field: StateField): string {
   if (reduce === "sum") return typeText(schema, "given");
   if (reduce === "replace")
     return unionOf([typeText(schema, "given"), ...(schema.default === undefined ? ["null"] : [])]);
-  const item = reduce === "messages" ? { anyOf: [MESSAGE, { type: "string" }] } : itemOf(field);
+  const item = reduce === "messages" ? { anyOf: [MESSAGE, WRITTEN, { type: "string" }] } : itemOf(field);
   return typeText({ anyOf: [item, { type: "array", items: item }] }, "given");
 }

@@ -9,6 +9,7 @@ import { patientFetch } from "@graph/runtime/internal/fetch";
 import { type Endpoint, resolveEndpoint } from "../common/endpoint.ts";
 import { asBilled, requestError } from "../common/errors.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
+import { isClaude } from "../common/opaque.ts";
 import { withinOrigin } from "../common/redirects.ts";
 import { type Events, streamEvents } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
@@ -59,6 +60,7 @@ export function fromAiSdk(
   return {
     apiVersion: 1,
     name,
+    bindsOpaque: isClaude,
     async *stream(request, { signal }): AsyncGenerator<ModelChunk> {
       const { endpoint, sdk } = connect(request);
       // A server that holds the model to a format may leave it no way to call a tool.

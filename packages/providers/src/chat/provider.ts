@@ -17,6 +17,7 @@ import {
   resolveEndpoint,
 } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
+import { isClaude } from "../common/opaque.ts";
 import { streamReply } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
@@ -42,6 +43,7 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
     apiVersion: 1,
     ...identityOf(server, options),
     ...(options.apiKey === undefined && otherKeyVariables && { otherKeyVariables }),
+    bindsOpaque: isClaude,
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const { client, endpoint, quirks } = await connect(server, options, given);
       const request = fitAttachments(endpoint.name, given, quirks.attachments);

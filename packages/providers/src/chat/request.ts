@@ -34,7 +34,7 @@ export function chatBody(
     tool_choice: declared.length > tools.length ? "none" : undefined,
     response_format: withFormat ? responseFormat(request, quirks) : undefined,
     stream_options: quirks.streamOptions ? { include_usage: true } : undefined,
-    cache_control: caches ? CACHE_MARK : undefined,
+    cache_control: caches && request.cache === true ? CACHE_MARK : undefined,
     provider: maxPrice && { max_price: { prompt: maxPrice.input, completion: maxPrice.output } },
     ...thinkingFields(request, quirks),
   };

@@ -64,6 +64,7 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
   return {
     apiVersion: 1,
     ...identityOf(OPENAI, options),
+    bindsOpaque: () => false,
     async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
       const { client, endpoint } = await connect(given);
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);

@@ -94,6 +94,8 @@ export interface Exchange {
   checks?: boolean;
   /** False: an answer that the token limit cuts off is a failure, and not a warning. */
   keepsCutText?: boolean;
+  /** Its provider makes each request fit the model, so no result is cut and no turn gives way. */
+  isFittedElsewhere?: boolean;
   /** Default: all of the node's. */
   tools?: readonly string[];
   /** False: the model's tool calls come back, and are not made. */

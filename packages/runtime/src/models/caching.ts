@@ -1,6 +1,5 @@
 import type { ModelRequest } from "../extensions/provider.ts";
 import type { Visit } from "../scheduler/run.ts";
-import type { Conversation } from "./conversation.ts";
 
 const OF_ONE_VISIT = /\{\{(?:(?!\}\}).)*\b(item|index|visit|previous|received)\b/s;
 
@@ -15,10 +14,11 @@ function hasSiblings(visit: Visit | undefined): boolean {
 /** How much of a conversation's requests is sent again. Writing to a cache costs extra, so a one-off call asks for none. */
 export function cacheFor(
   visit: Visit,
-  { tools, turns, goesOn, settings }: Conversation,
-  system: string | undefined,
+  hasLaterTurns: boolean,
+  system: { template?: string; text?: string },
 ): ModelRequest["cache"] {
-  if (goesOn || (tools.length > 0 && turns.most > 1)) return true;
-  const isShared = system !== undefined && !OF_ONE_VISIT.test(settings.system ?? "") && hasSiblings(visit);
+  if (hasLaterTurns) return true;
+  const isShared =
+    system.text !== undefined && !OF_ONE_VISIT.test(system.template ?? "") && hasSiblings(visit);
   return isShared ? "system" : undefined;
 }

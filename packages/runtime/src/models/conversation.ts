@@ -2,7 +2,7 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
-import type { Message, ToolDefinition } from "../extensions/provider.ts";
+import type { ToolDefinition } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { unusableAnswer } from "../mock/provider.ts";
 import type { BoundTool } from "../tools/bind.ts";
@@ -12,8 +12,11 @@ import { Toolbox } from "../tools/toolbox.ts";
 import type { AnswerReader } from "./answer.ts";
 import { cacheFor } from "./caching.ts";
 import { callModel } from "./call.ts";
+import type { Frame } from "./fitting/composer.ts";
+import { Dialogue, NO_PAST, type Past } from "./fitting/dialogue.ts";
+import { Fitter } from "./fitting/fitter.ts";
 import type { Question } from "./outgoing.ts";
-import { textOf, toolCallKey, toolCallsOf, transcript } from "./transcript.ts";
+import { resultCutter, textOf, toolCallKey, toolCallsOf, wholeResult } from "./transcript.ts";
 import { trimMiddle } from "./trim.ts";
 
 export interface Conversation {
@@ -21,8 +24,9 @@ export interface Conversation {
   prefix: string;
   /** Called only if the prompt is not in the journal yet. */
   opening(): Promise<Pick<PromptEvent, "text" | "system" | "attachments">>;
-  /** What went before, as `model` should see it. */
-  earlier?(model: string, system: string | undefined): Message[];
+  past?: Past;
+  /** Its provider makes each request fit, so nothing is cut here. */
+  isFittedElsewhere?: boolean;
   /** A later conversation will begin with this one. */
   goesOn?: boolean;
   settings: ModelSettings;
@@ -41,11 +45,14 @@ export interface Conversation {
   defaultsFor?(provider: string, model: string): Partial<ModelSettings> | undefined;
 }
 
-interface Concluded {
+export interface Concluded {
   value: Json;
   text: string;
   prompt: string;
   reply: ModelReplyEvent;
+  /** It has all turns before `reply`. */
+  dialogue: Dialogue;
+  memories: Fitter["memories"];
 }
 
 /** The one model loop: asks, runs the tools that the model calls, and sends an answer that misses its schema back. */
@@ -61,52 +68,60 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       job.record({ event: "prompt", call: `${prefix}0`, ...(await conversation.opening()) }),
     );
   }
-  const { system, text: prompt } = records.get("prompt", `${prefix}0`) as PromptEvent;
+  const opening = records.get("prompt", `${prefix}0`) as PromptEvent;
+  const { system, text: prompt } = opening;
   const tools = await job.busy(() => findTools(job, conversation.tools));
   const definitions = Array.from(
     tools,
     ([name, { description, input }]): ToolDefinition => ({ name, description, input }),
   );
 
-  const cache = cacheFor(job.visit, conversation, system);
+  const hasLaterTurns = conversation.goesOn || (conversation.tools.length > 0 && turns.most > 1);
+  const cache = cacheFor(job.visit, hasLaterTurns, { template: settings.system, text: system });
+  const { past = NO_PAST, isFittedElsewhere, keepsCutText } = conversation;
+  const dialogue = new Dialogue(past, opening, records, isFittedElsewhere ? wholeResult : resultCutter(job));
+  const mayGiveWay =
+    !isFittedElsewhere && (past.end > past.start || tools.size > 0 || conversation.goesOn === true);
+  const fitter = new Fitter(job, dialogue, { prefix, settings, mayGiveWay, keepsCutText });
+  const { memories } = fitter;
+  const say = async (call: string, text: string): Promise<void> => {
+    if (!records.get("prompt", call)) await job.record({ event: "prompt", call, text });
+    dialogue.addPrompt(records.get("prompt", call) as PromptEvent);
+  };
 
   let repairs = 0;
   let text = "";
   for (let turn = 1, isRepair = false; ; turn++) {
     if ((!isRepair || turns.countRepairs) && turns.left-- <= 0) throw outOfTurns(turns.most);
     const mustAnswer = isRepair || (turns.left === 0 && conversation.onMaxTurns === "answer");
-    const questionFor = (model: string): Question => ({
+    const frameFor = (model: string): Frame => ({
       ...(system !== undefined && { system }),
-      messages: [...(conversation.earlier?.(model, system) ?? []), ...transcript(records, prefix, model)],
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
       ...(cache && { cache }),
       ...samplingOf({ ...conversation.defaultsFor?.(...splitModel({ model })), ...settings }),
     });
-    const reply = await callModel(job, `${prefix}${turn}`, conversation.models, {
-      keyOf: (call) => call,
-      ask: (call, { name }, send) =>
-        send(call, questionFor(name), { keepsCutText: conversation.keepsCutText }),
-    });
+    const reply = await callModel(job, `${prefix}${turn}`, conversation.models, fitter.asker(frameFor));
     const callsTools = toolCallsOf(reply.parts).length > 0;
     text += textOf(reply.parts);
-    if (callsTools && conversation.returnsCalls) return { value: text, text, prompt, reply };
+    if (callsTools && conversation.returnsCalls)
+      return { value: text, text, prompt, reply, dialogue, memories };
 
     if (!mustAnswer && (callsTools || reply.reason === "pause")) {
       // No turn would be left to read their results, so the tools do not run.
       if (turns.left <= 0) throw outOfTurns(turns.most);
       await runTools(job, reply, tools);
+      dialogue.addReply(reply);
       if (callsTools) text = "";
       const reminder = callsTools ? conversation.reminders?.[turn] : undefined;
-      if (reminder !== undefined && !records.get("prompt", `${prefix}${turn}`))
-        await job.record({ event: "prompt", call: `${prefix}${turn}`, text: reminder });
+      if (reminder !== undefined) await say(`${prefix}${turn}`, reminder);
       continue;
     }
     if (!output && callsTools && text === "" && tools.size === 0)
       throw new GraphError("invalid-output", 'The model called a tool, and this node has no "tools".');
     if (!output && ((callsTools && text === "") || reply.reason === "pause")) throw outOfTurns(turns.most);
     const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
-    if (problems.length === 0) return { value, text, prompt, reply };
+    if (problems.length === 0) return { value, text, prompt, reply, dialogue, memories };
 
     if (reply.scripted !== undefined) job.warn("mock-unusable", unusableAnswer(reply, problems));
     if (repairs++ === settings.repairs) {
@@ -116,8 +131,8 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       );
     }
     const complaint = `That answer cannot be used. ${trimMiddle(problems.join(" "), ALLOWANCE.complaint)}\nReply with one JSON object, and nothing else, that fits this schema:\n${JSON.stringify(output?.schema)}`;
-    if (!records.get("prompt", `${prefix}${turn}`))
-      await job.record({ event: "prompt", call: `${prefix}${turn}`, text: complaint });
+    dialogue.addReply(reply);
+    await say(`${prefix}${turn}`, complaint);
     [isRepair, text] = [true, ""];
   }
 }

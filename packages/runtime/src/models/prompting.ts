@@ -1,12 +1,13 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { getOwn, type JsonObject, toText } from "@graph/spec/json";
+import { getOwn } from "@graph/spec/json";
 import { compileText, compileValue, type ModelSettings, type PromptSettings } from "@graph/spec/plan";
-import type { Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { loadAttachments } from "./attachments.ts";
-import type { Conversation } from "./conversation.ts";
+import type { Concluded, Conversation } from "./conversation.ts";
+import { History } from "./history/history.ts";
+import { instructionsIn } from "./history/read.ts";
+import { earlierVisits } from "./history/visits.ts";
 import { trimPrompt } from "./outgoing.ts";
-import { transcript } from "./transcript.ts";
 
 /** The node's model and its fallbacks, as this run names them. */
 export function prepareModels({
@@ -33,7 +34,10 @@ export function prepareModels({
   };
 }
 
-type Prompting = Pick<Conversation, "prefix" | "opening" | "earlier" | "goesOn" | "settings" | "models">;
+type Prompting = Pick<Conversation, "prefix" | "opening" | "past" | "goesOn" | "settings" | "models"> & {
+  /** Gives the job its writes to the history. */
+  conclude(concluded: Concluded): void;
+};
 
 /** The part of a conversation that agents and gates have in common. `guidance` follows the prompt. */
 export function preparePrompting(settings: PromptSettings, guidance = ""): (job: Job) => Prompting {
@@ -42,70 +46,43 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
   const attach = (settings.attach ?? []).map((template) => ({ template, render: compileValue(template) }));
   const models = prepareModels(settings);
 
-  return (job) => ({
-    prefix: "",
-    settings,
-    models: models(job),
-    goesOn: (settings.history !== undefined || settings.resident) && settings.keepLast !== 0,
-    earlier: (model, systemText) => [
-      ...historyOf(job, settings),
-      ...residentHistory(job, settings, model, systemText),
-    ],
-    async opening() {
-      const { visit } = job;
-      const asked = prompt(visit);
-      const inHistory =
-        settings.history === undefined ? [] : visit.frame.state.systemMessages(settings.history);
-      const instructions = [system(visit), ...inHistory.map(({ content }) => toText(content))];
-      const loaded = await Promise.all(
-        attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
-      );
-      const attachments = loaded.filter((attachment) => typeof attachment !== "string");
-      const texts = loaded.filter((attachment) => typeof attachment === "string");
-      const text = [asked, ...texts].filter(Boolean).join("\n\n");
-      return {
-        text: [trimPrompt(job, text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
-        ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),
-        ...(attachments.length > 0 && { attachments }),
-      };
-    },
-  });
-}
+  const addsExchange =
+    settings.history !== undefined && "historyWrite" in settings && settings.historyWrite === true;
 
-const isSystem = ({ role }: JsonObject): boolean => role === "system";
+  async function opening(job: Job): ReturnType<Conversation["opening"]> {
+    const { visit } = job;
+    const asked = prompt(visit);
+    const inHistory =
+      settings.history === undefined ? [] : visit.frame.state.systemMessages(settings.history);
+    const instructions = [system(visit), ...inHistory.map(instructionsIn)];
+    const loaded = await Promise.all(
+      attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
+    );
+    const attachments = loaded.filter((attachment) => typeof attachment !== "string");
+    const texts = loaded.filter((attachment) => typeof attachment === "string");
+    const text = [asked, ...texts].filter(Boolean).join("\n\n");
+    return {
+      text: [trimPrompt(job, text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
+      ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),
+      ...(attachments.length > 0 && { attachments }),
+    };
+  }
 
-function historyEntries({ visit }: Job, { history }: PromptSettings): readonly JsonObject[] {
-  return history === undefined ? [] : (visit.frame.state.read(history) as JsonObject[]);
-}
-
-/** An exchange starts at a user's message, so trimming never leaves an answer without its question. */
-function historyOf(job: Job, settings: PromptSettings): Message[] {
-  const entries = historyEntries(job, settings);
-  // Without a prompt, the history's last message is the question, and is kept besides.
-  const wanted = (settings.keepLast ?? Infinity) + (settings.prompt === undefined ? 1 : 0);
-  let from = entries.length;
-  for (let exchanges = 0; from > 0 && exchanges < wanted; ) if (entries[--from]?.role === "user") exchanges++;
-  return entries
-    .slice(from)
-    .filter((entry) => !isSystem(entry))
-    .map(({ role, content }) => ({ role: role as "user" | "assistant", content: toText(content) }));
-}
-
-function residentHistory(
-  { visit }: Job,
-  settings: PromptSettings,
-  model: string,
-  system: string | undefined,
-): Message[] {
-  const writesHistory = settings.history !== undefined && "historyWrite" in settings && settings.historyWrite;
-  // Its earlier visits are in `history` already if it writes there.
-  if (!settings.resident || writesHistory || visit.node.index < 0) return [];
-  const all = visit.frame.historyOf(visit.node).exchanges ?? [];
-  const kept = all.slice(Math.max(0, all.length - (settings.keepLast ?? Infinity)));
-  // Vendors sign reasoning together with all that came before it, and refuse it after any change there.
-  const isUnchanged =
-    kept.length === all.length &&
-    settings.history === undefined &&
-    kept.every((records) => records.get("prompt", "0")?.system === system);
-  return kept.flatMap((records) => transcript(records, "", isUnchanged ? model : undefined));
+  return (job) => {
+    const history = settings.history === undefined ? undefined : new History(job, settings, settings.history);
+    // Its earlier visits are in `history` already if it writes there.
+    const remembers = settings.resident === true && !addsExchange && job.visit.node.index >= 0;
+    return {
+      prefix: "",
+      settings,
+      models: models(job),
+      goesOn: (history !== undefined || remembers) && settings.keepLast !== 0,
+      past: remembers ? earlierVisits(job, settings.keepLast, history) : history,
+      opening: () => opening(job),
+      conclude(concluded) {
+        const writes = history?.writes(concluded, addsExchange);
+        if (writes?.length) job.writes = writes;
+      },
+    };
+  };
 }

@@ -50,7 +50,10 @@ function withinModel(maxTokens: number, { facts }: Terms, { text }: RequestSize)
 }
 
 /** The request with a lower limit on output. A budget for thinking is part of that, and gives way with it. */
-export function lowered(request: ModelRequest, maxTokens: number): ModelRequest {
+export function lowered<Request extends Pick<ModelRequest, "maxTokens" | "thinking">>(
+  request: Request,
+  maxTokens: number,
+): Request {
   const { thinking } = request;
   if (maxTokens >= request.maxTokens) return request;
   if (typeof thinking !== "number") return { ...request, maxTokens };

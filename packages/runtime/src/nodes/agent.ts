@@ -1,4 +1,3 @@
-import { freezeJson } from "@graph/spec/json";
 import { type AgentNode, type Choice, type CompiledNode, turnsOf } from "@graph/spec/plan";
 import type { Work } from "../jobs/job.ts";
 import { answerReader } from "../models/answer.ts";
@@ -21,7 +20,7 @@ export const agent: NodeType<AgentNode> = {
 };
 
 function prepare(node: AgentNode, { graph }: CompiledNode): Work {
-  const { tools, history, choices } = node;
+  const { tools, choices } = node;
   const maxTurns = turnsOf(node, graph.plan.models);
   const onMaxTurns = tools.length === 0 && maxTurns === 1 ? "answer" : node.onMaxTurns;
   // The schema lists the choices, and has no place for what each means.
@@ -31,18 +30,16 @@ function prepare(node: AgentNode, { graph }: CompiledNode): Work {
 
   return async (job) => {
     const turns = { left: maxTurns, most: maxTurns };
-    const { value, text, prompt } = await converse(job, {
-      ...prompting(job),
+    const { conclude, ...asking } = prompting(job);
+    const concluded = await converse(job, {
+      ...asking,
       tools,
       output,
       turns,
       onMaxTurns,
       keepsCutText: node.keepsCutText,
     });
-    if (history !== undefined && node.historyWrite) {
-      const asked = prompt === "" ? [] : [{ role: "user", content: prompt }];
-      job.writes = [[history, freezeJson([...asked, { role: "assistant", content: text }], "The history")]];
-    }
-    return value;
+    conclude(concluded);
+    return concluded.value;
   };
 }

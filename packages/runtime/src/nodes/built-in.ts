@@ -7,8 +7,9 @@ import type { Job, Work } from "../jobs/job.ts";
 import type { Extensions } from "../jobs/services.ts";
 import { answerReader } from "../models/answer.ts";
 import { converse } from "../models/conversation.ts";
+import { givenPast } from "../models/history/given.ts";
 import { prepareModels } from "../models/prompting.ts";
-import { toolCallsOf, transcript } from "../models/transcript.ts";
+import { resultCutter, toolCallsOf, transcript, wholeResult } from "../models/transcript.ts";
 import { sleep } from "../platform/clock.ts";
 import { edgesOf } from "../scheduler/finishing.ts";
 import { digestOf, nameOf } from "./call-names.ts";
@@ -133,9 +134,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
   earlier(visits = Infinity): Message[] {
     const { frame, node } = this.#job.visit;
     const all = frame.historyOf(node).exchanges ?? [];
-    return all
-      .slice(Math.max(0, all.length - visits))
-      .flatMap((records) => transcript(records, "", undefined));
+    return all.slice(Math.max(0, all.length - visits)).flatMap((records) => transcript(records, ""));
   }
 
   converse(exchange: Exchange): Promise<Exchanged> {
@@ -153,7 +152,8 @@ class BuiltInContext extends CodeContext implements FormatContext {
         keepsCutText: exchange.keepsCutText ?? true,
         prefix,
         opening: async () => ({ text: prompt, ...(system && { system }) }),
-        earlier: () => [...history],
+        past: givenPast(history, exchange.isFittedElsewhere ? wholeResult : resultCutter(job)),
+        isFittedElsewhere: exchange.isFittedElsewhere,
         goesOn: history.length > 0,
         settings: temperature === undefined ? settings : { ...settings, temperature },
         models: model === undefined ? this.#models(job) : [job.services.run.start.model ?? model],
@@ -166,7 +166,7 @@ class BuiltInContext extends CodeContext implements FormatContext {
         defaultsFor: exchange.defaultsFor,
       });
       const toolCalls = runsTools ? [] : toolCallsOf(reply.parts);
-      const said = transcript(job.visit.records, prefix, undefined);
+      const said = transcript(job.visit.records, prefix);
       const messages = said.slice(0, said.length - toolCalls.length);
       const tag = job.services.mock?.answerAt(job.visit, reply.scripted ?? 0)?.tag;
       const scripted = reply.scripted !== undefined && { scripted: tag === undefined ? {} : { tag } };

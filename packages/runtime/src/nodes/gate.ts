@@ -109,13 +109,16 @@ function prepareQuestion(node: GateNode): (job: Job) => Promise<Json> {
 
   return async (job) => {
     try {
-      const { value } = await converse(job, {
-        ...prompting(job),
+      const { conclude, ...asking } = prompting(job);
+      const concluded = await converse(job, {
+        ...asking,
         tools: [],
         output,
         turns: { left: 1, most: 1 },
         onMaxTurns: "answer",
       });
+      conclude(concluded);
+      const { value } = concluded;
       return decision(
         getMember(value, "choice") as string,
         (getMember(value, "reason") as string | null) ?? "",

@@ -90,6 +90,11 @@ export class Cell {
     this.#size = size <= MAX_SIZE ? size : sizeOf([this.read(), checked], subject);
   }
 
+  /** Of a field that grows. It may be too high. */
+  get size(): number {
+    return this.#sizeSoFar(`The state field "${this.field.name}"`);
+  }
+
   #sizeSoFar(subject: string): number {
     if (this.#size !== undefined) return this.#size;
     if (this.#base) return this.#base.#sizeSoFar(subject);

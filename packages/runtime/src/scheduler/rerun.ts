@@ -109,7 +109,7 @@ class Fork {
       this.#apply({
         ...fact,
         task,
-        writes: fact.writes.filter(([field]) => visit.frame.graph.fields.has(field)),
+        writes: fact.writes.filter(([field]) => visit.frame.state.takesWrites(field)),
       });
   }
 

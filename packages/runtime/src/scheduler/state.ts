@@ -14,6 +14,7 @@ import type { CodeRef, Field } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { Cell } from "./cell.ts";
+import { isNotes, notesField, withNotes } from "./history-notes.ts";
 import { changesByField, checkCarried, combined } from "./thread-entries.ts";
 
 /** A custom reducer. It runs again when a journal is replayed, so it must be pure. */
@@ -58,11 +59,13 @@ export class State {
     shared: readonly string[] = [],
   ) {
     this.roundsCounts = parent?.roundsCounts ?? false;
-    this.#fields = fields;
+    this.#fields = withNotes(fields);
     this.#reducers = reducers;
-    this.#shared = shared;
-    for (const [name, field] of fields) {
-      const base = parent && shared.includes(name) ? parent.#cells.get(name) : undefined;
+    this.#shared = shared.flatMap((name) =>
+      fields.get(name)?.reduce === "messages" ? [name, notesField(name)] : name,
+    );
+    for (const [name, field] of this.#fields) {
+      const base = parent && this.#shared.includes(name) ? parent.#cells.get(name) : undefined;
       this.#cells.set(name, new Cell(field, field.initial, base));
     }
   }
@@ -154,7 +157,7 @@ export class State {
     const values: Record<string, Json> = {};
     for (const [name, cell] of this.#cells) {
       const { scope, reduce } = cell.field;
-      if (!cell.isAbsent && (scope !== "thread" || typeof reduce !== "string"))
+      if (!cell.isAbsent && !isNotes(cell.field) && (scope !== "thread" || typeof reduce !== "string"))
         setOwn(values, name, cell.read());
     }
     return freezeJson(values, "The state") as JsonObject;
@@ -173,7 +176,16 @@ export class State {
   }
 
   declares(name: string): boolean {
-    return this.#cells.has(name) && !this.#shared.includes(name);
+    const field = this.#fields.get(name);
+    return field !== undefined && !isNotes(field) && !this.#shared.includes(name);
+  }
+
+  sizeOf(name: string): number {
+    return (this.#cells.get(name) as Cell).size;
+  }
+
+  takesWrites(name: string): boolean {
+    return this.#cells.has(name);
   }
 
   /** Live: later writes may change the value. */
@@ -235,7 +247,8 @@ export class State {
 
   #collect(valueIn: (cell: Cell) => Json): JsonObject {
     const values: Record<string, Json> = {};
-    for (const [name, cell] of this.#cells) if (!cell.isAbsent) setOwn(values, name, valueIn(cell));
+    for (const [name, cell] of this.#cells)
+      if (!cell.isAbsent && !isNotes(cell.field)) setOwn(values, name, valueIn(cell));
     return values;
   }
 }

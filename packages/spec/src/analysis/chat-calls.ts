@@ -1,3 +1,4 @@
+import { extraCallsOf, roomOf, SUMMARY_TOKENS } from "../plan/fitting.ts";
 import { hasVendorTools, modelChoices, modelEntry } from "../plan/models.ts";
 import { optionEffects } from "../plan/option-effects.ts";
 import type { GraphPlan, ModelSettings, NodeBase, PromptSettings } from "../plan/plan.ts";
@@ -79,10 +80,10 @@ function useOf(
   const use: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, unknown: [] };
   // Each call may fail on one model after another, at full cost.
   for (const names of modelChoices(settings, models)) {
-    use.modelCalls += calls;
     const choices = (names.length > 0 ? names : [undefined]).map((name) =>
       useOfModel(name, models, settings, calls, input),
     );
+    use.modelCalls += Math.max(...choices.map(({ modelCalls }) => modelCalls));
     use.tokens += Math.max(...choices.map(({ tokens }) => tokens));
     use.cost += Math.max(...choices.map(({ cost }) => cost));
     use.rate = Math.max(use.rate, ...choices.map(({ rate }) => rate));
@@ -96,13 +97,13 @@ function useOf(
 function useOfModel(
   name: string | undefined,
   models: GraphPlan["models"],
-  { maxTokens }: ModelSettings,
+  settings: ModelSettings,
   calls: number,
   sizes: InputSizes | UnknownInput,
 ): ModelUse {
   const terms = termsOf(modelEntry(name ?? "", models), models);
   const isSized = "first" in sizes;
-  const nth = (position: number): WorstCall =>
+  const nth = (position: number, maxTokens = settings.maxTokens): WorstCall =>
     worstCall(terms, {
       input: isSized ? sizes.first + position * sizes.growth : Infinity,
       maxTokens,
@@ -110,8 +111,14 @@ function useOfModel(
       mayHaveAudio: !isSized,
     });
   const last = nth(Math.max(0, calls - 1));
+  const fits =
+    isSized &&
+    terms.facts.context !== undefined &&
+    sizes.first + calls * sizes.growth <= roomOf(settings, terms.facts).mark;
+  const { summaries, resends } =
+    name === undefined || fits ? { summaries: 0, resends: 0 } : extraCallsOf(settings, models, terms.facts);
   const use: ModelUse = {
-    modelCalls: calls,
+    modelCalls: calls + summaries + resends,
     tokens: 0,
     cost: 0,
     // No number of tokens bounds a fee.
@@ -126,6 +133,16 @@ function useOfModel(
     const apart = isSized ? Math.min(calls, MOST_SIZED_APART) : 0;
     for (let position = 0; position <= apart; position++) {
       const [{ tokens, cost }, times] = position < apart ? [nth(position), 1] : [last, calls - apart];
+      use.tokens += times * tokens;
+      use.cost += times * cost;
+    }
+    // A request that is refused may be billed, and may be one for a summary. None is longer than a turn after the last.
+    const extras = [
+      [summaries, SUMMARY_TOKENS],
+      [resends, Math.max(settings.maxTokens, SUMMARY_TOKENS)],
+    ] as const;
+    for (const [times, maxTokens] of extras.filter(([count]) => count > 0)) {
+      const { tokens, cost } = nth(calls, maxTokens);
       use.tokens += times * tokens;
       use.cost += times * cost;
     }

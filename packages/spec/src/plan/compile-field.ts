@@ -22,12 +22,24 @@ const EMPTY: Partial<Record<BuiltInReducer, Json>> = { append: [], messages: [],
 const MESSAGE: JsonSchema = {
   type: "object",
   properties: {
-    role: { enum: ["user", "assistant", "system"] },
+    role: { enum: ["user", "assistant", "system", "tool"] },
     content: {},
     id: { type: ["string", "number"] },
   },
   required: ["role", "content"],
 };
+
+/** Every message has a `content`, though the AI SDK may give `parts` in its place, and OpenAI only `tool_calls`. */
+function asMessage(item: Json): Json {
+  if (!isObject(item)) return Object.freeze({ role: "user", content: item });
+  const { role, content, parts, tool_calls: calls } = item;
+  if (role === "developer") return asMessage(Object.freeze({ ...item, role: "system" }));
+  if (content !== undefined || !(isList(parts) || isList(calls))) return item;
+  const texts = (isList(parts) ? parts : []).flatMap((part) =>
+    isObject(part) && part.type === "text" ? [part.text] : [],
+  );
+  return Object.freeze({ ...item, content: texts.join("\n\n") });
+}
 
 /** A write is a part of the value, so limits on the whole (`minItems`, `required`, `minimum`) do not apply to it. */
 function schemaOfWrite({ reduce, schema }: StateField): JsonSchema {
@@ -58,8 +70,7 @@ export function compileField(field: StateField): Field {
   const { name, reduce, scope, schema } = field;
   const conform = compileSchema(schemaOfWrite(field));
   const isSequence = reduce === "append" || reduce === "messages";
-  const asItem = (item: Json): Json =>
-    reduce === "messages" && !isObject(item) ? Object.freeze({ role: "user", content: item }) : item;
+  const asItem = (item: Json): Json => (reduce === "messages" ? asMessage(item) : item);
   return {
     name,
     reduce,

@@ -18,11 +18,14 @@ import { siteOf } from "./inference.ts";
 import { finalNodes } from "./routes.ts";
 import { inference, resultType } from "./types.ts";
 
-const MESSAGE: Type = {
-  type: "object",
-  properties: { role: { enum: ["user", "assistant", "system"] } },
-  required: ["role", "content"],
-};
+/** The AI SDK may give `parts` in place of `content`, and OpenAI only `tool_calls`. */
+const MESSAGES = ["content", "parts", "tool_calls"].map(
+  (body): Type => ({
+    type: "object",
+    properties: { role: { enum: ["user", "assistant", "system", "developer", "tool"] } },
+    required: ["role", body],
+  }),
+);
 
 /** Reports the values that cannot fit where they go: to state, a map, a child, a tool or the graph's output. */
 export function checkValues(graph: GraphDraft): void {
@@ -61,7 +64,7 @@ function writeType({ reduce, schema }: StateField): Type {
     case "append":
       return oneOrMany(itemsOf(schema));
     case "messages":
-      return oneOrMany(union([MESSAGE, { type: ["string", "number", "boolean", "array"] }]));
+      return oneOrMany(union([...MESSAGES, { type: ["string", "number", "boolean", "array"] }]));
     default:
       return ANY;
   }

@@ -97,8 +97,9 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
       );
     case "model_reply": {
       const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+      const title = /\/summary\+\d+$/.test(event.call) ? "Summary of earlier turns" : "Model";
       return (
-        <Entry title="Model" note={`${event.model} · ${dollars(event.cost)}`}>
+        <Entry title={title} note={`${event.model} · ${dollars(event.cost)}`}>
           {text !== "" && text !== visit.result && (
             <details className="disclosure">
               <summary>Reply</summary>

@@ -2,7 +2,8 @@ import type { ErrorInfo } from "@graph/spec/errors";
 import { getOwn, isObject, type Json, type JsonObject, mapValues, parseExactJson } from "@graph/spec/json";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
 import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
-import { textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
+import { REFUSED } from "../../models/fitting/memory.ts";
+import { isSummaryCall, textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
 import { behaviourOf } from "../../nodes/index.ts";
 import type { GraphIndex } from "./graph-index.ts";
 import { hasDirectives } from "./matchers.ts";
@@ -49,6 +50,8 @@ export class Recording {
    * gives the real one.
    */
   readonly #asked = new Map<string, { name: string }>();
+  /** The calls that were refused for their length, and made again with less. */
+  readonly #resent: ReadonlySet<string>;
   readonly #resumes: Json[] = [];
   #script: JsonObject | undefined;
   #hasFailed = false;
@@ -57,6 +60,13 @@ export class Recording {
 
   constructor(journal: readonly JournalEvent[], names: GraphIndex) {
     this.#names = names;
+    this.#resent = new Set(
+      journal.flatMap((event) =>
+        event.event === "step" && event.call.endsWith(REFUSED)
+          ? `${event.task} ${event.call.slice(0, -REFUSED.length)}`
+          : [],
+      ),
+    );
     this.#timeline = new Timeline((journal[0] as RunStartEvent).at, names.program.plan.limits.maxParallel);
     for (const event of journal) {
       this.#timeline.pass(event);
@@ -101,6 +111,8 @@ export class Recording {
     // A test must not repeat effects, so it scripts the result of such work, and none of the calls inside it.
     const { hasEffects } = behaviourOf(node);
     if (hasEffects && "call" in event && event.call !== node.pause) return;
+    // A mock writes its own summaries, and takes a request of any length.
+    if ("call" in event && (isSummaryCall(event.call) || this.#resent.has(`${task} ${event.call}`))) return;
     switch (event.event) {
       case "start":
         this.#open.delete(task);

@@ -37,6 +37,7 @@ export function requestsOf(
       effort: settings.effort,
       thinking: settings.thinking,
       max_input_chars: settings.maxInputChars,
+      max_context_tokens: settings.maxContextTokens,
       history: settings.history,
       keep_last: settings.keepLast,
       resident: settings.resident || undefined,
@@ -75,10 +76,11 @@ function modelOf(name: string, { models }: GraphPlan): Json {
 
 function toolOf(name: string, { tools }: GraphPlan): JsonObject {
   const entry = getOwn(tools, name) ?? getOwn(tools, name.split(".")[0] ?? name);
-  const { description, input, defaultInput, with: fixed = {}, source } = entry ?? {};
+  const { description, input, defaultInput, with: fixed = {}, source, maxChars } = entry ?? {};
   return present({
     description,
     input: input ?? defaultInput,
+    max_chars: maxChars,
     only: source?.config.only,
     fixed: Object.keys(fixed).sort(),
   });

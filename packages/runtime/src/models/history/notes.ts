@@ -1,0 +1,120 @@
+import { canonicalJson, getOwn, type Json, type JsonObject, weightOf } from "@graph/spec/json";
+import type { PromptSettings } from "@graph/spec/plan";
+import type { Attachment } from "../../extensions/provider.ts";
+import { fingerprint } from "../../fingerprint.ts";
+import type { Job } from "../../jobs/job.ts";
+import { notesField } from "../../scheduler/history-notes.ts";
+import type { Fit } from "../fitting/fit.ts";
+import type { Memory } from "../fitting/memory.ts";
+import { type Attached, entryAt } from "../transcript.ts";
+
+// What the runtime keeps beside a history, where no expression sees it. A note names its message by a fingerprint, so
+// one whose message has moved or changed is passed over.
+
+/** Of one reply in an agent's message: the ids that the vendor gave its calls, and what it attached. */
+export interface ReplyNote {
+  ids?: string[];
+  attached?: Attached;
+  /** For each call, what its tool showed besides text. */
+  media?: (readonly Attachment[])[];
+}
+
+/** Of an agent's message. */
+export interface AnswerNote {
+  /** Those of the prompt, which is the message before it. */
+  attachments?: readonly Attachment[];
+  replies: readonly ReplyNote[];
+}
+
+type Stored = AnswerNote & { of: string; index: number; weight: number };
+type MessageAt = (index: number) => Json | undefined;
+
+/** Slots are used again, so that a thread's notes stop growing. */
+const SLOTS = 4096;
+/** Well within the size of a state field, and of a request that vendors take. The oldest notes give way. */
+const MOST_WEIGHT = 12_000_000;
+
+const slotOf = (index: number): string => `answer ${index % SLOTS}`;
+
+/** Of a note that alone is too large, the latest replies stay whole. */
+function lightened({ attachments, replies }: AnswerNote): AnswerNote {
+  const keepsAttachments = attachments !== undefined && weightOf(attachments) <= MOST_WEIGHT;
+  let left = MOST_WEIGHT - (keepsAttachments ? weightOf(attachments) : 0);
+  const kept = replies.toReversed().map((reply) => {
+    left -= weightOf(reply);
+    return left >= 0 ? reply : { ...(reply.ids && { ids: reply.ids }) };
+  });
+  return { ...(keepsAttachments && { attachments }), replies: kept.reverse() };
+}
+
+/** The last message that a fit says anything about. */
+const lastEntryOf = ({ from, cleared, cut }: Fit): number =>
+  entryAt(Math.max(from - 1, cleared - 1, cut?.at ?? 0));
+
+export class Notes {
+  /** What to merge into them. */
+  readonly added: Record<string, Json> = {};
+  readonly #job: Job;
+  readonly #kept: JsonObject;
+  readonly #window: string;
+
+  constructor(job: Job, { history, maxContextTokens, keepLast }: PromptSettings) {
+    this.#job = job;
+    this.#kept = job.visit.frame.state.read(notesField(history as string)) as JsonObject;
+    // Nodes that send the same of a history to the same model share its summary.
+    this.#window = `${maxContextTokens ?? ""} ${keepLast ?? ""}`;
+  }
+
+  markOf(message: Json | undefined): string {
+    return fingerprint(canonicalJson(this.#job.services.environment.hide(message ?? null)));
+  }
+
+  /** Answers are often alike, so the mark covers the question too. */
+  #markOfExchange(index: number, messageAt: MessageAt): string {
+    return this.markOf([messageAt(index - 1) ?? null, messageAt(index) ?? null]);
+  }
+
+  #answers(): Stored[] {
+    return Object.entries(this.#kept).flatMap(([key, note]) =>
+      key.startsWith("answer ") && note ? (note as unknown as Stored) : [],
+    );
+  }
+
+  answer(index: number, messageAt: MessageAt): AnswerNote | undefined {
+    const note = getOwn(this.#kept, slotOf(index)) as unknown as Stored | null | undefined;
+    return note?.index === index && note.of === this.#markOfExchange(index, messageAt) ? note : undefined;
+  }
+
+  /** Those of earlier prompts. */
+  attachments(): Attachment[] {
+    return this.#answers().flatMap(({ attachments = [] }) => attachments);
+  }
+
+  addAnswer(index: number, given: AnswerNote, messageAt: MessageAt): void {
+    if (!given.attachments && !given.replies.some(({ ids, attached }) => ids ?? attached)) return;
+    const note = lightened(given);
+    const weight = weightOf(note);
+    let total = weight;
+    for (const old of this.#answers().sort((a, b) => b.index - a.index)) {
+      total += old.weight;
+      if (total > MOST_WEIGHT) this.added[slotOf(old.index)] = null;
+    }
+    const stored: Stored = { ...note, of: this.#markOfExchange(index, messageAt), index, weight };
+    this.added[slotOf(index)] = stored as unknown as Json;
+  }
+
+  memory(to: string, messageAt: MessageAt): Memory {
+    const note = getOwn(this.#kept, `fit ${to} ${this.#window}`) as { of: string; fit: Fit } | undefined;
+    const holds = note !== undefined && note.of === this.markOf(messageAt(lastEntryOf(note.fit)));
+    return { ...(getOwn(this.#kept, `model ${to}`) as Memory | undefined), ...(holds && { fit: note.fit }) };
+  }
+
+  addMemory(to: string, { fit, ...known }: Memory, messageAt: MessageAt): void {
+    if (fit) this.added[`fit ${to} ${this.#window}`] = { of: this.markOf(messageAt(lastEntryOf(fit))), fit };
+    if (Object.keys(known).length > 0)
+      this.added[`model ${to}`] = {
+        ...(getOwn(this.#kept, `model ${to}`) as JsonObject | undefined),
+        ...known,
+      };
+  }
+}
