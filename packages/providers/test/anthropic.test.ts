@@ -114,7 +114,7 @@ test("explains an empty refusal, and adds cache reads and writes to the latest c
     {
       type: "finish",
       reason: "refusal",
-      detail: "Not this.",
+      detail: expect.stringContaining("Not this. (anthropic/test-model at "),
       usage: {
         inputTokens: 324,
         cachedTokens: 300,

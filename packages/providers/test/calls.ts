@@ -62,7 +62,7 @@ export async function served(
 ): Promise<{ provider: Provider; server: StrictServer; sent(): Wire }> {
   const server = await strictServer(script);
   return {
-    provider: providerAt(name, server.url, options),
+    provider: providerAt(name, name === "ollama" ? `${server.url}/ollama` : server.url, options),
     server,
     sent: () => server.requests.at(-1)?.body,
   };

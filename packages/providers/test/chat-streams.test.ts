@@ -249,3 +249,67 @@ describe("a prompt that the server may have cut", () => {
     expect(await outcome("deepseek", fields, 4096)).toBe("Hello.");
   });
 });
+
+const named = (name: string, fields: object): Wire =>
+  chatChunk({ tool_calls: [{ ...fields, function: { name } }] });
+
+test.each([
+  [
+    "again, whole, after its pieces",
+    [calling('{"city":', { id: "a" }), more('"A"}'), calling('{"city": "A"}', { id: "a" })],
+    { city: "A" },
+  ],
+  [
+    "with its name in pieces",
+    [named("wea", { index: 0, id: "a" }), named("ther", { index: 0 }), more("{}")],
+    {},
+  ],
+  ["with null for its arguments", [calling("null", { id: "a" })], {}],
+  ["beside nulls", [{ choices: [null] }, chatChunk({ tool_calls: [null] }), calling("{}", { id: "a" })], {}],
+])("one call is made of one that comes %s", async (_, events, args) => {
+  expect((await read([...events, STOP])).calls).toEqual([{ id: "a", name: "weather", args }]);
+});
+
+const line = (event: Wire): string => `data: ${JSON.stringify(event)}\n`;
+
+test.each([
+  ["no blank lines", `${line(HELLO)}${line(STOP)}data: [DONE]\n`],
+  [
+    "an event of several lines",
+    `${JSON.stringify(HELLO, null, 1).replace(/^/gm, "data: ")}\n\n${line(STOP)}`,
+  ],
+  ["comments as data", `data: : keep-alive\n\nevent: keepalive\ndata: ok\n\n${line(HELLO)}\n${line(STOP)}`],
+  ["an empty error", `${line({ ...HELLO, error: { message: "" } })}\n${line(STOP)}`],
+  ["a message for a delta", line({ choices: [{ message: { content: "Hello." }, finish_reason: "stop" }] })],
+  [
+    "a message after its deltas",
+    `${line(HELLO)}\n${line({ choices: [{ message: { content: "Hello." }, finish_reason: "stop" }] })}`,
+  ],
+])("a stream with %s is read", async (_, body) => {
+  const { provider } = await served("openai-compatible", { http: { status: 200, body } });
+  expect(await ask(provider)).toMatchObject({ text: "Hello.", finish: { reason: "stop" } });
+});
+
+test.each([
+  [{ finish_reason: "stop", native_finish_reason: "MALFORMED_FUNCTION_CALL" }, "MALFORMED_FUNCTION_CALL"],
+  [{ finish_reason: "error", native_finish_reason: "OTHER" }, "OTHER"],
+  [{ finish_reason: "tool_calls" }, "the server sent none"],
+])("an ending in %j is a failure that names its reason, the model and the address", async (choice, words) => {
+  expect((await read([{ choices: [choice] }])).finish).toMatchObject({
+    reason: "error",
+    detail: expect.stringMatching(`${words}.*openai-compatible/test-model at http://127.0.0.1:`),
+  });
+});
+
+test.each([
+  [
+    {
+      code: "content_filter",
+      innererror: { content_filter_result: { hate: {}, jailbreak: { filtered: true } } },
+    },
+  ],
+  [{ code: 403, metadata: { reasons: ["jailbreak"], flagged_input: "The prompt." } }],
+])("the error %j names the filter", async (error) => {
+  const { message } = await failure(read([{ error: { ...error, message: "It was flagged" } }]));
+  expect(message).toContain("It was flagged [jailbreak])");
+});

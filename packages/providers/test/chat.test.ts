@@ -155,5 +155,7 @@ test("a refusal is reported with its words", async () => {
   const { provider } = await served("openai-compatible", {
     events: [chatChunk({ refusal: "I cannot." }, "stop")],
   });
-  expect((await ask(provider)).chunks).toEqual([{ type: "finish", reason: "refusal", detail: "I cannot." }]);
+  expect((await ask(provider)).chunks).toEqual([
+    { type: "finish", reason: "refusal", detail: expect.stringContaining("I cannot.") },
+  ]);
 });

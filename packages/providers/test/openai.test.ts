@@ -70,7 +70,9 @@ test("reports a refusal with its words, and no usage that it was not given", asy
   const { provider } = await served("openai", {
     events: [{ type: "response.refusal.delta", delta: "I cannot." }, COMPLETED],
   });
-  expect((await ask(provider)).chunks).toEqual([{ type: "finish", reason: "refusal", detail: "I cannot." }]);
+  expect((await ask(provider)).chunks).toEqual([
+    { type: "finish", reason: "refusal", detail: expect.stringContaining("I cannot.") },
+  ]);
 });
 
 test.each([

@@ -37,6 +37,9 @@ test.each([
   "<think>I end with `</think>`, and 1 < 2.</think>hold",
   '<think>```json\n{"choice": "pay"}</think>hold',
   "</think>\n\nhold",
+  "[THINK]Pay [1].[/THINK]hold",
+  "\n◁think▷Pay.◁/think▷hold",
+  "<seed:think>Pay.</seed:think>hold",
   'Say ```json\n{"choice": "pay"}\n```\nNo.\n</think>\n\nhold',
   "Pay? No.</think>hold",
   'It says "pay. </think>\nhold',
@@ -59,6 +62,8 @@ test.each([
   "The tags are:\n<think>\nand another.",
   "<thinking>Hmm.</thinking> <b>1 < 2</b> <thin",
   "\n  Indented.",
+  "[THIN",
+  "[1] Write [THINK] and [/THINK].",
 ])("%j stays whole", async (text) => {
   expect(await answersTo(text)).toEqual([text]);
 });

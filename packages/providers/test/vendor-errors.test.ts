@@ -81,6 +81,7 @@ test.each<[string, number, unknown]>([
   ["quota-spent", 429, google(429, `${EXCEEDED} Quota exceeded for metric: requests, limit: 0, model: m`)],
   ["rate-limited", 429, usual("on tokens per minute (TPM): Limit 6000, Used 5000, Requested 2000.")],
   ["quota-spent", 429, usual("on tokens per day (TPD): Limit 100000, Used 97050, Requested 3619.")],
+  ["bad-request", 429, usual("Request too large for this model.")],
   ["bad-request", 429, usual("Request too large on tokens per min (TPM): Limit 30000, Requested 342389.")],
   ["rate-limited", 429, usual("Rate limit exceeded: free-models-per-min.")],
   ["quota-spent", 429, usual("Rate limit exceeded: free-models-per-day.")],

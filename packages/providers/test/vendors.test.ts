@@ -26,7 +26,10 @@ const LOOP = [
 ].map((reply) => ({ ...reply, usage: { input: 100, cached: 40, output: 30 } }));
 
 const SUBJECTS: [ProviderName, string][] = [
-  ...VENDORS.map((name): [ProviderName, string] => [name, "test-model"]),
+  ...[...VENDORS, "groq" as const, "ollama" as const].map((name): [ProviderName, string] => [
+    name,
+    "test-model",
+  ]),
   ...["anthropic/claude", "google/gemini", "mistralai/small"].map((model): [ProviderName, string] => [
     "openrouter",
     model,
@@ -128,9 +131,9 @@ describe.each(SUBJECTS)("%s, with %s,", (name, model) => {
   test("gets an answer's format at the first try", async () => {
     const { provider, server, sent } = await served(name);
     await ask(provider, { model, output: VERDICT });
-    expect([server.requests.length, sent().response_format.type]).toEqual([
+    expect([server.requests.length, sent().response_format?.type]).toEqual([
       1,
-      expect.stringMatching(/^json_/),
+      name === "groq" ? undefined : expect.stringMatching(/^json_/),
     ]);
   });
 });
@@ -262,6 +265,8 @@ test.each<[ProviderName, Partial<ModelRequest>, object]>([
   ["mistral", { thinking: true, model: "magistral-small" }, {}],
   ["xai", { thinking: false, facts: { thinking: "always" } }, {}],
   ["azure", { thinking: false, facts: { thinking: "none" } }, {}],
+  ["azure", { thinking: true, effort: "low", facts: { thinking: "none" } }, {}],
+  ["deepseek", { thinking: true, facts: { thinking: "none" } }, { thinking: { type: "enabled" } }],
   ["azure", { thinking: true, effort: "low", quirks: { thinkingField: "none" } }, {}],
 ])("%s gets %j as %j", async (name, settings, expected) => {
   const { provider, sent } = await served(name);

@@ -16,6 +16,7 @@ export type { ExpectKeys, GivenKeys } from "./test-file/shape.ts";
 export { version1 } from "./v1/format.ts";
 export type { NodeTypes, PlanTypes } from "./v1/graph-types.ts";
 export { Place } from "./v1/place.ts";
+export { lowerQuirks, quirksShape } from "./v1/quirks.ts";
 export { readShape } from "./v1/read-shape.ts";
 export { milliseconds, placedWords } from "./v1/values.ts";
 export { cutPlaceholdersIn } from "./yaml-comments.ts";

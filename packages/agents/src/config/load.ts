@@ -119,7 +119,9 @@ export function parseAgent(name: string, given: unknown, { written, dir }: Confi
 
 /** The config's keys and tokens, as variables whose names make the runtime keep their values out of journals. */
 export function secretsOf({ agents, sections }: Config): Record<string, string> {
-  const keys = agents.flatMap(({ provider }) => (provider?.type === "openai" ? provider.apiKey : []));
+  const keys = agents.flatMap(({ provider }) =>
+    provider?.type === "plugin" ? [] : (provider?.apiKey ?? []),
+  );
   const tokens = [...sections.values()]
     .flatMap((section) => (isObject(section) ? Object.entries(section) : []))
     .filter(([key, value]) => SECRET.test(`${key}: x`) && typeof value === "string")

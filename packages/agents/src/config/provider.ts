@@ -1,5 +1,6 @@
-import type { Place } from "@graph/spec/internal";
+import { lowerQuirks, type Place } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
+import type { ChatQuirks } from "@graph/spec/plan";
 import type { WrittenModel, WrittenProvider } from "./shape.ts";
 
 export interface ServerSettings {
@@ -10,14 +11,27 @@ export interface ServerSettings {
   startupSeconds: number;
 }
 
-export type ProviderSettings = { model: string; context?: number } & (
+export type ProviderSettings = { model: string; context?: number; quirks?: Partial<ChatQuirks> } & (
   | ({ type: "openai" } & ServerSettings)
   | { type: "plugin"; command: string }
+  | { type: "vendor"; vendor: string; baseUrl?: string; apiKey?: string }
 );
 
 const DEFAULT_BASE = "http://127.0.0.1:8338";
 
-export function checkProvider({ type, name, api_base: base }: WrittenProvider, place: Place): void {
+export function checkProvider(written: WrittenProvider, place: Place): void {
+  const { type, name, api_base: base } = written;
+  const isVendor = type !== undefined && type !== "openai" && type !== "plugin";
+  if (isVendor && written.model === undefined && !place.damaged)
+    place.error("missing-key", `"model" is missing. It is the name of a model of ${type}.`);
+  if (isVendor && written.server_command !== undefined)
+    place
+      .at("server_command")
+      .error("conflicting-keys", 'Only "type: openai" starts a server.', { key: true });
+  if (written.quirks && (type === "plugin" || type === "anthropic"))
+    place
+      .at("quirks")
+      .error("conflicting-keys", '"quirks" are for a Chat Completions server. Remove them.', { key: true });
   if (type === "plugin" && name === undefined && !place.damaged)
     place.error(
       "missing-key",
@@ -38,14 +52,22 @@ export function providerOf(
     const command = /[/\\]|^ag-provider-/.test(name) ? name : `ag-provider-${name}`;
     return { type: "plugin", command, model: written.model ?? key ?? "default", context };
   }
+  const quirks = written.quirks && lowerQuirks(written.quirks);
+  const variable = written.api_key_env;
+  const apiKey = written.api_key ?? (variable && (getOwn(process.env, variable) ?? ""));
+  if (written.type !== "openai") {
+    const { type: vendor, api_base: baseUrl, model = "" } = written;
+    return { type: "vendor", vendor, baseUrl, apiKey, model, context, quirks };
+  }
   return {
     type: "openai",
     baseUrl: `${(written.api_base ?? DEFAULT_BASE).replace(/(\/v1)?\/*$/, "")}/v1`,
-    apiKey: written.api_key ?? getOwn(process.env, written.api_key_env ?? "") ?? "",
+    apiKey: apiKey ?? "",
     command: written.server_command,
     startupSeconds: written.startup_timeout_secs ?? 300,
     model: written.model ?? "default",
     context,
+    quirks,
   };
 }
 

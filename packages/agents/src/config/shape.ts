@@ -1,3 +1,4 @@
+import { quirksShape } from "@graph/spec/internal";
 import * as v from "valibot";
 
 // The keys of config.yaml. Those that are `ignored` belonged to a model that ran inside the daemon.
@@ -27,13 +28,29 @@ const count = (least: number, most = 2 ** 31 - 1): v.OptionalSchema<v.GenericSch
   );
 const mode = v.optional(v.picklist(["merged", "frontloaded", "summarized", "interleaved"]));
 
+const VENDORS = [
+  "anthropic",
+  "google",
+  "openrouter",
+  "deepseek",
+  "mistral",
+  "xai",
+  "azure",
+  "groq",
+  "ollama",
+] as const;
+
 const PROVIDER = v.object({
-  type: v.pipe(v.picklist(["openai", "plugin"]), v.description('It is "openai" or "plugin".')),
+  type: v.pipe(
+    v.picklist(["openai", "plugin", ...VENDORS]),
+    v.description(`It is "openai", "plugin", or one of ${VENDORS.join(", ")}.`),
+  ),
   name: v.optional(name),
   api_base: text,
   api_key: text,
   api_key_env: text,
   model: text,
+  quirks: v.optional(quirksShape),
   server_command: text,
   max_seq_len: count(64),
   startup_timeout_secs: count(1, 86_400),

@@ -1,8 +1,9 @@
-import { openaiCompatible } from "@graph/providers";
+import { allProviders, openaiCompatible } from "@graph/providers";
 import { processProvider } from "@graph/providers/process";
 import { type Message, type ModelChunk, type ModelRequest, type Provider, runCommand } from "@graph/runtime";
 import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
+import { factsOf } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
 import type { ProviderSettings } from "../config/provider.ts";
 import { costOfAll, fit, type Marked, mostTokens } from "../context/fit.ts";
@@ -28,7 +29,9 @@ export class Model implements Provider {
   readonly name = "agent";
   readonly #agent: Agent;
   readonly #settings: ProviderSettings;
-  readonly #provider: Provider & Required<Pick<Provider, "embed">>;
+  readonly #provider: Provider;
+  /** What every request says of where it goes. */
+  readonly #connection: Pick<ModelRequest, "model" | "quirks" | "baseUrl" | "apiKey" | "facts">;
   readonly #server: (() => Server) | undefined;
   readonly #log: (line: string) => void;
   readonly #dir: string;
@@ -47,8 +50,16 @@ export class Model implements Provider {
     this.#log = log;
     this.#dir = dir;
     this.#context = settings.context;
+    this.#connection = { model: settings.model, quirks: settings.quirks };
     if (settings.type === "plugin") this.#provider = processProvider({ command: settings.command }, { dir });
-    else {
+    else if (settings.type === "vendor") {
+      const { vendor, model, baseUrl, apiKey } = settings;
+      const facts = factsOf({ provider: vendor, model });
+      this.#provider = allProviders().find(({ name }) => name === vendor) as Provider;
+      this.#connection = { ...this.#connection, baseUrl, apiKey, facts };
+      // A hosted model bills for all that it is sent, so only max_seq_len opens more of its context.
+      this.#context ??= Math.min(facts.context ?? DEFAULT_CONTEXT, DEFAULT_CONTEXT);
+    } else {
       this.#server = () => servers.get(settings);
       this.#provider = openaiCompatible({
         name: "The server",
@@ -86,15 +97,16 @@ export class Model implements Provider {
   }
 
   async embedding(text: string, signal: AbortSignal): Promise<number[] | undefined> {
-    return (await this.#provider.embed({ model: this.#settings.model, texts: [text] }, { signal }))
-      .vectors[0];
+    // A vendor's chat model makes no embeddings.
+    if (this.#settings.type === "vendor") return undefined;
+    return (await this.#provider.embed?.({ ...this.#connection, texts: [text] }, { signal }))?.vectors[0];
   }
 
   async *stream(given: ModelRequest, { signal }: { signal: AbortSignal }): AsyncGenerator<ModelChunk> {
     await this.ready(0, signal);
     let messages: readonly Marked[] = given.messages;
     if (
-      !this.#server &&
+      this.#settings.type === "plugin" &&
       messages.some(hasAudio) &&
       !(await this.#ask()).supports_modalities?.some((kind) => /audio/i.test(kind))
     )
@@ -116,7 +128,8 @@ export class Model implements Provider {
         const { code, message } = errorInfo(error, "model-failed");
         if (code === "connection-failed") this.#server?.().recheckHealth();
         const isTooLong = size > 0 && (code === "context-too-long" || TOO_LONG.test(message));
-        const isRefused = ["bad-request", "server-error"].includes(code) && messages.some(hasMedia);
+        const isRefused =
+          ["bad-request", "server-error", "unsupported-attachment"].includes(code) && messages.some(hasMedia);
         // A server that cuts a prompt shows it only after its answer, which is then no answer.
         const mayRepeat = !hasBegun || code === "context-too-long";
         if (mayRepeat && isTooLong && this.#agent.enable_oom_recovery) {
@@ -141,14 +154,21 @@ export class Model implements Provider {
     const { repetition_penalty: repeat_penalty } = sampling;
     const constraint = regex || grammar ? { regex, grammar } : undefined;
     // vLLM has had two spellings of a constraint, and llama.cpp has its own of the penalty.
-    const own = this.#server
-      ? { repeat_penalty, guided_regex: regex, guided_grammar: grammar, structured_outputs: constraint }
-      : { constraint: constraint && { schema: null, regex: regex ?? null, grammar: grammar ?? null } };
+    const own = {
+      openai: {
+        repeat_penalty,
+        guided_regex: regex,
+        guided_grammar: grammar,
+        structured_outputs: constraint,
+      },
+      plugin: { constraint: constraint && { schema: null, regex: regex ?? null, grammar: grammar ?? null } },
+      vendor: {},
+    }[this.#settings.type];
     const options: JsonObject = JSON.parse(JSON.stringify({ ...sampling, ...own }));
     const conversation = given.system
       ? { messages: fitted }
       : withSystem(fitted, this.#agent.system_prompt_mode === "merged");
-    return { ...given, ...conversation, model: this.#settings.model, maxTokens, options };
+    return { ...given, ...conversation, ...this.#connection, maxTokens, options };
   }
 
   /** A plugin that does not answer is taken to have text and images, and the usual context. */

@@ -34,9 +34,6 @@ const JUDGED = new Set([
   "unsupported-attachment",
 ]);
 
-/** OpenAI's rate limit for a request that is larger than a whole minute's allowance. No wait helps it. */
-const NEVER_FITS = /\brequest too large\b/i;
-
 export interface ModelCall {
   node: string;
   model: string;
@@ -55,8 +52,7 @@ export function failedCall(events: readonly JournalEvent[], error: ErrorInfo): M
   return last?.event === "model_call" && isLate ? last : undefined;
 }
 
-export function causeOf({ code, message }: ErrorInfo, call: ModelCall | undefined): Cause {
-  if (code === "rate-limited" && NEVER_FITS.test(message)) return "input";
+export function causeOf({ code }: ErrorInfo, call: ModelCall | undefined): Cause {
   if (OUTAGE.has(code)) return "outage";
   // A tool's embeddings are in no journal, so there is no model to probe.
   if (!call && UNREACHABLE.has(code)) return "outage";

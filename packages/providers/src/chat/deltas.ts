@@ -11,7 +11,7 @@ export interface Delta {
   reasoning_content?: string | null;
   reasoning_details?: JsonObject[] | null;
   extra_content?: { google?: { thought?: boolean; thought_signature?: string } } | null;
-  tool_calls?: CallFragment[] | null;
+  tool_calls?: (CallFragment | null)[] | null;
 }
 
 /** Finds the text and the reasoning in one reply's deltas, wherever the vendor puts them. */

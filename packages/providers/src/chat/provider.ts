@@ -2,6 +2,7 @@ import {
   type Connection,
   type EmbedResult,
   type ModelChunk,
+  type ModelRequest,
   type Provider,
   ProviderError,
 } from "@graph/runtime";
@@ -18,6 +19,7 @@ import {
 } from "../common/endpoint.ts";
 import { FormatFallback } from "../common/format-fallback.ts";
 import { isClaude } from "../common/opaque.ts";
+import { SettingsFallback } from "../common/settings-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
@@ -38,6 +40,7 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
   const { otherKeyVariables } = server;
   const fallback = new FormatFallback();
   const attachments = new AttachmentFallback();
+  const settings = new SettingsFallback();
   const thinkers = new Thinkers();
   return {
     apiVersion: 1,
@@ -50,15 +53,16 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
       // A server that holds the model to a format leaves it no way to call a tool.
       const constrain = quirks.responseFormat && request.output !== undefined && request.tools.length === 0;
       const reader = new ChatReader(request, quirks, endpoint, thinkers.tagsFor(request, quirks.thinkTags));
+      function post(fitted: ModelRequest, signal: AbortSignal): Promise<Response> {
+        const send = (withFormat: boolean): Promise<Response> =>
+          client.chat.completions.create(chatBody(fitted, quirks, withFormat), { signal }).asResponse();
+        return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
+      }
       yield* streamReply(endpoint, reader, signal, (signal) =>
         attachments
           .send(
             request,
-            (mended) => {
-              const send = (withFormat: boolean): Promise<Response> =>
-                client.chat.completions.create(chatBody(mended, quirks, withFormat), { signal }).asResponse();
-              return constrain ? fallback.send(endpoint, [request.model], send) : send(false);
-            },
+            (mended) => settings.send(endpoint, mended, (fitted) => post(fitted, signal)),
             quirks.attachments.includes("pdf-url"),
           )
           .catch((thrown: unknown) => {

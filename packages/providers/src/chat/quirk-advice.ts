@@ -1,6 +1,7 @@
 import { ProviderError } from "@graph/runtime";
 import type { Endpoint } from "../common/endpoint.ts";
 import { complaintOf, requestError } from "../common/errors.ts";
+import { NO_TOOLS_WHILE_REASONING } from "../common/settings-fallback.ts";
 
 /** Refusals that no key of a node can mend, and the quirk that does. */
 const MENDS: readonly [complaint: RegExp, quirk: string][] = [
@@ -14,12 +15,19 @@ const MENDS: readonly [complaint: RegExp, quirk: string][] = [
   [/function_declarations.*parameters/, "tool_schemas: openapi"],
 ];
 
-/** A refusal with the quirk that mends it, or else what was thrown. */
+const USE_RESPONSES =
+  'Leave out "thinking" and "effort", or give the model an entry under "models" with provider: openai, a base_url that ends in /openai/v1, and api_key_env.';
+
+function adviceFor(complaint: string): string | undefined {
+  if (NO_TOOLS_WHILE_REASONING.test(complaint)) return USE_RESPONSES;
+  const quirk = MENDS.find(([words]) => words.test(complaint))?.[1];
+  return quirk && `Give the model an entry under "models" with quirks: { ${quirk} }.`;
+}
+
+/** A refusal with the setting that mends it, or else what was thrown. */
 export function withQuirkAdvice(thrown: unknown, endpoint: Endpoint): unknown {
-  const complaint = complaintOf(thrown) ?? "";
-  const mend = MENDS.find(([words]) => words.test(complaint));
-  if (!mend) return thrown;
+  const advice = adviceFor(complaintOf(thrown) ?? "");
+  if (!advice) return thrown;
   const { code, message } = requestError(thrown, endpoint);
-  const advice = `Give the model an entry under "models" with quirks: { ${mend[1]} }.`;
   return new ProviderError(code, `${message} ${advice}`, { unbilled: true });
 }

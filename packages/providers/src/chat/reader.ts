@@ -21,7 +21,7 @@ import { billedUsage, type ChatUsage } from "./usage.ts";
 
 /** Wider than the SDK's type: it has the fields that servers add, and lets them leave out any. */
 export interface ChatChunk {
-  choices?: Choice[] | null;
+  choices?: (Choice | null)[] | null;
   usage?: ChatUsage | null;
   service_tier?: string | null;
   system_fingerprint?: string | null;
@@ -34,6 +34,8 @@ interface Choice {
   /** In a reply that was not streamed. */
   message?: Delta | null;
   finish_reason?: string | null;
+  /** OpenRouter's, in the words of the vendor behind it. */
+  native_finish_reason?: string | null;
   usage?: ChatUsage | null;
   error?: JsonObject | null;
 }
@@ -47,6 +49,17 @@ const FAILURES: readonly [RegExp, FinishReason][] = [
 
 const failureOf = (reason: string): FinishReason | undefined =>
   FAILURES.find(([words]) => words.test(reason))?.[1];
+
+function reasonOf({ finish_reason: reason, native_finish_reason: native }: Choice): string {
+  if (!native || native === reason) return reason ?? "";
+  if (failureOf(reason ?? "")) return reason === "length" ? reason : `${reason}: ${native}`;
+  return failureOf(native) ? native : (reason ?? "");
+}
+
+function asDelta(message: Delta | null | undefined): Delta | undefined {
+  if (!message) return undefined;
+  return { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ ...call, index })) };
+}
 
 export class ChatReader implements ReplyReader<ChatChunk> {
   outputBegan = false;
@@ -71,7 +84,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
   }
 
   *read({ choices, usage, service_tier, system_fingerprint, x_groq }: ChatChunk): Generator<ModelChunk> {
-    const choice = choices?.find(({ index }) => !index);
+    const choice = choices?.find((each) => each && !each.index);
     const error = x_groq?.error || choice?.error;
     if (error) throw new ReportedError(error);
     const counts = usage ?? x_groq?.usage ?? choice?.usage;
@@ -80,8 +93,9 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     this.#tier = service_tier ?? this.#tier;
     this.#isOllama ||= system_fingerprint === "fp_ollama";
     // Azure's filter may object after the model has stopped, and a gateway may say "stop" after a failure.
-    if (choice?.finish_reason && !failureOf(this.#reason)) this.#reason = choice.finish_reason;
-    const delta = choice?.delta;
+    if (choice?.finish_reason && !failureOf(this.#reason)) this.#reason = reasonOf(choice);
+    // Some gateways stream a whole reply as one event. Others repeat in it what they have streamed.
+    const delta = choice?.delta ?? (this.outputBegan ? undefined : asDelta(choice?.message));
     if (!delta) return;
     for (const chunk of this.#deltas.read(delta)) {
       this.outputBegan = true;
@@ -91,15 +105,15 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     if (!delta.refusal && !delta.tool_calls?.length) return;
     this.outputBegan = true;
     this.#refusal += delta.refusal ?? "";
-    for (const fragment of delta.tool_calls ?? []) this.#calls.add(fragment);
+    for (const fragment of delta.tool_calls ?? []) if (fragment) this.#calls.add(fragment);
     yield SIGN_OF_LIFE;
   }
 
   eventsOf(reply: JsonObject): ChatChunk[] {
-    const streamed = (reply as ChatChunk).choices?.map(({ message, ...choice }) => {
-      const tool_calls = message?.tool_calls?.map((call, index) => ({ ...call, index }));
-      return { ...choice, delta: { ...message, tool_calls } };
-    });
+    const streamed = (reply as ChatChunk).choices?.map((choice) => ({
+      ...choice,
+      delta: asDelta(choice?.message),
+    }));
     return [{ ...reply, choices: streamed }];
   }
 
@@ -159,6 +173,8 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     if (this.#refusal) return { reason: "refusal", detail: this.#refusal };
     const isAtLimit = usage !== undefined && usage.outputTokens >= this.#request.maxTokens;
     const reason = this.#reason || (isAtLimit ? "length" : "stop");
+    if (/^(tool_calls|function_call)$/.test(reason) && !hasCalls && !this.#hasText)
+      return { reason: "error", detail: "It stopped for a tool call, but the server sent none." };
     const failure = failureOf(reason);
     return failure ? { reason: failure, detail: reason } : { reason: hasCalls ? "tool_calls" : "stop" };
   }

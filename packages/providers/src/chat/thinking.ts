@@ -25,11 +25,13 @@ export function thinkingFields(request: ModelRequest, quirks: ChatQuirks): objec
   return { reasoning_effort: effort ?? (isOn ? usual : "none") };
 }
 
-/** Vendors refuse to turn off what a model lacks, or cannot do without. The latter then thinks as little as it may. */
+/** Vendors refuse a setting for thinking that a model lacks. One that cannot stop thinks as little as it may. */
 function possibleSettings(
   { effort, thinking, facts }: ModelRequest,
-  { thinkingEffort }: ChatQuirks,
+  { thinkingEffort, thinkingField }: ChatQuirks,
 ): Pick<ModelRequest, "effort" | "thinking"> {
+  // DeepSeek's switch is an exception: it turns to the model's thinking twin.
+  if (facts?.thinking === "none" && thinkingField !== "thinking") return {};
   if (thinking === undefined || thinking) return { effort, thinking };
   if (facts?.thinking === "always" && thinkingEffort !== "unset") return { effort: effort ?? "low" };
   return facts?.thinking === "always" || facts?.thinking === "none" ? { effort } : { effort, thinking };

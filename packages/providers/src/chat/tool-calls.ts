@@ -26,7 +26,9 @@ export class ToolCallJoiner {
   add(fragment: CallFragment): void {
     const { index, id, type: _type, function: call, ...others } = fragment;
     let draft = this.#draftOf(fragment);
-    if (!draft || startsAnother(draft, fragment)) {
+    if (draft && goesOnWithName(draft, fragment)) draft.name += call?.name;
+    else if (draft && repeats(draft, fragment)) draft.text = "";
+    else if (!draft || startsAnother(draft, fragment)) {
       draft = { index: index ?? undefined, id: "", name: "", text: "", extras: {} };
       this.#drafts.push(draft);
     }
@@ -78,6 +80,18 @@ export class ToolCallJoiner {
       return { id, name: draft.name, args: parseArguments(draft.text) };
     });
   }
+}
+
+/** A name may come in pieces too. On a server that gives ids, another call would have one. */
+function goesOnWithName(draft: Draft, { id, function: call }: CallFragment): boolean {
+  return Boolean(draft.id && !id && !draft.text && call?.name && call.name !== draft.name);
+}
+
+/** Some servers send a call once more, whole, after its pieces. It must not be made twice. */
+function repeats(draft: Draft, { id, function: call }: CallFragment): boolean {
+  if (!id || id !== draft.id || call?.name !== draft.name || !call.arguments || !draft.text) return false;
+  const args = parseLoosely(toText(call.arguments));
+  return isObject(args) && toText(args) === toText(parseLoosely(draft.text));
 }
 
 /** Some servers number every call 0, and others repeat the name or vary the id within one call. */

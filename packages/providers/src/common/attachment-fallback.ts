@@ -5,7 +5,9 @@ import { complaintOf } from "./errors.ts";
 /** What has been learnt of an attachment: that it is an image, that it is a PDF, or that the vendor refuses it. */
 type Findings = Map<string, "image" | "pdf" | "refused">;
 
-const ABOUT_ATTACHMENTS = /image|pdf|document|\bfile|media|download|base64/i;
+/** Groq says of a model that reads only text that the content must be a string. */
+const ABOUT_ATTACHMENTS =
+  /image|pdf|document|\bfile|media|download|base64|audio|modal|\bvision|content.{0,3}must be a string/i;
 const MOST_REMEMBERED = 1000;
 
 /**

@@ -5,6 +5,7 @@ import { MOST_MB } from "./sdk-fetch.ts";
 
 const LONGEST_EVENT_MB = 4;
 const MOST_STRAY_CHARACTERS = 20_000;
+const KEEP_ALIVE = /^(ping|keep.?alive|heartbeat)$/;
 
 /** A piece of a response's body: one event of a stream, the `[DONE]` that closes some streams, or a whole reply. */
 export type Piece = { event: Json } | { done: true } | { whole: Json };
@@ -64,16 +65,27 @@ export class BodyParser {
     this.#parser.feed(text);
     for (const { event, data } of this.#messages.splice(0)) {
       if (event === "error") throw new ReportedError(parsedOrText(data));
-      if (data.startsWith("[DONE]")) {
-        this.#checkStray();
-        yield { done: true };
-      } else if (event !== "ping" && data.trim()) yield { event: checked(JSON.parse(data)) };
+      if (event && KEEP_ALIVE.test(event)) continue;
+      for (const value of valuesIn(data)) {
+        if (value.startsWith("[DONE]")) {
+          this.#checkStray();
+          yield { done: true };
+          // A gateway may pass on its upstream's comments as data.
+        } else if (/^\s*[^:\s]/.test(value)) yield { event: checked(JSON.parse(value)) };
+      }
     }
   }
 }
 
+/** Data of several lines is one value, unless the server left out the blank lines between its events. */
+function valuesIn(data: string): string[] {
+  return data.includes("\n") && parsedOrText(data) === data ? data.split("\n") : [data];
+}
+
 function checked(value: Json): Json {
   const first = Array.isArray(value) ? value[0] : value;
-  if (isObject(first) && (first.error || first.object === "error")) throw new ReportedError(first);
+  if (!isObject(first)) return value;
+  const hasError = isObject(first.error) ? Object.values(first.error).some(Boolean) : first.error;
+  if (hasError || first.object === "error") throw new ReportedError(first);
   return value;
 }

@@ -31,7 +31,8 @@ export function systemWithSchema({ system, output }: ModelRequest): string | und
  * the model.
  */
 export function parseLoosely(text: string): Json {
-  if (!text.trim()) return {};
+  // Groq writes `null` for a call without arguments.
+  if (["", "null"].includes(text.trim())) return {};
   try {
     const args: unknown = JSON.parse(text);
     return isObject(args) ? args : text;

@@ -117,6 +117,11 @@ const KINDS: readonly ErrorKind[] = [
     matches: (failure) => allowanceIn(failure).excess > 0,
   },
   {
+    code: "bad-request",
+    says: () => "allows this account no request so large, so no wait helps. Send less, or lower max_tokens.",
+    matches: (failure) => worded(failure, [429], /\brequest too large\b/i),
+  },
+  {
     code: "quota-spent",
     says: () => "has reached this account's limit for the day or longer. Wait for it to reset, or raise it.",
     matches: (failure) =>
@@ -148,6 +153,13 @@ const KINDS: readonly ErrorKind[] = [
     matches: (failure) =>
       labelled(failure, /^content_(filter|policy_violation)$/) ||
       worded(failure, [403], /flagged|guardrail/i),
+  },
+  {
+    ...BAD_REQUEST,
+    // OpenRouter, llama.cpp and Ollama say under these statuses that a model lacks a feature.
+    matches: (failure) =>
+      worded(failure, [404], /No endpoints found that (support|can handle)/i) ||
+      worded(failure, [500], /(image|audio) input is not supported|required for image input/i),
   },
   {
     code: "auth-failed",

@@ -69,11 +69,20 @@ function layersOf(given: Json | undefined, depth = 0): JsonObject[] {
   return [wraps ? rest : value, ...inner.flatMap((each) => layersOf(each, depth + 1))];
 }
 
-function messageIn({ message, detail, metadata }: JsonObject): string {
+function messageIn({ message, detail, metadata, innererror }: JsonObject): string {
   const said = message ?? detail;
   const text = isList(said) ? said.map(complaintIn).join("; ") : toText(said);
-  const upstream = isObject(metadata) ? toText(metadata.provider_name) : "";
-  return upstream ? `${text} [${upstream}]` : text;
+  const upstream = isObject(metadata) ? [metadata.provider_name, metadata.reasons].flat() : [];
+  const notes = [...upstream, ...filtersIn(innererror)].filter(Boolean).map(toText);
+  return notes.length > 0 ? `${text} [${notes.join(", ")}]` : text;
+}
+
+/** Those of Azure's filters that stopped the request. */
+function filtersIn(inner: Json | undefined): string[] {
+  const results = isObject(inner) && isObject(inner.content_filter_result) ? inner.content_filter_result : {};
+  return Object.entries(results).flatMap(([name, result]) =>
+    isObject(result) && result.filtered ? name : [],
+  );
 }
 
 /** One of Pydantic's, as Mistral and vLLM give them. Its `input` is left out: that can be the whole prompt. */

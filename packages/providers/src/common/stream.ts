@@ -1,6 +1,6 @@
 import type { ModelChunk } from "@graph/runtime";
 import type { Endpoint } from "./endpoint.ts";
-import { notAReply, requestError, responseError, streamCut } from "./errors.ts";
+import { notAReply, requestError, responseError, streamCut, subjectOf } from "./errors.ts";
 import { type ReplyShape, ResponseEvents } from "./response-events.ts";
 import { followSignal } from "./signal.ts";
 
@@ -64,5 +64,11 @@ export async function* streamEvents<Event>(
   const last = reader.end(events.saidDone === true);
   if (!last && events.stray && !reader.outputBegan) throw notAReply(endpoint, events.stray);
   if (!last) throw streamCut(endpoint, "the stream ended before the model finished");
-  yield* last;
+  for (const chunk of last) yield withSubject(chunk, endpoint);
+}
+
+/** The runtime makes an error of these endings, and does not know the address. */
+function withSubject(chunk: ModelChunk, endpoint: Endpoint): ModelChunk {
+  if (chunk.type !== "finish" || (chunk.reason !== "error" && chunk.reason !== "refusal")) return chunk;
+  return { ...chunk, detail: `${chunk.detail ?? ""} (${subjectOf(endpoint)})`.trimStart() };
 }

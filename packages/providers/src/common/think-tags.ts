@@ -4,8 +4,15 @@ import type { Finish } from "./content.ts";
 import { SIGN_OF_LIFE } from "./stream.ts";
 import { TextPosition } from "./text-position.ts";
 
-const OPEN = "<think>";
-const CLOSE = "</think>";
+type Tags = readonly [open: string, close: string];
+
+const USUAL_TAGS: Tags = ["<think>", "</think>"];
+/** Those of Magistral, Kimi and Seed, which count if they start a reply. */
+const OTHER_TAGS: readonly Tags[] = [
+  ["[THINK]", "[/THINK]"],
+  ["◁think▷", "◁/think▷"],
+  ["<seed:think>", "</seed:think>"],
+];
 /** How much must follow a tag before its use can be told from a mention. */
 const LOOKAHEAD = 8;
 const MOST_BLANK = 100;
@@ -29,6 +36,8 @@ export class ThinkTags {
   readonly #mode: ChatQuirks["thinkTags"];
   /** The end of the text, if it may be a tag or the start of one. */
   #held = "";
+  /** Undefined until the reply's start has shown which it uses. */
+  #tags: Tags | undefined;
   #answer = "";
   #position = new TextPosition();
   /** The thoughts whose tag is still open, and the text that stays the answer if they turn out to be none. */
@@ -67,11 +76,18 @@ export class ThinkTags {
   #split(more: string, isLast: boolean): ModelChunk[] {
     const chunks: ModelChunk[] = [];
     const text = this.#held + more;
+    this.#tags ??= tagsOf(text, isLast);
+    if (!this.#tags) {
+      this.#held = text;
+      return chunks;
+    }
+    const [open, close] = this.#tags;
+    const mark = open.charAt(0);
     let from = 0;
     let until = text.length;
-    for (let at = text.indexOf("<"); at >= 0; at = text.indexOf("<", at + 1)) {
-      const start = text.slice(at, at + CLOSE.length);
-      const tag = [OPEN, CLOSE].find((each) => each.startsWith(start.slice(0, each.length)));
+    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1)) {
+      const start = text.slice(at, at + close.length);
+      const tag = this.#tags.find((each) => each.startsWith(start.slice(0, each.length)));
       if (!tag) continue;
       const after = text.slice(at + tag.length, at + tag.length + LOOKAHEAD);
       if (!isLast && after.length < LOOKAHEAD) {
@@ -82,7 +98,7 @@ export class ThinkTags {
       const before = text.slice(from, at);
       const isBlankStart = !this.#open && !this.#answer && !before.trim();
       if (!isBlankStart) this.#add(before, chunks);
-      const isUsed = tag === OPEN ? this.#opens(after) : this.#closes(after, chunks);
+      const isUsed = tag === open ? this.#opens(tag, after) : this.#closes(after, chunks);
       if (isUsed) from = at + tag.length;
       else if (!isBlankStart) from = at;
     }
@@ -125,14 +141,14 @@ export class ThinkTags {
     chunks.push({ type: this.#open ? "reasoning" : "text", text });
   }
 
-  #opens(after: string): boolean {
+  #opens(tag: string, after: string): boolean {
     const position = this.#position;
     const isFirst = position.isAtStart;
     if (this.#open && !isFirst) return false;
     // A closing tag after a mention of the opening one is a mention too.
     this.#mayBeOpen = false;
     if (!position.isAtLineStart || position.isInFence || ABOUT_THE_TAG.test(after)) return false;
-    this.#open = { text: "", tag: OPEN, isSure: isFirst };
+    this.#open = { text: "", tag, isSure: isFirst };
     return true;
   }
 
@@ -160,6 +176,13 @@ export class ThinkTags {
     this.thoughts += open.text;
     return [isWhole ? { ...finish, reason: "error", detail: NEVER_CLOSED } : finish];
   }
+}
+
+/** Undefined if more text may yet complete an opening tag. */
+function tagsOf(text: string, isLast: boolean): Tags | undefined {
+  const start = text.trimStart();
+  const mayOpen = text.length < MOST_BLANK && OTHER_TAGS.some(([open]) => open.startsWith(start));
+  return OTHER_TAGS.find(([open]) => start.startsWith(open)) ?? (mayOpen && !isLast ? undefined : USUAL_TAGS);
 }
 
 /** Whether a closing tag that nothing opened ends thoughts. In a sentence, a quotation or code, it is a mention. */

@@ -20,6 +20,7 @@ import {
 } from "../common/endpoint.ts";
 import { complaintOf } from "../common/errors.ts";
 import { Fallback } from "../common/fallback.ts";
+import { SettingsFallback } from "../common/settings-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
@@ -47,6 +48,7 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
   checkOptions("openai()", options, PROVIDER_OPTIONS);
   const thinkers = new Thinkers();
   const attachments = new AttachmentFallback();
+  const settings = new SettingsFallback();
   // The provider's own address can be set to another maker's server too.
   const tiers = new Fallback((thrown) => /service.?tier/i.test(complaintOf(thrown) ?? ""));
 
@@ -70,11 +72,13 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
       const request = fitAttachments(endpoint.name, given, ["image", "image-url", "pdf", "pdf-url"]);
       const pinsTier = isOpenAis(endpoint) && request.options?.service_tier === undefined;
       const chunks = streamReply(endpoint, new ResponsesReader(), signal, (signal) =>
-        attachments.send(request, (mended) => {
-          const send = (withTier: boolean): Promise<Response> =>
-            client.responses.create(responsesBody(mended, withTier), { signal }).asResponse();
-          return pinsTier ? tiers.send(endpoint, [request.model], send) : send(false);
-        }),
+        attachments.send(request, (mended) =>
+          settings.send(endpoint, mended, (fitted) => {
+            const send = (withTier: boolean): Promise<Response> =>
+              client.responses.create(responsesBody(fitted, withTier), { signal }).asResponse();
+            return pinsTier ? tiers.send(endpoint, [request.model], send) : send(false);
+          }),
+        ),
       );
       // Another address may serve an open model.
       yield* endpoint.baseUrl === undefined ? chunks : thinkers.read(request, chunks);

@@ -72,16 +72,6 @@ export const chat: Protocol = {
   },
 };
 
-/** Groq reports usage unasked, in a field of its own on the last chunk. */
-export const groqChat: Protocol = {
-  ...chat,
-  events(reply, body) {
-    const events = chat.events(reply, { ...body, stream_options: { include_usage: true } });
-    const { usage } = events.pop();
-    return events.with(-1, { ...events.at(-1), x_groq: { usage } });
-  },
-};
-
 function holdsObject(text: string): boolean {
   try {
     return JSON.parse(text)?.constructor === Object;

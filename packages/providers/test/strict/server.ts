@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { chat, groqChat } from "./chat.ts";
+import { chat } from "./chat.ts";
 import { messages } from "./messages.ts";
 import { type Books, must, type Protocol, type Reply, type Wire } from "./protocol.ts";
 import { responses } from "./responses.ts";
@@ -33,7 +33,6 @@ const PROTOCOLS: Record<string, Protocol> = {
   "/v1/responses": responses,
   "/v1/messages": messages,
   "/v1/chat/completions": chat,
-  "/openai/v1/chat/completions": groqChat,
   ...VENDOR_PROTOCOLS,
 };
 

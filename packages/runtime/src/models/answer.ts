@@ -10,8 +10,10 @@ import {
   toText,
 } from "@graph/spec/json";
 import { type Conformer, compileSchema } from "@graph/spec/plan";
+import { withoutThoughts } from "./drafts.ts";
 
 const MOST_FENCES = 100;
+const SEVERAL_ANSWERS = "It has several JSON objects that differ. Give only the final one.";
 
 /** Reads a model's text as a value of a schema. */
 export interface AnswerReader {
@@ -23,6 +25,7 @@ export interface AnswerReader {
 export function answerReader(schema: JsonSchema, accepted = schema): AnswerReader {
   const conform = compileSchema(accepted);
   const choices = (schema.properties?.choice?.enum ?? []).map(toText);
+  const fields = Object.keys(schema.properties ?? {});
   const notAnAnswer =
     choices.length > 0
       ? `It is neither a JSON object nor one of the choices: ${choices.join(", ")}.`
@@ -36,7 +39,14 @@ export function answerReader(schema: JsonSchema, accepted = schema): AnswerReade
   };
   return {
     schema,
-    read(text) {
+    read(reply) {
+      const { text, objects } = withoutThoughts(reply);
+      // Nothing tells a draft from the answer, and a gate would act on either.
+      const answers = objects
+        .filter((object) => fields.some((field) => Object.hasOwn(object, field)))
+        .map((object) => fields.map((field) => object[field]));
+      if (answers.length > 1 && new Set(answers.map((each) => JSON.stringify(each))).size > 1)
+        return { value: null, problems: [SEVERAL_ANSWERS] };
       const bare = choiceIn(text);
       const value = bare === undefined ? objectIn(text) : { choice: bare };
       if (value === undefined) return { value: null, problems: [notAnAnswer] };

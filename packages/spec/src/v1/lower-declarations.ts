@@ -16,7 +16,7 @@ import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
-import { lowerQuirks } from "./quirks.ts";
+import { checkQuirks, lowerQuirks } from "./quirks.ts";
 import type { FileKeys } from "./shape.ts";
 import { eachString, lowerFields, milliseconds, perSecond, reporter } from "./values.ts";
 
@@ -108,6 +108,8 @@ export function lowerModels(
           `"${model}" names no provider. Write provider/model, such as openai/${model}.`,
         );
     }
+    if (settings.quirks && !source)
+      checkQuirks(settings.quirks, splitModel({ provider, model })[0], place.at(alias, "quirks"));
     return {
       provider,
       source,
@@ -123,13 +125,7 @@ export function lowerModels(
       context: settings.context,
       rate: perSecond(settings.rate),
       options: settings.options as JsonObject | undefined,
-      quirks:
-        settings.quirks &&
-        lowerQuirks(
-          settings.quirks,
-          source ? "" : splitModel({ provider, model })[0],
-          place.at(alias, "quirks"),
-        ),
+      quirks: settings.quirks && lowerQuirks(settings.quirks),
     };
   });
 }

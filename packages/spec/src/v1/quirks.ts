@@ -48,17 +48,16 @@ const OTHER_APIS = new Map([
   ["anthropic", []],
 ]);
 
-export function lowerQuirks(
-  quirks: Keys<typeof quirkKeys>,
-  provider: string,
-  place: Place,
-): Partial<ChatQuirks> {
+export function checkQuirks(quirks: Keys<typeof quirkKeys>, provider: string, place: Place): void {
   const read = OTHER_APIS.get(provider);
   const unread = Object.keys(quirks).find((name) => read && !read.includes(name));
   if (unread) {
     const message = `"${unread}" is for a Chat Completions server, and ${provider} uses another API. Remove it, or write "provider: openai-compatible".`;
     place.at(unread).error("conflicting-keys", message, { key: true });
   }
+}
+
+export function lowerQuirks(quirks: Keys<typeof quirkKeys>): Partial<ChatQuirks> {
   return Object.fromEntries(
     Object.entries(quirks).map(([name, value]) => [
       name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()),

@@ -18,6 +18,7 @@ function checkArrays(schema: Wire): void {
 /**
  * Azure OpenAI, with a reasoning model behind the asynchronous filter. The chunks are from Microsoft's page "Content
  * streaming", the addresses and headers from the OpenAI SDK's Azure client and guide, and the rest is as at OpenAI.
+ * That gpt-5.6 cannot reason and call tools is from its refusals as users have published them.
  */
 export const azure: Protocol = {
   ...chat,
@@ -35,6 +36,10 @@ export const azure: Protocol = {
     onlyKeys(
       body,
       "model messages max_completion_tokens temperature tools tool_choice response_format stream stream_options reasoning_effort",
+    );
+    must(
+      body.model !== "gpt-5.6" || !body.tools || body.reasoning_effort === "none",
+      "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions.",
     );
     checkBasics(body);
     checkArrays(body.tools);

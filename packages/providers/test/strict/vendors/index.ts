@@ -2,7 +2,9 @@ import type { Protocol } from "../protocol.ts";
 import { azure } from "./azure.ts";
 import { deepseek } from "./deepseek.ts";
 import { google } from "./google.ts";
+import { groq } from "./groq.ts";
 import { mistral } from "./mistral.ts";
+import { ollama } from "./ollama.ts";
 import { openrouter } from "./openrouter.ts";
 import { xai } from "./xai.ts";
 
@@ -24,4 +26,6 @@ export const VENDOR_PROTOCOLS: Record<string, Protocol> = {
   "/deepseek/chat/completions": deepseek,
   "/mistral/v1/chat/completions": mistral,
   "/xai/v1/chat/completions": xai,
+  "/openai/v1/chat/completions": groq,
+  "/ollama/v1/chat/completions": ollama,
 };
