@@ -74,6 +74,18 @@ test("validate gives the worst case, or the key that would settle it", async () 
   });
 });
 
+test("validate says why a bound is far above what a run will cost", async () => {
+  const source = (prompt: string, limits = "{}") =>
+    `graph: 1\nlimits: ${limits}\nnodes: { ask: { type: agent, model: anthropic/claude-haiku-4-5, prompt: "${prompt}" } }`;
+  const folder = new Folder({
+    "open.yaml": source("{{ input.task }}"),
+    "capped.yaml": source("Hi", "{ max_cost: 0.1 }"),
+  });
+  expect((await folder.graph("validate", "open.yaml", "capped.yaml")).stdout).toMatch(
+    /Nothing limits the input of ask, .*Set limits.max_cost.*capped.yaml.*its limit of \$0.1000/s,
+  );
+});
+
 test("--version prints the version, and an unknown command exits 2", async () => {
   const folder = new Folder();
   expect((await folder.graph("--version")).stdout).toMatch(/^\d+\.\d+\.\d+/);

@@ -1,5 +1,5 @@
 import { bounds } from "@graph/spec";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { checkWith, graph } from "./checking.ts";
 
 const PRICED = [
@@ -176,6 +176,48 @@ test("a limit is too low only for a run that loses no request and whose prompts 
   expect(await warns(agent("a"), 0.000283)).toEqual([false, 0.001132]);
   expect(await warns(agent("a"), 0.000282)).toEqual([true, 0.001132]);
   expect(await warns(agent("a", "tools: [t]"), 0.001)).toEqual([false, 0.001]);
+});
+
+describe("a graph that is a tool", () => {
+  const files = {
+    "two.graph.yaml": graph([agent("x", "model: dear, next: y"), agent("y", "model: dear")], ...PRICED),
+    "free.graph.yaml": graph("x: { type: output }"),
+    "unpriced.graph.yaml": graph(agent("x", "model: test/other")),
+  };
+  const boundsWith = async (nodes, file, limits = "{}") => {
+    const top = withModel("context: 100").slice(0, 2);
+    const source = graph(nodes, ...top, `tools: { g: { graph: ./${file}.graph.yaml } }`, `limits: ${limits}`);
+    return bounds((await checkWith(source, files)).plan);
+  };
+  const calling = (id, rest = "") => `${id}: { type: tool, tool: g, with: { task: x }, ${rest} }`;
+
+  test("counts once for each attempt of a tool node, also in a child", async () => {
+    const once = await boundsWith(calling("a"), "two");
+    expect(once).toMatchObject({ modelCalls: 2, steps: 4, noneLost: { cost: 0.00566 }, unknown: [] });
+    const child = `b: { type: graph, nodes: { ${calling("c", "retry: 1")} } }`;
+    expect(await boundsWith([calling("a", "next: b"), child], "two")).toMatchObject({
+      modelCalls: 6,
+      noneLost: { cost: 0.01698 },
+    });
+    const { byNode } = await boundsWith([calling("a", "next: b"), calling("b")], "unpriced");
+    expect([byNode.a.cost, byNode.b.cost]).toEqual([null, null]);
+  });
+
+  test("that calls no model leaves only its caller's steps open", async () => {
+    const most = await boundsWith(agent("a", "tools: [g]"), "free");
+    expect(most).toMatchObject({ cost: expect.any(Number), steps: null, unknown: [] });
+  });
+
+  test("that a model calls is bounded by max_model_calls, each as the largest of any graph", async () => {
+    const [node, limits] = [agent("a", "tools: [g]"), "{ max_model_calls: 10 }"];
+    expect((await boundsWith(node, "two")).cost).toBeNull();
+    expect(await boundsWith(node, "two", limits)).toMatchObject({
+      modelCalls: 10,
+      cost: 0.1132,
+      noneLost: { cost: 0.0283, tokens: 2000 },
+    });
+    expect((await boundsWith(node, "unpriced", limits)).cost).toBeNull();
+  });
 });
 
 test("a prompt's size is known if its values' types limit it", async () => {

@@ -46,7 +46,34 @@ export function worstCase(bounds: Bounds, { limits, nodes, format }: Plan): stri
   }
   const open = unknown.filter(({ bound }) => bounds[bound] === null || cost === null);
   const lines = table(rows).map((line) => `  ${line}`);
-  return ["At most:", ...lines, ...withoutLosses(bounds), ...explain(open, format)].join("\n");
+  const notes = [
+    ...withoutLosses(bounds),
+    ...aboutCost(bounds, limits.maxCost, format),
+    ...explain(open, format),
+  ];
+  return ["At most:", ...lines, ...notes].join("\n");
+}
+
+/** Why a bound is far above what a run will cost. */
+function aboutCost(
+  { cost, wholeContext }: Bounds,
+  limit: number | undefined,
+  format: string | undefined,
+): string[] {
+  if (!cost || cost === limit) return [];
+  if (limit !== undefined && limit < cost)
+    return [`A run stops before it costs more than its limit of ${dollars(limit)}.`];
+  if (wholeContext.length === 0) return [];
+  const advice = format ? "" : " Set limits.max_cost to cap it.";
+  return [
+    `Nothing limits the input of ${someOf(wholeContext)}, so each call counts as the model's whole context.`,
+    `A run is likely to cost far less.${advice}`,
+  ];
+}
+
+function someOf(nodes: readonly string[]): string {
+  const others = nodes.length > MOST_NAMED ? ` and ${nodes.length - MOST_NAMED} more` : "";
+  return nodes.slice(0, MOST_NAMED).join(", ") + others;
 }
 
 function withoutLosses({ tokens, cost, noneLost }: Bounds): string[] {
@@ -70,8 +97,7 @@ function explain(gaps: readonly Gap[], format: string | undefined): string[] {
     group.nodes.add(gap.node);
   }
   return Array.from(groups.values(), ({ gap: { key, reason }, nodes }) => {
-    const others = nodes.size > MOST_NAMED ? ` and ${nodes.size - MOST_NAMED} more` : "";
-    const named = [...nodes].slice(0, MOST_NAMED).join(", ") + others;
+    const named = someOf([...nodes]);
     // The keys are those of version 1, which an imported file would refuse.
     const advice = format
       ? 'To bound it, rewrite the file with "graph convert"'

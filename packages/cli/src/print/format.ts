@@ -14,7 +14,7 @@ export function plural(count: number, noun: string): string {
 export function dollars(cost: number | null): string {
   if (cost === null) return "unpriced";
   if (cost > 0 && cost < 0.0001) return "<$0.0001";
-  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2)}`;
+  return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
 export function spent({ inputTokens, outputTokens, cost }: Omit<Spending, "modelCalls">): string {

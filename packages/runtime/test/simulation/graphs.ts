@@ -289,9 +289,7 @@ export async function randomShop(library: Library, seed: number): Promise<Shop> 
     ...body,
   };
   const graph = await loaded(library, source);
-  // A graph that is a tool has no bound in general, but this one calls no model.
-  const plan = JSON.parse(JSON.stringify(graph.plan, (key, value) => (key === "errand" ? {} : value)));
-  const most = bounds({ ...plan, limits: {} });
+  const most = bounds({ ...graph.plan, limits: {} });
   return {
     source,
     graph,

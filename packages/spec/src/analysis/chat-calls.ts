@@ -8,8 +8,10 @@ import { termsOf, type WorstCall, worstCall } from "../plan/worst-call.ts";
 import { sum } from "./amounts.ts";
 import {
   CHARACTER_BYTES,
+  largerCall,
   type ModelCalls,
   type ModelUse,
+  NO_CALL,
   type Surroundings,
   type Unknown,
 } from "./model-calls.ts";
@@ -77,7 +79,7 @@ function useOf(
   input: InputSizes | UnknownInput,
   { models }: GraphPlan,
 ): ModelUse {
-  const use: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, unknown: [] };
+  const use: ModelUse = { modelCalls: 0, tokens: 0, cost: 0, rate: 0, largest: NO_CALL, unknown: [] };
   // Each call may fail on one model after another, at full cost.
   for (const names of modelChoices(settings, models)) {
     const choices = (names.length > 0 ? names : [undefined]).map((name) =>
@@ -87,6 +89,7 @@ function useOf(
     use.tokens += Math.max(...choices.map(({ tokens }) => tokens));
     use.cost += Math.max(...choices.map(({ cost }) => cost));
     use.rate = Math.max(use.rate, ...choices.map(({ rate }) => rate));
+    use.largest = choices.map(({ largest }) => largest).reduce(largerCall, use.largest);
     use.fillsContext ||= choices.some(({ fillsContext }) => fillsContext);
     for (const gap of choices.flatMap(({ unknown }) => unknown))
       if (!use.unknown.some(({ reason }) => reason === gap.reason)) use.unknown.push(gap);
@@ -123,6 +126,7 @@ function useOfModel(
     cost: 0,
     // No number of tokens bounds a fee.
     rate: last.fees > 0 ? Infinity : Math.max(last.inputRate, last.outputRate),
+    largest: last,
     fillsContext: !isSized || last.openEnd !== undefined,
     unknown: [],
   };
@@ -143,6 +147,7 @@ function useOfModel(
     ] as const;
     for (const [times, maxTokens] of extras.filter(([count]) => count > 0)) {
       const { tokens, cost } = nth(calls, maxTokens);
+      use.largest = largerCall(use.largest, { tokens, cost });
       use.tokens += times * tokens;
       use.cost += times * cost;
     }

@@ -18,10 +18,19 @@ export interface ModelUse {
   cost: number;
   /** USD for its most expensive token. */
   rate: number;
+  /** The most for any one call. */
+  largest: { tokens: number; cost: number };
   /** Only the model's context bounds some call, so a real run is likely to take far less. */
   fillsContext?: boolean;
   unknown: Omit<Unknown, "node">[];
 }
+
+export const NO_CALL: ModelUse["largest"] = { tokens: 0, cost: 0 };
+
+export const largerCall = (a: ModelUse["largest"], b: ModelUse["largest"]): ModelUse["largest"] => ({
+  tokens: Math.max(a.tokens, b.tokens),
+  cost: Math.max(a.cost, b.cost),
+});
 
 /** The most bytes that one character takes in UTF-8. */
 export const CHARACTER_BYTES = 4;
