@@ -1,4 +1,5 @@
 import { anthropic, groq, openai } from "@graph/providers";
+import { createRuntime } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { failure, KEY } from "./calls.ts";
 import { type Script, strictServer } from "./strict/server.ts";
@@ -44,6 +45,15 @@ test("a rate limit is free on the first batch, and not after it", async () => {
     retryable: true,
     unbilled: false,
   });
+});
+
+test("a runtime sends again only the batches that were refused", async () => {
+  const limited = { http: { status: 429, headers: { "retry-after-ms": "1" } } };
+  const { server, sizes } = await embedder([{}, limited, limited, limited, limited, {}]);
+  const runtime = createRuntime({ providers: [openai({ apiKey: KEY, baseUrl: `${server.url}/v1` })] });
+  const result = await (await runtime.embeddings("openai/embedder")).embed(MANY);
+  expect(result).toEqual({ vectors: MANY.map((text) => [text.length]), inputTokens: 2050 });
+  expect(sizes()).toEqual([2048, 2, 2, 2, 2, 2]);
 });
 
 test.each([

@@ -41,6 +41,24 @@ function fixedWindow(most, windowMs, hint = (_leftMs) => 1000) {
   };
 }
 
+/** Refused requests count too, and it names no wait. */
+function unforgiving(most, windowMs) {
+  const seen = [];
+  return () => seen.push(Date.now()) > most && seen.at(-most - 1) + windowMs > Date.now() && refusal();
+}
+
+/** A vendor that works on so many requests at once. */
+function crowded(places: () => number, answerMs) {
+  let working = 0;
+  return provider(async () => {
+    if (working >= places()) return sleep(20).then(() => refusal());
+    working++;
+    await sleep(answerMs);
+    working--;
+    return "fine";
+  });
+}
+
 function slidingWindow(most, windowMs) {
   const taken = [];
   return () => {
@@ -82,6 +100,7 @@ describe("a map of 100 finishes in few requests and near the vendor's rate", () 
     "5 a second, with no hint": [() => fixedWindow(5, 1000, () => undefined), 20],
     "5 in any second": [() => slidingWindow(5, 1000), 20],
     "a bucket of 20 that gains 2 a second": [() => bucket(20, 2), 40],
+    "a bucket of 5 that gains 5 a second": [() => bucket(5, 5), 20],
     "20 a minute": [() => fixedWindow(20, MINUTE, (leftMs) => leftMs), 300],
     "20 in any minute": [() => slidingWindow(20, MINUTE), 300],
     "3 in any minute": [() => slidingWindow(3, MINUTE), 2000],
@@ -96,6 +115,46 @@ describe("a map of 100 finishes in few requests and near the vendor's rate", () 
       expect(took).toBeLessThan(1.5 * seconds);
     });
   }
+});
+
+describe("a limit on requests at once", () => {
+  test.each([
+    [2, 200],
+    [1, 1000],
+    [3, 10_000],
+    [1, 30_000],
+  ])("of %i, each taking %i ms, is learned", async (places, answerMs) => {
+    const model = crowded(() => places, answerMs);
+    const [result, took] = await runOn(model, many(100));
+    expect(result.status).toBe("ok");
+    expect(model.requests.length).toBeLessThanOrEqual(140);
+    expect(took).toBeLessThan(10 + (1.1 * answerMs) / 10 / places);
+  });
+
+  test("is a queue, which no timeout counts", async () => {
+    const model = crowded(() => 1, MINUTE);
+    expect((await runOn(model, many(6, { timeout: 70 })))[0].status).toBe("ok");
+  });
+
+  test("is forgotten when it lifts", async () => {
+    const until = Date.now() + 20_000;
+    const model = crowded(() => (Date.now() < until ? 1 : Infinity), 1000);
+    const [result, took] = await runOn(model, many(200));
+    expect(result.status).toBe("ok");
+    expect(took).toBeLessThan(70);
+  });
+});
+
+test("a limit that counts refused requests is given time to clear", async () => {
+  expect((await runOn(vendor(unforgiving(3, MINUTE)), many(10)))[0].status).toBe("ok");
+});
+
+test("after a short outage, the pace returns to the rate that it had learned", async () => {
+  const [start, limit] = [Date.now(), fixedWindow(20, 1000)];
+  const model = vendor(() => (Math.abs(Date.now() - start - 12_000) < 2000 ? refusal(1000) : limit()));
+  const [result, took] = await runOn(model, many(600));
+  expect(result.status).toBe("ok");
+  expect(took).toBeLessThan(50);
 });
 
 test("1,000 runs share one pace", async () => {
@@ -165,7 +224,11 @@ describe("when nothing gets through", () => {
       const runtime = createRuntime({ providers: [model] });
       const [results, took] = await timed(Promise.all([1, 2, 3].map(() => runtime.run(many(5), "go"))));
       for (const { error, usage } of results)
-        expect([error.code, error.message, usage.modelCalls]).toEqual(["rate-limited", "Slow down.", 0]);
+        expect([error.code, error.message, usage.modelCalls]).toEqual([
+          "rate-limited",
+          "Slow down. No call has got through for ten minutes.",
+          0,
+        ]);
       expect(took).toBeGreaterThanOrEqual(600);
       expect(took).toBeLessThan(620);
       expect(model.requests.length).toBeLessThan(120);
@@ -186,6 +249,7 @@ describe("when nothing gets through", () => {
       one(),
     );
     expect([result.error.code, took]).toEqual(["rate-limited", 0.02]);
+    expect(result.error.message).toBe("Slow down. It asks for a wait of 60 minutes.");
   });
 
   test("a node with fallback models goes on to them, and later calls do so at once", async () => {

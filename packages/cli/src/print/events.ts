@@ -78,7 +78,7 @@ export function describeEvent(event: RunEvent): Description | undefined {
     case "delay":
       return { summary: `delayed until ${timestamp(event.until)}` };
     case "queued":
-      return { summary: "waits for a slot" };
+      return { summary: "waits its turn" };
     case "skipped":
       return { summary: event.reason === undefined ? "skipped" : `skipped: ${event.reason}` };
     case "aborted":

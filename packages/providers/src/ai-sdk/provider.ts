@@ -114,7 +114,7 @@ export function fromAiSdk(
       } catch (thrown) {
         abortSignal.throwIfAborted();
         const error = requestError(asVendorError(thrown), endpoint);
-        throw result.vectors.length > 0 ? asBilled(error) : error;
+        throw result.vectors.length > 0 ? asBilled(error, result) : error;
       }
       return result;
     },

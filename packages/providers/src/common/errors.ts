@@ -1,4 +1,4 @@
-import { ProviderError } from "@graph/runtime";
+import { type EmbedResult, ProviderError } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 import type { Endpoint } from "./endpoint.ts";
 import { kindOf } from "./error-kinds.ts";
@@ -69,9 +69,12 @@ export function notAReply(endpoint: Endpoint, body: string): ProviderError {
   return new ProviderError("bad-response", message);
 }
 
-/** For a request that was sent in batches, of which the earlier ones were paid for. */
-export function asBilled({ code, message, retryable, retryAfterMs }: ProviderError): ProviderError {
-  return new ProviderError(code, message, { retryable, retryAfterMs, unbilled: false });
+/** For a request that was sent in batches, of which the earlier ones were paid for and need not be sent again. */
+export function asBilled(error: ProviderError, embedded: EmbedResult): ProviderError {
+  const { code, message, retryable, retryAfterMs } = error;
+  const billed = new ProviderError(code, message, { retryable, retryAfterMs, unbilled: false });
+  // Not enumerable, or a log of the error would hold every vector.
+  return Object.defineProperty(billed, "embedded", { value: embedded });
 }
 
 /** The vendor's reason for refusing a request as malformed, or undefined for any other error. */

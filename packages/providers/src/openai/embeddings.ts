@@ -29,7 +29,9 @@ export async function embed(
       if (batch.inputTokens === undefined) inputTokens = undefined;
       else if (inputTokens !== undefined) inputTokens += batch.inputTokens;
     } catch (error) {
-      throw error instanceof ProviderError && vectors.length > 0 ? asBilled(error) : error;
+      throw error instanceof ProviderError && vectors.length > 0
+        ? asBilled(error, { vectors, inputTokens })
+        : error;
     }
   }
   return { vectors, inputTokens };

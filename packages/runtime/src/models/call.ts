@@ -76,7 +76,9 @@ function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
       hasFallback,
       setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
     });
-    return sendUntilTaken(job, call, target, prepared, { ...options, sender });
+    return sendUntilTaken(job, call, target, prepared, { ...options, sender }).finally(() =>
+      sender.release(),
+    );
   };
 }
 
@@ -168,7 +170,7 @@ function settle(
   const retryInMs = began ? undefined : sender.failed({ ...info, retryable, retryAfterMs, unbilled });
   const failed = {
     event: "model_error",
-    error: info,
+    error: { ...info, message: sender.lastWord ?? info.message },
     cost: 0,
     ...(retryInMs !== undefined && { retryInMs }),
   } as const;

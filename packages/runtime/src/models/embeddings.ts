@@ -1,10 +1,13 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { type GraphPlan, modelEntry } from "@graph/spec/plan";
-import type { Embeddings, ProviderError } from "../extensions/provider.ts";
+import type { Embeddings, EmbedResult, ProviderError } from "../extensions/provider.ts";
 import { connectModel } from "./connect.ts";
 import { Sender } from "./pace/sender.ts";
 import type { ModelServices } from "./provider-plugins.ts";
 import { unlessSilent } from "./silence.ts";
+
+/** A provider that needs several requests gives what it had `embedded` when one of them failed. */
+type Failure = Partial<ProviderError> & { embedded?: EmbedResult };
 
 /** `name` is an alias in `models`, or `provider/model`. */
 export async function openEmbeddings(
@@ -23,24 +26,42 @@ export async function openEmbeddings(
   }
   return {
     model: `${provider.name}/${connection.model}`,
-    async embed(texts, { signal = closing } = {}) {
+    async embed(texts, { signal: given = closing } = {}) {
+      // Its own, since Node warns of more than ten listeners on one that many calls share.
+      const signal = AbortSignal.any([given]);
       const { environment, extensions } = services;
       const { clock } = extensions.platform;
-      const request = { ...connection, texts: environment.hide(texts) };
+      let left = environment.hide(texts);
+      const results: EmbedResult[] = [];
       const sender = new Sender({ clock, signal, pace });
       for (;;) {
         await sender.turn();
         sender.sent();
         try {
+          const request = { ...connection, texts: left };
           const result = await unlessSilent(clock, signal, (signal) => embed(request, { signal }));
           sender.answered();
-          return result;
+          return results.length === 0 ? result : joined([...results, result]);
         } catch (error) {
-          const { code = "", retryable, retryAfterMs } = Object(error) as Partial<ProviderError>;
+          const { code = "", retryable, retryAfterMs, unbilled, embedded } = Object(error) as Failure;
+          if (embedded?.vectors.length) {
+            results.push(embedded);
+            left = left.slice(embedded.vectors.length);
+            sender.progressed();
+          }
           const message = environment.hide(messageOf(error));
-          if (sender.failed({ code, message, retryable, retryAfterMs }) === undefined) throw error;
+          // Only what is left is sent again, so a refusal of that costs nothing.
+          const isFree = embedded && code === "rate-limited" ? true : unbilled;
+          if (sender.failed({ code, message, retryable, retryAfterMs, unbilled: isFree }) === undefined)
+            throw error;
         }
       }
     },
   };
+}
+
+function joined(results: readonly EmbedResult[]): EmbedResult {
+  const vectors = results.flatMap((result) => result.vectors);
+  const inputTokens = results.reduce((sum, result) => sum + (result.inputTokens ?? Number.NaN), 0);
+  return Number.isNaN(inputTokens) ? { vectors } : { vectors, inputTokens };
 }

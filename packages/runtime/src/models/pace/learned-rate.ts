@@ -1,6 +1,8 @@
 /** Near a limit that was met twice, the rate doubles in this many pauses. Elsewhere it doubles within a second. */
 const CAREFUL_PAUSES = 16;
 const NEAR_LIMIT = 1.25;
+/** However short a pause was, the rate takes this many turns to double. */
+const FEWEST_TURNS = 6;
 const SHORT_PAUSE_MS = 1000;
 /** Older requests say nothing of what a vendor allows now. */
 const LONGEST_ROUND_MS = 60_000;
@@ -12,6 +14,8 @@ export interface Round {
   refused: number;
   /** How long the pause that ended it was. */
   pauseMs?: number;
+  /** The fewest requests that were under way when one that was refused was sent. */
+  underWay?: number;
 }
 
 /**
@@ -30,35 +34,34 @@ export class LearnedRate {
     return 1 / this.#perMs;
   }
 
+  get round(): Round {
+    return this.#round;
+  }
+
   /** No pause is on. If one has just ended, all the refusals that caused it are in, and the rate is set. */
-  resume(now: number): void {
+  resume(now: number, isToBlame: boolean): void {
     const { start, pauseMs } = this.#round;
-    if (pauseMs !== undefined) this.#slowDown(now, pauseMs);
-    if (pauseMs !== undefined || now - start > LONGEST_ROUND_MS)
-      this.#round = { start: now, sent: 0, refused: 0 };
+    if (pauseMs !== undefined && isToBlame) this.#slowDown(now, pauseMs);
+    if (pauseMs === undefined && now - start <= LONGEST_ROUND_MS) return;
+    this.#round = { start: now, sent: 0, refused: 0 };
   }
 
   /** For each turn. The same step for each is the same factor for each stretch of time. */
   speedUp(): void {
-    const isNearLimit = this.#perMs < this.#limit * NEAR_LIMIT;
+    const isBelow = this.#perMs < this.#limit;
+    const isNearLimit = !isBelow && this.#perMs < this.#limit * NEAR_LIMIT;
     const doublingMs = isNearLimit
       ? CAREFUL_PAUSES * Math.max(this.#pauseMs, SHORT_PAUSE_MS, this.intervalMs)
-      : Math.min(this.#pauseMs, SHORT_PAUSE_MS);
-    this.#perMs += Math.LN2 / doublingMs;
-  }
-
-  /** Counts a request, and gives its round. */
-  count(): Round {
-    this.#round.sent++;
-    return this.#round;
+      : Math.min(Math.max(this.#pauseMs, FEWEST_TURNS * this.intervalMs), SHORT_PAUSE_MS);
+    this.#perMs = Math.min(this.#perMs + Math.LN2 / doublingMs, isBelow ? this.#limit : Infinity);
   }
 
   #slowDown(now: number, pauseMs: number): void {
     const { start, sent, refused } = this.#round;
     const isFirst = this.#perMs === Infinity;
     this.#pauseMs = pauseMs;
-    this.#longestPauseMs = Math.max(this.#longestPauseMs, pauseMs);
     if (sent > refused) {
+      this.#longestPauseMs = Math.max(this.#longestPauseMs, pauseMs);
       // Never below one for each pause, or refusals that come by chance would slow it without end.
       this.#perMs = Math.max((sent - refused) / Math.max(1, now - start), 1 / this.#longestPauseMs);
       this.#limit = isFirst ? 0 : this.#perMs;
