@@ -8,7 +8,7 @@ const LONGEST_TIER_NAME = 40;
  */
 export function checkedUsage(usage: TokenUsage | undefined, hasOutput: boolean): TokenUsage | undefined {
   if (!usage) return undefined;
-  const { inputTokens, outputTokens, serviceTier, cost = -1, toolUses = 0 } = usage;
+  const { inputTokens, outputTokens, serviceTier, cost = -1, toolUses = -1 } = usage;
   const { cachedTokens = 0, cacheWriteTokens = 0, longCacheWriteTokens = 0 } = usage;
   const counts = [inputTokens, outputTokens, cachedTokens, cacheWriteTokens, longCacheWriteTokens];
   if (!counts.every((count) => Number.isFinite(count) && count >= 0)) return undefined;
@@ -21,7 +21,7 @@ export function checkedUsage(usage: TokenUsage | undefined, hasOutput: boolean):
     ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
     ...(longCacheWriteTokens > 0 && { longCacheWriteTokens }),
     outputTokens,
-    ...(Number.isFinite(toolUses) && toolUses > 0 && { toolUses }),
+    ...(Number.isFinite(toolUses) && toolUses >= 0 && { toolUses }),
     ...(Number.isFinite(cost) && cost >= 0 && { cost }),
     ...(typeof serviceTier === "string" &&
       serviceTier !== "" && { serviceTier: serviceTier.slice(0, LONGEST_TIER_NAME) }),

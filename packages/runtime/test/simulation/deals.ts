@@ -20,6 +20,7 @@ export const PROVIDERS = ["vendor", "anthropic", "openai", "xai"];
 /** Output is most of the bill, so that a bill can come close to its reservation. */
 const SMALL = { input: 1, output: 100, cache_write: 1.5 };
 const LARGE = { input: 2, output: 200, cache_write: 3 };
+const SEARCH_FEE = 0.035;
 
 function own(keys: object = {}, context = 100_000): Deal {
   const entry = (model: string, price: Price) => ({ model, price, context, ...keys });
@@ -41,6 +42,7 @@ const DEALS: Deal[] = [
   { ...own({ options: { max_completion_tokens: 2000 } }), maxTokens: 1000 },
   { ...own({ options: { n: 2, extra_body: { thinking_budget: 500 } } }), maxTokens: 500 },
   own({ options: { n: 2 } }),
+  { ...own({ options: { tools: [{ type: "web_search", max_uses: 3 }] } }), maxTokens: 1000 },
   { ...own(), maxTokens: 1000, attaches: true },
   { ...listed("anthropic", "claude-haiku-5-5", 1_000_000), attaches: true },
   listed("anthropic", "claude-fable-5", 1_000_000, { cache_control: { type: "ephemeral", ttl: "1h" } }),
@@ -58,13 +60,14 @@ export function usageFor(deal: Deal, request: ModelRequest, textLength: number, 
     extra_body,
     service_tier,
     cache_control,
+    tools,
   } = Object(request.options);
   const limit = raised ?? request.maxTokens;
   const reasoning =
     deal.provider === "xai" ? draw.pick([0, 50_000, 200_000]) : (extra_body?.thinking_budget ?? 0);
   const outputTokens = n * draw.pick([limit + reasoning, limit + reasoning, 10]);
   const hasDocument = request.messages.some((message) => "attachments" in message && message.attachments);
-  const inputTokens = hasDocument ? draw.pick([5000, deal.context]) : textLength;
+  const inputTokens = hasDocument || tools ? draw.pick([5000, deal.context]) : textLength;
 
   const mayWrite = deal.provider === "anthropic" ? request.cache || cache_control : deal.provider !== "xai";
   const cachedTokens = draw.pick([0, 0, Math.floor(inputTokens / 2)]);
@@ -75,6 +78,7 @@ export function usageFor(deal: Deal, request: ModelRequest, textLength: number, 
     cacheWriteTokens,
     longCacheWriteTokens: cache_control ? cacheWriteTokens : 0,
     outputTokens,
+    ...(tools && { toolUses: draw.pick([0, tools[0].max_uses]) }),
     // A vendor that is short of capacity serves a call in the standard tier.
     ...(service_tier && draw() < 0.7 && { serviceTier: service_tier }),
   };
@@ -86,7 +90,7 @@ export function priceFor({ provider, models }: Deal, model: string, usage: Token
   const price = models[model]?.price;
   if (price) {
     const input = (inputTokens - cacheWriteTokens) * price.input + cacheWriteTokens * price.cache_write;
-    return (input + outputTokens * price.output) / 1e6;
+    return (input + outputTokens * price.output) / 1e6 + (usage.toolUses ?? 0) * SEARCH_FEE;
   }
   const counts = {
     input_tokens: inputTokens,

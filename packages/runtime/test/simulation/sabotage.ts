@@ -78,6 +78,8 @@ export const SABOTAGES: [Invariant, string, Library][] = [
   ],
   ["bill-capped", "limits are dropped", withGraph(() => ({ limits: {} }))],
   ["bill-reported", "reasoning is not counted", withUsage(() => ({ outputTokens: 1 }))],
+  ["bill-reported", "the tier is not read back", withUsage(() => ({ serviceTier: undefined }))],
+  ["bill-reported", "the vendor's searches are not counted", withUsage(() => ({ toolUses: 0 }))],
   [
     "bill-reported",
     "cache writes are not counted",
