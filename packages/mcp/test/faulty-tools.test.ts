@@ -30,6 +30,18 @@ describe.each(GENERATIONS)("a server of %s", (generation) => {
     ],
     ["a property that is null", [taking(null)], "#/properties/word is not a schema"],
     ["an unknown type", [taking({ type: "strng" })], '#/properties/word/type cannot be "strng"'],
+    ["a choice among nothing", [taking({ anyOf: [] })], "anyOf cannot be []"],
+    [
+      "800 levels",
+      [
+        taking(
+          Array(800)
+            .fill(0)
+            .reduce((a) => ({ properties: { a } }), {}),
+        ),
+      ],
+      "too deeply",
+    ],
     ["a broken pattern", [taking({ pattern: "(" })], "pattern cannot be"],
     ["a reference to nothing", [taking({ $ref: "#/$defs/gone" })], "#/$defs/gone"],
     ["an output schema that is text", [tool("bad", { outputSchema: "object" })], "output schema"],
@@ -61,6 +73,17 @@ describe.each(GENERATIONS)("a server of %s", (generation) => {
     expect(warnings).toHaveLength(3);
   });
 });
+
+test.each([{ description: 5 }, { exclusiveMaximum: "3" }, { patternProperties: { "(": {} } }])(
+  "a tool with %j, for which a vendor may refuse the whole request, is kept from the model",
+  async (word) => {
+    const { url } = await plainServer({ pages: [[tool("look"), taking(word)]] });
+    expect(await runOn(url, agent("shop"))).toMatchObject({
+      offered: ["shop__look"],
+      warnings: [expect.stringContaining(`${Object.keys(word)} cannot be`)],
+    });
+  },
+);
 
 test("of two tools that a model could not tell apart, it gets the first, and a node can call either", async () => {
   const { url } = await plainServer({ pages: [[tool("look"), tool("a.b"), tool("a__b")]] });

@@ -24,6 +24,10 @@ test.each([
   ["400 and a reason", ({ send }) => send(refusal("Bad Request: No valid session ID provided"), 400)],
   ["400 and a new id each time", ({ send }) => send(refusal(`No session (${crypto.randomUUID()})`), 400)],
   ["400 alone", ({ response }) => response.writeHead(400).end()],
+  ["400 and the method", ({ send, method }) => send(refusal(`No session for ${method}`), 400)],
+  ["400 and a request's name", ({ send, method }) => send(refusal(`No session (req_1${method[0]})`), 400)],
+  ["200 and an error", ({ send }) => send(refusal("Session not found"))],
+  ["401", ({ response }) => response.writeHead(401).end("Session not found")],
   ["404", ({ response }) => response.writeHead(404).end()],
 ])("a session that is lost with %s is begun again", async (_, refuse) => {
   const result = await callOn((got) => got.session === "s1" && afterListing(got) && refuse(got));
@@ -37,6 +41,7 @@ test("a server that loses every session is given up on", async () => {
 
 test.each([
   ["in a session that lives on", 400, "2025"],
+  ["in a session that lives on", 404, "2025"],
   ["in a session that lives on", 500, "2025"],
   ["where there is no session", 404, "2026"],
 ])("a call that fails %s with %i is not repeated", async (_, status, generation) => {

@@ -12,10 +12,18 @@ export interface Listing {
 const nameOf = (listed: Json): string | undefined =>
   isObject(listed) && typeof listed.name === "string" && listed.name !== "" ? listed.name : undefined;
 
+/** Far more than a real schema has, and few enough for any walk that calls itself. */
+const MOST_LEVELS = 200;
+
+function isTooDeep(value: Json | undefined, levels: number = MOST_LEVELS): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((part) => isTooDeep(part, levels - 1));
+}
+
 /** All that the SDK needs in order to judge a tool's `x-mcp-header`s, in a form that it never refuses. */
 function outlineOf(listed: Json): JsonObject[] {
   const name = nameOf(listed);
-  if (name === undefined) return [];
+  if (name === undefined || isTooDeep(listed)) return [];
   const { inputSchema } = listed as JsonObject;
   const {
     $schema: _dialect,
@@ -55,11 +63,7 @@ function faultOf(schema: Json | undefined, mustBeObject: boolean): string | unde
   if (!isObject(schema))
     return schema === undefined || schema === null ? "it is missing" : "it is not an object";
   if (mustBeObject && schema.type !== "object") return 'its "type" must be "object"';
-  try {
-    return schemaFault(replaceMarks(schema, Number) as JsonObject);
-  } catch {
-    return "it is nested too deeply";
-  }
+  return schemaFault(replaceMarks(schema, Number) as JsonObject);
 }
 
 /** Only what Graph uses, so that a fault in an icon or an annotation costs nothing. */
@@ -86,6 +90,10 @@ export async function listTools(client: Client, options: RequestOptions): Promis
       faults.set(`#${index + 1}`, "The server lists it without a name.");
       continue;
     }
+    if (isTooDeep(listed)) {
+      faults.set(name, "It is nested too deeply.");
+      continue;
+    }
     const { execution } = listed as JsonObject;
     // A tool that runs only as a task refuses every plain call.
     if (isObject(execution) && execution.taskSupport === "required") continue;
@@ -100,8 +108,7 @@ export async function listTools(client: Client, options: RequestOptions): Promis
   const isOld = client.getProtocolEra() !== "modern";
   for (const [name, definition] of definitions) {
     const { inputSchema, outputSchema } = definition as unknown as JsonObject;
-    // A schema that is too deep to be read is found out below.
-    await loadPatternsFor([inputSchema, outputSchema]).catch(() => {});
+    await loadPatternsFor([inputSchema, outputSchema]);
     const inInput = faultOf(inputSchema, true);
     const inOutput = outputSchema === undefined ? undefined : faultOf(outputSchema, isOld);
     // A call would have its effect, and then fail.

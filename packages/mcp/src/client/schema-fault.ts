@@ -12,19 +12,31 @@ const MAPS = ["properties", "patternProperties", "$defs", "definitions"];
 
 const isText = (value: Json): boolean => typeof value === "string";
 const isNumber = (value: Json): boolean => typeof value === "number";
+const isFilled = (value: Json): boolean => isList(value) && value.length > 0;
+/** In draft 4 it is a flag. */
+const isExclusive = (value: Json): boolean => isNumber(value) || typeof value === "boolean";
 
 /** For each keyword, whether a value is one that it takes. */
 const SHAPES = new Map<string, (value: Json) => boolean>([
-  ["type", (value) => [value].flat().every((name) => TYPES.has(name))],
+  ["type", (value) => isFilled([value].flat()) && [value].flat().every((name) => TYPES.has(name))],
   ["required", (value) => isList(value) && value.every(isText)],
   ["enum", isList],
   ["pattern", (value) => isPattern(value)],
-  ["$ref", isText],
+  ["multipleOf", (value) => isNumber(value) && Number(value) > 0],
+  ["uniqueItems", (value) => typeof value === "boolean"],
+  [
+    "dependentRequired",
+    (value) => isObject(value) && Object.values(value).every((names = null) => isList(names)),
+  ],
+  ["exclusiveMinimum", isExclusive],
+  ["exclusiveMaximum", isExclusive],
+  ...["$ref", "title", "description", "format"].map((keyword) => [keyword, isText] as const),
   ...["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems"].map(
     (keyword) => [keyword, isNumber] as const,
   ),
-  ...LISTS.map((keyword) => [keyword, isList] as const),
+  ...LISTS.map((keyword) => [keyword, isFilled] as const),
   ...MAPS.map((keyword) => [keyword, isObject] as const),
+  ["patternProperties", (value) => isObject(value) && Object.keys(value).every(isPattern)],
 ]);
 
 /** One that the validator cannot read gives the same problem whether it must match or must not. */

@@ -14,6 +14,18 @@ const renewals = new Map<string, Promise<Login | undefined>>();
 export const hasOwnKey = ({ headers = {} }: ServerEntry): boolean =>
   Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 
+/** Some servers answer 401 for a session that they have forgotten. No token would help, and a new session does. */
+async function isAboutSession(response: Response, init: RequestInit | undefined): Promise<boolean> {
+  const { status, headers } = response;
+  if (status !== 401 || headers.has("www-authenticate")) return false;
+  if (!new Headers(init?.headers).has("mcp-session-id")) return false;
+  // Only its start, since nothing has limited the body yet.
+  const reader = response.clone().body?.getReader();
+  const start = new TextDecoder().decode((await reader?.read())?.value);
+  void reader?.cancel().catch(() => {});
+  return /session (id )?not found|(unknown|invalid|no valid) session/i.test(start);
+}
+
 /**
  * Sends a run's requests with the token of the user's login. The SDK's own provider cannot tell which token was
  * refused, and would spend a refresh token that another process has just replaced.
@@ -59,6 +71,7 @@ export class Bearer {
       });
     }
     let response = await this.#sendAs(login, input, init);
+    if (await isAboutSession(response, init)) return response;
     // Twice, since the token that another process has got meanwhile may be stale too.
     for (let tries = 0; response.status === 401 && login && mayRenew && tries < 2; tries++) {
       await response.body?.cancel();
