@@ -213,6 +213,19 @@ test("a short rate limit is waited out, and a silent server is not", async () =>
   expect([problem.code, spent.unreported.calls]).toEqual(["timeout", 1]);
 });
 
+test("reasoning without a limit is tried until the usual cap is spent, but not under the user's own cap", async () => {
+  const grok = {
+    entry: { provider: "xai", model: "grok-4", price: { input: 3, output: 15 } },
+    path: VENDOR_PATHS.xai,
+  };
+  const { problem, spent } = await probe(undefined, grok);
+  expect([problem, spent.modelCalls]).toEqual([undefined, 6]);
+  const capped = await probe(undefined, { ...grok, terms: { needsPrice: true } });
+  expect([capped.problem.kind, capped.server.requests]).toEqual(["cap", []]);
+  const dear = await probe((_, usual) => ({ ...usual, usage: { input: 10, output: 20_000 } }), grok);
+  expect([dear.problem.kind, dear.spent.modelCalls]).toEqual(["cap", 1]);
+});
+
 test("all the tries share one cap", async () => {
   const entry = { price: { input: 0, output: 100 } };
   const dear = (body, usual) => ({ ...usual, usage: { input: 10, output: body.max_tokens } });

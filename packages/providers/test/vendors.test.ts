@@ -130,7 +130,10 @@ describe.each(SUBJECTS)("%s, with %s,", (name, model) => {
 
   test("gets an answer's format at the first try", async () => {
     const { provider, server, sent } = await served(name);
-    await ask(provider, { model, output: VERDICT });
+    await ask(provider, {
+      model,
+      output: { ...VERDICT, properties: { score: {}, list: { type: "array" } } },
+    });
     expect([server.requests.length, sent().response_format?.type]).toEqual([
       1,
       name === "groq" ? undefined : expect.stringMatching(/^json_/),

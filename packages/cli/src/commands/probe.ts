@@ -6,6 +6,7 @@ import { hasReplied, reportText } from "../probing/print.ts";
 import { Probe, type Report } from "../probing/probe.ts";
 import type { ProblemKind } from "../probing/problems.ts";
 import { type SubjectFlags, subjectOf } from "../probing/subject.ts";
+import { costCapOf } from "../probing/trials.ts";
 import { supervise } from "../running/supervise.ts";
 
 interface Flags extends JsonFlag, SubjectFlags {
@@ -53,6 +54,9 @@ export default async function probe(model: string, flags: Flags): Promise<ExitCo
       entry,
       usage: spent,
     });
-  else print(reportText(report, subject.alias, maxCost, performance.now() - began));
+  else
+    print(
+      reportText(report, subject.alias, costCapOf(report.entry, subject, terms), performance.now() - began),
+    );
   return code;
 }

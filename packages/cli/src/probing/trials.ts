@@ -1,7 +1,7 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { createRuntime, type JsonObject, load, type RunEvent, type RunResult } from "@graph/runtime";
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
-import { factsOf, type ModelEntry, priceOf, roundAmount } from "@graph/spec/plan";
+import { factsOf, type ModelEntry, priceOf, roundAmount, termsOf, worstCall } from "@graph/spec/plan";
 import { extensions } from "../running/extensions.ts";
 import { PARCEL_TOOL } from "./parcel.ts";
 import type { Subject } from "./subject.ts";
@@ -45,6 +45,21 @@ export function tokenCapOf(entry: ModelEntry): number {
   return MOST_TOKENS + (thinksWithoutLimit ? context : 0);
 }
 
+/**
+ * Reasoning that has no limit reserves more than the usual cap. Unless the user set the cap, one call's reasoning comes
+ * on top of it, and no try starts once `maxCost` is spent.
+ */
+export function costCapOf(entry: ModelEntry, { models }: Subject, terms: Omit<Terms, "signal">): number {
+  if (terms.needsPrice || !factsOf(entry).thinksWithoutLimit) return terms.maxCost;
+  const { cost } = worstCall(termsOf(entry, models), {
+    input: 0,
+    maxTokens: 1,
+    mayCache: false,
+    mayHaveAudio: false,
+  });
+  return roundAmount(terms.maxCost + (Number.isFinite(cost) ? cost : 0));
+}
+
 /** Runs graphs of one agent on the model, one after another, and under one cap. */
 export class Trials {
   readonly spent: Spent;
@@ -75,11 +90,12 @@ export class Trials {
     const { inputTokens, outputTokens, cost, unreported } = this.spent;
     // Another provider for the same model may have no price.
     const hasCostCap = this.#terms.needsPrice || priceOf(entry, models) !== undefined;
+    const used = (cost ?? 0) + unreported.cost;
     const limits = {
       maxTokens: tokenCapOf(entry) - inputTokens - outputTokens - unreported.tokens,
-      ...(hasCostCap && { maxCost: this.#terms.maxCost - (cost ?? 0) - unreported.cost }),
+      ...(hasCostCap && { maxCost: costCapOf(entry, this.#subject, this.#terms) - used }),
     };
-    if (Object.values(limits).some((left) => left <= 0))
+    if (used > this.#terms.maxCost || Object.values(limits).some((left) => left <= 0))
       return {
         error: { code: "budget-exceeded", message: "The cap is spent." },
         events: [],

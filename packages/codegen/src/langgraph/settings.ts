@@ -10,6 +10,13 @@ const CHAT_CLASSES = new Map([
   ["groq", "ChatGroq"],
 ]);
 
+/** Where LangChain's name for a provider is not ours. */
+const LANGCHAIN_NAMES = new Map([
+  ["google", "google_genai"],
+  ["mistral", "mistralai"],
+  ["azure", "azure_openai"],
+]);
+
 /** The package that has a provider's models. LangChain itself looks for any other. */
 export const packageOf = (provider: string): string =>
   CHAT_CLASSES.has(provider) ? `langchain-${provider}` : "langchain";
@@ -22,7 +29,7 @@ function modelFactory({ provider, name, temperature, maxTokens }: Model, module:
     : module.library("langchain.chat_models", "init_chat_model");
   const args = [
     `model=${str(name)}`,
-    ...(known ? [] : [`model_provider=${str(provider)}`]),
+    ...(known ? [] : [`model_provider=${str(LANGCHAIN_NAMES.get(provider) ?? provider)}`]),
     ...(temperature === undefined ? [] : [`temperature=${temperature}`]),
     ...(maxTokens === undefined
       ? []

@@ -36,7 +36,7 @@ export function callOptions(request: ModelRequest, version: string, withFormat: 
     providerOptions: request.options,
     ...(declared.length > 0 && { tools: declared }),
     ...(declared.length > 0 && tools.length === 0 && { toolChoice: { type: "none" } }),
-    ...(withFormat && { responseFormat: { type: "json", schema: output } }),
+    ...(withFormat && { responseFormat: { type: "json", schema: withItems(output) } }),
   };
 }
 

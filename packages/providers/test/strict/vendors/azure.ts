@@ -42,7 +42,7 @@ export const azure: Protocol = {
       "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions.",
     );
     checkBasics(body);
-    checkArrays(body.tools);
+    checkArrays([body.tools, body.response_format]);
     for (const { id } of repliesIn(body).flatMap(({ tool_calls: calls = [] }) => calls))
       must(id.length <= 40, "Invalid tool call id: string too long");
   },
