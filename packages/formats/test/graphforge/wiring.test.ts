@@ -36,10 +36,13 @@ describe("state", () => {
   const fields = { question: "str", note: "Optional[str]", count: "int", list: "List[str]", seen: "dict" };
   const shape = { fields, nodes: { a: "(state) => ({ seen: state, stray: 1 })" }, edges: ["START a END"] };
 
-  test("a TypedDict has no defaults or checks, and drops undeclared keys", async () => {
-    const { output } = await run(shape, { count: "many", other: 1 });
-    expect(output).toEqual({ count: "many", seen: { count: "many" } });
-  });
+  test.each([{}, { state_type: "TypedDict" }])(
+    "a TypedDict has no defaults or checks, and drops undeclared keys (%j)",
+    async (graph) => {
+      const { output } = await run({ ...shape, graph }, { count: "many", other: 1 });
+      expect(output).toEqual({ count: "many", seen: { count: "many" } });
+    },
+  );
 
   test("pydantic gives nodes defaults, keeps them out of the result, and checks types", async () => {
     const pydantic = { ...shape, graph: { state_type: "pydantic" } };

@@ -35,7 +35,7 @@ const model = { provider: optional(provider), llm: optional(modelName), temperat
 const interrupts = { interrupt_before: flag, interrupt_after: flag };
 const reducer = v.union([dotted, v.object({ module: dotted, function: identifier })]);
 const fields = v.record(text, v.union([text, v.object({ type: text, reducer: optional(reducer) })]));
-const stateType = optional(v.picklist(["typeddict", "pydantic", "messages"]));
+const stateType = optional(v.picklist(["typeddict", "TypedDict", "pydantic", "messages"]));
 
 const node = v.object({
   type: optional(v.picklist(["standard", "supervisor"])),
