@@ -40,7 +40,8 @@ export function describeEvent(event: RunEvent): Description | undefined {
       };
     case "model_reply": {
       const { usage, cost } = event;
-      return { summary: `${speakerOf(event)} replied${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
+      const did = /\/summary\+\d+$/.test(event.call) ? "summarised earlier turns" : "replied";
+      return { summary: `${speakerOf(event)} ${did}${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
     }
     case "model_error": {
       const again = event.retryInMs === undefined ? "" : `, trying again in ${duration(event.retryInMs)}`;
@@ -59,10 +60,7 @@ export function describeEvent(event: RunEvent): Description | undefined {
         detail: event.error?.message ?? event.value,
       };
     case "step":
-      if (event.call.endsWith("/refused")) return { summary: "sends less", detail: event.value };
-      if (/(^|\/)fit\d+$/.test(event.call))
-        return { summary: "makes room in the context", detail: event.value };
-      return { summary: `step ${event.call}`, detail: event.value };
+      return describeFitting(event) ?? { summary: `step ${event.call}`, detail: event.value };
     case "wait":
       return { summary: `waits (${event.id})`, detail: event.prompt };
     case "answer":
@@ -90,4 +88,18 @@ export function describeEvent(event: RunEvent): Description | undefined {
     default:
       return undefined;
   }
+}
+
+/** The steps in which a conversation is kept within its model's context. */
+function describeFitting({ call, value }: Extract<RunEvent, { event: "step" }>): Description | undefined {
+  if (call.startsWith("step:") || !/(^|\/)(fit\d+|refused)$/.test(call)) return undefined;
+  const { fit, learnt, spent } = value as {
+    fit?: { summary?: { text: string } };
+    learnt?: { context: number };
+    spent?: string;
+  };
+  if (!fit) return { summary: `takes the context to be ${learnt?.context} tokens` };
+  return spent && fit.summary
+    ? { summary: "goes on from a summary", detail: fit.summary.text }
+    : { summary: "sends less of its earlier turns" };
 }
