@@ -111,6 +111,21 @@ describe("a tool loop", () => {
     );
   });
 
+  test("summarises old turns before it cuts a new result", async () => {
+    const model = smallModel(8000, reads(60));
+    assertOk(await createRuntime({ providers: [model], tools: [page(10_000)] }).run(loop(8000), "x"));
+    expect(model.requests.filter((request) => sent(request).includes("Cut here"))).toEqual([]);
+  });
+
+  test("with a low max_tokens still gets the summaries that it needs", async () => {
+    const model = smallModel(8000, reads(200));
+    const events = recorder();
+    const source = loop(8000, { max_tokens: 30 });
+    assertOk(await createRuntime({ providers: [model], tools: [page(2000)] }).run(source, "x", events));
+    expect(events.named("warning")).toEqual([]);
+    expect(model.calls).toBeLessThanOrEqual(await mostCalls(source));
+  });
+
   test("stays under max_context_tokens", async () => {
     const model = smallModel(1e6, reads(40));
     const source = loop(1e6, {}, { defaults: { model: "small", max_context_tokens: 3000 } });
@@ -177,6 +192,31 @@ describe("a tool loop", () => {
     const straight = await requestsOf({ page: {} });
     expect(straight[1].length).toBeGreaterThan(0);
     expect(await requestsOf({ page: { approve: true } })).toEqual(straight);
+  });
+
+  test.each([
+    ["a retry", { retry: 9 }],
+    ["a resume", {}],
+  ])("goes on with %s from a turn or a summary that failed", async (_, keys) => {
+    const model = smallModel(4000, reads(40));
+    const failed = new Set();
+    const flaky = {
+      ...model,
+      stream(request) {
+        const kind = `${isSummary(request)} ${model.summaries.length}`;
+        if (model.summaries.length > 1 || failed.has(kind)) return model.stream(request);
+        failed.add(kind);
+        throw new ProviderError("server-error", "Down.", { unbilled: true });
+      },
+    };
+    const runtime = createRuntime({ providers: [flaky], tools: [page(2000)] });
+    let result = await runtime.run(loop(4000, keys), "x");
+    for (let left = 4; left > 0 && result.status === "failed"; left--)
+      result = await runtime.resume(result.id);
+    const steady = smallModel(4000, reads(40));
+    await createRuntime({ providers: [steady], tools: [page(2000)] }).run(loop(4000), "x");
+    expect([result.output, failed.size]).toEqual(["done", 4]);
+    expect([model.requests, model.summaries]).toEqual([steady.requests, steady.summaries]);
   });
 
   test("counts its summaries against the limits", async () => {
@@ -263,6 +303,16 @@ describe("a history", () => {
     expect(messages[1].role).toBe("user");
     expect(messages.map(({ content }) => content)).toContain(old.at(-1).content);
     expect(messages.at(-1).content).toMatch(/^Three\?/);
+  });
+
+  test.each([
+    [60, []],
+    [400, ["turns-left-out"]],
+  ])("of %i messages warns only if its summary could not read them all", async (length, codes) => {
+    const events = recorder();
+    const runtime = createRuntime({ providers: [smallModel(8000, () => "yes")] });
+    const { usage } = await runtime.run(talk(8000), { task: "One?", earlier: old.slice(0, length) }, events);
+    expect([usage.modelCalls, events.named("warning").map(({ code }) => code)]).toEqual([2, codes]);
   });
 
   test("that grows turn by turn has every message sent or summarised", async () => {

@@ -7,6 +7,8 @@ import type { AgentNode, GraphPlan, ModelFacts, ModelSettings, PromptSettings } 
 export const SUMMARY_TOKENS = 4000;
 /** Estimates of tokens can be wrong by about a tenth. */
 const MARGIN = 0.9;
+/** About what is left of a result that has given way. */
+const STUB_TOKENS = 200;
 
 /** The settings of a node that talks to a model. */
 type Talker = PromptSettings & { tools?: readonly string[]; maxTurns?: number };
@@ -33,9 +35,10 @@ export function extraCallsOf(talker: Talker, models: GraphPlan["models"], facts:
   const turns = talker.maxTurns === undefined ? 1 : turnsOf({ ...talker, tools } as AgentNode, models);
   const hasPast = (history !== undefined || resident === true) && (keepLast !== 0 || prompt === undefined);
   if (!hasPast && turns === 1) return { summaries: 0, resends: 0 };
-  // Results give way without a call. So a loop needs a summary only once its own words fill half of the room.
+  // Results give way without a call. So a loop needs a summary only once its own words and their stubs fill half of the room.
   const { mark } = roomOf(talker, facts);
-  const filled = facts.context === undefined ? Infinity : ((turns - 1) * maxTokens) / (mark / 2);
+  const filled =
+    facts.context === undefined ? Infinity : ((turns - 1) * (maxTokens + STUB_TOKENS)) / (mark / 2);
   const summaries = (hasPast ? 1 : 0) + Math.floor(Math.min(filled, (turns - 1) / 2));
   return { summaries, resends: facts.context === undefined ? 4 : 2 };
 }

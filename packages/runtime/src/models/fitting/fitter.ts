@@ -178,7 +178,8 @@ export class Fitter {
     // A later turn on the thread has this summary in place of the question.
     const task = question && question.at < fit.from ? question.messages : [];
     const input = scale.estimated(Math.min(mark, context * 0.65));
-    const asked = summaryQuestion({ earlier: earlier?.text, task, turns }, { input, output }, this.#hide);
+    const material = { earlier: earlier?.text, task, turns };
+    const { isPartial, ...asked } = summaryQuestion(material, { input, output }, this.#hide);
     const { effort, thinking } = asking.frame;
     // It thinks no harder than the node does.
     const sampling = {
@@ -193,6 +194,10 @@ export class Fitter {
     try {
       const key = `${call}/summary+${this.#nextStep()}`;
       const reply = await asking.send(key, { ...asked, ...sampling }, { keepsCutText: true, isAside: true });
+      if (isPartial) {
+        const message = `The old turns of "${this.#job.visit.path}" are too many for its model, so their summary covers only the first and the last.`;
+        this.#job.warn("turns-left-out", message);
+      }
       const text = squeeze([this.#hide(textOf(reply.parts)).trim()], output);
       return text === "" ? fit : { ...fit, summary: { text, upTo: fit.from } };
     } catch (error) {

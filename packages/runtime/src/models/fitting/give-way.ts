@@ -58,7 +58,9 @@ function narrowed(crowding: Crowding, shortener: Shortener): Fit {
   const least = latest ? sizeOf(shortener.cut(latest, { at: latest.at, chars: 0, isBare: true })) : 0;
   const needed = latest ? Math.min(news, least + LEAST_RESULT_CHARS * (latest.messages.length - 1)) : 0;
   // Without a summary the turns would be lost to the model, so they stay for longer.
-  if (note + size > room * (maySummarise ? 0.6 : 0.8) || note + size + needed > room) {
+  const isFull = note + size > room * (maySummarise ? 0.6 : 0.8) || note + size + needed > room;
+  const sparesNews = note + size + news > room && NOTE_TOKENS + summaryRoom(room) + news <= room;
+  if (isFull || (maySummarise && sparesNews && size > room / 4)) {
     // It may have been made for a larger room, and there may be no new one to take its place.
     if (fit.summary)
       fit = { ...fit, summary: { ...fit.summary, text: squeeze([fit.summary.text], summaryRoom(room)) } };

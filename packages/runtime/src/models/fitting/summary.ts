@@ -59,12 +59,12 @@ interface Material {
   turns: readonly Turn[];
 }
 
-/** A request of at most about `input` tokens, for a summary of at most `output`. */
+/** A request of at most about `input` tokens, for a summary of at most `output`. `isPartial` if it lacks whole messages. */
 export function summaryQuestion(
   { earlier, task, turns }: Material,
   { input, output }: { input: number; output: number },
   hide: Hide,
-): Pick<Question, "system" | "messages" | "tools"> {
+): Pick<Question, "system" | "messages" | "tools"> & { isPartial: boolean } {
   const read = (messages: readonly Message[]): string[] => hide(messages.flatMap(linesOf));
   const opening = [
     squeeze(read(task), input / 8),
@@ -72,7 +72,9 @@ export function summaryQuestion(
   ].filter(Boolean);
   const order = `Write the summary now, in at most ${Math.ceil(output * WORDS_PER_TOKEN)} words, and nothing else.`;
   const left = input - tokensIn([INSTRUCTIONS, order, ...opening].join("\n")) - 30;
-  const body = squeeze(read(turns.flatMap(({ messages }) => messages)), left);
+  const lines = read(turns.flatMap(({ messages }) => messages));
+  const body = squeeze(lines, left);
+  const isPartial = lines.reduce((sum, { length }) => sum + Math.min(length, LEAST_LINE), 0) > body.length;
   const content = `<conversation>\n${[...opening, body].join("\n")}\n</conversation>\n\n${order}`;
-  return { system: INSTRUCTIONS, messages: [{ role: "user", content }], tools: [] };
+  return { system: INSTRUCTIONS, messages: [{ role: "user", content }], tools: [], isPartial };
 }
