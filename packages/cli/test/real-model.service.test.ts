@@ -48,3 +48,38 @@ test("a loop, a model gate and structured output run to their end on a real mode
   expect(json.usage.byNode.judge.outputTokens).toBeGreaterThan(0);
   expect(json.usage.cost).toBeNull();
 });
+
+test("a history of ten times its context is summarised once, and goes on in another process", {
+  timeout: STARTUP_MS + 400_000,
+}, async () => {
+  const server = await startLlamaServer("chat", 2048);
+  onTestFinished(() => server.stop());
+  // Each message has more than 50 words, and so more than 50 tokens.
+  const earlier = Array.from({ length: 410 }, (_, n) => ({
+    role: n % 2 ? "assistant" : "user",
+    content: `Note ${n}. ${"The parcel left the depot and is now on its way. ".repeat(5)}`,
+  }));
+  const folder = new Folder({
+    "talk.graph.yaml": `
+graph: 1
+state:
+  chat: { type: array, reduce: messages, scope: thread, default: ${JSON.stringify(earlier)} }
+models:
+  local: { provider: openai-compatible, model: ${server.model}, base_url: "${server.baseUrl}" }
+nodes:
+  reply:
+    { type: agent, model: local, history: chat, prompt: "{{ input.task }}", temperature: 0, max_tokens: 30, on_max_tokens: answer }
+`,
+  });
+  const say = async (text: string) => {
+    const { code, json, stderr } = await folder.graph("run", "talk", "-i", text, "--thread", "t", "--json");
+    expect(code, stderr).toBe(0);
+    expect(json.output).not.toBe("");
+    return json;
+  };
+
+  // The graph does not give the context: the server's refusal does. The summary and the answer follow.
+  expect((await say("Where is the parcel?")).usage.modelCalls).toBe(3);
+  const { usage, state } = await say("Thank you.");
+  expect([usage.modelCalls, state.chat.length]).toEqual([1, 414]);
+});

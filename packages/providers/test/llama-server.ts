@@ -20,7 +20,7 @@ const SETUP = "Run scripts/serve-model-setup.sh, or set";
 const MODELS = { chat: "smollm2-135m-instruct", embedding: "all-minilm-l6-v2" };
 
 /** The program and arguments that serve a real model on a loopback port. */
-export function llamaCommand(kind: keyof typeof MODELS, port: number): [string, ...string[]] {
+export function llamaCommand(kind: keyof typeof MODELS, port: number, context = 8192): [string, ...string[]] {
   const model = MODELS[kind];
   const installed = join(CACHE, "llama.cpp", "bin", "llama-server");
   const binary = process.env.LLAMA_SERVER || (existsSync(installed) ? installed : "llama-server");
@@ -29,14 +29,17 @@ export function llamaCommand(kind: keyof typeof MODELS, port: number): [string, 
     throw new Error(`There is no model at ${weights}. ${SETUP} LLAMA_MODEL to a GGUF file.`);
 
   // One thread: llama.cpp's workers spin while they wait, which is far slower on a busy machine.
-  const settings = { model: weights, alias: model, host: "127.0.0.1", port, "ctx-size": 8192, threads: 1 };
+  const settings = { model: weights, alias: model, host: "127.0.0.1", port, "ctx-size": context, threads: 1 };
   const args = Object.entries(settings).flatMap(([name, value]) => [`--${name}`, String(value)]);
   return [binary, ...args, kind === "chat" ? "--jinja" : "--embeddings"];
 }
 
-export async function startLlamaServer(kind: keyof typeof MODELS = "chat"): Promise<LlamaServer> {
+export async function startLlamaServer(
+  kind: keyof typeof MODELS = "chat",
+  context?: number,
+): Promise<LlamaServer> {
   const [model, port] = [MODELS[kind], await freePort()];
-  const [binary, ...args] = llamaCommand(kind, port);
+  const [binary, ...args] = llamaCommand(kind, port, context);
   // The server takes settings from LLAMA_* variables too.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("LLAMA_")));
   const child = spawn(binary, args, {

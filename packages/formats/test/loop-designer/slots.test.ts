@@ -177,3 +177,14 @@ test("a resume in another runtime keeps the run's components, and does not pay t
   );
   expect([failing.status, resumed.output, model.requests.length]).toEqual(["failed", "Found.", 2]);
 });
+
+test("a long result is cut for the model, in its own task and in the next", async () => {
+  const model = provider([{ call: "lookup" }, "Found.", "Done."]);
+  const tools = [lookup(() => "x".repeat(200_000))];
+  const options = { providers: [model], tools, designer: { tools: { lookup: {} } }, vars: withModel };
+  expect((await play(doc({ a: research("Look"), b: act("Write") }, "a>b"), options)).answer).toBe("Done.");
+  const results = model.requests.flatMap(({ messages }) => messages.filter(({ role }) => role === "tool"));
+  expect(contents(results)).toEqual(
+    Array(2).fill(expect.stringContaining("of 200,000 characters are left out")),
+  );
+});

@@ -4,7 +4,8 @@ import { runTests, testFromRun } from "@graph/runtime/testing";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { randomGraph, world } from "../random-runs.ts";
-import { folder, graph, onTestModel, provider, random } from "../support.ts";
+import { prose, smallModel } from "../small-model.ts";
+import { calls, folder, graph, onTestModel, provider, random, tool } from "../support.ts";
 import { LOOP } from "./support.ts";
 
 const GRAPHS = Number(process.env.RANDOM_GRAPHS ?? 20);
@@ -37,6 +38,22 @@ test("a run becomes a test that passes, until the graph changes", async () => {
   writeFileSync(at("x.graph.yaml"), JSON.stringify({ ...LOOP, ...onTestModel }).replace("Good?", "Bad?"));
   expect((await runTests(file)).cases[0].failures).toMatchObject([{ subject: ["prompts", "judge"] }]);
   expect((await record()).problems).toEqual([expect.stringContaining("+ - Bad? one")]);
+});
+
+test("so does one that was refused as too long, and summarised", async () => {
+  const a = { type: "agent", prompt: "Read.", history: "chat", tools: ["page"], max_turns: 30 };
+  const state = { chat: { type: "array", reduce: "messages" } };
+  const at = folder({ "x.graph.yaml": graph({ a }, { ...onTestModel, state, tools: { page: {} } }) });
+  const model = smallModel(3000, (_, n) => (n < 30 ? calls(["page", { n }]) : "done"));
+  const store = memoryStore();
+  const runtime = createRuntime({
+    store,
+    providers: [model],
+    tools: [tool("page", ({ n }) => prose(2000, n))],
+  });
+  expect((await runtime.run(at("x.graph.yaml"), "go", { id: "r" })).output).toBe("done");
+  expect(model.refusals * model.summaries.length).toBeGreaterThan(0);
+  expect((await testFromRun(store, "r", { file: at("x.test.yaml") })).problems).toEqual([]);
 });
 
 const ASKING = JSON.stringify(
