@@ -123,6 +123,8 @@ export function comparable(original, conversion, lost, meanings) {
   const runs = [original, conversion].map(({ status, output, visits, requests, effects }) =>
     structuredClone({ status, output, visits, requests, effects: effects.toSorted() }),
   );
+  // The hint for a prompt cache follows from a plan's shape, and changes no answer.
+  for (const { requests } of runs) for (const request of Object.values(requests).flat()) delete request.cache;
   let ignoresSpacing = false;
   const oddities = [...original.oddities, ...conversion.oddities];
   for (const { nodes, sentence } of entriesOf(lost)) {
