@@ -130,9 +130,9 @@ function Surface(props: CanvasProps): ReactElement {
         <Background gap={20} size={1.2} />
       </ReactFlow>
       <div className="canvas-zoom">
-        <IconButton icon="plus" label="Zoom in" onClick={zoom(flow.zoomIn)} />
-        <IconButton icon="minus" label="Zoom out" onClick={zoom(flow.zoomOut)} />
-        <IconButton icon="fit" label="Show the whole graph" onClick={camera.fit} />
+        <IconButton isHarmless icon="plus" label="Zoom in" onClick={zoom(flow.zoomIn)} />
+        <IconButton isHarmless icon="minus" label="Zoom out" onClick={zoom(flow.zoomOut)} />
+        <IconButton isHarmless icon="fit" label="Show the whole graph" onClick={camera.fit} />
       </div>
     </div>
   );

@@ -74,6 +74,7 @@ export function ChatPage(): ReactElement {
         <>
           <span className="grow" />
           <Button
+            isHarmless
             className="chat-toggle"
             icon="settings"
             aria-expanded={showsSettings}

@@ -135,7 +135,12 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
                     <Notice>
                       <div className="row">
                         <span className="grow">{refusal}</span>
-                        <IconButton icon="close" label="Dismiss" onClick={() => draft.refuse(undefined)} />
+                        <IconButton
+                          isHarmless
+                          icon="close"
+                          label="Dismiss"
+                          onClick={() => draft.refuse(undefined)}
+                        />
                       </div>
                     </Notice>
                   )}

@@ -27,7 +27,12 @@ export function Inspector({ dialect, selection, onRemove }: InspectorProps): Rea
   const buttons = (noun: string): ReactElement => (
     <>
       <IconButton icon="trash" label={`Delete ${noun}`} onClick={onRemove} />
-      <IconButton icon="close" label="Back to the graph's settings" onClick={() => select(undefined)} />
+      <IconButton
+        isHarmless
+        icon="close"
+        label="Back to the graph's settings"
+        onClick={() => select(undefined)}
+      />
     </>
   );
 

@@ -27,14 +27,21 @@ export function Toolbar({ draft, id, saving, isUnsaved, source }: ToolbarProps):
   return (
     <div className="design-toolbar row">
       <IconButton
+        isHarmless
         icon="undo"
         label="Undo"
         disabled={past.length === 0 && !isTyping}
         onClick={() => draft.undo()}
       />
-      <IconButton icon="redo" label="Redo" disabled={future.length === 0} onClick={() => draft.redo()} />
+      <IconButton
+        isHarmless
+        icon="redo"
+        label="Redo"
+        disabled={future.length === 0}
+        onClick={() => draft.redo()}
+      />
       {source && (
-        <Button variant="ghost" icon="code" aria-pressed={source.isShown} onClick={source.toggle}>
+        <Button isHarmless variant="ghost" icon="code" aria-pressed={source.isShown} onClick={source.toggle}>
           Source
         </Button>
       )}

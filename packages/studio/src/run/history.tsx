@@ -64,10 +64,10 @@ export function History({ filter, empty, ...row }: HistoryProps): ReactElement |
       </ul>
       {(cursor || next) && (
         <div className="actions">
-          <Button disabled={!cursor} onClick={() => setCursors(cursors.slice(0, -1))}>
+          <Button isHarmless disabled={!cursor} onClick={() => setCursors(cursors.slice(0, -1))}>
             Newer
           </Button>
-          <Button disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
+          <Button isHarmless disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
             Older
           </Button>
         </div>

@@ -57,7 +57,7 @@ export function NodeDetails({
             Fork
           </Button>
         )}
-        <IconButton icon="close" label="Back to the run" onClick={() => onSelect(undefined)} />
+        <IconButton isHarmless icon="close" label="Back to the run" onClick={() => onSelect(undefined)} />
       </header>
       {visits.length > 1 && (
         <select

@@ -40,7 +40,7 @@ export function Timeline({ record, selected, onSelect }: TimelineProps): ReactEl
     <section ref={frame} className="timeline" aria-label="Timeline">
       <h2 className="eyebrow">Timeline · {count(visits.length, "visit")}</h2>
       {visits.length > shown && (
-        <Button variant="ghost" onClick={() => setShown(shown + PAGE)}>
+        <Button isHarmless variant="ghost" onClick={() => setShown(shown + PAGE)}>
           Show earlier visits
         </Button>
       )}

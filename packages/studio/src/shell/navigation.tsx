@@ -27,6 +27,7 @@ export function Navigation({ current, waits }: { current: string; waits?: WaitLi
         </a>
       ))}
       <IconButton
+        isHarmless
         icon={isDark ? "sun" : "moon"}
         label={`Use the ${isDark ? "light" : "dark"} theme`}
         onClick={toggleTheme}

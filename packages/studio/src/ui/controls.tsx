@@ -1,20 +1,47 @@
-import { type ComponentProps, type ReactElement, type ReactNode, useId } from "react";
+import {
+  type ComponentProps,
+  type ReactElement,
+  type ReactNode,
+  useId,
+  useLayoutEffect,
+  useRef,
+} from "react";
 import { Icon, type IconName } from "./icon.tsx";
+import { PressGuard } from "./press-guard.ts";
 
-interface ButtonProps extends ComponentProps<"button"> {
+interface ButtonProps extends Omit<ComponentProps<"button">, "ref"> {
   variant?: "default" | "primary" | "ghost" | "danger";
   icon?: IconName;
+  /** For one that only changes the view, or is meant to be pressed again and again. It takes every press. */
+  isHarmless?: boolean;
 }
 
+/** Takes only a press that was meant for it: see `PressGuard`. Give it a new `key` if the same words come to mean something else. */
 export function Button({
   variant = "default",
   icon,
   className = "",
+  isHarmless = false,
+  onClick,
   children,
   ...rest
 }: ButtonProps): ReactElement {
+  const element = useRef<HTMLButtonElement>(null);
+  const guard = useRef<PressGuard>(undefined);
+  useLayoutEffect(() => {
+    guard.current = isHarmless || !element.current ? undefined : new PressGuard(element.current);
+    return () => guard.current?.release();
+  }, [isHarmless]);
   return (
-    <button type="button" className={`button ${variant} ${className}`} {...rest}>
+    <button
+      type="button"
+      className={`button ${variant} ${className}`}
+      ref={element}
+      onClick={(event) =>
+        guard.current ? guard.current.press(event.nativeEvent, () => onClick?.(event)) : onClick?.(event)
+      }
+      {...rest}
+    >
       {icon && <Icon name={icon} />}
       {children}
     </button>

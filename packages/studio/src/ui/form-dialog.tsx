@@ -7,6 +7,7 @@ import { Notice } from "./feedback.tsx";
 interface FormDialogProps {
   title: string;
   verb: string;
+  dismissal?: string;
   isDangerous?: boolean;
   submit: () => Promise<unknown>;
   onClose: () => void;
@@ -17,6 +18,7 @@ interface FormDialogProps {
 export function FormDialog({
   title,
   verb,
+  dismissal = "Cancel",
   isDangerous,
   submit,
   onClose,
@@ -35,7 +37,9 @@ export function FormDialog({
         {children}
         {action.error && <Notice>{action.error.message}</Notice>}
         <div className="actions">
-          <Button onClick={onClose}>Cancel</Button>
+          <Button isHarmless onClick={onClose}>
+            {dismissal}
+          </Button>
           <Button type="submit" variant={isDangerous ? "danger" : "primary"} disabled={action.isBusy}>
             {verb}
           </Button>

@@ -41,7 +41,9 @@ export function createSetting(name: string, storage: "localStorage" | "sessionSt
   return {
     ...store,
     set(value) {
-      attempt((kept) => kept.setItem(key, value));
+      // If the new value does not fit, an older one must not come back in its place.
+      attempt((kept) => kept.removeItem(key));
+      if (value) attempt((kept) => kept.setItem(key, value));
       store.set(value);
     },
   };

@@ -17,7 +17,7 @@ export function Verbatim({ text, isCode = false }: { text: string; isCode?: bool
         {isCut ? `${text.slice(0, SHOWN)}…` : text}
       </pre>
       {isCut && (
-        <Button variant="ghost" onClick={() => setWhole(true)}>
+        <Button isHarmless variant="ghost" onClick={() => setWhole(true)}>
           Show all {count(text.length, "character")}
         </Button>
       )}

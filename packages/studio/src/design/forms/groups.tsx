@@ -77,7 +77,12 @@ export function Pairs({ path, label, hint, noun, seed, isTall, children }: Pairs
           />
         </div>
       ))}
-      <Button variant="ghost" icon="plus" onClick={() => draft.set([...path, freshName(noun, pairs)], seed)}>
+      <Button
+        isHarmless
+        variant="ghost"
+        icon="plus"
+        onClick={() => draft.set([...path, freshName(noun, pairs)], seed)}
+      >
         Add {noun}
       </Button>
     </Group>

@@ -37,7 +37,7 @@ export function NextFields({ at }: { at: DocumentPath }): ReactElement {
       ? withTargets(undefined, targetsOf(way))
       : { ...(isObject(way) ? way : { to: way ?? [] }), description };
   const add = (
-    <Button variant="ghost" icon="plus" onClick={addChoice}>
+    <Button isHarmless variant="ghost" icon="plus" onClick={addChoice}>
       Add choice
     </Button>
   );
