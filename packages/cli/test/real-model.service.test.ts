@@ -78,8 +78,10 @@ nodes:
     return json;
   };
 
-  // The graph does not give the context: the server's refusal does. The summary and the answer follow.
-  expect((await say("Where is the parcel?")).usage.modelCalls).toBe(3);
+  // The graph does not give the context: the server's refusal does. The summary's calls and the answer follow.
+  const { modelCalls } = (await say("Where is the parcel?")).usage;
+  expect(modelCalls).toBeGreaterThan(3);
+  expect(modelCalls).toBeLessThanOrEqual(25);
   const { usage, state } = await say("Thank you.");
   expect([usage.modelCalls, state.chat.length]).toEqual([1, 414]);
 });

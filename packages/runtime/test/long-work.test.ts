@@ -291,11 +291,11 @@ describe("a history", () => {
     const say = async (task, earlier = []) =>
       assertOk(await runtime.run(talk(context, keys), { task, earlier }, { thread: "t" }));
     await say("One?", old);
-    const first = model.calls;
+    const [first, made] = [model.calls, model.summaries.length];
     expect(first).toBeLessThanOrEqual(await mostCalls(talk(context, keys)));
     await say("Two?");
     const { state } = await say("Three?");
-    expect([model.calls - first, model.summaries.length]).toEqual([2, 1]);
+    expect([model.calls - first, model.summaries.length]).toEqual([2, made]);
     expect(Object.keys(state)).toEqual(["chat"]);
     expect(state.chat.slice(0, 400)).toEqual(old);
     const { messages } = model.requests.at(-1);
@@ -305,14 +305,61 @@ describe("a history", () => {
     expect(messages.at(-1).content).toMatch(/^Three\?/);
   });
 
+  const numbered = (length: number, text = prose(340)) =>
+    Array.from({ length }, (_, n) => ({
+      role: n % 2 ? "assistant" : "user",
+      content: `${text} #${n}# ${text}`,
+    }));
+  const numbersIn = (requests) => requests.flatMap((request) => sent(request).match(/#\d+#/g) ?? []);
+
   test.each([
-    [60, []],
-    [400, ["turns-left-out"]],
-  ])("of %i messages warns only if its summary could not read them all", async (length, codes) => {
-    const events = recorder();
-    const runtime = createRuntime({ providers: [smallModel(8000, () => "yes")] });
-    const { usage } = await runtime.run(talk(8000), { task: "One?", earlier: old.slice(0, length) }, events);
-    expect([usage.modelCalls, events.named("warning").map(({ code }) => code)]).toEqual([2, codes]);
+    ["words", prose(340), 400],
+    ["emoji", "😀🎉".repeat(25), 300],
+    ["Chinese", "构建日志的一行内容".repeat(10), 300],
+  ])("that arrives far too long has each message read once, and whole (%s)", async (_, text, length) => {
+    const [model, events] = [smallModel(8000, () => "yes"), recorder()];
+    const earlier = numbered(length, text);
+    assertOk(await createRuntime({ providers: [model] }).run(talk(8000), { task: "One?", earlier }, events));
+    expect(numbersIn([...model.summaries, ...model.requests])).toEqual(earlier.map((_, n) => `#${n}#`));
+    expect([model.refusals, events.named("warning")]).toEqual([0, []]);
+  });
+
+  test.each([
+    ["too many messages", numbered(2000)],
+    ["one message of emoji", [...numbered(1, "😀".repeat(9000)), ...numbered(2).slice(1)]],
+  ])("with %s is read in part, within the bounds, with a warning", async (_, earlier) => {
+    const [model, events] = [smallModel(8000, () => "yes"), recorder()];
+    assertOk(await createRuntime({ providers: [model] }).run(talk(8000), { task: "One?", earlier }, events));
+    expect(model.summaries.length).toBeLessThanOrEqual(20);
+    expect(model.calls).toBeLessThanOrEqual(await mostCalls(talk(8000)));
+    expect(events.named("warning")[0].code).toBe("turns-left-out");
+  });
+
+  test("has its results cut for a summary, and not what was said", async () => {
+    const model = smallModel(8000, () => "yes");
+    const steps = [{ calls: [{ tool: "page", args: {}, result: prose(20_000) }] }];
+    const earlier = numbered(40).map((each, n) => (n % 2 ? { ...each, steps } : each));
+    assertOk(await createRuntime({ providers: [model] }).run(talk(8000), { task: "One?", earlier }));
+    expect(numbersIn([...model.summaries, ...model.requests])).toHaveLength(40);
+    expect(model.summaries.length).toBeLessThanOrEqual(2);
+  });
+
+  test.each([
+    ["a retry", { retry: 1 }, "server-error"],
+    ["a resume", {}, "server-error"],
+    ["a resend", {}, "context-too-long"],
+  ])("goes on with %s from the middle of its summary", async (_, keys, code) => {
+    const model = smallModel(8000, () => "yes");
+    let count = 0;
+    const stream = (request) => {
+      if (++count === 4) throw new ProviderError(code, "No.", { unbilled: true });
+      return model.stream(request);
+    };
+    const runtime = createRuntime({ providers: [{ ...model, stream }] });
+    const earlier = numbered(200);
+    const result = await runtime.run(talk(8000, keys), { task: "One?", earlier });
+    assertOk(result.ok ? result : await runtime.resume(result.id));
+    expect(numbersIn([...model.summaries, ...model.requests])).toEqual(earlier.map((_, n) => `#${n}#`));
   });
 
   test("that grows turn by turn has every message sent or summarised", async () => {
@@ -350,7 +397,7 @@ describe("a history", () => {
       nodes: { ...nodes, a: { type: "graph", share: ["chat"], nodes: { a: { ...nodes.a, prompt: "Hm?" } } } },
     };
     const runtime = createRuntime({ providers: [model] });
-    for (const earlier of [old, []])
+    for (const earlier of [old.slice(0, 30), []])
       assertOk(await runtime.run(source, { task: "x", earlier }, { thread: "t" }));
     expect([model.summaries.length, model.requests.length]).toEqual([1, 2]);
   });

@@ -154,6 +154,8 @@ describe("messages from elsewhere", () => {
     ],
     [{ type: "file", file: { filename: "a.pdf", file_data: "data:application/pdf;base64,JVBERi0x" } }, pdf],
     [{ type: "image", image: PNG }, png],
+    [{ type: "image", base64: PNG, mime_type: "image/png" }, png],
+    [{ type: "binary", data: PNG, mimeType: "image/png" }, png],
     [{ type: "file", data: "JVBERi0x", mediaType: "application/pdf", filename: "a.pdf" }, pdf],
     [{ type: "image", source: { type: "base64", media_type: "image/png", data: PNG } }, png],
     [

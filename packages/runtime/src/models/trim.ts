@@ -31,7 +31,7 @@ export function cutWithNote(text: string, most: number): string {
 }
 
 /** Results this short are mostly ids and confirmations, which later turns need. */
-const SHORT_RESULT = 240;
+export const SHORT_RESULT = 240;
 
 /** What is left of an old result that has given way. */
 export function stubOf(text: string): string {

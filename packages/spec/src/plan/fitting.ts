@@ -5,6 +5,8 @@ import type { AgentNode, GraphPlan, ModelFacts, ModelSettings, PromptSettings } 
 
 /** The longest output of a call that summarises, reasoning included. */
 export const SUMMARY_TOKENS = 4000;
+/** The most calls that summarise a history. They read about ten times the context. */
+export const HISTORY_SUMMARIES = 20;
 /** Estimates of tokens can be wrong by about a tenth. */
 const MARGIN = 0.9;
 /** About what is left of a result that has given way. */
@@ -39,6 +41,7 @@ export function extraCallsOf(talker: Talker, models: GraphPlan["models"], facts:
   const { mark } = roomOf(talker, facts);
   const filled =
     facts.context === undefined ? Infinity : ((turns - 1) * (maxTokens + STUB_TOKENS)) / (mark / 2);
-  const summaries = (hasPast ? 1 : 0) + Math.floor(Math.min(filled, (turns - 1) / 2));
+  const ofPast = history === undefined ? 1 : HISTORY_SUMMARIES;
+  const summaries = (hasPast ? ofPast : 0) + Math.floor(Math.min(filled, (turns - 1) / 2));
   return { summaries, resends: facts.context === undefined ? 4 : 2 };
 }

@@ -17,7 +17,7 @@ export {
 export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { factsOf } from "./facts.ts";
 export { findNode } from "./find-node.ts";
-export { type ExtraCalls, extraCallsOf, roomOf, SUMMARY_TOKENS } from "./fitting.ts";
+export { type ExtraCalls, extraCallsOf, HISTORY_SUMMARIES, roomOf, SUMMARY_TOKENS } from "./fitting.ts";
 export { pricedModels } from "./listed-models.ts";
 export { modelEntry, splitModel, turnsOf } from "./models.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";

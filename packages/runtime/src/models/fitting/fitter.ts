@@ -1,13 +1,13 @@
 import { GraphError } from "@graph/spec/errors";
 import { canonicalJson } from "@graph/spec/json";
-import { type ModelSettings, SUMMARY_TOKENS } from "@graph/spec/plan";
+import { HISTORY_SUMMARIES, type ModelSettings, SUMMARY_TOKENS } from "@graph/spec/plan";
 import type { ModelReplyEvent } from "../../events.ts";
 import { fingerprint } from "../../fingerprint.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Asker, Send } from "../call.ts";
 import { lowered } from "../reservation.ts";
 import type { Target } from "../target.ts";
-import { textOf } from "../transcript.ts";
+import { type Turn, textOf } from "../transcript.ts";
 import { type Addressed, Composer, type Frame } from "./composer.ts";
 import type { Dialogue } from "./dialogue.ts";
 import { tokensIn, tokensOf } from "./estimate.ts";
@@ -17,7 +17,7 @@ import { giveWay, summaryRoom } from "./give-way.ts";
 import { type FitStep, type Memory, noteReply, noteStep, REFUSED, recall } from "./memory.ts";
 import { contextAfter, isHopeless } from "./refusal.ts";
 import { Space } from "./space.ts";
-import { squeeze, summaryQuestion } from "./summary.ts";
+import { type SummaryQuestion, squeeze, summaryQuestion } from "./summary.ts";
 
 interface Fitting {
   prefix: string;
@@ -142,7 +142,7 @@ export class Fitter {
     let fit = giveWay(crowding, this.#composer.shortener);
     const isLeaving = turns.some(({ at }) => at < fit.from);
     const isSummarising = maySummarise && isLeaving;
-    if (isSummarising) fit = await this.#summarise(asking, call, fit, start.summary, summaryRoom(room));
+    if (isSummarising) fit = await this.#summarise(asking, call, start, fit, summaryRoom(room));
     if (isLeaving && fit.summary?.upTo !== fit.from) {
       const message = `Some old turns of "${this.#job.visit.path}" do not fit its model, and are left out with no summary.`;
       this.#job.warn("turns-left-out", message);
@@ -164,44 +164,60 @@ export class Fitter {
       .reduce((best, fit) => ((fit.summary?.upTo ?? 0) > best.from ? fit : best), own);
   }
 
-  async #summarise(
-    asking: Asking,
-    call: string,
-    fit: Fit,
-    last: Fit["summary"],
-    output: number,
-  ): Promise<Fit> {
+  /** Adds the summary to `fit`. A long history takes several calls, and each builds on the one before. */
+  async #summarise(asking: Asking, call: string, start: Fit, fit: Fit, output: number): Promise<Fit> {
+    const { to, allowance } = asking;
     const { context, mark, scale } = this.#spaceOf(asking);
     const { past, question } = this.#dialogue;
-    const earlier = last && last.upTo > past.start ? last : undefined;
-    const turns = this.#dialogue.from(earlier?.upTo ?? 0).filter(({ at }) => at < fit.from);
+    let summary = start.summary && start.summary.upTo > past.start ? start.summary : undefined;
+    let turns: readonly Turn[] = this.#dialogue.from(summary?.upTo ?? 0).filter(({ at }) => at < fit.from);
     // A later turn on the thread has this summary in place of the question.
     const task = question && question.at < fit.from ? question.messages : [];
     const input = scale.estimated(Math.min(mark, context * 0.65));
-    const material = { earlier: earlier?.text, task, turns };
-    const { isPartial, ...asked } = summaryQuestion(material, { input, output }, this.#hide);
+    for (let made = fit; ; ) {
+      const isOfHistory = past.extent !== undefined && turns.some(({ at }) => at < past.end);
+      const calls = isOfHistory ? Math.max(1, HISTORY_SUMMARIES - allowance.spent("summaries")) : 1;
+      const material = { earlier: summary?.text, task, turns };
+      const asked = summaryQuestion(material, { input, output, calls }, this.#composer.shortener, this.#hide);
+      const text = squeeze([await this.#askForSummary(asking, call, asked.question)], output);
+      if (text === "") return made;
+      if (asked.isPartial) {
+        const message = `The old turns of "${this.#job.visit.path}" are too long for its model, so their summary was made from parts of them.`;
+        this.#job.warn("turns-left-out", message);
+      }
+      turns = asked.rest;
+      summary = { text, upTo: turns[0]?.at ?? fit.from };
+      made = { ...fit, summary };
+      if (turns.length === 0) return made;
+      // A refusal, a retry or a resume goes on from here.
+      const soFar = { ...start, from: Math.max(start.from, summary.upTo), summary };
+      await this.#record({ to, fit: soFar, spent: "summaries" });
+    }
+  }
+
+  /** Empty if the model writes none. */
+  async #askForSummary(asking: Asking, call: string, question: SummaryQuestion["question"]): Promise<string> {
     const { effort, thinking } = asking.frame;
     // It thinks no harder than the node does.
     const sampling = {
-      maxTokens: Math.floor(Math.min(SUMMARY_TOKENS, context / 4)),
+      maxTokens: Math.floor(Math.min(SUMMARY_TOKENS, this.#spaceOf(asking).context / 4)),
       isMaxTokensDefault: true as const,
       ...(thinking === false && { thinking }),
       ...(effort && ["none", "minimal", "low"].includes(effort) && { effort }),
     };
-    const tokens = tokensIn(asked.system ?? "") + tokensOf(asked.messages);
+    const tokens = tokensIn(question.system ?? "") + tokensOf(question.messages);
     asking.tried = { tokens, maxTokens: sampling.maxTokens, isSummary: true };
     asking.allowance.spend("summaries");
     try {
       const key = `${call}/summary+${this.#nextStep()}`;
-      const reply = await asking.send(key, { ...asked, ...sampling }, { keepsCutText: true, isAside: true });
-      if (isPartial) {
-        const message = `The old turns of "${this.#job.visit.path}" are too many for its model, so their summary covers only the first and the last.`;
-        this.#job.warn("turns-left-out", message);
-      }
-      const text = squeeze([this.#hide(textOf(reply.parts)).trim()], output);
-      return text === "" ? fit : { ...fit, summary: { text, upTo: fit.from } };
+      const reply = await asking.send(
+        key,
+        { ...question, ...sampling },
+        { keepsCutText: true, isAside: true },
+      );
+      return this.#hide(textOf(reply.parts)).trim();
     } catch (error) {
-      if (hasCode(error, ...NO_SUMMARY)) return fit;
+      if (hasCode(error, ...NO_SUMMARY)) return "";
       // It counts as the request that it was made for, which is now sent again or fails.
       asking.allowance.spend("summaries", -1);
       throw error;

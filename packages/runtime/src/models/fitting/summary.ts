@@ -1,9 +1,9 @@
 import type { Message } from "../../extensions/provider.ts";
 import type { Question } from "../outgoing.ts";
 import type { Turn } from "../transcript.ts";
-import { trimMiddle } from "../trim.ts";
-import { tokensIn } from "./estimate.ts";
-import type { Hide } from "./fit.ts";
+import { SHORT_RESULT, trimMiddle } from "../trim.ts";
+import { tokensIn, tokensOf } from "./estimate.ts";
+import type { Hide, Shortener } from "./fit.ts";
 
 const LEAST_LINE = 100;
 const WORDS_PER_TOKEN = 0.5;
@@ -46,8 +46,12 @@ function within(lines: readonly string[], chars: number): string {
 /** Long lines lose their middles first, and then the whole does. */
 export function squeeze(lines: readonly string[], tokens: number): string {
   let text = lines.join("\n");
-  for (let size = tokensIn(text); size > Math.max(tokens, 0); size = tokensIn(text))
-    text = within(lines, Math.floor(text.length * Math.min(0.95, Math.max(tokens, 0) / size)));
+  // An emoji has a length of two and is cut as one character, so the text's own length might never fall.
+  let chars = text.length;
+  for (let size = tokensIn(text); size > Math.max(tokens, 0); size = tokensIn(text)) {
+    chars = Math.floor(chars * Math.min(0.95, Math.max(tokens, 0) / size));
+    text = within(lines, chars);
+  }
   return text;
 }
 
@@ -59,22 +63,66 @@ interface Material {
   turns: readonly Turn[];
 }
 
-/** A request of at most about `input` tokens, for a summary of at most `output`. `isPartial` if it lacks whole messages. */
+interface Room {
+  /** The most tokens of the request, and of the summary. */
+  input: number;
+  output: number;
+  /** How many calls may still share the turns. */
+  calls: number;
+}
+
+export interface SummaryQuestion {
+  question: Pick<Question, "system" | "messages" | "tools">;
+  /** The turns that are left for later calls. */
+  rest: readonly Turn[];
+  /** Whether more than results had to be cut. */
+  isPartial: boolean;
+}
+
+/** How many of `sizes` one call reads: those that fit in `room`, or its share if `calls` are too few for that. */
+function portionOf(sizes: readonly number[], room: number, calls: number): number {
+  const all = sizes.reduce((sum, size) => sum + size, 0);
+  let read = 0;
+  const end = sizes.findIndex((size, at) => {
+    read += size;
+    return at > 0 && read > Math.max(room, all / calls);
+  });
+  return end === -1 ? sizes.length : end;
+}
+
+/** The request for a summary of the first turns. Their results get the room that the rest of them leaves. */
 export function summaryQuestion(
   { earlier, task, turns }: Material,
-  { input, output }: { input: number; output: number },
+  { input, output, calls }: Room,
+  shortener: Shortener,
   hide: Hide,
-): Pick<Question, "system" | "messages" | "tools"> & { isPartial: boolean } {
-  const read = (messages: readonly Message[]): string[] => hide(messages.flatMap(linesOf));
+): SummaryQuestion {
+  const read = (some: readonly Pick<Turn, "messages">[]): string[] =>
+    hide(some.flatMap(({ messages }) => messages.flatMap(linesOf)));
   const opening = [
-    squeeze(read(task), input / 8),
+    squeeze(read([{ messages: task }]), input / 8),
     squeeze(earlier === undefined ? [] : [`Summary so far: ${earlier}`], input / 3),
   ].filter(Boolean);
   const order = `Write the summary now, in at most ${Math.ceil(output * WORDS_PER_TOKEN)} words, and nothing else.`;
   const left = input - tokensIn([INSTRUCTIONS, order, ...opening].join("\n")) - 30;
-  const lines = read(turns.flatMap(({ messages }) => messages));
-  const body = squeeze(lines, left);
-  const isPartial = lines.reduce((sum, { length }) => sum + Math.min(length, LEAST_LINE), 0) > body.length;
-  const content = `<conversation>\n${[...opening, body].join("\n")}\n</conversation>\n\n${order}`;
-  return { system: INSTRUCTIONS, messages: [{ role: "user", content }], tools: [], isPartial };
+
+  const bare = turns.map((turn) => shortener.clear(turn));
+  const sizes = bare.map(({ messages }) => tokensOf(messages));
+  const count = portionOf(sizes, left, calls);
+  const portion = turns.slice(0, count);
+  const sizeOf = (lines: readonly string[]): number => tokensIn(lines.join("\n"));
+  let lines = read(portion);
+  let chars = lines.reduce((most, { length }) => Math.max(most, length), 0);
+  for (let size = sizeOf(lines); size > left && chars > 0; size = sizeOf(lines)) {
+    chars = Math.floor(chars * Math.min(0.8, left / size));
+    const cut = (turn: Turn): Turn => shortener.cut(turn, { at: turn.at, chars });
+    if (chars <= SHORT_RESULT) chars = 0;
+    lines = read(chars > 0 ? portion.map(cut) : bare.slice(0, count));
+  }
+  const content = `<conversation>\n${[...opening, squeeze(lines, left)].join("\n")}\n</conversation>\n\n${order}`;
+  return {
+    question: { system: INSTRUCTIONS, messages: [{ role: "user", content }], tools: [] },
+    rest: turns.slice(count),
+    isPartial: sizeOf(lines) > left,
+  };
 }

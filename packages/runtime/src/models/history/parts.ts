@@ -3,8 +3,8 @@ import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spe
 import type { Attachment, ToolCall } from "../../extensions/provider.ts";
 import { mediaTypeAt } from "../media-types.ts";
 
-// Reads the content of a message, as OpenAI's two APIs, Anthropic's and the AI SDK write it. A message may come from
-// anybody, so nothing here opens a file or a connection.
+// Reads the content of a message, as OpenAI's two APIs, Anthropic's, the AI SDK, LangChain and AG-UI write it.
+// A message may come from anybody, so nothing here opens a file or a connection.
 
 export interface Content {
   texts: string[];
@@ -21,7 +21,7 @@ export interface Result {
 }
 
 const TEXT = /^((input_|output_)?text|refusal)$/;
-const MEDIA = /^((input_)?(image|file|audio)|image_url|document|media|(image|file)-(data|url))$/;
+const MEDIA = /^((input_)?(image|file|audio)|image_url|document|media|binary|(image|file)-(data|url))$/;
 const CALL = /^(tool-call|tool_use)$/;
 const RESULT = /^(tool-result|tool_result)$/;
 /** The AI SDK's messages for the screen have a call and its result in one part. */
@@ -65,6 +65,7 @@ function readMedia(part: JsonObject): Attachment | string {
   const inner = fieldsOf([part.image_url, part.file, part.input_audio, part.source].find(isObject));
   const {
     data,
+    base64: bytes,
     url,
     image,
     image_url,
@@ -73,6 +74,7 @@ function readMedia(part: JsonObject): Attachment | string {
     mediaType,
     mimeType,
     media_type,
+    mime_type,
     format,
     filename,
     name,
@@ -81,11 +83,11 @@ function readMedia(part: JsonObject): Attachment | string {
   const called = firstText(filename, name, title);
   const titled = (text: string): string => (called ? `## ${called}\n\n${text}` : text);
   if (inner.type === "text") return titled(toText(data));
-  const source = firstText(data, url, image, image_url, file_data, file_url);
+  const source = firstText(data, bytes, url, image, image_url, file_data, file_url);
   if (source === undefined)
     throw bad('has no "data" or "url" as text. Bytes must be base64, and a file cannot be named by an id');
   const audio = format === "mp3" ? "audio/mpeg" : typeof format === "string" ? `audio/${format}` : undefined;
-  const stated = firstText(mediaType, mimeType, media_type, audio);
+  const stated = firstText(mediaType, mimeType, media_type, mime_type, audio);
   const named = called === undefined ? {} : { name: called };
 
   if (/^https?:\/\//i.test(source) && URL.canParse(source)) {
