@@ -335,6 +335,21 @@ describe("a history", () => {
     expect(events.named("warning")[0].code).toBe("turns-left-out");
   });
 
+  test.each([{ max_model_calls: 2 }, { max_model_calls: 7 }, { max_tokens: 50_000 }, { max_cost: 0.04 }])(
+    "is summarised in fewer calls under %j, so that the node can still answer",
+    async (limits) => {
+      const [model, events] = [smallModel(8000, () => "yes"), recorder()];
+      const source = { ...talk(8000), limits };
+      source.models.small.price = { input: 1, output: 1 };
+      const result = await createRuntime({ providers: [model] }).run(
+        source,
+        { task: "One?", earlier: old },
+        events,
+      );
+      expect([result.output, events.named("warning")[0].code]).toEqual(["yes", "turns-left-out"]);
+    },
+  );
+
   test("has its results cut for a summary, and not what was said", async () => {
     const model = smallModel(8000, () => "yes");
     const steps = [{ calls: [{ tool: "page", args: {}, result: prose(20_000) }] }];

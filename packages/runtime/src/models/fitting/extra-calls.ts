@@ -1,4 +1,10 @@
-import { type ExtraCalls, extraCallsOf, featuresOf, type ModelFacts } from "@graph/spec/plan";
+import {
+  type ExtraCalls,
+  extraCallsOf,
+  featuresOf,
+  HISTORY_SUMMARIES,
+  type ModelFacts,
+} from "@graph/spec/plan";
 import type { Job } from "../../jobs/job.ts";
 import { type FitStep, isFitStep } from "./memory.ts";
 
@@ -38,6 +44,17 @@ export class Allowance {
 
   has(kind: keyof ExtraCalls): boolean {
     return this.spent(kind) < (this.#most?.[kind] ?? 0);
+  }
+
+  /** How many calls of this size a history's summary may still take. They leave half of each limit for the work itself. */
+  forHistory(each: { tokens: number; cost: number }): number {
+    const { services, visit } = this.#job;
+    const affordable = [services.run, ...visit.frame.budgets].map(({ limits }) => {
+      const { maxModelCalls = Infinity, maxTokens = Infinity, maxCost = Infinity } = limits;
+      const byCost = each.cost > 0 && maxCost < Infinity ? maxCost / each.cost : Infinity;
+      return Math.floor(Math.min(maxModelCalls, maxTokens / each.tokens, byCost) / 2);
+    });
+    return Math.max(1, Math.min(HISTORY_SUMMARIES, ...affordable) - this.spent("summaries"));
   }
 
   spend(kind: keyof ExtraCalls, count: 1 | -1 = 1): void {

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { canonicalJson } from "@graph/spec/json";
-import { HISTORY_SUMMARIES, type ModelSettings, SUMMARY_TOKENS } from "@graph/spec/plan";
+import { type ModelSettings, SUMMARY_TOKENS, worstCall } from "@graph/spec/plan";
 import type { ModelReplyEvent } from "../../events.ts";
 import { fingerprint } from "../../fingerprint.ts";
 import type { Job } from "../../jobs/job.ts";
@@ -166,17 +166,24 @@ export class Fitter {
 
   /** Adds the summary to `fit`. A long history takes several calls, and each builds on the one before. */
   async #summarise(asking: Asking, call: string, start: Fit, fit: Fit, output: number): Promise<Fit> {
-    const { to, allowance } = asking;
+    const { to, target, allowance } = asking;
     const { context, mark, scale } = this.#spaceOf(asking);
     const { past, question } = this.#dialogue;
     let summary = start.summary && start.summary.upTo > past.start ? start.summary : undefined;
     let turns: readonly Turn[] = this.#dialogue.from(summary?.upTo ?? 0).filter(({ at }) => at < fit.from);
     // A later turn on the thread has this summary in place of the question.
     const task = question && question.at < fit.from ? question.messages : [];
-    const input = scale.estimated(Math.min(mark, context * 0.65));
+    const most = Math.floor(Math.min(mark, context * 0.65));
+    const each = worstCall(target.terms, {
+      input: most,
+      maxTokens: output,
+      mayCache: false,
+      mayHaveAudio: false,
+    });
+    const input = scale.estimated(most);
     for (let made = fit; ; ) {
       const isOfHistory = past.extent !== undefined && turns.some(({ at }) => at < past.end);
-      const calls = isOfHistory ? Math.max(1, HISTORY_SUMMARIES - allowance.spent("summaries")) : 1;
+      const calls = isOfHistory ? allowance.forHistory(each) : 1;
       const material = { earlier: summary?.text, task, turns };
       const asked = summaryQuestion(material, { input, output, calls }, this.#composer.shortener, this.#hide);
       const text = squeeze([await this.#askForSummary(asking, call, asked.question)], output);
