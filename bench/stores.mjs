@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { postgres } from "@graph/plugin-postgres";
 import { sqlite } from "@graph/plugin-sqlite";
+import { memoryStore } from "@graph/runtime";
 import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { startPostgres } from "../scripts/lib/servers.js";
@@ -55,12 +56,41 @@ const QUESTIONS = {
   "50 runs that wait": [50, (store) => store.list({ waiting: true, limit: 50 })],
   "50 runs from the middle of the list": [50, (store, after) => store.list({ after, limit: 50 })],
   "50 runs of a graph": [50, (store) => store.list({ graph: "graph-7", limit: 50 })],
-  "50 runs of a namespace": [50, (store) => store.list({ namespace: ["tenant-7", "other"], limit: 50 })],
+  "50 runs of a namespace": [50, (store) => store.list({ namespace: ["tenant-8", "other"], limit: 50 })],
   "The 3 runs of an old file": [3, (store) => store.list({ file: "<project>/chat.graph.yaml", limit: 50 })],
   "The 3 failed runs": [3, (store) => store.list({ status: "failed", limit: 50 })],
   "Runs by the start of their id": [11, (store) => store.list({ idPrefix: "run-5432", limit: 50 })],
-  "A namespace's usage": [1, (store) => store.usage({ namespace: "tenant-7" })],
+  "50 runs by a start that every id has": [50, (store) => store.list({ idPrefix: "r", limit: 50 })],
+  "50 runs of a time long ago": [50, (store, { createdAt }) => store.list({ until: createdAt, limit: 50 })],
+  "The 1 mock run": [1, (store) => store.list({ mode: "mock", limit: 50 })],
+  "None: an unknown thread": [0, (store) => store.list({ thread: "unknown", limit: 50 })],
+  "None: the forks of a run": [0, (store) => store.list({ forkOf: "run-60000", limit: 50 })],
+  "None: a graph's failed runs": [
+    0,
+    (store) => store.list({ graph: "graph-7", status: "failed", limit: 50 }),
+  ],
+  "None: three conditions that each find many": [
+    0,
+    (store) => store.list({ idPrefix: "run-2", status: "paused", mode: "real", limit: 50 }),
+  ],
+  "A namespace's usage": [1, (store) => store.usage({ namespace: "tenant-8" })],
 };
+
+/** The runs that `source` has, without their journals. */
+function copyToMemory(source) {
+  const store = memoryStore({ keep: Infinity });
+  for (const run of source.list().reverse()) {
+    const { status, updatedAt, wakeAt, waitingSince } = run;
+    const lease = store.create({ ...run, thread: undefined }, {}, []);
+    const usage = [
+      { day: "2030-01-31", model: "a", calls: 1, unpricedCalls: 0, inputTokens: 1, outputTokens: 1, cost: 0 },
+    ];
+    store.append(lease, 0, [], { progress: { status, updatedAt, wakeAt }, waitingSince, usage });
+    store.release(lease);
+  }
+  source.close();
+  return () => store;
+}
 
 async function timeOf(work) {
   const began = performance.now();
@@ -68,7 +98,7 @@ async function timeOf(work) {
   return performance.now() - began;
 }
 
-async function measure(open) {
+async function measure(open, erased = "tenant-7") {
   let store;
   const upgrade = async () => {
     store = open();
@@ -82,7 +112,7 @@ async function measure(open) {
     while (samples.length < 51) samples.push(await timeOf(() => ask(store, middle)));
     times.push(summarize(samples).median);
   }
-  times.push(await timeOf(() => store.erase({ namespace: "tenant-7" })));
+  times.push(await timeOf(() => store.erase({ namespace: erased })));
   await store.close();
   return times;
 }
@@ -91,12 +121,19 @@ export async function measureStores() {
   const folder = mkdtempSync(join(tmpdir(), "graph-bench-"));
   const server = await startPostgres();
   try {
-    const ofSqlite = await measure(fillSqlite(join(folder, "runs.db")));
+    const openFile = fillSqlite(join(folder, "runs.db"));
+    const ofSqlite = await measure(openFile);
+    const ofMemory = await measure(copyToMemory(openFile()), "tenant-9");
     const ofPostgres = await measure(await fillPostgres(server.url()));
-    printHead("With 100,000 ended and 20,000 paused runs", "SQLite", "PostgreSQL");
+    printHead("With 100,000 ended and 20,000 paused runs", "Memory", "SQLite", "PostgreSQL");
     const names = ["The upgrade from 0.1.0", ...Object.keys(QUESTIONS), "Erasing a namespace of 120 runs"];
     for (const [row, name] of names.entries())
-      printRow(name, duration(ofSqlite[row]), duration(ofPostgres[row]));
+      printRow(
+        name,
+        row === 0 ? "" : duration(ofMemory[row]),
+        duration(ofSqlite[row]),
+        duration(ofPostgres[row]),
+      );
   } finally {
     await server.remove();
     rmSync(folder, { recursive: true });

@@ -121,6 +121,18 @@ export function percent(text: string): number {
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 /** In milliseconds. The unit is required: a bare 30 that was meant as days would remove nearly everything. */
+/** An age, or a date with or without a time of day. It is local time unless it has a zone. */
+export function time(text: string): number {
+  if (/^[\d.]+[smhd]$/.test(text)) return Date.now() - age(text);
+  const [, day = "", rest = "T00:00"] = /^(\d{4}-\d\d-\d\d)([T ]\d\d:\d\d.*)?$/.exec(text) ?? [];
+  const at = Date.parse(`${day}T${rest.slice(1)}`);
+  // The parser takes 31 February for a day in March.
+  if (!Number.isNaN(at) && new Date(day).toISOString().startsWith(day)) return at;
+  throw new InvalidArgumentError(
+    "Give an age such as 12h, or a time such as 2030-01-31 or 2030-01-31T14:00.",
+  );
+}
+
 export function age(text: string): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([smhd])$/.exec(text) ?? [];
   const unitMs = UNIT_MS[unit];

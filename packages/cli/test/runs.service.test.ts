@@ -45,6 +45,18 @@ test("fork keeps earlier results, and can take an edited graph", async () => {
   expect(forked).toMatchObject({ code: 0, stdout: "Teal!\n" });
 });
 
+test("list finds runs by mode, original, time and the start of their id", async () => {
+  const folder = await afterOneRun();
+  await folder.graph("runs", "fork", "one", "--from", "second", "--id", "two");
+  const ids = async (...flags: string[]) =>
+    (await folder.graph("runs", "list", "--json", ...flags)).json.map(({ id }) => id);
+  expect(await ids("--mode", "mock", "--since", "1h", "--id", "o")).toEqual(["one"]);
+  expect(await ids("--fork-of", "one", "--since", "2001-02-03 04:05")).toEqual(["two"]);
+  expect(await ids("--until", "2001-02-03")).toEqual([]);
+  expect(await ids("--mode", "real")).toEqual([]);
+  expect((await folder.graph("runs", "list", "--since", "2001-02-31")).stderr).toContain("Give an age");
+});
+
 test("prune needs an age or --all, and spares live runs", async () => {
   const folder = await afterOneRun();
   folder.write("ask.json", graphOf({ ask: { type: "human", prompt: "Go?" } }));

@@ -15,5 +15,6 @@ export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";
 export { withoutCredentials } from "./result.ts";
 export { summaryOf } from "./runs/namespaces.ts";
+export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { readDescription } from "./tools/description.ts";

@@ -19,6 +19,7 @@ const IN_APPEND = new Set<string>([
   "takeovers",
   "waitingSince",
   "cost",
+  "workedMs",
   "usage",
 ] satisfies (keyof RunChanges)[]);
 
@@ -85,7 +86,7 @@ export function linesOf(events: readonly JournalEvent[]): string[] {
 }
 
 function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): string[] {
-  const { progress, inboxRead, takeovers, waitingSince, cost } = changes;
+  const { progress, inboxRead, takeovers, waitingSince, cost, workedMs } = changes;
   const assignments: string[] = [];
   if (progress) {
     const updatedAt = `${bind(progress.updatedAt)}::float8`;
@@ -101,6 +102,7 @@ function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): s
   if (takeovers !== undefined) assignments.push(`takeovers = ${bind(takeovers)}`);
   if (waitingSince !== undefined) assignments.push(`waiting_since = ${bind(waitingSince)}`);
   if (cost !== undefined) assignments.push(`cost = ${bind(cost)}`);
+  if (workedMs !== undefined) assignments.push(`worked_ms = ${bind(workedMs)}`);
   return assignments;
 }
 

@@ -13,7 +13,7 @@ const JSON_COLUMNS = { inbox: "message", threads: "entry", memory_writes: "write
 const doubleMarks = (text: string): string => text.replaceAll(MARK, MARK + MARK);
 
 /** An original is older than its forks, so it has been filled in before them. */
-const FILL = `UPDATE runs SET mode = ?2, waiting_since = ?3, cost = ?4, file = ?5, fork_of = ?6,
+const FILL = `UPDATE runs SET mode = ?2, waiting_since = ?3, cost = ?4, file = ?5, fork_of = ?6, worked_ms = ?8,
   from_thread = coalesce(?7, (SELECT coalesce(thread, from_thread) FROM runs WHERE id = ?6)) WHERE id = ?1`;
 
 /** Gives the runs of a file of version 2 what version 3 keeps beside their journals. Call it in a transaction. */
@@ -35,9 +35,9 @@ export function upgradeRuns(database: Database): void {
 
 function upgradeRun(database: Database, { id, status, namespace, graph }: Row): void {
   const summary = summarizeJournal(upgradeRows(database, decodeName(id), doubleMarks));
-  const { mode, waitingSince = null, cost, file, forkOf, fromThread } = summary;
+  const { mode, waitingSince = null, cost, file, forkOf, fromThread, workedMs } = summary;
   const since = status === "running" || status === "paused" ? waitingSince : null;
-  database.run(FILL, id, mode, since, cost, ...[file, forkOf, fromThread].map(encodeOptional));
+  database.run(FILL, id, mode, since, cost, ...[file, forkOf, fromThread].map(encodeOptional), workedMs);
   const run = { namespace: decodeName(namespace), graph: decodeName(graph) };
   for (const entry of summary.usage) addUsage(database, run, entry);
 }

@@ -14,6 +14,11 @@ export function defineHistory(runs: Command, define: Define): void {
 
   const list = [
     option("--limit <count>", "the most to list").argParser(flags.count).default(50),
+    option("--mode <mode>", "only runs in this mode").choices(["real", "mock", "dry"]),
+    option("--id <start>", "only runs whose id begins with this"),
+    option("--fork-of <id>", "only the forks of this run"),
+    option("--since <time>", "only runs begun since then, such as 12h or 2030-01-31").argParser(flags.time),
+    option("--until <time>", "only runs begun before then").argParser(flags.time),
     ...filter(["running", "paused", ...ended]),
   ];
   define(runs, "list", "list runs, newest first", list, () => import("../commands/runs/list.ts"));

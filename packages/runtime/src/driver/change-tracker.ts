@@ -3,6 +3,9 @@ import type { RunChanges, UsageEntry } from "../extensions/store.ts";
 import type { Run, Step } from "../scheduler/run.ts";
 import { usageOf } from "../stores/summary.ts";
 
+/** A run may be ended by a process that does not read it, so its time is stored as it goes, but not with each quick step. */
+const WORKED_STEP_MS = 100;
+
 /** When the oldest wait that can be answered began. */
 function waitingSinceOf({ waits, hasEnded }: Run): number | null {
   for (const { visit, event } of hasEnded ? [] : waits.values()) if (!visit.frozen) return event.at;
@@ -16,6 +19,7 @@ export class ChangeTracker {
   // As the store has them. `#waitingSince` is undefined until that is known.
   #status: RunStatus;
   #waitingSince: number | null | undefined;
+  #workedMs = 0;
   #sent: Map<string, ModelCallEvent> | undefined;
 
   constructor(run: Run, isNew: boolean) {
@@ -31,6 +35,10 @@ export class ChangeTracker {
   take(step: Step): RunChanges | undefined {
     const run = this.#run;
     if (step.memory && run.isWriting) this.add({ memory: step.memory });
+    if (run.status !== this.#status || run.worked.ms - this.#workedMs >= WORKED_STEP_MS) {
+      this.#workedMs = run.worked.ms;
+      this.add({ workedMs: this.#workedMs });
+    }
     if (run.status !== this.#status) this.#addStatus();
     if (run.meter.total.modelCalls > 0) this.#addSpending(step);
     const waitingSince = run.waits.size > 0 ? waitingSinceOf(run) : null;

@@ -160,6 +160,8 @@ export interface StoredRun extends NewRun {
   waitingSince?: number;
   /** USD so far, 0 at first. Null once a model without a price has answered. */
   cost: number | null;
+  /** How long it has worked so far, without pauses and downtime. 0 at first. */
+  workedMs: number;
 }
 
 export interface RunChanges {
@@ -171,6 +173,7 @@ export interface RunChanges {
   /** Null removes it. */
   waitingSince?: number | null;
   cost?: number | null;
+  workedMs?: number;
   /** Added to the totals of the run's namespace and graph, which outlast the run. */
   usage?: readonly UsageEntry[];
   /** As in `RunNeeds`, for a run that comes alive again. */

@@ -30,6 +30,7 @@ export function begin(setting: Setting, start: RunStartEvent): Run {
 export function apply(run: Run, fact: Fact): Step {
   const before = run.now;
   run.now = fact.at;
+  run.worked.hear(fact);
   run.recordedEnd = undefined;
   run.step = { events: [fact], effects: [], memory: undefined };
   // What a fork repeats of its original is stored without its writes, so its first step is its resume.

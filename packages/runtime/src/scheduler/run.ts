@@ -12,6 +12,7 @@ import { type Reducers, State } from "./state.ts";
 import { TaskTable } from "./task-table.ts";
 import type { UsageMeter } from "./usage.ts";
 import type { UsedKeys } from "./used-keys.ts";
+import { WorkClock } from "./work-clock.ts";
 
 // The state of a run is a tree. The run has a frame, a frame has visits, and a visit may have a frame or visits inside.
 
@@ -96,6 +97,7 @@ export class Run {
   givenUp: { outcome: Outcome | undefined } | undefined;
   /** The time of the latest fact: the scheduler's only clock. */
   now: number;
+  readonly worked: WorkClock = new WorkClock();
   /** When `max_seconds` runs out. */
   deadline: number | undefined;
   wakeAt: number | undefined;
@@ -122,6 +124,7 @@ export class Run {
     this.meter = this.budgets[0].meter;
     this.start = start;
     this.now = start.at;
+    this.worked.hear(start);
     this.isWriting = !start.dryRun && !(start.mock && start.version < 2);
     this.memoryPlaces = start.memoryPlaces;
     this.adopted = start.adopted && [...start.adopted];

@@ -23,16 +23,36 @@ const latestUsed = (a: StoredThread, b: StoredThread): number =>
   b.updatedAt - a.updatedAt || compareText(a.namespace, b.namespace) || compareText(a.thread, b.thread);
 
 export function searchRuns(runs: ReadonlyMap<string, Listed<StoredRun>>, query: RunQuery): StoredRun[] {
-  const { limit, after, waiting, idPrefix = "", since = -Infinity, until = Infinity, ...wanted } = query;
+  const { limit, after, waiting } = query;
   const compare = waiting ? longestWaiting : newest;
   const last = after && { run: after, serial: runs.get(after.id)?.serial ?? Infinity };
-  return [...runs.values()]
-    .filter(({ run }) => !waiting || (isAlive(run) && run.waitingSince !== undefined))
-    .filter(({ run }) => run.id.startsWith(idPrefix) && run.createdAt >= since && run.createdAt < until)
-    .filter((each) => (!last || compare(each, last) > 0) && hasFields(each.run, wanted))
+  const meets = testOf(query);
+  const found: Listed<StoredRun>[] = [];
+  for (const each of runs.values())
+    if (meets(each.run) && (!last || compare(each, last) > 0)) found.push(each);
+  // They were stored in about the order of their times, so this sort is one pass.
+  return found
     .sort(compare)
     .slice(0, limit)
     .map(({ run }) => ({ ...run }));
+}
+
+/** Each field is named, since it is tried on every run, and a loop over the fields takes many times as long. */
+function testOf(query: RunQuery): (run: StoredRun) => boolean {
+  const { status, graph, thread, mode, file, forkOf, idPrefix, since, until, waiting } = query;
+  const namespaces = query.namespace === undefined ? undefined : [query.namespace].flat();
+  return (run) =>
+    (status === undefined || run.status === status) &&
+    (graph === undefined || run.graph === graph) &&
+    (thread === undefined || run.thread === thread) &&
+    (mode === undefined || run.mode === mode) &&
+    (file === undefined || run.file === file) &&
+    (forkOf === undefined || run.forkOf === forkOf) &&
+    (idPrefix === undefined || run.id.startsWith(idPrefix)) &&
+    (since === undefined || run.createdAt >= since) &&
+    (until === undefined || run.createdAt < until) &&
+    (namespaces === undefined || namespaces.includes(run.namespace)) &&
+    (!waiting || (isAlive(run) && run.waitingSince !== undefined));
 }
 
 export function searchThreads(

@@ -1,6 +1,7 @@
 import { roundAmount } from "@graph/spec/plan";
 import type { JournalEvent, ModelCallEvent, RunStartEvent } from "../events.ts";
 import type { NewRun, StoredRun, UsageEntry } from "../extensions/store.ts";
+import { WorkClock } from "../scheduler/work-clock.ts";
 
 type Origin = Pick<NewRun, "mode" | "file" | "forkOf" | "fromThread">;
 
@@ -36,12 +37,14 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
 /** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */
 export function summarizeJournal(
   journal: Iterable<JournalEvent>,
-): Origin & Pick<StoredRun, "waitingSince" | "cost"> & { usage: UsageEntry[] } {
+): Origin & Pick<StoredRun, "waitingSince" | "cost" | "workedMs"> & { usage: UsageEntry[] } {
   let origin: Origin = { mode: "real" };
   // A wait whose work was stopped stays in here, which costs a reader of the inbox one needless look.
   const waits = new Map<string, number>();
   const [sent, usage] = [new Map<string, ModelCallEvent>(), [] as UsageEntry[]];
+  const worked = new WorkClock();
   for (const event of journal) {
+    worked.hear(event);
     if (event.event === "run_start") origin = originOf(event);
     else if (event.event === "wait" && !waits.has(event.id)) waits.set(event.id, event.at);
     else if (event.event === "answer") waits.delete(event.id);
@@ -54,6 +57,7 @@ export function summarizeJournal(
     ...origin,
     waitingSince: waits.values().next().value,
     cost,
+    workedMs: worked.ms,
     usage: origin.mode === "real" ? usage : [],
   };
 }

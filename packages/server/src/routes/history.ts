@@ -6,7 +6,7 @@ import { type Route, route } from "../http/route.ts";
 import { about, count, flag, listOf, objectOf, open, text } from "../http/schema.ts";
 import { EventStream, message } from "../http/sse.ts";
 import type { Parts } from "../parts.ts";
-import { RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
+import { MODE, RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 
 const AFTER = about(count, "Leave out this many events from the start.");
 
@@ -69,6 +69,11 @@ export function historyRoutes(parts: Parts): Route[] {
         path: text,
         thread: text,
         namespace: text,
+        mode: MODE,
+        forkOf: about(text, "Only the forks of this run."),
+        idPrefix: about(text, "Only runs whose id begins with this."),
+        since: about(count, "Only runs that began at or after this time, in milliseconds since the epoch."),
+        until: about(count, "Only runs that began before this time."),
         limit: { ...count, minimum: 1, maximum: 500, default: 50 },
         cursor: about(text, "The `next` of the page before."),
       },

@@ -101,6 +101,11 @@ const RUN_ROW = {
   wakeAt: time,
   waitingSince: time,
   cost: orNull(number),
+  workedMs: about(number, "How long it has worked so far, without pauses and downtime."),
+  shownVars: about(
+    mapOf(text),
+    "The variables that it was given, as text for people. Credentials are hidden, and a list cuts long values.",
+  ),
 } satisfies Fields & Record<Exclude<keyof RunSummary, "file">, Schema>;
 export const RUNS = open(
   { runs: listOf(open(RUN_ROW, ...keysOf(EVERY_RUN))), next: orNull(text) },

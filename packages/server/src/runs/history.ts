@@ -14,11 +14,14 @@ import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { answerOf } from "../chat/turn.ts";
 import type { Folder } from "../folder/folder.ts";
+import { shownVars } from "./shown-vars.ts";
+
+const LONGEST_IN_LIST = 200;
 
 type Start = Extract<JournalEvent, { event: "run_start" }>;
 
 /** `path` is that of the graph's file, if that is in the folder. */
-export type RunRow = Omit<RunSummary, "file"> & { path?: string };
+export type RunRow = Omit<RunSummary, "file"> & { path?: string; shownVars?: Record<string, string> };
 export type Run = RunResult & RunRow & { input: JsonObject; vars?: JsonObject; answer?: string };
 export type OpenWait = Wait & { run: string; graph: string; path?: string; since: number };
 
@@ -58,9 +61,9 @@ export class History {
   async run(id: string, { upTo, known }: { upTo?: number; known?: RunResult } = {}): Promise<Run> {
     const result = known ?? (await this.#runtime.get(id, { upTo }));
     const { wakeAt: _now, ...summary } = await this.summary(id);
-    const start = await this.#start(id);
+    const { input, vars } = await this.#start(id);
     const answer = result.ok ? answerOf(result.output) : undefined;
-    return { ...this.#rowOf(summary), input: start.input, vars: start.vars, ...result, answer };
+    return { ...this.#rowOf(summary), input, vars, shownVars: shownVars(vars), ...result, answer };
   }
 
   async page({
@@ -74,7 +77,12 @@ export class History {
     if (this.#pathOf(file) !== path) return { runs: [], next: null };
     const runs = await this.#runtime.list({ ...filter, file, after, limit: limit + 1 });
     const last = runs.length > limit ? runs[limit - 1] : undefined;
-    return { runs: runs.slice(0, limit).map((run) => this.#rowOf(run)), next: last ? cursorOf(last) : null };
+    const rows = runs.slice(0, limit).map(async (run) => {
+      // One run that cannot be read, or has just been pruned, must not hide the others.
+      const vars = await this.#varsOf(run.id).catch(() => undefined);
+      return { ...this.#rowOf(run), shownVars: shownVars(vars, LONGEST_IN_LIST) };
+    });
+    return { runs: await Promise.all(rows), next: last ? cursorOf(last) : null };
   }
 
   async waits(query: Parameters<Runtime["waits"]>[0]): Promise<{ waits: OpenWait[]; next: string | null }> {
@@ -89,6 +97,14 @@ export class History {
     const [start] = await restoreEvents(this.#store, id, await this.#store.events(id, 0, 1));
     if (!start) throw storeErrors.unknownRun(id);
     return start as Start;
+  }
+
+  /** It leaves the large values of the input and the memory unread. */
+  async #varsOf(id: string): Promise<JsonObject | undefined> {
+    const [{ event, at, version, graph, vars }] = (await this.#store.events(id, 0, 1)) as [Start];
+    if (!vars) return undefined;
+    const [start] = await restoreEvents(this.#store, id, [{ event, at, version, graph, vars, input: {} }]);
+    return (start as Start).vars;
   }
 
   #rowOf({ file, ...summary }: RunSummary): RunRow {

@@ -30,7 +30,12 @@ export function navigate(...parts: string[]): void {
 }
 
 export function useRoute(): string[] {
-  return hash.use().split("/").slice(1).filter(Boolean).map(decode);
+  return (hash.use().split("?")[0] ?? "").split("/").slice(1).filter(Boolean).map(decode);
+}
+
+/** What follows the route, as in `#/runs?status=failed`. */
+export function useQuery(): URLSearchParams {
+  return new URLSearchParams(/\?(.*)/.exec(hash.use())?.[1]);
 }
 
 /** While `isUnsaved`, leaving the view or the page asks first. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { createRuntime, type Store } from "@graph/runtime";
+import { createRuntime, type Store, summarizeJournal } from "@graph/runtime";
 import { readText } from "@graph/runtime/driver";
 import { testFromRun } from "@graph/runtime/testing";
 import { expect, test, vi } from "vitest";
@@ -100,6 +100,19 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
       "default/unnamed",
       "default/named",
     ]);
+  });
+
+  test("each run is found by every condition that it meets, with the time that it worked", async () => {
+    const { runtime } = await upgraded();
+    const runs = await runtime.list();
+    for (const run of runs) {
+      const { id, graph, status, mode, thread, createdAt } = run;
+      const conditions = [{ graph }, { status }, { mode }, { thread }, { idPrefix: id.slice(0, 4) }];
+      for (const filter of [...conditions, { since: createdAt, until: createdAt + 1 }])
+        expect(await runtime.list(filter)).toContainEqual(run);
+      expect(run.workedMs).toBe(summarizeJournal(await runtime.events(id)).workedMs);
+    }
+    expect(runs.some(({ workedMs }) => workedMs > 0)).toBe(true);
   });
 
   test("a fork of a thread's run, and a fork of that, are erased with the thread", async () => {

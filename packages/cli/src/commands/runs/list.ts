@@ -6,10 +6,23 @@ import { note, print, printJson } from "../../print/streams.ts";
 import { withRuntime } from "../../running/runtime.ts";
 import { shownStore } from "../../running/store-address.ts";
 
-export default async function list(flags: StoreFlags & RunFilter & { limit: number }): Promise<ExitCode> {
-  const { status, graph, thread, namespace, limit } = flags;
+export default async function list(
+  flags: StoreFlags & RunFilter & { id?: string; limit: number },
+): Promise<ExitCode> {
+  const { status, graph, thread, namespace, mode, id: idPrefix, forkOf, since, until, limit } = flags;
   const found = await withRuntime(flags, (runtime) =>
-    runtime.list({ status, graph, thread, namespace, limit: limit + 1 }),
+    runtime.list({
+      status,
+      graph,
+      thread,
+      namespace,
+      mode,
+      idPrefix,
+      forkOf,
+      since,
+      until,
+      limit: limit + 1,
+    }),
   );
   const runs = found.slice(0, limit);
   if (flags.json) printJson(runs);

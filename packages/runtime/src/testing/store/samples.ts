@@ -39,7 +39,16 @@ export function runOf(id: string, fields: Partial<NewRun> = {}): NewRun {
 
 /** What `get` gives of a run that `start` has just made. */
 export function storedOf(id: string, fields: Partial<StoredRun> = {}): StoredRun {
-  return { ...runOf(id), status: "running", updatedAt: NOW, length: 1, takeovers: 0, cost: 0, ...fields };
+  return {
+    ...runOf(id),
+    status: "running",
+    updatedAt: NOW,
+    length: 1,
+    takeovers: 0,
+    cost: 0,
+    workedMs: 0,
+    ...fields,
+  };
 }
 
 export const idsOf = (runs: readonly StoredRun[]): string => runs.map(({ id }) => id).join(" ");

@@ -1,3 +1,4 @@
+import type { RunStatus } from "../../events.ts";
 import type { RunQuery, Store, StoredRun, StoredThread } from "../../extensions/store.ts";
 import { same } from "../assertions.ts";
 import { becomes, type Checks, change, idsOf, NOW, start } from "./samples.ts";
@@ -48,6 +49,37 @@ export const searchChecks: Checks = {
     ];
     for (const [query, ids] of expected)
       same(await paged(other, query), ids, `list(${JSON.stringify(query).slice(0, 99)})`);
+  },
+
+  async "conditions hold together, and a run is found by the status that it has now"({ store, other }) {
+    const ended = async (id: string, fields: Partial<StoredRun>, status: RunStatus): Promise<void> =>
+      change(store, await start(store, id, fields), becomes(status));
+    await ended("a1", { createdAt: NOW + 1, thread: "t" }, "ok");
+    await ended("a2", { createdAt: NOW + 2, thread: "t", mode: "mock" }, "failed");
+    await ended("b1", { createdAt: NOW + 3, graph: "h", mode: "mock" }, "ok");
+    await ended("b2", { createdAt: NOW + 4, graph: "h", thread: "t" }, "paused");
+    const expected: [RunQuery, string][] = [
+      [{ status: "running" }, ""],
+      [{ status: "ok", mode: "real" }, "a1"],
+      [{ status: "ok", graph: "h" }, "b1"],
+      [{ status: "failed", graph: "h" }, ""],
+      [{ mode: "mock", graph: "g" }, "a2"],
+      [{ thread: "t", since: NOW + 2 }, "b2 a2"],
+      [{ thread: "t", mode: "real", until: NOW + 4 }, "a1"],
+      [{ idPrefix: "b", status: "paused" }, "b2"],
+      [{ idPrefix: "a", graph: "h" }, ""],
+    ];
+    for (const [query, ids] of expected)
+      same(await paged(other, query), ids, `list(${JSON.stringify(query)})`);
+  },
+
+  async "the time worked is replaced, and stays if none is given"({ store, other }) {
+    const lease = await start(store, "r");
+    await change(store, lease, { workedMs: 12.5 });
+    await change(store, lease, becomes("paused"));
+    same((await other.get("r"))?.workedMs, 12.5, "workedMs");
+    await change(store, lease, { ...becomes("ok"), workedMs: 2 ** 33 });
+    same((await other.list())[0]?.workedMs, 2 ** 33, "workedMs in the list");
   },
 
   async "threads are listed by page, the last used first, and outlast their runs"({ store, other }) {
