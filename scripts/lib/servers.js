@@ -161,3 +161,34 @@ export async function startTemporal({ isKept = false, config = PROMPT } = {}) {
   );
   return Object.assign(await server.start(), { port, address });
 }
+
+/** A proxy for `target`, with a certificate of its own making unless `isPlain`. `host` is the Host that it sends, if not nginx's default. */
+export async function startNginx({ target, host = "", isPlain = false }) {
+  const [folder, port] = [mkdtempSync(join(tmpdir(), "graph-nginx-")), await freePort()];
+  const options = { cwd: folder, env: {}, stdio: ["ignore", "ignore", "pipe"] };
+  const request =
+    "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=studio.test -keyout key.pem -out cert.pem";
+  execFileSync(programOf("openssl"), request.split(" "), options);
+  const scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
+  writeFileSync(
+    join(folder, "nginx.conf"),
+    // As root it would look for the group "nobody", which Debian lacks.
+    `${process.getuid() === 0 ? "user root;" : ""} daemon off; master_process off; pid nginx.pid; events {}
+    http {
+      access_log off;
+      ${scratch.map((name) => `${name}_temp_path ${name};`).join(" ")}
+      server {
+        listen 127.0.0.1:${port} ${isPlain ? "" : "ssl"};
+        ssl_certificate cert.pem; ssl_certificate_key key.pem;
+        location / { proxy_pass ${target}; ${host && `proxy_set_header Host ${host};`} }
+      }
+    }`,
+  );
+  const server = new Server(
+    folder,
+    () => spawn(programOf("nginx"), ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], options),
+    // It is written once the port is open.
+    () => existsSync(join(folder, "nginx.pid")),
+  );
+  return Object.assign(await server.start(), { port });
+}

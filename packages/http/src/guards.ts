@@ -14,12 +14,31 @@ const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
-/** As a URL spells it: in lower case, with no port, and an IPv6 address in brackets. */
-export function hostnameOf(host: string): string {
+function addressOf(host: string): URL {
   const address = /^[\da-f.]*(:[\da-f.]*){2,}$/i.test(host) ? `[${host}]` : host;
   const url = parse(address.includes("://") ? address : `http://${address}`);
-  if (url) return url.hostname;
+  if (url) return url;
   throw new GraphError("invalid-call", `"${host}" is not a host's name or address.`);
+}
+
+/** As a URL spells it: in lower case, with no port, and an IPv6 address in brackets. */
+export const hostnameOf = (host: string): string => addressOf(host).hostname;
+
+/** No server here grants CORS, so a page of another origin can neither read a GET nor send these headers. */
+const isUselessAcrossOrigins = ({ method, headers }: Request): boolean =>
+  method === "GET" || headers.has("authorization") || headers.get("content-type") === "application/json";
+
+/** Whether a page with an allowed name, on another port than Host's, is this server's own behind a proxy. */
+function isProxied(request: Request, page: URL, host: URL, allowed: readonly URL[]): boolean {
+  // Only the browser can set this. It does so over TLS and on loopback.
+  const site = request.headers.get("sec-fetch-site");
+  if (site === "same-origin") return true;
+  const ports = allowed.flatMap(({ hostname, port }) => (hostname === page.hostname && port) || []);
+  if (ports.includes(page.port)) return true;
+  if (LOOPBACK.includes(page.hostname)) return false;
+  if (page.port === "") return true;
+  const isRewritten = host.hostname !== page.hostname || host.port === "";
+  return isRewritten && site === null && ports.length === 0 && isUselessAcrossOrigins(request);
 }
 
 /**
@@ -27,22 +46,25 @@ export function hostnameOf(host: string): string {
  * With `ownPort`, a page that another program serves on the same machine is foreign too.
  */
 export function hostGuard(allowedHosts: readonly string[] = [], { ownPort = false } = {}): Guard {
-  const names = new Set([...LOOPBACK, ...allowedHosts.map(hostnameOf)]);
-  const refuse = (header: string, value: string): Refusal => ({
-    status: 403,
-    message: `The ${header} "${value}" is not among this server's allowed hosts.`,
-  });
-  return ({ headers, url }) => {
-    const given = headers.get("host") ?? new URL(url).host;
+  const allowed = allowedHosts.map(addressOf);
+  const names = new Set([...LOOPBACK, ...allowed.map(({ hostname }) => hostname)]);
+  const refuse = (header: string, value: string, url: URL | undefined): Refusal => {
+    const advice = url ? ` If it is a proxy of yours, start the server with --allow-host ${url.host}.` : "";
+    return {
+      status: 403,
+      message: `The ${header} "${value}" is not among this server's allowed hosts.${advice}`,
+    };
+  };
+  return (request) => {
+    const given = request.headers.get("host") ?? new URL(request.url).host;
     const host = parse(`http://${given}`);
-    if (!host || !names.has(host.hostname)) return refuse("Host", given);
-    const origin = headers.get("origin");
+    if (!host || !names.has(host.hostname)) return refuse("Host", given, host);
+    const origin = request.headers.get("origin");
     if (!origin) return undefined;
     const page = parse(origin);
-    if (!page || !names.has(page.hostname)) return refuse("Origin", origin);
-    // A proxy on the usual port may put the server's own address in Host.
-    const isProxied = page.port === "" && !LOOPBACK.includes(page.hostname);
-    return ownPort && page.port !== host.port && !isProxied ? refuse("Origin", origin) : undefined;
+    if (!page || !names.has(page.hostname)) return refuse("Origin", origin, page);
+    const isOwn = !ownPort || page.port === host.port || isProxied(request, page, host, allowed);
+    return isOwn ? undefined : refuse("Origin", origin, page);
   };
 }
 

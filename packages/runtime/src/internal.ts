@@ -17,4 +17,5 @@ export { withoutCredentials } from "./result.ts";
 export { summaryOf } from "./runs/namespaces.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
+export { graphFileOfTest } from "./testing/graph-of-test.ts";
 export { readDescription } from "./tools/description.ts";

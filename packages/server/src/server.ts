@@ -23,7 +23,7 @@ export interface ServerOptions extends SiteOptions {
   runtime?: RuntimeOptions;
   /** Lets a request add anything to a graph, which is to let it run anything on this machine. */
   allowCode?: boolean;
-  /** The folder of a built page, to serve at the root. */
+  /** The folder of a built page, to serve at the root. With one, an empty folder gets no samples unasked. */
   page?: string;
   /** In place of the usual Loop Designer format, such as one with components of your own. */
   designer?: LoopDesigner;
@@ -86,7 +86,8 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   try {
     const all = [...routes, ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());
-    await components?.open();
+    // A page offers the samples itself.
+    await components?.open(options.page === undefined);
     return site;
   } catch (error) {
     await host.close();

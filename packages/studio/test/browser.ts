@@ -16,6 +16,9 @@ export function launchChromium(): Promise<Browser> {
     args: [
       "--disable-gpu",
       "--disable-quic",
+      // For a name that is not loopback's, to which browsers send fewer headers.
+      "--host-resolver-rules=MAP studio.test 127.0.0.1",
+      "--no-proxy-server",
       "--no-first-run",
       "--disable-background-networking",
       "--disable-component-update",

@@ -18,7 +18,10 @@ async function choose(page: Page, label: string, option: string): Promise<void> 
 }
 
 test("a sample answers under the offline preset, with its run record, and a failure is shown", async () => {
-  const { page, url, token, checkAccessibility } = await openStudio({ route: "#/chat" });
+  const { page, url, token, checkAccessibility } = await openStudio();
+  await button(page, "Add the samples").click();
+  await see(page, "sample-hello.json");
+  await page.getByRole("link", { name: "Chat" }).click();
   const log = page.getByRole("log");
   await choose(page, "Answered by", "sample-manual-route");
   await choose(page, "Preset", "offline");

@@ -49,6 +49,7 @@ export async function openPage(url: string): Promise<OpenPage> {
   const context = await (await browser).newContext({
     viewport: { width: 1360, height: 820 },
     reducedMotion: "reduce",
+    ignoreHTTPSErrors: true,
   });
   context.setDefaultTimeout(20_000);
   const page = await context.newPage();
@@ -86,6 +87,7 @@ export interface StudioOptions {
   /** Default: the one that the server makes. */
   token?: string | false;
   allowCode?: boolean;
+  allowedHosts?: string[];
   providers?: RuntimeOptions["providers"];
 }
 
@@ -102,6 +104,7 @@ export async function serveStudio({
   examples = [],
   token,
   allowCode,
+  allowedHosts,
   providers,
 }: StudioOptions): Promise<Served> {
   if (!existsSync(join(pageFolder, "index.html")))
@@ -116,6 +119,7 @@ export async function serveStudio({
     dir,
     token,
     allowCode,
+    allowedHosts,
     page: pageFolder,
     runtime: { store: memoryStore(), providers },
   });

@@ -2,6 +2,7 @@ import { type Components, isLoopId, type LoopDesigner, PRESETS, SAMPLES } from "
 import type { GraphSource } from "@graph/runtime";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
+import { CHOICES_FILE, type Choices, readChoices, writeChoices } from "./choices.ts";
 import { type GraphFiles, validGraph } from "./graph-files.ts";
 import type { Inspection } from "./inspect.ts";
 
@@ -33,6 +34,7 @@ export class ActiveComponents {
   readonly #graphFiles: GraphFiles;
   readonly #warn: (message: string) => void;
   #components: Components;
+  #choices: Choices;
   #graphId: string | null = null;
 
   constructor(
@@ -46,15 +48,17 @@ export class ActiveComponents {
     this.#warn = warn;
     this.#components =
       preset === undefined ? PRESETS.default : designer.activate(PRESETS.default, { preset });
+    this.#choices = { slots: {}, preset };
   }
 
-  /** Reads which graph was active, and gives a folder without graphs the samples. */
-  async open(): Promise<void> {
+  /** Reads what was active. With `givesSamples`, a folder that has no graphs and never had the samples gets them. */
+  async open(givesSamples: boolean): Promise<void> {
     const { folder } = this.#graphFiles;
+    this.#restoreChoices();
     try {
-      if ((await this.#graphFiles.all()).length === 0) {
-        for (const [id, sample] of Object.entries(SAMPLES))
-          if (folder.stamp(`${id}.json`) === "") folder.write(`${id}.json`, documentText(sample));
+      const isNew = !this.#choices.hadSamples && folder.stamp(META) === "";
+      if (givesSamples && isNew && (await this.#graphFiles.all()).length === 0) {
+        await this.writeSamples();
         this.#setActive(FIRST_ACTIVE);
         return;
       }
@@ -63,6 +67,15 @@ export class ActiveComponents {
     } catch (error) {
       this.#warn(`No graph is active. ${error instanceof SyntaxError ? `${META}: ` : ""}${messageOf(error)}`);
     }
+  }
+
+  /** Those whose names are free. */
+  async writeSamples(): Promise<void> {
+    const { folder } = this.#graphFiles;
+    for (const [id, sample] of Object.entries(SAMPLES))
+      if (!(await this.#graphFiles.byId(id)) && folder.stamp(`${id}.json`) === "")
+        folder.write(`${id}.json`, documentText(sample));
+    this.#keep({ hadSamples: true });
   }
 
   /** The `vars` of a Loop Designer run: the active slots, or a preset's, under those that are named. An unknown alias is refused now, since a run keeps its own. */
@@ -125,6 +138,8 @@ export class ActiveComponents {
     const change = preset === undefined ? { slot: slot ?? "loop", alias: alias ?? loop ?? "" } : { preset };
     this.#components = this.designer.activate(this.#components, change);
     if (id !== undefined) this.#setActive(id);
+    const slots = change.slot === undefined ? this.#components : { [change.slot]: change.alias };
+    this.#keep({ slots: { ...this.#choices.slots, ...slots } });
   }
 
   /** Call it once a file is gone, with the id that it had. */
@@ -145,6 +160,36 @@ export class ActiveComponents {
       );
     const graph = validGraph(found);
     return found.format === this.designer.name ? this.designer.turn(components, graph) : { graph };
+  }
+
+  #restoreChoices(): void {
+    const { preset } = this.#choices;
+    try {
+      const stored = readChoices(this.#graphFiles.folder);
+      // Whoever starts the server with another preset wants its slots, and has said nothing against the graph.
+      if (preset !== undefined && preset !== stored.preset)
+        stored.slots = stored.slots.loop === "graph" ? { loop: "graph" } : {};
+      this.#choices = { ...stored, preset };
+    } catch (error) {
+      if (GraphError.is(error) && error.code === "newer-version") throw error;
+      this.#warn(`The chosen components are forgotten. ${CHOICES_FILE}: ${messageOf(error)}`);
+    }
+    for (const [slot, alias] of Object.entries(this.#choices.slots)) {
+      try {
+        this.#components = this.designer.activate(this.#components, { slot, alias });
+      } catch (error) {
+        this.#warn(`A component that was chosen is not used: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  #keep(change: Partial<Choices>): void {
+    this.#choices = { ...this.#choices, ...change };
+    try {
+      writeChoices(this.#graphFiles.folder, this.#choices);
+    } catch (error) {
+      this.#warn(`The chosen components will be forgotten at a restart. ${messageOf(error)}`);
+    }
   }
 
   #setActive(id: string | null): void {

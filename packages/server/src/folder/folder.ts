@@ -82,15 +82,29 @@ export class Folder {
 
   /** The exact text, with its byte order mark. */
   read(path: string): string | undefined {
+    const bytes = this.bytes(path);
+    return bytes && decodeText(bytes, `"${path}"`, { keepMark: true });
+  }
+
+  bytes(path: string): Buffer | undefined {
     if (this.stamp(path) === "") return undefined;
     try {
       const file = this.absolute(path);
       if (isTokenFile(file)) throw new Error("it holds a server's token");
       if (statSync(file).size > MAX_FILE_BYTES) throw new Error("it is larger than 16 MB");
-      return decodeText(readFileSync(file), `"${path}"`, { keepMark: true });
+      return readFileSync(file);
     } catch (error) {
-      if (GraphError.is(error)) throw error;
       throw new GraphError("unreadable-file", `Cannot read "${path}": ${messageOf(error)}.`);
+    }
+  }
+
+  /** Null if there is no file. One that cannot be read has a revision too, so that it can be deleted. */
+  revision(path: string): string | null {
+    try {
+      const text = this.read(path);
+      return text === undefined ? null : revisionOf(text);
+    } catch {
+      return revisionOf(this.stamp(path));
     }
   }
 

@@ -2,7 +2,6 @@ import type { Graph } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
-import { revisionOf } from "./folder.ts";
 import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
 import { type Inspection, inspect } from "./inspect.ts";
 import { type Privilege, privilegesOf } from "./privileges.ts";
@@ -71,13 +70,15 @@ export class Gatekeeper {
         "invalid-path",
         `A graph cannot be saved as "${path}". Give it a name such as "review.graph.yaml".`,
       );
-    const before = folder.read(path);
-    if (before !== undefined && !(await this.#graphFiles.find(path)))
+    const before = folder.revision(path);
+    // What cannot be read may be deleted, but not written over unseen.
+    const isSame = text !== undefined && text === folder.read(path);
+    if (before !== null && !(await this.#graphFiles.find(path)))
       throw new GraphError(
         "not-a-graph",
         `"${path}" holds something other than a graph. Choose another name.`,
       );
-    const displaced = before === undefined && (await this.#graphFiles.displacedBy(path));
+    const displaced = before === null && (await this.#graphFiles.displacedBy(path));
     if (displaced)
       throw new GraphError(
         "id-taken",
@@ -90,8 +91,8 @@ export class Gatekeeper {
       await this.admit(path, text);
     }
     await this.#admitForReaders(path, text);
-    this.#assertRevision(path, before === undefined ? null : revisionOf(before));
-    if (text !== before) folder.write(path, text);
+    this.#assertRevision(path, before);
+    if (!isSame) folder.write(path, text);
   }
 
   /** A child may use the tools of a graph that includes it, which its own plan does not show. */
@@ -104,8 +105,7 @@ export class Gatekeeper {
   }
 
   #assertRevision(path: string, expected: string | null): void {
-    const text = this.#graphFiles.folder.read(path);
-    const revision = text === undefined ? null : revisionOf(text);
+    const revision = this.#graphFiles.folder.revision(path);
     if (revision === expected) return;
     const what =
       expected === null ? "exists already" : revision === null ? "has been deleted" : "has changed on disk";

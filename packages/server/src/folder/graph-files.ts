@@ -5,13 +5,13 @@ import { readDocument } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { isObject } from "@graph/spec/json";
 import { HttpError } from "../http/errors.ts";
-import type { FileRow } from "../routes/types.ts";
+import type { FileList, FileRow } from "../routes/types.ts";
 import { type Folder, revisionOf } from "./folder.ts";
 import { detect, type Inspection, inspect } from "./inspect.ts";
 
 /** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
 const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];
-const ENDING = /(\.graph)?\.(ya?ml|json)$/;
+export const ENDING = /(\.graph)?\.(ya?ml|json)$/;
 const MOCK_ENDINGS = [".mock.json", ".mock.yaml", ".mock.yml"];
 const SURELY_GRAPH = /\.graph\.\w+$/;
 /** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
@@ -80,11 +80,17 @@ export class GraphFiles {
     return found.filter((each) => each !== undefined);
   }
 
-  async rows(): Promise<FileRow[]> {
-    return Promise.all((await this.all()).map((each) => this.row(each)));
+  async rows(): Promise<FileList["files"]> {
+    const all = await this.all();
+    const users = new Map(all.map(({ path }): [string, string[]] => [path, []]));
+    for (const { path, references } of all) for (const file of references.keys()) users.get(file)?.push(path);
+    return Promise.all(
+      all.map(async (each) => ({ ...(await this.row(each)), usedBy: users.get(each.path) ?? [] })),
+    );
   }
 
-  async row({ path, text, format = "v1", value, graph, diagnostics }: Inspection): Promise<FileRow> {
+  async row(found: Inspection): Promise<Omit<FileRow, "usedBy">> {
+    const { path, text, unreadable, format = "v1", value, graph, diagnostics } = found;
     const stem = path.replace(ENDING, "");
     const { name, description, nodes } = isObject(value) ? value : {};
     const errors = diagnostics.filter(({ severity }) => severity === "error").length;
@@ -98,7 +104,8 @@ export class GraphFiles {
       errors,
       warnings: diagnostics.length - errors,
       nodes: typeof nodes === "object" && nodes ? Object.keys(nodes).length : (graph?.plan.nodes.length ?? 0),
-      revision: revisionOf(text),
+      unreadable,
+      revision: (unreadable && this.folder.revision(path)) || revisionOf(text),
       mockFile: this.mockFile(path),
       updatedAt: this.folder.modifiedAt(path),
     };
@@ -138,8 +145,11 @@ export class GraphFiles {
     let text: string | undefined;
     try {
       text = folder.read(path);
+      // Without a byte order mark, UTF-16 passes for UTF-8 that is half NULs.
+      if (text?.slice(0, 2).includes("\0"))
+        throw new Error(`"${path}" is not UTF-8 text. Save it with the UTF-8 encoding.`);
     } catch (error) {
-      if (!SURELY_GRAPH.test(path)) return undefined;
+      if (!this.#isUnreadableGraph(path)) return undefined;
       const unreadable = {
         code: "unreadable-file",
         message: messageOf(error),
@@ -150,6 +160,7 @@ export class GraphFiles {
       return {
         path,
         text: "",
+        unreadable: unreadable.message,
         diagnostics: [{ ...unreadable, severity: "error", sourceLine: "", length: 0 }],
         references: new Map(),
       };
@@ -159,6 +170,18 @@ export class GraphFiles {
       stamps.set(file, folder.stamp(file));
       return folder.read(file);
     });
+  }
+
+  /** Its keys are ASCII, which every encoding keeps, so it need not drop out of the list unexplained. */
+  #isUnreadableGraph(path: string): boolean {
+    try {
+      return this.#isGraph(
+        path,
+        (this.folder.bytes(path)?.toString("latin1") ?? "").replace(/[^\t\n\r -~]/g, ""),
+      );
+    } catch {
+      return SURELY_GRAPH.test(path);
+    }
   }
 
   /** One with a syntax error stays listed, so that it can be mended. */

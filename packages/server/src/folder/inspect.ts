@@ -10,6 +10,8 @@ import type { Folder } from "./folder.ts";
 export interface Inspection {
   path: string;
   text: string;
+  /** Why the file has no text, such as that it is not UTF-8. */
+  unreadable?: string;
   /** Undefined if no format claims it. */
   format?: string;
   value?: Json;

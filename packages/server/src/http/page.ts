@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { isTokenFile } from "@graph/runtime/internal";
+import { html } from "hono/html";
 import { getMimeType } from "hono/utils/mime";
 
 /** Styles may be inline, since the editor and the canvas write their own. */
@@ -32,4 +33,18 @@ export async function pageFile(folder: string, path: string): Promise<Response |
     "Cache-Control": /^\/assets\/.*-[\w-]{8}\.\w+$/.test(name) ? "max-age=31536000, immutable" : "no-cache",
   };
   return new Response(bytes, { headers });
+}
+
+/** For a person who has opened the page by a name that the server does not answer to. */
+export async function refusalPage(reason: string): Promise<Response> {
+  const text = await html`<!doctype html>
+<html lang="en">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>This address is not allowed</title>
+<body style="max-width: 36em; margin: 15vh auto; padding: 0 24px; font: 15px/1.5 system-ui">
+<h1 style="font-size: 20px">This address is not allowed</h1>
+<p>${reason}</p>`;
+  const headers = { "Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": CONTENT_POLICY };
+  return new Response(String(text), { status: 403, headers });
 }

@@ -15,7 +15,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";
 import { handlerOf } from "./handler.ts";
 import { openapiOf } from "./openapi.ts";
-import { CONTENT_POLICY, pageFile } from "./page.ts";
+import { CONTENT_POLICY, pageFile, refusalPage } from "./page.ts";
 import { type Route, route } from "./route.ts";
 import { objectOf, open, text } from "./schema.ts";
 import { SignIns } from "./sign-in.ts";
@@ -118,10 +118,14 @@ function appOf(
 
   const app = new Hono();
   app.use(async (context, next) => {
-    refuse(isForeign(context.req.raw));
+    const refusal = isForeign(context.req.raw);
+    if (refusal && page && context.req.header("accept")?.startsWith("text/html"))
+      return refusalPage(refusal.message);
+    refuse(refusal);
     await next();
     const { headers } = context.res;
     for (const [name, value] of HEADERS) if (!headers.has(name)) headers.set(name, value);
+    return undefined;
   });
   const patternOf = (path: string): string =>
     base + path.replace("{id}", ":id").replace("{path}", ":path{.+}");

@@ -8,10 +8,10 @@ import { inputOf, requireAnswer, type TextMessage } from "../chat/turn.ts";
 import { type ActiveComponents, documentIn, documentText } from "../folder/components.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
-import { about, anyObject, listOf, oneOf, open, text } from "../http/schema.ts";
+import { about, anyObject, listOf, oneOf, open, orNull, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { resultOf, startRun } from "../runs/start.ts";
-import { COMPONENTS, GRAPHS, LAST_RUN, WAIT_FLAG } from "./shapes.ts";
+import { COMPONENTS, FILES, GRAPHS, LAST_RUN, WAIT_FLAG } from "./shapes.ts";
 import type { Components } from "./types.ts";
 
 // Loop Designer's API. As there, a body may have keys that mean nothing.
@@ -169,6 +169,24 @@ export function designerRoutes(parts: Parts): Route[] {
           throw new GraphError("unknown-run", `graph '${id}' has not run since the server started`);
         return new RunRecorder(await runtime.plan(run), await runtime.events(run)).record;
       },
+    }),
+    route({
+      method: "get",
+      path: "/api/runs/{id}/record",
+      summary: "Loop Designer's record of one run, or null if it is not of a Loop Designer file",
+      gives: { json: orNull(LAST_RUN) },
+      async handle({ param: id }) {
+        const [{ file }, plan] = [await history.summary(id), await runtime.plan(id)];
+        if (file === undefined || plan.format !== components.designer.name) return null;
+        return new RunRecorder(plan, await runtime.events(id)).record;
+      },
+    }),
+    route({
+      method: "post",
+      path: "/api/samples",
+      summary: "Write those of Loop Designer's samples whose names are free",
+      gives: { json: FILES },
+      handle: () => components.writeSamples().then(async () => ({ files: await graphFiles.rows() })),
     }),
     route({
       method: "post",

@@ -1,9 +1,10 @@
 import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { pricedModels } from "@graph/spec/plan";
+import { duplicate } from "../folder/duplicate.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
-import { about, closed, orNull, text } from "../http/schema.ts";
+import { about, closed, listOf, open, orNull, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { componentsOf } from "./designer.ts";
 import { CATALOG, CHECKED, FILE, FILES } from "./shapes.ts";
@@ -81,6 +82,18 @@ export function fileRoutes(parts: Parts): Route[] {
         components?.forget(param, id);
         return { files: await graphFiles.rows() };
       },
+    }),
+    route({
+      method: "post",
+      path: "/api/duplicate",
+      summary: "Copy a graph, with its mock script and its tests",
+      body: closed(
+        { path: SOURCE.path, name: about(text, "The copy's file name, without folder or ending.") },
+        "path",
+        "name",
+      ),
+      gives: { json: open({ paths: about(listOf(text), "The copies, the graph first.") }, "paths") },
+      handle: async ({ body }) => ({ paths: await duplicate(graphFiles, gatekeeper, body.path, body.name) }),
     }),
     route({
       method: "post",

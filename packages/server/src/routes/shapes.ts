@@ -57,8 +57,16 @@ const FILE_ROW = {
   updatedAt: time,
 };
 const WHOLE_FILE = { ...FILE_ROW, text, diagnostics: DIAGNOSTICS, references: REFERENCES };
-export const FILES = open({ files: listOf(open(FILE_ROW, ...keysOf(FILE_ROW))) }, "files");
-export const FILE = open(WHOLE_FILE, ...keysOf(WHOLE_FILE));
+const LISTED = {
+  ...FILE_ROW,
+  usedBy: about(listOf(text), "The graphs that read it, directly or through others."),
+};
+const UNREADABLE = about(text, "Why its text cannot be read, such as that it is not UTF-8.");
+export const FILES = open(
+  { files: listOf(open({ ...LISTED, unreadable: UNREADABLE }, ...keysOf(LISTED))) },
+  "files",
+);
+export const FILE = open({ ...WHOLE_FILE, unreadable: UNREADABLE }, ...keysOf(WHOLE_FILE));
 
 const CHECK = {
   valid: flag,

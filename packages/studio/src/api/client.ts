@@ -1,9 +1,8 @@
 import type { Diagnostic } from "@graph/spec";
+import { explain, type Refusal } from "./refusals.ts";
 import { isLocked, token, untilSignedIn } from "./token.ts";
 
-interface ErrorBody {
-  detail?: string;
-  code?: string;
+interface ErrorBody extends Refusal {
   diagnostics?: Diagnostic[];
   revision?: string | null;
 }
@@ -14,7 +13,7 @@ export class ApiError extends Error {
   readonly body: ErrorBody;
 
   constructor(status: number, body: ErrorBody) {
-    super(body.detail ?? `The server answered with status ${status}.`);
+    super(explain(status, body));
     this.status = status;
     this.body = body;
   }

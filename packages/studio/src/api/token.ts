@@ -6,18 +6,30 @@ export const token = createSetting("token", "sessionStorage");
 /** Whether the server has refused the token, or the lack of one. */
 export const isLocked = createStore(false);
 
+/** Anything else could not be sent in a header. */
+export const isToken = (text: string): boolean => /^[!-~]+$/.test(text);
+
+/** Whether the link that opened the page had something that no token can be. */
+export const hadBadLink = createStore(false);
+
 let trading: Promise<void> | undefined;
 
 /** Resolves once the code of the link that opened the page has been tried. */
 export const untilSignedIn = async (): Promise<void> => trading;
 
 function signIn(given: string): void {
+  hadBadLink.set(!isToken(given));
+  if (!isToken(given)) return;
   token.set(given);
   isLocked.set(false);
 }
 
 async function trade(code: string): Promise<void> {
-  const response = await fetch("api/sign-in", { method: "POST", body: JSON.stringify({ code }) });
+  const response = await fetch("api/sign-in", {
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    body: JSON.stringify({ code }),
+  });
   if (response.ok) signIn((await response.json()).token);
 }
 
@@ -28,8 +40,8 @@ function takeFromLink(): void {
   history.replaceState(null, "", "#/");
   // If it fails, the page asks for the token.
   if (kind === "code") trading = trade(given).catch(() => {});
-  // A plus sign in a token is not a space.
-  else signIn(new URLSearchParams(`t=${given.replaceAll("+", "%2B")}`).get("t") ?? "");
+  // A token may have + and &, which mean something else in a query.
+  else signIn(new URLSearchParams(`t=${given.replace(/[+&]/g, encodeURIComponent)}`).get("t")?.trim() ?? "");
 }
 
 /** A new tab gets the token from one that is open. The channel reaches only pages of this origin, port included. */
@@ -42,6 +54,7 @@ function shareWithTabs(): void {
   if (!token.get()) tabs.postMessage({});
 }
 
+if (!isToken(token.get())) token.set("");
 takeFromLink();
 addEventListener("hashchange", takeFromLink);
 shareWithTabs();

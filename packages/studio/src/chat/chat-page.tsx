@@ -1,17 +1,17 @@
-import type { Components, FileList, LastRun, Run } from "@graph/server/internal";
+import type { Components, FileList, Run } from "@graph/server/internal";
 import "./chat.css";
 import { type ReactElement, useState } from "react";
 import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import { isOver } from "../api/use-run.ts";
-import { lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
+import { TurnRecord, useTurnRecord } from "../run/turn-record.tsx";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
 import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
 import { ComponentsForm } from "./components-form.tsx";
 import { Composer } from "./composer.tsx";
-import { say, startAgain, type Turn, useTurns } from "./conversation.ts";
+import { startAgain, type Turn, useTurns } from "./conversation.ts";
 import { Reply } from "./reply.tsx";
 
 function Turns({ turns }: { turns: Turn[] }): ReactElement {
@@ -24,17 +24,12 @@ function Turns({ turns }: { turns: Turn[] }): ReactElement {
           </p>
           <Reply turn={turn} />
           <a className="chat-source" href={href("runs", turn.run)}>
-            {turn.graph ? `${turn.graph} · open run` : "Open run"}
+            {[turn.graph, turn.mode !== "real" && turn.mode, "open run"].filter(Boolean).join(" · ")}
           </a>
         </article>
       ))}
     </div>
   );
-}
-
-function LastRunRecord({ graph, isLive }: { graph: string; isLive: boolean }): ReactElement | undefined {
-  const { data } = useGet<LastRun>(lastRunUrl(graph), isLive ? POLL_MS : undefined);
-  return data && <TurnRecord record={data} />;
 }
 
 export function ChatPage(): ReactElement {
@@ -47,6 +42,7 @@ export function ChatPage(): ReactElement {
   const open = last && last.answer === undefined ? last.run : undefined;
   const lastRun = useGet<Run>(open && runUrl(open));
   const pending = (lastRun.data ? isOver(lastRun.data.status) : lastRun.error) ? undefined : open;
+  const record = useTurnRecord(last?.run);
 
   const failure = error ?? libraryError;
   if (!components || !library)
@@ -56,7 +52,6 @@ export function ChatPage(): ReactElement {
   const { files } = library;
   const loop = components.slots.loop?.active;
   const active = loop === "graph" ? files.find(({ id }) => id === components.graphs.active) : undefined;
-  const recorded = files.find(({ id, format }) => id === last?.graph && format === "loop-designer");
   const welcome =
     loop === "graph" && !active ? (
       <Empty icon="chat" title="No graph is active">
@@ -90,10 +85,10 @@ export function ChatPage(): ReactElement {
     >
       <div className="chat">
         <div className="chat-scroll">{last ? <Turns turns={turns} /> : welcome}</div>
-        <Composer pending={pending} onSend={(message) => say(message, active?.id)} />
+        <Composer pending={pending} />
         <div className="chat-side stack" data-open={showsSettings}>
           <ComponentsForm components={components} files={files} active={active} />
-          {recorded && <LastRunRecord graph={recorded.id} isLive={Boolean(pending)} />}
+          {record && <TurnRecord record={record} />}
         </div>
       </div>
     </Page>

@@ -1,22 +1,20 @@
-import { type ReactElement, useState } from "react";
+import { type ReactElement, useEffect } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
 import { Button } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
+import { useKept } from "../ui/kept.ts";
+import { recover, say, UNSENT } from "./conversation.ts";
 
-interface ComposerProps {
-  /** The run of the turn that is not over. */
-  pending: string | undefined;
-  onSend: (message: string) => Promise<void>;
-}
-
-export function Composer({ pending, onSend }: ComposerProps): ReactElement {
-  const [text, setText] = useState("");
+/** `pending` is the run of the turn that is not over. */
+export function Composer({ pending }: { pending: string | undefined }): ReactElement {
+  const [text, setText] = useKept(UNSENT, "");
   const action = useAction();
+  // If this fails, the next message tries again.
+  useEffect(() => void recover().catch(() => {}), []);
   const canSend = !pending && text.trim() !== "";
   const send = (): void => {
-    // A message that was refused stays, to be sent again.
-    if (canSend) void action.run(() => onSend(text).then(() => setText((now) => (now === text ? "" : now))));
+    if (canSend) void action.run(() => say(text));
   };
   return (
     <div className="stack chat-foot">
@@ -37,11 +35,15 @@ export function Composer({ pending, onSend }: ComposerProps): ReactElement {
           }}
         />
         {pending ? (
-          <Button icon="stop" onClick={() => action.run(() => api("POST", runUrl(pending, "cancel"), {}))}>
+          <Button
+            key="stop"
+            icon="stop"
+            onClick={() => action.run(() => api("POST", runUrl(pending, "cancel"), {}))}
+          >
             Stop
           </Button>
         ) : (
-          <Button variant="primary" icon="send" disabled={!canSend} onClick={send}>
+          <Button key="send" variant="primary" icon="send" disabled={!canSend} onClick={send}>
             Send
           </Button>
         )}

@@ -1,64 +1,96 @@
 import type { Run } from "@graph/server/internal";
-import { api } from "../api/client.ts";
+import { ApiError, api, runUrl } from "../api/client.ts";
+import { keep, readKept } from "../ui/kept.ts";
 import { createSetting } from "../ui/store.ts";
 
 export interface Turn {
   message: string;
   run: string;
-  /** The id of the graph that took it, if the loop was a graph. */
+  /** What took it, as its run says: a graph's file, or a built-in loop. */
   graph?: string;
+  mode?: Run["mode"];
   /** The nodes whose text is sure to be the answer. No other is shown. */
   speakers?: string[];
   answer?: string;
 }
 
+/** A message, with the id that its run is to have. */
+type Sent = Pick<Turn, "message" | "run">;
+
 interface Conversation {
   thread?: string;
   turns: Turn[];
+  /** No response to it has come, so it may or may not have a run. */
+  unconfirmed?: Sent;
 }
 
-/** The most that the server takes of one earlier message. */
-const LONGEST = 50_000;
+/** The key under which the message that is being written is kept. */
+export const UNSENT = "message";
+
+/** The most that the server takes of a message, and of an earlier one. */
+const LONGEST = 10_000;
+const LONGEST_EARLIER = 50_000;
 
 const stored = createSetting("chat", "sessionStorage");
 const parse = (text: string): Conversation => (text ? JSON.parse(text) : { turns: [] });
 
-function change(edit: (conversation: Conversation) => Conversation): void {
-  stored.set(JSON.stringify(edit(parse(stored.get()))));
+function change(edit: (conversation: Conversation) => Partial<Conversation>): void {
+  const now = parse(stored.get());
+  stored.set(JSON.stringify({ ...now, ...edit(now) }));
 }
+
+// Over plain HTTP there is no randomUUID.
+const newId = (): string => crypto.getRandomValues(new Uint32Array(3)).join("");
 
 export const useTurns = (): Turn[] => parse(stored.use()).turns;
 
 export const startAgain = (): void => stored.set("");
 
-export async function say(message: string, graph: string | undefined): Promise<void> {
-  // Over plain HTTP there is no randomUUID.
-  const { turns, thread = `studio-${crypto.getRandomValues(new Uint32Array(2)).join("")}` } = parse(
-    stored.get(),
-  );
+function confirm({ message }: Sent, { id, path, graph, mode, speakers }: Run & Pick<Turn, "speakers">): void {
+  if (parse(stored.get()).unconfirmed?.run !== id) return;
+  const turn = { message, run: id, graph: path ?? graph, mode, speakers };
+  change(({ turns }) => ({ turns: [...turns, turn], unconfirmed: undefined }));
+  if (readKept(UNSENT) === message) keep(UNSENT, undefined);
+}
+
+/** Takes a message whose response was lost into the conversation, if it did start a run. Gives that message. */
+export async function recover(): Promise<string | undefined> {
+  const { unconfirmed } = parse(stored.get());
+  if (!unconfirmed) return undefined;
+  try {
+    confirm(unconfirmed, await api<Run>("GET", runUrl(unconfirmed.run)));
+    return unconfirmed.message;
+  } catch (error) {
+    if (error instanceof ApiError && error.body.code === "unknown-run") return undefined;
+    throw error;
+  }
+}
+
+export async function say(message: string): Promise<void> {
+  const { length } = [...message];
+  if (length > LONGEST)
+    throw new Error(
+      `A message may have ${LONGEST.toLocaleString("en")} characters, and this has ${length.toLocaleString("en")}. Shorten it.`,
+    );
+  if ((await recover()) === message) return;
+  const { turns, thread = `studio-${newId()}`, unconfirmed } = parse(stored.get());
+  // The earlier request may still be on its way.
+  const sent = unconfirmed?.message === message ? unconfirmed : { message, run: newId() };
+  change(() => ({ thread, unconfirmed: sent }));
   const conversation = turns.flatMap((turn) =>
     turn.answer
       ? [
           { role: "user", content: turn.message },
-          { role: "agent", content: turn.answer.slice(0, LONGEST) },
+          { role: "agent", content: turn.answer.slice(0, LONGEST_EARLIER) },
         ]
       : [],
   );
-  const run = await api<Run & Pick<Turn, "speakers">>("POST", "api/chat", {
-    message,
-    conversation,
-    thread,
-    wait: false,
-  });
-  change((now) => ({
-    thread,
-    turns: [...now.turns, { message, graph, run: run.id, speakers: run.speakers }],
-  }));
+  confirm(
+    sent,
+    await api("POST", "api/chat", { message, conversation, thread, run_id: sent.run, wait: false }),
+  );
 }
 
 export function keepAnswer(run: string, answer: string): void {
-  change((now) => ({
-    ...now,
-    turns: now.turns.map((turn) => (turn.run === run ? { ...turn, answer } : turn)),
-  }));
+  change(({ turns }) => ({ turns: turns.map((turn) => (turn.run === run ? { ...turn, answer } : turn)) }));
 }

@@ -156,7 +156,7 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
             <div className="design-side">
               <Inspector dialect={dialect} selection={selection} onRemove={remove} />
               {dialect.name === "loop-designer" && (
-                <RunBench id={file.id} save={saving.save} onRecord={setRecord} {...{ isUnsaved, record }} />
+                <RunBench file={file} save={saving.save} onRecord={setRecord} {...{ isUnsaved, record }} />
               )}
             </div>
           )}

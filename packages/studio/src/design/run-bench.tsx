@@ -1,10 +1,10 @@
 import type { LastRun, Run } from "@graph/server/internal";
 import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
 import { activateGraph } from "../api/activate.ts";
-import { api } from "../api/client.ts";
+import { api, runUrl } from "../api/client.ts";
 import { refresh, useAction } from "../api/hooks.ts";
 import type { NodeStatus } from "../canvas/diagram.ts";
-import { lastRunUrl, POLL_MS, TurnRecord } from "../run/turn-record.tsx";
+import { POLL_MS, TurnRecord } from "../run/turn-record.tsx";
 import { href } from "../shell/router.ts";
 import { Button, Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
@@ -29,7 +29,7 @@ export function statesOf({ events }: LastRun): Map<string, { status: NodeStatus;
 }
 
 interface RunBenchProps {
-  id: string;
+  file: { id: string; path: string };
   isUnsaved: boolean;
   save(): Promise<boolean>;
   record?: LastRun;
@@ -37,7 +37,7 @@ interface RunBenchProps {
 }
 
 /** Sends one chat turn to a Loop Designer graph, and shows its record. */
-export function RunBench({ id, isUnsaved, save, record, onRecord }: RunBenchProps): ReactElement {
+export function RunBench({ file, isUnsaved, save, record, onRecord }: RunBenchProps): ReactElement {
   const [goal, setGoal] = useState("");
   const { run, isBusy, error } = useAction();
   const [runId, setRunId] = useState<string>();
@@ -51,12 +51,17 @@ export function RunBench({ id, isUnsaved, save, record, onRecord }: RunBenchProp
 
   async function turn(): Promise<void> {
     if (!(await save())) return;
-    await activateGraph(id);
+    await activateGraph(file.id);
     refresh();
-    // Once this is answered, the graph's last run is this one.
-    setRunId((await api<Run>("POST", "api/chat", { message: goal, wait: false })).id);
+    // By its path, since somebody may activate another graph meanwhile.
+    const { id } = await api<Run>("POST", "api/runs", {
+      path: file.path,
+      input: { message: goal },
+      wait: false,
+    });
+    setRunId(id);
     while (isShown.current) {
-      const last = await api<LastRun>("GET", lastRunUrl(id));
+      const last = await api<LastRun>("GET", runUrl(id, "record"));
       onRecord(last);
       if (last.status !== "running") return;
       await new Promise((resolve) => setTimeout(resolve, POLL_MS));

@@ -1,8 +1,10 @@
-import type { FileRow, GraphFile } from "@graph/server/internal";
+import type { FileRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { ApiError, api, fileUrl } from "../api/client.ts";
 import { navigate } from "../shell/router.ts";
+import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Field } from "../ui/controls.tsx";
+import { Notice } from "../ui/feedback.tsx";
 import { FormDialog } from "../ui/form-dialog.tsx";
 import { STARTERS } from "./starters.ts";
 
@@ -11,10 +13,17 @@ interface DialogProps {
   onClose: () => void;
 }
 
-/** Writes a new file, never over another. */
+interface NewFile {
+  folder?: string;
+  name: string;
+  extension: string;
+}
+
+/** Has `write` make a new file, if its name is good and free. */
 async function create(
   files: FileRow[],
-  { folder = "", name, extension, text }: { folder?: string; name: string; extension: string; text: string },
+  { folder = "", name, extension }: NewFile,
+  write: (path: string) => Promise<unknown>,
 ): Promise<string> {
   // Loop Designer's ids are ASCII.
   const isLegal = extension === ".json" ? /^[A-Za-z0-9][\w-]*$/ : /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_ -]*$/u;
@@ -25,7 +34,7 @@ async function create(
   const path = folder + name + extension;
   const taken = new Error(`The name "${name}" is taken. Choose another.`);
   if (files.some(({ id }) => id === folder + name)) throw taken;
-  await api("PUT", fileUrl(path), { text, revision: null }).catch((error) => {
+  await write(path).catch((error) => {
     throw error instanceof ApiError && error.body.code === "file-changed" ? taken : error;
   });
   return path;
@@ -59,8 +68,10 @@ export function NewDialog({ files, onClose }: DialogProps): ReactElement {
   const [typed, setTyped] = useState("");
   const [starter, setStarter] = useState(STARTERS[0]);
   const [name, { extension }] = [typed.trim(), starter];
+  const write = (path: string): Promise<unknown> =>
+    api("PUT", fileUrl(path), { text: starter.text(name), revision: null });
   const submit = async (): Promise<void> =>
-    navigate("graphs", await create(files, { name, extension, text: starter.text(name) }), "design");
+    navigate("graphs", await create(files, { name, extension }, write), "design");
   return (
     <FormDialog title="New graph" verb="Create" submit={submit} onClose={onClose}>
       <NameField name={typed} path={name + extension} onChange={setTyped} />
@@ -77,37 +88,45 @@ export function NewDialog({ files, onClose }: DialogProps): ReactElement {
   );
 }
 
-/** Graphs of one name share their memory, so a copy that states a name gets its own. */
-async function renamed({ text, path }: GraphFile, name: string): Promise<string> {
-  const { renameGraph } = await import("./rename.ts");
-  return renameGraph(text, path, name);
-}
-
 export function DuplicateDialog({ file, files, onClose }: DialogProps & { file: FileRow }): ReactElement {
   // The copy goes beside the original, where its relative paths still hold.
   const [, folder = "", stem = "", extension = ""] =
     /^(.*\/)?(.*?)((?:\.graph)?\.\w+)$/.exec(file.path) ?? [];
   const [typed, setTyped] = useState(`${stem}-copy`);
   const name = typed.trim();
-  const submit = async (): Promise<unknown> => {
-    const text = await renamed(await api<GraphFile>("GET", fileUrl(file.path)), name);
-    return create(files, { folder, name, extension, text });
-  };
+  const submit = (): Promise<unknown> =>
+    create(files, { folder, name, extension }, () => api("POST", "api/duplicate", { path: file.path, name }));
   return (
     <FormDialog title={`Duplicate ${file.name}`} verb="Duplicate" submit={submit} onClose={onClose}>
       <NameField name={typed} path={folder + name + extension} onChange={setTyped} />
+      <p className="muted small">If it has a mock script or tests, the copy gets its own.</p>
     </FormDialog>
   );
 }
 
-export function DeleteDialog({ file, onClose }: { file: FileRow; onClose: () => void }): ReactElement {
-  const submit = (): Promise<unknown> =>
+export function DeleteDialog({ file, files, onClose }: DialogProps & { file: FileRow }): ReactElement {
+  // `file` is as it was when the dialog opened, so that a later edit is not deleted unseen.
+  const { usedBy } = files.find(({ path }) => path === file.path) ?? file;
+  const remove = (): Promise<unknown> =>
     api("DELETE", `${fileUrl(file.path)}?revision=${encodeURIComponent(file.revision)}`);
   return (
-    <FormDialog title={`Delete ${file.name}?`} verb="Delete" isDangerous submit={submit} onClose={onClose}>
+    <ConfirmDialog title={`Delete ${file.name}?`} verb="Delete" onConfirm={remove} onClose={onClose}>
       <p>
-        <code>{file.path}</code> is removed from the folder for good. Its runs are kept.
+        <code>{file.path}</code> is removed from the folder for good. Its runs, mock script and tests are
+        kept.
       </p>
-    </FormDialog>
+      {usedBy.length > 0 && (
+        <Notice tone="warn">
+          {usedBy.length === 1 ? "This graph uses it" : "These graphs use it"}, and will stop working:
+          <ul className="plain-list graph-users">
+            {usedBy.map((path) => (
+              <li key={path}>
+                <code>{path}</code>
+              </li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+    </ConfirmDialog>
   );
 }

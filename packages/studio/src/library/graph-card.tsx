@@ -30,7 +30,7 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
         {file.valid && file.warnings > 0 && <Badge tone="warn">{count(file.warnings, "warning")}</Badge>}
         {isActive && <Badge tone="ok">Active</Badge>}
       </div>
-      <p className="muted graph-description">{file.description}</p>
+      <p className="muted graph-description">{file.unreadable ?? file.description}</p>
       <p className="row muted small">
         <code className="grow truncate">{file.path}</code>
         {file.valid && count(file.nodes, "node")}

@@ -1,16 +1,38 @@
 import type { Components, FileList, FileRow } from "@graph/server/internal";
 import "./library.css";
 import { type ReactElement, useState } from "react";
-import { refresh, useGet } from "../api/hooks.ts";
+import { api } from "../api/client.ts";
+import { refresh, useAction, useGet } from "../api/hooks.ts";
 import { Page } from "../shell/page.tsx";
 import { Button } from "../ui/controls.tsx";
-import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { Empty, LoadFailure, Loading, Notice } from "../ui/feedback.tsx";
 import { DeleteDialog, DuplicateDialog, NewDialog } from "./dialogs.tsx";
 import { GraphCard } from "./graph-card.tsx";
 
 const POLL_MS = 5000;
 
 type Asked = { verb: "new" } | { verb: "duplicate" | "delete"; file: FileRow };
+
+function NoGraphs({ create, hasSamples }: { create: ReactElement; hasSamples: boolean }): ReactElement {
+  const action = useAction();
+  const choices = (
+    <>
+      <div className="row wrap">
+        {create}
+        {hasSamples && (
+          <Button onClick={() => action.run(() => api("POST", "api/samples"))}>Add the samples</Button>
+        )}
+      </div>
+      {action.error && <Notice>{action.error.message}</Notice>}
+    </>
+  );
+  return (
+    <Empty icon="graph" title="No graphs in this folder" action={choices}>
+      Make one here, or put a graph file in the folder.
+      {hasSamples && " The samples are small Loop Designer graphs, each in a file of its own."}
+    </Empty>
+  );
+}
 
 export function LibraryPage(): ReactElement {
   const { data, error } = useGet<FileList>("api/files", POLL_MS);
@@ -28,12 +50,7 @@ export function LibraryPage(): ReactElement {
 
   const body = (): ReactElement => {
     if (!data) return error ? <LoadFailure error={error} retry={refresh} /> : <Loading />;
-    if (files.length === 0)
-      return (
-        <Empty icon="graph" title="No graphs in this folder" action={create}>
-          Make one here, or put a graph file in the folder.
-        </Empty>
-      );
+    if (files.length === 0) return <NoGraphs create={create} hasSamples={components !== undefined} />;
     const wanted = search.trim().toLowerCase();
     const found = files.filter(({ name, path, description }) =>
       [name, path, description].join("\n").toLowerCase().includes(wanted),

@@ -1,7 +1,9 @@
 import type { LastRun } from "@graph/server/internal";
 import "./turn-record.css";
 import type { JsonObject } from "@graph/spec";
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
+import { runUrl } from "../api/client.ts";
+import { useGet } from "../api/hooks.ts";
 import { Badge, Notice, type Tone } from "../ui/feedback.tsx";
 import { count } from "../ui/format.ts";
 import { Value } from "../ui/value.tsx";
@@ -15,9 +17,15 @@ interface RecordEvent {
   outputs?: JsonObject;
 }
 
-/** Loop Designer's record of a graph's latest run. */
 export const POLL_MS = 300;
-export const lastRunUrl = (graph: string): string => `api/graphs/${encodeURIComponent(graph)}/last-run`;
+
+/** Loop Designer's record of a run, as it grows. Other runs have none. */
+export function useTurnRecord(run: string | undefined): LastRun | undefined {
+  const [isLive, setLive] = useState(false);
+  const { data } = useGet<LastRun | null>(run && runUrl(run, "record"), isLive ? POLL_MS : undefined);
+  if (isLive !== (data?.status === "running")) setLive(!isLive);
+  return data ?? undefined;
+}
 
 const TONES: Record<string, Tone> = {
   result: "ok",

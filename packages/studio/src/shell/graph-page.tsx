@@ -19,6 +19,12 @@ export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement 
   const { data, error } = useGet<FileList>("api/files");
   const file = data?.files.find((each) => each.path === path);
   const view = (): ReactElement => {
+    if (file?.unreadable)
+      return (
+        <Empty icon="alert" title="This file cannot be read">
+          {file.unreadable}
+        </Empty>
+      );
     // It holds a draft, which must outlive the file.
     if (!isRun) return <DesignView path={path} />;
     if (file) return <RunView file={file} runId={runId} />;

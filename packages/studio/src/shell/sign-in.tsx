@@ -1,20 +1,24 @@
 import { type ReactElement, useState } from "react";
 import { api } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
-import { isLocked, token } from "../api/token.ts";
+import { hadBadLink, isLocked, isToken, token } from "../api/token.ts";
 import logo from "../logo.svg";
 import { Button, Field } from "../ui/controls.tsx";
+
+const TOKEN_RULE = "A token has only ASCII letters, digits and signs, and no spaces.";
 
 export function SignIn(): ReactElement {
   const [text, setText] = useState("");
   const action = useAction();
+  const linkError = hadBadLink.use() ? `The token in the link is damaged. ${TOKEN_RULE}` : undefined;
   const signIn = async (): Promise<void> => {
-    if (!/^[ -~]+$/.test(text.trim())) throw new Error("A token has only ASCII letters, digits and signs.");
+    if (!isToken(text.trim())) throw new Error(TOKEN_RULE);
     token.set(text.trim());
     await api("GET", "api/files").catch((error) => {
       token.set("");
       throw error.status === 401 ? new Error("That is not this server's token.") : error;
     });
+    hadBadLink.set(false);
     isLocked.set(false);
   };
   return (
@@ -31,7 +35,7 @@ export function SignIn(): ReactElement {
         <Field
           label="Token"
           hint="It is in .graph/server.token in the served folder, unless the server was given one. This tab keeps it until it closes."
-          error={action.error?.message}
+          error={action.error?.message ?? linkError}
         >
           {(control) => (
             <input
