@@ -2,17 +2,22 @@ import type { Agent } from "@graph/formats/spec/graphforge";
 import type { OutputFile } from "../file.ts";
 import type { Layout } from "./layout.ts";
 import { GENERATED } from "./module.ts";
-import { embeddingPackageOf, packageOf } from "./settings.ts";
+import { chatPackagesOf, embeddingPackagesOf } from "./settings.ts";
 
 /** From the versions that the generated code is tested on, up to the next that may break it. */
 const VERSIONS: Record<string, string> = {
   langchain: ">=1.7,<2",
   "langchain-anthropic": ">=1.9,<2",
   "langchain-core": ">=1.9,<2",
+  "langchain-deepseek": ">=1.2,<2",
+  "langchain-google-genai": ">=4.6,<5",
   "langchain-groq": ">=1.2,<2",
   "langchain-mcp-adapters": ">=0.3,<0.4",
+  "langchain-mistralai": ">=1.2,<2",
   "langchain-ollama": ">=1.2,<2",
   "langchain-openai": ">=1.8,<2",
+  "langchain-openrouter": ">=0.2,<0.3",
+  "langchain-xai": ">=1.4,<2",
   langgraph: ">=1.3,<2",
   "langgraph-checkpoint-sqlite": ">=3.1,<4",
   pydantic: ">=2.14,<3",
@@ -24,10 +29,10 @@ function packagesOf({ nodes, chains, tools, memory, retriever }: Agent): string[
   const models = [...chains, ...nodes.filter((node) => node.kind === "supervisor")];
   return [
     ...["langchain-core", "langgraph", "pydantic", "python-dotenv"],
-    ...models.map(({ model }) => packageOf(model.provider)),
+    ...models.flatMap(({ model }) => chatPackagesOf(model)),
     ...(memory?.type === "sqlite" ? ["langgraph-checkpoint-sqlite"] : []),
     ...(tools.some(({ serverUrl }) => serverUrl !== undefined) ? ["langchain-mcp-adapters"] : []),
-    ...(retriever ? [embeddingPackageOf(retriever)] : []),
+    ...(retriever ? embeddingPackagesOf(retriever) : []),
     ...(retriever?.url === undefined ? [] : ["qdrant-client"]),
   ];
 }
@@ -57,6 +62,14 @@ services:
       OPENAI_API_KEY:
       ANTHROPIC_API_KEY:
       GROQ_API_KEY:
+      GEMINI_API_KEY:
+      OPENROUTER_API_KEY:
+      DEEPSEEK_API_KEY:
+      MISTRAL_API_KEY:
+      XAI_API_KEY:
+      AZURE_OPENAI_API_KEY:
+      AZURE_OPENAI_ENDPOINT:
+      OPENAI_API_VERSION:
       OLLAMA_HOST:
       QDRANT_URL: http://qdrant:6333
       REDIS_URL: redis://redis:6379

@@ -10,16 +10,24 @@ const CHAT_CLASSES = new Map([
   ["groq", "ChatGroq"],
 ]);
 
-/** Where LangChain's name for a provider is not ours. */
-const LANGCHAIN_NAMES = new Map([
-  ["google", "google_genai"],
-  ["mistral", "mistralai"],
-  ["azure", "azure_openai"],
+/** LangChain's name and package for each of our other providers. */
+const OTHERS = new Map([
+  ["azure", { name: "azure_openai", package: "langchain-openai" }],
+  ["deepseek", { name: "deepseek", package: "langchain-deepseek" }],
+  ["google", { name: "google_genai", package: "langchain-google-genai" }],
+  ["mistral", { name: "mistralai", package: "langchain-mistralai" }],
+  ["openrouter", { name: "openrouter", package: "langchain-openrouter" }],
+  ["xai", { name: "xai", package: "langchain-xai" }],
 ]);
 
-/** The package that has a provider's models. LangChain itself looks for any other. */
-export const packageOf = (provider: string): string =>
-  CHAT_CLASSES.has(provider) ? `langchain-${provider}` : "langchain";
+const langchainName = (provider: string): string => OTHERS.get(provider)?.name ?? provider;
+
+/** LangChain itself looks for a provider that we have no class for. */
+const packagesFor = (provider: string, hasClass: boolean): string[] =>
+  hasClass ? [`langchain-${provider}`] : ["langchain", OTHERS.get(provider)?.package ?? []].flat();
+
+export const chatPackagesOf = ({ provider }: Model): string[] =>
+  packagesFor(provider, CHAT_CLASSES.has(provider));
 
 /** A function, so that a graph can be imported without the keys of models that it never calls. */
 function modelFactory({ provider, name, temperature, maxTokens }: Model, module: PythonModule): string {
@@ -29,7 +37,7 @@ function modelFactory({ provider, name, temperature, maxTokens }: Model, module:
     : module.library("langchain.chat_models", "init_chat_model");
   const args = [
     `model=${str(name)}`,
-    ...(known ? [] : [`model_provider=${str(LANGCHAIN_NAMES.get(provider) ?? provider)}`]),
+    ...(known ? [] : [`model_provider=${str(langchainName(provider))}`]),
     ...(temperature === undefined ? [] : [`temperature=${temperature}`]),
     ...(maxTokens === undefined
       ? []
@@ -94,8 +102,8 @@ const EMBEDDINGS = new Map([
   ["ollama", ["OllamaEmbeddings"]],
 ]);
 
-export const embeddingPackageOf = ({ embedding: { provider } }: Retriever): string =>
-  EMBEDDINGS.has(provider) ? packageOf(provider) : "langchain";
+export const embeddingPackagesOf = ({ embedding: { provider } }: Retriever): string[] =>
+  packagesFor(provider, EMBEDDINGS.has(provider));
 
 export function retrieverSource(layout: Layout, retriever: Retriever): string {
   const { url, keyVariable, collection, embedding, topK } = retriever;
@@ -104,7 +112,7 @@ export function retrieverSource(layout: Layout, retriever: Retriever): string {
   const maker = known
     ? module.library(`langchain_${embedding.provider}`, known)
     : module.library("langchain.embeddings", "init_embeddings");
-  const more = known ? options : [`provider=${str(embedding.provider)}`];
+  const more = known ? options : [`provider=${str(langchainName(embedding.provider))}`];
   const args = [
     ...(url === undefined ? [] : [`url=${str(url)}`]),
     ...(keyVariable === undefined ? [] : [`key_variable=${str(keyVariable)}`]),
