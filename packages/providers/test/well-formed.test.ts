@@ -1,6 +1,6 @@
 import type { Attachment, Message, ToolCall } from "@graph/runtime";
 import { describe, expect, test } from "vitest";
-import { ask, failure, QUESTION, served, WEATHER } from "./calls.ts";
+import { ask, failure, PROTOCOLS, QUESTION, served, WEATHER } from "./calls.ts";
 
 function round(content: string, calls: Partial<ToolCall>[], attachments?: Attachment[]): Message[] {
   const toolCalls = calls.map((call) => ({ id: "a", name: "weather", args: {}, ...call }));
@@ -94,4 +94,28 @@ test("a server that takes no PDF by URL is not sent one in place of an image", a
     ask(provider, { messages: [{ role: "user", content: "Look.", attachments: [untyped("paper")] }] }),
   );
   expect(server.requests).toHaveLength(1);
+});
+
+describe.each(PROTOCOLS)("%s", (name) => {
+  test.each([true, false])(
+    "gets draft 4's bounds as numbers, and no null keyword (open: %s)",
+    async (open) => {
+      const { provider, sent } = await served(name);
+      const amount = {
+        type: "number",
+        minimum: 3,
+        exclusiveMinimum: true,
+        maximum: 9,
+        exclusiveMaximum: false,
+      };
+      const properties = { amount, note: { type: "string", format: null, description: null } };
+      const input = { type: "object", properties, required: ["amount", "note"], additionalProperties: open };
+      await ask(provider, { tools: [{ ...WEATHER, input }] });
+      // A bound that the vendor does not enforce is in a description.
+      const tools = JSON.stringify(sent().tools).replaceAll("\\", "");
+      expect(tools).toContain('"exclusiveMinimum":3');
+      expect(tools).toContain('"maximum":9');
+      expect(tools).not.toMatch(/"minimum"|exclusiveMaximum|null/);
+    },
+  );
 });

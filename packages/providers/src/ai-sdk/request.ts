@@ -2,7 +2,7 @@ import type { AssistantMessage, Attachment, Message, ModelRequest } from "@graph
 import { isObject, type JsonObject, mapTexts } from "@graph/spec/json";
 import { withAttachmentTurns } from "../chat/turns.ts";
 import { effortOf, neverBlank, systemWithSchema, textBeside } from "../common/content.ts";
-import { withItems } from "../common/schema.ts";
+import { wellFormed } from "../common/schema.ts";
 import type { OpaqueData } from "./types.ts";
 
 interface Part {
@@ -18,7 +18,7 @@ export function callOptions(request: ModelRequest, version: string, withFormat: 
     type: "function",
     name,
     description,
-    inputSchema: withItems({ properties: {}, ...input }),
+    inputSchema: wellFormed({ properties: {}, ...input }),
   }));
   // Vendors refuse half a character, as text that was cut may end in.
   const { system, messages } = mapTexts(
@@ -36,7 +36,7 @@ export function callOptions(request: ModelRequest, version: string, withFormat: 
     providerOptions: request.options,
     ...(declared.length > 0 && { tools: declared }),
     ...(declared.length > 0 && tools.length === 0 && { toolChoice: { type: "none" } }),
-    ...(withFormat && { responseFormat: { type: "json", schema: withItems(output) } }),
+    ...(withFormat && { responseFormat: { type: "json", schema: wellFormed(output) } }),
   };
 }
 

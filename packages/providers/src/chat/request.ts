@@ -2,7 +2,7 @@ import type { JsonSchema, ModelRequest, ToolDefinition } from "@graph/runtime";
 import type { ChatQuirks } from "@graph/spec/plan";
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import { systemWithSchema, withOptions } from "../common/content.ts";
-import { looseSchema, withItems } from "../common/schema.ts";
+import { looseSchema, wellFormed } from "../common/schema.ts";
 import { chatMessages } from "./messages.ts";
 import { openApiSchema } from "./openapi-schema.ts";
 import { thinkingFields } from "./thinking.ts";
@@ -44,7 +44,7 @@ export function chatBody(
 
 function responseFormat({ output }: ModelRequest, quirks: ChatQuirks): object {
   if (quirks.responseFormat === "json_object") return { type: "json_object" };
-  return { type: "json_schema", json_schema: { name: "answer", schema: withItems(output) } };
+  return { type: "json_schema", json_schema: { name: "answer", schema: wellFormed(output) } };
 }
 
 function chatTool({ name, description, input }: ToolDefinition, { toolSchemas }: ChatQuirks): object {

@@ -26,7 +26,8 @@ interface Position {
 }
 
 /** The schema in a vendor's strict subset, or undefined if that would rule out values that it allows. */
-export function strictSchema(root: JsonSchema, dialect: Dialect): JsonSchema | undefined {
+export function strictSchema(given: JsonSchema, dialect: Dialect): JsonSchema | undefined {
+  const root = wellFormed(given) as JsonSchema;
   let schemas = 0;
   let enumValues = 0;
 
@@ -78,22 +79,40 @@ export function strictSchema(root: JsonSchema, dialect: Dialect): JsonSchema | u
 /** A tool's schema as every vendor takes it outside strict mode: a plain object at the root. */
 export function looseSchema(schema: JsonSchema): JsonSchema & { type: "object" } {
   const { anyOf, oneOf, allOf, not, $schema, ...rest } = schema;
-  const described = withNotes(withItems(rest) as JsonSchema, { anyOf, oneOf, allOf, not });
+  const described = withNotes(wellFormed(rest) as JsonSchema, { anyOf, oneOf, allOf, not });
   return { ...described, type: "object", properties: described.properties ?? {} };
 }
 
 const HOLDS_SCHEMAS = /^(items|prefixItems|contains|additionalProperties|(any|one|all)Of|not|if|then|else)$/;
 const NAMES_SCHEMAS = /^(properties|patternProperties|\$defs|definitions)$/;
 
-/** OpenAI and Google refuse an array that does not say what its items are, though they may be anything. */
-export function withItems(schema: unknown): unknown {
-  if (Array.isArray(schema)) return schema.map(withItems);
+const HOLDS_DATA = /^(const|default)$/;
+const BOUNDS = [
+  ["minimum", "exclusiveMinimum"],
+  ["maximum", "exclusiveMaximum"],
+] as const;
+
+/** Mends what tools' schemas often have and vendors refuse, with no change of meaning. */
+export function wellFormed(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(wellFormed);
   if (!isObject(schema)) return schema;
-  const mended = mapValues(schema, (value, keyword): unknown => {
-    if (NAMES_SCHEMAS.test(keyword) && isObject(value)) return mapValues(value, withItems);
-    return HOLDS_SCHEMAS.test(keyword) ? withItems(value) : value;
+  // Many generators write null for a keyword that they do not set.
+  const given = Object.entries(schema).filter(
+    ([keyword, value]) => value !== null || HOLDS_DATA.test(keyword),
+  );
+  const mended = mapValues(Object.fromEntries(given), (value, keyword): unknown => {
+    if (NAMES_SCHEMAS.test(keyword) && isObject(value)) return mapValues(value, wellFormed);
+    return HOLDS_SCHEMAS.test(keyword) ? wellFormed(value) : value;
   });
-  const lacksItems = [schema.type].flat().includes("array") && typeof schema.items !== "object";
+  // In draft 4, an exclusive bound is a flag beside the plain one.
+  for (const [plain, exclusive] of BOUNDS) {
+    if (mended[exclusive] === true && plain in mended) {
+      mended[exclusive] = mended[plain];
+      delete mended[plain];
+    } else if (typeof mended[exclusive] === "boolean") delete mended[exclusive];
+  }
+  // An array must say what its items are, though they may be anything.
+  const lacksItems = [mended.type].flat().includes("array") && typeof mended.items !== "object";
   return lacksItems ? { ...mended, items: {} } : mended;
 }
 
