@@ -27,6 +27,19 @@ test("the printed command answers in a new process, with its quoting, store and 
   expect([folder.has(".graph"), folder.has("a b/.gitignore")]).toEqual([false, false]);
 });
 
+test("a choice needs no field that only another choice uses", async () => {
+  const nodes = {
+    ask: { ...ask, form: { amount: "number" }, next: { yes: "paid", no: "kept" } },
+    paid: { type: "output", value: "{{ previous.amount }}" },
+    kept: { type: "output", value: "Kept." },
+  };
+  const folder = new Folder({ "g.json": graphOf(nodes) });
+  const [yes = "", no = ""] = commandsIn((await folder.graph("run", "g.json", "--id", "r")).stderr);
+  expect([yes.includes("amount"), no.includes("amount")]).toEqual([true, false]);
+  expect(await folder.graph("resume", "r", "--answer", "yes")).toMatchObject(refusal(2, "amount"));
+  expect(await folder.shell(no)).toMatchObject({ code: 0, stdout: "Kept.\n" });
+});
+
 test("with several waits, each answer must name its own and fit it", async () => {
   const folder = new Folder({ "g.json": graphOf({ a: ask, b: ask }, { start: ["a", "b"] }) });
   const { waiting } = (await folder.graph("run", "g.json", "--thread", "t", "--json")).json;

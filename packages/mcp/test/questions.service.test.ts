@@ -58,6 +58,22 @@ describe.each(GENERATIONS)("a client of %s", (generation) => {
     expect(person).toHaveBeenCalledTimes(count);
   });
 
+  test("is asked again for a field that its choice needs, and not for another choice's", async () => {
+    const nodes = {
+      ask: ask("Pay?", { form: { iban: "string" }, next: { yes: "paid", no: "kept" } }),
+      paid: { type: "output", value: "{{ previous.iban }}" },
+      kept: { type: "output", value: "Kept." },
+    };
+    const { url } = await serve(graph("g", nodes));
+    const replies = [accept({ choice: "yes", iban: "" }), accept({ choice: "no" })];
+    const person = vi.fn((_form) => replies.shift());
+    expect(textOf(await (await connect(generation, url, { person })).call("g"))).toBe("Kept.");
+    expect(person.mock.calls[1][0]).toMatchObject({
+      message: expect.stringContaining("iban"),
+      requestedSchema: { required: ["choice"] },
+    });
+  });
+
   test("is asked each of more questions than are shown at once, one time", async () => {
     const each = { type: "human", prompt: "{{ item }}", form: { twice: "integer" } };
     const items = Array.from({ length: 45 }, (_, at) => at);

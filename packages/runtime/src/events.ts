@@ -206,6 +206,8 @@ export interface Wait {
   choices: readonly string[];
   /** The answer's fields as JSON Schema, or null if it has none besides `choice`. */
   form: JsonSchema | null;
+  /** By choice, the form's required fields that it needs, if some choice does not need them all. It is not stored. */
+  needs?: Readonly<Record<string, readonly string[]>>;
   tool?: string;
   args?: Json;
 }

@@ -1,5 +1,6 @@
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, mapValues } from "@graph/spec/json";
+import { needsOf } from "@graph/spec/plan";
 import type { RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import { mutableCopy } from "./mutable-copy.ts";
@@ -34,7 +35,10 @@ export function openWaits(run: Run, includeFrozen = false): Wait[] {
   const waits = [...run.waits.values()].filter(
     ({ visit }) => includeFrozen || !(visit.frozen || run.hasEnded),
   );
-  return waits.map(({ event }) => waitOf(event));
+  return waits.map(({ event, visit }) => {
+    const needs = event.kind === "human" ? needsOf(visit.node) : undefined;
+    return { ...waitOf(event), ...(needs && { needs: mapValues(needs, (fields) => [...fields]) }) };
+  });
 }
 
 /** Without what else its event has. */

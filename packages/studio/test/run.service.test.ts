@@ -34,6 +34,7 @@ test("a run is watched as it streams, through a reload, and another is cancelled
   await startRun(page, { topic: "the moon" });
   await node(page, "write", "running").waitFor();
   await button(page, "Cancel run").click();
+  await button(page.getByRole("dialog"), "Cancel run").click();
   await seeStatus(page, "Cancelled");
   await see(region(page, "Timeline"), "Stopped");
   await region(page, "History")
@@ -141,7 +142,7 @@ test("model output cannot be markup, run a script or load anything", async () =>
   await startRun(page, { topic: "x" });
   await seeStatus(page, "Succeeded");
   const output = region(page, "Run summary").locator(".markdown");
-  expect(await output.locator("h3").textContent()).toBe("Title & a < b");
+  expect(await output.locator("h3").textContent()).toBe("Title &amp; a < b");
   expect(await output.locator("td em").textContent()).toBe("b");
   expect(await output.locator("img, script").count()).toBe(0);
   expect(await output.locator("a").allTextContents()).toEqual(["good"]);

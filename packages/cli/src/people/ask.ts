@@ -43,7 +43,10 @@ async function fillIn(wait: Wait, readLine: ReadLine): Promise<JsonObject> {
   const answer = new Map<string, Json>();
   if (wait.choices.length > 0) answer.set("choice", await askChoice(wait.choices, readLine));
   // Only a rejection's reason goes back to the model.
-  const fields = wait.kind === "approval" && answer.get("choice") === "approve" ? [] : fieldsOf(wait);
+  const fields =
+    wait.kind === "approval" && answer.get("choice") === "approve"
+      ? []
+      : fieldsOf(wait, answer.get("choice"));
   if (wait.choices.length + fields.length === 0) await readLine("Press Enter to go on");
   for (const field of fields) {
     const value = await askField(field, readLine);

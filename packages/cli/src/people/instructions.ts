@@ -1,5 +1,6 @@
 import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
 import { toText } from "@graph/spec/json";
+import { formFor } from "@graph/spec/plan";
 import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
 import { duration, indent, timestamp, valueText } from "../print/format.ts";
@@ -43,10 +44,12 @@ export interface Field {
   isRequired: boolean;
 }
 
-/** What a wait asks for besides its choice. */
-export function fieldsOf({ form, choices }: Wait): Field[] {
+/** What a wait asks for besides its choice. With `choice`, it leaves out what only other choices need. */
+export function fieldsOf({ form, choices, needs }: Wait, choice?: Json): Field[] {
+  const needed = formFor({ form, needs }, choice)?.required;
   return Object.entries(form?.properties ?? {})
     .filter(([name]) => name !== "choice" || choices.length === 0)
+    .filter(([name]) => needed?.includes(name) || !form?.required?.includes(name))
     .map(([name, schema]) => ({
       name,
       schema,
@@ -75,10 +78,11 @@ function sampleOf({ name, schema }: Field): Json {
 }
 
 function answersTo(wait: Wait): string[] {
-  const required = fieldsOf(wait).filter(({ isRequired }) => isRequired);
-  const values = Object.fromEntries(required.map((field) => [field.name, sampleOf(field)]));
-  if (wait.choices.length === 0) return [JSON.stringify(values)];
-  return wait.choices.map((choice) => (required.length > 0 ? JSON.stringify({ choice, ...values }) : choice));
+  return (wait.choices.length > 0 ? wait.choices : [undefined]).map((choice) => {
+    const required = fieldsOf(wait, choice).filter(({ isRequired }) => isRequired);
+    const values = Object.fromEntries(required.map((field) => [field.name, sampleOf(field)]));
+    return choice !== undefined && required.length === 0 ? choice : JSON.stringify({ choice, ...values });
+  });
 }
 
 /** What a paused run waits for, each with the commands that answer it. */

@@ -3,22 +3,25 @@ import { messageOf } from "@graph/spec/errors";
 import {
   getOwn,
   isObject,
+  isSecretField,
   mapValues,
   markLongNumbers,
   markRoundedNumbers,
   refuseMarks,
 } from "@graph/spec/json";
-import { compileSchema } from "@graph/spec/plan";
+import { compileSchema, formFor } from "@graph/spec/plan";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 
 // Turns a wait into an elicitation, whose form must be flat, and the reply back into an answer.
 
-const SECRET_NAME = /passw|passphrase|secret|credential|(api|private)[_-]?key|token$/i;
 const TEXT_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
 const BOUNDS = ["minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"];
 
-function formOf({ form, choices }: Wait): JsonSchema {
-  if (form) return form;
+/** The person fills it in as they choose, so it requires only what every choice needs. */
+function formOf({ form, choices, needs = {} }: Wait): JsonSchema {
+  const isNeeded = (name: string): boolean =>
+    name === "choice" || Object.values(needs).every((fields) => fields.includes(name));
+  if (form) return { ...form, required: form.required?.filter(isNeeded) ?? [] };
   if (choices.length === 0) return { type: "object", properties: {} };
   return {
     type: "object",
@@ -29,9 +32,7 @@ function formOf({ form, choices }: Wait): JsonSchema {
 
 /** The protocol forbids a form to ask for a secret, since the client sees the answer. */
 export function asksForSecret(wait: Wait): boolean {
-  return Object.entries(formOf(wait).properties ?? {}).some(
-    ([name, field]) => SECRET_NAME.test(name) || field.writeOnly === true || field.format === "password",
-  );
+  return Object.entries(formOf(wait).properties ?? {}).some((field) => isSecretField(...field));
 }
 
 /** The choices of a field that takes one of some words, which may have titles. Lists spell those with `anyOf`. */
@@ -110,7 +111,7 @@ export function readReply(wait: Wait, reply: unknown): { answer?: JsonObject; co
   } catch (error) {
     return { complaint: messageOf(error) };
   }
-  const { problems } = compileSchema(form)(answer);
+  const { problems } = compileSchema(formFor(wait, answer.choice) ?? form)(answer);
   return problems.length === 0
     ? { answer }
     : { complaint: `That answer does not fit. ${problems.join(" ")}` };

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import { isObject, type JsonObject, type JsonSchema, toJson, toText } from "@graph/spec/json";
-import { compileSchema, compileText, fillOnlyField, type HumanNode } from "@graph/spec/plan";
+import { getMember, isObject, type JsonObject, type JsonSchema, toJson, toText } from "@graph/spec/json";
+import { compileSchema, compileText, fillOnlyField, formFor, type HumanNode } from "@graph/spec/plan";
 import type { Wait } from "../events.ts";
 import type { Work } from "../jobs/job.ts";
 import type { NodeType } from "./node-type.ts";
@@ -19,7 +19,7 @@ function prepare(node: HumanNode): Work {
 
 /** An answer as its node will get it. A bare value is the choice, or else the form's one required field. */
 export function checkAnswer(
-  { choices, form }: Pick<Wait, "choices" | "form">,
+  { choices, form, needs }: Pick<Wait, "choices" | "form" | "needs">,
   given: unknown,
   subject = "The answer",
 ): JsonObject {
@@ -35,7 +35,9 @@ export function checkAnswer(
         ? { choice: toText(answer) }
         : (fillOnlyField(schema, answer, "invalid-answer") ?? answer);
 
-  const { value, problems } = compileSchema(schema)(answer);
+  const { value, problems } = compileSchema(formFor({ form, needs }, getMember(answer, "choice")) ?? schema)(
+    answer,
+  );
   if (problems.length === 0) return value as JsonObject;
   throw new GraphError("invalid-answer", `${subject} does not fit. ${problems.join(" ")}`);
 }

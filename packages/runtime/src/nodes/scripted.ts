@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
-import { featuresOf, type PlanNode, placeholder, type ScriptedAnswer } from "@graph/spec/plan";
+import { featuresOf, needsOf, type PlanNode, placeholder, type ScriptedAnswer } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Mock } from "../mock/mock.ts";
@@ -27,7 +27,7 @@ async function playAnswer(job: Job, { value, error, delayMs, updates }: Scripted
   if (error) throw new GraphError(error.code, error.message, error.printed);
   if (updates) job.writes = declaredWrites(plan, updates);
   const { question } = featuresOf(plan);
-  if (question) return checkAnswer(question, value);
+  if (question) return checkAnswer({ ...question, needs: needsOf(job.visit.node) }, value);
   const result = value === undefined ? standIn(job) : value;
   return resultCheck(plan)(
     toJson(plan.choices && typeof result === "string" ? { choice: result } : result, "The answer"),

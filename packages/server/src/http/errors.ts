@@ -13,6 +13,7 @@ const CODES: Record<number, string[]> = {
     "id-taken",
     "run-exists",
     "run-busy",
+    "run-changed",
     "run-paused",
     "run-cancelled",
     "thread-busy",

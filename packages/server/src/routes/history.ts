@@ -6,7 +6,7 @@ import { type Route, route } from "../http/route.ts";
 import { about, count, flag, listOf, objectOf, open, text } from "../http/schema.ts";
 import { EventStream, message } from "../http/sse.ts";
 import type { Parts } from "../parts.ts";
-import { MODE, RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
+import { MODE, QUESTIONS, RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 
 const AFTER = about(count, "Leave out this many events from the start.");
 
@@ -94,6 +94,13 @@ export function historyRoutes(parts: Parts): Route[] {
       summary: "The plan that a run began with",
       gives: { json: objectOf<Plan>() },
       handle: ({ param }) => runtime.plan(param),
+    }),
+    route({
+      method: "get",
+      path: "/api/runs/{id}/questions",
+      summary: "All that a run has asked people, and how each wait ended",
+      gives: { json: QUESTIONS },
+      handle: ({ param }) => history.questions(param),
     }),
     route({
       method: "get",

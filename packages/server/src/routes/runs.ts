@@ -3,7 +3,7 @@ import type { Graph, MockScript, ResumeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { validGraph } from "../folder/graph-files.ts";
 import { type JsonResponse, type Route, route } from "../http/route.ts";
-import { about, anyObject, anyValue, closed, flag, objectOf, text } from "../http/schema.ts";
+import { about, anyObject, anyValue, closed, flag, number, objectOf, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { newRunId, respond, startRun } from "../runs/start.ts";
 import { pathIn, SOURCE, UNSAVED } from "./files.ts";
@@ -27,6 +27,8 @@ const START = closed({
   stream: about(flag, "Answer with the run's events."),
   wait: WAIT_FLAG,
 });
+
+const SET = about(anyObject, "Writes to state fields.");
 
 const gives = { json: RUN, also: 202 } as const;
 
@@ -92,6 +94,7 @@ export function runRoutes(parts: Parts): Route[] {
           "For the only wait: a choice, or an object with `choice` and the form's fields.",
         ),
         answers: about(anyObject, "By the id of the wait."),
+        set: SET,
         wait: WAIT_FLAG,
       }),
       gives,
@@ -105,9 +108,20 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs/{id}/resume",
       summary: "Go on after a failure, or release a run's pauses",
-      body: closed({ set: about(anyObject, "Writes to state fields."), wait: WAIT_FLAG }),
+      body: closed({
+        set: SET,
+        updatedAt: about(number, "Refuse unless this is still the run's `updatedAt`."),
+        wait: WAIT_FLAG,
+      }),
       gives,
-      handle: ({ param, body: { set, wait }, request }) => resume(param, { set }, wait, request),
+      async handle({ param: id, body: { set, updatedAt, wait }, request }) {
+        if (updatedAt !== undefined && updatedAt !== (await parts.history.summary(id)).updatedAt)
+          throw new GraphError(
+            "run-changed",
+            `Run "${id}" has gone on meanwhile, so it was not resumed again.`,
+          );
+        return resume(id, { set }, wait, request);
+      },
     }),
     route({
       method: "post",

@@ -88,12 +88,39 @@ const EVERY_WAIT = {
   choices: listOf(text) as Schema<readonly string[]>,
   form: orNull(objectOf<NonNullable<Wait["form"]>>()),
 };
-const WAIT = { ...EVERY_WAIT, tool: text, args: anyValue };
+const WAIT = {
+  ...EVERY_WAIT,
+  needs: about(objectOf<NonNullable<Wait["needs"]>>(), "By choice, the required fields that it needs."),
+  tool: text,
+  args: anyValue,
+};
+const ASKED = {
+  ...WAIT,
+  since: time,
+  inserted: about(
+    listOf(listOf(count)),
+    "The start and end of each value in the prompt, in UTF-16 code units.",
+  ),
+  deadline: time,
+  onTimeout: about(text, "The choice that is taken at the deadline."),
+};
+const OUTCOME = open({ by: oneOf("person", "timeout", "stopped"), at: time, answer: anyObject }, "by", "at");
+export const QUESTIONS = open(
+  {
+    status: STATUS,
+    mode: MODE,
+    questions: listOf(open({ ...ASKED, outcome: OUTCOME }, ...keysOf(EVERY_WAIT), "since")),
+  },
+  "status",
+  "mode",
+  "questions",
+);
 const OPEN_WAIT = open(
-  { ...WAIT, run: text, graph: text, path: text, since: time },
+  { ...ASKED, run: text, graph: text, path: text, mode: MODE },
   ...keysOf(EVERY_WAIT),
   "run",
   "graph",
+  "mode",
   "since",
 );
 export const WAITS = open({ waits: listOf(OPEN_WAIT), next: orNull(text) }, "waits", "next");

@@ -7,6 +7,7 @@ import type {
   FILES,
   LAST_RUN,
   MODE,
+  QUESTIONS,
   RUN,
   RUNS,
   WAITS,
@@ -25,5 +26,6 @@ export type Mode = Infer<typeof MODE>;
 export type Run = Infer<typeof RUN>;
 export type RunList = Infer<typeof RUNS>;
 export type RunRow = RunList["runs"][number];
+export type QuestionList = Infer<typeof QUESTIONS>;
 export type WaitList = Infer<typeof WAITS>;
 export type OpenWait = WaitList["waits"][number];

@@ -7,13 +7,13 @@ import {
   type Runtime,
   type Store,
   storeErrors,
-  type Wait,
 } from "@graph/runtime";
 import { restoreEvents, summaryOf } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { answerOf } from "../chat/turn.ts";
 import type { Folder } from "../folder/folder.ts";
+import { type Question, Questions } from "./questions.ts";
 import { shownVars } from "./shown-vars.ts";
 
 const LONGEST_IN_LIST = 200;
@@ -23,7 +23,7 @@ type Start = Extract<JournalEvent, { event: "run_start" }>;
 /** `path` is that of the graph's file, if that is in the folder. */
 export type RunRow = Omit<RunSummary, "file"> & { path?: string; shownVars?: Record<string, string> };
 export type Run = RunResult & RunRow & { input: JsonObject; vars?: JsonObject; answer?: string };
-export type OpenWait = Wait & { run: string; graph: string; path?: string; since: number };
+export type OpenWait = Question & Pick<RunRow, "graph" | "path" | "mode"> & { run: string };
 
 export interface RunQuery extends RunFilter {
   path?: string;
@@ -44,11 +44,13 @@ export class History {
   readonly #runtime: Runtime;
   readonly #store: Store;
   readonly #folder: Folder;
+  readonly #questions: Questions;
 
   constructor(runtime: Runtime, store: Store, folder: Folder) {
     this.#runtime = runtime;
     this.#store = store;
     this.#folder = folder;
+    this.#questions = new Questions(runtime);
   }
 
   async summary(id: string): Promise<RunSummary> {
@@ -87,10 +89,23 @@ export class History {
 
   async waits(query: Parameters<Runtime["waits"]>[0]): Promise<{ waits: OpenWait[]; next: string | null }> {
     const { waits, next } = await this.#runtime.waits(query);
-    const paths = new Map<string, string | undefined>();
-    for (const run of new Set(waits.map((wait) => wait.run)))
-      paths.set(run, this.#pathOf((await this.#store.get(run))?.file));
-    return { waits: waits.map((wait) => ({ ...wait, path: paths.get(wait.run) })), next };
+    const told = new Map<string, OpenWait>();
+    for (const run of new Set(waits.map((wait) => wait.run))) {
+      const stored = await this.#store.get(run);
+      if (!stored) continue;
+      const { graph, path, mode } = this.#rowOf(summaryOf(stored));
+      // One that has just been pruned must not hide the others.
+      for (const question of await this.#questions.of(stored).catch(() => []))
+        if (!question.outcome) told.set(`${question.id} ${run}`, { ...question, run, graph, path, mode });
+    }
+    return { waits: waits.flatMap(({ id, run }) => told.get(`${id} ${run}`) ?? []), next };
+  }
+
+  async questions(id: string): Promise<Pick<RunRow, "status" | "mode"> & { questions: Question[] }> {
+    const stored = await this.#store.get(id);
+    if (!stored) throw storeErrors.unknownRun(id);
+    const { status, mode } = summaryOf(stored);
+    return { status, mode, questions: await this.#questions.of(stored) };
   }
 
   async #start(id: string): Promise<Start> {

@@ -12,5 +12,6 @@ export {
   unmarkSchema,
 } from "./long-numbers.ts";
 export { mapTexts } from "./map-texts.ts";
+export { isSecretField } from "./secret-field.ts";
 export { MAX_SIZE, sizeOf, weightOf } from "./size.ts";
 export * from "./values.ts";

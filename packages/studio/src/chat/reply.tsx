@@ -1,6 +1,6 @@
 import { type ReactElement, useEffect } from "react";
 import { useRun } from "../api/use-run.ts";
-import { WaitCards } from "../inbox/wait-form.tsx";
+import { Questions } from "../inbox/questions.tsx";
 import { Failure, Streaming } from "../run/visit-log.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -22,7 +22,6 @@ function Unanswered({ turn: { run: id, speakers } }: { turn: Turn }): ReactEleme
   return (
     <>
       {replying && <Streaming visit={{ ...replying, reasoning: "" }} />}
-      <WaitCards run={id} waits={run?.waiting ?? []} />
       {!run?.waiting.length && (
         <p className="row muted small">
           <span className="spinner" />
@@ -49,5 +48,10 @@ function Answer({ text }: { text: string }): ReactElement {
 }
 
 export function Reply({ turn }: { turn: Turn }): ReactElement {
-  return turn.answer === undefined ? <Unanswered turn={turn} /> : <Answer text={turn.answer} />;
+  return (
+    <>
+      <Questions run={turn.run} />
+      {turn.answer === undefined ? <Unanswered turn={turn} /> : <Answer text={turn.answer} />}
+    </>
+  );
 }

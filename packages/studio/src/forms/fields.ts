@@ -1,6 +1,6 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
-import { parseExactJson } from "@graph/spec/json";
+import { isSecretField, parseExactJson } from "@graph/spec/json";
 
 export interface FormField {
   name: string;
@@ -74,19 +74,34 @@ function readField({ kind, options, schema }: FormField, text: string): Json {
   }
 }
 
-/** Turns text into values, and leaves out empty fields. Whether the values fit is for the server to say. */
-export function readFields(fields: FormField[], drafts: Drafts): { value: JsonObject; errors: Drafts } {
+/** Whether what is typed in a field may be a secret, going by the field or by a key in its JSON. */
+export function holdsSecret({ name, kind, schema }: FormField, text: string): boolean {
+  const keys = kind === "json" ? (text.match(/[\w-]+/g) ?? []) : [];
+  return isSecretField(name, schema) || keys.some((key) => isSecretField(key));
+}
+
+/**
+ * Turns text into values, and leaves out empty fields. Whether the values fit is for the server to say.
+ * With `needed`, the other required fields stand in nobody's way: they are left out unless they can be read.
+ */
+export function readFields(
+  fields: FormField[],
+  drafts: Drafts,
+  needed?: readonly string[],
+): { value: JsonObject; errors: Drafts } {
   const entries: [string, Json][] = [];
   const errors = new Map<string, string>();
   for (const field of fields) {
     const text = drafts.get(field.name) ?? "";
     const isEmpty = (field.kind === "text" ? text : text.trim()) === "";
+    const isSpared = field.isRequired && needed?.includes(field.name) === false;
+    if (isSpared && isEmpty) continue;
     try {
       if (!isEmpty || (field.isRequired && field.kind === "lines"))
         entries.push([field.name, readField(field, text)]);
       else if (field.isRequired) errors.set(field.name, "This is required.");
     } catch (error) {
-      errors.set(field.name, (error as Error).message);
+      if (!isSpared) errors.set(field.name, (error as Error).message);
     }
   }
   return { value: Object.fromEntries(entries), errors };

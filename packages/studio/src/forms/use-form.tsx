@@ -1,7 +1,8 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
 import { type ReactElement, useState } from "react";
 import { type ControlProps, Field } from "../ui/controls.tsx";
-import { type Drafts, draftOf, type FormField, fieldsOf, readFields } from "./fields.ts";
+import { useKept } from "../ui/kept.ts";
+import { type Drafts, draftOf, type FormField, fieldsOf, holdsSecret, readFields } from "./fields.ts";
 
 const HINTS = { text: "", number: "", choice: "", lines: "One a line.", json: "As JSON." };
 
@@ -52,20 +53,40 @@ function Input({ field: { kind, schema, options, isRequired }, ...rest }: InputP
 
 export interface Form {
   fields: ReactElement[];
-  /** The values; or nothing, and then the fields show what is wrong. */
-  read(): JsonObject | undefined;
+  /** The values; or nothing, and then the fields show what is wrong. `needed` narrows the required ones. */
+  read(needed?: readonly string[]): JsonObject | undefined;
+  /** It has something that was typed and not sent. */
+  isUnsent: boolean;
+  /** What was typed stays in the fields, and is no longer kept. */
+  markSent(): void;
 }
 
-/** A form for the properties of an object's schema. A field shows its `initial` value until it is typed in. */
-export function useForm(schema: JsonSchema | null | undefined, initial: JsonObject = {}): Form {
-  const [typed, setTyped] = useState<Drafts>(new Map());
+interface FormOptions {
+  /** What is typed is kept under this, except for secrets. A component with another key must be another component. */
+  key: string;
+  /** A field shows this until it is typed in. */
+  initial?: JsonObject;
+  /** Words for beside a required field's name. */
+  noteOf?(name: string): string | undefined;
+}
+
+/** A form for the properties of an object's schema. */
+export function useForm(
+  schema: JsonSchema | null | undefined,
+  { key, initial = {}, noteOf }: FormOptions,
+): Form {
+  const [kept, setKept] = useKept<[name: string, text: string][]>(key, []);
+  const [typed, setTyped] = useState<Drafts>(new Map(kept));
   const [errors, setErrors] = useState<Drafts>(new Map());
   const fields = fieldsOf(schema ?? {});
   const given = new Map(Object.entries(initial));
   const drafts = new Map(
     fields.map((field) => [field.name, typed.get(field.name) ?? draftOf(field, given.get(field.name))]),
   );
-  const change = (name: string, text: string): void => {
+  const change = (field: FormField, text: string): void => {
+    const { name } = field;
+    const others = kept.filter(([each]) => each !== name);
+    setKept(holdsSecret(field, text) ? others : [...others, [name, text]]);
     setTyped(new Map(typed).set(name, text));
     setErrors(new Map(errors).set(name, ""));
   };
@@ -77,6 +98,9 @@ export function useForm(schema: JsonSchema | null | undefined, initial: JsonObje
           <>
             {field.name}
             {!field.isRequired && <span className="muted optional"> optional</span>}
+            {field.isRequired && noteOf?.(field.name) && (
+              <span className="muted optional"> {noteOf(field.name)}</span>
+            )}
           </>
         }
         hint={hintOf(field)}
@@ -87,13 +111,15 @@ export function useForm(schema: JsonSchema | null | undefined, initial: JsonObje
             {...control}
             field={field}
             value={drafts.get(field.name) ?? ""}
-            onChange={({ target }) => change(field.name, target.value)}
+            onChange={({ target }) => change(field, target.value)}
           />
         )}
       </Field>
     )),
-    read() {
-      const read = readFields(fields, drafts);
+    isUnsent: kept.some(([, text]) => text !== ""),
+    markSent: () => setKept(undefined),
+    read(needed) {
+      const read = readFields(fields, drafts, needed);
       setErrors(read.errors);
       return read.errors.size === 0 ? read.value : undefined;
     },

@@ -1,6 +1,7 @@
 import type { Run } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
+import { startOnce } from "../api/once.ts";
 import { FormDialog } from "../ui/form-dialog.tsx";
 
 interface ForkDialogProps {
@@ -14,7 +15,10 @@ export function ForkDialog({ run, from, onForked, onClose }: ForkDialogProps): R
   const [usesFile, setUsesFile] = useState(run.path !== undefined);
   const fork = async (): Promise<void> => {
     const path = usesFile ? run.path : undefined;
-    onForked((await api<Run>("POST", runUrl(run.id, "fork"), { from, path, wait: false })).id);
+    const forked = await startOnce(JSON.stringify([run.id, from, path]), (id) =>
+      api("POST", runUrl(run.id, "fork"), { id, from, path, wait: false }),
+    );
+    onForked(forked.id);
   };
   return (
     <FormDialog title={`Fork from ${from}`} verb="Fork" submit={fork} onClose={onClose}>

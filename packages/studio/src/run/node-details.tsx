@@ -1,9 +1,9 @@
 import type { Run } from "@graph/server/internal";
 import type { ReactElement } from "react";
-import { WaitCards } from "../inbox/wait-form.tsx";
+import { Questions } from "../inbox/questions.tsx";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Figures } from "./figures.tsx";
-import { isWithin, type RunRecord, spentBy, visitsWithin } from "./record.ts";
+import { type RunRecord, spentBy, visitsWithin } from "./record.ts";
 import { Status } from "./status.tsx";
 import { VisitLog } from "./visit-log.tsx";
 
@@ -75,7 +75,7 @@ export function NodeDetails({
             spent={spentBy(own)}
             ms={visit.endedAt === undefined ? undefined : visit.endedAt - visit.startedAt}
           />
-          <WaitCards run={run.id} waits={run.waiting.filter((wait) => isWithin(wait.node, visit.node))} />
+          <Questions run={run.id} node={visit.node} />
           <VisitLog key={visit.task} visit={visit} />
         </>
       ) : (

@@ -3,11 +3,13 @@ import type { JsonSchema, Plan } from "@graph/spec";
 import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction, useGet } from "../api/hooks.ts";
+import { startOnce } from "../api/once.ts";
 import { schemaOfValues } from "../forms/fields.ts";
 import { useForm } from "../forms/use-form.tsx";
 import { navigate } from "../shell/router.ts";
 import { Button, Segmented } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
+import { useKept } from "../ui/kept.ts";
 
 const MODES = [
   { value: "real", label: "Real" },
@@ -51,13 +53,23 @@ interface StartFormProps {
   runId?: string;
 }
 
-export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
-  const { data: latest } = useGet<RunList>(
-    runId ? undefined : `api/runs?${new URLSearchParams({ path, limit: "1" })}`,
+/** The run whose input and mode the form offers. A run that somebody starts later does not change them. */
+function useEarlier(path: string, runId: string | undefined): { earlier?: Run; isLoading: boolean } {
+  const [latestId, setLatestId] = useState<string | null>();
+  const isLooking = runId === undefined && latestId === undefined;
+  const latest = useGet<RunList>(
+    isLooking ? `api/runs?${new URLSearchParams({ path, limit: "1" })}` : undefined,
   );
-  const earlierId = runId ?? latest?.runs[0]?.id;
-  const { data: earlier } = useGet<Run>(earlierId && runUrl(earlierId));
-  const [chosenMode, setMode] = useState<Mode>();
+  if (isLooking && (latest.data || latest.error)) setLatestId(latest.data?.runs[0]?.id ?? null);
+  const id = runId ?? latestId ?? undefined;
+  const { data: earlier, error } = useGet<Run>(id && runUrl(id));
+  return { earlier, isLoading: isLooking || (id !== undefined && !earlier && !error) };
+}
+
+export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
+  const { earlier, isLoading } = useEarlier(path, runId);
+  const key = (part: string): string => `start:${part}:${path}`;
+  const [chosenMode, setMode] = useKept<Mode | undefined>(key("mode"), undefined);
   // Looking at a real run must not make the next one cost money.
   const mode = chosenMode ?? (earlier && earlier.mode !== "real" ? earlier.mode : mockFile ? "mock" : "real");
   const hasFields = plan.input.properties !== undefined;
@@ -65,12 +77,22 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
   const isDesigned = plan.format === "loop-designer";
   const { data: components } = useGet<Components>(isDesigned ? "api/components" : undefined);
   const forms = {
-    input: useForm(hasFields ? plan.input : WHOLE, hasFields ? earlier?.input : undefined),
-    vars: useForm(isDesigned ? presetSchema(components) : schemaOfValues(plan.vars ?? {})),
-    settings: useForm({
-      properties: { ...(plan.format === "graph_looper" && OPEN_VARS), ...SETTINGS.properties },
+    input: useForm(hasFields ? plan.input : WHOLE, {
+      key: key("input"),
+      initial: hasFields ? earlier?.input : undefined,
     }),
+    vars: useForm(isDesigned ? presetSchema(components) : schemaOfValues(plan.vars ?? {}), {
+      key: key("vars"),
+    }),
+    settings: useForm(
+      {
+        properties: { ...(plan.format === "graph_looper" && OPEN_VARS), ...SETTINGS.properties },
+      },
+      { key: key("settings") },
+    ),
   };
+  // What comes back after a reload must not be sent unseen.
+  const [hasOptions] = useState(forms.settings.isUnsent || (!isDesigned && forms.vars.isUnsent));
   const action = useAction();
   const start = async (): Promise<void> => {
     const [given, vars, settings] = [forms.input.read(), forms.vars.read(), forms.settings.read()];
@@ -78,16 +100,16 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
     if (!given) return;
     const input = hasFields ? given : (given.input ?? {});
     const allVars = { ...(settings.vars as object | undefined), ...vars };
-    const run = await api<Run>("POST", "api/runs", {
-      ...settings,
-      path,
-      input,
-      vars: allVars,
-      mode,
-      wait: false,
-    });
     setMode(mode);
+    const run = await startOnce(key("run"), (id) =>
+      api("POST", "api/runs", { ...settings, id, path, input, vars: allVars, mode, wait: false }),
+    );
     navigate("graphs", path, "run", run.id);
+    if (!run.isNew)
+      throw new Error(
+        "Your earlier start did arrive, and this is its run. Start again to run with your changes too.",
+      );
+    for (const form of Object.values(forms)) form.markSent();
   };
   return (
     <form
@@ -98,13 +120,18 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
         void action.run(start);
       }}
       onKeyDown={(event) => {
-        if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+        if (event.key !== "Enter") return;
+        // A key that is held down starts one run, and the shortcut is as careful as the button.
+        const isShortcut = event.ctrlKey || event.metaKey;
+        if (isShortcut || (event.repeat && event.target instanceof HTMLInputElement)) event.preventDefault();
+        if (isShortcut && !event.repeat)
+          event.currentTarget.querySelector<HTMLElement>("[type=submit]")?.click();
       }}
     >
       <h2>New run</h2>
       {forms.input.fields}
       {isDesigned && forms.vars.fields}
-      <details className="disclosure">
+      <details className="disclosure" open={hasOptions}>
         <summary>More options</summary>
         <div className="stack">
           {!isDesigned && forms.vars.fields}
@@ -116,7 +143,12 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
         <p className="muted small">{explain(mode, mockFile)}</p>
       </div>
       {action.error && <Notice>{action.error.message}</Notice>}
-      <Button type="submit" variant="primary" icon="play" disabled={action.isBusy}>
+      <Button
+        type="submit"
+        variant="primary"
+        icon="play"
+        disabled={action.isBusy || (isLoading && !chosenMode)}
+      >
         Start run
       </Button>
     </form>

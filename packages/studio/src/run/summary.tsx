@@ -1,10 +1,11 @@
 import type { Run } from "@graph/server/internal";
-import type { ReactElement } from "react";
+import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
 import { isOver } from "../api/use-run.ts";
-import { WaitCards } from "../inbox/wait-form.tsx";
+import { Questions } from "../inbox/questions.tsx";
 import { href } from "../shell/router.ts";
+import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Button } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { when } from "../ui/format.ts";
@@ -26,8 +27,11 @@ interface RunProps {
 /** The status, with what can be done about it. */
 export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): ReactElement {
   const action = useAction();
-  const post = (verb: string, body: object) => () =>
-    action.run(() => api("POST", runUrl(run.id, verb), body));
+  const [isAsking, setAsking] = useState(false);
+  if (isAsking && isOver(run.status)) setAsking(false);
+  // Only from the failure that is shown: a later resume could release a pause, or repeat work.
+  const resume = (): Promise<void> =>
+    action.run(() => api("POST", runUrl(run.id, "resume"), { updatedAt: run.updatedAt, wait: false }));
   return (
     <div className="run-header">
       <div className="row wrap">
@@ -38,17 +42,28 @@ export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): React
         {isLost && <Badge tone="warn">Reconnecting</Badge>}
         <code className="muted grow truncate">{run.id}</code>
         {!isOver(run.status) && (
-          <Button icon="stop" disabled={action.isBusy} onClick={post("cancel", {})}>
+          <Button icon="stop" onClick={() => setAsking(true)}>
             Cancel run
           </Button>
         )}
         {run.status === "failed" && (
-          <Button icon="redo" disabled={action.isBusy} onClick={post("resume", { wait: false })}>
+          <Button icon="redo" onClick={resume}>
             Resume
           </Button>
         )}
       </div>
       {action.error && <Notice>{action.error.message}</Notice>}
+      {isAsking && (
+        <ConfirmDialog
+          title="Cancel this run?"
+          verb="Cancel run"
+          dismissal="Keep it"
+          onConfirm={() => api("POST", runUrl(run.id, "cancel"), {})}
+          onClose={() => setAsking(false)}
+        >
+          <p>Its work stops and its questions close. A cancelled run cannot be resumed.</p>
+        </ConfirmDialog>
+      )}
     </div>
   );
 }
@@ -79,11 +94,9 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
           </p>
         </Entry>
       )}
-      <WaitCards run={run.id} waits={run.waiting} />
-      {run.wakeAt && run.status === "paused" && (
-        <p className="muted small">
-          {run.waiting.length > 0 ? "Without an answer, it" : "It"} goes on at {when(run.wakeAt)}.
-        </p>
+      <Questions run={run.id} />
+      {run.wakeAt && run.status === "paused" && run.waiting.length === 0 && (
+        <p className="muted small">It goes on at {when(run.wakeAt)}.</p>
       )}
       {live.slice(0, MOST_STREAMS).map((visit) => (
         <Entry key={visit.task} title={`${visit.node} is replying`}>

@@ -1,23 +1,30 @@
 import type { Json } from "@graph/spec";
 import { type ReactElement, useState } from "react";
 import { Button } from "./controls.tsx";
+import { Exact, Inserted } from "./exact.tsx";
 import { count } from "./format.ts";
 import { Markdown } from "./markdown.tsx";
 
 const SHOWN = 4000;
 const LINE = 44;
 
-/** Text exactly as it is. A long one is cut until the reader asks for the rest. */
-export function Verbatim({ text, isCode = false }: { text: string; isCode?: boolean }): ReactElement {
-  const [isWhole, setWhole] = useState(false);
-  const isCut = !isWhole && text.length > SHOWN;
+interface VerbatimProps {
+  text: string;
+  isCode?: boolean;
+  isWhole?: boolean;
+}
+
+/** Text exactly as it is. Unless `isWhole`, a long one is cut until the reader asks for the rest. */
+export function Verbatim({ text, isCode = false, isWhole = false }: VerbatimProps): ReactElement {
+  const [isOpened, setOpened] = useState(false);
+  const isCut = !isWhole && !isOpened && text.length > SHOWN;
   return (
     <div>
       <pre className={isCode ? "code-block" : "plain-text"} dir="auto">
-        {isCut ? `${text.slice(0, SHOWN)}…` : text}
+        <Exact text={isCut ? `${text.slice(0, SHOWN)}…` : text} />
       </pre>
       {isCut && (
-        <Button isHarmless variant="ghost" onClick={() => setWhole(true)}>
+        <Button isHarmless variant="ghost" onClick={() => setOpened(true)}>
           Show all {count(text.length, "character")}
         </Button>
       )}
@@ -25,41 +32,46 @@ export function Verbatim({ text, isCode = false }: { text: string; isCode?: bool
   );
 }
 
-export function JsonText({ value }: { value: unknown }): ReactElement {
+export function JsonText({ value, isWhole }: { value: unknown; isWhole?: boolean }): ReactElement {
   const text = JSON.stringify(value ?? null, null, 2);
   // A line break within a string is escaped, so these are all layout.
   const line = text.replace(/\n */g, " ");
-  return <Verbatim isCode text={line.length <= LINE ? line : text} />;
+  return <Verbatim isCode isWhole={isWhole} text={line.length <= LINE ? line : text} />;
 }
 
 interface ValueProps {
   value: Json | undefined;
-  /** Shows text as it is, not as Markdown: for what a person approves, every character counts. */
+  /** Shows text as it is, not as Markdown. */
   isExact?: boolean;
+  /** Cuts nothing short, and shows where each text ends: for what a person approves, every character counts. */
+  isWhole?: boolean;
 }
 
-function Single({ value, isExact }: ValueProps): ReactElement {
+function Single({ value, isExact, isWhole }: ValueProps): ReactElement {
   if (value === "") return <span className="muted">Empty text</span>;
+  if (typeof value === "string" && isWhole) return <Inserted text={value} />;
   if (typeof value === "string") return isExact ? <Verbatim text={value} /> : <Markdown text={value} />;
   return typeof value === "object" && value !== null ? (
-    <JsonText value={value} />
+    <JsonText value={value} isWhole={isWhole} />
   ) : (
     <code>{String(value ?? null)}</code>
   );
 }
 
 /** An object as its fields, text as Markdown, and the rest as JSON. */
-export function Value({ value, isExact }: ValueProps): ReactElement {
+export function Value({ value, ...how }: ValueProps): ReactElement {
   const fields =
     typeof value === "object" && value !== null && !Array.isArray(value) ? Object.entries(value) : [];
-  if (fields.length === 0 || fields.length > 50) return <Single value={value} isExact={isExact} />;
+  if (fields.length === 0 || fields.length > 50) return <Single value={value} {...how} />;
   return (
     <dl className="value-fields">
       {fields.map(([name, each]) => (
         <div key={name}>
-          <dt>{name}</dt>
+          <dt>
+            <Exact text={name} />
+          </dt>
           <dd>
-            <Single value={each} isExact={isExact} />
+            <Single value={each} {...how} />
           </dd>
         </div>
       ))}

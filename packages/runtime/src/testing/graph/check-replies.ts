@@ -1,6 +1,6 @@
 import type { Place } from "@graph/spec/internal";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
-import { featuresOf, type PlanNode } from "@graph/spec/plan";
+import { featuresOf, findNode, needsOf, type PlanNode } from "@graph/spec/plan";
 import { checkAnswer } from "../../nodes/human.ts";
 import { APPROVAL } from "../../tools/call.ts";
 import type { Reply } from "./case.ts";
@@ -18,6 +18,8 @@ export function readAnswers(node: PlanNode, answers: Json, place: Place, names: 
     place.error("type-mismatch", `"${place.name}" asks no person. ${advice}`, AT_KEY);
     return [];
   }
+  const compiled = findNode(names.program.root, String(place.name)).node;
+  const asked = question ? { ...question, needs: compiled && needsOf(compiled) } : APPROVAL;
   return readEach(answers, place, (answer, at) => {
     if (isUnanswered(answer)) return UNANSWERED;
     const written = hasDirectives(answer) ? answer : { $value: answer };
@@ -26,7 +28,7 @@ export function readAnswers(node: PlanNode, answers: Json, place: Place, names: 
     if (written.$wait !== undefined)
       at.error("type-mismatch", "To leave it open, write { $wait: true } and nothing else.");
     else if (written.$timeout === undefined)
-      return { ...extras, value: reportRefusal(at, () => checkAnswer(question ?? APPROVAL, written.$value)) };
+      return { ...extras, value: reportRefusal(at, () => checkAnswer(asked, written.$value)) };
     else if (written.$timeout !== true || Object.keys(written).length > 1)
       at.error("type-mismatch", "To let the time run out, write { $timeout: true } and nothing else.");
     else if (!question || node.timeout === undefined)

@@ -1,0 +1,51 @@
+import type { QuestionList } from "@graph/server/internal";
+import type { JsonObject } from "@graph/spec";
+import { ApiError, api, runUrl } from "../api/client.ts";
+import { keep, readKept, useKept } from "../ui/kept.ts";
+
+export type Question = QuestionList["questions"][number];
+
+/** The answer that this tab gave. It is `sent` until the server has said what became of it. */
+export interface Attempt {
+  choice?: string;
+  status: "sent" | "taken" | "late";
+}
+
+/** A run's id can be used again once the run is removed. */
+export const keyOf = (run: string, { id, since }: Question): string => JSON.stringify([run, id, since]);
+
+const attemptKey = (run: string, question: Question): string => `attempt:${keyOf(run, question)}`;
+
+export const useAttempt = (run: string, question: Question): Attempt | undefined =>
+  useKept<Attempt | undefined>(attemptKey(run, question), undefined)[0];
+
+/** Answers this one wait, and notes whether the answer was in time. */
+export async function sendAnswer(
+  run: string,
+  question: Question,
+  choice: string | undefined,
+  fields: JsonObject,
+): Promise<void> {
+  const key = attemptKey(run, question);
+  const earlier = readKept<Attempt>(key);
+  const { id, kind } = question;
+  const body =
+    kind === "pause"
+      ? { answers: { [id]: {} }, set: fields.state }
+      : { answers: { [id]: choice === undefined ? fields : { ...fields, choice } } };
+  keep(key, { choice, status: "sent" });
+  try {
+    await api("POST", runUrl(run, "answer"), { ...body, wait: false });
+    keep(key, { choice, status: "taken" });
+  } catch (error) {
+    const { status = 0, body: { code = "" } = {} } = error instanceof ApiError ? error : {};
+    if (code === "already-answered" || code === "wait-closed") {
+      // It may have lost to itself, if the response to it went missing.
+      const isRepeat = earlier?.status === "sent" && earlier.choice === choice;
+      keep(key, isRepeat ? earlier : { choice, status: "late" });
+      return;
+    }
+    if (status >= 400 && status < 500) keep(key, earlier);
+    throw error;
+  }
+}
