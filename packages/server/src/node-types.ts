@@ -3,7 +3,7 @@ import { byNodeType, type CodeNode, type PlanNode } from "@graph/spec/plan";
 /** What the server needs to know about a node, besides its `featuresOf`. */
 export interface NodePolicy {
   /**
-   * Something that it does which only the folder's owner may ask for, with the settings that make two such nodes the
+   * Something that it does which only the folder's owner may ask for, with the templates that make two such nodes the
    * same. Null if it only moves values about and calls models. Its modules, tools and attachments are judged apart.
    */
   privilege: { does: string; settings: unknown[] } | null;

@@ -16,6 +16,8 @@ export interface Locator {
   locate(path: DocumentPath, focus?: Focus): Location;
   /** A number or a boolean as it is written, such as `3.10` or `True`. */
   spelling(path: DocumentPath): string | undefined;
+  /** Whether the value is written with an anchor. */
+  hasAnchor?(path: DocumentPath): boolean;
 }
 
 interface Entry {
@@ -79,6 +81,10 @@ export function createLocator(
       const target = (atKey ? key : undefined) ?? value;
       const [start, end] = (yaml.isNode(target) && target.range) || [0, 0];
       return source.locate(start, end, focus.words);
+    },
+    hasAnchor(path) {
+      const { value, found } = find(path);
+      return found && yaml.isNode(value) && Boolean(value.anchor);
     },
     spelling(path) {
       const scalar = resolve(find(path).value);

@@ -1,13 +1,29 @@
 import type { Graph } from "@graph/runtime";
+import type { DocumentPath } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
 import { type Inspection, inspect } from "./inspect.ts";
-import { type Privilege, privilegesOf } from "./privileges.ts";
+import { isSamePrivilege, type Privilege, privilegesOf } from "./privileges.ts";
 
-/** `refused` has a phrase for each thing that it adds and may not. */
-export type Reviewed = Inspection & { refused: string[] };
+/** Something that a text adds and may not. */
+export interface Refusal {
+  reason: string;
+  /** The keys that lead to it, if it is in this file. */
+  at?: DocumentPath;
+}
+
+export type Reviewed = Inspection & { refusals: Refusal[] };
+
+/** A graph that includes a file, and what another text of that file would do to it. */
+export interface Reader {
+  path: string;
+  /** Its first error, if it is valid now and would not be. */
+  error: string | null;
+}
+
+export const reasonsOf = (refusals: readonly Refusal[]): string[] => refusals.map(({ reason }) => reason);
 
 export function notAllowed(reasons: readonly string[]): HttpError {
   const advice = "Edit the file on the server's disk, or start the server with --allow-code.";
@@ -38,9 +54,17 @@ export class Gatekeeper {
     return this.#compare(path, text, new Map([[path, text]]));
   }
 
+  /** All that saving the text would be refused for, and what it would do to the graphs that include the file. */
+  async reviewSave(path: string, text: string): Promise<Reviewed & { readers: Reader[] }> {
+    const reviewed = await this.review(path, text);
+    const { readers, refusals } = await this.#reviewReaders(path, text);
+    // What the file itself adds would be named again for each reader.
+    return { ...reviewed, readers, refusals: reviewed.refusals.length > 0 ? reviewed.refusals : refusals };
+  }
+
   async admit(path: string, text: string): Promise<Graph> {
     const reviewed = await this.review(path, text);
-    if (reviewed.refused.length > 0) throw notAllowed(reviewed.refused);
+    if (reviewed.refusals.length > 0) throw notAllowed(reasonsOf(reviewed.refusals));
     return { ...validGraph(reviewed), isDraft: true };
   }
 
@@ -90,18 +114,26 @@ export class Gatekeeper {
         throw new GraphError("invalid-request", "The text has half of a surrogate pair.");
       await this.admit(path, text);
     }
-    await this.#admitForReaders(path, text);
+    const refusals = this.allowsCode ? [] : (await this.#reviewReaders(path, text)).refusals;
+    if (refusals.length > 0) throw notAllowed(reasonsOf(refusals));
     this.#assertRevision(path, before);
     if (!isSame) folder.write(path, text);
   }
 
   /** A child may use the tools of a graph that includes it, which its own plan does not show. */
-  async #admitForReaders(path: string, text: string | undefined): Promise<void> {
-    for (const reader of this.allowsCode ? [] : await this.#graphFiles.all()) {
+  async #reviewReaders(
+    path: string,
+    text: string | undefined,
+  ): Promise<{ readers: Reader[]; refusals: Refusal[] }> {
+    const [readers, refusals]: [Reader[], Refusal[]] = [[], []];
+    for (const reader of await this.#graphFiles.all()) {
       if (!reader.references.has(path)) continue;
-      const { refused } = await this.#compare(reader.path, reader.text, new Map([[path, text]]));
-      if (refused.length > 0) throw notAllowed(refused.map((reason) => `in ${reader.path}, ${reason}`));
+      const after = await this.#compare(reader.path, reader.text, new Map([[path, text]]));
+      const error = reader.graph && after.diagnostics.find(({ severity }) => severity === "error");
+      readers.push({ path: reader.path, error: error?.message ?? null });
+      for (const { reason } of after.refusals) refusals.push({ reason: `in ${reader.path}, ${reason}` });
     }
+    return { readers, refusals };
   }
 
   #assertRevision(path: string, expected: string | null): void {
@@ -131,13 +163,18 @@ export class Gatekeeper {
     // A format may look for an optional file in the folders above. If there is one, the saved graph would read it.
     const isMissed = inspection.diagnostics.some(({ code }) => code === "missing-file");
     const outside = [...withheld].filter((file) => isMissed || folder.stamp(file) !== "");
-    const kept = new Set(this.#privileges(onDisk?.graph).map(({ key }) => key));
-    const added = this.#privileges(inspection.graph).filter(({ key }) => !kept.has(key));
-    const refused = [
-      ...outside.slice(0, 3).map((file) => `it reads ${file}, which is hidden or outside the folder`),
-      ...added.map(({ reason }) => reason),
+    const kept = new Map<string, Privilege[]>();
+    for (const old of this.#privileges(onDisk?.graph)) kept.set(old.key, [...(kept.get(old.key) ?? []), old]);
+    const added = this.#privileges(inspection.graph).filter(
+      (now) => !kept.get(now.key)?.some((old) => isSamePrivilege(old, now)),
+    );
+    const refusals = [
+      ...outside
+        .slice(0, 3)
+        .map((file) => ({ reason: `it reads ${file}, which is hidden or outside the folder` })),
+      ...added.map(({ reason, at }) => ({ reason, at })),
     ];
-    return { ...inspection, refused };
+    return { ...inspection, refusals };
   }
 
   #privileges(graph: Graph | undefined): Privilege[] {

@@ -1,3 +1,5 @@
+import type { DocumentPath } from "@graph/spec";
+import { type Rewrite, rewriteExpression, rewriteTemplates } from "@graph/spec/internal";
 import { getOwn, isList, isObject, type Json } from "@graph/spec/json";
 import {
   featuresOf,
@@ -11,12 +13,30 @@ import { policyOf } from "../node-types.ts";
 
 /** Something that a plan does and that only the folder's owner may ask for. */
 export interface Privilege {
-  /** The same in two plans only if they ask for the same thing. */
+  /** What it asks for, with the ids of the nodes that it reads left out. */
   key: string;
+  /** Those ids, in order. */
+  reads: readonly string[];
+  /** All the ids in its graph. */
+  ids: ReadonlySet<string>;
   reason: string;
+  /** The entry of the root file that asks for it, as version 1 would write it. */
+  at: DocumentPath;
   /** A model can call it. */
   isTool: boolean;
 }
+
+/**
+ * Whether two privileges ask for the same thing, but for nodes that were renamed. A new id gains nothing: an edit
+ * could as well have changed the node that had the old one.
+ */
+export const isSamePrivilege = (old: Privilege, now: Privilege): boolean =>
+  old.key === now.key &&
+  old.reads.length === now.reads.length &&
+  now.reads.every((id, at) => {
+    const was = old.reads[at] as string;
+    return id === was || (old.ids.has(was) && !old.ids.has(id) && now.ids.has(id));
+  });
 
 export interface PrivilegeContext {
   /** Whether a path from the root graph's folder stays among the served files. */
@@ -31,6 +51,9 @@ export const SEARXNG = "${SEARXNG_URL:-http://localhost:8080}";
 const readsEnvironment = (value: unknown): boolean => JSON.stringify(value ?? null).includes("${");
 const hasOnly = (value: object, keys: readonly string[]): boolean =>
   Object.entries(value).every(([key, field]) => field === undefined || keys.includes(key));
+
+const templates = (value: unknown, blank: Rewrite): Json =>
+  rewriteTemplates(JSON.parse(JSON.stringify(value)), blank);
 
 const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with", "approve"];
 
@@ -75,23 +98,46 @@ function modelsIn(value: Json | undefined): Json[] {
 class PrivilegeFinder {
   readonly found = new Map<string, Privilege>();
   readonly #context: PrivilegeContext;
+  #ids: ReadonlySet<string> = new Set();
+  #at: DocumentPath = [];
 
   constructor(context: PrivilegeContext) {
     this.#context = context;
   }
 
-  graph(graph: GraphPlan): void {
+  graph(graph: GraphPlan, isRoot = false): void {
+    const outer = this.#ids;
+    this.#ids = new Set(graph.nodes.map(({ id }) => id));
+    const within = (at: DocumentPath, find: () => void): void => {
+      if (isRoot) this.#at = at;
+      find();
+    };
     for (const { name, reduce } of graph.state)
-      if (typeof reduce !== "string") this.#add(`the state field "${name}" runs a module`, [reduce]);
-    for (const [alias, entry] of Object.entries(graph.models)) this.#model(alias, entry);
-    for (const [alias, entry] of Object.entries(graph.tools)) this.#tool(`the tool "${alias}"`, entry);
-    for (const node of [...graph.nodes, ...(graph.finally ? [graph.finally] : [])]) this.#node(node, graph);
-    for (const child of Object.values(graph.toolGraphs ?? {})) this.graph(child);
+      if (typeof reduce !== "string")
+        within(["state", name], () => this.#add(`the state field "${name}" runs a module`, () => [reduce]));
+    for (const [alias, entry] of Object.entries(graph.models))
+      within(["models", alias], () => this.#model(alias, entry));
+    for (const [alias, entry] of Object.entries(graph.tools))
+      within(["tools", alias], () => this.#tool(`the tool "${alias}"`, entry));
+    for (const node of graph.nodes) within(["nodes", node.id], () => this.#node(node, graph));
+    if (graph.finally) within(["finally"], () => this.#node(graph.finally as PlanNode, graph));
+    for (const [alias, child] of Object.entries(graph.toolGraphs ?? {}))
+      within(["tools", alias], () => this.graph(child));
+    this.#ids = outer;
   }
 
-  #add(reason: string, what: unknown[], isTool = false): void {
-    const key = JSON.stringify(what);
-    if (!this.found.has(key)) this.found.set(key, { key, reason, isTool });
+  /** `what` passes its templates and expressions through `blank`, and nothing else: other text must stay to the letter. */
+  #add(reason: string, what: (blank: Rewrite) => unknown[], isTool = false): void {
+    const reads: string[] = [];
+    const key = JSON.stringify(
+      what(({ id, scope }) => {
+        reads.push(id);
+        return `${scope}[""]`;
+      }),
+    );
+    const exact = JSON.stringify([key, reads]);
+    if (!this.found.has(exact))
+      this.found.set(exact, { key, reads, ids: this.#ids, reason, at: this.#at, isTool });
   }
 
   #model(
@@ -100,28 +146,41 @@ class PrivilegeFinder {
   ): void {
     const { provider, ...rest } = connection;
     if (!hasOnly(rest, []))
-      this.#add(`the model "${alias}" has an address, a key or a provider of its own`, [
+      this.#add(`the model "${alias}" has an address, a key or a provider of its own`, () => [
         "model",
         splitModel({ provider, model })[0],
         connection,
       ]);
     for (const value of [provider, model, options]) {
       if (readsEnvironment(value))
-        this.#add(`the model "${alias}" reads the environment`, ["environment", value, connection]);
+        this.#add(`the model "${alias}" reads the environment`, () => ["environment", value, connection]);
     }
   }
 
   /** `use` is how a node calls it: to declare a shell is one thing, and to give it a command is another. */
-  #tool(subject: string, { description: _text, ...entry }: ToolEntry, use?: unknown): void {
+  #tool(subject: string, { description: _text, ...entry }: ToolEntry, use?: Json): void {
     if (isHarmlessTool(entry, this.#context)) return;
     const does = entry.run ? "runs a module" : "runs a program, or reaches files, servers or the environment";
-    this.#add(`${subject} ${does}`, ["tool", entry, use], true);
+    this.#add(
+      `${subject} ${does}`,
+      (blank) => {
+        const { with: fixed, approve, ...rest } = entry;
+        const asks = typeof approve === "string" ? rewriteExpression(approve, blank) : approve;
+        return ["tool", rest, asks, templates([fixed, use], blank)];
+      },
+      true,
+    );
   }
 
   #node(node: PlanNode, graph: GraphPlan): void {
     const subject = `the node "${node.id}"`;
     const { privilege } = policyOf(node);
-    if (privilege) this.#add(`${subject} ${privilege.does}`, [node.type, ...privilege.settings, graph.dir]);
+    if (privilege)
+      this.#add(`${subject} ${privilege.does}`, (blank) => [
+        node.type,
+        templates(privilege.settings, blank),
+        graph.dir,
+      ]);
 
     const {
       items,
@@ -138,18 +197,22 @@ class PrivilegeFinder {
     if (child) this.graph(child.graph);
 
     for (const reference of modules)
-      this.#add(`${subject} runs the module ${reference.module}`, ["module", reference, handler?.with ?? {}]);
+      this.#add(`${subject} runs the module ${reference.module}`, (blank) => [
+        "module",
+        reference,
+        templates(handler?.with ?? {}, blank),
+      ]);
 
     for (const model of [models?.model, ...(models?.fallbackModels ?? []), ...modelsIn(builtIn?.config)])
       if (readsEnvironment(model))
-        this.#add(`the model of ${subject} reads the environment`, ["environment", model]);
+        this.#add(`the model of ${subject} reads the environment`, () => ["environment", model]);
 
     for (const path of attach) {
       const isInside = !path.includes("{{") && this.#context.contains(graph.dir, path);
       if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
-        this.#add(`${subject} attaches ${path}, which may be outside the folder`, [
+        this.#add(`${subject} attaches ${path}, which may be outside the folder`, (blank) => [
           "attach",
-          path,
+          templates(path, blank),
           graph.dir,
         ]);
     }
@@ -164,6 +227,6 @@ class PrivilegeFinder {
 /** All that is not known to be harmless, in a plan and its children. Aliases, anchors and defaults are resolved by now. */
 export function privilegesOf(plan: GraphPlan, context: PrivilegeContext): Privilege[] {
   const finder = new PrivilegeFinder(context);
-  finder.graph(plan);
+  finder.graph(plan, true);
   return [...finder.found.values()];
 }

@@ -2,6 +2,7 @@ import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { pricedModels } from "@graph/spec/plan";
 import { duplicate } from "../folder/duplicate.ts";
+import { reasonsOf } from "../folder/gatekeeper.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
 import { about, closed, listOf, open, orNull, text } from "../http/schema.ts";
@@ -104,9 +105,9 @@ export function fileRoutes(parts: Parts): Route[] {
       async handle({ body }) {
         const found =
           body.text === undefined
-            ? { ...(await graphFiles.get(pathIn(body))), refused: [] }
-            : await gatekeeper.review(body.path ?? UNSAVED, body.text);
-        const { format = "v1", diagnostics, refused } = found;
+            ? { ...(await graphFiles.get(pathIn(body))), refusals: [], readers: [] }
+            : await gatekeeper.reviewSave(body.path ?? UNSAVED, body.text);
+        const { format = "v1", diagnostics, refusals, readers } = found;
         const plan = found.graph?.plan ?? null;
         const references = referencesOf(found);
         return {
@@ -116,7 +117,9 @@ export function fileRoutes(parts: Parts): Route[] {
           bounds: plan && bounds(plan),
           plan,
           references,
-          refused,
+          refused: reasonsOf(refusals),
+          refusedAt: refusals.map(({ at = [] }) => at.map(String)),
+          readers,
           mockFile: graphFiles.mockFile(found.path),
         };
       },

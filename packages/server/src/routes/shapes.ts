@@ -77,6 +77,14 @@ const CHECK = {
   references: REFERENCES,
   mockFile: orNull(text),
   refused: about(listOf(text), "What it adds that needs --allow-code."),
+  refusedAt: about(
+    listOf(listOf(text)),
+    "For each of `refused`, the keys that lead to it in the file, or none.",
+  ),
+  readers: about(
+    listOf(open({ path: text, error: orNull(text) }, "path", "error")),
+    "With `text`: the graphs that include the file, each with the error that this text would give it.",
+  ),
 };
 export const CHECKED = open(CHECK, ...keysOf(CHECK));
 

@@ -1,5 +1,6 @@
 import { hasError } from "../diagnostics.ts";
 import { allNodes, type CheckContext, type GraphDraft } from "../v1/draft.ts";
+import { mayBeNote } from "../v1/notes.ts";
 import { Members, type Read, type Reads, readsOf } from "./reads.ts";
 import { reportDanglingReceived } from "./received.ts";
 import { reportUnusedResults } from "./results.ts";
@@ -34,7 +35,7 @@ function reportUnusedVars(reads: ReadonlyMap<GraphDraft, Reads>): void {
   }
   for (const [{ plan, place }, members] of read) {
     for (const name of Object.keys(plan.vars ?? {})) {
-      if (members.has(name) || name.startsWith("x-")) continue;
+      if (members.has(name) || mayBeNote(name)) continue;
       const message = `Nothing reads the variable "${name}". Read it from "vars" in a template, or remove it.`;
       place.at("vars", name).warning("unused-var", message, { key: true });
     }

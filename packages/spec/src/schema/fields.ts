@@ -57,7 +57,8 @@ const entriesOf = (object: JsonObject): [string, Json][] =>
 export function parseFields(fields: JsonObject, report: FieldProblem, path: Path = []): JsonSchema {
   const properties: Record<string, JsonSchema> = {};
   const required: string[] = [];
-  for (const [key, type] of entriesOf(fields)) {
+  for (const [key, type] of Object.entries(fields)) {
+    if (key.startsWith("x-") && !isFieldType(type)) continue;
     const name = key.replace(/\?$/, "");
     if (getOwn(properties, name))
       report("type-mismatch", `The field "${name}" is declared twice.`, [...path, key]);
@@ -97,6 +98,14 @@ function parseName(name: string, report: FieldProblem, path: Path): JsonSchema {
   if (name.endsWith("[]")) hint = ` Write a list as [${name.slice(0, -2)}].`;
   report("type-mismatch", `"${name}" is not a type.${hint}`, path);
   return {};
+}
+
+/** Whether it is plainly a type. That tells a field whose name starts with `x-` from a note. */
+export function isFieldType(value: Json): boolean {
+  if (isList(value)) return value.length === 1 && isFieldType(value[0] as Json);
+  if (!isObject(value)) return readsAsType(value);
+  if (Object.hasOwn(value, "type")) return isFieldType(value.type as Json);
+  return entriesOf(value).every(([, type]) => isFieldType(type)) && Object.values(value).some(isFieldType);
 }
 
 function readsAsType(value: Json): boolean {

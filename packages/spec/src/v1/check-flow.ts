@@ -6,6 +6,7 @@ import { findStuckJoins, type StuckJoin } from "../analysis/stuck-joins.ts";
 import { hasError } from "../diagnostics.ts";
 import { failureTargets, type GraphPlan, type Limits, type NodeBase } from "../plan/plan.ts";
 import { checkBudget, checkPrices, hasBudget } from "./check-budget.ts";
+import { checkEnds } from "./check-ends.ts";
 import { checkItems, checkRaces } from "./check-races.ts";
 import type { GraphDraft, NodeDraft } from "./draft.ts";
 import type { Related } from "./place.ts";
@@ -27,6 +28,7 @@ export function checkFlow(root: GraphDraft, limits: Limits): void {
     checkRaces(graph, flow);
   }
   if (hasError(diagnostics)) return;
+  for (const graph of graphs) checkEnds(graph, () => flows.get(graph.plan) ?? analyseFlow(graph.plan));
   checkPrices(root, limits);
   if (!hasBudget(limits)) return;
   checkBudget(

@@ -52,7 +52,17 @@ export const codeRef = v.pipe(
 /** The user's own data: its keys are not ours, so `x-` keys stay. */
 export const data = v.looseObject({});
 export const strings = v.objectWithRest({}, word);
-export const fields = v.record(text, v.unknown());
+/**
+ * A mapping whose keys are the author's to name. `withoutNotes` has sorted out its `x-` keys before it is read, so
+ * those that are left are names.
+ */
+export function named<S extends v.GenericSchema>(
+  value: S,
+): v.GenericSchema<Record<string, v.InferOutput<S>>> {
+  return Object.assign(v.record(text, value), { isNamed: true });
+}
+
+export const fields = named(v.unknown());
 
 const branch = v.object({
   to: words,
@@ -61,7 +71,7 @@ const branch = v.object({
 
 export const commonKeys = {
   next: key(
-    v.union([word, v.array(word), v.record(text, v.union([word, v.array(word), branch]))]),
+    v.union([word, v.array(word), named(v.union([word, v.array(word), branch]))]),
     "A node, a list of nodes that start together, or a map from choice to either.",
   ),
   max_visits: key(positive, "How often the node does its work. Default 3 with `on_exhausted`."),

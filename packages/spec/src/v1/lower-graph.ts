@@ -11,6 +11,7 @@ import { NODE_ID } from "./keys.ts";
 import { lowerLimits, lowerModels, lowerState, lowerTools } from "./lower-declarations.ts";
 import { lowerNode } from "./lower-node.ts";
 import { resolveNode } from "./node-reader.ts";
+import { idleNodes, mayBeNote, withoutNotes } from "./notes.ts";
 import { Place } from "./place.ts";
 import { readShape } from "./read-shape.ts";
 import { type FileKeys, fileShape } from "./shape.ts";
@@ -35,7 +36,7 @@ export async function lowerFile(
   caller?: GraphDraft,
 ): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
   const place = Place.top(document, context.diagnostics);
-  const { value } = document;
+  const value = withoutNotes(document);
   if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
     const found = value === null ? "The file is empty" : "This is not a graph file";
     place.error(
@@ -189,7 +190,13 @@ async function lowerNodes(
   const { plan } = graph;
   const nodes = keys.nodes as JsonObject;
   const place = graph.place.at("nodes");
-  const ids = place.keysInOrder(nodes);
+  const defaults = Object.fromEntries(Array.from(graph.defaults, ([key, { value }]) => [key, value]));
+  const idle = idleNodes(nodes, keys.start, defaults);
+  for (const id of idle) {
+    const message = `Nothing leads to "${id}", so it is ignored, as a key that starts with x- is. To make it a node, name it in a "next" or in "start".`;
+    place.at(id).warning("unreachable-node", message, { key: true });
+  }
+  const ids = place.keysInOrder(nodes).filter((id) => !idle.has(id));
   graph.ids = new Set(ids);
   if (ids.length === 0) place.error("missing-key", "A graph needs at least one node.", { key: true });
 
@@ -223,6 +230,7 @@ async function lowerNodes(
     graph.place.at("start").error("type-mismatch", '"start" needs at least one node.');
     graph.place.at("start").drop();
   }
-  plan.start = keys.start === undefined ? ids.slice(0, 1) : [...new Set(named)];
+  plan.start =
+    keys.start === undefined ? ids.filter((id) => !mayBeNote(id)).slice(0, 1) : [...new Set(named)];
   checkWiring(graph);
 }

@@ -19,8 +19,7 @@ const MAX_TEMPLATE_CHARACTERS = 64_000_000;
  */
 export function resolveNode(id: string, place: Place, graph: GraphDraft): string[] {
   if (graph.ids.has(id)) return [id];
-  const hint = id.startsWith("x-") ? " A key that starts with x- is ignored." : didYouMean(id, graph.ids);
-  place.error("unknown-node", `There is no node "${id}".${hint}`);
+  place.error("unknown-node", `There is no node "${id}".${didYouMean(id, graph.ids)}`);
   const meant = nearest(id, graph.ids);
   graph.hasUnknownTarget ||= meant === undefined;
   return meant === undefined ? [] : [meant];

@@ -12,6 +12,7 @@ interface Shape extends v.GenericSchema {
   item?: Shape;
   wrapped?: Shape;
   options?: unknown[];
+  isNamed?: boolean;
 }
 
 /** Advice for a key that is wrong here but right somewhere else. */
@@ -60,7 +61,7 @@ function readMapping(shape: Shape, mapping: JsonObject, place: Place, advice?: A
   const kept: Record<string, Json> = {};
   const meant = new Set<string>();
   for (const [written, value] of Object.entries(mapping)) {
-    if (written.startsWith("x-") && !shape.rest) continue;
+    if (written.startsWith("x-") && !shape.rest && !shape.isNamed) continue;
     let key = written;
     let entry = getOwn(entries, key) ?? shape.value ?? shape.rest;
     if (!entry) {

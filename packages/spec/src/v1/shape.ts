@@ -12,6 +12,7 @@ import {
   flag,
   type Keys,
   key,
+  named,
   positive,
   rate,
   strings,
@@ -54,7 +55,7 @@ const modelShape = v.object({
   quirks: key(quirksShape, "How a Chat Completions server differs, such as { stream_options: false }."),
 });
 
-const toolShape = v.object({
+export const toolShape = v.object({
   run: key(codeRef, "A function that implements the tool."),
   description: key(text, "Tells the model what the tool does."),
   input: key(fields, "The tool's arguments."),
@@ -96,8 +97,8 @@ export const fileShape = v.object({
   output: key(fields, "The fields that the run's output must have."),
   vars: key(fields, "Constants that a caller may override."),
   state: key(fields, "Fields that the nodes of a run share."),
-  models: key(v.record(text, v.union([text, modelShape])), "Alias to provider/model, or to its settings."),
-  tools: key(v.record(text, toolShape), "Alias to tool."),
+  models: key(named(v.union([text, modelShape])), "Alias to provider/model, or to its settings."),
+  tools: key(named(toolShape), "Alias to tool."),
   defaults: key(defaultsShape, "Node keys that apply wherever they make sense."),
   limits: key(
     v.object({
