@@ -66,6 +66,7 @@ state:
   chat: { type: array, reduce: messages, scope: thread, default: ${JSON.stringify(earlier)} }
 models:
   local: { provider: openai-compatible, model: ${server.model}, base_url: "${server.baseUrl}" }
+limits: { max_model_calls: 5 }
 nodes:
   reply:
     { type: agent, model: local, history: chat, prompt: "{{ input.task }}", temperature: 0, max_tokens: 30, on_max_tokens: answer }
@@ -78,10 +79,9 @@ nodes:
     return json;
   };
 
-  // The graph does not give the context: the server's refusal does. The summary's calls and the answer follow.
-  const { modelCalls } = (await say("Where is the parcel?")).usage;
-  expect(modelCalls).toBeGreaterThan(3);
-  expect(modelCalls).toBeLessThanOrEqual(25);
+  // The graph does not give the context: the server's refusal does. The summary and the answer follow.
+  // The limit keeps the summary to two calls, since each takes long on a processor.
+  expect((await say("Where is the parcel?")).usage.modelCalls).toBe(4);
   const { usage, state } = await say("Thank you.");
   expect([usage.modelCalls, state.chat.length]).toEqual([1, 414]);
 });

@@ -39,7 +39,7 @@ export function toolCallsOf(parts: readonly ReplyPart[]): ToolCall[] {
 export const toolCallKey = (reply: ModelReplyEvent, position: number): string =>
   `${reply.call}.${position + 1}`;
 
-export const isSummaryCall = (call: string): boolean => /\/summary(\+\d+)?$/.test(call);
+export const isSummaryCall = (call: string): boolean => /\/summary\+\d+$/.test(call);
 
 /** A tool's result or error as a model reads it. */
 export type ShowResult = (tool: string, value: Json | undefined) => string;

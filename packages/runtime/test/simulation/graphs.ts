@@ -92,6 +92,27 @@ const ERRAND = JSON.stringify({
   finally: { type: "transform", value: "Tidied.", delay: "50ms" },
 });
 
+/** A child whose history takes several calls to summarise. Each message says whose it is, as a prompt does. */
+const RECALL = JSON.stringify({
+  graph: 1,
+  input: { order: "string" },
+  state: { past: { type: "array", reduce: "messages" } },
+  nodes: {
+    load: {
+      type: "transform",
+      value: "{{ input.order }}",
+      set: {
+        past: Array.from({ length: 8 }, (_, n) => ({
+          role: n % 2 ? "assistant" : "user",
+          content: `{{ input.order }} ${"1234567890".repeat(200)}`,
+        })),
+      },
+      next: "ask",
+    },
+    ask: { type: "agent", prompt: "{{ input.order }}", history: "past", max_context_tokens: 4000, retry: 1 },
+  },
+});
+
 /** Where a part of a graph stands. */
 interface Place {
   nodes: Record<string, Node>;
@@ -241,6 +262,10 @@ class Builder {
       };
       return [node, { kind: "agent" }];
     }
+    if (kind < 0.64) {
+      const node = { type: "graph", file: "./recall.graph.yaml", with: { order: prompt(id, place) } };
+      return [node, { kind: "other" }];
+    }
     if (kind < 0.92) {
       const way = draw.pick(["key", "step", "tools", "tools", "models"]);
       const payees = Array.from({ length: 1 + draw.below(3) }, () => draw.pick(PAYEES));
@@ -259,7 +284,9 @@ export function limitsOf(draw: Random): Limits {
 }
 
 async function loaded(library: Library, source: object): Promise<Graph> {
-  const graph = await library.load(source, { read: (path) => (path.endsWith(".yaml") ? ERRAND : "") });
+  const read = (path: string): string =>
+    path.includes("recall") ? RECALL : path.endsWith(".yaml") ? ERRAND : "";
+  const graph = await library.load(source, { read });
   // As a compiled graph brings it, so that no run waits for a real import.
   return { ...graph, code: { modules: { "mix.mjs#mix": mix } } };
 }

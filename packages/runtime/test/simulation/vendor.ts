@@ -93,6 +93,7 @@ export class Vendor {
       throw Object.assign(error, { retryable: mishap === "busy", unbilled: true });
     }
 
+    // A request for a summary has no opening. Its one message quotes one.
     const conversation = messages.slice(messages.findLastIndex(isOpening));
     const [, run, site, from, , caller = ""] = conversation[0].content.split("|");
     const usage = usageFor(this.#deal, request, text.length, world.draw);

@@ -113,11 +113,10 @@ export function summaryQuestion(
   const sizeOf = (lines: readonly string[]): number => tokensIn(lines.join("\n"));
   let lines = read(portion);
   let chars = lines.reduce((most, { length }) => Math.max(most, length), 0);
-  for (let size = sizeOf(lines); size > left && chars > 0; size = sizeOf(lines)) {
+  for (let size = sizeOf(lines); size > left && chars > SHORT_RESULT; size = sizeOf(lines)) {
     chars = Math.floor(chars * Math.min(0.8, left / size));
     const cut = (turn: Turn): Turn => shortener.cut(turn, { at: turn.at, chars });
-    if (chars <= SHORT_RESULT) chars = 0;
-    lines = read(chars > 0 ? portion.map(cut) : bare.slice(0, count));
+    lines = read(chars > SHORT_RESULT ? portion.map(cut) : bare.slice(0, count));
   }
   const content = `<conversation>\n${[...opening, squeeze(lines, left)].join("\n")}\n</conversation>\n\n${order}`;
   return {
