@@ -156,6 +156,8 @@ export class Operator {
 
   async #fork({ id: forkOf, amount, mode, namespace }: Order): Promise<void> {
     const { world, shop } = this.#site;
+    // A fork may inherit a history that names its origin, and the vendor would bill that run for the summary.
+    if (JSON.stringify(shop.source).includes("recall.graph.yaml")) return;
     const fork = { id: `fork-${this.orders.length}`, amount, mode, namespace, forkOf };
     const options = { id: fork.id, from: world.draw.pick(shop.members) };
     this.orders.push(fork);

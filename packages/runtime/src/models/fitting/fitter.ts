@@ -37,6 +37,8 @@ interface Asking extends Addressed {
 /** The model was reached, and wrote no summary. */
 const NO_SUMMARY = ["answer-cut", "model-refused"];
 
+const longestSummary = (context: number): number => Math.floor(Math.min(SUMMARY_TOKENS, context / 4));
+
 const hasCode = (error: unknown, ...codes: string[]): error is GraphError =>
   GraphError.is(error) && codes.includes(error.code);
 
@@ -176,7 +178,7 @@ export class Fitter {
     const most = Math.floor(Math.min(mark, context * 0.65));
     const each = worstCall(target.terms, {
       input: most,
-      maxTokens: output,
+      maxTokens: longestSummary(context),
       mayCache: false,
       mayHaveAudio: false,
     });
@@ -207,7 +209,7 @@ export class Fitter {
     const { effort, thinking } = asking.frame;
     // It thinks no harder than the node does.
     const sampling = {
-      maxTokens: Math.floor(Math.min(SUMMARY_TOKENS, this.#spaceOf(asking).context / 4)),
+      maxTokens: longestSummary(this.#spaceOf(asking).context),
       isMaxTokensDefault: true as const,
       ...(thinking === false && { thinking }),
       ...(effort && ["none", "minimal", "low"].includes(effort) && { effort }),
