@@ -124,3 +124,11 @@ test.each([
     expect.stringContaining("--token and --no-token cannot be used together"),
   ]);
 });
+
+test("studio leaves an empty folder empty, and serve gives it the samples", async () => {
+  const folder = new Folder();
+  await urlOf(folder.start("studio", "--port", "0", "--no-open"));
+  expect(folder.has("sample-hello.json")).toBe(false);
+  await urlOf(folder.start("serve", "--port", "0"));
+  expect(folder.has("sample-hello.json")).toBe(true);
+});

@@ -102,3 +102,28 @@ test("an unsent message outlasts another view, a reload and a new sign-in", asyn
   await page.getByRole("navigation").getByRole("link", { name: "Chat" }).click();
   expect(await page.getByLabel("Message").inputValue()).toBe("Half a\nthought");
 });
+
+test("each question stays in the conversation with its answer, and finished turns are not loaded again", async () => {
+  const asks = `graph: 1
+nodes:
+  ask: { type: human, prompt: "Ship {{ input.task }}?", form: { note?: string }, next: { ship: sent, hold: held } }
+  sent: { type: output, value: Shipped }
+  held: { type: output, value: Held }
+`;
+  const { page, log } = await openChat({ files: { "a.graph.yaml": asks } });
+  await say(page, "apples");
+  await log.getByLabel("note").fill("By air");
+  await button(log, "ship").click();
+  await see(log, "Shipped");
+  await page.reload();
+  for (const text of ["Ship apples?", "chose “ship”", "By air", "Shipped"]) await see(log, text);
+
+  const first = (await log.getByRole("link").getAttribute("href"))?.split("/").at(-1);
+  const asked: string[] = [];
+  page.on("request", (request) => asked.push(request.url()));
+  await say(page, "pears");
+  await button(log, "hold").click();
+  await see(log, /^Held$/);
+  expect(await log.innerText()).toMatch(/Ship apples\?.*ship.*Shipped.*Ship pears\?.*hold.*Held/s);
+  expect(asked.filter((url) => url.endsWith(`${first}/questions`))).toEqual([]);
+});

@@ -45,7 +45,11 @@ export async function api<T>(
 ): Promise<T> {
   const content =
     body === undefined ? {} : { body: JSON.stringify(body), headers: { "content-type": "application/json" } };
-  return (await send(url, { method, ...content })).json();
+  return (await send(url, { method, ...content })).json().catch(() => {
+    throw new ApiError(0, {
+      detail: "The server's response was cut off, or replaced on the way. Try again.",
+    });
+  });
 }
 
 export const fileUrl = (path: string): string =>

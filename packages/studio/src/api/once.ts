@@ -2,7 +2,7 @@ import { keep, readKept } from "../ui/kept.ts";
 import { ApiError } from "./client.ts";
 
 /** Over plain HTTP there is no `randomUUID`. */
-function newId(): string {
+export function newId(): string {
   const bytes = [...crypto.getRandomValues(new Uint8Array(16))];
   const digits = bytes.map((byte) => byte.toString(16).padStart(2, "0")).join("");
   return digits.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");

@@ -1,5 +1,6 @@
 import type { Run } from "@graph/server/internal";
 import { ApiError, api, runUrl } from "../api/client.ts";
+import { newId } from "../api/once.ts";
 import { keep, readKept } from "../ui/kept.ts";
 import { createSetting } from "../ui/store.ts";
 
@@ -38,9 +39,6 @@ function change(edit: (conversation: Conversation) => Partial<Conversation>): vo
   const now = parse(stored.get());
   stored.set(JSON.stringify({ ...now, ...edit(now) }));
 }
-
-// Over plain HTTP there is no randomUUID.
-const newId = (): string => crypto.getRandomValues(new Uint32Array(3)).join("");
 
 export const useTurns = (): Turn[] => parse(stored.use()).turns;
 

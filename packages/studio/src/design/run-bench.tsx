@@ -1,13 +1,15 @@
-import type { LastRun, Run } from "@graph/server/internal";
+import type { LastRun } from "@graph/server/internal";
 import { type FormEvent, type ReactElement, useEffect, useRef, useState } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { api, runUrl } from "../api/client.ts";
 import { refresh, useAction } from "../api/hooks.ts";
+import { startOnce } from "../api/once.ts";
 import type { NodeStatus } from "../canvas/diagram.ts";
 import { POLL_MS, TurnRecord } from "../run/turn-record.tsx";
 import { href } from "../shell/router.ts";
 import { Button, Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
+import { useKept } from "../ui/kept.ts";
 
 const STATUSES: Record<string, NodeStatus> = {
   start: "running",
@@ -38,7 +40,7 @@ interface RunBenchProps {
 
 /** Sends one chat turn to a Loop Designer graph, and shows its record. */
 export function RunBench({ file, isUnsaved, save, record, onRecord }: RunBenchProps): ReactElement {
-  const [goal, setGoal] = useState("");
+  const [goal, setGoal] = useKept(`goal:${file.path}`, "");
   const { run, isBusy, error } = useAction();
   const [runId, setRunId] = useState<string>();
   const isShown = useRef(true);
@@ -54,12 +56,12 @@ export function RunBench({ file, isUnsaved, save, record, onRecord }: RunBenchPr
     await activateGraph(file.id);
     refresh();
     // By its path, since somebody may activate another graph meanwhile.
-    const { id } = await api<Run>("POST", "api/runs", {
-      path: file.path,
-      input: { message: goal },
-      wait: false,
-    });
+    const { id, isNew } = await startOnce(`bench:${file.path}`, (id) =>
+      api("POST", "api/runs", { id, path: file.path, input: { message: goal }, wait: false }),
+    );
     setRunId(id);
+    if (!isNew)
+      throw new Error("Your earlier goal did arrive, and has a run. Press again to run this one too.");
     while (isShown.current) {
       const last = await api<LastRun>("GET", runUrl(id, "record"));
       onRecord(last);

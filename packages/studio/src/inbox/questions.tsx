@@ -50,7 +50,11 @@ function Cards({ run, status, mode, questions }: QuestionList & { run: string })
 
 /** What a run has asked, in order, open or over. It follows the run while something on the page has `useRun`. */
 export function Questions({ run, node }: QuestionsProps): ReactElement | undefined {
-  const { data, error } = useGet<QuestionList>(runUrl(run, "questions"));
+  // A chat has a list for each turn, so one that can no longer change is not loaded again.
+  const [final, setFinal] = useState<{ run: string; data: QuestionList }>();
+  const kept = final?.run === run ? final.data : undefined;
+  const { data = kept, error } = useGet<QuestionList>(kept ? undefined : runUrl(run, "questions"));
+  if (!kept && (data?.status === "ok" || data?.status === "cancelled")) setFinal({ run, data });
   if (!data) return error && <Notice>Its questions could not be loaded. {error.message}</Notice>;
   const questions = data.questions.filter((each) => node === undefined || isWithin(each.node, node));
   return <Cards key={`${run} ${node}`} {...data} run={run} questions={questions} />;
