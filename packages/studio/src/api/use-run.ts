@@ -17,7 +17,6 @@ class Watcher implements Follower {
   readonly record = new RunRecord();
   readonly #render: () => void;
   position = 0;
-  isLost = false;
   #hasTurned = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -32,12 +31,12 @@ class Watcher implements Follower {
 
   connected(): void {
     this.record.forgetTokens();
-    this.#changed(this.isLost);
-    this.isLost = false;
+    this.#changed(this.record.isLost);
+    this.record.isLost = false;
   }
 
   lost(): void {
-    this.isLost = true;
+    this.record.isLost = true;
     this.#changed(false);
   }
 
@@ -76,5 +75,5 @@ export function useRun(id: string): LiveRun {
     void followRun(id, watcher, stop.signal);
     return () => stop.abort();
   }, [id, watcher, stretch, isWatched]);
-  return { run, error, record: watcher.record, version, isLost: watcher.isLost };
+  return { run, error, record: watcher.record, version, isLost: watcher.record.isLost };
 }

@@ -1,4 +1,4 @@
-export type NodeStatus = "running" | "waiting" | "done" | "failed" | "skipped" | "stopped";
+export type NodeStatus = "running" | "waiting" | "done" | "kept" | "failed" | "skipped" | "stopped";
 
 /** Where a wire can be drawn from: the usual way on, the failure route, or a repeat. */
 export type Port = "out" | "failure" | "repeat";

@@ -7,7 +7,7 @@ import { planDiagram } from "./plan-diagram.ts";
 export interface PlanCanvasProps {
   plan: GraphPlan;
   /** By top-level node. Those that are absent look unvisited. */
-  states?: Readonly<Record<string, { status: NodeStatus; visits?: number }>>;
+  states?: Readonly<Record<string, { status: NodeStatus; visits?: number; summary?: string }>>;
   /** Without it, an edge counts as taken when both of its ends ran. */
   taken?: readonly (readonly [from: string, to: string])[];
   selected?: string;

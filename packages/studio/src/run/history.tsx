@@ -1,77 +1,100 @@
 import type { RunList, RunRow } from "@graph/server/internal";
 import "./history.css";
-import { type ReactElement, useState } from "react";
+import { type ReactElement, type ReactNode, useState } from "react";
 import { useGet } from "../api/hooks.ts";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
-import { Notice } from "../ui/feedback.tsx";
-import { duration, when } from "../ui/format.ts";
+import { Loading, Notice } from "../ui/feedback.tsx";
+import { when } from "../ui/format.ts";
+import { runsHref } from "./addresses.ts";
 import { Status } from "./status.tsx";
 
-const POLL_MS = 3000;
+export const POLL_MS = 3000;
 
-interface HistoryProps {
-  filter: Record<string, string>;
-  /** Without it, the runs are of any graph, and each row names its own. */
-  path?: string;
-  current?: string;
+interface RunPagesProps {
+  /** The conditions, as the server takes them. */
+  query: Record<string, string>;
+  cursor: string | undefined;
+  onPage: (cursor: string | undefined) => void;
   empty: ReactElement;
+  head?: ReactNode;
+  row: (run: RunRow) => ReactNode;
 }
 
-function Row({ run, path, current }: { run: RunRow } & Pick<HistoryProps, "path" | "current">): ReactElement {
-  return (
-    <a
-      className="history-row"
-      href={path ? href("graphs", path, "run", run.id) : href("runs", run.id)}
-      aria-current={run.id === current ? "page" : undefined}
-    >
-      <span className="history-status">
-        <Status status={run.status} />
-      </span>
-      {!path && <strong className="grow truncate">{run.graph}</strong>}
-      {!path && <code className="muted truncate history-extra history-id">{run.id}</code>}
-      <span className={`muted small truncate ${path ? "grow" : "history-extra"}`}>
-        {run.mode}
-        {run.forkOf && ", fork"}
-      </span>
-      {!path && (
-        <span className="muted small history-extra">
-          {run.status !== "running" && duration(run.updatedAt - run.createdAt)}
-        </span>
-      )}
-      <span className="muted small history-time">{when(run.createdAt)}</span>
-    </a>
-  );
-}
-
-/** Runs, newest first, a page at a time. */
-export function History({ filter, empty, ...row }: HistoryProps): ReactElement | null {
-  const [cursors, setCursors] = useState<string[]>([]);
-  const cursor = cursors.at(-1);
-  const query = new URLSearchParams({ ...filter, limit: "30", ...(cursor && { cursor }) });
-  const { data, error } = useGet<RunList>(`api/runs?${query}`, POLL_MS);
-  if (!data) return error ? <Notice>{error.message}</Notice> : null;
-  const { runs, next } = data;
-  if (runs.length === 0 && !cursor) return empty;
+/** Runs, newest first, a page at a time. The store applies the conditions, so none is missed. */
+export function RunPages({ query, cursor, onPage, empty, head, row }: RunPagesProps): ReactElement {
+  const urlOf = (at: string | null | undefined): string =>
+    `api/runs?${new URLSearchParams({ ...query, limit: "30", ...(at && { cursor: at }) })}`;
+  const { data, error } = useGet<RunList>(urlOf(cursor), POLL_MS);
+  // A cursor leads only to older runs, so the way back is noted. After a reload it leads to the newest.
+  const [before] = useState(() => new Map<string, string | undefined>());
+  if (data?.runs.length === 0 && !cursor) return empty;
+  const next = data?.next;
+  const older = (): void => {
+    before.set(urlOf(next), cursor);
+    onPage(next ?? undefined);
+  };
   return (
     <>
-      <ul className="plain-list history">
-        {runs.map((run) => (
-          <li key={run.id}>
-            <Row run={run} {...row} />
-          </li>
-        ))}
-      </ul>
+      {!data && (error ? <Notice>{error.message}</Notice> : <Loading />)}
+      {data?.runs.length === 0 && <p className="muted">There are no older runs.</p>}
+      {data && data.runs.length > 0 && (
+        <div className="history">
+          {head}
+          <ul className="plain-list" aria-label="Runs">
+            {data.runs.map((run) => (
+              <li key={run.id}>{row(run)}</li>
+            ))}
+          </ul>
+        </div>
+      )}
       {(cursor || next) && (
         <div className="actions">
-          <Button isHarmless disabled={!cursor} onClick={() => setCursors(cursors.slice(0, -1))}>
-            Newer
+          <Button isHarmless disabled={!cursor} onClick={() => onPage(before.get(urlOf(cursor)))}>
+            {!cursor || before.has(urlOf(cursor)) ? "Newer" : "Newest"}
           </Button>
-          <Button isHarmless disabled={!next} onClick={() => next && setCursors([...cursors, next])}>
+          <Button isHarmless disabled={!next} onClick={older}>
             Older
           </Button>
         </div>
       )}
     </>
+  );
+}
+
+export const kindOf = ({ mode, forkOf }: RunRow): string => (forkOf ? `${mode}, fork` : mode);
+
+/** The runs of one graph's file. */
+export function History({ path, current }: { path: string; current?: string }): ReactElement {
+  const [cursor, setCursor] = useState<string>();
+  const row = (run: RunRow): ReactElement => (
+    <a
+      className="history-row"
+      href={href("graphs", path, "run", run.id)}
+      aria-current={run.id === current ? "page" : undefined}
+    >
+      <span className="history-status">
+        <Status status={run.status} />
+      </span>
+      <span className="muted small truncate grow">{kindOf(run)}</span>
+      <span className="muted small history-time">{when(run.createdAt)}</span>
+    </a>
+  );
+  return (
+    <section className="stack run-section run-history" aria-label="History">
+      <header className="row">
+        <h2 className="grow">History</h2>
+        <a className="small" href={runsHref({ path })}>
+          Filter
+        </a>
+      </header>
+      <RunPages
+        query={{ path }}
+        cursor={cursor}
+        onPage={setCursor}
+        row={row}
+        empty={<p className="muted small">This graph has not run yet.</p>}
+      />
+    </section>
   );
 }

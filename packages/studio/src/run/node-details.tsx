@@ -3,7 +3,8 @@ import type { ReactElement } from "react";
 import { Questions } from "../inbox/questions.tsx";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Figures } from "./figures.tsx";
-import { type RunRecord, spentBy, visitsWithin } from "./record.ts";
+import { KeptVisit } from "./kept-visit.tsx";
+import { type RunRecord, spentBy, timeOf, visitsWithin } from "./record.ts";
 import { Status } from "./status.tsx";
 import { VisitLog } from "./visit-log.tsx";
 
@@ -70,11 +71,11 @@ export function NodeDetails({
       )}
       {visit ? (
         <>
-          <Figures
-            mode={run.mode}
-            spent={spentBy(own)}
-            ms={visit.endedAt === undefined ? undefined : visit.endedAt - visit.startedAt}
-          />
+          {visit.isKept ? (
+            <KeptVisit record={record} visit={visit} />
+          ) : (
+            <Figures mode={run.mode} spent={spentBy(own)} ms={timeOf(visit)} />
+          )}
           <Questions run={run.id} node={visit.node} />
           <VisitLog key={visit.task} visit={visit} />
         </>

@@ -1,9 +1,9 @@
 import type { GraphPlan, PlanNode } from "@graph/spec/plan";
-import type { NodeStatus } from "../canvas/diagram.ts";
-import type { RunRecord, Visit } from "./record.ts";
+import { type NodeStatus, oneLine } from "../canvas/diagram.ts";
+import { promptsOf, type RunRecord, type Visit } from "./record.ts";
 
 export interface Progress {
-  states: Record<string, { status: NodeStatus; visits: number }>;
+  states: Record<string, { status: NodeStatus; visits: number; summary?: string }>;
   taken: [from: string, to: string][];
 }
 
@@ -36,7 +36,9 @@ export function progressOf(plan: GraphPlan, record: RunRecord): Progress {
     const status = record.statusOf(visit);
     const before = states.get(visit.node)?.visits ?? 0;
     if (status === "skipped" && before > 0) continue;
-    states.set(visit.node, { status, visits: before + Number(status !== "skipped") });
+    // The plan may have been edited since the original did this work.
+    const kept = visit.isKept && { summary: oneLine(promptsOf(visit)[0] ?? "From the original run") };
+    states.set(visit.node, { status, visits: before + Number(status !== "skipped"), ...kept });
   }
   const ran = (id: string): boolean => (states.get(id)?.visits ?? 0) > 0;
   const taken = new Map<string, [string, string]>();

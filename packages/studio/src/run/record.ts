@@ -1,12 +1,14 @@
 import type { ErrorInfo, JournalEvent, Json, RunEvent, RunStatus } from "@graph/runtime";
 
-export type VisitStatus = "running" | "waiting" | "done" | "failed" | "skipped" | "stopped";
+export type VisitStatus = "running" | "waiting" | "done" | "kept" | "failed" | "skipped" | "stopped";
 
 export interface Visit {
   task: number;
   /** `node`, `parent/child`, or `map/2`. */
   node: string;
   phase: VisitStatus;
+  /** A fork has its outcome from the original, and did none of its work. */
+  isKept?: boolean;
   /** On the record's `elapsed`. */
   startedAt: number;
   endedAt?: number;
@@ -25,27 +27,44 @@ export interface Visit {
   skipReason?: string;
 }
 
+const isStored = ({ event }: RunEvent): boolean => !/^(token|tool_progress|warning)$/.test(event);
+
 /** What a run has done, visit by visit, from its events. It decides nothing: all that it says is in them. */
 export class RunRecord {
   readonly visits = new Map<number, Visit>();
   readonly warnings = new Set<string>();
   status: RunStatus = "running";
-  /** Milliseconds of work. It stands still during a pause, whose days would leave the rest invisible. */
+  /** How many stored events it has heard. */
+  length = 0;
+  forkOf: string | undefined;
+  /** Its events have stopped coming, and the stream is being tried again. */
+  isLost = false;
+  /** Milliseconds of work, as in a run's `workedMs`: without pauses, and without the time that nobody had the run. */
   elapsed = 0;
+  #worked = 0;
   #lastAt: number | undefined;
+  #isInCopy = false;
 
   hear(event: RunEvent): void {
-    if (this.status === "running") this.elapsed += Math.max(0, event.at - (this.#lastAt ?? event.at));
-    this.#lastAt = Math.max(this.#lastAt ?? 0, event.at);
-    if (event.event === "run_pause") this.status = "paused";
+    this.#noteCopy(event);
+    this.#keepTime(event);
+    if (isStored(event)) this.length++;
+    if (event.event === "run_start") this.forkOf = event.forkOf;
+    else if (event.event === "run_pause") this.status = "paused";
     else if (event.event === "run_resume") this.status = "running";
     else if (event.event === "run_end") this.status = event.status;
     else if (event.event === "warning") this.warnings.add(event.message);
-    else if ("task" in event) hearVisit(this.#visitOf(event), event, this.elapsed);
+    else if ("task" in event) {
+      const visit = this.#visitOf(event);
+      hearVisit(visit, event, this.elapsed);
+      if (event.event === "result" || event.event === "failure") visit.isKept = this.#isInCopy;
+      else if (event.event === "start" || event.event === "retry") visit.isKept = false;
+    }
   }
 
   /** A visit without an end of its own is as its run is. */
-  statusOf({ phase, waits }: Visit): VisitStatus {
+  statusOf({ phase, waits, isKept }: Visit): VisitStatus {
+    if (phase === "done" && isKept) return "kept";
     if (phase !== "running" && waits.size === 0) return phase;
     if (this.status === "running") return waits.size > 0 ? "waiting" : "running";
     return this.status === "paused" ? "waiting" : "stopped";
@@ -53,6 +72,24 @@ export class RunRecord {
 
   forgetTokens(): void {
     for (const visit of this.visits.values()) Object.assign(visit, { text: "", reasoning: "" });
+  }
+
+  /** A fork begins with what it keeps, all at one instant. Among that, a resume only repeats a change of state. */
+  #noteCopy(event: RunEvent): void {
+    if (event.event === "run_start") this.#isInCopy = event.forkOf !== undefined;
+    else if (event.at !== this.#lastAt || (event.event === "run_resume" && !event.set))
+      this.#isInCopy = false;
+  }
+
+  #keepTime(event: RunEvent): void {
+    const { event: name, at } = event;
+    const isNewHolder = name === "run_resume" || name === "give_up" || (name === "cancel" && event.isForced);
+    const isWork = this.status === "running" && !isNewHolder;
+    this.elapsed = this.#worked + (isWork ? Math.max(0, at - (this.#lastAt ?? at)) : 0);
+    // The time up to a token counts only once a stored event bears it out.
+    if (!isStored(event)) return;
+    this.#worked = this.elapsed;
+    this.#lastAt = Math.max(this.#lastAt ?? 0, at);
   }
 
   #visitOf({ task, node }: { task: number; node: string }): Visit {
@@ -106,12 +143,14 @@ export interface Spent {
   cost: number | null;
 }
 
+/** Counts as a run's `usage` does: a request that was lost is a call, and one that was turned away or kept is none. */
 export function spentBy(visits: Iterable<Visit>): Spent {
   const spent: Spent = { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
   for (const { events } of visits) {
     for (const event of events) {
-      if (event.event !== "model_reply" && !(event.event === "model_error" && event.usage)) continue;
-      spent.calls++;
+      if (event.event === "model_call" && !event.isResend) spent.calls++;
+      if (event.event !== "model_reply" && event.event !== "model_error") continue;
+      if ("turnedAway" in event && !event.isResend) spent.calls--;
       spent.inputTokens += event.usage?.inputTokens ?? 0;
       spent.outputTokens += event.usage?.outputTokens ?? 0;
       spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
@@ -119,6 +158,19 @@ export function spentBy(visits: Iterable<Visit>): Spent {
   }
   return spent;
 }
+
+export const timeOf = ({ startedAt, endedAt }: Visit): number | undefined =>
+  endedAt === undefined ? undefined : endedAt - startedAt;
+
+/** What a visit put to a model or to a person. */
+export const promptsOf = ({ events }: Visit): string[] =>
+  events.flatMap((event) =>
+    event.event === "prompt"
+      ? event.text
+      : event.event === "wait" && event.kind === "human"
+        ? event.prompt
+        : [],
+  );
 
 export const isWithin = (node: string, path: string): boolean => node === path || node.startsWith(`${path}/`);
 

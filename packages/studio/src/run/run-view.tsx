@@ -64,15 +64,7 @@ export function RunView({ file, runId }: { file: FileRow; runId?: string }): Rea
         {checked?.plan && (
           <StartForm path={path} plan={checked.plan} mockFile={checked.mockFile} runId={runId} />
         )}
-        <section className="stack run-section run-history" aria-label="History">
-          <h2>History</h2>
-          <History
-            filter={{ path }}
-            path={path}
-            current={runId}
-            empty={<p className="muted small">This graph has not run yet.</p>}
-          />
-        </section>
+        <History path={path} current={runId} />
       </div>
       {main()}
     </div>

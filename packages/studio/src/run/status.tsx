@@ -9,6 +9,7 @@ export const STATUSES: Record<RunStatus | VisitStatus, { label: string; tone: To
   waiting: { label: "Waiting", tone: "warn" },
   ok: { label: "Succeeded", tone: "ok" },
   done: { label: "Done", tone: "ok" },
+  kept: { label: "Kept", tone: "neutral" },
   failed: { label: "Failed", tone: "danger" },
   cancelled: { label: "Cancelled", tone: "neutral" },
   stopped: { label: "Stopped", tone: "neutral" },

@@ -4,16 +4,15 @@ import { api, runUrl } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
 import { isOver } from "../api/use-run.ts";
 import { Questions } from "../inbox/questions.tsx";
-import { href } from "../shell/router.ts";
 import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Button } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { when } from "../ui/format.ts";
 import { JsonText, Value } from "../ui/value.tsx";
-import { Figures } from "./figures.tsx";
-import { type RunRecord, spentBy } from "./record.ts";
+import { RunFigures } from "./figures.tsx";
+import { RunOrigin } from "./origin.tsx";
+import type { RunRecord } from "./record.ts";
 import { Status } from "./status.tsx";
-import { useElapsed } from "./timeline.tsx";
 import { Entry, Failure, Streaming } from "./visit-log.tsx";
 
 /** Of a wide map, a few replies are enough to show that it is working. */
@@ -73,14 +72,9 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
   const live = visits.filter(
     (visit) => record.statusOf(visit) === "running" && (visit.text || visit.reasoning),
   );
-  const { modelCalls: calls, ...usage } = run.usage;
   return (
     <section className="stack run-section" aria-label="Run summary">
-      <Figures
-        mode={run.mode}
-        spent={run.status === "running" && !run.forkOf ? spentBy(visits) : { calls, ...usage }}
-        ms={useElapsed(record)}
-      />
+      <RunFigures run={run} record={record} />
       {[...record.warnings].map((warning) => (
         <Notice key={warning} tone="warn">
           {warning}
@@ -119,11 +113,7 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
           <JsonText value={run.state} />
         </details>
       )}
-      {run.forkOf && (
-        <a className="small" href={href("runs", run.forkOf)}>
-          The run that this is a fork of
-        </a>
-      )}
+      <RunOrigin run={run} />
     </section>
   );
 }

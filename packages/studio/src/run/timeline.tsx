@@ -7,16 +7,17 @@ import { STATUSES } from "./status.tsx";
 const PAGE = 200;
 
 /** The run's working time, which goes on between its events. */
-export function useElapsed({ status, elapsed }: RunRecord): number {
+export function useElapsed({ status, elapsed, isLost }: RunRecord): number {
+  const isTicking = status === "running" && !isLost;
   // Counted from the last event, since the server's clock may not be this one.
   const [tick, setTick] = useState({ elapsed, since: 0 });
   useEffect(() => {
-    if (status !== "running") return;
+    if (!isTicking) return;
     const heard = performance.now();
     const timer = setInterval(() => setTick({ elapsed, since: performance.now() - heard }), 200);
     return () => clearInterval(timer);
-  }, [status, elapsed]);
-  return elapsed + (status === "running" && tick.elapsed === elapsed ? tick.since : 0);
+  }, [isTicking, elapsed]);
+  return elapsed + (isTicking && tick.elapsed === elapsed ? tick.since : 0);
 }
 
 interface TimelineProps {

@@ -99,7 +99,10 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
       const text = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
       const title = /\/summary\+\d+$/.test(event.call) ? "Summary of earlier turns" : "Model";
       return (
-        <Entry title={title} note={`${event.model} · ${dollars(event.cost)}`}>
+        <Entry
+          title={title}
+          note={`${event.model} · ${visit.isKept ? "paid by the original" : dollars(event.cost)}`}
+        >
           {text !== "" && text !== visit.result && (
             <details className="disclosure">
               <summary>Reply</summary>

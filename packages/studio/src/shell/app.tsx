@@ -5,7 +5,7 @@ import { isLocked } from "../api/token.ts";
 import { ChatPage } from "../chat/chat-page.tsx";
 import { InboxPage, useWaits } from "../inbox/inbox-page.tsx";
 import { LibraryPage } from "../library/library-page.tsx";
-import { RunsPage } from "../run/runs-page.tsx";
+import { RunsPage } from "../run/finding/runs-page.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Boundary } from "./boundary.tsx";
 import { GraphPage } from "./graph-page.tsx";
@@ -14,6 +14,9 @@ import { useRoute } from "./router.ts";
 import { SignIn } from "./sign-in.tsx";
 
 const RunPage = lazy(async () => ({ default: (await import("../run/run-page.tsx")).RunPage }));
+const ComparePage = lazy(async () => ({
+  default: (await import("../run/compare/compare-page.tsx")).ComparePage,
+}));
 
 function Studio(): ReactElement {
   const [section = "graphs", id, view, runId] = useRoute();
@@ -21,6 +24,8 @@ function Studio(): ReactElement {
   const page = (): ReactElement => {
     if (section === "inbox") return <InboxPage {...inbox} />;
     if (section === "chat") return <ChatPage />;
+    if (section === "runs" && id && view === "compare" && runId)
+      return <ComparePage key={runId} ids={[id, runId]} />;
     if (section === "runs") return id ? <RunPage id={id} /> : <RunsPage />;
     return section === "graphs" && id ? (
       <GraphPage path={id} isRun={view === "run"} runId={runId} />
