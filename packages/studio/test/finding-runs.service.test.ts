@@ -65,7 +65,7 @@ test("runs are filtered and searched, and Back and a reload keep the filters", a
 });
 
 test("both days of a range are included, and what is no filter is named", async () => {
-  const { page, post, go, ids } = await open(PLAIN);
+  const { page, post, go, ids, expectConsoleError } = await open(PLAIN);
   const { createdAt } = await post("runs", { path: "a.graph.yaml", id: "r" });
   const day = (later: number) => {
     const date = new Date(createdAt);
@@ -80,6 +80,11 @@ test("both days of a range are included, and what is no filter is named", async 
   await ids().toEqual(["r"]);
   await page.getByLabel("From", { exact: true }).fill(day(1));
   await see(page, "No run matches");
+  expectConsoleError(/cursor=cut/);
+  await go("#/runs?cursor=cut");
+  await see(page, "This address names no page of the list.");
+  await button(page, "Newest").click();
+  await ids().toEqual(["r"]);
 });
 
 test("a graph's history has its run after many of other graphs, and pages are in the address", async () => {

@@ -1,6 +1,7 @@
 import { createRuntime, memoryStore } from "@graph/runtime";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { compareVisits } from "../src/run/compare/aspects.ts";
+import { progressOf } from "../src/run/progress.ts";
 import { RunRecord, spentBy } from "../src/run/record.ts";
 
 async function recordOf(runtime, id: string): Promise<RunRecord> {
@@ -115,5 +116,7 @@ test("a fork from one item keeps the others, also when no time passes", async ()
   expect(statuses(await recordOf(runtime, "fork")).join()).toBe(
     "list kept,fan done,fan/0 kept,fan/1 done,judge done,done done",
   );
+  const { states } = progressOf(await runtime.plan("fork"), await recordOf(runtime, "fork"));
+  expect([states.fan.summary, states.judge.summary]).toEqual(["Partly from the original run", undefined]);
   expect(statuses(await recordOf(runtime, "r")).join()).not.toContain("kept");
 });

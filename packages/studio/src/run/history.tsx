@@ -1,6 +1,7 @@
 import type { RunList, RunRow } from "@graph/server/internal";
 import "./history.css";
 import { type ReactElement, type ReactNode, useState } from "react";
+import { ApiError } from "../api/client.ts";
 import { useGet } from "../api/hooks.ts";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
@@ -30,13 +31,19 @@ export function RunPages({ query, cursor, onPage, empty, head, row }: RunPagesPr
   const [before] = useState(() => new Map<string, string | undefined>());
   if (data?.runs.length === 0 && !cursor) return empty;
   const next = data?.next;
+  const isLost = cursor && error instanceof ApiError && [400, 422].includes(error.status);
   const older = (): void => {
     before.set(urlOf(next), cursor);
     onPage(next ?? undefined);
   };
   return (
     <>
-      {!data && (error ? <Notice>{error.message}</Notice> : <Loading />)}
+      {!data &&
+        (error ? (
+          <Notice>{isLost ? "This address names no page of the list." : error.message}</Notice>
+        ) : (
+          <Loading />
+        ))}
       {data?.runs.length === 0 && <p className="muted">There are no older runs.</p>}
       {data && data.runs.length > 0 && (
         <div className="history">

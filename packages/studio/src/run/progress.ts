@@ -40,6 +40,10 @@ export function progressOf(plan: GraphPlan, record: RunRecord): Progress {
     const kept = visit.isKept && { summary: oneLine(promptsOf(visit)[0] ?? "From the original run") };
     states.set(visit.node, { status, visits: before + Number(status !== "skipped"), ...kept });
   }
+  for (const { node, isKept } of record.visits.values()) {
+    const outer = isKept && !nodes.has(node) ? states.get(node.split("/")[0] ?? "") : undefined;
+    if (outer) outer.summary ??= "Partly from the original run";
+  }
   const ran = (id: string): boolean => (states.get(id)?.visits ?? 0) > 0;
   const taken = new Map<string, [string, string]>();
   for (const visit of visits)

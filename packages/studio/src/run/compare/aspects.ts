@@ -78,7 +78,11 @@ export function compareRuns(first: Run, second: Run): Aspect[] {
     Output: run.ok ? run.output : undefined,
     Failure: run.error?.message,
   });
-  return aspectsOf(valuesIn(first), valuesIn(second));
+  // Two credentials look alike once they are hidden.
+  const differs = jsonOf(first.vars ?? {}) !== jsonOf(second.vars ?? {});
+  return aspectsOf(valuesIn(first), valuesIn(second)).map((aspect) =>
+    aspect.name === "Variables" ? { ...aspect, differs } : aspect,
+  );
 }
 
 export interface Compared extends Omit<Pair, "inner"> {

@@ -48,7 +48,9 @@ function Comparison({ first, second }: { first: Side; second: Side }): ReactElem
   );
   const differing = visits.filter(({ verdict }) => verdict);
   const shown = onlyDiffering ? differing : visits;
-  const firstDiffering = differing.slice(0, MOST_OPEN);
+  const firstDiffering = differing
+    .filter(({ aspects }) => aspects.some(({ differs }) => differs))
+    .slice(0, MOST_OPEN);
   return (
     <div className="page-scroll compare stack">
       <div className="compare-sides">
