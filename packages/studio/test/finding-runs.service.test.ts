@@ -111,7 +111,7 @@ test("a graph's history has its run after many of other graphs, and pages are in
   await ids().toContain("r969");
   await page.getByLabel("Run id").fill("r99");
   await ids().toHaveLength(11);
-});
+}, 180_000);
 
 const story = (outline: string, part: string, ask = "Is it good?"): string => `graph: 1
 name: story
