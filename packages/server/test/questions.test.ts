@@ -73,3 +73,17 @@ test("a resume or a change of state that is sent twice does not release the next
   });
   expect((await ok("POST api/runs/r/resume", { updatedAt })).output).toBe(3);
 });
+
+test("a question that is asked again has a new deadline, and a fork lists only its own", async () => {
+  const { ok, questions } = await started({
+    ask: { type: "human", prompt: "Go?", next: { yes: "again" } },
+    again: { type: "human", prompt: "Sure?", timeout: "20ms", retry: { count: 1, delay: "20ms" } },
+  });
+  await ok("POST api/runs/r/answer", { answer: "yes" });
+  await eventually(async () => expect((await ok("GET api/runs/r")).status).toBe("failed"));
+  const [, first, second] = await questions();
+  expect([first.outcome.by, second.outcome.by]).toEqual(["timeout", "timeout"]);
+  expect(second.deadline).toBeGreaterThanOrEqual(first.deadline + 40);
+  await ok("POST api/runs/r/fork", { from: "again", id: "f" });
+  expect((await ok("GET api/runs/f/questions")).questions[0].node).toBe("again");
+});

@@ -25,6 +25,8 @@ export type RunRow = Omit<RunSummary, "file"> & { path?: string; shownVars?: Rec
 export type Run = RunResult & RunRow & { input: JsonObject; vars?: JsonObject; answer?: string };
 export type OpenWait = Question & Pick<RunRow, "graph" | "path" | "mode"> & { run: string };
 
+type Asked = Pick<RunRow, "path" | "mode"> & { questions: Map<string, Question> };
+
 export interface RunQuery extends RunFilter {
   path?: string;
   cursor?: string;
@@ -89,16 +91,16 @@ export class History {
 
   async waits(query: Parameters<Runtime["waits"]>[0]): Promise<{ waits: OpenWait[]; next: string | null }> {
     const { waits, next } = await this.#runtime.waits(query);
-    const told = new Map<string, OpenWait>();
-    for (const run of new Set(waits.map((wait) => wait.run))) {
-      const stored = await this.#store.get(run);
-      if (!stored) continue;
-      const { graph, path, mode } = this.#rowOf(summaryOf(stored));
-      // One that has just been pruned must not hide the others.
-      for (const question of await this.#questions.of(stored).catch(() => []))
-        if (!question.outcome) told.set(`${question.id} ${run}`, { ...question, run, graph, path, mode });
+    const told: OpenWait[] = [];
+    const byRun = new Map<string, Asked | undefined>();
+    for (const wait of waits) {
+      if (!byRun.has(wait.run)) byRun.set(wait.run, await this.#askedBy(wait.run));
+      const asked = byRun.get(wait.run);
+      const question = asked?.questions.get(wait.id);
+      if (asked && !question?.outcome)
+        told.push({ ...wait, ...question, path: asked.path, mode: asked.mode });
     }
-    return { waits: waits.flatMap(({ id, run }) => told.get(`${id} ${run}`) ?? []), next };
+    return { waits: told, next };
   }
 
   async questions(id: string): Promise<Pick<RunRow, "status" | "mode"> & { questions: Question[] }> {
@@ -106,6 +108,15 @@ export class History {
     if (!stored) throw storeErrors.unknownRun(id);
     const { status, mode } = summaryOf(stored);
     return { status, mode, questions: await this.#questions.of(stored) };
+  }
+
+  async #askedBy(id: string): Promise<Asked | undefined> {
+    const stored = await this.#store.get(id);
+    if (!stored) return undefined;
+    const { file, mode } = summaryOf(stored);
+    // If no more can be told of a wait, it must still be listed.
+    const questions = await this.#questions.of(stored).catch(() => []);
+    return { path: this.#pathOf(file), mode, questions: new Map(questions.map((each) => [each.id, each])) };
   }
 
   async #start(id: string): Promise<Start> {

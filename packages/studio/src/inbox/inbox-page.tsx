@@ -1,6 +1,6 @@
 import type { OpenWait, QuestionList, WaitList } from "@graph/server/internal";
 import { type ReactElement, type ReactNode, useState } from "react";
-import { runUrl } from "../api/client.ts";
+import { ApiError, runUrl } from "../api/client.ts";
 import { type Loaded, refresh, useGet } from "../api/hooks.ts";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
@@ -20,12 +20,15 @@ export const useWaits = (): Loaded<WaitList> => useGet(FIRST_PAGE, POLL_MS);
 /** Once its wait has left the list, it asks the run what became of it. */
 function Card({ wait, isListed }: { wait: OpenWait; isListed: boolean }): ReactElement {
   const [ended, setEnded] = useState<Question>();
-  const { data } = useGet<QuestionList>(
+  const { data, error } = useGet<QuestionList>(
     isListed || ended ? undefined : runUrl(wait.run, "questions"),
     POLL_MS,
   );
   const now = data?.questions.find(({ id }) => id === wait.id);
   if (now?.outcome && !ended) setEnded(now);
+  // Its run has been removed.
+  else if (error instanceof ApiError && error.status === 404 && !ended)
+    setEnded({ ...wait, outcome: { by: "stopped", at: Date.now() } });
   return (
     <article>
       <QuestionCard

@@ -69,7 +69,9 @@ function useEarlier(path: string, runId: string | undefined): { earlier?: Run; i
 export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
   const { earlier, isLoading } = useEarlier(path, runId);
   const key = (part: string): string => `start:${part}:${path}`;
-  const [chosenMode, setMode] = useKept<Mode | undefined>(key("mode"), undefined);
+  const [keptMode, keepMode] = useKept<Mode | undefined>(key("mode"), undefined);
+  const [startedMode, setStartedMode] = useState<Mode>();
+  const chosenMode = keptMode ?? startedMode;
   // Looking at a real run must not make the next one cost money.
   const mode = chosenMode ?? (earlier && earlier.mode !== "real" ? earlier.mode : mockFile ? "mock" : "real");
   const hasFields = plan.input.properties !== undefined;
@@ -100,7 +102,7 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
     if (!given) return;
     const input = hasFields ? given : (given.input ?? {});
     const allVars = { ...(settings.vars as object | undefined), ...vars };
-    setMode(mode);
+    keepMode(mode);
     const run = await startOnce(key("run"), (id) =>
       api("POST", "api/runs", { ...settings, id, path, input, vars: allVars, mode, wait: false }),
     );
@@ -110,6 +112,8 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
         "Your earlier start did arrive, and this is its run. Start again to run with your changes too.",
       );
     for (const form of Object.values(forms)) form.markSent();
+    setStartedMode(mode);
+    keepMode(undefined);
   };
   return (
     <form
@@ -139,7 +143,7 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
         </div>
       </details>
       <div className="field">
-        <Segmented label="Mode" value={mode} options={MODES} onChange={setMode} />
+        <Segmented label="Mode" value={mode} options={MODES} onChange={keepMode} />
         <p className="muted small">{explain(mode, mockFile)}</p>
       </div>
       {action.error && <Notice>{action.error.message}</Notice>}

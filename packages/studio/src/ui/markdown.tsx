@@ -14,12 +14,13 @@ class WithoutDefinitions extends Tokenizer {
 type Write = (text: string) => ReactNode;
 
 const CJK = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\u3000-\u303F\uFF00-\uFFEF`;
+const AROUND_WORDS = /^(\*+|~~)(?![*,./)\]=;:]).*(?<![*([/=])(\*+|~~)$/s;
 const BEFORE_WORDS = new RegExp(String.raw`(^|[\s(["“‘«—–${CJK}])$`, "u");
 const AFTER_WORDS = new RegExp(String.raw`^($|[\s)\]"'”’»—–${CJK}]|[.,:;!?](?!\w))`, "u");
 
-/** As in `a **bold** word`, and not `2*3*4`, `__init__`, `*.js/*` or `~5~10`. */
+/** As in `a **bold** word`, and not `2*3*4`, `__init__`, `*.js/*`, `*, COUNT(*` or `~5~10`. */
 function isEmphasis({ raw }: Token, before = "", after = ""): boolean {
-  return /^(\*+(?![*./])|~~)/.test(raw) && BEFORE_WORDS.test(before.slice(-1)) && AFTER_WORDS.test(after);
+  return AROUND_WORDS.test(raw) && BEFORE_WORDS.test(before.slice(-1)) && AFTER_WORDS.test(after);
 }
 
 /** The parser drops the cells for which there is no column, and the backslash of `\|`. */
@@ -67,7 +68,7 @@ class Renderer {
           ? createElement(token.type, null, this.all(token.tokens))
           : this.#write(token.raw);
       case "hr":
-        return <hr />;
+        return /^\s*(-{3,}|\*{3}|_{3})\s*$/.test(token.raw) ? <hr /> : asWritten();
       case "code":
         return (
           <div className="code-block">
