@@ -4,7 +4,7 @@ import { SAMPLES } from "@graph/formats/loop-designer";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { openPage, openStudio, serveStudio } from "./harness.ts";
-import { button, region, see } from "./steps.ts";
+import { button, region, see, startRun } from "./steps.ts";
 
 const SAYS = "graph: 1\nnodes:\n  a: { type: output, value: Café }\n";
 const card = (page: Page, path: string) => page.getByRole("listitem", { name: path, exact: true });
@@ -97,11 +97,19 @@ test("refusals are in Studio's words, and name no route, header or key", async (
   await see(page, "this has 10,001");
 });
 
+test("a code node without its function is explained without the library's options", async () => {
+  const files = { "a.graph.yaml": "graph: 1\nnodes:\n  a: { type: code }\n" };
+  const { page, expectConsoleError } = await openStudio({ files, route: "#/graphs/a.graph.yaml/run" });
+  expectConsoleError(/400/);
+  await startRun(page, { task: "Hi" }, "Real");
+  await see(page.getByRole("alert"), /Give the node "run: [^"]+"\.$/);
+});
+
 test.each(["%E2%80%A6", "a%0Ab"])("a link whose token has %s leads to the sign-in", async (bad) => {
   const { url } = await serveStudio({ files: { "a.graph.yaml": SAYS }, token: "a&b+c" });
   const { page, expectConsoleError } = await openPage(`${url}#token=${bad}`);
   expectConsoleError(/401/);
-  await page.getByLabel("Token").waitFor();
+  await see(page, "The token in the link is damaged");
   await page.goto(`${url}#token=a&b+c`);
   await card(page, "a.graph.yaml").waitFor();
 });

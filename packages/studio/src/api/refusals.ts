@@ -32,6 +32,8 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
   "run-busy": () => "This run is still going. Wait for it, or cancel it.",
   "missing-executor": () =>
     "This run is done by workers that this server does not know. Start Studio with --temporal.",
+  "missing-handler": (detail) => detail.replace(/, or pass the runtime handlers.*/, "."),
+  "unknown-tool": (detail) => detail.replace(", or register it with the runtime", ""),
   "missing-env": (detail) =>
     detail
       .replace(/Pass "env" again.*/, "Only the program that started it can go on with it.")

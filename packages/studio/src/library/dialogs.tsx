@@ -118,7 +118,7 @@ export function DeleteDialog({ file, files, onClose }: DialogProps & { file: Fil
       {usedBy.length > 0 && (
         <Notice tone="warn">
           {usedBy.length === 1 ? "This graph uses it" : "These graphs use it"}, and will stop working:
-          <ul className="plain-list graph-users">
+          <ul className="graph-users">
             {usedBy.map((path) => (
               <li key={path}>
                 <code>{path}</code>

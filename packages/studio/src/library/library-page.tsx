@@ -17,7 +17,7 @@ function NoGraphs({ create, hasSamples }: { create: ReactElement; hasSamples: bo
   const action = useAction();
   const choices = (
     <>
-      <div className="row wrap">
+      <div className="row wrap library-start">
         {create}
         {hasSamples && (
           <Button onClick={() => action.run(() => api("POST", "api/samples"))}>Add the samples</Button>
