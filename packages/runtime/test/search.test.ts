@@ -57,6 +57,16 @@ test.each([
   await expect(createRuntime().list(filter)).rejects.toThrow(message);
 });
 
+test("a store that passes over a condition gives an error, and no wrong list", async () => {
+  const { runtime, store } = await withRuns();
+  const list = store.list.bind(store);
+  store.list = ({ status, graph, thread, namespace, limit }) =>
+    list({ status, graph, thread, namespace, limit });
+  expect(await runtime.list({ thread: "t" })).toHaveLength(1);
+  for (const filter of [{ mode: "dry" }, { forkOf: "real" }, { idPrefix: "m" }, { until: 1 }])
+    await expect(runtime.list(filter)).rejects.toThrow(`does not meet ${JSON.stringify(filter)}`);
+});
+
 test("a store of version 1 is refused, with the way to upgrade it", () => {
   expect(() => createRuntime({ store: { apiVersion: 1 } })).toThrow(/apiVersion: 2.*"Upgrading a store"/);
 });

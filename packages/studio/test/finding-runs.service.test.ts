@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStudio } from "./harness.ts";
@@ -112,6 +112,17 @@ test("a graph's history has its run after many of other graphs, and pages are in
   await page.getByLabel("Run id").fill("r99");
   await ids().toHaveLength(11);
 }, 180_000);
+
+test("a graph whose file has moved is not said never to have run", async () => {
+  const { page, dir, post, go, ids } = await open(PLAIN);
+  await post("runs", { path: "a.graph.yaml", id: "r" });
+  renameSync(join(dir, "a.graph.yaml"), join(dir, "moved.graph.yaml"));
+  await go("#/graphs/b.graph.yaml/run");
+  await see(region(page, "History"), "This graph has not run yet.");
+  await go("#/graphs/moved.graph.yaml/run");
+  await page.getByRole("link", { name: "runs of a graph with its name" }).click();
+  await ids().toEqual(["r"]);
+});
 
 const story = (outline: string, part: string, ask = "Is it good?"): string => `graph: 1
 name: story

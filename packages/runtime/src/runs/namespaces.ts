@@ -1,4 +1,6 @@
+import { GraphError } from "@graph/spec/errors";
 import type { RunFilter, Store, StoredRun } from "../extensions/store.ts";
+import { testOf } from "../stores/memory-search.ts";
 
 export type RunSummary = Omit<StoredRun, "planHash" | "threadLength" | "fromThread" | "length" | "takeovers">;
 
@@ -22,7 +24,13 @@ export function summaryOf(stored: StoredRun): RunSummary {
 
 /** Runs of every mode, newest first. */
 export async function listRuns(store: Store, { namespace, ...filter }: RunFilter): Promise<StoredRun[]> {
-  return store.list(
-    namespace === undefined ? filter : { ...filter, namespace: [namespace, OF_MOCKS + namespace] },
+  const query =
+    namespace === undefined ? filter : { ...filter, namespace: [namespace, OF_MOCKS + namespace] };
+  const runs = await store.list(query);
+  // A store that was written before a condition existed passes over it.
+  if (runs.every(testOf(query))) return runs;
+  throw new GraphError(
+    "unsupported",
+    `The store listed a run that does not meet ${JSON.stringify({ namespace, ...filter })}. Its "list" must apply every condition: check it with storeCases from @graph/runtime/testing.`,
   );
 }

@@ -38,7 +38,7 @@ export function searchRuns(runs: ReadonlyMap<string, Listed<StoredRun>>, query: 
 }
 
 /** Each field is named, since it is tried on every run, and a loop over the fields takes many times as long. */
-function testOf(query: RunQuery): (run: StoredRun) => boolean {
+export function testOf(query: RunQuery): (run: StoredRun) => boolean {
   const { status, graph, thread, mode, file, forkOf, idPrefix, since, until, waiting } = query;
   const namespaces = query.namespace === undefined ? undefined : [query.namespace].flat();
   return (run) =>

@@ -1,4 +1,4 @@
-import type { RunList, RunRow } from "@graph/server/internal";
+import type { FileRow, RunList, RunRow } from "@graph/server/internal";
 import "./history.css";
 import { type ReactElement, type ReactNode, useState } from "react";
 import { ApiError } from "../api/client.ts";
@@ -71,8 +71,30 @@ export function RunPages({ query, cursor, onPage, empty, head, row }: RunPagesPr
 
 export const kindOf = ({ mode, forkOf }: RunRow): string => (forkOf ? `${mode}, fork` : mode);
 
+/** A run knows its file by where that was, so after a move only the graph's name finds it. */
+function NoHistory({ name }: { name: string }): ReactElement | null {
+  const { data, error } = useGet<RunList>(
+    name ? `api/runs?${new URLSearchParams({ graph: name, limit: "1" })}` : undefined,
+  );
+  if (name && !data && !error) return null;
+  return data?.runs.length ? (
+    <p className="muted small">
+      No run was started from this file. There are{" "}
+      <a href={runsHref({ graph: name })}>runs of a graph with its name</a>.
+    </p>
+  ) : (
+    <p className="muted small">This graph has not run yet.</p>
+  );
+}
+
 /** The runs of one graph's file. */
-export function History({ path, current }: { path: string; current?: string }): ReactElement {
+export function History({
+  file: { path, name },
+  current,
+}: {
+  file: FileRow;
+  current?: string;
+}): ReactElement {
   const [cursor, setCursor] = useState<string>();
   const row = (run: RunRow): ReactElement => (
     <a
@@ -100,7 +122,7 @@ export function History({ path, current }: { path: string; current?: string }): 
         cursor={cursor}
         onPage={setCursor}
         row={row}
-        empty={<p className="muted small">This graph has not run yet.</p>}
+        empty={<NoHistory name={name} />}
       />
     </section>
   );

@@ -64,7 +64,7 @@ export function RunView({ file, runId }: { file: FileRow; runId?: string }): Rea
         {checked?.plan && (
           <StartForm path={path} plan={checked.plan} mockFile={checked.mockFile} runId={runId} />
         )}
-        <History path={path} current={runId} />
+        <History file={file} current={runId} />
       </div>
       {main()}
     </div>
