@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { openStudio, type StudioOptions } from "./harness.ts";
@@ -23,6 +23,16 @@ export class Designer {
   button = (name: string): Locator => this.page.getByRole("button", { name, exact: true });
   sees = (text: string | RegExp): Promise<void> =>
     this.page.getByText(text, { exact: true }).first().waitFor();
+
+  problem = (text: RegExp): Locator =>
+    this.page.getByRole("region", { name: "Checks" }).getByRole("button", { name: text });
+  isIn = (label: string): Promise<void> => this.field(label).and(this.page.locator(":focus")).waitFor();
+
+  /** Edits the file in another program, and comes back to the page. */
+  async changeOnDisk(change: (text: string) => string): Promise<void> {
+    writeFileSync(this.file, change(this.onDisk));
+    await this.page.evaluate('dispatchEvent(new Event("focus"))');
+  }
 
   async add(kind: string): Promise<void> {
     await this.page.getByRole("region", { name: "Palette" }).getByRole("button", { name: kind }).click();

@@ -3,7 +3,7 @@ import { createRuntime, load, type RunEvent } from "@graph/runtime";
 import { check, type Json, type JsonSchema } from "@graph/spec";
 import { expect, test } from "vitest";
 import { pathNaming } from "../src/design/checking/path-at.ts";
-import { Draft } from "../src/design/draft.ts";
+import { Draft } from "../src/design/draft/draft.ts";
 import { draftOf, type FormField, fieldsOf, readFields } from "../src/forms/fields.ts";
 import { STARTERS } from "../src/library/starters.ts";
 import { progressOf } from "../src/run/progress.ts";

@@ -5,6 +5,7 @@ import { isLocked, token, untilSignedIn } from "./token.ts";
 interface ErrorBody extends Refusal {
   diagnostics?: Diagnostic[];
   revision?: string | null;
+  refused?: string[];
 }
 
 export class ApiError extends Error {

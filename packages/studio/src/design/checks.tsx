@@ -42,7 +42,7 @@ interface ChecksProps {
 /** What the validator finds, and the most that a run can cost. */
 export function Checks({
   file,
-  checked: { text, problems, plan, bounds, failure },
+  checked: { text, problems, plan, bounds, failure, readers = [] },
   onShow,
 }: ChecksProps): ReactElement {
   const errors = problems.filter(({ severity }) => severity === "error").length;
@@ -84,6 +84,7 @@ export function Checks({
                 ? `${found}: cannot be saved`
                 : found || "No problems")}
         </p>
+        {readers.length > 0 && <p className="design-worst muted">Used by {readers.join(", ")}</p>}
         {bounds && <WorstCase bounds={bounds} format={plan?.format} />}
       </div>
     </section>

@@ -1,24 +1,28 @@
 import type { Catalog, GraphFile, LastRun } from "@graph/server/internal";
 import { messageOf } from "@graph/spec/errors";
 import { type ReactElement, useMemo, useState } from "react";
-import { fileUrl } from "../api/client.ts";
+import { ApiError, fileUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import { Canvas } from "../canvas/canvas.tsx";
 import type { Selection } from "../canvas/diagram.ts";
 import { planDiagram } from "../canvas/plan-diagram.ts";
-import { useLeaveGuard } from "../shell/router.ts";
-import { IconButton } from "../ui/controls.tsx";
-import { Empty, LoadFailure, Loading, Notice } from "../ui/feedback.tsx";
+import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { readKept } from "../ui/kept.ts";
 import { createSetting } from "../ui/store.ts";
 import { type Problem, useChecked } from "./checking/checker.ts";
 import { pathAt } from "./checking/path-at.ts";
+import { heldProblem } from "./checking/review.ts";
 import { Checks } from "./checks.tsx";
-import { DesignContext } from "./context.ts";
+import { DesignContext, type OpenFile } from "./context.ts";
 import { dialectOf } from "./dialects/detect.ts";
 import type { Change, Dialect } from "./dialects/dialect.ts";
-import { Draft } from "./draft.ts";
-import { Inspector } from "./inspector.tsx";
+import { isUnsaved as hasChanges } from "./draft/draft.ts";
+import { draftKey, type KeptDraft } from "./draft/kept-draft.ts";
+import { useDraft } from "./draft/use-draft.ts";
+import { controlsFor } from "./forms/reveal.ts";
+import { Inspector, type Target } from "./inspector.tsx";
 import { pathOf, selectionAt, withProblems } from "./marks.ts";
+import { Notices } from "./notices.tsx";
 import { Palette } from "./palette.tsx";
 import { RunBench, statesOf } from "./run-bench.tsx";
 import { useSaving } from "./saving.tsx";
@@ -33,22 +37,34 @@ const WIDE = 1360;
 
 export function DesignView({ path }: { path: string }): ReactElement {
   const { data, error } = useGet<GraphFile>(fileUrl(path));
-  if (data) return <Designer file={data} />;
+  const isGone = error instanceof ApiError && error.status === 404;
+  // Unsaved work can still be saved if its file has been deleted meanwhile.
+  const orphan = useMemo(() => {
+    const kept = isGone ? readKept<KeptDraft>(draftKey(path)) : undefined;
+    return kept && { ...kept.saved, path, id: path, references: {} };
+  }, [isGone, path]);
+  const file = data ?? orphan;
+  if (file) return <Designer file={file} isGone={isGone} />;
   return error ? <LoadFailure error={error} retry={refresh} /> : <Loading />;
 }
 
-function Designer({ file }: { file: GraphFile }): ReactElement {
-  const [draft] = useState(() => new Draft(file.path, { text: file.text, revision: file.revision }));
-  const { text, saved, document, isParsed, isTyping, refusal } = draft.store.use();
+function Designer({ file, isGone }: { file: OpenFile; isGone: boolean }): ReactElement {
+  const draft = useDraft(file);
+  const { text, document, isParsed, isTyping, held } = draft.state;
   const checked = useChecked(text, file);
-  const { problems, lastPlan } = checked;
-  const saving = useSaving(draft, file, checked);
+  const { lastPlan } = checked;
+  const problems = useMemo(
+    () => [...held.flatMap((each) => (document ? heldProblem(document, each) : [])), ...checked.problems],
+    [held, document, checked],
+  );
+  const saving = useSaving({ draft, file, isGone, checked, showHeld: showProblem });
   const catalog = useGet<Catalog>("api/catalog").data;
   const [selection, setSelection] = useState<Selection>();
   const [spot, setSpot] = useState<Spot>();
+  const [target, setTarget] = useState<Target>();
   const [record, setRecord] = useState<LastRun>();
-  const isUnsaved = text !== saved.text || isTyping;
-  useLeaveGuard(isUnsaved);
+  const isUnsaved = isGone || hasChanges(draft.state);
+  const wanted = [...held, ...(target?.controls ?? [])].map(({ path }) => path);
 
   const dialect = useMemo(() => dialectOf(document), [document]);
   const drawnPlan = dialect ? undefined : lastPlan;
@@ -75,7 +91,9 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
     const now = current();
     try {
       const change = now && make(now);
-      if (change && draft.edit(change.edits)) select(change.select);
+      if (!change || !draft.edit(change.edits)) return;
+      if (change.remark) draft.note(change.remark);
+      select(change.select);
     } catch (error) {
       draft.refuse(messageOf(error));
     }
@@ -84,10 +102,21 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
     if (selection)
       apply((now) => (selection.type === "node" ? now.remove(selection.id) : now.disconnect(selection.id)));
   }
-  function showProblem({ path, line, column, file: where }: Problem): void {
-    const at = dialect && selectionAt(dialect, path);
-    setSelection(at);
-    if (where === file.path) setSpot({ line, column, takesFocus: !at });
+  /** Goes to the problem's field, or else to its line in the source. */
+  function showProblem(problem: Partial<Problem>): void {
+    const { path, line, column = 1, file: where } = problem;
+    const now = current();
+    const spot = line !== undefined && where === file.path ? { line, column } : undefined;
+    const showSource = (): void => {
+      if (!spot) return;
+      if (!showsSource) sourceSetting.set("shown");
+      setSpot({ ...spot, takesFocus: true });
+    };
+    const controls = controlsFor(problem);
+    setSelection(now && selectionAt(now, path));
+    setSpot(spot);
+    if (!now || !draft.state.isParsed || controls.length === 0) showSource();
+    else setTarget({ controls, count: (target?.count ?? 0) + 1, onMiss: showSource });
   }
   function followCursor(cursor: Spot): void {
     if (dialect && document && isParsed && !isTyping)
@@ -97,7 +126,7 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
 
   const toggle = (): void => sourceSetting.set(showsSource ? "hidden" : "shown");
   return (
-    <DesignContext value={{ draft, problems, catalog, select }}>
+    <DesignContext value={{ draft, problems, catalog, wanted, select }}>
       <div className="design">
         <Toolbar
           {...{ draft, saving, isUnsaved }}
@@ -127,34 +156,21 @@ function Designer({ file }: { file: GraphFile }): ReactElement {
                     The diagram appears once the errors in the source are fixed.
                   </Empty>
                 )}
-                <div className="design-notices stack">
-                  {diagram && (dialect ? !isParsed : !checked.plan) && (
-                    <Notice tone="warn">The source has an error. This is the graph from before it.</Notice>
-                  )}
-                  {refusal && (
-                    <Notice>
-                      <div className="row">
-                        <span className="grow">{refusal}</span>
-                        <IconButton
-                          isHarmless
-                          icon="close"
-                          label="Dismiss"
-                          onClick={() => draft.refuse(undefined)}
-                        />
-                      </div>
-                    </Notice>
-                  )}
-                </div>
+                <Notices
+                  isGone={isGone}
+                  draft={draft}
+                  isOutdated={Boolean(diagram && (dialect ? !isParsed : !checked.plan))}
+                />
               </div>
               {showsSource && (
                 <SourceEditor {...{ draft, checked, spot }} file={file.path} onCursor={followCursor} />
               )}
             </div>
-            <Checks file={file.path} checked={checked} onShow={showProblem} />
+            <Checks file={file.path} checked={{ ...checked, problems }} onShow={showProblem} />
           </div>
           {dialect && (
             <div className="design-side">
-              <Inspector dialect={dialect} selection={selection} onRemove={remove} />
+              <Inspector dialect={dialect} selection={selection} target={target} onRemove={remove} />
               {dialect.name === "loop-designer" && (
                 <RunBench file={file} save={saving.save} onRecord={setRecord} {...{ isUnsaved, record }} />
               )}

@@ -1,24 +1,36 @@
 import type { DocumentPath } from "@graph/spec";
-import type { ReactElement, ReactNode } from "react";
+import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
 import { type Selection, START } from "../canvas/diagram.ts";
 import { KindIcon } from "../canvas/kind-icon.tsx";
 import { IconButton } from "../ui/controls.tsx";
 import { useDesign } from "./context.ts";
 import type { Dialect } from "./dialects/dialect.ts";
+import type { Control } from "./draft/version.ts";
 import { NameInput } from "./forms/inputs.tsx";
 import { LoopEdgeForm, LoopNodeForm, LoopSettings } from "./forms/loop-forms.tsx";
-import { NodeForm, Settings } from "./forms/version1-forms.tsx";
+import { reveal } from "./forms/reveal.ts";
+import { BoundFields, NodeForm, Settings, TopField } from "./forms/version1-forms.tsx";
 import { FailureFields, NextFields } from "./forms/wiring-fields.tsx";
 import "./forms/forms.css";
+
+/** A wish to put the focus in a field. */
+export interface Target {
+  controls: readonly Control[];
+  /** Rises with each wish. */
+  count: number;
+  /** Called if the form has no such field. */
+  onMiss(): void;
+}
 
 interface InspectorProps {
   dialect: Dialect;
   selection: Selection;
+  target?: Target;
   onRemove(): void;
 }
 
 /** The form of what is selected, or else of the graph. */
-export function Inspector({ dialect, selection, onRemove }: InspectorProps): ReactElement {
+export function Inspector({ dialect, selection, target, onRemove }: InspectorProps): ReactElement {
   const { draft, select } = useDesign();
   const { diagram, root, palette } = dialect;
   const isLoop = dialect.name === "loop-designer";
@@ -37,24 +49,27 @@ export function Inspector({ dialect, selection, onRemove }: InspectorProps): Rea
   );
 
   if (node) {
+    const pathOf = (id: string): DocumentPath => [...root, "nodes", id];
     const rename = (to: string): void => {
-      if (draft.change((text) => dialect.rename(text, node.id, to))) select({ type: "node", id: to });
+      if (draft.change((text) => dialect.rename(text, node.id, to), { move: [pathOf(node.id), pathOf(to)] }))
+        select({ type: "node", id: to });
     };
     const head = (
       <>
         <KindIcon kind={node.kind} />
         <NameInput
           className="design-id"
-          aria-label="Node id"
+          key={node.id}
+          path={pathOf(node.id)}
+          label="Node id"
           title="Renames it wherever it is used"
-          name={node.id}
           onRename={rename}
         />
         {buttons("node")}
       </>
     );
     return (
-      <Panel head={head} form={`${node.id} ${node.kind}`}>
+      <Panel head={head} target={target} form={`${node.id} ${node.kind}`}>
         <p className="muted small">{palette.find(({ kind }) => kind === node.kind)?.about}</p>
         {isLoop ? <LoopNodeForm id={node.id} dialect={dialect} /> : <NodeForm at={["nodes", node.id]} />}
       </Panel>
@@ -70,19 +85,22 @@ export function Inspector({ dialect, selection, onRemove }: InspectorProps): Rea
       </>
     );
     return (
-      <Panel head={head} form={edge.id}>
+      <Panel head={head} target={target} form={edge.id}>
         {isLoop ? (
           <LoopEdgeForm at={at} />
         ) : edge.from === START ? (
-          <p className="muted">A run begins here.</p>
+          <TopField name="start" />
         ) : (
-          <EdgeForm at={at} />
+          <>
+            <BoundFields bound={dialect.boundOf?.(edge)} />
+            <EdgeForm at={at} />
+          </>
         )}
       </Panel>
     );
   }
   return (
-    <Panel head={<h2>Graph settings</h2>} form="">
+    <Panel head={<h2>Graph settings</h2>} target={target} form="">
       {isLoop ? <LoopSettings root={root} /> : <Settings />}
     </Panel>
   );
@@ -99,17 +117,24 @@ function EdgeForm({ at }: { at: DocumentPath }): ReactElement {
 function Panel({
   head,
   form,
+  target,
   children,
 }: {
   head: ReactNode;
   form: string;
+  target?: Target;
   children: ReactNode;
 }): ReactElement {
   const { isParsed } = useDesign().draft.state;
+  const frame = useRef<HTMLFieldSetElement>(null);
+  useEffect(() => {
+    if (target && !reveal(frame.current as HTMLElement, target.controls)) target.onMiss();
+  }, [target]);
   return (
-    <fieldset className="design-inspector" aria-label="Inspector" disabled={!isParsed}>
+    <fieldset ref={frame} className="design-inspector" aria-label="Inspector" disabled={!isParsed}>
       <div className="design-head row">{head}</div>
-      <div key={form} className="design-form stack">
+      {/* A form is made anew for each target, so that it unfolds the field. */}
+      <div key={`${form} ${target?.count}`} className="design-form stack">
         {children}
       </div>
     </fieldset>

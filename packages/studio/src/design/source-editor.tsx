@@ -10,7 +10,7 @@ import { plainText } from "@graph/spec/internal/text";
 import { tags } from "@lezer/highlight";
 import { type ReactElement, useEffect, useLayoutEffect, useRef } from "react";
 import type { Checked } from "./checking/checker.ts";
-import type { Draft } from "./draft.ts";
+import type { Draft } from "./draft/draft.ts";
 import { hangingIndent } from "./hanging-indent.ts";
 
 export interface Spot {

@@ -4,7 +4,7 @@ import { activateGraph } from "../api/activate.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Badge } from "../ui/feedback.tsx";
-import type { Draft } from "./draft.ts";
+import type { Draft } from "./draft/draft.ts";
 import type { Saving } from "./saving.tsx";
 
 interface ToolbarProps {

@@ -1,7 +1,9 @@
 import type { FileList } from "@graph/server/internal";
 import { lazy, type ReactElement } from "react";
 import { refresh, useGet } from "../api/hooks.ts";
-import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { draftKey } from "../design/draft/kept-draft.ts";
+import { Badge, Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { useKept } from "../ui/kept.ts";
 import { Boundary } from "./boundary.tsx";
 import { Page } from "./page.tsx";
 import { href } from "./router.ts";
@@ -18,6 +20,7 @@ interface GraphPageProps {
 export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement {
   const { data, error } = useGet<FileList>("api/files");
   const file = data?.files.find((each) => each.path === path);
+  const [draft] = useKept<object | null>(draftKey(path), null);
   const view = (): ReactElement => {
     if (file?.unreadable)
       return (
@@ -46,6 +49,7 @@ export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement 
   const tools = (
     <>
       <code className="muted grow truncate page-note">{path}</code>
+      {isRun && draft && <Badge tone="warn">Runs without your unsaved changes</Badge>}
       <nav className="segmented page-tool" aria-label="View">
         <a href={href("graphs", path, "design")} aria-current={isRun ? undefined : "page"}>
           Design

@@ -1,18 +1,13 @@
-import { useEffect } from "react";
 import { createStore } from "../ui/store.ts";
 
 // Routes are in the fragment, so the server has one page to serve and relative URLs stay right.
 
 const hash = createStore(location.hash);
-let leaveQuestion: string | undefined;
+const unsaved = new Set<string>();
 
-addEventListener("hashchange", () => {
-  if (location.hash === hash.get()) return;
-  if (leaveQuestion && !confirm(leaveQuestion)) history.pushState(null, "", hash.get());
-  else hash.set(location.hash);
-});
+addEventListener("hashchange", () => hash.set(location.hash));
 addEventListener("beforeunload", (event) => {
-  if (leaveQuestion) event.preventDefault();
+  if (unsaved.size > 0) event.preventDefault();
 });
 
 function decode(part: string): string {
@@ -38,12 +33,8 @@ export function useQuery(): URLSearchParams {
   return new URLSearchParams(/\?(.*)/.exec(hash.use())?.[1]);
 }
 
-/** While `isUnsaved`, leaving the view or the page asks first. */
-export function useLeaveGuard(isUnsaved: boolean): void {
-  useEffect(() => {
-    leaveQuestion = isUnsaved ? "This graph has unsaved changes. Leave and lose them?" : undefined;
-    return () => {
-      leaveQuestion = undefined;
-    };
-  }, [isUnsaved]);
+/** Unsaved work is kept while the tab is open, so only closing it asks first. */
+export function guardClosing(work: string, isUnsaved: boolean): void {
+  if (isUnsaved) unsaved.add(work);
+  else unsaved.delete(work);
 }

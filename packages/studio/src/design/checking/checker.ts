@@ -1,7 +1,8 @@
-import type { GraphFile } from "@graph/server/internal";
 import type { Bounds, Diagnostic, DocumentPath, Plan } from "@graph/spec";
 import { useEffect, useState } from "react";
-import { api } from "../../api/client.ts";
+import { ApiError } from "../../api/client.ts";
+import type { OpenFile } from "../context.ts";
+import { review, reviewProblems } from "./review.ts";
 
 export interface Question {
   text: string;
@@ -11,7 +12,7 @@ export interface Question {
 }
 
 /** `path` leads to the value at fault, or to the one that names the file at fault. */
-export type Problem = Diagnostic & { path?: DocumentPath };
+export type Problem = Diagnostic & { path?: DocumentPath; isName?: boolean };
 
 export interface Answer {
   text: string;
@@ -20,14 +21,16 @@ export interface Answer {
   bounds?: Bounds;
   /** Files that the validator asked for, and the question lacked. */
   unread: string[];
+  /** The graphs that include this one. */
+  readers?: string[];
+  /** Why the checks are not complete. */
+  failure?: string;
 }
 
 export interface Checked extends Partial<Answer> {
   problems: Problem[];
   /** The plan of the latest text that had one. */
   lastPlan?: Plan;
-  /** Why the validator did not run. */
-  failure?: string;
 }
 
 /** Runs the validator off the main thread, one text at a time, and skips texts that are out of date by then. */
@@ -60,13 +63,22 @@ class Checker {
   }
 
   async #answer(question: Omit<Question, "references">): Promise<Answer> {
-    const first = await this.#ask(question);
-    if (first.unread.length === 0) return first;
-    const body = { text: question.text, path: question.file };
-    const { references } = await api<Pick<GraphFile, "references">>("POST", "api/validate", body);
-    for (const path of first.unread) this.references.set(path, null);
-    for (const [path, text] of Object.entries(references)) this.references.set(path, text);
-    return this.#ask(question);
+    const { text, file } = question;
+    let answer = await this.#ask(question);
+    if (!answer.plan && answer.unread.length === 0) return answer;
+    try {
+      const reviewed = await review(text, file);
+      if (answer.unread.length > 0) {
+        for (const path of answer.unread) this.references.set(path, null);
+        for (const [path, found] of Object.entries(reviewed.references)) this.references.set(path, found);
+        answer = await this.#ask(question);
+      }
+      const problems = [...answer.problems, ...reviewProblems(text, file, reviewed)];
+      return { ...answer, problems, readers: reviewed.readers.map(({ path }) => path) };
+    } catch (error) {
+      if (!(error instanceof ApiError) || answer.unread.length > 0) throw error;
+      return { ...answer, failure: error.message };
+    }
   }
 
   #ask(question: Omit<Question, "references">): Promise<Answer> {
@@ -77,16 +89,16 @@ class Checker {
   }
 }
 
-/** What the validator says of the text. It trails the text by a moment. */
-export function useChecked(text: string, { path, references }: GraphFile): Checked {
+/** What the validator and the server say of the text. It trails the text by a moment. */
+export function useChecked(text: string, { path, references }: OpenFile): Checked {
   const [checked, setChecked] = useState<Checked>({ problems: [] });
   const [checker, setChecker] = useState<Checker>();
   useEffect(() => {
     const started = new Checker((result) =>
-      setChecked(({ lastPlan }) =>
+      setChecked(({ lastPlan, readers }) =>
         result instanceof Error
-          ? { problems: [], lastPlan, failure: result.message }
-          : { ...result, lastPlan: result.plan ?? lastPlan },
+          ? { problems: [], lastPlan, readers, failure: result.message }
+          : { readers, ...result, lastPlan: result.plan ?? lastPlan },
       ),
     );
     setChecker(started);

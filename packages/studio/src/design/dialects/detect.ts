@@ -10,5 +10,5 @@ export function dialectOf(document: Document | undefined): Dialect | undefined {
   if (!document || !isObject(document.value)) return undefined;
   const imported = formats.find((format) => format.detect(document));
   if (imported) return imported.name === "loop-designer" ? loopDesigner(document.value) : undefined;
-  return "graph" in document.value ? version1(document.value) : undefined;
+  return "graph" in document.value ? version1(document) : undefined;
 }

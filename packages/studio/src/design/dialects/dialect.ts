@@ -1,12 +1,14 @@
 import type { DocumentPath, Json, JsonObject } from "@graph/spec";
 import type { Edit } from "@graph/spec/edit";
 import { isList, isObject } from "@graph/spec/json";
-import type { Diagram, Port, Selection } from "../../canvas/diagram.ts";
+import type { Diagram, DiagramEdge, Port, Selection } from "../../canvas/diagram.ts";
 
 export interface Change {
   edits: Edit[];
   /** What to show afterwards. */
   select?: Selection;
+  /** What to say of it. */
+  remark?: string;
 }
 
 /** How a format's document is drawn and rewired. It is made anew for each value, which need not be valid. */
@@ -18,6 +20,8 @@ export interface Dialect {
   diagram: Diagram;
   /** Where an edge is written. */
   edgePath(id: string): DocumentPath;
+  /** Undefined if the edge is in no loop. `node` bounds that loop, or could. */
+  boundOf?(edge: DiagramEdge): { node?: string } | undefined;
   add(kind: string): Change;
   connect(from: string, to: string, port: Port): Change;
   disconnect(edge: string): Change;

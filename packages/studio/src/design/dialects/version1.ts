@@ -1,13 +1,15 @@
-import type { Json, JsonObject } from "@graph/spec";
+import type { Document, Json, JsonObject } from "@graph/spec";
 import { type Edit, renameNode } from "@graph/spec/edit";
-import { findLoops, Wiring } from "@graph/spec/internal";
 import { isObject, mapValues, toText } from "@graph/spec/json";
 import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
 import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
 import { type Change, type Dialect, firstText, freshName, listOf, objectOf, without } from "./dialect.ts";
+import { loopsOf } from "./loops.ts";
+import { defaultStart, namesAt } from "./names.ts";
 import {
   failureTargets,
-  ownKeys,
+  openChoice,
+  reads,
   targetsOf,
   withChoiceRenamed,
   withFailureTargets,
@@ -15,7 +17,6 @@ import {
   withoutListed,
   withoutMentions,
   withoutTarget,
-  withTargets,
 } from "./wiring.ts";
 
 /** `choice` counts in `next`, so that an edge stays the same when its choice is renamed. */
@@ -64,6 +65,7 @@ function drawNode(id: string, node: JsonObject): DiagramNode {
 function drawEdges(
   nodes: Map<string, JsonObject>,
   start: string[],
+  choicesOf: (id: string) => string[],
 ): { edges: DiagramEdge[]; ends: DiagramNode[] } {
   const edges = new Map<string, DiagramEdge>();
   const ends: DiagramNode[] = [];
@@ -76,7 +78,7 @@ function drawEdges(
   draw(START, start, "next");
   for (const [id, node] of nodes) {
     if (!isObject(node.next)) draw(id, targetsOf(node.next), "next");
-    for (const [index, name] of ownKeys(node.next).entries()) {
+    for (const [index, name] of choicesOf(id).entries()) {
       const targets = targetsOf(objectOf(node.next)[name]);
       if (targets.length === 0) {
         targets.push(`(end ${ends.length})`);
@@ -87,33 +89,23 @@ function drawEdges(
     }
     draw(id, failureTargets(node), "failure", "on failure");
   }
-
-  const next = new Map([...nodes.keys()].map((id) => [id, [] as string[]]));
-  for (const { from, to } of edges.values()) if (nodes.has(to)) next.get(from)?.push(to);
-  const loops =
-    findLoops(
-      new Wiring(
-        [...next].map(([id, to]) => ({ id, next: to })),
-        start,
-      ),
-    ) ?? [];
-  const innermost = new Map(loops.flatMap((loop) => loop.nodes.map((id) => [id, loop] as const)));
-  for (const edge of edges.values())
-    for (let loop = innermost.get(edge.from); loop; loop = loops[loop.parent ?? -1])
-      if (loop.head === edge.to) edge.kind = "loop";
   return { edges: [...edges.values()], ends };
 }
 
-export function version1(file: JsonObject): Dialect {
+export function version1(document: Document): Dialect {
+  const file = objectOf(document.value);
   const written = objectOf(file.nodes);
-  const nodes = new Map(ownKeys(written).map((id) => [id, objectOf(written[id])]));
-  const start = file.start === undefined ? [...nodes.keys()].slice(0, 1) : targetsOf(file.start);
-  const { edges, ends } = drawEdges(nodes, start);
+  const nodes = new Map(namesAt(document, ["nodes"]).map((id) => [id, objectOf(written[id])]));
+  const choicesOf = (id: string): string[] => namesAt(document, ["nodes", id, "next"]);
+  const start = file.start === undefined ? defaultStart([...nodes.keys()]) : targetsOf(file.start);
+  const { edges, ends } = drawEdges(nodes, start, choicesOf);
+  const loops = loopsOf(nodes, edges, start);
+  for (const edge of edges) if (loops.leadsBack(edge)) edge.kind = "loop";
   const drawn = [...nodes].map(([id, node]) => drawNode(id, node));
   const nodeOf = (id: string): JsonObject => nodes.get(id) ?? {};
   const set = (path: string[], value: Json): Change => ({ edits: [{ op: "set", path, value }] });
   const choiceOf = ([from, , choice]: EdgeKey): string | undefined =>
-    typeof choice === "number" ? ownKeys(nodeOf(from).next)[choice] : undefined;
+    typeof choice === "number" ? choicesOf(from)[choice] : undefined;
 
   return {
     name: "version1",
@@ -121,6 +113,7 @@ export function version1(file: JsonObject): Dialect {
     root: [],
     diagram: { nodes: drawn.length > 0 ? [{ ...startNode, ports: ["out"] }, ...drawn, ...ends] : [], edges },
     rename: renameNode,
+    boundOf: loops.boundOf,
 
     edgePath(id) {
       const key = edgeKey(id);
@@ -143,11 +136,14 @@ export function version1(file: JsonObject): Dialect {
     },
 
     connect(from, to, port) {
-      if (from === START) return set(["start"], withTargets(file.start, [...new Set([...start, to])]));
+      if (from === START) return start.length === 1 && start[0] === to ? { edits: [] } : set(["start"], to);
       const node = nodeOf(from);
+      const select = { type: "node", id: from } as const;
       const routed = [...new Set([...failureTargets(node), to])];
-      const changed = port === "failure" ? withFailureTargets(node, routed) : withNext(node, to);
-      return { ...set(["nodes", from], changed), select: { type: "node", id: from } };
+      if (port === "failure") return { ...set(["nodes", from], withFailureTargets(node, routed)), select };
+      const choice = openChoice(node, choicesOf(from), to);
+      const remark = choice === undefined ? undefined : `The choice "${choice}" now leads to ${to}.`;
+      return { ...set(["nodes", from], withNext(node, to, choice)), select, remark };
     },
 
     disconnect(id) {
@@ -174,13 +170,17 @@ export function version1(file: JsonObject): Dialect {
 
     remove(id) {
       const rest = mapValues(written, (node, name) =>
-        isObject(node) && nodes.has(name) && name !== id ? withoutMentions(node, id) : node,
+        isObject(node) && nodes.has(name) && name !== id
+          ? withoutMentions(node, id, objectOf(file.defaults))
+          : node,
       );
       const edits: Edit[] = [
         { op: "set", path: [], value: { ...withoutListed(file, "start", id), nodes: rest } },
         { op: "remove", path: ["nodes", id] },
       ];
-      return { edits };
+      const users = [...nodes].filter(([name, node]) => name !== id && reads(node, id)).map(([name]) => name);
+      const remark = `The result of ${id} is still read by ${users.join(", ")}.`;
+      return { edits, remark: users.length > 0 ? remark : undefined };
     },
   };
 }

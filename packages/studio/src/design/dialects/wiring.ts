@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "@graph/spec";
-import { isList, isObject, toText } from "@graph/spec/json";
+import { type Rewrite, rewriteExpression, rewriteTemplates } from "@graph/spec/internal";
+import { getOwn, isList, isObject, toText } from "@graph/spec/json";
 import { nodeTypeNamed } from "../../node-types.ts";
 import { listOf, objectOf, without } from "./dialect.ts";
 
@@ -7,9 +8,6 @@ import { listOf, objectOf, without } from "./dialect.ts";
 
 /** The keys that name one of the node's choices. */
 export const CHOICE_KEYS = ["pinned", "default", "fallback", "on_exhausted", "on_timeout"];
-
-export const ownKeys = (object: Json | undefined): string[] =>
-  Object.keys(objectOf(object)).filter((key) => !key.startsWith("x-"));
 
 export const alwaysChooses = ({ type }: JsonObject): boolean => nodeTypeNamed(type)?.wires === "choices";
 
@@ -37,6 +35,18 @@ export function withChoiceRenamed(node: JsonObject, from: string, to?: string): 
   return { ...changed, ...Object.fromEntries(keys.map((key) => [key, to])) };
 }
 
+/** The choices that its keys, its rules and its result's `choice` field name. */
+function namedChoices(node: JsonObject): string[] {
+  const { choice } = objectOf(node.output ?? node.form);
+  return [
+    ...listOf(node.rules).map((rule) => objectOf(rule).choice),
+    ...CHOICE_KEYS.map((key) => node[key]),
+    ...(typeof choice === "string" && choice.includes("|")
+      ? choice.split("|").map((name) => name.trim())
+      : []),
+  ].flatMap((name) => (name === undefined ? [] : toText(name)));
+}
+
 /** Takes a target from `next`, or from one of its choices. A choice that something still names ends its branch. */
 export function withoutTarget(node: JsonObject, target: string, choice?: string): JsonObject {
   const way = choice === undefined ? node.next : objectOf(node.next)[choice];
@@ -44,12 +54,7 @@ export function withoutTarget(node: JsonObject, target: string, choice?: string)
   const rest = targetsOf(way).filter((id) => id !== target);
   if (choice === undefined)
     return rest.length > 0 ? { ...node, next: withTargets(way, rest) } : without(node, "next");
-  const named = [
-    ...CHOICE_KEYS.map((key) => node[key]),
-    ...listOf(node.rules).map((rule) => objectOf(rule).choice),
-  ];
-  if (rest.length === 0 && !named.some((name) => name !== undefined && toText(name) === choice))
-    return withChoiceRenamed(node, choice);
+  if (rest.length === 0 && !namedChoices(node).includes(choice)) return withChoiceRenamed(node, choice);
   return { ...node, next: { ...objectOf(node.next), [choice]: withTargets(way, rest) } };
 }
 
@@ -68,9 +73,11 @@ export function withoutListed(object: JsonObject, key: string, id: string): Json
 }
 
 /** The node once `gone` no longer exists. */
-export function withoutMentions(node: JsonObject, gone: string): JsonObject {
+export function withoutMentions(node: JsonObject, gone: string, defaults: JsonObject): JsonObject {
   let changed = withoutListed(node, "reset", gone);
-  for (const choice of isObject(node.next) ? ownKeys(node.next) : [undefined])
+  // Without the key, it would reset the nodes that the defaults name.
+  if (node.reset !== undefined && defaults.reset !== undefined) changed = { reset: [], ...changed };
+  for (const choice of isObject(node.next) ? Object.keys(node.next) : [undefined])
     changed = withoutTarget(changed, gone, choice);
   const routed = failureTargets(node);
   return routed.includes(gone)
@@ -81,15 +88,37 @@ export function withoutMentions(node: JsonObject, gone: string): JsonObject {
     : changed;
 }
 
-export function withNext(node: JsonObject, to: string): JsonObject {
+/** The choice that a new wire is for: one that has a name and leads nowhere yet, if there is one. */
+export function openChoice(node: JsonObject, choices: readonly string[], to: string): string | undefined {
+  if (!isObject(node.next) && targetsOf(node.next).length > 0) return undefined;
+  const open = [...choices, ...namedChoices(node)].filter(
+    (name) => targetsOf(getOwn(objectOf(node.next), name)).length === 0,
+  );
+  return open.includes(to) ? to : open[0];
+}
+
+/** Without an open `choice`, a wire from a node that chooses is a new choice, named after its target. */
+export function withNext(node: JsonObject, to: string, choice: string | undefined): JsonObject {
   const { next } = node;
+  const ways = objectOf(next);
+  if (choice !== undefined)
+    return { ...node, next: { ...ways, [choice]: withTargets(getOwn(ways, choice), [to]) } };
   if (!isObject(next) && (!alwaysChooses(node) || targetsOf(next).length > 0))
     return { ...node, next: withTargets(next, [...new Set([...targetsOf(next), to])]) };
-  // A choice that leads nowhere yet is wired first. After that, each wire is a choice named after its target.
-  const ways = objectOf(next);
-  if (ownKeys(ways).some((name) => targetsOf(ways[name]).includes(to))) return node;
-  const open = ownKeys(ways).find((name) => name.startsWith("choice_") && targetsOf(ways[name]).length === 0);
-  let name = open ?? to;
-  while (!open && Object.hasOwn(ways, name)) name += "_";
-  return { ...node, next: { ...ways, [name]: withTargets(open && ways[open], [to]) } };
+  if (Object.values(ways).some((way) => targetsOf(way).includes(to))) return node;
+  let name = to;
+  while (Object.hasOwn(ways, name)) name += "_";
+  return { ...node, next: { ...ways, [name]: to } };
+}
+
+/** Whether a template or a rule of the node reads the result of another. */
+export function reads(node: JsonObject, other: string): boolean {
+  let isRead = false;
+  const note: Rewrite = ({ id }) => {
+    isRead ||= id === other;
+    return undefined;
+  };
+  rewriteTemplates(without(node, "nodes"), note);
+  for (const rule of listOf(node.rules)) rewriteExpression(toText(objectOf(rule).if), note);
+  return isRead;
 }

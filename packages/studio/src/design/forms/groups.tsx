@@ -52,11 +52,22 @@ interface PairsProps extends FieldProps {
   seed: Json;
   /** The name stands above the value, and not beside it. */
   isTall?: boolean;
+  /** Without entries it still means something, so its key stays. */
+  keepsEmpty?: boolean;
   children(path: DocumentPath, name: string): ReactNode;
 }
 
 /** A map whose keys are the user's to name. */
-export function Pairs({ path, label, hint, noun, seed, isTall, children }: PairsProps): ReactElement {
+export function Pairs({
+  path,
+  label,
+  hint,
+  noun,
+  seed,
+  isTall,
+  keepsEmpty,
+  children,
+}: PairsProps): ReactElement {
   const { draft } = useDesign();
   const pairs = objectOf(draft.get(path));
   const names = Object.keys(pairs);
@@ -65,15 +76,15 @@ export function Pairs({ path, label, hint, noun, seed, isTall, children }: Pairs
       {names.map((name, index) => (
         <div key={index} className={isTall ? "design-item" : "design-pair"}>
           <NameInput
-            aria-label={`Name of ${noun} ${index + 1}`}
-            name={name}
+            path={[...path, name]}
+            label={`Name of ${noun} ${index + 1}`}
             onRename={(to) => draft.edit([{ op: "rename", path: [...path, name], to }])}
           />
           <div className="stack">{children([...path, name], name)}</div>
           <IconButton
             icon="close"
             label={`Remove ${noun} ${name}`}
-            onClick={() => draft.set(names.length > 1 ? [...path, name] : path, undefined)}
+            onClick={() => draft.set(names.length > 1 || keepsEmpty ? [...path, name] : path, undefined)}
           />
         </div>
       ))}

@@ -1,11 +1,12 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { messageOf } from "@graph/spec/errors";
 import { isObject, toText } from "@graph/spec/json";
 import { type ComponentProps, type ReactElement, useId, useState } from "react";
 import { Field, IconButton } from "../../ui/controls.tsx";
 import { isWithin } from "../checking/path-at.ts";
 import { useDesign } from "../context.ts";
+import { placeOf } from "../draft/draft.ts";
 import * as codecs from "./codecs.ts";
+import { marked } from "./reveal.ts";
 
 export interface FieldProps {
   path: DocumentPath;
@@ -19,7 +20,7 @@ export function useError(path: DocumentPath): string | undefined {
     ?.message;
 }
 
-interface TextFieldProps extends FieldProps {
+export interface TextFieldProps extends FieldProps {
   codec?: codecs.Codec;
   /** Makes it a text area. */
   rows?: number;
@@ -33,8 +34,9 @@ interface TextFieldProps extends FieldProps {
 export function TextField(props: TextFieldProps): ReactElement {
   const { path, label, hint, codec = codecs.text, suggestions, placeholder, via } = props;
   const { draft } = useDesign();
-  const [held, hold] = useState<{ text: string; epoch: number; error?: string }>();
-  const typed = held?.epoch === draft.state.epoch ? held : undefined;
+  const [last, setTyped] = useState<{ text: string; epoch: number; before: Json | undefined }>();
+  const typed = last?.epoch === draft.state.epoch ? last : undefined;
+  const held = draft.heldIn({ path });
   const error = useError(path);
   const list = useId();
   const stored = via ? via.value : draft.get(path);
@@ -42,31 +44,39 @@ export function TextField(props: TextFieldProps): ReactElement {
   const [isLong] = useState(isObject(stored) || codec.show(stored).includes("\n"));
   const rows = props.rows ?? Number(isLong);
 
+  const write = (value: Json | undefined): unknown =>
+    via ? via.set(value) : draft.set(path, value, placeOf({ path }));
+
   const shared = {
-    value: typed?.text ?? codec.show(stored),
+    ...marked({ path }),
+    value:
+      typed?.text ??
+      held?.text ??
+      codec.show(codec.isSpelt && !via ? codecs.spelt(draft.state.document, path) : stored),
     placeholder,
     spellCheck: false,
     onChange({ target: { value: text } }: { target: { value: string } }): void {
-      const { epoch } = draft.state;
-      try {
-        const value = codec.read(text);
-        hold({ text, epoch });
-        // A control is often emptied before it is filled again, and its key should keep its line meanwhile.
-        draft.later(
-          () => (via ? via.set(value) : draft.set(path, value, path.join("\n"))),
-          value === undefined,
-        );
-      } catch (problem) {
-        hold({ text, epoch, error: messageOf(problem) });
-      }
+      const before = typed ? typed.before : stored;
+      setTyped({ text, epoch: draft.state.epoch, before });
+      const enter = (): void => {
+        let value = before;
+        // After an error the file has the old value again, and not the part that could be read on the way.
+        try {
+          value = codec.read(text, before);
+        } finally {
+          write(value);
+        }
+      };
+      // A control is often emptied before it is filled again, and its key should keep its line meanwhile.
+      draft.enter({ path, label, text }, enter, text.trim() === "");
     },
     onBlur(): void {
       draft.flush();
-      if (!typed?.error) hold(undefined);
+      setTyped(undefined);
     },
   };
   return (
-    <Field label={label} hint={hint} error={typed?.error ?? error}>
+    <Field label={label} hint={hint} error={held?.error ?? error}>
       {(control) => (
         <>
           {rows ? (
@@ -89,28 +99,39 @@ export function TextField(props: TextFieldProps): ReactElement {
 
 /** A name is changed when it is complete, since each change is a renaming. */
 export function NameInput({
-  name,
+  path,
+  label,
   onRename,
   ...rest
-}: { name: string; onRename(to: string): void } & ComponentProps<"input">): ReactElement {
+}: FieldProps & { onRename(to: string): void } & ComponentProps<"input">): ReactElement {
+  const { draft } = useDesign();
   const [typed, setTyped] = useState<string>();
-  const commit = (): void => {
-    const to = typed?.trim();
-    setTyped(undefined);
-    if (to && to !== name) onRename(to);
-  };
+  const name = String(path.at(-1));
+  const control = { path, isName: true };
+  const held = draft.heldIn(control);
+  function type(text: string): void {
+    setTyped(text);
+    const rename = (): void => {
+      setTyped(undefined);
+      if (text.trim() !== "" && text.trim() !== name) onRename(text.trim());
+    };
+    draft.enter({ ...control, label, text }, rename, true);
+  }
   return (
     <input
       {...rest}
-      value={typed ?? name}
+      {...marked(control)}
+      aria-label={label}
+      aria-invalid={held !== undefined}
+      value={typed ?? held?.text ?? name}
       data-unapplied={typed}
       spellCheck={false}
       autoComplete="off"
-      onChange={({ target }) => setTyped(target.value)}
-      onBlur={commit}
-      onKeyDown={({ key, ctrlKey, metaKey }) => {
-        if (key === "Enter" || (key === "s" && (ctrlKey || metaKey))) commit();
-        if (key === "Escape") setTyped(undefined);
+      onChange={({ target }) => type(target.value)}
+      onBlur={() => draft.flush()}
+      onKeyDown={({ key }) => {
+        if (key === "Escape") type(name);
+        if (key === "Enter" || key === "Escape") draft.flush();
       }}
     />
   );
@@ -145,7 +166,12 @@ export function SelectField({
   return (
     <Field label={label} hint={hint} error={useError(path)}>
       {(control) => (
-        <select {...control} value={value} onChange={({ target }) => choose(target.value)}>
+        <select
+          {...control}
+          {...marked({ path })}
+          value={value}
+          onChange={({ target }) => choose(target.value)}
+        >
           {[...shown].map((each) => (
             <option key={each} value={each}>
               {each === "" ? (unset ?? "Choose…") : names && Object.hasOwn(names, each) ? names[each] : each}
@@ -180,7 +206,12 @@ export function PickField({ path, label, hint, picked, options, onChange }: Pick
               />
             </span>
           ))}
-          <select {...control} value="" onChange={({ target }) => onChange([...picked, target.value])}>
+          <select
+            {...control}
+            {...marked({ path })}
+            value=""
+            onChange={({ target }) => onChange([...picked, target.value])}
+          >
             <option value="">{rest.length > 0 ? "Add…" : "None to add"}</option>
             {rest.map((option) => (
               <option key={option} value={option}>

@@ -1,5 +1,4 @@
 import type { DocumentPath, Json } from "@graph/spec";
-import { messageOf } from "@graph/spec/errors";
 import { isList, isObject, parseExactJson, toText } from "@graph/spec/json";
 import { type ReactElement, useState } from "react";
 import type { Port } from "../../canvas/diagram.ts";
@@ -10,6 +9,7 @@ import { canRepeat, dataTargets, withOptions } from "../dialects/loop-designer.t
 import * as codecs from "./codecs.ts";
 import { Group } from "./groups.tsx";
 import { type FieldProps, PickField, SelectField, TextField, useError } from "./inputs.tsx";
+import { marked } from "./reveal.ts";
 
 const POLICIES = ["skip", ...[1, 2, 3, 4, 5].map((count) => `retry(${count})`)];
 const DECIDERS = { llm: "llm: the model chooses", manual: "manual: pinned, with no model call" };
@@ -139,12 +139,11 @@ function Routing({ at, targets }: { at: DocumentPath; targets: string[] }): Reac
             label={target}
             via={{
               value: draft.get([...path, "options", target]),
-              set: (text = "") =>
-                draft.set(
-                  path,
-                  { ...config, options: { ...objectOf(config.options), [target]: text } },
-                  `${path}`,
-                ),
+              set: (text = "") => {
+                const now = objectOf(withOptions(objectOf(draft.get(at)), targets).config);
+                const options = { ...objectOf(now.options), [target]: text };
+                draft.set(path, { ...now, options }, `${path} ${target}`);
+              },
             }}
           />
         ))}
@@ -153,7 +152,7 @@ function Routing({ at, targets }: { at: DocumentPath; targets: string[] }): Reac
   );
 }
 
-/** JSON is wrong for most of the time that it is typed, so it is applied by a button. */
+/** JSON is wrong for most of the time that it is typed, so it is applied by a button, or before anything else is done. */
 function JsonField({
   path,
   label,
@@ -163,35 +162,36 @@ function JsonField({
 }: FieldProps & { action: string; empty: Json }): ReactElement {
   const { draft } = useDesign();
   const shown = JSON.stringify(draft.get(path) ?? empty, null, 2);
-  const [held, hold] = useState<{ text: string; over: string; error?: string }>();
-  const typed = held?.over === shown ? held : undefined;
+  const [typed, setTyped] = useState<string>();
+  const held = draft.heldIn({ path });
   const error = useError(path);
-  const apply = (): void => {
-    if (!typed) return;
-    try {
-      const value: Json = parseExactJson(typed.text, "This field");
+  function type(text: string): void {
+    setTyped(text);
+    const apply = (): void => {
+      setTyped(undefined);
+      const value: Json = parseExactJson(text, "This field");
       if (!(isList(empty) ? isList(value) : isObject(value)))
         throw new Error(`It must be ${isList(empty) ? "a list" : "an object"}.`);
-      if (draft.set(path, value)) hold(undefined);
-    } catch (problem) {
-      hold({ ...typed, error: messageOf(problem) });
-    }
-  };
+      draft.set(path, value);
+    };
+    draft.enter({ path, label, text }, apply, true);
+  }
   return (
     <div className="design-group">
-      <Field label={label} hint={hint} error={typed?.error ?? error}>
+      <Field label={label} hint={hint} error={held?.error ?? error}>
         {(control) => (
           <textarea
             {...control}
             className="mono"
-            data-unapplied={typed && ""}
+            {...marked({ path })}
+            data-unapplied={typed === undefined ? undefined : ""}
             spellCheck={false}
-            value={typed?.text ?? shown}
-            onChange={({ target }) => hold({ text: target.value, over: shown })}
+            value={typed ?? held?.text ?? shown}
+            onChange={({ target }) => type(target.value)}
           />
         )}
       </Field>
-      <Button disabled={!typed} onClick={apply}>
+      <Button disabled={typed === undefined} onClick={() => draft.flush()}>
         {action}
       </Button>
     </div>

@@ -1,12 +1,16 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
 import { isObject, toText } from "@graph/spec/json";
 import { type ReactElement, type ReactNode, useState } from "react";
+import { Button } from "../../ui/controls.tsx";
+import { isWithin } from "../checking/path-at.ts";
 import { useDesign } from "../context.ts";
-import { listOf } from "../dialects/dialect.ts";
-import { CHOICE_KEYS, ownKeys, withTargets } from "../dialects/wiring.ts";
+import { listOf, objectOf } from "../dialects/dialect.ts";
+import { defaultStart, namesAt } from "../dialects/names.ts";
+import { CHOICE_KEYS, withTargets } from "../dialects/wiring.ts";
 import * as codecs from "./codecs.ts";
 import { Fold, Pairs } from "./groups.tsx";
 import { PickField, SelectField, TextField } from "./inputs.tsx";
+import { ValueField } from "./value-field.tsx";
 
 // The controls come from the format's own schema, so a new key has one without a change here.
 
@@ -38,7 +42,44 @@ interface KeyProps {
   schema: JsonSchema;
 }
 
-export function KeyField({ at, name, schema }: KeyProps): ReactElement {
+/** For these keys, to have no entries is not the same as to be absent. */
+const EMPTY_MEANS_NONE = ["input", "output", "form", "only", "tools"];
+
+export function KeyField(props: KeyProps): ReactElement {
+  const { draft } = useDesign();
+  const { at, name, schema } = props;
+  const path = [...at, name];
+  const keepsEmpty =
+    (EMPTY_MEANS_NONE.includes(name) && (name !== "tools" || at.length > 0)) ||
+    // A child that is given no arguments gets this graph's input.
+    (name === "with" && schema.anyOf !== undefined) ||
+    (isNodeAt(at) &&
+      ["set", "env", "reset", "writes"].includes(name) &&
+      draft.get(["defaults", name]) !== undefined);
+  const control = <KeyControl {...props} keepsEmpty={keepsEmpty} />;
+  if (!keepsEmpty) return control;
+  return (
+    <div className="design-group">
+      {control}
+      {["{}", "[]"].includes(JSON.stringify(draft.get(path))) && (
+        <p className="design-aside muted small">
+          Set to none.
+          <Button
+            variant="ghost"
+            aria-label={`Use the default ${labelOf(name).toLowerCase()}`}
+            onClick={() => draft.set(path, undefined)}
+          >
+            Use the default
+          </Button>
+        </p>
+      )}
+    </div>
+  );
+}
+
+const isNodeAt = ([section]: DocumentPath): boolean => section === "nodes" || section === "finally";
+
+function KeyControl({ at, name, schema, keepsEmpty }: KeyProps & { keepsEmpty: boolean }): ReactElement {
   const { draft, catalog } = useDesign();
   const path = [...at, name];
   const value = draft.get(path);
@@ -47,16 +88,20 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
     label: at[0] === "defaults" && name === "model" ? "Default model" : labelOf(name),
     hint: schema.description?.replaceAll("`", ""),
   };
-  const isInNode = at[0] === "nodes" || at[0] === "finally";
+  const isInNode = isNodeAt(at);
   const isNodeKey = isInNode || at[0] === "defaults";
   const inherited = (isInNode && toText(draft.get(["defaults", name]))) || undefined;
-  const declared = (key: string): string[] => ownKeys(draft.get([key]));
+  const declared = (key: string): string[] => namesAt(draft.state.document, [key]);
   const tools = [...declared("tools"), ...(catalog?.tools ?? []).map((tool) => tool.name)];
   const states = declared("state").map((key) => key.replace(/\?$/, ""));
 
   if (isInNode && CHOICE_KEYS.includes(name))
     return (
-      <SelectField {...field} unset={inherited ?? "None"} options={ownKeys(draft.get([...at, "next"]))} />
+      <SelectField
+        {...field}
+        unset={inherited ?? "None"}
+        options={namesAt(draft.state.document, [...at, "next"])}
+      />
     );
   if (name === "history") return <SelectField {...field} unset={inherited ?? "None"} options={states} />;
   if (name === "tool") return <TextField {...field} suggestions={tools} />;
@@ -78,17 +123,23 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
   }[name];
   if (options) {
     const onChange = (picked: string[]): unknown =>
-      draft.set(path, picked.length > 0 ? withTargets(value, picked) : undefined);
-    return <PickField {...field} {...{ options, onChange }} picked={listOf(value).map(toText)} />;
+      draft.set(path, picked.length > 0 || keepsEmpty ? withTargets(value, picked) : undefined);
+    return (
+      <PickField
+        {...field}
+        {...{ options, onChange }}
+        picked={listOf(value ?? (name === "start" ? defaultStart(options) : [])).map(toText)}
+      />
+    );
   }
   if (["input", "output", "form", "state"].includes(name))
     return (
-      <Pairs {...field} noun="field" seed="string">
+      <Pairs {...field} noun="field" seed="string" keepsEmpty={keepsEmpty}>
         {(inner, key) => (
           <TextField
             path={inner}
             label={`Type of ${key}`}
-            codec={codecs.kept(codecs.loose)}
+            codec={codecs.kept(codecs.data)}
             suggestions={TYPES}
           />
         )}
@@ -96,19 +147,38 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
     );
   if (["with", "set", "env", "vars"].includes(name) && (value === undefined || isObject(value)))
     return (
-      <Pairs {...field} noun={name === "set" ? "write" : name === "with" ? "argument" : "variable"} seed="">
-        {(inner, key) => (
-          <TextField path={inner} label={`Value of ${key}`} rows={1} codec={codecs.kept(codecs.loose)} />
-        )}
+      <Pairs
+        {...field}
+        noun={name === "set" ? "write" : name === "with" ? "argument" : "variable"}
+        seed=""
+        keepsEmpty={keepsEmpty}
+      >
+        {(inner, key) =>
+          name === "env" ? (
+            <TextField path={inner} label={`Value of ${key}`} rows={1} codec={codecs.kept(codecs.text)} />
+          ) : (
+            <ValueField path={inner} label={`Value of ${key}`} rows={1} codec={codecs.kept(codecs.value)} />
+          )
+        }
       </Pairs>
     );
 
   const variants = (schema.anyOf as JsonSchema[] | undefined) ?? [schema];
   const oneALine = { ...field, hint: `${field.hint ?? ""} One a line.` };
-  if (name === "command" && schema.type === "array")
-    return <TextField {...oneALine} rows={3} codec={codecs.lines(codecs.argument)} />;
-  if (name !== "over" && variants.some(({ type }) => type === "array"))
-    return <TextField {...oneALine} rows={1} codec={codecs.lines(codecs.loose)} />;
+  if (["value", "over", "with", "approve"].includes(name))
+    return <ValueField {...field} rows={name === "value" ? 2 : undefined} />;
+  const list = variants.find(({ type }) => type === "array");
+  if (list) {
+    const isNumeric = ["number", "integer"].includes(String((list.items as JsonSchema | undefined)?.type));
+    const codec = codecs.lines(isNumeric ? codecs.number : codecs.word);
+    return (
+      <TextField
+        {...oneALine}
+        rows={name === "command" ? 3 : 1}
+        codec={keepsEmpty ? codecs.kept(codec, []) : codec}
+      />
+    );
+  }
   if (schema.enum) return <SelectField {...field} unset={inherited ?? "Default"} options={schema.enum} />;
   if (schema.type === "boolean")
     return <SelectField {...field} unset={inherited ?? "Default"} options={[true, false]} />;
@@ -116,8 +186,14 @@ export function KeyField({ at, name, schema }: KeyProps): ReactElement {
     return <TextField {...field} placeholder={inherited} codec={codecs.number} />;
   if (schema.type === "string" || name === "name" || name === "title")
     return <TextField {...field} placeholder={inherited} rows={LONG_TEXT[name]} />;
-  const isLong = schema.type === "object" || name === "value";
-  return <TextField {...field} placeholder={inherited} codec={codecs.loose} rows={isLong ? 2 : undefined} />;
+  return (
+    <TextField
+      {...field}
+      placeholder={inherited}
+      codec={codecs.data}
+      rows={schema.type === "object" ? 2 : undefined}
+    />
+  );
 }
 
 interface KeysProps {
@@ -132,9 +208,13 @@ interface KeysProps {
 
 /** The usual keys and those in use, with the others a click away. */
 export function KeyFields({ at, schemas, usual, more = "More settings", children }: KeysProps): ReactElement {
-  const { draft } = useDesign();
+  const { draft, wanted } = useDesign();
   // Fixed at first, so that a control does not move while it is typed in.
-  const [inUse] = useState(() => [...usual, ...ownKeys(draft.get(at))]);
+  const [inUse] = useState(() => [
+    ...usual,
+    ...Object.keys(objectOf(draft.get(at))),
+    ...wanted.filter((path) => isWithin(path, at)).map((path) => String(path[at.length])),
+  ]);
   const shown = [...new Set(inUse)].filter((name) => Object.hasOwn(schemas, name));
   const fields = (names: string[]): ReactElement[] =>
     names.map((name) => <KeyField key={name} at={at} name={name} schema={schemas[name] as JsonSchema} />);

@@ -1,4 +1,5 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
+import { mayBeNote } from "@graph/spec/internal";
 import { getOwn, isObject, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
 import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
@@ -51,9 +52,7 @@ function TypeField({ at, unset }: { at: DocumentPath; unset?: string }): ReactEl
   const { draft } = useDesign();
   const written = objectOf(draft.get(at));
   const retype = (type: string): void => {
-    const foreign = Object.keys(written).filter(
-      (key) => !key.startsWith("x-") && !getOwn(NODE_KEYS[type], key),
-    );
+    const foreign = Object.keys(written).filter((key) => !mayBeNote(key) && !getOwn(NODE_KEYS[type], key));
     const seed = JSON.stringify(nodeTypeNamed(type)?.seed);
     const start = JSON.parse(at.at(-1) === "each" ? seed.replaceAll("previous", "item") : seed);
     draft.set(at, { type, ...start, ...without(written, "type", ...foreign) });
@@ -81,12 +80,41 @@ function InlineNode({ at, label, unset }: { at: DocumentPath; label: string; uns
   );
 }
 
-export function Settings(): ReactElement {
-  const { draft, catalog } = useDesign();
-  const top = (name: string): ReactElement => (
-    <KeyField at={[]} name={name} schema={FILE_KEYS[name] as JsonSchema} />
+/** The bound of the loop that an edge is in. */
+export function BoundFields({ bound }: { bound: { node?: string } | undefined }): ReactElement | undefined {
+  if (!bound) return undefined;
+  const { node: id } = bound;
+  const hint =
+    id === undefined
+      ? "Nothing in this loop can choose to leave it. Add a gate to it, or a choice to one of its nodes."
+      : `After that many visits, ${id} takes the choice that leaves the loop.`;
+  return (
+    <Group label="Bound of this loop" hint={hint}>
+      {id !== undefined && (
+        <div className="stack">
+          {["max_visits", "on_exhausted"].map((name) => (
+            <KeyField
+              key={name}
+              at={["nodes", id]}
+              name={name}
+              schema={NODE_KEYS.gate?.[name] as JsonSchema}
+            />
+          ))}
+        </div>
+      )}
+    </Group>
   );
-  const has = (...names: string[]): boolean => names.some((name) => draft.get([name]) !== undefined);
+}
+
+export const TopField = ({ name }: { name: string }): ReactElement => (
+  <KeyField at={[]} name={name} schema={FILE_KEYS[name] as JsonSchema} />
+);
+
+export function Settings(): ReactElement {
+  const { draft, catalog, wanted } = useDesign();
+  const top = (name: string): ReactElement => <TopField name={name} />;
+  const has = (...names: string[]): boolean =>
+    names.some((name) => draft.get([name]) !== undefined || wanted.some(([key]) => key === name));
   const toolKeys = (FILE_KEYS.tools?.additionalProperties as JsonSchema | undefined)?.properties ?? {};
   const modelKeys =
     (FILE_KEYS.models?.additionalProperties as { anyOf: JsonSchema[] } | undefined)?.anyOf[1]?.properties ??
@@ -119,7 +147,7 @@ export function Settings(): ReactElement {
               <TextField
                 path={path}
                 label="Stands for"
-                codec={codecs.kept(codecs.loose)}
+                codec={codecs.kept(codecs.data)}
                 suggestions={catalog?.models}
               />
             )
@@ -135,7 +163,7 @@ export function Settings(): ReactElement {
           )}
         </Pairs>
       </Fold>
-      <Fold label="Start and end" startsOpen={has("finally")}>
+      <Fold label="Start and end" startsOpen={has("finally", "start")}>
         {top("start")}
         <InlineNode at={["finally"]} label="Finally, however the run ends" unset="Nothing" />
       </Fold>

@@ -1,13 +1,13 @@
 import type { DocumentPath, Json, JsonObject } from "@graph/spec";
-import { isObject, toText } from "@graph/spec/json";
+import { isList, isObject, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
 import { Button, IconButton } from "../../ui/controls.tsx";
 import { useDesign } from "../context.ts";
 import { freshName, listOf, objectOf, without } from "../dialects/dialect.ts";
+import { namesAt } from "../dialects/names.ts";
 import {
   alwaysChooses,
   failureTargets,
-  ownKeys,
   targetsOf,
   withChoiceRenamed,
   withFailureTargets,
@@ -23,7 +23,7 @@ export function NextFields({ at }: { at: DocumentPath }): ReactElement {
   const node = objectOf(draft.get(at));
   const { next } = node;
   const path = [...at, "next"];
-  const ids = ownKeys(draft.get(["nodes"]));
+  const ids = namesAt(draft.state.document, ["nodes"]);
   const addChoice = (): void => {
     const ways = objectOf(next);
     draft.set(path, { ...ways, [freshName("choice", ways)]: isObject(next) ? [] : (next ?? []) });
@@ -57,14 +57,14 @@ export function NextFields({ at }: { at: DocumentPath }): ReactElement {
     );
   return (
     <Group label="Choices" hint={next ? undefined : "Each wire that you draw from this node is a choice."}>
-      {ownKeys(next).map((name, index) => {
+      {namesAt(draft.state.document, path).map((name, index) => {
         const way = objectOf(next)[name];
         const here = [...path, name];
         return (
           <div key={index} className="design-item">
             <NameInput
-              aria-label={`Name of choice ${index + 1}`}
-              name={name}
+              path={here}
+              label={`Name of choice ${index + 1}`}
               onRename={(to) => rename(name, to)}
             />
             <div className="stack">
@@ -101,6 +101,7 @@ export function FailureFields({ at, canRoute }: { at: DocumentPath; canRoute: bo
   const { draft } = useDesign();
   const node = objectOf(draft.get(at));
   const path = [...at, "on_failure"];
+  const hasDefault = draft.get(["defaults", "on_failure"]) !== undefined;
   const isRouted = isObject(node.on_failure);
   const set = (value: Json | undefined): unknown => draft.set(path, value === "route" ? { next: [] } : value);
   return (
@@ -108,9 +109,9 @@ export function FailureFields({ at, canRoute }: { at: DocumentPath; canRoute: bo
       <SelectField
         path={isRouted ? [...path, ""] : path}
         label="On failure"
-        unset={draft.get(["defaults", "on_failure"]) === undefined ? "Fail the run" : "As the defaults say"}
-        options={["skip", ...(canRoute ? ["route"] : [])]}
-        names={{ skip: "Go on without its result", route: "Send the error to a node" }}
+        unset={hasDefault ? "As the defaults say" : "Fail the run"}
+        options={[...(hasDefault ? ["abort"] : []), "skip", ...(canRoute ? ["route"] : [])]}
+        names={{ abort: "Fail the run", skip: "Go on without its result", route: "Send the error to a node" }}
         via={{ value: isRouted ? "route" : node.on_failure, set }}
       />
       {isRouted && (
@@ -118,7 +119,7 @@ export function FailureFields({ at, canRoute }: { at: DocumentPath; canRoute: bo
           path={path}
           label="The error goes to"
           picked={failureTargets(node)}
-          options={ownKeys(draft.get(["nodes"]))}
+          options={namesAt(draft.state.document, ["nodes"])}
           onChange={(to) => draft.set(at, withFailureTargets(node, to))}
         />
       )}
@@ -138,7 +139,7 @@ export function RuleFields({ at }: { at: DocumentPath }): ReactElement {
   const { draft } = useDesign();
   const path = [...at, "rules"];
   const rules = listOf(draft.get(path)).map(objectOf);
-  const choices = ownKeys(draft.get([...at, "next"]));
+  const choices = namesAt(draft.state.document, [...at, "next"]);
   const withTest = (rule: JsonObject, test: string): JsonObject => ({
     [test]: test === "not_empty" ? true : "",
     ...without(rule, ...Object.keys(TESTS)),
@@ -151,7 +152,7 @@ export function RuleFields({ at }: { at: DocumentPath }): ReactElement {
       {rules.map((rule, index) => {
         const here = [...path, index];
         const test = Object.keys(TESTS).find((key) => key in rule) ?? "if";
-        const isText = test === "if" || test === "matches";
+        const isData = test === "not_empty" || isList(rule[test]);
         return (
           <div key={index} className="design-item">
             <SelectField
@@ -165,7 +166,7 @@ export function RuleFields({ at }: { at: DocumentPath }): ReactElement {
               <TextField
                 path={[...here, test]}
                 label={test === "if" ? "Expression" : "Value"}
-                codec={codecs.kept(isText ? codecs.text : codecs.loose)}
+                codec={codecs.kept(isData ? codecs.data : codecs.text)}
               />
               <SelectField path={[...here, "choice"]} label="Then choose" options={choices} />
             </div>
