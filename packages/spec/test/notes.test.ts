@@ -58,3 +58,22 @@ test("renaming the first node to start with x- keeps it the start, and renames r
     approve: "results['x-ray'] == 1",
   });
 });
+
+test("a note that holds an anchor is no field at any depth of a type, and a default keeps its own", async () => {
+  const { input } = await planOf(
+    graph(
+      "a: { type: code }",
+      `input:
+  inner: { x-a: &a string, p: *a, x-ray: string }
+  list: [{ x-b: &b string, p: *b }]
+  long: { type: array, items: { x-c: &c string, p: *c } }
+  data: { type: object, default: { x-d: &d string } }`,
+    ),
+  );
+  expect(input.properties).toMatchObject({
+    inner: { required: ["p", "x-ray"] },
+    list: { items: { required: ["p"] } },
+    long: { items: { required: ["p"] } },
+    data: { default: { "x-d": "string" } },
+  });
+});

@@ -18,6 +18,8 @@ interface NodeType<Node extends PlanNode> {
   summary(node: Node): string;
   /** `choices`: each wire from it is a choice. `none`: it ends its branch. Default: wires lead straight to nodes. */
   wires?: "choices" | "none";
+  /** Whatever its keys are, adding one needs `--allow-code`. */
+  runsCode?: boolean;
 }
 
 const textOf = ({ value }: { value: unknown }): string => (typeof value === "string" ? value : "");
@@ -66,6 +68,7 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     seed: { command: ["node", "--version"] },
     usual: ["command", "stdin"],
     summary: ({ command }) => command.join(" "),
+    runsCode: true,
   },
   transform: {
     icon: [195, "M4 8h15l-4-4M20 16H5l4 4"],

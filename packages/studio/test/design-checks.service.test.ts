@@ -86,3 +86,37 @@ nodes:
   expect(await user.field("Max visits").inputValue()).toBe("5");
   await checkAccessibility();
 });
+
+it("leaves a saved end alone if it can, and renames a choice in its place", LONG, async () => {
+  const text = `graph: 1
+vars: { version: 1.10 }
+nodes:
+  ask:
+    type: human
+    prompt: "{{ vars.version }}"
+    next:
+      stop: [] # on purpose
+      go: a # the usual way
+  a: { type: human, prompt: A }
+`;
+  const { user } = await openDesigner("g.graph.yaml", text);
+  await user.button("Make it text").click();
+  await user.node("ask").click();
+  await user.button("Add choice").click();
+  await user.add("human");
+  await user.wire("ask", "human_1");
+  await user.add("human");
+  await user.wire("ask", "human_2");
+  await user.button("Make a new choice instead").click();
+  await user.name("Name of choice 1", "0");
+  await user.save();
+  expect(user.onDisk).toContain('version: "1.10"');
+  expect(user.onDisk).toContain(`
+      "0": [] # on purpose
+      go: a # the usual way
+      choice_1: human_1
+      human_2: human_2
+`);
+  await user.add("command");
+  await user.sees(/^Studio may not add this: a command node/);
+});

@@ -42,6 +42,21 @@ test("every step either has each change from disk, or knows that it lacks one", 
   expect(draft.state.missed).toEqual([]);
 });
 
+test.each(["", "nodes: [", BASE.replace("One", "Other")])(
+  "a file that was %j for a moment is no conflict",
+  (passing) => {
+    const draft = open();
+    draft.set(["nodes", "a", "prompt"], "Mine");
+    draft.follow({ text: passing, revision: "1" });
+    expect(draft.state.missed).toHaveLength(1);
+    draft.follow({ text: BASE.replace("Two", "Disk"), revision: "2" });
+    expect(draft.version).toMatchObject({
+      text: BASE.replace("One", "Mine").replace("Two", "Disk"),
+      missed: [],
+    });
+  },
+);
+
 test("typing that is held goes with its node, and comes back on undo", () => {
   const draft = open();
   draft.enter({ path: ["nodes", "a", "units"], label: "Units", text: "1,5" }, () =>

@@ -38,7 +38,7 @@ const KEYWORDS: Record<string, [test: (value: Json) => boolean, expected: string
     ] as const
   ).flatMap(([names, test, expected]) => names.split(" ").map((name) => [name, [test, expected]])),
 );
-const NESTING_KEYWORDS = [
+export const NESTING_KEYWORDS = [
   "type",
   "items",
   "properties",
@@ -120,7 +120,7 @@ function readsAsFields(object: JsonObject): boolean {
   return !isObject(object.properties) && entries.every(([, value]) => readsAsType(value));
 }
 
-function isLongForm(object: JsonObject): boolean {
+export function isLongForm(object: JsonObject): boolean {
   return Object.hasOwn(object, "type") || Object.keys(object).length === 0 || !readsAsFields(object);
 }
 

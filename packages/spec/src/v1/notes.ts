@@ -1,7 +1,7 @@
 import type { Document } from "../document.ts";
 import { isList, isObject, type Json, type JsonObject, mapValues } from "../json/values.ts";
 import type { DocumentPath } from "../locator.ts";
-import { isFieldType } from "../schema/fields.ts";
+import { isFieldType, isLongForm, NESTING_KEYWORDS } from "../schema/fields.ts";
 import { toolShape } from "./shape.ts";
 
 // A key that starts with `x-` is a note, which is ignored. But where the author chooses the keys, it may be a name such
@@ -70,8 +70,18 @@ export function withoutNotes({ value, hasAnchor }: Document): Json {
           )
         : mapping;
 
-  const fields = names(isFieldType);
-  const state = names(isState);
+  /** A type, down through its lists and fields. A keyword such as `default` holds the author's data, which stays. */
+  const type: Clean = (written, path) => {
+    if (isList(written)) return written.map((each, at) => type(each, [...path, at]));
+    return isObject(written) && isLongForm(written) ? longForm(written, path) : fields(written, path);
+  };
+  const fields = names(isFieldType, type);
+  const longForm = keys({
+    ...Object.fromEntries(NESTING_KEYWORDS.map((keyword) => [keyword, type])),
+    type: (inner, path) => (isObject(inner) ? fields : type)(inner, path),
+    properties: names(() => true, type),
+  });
+  const state = names(isState, type);
   const declared = objectOf(state(value.state ?? null, ["state"]));
   const set = names((_, key) => Object.hasOwn(declared, key) || Object.hasOwn(declared, `${key}?`));
   const node = (ids: JsonObject): Clean => {

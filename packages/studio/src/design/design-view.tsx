@@ -1,17 +1,19 @@
 import type { Catalog, GraphFile, LastRun } from "@graph/server/internal";
+import { parseDocument } from "@graph/spec";
 import { messageOf } from "@graph/spec/errors";
 import { type ReactElement, useMemo, useState } from "react";
 import { ApiError, fileUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import { Canvas } from "../canvas/canvas.tsx";
-import type { Selection } from "../canvas/diagram.ts";
+import type { Port, Selection } from "../canvas/diagram.ts";
 import { planDiagram } from "../canvas/plan-diagram.ts";
+import { nodeTypeNamed } from "../node-types.ts";
 import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
 import { readKept } from "../ui/kept.ts";
 import { createSetting } from "../ui/store.ts";
 import { type Problem, useChecked } from "./checking/checker.ts";
 import { pathAt } from "./checking/path-at.ts";
-import { heldProblem } from "./checking/review.ts";
+import { explainRefusal, heldProblem } from "./checking/review.ts";
 import { Checks } from "./checks.tsx";
 import { DesignContext, type OpenFile } from "./context.ts";
 import { dialectOf } from "./dialects/detect.ts";
@@ -98,6 +100,16 @@ function Designer({ file, isGone }: { file: OpenFile; isGone: boolean }): ReactE
       draft.refuse(messageOf(error));
     }
   }
+  function add(kind: string): void {
+    // The checks can say this only once the rest of the graph is valid.
+    const isRefused = catalog?.allowCode === false && nodeTypeNamed(kind)?.runsCode;
+    const remark = { message: explainRefusal(`a ${kind} node runs code`), isWarning: true };
+    apply((now) => ({ ...now.add(kind), ...(isRefused && { remark }) }));
+  }
+  function connect(from: string, to: string, port: Port): void {
+    const saved = parseDocument(draft.state.saved.text, file.path).document?.value;
+    apply((now) => now.connect(from, to, port, saved));
+  }
   function remove(): void {
     if (selection)
       apply((now) => (selection.type === "node" ? now.remove(selection.id) : now.disconnect(selection.id)));
@@ -134,7 +146,7 @@ function Designer({ file, isGone }: { file: OpenFile; isGone: boolean }): ReactE
           source={dialect && { isShown: showsSource, toggle }}
         />
         <div className="design-panes">
-          {dialect && <Palette dialect={dialect} onAdd={(kind) => apply((now) => now.add(kind))} />}
+          {dialect && <Palette dialect={dialect} onAdd={add} />}
           <div className="design-middle">
             <div className="design-views">
               <div className="design-canvas">
@@ -143,7 +155,7 @@ function Designer({ file, isGone }: { file: OpenFile; isGone: boolean }): ReactE
                     diagram={diagram}
                     selection={selection}
                     onSelect={select}
-                    onConnect={dialect && ((...wire) => apply((now) => now.connect(...wire)))}
+                    onConnect={dialect && connect}
                   />
                 ) : dialect ? (
                   <Empty icon="graph" title="No nodes yet">

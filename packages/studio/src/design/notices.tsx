@@ -40,7 +40,7 @@ interface NoticesProps {
 /** What has happened to the draft, over the diagram. */
 export function Notices({ draft, isGone, isOutdated }: NoticesProps): ReactElement {
   const { news, missed, remark, refusal } = draft.state;
-  const confined = remark?.confined;
+  const offer = remark?.offer;
   return (
     <div className="design-notices stack">
       {isOutdated && <Line tone="warn">The source has an error. This is the graph from before it.</Line>}
@@ -61,8 +61,8 @@ export function Notices({ draft, isGone, isOutdated }: NoticesProps): ReactEleme
       )}
       {remark && (
         <Line
-          tone={confined ? "warn" : "accent"}
-          action={confined && ["Change only this one", () => draft.change(confined)]}
+          tone={remark.isWarning ? "warn" : "accent"}
+          action={offer && [offer.label, () => draft.edit(offer.edits)]}
           onDismiss={() => draft.dismiss("remark")}
         >
           {remark.message}

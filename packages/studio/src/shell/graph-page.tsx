@@ -26,6 +26,7 @@ export function GraphPage({ path, isRun, runId }: GraphPageProps): ReactElement 
       return (
         <Empty icon="alert" title="This file cannot be read">
           {file.unreadable}
+          {draft && " Your unsaved changes are kept until then."}
         </Empty>
       );
     // It holds a draft, which must outlive the file.

@@ -3,12 +3,19 @@ import type { Edit } from "@graph/spec/edit";
 import { isList, isObject } from "@graph/spec/json";
 import type { Diagram, DiagramEdge, Port, Selection } from "../../canvas/diagram.ts";
 
+/** What is said of an edit. */
+export interface Remark {
+  message: string;
+  isWarning?: boolean;
+  /** What may have been meant instead. Its edits follow the one that was made. */
+  offer?: { label: string; edits: Edit[] };
+}
+
 export interface Change {
   edits: Edit[];
   /** What to show afterwards. */
   select?: Selection;
-  /** What to say of it. */
-  remark?: string;
+  remark?: Remark;
 }
 
 /** How a format's document is drawn and rewired. It is made anew for each value, which need not be valid. */
@@ -23,7 +30,8 @@ export interface Dialect {
   /** Undefined if the edge is in no loop. `node` bounds that loop, or could. */
   boundOf?(edge: DiagramEdge): { node?: string } | undefined;
   add(kind: string): Change;
-  connect(from: string, to: string, port: Port): Change;
+  /** `saved` is the value of the file on disk. */
+  connect(from: string, to: string, port: Port, saved?: Json): Change;
   disconnect(edge: string): Change;
   remove(node: string): Change;
   rename(text: string, from: string, to: string): string;

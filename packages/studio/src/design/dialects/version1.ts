@@ -1,5 +1,6 @@
 import type { Document, Json, JsonObject } from "@graph/spec";
 import { type Edit, renameNode } from "@graph/spec/edit";
+import { valueAt } from "@graph/spec/internal";
 import { isObject, mapValues, toText } from "@graph/spec/json";
 import { type DiagramEdge, type DiagramNode, oneLine, START, startNode } from "../../canvas/diagram.ts";
 import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
@@ -135,15 +136,23 @@ export function version1(document: Document): Dialect {
       };
     },
 
-    connect(from, to, port) {
+    connect(from, to, port, saved) {
       if (from === START) return start.length === 1 && start[0] === to ? { edits: [] } : set(["start"], to);
       const node = nodeOf(from);
       const select = { type: "node", id: from } as const;
       const routed = [...new Set([...failureTargets(node), to])];
       if (port === "failure") return { ...set(["nodes", from], withFailureTargets(node, routed)), select };
-      const choice = openChoice(node, choicesOf(from), to);
-      const remark = choice === undefined ? undefined : `The choice "${choice}" now leads to ${to}.`;
-      return { ...set(["nodes", from], withNext(node, to, choice)), select, remark };
+      const wired = (choice?: string): Change => set(["nodes", from], withNext(node, to, choice));
+      const choice = openChoice(node, choicesOf(from), to, objectOf(valueAt(saved, ["nodes", from])));
+      if (choice === undefined) return { ...wired(), select };
+      const offer = choicesOf(from).includes(choice)
+        ? { label: "Make a new choice instead", edits: wired().edits }
+        : undefined;
+      return {
+        ...wired(choice),
+        select,
+        remark: { message: `The choice "${choice}" now leads to ${to}.`, offer },
+      };
     },
 
     disconnect(id) {
@@ -179,8 +188,8 @@ export function version1(document: Document): Dialect {
         { op: "remove", path: ["nodes", id] },
       ];
       const users = [...nodes].filter(([name, node]) => name !== id && reads(node, id)).map(([name]) => name);
-      const remark = `The result of ${id} is still read by ${users.join(", ")}.`;
-      return { edits, remark: users.length > 0 ? remark : undefined };
+      const message = `The result of ${id} is still read by ${users.join(", ")}.`;
+      return { edits, remark: users.length > 0 ? { message } : undefined };
     },
   };
 }

@@ -88,13 +88,25 @@ export function withoutMentions(node: JsonObject, gone: string, defaults: JsonOb
     : changed;
 }
 
-/** The choice that a new wire is for: one that has a name and leads nowhere yet, if there is one. */
-export function openChoice(node: JsonObject, choices: readonly string[], to: string): string | undefined {
+/**
+ * The choice that a new wire is for: one that has a name and leads nowhere yet, if there is one. Those that the
+ * `saved` node has as ends come last, since they may be meant to stay so.
+ */
+export function openChoice(
+  node: JsonObject,
+  choices: readonly string[],
+  to: string,
+  saved: JsonObject,
+): string | undefined {
   if (!isObject(node.next) && targetsOf(node.next).length > 0) return undefined;
   const open = [...choices, ...namedChoices(node)].filter(
     (name) => targetsOf(getOwn(objectOf(node.next), name)).length === 0,
   );
-  return open.includes(to) ? to : open[0];
+  const isEnd = (name: string): boolean => {
+    const way = getOwn(objectOf(saved.next), name);
+    return way !== undefined && targetsOf(way).length === 0;
+  };
+  return open.includes(to) ? to : (open.find((name) => !isEnd(name)) ?? open[0]);
 }
 
 /** Without an open `choice`, a wire from a node that chooses is a new choice, named after its target. */

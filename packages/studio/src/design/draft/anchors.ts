@@ -1,22 +1,12 @@
 import { type DocumentPath, type Json, parseDocument } from "@graph/spec";
 import { type Edit, editSource } from "@graph/spec/edit";
 import { isSame, mayBeNote, valueAt } from "@graph/spec/internal";
-import { objectOf } from "../dialects/dialect.ts";
-
-export interface AnchorEffect {
-  message: string;
-  /** Gives the text in which only the place that was edited has changed. */
-  confined?(): string;
-}
+import { objectOf, type Remark } from "../dialects/dialect.ts";
 
 const names = new Intl.ListFormat("en-GB");
 
 /** What edits have done elsewhere in the file, through its anchors. */
-export function anchorEffect(
-  before: string,
-  edits: readonly Edit[],
-  after: string,
-): AnchorEffect | undefined {
+export function anchorEffect(before: string, edits: readonly Edit[], after: string): Remark | undefined {
   const matches = (text: string, pattern: RegExp): Set<string | undefined> =>
     new Set(Array.from(text.matchAll(pattern), ([, name]) => name));
   const anchorsIn = (text: string): Set<string | undefined> => matches(text, /[\s[{,]&([^\s,[\]{}]+)/g);
@@ -38,7 +28,8 @@ export function anchorEffect(
   if (others.length > 0)
     return {
       message: `This also changed ${names.format(others)}, through a YAML anchor.`,
-      confined: () => editSource(after, [{ op: "set", path: [], value: meant }]),
+      isWarning: true,
+      offer: { label: "Change only this one", edits: [{ op: "set", path: [], value: meant }] },
     };
   const kept = anchorsIn(after);
   const gone = used.filter((name) => !kept.has(name)).map((name) => `&${name}`);

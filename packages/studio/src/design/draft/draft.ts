@@ -3,7 +3,8 @@ import { type Edit, editSource } from "@graph/spec/edit";
 import { messageOf } from "@graph/spec/errors";
 import { type Splice, spliceSource, valueAt } from "@graph/spec/internal";
 import { createStore, type Store } from "../../ui/store.ts";
-import { type AnchorEffect, anchorEffect } from "./anchors.ts";
+import type { Remark } from "../dialects/dialect.ts";
+import { anchorEffect } from "./anchors.ts";
 import {
   type Control,
   caughtUp,
@@ -34,7 +35,7 @@ export interface DraftState extends Version {
   /** Why the latest action was not carried out. */
   refusal?: string;
   /** What the latest edit did besides the obvious. */
-  remark?: AnchorEffect;
+  remark?: Remark;
   /** Where the text has come from, if not from editing here. */
   news?: "disk" | "merged" | "restored";
 }
@@ -146,7 +147,7 @@ export class Draft {
     const [first] = edits;
     const move: Move | undefined =
       first?.op === "rename" ? [first.path, [...first.path.slice(0, -1), first.to]] : undefined;
-    let remark: AnchorEffect | undefined;
+    let remark: Remark | undefined;
     const rewrite = (text: string): string => {
       const last = this.#lastSet;
       const before = place !== undefined && last?.place === place && last.after === text ? last.before : text;
@@ -234,9 +235,10 @@ export class Draft {
   }
 
   /** Adds to what is said of the latest edit. */
-  note(message: string): void {
+  note(more: Remark): void {
     const { remark } = this.state;
-    this.#update({ remark: { ...remark, message: [message, remark?.message].filter(Boolean).join(" ") } });
+    const message = remark ? `${more.message} ${remark.message}` : more.message;
+    this.#update({ remark: { ...more, ...remark, message } });
   }
 
   dismiss(what: "refusal" | "remark" | "news"): void {

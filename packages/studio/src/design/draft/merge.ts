@@ -77,6 +77,7 @@ function mergeValues(base: Value, mine: Value, theirs: Value): Value | typeof CO
 /** The text with both sides' changes to `base`. Undefined if they change the same thing. */
 export function merge(base: string, mine: string, theirs: string): string | undefined {
   if (mine === base || mine === theirs) return theirs;
+  if (theirs === base) return mine;
   const read = (text: string): Value => parseDocument(text, "graph").document?.value;
   const values = [read(base), read(mine), read(theirs)] as const;
   if (values.includes(undefined)) return mergePieces(LINES, base, mine, theirs);

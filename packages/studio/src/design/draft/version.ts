@@ -38,10 +38,16 @@ export const isSameControl = (a: Control, b: Control): boolean =>
 /** The version with the changes that it has missed, up to the first that conflicts with it. */
 export function caughtUp(version: Version, onDisk: string): Version {
   let { text, missed } = version;
-  for (const { from, to } of version.missed) {
-    const merged = merge(from, text, to);
+  while (missed[0]) {
+    // Changes in a row are tried as one, since the file may only have been empty or broken on the way.
+    const row = missed.findIndex(({ to }, at) => to !== missed[at + 1]?.from) + 1;
+    const { from } = missed[0];
+    const upTo = (count: number): string | undefined =>
+      merge(from, text, (missed[count - 1] as DiskChange).to);
+    const whole = upTo(row);
+    const merged = whole ?? (row > 1 ? upTo(1) : undefined);
     if (merged === undefined) break;
-    [text, missed] = [merged, missed.slice(1)];
+    [text, missed] = [merged, missed.slice(whole === undefined ? 1 : row)];
   }
   return { text, held: version.held, missed: text === onDisk ? [] : missed };
 }

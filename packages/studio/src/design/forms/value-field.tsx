@@ -19,7 +19,9 @@ export function ValueField({ codec = codecs.value, ...field }: TextFieldProps): 
   const { path, label } = field;
   const stored = draft.get(path);
   const held = draft.heldIn({ path });
-  const text = held?.text ?? codec.show(stored);
+  // The file's 1.10 is shown so, and is 1.10 as text.
+  const isSpelt = codec.isSpelt || typeof stored !== "object";
+  const text = held?.text ?? codec.show(isSpelt ? codecs.spelt(draft.state.document, path) : stored);
   const other = typeof stored === "string" && !held ? codecs.asData(text) : text || undefined;
   const convert = (): void => {
     draft.enter({ path, label, text }, () => draft.set(path, other));
@@ -27,7 +29,7 @@ export function ValueField({ codec = codecs.value, ...field }: TextFieldProps): 
   };
   return (
     <div className="design-group">
-      <TextField {...field} codec={codec} />
+      <TextField {...field} codec={{ ...codec, isSpelt }} />
       {other !== undefined && (
         <p className="design-aside muted small">
           {!held && `This is ${kindOf(stored ?? "")}.`}

@@ -30,7 +30,12 @@ export function NextFields({ at }: { at: DocumentPath }): ReactElement {
   };
   const rename = (from: string, to: string): void => {
     if (Object.hasOwn(objectOf(next), to)) draft.refuse(`There is a choice "${to}" already.`);
-    else draft.set(at, withChoiceRenamed(node, from, to));
+    // A value cannot say where a key such as "2" goes, so the key is renamed in its place first.
+    else
+      draft.edit([
+        { op: "rename", path: [...path, from], to },
+        { op: "set", path: at, value: withChoiceRenamed(node, from, to) },
+      ]);
   };
   const described = (way: Json | undefined, description: Json | undefined): Json =>
     description === undefined
