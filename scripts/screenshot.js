@@ -10,7 +10,7 @@ import { root } from "./lib/workspaces.js";
 const COMPLAINT = "Order 1042 arrived broken. I paid $120 and want it back.";
 
 async function photograph(browser, { url, signInUrl }) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 }, reducedMotion: "reduce" });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 860 }, reducedMotion: "reduce" });
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   await page.goto(signInUrl);
   await page.goto(`${url}#/graphs/approval.graph.yaml/run`);

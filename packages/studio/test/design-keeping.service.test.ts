@@ -220,3 +220,20 @@ it("keeps an unsaved design through Back, a reload and a sign-in, and notices th
     GRAPH.replace("First", "Theirs").replace("cost: 1", "cost: 2").replace("  a:", "  first:"),
   );
 });
+
+it("marks unsaved changes in the list, and deletes them with their graph", LONG, async () => {
+  const { user, page } = await openDesigner("g.graph.yaml", GRAPH);
+  const dialog = page.getByRole("dialog");
+  await user.field("Name").fill("Mine");
+  await page.getByRole("link", { name: "Graphs" }).first().click();
+  await page.getByRole("listitem", { name: "g.graph.yaml" }).getByText("Unsaved").waitFor();
+  await user.button("Delete").click();
+  await user.sees("Your unsaved changes go with it.");
+  await dialog.getByRole("button", { name: "Delete" }).click();
+  await user.sees("No graphs in this folder");
+  await user.button("New graph").click();
+  await user.field("Name").fill("g");
+  await user.button("Create").click();
+  await user.sees("Saved");
+  expect(await user.field("Name").inputValue()).toBe("");
+});

@@ -1,11 +1,13 @@
 import type { FileRow } from "@graph/server/internal";
 import { type ReactElement, useState } from "react";
 import { ApiError, api, fileUrl } from "../api/client.ts";
+import { draftKey, keepDraft } from "../design/draft/kept-draft.ts";
 import { navigate } from "../shell/router.ts";
 import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { FormDialog } from "../ui/form-dialog.tsx";
+import { readKept } from "../ui/kept.ts";
 import { STARTERS } from "./starters.ts";
 
 interface DialogProps {
@@ -107,14 +109,20 @@ export function DuplicateDialog({ file, files, onClose }: DialogProps & { file: 
 export function DeleteDialog({ file, files, onClose }: DialogProps & { file: FileRow }): ReactElement {
   // `file` is as it was when the dialog opened, so that a later edit is not deleted unseen.
   const { usedBy } = files.find(({ path }) => path === file.path) ?? file;
-  const remove = (): Promise<unknown> =>
-    api("DELETE", `${fileUrl(file.path)}?revision=${encodeURIComponent(file.revision)}`);
+  async function remove(): Promise<void> {
+    await api("DELETE", `${fileUrl(file.path)}?revision=${encodeURIComponent(file.revision)}`);
+    // It would turn up in the next graph of that name.
+    keepDraft(file.path, undefined);
+  }
   return (
     <ConfirmDialog title={`Delete ${file.name}?`} verb="Delete" onConfirm={remove} onClose={onClose}>
       <p>
         <code>{file.path}</code> is removed from the folder for good. Its runs, mock script and tests are
         kept.
       </p>
+      {readKept(draftKey(file.path)) !== undefined && (
+        <Notice tone="warn">Your unsaved changes go with it.</Notice>
+      )}
       {usedBy.length > 0 && (
         <Notice tone="warn">
           {usedBy.length === 1 ? "This graph uses it" : "These graphs use it"}, and will stop working:

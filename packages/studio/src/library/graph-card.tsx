@@ -2,11 +2,13 @@ import type { FileRow } from "@graph/server/internal";
 import type { ReactElement } from "react";
 import { activateGraph } from "../api/activate.ts";
 import { useAction } from "../api/hooks.ts";
+import { draftKey } from "../design/draft/kept-draft.ts";
 import { href } from "../shell/router.ts";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
+import { useKept } from "../ui/kept.ts";
 
 interface GraphCardProps {
   file: FileRow;
@@ -17,6 +19,7 @@ interface GraphCardProps {
 
 export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardProps): ReactElement {
   const action = useAction();
+  const [draft] = useKept<object | null>(draftKey(file.path), null);
   const name = file.name || file.id;
   return (
     <li className="card graph-card" aria-label={file.path}>
@@ -28,6 +31,7 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
         </h2>
         {file.errors > 0 && <Badge tone="danger">{count(file.errors, "error")}</Badge>}
         {file.valid && file.warnings > 0 && <Badge tone="warn">{count(file.warnings, "warning")}</Badge>}
+        {draft && <Badge tone="warn">Unsaved</Badge>}
         {isActive && <Badge tone="ok">Active</Badge>}
       </div>
       <p className="muted graph-description">{file.unreadable ?? file.description}</p>
@@ -37,10 +41,12 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
       </p>
       {action.error && <Notice>{action.error.message}</Notice>}
       <div className="graph-actions">
-        <a className="button ghost" href={href("graphs", file.path, "run")}>
-          <Icon name="play" />
-          Run
-        </a>
+        {!file.unreadable && (
+          <a className="button ghost" href={href("graphs", file.path, "run")}>
+            <Icon name="play" />
+            Run
+          </a>
+        )}
         {isActive ? (
           <a className="button ghost" href={href("chat")}>
             <Icon name="chat" />

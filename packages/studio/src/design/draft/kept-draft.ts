@@ -1,3 +1,5 @@
+import { guardClosing } from "../../shell/router.ts";
+import { keep } from "../../ui/kept.ts";
 import type { Saved } from "./draft.ts";
 import type { Version } from "./version.ts";
 
@@ -8,3 +10,9 @@ export interface KeptDraft {
 }
 
 export const draftKey = (path: string): string => `design:${path}`;
+
+/** Undefined forgets it. */
+export function keepDraft(path: string, draft: KeptDraft | undefined): void {
+  keep(draftKey(path), draft);
+  guardClosing(draftKey(path), draft !== undefined);
+}

@@ -1,25 +1,21 @@
 import { useEffect, useState } from "react";
-import { guardClosing } from "../../shell/router.ts";
-import { keep, readKept } from "../../ui/kept.ts";
+import { readKept } from "../../ui/kept.ts";
 import { Draft, isUnsaved, type Saved } from "./draft.ts";
-import { draftKey, type KeptDraft } from "./kept-draft.ts";
+import { draftKey, type KeptDraft, keepDraft } from "./kept-draft.ts";
 
 /** The draft of a file. What is unsaved in it outlives the view, a reload and a new sign-in. */
 export function useDraft({ path, text, revision }: Saved & { path: string }): Draft {
-  const key = draftKey(path);
   const [draft] = useState(() => {
-    const kept = readKept<KeptDraft>(key);
+    const kept = readKept<KeptDraft>(draftKey(path));
     return new Draft(path, kept?.saved ?? { text, revision }, kept?.version);
   });
   const state = draft.store.use();
 
   function store(): void {
-    const isKept = isUnsaved(draft.state);
-    keep(
-      key,
-      isKept ? ({ saved: draft.state.saved, version: draft.version } satisfies KeptDraft) : undefined,
+    keepDraft(
+      path,
+      isUnsaved(draft.state) ? { saved: draft.state.saved, version: draft.version } : undefined,
     );
-    guardClosing(key, isKept);
   }
   useEffect(store, [state.text, state.held, state.saved, state.isTyping]);
   useEffect(() => {
