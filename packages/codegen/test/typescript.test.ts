@@ -39,6 +39,7 @@ const SAMPLES = [
 const TYPE_TESTS = `
 import { createRuntime } from "@graph/runtime";
 import forge, { type AgainResult, type DigArgs, type PlanResult } from "./generated/forge/graph.js";
+import payment from "./generated/payment/graph.js";
 import graph, { type ScoreArgs, type ScoreContext, type ScoreResult } from "./generated/review/graph.js";
 
 const runtime = createRuntime();
@@ -48,7 +49,10 @@ export const resumed: string = (await runtime.resume(result.id, { answer: "keep"
 export const later: number = (await runtime.resume("id", { graph, answers: { a: { choice: "redo", note: "" } } })).state.best;
 export const found: string[] = (await runtime.run(forge, { messages: "a" })).output.found;
 await runtime.resume("id", { answer: "anything", set: { any: 1 } });
+await runtime.resume("id", { graph: payment, answers: { a: "refuse", b: { choice: "refuse" }, c: { choice: "pay", amount: 1 } } });
 
+await runtime.resume("id", { graph: payment, answer: "pay" }); // wrong
+await runtime.resume("id", { graph: payment, answer: { choice: "pay" } }); // wrong
 await runtime.run(graph, { draft: 1 }); // wrong
 await runtime.run(graph, { draft: "a", tone: "cold" }); // wrong
 await runtime.run(graph, { draft: "a", toen: "dry" }); // wrong
@@ -82,7 +86,7 @@ export const worker = (state: DigArgs) => state.topics; // wrong
 `;
 
 beforeAll(async () => {
-  await app.compile(["review.graph.yaml", "forge.yaml", "awkward.graph.yaml"]);
+  await app.compile(["review.graph.yaml", "forge.yaml", "awkward.graph.yaml", "payment.graph.yaml"]);
   for (const { name, file } of SAMPLES) await app.compile([file], { out: `samples/${name}` });
   for (const out of ["tabs", "spaces"]) {
     app.put({

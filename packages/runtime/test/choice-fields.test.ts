@@ -21,7 +21,10 @@ const BOTH = ["amount", "reason"];
 
 /** The fields without which an answer with this choice is refused. */
 async function demanded(text: string, choice: string): Promise<string[]> {
-  const runtime = createRuntime({ handlers: { paid: () => 1 } });
+  const runtime = createRuntime({
+    handlers: { paid: () => 1, refused: () => 0 },
+    tools: [{ name: "log", description: "Logs.", input: { type: "object" }, run: () => 1 }],
+  });
   const graph = await load(text);
   const found = [];
   for (const left of BOTH) {
@@ -43,7 +46,25 @@ test.each<[string, string, string[], string[]]>([
   ["no branch reads any", graphOf(out("paid", "Yes") + out("refused", "No")), BOTH, BOTH],
   ["one is asked for the record", graphOf(PAID + out("refused", "No")), BOTH, ["reason"]],
   ["code may read all", graphOf(CODE + out("refused", "No {{ previous.note }}")), BOTH, []],
-  ["code is on one side and a name on the other", graphOf(CODE + REFUSED), BOTH, BOTH],
+  ["code is on one side and a name on the other", graphOf(CODE + REFUSED), BOTH, ["reason"]],
+  [
+    "the later choice leads to code",
+    graphOf(`${PAID}  refused: { type: code, next: done }\n${out("done", "Done")}`),
+    ["amount"],
+    ["reason"],
+  ],
+  [
+    "each leads to a tool",
+    graphOf(
+      `  paid: { type: tool, tool: log, with: { value: "{{ previous.amount }}" }, next: done }
+  refused: { type: tool, tool: log, with: { value: "{{ previous.reason }}" }, next: done }
+${out("done", "Done")}`,
+      "",
+      "tools: { log: {} }",
+    ),
+    ["amount"],
+    ["reason"],
+  ],
   ["the whole answer is passed on", graphOf(`  paid: { type: output }\n${out("refused", "No")}`), BOTH, []],
   [
     "a rule further down reads one",

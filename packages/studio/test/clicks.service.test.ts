@@ -156,3 +156,77 @@ test("a start or a fork that is sent again after a lost response is the same run
   await button(page, "Start run").click();
   await see(page, "First another?");
 });
+
+const pay = {
+  "pay.graph.yaml": `graph: 1
+input: {}
+nodes:
+  ask: { type: human, prompt: Pay?, form: { amount: number }, next: { pay: paid, refuse: refused } }
+  paid: { type: output, value: "Paid {{ previous.amount }}" }
+  refused: { type: output, value: Refused. }
+`,
+};
+
+async function openPayment() {
+  const studio = await openStudio({ files: pay });
+  const api = apiOf(studio);
+  const { id } = await api("runs", { path: "pay.graph.yaml", input: {} });
+  await studio.page.goto(`${studio.url}#/runs/${id}`);
+  return { ...studio, api, id };
+}
+
+test("a prompt click counts after typing has moved the button", async () => {
+  const { page } = await openPayment();
+  await page.getByLabel("amount").fill("0x10");
+  await button(page, "pay").click();
+  await see(page, "Give a number");
+  await button(page, "pay").click({ trial: true });
+  await page.getByLabel("amount").fill("3");
+  await button(page, "pay").click({ force: true, position: { x: 8, y: 4 } });
+  await see(page, "Paid 3");
+});
+
+test("a prompt click counts in a dialog that was opened from elsewhere", async () => {
+  const { page } = await openPayment();
+  await button(page, "Cancel run").click();
+  await button(page.getByRole("dialog"), "Cancel run").click({ force: true });
+  await seeStatus(page, "Cancelled");
+});
+
+test("a click that does not count says so", async () => {
+  const { page } = await openPayment();
+  await button(page, "refuse").click({ trial: true });
+  await button(page, "refuse").evaluate((element) => {
+    element.style.marginTop = "90px";
+    const { x, y } = element.getBoundingClientRect();
+    return new Promise((resolve) =>
+      requestAnimationFrame(() =>
+        requestAnimationFrame(() =>
+          resolve(
+            element.dispatchEvent(
+              new MouseEvent("click", { bubbles: true, detail: 1, clientX: x + 4, clientY: y + 4 }),
+            ),
+          ),
+        ),
+      ),
+    );
+  });
+  await see(page.getByRole("alert"), "Nothing was done");
+  await button(page, "refuse").click();
+  await see(page, "Refused.");
+  expect(await page.getByText("Nothing was done").count()).toBe(0);
+});
+
+test.each([
+  [10, "A person chose “pay”, as you did."],
+  [999, "was not used. Someone else chose “pay” first, with other values."],
+])("after no response, an answer of 10 is told apart from one of %d", async (amount, words) => {
+  const { page, api, id, expectConsoleError } = await openPayment();
+  expectConsoleError(/ERR_FAILED/);
+  await page.route("**/answer", (route) => route.abort());
+  await page.getByLabel("amount").fill("10");
+  await button(page, "pay").click();
+  await see(page, "cannot be reached");
+  await api(`runs/${id}/answer`, { answer: { choice: "pay", amount } });
+  await see(page, words);
+});

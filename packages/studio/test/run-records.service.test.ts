@@ -55,9 +55,9 @@ test("calls, cost and time agree between the list, the run and its nodes, after 
   }
   await runtime.fork("r", { from: "c", id: "fork" });
 
-  for (const { id, cost, workedMs } of await runtime.list()) {
+  for (const { id, cost, workedMs, modelCalls } of await runtime.list()) {
     const [record, { usage }] = [await recordOf(runtime, id), await runtime.get(id)];
-    expect([record.elapsed, usage.cost]).toEqual([workedMs, cost]);
+    expect([record.elapsed, usage.cost, usage.modelCalls]).toEqual([workedMs, cost, modelCalls]);
     expect(workedMs).toBeGreaterThanOrEqual(1000);
     expect(workedMs).toBeLessThan(3_600_000);
     const visits = [...record.visits.values()];

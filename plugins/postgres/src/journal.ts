@@ -20,6 +20,7 @@ const IN_APPEND = new Set<string>([
   "waitingSince",
   "cost",
   "workedMs",
+  "modelCalls",
   "usage",
 ] satisfies (keyof RunChanges)[]);
 
@@ -86,7 +87,7 @@ export function linesOf(events: readonly JournalEvent[]): string[] {
 }
 
 function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): string[] {
-  const { progress, inboxRead, takeovers, waitingSince, cost, workedMs } = changes;
+  const { progress, inboxRead, takeovers, waitingSince, cost, workedMs, modelCalls } = changes;
   const assignments: string[] = [];
   if (progress) {
     const updatedAt = `${bind(progress.updatedAt)}::float8`;
@@ -103,6 +104,7 @@ function assignmentsOf(changes: RunChanges, bind: (value: unknown) => string): s
   if (waitingSince !== undefined) assignments.push(`waiting_since = ${bind(waitingSince)}`);
   if (cost !== undefined) assignments.push(`cost = ${bind(cost)}`);
   if (workedMs !== undefined) assignments.push(`worked_ms = ${bind(workedMs)}`);
+  if (modelCalls !== undefined) assignments.push(`model_calls = ${bind(modelCalls)}`);
   return assignments;
 }
 

@@ -10,7 +10,7 @@ export type RunRow = Record<keyof StoredRun, string | number | null>;
 export const COLUMNS = `id, graph, plan_hash AS "planHash", namespace, thread, thread_length AS "threadLength",
   created_at AS "createdAt", status, updated_at AS "updatedAt", wake_at AS "wakeAt", executor, length, takeovers,
   waiting_since AS "waitingSince", mode, file, fork_of AS "forkOf", from_thread AS "fromThread", cost,
-  worked_ms AS "workedMs"`;
+  worked_ms AS "workedMs", model_calls AS "modelCalls"`;
 const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread", "file", "forkOf", "fromThread"]);
 
 /** Tokens come from callers too, and one that is no UUID must only fail to match. */

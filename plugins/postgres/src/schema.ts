@@ -100,6 +100,7 @@ const MIGRATIONS: readonly string[] = [
     ADD COLUMN from_thread text,
     ADD COLUMN cost double precision DEFAULT 0,
     ADD COLUMN worked_ms double precision NOT NULL DEFAULT 0,
+    ADD COLUMN model_calls integer NOT NULL DEFAULT 0,
     ADD COLUMN takeovers integer NOT NULL DEFAULT 0,
     ADD COLUMN waiting_since double precision,
     ADD COLUMN inbox_length integer NOT NULL DEFAULT 0;

@@ -15,10 +15,10 @@ const JSON_COLUMNS = { journal: "events", inbox: "message", threads: "entry", me
 
 const FILL = `WITH ${usageClauses("$2", "JOIN $.runs AS run USING (serial)")}
   UPDATE $.runs SET mode = found.mode, cost = found.cost, file = found.file, fork_of = found."forkOf",
-    worked_ms = found."workedMs",
+    worked_ms = found."workedMs", model_calls = found."modelCalls",
     from_thread = found."fromThread", waiting_since = CASE WHEN status IN ('running', 'paused') THEN "waitingSince" END
   FROM json_to_recordset($1) AS found (serial bigint, mode text, cost float8, file text, "forkOf" text,
-    "fromThread" text, "waitingSince" float8, "workedMs" float8)
+    "fromThread" text, "waitingSince" float8, "workedMs" float8, "modelCalls" integer)
     WHERE runs.serial = found.serial AND runs.serial = ANY ($3)`;
 const FILL_FORKS = `UPDATE $.runs SET from_thread = coalesce(original.thread, original.from_thread)
   FROM $.runs AS original WHERE runs.fork_of = original.id AND runs.from_thread IS NULL

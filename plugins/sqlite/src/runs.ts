@@ -16,7 +16,7 @@ export type RunRow = Record<keyof StoredRun, string | number | null>;
 export const COLUMNS: string = `id, graph, plan_hash AS planHash, namespace, thread, thread_length AS threadLength,
   created_at AS createdAt, status, updated_at AS updatedAt, wake_at AS wakeAt, executor, ${LENGTH} AS length,
   takeovers, waiting_since AS waitingSince, mode, file, fork_of AS forkOf, from_thread AS fromThread, cost,
-  worked_ms AS workedMs`;
+  worked_ms AS workedMs, model_calls AS modelCalls`;
 const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread", "file", "forkOf", "fromThread"]);
 
 const COUNT_LIVE = `SELECT
@@ -50,7 +50,7 @@ export function insertRun(database: Database, run: NewRun, plan: Plan): void {
 
 /** Call it in a transaction. Each field has its own statement, so that SQLite keeps only the indexes that have it. */
 export function updateRun(database: Database, id: string, changes: RunChanges): void {
-  const { progress, inboxRead, takeovers, waitingSince, cost, workedMs } = changes;
+  const { progress, inboxRead, takeovers, waitingSince, cost, workedMs, modelCalls } = changes;
   const run = encodeName(id);
   if (progress) {
     const { status, updatedAt, wakeAt = null } = progress;
@@ -62,6 +62,7 @@ export function updateRun(database: Database, id: string, changes: RunChanges): 
   if (takeovers !== undefined) database.run("UPDATE runs SET takeovers = ? WHERE id = ?", takeovers, run);
   if (cost !== undefined) database.run("UPDATE runs SET cost = ? WHERE id = ?", cost, run);
   if (workedMs !== undefined) database.run("UPDATE runs SET worked_ms = ? WHERE id = ?", workedMs, run);
+  if (modelCalls !== undefined) database.run("UPDATE runs SET model_calls = ? WHERE id = ?", modelCalls, run);
   if (waitingSince !== undefined)
     database.run("UPDATE runs SET waiting_since = ? WHERE id = ?", waitingSince, run);
 }

@@ -73,6 +73,7 @@ const MIGRATIONS: readonly string[] = [
   ALTER TABLE store.runs ADD COLUMN from_thread TEXT;
   ALTER TABLE store.runs ADD COLUMN cost REAL DEFAULT 0;
   ALTER TABLE store.runs ADD COLUMN worked_ms REAL NOT NULL DEFAULT 0;
+  ALTER TABLE store.runs ADD COLUMN model_calls INTEGER NOT NULL DEFAULT 0;
   -- Each index that a run is in costs a page of the log when it changes, so most leave out the runs that they can.
   CREATE INDEX store.runs_alive ON runs (status, namespace) WHERE status = 'running' OR status = 'paused';
   CREATE INDEX store.runs_by_wake ON runs (wake_at, id)

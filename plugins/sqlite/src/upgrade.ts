@@ -14,6 +14,7 @@ const doubleMarks = (text: string): string => text.replaceAll(MARK, MARK + MARK)
 
 /** An original is older than its forks, so it has been filled in before them. */
 const FILL = `UPDATE runs SET mode = ?2, waiting_since = ?3, cost = ?4, file = ?5, fork_of = ?6, worked_ms = ?8,
+  model_calls = ?9,
   from_thread = coalesce(?7, (SELECT coalesce(thread, from_thread) FROM runs WHERE id = ?6)) WHERE id = ?1`;
 
 /** Gives the runs of a file of version 2 what version 3 keeps beside their journals. Call it in a transaction. */
@@ -35,9 +36,10 @@ export function upgradeRuns(database: Database): void {
 
 function upgradeRun(database: Database, { id, status, namespace, graph }: Row): void {
   const summary = summarizeJournal(upgradeRows(database, decodeName(id), doubleMarks));
-  const { mode, waitingSince = null, cost, file, forkOf, fromThread, workedMs } = summary;
+  const { mode, waitingSince = null, cost, file, forkOf, fromThread, workedMs, modelCalls } = summary;
   const since = status === "running" || status === "paused" ? waitingSince : null;
-  database.run(FILL, id, mode, since, cost, ...[file, forkOf, fromThread].map(encodeOptional), workedMs);
+  const names = [file, forkOf, fromThread].map(encodeOptional);
+  database.run(FILL, id, mode, since, cost, ...names, workedMs, modelCalls);
   const run = { namespace: decodeName(namespace), graph: decodeName(graph) };
   for (const entry of summary.usage) addUsage(database, run, entry);
 }

@@ -1,17 +1,12 @@
 import type { JsonSchema } from "@graph/spec";
+import { formFor } from "@graph/spec/plan";
 import { quote } from "./text.ts";
 import { typeText } from "./type-text.ts";
 
 export const APPROVAL = ['"approve"', '"reject"', '{ choice: "approve" | "reject"; reason?: string }'];
 
 /** The whole form; or a bare value, which is the choice or else the one field that the form needs. */
-export function answersOf({
-  form,
-  choices: names,
-}: {
-  form: JsonSchema | null;
-  choices: string[];
-}): string[] {
+function answersTo(form: JsonSchema | null, names: string[]): string[] {
   const chosen: JsonSchema =
     names.length > 0 ? { properties: { choice: { enum: names } }, required: ["choice"] } : {};
   const whole = form ?? { type: "object", ...chosen, additionalProperties: false };
@@ -24,4 +19,13 @@ export function answersOf({
   const bare =
     names.length > 0 ? names.map(quote) : only[1].type === "object" ? [] : [typeText(only[1], "given")];
   return [...bare, typeText(whole, "given")];
+}
+
+/** Where choices need different fields, each has answers of its own. */
+export function answersOf(question: Parameters<typeof formFor>[0] & { choices: string[] }): string[] {
+  if (!question.needs) return answersTo(question.form, question.choices);
+  return question.choices.flatMap((choice) => {
+    const form = formFor(question, choice);
+    return answersTo({ ...form, properties: { ...form?.properties, choice: { enum: [choice] } } }, [choice]);
+  });
 }

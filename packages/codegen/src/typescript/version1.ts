@@ -2,8 +2,11 @@ import type { NodeTypes, PlanTypes } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
 import {
   type CodeNode,
+  type CompiledNode,
+  compileGraph,
   featuresOf,
   type GraphPlan,
+  needsOf,
   nodePaths,
   type PlanNode,
   type StateField,
@@ -39,6 +42,7 @@ export class Version1Collector {
   readonly #inventory: Inventory;
   readonly #types: PlanTypes;
   readonly #paths: Map<PlanNode, string>;
+  readonly #compiled: Map<PlanNode, CompiledNode>;
   /** The parts that use each tool. Two tools are the same if they have the same alias and the same function. */
   readonly #tools = new Map<string, Part[]>();
 
@@ -46,6 +50,9 @@ export class Version1Collector {
     this.#inventory = inventory;
     this.#types = types;
     this.#paths = nodePaths(root);
+    const all: CompiledNode[] = [];
+    compileGraph(root, all);
+    this.#compiled = new Map(all.map((node) => [node.plan, node]));
   }
 
   addGraph(graph: GraphPlan, scope: GraphScope): void {
@@ -129,7 +136,10 @@ export class Version1Collector {
   #addNode(node: PlanNode, part: Part, graphTypes: GraphTypes): void {
     if (node.pause) this.#inventory.answers.push(...NO_ANSWER);
     const { question, items, child, handler, tools: used = [] } = featuresOf(node);
-    if (question) this.#inventory.answers.push(...answersOf(question));
+    if (question) {
+      const compiled = this.#compiled.get(node);
+      this.#inventory.answers.push(...answersOf({ ...question, needs: compiled && needsOf(compiled) }));
+    }
     if (items) this.#addNode(items.each, part, graphTypes);
     if (child) this.addGraph(child.graph, childScope(graphTypes.scope, node.id, part.name));
     if (handler) this.#addHandler(handler, part, graphTypes);

@@ -20,6 +20,7 @@ export class ChangeTracker {
   #status: RunStatus;
   #waitingSince: number | null | undefined;
   #workedMs = 0;
+  #modelCalls = 0;
   #sent: Map<string, ModelCallEvent> | undefined;
 
   constructor(run: Run, isNew: boolean) {
@@ -44,6 +45,12 @@ export class ChangeTracker {
     const waitingSince = run.waits.size > 0 ? waitingSinceOf(run) : null;
     if (waitingSince !== this.#waitingSince) this.add({ waitingSince });
     this.#waitingSince = waitingSince;
+    const { modelCalls } = run.meter.total;
+    // It waits for another change, so that sending a call costs the store no more.
+    if (this.#pending && modelCalls !== this.#modelCalls) {
+      this.#modelCalls = modelCalls;
+      this.add({ modelCalls });
+    }
     const changes = this.#pending;
     this.#pending = undefined;
     return changes;

@@ -162,6 +162,8 @@ export interface StoredRun extends NewRun {
   cost: number | null;
   /** How long it has worked so far, without pauses and downtime. 0 at first. */
   workedMs: number;
+  /** How many model calls it has made, 0 at first. */
+  modelCalls: number;
 }
 
 export interface RunChanges {
@@ -174,6 +176,7 @@ export interface RunChanges {
   waitingSince?: number | null;
   cost?: number | null;
   workedMs?: number;
+  modelCalls?: number;
   /** Added to the totals of the run's namespace and graph, which outlast the run. */
   usage?: readonly UsageEntry[];
   /** As in `RunNeeds`, for a run that comes alive again. */

@@ -375,14 +375,16 @@ function recordOf(run: NewRun, length: number): StoredRun {
     waitingSince: undefined,
     cost: 0,
     workedMs: 0,
+    modelCalls: 0,
   };
 }
 
 function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
-  const { progress, inboxRead = Infinity, takeovers, waitingSince, cost, workedMs } = changes;
+  const { progress, inboxRead = Infinity, takeovers, waitingSince, cost, workedMs, modelCalls } = changes;
   if (progress) ({ status: run.status, updatedAt: run.updatedAt, wakeAt: run.wakeAt } = progress);
   if ((inbox?.size ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
   if (workedMs !== undefined) run.workedMs = workedMs;
+  if (modelCalls !== undefined) run.modelCalls = modelCalls;
   if (takeovers !== undefined) run.takeovers = takeovers;
   if (cost !== undefined) run.cost = cost;
   if (waitingSince !== undefined) run.waitingSince = waitingSince ?? undefined;

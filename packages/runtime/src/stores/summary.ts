@@ -37,14 +37,17 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
 /** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */
 export function summarizeJournal(
   journal: Iterable<JournalEvent>,
-): Origin & Pick<StoredRun, "waitingSince" | "cost" | "workedMs"> & { usage: UsageEntry[] } {
+): Origin & Pick<StoredRun, "waitingSince" | "cost" | "workedMs" | "modelCalls"> & { usage: UsageEntry[] } {
   let origin: Origin = { mode: "real" };
   // A wait whose work was stopped stays in here, which costs a reader of the inbox one needless look.
   const waits = new Map<string, number>();
   const [sent, usage] = [new Map<string, ModelCallEvent>(), [] as UsageEntry[]];
   const worked = new WorkClock();
+  let modelCalls = 0;
   for (const event of journal) {
     worked.hear(event);
+    if (event.event === "model_call" && !event.isResend) modelCalls++;
+    else if (event.event === "model_error" && event.turnedAway && !event.isResend) modelCalls--;
     if (event.event === "run_start") origin = originOf(event);
     else if (event.event === "wait" && !waits.has(event.id)) waits.set(event.id, event.at);
     else if (event.event === "answer") waits.delete(event.id);
@@ -58,6 +61,7 @@ export function summarizeJournal(
     waitingSince: waits.values().next().value,
     cost,
     workedMs: worked.ms,
+    modelCalls,
     usage: origin.mode === "real" ? usage : [],
   };
 }

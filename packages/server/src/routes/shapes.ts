@@ -145,6 +145,7 @@ const RUN_ROW = {
   waitingSince: time,
   cost: orNull(number),
   workedMs: about(number, "How long it has worked so far, without pauses and downtime."),
+  modelCalls: number,
   shownVars: about(
     mapOf(text),
     "The variables that it was given, as text for people. Credentials are hidden, and a list cuts long values.",

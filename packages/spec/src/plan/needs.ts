@@ -12,7 +12,10 @@ export type Needs = Readonly<Record<string, readonly string[]>>;
 
 /** Stands for the answer as a whole. */
 const ALL = Symbol("all");
-type Read = string | number | typeof ALL;
+/** These stand for a function, which can read any result without a word of it in the graph. */
+const HANDLER = Symbol("handler");
+const TOOL = Symbol("tool");
+type Read = string | number | typeof ALL | typeof HANDLER | typeof TOOL;
 
 /** The form as it is for one choice. */
 export function formFor(
@@ -52,9 +55,10 @@ function readsOf(paths: PlainPath[], id: string, alias?: string): Read[] {
   });
 }
 
-/** A function is given every result, and nothing says which it reads. */
-function runsCode({ features, each }: CompiledNode): boolean {
-  return Boolean(features.handler || features.builtIn || features.tools?.length || (each && runsCode(each)));
+function functionsOf({ features, each }: CompiledNode): Read[] {
+  if (features.handler || features.builtIn) return [HANDLER];
+  if (features.tools?.length) return [TOOL];
+  return each ? functionsOf(each) : [];
 }
 
 /** `from`, and all that `onward` leads to. */
@@ -75,8 +79,9 @@ function readsByChoice(ask: CompiledNode): Map<string, Set<Read>> {
     node === ask ? ask.onFailure.map(({ to }) => to) : after(node);
   const readsIn = (node: CompiledNode, isNext: boolean): Read[] => {
     const { chat } = (node.each ?? node).features;
-    if (runsCode(node) || (isNext && chat && chat.prompt === undefined)) return [ALL];
-    return readsOf(pathsIn(node === ask ? prompt : node.plan), id, isNext ? "previous" : undefined);
+    if (isNext && chat && chat.prompt === undefined) return [ALL];
+    const paths = pathsIn(node === ask ? prompt : node.plan);
+    return [...functionsOf(node), ...readsOf(paths, id, isNext ? "previous" : undefined)];
   };
 
   const senders = new Map(graph.nodes.map((node) => [node, [] as CompiledNode[]]));
@@ -93,7 +98,7 @@ function readsByChoice(ask: CompiledNode): Map<string, Set<Read>> {
     ...readsOf(pathsIn([graph.plan.returns, ...beside.map((node) => node.plan)]), id),
     ...(graph.finally ? readsIn(graph.finally, false) : []),
   ];
-  if (remember) always.push(ALL);
+  if (remember || always.includes(HANDLER)) always.push(ALL);
 
   return new Map(
     [...(ask.choices ?? [])].map(([choice, edges]) => {
@@ -111,12 +116,17 @@ function findNeeds(ask: CompiledNode): Needs | undefined {
   const required = ask.features.question?.form?.required?.filter((field) => field !== "choice") ?? [];
   if (required.length === 0 || !ask.choices || ask.index < 0 || ask.graph.plan.schedule) return undefined;
   const byChoice = [...readsByChoice(ask)];
-  const isRead = (field: Read): boolean => byChoice.some(([, reads]) => reads.has(field));
-  const needs = byChoice.map(([choice, reads]): [string, string[]] => {
-    if (reads.has(ALL)) return [choice, required];
-    const leavesAllToAnother = isRead(ALL) && !required.some((field) => reads.has(field));
-    // A field that no branch names is asked for the record.
-    return [choice, leavesAllToAnother ? [] : required.filter((field) => reads.has(field) || !isRead(field))];
+  const isRead = (what: Read, among = byChoice): boolean => among.some(([, reads]) => reads.has(what));
+  // With none of these, a field that no branch names is asked for the record.
+  const isForRecord = !isRead(ALL) && !isRead(HANDLER) && !isRead(TOOL);
+  const needs = byChoice.map(([choice, reads], position): [string, string[]] => {
+    const isNeeded = (field: string): boolean => {
+      if (reads.has(ALL) || reads.has(field)) return true;
+      // The choice that acts tends to come first, and a refusal that quotes its field must not free it of that.
+      if (reads.has(HANDLER)) return !isRead(field, byChoice.slice(0, position));
+      return !isRead(field) && (isForRecord || reads.has(TOOL));
+    };
+    return [choice, required.filter(isNeeded)];
   });
   return needs.some(([, fields]) => fields.length < required.length) ? Object.fromEntries(needs) : undefined;
 }

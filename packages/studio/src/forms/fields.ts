@@ -59,7 +59,8 @@ function readField({ kind, options, schema }: FormField, text: string): Json {
   if (kind === "lines") return text.split(/\r?\n/).filter((line) => line.trim() !== "");
   if (kind === "number") {
     const number = Number(text);
-    if (!Number.isFinite(number)) throw new Error("Give a number, such as 12 or 0.5.");
+    // `Number` also reads 0x10 as 16.
+    if (!Number.isFinite(number) || /[box]/i.test(text)) throw new Error("Give a number, such as 12 or 0.5.");
     if (Number.isInteger(number) && !Number.isSafeInteger(number))
       throw new Error("This number is too large to be kept exactly.");
     return number;

@@ -2,7 +2,7 @@ import type { ReactElement } from "react";
 import { Notice } from "../ui/feedback.tsx";
 import { when } from "../ui/format.ts";
 import { Value } from "../ui/value.tsx";
-import type { Attempt, Question } from "./attempt.ts";
+import { type Attempt, isSameAnswer, type Question } from "./attempt.ts";
 
 interface DecisionProps {
   question: Question;
@@ -25,10 +25,12 @@ function tell({ question, attempt, wasOpen }: DecisionProps): { text: string; is
     return { text: outcome ? "Stopped before anyone answered." : "It is no longer open.", isUsed: false };
   const choice = question.choices.length > 0 ? outcome.answer?.choice : undefined;
   // Without a response there is no telling whose it was.
-  if (attempt?.status === "sent" && attempt.choice === choice)
+  if (attempt?.status === "sent" && isSameAnswer(attempt, question))
     return { text: `A person ${did(choice, question)}, as you did.`, isUsed: true };
-  const who = attempt || wasOpen ? "Someone else" : "A person";
-  return { text: `${who} ${did(choice, question)}${attempt ? " first" : ""}.`, isUsed: false };
+  const other = attempt || wasOpen ? "Someone else" : "A person";
+  const who = attempt?.isSecond ? "You or someone else" : other;
+  const how = attempt?.status === "sent" && attempt.choice === choice ? ", with other values" : "";
+  return { text: `${who} ${did(choice, question)}${attempt ? " first" : ""}${how}.`, isUsed: false };
 }
 
 /** How a wait ended, who ended it, and whether the answer from this tab counted. */

@@ -1,5 +1,9 @@
+import { sayMissed } from "./missed-click.ts";
+
 /** Longer than a double click, and than it takes to stop a hand that is on its way. */
 const SETTLE_MS = 600;
+/** How far apart the two taps of a finger can land. */
+const SLIP_PX = 32;
 
 interface Place {
   box: DOMRect;
@@ -22,8 +26,38 @@ function placeOf(element: HTMLElement, dialogs: Element[]): Place | undefined {
   return { box, layout: [x, y, extent].map(Math.round).join() };
 }
 
-const holds = ({ left, right, top, bottom }: DOMRect, { clientX: x, clientY: y }: MouseEvent): boolean =>
-  x >= left && x <= right && y >= top && y <= bottom;
+function holds({ left, right, top, bottom }: DOMRect, { x, y }: MouseEvent, margin = 0): boolean {
+  return x >= left - margin && x <= right + margin && y >= top - margin && y <= bottom + margin;
+}
+
+const isRepeat = (click: MouseEvent, earlier: MouseEvent | undefined): boolean =>
+  earlier !== undefined &&
+  click.timeStamp - earlier.timeStamp < SETTLE_MS &&
+  holds(new DOMRect(earlier.x, earlier.y), click, SLIP_PX);
+
+/** The last two, latest first. */
+let clicks: MouseEvent[] = [];
+/** What the person did since the last frame. */
+let cause: Event | undefined;
+
+function noteCause(event: Event): void {
+  if (event instanceof MouseEvent) clicks = [event, ...clicks.slice(0, 1)];
+  cause = event;
+  requestAnimationFrame(() =>
+    setTimeout(() => {
+      if (cause === event) cause = undefined;
+    }),
+  );
+}
+for (const type of ["click", "input"]) addEventListener(type, noteCause, true);
+
+/** No surprise: they typed in the button's own form, or opened its dialog with a click that was nowhere near it. */
+function isExpected(element: HTMLElement, before: Place | undefined, now: Place | undefined): boolean {
+  if (cause instanceof MouseEvent)
+    return Boolean(!before && now && element.closest("dialog") && !holds(now.box, cause, SLIP_PX));
+  const form = element.closest("form, dialog, .card");
+  return Boolean(before && now && cause?.target instanceof Node && form?.contains(cause.target));
+}
 
 const guards = new Set<PressGuard>();
 let frame: number | undefined;
@@ -98,7 +132,7 @@ export class PressGuard {
     const isReworded = words !== this.#words;
     this.#place = now;
     this.#words = words;
-    if (hasMoved) this.#left.push({ box: before?.box, until });
+    if (hasMoved && !isExpected(this.#element, before, now)) this.#left.push({ box: before?.box, until });
     if (isReworded) this.#restsUntil = until;
     if (hasMoved || isReworded) this.#show();
   }
@@ -112,8 +146,10 @@ export class PressGuard {
         : click.detail === 1 && !this.#beganTooSoon && this.#wasAimedAt(click);
     if (!isAimed || this.#isWorking) {
       click.preventDefault();
+      if (click.detail <= 1 && !this.#isWorking && !isRepeat(click, clicks[1])) sayMissed();
       return;
     }
+    sayMissed(false);
     this.#restsUntil = performance.now() + SETTLE_MS;
     const work = act();
     if (work instanceof Promise) {

@@ -111,6 +111,7 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
       for (const filter of [...conditions, { since: createdAt, until: createdAt + 1 }])
         expect(await runtime.list(filter)).toContainEqual(run);
       expect(run.workedMs).toBe(summarizeJournal(await runtime.events(id)).workedMs);
+      expect(run.modelCalls).toBe((await runtime.get(id)).usage.modelCalls);
     }
     expect(runs.some(({ workedMs }) => workedMs > 0)).toBe(true);
   });

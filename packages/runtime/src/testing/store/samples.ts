@@ -47,6 +47,7 @@ export function storedOf(id: string, fields: Partial<StoredRun> = {}): StoredRun
     takeovers: 0,
     cost: 0,
     workedMs: 0,
+    modelCalls: 0,
     ...fields,
   };
 }

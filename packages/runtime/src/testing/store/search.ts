@@ -73,11 +73,12 @@ export const searchChecks: Checks = {
       same(await paged(other, query), ids, `list(${JSON.stringify(query)})`);
   },
 
-  async "the time worked is replaced, and stays if none is given"({ store, other }) {
+  async "the time worked and the calls are replaced, and stay if none is given"({ store, other }) {
     const lease = await start(store, "r");
-    await change(store, lease, { workedMs: 12.5 });
+    await change(store, lease, { workedMs: 12.5, modelCalls: 3 });
     await change(store, lease, becomes("paused"));
     same((await other.get("r"))?.workedMs, 12.5, "workedMs");
+    same((await other.list())[0]?.modelCalls, 3, "modelCalls");
     await change(store, lease, { ...becomes("ok"), workedMs: 2 ** 33 });
     same((await other.list())[0]?.workedMs, 2 ** 33, "workedMs in the list");
   },

@@ -6,14 +6,14 @@ import { Status } from "../status.tsx";
 
 export const HEAD: ReactElement = (
   <div className="run-row eyebrow" aria-hidden="true">
-    {["Status", "Run", "Mode", "Cost", "Time", "Started"].map((name) => (
+    {["Status", "Run", "Mode", "Calls", "Cost", "Time", "Started"].map((name) => (
       <span key={name}>{name}</span>
     ))}
   </div>
 );
 
 export function Row({ run, href }: { run: RunRow; href: string | undefined }): ReactElement {
-  const { cost = null, workedMs = 0, thread, shownVars = {} } = run;
+  const { cost = null, workedMs = 0, modelCalls = 0, thread, shownVars = {} } = run;
   const vars = Object.entries(shownVars).map(([name, value]) => `${name}=${value}`);
   const notes = [...(thread ? [`Thread ${thread}`] : []), ...vars].join(" · ");
   return (
@@ -35,6 +35,10 @@ export function Row({ run, href }: { run: RunRow; href: string | undefined }): R
         )}
       </span>
       <span className="muted">{kindOf(run)}</span>
+      <span>
+        {modelCalls.toLocaleString("en")}
+        <span className="run-unit"> {modelCalls === 1 ? "call" : "calls"}</span>
+      </span>
       <span>
         {dollars(cost)}
         {run.mode !== "real" && Boolean(cost) && <span className="muted"> if real</span>}
