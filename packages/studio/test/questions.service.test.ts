@@ -90,6 +90,7 @@ test("no character of a model's answer vanishes, on a phone either", async () =>
     "\\\\host\\*.txt \\(x\\) ends\\\nhere",
     "arr[0](x) and ![alt](a.png)",
     ">= 5",
+    "> $50 a day",
     "SELECT *, COUNT(*) FROM t",
     "* * * * *",
     "| a |\n|---|\n| 1 | 2 |",

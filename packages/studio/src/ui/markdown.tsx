@@ -60,7 +60,12 @@ class Renderer {
           ? createElement(`h${Math.min(6, token.depth + 2)}`, null, this.all(token.tokens))
           : asWritten();
       case "blockquote":
-        return /^ *>\S/m.test(token.raw) ? asWritten() : <blockquote>{this.all(token.tokens)}</blockquote>;
+        // `>= 5` and `> $5` compare.
+        return /^ *>(\S| +[-+\p{Sc}]?\d+(?!\d|[.)] ))/mu.test(token.raw) ? (
+          asWritten()
+        ) : (
+          <blockquote>{this.all(token.tokens)}</blockquote>
+        );
       case "strong":
       case "em":
       case "del":
