@@ -117,3 +117,9 @@ test("an argument that the file spells 3.10 is shown so", () => {
   const { document } = parseDocument("command: [python, 3.10, 5]", "g.yaml");
   expect(codecs.lines(codecs.word).show(codecs.spelt(document, ["command"]))).toBe("python\n3.10\n5");
 });
+
+test("a point that may group thousands is asked about, and any other is a fraction's", () => {
+  expect(() => codecs.number.read("8.000")).toThrow("8000 or 8.");
+  expect(() => codecs.number.read("12.500")).toThrow("12500 or 12.5.");
+  expect(["0.500", "1.125", "2.50"].map((typed) => codecs.number.read(typed))).toEqual([0.5, 1.125, 2.5]);
+});

@@ -13,6 +13,8 @@ export interface Codec {
 }
 
 const DECIMAL = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
+/** In many countries `8.000` is eight thousand. With a last zero, it is hardly meant as a fraction. */
+const GROUPED = /^[1-9]\d{0,2}\.\d\d0$/;
 
 export const text: Codec = {
   show: toText,
@@ -27,6 +29,8 @@ export const number: Codec = {
     if (digits === "") return undefined;
     if (!DECIMAL.test(digits) || !Number.isFinite(Number(digits)))
       throw new Error("This takes a plain number, such as 8000 or 0.5.");
+    if (GROUPED.test(digits))
+      throw new Error(`This could be ${digits.replace(".", "")} or ${Number(digits)}. Write one of those.`);
     if (losesDigits(digits)) throw new Error("This number is too large to be kept exactly.");
     return Number(digits);
   },
