@@ -48,8 +48,14 @@ test.each<[string, string, string[], string[]]>([
   ["code may read all", graphOf(CODE + out("refused", "No {{ previous.note }}")), BOTH, []],
   ["code is on one side and a name on the other", graphOf(CODE + REFUSED), BOTH, ["reason"]],
   [
-    "the later choice leads to code",
+    "code has no arguments, and an earlier choice names a field",
     graphOf(`${PAID}  refused: { type: code, next: done }\n${out("done", "Done")}`),
+    ["amount"],
+    BOTH,
+  ],
+  [
+    "code has arguments",
+    graphOf(`${PAID}  refused: { type: code, with: { to: desk }, next: done }\n${out("done", "Done")}`),
     ["amount"],
     ["reason"],
   ],

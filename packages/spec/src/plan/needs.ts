@@ -12,10 +12,9 @@ export type Needs = Readonly<Record<string, readonly string[]>>;
 
 /** Stands for the answer as a whole. */
 const ALL = Symbol("all");
-/** These stand for a function, which can read any result without a word of it in the graph. */
-const HANDLER = Symbol("handler");
-const TOOL = Symbol("tool");
-type Read = string | number | typeof ALL | typeof HANDLER | typeof TOOL;
+/** Stands for a function with arguments, which can still read a result without a word of it in the graph. */
+const FUNCTION = Symbol("function");
+type Read = string | number | typeof ALL | typeof FUNCTION;
 
 /** The form as it is for one choice. */
 export function formFor(
@@ -56,8 +55,10 @@ function readsOf(paths: PlainPath[], id: string, alias?: string): Read[] {
 }
 
 function functionsOf({ features, each }: CompiledNode): Read[] {
-  if (features.handler || features.builtIn) return [HANDLER];
-  if (features.tools?.length) return [TOOL];
+  const { handler, builtIn, tools } = features;
+  // Code with no arguments has only the results to work from.
+  if (builtIn || (handler && Object.keys(handler.with).length === 0)) return [ALL];
+  if (handler || tools?.length) return [FUNCTION];
   return each ? functionsOf(each) : [];
 }
 
@@ -98,7 +99,7 @@ function readsByChoice(ask: CompiledNode): Map<string, Set<Read>> {
     ...readsOf(pathsIn([graph.plan.returns, ...beside.map((node) => node.plan)]), id),
     ...(graph.finally ? readsIn(graph.finally, false) : []),
   ];
-  if (remember || always.includes(HANDLER)) always.push(ALL);
+  if (remember) always.push(ALL);
 
   return new Map(
     [...(ask.choices ?? [])].map(([choice, edges]) => {
@@ -116,16 +117,12 @@ function findNeeds(ask: CompiledNode): Needs | undefined {
   const required = ask.features.question?.form?.required?.filter((field) => field !== "choice") ?? [];
   if (required.length === 0 || !ask.choices || ask.index < 0 || ask.graph.plan.schedule) return undefined;
   const byChoice = [...readsByChoice(ask)];
-  const isRead = (what: Read, among = byChoice): boolean => among.some(([, reads]) => reads.has(what));
-  // With none of these, a field that no branch names is asked for the record.
-  const isForRecord = !isRead(ALL) && !isRead(HANDLER) && !isRead(TOOL);
-  const needs = byChoice.map(([choice, reads], position): [string, string[]] => {
-    const isNeeded = (field: string): boolean => {
-      if (reads.has(ALL) || reads.has(field)) return true;
-      // The choice that acts tends to come first, and a refusal that quotes its field must not free it of that.
-      if (reads.has(HANDLER)) return !isRead(field, byChoice.slice(0, position));
-      return !isRead(field) && (isForRecord || reads.has(TOOL));
-    };
+  const isRead = (what: Read): boolean => byChoice.some(([, reads]) => reads.has(what));
+  // With neither of these, a field that no branch names is asked for the record.
+  const isForRecord = !isRead(ALL) && !isRead(FUNCTION);
+  const needs = byChoice.map(([choice, reads]): [string, string[]] => {
+    const isNeeded = (field: string): boolean =>
+      reads.has(ALL) || reads.has(field) || (!isRead(field) && (isForRecord || reads.has(FUNCTION)));
     return [choice, required.filter(isNeeded)];
   });
   return needs.some(([, fields]) => fields.length < required.length) ? Object.fromEntries(needs) : undefined;
