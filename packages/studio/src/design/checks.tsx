@@ -2,7 +2,8 @@ import type { Bounds } from "@graph/spec";
 import type { ReactElement } from "react";
 import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
-import type { Checked, Problem } from "./checking/checker.ts";
+import type { Checked } from "./checking/checker.ts";
+import type { Problem } from "./checking/problem.ts";
 
 const MOST_LISTED = 50;
 

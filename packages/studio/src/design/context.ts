@@ -2,7 +2,7 @@ import type { Catalog, GraphFile } from "@graph/server/internal";
 import type { DocumentPath } from "@graph/spec";
 import { createContext, use } from "react";
 import type { Selection } from "../canvas/diagram.ts";
-import type { Problem } from "./checking/checker.ts";
+import type { Problem } from "./checking/problem.ts";
 import type { Draft } from "./draft/draft.ts";
 
 export type OpenFile = Pick<GraphFile, "path" | "id" | "text" | "revision" | "references">;

@@ -1,7 +1,7 @@
 import type { DocumentPath } from "@graph/spec";
 import type { Diagram, DiagramNode, Selection } from "../canvas/diagram.ts";
-import type { Problem } from "./checking/checker.ts";
 import { isWithin } from "./checking/path-at.ts";
+import type { Problem } from "./checking/problem.ts";
 import type { Dialect } from "./dialects/dialect.ts";
 
 /** The node or the edge that is written at a path. */

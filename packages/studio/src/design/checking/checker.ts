@@ -1,7 +1,8 @@
-import type { Bounds, Diagnostic, DocumentPath, Plan } from "@graph/spec";
+import type { Bounds, Plan } from "@graph/spec";
 import { useEffect, useState } from "react";
 import { ApiError } from "../../api/client.ts";
 import type { OpenFile } from "../context.ts";
+import type { Problem } from "./problem.ts";
 import { review, reviewProblems } from "./review.ts";
 
 export interface Question {
@@ -10,9 +11,6 @@ export interface Question {
   /** The other files that the graph names. Null if there is none. */
   references: Map<string, string | null>;
 }
-
-/** `path` leads to the value at fault, or to the one that names the file at fault. */
-export type Problem = Diagnostic & { path?: DocumentPath; isName?: boolean };
 
 export interface Answer {
   text: string;

@@ -2,7 +2,7 @@ import type { Checked as Review } from "@graph/server/internal";
 import { type Document, type DocumentPath, parseDocument } from "@graph/spec";
 import { api } from "../../api/client.ts";
 import type { Held } from "../draft/version.ts";
-import type { Problem } from "./checker.ts";
+import type { Problem } from "./problem.ts";
 
 // The problems that the validator cannot know of.
 

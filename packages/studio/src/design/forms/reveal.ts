@@ -1,6 +1,6 @@
 import type { DocumentPath } from "@graph/spec";
-import type { Problem } from "../checking/checker.ts";
 import { isWithin } from "../checking/path-at.ts";
+import type { Problem } from "../checking/problem.ts";
 import type { Control } from "../draft/version.ts";
 
 /** The controls in which a problem may be put right, the likeliest first. */
