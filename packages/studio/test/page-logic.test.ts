@@ -2,6 +2,7 @@ import { formats } from "@graph/formats/spec";
 import { createRuntime, load, type RunEvent } from "@graph/runtime";
 import { check, type Json, type JsonSchema } from "@graph/spec";
 import { expect, test } from "vitest";
+import { explainFailure } from "../src/api/refusals.ts";
 import { pathNaming } from "../src/design/checking/path-at.ts";
 import { Draft } from "../src/design/draft/draft.ts";
 import { draftOf, type FormField, fieldsOf, readFields } from "../src/forms/fields.ts";
@@ -118,4 +119,19 @@ test("a problem in another file is traced to the key that names it", () => {
   };
   expect(pathNaming(value, "sub/a.graph.yaml", "my prompts/é.md")).toEqual(["nodes", "b", "prompt_file"]);
   expect(pathNaming(value, "sub/a.graph.yaml", "é.md")).toBeUndefined();
+});
+
+test.each([
+  ["missing-model", "nodes: { a: { type: agent, prompt: Hi } }", /More options when you start the run\.$/],
+  ["missing-handler", "nodes: { a: { type: code } }", /"run: .\/file.ts#name"\.$/],
+  ["unknown-tool", "nodes: { a: { type: tool, tool: pay } }", /under "tools"\.$/],
+])("%s is told without advice for programs", async (code, nodes, advice) => {
+  const ending = createRuntime().run(await load(`graph: 1\n${nodes}`), "go");
+  const error = await ending.then(({ error }) => error).catch((thrown) => thrown);
+  expect(error.code).toBe(code);
+  expect(explainFailure(error)).toMatch(advice);
+});
+
+test("a graph's own error keeps its words, even with a code that the server uses", () => {
+  expect(explainFailure({ code: "forbidden", message: "No refunds." })).toBe("No refunds.");
 });

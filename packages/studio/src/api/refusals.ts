@@ -7,8 +7,21 @@ export interface Refusal {
   refused?: string[];
 }
 
+/** By code. These can also fail a run that has started. */
+const SET_UP: Record<string, (detail: string) => string> = {
+  "missing-model": (detail) =>
+    detail.replace(/pass --model.*/, "name one under More options when you start the run."),
+  "missing-handler": (detail) => detail.replace(/, or pass the runtime handlers.*/, "."),
+  "unknown-tool": (detail) => detail.replace(", or register it with the runtime", ""),
+  "missing-env": (detail) =>
+    detail
+      .replace(/Pass "env" again.*/, "Only the program that started it can go on with it.")
+      .replace(/Set the variable, or pass it in "env".*/, "Set the variable, and start Studio again."),
+};
+
 /** By code. Undefined keeps the server's words. */
 const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undefined> = {
+  ...SET_UP,
   unauthorized: () => "You are signed out. Sign in again.",
   forbidden: () =>
     `The server does not accept this address. Start it with --allow-host ${location.host}, and reload.`,
@@ -32,12 +45,6 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
   "run-busy": () => "This run is still going. Wait for it, or cancel it.",
   "missing-executor": () =>
     "This run is done by workers that this server does not know. Start Studio with --temporal.",
-  "missing-handler": (detail) => detail.replace(/, or pass the runtime handlers.*/, "."),
-  "unknown-tool": (detail) => detail.replace(", or register it with the runtime", ""),
-  "missing-env": (detail) =>
-    detail
-      .replace(/Pass "env" again.*/, "Only the program that started it can go on with it.")
-      .replace(/Set the variable, or pass it in "env".*/, "Set the variable, and start Studio again."),
   "invalid-call": (detail) =>
     detail
       .replace(
@@ -59,3 +66,7 @@ export function explain(status: number, refusal: Refusal): string {
     ? 'The proxy cannot reach the server. Check that "graph studio" is still running.'
     : `The request was refused before it reached Studio's server, with status ${status}.`;
 }
+
+/** What to tell a person about a failed run or node. Any other code may be that of the graph's own error. */
+export const explainFailure = ({ code, message }: { code: string; message: string }): string =>
+  (Object.hasOwn(SET_UP, code) && SET_UP[code]?.(message)) || message;

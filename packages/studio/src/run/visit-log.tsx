@@ -1,6 +1,7 @@
 import "./entry.css";
 import type { ErrorInfo, JournalEvent } from "@graph/runtime";
 import type { ReactElement, ReactNode } from "react";
+import { explainFailure } from "../api/refusals.ts";
 import { Notice } from "../ui/feedback.tsx";
 import { dollars, duration, when } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
@@ -35,7 +36,7 @@ export function Failure({ error }: { error: ErrorInfo }): ReactElement {
   return (
     <>
       <Notice>
-        {error.message} <code>({error.code})</code>
+        {explainFailure(error)} <code>({error.code})</code>
       </Notice>
       {error.stdout && <Verbatim isCode text={error.stdout} />}
       {error.stderr && <Verbatim isCode text={error.stderr} />}
