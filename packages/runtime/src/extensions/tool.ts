@@ -70,7 +70,7 @@ export interface ToolPluginContext {
   /** The name of the graph that has the entry. Absent outside a run. */
   readonly graph?: string;
   /** The file that the run was started from, if any. */
-  readonly file?: string;
+  readonly runFile?: string;
   /** The folder of the graph file that has the entry. */
   readonly dir: string;
   /** Aborts when the run ends or pauses, just before `close`. */

@@ -132,7 +132,7 @@ export class Toolbox {
     const context: ToolPluginContext = {
       alias,
       graph: this.#declaring(alias, graph).name,
-      file: services.run.start.file && services.resolve(services.run.start.file),
+      runFile: services.run.start.file && services.resolve(services.run.start.file),
       dir: services.resolve(dir),
       signal,
       embeddings: (model) => openEmbeddings(services, model, graph.models, signal),

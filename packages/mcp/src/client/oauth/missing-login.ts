@@ -16,11 +16,11 @@ const SCOPES = /^[ !#-[\]-~]{1,1000}$/;
 export function missingLogin(
   lack: keyof typeof LACKS,
   { url = "", oauth }: ServerEntry,
-  { alias, file }: ToolPluginContext,
+  { alias, runFile }: ToolPluginContext,
   scope: string | undefined,
 ): GraphError {
   // An address is enough, unless the graph says who the client is.
-  const target = file === undefined && !oauth ? [url] : [file ?? "GRAPH", alias];
+  const target = runFile === undefined && !oauth ? [url] : [runFile ?? "GRAPH", alias];
   const words = ["graph", "login", ...target, ...(scope && SCOPES.test(scope) ? ["--scope", scope] : [])];
   return new GraphError(
     "missing-login",
