@@ -3,7 +3,7 @@ import { inSimulatedTime, sleep } from "./clock.ts";
 import { probeOf, randomShop, type Shop } from "./graphs.ts";
 import { Operator } from "./operator.ts";
 import { Site } from "./site.ts";
-import { CUSTOMER, HOUSE, type Library, type Violation, World } from "./world.ts";
+import { CUSTOMER, HOUSE, type Invariant, type Library, type Violation, World } from "./world.ts";
 
 export interface Outcome {
   seed: number;
@@ -11,6 +11,12 @@ export interface Outcome {
   /** If asked for: the graph, and all that happened. */
   trace?: string[];
 }
+
+/** How many the tests run. */
+export const SEEDS = 300;
+
+export const breaks = ({ violations }: Outcome, name: Invariant): boolean =>
+  violations.some(({ invariant }) => invariant === name);
 
 /** Checking and compiling a graph takes longer than running it, so this many seeds in a row share one. */
 const SEEDS_PER_GRAPH = 20;

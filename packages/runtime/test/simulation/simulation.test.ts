@@ -1,19 +1,13 @@
 import * as runtime from "@graph/runtime";
 import { beforeAll, expect, test } from "vitest";
-import { SABOTAGES } from "./sabotage.ts";
-import { describeFailure, type Outcome, simulate } from "./simulate.ts";
+import { breaks, describeFailure, type Outcome, SEEDS, simulate } from "./simulate.ts";
 import { INVARIANTS, type Invariant } from "./world.ts";
-
-const SEEDS = 300;
 
 async function traced(first: number, end: number): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   for await (const outcome of simulate(runtime, first, end, true)) outcomes.push(outcome);
   return outcomes;
 }
-
-const breaks = ({ violations }: Outcome, name: Invariant): boolean =>
-  violations.some(({ invariant }) => invariant === name);
 
 let outcomes: Outcome[];
 beforeAll(async () => {
@@ -48,18 +42,4 @@ test("the seeds meet every kind of trouble", () => {
     "/summary+1",
   ];
   expect(troubles.filter((trouble) => !all.includes(trouble))).toEqual([]);
-});
-
-test("every invariant has a sabotage", () => {
-  expect([...new Set(SABOTAGES.map(([name]) => name))]).toEqual(Object.keys(INVARIANTS));
-});
-
-test.each(SABOTAGES)("%s fails if %s", async (name, _fault, library) => {
-  let caught: Outcome | undefined;
-  for await (const outcome of simulate(library, 0, SEEDS)) {
-    if (!breaks(outcome, name) || breaks(outcomes[outcome.seed], name)) continue;
-    caught = outcome;
-    break;
-  }
-  expect(caught && describeFailure(caught)).toContain(`npm run simulate -- ${caught?.seed} --trace`);
 });
