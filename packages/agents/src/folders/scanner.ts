@@ -42,7 +42,9 @@ export class FolderScanner {
     const files = await list(historyFolders(this.#agent));
     this.#passedOver.forgetMissing();
     await this.passOver((await Promise.all(this.#agent.inputs.map(pathsIn))).flat());
-    const isFresh = ({ mtimeMs }: Found): boolean => Math.abs(Date.now() - mtimeMs) < settleMs;
+    // One moment for all, or a file that settles meanwhile would be neither read nor watched.
+    const now = Date.now();
+    const isFresh = ({ mtimeMs }: Found): boolean => Math.abs(now - mtimeMs) < settleMs;
     const known = ({ path }: Found): Row | undefined => this.#catalog.find(name, "user", path);
     // In a copy that was made just now, every file is fresh. One with its old content is not being written.
     const read = (await this.#read(files.filter((file) => !isFresh(file) || known(file)))).filter(
