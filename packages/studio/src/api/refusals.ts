@@ -1,3 +1,5 @@
+import { getOwn } from "@graph/spec/json";
+
 // The server words its refusals for programs. Where it names a route, a header or a key, the page has its own words.
 
 export interface Refusal {
@@ -6,6 +8,9 @@ export interface Refusal {
   /** What a graph has that needs --allow-code. */
   refused?: string[];
 }
+
+export const explainRefusal = (reason: string): string =>
+  `Studio may not add this: ${reason}. Edit the file on disk, or start Studio with --allow-code.`;
 
 /** By code. These can also fail a run that has started. */
 const SET_UP: Record<string, (detail: string) => string> = {
@@ -29,9 +34,7 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
   "invalid-request": (detail) => detail.replace(/^The (body|query) does not fit\./, "This was not accepted."),
   "body-too-large": () =>
     "This is more than the server takes at once. Shorten it, or start Studio with a higher --max-body.",
-  "code-not-allowed": (_, { refused }) =>
-    refused &&
-    `Studio may not add this: ${refused.join("; ")}. Edit the file on disk, or start Studio with --allow-code.`,
+  "code-not-allowed": (_, { refused }) => refused && explainRefusal(refused.join("; ")),
   "file-changed": () => "The file has changed on disk since you saw it. Look at it again first.",
   "id-taken": (detail) => detail.replace("would take its id from", "is too like"),
   "no-active-graph": () =>
@@ -58,7 +61,7 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
 /** What to tell a person about a response that is not a success. */
 export function explain(status: number, refusal: Refusal): string {
   const { code = "", detail } = refusal;
-  if (detail !== undefined) return (Object.hasOwn(WORDS, code) && WORDS[code]?.(detail, refusal)) || detail;
+  if (detail !== undefined) return getOwn(WORDS, code)?.(detail, refusal) || detail;
   // Every refusal of the server has words, so this one is a proxy's.
   if (status === 413)
     return "This is more than the proxy in front of Studio takes. Shorten it, or raise the proxy's limit.";
@@ -69,4 +72,4 @@ export function explain(status: number, refusal: Refusal): string {
 
 /** What to tell a person about a failed run or node. Any other code may be that of the graph's own error. */
 export const explainFailure = ({ code, message }: { code: string; message: string }): string =>
-  (Object.hasOwn(SET_UP, code) && SET_UP[code]?.(message)) || message;
+  getOwn(SET_UP, code)?.(message) || message;

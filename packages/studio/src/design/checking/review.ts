@@ -1,13 +1,11 @@
 import type { Checked as Review } from "@graph/server/internal";
 import { type Document, type DocumentPath, parseDocument } from "@graph/spec";
 import { api } from "../../api/client.ts";
+import { explainRefusal } from "../../api/refusals.ts";
 import type { Held } from "../draft/version.ts";
 import type { Problem } from "./problem.ts";
 
 // The problems that the validator cannot know of.
-
-export const explainRefusal = (reason: string): string =>
-  `Studio may not add this: ${reason}. Edit the file on disk, or start Studio with --allow-code.`;
 
 export const review = (text: string, path: string): Promise<Review> =>
   api("POST", "api/validate", { text, path });
