@@ -36,6 +36,11 @@ interface Scripted {
   scripted?: number;
 }
 
+/** In a dry run: the value rests on a placeholder. */
+interface MadeUp {
+  isMadeUp?: true;
+}
+
 export interface RunStartEvent extends Stamped<"run_start"> {
   version: number;
   graph: string;
@@ -90,7 +95,7 @@ export interface RunResumeEvent extends Stamped<"run_resume"> {
   memoryPlaces?: Record<string, string>;
 }
 
-export interface ResultEvent extends OfVisit<"result">, Scripted {
+export interface ResultEvent extends OfVisit<"result">, Scripted, MadeUp {
   value: Json;
   /** Writes that the node made itself. Those of `set` follow from the plan. */
   writes?: readonly Change[];
@@ -249,7 +254,7 @@ export type Fact =
   | OfVisit<"queued">
   | OfVisit<"dequeued">
   /** A map has its items, or a child graph its input. */
-  | (OfVisit<"expand"> & { value: Json })
+  | (OfVisit<"expand"> & MadeUp & { value: Json })
   | ResultEvent
   | FailureEvent
   | VisitRecord;

@@ -69,7 +69,10 @@ export type WorkReply = "done" | "not-yet" | "stale" | { refused: ErrorInfo };
 
 /** How an attempt ended. */
 export type WorkOutcome =
-  | ({ kind: "result"; value: Json } & Pick<Job, "writes" | "route" | "skipped" | "expands" | "scripted">)
+  | ({ kind: "result"; value: Json } & Pick<
+      Job,
+      "writes" | "route" | "skipped" | "expands" | "scripted" | "isMadeUp"
+    >)
   | { kind: "failure"; error: ErrorInfo; scripted?: number }
   /** It waits for a person or a called graph, and runs again once one of these calls has its answer. */
   | { kind: "parked"; calls: string[] }

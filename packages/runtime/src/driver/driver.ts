@@ -297,6 +297,7 @@ export class Driver implements Supervisor {
   #conclude(job: Job, fact: Fact): void {
     this.#remove(job.visit)?.end();
     if (job.scripted !== undefined) (fact as ResultEvent).scripted = job.scripted;
+    if (job.isMadeUp) (fact as ResultEvent).isMadeUp = true;
     try {
       // With no other job, no result can come to share this write, and the step has nothing to abort.
       if (this.#jobs.size > 0) this.report(fact);

@@ -57,6 +57,8 @@ export class Job {
   expands = false;
   /** Which mock answer its result is. */
   scripted: number | undefined;
+  /** In a dry run: its result rests on a placeholder. */
+  isMadeUp = false;
   /** A spent budget fails the visit, even if user code catches it. */
   budgetError: GraphError | undefined;
   callKeys: CallKeys | undefined;

@@ -4,6 +4,7 @@ import {
   type CompiledNode,
   checkInput,
   compileValue,
+  fitted,
   type GraphNode,
 } from "@graph/spec/plan";
 import type { Job, Work } from "../jobs/job.ts";
@@ -27,12 +28,20 @@ function prepare(node: GraphNode, compiled: CompiledNode): Work {
       : input;
 
   const expand = (job: Job, given: Json): Json => {
-    const input = checkInput(child, given, "The child's input");
+    let input: Json;
+    try {
+      input = checkInput(child, given, "The child's input");
+    } catch (error) {
+      if (job.visit.madeUpReads === 0) throw error;
+      input = fitted(node.graph.input, given, "input");
+    }
     job.expands = true;
     return input;
   };
   const { id, builtIn, writes = [] } = node;
-  if (!builtIn) return (job) => expand(job, render ? render(job.visit) : inherited(job.visit.frame.input));
+  if (!builtIn)
+    return (job) =>
+      expand(job, render ? render(job.visit) : inherited(job.visit.value("input") as JsonObject));
 
   const open = prepareBuiltIn({ id, type: "code", next: [], with: {}, writes }, builtIn);
   return async (job) => {

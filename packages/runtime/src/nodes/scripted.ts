@@ -44,7 +44,7 @@ function declaredWrites(plan: PlanNode, updates: readonly JsonObject[]): Change[
   );
 }
 
-function standIn({ visit }: Job): Json {
+export function standIn({ visit }: Job): Json {
   const { plan } = visit.node;
   const { output } = featuresOf(plan);
   if (output) return placeholder(output, visit.path);

@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Work } from "../jobs/job.ts";
 import type { Program } from "../program.ts";
+import { dryResult } from "./dry.ts";
 import { prepareWork } from "./index.ts";
 import { scriptedResult } from "./scripted.ts";
 
@@ -11,6 +12,10 @@ export function workOf(program: Program): Work {
   let work = prepared.get(program);
   if (work) return work;
   const bySerial = program.nodes.map(prepareWork);
+  const scriptedOrOwn: Work = (job) => {
+    const { mock } = job.services;
+    return (mock && scriptedResult(job, mock)) ?? (bySerial[job.visit.node.serial] as Work)(job);
+  };
   work = (job) => {
     const { node, refusal, exhausted } = job.visit;
     if (refusal) throw new GraphError(refusal.code, refusal.message);
@@ -18,8 +23,8 @@ export function workOf(program: Program): Work {
       const { onExhausted = null, maxVisits } = node.plan;
       return Object.freeze({ choice: onExhausted, reason: `All ${maxVisits} visits are spent.` });
     }
-    const { mock } = job.services;
-    return (mock && scriptedResult(job, mock)) ?? (bySerial[node.serial] as Work)(job);
+    // An imported format's handlers have their own rules for a dry run.
+    return job.services.isDryRun && !node.plan.builtIn ? dryResult(job, scriptedOrOwn) : scriptedOrOwn(job);
   };
   prepared.set(program, work);
   return work;

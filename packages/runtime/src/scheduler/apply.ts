@@ -7,6 +7,7 @@ import { succeed } from "./finishing.ts";
 import { ScheduledFrame } from "./frames.ts";
 import { openItems } from "./items.ts";
 import { noteKey } from "./keys.ts";
+import { markMadeUp } from "./made-up.ts";
 import { NO_CHANGES, Run, type Setting, type Step, type Visit } from "./run.ts";
 import { attempt, startWork } from "./starting.ts";
 import type { State } from "./state.ts";
@@ -43,6 +44,7 @@ export function apply(run: Run, fact: Fact): Step {
       const visit = visitOf(run, fact);
       visit.route = fact.route;
       visit.skipped = fact.skipped;
+      if (fact.isMadeUp) markMadeUp(visit);
       succeed(visit, fact.value, fact.writes ?? NO_CHANGES);
       break;
     }
@@ -50,6 +52,7 @@ export function apply(run: Run, fact: Fact): Step {
       fail(visitOf(run, fact), fact.error, false);
       break;
     case "expand":
+      if (fact.isMadeUp) markMadeUp(visitOf(run, fact));
       expand(visitOf(run, fact), fact.value);
       break;
     case "wake":

@@ -3,6 +3,7 @@ import { getMember, type Json, sizeOf, toText } from "@graph/spec/json";
 import type { Edge, Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { fail } from "./failing.ts";
+import { madeUpWrite } from "./made-up.ts";
 import type { Visit } from "./run.ts";
 import { withNames } from "./scope.ts";
 import { makeIdle, markOver, stopVisits, UNWANTED } from "./stopping.ts";
@@ -106,7 +107,11 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   let edges = choice === undefined ? node.next : (node.choices?.get(choice) ?? []);
   if (route?.length) edges = [...node.next, ...route.flatMap((taken) => edgesOf(visit, taken) ?? [])];
   const result = skipped === undefined ? value : null;
-  if (history) history.result = result;
+  if (history) {
+    history.result = result;
+    history.isMadeUp = visit.isMadeUp;
+  }
+  if (visit.isMadeUp) for (const [field] of changes) run.madeUpFields?.add(field);
   if (skipped !== undefined) {
     run.note({ event: "skipped", at, node: path, task, reason: skipped });
     leave(visit, result, edges, changes);
@@ -153,17 +158,29 @@ function wrongChoice({ node }: Visit, value: Json): Error {
 function renderSet(visit: Visit, result: Json, made: readonly Change[]): Change[] {
   const { node, frame } = visit;
   const state = made.length > 0 ? frame.state.preview(made) : frame.state;
+  const readResult = (): Json => {
+    if (visit.isMadeUp) visit.madeUpReads++;
+    return result;
+  };
   const finished: Scope = {
     value: (name) => (name === "state" ? state.readAll() : visit.value(name)),
     member: (name, key) => {
-      if (name === "state") return state.read(key);
-      return name === "results" && key === node.plan.id && node.index >= 0 ? result : visit.member(name, key);
+      if (name === "results" && key === node.plan.id && node.index >= 0) return readResult();
+      const before = visit.member(name, key);
+      return name === "state" ? state.read(key) : before;
+    },
+    get madeUpReads() {
+      return visit.madeUpReads;
     },
   };
-  const scope: Scope = {
-    ...withNames(finished, { result: () => result, calls: () => visit.records.toolCalls() }),
+  const scope = Object.assign(
+    withNames(finished, { result: readResult, calls: () => visit.records.toolCalls() }),
     // A replay works these writes out again, and must come to what the run did.
-    roundsNumbers: frame.run.start.version === 1,
-  };
-  return node.set.map(([field, render]) => [field, render(scope)]);
+    { roundsNumbers: frame.run.start.version === 1 },
+  );
+  return node.set.flatMap(([field, render]): Change[] => {
+    const { madeUpReads } = visit;
+    const change: Change = [field, render(scope)];
+    return visit.madeUpReads === madeUpReads ? [change] : madeUpWrite(frame, state, change);
+  });
 }

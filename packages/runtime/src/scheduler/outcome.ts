@@ -1,5 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { type CompiledNode, compileValue, type Edge, successors } from "@graph/spec/plan";
+import { type CompiledNode, compileValue, type Edge, fitted, successors } from "@graph/spec/plan";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
 /** The output or the error of a frame that has nothing left to do. */
@@ -29,6 +29,8 @@ export function outcomeOf(frame: Frame): Outcome {
   const output = frame.resultOf(source) ?? null;
   const { value, problems } = checkOutput?.(output) ?? { value: output, problems: [] };
   if (problems.length === 0) return { status: "ok", output: value };
+  if (source && frame.historyOf(source).isMadeUp)
+    return { status: "ok", output: fitted(frame.graph.plan.output ?? {}, output, "output") };
   return failed(
     "invalid-output",
     `The output does not fit the graph's "output". ${problems.join(" ")}`,

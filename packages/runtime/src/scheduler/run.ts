@@ -112,6 +112,8 @@ export class Run {
   memoryPlaces: RunStartEvent["memoryPlaces"];
   /** Until its first step, which stores them. */
   adopted: MemoryWrite[] | undefined;
+  /** Set once a dry run has used a placeholder: the state fields whose values may rest on one. */
+  madeUpFields: Set<string> | undefined;
   /** Writes wait until the memory is read, so that one which only grows is never copied. */
   readonly #memory = new Map<string, { values: JsonObject; pending: MemoryWrite[] }>();
 
@@ -176,6 +178,8 @@ export interface NodeHistory {
   exit: string | false | undefined;
   /** A resident node's earlier visits. */
   exchanges: Records[] | undefined;
+  /** As its latest visit's. */
+  isMadeUp: boolean;
 }
 
 /** One call of a graph: the run's own, or a child's. */
@@ -238,6 +242,7 @@ export class Frame {
       result: undefined,
       exit: undefined,
       exchanges: undefined,
+      isMadeUp: false,
     };
     return this.#histories[node.index] as NodeHistory;
   }
@@ -343,6 +348,9 @@ export class Visit implements Scope {
   /** How often each place inside it has been taken in this attempt. */
   placesInside: Map<string, number> | undefined;
   usedKeys: UsedKeys | undefined;
+  /** In a dry run: its result, its items or its child's input rest on a placeholder. */
+  isMadeUp = false;
+  madeUpReads = 0;
   #receivedOnce: JsonObject | undefined;
 
   constructor(
@@ -381,6 +389,11 @@ export class Visit implements Scope {
   }
 
   value(name: string): Json {
+    if (this.frame.run.madeUpFields && this.#isMadeUp(name)) this.madeUpReads++;
+    return this.#value(name);
+  }
+
+  #value(name: string): Json {
     const { frame } = this;
     switch (name) {
       case "previous":
@@ -413,9 +426,31 @@ export class Visit implements Scope {
 
   member(name: string, key: string): Json {
     const { frame } = this;
+    if (frame.run.madeUpFields && this.#isMadeUp(name, key)) this.madeUpReads++;
     if (name === "results") return frame.resultOf(frame.graph.byId.get(key)) ?? null;
     if (name === "state") return frame.state.read(key);
-    return getMember(this.value(name), key);
+    return getMember(this.#value(name), key);
+  }
+
+  #isMadeUp(name: string, key?: string): boolean {
+    const { frame } = this;
+    const isFrom = (node: CompiledNode | undefined): boolean =>
+      node ? frame.historyOf(node).isMadeUp : frame.owner?.isMadeUp === true;
+    switch (name) {
+      case "input":
+        return isFrom(undefined);
+      case "item":
+        return this.#enclosingItem()?.parent?.isMadeUp === true;
+      case "previous":
+        return this.messages.some(({ from }) => isFrom(from));
+      case "state":
+        return key === undefined || frame.run.madeUpFields?.has(key) === true;
+      case "results":
+      case "received":
+        return key === undefined || isFrom(frame.graph.byId.get(key));
+      default:
+        return false;
+    }
   }
 
   /** An inline child sees the item of the map that it is in. */

@@ -12,5 +12,8 @@ export function withNames(outer: Scope, names: Readonly<Record<string, () => Jso
       const read = getOwn(names, name);
       return read ? getMember(read(), key) : outer.member(name, key);
     },
+    get madeUpReads() {
+      return outer.madeUpReads;
+    },
   };
 }

@@ -14,6 +14,8 @@ export interface Scope {
   member(name: string, key: string): Json;
   /** A whole number that is read or computed may lose digits, as it did when a journal of version 1 was written. */
   readonly roundsNumbers?: boolean;
+  /** In a dry run: how many reads so far have given what rests on a placeholder. */
+  readonly madeUpReads?: number;
 }
 
 export type Evaluator<T = Json> = (scope: Scope) => T;
@@ -73,10 +75,13 @@ export function compileExpression(source: string): Evaluator<unknown> {
   const evaluate = withAnyKeys(program, metered.includes("_object("));
   return (scope) => {
     const variables: Record<string, Json> = { _rounds: scope.roundsNumbers ?? false };
+    const { madeUpReads } = scope;
     for (const { name, read } of readers) variables[name] = read(scope);
     try {
       return evaluate(variables);
     } catch (error) {
+      // The real value may well have what the placeholder lacks.
+      if (scope.madeUpReads !== madeUpReads) return `(${shorten(source)})`;
       if (isOverLimit())
         throw new GraphError("too-large", `The expression "${shorten(source)}" failed: ${explain(error)}.`);
       const absent = translation.paths.find((_, position) => variables[`_${position}`] === null);
@@ -93,8 +98,10 @@ export function compileExpression(source: string): Evaluator<unknown> {
 export function compileCondition(source: string): Evaluator<boolean> {
   const evaluate = compileExpression(source);
   return (scope) => {
+    const { madeUpReads } = scope;
     const value = evaluate(scope);
-    if (typeof value === "boolean" || value === null) return value === true;
+    if (typeof value === "boolean" || value === null || scope.madeUpReads !== madeUpReads)
+      return value === true;
     throw new GraphError(
       "expression-failed",
       `The condition "${source}" gave ${describeValue(value)}. It must give true or false.`,

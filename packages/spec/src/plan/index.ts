@@ -1,5 +1,6 @@
 // A plan's types, and what running one needs. Nothing here parses a file, so a bundle with a ready plan leaves YAML out.
 
+export { fitted } from "../mock/fitted.ts";
 export { placeholder } from "../mock/placeholder.ts";
 export { type MockScript, readAnswer, readScript, type Script, type ScriptedAnswer } from "../mock/script.ts";
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "../pattern/lazy.ts";

@@ -141,9 +141,9 @@ export class WorkerJob implements Supervisor {
   }
 
   #succeeded(value: Json): void {
-    const { budgetError, writes, route, skipped, expands, scripted } = this.job;
+    const { budgetError, writes, route, skipped, expands, scripted, isMadeUp } = this.job;
     if (budgetError) this.#failed(budgetError);
-    else this.#conclude({ kind: "result", value, writes, route, skipped, expands, scripted });
+    else this.#conclude({ kind: "result", value, writes, route, skipped, expands, scripted, isMadeUp });
   }
 
   #failed(thrown: unknown): void {

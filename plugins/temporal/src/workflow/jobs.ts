@@ -95,5 +95,6 @@ function concluded(job: Job, outcome: WorkOutcome & { kind: "result" | "failure"
   job.route = outcome.route;
   job.skipped = outcome.skipped;
   job.expands = outcome.expands;
+  job.isMadeUp = outcome.isMadeUp;
   return freezeJson(outcome.value, "The result");
 }
