@@ -95,6 +95,16 @@ let firstStart: Printed;
 /** What the pack script says to install. */
 let tarballs: { dependencies: Record<string, string>; overrides: Record<string, string>; toolkit: string };
 
+const installs: Record<string, Promise<string>> = {};
+
+/** Each is made once, since an install from git builds everything again. */
+function installedFrom(source: string): Promise<string> {
+  const { dependencies, overrides } = tarballs;
+  installs[source] ??=
+    source === "git" ? project(source, {}, gitUrl) : project(source, { dependencies, overrides });
+  return installs[source];
+}
+
 beforeAll(async () => {
   await once(registry.listen(0, "127.0.0.1"), "listening");
   // The working tree, so that a change can be tried before it is committed.
@@ -136,8 +146,7 @@ test("npm start sets a fresh clone up once, and runs the example on scripted ans
 });
 
 test("the packages work from their tarballs, which hold all that they refer to", async () => {
-  const { dependencies, overrides } = tarballs;
-  const folder = await project("packages", { dependencies, overrides });
+  const folder = await installedFrom("packages");
   await expectInstallWorks(folder, "@graph/runtime", "@graph");
   for (const workspace of shipped()) {
     const installed = join(folder, "node_modules", workspace.manifest.name);
@@ -203,7 +212,7 @@ test("the toolkit works from its tarball", async () => {
 });
 
 test("the toolkit works from a git URL", async () => {
-  await expectInstallWorks(await project("git", {}, gitUrl), "@graph/toolkit", "@graph/toolkit");
+  await expectInstallWorks(await installedFrom("git"), "@graph/toolkit", "@graph/toolkit");
 });
 
 test.each([
@@ -212,11 +221,7 @@ test.each([
 ])(
   "a scaffolded %s passes its tests, and runs a graph where its tarball is installed",
   async (kind, from, printed) => {
-    const { dependencies, overrides } = tarballs;
-    const installed = await (from === "git"
-      ? project(`for ${kind}`, {}, gitUrl)
-      : project(`for ${kind}`, { dependencies, overrides }));
-    const graph = join(installed, "node_modules", ".bin", "graph");
+    const graph = join(await installedFrom(from), "node_modules", ".bin", "graph");
     await run([graph, "init", "--plugin", kind, `my-${kind}`], { cwd: temporary });
     const source = join(temporary, `my-${kind}`);
     await npm(source, "install");
