@@ -31,7 +31,7 @@ export default {
       ignoreDependencies: ["@modelcontextprotocol/server-.*"],
     },
     // Loaded on Windows alone, by a `require` of its own.
-    "packages/runtime": { ignoreDependencies: ["cross-spawn"] },
+    "packages/runtime": { entry: ["test/types/*.ts"], ignoreDependencies: ["cross-spawn"] },
     "packages/codegen": { ignoreDependencies: ["@modelcontextprotocol/sdk"] },
     "packages/formats": { entry: ["test/fixtures/**/*.mjs"] },
     "plugins/retrieval": { entry: ["test/fixtures/**/*.mjs"] },

@@ -10,13 +10,32 @@ import type { Environment } from "./secrets/environment.ts";
 import { withSafeMessage } from "./secrets/events.ts";
 import type { RunId, RunTypes } from "./typed.ts";
 
-export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
-  id: RunId<Output, Types>;
-  status: RunStatus;
-  ok: boolean;
-  /** Null unless the run succeeded. */
+/** Test `ok` or `status` to reach `output` or `error`. */
+export type RunResult<Output = Value, Types extends RunTypes = RunTypes> =
+  | OkResult<Output, Types>
+  | NotOkResult<"failed", Output, Types>
+  | NotOkResult<"cancelled", Output, Types>
+  | NotOkResult<"paused", Output, Types>
+  | NotOkResult<"running", Output, Types>;
+
+interface OkResult<Output, Types extends RunTypes> extends ResultFields<Output, Types> {
+  status: "ok";
+  ok: true;
   output: Output;
-  error?: ErrorInfo;
+  error?: undefined;
+}
+
+interface NotOkResult<Status extends RunStatus, Output, Types extends RunTypes>
+  extends ResultFields<Output, Types> {
+  status: Status;
+  ok: false;
+  output: null;
+  /** Why there is no output. Until the run has ended, its code is the status, and it is left out of copies and JSON. */
+  error: ErrorInfo;
+}
+
+interface ResultFields<Output, Types extends RunTypes> {
+  id: RunId<Output, Types>;
   /** Each top-level node's latest result. */
   results: Types["results"];
   /** Finished visits per top-level node; a node with none is absent. */
@@ -28,6 +47,26 @@ export interface RunResult<Output = Value, Types extends RunTypes = RunTypes> {
   wakeAt?: number;
   /** Why the run could not be replayed here, if it could not. This is then what its journal says, whose `state` may lack fields. */
   incomplete?: string;
+}
+
+type Unchecked = ResultFields<Value, RunTypes> & {
+  status: RunStatus;
+  ok: boolean;
+  output: Value;
+  error?: ErrorInfo;
+};
+
+function unfinished({ id, status }: Pick<Unchecked, "id" | "status">): ErrorInfo {
+  return { code: status, message: `Run "${id}" is still ${status}.` };
+}
+
+/** A run that has not ended has not failed, so its `error` must not show where the result is logged or served. */
+export function asResult(result: Unchecked): RunResult {
+  if (result.status === "paused" || result.status === "running") {
+    const value = unfinished(result);
+    Object.defineProperty(result, "error", { value, enumerable: false, writable: true, configurable: true });
+  }
+  return result as RunResult;
 }
 
 /** The waits that can be answered. Those of a failed run open again when it is resumed. */
@@ -58,7 +97,7 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
     return changed === value ? value : (mutableCopy(changed as Json) as T);
   };
   const { output, results, state, error, waiting } = result;
-  return {
+  return asResult({
     ...result,
     output: hidden(output),
     results: mapValues(results, hidden),
@@ -69,7 +108,7 @@ export function withoutCredentials<Result extends RunResult>(result: Result): Re
       prompt: hidden(wait.prompt),
       ...("args" in wait && { args: hidden(wait.args) }),
     })),
-  };
+  }) as Result;
 }
 
 /** After more, copying the thread's state would make each turn slower than the last, and few callers read it. */
@@ -114,7 +153,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     ...(wakeAt !== undefined && { wakeAt }),
   };
   if (isLazy) copyStateWhenRead(result, readState);
-  return Object.defineProperty(result, ENVIRONMENT, { value: environment });
+  return Object.defineProperty(asResult(result), ENVIRONMENT, { value: environment });
 }
 
 /** The nodes that spent most: by cost, then by tokens. */
@@ -128,11 +167,9 @@ export function costliest({ usage }: Pick<RunResult, "usage">, count = 3): ({ no
 }
 
 /** Gives back a result that is ok, and throws the error of any other. */
-export function assertOk<Result extends RunResult>(result: Result): Result {
-  if (result.ok) return result;
-  const { code, message, ...details } = result.error ?? {
-    code: result.status,
-    message: `Run "${result.id}" is still ${result.status}.`,
-  };
+export function assertOk<Result extends RunResult>(result: Result): Result & { ok: true } {
+  if (result.ok) return result as Result & { ok: true };
+  // A copy of the result of a run that has not ended has no `error`.
+  const { code, message, ...details } = result.error ?? unfinished(result);
   throw new GraphError(code, details.node === undefined ? message : `${details.node}: ${message}`, details);
 }

@@ -33,7 +33,7 @@ import { takeUpRun } from "./runs/takeover.ts";
 import { listWaits, type WaitsPage, type WaitsQuery } from "./runs/waits.ts";
 import type { Variables } from "./secrets/environment.ts";
 import { restoreEvents } from "./stores/reading.ts";
-import type { RunId, RunTypes } from "./typed.ts";
+import type { InputAnd, RunId, RunTypes } from "./typed.ts";
 
 export interface PruneOptions extends Pick<RunFilter, "status" | "graph" | "namespace" | "thread"> {
   /** Only runs whose status last changed before this time, in milliseconds since the epoch. */
@@ -43,31 +43,29 @@ export interface PruneOptions extends Pick<RunFilter, "status" | "graph" | "name
 /** A run that fails resolves with its error. Only an invalid graph, input or call rejects. */
 export interface Runtime {
   /** A string as input fills the graph's one required field. */
-  run<Input, Output = Value, Types extends RunTypes = RunTypes>(
+  run<Input, Output = unknown, Types extends RunTypes = RunTypes>(
     graph: GraphSource<Input, Output, Types>,
-    input?: NoInfer<Input> | string,
-    options?: RunOptions,
+    ...rest: InputAnd<Input, RunOptions>
   ): Promise<RunResult<Output, Types>>;
-  stream<Input, Output = Value, Types extends RunTypes = RunTypes>(
+  stream<Input, Output = unknown, Types extends RunTypes = RunTypes>(
     graph: GraphSource<Input, Output, Types>,
-    input?: NoInfer<Input> | string,
-    options?: RunOptions,
+    ...rest: InputAnd<Input, RunOptions>
   ): AsyncGenerator<StreamEvent<RunResult<Output, Types>>, void>;
   /** Goes on after a pause, a crash or a failure. If another call holds the run, it gets the answers, and the result says `running`. */
-  resume<Output = Value, Types extends RunTypes = RunTypes>(
+  resume<Output = unknown, Types extends RunTypes = RunTypes>(
     id: RunId<Output, Types>,
     options?: ResumeOptions<Output, Types>,
   ): Promise<RunResult<Output, Types>>;
   /** Turns on a host, which wakes and takes over the store's runs until it or the runtime is closed. */
   host(options?: HostOptions): Host;
   /** Does once what a host does, for one run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
-  takeUp(id: string, options?: DriveOptions): Promise<RunResult | undefined>;
+  takeUp(id: string, options?: DriveOptions): Promise<RunResult<unknown> | undefined>;
   /** Resolves once the run has ended. */
-  cancel(id: string, options?: DriveOptions): Promise<RunResult>;
+  cancel(id: string, options?: DriveOptions): Promise<RunResult<unknown>>;
   /** Runs a copy that keeps the results from before `from`. */
-  fork(id: string, options: ForkOptions): Promise<RunResult>;
+  fork(id: string, options: ForkOptions): Promise<RunResult<unknown>>;
   /** The run as it is, or as it was after its first `upTo` events, with `${NAME}` for each credential. */
-  get(id: string, options?: { upTo?: number }): Promise<RunResult>;
+  get(id: string, options?: { upTo?: number }): Promise<RunResult<unknown>>;
   /** Newest first. */
   list(filter?: RunFilter): Promise<RunSummary[]>;
   /** What waits for a person in all runs, oldest first, a page at a time. */
@@ -87,14 +85,16 @@ export interface Runtime {
 }
 
 export interface Api {
-  /** Checks a graph once, for any number of runs. */
-  load(source: GraphSource, options?: LoadOptions): Promise<Graph>;
+  /** Checks a graph once, for any number of runs. The type arguments are taken on trust. */
+  load<Input = Value, Output = unknown, Types extends RunTypes = RunTypes>(
+    source: GraphSource<Input, Output, Types>,
+    options?: LoadOptions,
+  ): Promise<Graph<Input, Output, Types>>;
   createRuntime(options?: RuntimeOptions): Runtime;
   /** Runs a graph once, on a runtime of its own. */
-  run<Input, Output = Value, Types extends RunTypes = RunTypes>(
+  run<Input, Output = unknown, Types extends RunTypes = RunTypes>(
     graph: GraphSource<Input, Output, Types>,
-    input?: NoInfer<Input> | string,
-    options?: RuntimeOptions & RunOptions,
+    ...rest: InputAnd<Input, RuntimeOptions & RunOptions>
   ): Promise<RunResult<Output, Types>>;
 }
 
@@ -107,10 +107,13 @@ export function apiFor(platform: Platform): Api {
   const ofOneRun = [...OPTIONS.runtime, ...OPTIONS.run];
   return {
     // A runtime's options will do, so that a program can have one object for both.
-    load: async (source, options) => loadWith(platform, source, checked("load()", options, OPTIONS.runtime)),
+    load: async (source, options) =>
+      loadWith(platform, source, checked("load()", options, OPTIONS.runtime)) as Promise<
+        Graph<Value, Value, Value>
+      >,
     createRuntime: (options = {}) =>
       runtimeOf(new Engine(platform, checked("createRuntime()", options, OPTIONS.runtime))),
-    run: async (graph, input, options = {}) =>
+    run: async (graph: GraphSource, input?: unknown, options: RuntimeOptions & RunOptions = {}) =>
       startRun(new Engine(platform, checked("run()", options, ofOneRun)), graph, input, options),
   };
 }
@@ -118,9 +121,9 @@ export function apiFor(platform: Platform): Api {
 function runtimeOf(engine: Engine): Runtime {
   const { store } = engine;
   return {
-    run: async (graph, input, options = {}) =>
+    run: async (graph: GraphSource, input?: unknown, options: RunOptions = {}) =>
       startRun(engine, graph, input, checked("run()", options, OPTIONS.run)),
-    stream: (graph, input, options = {}) =>
+    stream: (graph: GraphSource, input?: unknown, options: RunOptions = {}) =>
       streamRun(engine, options, async (hooks) =>
         startRun(engine, graph, input, { ...checked("stream()", options, OPTIONS.run), ...hooks }),
       ),

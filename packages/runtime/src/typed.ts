@@ -18,6 +18,27 @@ export type RunId<Output = Value, Types extends RunTypes = RunTypes> = string & 
   readonly types?: { output: Output; run: Types };
 };
 
+type RequiredKey<Input> = {
+  [Key in keyof Input]-?: object extends Pick<Input, Key> ? never : Key;
+}[keyof Input];
+
+/** Text stands for an input only if it has no more than one required field to fill. */
+type TextFor<Input, Key = RequiredKey<Input>> = Key extends unknown
+  ? [RequiredKey<Input>] extends [Key]
+    ? string
+    : never
+  : never;
+
+/**
+ * The arguments that follow a graph. The input may be left out only if none of its fields is required.
+ * `infer` keeps what is passed from widening the graph's type. `NoInfer` would too, but it breaks unions.
+ */
+export type InputAnd<Declared, Options> = [Declared] extends [infer Input]
+  ? Record<never, never> extends Input
+    ? [input?: Input | string, options?: Options]
+    : [input: Input | TextFor<Input>, options?: Options]
+  : never;
+
 /** A handler's context, with these of its names typed. */
 export type TypedContext<Known extends { [Name in keyof ToolContext | "update"]?: unknown }> =
   Readonly<Known> & Omit<Context, keyof Known>;

@@ -189,3 +189,14 @@ test("a condition that is unknown or of the wrong type is refused, and prunes no
   await expect(runtime.resume(result)).rejects.toMatchObject(refusal);
   expect(await runtime.list({ status: undefined, limit: Infinity })).toHaveLength(1);
 });
+
+test("a result that is not ok has an error, which stays out of its JSON until the run has ended", async () => {
+  const runtime = createRuntime();
+  const paused = await runtime.run(graph({ ask: { type: "human", prompt: "Well?" } }), "go");
+  for (const result of [paused, await runtime.get(paused.id)]) {
+    expect(result.error).toEqual({ code: "paused", message: `Run "${paused.id}" is still paused.` });
+    expect(JSON.parse(JSON.stringify(result))).not.toHaveProperty("error");
+  }
+  expect((await runtime.get(paused.id, { upTo: 1 })).error.code).toBe("running");
+  expect({ ...(await runtime.cancel(paused.id)) }.error.code).toBe("cancelled");
+});

@@ -177,7 +177,7 @@ export class Runs {
       );
       for (let tries = 0; !graph && start !== "look" && tries < retries && mayPass(result); tries++) {
         await sleep(delayMs * 2 ** tries, undefined, { signal }).catch(() => {});
-        if (signal.aborted) return { ...result, status: "cancelled", isCut };
+        if (signal.aborted && result.status === "failed") return { ...result, status: "cancelled", isCut };
         // Unlike a node's retry, this repeats no tool call that has finished.
         result = await toEnd(await host.resume(id, { signal }));
       }

@@ -96,7 +96,7 @@ ${hasWaits ? ASKING : ""}  await runtime.close();
 
   const { ok, output, error, status } = result;
   if (ok) console.log(typeof output === "string" ? output : JSON.stringify(output, null, 2));
-  else note(error ? \`\${error.node ?? "error"}: \${error.message}\` : \`The run is \${status}.\`);
+  else note(status === "paused" ? "The run is paused." : \`\${error.node ?? "error"}: \${error.message}\`);
   return ok ? 0 : status === "paused" ? 3 : 1;
 }
 

@@ -30,7 +30,7 @@ export function report(run: ReportedRun, kind: "json" | "trace"): object {
     usage_by_node: Object.fromEntries(trace.usage),
     results: Object.fromEntries(trace.results),
     state: plain(stateAfter(recalledBy(events)?.state, run)),
-    ...(error && { error: errorText(error) }),
+    ...((status === "failed" || status === "cancelled") && { error: errorText(error) }),
     ...((kind === "trace" || !hasTraceFile) && { trace: trace.events }),
     id,
     status,

@@ -73,7 +73,8 @@ export function stateAfter(
   const values = new Map(entriesOf(applyWrites(state, writes)));
   values.set("_runs", (numberOf(member(state, "_runs")) ?? 0) + (isNewRun ? 1 : 0));
   values.set("_last_ok", result.ok).set("_last_output", result.output ?? "");
-  if (result.error) values.set("_last_error", errorText(result.error));
+  if (result.status === "failed" || result.status === "cancelled")
+    values.set("_last_error", errorText(result.error));
   else values.delete("_last_error");
   return mapping(values);
 }

@@ -33,7 +33,7 @@ export interface Host {
   resume(id: string, options?: ResumeOptions): Promise<HostedRun>;
   fork(id: string, options: ForkOptions): Promise<HostedRun>;
   /** The run once it has ended or paused, in whichever process, with `${NAME}` for each credential. */
-  wait(id: string, options?: WaitOptions): Promise<RunResult>;
+  wait(id: string, options?: WaitOptions): Promise<RunResult<unknown>>;
   /** A run's stored events, and then those that happen, in whichever process, until it ends or pauses. */
   follow(id: string, options?: FollowOptions): AsyncGenerator<Followed, void>;
   /** Takes no more runs. Closing the runtime does this too, and also lets go of those in progress. */
@@ -42,7 +42,7 @@ export interface Host {
 
 export interface HostedRun {
   id: string;
-  wait(options?: WaitOptions): Promise<RunResult>;
+  wait(options?: WaitOptions): Promise<RunResult<unknown>>;
 }
 
 /** After one of these the run is taken up again, here or elsewhere. */

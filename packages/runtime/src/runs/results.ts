@@ -1,9 +1,9 @@
-import { GraphError, messageOf } from "@graph/spec/errors";
+import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import { type Json, setOwn } from "@graph/spec/json";
 import { isOutput, type Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStatus, Wait } from "../events.ts";
 import { mutableCopy } from "../mutable-copy.ts";
-import { type RunResult, resultOf, waitOf } from "../result.ts";
+import { asResult, type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
 import { UsageMeter } from "../scheduler/usage.ts";
 import { restoreEvents } from "../stores/reading.ts";
@@ -41,10 +41,8 @@ export async function resultNow(
   if (!GraphError.is(opened)) return resultOf(opened);
   const journal = await restoreEvents(engine.store, id, await engine.store.events(id, 0, length));
   startOf(id, journal);
-  return {
-    ...recordedResult(id, await planOf(engine, await findRun(engine, id)), journal),
-    incomplete: messageOf(opened),
-  };
+  const recorded = recordedResult(id, await planOf(engine, await findRun(engine, id)), journal);
+  return Object.assign(recorded, { incomplete: messageOf(opened) });
 }
 
 /** What the journal itself says of a run. */
@@ -54,7 +52,7 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
   const latest = new Map<string, Json>();
   const waits = new Map<string, Wait & { task: number }>();
   const meter = new UsageMeter();
-  let progress: Pick<RunResult, "error" | "wakeAt"> & { status: RunStatus } = { status: "running" };
+  let progress: { status: RunStatus; error?: ErrorInfo; wakeAt?: number } = { status: "running" };
   for (const event of journal) {
     const { event: name } = event;
     if (name === "model_call") meter.reserve(event);
@@ -86,7 +84,7 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
   const last = journal.at(-1);
   const { state = {}, value = null } = last?.event === "run_end" ? last : {};
   const output = ok && source && plan.returns === undefined ? (results[source.id] as Json) : value;
-  return {
+  return asResult({
     id,
     ...progress,
     ok,
@@ -96,5 +94,5 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
     state: mutableCopy(state) as RunResult["state"],
     usage: meter.usage(),
     waiting: isAlive ? [...waits.values()].map(waitOf) : [],
-  };
+  });
 }

@@ -57,7 +57,8 @@ export function requireAnswer({ id, status, output, error, waiting }: RunResult)
   const refuse = (code: string, message: string): GraphError =>
     new HttpError(code, message, { run: id }, { "X-Run-Id": encodeURIComponent(id) });
   if (status === "cancelled") throw refuse("run-cancelled", `Run "${id}" was cancelled.`);
-  if (error) throw refuse("run-failed", errorText({ code: error.code, message: explainToCaller(id, error) }));
+  if (status === "failed")
+    throw refuse("run-failed", errorText({ code: error.code, message: explainToCaller(id, error) }));
   const [wait] = waiting;
   throw refuse(
     "run-paused",

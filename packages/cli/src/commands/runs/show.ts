@@ -74,6 +74,7 @@ function* timeline(steps: Step[], began: number, isFull: boolean): Generator<str
 function* sections({
   usage,
   state,
+  status,
   ok,
   output,
   error,
@@ -83,5 +84,5 @@ function* sections({
   if (Object.keys(state).length > 0) yield ["State", valueText(state)];
   else if (incomplete) yield ["State", `It cannot be worked out here. ${incomplete}`];
   if (ok) yield ["Output", valueText(output)];
-  if (error) yield ["Error", `${error.code}: ${error.message}`];
+  if (status === "failed" || status === "cancelled") yield ["Error", `${error.code}: ${error.message}`];
 }

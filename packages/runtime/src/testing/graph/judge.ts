@@ -60,10 +60,11 @@ export function judge(
   const entries = (key: keyof typeof expect): [string, Json][] => Object.entries(expect[key] ?? {});
 
   compare(["output"], expect.output, result.output);
-  const { code, message = "" } = result.error ?? {};
+  const error = result.status === "paused" ? undefined : result.error;
+  const { code, message = "" } = error ?? {};
   if (typeof expect.error !== "string") {
     for (const key of ["code", "message", "node"] as const)
-      compare(["error", key], expect.error?.[key], result.error?.[key]);
+      compare(["error", key], expect.error?.[key], error?.[key]);
   } else if (expect.error !== code && !message.includes(expect.error))
     compare(["error"], expect.error, { code, message });
   compare(
