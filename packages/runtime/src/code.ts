@@ -1,11 +1,17 @@
+import { GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { type CodeRef, nodePaths, type Plan, type PlanNode } from "@graph/spec/plan";
 import type { FormatRuntime } from "./extensions/format.ts";
 import type { Handler } from "./extensions/handler.ts";
-import type { Tool } from "./extensions/tool.ts";
+import type { StandardSchema, Tool } from "./extensions/tool.ts";
 
 /** The graph's types say more of its arguments than the runtime's can. */
 type AnyFunction = (...args: never[]) => unknown;
+
+/** The module that a plan names for a function which is written in the graph itself. */
+export const INLINE = "(inline)";
+
+export const isInline = ({ module }: CodeRef): boolean => module === INLINE || module.endsWith(`/${INLINE}`);
 
 /** The code that a compiled graph imports, so that a run loads nothing from a disk. */
 export interface GraphCode {
@@ -17,20 +23,40 @@ export interface GraphCode {
   tools?: Readonly<Record<string, AnyFunction | { run: AnyFunction }>>;
   /** Of a plan that was imported. */
   format?: FormatRuntime;
+  /** What a defined graph holds and a plan cannot, by its place in the definition. */
+  inline?: {
+    functions: Readonly<Record<string, unknown>>;
+    schemas: Readonly<Record<string, StandardSchema>>;
+  };
 }
 
 /** Finds a plan's code among the imports. The plan may be that of a run which began before they changed. */
 export class ImportedCode {
   readonly #code: GraphCode;
+  readonly #name: string;
   readonly #paths: Map<PlanNode, string> | undefined;
 
   constructor(plan: Plan, code: GraphCode = {}) {
     this.#code = code;
+    this.#name = plan.name;
     this.#paths = code.handlers && nodePaths(plan);
   }
 
-  export({ module, name }: CodeRef): unknown {
+  export(reference: CodeRef): unknown {
+    const { module, name } = reference;
+    if (isInline(reference)) return getOwn(this.#code.inline?.functions, name);
     return getOwn(this.#code.modules, `${module}#${name}`);
+  }
+
+  /** For a function or a schema that the run's definition had at `place`. */
+  missing(place: string): GraphError {
+    const advice = this.#code.inline
+      ? "The graph that was given has none there. Put it back, or fork the run onto the edited graph."
+      : "Give the runtime that graph: createRuntime({ graphs: [graph] }), or resume(id, { graph }).";
+    return new GraphError(
+      "missing-handler",
+      `The run began from defineGraph(), and needs the code at ${place} in the graph "${this.#name}". ${advice}`,
+    );
   }
 
   handler(node: PlanNode): Handler | undefined {

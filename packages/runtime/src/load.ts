@@ -3,6 +3,7 @@ import { describeValue, GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { GraphCode } from "./code.ts";
+import { type DefinedGraph, isDefined } from "./define/defined.ts";
 import type { Format } from "./extensions/format.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Platform } from "./platform/platform.ts";
@@ -28,9 +29,9 @@ export interface Graph<Input = Value, Output = Value, Types extends RunTypes = R
   readonly types?: { input: Input; output: Output; run: Types };
 }
 
-/** A name, a path, YAML or JSON text, an object, or a loaded graph. */
+/** A name, a path, YAML or JSON text, an object, or a defined or loaded graph. */
 export type GraphSource<Input = Value, Output = Value, Types extends RunTypes = RunTypes> =
-  Graph<Input, Output, Types> | string | URL | object;
+  Graph<Input, Output, Types> | DefinedGraph<Input, Output, Types> | string | URL | object;
 
 export interface LoadOptions {
   formats?: readonly Format[];
@@ -60,6 +61,27 @@ export function placed(graph: Graph, platform: Platform): Graph {
     : rest;
 }
 
+const checkedOnce = new WeakMap<DefinedGraph, Promise<Graph>>();
+
+/** `file` is the module that exports it, if it was found by its path. */
+export function loadDefined(
+  platform: Platform,
+  defined: DefinedGraph,
+  options: LoadOptions,
+  file?: string,
+): Promise<Graph> {
+  const check = async (): Promise<Graph> => {
+    const { checkDefined } = await import("./define/check-defined.ts");
+    return checkDefined(platform, defined, options.read, file);
+  };
+  if (options.read || file !== undefined) return check();
+  const graph = checkedOnce.get(defined) ?? check();
+  checkedOnce.set(defined, graph);
+  // A file that it names may be there the next time.
+  graph.catch(() => checkedOnce.delete(defined));
+  return graph;
+}
+
 /** Rejects with `invalid-graph`, which has `diagnostics`, or with `missing-file`. */
 export async function loadWith(
   platform: Platform,
@@ -67,6 +89,7 @@ export async function loadWith(
   options: LoadOptions = {},
 ): Promise<Graph> {
   if (isLoaded(given)) return placed(given, platform);
+  if (isDefined(given)) return loadDefined(platform, given, options);
   const source = given instanceof URL ? platform.pathOf(given) : given;
   if (typeof source !== "string" && !isObject(source)) {
     throw new GraphError(

@@ -1,7 +1,7 @@
 import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import type { CodeRef } from "@graph/spec/plan";
-import type { ImportedCode } from "./code.ts";
+import { type ImportedCode, isInline } from "./code.ts";
 import type { Platform } from "./platform/platform.ts";
 
 /** The exports that a plan's `run:` and `reduce:` keys name. Each is loaded once. */
@@ -24,6 +24,7 @@ export class Modules {
 
   async #load(reference: CodeRef, platform: Platform, dir: string): Promise<unknown> {
     const { module: path, name } = reference;
+    if (isInline(reference)) throw this.#imported.missing(name);
     const module = await platform.importModule(platform.resolve(dir, path)).catch((error: unknown) => {
       throw GraphError.is(error)
         ? error

@@ -2,6 +2,7 @@ import { nodePlatform } from "./platform/node-platform.ts";
 import type { Platform } from "./platform/platform.ts";
 import { type Api, apiFor } from "./runtime.ts";
 
+export { defineGraph } from "./define/define-graph.ts";
 export * from "./exports.ts";
 export * from "./extension-exports.ts";
 export { createPrivateFile, makeDatabasePrivate, makePrivateFolder } from "./platform/node-private.ts";

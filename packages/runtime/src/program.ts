@@ -32,6 +32,7 @@ export interface Program {
   /** The variables that it reads credentials from. */
   credentials: string[];
   hasTimeouts: boolean;
+  code: GraphCode | undefined;
   imported: ImportedCode;
   modules: Modules;
   /** Load these before `reducers` is called: the scheduler cannot wait. */
@@ -82,6 +83,7 @@ export async function buildProgram(given: Plan, hash: string, code?: GraphCode):
     credentials: graphs.flatMap((graph) => credentialsDeclared(graph.plan)),
     hasTimeouts: nodes.some((node) => node.plan.timeout !== undefined),
     builtIns: new Set(nodes.flatMap((node) => node.plan.builtIn?.handler ?? [])),
+    code,
     imported,
     modules,
     reducerRefs: graphs

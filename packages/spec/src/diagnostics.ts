@@ -13,11 +13,13 @@ export interface Diagnostic {
   /** The text of that line, and how many characters from `column` are at fault. */
   sourceLine: string;
   length: number;
+  /** In a graph that is written in code, which has no lines: the path of the key, such as `nodes.draft.next`. */
+  key?: string;
   /** The other places involved, each with a few words on its part. */
   related?: (Location & { message: string })[];
 }
 
-export type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length">;
+export type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length" | "key">;
 
 const WIDEST_LINE = 120;
 const MOST_QUOTED = 2_000_000;
@@ -29,7 +31,8 @@ export function formatDiagnostic(diagnostic: Diagnostic): string {
   return [excerpt(diagnostic, `${severity} ${code}: ${message}`), ...notes].join("\n");
 }
 
-function excerpt({ file, line, column, sourceLine, length }: Location, text: string): string {
+function excerpt({ file, line, column, sourceLine, length, key }: Location, text: string): string {
+  if (key !== undefined) return `${file}${key && `, at ${key}`}: ${text}`;
   const heading = `${file}:${line}:${column}: ${text}`;
   if (sourceLine.trim() === "") return heading;
   const from = column > WIDEST_LINE - 20 ? column - WIDEST_LINE / 2 : 0;

@@ -10,6 +10,7 @@ export interface StandardSchema<Output = unknown> {
     readonly validate: (value: unknown) => Awaitable<StandardResult<Output>>;
     readonly jsonSchema?: {
       readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
+      readonly output?: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
     };
   };
 }

@@ -89,6 +89,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     ...(executor !== undefined && { executor }),
   };
   const lease = await new RunStore(engine, environment).create(record, program.plan, journal);
+  engine.programs.useCode(record, program.code, engine.store);
   const opened = { program, run, journal, environment };
   if (executor !== undefined)
     return (await import("./executor-calls.ts")).handOver(engine, opened, lease, options);

@@ -1,4 +1,5 @@
 import type { MockScript, RunLimits } from "@graph/spec/plan";
+import type { DefinedGraph } from "../define/defined.ts";
 import type { Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { FormatHandler } from "../extensions/format.ts";
@@ -18,8 +19,8 @@ export interface RuntimeOptions extends LoadOptions {
   handlers?: Readonly<Record<string, Handler>>;
   /** For a program that writes plans itself: the handlers that their nodes name in `builtIn`. */
   builtIns?: Readonly<Record<string, FormatHandler>>;
-  /** Compiled graphs. A run that another runtime began gets its code from the one of its name. */
-  graphs?: readonly Graph[];
+  /** Defined or compiled graphs. A run that another runtime began gets its code from the one of its name. */
+  graphs?: readonly (Graph | DefinedGraph)[];
   /** Default: a store in memory. */
   store?: Store;
   /** Holds the runs in place of this process, which starts and follows them. It must share the store. */
@@ -74,8 +75,8 @@ export interface RunOptions extends DriveOptions {
 }
 
 export interface ResumeOptions<Output = Value, Types extends RunTypes = RunTypes> extends DriveOptions {
-  /** The compiled graph, for its code and its types. The run keeps the plan that it began with. */
-  graph?: Graph<Value, Output, Types>;
+  /** The defined or compiled graph, for its code and its types. The run keeps the plan that it began with. */
+  graph?: Graph<Value, Output, Types> | DefinedGraph<Value, Output, Types>;
   /** By the id of the wait. With neither this nor `answer`, every `pause` is released. */
   answers?: Readonly<Record<string, NoInfer<Types>["answer"]>>;
   /** For the only wait. Refused if there are several. */

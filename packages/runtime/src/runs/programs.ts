@@ -1,7 +1,9 @@
+import { GraphError } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
 import type { GraphCode } from "../code.ts";
+import { isDefined } from "../define/defined.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
-import type { StoredRun } from "../extensions/store.ts";
+import type { NewRun, Store, StoredRun } from "../extensions/store.ts";
 import type { Extensions } from "../jobs/services.ts";
 import { type Graph, type GraphSource, loadWith } from "../load.ts";
 import { findBuiltIn, unknownFormat, withCodeAdvice } from "../nodes/built-in.ts";
@@ -11,6 +13,7 @@ import type { ScheduleModule } from "../scheduler/schedule.ts";
 import { checkImplementations } from "./extensions.ts";
 import { modeOf } from "./mode.ts";
 import type { RuntimeOptions } from "./options.ts";
+import { RunCode } from "./run-code.ts";
 
 /** Loads graphs, and joins their plans with their code. */
 export class Programs {
@@ -19,6 +22,7 @@ export class Programs {
   readonly #checked = new WeakSet<Program>();
   /** By the hash of their plans, the imports of the compiled graphs that it has met. A store holds no code. */
   readonly #code = new Map<string, GraphCode>();
+  readonly #inline = new RunCode();
 
   constructor(extensions: Extensions, options: RuntimeOptions) {
     this.#extensions = extensions;
@@ -29,8 +33,13 @@ export class Programs {
     return loadWith(this.#extensions.platform, source, this.#options);
   }
 
-  useCode(planHash: string, code: GraphCode): void {
-    this.#code.set(planHash, code);
+  useCode(
+    run: Pick<NewRun, "id" | "createdAt" | "planHash">,
+    code: GraphCode | undefined,
+    store: Store,
+  ): void {
+    if (code?.inline) this.#inline.set(run, code, store);
+    else if (code) this.#code.set(run.planHash, code);
   }
 
   async of({ plan, dir, code }: Graph): Promise<Program> {
@@ -38,7 +47,7 @@ export class Programs {
     // A plan whose nodes cannot be prepared is refused before a run of it is stored.
     workOf(program);
     const { formats, platform } = this.#extensions;
-    if (code) this.useCode(program.hash, code);
+    if (code && !code.inline) this.#code.set(program.hash, code);
     if (code?.format && !formats.has(code.format.name)) formats.set(code.format.name, code.format);
     for (const reference of program.reducerRefs) await program.modules.get(reference, platform, dir);
     const named = program.graphs.find((graph) => graph.plan.schedule)?.plan.schedule?.module;
@@ -55,10 +64,27 @@ export class Programs {
     throw unknownFormat(format);
   }
 
-  ofRun({ planHash, graph }: StoredRun, plan: Plan, dir: string | undefined): Promise<Program> {
-    const code =
-      this.#code.get(planHash) ?? this.#options.graphs?.find((each) => each.plan.name === graph)?.code;
+  async ofRun(run: StoredRun, plan: Plan, dir: string | undefined): Promise<Program> {
+    const code = this.#inline.get(run) ?? this.#code.get(run.planHash) ?? (await this.#listedCode(run));
     return this.of({ plan, dir, code });
+  }
+
+  /** From the graph in `graphs` that has the run's name. Of several, it is the one with the run's plan. */
+  async #listedCode({ id, graph: name, planHash }: StoredRun): Promise<GraphCode | undefined> {
+    const listed = [...new Set(this.#options.graphs)].filter(
+      (each) => !isDefined(each) || String(each.definition.name ?? name) === name,
+    );
+    const loaded = await Promise.all(listed.map((each) => this.load(each)));
+    const named = loaded.filter(({ plan }) => plan.name === name);
+    const codes = new Set(named.map(({ code }) => code));
+    if (codes.size < 2 || !named.some(({ code }) => code?.inline)) return named[0]?.code;
+    const programs = await Promise.all(named.map(({ plan, dir, code }) => programOf(plan, dir, code)));
+    const [same, another] = new Set(programs.filter(({ hash }) => hash === planHash));
+    if (same && !another) return same.code;
+    throw new GraphError(
+      "invalid-call",
+      `"graphs" has ${codes.size} graphs named "${name}", and run "${id}" could be of either. Give each its own "name", or pass the right one: resume(id, { graph }).`,
+    );
   }
 
   /** Throws if the run needs code that is not here. Under a mock, what is missing may never be needed. */

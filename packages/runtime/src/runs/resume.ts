@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
+import { type DefinedGraph, isDefined } from "../define/defined.ts";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
@@ -77,14 +78,16 @@ export async function resumeRun(
 }
 
 /** Has a stored run go on with the code that `graph` imports. The run keeps its own plan. */
-async function useCode(engine: Engine, id: string, graph: Graph): Promise<void> {
-  const { graph: name, planHash } = await findRun(engine, id);
+async function useCode(engine: Engine, id: string, given: Graph | DefinedGraph): Promise<void> {
+  const stored = await findRun(engine, id);
+  const { graph: name } = stored;
+  const graph = isDefined(given) ? await engine.programs.load(given) : given;
   if (!isLoaded(graph) || graph.plan.name !== name)
     throw new GraphError(
       "invalid-call",
-      `Run "${id}" is of the graph "${name}". Give that one, compiled, as "graph".`,
+      `Run "${id}" is of the graph "${name}". Give that one, defined or compiled, as "graph".`,
     );
-  if (graph.code) engine.programs.useCode(planHash, graph.code);
+  engine.programs.useCode(stored, graph.code, engine.store);
 }
 
 async function postAnswers(store: RunStore, id: string, answers: InboxMessage[]): Promise<void> {

@@ -137,6 +137,7 @@ export async function startRun(
       `There is a run "${id}" already, which was asked for with another graph, input, vars, model, limits, thread, namespace or mode. Choose another id.`,
     );
   }
+  engine.programs.useCode(record, graph.code, engine.store);
   const opened = { program, run, journal, environment, store };
   if (executor !== undefined)
     return (await import("./executor-calls.ts")).handOver(engine, opened, lease, options);
