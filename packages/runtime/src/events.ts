@@ -253,6 +253,8 @@ export type Fact =
   /** All the work in a visit with a timeout waits for a slot, or some of it has one again. */
   | OfVisit<"queued">
   | OfVisit<"dequeued">
+  /** Whether the node's `when` holds for a visit, which has not started yet. With `error`, it could not be worked out. */
+  | (OfVisit<"condition"> & { holds: boolean; error?: ErrorInfo })
   /** A map has its items, or a child graph its input. */
   | (OfVisit<"expand"> & MadeUp & { value: Json })
   | ResultEvent

@@ -30,6 +30,14 @@ function tangle(seed) {
     if (draw() < 0.12) node.reset = some(ids, 2);
     return [id, node];
   });
+  // These have draws of their own, so that they leave the wiring of each seed as it is.
+  const extra = random(~seed);
+  for (const [id, node] of entries) {
+    if (Array.isArray(node.next) && extra() < 0.3) node.when = "visit > 1";
+    if (node.when && extra() < 0.3) node.max_visits = 1;
+    const senders = entries.filter(([, { next }]) => Object.values(next).flat().includes(id));
+    if (senders.length > 1 && node.join !== "any" && extra() < 0.3) node.min_ok = 1 + extra.below(2);
+  }
   if (draw() < 0.3) entries.sort(() => draw() - 0.5);
   return {
     nodes: Object.fromEntries(entries),
@@ -71,9 +79,11 @@ function play({ nodes }, plan, seed) {
 
   for (let { effects } = run.step; run.status === "running" && seen.steps < 20_000; ) {
     for (const { visit } of effects.filter(({ type }) => type === "start")) {
-      seen.steps++;
-      seen.units += nodes[visit.path].units;
-      seen.visits[visit.path] = (seen.visits[visit.path] ?? 0) + 1;
+      if (!visit.isUndecided) seen.units += nodes[visit.path].units;
+      if (visit.isUndecided || !nodes[visit.path].when) {
+        seen.steps++;
+        seen.visits[visit.path] = (seen.visits[visit.path] ?? 0) + 1;
+      }
       for (const other of working) seen.together.add([visit.path, other.visit.path].sort().join("_"));
       working.push({ visit, ends: (working.now ?? 0) + speed[visit.path] * draw() });
     }
@@ -82,6 +92,10 @@ function play({ nodes }, plan, seed) {
     const { next, on_failure: onFailure } = nodes[visit.path];
     const free = next.again && draw() < stubborn * 1.5 ? "again" : draw.pick(Object.keys(next));
     const stamp = { at: 0, node: visit.path, task: visit.task };
+    if (visit.isUndecided) {
+      ({ effects } = apply(run, { event: "condition", ...stamp, holds: draw() < 0.5 }));
+      continue;
+    }
     const fails = visit.refusal || (onFailure && !visit.exhausted && draw() < 0.3);
     ({ effects } = apply(
       run,
@@ -103,7 +117,7 @@ test("a run of a valid graph ends within its bounds, with no stuck join and no o
     const plays = Array.from({ length: RUNS }, (_, at) => play(source, plan, seed * RUNS + at));
 
     const faults = plays.flatMap(({ run, visits, together, ...used }) => [
-      ...(run.status === "ok" || run.outcome?.error.code === "max-visits"
+      ...(run.status === "ok" || ["max-visits", "too-few-ok"].includes(run.outcome?.error.code)
         ? []
         : [run.outcome?.error ?? "endless"]),
       ...Object.keys(visits).filter((id) => !(visits[id] <= most.visits[id])),

@@ -17,6 +17,8 @@ function randomNodes(draw, depth) {
       tools: draw.pick([["free"], ["free", "gated"]]),
     }),
     () => ({ type: "agent", prompt: asked, output: { n: "integer" } }),
+    () => ({ type: "human", form: { text: "string" }, when: draw.pick(["visit > 1", "visit == 1"]) }),
+    () => ({ type: "agent", prompt: asked, when: draw.pick(["visit > 1", "visit == 1"]), pause: "before" }),
     () => ({ type: "human", form: { text: "string" } }),
     () => ({ type: "tool", tool: draw.pick(["free", "gated"]), with: { n: "{{ visit }}" } }),
   ];
@@ -29,6 +31,7 @@ function randomNodes(draw, depth) {
         max_parallel: draw.pick([1, 2]),
         settle: draw() < 0.5,
         each: draw.pick(leaves)(),
+        ...(draw() < 0.4 && { min_ok: 1 + draw.below(2), on_failure: "skip" }),
       };
     if (kind === 1) return { type: "graph", share: "total", nodes: randomNodes(draw, depth - 1) };
     return { ...draw.pick(leaves)(), set: count };
@@ -44,6 +47,7 @@ function randomNodes(draw, depth) {
       type: "gate",
       default: shape === 1 ? "again" : "on",
       max_visits: 1,
+      ...(draw() < 0.3 && { min_ok: 2, on_failure: { next: onward } }),
       on_exhausted: "on",
       next: { again: head, on: onward },
     };

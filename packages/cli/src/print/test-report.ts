@@ -21,6 +21,7 @@ export function casePrinter(): (result: CaseResult) => void {
 
 function describe(target: CoverageTarget): string {
   if (target.kind === "choice") return `choice "${target.choice}" of ${target.node}`;
+  if (target.kind === "passed-over") return `passing over ${target.node}`;
   return target.kind === "node" ? `node ${target.node}` : `failure route of ${target.node}`;
 }
 

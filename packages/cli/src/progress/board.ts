@@ -11,7 +11,7 @@ export interface Row extends Spending {
   visit: number;
   since: number;
   until?: number;
-  items?: { done: number; all: number };
+  items?: { ended: Set<number>; all: number };
   /** What it is doing or saying, or how it ended. */
   activity: string;
 }
@@ -68,9 +68,14 @@ export class Board {
     if (inside.length === 0) hearOwn(row, event);
     else if (event.event === "wait") row.phase = "waiting";
     else if (event.event === "start" && !row.items) row.activity = inside.join("/");
-    else if (row.items && inside.length === 1 && (event.event === "done" || event.event === "skipped"))
-      row.items.done++;
+    else if (row.items && inside.length === 1) countItem(row.items, Number(inside[0]), event.event);
   }
+}
+
+function countItem({ ended }: NonNullable<Row["items"]>, index: number, event: string): void {
+  if (event === "done" || event === "skipped") ended.add(index);
+  // After too few successes, a resume starts the failed ones again.
+  else if (event === "start") ended.delete(index);
 }
 
 function hearOwn(row: Row, event: RunEvent): void {
@@ -82,8 +87,8 @@ function hearOwn(row: Row, event: RunEvent): void {
   }
   if (event.event === "start") Object.assign(row, { visit: event.visit, since: event.at, activity: "" });
   else if (event.event === "expand" && Array.isArray(event.value))
-    row.items = { done: 0, all: event.value.length };
-  else if (event.event === "branch_failed" && row.items) row.items.done++;
+    row.items = { ended: new Set(), all: event.value.length };
+  else if (event.event === "branch_failed" && row.items) row.items.ended.add(event.branch);
   else if (event.event === "model_call" || event.event === "wake") row.activity = "";
   else if (event.event === "token") row.activity = (row.activity + event.text).slice(-TAIL_CHARACTERS);
   else if (event.event === "done") row.activity = event.choice === undefined ? "" : `→ ${event.choice}`;

@@ -69,7 +69,7 @@ function cellsOf(row: Row): string[] {
   const { node, phase, visit, since, until = Date.now(), items, activity } = row;
   const mark = LOOKS[phase].mark ?? SPINNER[Math.floor(Date.now() / FRAME_MS) % SPINNER.length];
   return [
-    `${mark} ${excerpt(node, LONGEST_NAME)}${visit > 1 ? ` ×${visit}` : ""}${items ? ` ${items.done}/${items.all}` : ""}`,
+    `${mark} ${excerpt(node, LONGEST_NAME)}${visit > 1 ? ` ×${visit}` : ""}${items ? ` ${items.ended.size}/${items.all}` : ""}`,
     duration(until - since),
     row.modelCalls > 0 ? spent(row) : "",
     excerpt(activity),

@@ -75,7 +75,7 @@ export class Version1Collector {
     }));
     const results = graph.nodes.map((node) => ({
       name: node.id,
-      type: unionOf([this.#resultOf(node), ...(node.onFailure ? ["null"] : [])]),
+      type: unionOf([this.#resultOf(node), ...(node.onFailure || node.when !== undefined ? ["null"] : [])]),
     }));
     const graphTypes: GraphTypes = {
       graph,

@@ -1,9 +1,10 @@
-import { errorInfo } from "@graph/spec/errors";
+import { type ErrorInfo, errorInfo } from "@graph/spec/errors";
 import { freezeJson, type Json, type JsonObject } from "@graph/spec/json";
 import type { Fact, ResultEvent, RunEvent } from "../events.ts";
 import type { InboxMessage, Lease, Store } from "../extensions/store.ts";
 import { Job, type Supervisor, type Work } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
+import { holds } from "../nodes/condition.ts";
 import { workOf } from "../nodes/work.ts";
 import type { Clock } from "../platform/clock.ts";
 import { apply } from "../scheduler/apply.ts";
@@ -236,9 +237,10 @@ export class Driver implements Supervisor {
 
   #performOne(effect: Effect): void {
     const { visit } = effect;
-    if (effect.type === "start" && effect.epoch === visit.epoch && visit.phase === "working")
-      this.#work(visit);
-    else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#wakeIfDue(visit));
+    if (effect.type === "start" && effect.epoch === visit.epoch && visit.phase === "working") {
+      if (visit.isUndecided) this.#decide(visit);
+      else this.#work(visit);
+    } else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#wakeIfDue(visit));
     else if (effect.type === "answer") this.#jobs.get(visit.task)?.answered(effect.call);
   }
 
@@ -246,6 +248,18 @@ export class Driver implements Supervisor {
     const at = this.#clock.now();
     const isDue = this.#run.timed.has(visit) && visit.timer !== undefined && visit.timer.due <= at;
     if (isDue) this.report({ event: "wake", at, node: visit.path, task: visit.task });
+  }
+
+  /** The answer is stored as a fact, since a replay may see another state, as after a reducer was changed. */
+  #decide(visit: Visit): void {
+    let answer: { holds: boolean; error?: ErrorInfo };
+    try {
+      answer = { holds: holds(visit) };
+    } catch (thrown) {
+      const error = withSafeMessage(errorInfo(thrown, "expression-failed"), this.services.environment);
+      answer = { holds: false, error };
+    }
+    this.report({ event: "condition", at: this.#clock.now(), node: visit.path, task: visit.task, ...answer });
   }
 
   #work(visit: Visit): void {

@@ -28,6 +28,8 @@ export interface ToolContext {
 }
 
 export interface Context extends ToolContext {
+  /** By node, why its latest visit failed: `{ code, message, node }`, or for a map a list of those. */
+  readonly errors: Values;
   /** Writes to the fields in the node's `writes`, through their reducers, when the node finishes. */
   update(patch: Record<string, unknown>): void;
   /** Runs `work` and journals its result, so that a retry or a resume does not run it again. */

@@ -50,6 +50,9 @@ export class NodeNames implements ToolContext {
   get received(): Value {
     return this.#read("received");
   }
+  get errors(): Value {
+    return this.#read("errors");
+  }
   get previous(): Value {
     return this.#read("previous");
   }

@@ -47,13 +47,13 @@ function steered({ node, frame }: Visit, result: Json): Json {
 function boundToFail(frame: Frame): Set<CompiledNode> {
   const { nodes } = frame.graph;
   const isSpent = (node: CompiledNode): boolean =>
-    frame.historyOf(node).started >= (node.plan.maxVisits ?? Infinity);
+    !node.when && frame.historyOf(node).started >= (node.plan.maxVisits ?? Infinity);
   const waysOn = (node: CompiledNode): Edge[][] => {
     const { choices, next, plan } = node;
     if (!isSpent(node)) return choices ? [...choices.values()] : [next];
     return plan.onExhausted === undefined ? [] : [choices?.get(plan.onExhausted) ?? []];
   };
-  const failing = new Set(nodes.filter(({ plan }) => "fail" in plan));
+  const failing = new Set(nodes.filter(({ plan }) => "fail" in plan && plan.when === undefined));
   const leadsThere = (edges: readonly Edge[]): boolean => edges.some(({ to }) => failing.has(to));
   for (let known = -1; known < failing.size; ) {
     known = failing.size;

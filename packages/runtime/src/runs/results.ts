@@ -50,6 +50,9 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
   const ids = new Set(plan.nodes.map((node) => node.id));
   const [results, visits] = [{} as Record<string, Json>, {} as Record<string, number>];
   const latest = new Map<string, Json>();
+  /** The results of the visits that were not passed over. */
+  const given = new Map<string, Json>();
+  const passedOver = new Set<number>();
   const waits = new Map<string, Wait & { task: number }>();
   const meter = new UsageMeter();
   let progress: { status: RunStatus; error?: ErrorInfo; wakeAt?: number } = { status: "running" };
@@ -67,9 +70,16 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
     else if (name === "result" || name === "failure") {
       for (const wait of waits.values()) if (wait.task === event.task) waits.delete(wait.id);
       latest.set(event.node, name === "result" ? event.value : null);
+    } else if (name === "condition") {
+      if (!event.holds && !event.error) passedOver.add(event.task);
+    } else if (name === "skipped" && passedOver.has(event.task)) {
+      if (ids.has(event.node)) setOwn(results, event.node, null);
     } else if ((name === "done" || name === "skipped" || name === "routed") && ids.has(event.node)) {
-      if (name !== "routed")
-        setOwn(results, event.node, name === "done" ? (latest.get(event.node) ?? null) : null);
+      const result = name === "done" ? (latest.get(event.node) ?? null) : null;
+      if (name !== "routed") {
+        setOwn(results, event.node, result);
+        given.set(event.node, result);
+      }
       setOwn(
         visits,
         event.node,
@@ -77,13 +87,13 @@ function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]
       );
     }
   }
-  const finished = plan.nodes.filter((node) => Object.hasOwn(results, node.id));
+  const finished = plan.nodes.filter((node) => given.has(node.id));
   const source = finished.find(isOutput) ?? finished.at(-1);
   const ok = progress.status === "ok";
   const isAlive = progress.status === "running" || progress.status === "paused";
   const last = journal.at(-1);
   const { state = {}, value = null } = last?.event === "run_end" ? last : {};
-  const output = ok && source && plan.returns === undefined ? (results[source.id] as Json) : value;
+  const output = ok && source && plan.returns === undefined ? (given.get(source.id) as Json) : value;
   return asResult({
     id,
     ...progress,

@@ -2,6 +2,7 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Fact, JournalEvent, RunResumeEvent, RunStartEvent, VisitRecord } from "../events.ts";
 import { openCall } from "./calls.ts";
+import { decide } from "./conditions.ts";
 import { fail, forgetUnreportedFailure } from "./failing.ts";
 import { succeed } from "./finishing.ts";
 import { ScheduledFrame } from "./frames.ts";
@@ -50,6 +51,9 @@ export function apply(run: Run, fact: Fact): Step {
     }
     case "failure":
       fail(visitOf(run, fact), fact.error, false);
+      break;
+    case "condition":
+      decide(visitOf(run, fact), fact);
       break;
     case "expand":
       if (fact.isMadeUp) markMadeUp(visitOf(run, fact));

@@ -68,6 +68,14 @@ export class DefaultSchedule implements Schedule {
     if (this.#call.unfinished === 0) this.#call.finish(this.#stuckJoin());
   }
 
+  reopen(node: CompiledNode): boolean {
+    const box = this.#box(node);
+    if (box.busy) return false;
+    box.busy = true;
+    this.#changed(box);
+    return true;
+  }
+
   /** The error of a `join: all` that holds messages which it can never use. */
   #stuckJoin(): ErrorInfo | undefined {
     const box = this.#active > 0 ? this.#boxes.find((box) => box?.active && box.senders) : undefined;

@@ -1,5 +1,8 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
+import { TOO_FEW_OK } from "./min-ok.ts";
+import { reasonsOf } from "./reasons.ts";
+import { reviveBranches } from "./reviving.ts";
 import { NO_CHANGES, type Visit } from "./run.ts";
 import { attempt, attemptAfter, startTimeout } from "./starting.ts";
 import { halt, makeIdle, markOver, stopVisits } from "./stopping.ts";
@@ -15,7 +18,7 @@ function remedy(visit: Visit, error: ErrorInfo): Remedy | undefined {
   const { retry, onFailure } = visit.node.plan;
   const outer = visit.parent?.node.features;
   if (!isFatal(error) || (error.contained && error.node !== visit.path)) {
-    if (visit.retries < (retry?.count ?? 0) && !visit.refusal) return "retry";
+    if (visit.retries < (retry?.count ?? 0) && !visit.refusal && !visit.isUndecided) return "retry";
     if (onFailure) return onFailure === "skip" ? "skip" : "route";
     if (visit.index >= 0 && outer?.items?.settle) return "settle";
     // A model or a handler hears that its tool failed. A `tool` node fails with it, as a `graph` node would.
@@ -72,6 +75,10 @@ export function fail(
       startTimeout(visit);
       return;
     }
+    if (visit.refusal?.code === TOO_FEW_OK) {
+      reviveBranches(visit);
+      return;
+    }
     const asksAgain = visit.node.features.judgesAnswers && error.code === "invalid-output";
     visit.retries = 0;
     visit.recordsIfAny?.forget(visit.node, error, asksAgain ? "retry" : "resume");
@@ -102,11 +109,13 @@ function recover(visit: Visit, error: ErrorInfo): void {
     fail(parent, error, true);
     return;
   }
+  visit.error = error;
   if (node.index >= 0) {
     const history = frame.historyOf(node);
     history.finished++;
     history.exit = action === "route" ? false : undefined;
-    if (action === "skip") history.result = null;
+    history.errors = reasonsOf(visit);
+    if (action === "skip") history.result = history.given = null;
   }
   if (action === "settle") {
     const map = { at: run.now, node: parent.path, task: parent.task };

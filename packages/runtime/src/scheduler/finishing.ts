@@ -4,6 +4,7 @@ import type { Edge, Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { fail } from "./failing.ts";
 import { madeUpWrite } from "./made-up.ts";
+import { reasonsOf } from "./reasons.ts";
 import type { Visit } from "./run.ts";
 import { withNames } from "./scope.ts";
 import { makeIdle, markOver, stopVisits, UNWANTED } from "./stopping.ts";
@@ -109,6 +110,8 @@ function conclude(visit: Visit, value: Json, choice: string | undefined, changes
   const result = skipped === undefined ? value : null;
   if (history) {
     history.result = result;
+    history.errors = reasonsOf(visit);
+    if (!visit.isPassedOver) history.given = result;
     history.isMadeUp = visit.isMadeUp;
   }
   if (visit.isMadeUp) for (const [field] of changes) run.madeUpFields?.add(field);

@@ -3,8 +3,9 @@ import type { CompiledNode } from "@graph/spec/plan";
 import { DefaultSchedule } from "./default-schedule.ts";
 import { fail } from "./failing.ts";
 import { succeed } from "./finishing.ts";
+import { messageFrom } from "./messages.ts";
 import { outcomeOf } from "./outcome.ts";
-import { Frame, type OnEnd, type Outcome } from "./run.ts";
+import { Frame, type OnEnd, type Outcome, type Received } from "./run.ts";
 import type { Message, ScheduledCall, ScheduleModule } from "./schedule.ts";
 import { beginVisit, newVisit } from "./starting.ts";
 import { cleanUp, end, halt, unlessStopped } from "./stopping.ts";
@@ -36,9 +37,10 @@ export class ScheduledFrame extends Frame implements ScheduledCall {
     const visit = newVisit(this, node, messages, ++history.started, nodeEnded);
     history.current = visit;
     this.unfinished++;
-    for (const other of node.resets) this.historyOf(other).started = 0;
-    visit.exhausted = visit.count > maxVisits && onExhausted !== undefined;
-    if (visit.count > maxVisits && !visit.exhausted) {
+    const turn = visit.count - history.passedOver;
+    for (const other of node.resets) Object.assign(this.historyOf(other), { started: 0, passedOver: 0 });
+    visit.exhausted = turn > maxVisits && onExhausted !== undefined;
+    if (turn > maxVisits && !visit.exhausted) {
       const message = `"${id}" has had its ${maxVisits} visits. Raise max_visits, or add on_exhausted.`;
       visit.refusal = { code: "max-visits", message };
     }
@@ -65,13 +67,15 @@ export class ScheduledFrame extends Frame implements ScheduledCall {
   }
 }
 
-const nodeEnded: OnEnd = ({ node, frame, path, task }, value, edges) => {
+const nodeEnded: OnEnd = (visit, value, edges) => {
+  const { node, frame, path, task } = visit;
   const { run, schedule } = frame;
-  const message = { from: node, task, value };
+  const message = messageFrom(visit, value);
   for (const edge of edges) {
     if (edge.back)
       run.note({ event: "control", at: run.now, node: path, task, to: frame.prefix + edge.to.plan.id });
-    schedule.send(edge, message);
+    const isMarked = edge.back && edge.to.plan.minOk !== undefined;
+    schedule.send(edge, isMarked ? ({ ...message, isBack: true } as Received) : message);
   }
   frame.historyOf(node).current = undefined;
   frame.unfinished--;

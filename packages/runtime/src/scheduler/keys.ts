@@ -14,7 +14,7 @@ export function anchorKey(visit: Visit): void {
   const { parent, index, node } = visit;
   // Runs of version 1 have given out keys by task number alone.
   if (!parent || visit.frame.run.start.version < 2) return;
-  const mayRepeat = parent.node.plan.retry?.count || parent.phase === "working";
+  const mayRepeat = parent.node.plan.retry?.count || parent.phase === "working" || mayBeRevived(parent);
   visit.repeater = parent.repeater ?? (mayRepeat ? parent : undefined);
   if (!visit.repeater) return;
   const name =
@@ -23,6 +23,13 @@ export function anchorKey(visit: Visit): void {
   const ordinal = (parent.placesInside.get(name) ?? 0) + 1;
   parent.placesInside.set(name, ordinal);
   visit.place = fingerprint(`${parent.place ?? ""} ${name} ${ordinal}`);
+}
+
+/** A resume tries it again if it is among too few successes. */
+function mayBeRevived({ node, index, parent }: Visit): boolean {
+  const counters =
+    index >= 0 && parent ? [parent.node] : [...node.next, ...node.onFailure].map(({ to }) => to);
+  return counters.some(({ plan }) => plan.minOk !== undefined);
 }
 
 export function keyOf({ frame: { run }, task, repeater, place }: Visit): string {

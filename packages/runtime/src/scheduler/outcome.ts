@@ -15,10 +15,15 @@ export function outcomeOf(frame: Frame): Outcome {
     const scope = new Visit(0, nodes[0] as CompiledNode, frame, [], 0, () => {});
     return { status: "ok", output: compileValue(returns)(scope) };
   }
-  const ran = (node: CompiledNode): boolean => frame.resultOf(node) !== undefined;
+  const ran = (node: CompiledNode): boolean => frame.historyOf(node).given !== undefined;
   const source = outputs.length > 0 ? outputs.find(ran) : nodes.findLast(ran);
   if (!source && outputs.length > 0) {
-    const cause = deadEnd(frame, outputs);
+    const passed = outputs.find(
+      (node) => frame.resultOf(node) !== undefined && node.features.end?.fail === undefined,
+    );
+    const cause = passed
+      ? { node: passed, description: `the "when" of "${passed.plan.id}" did not hold` }
+      : deadEnd(frame, outputs);
     return failed(
       "no-output",
       `No output node ran${cause ? `: ${cause.description}` : ""}. Lead each branch to one.`,
@@ -26,7 +31,7 @@ export function outcomeOf(frame: Frame): Outcome {
     );
   }
 
-  const output = frame.resultOf(source) ?? null;
+  const output = (source && frame.historyOf(source).given) ?? null;
   const { value, problems } = checkOutput?.(output) ?? { value: output, problems: [] };
   if (problems.length === 0) return { status: "ok", output: value };
   if (source && frame.historyOf(source).isMadeUp)

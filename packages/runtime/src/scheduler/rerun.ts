@@ -9,6 +9,7 @@ const OUTCOMES: ReadonlySet<string> = new Set<Fact["event"]>([
   "result",
   "failure",
   "expand",
+  "condition",
   "wake",
   "answer",
 ]);
@@ -25,6 +26,7 @@ export function rerunFrom(
 ): { run: Run; journal: JournalEvent[] } {
   const old = replay(original.setting, original.journal, 1);
   const fork = new Fork(begin(setting, start), from);
+  const undone = undoneFailures(original.journal);
   let isPastFrom = false;
   let fatal: Parameters<Fork["repeat"]> | undefined;
   for (const [index, event] of original.journal.entries()) {
@@ -53,8 +55,10 @@ export function rerunFrom(
     }
 
     if (fact.event === "run_resume" && fact.set && !isPastFrom) fork.patch(fact);
-    else if (visit && OUTCOMES.has(fact.event) && !wasFatal && !isDelay) fork.repeat(visit, fact, records);
+    else if (visit && OUTCOMES.has(fact.event) && !wasFatal && !isDelay && !undone.has(index))
+      fork.repeat(visit, fact, records);
   }
+  if (undone.size > 0) fork.catchUp();
   if (fork.run.outcome?.status === "ok") {
     throw new GraphError(
       "invalid-call",
@@ -62,6 +66,22 @@ export function rerunFrom(
     );
   }
   return fork;
+}
+
+/** The positions of the facts that ended a visit in failure, where a resume after too few successes tried it again. */
+function undoneFailures(journal: readonly JournalEvent[]): Set<number> {
+  const undone = new Set<number>();
+  const endedBy = new Map<number, number>();
+  let fact = 0;
+  for (const [index, event] of journal.entries()) {
+    if (isFact(event)) fact = index;
+    if (!("task" in event)) continue;
+    const isSettled = event.event === "aborted" && journal[index + 1]?.event === "branch_failed";
+    if (isSettled || event.event === "skipped" || event.event === "routed") endedBy.set(event.task, fact);
+    else if (event.event === "start" && endedBy.has(event.task))
+      undone.add(endedBy.get(event.task) as number);
+  }
+  return undone;
 }
 
 class Fork {
@@ -72,6 +92,7 @@ class Fork {
   /** From the original's task to the fork's. */
   readonly #tasks = new Map([[0, 0]]);
   #indexed = 0;
+  #unmatched: Parameters<Fork["repeat"]>[] = [];
 
   constructor(run: Run, from: string) {
     this.run = run;
@@ -86,9 +107,16 @@ class Fork {
 
   repeat(original: Visit, fact: Fact, records: VisitRecord[]): void {
     const visit = this.#counterpartOf(original);
+    if (!visit) this.#unmatched.push([original, fact, records]);
     if (!visit || this.run.outcome) return;
     const { path: node, task } = visit;
     const stamp = { at: 0, node, task };
+    if (fact.event === "condition") {
+      if (visit.isUndecided) this.#apply({ ...fact, task });
+      return;
+    }
+    // The node has been given a condition since the original did its work.
+    if (visit.isUndecided) this.#apply({ event: "condition", ...stamp, holds: true });
     const [wait] = visit.openWaits ?? [];
     const isReleased = fact.event !== "answer" || fact.call === wait?.event.call;
     if (wait && isReleased)
@@ -111,6 +139,14 @@ class Fork {
         task,
         writes: fact.writes.filter(([field]) => visit.frame.state.takesWrites(field)),
       });
+  }
+
+  /** An item whose failure is left out keeps its place for longer, so the outcomes of those behind it came too early. */
+  catchUp(): void {
+    for (let before = Infinity; this.#unmatched.length < before; ) {
+      before = this.#unmatched.length;
+      for (const outcome of this.#unmatched.splice(0)) this.repeat(...outcome);
+    }
   }
 
   /** The fork's visit to the same node, if it was set off by the same visits. */

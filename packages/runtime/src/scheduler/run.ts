@@ -171,7 +171,13 @@ export interface NodeHistory {
   current: Visit | undefined;
   /** Since the last `reset`. */
   started: number;
+  /** Those of `started` whose condition did not hold. They do not count towards `max_visits`. */
+  passedOver: number;
   finished: number;
+  /** As `result`, but a visit that is passed over leaves it as it was. A graph's output is one of these. */
+  given: Json | undefined;
+  /** What expressions read in `errors`. */
+  errors: Json | undefined;
   /** Undefined until it has one. */
   result: Json | undefined;
   /** How its latest visit left: by a choice, by its failure route (false), or neither. */
@@ -238,6 +244,9 @@ export class Frame {
     this.#histories[node.index] ??= {
       current: undefined,
       started: 0,
+      passedOver: 0,
+      given: undefined,
+      errors: undefined,
       finished: 0,
       result: undefined,
       exit: undefined,
@@ -270,6 +279,11 @@ export interface Items {
   results: Json[];
   changes: (readonly Change[] | undefined)[];
   started: number;
+  /** By position, the items that failed without failing the map. */
+  failed: (Visit | undefined)[];
+  passedOver: number;
+  /** The failed items that a resume has yet to try again, the first one last. */
+  reviving: Visit[];
   /** By position. */
   running: TaskTable<Visit>;
 }
@@ -300,6 +314,16 @@ export type OnEnd = (
   error?: ErrorInfo,
 ) => void;
 
+/** A message, with what `min_ok` and `previous` need to know of its sender. */
+export interface Received extends Message {
+  /** The sender's visit, if it failed. */
+  failed?: Visit;
+  /** If the sender was passed over: the messages that made up its own `previous`. */
+  handedOn?: readonly Message[];
+  /** It came by a back edge. Set only for a node with `min_ok`. */
+  isBack?: true;
+}
+
 /** One turn of one node, with its retries. It is also the scope of that node's expressions. */
 export class Visit implements Scope {
   readonly task: number;
@@ -308,11 +332,11 @@ export class Visit implements Scope {
   /** The map that it is an item of, the visit that calls it as a tool, or else the owner of its frame. */
   readonly parent: Visit | undefined;
   readonly path: string;
-  readonly messages: readonly Message[];
+  messages: readonly Received[];
   readonly count: number;
   /** Its position in its map, or -1. */
   readonly index: number;
-  readonly onEnd: OnEnd;
+  onEnd: OnEnd;
   /** These two keep its key the same when a visit around it is tried again. See `anchorKey`. */
   repeater: Visit | undefined;
   place: string | undefined;
@@ -324,7 +348,13 @@ export class Visit implements Scope {
   retries = 0;
   /** It has spent `max_visits`, and only gives `on_exhausted`. */
   exhausted = false;
-  /** It is over a limit, and only fails. */
+  /** Its `when` has yet to be worked out, which the driver does in place of its work. */
+  isUndecided = false;
+  /** Its `when` did not hold. */
+  isPassedOver = false;
+  /** The failure that it ended with, if the run went on. */
+  error: ErrorInfo | undefined;
+  /** It is over a limit, or joins too few branches, and only fails. */
   refusal: ErrorInfo | undefined;
   /** The run has failed or was cancelled. A resume after a failure takes it up where it was. */
   frozen = false;
@@ -337,7 +367,7 @@ export class Visit implements Scope {
   items: Items | undefined;
   /** The choices that a built-in handler took. */
   route: readonly string[] | undefined;
-  /** Why a built-in handler skipped it. */
+  /** Why its `when` or a built-in handler skipped it. */
   skipped: string | undefined;
   /** The graphs that its work has called, until their results are recorded. */
   calls: Map<string, GraphCall> | undefined;
@@ -379,6 +409,19 @@ export class Visit implements Scope {
     return this.recordsIfAny;
   }
 
+  /** The messages that make up `previous`. What a node that was passed over hands on counts only if nothing else came. */
+  get inputs(): readonly Message[] {
+    const { messages } = this;
+    if (!messages.some(({ handedOn }) => handedOn)) return messages;
+    const own = messages.filter(({ handedOn }) => !handedOn);
+    return own.length > 0 ? own : [...new Set(messages.flatMap(({ handedOn = [] }) => handedOn))];
+  }
+
+  receive(messages: readonly Received[]): void {
+    this.messages = messages;
+    this.#receivedOnce = undefined;
+  }
+
   get isFinally(): boolean {
     return this.node === this.frame.graph.finally;
   }
@@ -415,6 +458,8 @@ export class Visit implements Scope {
         return frame.run.memoryOf(frame.graph.memoryName);
       case "results":
         return frame.collect((history) => history.result);
+      case "errors":
+        return frame.collect((history) => history.errors);
       case "received":
         return this.#received();
       case "run":
@@ -429,6 +474,10 @@ export class Visit implements Scope {
     if (frame.run.madeUpFields && this.#isMadeUp(name, key)) this.madeUpReads++;
     if (name === "results") return frame.resultOf(frame.graph.byId.get(key)) ?? null;
     if (name === "state") return frame.state.read(key);
+    if (name === "errors") {
+      const node = frame.graph.byId.get(key);
+      return (node && frame.historyOf(node).errors) ?? null;
+    }
     return getMember(this.#value(name), key);
   }
 
@@ -442,7 +491,7 @@ export class Visit implements Scope {
       case "item":
         return this.#enclosingItem()?.parent?.isMadeUp === true;
       case "previous":
-        return this.messages.some(({ from }) => isFrom(from));
+        return this.inputs.some(({ from }) => isFrom(from));
       case "state":
         return key === undefined || frame.run.madeUpFields?.has(key) === true;
       case "results":
@@ -462,10 +511,11 @@ export class Visit implements Scope {
   }
 
   #previous(): Json {
-    if (this.messages.length <= 1) return this.messages[0]?.value ?? null;
+    const { inputs } = this;
+    if (inputs.length <= 1) return inputs[0]?.value ?? null;
     const section = ({ from, value }: Message): string =>
       `## ${from?.plan.title ?? from?.plan.id ?? "input"}\n\n${toText(value)}`;
-    return this.messages.map(section).join("\n\n");
+    return inputs.map(section).join("\n\n");
   }
 
   #received(): JsonObject {

@@ -23,6 +23,8 @@ export interface Schedule {
   send(edge: Edge, message: Message): void;
   /** Starts what may start, or finishes the call. It is called at first, and then after each node's visit has `ended`. */
   advance(ended?: CompiledNode): void;
+  /** Takes a node whose visit has ended to be busy again, until the next `advance` for it. False if it is busy already. */
+  reopen?(node: CompiledNode): boolean;
   /** The edges of a choice that a built-in handler takes and the node does not list. Undefined refuses it. */
   edgesOf?(node: CompiledNode, choice: string): Edge[] | undefined;
   /** Keeps a result back. Its writes are made, and its visit ends, when the schedule calls `apply`. An error fails the visit. */

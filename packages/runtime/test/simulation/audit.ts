@@ -20,6 +20,7 @@ const FAILURES = [
   "answer-cut",
   "stream-cut",
   "budget-exceeded",
+  "too-few-ok",
 ];
 const ROUNDING = 1e-6;
 

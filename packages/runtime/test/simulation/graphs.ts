@@ -126,13 +126,16 @@ interface Place {
 class Builder {
   readonly facts = new Map<string, Facts>();
   readonly #draw: Random;
+  /** For `when` and `min_ok`, so that they leave the shape of each seed's graph as it is. */
+  readonly #extra: Random;
   readonly #fields: Field[];
   /** The nodes and items that it may still add. Most faults need few, and small graphs run faster. */
   #room: number;
   #ids = 0;
   readonly #attaches: boolean;
 
-  constructor(draw: Random, attaches: boolean) {
+  constructor(draw: Random, extra: Random, attaches: boolean) {
+    this.#extra = extra;
     this.#draw = draw;
     this.#attaches = attaches;
     this.#room = draw() < 0.05 ? 4 + draw.below(5) : draw.pick([1, 1, 1, 1, 2, 2, 2, 3]);
@@ -152,8 +155,21 @@ class Builder {
       if (node.on_failure && (node.next as string[]).length > 0 && this.#draw() < 0.5)
         node.on_failure = { next: node.next };
     }
+    this.#askForSuccesses(place.nodes);
     const cleanup = { type: "agent", prompt: prompt("finally", place) };
     return { nodes: place.nodes, ...(depth === 0 && this.#maybe(0.08, { finally: cleanup })) };
+  }
+
+  /** Only where a resume can reach the number: no sender is passed over, or leads elsewhere too. */
+  #askForSuccesses(nodes: Record<string, Node>): void {
+    for (const [id, node] of Object.entries(nodes)) {
+      const senders = Object.values(nodes).filter(({ next }) => Array.isArray(next) && next.includes(id));
+      const parts = node.each ? (node.over as unknown[]).map(() => node.each as Node) : senders;
+      const canMend = parts.every(({ when, next = [id] }) => !when && (next as string[]).length === 1);
+      if (parts.length < 2 || !canMend || this.#extra() < 0.4) continue;
+      node.min_ok = parts.length - this.#extra.below(2);
+      for (const part of parts) if (part.type !== "human") part.on_failure ??= "skip";
+    }
   }
 
   #maybe<T>(chance: number, keys: T): T | undefined {
@@ -212,6 +228,7 @@ class Builder {
         ...this.#maybe(known.kind === "pay" ? 0.6 : 0.2, { timeout: TIMEOUTS[known.kind] ?? 2 }),
       }),
       ...this.#maybe(0.15, { on_failure: "skip" }),
+      ...(this.#extra() < 0.12 && { when: this.#extra.pick(["visit == 1", "visit == 1", "visit > 1"]) }),
     };
   }
 
@@ -294,7 +311,7 @@ async function loaded(library: Library, source: object): Promise<Graph> {
 export async function randomShop(library: Library, seed: number): Promise<Shop> {
   const draw = random(~seed);
   const deal = dealOf(random(seed + 0.5 * 2 ** 32));
-  const builder = new Builder(draw, deal.attaches === true);
+  const builder = new Builder(draw, random(seed + 0.25 * 2 ** 32), deal.attaches === true);
   const body = builder.body({ depth: 0, isParallel: false, isInMap: false });
   const drawn = draw() < 0.25 ? limitsOf(draw) : {};
   // Limits as tight as these leave a summary only one call, so every other graph with a summary goes without.

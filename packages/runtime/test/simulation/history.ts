@@ -52,7 +52,19 @@ export function historyOf(
     insides.get(path.slice(0, Math.max(slash, 0)))?.push({ name: path.slice(slash + 1), writes });
   };
 
+  /** The tasks that have failed and ended. A resume may start one of them again. */
+  const failed = new Set<number>();
   for (const [position, event] of journal.entries()) {
+    const isSettled = event.event === "aborted" && journal[position + 1]?.event === "branch_failed";
+    if (isSettled || event.event === "skipped" || event.event === "routed") failed.add(event.task);
+    else if (event.event === "start" && failed.delete(event.task)) {
+      const slash = event.node.lastIndexOf("/");
+      const inside = insides.get(event.node.slice(0, Math.max(slash, 0))) ?? [];
+      inside.splice(
+        inside.findLastIndex(({ name }) => name === event.node.slice(slash + 1)),
+        1,
+      );
+    }
     if (event.event === "run_resume" && event.set) root.push({ name: "", writes: [event.set] });
     else if (event.event === "run_end" && event.status === "ok") count("", root, shop);
     else if (event.event === "expand") insides.set(event.node, []);

@@ -47,9 +47,9 @@ export function analyseFlow(
       to: stepsOf(ids),
       withinMaxVisits: maxVisits !== undefined && !isTakenWhenExhausted,
     });
-    // Past `max_visits`, a visit takes `on_exhausted`, or else fails.
+    // Past `max_visits`, a visit takes `on_exhausted`, is passed over, or else fails.
     const outcomes = choices?.map(({ name, to }) => outcome(to, name === onExhausted)) ?? [
-      outcome(node.next, onFailure === "skip"),
+      outcome(node.next, onFailure === "skip" || node.when !== undefined),
     ];
     // A node with choices that is skipped on failure sends nothing, which is an outcome too.
     if (typeof onFailure === "object" || (onFailure && choices))

@@ -168,13 +168,14 @@ export function countVisits({ top, nodes }: Flow): Counts {
   }
 
   function countNode(step: Step, most: number): void {
-    const { maxVisits = Infinity, onExhausted, onFailure } = step.node as NodeBase;
+    const { maxVisits = Infinity, onExhausted, onFailure, when } = step.node as NodeBase;
     const others = resetters.get(step) ?? [];
     // Each reset allows `maxVisits` more. The first allowance is never used if a reset always comes before the node.
     const firstAllowance = others.some((other) => dominates(other, step, dominators)) ? 0 : 1;
     const allowed = maxVisits * (firstAllowance + sum(others, (other) => effectiveResets(other, step)));
-    // Without `on_exhausted` or `on_failure`, the first visit too many fails the run.
-    const all = visits.lower(step, most, onExhausted === undefined && !onFailure ? allowed + 1 : Infinity);
+    // Without `on_exhausted`, `on_failure` or `when`, the first visit too many fails the run.
+    const endsRun = onExhausted === undefined && !onFailure && when === undefined;
+    const all = visits.lower(step, most, endsRun ? allowed + 1 : Infinity);
     const working = workingVisits.lower(step, all, allowed);
     for (const { outcome } of step.exits) taken.lower(outcome, outcome.withinMaxVisits ? working : all);
   }

@@ -15,7 +15,7 @@ export function ranBefore({ nodes, start, loops }: GraphPlan): Map<string, bigin
   const all = (1n << BigInt(nodes.length)) - 1n;
   const before = new Map(nodes.map(({ id }) => [id, all]));
   const after = (node: PlanNode): bigint =>
-    (before.get(node.id) as bigint) | (node.onFailure ? 0n : bit(node));
+    (before.get(node.id) as bigint) | (node.onFailure || node.when !== undefined ? 0n : bit(node));
 
   /**
    * Whether `sender` is sure to send to `id`: a chain without choices or failure routes leads through it, from the

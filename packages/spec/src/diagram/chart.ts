@@ -1,4 +1,5 @@
 import { typeOf } from "../nodes/index.ts";
+import { shorten } from "../plan/expression.ts";
 import { featuresOf } from "../plan/node-features.ts";
 import { failureTargets, type GraphPlan, type Loop, type PlanNode, successors } from "../plan/plan.ts";
 import { counted } from "./text.ts";
@@ -119,10 +120,12 @@ function boxOf(node: PlanNode, name: string, newBox: NewBox): Box {
 }
 
 function notesOn(node: PlanNode): string[] {
-  const { maxVisits, mostVisits = Infinity, onExhausted, onFailure, pause, join } = node;
+  const { maxVisits, mostVisits = Infinity, onExhausted, onFailure, pause, join, when, minOk } = node;
   const canReachCap = maxVisits !== undefined && mostVisits >= maxVisits;
   return [
+    when !== undefined && `when ${shorten(when.replace(/\s+/g, " "))}`,
     typeOf(node).note?.(node),
+    minOk !== undefined && `at least ${minOk} must succeed`,
     canReachCap && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
     join && (join === "all" || !node.drawn) && `joins ${join}`,
     pause && `pauses ${pause}`,

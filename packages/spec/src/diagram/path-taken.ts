@@ -24,6 +24,7 @@ export interface Tally {
 interface Visit {
   box: Box;
   hasStarted?: boolean;
+  hasCondition?: boolean;
   hasFailed?: boolean;
   wasAborted?: boolean;
   exits?: Exit[];
@@ -50,7 +51,10 @@ export function pathTaken(chart: Chart, events: readonly DiagramEvent[]): Map<Bo
     const visit = visits.get(key) ?? { box, waits: new Set() };
     visits.set(key, visit);
     follow(visit, event);
-    if (event.event === "skipped" && event.reason !== undefined) visits.delete(key);
+    if (event.event !== "skipped" || event.reason === undefined) continue;
+    // Past a node whose condition does not hold, the run goes on along its edges.
+    if (visit.hasCondition) visit.hasStarted = false;
+    else visits.delete(key);
   }
 
   const status = statusOf(events);
@@ -79,6 +83,7 @@ function follow(visit: Visit, { event, choice, route = [], call }: DiagramEvent)
   if (event === "wait") visit.waits.add(call);
   else if (event === "answer") visit.waits.delete(call);
   else if (event === "start") Object.assign(visit, { hasStarted: true, hasFailed: false, wasAborted: false });
+  else if (event === "condition") visit.hasCondition = true;
   else if (event === "retry") visit.hasFailed = false;
   else if (event === "aborted") visit.wasAborted = true;
   else if (event === "skipped") visit.exits = ["next"];

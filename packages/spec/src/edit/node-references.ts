@@ -2,12 +2,12 @@ import { isList, isObject, type Json, mapValues } from "../json/values.ts";
 
 /** A reference to a node, or a string literal, which is passed over. */
 const REFERENCE =
-  /(?<![\w.])(results|received)\s*(?:\.\s*([\p{L}\p{M}\p{N}_]+)|\[\s*(["'])(.*?)\3\s*\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gu;
+  /(?<![\w.])(results|received|errors)\s*(?:\.\s*([\p{L}\p{M}\p{N}_]+)|\[\s*(["'])(.*?)\3\s*\])|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/gu;
 const PLACEHOLDER = /\{\{(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^"'])*?\}\}/g;
 
 interface NodeReference {
   id: string;
-  /** `results` or `received`. */
+  /** `results`, `received` or `errors`. */
   scope: string;
   /** The quotation mark around the id. Undefined if it follows a dot. */
   quote?: string;

@@ -45,7 +45,7 @@ export function renameNode(source: string, from: string, to: string): string {
           if (key === "next" || key === "reset" || (key === "on_failure" && rest.length > 0))
             return String(leaf) === from ? to : leaf;
           if (typeof leaf !== "string") return leaf;
-          return key === "rules" && rest[1] === "if"
+          return key === "when" || (key === "rules" && rest[1] === "if")
             ? rewriteExpression(leaf, rewrite)
             : rewriteTemplates(leaf, rewrite);
         });

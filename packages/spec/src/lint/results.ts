@@ -1,7 +1,7 @@
 import { typeOf } from "../nodes/index.ts";
 import { isOutput } from "../plan/node-features.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "../v1/draft.ts";
-import { finalNodes, routesOf, wiredNode } from "../v1/routes.ts";
+import { finalNodes, sourcesOfPrevious, wiredNode } from "../v1/routes.ts";
 import { type Read, type Reads, toolsOf } from "./reads.ts";
 
 /** `inherited` are the reads of the tools that the graph has from its parents. */
@@ -38,18 +38,14 @@ function usedResults(graph: GraphDraft, { paths, handlers }: Reads): ReadonlySet
     if (root === "previous" || (root === "received" && member === undefined)) {
       if (use.node) receivers.add(use.node);
       else toolsReceive = true;
-    } else if ((root === "results" || root === "received") && String(member) !== use.node?.id) {
+    } else if (["results", "received", "errors"].includes(root) && String(member) !== use.node?.id) {
       used.add(String(member));
     }
   }
   if (toolsReceive) for (const draft of nodes) if (toolsOf(draft.node).length > 0) receivers.add(draft);
 
   const sendersOf = (id: string): readonly string[] => graph.wiring?.senders(id) ?? [];
-  for (const { id } of new Set([...receivers].map(wiredNode))) {
-    for (const sender of sendersOf(id)) {
-      if (sender !== id && routesOf(graph.nodes.get(sender) as NodeDraft).onSuccess.has(id)) used.add(sender);
-    }
-  }
+  for (const { id } of sourcesOfPrevious([...receivers].map(wiredNode))) used.add(id);
 
   // A handler can read the result of any node that runs before it.
   if (handlers.some((draft) => wiredNode(draft).role === "finally")) return graph.ids;
@@ -63,6 +59,7 @@ function affectsRouting({ node, graph }: NodeDraft): boolean {
   if (!node) return false;
   if (node.choices || node.reset || node.maxVisits !== undefined || typeof node.onFailure === "object")
     return true;
+  if (node.minOk !== undefined) return true;
   const forksOrJoins = node.next.length > 1 || (graph.wiring?.senders(node.id).length ?? 0) > 1;
   return forksOrJoins && (typeOf(node).isPassThrough?.(node) ?? false);
 }

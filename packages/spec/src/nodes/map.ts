@@ -12,6 +12,7 @@ import {
   listOf,
   memberOf,
   objectOf,
+  union,
 } from "../typing/type.ts";
 import { declarationNote } from "../v1/check-fit.ts";
 import type { NodeDraft } from "../v1/draft.ts";
@@ -55,7 +56,8 @@ export const map: NodeType<MapNode, typeof keys> = {
   },
 
   resultType({ settle }, { each }, { resultType }) {
-    const value = each ? resultType(each) : ANY;
+    const given = each ? resultType(each) : ANY;
+    const value = each?.node?.when === undefined ? given : union([given, { type: "null" }]);
     return listOf(settle ? objectOf({ ok: BOOLEAN, value, error: ERROR }) : value);
   },
   checkValues: checkOver,

@@ -2,7 +2,7 @@ import { toJson } from "../json/copy.ts";
 import type { JsonObject } from "../json/values.ts";
 import { type Conformer, compileSchema } from "../schema/conform.ts";
 import { compileField, type Field } from "./compile-field.ts";
-import type { Evaluator } from "./expression.ts";
+import { compileCondition, type Evaluator } from "./expression.ts";
 import { featuresOf, isOutput, type NodeFeatures } from "./node-features.ts";
 import { failureTargets, type GraphPlan, type PlanNode, successors } from "./plan.ts";
 import { compileValue } from "./template.ts";
@@ -45,6 +45,7 @@ export interface CompiledNode {
   runs: "per-message" | "when-settled" | "when-complete";
   /** The innermost loop around it. */
   loop: CompiledLoop | undefined;
+  when: Evaluator<boolean> | undefined;
   set: [field: string, value: Evaluator][];
   each: CompiledNode | undefined;
   child: CompiledGraph | undefined;
@@ -120,6 +121,7 @@ function compileNode(plan: PlanNode, index: number, graph: CompiledGraph, all: C
     incoming: 0,
     runs: "per-message",
     loop: undefined,
+    when: plan.when === undefined ? undefined : compileCondition(plan.when),
     set: Object.entries(plan.set ?? {}).map(([field, template]) => [field, compileValue(template)]),
     each: undefined,
     child: undefined,

@@ -35,7 +35,7 @@ function pathsIn(part: unknown, key = ""): PlainPath[] {
   const sources = scanTemplate(part).parts.flatMap((each) =>
     typeof each === "string" ? [] : each.expression,
   );
-  return [...sources, ...(key === "if" ? [part] : [])].flatMap((source) => {
+  return [...sources, ...(key === "if" || key === "when" ? [part] : [])].flatMap((source) => {
     try {
       return parseExpression(source).paths;
     } catch {
@@ -80,6 +80,8 @@ function readsByChoice(ask: CompiledNode): Map<string, Set<Read>> {
     node === ask ? ask.onFailure.map(({ to }) => to) : after(node);
   const readsIn = (node: CompiledNode, isNext: boolean): Read[] => {
     const { chat } = (node.each ?? node).features;
+    // A node that is passed over hands the answer on.
+    if (isNext && node.plan.when !== undefined) return [ALL];
     if (isNext && chat && chat.prompt === undefined) return [ALL];
     const paths = pathsIn(node === ask ? prompt : node.plan);
     return [...functionsOf(node), ...readsOf(paths, id, isNext ? "previous" : undefined)];

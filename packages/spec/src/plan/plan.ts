@@ -163,6 +163,10 @@ export interface NodeBase {
   /** Empty if the node has `choices`, unless its handler is built in. */
   next: string[];
   choices?: Choice[];
+  /** A condition. If it does not hold, the visit is passed over. A node with `choices` has none. */
+  when?: string;
+  /** The fewest successes among a map's items, or else among the visit's messages. */
+  minOk?: number;
   maxVisits?: number;
   onExhausted?: string;
   reset?: string[];

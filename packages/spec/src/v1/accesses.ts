@@ -43,7 +43,7 @@ function gather(graph: GraphDraft): Accesses {
   }
   for (const { path, use, written } of readsOf(graph).paths) {
     const [root, member = EVERYTHING] = path;
-    if (!use.node || (root !== "state" && root !== "results")) continue;
+    if (!use.node || (root !== "state" && root !== "results" && root !== "errors")) continue;
     const spot = { place: use.place, focus: { words: [written, `${root}.${member}`] } };
     addAccess(root === "state" ? stateReads : resultReads, String(member), use.node, spot);
   }

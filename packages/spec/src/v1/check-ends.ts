@@ -18,6 +18,18 @@ function closure(ids: readonly string[], step: (id: string) => readonly string[]
   return found;
 }
 
+const isGuard = ({ node }: NodeDraft): boolean =>
+  node?.when !== undefined && featuresOf(node).end?.fail !== undefined;
+
+/** Of several output nodes with conditions, one may always hold. */
+function warnOfSoleCondition(graph: GraphDraft): void {
+  const outputs = [...graph.nodes.values()].filter(({ node }) => node && featuresOf(node).end);
+  const [only, another] = outputs;
+  if (only?.node?.when === undefined || another) return;
+  const message = `If this does not hold, no output node runs, and the run fails. Add an output node for that case.`;
+  only.at("when").warning("no-output", message, { key: true });
+}
+
 /**
  * Warns of a choice or a failure route after which no output node can run, so that the run must fail. The graph is
  * still valid, since it works as long as that way is not taken.
@@ -26,8 +38,11 @@ export function checkEnds(graph: GraphDraft, flowOf: () => Flow): void {
   const wiring = graph.wiring as Wiring;
   const drafts = [...graph.nodes.values()];
   const outputs = drafts.filter(({ node }) => node && featuresOf(node).end).map(({ id }) => id);
+  warnOfSoleCondition(graph);
   const leadsOut = closure(outputs, (id) => wiring.senders(id));
-  const followsOutput = closure(outputs, (id) => wiring.targets(id));
+  // An output with `fail` that lets the run go on was passed over.
+  const giving = outputs.filter((id) => !isGuard(graph.nodes.get(id) as NodeDraft));
+  const followsOutput = closure(giving, (id) => wiring.targets(id));
   const isDead = (to: readonly string[]): boolean => !to.some((id) => leadsOut.has(id));
 
   const deadEnds = drafts

@@ -55,7 +55,7 @@ function expressionsOf({ source, kind, place }: Use): Placeholder[] {
 function checkExpression(expression: string, kind: Use["kind"], site: Site, report: Report): void {
   const translation = parseOnce(expression, site.graph);
   // `results.my-node` is a subtraction, and would be reported as two unknown names.
-  const dashed = /\b(results|received)\.(\w+(?:-\w+)+)/.exec(expression);
+  const dashed = /\b(results|received|errors)\.(\w+(?:-\w+)+)/.exec(expression);
   if (dashed?.[2] && site.graph.ids.has(dashed[2])) {
     report("unknown-name", `A dash reads as minus here. Write ${dashed[1]}["${dashed[2]}"].`, [dashed[0]]);
     return;
@@ -89,7 +89,11 @@ function checkWithCel({ source, functions }: Translation, report: Report): void 
 function checkPath(path: PlainPath, site: Site, report: Report): void {
   const [root, member] = path;
   const { graph } = site;
-  if ((root === "results" || root === "received") && member !== undefined && !graph.ids.has(String(member))) {
+  if (
+    ["results", "received", "errors"].includes(root) &&
+    member !== undefined &&
+    !graph.ids.has(String(member))
+  ) {
     const outside = graph.owner?.graph.ids.has(String(member));
     const hint = outside
       ? ' A child does not see its parent\'s results; pass it in "with".'

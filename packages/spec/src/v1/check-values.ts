@@ -13,6 +13,7 @@ import {
   union,
 } from "../typing/type.ts";
 import { checkFit, reportMismatch, writtenAt } from "./check-fit.ts";
+import { checkMinOk } from "./check-min-ok.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import { siteOf } from "./inference.ts";
 import { finalNodes } from "./routes.ts";
@@ -34,6 +35,7 @@ export function checkValues(graph: GraphDraft): void {
     if (draft.hasInvalidKey) continue;
     if (draft.node) typeOf(draft.node).checkValues?.(draft.node, draft, inference);
     checkWrites(draft, fields);
+    checkMinOk(draft);
   }
   if (graph.plan.output && !graph.place.at("output").damaged) checkOutput(graph, graph.plan.output);
 }

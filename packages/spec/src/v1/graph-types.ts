@@ -7,7 +7,7 @@ import { ANY, alternatives, listOf, memberOf, objectOf, type Type, union } from 
 import { allNodes, type CheckContext, type GraphDraft, type NodeDraft } from "./draft.ts";
 import { siteOf } from "./inference.ts";
 import { parseOnce } from "./parse-once.ts";
-import { wiredNode } from "./routes.ts";
+import { sourcesOfPrevious, wiredNode } from "./routes.ts";
 import { inference, lookUp, namesAt, outputType, resultType, valueType } from "./types.ts";
 import { soleExpression } from "./values.ts";
 
@@ -70,8 +70,8 @@ export function planTypes({ graphs }: CheckContext): PlanTypes {
   return types;
 }
 
-const mayGetNull = ({ id, graph }: NodeDraft): boolean =>
-  graph.wiring?.senders(id).some((sender) => graph.nodes.get(sender)?.node?.onFailure === "skip") ?? false;
+const mayGetNull = (draft: NodeDraft): boolean =>
+  [...sourcesOfPrevious([draft])].some(({ node }) => node?.onFailure === "skip");
 
 /**
  * The type of a handler's argument. The check treats every value as possibly null, but generated types say so only
@@ -89,6 +89,7 @@ function argumentType(value: Json, draft: NodeDraft, hasRun: (id: string) => boo
   const [name, member, ...steps] = path;
   const isUnset =
     name === "received" ||
+    name === "errors" ||
     (name === "previous" && mayGetNull(wiredNode(draft))) ||
     (name === "results" && member !== undefined && !hasRun(String(member))) ||
     (name === "state" && startsNull(String(member), draft.graph));

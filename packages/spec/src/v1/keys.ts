@@ -74,6 +74,14 @@ export const commonKeys = {
     v.union([word, v.array(word), named(v.union([word, v.array(word), branch]))]),
     "A node, a list of nodes that start together, or a map from choice to either.",
   ),
+  when: key(
+    v.union([text, flag]),
+    "An expression, without {{ }}. If it does not hold, the node is passed over and what follows goes on.",
+  ),
+  min_ok: key(
+    positive,
+    "The node fails if fewer of a map's items, or of the branches that it joins, succeed.",
+  ),
   max_visits: key(positive, "How often the node does its work. Default 3 with `on_exhausted`."),
   on_exhausted: key(word, "The choice taken once `max_visits` is spent."),
   reset: key(words, "Nodes whose visit counts start afresh when this one runs."),

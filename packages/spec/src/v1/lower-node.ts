@@ -93,6 +93,19 @@ function lowerChoices(next: Record<string, unknown>, reader: NodeReader<CommonKe
   return choices;
 }
 
+function lowerWhen(reader: NodeReader<CommonKeys>): string | undefined {
+  const { keys, draft, choices } = reader;
+  if (keys.when === undefined) return undefined;
+  const [source, place] = [String(keys.when), draft.at("when")];
+  if (choices) {
+    const message = `A node with choices cannot have "when": if it were passed over, it would take none of them. Put a gate before it, or make the condition one of a gate's "rules".`;
+    place.error("conflicting-keys", message, { key: true });
+    return undefined;
+  }
+  reader.use(source, "condition", place);
+  return source.trim();
+}
+
 function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBase {
   const { keys, draft } = reader;
   const { next, retry, remember, on_failure: onFailure } = keys;
@@ -112,6 +125,8 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
     description: keys.description,
     next: isObject(next) ? [] : reader.nodes(next as Word | Word[] | undefined, draft.at("next")),
     choices: reader.choices,
+    when: lowerWhen(reader),
+    minOk: keys.min_ok,
     maxVisits: keys.max_visits ?? (onExhausted === undefined ? undefined : 3),
     onExhausted,
     reset: keys.reset === undefined ? undefined : reader.nodes(keys.reset, draft.at("reset")),

@@ -26,6 +26,20 @@ export function wiredNode(draft: NodeDraft): NodeDraft {
   return draft.parent ? wiredNode(draft.parent) : draft;
 }
 
+/** The nodes whose results can be `previous` in these: their senders, and the senders of any that may be passed over. */
+export function sourcesOfPrevious(receivers: Iterable<NodeDraft>): Set<NodeDraft> {
+  const sources = new Set<NodeDraft>();
+  const pending = new Set(receivers);
+  for (const { id, graph } of pending) {
+    for (const sender of graph.wiring?.senders(id).flatMap((from) => graph.nodes.get(from) ?? []) ?? []) {
+      if (sender.id === id || !routesOf(sender).onSuccess.has(id)) continue;
+      sources.add(sender);
+      if (sender.wiring?.when !== undefined) pending.add(sender);
+    }
+  }
+  return sources;
+}
+
 /** The nodes whose result can be the graph's output. */
 export function finalNodes(graph: GraphDraft): NodeDraft[] {
   const drafts = [...graph.nodes.values()];
@@ -41,7 +55,7 @@ export function finalNodes(graph: GraphDraft): NodeDraft[] {
     .filter(({ id, wiring }) => {
       const branches = wiring?.choices?.map(({ to }) => to) ?? [wiring?.next ?? []];
       const isFollowed = branches.every((targets) => targets.some((target) => later.has(target)));
-      if (wiring && failureTargets(wiring).length === 0) later.add(id);
+      if (wiring && wiring.when === undefined && failureTargets(wiring).length === 0) later.add(id);
       return !isFollowed;
     })
     .reverse();

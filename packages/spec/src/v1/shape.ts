@@ -24,7 +24,14 @@ import { quirksShape } from "./quirks.ts";
 
 // The keys of a version 1 file, with those of its nodes. Both `readShape` and the editors' JSON Schema are derived from these.
 
-const { next: _next, title: _title, description: _description, ...commonDefaults } = commonKeys;
+const {
+  next: _next,
+  when: _when,
+  min_ok: _minOk,
+  title: _title,
+  description: _description,
+  ...commonDefaults
+} = commonKeys;
 const defaultsShape = v.object(
   Object.assign({}, commonDefaults, ...TYPE_NAMES.map((name) => nodeTypes[name].defaults)) as v.ObjectEntries,
 );

@@ -160,10 +160,16 @@ const itemType = inferOnce((map: NodeDraft) => {
   return items ? declaredAt(map.at("over"), itemsOf(valueType(items.over, siteOf(map)))) : ANY;
 });
 
-const previousType = inferOnce((node: NodeDraft) => {
+const previousType: (node: NodeDraft) => Type = inferOnce((node: NodeDraft) => {
   const { graph } = node;
   if (node.role === "finally" || !graph.wiring || graph.hasUnknownTarget) return ANY;
-  const sent = graph.wiring.senders(node.id).map((id) => sentType(graph.nodes.get(id), node));
+  const sent = graph.wiring.senders(node.id).map((id) => {
+    const sender = graph.nodes.get(id);
+    const type = sentType(sender, node);
+    // A node that is passed over hands on what it received.
+    const handsOn = sender?.wiring?.when !== undefined && routesOf(sender).onSuccess.has(node.id);
+    return handsOn ? union([type, previousType(sender)]) : type;
+  });
   if (graph.wiring.start.has(node.id)) {
     const [only, another] = Object.keys(graph.plan.input.properties ?? {});
     const input = inputType(graph);
@@ -172,6 +178,13 @@ const previousType = inferOnce((node: NodeDraft) => {
   // Messages that arrive together are joined into text.
   return union(sent.length > 1 && node.wiring?.join !== "any" ? [...sent, TEXT] : sent);
 });
+
+const REASON = { code: TEXT, message: TEXT, node: TEXT };
+
+const errorsType = ({ node }: NodeDraft): Type =>
+  node && featuresOf(node).items
+    ? listOf(objectOf({ ...REASON, index: INTEGER }, Object.keys(REASON)))
+    : objectOf(REASON);
 
 function sentType(sender: NodeDraft | undefined, receiver: NodeDraft | undefined): Type {
   if (!sender || !receiver) return ANY;
@@ -202,6 +215,7 @@ export function namesAt(site: Site): Record<string, (member: string | number | u
     memory: () => OBJECT,
     results: (id) => oneNode(id, resultType),
     received: (id) => oneNode(id, (sender) => sentType(sender, node)),
+    errors: (id) => oneNode(id, errorsType),
     previous: () => (node ? previousType(node) : ANY),
     visit: () => INTEGER,
     run: () =>

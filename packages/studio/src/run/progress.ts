@@ -13,7 +13,9 @@ function targetsOf(
   ran: (id: string) => boolean,
 ): readonly string[] {
   if (routedTo) return routedTo;
-  const wentOn = phase === "done" || (phase === "failed" && events.at(-1)?.event === "skipped");
+  const wentOn =
+    phase === "done" ||
+    ((phase === "failed" || node.when !== undefined) && events.at(-1)?.event === "skipped");
   if (!wentOn) return [];
   if (node.drawn)
     return node.drawn

@@ -4,9 +4,9 @@ import type { Platform } from "../../platform/platform.ts";
 import type { TestedGraph } from "./case.ts";
 import type { NamedNode } from "./graph-index.ts";
 
-/** Something that a run can take: a node, one of its choices, or its failure route. */
+/** Something that a run can take: a node, one of its choices, its failure route, or the way past it if it has `when`. */
 export type CoverageTarget = { node: string } & (
-  | { kind: "node" | "failure" }
+  | { kind: "node" | "failure" | "passed-over" }
   | { kind: "choice"; choice: string }
 );
 
@@ -31,6 +31,7 @@ function targetsOf({ path: node, plan }: NamedNode): CoverageTarget[] {
   return [
     { node, kind: "node" },
     ...choices,
+    ...(plan.when === undefined ? [] : [{ node, kind: "passed-over" as const }]),
     ...(failureTargets(plan).length > 0 ? [{ node, kind: "failure" as const }] : []),
   ];
 }
@@ -58,6 +59,7 @@ export class CoverageTally {
     for (const event of events) {
       if ("node" in event && subject.names.callerOf(event.node)) continue;
       if (event.event === "start" && !passedOver.has(event.task)) take(event.node, "node");
+      else if (event.event === "skipped" && passedOver.has(event.task)) take(event.node, "passed-over");
       else if (event.event === "routed") take(event.node, "failure");
       else if (event.event === "done")
         for (const choice of [event.choice ?? event.route ?? []].flat()) take(event.node, `choice ${choice}`);

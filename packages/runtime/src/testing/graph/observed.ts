@@ -45,8 +45,10 @@ export function observe(events: readonly RunEvent[], names: GraphIndex): Observe
     if (event.event === "start") started.set(task, node);
     else if (event.event === "result") values.set(task, event.value);
     else if (event.event === "done") add(observed.results, values.get(task) ?? null);
-    else if (event.event === "skipped" && event.reason !== undefined) passedOver.add(task);
-    else if (event.event === "skipped") add(observed.results, null);
+    else if (event.event === "skipped" && event.reason !== undefined) {
+      passedOver.add(task);
+      if (names.node(node)?.when !== undefined) add(observed.results, null);
+    } else if (event.event === "skipped") add(observed.results, null);
     else if (event.event === "routed") add(observed.results, observed.results.get(node)?.at(-1) ?? null);
     else if (event.event === "tool_call") append(observed.calls, event.tool, event.args);
     else if (event.event === "wait" && event.kind === "human") add(observed.prompts, event.prompt);

@@ -50,6 +50,8 @@ export class Recording {
    * gives the real one.
    */
   readonly #asked = new Map<string, { name: string }>();
+  /** By task, whether its `when` held. */
+  readonly #holds = new Map<number, boolean>();
   /** The calls that were refused for their length, and made again with less. */
   readonly #resent: ReadonlySet<string>;
   readonly #resumes: Json[] = [];
@@ -114,9 +116,12 @@ export class Recording {
     // A mock writes its own summaries, and takes a request of any length.
     if ("call" in event && (isSummaryCall(event.call) || this.#resent.has(`${task} ${event.call}`))) return;
     switch (event.event) {
+      case "condition":
+        this.#holds.set(task, event.holds);
+        break;
       case "start":
         this.#open.delete(task);
-        if (hasEffects && event.visit <= (node.maxVisits ?? Infinity))
+        if (hasEffects && (this.#holds.get(task) ?? event.visit <= (node.maxVisits ?? Infinity)))
           this.#begin("mock", path, task, "work");
         break;
       case "model_call":

@@ -56,6 +56,8 @@ function drawNode(id: string, node: JsonObject): DiagramNode {
     node.mode === "resident" && "resident",
     isObject(node.each) && `each ${toText(node.each.type)}`,
     firstText(node.model).split("/").at(-1),
+    node.when !== undefined && "conditional",
+    node.min_ok !== undefined && `at least ${toText(node.min_ok)} ok`,
     node.pause && `pauses ${toText(node.pause)}`,
   ];
   const caption = notes.filter(Boolean).join(" · ");

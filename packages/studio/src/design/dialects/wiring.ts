@@ -123,7 +123,7 @@ export function withNext(node: JsonObject, to: string, choice: string | undefine
   return { ...node, next: { ...ways, [name]: to } };
 }
 
-/** Whether a template or a rule of the node reads the result of another. */
+/** Whether a template, a rule or the condition of the node reads the result of another. */
 export function reads(node: JsonObject, other: string): boolean {
   let isRead = false;
   const note: Rewrite = ({ id }) => {
@@ -132,5 +132,6 @@ export function reads(node: JsonObject, other: string): boolean {
   };
   rewriteTemplates(without(node, "nodes"), note);
   for (const rule of listOf(node.rules)) rewriteExpression(toText(objectOf(rule).if), note);
+  rewriteExpression(toText(node.when), note);
   return isRead;
 }

@@ -30,6 +30,8 @@ const LABELS: Record<string, string> = {
   env: "Environment",
   cwd: "Folder",
   stdin: "Standard input",
+  when: "Only when",
+  min_ok: "Fewest successes",
 };
 
 const labelOf = (key: string): string =>
@@ -184,7 +186,7 @@ function KeyControl({ at, name, schema, keepsEmpty }: KeyProps & { keepsEmpty: b
     return <SelectField {...field} unset={inherited ?? "Default"} options={[true, false]} />;
   if (schema.type === "number" || schema.type === "integer")
     return <TextField {...field} placeholder={inherited} codec={codecs.number} />;
-  if (schema.type === "string" || name === "name" || name === "title")
+  if (schema.type === "string" || name === "when" || name === "name" || name === "title")
     return <TextField {...field} placeholder={inherited} rows={LONG_TEXT[name]} />;
   return (
     <TextField

@@ -33,7 +33,11 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
   const isWired = !isInline && (wires !== "none" || written.next !== undefined);
   const chooses = isWired && (wires === "choices" || isObject(written.next));
   const decisive = chooses ? ["default", "max_visits", "on_exhausted"].filter((name) => schemas[name]) : [];
-  const apart = ["type", "next", "rules", "each", "on_failure", ...decisive];
+  // A key that cannot apply is shown only so that it can be removed.
+  const unfit = [...(chooses ? ["when"] : []), ...(isInline && !schemas.each ? ["min_ok"] : [])].filter(
+    (name) => written[name] === undefined,
+  );
+  const apart = ["type", "next", "rules", "each", "on_failure", ...decisive, ...unfit];
   return (
     <KeyFields at={at} schemas={omit(schemas, apart)} usual={usual}>
       {schemas.each && <InlineNode at={[...at, "each"]} label="For each item" />}
