@@ -27,6 +27,8 @@ export interface GraphCode {
   inline?: {
     functions: Readonly<Record<string, unknown>>;
     schemas: Readonly<Record<string, StandardSchema>>;
+    /** What to say of code that is not among these. */
+    advice?: string;
   };
 }
 
@@ -51,7 +53,8 @@ export class ImportedCode {
   /** For a function or a schema that the run's definition had at `place`. */
   missing(place: string): GraphError {
     const advice = this.#code.inline
-      ? "The graph that was given has none there. Put it back, or fork the run onto the edited graph."
+      ? (this.#code.inline.advice ??
+        "The graph that was given has none there. Put it back, or fork the run onto the edited graph.")
       : "Give the runtime that graph: createRuntime({ graphs: [graph] }), or resume(id, { graph }).";
     return new GraphError(
       "missing-handler",

@@ -1,7 +1,9 @@
 // For Graph's own packages. Any release may change it.
 
+export { checkSource } from "./check-source.ts";
 export { linesIn } from "./platform/node-lines.ts";
 export { takeLock } from "./platform/node-lock.ts";
+export { nodePlatform } from "./platform/node-platform.ts";
 export {
   createPrivateFile,
   makeDatabasePrivate,

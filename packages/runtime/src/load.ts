@@ -2,6 +2,7 @@ import type { Diagnostic, Read } from "@graph/spec";
 import { describeValue, GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
+import { checkSource } from "./check-source.ts";
 import type { GraphCode } from "./code.ts";
 import { type DefinedGraph, isDefined } from "./define/defined.ts";
 import type { Format } from "./extensions/format.ts";
@@ -35,7 +36,7 @@ export type GraphSource<Input = Value, Output = Value, Types extends RunTypes = 
 
 export interface LoadOptions {
   formats?: readonly Format[];
-  /** Reads the graph and the files that it names, in place of the file system. */
+  /** Reads the graph and the files that it names, in place of the file system. No `*.graph.ts` is then run. */
   read?: Read;
   /** Folders to look for a name in, after the working folder and GRAPH_PATH. */
   searchPaths?: readonly string[];
@@ -63,18 +64,14 @@ export function placed(graph: Graph, platform: Platform): Graph {
 
 const checkedOnce = new WeakMap<DefinedGraph, Promise<Graph>>();
 
-/** `file` is the module that exports it, if it was found by its path. */
-export function loadDefined(
-  platform: Platform,
-  defined: DefinedGraph,
-  options: LoadOptions,
-  file?: string,
-): Promise<Graph> {
+function loadDefined(platform: Platform, defined: DefinedGraph, options: LoadOptions): Promise<Graph> {
   const check = async (): Promise<Graph> => {
     const { checkDefined } = await import("./define/check-defined.ts");
-    return checkDefined(platform, defined, options.read, file);
+    const { plan, ...checked } = await checkDefined(platform, defined, options.read);
+    if (!plan) throw new (await platform.parser()).InvalidGraphError(checked.diagnostics);
+    return { plan, ...checked };
   };
-  if (options.read || file !== undefined) return check();
+  if (options.read) return check();
   const graph = checkedOnce.get(defined) ?? check();
   checkedOnce.set(defined, graph);
   // A file that it names may be there the next time.
@@ -116,9 +113,8 @@ export async function loadWith(
     if (content === undefined) throw new GraphError("missing-file", `There is no graph file "${file}".`);
   }
 
-  const { check, InvalidGraphError } = await platform.parser();
-  const { plan, ...checked } = await check(content, { file, read, formats });
-  if (!plan) throw new InvalidGraphError(checked.diagnostics);
+  const { plan, ...checked } = await checkSource(platform, content, { file, read: options.read, formats });
+  if (!plan) throw new (await platform.parser()).InvalidGraphError(checked.diagnostics);
   const dir = platform.resolve(file?.replace(/[^/\\]*$/, "") || ".");
   return {
     plan,

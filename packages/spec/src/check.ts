@@ -1,8 +1,10 @@
 import { type Diagnostic, hasError, tidyDiagnostics } from "./diagnostics.ts";
 import { type Document, documentOf, parseDocument } from "./document.ts";
 import { checkOptions } from "./errors/options.ts";
-import type { Format, Read } from "./format.ts";
+import type { Format, ImportGraph, Read } from "./format.ts";
 import type { JsonObject } from "./json/values.ts";
+import { moduleDocument } from "./module-document.ts";
+import { isGraphModule } from "./plan/graph-module.ts";
 import type { Plan } from "./plan/plan.ts";
 import { version1 } from "./v1/format.ts";
 
@@ -10,6 +12,8 @@ export interface CheckOptions {
   /** Names the graph in diagnostics, and places the files that it refers to. */
   file?: string;
   read?: Read;
+  /** Without it no code is run, and a graph in TypeScript is an error. */
+  importGraph?: ImportGraph;
   /** Tried in order, before version 1. */
   formats?: readonly Format[];
 }
@@ -24,7 +28,7 @@ export interface CheckResult {
 
 /** Checks a graph, given as YAML or JSON text or as an object, and lowers it to a plan. */
 export async function check(source: string | object, options: CheckOptions = {}): Promise<CheckResult> {
-  checkOptions("check()", options, ["file", "read", "formats"]);
+  checkOptions("check()", options, ["file", "read", "formats", "importGraph"]);
   const { accepted, diagnostics } = await inspect(source, options);
   if (!accepted) return { diagnostics };
   const { format, checked } = accepted;
@@ -43,8 +47,9 @@ export async function inspect(
   accepted?: { document: Document; format: Format; checked: unknown };
   diagnostics: Diagnostic[];
 }> {
-  const { file = "graph.yaml", read = () => undefined, formats = [] } = options;
-  const parsed = typeof source === "string" ? parseDocument(source, file) : undefined;
+  const { file = "graph.yaml", read = () => undefined, formats = [], importGraph } = options;
+  const parse = isGraphModule(file) ? moduleDocument : parseDocument;
+  const parsed = typeof source === "string" ? await parse(source, file, importGraph) : undefined;
   const document = parsed ? (parsed.document ?? claimed(parsed.misread, formats)) : documentOf(source, file);
   if (!document) return { diagnostics: parsed?.diagnostics ?? [] };
 
@@ -52,6 +57,7 @@ export async function inspect(
   const format: Format = formats.find((candidate) => candidate.detect(document)) ?? version1;
   const { checked, diagnostics: found } = await format.check(document, {
     read,
+    importGraph,
     hasFile: options.file !== undefined,
   });
   const ofYaml = (parsed?.diagnostics ?? []).filter(

@@ -1,10 +1,17 @@
 import type { Diagnostic } from "./diagnostics.ts";
 import type { Document } from "./document.ts";
-import type { JsonObject } from "./json/values.ts";
+import type { Json, JsonObject } from "./json/values.ts";
 import type { Plan } from "./plan/plan.ts";
 
 /** Gives a file's text, or undefined if there is no such file. */
 export type Read = (path: string) => string | undefined | Promise<string | undefined>;
+
+/** Runs a `*.graph.ts`, and gives its graph as a file would have it. What it throws may have a `line` and a `column`. */
+export type ImportGraph = (
+  path: string,
+  /** `included` is its path from the root graph's folder, unless it is the root. */
+  about: { text: string; included?: string; locate: Document["locate"] },
+) => Promise<Json>;
 
 /** A kind of graph file. `Checked` is whatever its `check` hands to its `lower`. */
 export interface Format<Checked = unknown> {
@@ -19,7 +26,7 @@ export interface Format<Checked = unknown> {
   check(
     document: Document,
     /** `hasFile` is false for a text or an object that was given no file's name. */
-    context: { read: Read; hasFile?: boolean },
+    context: { read: Read; hasFile?: boolean; importGraph?: ImportGraph },
   ): Promise<{ diagnostics: Diagnostic[]; checked?: Checked }>;
   /** Called only if `check` found no error. */
   lower(checked: Checked): Plan;

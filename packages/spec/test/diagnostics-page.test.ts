@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { checkWith, problemsOf } from "./checking.ts";
 
 const page = readFileSync(join(import.meta.dirname, "../../../docs/reference/diagnostics.md"), "utf8");
+const FILES = { "throws.graph.ts": "throw new Error();" };
 const sections = page.split(/^## /m).flatMap((section) => {
   const code = /^`(.+)`\n/.exec(section)?.[1];
   const example = (label: string): string =>
@@ -15,14 +16,14 @@ const sections = page.split(/^## /m).flatMap((section) => {
 test.each(sections)(
   "$code: the wrong example gives it, and the right one nothing",
   async ({ code, wrong, right }) => {
-    const { diagnostics } = await checkWith(wrong);
+    const { diagnostics } = await checkWith(wrong, FILES);
     expect(diagnostics.map((diagnostic) => diagnostic.code)).toEqual([code]);
     expect(await problemsOf(right)).toEqual([]);
   },
 );
 
 test("the messages read as reviewed", async () => {
-  const results = await Promise.all(sections.map(({ wrong }) => checkWith(wrong)));
+  const results = await Promise.all(sections.map(({ wrong }) => checkWith(wrong, FILES)));
   const messages = results.flatMap(({ diagnostics }) => diagnostics.map(formatDiagnostic));
   await expect(`${messages.join("\n\n")}\n`).toMatchFileSnapshot("snapshots/diagnostics.txt");
 });

@@ -33,7 +33,7 @@ const NOTE_EVERY = 320;
 const fromHere = (place: string): string => (place.includes("://") ? place : resolve(place));
 
 export default async function ingest(given: string[], flags: Flags): Promise<ExitCode> {
-  const startsWithGraph = flags.graph === undefined && /\.graph\.(ya?ml|json)$/.test(given[0] ?? "");
+  const startsWithGraph = flags.graph === undefined && /\.graph\.(ya?ml|json|ts)$/.test(given[0] ?? "");
   const [graph, sources] = startsWithGraph ? [given[0], given.slice(1)] : [flags.graph, given];
   if (graph === undefined && flags.tool !== undefined) throw usageError("--tool needs --graph.");
   const target = await chooseTarget(graph, sources.length > 0, flags);

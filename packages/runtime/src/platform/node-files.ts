@@ -4,7 +4,7 @@ import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
 import { decodeText } from "@graph/spec/internal/text";
 import { isTokenFile } from "./node-token-file.ts";
 
-const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
+const EXTENSIONS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json", ".graph.ts"];
 const MAX_TEXT_MB = 16;
 const MAX_MEDIA_MB = 20;
 
@@ -48,7 +48,9 @@ export const foldersIn = (variable: string): string[] =>
 
 /** A graph with prompts and code beside it often has a folder of its own name. */
 const inOwnFolder = (folder: string, name: string): string[] =>
-  EXTENSIONS.slice(0, 3).map((extension) => join(folder, name, basename(name) + extension));
+  EXTENSIONS.filter((extension) => extension.startsWith(".graph.")).map((extension) =>
+    join(folder, name, basename(name) + extension),
+  );
 
 /** A path as it is; else a name, in the working folder, then on GRAPH_PATH, then in `searchPaths`. */
 export async function findGraph(name: string, searchPaths: readonly string[]): Promise<string> {
@@ -79,7 +81,7 @@ async function graphsIn(folder: string, withExtensions: boolean): Promise<string
   const names = (await readdir(folder).catch(() => [])).map(async (entry) => {
     // Only on the search path is any NAME.yaml likely to be a graph.
     const plain = folder === "." ? null : /^([^.]+)\.ya?ml$/.exec(entry);
-    const [, name] = /^(.*)\.graph\.(ya?ml|json)$/.exec(entry) ?? plain ?? [];
+    const [, name] = /^(.*)\.graph\.(ya?ml|json|ts)$/.exec(entry) ?? plain ?? [];
     if (name !== undefined) return withExtensions ? entry : name;
     return (await Promise.all(inOwnFolder(folder, entry).map(isFile))).includes(true) ? entry : [];
   });

@@ -20,12 +20,12 @@ async function createLoader(): Promise<(url: string) => Promise<Module>> {
   return (url) => scoped.import(url, import.meta.url);
 }
 
-export async function importModule(path: string): Promise<Module> {
+export async function importModule(path: string, version?: string): Promise<Module> {
   await access(path).catch(() => {
     throw new GraphError("missing-file", `There is no file "${path}".`);
   });
   const url = pathToFileURL(path).href;
   if (!/\.[cm]?tsx?$/.test(path)) return import(/* @vite-ignore */ url);
   typeScriptLoader ??= createLoader();
-  return (await typeScriptLoader)(url);
+  return (await typeScriptLoader)(version === undefined ? url : `${url}?version=${version}`);
 }

@@ -20,7 +20,8 @@ export interface Platform {
   foldersIn(variable: string): string[];
   /** A program that runs ready plans never loads it. */
   parser(): Promise<Pick<typeof import("@graph/spec"), "check" | "InvalidGraphError">>;
-  importModule(path: string): Promise<Record<string, unknown>>;
+  /** A TypeScript file is run again for each `version`, but not the files that it imports. */
+  importModule(path: string, version?: string): Promise<Record<string, unknown>>;
   /** Finds it as an import in a file of `dir` would. */
   importPackage(name: string, dir: string): Promise<Record<string, unknown>>;
   /** Settles only once the program and all that it started have ended. */

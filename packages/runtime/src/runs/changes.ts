@@ -30,10 +30,11 @@ export async function fileWarning(
 ): Promise<string | undefined> {
   const { file } = run.start;
   if (!file) return undefined;
-  const isSame = await engine.programs.load(file).then(
-    ({ plan }) => isSamePlan(program.plan, plan),
-    () => false,
-  );
+  const { read = engine.extensions.platform.readText } = engine.options;
+  const compare = async (): Promise<boolean> =>
+    // A draft's path may be no file's, and `load` would take it as a name to look for.
+    (await read(file)) !== undefined && isSamePlan(program.plan, (await engine.programs.load(file)).plan);
+  const isSame = await compare().catch(() => false);
   if (isSame) return undefined;
   return `${file} has changed since this run began. The run goes on with the graph that it began with. To use the file, fork the run onto it.`;
 }

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Plan } from "@graph/spec/plan";
-import type { GraphCode } from "../code.ts";
+import { isGraphModule, type Plan } from "@graph/spec/plan";
+import { type GraphCode, isInline } from "../code.ts";
 import { isDefined } from "../define/defined.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { NewRun, Store, StoredRun } from "../extensions/store.ts";
@@ -64,9 +64,28 @@ export class Programs {
     throw unknownFormat(format);
   }
 
-  async ofRun(run: StoredRun, plan: Plan, dir: string | undefined): Promise<Program> {
+  async ofRun(run: StoredRun, plan: Plan, dir: string | undefined, isToGoOn = false): Promise<Program> {
     const code = this.#inline.get(run) ?? this.#code.get(run.planHash) ?? (await this.#listedCode(run));
-    return this.of({ plan, dir, code });
+    return this.of({ plan, dir, code: code ?? (await this.#codeInFiles(run, { plan, dir }, isToGoOn)) });
+  }
+
+  /** From the `*.graph.ts` files that the run began with. As with any module, only a reducer is loaded just to read a run. */
+  async #codeInFiles(
+    { file }: StoredRun,
+    { plan, dir }: Graph,
+    isToGoOn: boolean,
+  ): Promise<GraphCode | undefined> {
+    const { platform } = this.#extensions;
+    const modules = [
+      ...(file !== undefined && isGraphModule(file) ? [{ file }] : []),
+      ...(plan.graphModules ?? []).map((included) => ({
+        file: platform.resolve(dir ?? ".", included),
+        included,
+      })),
+    ];
+    if (modules.length === 0) return undefined;
+    if (!isToGoOn && !(await programOf(plan, dir)).reducerRefs.some(isInline)) return undefined;
+    return (await import("../define/module-code.ts")).codeOfModules(platform, modules);
   }
 
   /** From the graph in `graphs` that has the run's name. Of several, it is the one with the run's plan. */

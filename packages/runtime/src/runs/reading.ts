@@ -63,7 +63,12 @@ async function readStored(
   const { id, namespace, thread, threadLength } = stored;
   const events = await store.events(id);
   const start = startOf(id, events);
-  const program = await programs.ofRun(stored, await planOf(engine, stored), start.dir);
+  const program = await programs.ofRun(
+    stored,
+    await planOf(engine, stored),
+    start.dir,
+    resuming !== undefined,
+  );
   const given =
     resuming && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, resuming));
   const environment = environments.create(program.credentials, given);

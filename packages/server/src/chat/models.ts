@@ -48,7 +48,7 @@ export function graphModels(parts: Parts): ModelSource {
       ),
 
     async reply(request): Promise<Reply | undefined> {
-      const found = await graphFiles.byId(request.model);
+      const found = await graphFiles.openById(request.model);
       if (!found) return undefined;
       const graph = validGraph(found);
       const { thread, namespace } = request.metadata;

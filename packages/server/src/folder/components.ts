@@ -130,7 +130,7 @@ export class ActiveComponents {
     if (id !== undefined) {
       if (loop !== "graph")
         throw new GraphError("invalid-call", '"graph_id" goes only with "loop": "graph".');
-      const found = await this.#graphFiles.byId(id);
+      const found = await this.#graphFiles.openById(id);
       if (!found)
         throw new GraphError("unknown-component", `unknown graph '${id}' (GET /api/graphs lists them)`);
       validGraph(found);
@@ -152,7 +152,7 @@ export class ActiveComponents {
   async turn(): Promise<{ graph: GraphSource; vars?: Record<string, string> }> {
     const [components, id] = [this.#components, this.#graphId];
     if (components.loop !== "graph") return this.designer.turn(components);
-    const found = id === null ? undefined : await this.#graphFiles.byId(id);
+    const found = id === null ? undefined : await this.#graphFiles.openById(id);
     if (!found)
       throw new GraphError(
         "no-active-graph",

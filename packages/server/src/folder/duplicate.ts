@@ -5,7 +5,7 @@ import { GraphError } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal";
 import { getMember, isList, isObject, type Json } from "@graph/spec/json";
 import type { Folder } from "./folder.ts";
-import type { Gatekeeper } from "./gatekeeper.ts";
+import { type Gatekeeper, refuseModule } from "./gatekeeper.ts";
 import { ENDING, type GraphFiles, validGraph } from "./graph-files.ts";
 
 const { basename, dirname, join, relative } = posix;
@@ -67,6 +67,7 @@ export async function duplicate(
   name: string,
 ): Promise<string[]> {
   const { folder } = graphFiles;
+  refuseModule(path);
   const original = await graphFiles.get(path);
   validGraph(original);
   if (name === "" || name.includes("/"))

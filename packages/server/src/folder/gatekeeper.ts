@@ -1,7 +1,7 @@
 import type { Graph } from "@graph/runtime";
 import type { DocumentPath } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
-import type { Plan } from "@graph/spec/plan";
+import { isGraphModule, type Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
 import { type Inspection, inspect } from "./inspect.ts";
@@ -36,6 +36,18 @@ export function notAllowed(reasons: readonly string[]): HttpError {
   );
 }
 
+/** A request never writes a module, whatever else it may do. */
+export function refuseModule(path: string): void {
+  if (!isGraphModule(path)) return;
+  throw new GraphError(
+    "invalid-path",
+    `"${path}" is a graph in TypeScript, which cannot be sent, saved, copied or deleted over HTTP. Change it in an editor.`,
+  );
+}
+
+/** TypeScript that has neither a relative path nor a graph file's ending can include no file. */
+const MAY_INCLUDE = /["'`](\.\.?\/|#|[@~]\/)|\.(ya?ml|json|graph\.ts)\b/;
+
 /** The one way by which a request's text becomes a run or a file. What is on disk is trusted, and a request is not. */
 export class Gatekeeper {
   readonly allowsCode: boolean;
@@ -50,7 +62,7 @@ export class Gatekeeper {
   }
 
   async review(path: string, text: string): Promise<Reviewed> {
-    this.#graphFiles.folder.check(path);
+    refuseModule(this.#graphFiles.folder.check(path));
     return this.#compare(path, text, new Map([[path, text]]));
   }
 
@@ -89,7 +101,8 @@ export class Gatekeeper {
 
   async #save(path: string, text: string | undefined, expected: string | null | undefined): Promise<void> {
     const { folder } = this.#graphFiles;
-    if (!isGraphName(folder.check(path)))
+    refuseModule(folder.check(path));
+    if (!isGraphName(path))
       throw new GraphError(
         "invalid-path",
         `A graph cannot be saved as "${path}". Give it a name such as "review.graph.yaml".`,
@@ -114,10 +127,19 @@ export class Gatekeeper {
         throw new GraphError("invalid-request", "The text has half of a surrogate pair.");
       await this.admit(path, text);
     }
+    if (!this.allowsCode) await this.#openPossibleReaders();
     const refusals = this.allowsCode ? [] : (await this.#reviewReaders(path, text)).refusals;
     if (refusals.length > 0) throw notAllowed(reasonsOf(refusals));
     this.#assertRevision(path, before);
     if (!isSame) folder.write(path, text);
+  }
+
+  /** What a graph in TypeScript includes is known only once it has been run. */
+  async #openPossibleReaders(): Promise<void> {
+    const { folder } = this.#graphFiles;
+    for (const { path, isUnchecked, modules } of await this.#graphFiles.all())
+      if (isUnchecked && [...modules].some((module) => MAY_INCLUDE.test(folder.read(module) ?? "")))
+        await this.#graphFiles.open(path);
   }
 
   /** A child may use the tools of a graph that includes it, which its own plan does not show. */
@@ -152,14 +174,16 @@ export class Gatekeeper {
 
   async #compare(path: string, text: string, changed: Map<string, string | undefined>): Promise<Reviewed> {
     const { folder } = this.#graphFiles;
-    const onDisk = this.allowsCode ? undefined : await this.#graphFiles.find(path);
+    const onDisk = this.allowsCode ? undefined : await this.#graphFiles.open(path);
     const withheld = new Set<string>();
-    const inspection = await inspect(this.#graphFiles, path, text, (file) => {
+    const read = (file: string): string | undefined => {
       if (changed.has(file)) return changed.get(file);
       if (this.allowsCode || folder.contains(file) || onDisk?.references.has(file)) return folder.read(file);
       withheld.add(file);
       return undefined;
-    });
+    };
+    const mayLoad = (file: string): boolean => this.allowsCode || onDisk?.modules.has(file) === true;
+    const inspection = await inspect(this.#graphFiles, path, text, read, mayLoad);
     // A format may look for an optional file in the folders above. If there is one, the saved graph would read it.
     const isMissed = inspection.diagnostics.some(({ code }) => code === "missing-file");
     const outside = [...withheld].filter((file) => isMissed || folder.stamp(file) !== "");
@@ -172,6 +196,9 @@ export class Gatekeeper {
       ...outside
         .slice(0, 3)
         .map((file) => ({ reason: `it reads ${file}, which is hidden or outside the folder` })),
+      ...[...inspection.modules]
+        .filter((file) => !mayLoad(file))
+        .map((file) => ({ reason: `it runs the module ${file}` })),
       ...added.map(({ reason, at }) => ({ reason, at })),
     ];
     return { ...inspection, refusals };

@@ -10,8 +10,8 @@ import { type Folder, revisionOf } from "./folder.ts";
 import { detect, type Inspection, inspect } from "./inspect.ts";
 
 /** In the order in which they claim an id. Loop Designer's comes first, since its API has no other way to name a file. */
-const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml"];
-export const ENDING = /(\.graph)?\.(ya?ml|json)$/;
+const ENDINGS = [".json", ".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".graph.ts"];
+export const ENDING = /(\.graph)?\.(ya?ml|json)$|\.graph\.ts$/;
 const MOCK_ENDINGS = [".mock.json", ".mock.yaml", ".mock.yml"];
 const SURELY_GRAPH = /\.graph\.\w+$/;
 /** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
@@ -32,7 +32,10 @@ interface Cached {
   inspection: Promise<Inspection | undefined>;
 }
 
-/** The graphs in the folder as they are now. Each is checked again only when it or a file that it read has changed. */
+/**
+ * The graphs in the folder as they are now. Each is checked again only when it or a file that it read has changed.
+ * Only `open` and `get` run a graph in TypeScript, so a listing runs no code.
+ */
 export class GraphFiles {
   readonly folder: Folder;
   readonly formats: readonly Format[];
@@ -52,13 +55,30 @@ export class GraphFiles {
     if (cached && [...cached.stamps].every(([file, was]) => folder.stamp(file) === was))
       return cached.inspection;
     const stamps = new Map([[path, stamp]]);
-    const inspection = this.#inspect(path, stamps);
+    const inspection = this.#inspect(path, stamps, false);
     this.#cache.set(path, { stamps, inspection });
     return inspection;
   }
 
+  /** As `find`, for a caller who has asked for this very graph. */
+  async open(path: string): Promise<Inspection | undefined> {
+    const found = await this.find(path);
+    // A file may have failed for what no stamp shows, such as a package that was not installed.
+    if (!found || found.modules.size === 0 || found.graph) return found;
+    const stamps = new Map([[path, this.folder.stamp(path)]]);
+    // Kept only once it is done, so that a file which hangs holds up no listing.
+    const loaded = await this.#inspect(path, stamps, true);
+    this.#cache.set(path, { stamps, inspection: Promise.resolve(loaded) });
+    return loaded;
+  }
+
+  async openById(id: string): Promise<Inspection | undefined> {
+    const found = await this.byId(id);
+    return found && this.open(found.path);
+  }
+
   async get(path: string): Promise<Inspection> {
-    const found = await this.find(this.folder.check(path));
+    const found = await this.open(this.folder.check(path));
     if (found) return found;
     // If it cannot be read, that is the better message.
     if (isGraphName(path)) this.folder.read(path);
@@ -90,7 +110,8 @@ export class GraphFiles {
   }
 
   async row(found: Inspection): Promise<Omit<FileRow, "usedBy">> {
-    const { path, text, unreadable, format = "v1", value, graph, diagnostics } = found;
+    const { path, text, unreadable, format = "v1", value, graph, isUnchecked } = found;
+    const diagnostics = isUnchecked ? [] : found.diagnostics;
     const stem = path.replace(ENDING, "");
     const { name, description, nodes } = isObject(value) ? value : {};
     const errors = diagnostics.filter(({ severity }) => severity === "error").length;
@@ -100,7 +121,8 @@ export class GraphFiles {
       format,
       name: graph?.plan.name ?? (typeof name === "string" ? name : stem),
       description: graph?.plan.description ?? (typeof description === "string" ? description : ""),
-      valid: graph !== undefined,
+      valid: graph !== undefined || isUnchecked === true,
+      ...(isUnchecked && { unchecked: true }),
       errors,
       warnings: diagnostics.length - errors,
       nodes: typeof nodes === "object" && nodes ? Object.keys(nodes).length : (graph?.plan.nodes.length ?? 0),
@@ -140,7 +162,7 @@ export class GraphFiles {
     return (script ?? undefined) as MockScript | undefined;
   }
 
-  async #inspect(path: string, stamps: Cached["stamps"]): Promise<Inspection | undefined> {
+  async #inspect(path: string, stamps: Cached["stamps"], mayLoad: boolean): Promise<Inspection | undefined> {
     const { folder } = this;
     let text: string | undefined;
     try {
@@ -163,13 +185,15 @@ export class GraphFiles {
         unreadable: unreadable.message,
         diagnostics: [{ ...unreadable, severity: "error", sourceLine: "", length: 0 }],
         references: new Map(),
+        modules: new Set(),
       };
     }
     if (text === undefined || !this.#isGraph(path, text)) return undefined;
-    return inspect(this, path, text, (file) => {
+    const read = (file: string): string | undefined => {
       stamps.set(file, folder.stamp(file));
       return folder.read(file);
-    });
+    };
+    return inspect(this, path, text, read, () => mayLoad);
   }
 
   /** Its keys are ASCII, which every encoding keeps, so it need not drop out of the list unexplained. */

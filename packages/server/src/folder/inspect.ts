@@ -1,9 +1,11 @@
 import { dirname } from "node:path";
 import type { Format, Graph } from "@graph/runtime";
-import { check, type Diagnostic, parseDocument } from "@graph/spec";
+import { checkSource, nodePlatform } from "@graph/runtime/internal";
+import { type Diagnostic, parseDocument } from "@graph/spec";
 import { version1 } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { isObject, type Json } from "@graph/spec/json";
+import { isGraphModule } from "@graph/spec/plan";
 import type { Folder } from "./folder.ts";
 
 /** What the validator makes of a text at a path. */
@@ -20,6 +22,10 @@ export interface Inspection {
   graph?: Graph;
   /** Each file that the validator asked for. Null: it got none. */
   references: Map<string, string | null>;
+  /** The graphs in TypeScript that it is or includes, as far as the check got. */
+  modules: Set<string>;
+  /** One of those was not loaded, so nobody knows yet whether it is valid. */
+  isUnchecked?: boolean;
 }
 
 export type ReadFile = (path: string) => string | undefined;
@@ -38,6 +44,7 @@ export async function inspect(
   path: string,
   text: string,
   readFile: ReadFile,
+  mayLoad: (path: string) => boolean,
 ): Promise<Inspection> {
   const references: Inspection["references"] = new Map();
   const read = (file: string): string | undefined => {
@@ -49,8 +56,17 @@ export async function inspect(
     return found && plainText(found);
   };
   const file = folder.absolute(path);
-  const checked = await check(text, { file, read, formats });
+  const modules = new Set<string>();
+  let isUnchecked = false;
+  const admit = (module: string): void => {
+    modules.add(folder.relative(module));
+    if (mayLoad(folder.relative(module))) return;
+    isUnchecked = true;
+    throw new Error("This graph is code, which a request may not add.");
+  };
+  const checked = await checkSource(nodePlatform, text, { file, read, formats, admit });
   const diagnostics = checked.diagnostics.map((each) => ({ ...each, file: folder.relative(each.file) }));
-  const graph = checked.plan && { plan: checked.plan, dir: dirname(file), file };
-  return { path, text, ...detect(text, formats), diagnostics, graph, references };
+  const graph = checked.plan && { plan: checked.plan, dir: dirname(file), file, code: checked.code };
+  const detected = isGraphModule(path) ? { format: "typescript" } : detect(text, formats);
+  return { path, text, ...detected, diagnostics, graph, references, modules, isUnchecked };
 }

@@ -2,7 +2,7 @@ import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { pricedModels } from "@graph/spec/plan";
 import { duplicate } from "../folder/duplicate.ts";
-import { reasonsOf } from "../folder/gatekeeper.ts";
+import { reasonsOf, refuseModule } from "../folder/gatekeeper.ts";
 import type { Inspection } from "../folder/inspect.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
 import { about, closed, listOf, open, orNull, text } from "../http/schema.ts";
@@ -78,6 +78,7 @@ export function fileRoutes(parts: Parts): Route[] {
       query: { revision: text },
       gives: { json: FILES },
       async handle({ param, query }) {
+        refuseModule(param);
         const { id } = await graphFiles.row(await graphFiles.get(param));
         await gatekeeper.save(param, undefined, query.revision);
         components?.forget(param, id);

@@ -62,8 +62,12 @@ const LISTED = {
   usedBy: about(listOf(text), "The graphs that read it, directly or through others."),
 };
 const UNREADABLE = about(text, "Why its text cannot be read, such as that it is not UTF-8.");
+const UNCHECKED = about(
+  flag,
+  "It is or includes a graph in TypeScript, which a listing does not run. It counts as valid until it is read, checked or run.",
+);
 export const FILES = open(
-  { files: listOf(open({ ...LISTED, unreadable: UNREADABLE }, ...keysOf(LISTED))) },
+  { files: listOf(open({ ...LISTED, unreadable: UNREADABLE, unchecked: UNCHECKED }, ...keysOf(LISTED))) },
   "files",
 );
 export const FILE = open({ ...WHOLE_FILE, unreadable: UNREADABLE }, ...keysOf(WHOLE_FILE));

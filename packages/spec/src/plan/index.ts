@@ -19,6 +19,7 @@ export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
 export { factsOf } from "./facts.ts";
 export { findNode } from "./find-node.ts";
 export { type ExtraCalls, extraCallsOf, HISTORY_SUMMARIES, roomOf, SUMMARY_TOKENS } from "./fitting.ts";
+export { isGraphModule } from "./graph-module.ts";
 export { pricedModels } from "./listed-models.ts";
 export { modelEntry, splitModel, turnsOf } from "./models.ts";
 export { formFor, needsOf } from "./needs.ts";

@@ -12,6 +12,8 @@ export interface Plan extends GraphPlan {
   limits: Limits;
   /** The name of the format that it was imported from. */
   format?: string;
+  /** The `*.graph.ts` files that it includes, by their paths from its folder. */
+  graphModules?: string[];
 }
 
 export interface Limits {

@@ -1,17 +1,26 @@
 import { dirname, isAbsolute, join, normalize, relative } from "pathe";
 import { parseDocument } from "../document.ts";
 import { messageOf } from "../errors/graph-error.ts";
-import type { Read } from "../format.ts";
+import type { ImportGraph, Read } from "../format.ts";
+import { moduleDocument } from "../module-document.ts";
+import { isGraphModule } from "../plan/graph-module.ts";
 import type { CodeRef } from "../plan/plan.ts";
 import type { CheckContext } from "./draft.ts";
 import type { Place } from "./place.ts";
 
 /** Each file is read and parsed once, however many nodes name it. */
-export function readingOnce(read: Read): Pick<CheckContext, "read" | "parse"> {
+export function readingOnce(
+  read: Read,
+  rootDir: string,
+  importGraph?: ImportGraph,
+): Pick<CheckContext, "read" | "parse"> {
   const readOnce = once(async (file) => read(file));
   const parse = once(async (file) => {
     const text = await readOnce(file);
-    return text === undefined ? undefined : parseDocument(text, file);
+    if (text === undefined) return undefined;
+    return isGraphModule(file)
+      ? moduleDocument(text, file, importGraph, relative(rootDir, file))
+      : parseDocument(text, file);
   });
   return { read: readOnce, parse };
 }

@@ -19,10 +19,10 @@ export const version1: Format<{ graph: GraphPlan; limits: Limits; types(): PlanT
 
   detect: ({ value }) => isObject(value) && "graph" in value,
 
-  async check(document, { read, hasFile = true }) {
+  async check(document, { read, hasFile = true, importGraph }) {
     await loadPatterns();
     const context: CheckContext = {
-      ...readingOnce(read),
+      ...readingOnce(read, dirname(document.file), importGraph),
       characters: 0,
       diagnostics: [],
       rootDir: dirname(document.file),

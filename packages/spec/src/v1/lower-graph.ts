@@ -49,7 +49,7 @@ export async function lowerFile(
   const parent = owner?.graph;
   const dir = fromRoot(dirname(document.file), context);
   const graph = createDraft(context, place, owner, false, {
-    name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$/i, ""),
+    name: wordOf(keys.name) ?? basename(document.file).replace(/(\.graph)?\.(ya?ml|json)$|\.graph\.ts$/i, ""),
     ...(wordOf(keys.name) === undefined &&
       (owner || caller || context.hasRootFile) && { isNamedByFile: true }),
     description: keys.description,

@@ -37,7 +37,32 @@ function WorstCase({
 interface ChecksProps {
   file: string;
   checked: Checked;
-  onShow(problem: Problem): void;
+  /** Absent where the file cannot be edited. */
+  onShow?(problem: Problem): void;
+}
+
+function ProblemLine({
+  file,
+  problem,
+  onShow,
+}: Omit<ChecksProps, "checked"> & { problem: Problem }): ReactElement {
+  const line = { className: "design-problem", "data-severity": problem.severity };
+  const words = (
+    <>
+      <Icon name="alert" size={14} />
+      <span className="grow">{problem.message}</span>
+      <span className="muted">
+        {problem.file === file ? `line ${problem.line}` : `${problem.file}:${problem.line}`}
+      </span>
+    </>
+  );
+  return onShow ? (
+    <button type="button" {...line} onClick={() => onShow(problem)}>
+      {words}
+    </button>
+  ) : (
+    <div {...line}>{words}</div>
+  );
 }
 
 /** What the validator finds, and the most that a run can cost. */
@@ -59,18 +84,7 @@ export function Checks({
         <ul className="plain-list">
           {listed.map((problem) => (
             <li key={`${problem.file}:${problem.line}:${problem.column}:${problem.message}`}>
-              <button
-                type="button"
-                className="design-problem"
-                data-severity={problem.severity}
-                onClick={() => onShow(problem)}
-              >
-                <Icon name="alert" size={14} />
-                <span className="grow">{problem.message}</span>
-                <span className="muted">
-                  {problem.file === file ? `line ${problem.line}` : `${problem.file}:${problem.line}`}
-                </span>
-              </button>
+              <ProblemLine {...{ file, problem, onShow }} />
             </li>
           ))}
         </ul>
@@ -81,7 +95,7 @@ export function Checks({
           {failure ??
             (text === undefined
               ? "Checking…"
-              : errors
+              : errors && onShow
                 ? `${found}: cannot be saved`
                 : found || "No problems")}
         </p>

@@ -1,6 +1,7 @@
 import type { Catalog, GraphFile, LastRun } from "@graph/server/internal";
 import { parseDocument } from "@graph/spec";
 import { messageOf } from "@graph/spec/errors";
+import { isGraphModule } from "@graph/spec/plan";
 import { type ReactElement, useMemo, useState } from "react";
 import { ApiError, fileUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
@@ -17,6 +18,7 @@ import { pathAt } from "./checking/path-at.ts";
 import type { Problem } from "./checking/problem.ts";
 import { heldProblem } from "./checking/review.ts";
 import { Checks } from "./checks.tsx";
+import { CodeView } from "./code-view.tsx";
 import { DesignContext, type OpenFile } from "./context.ts";
 import { dialectOf } from "./dialects/detect.ts";
 import type { Change, Dialect } from "./dialects/dialect.ts";
@@ -40,6 +42,10 @@ const sourceSetting = createSetting("source", "localStorage");
 const WIDE = 1360;
 
 export function DesignView({ path }: { path: string }): ReactElement {
+  return isGraphModule(path) ? <CodeView path={path} /> : <FileDesigner path={path} />;
+}
+
+function FileDesigner({ path }: { path: string }): ReactElement {
   const { data, error } = useGet<GraphFile>(fileUrl(path));
   const isGone = error instanceof ApiError && error.status === 404;
   // Unsaved work can still be saved if its file has been deleted meanwhile.

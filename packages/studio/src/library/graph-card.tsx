@@ -21,6 +21,7 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
   const action = useAction();
   const [draft] = useKept<object | null>(draftKey(file.path), null);
   const name = file.name || file.id;
+  const isCode = file.format === "typescript";
   return (
     <li className="card graph-card" aria-label={file.path}>
       <div className="row">
@@ -31,13 +32,16 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
         </h2>
         {file.errors > 0 && <Badge tone="danger">{count(file.errors, "error")}</Badge>}
         {file.valid && file.warnings > 0 && <Badge tone="warn">{count(file.warnings, "warning")}</Badge>}
+        {isCode && <Badge>TypeScript</Badge>}
         {draft && <Badge tone="warn">Unsaved</Badge>}
         {isActive && <Badge tone="ok">Active</Badge>}
       </div>
-      <p className="muted graph-description">{file.unreadable ?? file.description}</p>
+      <p className="muted graph-description">
+        {file.unreadable ?? (file.description || (file.unchecked && "Its code is loaded when you open it."))}
+      </p>
       <p className="row muted small">
         <code className="grow truncate">{file.path}</code>
-        {file.valid && count(file.nodes, "node")}
+        {file.valid && !file.unchecked && count(file.nodes, "node")}
       </p>
       {action.error && <Notice>{action.error.message}</Notice>}
       <div className="graph-actions">
@@ -64,8 +68,8 @@ export function GraphCard({ file, isActive, onDuplicate, onDelete }: GraphCardPr
           </Button>
         )}
         <span className="grow" />
-        <IconButton icon="copy" label="Duplicate" disabled={!file.valid} onClick={onDuplicate} />
-        <IconButton icon="trash" label="Delete" onClick={onDelete} />
+        {!isCode && <IconButton icon="copy" label="Duplicate" disabled={!file.valid} onClick={onDuplicate} />}
+        {!isCode && <IconButton icon="trash" label="Delete" onClick={onDelete} />}
       </div>
     </li>
   );

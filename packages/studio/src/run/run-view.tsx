@@ -32,7 +32,7 @@ function Mistakes({ path, checked }: { path: string; checked: Checked }): ReactE
       title="This graph cannot run yet"
       action={
         <a className="button" href={href("graphs", path, "design")}>
-          Fix it in Design
+          {checked.format === "typescript" ? "See all its problems" : "Fix it in Design"}
         </a>
       }
     >

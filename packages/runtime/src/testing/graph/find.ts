@@ -6,8 +6,8 @@ import { getMember } from "@graph/spec/json";
 import { nodePlatform } from "../../platform/node-platform.ts";
 
 export const TEST_FILE = /\.test\.ya?ml$/;
-const GRAPH_FILE = /\.graph\.(ya?ml|json)$/;
-const GRAPH_ENDINGS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json"];
+const GRAPH_FILE = /\.graph\.(ya?ml|json|ts)$/;
+const GRAPH_ENDINGS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json", ".graph.ts"];
 
 export function beside(file: string, path: string): string {
   return isAbsolute(path) ? path : join(dirname(file), path);

@@ -1,3 +1,4 @@
+import type { Checked as Review } from "@graph/server/internal";
 import type { Bounds, Plan } from "@graph/spec";
 import { useEffect, useState } from "react";
 import { ApiError } from "../../api/client.ts";
@@ -10,6 +11,8 @@ export interface Question {
   file: string;
   /** The other files that the graph names. Null if there is none. */
   references: Map<string, string | null>;
+  /** The server's check, where the page cannot make its own. */
+  verdict?: Pick<Review, "plan" | "diagnostics">;
 }
 
 export interface Answer {
@@ -30,6 +33,10 @@ export interface Checked extends Partial<Answer> {
   /** The plan of the latest text that had one. */
   lastPlan?: Plan;
 }
+
+/** Only the server can run a child that is written in TypeScript. */
+const includesCode = ({ problems }: Answer): boolean =>
+  problems.some(({ code }) => code === "invalid-module");
 
 /** Runs the validator off the main thread, one text at a time, and skips texts that are out of date by then. */
 class Checker {
@@ -63,7 +70,7 @@ class Checker {
   async #answer(question: Omit<Question, "references">): Promise<Answer> {
     const { text, file } = question;
     let answer = await this.#ask(question);
-    if (!answer.plan && answer.unread.length === 0) return answer;
+    if (!answer.plan && answer.unread.length === 0 && !includesCode(answer)) return answer;
     try {
       const reviewed = await review(text, file);
       if (answer.unread.length > 0) {
@@ -71,6 +78,7 @@ class Checker {
         for (const [path, found] of Object.entries(reviewed.references)) this.references.set(path, found);
         answer = await this.#ask(question);
       }
+      if (includesCode(answer)) answer = await this.#ask({ ...question, verdict: reviewed });
       const problems = [...answer.problems, ...reviewProblems(text, file, reviewed)];
       return { ...answer, problems, readers: reviewed.readers.map(({ path }) => path) };
     } catch (error) {
