@@ -186,6 +186,8 @@ export interface ToolResultEvent extends OfCall<"tool_result"> {
   value?: Json;
   /** What the tool showed the model besides text. */
   attachments?: readonly Attachment[];
+  /** What it gave to `update`. They take effect as part of the visit's `result`. */
+  writes?: readonly Change[];
   error?: ErrorInfo;
 }
 

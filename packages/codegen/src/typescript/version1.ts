@@ -156,8 +156,6 @@ export class Version1Collector {
     const { scope } = graphTypes;
     const known = this.#types.nodes.get(node)?.handler as NonNullable<NodeTypes["handler"]>;
     const title = `${scope.title} ${node.id}`;
-    const writes =
-      node.writes.length > 0 ? `Pick<${graphTypes.update}, ${unionOf(node.writes.map(quote))}>` : "never";
     const args = inventory.declare(title, "Args", typeText(known.args, "read"));
     const names = [
       `input: ${graphTypes.input};`,
@@ -167,7 +165,7 @@ export class Version1Collector {
       `received: ResultsAfter<${graphTypes.results}>;`,
       `previous: ${typeText(known.previous, "read")};`,
       ...(known.item ? [`item: ${typeText(known.item, "read")};`, "index: number;"] : []),
-      `update: (patch: ${writes}) => void;`,
+      `update: (patch: ${patchOf(node.writes, graphTypes)}) => void;`,
     ];
     const context = inventory.declare(
       title,
@@ -200,18 +198,30 @@ export class Version1Collector {
   }
 
   /** Gives the list of the parts that use it. */
-  #addTool(name: string, { run, input, description }: ToolEntry, { scope }: GraphTypes): Part[] {
+  #addTool(
+    name: string,
+    { run, input, description, writes = [] }: ToolEntry,
+    graphTypes: GraphTypes,
+  ): Part[] {
     const identity = JSON.stringify([name, run]);
     const known = this.#tools.get(identity);
     if (known) return known;
     const inventory = this.#inventory;
     const parts: Part[] = [];
     this.#tools.set(identity, parts);
+    const { scope } = graphTypes;
     const title = `${scope.title} ${name} tool`;
+    const untyped = inventory.use("ToolCallContext");
+    const names = [
+      `state: Readonly<${graphTypes.state}>;`,
+      `update: (patch: ${patchOf(writes, graphTypes)}) => void;`,
+    ];
+    const context =
+      writes.length > 0 ? block(`Omit<${untyped}, "state" | "update"> & {`, names, "}") : untyped;
     const args = inventory.declare(title, "Args", typeText(input ?? { type: "object" }, "read"));
     const parameters = {
       args,
-      context: inventory.declare(title, "Context", inventory.use("ToolCallContext")),
+      context: inventory.declare(title, "Context", context),
     };
     inventory.needs.push({
       kind: "tool",
@@ -225,4 +235,9 @@ export class Version1Collector {
     });
     return parts;
   }
+}
+
+/** What `context.update` takes. */
+function patchOf(writes: readonly string[], { update }: GraphTypes): string {
+  return writes.length > 0 ? `Pick<${update}, ${unionOf(writes.map(quote))}>` : "never";
 }

@@ -30,6 +30,8 @@ export interface ToolCallContext extends ToolContext {
    * two runs that were given one id. `item` is the nearest item of a map, through child graphs too.
    */
   readonly partOf: { readonly run: string; readonly item: string | null; readonly visit: string };
+  /** Writes to the fields in the tool's `writes`, through their reducers, when the node that called it finishes. */
+  update(patch: Record<string, unknown>): void;
   /** Sends listeners a `tool_progress` event, which is not stored. */
   progress(update: ToolProgress): void;
   /** A model that made the call gets this in place of the result. A `tool` node or a handler gets the result. */

@@ -6,7 +6,7 @@ import type { ToolDefinition } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { unusableAnswer } from "../mock/provider.ts";
 import type { BoundTool } from "../tools/bind.ts";
-import { callTool } from "../tools/call.ts";
+import { callTool, isBeyondModel } from "../tools/call.ts";
 import { wireName } from "../tools/names.ts";
 import { Toolbox } from "../tools/toolbox.ts";
 import type { AnswerReader } from "./answer.ts";
@@ -189,7 +189,7 @@ async function runTools(job: Job, reply: ModelReplyEvent, tools: Map<string, Bou
   });
   await Promise.all(calls).catch(async (error) => {
     // A resume would make the other calls again if they were cut short.
-    if (GraphError.is(error) && error.code === "missing-login") await Promise.allSettled(calls);
+    if (isBeyondModel(error)) await Promise.allSettled(calls);
     throw error;
   });
 }

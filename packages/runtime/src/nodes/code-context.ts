@@ -4,6 +4,7 @@ import { type CodeNode, compileText, loadPatternsFor, parseFields } from "@graph
 import type { Context, ModelQuestion } from "../extensions/handler.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
+import { readUpdate } from "../jobs/updates.ts";
 import { answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
 import { trimPrompt } from "../models/outgoing.ts";
@@ -78,18 +79,13 @@ export class CodeContext extends NodeNames implements Context {
 
   get update(): Context["update"] {
     return (patch) => {
-      const values = toJson(patch, "The update");
-      if (!isObject(values))
-        throw new GraphError("invalid-call", "context.update() takes an object of state fields.");
-      const stray = Object.keys(values).find((field) => !this.#node.writes.includes(field));
-      if (stray !== undefined) {
-        throw new GraphError(
-          "invalid-state",
-          `The handler updates "${stray}", which is not in the node's "writes". Add it there.`,
-        );
-      }
+      const writes = readUpdate(
+        patch,
+        this.#node.writes,
+        (field) => `The handler updates "${field}", which is not in the node's "writes". Add it there.`,
+      );
       this.#job.writes ??= [];
-      this.#job.writes.push(...Object.entries(values));
+      this.#job.writes.push(...writes);
     };
   }
 

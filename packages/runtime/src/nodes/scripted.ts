@@ -1,6 +1,13 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
-import { featuresOf, needsOf, type PlanNode, placeholder, type ScriptedAnswer } from "@graph/spec/plan";
+import {
+  type CompiledNode,
+  featuresOf,
+  needsOf,
+  placeholder,
+  type ScriptedAnswer,
+  updatableBy,
+} from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Mock } from "../mock/mock.ts";
@@ -25,7 +32,7 @@ async function playAnswer(job: Job, { value, error, delayMs, updates }: Scripted
   const { plan } = job.visit.node;
   if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
   if (error) throw new GraphError(error.code, error.message, error.printed);
-  if (updates) job.writes = declaredWrites(plan, updates);
+  if (updates) job.writes = declaredWrites(job.visit.node, updates);
   const { question } = featuresOf(plan);
   if (question) return checkAnswer({ ...question, needs: needsOf(job.visit.node) }, value);
   const result = value === undefined ? standIn(job) : value;
@@ -34,13 +41,13 @@ async function playAnswer(job: Job, { value, error, delayMs, updates }: Scripted
   );
 }
 
-function declaredWrites(plan: PlanNode, updates: readonly JsonObject[]): Change[] {
+function declaredWrites({ plan, graph }: CompiledNode, updates: readonly JsonObject[]): Change[] {
   const writes = updates.flatMap((patch) => Object.entries(patch));
-  const stray = writes.find(([field]) => !featuresOf(plan).writes?.includes(field));
+  const stray = writes.find(([field]) => !updatableBy(graph.plan, plan).includes(field));
   if (!stray) return writes;
   throw new GraphError(
     "invalid-state",
-    `The mock script updates "${stray[0]}", which is not in the "writes" of a code node.`,
+    `The mock script updates "${stray[0]}", which is not in the "writes" of a code node or of the node's tools.`,
   );
 }
 

@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Work } from "../jobs/job.ts";
 import type { Program } from "../program.ts";
+import { withToolWrites } from "../tools/writes.ts";
 import { dryResult } from "./dry.ts";
 import { prepareWork } from "./index.ts";
 import { scriptedResult } from "./scripted.ts";
@@ -11,7 +12,7 @@ const prepared = new WeakMap<Program, Work>();
 export function workOf(program: Program): Work {
   let work = prepared.get(program);
   if (work) return work;
-  const bySerial = program.nodes.map(prepareWork);
+  const bySerial = program.nodes.map((node) => withToolWrites(prepareWork(node), node));
   const scriptedOrOwn: Work = (job) => {
     const { mock } = job.services;
     return (mock && scriptedResult(job, mock)) ?? (bySerial[job.visit.node.serial] as Work)(job);

@@ -122,4 +122,4 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
   };
 }
 
-export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "error">;
+export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "writes" | "error">;

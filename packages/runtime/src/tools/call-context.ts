@@ -1,11 +1,15 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, toJson } from "@graph/spec/json";
+import { writesOfTool } from "@graph/spec/plan";
+import type { Change } from "../events.ts";
 import type { Attachment } from "../extensions/provider.ts";
 import type { ToolCallContext } from "../extensions/tool.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
+import { readUpdate } from "../jobs/updates.ts";
 import { keyOf } from "../scheduler/keys.ts";
 import type { Visit } from "../scheduler/run.ts";
+import { writesOfCalls } from "./writes.ts";
 
 const isAttachment = (given: unknown): boolean =>
   isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string";
@@ -17,15 +21,28 @@ function partOf(visit: Visit): ToolCallContext["partOf"] {
   return { run: `${id}@${start.at}`, item: item ? keyOf(item) : null, visit: keyOf(visit) };
 }
 
+const refusedUpdates = new WeakSet<object>();
+
+/** Whether `update` threw it. The same codes may come from a run that a tool began itself. */
+export const isRefusedUpdate = (error: unknown): boolean => refusedUpdates.has(Object(error));
+
 /** The context of one call. Its functions work when taken out of it. */
 export class CallContext extends NodeNames implements ToolCallContext {
   /** What the tool last gave to `show`. */
   shown: { value: string; attachments?: readonly Attachment[] } | undefined;
   readonly partOf: ToolCallContext["partOf"];
   readonly progress: ToolCallContext["progress"];
+  /** What the tool has given to `update`. */
+  readonly writes: Change[] = [];
+  readonly #visit: Visit;
+  readonly #tool: string;
+  #state: ToolCallContext["state"] | undefined;
+  #tried: Visit["frame"]["state"] | undefined;
 
   constructor(job: Job, call: string, tool: string, key: string) {
     super(job, key);
+    this.#visit = job.visit;
+    this.#tool = tool;
     this.partOf = partOf(job.visit);
     this.progress = ({ progress, total, message }) =>
       job.toolProgress(call, tool, {
@@ -34,6 +51,34 @@ export class CallContext extends NodeNames implements ToolCallContext {
         ...(message && { message: job.services.environment.hide(String(message)) }),
       });
   }
+
+  /** With the writes of the visit's finished calls. */
+  override get state(): ToolCallContext["state"] {
+    if (this.#state) return this.#state;
+    const earlier = writesOfCalls(this.#visit);
+    if (earlier.length === 0) return super.state;
+    this.#state = this.#visit.frame.state.preview(earlier).view();
+    return this.#state;
+  }
+
+  readonly update: ToolCallContext["update"] = (patch) => {
+    const { graph, state } = this.#visit.frame;
+    const tool = this.#tool;
+    try {
+      const writes = readUpdate(
+        patch,
+        writesOfTool(graph.plan, tool),
+        (field) => `The tool "${tool}" updates "${field}", which is not in its "writes". Add it there.`,
+      );
+      // Tried now, since a write that is stored with the call's result would fail every resume too.
+      this.#tried ??= state.preview(writesOfCalls(this.#visit));
+      this.#tried.write(writes);
+      this.writes.push(...writes);
+    } catch (error) {
+      refusedUpdates.add(Object(error));
+      throw error;
+    }
+  };
 
   readonly show: ToolCallContext["show"] = (text, attachments = []) => {
     if (typeof text !== "string" || !Array.isArray(attachments) || !attachments.every(isAttachment)) {

@@ -2,10 +2,11 @@ import { errorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
 import type { Job } from "../jobs/job.ts";
 import type { BoundTool, ToolOutcome } from "./bind.ts";
-import { CallContext } from "./call-context.ts";
+import { CallContext, isRefusedUpdate } from "./call-context.ts";
 import { CallKeys } from "./call-keys.ts";
 import { callGraph } from "./graph-tool.ts";
 import { Toolbox } from "./toolbox.ts";
+import { inWritingOrder, refuseUndeclaredWrites } from "./writes.ts";
 
 const APPROVAL_FORM: JsonSchema = {
   type: "object",
@@ -15,6 +16,10 @@ const APPROVAL_FORM: JsonSchema = {
 };
 
 export const APPROVAL = { choices: ["approve", "reject"], form: APPROVAL_FORM };
+
+/** No model can log in, or mend a tool's write to the state. */
+export const isBeyondModel = (error: unknown): boolean =>
+  isRefusedUpdate(error) || (GraphError.is(error) && error.code === "missing-login");
 
 type Caller = "model" | "node";
 
@@ -33,6 +38,7 @@ export async function callTool(
   const { visit, services } = job;
   const finished = visit.records.get("tool_result", call);
   if (finished) return finished;
+  if (!GraphError.is(tool)) refuseUndeclaredWrites(visit, name);
 
   let outcome: ToolOutcome | undefined;
   let complete: unknown;
@@ -54,12 +60,14 @@ export async function callTool(
       outcome = { error: errorInfo(error, "invalid-arguments") };
     }
   });
-  if (!GraphError.is(tool))
-    outcome ??=
-      (await seekApproval(job, call, tool, args)) ?? (await run(job, { call, key }, tool, complete, caller));
-
-  await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...outcome }));
-  return outcome as ToolOutcome;
+  const finish = async (ended: ToolOutcome): Promise<ToolOutcome> => {
+    await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...ended }));
+    return ended;
+  };
+  if (outcome || GraphError.is(tool)) return finish(outcome as ToolOutcome);
+  const refusal = await seekApproval(job, call, tool, args);
+  if (refusal) return finish(refusal);
+  return inWritingOrder(job, name, async () => finish(await run(job, { call, key }, tool, complete, caller)));
 }
 
 /** Gives the outcome of a call that is rejected. */
@@ -89,14 +97,15 @@ function run(
 ): Promise<ToolOutcome> {
   if (tool.isGraph) return callGraph(job, call, tool.name, args);
   const invoke = async (): Promise<ToolOutcome> => {
+    const context = new CallContext(job, call, tool.name, key);
     try {
-      const context = new CallContext(job, call, tool.name, key);
       const value = await tool.run(args, context);
-      if (caller === "model" && context.shown) return context.shown;
-      return { value: toJson(value, `The result of the tool "${tool.name}"`) };
+      const writes = context.writes.length > 0 && { writes: [...context.writes] };
+      if (caller === "model" && context.shown) return { ...context.shown, ...writes };
+      return { value: toJson(value, `The result of the tool "${tool.name}"`), ...writes };
     } catch (error) {
-      // No model can log in. The call keeps no result, so a resume makes it again.
-      if (GraphError.is(error) && error.code === "missing-login") throw error;
+      // The call keeps no result, so a resume makes it again.
+      if (isBeyondModel(error)) throw error;
       return { error: errorInfo(error, "tool-failed") };
     }
   };

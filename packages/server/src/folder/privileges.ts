@@ -55,7 +55,7 @@ const hasOnly = (value: object, keys: readonly string[]): boolean =>
 const templates = (value: unknown, blank: Rewrite): Json =>
   rewriteTemplates(JSON.parse(JSON.stringify(value)), blank);
 
-const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with", "approve"];
+const PLAIN_TOOL_KEYS = ["source", "description", "input", "defaultInput", "with", "approve", "writes"];
 
 function isHarmlessSource(
   { kind, config, dir }: NonNullable<ToolEntry["source"]>,

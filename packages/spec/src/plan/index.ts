@@ -32,5 +32,6 @@ export { type RunLimits, readLimits } from "./run-limits.ts";
 export { type Rates, ratesAtSize } from "./tariff.ts";
 export { compileText, compileValue, scanTemplate } from "./template.ts";
 export { ALLOWANCE, byteLength, MAX_RESENDS, roundAmount } from "./tokens.ts";
+export { updatableBy, writesOfTool } from "./tool-writes.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";
 export { type CallShape, type Terms, termsOf, type WorstCall, worstCall } from "./worst-call.ts";

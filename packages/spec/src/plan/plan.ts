@@ -141,6 +141,8 @@ export interface ToolEntry {
   approve?: true | string;
   /** The most of a result that a model is shown. */
   maxChars?: number;
+  /** The state fields that it may update. */
+  writes?: string[];
 }
 
 export interface Choice {

@@ -1,6 +1,7 @@
 import { readsOf } from "../lint/reads.ts";
 import { typeOf } from "../nodes/index.ts";
 import { featuresOf } from "../plan/node-features.ts";
+import { writesOfTool } from "../plan/tool-writes.ts";
 import { allNodes, type GraphDraft, type NodeDraft } from "./draft.ts";
 import type { Spot } from "./place.ts";
 
@@ -58,7 +59,24 @@ export function writesOf(draft: NodeDraft): [field: string, Spot][] {
     { place: at("set").at(field), focus: { key: true } },
   ]);
   const own = node && typeOf(node).stateWrites?.(node, draft);
-  return [...writes, ...(own ?? []), ...(each ? writesOf(each) : []), ...ofChild(draft, "writes")];
+  return [
+    ...writes,
+    ...(own ?? []),
+    ...throughTools(draft),
+    ...(each ? writesOf(each) : []),
+    ...ofChild(draft, "writes"),
+  ];
+}
+
+function throughTools({ node, graph, at }: NodeDraft): [field: string, Spot][] {
+  if (!node) return [];
+  const { tools = [], toolCall } = featuresOf(node);
+  return tools.flatMap((name) =>
+    writesOfTool(graph.plan, name).map((field): [string, Spot] => [
+      field,
+      { place: at(toolCall ? "tool" : "tools"), focus: { words: [name] } },
+    ]),
+  );
 }
 
 function readsWithoutExpression(draft: NodeDraft): [field: string, Spot][] {

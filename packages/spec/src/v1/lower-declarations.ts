@@ -18,7 +18,7 @@ import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
 import { checkQuirks, lowerQuirks } from "./quirks.ts";
 import type { FileKeys } from "./shape.ts";
-import { eachString, lowerFields, milliseconds, perSecond, reporter } from "./values.ts";
+import { eachString, lowerFields, milliseconds, perSecond, placedWords, reporter } from "./values.ts";
 
 /** Each built-in reducer, with the types of field that it works on. */
 const REDUCERS: Record<BuiltInReducer, string[]> = {
@@ -141,7 +141,17 @@ export async function lowerTools(
   const entries: Record<string, ToolEntry> = {};
   for (const [alias, keys] of Object.entries(tools ?? {})) {
     const place = graph.place.at("tools", alias);
-    const { run, description, input, with: fixed, approve, timeout, max_chars: maxChars, ...config } = keys;
+    const {
+      run,
+      description,
+      input,
+      with: fixed,
+      approve,
+      timeout,
+      max_chars: maxChars,
+      writes,
+      ...config
+    } = keys;
     const kinds = (["run", ...TOOL_SOURCES] as const).filter((kind) => keys[kind] !== undefined);
     if (kinds.length > 1) {
       place
@@ -193,6 +203,7 @@ export async function lowerTools(
       with: fixed as JsonObject | undefined,
       approve: approve || undefined,
       maxChars,
+      writes: writes === undefined ? undefined : placedWords(writes, place).map(([field]) => field),
     });
   }
   return entries;

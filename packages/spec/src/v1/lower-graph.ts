@@ -4,6 +4,7 @@ import { nearest } from "../errors/suggest.ts";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
 import type { ChildLowering } from "../nodes/node-type.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
+import { checkToolWrites } from "./check-tool-writes.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { CheckContext, GraphDraft, NodeDraft } from "./draft.ts";
 import { fromRoot, readFile, resolveFile } from "./files.ts";
@@ -82,6 +83,7 @@ export async function lowerFile(
   if (redeclared.length > 0) plan.redeclared = redeclared;
   const declared = await lowerState(keys.state, graph);
   plan.state = [...declared.filter(({ name }) => !shared.some((field) => field.name === name)), ...shared];
+  checkToolWrites(keys.tools, graph);
 
   if (keys.nodes) await lowerNodes(graph, keys);
   const limits = lowerLimits(keys.limits);

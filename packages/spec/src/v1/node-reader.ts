@@ -5,6 +5,7 @@ import { compileLoadedPattern } from "../pattern/lazy.ts";
 import type { Choice, CodeRef, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";
 import { declaredAt } from "../typing/type.ts";
+import { checkInheritedWrites } from "./check-tool-writes.ts";
 import { type GraphDraft, isInvalidDeclaration, type NodeDraft, type Use } from "./draft.ts";
 import { lowerCodeRef, readFile } from "./files.ts";
 import type { Word } from "./keys.ts";
@@ -186,6 +187,7 @@ export class NodeReader<Keys> {
     const { tools } = this.draft.graph.plan;
     return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
       const [alias = ""] = name.split(".");
+      checkInheritedWrites(name, this.draft.graph, place);
       if (
         getOwn(tools, name) ||
         getOwn(tools, alias)?.source ||

@@ -87,6 +87,7 @@ export const toolShape = v.object({
   timeout: key(duration, "How long the executable may take. Default 60s."),
   max_output_bytes: key(count, "The most that the executable may print. Default 1,000,000."),
   max_chars: key(positive, "The most of a result that a model is shown. Default 50,000."),
+  writes: key(words, "The state fields that it may update."),
   graph: key(text, "A graph file to offer as a tool."),
   with: key(data, "Arguments that are fixed, and hidden from the model."),
   approve: key(

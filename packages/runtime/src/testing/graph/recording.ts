@@ -1,7 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import { getOwn, isObject, type Json, type JsonObject, mapValues, parseExactJson } from "@graph/spec/json";
 import { featuresOf, type PlanNode } from "@graph/spec/plan";
-import type { JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
+import type { Change, JournalEvent, ModelReplyEvent, RunStartEvent } from "../../events.ts";
 import { REFUSED } from "../../models/fitting/memory.ts";
 import { isSummaryCall, textOf, toolCallKey, toolCallsOf } from "../../models/transcript.ts";
 import { behaviourOf } from "../../nodes/index.ts";
@@ -145,7 +145,7 @@ export class Recording {
         this.#finish(
           event,
           event.call,
-          event.error ? errorAnswer(event.error) : { $value: event.value ?? null },
+          event.error ? errorAnswer(event.error) : { $value: event.value ?? null, ...updatesOf(event) },
         );
         break;
       case "wait":
@@ -184,11 +184,8 @@ export class Recording {
         this.#finish(event, call, errorAnswer(event.error));
       return;
     }
-    const updates = event.event === "result" && event.writes?.map(([field, value]) => ({ [field]: value }));
     const answer =
-      event.event === "result"
-        ? { $value: event.value, ...(updates && { $update: updates }) }
-        : errorAnswer(event.error);
+      event.event === "result" ? { $value: event.value, ...updatesOf(event) } : errorAnswer(event.error);
     if (event.scripted !== undefined) this.#begin("mock", path, task, "work");
     else if (event.event === "failure" && !FOLLOWS_FROM_REPLIES.includes(event.error.code)) {
       // It failed for want of a key, a budget or a server, before any call was recorded.
@@ -236,6 +233,10 @@ export class Recording {
     recorded.answer = answer;
     recorded.delayMs = this.#timeline.delayOf(event);
   }
+}
+
+function updatesOf({ writes }: { writes?: readonly Change[] }): JsonObject {
+  return writes ? { $update: writes.map(([field, value]) => ({ [field]: value })) } : {};
 }
 
 function objectIn(text: string): JsonObject | undefined {

@@ -122,13 +122,14 @@ export class StandIns {
       name,
       description: "",
       input: { type: "object" },
-      run: async (_args, { key, signal }) => {
+      run: async (_args, { key, signal, update }) => {
         // A call that failed is made again under the same key, and gets the next result.
         const { keys = [name], picked = this.#results.take(keys) } = this.#calls.get(key) ?? {};
-        const { value = `(${keys.at(-1)})`, error, delayMs } = picked ?? {};
+        const { value = `(${keys.at(-1)})`, error, delayMs, updates = [] } = picked ?? {};
         if (!picked) this.unscripted.add(keys.at(-1) as string);
         if (delayMs) await sleep(this.#clock, delayMs, signal);
         if (error) throw new GraphError(error.code, error.message);
+        for (const patch of updates) update(patch);
         return value;
       },
     };

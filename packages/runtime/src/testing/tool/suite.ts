@@ -146,6 +146,7 @@ function contextOf(signal: AbortSignal): ToolCallContext {
     partOf: { run: crypto.randomUUID(), item: null, visit: crypto.randomUUID() },
     progress() {},
     show() {},
+    update() {},
   };
 }
 
