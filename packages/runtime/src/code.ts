@@ -3,7 +3,7 @@ import { getOwn } from "@graph/spec/json";
 import { type CodeRef, nodePaths, type Plan, type PlanNode } from "@graph/spec/plan";
 import type { FormatRuntime } from "./extensions/format.ts";
 import type { Handler } from "./extensions/handler.ts";
-import type { StandardSchema, Tool } from "./extensions/tool.ts";
+import type { AiSdkTool, StandardSchema, Tool } from "./extensions/tool.ts";
 
 /** The graph's types say more of its arguments than the runtime's can. */
 type AnyFunction = (...args: never[]) => unknown;
@@ -16,11 +16,11 @@ export const isInline = ({ module }: CodeRef): boolean => module === INLINE || m
 /** The code that a compiled graph imports, so that a run loads nothing from a disk. */
 export interface GraphCode {
   /** What the plan's `run` and `reduce` name, by `module#name`. */
-  modules?: Readonly<Record<string, AnyFunction | { run: AnyFunction }>>;
+  modules?: Readonly<Record<string, AnyFunction | { run: AnyFunction } | AiSdkTool>>;
   /** For code nodes without `run`, by path. A handler that the runtime has comes first. */
   handlers?: Readonly<Record<string, AnyFunction>>;
   /** For tools without a source, by name. A tool that the runtime has comes first. */
-  tools?: Readonly<Record<string, AnyFunction | { run: AnyFunction }>>;
+  tools?: Readonly<Record<string, AnyFunction | { run: AnyFunction } | AiSdkTool>>;
   /** Of a plan that was imported. */
   format?: FormatRuntime;
   /** What a defined graph holds and a plan cannot, by its place in the definition. */

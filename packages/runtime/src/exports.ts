@@ -19,6 +19,7 @@ export {
 } from "./extensions/provider.ts";
 export type { Store } from "./extensions/store.ts";
 export type {
+  AiSdkTool,
   Tool,
   ToolCallContext,
   ToolPlugin,

@@ -21,3 +21,4 @@ export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";
 export { readDescription } from "./tools/description.ts";
+export { toolsByName } from "./tools/given.ts";

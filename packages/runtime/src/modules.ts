@@ -3,6 +3,7 @@ import { getOwn } from "@graph/spec/json";
 import type { CodeRef } from "@graph/spec/plan";
 import { type ImportedCode, isInline } from "./code.ts";
 import type { Platform } from "./platform/platform.ts";
+import { isTool } from "./tools/given.ts";
 
 /** The exports that a plan's `run:` and `reduce:` keys name. Each is loaded once. */
 export class Modules {
@@ -36,7 +37,7 @@ export class Modules {
       ...(typeof module.default === "object" && module.default),
     };
     const found = getOwn(exported, name);
-    if (typeof found !== "function" && typeof (found as { run?: unknown } | undefined)?.run !== "function") {
+    if (typeof found !== "function" && !isTool(found)) {
       const functions = Object.keys(exported).filter((key) => typeof exported[key] === "function");
       throw new GraphError(
         "invalid-module",

@@ -1,6 +1,7 @@
 import { isObject, mapValues } from "@graph/spec/json";
 import { INLINE } from "../code.ts";
 import type { StandardSchema } from "../extensions/tool.ts";
+import { isAiSdkTool } from "../tools/given.ts";
 import { type DefinedGraph, isDefined } from "./defined.ts";
 import { type KeyPath, placeOf } from "./key-lines.ts";
 import { fieldOf, fieldsOf, isSchema, Unusable } from "./schema-fields.ts";
@@ -34,7 +35,7 @@ const each =
     isObject(value) ? mapValues(value, (part, key) => rewrite(part, [...path, key], outside)) : value;
 
 const code: Rewrite = (value, path, outside) => {
-  if (typeof value !== "function") return value;
+  if (typeof value !== "function" && !isAiSdkTool(value)) return value;
   // A reference has neither spaces nor a second #.
   const name = placeOf(path).replace(/[\s#%]/g, encodeURIComponent);
   outside.code(name, value);
@@ -95,10 +96,18 @@ const nodeKeys: Rewrite = keys({
 });
 
 const toolKeys = keys({ run: code, input: fields(true), graph: child });
-const tool: Rewrite = (value, path, outside) =>
-  typeof value === "function"
-    ? { run: code(value, [...path, "run"], outside) }
-    : toolKeys(value, path, outside);
+const tool: Rewrite = (value, path, outside) => {
+  if (typeof value === "function") return { run: code(value, [...path, "run"], outside) };
+  const entry = isAiSdkTool(value) ? { ...entryKeysOf(value), run: value } : value;
+  // In the plan, tests and diagrams know of it too.
+  const { run } = Object(entry);
+  const isAlwaysAsked = isAiSdkTool(run) && Reflect.get(run, "needsApproval") === true;
+  return toolKeys(isAlwaysAsked ? { ...(entry as Keys), approve: true } : entry, path, outside);
+};
+
+/** Those of ours that were written beside an AI SDK tool's own, as in `{ ...weather, writes: "seen" }`. */
+const entryKeysOf = (given: object): Keys =>
+  Object.fromEntries(Object.entries(given).filter(([key]) => ["with", "writes", "max_chars"].includes(key)));
 
 const graphKeys = keys({
   input: fields(false),

@@ -1,4 +1,5 @@
 import type { JsonObject } from "@graph/spec/json";
+import type { StandardSchema } from "./standard-schema.ts";
 
 /** The shape of a run's values is in the graph file, which TypeScript cannot see. */
 // biome-ignore lint/suspicious/noExplicitAny: see above
@@ -35,16 +36,26 @@ export interface Context extends ToolContext {
   /** Runs `work` and journals its result, so that a retry or a resume does not run it again. */
   step<T>(name: string, work: () => T | Promise<T>): Promise<T>;
   /** Gives the text, or with `output` the checked object. The node's tools are on offer. */
-  model(request: string | ModelQuestion): Promise<Value>;
+  model<Output>(request: Asking & { output: StandardSchema<Output> }): Promise<Output>;
+  model(request: string | readonly ModelMessage[] | ModelQuestion): Promise<Value>;
   tool(name: string, args?: Record<string, unknown>): Promise<Value>;
 }
 
-export interface ModelQuestion {
-  prompt: string;
-  system?: string;
-  /** Fields as a graph writes them, or a JSON Schema of an object. */
-  output?: JsonObject;
-}
+/** As in a state field with `reduce: messages`: `content` is text, or parts as OpenAI, Anthropic or the AI SDK write them. */
+export type ModelMessage =
+  | { readonly role: string; readonly content?: unknown; readonly [key: string]: unknown }
+  | { readonly role: string; readonly content?: unknown };
+
+/** A `prompt` follows the `messages`. */
+type Asking = { system?: string } & (
+  | { prompt: string; messages?: readonly ModelMessage[] }
+  | { prompt?: string; messages: readonly ModelMessage[] }
+);
+
+export type ModelQuestion = Asking & {
+  /** Fields as a graph writes them, or a JSON Schema or a Standard Schema of an object. */
+  output?: JsonObject | StandardSchema;
+};
 
 /** `args` is the node's rendered `with`. The result must be JSON. */
 export type Handler<Args = Value, Result = unknown> = (

@@ -2,27 +2,10 @@ import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import type { ToolProgress } from "../events.ts";
 import type { ToolContext } from "./handler.ts";
 import type { Attachment, Embeddings } from "./provider.ts";
+import type { StandardSchema } from "./standard-schema.ts";
 import type { Awaitable } from "./store.ts";
 
-/** The part of https://standardschema.dev that a tool's input needs. Zod, Valibot and ArkType provide it. */
-export interface StandardSchema<Output = unknown> {
-  readonly "~standard": {
-    readonly validate: (value: unknown) => Awaitable<StandardResult<Output>>;
-    readonly jsonSchema?: {
-      readonly input: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
-      readonly output?: (options: { target: "draft-2020-12" }) => Record<string, unknown>;
-    };
-  };
-}
-
-type StandardResult<Output> =
-  | { readonly value: Output; readonly issues?: undefined }
-  | {
-      readonly issues: readonly {
-        readonly message: string;
-        readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined;
-      }[];
-    };
+export type { StandardSchema };
 
 export interface ToolCallContext extends ToolContext {
   /**
@@ -46,6 +29,17 @@ export interface Tool<Args = any> {
   /** What it throws goes back to the model as the call's result. */
   run(args: Args, context: ToolCallContext): unknown;
 }
+
+/** What the AI SDK's `tool()` and `dynamicTool()` give. It has no name, and takes the one that it is given under. */
+export interface AiSdkTool {
+  inputSchema: object;
+  execute?: ((input: never, options: never) => unknown) | undefined;
+}
+
+/** A list of tools that have names, or tools by name, as in the AI SDK's `ToolSet`. */
+export type Tools =
+  | readonly (Tool | (AiSdkTool & { name: string }))[]
+  | Readonly<Record<string, Omit<Tool, "name"> | AiSdkTool>>;
 
 /** Opens one kind of `tools:` entry. Each run opens its own on first use, and closes it when it ends or pauses. */
 export interface ToolSource {

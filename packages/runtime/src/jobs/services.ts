@@ -2,7 +2,7 @@ import type { CodeRef } from "@graph/spec/plan";
 import type { FormatHandler, FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
-import type { Tool, ToolSource } from "../extensions/tool.ts";
+import type { ToolSource } from "../extensions/tool.ts";
 import type { Mock } from "../mock/mock.ts";
 import type { Paces } from "../models/pace/paces.ts";
 import type { Clock } from "../platform/clock.ts";
@@ -10,13 +10,14 @@ import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
 import type { Run } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
+import type { GivenTool } from "../tools/given.ts";
 
 /** What a runtime was given. */
 export interface Extensions {
   platform: Platform;
   providers: ReadonlyMap<string, Provider>;
   paces: Paces;
-  tools: ReadonlyMap<string, Tool>;
+  tools: ReadonlyMap<string, GivenTool>;
   toolSources: ReadonlyMap<string, ToolSource>;
   handlers: Readonly<Record<string, Handler>>;
   builtIns: Readonly<Record<string, FormatHandler>> | undefined;

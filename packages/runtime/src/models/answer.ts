@@ -19,6 +19,8 @@ const SEVERAL_ANSWERS = "It has several JSON objects that differ. Give only the 
 export interface AnswerReader {
   schema: JsonSchema;
   read(text: string): ReturnType<Conformer>;
+  /** What else is wrong with a value that `read` took. */
+  refine?(value: Json): Promise<string[]>;
 }
 
 /** `accepted` may ask less than `schema`, which is what the model is shown. */

@@ -2,7 +2,7 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
-import type { ToolDefinition } from "../extensions/provider.ts";
+import type { Message, ToolDefinition } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { unusableAnswer } from "../mock/provider.ts";
 import type { BoundTool } from "../tools/bind.ts";
@@ -110,7 +110,8 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
     if (!mustAnswer && (callsTools || reply.reason === "pause")) {
       // No turn would be left to read their results, so the tools do not run.
       if (turns.left <= 0) throw outOfTurns(turns.most);
-      await runTools(job, reply, tools);
+      const { end } = dialogue;
+      await runTools(job, reply, tools, () => dialogue.before(end));
       dialogue.addReply(reply);
       if (callsTools) text = "";
       const reminder = callsTools ? conversation.reminders?.[turn] : undefined;
@@ -120,7 +121,9 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
     if (!output && callsTools && text === "" && tools.size === 0)
       throw new GraphError("invalid-output", 'The model called a tool, and this node has no "tools".');
     if (!output && ((callsTools && text === "") || reply.reason === "pause")) throw outOfTurns(turns.most);
-    const { value, problems } = output?.read(text) ?? { value: text, problems: [] };
+    const { value, problems: misfits } = output?.read(text) ?? { value: text, problems: [] };
+    const refine = misfits.length === 0 && output?.refine;
+    const problems = refine ? await job.busy(() => refine(value)) : misfits;
     if (problems.length === 0) return { value, text, prompt, reply, dialogue, memories };
 
     if (reply.scripted !== undefined) job.warn("mock-unusable", unusableAnswer(reply, problems));
@@ -180,12 +183,20 @@ async function findTools(job: Job, names: readonly string[]): Promise<Map<string
   return tools;
 }
 
-async function runTools(job: Job, reply: ModelReplyEvent, tools: Map<string, BoundTool>): Promise<void> {
-  const calls = toolCallsOf(reply.parts).map(({ name, args }, position) => {
+async function runTools(
+  job: Job,
+  reply: ModelReplyEvent,
+  tools: Map<string, BoundTool>,
+  messages: () => Message[],
+): Promise<void> {
+  const calls = toolCallsOf(reply.parts).map(({ id, name, args }, position) => {
     const tool = tools.get(name);
     const unknown = (): GraphError =>
       new GraphError("unknown-tool", `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
-    return callTool(job, toolCallKey(reply, position), tool?.name ?? name, tool ?? unknown(), args);
+    return callTool(job, toolCallKey(reply, position), tool?.name ?? name, tool ?? unknown(), args, {
+      id,
+      messages,
+    });
   });
   await Promise.all(calls).catch(async (error) => {
     // A resume would make the other calls again if they were cut short.

@@ -1,35 +1,48 @@
 import { GraphError } from "@graph/spec/errors";
-import { isObject, type Json, type JsonObject, type JsonSchema, toJson } from "@graph/spec/json";
-import { type CodeNode, compileText, loadPatternsFor, parseFields } from "@graph/spec/plan";
-import type { Context, ModelQuestion } from "../extensions/handler.ts";
+import { type Json, toJson } from "@graph/spec/json";
+import { type CodeNode, compileText, loadPatternsFor } from "@graph/spec/plan";
+import type { Context, Value } from "../extensions/handler.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
 import { readUpdate } from "../jobs/updates.ts";
-import { answerReader } from "../models/answer.ts";
+import { type AnswerReader, answerReader } from "../models/answer.ts";
 import { type Conversation, converse } from "../models/conversation.ts";
 import { trimPrompt } from "../models/outgoing.ts";
 import { prepareModels } from "../models/prompting.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import { stemOf } from "../scheduler/keys.ts";
 import { callToolByName } from "../tools/call.ts";
+import { problemsOf } from "../tools/issues.ts";
 import { digestOf, nameOf, nameOfToolCall } from "./call-names.ts";
+import { partsOf, type Question, readQuestion, schemaOf } from "./model-question.ts";
 
-type Ask = (job: Job, prefix: string, question: ModelQuestion, turns: Conversation["turns"]) => Promise<Json>;
+type Ask = (
+  job: Job,
+  prefix: string,
+  question: Question,
+  turns: Conversation["turns"],
+  refine: AnswerReader["refine"],
+) => Promise<Json>;
 
 /** How a handler's model calls are made. Undefined if its node declares none. */
 export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
   if (!settings) return undefined;
   const models = prepareModels(settings);
   const defaultSystem = compileText(settings.system ?? "");
-  return async (job, prefix, { prompt, system = defaultSystem(job.visit), output }, turns) => {
+  return async (job, prefix, question, turns, refine) => {
+    const { text, instructions, past } = partsOf(job, question);
+    const system = [question.system ?? defaultSystem(job.visit), ...instructions]
+      .filter(Boolean)
+      .join("\n\n");
     const opening = async (): ReturnType<Conversation["opening"]> => ({
-      text: trimPrompt(job, prompt, settings.maxInputChars),
+      text: trimPrompt(job, text, settings.maxInputChars),
       ...(system && { system }),
     });
-    const reader = output && answerReader(schemaOf(output));
+    const reader = question.output && { ...answerReader(schemaOf(question.output)), refine };
     const conversation = {
       prefix,
       opening,
+      past,
       settings,
       models: models(job),
       tools: settings.tools,
@@ -43,16 +56,6 @@ export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
       throw new GraphError(error.code, error.message, { conversation: prefix });
     }
   };
-}
-
-function schemaOf(output: JsonObject): JsonSchema {
-  if (output.type === "object" && isObject(output.properties)) return output as JsonSchema;
-  return parseFields(output, (_code, message, path) => {
-    throw new GraphError(
-      "invalid-call",
-      `context.model() has a wrong "output" at ${path.join(".")}. ${message}`,
-    );
-  });
 }
 
 /** When a map or a child is tried again, the same place may be given other work, which must not get the same key. */
@@ -105,21 +108,35 @@ export class CodeContext extends NodeNames implements Context {
   }
 
   get model(): Context["model"] {
-    return (request) => {
-      const question = typeof request === "string" ? { prompt: request } : request;
-      const identity = nameOf(this.#job, question, (asked) => `model:${digestOf(asked)}`);
-      return this.journalled(identity, async (job, call) => {
-        if (!this.#ask)
-          throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
-        if (typeof question?.prompt !== "string")
-          throw new GraphError(
-            "invalid-call",
-            "context.model() takes a prompt, or { prompt, system, output }.",
-          );
-        await loadPatternsFor(question.output ?? null);
-        return this.#ask(job, `${call}/`, question, this.turns());
-      });
+    return (request: unknown): Promise<Value> => {
+      const answer = this.#answer(request);
+      // As in `journalled`, it may never be awaited.
+      answer.catch(() => {});
+      return answer;
     };
+  }
+
+  async #answer(request: unknown): Promise<unknown> {
+    const ask = this.#ask;
+    if (!ask)
+      throw new GraphError("invalid-call", 'To call a model, a code node needs "model" or "max_turns".');
+    const { question, schema } = readQuestion(request);
+    // The schema's own result may be anything, such as a Date, so it does not pass through the journal.
+    let parsed: unknown;
+    const refine: AnswerReader["refine"] =
+      schema &&
+      (async (value) => {
+        const result = await schema["~standard"].validate(mutableCopy(value));
+        if (result.issues) return problemsOf(result.issues);
+        parsed = result.value;
+        return [];
+      });
+    const identity = nameOf(this.#job, question, (asked) => `model:${digestOf(asked)}`);
+    const value = await this.journalled(identity, async (job, call) => {
+      await loadPatternsFor(question.output ?? null);
+      return ask(job, `${call}/`, question, this.turns(), refine);
+    });
+    return schema ? parsed : value;
   }
 
   get tool(): Context["tool"] {

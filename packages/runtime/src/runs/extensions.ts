@@ -8,7 +8,8 @@ import { findHandler } from "../nodes/code.ts";
 import type { Platform } from "../platform/platform.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";
 import type { Program } from "../program.ts";
-import { refuseStrayKeys } from "../tools/stray-keys.ts";
+import { isAiSdkTool, toolsByName } from "../tools/given.ts";
+import { refuseUnusable } from "../tools/stray-keys.ts";
 import { unregisteredTool } from "../tools/toolbox.ts";
 import type { RuntimeOptions } from "./options.ts";
 
@@ -34,8 +35,8 @@ export function collectExtensions(platform: Platform, options: RuntimeOptions): 
   const toolSources = byName("toolSources", options.toolSources, "kind", "open");
   for (const provider of providers.values()) checkVersion("provider", provider);
   for (const source of toolSources.values()) checkVersion("tool source", source);
-  const tools = byName("tools", options.tools, "name", "run");
-  for (const [name, tool] of tools) refuseStrayKeys(name, tool);
+  const tools = toolsByName(options.tools);
+  for (const [name, tool] of tools) refuseUnusable(name, tool);
   return {
     platform,
     providers,
@@ -82,8 +83,9 @@ export async function checkImplementations(
       const plugin = extensions.toolSources.has("plugin") ? undefined : entry?.source?.config.plugin;
       if (typeof plugin === "string" && !plugin.includes("${"))
         await loadPlugin(platform, plugin, platform.resolve(dir ?? ".", entry?.source?.dir ?? "."));
-      if (entry?.run) await program.modules.get(entry.run, platform, dir);
-      else if (!entry?.source && !tools.has(name) && !program.imported.tool(name))
+      const exported = entry?.run && (await program.modules.get(entry.run, platform, dir));
+      if (isAiSdkTool(exported)) refuseUnusable(name, exported);
+      if (!entry?.run && !entry?.source && !tools.has(name) && !program.imported.tool(name))
         throw unregisteredTool(name, tools.keys());
     }
   }

@@ -6,14 +6,14 @@ import type { FormatHandler } from "../extensions/format.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
 import type { Awaitable, Store } from "../extensions/store.ts";
-import type { Tool, ToolSource } from "../extensions/tool.ts";
+import type { ToolSource, Tools } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
 import type { Variables } from "../secrets/environment.ts";
 import type { RunTypes } from "../typed.ts";
 
 export interface RuntimeOptions extends LoadOptions {
   providers?: readonly Provider[];
-  tools?: readonly Tool[];
+  tools?: Tools;
   toolSources?: readonly ToolSource[];
   /** By the id of the code node. */
   handlers?: Readonly<Record<string, Handler>>;

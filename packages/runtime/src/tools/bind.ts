@@ -14,6 +14,8 @@ import type { StandardSchema, Tool } from "../extensions/tool.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import { withNames } from "../scheduler/scope.ts";
 import type { Environment } from "../secrets/environment.ts";
+import type { CallContext } from "./call-context.ts";
+import { problemsOf } from "./issues.ts";
 import { refuseStrayKeys } from "./stray-keys.ts";
 
 /** A tool with what the graph says about it. */
@@ -28,10 +30,21 @@ export interface BoundTool {
   /** Adds the fixed arguments and checks them all. Throws `invalid-arguments`. */
   complete(args: Json, scope: Scope): Promise<unknown>;
   needsApproval(args: Json, scope: Scope): boolean;
+  /** The tool's own say on whether a person must approve. It gets the arguments that `complete` gave. */
+  asksFirst?: Adapted["asksFirst"];
   /** The scheduler runs it, and `run` does nothing. */
   isGraph?: boolean;
   run: Tool["run"];
 }
+
+/** What a tool that was made for another library brings along. */
+export interface Adapted {
+  /** It holds even if the graph gives the tool an `input`, since the tool's code expects what this gives. */
+  schema: StandardSchema | undefined;
+  asksFirst?(args: unknown, context: CallContext): Promise<boolean>;
+}
+
+export const ADAPTED: unique symbol = Symbol("adapted");
 
 export const isStandard = (input: object): input is StandardSchema => "~standard" in input;
 
@@ -69,7 +82,12 @@ function blamingSchema<T>(name: string, use: () => T): T {
   }
 }
 
-export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment: Environment): BoundTool {
+export function bindTool(
+  name: string,
+  tool: Tool & { [ADAPTED]?: Adapted },
+  entry: ToolEntry,
+  environment: Environment,
+): BoundTool {
   refuseStrayKeys(name, tool);
   const input = entry.input ?? tool.input ?? { type: "object" };
   const schema = jsonSchemaOf(name, input);
@@ -89,6 +107,7 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
     input: visible,
     fixed: compileValue(entry.with ?? {}),
     run: (args, context) => tool.run(args, context),
+    asksFirst: tool[ADAPTED]?.asksFirst,
     // The condition must see what the tool will get, defaults included.
     needsApproval: (args, scope) =>
       approve(withNames(scope, { tool: () => name, args: () => conform(args).value })),
@@ -105,19 +124,15 @@ export function bindTool(name: string, tool: Tool, entry: ToolEntry, environment
         Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key))),
       );
       const all = mutableCopy({ ...(value as JsonObject), ...overrides });
-      if (!isStandard(input)) {
-        if (problems.length > 0) throw refuse(problems);
-        return all;
+      if (!isStandard(input) && problems.length > 0) throw refuse(problems);
+      let checked: unknown = all;
+      for (const schema of new Set([input, tool[ADAPTED]?.schema])) {
+        if (!schema || !isStandard(schema)) continue;
+        const result = await schema["~standard"].validate(checked);
+        if (result.issues) throw refuse(problemsOf(result.issues));
+        checked = result.value;
       }
-      const result = await input["~standard"].validate(all);
-      if (!result.issues) return result.value;
-      const keyOf = (step: PropertyKey | { key: PropertyKey }): string =>
-        String(typeof step === "object" ? step.key : step);
-      throw refuse(
-        result.issues.map(
-          ({ path, message }) => `${path?.length ? `"${path.map(keyOf).join(".")}": ` : ""}${message}.`,
-        ),
-      );
+      return checked;
     },
   };
 }

@@ -2,7 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import { isObject, toJson } from "@graph/spec/json";
 import { writesOfTool } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
-import type { Attachment } from "../extensions/provider.ts";
+import type { Attachment, Message } from "../extensions/provider.ts";
 import type { ToolCallContext } from "../extensions/tool.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
@@ -26,6 +26,14 @@ const refusedUpdates = new WeakSet<object>();
 /** Whether `update` threw it. The same codes may come from a run that a tool began itself. */
 export const isRefusedUpdate = (error: unknown): boolean => refusedUpdates.has(Object(error));
 
+/** The request of a model that a call answers. */
+export interface Asked {
+  /** As the model gave it. */
+  id: string;
+  /** The conversation before the reply that has the call. */
+  messages(): Message[];
+}
+
 /** The context of one call. Its functions work when taken out of it. */
 export class CallContext extends NodeNames implements ToolCallContext {
   /** What the tool last gave to `show`. */
@@ -34,13 +42,16 @@ export class CallContext extends NodeNames implements ToolCallContext {
   readonly progress: ToolCallContext["progress"];
   /** What the tool has given to `update`. */
   readonly writes: Change[] = [];
+  /** Undefined if a node made the call. */
+  readonly asked: Asked | undefined;
   readonly #visit: Visit;
   readonly #tool: string;
   #state: ToolCallContext["state"] | undefined;
   #tried: Visit["frame"]["state"] | undefined;
 
-  constructor(job: Job, call: string, tool: string, key: string) {
+  constructor(job: Job, call: string, tool: string, key: string, asked?: Asked) {
     super(job, key);
+    this.asked = asked;
     this.#visit = job.visit;
     this.#tool = tool;
     this.partOf = partOf(job.visit);

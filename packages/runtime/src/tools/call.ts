@@ -2,7 +2,7 @@ import { errorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
 import type { Job } from "../jobs/job.ts";
 import type { BoundTool, ToolOutcome } from "./bind.ts";
-import { CallContext, isRefusedUpdate } from "./call-context.ts";
+import { type Asked, CallContext, isRefusedUpdate } from "./call-context.ts";
 import { CallKeys } from "./call-keys.ts";
 import { callGraph } from "./graph-tool.ts";
 import { Toolbox } from "./toolbox.ts";
@@ -21,11 +21,9 @@ export const APPROVAL = { choices: ["approve", "reject"], form: APPROVAL_FORM };
 export const isBeyondModel = (error: unknown): boolean =>
   isRefusedUpdate(error) || (GraphError.is(error) && error.code === "missing-login");
 
-type Caller = "model" | "node";
-
 /**
  * Makes one journalled tool call. A failure of the tool is an outcome, for the caller to show or throw.
- * `tool` may be the error that says why there is no such tool.
+ * `tool` may be the error that says why there is no such tool. A call that a node makes itself was not `asked`.
  */
 export async function callTool(
   job: Job,
@@ -33,7 +31,7 @@ export async function callTool(
   name: string,
   tool: BoundTool | GraphError,
   args: Json,
-  caller: Caller = "model",
+  asked?: Asked,
 ): Promise<ToolOutcome> {
   const { visit, services } = job;
   const finished = visit.records.get("tool_result", call);
@@ -65,9 +63,18 @@ export async function callTool(
     return ended;
   };
   if (outcome || GraphError.is(tool)) return finish(outcome as ToolOutcome);
-  const refusal = await seekApproval(job, call, tool, args);
+  const newContext = (): CallContext => new CallContext(job, call, tool.name, key, asked);
+  const { asksFirst } = tool;
+  // Once asked, it stays asked, whatever a condition would say now.
+  let mustAsk = visit.records.get("wait", call) !== undefined || tool.needsApproval(args, visit);
+  try {
+    if (asksFirst) mustAsk ||= await job.busy(() => asksFirst(complete, newContext()));
+  } catch (error) {
+    return finish({ error: errorInfo(error, "tool-failed") });
+  }
+  const refusal = mustAsk && (await seekApproval(job, call, tool, args));
   if (refusal) return finish(refusal);
-  return inWritingOrder(job, name, async () => finish(await run(job, { call, key }, tool, complete, caller)));
+  return inWritingOrder(job, name, async () => finish(await run(job, call, tool, complete, newContext)));
 }
 
 /** Gives the outcome of a call that is rejected. */
@@ -77,8 +84,6 @@ async function seekApproval(
   tool: BoundTool,
   args: Json,
 ): Promise<ToolOutcome | undefined> {
-  // Once asked, it stays asked, whatever the condition would say now.
-  if (!job.visit.records.get("wait", call) && !tool.needsApproval(args, job.visit)) return undefined;
   const prompt = `Allow "${job.visit.path}" to call ${tool.name}?`;
   const question = { prompt, ...APPROVAL, tool: tool.name, args };
   const { choice, reason } = await job.ask(call, { kind: "approval", ...question });
@@ -90,18 +95,18 @@ async function seekApproval(
 
 function run(
   job: Job,
-  { call, key }: { call: string; key: string },
+  call: string,
   tool: BoundTool,
   args: unknown,
-  caller: Caller,
+  newContext: () => CallContext,
 ): Promise<ToolOutcome> {
   if (tool.isGraph) return callGraph(job, call, tool.name, args);
   const invoke = async (): Promise<ToolOutcome> => {
-    const context = new CallContext(job, call, tool.name, key);
+    const context = newContext();
     try {
       const value = await tool.run(args, context);
       const writes = context.writes.length > 0 && { writes: [...context.writes] };
-      if (caller === "model" && context.shown) return { ...context.shown, ...writes };
+      if (context.asked && context.shown) return { ...context.shown, ...writes };
       return { value: toJson(value, `The result of the tool "${tool.name}"`), ...writes };
     } catch (error) {
       // The call keeps no result, so a resume makes it again.
@@ -123,7 +128,6 @@ export async function callToolByName(job: Job, call: string, name: string, args:
       name,
       await job.busy(() => services.use(Toolbox).findOne(name, visit.frame.graph.plan, job.warn.bind(job))),
       args,
-      "node",
     ));
   if (error) throw new GraphError(error.code, error.message);
   return value;

@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import type { Tool } from "../extensions/tool.ts";
+import type { AiSdkTool, Tool } from "../extensions/tool.ts";
+import { type GivenTool, isAiSdkTool } from "./given.ts";
 
 // A tool may have fields of its own, so only those that plainly ask for a safeguard are refused.
 
@@ -40,4 +41,26 @@ export function refuseStrayKeys(name: string, tool: Tool): void {
   }
   const schema = tool.input ? undefined : SCHEMA_KEYS.find((key) => holdsSchema(tool, key));
   if (schema) throw refuse(schema, 'Name it "input", so that the arguments are checked.');
+}
+
+function faultOf(tool: AiSdkTool): string | undefined {
+  const { type, execute, inputSchema, contextSchema, replay } = tool as AiSdkTool & Record<string, unknown>;
+  if (typeof execute !== "function") {
+    return String(type).startsWith("provider")
+      ? `is one that its vendor runs. Ask for it in the "options" of the graph's model.`
+      : 'has no "execute". Give it one, or use a "human" node if a person gives the result.';
+  }
+  if (!inputSchema) return 'has no "inputSchema", so its arguments would not be checked. Give it one.';
+  if (contextSchema) return `has a "contextSchema", but its context here is Graph's. Remove that.`;
+  if (replay === "never")
+    return 'has replay: "never", but a call that a crash cuts off is made again. Make that safe with context.key, and remove "replay".';
+  const approval = APPROVAL_KEYS.find((key) => key !== "needsApproval" && asksForApproval(tool, key));
+  return approval && `has "${approval}", which Graph does not read. Name it "needsApproval".`;
+}
+
+/** As `refuseStrayKeys`, for a tool of either kind. */
+export function refuseUnusable(name: string, tool: GivenTool): void {
+  if (!isAiSdkTool(tool)) refuseStrayKeys(name, tool);
+  const fault = isAiSdkTool(tool) && faultOf(tool);
+  if (fault) throw new GraphError("invalid-tool", `The tool "${name}" ${fault}`);
 }

@@ -6,6 +6,7 @@ import type { Services } from "../jobs/services.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
 import { commandSource } from "./command-source.ts";
+import { type GivenTool, isAiSdkTool } from "./given.ts";
 import { pluginSource } from "./plugin-source.ts";
 import { stockOf, type ToolStock } from "./stock.ts";
 
@@ -44,7 +45,7 @@ export class Toolbox {
     if (alias === name) return offered;
     const tool = tools.find((candidate) => candidate.name === name);
     if (tool) return [tool];
-    if (this.#services.isDryRun) return [this.#bind(name, undefined, getOwn(graph.tools, alias))];
+    if (this.#services.isDryRun) return [this.#bindInert(name, undefined, getOwn(graph.tools, alias))];
     const fault = faults?.get(name);
     if (fault) throw new GraphError("invalid-tool", `The tool "${name}" cannot be used. ${fault}`);
     throw new GraphError(
@@ -103,15 +104,19 @@ export class Toolbox {
   async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<ToolStock> {
     const services = this.#services;
     const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
-    if (registered || services.isDryRun) return { tools: [this.#bind(alias, registered, entry)] };
+    if (services.isDryRun) {
+      const known = registered ?? (entry.run && services.program.imported.export(entry.run));
+      return { tools: [this.#bindInert(alias, known, entry)] };
+    }
+    if (registered) return { tools: [this.#bind(alias, await asTool(alias, registered), entry)] };
     const exported = entry.run
-      ? ((await services.load(entry.run)) as Tool | Tool["run"])
+      ? ((await services.load(entry.run)) as GivenTool | Tool["run"])
       : !entry.source && services.program.imported.tool(alias);
     if (exported) {
       const tool =
         typeof exported === "function"
           ? { name: alias, description: "", input: entry.defaultInput ?? { type: "object" }, run: exported }
-          : exported;
+          : await asTool(alias, exported);
       return { tools: [this.#bind(alias, tool, entry)] };
     }
     if (!entry.source) throw unregisteredTool(alias, services.extensions.tools.keys());
@@ -139,19 +144,31 @@ export class Toolbox {
     };
     const opening = Promise.resolve(source.open(services.environment.expand(config), context));
     this.#sources.push(opening);
-    return stockOf(alias, await opening, config.only, (name, tool) => this.#bind(name, tool, entry));
+    const opened = await opening;
+    const tools = await Promise.all(opened.tools.map((tool) => asTool(tool.name, tool)));
+    return stockOf(alias, { tools, faults: opened.faults }, config.only, (name, tool) =>
+      this.#bind(name, tool, entry),
+    );
+  }
+
+  #bind(name: string, tool: Tool, entry: ToolEntry): BoundTool {
+    return bindTool(name, tool, entry, this.#services.environment);
   }
 
   /** In a dry run a tool takes anything, since its arguments may be placeholders, and does nothing. */
-  #bind(name: string, tool: Tool | undefined, entry: ToolEntry = {}): BoundTool {
-    const { isDryRun, environment } = this.#services;
-    if (tool && !isDryRun) return bindTool(name, tool, entry, environment);
+  #bindInert(name: string, tool: unknown, entry: ToolEntry = {}): BoundTool {
+    const { description, needsApproval } = Object(tool);
     const inert = {
       name,
-      description: tool?.description ?? "",
+      description: typeof description === "string" ? description : "",
       input: { type: "object" },
       run: () => `(${name})`,
     };
-    return bindTool(name, inert, { ...entry, input: undefined, with: undefined }, environment);
+    const approve = needsApproval === true || entry.approve;
+    return this.#bind(name, inert, { ...entry, approve, input: undefined, with: undefined });
   }
+}
+
+async function asTool(name: string, given: GivenTool): Promise<Tool> {
+  return isAiSdkTool(given) ? (await import("./ai-sdk/tool.ts")).adapt(name, given) : given;
 }

@@ -1,3 +1,4 @@
+import { toolsByName } from "@graph/runtime/internal";
 import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { pricedModels } from "@graph/spec/plan";
@@ -140,7 +141,11 @@ export function fileRoutes(parts: Parts): Route[] {
           models: pricedModels().filter((name) =>
             providers.some((provider) => name.startsWith(`${provider}/`)),
           ),
-          tools: (extensions.tools ?? []).map(({ name, description }) => ({ name, description })),
+          tools: Array.from(toolsByName(extensions.tools), ([name, tool]) => ({
+            name,
+            description:
+              "description" in tool && typeof tool.description === "string" ? tool.description : "",
+          })),
           plugins: PLUGINS,
           components: components && (await componentsOf(components)),
           limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.maxRuns },

@@ -1,4 +1,5 @@
 import type { ModelReplyEvent, PromptEvent, Sent } from "../../events.ts";
+import type { Message } from "../../extensions/provider.ts";
 import type { Records } from "../../scheduler/records.ts";
 import { entryAt, placeOf, promptMessages, replyTurn, type ShowResult, type Turn } from "../transcript.ts";
 import { type Fit, noteOnEarlier, type Shortener } from "./fit.ts";
@@ -75,6 +76,14 @@ export class Dialogue {
         .filter(({ at }) => at !== this.question?.at),
       ...this.own.slice(Math.max(0, from - this.#first)).map(({ turn }) => turn),
     ];
+  }
+
+  /** Every message before a place, whether or not a request had room for it. */
+  before(place: number): Message[] {
+    return [...this.from(0), ...(this.question ? [this.question] : [])]
+      .filter(({ at }) => at < place)
+      .sort((a, b) => a.at - b.at)
+      .flatMap(({ messages }) => messages);
   }
 
   /** All that a request has under a fit, in order. */

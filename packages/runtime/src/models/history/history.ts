@@ -60,7 +60,7 @@ export class History implements Past {
     this.#job = job;
     this.#notes = notes;
     const noteAt: Reading["noteAt"] = (index) => notes.answer(index, (at) => entries[at]);
-    this.#reading = { field, entries, strictFrom, noteAt, show: resultCutter(job) };
+    this.#reading = { field: `state.${field}`, entries, strictFrom, noteAt, show: resultCutter(job) };
   }
 
   get #attachments(): readonly Attachment[] {

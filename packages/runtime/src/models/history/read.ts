@@ -71,7 +71,7 @@ function stepsOf({ steps }: JsonObject, index: number, notes: readonly ReplyNote
 const NO_RESULT = { text: "No result of this call is known.", attachments: [], isError: true };
 
 export interface Reading {
-  /** The state field, for errors. */
+  /** What holds them, such as `state.messages`, for errors. */
   field: string;
   entries: readonly JsonObject[];
   /** Messages before this one have been answered. One of them that cannot be read must not end the thread. */
@@ -96,7 +96,7 @@ export function readTurns(
     } catch (error) {
       if (!GraphError.is(error)) throw error;
       if (index >= strictFrom)
-        throw new GraphError(error.code, `The message state.${field}[${index}] ${error.message}.`);
+        throw new GraphError(error.code, `The message ${field}[${index}] ${error.message}.`);
       return { texts: ["[This message cannot be read.]"], attachments: [], calls: [], results: [] };
     }
   }

@@ -13,6 +13,7 @@ import type { Tool, ToolSource } from "../../extensions/tool.ts";
 import { behaviourOf } from "../../nodes/index.ts";
 import { type Clock, sleep } from "../../platform/clock.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
+import { toolsByName } from "../../tools/given.ts";
 import type { Given, TestOptions } from "./case.ts";
 import { splitToolKey, toolKeys } from "./check-given.ts";
 import { AnswerLists, type GraphIndex, nodesOf, toolsOf } from "./graph-index.ts";
@@ -99,7 +100,10 @@ export class StandIns {
     return {
       mock,
       providers,
-      tools: [...tools, ...notLive.map((alias) => this.#tool(alias))],
+      tools: Object.fromEntries([
+        ...toolsByName(tools),
+        ...notLive.map((alias) => [alias, this.#tool(alias)]),
+      ]),
       toolSources: [...toolSources, source],
     };
   }
