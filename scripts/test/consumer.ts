@@ -6,6 +6,9 @@ nodes:
   shout: { type: code, run: ./x.ts#shout, with: { text: "{{ input.task }}" } }
 `,
     "my graphs/x.ts": "export const shout = ({ text }: { text: string }): string => text.toUpperCase();\n",
+    "my graphs/inline.graph.ts": `import { defineGraph } from "${runtime}";
+export default defineGraph({ nodes: { say: { type: "code", run: (_, { input }) => input.task + "!" } } });
+`,
     "library.mts": `import { createRuntime, GraphError, type RunResult } from "${runtime}";
 import "${runtime}/driver";
 import { sqlite } from "${prefix}/plugin-sqlite";

@@ -82,7 +82,9 @@ async function expectCommandWorks(graph: string, cwd: string): Promise<void> {
 
 async function expectInstallWorks(cwd: string, runtime: string, prefix: string): Promise<void> {
   writeFiles(cwd, consumerFiles(runtime, prefix));
-  await expectCommandWorks(join(cwd, "node_modules", ".bin", "graph"), cwd);
+  const graph = join(cwd, "node_modules", ".bin", "graph");
+  await expectCommandWorks(graph, cwd);
+  expect((await run([graph, "run", "my graphs/inline.graph.ts", "-i", "hi"], { cwd })).stdout).toBe("hi!\n");
   const types = ["--types", "node", "--typeRoots", join(root, "node_modules", "@types")];
   const tsc = [join(root, "node_modules", ".bin", "tsc"), "--strict", "--module", "nodenext", ...types];
   await run([...tsc, "library.mts"], { cwd });

@@ -9,8 +9,9 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 rmSync(assets, { recursive: true, force: true });
 cpSync(join(root, "..", "..", "examples"), join(assets, "examples"), {
   recursive: true,
-  // Someone who tried an example in place may have left .env, .graph or a build there. The last two are no graphs to run.
-  filter: (path) => !/^(\.(?!graph-manifest$).*|dist|node_modules|docker|colony)$/.test(basename(path)),
+  // Someone who tried an example in place may have left .env, .graph or a build there. The last three are projects of their own.
+  filter: (path) =>
+    !/^(\.(?!graph-manifest$).*|dist|node_modules|docker|colony|warranty-claim)$/.test(basename(path)),
 });
 for (const folder of ["graphs", "templates"])
   cpSync(join(root, folder), join(assets, folder), { recursive: true });

@@ -23,7 +23,7 @@ const EXPECTED: Record<string, object> = {
 
 test("every example validates with no warning", async () => {
   const names = readdirSync(EXAMPLES).filter(
-    (name) => !name.includes(".") && !["docker", "colony"].includes(name),
+    (name) => !name.includes(".") && !["docker", "colony", "warranty-claim"].includes(name),
   );
   expect(names).toEqual(Object.keys(EXPECTED));
   expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });

@@ -18,7 +18,7 @@ const SEED = Number(process.env.SEED ?? 1);
 const read = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : undefined);
 const examples = readdirSync(EXAMPLES)
   .map((name) => join(EXAMPLES, name, name))
-  .filter((stem) => existsSync(`${stem}.mock.json`))
+  .filter((stem) => existsSync(`${stem}.mock.json`) && existsSync(`${stem}.graph.yaml`))
   .map((stem) => ({
     file: `${stem}.graph.yaml`,
     graph: parse(read(`${stem}.graph.yaml`)),

@@ -60,7 +60,10 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     about: "Runs your function",
     seed: {},
     usual: ["run", "with", "output"],
-    summary: ({ run }) => (run ? `${run.module}#${run.name}` : ""),
+    summary: ({ run }) => {
+      if (!run) return "";
+      return run.module.endsWith("(inline)") ? "Inline function" : `${run.module}#${run.name}`;
+    },
   },
   command: {
     icon: [235, "m5 7 5 5-5 5M13 17h6"],

@@ -1,7 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
+import { symlinkSync } from "node:fs";
 import { createServer as createHttp2Server } from "node:http2";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { createServer as createTlsServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { commandsIn, Folder, graphOf } from "../../../packages/cli/test/support.ts";
@@ -56,6 +58,27 @@ test("a run pauses on Temporal, is listed, and is answered without naming Tempor
   const stopped = await ended;
   expect(stopped.code).toBe(0);
   expect(paused.stderr + stopped.stderr).not.toContain(postgres.server.password.slice(5));
+});
+
+test("a worker finds the inline code of a graph in TypeScript", { timeout: 180_000 }, async () => {
+  const { folder, there, worker } = project();
+  symlinkSync(join(import.meta.dirname, "../../../node_modules"), join(folder.path, "node_modules"));
+  folder.write("package.json", { type: "module" });
+  folder.write(
+    "inline.graph.ts",
+    `import { defineGraph } from "@graph/runtime";
+    export default defineGraph({
+      input: {},
+      state: { sum: { type: "number", default: 1, reduce: (a: number, b: number) => a + b } },
+      nodes: {
+        ask: { type: "human", prompt: "Ship?", set: { sum: "{{ 2 }}" }, next: { yes: "ship" } },
+        ship: { type: "code", run: (_, { state }) => [process.pid, state.sum] },
+      },
+    });`,
+  );
+  const { child } = await worker();
+  expect((await folder.graph("run", "inline", "--id", "r", ...there)).code).toBe(3);
+  expect((await folder.graph("resume", "r", "--answer", "yes")).json).toEqual([child.pid, 3]);
 });
 
 test("a server starts runs on Temporal, and one without the flag answers them", async () => {

@@ -1,8 +1,8 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { dirname } from "node:path";
-import { load } from "@graph/runtime";
 import { type Converted, convert, formatDiagnostic } from "@graph/spec";
 import { checkForce, checkTarget, writeTarget } from "../authoring/target.ts";
+import { fileOf } from "../compiling/paths.ts";
 import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -19,7 +19,7 @@ interface Flags extends JsonFlag {
 export default async function convertFile(source: string, flags: Flags): Promise<ExitCode> {
   const { output, force = false } = flags;
   checkForce(flags);
-  const { file = source } = await load(source, LOAD_OPTIONS);
+  const file = await fileOf(source, readNamedFile);
   const { formats } = LOAD_OPTIONS;
   const converted = await convert(await readTextFile(file), {
     file,

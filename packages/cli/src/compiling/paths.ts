@@ -1,21 +1,29 @@
 import { join, relative } from "node:path";
 import type { Read } from "@graph/spec";
+import { isGraphModule } from "@graph/spec/plan";
 import { usageError } from "../errors.ts";
 import { note } from "../print/streams.ts";
 
-/** A path as it is, or else a name as every command finds it. */
+/** A path as it is, or else a name as every command finds it. It runs no code, and refuses a graph that is code. */
 export async function fileOf(source: string, read: Read): Promise<string> {
   const isFile = await Promise.resolve(read(source)).then(
     (text) => text !== undefined,
     () => false,
   );
-  if (isFile) return source;
+  const file = isFile ? source : await find(source);
+  if (!isGraphModule(file)) return file;
+  throw usageError(
+    `"${file}" is a graph in TypeScript, and this command is for YAML and JSON. Import the file as it is: it has its types already, and its functions cannot be written in another form.`,
+  );
+}
+
+async function find(name: string): Promise<string> {
   // Only now, since a compile needs nothing else of the engine.
-  const [{ load }, { LOAD_OPTIONS }] = await Promise.all([
-    import("@graph/runtime"),
+  const [{ nodePlatform }, { LOAD_OPTIONS }] = await Promise.all([
+    import("@graph/runtime/internal"),
     import("../running/load-options.ts"),
   ]);
-  return relative(".", (await load(source, LOAD_OPTIONS)).file ?? source);
+  return relative(".", await nodePlatform.findGraph(name, LOAD_OPTIONS.searchPaths ?? []));
 }
 
 export function checkOut({ out }: { out?: string }): void {

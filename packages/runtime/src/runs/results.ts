@@ -13,7 +13,7 @@ import { findRun, openRun, planOf, type ReplayedRun } from "./reading.ts";
 
 /** A replay needs the graph's schedule and its reducers as they were, and these say that it did not get them. */
 const OF_CODE =
-  /^(missing-(file|package|env)|invalid-module|unsupported|unknown-format|corrupt-journal|replay-diverged)$/;
+  /^(missing-(file|package|env|handler)|invalid-module|unsupported|unknown-format|corrupt-journal|replay-diverged)$/;
 
 /** The run, or why it cannot be replayed here. */
 export async function tryToOpen(

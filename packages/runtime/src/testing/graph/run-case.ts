@@ -85,7 +85,7 @@ export async function runCase(
   };
   const play = async (): Promise<RunResult> => {
     const { id, input, vars, model } = given;
-    const graph = { plan: standIns.plan(), dir: subject.graph.dir };
+    const graph = { plan: standIns.plan(), dir: subject.graph.dir, code: subject.graph.code };
     let result = await startRun(engine, graph, input, {
       id,
       vars,
