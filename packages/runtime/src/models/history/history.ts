@@ -33,6 +33,7 @@ export class History implements Past {
   readonly end: number;
   readonly extent: NonNullable<Sent["history"]>;
   readonly #job: Job;
+  readonly #field: string;
   readonly #notes: Notes;
   readonly #reading: Reading;
 
@@ -58,6 +59,7 @@ export class History implements Past {
     this.end = placeOf(length);
     this.extent = { length, last: notes.markOf(entries[length - 1]) };
     this.#job = job;
+    this.#field = field;
     this.#notes = notes;
     const noteAt: Reading["noteAt"] = (index) => notes.answer(index, (at) => entries[at]);
     this.#reading = { field: `state.${field}`, entries, strictFrom, noteAt, show: resultCutter(job) };
@@ -88,7 +90,7 @@ export class History implements Past {
 
   /** Its notes, which even a node that only reads keeps, and the exchange if it `addsExchange`. */
   writes(concluded: Concluded, addsExchange: boolean): Change[] {
-    const { field, entries } = this.#reading;
+    const [field, { entries }] = [this.#field, this.#reading];
     const { length } = this.extent;
     const added: JsonObject[] = [];
     let translate = (fit: Fit): Fit | undefined =>
