@@ -28,6 +28,7 @@ const SUMMARIES = new Map([
   ["auth-failed", "The model's provider did not accept the server's credentials."],
   ["context-too-long", "The request does not fit in the model's context."],
   ["missing-login", "The server is not logged in to a service that this graph uses."],
+  ["too-few-ok", "Too few of the items or branches succeeded."],
   ["model-not-found", "The model's provider has no such model."],
   ["model-refused", "The model refused to answer."],
   ["model-silent", "The model gave no output for ten minutes."],

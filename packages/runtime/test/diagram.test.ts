@@ -20,6 +20,13 @@ async function started(nodes: object, options: RuntimeOptions = {}, rest: object
 const agent = (rest: object = {}): object => ({ type: "agent", prompt: "Go.", ...rest });
 const done = { type: "output" };
 
+test("a node that was passed over did not run, though the path leads through it", async () => {
+  const { draw } = await started({ a: agent({ when: false, next: "done" }), done });
+  const { looks, taken } = await draw();
+  expect(Object.values(looks)).toEqual(["ran", "unvisited", "ran"]);
+  expect(taken).toHaveLength(2);
+});
+
 test("a loop shows its visits, and only the choices that were taken", async () => {
   const judge = {
     type: "gate",

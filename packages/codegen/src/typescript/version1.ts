@@ -90,7 +90,8 @@ export class Version1Collector {
 
     for (const field of graph.state) this.#addField(field, graphTypes);
     for (const node of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes) {
-      const [name, result] = [this.#paths.get(node) as string, oneLine(this.#resultOf(node))];
+      const name = this.#paths.get(node) as string;
+      const result = oneLine(unionOf([this.#resultOf(node), ...(node.when === undefined ? [] : ["null"])]));
       const part = { name, type: node.type, result, files: [], description: node.description ?? node.title };
       inventory.nodes.push(part);
       this.#addNode(node, part, graphTypes);

@@ -92,7 +92,8 @@ class Fork {
   /** From the original's task to the fork's. */
   readonly #tasks = new Map([[0, 0]]);
   #indexed = 0;
-  #unmatched: Parameters<Fork["repeat"]>[] = [];
+  /** By path, the outcomes for which the fork had no visit yet. */
+  readonly #unmatched = new Map<string, Parameters<Fork["repeat"]>[]>();
 
   constructor(run: Run, from: string) {
     this.run = run;
@@ -107,7 +108,11 @@ class Fork {
 
   repeat(original: Visit, fact: Fact, records: VisitRecord[]): void {
     const visit = this.#counterpartOf(original);
-    if (!visit) this.#unmatched.push([original, fact, records]);
+    if (!visit) {
+      const waiting = this.#unmatched.get(original.path) ?? [];
+      waiting.push([original, fact, records]);
+      this.#unmatched.set(original.path, waiting);
+    }
     if (!visit || this.run.outcome) return;
     const { path: node, task } = visit;
     const stamp = { at: 0, node, task };
@@ -143,9 +148,10 @@ class Fork {
 
   /** An item whose failure is left out keeps its place for longer, so the outcomes of those behind it came too early. */
   catchUp(): void {
-    for (let before = Infinity; this.#unmatched.length < before; ) {
-      before = this.#unmatched.length;
-      for (const outcome of this.#unmatched.splice(0)) this.repeat(...outcome);
+    for (let task = 1; task <= this.run.tasks; task++) {
+      const path = this.run.visits.get(task)?.path;
+      const outcomes = path === undefined ? undefined : this.#unmatched.get(path);
+      for (const outcome of outcomes?.splice(0) ?? []) this.repeat(...outcome);
     }
   }
 

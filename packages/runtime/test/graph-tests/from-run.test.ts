@@ -40,6 +40,18 @@ test("a run becomes a test that passes, until the graph changes", async () => {
   expect((await record()).problems).toEqual([expect.stringContaining("+ - Bad? one")]);
 });
 
+test.each(["agent", "code"])("so does one whose %s had too few successes until a resume", async (type) => {
+  const a = { type: "agent", prompt: "Go.", on_failure: "skip", next: "b" };
+  const b = { type, min_ok: 1, ...(type === "agent" && { prompt: "Sum up." }) };
+  const at = folder({ "x.graph.yaml": graph({ a, b }, onTestModel) });
+  const store = memoryStore();
+  const providers = [provider([new Error("Down."), "Up."])];
+  const runtime = createRuntime({ store, providers, handlers: { b: () => "Summed." } });
+  expect((await runtime.run(at("x.graph.yaml"), "go", { id: "r" })).error.code).toBe("too-few-ok");
+  expect((await runtime.resume("r")).ok).toBe(true);
+  expect((await testFromRun(store, "r", { file: at("x.test.yaml") })).problems).toEqual([]);
+});
+
 test("so does one that was refused as too long, and summarised", async () => {
   const a = { type: "agent", prompt: "Read.", history: "chat", tools: ["page"], max_turns: 30 };
   const state = { chat: { type: "array", reduce: "messages" } };

@@ -153,6 +153,7 @@ class Drawing {
     if (!this.#tallies) return undefined;
     const tally = this.#tallies.get(box);
     if (!tally) return box.kind === "end" && this.#reached.has(box) ? "ran" : "unvisited";
+    if (tally.isPassedOver && tally.visits === 0 && !tally.unfinished) return "unvisited";
     return tally.failures > 0 ? "failed" : tally.unfinished ? "unfinished" : "ran";
   }
 

@@ -16,6 +16,8 @@ export interface DiagramEvent {
 export interface Tally {
   visits: number;
   failures: number;
+  /** Its condition did not hold, at least once. Such a turn is not among `visits`. */
+  isPassedOver?: true;
   /** Why a visit has no outcome. */
   unfinished?: "waiting" | "running" | "stopped";
   exits: Map<Exit, number>;
@@ -53,8 +55,10 @@ export function pathTaken(chart: Chart, events: readonly DiagramEvent[]): Map<Bo
     follow(visit, event);
     if (event.event !== "skipped" || event.reason === undefined) continue;
     // Past a node whose condition does not hold, the run goes on along its edges.
-    if (visit.hasCondition) visit.hasStarted = false;
-    else visits.delete(key);
+    if (visit.hasCondition) {
+      visit.hasStarted = false;
+      tallyOf(box).isPassedOver = true;
+    } else visits.delete(key);
   }
 
   const status = statusOf(events);

@@ -12,7 +12,6 @@ import {
   listOf,
   memberOf,
   objectOf,
-  union,
 } from "../typing/type.ts";
 import { declarationNote } from "../v1/check-fit.ts";
 import type { NodeDraft } from "../v1/draft.ts";
@@ -57,7 +56,7 @@ export const map: NodeType<MapNode, typeof keys> = {
 
   resultType({ settle }, { each }, { resultType }) {
     const given = each ? resultType(each) : ANY;
-    const value = each?.node?.when === undefined ? given : union([given, { type: "null" }]);
+    const value = each?.node?.when === undefined ? given : { anyOf: [given, { type: "null" }] };
     return listOf(settle ? objectOf({ ok: BOOLEAN, value, error: ERROR }) : value);
   },
   checkValues: checkOver,

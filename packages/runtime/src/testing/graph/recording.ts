@@ -22,6 +22,7 @@ interface RecordedAnswer {
 
 /** Failures of a model node that the recorded replies bring about again. */
 const FOLLOWS_FROM_REPLIES = ["invalid-output", "max-turns", "expression-failed"];
+const REFUSALS = ["too-few-ok", "max-visits"];
 /** Work that was stopped is scripted to take this much longer than the whole run, so that it is stopped again. */
 const NEVER_MS = 60_000;
 
@@ -184,6 +185,13 @@ export class Recording {
         this.#finish(event, call, errorAnswer(event.error));
       return;
     }
+    if (event.event === "failure" && event.scripted === undefined && REFUSALS.includes(event.error.code)) {
+      const isOwn = node.minOk !== undefined || node.when !== undefined;
+      if (isOwn && before === "start") {
+        this.#forget(path, task);
+        return;
+      }
+    }
     const answer =
       event.event === "result" ? { $value: event.value, ...updatesOf(event) } : errorAnswer(event.error);
     if (event.scripted !== undefined) this.#begin("mock", path, task, "work");
@@ -223,6 +231,16 @@ export class Recording {
     const recorded = { table };
     open.set(call, recorded);
     append(this.#tables[table], key, recorded);
+  }
+
+  /** The visit failed before its work began, so it takes no answer. */
+  #forget(path: string, task: number): void {
+    const unused = this.#open.get(task)?.get("work");
+    const answers = this.#tables.mock.get(path);
+    if (!unused || !answers) return;
+    this.#open.delete(task);
+    answers.splice(answers.lastIndexOf(unused), 1);
+    if (answers.length === 0) this.#tables.mock.delete(path);
   }
 
   #finish(event: VisitEvent, call: string, answer: JsonObject): void {
