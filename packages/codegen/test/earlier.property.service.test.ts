@@ -24,7 +24,8 @@ function randomGraph(draw) {
       join: draw.pick([undefined, undefined, "any"]),
       on_failure: draw() < 0.1 ? "skip" : undefined,
     };
-    if (draw() < 0.7) return [id, { ...rest, next: onward() }];
+    const when = draw.pick([undefined, undefined, undefined, "visit > 1"]);
+    if (draw() < 0.7) return [id, { ...rest, when, next: onward() }];
     return [
       id,
       { ...rest, max_visits: 2, on_exhausted: "leave", next: { again: some(ids), leave: onward() } },
