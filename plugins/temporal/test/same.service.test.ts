@@ -64,3 +64,27 @@ test("so have Loop Designer's, whose budgets are charged by the workers", { time
     ),
   );
 });
+
+test("tools' writes are each kept once, through an approval, on Temporal as in memory", async () => {
+  const long = "x".repeat(300_000);
+  const note = {
+    name: "note",
+    description: "",
+    input: {},
+    run: ({ text }, { state, update }) =>
+      update({ notes: text === "long" ? long : text, count: state.count + 1 }),
+  };
+  const graph = {
+    graph: 1,
+    state: { notes: { type: ["string"], reduce: "append" }, count: { type: "integer", default: 0 } },
+    tools: { note: { writes: ["notes", "count"], approve: "args.text == 'b'" } },
+    nodes: { work: { type: "agent", model: "any/model", prompt: "Go", tools: "note" } },
+  };
+  const $tool_calls = ["a", "b", "long", "c"].map((text) => ({ name: "note", args: { text } }));
+  const options = { tools: [note] };
+  for (const runtime of [createRuntime(options), (await cluster(options)).runtime]) {
+    const { id } = await runtime.run(graph, "go", { mock: { work: [{ $tool_calls }, "end"] } });
+    const { state } = await runtime.resume(id, { answer: "approve" });
+    expect(state).toEqual({ notes: ["a", "b", long, "c"], count: 4 });
+  }
+});

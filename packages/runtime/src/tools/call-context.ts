@@ -9,7 +9,8 @@ import { NodeNames } from "../jobs/node-names.ts";
 import { readUpdate } from "../jobs/updates.ts";
 import { keyOf } from "../scheduler/keys.ts";
 import type { Visit } from "../scheduler/run.ts";
-import { writesOfCalls } from "./writes.ts";
+import type { State } from "../scheduler/state.ts";
+import { stateAfterCalls } from "./writes.ts";
 
 const isAttachment = (given: unknown): boolean =>
   isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string";
@@ -44,15 +45,14 @@ export class CallContext extends NodeNames implements ToolCallContext {
   readonly writes: Change[] = [];
   /** Undefined if a node made the call. */
   readonly asked: Asked | undefined;
-  readonly #visit: Visit;
+  readonly #job: Job;
   readonly #tool: string;
-  #state: ToolCallContext["state"] | undefined;
-  #tried: Visit["frame"]["state"] | undefined;
+  #tried: State | undefined;
 
   constructor(job: Job, call: string, tool: string, key: string, asked?: Asked) {
     super(job, key);
     this.asked = asked;
-    this.#visit = job.visit;
+    this.#job = job;
     this.#tool = tool;
     this.partOf = partOf(job.visit);
     this.progress = ({ progress, total, message }) =>
@@ -65,15 +65,14 @@ export class CallContext extends NodeNames implements ToolCallContext {
 
   /** With the writes of the visit's finished calls. */
   override get state(): ToolCallContext["state"] {
-    if (this.#state) return this.#state;
-    const earlier = writesOfCalls(this.#visit);
-    if (earlier.length === 0) return super.state;
-    this.#state = this.#visit.frame.state.preview(earlier).view();
-    return this.#state;
+    const { tools } = this.#job.visit.frame.graph.plan;
+    return Object.values(tools).some(({ writes }) => writes)
+      ? stateAfterCalls(this.#job).view()
+      : super.state;
   }
 
   readonly update: ToolCallContext["update"] = (patch) => {
-    const { graph, state } = this.#visit.frame;
+    const { graph } = this.#job.visit.frame;
     const tool = this.#tool;
     try {
       const writes = readUpdate(
@@ -82,7 +81,7 @@ export class CallContext extends NodeNames implements ToolCallContext {
         (field) => `The tool "${tool}" updates "${field}", which is not in its "writes". Add it there.`,
       );
       // Tried now, since a write that is stored with the call's result would fail every resume too.
-      this.#tried ??= state.preview(writesOfCalls(this.#visit));
+      this.#tried ??= stateAfterCalls(this.#job).preview([]);
       this.#tried.write(writes);
       this.writes.push(...writes);
     } catch (error) {

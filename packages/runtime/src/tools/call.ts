@@ -6,7 +6,7 @@ import { type Asked, CallContext, isRefusedUpdate } from "./call-context.ts";
 import { CallKeys } from "./call-keys.ts";
 import { callGraph } from "./graph-tool.ts";
 import { Toolbox } from "./toolbox.ts";
-import { inWritingOrder, refuseUndeclaredWrites } from "./writes.ts";
+import { inWritingOrder, refuseUndeclaredWrites, showWrites } from "./writes.ts";
 
 const APPROVAL_FORM: JsonSchema = {
   type: "object",
@@ -60,6 +60,7 @@ export async function callTool(
   });
   const finish = async (ended: ToolOutcome): Promise<ToolOutcome> => {
     await job.busy(() => job.record({ event: "tool_result", call, tool: name, ...ended }));
+    if (ended.writes) showWrites(job, call, ended.writes);
     return ended;
   };
   if (outcome || GraphError.is(tool)) return finish(outcome as ToolOutcome);

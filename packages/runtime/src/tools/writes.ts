@@ -3,6 +3,7 @@ import { type CompiledNode, featuresOf, updatableBy, writesOfTool } from "@graph
 import type { Change } from "../events.ts";
 import type { Job, Work } from "../jobs/job.ts";
 import type { Visit } from "../scheduler/run.ts";
+import type { State } from "../scheduler/state.ts";
 
 // A call's writes are stored with its result, and join those of its visit when that finishes. So a resume finds them
 // there, and a retry that makes the call again has forgotten them.
@@ -14,7 +15,7 @@ const isReplaced = ({ frame }: Visit, field: string): boolean =>
  * The writes of a visit's finished calls. Those that add to a field are in the order of the calls, whichever ended
  * first. Those that replace one are in the order in which they ran, since each saw the last.
  */
-export function writesOfCalls(visit: Visit): Change[] {
+function writesOfCalls(visit: Visit): Change[] {
   const { records } = visit;
   const inOrderOf = (event: "tool_call" | "tool_result"): Change[] =>
     records
@@ -24,6 +25,27 @@ export function writesOfCalls(visit: Visit): Change[] {
     ...inOrderOf("tool_call").filter(([field]) => !isReplaced(visit, field)),
     ...inOrderOf("tool_result").filter(([field]) => isReplaced(visit, field)),
   ];
+}
+
+/** By job: the state with the writes of these calls. It is kept, or each call would cost more than the last. */
+const previews = new WeakMap<Job, { state: State; calls: Set<string> }>();
+
+/** The state with the writes of the visit's finished calls. */
+export function stateAfterCalls(job: Job): State {
+  const { frame, records } = job.visit;
+  let preview = previews.get(job);
+  if (!preview) {
+    const calls = records.all().flatMap(({ event, call }) => (event === "tool_result" ? call : []));
+    preview = { state: frame.state.preview(writesOfCalls(job.visit)), calls: new Set(calls) };
+    previews.set(job, preview);
+  }
+  return preview.state;
+}
+
+/** Shows later calls the writes of one whose result is recorded. */
+export function showWrites(job: Job, call: string, writes: readonly Change[]): void {
+  const preview = previews.get(job);
+  if (preview && !preview.calls.has(call)) preview.state.write(writes);
 }
 
 /** Has a node's work end with the writes of its calls, ahead of its own. */

@@ -179,3 +179,28 @@ test("any run of a random graph becomes a test that passes", async () => {
   }
   expect(failing).toEqual([]);
 }, 600_000);
+
+test("a run whose tools wrote to the state becomes a test whose stand-ins write the same", async () => {
+  const nodes = {
+    a: { type: "agent", prompt: "Note.", tools: "note", next: "b" },
+    b: { type: "tool", tool: "note", with: { text: "b" }, next: "c" },
+    c: { type: "code", writes: "notes", next: "d" },
+    d: { type: "output", value: "{{ state.notes }}" },
+  };
+  const state = { notes: { type: ["string"], reduce: "append" } };
+  const at = folder({
+    "x.graph.yaml": graph(nodes, { ...onTestModel, state, tools: { note: { writes: "notes" } } }),
+  });
+  const store = memoryStore();
+  const runtime = createRuntime({
+    store,
+    providers: [provider([calls(["note", { text: "a" }]), "done"])],
+    tools: [tool("note", ({ text }, { update }) => update({ notes: text }))],
+    handlers: { c: (_, context) => context.tool("note", { text: "c" }) },
+  });
+  expect((await runtime.run(at("x.graph.yaml"), "go", { id: "r" })).output).toEqual(["a", "b", "c"]);
+  const { file, text, problems } = await testFromRun(store, "r", { file: at("x.test.yaml") });
+  expect(problems).toEqual([]);
+  writeFileSync(file, text);
+  expect(await runTests(file)).toMatchObject({ ok: true, passed: 1 });
+});
