@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
-import { type CodeRef, nodePaths, type Plan, type PlanNode } from "@graph/spec/plan";
+import { type CodeRef, nodePaths, type OwnCheck, type Plan, type PlanNode } from "@graph/spec/plan";
 import type { FormatRuntime } from "./extensions/format.ts";
 import type { Handler } from "./extensions/handler.ts";
 import type { AiSdkTool, StandardSchema, Tool } from "./extensions/tool.ts";
@@ -12,6 +12,20 @@ type AnyFunction = (...args: never[]) => unknown;
 export const INLINE = "(inline)";
 
 export const isInline = ({ module }: CodeRef): boolean => module === INLINE || module.endsWith(`/${INLINE}`);
+
+/** A Standard Schema's check. `signature` is what the plan's `checks` has for it. */
+export type InlineCheck = OwnCheck & { schema?: StandardSchema; signature?: string };
+
+export const passes: OwnCheck = (value) => ({ value, problems: [] });
+
+const forDryRuns = new WeakMap<GraphCode, GraphCode>();
+
+/** No placeholder can meet a refinement, so a dry run has only the check of its input. */
+export function dryCode(code: GraphCode | undefined): GraphCode | undefined {
+  if (!code?.inline || code.inline.isDry) return code;
+  if (!forDryRuns.has(code)) forDryRuns.set(code, { inline: { ...code.inline, isDry: true } });
+  return forDryRuns.get(code);
+}
 
 /** The code that a compiled graph imports, so that a run loads nothing from a disk. */
 export interface GraphCode {
@@ -26,21 +40,23 @@ export interface GraphCode {
   /** What a defined graph holds and a plan cannot, by its place in the definition. */
   inline?: {
     functions: Readonly<Record<string, unknown>>;
-    schemas: Readonly<Record<string, StandardSchema>>;
     /** What to say of code that is not among these. */
     advice?: string;
+    /** Absent if the graph could not be loaded. */
+    checks?: Readonly<Record<string, InlineCheck>>;
+    isDry?: boolean;
   };
 }
 
 /** Finds a plan's code among the imports. The plan may be that of a run which began before they changed. */
 export class ImportedCode {
   readonly #code: GraphCode;
-  readonly #name: string;
+  readonly #plan: Plan;
   readonly #paths: Map<PlanNode, string> | undefined;
 
   constructor(plan: Plan, code: GraphCode = {}) {
     this.#code = code;
-    this.#name = plan.name;
+    this.#plan = plan;
     this.#paths = code.handlers && nodePaths(plan);
   }
 
@@ -48,6 +64,22 @@ export class ImportedCode {
     const { module, name } = reference;
     if (isInline(reference)) return getOwn(this.#code.inline?.functions, name);
     return getOwn(this.#code.modules, `${module}#${name}`);
+  }
+
+  /** Undefined if the schema was edited to declare something else: a value could not fit both it and the plan. */
+  check(place: string): InlineCheck | undefined {
+    const signature = getOwn(this.#plan.checks, place);
+    if (signature === undefined) return undefined;
+    const { inline } = this.#code;
+    // A run can be read without its graph. `requireChecks` keeps it from going on.
+    if (!inline?.checks || (inline.isDry && place !== "input")) return passes;
+    const check = getOwn(inline.checks, place);
+    return check?.signature === signature ? check : undefined;
+  }
+
+  requireChecks(): void {
+    const [place] = Object.keys(this.#plan.checks ?? {});
+    if (place !== undefined && !this.#code.inline?.checks) throw this.missing(place);
   }
 
   /** For a function or a schema that the run's definition had at `place`. */
@@ -58,7 +90,7 @@ export class ImportedCode {
       : "Give the runtime that graph: createRuntime({ graphs: [graph] }), or resume(id, { graph }).";
     return new GraphError(
       "missing-handler",
-      `The run began from defineGraph(), and needs the code at ${place} in the graph "${this.#name}". ${advice}`,
+      `The run began from defineGraph(), and needs the code at ${place} in the graph "${this.#plan.name}". ${advice}`,
     );
   }
 

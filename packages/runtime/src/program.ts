@@ -5,11 +5,13 @@ import {
   type CompiledNode,
   compileGraph,
   loadPatternsFor,
+  type OwnCheck,
   PLAN_VERSION,
   type Plan,
   upgradePlan,
 } from "@graph/spec/plan";
 import { type GraphCode, ImportedCode } from "./code.ts";
+import { withChecks } from "./define/with-checks.ts";
 import type { NewRun } from "./extensions/store.ts";
 import type { ThreadEntry } from "./extensions/writes.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
@@ -59,8 +61,16 @@ async function hashOf(plan: Plan): Promise<string> {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export async function buildProgram(given: Plan, hash: string, code?: GraphCode): Promise<Program> {
-  const plan = upgradePlan(given);
+/** `checkAt` is for a place that cannot hold the code, such as a sandbox. */
+export async function buildProgram(
+  given: Plan,
+  hash: string,
+  code?: GraphCode,
+  checkAt?: (place: string) => OwnCheck | undefined,
+): Promise<Program> {
+  const stored = upgradePlan(given);
+  const checks = new ImportedCode(stored, code);
+  const plan = stored.checks ? withChecks(stored, checkAt ?? ((place) => checks.check(place))) : stored;
   if (!(plan.version <= PLAN_VERSION)) {
     throw new GraphError(
       "newer-version",

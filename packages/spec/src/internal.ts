@@ -21,4 +21,5 @@ export { Place } from "./v1/place.ts";
 export { lowerQuirks, quirksShape } from "./v1/quirks.ts";
 export { readShape } from "./v1/read-shape.ts";
 export { milliseconds, placedWords } from "./v1/values.ts";
+export type { WrittenFile, WrittenNode, WrittenTool } from "./v1/written.ts";
 export { cutPlaceholdersIn } from "./yaml-comments.ts";

@@ -37,6 +37,8 @@ export interface RunData {
   /** The module of its format's schedule, if it has one. The driver needs that code. */
   scheduleUrl?: string;
   reducers: (CodeRef & ReducerAddress)[];
+  /** The own checks of its schemas. */
+  checks?: ({ place: string } & ReducerAddress)[];
 }
 
 /** Where another thread of the process that read a `RunData` can call one of its custom reducers. */

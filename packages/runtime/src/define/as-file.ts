@@ -1,9 +1,9 @@
-import { isObject, mapValues } from "@graph/spec/json";
-import { INLINE } from "../code.ts";
-import type { StandardSchema } from "../extensions/tool.ts";
+import { isObject, type Json, type JsonObject, mapValues } from "@graph/spec/json";
+import { INLINE, type InlineCheck } from "../code.ts";
 import { isAiSdkTool } from "../tools/given.ts";
 import { type DefinedGraph, isDefined } from "./defined.ts";
 import { type KeyPath, placeOf } from "./key-lines.ts";
+import { checkOfFields, checkOfMember, checkOfWrite } from "./own-check.ts";
 import { fieldOf, fieldsOf, isSchema, Unusable } from "./schema-fields.ts";
 
 // Writes a definition as the file that it stands for. Whatever is not expected is left as it is, for the checker.
@@ -11,7 +11,7 @@ import { fieldOf, fieldsOf, isSchema, Unusable } from "./schema-fields.ts";
 /** Takes what a file cannot hold. Each is named by its place, which stays the same when the graph is edited. */
 export interface Outside {
   code(name: string, code: unknown): void;
-  schema(name: string, schema: StandardSchema): void;
+  check(path: KeyPath, check: InlineCheck, declared: Json): void;
   /** Gives the name of the file that stands for it. */
   child(graph: DefinedGraph, path: KeyPath): string;
   problem(message: string, path: KeyPath): void;
@@ -34,8 +34,12 @@ const each =
   (value, path, outside) =>
     isObject(value) ? mapValues(value, (part, key) => rewrite(part, [...path, key], outside)) : value;
 
+/** As a runtime's `tools` has them. An entry of a graph's has no name. */
+const isTool = (value: unknown): boolean =>
+  isObject(value) && "name" in value && typeof value.run === "function";
+
 const code: Rewrite = (value, path, outside) => {
-  if (typeof value !== "function" && !isAiSdkTool(value)) return value;
+  if (typeof value !== "function" && !isTool(value) && !isAiSdkTool(value)) return value;
   // A reference has neither spaces nor a second #.
   const name = placeOf(path).replace(/[\s#%]/g, encodeURIComponent);
   outside.code(name, value);
@@ -44,7 +48,7 @@ const code: Rewrite = (value, path, outside) => {
 
 const child: Rewrite = (value, path, outside) => (isDefined(value) ? outside.child(value, path) : value);
 
-function converted(convert: () => object, path: KeyPath, outside: Outside): object {
+function converted(convert: () => JsonObject, path: KeyPath, outside: Outside): JsonObject {
   try {
     return convert();
   } catch (error) {
@@ -66,24 +70,40 @@ const plainFields: Rewrite = (value, path, outside) => {
 
 const fields =
   (mayConvert: boolean): Rewrite =>
-  (value, path, outside) =>
-    isSchema(value)
-      ? converted(() => fieldsOf(value, mayConvert), path, outside)
-      : plainFields(value, path, outside);
+  (schema, path, outside) => {
+    if (!isSchema(schema)) return plainFields(schema, path, outside);
+    const declared = converted(() => fieldsOf(schema, mayConvert), path, outside);
+    outside.check(path, Object.assign(checkOfFields(schema, declared), { schema }), declared);
+    return declared;
+  };
+
+/** A state field starts from the default in the plan, which is the same for all runs. */
+function withOneDefault(convert: () => JsonObject): JsonObject {
+  const declared = convert();
+  if (JSON.stringify(declared) === JSON.stringify(convert())) return declared;
+  throw new Unusable('The default of a state field must be the same each time. Write the value with "set".');
+}
+
+const reducer = keys({ reduce: code });
 
 const stateField: Rewrite = (value, path, outside) => {
-  const long = (isSchema(value) ? { type: value } : value) as Keys;
-  if (!isObject(long) || !isSchema(long.type))
-    return plainFields(keys({ reduce: code })(value, path, outside), path, outside);
-  const { type, ...rest } = long;
-  return {
-    ...converted(() => fieldOf(type), path, outside),
-    ...(keys({ reduce: code })(rest, path, outside) as Keys),
-  };
+  const { type, ...rest } = (isSchema(value) ? { type: value } : Object(value)) as Keys;
+  if (!isSchema(type)) return plainFields(reducer(value, path, outside), path, outside);
+  const declared = converted(() => withOneDefault(() => fieldOf(type)), path, outside);
+  const check = checkOfWrite(type, rest.reduce);
+  if (check) outside.check([...path.slice(0, -1), nameOf(path.at(-1))], check, declared);
+  return { ...declared, ...(reducer(rest, path, outside) as Keys) };
 };
 
-const state: Rewrite = (value, path, outside) =>
-  isSchema(value) ? fields(false)(value, path, outside) : each(stateField)(value, path, outside);
+const nameOf = (key: unknown): string => String(key).replace(/\?$/, "");
+
+const state: Rewrite = (value, path, outside) => {
+  if (!isSchema(value)) return each(stateField)(value, path, outside);
+  const declared = converted(() => withOneDefault(() => fieldsOf(value)), path, outside);
+  for (const [key, field] of Object.entries(declared))
+    outside.check([...path, nameOf(key)], checkOfMember(value, nameOf(key)), field);
+  return declared;
+};
 
 const node: Rewrite = (value, path, outside) => nodeKeys(value, path, outside);
 const nodeKeys: Rewrite = keys({
@@ -97,7 +117,7 @@ const nodeKeys: Rewrite = keys({
 
 const toolKeys = keys({ run: code, input: fields(true), graph: child });
 const tool: Rewrite = (value, path, outside) => {
-  if (typeof value === "function") return { run: code(value, [...path, "run"], outside) };
+  if (typeof value === "function" || isTool(value)) return { run: code(value, [...path, "run"], outside) };
   const entry = isAiSdkTool(value) ? { ...entryKeysOf(value), run: value } : value;
   // In the plan, tests and diagrams know of it too.
   const { run } = Object(entry);

@@ -23,7 +23,7 @@ export async function codeOfModules(platform: Platform, modules: readonly GraphM
       if (text === undefined) throw new Error("The file is gone.");
       graphs.push(await importDefined(platform, file, plainText(text)));
     } catch (error) {
-      return { inline: { functions: {}, schemas: {}, advice: `Cannot load "${file}". ${messageOf(error)}` } };
+      return { inline: { functions: {}, advice: `Cannot load "${file}". ${messageOf(error)}` } };
     }
   }
   const key = JSON.stringify(modules);

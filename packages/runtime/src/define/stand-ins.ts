@@ -1,11 +1,11 @@
 import type { CheckResult, Diagnostic } from "@graph/spec";
-import { type Json, toJson } from "@graph/spec/json";
-import { type GraphCode, INLINE } from "../code.ts";
-import type { StandardSchema } from "../extensions/tool.ts";
+import { type Json, mapValues, toJson } from "@graph/spec/json";
+import { type GraphCode, INLINE, type InlineCheck } from "../code.ts";
 import type { Platform } from "../platform/platform.ts";
 import { asFile, type Outside } from "./as-file.ts";
 import type { DefinedGraph } from "./defined.ts";
 import { type KeyPath, pathsByLine, placeOf, textOf } from "./key-lines.ts";
+import { signatureOf } from "./own-check.ts";
 
 type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length" | "key">;
 
@@ -30,11 +30,11 @@ export const moduleOf = ({ url }: DefinedGraph, platform: Platform): string | un
 export class StandIns {
   readonly #platform: Platform;
   readonly #functions: Record<string, unknown> = {};
-  readonly #schemas: Record<string, StandardSchema> = {};
+  readonly #checks: Record<string, InlineCheck> = {};
   readonly #problems: Diagnostic[] = [];
   readonly #byName = new Map<string, StandIn>();
   readonly #modules = new Set<string>();
-  readonly inline: NonNullable<GraphCode["inline"]> = { functions: this.#functions, schemas: this.#schemas };
+  readonly inline: NonNullable<GraphCode["inline"]> = { functions: this.#functions, checks: this.#checks };
 
   constructor(platform: Platform) {
     this.#platform = platform;
@@ -75,9 +75,10 @@ export class StandIns {
     }));
     if (!plan) return { diagnostics: placed };
     const graphModules = this.#modules.size > 0 && { graphModules: [...this.#modules] };
+    const checks = mapValues(this.#checks, ({ signature }) => signature as string);
     return {
       ...rest,
-      plan: { ...plan, ...graphModules },
+      plan: { ...plan, ...graphModules, ...(Object.keys(checks).length > 0 && { checks }) },
       diagnostics: placed,
       code: { inline: this.inline },
     };
@@ -86,7 +87,9 @@ export class StandIns {
   #write(standIn: StandIn): Json {
     const outside: Outside = {
       code: (key, code) => Object.assign(this.#functions, { [key]: code }),
-      schema: (key, schema) => Object.assign(this.#schemas, { [key]: schema }),
+      check: (path, check, declared) => {
+        this.#checks[placeOf(path)] = Object.assign(check, { signature: signatureOf(declared) });
+      },
       child: (graph, path) => {
         const own = moduleOf(graph, this.#platform);
         const dir = own === undefined ? standIn.dir : folderOf(own);

@@ -1,5 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject, toJson } from "@graph/spec/json";
+import { ownCheckOf, withOwnCheckOf } from "@graph/spec/plan";
+import type { Wait } from "../events.ts";
 import type { InboxMessage } from "../extensions/store.ts";
 import { checkAnswer } from "../nodes/human.ts";
 import { openWaits } from "../result.ts";
@@ -56,6 +58,14 @@ function notOpen(opened: ReplayedRun, id: string): GraphError {
   return answeredIn(opened).has(id) ? alreadyAnswered(id) : waitClosed(id);
 }
 
+/** The form in a wait is from the journal, which holds no code. */
+function withOwnCheck(wait: Wait, { run, program }: ReplayedRun): Wait {
+  const declared = run.waits.get(wait.id)?.visit.node.features.question?.form;
+  if (!wait.form || !ownCheckOf(declared)) return wait;
+  program.imported.requireChecks();
+  return { ...wait, form: withOwnCheckOf(declared, wait.form) };
+}
+
 /** Checks every answer before any is posted, so that a wrong one changes nothing. */
 export function checkAnswers(
   opened: ReplayedRun,
@@ -86,7 +96,8 @@ export function checkAnswers(
     const wait = waits.get(key);
     const timer = run.waits.get(key)?.visit.timer;
     if (timer?.kind === "answer" && at > timer.due) throw timedOut(key);
-    if (wait) return { key, at, value: checkAnswer(wait, value, `The answer to "${key}"`) };
+    if (wait)
+      return { key, at, value: checkAnswer(withOwnCheck(wait, opened), value, `The answer to "${key}"`) };
     if (journal.some((event) => event.event === "wait" && event.id === key)) throw notOpen(opened, key);
     throw new GraphError("unknown-wait", `There is no wait "${key}". ${listed}`);
   });

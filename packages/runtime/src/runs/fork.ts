@@ -16,7 +16,7 @@ import { modeOf } from "./mode.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
 import { checkFolder, checkVariables } from "./preconditions.ts";
-import { readRun } from "./reading.ts";
+import { planOf, readRun } from "./reading.ts";
 import { prepare, withLease } from "./resume.ts";
 import { checkName } from "./start.ts";
 
@@ -27,7 +27,12 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const original = await readRun(engine, originalId, options);
   checkVariables(originalId, original.journal, original.environment);
   const edited = options.graph === undefined ? undefined : await engine.programs.load(options.graph);
-  const program = edited ? await engine.programs.of(edited) : original.program;
+  const earlier = startOf(originalId, original.journal);
+  const isDry = engine.options.dryRun || original.stored.mode === "dry";
+  const program = await engine.programs.of(
+    edited ?? { plan: await planOf(engine, original.stored), dir: earlier.dir, code: original.program.code },
+    isDry,
+  );
   const { missing, caller } = findNode(program.root, from);
   if (caller !== undefined)
     throw new GraphError(
@@ -40,7 +45,6 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       `There is no node "${from}" to fork from.${didYouMean(missing.name, missing.known)}`,
     );
 
-  const earlier = startOf(originalId, original.journal);
   const carried = earlier.carried ?? original.setting.carried.slice(-1);
   const executor = await placeFor(engine, options);
   const environment = original.environment.declaring(program.credentials);
@@ -50,7 +54,11 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
       at: engine.now(),
       version: JOURNAL_VERSION,
       graph: program.plan.name,
-      input: checkInput(program.root, earlier.input, "The run's input"),
+      // A schema that changes values has changed these already.
+      input: {
+        ...checkInput(program.root, earlier.input, "The run's input"),
+        ...(program.plan.checks && earlier.input),
+      },
       cwd: earlier.cwd ?? engine.extensions.platform.resolve("."),
       limits:
         options.limits === undefined ? earlier.limits : { ...earlier.limits, ...readLimits(options.limits) },

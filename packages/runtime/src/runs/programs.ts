@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isGraphModule, type Plan } from "@graph/spec/plan";
-import { type GraphCode, isInline } from "../code.ts";
+import { dryCode, type GraphCode, isInline } from "../code.ts";
 import { isDefined } from "../define/defined.ts";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type { NewRun, Store, StoredRun } from "../extensions/store.ts";
@@ -42,8 +42,8 @@ export class Programs {
     else if (code) this.#code.set(run.planHash, code);
   }
 
-  async of({ plan, dir, code }: Graph): Promise<Program> {
-    const program = await programOf(plan, dir, code);
+  async of({ plan, dir, code }: Graph, isDry = false): Promise<Program> {
+    const program = await programOf(plan, dir, isDry ? dryCode(code) : code);
     // A plan whose nodes cannot be prepared is refused before a run of it is stored.
     workOf(program);
     const { formats, platform } = this.#extensions;
@@ -66,7 +66,10 @@ export class Programs {
 
   async ofRun(run: StoredRun, plan: Plan, dir: string | undefined, isToGoOn = false): Promise<Program> {
     const code = this.#inline.get(run) ?? this.#code.get(run.planHash) ?? (await this.#listedCode(run));
-    return this.of({ plan, dir, code: code ?? (await this.#codeInFiles(run, { plan, dir }, isToGoOn)) });
+    return this.of(
+      { plan, dir, code: code ?? (await this.#codeInFiles(run, { plan, dir }, isToGoOn)) },
+      run.mode === "dry",
+    );
   }
 
   /** From the `*.graph.ts` files that the run began with. As with any module, only a reducer is loaded just to read a run. */
@@ -112,6 +115,7 @@ export class Programs {
     const { format } = program.plan;
     if (format !== undefined && !extensions.formats.has(format)) throw unknownFormat(format);
     for (const name of program.builtIns) findBuiltIn(extensions, program.plan, name);
+    program.imported.requireChecks();
     if (this.#checked.has(program) || modeOf(journal) !== "real") return;
     await checkImplementations(program, extensions, (journal[0] as RunStartEvent).dir).catch((error) =>
       Promise.reject(withCodeAdvice(error, extensions, program.plan)),

@@ -51,7 +51,7 @@ export async function startRun(
   const graph = isLoaded(source)
     ? placed(source, engine.extensions.platform)
     : await engine.programs.load(source);
-  const program = await engine.programs.of(graph);
+  const program = await engine.programs.of(graph, engine.options.dryRun || options.dryRun);
   const start = startWithoutInput(engine, graph, program, options);
   const mode = modeOf([start]);
   const namespace = storedNamespace(options.namespace ?? "default", start.mock !== undefined);

@@ -2,6 +2,18 @@ import type { ErrorInfo } from "@graph/spec/errors";
 import { type CompiledNode, compileValue, type Edge, fitted, successors } from "@graph/spec/plan";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
+const MISFIT = `The output does not fit the graph's "output".`;
+
+/** In a replay: how a schema's own check refused the output, if it did. The replay may not have that check. */
+function recordedMisfit({ run, prefix }: Frame, source: CompiledNode | undefined): Outcome | undefined {
+  const node = source && prefix + source.plan.id;
+  for (const event of run.recorded ?? []) {
+    const error = event.event === "failure" || event.event === "run_end" ? event.error : undefined;
+    if (error?.node === node && error?.message.startsWith(MISFIT)) return { status: "failed", error };
+  }
+  return undefined;
+}
+
 /** The output or the error of a frame that has nothing left to do. */
 export function outcomeOf(frame: Frame): Outcome {
   const { nodes, outputs, checkOutput } = frame.graph;
@@ -33,14 +45,10 @@ export function outcomeOf(frame: Frame): Outcome {
 
   const output = (source && frame.historyOf(source).given) ?? null;
   const { value, problems } = checkOutput?.(output) ?? { value: output, problems: [] };
-  if (problems.length === 0) return { status: "ok", output: value };
+  if (problems.length === 0) return recordedMisfit(frame, source) ?? { status: "ok", output: value };
   if (source && frame.historyOf(source).isMadeUp)
     return { status: "ok", output: fitted(frame.graph.plan.output ?? {}, output, "output") };
-  return failed(
-    "invalid-output",
-    `The output does not fit the graph's "output". ${problems.join(" ")}`,
-    source,
-  );
+  return failed("invalid-output", `${MISFIT} ${problems.join(" ")}`, source);
 }
 
 /** A node that could have led to an output, and went another way. */

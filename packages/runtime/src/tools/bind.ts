@@ -6,9 +6,11 @@ import {
   compileSchema,
   compileValue,
   type Evaluator,
+  ownCheckOf,
   type Scope,
   type ToolEntry,
 } from "@graph/spec/plan";
+import type { InlineCheck } from "../code.ts";
 import type { ToolResultEvent } from "../events.ts";
 import type { StandardSchema, Tool } from "../extensions/tool.ts";
 import { mutableCopy } from "../mutable-copy.ts";
@@ -89,7 +91,9 @@ export function bindTool(
   environment: Environment,
 ): BoundTool {
   refuseStrayKeys(name, tool);
-  const input = entry.input ?? tool.input ?? { type: "object" };
+  const input = (ownCheckOf(entry.input) as InlineCheck | undefined)?.schema ??
+    entry.input ??
+    tool.input ?? { type: "object" };
   const schema = jsonSchemaOf(name, input);
   sizeOf(schema, `The input schema of the tool "${name}"`);
   const visible = blamingSchema(name, () => without(schema, Object.keys(entry.with ?? {})));

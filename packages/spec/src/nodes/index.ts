@@ -16,7 +16,7 @@ import { transform } from "./transform.ts";
 export type TypeName = PlanNode["type"];
 
 /** In the order in which messages, the JSON Schema and a diagram's legend list them. */
-export const nodeTypes: { [Name in TypeName]: NodeType<NodeOfType<Name>> } = {
+const declared = {
   agent,
   gate,
   human,
@@ -28,6 +28,11 @@ export const nodeTypes: { [Name in TypeName]: NodeType<NodeOfType<Name>> } = {
   graph,
   output,
 };
+
+/** With the keys of each. */
+export type DeclaredTypes = typeof declared;
+
+export const nodeTypes: { [Name in TypeName]: NodeType<NodeOfType<Name>> } = declared;
 
 export const TYPE_NAMES = Object.keys(nodeTypes) as TypeName[];
 

@@ -1,7 +1,7 @@
 import { GraphError } from "../errors/graph-error.ts";
 import { toJson } from "../json/copy.ts";
 import { isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
-import { compileSchema } from "../schema/conform.ts";
+import { compileSchema, withOwnCheckOf } from "../schema/conform.ts";
 import type { BuiltInReducer, CodeRef, StateField } from "./plan.ts";
 
 /** A state field with its first value, and the check of what is written to it. */
@@ -68,7 +68,7 @@ function schemaOfWrite({ reduce, schema }: StateField): JsonSchema {
 
 export function compileField(field: StateField): Field {
   const { name, reduce, scope, schema } = field;
-  const conform = compileSchema(schemaOfWrite(field));
+  const conform = compileSchema(withOwnCheckOf(schema, schemaOfWrite(field)));
   const isSequence = reduce === "append" || reduce === "messages";
   const asItem = (item: Json): Json => (reduce === "messages" ? asMessage(item) : item);
   return {

@@ -4,7 +4,14 @@ export { fitted } from "../mock/fitted.ts";
 export { placeholder } from "../mock/placeholder.ts";
 export { type MockScript, readAnswer, readScript, type Script, type ScriptedAnswer } from "../mock/script.ts";
 export { compileLoadedPattern, loadPatterns, loadPatternsFor } from "../pattern/lazy.ts";
-export { type Conformer, compileSchema } from "../schema/conform.ts";
+export {
+  type Conformer,
+  compileSchema,
+  type OwnCheck,
+  ownCheckOf,
+  setOwnCheck,
+  withOwnCheckOf,
+} from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
 export type { Field } from "./compile-field.ts";

@@ -14,6 +14,8 @@ export interface Plan extends GraphPlan {
   format?: string;
   /** The `*.graph.ts` files that it includes, by their paths from its folder. */
   graphModules?: string[];
+  /** Of a graph that is written in code: by the place of each Standard Schema, a digest of what it declared. */
+  checks?: Record<string, string>;
 }
 
 export interface Limits {
@@ -33,6 +35,8 @@ export interface GraphPlan {
   description?: string;
   /** The folder of the file that holds this graph. */
   dir: string;
+  /** Of a child or a tool that is a `*.graph.ts`: its entry in `graphModules`. */
+  module?: string;
   input: JsonSchema;
   output?: JsonSchema;
   /** Absent in an inline child, which sees its parent's. */

@@ -3,6 +3,7 @@ import type { Document } from "../document.ts";
 import { nearest } from "../errors/suggest.ts";
 import { isObject, type Json, type JsonObject, type JsonSchema } from "../json/values.ts";
 import type { ChildLowering } from "../nodes/node-type.ts";
+import { isGraphModule } from "../plan/graph-module.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
 import { checkToolWrites } from "./check-tool-writes.ts";
 import { checkWiring } from "./check-wiring.ts";
@@ -55,6 +56,7 @@ export async function lowerFile(
       (owner || caller || context.hasRootFile) && { isNamedByFile: true }),
     description: keys.description,
     dir,
+    ...((owner || caller) && isGraphModule(document.file) && { module: fromRoot(document.file, context) }),
     input: lowerFields(keys.input, place.at("input")) ?? (place.at("input").damaged ? {} : defaultInput()),
     output: lowerFields(keys.output, place.at("output")),
     vars: (keys.vars ?? {}) as JsonObject,

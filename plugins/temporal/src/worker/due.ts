@@ -89,11 +89,12 @@ export async function readData(
   const { planHash, namespace, thread, threadLength } = stored;
   const plan = await planOf(engine, stored);
   const journal = await restoreEvents(store, run.id, await store.events(run.id, 0, length), environment);
-  const { schedule, reducerRefs, reducers } = await engine.programs.ofRun(
+  const { schedule, reducerRefs, reducers, imported } = await engine.programs.ofRun(
     stored,
     plan,
     startOf(run.id, journal).dir,
   );
+  imported.requireChecks();
   return {
     plan,
     planHash,
@@ -103,5 +104,9 @@ export async function readData(
     journal,
     scheduleUrl: schedule?.url,
     reducers: reducerRefs.map((reference) => ({ ...reference, ...addressOf(reducers(reference)) })),
+    checks: Object.keys(plan.checks ?? {}).flatMap((place) => {
+      const check = imported.check(place);
+      return check ? { place, ...addressOf(check) } : [];
+    }),
   };
 }

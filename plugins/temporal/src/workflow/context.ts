@@ -9,7 +9,7 @@ export type ContinueAsNew = "no" | "when-idle" | "drain" | "now";
 
 /** All that the coordinator needs from Temporal. Tests have one that loses and delays activities at random. */
 export interface WorkflowContext
-  extends Pick<DriverHooks, "clock" | "afterTurn" | "inbox" | "reducer" | "schedule"> {
+  extends Pick<DriverHooks, "clock" | "afterTurn" | "inbox" | "reducer" | "check" | "schedule"> {
   /** How long workers need to report after an outage. */
   readonly graceMs: number;
   /** Waits out any fault that can pass. Rejects if the journal has other events in their place. */

@@ -35,6 +35,7 @@ export class Coordinator {
         append: (events, changes) => coordinator.#outbox.append(events, changes),
         inbox: (after) => context.inbox(after),
         reducer: context.reducer,
+        check: context.check,
         schedule: context.schedule,
         enqueue: (attempt) => coordinator.#dispatcher.enqueue(attempt),
         mayStart: () => coordinator.#mayStart(),

@@ -11,7 +11,7 @@ import {
   replayDetached,
   type ScheduleModule,
 } from "@graph/runtime/driver";
-import type { CodeRef } from "@graph/spec/plan";
+import type { CodeRef, OwnCheck } from "@graph/spec/plan";
 import type { DueRun, Handover, RunData } from "../work.ts";
 import type { Attempt } from "./attempt.ts";
 import { RemoteJobs } from "./jobs.ts";
@@ -26,6 +26,8 @@ export interface DriverHooks {
   /** The run's messages, less the first `after`. */
   inbox(after: number): Promise<InboxMessage[]>;
   reducer(reference: CodeRef): Reducer;
+  /** A schema's own check, which is called as a reducer is. */
+  check(place: string): Reducer;
   /** The export `schedule` of the module at `scheduleUrl`. */
   schedule?: ScheduleModule;
   /** Takes a job that needs a worker. */
@@ -52,13 +54,17 @@ export interface RemoteDriver {
 /** Replays a run that is due, and goes on with it. It is the ordinary driver, with workers to do its jobs. */
 export async function driveRun(
   due: DueRun,
-  { plan, planHash, thread, carried, journal }: RunData,
+  { plan, planHash, thread, carried, journal, checks = [] }: RunData,
   hooks: DriverHooks,
   handover: Handover = [],
 ): Promise<RemoteDriver> {
   const { id } = due.run;
   const { clock, reducer: reducers, schedule } = hooks;
-  const program = { ...(await buildProgram(plan, planHash)), reducers, schedule };
+  const checkAt = (place: string): OwnCheck | undefined => {
+    if (!checks.some((each) => each.place === place)) return undefined;
+    return (value) => hooks.check(place)(value, null) as ReturnType<OwnCheck>;
+  };
+  const program = { ...(await buildProgram(plan, planHash, undefined, checkAt)), reducers, schedule };
   const services = replayDetached(program, { id, thread, carried, journal, clock, script: due.script });
   const { run } = services;
   const jobs = new RemoteJobs(hooks.enqueue, handover);

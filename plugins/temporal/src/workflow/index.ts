@@ -81,7 +81,7 @@ export async function graphRun(input: WorkflowInput): Promise<void> {
     }
     // Histories of 0.1.0, which have no `graceMs`, went on with the time that they had.
     needsTime =
-      Boolean(opened.data?.reducers.length && opened.graceMs) &&
+      Boolean((opened.data?.reducers.length || opened.data?.checks?.length) && opened.graceMs) &&
       workflowInfo().taskTimeoutMs < LONGEST_TASK_MS;
     if (needsTime) return true;
     coordinator = await Coordinator.start(opened.briefing, context.prepare(opened), context, handover);

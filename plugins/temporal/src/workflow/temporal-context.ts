@@ -57,6 +57,7 @@ export class TemporalContext implements WorkflowContext {
   readonly #scope: CancellationScope;
   #heartbeatMs = 10_000;
   #reducers: RunData["reducers"] = [];
+  #checks: RunData["checks"];
   #tickets = 0;
 
   constructor(run: RunKey, scope: CancellationScope) {
@@ -68,6 +69,7 @@ export class TemporalContext implements WorkflowContext {
     this.#heartbeatMs = heartbeatMs;
     this.graceMs = graceMs;
     this.#reducers = data?.reducers ?? [];
+    this.#checks = data?.checks;
     if (data?.scheduleUrl) this.schedule = scheduleOf(data.scheduleUrl, scheduleSource);
     return data as RunData;
   }
@@ -91,6 +93,9 @@ export class TemporalContext implements WorkflowContext {
     this.#scope.run(() => condition(() => isLater)).then(callback);
     isLater = true;
   };
+
+  readonly check: WorkflowContext["check"] = (place) =>
+    reducerAt(this.#checks?.find((each) => each.place === place) as ReducerAddress);
 
   readonly reducer: WorkflowContext["reducer"] = ({ module, name }: CodeRef) =>
     reducerAt(this.#reducers.find((each) => each.module === module && each.name === name) as ReducerAddress);

@@ -1,0 +1,126 @@
+import type { WrittenFile, WrittenNode, WrittenTool } from "@graph/spec/internal";
+import type { Context, Value } from "../extensions/handler.ts";
+import type { StandardSchema, Tool, ToolCallContext } from "../extensions/tool.ts";
+import type { DefinedGraph } from "./defined.ts";
+import type { Declared, Fields, FieldType } from "./field-types.ts";
+
+// The keys come from the shapes that a file is read with, so a new key needs nothing here. Only those that take more
+// than a file's do, or that name a node, are written out.
+
+/** `Keys` as a file has them, less those that are `Replaced`. */
+type Rest<Keys, Replaced extends keyof Keys> = Omit<Keys, Replaced>;
+
+export interface NodeContext<Input, State, Update> extends Omit<Context, "input" | "state" | "update"> {
+  readonly input: Readonly<Input>;
+  readonly state: Readonly<State>;
+  /** Writes to the fields in the node's `writes`, through their reducers, when the node finishes. */
+  update(patch: Update): void;
+}
+
+type Targets<Id> = Id | readonly Id[];
+
+interface Wiring<Id> {
+  /** A node, a list of nodes that start together, or a map from choice to either. */
+  next?: Targets<Id> | { readonly [choice: string]: Targets<Id> | { to: Targets<Id>; description?: string } };
+  /** Nodes whose visit counts start afresh when this one runs. */
+  reset?: Targets<Id>;
+  on_failure?: "abort" | "skip" | { next: Targets<Id> };
+}
+
+type Keys<Type extends keyof WrittenNode, Replaced extends keyof WrittenNode[Type] = never> = Omit<
+  WrittenNode[Type],
+  Replaced | keyof Wiring<never>
+>;
+
+interface AgentNode<Id> extends Keys<"agent", "output">, Wiring<Id> {
+  output?: Fields;
+}
+
+interface GateNode<Id> extends Keys<"gate">, Wiring<Id> {}
+
+interface HumanNode<Id> extends Keys<"human", "form">, Wiring<Id> {
+  form?: Fields;
+}
+
+type Result<Output> = Declared<Output, "input", unknown>;
+
+interface CodeNode<Id, NodeContext, Output> extends Keys<"code", "run" | "output">, Wiring<Id> {
+  output?: Output & Fields;
+  /** A function of the node's rendered `with`, or `./file.ts#name`. */
+  run?: string | ((args: Value, context: NodeContext) => Result<Output> | Promise<Result<Output>>);
+}
+
+interface CommandNode<Id> extends Keys<"command", "output">, Wiring<Id> {
+  output?: Fields;
+}
+
+interface ToolNode<Id> extends Keys<"tool">, Wiring<Id> {}
+
+interface TransformNode<Id> extends Keys<"transform">, Wiring<Id> {}
+
+interface MapNode<Id, NodeContext> extends Keys<"map", "each">, Wiring<Id> {
+  each: GraphNode<never, NodeContext>;
+}
+
+interface ChildNode<Id> extends Keys<"graph", "file" | "nodes">, Wiring<Id> {
+  /** A graph from `defineGraph`, or the path of a file. */
+  file?: string | DefinedGraph;
+  nodes?: Readonly<Record<string, GraphNode<string, Context>>>;
+}
+
+interface OutputNode<Id> extends Keys<"output">, Wiring<Id> {}
+
+type GraphNode<Id, NodeContext, Output = unknown> =
+  | AgentNode<Id>
+  | GateNode<Id>
+  | HumanNode<Id>
+  | CodeNode<Id, NodeContext, Output>
+  | CommandNode<Id>
+  | ToolNode<Id>
+  | TransformNode<Id>
+  | MapNode<Id, NodeContext>
+  | ChildNode<Id>
+  | OutputNode<Id>;
+
+type ToolFunction<Args> = (args: Args, context: ToolCallContext) => unknown;
+
+/** What the AI SDK's `tool()` gives. */
+interface SdkTool {
+  inputSchema: unknown;
+}
+
+interface ToolEntry<Input> extends Rest<WrittenTool, "run" | "input" | "graph"> {
+  input?: Input & Fields;
+  /** A function of the checked arguments, a tool, or `./file.ts#name`. */
+  run?: string | ToolFunction<Declared<Input, "output">> | Tool | SdkTool;
+  /** A graph from `defineGraph`, or the path of a file. */
+  graph?: string | DefinedGraph;
+}
+
+interface ReducedField {
+  type?: unknown;
+  /** A function must be pure: it runs again when a run is resumed. */
+  reduce?: string | ((current: Value, written: Value) => unknown);
+  [keyword: string]: unknown;
+}
+
+export type StateFields = StandardSchema | { readonly [name: string]: FieldType | ReducedField };
+
+/** `Tools` has each tool's `input`, and `Nodes` each node's `output`. */
+export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>
+  extends Rest<
+    WrittenFile,
+    "graph" | "input" | "output" | "state" | "tools" | "start" | "nodes" | "finally"
+  > {
+  graph?: 1;
+  /** Default `{ task: "string" }`. */
+  input?: Input;
+  output?: Output;
+  /** A field with a schema and a reducer is `{ type: schema, reduce }`. */
+  state?: State;
+  tools?: { [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Tool | SdkTool };
+  /** Default: the first node. */
+  start?: Targets<NoInfer<keyof Nodes>>;
+  nodes: { [Id in keyof Nodes]: GraphNode<NoInfer<keyof Nodes>, NodeContext, Nodes[Id]> };
+  finally?: GraphNode<never, NodeContext>;
+}
