@@ -30,7 +30,7 @@ describe("inline code", () => {
     const { id } = await run(asking("a"), { n: 1 }, { store });
     const other = createRuntime({ store });
     await other.run(asking("b"), { n: 1 });
-    await expect(other.resume(id, { answer: {} })).rejects.toThrow(/nodes\.say\.run.*graphs: \[graph\]/);
+    await expect(other.resume(id, { answer: {} })).rejects.toThrow(/"asking".*graphs: \[graph\]/);
     const unsure = createRuntime({ store, graphs: [asking("a"), asking("b")] });
     await expect(unsure.resume(id, { answer: {} })).rejects.toThrow('2 graphs named "asking"');
     const given = createRuntime({ store, graphs: [asking("a")] });

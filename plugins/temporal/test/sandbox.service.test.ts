@@ -1,5 +1,6 @@
-import { createRuntime, load } from "@graph/runtime";
+import { createRuntime, defineGraph, load } from "@graph/runtime";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { Folder } from "../../../packages/cli/test/support.ts";
 import { folder, graph } from "../../../packages/runtime/test/support.ts";
 import { cel } from "../../../packages/spec/src/plan/cel.ts";
@@ -131,6 +132,24 @@ test("a reducer gives on Temporal what it gives here, whatever it uses of Node",
   const ids = ["r", "s", "t", "u"];
   const there = await Promise.all(ids.map((id) => runtime.run(file, "go", { id })));
   expect(there).toEqual(ids.map((id) => ({ ...here, id })));
+});
+
+test("a defined graph has its inline code and its schemas' own checks on a worker", async () => {
+  const even = z.number().refine((n) => n % 2 === 0, "must be even");
+  const defined = defineGraph({
+    name: "sums",
+    input: z.object({ n: z.number() }),
+    state: { total: { type: even.default(2), reduce: (a, b) => a + b } },
+    nodes: {
+      add: { type: "code", run: (_, { input }) => input.n, set: { total: "{{ result }}" }, next: "ask" },
+      ask: { type: "human", prompt: "Go on?", next: "end" },
+      end: { type: "output", value: "{{ state.total }}" },
+    },
+  });
+  const { runtime } = await cluster({ graphs: [defined] });
+  expect((await runtime.run(defined, { n: 1 })).error?.message).toContain("must be even");
+  const { id } = await runtime.run(defined, { n: 4 });
+  expect(await runtime.resume(id, { answer: {} })).toMatchObject({ status: "ok", output: 6 });
 });
 
 test("a step whose reducers take longer than a workflow task's usual ten seconds is not cut off", async () => {

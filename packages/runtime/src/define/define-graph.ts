@@ -19,7 +19,7 @@ export function defineGraph<
     State,
     Tools,
     Nodes,
-    NoInfer<NodeContext<InputOf<Input, "output">, StateOf<State>, UpdateOf<State>>>
+    NodeContext<InputOf<Input, "output">, StateOf<State>, UpdateOf<State>>
   >,
   module?: { readonly url?: string },
 ): DefinedGraph<

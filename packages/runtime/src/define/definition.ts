@@ -1,5 +1,6 @@
 import type { WrittenFile, WrittenNode, WrittenTool } from "@graph/spec/internal";
 import type { Context, Value } from "../extensions/handler.ts";
+import type { Awaitable } from "../extensions/store.ts";
 import type { StandardSchema, Tool, ToolCallContext } from "../extensions/tool.ts";
 import type { DefinedGraph } from "./defined.ts";
 import type { Declared, Fields, FieldType } from "./field-types.ts";
@@ -42,12 +43,19 @@ interface HumanNode<Id> extends Keys<"human", "form">, Wiring<Id> {
   form?: Fields;
 }
 
-type Result<Output> = Declared<Output, "input", unknown>;
+/** Any value. The `""` has a function without parameters, which is read before its node's `output`, keep its literals. */
+type Returned =
+  "" | NonNullable<unknown> | null | undefined | void | { [name: string]: Returned } | Returned[];
+
+/** As a conditional type, it is worked out before the function is read, so `{ size: "s" }` keeps its literal type. */
+type NodeFunction<NodeContext, Output> = unknown extends Output
+  ? (args: Value, context: NodeContext) => Awaitable<Returned>
+  : (args: Value, context: NodeContext) => Awaitable<Declared<Output, "input">>;
 
 interface CodeNode<Id, NodeContext, Output> extends Keys<"code", "run" | "output">, Wiring<Id> {
   output?: Output & Fields;
   /** A function of the node's rendered `with`, or `./file.ts#name`. */
-  run?: string | ((args: Value, context: NodeContext) => Result<Output> | Promise<Result<Output>>);
+  run?: string | NoInfer<NodeFunction<NodeContext, Output>>;
 }
 
 interface CommandNode<Id> extends Keys<"command", "output">, Wiring<Id> {
@@ -117,8 +125,10 @@ export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>
   input?: Input;
   output?: Output;
   /** A field with a schema and a reducer is `{ type: schema, reduce }`. */
-  state?: State;
-  tools?: { [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Tool | SdkTool };
+  state?: State & StateFields;
+  tools?: {
+    [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Pick<Tool, "name"> | SdkTool;
+  };
   /** Default: the first node. */
   start?: Targets<NoInfer<keyof Nodes>>;
   nodes: { [Id in keyof Nodes]: GraphNode<NoInfer<keyof Nodes>, NodeContext, Nodes[Id]> };

@@ -34,7 +34,7 @@ type Keyword =
   | ("items" | "uniqueItems" | "properties" | "required" | "additionalProperties")
   | ("anyOf" | "oneOf" | "allOf" | "not");
 
-export type FieldType = keyof Named | `${string}|${string}` | readonly unknown[] | object;
+export type FieldType = keyof Named | `${string}|${string}` | object;
 
 /** `{ title: "string", "tags?": ["string"] }`, or a schema of an object. */
 export type Fields = StandardSchema | { readonly [name: string]: FieldType };

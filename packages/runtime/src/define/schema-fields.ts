@@ -13,6 +13,10 @@ const KEPT = new Set(
     /\s+/,
   ),
 );
+/** Its converter refuses these unless it is told to pass over them. None changes a value's type. */
+const VALIBOT_CHECKS =
+  `check check_items partial_check raw_check every_item some_item trim trim_start trim_end
+  to_lower_case to_upper_case`.split(/\s+/);
 /** Shared definitions are written out at each use, which could take for ever. */
 const MOST_PARTS = 100_000;
 
@@ -27,8 +31,9 @@ function jsonSchemaOf(schema: StandardSchema, side: "input" | "output"): JsonObj
     throw new Unusable(
       "This schema cannot give JSON Schema. Use Zod 4.2 or later, or ArkType, or wrap a Valibot schema in toStandardJsonSchema().",
     );
+  const options = { target: "draft-2020-12", libraryOptions: { ignoreActions: VALIBOT_CHECKS } } as const;
   try {
-    return JSON.parse(JSON.stringify(converter[side]?.({ target: "draft-2020-12" }) ?? {}));
+    return JSON.parse(JSON.stringify(converter[side]?.(options) ?? {}));
   } catch (error) {
     const [cause = ""] = messageOf(error).split("\n");
     const advice =

@@ -135,3 +135,4 @@ defineGraph({ tools: { a: { run: () => 1, aprove: true } }, nodes: { end } });
 defineGraph({ limits: { max_cots: 1 }, nodes: { end } });
 // @ts-expect-error: a misspelt key
 defineGraph({ defaults: { modle: "a/b" }, nodes: { end } });
+defineGraph({ nodes: { a: { type: "code", run: async () => ({ size: "s" }), output: { size: "s|m" } } } });

@@ -7,7 +7,7 @@ import type { fileShape, toolShape } from "./shape.ts";
 
 /** Nothing changes a list, so one that is `as const` will do. */
 type Open<T> = T extends readonly (infer Item)[] ? readonly Item[] : T;
-type Written<Entries extends v.ObjectEntries, Keys = v.InferOutput<v.ObjectSchema<Entries, undefined>>> = {
+type Written<Entries, Keys = v.InferOutput<v.ObjectSchema<Extract<Entries, v.ObjectEntries>, undefined>>> = {
   [Key in keyof Keys]: Open<Keys[Key]>;
 };
 
