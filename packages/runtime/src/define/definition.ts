@@ -44,12 +44,11 @@ interface HumanNode<Id> extends Keys<"human", "form">, Wiring<Id> {
 }
 
 /** Any value. The `""` has a function without parameters, which is read before its node's `output`, keep its literals. */
-type Returned =
-  "" | NonNullable<unknown> | null | undefined | void | { [name: string]: Returned } | Returned[];
+type Returned = "" | NonNullable<unknown> | null | undefined | { [name: string]: Returned } | Returned[];
 
 /** As a conditional type, it is worked out before the function is read, so `{ size: "s" }` keeps its literal type. */
 type NodeFunction<NodeContext, Output> = unknown extends Output
-  ? (args: Value, context: NodeContext) => Awaitable<Returned>
+  ? (args: Value, context: NodeContext) => Awaitable<Returned> | Awaitable<void>
   : (args: Value, context: NodeContext) => Awaitable<Declared<Output, "input">>;
 
 interface CodeNode<Id, NodeContext, Output> extends Keys<"code", "run" | "output">, Wiring<Id> {

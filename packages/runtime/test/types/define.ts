@@ -136,3 +136,6 @@ defineGraph({ limits: { max_cots: 1 }, nodes: { end } });
 // @ts-expect-error: a misspelt key
 defineGraph({ defaults: { modle: "a/b" }, nodes: { end } });
 defineGraph({ nodes: { a: { type: "code", run: async () => ({ size: "s" }), output: { size: "s|m" } } } });
+defineGraph({
+  nodes: { a: { type: "code", run: async () => {} }, b: { type: "code", run: (args): unknown => args } },
+});
