@@ -21,7 +21,7 @@ export type WrittenFile = Omit<Written<typeof fileShape.entries>, "defaults"> & 
   defaults?: Partial<
     Omit<
       WrittenNode["agent"],
-      "type" | "next" | "title" | "description" | "prompt" | "prompt_file" | "output"
+      "type" | "next" | "when" | "min_ok" | "title" | "description" | "prompt" | "prompt_file" | "output"
     > &
       Pick<WrittenNode["gate"], "fallback"> &
       Pick<WrittenNode["human"], "on_timeout"> &
