@@ -37,17 +37,17 @@ const SAMPLES = [
 ];
 
 const TYPE_TESTS = `
-import { createRuntime } from "@graph/runtime";
+import { assertOk, createRuntime } from "@graph/runtime";
 import forge, { type AgainResult, type DigArgs, type PlanResult } from "./generated/forge/graph.js";
 import payment from "./generated/payment/graph.js";
-import graph, { type ScoreArgs, type ScoreContext, type ScoreResult } from "./generated/review/graph.js";
+import graph, { type LookupToolContext, type ScoreArgs, type ScoreContext, type ScoreResult } from "./generated/review/graph.js";
 
 const runtime = createRuntime();
-const result = await runtime.run(graph, { draft: "a", tone: "dry" });
+const result = assertOk(await runtime.run(graph, { draft: "a", tone: "dry" }));
 export const read: [string, string[], number | undefined] = [result.output.text, result.state.notes, result.results.count?.words];
-export const resumed: string = (await runtime.resume(result.id, { answer: "keep", set: { owner: "a" } })).output.text;
+export const resumed: string = assertOk(await runtime.resume(result.id, { answer: "keep", set: { owner: "a" } })).output.text;
 export const later: number = (await runtime.resume("id", { graph, answers: { a: { choice: "redo", note: "" } } })).state.best;
-export const found: string[] = (await runtime.run(forge, { messages: "a" })).output.found;
+export const found: string[] = assertOk(await runtime.run(forge, { messages: "a" })).output.found;
 await runtime.resume("id", { answer: "anything", set: { any: 1 } });
 await runtime.resume("id", { graph: payment, answers: { a: "refuse", b: { choice: "refuse" }, c: { choice: "pay", amount: 1 } } });
 
@@ -60,11 +60,19 @@ await runtime.run(graph, {}); // wrong
 await runtime.run(forge, { rounds: "1" }); // wrong
 runtime.stream(graph, { draft: 1 }); // wrong
 result.output.txet; // wrong
+(await runtime.run(graph, "a")).output.text; // wrong
+await runtime.run(graph); // wrong
 result.results.cuont; // wrong
 result.state.ntoes; // wrong
 await runtime.resume(result.id, { answer: "kep" }); // wrong
 await runtime.resume(result.id, { set: { owner: 1 } }); // wrong
 await runtime.resume("id", { graph, answers: { a: { choice: "kep" } } }); // wrong
+
+export function lookup(context: LookupToolContext): void {
+  context.update({ notes: context.state.notes });
+  context.update({ notes: 1 }); // wrong
+  context.update({ best: 1 }); // wrong
+}
 
 export function handler(args: ScoreArgs, context: ScoreContext): ScoreResult {
   args.words.toFixed();

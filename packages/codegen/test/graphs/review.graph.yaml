@@ -10,7 +10,7 @@ state:
   best: { type: number, default: 0, reduce: ./reducers.ts#highest }
   owner: string
 tools:
-  lookup: { description: Finds a word., input: { word: string } }
+  lookup: { description: Finds a word., input: { word: string }, writes: notes }
 start: [count, spell]
 nodes:
   count:

@@ -3,13 +3,14 @@ import { getOwn } from "../json/values.ts";
 import { writesOfTool } from "../plan/tool-writes.ts";
 import { type GraphDraft, isInvalidDeclaration } from "./draft.ts";
 import type { Place } from "./place.ts";
-import type { FileKeys } from "./shape.ts";
 import { placedWords } from "./values.ts";
+
+type Tools = Readonly<Record<string, { writes?: Parameters<typeof placedWords>[0] }>>;
 
 const fieldsOf = ({ plan }: GraphDraft): string[] => plan.state.map(({ name }) => name);
 
 /** Checks the `writes` of the tools that a graph declares, once its state is known. */
-export function checkToolWrites(tools: FileKeys["tools"], graph: GraphDraft): void {
+export function checkToolWrites(tools: Tools | undefined, graph: GraphDraft): void {
   const fields = fieldsOf(graph);
   for (const [alias, { writes }] of Object.entries(tools ?? {})) {
     if (writes === undefined) continue;
