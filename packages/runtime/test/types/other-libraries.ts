@@ -1,4 +1,4 @@
-import { type Context, createRuntime } from "@graph/runtime";
+import { type Context, createRuntime, defineGraph } from "@graph/runtime";
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { dynamicTool, jsonSchema, type ModelMessage, type ToolSet, tool } from "ai";
 import { type } from "arktype";
@@ -33,3 +33,20 @@ createRuntime({
 });
 // @ts-expect-error: in a list it needs a name
 createRuntime({ tools: [double] });
+
+defineGraph({
+  name: "doubling",
+  state: { last: "number" },
+  tools: {
+    double,
+    loose,
+    asked: { run: double, approve: true },
+    noted: { ...double, writes: ["last"] },
+    own: {
+      input: z.object({ n: z.number() }),
+      writes: ["last"],
+      run: ({ n }, { update }) => update({ last: n }),
+    },
+  },
+  nodes: { call: { type: "tool", tool: "double", with: { n: 2 } } },
+});
