@@ -63,7 +63,7 @@ function inlineValibotTypes(target) {
   for (const file of readdirSync(target, { recursive: true }).filter((path) => path.endsWith(".d.ts"))) {
     const path = join(target, file);
     const copy = relative(dirname(path), join(target, "valibot.js")).replaceAll(sep, "/");
-    writeFileSync(path, readFileSync(path, "utf8").replaceAll('from "valibot"', `from "./${copy}"`));
+    writeFileSync(path, readFileSync(path, "utf8").replace(/(?<=from |import\()"valibot"/g, `"./${copy}"`));
   }
 }
 

@@ -122,6 +122,23 @@ test("the example passes its tests, which take every node and choice", async () 
   expect([code, json.cases.map(({ ok }) => ok)]).toEqual([0, [true, true, true, true]]);
 });
 
+test("a new process checks an answer with the schema of a child, and cancels without it", async () => {
+  const folder = project({
+    "ask.graph.ts": `${HEAD}import { z } from "zod";
+    const form = z.object({ n: z.number().refine((n) => n % 2 === 0, "Give an even number.") });
+    export default defineGraph({ input: {}, nodes: { ask: { type: "human", form, next: { yes: [] } } } });`,
+    "main.graph.yaml": graphOf({ child: { type: "graph", file: "ask.graph.ts" } }),
+  });
+  await folder.graph("run", "main", "--id", "r");
+  const odd = await folder.graph("resume", "r", "--answer", '{ "choice": "yes", "n": 1 }');
+  expect([odd.code, odd.stderr]).toEqual([2, expect.stringContaining("Give an even number.")]);
+  rmSync(join(folder.path, "ask.graph.ts"));
+  const unchecked = await folder.graph("resume", "r", "--answer", '{ "choice": "yes", "n": 1 }');
+  expect([unchecked.code, unchecked.stderr]).toEqual([2, expect.stringContaining("The file is gone.")]);
+  await folder.graph("runs", "cancel", "r");
+  expect((await folder.graph("runs", "list", "--json")).json).toMatchObject([{ status: "cancelled" }]);
+});
+
 test("graph mcp serves one that prints as it loads", async () => {
   const folder = project({ "say.graph.ts": `${saying("hello")}\nconsole.log("{ noise");` });
   const args = [BIN, "mcp", "say", "--store", "memory", "-q"];
