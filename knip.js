@@ -8,7 +8,11 @@ export default {
   ignoreBinaries: ["script"],
   workspaces: {
     ".": {
-      entry: ["scripts/screenshot.js", "bench/{compile,validate}.mjs", "bench/{engines,first-run,lib}/*.mjs"],
+      entry: [
+        "scripts/screenshot.js",
+        "bench/{compile,types,validate}.mjs",
+        "bench/{engines,first-run,lib}/*.mjs",
+      ],
       project: ["scripts/**", "bench/**"],
       // The workspaces' own, which are checked there, the benchmark's peers, and tools that scripts start by path.
       ignoreDependencies: [

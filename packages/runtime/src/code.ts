@@ -16,7 +16,7 @@ export const isInline = ({ module }: CodeRef): boolean => module === INLINE || m
 /** A Standard Schema's check. `signature` is what the plan's `checks` has for it. */
 export type InlineCheck = OwnCheck & { schema?: StandardSchema; signature?: string };
 
-export const passes: OwnCheck = (value) => ({ value, problems: [] });
+const passes: OwnCheck = (value) => ({ value, problems: [] });
 
 const forDryRuns = new WeakMap<GraphCode, GraphCode>();
 

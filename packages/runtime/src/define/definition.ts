@@ -1,9 +1,9 @@
 import type { WrittenFile, WrittenNode, WrittenTool } from "@graph/spec/internal";
 import type { Context, Value } from "../extensions/handler.ts";
 import type { Awaitable } from "../extensions/store.ts";
-import type { StandardSchema, Tool, ToolCallContext } from "../extensions/tool.ts";
+import type { Tool, ToolCallContext } from "../extensions/tool.ts";
 import type { DefinedGraph } from "./defined.ts";
-import type { Declared, Fields, FieldType } from "./field-types.ts";
+import type { AnySchema, Declared, Fields, FieldType } from "./field-types.ts";
 
 // The keys come from the shapes that a file is read with, so a new key needs nothing here. Only those that take more
 // than a file's do, or that name a node, are written out.
@@ -52,7 +52,7 @@ type NodeFunction<NodeContext, Output> = unknown extends Output
   : (args: Value, context: NodeContext) => Awaitable<Declared<Output, "input">>;
 
 interface CodeNode<Id, NodeContext, Output> extends Keys<"code", "run" | "output">, Wiring<Id> {
-  output?: Output & Fields;
+  output?: Output extends AnySchema ? Output : Output & Fields;
   /** A function of the node's rendered `with`, or `./file.ts#name`. */
   run?: string | NoInfer<NodeFunction<NodeContext, Output>>;
 }
@@ -111,7 +111,7 @@ interface ReducedField {
   [keyword: string]: unknown;
 }
 
-export type StateFields = StandardSchema | { readonly [name: string]: FieldType | ReducedField };
+export type StateFields = AnySchema | { readonly [name: string]: FieldType | ReducedField };
 
 /** `Tools` has each tool's `input`, and `Nodes` each node's `output`. */
 export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>

@@ -1,7 +1,11 @@
 import type { Value } from "../extensions/handler.ts";
-import type { StandardSchema } from "../extensions/tool.ts";
 
 // The types of the values that a Standard Schema, or fields as a file writes them, declare.
+
+/** No more than marks a Standard Schema, since comparing each with the whole interface is slow. */
+export interface AnySchema {
+  readonly "~standard": unknown;
+}
 
 /** A value as it is given, or as it is once checked, with its defaults. */
 type Side = "input" | "output";
@@ -37,7 +41,7 @@ type Keyword =
 export type FieldType = keyof Named | `${string}|${string}` | object;
 
 /** `{ title: "string", "tags?": ["string"] }`, or a schema of an object. */
-export type Fields = StandardSchema | { readonly [name: string]: FieldType };
+export type Fields = AnySchema | { readonly [name: string]: FieldType };
 
 /** Has an editor show the fields, and not how they were worked out. */
 type Flat<T> = { [Key in keyof T]: T[Key] } & {};
@@ -73,7 +77,7 @@ type OfLongForm<Form, S extends Side> = Form extends { enum: readonly (infer Opt
       : Form extends { type: readonly [unknown, unknown, ...unknown[]] }
         ? OfName<Form["type"][number]>
         : Form extends { type: infer Type }
-          ? Type extends string | readonly unknown[] | StandardSchema
+          ? Type extends string | readonly unknown[] | AnySchema
             ? OfField<Type, S>
             : OfFields<Type, S>
           : Value;
@@ -82,7 +86,7 @@ export type OfField<Field, S extends Side> = string extends Field
   ? Value
   : Field extends string
     ? OfName<Field>
-    : Field extends StandardSchema
+    : Field extends AnySchema
       ? OfSchema<Field, S>
       : Field extends readonly (infer Item)[]
         ? S extends "input"
@@ -119,12 +123,12 @@ export type Declared<F, S extends Side, Otherwise = Value> = unknown extends F
   ? Otherwise
   : [F] extends [undefined]
     ? Otherwise
-    : [F] extends [StandardSchema]
+    : [F] extends [AnySchema]
       ? OfSchema<F, S>
       : OfFields<F, S>;
 
 /** A field is null until it is written, unless it has a default or its reducer starts it as empty. */
-type OfStateField<Field, Type = OfField<Field, "output">> = Field extends StandardSchema
+type OfStateField<Field, Type = OfField<Field, "output">> = Field extends AnySchema
   ? OfStateField<{ type: Field }>
   : Field extends { reduce: "messages" }
     ? Value[]
@@ -132,7 +136,7 @@ type OfStateField<Field, Type = OfField<Field, "output">> = Field extends Standa
       ? Type
       : Field extends { reduce: "merge" }
         ? Partial<Type>
-        : Field extends { type: infer Schema extends StandardSchema }
+        : Field extends { type: infer Schema extends AnySchema }
           ? Held<OfSchema<Schema, "input">, Type>
           : Type | null;
 
@@ -143,7 +147,7 @@ type Held<Given, Kept> = undefined extends Kept
     ? Kept
     : Kept | null;
 
-type WriteOf<Field, Type = OfField<Field, "input">> = Field extends StandardSchema
+type WriteOf<Field, Type = OfField<Field, "input">> = Field extends AnySchema
   ? Type | null
   : Field extends { reduce: "append" }
     ? Type | (NonNullable<Type> extends readonly (infer Item)[] ? Item : Value)
@@ -157,10 +161,10 @@ type WriteOf<Field, Type = OfField<Field, "input">> = Field extends StandardSche
 
 type OfWholeState<Given, Kept> = { [K in keyof Kept]-?: Held<Given[K & keyof Given], Kept[K]> };
 
-export type StateOf<F> = [F] extends [StandardSchema]
+export type StateOf<F> = [F] extends [AnySchema]
   ? Flat<OfWholeState<OfSchema<F, "input">, OfSchema<F, "output">>>
   : { -readonly [K in keyof F as NameOf<K>]: OfStateField<F[K]> } & {};
 
-export type UpdateOf<F> = [F] extends [StandardSchema]
+export type UpdateOf<F> = [F] extends [AnySchema]
   ? Partial<StateOf<F>>
   : { -readonly [K in keyof F as NameOf<K>]?: WriteOf<F[K]> } & {};
