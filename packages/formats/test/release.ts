@@ -11,8 +11,8 @@ const read = (name: string) => readFileSync(join(import.meta.dirname, "fixtures/
 /** By run, what 0.1.0 showed of it: as it is `stored`, at each of its `steps`, and once it had `resumed` it. */
 export const SEEN = JSON.parse(read("seen.json"));
 
-export const brief = ({ status, output, error, results, visits, state, waiting }) => ({
-  ...{ status, output, error: error?.code, results, visits, state },
+export const brief = ({ status, output, results, visits, state, waiting, ...copied }) => ({
+  ...{ status, output, error: copied.error?.code, results, visits, state },
   waiting: waiting.map(({ id }) => id),
 });
 

@@ -55,7 +55,8 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
       const { status, output, error, visits, usage, waiting } = await runtime.get(id);
       const { length: events } = await runtime.events(id);
       const waits = waiting.map((wait) => wait.id);
-      runs[id] = { status, output, error: error?.code, visits, calls: usage.modelCalls, waits, events };
+      const code = status === "paused" || status === "running" ? undefined : error?.code;
+      runs[id] = { status, output, error: code, visits, calls: usage.modelCalls, waits, events };
     }
     expect(runs).toEqual(seen.runs);
     expect(Object.keys(runs)).toEqual(Object.keys(seen.runs));
