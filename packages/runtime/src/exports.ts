@@ -37,5 +37,6 @@ export type { PruneOptions, Runtime } from "./runtime.ts";
 export type { Spending, Usage } from "./scheduler/usage.ts";
 export { storeErrors } from "./stores/errors.ts";
 export { memoryStore } from "./stores/memory.ts";
+export type { Thread, ThreadMessage, ThreadSummary } from "./threads/types.ts";
 export { checkConfig } from "./tools/config.ts";
 export type { ResultsAfter, RunId, RunTypes, TypedContext } from "./typed.ts";

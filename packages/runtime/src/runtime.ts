@@ -33,6 +33,8 @@ import { takeUpRun } from "./runs/takeover.ts";
 import { listWaits, type WaitsPage, type WaitsQuery } from "./runs/waits.ts";
 import type { Variables } from "./secrets/environment.ts";
 import { restoreEvents } from "./stores/reading.ts";
+import { threadsOf } from "./threads/threads.ts";
+import type { Threads } from "./threads/types.ts";
 import type { InputAnd, RunId, RunTypes } from "./typed.ts";
 
 export interface PruneOptions extends Pick<RunFilter, "status" | "graph" | "namespace" | "thread"> {
@@ -76,6 +78,8 @@ export interface Runtime {
   plan(id: string): Promise<Plan>;
   /** Removes runs that have ended, and gives their ids. Threads and memory stay. */
   prune(options?: PruneOptions): Promise<string[]>;
+  /** The conversations that runs have had. */
+  readonly threads: Threads;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
   embeddings(model: string, options?: { graph?: GraphSource; env?: Variables }): Promise<Embeddings>;
   /** For the workers of an `Executor`, to use with `@graph/runtime/driver`. */
@@ -149,6 +153,7 @@ function runtimeOf(engine: Engine): Runtime {
     },
     plan: async (id) => structuredClone(await planOf(engine, await findRun(engine, id))),
     prune: (options = {}) => prune(engine, options),
+    threads: threadsOf(engine),
     async embeddings(model, options = {}) {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
       const { extensions } = engine;

@@ -20,6 +20,7 @@ export async function findThreads(query: Query, asked: ThreadQuery): Promise<Sto
   const { after } = asked;
   const where = new Conditions(asked.limit)
     .add("namespace = ?", asked.namespace)
+    .add("thread = ?", asked.thread)
     .add("graph = ?", asked.graph)
     .add("(updated_at, thread, namespace) < (?, ?, ?)", after?.updatedAt, after?.thread, after?.namespace);
   const rows = await query<StoredThread>(

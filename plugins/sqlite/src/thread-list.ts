@@ -11,10 +11,11 @@ export function listThread(database: Database, { namespace, thread, graph, creat
 
 export function findThreads(
   database: Database,
-  { namespace, graph, after, limit }: ThreadQuery,
+  { namespace, thread, graph, after, limit }: ThreadQuery,
 ): StoredThread[] {
   const where = new Conditions()
     .add("namespace = ?", namespace)
+    .add("thread = ?", thread)
     .add("graph = ?", graph)
     .add("(updated_at, namespace, thread) < (?, ?, ?)", after?.updatedAt, after?.namespace, after?.thread);
   const sql = `SELECT namespace, thread, graph, updated_at AS updatedAt FROM thread_list WHERE ${where}

@@ -271,7 +271,7 @@ export type DueQuery = { now: number; limit: number; after?: StoredRun };
 
 /** `graph` and `updatedAt` are the graph and the `createdAt` of the last run that was created on it. */
 export type StoredThread = { namespace: string; thread: string; graph: string; updatedAt: number };
-export type ThreadQuery = { namespace?: string; graph?: string; after?: StoredThread; limit?: number };
+export type ThreadQuery = Partial<Omit<StoredThread, "updatedAt">> & { after?: StoredThread; limit?: number };
 
 /** A value that belongs to no run, such as a schedule's last tick. `kind` and `key`, of up to 256 characters, name it. */
 export interface StoredRecord {

@@ -13,12 +13,12 @@ import { originOf } from "../stores/summary.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
 import { modeOf } from "./mode.ts";
+import { checkName } from "./names.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
 import type { ForkOptions } from "./options.ts";
 import { checkFolder, checkVariables } from "./preconditions.ts";
 import { planOf, readRun } from "./reading.ts";
 import { prepare, withLease } from "./resume.ts";
-import { checkName } from "./start.ts";
 
 export async function forkRun(engine: Engine, originalId: string, options: ForkOptions): Promise<RunResult> {
   const { from, id = crypto.randomUUID() } = options ?? {};

@@ -19,25 +19,11 @@ import { checkModel } from "./extensions.ts";
 import { drive } from "./holding.ts";
 import { isRepeated, requestOf } from "./idempotent.ts";
 import { modeOf } from "./mode.ts";
+import { checkName } from "./names.ts";
 import { storedNamespace } from "./namespaces.ts";
 import type { RunOptions } from "./options.ts";
 import { threadNeeds } from "./preconditions.ts";
 import { resultNow } from "./results.ts";
-
-const LONGEST_NAME = 256;
-
-/** These are keys in a store and words on a command line. */
-export function checkName(option: string, name: unknown): void {
-  if (
-    name === undefined ||
-    (typeof name === "string" && name.length <= LONGEST_NAME && /^[^\p{Cc}\p{Cs}]+$/u.test(name))
-  )
-    return;
-  throw new GraphError(
-    "invalid-call",
-    `"${option}" must be one line of text, of 1 to ${LONGEST_NAME} characters.`,
-  );
-}
 
 export async function startRun(
   engine: Engine,

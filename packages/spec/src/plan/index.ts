@@ -14,7 +14,7 @@ export {
 } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
-export type { Field } from "./compile-field.ts";
+export { compileField, type Field } from "./compile-field.ts";
 export {
   type CompiledGraph,
   type CompiledNode,

@@ -109,6 +109,7 @@ export const searchChecks: Checks = {
     same(pages, all, "The pages");
     const found = await other.threads({ namespace: "n", graph: "g2" });
     same(found.map(({ thread }) => thread).sort(), ["b", "c"], "Those of one namespace and graph");
+    same(await other.threads({ namespace: "n", thread: "a" }), [all[0]], "The one of a name");
   },
 
   async "pages give each run once, also within one millisecond"({ store, other }) {

@@ -1,0 +1,11 @@
+import type { Engine } from "../runs/engine.ts";
+import type { Threads } from "./types.ts";
+
+/** Each call loads its code on demand, since few programs make them. */
+export function threadsOf(engine: Engine): Threads {
+  return {
+    list: async (query = {}) => (await import("./finding.ts")).listThreads(engine, query),
+    get: async (id, options = {}) => (await import("./reading.ts")).getThread(engine, id, options),
+    delete: async (id, options = {}) => (await import("./deleting.ts")).deleteThread(engine, id, options),
+  };
+}
