@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
@@ -166,4 +167,23 @@ test("a server takes over the run of one that was killed", async () => {
   folder.write("go", "");
   folder.start("serve", "--port", "0", "--no-token");
   await eventually(() => expect(folder.has("ended")).toBe(true));
+});
+
+test("a run that a program began from the imported graph is resumed with --graph, as its refusal says", async () => {
+  const folder = project({
+    "ask.graph.ts": asking("first"),
+    "plain.graph.yaml": graphOf({ done: { type: "output" } }),
+    "main.ts": `import { sqlite } from "@graph/plugin-sqlite";
+      import { createRuntime } from "@graph/runtime";
+      import graph from "./ask.graph.ts";
+      const runtime = createRuntime({ store: sqlite("runs.db") });
+      await runtime.run(graph, {}, { id: "r" });
+      await runtime.close();`,
+  });
+  execFileSync(process.execPath, ["--import", "tsx", "main.ts"], { cwd: folder.path });
+  const resume = (...more: string[]) =>
+    folder.graph("resume", "r", "--store", "runs.db", "--answer", "yes", ...more);
+  expect((await resume()).stderr).toContain("graph resume ID --graph");
+  expect((await resume("--graph", "plain")).stderr).toContain("graph runs fork r");
+  expect((await resume("--graph", "ask")).stdout).toBe("first 3\n");
 });

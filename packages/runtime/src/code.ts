@@ -87,7 +87,7 @@ export class ImportedCode {
     const advice = this.#code.inline
       ? (this.#code.inline.advice ??
         "The graph that was given has none there. Put it back, or fork the run onto the edited graph.")
-      : "Give the runtime that graph: createRuntime({ graphs: [graph] }), or resume(id, { graph }).";
+      : "Give the runtime that graph: createRuntime({ graphs: [graph] }), or resume(id, { graph }). On the command line: graph resume ID --graph FILE.graph.ts";
     return new GraphError(
       "missing-handler",
       `The run began from defineGraph(), and needs the code at ${place} in the graph "${this.#plan.name}". ${advice}`,

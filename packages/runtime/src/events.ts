@@ -200,6 +200,10 @@ export interface GraphCallEvent extends OfCall<"graph_call"> {
 export interface StepEvent extends OfCall<"step"> {
   /** Absent if the step returned nothing. */
   value?: Json;
+  /** The calls that its work made. They are not made again, so a retry keeps their records. */
+  calls?: readonly string[];
+  /** What its work gave to `context.update`. */
+  writes?: readonly Change[];
   /** What a built-in handler charged. Every later charge of the run sees it. */
   charged?: JsonObject;
 }

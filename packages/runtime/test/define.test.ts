@@ -255,3 +255,59 @@ it("runs inline tools, reducers and children, also after an edit", async () => {
     output: "2024 CE",
   });
 });
+
+describe("a rule on the whole of the state", () => {
+  const writing = (state, ...patches) =>
+    defineGraph({
+      state,
+      nodes: {
+        write: {
+          type: "code",
+          writes: Object.keys(Object.assign({}, ...patches)),
+          run: (_, { update }) => patches.forEach(update),
+        },
+      },
+    });
+  const range = z
+    .object({ low: z.number().default(0), high: z.number().default(10), note: z.string().optional() })
+    .refine(({ low, high }) => low <= high, { path: ["low"], message: "Above high" });
+  const field = (type, reduce) => ({ it: { type, reduce } });
+  const its = (...values) => values.map((it) => ({ it }));
+  const message = z.object({ role: z.string(), content: z.string() });
+  const isOrdered = ({ low, high }) => low <= high;
+
+  it.each([
+    ["append", field(z.array(z.string()).length(2), "append"), its("a", "b"), its("a", "b", "c")],
+    ["sum", field(type("number <= 5"), "sum"), its(9, -5), its(3, 3)],
+    ["messages", field(z.array(message).max(1), "messages"), its("Hi"), its("Hi", "Again")],
+    ["merge", field(range, "merge"), its({ high: 99 }, { low: 50 }), its({ low: 5 }, { high: 1 })],
+    ["Zod's object", range, [{ high: 99 }, { low: 50 }], [{ low: 5 }, { high: 1 }]],
+    [
+      "Valibot's object",
+      withJsonSchema(v.pipe(v.object({ low: v.number(), high: v.number() }), v.check(isOrdered))),
+      [{ low: 1 }],
+      [{ low: 5 }, { high: 1 }],
+    ],
+  ])("is checked for %s, and a reader without the graph sees the same", async (_, state, good, bad) => {
+    const store = memoryStore();
+    expect((await run(writing(state, ...good), "go")).error).toBeUndefined();
+    const { id, error } = await run(writing(state, ...bad), "go", { store });
+    expect(error).toMatchObject({ code: "invalid-state", message: expect.stringContaining("ends with") });
+    const seen = await createRuntime({ store }).get(id);
+    expect([seen.error, seen.incomplete]).toEqual([error, undefined]);
+  });
+
+  it("fails the node that calls a child whose state breaks it", async () => {
+    const file = writing(field(z.number().max(1), "sum"), { it: 2 });
+    const nodes = {
+      child: { type: "graph", file, with: { task: "go" }, on_failure: "skip", next: "why" },
+      why: { type: "output", value: "{{ errors.child.code }}" },
+    };
+    const store = memoryStore();
+    const { id, output } = await run(defineGraph({ nodes }), "go", { store });
+    expect([output, (await createRuntime({ store }).get(id)).output]).toEqual([
+      "invalid-state",
+      "invalid-state",
+    ]);
+  });
+});

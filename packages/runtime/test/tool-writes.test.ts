@@ -140,3 +140,54 @@ test.each([
   const { diagnostics } = await check(graphOf(nodes, { tools: declared }));
   expect(diagnostics.map((each) => each.code)).toContain(code);
 });
+
+const IN_A_STEP = {
+  "a tool": (context) => context.tool("note", { text: "a" }),
+  "a model's tool": (context) => context.model("Go"),
+  "an update": (context) => context.update({ notes: ["a"] }),
+  "an inner step": (context) => context.step("inner", () => context.update({ notes: ["a"] })),
+};
+
+test.each(
+  Object.keys(IN_A_STEP).flatMap((name) => [
+    [name, "retry"],
+    [name, "resume"],
+  ]),
+)("what %s writes inside a step is kept, once, by a %s", async (name, occasion) => {
+  let attempts = 0;
+  const work = async (_, context) => {
+    const step = context.step("once", async () => {
+      await new Promise(setImmediate);
+      await IN_A_STEP[name](context);
+    });
+    await Promise.resolve();
+    context.update({ notes: ["beside"] });
+    await step;
+    if (++attempts === 1) throw new Error("Not yet.");
+  };
+  const node = { type: "code", writes: "notes", tools: "note", max_turns: 2 };
+  const runtime = createRuntime({
+    tools: notebook().tools,
+    handlers: { work },
+    providers: scripted(noting("a"), "end"),
+  });
+  const first = await runtime.run(graphOf({ work: { ...node, retry: occasion === "retry" ? 1 : 0 } }), "go");
+  const result = await runtime.resume(first.id);
+  expect([result.status, attempts, result.state.notes.toSorted()]).toEqual(["ok", 2, ["a", "beside"]]);
+});
+
+test("a call after a finished step is not taken for the equal one inside it", async () => {
+  const { ran, tools } = notebook();
+  let attempts = 0;
+  const work = async (_, context) => {
+    await context.step("once", () => context.tool("note", { text: "a" }));
+    if (++attempts === 1) throw new Error("Not yet.");
+    await context.tool("note", { text: "a" });
+  };
+  const runtime = createRuntime({ tools, handlers: { work } });
+  const { id } = await runtime.run(graphOf({ work: { type: "code", writes: "notes" } }), "go");
+  expect([(await runtime.resume(id)).state.notes, ran]).toEqual([
+    ["a", "a"],
+    ["a", "a"],
+  ]);
+});

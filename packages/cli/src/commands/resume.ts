@@ -1,4 +1,4 @@
-import type { Runtime } from "@graph/runtime";
+import { load, type Runtime } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
@@ -8,10 +8,12 @@ import { parsePatch } from "../inputs/values.ts";
 import { announceKept } from "../running/announce.ts";
 import { drive } from "../running/drive.ts";
 import { inFolderOf } from "../running/folder.ts";
+import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 interface Flags extends DriveFlags {
   answer?: string[];
   set?: string[];
+  graph?: string;
   thread?: string;
   namespace?: string;
 }
@@ -27,7 +29,12 @@ export default async function resume(given: string | undefined, flags: Flags): P
       await checkNamespace(runtime, id, flags.namespace);
     const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
     await announceKept(runtime, id, flags);
-    return inFolderOf(runtime, id, () => runtime.resume(id, { ...answers, set, ...hooks }));
+    const graph = flags.graph === undefined ? undefined : await load(flags.graph, LOAD_OPTIONS);
+    if (graph && !graph.code?.inline)
+      throw usageError(
+        `--graph takes a *.graph.ts, for its code. A run keeps its plan. To go on with an edited graph: graph runs fork ${id} --from NODE --graph ${flags.graph}`,
+      );
+    return inFolderOf(runtime, id, () => runtime.resume(id, { ...answers, set, graph, ...hooks }));
   });
 }
 

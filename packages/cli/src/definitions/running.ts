@@ -30,6 +30,7 @@ export function defineRunning(program: Command, define: Define): void {
     flags.repeatable("--set <field=json>", "write to a state field"),
     option("--thread <name>", "this thread's current run, in place of an id"),
     option("--namespace <name>", "the thread's namespace"),
+    option("--graph <graph>", "the *.graph.ts that has the code of a run which a program began"),
     option("--dry-run", "refuse unless it is a dry run, which stays one in any case"),
     ...flags.driveOptions(),
   ];

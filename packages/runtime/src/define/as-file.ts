@@ -3,8 +3,9 @@ import { INLINE, type InlineCheck } from "../code.ts";
 import { isAiSdkTool } from "../tools/given.ts";
 import { type DefinedGraph, isDefined } from "./defined.ts";
 import { type KeyPath, placeOf } from "./key-lines.ts";
-import { checkOfFields, checkOfMember, checkOfWrite } from "./own-check.ts";
+import { addsUp, checkOfFields, checkOfMember, checkOfWrite } from "./own-check.ts";
 import { fieldOf, fieldsOf, isSchema, Unusable } from "./schema-fields.ts";
+import { checkOfState, checkOfTotals, type Total } from "./state-checks.ts";
 
 // Writes a definition as the file that it stands for. Whatever is not expected is left as it is, for the checker.
 
@@ -86,22 +87,33 @@ function withOneDefault(convert: () => JsonObject): JsonObject {
 
 const reducer = keys({ reduce: code });
 
-const stateField: Rewrite = (value, path, outside) => {
-  const { type, ...rest } = (isSchema(value) ? { type: value } : Object(value)) as Keys;
-  if (!isSchema(type)) return plainFields(reducer(value, path, outside), path, outside);
-  const declared = converted(() => withOneDefault(() => fieldOf(type)), path, outside);
-  const check = checkOfWrite(type, rest.reduce);
-  if (check) outside.check([...path.slice(0, -1), nameOf(path.at(-1))], check, declared);
-  return { ...declared, ...(reducer(rest, path, outside) as Keys) };
-};
-
 const nameOf = (key: unknown): string => String(key).replace(/\?$/, "");
 
+const stateFields: Rewrite = (fields, path, outside) => {
+  const totals: Total[] = [];
+  const stateField: Rewrite = (value, at) => {
+    const { type, ...rest } = (isSchema(value) ? { type: value } : Object(value)) as Keys;
+    if (!isSchema(type)) return plainFields(reducer(value, at, outside), at, outside);
+    const name = nameOf(at.at(-1));
+    const declared = converted(() => withOneDefault(() => fieldOf(type)), at, outside);
+    const check = checkOfWrite(type, rest.reduce, declared);
+    if (check) outside.check([...path, name], check, declared);
+    if (addsUp(rest.reduce)) totals.push({ name, schema: type, declared });
+    return { ...declared, ...(reducer(rest, at, outside) as Keys) };
+  };
+  const written = each(stateField)(fields, path, outside);
+  const declared = Object.fromEntries(totals.map((total) => [total.name, total.declared]));
+  if (totals.length > 0) outside.check(path, checkOfTotals(totals), declared);
+  return written;
+};
+
 const state: Rewrite = (value, path, outside) => {
-  if (!isSchema(value)) return each(stateField)(value, path, outside);
+  if (!isSchema(value)) return stateFields(value, path, outside);
   const declared = converted(() => withOneDefault(() => fieldsOf(value)), path, outside);
+  const names = Object.keys(declared).map(nameOf);
   for (const [key, field] of Object.entries(declared))
-    outside.check([...path, nameOf(key)], checkOfMember(value, nameOf(key)), field);
+    outside.check([...path, nameOf(key)], checkOfMember(value, nameOf(key), names), field);
+  outside.check(path, checkOfState(value, declared), declared);
   return declared;
 };
 

@@ -2,7 +2,7 @@ import type { CheckResult, Read } from "@graph/spec";
 import { checkSource } from "../check-source.ts";
 import type { GraphCode } from "../code.ts";
 import type { Platform } from "../platform/platform.ts";
-import type { DefinedGraph } from "./defined.ts";
+import { type DefinedGraph, UNNAMED } from "./defined.ts";
 import { placeOf } from "./key-lines.ts";
 import { baseName, folderOf, moduleOf, StandIns } from "./stand-ins.ts";
 
@@ -17,7 +17,7 @@ export async function checkDefined(
   const { name } = root.definition;
   const label = module ?? `defineGraph(${typeof name === "string" ? JSON.stringify(name) : ""})`;
   // The checker names a graph after its file.
-  const rootName = `${baseName(module ?? "graph").replace(/(\.graph)?\.[cm]?[jt]sx?$/, "")}.graph.json`;
+  const rootName = `${baseName(module ?? UNNAMED).replace(/(\.graph)?\.[cm]?[jt]sx?$/, "")}.graph.json`;
   const standIns = new StandIns(platform);
   const text = standIns.add(rootName, {
     graph: root,

@@ -6,6 +6,9 @@ import type { RunTypes } from "../typed.ts";
 /** From the registry, since a `*.graph.ts` may import another copy of this package than the program that loads it. */
 const DEFINED: unique symbol = Symbol.for("graph.defined");
 
+/** The name of a definition that has neither a `name` nor a module. */
+export const UNNAMED = "graph";
+
 /** A graph that is written in code. It is checked when it is first used, and `load` gives its plan. */
 export interface DefinedGraph<Input = Value, Output = Value, Types extends RunTypes = RunTypes> {
   readonly [DEFINED]: true;

@@ -1,7 +1,7 @@
 import type { WrittenFile, WrittenNode, WrittenTool } from "@graph/spec/internal";
 import type { Context, Value } from "../extensions/handler.ts";
 import type { Awaitable } from "../extensions/store.ts";
-import type { Tool, ToolCallContext } from "../extensions/tool.ts";
+import type { AiSdkTool, Tool, ToolCallContext } from "../extensions/tool.ts";
 import type { DefinedGraph } from "./defined.ts";
 import type { AnySchema, Declared, Fields, FieldType } from "./field-types.ts";
 
@@ -91,15 +91,10 @@ type GraphNode<Id, NodeContext, Output = unknown> =
 
 type ToolFunction<Args> = (args: Args, context: ToolCallContext) => unknown;
 
-/** What the AI SDK's `tool()` gives. */
-interface SdkTool {
-  inputSchema: unknown;
-}
-
 interface ToolEntry<Input> extends Rest<WrittenTool, "run" | "input" | "graph"> {
   input?: Input & Fields;
   /** A function of the checked arguments, a tool, or `./file.ts#name`. */
-  run?: string | ToolFunction<Declared<Input, "output">> | Tool | SdkTool;
+  run?: string | ToolFunction<Declared<Input, "output">> | Tool | AiSdkTool;
   /** A graph from `defineGraph`, or the path of a file. */
   graph?: string | DefinedGraph;
 }
@@ -126,7 +121,7 @@ export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>
   /** A field with a schema and a reducer is `{ type: schema, reduce }`. */
   state?: State & StateFields;
   tools?: {
-    [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Pick<Tool, "name"> | SdkTool;
+    [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Pick<Tool, "name"> | AiSdkTool;
   };
   /** Default: the first node. */
   start?: Targets<NoInfer<keyof Nodes>>;

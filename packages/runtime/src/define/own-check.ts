@@ -18,10 +18,15 @@ function sentenceOf(issue: Issue): string {
   return `${path && `"${path}": `}${issue.message.replace(/\.$/, "")}.`;
 }
 
-function checkWith(schema: StandardSchema, counts: (keys: string[], value: Json) => boolean): OwnCheck {
+function checkWith(
+  schema: StandardSchema,
+  counts: (keys: string[], value: Json) => boolean,
+  base?: object,
+): OwnCheck {
   return (value) => {
     try {
-      const result = schema["~standard"].validate(mutableCopy(value));
+      const copy = mutableCopy(value);
+      const result = schema["~standard"].validate(base ? { ...base, ...(copy as JsonObject) } : copy);
       if ("then" in result) {
         result.then(undefined, () => undefined);
         const problem = "The schema's own check is asynchronous, or it threw. Do such work in a code node.";
@@ -52,29 +57,54 @@ export function checkOfFields(schema: StandardSchema, fields: JsonObject): OwnCh
   };
 }
 
-/** A write through `append`, `merge` or `sum` is a part of the value, so rules on the whole do not apply to it. */
-export function checkOfWrite(schema: StandardSchema, reduce: unknown): OwnCheck | undefined {
-  if (reduce === "sum" || reduce === "messages") return undefined;
-  if (reduce === "append") return checkWith(schema, (keys) => keys.length > 0);
-  if (reduce !== "merge") return checkWith(schema, () => true);
-  const check = checkWith(
-    schema,
-    ([name], value) => name !== undefined && Object.hasOwn(value as JsonObject, name),
-  );
+/** Fits no type. */
+const UNKNOWN = Symbol("unknown");
+
+/** For some of an object's `fields`. A rule that relates them to the others is left to `checkOfWhole`. */
+function checkOfPart(schema: StandardSchema, fields: readonly string[]): OwnCheck {
+  const isWritten = ([name]: string[], value: Json): boolean =>
+    name !== undefined && Object.hasOwn(value as JsonObject, name);
+  const check = checkWith(schema, isWritten);
+  // Such a rule would see the others' defaults. No library runs it while one of them has the wrong type.
+  const others = Object.fromEntries(fields.map((name) => [name, UNKNOWN]));
+  const checkAlone = checkWith(schema, isWritten, others);
   return (given) => {
     const { value, problems } = check(given);
+    if (problems.length > 0) return checkAlone(given);
     const written = Object.entries(value ?? {}).filter(([name]) => Object.hasOwn(given as JsonObject, name));
     return { value: Object.fromEntries(written), problems };
   };
 }
 
-/** For one field of a schema of the whole state. */
-export function checkOfMember(schema: StandardSchema, name: string): OwnCheck {
-  const check = checkWith(schema, ([first]) => first === name);
+/** Whether a write through this reducer is only a part of the field's value. */
+export const addsUp = (reduce: unknown): boolean =>
+  ["append", "merge", "sum", "messages"].includes(reduce as string);
+
+export function checkOfWrite(
+  schema: StandardSchema,
+  reduce: unknown,
+  field: JsonObject,
+): OwnCheck | undefined {
+  if (!addsUp(reduce)) return checkWith(schema, () => true);
+  if (reduce === "append") return checkWith(schema, (keys) => keys.length > 0);
+  return reduce === "merge" ? checkOfPart(schema, Object.keys(field.properties ?? {})) : undefined;
+}
+
+/** For one of the `fields` of a schema of the whole state. */
+export function checkOfMember(schema: StandardSchema, name: string, fields: readonly string[]): OwnCheck {
+  const check = checkOfPart(schema, fields);
   return (given) => {
     const { value, problems } = check({ [name]: given });
     return { value: (value as JsonObject)[name] ?? null, problems };
   };
+}
+
+/** For a value that was written in parts. Of an object's `required` fields, some may never have been written. */
+export function checkOfWhole(schema: StandardSchema, required: readonly Json[]): OwnCheck {
+  return checkWith(
+    schema,
+    ([name], value) => name === undefined || !required.includes(name) || Object.hasOwn(Object(value), name),
+  );
 }
 
 /** The same for two schemas that take the same values, as far as JSON Schema tells. */

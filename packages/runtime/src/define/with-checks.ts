@@ -1,4 +1,3 @@
-import type { JsonSchema } from "@graph/spec/json";
 import {
   featuresOf,
   type GraphPlan,
@@ -13,7 +12,7 @@ import { type KeyPath, placeOf } from "./key-lines.ts";
 export function withChecks(given: Plan, find: (place: string) => OwnCheck | undefined): Plan {
   const plan: Plan = JSON.parse(JSON.stringify(given));
 
-  function attach(schema: JsonSchema | null | undefined, path: KeyPath, mayChange: boolean): void {
+  function attach(schema: object | null | undefined, path: KeyPath, mayChange: boolean): void {
     const check = schema && find(placeOf(path));
     if (check) setOwnCheck(schema, check, mayChange);
   }
@@ -39,6 +38,7 @@ export function withChecks(given: Plan, find: (place: string) => OwnCheck | unde
       attach(graph.input, [...path, "input"], true);
       // The scheduler works out the output and the state again in a replay, which may not have the schemas.
       attach(graph.output, [...path, "output"], false);
+      attach(graph.state, [...path, "state"], false);
     }
     for (const { name, schema } of graph.state)
       if (!shared.includes(name)) attach(schema, [...path, "state", name], false);

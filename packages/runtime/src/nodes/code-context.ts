@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toJson } from "@graph/spec/json";
 import { type CodeNode, compileText, loadPatternsFor } from "@graph/spec/plan";
+import type { Change } from "../events.ts";
 import type { Context, Value } from "../extensions/handler.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
@@ -15,6 +16,7 @@ import { callToolByName } from "../tools/call.ts";
 import { problemsOf } from "../tools/issues.ts";
 import { digestOf, nameOf, nameOfToolCall } from "./call-names.ts";
 import { partsOf, type Question, readQuestion, schemaOf } from "./model-question.ts";
+import { StepWork } from "./step-work.ts";
 
 type Ask = (
   job: Job,
@@ -70,6 +72,7 @@ export class CodeContext extends NodeNames implements Context {
   readonly #node: CodeNode;
   readonly #ask: Ask | undefined;
   #made: Map<string, number> | undefined;
+  #inSteps: Set<string> | undefined;
   #turns: Conversation["turns"] | undefined;
 
   /** `args` is the node's rendered `with`, if it has one. */
@@ -87,20 +90,33 @@ export class CodeContext extends NodeNames implements Context {
         this.#node.writes,
         (field) => `The handler updates "${field}", which is not in the node's "writes". Add it there.`,
       );
-      this.#job.writes ??= [];
-      this.#job.writes.push(...writes);
+      this.#write(writes);
     };
+  }
+
+  #write(writes: readonly Change[]): void {
+    this.#job.writes ??= [];
+    this.#job.writes.push(...writes);
+    for (const step of StepWork.around(this.#job)) step.writes.push(...writes);
   }
 
   get step(): Context["step"] {
     return <T>(name: string, work: () => T | Promise<T>) =>
       this.journalled(nameOf(this.#job, `step:${name}`, String), async (job, call) => {
-        if (!job.visit.records.get("step", call)) {
+        const finished = job.visit.records.get("step", call);
+        if (finished?.writes) this.#write(finished.writes);
+        if (!finished) {
+          const step = new StepWork(job);
           await job.busy(async () => {
-            const returned = await work();
-            const value =
-              returned === undefined ? {} : { value: toJson(returned, `The result of the step "${name}"`) };
-            await job.record({ event: "step", call, ...value });
+            const returned = await step.run(work);
+            const { calls, writes } = step;
+            await job.record({
+              event: "step",
+              call,
+              ...(returned !== undefined && { value: toJson(returned, `The result of the step "${name}"`) }),
+              ...(calls.length > 0 && { calls: [...calls] }),
+              ...(writes.length > 0 && { writes: [...writes] }),
+            });
           });
         }
         return job.visit.records.get("step", call)?.value;
@@ -164,8 +180,12 @@ export class CodeContext extends NodeNames implements Context {
     make: (job: Job, call: string) => Promise<Json | undefined>,
   ): Promise<unknown> {
     this.#made ??= new Map();
-    const count = (this.#made.get(identity) ?? 0) + 1;
+    // A finished step does not run, so an equal call outside it must not take the place of one of its own.
+    this.#inSteps ??= this.#job.visit.records.callsOfSteps();
+    let count = (this.#made.get(identity) ?? 0) + 1;
+    while (this.#inSteps.has(`${identity}#${count}`)) count++;
     this.#made.set(identity, count);
+    for (const step of StepWork.around(this.#job)) step.calls.push(`${identity}#${count}`);
     const made = (async () => {
       if (!this.#job.isLive) throw this.#job.stopped();
       const value = await make(this.#job, `${identity}#${count}`);

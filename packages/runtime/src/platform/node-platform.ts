@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { systemClock } from "./clock.ts";
+import { carried, carry } from "./node-carry.ts";
 import { findGraph, foldersIn, isFolder, readBase64, readText } from "./node-files.ts";
 import { importModule } from "./node-modules.ts";
 import type { Platform } from "./platform.ts";
@@ -15,6 +16,8 @@ export const nodePlatform: Platform = {
   readText,
   readBase64,
   digest: (text) => hash("sha256", text, "base64url").slice(0, 22),
+  carry,
+  carried,
   findGraph,
   foldersIn,
   parser: () => import("@graph/spec"),

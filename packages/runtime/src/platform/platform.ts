@@ -14,6 +14,9 @@ export interface Platform {
   readBase64(path: string): Promise<string>;
   /** 22 characters of base64url that nobody can find a second text for. Without it, large values are stored whole. */
   digest?(text: string): string;
+  /** Runs `work`, in which `carried()` gives `value`. Without Node, it does so only until `work` first awaits. */
+  carry<T>(value: object, work: () => Promise<T>): Promise<T>;
+  carried(): object | undefined;
   /** The file of a graph that is given by its path or its name. */
   findGraph(name: string, searchPaths: readonly string[]): Promise<string>;
   /** The folders that an environment variable lists, as PATH does. */
@@ -45,6 +48,8 @@ function needsNode(what: string, instead: string): Promise<never> {
   return Promise.reject(new GraphError("unsupported", `${what} needs Node. ${instead}`));
 }
 
+let carried: object | undefined;
+
 /** For browsers and workers. */
 export const barePlatform: Platform = {
   clock: systemClock,
@@ -54,6 +59,16 @@ export const barePlatform: Platform = {
   isFolder: async () => true,
   readText: (path) => needsNode(`Reading "${path}"`, "Give load() a `read` function."),
   readBase64: (path) => needsNode(`Attaching "${path}"`, "Attach a URL or a data: URL."),
+  carry(value, work) {
+    const outer = carried;
+    carried = value;
+    try {
+      return work();
+    } finally {
+      carried = outer;
+    }
+  },
+  carried: () => carried,
   findGraph: (name) =>
     needsNode(`Finding "${name}"`, "Pass the graph's text, or give load() a `read` function."),
   foldersIn: () => [],

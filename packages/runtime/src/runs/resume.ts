@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type JsonObject } from "@graph/spec/json";
-import { type DefinedGraph, isDefined } from "../define/defined.ts";
+import { type DefinedGraph, isDefined, UNNAMED } from "../define/defined.ts";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
@@ -82,7 +82,11 @@ async function useCode(engine: Engine, id: string, given: Graph | DefinedGraph):
   const stored = await findRun(engine, id);
   const { graph: name } = stored;
   const graph = isDefined(given) ? await engine.programs.load(given) : given;
-  if (!isLoaded(graph) || graph.plan.name !== name)
+  // A definition without a name gets one only when it is loaded from its file.
+  if (
+    !isLoaded(graph) ||
+    (graph.plan.name !== name && !(name === UNNAMED && graph.file && graph.code?.inline))
+  )
     throw new GraphError(
       "invalid-call",
       `Run "${id}" is of the graph "${name}". Give that one, defined or compiled, as "graph".`,

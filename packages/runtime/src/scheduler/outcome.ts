@@ -1,15 +1,21 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { type CompiledNode, compileValue, type Edge, fitted, successors } from "@graph/spec/plan";
+import { type CompiledNode, compileValue, type Edge, fitted, ownCheckOf, successors } from "@graph/spec/plan";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
 const MISFIT = `The output does not fit the graph's "output".`;
+const STATE_MISFIT = `The state that the graph ends with does not fit its schema.`;
 
-/** In a replay: how a schema's own check refused the output, if it did. The replay may not have that check. */
+/** In a replay: how a schema's own check refused the output or the state, if it did. The replay may not have that check. */
 function recordedMisfit({ run, prefix }: Frame, source: CompiledNode | undefined): Outcome | undefined {
   const node = source && prefix + source.plan.id;
   for (const event of run.recorded ?? []) {
     const error = event.event === "failure" || event.event === "run_end" ? event.error : undefined;
-    if (error?.node === node && error?.message.startsWith(MISFIT)) return { status: "failed", error };
+    if (
+      error &&
+      error.node === node &&
+      [MISFIT, STATE_MISFIT].some((start) => error.message.startsWith(start))
+    )
+      return { status: "failed", error };
   }
   return undefined;
 }
@@ -42,6 +48,9 @@ export function outcomeOf(frame: Frame): Outcome {
       cause?.node,
     );
   }
+
+  const broken = ownCheckOf(frame.graph.plan.state)?.(frame.state.readAll()).problems ?? [];
+  if (broken.length > 0) return failed("invalid-state", `${STATE_MISFIT} ${broken.join(" ")}`, source);
 
   const output = (source && frame.historyOf(source).given) ?? null;
   const { value, problems } = checkOutput?.(output) ?? { value: output, problems: [] };

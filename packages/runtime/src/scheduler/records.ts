@@ -62,6 +62,11 @@ export class Records {
     });
   }
 
+  /** The calls that were made inside steps which have finished. */
+  callsOfSteps(): Set<string> {
+    return new Set(this.all().flatMap((record) => (record.event === "step" && record.calls) || []));
+  }
+
   /** The error of its last call, if that is one which fails a visit. A model hears of a tool's error, and goes on. */
   lastFailure({ features }: CompiledNode): ErrorInfo | undefined {
     const last = this.all().at(-1);
@@ -77,7 +82,9 @@ export class Records {
       this.#failed.add(record.call);
     }
     const stale: VisitRecord[][] = [];
-    for (const [prefix, records] of this.#byConversation()) {
+    const inSteps = this.callsOfSteps();
+    for (const [prefix, all] of this.#byConversation()) {
+      const records = all.filter(({ call }) => !inSteps.has(prefix.slice(0, -1) || call));
       if (features.waits) stale.push(records);
       else if (features.isConversation) {
         // A conversation goes on from a call that failed. After a verdict, a resume keeps at least its tools' work.

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
+import { z } from "zod";
 import { folder, graph, sleep, tool, untilAborted } from "../support.ts";
 import { LOOP, problems, report } from "./support.ts";
 
@@ -166,4 +167,24 @@ test("a child's file is covered by its own tests and its parent's together", asy
     files,
   );
   expect(coverage).toMatchObject({ covered: 4, total: 4 });
+});
+
+test("a stand-in waits for approval where the AI SDK's tool would, and says no more than that", async () => {
+  const source = graph({ pay: { type: "tool", tool: "pay", with: { cents: "{{ size(input.task) }}" } } });
+  const inputSchema = z.object({ cents: z.number(), most: z.number().default(3) });
+  const execute = () => expect.unreachable();
+  const tools = { pay: { inputSchema, execute, needsApproval: ({ cents, most }) => cents > most } };
+  const scripted = { tools: { pay: "paid" }, expect: { output: "paid" } };
+  expect(await problems(source, scripted, { tools })).toEqual([]);
+  const large = { ...scripted, input: "a large sum" };
+  expect(await problems(source, { ...large, answers: { pay: "approve" } }, { tools })).toEqual([]);
+  const [waiting] = await problems(source, large, { tools });
+  expect(waiting).toContain('"pay" waits for leave to call pay');
+  expect(waiting).not.toContain("is still paused");
+
+  const inFile = { ...source, tools: { pay: { run: "./pay.mjs#pay" } } };
+  const files = {
+    "pay.mjs": `export const pay = { inputSchema: { jsonSchema: { type: "object" } }, needsApproval: true, execute() {} };`,
+  };
+  expect(await problems(inFile, { expect: { waiting: ["pay"] } }, {}, files)).toEqual([]);
 });

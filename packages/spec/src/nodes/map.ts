@@ -56,7 +56,8 @@ export const map: NodeType<MapNode, typeof keys> = {
 
   resultType({ settle }, { each }, { resultType }) {
     const given = each ? resultType(each) : ANY;
-    const value = each?.node?.when === undefined ? given : { anyOf: [given, { type: "null" }] };
+    const mayBeNull = each?.node?.when !== undefined || each?.node?.onFailure === "skip";
+    const value = mayBeNull ? { anyOf: [given, { type: "null" }] } : given;
     return listOf(settle ? objectOf({ ok: BOOLEAN, value, error: ERROR }) : value);
   },
   checkValues: checkOver,

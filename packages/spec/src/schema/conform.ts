@@ -13,11 +13,12 @@ export type OwnCheck = Conformer;
 const OWN_CHECK = Symbol("own check");
 type Checked = JsonSchema & { [OWN_CHECK]?: { check: OwnCheck; mayChange: boolean } };
 
-export function setOwnCheck(schema: JsonSchema, check: OwnCheck, mayChange: boolean): void {
+/** The list of a graph's state fields stands for the schema of its whole state. */
+export function setOwnCheck(schema: object, check: OwnCheck, mayChange: boolean): void {
   (schema as Checked)[OWN_CHECK] = { check, mayChange };
 }
 
-export const ownCheckOf = (schema: JsonSchema | null | undefined): OwnCheck | undefined =>
+export const ownCheckOf = (schema: object | null | undefined): OwnCheck | undefined =>
   (schema as Checked | undefined)?.[OWN_CHECK]?.check;
 
 /** `derived`, with the own check of `schema`. */

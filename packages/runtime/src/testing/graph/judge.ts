@@ -111,12 +111,13 @@ function pathTaken({ path }: Observed): string {
   return path.length === 0 ? "No node started." : `The path was ${shown.join(" → ")}.`;
 }
 
-function explain({ error, waiting }: RunResult, observed: Observed): string {
+function explain({ status, error, waiting }: RunResult, observed: Observed): string {
   const reasons = waiting.map(({ node, kind, choices, tool }) => {
     if (kind === "pause") return `"${node}" pauses. To go on, add pauses: { ${node}: continue }.`;
     const what = kind === "approval" ? `leave to call ${tool}` : "a person";
     return `"${node}" waits for ${what}. Answer it under "answers"${choices.length > 0 ? `: ${choices.join(" or ")}` : ""}.`;
   });
-  if (error) reasons.unshift(`${error.code}${error.node ? ` at "${error.node}"` : ""}: ${error.message}`);
+  if (error && status !== "paused")
+    reasons.unshift(`${error.code}${error.node ? ` at "${error.node}"` : ""}: ${error.message}`);
   return [pathTaken(observed), ...reasons].join("\n").replace(/\n(?=.)/g, "\n  ");
 }

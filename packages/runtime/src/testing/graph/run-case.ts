@@ -21,6 +21,7 @@ import type { TestCase, TestOptions } from "./case.ts";
 import { failureOf, judge, type TestFailure } from "./judge.ts";
 import { observe } from "./observed.ts";
 import { ScriptedPeople } from "./people.ts";
+import { sdkToolsOf } from "./sdk-tools.ts";
 import { SkippingClock } from "./skipping-clock.ts";
 import { StandIns } from "./stand-ins.ts";
 
@@ -43,6 +44,11 @@ export async function runCase(
 ): Promise<CaseOutcome> {
   const { given, subject } = test;
   const { names } = subject;
+  const sdkTools = await sdkToolsOf(test, platform, options.tools).catch((error) =>
+    errorInfo(error, "invalid-tool"),
+  );
+  if (!(sdkTools instanceof Map))
+    return { failures: [failureOf(test, [], sdkTools.message)], notes: [], events: [] };
   const clock = new SkippingClock();
   const store = memoryStore();
   const standIns = new StandIns(given, names, clock);
@@ -58,7 +64,7 @@ export async function runCase(
   const formats = options.formats?.map((format) => ({ ...format, memory: format.memory?.heldIn(held) }));
   const engine = new Engine(
     { ...platform, clock },
-    { handlers, formats, ...standIns.options(options), store, listeners: [onEvent] },
+    { handlers, formats, ...standIns.options(options, sdkTools), store, listeners: [onEvent] },
   );
   const placeFor = (name: string): string => {
     const memory = names.program.memories.get(name);

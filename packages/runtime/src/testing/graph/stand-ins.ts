@@ -76,7 +76,11 @@ export class StandIns {
     return plan;
   }
 
-  options({ providers, tools = [], toolSources = [] }: TestOptions): RuntimeOptions {
+  /** A stand-in for one of `sdkTools` differs from it only in its work. */
+  options(
+    { providers, tools = [], toolSources = [] }: TestOptions,
+    sdkTools: Map<string, Tool>,
+  ): RuntimeOptions {
     const mock = Object.fromEntries(this.#script);
     const mentioned = new Set([
       ...this.#names.nodes.flatMap(({ plan }) => toolsOf(plan)),
@@ -97,13 +101,14 @@ export class StandIns {
       },
     };
     const notLive = [...this.#names.tools.keys()].filter((alias) => !this.isLive(alias));
+    const standIn = (alias: string): Tool => {
+      const tool = this.#tool(alias);
+      return { ...tool, ...sdkTools.get(alias), run: tool.run };
+    };
     return {
       mock,
       providers,
-      tools: Object.fromEntries([
-        ...toolsByName(tools),
-        ...notLive.map((alias) => [alias, this.#tool(alias)]),
-      ]),
+      tools: Object.fromEntries([...toolsByName(tools), ...notLive.map((alias) => [alias, standIn(alias)])]),
       toolSources: [...toolSources, source],
     };
   }
