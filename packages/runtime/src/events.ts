@@ -228,6 +228,8 @@ export interface WaitEvent extends OfCall<"wait">, Wait {}
 export interface AnswerEvent extends OfCall<"answer"> {
   id: string;
   value: JsonObject;
+  /** Nobody gave it: a new message on the thread has rejected the approval. */
+  isInterrupt?: true;
 }
 
 /** What happened inside a visit. A visit that is run again reads these in place of repeating the work. */

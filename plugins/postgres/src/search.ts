@@ -14,6 +14,7 @@ export async function listRuns(query: Query, filter: RunQuery): Promise<StoredRu
     .add("mode = ?", filter.mode)
     .add("right(file, 400) = right(?, 400) AND file = ?", file, file)
     .add("fork_of = ?", filter.forkOf)
+    .add("from_thread = ?", filter.fromThread)
     .add("created_at >= ?", filter.since)
     .add("created_at < ?", filter.until)
     // A stored name has no raw control character, so as the escape it leaves backslashes alone.

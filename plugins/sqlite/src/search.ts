@@ -12,6 +12,7 @@ export function listRuns(database: Database, query: RunQuery): StoredRun[] {
     .add("mode = ?", query.mode)
     .add("file = ?", query.file)
     .add("fork_of = ?", query.forkOf)
+    .add("from_thread = ?", query.fromThread)
     .add("created_at >= ?", query.since)
     .add("created_at < ?", query.until)
     // No text in UTF-8 has this byte.
@@ -40,6 +41,7 @@ function indexFor(query: RunQuery, namespaces: string[] | undefined): [index: st
   if (query.waiting) return ["runs_by_wait", "waiting_since IS NOT NULL AND status IN ('running', 'paused')"];
   if (query.forkOf !== undefined) return ["runs_by_original"];
   if (query.thread !== undefined) return ["runs_by_thread"];
+  if (query.fromThread !== undefined) return ["runs_by_copied_thread"];
   if (query.idPrefix) return ["sqlite_autoindex_runs_1"];
   if (status === "running") return ["runs_alive", "status = 'running'"];
   if (query.file !== undefined) return ["runs_by_file"];

@@ -14,6 +14,7 @@ import { withSafeMessage } from "../secrets/events.ts";
 import { Admission } from "./admission.ts";
 import { Alarms } from "./alarms.ts";
 import type { Emitter } from "./emitter.ts";
+import { rejections } from "./interruption.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
 import { TakeoverProgress } from "./takeover-progress.ts";
@@ -206,7 +207,11 @@ export class Driver implements Supervisor {
     for (const { key, at, value = {} } of messages) {
       if (this.#run.status !== "running") return;
       this.#inboxRead++;
-      if (key === this.#options.cancelKey) this.cancel();
+      if (key === this.#options.cancelKey) {
+        if (value.isInterrupt && !this.#run.outcome)
+          for (const fact of rejections(this.#run, this.#clock.now())) this.report(fact);
+        this.cancel();
+      }
       const wait = this.#run.waits.get(key);
       if (!wait || wait.visit.frozen) continue;
       const { timer, path: node, task } = wait.visit;

@@ -266,7 +266,10 @@ export interface RunFilter
 }
 
 /** A list of namespaces means any of them. */
-export type RunQuery = Omit<RunFilter, "namespace"> & { namespace?: string | readonly string[] };
+export type RunQuery = Omit<RunFilter, "namespace"> & {
+  namespace?: string | readonly string[];
+  fromThread?: string;
+};
 export type DueQuery = { now: number; limit: number; after?: StoredRun };
 
 /** `graph` and `updatedAt` are the graph and the `createdAt` of the last run that was created on it. */

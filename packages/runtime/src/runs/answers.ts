@@ -34,7 +34,9 @@ function waitClosed(id: string): GraphError {
 }
 
 function answeredIn({ journal }: ReplayedRun): Set<string> {
-  return new Set(journal.flatMap((event) => (event.event === "answer" ? event.id : [])));
+  return new Set(
+    journal.flatMap((event) => (event.event === "answer" && !event.isInterrupt ? event.id : [])),
+  );
 }
 
 /** Whether the holder has taken them all. Throws if it never can. */

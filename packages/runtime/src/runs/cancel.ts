@@ -15,7 +15,13 @@ import { pause, prepare, withLease } from "./resume.ts";
 /** How long workers get to end a run that this process cannot follow. */
 const WORKERS_MS = 10_000;
 
-export async function cancelRun(engine: Engine, id: string, options: DriveOptions): Promise<RunResult> {
+/** With `isInterrupt`, its open approvals are rejected first. */
+export async function cancelRun(
+  engine: Engine,
+  id: string,
+  options: DriveOptions,
+  isInterrupt = false,
+): Promise<RunResult> {
   const { store } = engine;
   const stored = await findRun(engine, id);
   const isRemote = stored.executor !== undefined && Boolean(executorFor(engine, stored));
@@ -27,7 +33,11 @@ export async function cancelRun(engine: Engine, id: string, options: DriveOption
     if (updatedAt === postedSince) return true;
     const journal = await store.events(id);
     if (journal.at(-1)?.event === "run_end") return false;
-    await store.post(id, { key: cancelKeyOf(journal), at: engine.now() });
+    await store.post(id, {
+      key: cancelKeyOf(journal),
+      at: engine.now(),
+      ...(isInterrupt && { value: { isInterrupt } }),
+    });
     postedSince = updatedAt;
     return true;
   };

@@ -24,6 +24,8 @@ export class Engine {
   /** The runs that it holds, each with the promise of its release. */
   readonly held: Map<Driver, Promise<unknown>> = new Map();
   readonly hosts: Set<{ close(): Promise<void> }> = new Set();
+  /** By thread, the calls that wait for it. */
+  readonly lines: Map<string, { close(): Promise<void> }> = new Map();
   /** Set by the first host. Until then, runs spend nothing on readers. */
   feed: Feed | undefined;
   isClosed = false;

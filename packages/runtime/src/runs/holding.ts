@@ -104,14 +104,14 @@ export async function closeEngine(engine: Engine): Promise<void> {
   if (engine.isClosed) return;
   engine.isClosed = true;
   engine.feed?.close();
-  const hosts = [...engine.hosts].map((host) => host.close());
+  const closing = [...engine.hosts, ...engine.lines.values()].map((each) => each.close());
   for (const driver of engine.held.keys()) {
     const { id } = driver.services.run;
     driver.abandon(
       new GraphError("closed", `The runtime was closed during run "${id}", which can be resumed.`),
     );
   }
-  await Promise.allSettled([...hosts, ...engine.held.values()]);
+  await Promise.allSettled([...closing, ...engine.held.values()]);
   await engine.options.executor?.close();
   await engine.store.close();
 }

@@ -60,6 +60,8 @@ export interface RunOptions extends DriveOptions {
   /** Default: a random one. */
   id?: string;
   thread?: string;
+  /** If another run has the thread: reject with `thread-busy` (the default), wait for it to end, or cancel it. */
+  onBusy?: "reject" | "queue" | "interrupt";
   /** Keeps memory and threads apart, such as for each tenant. Default `default`. */
   namespace?: string;
   vars?: Readonly<Record<string, unknown>>;
@@ -122,6 +124,7 @@ export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", re
     ...DRIVE,
     "id",
     "thread",
+    "onBusy",
     "namespace",
     "vars",
     "model",

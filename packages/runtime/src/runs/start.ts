@@ -13,6 +13,8 @@ import { begin } from "../scheduler/apply.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { readThread } from "../stores/reading.ts";
 import { RunStore } from "../stores/run-store.ts";
+import { inTurn } from "../threads/busy.ts";
+import type { Place } from "../threads/line.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
@@ -31,9 +33,19 @@ export async function startRun(
   given: unknown,
   options: RunOptions,
 ): Promise<RunResult<Value, Value>> {
-  const { id = crypto.randomUUID(), thread, model } = options;
   for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
   engine.assertOpen();
+  return inTurn(engine, options, (place) => tryToStart(engine, source, given, options, place));
+}
+
+async function tryToStart(
+  engine: Engine,
+  source: GraphSource,
+  given: unknown,
+  options: RunOptions,
+  place?: Place,
+): Promise<RunResult<Value, Value>> {
+  const { id = crypto.randomUUID(), thread, model } = options;
   const graph = isLoaded(source)
     ? placed(source, engine.extensions.platform)
     : await engine.programs.load(source);
@@ -89,6 +101,8 @@ export async function startRun(
     await engine.programs.check(program, [start]);
   }
 
+  if (place) await place.turn();
+
   // After the check, since a module that it loads may set variables.
   const environment = newEnvironment();
   const ofFormat = formatMemoryOf(engine, program);
@@ -123,6 +137,7 @@ export async function startRun(
       `There is a run "${id}" already, which was asked for with another graph, input, vars, model, limits, thread, namespace or mode. Choose another id.`,
     );
   }
+  place?.leave();
   engine.programs.useCode(record, graph.code, engine.store);
   const opened = { program, run, journal, environment, store };
   if (executor !== undefined)

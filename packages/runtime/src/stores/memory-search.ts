@@ -39,7 +39,7 @@ export function searchRuns(runs: ReadonlyMap<string, Listed<StoredRun>>, query: 
 
 /** Each field is named, since it is tried on every run, and a loop over the fields takes many times as long. */
 export function testOf(query: RunQuery): (run: StoredRun) => boolean {
-  const { status, graph, thread, mode, file, forkOf, idPrefix, since, until, waiting } = query;
+  const { status, graph, thread, mode, file, forkOf, fromThread, idPrefix, since, until, waiting } = query;
   const namespaces = query.namespace === undefined ? undefined : [query.namespace].flat();
   return (run) =>
     (status === undefined || run.status === status) &&
@@ -48,6 +48,7 @@ export function testOf(query: RunQuery): (run: StoredRun) => boolean {
     (mode === undefined || run.mode === mode) &&
     (file === undefined || run.file === file) &&
     (forkOf === undefined || run.forkOf === forkOf) &&
+    (fromThread === undefined || run.fromThread === fromThread) &&
     (idPrefix === undefined || run.id.startsWith(idPrefix)) &&
     (since === undefined || run.createdAt >= since) &&
     (until === undefined || run.createdAt < until) &&

@@ -1,14 +1,65 @@
 import { GraphError } from "@graph/spec/errors";
+import type { RunStartEvent } from "../events.ts";
+import type { StoredRun } from "../extensions/store.ts";
 import { cancelRun } from "../runs/cancel.ts";
 import type { Engine } from "../runs/engine.ts";
-import { findThread, occupantOf } from "./finding.ts";
+import { givenNamespace, storedNamespace } from "../runs/namespaces.ts";
+import { isAlive } from "../stores/memory-search.ts";
+import { findThread, occupantOf, type ThreadName } from "./finding.ts";
+import { changeTickets } from "./tickets.ts";
 import type { ThreadOptions } from "./types.ts";
 
+/** How long a run gets to end in good order. After that it is removed as it is, and stops at its next step. */
+const LONGEST_CANCEL_MS = 10_000;
+
 export async function deleteThread(engine: Engine, id: string, options: ThreadOptions): Promise<void> {
+  const { store } = engine;
   const { namespace, thread } = await findThread(engine, "threads.delete()", id, options);
   if (engine.options.dryRun)
     throw new GraphError("invalid-call", "A runtime for dry runs leaves threads alone, so it deletes none.");
-  const occupant = await occupantOf(engine.store, { namespace, thread });
-  if (occupant) await cancelRun(engine, occupant.id, {}).catch(() => undefined);
-  await engine.store.erase({ namespace, thread });
+  const name = { namespace, thread };
+  // First, or a message that waits would begin the thread anew.
+  await changeTickets(engine, name, (tickets) => tickets.map((ticket) => ({ ...ticket, isVoid: true })));
+  const mockCopies = await mockCopiesOf(engine, name);
+  const copies = await copiesOf(engine, name);
+  await cancelAll(engine, [(await occupantOf(store, name)) ?? [], copies, mockCopies].flat());
+  for (const copy of mockCopies) await remove(engine, copy);
+  await store.erase(name);
+}
+
+/** The forks and dry runs that began with what the thread had. */
+async function copiesOf({ store }: Engine, { namespace, thread }: ThreadName): Promise<StoredRun[]> {
+  return (await store.list({ namespace, fromThread: thread })).filter((run) => run.fromThread === thread);
+}
+
+/** Mock forks of a real thread's runs, which hold its conversation, and are stored with the other mock runs. */
+async function mockCopiesOf(engine: Engine, { namespace, thread }: ThreadName): Promise<StoredRun[]> {
+  if (givenNamespace(namespace) !== namespace) return [];
+  const copies: StoredRun[] = [];
+  for (const run of await copiesOf(engine, { namespace: storedNamespace(namespace, true), thread })) {
+    const [start] = await engine.store.events(run.id, 0, 1);
+    if ((start as RunStartEvent | undefined)?.hasRealMemory) copies.push(run);
+  }
+  return copies;
+}
+
+/** A run that cannot be cancelled from here, such as one on an executor that this runtime lacks, must go all the same. */
+async function cancelAll(engine: Engine, runs: readonly StoredRun[]): Promise<void> {
+  const cancels = runs.filter(isAlive).map(({ id }) => cancelRun(engine, id, {}));
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  await Promise.race([
+    Promise.allSettled(cancels),
+    new Promise((resolve) => (timer = setTimeout(resolve, LONGEST_CANCEL_MS))),
+  ]);
+  clearTimeout(timer);
+}
+
+async function remove({ store }: Engine, { id }: StoredRun): Promise<void> {
+  const lease = (await store.get(id)) && (await store.acquire(id));
+  if (lease) await store.remove(lease);
+  else if (await store.get(id))
+    throw new GraphError(
+      "run-busy",
+      `Run "${id}" is a mock fork of this thread, and has not stopped. Try again.`,
+    );
 }

@@ -24,7 +24,7 @@ export const searchChecks: Checks = {
     await start(store, "A%", { createdAt: NOW + 3, file, mode: "dry", forkOf: "a_1" });
     await change(
       store,
-      await start(store, "a\\🦉", { createdAt: NOW + 4, forkOf: "ab" }),
+      await start(store, "a\\🦉", { createdAt: NOW + 4, forkOf: "ab", fromThread: "t" }),
       becomes("cancelled"),
     );
     const expected: [RunQuery, string][] = [
@@ -34,6 +34,7 @@ export const searchChecks: Checks = {
       [{ file: longFile }, "ab"],
       [{ file: `/other${longFile}` }, ""],
       [{ forkOf: "a_1" }, "A%"],
+      [{ fromThread: "t" }, "a\\🦉"],
       [{ status: "cancelled" }, "a\\🦉"],
       [{ since: NOW + 2, until: NOW + 4 }, "A% ab"],
       [{ idPrefix: "" }, "a\\🦉 A% ab a_1"],
