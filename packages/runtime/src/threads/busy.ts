@@ -29,7 +29,8 @@ export function inTurn<T>(
         try {
           return await start(place);
         } catch (error) {
-          if (!place.isInLine() || !GraphError.is(error) || error.code !== "thread-busy") throw error;
+          if (!GraphError.is(error) || error.code !== "thread-busy") throw error;
+          place.requireInLine(error);
         }
       }
     } finally {

@@ -87,7 +87,7 @@ export async function interrupt(
 export async function keepGoing(engine: Engine, run: StoredRun, env: DriveOptions["env"]): Promise<void> {
   if (engine.hosts.size > 0 || !isDue(run, engine.now())) return;
   await takeUpRun(engine, run.id, await optionsFor(engine, run.id, env), true).catch((error: unknown) => {
-    if (!GraphError.is(error) || !error.code.startsWith("missing-")) throw error;
+    if (!GraphError.is(error) || /^(closed|store-|unknown-run|lease-lost)/.test(error.code)) throw error;
     throw new GraphError(
       "thread-busy",
       `The thread "${run.thread}" is taken by run "${run.id}", which no process holds and which cannot go on here. ${error.message}`,

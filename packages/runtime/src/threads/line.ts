@@ -21,7 +21,8 @@ export interface Place {
   turn(): Promise<void>;
   /** Lets the next one go. */
   leave(): void;
-  isInLine(): boolean;
+  /** If the call is no longer in line, throws why it was refused, or else `error`. */
+  requireInLine(error: unknown): void;
 }
 
 interface Waiter {
@@ -78,7 +79,9 @@ export class Line {
     return {
       turn: () => this.#turn(waiter),
       leave: () => this.#remove(waiter),
-      isInLine: () => this.#waiters.has(waiter),
+      requireInLine: (error) => {
+        if (!this.#waiters.has(waiter)) throw waiter.refusal ?? error;
+      },
     };
   }
 
