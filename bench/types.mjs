@@ -1,4 +1,4 @@
-// How long tsc takes over a graph in TypeScript. After a build: node bench/types.mjs [another release's bin/tsc]
+// The CPU time that tsc takes over a graph in TypeScript. After a build: node bench/types.mjs [another release's bin/tsc]
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -32,14 +32,20 @@ const folder = mkdtempSync(fileURLToPath(new URL("types-", import.meta.url)));
 try {
   const compilerOptions = { module: "nodenext", strict: true, noEmit: true, skipLibCheck: true, types: [] };
   writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  let ofOneNode;
   for (const count of [1, 100, 1000]) {
     writeFileSync(join(folder, "graph.mts"), sourceOf(count));
     const times = Array.from({ length: ROUNDS }, () => {
-      const start = performance.now();
-      execFileSync(process.execPath, [tsc, "-p", folder], { stdio: "inherit" });
-      return Math.round(performance.now() - start);
+      // The shell's `times` prints its own user and system time, and then those of its children.
+      const args = ["-c", '"$@" >&2 && times', "sh", process.execPath, tsc, "-p", folder];
+      const [, , ...spent] = execFileSync("sh", args, { encoding: "utf8" }).matchAll(/(\d+)m([\d.]+)s/g);
+      return Math.round(
+        spent.reduce((sum, [, minutes, seconds]) => sum + minutes * 60_000 + seconds * 1000, 0),
+      );
     });
-    console.log(`${count} nodes: ${times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]} ms`);
+    const median = times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)];
+    ofOneNode ??= median;
+    console.log(`${count} nodes: ${median} ms, which is ${median - ofOneNode} ms more than one node`);
   }
 } finally {
   rmSync(folder, { recursive: true });

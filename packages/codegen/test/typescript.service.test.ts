@@ -39,6 +39,7 @@ const SAMPLES = [
 const TYPE_TESTS = `
 import { assertOk, createRuntime } from "@graph/runtime";
 import forge, { type AgainResult, type DigArgs, type PlanResult } from "./generated/forge/graph.js";
+import gaps from "./generated/gaps/graph.js";
 import payment from "./generated/payment/graph.js";
 import graph, { type LookupToolContext, type ScoreArgs, type ScoreContext, type ScoreResult } from "./generated/review/graph.js";
 
@@ -54,6 +55,8 @@ await runtime.resume("id", { graph: payment, answers: { a: "refuse", b: { choice
 await runtime.resume("id", { graph: payment, answer: "pay" }); // wrong
 await runtime.resume("id", { graph: payment, answer: { choice: "pay" } }); // wrong
 await runtime.run(graph, { draft: 1 }); // wrong
+assertOk(await runtime.run(gaps, "a")).output.map((item) => item?.length);
+assertOk(await runtime.run(gaps, "a")).output.map((item) => item.length); // wrong
 await runtime.run(graph, { draft: "a", tone: "cold" }); // wrong
 await runtime.run(graph, { draft: "a", toen: "dry" }); // wrong
 await runtime.run(graph, {}); // wrong
@@ -95,6 +98,9 @@ export const worker = (state: DigArgs) => state.topics; // wrong
 
 beforeAll(async () => {
   await app.compile(["review.graph.yaml", "forge.yaml", "awkward.graph.yaml", "payment.graph.yaml"]);
+  const each = "{ type: agent, model: a/b, prompt: Go, on_failure: skip }";
+  app.put({ "gaps.graph.yaml": `graph: 1\nnodes:\n  all: { type: map, over: [1, 2], each: ${each} }\n` });
+  await app.compile(["gaps.graph.yaml"]);
   for (const { name, file } of SAMPLES) await app.compile([file], { out: `samples/${name}` });
   for (const out of ["tabs", "spaces"]) {
     app.put({

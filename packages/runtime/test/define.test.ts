@@ -311,3 +311,33 @@ describe("a rule on the whole of the state", () => {
     ]);
   });
 });
+
+it("refuses a write that Zod would change, while another field of the state is unwritten", async () => {
+  const state = z.object({ a: z.string().trim(), b: z.string() });
+  const graph = defineGraph({
+    state,
+    nodes: { a: { type: "transform", value: 1, set: { a: "{{ input.task }}" } } },
+  });
+  expect([(await run(graph, "x")).ok, (await run(graph, " x ")).error?.code]).toEqual([
+    true,
+    "invalid-state",
+  ]);
+});
+
+it("says what to write in place of each function or schema that stands where data must", async () => {
+  const tools = [{ inputSchema: z.object({}), execute() {} }];
+  const graph = defineGraph({
+    vars: z.object({}),
+    state: { n: { reducer: () => 1 } },
+    nodes: { a: { type: "agent", prompt: () => "", when: () => true, tools, next: () => "a" } },
+  });
+  const { diagnostics } = await load(graph).catch((error) => error);
+  expect(Object.fromEntries(diagnostics.map(({ key, message }) => [key, message]))).toEqual({
+    vars: expect.stringContaining("A schema can stand only"),
+    "state.n.reducer": expect.stringContaining("reduce: function"),
+    "nodes.a.prompt": expect.stringContaining("Write a template"),
+    "nodes.a.when": expect.stringContaining("Write an expression"),
+    "nodes.a.tools[0]": expect.stringContaining("Declare the tool"),
+    "nodes.a.next": expect.stringContaining("from choice to node"),
+  });
+});

@@ -1,6 +1,6 @@
 import type { Value } from "../extensions/handler.ts";
 import { type DefinedGraph, define } from "./defined.ts";
-import type { Definition, NodeContext, StateFields } from "./definition.ts";
+import type { CallContext, Definition, NodeContext, StateFields } from "./definition.ts";
 import type { Declared, Fields, StateOf, UpdateOf } from "./field-types.ts";
 
 type InputOf<Input, Side extends "input" | "output"> = Declared<Input, Side, { task: string }>;
@@ -19,7 +19,8 @@ export function defineGraph<
     State,
     Tools,
     Nodes,
-    NodeContext<InputOf<Input, "output">, StateOf<State>, UpdateOf<State>>
+    NodeContext<InputOf<Input, "output">, StateOf<State>, UpdateOf<State>>,
+    CallContext<StateOf<State>, UpdateOf<State>>
   >,
   module?: { readonly url?: string },
 ): DefinedGraph<

@@ -1,9 +1,10 @@
 import type { WrittenFile, WrittenNode, WrittenTool } from "@graph/spec/internal";
+import type { BuiltInReducer } from "@graph/spec/plan";
 import type { Context, Value } from "../extensions/handler.ts";
 import type { Awaitable } from "../extensions/store.ts";
 import type { AiSdkTool, Tool, ToolCallContext } from "../extensions/tool.ts";
 import type { DefinedGraph } from "./defined.ts";
-import type { AnySchema, Declared, Fields, FieldType } from "./field-types.ts";
+import type { AnySchema, Declared, Fields, Keyword, TypeName } from "./field-types.ts";
 
 // The keys come from the shapes that a file is read with, so a new key needs nothing here. Only those that take more
 // than a file's do, or that name a node, are written out.
@@ -89,27 +90,58 @@ type GraphNode<Id, NodeContext, Output = unknown> =
   | ChildNode<Id>
   | OutputNode<Id>;
 
-type ToolFunction<Args> = (args: Args, context: ToolCallContext) => unknown;
+/** A child may inherit the tool, so `input` has no type. */
+export interface CallContext<State, Update> extends Omit<ToolCallContext, "state" | "update"> {
+  readonly state: Readonly<State>;
+  /** Writes to the fields in the tool's `writes`, through their reducers, when its node finishes. */
+  update(patch: Update): void;
+}
 
-interface ToolEntry<Input> extends Rest<WrittenTool, "run" | "input" | "graph"> {
+type ToolFunction<Args, CallContext> = (args: Args, context: CallContext) => unknown;
+
+interface ToolEntry<Input, CallContext> extends Rest<WrittenTool, "run" | "input" | "graph"> {
   input?: Input & Fields;
   /** A function of the checked arguments, a tool, or `./file.ts#name`. */
-  run?: string | ToolFunction<Declared<Input, "output">> | Tool | AiSdkTool;
+  run?: string | ToolFunction<Declared<Input, "output">, CallContext> | Tool | AiSdkTool;
   /** A graph from `defineGraph`, or the path of a file. */
   graph?: string | DefinedGraph;
+  /** It goes with `inputSchema`, as in the AI SDK. With `input`, write `run`. */
+  execute?: never;
+}
+
+interface SdkEntry extends AiSdkTool, Pick<WrittenTool, "with" | "writes" | "max_chars"> {
+  /** It goes with `input`. With `inputSchema`, write `execute`. */
+  run?: never;
 }
 
 interface ReducedField {
   type?: unknown;
   /** A function must be pure: it runs again when a run is resumed. */
-  reduce?: string | ((current: Value, written: Value) => unknown);
-  [keyword: string]: unknown;
+  reduce?: BuiltInReducer | `${string}${"/" | "#"}${string}` | ((current: Value, written: Value) => unknown);
+  scope?: "run" | "thread";
+  [keyword: string]: Value;
 }
 
-export type StateFields = AnySchema | { readonly [name: string]: FieldType | ReducedField };
+export type StateFields =
+  AnySchema | { readonly [name: string]: TypeName | AnySchema | readonly unknown[] | ReducedField };
+
+interface UnknownKey {
+  "A state field takes type, reduce, scope and the keywords of a field": never;
+}
+
+/** The compiler does not look for stray keys in a type that it has inferred. */
+type WithoutStrayKeys<State> = State extends AnySchema
+  ? unknown
+  : {
+      [Name in keyof State]: State[Name] extends AnySchema | readonly unknown[]
+        ? unknown
+        : State[Name] extends { type: unknown } | { reduce: unknown }
+          ? Record<Exclude<keyof State[Name], Keyword | "type" | "reduce" | "scope">, UnknownKey>
+          : unknown;
+    };
 
 /** `Tools` has each tool's `input`, and `Nodes` each node's `output`. */
-export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>
+export interface Definition<Input, Output, State, Tools, Nodes, NodeContext, CallContext>
   extends Rest<
     WrittenFile,
     "graph" | "input" | "output" | "state" | "tools" | "start" | "nodes" | "finally"
@@ -119,9 +151,13 @@ export interface Definition<Input, Output, State, Tools, Nodes, NodeContext>
   input?: Input;
   output?: Output;
   /** A field with a schema and a reducer is `{ type: schema, reduce }`. */
-  state?: State & StateFields;
+  state?: State & StateFields & NoInfer<WithoutStrayKeys<State>>;
   tools?: {
-    [Alias in keyof Tools]: ToolEntry<Tools[Alias]> | ToolFunction<Value> | Pick<Tool, "name"> | AiSdkTool;
+    [Alias in keyof Tools]:
+      | ToolEntry<Tools[Alias], CallContext>
+      | ToolFunction<Value, CallContext>
+      | Pick<Tool, "name">
+      | SdkEntry;
   };
   /** Default: the first node. */
   start?: Targets<NoInfer<keyof Nodes>>;

@@ -21,7 +21,7 @@ interface Named {
   any: Value;
 }
 
-type Keyword =
+export type Keyword =
   | (
       | "title"
       | "description"
@@ -38,7 +38,9 @@ type Keyword =
   | ("items" | "uniqueItems" | "properties" | "required" | "additionalProperties")
   | ("anyOf" | "oneOf" | "allOf" | "not");
 
-export type FieldType = keyof Named | `${string}|${string}` | object;
+export type TypeName = keyof Named | `${string}|${string}`;
+
+type FieldType = TypeName | object;
 
 /** `{ title: "string", "tags?": ["string"] }`, or a schema of an object. */
 export type Fields = AnySchema | { readonly [name: string]: FieldType };
@@ -147,7 +149,7 @@ type Held<Given, Kept> = undefined extends Kept
     ? Kept
     : Kept | null;
 
-type WriteOf<Field, Type = OfField<Field, "input">> = Field extends AnySchema
+type WriteOf<Field, Type = OfField<Field, "input">> = Field extends AnySchema | readonly unknown[]
   ? Type | null
   : Field extends { reduce: "append" }
     ? Type | (NonNullable<Type> extends readonly (infer Item)[] ? Item : Value)

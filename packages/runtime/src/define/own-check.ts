@@ -1,9 +1,18 @@
 import { messageOf } from "@graph/spec/errors";
-import { canonicalJson, isList, isObject, type Json, type JsonObject, toJson } from "@graph/spec/json";
+import {
+  canonicalJson,
+  isList,
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  toJson,
+} from "@graph/spec/json";
 import type { OwnCheck } from "@graph/spec/plan";
 import type { StandardSchema } from "../extensions/tool.ts";
 import { fingerprint } from "../fingerprint.ts";
 import { mutableCopy } from "../mutable-copy.ts";
+import { isSchema } from "./schema-fields.ts";
 
 // Runs a Standard Schema on a value that fits its JSON Schema, for what that cannot carry, such as a refinement.
 
@@ -68,9 +77,15 @@ function checkOfPart(schema: StandardSchema, fields: readonly string[]): OwnChec
   // Such a rule would see the others' defaults. No library runs it while one of them has the wrong type.
   const others = Object.fromEntries(fields.map((name) => [name, UNKNOWN]));
   const checkAlone = checkWith(schema, isWritten, others);
+  // While a required field is absent, a schema gives no value, and a change such as `trim` would go unseen.
+  // Zod has the schema of each field.
+  const { shape = {} } = Object(schema);
+  const changed = (part: Json, name: string): Json =>
+    isSchema(shape[name]) ? checkWith(shape[name], () => false)(part).value : part;
   return (given) => {
     const { value, problems } = check(given);
     if (problems.length > 0) return checkAlone(given);
+    if (value === given) return { value: mapValues(given as JsonObject, changed), problems };
     const written = Object.entries(value ?? {}).filter(([name]) => Object.hasOwn(given as JsonObject, name));
     return { value: Object.fromEntries(written), problems };
   };

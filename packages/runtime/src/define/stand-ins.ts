@@ -5,6 +5,7 @@ import type { Platform } from "../platform/platform.ts";
 import { asFile, type Outside } from "./as-file.ts";
 import type { DefinedGraph } from "./defined.ts";
 import { type KeyPath, pathsByLine, placeOf, textOf } from "./key-lines.ts";
+import { misplaced } from "./misplaced.ts";
 import { signatureOf } from "./own-check.ts";
 
 type Location = Pick<Diagnostic, "file" | "line" | "column" | "sourceLine" | "length" | "key">;
@@ -101,7 +102,15 @@ export class StandIns {
         this.#problems.push({ code: "type-mismatch", severity: "error", message, ...standIn.locate(path) }),
     };
     const { graph, path } = standIn;
-    standIn.value = toJson(asFile(graph, path, outside), path.length > 0 ? placeOf(path) : "The graph");
+    const file = asFile(graph, path, outside);
+    try {
+      standIn.value = toJson(file, path.length > 0 ? placeOf(path) : "The graph");
+    } catch (error) {
+      const found = [...misplaced(file, path)];
+      if (found.length === 0) throw error;
+      for (const [message, at] of found) outside.problem(message, at);
+      standIn.value = { graph: 1 };
+    }
     return standIn.value;
   }
 

@@ -139,3 +139,34 @@ defineGraph({ nodes: { a: { type: "code", run: async () => ({ size: "s" }), outp
 defineGraph({
   nodes: { a: { type: "code", run: async () => {} }, b: { type: "code", run: (args): unknown => args } },
 });
+defineGraph({
+  tools: {
+    note: {
+      writes: "notes",
+      run(_args, { state, update }) {
+        expectTypeOf(state.notes).toEqualTypeOf<string[]>();
+        update({ notes: "one" });
+        // @ts-expect-error: no such field
+        update({ note: "one" });
+      },
+    },
+    // @ts-expect-error: half of it is the AI SDK's
+    mixed: { inputSchema: z.object({}), run: () => 1 },
+    // @ts-expect-error: the other half
+    other: { input: z.object({}), execute: () => 1 },
+  },
+  state: { notes: { type: z.array(z.string()), reduce: "append", scope: "thread", description: "Seen" } },
+  nodes: { end },
+});
+defineGraph({ state: { a: { reduce: "./a.ts#add" }, b: { x: "string" }, c: ["string"] }, nodes: { end } });
+// @ts-expect-error: a misspelt reducer
+defineGraph({ state: { n: { type: z.number(), reduce: "summ" } }, nodes: { end } });
+// @ts-expect-error: a misspelt key
+defineGraph({ state: { n: { type: z.number(), reducer: "sum" } }, nodes: { end } });
+// @ts-expect-error: a misspelt scope
+defineGraph({ state: { n: { type: "number", scope: "thraed" } }, nodes: { end } });
+defineGraph({
+  state: { tags: ["string"] },
+  // @ts-expect-error: a list of text
+  nodes: { a: { type: "code", run: (_, { update }) => update({ tags: [1] }) } },
+});
