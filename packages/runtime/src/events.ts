@@ -188,6 +188,8 @@ export interface ToolResultEvent extends OfCall<"tool_result"> {
   attachments?: readonly Attachment[];
   /** What it gave to `update`. They take effect as part of the visit's `result`. */
   writes?: readonly Change[];
+  /** What a `memory` tool wrote. It is stored in one step with this event. */
+  remembered?: readonly MemoryWrite[];
   error?: ErrorInfo;
 }
 
@@ -298,7 +300,12 @@ export interface ToolProgress {
 
 /** Sent to listeners and never stored. */
 export type LiveEvent =
-  | (OfVisit<"token"> & { kind: "text" | "reasoning"; text: string })
+  | (OfVisit<"token"> & {
+      kind: "text" | "reasoning";
+      text: string;
+      /** The end user may see it. */
+      public?: true;
+    })
   | (OfCall<"tool_progress"> & { tool: string } & ToolProgress)
   | (Stamped<"warning"> & { code: string; message: string });
 

@@ -130,6 +130,22 @@ test.each<[string, object, string[], object?]>([
     },
     ["<2>"],
   ],
+  [
+    "a draft that an output's condition blocks",
+    { a: say("a", ["o"]), o: out(undefined, { when: "previous != '<a>'", next: "no" }), no: out("Blocked.") },
+    ["Blocked."],
+  ],
+  ["an agent that is not public", { a: say("a", undefined, { public: false }) }, WHOLE],
+  [
+    "a child that is not public",
+    { c: { type: "graph", public: false, nodes: { a: say("a", undefined, { public: true }) } } },
+    WHOLE,
+  ],
+  [
+    "an agent that may hand over",
+    { a: say("a", { b: "b", said: "o" }, { handoff: true, default: "said" }), b: say("b", "o"), o: out() },
+    ["<", "b", ">"],
+  ],
   ["an agent after a draft", { d: say("d", "a"), a: say("a", "o"), o: out() }, LIVE],
   ["an agent that a gate chooses", { s: step("g"), g: gate("x", "a", "b"), a: say("a"), b: say("b") }, LIVE],
   [
@@ -156,6 +172,43 @@ test.each<[string, object, string[], object?]>([
 ])("of %s, a client gets the answer and nothing else", async (_, nodes, expected, rest) => {
   const served = await serving({ "g.graph.json": taking(nodes, rest) });
   expect(await chat(served, "g")).toMatchObject({ pieces: expected, failed: false });
+});
+
+test.each<[string, object, string, object?]>([
+  [
+    "before a gate",
+    { a: say("a", "g", { public: true }), g: gate("a", "no", []), no: out("Blocked.") },
+    "<|a|>|\n\nBlocked.",
+  ],
+  [
+    "with a tool",
+    { a: say("a", undefined, { tools: ["look"], public: true }) },
+    "A lead-in.|\n\n<|a|>",
+    { tools: { look: {} } },
+  ],
+  [
+    "that is tried again",
+    { a: say("a", undefined, { model: "test/flaky", retry: 1, public: true }) },
+    "A false start.|\n\n<|a|>",
+  ],
+  [
+    "in a public child",
+    {
+      c: { type: "graph", public: true, nodes: { d: say("d", "a"), a: say("a") }, next: "o" },
+      o: out("Done."),
+    },
+    "<|a|>|\n\nDone.",
+  ],
+])("a public agent %s is streamed, and the answer comes last", async (_, nodes, expected, rest) => {
+  const served = await serving({ "g.graph.json": taking(nodes, rest) });
+  expect(await chat(served, "g")).toMatchObject({ pieces: expected.split("|"), failed: false });
+});
+
+test("public replies that come at once are not interleaved", async () => {
+  const each = say("{{ item }}");
+  const nodes = { m: { type: "map", over: ["a", "b", "c"], each, public: true, next: "o" }, o: out("Done.") };
+  const { pieces } = await chat(await serving({ "g.graph.json": taking(nodes) }), "g");
+  expect(pieces.join("").split("\n\n").sort()).toEqual(["<a>", "<b>", "<c>", "Done."]);
 });
 
 test.each<[string, object, object?]>([

@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
+import { visibilityOf } from "@graph/spec/plan";
 import type { Change, LiveEvent, ModelCallEvent, ToolProgress, VisitRecord, Wait } from "../events.ts";
 import type { Need } from "../scheduler/budget.ts";
 import type { Visit } from "../scheduler/run.ts";
@@ -71,6 +72,7 @@ export class Job {
   #slotsWanted = 0;
   #slotsHeld = 0;
   #hasLinedUp = false;
+  #isPublic: boolean | undefined;
   #leave: (() => void) | undefined;
 
   constructor(visit: Visit, driver: Supervisor) {
@@ -202,8 +204,11 @@ export class Job {
 
   token(kind: "text" | "reasoning", text: string): void {
     const { path: node, task } = this.visit;
-    if (this.isLive)
-      this.#driver.emit({ event: "token", at: this.services.clock.now(), node, task, kind, text });
+    if (!this.isLive) return;
+    const { program, clock } = this.services;
+    this.#isPublic ??= visibilityOf(program.plan, node).text;
+    const token = { event: "token", at: clock.now(), node, task, kind, text } as const;
+    this.#driver.emit(this.#isPublic && kind === "text" ? { ...token, public: true } : token);
   }
 
   toolProgress(call: string, tool: string, update: ToolProgress): void {

@@ -2,6 +2,7 @@ import type { CodeRef } from "@graph/spec/plan";
 import type { FormatHandler, FormatRuntime } from "../extensions/format.ts";
 import type { Handler } from "../extensions/handler.ts";
 import type { Provider } from "../extensions/provider.ts";
+import type { Store } from "../extensions/store.ts";
 import type { ToolSource } from "../extensions/tool.ts";
 import type { Mock } from "../mock/mock.ts";
 import type { Paces } from "../models/pace/paces.ts";
@@ -37,6 +38,8 @@ export class Services {
   readonly run: Run;
   readonly environment: Environment;
   readonly mock: Mock | undefined;
+  /** Only to read from: a job writes through its records. Absent where no job runs. */
+  readonly store: Store | undefined;
   #resources: Map<unknown, Resource> | undefined;
 
   constructor(
@@ -45,12 +48,14 @@ export class Services {
     run: Run,
     environment: Environment,
     mock: Mock | undefined,
+    store?: Store,
   ) {
     this.extensions = extensions;
     this.program = program;
     this.run = run;
     this.environment = environment;
     this.mock = mock;
+    this.store = store;
   }
 
   get clock(): Clock {

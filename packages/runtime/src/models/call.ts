@@ -5,6 +5,7 @@ import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
 import { billFor } from "./cost.ts";
 import { failureOf, unpricedTier } from "./failures.ts";
+import { asReply } from "./handoff.ts";
 import { hideInQuestion, type Question } from "./outgoing.ts";
 import { Sender } from "./pace/sender.ts";
 import { lowered, type Prepared, prepare } from "./reservation.ts";
@@ -106,10 +107,12 @@ async function sendUntilTaken(
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
     const { at: began, shrunk } = job.visit.records.get("model_call", call) as ModelCallEvent;
     const request = shrunk ? lowered(prepared.request, shrunk.maxTokens) : prepared.request;
+    const { handoff } = job.visit.node.features;
+    const scripted = next && handoff ? asReply(next.answer, handoff) : next?.answer;
     sender.sent();
     const received = await receive(
       job,
-      target.provider ?? mockProvider(job.visit.path, job.services.clock, next?.answer),
+      target.provider ?? mockProvider(job.visit.path, job.services.clock, scripted),
       request,
       sending.isAside,
     );

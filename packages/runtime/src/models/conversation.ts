@@ -15,8 +15,9 @@ import { callModel } from "./call.ts";
 import type { Frame } from "./fitting/composer.ts";
 import { Dialogue, NO_PAST, type Past } from "./fitting/dialogue.ts";
 import { Fitter } from "./fitting/fitter.ts";
+import type { Handoffs } from "./handoff.ts";
 import type { Question } from "./outgoing.ts";
-import { resultCutter, textOf, toolCallKey, toolCallsOf, wholeResult } from "./transcript.ts";
+import { callsToMake, handoffKey, resultCutter, textOf, toolCallsOf, wholeResult } from "./transcript.ts";
 import { trimMiddle } from "./trim.ts";
 
 export interface Conversation {
@@ -32,6 +33,7 @@ export interface Conversation {
   settings: ModelSettings;
   models: readonly (string | undefined)[];
   tools: readonly string[];
+  handoffs?: Handoffs;
   output: AnswerReader | undefined;
   /** Shared by a code node's conversations, where repairs count too. */
   turns: { left: number; most: number; countRepairs?: boolean };
@@ -50,7 +52,9 @@ export interface Concluded {
   text: string;
   prompt: string;
   reply: ModelReplyEvent;
-  /** It has all turns before `reply`. */
+  /** The choice that the model took by calling it. */
+  handedTo?: string;
+  /** It has all turns before `reply`. The tools that were called beside a handoff are a turn of their own. */
   dialogue: Dialogue;
   memories: Fitter["memories"];
 }
@@ -61,7 +65,7 @@ export function converse(job: Job, conversation: Conversation): Promise<Conclude
 }
 
 async function takeTurns(job: Job, conversation: Conversation): Promise<Concluded> {
-  const { prefix, settings, output, turns } = conversation;
+  const { prefix, settings, output, turns, handoffs } = conversation;
   const { records } = job.visit;
   if (!records.get("prompt", `${prefix}0`)) {
     await job.busy(async () =>
@@ -75,6 +79,8 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
     tools,
     ([name, { description, input }]): ToolDefinition => ({ name, description, input }),
   );
+  handoffs?.refuseClashes(tools);
+  definitions.push(...(handoffs?.definitions ?? []));
 
   const hasLaterTurns = conversation.goesOn || (conversation.tools.length > 0 && turns.most > 1);
   const cache = cacheFor(job.visit, hasLaterTurns, { template: settings.system, text: system });
@@ -106,6 +112,23 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
     text += textOf(reply.parts);
     if (callsTools && conversation.returnsCalls)
       return { value: text, text, prompt, reply, dialogue, memories };
+
+    const choices = toolCallsOf(reply.parts).map(({ name }) => handoffs?.choiceOf(name, tools));
+    // Of two handoffs in one reply, the first counts.
+    const handedTo = choices.find((choice) => choice !== undefined);
+    if (handedTo !== undefined) {
+      const left = choices.flatMap((choice, position) =>
+        choice === undefined && !mustAnswer ? [] : position,
+      );
+      if (!records.get("step", handoffKey(reply)))
+        await job.record({ event: "step", call: handoffKey(reply), value: left });
+      // The next agent reads the results of the other calls, so they need no turn here.
+      const { end } = dialogue;
+      await runTools(job, reply, tools, () => dialogue.before(end));
+      dialogue.addReply({ ...reply, parts: reply.parts.filter(({ type }) => type !== "text") });
+      return { value: text, text, prompt, reply, dialogue, memories, handedTo };
+    }
+    if (handoffs && callsTools && tools.size === 0) throw handoffs.unknown(toolCallsOf(reply.parts)[0]?.name);
 
     if (!mustAnswer && (callsTools || reply.reason === "pause")) {
       // No turn would be left to read their results, so the tools do not run.
@@ -189,11 +212,11 @@ async function runTools(
   tools: Map<string, BoundTool>,
   messages: () => Message[],
 ): Promise<void> {
-  const calls = toolCallsOf(reply.parts).map(({ id, name, args }, position) => {
+  const calls = callsToMake(reply, job.visit.records).map(({ id, name, args, key }) => {
     const tool = tools.get(name);
     const unknown = (): GraphError =>
       new GraphError("unknown-tool", `There is no tool "${name}".${didYouMean(name, tools.keys())}`);
-    return callTool(job, toolCallKey(reply, position), tool?.name ?? name, tool ?? unknown(), args, {
+    return callTool(job, key, tool?.name ?? name, tool ?? unknown(), args, {
       id,
       messages,
     });

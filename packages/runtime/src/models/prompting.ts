@@ -49,7 +49,7 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
   const addsExchange =
     settings.history !== undefined && "historyWrite" in settings && settings.historyWrite === true;
 
-  async function opening(job: Job): ReturnType<Conversation["opening"]> {
+  async function opening(job: Job, history: History | undefined): ReturnType<Conversation["opening"]> {
     const { visit } = job;
     const asked = prompt(visit);
     const inHistory =
@@ -58,11 +58,12 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     const loaded = await Promise.all(
       attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
     );
-    const attachments = loaded.filter((attachment) => typeof attachment !== "string");
+    const media = loaded.filter((attachment) => typeof attachment !== "string");
     const texts = loaded.filter((attachment) => typeof attachment === "string");
-    const text = [asked, ...texts].filter(Boolean).join("\n\n");
+    const whole = trimPrompt(job, [asked, ...texts].filter(Boolean).join("\n\n"), settings.maxInputChars);
+    const { text, attachments } = history?.unsaid(whole, media) ?? { text: whole, attachments: media };
     return {
-      text: [trimPrompt(job, text, settings.maxInputChars), guidance].filter(Boolean).join("\n\n"),
+      text: [text, guidance].filter(Boolean).join("\n\n"),
       ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),
       ...(attachments.length > 0 && { attachments }),
     };
@@ -78,7 +79,7 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
       models: models(job),
       goesOn: (history !== undefined || remembers) && settings.keepLast !== 0,
       past: remembers ? earlierVisits(job, settings.keepLast, history) : history,
-      opening: () => opening(job),
+      opening: () => opening(job, history),
       conclude(concluded) {
         const writes = history?.writes(concluded, addsExchange);
         if (writes?.length) job.writes = writes;

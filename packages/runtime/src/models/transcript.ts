@@ -39,6 +39,17 @@ export function toolCallsOf(parts: readonly ReplyPart[]): ToolCall[] {
 export const toolCallKey = (reply: ModelReplyEvent, position: number): string =>
   `${reply.call}.${position + 1}`;
 
+/** Names the step that lists the positions of the calls which a reply that hands over leaves unmade. */
+export const handoffKey = (reply: ModelReplyEvent): string => `${reply.call}.handoff`;
+
+/** A reply's tool calls, each with the name of its records. A handoff is not among them, so no model sees one again. */
+export function callsToMake(reply: ModelReplyEvent, records: Records): (ToolCall & { key: string })[] {
+  const unmade = new Set(records.get("step", handoffKey(reply))?.value as number[] | undefined);
+  return toolCallsOf(reply.parts).flatMap((call, position) =>
+    unmade.has(position) ? [] : { ...call, key: toolCallKey(reply, position) },
+  );
+}
+
 export const isSummaryCall = (call: string): boolean => /\/summary\+\d+$/.test(call);
 
 /** A tool's result or error as a model reads it. */
@@ -74,9 +85,10 @@ export function promptMessages({ text: content, attachments }: PromptEvent): Mes
 /** A reply and the results of its tool calls are made together, so no request can hold one without the other. */
 export function replyTurn(at: number, reply: ModelReplyEvent, records: Records, show: ShowResult): Turn {
   const { parts, model, sent } = reply;
-  const toolCalls = toolCallsOf(parts);
-  const results = toolCalls.map(({ id: callId, name }, position): Message => {
-    const result = records.get("tool_result", toolCallKey(reply, position));
+  const calls = callsToMake(reply, records);
+  const toolCalls = calls.map(({ key: _key, ...call }) => call);
+  const results = calls.map(({ id: callId, name, key }): Message => {
+    const result = records.get("tool_result", key);
     if (!result) return { role: "tool", callId, name, content: "The call was not made.", isError: true };
     const { tool, value, attachments, error } = result;
     return {
@@ -94,7 +106,8 @@ export function replyTurn(at: number, reply: ModelReplyEvent, records: Records, 
     ...(toolCalls.length > 0 && { toolCalls }),
   };
   const turn: Turn = { at, messages: [said, ...results] };
-  if (parts.some(({ type }) => type === "opaque"))
+  // A vendor's blocks hold only for the reply as it gave it.
+  if (parts.some(({ type }) => type === "opaque") && !records.get("step", handoffKey(reply)))
     turn.attached = { model, parts, ...(sent?.prefix && { to: sent.to, prefix: sent.prefix }) };
   return turn;
 }

@@ -22,7 +22,8 @@ export function workOf(program: Program): Work {
     if (refusal) throw new GraphError(refusal.code, refusal.message);
     if (exhausted) {
       const { onExhausted = null, maxVisits } = node.plan;
-      return Object.freeze({ choice: onExhausted, reason: `All ${maxVisits} visits are spent.` });
+      const spent = { choice: onExhausted, reason: `All ${maxVisits} visits are spent.` };
+      return Object.freeze(node.features.handoff ? { ...spent, text: "" } : spent);
     }
     // An imported format's handlers have their own rules for a dry run.
     return job.services.isDryRun && !node.plan.builtIn ? dryResult(job, scriptedOrOwn) : scriptedOrOwn(job);

@@ -21,7 +21,7 @@ export function drive(
   begin: (driver: Driver) => void,
   mock: Mock | undefined = engine.modes.mockFor(program, journal),
 ): Promise<RunResult> {
-  const services = new Services(engine.extensions, program, run, environment, mock);
+  const services = new Services(engine.extensions, program, run, environment, mock, engine.store);
   const hasTakeovers = stored !== undefined && stored.takeovers > 0;
   const feed = engine.feed?.hold(run.id, journal.length);
   const listeners = engine.listeners(options);

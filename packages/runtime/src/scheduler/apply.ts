@@ -132,6 +132,10 @@ function record(visit: Visit, event: VisitRecord): void {
     if (visit.timer?.kind === "answer") clearTimer(visit);
     run.order({ type: "answer", visit, call: event.call });
   }
+  if (event.event === "tool_result" && event.remembered) {
+    run.step.memory ??= [];
+    run.step.memory.push(...event.remembered);
+  }
   noteKey(visit, event);
   visit.records.add(event);
 }

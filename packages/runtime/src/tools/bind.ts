@@ -141,4 +141,4 @@ export function bindTool(
   };
 }
 
-export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "writes" | "error">;
+export type ToolOutcome = Pick<ToolResultEvent, "value" | "attachments" | "writes" | "remembered" | "error">;

@@ -4,10 +4,11 @@ import { writesOfTool } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Attachment, Message } from "../extensions/provider.ts";
 import type { ToolCallContext } from "../extensions/tool.ts";
+import type { MemoryWrite } from "../extensions/writes.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
 import { readUpdate } from "../jobs/updates.ts";
-import { keyOf } from "../scheduler/keys.ts";
+import { keyOf, stemIn, usedKeysOf } from "../scheduler/keys.ts";
 import type { Visit } from "../scheduler/run.ts";
 import type { State } from "../scheduler/state.ts";
 import { stateAfterCalls } from "./writes.ts";
@@ -43,6 +44,8 @@ export class CallContext extends NodeNames implements ToolCallContext {
   readonly progress: ToolCallContext["progress"];
   /** What the tool has given to `update`. */
   readonly writes: Change[] = [];
+  /** What a `memory` tool writes. */
+  readonly remembered: MemoryWrite[] = [];
   /** Undefined if a node made the call. */
   readonly asked: Asked | undefined;
   readonly #job: Job;
@@ -61,6 +64,11 @@ export class CallContext extends NodeNames implements ToolCallContext {
         ...(Number.isFinite(total) && { total }),
         ...(message && { message: job.services.environment.hide(String(message)) }),
       });
+  }
+
+  /** Whether an earlier attempt has made this very call, with success. */
+  get hasHadEffect(): boolean {
+    return usedKeysOf(this.#job.visit).under(stemIn(this.key)).includes(this.key);
   }
 
   /** With the writes of the visit's finished calls. */

@@ -108,7 +108,8 @@ function run(
       const value = await tool.run(args, context);
       const writes = context.writes.length > 0 && { writes: [...context.writes] };
       if (context.asked && context.shown) return { ...context.shown, ...writes };
-      return { value: toJson(value, `The result of the tool "${tool.name}"`), ...writes };
+      const remembered = context.remembered.length > 0 && { remembered: context.remembered };
+      return { value: toJson(value, `The result of the tool "${tool.name}"`), ...writes, ...remembered };
     } catch (error) {
       // The call keeps no result, so a resume makes it again.
       if (isBeyondModel(error)) throw error;

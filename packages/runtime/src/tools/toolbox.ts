@@ -103,6 +103,15 @@ export class Toolbox {
 
   async #load(alias: string, entry: ToolEntry, graph: GraphPlan): Promise<ToolStock> {
     const services = this.#services;
+    if (entry.source?.kind === "memory") {
+      const { memory, only } = entry.source.config;
+      const tools = (await import("./memory-tools.ts")).memoryTools(services, String(memory));
+      // One description cannot stand for three tools, so it says what the memory is for.
+      const { description: about, ...rest } = entry;
+      return stockOf(alias, { tools }, only, (name, tool) =>
+        this.#bind(name, { ...tool, description: [tool.description, about].filter(Boolean).join(" ") }, rest),
+      );
+    }
     const registered = entry.run || entry.source ? undefined : services.extensions.tools.get(alias);
     if (services.isDryRun) {
       const known = registered ?? (entry.run && services.program.imported.export(entry.run));

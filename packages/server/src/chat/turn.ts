@@ -3,6 +3,7 @@ import { explainToCaller } from "@graph/http";
 import type { Plan, RunResult } from "@graph/runtime";
 import type { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { ANSWER_FIELDS } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.
@@ -11,9 +12,6 @@ export interface TextMessage {
   role: "system" | "user" | "assistant";
   content: string;
 }
-
-/** The fields of an output that are taken for its answer, in this order. */
-export const ANSWER_FIELDS = ["answer", "reply", "response", "generation", "text"];
 
 /** The last of `messages` is the one to answer. The others reach only a graph whose input has a place for them. */
 export function inputOf({ input, state }: Plan, messages: readonly TextMessage[]): Json {

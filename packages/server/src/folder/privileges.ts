@@ -61,7 +61,8 @@ function isHarmlessSource(
   { kind, config, dir }: NonNullable<ToolEntry["source"]>,
   context: PrivilegeContext,
 ): boolean {
-  if (kind === "graph") return true;
+  // A client can already read the runs that saved a fact, and reach what any graph remembers by stating its name.
+  if (kind === "graph" || kind === "memory") return true;
   const { plugin, config: settings = {} } = config;
   if (kind !== "plugin" || !isObject(settings) || !hasOnly(config, ["plugin", "config", "only"]))
     return false;

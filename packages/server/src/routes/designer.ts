@@ -32,10 +32,7 @@ const CHAT = open(
   "message",
 );
 
-const SPEAKERS = about(
-  listOf(text),
-  "With `wait: false`: the nodes whose text tokens are sure to be the answer.",
-);
+const SPEAKERS = about(listOf(text), "With `wait: false`: the nodes whose text is public.");
 
 /** Keys that would change what a chat turn does, if it had them. */
 const FOR_RUNS = [

@@ -35,6 +35,8 @@ export interface NodeType<
    * nor to one that holds other nodes, where retries would multiply.
    */
   failsByItself: boolean;
+  /** Whether a node that is written with `keys` has a model write plain text. */
+  writesProse?(keys: JsonObject): boolean;
   /** The graph file that it includes. It is asked before any key is checked, to refuse a graph that is too large. */
   includedFile?(written: JsonObject): Json | undefined;
   /** Reports mistakes in its keys through the reader. Undefined if the node is too broken to have a plan. */

@@ -14,6 +14,8 @@ export interface CompiledGraph {
   nodes: CompiledNode[];
   /** Those whose result can be the graph's output. */
   outputs: CompiledNode[];
+  /** The agents with `handoff`. */
+  handingOver: CompiledNode[];
   byId: Map<string, CompiledNode>;
   start: Edge[];
   loops: CompiledLoop[];
@@ -78,6 +80,7 @@ export function compileGraph(
     memoryName: memoryNameOf(plan),
     nodes: [],
     outputs: [],
+    handingOver: [],
     byId: new Map(),
     start: [],
     loops: [],
@@ -97,6 +100,7 @@ export function compileGraph(
   }
   graph.nodes = plan.nodes.map((node, index) => compileNode(node, index, graph, all));
   graph.outputs = graph.nodes.filter((node) => isOutput(node.plan));
+  graph.handingOver = graph.nodes.filter(({ features }) => features.handoff);
   graph.finally = plan.finally && compileNode(plan.finally, -1, graph, all);
   for (const node of graph.nodes) graph.byId.set(node.plan.id, node);
   wire(graph);

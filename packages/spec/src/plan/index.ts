@@ -13,6 +13,7 @@ export {
   withOwnCheckOf,
 } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
+export { ANSWER_FIELDS } from "./answerers.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
 export { compileField, type Field } from "./compile-field.ts";
 export {
@@ -41,4 +42,5 @@ export { compileText, compileValue, scanTemplate } from "./template.ts";
 export { ALLOWANCE, byteLength, MAX_RESENDS, roundAmount } from "./tokens.ts";
 export { updatableBy, writesOfTool } from "./tool-writes.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";
+export { type Visibility, visibilityOf } from "./visibility.ts";
 export { type CallShape, type Terms, termsOf, type WorstCall, worstCall } from "./worst-call.ts";

@@ -26,7 +26,7 @@ export function formFor(
 }
 
 /** What the expressions in a part of a plan read. A child graph has names of its own. */
-function pathsIn(part: unknown, key = ""): PlainPath[] {
+export function pathsIn(part: unknown, key = ""): PlainPath[] {
   if (typeof part === "object" && part !== null)
     return Object.entries(part).flatMap(([name, each]) =>
       name === "graph" && Array.isArray(each?.nodes) ? [] : pathsIn(each, name),

@@ -43,6 +43,10 @@ export interface NodeFeatures {
   chat?: PromptSettings;
   /** Its work is one conversation with a model, which a retry or a resume goes on with. */
   isConversation?: boolean;
+  /** It gives the text that its model writes, unchecked. Without `isOneReply`, a reply may only lead up to a call. */
+  prose?: { isOneReply: boolean };
+  /** Its model chooses by calling a tool, and its result is `{ choice, text }`. */
+  handoff?: { default: string; isInHistory: boolean };
   /** Later visits read what its earlier ones said. */
   isResident?: boolean;
   /** Its code judges a model's answers. After `invalid-output` it needs new ones, since it would only refuse these again. */
@@ -79,6 +83,8 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
     models: node,
     chat: node,
     isConversation: true,
+    prose: node.output ? undefined : { isOneReply: node.tools.length === 0 && !node.handoff },
+    handoff: node.handoff && { ...node.handoff, isInHistory: node.historyWrite },
     isResident: node.resident,
     attach: node.attach,
     tools: node.tools,
@@ -98,6 +104,7 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
     modules: [...(node.run ? [node.run] : []), ...Object.values(node.builtIn?.code ?? {})],
     models: node.calls,
     chat: node.calls,
+    prose: importedProse(node),
     isResident: node.builtIn?.actsAs === "resident",
     judgesAnswers: node.builtIn !== undefined,
     tools: node.calls?.tools,
@@ -111,6 +118,14 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
   graph: (node) => ({ child: node }),
   output: (node) => ({ end: node }),
 });
+
+function importedProse({ calls, builtIn }: CodeNode): NodeFeatures["prose"] {
+  if (!calls || !builtIn) return undefined;
+  const { actsAs, config, isImplicit } = builtIn;
+  const isChecked = Boolean(config.schema) || config.regex !== undefined;
+  const isAgent = (actsAs === "agent" || actsAs === "resident") && !isImplicit;
+  return isAgent && !isChecked ? { isOneReply: calls.tools.length === 0 } : undefined;
+}
 
 /** Whether its result is its graph's output. */
 export function isOutput(node: PlanNode): boolean {

@@ -186,6 +186,8 @@ export interface NodeBase {
   set?: JsonObject;
   remember?: { key: string; append: boolean; limit?: number };
   pause?: "before" | "after";
+  /** Whether the end user sees its text as it comes. Absent: only if nothing can still block it. */
+  public?: boolean;
   units?: number;
   /** Absent: `auto`. */
   join?: "all" | "any";
@@ -240,6 +242,8 @@ export interface AgentNode extends NodeBase, PromptSettings {
   onMaxTurns: "fail" | "answer";
   keepsCutText?: boolean;
   historyWrite: boolean;
+  /** Its choices are tools, and `default` is taken when it only answers. It then has no `output`. */
+  handoff?: { default: string };
 }
 
 export type Rule = { choice: string } & (
@@ -332,6 +336,9 @@ export type PlanNode =
   | MapNode
   | GraphNode
   | OutputNode;
+
+/** The name of the tool that stands for a choice of an agent with `handoff`. */
+export const handoffToolOf = (choice: string): string => `transfer_to_${choice}`;
 
 /** Where a node's failure route leads. */
 export function failureTargets(node: NodeBase): string[] {

@@ -23,6 +23,9 @@ export function defaultsFor(type: NodeType, keys: JsonObject, draft: NodeDraft):
           type.failsByItself &&
           (!isObject(value) || (local && role === "node" && ![value.next].flat().map(String).includes(id)))
         );
+      case "public":
+        // A map or a child that had it would overrule the nodes inside, and a verdict in JSON is not for the end user.
+        return value === true ? type.writesProse?.(keys) === true : type.failsByItself;
       case "delay":
       case "pause":
       case "units":

@@ -101,6 +101,10 @@ export const commonKeys = {
     "Keep the result in `memory` for later runs.",
   ),
   pause: key(v.picklist(["before", "after"]), "Stop here until the run is resumed."),
+  public: key(
+    flag,
+    "Whether the end user sees its text as it comes. Default: only if nothing can still block it. false also hides its tool calls.",
+  ),
   units: key(amount, "Abstract cost, counted against `limits.max_units`."),
   join: key(v.picklist(["auto", "all", "any"]), "When a node with several incoming edges runs."),
   title: key(word, "For diagrams, generated code and headings in `previous`."),

@@ -28,7 +28,7 @@ const REDUCERS: Record<BuiltInReducer, string[]> = {
   merge: ["object"],
   sum: ["number", "integer"],
 };
-const TOOL_SOURCES = ["mcp", "plugin", "command", "graph"] as const;
+const TOOL_SOURCES = ["mcp", "plugin", "command", "graph", "memory"] as const;
 /** The node that calls a tool may be in a map. */
 const CALLER_NAMES = { item: (): JsonSchema => ({}), index: (): JsonSchema => ({ type: "integer" }) };
 

@@ -147,6 +147,7 @@ function lowerCommonKeys(reader: NodeReader<CommonKeys>, type: NodeType): NodeBa
     set: reader.template<JsonObject>("set", locals),
     remember: remember && { key: remember.key, append: remember.append ?? false, limit: remember.limit },
     pause: keys.pause,
+    public: keys.public,
     units: keys.units,
     join: keys.join === "auto" ? undefined : keys.join,
   };

@@ -89,6 +89,10 @@ export const toolShape = v.object({
   max_chars: key(positive, "The most of a result that a model is shown. Default 50,000."),
   writes: key(words, "The state fields that it may update."),
   graph: key(text, "A graph file to offer as a tool."),
+  memory: key(
+    v.pipe(text, v.regex(/^[\w./-]{1,200}$/, "a name of up to 200 ASCII letters, digits and _ - . /")),
+    "The name of a memory of facts about the user, which graphs can share. Its tools are save, search and forget.",
+  ),
   with: key(data, "Arguments that are fixed, and hidden from the model."),
   approve: key(
     v.union([flag, text]),

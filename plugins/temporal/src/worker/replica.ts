@@ -34,7 +34,7 @@ export class Replica {
     checkVariables(setting.id, journal, environment);
     const run = replay(setting, journal, 1);
     const mock = engine.modes.mockFor(program, journal);
-    this.#services = new Services(engine.extensions, program, run, environment, mock);
+    this.#services = new Services(engine.extensions, program, run, environment, mock, engine.store);
     this.access = accessTo(engine, setting.id, environment);
     this.#emitter = new Emitter(this.#services, [], engine.store);
     this.#openedAt = journal.length;

@@ -8,12 +8,15 @@ import type { Concluded } from "../conversation.ts";
 import type { Past } from "../fitting/dialogue.ts";
 import type { Fit } from "../fitting/fit.ts";
 import { entryAt, isSummaryCall, placeOf, resultCutter, type Turn } from "../transcript.ts";
+import { isHandedOver } from "./handed-over.ts";
 import { Notes } from "./notes.ts";
 import { isQuestion, type Reading, readTurns } from "./read.ts";
 import { answerMessage } from "./write.ts";
 
 /** A smaller request is far from any context, so what it says of the tokenizer is not worth storing. */
 const WORTH_GAUGING = 1000;
+
+const HANDED_OVER = "[The conversation has been handed over to you. Go on with the user's request.]";
 
 const sourceOf = (attachment: Attachment): string =>
   "data" in attachment ? attachment.data : attachment.url;
@@ -36,6 +39,8 @@ export class History implements Past {
   readonly #field: string;
   readonly #notes: Notes;
   readonly #reading: Reading;
+  /** Where the turn in progress begins, if another agent has handed it over. */
+  readonly #handedFrom: number | undefined;
 
   constructor(job: Job, settings: PromptSettings, field: string) {
     const { frame, records } = job.visit;
@@ -48,8 +53,12 @@ export class History implements Past {
 
     // An exchange starts at a user's message, so trimming never leaves an answer without its question.
     // Without a prompt, the history's last message is the question, and is kept besides.
-    const wanted = (settings.keepLast ?? Infinity) + (settings.prompt === undefined ? 1 : 0);
-    let from = wanted === Infinity ? 0 : length;
+    // So is all of a turn that was handed over.
+    if (isHandedOver(job.visit, field, entries[length - 1]))
+      this.#handedFrom = Math.max(0, length - notes.turnLength);
+    const isLastAsked = settings.prompt === undefined && this.#handedFrom === undefined;
+    const wanted = (settings.keepLast ?? Infinity) + (isLastAsked ? 1 : 0);
+    let from = wanted === Infinity ? 0 : (this.#handedFrom ?? length);
     for (let exchanges = 0; from > 0 && exchanges < wanted; )
       if (isQuestion(entries[--from] as JsonObject)) exchanges++;
     let strictFrom = length;
@@ -71,9 +80,48 @@ export class History implements Past {
 
   turns(from: number): Turn[] {
     const attachments = this.#attachments;
-    return readTurns(this.#reading, entryAt(from), this.extent.length).map((turn) =>
+    const turns = readTurns(this.#reading, entryAt(from), this.extent.length).map((turn) =>
       without(attachments, turn),
     );
+    const last = turns.at(-1);
+    // Strict vendors refuse a request that ends in a reply, and others go on with that reply.
+    if (this.#handedFrom !== undefined && !this.#hasPrompt && last?.messages.at(-1)?.role === "assistant")
+      turns.push({ at: last.at + 1, messages: [{ role: "user", content: HANDED_OVER }] });
+    return turns;
+  }
+
+  get #hasPrompt(): boolean {
+    return Boolean(this.#job.visit.records.get("prompt", "0")?.text) || this.#attachments.length > 0;
+  }
+
+  /** A prompt, less what the agents that handed this turn over have put into the history already. */
+  unsaid(
+    text: string,
+    attachments: readonly Attachment[],
+  ): { text: string; attachments: readonly Attachment[] } {
+    if (this.#handedFrom === undefined) return { text, attachments };
+    const said = readTurns(this.#reading, this.#handedFrom, this.extent.length)
+      .flatMap(({ messages }) => messages)
+      .filter((message) => message.role === "user");
+    const sources = new Set(said.flatMap((message) => message.attachments ?? []).map(sourceOf));
+    // The text of an attached file follows the prompt that it came with.
+    const isSaid = said.some(({ content }) => `${content.trim()}\n\n`.startsWith(`${text.trim()}\n\n`));
+    return {
+      text: isSaid ? "" : text,
+      attachments: attachments.filter((each) => !sources.has(sourceOf(each))),
+    };
+  }
+
+  /** Where the turn in progress begins: at what was handed over, at its own prompt, or else at the last question. */
+  #turnStart(): number {
+    if (this.#handedFrom !== undefined) return this.#handedFrom;
+    const { length } = this.extent;
+    return this.#hasPrompt
+      ? length
+      : Math.max(
+          0,
+          this.#reading.entries.findLastIndex((entry, at) => at < length && isQuestion(entry)),
+        );
   }
 
   question(): Turn | undefined {
@@ -106,7 +154,10 @@ export class History implements Past {
         added.push({ role: "user", content: concluded.prompt });
       const { state } = this.#job.visit.frame;
       const answer = answerMessage(this.#job, concluded, length + added.length, state.sizeOf(field));
-      added.push(answer.message);
+      const isSilent = concluded.handedTo !== undefined && concluded.text === "" && !answer.message.steps;
+      if (!isSilent) added.push(answer.message);
+      if (this.#job.visit.node.features.handoff)
+        this.#notes.addTurnLength(length + added.length - this.#turnStart());
       // It lands after whatever other branches have added meanwhile.
       const now = state.read(field) as JsonObject[];
       const attachments = this.#newAttachments();

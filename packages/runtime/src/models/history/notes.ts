@@ -21,7 +21,7 @@ export interface ReplyNote {
 
 /** Of an agent's message. */
 export interface AnswerNote {
-  /** Those of the prompt, which is the message before it. */
+  /** Those of the prompt, which is the message before it. A prompt that was handed over without a word has the note itself. */
   attachments?: readonly Attachment[];
   replies: readonly ReplyNote[];
 }
@@ -101,6 +101,15 @@ export class Notes {
     }
     const stored: Stored = { ...note, of: this.#markOfExchange(index, messageAt), index, weight };
     this.added[slotOf(index)] = stored as unknown as Json;
+  }
+
+  /** How many of the last messages were the turn in progress, when an agent with `handoff` last finished. */
+  get turnLength(): number {
+    return (getOwn(this.#kept, "turn") as number | undefined) ?? 1;
+  }
+
+  addTurnLength(length: number): void {
+    this.added.turn = length;
   }
 
   memory(to: string, messageAt: MessageAt): Memory {

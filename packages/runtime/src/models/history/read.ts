@@ -129,13 +129,16 @@ export function readTurns(
       open = named.map((call, at) => ({ call, messages, at: at + 1 }));
       results.forEach(answer);
       for (const step of steps) turns.push(step);
+      // An agent may call tools and hand over without a word.
+      if (steps.length > 0 && text === "" && named.length === 0) continue;
       turns.push({ at: placeOf(index, steps.length), messages, attached: notes[steps.length]?.attached });
       if (hasBoth && text !== "")
         turns.push({ at: placeOf(index, steps.length + 1), messages: [replyOf(text, [])] });
       continue;
     }
     results.forEach(answer);
-    attachments.push(...(noteAt(index + 1)?.attachments ?? []));
+    const answered = entries[index + 1]?.role === "assistant" ? noteAt(index + 1) : undefined;
+    attachments.push(...(noteAt(index)?.attachments ?? []), ...(answered?.attachments ?? []));
     const said =
       entry.role === "tool" ? texts.map((text) => `[The result of a tool call]\n${show("", text)}`) : texts;
     if (results.length > 0 && strays.length + said.length + attachments.length === 0) continue;

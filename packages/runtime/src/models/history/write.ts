@@ -1,10 +1,10 @@
 import { type JsonObject, MAX_SIZE, toText, weightOf } from "@graph/spec/json";
 import type { ModelReplyEvent } from "../../events.ts";
-import type { ToolMessage } from "../../extensions/provider.ts";
+import type { AssistantMessage, ToolMessage } from "../../extensions/provider.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Concluded } from "../conversation.ts";
 import { type Fit, Shortener } from "../fitting/fit.ts";
-import { placeOf, type Turn, textOf, toolCallKey, toolCallsOf } from "../transcript.ts";
+import { callsToMake, placeOf, type Turn, textOf, toolCallsOf } from "../transcript.ts";
 import type { ReplyNote } from "./notes.ts";
 
 /** A message's steps may take a share of what is left of this, so they never bring a field to its limit. */
@@ -17,10 +17,9 @@ interface Made {
 }
 
 function stepOf({ visit }: Job, { turn: { messages }, reply }: Made): JsonObject {
-  const calls = toolCallsOf(reply.parts).map(({ name, args }, position) => {
+  const calls = callsToMake(reply, visit.records).map(({ name, args, key }, position) => {
     const { content, isError } = messages[position + 1] as ToolMessage;
-    const { tool = name, value = null } =
-      visit.records.get("tool_result", toolCallKey(reply, position)) ?? {};
+    const { tool = name, value = null } = visit.records.get("tool_result", key) ?? {};
     const outcome: JsonObject = isError
       ? { error: content }
       : { result: toText(value) === content ? value : content };
@@ -46,10 +45,11 @@ function stepsWithin(job: Job, made: readonly Made[], room: number): JsonObject[
   return steps.slice(from);
 }
 
-function noteOf({ turn: { messages, attached }, reply }: Made): ReplyNote {
+function noteOf({ turn: { messages, attached } }: Made): ReplyNote {
+  const [said] = messages as AssistantMessage[];
   const media = (messages.slice(1) as ToolMessage[]).map(({ attachments = [] }) => attachments);
   return {
-    ids: toolCallsOf(reply.parts).map(({ id }) => id),
+    ids: (said?.toolCalls ?? []).map(({ id }) => id),
     ...(attached && { attached }),
     ...(media.some(({ length }) => length > 0) && { media }),
   };

@@ -1,4 +1,5 @@
-import { failureTargets, featuresOf, type GraphPlan, type PlanNode, successors } from "@graph/spec/plan";
+import { featuresOf } from "./node-features.ts";
+import { failureTargets, type GraphPlan, type PlanNode, successors } from "./plan.ts";
 
 /** The lists of nodes that one visit can start together. */
 function targetListsOf(node: PlanNode): string[][] {
@@ -36,6 +37,10 @@ export class Branches {
     this.#split(graph.start, []);
     for (const node of graph.nodes)
       for (const to of targetListsOf(node)) this.#split(to, this.#headsAround(node.id));
+  }
+
+  node(id: string): PlanNode {
+    return this.#nodes.get(id) as PlanNode;
   }
 
   /** Whether, once the node starts, nothing else is running or still to come, apart from what it leads to. */
@@ -77,7 +82,7 @@ export class Branches {
   }
 
   #upTo(targets: readonly string[], last?: string): Set<string> {
-    return reachableFrom(targets, (id) => (id === last ? [] : successors(this.#nodes.get(id) as PlanNode)));
+    return reachableFrom(targets, (id) => (id === last ? [] : successors(this.node(id))));
   }
 
   #headsAround(id: string): string[] {
