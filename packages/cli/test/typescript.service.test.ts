@@ -187,3 +187,19 @@ test("a run that a program began from the imported graph is resumed with --graph
   expect((await resume("--graph", "plain")).stderr).toContain("graph runs fork r");
   expect((await resume("--graph", "ask")).stdout).toBe("first 3\n");
 });
+
+test("a graph test waits where an inline tool of the AI SDK needs approval", async () => {
+  const folder = project({
+    "pay.graph.ts": `${HEAD}import { z } from "zod";
+      const pay = { inputSchema: z.object({ n: z.number() }), needsApproval: ({ n }) => n > 5, execute() {} };
+      export default defineGraph({
+        input: { n: "number" },
+        tools: { pay },
+        nodes: { pay: { type: "tool", tool: "pay", with: { n: "{{ input.n }}" } } },
+      });`,
+    "pay.test.yaml": `cases:
+      - { name: large, input: { n: 6 }, expect: { waiting: [pay] } }
+      - { name: small, input: { n: 5 }, expect: { status: ok } }`,
+  });
+  expect(await folder.graph("test")).toMatchObject({ code: 0, stdout: expect.stringContaining("2 passed") });
+});

@@ -123,3 +123,21 @@ test("another runtime replays and resumes it to the same state", async () => {
   expect(status).toBe("paused");
   expect((await createRuntime({ store }).resume(id)).output).toBe("1 (previous.n + 1)");
 });
+
+const CHILD = JSON.stringify(graph({ call: forecast() }, { tools }));
+
+test.each([
+  ["a tool", forecast()],
+  ["a transform", show("{{ previous }}")],
+  ["a transform's field", show({ choice: "{{ previous.sky }}" })],
+  ["a child", { type: "graph", file: "child.graph.yaml", with: { task: "x" } }],
+])("%s whose choice is made up takes the first that need not fail", async (_, node) => {
+  const nodes = {
+    call: forecast("pick"),
+    pick: { ...node, next: { storm: "stop", sun: "walk", rain: "read" } },
+    stop: { type: "output", fail: "No." },
+    walk: { type: "output", value: "walk" },
+    read: { type: "output", value: "read" },
+  };
+  expect(await outputOf(nodes, {}, { read: async () => CHILD })).toBe("walk");
+});

@@ -122,10 +122,12 @@ interface ReducedField {
   [keyword: string]: Value;
 }
 
-export type StateFields =
-  AnySchema | { readonly [name: string]: TypeName | AnySchema | readonly unknown[] | ReducedField };
+/** An array type has a `reduce` of its own, which the compiler would quote at a misspelt reducer. */
+type List = object & ArrayLike<unknown>;
 
-interface UnknownKey {
+export type StateFields = AnySchema | { readonly [name: string]: TypeName | AnySchema | List | ReducedField };
+
+interface NotAKeyOfAStateField {
   "A state field takes type, reduce, scope and the keywords of a field": never;
 }
 
@@ -136,7 +138,7 @@ type WithoutStrayKeys<State> = State extends AnySchema
       [Name in keyof State]: State[Name] extends AnySchema | readonly unknown[]
         ? unknown
         : State[Name] extends { type: unknown } | { reduce: unknown }
-          ? Record<Exclude<keyof State[Name], Keyword | "type" | "reduce" | "scope">, UnknownKey>
+          ? Record<Exclude<keyof State[Name], Keyword | "type" | "reduce" | "scope">, NotAKeyOfAStateField>
           : unknown;
     };
 

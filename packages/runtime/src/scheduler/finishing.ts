@@ -4,6 +4,7 @@ import type { Edge, Scope } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import { fail } from "./failing.ts";
 import { madeUpWrite } from "./made-up.ts";
+import { withUsableChoice } from "./made-up-choice.ts";
 import { reasonsOf } from "./reasons.ts";
 import type { Visit } from "./run.ts";
 import { withNames } from "./scope.ts";
@@ -14,9 +15,13 @@ import { pauseAt } from "./waits.ts";
  * The visit has its result. `made` are the writes of its own work, its items or its child.
  * `derived` says that the scheduler worked the result out, so the journal does not have it yet.
  */
-export function succeed(visit: Visit, value: Json, made: readonly Change[], derived = false): void {
+export function succeed(visit: Visit, given: Json, made: readonly Change[], derived = false): void {
   const { node, frame, path, task } = visit;
   const { run, schedule } = frame;
+  // A child's result comes from no job, which is where the others get their choice in a dry run.
+  const lacksChoice =
+    visit.isMadeUp && visit.child && node.choices?.has(getMember(given, "choice") as string) === false;
+  const value = lacksChoice ? withUsableChoice(visit, given) : given;
   makeIdle(visit);
   const running = visit.calls && [...visit.calls.values()].filter((call) => call.visit.phase !== "over");
   const choice = visit.route ? undefined : node.choices && (getMember(value, "choice") as string);

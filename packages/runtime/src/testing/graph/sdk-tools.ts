@@ -2,6 +2,7 @@ import { getOwn } from "@graph/spec/json";
 import type { CodeRef } from "@graph/spec/plan";
 import type { Tool, Tools } from "../../extensions/tool.ts";
 import type { Platform } from "../../platform/platform.ts";
+import { programOf } from "../../program.ts";
 import { isAiSdkTool, toolsByName } from "../../tools/given.ts";
 import type { TestCase } from "./case.ts";
 
@@ -11,8 +12,9 @@ export async function sdkToolsOf(
   platform: Platform,
   registered: Tools | undefined,
 ): Promise<Map<string, Tool>> {
-  const { program, nodes, tools } = subject.names;
-  const { dir = "." } = subject.graph;
+  const { nodes, tools } = subject.names;
+  const { plan, dir = ".", code } = subject.graph;
+  const program = await programOf(plan, dir, code);
   const exportOf = async (reference: CodeRef): Promise<unknown> => {
     const loaded = program.modules.loaded(reference);
     if (loaded) return loaded;
