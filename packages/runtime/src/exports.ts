@@ -3,6 +3,7 @@ export type { Diagnostic } from "@graph/spec";
 export { type ErrorInfo, GraphError } from "@graph/spec/errors";
 export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 export type { MockScript, Plan } from "@graph/spec/plan";
+export { visibilityOf } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
 export type { DefinedGraph } from "./define/defined.ts";
 export type { JournalEvent, RunEvent, RunStatus, Wait } from "./events.ts";

@@ -1,8 +1,10 @@
-import { check } from "@graph/spec";
-import { visibilityOf } from "@graph/spec/plan";
+import { writeFileSync } from "node:fs";
+import { createRuntime, memoryStore, visibilityOf } from "@graph/runtime";
+import { runTests, testFromRun } from "@graph/runtime/testing";
+import { bounds, check } from "@graph/spec";
 import { describe, expect, test } from "vitest";
 import { cluster } from "./hosts.ts";
-import { calls, graph, onTestModel, provider, recorder, tool } from "./support.ts";
+import { calls, folder, graph, onTestModel, provider, recorder, tool } from "./support.ts";
 
 const TASK = "{{ input.task }}";
 const state = { chat: { type: "array", reduce: "messages", scope: "thread" } };
@@ -201,10 +203,53 @@ describe("handoff", () => {
   test.each([
     [{ triage: "Hello." }, "Hello."],
     [{ triage: { choice: "answered", text: "Hello." } }, "Hello."],
+    [{ triage: "tech", tech: "Fixed." }, "Fixed."],
     [{ triage: { choice: "billing" }, billing: "Paid." }, "Paid."],
     [{ triage: { $tool_calls: [{ name: "transfer_to_tech" }] }, tech: "Fixed." }, "Fixed."],
   ])("the mock script %j plays it", async (mock, output) => {
     expect((await play(support(), [], { mock })).result.output).toBe(output);
+  });
+
+  test.each([
+    [[calls(["facts__search"]), saying("Wait.", "transfer_to_billing", "look"), "Paid."]],
+    [["billing"]],
+  ])("a run becomes a graph test that passes", async (replies) => {
+    const tools = { look: {}, facts: { memory: "customer" } };
+    const at = folder({ "x.graph.yaml": support({ tools: ["look", "facts"] }, {}, {}, { tools }) });
+    const store = memoryStore();
+    const runtime = createRuntime({ store, providers: [provider(replies)], tools: [tool("look", () => 1)] });
+    expect((await runtime.run(at("x.graph.yaml"), "go", { id: "r" })).status).toBe("ok");
+    const { file, text, problems } = await testFromRun(store, "r", { file: at("x.test.yaml") });
+    expect(problems).toEqual([]);
+    writeFileSync(file, text);
+    expect(await runTests(file)).toMatchObject({ ok: true, passed: 1 });
+  });
+
+  test("a text file that only the next agent attaches brings no second prompt", async () => {
+    const at = folder({
+      "x.graph.yaml": support({}, { prompt: TASK, attach: "rules.txt" }),
+      "rules.txt": "No refunds.",
+    });
+    const { requests } = await play(at("x.graph.yaml"), [TO_BILLING, "No."]);
+    expect(lines(requests[1].messages)).toEqual([
+      "user: Refund me",
+      expect.stringMatching(/^(?!.*Refund me).*No refunds/s),
+    ]);
+  });
+
+  test("the bounds count one call, and cover the choices as tools", async () => {
+    const next = Object.fromEntries(
+      Array.from({ length: 40 }, (_, at) => [`c${at}`, { to: [], description: "é".repeat(200) }]),
+    );
+    const source = graph(
+      { a: { type: "agent", prompt: "Hi", handoff: true, default: "c0", max_tokens: 5, next } },
+      onTestModel,
+    );
+    const most = bounds((await check(source)).plan);
+    const { requests } = await play(source, ["Hello."]);
+    expect(most.modelCalls).toBe(1);
+    expect(most.tokens).toBeGreaterThan(Buffer.byteLength(JSON.stringify(requests[0].tools)));
+    expect((await play(source, ["Hello."], { limits: { maxTokens: most.tokens } })).result.status).toBe("ok");
   });
 
   test("a dry run takes the default", async () => {
@@ -376,6 +421,16 @@ describe("a memory of facts", () => {
 
     await runtime.run(using("save"), "Likes tea.");
     expect(await found(runtime)).toEqual(["Likes tea."]);
+  });
+
+  test.each([
+    [talker({ tools: ["facts.sav"] }), /no tool "sav". Did you mean "save"/],
+    [talker({}, { only: ["find"] }), /no tool "find".*search/],
+    [talker({}, { input: { a: "string" } }), /takes no "input"/],
+    [talker({}, { plugin: "other" }), /one source/],
+    [talker({}, { memory: "{{ input.task }}" }), /a name of up to 200/],
+  ])("the checker refuses a mistake in it", async (source, message) => {
+    expect((await check(source)).diagnostics[0].message).toMatch(message);
   });
 
   test("mock and dry runs neither read nor write real facts", async () => {

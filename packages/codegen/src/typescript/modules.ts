@@ -53,7 +53,7 @@ export function typesModule(inventory: Inventory, input: TargetInput): string {
 /** Commands, attachments, plugins and the memory of a file that states no name are found from the graph's folder. */
 function needsFolder(plan: Plan): boolean {
   const hasSource = ({ tools, models }: GraphPlan): boolean =>
-    Object.values(tools).some(({ source }) => source && source.kind !== "graph") ||
+    Object.values(tools).some(({ source }) => source && !["graph", "memory"].includes(source.kind)) ||
     Object.values(models).some(({ source }) => source);
   const nodes = [...nodePaths(plan).keys()];
   const hasOwnMemory =

@@ -107,8 +107,7 @@ async function sendUntilTaken(
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
     const { at: began, shrunk } = job.visit.records.get("model_call", call) as ModelCallEvent;
     const request = shrunk ? lowered(prepared.request, shrunk.maxTokens) : prepared.request;
-    const { handoff } = job.visit.node.features;
-    const scripted = next && handoff ? asReply(next.answer, handoff) : next?.answer;
+    const scripted = next && asReply(next.answer, job.visit.node);
     sender.sent();
     const received = await receive(
       job,

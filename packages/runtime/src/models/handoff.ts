@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import { isObject, toText } from "@graph/spec/json";
-import { type AgentNode, handoffToolOf, type ScriptedAnswer } from "@graph/spec/plan";
+import { isObject, type Json, toText } from "@graph/spec/json";
+import { type AgentNode, type CompiledNode, handoffToolOf, type ScriptedAnswer } from "@graph/spec/plan";
 import type { ToolDefinition } from "../extensions/provider.ts";
 import { wireName } from "../tools/names.ts";
 
@@ -54,9 +54,13 @@ function oneName(both: string): GraphError {
   return new GraphError("invalid-tool", `A model would see ${both} under one name. Rename one.`);
 }
 
-/** A mock script may give such an agent's result, `{ choice, text }`, in place of the reply that leads to it. */
-export function asReply(answer: ScriptedAnswer, { default: plain }: { default: string }): ScriptedAnswer {
-  const { value, toolCalls = [] } = answer;
+/** For such an agent, a mock script may give a bare choice, or the result `{ choice, text }`, in place of a reply. */
+export function asReply(answer: ScriptedAnswer, { choices, features }: CompiledNode): ScriptedAnswer {
+  if (!features.handoff) return answer;
+  const plain = features.handoff.default;
+  const { value: given, toolCalls = [] } = answer;
+  const isBare = typeof given === "string" && toolCalls.length === 0 && choices?.has(given);
+  const value: Json | undefined = isBare ? { choice: given } : given;
   if (!isObject(value) || value.choice === undefined) return answer;
   const choice = toText(value.choice);
   if (choice === plain) return { ...answer, value: value.text };

@@ -58,10 +58,12 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     const loaded = await Promise.all(
       attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
     );
-    const media = loaded.filter((attachment) => typeof attachment !== "string");
-    const texts = loaded.filter((attachment) => typeof attachment === "string");
-    const whole = trimPrompt(job, [asked, ...texts].filter(Boolean).join("\n\n"), settings.maxInputChars);
-    const { text, attachments } = history?.unsaid(whole, media) ?? { text: whole, attachments: media };
+    const repeats = history?.repeats();
+    const parts = [asked, ...loaded].filter((part) => part !== "" && !repeats?.(part));
+    const attachments = parts.filter((part) => typeof part !== "string");
+    const whole = parts.filter((part) => typeof part === "string").join("\n\n");
+    const trimmed = trimPrompt(job, whole, settings.maxInputChars);
+    const text = trimmed !== whole && repeats?.(trimmed) ? "" : trimmed;
     return {
       text: [text, guidance].filter(Boolean).join("\n\n"),
       ...(instructions.some(Boolean) && { system: instructions.filter(Boolean).join("\n\n") }),

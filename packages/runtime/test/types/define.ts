@@ -170,3 +170,12 @@ defineGraph({
   // @ts-expect-error: a list of text
   nodes: { a: { type: "code", run: (_, { update }) => update({ tags: [1] }) } },
 });
+defineGraph({
+  tools: { facts: { memory: "customer", only: ["search"] } },
+  nodes: {
+    a: { type: "agent", prompt: "Hi", handoff: true, default: "said", public: false, next: { said: "end" } },
+    // @ts-expect-error: only an agent hands over
+    b: { type: "transform", value: 1, handoff: true },
+    end,
+  },
+});

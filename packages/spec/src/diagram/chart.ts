@@ -129,6 +129,7 @@ function notesOn(node: PlanNode): string[] {
     canReachCap && onExhausted === undefined && `up to ${counted(maxVisits, "visit")}`,
     join && (join === "all" || !node.drawn) && `joins ${join}`,
     pause && `pauses ${pause}`,
+    node.public !== undefined && (node.public ? "public" : "not public"),
     onFailure === "skip" && "skipped on failure",
   ].filter((note) => typeof note === "string");
 }

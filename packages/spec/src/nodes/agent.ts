@@ -87,7 +87,7 @@ export const agent: NodeType<AgentNode, typeof keys> = {
 
   brackets: ["[", "]"],
   isResident: ({ resident }) => resident === true,
-  note: residentNote,
+  note: (node) => [residentNote(node), node.handoff && "hands over"].filter(Boolean).join(", ") || undefined,
 };
 
 /** Each tool has its choice's name twice, and the runtime's words. The prompt's own allowance covers one name. */

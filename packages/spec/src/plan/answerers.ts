@@ -53,11 +53,13 @@ function readsText(reader: PlanNode, id: string, isNext: boolean): boolean {
 
 /** Which nodes of one graph write what is sure to be its output. */
 export class Answerers {
+  readonly nodes: ReadonlyMap<string, PlanNode>;
   readonly #graph: GraphPlan;
   readonly #depths = new Map<PlanNode, number | undefined>();
   #branches: Branches | undefined;
 
   constructor(graph: GraphPlan) {
+    this.nodes = new Map(graph.nodes.map((node) => [node.id, node]));
     this.#graph = graph;
   }
 
@@ -71,14 +73,15 @@ export class Answerers {
   }
 
   #placeOf(node: PlanNode): PlaceInOutput | undefined {
-    this.#branches ??= new Branches(this.#graph);
-    const [branches, { nodes }] = [this.#branches, this.#graph];
+    const { nodes } = this.#graph;
     const { handoff } = featuresOf(node);
     const [next, ...others] = node.choices?.find(({ name }) => name === handoff?.default)?.to ?? node.next;
-    const end = next === undefined ? undefined : branches.node(next);
+    const end = next === undefined ? undefined : this.nodes.get(next);
     const place = end ? placeInValueOf(end, node) : placeInResult(node);
-    if (!place || others.length > 0 || !branches.runsAlone(node.id)) return undefined;
-    if (handoff && this.#mayBeJudged(node, branches)) return undefined;
+    if (!place || others.length > 0 || (handoff && this.#mayBeJudged(node))) return undefined;
+    this.#branches ??= new Branches(this.#graph);
+    const branches = this.#branches;
+    if (!branches.runsAlone(node.id)) return undefined;
     const before = branches.before(node.id);
     if (!end) {
       // Without output nodes, the output is the result of the last node in the file that ran.
@@ -90,8 +93,8 @@ export class Answerers {
   }
 
   /** Whether what an agent says as it hands over may go to a node that checks it, and not to one that carries on. */
-  #mayBeJudged(agent: PlanNode, branches: Branches): boolean {
-    const next = new Set(successors(agent).map((id) => branches.node(id)));
+  #mayBeJudged(agent: PlanNode): boolean {
+    const next = new Set(successors(agent).map((id) => this.nodes.get(id)));
     return this.#graph.nodes.some((node) => {
       if (node === agent || (isOutput(node) && node.when === undefined)) return false;
       if (readsText(node, agent.id, next.has(node))) return true;

@@ -10,11 +10,13 @@ function targetListsOf(node: PlanNode): string[][] {
   return [...taken.map((to) => [...node.next, ...to]), failureTargets(node)];
 }
 
-/** `from` and all that it leads to, nearest first. */
-function reachableFrom(from: readonly string[], nextOf: (id: string) => readonly string[]): Set<string> {
+/** `from` and all that it leads to, nearest first. It looks no further than it is read. */
+function* walk(from: readonly string[], nextOf: (id: string) => readonly string[]): Generator<string> {
   const found = new Set(from);
-  for (const id of found) for (const next of nextOf(id)) found.add(next);
-  return found;
+  for (const id of found) {
+    yield id;
+    for (const next of nextOf(id)) found.add(next);
+  }
 }
 
 /** Where a graph's work splits into branches, and where they have all met again. */
@@ -39,10 +41,6 @@ export class Branches {
       for (const to of targetListsOf(node)) this.#split(to, this.#headsAround(node.id));
   }
 
-  node(id: string): PlanNode {
-    return this.#nodes.get(id) as PlanNode;
-  }
-
   /** Whether, once the node starts, nothing else is running or still to come, apart from what it leads to. */
   runsAlone(id: string): boolean {
     return !this.#inBranch.has(id);
@@ -51,7 +49,7 @@ export class Branches {
   /** The nodes that can lead to this one. */
   before(id: string): Set<string> {
     const sourcesOf = (each: string): string[] => this.#sources.get(each) ?? [];
-    return reachableFrom(sourcesOf(id), sourcesOf);
+    return new Set(walk(sourcesOf(id), sourcesOf));
   }
 
   isMerge(id: string): boolean {
@@ -60,20 +58,26 @@ export class Branches {
 
   #split(targets: readonly string[], heads: readonly string[]): void {
     if (targets.length < 2) return;
-    const all = this.#upTo(targets);
-    const join = [...all].find((id) => this.#closes(id, targets, heads));
-    for (const id of join === undefined ? all : this.#upTo(targets, join))
-      if (id !== join) this.#inBranch.add(id);
+    const join = this.#joinOf(targets, heads);
+    for (const id of this.#upTo(targets, join)) if (id !== join) this.#inBranch.add(id);
+  }
+
+  #joinOf(targets: readonly string[], heads: readonly string[]): string | undefined {
+    for (const id of this.#upTo(targets)) if (this.#closes(id, targets, heads)) return id;
+    return undefined;
   }
 
   /** Whether `join` waits for all that these branches do, and then runs once. */
   #closes(join: string, targets: readonly string[], heads: readonly string[]): boolean {
     if (!this.isMerge(join) || !this.#waits(join)) return false;
-    const before = this.before(join);
+    const inside = new Set(this.#upTo(targets, join));
+    const sourcesOf = (id: string): string[] =>
+      this.#sources.get(id)?.filter((each) => inside.has(each)) ?? [];
+    const before = new Set(walk([join], sourcesOf));
     // No join waits for a branch that goes round a loop again, and in rounds each message makes a visit of its own.
     const isAwaited = (id: string): boolean =>
       before.has(id) && !heads.includes(id) && (this.#waits(id) || !this.isMerge(id));
-    return [...this.#upTo(targets, join)].every((id) => id === join || isAwaited(id));
+    return [...inside].every((id) => id === join || isAwaited(id));
   }
 
   #waits(id: string): boolean {
@@ -81,8 +85,8 @@ export class Branches {
     return this.#graph.schedule ? join === "all" : join !== "any";
   }
 
-  #upTo(targets: readonly string[], last?: string): Set<string> {
-    return reachableFrom(targets, (id) => (id === last ? [] : successors(this.node(id))));
+  #upTo(targets: readonly string[], last?: string): Generator<string> {
+    return walk(targets, (id) => (id === last ? [] : successors(this.#nodes.get(id) as PlanNode)));
   }
 
   #headsAround(id: string): string[] {

@@ -13,20 +13,12 @@ export interface Visibility {
 
 const HIDDEN: Visibility = { text: false, textInOneStream: false, toolCalls: false };
 
-interface Known {
-  nodes: Map<string, PlanNode>;
-  answerers: Answerers;
-}
+const known = new WeakMap<GraphPlan, Answerers>();
 
-const known = new WeakMap<GraphPlan, Known>();
-
-function knownOf(graph: GraphPlan): Known {
-  const found = known.get(graph) ?? {
-    nodes: new Map(graph.nodes.map((node) => [node.id, node])),
-    answerers: new Answerers(graph),
-  };
-  known.set(graph, found);
-  return found;
+function answerersOf(graph: GraphPlan): Answerers {
+  const answerers = known.get(graph) ?? new Answerers(graph);
+  known.set(graph, answerers);
+  return answerers;
 }
 
 interface Level {
@@ -38,7 +30,7 @@ interface Level {
 /** The node that a path names, after those that it runs inside. Undefined if there is no such node. */
 function levelsOf(plan: GraphPlan, path: string): Level[] | undefined {
   // An imported format may allow a slash in an id.
-  const names = knownOf(plan).nodes.has(path) ? [path] : path.split("/");
+  const names = answerersOf(plan).nodes.has(path) ? [path] : path.split("/");
   const levels: Level[] = [];
   const graphs = [plan];
   for (const name of names) {
@@ -48,7 +40,7 @@ function levelsOf(plan: GraphPlan, path: string): Level[] | undefined {
     else if (child) {
       const { graph } = child;
       graphs.push(graph);
-      const wired = knownOf(graph).nodes.get(name);
+      const wired = answerersOf(graph).nodes.get(name);
       const node = wired ?? (graph.finally?.id === name ? graph.finally : undefined);
       if (!node) return undefined;
       levels.push({ node, graph: wired && graph });
@@ -65,7 +57,7 @@ function levelsOf(plan: GraphPlan, path: string): Level[] | undefined {
 
 /** Whether the result of the last of these nodes is sure to be the answer of the graph that has the first. */
 function givesAnswer(levels: readonly Level[]): boolean {
-  const depths = levels.map(({ node, graph }) => graph && knownOf(graph).answerers.depthInOutput(node));
+  const depths = levels.map(({ node, graph }) => graph && answerersOf(graph).depthInOutput(node));
   // The answer is looked for one field deep.
   return depths.reduce<number>((sum, depth) => sum + (depth ?? Infinity), 0) <= 1;
 }

@@ -12,6 +12,7 @@ import {
 import { splitModel } from "../plan/models.ts";
 import type { BuiltInReducer, GraphPlan, Limits, ModelEntry, StateField, ToolEntry } from "../plan/plan.ts";
 import { parseLongForm, parseType } from "../schema/fields.ts";
+import { checkMemoryEntry } from "./check-memory-tools.ts";
 import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { noteOrigins } from "./origins.ts";
@@ -163,6 +164,7 @@ export async function lowerTools(
     if (keys.mcp && (keys.mcp.command === undefined) === (keys.mcp.url === undefined)) {
       place.at("mcp").error("missing-key", 'An MCP server needs either "command" or "url".', { key: true });
     }
+    if (keys.memory !== undefined) checkMemoryEntry(keys, place);
     const oauth = keys.mcp?.oauth;
     if (oauth && keys.mcp?.url === undefined)
       place.at("mcp", "oauth").error("conflicting-keys", '"oauth" goes with "url".', { key: true });

@@ -5,6 +5,7 @@ import { compileLoadedPattern } from "../pattern/lazy.ts";
 import type { Choice, CodeRef, StateField } from "../plan/plan.ts";
 import { SourceText } from "../source.ts";
 import { declaredAt } from "../typing/type.ts";
+import { checkMemoryTool } from "./check-memory-tools.ts";
 import { checkInheritedWrites } from "./check-tool-writes.ts";
 import { type GraphDraft, isInvalidDeclaration, type NodeDraft, type Use } from "./draft.ts";
 import { lowerCodeRef, readFile } from "./files.ts";
@@ -188,6 +189,8 @@ export class NodeReader<Keys> {
     return placedWords(this.#value(key), this.draft.at(key)).map(([name, place]) => {
       const [alias = ""] = name.split(".");
       checkInheritedWrites(name, this.draft.graph, place);
+      if (!getOwn(tools, name) && getOwn(tools, alias)?.source?.kind === "memory")
+        checkMemoryTool(name.slice(alias.length + 1), place);
       if (
         getOwn(tools, name) ||
         getOwn(tools, alias)?.source ||

@@ -1,7 +1,7 @@
 import { freezeJson, type JsonObject } from "@graph/spec/json";
 import type { PromptSettings } from "@graph/spec/plan";
 import type { Change, Sent } from "../../events.ts";
-import type { Attachment } from "../../extensions/provider.ts";
+import type { Attachment, UserMessage } from "../../extensions/provider.ts";
 import type { Job } from "../../jobs/job.ts";
 import { notesField } from "../../scheduler/history-notes.ts";
 import type { Concluded } from "../conversation.ts";
@@ -94,21 +94,25 @@ export class History implements Past {
     return Boolean(this.#job.visit.records.get("prompt", "0")?.text) || this.#attachments.length > 0;
   }
 
-  /** A prompt, less what the agents that handed this turn over have put into the history already. */
-  unsaid(
-    text: string,
-    attachments: readonly Attachment[],
-  ): { text: string; attachments: readonly Attachment[] } {
-    if (this.#handedFrom === undefined) return { text, attachments };
-    const said = readTurns(this.#reading, this.#handedFrom, this.extent.length)
-      .flatMap(({ messages }) => messages)
-      .filter((message) => message.role === "user");
-    const sources = new Set(said.flatMap((message) => message.attachments ?? []).map(sourceOf));
-    // The text of an attached file follows the prompt that it came with.
-    const isSaid = said.some(({ content }) => `${content.trim()}\n\n`.startsWith(`${text.trim()}\n\n`));
-    return {
-      text: isSaid ? "" : text,
-      attachments: attachments.filter((each) => !sources.has(sourceOf(each))),
+  /** Tells which parts of a prompt the agents that handed this turn over have put into the history already. */
+  repeats(): (part: string | Attachment) => boolean {
+    const handedFrom = this.#handedFrom;
+    if (handedFrom === undefined) return () => false;
+    const saidFrom = (from: number): UserMessage[] =>
+      readTurns(this.#reading, from, this.extent.length)
+        .flatMap(({ messages }) => messages)
+        .filter((message) => message.role === "user");
+    // A prompt and the text of each attached file are paragraphs of one message.
+    const padded = (text: string): string => `\n\n${text.trim().replace(/\n{3,}/g, "\n\n")}\n\n`;
+    const texts = saidFrom(handedFrom).map(({ content }) => padded(content));
+    let sources: Set<string> | undefined;
+    return (part) => {
+      if (typeof part === "string") return texts.some((text) => text.includes(padded(part)));
+      // A file that an earlier turn has too is kept with that one.
+      sources ??= new Set(
+        saidFrom(entryAt(this.start)).flatMap(({ attachments = [] }) => attachments.map(sourceOf)),
+      );
+      return sources.has(sourceOf(part));
     };
   }
 

@@ -213,6 +213,10 @@ export class Recording {
       return call;
     });
     if (calls.length > 0) return { ...(text !== "" && { $value: text }), $tool_calls: calls };
+    const { handoff } = featuresOf(node);
+    // Alone, the name of a choice would take that choice.
+    if (handoff && node.choices?.some(({ name }) => name === text))
+      return { $value: { choice: handoff.default, text } };
     // To an imported format, a scripted object may mean more than its text does.
     if (featuresOf(node).builtIn && event.scripted !== undefined && objectIn(text)) {
       const answers = [getOwn(this.#script, event.node)].flat();

@@ -58,6 +58,8 @@ function drawNode(id: string, node: JsonObject): DiagramNode {
     firstText(node.model).split("/").at(-1),
     node.when !== undefined && "conditional",
     node.min_ok !== undefined && `at least ${toText(node.min_ok)} ok`,
+    node.handoff === true && "hands over",
+    typeof node.public === "boolean" && (node.public ? "public" : "not public"),
     node.pause && `pauses ${toText(node.pause)}`,
   ];
   const caption = notes.filter(Boolean).join(" · ");

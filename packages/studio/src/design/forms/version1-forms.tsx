@@ -32,11 +32,16 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
   const { wires, usual } = nodeType;
   const isWired = !isInline && (wires !== "none" || written.next !== undefined);
   const chooses = isWired && (wires === "choices" || isObject(written.next));
-  const decisive = chooses ? ["default", "max_visits", "on_exhausted"].filter((name) => schemas[name]) : [];
-  // A key that cannot apply is shown only so that it can be removed.
-  const unfit = [...(chooses ? ["when"] : []), ...(isInline && !schemas.each ? ["min_ok"] : [])].filter(
-    (name) => written[name] === undefined,
+  const lacksHandoff = schemas.handoff !== undefined && written.handoff !== true;
+  const decisive = (chooses ? ["handoff", "default", "max_visits", "on_exhausted"] : []).filter(
+    (name) => schemas[name] && !(name === "default" && lacksHandoff),
   );
+  // A key that cannot apply is shown only so that it can be removed.
+  const unfit = [
+    ...(chooses ? ["when"] : ["handoff"]),
+    ...(lacksHandoff ? ["default"] : []),
+    ...(isInline && !schemas.each ? ["min_ok"] : []),
+  ].filter((name) => written[name] === undefined);
   const apart = ["type", "next", "rules", "each", "on_failure", ...decisive, ...unfit];
   return (
     <KeyFields at={at} schemas={omit(schemas, apart)} usual={usual}>
@@ -162,7 +167,9 @@ export function Settings(): ReactElement {
             <KeyFields
               at={path}
               schemas={toolKeys}
-              usual={Object.keys(objectOf(draft.get(path))).length > 0 ? [] : ["run", "plugin", "mcp"]}
+              usual={
+                Object.keys(objectOf(draft.get(path))).length > 0 ? [] : ["run", "plugin", "mcp", "memory"]
+              }
             />
           )}
         </Pairs>
