@@ -88,3 +88,37 @@ test("tools' writes are each kept once, through an approval, on Temporal as in m
     expect(state).toEqual({ notes: ["a", "b", long, "c"], count: 4 });
   }
 });
+
+test("a handoff and a memory of facts work alike on SQLite, on PostgreSQL and on Temporal", async () => {
+  const source = {
+    graph: 1,
+    input: { facts: ["string"] },
+    state: { chat: { type: "array", reduce: "messages" } },
+    tools: { facts: { memory: "customer" } },
+    nodes: {
+      save: {
+        type: "map",
+        over: "{{ input.facts }}",
+        each: { type: "tool", tool: "facts.save", with: { fact: "{{ item }}" } },
+        next: "triage",
+      },
+      triage: {
+        ...{ type: "agent", history: "chat", prompt: "Hi", tools: ["facts"] },
+        ...{ handoff: true, default: "said", next: { billing: "billing", said: [] } },
+      },
+      billing: { type: "agent", history: "chat", prompt: "Hi", next: "find" },
+      find: { type: "tool", tool: "facts.search" },
+    },
+  };
+  const forget = { name: "facts.forget", args: { id: "Likes tea." } };
+  const mock = { triage: { $value: { choice: "billing" }, $tool_calls: [forget] }, billing: "Paid." };
+  const stores = [openSqlite(freshPath()), openPostgres(postgres.server.url())];
+  const runtimes = stores.map((store) => createRuntime({ store }));
+  runtimes.push((await cluster({ store: openPostgres(postgres.server.url()) })).runtime);
+  for (const runtime of runtimes) {
+    await Promise.all(["A", "B", "C"].map((fact) => runtime.run(source, { facts: [fact] }, { mock: {} })));
+    const { output, state } = await runtime.run(source, { facts: ["Likes tea.", "A"] }, { mock });
+    expect(output.facts.map(({ fact }) => fact).sort()).toEqual(["A", "B", "C"]);
+    expect(state.chat.map(({ content }) => content)).toEqual(["Hi", "", "Paid."]);
+  }
+});
