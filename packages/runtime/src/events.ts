@@ -79,6 +79,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   carried?: readonly ThreadEntry[];
   /** The thread that a dry run read. */
   thread?: string;
+  /** The id that the caller gave the user's message. */
+  messageId?: string;
   /** If the caller chose the id, a fingerprint of what was asked for under it. */
   request?: string;
 }
@@ -87,7 +89,7 @@ export interface RunResumeEvent extends Stamped<"run_resume"> {
   set?: JsonObject;
   /** Takes the place of the script that the run had. */
   mock?: JsonObject;
-  /** What other runs have added to its thread while it lay failed. */
+  /** What its failure and other runs have added to its thread. */
   turns?: readonly ThreadEntry[];
   /** Besides those that it had. */
   env?: readonly string[];

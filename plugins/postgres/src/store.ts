@@ -39,7 +39,7 @@ import { findRecords, swapRecord } from "./records.ts";
 import { assertRoom, dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
 import { listRuns } from "./search.ts";
 import { findThreads, listThread } from "./thread-list.ts";
-import { extendThread, occupyThread, readThread, rewindThread } from "./threads.ts";
+import { extendThread, occupyThread, readThread, type Rewinding, rewindThread } from "./threads.ts";
 import { findUsage, reserve } from "./usage.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
@@ -175,9 +175,9 @@ export class PostgresStore implements Store {
     return this.#database.attempt((query) => readThread(query, namespace, thread, length, after));
   }
 
-  rewind(namespace: string, thread: string, length: number): Promise<void> {
+  rewind(namespace: string, thread: string, length: number, turn?: Rewinding): Promise<void> {
     const stamp = randomUUID();
-    return this.#database.transaction((query) => rewindThread(query, namespace, thread, length, stamp));
+    return this.#database.transaction((query) => rewindThread(query, namespace, thread, length, stamp, turn));
   }
 
   memory(namespace: string, graph: string, after = 0, upTo?: number): Promise<MemoryPage> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type NewRun, type RunChanges, storeErrors, type Turn } from "@graph/runtime";
+import { type NewRun, type RunChanges, type Store, storeErrors, type Turn } from "@graph/runtime";
 import { ownChunks } from "./chunks.ts";
 import { decodeName, encodeData, encodeName, lock, lockShared } from "./keys.ts";
 import type { Query } from "./query.ts";
@@ -8,6 +8,8 @@ import type { Query } from "./query.ts";
 export const THREAD_COLUMNS = `
   ALTER TABLE $.threads ADD COLUMN stamp text NOT NULL DEFAULT '', ADD COLUMN run text, ADD COLUMN rewinds_to integer;
 `;
+
+export type Rewinding = Parameters<Store["rewind"]>[3];
 
 const ON_THREAD = "WHERE namespace = $1 AND thread = $2";
 const LENGTH = `(SELECT coalesce(max(position) + 1, 0) FROM $.threads ${ON_THREAD})`;
@@ -52,6 +54,7 @@ export async function rewindThread(
   thread: string,
   length: number,
   stamp: string,
+  turn: Rewinding,
 ): Promise<void> {
   const place = [namespace, thread].map(encodeName);
   // Or else the turn could outlast an erasure.
@@ -64,10 +67,10 @@ export async function rewindThread(
     stamp,
   );
   if (done.length > 0) return;
-  await occupyThread(query, { id: "", namespace, thread });
+  await occupyThread(query, { id: "", namespace, thread }, turn?.threadLength);
   await query(
-    `INSERT INTO $.threads SELECT $1, $2, ${LENGTH}, '{}', $4, NULL, $3 WHERE $3 < ${LENGTH}`,
-    ...[...place, length, stamp],
+    `INSERT INTO $.threads SELECT $1, $2, ${LENGTH}, $5, $4, NULL, $3 WHERE $3 < ${LENGTH}`,
+    ...[...place, length, stamp, encodeData(turn?.entry ?? {})],
   );
 }
 

@@ -39,6 +39,7 @@ import {
   assertThreadUnchanged,
   extendThread,
   readThread,
+  type Rewinding,
   rewindThread,
 } from "./threads.ts";
 import { addUsage, findUsage, reserve } from "./usage.ts";
@@ -160,8 +161,8 @@ export class SqliteStore implements Store {
     return this.#database.attempt(() => readThread(this.#database, namespace, thread, length, after));
   }
 
-  rewind(namespace: string, thread: string, length: number): void {
-    this.#database.transaction(() => rewindThread(this.#database, namespace, thread, length));
+  rewind(namespace: string, thread: string, length: number, turn?: Rewinding): void {
+    this.#database.transaction(() => rewindThread(this.#database, namespace, thread, length, turn));
   }
 
   memory(namespace: string, graph: string, after = 0, upTo?: number): MemoryPage {

@@ -1,4 +1,4 @@
-import { type NewRun, type RunChanges, storeErrors, type Turn } from "@graph/runtime";
+import { type NewRun, type RunChanges, type Store, storeErrors, type Turn } from "@graph/runtime";
 import { ownChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { decodeName, encodeName } from "./names.ts";
@@ -9,6 +9,8 @@ export const THREAD_COLUMNS = `
   ALTER TABLE store.threads ADD COLUMN run TEXT;
   ALTER TABLE store.threads ADD COLUMN rewinds_to INTEGER;
 `;
+
+export type Rewinding = Parameters<Store["rewind"]>[3];
 
 const ON_THREAD = "WHERE namespace = ? AND thread = ?";
 
@@ -52,10 +54,11 @@ export function extendThread(
   ownChunks(database, namespace, `thread ${thread}`, changes.threadChunks);
 }
 
-export function rewindThread(database: Database, namespace: string, thread: string, length: number): void {
+export function rewindThread(database: Database, namespace: string, thread: string, length: number, turn: Rewinding): void {
   assertThreadFree(database, { id: "", namespace, thread });
+  if (turn && turn.threadLength !== lengthOf(database, namespace, thread)) throw storeErrors.threadBusy(thread);
   if (length < lengthOf(database, namespace, thread))
-    addTurn(database, namespace, thread, { entry: {}, rewindsTo: length });
+    addTurn(database, namespace, thread, { entry: turn?.entry ?? {}, rewindsTo: length });
 }
 
 export function readThread(

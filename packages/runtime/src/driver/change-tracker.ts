@@ -2,6 +2,7 @@ import type { ModelCallEvent, RunStatus } from "../events.ts";
 import type { RunChanges, UsageEntry } from "../extensions/store.ts";
 import type { Run, Step } from "../scheduler/run.ts";
 import { usageOf } from "../stores/summary.ts";
+import { entryOf } from "../turns/entry.ts";
 
 /** A run may be ended by a process that does not read it, so its time is stored as it goes, but not with each quick step. */
 const WORKED_STEP_MS = 100;
@@ -57,11 +58,12 @@ export class ChangeTracker {
   }
 
   #addStatus(): void {
-    const { status, now, wakeAt, thread, root, isWriting } = this.#run;
+    const { status, now, wakeAt, thread, turn, root, isWriting, hasEnded } = this.#run;
     this.add({ progress: { status, updatedAt: now, wakeAt } });
     if (thread !== undefined && this.#status === "failed")
       this.add({ threadLength: root.state.threadLength });
-    if (thread !== undefined && status === "ok" && isWriting) this.add({ thread: root.state.threadEntry() });
+    const entry = turn && hasEnded && isWriting && entryOf(this.#run, turn);
+    if (entry) this.add({ thread: entry });
     this.#status = status;
   }
 

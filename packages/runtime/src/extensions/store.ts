@@ -84,8 +84,11 @@ export interface Store {
 
   /** A thread's first `length` turns, or all, less the first `after`. A turn never changes once it is stored. */
   thread(namespace: string, thread: string, length?: number, after?: number): Awaitable<Turn[]>;
-  /** Adds a turn that takes a thread back to its first `length`, if it has more. Throws `thread-busy` if it is taken. */
-  rewind(namespace: string, thread: string, length: number): Awaitable<void>;
+  /**
+   * Adds a turn that takes a thread back to its first `length`, if it has more, and then has `entry`, which refers to no
+   * chunks. Throws `thread-busy` if the thread is taken, or has another number of turns than `threadLength`.
+   */
+  rewind(namespace: string, thread: string, length: number, turn?: Rewinding): Awaitable<void>;
   /** A memory now, or at the version `upTo` that a stored run needs, for a caller who knows the version `after`. */
   memory(namespace: string, graph: string, after?: number, upTo?: number): Awaitable<MemoryPage>;
 
@@ -223,9 +226,11 @@ export interface Turn {
   /** The run that added it, where that is known. */
   run?: string;
   entry: ThreadEntry;
-  /** Set by `rewind`, whose entry is empty. */
+  /** Set by `rewind`. */
   rewindsTo?: number;
 }
+
+export type Rewinding = { entry: ThreadEntry; threadLength: number };
 
 export interface StoredWrite extends MemoryWrite {
   /** The keys of the chunks that its value refers to, which stay as long as the write. The run has them already. */

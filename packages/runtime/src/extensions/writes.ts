@@ -2,8 +2,13 @@ import { isList, type Json, type JsonObject } from "@graph/spec/json";
 
 // What a run leaves for later runs: an entry in its thread, and writes to memory.
 
-/** A whole value, the items added to a list, or the keys and positions that changed in the last whole value. */
-export type FieldChange = { value: Json } | { append: readonly Json[] } | { patch: JsonObject };
+/**
+ * A whole value, the items added to a list, or the keys and positions that changed in the last whole value. First, a
+ * history loses the messages that the runs in `replaces` left when they ended unfinished.
+ */
+export type FieldChange =
+  | { value: Json }
+  | (({ append: readonly Json[] } | { patch: JsonObject }) & { replaces?: readonly string[] });
 
 /** What one run did to each `scope: thread` field. */
 export type ThreadEntry = Record<string, FieldChange>;

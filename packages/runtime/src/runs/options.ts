@@ -62,6 +62,8 @@ export interface RunOptions extends DriveOptions {
   thread?: string;
   /** If another run has the thread: reject with `thread-busy` (the default), wait for it to end, or cancel it. */
   onBusy?: "reject" | "queue" | "interrupt";
+  /** The id of the user's message on the thread, such as one that a client chose. */
+  messageId?: string;
   /** Keeps memory and threads apart, such as for each tenant. Default `default`. */
   namespace?: string;
   vars?: Readonly<Record<string, unknown>>;
@@ -125,6 +127,7 @@ export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", re
     "id",
     "thread",
     "onBusy",
+    "messageId",
     "namespace",
     "vars",
     "model",

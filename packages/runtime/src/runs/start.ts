@@ -33,7 +33,7 @@ export async function startRun(
   given: unknown,
   options: RunOptions,
 ): Promise<RunResult<Value, Value>> {
-  for (const option of ["id", "namespace", "thread", "model"] as const) checkName(option, options[option]);
+  for (const option of ["id", "namespace", "thread", "messageId", "model"] as const) checkName(option, options[option]);
   engine.assertOpen();
   return inTurn(engine, options, (place) => tryToStart(engine, source, given, options, place));
 }
@@ -162,6 +162,7 @@ function startWithoutInput(
   if (dir !== undefined) start.dir = dir;
   if (file !== undefined) start.file = file;
   if (isDraft) start.isDraft = true;
+  if (options.messageId !== undefined) start.messageId = options.messageId;
   if (options.model !== undefined) start.model = options.model;
   const limits = readLimits(options.limits);
   if (limits) start.limits = limits;

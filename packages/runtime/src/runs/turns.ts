@@ -1,10 +1,11 @@
 import { GraphError } from "@graph/spec/errors";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { restore } from "../stores/restore.ts";
+import { withoutRecord } from "../turns/record.ts";
 import type { Engine } from "./engine.ts";
 import { findRun, type ReplayedRun } from "./reading.ts";
 
-/** What others have added to a run's thread while it lay failed. Throws `thread-moved` if it cannot follow them. */
+/** What its failure and other runs have added to a run's thread. Throws `thread-moved` if it cannot follow them. */
 export async function turnsMissed(
   engine: Engine,
   { run, environment }: Pick<ReplayedRun, "run" | "environment">,
@@ -20,7 +21,7 @@ export async function turnsMissed(
       "thread-moved",
       "The thread was rewound after this run began. Start a new run on it.",
     );
-  const entries = missed.map(({ entry }) => entry);
+  const entries = missed.map(({ entry }) => withoutRecord(entry));
   const turns = await restore(engine.store, { namespace }, entries, environment);
   run.root.state.checkTurns(turns);
   return { turns };

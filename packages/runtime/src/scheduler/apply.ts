@@ -33,6 +33,7 @@ export function apply(run: Run, fact: Fact): Step {
   const before = run.now;
   run.now = fact.at;
   run.worked.hear(fact);
+  run.turn?.hear(fact);
   run.recordedEnd = undefined;
   run.step = { events: [fact], effects: [], memory: undefined };
   // What a fork repeats of its original is stored without its writes, so its first step is its resume.
@@ -196,7 +197,7 @@ export function stateWith(run: Run, field: string): State {
 function resume(run: Run, since: number, { set = {}, turns, mock, memoryPlaces }: RunResumeEvent): void {
   if (mock && run.start.version < 2) run.isWriting = false;
   run.memoryPlaces = memoryPlaces ?? run.memoryPlaces;
-  if (turns) run.root.state.catchUp(turns);
+  if (turns) run.root.state.catchUp(turns, run.id);
   for (const change of Object.entries(set)) stateWith(run, change[0]).write([change]);
   skipDowntime(run, since);
   const hadFailed = run.status === "failed" && !run.givenUp;

@@ -4,6 +4,7 @@ import type { CompiledGraph, CompiledNode, Edge, Limits, Scope } from "@graph/sp
 import type { Change, EndStatus, JournalEvent, RunStartEvent, RunStatus, WaitEvent } from "../events.ts";
 import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
+import { TurnLog } from "../turns/log.ts";
 import { Budget } from "./budget.ts";
 import { added } from "./lists.ts";
 import { Records } from "./records.ts";
@@ -73,6 +74,8 @@ function lowered(limits: Limits, given: Partial<Limits>): Limits {
 export class Run {
   readonly id: string;
   readonly thread: string | undefined;
+  /** Set if it takes a turn on a thread. */
+  readonly turn: TurnLog | undefined;
   readonly limits: Limits;
   readonly setting: Setting;
   readonly start: RunStartEvent;
@@ -120,6 +123,7 @@ export class Run {
   constructor(setting: Setting, start: RunStartEvent) {
     this.id = setting.id;
     this.thread = start.thread ?? setting.thread;
+    this.turn = setting.thread === undefined ? undefined : new TurnLog(setting.id);
     this.limits = start.limits ? lowered(setting.limits, start.limits) : setting.limits;
     this.setting = setting;
     this.budgets = [new Budget(this.limits)];

@@ -13,6 +13,7 @@ import {
 import type { CodeRef, Field } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
+import { type Unlisted, unlistedIn } from "../turns/record.ts";
 import { Cell } from "./cell.ts";
 import { isNotes, notesField, withNotes } from "./history-notes.ts";
 import { changesByField, checkCarried, combined } from "./thread-entries.ts";
@@ -49,8 +50,11 @@ export class State {
   /** Of each `scope: thread` field: its length at the start, and whether the thread has a whole value to patch. */
   readonly #carriedFields = new Map<string, { length: number; isWhole: boolean }>();
   #carried: readonly ThreadEntry[] = [];
+  #firstLength = 0;
   /** Its writes to the `scope: thread` fields that have a reducer, in case they must be made again on a later thread. */
   #threadWrites: Change[] | undefined;
+  /** Once it has caught up: the change that takes out of a history what this run left when it failed. */
+  #retraction: { append: readonly Json[]; replaces: readonly string[] } | undefined;
 
   constructor(
     fields: ReadonlyMap<string, Field>,
@@ -73,11 +77,13 @@ export class State {
   /** Starts the `scope: thread` fields where earlier runs left them. */
   carryOver(entries: readonly ThreadEntry[]): void {
     this.#carried = entries;
+    this.#firstLength = entries.length;
     let changed: Map<string, FieldChange[]> | undefined;
     for (const [name, field] of this.#fields) {
       if (field.scope !== "thread") continue;
       changed ??= changesByField(entries);
       const changes = changed.get(name);
+      if (this.#retraction && field.reduce === "messages") changes?.push(this.#retraction);
       const change = changes ? combined(changes, name) : { value: field.initial };
       const isWhole = changes !== undefined && "value" in change;
       const start = "value" in change ? [] : [{ value: field.initial }];
@@ -99,13 +105,27 @@ export class State {
     return this.#carried.length;
   }
 
+  get hasCaughtUp(): boolean {
+    return this.#retraction !== undefined;
+  }
+
+  get unlisted(): Unlisted | undefined {
+    // The entry that a run began with has all that came before it.
+    for (let at = this.#carried.length - 1; at >= Math.max(this.#firstLength - 1, 0); at--) {
+      const unlisted = unlistedIn(this.#carried[at] as ThreadEntry);
+      if (unlisted) return unlisted;
+    }
+    return undefined;
+  }
+
   /** Throws if this run's writes cannot follow `turns`. */
   checkTurns(turns: readonly ThreadEntry[]): void {
     this.#after(turns);
   }
 
-  /** Puts the turns that other runs have added to the thread before this run's own writes. */
-  catchUp(turns: readonly ThreadEntry[]): void {
+  /** Puts the turns that were added to the thread before this run's own writes, less what `run` itself left there. */
+  catchUp(turns: readonly ThreadEntry[], run: string): void {
+    this.#retraction = Object.freeze({ append: Object.freeze([]), replaces: Object.freeze([run]) });
     const moved = this.#after(turns);
     for (const [name, carried] of moved.#carriedFields) {
       const cell = this.#cells.get(name) as Cell;
@@ -119,6 +139,7 @@ export class State {
   #after(turns: readonly ThreadEntry[]): State {
     const [before, after] = [this.#carried, [...this.#carried, ...turns]].map((entries) => {
       const state = new State(this.#fields, this.#reducers);
+      state.#retraction = this.#retraction;
       state.carryOver(entries);
       return state;
     }) as [State, State];
@@ -139,7 +160,10 @@ export class State {
   threadEntry(): ThreadEntry {
     const entry: ThreadEntry = {};
     for (const [name, { length, isWhole }] of this.#carriedFields) {
-      const change = (this.#cells.get(name) as Cell).changeSince(length, isWhole);
+      const cell = this.#cells.get(name) as Cell;
+      let change = cell.changeSince(length, isWhole);
+      if (this.#retraction && cell.field.reduce === "messages" && !(change && "value" in change))
+        change = { ...(change ?? { append: [] }), replaces: this.#retraction.replaces };
       if (change) setOwn(entry, name, freezeJson(change, name) as FieldChange);
     }
     return entry;

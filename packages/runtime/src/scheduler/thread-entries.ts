@@ -11,6 +11,7 @@ import {
 } from "@graph/spec/json";
 import type { Field } from "@graph/spec/plan";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
+import { isUnfinished, removeUnfinished } from "../turns/unfinished.ts";
 
 /** What is known of a list or an object, so that the next turn looks only at what has been added to it. */
 interface Checked {
@@ -21,7 +22,12 @@ interface Checked {
 
 const checked = new WeakMap<object, Checked>();
 
-const contentOf = (change: FieldChange): Json => Object.values(change)[0] as Json;
+const contentOf = (change: FieldChange): Json =>
+  "value" in change ? change.value : "append" in change ? change.append : change.patch;
+
+/** The runtime wrote those, and a graph's own schema for messages must not end the thread over them. */
+const withoutUnfinished = (messages: readonly Json[]): Json =>
+  messages.filter((message, at) => !isUnfinished(message) && !isUnfinished(messages[at + 1]));
 
 /** The changes to each field, from its last whole value on. */
 export function changesByField(entries: readonly ThreadEntry[]): Map<string, FieldChange[]> {
@@ -45,6 +51,8 @@ export function combined(changes: readonly FieldChange[], name: string): FieldCh
     ? [...start]
     : mapValues(start as JsonObject, (part) => part);
   for (const change of later) {
+    if ("replaces" in change && change.replaces && isList(value))
+      removeUnfinished(value as Json[], change.replaces, (message) => message);
     if ("patch" in change)
       for (const [key, part] of Object.entries(change.patch))
         setOwn(value as Record<string, Json>, key, part);
@@ -69,7 +77,8 @@ export function checkCarried(field: Field, change: FieldChange): number | undefi
   const grows = field.reduce === "merge" ? isObject(value) : field.reduce !== "replace" && isList(value);
   const known = grows ? checked.get(value as object) : undefined;
   const { size, unchecked } = known?.signature === field.signature ? known : { size: 0, unchecked: [value] };
-  for (const part of unchecked) field.check(part);
+  for (const part of unchecked)
+    field.check(field.reduce === "messages" && isList(part) ? withoutUnfinished(part) : part);
   if (!grows) return undefined;
   const total = size + weightOf(unchecked);
   checked.set(value as object, { signature: field.signature, size: total, unchecked: [] });

@@ -12,6 +12,7 @@ import type {
   RunChanges,
   RunNeeds,
   RunQuery,
+  Rewinding,
   Store,
   StoredRun,
   StoredThread,
@@ -219,10 +220,11 @@ class MemoryStore implements Store {
     return this.#threads.get(keyOf(namespace, thread))?.turns.slice(after, length) ?? [];
   }
 
-  rewind(namespace: string, name: string, length: number): void {
+  rewind(namespace: string, name: string, length: number, turn?: Rewinding): void {
     const { occupant, turns = [] } = this.#threads.get(keyOf(namespace, name)) ?? {};
     if (occupant !== undefined) throw storeErrors.threadBusy(name, occupant);
-    if (length < turns.length) turns.push({ stamp: String(++this.#writes), entry: {}, rewindsTo: length });
+    if (turn && turn.threadLength !== turns.length) throw storeErrors.threadBusy(name);
+    if (length < turns.length) turns.push({ stamp: String(++this.#writes), entry: turn?.entry ?? {}, rewindsTo: length });
   }
 
   memory(namespace: string, graph: string, after = 0, upTo?: number): MemoryPage {

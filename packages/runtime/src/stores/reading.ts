@@ -1,10 +1,12 @@
 import { freezeJson, type JsonObject, setOwn, weightOf } from "@graph/spec/json";
 import type { JournalEvent } from "../events.ts";
-import type { Store, Turn } from "../extensions/store.ts";
+import type { Store } from "../extensions/store.ts";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { changesByField, combined } from "../scheduler/thread-entries.ts";
 import { mapData, shown } from "../secrets/events.ts";
+import { withoutRecord } from "../turns/record.ts";
+import { standingTurns } from "../turns/standing.ts";
 import { namespaceOf, type Revealer, restore } from "./restore.ts";
 
 /** A thread or a memory as it was last read, so that the next run reads only what has been added. */
@@ -16,6 +18,8 @@ interface Snapshot<Value> {
   version: number;
   /** That of a thread's last turn. */
   stamp?: string;
+  /** A thread as it was before, the latest first. */
+  earlier?: readonly Snapshot<Value>[];
   /** About the characters that were read for it. */
   weight: number;
 }
@@ -88,12 +92,37 @@ export async function readMemory(
   }
 }
 
-/** The entries that count: a rewind takes back those between the length that it names and itself. */
-function entriesOf(turns: readonly Turn[]): ThreadEntry[] {
-  const entries: ThreadEntry[] = [];
-  for (let at = turns.length; at > 0; at = turns[at - 1]?.rewindsTo ?? at - 1)
-    entries.push((turns[at - 1] as Turn).entry);
-  return entries.reverse();
+/** A regenerate goes back a turn or two, which should not cost a read of the whole thread. */
+const EARLIER_KEPT = 3;
+
+async function snapshotOf(
+  store: Store,
+  namespace: string,
+  thread: string,
+  length: number | undefined,
+  candidates: readonly Snapshot<ThreadEntry>[],
+): Promise<Snapshot<ThreadEntry>> {
+  const usable = candidates.filter(({ version }) => version <= (length ?? Infinity));
+  let [before = NOTHING] = usable;
+  const after = before.version;
+  const turns = await store.thread(namespace, thread, length, Math.max(after - 1, 0));
+  // The last turn that is known comes again, to show that the thread was not erased and begun anew.
+  if (after > 0 && turns.shift()?.stamp !== before.stamp) return snapshotOf(store, namespace, thread, length, []);
+  if (turns.length === 0) return before;
+  const { standing, from } = standingTurns(turns, after);
+  if (from < after) before = await snapshotOf(store, namespace, thread, from, usable);
+
+  // Values that a later turn has replaced are never read.
+  const current = [...changesByField(standing.map(({ entry }) => withoutRecord(entry)))].flatMap(([name, all]) =>
+    all.map((one) => ({ [name]: one })),
+  );
+  const { added, ...facts } = await addedTo(before, store, namespace, current);
+  const fields = [...changesByField([before.value, ...added])];
+  const value = Object.fromEntries(fields.map(([name, changes]) => [name, combined(changes, name)]));
+  const earlier = [before, ...usable.filter(({ version }) => version < before.version)]
+    .slice(0, EARLIER_KEPT)
+    .map((snapshot) => ({ ...snapshot, earlier: undefined }));
+  return { ...facts, version: after + turns.length, value, stamp: turns.at(-1)?.stamp, earlier };
 }
 
 /** A thread as it is, or after its first `length` turns. There is an entry for each turn, and the last has all the changes. */
@@ -105,25 +134,11 @@ export async function readThread(
   length?: number,
 ): Promise<ThreadEntry[]> {
   const key = `thread ${namespace.length} ${namespace}${thread}`;
-  let before = known<ThreadEntry>(store, key, length);
-  let turns = await store.thread(namespace, thread, length, Math.max(before.version - 1, 0));
-  // The last turn that is known comes again, to show that the thread was not erased and begun anew.
-  const [last, ...later] = before.version > 0 ? turns : [];
-  if (last && last.stamp === before.stamp && later.every(({ rewindsTo }) => rewindsTo === undefined))
-    turns = later;
-  else if (before.version > 0) [before, turns] = [NOTHING, await store.thread(namespace, thread, length)];
-
-  // Values that a later turn has replaced are never read.
-  const current = [...changesByField(entriesOf(turns))].flatMap(([name, all]) =>
-    all.map((one) => ({ [name]: one })),
-  );
-  const { added, ...facts } = await addedTo(before, store, namespace, current);
-  const fields = [...changesByField([before.value, ...added])];
-  const value = Object.fromEntries(fields.map(([name, changes]) => [name, combined(changes, name)]));
-  const version = before.version + turns.length;
-  if (length === undefined || version > known(store, key).version)
-    keep(store, key, { ...facts, version, value, stamp: turns.at(-1)?.stamp ?? before.stamp });
-  const entry = facts.hasCredentials ? environment.reveal(value) : value;
+  const latest = known<ThreadEntry>(store, key);
+  const snapshot = await snapshotOf(store, namespace, thread, length, [latest, ...(latest.earlier ?? [])]);
+  const { version, value, hasCredentials } = snapshot;
+  if (length === undefined || version > known(store, key).version) keep(store, key, snapshot);
+  const entry = hasCredentials ? environment.reveal(value) : value;
   return new Array<ThreadEntry>(version).fill(NOTHING.value).fill(entry, -1);
 }
 

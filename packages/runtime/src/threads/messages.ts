@@ -1,27 +1,34 @@
-import { getOwn, isList, type Json, type JsonObject } from "@graph/spec/json";
-import type { Store, Turn } from "../extensions/store.ts";
+import type { Json, JsonObject } from "@graph/spec/json";
+import type { Store } from "../extensions/store.ts";
+import { recordIn } from "../turns/record.ts";
 import type { ThreadName } from "./finding.ts";
+import { placeMessages } from "./placing.ts";
+import { readTurns, unnamedRuns } from "./stored-turns.ts";
 import type { ThreadMessage } from "./types.ts";
 
 /** Gives each message of a thread's history its id and the run that added it. */
 export async function threadMessages(
   store: Store,
-  { namespace, thread }: ThreadName,
+  name: ThreadName,
   length: number,
   field: string,
   history: readonly Json[],
 ): Promise<ThreadMessage[]> {
-  const turns = await store.thread(namespace, thread, length);
-  const added: Turn[] = [];
-  for (let at = turns.length; at > 0; at = turns[at - 1]?.rewindsTo ?? at - 1) {
-    const turn = turns[at - 1] as Turn;
-    const change = getOwn(turn.entry, field);
-    if (!change) continue;
-    if (!("append" in change && isList(change.append))) break;
-    for (const _ of change.append) added.push(turn);
-  }
-  return (history as JsonObject[]).map((message, index) => {
-    const run = added[history.length - 1 - index]?.run;
-    return { ...message, id: String(message.id ?? `m${index}`), ...(run && { run }) } as ThreadMessage;
+  const turns = await readTurns(store, name, { after: 0, length }, [field]);
+  const unnamed = await unnamedRuns(store, name, turns);
+  const placed = placeMessages(turns, field);
+  // If two have one id, as when a client sends a message again, it names the later one.
+  const taken = new Set<string>();
+  const added = placed.toReversed().map(({ message, turn, ids }) => {
+    const id = ids.find((each) => !taken.has(each)) ?? `${ids.at(-1)}@${turn.position}`;
+    taken.add(id);
+    const run = turn.run ?? unnamed.get(turn.position);
+    const withheld = message.isWithheld === true ? recordIn(turn.entry).withheld : undefined;
+    return { ...message, ...(withheld !== undefined && { content: withheld }), id, ...(run && { run }) };
   });
+  const initial = (history as JsonObject[]).slice(0, Math.max(history.length - placed.length, 0));
+  return [
+    ...initial.map((message, at) => ({ ...message, id: String(message.id ?? `default:${at}`) })),
+    ...added.reverse(),
+  ] as ThreadMessage[];
 }

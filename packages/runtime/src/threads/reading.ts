@@ -1,4 +1,4 @@
-import { isList, isObject, type Json, type JsonObject, setOwn } from "@graph/spec/json";
+import { isList, type Json, type JsonObject, setOwn } from "@graph/spec/json";
 import { compileField, type StateField } from "@graph/spec/plan";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { mutableCopy } from "../mutable-copy.ts";
@@ -9,6 +9,7 @@ import { shown } from "../secrets/events.ts";
 import { readThread } from "../stores/reading.ts";
 import { findThread, listed, occupantOf, summaryOfThread, type ThreadName } from "./finding.ts";
 import { threadMessages } from "./messages.ts";
+import { isMessage } from "./placing.ts";
 import type { Thread, ThreadOptions } from "./types.ts";
 
 export async function getThread(engine: Engine, id: string, options: ThreadOptions): Promise<Thread> {
@@ -55,9 +56,6 @@ function stateOf(entry: ThreadEntry, fields: readonly StateField[]): JsonObject 
   }
   return state;
 }
-
-const isMessage = (item: Json): boolean =>
-  isObject(item) && typeof item.role === "string" && "content" in item;
 
 /** The first `messages` field that has any, or else the first list that looks like one. */
 function historyField(state: JsonObject, fields: readonly StateField[]): string | undefined {

@@ -6,6 +6,7 @@ export function threadsOf(engine: Engine): Threads {
   return {
     list: async (query = {}) => (await import("./finding.ts")).listThreads(engine, query),
     get: async (id, options = {}) => (await import("./reading.ts")).getThread(engine, id, options),
+    rewind: async (id, messageId, options = {}) => (await import("./rewinding.ts")).rewindThread(engine, id, messageId, options),
     delete: async (id, options = {}) => (await import("./deleting.ts")).deleteThread(engine, id, options),
   };
 }

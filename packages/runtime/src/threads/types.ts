@@ -16,6 +16,10 @@ export type ThreadMessage = JsonObject & {
   content: Json;
   /** The run that added it, where that is known. */
   run?: string;
+  /** On the answer of a turn that did not finish, which has its tool calls in `steps` and no text. */
+  status?: "failed" | "cancelled";
+  /** On a user's message that no guard let through. Models are not shown it. */
+  isWithheld?: true;
 };
 
 export interface Thread extends ThreadSummary {
@@ -46,6 +50,11 @@ export interface Threads {
   list(query?: ThreadsQuery): Promise<ThreadSummary[]>;
   /** With `${NAME}` for each credential. Rejects with `unknown-thread`. */
   get(id: string, options?: ThreadOptions): Promise<Thread>;
+  /**
+   * Takes back the turn that has this message and all later ones, with their writes to the thread's state. Models are still
+   * told of their tool calls. Rejects with `unknown-thread`, `unknown-message` or `thread-busy`.
+   */
+  rewind(id: string, messageId: string, options?: ThreadOptions): Promise<void>;
   /** Removes the thread and its runs, after it has cancelled the one in progress. Rejects with `unknown-thread`. */
   delete(id: string, options?: ThreadOptions): Promise<void>;
 }

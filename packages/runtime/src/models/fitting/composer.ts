@@ -39,9 +39,10 @@ export class Composer {
     this.shortener = new Shortener(hide);
   }
 
-  /** The estimate of what never gives way: the system prompt, the tools and the question. */
+  /** The estimate of what never gives way: the system prompt, the tools, the question and what is pinned. */
   fixed(frame: Frame): number {
-    return this.#head(frame) + tokensOf(this.#dialogue.question?.messages ?? []);
+    const { question, past } = this.#dialogue;
+    return this.#head(frame) + tokensOf(question?.messages ?? []) + tokensOf(past.pinned?.messages ?? []);
   }
 
   size(frame: Frame, fit: Fit): number {

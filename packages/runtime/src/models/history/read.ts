@@ -2,7 +2,8 @@ import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 import type { Attachment, Message, ToolCall } from "../../extensions/provider.ts";
 import { wireName } from "../../tools/names.ts";
-import { placeOf, type ShowResult, type Turn } from "../transcript.ts";
+import { isUnfinished } from "../../turns/unfinished.ts";
+import { placeOf, type ShowResult, type Turn, wholeResult } from "../transcript.ts";
 import type { AnswerNote, ReplyNote } from "./notes.ts";
 import { type Content, isParts, type Result, readCall, readContent, readResult } from "./parts.ts";
 
@@ -44,13 +45,13 @@ function resultOf(
 }
 
 /** The tool calls that an agent made before its answer. */
-function stepsOf({ steps }: JsonObject, index: number, notes: readonly ReplyNote[]): Turn[] {
+function stepsOf({ steps }: JsonObject, index: number, notes: readonly ReplyNote[], show: ShowResult): Turn[] {
   const made = objectsIn(steps).filter(({ calls }) => objectsIn(calls).length > 0);
   return made.map(({ text, calls }, step): Turn => {
     const pairs = objectsIn(calls).map(({ tool, args = {}, result, error }, at) => {
       const id = notes[step]?.ids?.[at] ?? `call_${index}_${step}_${at}`;
       const call = { id, name: wireName(toText(tool)), args };
-      const shown = { text: toText(error ?? result), isError: error !== undefined };
+      const shown = { text: show(toText(tool), error ?? result), isError: error !== undefined };
       return {
         call,
         result: resultOf(call, { ...shown, attachments: notes[step]?.media?.[at] ?? [] }),
@@ -67,6 +68,9 @@ function stepsOf({ steps }: JsonObject, index: number, notes: readonly ReplyNote
     };
   });
 }
+
+const unfinishedNote = ({ status, steps }: JsonObject): string =>
+  `[This turn ${status === "failed" ? "failed" : "was cancelled"} before its answer was complete.${steps ? " Its tool calls are above, and what they did has not been undone." : " It called no tool."}]`;
 
 const NO_RESULT = { text: "No result of this call is known.", attachments: [], isError: true };
 
@@ -115,9 +119,11 @@ export function readTurns(
 
     if (entry.role === "assistant") {
       const notes = noteAt(index)?.replies ?? [];
-      const steps = stepsOf(entry, index, notes);
+      // An agent stores its results as it read them, and a turn that did not finish stores them whole.
+      const steps = stepsOf(entry, index, notes, isUnfinished(entry) ? show : wholeResult);
       const named = calls.map((call) => ({ ...call, name: wireName(call.name) }));
       // Text beside a call and its result is the answer that followed them.
+      if (isUnfinished(entry)) texts.splice(0, texts.length, unfinishedNote(entry));
       const text = [...texts, ...attachments.map(({ name, mediaType }) => `[${name ?? mediaType}]`)].join(
         "\n\n",
       );

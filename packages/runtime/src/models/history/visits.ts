@@ -14,6 +14,7 @@ export function earlierVisits(job: Job, keepLast: number = Infinity, before: Pas
     start: before === NO_PAST ? placeOf(entryOf(first)) : before.start,
     end: placeOf(entryOf(visits.length)),
     extent: before.extent,
+    pinned: before.pinned,
     question: () => before.question?.(),
     turns(from) {
       const visit = Math.max(first, Math.floor((entryAt(from) - entryOf(0)) / 2));

@@ -62,7 +62,12 @@ export const threadChecks: Checks = {
       "The turns",
     );
     await refuses(() => start(store, "late", on(1)), "thread-busy", "A run that missed the rewind");
-    await start(store, "next", on(2));
+    const late = (): Promise<void> => Promise.resolve(other.rewind("n", "t", 1, { entry, threadLength: 1 }));
+    await refuses(late, "thread-busy", "A rewind that missed a turn");
+    await other.rewind("n", "t", 1, { entry, threadLength: 2 });
+    const [last] = await store.thread("n", "t", undefined, 2);
+    same([last?.entry, last?.rewindsTo], [entry, 1], "A rewind with an entry");
+    await start(store, "next", on(3));
   },
 
   async "a running or paused run occupies its thread, held or not"({ store, other }) {
