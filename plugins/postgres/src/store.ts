@@ -39,7 +39,7 @@ import { findRecords, swapRecord } from "./records.ts";
 import { assertRoom, dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
 import { listRuns } from "./search.ts";
 import { findThreads, listThread } from "./thread-list.ts";
-import { extendThread, occupyThread, readThread, type Rewinding, rewindThread } from "./threads.ts";
+import { extendThread, occupyThread, type Rewinding, readThread, rewindThread } from "./threads.ts";
 import { findUsage, reserve } from "./usage.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */

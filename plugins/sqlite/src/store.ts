@@ -38,8 +38,8 @@ import {
   assertThreadFree,
   assertThreadUnchanged,
   extendThread,
-  readThread,
   type Rewinding,
+  readThread,
   rewindThread,
 } from "./threads.ts";
 import { addUsage, findUsage, reserve } from "./usage.ts";

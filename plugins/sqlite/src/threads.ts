@@ -54,9 +54,16 @@ export function extendThread(
   ownChunks(database, namespace, `thread ${thread}`, changes.threadChunks);
 }
 
-export function rewindThread(database: Database, namespace: string, thread: string, length: number, turn: Rewinding): void {
+export function rewindThread(
+  database: Database,
+  namespace: string,
+  thread: string,
+  length: number,
+  turn: Rewinding,
+): void {
   assertThreadFree(database, { id: "", namespace, thread });
-  if (turn && turn.threadLength !== lengthOf(database, namespace, thread)) throw storeErrors.threadBusy(thread);
+  if (turn && turn.threadLength !== lengthOf(database, namespace, thread))
+    throw storeErrors.threadBusy(thread);
   if (length < lengthOf(database, namespace, thread))
     addTurn(database, namespace, thread, { entry: turn?.entry ?? {}, rewindsTo: length });
 }

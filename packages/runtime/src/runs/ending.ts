@@ -51,7 +51,12 @@ export async function endUnreplayed(
     lease,
     length,
     events.filter((event) => !isLive(event)),
-    { progress: { status, updatedAt: at }, takeovers: 0, waitingSince: null, ...(entry && { thread: entry }) },
+    {
+      progress: { status, updatedAt: at },
+      takeovers: 0,
+      waitingSince: null,
+      ...(entry && { thread: entry }),
+    },
   );
   const heard = { id, graph, thread, state: {}, isRelayed: false, note() {}, noted: () => undefined };
   let position = length;

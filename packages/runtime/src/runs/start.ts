@@ -33,7 +33,8 @@ export async function startRun(
   given: unknown,
   options: RunOptions,
 ): Promise<RunResult<Value, Value>> {
-  for (const option of ["id", "namespace", "thread", "messageId", "model"] as const) checkName(option, options[option]);
+  for (const option of ["id", "namespace", "thread", "messageId", "model"] as const)
+    checkName(option, options[option]);
   engine.assertOpen();
   return inTurn(engine, options, (place) => tryToStart(engine, source, given, options, place));
 }

@@ -9,10 +9,10 @@ import type {
   Lease,
   MemoryPage,
   NewRun,
+  Rewinding,
   RunChanges,
   RunNeeds,
   RunQuery,
-  Rewinding,
   Store,
   StoredRun,
   StoredThread,
@@ -224,7 +224,8 @@ class MemoryStore implements Store {
     const { occupant, turns = [] } = this.#threads.get(keyOf(namespace, name)) ?? {};
     if (occupant !== undefined) throw storeErrors.threadBusy(name, occupant);
     if (turn && turn.threadLength !== turns.length) throw storeErrors.threadBusy(name);
-    if (length < turns.length) turns.push({ stamp: String(++this.#writes), entry: turn?.entry ?? {}, rewindsTo: length });
+    if (length < turns.length)
+      turns.push({ stamp: String(++this.#writes), entry: turn?.entry ?? {}, rewindsTo: length });
   }
 
   memory(namespace: string, graph: string, after = 0, upTo?: number): MemoryPage {

@@ -107,14 +107,15 @@ async function snapshotOf(
   const after = before.version;
   const turns = await store.thread(namespace, thread, length, Math.max(after - 1, 0));
   // The last turn that is known comes again, to show that the thread was not erased and begun anew.
-  if (after > 0 && turns.shift()?.stamp !== before.stamp) return snapshotOf(store, namespace, thread, length, []);
+  if (after > 0 && turns.shift()?.stamp !== before.stamp)
+    return snapshotOf(store, namespace, thread, length, []);
   if (turns.length === 0) return before;
   const { standing, from } = standingTurns(turns, after);
   if (from < after) before = await snapshotOf(store, namespace, thread, from, usable);
 
   // Values that a later turn has replaced are never read.
-  const current = [...changesByField(standing.map(({ entry }) => withoutRecord(entry)))].flatMap(([name, all]) =>
-    all.map((one) => ({ [name]: one })),
+  const current = [...changesByField(standing.map(({ entry }) => withoutRecord(entry)))].flatMap(
+    ([name, all]) => all.map((one) => ({ [name]: one })),
   );
   const { added, ...facts } = await addedTo(before, store, namespace, current);
   const fields = [...changesByField([before.value, ...added])];

@@ -37,7 +37,9 @@ export function placeMessages(turns: readonly PlacedTurn[], field: string): Plac
       for (const each of list.toReversed())
         if (!known.get(keyOf(each.message))?.push(each)) known.set(keyOf(each.message), [each]);
       const items = isList(change.value) ? change.value : [];
-      list = items.map((item, at) => place(item, at, isObject(item) ? known.get(keyOf(item))?.pop() : undefined));
+      list = items.map((item, at) =>
+        place(item, at, isObject(item) ? known.get(keyOf(item))?.pop() : undefined),
+      );
     } else {
       removeUnfinished(list, change.replaces ?? [], ({ message }) => message);
       if ("append" in change) for (const [at, item] of change.append.entries()) list.push(place(item, at));

@@ -94,7 +94,8 @@ export async function rewindThread(
       const change = getOwn(turn.entry, field);
       return change && "replaces" in change && turn.rewindsTo === undefined ? (change.replaces ?? []) : [];
     });
-    if (replaces.length > 0 && getOwn(then, field)) setOwn(entry, field, { append: [], replaces });
+    if (replaces.length > 0 && getOwn(then, field))
+      setOwn<FieldChange>(entry, field, { append: [], replaces });
   }
   const [known, calls] = [unlistedIn(now), await callsOf(store, name, turns)];
   if (known || calls.length > 0) {

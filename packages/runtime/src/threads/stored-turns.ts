@@ -1,5 +1,6 @@
 import { getOwn } from "@graph/spec/json";
 import type { Store } from "../extensions/store.ts";
+import type { ThreadEntry } from "../extensions/writes.ts";
 import { shown } from "../secrets/events.ts";
 import { restore } from "../stores/restore.ts";
 import { TURN } from "../turns/record.ts";
@@ -15,9 +16,11 @@ export async function readTurns(
 ): Promise<PlacedTurn[]> {
   const { standing } = standingTurns(await store.thread(namespace, thread, length, after), after);
   const wanted = standing.map(({ entry }) =>
-    Object.fromEntries([...fields, TURN].flatMap((name) => (getOwn(entry, name) ? [[name, entry[name]]] : []))),
+    Object.fromEntries(
+      [...fields, TURN].flatMap((name) => (getOwn(entry, name) ? [[name, entry[name]]] : [])),
+    ),
   );
-  const entries = await restore(store, { namespace }, wanted, { reveal: shown });
+  const entries = await restore(store, { namespace }, wanted as ThreadEntry[], { reveal: shown });
   return standing.map((turn, at) => ({ ...turn, entry: entries[at] ?? {} }));
 }
 

@@ -1,12 +1,25 @@
 import type { Engine } from "../runs/engine.ts";
 import type { Threads } from "./types.ts";
 
+/** Even the import of a module that is loaded waits for the loader. */
+function once<Module>(load: () => Promise<Module>): () => Promise<Module> {
+  let loading: Promise<Module> | undefined;
+  return () => {
+    loading ??= load();
+    return loading;
+  };
+}
+
+const reading = once(() => import("./reading.ts"));
+const rewinding = once(() => import("./rewinding.ts"));
+
 /** Each call loads its code on demand, since few programs make them. */
 export function threadsOf(engine: Engine): Threads {
   return {
     list: async (query = {}) => (await import("./finding.ts")).listThreads(engine, query),
-    get: async (id, options = {}) => (await import("./reading.ts")).getThread(engine, id, options),
-    rewind: async (id, messageId, options = {}) => (await import("./rewinding.ts")).rewindThread(engine, id, messageId, options),
+    get: async (id, options = {}) => (await reading()).getThread(engine, id, options),
+    rewind: async (id, messageId, options = {}) =>
+      (await rewinding()).rewindThread(engine, id, messageId, options),
     delete: async (id, options = {}) => (await import("./deleting.ts")).deleteThread(engine, id, options),
   };
 }

@@ -44,7 +44,12 @@ function addedBy(change: FieldChange | undefined): readonly Json[] {
   return "append" in change ? change.append : Object.values(change.patch);
 }
 
-function withRecord(entry: ThreadEntry, { messageId }: RunStartEvent, calls: NamedCall[], withheld?: Json): ThreadEntry {
+function withRecord(
+  entry: ThreadEntry,
+  { messageId }: RunStartEvent,
+  calls: NamedCall[],
+  withheld?: Json,
+): ThreadEntry {
   const record: TurnRecord = {
     ...(messageId !== undefined && { messageId }),
     ...(withheld !== undefined && { withheld }),
@@ -90,8 +95,17 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
     }
     const room = Math.max(ROOM.inHistory / made.length, ROOM.least);
     const calls = made.map(({ id: _, ...call }): Call => abridgedCall(call, room));
-    const answer = { role: "assistant", content: "", status, run: id, ...(calls.length > 0 && { steps: [{ calls }] }) };
-    setOwn(entry, field, { append: [question, answer], ...(turn.isRepeat && { replaces: [id] }) });
+    const answer = {
+      role: "assistant",
+      content: "",
+      status,
+      run: id,
+      ...(calls.length > 0 && { steps: [{ calls }] }),
+    };
+    setOwn<FieldChange>(entry, field, {
+      append: [question, answer],
+      ...(turn.isRepeat && { replaces: [id] }),
+    });
   }
   return withRecord(entry, start, withoutQuotes(log.calls(), withheld), withheld);
 }
@@ -100,8 +114,12 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
 function callsLost(plan: Plan, log: TurnLog, entry: ThreadEntry): NamedCall[] {
   const keyOf = ({ tool, args }: Call): string => canonicalJson([tool, args]);
   return [...historiesOf(plan)].flatMap(([field, talkers]) => {
-    const steps = (addedBy(getOwn(entry, field)) as JsonObject[]).flatMap(({ steps }) => (isList(steps) ? steps : []));
-    const listed = new Set(steps.flatMap((step) => (step as { calls?: Call[] } | null)?.calls ?? []).map(keyOf));
+    const steps = (addedBy(getOwn(entry, field)) as JsonObject[]).flatMap(({ steps }) =>
+      isList(steps) ? steps : [],
+    );
+    const listed = new Set(
+      steps.flatMap((step) => (step as { calls?: Call[] } | null)?.calls ?? []).map(keyOf),
+    );
     return log
       .calls((path) => talkers.includes(nodeAt(plan, path) as PlanNode))
       .filter((call) => !listed.has(keyOf(call)));

@@ -7,7 +7,9 @@ import { talkersIn } from "./talkers.ts";
 
 function contains(node: PlanNode, test: (node: PlanNode) => boolean): boolean {
   const { items, child } = featuresOf(node);
-  return test(node) || (items ? [items.each] : (child?.graph.nodes ?? [])).some((each) => contains(each, test));
+  return (
+    test(node) || (items ? [items.each] : (child?.graph.nodes ?? [])).some((each) => contains(each, test))
+  );
 }
 
 const fails = (node: PlanNode): boolean => featuresOf(node).end?.fail !== undefined;
@@ -35,7 +37,8 @@ function isHeldUp(graph: GraphPlan, prefix: string, field: string, log: TurnLog)
     const choice = log.choices.get(prefix + id);
     if (talks(node)) {
       const { child } = featuresOf(node);
-      if (node.when !== undefined || (child && isHeldUp(child.graph, `${prefix}${id}/`, field, log))) return true;
+      if (node.when !== undefined || (child && isHeldUp(child.graph, `${prefix}${id}/`, field, log)))
+        return true;
       continue;
     }
     if (choice === undefined && contains(node, fails)) return true;

@@ -6,7 +6,8 @@ type Ending = Omit<Call, "tool" | "args">;
 
 const UNKNOWN: Ending = {
   outcome: "unknown",
-  error: "The outcome is unknown: the call was interrupted, and may have taken effect. Check before you make it again.",
+  error:
+    "The outcome is unknown: the call was interrupted, and may have taken effect. Check before you make it again.",
 };
 const NOT_MADE: Ending = { outcome: "not-made", error: "The call was not made, since nobody approved it." };
 

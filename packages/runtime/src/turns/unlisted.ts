@@ -12,7 +12,10 @@ const lineOf = ({ tool, args, result, error }: NamedCall): string =>
 const sizeOf = ({ tool, args, result, error }: NamedCall): number => weightOf([tool, args, result ?? error]);
 
 /** The oldest lose their long values first. Then the tool with the most calls loses them, so that many lookups never push out one payment. */
-function within(room: number, { calls: all, dropped: before }: Omit<Unlisted, "before">): Omit<Unlisted, "before"> {
+function within(
+  room: number,
+  { calls: all, dropped: before }: Omit<Unlisted, "before">,
+): Omit<Unlisted, "before"> {
   const calls = all.map((call) => abridgedCall(call, FOR_ONE_VALUE));
   let excess = calls.reduce((sum, call) => sum + sizeOf(call), -room);
   const byTool = new Map<string, NamedCall[]>();

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Graph, JournalEvent, RunResult, Runtime } from "@graph/runtime";
-import { EMPTY_THREAD, fold, type History, historyOf, nodeAt, type Writes } from "./history.ts";
+import { type History, historyOf, nodeAt } from "./history.ts";
 import { type Order, optionsOf } from "./operator.ts";
 import type { Site } from "./site.ts";
+import { checkTold, sketched, threadOf } from "./thread.ts";
 import type { Invariant } from "./world.ts";
 
 interface Run extends Order {
@@ -156,16 +157,12 @@ function checkFailures({ world, shop }: Site, { id, journal, forkOf }: Run): voi
 async function checkKept(site: Site, runtime: Runtime, probe: Graph, runs: readonly Run[]): Promise<void> {
   const { world, database } = site;
   const { mode, namespace } = runs[0];
-  let thread: Writes = EMPTY_THREAD;
-  for (const id of database.succeeded) {
-    const run = runs.find((other) => other.id === id && !other.forkOf);
-    if (!run) continue;
-    const state = fold(run.thread ? thread : EMPTY_THREAD, run.history.writes);
-    if (run.thread) thread = state;
-    expectSame(site, "thread-fold", `The state of ${id}`, run.stored.state, state);
-  }
+  const { thread, states, untold, isRewound } = threadOf(database.turns, runs);
+  for (const { id, stored } of runs)
+    if (states.has(id))
+      expectSame(site, "thread-fold", `The state of ${id}`, sketched(stored.state), states.get(id));
   for (const { id, isStale } of runs)
-    if (isStale && thread.last === null)
+    if (isStale && thread.last === null && !isRewound)
       world.violate("thread-fold", `${id} was refused, and nothing was replaced.`);
 
   const options = { ...optionsOf({ mode, namespace, thread: "thread" }), ...site.env };
@@ -174,8 +171,9 @@ async function checkKept(site: Site, runtime: Runtime, probe: Graph, runs: reado
   const next = await runtime.run(probe, "look", options).catch((error) => error as RunResult);
   if (!next.ok)
     return world.violate("progress", `The next turn did not succeed: ${next.error?.message ?? next}`);
-  expectSame(site, "thread-fold", `The ${mode} thread`, next.state, thread);
-  if (/\$\{|customer-/.test(JSON.stringify([next.state, next.output]).replaceAll(world.word, "")))
+  expectSame(site, "thread-fold", `The ${mode} thread`, sketched(next.state), thread);
+  if (mode === "real" && untold.size > 0) await checkTold(site, options, untold);
+  if (/\$\{|customer-/.test(JSON.stringify([sketched(next.state), next.output]).replaceAll(world.word, "")))
     world.violate(
       "credential-intact",
       `The next turn did not get ${world.word} back from its thread or its memory.`,

@@ -1,4 +1,4 @@
-import type { JournalEvent, Lease, NewRun, Store } from "@graph/runtime";
+import type { JournalEvent, Lease, NewRun, RunChanges, Store } from "@graph/runtime";
 import type { Library, World } from "./world.ts";
 
 const KEEPS_NOTHING = new Set([
@@ -18,8 +18,11 @@ export class Database {
   readonly store: Store;
   /** It answers later, as PostgreSQL does, and not at once, as SQLite does. */
   readonly isRemote: boolean;
-  /** The runs that succeeded, in the order that they did. */
-  readonly succeeded: string[] = [];
+  /** The ends of runs and the rewinds, in order. `question` is the user's message that an unfinished turn left. */
+  readonly turns: (
+    | { id: string; status: string; question?: object }
+    | { namespace: string; rewindsTo: number }
+  )[] = [];
   /** How many events each run was created with. Those of a fork are its original's work. */
   readonly inherited = new Map<string, number>();
   readonly #world: World;
@@ -40,13 +43,15 @@ export class Database {
       typeof arg !== "object" || (method === "create" && position === 1) ? arg : this.#asStored(arg, method),
     );
     const result = this.store[method](...args);
+    if (method === "rewind") this.turns.push({ namespace: args[0] as string, rewindsTo: args[2] as number });
     if (method !== "create" && method !== "append") return result;
-    const [{ id }, , events] = args as [NewRun | Lease, unknown, JournalEvent[]];
+    const [{ id }, , events, changes] = args as [NewRun | Lease, unknown, JournalEvent[], RunChanges?];
+    const status = method === "append" && changes?.progress?.status;
+    if (status && status !== "running" && status !== "paused")
+      this.turns.push({ id, status, question: changes.thread?.chat?.append?.[0] });
     if (method === "create") this.inherited.set(id, events.length);
-    for (const event of events) {
-      if (event.event === "run_end" && event.status === "ok") this.succeeded.push(id);
+    for (const event of events)
       this.#world.log(() => `${caller}: ${id} ${JSON.stringify({ ...event, at: undefined })}`);
-    }
     return result;
   }
 

@@ -114,6 +114,7 @@ export class Operator {
       };
       await this.#try(order, "run", (runtime) => runtime.run(shop.graph, input, options));
     } else if (world.suffers("fork") && this.orders.length < 4) await this.#fork(order);
+    else if (order.thread && order.mode === "real" && world.suffers("rewind")) await this.#rewind(order);
     else if (status === "ok" || status === "cancelled") return;
     else if (world.suffers("cancel")) {
       order.isCancelled = true;
@@ -164,6 +165,18 @@ export class Operator {
     await this.#goOn(fork, `fork ${forkOf} from ${options.from}`, (runtime, env) =>
       runtime.fork(forkOf, { ...options, ...env }),
     );
+  }
+
+  async #rewind(order: Order): Promise<void> {
+    const { id, namespace, thread } = order;
+    const use = async ({ threads }: Runtime) => {
+      const message = (await threads.get(thread, { namespace })).messages.find(({ run }) => run === id);
+      if (!message) return undefined;
+      await threads.rewind(thread, message.id, { namespace });
+      this.#site.world.log(() => `${id} is taken back`);
+      return undefined;
+    };
+    await this.#try(order, "rewind", use, ["unknown-message"]);
   }
 
   /** A mock or dry runtime on the same store comes upon a real run. */

@@ -58,6 +58,16 @@ const withAppend = (change: (appended: Appended) => Partial<Appended>): Library 
   },
 });
 
+const withoutKey = (key: string, changes?: runtime.RunChanges): runtime.RunChanges | undefined =>
+  changes?.thread
+    ? {
+        ...changes,
+        thread: JSON.parse(
+          JSON.stringify(changes.thread, (name, value) => (name === key ? undefined : value)),
+        ),
+      }
+    : changes;
+
 /** Runtimes with one fault each, and the invariant that must catch it. */
 export const SABOTAGES: [Invariant, string, Library][] = [
   ["one-effect-per-key", "all calls of a run share a key", withKey((key) => key.split(":")[0])],
@@ -68,6 +78,21 @@ export const SABOTAGES: [Invariant, string, Library][] = [
     "thread-fold",
     "a turn is lost",
     withAppend(({ changes }) => ({ changes: changes?.thread ? { ...changes, thread: {} } : changes })),
+  ],
+  [
+    "thread-fold",
+    "a resumed turn stays beside what its failure left",
+    withAppend(({ changes }) => ({ changes: withoutKey("replaces", changes) })),
+  ],
+  [
+    "calls-told",
+    "a failed turn loses its calls",
+    withAppend(({ changes }) => ({ changes: withoutKey("steps", changes) })),
+  ],
+  [
+    "calls-told",
+    "a rewind forgets the calls",
+    withAppend(({ changes }) => ({ changes: withoutKey("/turn", changes) })),
   ],
   [
     "memory",

@@ -29,6 +29,9 @@ export async function* simulate(
   isTraced = false,
 ): AsyncGenerator<Outcome> {
   const probe = await probeOf(library);
+  // These load their code on demand, which takes a time that no seed decides.
+  const { threads } = library.createRuntime();
+  await Promise.allSettled([threads.get("none"), threads.rewind("none", "none")]);
   let shop: Shop | undefined;
   for (let seed = first; seed < end; seed++) {
     if (!shop || seed % SEEDS_PER_GRAPH === 0)

@@ -9,7 +9,10 @@ export const INVARIANTS = {
   "one-effect-per-key": "No key is given to two different calls, and no call gets another's result",
   "effect-once": "Each payment that a node wanted is made, and made once",
   approval: "A payment that needs approval has had one",
-  "thread-fold": "A thread is the fold of its runs' writes",
+  "thread-fold":
+    "A thread is the fold of its runs' writes, with each unfinished turn once and none that was taken back",
+  "calls-told":
+    "The next turn's model is told of each payment of a turn that did not finish or was taken back",
   memory: "Memory has each remembered result once",
   "bill-capped": "The vendor's bill is within the run's limits",
   "bill-reported": "The vendor's bill is within what the run reports",
@@ -54,6 +57,7 @@ function weatherOf(draw: Random) {
     rejection: sometimes(0.3),
     cancel: sometimes(0, 0.1),
     fork: sometimes(0.05, 0.15),
+    rewind: sometimes(0.1, 0.3),
     patch: sometimes(0, 0.3),
     pretence: sometimes(0, 0.3),
     forgottenEnv: sometimes(0, 0.3),

@@ -45,7 +45,12 @@ function resultOf(
 }
 
 /** The tool calls that an agent made before its answer. */
-function stepsOf({ steps }: JsonObject, index: number, notes: readonly ReplyNote[], show: ShowResult): Turn[] {
+function stepsOf(
+  { steps }: JsonObject,
+  index: number,
+  notes: readonly ReplyNote[],
+  show: ShowResult,
+): Turn[] {
   const made = objectsIn(steps).filter(({ calls }) => objectsIn(calls).length > 0);
   return made.map(({ text, calls }, step): Turn => {
     const pairs = objectsIn(calls).map(({ tool, args = {}, result, error }, at) => {

@@ -12,7 +12,12 @@ function isOfThread({ owner, graph }: Frame, field: string): boolean {
 }
 
 /** Tells of the thread's calls that no message has. It is a whole exchange, since some vendors want the roles to alternate. */
-export function unlistedTurn({ visit }: Job, { maxContextTokens }: PromptSettings, field: string, entries: readonly JsonObject[]): Turn | undefined {
+export function unlistedTurn(
+  { visit }: Job,
+  { maxContextTokens }: PromptSettings,
+  field: string,
+  entries: readonly JsonObject[],
+): Turn | undefined {
   const { unlisted } = visit.frame.run.root.state;
   if (!unlisted || !isOfThread(visit.frame, field)) return undefined;
   // A character for each token is about a quarter of the context.
