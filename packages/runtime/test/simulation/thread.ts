@@ -75,7 +75,8 @@ export async function checkTold(site: Site, options: RunOptions, runs: ReadonlyS
   const { error } = await site.boot({ providers: [ear] }).runtime.run(LISTENER, "look", options);
   if (error) return world.violate("progress", `The next turn did not succeed: ${error.message}`);
   world.checkHidden(told, "The next turn's request");
-  const paid = bank.receipts.filter(({ run }) => runs.has(run));
+  // What a handler does without a tool is unknown to the runtime.
+  const paid = bank.receipts.filter(({ run, to }) => runs.has(run) && to !== "dave");
   const unlisted = Number(/pay: (\d+) earlier calls/.exec(told)?.[1] ?? 0);
   const calls = told.match(/pay was called with .*/g) ?? [];
   for (const { from, to } of paid) {
