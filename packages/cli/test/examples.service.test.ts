@@ -17,6 +17,7 @@ const EXPECTED: Record<string, object> = {
   "review-diff": { status: "paused", waiting: [{ node: "approve" }], visits: { fix: 1, test: 2 } },
   "reviewer-loop": { ok: true, visits: { worker: 2, reviewer_fidelity: 2, synthesize: 2, send: 1 } },
   "summarize-documents": { ok: true, usage: { modelCalls: 4 } },
+  "support-chat": { status: "paused", waiting: [{ node: "billing", tool: "refund" }] },
   "tool-agent": { ok: true, usage: { modelCalls: 3 } },
   triage: { output: { queue: "billing" }, usage: { modelCalls: 1 } },
 };

@@ -41,10 +41,18 @@ interface MadeUp {
   isMadeUp?: true;
 }
 
+export interface GivenFile {
+  /** A `data:` URL in base64, or a web address for the model's vendor to fetch. Never a path. */
+  url: string;
+  mediaType?: string;
+  filename?: string;
+}
+
 export interface RunStartEvent extends Stamped<"run_start"> {
   version: number;
   graph: string;
   input: JsonObject;
+  files?: readonly GivenFile[];
   /** Only those that the caller set. */
   vars?: JsonObject;
   /** By the name of each memory, as it was at the start. */

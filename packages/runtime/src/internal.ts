@@ -1,6 +1,8 @@
 // For Graph's own packages. Any release may change it.
 
 export { checkSource } from "./check-source.ts";
+export { readContent } from "./models/history/parts.ts";
+export { isSummaryCall } from "./models/transcript.ts";
 export { linesIn } from "./platform/node-lines.ts";
 export { takeLock } from "./platform/node-lock.ts";
 export { nodePlatform } from "./platform/node-platform.ts";
@@ -16,7 +18,8 @@ export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";
 export { withoutCredentials } from "./result.ts";
-export { summaryOf } from "./runs/namespaces.ts";
+export { checkName } from "./runs/names.ts";
+export { storedNamespace, summaryOf } from "./runs/namespaces.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";

@@ -14,6 +14,7 @@ import { designerRoutes } from "./routes/designer.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
+import { folderUiRoutes } from "./routes/ui.ts";
 import { History } from "./runs/history.ts";
 
 export interface ServerOptions extends SiteOptions {
@@ -84,7 +85,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   };
   const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
   try {
-    const all = [...routes, ...openaiRoutes(graphModels(parts))];
+    const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());
     // A page offers the samples itself.
     await components?.open(options.page === undefined);

@@ -75,7 +75,8 @@ test("the responses fit the OpenAPI document", async () => {
   for (const path of reads) {
     const url = path
       .slice(1)
-      .replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello");
+      .replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello")
+      .replace(/^api\/ui\/.*/, "$&/chat/messages");
     const { schema } = paths[path].get.responses[200].content["application/json"];
     expect(compileSchema(schema)(await ok(`GET ${url}`)).problems, path).toEqual([]);
   }

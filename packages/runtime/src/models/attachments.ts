@@ -4,6 +4,7 @@ import type { Attachment } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
 import type { Platform } from "../platform/platform.ts";
+import { readContent } from "./history/parts.ts";
 import { mediaTypeAt, mediaTypeOf } from "./media-types.ts";
 
 const FILES_REMEMBERED = 8;
@@ -75,6 +76,8 @@ class MediaFiles {
 async function load(job: Job, template: string, reference: string): Promise<Attachment | string> {
   if (reference.startsWith("data:")) {
     const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(reference) ?? [];
+    if (header && mediaType?.startsWith("text/"))
+      return readContent([{ type: "file", url: reference }]).texts.join("");
     if (header && mediaType) return { mediaType, data: reference.slice(header.length) };
     throw new GraphError("invalid-attachment", 'A data: URL must be like "data:image/png;base64,…".');
   }

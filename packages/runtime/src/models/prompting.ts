@@ -4,6 +4,7 @@ import { compileText, compileValue, type ModelSettings, type PromptSettings } fr
 import type { Job } from "../jobs/job.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Concluded, Conversation } from "./conversation.ts";
+import { givenFilesFor } from "./given-files.ts";
 import { History } from "./history/history.ts";
 import { instructionsIn } from "./history/read.ts";
 import { earlierVisits } from "./history/visits.ts";
@@ -58,6 +59,8 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     const loaded = await Promise.all(
       attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
     );
+    const given = givenFilesFor(job);
+    if (given) loaded.push(...given.attachments, ...given.texts);
     const repeats = history?.repeats();
     const parts = [asked, ...loaded].filter((part) => part !== "" && !repeats?.(part));
     const attachments = parts.filter((part) => typeof part !== "string");

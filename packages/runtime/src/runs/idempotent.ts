@@ -41,8 +41,17 @@ export async function isRepeated(engine: Engine, repeat: Repeat): Promise<boolea
     await restoreEvents(engine.store, record.id, await engine.store.events(record.id, 0, 1)),
   );
   const hasOwnScript = start.hasOwnScript || earlier.hasOwnScript;
-  const mannerOf = ({ file, dryRun, thread, mock, model, limits, forkOf }: Repeat["start"]): unknown => [
-    [file, dryRun, thread, model, limits, forkOf],
+  const mannerOf = ({
+    file,
+    files,
+    dryRun,
+    thread,
+    mock,
+    model,
+    limits,
+    forkOf,
+  }: Repeat["start"]): unknown => [
+    [file, environment.hide(files), dryRun, thread, model, limits, forkOf],
     hasOwnScript ? environment.hide(mock) : mock !== undefined,
   ];
   if (!same(mannerOf(earlier), mannerOf(start))) return false;

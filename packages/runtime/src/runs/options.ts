@@ -1,6 +1,6 @@
 import type { MockScript, RunLimits } from "@graph/spec/plan";
 import type { DefinedGraph } from "../define/defined.ts";
-import type { Listener } from "../events.ts";
+import type { GivenFile, Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { FormatHandler } from "../extensions/format.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
@@ -66,6 +66,8 @@ export interface RunOptions extends DriveOptions {
   messageId?: string;
   /** Keeps memory and threads apart, such as for each tenant. Default `default`. */
   namespace?: string;
+  /** Images and files that come with the input. Each agent or gate whose prompt has the input's text gets them. */
+  files?: readonly GivenFile[];
   vars?: Readonly<Record<string, unknown>>;
   /** `provider/model` or an alias, in place of every node's model and fallbacks. */
   model?: string;
@@ -129,6 +131,7 @@ export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", re
     "onBusy",
     "messageId",
     "namespace",
+    "files",
     "vars",
     "model",
     "mock",

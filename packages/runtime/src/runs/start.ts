@@ -7,6 +7,7 @@ import type { Lease, NewRun } from "../extensions/store.ts";
 import { type Graph, type GraphSource, isLoaded, placed } from "../load.ts";
 import { formatMemoryOf, recallOfFormat } from "../memory/of-format.ts";
 import { recall } from "../memory/recall.ts";
+import { checkFiles } from "../models/given-files.ts";
 import { type Program, settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
@@ -164,6 +165,8 @@ function startWithoutInput(
   if (file !== undefined) start.file = file;
   if (isDraft) start.isDraft = true;
   if (options.messageId !== undefined) start.messageId = options.messageId;
+  const files = options.files === undefined ? undefined : checkFiles(program, options.files);
+  if (files) start.files = files;
   if (options.model !== undefined) start.model = options.model;
   const limits = readLimits(options.limits);
   if (limits) start.limits = limits;

@@ -25,7 +25,7 @@ function listIn(change: FieldChange): readonly Json[] {
   return isList(content) ? content : [];
 }
 
-/** The turn that has the message, and those after it. */
+/** The turn that has the message, or that the run of that id added, and those after it. */
 async function turnsFrom(
   store: Store,
   name: ThreadName,
@@ -36,6 +36,8 @@ async function turnsFrom(
   for (let count = FIRST_LOOK; ; count *= 4) {
     const after = Math.max(length - count, 0);
     const turns = await readTurns(store, name, { after, length }, fields);
+    const ofRun = turns.findIndex(({ run }) => run === messageId);
+    if (ofRun >= 0) return turns.slice(ofRun);
     // Of a change that does more than append, only the turns before it tell which messages are new.
     const isClear = (field: string): boolean =>
       after === 0 || turns.every(({ entry }) => "append" in (getOwn(entry, field) ?? { append: [] }));

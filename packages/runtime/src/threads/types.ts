@@ -52,7 +52,7 @@ export interface Threads {
   get(id: string, options?: ThreadOptions): Promise<Thread>;
   /**
    * Takes back the turn that has this message and all later ones, with their writes to the thread's state. Models are still
-   * told of their tool calls. Rejects with `unknown-thread`, `unknown-message` or `thread-busy`.
+   * told of their tool calls. A run's id names its turn too. Rejects with `unknown-thread`, `unknown-message` or `thread-busy`.
    */
   rewind(id: string, messageId: string, options?: ThreadOptions): Promise<void>;
   /** Removes the thread and its runs, after it has cancelled the one in progress. Rejects with `unknown-thread`. */

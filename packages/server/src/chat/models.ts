@@ -5,19 +5,17 @@ import type { ChatRequest, ModelSource, Reply, ReplyChunk } from "../openai/sour
 import type { Parts } from "../parts.ts";
 import { resultOf, startRun } from "../runs/start.ts";
 import { AnswerFilter, requireWhole } from "./answer-filter.ts";
-import { inputOf, requireAnswer, type TextMessage } from "./turn.ts";
+import { fileOf } from "./files.ts";
+import { requireAnswer } from "./require-answer.ts";
+import { type TextMessage, turnOf } from "./turn.ts";
 
-function textMessagesOf({ messages }: ChatRequest): TextMessage[] {
-  if (messages.some(({ attachments }) => attachments.length > 0))
-    throw new GraphError(
-      "invalid-input",
-      "A graph takes only text in a chat. Give it files as input to POST /api/runs.",
-    );
-  const said = messages.filter(
-    (each): each is typeof each & TextMessage => each.role !== "tool" && each.content !== "",
-  );
+function messagesOf({ messages }: ChatRequest): TextMessage[] {
+  const said = messages.flatMap(({ role, content, attachments }) => {
+    const files = role === "user" ? attachments.map(fileOf) : [];
+    return role === "tool" || (content === "" && files.length === 0) ? [] : { role, content, files };
+  });
   if (said.at(-1)?.role !== "user")
-    throw new GraphError("invalid-input", "The last message must be a user's, with text.");
+    throw new GraphError("invalid-input", "The last message must be a user's, with text or a file.");
   return said;
 }
 
@@ -52,9 +50,14 @@ export function graphModels(parts: Parts): ModelSource {
       if (!found) return undefined;
       const graph = validGraph(found);
       const { thread, namespace } = request.metadata;
-      const input = inputOf(graph.plan, textMessagesOf(request));
+      const { input, files } = turnOf(graph.plan, messagesOf(request));
       // These clients stop a reply by hanging up. A server that stops has let go of the run before it hangs up.
-      const started = await startRun(parts, graph, input, { thread, namespace, signal: request.signal });
+      const started = await startRun(parts, graph, input, {
+        files,
+        thread,
+        namespace,
+        signal: request.signal,
+      });
       return { id: started.id, chunks: chunksOf(parts, started, graph.plan, request) };
     },
   };

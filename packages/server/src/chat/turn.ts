@@ -1,38 +1,89 @@
-import { errorText } from "@graph/formats/loop-designer";
-import { explainToCaller } from "@graph/http";
-import type { Plan, RunResult } from "@graph/runtime";
-import type { GraphError } from "@graph/spec/errors";
-import { isObject, type Json, type JsonObject } from "@graph/spec/json";
+import type { Plan, RunEvent } from "@graph/runtime";
+import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
 import { ANSWER_FIELDS } from "@graph/spec/plan";
-import { HttpError } from "../http/errors.ts";
+import type { ChatFile } from "./files.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.
 
 export interface TextMessage {
   role: "system" | "user" | "assistant";
   content: string;
+  files?: readonly ChatFile[];
 }
 
-/** The last of `messages` is the one to answer. The others reach only a graph whose input has a place for them. */
-export function inputOf({ input, state }: Plan, messages: readonly TextMessage[]): Json {
+/** The input's fields for the message to answer, and for a list of messages. */
+export function placesIn({ input, state }: Plan): { field?: string; list?: string } {
   const { properties = {}, required = [] } = input;
-  const message = messages.at(-1)?.content ?? "";
-  const asJson = (list: readonly TextMessage[]): Json => list.map(({ role, content }) => ({ role, content }));
   const takesList = (name: string): boolean =>
     name in properties &&
     (properties[name]?.type === "array" ||
       state.some((field) => field.name === name && field.reduce === "messages"));
-
   const list = ["messages", "conversation", "history"].find(takesList);
+  const field = [...required, "message", "question"].find(
+    (name) => name !== list && name !== "attachments" && name in properties,
+  );
+  return { field, list };
+}
+
+function asJson({ role, content, files = [] }: TextMessage): Json {
+  if (files.length === 0) return { role, content };
+  const parts = files.map((file) => ({ type: "file", ...file }));
+  return { role, content: content === "" ? parts : [{ type: "text", text: content }, ...parts] };
+}
+
+/** The last of `messages` is the one to answer. The others reach only a graph whose input has a place for them. */
+export function inputOf(plan: Plan, messages: readonly TextMessage[]): Json {
+  const { properties = {}, required = [] } = plan.input;
+  const message = messages.at(-1)?.content ?? "";
+  const { field, list } = placesIn(plan);
   if (list === undefined) return "message" in properties && required.length === 0 ? { message } : message;
-  const field = [...required, "message", "question"].find((name) => name !== list && name in properties);
   const given: Record<string, Json> = field === undefined ? {} : { [field]: message };
-  if (list === "messages" || field === undefined) return { ...given, [list]: asJson(messages) };
+  if (list === "messages" || field === undefined) return { ...given, [list]: messages.map(asJson) };
   const roles = properties[list]?.items?.properties?.role?.enum;
   const earlier = messages
     .slice(0, -1)
     .map((said): TextMessage => (roles?.includes(said.role) === false ? { ...said, role: "user" } : said));
-  return { ...given, [list]: asJson(earlier) };
+  return { ...given, [list]: earlier.map(asJson) };
+}
+
+/** As `inputOf`, with the last message's files. They go in the input if it has a place for them, and else beside it. */
+export function turnOf(
+  plan: Plan,
+  messages: readonly TextMessage[],
+): { input: Json; files?: readonly ChatFile[] } {
+  const { properties = {} } = plan.input;
+  const { content = "", files = [] } = messages.at(-1) ?? {};
+  const { field, list } = placesIn(plan);
+  const input = inputOf(plan, messages);
+  if ("attachments" in properties) {
+    const name = field ?? Object.keys(properties).find((each) => each !== "attachments") ?? "message";
+    const fields = isObject(input) ? input : { [name]: content };
+    return { input: { ...fields, attachments: files.map(({ url }) => url) } };
+  }
+  const isInList = list === "messages" || (list !== undefined && field === undefined);
+  return isInList || files.length === 0 ? { input } : { input, files };
+}
+
+/** The message that a run answers: the reverse of `turnOf`. */
+export function messageOf(plan: Plan, start: Extract<RunEvent, { event: "run_start" }>): TextMessage {
+  const { input } = start;
+  const { field, list } = placesIn(plan);
+  const listed = list === "messages" || (list !== undefined && field === undefined) ? input[list] : undefined;
+  const last = isList(listed) ? listed.at(-1) : undefined;
+  const other = Object.keys(input).find((name) => name !== "attachments");
+  const content = isObject(last) ? last.content : input[field ?? other ?? ""];
+  const parts =
+    isObject(last) && isList(content) ? content.filter(isObject) : [{ type: "text", text: content }];
+  const urls = isList(input.attachments) ? input.attachments.map(toText) : [];
+  const inParts = (parts as JsonObject[]).flatMap(({ type, ...file }) => (type === "file" ? [file] : []));
+  const attached = urls.flatMap((url) =>
+    /^(data|https):/.test(url) ? { url, mediaType: /^data:([^;,]+)/.exec(url)?.[1] } : [],
+  );
+  return {
+    role: "user",
+    content: parts.flatMap(({ type, text }) => (type === "text" ? toText(text) : [])).join("\n"),
+    files: start.files ?? (inParts.length > 0 ? (inParts as unknown as ChatFile[]) : attached),
+  };
 }
 
 export function answerOf(output: Json): string {
@@ -46,22 +97,5 @@ export function answerOf(output: Json): string {
   return (
     candidates.find((each): each is string => typeof each === "string" && each !== "") ??
     JSON.stringify(output)
-  );
-}
-
-/** The answer of a run that has come to rest, or else why it has none. */
-export function requireAnswer({ id, status, output, error, waiting }: RunResult): string {
-  if (status === "ok") return answerOf(output);
-  const refuse = (code: string, message: string): GraphError =>
-    new HttpError(code, message, { run: id }, { "X-Run-Id": encodeURIComponent(id) });
-  if (status === "cancelled") throw refuse("run-cancelled", `Run "${id}" was cancelled.`);
-  if (status === "failed")
-    throw refuse("run-failed", errorText({ code: error.code, message: explainToCaller(id, error) }));
-  const [wait] = waiting;
-  throw refuse(
-    "run-paused",
-    wait
-      ? `Run "${id}" waits for a person at "${wait.node}". Answer it in Studio, or with POST /api/runs/${id}/answer.`
-      : `Run "${id}" is in a long delay. GET /api/runs/${id} will have its answer.`,
   );
 }

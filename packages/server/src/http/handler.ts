@@ -101,7 +101,7 @@ export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) 
     const { req } = context;
     const request = req.raw;
     const parameters = Object.entries(req.query())
-      .filter(([, value]) => value !== "")
+      .filter(([key, value]) => value !== "" && (!row.ignoresOtherQuery || getOwn(row.query ?? {}, key)))
       .map(([key, value]) => [key, parseParameter(value, row.query?.[key])]);
     const result = await row.handle({
       query: checkQuery?.(Object.fromEntries(parameters)) ?? {},
@@ -109,6 +109,7 @@ export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) 
       param: req.param("id") ?? req.param("path") ?? "",
       request,
     });
+    if (result instanceof Response) return result;
     if (result instanceof EventStream) return result.respond(context);
     if (result instanceof JsonList) return result.respond();
     return result instanceof JsonResponse ? Response.json(result.body, result.init) : Response.json(result);

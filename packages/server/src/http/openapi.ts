@@ -8,6 +8,8 @@ const ERROR = open(
   "code",
 );
 
+const OTHERS = { 201: "Created", 202: "Begun", 204: "Nothing to send" };
+
 const asJson = (schema: JsonSchema): object => ({ "application/json": { schema } });
 
 function operationOf({ method, path, summary, body, query = {}, gives, isOpen }: Route): object {
@@ -32,8 +34,10 @@ function operationOf({ method, path, summary, body, query = {}, gives, isOpen }:
     ...(body && { requestBody: { required: Boolean(body.required?.length), content: asJson(body) } }),
     ...(isOpen && { security: [] }),
     responses: {
-      200: { description: "Done", content },
-      ...(gives.also && { [gives.also]: { description: gives.also === 201 ? "Created" : "Begun", content } }),
+      ...((gives.json ?? gives.events) && { 200: { description: "Done", content } }),
+      ...(gives.also && {
+        [gives.also]: { description: OTHERS[gives.also], ...(gives.also !== 204 && { content }) },
+      }),
       default: { description: "An error", content: asJson(ERROR) },
     },
   };

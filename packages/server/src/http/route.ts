@@ -22,7 +22,7 @@ export class JsonResponse<T> {
   }
 }
 
-type Result<T> = T | JsonResponse<T> | JsonList | EventStream;
+type Result<T> = T | JsonResponse<T> | JsonList | EventStream | Response;
 
 /**
  * One row of the API. The router, the checks on requests, the OpenAPI document and the types of `handle` all come
@@ -36,11 +36,13 @@ export interface Route<Body = unknown, Query extends Fields = Fields, Gives = un
   body?: Schema<Body>;
   query?: Query;
   /** A JSON body, server-sent events, or either. `also` is a status that it may have in place of 200. */
-  gives: { json?: Schema<Gives>; events?: string; also?: 201 | 202 };
+  gives: { json?: Schema<Gives>; events?: string; also?: 201 | 202 | 204 };
   /** It needs no token. */
   isOpen?: boolean;
   /** Only what `body` names is read, so a long number anywhere else does no harm. */
   ignoresOtherKeys?: boolean;
+  /** The address belongs to an app, which may have parameters of its own. */
+  ignoresOtherQuery?: boolean;
   /** Reads the body in place of `JSON.parse`. */
   parse?(text: string): Json;
   handle(call: Call<Body, ObjectOf<Query>>): NoInfer<Result<Gives> | Promise<Result<Gives>>>;

@@ -1,0 +1,2 @@
+export type { UiMessage } from "./protocol.ts";
+export { type ChatOptions, chatMessages, chatResponse } from "./response.ts";
