@@ -15,4 +15,4 @@ await runtime.close();
 if (result.ok) console.log(`Paid ${result.output.paidCents} cents. ${result.output.reply}`);
 else if (result.status === "paused")
   console.log(`${result.waiting[0]?.prompt}\n\nnpm start ${result.id} pay`);
-else throw new Error(result.error?.message ?? `The run is ${result.status}.`);
+else throw new Error(result.error.message);

@@ -152,6 +152,29 @@ test("a defined graph has its inline code and its schemas' own checks on a worke
   expect(await runtime.resume(id, { answer: {} })).toMatchObject({ status: "ok", output: 6 });
 });
 
+test("a step's update outlasts a retry on a worker, and a rule on the total is checked", async () => {
+  let attempts = 0;
+  const defined = defineGraph({
+    name: "total",
+    input: z.object({ n: z.number() }),
+    state: { total: { type: z.number().max(5), reduce: "sum" } },
+    nodes: {
+      add: {
+        type: "code",
+        writes: "total",
+        retry: 1,
+        async run(_, { input, step, update }) {
+          await step("add", async () => update({ total: await input.n }));
+          if (++attempts % 2 === 1) throw new Error("Not yet.");
+        },
+      },
+    },
+  });
+  const { runtime } = await cluster({ graphs: [defined] });
+  expect(await runtime.run(defined, { n: 4 })).toMatchObject({ status: "ok", state: { total: 4 } });
+  expect((await runtime.run(defined, { n: 6 })).error?.code).toBe("invalid-state");
+});
+
 test("a step whose reducers take longer than a workflow task's usual ten seconds is not cut off", async () => {
   const file = folder({
     "r.mjs": `let waitMs = 11_000;
