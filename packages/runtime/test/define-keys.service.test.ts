@@ -10,7 +10,9 @@ test("the type of a definition has the keys of a file, and no others", { timeout
   const shapes = {
     Graph: fileShape,
     'NonNullable<Graph["defaults"]>': fileShape.entries.defaults.wrapped,
-    'Extract<NonNullable<Graph["tools"]>["a"], { approve?: unknown; mcp?: unknown }>': toolShape,
+    // The type has `execute` only to refuse it.
+    'Omit<Extract<NonNullable<Graph["tools"]>["a"], { approve?: unknown; mcp?: unknown }>, "execute">':
+      toolShape,
     ...Object.fromEntries(
       Object.entries(nodeShapes).map(([type, shape]) => [
         `Extract<Graph["nodes"]["a"], { type: "${type}" }>`,

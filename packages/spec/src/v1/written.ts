@@ -21,7 +21,17 @@ export type WrittenFile = Omit<Written<typeof fileShape.entries>, "defaults"> & 
   defaults?: Partial<
     Omit<
       WrittenNode["agent"],
-      "type" | "next" | "when" | "min_ok" | "title" | "description" | "prompt" | "prompt_file" | "output"
+      | "type"
+      | "next"
+      | "when"
+      | "min_ok"
+      | "title"
+      | "description"
+      | "prompt"
+      | "prompt_file"
+      | "output"
+      | "handoff"
+      | "default"
     > &
       Pick<WrittenNode["gate"], "fallback"> &
       Pick<WrittenNode["human"], "on_timeout"> &
