@@ -7,6 +7,7 @@ import type { Define } from "./definitions/define.ts";
 import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
+import { defineThreads } from "./definitions/threads.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 
@@ -49,6 +50,7 @@ export function programOf(define: Define, isJson: boolean): Command {
     .addHelpText("after", '\nNew here? Try "graph examples" or "graph init".');
   defineRunning(program, define);
   defineHistory(program.command("runs").description("look at and manage stored runs"), define);
+  defineThreads(program.command("threads").description("look at, rewind and delete conversations"), define);
   defineMcp(program, define);
   defineServing(program, define);
   defineAuthoring(program, define);

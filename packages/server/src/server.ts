@@ -15,6 +15,7 @@ import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { folderUiRoutes } from "./routes/ui.ts";
+import { threadRoutes } from "./routes/threads.ts";
 import { History } from "./runs/history.ts";
 
 export interface ServerOptions extends SiteOptions {
@@ -83,7 +84,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     maxBodyBytes,
     maxRuns,
   };
-  const routes = [fileRoutes, runRoutes, historyRoutes, designerRoutes].flatMap((group) => group(parts));
+  const routes = [fileRoutes, runRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap((group) => group(parts));
   try {
     const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());

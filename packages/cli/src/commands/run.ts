@@ -1,5 +1,6 @@
 import { graphLooper } from "@graph/formats";
-import type { Format, Json, Plan } from "@graph/runtime";
+import type { Format, Json, Plan, RunOptions } from "@graph/runtime";
+import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
@@ -20,11 +21,14 @@ interface Flags extends DriveFlags, LoopDesignerFlags {
   model?: string;
   id?: string;
   thread?: string;
+  onBusy?: RunOptions["onBusy"];
   namespace?: string;
   state?: string;
 }
 
 export default async function run(source: string, flags: Flags, command: Command): Promise<ExitCode> {
+  if (flags.onBusy !== undefined && flags.thread === undefined)
+    throw usageError("--on-busy is for a run on a thread. Give --thread NAME, or leave it out.");
   const graph = await loadToRun(source, flags);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
@@ -34,14 +38,18 @@ export default async function run(source: string, flags: Flags, command: Command
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
     throw usageError("The task is empty. Give it with -i TEXT or --input-file FILE.");
-  const { id, thread, namespace, model } = flags;
+  const { id, thread, onBusy, namespace, model } = flags;
   const stream =
     flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.settings?.stream));
   try {
     return await drive({ ...flags, format, stream, store: storeFor(graph, command) }, (runtime, hooks) =>
-      runtime.run(graph, input, { id, thread, namespace, model, vars, ...hooks }),
+      runtime.run(graph, input, { id, thread, onBusy, namespace, model, vars, ...hooks }),
     );
   } catch (error) {
+    if (onBusy === undefined && hasCode(error, "thread-busy"))
+      throw advised(error, "Or give --on-busy queue to wait for it, or --on-busy interrupt to cancel it.");
+    if (onBusy !== undefined && error instanceof DOMException && error.name === "AbortError")
+      throw new GraphError("interrupted", `Stopped while waiting for the thread "${thread}". No run was started.`);
     const lacksInput =
       input === undefined && hasCode(error, "invalid-input") && error.message.startsWith("The input");
     throw lacksInput

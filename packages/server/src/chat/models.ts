@@ -56,6 +56,7 @@ export function graphModels(parts: Parts): ModelSource {
         files,
         thread,
         namespace,
+        onBusy: "interrupt",
         signal: request.signal,
       });
       return { id: started.id, chunks: chunksOf(parts, started, graph.plan, request) };

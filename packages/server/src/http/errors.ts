@@ -27,7 +27,7 @@ const CODES: Record<number, string[]> = {
   ],
   413: ["body-too-large"],
   422: ["invalid-request"],
-  429: ["too-many-runs"],
+  429: ["too-many-runs", "queue-full"],
   500: [
     "internal-error",
     "run-failed",

@@ -27,7 +27,7 @@ const CHAT = open(
     message: { ...text, minLength: 1, maxLength: 10_000 },
     conversation: listOf(TURN),
     run_id: text,
-    thread: about(text, "For a graph that keeps its conversation on a thread."),
+    thread: about(text, "The thread that it goes on. It interrupts a run that has the thread."),
     wait: WAIT_FLAG,
   },
   "message",
@@ -204,8 +204,7 @@ export function designerRoutes(parts: Parts): Route[] {
           ({ role, content }): TextMessage => ({ role: role === "user" ? role : "assistant", content }),
         );
         const input = inputOf(graph.plan, [...earlier, { role: "user", content: message }]);
-        // A Loop Designer turn has its conversation in its input.
-        const started = await startRun(parts, graph, input, { id, vars, thread: vars ? undefined : thread });
+        const started = await startRun(parts, graph, input, { id, vars, thread, onBusy: "interrupt" });
         const headers = { "X-Run-Id": encodeURIComponent(started.id) };
         if (!wait) {
           const run = {

@@ -3,9 +3,9 @@ import type { Graph, MockScript, ResumeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { validGraph } from "../folder/graph-files.ts";
 import { type JsonResponse, type Route, route } from "../http/route.ts";
-import { about, anyObject, anyValue, closed, flag, number, objectOf, text } from "../http/schema.ts";
+import { about, anyObject, anyValue, closed, flag, number, objectOf, oneOf, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
-import { newRunId, respond, startRun } from "../runs/start.ts";
+import { newRunId, respond, startUnlessGone } from "../runs/start.ts";
 import { pathIn, SOURCE, UNSAVED } from "./files.ts";
 import { EVENTS, streamOf } from "./history.ts";
 import { MODE, RUN, WAIT_FLAG } from "./shapes.ts";
@@ -23,6 +23,7 @@ const START = closed({
   vars: anyObject,
   model: text,
   thread: text,
+  onBusy: about(oneOf("reject", "queue", "interrupt"), "If another run has the thread. Default: reject, with 409."),
   namespace: text,
   stream: about(flag, "Answer with the run's events."),
   wait: WAIT_FLAG,
@@ -80,7 +81,7 @@ export function runRoutes(parts: Parts): Route[] {
         const dryRun = mode === "dry" || extensions.dryRun;
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
         const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
-        const started = await startRun(parts, graph, input, { ...options, mock, dryRun });
+        const started = await startUnlessGone(parts, graph, input, { ...options, mock, dryRun }, request);
         return stream ? streamOf(parts, started) : respond(parts, started, wait, request);
       },
     }),

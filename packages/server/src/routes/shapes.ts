@@ -1,5 +1,5 @@
 import type { RecordEvent } from "@graph/formats/loop-designer";
-import type { RunResult, RunStatus, RunSummary, Wait } from "@graph/runtime";
+import type { RunResult, RunStatus, RunSummary, ThreadMessage, Wait } from "@graph/runtime";
 import type { Bounds, Diagnostic, Plan } from "@graph/spec";
 import {
   about,
@@ -184,6 +184,40 @@ export const RUN = open(
   ...keysOf(EVERY_RUN),
   ...keysOf(RESULT),
 );
+
+const THREAD_ROW = {
+  id: text,
+  namespace: text,
+  graph: about(text, "The graph of its latest run."),
+  updatedAt: about(number, "When that run began, in milliseconds since the epoch."),
+};
+const PREVIEW = about(text, "The start of the latest message that it was sent.");
+export const THREADS = open(
+  { threads: listOf(open({ ...THREAD_ROW, preview: PREVIEW }, ...keysOf(THREAD_ROW))), next: orNull(text) },
+  "threads",
+  "next",
+);
+export const THREAD = open(
+  {
+    ...THREAD_ROW,
+    messages: about(listOf(objectOf<ThreadMessage>()), "Each has `id`, `role` and `content`, and may have `run` and `steps`."),
+    state: anyObject,
+    run: about(open({ id: text, status: STATUS }, "id", "status"), "The run that has the thread now."),
+  },
+  ...keysOf(THREAD_ROW),
+  "messages",
+  "state",
+);
+const TURN = {
+  message: text,
+  answer: about(text, "Absent unless its run has succeeded."),
+  run: about(text, "Absent, with what follows, if the run has been pruned."),
+  status: STATUS,
+  graph: text,
+  path: text,
+  mode: MODE,
+};
+export const TURNS = open({ turns: listOf(open(TURN, "message")), next: orNull(text) }, "turns", "next");
 
 const GRAPH_LIST = { active: orNull(text), graphs: listOf(objectOf()) };
 export const GRAPHS = open(GRAPH_LIST, ...keysOf(GRAPH_LIST));

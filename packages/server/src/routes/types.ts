@@ -10,6 +10,8 @@ import type {
   QUESTIONS,
   RUN,
   RUNS,
+  THREADS,
+  TURNS,
   WAITS,
 } from "./shapes.ts";
 
@@ -27,5 +29,8 @@ export type Run = Infer<typeof RUN>;
 export type RunList = Infer<typeof RUNS>;
 export type RunRow = RunList["runs"][number];
 export type QuestionList = Infer<typeof QUESTIONS>;
+export type ThreadList = Infer<typeof THREADS>;
+export type TurnList = Infer<typeof TURNS>;
+export type ThreadTurn = TurnList["turns"][number];
 export type WaitList = Infer<typeof WAITS>;
 export type OpenWait = WaitList["waits"][number];

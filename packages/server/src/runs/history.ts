@@ -70,6 +70,10 @@ export class History {
     return { ...this.#rowOf(summary), input, vars, shownVars: shownVars(vars), ...result, answer };
   }
 
+  async input(id: string): Promise<JsonObject> {
+    return (await this.#start(id)).input;
+  }
+
   async page({
     path,
     cursor,

@@ -32,6 +32,27 @@ export async function startRun(
   return run;
 }
 
+/** A client that hangs up gives up its wait for the thread. A run that has begun goes on. */
+export async function startUnlessGone(
+  parts: Parts,
+  graph: Graph,
+  input: Json | undefined,
+  options: RunOptions,
+  { signal: gone }: Request,
+): Promise<HostedRun> {
+  if (options.thread === undefined || (options.onBusy ?? "reject") === "reject")
+    return startRun(parts, graph, input, options);
+  const waiting = new AbortController();
+  const giveUp = (): void => waiting.abort(new GraphError("closed", "The request ended while it waited for its thread."));
+  gone.addEventListener("abort", giveUp);
+  if (gone.aborted) giveUp();
+  try {
+    return await startRun(parts, graph, input, { ...options, signal: waiting.signal });
+  } finally {
+    gone.removeEventListener("abort", giveUp);
+  }
+}
+
 /** The run once it has ended or paused. `signal` says that the client has gone. */
 export function resultOf(run: HostedRun, signal: AbortSignal): Promise<RunResult> {
   return run.wait({ signal }).catch((error: unknown) => {

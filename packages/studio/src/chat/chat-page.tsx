@@ -2,30 +2,37 @@ import type { Components, FileList, Run } from "@graph/server/internal";
 import "./chat.css";
 import { type ReactElement, useState } from "react";
 import { runUrl } from "../api/client.ts";
-import { refresh, useGet } from "../api/hooks.ts";
+import { refresh, useAction, useGet } from "../api/hooks.ts";
 import { isOver } from "../api/use-run.ts";
 import { TurnRecord, useTurnRecord } from "../run/turn-record.tsx";
 import { Page } from "../shell/page.tsx";
 import { href } from "../shell/router.ts";
 import { Button } from "../ui/controls.tsx";
-import { Empty, LoadFailure, Loading } from "../ui/feedback.tsx";
+import { Empty, LoadFailure, Loading, Notice } from "../ui/feedback.tsx";
 import { ComponentsForm } from "./components-form.tsx";
 import { Composer } from "./composer.tsx";
-import { startAgain, type Turn, useTurns } from "./conversation.ts";
+import { startAgain, type Turn, useChat } from "./conversation.ts";
+import { loadEarlier } from "./old-threads.ts";
 import { Reply } from "./reply.tsx";
+import { ThreadList } from "./thread-list.tsx";
 
-function Turns({ turns }: { turns: Turn[] }): ReactElement {
+function Turns({ turns, hasEarlier }: { turns: Turn[]; hasEarlier: boolean }): ReactElement {
+  const action = useAction();
   return (
     <div className="chat-turns" role="log" aria-label="Conversation">
-      {turns.map((turn) => (
-        <article key={turn.run} className="stack">
+      {hasEarlier && (
+        <Button isHarmless variant="ghost" onClick={() => action.run(loadEarlier)}>Show earlier turns</Button>
+      )}
+      {action.error && <Notice>{action.error.message}</Notice>}
+      {turns.map((turn, at) => (
+        <article key={turn.run ?? at} className="stack">
           <p className="chat-message plain-text" dir="auto">
             {turn.message}
           </p>
           <Reply turn={turn} />
-          <a className="chat-source" href={href("runs", turn.run)}>
+          {turn.run && <a className="chat-source" href={href("runs", turn.run)}>
             {[turn.graph, turn.mode !== "real" && turn.mode, "open run"].filter(Boolean).join(" · ")}
-          </a>
+          </a>}
         </article>
       ))}
     </div>
@@ -35,9 +42,10 @@ function Turns({ turns }: { turns: Turn[] }): ReactElement {
 export function ChatPage(): ReactElement {
   const { data: components, error } = useGet<Components>("api/components");
   const { data: library, error: libraryError } = useGet<FileList>("api/files");
-  const turns = useTurns();
+  const { thread, turns, earlier } = useChat();
   // Only a narrow window hides them.
-  const [showsSettings, setShowsSettings] = useState(false);
+  const [panel, setPanel] = useState<"threads" | "settings">();
+  const toggle = (name: typeof panel) => () => setPanel(panel === name ? undefined : name);
   const last = turns.at(-1);
   const open = last && last.answer === undefined ? last.run : undefined;
   const lastRun = useGet<Run>(open && runUrl(open));
@@ -68,25 +76,29 @@ export function ChatPage(): ReactElement {
       tools={
         <>
           <span className="grow" />
+          <Button isHarmless className="chat-threads-toggle" icon="chat" aria-expanded={panel === "threads"} onClick={toggle("threads")}>
+            Chats
+          </Button>
           <Button
             isHarmless
             className="chat-toggle"
             icon="settings"
-            aria-expanded={showsSettings}
-            onClick={() => setShowsSettings(!showsSettings)}
+            aria-expanded={panel === "settings"}
+            onClick={toggle("settings")}
           >
             Settings
           </Button>
-          <Button icon="plus" disabled={!last || Boolean(pending)} onClick={startAgain}>
+          <Button icon="plus" disabled={thread === undefined} onClick={startAgain}>
             New chat
           </Button>
         </>
       }
     >
       <div className="chat">
-        <div className="chat-scroll">{last ? <Turns turns={turns} /> : welcome}</div>
+        <ThreadList current={thread} files={files} isOpen={panel === "threads"} onChosen={() => setPanel(undefined)} />
+        <div className="chat-scroll" key={thread}>{last ? <Turns turns={turns} hasEarlier={earlier !== undefined} /> : welcome}</div>
         <Composer pending={pending} />
-        <div className="chat-side stack" data-open={showsSettings}>
+        <div className="chat-side stack" data-open={panel === "settings"}>
           <ComponentsForm components={components} files={files} active={active} />
           {record && <TurnRecord record={record} />}
         </div>

@@ -6,7 +6,8 @@ import { createSetting } from "../ui/store.ts";
 
 export interface Turn {
   message: string;
-  run: string;
+  /** Absent if it has been pruned, and only the thread's history is left of the turn. */
+  run?: string;
   /** What took it, as its run says: a graph's file, or a built-in loop. */
   graph?: string;
   mode?: Run["mode"];
@@ -16,11 +17,13 @@ export interface Turn {
 }
 
 /** A message, with the id that its run is to have. */
-type Sent = Pick<Turn, "message" | "run">;
+type Sent = { message: string; run: string };
 
 interface Conversation {
   thread?: string;
   turns: Turn[];
+  /** The server's cursor for the turns before these. */
+  earlier?: string;
   /** No response to it has come, so it may or may not have a run. */
   unconfirmed?: Sent;
 }
@@ -40,7 +43,21 @@ function change(edit: (conversation: Conversation) => Partial<Conversation>): vo
   stored.set(JSON.stringify({ ...now, ...edit(now) }));
 }
 
-export const useTurns = (): Turn[] => parse(stored.use()).turns;
+export const useChat = (): Conversation => parse(stored.use());
+export const currentChat = (): Conversation => parse(stored.get());
+
+type Page = Pick<Conversation, "turns" | "earlier">;
+
+export function showThread(thread: string, { turns, earlier }: Page): void {
+  // The server does not say again whose text may be shown as it comes.
+  const speakers = new Map(currentChat().turns.map((turn) => [turn.run, turn.speakers]));
+  const known = turns.map((turn) => ({ ...turn, speakers: speakers.get(turn.run) }));
+  stored.set(JSON.stringify({ thread, turns: known, earlier }));
+}
+
+export function showEarlier(page: Page): void {
+  change(({ turns }) => ({ turns: [...page.turns, ...turns], earlier: page.earlier }));
+}
 
 export const startAgain = (): void => stored.set("");
 
@@ -76,9 +93,9 @@ export async function say(message: string): Promise<void> {
   const sent = unconfirmed?.message === message ? unconfirmed : { message, run: newId() };
   change(() => ({ thread, unconfirmed: sent }));
   const conversation = turns.flatMap((turn) =>
-    turn.answer
+    turn.message && turn.answer
       ? [
-          { role: "user", content: turn.message },
+          { role: "user", content: turn.message.slice(0, LONGEST_EARLIER) },
           { role: "agent", content: turn.answer.slice(0, LONGEST_EARLIER) },
         ]
       : [],

@@ -7,7 +7,7 @@ import { Markdown } from "../ui/markdown.tsx";
 import { Value } from "../ui/value.tsx";
 import { keepAnswer, type Turn } from "./conversation.ts";
 
-function Unanswered({ turn: { run: id, speakers } }: { turn: Turn }): ReactElement {
+function Unanswered({ id, speakers }: { id: string } & Pick<Turn, "speakers">): ReactElement {
   const { run, error, record } = useRun(id);
   const answer = run?.status === "ok" ? (run.answer ?? "") : undefined;
   useEffect(() => {
@@ -47,11 +47,12 @@ function Answer({ text }: { text: string }): ReactElement {
   return text === "" ? <p className="muted">The answer was empty.</p> : <Markdown text={text} />;
 }
 
-export function Reply({ turn }: { turn: Turn }): ReactElement {
+export function Reply({ turn: { run, answer, speakers } }: { turn: Turn }): ReactElement {
+  if (run === undefined) return answer ? <Answer text={answer} /> : <p className="muted">No answer was kept.</p>;
   return (
     <>
-      <Questions run={turn.run} />
-      {turn.answer === undefined ? <Unanswered turn={turn} /> : <Answer text={turn.answer} />}
+      <Questions run={run} />
+      {answer === undefined ? <Unanswered id={run} speakers={speakers} /> : <Answer text={answer} />}
     </>
   );
 }

@@ -7,8 +7,9 @@ export function answer(_: unknown, agent: Agent): string {
   const { context } = agent;
   const merged: readonly (string | null)[] = agent.read("merged") ?? [];
   const text: string = agent.read("result") ?? merged.filter((item) => item !== null).join("\n\n");
-  const { message } = context.input;
-  if (message !== undefined && context.run.thread !== null) {
+  const { message, conversation } = context.input;
+  // A client that sends the conversation keeps it too.
+  if (message !== undefined && conversation === undefined && context.run.thread !== null) {
     const turn = [
       { role: "user", content: message },
       { role: "agent", content: text },

@@ -1,0 +1,66 @@
+import { type Route, route } from "../http/route.ts";
+import { about, closed, count, flag, open, text } from "../http/schema.ts";
+import type { Parts } from "../parts.ts";
+import { ThreadPages } from "../runs/threads.ts";
+import { THREAD, THREADS, TURNS } from "./shapes.ts";
+
+const PLACE = {
+  namespace: about(text, "Default: `default`."),
+  mock: about(flag, "The threads of mock runs, which are kept apart."),
+};
+const PAGING = {
+  limit: { ...count, minimum: 1, maximum: 500, default: 50 },
+  cursor: about(text, "The `next` of the page before."),
+};
+
+export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
+  const { threads } = runtime;
+  const pages = new ThreadPages({ runtime, history, store: extensions.store, isMocked: extensions.mock !== undefined });
+  return [
+    route({
+      method: "get",
+      path: "/api/threads",
+      summary: "List a namespace's threads, the latest first",
+      query: { ...PLACE, graph: about(text, "The name of the graph of its latest run."), ...PAGING },
+      gives: { json: THREADS },
+      handle: ({ query }) => pages.page(query),
+    }),
+    route({
+      method: "get",
+      path: "/api/threads/{id}",
+      summary: "Get a thread's messages and state",
+      query: PLACE,
+      gives: { json: THREAD },
+      handle: ({ param, query }) => threads.get(param, query),
+    }),
+    route({
+      method: "get",
+      path: "/api/threads/{id}/turns",
+      summary: "What was asked and answered on a thread, as a chat shows it. The first page has the last turns",
+      query: { ...PLACE, ...PAGING },
+      gives: { json: TURNS },
+      handle: ({ param, query }) => pages.turns(param, query),
+    }),
+    route({
+      method: "post",
+      path: "/api/threads/{id}/rewind",
+      summary: "Take back the turn that has a message, and all later ones",
+      query: PLACE,
+      body: closed({ messageId: text, ...PLACE }, "messageId"),
+      gives: { json: THREAD },
+      async handle({ param, query, body: { messageId, ...given } }) {
+        const options = { ...query, ...given };
+        await threads.rewind(param, messageId, options);
+        return threads.get(param, options);
+      },
+    }),
+    route({
+      method: "delete",
+      path: "/api/threads/{id}",
+      summary: "Delete a thread and its runs",
+      query: PLACE,
+      gives: { json: open({ deleted: text }, "deleted") },
+      handle: ({ param, query }) => threads.delete(param, query).then(() => ({ deleted: param })),
+    }),
+  ];
+}
