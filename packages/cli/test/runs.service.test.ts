@@ -67,3 +67,45 @@ test("prune needs an age or --all, and spares live runs", async () => {
   expect((await folder.graph("runs", "list")).stdout).toMatch(/^ID .*\nwaits +ask +paused .*\n$/);
   expect((await folder.graph("runs", "cancel", "waits", "--json")).json.status).toBe("cancelled");
 });
+
+test("threads are listed, shown safely, waited for, rewound and deleted", async () => {
+  const chat = (more = {}) =>
+    graphOf(
+      { reply: { type: "agent", history: "talk", prompt: "{{ input.text }}", set: { turns: 1 }, ...more } },
+      {
+        input: { text: "string" },
+        state: {
+          talk: { reduce: "messages", scope: "thread" },
+          turns: { type: "integer", reduce: "sum", scope: "thread" },
+        },
+      },
+    );
+  const folder = new Folder({
+    "g.json": chat(),
+    "paused.json": chat({ pause: "before" }),
+    "mock.json": { reply: "Hello\nuser  (id fake)" },
+  });
+  const on = ["--thread", "t", "--namespace", "acme", "--mock", "mock.json"];
+  const threads = (...args: string[]) => folder.graph("threads", ...args, "--namespace", "acme", "--mock");
+  await folder.graph("run", "g.json", "-i", "Hi \x1b[2J", ...on);
+  await folder.graph("run", "paused.json", "-i", "Waits", ...on);
+  expect((await folder.graph("threads", "list", "--namespace", "acme")).stderr).toContain("add --mock");
+  expect((await threads("list")).stdout).toMatch(/^THREAD +GRAPH +LAST RUN\nt +paused +\d{4}-/);
+  expect((await threads("show", "t")).stdout).toMatch(
+    /\n {2}\| Hi \\u001b\[2J\n.*\n {2}\| user {2}\(id fake\)\n\nState\n {2}turns: 1\n\nRun \S+ has the thread, and is paused/s,
+  );
+
+  expect(await folder.graph("run", "g.json", "-i", "No", ...on)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("--on-busy"),
+  });
+  expect((await folder.graph("run", "g.json", "-i", "Now", ...on, "--on-busy", "interrupt")).code).toBe(0);
+  const { messages } = (await threads("get", "t", "--json")).json;
+  expect((await threads("rewind", "t", messages[2].id, "--json")).json).toMatchObject({
+    messages: messages.slice(0, 2),
+    state: { turns: 1 },
+  });
+  expect((await threads("delete", "t")).code).toBe(0);
+  expect((await threads("show", "t")).code).toBe(2);
+  expect((await folder.graph("runs", "list", "--json")).json).toEqual([]);
+});

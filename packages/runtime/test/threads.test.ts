@@ -239,6 +239,56 @@ describe("onBusy", () => {
     expect(await runtime.run(paying, "Next", queue)).toMatchObject({ output: "Re: Next" });
   });
 
+  test("an interrupt rejects the open approval, in the journal and to the model", async () => {
+    const { runtimeWith, options, model, pay } = shop();
+    const runtime = runtimeWith(options);
+    const { id, waiting } = await runtime.run(paying, "Pay", { thread: "t" });
+    expect(await runtimeWith(options).run(paying, "Stop", interrupt)).toMatchObject({ output: "Re: Stop" });
+    expect(
+      (await runtime.events(id)).filter(({ event }) => /answer|tool_result|run_end/.test(event)),
+    ).toMatchObject([
+      { event: "answer", id: waiting[0].id, value: { choice: "reject" } },
+      { event: "tool_result", tool: "pay", error: { code: "rejected" } },
+      { event: "run_end", status: "cancelled" },
+    ]);
+    expect((await runtime.get(id)).incomplete).toBeUndefined();
+    await expect(runtime.resume(id, { answer: "approve" })).rejects.toMatchObject({ code: "wait-closed" });
+    expect(pay).not.toHaveBeenCalled();
+    expect(model.requests.at(-1).messages).toContainEqual(
+      expect.objectContaining({ role: "tool", content: expect.stringMatching(/rejected this call/) }),
+    );
+  });
+
+  test("an interrupt lets a tool that is in flight finish, and the model is told its result", async () => {
+    const [began, paid] = [latch(), latch()];
+    const { store, runtimeWith, options, model } = shop(() => {
+      began.open();
+      return paid.opened;
+    });
+    const looks = vi.fn((...args) => store.events(...args));
+    const first = runtimeWith(options).run(chat({ tools: ["pay"] }), "Pay", { thread: "t" });
+    await began.opened;
+    const second = runtimeWith(options, { events: looks }).run(chat(), "Well?", interrupt);
+    await vi.waitFor(() => expect(looks.mock.calls.length).toBeGreaterThan(2));
+    paid.open("Slow receipt");
+    expect(await Promise.all([first, second])).toMatchObject([{ status: "cancelled" }, { status: "ok" }]);
+    expect(model.requests.at(-1).messages).toContainEqual(
+      expect.objectContaining({ role: "tool", content: "Slow receipt" }),
+    );
+  });
+
+  test("of several that interrupt, and one queued among them, each message is kept and the last answers", async () => {
+    const { runtimeWith, options, model } = shop();
+    const runtime = runtimeWith(options);
+    const texts = ["Slow 1", "Slow 2", "Slow 3", "Slow 4", "Last"];
+    const results = await Promise.all(
+      texts.map((text, at) => runtime.run(chat(), text, at === 2 ? queue : interrupt)),
+    );
+    expect(results.map(({ status }) => status)).toEqual([...Array(4).fill("cancelled"), "ok"]);
+    expect(users(await runtime.threads.get("t"))).toEqual(texts);
+    expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(new RegExp(texts.join(".*")));
+  });
+
   test("a call that is refused or repeated, or a dry run, interrupts nothing", async () => {
     const { runtimeWith, options } = shop();
     const runtime = runtimeWith(options);

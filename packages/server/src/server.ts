@@ -84,7 +84,9 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     maxBodyBytes,
     maxRuns,
   };
-  const routes = [fileRoutes, runRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap((group) => group(parts));
+  const routes = [fileRoutes, runRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap((group) =>
+    group(parts),
+  );
   try {
     const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());

@@ -104,3 +104,52 @@ nodes:
   expect(await log.getByRole("article").count()).toBe(1);
   expect(lengths).toEqual([1, 3, 1]);
 });
+
+test("old chats are listed, opened, continued through a reload, and deleted", async () => {
+  const counting = `graph: 1
+state: { turns: { type: integer, reduce: sum, scope: thread } }
+nodes:
+  count: { type: transform, value: 1, set: { turns: 1 }, next: done }
+  done: { type: output, value: "Turn {{ state.turns }}" }
+`;
+  const { page, url, token, checkAccessibility } = await openStudio({
+    files: { "count.graph.yaml": counting },
+  });
+  const call = async (path: string, body?: object) => {
+    const init = body && { method: "POST", body: JSON.stringify(body) };
+    return (
+      await fetch(`${url}api/${path}`, { headers: { authorization: `Bearer ${token}` }, ...init })
+    ).json();
+  };
+  const send = (thread: string, input: string) => call("runs", { path: "count.graph.yaml", thread, input });
+  for (let turn = 1; turn <= 51; turn++) await send("long/one", `<b>Question</b> ${turn}`);
+  for (let other = 0; other < 30; other++) await send(`other ${other}`, `Other ${other}`);
+  await call("components/activate", { preset: "offline" });
+  await page.getByRole("navigation").getByRole("link", { name: "Chat" }).click();
+  const [chats, log] = [region(page, "Chats"), page.getByRole("log")];
+  await say(page, "To a built-in loop");
+  await see(chats, "To a built-in loop");
+
+  await button(chats, "Show older chats").click();
+  await chats.getByText("<b>Question</b> 51").click();
+  await see(log, /^Turn 51$/);
+  await button(log, "Show earlier turns").click();
+  await see(log, /^Turn 1$/);
+  await page.reload();
+  await say(page, "And on");
+  await see(log, /^Turn 52$/);
+  await see(chats.locator('[aria-current="true"]'), "And on");
+  await checkAccessibility();
+
+  await button(chats, "Delete “And on”").click();
+  await button(page.getByRole("dialog"), "Delete").click();
+  await see(page, "Chat with count");
+  await chats.getByText("And on").waitFor({ state: "detached" });
+  expect((await call("runs?thread=long/one")).runs).toEqual([]);
+
+  await page.setViewportSize({ width: 390, height: 800 });
+  await button(page, "Chats").click();
+  await chats.getByText("To a built-in loop").click();
+  await see(log, "ECHO");
+  await chats.waitFor({ state: "hidden" });
+});

@@ -336,3 +336,40 @@ test("one visit with more calls than a workflow may take updates goes on in the 
   const { id, ok } = await runtime.run(graph({ a: { type: "code" } }), "go");
   expect([ok, made, (await historiesOf(await workflowOf(id))).length]).toEqual([true, 700, 2]);
 });
+
+test("messages interrupt and queue behind runs on workers, and deleting their thread ends its workflow", async () => {
+  const model = provider(({ messages }, signal) => {
+    const { content } = messages.at(-1);
+    if (content.endsWith("Slow")) return untilAborted(signal);
+    return content.endsWith("Pay") ? calls(["pay"]) : "Done.";
+  });
+  const { runtime, workflowOf } = await cluster(
+    { providers: [model], tools: [tool("pay", () => "paid")] },
+    { count: 1 },
+  );
+  const chat = graph(
+    { reply: { type: "agent", history: "talk", prompt: "{{ input.task }}", tools: ["pay"] } },
+    {
+      ...onTestModel,
+      tools: { pay: { approve: true } },
+      state: { talk: { reduce: "messages", scope: "thread" } },
+    },
+  );
+  const say = (text, onBusy?, more = {}) => runtime.run(chat, text, { thread: "t", onBusy, ...more });
+  const { id } = await say("Pay");
+  const sent = await Promise.all([say("Slow", "interrupt"), say("Stop", "interrupt"), say("Then", "queue")]);
+  expect(sent.map(({ status }) => status)).toEqual(["cancelled", "ok", "ok"]);
+  expect(await runtime.events(id)).toContainEqual(
+    expect.objectContaining({ event: "answer", isInterrupt: true }),
+  );
+  expect(JSON.stringify(model.requests.at(-1).messages)).toMatch(/Pay.*rejected this call.*Slow.*Stop.*Then/);
+
+  const heard = recorder();
+  const live = say("Slow", "queue", { id: "live", ...heard }).catch((error) => error);
+  await heard.until("model_call");
+  const workflow = await workflowOf("live");
+  await runtime.threads.delete("t");
+  await live;
+  expect(await runtime.list()).toEqual([]);
+  await eventually(async () => expect((await workflow.describe()).status.name).not.toBe("RUNNING"));
+});

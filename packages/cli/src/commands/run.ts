@@ -49,7 +49,10 @@ export default async function run(source: string, flags: Flags, command: Command
     if (onBusy === undefined && hasCode(error, "thread-busy"))
       throw advised(error, "Or give --on-busy queue to wait for it, or --on-busy interrupt to cancel it.");
     if (onBusy !== undefined && error instanceof DOMException && error.name === "AbortError")
-      throw new GraphError("interrupted", `Stopped while waiting for the thread "${thread}". No run was started.`);
+      throw new GraphError(
+        "interrupted",
+        `Stopped while waiting for the thread "${thread}". No run was started.`,
+      );
     const lacksInput =
       input === undefined && hasCode(error, "invalid-input") && error.message.startsWith("The input");
     throw lacksInput

@@ -13,7 +13,11 @@ export function defineRunning(program: Command, define: Define): void {
     flags.dryRunOption(),
     option("--id <id>", "name the run"),
     option("--thread <name>", "carry thread state over from this thread's last run"),
-    option("--on-busy <action>", "if another run has the thread (default: reject)").choices(["reject", "queue", "interrupt"]),
+    option("--on-busy <action>", "if another run has the thread (default: reject)").choices([
+      "reject",
+      "queue",
+      "interrupt",
+    ]),
     option("--state [file]", "keep a graph_looper file's state between runs").preset(flags.DEFAULT_STATE),
     option("--namespace <name>", "keep memory and threads apart from those of other runs"),
     ...flags.driveOptions(),

@@ -23,7 +23,10 @@ const START = closed({
   vars: anyObject,
   model: text,
   thread: text,
-  onBusy: about(oneOf("reject", "queue", "interrupt"), "If another run has the thread. Default: reject, with 409."),
+  onBusy: about(
+    oneOf("reject", "queue", "interrupt"),
+    "If another run has the thread. Default: reject, with 409.",
+  ),
   namespace: text,
   stream: about(flag, "Answer with the run's events."),
   wait: WAIT_FLAG,

@@ -200,7 +200,10 @@ export const THREADS = open(
 export const THREAD = open(
   {
     ...THREAD_ROW,
-    messages: about(listOf(objectOf<ThreadMessage>()), "Each has `id`, `role` and `content`, and may have `run` and `steps`."),
+    messages: about(
+      listOf(objectOf<ThreadMessage>()),
+      "Each has `id`, `role` and `content`, and may have `run` and `steps`.",
+    ),
     state: anyObject,
     run: about(open({ id: text, status: STATUS }, "id", "status"), "The run that has the thread now."),
   },

@@ -15,7 +15,12 @@ const PAGING = {
 
 export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
   const { threads } = runtime;
-  const pages = new ThreadPages({ runtime, history, store: extensions.store, isMocked: extensions.mock !== undefined });
+  const pages = new ThreadPages({
+    runtime,
+    history,
+    store: extensions.store,
+    isMocked: extensions.mock !== undefined,
+  });
   return [
     route({
       method: "get",
@@ -36,7 +41,8 @@ export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
     route({
       method: "get",
       path: "/api/threads/{id}/turns",
-      summary: "What was asked and answered on a thread, as a chat shows it. The first page has the last turns",
+      summary:
+        "What was asked and answered on a thread, as a chat shows it. The first page has the last turns",
       query: { ...PLACE, ...PAGING },
       gives: { json: TURNS },
       handle: ({ param, query }) => pages.turns(param, query),

@@ -43,7 +43,8 @@ export async function startUnlessGone(
   if (options.thread === undefined || (options.onBusy ?? "reject") === "reject")
     return startRun(parts, graph, input, options);
   const waiting = new AbortController();
-  const giveUp = (): void => waiting.abort(new GraphError("closed", "The request ended while it waited for its thread."));
+  const giveUp = (): void =>
+    waiting.abort(new GraphError("closed", "The request ended while it waited for its thread."));
   gone.addEventListener("abort", giveUp);
   if (gone.aborted) giveUp();
   try {

@@ -17,9 +17,11 @@ interface Reading {
 type Options = { namespace?: string; mock?: boolean };
 type Paging = { limit?: number; cursor?: string };
 
-const badCursor = (): GraphError => new GraphError("invalid-request", 'A cursor is the "next" of an earlier page.');
+const badCursor = (): GraphError =>
+  new GraphError("invalid-request", 'A cursor is the "next" of an earlier page.');
 
-const cursorOf = ({ updatedAt, id }: ThreadSummary): string => `${updatedAt}.${Buffer.from(id).toString("base64url")}`;
+const cursorOf = ({ updatedAt, id }: ThreadSummary): string =>
+  `${updatedAt}.${Buffer.from(id).toString("base64url")}`;
 
 function placeOf(cursor: string): Pick<ThreadSummary, "id" | "updatedAt"> {
   const [, time, id = ""] = /^(\d{1,16})\.([\w-]+)$/.exec(cursor) ?? [];
@@ -37,7 +39,9 @@ function textOf(content: Json | undefined): string {
 function messageIn(input: JsonObject): string {
   const last = isList(input.messages) ? input.messages.at(-1) : undefined;
   const candidates = [isObject(last) ? textOf(last.content) : undefined, input.message, input.question];
-  const text = [...candidates, ...Object.values(input)].find((each) => typeof each === "string" && each !== "");
+  const text = [...candidates, ...Object.values(input)].find(
+    (each) => typeof each === "string" && each !== "",
+  );
   return (text as string | undefined) ?? JSON.stringify(input);
 }
 
@@ -47,7 +51,8 @@ function turnsIn(messages: readonly ThreadMessage[]): ThreadTurn[] {
   for (const { role, content, status } of messages) {
     if (role === "user") turns.push({ message: textOf(content), answer: "" });
     const turn = turns.at(-1);
-    if (turn && role !== "user" && role !== "system" && role !== "tool" && !status) turn.answer = textOf(content);
+    if (turn && role !== "user" && role !== "system" && role !== "tool" && !status)
+      turn.answer = textOf(content);
   }
   return turns;
 }
@@ -81,7 +86,9 @@ export class ThreadPages {
     const unnamed = turnsIn(thread.messages.filter(({ run }) => run === undefined));
     const named = new Set(thread.messages.map(({ run }) => run));
     const firstNamed = runs.findIndex((run) => named.has(run.id));
-    const covered = runs.slice(0, firstNamed < 0 ? undefined : firstNamed).filter(({ status }) => status === "ok");
+    const covered = runs
+      .slice(0, firstNamed < 0 ? undefined : firstNamed)
+      .filter(({ status }) => status === "ok");
     const all = [
       ...unnamed.slice(0, Math.max(unnamed.length - covered.length, 0)),
       ...turnsIn(thread.messages.filter(({ run }) => run !== undefined && !kept.has(run))),
@@ -91,7 +98,8 @@ export class ThreadPages {
     const end = Math.min(Number(cursor ?? all.length), all.length);
     const start = Math.max(end - limit, 0);
     const turns: ThreadTurn[] = [];
-    for (const each of all.slice(start, end)) turns.push("message" in each ? each : await this.#turnOf(each.id));
+    for (const each of all.slice(start, end))
+      turns.push("message" in each ? each : await this.#turnOf(each.id));
     return { turns, next: start > 0 ? String(start) : null };
   }
 

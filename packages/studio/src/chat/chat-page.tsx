@@ -21,7 +21,9 @@ function Turns({ turns, hasEarlier }: { turns: Turn[]; hasEarlier: boolean }): R
   return (
     <div className="chat-turns" role="log" aria-label="Conversation">
       {hasEarlier && (
-        <Button isHarmless variant="ghost" onClick={() => action.run(loadEarlier)}>Show earlier turns</Button>
+        <Button isHarmless variant="ghost" onClick={() => action.run(loadEarlier)}>
+          Show earlier turns
+        </Button>
       )}
       {action.error && <Notice>{action.error.message}</Notice>}
       {turns.map((turn, at) => (
@@ -30,9 +32,11 @@ function Turns({ turns, hasEarlier }: { turns: Turn[]; hasEarlier: boolean }): R
             {turn.message}
           </p>
           <Reply turn={turn} />
-          {turn.run && <a className="chat-source" href={href("runs", turn.run)}>
-            {[turn.graph, turn.mode !== "real" && turn.mode, "open run"].filter(Boolean).join(" · ")}
-          </a>}
+          {turn.run && (
+            <a className="chat-source" href={href("runs", turn.run)}>
+              {[turn.graph, turn.mode !== "real" && turn.mode, "open run"].filter(Boolean).join(" · ")}
+            </a>
+          )}
         </article>
       ))}
     </div>
@@ -76,7 +80,13 @@ export function ChatPage(): ReactElement {
       tools={
         <>
           <span className="grow" />
-          <Button isHarmless className="chat-threads-toggle" icon="chat" aria-expanded={panel === "threads"} onClick={toggle("threads")}>
+          <Button
+            isHarmless
+            className="chat-threads-toggle"
+            icon="chat"
+            aria-expanded={panel === "threads"}
+            onClick={toggle("threads")}
+          >
             Chats
           </Button>
           <Button
@@ -95,8 +105,15 @@ export function ChatPage(): ReactElement {
       }
     >
       <div className="chat">
-        <ThreadList current={thread} files={files} isOpen={panel === "threads"} onChosen={() => setPanel(undefined)} />
-        <div className="chat-scroll" key={thread}>{last ? <Turns turns={turns} hasEarlier={earlier !== undefined} /> : welcome}</div>
+        <ThreadList
+          current={thread}
+          files={files}
+          isOpen={panel === "threads"}
+          onChosen={() => setPanel(undefined)}
+        />
+        <div className="chat-scroll" key={thread}>
+          {last ? <Turns turns={turns} hasEarlier={earlier !== undefined} /> : welcome}
+        </div>
         <Composer pending={pending} />
         <div className="chat-side stack" data-open={panel === "settings"}>
           <ComponentsForm components={components} files={files} active={active} />

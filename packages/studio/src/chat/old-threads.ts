@@ -8,7 +8,13 @@ const threadUrl = (id: string): string => `api/threads/${encodeURIComponent(id)}
 async function turnsOf(id: string, cursor = ""): Promise<{ turns: Turn[]; earlier?: string; path?: string }> {
   const { turns, next } = await api<TurnList>("GET", `${threadUrl(id)}/turns?cursor=${cursor}`);
   return {
-    turns: turns.map(({ message, run, path, graph, mode, answer }) => ({ message, run, graph: path ?? graph, mode, answer })),
+    turns: turns.map(({ message, run, path, graph, mode, answer }) => ({
+      message,
+      run,
+      graph: path ?? graph,
+      mode,
+      answer,
+    })),
     earlier: next ?? undefined,
     path: turns.at(-1)?.path,
   };

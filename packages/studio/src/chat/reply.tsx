@@ -48,7 +48,8 @@ function Answer({ text }: { text: string }): ReactElement {
 }
 
 export function Reply({ turn: { run, answer, speakers } }: { turn: Turn }): ReactElement {
-  if (run === undefined) return answer ? <Answer text={answer} /> : <p className="muted">No answer was kept.</p>;
+  if (run === undefined)
+    return answer ? <Answer text={answer} /> : <p className="muted">No answer was kept.</p>;
   return (
     <>
       <Questions run={run} />

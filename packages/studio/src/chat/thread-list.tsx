@@ -24,8 +24,16 @@ const titleOf = ({ preview, id }: Row): string => preview?.trim() || id;
 function Rows({ cursor = "", ...props }: PageProps): ReactElement | undefined {
   const { data, error } = useGet<Threads>(`api/threads?limit=${PAGE}&cursor=${cursor}`);
   const [showsMore, setShowsMore] = useState(false);
-  if (!data) return error && <li><Notice>{error.message}</Notice></li>;
-  if (!cursor && data.threads.length === 0) return <li className="muted small">Your chats will be listed here.</li>;
+  if (!data)
+    return (
+      error && (
+        <li>
+          <Notice>{error.message}</Notice>
+        </li>
+      )
+    );
+  if (!cursor && data.threads.length === 0)
+    return <li className="muted small">Your chats will be listed here.</li>;
   return (
     <>
       {data.threads.map((thread) => (
@@ -36,12 +44,19 @@ function Rows({ cursor = "", ...props }: PageProps): ReactElement | undefined {
             aria-current={thread.id === props.current}
             onClick={() => props.onOpen(thread)}
           >
-            <span className="truncate" dir="auto">{titleOf(thread)}</span>
+            <span className="truncate" dir="auto">
+              {titleOf(thread)}
+            </span>
             <span className="truncate muted small">
               {[thread.updatedAt > 0 && when(thread.updatedAt), thread.graph].filter(Boolean).join(" · ")}
             </span>
           </button>
-          <IconButton isHarmless icon="trash" label={`Delete “${titleOf(thread)}”`} onClick={() => props.onDelete(thread)} />
+          <IconButton
+            isHarmless
+            icon="trash"
+            label={`Delete “${titleOf(thread)}”`}
+            onClick={() => props.onDelete(thread)}
+          />
         </li>
       ))}
       {data.next &&
@@ -49,7 +64,9 @@ function Rows({ cursor = "", ...props }: PageProps): ReactElement | undefined {
           <Rows {...props} cursor={data.next} />
         ) : (
           <li>
-            <Button isHarmless variant="ghost" onClick={() => setShowsMore(true)}>Show older chats</Button>
+            <Button isHarmless variant="ghost" onClick={() => setShowsMore(true)}>
+              Show older chats
+            </Button>
           </li>
         ))}
     </>
@@ -79,8 +96,15 @@ export function ThreadList({ current, files, isOpen, onChosen }: ThreadListProps
         />
       </ul>
       {doomed && (
-        <ConfirmDialog title="Delete this chat?" verb="Delete" onConfirm={() => deleteThread(doomed.id)} onClose={() => setDoomed(undefined)}>
-          <p className="plain-text" dir="auto">“{titleOf(doomed)}”</p>
+        <ConfirmDialog
+          title="Delete this chat?"
+          verb="Delete"
+          onConfirm={() => deleteThread(doomed.id)}
+          onClose={() => setDoomed(undefined)}
+        >
+          <p className="plain-text" dir="auto">
+            “{titleOf(doomed)}”
+          </p>
           <p>Its messages and all of its runs are removed for good. A run in progress is cancelled.</p>
         </ConfirmDialog>
       )}

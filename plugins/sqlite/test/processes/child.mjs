@@ -32,7 +32,8 @@ process.on("message", async ({ serial, method, args, at = 0 }) => {
   // Spinning starts two processes closer together than timers do.
   while (Date.now() < at);
   try {
-    process.send({ serial, value: await (method === "open" ? open(...args) : runtime[method](...args)) });
+    const call = method.split(".").reduce((owner, name) => owner[name], runtime ?? {}) ?? open;
+    process.send({ serial, value: await call(...args) });
   } catch ({ code, message }) {
     process.send({ serial, error: { code, message } });
   }

@@ -30,7 +30,7 @@ interface Message {
   error?: { code: string; message: string };
 }
 
-type Method = "open" | keyof Runtime;
+type Method = "open" | keyof Runtime | `threads.${keyof Runtime["threads"]}`;
 
 /** A runtime in a process of its own, which is killed when the test ends. */
 export class Worker {

@@ -1,4 +1,4 @@
-import type { RunResult } from "@graph/runtime";
+import type { RunResult, Thread } from "@graph/runtime";
 import { expect, test, vi } from "vitest";
 import { APPROVAL, CHAT, FIVE_IN_A_ROW, graphOf } from "../graphs.ts";
 import { effectsOn, inNewProcess, namesOn, stuckAt, Worker } from "../processes/worker.ts";
@@ -77,6 +77,67 @@ nodes:
     expect(turns.map(({ output }) => output)).toEqual(
       [1, 3, 5].map((count) => `answer to ${count} messages`),
     );
+  });
+
+  const usersOn = async (worker: Worker): Promise<unknown[]> =>
+    (await worker.call<Thread>("threads.get", "t")).messages.flatMap(({ role, content }) =>
+      role === "user" ? content : [],
+    );
+
+  /** A process that is stuck in its answer to "stuck" on the thread "t". */
+  async function stuckChat(path: string, graph: object): Promise<Worker> {
+    const holder = await Worker.on(path, { hangAt: "^stuck" });
+    holder.call("run", graph, "stuck", { id: "r", thread: "t" }).catch(() => {});
+    await holder.reached("^stuck");
+    return holder;
+  }
+
+  test("messages that two processes queue behind a run that is then killed all run, each one's in order", async () => {
+    const path = freshPath();
+    const graph = await graphOf(CHAT);
+    const [holder, workers] = await Promise.all([stuckChat(path, graph), workersOn(path, 2)]);
+    const texts = workers.map((_, side) => Array.from({ length: 10 }, (_, at) => `${side} ${at}`));
+    const sent = workers.flatMap((worker, side) =>
+      (texts[side] ?? []).map((text) => worker.call("run", graph, text, { thread: "t", onBusy: "queue" })),
+    );
+    await holder.kill();
+    expect((await Promise.all(sent)).map(({ status }) => status)).toEqual(Array(20).fill("ok"));
+    const [first, ...later] = (await usersOn(workers[0] as Worker)) as string[];
+    expect([first, ...["0", "1"].map((side) => later.filter((text) => text.startsWith(side)))]).toEqual([
+      "stuck",
+      ...texts,
+    ]);
+  });
+
+  test.each(["live", "killed"])(
+    "two processes interrupt a run whose holder is %s, and lose no message",
+    async (fate) => {
+      const path = freshPath();
+      const graph = await graphOf(CHAT);
+      const [holder, workers] = await Promise.all([stuckChat(path, graph), workersOn(path, 2)]);
+      if (fate === "killed") await holder.kill();
+      const texts = [..."abcdef"];
+      const results = await Promise.all(
+        texts.map((text, at) =>
+          workers[at % 2]?.call("run", graph, text, { thread: "t", onBusy: "interrupt" }),
+        ),
+      );
+      const [first, ...later] = (await usersOn(workers[0] as Worker)) as string[];
+      expect([first, later.toSorted()]).toEqual(["stuck", texts]);
+      expect(results[texts.indexOf(later.at(-1) as string)]).toMatchObject({ status: "ok" });
+      expect(await openStore(path).get("r")).toMatchObject({ status: "cancelled" });
+    },
+  );
+
+  test("a thread that another process deletes in mid-run begins anew", async () => {
+    const path = freshPath();
+    const graph = await graphOf(CHAT);
+    const holder = await stuckChat(path, graph);
+    await inNewProcess(path, "threads.delete", "t");
+    expect(await openStore(path).list()).toEqual([]);
+    expect(await holder.call("run", graph, "anew", { thread: "t" })).toMatchObject({
+      output: "answer to 1 messages",
+    });
   });
 
   test("processes that set up one store at the same moment all get to use it", async () => {
