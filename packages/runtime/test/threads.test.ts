@@ -268,7 +268,7 @@ describe("onBusy", () => {
     const looks = vi.fn((...args) => store.events(...args));
     const first = runtimeWith(options).run(chat({ tools: ["pay"] }), "Pay", { thread: "t" });
     await began.opened;
-    const second = runtimeWith(options, { events: looks }).run(chat(), "Well?", interrupt);
+    const second = runtimeWith(options, { events: looks }).run(chat({ tools: ["pay"] }), "Well?", interrupt);
     await vi.waitFor(() => expect(looks.mock.calls.length).toBeGreaterThan(2));
     paid.open("Slow receipt");
     expect(await Promise.all([first, second])).toMatchObject([{ status: "cancelled" }, { status: "ok" }]);

@@ -1,4 +1,4 @@
-import type { Host, Runtime, RuntimeOptions } from "@graph/runtime";
+import type { Host, Runtime, RuntimeOptions, Store } from "@graph/runtime";
 import type { ActiveComponents } from "./folder/components.ts";
 import type { Gatekeeper } from "./folder/gatekeeper.ts";
 import type { GraphFiles } from "./folder/graph-files.ts";
@@ -11,7 +11,7 @@ export interface Parts {
   /** Only a server with Loop Designer has them. */
   components: ActiveComponents | undefined;
   runtime: Runtime;
-  extensions: RuntimeOptions;
+  extensions: RuntimeOptions & { store: Store };
   host: Host;
   history: History;
   /** For every run that names none. */

@@ -7,6 +7,7 @@ import type { ExitCode } from "../exit-code.ts";
 import { DEFAULT_STATE, type DriveFlags, STREAM_MODES } from "../flags.ts";
 import { readLines, readStdin } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
+import type { Hooks } from "../people/converse.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
@@ -43,7 +44,9 @@ export default async function run(source: string, flags: Flags, command: Command
     flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.settings?.stream));
   try {
     return await drive({ ...flags, format, stream, store: storeFor(graph, command) }, (runtime, hooks) =>
-      runtime.run(graph, input, { id, thread, onBusy, namespace, model, vars, ...hooks }),
+      tellingOfWait(flags, hooks, (told) =>
+        runtime.run(graph, input, { id, thread, onBusy, namespace, model, vars, ...told }),
+      ),
     );
   } catch (error) {
     if (onBusy === undefined && hasCode(error, "thread-busy"))
@@ -59,6 +62,21 @@ export default async function run(source: string, flags: Flags, command: Command
       ? advised(error, "Give it with -i TEXT, --input-file FILE or --input-json JSON.")
       : error;
   }
+}
+
+/** A run that waits for its thread has no events yet, and would look stuck. */
+function tellingOfWait<T>(
+  { thread, onBusy = "reject", quiet, json }: Flags,
+  hooks: Hooks,
+  start: (hooks: Hooks) => Promise<T>,
+): Promise<T> {
+  if (onBusy === "reject" || quiet || json) return start(hooks);
+  const timer = setTimeout(() => note(`Waiting for the thread "${thread}".`, "dim"), 1000);
+  const onEvent: Hooks["onEvent"] = (event, run) => {
+    clearTimeout(timer);
+    return hooks.onEvent?.(event, run);
+  };
+  return start({ ...hooks, onEvent }).finally(() => clearTimeout(timer));
 }
 
 /** The graph's format, set up as the flags ask. */

@@ -98,7 +98,7 @@ export function ChatPage(): ReactElement {
           >
             Settings
           </Button>
-          <Button icon="plus" disabled={thread === undefined} onClick={startAgain}>
+          <Button className="chat-new" icon="plus" disabled={thread === undefined} onClick={startAgain}>
             New chat
           </Button>
         </>
