@@ -67,7 +67,12 @@ test("the responses fit the OpenAPI document", async () => {
   const { ok } = await serve({}, { preset: "offline" });
   const { paths } = await ok("GET openapi.json");
   await ok("POST api/runs", { text: JSON.stringify(APPROVAL) });
-  await ok("POST api/runs", { path: "sample-hello.json", input: "x", id: "sample-hello" });
+  await ok("POST api/runs", {
+    path: "sample-hello.json",
+    input: "x",
+    id: "sample-hello",
+    thread: "sample-hello",
+  });
   const reads = Object.keys(paths).filter(
     (path) => paths[path].get?.responses[200].content["application/json"],
   );

@@ -29,7 +29,7 @@ function messageLines(
     `  called ${oneLine(String(tool))} ${short(args)} -> ${error === undefined ? short(result) : `error ${short(error)}`}`;
   const notes = [
     `id ${id}`,
-    run !== undefined && run !== id && `run ${run}`,
+    run !== undefined && !id.startsWith(run) && `run ${run}`,
     status,
     isWithheld && "withheld from models",
   ];
