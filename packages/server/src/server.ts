@@ -14,8 +14,8 @@ import { designerRoutes } from "./routes/designer.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
-import { folderUiRoutes } from "./routes/ui.ts";
 import { threadRoutes } from "./routes/threads.ts";
+import { folderUiRoutes } from "./routes/ui.ts";
 import { History } from "./runs/history.ts";
 
 export interface ServerOptions extends SiteOptions {
