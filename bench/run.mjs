@@ -13,6 +13,7 @@ import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
 import { cell, duration, figure, printHead, printRow, size, summarize } from "./lib/tables.mjs";
 import { measureServedRuns, measureStreams } from "./server.mjs";
 import { measureStores } from "./stores.mjs";
+import { measureTurns } from "./turns.mjs";
 import { workloads } from "./workloads.mjs";
 
 const PEERS = ["langgraph", "mastra"];
@@ -30,6 +31,7 @@ const NAMES = [
   "workers",
   "postgres",
   "stores",
+  "turns",
 ];
 
 function readArguments() {
@@ -145,3 +147,4 @@ if (isWanted("agents")) await measureAgents(node);
 if (isWanted("workers")) await measureWorkers();
 if (isWanted("postgres")) await measurePostgres();
 if (isWanted("stores")) await measureStores();
+if (isWanted("turns")) await measureTurns();

@@ -1,6 +1,7 @@
-import { isList, isObject, type Json, type JsonObject, MAX_SIZE, setOwn, sizeOf } from "@graph/spec/json";
+import { isList, isObject, type Json, type JsonObject, MAX_SIZE, sizeOf } from "@graph/spec/json";
 import type { Field } from "@graph/spec/plan";
 import type { FieldChange } from "../extensions/writes.ts";
+import { mergeKey } from "./history-notes.ts";
 import { readOnly } from "./read-only.ts";
 
 /**
@@ -125,8 +126,12 @@ export class Cell {
 
   /** What its writes did to a thread's value that had `length` items. Only a value that `isWhole` there can be patched. */
   changeSince(length: number, isWhole: boolean): FieldChange | undefined {
-    if (isWhole && this.#onTop.length > 0)
-      return { patch: Object.fromEntries(this.#onTop.flatMap((merged) => Object.entries(merged ?? {}))) };
+    if (isWhole && this.#onTop.length > 0) {
+      const patch: Record<string, Json> = {};
+      for (const merged of this.#onTop)
+        for (const [key, value] of Object.entries(merged ?? {})) mergeKey(this.field.name, patch, key, value);
+      return { patch };
+    }
     const value = this.read();
     const list = isList(value) ? value : [];
     const added = Array.from({ length: list.length - length }, (_, at) => length + at);
@@ -147,7 +152,7 @@ export class Cell {
     else if (reduce !== "merge") this.#value = checked;
     else if (isObject(checked)) {
       const merged = this.#own<Record<string, Json>>();
-      for (const [key, value] of Object.entries(checked)) setOwn(merged, key, value);
+      for (const [key, value] of Object.entries(checked)) mergeKey(this.field.name, merged, key, value);
     }
   }
 

@@ -1,3 +1,4 @@
+import { getOwn, isObject, type Json, setOwn } from "@graph/spec/json";
 import type { Field } from "@graph/spec/plan";
 
 // Each `messages` field has a second, hidden one, for its summary, its media and what vendors attached to its replies.
@@ -6,6 +7,15 @@ import type { Field } from "@graph/spec/plan";
 const SUFFIX = "/notes";
 
 export const notesField = (history: string): string => history + SUFFIX;
+
+/** Begins the keys of a notes field whose values are merged in turn, so that a write copies one page and not all notes. */
+export const PAGE = "page ";
+
+/** Sets one key of the object that the field `name` holds. */
+export function mergeKey(name: string, object: Record<string, Json>, key: string, value: Json): void {
+  const page = key.startsWith(PAGE) && name.endsWith(SUFFIX) ? getOwn(object, key) : undefined;
+  setOwn(object, key, isObject(page) && isObject(value) ? Object.freeze({ ...page, ...value }) : value);
+}
 
 type Fields = ReadonlyMap<string, Field>;
 

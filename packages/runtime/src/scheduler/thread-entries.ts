@@ -6,12 +6,12 @@ import {
   type Json,
   type JsonObject,
   mapValues,
-  setOwn,
   weightOf,
 } from "@graph/spec/json";
 import type { Field } from "@graph/spec/plan";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { isUnfinished, removeUnfinished } from "../turns/unfinished.ts";
+import { mergeKey } from "./history-notes.ts";
 
 /** What is known of a list or an object, so that the next turn looks only at what has been added to it. */
 interface Checked {
@@ -55,7 +55,7 @@ export function combined(changes: readonly FieldChange[], name: string): FieldCh
       removeUnfinished(value as Json[], change.replaces, (message) => message);
     if ("patch" in change)
       for (const [key, part] of Object.entries(change.patch))
-        setOwn(value as Record<string, Json>, key, part);
+        mergeKey(name, value as Record<string, Json>, key, part);
     else if (isList(value)) for (const item of contentOf(change) as Json[]) (value as Json[]).push(item);
     else value = [...(contentOf(change) as Json[])];
   }

@@ -6,6 +6,9 @@ import type { Site } from "./site.ts";
 import { checkTold, sketched, threadOf } from "./thread.ts";
 import type { Invariant } from "./world.ts";
 
+/** Graphs for one more turn: one gives the state and the memory, and the other asks a model. */
+type Probe = Record<"reader" | "listener", Graph>;
+
 interface Run extends Order {
   stored: RunResult;
   journal: JournalEvent[];
@@ -26,7 +29,7 @@ const FAILURES = [
 const ROUNDING = 1e-6;
 
 /** Holds what the runtime says against the books of the bank and the vendor, once all is quiet. */
-export async function audit(site: Site, orders: readonly Order[], probe: Graph): Promise<void> {
+export async function audit(site: Site, orders: readonly Order[], probe: Probe): Promise<void> {
   const { world, shop, database } = site;
   const { runtime } = site.boot();
   const runs: Run[] = [];
@@ -154,7 +157,7 @@ function checkFailures({ world, shop }: Site, { id, journal, forkOf }: Run): voi
 }
 
 /** The thread and the memory of runs that share them. */
-async function checkKept(site: Site, runtime: Runtime, probe: Graph, runs: readonly Run[]): Promise<void> {
+async function checkKept(site: Site, runtime: Runtime, probe: Probe, runs: readonly Run[]): Promise<void> {
   const { world, database } = site;
   const { mode, namespace } = runs[0];
   const { thread, states, untold, isRewound } = threadOf(database.turns, runs);
@@ -168,11 +171,11 @@ async function checkKept(site: Site, runtime: Runtime, probe: Graph, runs: reado
   const options = { ...optionsOf({ mode, namespace, thread: "thread" }), ...site.env };
   // A run that never ended still has the thread, and has been reported.
   if (runs.some(({ stored: { status } }) => status === "running" || status === "paused")) return;
-  const next = await runtime.run(probe, "look", options).catch((error) => error as RunResult);
+  const next = await runtime.run(probe.reader, "look", options).catch((error) => error as RunResult);
   if (!next.ok)
     return world.violate("progress", `The next turn did not succeed: ${next.error?.message ?? next}`);
   expectSame(site, "thread-fold", `The ${mode} thread`, sketched(next.state), thread);
-  if (mode === "real" && untold.size > 0) await checkTold(site, options, untold);
+  if (mode === "real" && untold.size > 0) await checkTold(site, probe.listener, options, untold);
   if (/\$\{|customer-/.test(JSON.stringify([sketched(next.state), next.output]).replaceAll(world.word, "")))
     world.violate(
       "credential-intact",

@@ -3,6 +3,7 @@ import { inSimulatedTime, sleep } from "./clock.ts";
 import { probeOf, randomShop, type Shop } from "./graphs.ts";
 import { Operator } from "./operator.ts";
 import { Site } from "./site.ts";
+import { LISTENER } from "./thread.ts";
 import { CUSTOMER, HOUSE, type Invariant, type Library, type Violation, World } from "./world.ts";
 
 export interface Outcome {
@@ -28,7 +29,7 @@ export async function* simulate(
   end: number,
   isTraced = false,
 ): AsyncGenerator<Outcome> {
-  const probe = await probeOf(library);
+  const probe = { reader: await probeOf(library), listener: await library.load(LISTENER) };
   // These load their code on demand, which takes a time that no seed decides.
   const { threads } = library.createRuntime();
   await Promise.allSettled([threads.get("none"), threads.rewind("none", "none")]);

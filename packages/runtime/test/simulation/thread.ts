@@ -1,4 +1,4 @@
-import type { Provider, RunOptions } from "@graph/runtime";
+import type { Graph, Provider, RunOptions } from "@graph/runtime";
 import type { Database } from "./database.ts";
 import { EMPTY_THREAD, fold, type History, type Writes } from "./history.ts";
 import type { Order } from "./operator.ts";
@@ -53,14 +53,14 @@ export function threadOf(turns: Database["turns"], runs: readonly (Order & { his
   return { thread: steps.at(-1).state, states, untold, isRewound };
 }
 
-const LISTENER = {
+export const LISTENER = {
   graph: 1,
   state: { chat: { type: "array", reduce: "messages", scope: "thread" } },
   nodes: { ask: { type: "agent", model: "ear/any", history: "chat", prompt: "Did it go through?" } },
 };
 
 /** Holds what the next turn's model is sent against the bank's books. */
-export async function checkTold(site: Site, options: RunOptions, runs: ReadonlySet<string>): Promise<void> {
+export async function checkTold(site: Site, listener: Graph, options: RunOptions, runs: ReadonlySet<string>): Promise<void> {
   const { world, bank } = site;
   let told = "";
   const ear: Provider = {
@@ -72,7 +72,7 @@ export async function checkTold(site: Site, options: RunOptions, runs: ReadonlyS
       yield { type: "finish", reason: "stop" };
     },
   };
-  const { error } = await site.boot({ providers: [ear] }).runtime.run(LISTENER, "look", options);
+  const { error } = await site.boot({ providers: [ear] }).runtime.run(listener, "look", options);
   if (error) return world.violate("progress", `The next turn did not succeed: ${error.message}`);
   world.checkHidden(told, "The next turn's request");
   // What a handler does without a tool is unknown to the runtime.

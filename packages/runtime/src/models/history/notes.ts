@@ -1,9 +1,9 @@
-import { canonicalJson, getOwn, type Json, type JsonObject, weightOf } from "@graph/spec/json";
+import { canonicalJson, getMember, getOwn, type Json, type JsonObject, weightOf } from "@graph/spec/json";
 import type { PromptSettings } from "@graph/spec/plan";
 import type { Attachment } from "../../extensions/provider.ts";
 import { fingerprint } from "../../fingerprint.ts";
 import type { Job } from "../../jobs/job.ts";
-import { notesField } from "../../scheduler/history-notes.ts";
+import { notesField, PAGE } from "../../scheduler/history-notes.ts";
 import type { Fit } from "../fitting/fit.ts";
 import type { Memory } from "../fitting/memory.ts";
 import { type Attached, entryAt } from "../transcript.ts";
@@ -31,10 +31,33 @@ type MessageAt = (index: number) => Json | undefined;
 
 /** Slots are used again, so that a thread's notes stop growing. */
 const SLOTS = 4096;
+const PAGE_SLOTS = 64;
 /** Well within the size of a state field, and of a request that vendors take. The oldest notes give way. */
 const MOST_WEIGHT = 12_000_000;
+/** Lower, so that the next turns need not go through the notes again. */
+const WEIGHT_AFTER_CLEARING = 11_500_000;
 
 const slotOf = (index: number): string => `answer ${index % SLOTS}`;
+const pageKeyOf = (index: number): string => PAGE + Math.floor((index % SLOTS) / PAGE_SLOTS);
+
+interface Page {
+  notes: Stored[];
+  weight: number;
+  attachments: Attachment[];
+}
+
+/** A page never changes, so each is gone through once. */
+const pages = new WeakMap<JsonObject, Page>();
+
+function pageOf(stored: JsonObject): Page {
+  const known = pages.get(stored);
+  if (known) return known;
+  const notes = Object.values(stored).filter(Boolean) as unknown as Stored[];
+  const weight = notes.reduce((sum, note) => sum + note.weight, 0);
+  const page = { notes, weight, attachments: notes.flatMap(({ attachments = [] }) => attachments) };
+  pages.set(stored, page);
+  return page;
+}
 
 /** Of a note that alone is too large, the latest replies stay whole. */
 function lightened({ attachments, replies }: AnswerNote): AnswerNote {
@@ -74,20 +97,23 @@ export class Notes {
     return this.markOf([messageAt(index - 1) ?? null, messageAt(index) ?? null]);
   }
 
-  #answers(): Stored[] {
-    return Object.entries(this.#kept).flatMap(([key, note]) =>
-      key.startsWith("answer ") && note ? (note as unknown as Stored) : [],
-    );
+  #pages(): Page[] {
+    return Object.keys(this.#kept).flatMap((key) => (key.startsWith(PAGE) ? pageOf(this.#kept[key] as JsonObject) : []));
+  }
+
+  #put(index: number, note: Stored | null): void {
+    const page = pageKeyOf(index);
+    this.added[page] = { ...(this.added[page] as JsonObject | undefined), [slotOf(index)]: note as unknown as Json };
   }
 
   answer(index: number, messageAt: MessageAt): AnswerNote | undefined {
-    const note = getOwn(this.#kept, slotOf(index)) as unknown as Stored | null | undefined;
+    const note = getMember(getMember(this.#kept, pageKeyOf(index)), slotOf(index)) as unknown as Stored | null | undefined;
     return note?.index === index && note.of === this.#markOfExchange(index, messageAt) ? note : undefined;
   }
 
   /** Those of earlier prompts. */
   attachments(): Attachment[] {
-    return this.#answers().flatMap(({ attachments = [] }) => attachments);
+    return this.#pages().flatMap(({ attachments }) => attachments);
   }
 
   addAnswer(index: number, given: AnswerNote, messageAt: MessageAt): void {
@@ -95,12 +121,14 @@ export class Notes {
     const note = lightened(given);
     const weight = weightOf(note);
     let total = weight;
-    for (const old of this.#answers().sort((a, b) => b.index - a.index)) {
+    const all = this.#pages();
+    const isFull = all.reduce((sum, page) => sum + page.weight, weight) > MOST_WEIGHT;
+    for (const old of isFull ? all.flatMap(({ notes }) => notes).sort((a, b) => b.index - a.index) : []) {
       total += old.weight;
-      if (total > MOST_WEIGHT) this.added[slotOf(old.index)] = null;
+      if (total > WEIGHT_AFTER_CLEARING) this.#put(old.index, null);
     }
     const stored: Stored = { ...note, of: this.#markOfExchange(index, messageAt), index, weight };
-    this.added[slotOf(index)] = stored as unknown as Json;
+    this.#put(index, stored);
   }
 
   /** How many of the last messages were the turn in progress, when an agent with `handoff` last finished. */
