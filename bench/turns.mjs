@@ -15,7 +15,9 @@ const provider = {
   name: "bench",
   async *stream({ messages, tools }) {
     const calls = tools.length > 0 && messages.at(-1).role === "user";
-    yield calls ? { type: "tool_call", id: "call", name: "look", args: {} } : { type: "text", text: "Noted." };
+    yield calls
+      ? { type: "tool_call", id: "call", name: "look", args: {} }
+      : { type: "text", text: "Noted." };
     yield { type: "finish", reason: calls ? "tool_calls" : "stop" };
   },
 };
@@ -27,7 +29,14 @@ const chatWith = (tools) =>
     state: { chat: { type: "array", reduce: "messages", scope: "thread" } },
     tools: { look: {} },
     nodes: {
-      reply: { type: "agent", model: "bench/any", prompt: "{{ input.task }}", history: "chat", keep_last: 5, tools },
+      reply: {
+        type: "agent",
+        model: "bench/any",
+        prompt: "{{ input.task }}",
+        history: "chat",
+        keep_last: 5,
+        tools,
+      },
     },
   });
 

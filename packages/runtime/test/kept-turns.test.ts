@@ -1,5 +1,5 @@
-import { createRuntime, memoryStore } from "@graph/runtime";
-import { describe, expect, test } from "vitest";
+import { createRuntime, load, memoryStore, type Turn } from "@graph/runtime";
+import { describe, expect, test, vi } from "vitest";
 import { calls, graph, latch, onTestModel, provider, tool, untilAborted } from "./support.ts";
 
 const chat = { type: "array", reduce: "messages", scope: "thread" };
@@ -15,12 +15,12 @@ const refunding = { type: "tool", tool: "refund", with: { order: 7 } };
 
 /** Its model refunds when it is asked to, and fails after that while `isDown`. */
 function shop(nodes = { reply }, { approval = false, refund = undefined, ...options } = {}) {
-  const world = { isDown: false, paid: 0 };
+  const world = { isDown: false, paid: 0, answers: [] };
   const model = provider(({ messages }) => {
     const { role, content } = messages.at(-1);
     const order = role === "user" && /^Refund (\d+)/.exec(content)?.[1];
     if (order) return calls(["refund", { order: Number(order) }]);
-    return world.isDown ? new Error("Down.") : "Secret answer.";
+    return world.isDown ? new Error("Down.") : (world.answers.shift() ?? "Secret answer.");
   });
   const work = () => (world.isDown ? Promise.reject(new Error("Down.")) : 0);
   const runtime = createRuntime({
@@ -189,6 +189,33 @@ describe("guards", () => {
     expect(text).not.toContain("Secret");
   });
 
+  test.each([
+    [["block"], "sorry", ["Sorry."]],
+    [["block", "pass"], "reply", ["", "Fine."]],
+    [["pass"], "sorry", ["Secret answer."]],
+  ])(
+    "in a run that succeeds, the choices %j with a block that leads to %s leave %j",
+    async (choices, block, answers) => {
+      const left = [...choices];
+      const nodes = {
+        reply: { ...reply, next: "guard" },
+        guard: { type: "code", next: { pass: "done", block }, max_visits: 2, on_exhausted: "pass" },
+        done: { type: "output", value: "{{ results.reply }}" },
+        ...(block === "sorry" && { sorry: { type: "output", value: "Sorry." } }),
+      };
+      const { world, say, told, messages } = shop(nodes, {
+        handlers: { guard: () => ({ choice: left.shift() }) },
+      });
+      world.answers = ["Secret answer.", "Fine."];
+      expect((await say("Refund 7")).output).toBe(answers.at(-1));
+      expect((await messages()).flatMap(({ role, content }) => (role === "user" ? [] : content))).toEqual(
+        answers,
+      );
+      const text = await told();
+      expect([times(text, "Secret"), times(text, "receipt-1")]).toEqual([choices[0] === "pass" ? 1 : 0, 1]);
+    },
+  );
+
   test.each(["refuses it", "is stopped"])("no model is shown a message whose guard %s", async (way) => {
     const stop = new AbortController();
     const stopping = {
@@ -268,4 +295,36 @@ describe("a rewind", () => {
     expect(output).toMatch(/look: \d+ earlier calls.*receipt-1/);
     expect(output.length).toBeLessThan(20_000);
   });
+});
+
+test("a turn and a regenerate read as much of a long thread as of a short one", async () => {
+  const store = memoryStore();
+  const thread = store.thread.bind(store);
+  let read = 0;
+  store.thread = (...args) => {
+    const found = thread(...args) as Turn[];
+    read += found.length;
+    return found;
+  };
+  const { runtime, world } = shop({}, { store });
+  const nodes = { reply: { ...reply, keep_last: 5 } };
+  const source = await load(graph(nodes, { ...onTestModel, state: { chat, turns }, tools: { refund: {} } }));
+  const turn = () => runtime.run(source, "Refund 7", { thread: "t", messageId: "last" });
+  const workAt = async (length) => {
+    while (world.paid < length) await turn();
+    read = 0;
+    const spies = [vi.spyOn(Object, "keys"), vi.spyOn(Object, "entries"), vi.spyOn(Object, "values")];
+    await turn();
+    await runtime.threads.rewind("t", "last");
+    await turn();
+    const members = spies
+      .flatMap(({ mock }) => mock.results)
+      .reduce((sum, { value }) => sum + value.length, 0);
+    vi.restoreAllMocks();
+    return { read, members };
+  };
+  await workAt(10);
+  const [short, long] = [await workAt(40), await workAt(40 + 256)];
+  expect(long.read).toBe(short.read);
+  expect(long.members).toBeLessThan(short.members + 256);
 });

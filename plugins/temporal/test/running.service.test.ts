@@ -207,6 +207,30 @@ test("a failed run resumes with a patch, a fork keeps earlier results, and threa
   });
 });
 
+test("a failed turn keeps its message and its call on the thread, and a resume doubles neither", async () => {
+  let isDown = true;
+  const handlers = { check: () => (isDown ? Promise.reject(new Error("Down.")) : 0) };
+  const tools = [{ name: "refund", description: "Pays.", input: { type: "object" }, run: () => "R-1" }];
+  const { runtime } = await cluster({ handlers, tools, providers: [provider(["Done."])] });
+  const source = graph(
+    {
+      pay: { type: "tool", tool: "refund", next: "check" },
+      check: { type: "code", next: "reply" },
+      reply: { type: "agent", history: "chat", prompt: "{{ input.task }}" },
+    },
+    { ...onTestModel, tools: { refund: {} }, state: { chat: { reduce: "messages", scope: "thread" } } },
+  );
+  const { id } = await runtime.run(source, "Refund me.", { thread: "t", messageId: "m1" });
+  const question = { id: "m1", content: "Refund me." };
+  expect((await runtime.threads.get("t")).messages).toMatchObject([
+    question,
+    { status: "failed", steps: [{ calls: [{ tool: "refund", result: "R-1" }] }] },
+  ]);
+  isDown = false;
+  await runtime.resume(id);
+  expect((await runtime.threads.get("t")).messages).toMatchObject([question, { content: "Done." }]);
+});
+
 test.each([
   [{ max_model_calls: 5 }, 5],
   [{ max_tokens: 5900 }, 5],

@@ -69,6 +69,11 @@ export class Cell {
     return this.#view.value;
   }
 
+  /** Spares it the search of the messages that it begins with. */
+  knowInstructions(found: JsonObject[]): void {
+    this.#instructions = { list: this.#value, read: (this.#value as Json[]).length, found };
+  }
+
   /** The system messages of a conversation. Each message is looked at once, however many turns ask. */
   systemMessages(): readonly JsonObject[] {
     if (this.#base && this.#onTop.length === 0) return this.#base.systemMessages();
@@ -177,8 +182,11 @@ export class Cell {
   }
 
   #own<T>(): T {
-    if (!this.#owned)
-      this.#value = isList(this.#value) ? [...this.#value] : { ...(this.#value as JsonObject) };
+    if (!this.#owned) {
+      const shared = this.#value;
+      this.#value = isList(shared) ? [...shared] : { ...(shared as JsonObject) };
+      if (this.#instructions?.list === shared) this.#instructions.list = this.#value;
+    }
     this.#owned = true;
     return this.#value as T;
   }

@@ -16,7 +16,7 @@ import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { type Unlisted, unlistedIn } from "../turns/record.ts";
 import { Cell } from "./cell.ts";
 import { isNotes, notesField, withNotes } from "./history-notes.ts";
-import { changesByField, checkCarried, combined } from "./thread-entries.ts";
+import { changesByField, checkCarried, combined, systemMessagesIn } from "./thread-entries.ts";
 
 /** A custom reducer. It runs again when a journal is replayed, so it must be pure. */
 export type Reducer = (current: Json, written: Json) => unknown;
@@ -89,7 +89,9 @@ export class State {
       const start = "value" in change ? [] : [{ value: field.initial }];
       const { value } = combined([...start, change], name) as { value: Json };
       const size = changes && typeof field.reduce === "string" ? checkCarried(field, change) : undefined;
-      this.#cells.set(name, new Cell(field, value, undefined, size && size + weightOf(start)));
+      const cell = new Cell(field, value, undefined, size && size + weightOf(start));
+      if (field.reduce === "messages") cell.knowInstructions([...start, change].flatMap(systemMessagesIn));
+      this.#cells.set(name, cell);
       this.#carriedFields.set(name, { length: isList(value) ? value.length : 0, isWhole });
     }
   }

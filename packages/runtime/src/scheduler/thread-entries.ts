@@ -20,7 +20,25 @@ interface Checked {
   unchecked: Json[];
 }
 
+/** Stands for each turn but the last of a thread that has been read. */
+export const NO_CHANGE: ThreadEntry = Object.freeze({});
+
 const checked = new WeakMap<object, Checked>();
+
+/** Of a history: the system messages among its first `read`. */
+const instructions = new WeakMap<object, { read: number; found: readonly JsonObject[] }>();
+
+/** The system messages that a thread has for a history. Each turn looks only at what has been added. */
+export function systemMessagesIn(change: FieldChange): readonly JsonObject[] {
+  const list = contentOf(change);
+  if (!isList(list)) return [];
+  const { read = 0, found: before = [] } = instructions.get(list) ?? {};
+  const found = [...before];
+  for (let at = read; at < list.length; at++)
+    if ((list[at] as JsonObject | null)?.role === "system") found.push(list[at] as JsonObject);
+  instructions.set(list, { read: list.length, found });
+  return found;
+}
 
 const contentOf = (change: FieldChange): Json =>
   "value" in change ? change.value : "append" in change ? change.append : change.patch;
@@ -33,6 +51,7 @@ const withoutUnfinished = (messages: readonly Json[]): Json =>
 export function changesByField(entries: readonly ThreadEntry[]): Map<string, FieldChange[]> {
   const fields = new Map<string, FieldChange[]>();
   for (const entry of entries) {
+    if (entry === NO_CHANGE) continue;
     for (const name in entry) {
       const change = getOwn(entry, name) as FieldChange;
       if ("value" in change || !fields.get(name)?.push(change)) fields.set(name, [change]);
@@ -56,7 +75,10 @@ export function combined(changes: readonly FieldChange[], name: string): FieldCh
     if ("patch" in change)
       for (const [key, part] of Object.entries(change.patch))
         mergeKey(name, value as Record<string, Json>, key, part);
-    else if (isList(value)) for (const item of contentOf(change) as Json[]) (value as Json[]).push(item);
+    // A long list is spread far faster than it is pushed.
+    else if (isList(value) && value.length >= (contentOf(change) as Json[]).length)
+      for (const item of contentOf(change) as Json[]) (value as Json[]).push(item);
+    else if (isList(value)) value = value.concat([...(contentOf(change) as Json[])]) as Json[];
     else value = [...(contentOf(change) as Json[])];
   }
   const known = checked.get(start as object);
@@ -64,6 +86,9 @@ export function combined(changes: readonly FieldChange[], name: string): FieldCh
     const added = later.map(contentOf).map((part) => (isList(value) ? Object.values(part as object) : part));
     checked.set(value, { ...known, unchecked: [...known.unchecked, ...added] });
   }
+  const scanned = instructions.get(start as object);
+  if (scanned && later.every((change) => "append" in change && !change.replaces))
+    instructions.set(value, scanned);
   Object.freeze(value);
   return Object.freeze("value" in first ? { value } : { append: value as Json[] });
 }

@@ -3,7 +3,7 @@ import type { JournalEvent } from "../events.ts";
 import type { Store } from "../extensions/store.ts";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
-import { changesByField, combined } from "../scheduler/thread-entries.ts";
+import { changesByField, combined, NO_CHANGE } from "../scheduler/thread-entries.ts";
 import { mapData, shown } from "../secrets/events.ts";
 import { withoutRecord } from "../turns/record.ts";
 import { standingTurns } from "../turns/standing.ts";
@@ -105,10 +105,10 @@ async function snapshotOf(
   const usable = candidates.filter(({ version }) => version <= (length ?? Infinity));
   let [before = NOTHING] = usable;
   const after = before.version;
-  const turns = await store.thread(namespace, thread, length, Math.max(after - 1, 0));
+  const read = await store.thread(namespace, thread, length, Math.max(after - 1, 0));
+  const turns = after > 0 ? read.slice(1) : read;
   // The last turn that is known comes again, to show that the thread was not erased and begun anew.
-  if (after > 0 && turns.shift()?.stamp !== before.stamp)
-    return snapshotOf(store, namespace, thread, length, []);
+  if (after > 0 && read[0]?.stamp !== before.stamp) return snapshotOf(store, namespace, thread, length, []);
   if (turns.length === 0) return before;
   const { standing, from } = standingTurns(turns, after);
   if (from < after) before = await snapshotOf(store, namespace, thread, from, usable);
@@ -140,7 +140,7 @@ export async function readThread(
   const { version, value, hasCredentials } = snapshot;
   if (length === undefined || version > known(store, key).version) keep(store, key, snapshot);
   const entry = hasCredentials ? environment.reveal(value) : value;
-  return new Array<ThreadEntry>(version).fill(NOTHING.value).fill(entry, -1);
+  return new Array<ThreadEntry>(version).fill(NO_CHANGE).fill(entry, -1);
 }
 
 /**

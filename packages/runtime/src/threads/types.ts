@@ -20,6 +20,8 @@ export type ThreadMessage = JsonObject & {
   status?: "failed" | "cancelled";
   /** On a user's message that no guard let through. Models are not shown it. */
   isWithheld?: true;
+  /** On an answer that a guard blocked. Its `content` is what the run gave in its place, or empty. */
+  isBlocked?: true;
 };
 
 export interface Thread extends ThreadSummary {

@@ -13,6 +13,7 @@ import type { Plan, PlanNode } from "@graph/spec/plan";
 import type { EndStatus, RunStartEvent } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import type { Run } from "../scheduler/run.ts";
+import { withoutBlocked } from "./blocked.ts";
 import { isWithheld } from "./guards.ts";
 import type { TurnLog } from "./log.ts";
 import { questionOf } from "./question.ts";
@@ -132,7 +133,7 @@ export function entryOf(run: Run, log: TurnLog): ThreadEntry | undefined {
   const { state } = root;
   const plan = root.graph.plan as Plan;
   const changes = state.threadEntry();
-  const { status, error } = outcome as NonNullable<Run["outcome"]>;
+  const { status, error, output = null } = outcome as NonNullable<Run["outcome"]>;
   if (status !== "ok")
     return unfinishedEntry({ id, plan, start, log, status, error, changes, isRepeat: state.hasCaughtUp });
   const lost = log.hasFailures && plan.format === undefined ? callsLost(plan, log, changes) : [];
@@ -140,5 +141,6 @@ export function entryOf(run: Run, log: TurnLog): ThreadEntry | undefined {
     const lengths = [...historiesOf(plan).keys()].map((name) => [name, (state.read(name) as Json[]).length]);
     changes[UNLISTED] = { value: withCalls(state.unlisted, lost, Object.fromEntries(lengths)) };
   }
-  return withRecord(changes, start, log.calls());
+  const mayBlock = plan.format === undefined && log.finished.some(({ choice }) => choice !== null);
+  return withRecord(mayBlock ? withoutBlocked(plan, log, changes, output) : changes, start, log.calls());
 }

@@ -16,7 +16,7 @@ const fails = (node: PlanNode): boolean => featuresOf(node).end?.fail !== undefi
 const callsTools = (node: PlanNode): boolean => Boolean(featuresOf(node).tools?.length);
 
 /** The ids of the nodes that pass a test, and of all that lead to one. */
-function leadingTo({ nodes }: GraphPlan, test: (node: PlanNode) => boolean): Set<string> {
+export function leadingTo({ nodes }: GraphPlan, test: (node: PlanNode) => boolean): Set<string> {
   const senders = new Map(nodes.map(({ id }): [string, string[]] => [id, []]));
   for (const node of nodes) for (const id of successors(node)) senders.get(id)?.push(node.id);
   const found = new Set(nodes.filter(test).map(({ id }) => id));

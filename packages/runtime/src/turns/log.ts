@@ -1,5 +1,5 @@
 import { getMember, type Json } from "@graph/spec/json";
-import type { JournalEvent, PromptEvent } from "../events.ts";
+import type { Change, JournalEvent, PromptEvent } from "../events.ts";
 import type { Call, NamedCall } from "./record.ts";
 
 type Ending = Omit<Call, "tool" | "args">;
@@ -16,12 +16,20 @@ interface Logged extends Pick<NamedCall, "id" | "tool" | "args"> {
   ending: Ending;
 }
 
+/** A visit that made a choice or a write of its own. */
+export interface Finished {
+  node: string;
+  choice: Json;
+  writes: readonly Change[];
+}
+
 /** What has happened in a run that its thread must know of. It needs only the events, so it also does without a replay. */
 export class TurnLog {
   /** By path, the first prompt of each node, in order. */
   readonly prompts: Map<string, PromptEvent> = new Map();
   /** By path, the latest choice of each node that has finished, or null. */
   readonly choices: Map<string, Json> = new Map();
+  readonly finished: Finished[] = [];
   hasFailures = false;
   readonly #run: string;
   /** By idempotency key: a call that is made again is the same call. */
@@ -33,8 +41,12 @@ export class TurnLog {
   }
 
   hear(event: JournalEvent): void {
-    if (event.event === "result") this.choices.set(event.node, getMember(event.value, "choice"));
-    else if (event.event === "condition" && !event.holds) this.choices.set(event.node, false);
+    if (event.event === "result") {
+      const { node, value, writes = [] } = event;
+      const choice = getMember(value, "choice");
+      this.choices.set(node, choice);
+      if (choice !== null || writes.length > 0) this.finished.push({ node, choice, writes });
+    } else if (event.event === "condition" && !event.holds) this.choices.set(event.node, false);
     else if (event.event === "failure" || event.event === "wake") this.hasFailures = true;
     else if (event.event === "prompt" && !this.prompts.has(event.node)) this.prompts.set(event.node, event);
     if (!("call" in event)) return;

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from "@graph/spec/json";
 
 // A turn that did not finish is two messages of a history: the user's, and an answer with a `status` and its `run`.
 
-export const isUnfinished = (message: Json | undefined): message is JsonObject =>
+export const isUnfinished = (message: Json | undefined): message is JsonObject & { run: string } =>
   isObject(message) &&
   (message.status === "failed" || message.status === "cancelled") &&
   typeof message.run === "string";

@@ -60,7 +60,12 @@ export const LISTENER = {
 };
 
 /** Holds what the next turn's model is sent against the bank's books. */
-export async function checkTold(site: Site, listener: Graph, options: RunOptions, runs: ReadonlySet<string>): Promise<void> {
+export async function checkTold(
+  site: Site,
+  listener: Graph,
+  options: RunOptions,
+  runs: ReadonlySet<string>,
+): Promise<void> {
   const { world, bank } = site;
   let told = "";
   const ear: Provider = {

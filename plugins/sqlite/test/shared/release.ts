@@ -240,6 +240,21 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect((await run("chat", "Third.", { thread: "chat" })).results.reply).toBe("5 messages");
   });
 
+  test("its chat is read with ids and runs, and is rewound", async () => {
+    const { runtime, run } = await upgraded();
+    const { messages } = await runtime.threads.get("chat");
+    expect(messages).toMatchObject([
+      { role: "user", run: "chat-1" },
+      { role: "assistant", run: "chat-1" },
+    ]);
+    await runtime.cancel("paused-chat");
+    const later = (await runtime.threads.get("chat")).messages;
+    expect(later).toMatchObject([...messages, { content: "Again." }, { status: "cancelled" }]);
+    await runtime.threads.rewind("chat", messages[1].id);
+    expect((await run("chat", "Anew.", { thread: "chat" })).results.reply).toBe("1 messages");
+    expect((await runtime.get("chat-1")).state.chat).toHaveLength(2);
+  });
+
   test("a failed turn goes on, and erases no later turn", async () => {
     const { runtime, run } = await upgraded();
     expect(await runtime.resume("failed-turn")).toMatchObject({ status: "ok" });

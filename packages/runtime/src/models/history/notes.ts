@@ -98,16 +98,24 @@ export class Notes {
   }
 
   #pages(): Page[] {
-    return Object.keys(this.#kept).flatMap((key) => (key.startsWith(PAGE) ? pageOf(this.#kept[key] as JsonObject) : []));
+    return Object.keys(this.#kept).flatMap((key) =>
+      key.startsWith(PAGE) ? pageOf(this.#kept[key] as JsonObject) : [],
+    );
   }
 
   #put(index: number, note: Stored | null): void {
     const page = pageKeyOf(index);
-    this.added[page] = { ...(this.added[page] as JsonObject | undefined), [slotOf(index)]: note as unknown as Json };
+    this.added[page] = {
+      ...(this.added[page] as JsonObject | undefined),
+      [slotOf(index)]: note as unknown as Json,
+    };
   }
 
   answer(index: number, messageAt: MessageAt): AnswerNote | undefined {
-    const note = getMember(getMember(this.#kept, pageKeyOf(index)), slotOf(index)) as unknown as Stored | null | undefined;
+    const note = getMember(getMember(this.#kept, pageKeyOf(index)), slotOf(index)) as unknown as
+      | Stored
+      | null
+      | undefined;
     return note?.index === index && note.of === this.#markOfExchange(index, messageAt) ? note : undefined;
   }
 

@@ -77,6 +77,8 @@ function stepsOf(
 const unfinishedNote = ({ status, steps }: JsonObject): string =>
   `[This turn ${status === "failed" ? "failed" : "was cancelled"} before its answer was complete.${steps ? " Its tool calls are above, and what they did has not been undone." : " It called no tool."}]`;
 
+const BLOCKED = "[This answer was blocked, and the user did not see it.]";
+
 const NO_RESULT = { text: "No result of this call is known.", attachments: [], isError: true };
 
 export interface Reading {
@@ -129,6 +131,7 @@ export function readTurns(
       const named = calls.map((call) => ({ ...call, name: wireName(call.name) }));
       // Text beside a call and its result is the answer that followed them.
       if (isUnfinished(entry)) texts.splice(0, texts.length, unfinishedNote(entry));
+      else if (entry.isBlocked === true && entry.content === "") texts.splice(0, 1, BLOCKED);
       const text = [...texts, ...attachments.map(({ name, mediaType }) => `[${name ?? mediaType}]`)].join(
         "\n\n",
       );
