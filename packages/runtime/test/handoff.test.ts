@@ -158,6 +158,31 @@ describe("handoff", () => {
     expect(state.chat.filter(({ role }) => role === "user")).toHaveLength(1);
   });
 
+  test.each(["", "Wait."])(
+    "a turn that fails after it (%j) is kept once, and so is one that is rewound",
+    async (words) => {
+      const source = support({ attach, tools: ["look"] }, { prompt: TASK });
+      const handoff = saying(words, "transfer_to_billing");
+      const replies = [handoff, new Error("Down."), "Paid.", "Welcome.", handoff, "Paid again."];
+      const { result, runtime, requests } = await play(source, replies, { messageId: "m1" });
+      const asked = (messages) => messages.filter(({ content }) => content === "Refund me");
+      expect(asked((await runtime.threads.get("t")).messages)).toHaveLength(1);
+
+      expect((await runtime.resume(result.id)).output).toBe("Paid.");
+      expect(requests[2].messages).toEqual(requests[1].messages);
+      await runtime.run(support(), "Thanks", { thread: "t" });
+      await runtime.threads.rewind("t", "m1");
+      await runtime.run(source, "Refund me", { thread: "t", messageId: "m1" });
+      expect(requests).toHaveLength(6);
+      for (const { messages } of requests) expect(asked(messages)).toMatchObject([{ attachments: [{}] }]);
+      expect(lines((await runtime.threads.get("t")).messages)).toEqual([
+        "user: Refund me",
+        ...(words ? ["assistant: Wait."] : []),
+        "assistant: Paid again.",
+      ]);
+    },
+  );
+
   test("agents that hand back and forth stop at max_visits", async () => {
     const source = support(
       { max_visits: 2, on_exhausted: "tech" },
