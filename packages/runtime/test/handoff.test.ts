@@ -165,7 +165,8 @@ describe("handoff", () => {
       const handoff = saying(words, "transfer_to_billing");
       const replies = [handoff, new Error("Down."), "Paid.", "Welcome.", handoff, "Paid again."];
       const { result, runtime, requests } = await play(source, replies, { messageId: "m1" });
-      const asked = (messages) => messages.filter(({ content }) => content === "Refund me");
+      const asked = (messages) =>
+        messages.filter(({ content }) => JSON.stringify(content).includes("Refund me"));
       expect(asked((await runtime.threads.get("t")).messages)).toHaveLength(1);
 
       expect((await runtime.resume(result.id)).output).toBe("Paid.");

@@ -23,7 +23,7 @@ export class AnswerFilter {
   /** By visit, the replies that began meanwhile. They are sent whole when they end, so that no two are interleaved. */
   readonly #waiting = new Map<number, string>();
   readonly #ended: string[] = [];
-  /** A reply broke off with its process, or some of its tokens were lost. */
+  /** The answer broke off, or some of its tokens were lost. */
   #isBroken = false;
 
   constructor(plan: Plan) {
@@ -65,8 +65,10 @@ export class AnswerFilter {
     return isCut || answer === "" ? [] : this.#begin(answer);
   }
 
-  /** Whether the event shows that what was sent of the visit's reply is not that reply. */
+  /** Whether the event shows that what was sent is not the visit's reply. A node with `public` may fail and start afresh. */
   #breaksOff(event: RunEvent): boolean {
+    if (event.event === "model_error" || event.event === "failure")
+      return !visibilityOf(this.#plan, event.node).isDeclared;
     if (event.event !== "model_reply") return event.event === "model_call";
     const whole = event.parts.map((part) => (part.type === "text" ? part.text : "")).join("");
     return whole.trim() !== this.#latest.trim();

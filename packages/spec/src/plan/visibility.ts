@@ -9,9 +9,11 @@ export interface Visibility {
   /** So it is in a stream of one text, where a reply that only leads up to a call would pass for the answer. */
   textInOneStream: boolean;
   toolCalls: boolean;
+  /** A `public` key says so. Its text then need not be the answer. */
+  isDeclared: boolean;
 }
 
-const HIDDEN: Visibility = { text: false, textInOneStream: false, toolCalls: false };
+const HIDDEN: Visibility = { text: false, textInOneStream: false, toolCalls: false, isDeclared: true };
 
 const known = new WeakMap<GraphPlan, Answerers>();
 
@@ -70,7 +72,7 @@ export function visibilityOf(plan: GraphPlan, path: string): Visibility {
   const levels = levelsOf(plan, path);
   if (!levels || levels.some(({ node }) => node.public === false)) return HIDDEN;
   const { node } = levels.at(-1) as Level;
-  if (node.public) return { text: true, textInOneStream: true, toolCalls: true };
+  if (node.public) return { text: true, textInOneStream: true, toolCalls: true, isDeclared: true };
 
   const { prose } = featuresOf(node);
   // A map or a child that is public shows what would be its own answer.
@@ -78,5 +80,6 @@ export function visibilityOf(plan: GraphPlan, path: string): Visibility {
   let from = declared + 1;
   while (from > 0 && from < levels.length && featuresOf((levels[from - 1] as Level).node).items) from++;
   const text = prose !== undefined && givesAnswer(levels.slice(from));
-  return { text, textInOneStream: text && (declared >= 0 || prose.isOneReply), toolCalls: true };
+  const isDeclared = declared >= 0;
+  return { text, textInOneStream: text && (isDeclared || prose.isOneReply), toolCalls: true, isDeclared };
 }
