@@ -8,7 +8,7 @@ import { assertOk, createRuntime, load, memoryStore } from "@graph/runtime";
 import { startPostgres } from "../scripts/lib/servers.js";
 import { duration, printHead, printRow } from "./lib/tables.mjs";
 
-const [SHORT, LONG, ROUNDS, BATCH] = [200, 2000, 10, 10];
+const [SHORT, LONG, ROUNDS, BATCH] = [200, 2000, 30, 10];
 
 const provider = {
   apiVersion: 1,
@@ -66,7 +66,7 @@ async function measure(runtime, name, { tools, rewinds }) {
   return threads.map(({ costs }) => costs.sort((a, b) => a - b)[ROUNDS / 2]);
 }
 
-export async function measureStore(title, store) {
+async function measureStore(title, store) {
   const runtime = createRuntime({ store, providers: [provider], tools: [look] });
   for (const [name, kind] of Object.entries(KINDS)) {
     const [short, long] = await measure(runtime, name, kind);

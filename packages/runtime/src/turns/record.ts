@@ -52,7 +52,7 @@ export function withoutRecord(entry: ThreadEntry): ThreadEntry {
 const LEFT_OUT = "[too long to keep]";
 
 /** A value of about `most` characters. No text is cut, since half of a credential could not be found to hide it. */
-export function abridged(value: Json, most: number): Json {
+function abridged(value: Json, most: number): Json {
   if (weightOf(value, most + 1) <= most) return value;
   let left = most;
   const part = (each: Json): Json => {
