@@ -459,13 +459,14 @@ test("wrong requests and options are refused", async () => {
     await post(body(" ")),
     await post(body("Hi", "a\nb")),
     await post({ id: "c" }),
+    await post({ id: "c", message: user("a\nb", "Hi") }),
     await post(body("Hi", "c/1")),
     await call("GET", "messages"),
     await call("GET", "other"),
     await call("PUT", "stream"),
   ];
   expect([answers.map(({ status }) => status), requests.length]).toEqual([
-    [413, 422, 400, 422, 422, 409, 409, 404, 405],
+    [413, 422, 400, 422, 422, 422, 409, 409, 404, 405],
     1,
   ]);
   const request = new Request("http://localhost/c/stream");

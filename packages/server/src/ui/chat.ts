@@ -6,7 +6,7 @@ import { matchAnswers, nothingAsked } from "./answers.ts";
 import { audienceOf } from "./audience.ts";
 import { Presence } from "./presence.ts";
 import type { UiMessage } from "./protocol.ts";
-import type { Answers, Question } from "./request.ts";
+import { type Answers, checkId, type Question } from "./request.ts";
 import type { Setting } from "./setting.ts";
 import { messagesOfTurn } from "./transcript.ts";
 import { isOurs, standInId, Turns } from "./turns.ts";
@@ -32,11 +32,7 @@ export class Chat {
   readonly #turns: Turns;
 
   constructor(setting: Setting, id: string) {
-    if (!/^[^\p{Cc}\p{Cs}]{1,256}$/u.test(id))
-      throw new GraphError(
-        "invalid-request",
-        "A chat's id must be one line of text, of 1 to 256 characters.",
-      );
+    checkId("chat", id);
     const { runtime, graph, namespace = "default" } = setting;
     this.#setting = setting;
     this.#runtime = runtime;

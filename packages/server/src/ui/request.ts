@@ -4,10 +4,8 @@ import { fileOf } from "../chat/files.ts";
 import type { TextMessage } from "../chat/turn.ts";
 import { about, type Infer, listOf, oneOf, open, orNull, type Schema, text } from "../http/schema.ts";
 
-const ID: Schema<string> = { ...text, minLength: 1, maxLength: 256 };
-
 const MESSAGE: Schema<{ id: string; role: string; parts: { type: string }[] }> = open(
-  { id: ID, role: text, parts: listOf(open({ type: text }, "type")) },
+  { id: text, role: text, parts: listOf(open({ type: text }, "type")) },
   "id",
   "role",
   "parts",
@@ -24,7 +22,7 @@ export const BODY: Schema<{
   messageId?: string | null;
 }> = open(
   {
-    id: about(ID, "The chat, which is the thread."),
+    id: about(text, "The chat, which is the thread."),
     messages: about(listOf(MESSAGE), "Only the last is read."),
     message: about(MESSAGE, "In place of `messages`."),
     trigger: oneOf("submit-message", "regenerate-message"),
@@ -48,6 +46,12 @@ export interface Answers {
   /** By the id of the part. */
   approvals: Map<string, Json>;
   outputs: Map<string, Json>;
+}
+
+/** Both kinds of id are keys in the store. */
+export function checkId(of: "chat" | "message", id: string): string {
+  if (/^[^\p{Cc}\p{Cs}]+$/u.test(id) && id.length <= 256) return id;
+  throw new GraphError("invalid-request", `A ${of}'s id must be one line of text, of 1 to 256 characters.`);
 }
 
 const fieldsOf = (part: object): Readonly<Record<string, Json | undefined>> => part as Record<string, Json>;
@@ -85,7 +89,7 @@ export function askedIn(body: Infer<typeof BODY>): Question | Answers {
   if (last?.role === "assistant" && trigger !== "regenerate-message") return answersIn(last);
   if (last?.role !== "user")
     throw new GraphError("invalid-request", "The last message must be a user's, or answer an approval.");
-  const asked = { id: last.id, message: userMessageOf(last) };
+  const asked = { id: checkId("message", last.id), message: userMessageOf(last) };
   if (trigger === "regenerate-message")
     return { kind: "regenerate", ...asked, replaces: messageId ?? undefined };
   return { kind: messageId === last.id ? "edit" : "new", ...asked };
