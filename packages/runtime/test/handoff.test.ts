@@ -356,7 +356,7 @@ describe("public", () => {
     };
     const { runtime, result } = await play(support({}, { next: "inner" }, { inner }), ["Hello."]);
     const plan = await runtime.plan(result.id);
-    expect(["billing", "inner/a"].map((path) => visibilityOf(plan, path).toolCalls)).toEqual([true, false]);
+    expect(["billing", "inner/a"].map((path) => visibilityOf(plan, path).approvals)).toEqual([true, false]);
   });
 });
 

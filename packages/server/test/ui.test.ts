@@ -582,3 +582,14 @@ test("it loads none of the folder's server, and no other format", async () => {
     /^..\/src\/(folder|routes|runs|openai|server|http\/site)|\/formats\/|node-server|write-file-atomic/;
   expect(files.filter((file) => unwanted.test(file))).toEqual([]);
 });
+
+test("a thread that a program began goes on in a page", async () => {
+  const { runtime, graph, page, stored, requests } = await open();
+  for (const text of ["One", "Two"]) await runtime.run(graph, text, { thread: "c/1" });
+  const chat = page(await stored());
+  await chat.regenerate({ messageId: chat.lastMessage?.id });
+  await chat.sendMessage({ text: "Three" });
+  expect(lines(chat.messages)).toEqual(["One", "Reply 1", "Two", "Reply 3", "Three", "Reply 4"]);
+  expect(await stored()).toEqual(chat.messages);
+  expect(said(requests[3])).toEqual(lines(chat.messages).slice(0, -1));
+});

@@ -15,6 +15,6 @@ export function audienceOf(plan: Plan, mayAnswer?: (wait: Wait) => boolean): Aud
   const hears = (node: string): boolean => visibilityOf(plan, node).text;
   // A `human` node is often for staff, and its prompt may quote a draft.
   const byDefault = ({ kind, node }: Wait): boolean =>
-    kind === "approval" ? visibilityOf(plan, node).toolCalls : hears(node);
+    kind === "approval" ? visibilityOf(plan, node).approvals : hears(node);
   return { hears, mayAnswer: (wait) => wait.kind !== "pause" && (mayAnswer ?? byDefault)(wait) };
 }

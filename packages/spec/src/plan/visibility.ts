@@ -8,12 +8,13 @@ export interface Visibility {
   text: boolean;
   /** So it is in a stream of one text, where a reply that only leads up to a call would pass for the answer. */
   textInOneStream: boolean;
-  toolCalls: boolean;
+  /** They may be shown a tool call that waits for approval, and answer it. Other calls are as public as the text. */
+  approvals: boolean;
   /** A `public` key says so. Its text then need not be the answer. */
   isDeclared: boolean;
 }
 
-const HIDDEN: Visibility = { text: false, textInOneStream: false, toolCalls: false, isDeclared: true };
+const HIDDEN: Visibility = { text: false, textInOneStream: false, approvals: false, isDeclared: true };
 
 const known = new WeakMap<GraphPlan, Answerers>();
 
@@ -72,7 +73,7 @@ export function visibilityOf(plan: GraphPlan, path: string): Visibility {
   const levels = levelsOf(plan, path);
   if (!levels || levels.some(({ node }) => node.public === false)) return HIDDEN;
   const { node } = levels.at(-1) as Level;
-  if (node.public) return { text: true, textInOneStream: true, toolCalls: true, isDeclared: true };
+  if (node.public) return { text: true, textInOneStream: true, approvals: true, isDeclared: true };
 
   const { prose } = featuresOf(node);
   // A map or a child that is public shows what would be its own answer.
@@ -81,5 +82,5 @@ export function visibilityOf(plan: GraphPlan, path: string): Visibility {
   while (from > 0 && from < levels.length && featuresOf((levels[from - 1] as Level).node).items) from++;
   const text = prose !== undefined && givesAnswer(levels.slice(from));
   const isDeclared = declared >= 0;
-  return { text, textInOneStream: text && (isDeclared || prose.isOneReply), toolCalls: true, isDeclared };
+  return { text, textInOneStream: text && (isDeclared || prose.isOneReply), approvals: true, isDeclared };
 }
