@@ -20,6 +20,7 @@ export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-tok
 export { withoutCredentials } from "./result.ts";
 export { checkName } from "./runs/names.ts";
 export { storedNamespace, summaryOf } from "./runs/namespaces.ts";
+export { recordedResult } from "./runs/results.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";

@@ -46,7 +46,7 @@ export async function resultNow(
 }
 
 /** What the journal itself says of a run. */
-function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]): RunResult {
+export function recordedResult(id: string, plan: Plan, journal: readonly JournalEvent[]): RunResult {
   const ids = new Set(plan.nodes.map((node) => node.id));
   const [results, visits] = [{} as Record<string, Json>, {} as Record<string, number>];
   const latest = new Map<string, Json>();

@@ -1,7 +1,8 @@
-import type { StoredRun } from "@graph/runtime";
+import type { JournalEvent, StoredRun } from "@graph/runtime";
 import { EventStream, message } from "../http/sse.ts";
 import { audienceOf } from "./audience.ts";
 import { forEndUser } from "./failures.ts";
+import { resultAfter } from "./outcome.ts";
 import { Presence } from "./presence.ts";
 import type { Chunk } from "./protocol.ts";
 import { Reply } from "./reply.ts";
@@ -17,22 +18,23 @@ async function* chunksOf(
 ): AsyncGenerator<Chunk> {
   const { runtime, host } = setting;
   const { store, held } = runtime.engine;
-  const reply = new Reply(id, audienceOf(await runtime.plan(id), setting.mayAnswer));
+  const plan = await runtime.plan(id);
+  const reply = new Reply(id, audienceOf(plan, setting.mayAnswer));
   yield* reply.start();
   const { length } = (await store.get(id)) as StoredRun;
   // Another process sends only the tokens that are still to come, so a reply that it has begun comes whole.
   const isHere = [...held.keys()].some(({ services }) => services.run.id === id);
   const begun = new Set<number>();
-  let upTo = 0;
+  const journal: JournalEvent[] = [];
   for await (const { event, position, isStored } of host.follow(id, { signal })) {
     if (event.event === "model_call" && !isHere && position <= length) begun.add(event.task);
     else if (event.event === "model_call") begun.delete(event.task);
     if (event.event === "token" && begun.has(event.task)) continue;
     const chunks = reply.hear(event);
-    if (isStored) upTo = position;
+    if (isStored) journal.push(event as JournalEvent);
     if (position > seen) yield* chunks;
   }
-  if (!signal.aborted) yield* reply.end(await runtime.get(id, { upTo }));
+  if (!signal.aborted) yield* reply.end(await resultAfter(runtime, id, plan, journal));
 }
 
 /** A stop and a reload both close the request. Only a page that reloads comes back. */

@@ -1,6 +1,7 @@
 import type { Runtime, StoredRun, Wait } from "@graph/runtime";
 import { messageOf } from "../chat/turn.ts";
 import { audienceOf } from "./audience.ts";
+import { resultAfter } from "./outcome.ts";
 import { messageFrom, type UiMessage } from "./protocol.ts";
 import { Reply } from "./reply.ts";
 import { isOurs, standInId } from "./turns.ts";
@@ -29,6 +30,6 @@ export async function messagesOfTurn(
   if (status === "running") return [question];
   const reply = new Reply(id, audienceOf(plan, mayAnswer));
   const chunks = events.flatMap((event) => reply.hear(event));
-  chunks.push(...reply.end(await runtime.get(id, { upTo: events.length })));
+  chunks.push(...reply.end(await resultAfter(runtime, id, plan, events)));
   return [question, messageFrom(id, chunks)];
 }
