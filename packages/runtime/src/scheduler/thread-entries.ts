@@ -65,6 +65,16 @@ export function combined(changes: readonly FieldChange[], name: string): FieldCh
   const [first, ...later] = freezeJson(changes, name) as [FieldChange, ...FieldChange[]];
   if (later.length === 0) return first;
   const start = contentOf(first);
+  const [only] = later;
+  if (
+    "value" in first &&
+    isList(start) &&
+    start.length === 0 &&
+    later.length === 1 &&
+    only &&
+    "append" in only
+  )
+    return Object.freeze({ value: only.append });
   // Spreading a large object takes twice as long.
   let value: Record<string, Json> | Json[] = isList(start)
     ? [...start]

@@ -126,21 +126,26 @@ async function snapshotOf(
   return { ...facts, version: after + turns.length, value, stamp: turns.at(-1)?.stamp, earlier };
 }
 
-/** A thread as it is, or after its first `length` turns. There is an entry for each turn, and the last has all the changes. */
-export async function readThread(
+/** A thread as it is, or after its first `length` turns: how many turns that is, and all their changes as one. */
+export async function readChanges(
   store: Store,
   namespace: string,
   thread: string,
   environment: Revealer,
   length?: number,
-): Promise<ThreadEntry[]> {
+): Promise<{ length: number; entry: ThreadEntry }> {
   const key = `thread ${namespace.length} ${namespace}${thread}`;
   const latest = known<ThreadEntry>(store, key);
   const snapshot = await snapshotOf(store, namespace, thread, length, [latest, ...(latest.earlier ?? [])]);
   const { version, value, hasCredentials } = snapshot;
   if (length === undefined || version > known(store, key).version) keep(store, key, snapshot);
-  const entry = hasCredentials ? environment.reveal(value) : value;
-  return new Array<ThreadEntry>(version).fill(NO_CHANGE).fill(entry, -1);
+  return { length: version, entry: hasCredentials ? environment.reveal(value) : value };
+}
+
+/** The same for a run: there is an entry for each turn, and the last has all the changes. */
+export async function readThread(...asked: Parameters<typeof readChanges>): Promise<ThreadEntry[]> {
+  const { length, entry } = await readChanges(...asked);
+  return new Array<ThreadEntry>(length).fill(NO_CHANGE).fill(entry, -1);
 }
 
 /**

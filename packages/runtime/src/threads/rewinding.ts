@@ -6,7 +6,7 @@ import type { Engine } from "../runs/engine.ts";
 import { shown } from "../secrets/events.ts";
 import { MARK } from "../secrets/references.ts";
 import { storeErrors } from "../stores/errors.ts";
-import { readThread } from "../stores/reading.ts";
+import { readChanges } from "../stores/reading.ts";
 import { type NamedCall, recordIn, UNLISTED, unlistedIn } from "../turns/record.ts";
 import type { PlacedTurn } from "../turns/standing.ts";
 import { loggedIn } from "../turns/stored.ts";
@@ -73,10 +73,9 @@ export async function rewindThread(
     throw new GraphError("invalid-call", 'Name the message by its "id", which is text.');
   if (engine.options.dryRun)
     throw new GraphError("invalid-call", "A runtime for dry runs leaves threads alone, so it rewinds none.");
-  const entries = await readThread(store, namespace, thread, AS_SHOWN);
-  const now = entries.at(-1) ?? {};
+  const { length, entry: now } = await readChanges(store, namespace, thread, AS_SHOWN);
   const fields = Object.keys(now).filter((field) => isMessage(listIn(now[field] as FieldChange)[0] ?? null));
-  const turns = await turnsFrom(store, name, entries.length, fields, messageId);
+  const turns = await turnsFrom(store, name, length, fields, messageId);
   if (!turns?.[0]) {
     // The message may be that of the turn in progress.
     const occupant = await occupantOf(store, name);
@@ -88,7 +87,7 @@ export async function rewindThread(
   }
 
   const { position } = turns[0];
-  const then = (await readThread(store, namespace, thread, AS_SHOWN, position)).at(-1) ?? {};
+  const { entry: then } = await readChanges(store, namespace, thread, AS_SHOWN, position);
   const entry: ThreadEntry = {};
   // What a resumed run left when it first failed goes with the rest of its turn.
   for (const field of fields) {
@@ -106,5 +105,5 @@ export async function rewindThread(
     const value = mapTexts(withCalls(known, calls, before), (text) => text.replaceAll(MARK, MARK + MARK));
     entry[UNLISTED] = { value };
   }
-  await store.rewind(namespace, thread, position, { entry, threadLength: entries.length });
+  await store.rewind(namespace, thread, position, { entry, threadLength: length });
 }
