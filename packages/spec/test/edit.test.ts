@@ -166,7 +166,11 @@ describe("the file stays the user's", () => {
         let text = original;
         for (const [pick, kind, fresh] of picks) {
           const root = read(text);
-          const all = paths(root);
+          const tree = parseYaml(text, { stringKeys: true });
+          // A change inside an anchor reaches its aliases, which plain data does not have.
+          const isShared = (path: Path): boolean =>
+            path.some((_, at) => Object(tree.getIn(path.slice(0, at), true)).anchor);
+          const all = paths(root).filter((path) => !isShared(path));
           const path = all[pick % all.length] as Path;
           const inList = typeof path.at(-1) === "number";
           const edits: Edit[] = [
@@ -198,6 +202,7 @@ describe("anchors", () => {
     { op: "set", path: ["nodes", "b", "next"], value: "c" },
     { op: "remove", path: ["nodes", "a", "prompt"] },
     { op: "remove", path: ["x-base"] },
+    { op: "set", path: ["x-base"], value: "" },
     { op: "set", path: ["nodes", "c", "prompt"], value: "Own" },
   ])("changes nothing else by $op at $path", (edit) => {
     expect(read(editSource(ANCHORED, [edit]))).toEqual(applied(read(ANCHORED), edit));

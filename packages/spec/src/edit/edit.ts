@@ -171,7 +171,9 @@ class Editor {
   }
 
   #replace(path: DocumentPath, value: Json): void {
-    this.#release(path, false);
+    // Only a map can be merged, so what merges this one keeps it as it was.
+    const endsMap = yaml.isMap(this.tree.nodeAt(path)) && !isObject(value);
+    this.#release(path, endsMap && this.tree.text.includes("<<"));
     const { tree } = this;
     const [parent, entry] = [tree.nodeAt(path.slice(0, -1)) as Collection, tree.entryAt(path)];
     const ways =
