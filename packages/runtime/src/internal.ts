@@ -24,5 +24,7 @@ export { recordedResult } from "./runs/results.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";
+export { readSaid } from "./threads/stored-turns.ts";
 export { readDescription } from "./tools/description.ts";
 export { toolsByName } from "./tools/given.ts";
+export { standingTurns } from "./turns/standing.ts";

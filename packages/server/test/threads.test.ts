@@ -125,3 +125,32 @@ test("the chat endpoints interrupt", async () => {
     expect(await ok(`GET api/runs/${id}`)).toMatchObject({ status: "cancelled" });
   }
 });
+
+test("Studio's turns are those of a page, also after an edit and a prune", async () => {
+  const { providers, release } = heldModel();
+  release();
+  const { ok, send } = await serve(FILES, { runtime: { providers, store: memoryStore({ keep: 1 }) } });
+  const say = (id: string, text: string, more = {}) =>
+    send("POST api/ui/chat", {
+      id: "t",
+      message: { id, role: "user", parts: [{ type: "text", text }] },
+      ...more,
+    });
+  await say("a", "One");
+  await say("b", "Two");
+  await say("b", "Edited", { messageId: "b" });
+  const { turns } = await ok("GET api/threads/t/turns");
+  const texts = turns.flatMap(({ message, answer }: Loose) => [message, answer]);
+  expect(texts).toEqual(["One", "<Q: One>", "Edited", "<Q: Edited>"]);
+  expect((await ok("GET api/ui/chat/t/messages")).map(({ parts }: Loose) => parts.at(-1).text)).toEqual(
+    texts,
+  );
+});
+
+test("a chat turn can name its graph, which activates nothing", async () => {
+  const { ok, send } = await served();
+  const before = await ok("GET api/components");
+  expect(await ok("POST api/chat", { message: "Hi", graph_id: "plain" })).toEqual({ answer: "Re: Hi" });
+  expect((await send("POST api/chat", { message: "Hi", graph_id: "none" })).status).toBe(404);
+  expect(await ok("GET api/components")).toEqual(before);
+});

@@ -593,3 +593,53 @@ test("a thread that a program began goes on in a page", async () => {
   expect(await stored()).toEqual(chat.messages);
   expect(said(requests[3])).toEqual(lines(chat.messages).slice(0, -1));
 });
+
+test("a pruned chat shows what was said, and no prompt or draft, and can be regenerated", async () => {
+  const graph = chatOf({
+    say: talker({ prompt: "Private note. {{ input.message }}", tools: ["look"], next: "done" }),
+    done: { type: "output", value: "Checked: {{ input.message }}" },
+  });
+  const { page, stored, runtime, requests } = await open(graph);
+  const chat = page();
+  await chat.sendMessage({ text: "One", files: [PHOTO] });
+  await chat.sendMessage({ text: "Taken back" });
+  await chat.sendMessage({ text: "!look", messageId: chat.messages[2]?.id });
+  const before = await stored();
+  await runtime.prune({ before: Date.now() + 1000 });
+  expect(await runtime.list()).toEqual([]);
+  expect(await stored()).toEqual(before);
+  expect(lines(before)).toEqual(["a.png | One", "Checked: One", "!look", "Checked: !look"]);
+
+  const reloaded = page(await stored());
+  await reloaded.sendMessage({ text: "Three" });
+  expect(lines(await stored())).toEqual([...lines(before), "Three", "Checked: Three"]);
+  await runtime.prune({ before: Date.now() + 1000 });
+  await reloaded.regenerate({ messageId: reloaded.lastMessage?.id });
+  expect(await stored()).toEqual(reloaded.messages);
+  expect(JSON.stringify(requests.at(-1)).match(/Three/g)).toHaveLength(1);
+});
+
+test("a stream ends in an error if its run has lost its process and cannot go on, and the chat is not stuck", async () => {
+  const model = scripted();
+  const store = Object.assign(memoryStore(), { close() {} });
+  const graph = await load(TALK);
+  const first = createRuntime({ ...model.runtime, store });
+  const chat = clientOf((request) => chatResponse(first, graph, request)).page();
+  const sent = chat.sendMessage({ text: "slow" });
+  await eventually(() => expect(model.requests).toHaveLength(1));
+  await first.close();
+  await sent;
+
+  // The next release of the app has dropped the tools.
+  const next = createRuntime({ ...model.runtime, tools: {}, store });
+  onTestFinished(() => next.close());
+  const plain = await load(chatOf({ say: talker() }, { tools: {} }));
+  const warnings: string[] = [];
+  const onWarning = (text: string) => warnings.push(text);
+  const { call, page, stored } = clientOf((request) => chatResponse(next, plain, request, { onWarning }));
+  expect(await (await call("GET", "stream")).text()).toContain("The chat cannot be answered now.");
+  expect(warnings.join()).toContain("pay");
+  const reloaded = page(await stored());
+  await reloaded.sendMessage({ text: "Again" });
+  expect(lines(reloaded.messages).at(-1)).toBe("Reply 2");
+});

@@ -143,7 +143,8 @@ nodes:
 
   await button(chats, "Delete “And on”").click();
   await button(page.getByRole("dialog"), "Delete").click();
-  await see(page, "Chat with count");
+  await see(page, /^Chat with the \w+ loop$/);
+  expect((await call("components")).graphs.active).toBeNull();
   await chats.getByText("And on").waitFor({ state: "detached" });
   expect((await call("runs?thread=long/one")).runs).toEqual([]);
 

@@ -3,7 +3,8 @@ import type { Store } from "../extensions/store.ts";
 import type { ThreadEntry } from "../extensions/writes.ts";
 import { shown } from "../secrets/events.ts";
 import { restore } from "../stores/restore.ts";
-import { TURN } from "../turns/record.ts";
+import { recordIn, TURN } from "../turns/record.ts";
+import type { Said } from "../turns/said.ts";
 import { type PlacedTurn, standingTurns } from "../turns/standing.ts";
 import type { ThreadName } from "./finding.ts";
 
@@ -22,6 +23,19 @@ export async function readTurns(
   );
   const entries = await restore(store, { namespace }, wanted as ThreadEntry[], { reveal: shown });
   return standing.map((turn, at) => ({ ...turn, entry: entries[at] ?? {} }));
+}
+
+export async function readSaid(
+  store: Store,
+  namespace: string,
+  entry: ThreadEntry,
+): Promise<(Said & { messageId?: string }) | undefined> {
+  const record = getOwn(entry, TURN);
+  const [restored] = record
+    ? await restore(store, { namespace }, [{ [TURN]: record }], { reveal: shown })
+    : [];
+  const { said, messageId } = recordIn(restored ?? {});
+  return said && { ...said, messageId };
 }
 
 /** By position, the runs of the turns that version 1 stored without their names, as far as they have not been pruned. */

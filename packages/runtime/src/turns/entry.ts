@@ -18,6 +18,7 @@ import { isWithheld } from "./guards.ts";
 import type { TurnLog } from "./log.ts";
 import { questionOf } from "./question.ts";
 import { abridgedCall, type Call, type NamedCall, TURN, type TurnRecord, UNLISTED } from "./record.ts";
+import { saidOf } from "./said.ts";
 import { historiesOf, nodeAt } from "./talkers.ts";
 import { withCalls } from "./unlisted.ts";
 
@@ -47,12 +48,13 @@ function addedBy(change: FieldChange | undefined): readonly Json[] {
 
 function withRecord(
   entry: ThreadEntry,
-  { messageId }: RunStartEvent,
+  { plan, start, status, output }: Pick<EndedTurn, "plan" | "start" | "status"> & { output?: Json },
   calls: NamedCall[],
   withheld?: Json,
 ): ThreadEntry {
+  const { messageId } = start;
   const record: TurnRecord = {
-    ...(messageId !== undefined && { messageId }),
+    ...(messageId !== undefined && { messageId, said: saidOf(plan.name, start, status, output) }),
     ...(withheld !== undefined && { withheld }),
     ...(calls.length > 0 && { calls: calls.map((call) => abridgedCall(call, ROOM.inRecord)) }),
   };
@@ -108,7 +110,7 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
       ...(turn.isRepeat && { replaces: [id] }),
     });
   }
-  return withRecord(entry, start, withoutQuotes(log.calls(), withheld), withheld);
+  return withRecord(entry, turn, withoutQuotes(log.calls(), withheld), withheld);
 }
 
 /** Those of agents that failed where the run went on, and so added nothing to their history. */
@@ -142,5 +144,9 @@ export function entryOf(run: Run, log: TurnLog): ThreadEntry | undefined {
     changes[UNLISTED] = { value: withCalls(state.unlisted, lost, Object.fromEntries(lengths)) };
   }
   const mayBlock = plan.format === undefined && log.finished.some(({ choice }) => choice !== null);
-  return withRecord(mayBlock ? withoutBlocked(plan, log, changes, output) : changes, start, log.calls());
+  return withRecord(
+    mayBlock ? withoutBlocked(plan, log, changes, output) : changes,
+    { plan, start, status, output },
+    log.calls(),
+  );
 }

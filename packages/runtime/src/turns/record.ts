@@ -1,5 +1,6 @@
 import { getOwn, isList, isObject, type Json, type JsonObject, mapValues, weightOf } from "@graph/spec/json";
 import type { ThreadEntry } from "../extensions/writes.ts";
+import type { Said } from "./said.ts";
 
 // What a thread's entries hold for the runtime. No state field can have these names.
 
@@ -22,6 +23,8 @@ export type NamedCall = Call & { id: string };
 
 export type TurnRecord = {
   messageId?: string;
+  /** Of a turn with a `messageId`, so that its chat can still show it when the run is pruned. */
+  said?: Said;
   /** The user's message, if the history has only a note in its place. */
   withheld?: Json;
   /** All that the run called, so that a rewind can tell of them when the run is long gone. */

@@ -6,6 +6,7 @@ import type { Parts } from "../parts.ts";
 import { resultOf, startRun } from "../runs/start.ts";
 import { AnswerFilter, requireWhole } from "./answer-filter.ts";
 import { fileOf } from "./files.ts";
+import { followOrFail } from "./follow.ts";
 import { requireAnswer } from "./require-answer.ts";
 import { type TextMessage, turnOf } from "./turn.ts";
 
@@ -28,7 +29,8 @@ async function* chunksOf(
   const { stream, signal } = request;
   const answerFilter = new AnswerFilter(plan);
   if (stream)
-    for await (const { event } of parts.host.follow(started.id, { signal })) yield* answerFilter.hear(event);
+    for await (const { event } of followOrFail(parts.host, started.id, signal))
+      yield* answerFilter.hear(event);
   const result = await resultOf(started, signal);
   const answer = requireAnswer(result);
   yield* answerFilter.finish(answer);

@@ -5,6 +5,8 @@ import type { ChatFile } from "./files.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.
 
+export type RunStart = Extract<RunEvent, { event: "run_start" }>;
+
 export interface TextMessage {
   role: "system" | "user" | "assistant";
   content: string;
@@ -65,7 +67,7 @@ export function turnOf(
 }
 
 /** The message that a run answers: the reverse of `turnOf`. */
-export function messageOf(plan: Plan, start: Extract<RunEvent, { event: "run_start" }>): TextMessage {
+export function messageOf(plan: Plan, start: Pick<RunStart, "input" | "files">): TextMessage {
   const { input } = start;
   const { field, list } = placesIn(plan);
   const listed = list === "messages" || (list !== undefined && field === undefined) ? input[list] : undefined;

@@ -149,10 +149,12 @@ export class ActiveComponents {
   }
 
   /** What to run for a message. It is fixed here, so a later activation leaves the turn alone. */
-  async turn(): Promise<{ graph: GraphSource; vars?: Record<string, string> }> {
-    const [components, id] = [this.#components, this.#graphId];
-    if (components.loop !== "graph") return this.designer.turn(components);
+  async turn(graphId?: string): Promise<{ graph: GraphSource; vars?: Record<string, string> }> {
+    const [components, id] = [this.#components, graphId ?? this.#graphId];
+    if (components.loop !== "graph" && graphId === undefined) return this.designer.turn(components);
     const found = id === null ? undefined : await this.#graphFiles.openById(id);
+    if (!found && graphId !== undefined)
+      throw new GraphError("unknown-graph", `There is no graph "${id}". GET /api/files lists them.`);
     if (!found)
       throw new GraphError(
         "no-active-graph",

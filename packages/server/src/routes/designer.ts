@@ -27,6 +27,7 @@ const CHAT = open(
     message: { ...text, minLength: 1, maxLength: 10_000 },
     conversation: listOf(TURN),
     run_id: text,
+    graph_id: about(text, "The graph that answers this message, in place of the active one."),
     thread: about(text, "The thread that it goes on. It interrupts a run that has the thread."),
     wait: WAIT_FLAG,
   },
@@ -36,18 +37,7 @@ const CHAT = open(
 const SPEAKERS = about(listOf(text), "With `wait: false`: the nodes whose text is public.");
 
 /** Keys that would change what a chat turn does, if it had them. */
-const FOR_RUNS = [
-  "id",
-  "path",
-  "graph_id",
-  "mode",
-  "mock",
-  "dry_run",
-  "model",
-  "vars",
-  "namespace",
-  "limits",
-];
+const FOR_RUNS = ["id", "path", "mode", "mock", "dry_run", "model", "vars", "namespace", "limits"];
 
 /** Loop Designer passes over the keys that it does not know, so only those that plainly ask for something are refused. */
 function refuseLostKeys(body: object): void {
@@ -195,7 +185,7 @@ export function designerRoutes(parts: Parts): Route[] {
       async handle({ body, request }) {
         refuseLostKeys(body);
         const { message, conversation = [], run_id: id, thread, wait } = body;
-        const { graph: source, vars } = await components.turn();
+        const { graph: source, vars } = await components.turn(body.graph_id);
         const graph = {
           dir: graphFiles.folder.root,
           ...(await load(source, { formats: graphFiles.formats })),

@@ -214,7 +214,7 @@ export const THREAD = open(
 const TURN = {
   message: text,
   answer: about(text, "Absent unless its run has succeeded."),
-  run: about(text, "Absent, with what follows, if the run has been pruned."),
+  run: about(text, "Absent, as are `graph`, `path` and `mode`, if the run has been pruned."),
   status: STATUS,
   graph: text,
   path: text,

@@ -1,6 +1,5 @@
 import { isAbsolute } from "node:path";
 import {
-  type JournalEvent,
   type RunFilter,
   type RunResult,
   type RunSummary,
@@ -11,14 +10,12 @@ import {
 import { restoreEvents, summaryOf } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
-import { answerOf } from "../chat/turn.ts";
+import { answerOf, type RunStart } from "../chat/turn.ts";
 import type { Folder } from "../folder/folder.ts";
 import { type Question, Questions } from "./questions.ts";
 import { shownVars } from "./shown-vars.ts";
 
 const LONGEST_IN_LIST = 200;
-
-type Start = Extract<JournalEvent, { event: "run_start" }>;
 
 /** `path` is that of the graph's file, if that is in the folder. */
 export type RunRow = Omit<RunSummary, "file"> & { path?: string; shownVars?: Record<string, string> };
@@ -65,13 +62,9 @@ export class History {
   async run(id: string, { upTo, known }: { upTo?: number; known?: RunResult } = {}): Promise<Run> {
     const result = known ?? (await this.#runtime.get(id, { upTo }));
     const { wakeAt: _now, ...summary } = await this.summary(id);
-    const { input, vars } = await this.#start(id);
+    const { input, vars } = await this.start(id);
     const answer = result.ok ? answerOf(result.output) : undefined;
     return { ...this.#rowOf(summary), input, vars, shownVars: shownVars(vars), ...result, answer };
-  }
-
-  async input(id: string): Promise<JsonObject> {
-    return (await this.#start(id)).input;
   }
 
   async page({
@@ -123,18 +116,18 @@ export class History {
     return { path: this.#pathOf(file), mode, questions: new Map(questions.map((each) => [each.id, each])) };
   }
 
-  async #start(id: string): Promise<Start> {
+  async start(id: string): Promise<RunStart> {
     const [start] = await restoreEvents(this.#store, id, await this.#store.events(id, 0, 1));
     if (!start) throw storeErrors.unknownRun(id);
-    return start as Start;
+    return start as RunStart;
   }
 
   /** It leaves the large values of the input and the memory unread. */
   async #varsOf(id: string): Promise<JsonObject | undefined> {
-    const [{ event, at, version, graph, vars }] = (await this.#store.events(id, 0, 1)) as [Start];
+    const [{ event, at, version, graph, vars }] = (await this.#store.events(id, 0, 1)) as [RunStart];
     if (!vars) return undefined;
     const [start] = await restoreEvents(this.#store, id, [{ event, at, version, graph, vars, input: {} }]);
-    return (start as Start).vars;
+    return (start as RunStart).vars;
   }
 
   #rowOf({ file, ...summary }: RunSummary): RunRow {

@@ -1,6 +1,9 @@
-import type { Runtime, Store, StoredRun, ThreadMessage, ThreadSummary } from "@graph/runtime";
+import type { Runtime, Store, ThreadMessage, ThreadSummary } from "@graph/runtime";
+import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
-import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { isList, isObject, type Json } from "@graph/spec/json";
+import { answerOf, type RunStart } from "../chat/turn.ts";
+import { type ChatTurn, Turns } from "../chat/turns.ts";
 import type { ThreadList, ThreadTurn, TurnList } from "../routes/types.ts";
 import type { History } from "./history.ts";
 
@@ -36,23 +39,24 @@ function textOf(content: Json | undefined): string {
 }
 
 /** What the user said, wherever a chat has put it in a run's input. */
-function messageIn(input: JsonObject): string {
+function messageIn({ input, files = [] }: Pick<RunStart, "input" | "files">): string {
   const last = isList(input.messages) ? input.messages.at(-1) : undefined;
   const candidates = [isObject(last) ? textOf(last.content) : undefined, input.message, input.question];
   const text = [...candidates, ...Object.values(input)].find(
     (each) => typeof each === "string" && each !== "",
   );
-  return (text as string | undefined) ?? JSON.stringify(input);
+  const names = files.map(({ filename, mediaType = "file" }) => `[${filename ?? mediaType}]`);
+  return [text, ...names].filter(Boolean).join("\n") || JSON.stringify(input);
 }
 
-/** A history as turns, for those whose runs have been pruned. */
+/** A history as turns, for those of which nothing else is left. */
 function turnsIn(messages: readonly ThreadMessage[]): ThreadTurn[] {
   const turns: ThreadTurn[] = [];
   for (const { role, content, status } of messages) {
     if (role === "user") turns.push({ message: textOf(content), answer: "" });
     const turn = turns.at(-1);
-    if (turn && role !== "user" && role !== "system" && role !== "tool" && !status)
-      turn.answer = textOf(content);
+    if (turn && !["user", "system", "tool"].includes(role))
+      Object.assign(turn, { status, answer: status ? undefined : textOf(content) });
   }
   return turns;
 }
@@ -80,26 +84,19 @@ export class ThreadPages {
   /** The last turns, or those before `cursor`, oldest first. */
   async turns(id: string, { cursor, limit = 50, ...options }: Options & Paging): Promise<TurnList> {
     const thread = await this.#reading.runtime.threads.get(id, options);
-    const runs = await this.#runsOf(thread, options);
-    const kept = new Set(runs.map((run) => run.id));
-    // A thread of release 0.1.0 does not say which run added a message, but its runs are pruned from the oldest on.
-    const unnamed = turnsIn(thread.messages.filter(({ run }) => run === undefined));
-    const named = new Set(thread.messages.map(({ run }) => run));
-    const firstNamed = runs.findIndex((run) => named.has(run.id));
-    const covered = runs
-      .slice(0, firstNamed < 0 ? undefined : firstNamed)
-      .filter(({ status }) => status === "ok");
+    const { store, isMocked } = this.#reading;
+    const namespace = storedNamespace(thread.namespace, options.mock || isMocked);
     const all = [
-      ...unnamed.slice(0, Math.max(unnamed.length - covered.length, 0)),
-      ...turnsIn(thread.messages.filter(({ run }) => run !== undefined && !kept.has(run))),
-      ...runs,
+      // Release 0.1.0 did not store a turn's run, and pruning takes the oldest first.
+      ...turnsIn(thread.messages.filter(({ run }) => run === undefined)),
+      ...(await new Turns(store, { namespace, thread: id }).standing()),
     ];
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
     const end = Math.min(Number(cursor ?? all.length), all.length);
     const start = Math.max(end - limit, 0);
     const turns: ThreadTurn[] = [];
     for (const each of all.slice(start, end))
-      turns.push("message" in each ? each : await this.#turnOf(each.id));
+      turns.push(...("message" in each ? [each] : await this.#shown(each, thread.messages)));
     return { turns, next: start > 0 ? String(start) : null };
   }
 
@@ -111,26 +108,22 @@ export class ThreadPages {
     const { runtime, history } = this.#reading;
     const [run] = await runtime.list({ ...this.#filterFor(thread, options), limit: 1 });
     if (!run) return undefined;
-    const start = messageIn(await history.input(run.id)).slice(0, 2 * LONGEST_PREVIEW);
+    const start = messageIn(await history.start(run.id)).slice(0, 2 * LONGEST_PREVIEW);
     return [...start].slice(0, LONGEST_PREVIEW).join("");
   }
 
-  /** Oldest first, less those that a rewind has taken back. */
-  async #runsOf(thread: ThreadSummary, options: Options): Promise<StoredRun[]> {
-    const { runtime, store } = this.#reading;
-    const [latest] = await runtime.list({ ...this.#filterFor(thread, options), limit: 1 });
-    const { namespace } = (latest && (await store.get(latest.id))) ?? {};
-    if (namespace === undefined) return [];
-    const runs = await store.list({ namespace, thread: thread.id });
-    const turns = await store.thread(namespace, thread.id);
-    const standing = new Set([turns.length]);
-    for (let at = turns.length - 1; at >= 0; at = (turns[at]?.rewindsTo ?? at) - 1)
-      if (turns[at]?.rewindsTo === undefined) standing.add(at);
-    return runs.filter(({ threadLength }) => standing.has(threadLength)).reverse();
-  }
-
-  async #turnOf(id: string): Promise<ThreadTurn> {
-    const { input, answer, status, graph, path, mode } = await this.#reading.history.run(id);
-    return { run: id, message: messageIn(input), answer, status, graph, path, mode };
+  async #shown(turn: ChatTurn, messages: readonly ThreadMessage[]): Promise<ThreadTurn[]> {
+    const { history } = this.#reading;
+    const { id } = turn;
+    if (turn.status !== "pruned") {
+      const { answer, status, graph, path, mode } = await history.run(id);
+      return [{ run: id, message: messageIn(await history.start(id)), answer, status, graph, path, mode }];
+    }
+    const said = await turn.said();
+    if (!said) return turnsIn(messages.filter(({ run }) => run === id));
+    const { status, output } = said;
+    return [
+      { message: messageIn(said), status, answer: output === undefined ? undefined : answerOf(output) },
+    ];
   }
 }

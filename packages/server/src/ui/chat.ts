@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Runtime, StoredRun } from "@graph/runtime";
+import type { Runtime } from "@graph/runtime";
+import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { messageOf, placesIn, type TextMessage, turnOf } from "../chat/turn.ts";
+import { type ChatTurn, isOurs, standInId, Turns } from "../chat/turns.ts";
 import { matchAnswers, nothingAsked } from "./answers.ts";
 import { audienceOf } from "./audience.ts";
 import { Presence } from "./presence.ts";
@@ -9,7 +11,6 @@ import type { UiMessage } from "./protocol.ts";
 import { type Answers, checkId, type Question } from "./request.ts";
 import type { Setting } from "./setting.ts";
 import { messagesOfTurn } from "./transcript.ts";
-import { isOurs, standInId, Turns } from "./turns.ts";
 
 export interface Page {
   /** The most turns, which are the latest. Default 100. */
@@ -18,7 +19,7 @@ export interface Page {
   before?: string;
 }
 
-const isAlive = ({ status }: StoredRun): boolean => status === "running" || status === "paused";
+const isAlive = ({ status }: ChatTurn): boolean => status === "running" || status === "paused";
 
 /** By runtime and chat, the last request that is starting a turn. */
 const starting = new WeakMap<Runtime, Map<string, Promise<unknown>>>();
@@ -38,7 +39,9 @@ export class Chat {
     this.#runtime = runtime;
     this.#thread = id;
     this.#namespace = namespace;
-    this.#turns = new Turns(runtime, graph.plan.name, namespace, id);
+    const { store, options } = runtime.engine;
+    const name = { namespace: storedNamespace(namespace, options.mock !== undefined), thread: id };
+    this.#turns = new Turns(store, name, graph.plan.name);
   }
 
   /** Gives the run that answers. Requests take turns, or a double click would rewind what its first half began. */
@@ -91,12 +94,12 @@ export class Chat {
     const messages: UiMessage[] = [];
     for (const run of all.slice(Math.max(end - limit, 0), end)) {
       if (run.status === "running") await new Presence(this.#runtime.engine.store, run.id).markUnread();
-      messages.push(...(await messagesOfTurn(this.#runtime, run, this.#setting.mayAnswer)));
+      messages.push(...(await messagesOfTurn(this.#setting, run)));
     }
     return messages;
   }
 
-  #placeOf(message: string, standing: readonly StoredRun[]): number {
+  #placeOf(message: string, standing: readonly ChatTurn[]): number {
     const key = this.#turns.idFor(message);
     return standing.findIndex(
       ({ id }) => id === message || standInId(id) === message || this.#turns.keyOf(id) === key,
@@ -106,7 +109,7 @@ export class Chat {
   async #ask(question: Question): Promise<string> {
     const turns = this.#turns;
     const latest = await turns.latest();
-    if (question.kind === "new" || !latest) {
+    if (question.kind === "new") {
       const id = turns.idFor(question.id);
       return (await turns.find(id)) ? id : this.#start(id, question);
     }
@@ -116,13 +119,13 @@ export class Chat {
     if (replaced && (await this.#isRepeat(question, replaced, replaced === standing.at(-1))))
       return replaced.id;
     if (replaced) await this.#rewind(standing.slice(place));
-    return this.#start(turns.idFor(question.id, latest.id), question);
+    return this.#start(turns.idFor(question.id, (latest ?? standing.at(-1))?.id), question);
   }
 
   /** Whether `run` is what this very request began. */
   async #isRepeat(
     { kind, id, message, replaces }: Question,
-    run: StoredRun,
+    run: ChatTurn,
     isLast: boolean,
   ): Promise<boolean> {
     const key = this.#turns.idFor(id);
@@ -131,7 +134,7 @@ export class Chat {
       // A request that names no reply is the same each time, so only one that overlaps with its run is a repeat.
       return isLast && run.status === "running" && run.id.startsWith(`${key}-`);
     }
-    const [start] = isLast ? await this.#runtime.events(run.id) : [];
+    const [start] = isLast && run.status !== "pruned" ? await this.#runtime.events(run.id) : [];
     if (start?.event !== "run_start") return false;
     const contentOf = ({ content, files = [] }: TextMessage): unknown => [
       content,
@@ -143,7 +146,7 @@ export class Chat {
     );
   }
 
-  async #rewind(runs: readonly StoredRun[]): Promise<void> {
+  async #rewind(runs: readonly ChatTurn[]): Promise<void> {
     for (const { id } of runs.filter(isAlive)) await this.#runtime.cancel(id);
     const { threads } = this.#runtime;
     const options = { namespace: this.#namespace };

@@ -1,4 +1,5 @@
 import type { JournalEvent, StoredRun } from "@graph/runtime";
+import { followOrFail } from "../chat/follow.ts";
 import { EventStream, message } from "../http/sse.ts";
 import { audienceOf } from "./audience.ts";
 import { forEndUser } from "./failures.ts";
@@ -26,7 +27,7 @@ async function* chunksOf(
   const isHere = [...held.keys()].some(({ services }) => services.run.id === id);
   const begun = new Set<number>();
   const journal: JournalEvent[] = [];
-  for await (const { event, position, isStored } of host.follow(id, { signal })) {
+  for await (const { event, position, isStored } of followOrFail(host, id, signal)) {
     if (event.event === "model_call" && !isHere && position <= length) begun.add(event.task);
     else if (event.event === "model_call") begun.delete(event.task);
     if (event.event === "token" && begun.has(event.task)) continue;

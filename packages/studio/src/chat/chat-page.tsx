@@ -46,7 +46,7 @@ function Turns({ turns, hasEarlier }: { turns: Turn[]; hasEarlier: boolean }): R
 export function ChatPage(): ReactElement {
   const { data: components, error } = useGet<Components>("api/components");
   const { data: library, error: libraryError } = useGet<FileList>("api/files");
-  const { thread, turns, earlier } = useChat();
+  const { thread, turns, earlier, graphId } = useChat();
   // Only a narrow window hides them.
   const [panel, setPanel] = useState<"threads" | "settings">();
   const toggle = (name: typeof panel) => () => setPanel(panel === name ? undefined : name);
@@ -62,8 +62,9 @@ export function ChatPage(): ReactElement {
       <Page title="Chat">{failure ? <LoadFailure error={failure} retry={refresh} /> : <Loading />}</Page>
     );
   const { files } = library;
-  const loop = components.slots.loop?.active;
-  const active = loop === "graph" ? files.find(({ id }) => id === components.graphs.active) : undefined;
+  const loop = graphId === undefined ? components.slots.loop?.active : "graph";
+  const active =
+    loop === "graph" ? files.find(({ id }) => id === (graphId ?? components.graphs.active)) : undefined;
   const welcome =
     loop === "graph" && !active ? (
       <Empty icon="chat" title="No graph is active">

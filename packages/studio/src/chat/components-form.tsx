@@ -5,6 +5,7 @@ import { api } from "../api/client.ts";
 import { useAction } from "../api/hooks.ts";
 import { Field } from "../ui/controls.tsx";
 import { Notice } from "../ui/feedback.tsx";
+import { followActive } from "./conversation.ts";
 
 interface ComponentsFormProps {
   components: Components;
@@ -28,15 +29,20 @@ export function ComponentsForm({ components, files, active }: ComponentsFormProp
   const [preset = ""] = fitting.find(([, wanted]) => wanted.loop === loop?.active) ?? fitting[0] ?? [];
 
   const choose = (value: string): Promise<unknown> =>
-    value.startsWith("graph:") ? activateGraph(value.slice("graph:".length)) : activate({ loop: value });
+    value.startsWith("graph:")
+      ? activateGraph(value.slice("graph:".length))
+      : activate({ loop: value }).then(followActive);
   const choosePreset = async (name: string): Promise<void> => {
     await activate({ preset: name });
     // A preset has a loop of its own, and whoever chose a graph here means to keep it.
-    if (active) await activateGraph(active.id);
+    if (loop?.active === "graph" && components.graphs.active) await activateGraph(components.graphs.active);
   };
   return (
     <section className="stack" aria-label="Components">
-      <Field label="Answered by" hint={builtIn.find(({ alias }) => alias === loop?.active)?.description}>
+      <Field
+        label="Answered by"
+        hint={active ? undefined : builtIn.find(({ alias }) => alias === loop?.active)?.description}
+      >
         {(control) => (
           <select
             {...control}

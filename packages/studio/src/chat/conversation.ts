@@ -14,6 +14,8 @@ export interface Turn {
   /** The nodes whose text is sure to be the answer. No other is shown. */
   speakers?: string[];
   answer?: string;
+  /** How it ended, for a turn without a run. */
+  status?: Run["status"];
 }
 
 /** A message, with the id that its run is to have. */
@@ -21,6 +23,8 @@ type Sent = { message: string; run: string };
 
 interface Conversation {
   thread?: string;
+  /** Of an old chat: the graph that goes on answering in it, whichever is active. */
+  graphId?: string;
   turns: Turn[];
   /** The server's cursor for the turns before these. */
   earlier?: string;
@@ -46,18 +50,21 @@ function change(edit: (conversation: Conversation) => Partial<Conversation>): vo
 export const useChat = (): Conversation => parse(stored.use());
 export const currentChat = (): Conversation => parse(stored.get());
 
-type Page = Pick<Conversation, "turns" | "earlier">;
+type Page = Pick<Conversation, "turns" | "earlier" | "graphId">;
 
-export function showThread(thread: string, { turns, earlier }: Page): void {
+export function showThread(thread: string, { turns, earlier, graphId }: Page): void {
   // The server does not say again whose text may be shown as it comes.
   const speakers = new Map(currentChat().turns.map((turn) => [turn.run, turn.speakers]));
   const known = turns.map((turn) => ({ ...turn, speakers: speakers.get(turn.run) }));
-  stored.set(JSON.stringify({ thread, turns: known, earlier }));
+  stored.set(JSON.stringify({ thread, turns: known, earlier, graphId }));
 }
 
 export function showEarlier(page: Page): void {
   change(({ turns }) => ({ turns: [...page.turns, ...turns], earlier: page.earlier }));
 }
+
+/** The open chat goes on with whatever is active. */
+export const followActive = (): void => change(() => ({ graphId: undefined }));
 
 export const startAgain = (): void => stored.set("");
 
@@ -88,7 +95,7 @@ export async function say(message: string): Promise<void> {
       `A message may have ${LONGEST.toLocaleString("en")} characters, and this has ${length.toLocaleString("en")}. Shorten it.`,
     );
   if ((await recover()) === message) return;
-  const { turns, thread = `studio-${newId()}`, unconfirmed } = parse(stored.get());
+  const { turns, graphId, thread = `studio-${newId()}`, unconfirmed } = parse(stored.get());
   // The earlier request may still be on its way.
   const sent = unconfirmed?.message === message ? unconfirmed : { message, run: newId() };
   change(() => ({ thread, unconfirmed: sent }));
@@ -102,7 +109,14 @@ export async function say(message: string): Promise<void> {
   );
   confirm(
     sent,
-    await api("POST", "api/chat", { message, conversation, thread, run_id: sent.run, wait: false }),
+    await api("POST", "api/chat", {
+      message,
+      conversation,
+      thread,
+      graph_id: graphId,
+      run_id: sent.run,
+      wait: false,
+    }),
   );
 }
 

@@ -1,5 +1,4 @@
-import type { FileRow, TurnList } from "@graph/server/internal";
-import { activateGraph } from "../api/activate.ts";
+import type { FileRow, ThreadList, TurnList } from "@graph/server/internal";
 import { ApiError, api } from "../api/client.ts";
 import { currentChat, showEarlier, showThread, startAgain, type Turn } from "./conversation.ts";
 
@@ -8,24 +7,28 @@ const threadUrl = (id: string): string => `api/threads/${encodeURIComponent(id)}
 async function turnsOf(id: string, cursor = ""): Promise<{ turns: Turn[]; earlier?: string; path?: string }> {
   const { turns, next } = await api<TurnList>("GET", `${threadUrl(id)}/turns?cursor=${cursor}`);
   return {
-    turns: turns.map(({ message, run, path, graph, mode, answer }) => ({
+    turns: turns.map(({ message, run, path, graph, mode, answer, status }) => ({
       message,
       run,
       graph: path ?? graph,
       mode,
       answer,
+      status,
     })),
     earlier: next ?? undefined,
     path: turns.at(-1)?.path,
   };
 }
 
-/** The graph that last answered on it becomes the active one, since the thread's state is that graph's. */
-export async function openThread(id: string, files: readonly FileRow[]): Promise<void> {
+/** The graph that last answered on it goes on answering, since the thread's state is that graph's. */
+export async function openThread(
+  { id, graph }: ThreadList["threads"][number],
+  files: readonly FileRow[],
+): Promise<void> {
   const { path, ...page } = await turnsOf(id);
-  const file = files.find((each) => each.path === path && each.valid);
-  if (file) await activateGraph(file.id);
-  showThread(id, page);
+  // Once its runs are pruned, a thread has only the name of its graph.
+  const file = files.find((each) => (path === undefined ? each.name === graph : each.path === path));
+  showThread(id, { ...page, graphId: file?.id });
 }
 
 export async function loadEarlier(): Promise<void> {

@@ -47,7 +47,9 @@ function Answer({ text }: { text: string }): ReactElement {
   return text === "" ? <p className="muted">The answer was empty.</p> : <Markdown text={text} />;
 }
 
-export function Reply({ turn: { run, answer, speakers } }: { turn: Turn }): ReactElement {
+export function Reply({ turn: { run, answer, speakers, status } }: { turn: Turn }): ReactElement {
+  if (run === undefined && (status === "cancelled" || status === "failed"))
+    return <p className="muted">{status === "failed" ? "It failed." : "Stopped."}</p>;
   if (run === undefined)
     return answer ? <Answer text={answer} /> : <p className="muted">No answer was kept.</p>;
   return (

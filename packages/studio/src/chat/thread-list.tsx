@@ -91,7 +91,7 @@ export function ThreadList({ current, files, isOpen, onChosen }: ThreadListProps
       <ul>
         <Rows
           current={current}
-          onOpen={({ id }) => action.run(() => openThread(id, files).then(onChosen))}
+          onOpen={(thread) => action.run(() => openThread(thread, files).then(onChosen))}
           onDelete={setDoomed}
         />
       </ul>
