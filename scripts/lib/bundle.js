@@ -53,8 +53,18 @@ function bundle({ folder, id, manifest }, target) {
     external: ["node:*", ...declared.filter((name) => !INLINED[id].includes(name))],
     logLevel: "error",
   });
+  restoreImportMarks(target);
   if (INLINED[id].includes("valibot")) inlineValibotTypes(target);
   writeFileSync(join(target, "THIRD-PARTY-LICENSES"), INLINED[id].map(licenceOf).join("\n\n"));
+}
+
+/** TypeScript wraps a computed import in a helper, inside which Turbopack does not see the comments that are for it. */
+function restoreImportMarks(target) {
+  const wrapped = /import\((__rewriteRelativeImportExtension\d*\()((?:\s*\/\*[^*]*\*\/)+)/g;
+  for (const file of readdirSync(target, { recursive: true }).filter((path) => path.endsWith(".js"))) {
+    const path = join(target, file);
+    writeFileSync(path, readFileSync(path, "utf8").replace(wrapped, "import($2 $1"));
+  }
 }
 
 /** The spec's types refer to valibot's, which are one file and a third of that package. */
