@@ -643,3 +643,23 @@ test("a stream ends in an error if its run has lost its process and cannot go on
   await reloaded.sendMessage({ text: "Again" });
   expect(lines(reloaded.messages).at(-1)).toBe("Reply 2");
 });
+
+test("two tabs that approve at once both get the rest of the reply", async () => {
+  const { page, process, stored, paid } = await open();
+  const first = page();
+  await first.sendMessage({ text: "!pay" });
+  const tabs = [first, process().page(await stored())];
+  const { id } = partOf(first, "tool-pay").approval;
+  await Promise.all(tabs.map((tab) => tab.addToolApprovalResponse({ id, approved: true })));
+  for (const tab of tabs) {
+    await settled(tab);
+    expect(lines(tab.messages)).toEqual(["!pay", "tool-pay output-available | Reply 2"]);
+  }
+  expect(paid).toHaveLength(1);
+});
+
+test.each([".", ".."])("a chat cannot be named %s, since it could never be read again", async (id) => {
+  const { post, statuses } = await open();
+  expect((await post({ id, message: user("m", "Hi") })).text).toContain("no address can name it");
+  expect(await statuses()).toEqual([]);
+});

@@ -19,6 +19,9 @@ export interface Page {
   before?: string;
 }
 
+/** Whoever gave an answer may die before the run has taken it. */
+const LONGEST_DELIVERY_MS = 10_000;
+
 const isAlive = ({ status }: ChatTurn): boolean => status === "running" || status === "paused";
 
 /** By runtime and chat, the last request that is starting a turn. */
@@ -69,8 +72,18 @@ export class Chat {
     } catch (error) {
       // The first answer stands, and the stream tells what came of it.
       if (!GraphError.is(error) || !["already-answered", "wait-closed"].includes(error.code)) throw error;
+      // Until the run has taken that one, it looks paused and the stream would ask again. Our others are still to give.
+      if (error.code === "already-answered" && (await this.#takesAnswer(id, journal.length)))
+        await this.answer(given);
     }
     return seen;
+  }
+
+  async #takesAnswer(run: string, after: number): Promise<boolean> {
+    const signal = AbortSignal.timeout(LONGEST_DELIVERY_MS);
+    for await (const { event } of this.#setting.host.follow(run, { after, until: "end", signal }))
+      if (event.event === "answer") return true;
+    return false;
   }
 
   /** The run whose reply a page still has to get, if any. */

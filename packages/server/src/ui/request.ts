@@ -50,6 +50,8 @@ export interface Answers {
 
 /** Both kinds of id are keys in the store. */
 export function checkId(of: "chat" | "message", id: string): string {
+  if (of === "chat" && /^\.\.?$/.test(id))
+    throw new GraphError("invalid-request", `A chat's id cannot be "${id}", since no address can name it.`);
   if (/^[^\p{Cc}\p{Cs}]+$/u.test(id) && id.length <= 256) return id;
   throw new GraphError("invalid-request", `A ${of}'s id must be one line of text, of 1 to 256 characters.`);
 }
