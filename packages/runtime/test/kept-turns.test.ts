@@ -87,7 +87,12 @@ describe("a turn that does not finish", () => {
         { run: id, role: "assistant", content: "", status: "failed", steps },
       ],
     });
-    expect(await told()).toMatch(/Refund 7.*receipt-1.*This turn failed/);
+    expect(await told()).toMatch(
+      // Code before the agent may be a guard.
+      name === "a tool node"
+        ? /withheld.*receipt-1.*This turn failed/
+        : /Refund 7.*receipt-1.*This turn failed/,
+    );
   });
 
   test("says that a call in flight has an unknown outcome", async () => {
@@ -127,7 +132,7 @@ describe("a turn that does not finish", () => {
 
     const { runtime, told, messages } = shop(nodes, { store });
     expect((await runtime.takeUp("r")).error.code).toBe("too-many-takeovers");
-    expect(await told()).toMatch(/Hello.*receipt-1/);
+    expect(await told()).toMatch(/withheld.*receipt-1/);
     await runtime.resume("r");
     expect((await messages()).map(({ content }) => content)).toEqual([
       "Well?",

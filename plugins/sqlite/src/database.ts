@@ -135,6 +135,7 @@ export class Database {
     this.script(`PRAGMA store.page_size = ${PAGE_BYTES}`);
     this.#useWriteAheadLog();
     this.script(`
+      PRAGMA store.secure_delete = ON;
       PRAGMA store.journal_size_limit = ${LOG_KEPT_BYTES};
       PRAGMA store.synchronous = ${durability === "power" ? "FULL" : "NORMAL"};
       PRAGMA fullfsync = ${durability === "power"};

@@ -46,8 +46,13 @@ function eraseRuns(database: Database, condition: string, names: string[]): void
     eraseRun(database, findRun(database, decodeName(id)) as StoredRun);
 }
 
+/** Deleted rows are overwritten in the file, but the log has their earlier pages. If it is in use, later writes replace those. */
+export function emptyLog(database: Database): void {
+  database.withoutWaiting(() => database.row("PRAGMA store.wal_checkpoint(TRUNCATE)"));
+}
+
 /**
- * Leaves nothing that was ever deleted in the file or its log. `secure_delete` would not do: it misses what was freed
+ * Leaves nothing that was ever deleted in the file or its log. `secure_delete` alone misses what was freed
  * before it was set, and the copies that rows leave behind when they move between pages.
  */
 export function wipe(database: Database): void {

@@ -25,7 +25,7 @@ import {
 import { putChunks, readChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
-import { eraseNamespace, eraseRun, eraseThread, wipe } from "./erase.ts";
+import { emptyLog, eraseNamespace, eraseRun, eraseThread, wipe } from "./erase.ts";
 import { postMessage, readInbox } from "./inbox.ts";
 import { appendEvents, MOST_APPENDED_EVENTS, PACKED_CHARACTERS, packEvents, readEvents } from "./journal.ts";
 import { Leases } from "./leases.ts";
@@ -178,7 +178,7 @@ export class SqliteStore implements Store {
     database.transaction(() =>
       thread === undefined ? eraseNamespace(database, namespace) : eraseThread(database, namespace, thread),
     );
-    if (!isQuick) database.attempt(() => wipe(database));
+    if (!isQuick) database.attempt(() => (thread === undefined ? wipe(database) : emptyLog(database)));
   }
 
   records(query: RecordQuery): StoredRecord[] {

@@ -80,3 +80,18 @@ test("a reader that keeps the log in use fails the erasure, which can be repeate
   store.erase({ namespace: "n" });
   expect(bytesBeside(path)).not.toContain("run-of-ada");
 });
+
+test("erasing a thread neither rewrites the file nor waits for a reader", () => {
+  const path = freshPath();
+  const store = openStore(path, { busyTimeoutMs: 20 });
+  createRun(store, "run-of-ada");
+  withConnection(path, (reader) => {
+    // A rewrite would raise this number.
+    const version = () => reader.prepare("PRAGMA schema_version").get();
+    const before = version();
+    reader.exec("BEGIN; SELECT * FROM runs");
+    store.erase({ namespace: "n", thread: "t" });
+    reader.exec("COMMIT");
+    expect(version()).toEqual(before);
+  });
+});

@@ -97,6 +97,7 @@ export interface Store {
   /**
    * Removes a thread with the runs, held or not, that have it as `thread` or `fromThread`. Without `thread`, it removes
    * all of the namespace but its usage, so that no budget starts afresh. Unless `isQuick`, a file is wiped of the bytes.
+   * Erasing a thread must take time in proportion to the thread, since any user of a chat can ask for it.
    */
   erase(what: { namespace: string; thread?: string; isQuick?: boolean }): Awaitable<void>;
 

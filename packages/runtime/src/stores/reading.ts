@@ -1,7 +1,7 @@
 import { freezeJson, type JsonObject, setOwn, weightOf } from "@graph/spec/json";
 import type { JournalEvent } from "../events.ts";
 import type { Store } from "../extensions/store.ts";
-import type { ThreadEntry } from "../extensions/writes.ts";
+import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { changesByField, combined, NO_CHANGE } from "../scheduler/thread-entries.ts";
 import { mapData, shown } from "../secrets/events.ts";
@@ -89,6 +89,30 @@ export async function readMemory(
     // Between the two reads, a large value may have been replaced and pruned.
     if ((await store.memory(namespace, graph, version, upTo)).version === version) throw error;
     return readMemory(store, namespace, graph, upTo);
+  }
+}
+
+/**
+ * A memory whose keys are only ever replaced, as it is now. `update` changes the one value that is kept for it, so a read
+ * costs only what has been written since the last.
+ */
+export async function readInPlace<Value>(
+  store: Store,
+  namespace: string,
+  graph: string,
+  update: (value: Value | undefined, writes: readonly MemoryWrite[]) => Value,
+): Promise<Value> {
+  const key = `in place ${namespace.length} ${namespace}${graph}`;
+  for (;;) {
+    const cached = known<Value>(store, key);
+    const { version, isWhole, writes } = await store.memory(namespace, graph, cached.version);
+    const before = isWhole || cached.version === 0 ? undefined : cached;
+    const { added, ...facts } = await addedTo(before ?? NOTHING, store, namespace, writes);
+    // Another read may have brought it further meanwhile.
+    if (known(store, key).version !== cached.version) continue;
+    const value = update(before?.value, added);
+    keep(store, key, { ...facts, version, value });
+    return value;
   }
 }
 

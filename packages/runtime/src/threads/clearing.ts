@@ -5,13 +5,18 @@ import { cancelRun } from "../runs/cancel.ts";
 import type { Engine } from "../runs/engine.ts";
 import { executorFor } from "../runs/executor.ts";
 import type { DriveOptions } from "../runs/options.ts";
+import { findRun, planOf } from "../runs/reading.ts";
 import { pause } from "../runs/resume.ts";
 import { isDue, takeUpRun } from "../runs/takeover.ts";
+import { isBeingChecked } from "../turns/guards.ts";
+import { loggedIn } from "../turns/stored.ts";
 
 // How a call that waits for a thread deals with the run that has it.
 
 /** A tool that is stopped leaves nobody sure whether it took effect, so those in flight get this long to finish. */
 const TOOL_GRACE_MS = 3000;
+/** A message that is stopped before its guards are done is withheld from later models, so they get this long. */
+const GUARD_GRACE_MS = 5000;
 
 /** A run that began with variables of its own cannot go on without them. Any other must not get the caller's. */
 async function optionsFor({ store }: Engine, id: string, env: DriveOptions["env"]): Promise<DriveOptions> {
@@ -72,6 +77,22 @@ async function letToolsFinish(engine: Engine, id: string): Promise<void> {
   }
 }
 
+async function letGuardsFinish(engine: Engine, run: StoredRun): Promise<void> {
+  const { store } = engine;
+  const plan = await planOf(engine, run);
+  if (plan.format !== undefined) return;
+  const journal: JournalEvent[] = [];
+  for (const until = Date.now() + GUARD_GRACE_MS; Date.now() < until; await pause()) {
+    engine.assertOpen();
+    if ((await findRun(engine, run.id)).status !== "running") return;
+    const added = await store.events(run.id, journal.length);
+    if (added.length === 0) continue;
+    for (const event of added) journal.push(event);
+    const { log, events } = await loggedIn(store, run.id, journal, { reveal: (text) => text });
+    if (!isBeingChecked(plan, log, (events[0] as RunStartEvent).input)) return;
+  }
+}
+
 /** Resolves once the run has ended, or the caller has given up before it was told to. */
 export async function interrupt(
   engine: Engine,
@@ -79,6 +100,7 @@ export async function interrupt(
   { env, signal }: DriveOptions,
 ): Promise<void> {
   if (run.executor !== undefined) executorFor(engine, run);
+  await letGuardsFinish(engine, run);
   await letToolsFinish(engine, run.id);
   if (!signal?.aborted) await cancelRun(engine, run.id, await optionsFor(engine, run.id, env), true);
 }

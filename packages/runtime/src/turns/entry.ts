@@ -6,17 +6,17 @@ import {
   isList,
   type Json,
   type JsonObject,
-  mapTexts,
   setOwn,
 } from "@graph/spec/json";
 import type { Plan, PlanNode } from "@graph/spec/plan";
 import type { EndStatus, RunStartEvent } from "../events.ts";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import type { Run } from "../scheduler/run.ts";
-import { withoutBlocked } from "./blocked.ts";
-import { isWithheld } from "./guards.ts";
+import { blockedAnswers, privateAnswers, withoutBlocked } from "./blocked.ts";
+import { isWithheld, unseenInput } from "./guards.ts";
 import type { TurnLog } from "./log.ts";
 import { questionOf } from "./question.ts";
+import { callsWithoutQuotes } from "./quotes.ts";
 import { abridgedCall, type Call, type NamedCall, TURN, type TurnRecord, UNLISTED } from "./record.ts";
 import { saidOf } from "./said.ts";
 import { historiesOf, nodeAt } from "./talkers.ts";
@@ -24,9 +24,8 @@ import { withCalls } from "./unlisted.ts";
 
 /** In characters, shared by the calls of one turn. */
 const ROOM = { inHistory: 200_000, inRecord: 2000, least: 300 };
-const WITHHELD = "[This message is withheld, since it did not pass the checks on input.]";
-/** A shorter message may turn up in any text by chance. */
-const SHORTEST_QUOTE = 8;
+const WITHHELD =
+  "[This message is withheld: the checks on input refused it, or had not finished. If you need it, ask the user to say it again.]";
 
 export interface EndedTurn {
   id: string;
@@ -62,17 +61,6 @@ function withRecord(
   return freezeJson(entry, "The turn") as ThreadEntry;
 }
 
-/** A guard may have given the message to a tool. */
-function withoutQuotes(calls: NamedCall[], message: Json | undefined): NamedCall[] {
-  if (typeof message !== "string" || message.length < SHORTEST_QUOTE) return calls;
-  return calls.map(({ id, tool, outcome, ...values }) => ({
-    id,
-    tool,
-    ...(outcome && { outcome }),
-    ...mapTexts(values, (text) => text.replaceAll(message, "[withheld]")),
-  }));
-}
-
 /**
  * What a run that failed or was cancelled leaves: the user's message, and an answer that has only its tool calls. It keeps
  * no text of a model's, since a guard may have blocked that or never seen it.
@@ -84,18 +72,20 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
   if (histories.size === 0) return undefined;
   const everyTalker = new Set<PlanNode | undefined>([...histories.values()].flat());
   const entry: ThreadEntry = {};
+  const hidden = [...privateAnswers(plan, log), ...unseenInput(plan, log, start.input)];
   let withheld: Json | undefined;
   for (const [field, talkers] of histories) {
     const isOwn = (path: string): boolean => talkers.includes(nodeAt(plan, path) as PlanNode);
     const prompt = [...log.prompts.values()].find(({ node }) => isOwn(node));
     const written = addedBy(getOwn(changes, field));
     let question = questionOf(plan, talkers, { input: start.input, prompt, written });
-    let made = log.calls((path) => isOwn(path) || !everyTalker.has(nodeAt(plan, path)));
-    if (isWithheld(plan, field, log, { hasTalked: prompt !== undefined, error })) {
+    if (isWithheld(plan, field, log, { input: start.input, question, error })) {
       withheld ??= question.content;
-      made = withoutQuotes(made, question.content);
+      hidden.push(question.content ?? null);
       question = { role: "user", content: WITHHELD, isWithheld: true };
     }
+    const own = log.calls((path) => isOwn(path) || !everyTalker.has(nodeAt(plan, path)));
+    const made = callsWithoutQuotes(own, hidden);
     const room = Math.max(ROOM.inHistory / made.length, ROOM.least);
     const calls = made.map(({ id: _, ...call }): Call => abridgedCall(call, room));
     const answer = {
@@ -110,7 +100,7 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
       ...(turn.isRepeat && { replaces: [id] }),
     });
   }
-  return withRecord(entry, turn, withoutQuotes(log.calls(), withheld), withheld);
+  return withRecord(entry, turn, callsWithoutQuotes(log.calls(), hidden), withheld);
 }
 
 /** Those of agents that failed where the run went on, and so added nothing to their history. */
@@ -143,10 +133,9 @@ export function entryOf(run: Run, log: TurnLog): ThreadEntry | undefined {
     const lengths = [...historiesOf(plan).keys()].map((name) => [name, (state.read(name) as Json[]).length]);
     changes[UNLISTED] = { value: withCalls(state.unlisted, lost, Object.fromEntries(lengths)) };
   }
-  const mayBlock = plan.format === undefined && log.finished.some(({ choice }) => choice !== null);
-  return withRecord(
-    mayBlock ? withoutBlocked(plan, log, changes, output) : changes,
-    { plan, start, status, output },
-    log.calls(),
-  );
+  const blocked = plan.format === undefined ? blockedAnswers(plan, log, output) : new Set<Json>();
+  const kept = blocked.size > 0 ? withoutBlocked(plan, blocked, changes, output) : changes;
+  const calls = log.calls();
+  const hidden = calls.length > 0 ? [...blocked, ...unseenInput(plan, log, start.input)] : [];
+  return withRecord(kept, { plan, start, status, output }, callsWithoutQuotes(calls, hidden));
 }

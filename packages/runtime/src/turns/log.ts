@@ -30,6 +30,8 @@ export class TurnLog {
   /** By path, the latest choice of each node that has finished, or null. */
   readonly choices: Map<string, Json> = new Map();
   readonly finished: Finished[] = [];
+  /** The paths of the nodes whose `when` did not hold the last time. */
+  readonly passedOver: Set<string> = new Set();
   hasFailures = false;
   readonly #run: string;
   /** By idempotency key: a call that is made again is the same call. */
@@ -46,8 +48,11 @@ export class TurnLog {
       const choice = getMember(value, "choice");
       this.choices.set(node, choice);
       if (choice !== null || writes.length > 0) this.finished.push({ node, choice, writes });
-    } else if (event.event === "condition" && !event.holds) this.choices.set(event.node, false);
-    else if (event.event === "failure" || event.event === "wake") this.hasFailures = true;
+    } else if (event.event === "condition" && event.holds) this.passedOver.delete(event.node);
+    else if (event.event === "condition") {
+      this.choices.set(event.node, false);
+      this.passedOver.add(event.node);
+    } else if (event.event === "failure" || event.event === "wake") this.hasFailures = true;
     else if (event.event === "prompt" && !this.prompts.has(event.node)) this.prompts.set(event.node, event);
     if (!("call" in event)) return;
     const place = `${event.task}:${event.call}`;

@@ -30,7 +30,7 @@ export { type ExtraCalls, extraCallsOf, HISTORY_SUMMARIES, roomOf, SUMMARY_TOKEN
 export { isGraphModule } from "./graph-module.ts";
 export { pricedModels } from "./listed-models.ts";
 export { modelEntry, splitModel, turnsOf } from "./models.ts";
-export { formFor, needsOf } from "./needs.ts";
+export { formFor, needsOf, pathsIn } from "./needs.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";

@@ -42,7 +42,11 @@ export class Composer {
   /** The estimate of what never gives way: the system prompt, the tools, the question and what is pinned. */
   fixed(frame: Frame): number {
     const { question, past } = this.#dialogue;
-    return this.#head(frame) + tokensOf(question?.messages ?? []) + tokensOf(past.pinned?.messages ?? []);
+    return (
+      this.#head(frame) +
+      tokensOf(question?.messages ?? []) +
+      tokensOf(past.pinned?.(past.end)?.messages ?? [])
+    );
   }
 
   size(frame: Frame, fit: Fit): number {

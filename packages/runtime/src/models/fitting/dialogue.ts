@@ -13,8 +13,8 @@ export interface Past {
   end: number;
   /** How much of a history it is, so that a resume reads as much. */
   extent?: Sent["history"];
-  /** What is sent whatever else gives way. It goes before the turns from its place on. */
-  pinned?: Turn;
+  /** What is sent when the turns before `from` have given way. It goes before the turns from its place on. */
+  pinned?: (from: number) => Turn | undefined;
   /** Its turns from this place on. It reads no others. */
   turns(from: number): Turn[];
   /** The user's last message, for a conversation that has no prompt. */
@@ -91,9 +91,10 @@ export class Dialogue {
   /** All that a request has under a fit, in order. */
   shown(fit: Fit, shortener: Shortener): Turn[] {
     const turns = this.#fitted(fit, shortener);
-    const { pinned, start } = this.past;
+    const from = Math.max(fit.from, this.past.start);
+    const pinned = this.past.pinned?.(from);
     if (!pinned) return turns;
-    const isFirst = pinned.at <= Math.max(fit.from, start);
+    const isFirst = pinned.at <= from;
     const next = isFirst ? 0 : turns.findIndex(({ at }) => at >= pinned.at);
     // A request must end with what is to be answered.
     return turns.toSpliced(next < 0 ? Math.max(turns.indexOf(this.question as Turn), 0) : next, 0, pinned);

@@ -11,7 +11,7 @@ import { entryAt, isSummaryCall, placeOf, resultCutter, type Turn } from "../tra
 import { isHandedOver } from "./handed-over.ts";
 import { Notes } from "./notes.ts";
 import { isQuestion, type Reading, readTurns } from "./read.ts";
-import { unlistedTurn } from "./unlisted.ts";
+import { unlistedTurns } from "./unlisted.ts";
 import { answerMessage } from "./write.ts";
 
 /** A smaller request is far from any context, so what it says of the tokenizer is not worth storing. */
@@ -36,7 +36,7 @@ export class History implements Past {
   readonly start: number;
   readonly end: number;
   readonly extent: NonNullable<Sent["history"]>;
-  readonly pinned: Turn | undefined;
+  readonly pinned: (from: number) => Turn | undefined;
   readonly #job: Job;
   readonly #field: string;
   readonly #notes: Notes;
@@ -69,7 +69,7 @@ export class History implements Past {
     this.start = placeOf(from);
     this.end = placeOf(length);
     this.extent = { length, last: notes.markOf(entries[length - 1]) };
-    this.pinned = unlistedTurn(job, settings, field, entries);
+    this.pinned = unlistedTurns(job, settings, field, entries, length);
     this.#job = job;
     this.#field = field;
     this.#notes = notes;
