@@ -7,6 +7,17 @@ import {
 } from "ai";
 import { createRoot } from "react-dom/client";
 
+const NOTES = { cancelled: "Stopped.", failed: "This could not be answered." };
+
+/** For a request that was refused, the message is the response's body. */
+function reasonOf({ message }) {
+  try {
+    return JSON.parse(message).detail ?? message;
+  } catch {
+    return message;
+  }
+}
+
 function Part({ part, respond }) {
   if (part.type === "text") return <p>{part.text}</p>;
   if (part.type === "file") return <p>[{part.filename ?? part.mediaType}]</p>;
@@ -57,11 +68,12 @@ function Support({ session }) {
           {message.parts.map((part, at) => (
             <Part key={at} part={part} respond={chat.addToolApprovalResponse} />
           ))}
+          {NOTES[message.metadata?.status] && <small>{NOTES[message.metadata.status]}</small>}
         </article>
       ))}
       {chat.error && (
         <p role="alert">
-          {chat.error.message}{" "}
+          {reasonOf(chat.error)}{" "}
           <button type="button" onClick={() => chat.resumeStream()}>
             Reconnect
           </button>

@@ -167,6 +167,17 @@ test("the packages work from their tarballs, which hold all that they refer to",
   }
 });
 
+test("the runtime has an app's bundler leave tsx and a graph's modules to Node, or Next.js cannot build", async () => {
+  const dist = join(await installedFrom("packages"), "node_modules", "@graph", "runtime", "dist");
+  const code = readdirSync(dist).flatMap((file) =>
+    file.endsWith(".js") ? readFileSync(join(dist, file), "utf8") : [],
+  );
+  // Turbopack reads only the comments that come first in the parentheses.
+  const imports = [...code.join("").matchAll(/(?<!\.)\bimport\(((?:\s*\/\*[^*]*\*\/)*)\s*([^\s)]+)/g)];
+  const forNode = imports.filter(([, , name]) => !/^"(\.\/|node:|@graph\/)/.test(name ?? ""));
+  expect(forNode.map(([, marks]) => marks?.includes("webpackIgnore: true"))).toEqual([true, true, true]);
+});
+
 test("publint and are-the-types-wrong find no fault in any tarball", async () => {
   const tool = (name: string, ...args: string[]) =>
     run([join(root, "node_modules", ".bin", name), ...args], { cwd: temporary });

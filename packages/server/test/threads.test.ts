@@ -1,4 +1,4 @@
-import { memoryStore } from "@graph/runtime";
+import { createRuntime, memoryStore } from "@graph/runtime";
 import { expect, test } from "vitest";
 import { eventually, graphOf, heldModel, type Loose, serve } from "./support.ts";
 
@@ -129,7 +129,8 @@ test("the chat endpoints interrupt", async () => {
 test("Studio's turns are those of a page, also after an edit and a prune", async () => {
   const { providers, release } = heldModel();
   release();
-  const { ok, send } = await serve(FILES, { runtime: { providers, store: memoryStore({ keep: 1 }) } });
+  const store = memoryStore({ keep: 1 });
+  const { ok, send } = await serve(FILES, { runtime: { providers, store } });
   const say = (id: string, text: string, more = {}) =>
     send("POST api/ui/chat", {
       id: "t",
@@ -145,6 +146,9 @@ test("Studio's turns are those of a page, also after an edit and a prune", async
   expect((await ok("GET api/ui/chat/t/messages")).map(({ parts }: Loose) => parts.at(-1).text)).toEqual(
     texts,
   );
+  await createRuntime({ store }).prune({ before: Date.now() + 1000 });
+  expect((await ok("GET api/runs")).runs).toEqual([]);
+  expect((await ok("GET api/threads")).threads).toMatchObject([{ preview: "Edited" }]);
 });
 
 test("a chat turn can name its graph, which activates nothing", async () => {

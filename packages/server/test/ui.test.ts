@@ -1,5 +1,12 @@
 import { Chat } from "@ai-sdk/react";
-import { createRuntime, load, memoryStore, type Provider, type RuntimeOptions } from "@graph/runtime";
+import {
+  createRuntime,
+  load,
+  memoryStore,
+  type Provider,
+  ProviderError,
+  type RuntimeOptions,
+} from "@graph/runtime";
 import { type ChatOptions, chatMessages, chatResponse } from "@graph/server/ui";
 import {
   DefaultChatTransport,
@@ -44,6 +51,11 @@ const chatOf = (nodes: object, rest: object = {}) =>
   });
 const TALK = chatOf({ say: talker({ tools: ["pay", "look"], public: true }) });
 
+const FROM_LIST = {
+  add: { type: "transform", value: 1, set: { chat: "{{ input.messages }}" }, next: "say" },
+  say: { type: "agent", model: "test/any", history: "chat" },
+};
+
 /** It calls the tools that a message names after a "!", stops at "slow" until released, and else counts its replies. */
 function scripted() {
   const requests: Loose[][] = [];
@@ -57,6 +69,8 @@ function scripted() {
       const count = requests.push([...messages]);
       const { role, content } = messages.at(-1) as Loose;
       const usage = { inputTokens: 1, outputTokens: 1 };
+      if (JSON.stringify(messages).includes(btoa("%PDF-broken!")))
+        throw new ProviderError("bad-request", "It cannot be read.");
       if (content === "break") throw new Error("secret detail");
       const names = role === "user" ? [...content.matchAll(/!(\w+)/g)].map(([, name]) => name) : [];
       for (const [at, name] of names.entries())
@@ -486,16 +500,7 @@ test.each([
       { input: { message: "string", attachments: ["string"] } },
     ),
   ],
-  [
-    "a list of messages",
-    chatOf(
-      {
-        add: { type: "transform", value: 1, set: { chat: "{{ input.messages }}" }, next: "say" },
-        say: { type: "agent", model: "test/any", history: "chat" },
-      },
-      { input: { messages: "array" } },
-    ),
-  ],
+  ["a list of messages", chatOf(FROM_LIST, { input: { messages: "array" } })],
 ])("images and files reach the model through %s, in later turns too", async (_, graph) => {
   const { page, requests, stored } = await open(graph);
   const chat = page();
@@ -662,4 +667,24 @@ test.each([".", ".."])("a chat cannot be named %s, since it could never be read 
   const { post, statuses } = await open();
   expect((await post({ id, message: user("m", "Hi") })).text).toContain("no address can name it");
   expect(await statuses()).toEqual([]);
+});
+
+test.each([
+  ["its prompt", TALK],
+  ["a list", chatOf(FROM_LIST, { input: { messages: "array" } })],
+  [
+    "a whole conversation",
+    chatOf(FROM_LIST, { input: { messages: "array" }, state: { chat: { reduce: "messages" } } }),
+  ],
+])("a file that the model refuses in %s fails one turn, and not the chat", async (_, graph) => {
+  const { page, statuses, requests } = await open(graph);
+  const chat = page();
+  const url = `data:application/pdf;base64,${btoa("%PDF-broken!")}`;
+  await chat.sendMessage({
+    text: "See",
+    files: [{ type: "file", mediaType: "application/pdf", filename: "a.pdf", url }],
+  });
+  await chat.sendMessage({ text: "Hi" });
+  expect(await statuses()).toEqual(["failed", "ok"]);
+  expect(said(requests[1])[0]).toMatch(/^See/);
 });

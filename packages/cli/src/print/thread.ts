@@ -21,7 +21,7 @@ function contentLines(content: Json | undefined): string[] {
 }
 
 function messageLines(
-  { id, role, run, content, steps, status, isWithheld }: ThreadMessage,
+  { id, role, run, content, steps, status, isWithheld, isBlocked }: ThreadMessage,
   isFull: boolean,
 ): string[] {
   const short = (value: Json = null): string => (isFull ? jsonText(value) : excerpt(jsonText(value), 100));
@@ -32,6 +32,7 @@ function messageLines(
     run !== undefined && !id.startsWith(run) && `run ${run}`,
     status,
     isWithheld && "withheld from models",
+    isBlocked && "in place of a blocked answer",
   ];
   return [
     "",

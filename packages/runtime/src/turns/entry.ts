@@ -15,7 +15,7 @@ import type { Run } from "../scheduler/run.ts";
 import { blockedAnswers, privateAnswers, withoutBlocked } from "./blocked.ts";
 import { isWithheld, unseenInput } from "./guards.ts";
 import type { TurnLog } from "./log.ts";
-import { questionOf } from "./question.ts";
+import { questionOf, withoutRefusedFiles } from "./question.ts";
 import { callsWithoutQuotes } from "./quotes.ts";
 import { abridgedCall, type Call, type NamedCall, TURN, type TurnRecord, UNLISTED } from "./record.ts";
 import { saidOf } from "./said.ts";
@@ -78,7 +78,10 @@ export function unfinishedEntry(turn: EndedTurn): ThreadEntry | undefined {
     const isOwn = (path: string): boolean => talkers.includes(nodeAt(plan, path) as PlanNode);
     const prompt = [...log.prompts.values()].find(({ node }) => isOwn(node));
     const written = addedBy(getOwn(changes, field));
-    let question = questionOf(plan, talkers, { input: start.input, prompt, written });
+    let question = withoutRefusedFiles(
+      questionOf(plan, talkers, { input: start.input, prompt, written }),
+      error,
+    );
     if (isWithheld(plan, field, log, { input: start.input, question, error })) {
       withheld ??= question.content;
       hidden.push(question.content ?? null);

@@ -1,4 +1,5 @@
-import { getOwn, isList, isObject, type Json, type JsonObject, weightOf } from "@graph/spec/json";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { getOwn, isList, isObject, type Json, type JsonObject, toText, weightOf } from "@graph/spec/json";
 import { featuresOf, type GraphPlan, type PlanNode } from "@graph/spec/plan";
 import type { PromptEvent } from "../events.ts";
 
@@ -33,6 +34,29 @@ function inPrompt({ text, attachments }: PromptEvent): JsonObject | undefined {
       fit ? { type: "file", ...file } : { type: "text", text: `[${file.name ?? file.mediaType}]` },
   );
   return { role: "user", content: [...(text === "" ? [] : [{ type: "text", text }]), ...files] };
+}
+
+/** A model or its vendor gives these for a file that it cannot take. */
+const REFUSED = new Set([
+  "bad-request",
+  "content-filter",
+  "invalid-message",
+  "too-large",
+  "unsupported-attachment",
+]);
+
+/** Files that may have failed their turn are only named. Otherwise they would fail every later turn too. */
+export function withoutRefusedFiles(question: JsonObject, error: ErrorInfo | undefined): JsonObject {
+  if (!REFUSED.has(error?.code ?? "") || !isList(question.content)) return question;
+  const content = question.content.map((part) =>
+    isObject(part) && part.type !== "text"
+      ? {
+          type: "text",
+          text: `[Not read: ${toText(part.name ?? part.filename ?? part.mediaType ?? "a file")}]`,
+        }
+      : part,
+  );
+  return { ...question, content };
 }
 
 interface Sources {

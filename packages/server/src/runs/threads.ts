@@ -3,7 +3,7 @@ import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type Json } from "@graph/spec/json";
 import { answerOf, type RunStart } from "../chat/turn.ts";
-import { type ChatTurn, Turns } from "../chat/turns.ts";
+import { type ChatTurn, type PrunedTurn, Turns } from "../chat/turns.ts";
 import type { ThreadList, ThreadTurn, TurnList } from "../routes/types.ts";
 import type { History } from "./history.ts";
 
@@ -84,12 +84,10 @@ export class ThreadPages {
   /** The last turns, or those before `cursor`, oldest first. */
   async turns(id: string, { cursor, limit = 50, ...options }: Options & Paging): Promise<TurnList> {
     const thread = await this.#reading.runtime.threads.get(id, options);
-    const { store, isMocked } = this.#reading;
-    const namespace = storedNamespace(thread.namespace, options.mock || isMocked);
     const all = [
       // Release 0.1.0 did not store a turn's run, and pruning takes the oldest first.
       ...turnsIn(thread.messages.filter(({ run }) => run === undefined)),
-      ...(await new Turns(store, { namespace, thread: id }).standing()),
+      ...(await this.#turnsOf(thread, options).standing()),
     ];
     if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
     const end = Math.min(Number(cursor ?? all.length), all.length);
@@ -107,9 +105,20 @@ export class ThreadPages {
   async #previewOf(thread: ThreadSummary, options: Options): Promise<string | undefined> {
     const { runtime, history } = this.#reading;
     const [run] = await runtime.list({ ...this.#filterFor(thread, options), limit: 1 });
-    if (!run) return undefined;
-    const start = messageIn(await history.start(run.id)).slice(0, 2 * LONGEST_PREVIEW);
+    const said = run ? await history.start(run.id) : await this.#lastSaid(thread, options);
+    if (!said) return undefined;
+    const start = messageIn(said).slice(0, 2 * LONGEST_PREVIEW);
     return [...start].slice(0, LONGEST_PREVIEW).join("");
+  }
+
+  #turnsOf({ id, namespace }: ThreadSummary, { mock }: Options): Turns {
+    const { store, isMocked } = this.#reading;
+    return new Turns(store, { namespace: storedNamespace(namespace, mock || isMocked), thread: id });
+  }
+
+  async #lastSaid(thread: ThreadSummary, options: Options): ReturnType<PrunedTurn["said"]> {
+    const last = (await this.#turnsOf(thread, options).standing()).at(-1);
+    return last?.status === "pruned" ? last.said() : undefined;
   }
 
   async #shown(turn: ChatTurn, messages: readonly ThreadMessage[]): Promise<ThreadTurn[]> {

@@ -190,10 +190,12 @@ export class Chat {
     if (keepsOwn || placesIn(plan).list === undefined) return [];
     const isKnown = this.#placeOf(message, await this.#turns.standing()) >= 0;
     const messages = await this.messages({ limit: Infinity, before: isKnown ? message : undefined });
-    return messages.flatMap(({ role, parts }) => {
+    return messages.flatMap(({ role, parts }, at) => {
       const content = parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n\n");
+      // A file that has failed its own turn would fail each later one.
+      const hasFailed = messages[at + 1]?.metadata?.status === "failed";
       const files = parts.flatMap((part) =>
-        part.type === "file" ? { url: part.url, mediaType: part.mediaType } : [],
+        part.type === "file" && !hasFailed ? { url: part.url, mediaType: part.mediaType } : [],
       );
       return content === "" && files.length === 0 ? [] : { role, content, files };
     });
