@@ -15,6 +15,8 @@ export interface Order {
   /** Lower than the graph's, perhaps. */
   limits?: Limits;
   forkOf?: string;
+  /** Its message cancels the run that has the thread. */
+  interrupts?: boolean;
   isCancelled?: boolean;
   /** A resume was refused because of later turns. */
   isStale?: boolean;
@@ -59,6 +61,7 @@ export class Operator {
       mode: world.suffers("pretence") ? draw.pick(["mock", "mock", "dry"] as const) : "real",
       namespace: draw() < 0.9 ? "default" : "other",
       thread: draw() < 0.85 ? "thread" : undefined,
+      interrupts: position === 2,
       limits: draw() < 0.05 ? limitsOf(draw) : undefined,
     }));
   }
@@ -112,7 +115,12 @@ export class Operator {
         ...(limits && { limits }),
         ...this.#site.env,
       };
-      await this.#try(order, "run", (runtime) => runtime.run(shop.graph, input, options));
+      if (order.interrupts)
+        for (const other of this.orders) if (other !== order && other.thread) other.isCancelled = true;
+      const onBusy = order.interrupts ? "interrupt" : "reject";
+      await this.#try(order, `run, or ${onBusy}`, (runtime) =>
+        runtime.run(shop.graph, input, { ...options, onBusy }),
+      );
     } else if (world.suffers("fork") && this.orders.length < 4) await this.#fork(order);
     else if (order.thread && order.mode === "real" && world.suffers("rewind")) await this.#rewind(order);
     else if (status === "ok" || status === "cancelled") return;

@@ -30,9 +30,11 @@ export async function* simulate(
   isTraced = false,
 ): AsyncGenerator<Outcome> {
   const probe = { reader: await probeOf(library), listener: await library.load(LISTENER) };
-  // These load their code on demand, which takes a time that no seed decides.
-  const { threads } = library.createRuntime();
+  // These load their code on demand, which simulated time does not wait for: such a call would seem never to return.
+  const runtime = library.createRuntime({ mock: {} });
+  const { threads } = runtime;
   await Promise.allSettled([threads.get("none"), threads.rewind("none", "none")]);
+  await runtime.run(probe.listener, "look", { thread: "none", onBusy: "interrupt" });
   let shop: Shop | undefined;
   for (let seed = first; seed < end; seed++) {
     if (!shop || seed % SEEDS_PER_GRAPH === 0)

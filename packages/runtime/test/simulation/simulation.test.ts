@@ -39,7 +39,7 @@ test("the seeds meet every kind of trouble", () => {
     ...['"event":"retry"', '"kind":"approval"', '"event":"graph_call"', "That answer cannot be used"],
     ...['"code":"timeout"', '"code":"budget-exceeded"', "bank: knows"],
     ...['"code":"rate-limited"', '"isResend":true', ", zeros", ", totals", '"cacheWriteTokens"', "order.pdf"],
-    ...["/summary+1", "is taken back"],
+    ...["/summary+1", "is taken back", "run, or interrupt gives ok"],
   ];
   expect(troubles.filter((trouble) => !all.includes(trouble))).toEqual([]);
 });
