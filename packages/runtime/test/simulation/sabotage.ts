@@ -6,7 +6,9 @@ type Options = Required<runtime.RuntimeOptions>;
 
 const withOptions = (change: (options: Options) => runtime.RuntimeOptions): Library => ({
   ...runtime,
-  createRuntime: (options) => runtime.createRuntime({ ...options, ...change(options as Options) }),
+  // One without a store only loads code ahead of the seeds.
+  createRuntime: (options) =>
+    runtime.createRuntime({ ...options, ...(options?.store && change(options as Options)) }),
 });
 
 const withTool = (

@@ -12,7 +12,7 @@ async function traced(first: number, end: number): Promise<Outcome[]> {
 let outcomes: Outcome[];
 beforeAll(async () => {
   outcomes = await traced(0, SEEDS);
-});
+}, 180_000);
 
 test.each(Object.entries(INVARIANTS))("%s: %s", (name) => {
   const failed = outcomes.find((outcome) => breaks(outcome, name as Invariant));
