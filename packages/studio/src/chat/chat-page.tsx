@@ -49,7 +49,11 @@ export function ChatPage(): ReactElement {
   const { thread, turns, earlier, graphId } = useChat();
   // Only a narrow window hides them.
   const [panel, setPanel] = useState<"threads" | "settings">();
-  const toggle = (name: typeof panel) => () => setPanel(panel === name ? undefined : name);
+  const toggleOf = (name: typeof panel) => ({
+    isHarmless: true,
+    "aria-expanded": panel === name,
+    onClick: () => setPanel(panel === name ? undefined : name),
+  });
   const last = turns.at(-1);
   const open = last && last.answer === undefined ? last.run : undefined;
   const lastRun = useGet<Run>(open && runUrl(open));
@@ -81,22 +85,10 @@ export function ChatPage(): ReactElement {
       tools={
         <>
           <span className="grow" />
-          <Button
-            isHarmless
-            className="chat-threads-toggle"
-            icon="chat"
-            aria-expanded={panel === "threads"}
-            onClick={toggle("threads")}
-          >
+          <Button className="chat-threads-toggle" icon="chat" {...toggleOf("threads")}>
             Chats
           </Button>
-          <Button
-            isHarmless
-            className="chat-toggle"
-            icon="settings"
-            aria-expanded={panel === "settings"}
-            onClick={toggle("settings")}
-          >
+          <Button className="chat-toggle" icon="settings" {...toggleOf("settings")}>
             Settings
           </Button>
           <Button className="chat-new" icon="plus" disabled={thread === undefined} onClick={startAgain}>
