@@ -146,6 +146,16 @@ describe("an answer", () => {
     expect(await told()).not.toContain("forbidden");
   });
 
+  test("that is blocked leaves the file that it was about", async () => {
+    const nodes = {
+      ...shapes["a gate with rules"],
+      reply: { ...checked, attach: ["data:image/png;base64,iVBORw0KGgo="] },
+    };
+    const { say, told } = chat(nodes, { reply: [DRAFT] });
+    expect((await say("Look")).output).toBe("Sorry.");
+    expect(times(await told(), "iVBORw0KGgo=")).toBe(1);
+  });
+
   test("that the support chat's model blocks is not told, and its refund is", async () => {
     const example = new URL("../../../examples/support-chat/support-chat.graph.yaml", import.meta.url);
     const text = readFileSync(example, "utf8")

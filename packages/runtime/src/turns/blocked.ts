@@ -4,6 +4,7 @@ import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
 import { carriersOf } from "./carriers.ts";
 import { leadingTo } from "./guards.ts";
 import type { Finished, TurnLog } from "./log.ts";
+import { inPrompt } from "./question.ts";
 import { withoutQuotes } from "./quotes.ts";
 import { historiesOf, nodeAt } from "./talkers.ts";
 
@@ -104,17 +105,28 @@ export function blockedAnswers(plan: GraphPlan, log: TurnLog, output: Json): Set
 /** A run's changes without those answers. Their tool calls stay, and the last has the text that the run gave in its place. */
 export function withoutBlocked(
   plan: GraphPlan,
+  { prompts }: TurnLog,
   blocked: ReadonlySet<Json>,
   changes: ThreadEntry,
   output: Json,
 ): ThreadEntry {
   const kept = { ...changes };
-  const cleared = (message: Json, isLast: boolean): Json => {
+  const isBlocked = (message: Json | undefined): boolean =>
+    isObject(message) && message.role === "assistant" && blocked.has(message.content as Json);
+  const withFiles = new Set([...prompts.values()].filter(({ attachments }) => attachments));
+  const cleared = (message: Json, next: Json | undefined): Json => {
     if (!isObject(message)) return message;
-    if (message.role !== "assistant" || !blocked.has(message.content as Json))
-      return mapValues(message, (value, key) => (key === "role" ? value : withoutQuotes(value, blocked)));
+    if (!isBlocked(message)) {
+      // A prompt's files are noted with its answer as that was written, so they must move into the message.
+      const prompt = isBlocked(next)
+        ? [...withFiles].find(({ text }) => text === message.content)
+        : undefined;
+      if (prompt) withFiles.delete(prompt);
+      const whole: JsonObject = { ...message, ...(prompt && inPrompt(prompt)) };
+      return mapValues(whole, (value, key) => (key === "role" ? value : withoutQuotes(value, blocked)));
+    }
     const steps = (message.steps as JsonObject[] | undefined)?.map(({ calls = [] }) => ({ calls }));
-    const content = isLast && typeof output === "string" ? output : "";
+    const content = next === undefined && typeof output === "string" ? output : "";
     return { ...message, content, ...(steps && { steps }), isBlocked: true };
   };
   for (const field of historiesOf(plan).keys()) {
@@ -124,10 +136,10 @@ export function withoutBlocked(
   return kept;
 }
 
-function mapAdded(change: FieldChange, map: (message: Json, isLast: boolean) => Json): FieldChange {
-  const all = (list: readonly Json[]): Json[] => list.map((each, at) => map(each, at === list.length - 1));
+function mapAdded(change: FieldChange, map: (message: Json, next: Json | undefined) => Json): FieldChange {
+  const all = (list: readonly Json[]): Json[] => list.map((each, at) => map(each, list[at + 1]));
   if ("value" in change) return { value: all(change.value as Json[]) };
   if ("append" in change) return { ...change, append: all(change.append) };
-  const last = Object.keys(change.patch).at(-1);
-  return { ...change, patch: mapValues(change.patch, (each, at) => map(each, at === last)) };
+  const mapped = all(Object.values(change.patch));
+  return { ...change, patch: mapValues(change.patch, () => mapped.shift() as Json) };
 }

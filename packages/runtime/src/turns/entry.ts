@@ -137,7 +137,7 @@ export function entryOf(run: Run, log: TurnLog): ThreadEntry | undefined {
     changes[UNLISTED] = { value: withCalls(state.unlisted, lost, Object.fromEntries(lengths)) };
   }
   const blocked = plan.format === undefined ? blockedAnswers(plan, log, output) : new Set<Json>();
-  const kept = blocked.size > 0 ? withoutBlocked(plan, blocked, changes, output) : changes;
+  const kept = blocked.size > 0 ? withoutBlocked(plan, log, blocked, changes, output) : changes;
   const calls = log.calls();
   const hidden = calls.length > 0 ? [...blocked, ...unseenInput(plan, log, start.input)] : [];
   return withRecord(kept, { plan, start, status, output }, callsWithoutQuotes(calls, hidden));

@@ -26,7 +26,7 @@ function inInput(plan: GraphPlan, talkers: readonly PlanNode[], input: JsonObjec
   return typeof value === "string" && value !== "" ? { role: "user", content: value } : undefined;
 }
 
-function inPrompt({ text, attachments }: PromptEvent): JsonObject | undefined {
+export function inPrompt({ text, attachments }: PromptEvent): JsonObject | undefined {
   if (!attachments) return text === "" ? undefined : { role: "user", content: text };
   const fit = weightOf(attachments) <= LARGEST_FILES;
   const files = attachments.map(
