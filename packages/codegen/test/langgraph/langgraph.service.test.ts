@@ -76,7 +76,7 @@ async function built(
     const seen = [];
     const onEvent = streamAs("updates", (chunk) => seen.push(...Object.keys(chunk)));
     const result = await act(runtime, onEvent);
-    expect(result.error).toBeUndefined();
+    expect(result.status, result.error?.message).toMatch(/^(ok|paused)$/);
     return { ...result, seen: seen.filter((name) => name !== "__interrupt__") };
   };
   return { ...project, fill, script, engine, main: (...args) => script(MAIN, ...args) };
