@@ -86,6 +86,16 @@ export class TemporalExecutor implements Executor {
     );
   }
 
+  async discard(run: StoredRun): Promise<void> {
+    const client = await this.#clientAt(this.#placeOf(run));
+    const handle = client.workflow.getHandle(workflowIdOf(run));
+    try {
+      await client.withDeadline(Date.now() + LOOK_TIMEOUT_MS, () => handle.terminate("Its run was deleted."));
+    } catch (error) {
+      if (!(error instanceof WorkflowNotFoundError)) throw error;
+    }
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled(
       Array.from(this.#connections.values(), async (opening) => (await opening).close()),

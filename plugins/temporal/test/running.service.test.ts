@@ -397,3 +397,16 @@ test("messages interrupt and queue behind runs on workers, and deleting their th
   expect(await runtime.list()).toEqual([]);
   await eventually(async () => expect((await workflow.describe()).status.name).not.toBe("RUNNING"));
 });
+
+test("deleting a thread ends the workflow of a run that no worker has taken", async () => {
+  const { runtime, workflowOf } = await cluster({}, { count: 0 });
+  const waiting = runtime.run(graph(ASK), "go", { id: "unserved", thread: "t" }).catch((error) => error);
+  const workflow = await eventually(async () => {
+    const found = await workflowOf("unserved");
+    expect((await found.describe()).status.name).toBe("RUNNING");
+    return found;
+  });
+  await runtime.threads.delete("t");
+  await waiting;
+  expect((await workflow.describe()).status.name).toBe("TERMINATED");
+});

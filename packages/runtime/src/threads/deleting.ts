@@ -3,6 +3,7 @@ import type { RunStartEvent } from "../events.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import { cancelRun } from "../runs/cancel.ts";
 import type { Engine } from "../runs/engine.ts";
+import { executorFor } from "../runs/executor.ts";
 import { givenNamespace, storedNamespace } from "../runs/namespaces.ts";
 import { isAlive } from "../stores/memory-search.ts";
 import { findThread, occupantOf, type ThreadName } from "./finding.ts";
@@ -22,9 +23,13 @@ export async function deleteThread(engine: Engine, id: string, options: ThreadOp
   await changeTickets(engine, name, (tickets) => tickets.map((ticket) => ({ ...ticket, isVoid: true })));
   const mockCopies = await mockCopiesOf(engine, name);
   const copies = await copiesOf(engine, name);
-  await cancelAll(engine, [(await occupantOf(store, name)) ?? [], copies, mockCopies].flat());
+  const live = [(await occupantOf(store, name)) ?? [], copies, mockCopies].flat().filter(isAlive);
+  await cancelAll(engine, live);
   for (const copy of mockCopies) await remove(engine, copy);
   await store.erase(name);
+  // A driver that has not yet heard of the cancel would look for its run without end. The thread is gone either way.
+  const remote = live.filter(({ executor }) => executor !== undefined);
+  await Promise.allSettled(remote.map(async (run) => executorFor(engine, run).discard(run)));
 }
 
 /** The forks and dry runs that began with what the thread had. */
@@ -45,7 +50,7 @@ async function mockCopiesOf(engine: Engine, { namespace, thread }: ThreadName): 
 
 /** A run that cannot be cancelled from here, such as one on an executor that this runtime lacks, must go all the same. */
 async function cancelAll(engine: Engine, runs: readonly StoredRun[]): Promise<void> {
-  const cancels = runs.filter(isAlive).map(({ id }) => cancelRun(engine, id, {}));
+  const cancels = runs.map(({ id }) => cancelRun(engine, id, {}));
   let timer: ReturnType<typeof setTimeout> | undefined;
   await Promise.race([
     Promise.allSettled(cancels),
