@@ -139,7 +139,8 @@ test("delete removes the forks of a thread's runs, mock ones too, and refuses th
 });
 
 async function untilInLine(store, count) {
-  const tickets = () => store.records({ kind: "thread-line", now: Date.now() }).flatMap(({ value }) => value);
+  const tickets = () =>
+    store.records({ kind: "thread-line/1", now: Date.now() }).flatMap(({ value }) => value);
   await vi.waitFor(() => expect(tickets()).toHaveLength(count), { interval: 2, timeout: 5000 });
 }
 

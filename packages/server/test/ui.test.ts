@@ -366,7 +366,7 @@ test("a plain stop cancels the run once no page reads it, and DELETE does at onc
   await eventually(() => expect(other.messages).toHaveLength(1));
   await chat.stop();
   const readers = async () =>
-    (await process().runtime.engine.store.records({ kind: "chat-readers", now: 0 })).map(
+    (await process().runtime.engine.store.records({ kind: "chat-readers/1", now: 0 })).map(
       ({ value }: Loose) => value,
     );
   await eventually(async () =>

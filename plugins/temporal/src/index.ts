@@ -23,7 +23,7 @@ export function temporal(options: TemporalOptions = {}): Executor {
     place: async () => (await load()).place(),
     wake: async (run) => (await load()).wake(run),
     inspect: async (run) => (await load()).inspect(run),
-    discard: async (run) => (await load()).discard(run),
+    discard: async (run) => (await load()).discard?.(run),
     close: () =>
       loading?.then(
         (executor) => executor.close(),

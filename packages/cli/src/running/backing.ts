@@ -61,7 +61,7 @@ function executorOf(flags: TemporalFlags): Executor {
     place: async () => (flags.temporal ? (await load()).place() : undefined),
     wake: async (run) => (await load()).wake(run),
     inspect: async (run) => (await load()).inspect(run),
-    discard: async (run) => (await load()).discard(run),
+    discard: async (run) => (await load()).discard?.(run),
     close: () =>
       loading?.then(
         (executor) => executor.close(),

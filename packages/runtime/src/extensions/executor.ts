@@ -16,6 +16,6 @@ export interface Executor {
   /** Asked while a run is silent. Says what holds it up, if anything does, and rejects if it has lost its driver. */
   inspect(run: StoredRun): Promise<string | undefined>;
   /** Stops the driver of a run that has been deleted, if it still has one. */
-  discard(run: StoredRun): Promise<void>;
+  discard?(run: StoredRun): Promise<void>;
   close(): Awaitable<void>;
 }

@@ -29,7 +29,7 @@ export async function deleteThread(engine: Engine, id: string, options: ThreadOp
   await store.erase(name);
   // A driver that has not yet heard of the cancel would look for its run without end. The thread is gone either way.
   const remote = live.filter(({ executor }) => executor !== undefined);
-  await Promise.allSettled(remote.map(async (run) => executorFor(engine, run).discard(run)));
+  await Promise.allSettled(remote.map(async (run) => executorFor(engine, run).discard?.(run)));
 }
 
 /** The forks and dry runs that began with what the thread had. */

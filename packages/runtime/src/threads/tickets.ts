@@ -15,7 +15,7 @@ export type Ticket = {
   isVoid?: true;
 };
 
-const KIND = "thread-line";
+const KIND = "thread-line/1";
 
 /** Gives the tickets that have not expired, after `change` has been made to them. It may be called several times. */
 export async function changeTickets(

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "@graph/runtime";
 import type { Json } from "@graph/spec/json";
 
-const KIND = "chat-readers";
+const KIND = "chat-readers/1";
 const KEPT_MS = 60 * 60_000;
 
 /** `last` is the reader who left last. */
