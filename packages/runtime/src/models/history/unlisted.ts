@@ -13,12 +13,35 @@ function isOfThread({ owner, graph }: Frame, field: string): boolean {
   return owner.node.features.child?.share?.includes(field) === true && isOfThread(owner.frame, field);
 }
 
+type Placed = { index: number; entry: JsonObject };
+
+/** By the last entry that was looked at, so that the next turn looks only at what has been added. */
+const scanned = new WeakMap<JsonObject, { index: number; found: readonly Placed[] }>();
+
+function unfinishedIn(entries: readonly JsonObject[], length: number): readonly Placed[] {
+  const later: Placed[] = [];
+  let earlier: readonly Placed[] = [];
+  for (let index = length - 1; index >= 0; index--) {
+    const entry = entries[index] as JsonObject;
+    const known = scanned.get(entry);
+    // A turn that is resumed takes the place of what it had left.
+    if (known?.index === index && known.found.every((each) => entries[each.index] === each.entry)) {
+      earlier = known.found;
+      break;
+    }
+    if (isUnfinished(entry)) later.push({ index, entry });
+  }
+  const found = later.length > 0 ? [...earlier, ...later.reverse()] : earlier;
+  const last = entries[length - 1];
+  if (last) scanned.set(last, { index: length - 1, found });
+  return found;
+}
+
 /** Those that may have taken effect, in turns that did not finish. The user never got an answer that tells of them. */
 function unansweredCalls(entries: readonly JsonObject[], length: number): { at: number; call: NamedCall }[] {
   const calls: { at: number; call: NamedCall }[] = [];
-  for (let index = 0; index < length; index++) {
-    const entry = entries[index];
-    const step = isUnfinished(entry) && isList(entry.steps) ? entry.steps[0] : undefined;
+  for (const { index, entry } of unfinishedIn(entries, length)) {
+    const step = isList(entry.steps) ? entry.steps[0] : undefined;
     if (!isObject(step) || !isList(step.calls)) continue;
     for (const call of step.calls.filter(isObject) as Call[])
       if ((call.outcome ?? "unknown") === "unknown")
