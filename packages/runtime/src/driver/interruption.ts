@@ -1,5 +1,6 @@
 import type { Fact } from "../events.ts";
 import type { Run } from "../scheduler/run.ts";
+import { rejection } from "../tools/call.ts";
 
 const REASON = "The user sent a new message instead of answering.";
 
@@ -8,7 +9,6 @@ export function rejections({ waits }: Run, at: number): Fact[] {
   return [...waits.values()].flatMap(({ visit, event: { id, kind, call, tool = "" } }): Fact[] => {
     if (kind !== "approval" || visit.frozen) return [];
     const ofCall = { at, node: visit.path, task: visit.task, call };
-    const error = { code: "rejected", message: `A person rejected this call: ${REASON}` };
     return [
       {
         event: "answer",
@@ -17,7 +17,7 @@ export function rejections({ waits }: Run, at: number): Fact[] {
         value: Object.freeze({ choice: "reject", reason: REASON }),
         isInterrupt: true,
       },
-      { event: "tool_result", ...ofCall, tool, error },
+      { event: "tool_result", ...ofCall, tool, error: rejection(REASON) },
     ];
   });
 }

@@ -34,7 +34,9 @@ function boundToFail(frame: Frame): Set<CompiledNode> {
     if (!isSpent(node)) return choices ? [...choices.values()] : [next];
     return plan.onExhausted === undefined ? [] : [choices?.get(plan.onExhausted) ?? []];
   };
-  const failing = new Set(nodes.filter(({ plan }) => "fail" in plan && plan.when === undefined));
+  const failing = new Set(
+    nodes.filter(({ features, plan }) => features.end?.fail !== undefined && plan.when === undefined),
+  );
   const leadsThere = (edges: readonly Edge[]): boolean => edges.some(({ to }) => failing.has(to));
   for (let known = -1; known < failing.size; ) {
     known = failing.size;

@@ -1,5 +1,6 @@
 import type { ErrorInfo } from "@graph/spec/errors";
-import { type CompiledNode, compileValue, type Edge, fitted, ownCheckOf, successors } from "@graph/spec/plan";
+import { type CompiledNode, compileValue, type Edge, fitted, isOutput, ownCheckOf } from "@graph/spec/plan";
+import { leadingTo } from "./leading-to.ts";
 import { type Frame, type Outcome, Visit } from "./run.ts";
 
 const MISFIT = `The output does not fit the graph's "output".`;
@@ -41,7 +42,7 @@ export function outcomeOf(frame: Frame): Outcome {
     );
     const cause = passed
       ? { node: passed, description: `the "when" of "${passed.plan.id}" did not hold` }
-      : deadEnd(frame, outputs);
+      : deadEnd(frame);
     return failed(
       "no-output",
       `No output node ran${cause ? `: ${cause.description}` : ""}. Lead each branch to one.`,
@@ -61,25 +62,19 @@ export function outcomeOf(frame: Frame): Outcome {
 }
 
 /** A node that could have led to an output, and went another way. */
-function deadEnd(
-  frame: Frame,
-  outputs: CompiledNode[],
-): { node: CompiledNode; description: string } | undefined {
-  const { nodes, byId } = frame.graph;
-  const senders = new Map(nodes.map((node): [CompiledNode | undefined, CompiledNode[]] => [node, []]));
-  for (const node of nodes) for (const id of successors(node.plan)) senders.get(byId.get(id))?.push(node);
-  const leadsOut = new Set(outputs);
-  for (const node of leadsOut) for (const sender of senders.get(node) ?? []) leadsOut.add(sender);
-
+function deadEnd(frame: Frame): { node: CompiledNode; description: string } | undefined {
+  const { nodes, plan } = frame.graph;
+  const leadsOut = leadingTo(plan, isOutput);
   for (const node of nodes.toReversed()) {
     const { finished, exit } = frame.historyOf(node);
-    if (finished === 0 || !leadsOut.has(node)) continue;
+    if (finished === 0 || !leadsOut.has(node.plan.id)) continue;
     let taken: Edge[] = node.next;
     let what = node.choices ? "was skipped, so it took no branch" : "ended its branch";
     if (exit === false) [taken, what] = [node.onFailure, "failed, and its failure route leads to none"];
     else if (exit !== undefined)
       [taken, what] = [node.choices?.get(exit) ?? [], `chose "${exit}", which leads to none`];
-    if (!taken.some(({ to }) => leadsOut.has(to))) return { node, description: `"${node.plan.id}" ${what}` };
+    if (!taken.some(({ to }) => leadsOut.has(to.plan.id)))
+      return { node, description: `"${node.plan.id}" ${what}` };
   }
   return undefined;
 }

@@ -1,4 +1,4 @@
-import { errorInfo, GraphError } from "@graph/spec/errors";
+import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
 import type { Job } from "../jobs/job.ts";
 import type { BoundTool, ToolOutcome } from "./bind.ts";
@@ -89,9 +89,11 @@ async function seekApproval(
   const question = { prompt, ...APPROVAL, tool: tool.name, args };
   const { choice, reason } = await job.ask(call, { kind: "approval", ...question });
   if (choice === "approve") return undefined;
-  return {
-    error: { code: "rejected", message: `A person rejected this call${reason ? `: ${reason}` : "."}` },
-  };
+  return { error: rejection(reason) };
+}
+
+export function rejection(reason: Json | undefined): ErrorInfo {
+  return { code: "rejected", message: `A person rejected this call${reason ? `: ${reason}` : "."}` };
 }
 
 function run(

@@ -1,8 +1,8 @@
 import { getOwn, isObject, type Json, type JsonObject, mapValues, toText } from "@graph/spec/json";
 import { featuresOf, type GraphPlan, type PlanNode, visibilityOf } from "@graph/spec/plan";
 import type { FieldChange, ThreadEntry } from "../extensions/writes.ts";
+import { leadingTo } from "../scheduler/leading-to.ts";
 import { carriersOf } from "./carriers.ts";
-import { leadingTo } from "./guards.ts";
 import type { Finished, TurnLog } from "./log.ts";
 import { inPrompt } from "./question.ts";
 import { withoutQuotes } from "./quotes.ts";

@@ -1,6 +1,7 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import { getOwn, type Json, type JsonObject, toText } from "@graph/spec/json";
-import { featuresOf, type GraphPlan, type PlanNode, pathsIn, successors } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, type PlanNode, pathsIn } from "@graph/spec/plan";
+import { leadingTo } from "../scheduler/leading-to.ts";
 import type { TurnLog } from "./log.ts";
 import { questionOf } from "./question.ts";
 import { historiesOf, nodeAt, talkersIn } from "./talkers.ts";
@@ -16,15 +17,6 @@ function contains(node: PlanNode, test: (node: PlanNode) => boolean): boolean {
 
 const fails = (node: PlanNode): boolean => featuresOf(node).end?.fail !== undefined;
 const callsTools = (node: PlanNode): boolean => Boolean(featuresOf(node).tools?.length);
-
-/** The ids of the nodes that pass a test, and of all that lead to one. */
-export function leadingTo({ nodes }: GraphPlan, test: (node: PlanNode) => boolean): Set<string> {
-  const senders = new Map(nodes.map(({ id }): [string, string[]] => [id, []]));
-  for (const node of nodes) for (const id of successors(node)) senders.get(id)?.push(node.id);
-  const found = new Set(nodes.filter(test).map(({ id }) => id));
-  for (const id of found) for (const sender of senders.get(id) ?? []) found.add(sender);
-  return found;
-}
 
 /** Code can read the message unseen, and any node that reads it can throw. */
 const mayCheck = (node: PlanNode): boolean =>
