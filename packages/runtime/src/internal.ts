@@ -19,7 +19,7 @@ export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";
 export { withoutCredentials } from "./result.ts";
 export { checkName } from "./runs/names.ts";
-export { storedNamespace, summaryOf } from "./runs/namespaces.ts";
+export { givenNamespace, storedNamespace, summaryOf } from "./runs/namespaces.ts";
 export { recordedResult } from "./runs/results.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
 export { restoreEvents } from "./stores/reading.ts";

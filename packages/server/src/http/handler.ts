@@ -13,6 +13,8 @@ import {
 import { compileSchema } from "@graph/spec/plan";
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import type { Caller } from "./caller.ts";
+import { admit, confined } from "./confine.ts";
 import { JsonList } from "./json-list.ts";
 import { JsonResponse, type Route } from "./route.ts";
 import { closed, type Schema } from "./schema.ts";
@@ -91,24 +93,30 @@ function parseParameter(value: string, { type }: JsonSchema = {}): Json {
 }
 
 /** Checks a request against a route's schemas, calls the route, and sends what it gives. */
-export function handlerOf(row: Route, maxBodyBytes: number): (context: Context) => Promise<Response> {
+export function handlerOf(
+  row: Route,
+  maxBodyBytes: number,
+): (context: Context, caller: Caller) => Promise<Response> {
   const readBody = bodyReaderOf(maxBodyBytes);
   const checkBody = row.body && checkerOf(row.body, "The body");
   // What a closed body refuses must not be lost by being put in the address, as in ?mode=dry.
   const query = row.query ?? (row.body?.additionalProperties === false ? {} : undefined);
   const checkQuery = query && checkerOf(closed(query), "The query");
-  return async (context) => {
+  return async (context, caller) => {
     const { req } = context;
     const request = req.raw;
+    admit(row, caller, request);
     const parameters = Object.entries(req.query())
       .filter(([key, value]) => value !== "" && (!row.ignoresOtherQuery || getOwn(row.query ?? {}, key)))
       .map(([key, value]) => [key, parseParameter(value, row.query?.[key])]);
-    const result = await row.handle({
+    const call = await confined(row, {
       query: checkQuery?.(Object.fromEntries(parameters)) ?? {},
       body: checkBody?.(parseBody(await readBody(context), row)),
       param: req.param("id") ?? req.param("path") ?? "",
       request,
+      caller,
     });
+    const result = await row.handle(call);
     if (result instanceof Response) return result;
     if (result instanceof EventStream) return result.respond(context);
     if (result instanceof JsonList) return result.respond();

@@ -1,4 +1,5 @@
 import type { Json } from "@graph/spec/json";
+import type { Caller } from "./caller.ts";
 import type { JsonList } from "./json-list.ts";
 import type { Fields, ObjectOf, Schema } from "./schema.ts";
 import type { EventStream } from "./sse.ts";
@@ -9,6 +10,7 @@ export interface Call<Body, Query> {
   /** The route's one parameter, decoded. */
   param: string;
   request: Request;
+  caller: Caller;
 }
 
 /** A JSON body with a status or headers of its own. */
@@ -33,6 +35,14 @@ export interface Route<Body = unknown, Query extends Fields = Fields, Gives = un
   /** `{id}` is one segment, and `{path}` is the rest. */
   path: string;
   summary: string;
+  /**
+   * What a tenant may do here. Wherever `query` or `body` has a `namespace`, the handler gets the tenant's.
+   * - `refused`: nothing.
+   * - `own-run`: `{id}` is a run. The handler gets its stored id, and is not called for another's.
+   * - `own-namespace`: the handler keeps to that `namespace`, or to `caller.namespace()`.
+   * - `shared`: it reads and changes nothing of any namespace's on the caller's behalf.
+   */
+  tenants: "refused" | "own-run" | "own-namespace" | "shared";
   body?: Schema<Body>;
   query?: Query;
   /** A JSON body, server-sent events, or either. `also` is a status that it may have in place of 200. */

@@ -29,6 +29,7 @@ export class SignIns {
       method: "post",
       path: "/api/sign-in",
       summary: "Trade the code in a sign-in link for the token",
+      tenants: "shared",
       isOpen: true,
       body: closed({ code: text }, "code"),
       gives: { json: open({ token: text }, "token") },

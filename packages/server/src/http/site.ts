@@ -11,7 +11,8 @@ import {
 import type { ListenerKind } from "@graph/runtime/internal";
 import { checkOptions, GraphError } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
-import { Hono, type MiddlewareHandler } from "hono";
+import { Hono } from "hono";
+import { OPERATOR } from "./caller.ts";
 import { asOpenai, failureOf, HttpError } from "./errors.ts";
 import { handlerOf } from "./handler.ts";
 import { openapiOf } from "./openapi.ts";
@@ -86,6 +87,7 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
       method: "get",
       path: "/health",
       summary: "Whether the server is up",
+      tenants: "shared",
       isOpen: true,
       gives: { json: open({ status: text }, "status") },
       handle: () => ({ status: "ok" }),
@@ -94,6 +96,7 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
       method: "get",
       path: "/openapi.json",
       summary: "This document",
+      tenants: "shared",
       gives: { json: objectOf() },
       handle: () => openapiOf(all),
     }),
@@ -111,10 +114,6 @@ function appOf(
   const routes = withOwnRoutes(own);
   const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
   const lacksToken = tokenGuard(options.token, options.keptIn);
-  const needsToken: MiddlewareHandler = ({ req }, next) => {
-    refuse(lacksToken(req.raw));
-    return next();
-  };
 
   const app = new Hono();
   app.use(async (context, next) => {
@@ -130,8 +129,11 @@ function appOf(
   const patternOf = (path: string): string =>
     base + path.replace("{id}", ":id").replace("{path}", ":path{.+}");
   for (const row of routes) {
-    if (row.isOpen) app[row.method](patternOf(row.path), handlerOf(row, maxBodyBytes));
-    else app[row.method](patternOf(row.path), needsToken, handlerOf(row, maxBodyBytes));
+    const handle = handlerOf(row, maxBodyBytes);
+    app[row.method](patternOf(row.path), (context) => {
+      if (!row.isOpen) refuse(lacksToken(context.req.raw));
+      return handle(context, OPERATOR);
+    });
   }
   for (const path of new Set(routes.map((row) => row.path))) {
     const Allow = routes.flatMap((row) => (row.path === path ? row.method.toUpperCase() : [])).join(", ");

@@ -69,6 +69,7 @@ export function openaiRoutes(source: ModelSource): Route[] {
       method: "get",
       path: "/v1/models",
       summary: "List the models, as OpenAI does",
+      tenants: "shared",
       gives: { json: open({ object: text, data: listOf(MODEL) }, "data") },
       handle: async () => ({ object: "list", data: await models() }),
     }),
@@ -76,6 +77,7 @@ export function openaiRoutes(source: ModelSource): Route[] {
       method: "get",
       path: "/v1/models/{path}",
       summary: "Get one model",
+      tenants: "shared",
       gives: { json: MODEL },
       async handle({ param }) {
         const model = (await models()).find(({ id }) => id === param);
@@ -87,6 +89,7 @@ export function openaiRoutes(source: ModelSource): Route[] {
       method: "post",
       path: "/v1/chat/completions",
       summary: "Answer a conversation, as OpenAI does",
+      tenants: "own-namespace",
       body: COMPLETION,
       ignoresOtherKeys: true,
       gives: {

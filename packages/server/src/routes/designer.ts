@@ -86,6 +86,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/components",
       summary: "The slots, presets, primitives and Loop Designer graphs",
+      tenants: "refused",
       gives: { json: COMPONENTS },
       handle: () => componentsOf(components),
     }),
@@ -93,6 +94,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/components/activate",
       summary: "Activate a preset, one slot's alias, or a loop with its graph",
+      tenants: "refused",
       body: open({ preset: text, slot: text, alias: text, loop: text, graph_id: text }),
       gives: { json: COMPONENTS },
       handle: ({ body }) => components.activate(body).then(() => componentsOf(components)),
@@ -101,6 +103,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/graphs",
       summary: "List the Loop Designer graphs",
+      tenants: "refused",
       gives: { json: GRAPHS },
       handle: () => components.list(),
     }),
@@ -108,6 +111,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/graphs",
       summary: "Save a Loop Designer graph, in place of any with its id",
+      tenants: "refused",
       body: open({ id: text, name: text, graph: anyObject }, "id", "graph"),
       parse: parseSaved,
       gives: { json: GRAPHS },
@@ -128,6 +132,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/graphs/{id}",
       summary: "Get a Loop Designer graph",
+      tenants: "refused",
       gives: { json: open({ id: text, name: text, graph: anyObject }, "id", "name", "graph") },
       async handle({ param: id }) {
         const graph = documentIn(await saved(id));
@@ -138,6 +143,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "delete",
       path: "/api/graphs/{id}",
       summary: "Delete a Loop Designer graph",
+      tenants: "refused",
       gives: { json: GRAPHS },
       async handle({ param: id }) {
         const { path } = await saved(id);
@@ -150,6 +156,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/graphs/{id}/last-run",
       summary: "The record of a Loop Designer graph's latest run, which may be in progress",
+      tenants: "refused",
       gives: { json: LAST_RUN },
       async handle({ param: id }) {
         const run = components.lastRuns.get((await saved(id)).path);
@@ -162,6 +169,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/record",
       summary: "Loop Designer's record of one run, or null if it is not of a Loop Designer file",
+      tenants: "refused",
       gives: { json: orNull(LAST_RUN) },
       async handle({ param: id }) {
         const [{ file }, plan] = [await history.summary(id), await runtime.plan(id)];
@@ -173,6 +181,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/samples",
       summary: "Write those of Loop Designer's samples whose names are free",
+      tenants: "refused",
       gives: { json: FILES },
       handle: () => components.writeSamples().then(async () => ({ files: await graphFiles.rows() })),
     }),
@@ -180,6 +189,7 @@ export function designerRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/chat",
       summary: "Answer a message with the active components. With `wait: false` it gives the run",
+      tenants: "refused",
       body: CHAT,
       gives: { json: open({ answer: text, speakers: SPEAKERS }), also: 202 },
       async handle({ body, request }) {

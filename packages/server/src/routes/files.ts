@@ -47,6 +47,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/files",
       summary: "List the graph files, of any format",
+      tenants: "refused",
       gives: { json: FILES },
       handle: async () => ({ files: await graphFiles.rows() }),
     }),
@@ -54,6 +55,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/files/{path}",
       summary: "Read a graph file's exact text, and the files that it refers to",
+      tenants: "refused",
       gives: { json: FILE },
       handle: ({ param }) => describe(param),
     }),
@@ -61,6 +63,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "put",
       path: "/api/files/{path}",
       summary: "Save a valid graph, unless the file has changed",
+      tenants: "refused",
       body: closed(
         { text, revision: about(orNull(text), "The revision that was read. Null makes a new file.") },
         "text",
@@ -76,6 +79,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "delete",
       path: "/api/files/{path}",
       summary: "Delete a graph file",
+      tenants: "refused",
       query: { revision: text },
       gives: { json: FILES },
       async handle({ param, query }) {
@@ -90,6 +94,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/duplicate",
       summary: "Copy a graph, with its mock script and its tests",
+      tenants: "refused",
       body: closed(
         { path: SOURCE.path, name: about(text, "The copy's file name, without folder or ending.") },
         "path",
@@ -102,6 +107,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/validate",
       summary: "Check a file or a text",
+      tenants: "refused",
       body: closed(SOURCE),
       gives: { json: CHECKED },
       async handle({ body }) {
@@ -130,6 +136,7 @@ export function fileRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/catalog",
       summary: "What graphs can use on this server, and its limits",
+      tenants: "refused",
       gives: { json: CATALOG },
       async handle() {
         const providers = (extensions.providers ?? []).map(({ name }) => name);

@@ -63,6 +63,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs",
       summary: "List runs, newest first",
+      tenants: "own-namespace",
       query: {
         status: STATUS,
         graph: about(text, "A graph's name."),
@@ -84,6 +85,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}",
       summary: "Get a run",
+      tenants: "own-run",
       query: { upTo: about(count, "As it was after this many events.") },
       gives: { json: RUN },
       handle: ({ param, query }) => history.run(param, query),
@@ -92,6 +94,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/plan",
       summary: "The plan that a run began with",
+      tenants: "refused",
       gives: { json: objectOf<Plan>() },
       handle: ({ param }) => runtime.plan(param),
     }),
@@ -99,6 +102,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/questions",
       summary: "All that a run has asked people, and how each wait ended",
+      tenants: "own-run",
       gives: { json: QUESTIONS },
       handle: ({ param }) => history.questions(param),
     }),
@@ -106,6 +110,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/journal",
       summary: "A run's stored events",
+      tenants: "own-run",
       query: { after: AFTER },
       gives: { json: open({ events: listOf(objectOf<JournalEvent>()) }, "events") },
       handle: async ({ param, query }) =>
@@ -115,6 +120,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/runs/{id}/events",
       summary: "Stream a run's events. A Last-Event-ID header takes the place of `after`",
+      tenants: "own-run",
       query: { after: AFTER, follow: about(flag, "Stay open while the run is paused.") },
       gives: { events: EVENTS },
       async handle({ param: id, query, request }) {
@@ -132,6 +138,7 @@ export function historyRoutes(parts: Parts): Route[] {
       method: "get",
       path: "/api/waits",
       summary: "What waits for a person, oldest first",
+      tenants: "own-namespace",
       query: {
         graph: about(text, "A graph's name."),
         thread: text,

@@ -72,6 +72,7 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs",
       summary: "Start a run",
+      tenants: "own-namespace",
       body: START,
       gives: { ...gives, events: `With "stream". ${EVENTS}` },
       async handle({ body, request }) {
@@ -92,6 +93,7 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs/{id}/answer",
       summary: "Answer what waits in a run. The first answer wins",
+      tenants: "own-run",
       body: closed({
         answer: about(
           anyValue,
@@ -112,6 +114,7 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs/{id}/resume",
       summary: "Go on after a failure, or release a run's pauses",
+      tenants: "own-run",
       body: closed({
         set: SET,
         updatedAt: about(number, "Refuse unless this is still the run's `updatedAt`."),
@@ -131,6 +134,7 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs/{id}/cancel",
       summary: "Cancel a run, and wait until it has ended",
+      tenants: "own-run",
       gives: { json: RUN },
       async handle({ param: id, request }) {
         await runtime.cancel(id);
@@ -141,6 +145,7 @@ export function runRoutes(parts: Parts): Route[] {
       method: "post",
       path: "/api/runs/{id}/fork",
       summary: "Run a copy again from one node",
+      tenants: "own-run",
       body: closed(
         {
           from: text,

@@ -2,6 +2,7 @@ import type { GraphSource, Host, RunOptions, Runtime } from "@graph/runtime";
 import { checkName } from "@graph/runtime/internal";
 import { checkOptions, GraphError } from "@graph/spec/errors";
 import { Hono } from "hono";
+import { OPERATOR } from "../http/caller.ts";
 import { failureOf, HttpError } from "../http/errors.ts";
 import { handlerOf } from "../http/handler.ts";
 import { Chat, type Page } from "./chat.ts";
@@ -105,10 +106,10 @@ export async function chatResponse(
     if (row.body && !/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? ""))
       throw new GraphError("invalid-request", 'The body must have the type "application/json".');
     const { namespace: _, ...query } = row.query ?? {};
-    return handlerOf(
-      { ...row, query, ignoresOtherQuery: true },
-      options.maxBodyBytes ?? MAX_BODY_BYTES,
-    )(context);
+    return handlerOf({ ...row, query, ignoresOtherQuery: true }, options.maxBodyBytes ?? MAX_BODY_BYTES)(
+      context,
+      OPERATOR,
+    );
   });
   app.onError((error) => {
     const { body, ...init } = failureOf(isExplained ? error : forEndUser(error, warnerOf(options)));

@@ -44,6 +44,7 @@ export function uiRoutes(open: Open): Route[] {
       method: "post",
       path,
       summary: "Send a chat's message or approval, as useChat does. The path is the graph's id",
+      tenants: "own-namespace",
       body: BODY,
       query: NAMESPACE,
       ignoresOtherKeys: true,
@@ -62,6 +63,7 @@ export function uiRoutes(open: Open): Route[] {
       path,
       summary:
         "At ID/CHAT/messages, a chat's messages. At ID/CHAT/stream, the reply in progress, or else 204",
+      tenants: "own-namespace",
       query: {
         ...NAMESPACE,
         limit: about(count, "The most turns, which are the latest. Default 100."),
@@ -83,6 +85,7 @@ export function uiRoutes(open: Open): Route[] {
       method: "delete",
       path,
       summary: "At ID/CHAT/stream, stop the reply in progress",
+      tenants: "own-namespace",
       query: NAMESPACE,
       gives: { also: 204 },
       async handle(call) {
