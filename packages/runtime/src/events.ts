@@ -113,6 +113,8 @@ export interface ResultEvent extends OfVisit<"result">, Scripted, MadeUp {
   route?: readonly string[];
   /** Why a format's handler passed the visit over. */
   skipped?: string;
+  /** The value is a signal's data: its place in the inbox, from 1, or 0 if an earlier attempt or a fork's original took it. */
+  signal?: number;
   /** The scheduler worked this out, so a replay does too. */
   derived?: true;
 }
@@ -244,6 +246,21 @@ export interface AnswerEvent extends OfCall<"answer"> {
   isInterrupt?: true;
 }
 
+/** A `receive` node that waits. */
+export interface Receiver {
+  node: string;
+  signal: string;
+  /** The fields of the data as JSON Schema, or null if any will do. */
+  output: JsonSchema | null;
+  /** When its timeout passes, in milliseconds since the epoch. */
+  deadline?: number;
+}
+
+/** The visit waits for a signal, until its `result`, `failure` or `aborted`. */
+export interface ReceivingEvent extends OfCall<"receiving">, Scripted {
+  signal: string;
+}
+
 /** What happened inside a visit. A visit that is run again reads these in place of repeating the work. */
 export type VisitRecord =
   | PromptEvent
@@ -254,6 +271,7 @@ export type VisitRecord =
   | ToolResultEvent
   | GraphCallEvent
   | StepEvent
+  | ReceivingEvent
   | WaitEvent
   | AnswerEvent;
 

@@ -6,7 +6,7 @@ export type { MockScript, Plan } from "@graph/spec/plan";
 export { visibilityOf } from "@graph/spec/plan";
 export type { GraphCode } from "./code.ts";
 export type { DefinedGraph } from "./define/defined.ts";
-export type { JournalEvent, RunEvent, RunStatus, Wait } from "./events.ts";
+export type { JournalEvent, Receiver, RunEvent, RunStatus, Wait } from "./events.ts";
 export type { Context, Handler, ModelQuestion, ToolContext } from "./extensions/handler.ts";
 export {
   type Message,

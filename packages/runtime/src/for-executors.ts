@@ -5,6 +5,7 @@
 export { cancelKeyOf, Driver } from "./driver/driver.ts";
 export { Emitter } from "./driver/emitter.ts";
 export { timedAround } from "./driver/queue-watch.ts";
+export { hasSignalFor } from "./driver/signal-queue.ts";
 export type { LiveEvent, VisitRecord } from "./events.ts";
 export type { ThreadEntry } from "./extensions/writes.ts";
 export { Commands } from "./jobs/commands.ts";

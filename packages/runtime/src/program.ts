@@ -34,6 +34,7 @@ export interface Program {
   /** The variables that it reads credentials from. */
   credentials: string[];
   hasTimeouts: boolean;
+  hasSignals: boolean;
   code: GraphCode | undefined;
   imported: ImportedCode;
   modules: Modules;
@@ -91,6 +92,7 @@ export async function buildProgram(
     memories: memoriesOf(nodes, graphs),
     nodes,
     credentials: graphs.flatMap((graph) => credentialsDeclared(graph.plan)),
+    hasSignals: nodes.some(({ features }) => features.signal !== undefined),
     hasTimeouts: nodes.some((node) => node.plan.timeout !== undefined),
     builtIns: new Set(nodes.flatMap((node) => node.plan.builtIn?.handler ?? [])),
     code,

@@ -1,7 +1,7 @@
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonObject, mapValues } from "@graph/spec/json";
 import { needsOf } from "@graph/spec/plan";
-import type { RunStatus, Wait } from "./events.ts";
+import type { Receiver, RunStatus, Wait } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import { mutableCopy } from "./mutable-copy.ts";
 import type { Run } from "./scheduler/run.ts";
@@ -42,7 +42,10 @@ interface ResultFields<Output, Types extends RunTypes> {
   visits: Record<string, number>;
   state: Types["state"];
   usage: Usage;
+  /** What waits for a person. */
   waiting: Wait[];
+  /** What waits for a signal, if anything does. */
+  receiving?: Receiver[];
   /** When to resume a run that is paused on a long delay or a timeout, in milliseconds since the epoch. */
   wakeAt?: number;
   /** Why the run could not be replayed here, if it could not. This is then what its journal says, whose `state` may lack fields. */
@@ -78,6 +81,16 @@ export function openWaits(run: Run, includeFrozen = false): Wait[] {
     const needs = event.kind === "human" ? needsOf(visit.node) : undefined;
     return { ...waitOf(event), ...(needs && { needs: mapValues(needs, (fields) => [...fields]) }) };
   });
+}
+
+function receiversOf(run: Run): Receiver[] {
+  const visits = [...run.receivers.values()].flatMap((each) => [...each]).filter(({ frozen }) => !frozen);
+  return (run.hasEnded ? [] : visits).map(({ path, node: { features }, timer }) => ({
+    node: path,
+    signal: features.signal as string,
+    output: features.output ?? null,
+    ...(timer && { deadline: timer.due }),
+  }));
 }
 
 /** Without what else its event has. */
@@ -139,6 +152,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
   const copy = <T>(value: T): T => mutableCopy(value as Json, copies) as T;
   const readState = (): JsonObject => (state ? { ...root.state.readAll(), ...state } : root.state.readAll());
   const isLazy = status === "ok" && root.state.threadLength > MOST_TURNS_COPIED;
+  const receiving = run.receivers.size > 0 ? receiversOf(run) : [];
   const result = {
     id,
     status,
@@ -150,6 +164,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     state: isLazy ? {} : copy(readState()),
     usage: run.meter.usage(),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
+    ...(receiving.length > 0 && { receiving: copy(receiving) }),
     ...(wakeAt !== undefined && { wakeAt }),
   };
   if (isLazy) copyStateWhenRead(result, readState);

@@ -23,10 +23,13 @@ import {
   type ResumeOptions,
   type RunOptions,
   type RuntimeOptions,
+  type SendOptions,
+  type Sent,
 } from "./runs/options.ts";
 import { findRun, planOf } from "./runs/reading.ts";
 import { resultNow } from "./runs/results.ts";
 import { resumeRun } from "./runs/resume.ts";
+import { sendSignal } from "./runs/signals.ts";
 import { startRun } from "./runs/start.ts";
 import { type StreamEvent, streamRun } from "./runs/stream.ts";
 import { takeUpRun } from "./runs/takeover.ts";
@@ -58,6 +61,8 @@ export interface Runtime {
     id: RunId<Output, Types>,
     options?: ResumeOptions<Output, Types>,
   ): Promise<RunResult<Output, Types>>;
+  /** Resolves once the signal is stored for a `receive` node. A paused run then goes on by a host, or by `resume`. */
+  send(id: string, name: string, data?: unknown, options?: SendOptions): Promise<Sent>;
   /** Turns on a host, which wakes and takes over the store's runs until it or the runtime is closed. */
   host(options?: HostOptions): Host;
   /** Does once what a host does, for one run whose holder has died or whose `wakeAt` has come. Any other is left alone, and gives undefined. */
@@ -132,6 +137,10 @@ function runtimeOf(engine: Engine): Runtime {
         startRun(engine, graph, input, { ...checked("stream()", options, OPTIONS.run), ...hooks }),
       ),
     resume: async (id, options = {}) => resumeRun(engine, id, checked("resume()", options, OPTIONS.resume)),
+    async send(id, name, data, options = {}) {
+      checkOptions("send()", options, ["key", "env"]);
+      return sendSignal(engine, id, name, data, options);
+    },
     host: (options = {}) => hostOf(engine, options),
     takeUp: async (id, options = {}) => takeUpRun(engine, id, checked("takeUp()", options, OPTIONS.drive)),
     cancel: async (id, options = {}) => cancelRun(engine, id, checked("cancel()", options, OPTIONS.drive)),

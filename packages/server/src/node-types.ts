@@ -15,6 +15,7 @@ export const policyOf: (node: PlanNode) => NodePolicy = byNodeType<NodePolicy>({
   agent: () => HARMLESS,
   gate: () => HARMLESS,
   human: () => HARMLESS,
+  receive: () => HARMLESS,
   code: () => HARMLESS,
   command: ({ command, stdin, cwd, env }) => ({
     privilege: { does: "runs a command", settings: [command, stdin, cwd, env] },

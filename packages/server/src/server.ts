@@ -14,6 +14,7 @@ import { designerRoutes } from "./routes/designer.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
+import { signalRoutes } from "./routes/signals.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { folderUiRoutes } from "./routes/ui.ts";
 import { History } from "./runs/history.ts";
@@ -84,8 +85,8 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     maxBodyBytes,
     maxRuns,
   };
-  const routes = [fileRoutes, runRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap((group) =>
-    group(parts),
+  const routes = [fileRoutes, runRoutes, signalRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap(
+    (group) => group(parts),
   );
   try {
     const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];

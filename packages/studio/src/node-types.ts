@@ -48,6 +48,13 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     usual: ["prompt", "form"],
     summary: ({ prompt }) => prompt,
   },
+  receive: {
+    icon: [350, "M12 3v11M7.5 9.5 12 14l4.5-4.5M4 15v5h16v-5"],
+    about: "Waits for a signal from another system",
+    seed: { signal: "ready" },
+    usual: ["signal", "output", "timeout"],
+    summary: ({ signal }) => signal,
+  },
   tool: {
     icon: [235, "M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3"],
     about: "Calls one tool, without a model",

@@ -106,6 +106,11 @@ const MIGRATIONS: readonly string[] = [
     ADD COLUMN inbox_length integer NOT NULL DEFAULT 0;
   UPDATE $.runs SET inbox_length = posted.count
     FROM (SELECT run, count(*) FROM $.inbox GROUP BY run) AS posted WHERE run = serial;
+  ALTER TABLE $.inbox ADD COLUMN position integer NOT NULL DEFAULT 0;
+  UPDATE $.inbox SET position = numbered.position
+    FROM (SELECT serial, row_number() OVER (PARTITION BY run ORDER BY serial) AS position FROM $.inbox) AS numbered
+    WHERE inbox.serial = numbered.serial;
+  CREATE INDEX ON $.inbox (run, position);
   -- No index has a column that each step changes, so a step rewrites none of them.
   CREATE INDEX ON $.runs (updated_at, id) WHERE status = 'running' AND executor IS NULL;
   CREATE INDEX ON $.runs (wake_at, id) WHERE status = 'paused' AND executor IS NULL AND wake_at IS NOT NULL;

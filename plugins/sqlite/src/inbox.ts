@@ -7,7 +7,8 @@ import { findRun, wakeBy } from "./runs.ts";
 export function postMessage(database: Database, id: string, message: InboxMessage): boolean {
   if (!findRun(database, id)) throw storeErrors.unknownRun(id);
   const inserted = database.run(
-    "INSERT INTO inbox (run, key, message) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+    `INSERT INTO inbox (run, key, message, position)
+      VALUES (?1, ?2, ?3, 1 + coalesce((SELECT max(position) FROM inbox WHERE run = ?1), 0)) ON CONFLICT DO NOTHING`,
     encodeName(id),
     encodeName(message.key),
     JSON.stringify(message),
@@ -19,7 +20,7 @@ export function postMessage(database: Database, id: string, message: InboxMessag
 export function readInbox(database: Database, id: string, after: number): InboxMessage[] {
   return database
     .rows<{ message: string }>(
-      "SELECT message FROM inbox WHERE run = ? ORDER BY serial LIMIT -1 OFFSET ?",
+      "SELECT message FROM inbox WHERE run = ? AND position > ? ORDER BY position",
       encodeName(id),
       after,
     )

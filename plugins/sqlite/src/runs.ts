@@ -56,7 +56,7 @@ export function updateRun(database: Database, id: string, changes: RunChanges): 
     const { status, updatedAt, wakeAt = null } = progress;
     const sql = "UPDATE runs SET status = ?, updated_at = ?, wake_at = ? WHERE id = ?";
     database.run(sql, status, updatedAt, wakeAt, run);
-    const unread = "SELECT 1 FROM inbox WHERE run = ? LIMIT 1 OFFSET ?";
+    const unread = "SELECT 1 FROM inbox WHERE run = ? AND position > ? LIMIT 1";
     if (inboxRead !== undefined && database.row(unread, run, inboxRead)) wakeBy(database, id, updatedAt);
   }
   if (takeovers !== undefined) database.run("UPDATE runs SET takeovers = ? WHERE id = ?", takeovers, run);

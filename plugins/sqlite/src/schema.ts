@@ -88,6 +88,12 @@ const MIGRATIONS: readonly string[] = [
   CREATE INDEX store.runs_by_original ON runs (fork_of) WHERE fork_of IS NOT NULL;
   CREATE INDEX store.runs_by_copied_thread ON runs (from_thread, namespace) WHERE from_thread IS NOT NULL;
 
+  ALTER TABLE store.inbox ADD COLUMN position INTEGER NOT NULL DEFAULT 0;
+  UPDATE inbox SET position = numbered.position
+    FROM (SELECT serial, row_number() OVER (PARTITION BY run ORDER BY serial) AS position FROM inbox) AS numbered
+    WHERE inbox.serial = numbered.serial;
+  CREATE INDEX store.inbox_in_order ON inbox (run, position);
+
   CREATE TABLE store.thread_list (
     namespace TEXT NOT NULL,
     thread TEXT NOT NULL,

@@ -47,6 +47,20 @@ export function defineRunning(program: Command, define: Define): void {
     () => import("../commands/resume.ts"),
   );
 
+  const send = [
+    option("--data-file <file>", "the data, from a JSON file; - is stdin"),
+    option("--key <key>", "of the signals with this name and key, only the first counts"),
+    option("--no-resume", "only store the signal, even if no other process goes on with the run"),
+    ...flags.driveOptions(),
+  ];
+  define(
+    program,
+    "send <id> <name> [json]",
+    "send a signal to a run",
+    send,
+    () => import("../commands/send.ts"),
+  );
+
   const probe = [
     option("--graph <graph>", "the graph that has the model as an alias"),
     option("--base-url <url>", "where the server is"),

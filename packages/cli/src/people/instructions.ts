@@ -1,4 +1,4 @@
-import type { Json, JsonSchema, RunResult, Wait } from "@graph/runtime";
+import type { Json, JsonSchema, Receiver, RunResult, Wait } from "@graph/runtime";
 import { toText } from "@graph/spec/json";
 import { formFor } from "@graph/spec/plan";
 import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
@@ -14,6 +14,7 @@ function commandOn(
   id: string,
   { store, mock, durability }: RuntimeFlags,
   more: string[],
+  operands: string[] = [],
 ): string {
   // A password is never shown. If it came in GRAPH_STORE, the next command finds it there.
   const isKnown =
@@ -23,7 +24,8 @@ function commandOn(
     ...more,
     ...carried.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
   ];
-  return commandLine(...command, ...(id.startsWith("-") ? [...flags, "--", id] : [id, ...flags]));
+  const words = [id, ...operands];
+  return commandLine(...command, ...(id.startsWith("-") ? [...flags, "--", ...words] : [...words, ...flags]));
 }
 
 export function resumeCommand(id: string, flags: RuntimeFlags, ...more: string[]): string {
@@ -45,7 +47,10 @@ export interface Field {
 }
 
 /** What a wait asks for besides its choice. With `choice`, it leaves out what only other choices need. */
-export function fieldsOf({ form, choices, needs }: Wait, choice?: Json): Field[] {
+export function fieldsOf(
+  { form, choices, needs }: Pick<Wait, "form" | "choices" | "needs">,
+  choice?: Json,
+): Field[] {
   const needed = formFor({ form, needs }, choice)?.required;
   return Object.entries(form?.properties ?? {})
     .filter(([name]) => name !== "choice" || choices.length === 0)
@@ -85,8 +90,22 @@ function answersTo(wait: Wait): string[] {
   });
 }
 
+function howToSend(id: string, { node, signal, output }: Receiver, flags: RuntimeFlags): string {
+  const fields = fieldsOf({ form: output, choices: [] });
+  const required = fields.filter(({ isRequired }) => isRequired);
+  const data = JSON.stringify(Object.fromEntries(required.map((field) => [field.name, sampleOf(field)])));
+  return [
+    `"${node}" waits for the signal "${signal}".`,
+    ...(fields.length > 0 ? [`Fields of its data: ${fields.map(describeField).join("; ")}`] : []),
+    indent(commandOn(["send"], id, flags, [], [signal, data])),
+  ].join("\n");
+}
+
 /** What a paused run waits for, each with the commands that answer it. */
-export function instructions({ id, waiting, wakeAt }: RunResult, flags: RuntimeFlags): string {
+export function instructions(
+  { id, waiting, receiving = [], wakeAt }: RunResult,
+  flags: RuntimeFlags,
+): string {
   const blocks = waiting.slice(0, MOST_SHOWN).map((wait) => {
     const fields = fieldsOf(wait).map(describeField);
     const commands =
@@ -98,8 +117,9 @@ export function instructions({ id, waiting, wakeAt }: RunResult, flags: RuntimeF
     const gap = wait.prompt.trimEnd().includes("\n") ? [""] : [];
     return [question(wait), ...gap, ...form, indent(commands.join("\n"))].join("\n");
   });
-  if (waiting.length > MOST_SHOWN)
-    blocks.push(`${waiting.length - MOST_SHOWN} more wait. --json lists them all.`);
+  blocks.push(...receiving.slice(0, MOST_SHOWN - blocks.length).map((each) => howToSend(id, each, flags)));
+  const more = waiting.length + receiving.length - MOST_SHOWN;
+  if (more > 0) blocks.push(`${more} more wait. --json lists them all.`);
   if (wakeAt !== undefined) {
     const when = `${timestamp(wakeAt)} (in ${duration(wakeAt - Date.now())})`;
     blocks.push(`A delay or timeout ends at ${when}. Resume it then:\n${indent(resumeCommand(id, flags))}`);

@@ -63,6 +63,8 @@ export function describeEvent(event: RunEvent): Description | undefined {
       return describeFitting(event) ?? { summary: `step ${event.call}`, detail: event.value };
     case "wait":
       return { summary: `waits (${event.id})`, detail: event.prompt };
+    case "receiving":
+      return { summary: `waits for the signal ${event.signal}` };
     case "answer":
       return { summary: "answered", detail: event.value };
     case "result":

@@ -22,6 +22,7 @@ const PHASES: Partial<Record<RunEvent["event"], Phase>> = {
   answer: "working",
   wake: "working",
   wait: "waiting",
+  receiving: "waiting",
   delay: "waiting",
   done: "done",
   failure: "failed",
@@ -34,6 +35,7 @@ const ACTIVITIES = new Set<RunEvent["event"]>([
   "model_error",
   "retry",
   "delay",
+  "receiving",
 ]);
 const TAIL_CHARACTERS = 60;
 
@@ -66,7 +68,7 @@ export class Board {
     }
     if (ACTIVITIES.has(event.event)) row.activity = describeEvent(event)?.summary ?? "";
     if (inside.length === 0) hearOwn(row, event);
-    else if (event.event === "wait") row.phase = "waiting";
+    else if (event.event === "wait" || event.event === "receiving") row.phase = "waiting";
     else if (event.event === "start" && !row.items) row.activity = inside.join("/");
     else if (row.items && inside.length === 1) countItem(row.items, Number(inside[0]), event.event);
   }

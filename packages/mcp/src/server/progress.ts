@@ -11,6 +11,7 @@ const VERBS: Partial<Record<RunEvent["event"], string>> = {
   retry: "retrying",
   skipped: "skipped",
   wait: "waits for a person",
+  receiving: "waits for a signal",
 };
 
 /** Sends progress notifications for one call, if the client asked for them. Each has the run's id. */

@@ -64,11 +64,13 @@ export function statusResult(standing: Standing, howToAnswer: HowToAnswer): Call
 }
 
 function explain({ result, asksAgain }: Standing, howToAnswer: HowToAnswer): string {
-  const { id, status, error, waiting, wakeAt } = result;
+  const { id, status, error, waiting, receiving: [receiver] = [], wakeAt } = result;
   const fetch = fetchAdvice(id);
   if (status === "cancelled") return `Run ${id} was cancelled.`;
   if (status === "failed" && error) return explainToCaller(id, error);
   if (status === "running" && waiting.length === 0) return `Run ${id} is still running. You can ${fetch}`;
+  if (waiting.length === 0 && receiver)
+    return `Run ${id} waits for the signal "${receiver.signal}" from another system. Later, ${fetch}`;
   if (waiting.length === 0)
     return `Run ${id} is delayed until ${new Date(wakeAt ?? Date.now()).toISOString()}. Then ${fetch}`;
 

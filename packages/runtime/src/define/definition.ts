@@ -44,6 +44,10 @@ interface HumanNode<Id> extends Keys<"human", "form">, Wiring<Id> {
   form?: Fields;
 }
 
+interface ReceiveNode<Id> extends Keys<"receive", "output">, Wiring<Id> {
+  output?: Fields;
+}
+
 /** Any value. The `""` has a function without parameters, which is read before its node's `output`, keep its literals. */
 type Returned = "" | NonNullable<unknown> | null | undefined | { [name: string]: Returned } | Returned[];
 
@@ -82,6 +86,7 @@ type GraphNode<Id, NodeContext, Output = unknown> =
   | AgentNode<Id>
   | GateNode<Id>
   | HumanNode<Id>
+  | ReceiveNode<Id>
   | CodeNode<Id, NodeContext, Output>
   | CommandNode<Id>
   | ToolNode<Id>

@@ -17,7 +17,12 @@ import type { Emitter } from "./emitter.ts";
 import { rejections } from "./interruption.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
+import { SignalQueue } from "./signal-queue.ts";
 import { TakeoverProgress } from "./takeover-progress.ts";
+
+/** Roughly how many events are read and replayed in a millisecond. */
+const REPLAYED_PER_MS = 40;
+const SHORTEST_STAY_MS = 25;
 
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
 export function cancelKeyOf(journal: readonly RunEvent[]): string {
@@ -51,13 +56,16 @@ export class Driver implements Supervisor {
   readonly #options: DriverOptions;
   readonly #writer: JournalWriter;
   readonly #clock: Clock;
-  readonly #alarms: Alarms<Visit | "run">;
+  readonly #alarms: Alarms<Visit | "run" | "stay">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
   readonly #workOfNode: Work;
   #admission: Admission | undefined;
   #takeover: TakeoverProgress | undefined;
   #queueWatch: QueueWatch | undefined;
+  #signals: SignalQueue | undefined;
+  /** Until then it does not pause, since another signal may follow the last. */
+  #staysUntil = 0;
   #finish!: (error?: unknown) => void;
   #isOver = false;
   #cancelled = false;
@@ -84,6 +92,8 @@ export class Driver implements Supervisor {
         this.report({ event: isQueued ? "queued" : "dequeued", at: this.#clock.now(), node, task }),
       );
     }
+    if (services.program.hasSignals)
+      this.#signals = new SignalQueue(run, (message) => this.warn("invalid-signal", message));
     this.finished = new Promise((resolve, reject) => {
       this.#finish = (error) => (error === undefined ? resolve() : reject(error));
     });
@@ -128,6 +138,7 @@ export class Driver implements Supervisor {
 
   report(fact: Fact): void {
     if (this.#isRunning) this.#write(this.#apply(fact));
+    if (fact.event === "receiving") this.#offerSignal(this.#run.visits.get(fact.task));
   }
 
   stored(): Promise<void> {
@@ -204,9 +215,11 @@ export class Driver implements Supervisor {
   }
 
   #receive(messages: InboxMessage[]): void {
-    for (const { key, at, value = {} } of messages) {
+    for (const message of messages) {
       if (this.#run.status !== "running") return;
+      const { key, at, value = {} } = message;
       this.#inboxRead++;
+      this.#signals?.add(message, this.#inboxRead);
       if (key === this.#options.cancelKey) {
         if (value.isInterrupt && !this.#run.outcome)
           for (const fact of rejections(this.#run, this.#clock.now())) this.report(fact);
@@ -226,6 +239,24 @@ export class Driver implements Supervisor {
         value: freezeJson(value, "The answer") as JsonObject,
       });
     }
+    for (const [visit, taken] of this.#signals?.ready() ?? []) this.#giveSignal(visit, taken);
+  }
+
+  /** False if there is none for the visit. */
+  #offerSignal(visit: Visit | undefined): boolean {
+    const taken = visit && this.#signals?.nextFor(visit);
+    if (taken) this.#giveSignal(visit, taken);
+    return taken !== undefined;
+  }
+
+  #giveSignal(visit: Visit, taken: Pick<ResultEvent, "value" | "signal">): void {
+    if (!this.#isRunning) return;
+    const at = this.#clock.now();
+    this.#remove(visit)?.abort();
+    this.report({ event: "result", at, node: visit.path, task: visit.task, ...taken });
+    // If a long run paused between the signals of a stream, each would cost a replay of all before it.
+    const replayMs = Math.floor(this.#position / REPLAYED_PER_MS);
+    if (replayMs >= SHORTEST_STAY_MS) this.#staysUntil = at + replayMs;
   }
 
   #emitStored(events: readonly RunEvent[]): void {
@@ -245,13 +276,22 @@ export class Driver implements Supervisor {
     if (effect.type === "start" && effect.epoch === visit.epoch && visit.phase === "working") {
       if (visit.isUndecided) this.#decide(visit);
       else this.#work(visit);
-    } else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#wakeIfDue(visit));
+    } else if (effect.type === "timer") this.#alarms.set(visit, effect.due, () => this.#ring(visit));
     else if (effect.type === "answer") this.#jobs.get(visit.task)?.answered(effect.call);
+  }
+
+  /** A signal that another process has posted in time may not have been noticed yet. */
+  #ring(visit: Visit): void {
+    if (visit.isReceiving) this.#readInbox().then(() => this.#wakeIfDue(visit));
+    else this.#wakeIfDue(visit);
   }
 
   #wakeIfDue(visit: Visit): void {
     const at = this.#clock.now();
     const isDue = this.#run.timed.has(visit) && visit.timer !== undefined && visit.timer.due <= at;
+    // Its last holder may have died before the visit began to wait.
+    const mayReceive = visit.node.features.signal !== undefined && visit.phase === "working";
+    if (isDue && mayReceive && !visit.refusal && !visit.exhausted && this.#offerSignal(visit)) return;
     if (isDue) this.report({ event: "wake", at, node: visit.path, task: visit.task });
   }
 
@@ -334,7 +374,7 @@ export class Driver implements Supervisor {
     return job;
   }
 
-  /** Whether nothing can happen here soon: all that is left waits for a person or for a long delay. */
+  /** Whether nothing can happen here soon: all that is left waits for a person, a signal or a long delay. */
   #canPause(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
     const soon = this.#clock.now() + this.#options.longestSleepMs;
@@ -352,7 +392,10 @@ export class Driver implements Supervisor {
   #pauseSoon(): void {
     this.#options.afterTurn(async () => {
       if (this.#canPause()) await this.#readInbox();
-      if (this.#canPause()) this.#pause();
+      if (!this.#canPause()) return;
+      const stays = this.#run.receivers.size > 0 && this.#clock.now() < this.#staysUntil;
+      if (stays) this.#alarms.set("stay", this.#staysUntil, () => this.#pauseOrClose());
+      else this.#pause();
     });
   }
 

@@ -42,7 +42,7 @@ export interface Store {
    * The poster may die before it resumes a paused run, so one without an executor gets a `wakeAt` of `at` or earlier.
    */
   post(id: string, message: InboxMessage): Awaitable<boolean>;
-  /** The run's messages in the order that they were posted, less the first `after`. */
+  /** The run's messages in the order that they were posted, less the first `after`, which must add nothing to the cost. */
   inbox(id: string, after?: number): Awaitable<InboxMessage[]>;
   /**
    * Calls `notify` soon after a post to the run, from any process, until the lease is released. That includes a post
@@ -251,7 +251,7 @@ export interface MemoryPage {
   writes: MemoryWrite[];
 }
 
-/** An answer, whose key is its wait's id, or a cancel. */
+/** An answer, whose key is its wait's id, a signal, or a cancel. */
 export interface InboxMessage {
   key: string;
   at: number;

@@ -130,11 +130,12 @@ export function hostOf(engine: Engine, options: HostOptions): Host {
     },
     close() {
       calls.isClosed = true;
-      engine.hosts.delete(host);
+      engine.hosts.delete(entry);
       return sweeper.close();
     },
   };
-  engine.hosts.add(host);
+  const entry = { wake: (run: StoredRun) => sweeper.wake(run), close: host.close };
+  engine.hosts.add(entry);
   return host;
 }
 

@@ -55,6 +55,11 @@ export class Sweeper {
     return this.#refused.get(id)?.error;
   }
 
+  /** Takes up a run that has just become due, ahead of the next sweep. */
+  wake(run: StoredRun): void {
+    if (this.accepts(run) && !this.#refused.has(run.id)) void this.takeUp(run);
+  }
+
   /** Resolves once the run has begun or is left alone. It never rejects. */
   takeUp({ id, takeovers }: StoredRun): Promise<void> {
     const known = this.#starting.get(id);

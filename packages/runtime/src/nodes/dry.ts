@@ -13,7 +13,7 @@ const OF_READING_THEM = new Set(["invalid-attachment", "missing-file"]);
 export async function dryResult(job: Job, work: Work): Promise<Json> {
   const { visit, services } = job;
   const { plan, features } = visit.node;
-  if (features.waits || services.mock?.answerAt(visit, 0)) return work(job);
+  if (features.question || services.mock?.answerAt(visit, 0)) return work(job);
   const isMadeUp = (): boolean =>
     behaviourOf(plan).hasEffects === true || visit.recordsIfAny !== undefined || visit.madeUpReads > 0;
   let result: Json;

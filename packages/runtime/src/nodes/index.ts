@@ -9,6 +9,7 @@ import { human } from "./human.ts";
 import { map } from "./map.ts";
 import type { Behaviour, NodeType } from "./node-type.ts";
 import { output } from "./output.ts";
+import { receive } from "./receive.ts";
 import { tool } from "./tool.ts";
 import { transform } from "./transform.ts";
 
@@ -21,6 +22,7 @@ const nodeTypes: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>> } = {
   human,
   map,
   output,
+  receive,
   tool,
   transform,
 };

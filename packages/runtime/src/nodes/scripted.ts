@@ -12,6 +12,7 @@ import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Mock } from "../mock/mock.ts";
 import { sleep } from "../platform/clock.ts";
+import { timeoutMessage } from "../scheduler/timers.ts";
 import { resultCheck } from "./check-result.ts";
 import { checkAnswer } from "./human.ts";
 import { behaviourOf } from "./index.ts";
@@ -20,12 +21,24 @@ import { behaviourOf } from "./index.ts";
 export function scriptedResult(job: Job, mock: Mock): Promise<Json> | undefined {
   const { mocks, runs, hasEffects } = behaviourOf(job.visit.node.plan);
   if (mocks !== "result") return undefined;
-  const next = mock.take(job.visit);
+  const { visit } = job;
+  // A visit that is resumed has had its answer.
+  if (visit.isReceiving && mock.answerAt(visit, mock.placeOf(visit.path) - 1)?.waits) return undefined;
+  const next = mock.take(visit);
   job.scripted = next?.position;
+  if (visit.node.features.signal !== undefined) {
+    if (next?.answer.waits) return undefined;
+    if (next?.answer.timesOut) throw scriptedTimeout(visit.node);
+  }
   if (!next && !(hasEffects && job.services.isDryRun)) return undefined;
   const play = (): Promise<Json> => playAnswer(job, next?.answer ?? {});
   // A scripted call counts against `max_parallel`, as the real one would.
   return runs === "calls" || runs === "process" ? job.admission.run(job, play) : play();
+}
+
+function scriptedTimeout(node: CompiledNode): GraphError {
+  if (node.plan.timeout !== undefined) return new GraphError("timeout", timeoutMessage(node));
+  return new GraphError("invalid-mock", 'The mock script has "$timeout" for a node that has no "timeout".');
 }
 
 async function playAnswer(job: Job, { value, error, delayMs, updates }: ScriptedAnswer): Promise<Json> {

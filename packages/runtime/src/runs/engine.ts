@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Driver } from "../driver/driver.ts";
 import type { Listener } from "../events.ts";
-import type { Store } from "../extensions/store.ts";
+import type { Store, StoredRun } from "../extensions/store.ts";
 import type { Feed } from "../following/feed.ts";
 import type { Extensions } from "../jobs/services.ts";
 import type { Platform } from "../platform/platform.ts";
@@ -23,7 +23,7 @@ export class Engine {
   readonly environments: Environments;
   /** The runs that it holds, each with the promise of its release. */
   readonly held: Map<Driver, Promise<unknown>> = new Map();
-  readonly hosts: Set<{ close(): Promise<void> }> = new Set();
+  readonly hosts: Set<{ wake(run: StoredRun): void; close(): Promise<void> }> = new Set();
   /** By thread, the calls that wait for it. */
   readonly lines: Map<string, { close(): Promise<void> }> = new Map();
   /** Set by the first host. Until then, runs spend nothing on readers. */

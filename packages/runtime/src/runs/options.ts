@@ -91,6 +91,16 @@ export interface ResumeOptions<Output = Value, Types extends RunTypes = RunTypes
   set?: NoInfer<Types>["update"];
 }
 
+export interface SendOptions extends Pick<DriveOptions, "env"> {
+  /** Of the signals with this name and key, the run gets only the first. */
+  key?: string;
+}
+
+export interface Sent {
+  /** The run had this key already, so nothing was added. */
+  isRepeat: boolean;
+}
+
 export interface ForkOptions extends DriveOptions {
   /** The node to run again, with all that follows from it. */
   from: string;

@@ -1,7 +1,7 @@
 import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import { type Json, setOwn } from "@graph/spec/json";
 import { isOutput, type Plan } from "@graph/spec/plan";
-import type { JournalEvent, RunStatus, Wait } from "../events.ts";
+import type { JournalEvent, Receiver, RunStatus, Wait } from "../events.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import { asResult, type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
@@ -54,10 +54,14 @@ export function recordedResult(id: string, plan: Plan, journal: readonly Journal
   const given = new Map<string, Json>();
   const passedOver = new Set<number>();
   const waits = new Map<string, Wait & { task: number }>();
+  const receivers = new Map<number, Receiver>();
   const meter = new UsageMeter();
   let progress: { status: RunStatus; error?: ErrorInfo; wakeAt?: number } = { status: "running" };
   for (const event of journal) {
     const { event: name } = event;
+    if (name === "receiving")
+      receivers.set(event.task, { node: event.node, signal: event.signal, output: null });
+    else if (name === "result" || name === "failure" || name === "aborted") receivers.delete(event.task);
     if (name === "model_call") meter.reserve(event);
     else if (name === "model_reply" || name === "model_error") meter.settle(event);
     else if (name === "wait") waits.set(event.id, event);
@@ -104,5 +108,6 @@ export function recordedResult(id: string, plan: Plan, journal: readonly Journal
     state: mutableCopy(state) as RunResult["state"],
     usage: meter.usage(),
     waiting: isAlive ? [...waits.values()].map(waitOf) : [],
+    ...(isAlive && receivers.size > 0 && { receiving: [...receivers.values()] }),
   });
 }

@@ -10,10 +10,11 @@ import { openItems } from "./items.ts";
 import { noteKey } from "./keys.ts";
 import { markMadeUp } from "./made-up.ts";
 import { NO_CHANGES, Run, type Setting, type Step, type Visit } from "./run.ts";
+import { noteSignal, startReceiving } from "./signals.ts";
 import { attempt, startWork } from "./starting.ts";
 import type { State } from "./state.ts";
 import { discard, end, halt } from "./stopping.ts";
-import { clearTimer, setQueued, skipDowntime, syncTimer } from "./timers.ts";
+import { clearTimer, setQueued, skipDowntime, syncTimer, timeoutMessage } from "./timers.ts";
 import { closeWait, openWait } from "./waits.ts";
 
 /** Begins a run. What to do first is in its `step`. */
@@ -47,6 +48,7 @@ export function apply(run: Run, fact: Fact): Step {
       visit.route = fact.route;
       visit.skipped = fact.skipped;
       if (fact.isMadeUp) markMadeUp(visit);
+      if (fact.signal !== undefined) noteSignal(visit, fact.signal, fact.value);
       succeed(visit, fact.value, fact.writes ?? NO_CHANGES);
       break;
     }
@@ -62,6 +64,9 @@ export function apply(run: Run, fact: Fact): Step {
       break;
     case "wake":
       wake(visitOf(run, fact));
+      break;
+    case "receiving":
+      startReceiving(visitOf(run, fact));
       break;
     case "queued":
     case "dequeued":
@@ -154,8 +159,7 @@ function expand(visit: Visit, value: Json): void {
 
 /** The visit's delay or its timeout has passed. */
 function wake(visit: Visit): void {
-  const { timeout = 0 } = visit.node.plan;
-  const { late = "It did not finish", choiceOnTimeout: choice } = visit.node.features.waits ?? {};
+  const choice = visit.node.features.waits?.choiceOnTimeout;
   if (visit.timer?.kind === "delay") {
     clearTimer(visit);
     attempt(visit);
@@ -163,8 +167,7 @@ function wake(visit: Visit): void {
     visit.epoch++;
     visit.frame.run.order({ type: "abort", visit });
     succeed(visit, Object.freeze({ choice }), NO_CHANGES, true);
-  } else
-    fail(visit, { code: "timeout", message: `${late} within its timeout of ${timeout / 1000} s.` }, true);
+  } else fail(visit, { code: "timeout", message: timeoutMessage(visit.node) }, true);
 }
 
 export const CANCELLED = {

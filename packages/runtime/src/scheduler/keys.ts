@@ -22,7 +22,8 @@ export function anchorKey(visit: Visit): void {
   parent.placesInside ??= new Map();
   const ordinal = (parent.placesInside.get(name) ?? 0) + 1;
   parent.placesInside.set(name, ordinal);
-  visit.place = fingerprint(`${parent.place ?? ""} ${name} ${ordinal}`);
+  visit.ownPlace = `${name} ${ordinal}`;
+  visit.place = fingerprint(`${parent.place ?? ""} ${visit.ownPlace}`);
 }
 
 /** A resume tries it again if it is among too few successes. */

@@ -137,7 +137,9 @@ class Fork {
       else if (["prompt", "tool_call", "tool_result", "step"].includes(record.event))
         this.#apply({ ...record, task });
     }
-    if (fact.event !== "result" || !fact.writes) this.#apply({ ...fact, task } as Fact);
+    // The fork has an inbox of its own.
+    if (fact.event === "result" && fact.signal) this.#apply({ ...fact, task, signal: 0 });
+    else if (fact.event !== "result" || !fact.writes) this.#apply({ ...fact, task } as Fact);
     else
       this.#apply({
         ...fact,

@@ -90,6 +90,10 @@ export class Run {
   /** What built-in handlers have charged, in order. */
   readonly charges: JsonObject[] = [];
   readonly waits = new Map<string, OpenWait>();
+  /** By the signal's name, the visits that wait for one, the longest waiting first. */
+  readonly receivers = new Map<string, Set<Visit>>();
+  /** By their places in the inbox. */
+  readonly signalsTaken = new Set<number>();
 
   status: RunStatus = "running";
   /** Known before the run ends, while `finally` runs. */
@@ -344,6 +348,8 @@ export class Visit implements Scope {
   /** These two keep its key the same when a visit around it is tried again. See `anchorKey`. */
   repeater: Visit | undefined;
   place: string | undefined;
+  /** The part of `place` that tells it from the others in its parent. */
+  ownPlace: string | undefined;
 
   /** `idle` covers delays, pauses and the wait for a `finally`; `expanded`, the time that its items or child run. */
   phase: "idle" | "working" | "expanded" | "over" = "idle";
@@ -367,6 +373,9 @@ export class Visit implements Scope {
   waitsInside = 0;
   waitsOpened = 0;
   openWaits: Set<OpenWait> | undefined;
+  isReceiving = false;
+  /** The data of the signals that it and the visits inside it have taken, by place. */
+  signalsKept: Map<string, Json> | undefined;
   child: Frame | undefined;
   items: Items | undefined;
   /** The choices that a built-in handler took. */

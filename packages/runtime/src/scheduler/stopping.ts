@@ -1,4 +1,5 @@
 import type { Frame, Outcome, Run, Visit } from "./run.ts";
+import { stopReceiving } from "./signals.ts";
 import { beginVisit, newVisit } from "./starting.ts";
 import { clearTimer, syncTimer } from "./timers.ts";
 import { closeWait } from "./waits.ts";
@@ -10,6 +11,7 @@ export function makeIdle(visit: Visit): void {
   visit.phase = "idle";
   clearTimer(visit);
   if (visit.openWaits) for (const wait of visit.openWaits) closeWait(wait);
+  if (visit.isReceiving) stopReceiving(visit);
 }
 
 export function markOver(visit: Visit): void {

@@ -1,8 +1,13 @@
+import type { CompiledNode } from "@graph/spec/plan";
 import type { Run, Timer, Visit } from "./run.ts";
 
 export function setTimer(visit: Visit, kind: Timer["kind"], duration: number): void {
   visit.timer = { kind, due: visit.frame.run.now + duration };
   syncTimer(visit);
+}
+
+export function timeoutMessage({ plan: { timeout = 0 }, features }: CompiledNode): string {
+  return `${features.waits?.late ?? "It did not finish"} within its timeout of ${timeout / 1000} s.`;
 }
 
 export function clearTimer(visit: Visit): void {

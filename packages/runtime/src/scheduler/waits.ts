@@ -41,7 +41,7 @@ export function pauseAt(visit: Visit, when: "before" | "after", proceed: () => v
   openWait({ visit, event, proceed });
 }
 
-function countWait(from: Visit, change: number): void {
+export function countWait(from: Visit, change: number): void {
   for (let visit: Visit | undefined = from; visit; visit = visit.parent) {
     visit.waitsInside += change;
     if (visit.timer?.kind === "work") syncTimer(visit);

@@ -32,7 +32,7 @@ interface Kept {
   run: StoredRun;
   serial: number;
   events: JournalEvent[];
-  inbox: Map<string, InboxMessage> | undefined;
+  inbox: { keys: Set<string>; messages: InboxMessage[] } | undefined;
   chunks: string[] | undefined;
   memories: Set<MemoryLog> | undefined;
   lease: Lease | undefined;
@@ -157,9 +157,10 @@ class MemoryStore implements Store {
 
   post(id: string, message: InboxMessage): boolean {
     const kept = this.#find(id);
-    kept.inbox ??= new Map();
-    if (kept.inbox.has(message.key)) return false;
-    kept.inbox.set(message.key, message);
+    kept.inbox ??= { keys: new Set(), messages: [] };
+    if (kept.inbox.keys.has(message.key)) return false;
+    kept.inbox.keys.add(message.key);
+    kept.inbox.messages.push(message);
     if (!kept.lease) this.#due.delete(kept.run);
     wakeBy(kept.run, message.at);
     if (!kept.lease) this.#due.add(kept.run);
@@ -168,7 +169,7 @@ class MemoryStore implements Store {
   }
 
   inbox(id: string, after = 0): InboxMessage[] {
-    return [...(this.#runs.get(id)?.inbox?.values() ?? [])].slice(after);
+    return this.#runs.get(id)?.inbox?.messages.slice(after) ?? [];
   }
 
   watch(lease: Lease, notify: () => void): void {
@@ -385,7 +386,7 @@ function recordOf(run: NewRun, length: number): StoredRun {
 function updateRecord({ run, inbox }: Kept, changes: RunChanges): void {
   const { progress, inboxRead = Infinity, takeovers, waitingSince, cost, workedMs, modelCalls } = changes;
   if (progress) ({ status: run.status, updatedAt: run.updatedAt, wakeAt: run.wakeAt } = progress);
-  if ((inbox?.size ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
+  if ((inbox?.messages.length ?? 0) > inboxRead) wakeBy(run, run.updatedAt);
   if (workedMs !== undefined) run.workedMs = workedMs;
   if (modelCalls !== undefined) run.modelCalls = modelCalls;
   if (takeovers !== undefined) run.takeovers = takeovers;

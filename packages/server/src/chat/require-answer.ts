@@ -6,7 +6,7 @@ import { HttpError } from "../http/errors.ts";
 import { answerOf } from "./turn.ts";
 
 /** The answer of a run that has come to rest, or else why it has none. */
-export function requireAnswer({ id, status, output, error, waiting }: RunResult): string {
+export function requireAnswer({ id, status, output, error, waiting, receiving = [] }: RunResult): string {
   if (status === "ok") return answerOf(output);
   const refuse = (code: string, message: string): GraphError =>
     new HttpError(code, message, { run: id }, { "X-Run-Id": encodeURIComponent(id) });
@@ -14,10 +14,12 @@ export function requireAnswer({ id, status, output, error, waiting }: RunResult)
   if (status === "failed")
     throw refuse("run-failed", errorText({ code: error.code, message: explainToCaller(id, error) }));
   const [wait] = waiting;
+  const [receiver] = receiving;
+  const cause = receiver ? `waits for the signal "${receiver.signal}"` : "is in a long delay";
   throw refuse(
     "run-paused",
     wait
       ? `Run "${id}" waits for a person at "${wait.node}". Answer it in Studio, or with POST /api/runs/${id}/answer.`
-      : `Run "${id}" is in a long delay. GET /api/runs/${id} will have its answer.`,
+      : `Run "${id}" ${cause}. GET /api/runs/${id} will have its answer.`,
   );
 }

@@ -15,6 +15,8 @@ const CODES: Record<number, string[]> = {
     "run-busy",
     "run-changed",
     "run-paused",
+    "run-ended",
+    "too-many-signals",
     "run-cancelled",
     "thread-busy",
     "thread-moved",

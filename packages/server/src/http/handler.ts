@@ -113,6 +113,7 @@ export function handlerOf(
       query: checkQuery?.(Object.fromEntries(parameters)) ?? {},
       body: checkBody?.(parseBody(await readBody(context), row)),
       param: req.param("id") ?? req.param("path") ?? "",
+      name: req.param("name") ?? "",
       request,
       caller,
     });

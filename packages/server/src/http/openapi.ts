@@ -12,7 +12,16 @@ const OTHERS = { 201: "Created", 202: "Begun", 204: "Nothing to send" };
 
 const asJson = (schema: JsonSchema): object => ({ "application/json": { schema } });
 
-function operationOf({ method, path, summary, body, query = {}, gives, isOpen }: Route): object {
+function operationOf({
+  method,
+  path,
+  summary,
+  body,
+  query = {},
+  headers = {},
+  gives,
+  isOpen,
+}: Route): object {
   const inPath = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => ({
     name,
     in: "path",
@@ -30,6 +39,12 @@ function operationOf({ method, path, summary, body, query = {}, gives, isOpen }:
     parameters: [
       ...inPath,
       ...Object.entries(query).map(([name, schema]) => ({ name, in: "query", schema })),
+      ...Object.entries(headers).map(([name, description]) => ({
+        name,
+        in: "header",
+        description,
+        schema: text,
+      })),
     ],
     ...(body && { requestBody: { required: Boolean(body.required?.length), content: asJson(body) } }),
     ...(isOpen && { security: [] }),

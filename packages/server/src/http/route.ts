@@ -7,8 +7,10 @@ import type { EventStream } from "./sse.ts";
 export interface Call<Body, Query> {
   body: Body;
   query: Query;
-  /** The route's one parameter, decoded. */
+  /** The route's `{id}` or `{path}`, decoded. */
   param: string;
+  /** Its `{name}`. */
+  name: string;
   request: Request;
   caller: Caller;
 }
@@ -32,7 +34,7 @@ type Result<T> = T | JsonResponse<T> | JsonList | EventStream | Response;
  */
 export interface Route<Body = unknown, Query extends Fields = Fields, Gives = unknown> {
   method: "get" | "post" | "put" | "delete";
-  /** `{id}` is one segment, and `{path}` is the rest. */
+  /** `{id}` and `{name}` are one segment each, and `{path}` is the rest. */
   path: string;
   summary: string;
   /**
@@ -45,6 +47,8 @@ export interface Route<Body = unknown, Query extends Fields = Fields, Gives = un
   tenants: "refused" | "own-run" | "own-namespace" | "shared";
   body?: Schema<Body>;
   query?: Query;
+  /** The headers that it reads, each with what it is for. */
+  headers?: Record<string, string>;
   /** A JSON body, server-sent events, or either. `also` is a status that it may have in place of 200. */
   gives: { json?: Schema<Gives>; events?: string; also?: 201 | 202 | 204 };
   /** It needs no token. */

@@ -127,7 +127,7 @@ function appOf(
     return undefined;
   });
   const patternOf = (path: string): string =>
-    base + path.replace("{id}", ":id").replace("{path}", ":path{.+}");
+    base + path.replace(/\{(id|name)\}/g, ":$1").replace("{path}", ":path{.+}");
   for (const row of routes) {
     const handle = handlerOf(row, maxBodyBytes);
     app[row.method](patternOf(row.path), (context) => {

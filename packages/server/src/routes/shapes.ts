@@ -161,6 +161,12 @@ export const RUNS = open(
   "next",
 );
 
+const RECEIVER = open(
+  { node: text, signal: text, output: EVERY_WAIT.form, deadline: time },
+  "node",
+  "signal",
+  "output",
+);
 const RESULT = {
   ok: flag,
   input: anyObject,
@@ -177,6 +183,7 @@ export const RUN = open(
     ...RUN_ROW,
     ...RESULT,
     vars: anyObject,
+    receiving: about(listOf(RECEIVER), "What waits for a signal, if anything does."),
     answer: about(text, "The output as a chat shows it."),
     error: open(ERROR, "code", "message"),
     incomplete: about(text, "Why the run could not be replayed on this server."),

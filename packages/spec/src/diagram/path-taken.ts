@@ -84,7 +84,7 @@ export function statusOf(events: readonly DiagramEvent[]): string {
 }
 
 function follow(visit: Visit, { event, choice, route = [], call }: DiagramEvent): void {
-  if (event === "wait") visit.waits.add(call);
+  if (event === "wait" || event === "receiving") visit.waits.add(call);
   else if (event === "answer") visit.waits.delete(call);
   else if (event === "start") Object.assign(visit, { hasStarted: true, hasFailed: false, wasAborted: false });
   else if (event === "condition") visit.hasCondition = true;

@@ -15,13 +15,17 @@ export interface ScriptedAnswer {
   delayMs?: number;
   /** What a code node would have given `context.update`. */
   updates?: JsonObject[];
+  /** A `receive` node's `timeout` passes at once. For any other node, this and `waits` come with an `error`. */
+  timesOut?: boolean;
+  /** A `receive` node waits for a real signal. */
+  waits?: boolean;
   /** A note from a format's mock reader to its handlers. */
   tag?: Json;
 }
 
 export type Script = ReadonlyMap<string, readonly ScriptedAnswer[]>;
 
-const DIRECTIVES = ["$value", "$error", "$tool_calls", "$delay_ms", "$update"];
+const DIRECTIVES = ["$value", "$error", "$tool_calls", "$delay_ms", "$update", "$timeout", "$wait"];
 
 function invalid(place: string, problem: string): GraphError {
   return new GraphError("invalid-mock", `In the mock script, ${place} ${problem}`);
@@ -52,6 +56,14 @@ export function readAnswer(answer: Json, place: string): ScriptedAnswer {
       ? didYouMean(stray, DIRECTIVES)
       : ' Put the answer itself under "$value".';
     throw invalid(place, `has the key "${stray}".${hint}`);
+  }
+  for (const key of ["$timeout", "$wait"]) {
+    if (answer[key] === undefined) continue;
+    if (answer[key] !== true || Object.keys(answer).length > 1)
+      throw invalid(place, `must be { "${key}": true } and nothing else.`);
+    const { code, message } = invalid(place, `has "${key}", which is only for a receive node.`);
+    const error = { code, message };
+    return key === "$timeout" ? { timesOut: true, error } : { waits: true, error };
   }
   const { $value: value, $error: error, $tool_calls: calls, $delay_ms: delayMs } = answer;
   if (delayMs !== undefined && !(typeof delayMs === "number" && delayMs >= 0)) {

@@ -10,6 +10,7 @@ import { human } from "./human.ts";
 import { map } from "./map.ts";
 import type { NodeType } from "./node-type.ts";
 import { output } from "./output.ts";
+import { receive } from "./receive.ts";
 import { tool } from "./tool.ts";
 import { transform } from "./transform.ts";
 
@@ -20,6 +21,7 @@ const declared = {
   agent,
   gate,
   human,
+  receive,
   code,
   command,
   tool,

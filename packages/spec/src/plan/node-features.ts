@@ -63,6 +63,8 @@ export interface NodeFeatures {
   program?: Pick<CommandNode, "command" | "stdin" | "cwd" | "env">;
   /** What it asks a person for. */
   question?: { choices: string[]; form: JsonSchema | null };
+  /** The name of the signal whose data is its result. */
+  signal?: string;
   /** The node itself, if the user's function does its work. */
   handler?: CodeNode;
   /** The handler of the plan's format that does its work. */
@@ -97,6 +99,11 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
   human: ({ choices = [], form = null, onTimeout }) => ({
     waits: { late: "Nobody answered", choiceOnTimeout: onTimeout },
     question: { choices: choices.map(({ name }) => name), form },
+  }),
+  receive: ({ signal, output }) => ({
+    waits: { late: `No signal "${signal}" came`, choiceOnTimeout: undefined },
+    signal,
+    output,
   }),
   code: (node) => ({
     handler: node.builtIn ? undefined : node,

@@ -270,6 +270,12 @@ export interface HumanNode extends NodeBase {
   onTimeout?: string;
 }
 
+export interface ReceiveNode extends NodeBase {
+  type: "receive";
+  signal: string;
+  output?: JsonSchema;
+}
+
 export interface CodeNode extends NodeBase {
   type: "code";
   run?: CodeRef;
@@ -329,6 +335,7 @@ export type PlanNode =
   | AgentNode
   | GateNode
   | HumanNode
+  | ReceiveNode
   | CodeNode
   | CommandNode
   | ToolNode

@@ -6,6 +6,7 @@ import {
   type Environment,
   findRun,
   giveUp,
+  hasSignalFor,
   MOST_TAKEOVERS,
   movedMemory,
   openRun,
@@ -57,7 +58,8 @@ export async function checkDue(
   if (last === "run_pause" || last === "run_end") {
     const { hasEnded, wakeAt } = run;
     const awaited = new Set([cancelKeyOf(journal), ...openWaits(run).map(({ id }) => id)]);
-    const isWoken = !hasEnded && ((wakeAt ?? Infinity) <= now || inbox.some(({ key }) => awaited.has(key)));
+    const hasMessage = inbox.some(({ key }) => awaited.has(key)) || hasSignalFor(run, inbox);
+    const isWoken = !hasEnded && ((wakeAt ?? Infinity) <= now || hasMessage);
     const request = inbox.find(({ key }) => key === resumeKeyOf(length));
     if (!request && !isWoken) return { hasEnded, wakeAt };
     changes = {

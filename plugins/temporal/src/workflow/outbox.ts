@@ -42,7 +42,8 @@ export class Outbox {
     if (this.characters > MOST_CHARACTERS) return this.flush();
     // An activity may sit in its queue for long, and people and other runs are waiting for these.
     this.#isUrgent ||=
-      Boolean(changes?.progress || changes?.memory) || events.some(({ event }) => event === "wait");
+      Boolean(changes?.progress || changes?.memory) ||
+      events.some(({ event }) => event === "wait" || event === "receiving");
     this.#flushUnlessAttached();
     return undefined;
   }

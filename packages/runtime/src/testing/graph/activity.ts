@@ -49,6 +49,9 @@ export class RunActivity implements Activity {
       case "wait":
         open?.add(event.id);
         break;
+      case "receiving":
+        open?.add("signal");
+        break;
       case "answer":
         open?.delete(event.id);
         break;

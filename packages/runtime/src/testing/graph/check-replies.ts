@@ -14,7 +14,7 @@ const isUnanswered = (answer: Json): boolean => matches({ $wait: true }, answer,
 export function readAnswers(node: PlanNode, answers: Json, place: Place, names: GraphIndex): Reply[] {
   const { question, tools = [] } = featuresOf(node);
   if (!question && tools.length === 0) {
-    const advice = 'What a model or code answers goes under "mock", and a pause under "pauses".';
+    const advice = 'What a model, code or a signal gives goes under "mock", and a pause under "pauses".';
     place.error("type-mismatch", `"${place.name}" asks no person. ${advice}`, AT_KEY);
     return [];
   }

@@ -104,7 +104,7 @@ function withoutBlanks(keys: Keys, isLeftOut = isBlank): JsonObject {
 }
 
 function expectations(result: RunResult, journal: readonly JournalEvent[], names: GraphIndex): JsonObject {
-  const { status, error, waiting, state } = result;
+  const { status, error, waiting, receiving = [], state } = result;
   const outsideTools = journal.filter((event) => !("node" in event && names.callerOf(event.node)));
   // Code is scripted whole, so what it asked for is not asked again.
   const outsideCode = outsideTools.filter(
@@ -125,7 +125,7 @@ function expectations(result: RunResult, journal: readonly JournalEvent[], names
         status === "failed"
           ? withoutBlanks({ code, node, message: code === "budget-exceeded" ? undefined : message })
           : undefined,
-      waiting: waiting.map((wait) => wait.node),
+      waiting: [...waiting, ...receiving].map((wait) => wait.node),
       path,
       state: mapValues(state, exactly),
       prompts: Object.fromEntries([...prompts].filter(([key]) => visited.has(key))),

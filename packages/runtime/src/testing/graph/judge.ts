@@ -70,7 +70,7 @@ export function judge(
   compare(
     ["waiting"],
     expect.waiting,
-    result.waiting.map(({ node }) => node),
+    [...result.waiting, ...(result.receiving ?? [])].map(({ node }) => node),
   );
   compare(["path"], expect.path, observed.path);
   compare(["model_calls"], expect.model_calls, result.usage.modelCalls);
@@ -111,12 +111,14 @@ function pathTaken({ path }: Observed): string {
   return path.length === 0 ? "No node started." : `The path was ${shown.join(" → ")}.`;
 }
 
-function explain({ status, error, waiting }: RunResult, observed: Observed): string {
+function explain({ status, error, waiting, receiving = [] }: RunResult, observed: Observed): string {
   const reasons = waiting.map(({ node, kind, choices, tool }) => {
     if (kind === "pause") return `"${node}" pauses. To go on, add pauses: { ${node}: continue }.`;
     const what = kind === "approval" ? `leave to call ${tool}` : "a person";
     return `"${node}" waits for ${what}. Answer it under "answers"${choices.length > 0 ? `: ${choices.join(" or ")}` : ""}.`;
   });
+  for (const { node, signal } of receiving)
+    reasons.push(`"${node}" waits for the signal "${signal}". Give its data under "mock".`);
   if (error && status !== "paused")
     reasons.unshift(`${error.code}${error.node ? ` at "${error.node}"` : ""}: ${error.message}`);
   return [pathTaken(observed), ...reasons].join("\n").replace(/\n(?=.)/g, "\n  ");

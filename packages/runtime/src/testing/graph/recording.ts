@@ -111,6 +111,9 @@ export class Recording {
 
   #read(event: VisitEvent, node: PlanNode): void {
     const { node: path, task } = event;
+    const work = event.event === "receiving" && this.#open.get(task)?.get("work");
+    // Until a signal or a timeout takes its place.
+    if (work) work.answer = { $wait: true };
     // A test must not repeat effects, so it scripts the result of such work, and none of the calls inside it.
     const { hasEffects } = behaviourOf(node);
     if (hasEffects && "call" in event && event.call !== node.pause) return;

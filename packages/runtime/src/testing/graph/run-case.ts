@@ -78,12 +78,18 @@ export async function runCase(
 
   const resumes = [...given.resumes];
   /** How to go on with a run that has stopped. Undefined if the case ends here. */
-  const nextStep = ({ status, waiting, wakeAt = Infinity }: RunResult): ResumeOptions | undefined => {
+  const nextStep = ({
+    status,
+    waiting,
+    receiving,
+    wakeAt = Infinity,
+  }: RunResult): ResumeOptions | undefined => {
     if (status === "failed" && resumes.length > 0) return { answers: {}, set: resumes.shift()?.set };
     if (status !== "paused") return undefined;
     const held = people.takeHeld(waiting);
     if (held) return held;
-    const isLeftWaiting = waiting.length > 0 && !waiting.some((wait) => people.hasReplyFor(wait));
+    const isLeftWaiting =
+      (waiting.length > 0 || receiving) && !waiting.some((wait) => people.hasReplyFor(wait));
     const due = Math.min(wakeAt, clock.next);
     if ((isLeftWaiting && given.cancelAfterMs === undefined) || due === Infinity) return undefined;
     clock.skipTo(due);
