@@ -120,7 +120,6 @@ export function percent(text: string): number {
 
 const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-/** In milliseconds. The unit is required: a bare 30 that was meant as days would remove nearly everything. */
 /** An age, or a date with or without a time of day. It is local time unless it has a zone. */
 export function time(text: string): number {
   if (/^[\d.]+[smhd]$/.test(text)) return Date.now() - age(text);
@@ -133,10 +132,16 @@ export function time(text: string): number {
   );
 }
 
+/** In milliseconds. The unit is required: a bare 30 that was meant as days would remove nearly everything. */
 export function age(text: string): number {
   const [, amount, unit = ""] = /^(\d+(?:\.\d+)?)([smhd])$/.exec(text) ?? [];
   const unitMs = UNIT_MS[unit];
   if (unitMs === undefined)
     throw new InvalidArgumentError("Give a number and a unit, such as 90m, 12h or 30d.");
   return Number(amount) * unitMs;
+}
+
+export function retention(text: string): string {
+  if (age(text) >= 1000) return text;
+  throw new InvalidArgumentError("Give at least 1s, so that a caller can read its run's result.");
 }

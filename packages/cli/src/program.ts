@@ -8,6 +8,7 @@ import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
 import { defineThreads } from "./definitions/threads.ts";
+import { defineErase, defineUsage } from "./definitions/usage.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 
@@ -51,6 +52,8 @@ export function programOf(define: Define, isJson: boolean): Command {
   defineRunning(program, define);
   defineHistory(program.command("runs").description("look at and manage stored runs"), define);
   defineThreads(program.command("threads").description("look at, rewind and delete conversations"), define);
+  defineUsage(program, define);
+  defineErase(program, define);
   defineMcp(program, define);
   defineServing(program, define);
   defineAuthoring(program, define);

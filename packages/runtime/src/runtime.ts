@@ -1,9 +1,10 @@
 import { checkOptions } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
+import type { EraseOptions, EraseResult } from "./erasure/types.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
 import type { Embeddings } from "./extensions/provider.ts";
-import type { Lease, RunFilter, StoredRun } from "./extensions/store.ts";
+import type { RunFilter } from "./extensions/store.ts";
 import { type Host, hostOf } from "./host/host.ts";
 import type { HostOptions } from "./host/options.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
@@ -14,7 +15,7 @@ import { cancelRun } from "./runs/cancel.ts";
 import { Engine } from "./runs/engine.ts";
 import { checkFilter } from "./runs/filter.ts";
 import { forkRun } from "./runs/fork.ts";
-import { closeEngine, release } from "./runs/holding.ts";
+import { closeEngine } from "./runs/holding.ts";
 import { listRuns, type RunSummary, summaryOf } from "./runs/namespaces.ts";
 import {
   type DriveOptions,
@@ -26,6 +27,7 @@ import {
   type SendOptions,
   type Sent,
 } from "./runs/options.ts";
+import { type PruneOptions, prune } from "./runs/prune.ts";
 import { findRun, planOf } from "./runs/reading.ts";
 import { resultNow } from "./runs/results.ts";
 import { resumeRun } from "./runs/resume.ts";
@@ -39,11 +41,7 @@ import { restoreEvents } from "./stores/reading.ts";
 import { threadsOf } from "./threads/threads.ts";
 import type { Threads } from "./threads/types.ts";
 import type { InputAnd, RunId, RunTypes } from "./typed.ts";
-
-export interface PruneOptions extends Pick<RunFilter, "status" | "graph" | "namespace" | "thread"> {
-  /** Only runs whose status last changed before this time, in milliseconds since the epoch. */
-  before?: number;
-}
+import type { UsageQuery, UsageReport } from "./usage/types.ts";
 
 /** A run that fails resolves with its error. Only an invalid graph, input or call rejects. */
 export interface Runtime {
@@ -83,6 +81,10 @@ export interface Runtime {
   plan(id: string): Promise<Plan>;
   /** Removes runs that have ended, and gives their ids. Threads and memory stay. */
   prune(options?: PruneOptions): Promise<string[]>;
+  /** Removes a namespace or one of its threads: runs, memory and media, mock ones too. Usage totals stay. */
+  erase(options: EraseOptions): Promise<EraseResult>;
+  /** What real runs' model calls have used, from totals that outlast the runs. */
+  usage(query?: UsageQuery): Promise<UsageReport>;
   /** The conversations that runs have had. */
   readonly threads: Threads;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
@@ -162,6 +164,8 @@ function runtimeOf(engine: Engine): Runtime {
     },
     plan: async (id) => structuredClone(await planOf(engine, await findRun(engine, id))),
     prune: (options = {}) => prune(engine, options),
+    erase: async (options) => (await import("./erasure/erase.ts")).erase(engine, options),
+    usage: async (query = {}) => (await import("./usage/report.ts")).reportUsage(engine, query),
     threads: threadsOf(engine),
     async embeddings(model, options = {}) {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
@@ -175,29 +179,4 @@ function runtimeOf(engine: Engine): Runtime {
     engine,
     close: () => closeEngine(engine),
   };
-}
-
-async function prune(engine: Engine, options: PruneOptions): Promise<string[]> {
-  checkFilter(options, "prune");
-  const { before = Infinity, ...filter } = options;
-  const { store } = engine;
-  const isOld = (run: StoredRun | undefined): boolean =>
-    run !== undefined && run.status !== "running" && run.status !== "paused" && run.updatedAt < before;
-  const removed: string[] = [];
-  for (const { id } of (await listRuns(store, filter)).filter(isOld)) {
-    let lease: Lease | undefined;
-    try {
-      if (isOld(await store.get(id))) lease = await store.acquire(id);
-      // It may have been resumed just before the lease was ours.
-      if (!lease || !isOld(await store.get(id))) continue;
-      await store.remove(lease);
-      removed.push(id);
-    } catch (error) {
-      // Another process may have removed it first.
-      if (await store.get(id)) throw error;
-    } finally {
-      if (lease && removed.at(-1) !== id) await release(engine, lease);
-    }
-  }
-  return removed;
 }

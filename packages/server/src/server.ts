@@ -11,12 +11,14 @@ import { MAX_BODY_BYTES, SITE_OPTIONS, type Site, type SiteOptions, siteOf } fro
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
 import { designerRoutes } from "./routes/designer.ts";
+import { erasureRoutes } from "./routes/erasure.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { signalRoutes } from "./routes/signals.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { folderUiRoutes } from "./routes/ui.ts";
+import { usageRoutes } from "./routes/usage.ts";
 import { History } from "./runs/history.ts";
 
 export interface ServerOptions extends SiteOptions {
@@ -38,6 +40,8 @@ export interface ServerOptions extends SiteOptions {
   maxRuns?: number;
   /** How often to look for runs whose holder has died. Default 1. */
   sweepSeconds?: number;
+  /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
+  retain?: string;
 }
 
 const OPTIONS = [
@@ -50,6 +54,7 @@ const OPTIONS = [
   "model",
   "maxRuns",
   "sweepSeconds",
+  "retain",
 ];
 
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
@@ -72,7 +77,13 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const gatekeeper = new Gatekeeper(graphFiles, allowCode, designer && (await plainPlanOf(designer)));
   const components = designer && new ActiveComponents(graphFiles, designer, options.preset, warn);
   const runtime = createRuntime(extensions);
-  const host = runtime.host({ maxRuns, sweepSeconds, onWarning: options.onWarning, keepAlive: false });
+  const host = runtime.host({
+    maxRuns,
+    sweepSeconds,
+    retain: options.retain,
+    onWarning: options.onWarning,
+    keepAlive: false,
+  });
   const parts: Parts = {
     graphFiles,
     gatekeeper,
@@ -85,9 +96,16 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     maxBodyBytes,
     maxRuns,
   };
-  const routes = [fileRoutes, runRoutes, signalRoutes, historyRoutes, threadRoutes, designerRoutes].flatMap(
-    (group) => group(parts),
-  );
+  const routes = [
+    fileRoutes,
+    runRoutes,
+    signalRoutes,
+    historyRoutes,
+    threadRoutes,
+    usageRoutes,
+    erasureRoutes,
+    designerRoutes,
+  ].flatMap((group) => group(parts));
   try {
     const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];
     const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());

@@ -89,6 +89,7 @@ export interface StudioOptions {
   allowCode?: boolean;
   allowedHosts?: string[];
   providers?: RuntimeOptions["providers"];
+  store?: RuntimeOptions["store"];
 }
 
 interface Served {
@@ -106,6 +107,7 @@ export async function serveStudio({
   allowCode,
   allowedHosts,
   providers,
+  store = memoryStore(),
 }: StudioOptions): Promise<Served> {
   if (!existsSync(join(pageFolder, "index.html")))
     throw new Error('The page is not built. Run "npm run build".');
@@ -121,7 +123,7 @@ export async function serveStudio({
     allowCode,
     allowedHosts,
     page: pageFolder,
-    runtime: { store: memoryStore(), providers },
+    runtime: { store, providers },
   });
   onTestFinished(async () => {
     await server.close();

@@ -1,33 +1,49 @@
+import type { Erased } from "@graph/runtime";
 import { releaseChunks } from "./chunks.ts";
 import { decodeName, encodeName, lock } from "./keys.ts";
-import { releaseRun } from "./memory.ts";
+import { forgetThread, releaseRun } from "./memory.ts";
 import type { Query } from "./query.ts";
 import { removeUnusedPlan } from "./runs.ts";
 
 const OF_MEMORIES = "memory IN (SELECT id FROM $.memories WHERE namespace = $1)";
 
 /** Call it in a transaction. */
-export async function eraseThread(query: Query, namespace: string, thread: string): Promise<void> {
+export async function eraseThread(
+  query: Query,
+  namespace: string,
+  thread: string,
+  withMemory = false,
+): Promise<Erased> {
   const names = [namespace, thread].map(encodeName);
-  for (const id of await eraseRuns(query, namespace, "(thread = $2 OR from_thread = $2)", thread))
-    await releaseRun(query, { id, namespace });
-  for (const table of ["threads", "thread_list"])
-    await query(`DELETE FROM $.${table} WHERE namespace = $1 AND thread = $2`, ...names);
+  const runs = await eraseRuns(query, namespace, "(thread = $2 OR from_thread = $2)", thread);
+  for (const id of runs) await releaseRun(query, { id, namespace });
+  await query("DELETE FROM $.threads WHERE namespace = $1 AND thread = $2", ...names);
+  const threads = await removed(query, "thread_list WHERE namespace = $1 AND thread = $2", ...names);
   await releaseChunks(query, namespace, [`thread ${thread}`]);
+  const memoryWrites = withMemory ? await forgetThread(query, namespace, thread) : 0;
+  return { runs: runs.length, threads, memoryWrites };
 }
 
 /** Call it in a transaction. */
-export async function eraseNamespace(query: Query, namespace: string): Promise<void> {
+export async function eraseNamespace(query: Query, namespace: string): Promise<Erased> {
   const name = encodeName(namespace);
-  await eraseRuns(query, namespace, "true");
+  const runs = await eraseRuns(query, namespace, "true");
+  const memoryWrites = await removed(query, `memory_writes WHERE ${OF_MEMORIES} AND until IS NULL`, name);
   for (const table of ["memory_writes", "memory_readers"])
     await query(`DELETE FROM $.${table} WHERE ${OF_MEMORIES}`, name);
   await query(
     "DELETE FROM $.chunk_parts WHERE chunk IN (SELECT id FROM $.chunks WHERE namespace = $1)",
     name,
   );
-  for (const table of ["threads", "thread_list", "memories", "chunk_owners", "chunks", "records"])
+  const threads = await removed(query, "thread_list WHERE namespace = $1", name);
+  for (const table of ["threads", "memories", "chunk_owners", "chunks", "records"])
     await query(`DELETE FROM $.${table} WHERE namespace = $1`, name);
+  return { runs: runs.length, threads, memoryWrites };
+}
+
+async function removed(query: Query, rows: string, ...names: string[]): Promise<number> {
+  const sql = `WITH gone AS (DELETE FROM $.${rows} RETURNING 1) SELECT count(*) FROM gone`;
+  return Number((await query<{ count: string }>(sql, ...names))[0]?.count);
 }
 
 /**

@@ -31,8 +31,10 @@ export const MEMORY_TABLES = `
     key text NOT NULL,
     rank bigint NOT NULL,
     until bigint,
-    write text NOT NULL
+    write text NOT NULL,
+    thread text
   );
+  CREATE INDEX ON $.memory_writes (memory, thread) WHERE thread IS NOT NULL;
   CREATE INDEX ON $.memory_writes (memory, until, serial);
   CREATE INDEX ON $.memory_writes (memory, address, serial) WHERE until IS NULL;
   CREATE TABLE $.memory_readers (run text, memory bigint, version bigint NOT NULL, PRIMARY KEY (run, memory));
@@ -50,8 +52,8 @@ export const MEMORY_TABLES = `
 const CURRENT = "FROM $.memory_writes WHERE memory = $1 AND address = $2 AND until IS NULL";
 /** Its parts see the rows as they were before it, so the offset counts the earlier writes that stay. */
 const WRITE = `WITH added AS (
-    INSERT INTO $.memory_writes (memory, address, key, rank, write)
-    SELECT $1, $2, $3, coalesce((SELECT rank ${CURRENT} LIMIT 1), $4::bigint + 1), $5
+    INSERT INTO $.memory_writes (memory, address, key, rank, write, thread)
+    SELECT $1, $2, $3, coalesce((SELECT rank ${CURRENT} LIMIT 1), $4::bigint + 1), $5, $9
     WHERE NOT ($6 AND EXISTS (SELECT 1 ${CURRENT})) RETURNING serial
   ), outdated AS (
     UPDATE $.memory_writes AS earlier SET until = added.serial FROM added
@@ -79,10 +81,21 @@ const PRUNE = `WITH gap AS (SELECT
     WHERE memory = $1 AND until > below AND until <= above AND serial > below RETURNING serial, until
   ), raised AS (UPDATE $.memories SET floor = greatest(floor, (SELECT max(until) FROM gone)) WHERE id = $1)
   SELECT serial FROM gone`;
+const OF_THREAD = "memory IN (SELECT id FROM $.memories WHERE namespace = $1) AND thread = $2";
+const OUTDATE = `WITH raised AS (
+    UPDATE $.memories SET (version, floor) = (SELECT next, next FROM nextval(pg_get_serial_sequence(
+      (SELECT tableoid::regclass::text FROM $.memory_writes LIMIT 1), 'serial')) AS next)
+    WHERE namespace = $1 AND EXISTS (SELECT 1 FROM $.memory_writes WHERE memory = id AND thread = $2)
+    RETURNING id, version
+  ) UPDATE $.memory_writes SET until = version FROM raised WHERE memory = id AND thread = $2 AND until IS NULL RETURNING 1`;
+const REMOVE_UNREAD = `DELETE FROM $.memory_writes AS w WHERE ${OF_THREAD} AND NOT EXISTS (
+    SELECT 1 FROM $.memory_readers WHERE memory = w.memory AND version >= w.serial AND version < w.until
+  ) RETURNING serial`;
 
 export async function writeMemory(query: Query, run: NewRun, writes: readonly StoredWrite[]): Promise<void> {
   if (writes.length > 0) await lock(query, "memory", run.namespace);
-  for (const { graph, key, value, append, limit, ifAbsent = false, chunks } of writes) {
+  for (const { graph, key, value, append, limit, ifAbsent = false, isAdopted, chunks } of writes) {
+    const thread = isAdopted ? undefined : (run.thread ?? run.fromThread);
     const place = [run.namespace, graph].map(encodeName);
     const create =
       "INSERT INTO $.memories (namespace, graph, version, floor) VALUES ($1, $2, 0, 0) RETURNING *";
@@ -95,7 +108,7 @@ export async function writeMemory(query: Query, run: NewRun, writes: readonly St
     const [added] = await query<{ serial: string }>(
       WRITE,
       ...[id, addressOf(key), encodeName(key), version, encodeData({ append, limit, value })],
-      ...[ifAbsent, staying, encodeName(run.id)],
+      ...[ifAbsent, staying, encodeName(run.id), thread === undefined ? null : encodeName(thread)],
     );
     if (added) await ownChunks(query, run.namespace, `write ${added.serial}`, chunks);
   }
@@ -155,4 +168,20 @@ export async function releaseRun(
         gone.map(({ serial }): Owner => `write ${serial}`),
       );
   }
+}
+
+/** Takes a thread's writes out of each memory, and gives how many were current. Call it once the thread's runs are gone. */
+export async function forgetThread(query: Query, namespace: string, thread: string): Promise<number> {
+  const names = [namespace, thread].map(encodeName);
+  await lock(query, "memory", namespace);
+  const outdated = await query(OUTDATE, ...names);
+  const gone = await query<{ serial: string }>(REMOVE_UNREAD, ...names);
+  await releaseChunks(
+    query,
+    namespace,
+    gone.map(({ serial }): Owner => `write ${serial}`),
+  );
+  // The rest go with the last run that began with them.
+  await query(`UPDATE $.memory_writes SET thread = NULL WHERE ${OF_THREAD}`, ...names);
+  return outdated.length;
 }

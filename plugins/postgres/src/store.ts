@@ -4,6 +4,8 @@ import {
   type Chunk,
   type Chunks,
   type DueQuery,
+  type Erased,
+  type Erasure,
   type InboxMessage,
   type JournalEvent,
   type Json,
@@ -188,10 +190,12 @@ export class PostgresStore implements Store {
     return this.#database.attempt((query) => findThreads(query, asked));
   }
 
-  erase({ namespace, thread }: Parameters<Store["erase"]>[0]): Promise<void> {
+  erase({ namespace, thread, withMemory }: Erasure): Promise<Erased> {
     return this.#database.transaction(
       (query) =>
-        thread === undefined ? eraseNamespace(query, namespace) : eraseThread(query, namespace, thread),
+        thread === undefined
+          ? eraseNamespace(query, namespace)
+          : eraseThread(query, namespace, thread, withMemory),
       BULK_TIMEOUT_MS,
     );
   }

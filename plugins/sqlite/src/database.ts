@@ -24,14 +24,14 @@ export interface Schema {
 export class Database {
   /** With links resolved, so that every process finds the same files beside it. */
   readonly path: string;
-  readonly #busyTimeoutMs: number;
+  readonly busyTimeoutMs: number;
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isClosed = false;
 
   constructor({ path, durability, busyTimeoutMs }: Settings, schema: Schema) {
     this.path = path;
-    this.#busyTimeoutMs = busyTimeoutMs;
+    this.busyTimeoutMs = busyTimeoutMs;
     // The binding cannot finalize statements, so a closed connection keeps its main file open until they are
     // garbage collected. A file that is attached can be let go at once.
     this.#connection = new DatabaseSync(":memory:", { timeout: busyTimeoutMs });
@@ -75,13 +75,13 @@ export class Database {
     });
   }
 
-  /** For work that will be tried again, and so need not block the event loop. */
-  withoutWaiting(work: () => void): void {
-    this.script("PRAGMA busy_timeout = 0");
+  /** For work that will be tried again, and so need not block the event loop for more than `mostMs`. */
+  withoutWaiting(work: () => void, mostMs = 0): void {
+    this.script(`PRAGMA busy_timeout = ${mostMs}`);
     try {
       work();
     } finally {
-      this.script(`PRAGMA busy_timeout = ${this.#busyTimeoutMs}`);
+      this.script(`PRAGMA busy_timeout = ${this.busyTimeoutMs}`);
     }
   }
 
@@ -145,7 +145,7 @@ export class Database {
 
   /** When several processes make this change at once, SQLite fails some of them without waiting. */
   #useWriteAheadLog(): void {
-    const deadline = performance.now() + this.#busyTimeoutMs;
+    const deadline = performance.now() + this.busyTimeoutMs;
     for (;;) {
       try {
         this.script("PRAGMA store.journal_mode = WAL");

@@ -1,10 +1,9 @@
-import type { StoredRun } from "@graph/runtime";
+import type { Erased, StoredRun } from "@graph/runtime";
 import { releaseChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
-import { locked } from "./faults.ts";
 import { removeInbox } from "./inbox.ts";
 import { removeEvents } from "./journal.ts";
-import { releaseRun } from "./memory.ts";
+import { forgetThread, releaseRun } from "./memory.ts";
 import { decodeName, encodeName } from "./names.ts";
 import { findRun, removeRun } from "./runs.ts";
 
@@ -17,47 +16,40 @@ export function eraseRun(database: Database, run: StoredRun): void {
 }
 
 /** Call it in a transaction. */
-export function eraseThread(database: Database, namespace: string, thread: string): void {
+export function eraseThread(
+  database: Database,
+  namespace: string,
+  thread: string,
+  withMemory = false,
+): Erased {
   const names = [namespace, thread].map(encodeName);
+  let runs = 0;
   for (const column of ["thread", "from_thread"])
-    eraseRuns(database, `namespace = ? AND ${column} = ?`, names);
-  for (const table of ["threads", "thread_list"])
-    database.run(`DELETE FROM ${table} WHERE namespace = ? AND thread = ?`, ...names);
+    runs += eraseRuns(database, `namespace = ? AND ${column} = ?`, names);
+  database.run("DELETE FROM threads WHERE namespace = ? AND thread = ?", ...names);
+  const threads = database.run("DELETE FROM thread_list WHERE namespace = ? AND thread = ?", ...names);
   releaseChunks(database, namespace, `thread ${thread}`);
+  return { runs, threads, memoryWrites: withMemory ? forgetThread(database, namespace, thread) : 0 };
 }
 
 /** Call it in a transaction. */
-export function eraseNamespace(database: Database, namespace: string): void {
+export function eraseNamespace(database: Database, namespace: string): Erased {
   const name = encodeName(namespace);
-  eraseRuns(database, name === "default" ? "namespace = ?" : "namespace = ? AND namespace != 'default'", [
-    name,
-  ]);
-  database.run(
-    "DELETE FROM memory_writes WHERE memory IN (SELECT id FROM memories WHERE namespace = ?)",
-    name,
-  );
+  const writes = "DELETE FROM memory_writes WHERE memory IN (SELECT id FROM memories WHERE namespace = ?)";
+  const memoryWrites = database.run(`${writes} AND until IS NULL`, name);
+  database.run(writes, name);
+  // The index leaves out the default namespace, and is used only by a statement that does too.
+  const condition = name === "default" ? "namespace = ?" : "namespace = ? AND namespace != 'default'";
+  const runs = eraseRuns(database, condition, [name]);
+  const threads = database.run("DELETE FROM thread_list WHERE namespace = ?", name);
   database.run("DELETE FROM chunk_parts WHERE chunk IN (SELECT id FROM chunks WHERE namespace = ?)", name);
-  for (const table of ["threads", "thread_list", "memories", "chunk_owners", "chunks", "records"])
+  for (const table of ["threads", "memories", "chunk_owners", "chunks", "records"])
     database.run(`DELETE FROM ${table} WHERE namespace = ?`, name);
+  return { runs, threads, memoryWrites };
 }
 
-function eraseRuns(database: Database, condition: string, names: string[]): void {
-  for (const { id } of database.rows<{ id: string }>(`SELECT id FROM runs WHERE ${condition}`, ...names))
-    eraseRun(database, findRun(database, decodeName(id)) as StoredRun);
-}
-
-/** Deleted rows are overwritten in the file, but the log has their earlier pages. If it is in use, later writes replace those. */
-export function emptyLog(database: Database): void {
-  database.withoutWaiting(() => database.row("PRAGMA store.wal_checkpoint(TRUNCATE)"));
-}
-
-/**
- * Leaves nothing that was ever deleted in the file or its log. `secure_delete` alone misses what was freed
- * before it was set, and the copies that rows leave behind when they move between pages.
- */
-export function wipe(database: Database): void {
-  database.script("VACUUM store");
-  // A reader that keeps the log in use makes this report `busy`, where other statements fail.
-  if (database.row<{ busy: number }>("PRAGMA store.wal_checkpoint(TRUNCATE)")?.busy)
-    throw locked(database.path, "");
+function eraseRuns(database: Database, condition: string, names: string[]): number {
+  const runs = database.rows<{ id: string }>(`SELECT id FROM runs WHERE ${condition}`, ...names);
+  for (const { id } of runs) eraseRun(database, findRun(database, decodeName(id)) as StoredRun);
+  return runs.length;
 }

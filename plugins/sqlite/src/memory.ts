@@ -29,8 +29,10 @@ export const MEMORY_TABLES = `
     key TEXT NOT NULL,
     rank INTEGER NOT NULL,
     until INTEGER,
-    write TEXT NOT NULL
+    write TEXT NOT NULL,
+    thread TEXT
   ) STRICT;
+  CREATE INDEX store.memory_writes_by_thread ON memory_writes (memory, thread) WHERE thread IS NOT NULL;
   CREATE INDEX store.memory_writes_by_end ON memory_writes (memory, until);
   CREATE INDEX store.memory_writes_by_key ON memory_writes (memory, key) WHERE until IS NULL;
   CREATE TABLE store.memory_readers (
@@ -43,7 +45,7 @@ export const MEMORY_TABLES = `
 
   INSERT INTO store.memories (namespace, graph, version, floor)
     SELECT namespace, graph, max(rowid), max(rowid) FROM store.memory GROUP BY namespace, graph;
-  INSERT INTO store.memory_writes SELECT memory.rowid, id, key, memory.rowid, NULL, '{"append":false,"value":' || value || '}'
+  INSERT INTO store.memory_writes SELECT memory.rowid, id, key, memory.rowid, NULL, '{"append":false,"value":' || value || '}', NULL
     FROM store.memory JOIN store.memories USING (namespace, graph);
   DROP TABLE store.memory;
 `;
@@ -63,6 +65,10 @@ const READ = `${BETWEEN} AND until IS NULL UNION ALL ${BETWEEN} AND until > ?3 O
 const NEIGHBOURS = `SELECT
   coalesce((SELECT max(version) FROM memory_readers WHERE memory = ?1 AND version <= ?2), 0) AS below,
   coalesce((SELECT min(version) FROM memory_readers WHERE memory = ?1 AND version >= ?2), 1e18) AS above`;
+const OF_THREAD = "WHERE memory = ? AND thread = ?";
+const REMOVE_UNREAD = `DELETE FROM memory_writes AS w ${OF_THREAD} AND NOT EXISTS (
+    SELECT 1 FROM memory_readers WHERE memory = w.memory AND version >= w.serial AND version < w.until
+  ) RETURNING serial`;
 
 function findMemory(database: Database, namespace: string, graph: string): Memory | undefined {
   const sql = "SELECT id, version, floor FROM memories WHERE namespace = ? AND graph = ?";
@@ -75,6 +81,7 @@ function addReader(database: Database, run: NewRun, memory: number, version: num
 
 export function writeMemory(database: Database, run: NewRun, stored: StoredWrite): void {
   const { graph, key, value, append, limit, ifAbsent, chunks } = stored;
+  const thread = stored.isAdopted ? undefined : (run.thread ?? run.fromThread);
   const created = "INSERT INTO memories (namespace, graph, version, floor) VALUES (?, ?, 0, 0) RETURNING *";
   const { id, version } =
     findMemory(database, run.namespace, graph) ??
@@ -83,8 +90,9 @@ export function writeMemory(database: Database, run: NewRun, stored: StoredWrite
   const earlier = database.row<{ rank: number }>(`SELECT rank ${CURRENT} LIMIT 1`, id, name);
   if (earlier && ifAbsent) return;
   const { serial } = database.row<{ serial: number }>(
-    "INSERT INTO memory_writes (memory, key, rank, write) VALUES (?, ?, ?, ?) RETURNING serial",
+    "INSERT INTO memory_writes (memory, key, rank, write, thread) VALUES (?, ?, ?, ?, ?) RETURNING serial",
     ...[id, name, earlier?.rank ?? version + 1, JSON.stringify({ append, limit, value })],
+    thread === undefined ? null : encodeName(thread),
   ) as { serial: number };
   const kept = append ? limit : 1;
   if (earlier && kept !== undefined) {
@@ -146,4 +154,31 @@ export function releaseRun(database: Database, run: Pick<NewRun, "id" | "namespa
       releaseChunks(database, run.namespace, `write ${serial}`);
     }
   }
+}
+
+/** Takes a thread's writes out of each memory, and gives how many were current. Call it once the thread's runs are gone. */
+export function forgetThread(database: Database, namespace: string, thread: string): number {
+  const name = encodeName(thread);
+  const written = database.rows<{ id: number }>(
+    `SELECT id FROM memories WHERE namespace = ?
+      AND EXISTS (SELECT 1 FROM memory_writes WHERE memory = id AND thread = ?)`,
+    ...[encodeName(namespace), name],
+  );
+  let count = 0;
+  for (const { id } of written) {
+    const next = "UPDATE store.sqlite_sequence SET seq = seq + 1 WHERE name = 'memory_writes' RETURNING seq";
+    const { seq: version } = database.row<{ seq: number }>(next) as { seq: number };
+    database.run("UPDATE memories SET version = ?1, floor = ?1 WHERE id = ?2", version, id);
+    count += database.run(
+      `UPDATE memory_writes SET until = ? ${OF_THREAD} AND until IS NULL`,
+      version,
+      id,
+      name,
+    );
+    for (const { serial } of database.rows<{ serial: number }>(REMOVE_UNREAD, id, name))
+      releaseChunks(database, namespace, `write ${serial}`);
+    // The rest go with the last run that began with them.
+    database.run(`UPDATE memory_writes SET thread = NULL ${OF_THREAD}`, id, name);
+  }
+  return count;
 }

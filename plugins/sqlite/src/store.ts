@@ -2,6 +2,8 @@ import {
   type Chunk,
   type Chunks,
   type DueQuery,
+  type Erased,
+  type Erasure,
   type InboxMessage,
   type JournalEvent,
   type Json,
@@ -25,7 +27,7 @@ import {
 import { putChunks, readChunks } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
-import { emptyLog, eraseNamespace, eraseRun, eraseThread, wipe } from "./erase.ts";
+import { eraseNamespace, eraseRun, eraseThread } from "./erase.ts";
 import { postMessage, readInbox } from "./inbox.ts";
 import { appendEvents, MOST_APPENDED_EVENTS, PACKED_CHARACTERS, packEvents, readEvents } from "./journal.ts";
 import { Leases } from "./leases.ts";
@@ -44,6 +46,7 @@ import {
 } from "./threads.ts";
 import { addUsage, findUsage, reserve } from "./usage.ts";
 import { Watcher } from "./watcher.ts";
+import { emptyLog, Wiper } from "./wiper.ts";
 
 /** Makes each method of `Store` one transaction over the tables. */
 export class SqliteStore implements Store {
@@ -52,6 +55,7 @@ export class SqliteStore implements Store {
   readonly #database: Database;
   readonly #leases: Leases;
   readonly #watcher: Watcher;
+  readonly #wiper: Wiper;
   /** By lease, the characters appended since its journal was last packed. */
   readonly #loose = new Map<string, number>();
   /** By lease, what never changes of its run. */
@@ -62,6 +66,7 @@ export class SqliteStore implements Store {
     this.#database = database;
     this.#leases = new Leases(database);
     this.#watcher = new Watcher(database);
+    this.#wiper = new Wiper(database);
   }
 
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Lease {
@@ -173,12 +178,19 @@ export class SqliteStore implements Store {
     return this.#database.attempt(() => findThreads(this.#database, query));
   }
 
-  erase({ namespace, thread, isQuick }: Parameters<Store["erase"]>[0]): void {
+  erase({ namespace, thread, withMemory }: Erasure): Erased {
     const database = this.#database;
-    database.transaction(() =>
-      thread === undefined ? eraseNamespace(database, namespace) : eraseThread(database, namespace, thread),
+    const erased = database.transaction(() =>
+      thread === undefined
+        ? eraseNamespace(database, namespace)
+        : eraseThread(database, namespace, thread, withMemory),
     );
-    if (!isQuick) database.attempt(() => (thread === undefined ? wipe(database) : emptyLog(database)));
+    database.attempt(() => emptyLog(database));
+    return erased;
+  }
+
+  wipe(): Promise<void> {
+    return this.#wiper.wipe();
   }
 
   records(query: RecordQuery): StoredRecord[] {
@@ -199,6 +211,7 @@ export class SqliteStore implements Store {
 
   close(): void {
     this.#watcher.close();
+    this.#wiper.close();
     this.#leases.close();
     this.#database.close();
   }

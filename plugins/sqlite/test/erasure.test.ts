@@ -1,9 +1,10 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime } from "@graph/runtime";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, test } from "vitest";
 import { filesBeside, freshPath, openStore, withConnection } from "./folders.ts";
-import { codeOf, createRun } from "./samples.ts";
+import { createRun } from "./samples.ts";
 
 const CHAT = {
   graph: 1,
@@ -55,7 +56,7 @@ test.each([
     await other.list();
     expect(bytesBeside(path)).toContain("number-of-ada");
 
-    await store.erase(placeOf("ada"));
+    await runtime.erase(placeOf("ada"));
     expect(bytesBeside(path).match(/\w+-of-ada/)).toBeNull();
     expect(await other.list()).toHaveLength(19);
     for (const [name, turns] of [
@@ -68,16 +69,21 @@ test.each([
   },
 );
 
-test("a reader that keeps the log in use fails the erasure, which can be repeated", () => {
+test("a reader that keeps the log in use fails the erasure, which can be repeated", async () => {
   const path = freshPath();
   const store = openStore(path, { busyTimeoutMs: 20 });
-  createRun(store, "run-of-ada");
-  withConnection(path, (reader) => {
-    reader.exec("BEGIN; SELECT * FROM runs");
-    expect(codeOf(() => store.erase({ namespace: "n" }))).toBe("store-locked");
-    reader.exec("COMMIT");
+  const lease = createRun(store, "run-of-ada");
+  store.append(lease, (await store.get(lease.id))?.length ?? 0, [], {
+    progress: { status: "ok", updatedAt: 1 },
   });
-  store.erase({ namespace: "n" });
+  const runtime = createRuntime({ store });
+  const reader = new DatabaseSync(path);
+  reader.exec("BEGIN; SELECT * FROM runs");
+  await expect(runtime.erase({ namespace: "n" })).rejects.toMatchObject({ code: "not-wiped" });
+  expect(bytesBeside(path)).toContain("run-of-ada");
+  reader.exec("COMMIT");
+  expect(await runtime.erase({ namespace: "n" })).toMatchObject({ runs: 0 });
+  reader.close();
   expect(bytesBeside(path)).not.toContain("run-of-ada");
 });
 

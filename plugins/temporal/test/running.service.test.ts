@@ -410,3 +410,20 @@ test("deleting a thread ends the workflow of a run that no worker has taken", as
   await waiting;
   expect((await workflow.describe()).status.name).toBe("TERMINATED");
 });
+
+test("erasing a namespace ends its workflows, paused or at work, and leaves the others", async () => {
+  const handlers = { ship: (_, { signal }) => untilAborted(signal) };
+  const { runtime, workflowOf } = await cluster({ handlers });
+  await runtime.run(graph(ASK), "go", { id: "bob", namespace: "bob" });
+  await runtime.run(graph(ASK), "go", { id: "paused", namespace: "ada" });
+  const working = runtime
+    .run(graph({ ship: ASK.ship }), "go", { id: "working", namespace: "ada" })
+    .catch(() => {});
+  await eventually(async () => expect((await runtime.events("working")).at(-1)?.event).toBe("node_start"));
+  const workflows = await Promise.all(["paused", "working"].map((id) => workflowOf(id)));
+  expect(await runtime.erase({ namespace: "ada" })).toMatchObject({ runs: 2, unreached: [] });
+  await working;
+  expect(await runtime.list()).toMatchObject([{ id: "bob", status: "paused" }]);
+  for (const workflow of workflows)
+    await eventually(async () => expect((await workflow.describe()).status.name).not.toBe("RUNNING"));
+});

@@ -49,6 +49,9 @@ export function defineServing(program: Command, define: Define): void {
     option("--base-path <path>", "serve under this path, such as /graphs"),
     option("--allow-code", "let requests add commands, modules and the like to graphs"),
     option("--max-runs <count>", "the most runs at work at once (default: 1000)").argParser(flags.count),
+    option("--retain <age>", "prune the runs that ended this long ago, such as 30d").argParser(
+      flags.retention,
+    ),
     option("--max-body <bytes>", "the largest request body (default: 4194304)").argParser(flags.count),
     option("--model <provider/model>", "use this model, or alias, for every node"),
     ...flags.loopDesignerOptions(),

@@ -26,6 +26,7 @@ export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   allowCode?: boolean;
   maxRuns?: number;
   maxBody?: number;
+  retain?: string;
   model?: string;
 }
 
@@ -65,6 +66,7 @@ export async function serveUntilStopped(
   const backing = await openBacking({ ...flags, store: path, isShared: true });
   const server = await graphServer({
     ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
+    retain: flags.retain,
     runtime: { ...extensions(), ...backing.options, mock },
     designer: shell ? loopDesigner({ shell }) : undefined,
     onWarning: (message) => warn("server", message),

@@ -96,10 +96,12 @@ export interface Store {
   threads(query?: ThreadQuery): Awaitable<StoredThread[]>;
   /**
    * Removes a thread with the runs, held or not, that have it as `thread` or `fromThread`. Without `thread`, it removes
-   * all of the namespace but its usage, so that no budget starts afresh. Unless `isQuick`, a file is wiped of the bytes.
+   * all of the namespace but its usage, so that no budget starts afresh.
    * Erasing a thread must take time in proportion to the thread, since any user of a chat can ask for it.
    */
-  erase(what: { namespace: string; thread?: string; isQuick?: boolean }): Awaitable<void>;
+  erase(what: Erasure): Awaitable<Erased>;
+  /** Leaves no byte of what has been removed in the store's own files, or rejects. It may rewrite them. */
+  wipe?(): Awaitable<void>;
 
   /** Those of a kind that have not expired, in order of their keys. `after` is the last key of the previous page. */
   records(query: RecordQuery): Awaitable<StoredRecord[]>;
@@ -230,6 +232,19 @@ export interface Turn {
   /** Set by `rewind`. */
   rewindsTo?: number;
 }
+
+export interface Erasure {
+  namespace: string;
+  thread?: string;
+  /**
+   * Also outdates the writes to memory that the thread's runs ever made, except those that are `isAdopted`, and removes
+   * those that no other run needs. Each such memory gets a new version, and comes whole to whoever knew an earlier one.
+   */
+  withMemory?: boolean;
+}
+
+/** How many went. `memoryWrites` leaves out those that were outdated already. */
+export type Erased = Record<"runs" | "threads" | "memoryWrites", number>;
 
 export type Rewinding = { entry: ThreadEntry; threadLength: number };
 

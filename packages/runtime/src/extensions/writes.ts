@@ -21,6 +21,8 @@ export interface MemoryWrite {
   limit?: number;
   /** A key that has a value keeps it. */
   ifAbsent?: boolean;
+  /** The run only moves it from another place, so it is not erased with the run's thread. */
+  isAdopted?: boolean;
 }
 
 /** A memory as it was at one time. */

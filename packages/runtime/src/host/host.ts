@@ -20,6 +20,7 @@ import { startRun } from "../runs/start.ts";
 import { isDue } from "../runs/takeover.ts";
 import { type Call, Calls } from "./calls.ts";
 import { type FollowOptions, HOST_OPTIONS, type HostOptions, type WaitOptions } from "./options.ts";
+import { keepPruning, retainedMs } from "./retention.ts";
 import { Sweeper } from "./sweeper.ts";
 
 /** Keeps a store's runs going: it wakes those whose time has come, and takes over those whose process has died. */
@@ -67,10 +68,12 @@ export function hostOf(engine: Engine, options: HostOptions): Host {
   const { maxRuns = 1000, sweepSeconds = 1, onWarning: warn = (message) => console.warn(message) } = options;
   for (const [name, value] of Object.entries({ maxRuns, sweepSeconds }))
     if (!(value > 0)) throw new GraphError("invalid-call", `"${name}" must be a number above 0.`);
+  const keptMs = options.retain === undefined ? undefined : retainedMs(options.retain);
   engine.feed ??= new Feed(engine.store, () => engine.assertOpen());
   const { feed } = engine;
   const calls = new Calls(maxRuns, warn);
   const sweeper = new Sweeper(engine, calls, options);
+  const stopPruning = keptMs === undefined ? undefined : keepPruning(engine, calls, keptMs, options);
 
   async function wait(id: string, waiting: WaitOptions = {}): Promise<RunResult> {
     checkWaiting("wait()", waiting, []);
@@ -130,6 +133,7 @@ export function hostOf(engine: Engine, options: HostOptions): Host {
     },
     close() {
       calls.isClosed = true;
+      stopPruning?.();
       engine.hosts.delete(entry);
       return sweeper.close();
     },

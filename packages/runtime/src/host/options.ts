@@ -7,7 +7,9 @@ export interface HostOptions extends Omit<DriveOptions, "signal"> {
   maxRuns?: number;
   /** How often to look for runs whose holder has died. Default 1. */
   sweepSeconds?: number;
-  /** Which runs to take up, in a store that other programs use too. Default: all. */
+  /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
+  retain?: string;
+  /** Which runs to take up and to prune, in a store that other programs use too. Default: all. */
   accepts?(run: RunSummary): boolean;
   /** Hears of runs that were interrupted, cannot go on here, or were given up. Default: `console.warn`. */
   onWarning?(message: string): void;
@@ -30,6 +32,7 @@ export interface FollowOptions extends WaitOptions {
 export const HOST_OPTIONS: readonly (keyof HostOptions)[] = [
   "maxRuns",
   "sweepSeconds",
+  "retain",
   "accepts",
   "onWarning",
   "keepAlive",

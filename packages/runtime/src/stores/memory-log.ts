@@ -7,6 +7,8 @@ interface Row {
   rank: number;
   /** That of the write which put it out of date. */
   until: number;
+  /** It is erased with this one. */
+  thread: string | undefined;
 }
 
 /** The memory store's writes to one memory. */
@@ -17,6 +19,7 @@ export class MemoryLog {
   floor: number;
   #rows: Row[] = [];
   #outdated = 0;
+  #version = 0;
   readonly #current = new Map<string, Row[]>();
 
   constructor(floor: number) {
@@ -24,10 +27,11 @@ export class MemoryLog {
   }
 
   /** False if the write changes nothing. */
-  add(write: StoredWrite, serial: number): boolean {
+  add(write: StoredWrite, serial: number, thread: string | undefined): boolean {
     const rows = this.#current.get(write.key) ?? [];
     if (write.ifAbsent && rows.length > 0) return false;
-    const row = { write, serial, rank: rows[0]?.rank ?? serial, until: Infinity };
+    const row = { write, serial, rank: rows[0]?.rank ?? serial, until: Infinity, thread };
+    this.#version = serial;
     this.#rows.push(row);
     this.#current.set(write.key, rows);
     for (const old of rows.splice(0, rows.push(row) - (write.append ? (write.limit ?? Infinity) : 1))) {
@@ -37,7 +41,7 @@ export class MemoryLog {
     return true;
   }
 
-  read(after: number, version: number = (this.#rows.at(-1) as Row).serial): MemoryPage {
+  read(after: number, version: number = this.#version): MemoryPage {
     const isWhole = after < this.floor || after > version;
     const from = isWhole ? 0 : this.#rows.findLastIndex(({ serial }) => serial <= after) + 1;
     const rows = this.#rows.slice(from).filter(({ serial, until }) => serial <= version && until > version);
@@ -46,7 +50,29 @@ export class MemoryLog {
 
   /** Forgets a run, and gives the writes that no other is old enough to need. */
   release(id: string): StoredWrite[] {
-    if (!this.readers.delete(id) || this.#outdated === 0) return [];
+    return this.readers.delete(id) ? this.dropUnneeded() : [];
+  }
+
+  /** How many writes are not outdated. */
+  get size(): number {
+    return this.#rows.length - this.#outdated;
+  }
+
+  /** Outdates a thread's writes, as of the version `serial`. */
+  outdate(thread: string, serial: number): void {
+    for (const [key, rows] of this.#current) {
+      const kept = rows.filter((row) => row.thread !== thread);
+      if (kept.length === rows.length) continue;
+      for (const row of rows) if (row.thread === thread) row.until = serial;
+      this.#outdated += rows.length - kept.length;
+      this.#version = this.floor = serial;
+      if (kept.length > 0) this.#current.set(key, kept);
+      else this.#current.delete(key);
+    }
+  }
+
+  dropUnneeded(): StoredWrite[] {
+    if (this.#outdated === 0) return [];
     let oldest = Number.MAX_VALUE;
     for (const version of this.readers.values()) oldest = Math.min(oldest, version);
     const gone = this.#rows.filter(({ until }) => until <= oldest);

@@ -5,6 +5,8 @@ import type {
   Chunk,
   Chunks,
   DueQuery,
+  Erased,
+  Erasure,
   InboxMessage,
   Lease,
   MemoryPage,
@@ -238,21 +240,34 @@ class MemoryStore implements Store {
     return searchThreads(this.#heads.values(), query);
   }
 
-  erase({ namespace, thread }: { namespace: string; thread?: string }): void {
+  erase({ namespace, thread, withMemory }: Erasure): Erased {
+    const prefix = keyOf(namespace, "");
+    const logs = [...this.#memory].flatMap(([key, log]) => (key.startsWith(prefix) ? log : []));
+    const writes = (): number => logs.reduce((sum, { size }) => sum + size, 0);
+    const [runs, threads, memoryWrites] = [this.#runs.size, this.#heads.size, writes()];
     for (const kept of this.#runs.values()) {
       const { run } = kept;
       if (run.namespace === namespace && [undefined, run.thread ?? run.fromThread].includes(thread))
         this.#forget(kept);
     }
-    if (thread !== undefined) {
+    if (thread === undefined) {
+      for (const named of [this.#threads, this.#heads, this.#memory])
+        for (const key of named.keys()) if (key.startsWith(prefix)) named.delete(key);
+      this.#chunks.delete(namespace);
+      this.#records.removeIf((record) => record.namespace === namespace);
+    } else {
       this.#useChunks(namespace, this.#threads.get(keyOf(namespace, thread))?.chunks, -1);
       for (const named of [this.#threads, this.#heads]) named.delete(keyOf(namespace, thread));
-      return;
+      for (const log of withMemory ? logs : []) {
+        log.outdate(thread, ++this.#writes);
+        for (const { chunks } of log.dropUnneeded()) this.#useChunks(namespace, chunks, -1);
+      }
     }
-    for (const named of [this.#threads, this.#heads, this.#memory])
-      for (const key of named.keys()) if (key.startsWith(keyOf(namespace, ""))) named.delete(key);
-    this.#chunks.delete(namespace);
-    this.#records.removeIf((record) => record.namespace === namespace);
+    return {
+      runs: runs - this.#runs.size,
+      threads: threads - this.#heads.size,
+      memoryWrites: memoryWrites - (thread === undefined ? 0 : writes()),
+    };
   }
 
   readonly records: Store["records"] = (query) => this.#records.find(query);
@@ -321,11 +336,11 @@ class MemoryStore implements Store {
   }
 
   #remember(kept: Kept, write: StoredWrite): void {
-    const { id, namespace } = kept.run;
+    const { id, namespace, thread, fromThread } = kept.run;
     const serial = ++this.#writes;
     const log = this.#memory.get(keyOf(namespace, write.graph)) ?? new MemoryLog(serial);
     this.#memory.set(keyOf(namespace, write.graph), log);
-    if (!log.add(write, serial)) return;
+    if (!log.add(write, serial, write.isAdopted ? undefined : (thread ?? fromThread))) return;
     this.#useChunks(namespace, write.chunks, 1);
     if (!log.readers.has(id)) log.readers.set(id, serial);
     kept.memories = (kept.memories ?? new Set()).add(log);

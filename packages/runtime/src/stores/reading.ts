@@ -50,6 +50,17 @@ function keep(store: Store, key: string, snapshot: Snapshot<unknown>): void {
   });
 }
 
+/** Lets go of a namespace's snapshots. Those of other processes are found to be stale at their next use. */
+export function dropSnapshots(store: Store, namespace: string): void {
+  const kept = recent.get(store);
+  if (!kept) return;
+  for (const [key, { weight }] of kept.snapshots) {
+    if (!key.replace(/^\D+/, "").startsWith(`${namespace.length} ${namespace}`)) continue;
+    kept.snapshots.delete(key);
+    kept.weight -= weight;
+  }
+}
+
 /** What has been added to a snapshot, with its large values, and what the snapshot is like with them. */
 async function addedTo<Item>(
   { hasCredentials, weight }: Snapshot<unknown>,

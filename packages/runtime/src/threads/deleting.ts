@@ -1,17 +1,14 @@
 import { GraphError } from "@graph/spec/errors";
+import { cancelAll, discardAll } from "../erasure/stopping.ts";
 import type { RunStartEvent } from "../events.ts";
 import type { StoredRun } from "../extensions/store.ts";
-import { cancelRun } from "../runs/cancel.ts";
 import type { Engine } from "../runs/engine.ts";
-import { executorFor } from "../runs/executor.ts";
 import { givenNamespace, storedNamespace } from "../runs/namespaces.ts";
 import { isAlive } from "../stores/memory-search.ts";
+import { dropSnapshots } from "../stores/reading.ts";
 import { findThread, occupantOf, type ThreadName } from "./finding.ts";
-import { changeTickets } from "./tickets.ts";
+import { voidTickets } from "./tickets.ts";
 import type { ThreadOptions } from "./types.ts";
-
-/** How long a run gets to end in good order. After that it is removed as it is, and stops at its next step. */
-const LONGEST_CANCEL_MS = 10_000;
 
 export async function deleteThread(engine: Engine, id: string, options: ThreadOptions): Promise<void> {
   const { store } = engine;
@@ -20,16 +17,15 @@ export async function deleteThread(engine: Engine, id: string, options: ThreadOp
     throw new GraphError("invalid-call", "A runtime for dry runs leaves threads alone, so it deletes none.");
   const name = { namespace, thread };
   // First, or a message that waits would begin the thread anew.
-  await changeTickets(engine, name, (tickets) => tickets.map((ticket) => ({ ...ticket, isVoid: true })));
+  await voidTickets(engine, namespace, thread);
   const mockCopies = await mockCopiesOf(engine, name);
   const copies = await copiesOf(engine, name);
   const live = [(await occupantOf(store, name)) ?? [], copies, mockCopies].flat().filter(isAlive);
   await cancelAll(engine, live);
   for (const copy of mockCopies) await remove(engine, copy);
   await store.erase(name);
-  // A driver that has not yet heard of the cancel would look for its run without end. The thread is gone either way.
-  const remote = live.filter(({ executor }) => executor !== undefined);
-  await Promise.allSettled(remote.map(async (run) => executorFor(engine, run).discard?.(run)));
+  dropSnapshots(store, namespace);
+  await discardAll(engine, live);
 }
 
 /** The forks and dry runs that began with what the thread had. */
@@ -46,17 +42,6 @@ async function mockCopiesOf(engine: Engine, { namespace, thread }: ThreadName): 
     if ((start as RunStartEvent | undefined)?.hasRealMemory) copies.push(run);
   }
   return copies;
-}
-
-/** A run that cannot be cancelled from here, such as one on an executor that this runtime lacks, must go all the same. */
-async function cancelAll(engine: Engine, runs: readonly StoredRun[]): Promise<void> {
-  const cancels = runs.map(({ id }) => cancelRun(engine, id, {}));
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  await Promise.race([
-    Promise.allSettled(cancels),
-    new Promise((resolve) => (timer = setTimeout(resolve, LONGEST_CANCEL_MS))),
-  ]);
-  clearTimeout(timer);
 }
 
 async function remove({ store }: Engine, { id }: StoredRun): Promise<void> {

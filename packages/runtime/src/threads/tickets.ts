@@ -15,17 +15,32 @@ export type Ticket = {
   isVoid?: true;
 };
 
+type Change = (tickets: Ticket[], now: number) => Ticket[];
+
 const KIND = "thread-line/1";
 
 /** Gives the tickets that have not expired, after `change` has been made to them. It may be called several times. */
-export async function changeTickets(
+export function changeTickets(
   engine: Engine,
   { namespace, thread }: ThreadName,
-  change: (tickets: Ticket[], now: number) => Ticket[],
+  change: Change,
 ): Promise<Ticket[]> {
-  const { store, extensions } = engine;
   // Together the names may be longer than a key.
-  const key = (extensions.platform.digest ?? fingerprint)(JSON.stringify([namespace, thread]));
+  const key = (engine.extensions.platform.digest ?? fingerprint)(JSON.stringify([namespace, thread]));
+  return changeRecord(engine, namespace, key, change);
+}
+
+/** Refuses the calls that wait for a thread, or for any in the namespace. */
+export async function voidTickets(engine: Engine, namespace: string, thread?: string): Promise<void> {
+  const change: Change = (tickets) => tickets.map((ticket) => ({ ...ticket, isVoid: true }));
+  if (thread !== undefined) await changeTickets(engine, { namespace, thread }, change);
+  else
+    for (const { key } of await engine.store.records({ kind: KIND, namespace, now: engine.now() }))
+      await changeRecord(engine, namespace, key, change);
+}
+
+async function changeRecord(engine: Engine, owner: string, key: string, change: Change): Promise<Ticket[]> {
+  const { store } = engine;
   for (;;) {
     const now = engine.now();
     const [record] = await store.records({ kind: KIND, key, now });
@@ -39,6 +54,8 @@ export async function changeTickets(
       value: tickets as Json,
       expiresAt: Math.max(...tickets.map(({ until }) => until)),
     };
+    // Void tickets must outlast the namespace's erasure, or their calls would put them back.
+    const namespace = tickets.length > 0 && tickets.every(({ isVoid }) => isVoid) ? undefined : owner;
     if (await store.swapRecord({ kind: KIND, key, namespace, ...kept }, record?.value, now)) return tickets;
   }
 }

@@ -38,7 +38,7 @@ const CODES: Record<number, string[]> = {
     "corrupt-journal",
     "newer-version",
   ],
-  503: ["closed"],
+  503: ["not-wiped", "closed"],
 };
 
 const STATUSES = new Map(

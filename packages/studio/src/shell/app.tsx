@@ -17,12 +17,14 @@ const RunPage = lazy(async () => ({ default: (await import("../run/run-page.tsx"
 const ComparePage = lazy(async () => ({
   default: (await import("../run/compare/compare-page.tsx")).ComparePage,
 }));
+const UsagePage = lazy(async () => ({ default: (await import("../usage/usage-page.tsx")).UsagePage }));
 
 function Studio(): ReactElement {
   const [section = "graphs", id, view, runId] = useRoute();
   const inbox = useWaits();
   const page = (): ReactElement => {
     if (section === "inbox") return <InboxPage {...inbox} />;
+    if (section === "usage") return <UsagePage />;
     if (section === "chat") return <ChatPage />;
     if (section === "runs" && id && view === "compare" && runId)
       return <ComparePage key={runId} ids={[id, runId]} />;

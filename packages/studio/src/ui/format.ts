@@ -4,7 +4,7 @@ export const count = (n: number, noun: string): string =>
 export function dollars(cost: number | null): string {
   if (cost === null) return "no price";
   if (cost > 0 && cost < 0.0001) return "< $0.0001";
-  return `$${cost.toFixed(cost === 0 || cost >= 1 ? 2 : 4)}`;
+  return `$${cost.toFixed(cost === 0 || cost >= 1 ? 2 : 4).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
 const UNITS = [

@@ -5,6 +5,7 @@ const CIRCLE = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18";
 /** Strokes on a grid of 24. */
 const PATHS = {
   alert: `${CIRCLE}M12 8v5M12 16v.1`,
+  chart: "M4 4v16h16M9 16v-5M13.5 16V7M18 16v-7",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
   check: "m5 13 4.5 4.5L19 7",
   chevron: "m9 6 6 6-6 6",

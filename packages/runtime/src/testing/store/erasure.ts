@@ -73,7 +73,8 @@ async function whatIsLeft(store: Store): Promise<Record<string, unknown>> {
 export const erasureChecks: Checks = {
   async "a thread goes with its runs and with those that copied it"({ store, other }) {
     await fill(store);
-    await other.erase({ namespace: "n", thread: "t", isQuick: true });
+    const erased = await other.erase({ namespace: "n", thread: "t" });
+    same(erased, { runs: 2, threads: 1, memoryWrites: 0 }, "What went");
     const left = {
       runs: "stranger beside",
       listed: ["n/t2", "nt/t"],
@@ -90,8 +91,8 @@ export const erasureChecks: Checks = {
 
   async "a namespace goes with all but its usage"({ store, other }) {
     await fill(store);
-    await other.erase({ namespace: "n" });
-    await other.erase({ namespace: "n" });
+    same(await other.erase({ namespace: "n" }), { runs: 3, threads: 2, memoryWrites: 1 }, "What went");
+    same(await other.erase({ namespace: "n" }), { runs: 0, threads: 0, memoryWrites: 0 }, "What went again");
     const left = {
       runs: "stranger",
       listed: ["nt/t"],
@@ -104,13 +105,54 @@ export const erasureChecks: Checks = {
     same(await whatIsLeft(store), left, "What is left");
   },
 
+  async "a thread's writes leave the memory, though their runs are gone, and stay for a run that began with them"({
+    store,
+    other,
+  }) {
+    const remember = async (id: string, fields: Partial<NewRun>, isAdopted = false): Promise<void> => {
+      const lease = await start(store, id, fields);
+      await change(store, lease, {
+        ...becomes("ok"),
+        chunks: { added: [{ key: id, text: '"text"', parts: [] }], roots: [id] },
+        memory: [writeOf("list", id, { append: true }), writeOf(id, 1, { isAdopted, chunks: [id] })],
+      });
+      await store.remove(lease);
+    };
+    await remember("early", { thread: "t" });
+    await remember("kept", { thread: "t2" });
+    const memories = [{ graph: "g", version: (await store.memory("n", "g")).version }];
+    const reader = await start(store, "reader", {}, { memories });
+    await remember("fork", { fromThread: "t" });
+    await remember("moved", { thread: "t" }, true);
+    await remember("stranger", { namespace: "nt", thread: "t" });
+    const { version } = await store.memory("n", "g");
+
+    const { memoryWrites } = await other.erase({ namespace: "n", thread: "t", withMemory: true });
+    same(memoryWrites, 5, "How many writes went");
+    same(await memoryOf(store, "n", "g"), { list: ["kept"], kept: 1, moved: 1 }, "The memory");
+    same(await memoryOf(store, "nt", "g"), { list: ["stranger"], stranger: 1 }, "Another namespace's memory");
+    const page = await store.memory("n", "g", version);
+    same([page.isWhole, page.version > version], [true, true], "Whether it comes whole, with a new version");
+    const begun = await store.memory("n", "g", 0, memories[0]?.version);
+    same(
+      begun.writes.map(({ value }) => value),
+      ["early", "kept", 1, 1],
+      "What the other run began with",
+    );
+    await store.remove(reader);
+    const chunks = await store.chunks("n", ["early", "kept", "fork", "moved"]);
+    same(chunks.map(({ key }) => key).sort(), ["kept", "moved"], "The chunks once that run is gone");
+    await remember("later", { thread: "t" });
+    same((await store.memory("n", "g", page.version)).writes.length, 2, "How many writes are new after that");
+  },
+
   async "a memory that is written after an erasure is new to a caller who knew the old one"({
     store,
     other,
   }) {
     await leave(store, "old", {});
     const { version } = await store.memory("n", "g");
-    await other.erase({ namespace: "n", isQuick: true });
+    await other.erase({ namespace: "n" });
     same(
       await store.memory("n", "g", version),
       { version: 0, isWhole: true, writes: [] },

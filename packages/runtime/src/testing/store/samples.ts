@@ -5,6 +5,7 @@ import type {
   Lease,
   NewRun,
   RunChanges,
+  RunNeeds,
   Store,
   StoredRun,
   StoredWrite,
@@ -59,9 +60,14 @@ export function eventsOf(...values: Json[]): JournalEvent[] {
 }
 
 /** Creates a run whose journal is `eventsOf(0)`. */
-export async function start(store: Store, id: string, fields: Partial<NewRun> = {}): Promise<Lease> {
+export async function start(
+  store: Store,
+  id: string,
+  fields: Partial<NewRun> = {},
+  needs?: RunNeeds,
+): Promise<Lease> {
   const run = runOf(id, fields);
-  return store.create(run, planOf(run.planHash), eventsOf(0));
+  return store.create(run, planOf(run.planHash), eventsOf(0), needs);
 }
 
 export const becomes = (status: RunStatus): RunChanges => ({ progress: { status, updatedAt: NOW + 1 } });
