@@ -1,5 +1,8 @@
+import { mcp } from "@graph/mcp";
 import { serveGraphs } from "@graph/mcp/server";
+import { run } from "@graph/runtime";
 import { expect, onTestFinished, test } from "vitest";
+import { plainServer } from "./plain-server.ts";
 import { connect, GENERATIONS, graph, textOf } from "./support.ts";
 
 test("a client is told where a run failed, and not what a checker printed", async () => {
@@ -13,4 +16,14 @@ test("a client is told where a run failed, and not what a checker printed", asyn
   const { id } = failed._meta["graph/run"];
   expect(textOf(failed)).toContain(`Run ${id} failed at "check" (command-failed).`);
   expect(JSON.stringify([failed, await call("get_run", { id })])).not.toContain("DRAFT");
+});
+
+test.each(["2025", "2026"])("a server of %s is told the run of each call", async (generation) => {
+  const told = [];
+  const intercept = ({ method, params }) =>
+    void (method === "tools/call" && told.push(params._meta["graph/run"]));
+  const { url } = await plainServer({ generation, intercept });
+  const source = graph("g", { call: { type: "tool", tool: "s.look" } }, { tools: { s: { mcp: { url } } } });
+  await run(source, {}, { toolSources: [mcp()], id: "r1", namespace: "acme" });
+  expect(told).toEqual([{ id: "r1", namespace: "acme" }]);
 });

@@ -123,3 +123,10 @@ test("a graph names it under models", async () => {
   const { output, error } = await run(join(dir, "a.graph.yaml"), "", { env: { GREETING: "hello" } });
   expect(error ?? output).toBe("hello there");
 });
+
+test("it is told the run in its environment, and not in the request", async () => {
+  const { provider, requests } = executable('echo "T:$GRAPH_RUN_ID $GRAPH_RUN_NAMESPACE"');
+  const source = { graph: 1, nodes: { ask: { type: "agent", model: "test/any", prompt: "Who?" } } };
+  const { output } = await run(source, "go", { providers: [provider], id: "r1", namespace: "acme" });
+  expect([output, requests().join()]).toEqual(["r1 acme", expect.not.stringContaining("acme")]);
+});

@@ -71,6 +71,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   dir?: string;
   file?: string;
   isDraft?: true;
+  /** Its input is from somebody who may not read this machine's files. */
+  isUntrusted?: true;
   /** The caller's working folder. Version 1 has it only if workers do the run. */
   cwd?: string;
   /** Replaces every node's model. */
@@ -95,6 +97,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
 
 export interface RunResumeEvent extends Stamped<"run_resume"> {
   set?: JsonObject;
+  /** They lower those that the run has. */
+  limits?: Partial<Limits>;
   /** Takes the place of the script that the run had. */
   mock?: JsonObject;
   /** What its failure and other runs have added to its thread. */

@@ -18,6 +18,7 @@ export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";
 export { withoutCredentials } from "./result.ts";
+export { givenLimits } from "./runs/limits.ts";
 export { checkName } from "./runs/names.ts";
 export { givenNamespace, storedNamespace, summaryOf } from "./runs/namespaces.ts";
 export { recordedResult } from "./runs/results.ts";

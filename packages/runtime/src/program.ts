@@ -16,6 +16,7 @@ import type { NewRun } from "./extensions/store.ts";
 import type { ThreadEntry } from "./extensions/writes.ts";
 import { type Memory, memoriesOf } from "./memory/memories.ts";
 import { Modules } from "./modules.ts";
+import { givenNamespace } from "./runs/namespaces.ts";
 import type { Setting } from "./scheduler/run.ts";
 import type { ScheduleModule } from "./scheduler/schedule.ts";
 import type { Reducer, Reducers } from "./scheduler/state.ts";
@@ -107,11 +108,12 @@ export async function buildProgram(
 
 export function settingOf(
   program: Program,
-  { id, thread }: Pick<NewRun, "id" | "thread">,
+  { id, namespace, thread }: Pick<NewRun, "id" | "namespace" | "thread">,
   carried: readonly ThreadEntry[],
 ): Setting {
   return {
     id,
+    namespace: givenNamespace(namespace),
     thread,
     carried,
     graph: program.root,

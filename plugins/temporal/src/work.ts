@@ -31,6 +31,7 @@ export interface DueRun {
 export interface RunData {
   plan: Plan;
   planHash: string;
+  namespace: string;
   thread?: string;
   carried: readonly ThreadEntry[];
   journal: readonly JournalEvent[];

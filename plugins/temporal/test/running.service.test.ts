@@ -427,3 +427,17 @@ test("erasing a namespace ends its workflows, paused or at work, and leaves the 
   for (const workflow of workflows)
     await eventually(async () => expect((await workflow.describe()).status.name).not.toBe("RUNNING"));
 });
+
+test("a worker's tools are told the namespace, and a resume lowers the limits", async () => {
+  const { runtime } = await cluster({ tools: [tool("who", (_, { run }) => run.namespace)] });
+  const nodes = {
+    first: { type: "transform", value: "{{ run.namespace }}", next: "who" },
+    who: { type: "tool", tool: "who", pause: "before", next: "last" },
+    last: { type: "output" },
+  };
+  const { id } = await runtime.run(graph(nodes, { tools: { who: {} } }), "go", { namespace: "acme" });
+  expect(await runtime.resume(id, { limits: { max_steps: 2 } })).toMatchObject({
+    results: { first: "acme", who: "acme" },
+    error: { code: "budget-exceeded" },
+  });
+});

@@ -88,7 +88,12 @@ export class Connection {
       maxTotalTimeout: this.#longestCallMs,
     };
     const options = { ...limits, signal, onprogress, toolDefinition: tool };
-    return this.#use((client) => client.callTool({ name: tool.name, arguments: args }, options), signal);
+    const { run } = this.#context;
+    const _meta = run && { "graph/run": run };
+    return this.#use(
+      (client) => client.callTool({ name: tool.name, arguments: args, _meta }, options),
+      signal,
+    );
   }
 
   async close(): Promise<void> {

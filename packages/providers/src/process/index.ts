@@ -5,6 +5,7 @@ import {
   GraphError,
   type ModelChunk,
   type Provider,
+  type ProviderCall,
   ProviderError,
   type ProviderPluginContext,
   type TokenUsage,
@@ -72,9 +73,20 @@ export function processProvider(
     timeoutSeconds: timeout,
   };
 
-  function ask(connection: Connection, request: object, signal: AbortSignal): AsyncGenerator<ParsedLine> {
+  function ask(
+    connection: Connection,
+    request: object,
+    { signal, run }: ProviderCall,
+  ): AsyncGenerator<ParsedLine> {
     const { apiKey, baseUrl } = connection;
-    const variables = { ...env, ...options.env, GRAPH_API_KEY: apiKey || undefined, GRAPH_BASE_URL: baseUrl };
+    const variables = {
+      ...env,
+      ...options.env,
+      GRAPH_API_KEY: apiKey || undefined,
+      GRAPH_BASE_URL: baseUrl,
+      GRAPH_RUN_ID: run?.id,
+      GRAPH_RUN_NAMESPACE: run?.namespace,
+    };
     const hide = (text: string): string => quote(text, [apiKey ?? ""]);
     const lines = linesOf(
       { ...program, env: variables },
@@ -88,14 +100,14 @@ export function processProvider(
   return {
     apiVersion: 1,
     name,
-    async *stream(given, { signal }): AsyncGenerator<ModelChunk> {
+    async *stream(given, call): AsyncGenerator<ModelChunk> {
       const media = new MediaFiles();
       const tags = thinkers.tagsFor(given);
       let usage: TokenUsage | undefined;
       let callsTools = false;
       try {
         const request = await chatRequest(fitAttachments(name, given, ["image", "audio"]), media);
-        for await (const said of ask(given, request, signal)) {
+        for await (const said of ask(given, request, call)) {
           callsTools ||= said.type === "tool_call";
           if (said.type === "usage") usage = said.usage;
           else if (said.type !== "embedding") yield* tags.read(said);
@@ -103,15 +115,15 @@ export function processProvider(
       } finally {
         await media.remove();
       }
-      signal.throwIfAborted();
+      call.signal.throwIfAborted();
       yield* tags.read({ type: "finish", reason: callsTools ? "tool_calls" : "stop", usage });
     },
 
-    async embed(request, { signal }): Promise<EmbedResult> {
+    async embed(request, call): Promise<EmbedResult> {
       const vectors: number[][] = [];
       for (const text of request.texts) {
         let vector: number[] | undefined;
-        for await (const said of ask(request, { type: "embed", request_id: 0, text }, signal))
+        for await (const said of ask(request, { type: "embed", request_id: 0, text }, call))
           if (said.type === "embedding") vector = said.vector;
         if (!vector)
           throw new ProviderError("unsupported", `${name} printed no E: line, so it has no embeddings.`);

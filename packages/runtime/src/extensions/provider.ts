@@ -2,6 +2,18 @@ import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 import type { ChatQuirks, ModelFacts } from "@graph/spec/plan";
 
+/** The run that work is done for. */
+export interface RunNames {
+  readonly id: string;
+  readonly namespace: string;
+}
+
+export interface ProviderCall {
+  signal: AbortSignal;
+  /** Absent outside a run. The built-in providers send it to no vendor. */
+  run?: RunNames;
+}
+
 /** A source of model answers. It sends each request once: the runtime owns retries. */
 export interface Provider {
   readonly apiVersion: 1;
@@ -12,13 +24,13 @@ export interface Provider {
   /** Other usual names of that variable, in the order that they are tried. */
   readonly otherKeyVariables?: readonly string[];
   /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
-  stream(request: ModelRequest, options: { signal: AbortSignal }): AsyncIterable<ModelChunk>;
+  stream(request: ModelRequest, options: ProviderCall): AsyncIterable<ModelChunk>;
   /**
    * Whether the model refuses its `opaque` blocks once anything before them has changed. Default: it does, and they are
    * then left out.
    */
   bindsOpaque?(connection: Connection): boolean;
-  embed?(request: EmbedRequest, options: { signal: AbortSignal }): Promise<EmbedResult>;
+  embed?(request: EmbedRequest, options: ProviderCall): Promise<EmbedResult>;
 }
 
 /** The default export of a package that a graph's `models` name with `plugin`. Each run calls it once, on first use. */

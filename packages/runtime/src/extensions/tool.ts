@@ -1,7 +1,7 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/json";
 import type { ToolProgress } from "../events.ts";
 import type { ToolContext } from "./handler.ts";
-import type { Attachment, Embeddings } from "./provider.ts";
+import type { Attachment, Embeddings, RunNames } from "./provider.ts";
 import type { StandardSchema } from "./standard-schema.ts";
 import type { Awaitable } from "./store.ts";
 
@@ -66,6 +66,8 @@ export interface ToolPluginContext {
   readonly alias: string;
   /** The name of the graph that has the entry. Absent outside a run. */
   readonly graph?: string;
+  /** Absent outside a run. */
+  readonly run?: RunNames;
   /** The file that the run was started from, if any. */
   readonly runFile?: string;
   /** The folder of the graph file that has the entry. */

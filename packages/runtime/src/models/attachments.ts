@@ -44,6 +44,18 @@ function refuseHidden(job: Job, template: string, path: string): void {
   );
 }
 
+/** Whoever gave an untrusted run its input may choose a file only among those whose path the graph begins. */
+function refuseChosen(job: Job, template: string, reference: string): void {
+  if (!job.services.run.start.isUntrusted || !template.includes("{{")) return;
+  const stepsUp = (text: string): number => text.split(/[/\\]/).filter((part) => part === "..").length;
+  const spelt = template.slice(0, template.indexOf("{{"));
+  if (spelt.trim() !== "" && reference.startsWith(spelt) && stepsUp(reference) <= stepsUp(spelt)) return;
+  throw new GraphError(
+    "unsupported-attachment",
+    'This run cannot attach a file by a path that it was given. Send a data: URL or a web address. To offer a folder, begin "attach" with its name.',
+  );
+}
+
 /** A file is read for each visit, since it may have changed. If it has not, the visits share one copy. */
 class MediaFiles {
   readonly #platform: Platform;
@@ -90,6 +102,7 @@ async function load(job: Job, template: string, reference: string): Promise<Atta
   }
 
   const { platform } = job.services.extensions;
+  refuseChosen(job, template, reference);
   const path = resolvePath(job, template, reference);
   const mediaType = mediaTypeOf(path);
   if (mediaType)

@@ -1,6 +1,6 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { type GraphPlan, modelEntry } from "@graph/spec/plan";
-import type { Embeddings, EmbedResult, ProviderError } from "../extensions/provider.ts";
+import type { Embeddings, EmbedResult, ProviderError, RunNames } from "../extensions/provider.ts";
 import { connectModel } from "./connect.ts";
 import { Sender } from "./pace/sender.ts";
 import type { ModelServices } from "./provider-plugins.ts";
@@ -15,6 +15,7 @@ export async function openEmbeddings(
   name: string,
   models: GraphPlan["models"],
   closing: AbortSignal,
+  run?: RunNames,
 ): Promise<Embeddings> {
   const { provider, connection, pace } = await connectModel(services, name, modelEntry(name, models));
   const embed = provider.embed?.bind(provider);
@@ -39,7 +40,7 @@ export async function openEmbeddings(
         sender.sent();
         try {
           const request = { ...connection, texts: left };
-          const result = await unlessSilent(clock, signal, (signal) => embed(request, { signal }));
+          const result = await unlessSilent(clock, signal, (signal) => embed(request, { signal, run }));
           sender.answered();
           return results.length === 0 ? result : joined([...results, result]);
         } catch (error) {

@@ -2,6 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
 import type { ModelChunk, ModelRequest, Provider, ReplyPart } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
+import { namesOf } from "../jobs/run-names.ts";
 import { checkedUsage } from "./checked-usage.ts";
 import { TokenRelay } from "./outgoing.ts";
 import { unlessSilent } from "./silence.ts";
@@ -35,7 +36,7 @@ export async function receive(
       job,
       isAside ? undefined : new TokenRelay(job),
       provider.name,
-      provider.stream(request, { signal }),
+      provider.stream(request, { signal, run: namesOf(services) }),
       signal,
       heard,
     );

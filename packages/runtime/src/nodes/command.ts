@@ -3,6 +3,7 @@ import { type Json, mapValues, parseExactJson, toJson } from "@graph/spec/json";
 import { type CommandNode, compileText } from "@graph/spec/plan";
 import { Commands } from "../jobs/commands.ts";
 import type { Job, Work } from "../jobs/job.ts";
+import { programVariables } from "../jobs/run-names.ts";
 import { resolvePath } from "../models/attachments.ts";
 import type { CommandResult } from "../platform/platform.ts";
 import { resultCheck } from "./check-result.ts";
@@ -33,7 +34,7 @@ function prepare(node: CommandNode): Work {
       argv: argv.map((render) => render(visit)),
       stdin: stdin(visit),
       cwd: node.cwd === undefined ? services.run.start.cwd : resolvePath(job, node.cwd, cwd(visit)),
-      env: { ...environment.variables, ...mapValues(env, (render) => render(visit)) },
+      env: { ...programVariables(services), ...mapValues(env, (render) => render(visit)) },
     };
     const execute = async (): Promise<CommandResult> => {
       await services.use(Commands).stopped();

@@ -10,7 +10,7 @@ import type { Setting } from "../scheduler/run.ts";
 import { Environment, ProcessEnvironment } from "../secrets/environment.ts";
 import { collectExtensions } from "./extensions.ts";
 
-interface Detached extends Pick<Setting, "id" | "thread" | "carried"> {
+interface Detached extends Pick<Setting, "id" | "namespace" | "thread" | "carried"> {
   journal: readonly JournalEvent[];
   clock: Clock;
   script: MockScript | undefined;

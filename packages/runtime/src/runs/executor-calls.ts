@@ -1,4 +1,4 @@
-import type { JsonObject } from "@graph/spec/json";
+import type { RunResumeEvent } from "../events.ts";
 import type { InboxMessage, Lease, StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
 import { areTaken, runBusy } from "./answers.ts";
@@ -28,7 +28,7 @@ export async function handOver(
 
 interface Request {
   answers: InboxMessage[];
-  set: JsonObject | undefined;
+  given: Pick<RunResumeEvent, "set" | "limits"> | undefined;
   /** Puts the answers in the inbox. */
   post(): Promise<void>;
 }
@@ -37,7 +37,7 @@ interface Request {
 export async function resume(
   engine: Engine,
   opened: ReplayedRun,
-  { answers, set, post }: Request,
+  { answers, given, post }: Request,
   options: DriveOptions,
 ): Promise<RunResult> {
   refuseEnv(options);
@@ -45,13 +45,13 @@ export async function resume(
   const { run, journal } = follower.opened;
   const { length } = journal;
   const isIdle = run.status !== "running";
-  if (set && !isIdle) throw runBusy(run.id);
-  const changes = { ...(set && { set }), ...newScript(engine, opened) };
+  if (given && !isIdle) throw runBusy(run.id);
+  const changes = { ...given, ...newScript(engine, opened) };
   const warning = await fileWarning(engine, opened);
   const request = { key: resumeKeyOf(length), at: engine.now(), value: opened.environment.conceal(changes) };
   // First, so that a holder which an answer wakes finds the changes.
   const hasChanges = isIdle && Object.keys(changes).length > 0;
-  if (hasChanges && !(await engine.store.post(run.id, request)) && set) throw runBusy(run.id);
+  if (hasChanges && !(await engine.store.post(run.id, request)) && given) throw runBusy(run.id);
   await post();
   if (isIdle && !hasChanges) await engine.store.post(run.id, request);
   if (warning) follower.warn("graph-changed", warning);
@@ -59,7 +59,7 @@ export async function resume(
   return follower.until(() => {
     const next = journal[length];
     // Something else woke the run at the same moment.
-    if (set && !(next?.event === "run_resume" && next.set)) throw runBusy(run.id);
+    if (given && !(next?.event === "run_resume" && (next.set ?? next.limits))) throw runBusy(run.id);
     if (answers.length > 0 && !areTaken(answers, follower.opened)) return run.hasEnded;
     return run.status !== "running" || (answers.length > 0 && !isIdle);
   });

@@ -12,6 +12,7 @@ import { RunStore } from "../stores/run-store.ts";
 import { originOf } from "../stores/summary.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
+import { givenLimits } from "./limits.ts";
 import { modeOf } from "./mode.ts";
 import { checkName } from "./names.ts";
 import { givenNamespace, storedNamespace } from "./namespaces.ts";
@@ -48,6 +49,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const carried = earlier.carried ?? original.setting.carried.slice(-1);
   const executor = await placeFor(engine, options);
   const environment = original.environment.declaring(program.credentials);
+  const limits = givenLimits(original.journal);
   const copy = freezeJson(
     {
       ...earlier,
@@ -60,8 +62,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
         ...(program.plan.checks && earlier.input),
       },
       cwd: earlier.cwd ?? engine.extensions.platform.resolve("."),
-      limits:
-        options.limits === undefined ? earlier.limits : { ...earlier.limits, ...readLimits(options.limits) },
+      limits: options.limits === undefined ? limits : { ...limits, ...readLimits(options.limits) },
       env: environment.ownNames.length > 0 ? environment.ownNames : undefined,
       request: undefined,
       memoryVersions: undefined,
@@ -84,7 +85,7 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     await engine.programs.check(program, [start]);
   }
 
-  const { run, journal } = rerunFrom(from, original, settingOf(program, { id }, []), start);
+  const { run, journal } = rerunFrom(from, original, settingOf(program, { id, namespace }, []), start);
   const record = {
     id,
     graph: start.graph,

@@ -76,6 +76,8 @@ export interface RunOptions extends DriveOptions {
   dryRun?: boolean;
   /** They lower the graph's own for this run, and never raise them. */
   limits?: RunLimits;
+  /** The input is from somebody who may not read files, so a placeholder in `attach` cannot choose a file's folder. */
+  untrusted?: boolean;
   /** If a run with this `id` was asked for in the same way, gives that run as it is, in place of `run-exists`. */
   idempotent?: boolean;
 }
@@ -89,6 +91,8 @@ export interface ResumeOptions<Output = Value, Types extends RunTypes = RunTypes
   answer?: NoInfer<Types>["answer"];
   /** Writes to state fields, through their reducers. */
   set?: NoInfer<Types>["update"];
+  /** They lower the run's for the rest of it, and never raise them. What it has spent counts. */
+  limits?: RunLimits;
 }
 
 export interface SendOptions extends Pick<DriveOptions, "env"> {
@@ -147,8 +151,9 @@ export const OPTIONS: Record<"runtime" | "drive" | "run" | "resume" | "fork", re
     "mock",
     "dryRun",
     "limits",
+    "untrusted",
     "idempotent",
   ] satisfies (keyof RunOptions)[],
-  resume: [...DRIVE, "graph", "answers", "answer", "set"] satisfies (keyof ResumeOptions)[],
+  resume: [...DRIVE, "graph", "answers", "answer", "set", "limits"] satisfies (keyof ResumeOptions)[],
   fork: [...DRIVE, "from", "graph", "id", "limits"] satisfies (keyof ForkOptions)[],
 };

@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import { isObject, type JsonObject } from "@graph/spec/json";
+import { isObject } from "@graph/spec/json";
+import { readLimits } from "@graph/spec/plan";
 import { type DefinedGraph, isDefined, UNNAMED } from "../define/defined.ts";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
@@ -41,6 +42,8 @@ export async function resumeRun(
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
   const set = checkPatch(run, patch || options.set);
+  const limits = readLimits(options.limits);
+  const given = (set ?? limits) && { ...(set && { set }), ...(limits && { limits }) };
   if (run.status === "ok" || run.status === "cancelled") return resultOf(opened);
   const refusal = engine.modes.refusal(id, opened.journal);
   if (refusal) throw refusal;
@@ -55,9 +58,9 @@ export async function resumeRun(
     }
   };
   if (opened.stored?.executor !== undefined)
-    return (await import("./executor-calls.ts")).resume(engine, opened, { answers, set, post }, options);
+    return (await import("./executor-calls.ts")).resume(engine, opened, { answers, given, post }, options);
 
-  if (answers.length > 0 && !set) {
+  if (answers.length > 0 && !given) {
     if (run.status !== "running") await checkToGoOn(engine, opened);
     // Its holder has its variables. But without them, a credential in an answer would be stored as it is.
     else if (answers.some(({ value = {} }) => Object.keys(value).some((field) => field !== "choice")))
@@ -65,7 +68,7 @@ export async function resumeRun(
     return deliver(engine, opened, { answers, post }, options);
   }
 
-  // A patch, and a resume without answers, are for a run that nobody holds.
+  // A patch, limits, and a resume without answers, are for a run that nobody holds.
   const lease = await engine.store.acquire(id);
   if (!lease) throw runBusy(id);
   return withLease(engine, lease, options, async () => {
@@ -73,7 +76,7 @@ export async function resumeRun(
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
     await checkToGoOn(engine, current);
     await post();
-    return prepare(engine, current, "resume", set);
+    return prepare(engine, current, "resume", given);
   });
 }
 
@@ -166,13 +169,13 @@ export async function prepare(
   engine: Engine,
   opened: ReplayedRun,
   purpose: "resume" | "take up" | "end",
-  set?: JsonObject,
+  given?: Pick<RunResumeEvent, "set" | "limits">,
 ): Promise<Prepared> {
   const { run, program, journal, environment } = opened;
   const warning = await fileWarning(engine, opened);
   const changes: Omit<RunResumeEvent, "at"> = {
     event: "run_resume",
-    ...(set && { set }),
+    ...given,
     ...(purpose === "resume" && newScript(engine, opened)),
     ...(purpose !== "end" && (await turnsMissed(engine, opened))),
     ...(await movedMemory(engine, opened)),

@@ -125,7 +125,7 @@ async function tryToStart(
 
   // Loading code takes time that is not the run's.
   record.createdAt = start.at = engine.now();
-  const run = begin(settingOf(program, { id, thread }, carried), start);
+  const run = begin(settingOf(program, { id, namespace, thread }, carried), start);
   const journal = run.step.events;
   const store = new RunStore(engine, environment);
   let lease: Lease;
@@ -164,6 +164,7 @@ function startWithoutInput(
   if (dir !== undefined) start.dir = dir;
   if (file !== undefined) start.file = file;
   if (isDraft) start.isDraft = true;
+  if (options.untrusted) start.isUntrusted = true;
   if (options.messageId !== undefined) start.messageId = options.messageId;
   const files = options.files === undefined ? undefined : checkFiles(program, options.files);
   if (files) start.files = files;

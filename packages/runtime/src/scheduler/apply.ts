@@ -197,12 +197,14 @@ export function stateWith(run: Run, field: string): State {
   );
 }
 
-function resume(run: Run, since: number, { set = {}, turns, mock, memoryPlaces }: RunResumeEvent): void {
+function resume(run: Run, since: number, event: RunResumeEvent): void {
+  const { set = {}, turns, mock, memoryPlaces, limits } = event;
   if (mock && run.start.version < 2) run.isWriting = false;
   run.memoryPlaces = memoryPlaces ?? run.memoryPlaces;
   if (turns) run.root.state.catchUp(turns, run.id);
   for (const change of Object.entries(set)) stateWith(run, change[0]).write([change]);
   skipDowntime(run, since);
+  if (limits) run.lower(limits);
   const hadFailed = run.status === "failed" && !run.givenUp;
   if (run.givenUp) run.outcome = run.givenUp.outcome;
   run.givenUp = undefined;

@@ -16,9 +16,16 @@ export type Grant = Pick<ModelCallEvent, "reserved" | "shrunk">;
 /** A quotient of decimal prices can fall this far short of a whole number. */
 const BINARY_NOISE = 1e-10;
 
+export function lowered<Some extends Partial<Limits>>(limits: Some, given: Partial<Limits>): Some {
+  const lower: Partial<Limits> = {};
+  for (const [name, most] of Object.entries(given) as [keyof Limits, number][])
+    lower[name] = Math.min(most, limits[name] ?? Infinity);
+  return { ...limits, ...lower };
+}
+
 /** Limits, and what has been spent of them: by a run, or by one call of a graph whose file sets its own. */
 export class Budget {
-  readonly limits: Partial<Limits>;
+  limits: Partial<Limits>;
   readonly meter: UsageMeter = new UsageMeter();
   steps = 0;
   readonly #graph: string | undefined;

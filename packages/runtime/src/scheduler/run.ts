@@ -5,7 +5,7 @@ import type { Change, EndStatus, JournalEvent, RunStartEvent, RunStatus, WaitEve
 import type { MemoryWrite, ThreadEntry } from "../extensions/writes.ts";
 import { afterWrites } from "../memory/writes.ts";
 import { TurnLog } from "../turns/log.ts";
-import { Budget } from "./budget.ts";
+import { Budget, lowered } from "./budget.ts";
 import { added } from "./lists.ts";
 import { Records } from "./records.ts";
 import type { Message, Schedule, ScheduleModule } from "./schedule.ts";
@@ -37,6 +37,8 @@ export interface Step {
 /** All that a run depends on, besides its journal. */
 export interface Setting {
   id: string;
+  /** As the caller gave it. */
+  namespace: string;
   graph: CompiledGraph;
   limits: Limits;
   reducers: Reducers;
@@ -63,20 +65,13 @@ export interface OpenWait {
 export const NO_CHANGES: readonly Change[] = [];
 const NO_MEMORY: JsonObject = Object.freeze({});
 
-function lowered(limits: Limits, given: Partial<Limits>): Limits {
-  const lower = { ...limits };
-  for (const [name, most] of Object.entries(given) as [keyof Limits, number][])
-    lower[name] = Math.min(most, limits[name] ?? Infinity);
-  return lower;
-}
-
 /** The state of a run. It is changed in place, by `apply` alone. */
 export class Run {
   readonly id: string;
   readonly thread: string | undefined;
   /** Set if it takes a turn on a thread. */
   readonly turn: TurnLog | undefined;
-  readonly limits: Limits;
+  limits: Limits;
   readonly setting: Setting;
   readonly start: RunStartEvent;
   /** Set by `begin`. */
@@ -148,6 +143,15 @@ export class Run {
 
   get steps(): number {
     return this.budgets[0].steps;
+  }
+
+  /** What it has spent so far counts toward the new limits. */
+  lower(given: Partial<Limits>): void {
+    const before = this.limits.maxSeconds;
+    this.limits = this.budgets[0].limits = lowered(this.limits, given);
+    const { maxSeconds } = this.limits;
+    if (maxSeconds === undefined || maxSeconds === before) return;
+    this.deadline = Math.min(this.deadline ?? Infinity, this.now + maxSeconds * 1000 - this.worked.ms);
   }
 
   note(event: JournalEvent): void {
@@ -541,7 +545,12 @@ export class Visit implements Scope {
 
   #run(): JsonObject {
     const { run, cleanup } = this.frame;
-    const facts = { id: run.id, thread: run.thread ?? null, cost: run.meter.total.cost };
+    const facts = {
+      id: run.id,
+      namespace: run.setting.namespace,
+      thread: run.thread ?? null,
+      cost: run.meter.total.cost,
+    };
     if (!cleanup) return facts;
     return {
       ...facts,

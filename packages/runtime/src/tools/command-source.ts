@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import type { ToolSource } from "../extensions/tool.ts";
+import { programVariables } from "../jobs/run-names.ts";
 import type { Services } from "../jobs/services.ts";
 import { exitMessage } from "../nodes/exit-message.ts";
 import { sleep } from "../platform/clock.ts";
@@ -29,7 +30,7 @@ export function commandSource(services: Services): ToolSource {
           () => deadline.abort(new GraphError("timeout", tooSlow)),
           () => {},
         );
-        const env = services.environment.variables;
+        const env = programVariables(services);
         const { cwd } = services;
         const ending = platform.runCommand(
           { argv: [path, ...args], stdin, cwd, env, maxOutputBytes },

@@ -2,6 +2,7 @@ import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { type GraphPlan, loadPatternsFor, type ToolEntry } from "@graph/spec/plan";
 import type { OpenTools, Tool, ToolPluginContext } from "../extensions/tool.ts";
+import { namesOf } from "../jobs/run-names.ts";
 import type { Services } from "../jobs/services.ts";
 import { openEmbeddings } from "../models/embeddings.ts";
 import { type BoundTool, bindTool } from "./bind.ts";
@@ -146,10 +147,11 @@ export class Toolbox {
     const context: ToolPluginContext = {
       alias,
       graph: this.#declaring(alias, graph).name,
+      run: namesOf(services),
       runFile: services.run.start.file && services.resolve(services.run.start.file),
       dir: services.resolve(dir),
       signal,
-      embeddings: (model) => openEmbeddings(services, model, graph.models, signal),
+      embeddings: (model) => openEmbeddings(services, model, graph.models, signal, namesOf(services)),
     };
     const opening = Promise.resolve(source.open(services.environment.expand(config), context));
     this.#sources.push(opening);

@@ -221,6 +221,7 @@ export function namesAt(site: Site): Record<string, (member: string | number | u
     run: () =>
       objectOf({
         id: TEXT,
+        namespace: TEXT,
         thread: TEXT,
         cost: NUMBER,
         ...(node?.role === "finally" && { status: RUN_STATUS, error: ERROR }),

@@ -100,6 +100,7 @@ export async function readData(
   return {
     plan,
     planHash,
+    namespace,
     thread,
     carried:
       thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength),

@@ -54,7 +54,7 @@ export interface RemoteDriver {
 /** Replays a run that is due, and goes on with it. It is the ordinary driver, with workers to do its jobs. */
 export async function driveRun(
   due: DueRun,
-  { plan, planHash, thread, carried, journal, checks = [] }: RunData,
+  { plan, planHash, namespace, thread, carried, journal, checks = [] }: RunData,
   hooks: DriverHooks,
   handover: Handover = [],
 ): Promise<RemoteDriver> {
@@ -65,7 +65,15 @@ export async function driveRun(
     return (value) => hooks.check(place)(value, null) as ReturnType<OwnCheck>;
   };
   const program = { ...(await buildProgram(plan, planHash, undefined, checkAt)), reducers, schedule };
-  const services = replayDetached(program, { id, thread, carried, journal, clock, script: due.script });
+  const services = replayDetached(program, {
+    id,
+    namespace,
+    thread,
+    carried,
+    journal,
+    clock,
+    script: due.script,
+  });
   const { run } = services;
   const jobs = new RemoteJobs(hooks.enqueue, handover);
   // A copy that is read again only after `wake`, since each read is a trip to a worker.

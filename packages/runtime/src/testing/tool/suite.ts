@@ -132,7 +132,7 @@ async function checked(
 
 function contextOf(signal: AbortSignal): ToolCallContext {
   const none = { input: {}, vars: {}, state: {}, memory: {}, results: {}, received: {} };
-  const run = { id: "conformance", thread: null, cost: 0 };
+  const run = { id: "conformance", namespace: "default", thread: null, cost: 0 };
   return {
     ...none,
     cwd: ".",
