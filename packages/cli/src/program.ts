@@ -9,6 +9,7 @@ import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
 import { defineThreads } from "./definitions/threads.ts";
 import { defineErase, defineUsage } from "./definitions/usage.ts";
+import { defineTokens } from "./definitions/tokens.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 
@@ -54,6 +55,7 @@ export function programOf(define: Define, isJson: boolean): Command {
   defineThreads(program.command("threads").description("look at, rewind and delete conversations"), define);
   defineUsage(program, define);
   defineErase(program, define);
+  defineTokens(program.command("tokens").description("make, list and revoke the tokens of tenants"), define);
   defineMcp(program, define);
   defineServing(program, define);
   defineAuthoring(program, define);

@@ -132,3 +132,30 @@ test("studio leaves an empty folder empty, and serve gives it the samples", asyn
   await urlOf(folder.start("serve", "--port", "0"));
   expect(folder.has("sample-hello.json")).toBe(true);
 });
+
+test("a token from the command line confines its caller, until it is revoked", async () => {
+  const hello = graphOf({ done: { type: "output", value: "{{ run.namespace }}" } });
+  const folder = new Folder({ "hello.graph.json": hello, "other.graph.json": hello });
+  const made = await folder.graph("tokens", "create", "--namespace", "acme");
+  expect(made.stdout).toMatch(/^\w+\n$/);
+  const token = made.stdout.trim();
+  const server = folder.start("serve", "--port", "0", "--offer", "hello");
+  const url = await urlOf(server);
+  const headers = { authorization: `Bearer ${token}` };
+  const start = (graph: string) =>
+    fetch(`${url}api/runs`, { method: "POST", headers, body: JSON.stringify({ graph }) });
+  expect([await (await start("hello")).json(), (await start("other")).status]).toMatchObject([
+    { output: "acme" },
+    404,
+  ]);
+
+  const listed = await folder.graph("tokens", "list", "--json");
+  expect(listed.json).toMatchObject([{ namespace: "acme", staff: false }]);
+  const revoked = await folder.graph("tokens", "revoke", listed.json[0].id);
+  expect([revoked.code, (await start("hello")).status]).toEqual([0, 401]);
+  const again = await folder.graph("tokens", "revoke", token);
+  expect(again.code).not.toBe(0);
+  server.child.kill("SIGTERM");
+  const kept = [made.stderr, listed, revoked, again, await server.ended, folder.read(".graph/runs.db")];
+  expect(JSON.stringify(kept)).not.toContain(token.slice(-64));
+});

@@ -70,18 +70,41 @@ export function hostGuard(allowedHosts: readonly string[] = [], { ownPort = fals
 
 export const isToken = (given: unknown): boolean => typeof given === "string" && /^[!-~]+$/.test(given);
 
+/** What each token of `graph tokens create` begins with. */
+export const TENANT_PREFIX = "graph_tenant_";
+
+const bearerOf = ({ headers }: Request): string =>
+  /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
+
+/** A request that has one is never the operator's, however its header is spelt. */
+export function tenantTokenIn({ headers }: Request): string | undefined {
+  return new RegExp(`${TENANT_PREFIX}\\S*`).exec(headers.get("authorization") ?? "")?.[0];
+}
+
+const NOT_FOR_TENANTS: Refusal = {
+  status: 401,
+  message: "This listener cannot keep a tenant to its namespace, so it takes no tenant's token.",
+  headers: { "WWW-Authenticate": "Bearer" },
+};
+
 /**
  * `keptIn` tells a caller which file has the token. Hono's `bearerAuth` cannot stand in for this: it answers 400 to
  * a token with a character such as `!` or `$`, and a token may have any.
  */
 export function tokenGuard(token: string | false | undefined, keptIn?: string): Guard {
-  if (token === undefined || token === false) return () => undefined;
+  if (token === undefined || token === false)
+    return (request) => (tenantTokenIn(request) === undefined ? undefined : NOT_FOR_TENANTS);
   if (!isToken(token))
     throw new GraphError("invalid-call", "A token must be one or more ASCII characters, with no spaces.");
+  if (token.includes(TENANT_PREFIX))
+    throw new GraphError(
+      "invalid-call",
+      "That is a tenant's token, and as the server's own it could do everything. Give another.",
+    );
   const expected = digest(token);
-  return ({ headers }) => {
-    const [, given = ""] = /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "") ?? [];
-    if (timingSafeEqual(digest(given), expected)) return undefined;
+  return (request) => {
+    if (timingSafeEqual(digest(bearerOf(request)), expected)) return undefined;
+    if (tenantTokenIn(request) !== undefined) return NOT_FOR_TENANTS;
     const place = keptIn ? ` It is in ${keptIn}, in the server's folder.` : "";
     const message = `Send the token as "Authorization: Bearer <token>".${place}`;
     return { status: 401, message, headers: { "WWW-Authenticate": "Bearer" } };

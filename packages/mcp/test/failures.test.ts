@@ -27,3 +27,15 @@ test.each(["2025", "2026"])("a server of %s is told the run of each call", async
   await run(source, {}, { toolSources: [mcp()], id: "r1", namespace: "acme" });
   expect(told).toEqual([{ id: "r1", namespace: "acme" }]);
 });
+
+test("a tenant's token is refused, even where none is needed", async () => {
+  const { url, close } = await (await serveGraphs([graph("g", { done: { type: "output" } })])).listen({
+    token: false,
+  });
+  onTestFinished(close);
+  const response = await fetch(url, {
+    method: "POST",
+    headers: { authorization: "Bearer graph_tenant_0_0" },
+  });
+  expect(response.status).toBe(401);
+});

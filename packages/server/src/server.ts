@@ -14,12 +14,14 @@ import { designerRoutes } from "./routes/designer.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
+import { offerRoutes } from "./routes/offer.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { signalRoutes } from "./routes/signals.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { folderUiRoutes } from "./routes/ui.ts";
 import { usageRoutes } from "./routes/usage.ts";
 import { History } from "./runs/history.ts";
+import { Offer } from "./tenants/offer.ts";
 
 export interface ServerOptions extends SiteOptions {
   /** The folder of graphs, which also keeps the token. Default: the working folder. */
@@ -42,6 +44,10 @@ export interface ServerOptions extends SiteOptions {
   sweepSeconds?: number;
   /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
   retain?: string;
+  /** The ids of the graphs that tenants may start. Default: those that no other graph includes. */
+  offer?: readonly string[];
+  /** Which waits a tenant is shown and may answer. Default: those of nodes with `public: true`. */
+  mayAnswer?: Parts["mayAnswer"];
 }
 
 const OPTIONS = [
@@ -55,6 +61,8 @@ const OPTIONS = [
   "maxRuns",
   "sweepSeconds",
   "retain",
+  "offer",
+  "mayAnswer",
 ];
 
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
@@ -68,6 +76,8 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     model,
   } = options;
   if (!(maxBodyBytes > 0)) throw new GraphError("invalid-call", '"maxBodyBytes" must be a number above 0.');
+  if (options.offer !== undefined && !Array.isArray(options.offer))
+    throw new GraphError("invalid-call", '"offer" must be a list of the ids of graphs.');
   const warn = options.onWarning ?? ((): void => {});
   const { formats, designer } = formatsOf(options.runtime?.formats, options);
   const { store = memoryStore() } = options.runtime ?? {};
@@ -92,12 +102,15 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     extensions,
     host,
     history: new History(runtime, store, graphFiles.folder),
+    offer: new Offer(graphFiles, options.offer),
+    mayAnswer: options.mayAnswer,
     model,
     maxBodyBytes,
     maxRuns,
   };
   const routes = [
     fileRoutes,
+    offerRoutes,
     runRoutes,
     signalRoutes,
     historyRoutes,
@@ -107,8 +120,14 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     designerRoutes,
   ].flatMap((group) => group(parts));
   try {
-    const all = [...routes, ...folderUiRoutes(parts, warn), ...openaiRoutes(graphModels(parts))];
-    const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root }, () => runtime.close());
+    const all = [
+      ...routes,
+      ...folderUiRoutes(parts, warn),
+      ...openaiRoutes((caller) => graphModels(parts, caller)),
+    ];
+    const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root, store }, () =>
+      runtime.close(),
+    );
     // A page offers the samples itself.
     await components?.open(options.page === undefined);
     return site;

@@ -24,6 +24,7 @@ export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   allowHost?: string[];
   basePath?: string;
   allowCode?: boolean;
+  offer?: string[];
   maxRuns?: number;
   maxBody?: number;
   retain?: string;
@@ -68,6 +69,7 @@ export async function serveUntilStopped(
     ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
     retain: flags.retain,
     runtime: { ...extensions(), ...backing.options, mock },
+    offer: flags.offer,
     designer: shell ? loopDesigner({ shell }) : undefined,
     onWarning: (message) => warn("server", message),
   });

@@ -1,9 +1,10 @@
 import type { HostedRun, Plan } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import { validGraph } from "../folder/graph-files.ts";
+import type { Caller } from "../http/caller.ts";
 import type { ChatRequest, ModelSource, Reply, ReplyChunk } from "../openai/source.ts";
 import type { Parts } from "../parts.ts";
-import { resultOf, startRun } from "../runs/start.ts";
+import { ownerOf, resultOf, startRun } from "../runs/start.ts";
 import { AnswerFilter, requireWhole } from "./answer-filter.ts";
 import { fileOf } from "./files.ts";
 import { followOrFail } from "./follow.ts";
@@ -38,17 +39,17 @@ async function* chunksOf(
   yield { type: "usage", inputTokens: result.usage.inputTokens, outputTokens: result.usage.outputTokens };
 }
 
-/** Each valid graph in the folder, as a model. */
-export function graphModels(parts: Parts): ModelSource {
-  const { graphFiles } = parts;
+/** Each valid graph that the caller may start, as a model. */
+export function graphModels(parts: Parts, caller: Caller): ModelSource {
+  const { offer } = parts;
   return {
     list: async () =>
-      (await graphFiles.rows()).flatMap(({ id, valid, updatedAt }) =>
+      (await offer.rows(caller)).flatMap(({ id, valid, updatedAt }) =>
         valid ? { id, createdAt: updatedAt } : [],
       ),
 
     async reply(request): Promise<Reply | undefined> {
-      const found = await graphFiles.openById(request.model);
+      const found = await offer.open(caller, request.model);
       if (!found) return undefined;
       const graph = validGraph(found);
       const { thread, namespace } = request.metadata;
@@ -57,7 +58,7 @@ export function graphModels(parts: Parts): ModelSource {
       const started = await startRun(parts, graph, input, {
         files,
         thread,
-        namespace,
+        ...ownerOf(caller, namespace),
         onBusy: "interrupt",
         signal: request.signal,
       });

@@ -4,7 +4,11 @@ import type { RunIds } from "../tenants/run-ids.ts";
 
 export interface Tenant {
   namespace: string;
+  /** It sees every value in its runs, and answers every wait. */
+  isStaff: boolean;
   ids: RunIds;
+  /** An error as it may be told of it. */
+  explain(error: unknown): GraphError;
 }
 
 /** Who sent a request: the operator, who may do everything, or a tenant, who has one namespace. */

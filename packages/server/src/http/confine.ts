@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import { isObject, type Json } from "@graph/spec/json";
+import { isObject, type Json, toText } from "@graph/spec/json";
 import type { Caller } from "./caller.ts";
 import type { Call, Route } from "./route.ts";
 
@@ -22,7 +22,7 @@ export async function confined<Query extends object>(
   // A body whose schema names no fields is the caller's own data.
   const fields = row.body?.properties;
   const body = call.body as Json;
-  if (fields && isObject(body) && body.namespace !== undefined) caller.namespace(String(body.namespace));
+  if (fields && isObject(body) && body.namespace !== undefined) caller.namespace(toText(body.namespace));
   return {
     ...call,
     query: row.query?.namespace ? { ...query, namespace } : query,

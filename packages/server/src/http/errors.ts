@@ -1,3 +1,4 @@
+import type { Refusal } from "@graph/http";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 
@@ -55,6 +56,16 @@ export class HttpError extends GraphError {
     this.fields = fields;
     this.headers = headers;
   }
+}
+
+export function refuse(refusal: Refusal | undefined): void {
+  if (!refusal) return;
+  throw new HttpError(
+    refusal.status === 401 ? "unauthorized" : "forbidden",
+    refusal.message,
+    {},
+    refusal.headers,
+  );
 }
 
 export interface Failure {

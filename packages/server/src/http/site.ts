@@ -1,19 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type Access,
-  type Address,
-  guardsOf,
-  hostGuard,
-  listenOn,
-  type Refusal,
-  tokenGuard,
-} from "@graph/http";
+import { type Access, type Address, guardsOf, hostGuard, listenOn } from "@graph/http";
+import type { Store } from "@graph/runtime";
 import type { ListenerKind } from "@graph/runtime/internal";
 import { checkOptions, GraphError } from "@graph/spec/errors";
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
+import { type CallerOptions, Callers } from "../tenants/callers.ts";
 import { OPERATOR } from "./caller.ts";
-import { asOpenai, failureOf, HttpError } from "./errors.ts";
+import { asOpenai, failureOf, HttpError, refuse } from "./errors.ts";
 import { handlerOf } from "./handler.ts";
 import { openapiOf } from "./openapi.ts";
 import { CONTENT_POLICY, pageFile, refusalPage } from "./page.ts";
@@ -21,7 +15,7 @@ import { type Route, route } from "./route.ts";
 import { objectOf, open, text } from "./schema.ts";
 import { SignIns } from "./sign-in.ts";
 
-export interface SiteOptions {
+export interface SiteOptions extends CallerOptions {
   /**
    * Every request to the API needs `Authorization: Bearer <token>`. If none is given, `listen` makes one, and `fetch`
    * leaves the check to the app that it is mounted in. `false` lets it listen without one, on loopback alone.
@@ -35,9 +29,10 @@ export interface SiteOptions {
   basePath?: string;
   /** Default 4 MiB. */
   maxBodyBytes?: number;
-  /** Hears what went wrong where no request is to blame. Without it, only the host's warnings are logged. */
-  onWarning?(message: string): void;
 }
+
+/** `store` has the tenants' tokens. */
+type Settings = SiteOptions & { page?: string; store?: Store };
 
 export const SITE_OPTIONS: readonly string[] = [
   "token",
@@ -46,6 +41,7 @@ export const SITE_OPTIONS: readonly string[] = [
   "basePath",
   "maxBodyBytes",
   "onWarning",
+  "namespaceFor",
 ];
 
 export interface Listening extends Access {
@@ -71,16 +67,6 @@ const HEADERS = Object.entries({
   "Cache-Control": "no-store",
 });
 
-function refuse(refusal: Refusal | undefined): void {
-  if (!refusal) return;
-  throw new HttpError(
-    refusal.status === 401 ? "unauthorized" : "forbidden",
-    refusal.message,
-    {},
-    refusal.headers,
-  );
-}
-
 function withOwnRoutes(routes: readonly Route[]): Route[] {
   const all: Route[] = [
     route({
@@ -105,15 +91,11 @@ function withOwnRoutes(routes: readonly Route[]): Route[] {
   return all;
 }
 
-function appOf(
-  own: readonly Route[],
-  options: SiteOptions & { page?: string; keptIn?: string },
-  base: string,
-): Hono {
+function appOf(own: readonly Route[], options: Settings & { keptIn?: string }, base: string): Hono {
   const { page, maxBodyBytes = MAX_BODY_BYTES } = options;
   const routes = withOwnRoutes(own);
   const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
-  const lacksToken = tokenGuard(options.token, options.keptIn);
+  const callers = new Callers(options);
 
   const app = new Hono();
   app.use(async (context, next) => {
@@ -130,10 +112,11 @@ function appOf(
     base + path.replace(/\{(id|name)\}/g, ":$1").replace("{path}", ":path{.+}");
   for (const row of routes) {
     const handle = handlerOf(row, maxBodyBytes);
-    app[row.method](patternOf(row.path), (context) => {
-      if (!row.isOpen) refuse(lacksToken(context.req.raw));
-      return handle(context, OPERATOR);
-    });
+    app[row.method](patternOf(row.path), (context) =>
+      row.isOpen
+        ? handle(context, OPERATOR)
+        : callers.serve(context.req.raw, (caller) => handle(context, caller)),
+    );
   }
   for (const path of new Set(routes.map((row) => row.path))) {
     const Allow = routes.flatMap((row) => (row.path === path ? row.method.toUpperCase() : [])).join(", ");
@@ -165,7 +148,7 @@ function appOf(
 export function siteOf(
   kind: ListenerKind,
   routes: readonly Route[],
-  options: SiteOptions & { page?: string },
+  options: Settings,
   stop?: () => Promise<void>,
 ): Site {
   const base = `/${options.basePath ?? ""}`.replace(/\/+/g, "/").replace(/\/$/, "");

@@ -1,3 +1,4 @@
+import type { Caller } from "../http/caller.ts";
 import { asOpenai, failureOf } from "../http/errors.ts";
 import { message } from "../http/sse.ts";
 import type { Reply, ReplyChunk } from "./source.ts";
@@ -43,6 +44,7 @@ export async function* streamedCompletion(
   reply: Reply,
   model: string,
   withUsage: boolean,
+  { tenant }: Caller,
 ): AsyncGenerator<string, void> {
   const head = { ...headOf(reply, model, "chat.completion.chunk"), ...(withUsage && { usage: null }) };
   const delta = (fields: object, finish_reason: string | null = null): string =>
@@ -56,7 +58,7 @@ export async function* streamedCompletion(
     }
   } catch (error) {
     // The status has been sent. The clients throw on a chunk like this.
-    yield message(asOpenai(failureOf(error)).body);
+    yield message(asOpenai(failureOf(tenant?.explain(error) ?? error)).body);
     return;
   }
   yield delta({}, reason);

@@ -9,5 +9,9 @@ export type * from "./source.ts";
 /** `/v1/models` and `/v1/chat/completions` for any source of replies, behind the same guards as a folder of graphs. */
 export function openaiServer(source: ModelSource, options: SiteOptions = {}): Site {
   checkOptions("openaiServer()", options, SITE_OPTIONS);
-  return siteOf("openai", openaiRoutes(source), options);
+  return siteOf(
+    "openai",
+    openaiRoutes(() => source),
+    options,
+  );
 }

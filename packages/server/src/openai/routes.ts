@@ -1,4 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
+import type { Caller } from "../http/caller.ts";
 import { JsonResponse, type Route, route } from "../http/route.ts";
 import {
   count,
@@ -56,9 +57,9 @@ function messageOf({ role, content }: Infer<typeof MESSAGE>): ChatMessage {
 const noModel = (id: string): GraphError =>
   new GraphError("model_not_found", `There is no model "${id}". GET /v1/models lists them.`);
 
-export function openaiRoutes(source: ModelSource): Route[] {
-  const models = async (): Promise<Infer<typeof MODEL>[]> =>
-    (await source.list()).map(({ id, createdAt = 0, owner = "graph" }) => ({
+export function openaiRoutes(sourceFor: (caller: Caller) => ModelSource): Route[] {
+  const models = async (caller: Caller): Promise<Infer<typeof MODEL>[]> =>
+    (await sourceFor(caller).list()).map(({ id, createdAt = 0, owner = "graph" }) => ({
       id,
       object: "model",
       created: Math.floor(createdAt / 1000),
@@ -71,7 +72,7 @@ export function openaiRoutes(source: ModelSource): Route[] {
       summary: "List the models, as OpenAI does",
       tenants: "shared",
       gives: { json: open({ object: text, data: listOf(MODEL) }, "data") },
-      handle: async () => ({ object: "list", data: await models() }),
+      handle: async ({ caller }) => ({ object: "list", data: await models(caller) }),
     }),
     route({
       method: "get",
@@ -79,8 +80,8 @@ export function openaiRoutes(source: ModelSource): Route[] {
       summary: "Get one model",
       tenants: "shared",
       gives: { json: MODEL },
-      async handle({ param }) {
-        const model = (await models()).find(({ id }) => id === param);
+      async handle({ param, caller }) {
+        const model = (await models(caller)).find(({ id }) => id === param);
         if (!model) throw noModel(param);
         return model;
       },
@@ -96,18 +97,20 @@ export function openaiRoutes(source: ModelSource): Route[] {
         json: open({ id: text, choices: listOf(objectOf()), usage: objectOf() }, "id", "choices"),
         events: "With `stream`: chat completion chunks, and then [DONE].",
       },
-      async handle({ body, request }) {
+      async handle({ body, request, caller }) {
         const { model, stream = false, user, metadata = {} } = body;
         const hungUp = new AbortController();
         request.signal.addEventListener("abort", () => hungUp.abort());
         const messages = body.messages.map(messageOf);
-        const reply = await source.reply({ model, messages, stream, user, metadata, signal: hungUp.signal });
+        const namespace = caller.tenant && caller.namespace(metadata.namespace);
+        const asked = { model, messages, stream, user, metadata, ...(namespace && { namespace }) };
+        const reply = await sourceFor(caller).reply({ ...asked, signal: hungUp.signal });
         if (!reply) throw noModel(model);
         const headers = { "X-Run-Id": encodeURIComponent(reply.id) };
         if (!stream) return new JsonResponse(await wholeCompletion(reply, model), { headers });
         return new EventStream((gone) => {
           gone.addEventListener("abort", () => hungUp.abort());
-          return streamedCompletion(reply, model, body.stream_options?.include_usage ?? false);
+          return streamedCompletion(reply, model, body.stream_options?.include_usage ?? false, caller);
         }, headers);
       },
     }),

@@ -12,6 +12,8 @@ export interface ChatRequest {
   messages: readonly ChatMessage[];
   stream: boolean;
   user?: string;
+  /** What `namespaceFor` gave. Absent for the operator. */
+  namespace?: string;
   metadata: Readonly<Record<string, string>>;
   /** Aborted if the client hangs up. */
   signal: AbortSignal;

@@ -1,11 +1,13 @@
 import type { HostedRun, JournalEvent } from "@graph/runtime";
 import type { Plan } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
+import type { Caller } from "../http/caller.ts";
 import { JsonList } from "../http/json-list.ts";
 import { type Route, route } from "../http/route.ts";
 import { about, count, flag, listOf, objectOf, open, text } from "../http/schema.ts";
 import { EventStream, message } from "../http/sse.ts";
 import type { Parts } from "../parts.ts";
+import { rowFor, runFor, type TenantView, viewOf, waitsFor } from "../tenants/view.ts";
 import { MODE, QUESTIONS, RUN, RUNS, STATUS, WAITS } from "./shapes.ts";
 
 const AFTER = about(count, "Leave out this many events from the start.");
@@ -14,24 +16,27 @@ const AFTER = about(count, "Leave out this many events from the start.");
 type Streamed = Pick<HostedRun, "id"> & Partial<HostedRun>;
 
 async function* eventsOf(
-  { host, history }: Parts,
+  parts: Parts,
+  caller: Caller,
   { id, wait }: Streamed,
   options: { after: number; until: "pause" | "end"; signal: AbortSignal },
 ): AsyncGenerator<string, void> {
   let upTo = options.after;
   let isOk = false;
   try {
-    for await (const { event, position, isStored } of host.follow(id, options)) {
+    const view = await viewOf(parts, caller, id);
+    for await (const { event, position, isStored } of parts.host.follow(id, options)) {
       if (isStored) upTo = position;
       if (event.event === "run_end") isOk = event.status === "ok";
-      yield message(event, isStored ? position : undefined);
+      const shown = view ? view.event(event) : event;
+      if (shown) yield message(shown, isStored ? position : undefined);
     }
     if (options.signal.aborted) return;
     // The result must go with these events, even if the run has been answered since. One that is ok cannot have changed.
     const known = isOk ? await wait?.() : undefined;
     yield message({
       event: "end",
-      result: await history.run(id, { upTo, known: known?.ok ? known : undefined }),
+      result: await runFor(parts, caller, id, { upTo, known: known?.ok ? known : undefined }),
     });
   } catch {
     // A stream that closes without its end is opened again, and that request gets the error.
@@ -39,18 +44,24 @@ async function* eventsOf(
 }
 
 /** Lets go of each event once it is written, since writing gives its long texts copies of the parts that they shared. */
-function* oneByOne(events: JournalEvent[]): Generator<unknown> {
+function* oneByOne(events: JournalEvent[], view: TenantView | undefined): Generator<unknown> {
   events.reverse();
-  while (events.length > 0) yield events.pop();
+  for (let event = events.pop(); event; event = events.pop()) yield view ? view.event(event) : event;
 }
 
 export const EVENTS =
   'Stored events with their position as id, live ones with none, and last {"event":"end","result":…}.';
 
-export function streamOf(parts: Parts, run: Streamed, after = 0, follows = false): EventStream {
+export function streamOf(
+  parts: Parts,
+  caller: Caller,
+  run: Streamed,
+  after = 0,
+  follows = false,
+): EventStream {
   const headers = { "X-Run-Id": encodeURIComponent(run.id) };
   return new EventStream(
-    (signal) => eventsOf(parts, run, { after, until: follows ? "end" : "pause", signal }),
+    (signal) => eventsOf(parts, caller, run, { after, until: follows ? "end" : "pause", signal }),
     headers,
   );
 }
@@ -79,7 +90,10 @@ export function historyRoutes(parts: Parts): Route[] {
         cursor: about(text, "The `next` of the page before."),
       },
       gives: { json: RUNS },
-      handle: ({ query }) => history.page(query),
+      handle: async ({ query, caller }) => {
+        const { runs, next } = await history.page({ ...query, forkOf: await caller.newRunId(query.forkOf) });
+        return { runs: runs.map((row) => rowFor(caller, row)), next };
+      },
     }),
     route({
       method: "get",
@@ -88,7 +102,7 @@ export function historyRoutes(parts: Parts): Route[] {
       tenants: "own-run",
       query: { upTo: about(count, "As it was after this many events.") },
       gives: { json: RUN },
-      handle: ({ param, query }) => history.run(param, query),
+      handle: ({ param, query, caller }) => runFor(parts, caller, param, query),
     }),
     route({
       method: "get",
@@ -104,7 +118,10 @@ export function historyRoutes(parts: Parts): Route[] {
       summary: "All that a run has asked people, and how each wait ended",
       tenants: "own-run",
       gives: { json: QUESTIONS },
-      handle: ({ param }) => history.questions(param),
+      async handle({ param, caller }) {
+        const [asked, view] = [await history.questions(param), await viewOf(parts, caller, param)];
+        return view ? { ...asked, questions: asked.questions.map((each) => view.question(each)) } : asked;
+      },
     }),
     route({
       method: "get",
@@ -113,8 +130,11 @@ export function historyRoutes(parts: Parts): Route[] {
       tenants: "own-run",
       query: { after: AFTER },
       gives: { json: open({ events: listOf(objectOf<JournalEvent>()) }, "events") },
-      handle: async ({ param, query }) =>
-        new JsonList("events", oneByOne(await runtime.events(param, query.after))),
+      handle: async ({ param, query, caller }) =>
+        new JsonList(
+          "events",
+          oneByOne(await runtime.events(param, query.after), await viewOf(parts, caller, param)),
+        ),
     }),
     route({
       method: "get",
@@ -123,7 +143,7 @@ export function historyRoutes(parts: Parts): Route[] {
       tenants: "own-run",
       query: { after: AFTER, follow: about(flag, "Stay open while the run is paused.") },
       gives: { events: EVENTS },
-      async handle({ param: id, query, request }) {
+      async handle({ param: id, query, request, caller }) {
         const last = request.headers.get("last-event-id") || undefined;
         if (last !== undefined && !/^\d{1,15}$/.test(last))
           throw new GraphError(
@@ -131,7 +151,7 @@ export function historyRoutes(parts: Parts): Route[] {
             "Last-Event-ID must be the id of an event, which is a number.",
           );
         await history.summary(id);
-        return streamOf(parts, { id }, Number(last ?? query.after ?? 0), query.follow);
+        return streamOf(parts, caller, { id }, Number(last ?? query.after ?? 0), query.follow);
       },
     }),
     route({
@@ -147,7 +167,10 @@ export function historyRoutes(parts: Parts): Route[] {
         cursor: about(text, "The `next` of the page before."),
       },
       gives: { json: WAITS },
-      handle: ({ query }) => history.waits(query),
+      async handle({ query, caller }) {
+        const { waits, next } = await history.waits(query);
+        return { waits: await waitsFor(parts, caller, waits), next };
+      },
     }),
   ];
 }

@@ -105,6 +105,7 @@ const WAIT = {
   needs: about(objectOf<NonNullable<Wait["needs"]>>(), "By choice, the required fields that it needs."),
   tool: text,
   args: anyValue,
+  isForStaff: about(flag, "The caller is a tenant who may not answer it, and is not shown what it asks."),
 };
 const ASKED = {
   ...WAIT,

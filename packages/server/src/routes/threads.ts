@@ -1,5 +1,7 @@
+import type { Thread } from "@graph/runtime";
+import type { Caller } from "../http/caller.ts";
 import { type Route, route } from "../http/route.ts";
-import { about, closed, count, flag, open, text } from "../http/schema.ts";
+import { about, closed, count, flag, type ObjectOf, open, text } from "../http/schema.ts";
 import type { Parts } from "../parts.ts";
 import { ThreadPages } from "../runs/threads.ts";
 import { THREAD, THREADS, TURNS } from "./shapes.ts";
@@ -21,6 +23,8 @@ export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
     store: extensions.store,
     isMocked: extensions.mock !== undefined,
   });
+  const get = (id: string, options: ObjectOf<typeof PLACE>, { tenant }: Caller): Promise<Thread> =>
+    tenant ? pages.asSaid(id, options) : threads.get(id, options);
   return [
     route({
       method: "get",
@@ -38,7 +42,7 @@ export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
       tenants: "own-namespace",
       query: PLACE,
       gives: { json: THREAD },
-      handle: ({ param, query }) => threads.get(param, query),
+      handle: ({ param, query, caller }) => get(param, query, caller),
     }),
     route({
       method: "get",
@@ -58,10 +62,10 @@ export function threadRoutes({ runtime, history, extensions }: Parts): Route[] {
       query: PLACE,
       body: closed({ messageId: text, ...PLACE }, "messageId"),
       gives: { json: THREAD },
-      async handle({ param, query, body: { messageId, ...given } }) {
+      async handle({ param, query, body: { messageId, ...given }, caller }) {
         const options = { ...query, ...given };
         await threads.rewind(param, messageId, options);
-        return threads.get(param, options);
+        return get(param, options, caller);
       },
     }),
     route({

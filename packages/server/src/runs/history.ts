@@ -73,7 +73,7 @@ export class History {
     limit = 50,
     ...filter
   }: RunQuery): Promise<{ runs: RunRow[]; next: string | null }> {
-    const after = cursor === undefined ? undefined : placeOf(cursor);
+    const after = cursor === undefined ? undefined : await this.#within(filter.namespace, placeOf(cursor));
     const file = path === undefined ? undefined : this.#folder.absolute(path);
     if (this.#pathOf(file) !== path) return { runs: [], next: null };
     const runs = await this.#runtime.list({ ...filter, file, after, limit: limit + 1 });
@@ -105,6 +105,12 @@ export class History {
     if (!stored) throw storeErrors.unknownRun(id);
     const { status, mode } = summaryOf(stored);
     return { status, mode, questions: await this.#questions.of(stored) };
+  }
+
+  /** Where a page begins would tell whether a run of another namespace exists, so that counts as one that is gone. */
+  async #within(namespace: string | undefined, place: ReturnType<typeof placeOf>): Promise<typeof place> {
+    const run = namespace === undefined ? undefined : await this.#store.get(place.id);
+    return run && summaryOf(run).namespace !== namespace ? { ...place, id: crypto.randomUUID() } : place;
   }
 
   async #askedBy(id: string): Promise<Asked | undefined> {

@@ -2,15 +2,25 @@ import type { Graph, HostedRun, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { notAllowed } from "../folder/gatekeeper.ts";
-import { JsonResponse } from "../http/route.ts";
+import type { Caller } from "../http/caller.ts";
+import { type Call, JsonResponse } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
 import type { Run } from "../routes/types.ts";
+import { runFor } from "../tenants/view.ts";
 
 /** A browser would take these two for steps in a path. */
 export function newRunId(given: string | undefined): string {
   if (given === "." || given === "..")
     throw new GraphError("invalid-call", `A run cannot be named "${given}".`);
   return given ?? crypto.randomUUID();
+}
+
+/** The options that make a run its caller's. */
+export function ownerOf(
+  caller: Caller,
+  named: string | undefined,
+): Pick<RunOptions, "namespace" | "untrusted"> {
+  return { namespace: caller.namespace(named), untrusted: caller.tenant !== undefined };
 }
 
 /** Every run that a request starts goes through here. */
@@ -64,12 +74,15 @@ export function resultOf(run: HostedRun, signal: AbortSignal): Promise<RunResult
 
 /** The run once it has ended or paused, or with `wait: false` as it is now. */
 export async function respond(
-  { history }: Parts,
+  parts: Parts,
   run: HostedRun,
   wait: boolean,
-  request: Request,
+  { request, caller }: Pick<Call<unknown, unknown>, "request" | "caller">,
 ): Promise<JsonResponse<Run>> {
   const known = wait ? await resultOf(run, request.signal) : undefined;
   const headers = { "X-Run-Id": encodeURIComponent(run.id) };
-  return new JsonResponse(await history.run(run.id, { known }), { status: wait ? 200 : 202, headers });
+  return new JsonResponse(await runFor(parts, caller, run.id, { known }), {
+    status: wait ? 200 : 202,
+    headers,
+  });
 }

@@ -1,4 +1,4 @@
-import type { Runtime, Store, ThreadMessage, ThreadSummary } from "@graph/runtime";
+import type { Runtime, Store, Thread, ThreadMessage, ThreadSummary } from "@graph/runtime";
 import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type Json } from "@graph/spec/json";
@@ -8,6 +8,8 @@ import type { ThreadList, ThreadTurn, TurnList } from "../routes/types.ts";
 import type { History } from "./history.ts";
 
 const LONGEST_PREVIEW = 100;
+/** Each costs a replay. */
+const MOST_TURNS_SAID = 100;
 
 interface Reading {
   runtime: Runtime;
@@ -61,6 +63,9 @@ function turnsIn(messages: readonly ThreadMessage[]): ThreadTurn[] {
   return turns;
 }
 
+const isHistory = (value: Json | undefined): boolean =>
+  isList(value) && value.some((item) => isObject(item) && "role" in item);
+
 /** Reads threads for people. */
 export class ThreadPages {
   readonly #reading: Reading;
@@ -96,6 +101,24 @@ export class ThreadPages {
     for (const each of all.slice(start, end))
       turns.push(...("message" in each ? [each] : await this.#shown(each, thread.messages)));
     return { turns, next: start > 0 ? String(start) : null };
+  }
+
+  /** The thread with its last turns in place of its histories, which have prompts and what guards have blocked. */
+  async asSaid(id: string, options: Options): Promise<Thread> {
+    const thread = await this.#reading.runtime.threads.get(id, options);
+    const { turns } = await this.turns(id, { ...options, limit: MOST_TURNS_SAID });
+    const ids = new Map(thread.messages.map((message) => [`${message.run} ${message.role}`, message.id]));
+    const messages = turns.flatMap(({ run, message, answer }, at) => {
+      const said = (role: string, content: string): ThreadMessage => ({
+        id: ids.get(`${run ?? at} ${role}`) ?? `${run ?? at}${role === "user" ? "" : ":answer"}`,
+        role,
+        content,
+        ...(run !== undefined && { run }),
+      });
+      return [said("user", message), ...(answer === undefined ? [] : [said("assistant", answer)])];
+    });
+    const state = Object.fromEntries(Object.entries(thread.state).filter(([, value]) => !isHistory(value)));
+    return { ...thread, messages, state };
   }
 
   #filterFor({ id, namespace }: ThreadSummary, { mock }: Options): Parameters<Runtime["list"]>[0] {

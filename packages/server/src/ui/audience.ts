@@ -11,10 +11,10 @@ export interface Audience {
   mayAnswer(wait: Wait): boolean;
 }
 
-export function audienceOf(plan: Plan, mayAnswer?: (wait: Wait) => boolean): Audience {
+export function audienceOf(plan: Plan, mayAnswer?: (wait: Wait, plan: Plan) => boolean): Audience {
   const hears = (node: string): boolean => visibilityOf(plan, node).text;
   // A `human` node is often for staff, and its prompt may quote a draft.
   const byDefault = ({ kind, node }: Wait): boolean =>
     kind === "approval" ? visibilityOf(plan, node).approvals : hears(node);
-  return { hears, mayAnswer: (wait) => wait.kind !== "pause" && (mayAnswer ?? byDefault)(wait) };
+  return { hears, mayAnswer: (wait) => wait.kind !== "pause" && (mayAnswer ?? byDefault)(wait, plan) };
 }

@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import { type Route, route } from "../http/route.ts";
+import { type Call, type Route, route } from "../http/route.ts";
 import { about, count, listOf, objectOf, text } from "../http/schema.ts";
 import { Chat } from "./chat.ts";
 import { forEndUser } from "./failures.ts";
@@ -9,7 +9,7 @@ import type { Setting } from "./setting.ts";
 import { streamOf } from "./stream.ts";
 
 /** Finds the graph that a request is for. `suffix` is what follows the graph's id in the route's parameter. */
-type Open = (call: { param: string; query: { namespace?: string } }, suffix: string) => Promise<Setting>;
+type Open = (call: Call<unknown, { namespace?: string }>, suffix: string) => Promise<Setting>;
 
 const NAMESPACE = { namespace: about(text, "Keeps one user's chats and memory from another's.") };
 const EVENTS = "The AI SDK's UI message stream.";

@@ -1,4 +1,4 @@
-import type { Graph, Host, HostedRun, RunOptions, Runtime, Wait } from "@graph/runtime";
+import type { Graph, Host, HostedRun, Plan, RunOptions, Runtime, Wait } from "@graph/runtime";
 import type { Json } from "@graph/spec/json";
 
 export interface ChatSettings {
@@ -15,7 +15,9 @@ export interface ChatSettings {
 }
 
 /** All that a request to a chat is answered with. */
-export interface Setting extends ChatSettings {
+export interface Setting extends Omit<ChatSettings, "mayAnswer"> {
+  /** `plan` is the run's own, which the graph's file may have left behind. */
+  mayAnswer?(wait: Wait, plan: Plan): boolean;
   runtime: Runtime;
   host: Host;
   graph: Graph;

@@ -1,0 +1,67 @@
+import type { ResumeOptions } from "@graph/runtime";
+import { GraphError } from "@graph/spec/errors";
+import type { Caller } from "../http/caller.ts";
+import type { Parts } from "../parts.ts";
+import { viewOf } from "./view.ts";
+
+// How far a tenant may steer a run of its own.
+
+type Answers = Pick<ResumeOptions, "answer" | "answers">;
+
+const forStaff = (wait: string): GraphError =>
+  new GraphError(
+    "forbidden",
+    `The wait "${wait}" is for staff. A tenant answers only a node that has "public: true", unless its token was made with --staff.`,
+  );
+
+/** A tenant's answers name their waits, so that none can reach a wait that opens after this check. */
+export async function answersOf(parts: Parts, caller: Caller, id: string, given: Answers): Promise<Answers> {
+  const view = await viewOf(parts, caller, id);
+  if (!view || caller.tenant?.isStaff) return given;
+  const { questions } = await parts.history.questions(id);
+  const answers = { ...given.answers };
+  if (given.answer !== undefined) {
+    const open = questions.filter(({ outcome }) => !outcome);
+    const own = open.filter((wait) => view.mayAnswer(wait));
+    if (own.length > 1 || Object.keys(answers).length > 0)
+      throw new GraphError(
+        "ambiguous-answer",
+        'The answer does not say which wait it is for. Give "answers" by id.',
+      );
+    const wait = own[0] ?? open[0] ?? questions.at(-1);
+    if (!wait) throw new GraphError("unknown-wait", `Nothing waits in run "${id}".`);
+    answers[wait.id] = given.answer;
+  }
+  const byId = new Map(questions.map((wait) => [wait.id, wait]));
+  for (const key of Object.keys(answers)) {
+    const wait = byId.get(key);
+    if (!wait) throw new GraphError("unknown-wait", `There is no wait "${key}".`);
+    if (!view.mayAnswer(wait)) throw forStaff(key);
+  }
+  return { answers };
+}
+
+/** A resume that has no answers releases every `pause`, and those are for staff. */
+export async function releasesOf(parts: Parts, { tenant }: Caller, id: string): Promise<Answers> {
+  if (!tenant || tenant.isStaff) return {};
+  const { status, questions } = await parts.history.questions(id);
+  const pause = questions.find(({ kind, outcome }) => kind === "pause" && !outcome);
+  if (pause && status === "paused") throw forStaff(pause.id);
+  return { answers: {} };
+}
+
+/** A fork keeps the input and the answers, and does again what they led to. So those must all be the tenant's to give. */
+export async function admitFork(parts: Parts, caller: Caller, id: string): Promise<void> {
+  const view = await viewOf(parts, caller, id);
+  if (!view) return;
+  if (!(await parts.history.start(id)).isUntrusted)
+    throw new GraphError(
+      "forbidden",
+      `No tenant started run "${id}", so only the server's operator may fork it.`,
+    );
+  if ((await parts.history.questions(id)).questions.some((wait) => !view.mayAnswer(wait)))
+    throw new GraphError(
+      "forbidden",
+      `Run "${id}" has waited for staff, so only they may fork it. Start a new run.`,
+    );
+}
