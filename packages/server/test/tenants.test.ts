@@ -10,7 +10,10 @@ const DONE = { type: "output", value: "shipped" };
 const NOTE = { input: { note: "string" } };
 const SAY = { type: "agent", model: "test/any", system: "SOURCE", prompt: "SOURCE {{ input.message }}" };
 const FILES = {
-  "order.graph.json": graphOf({ ask: { ...ASK, public: true }, done: DONE }, NOTE),
+  "order.graph.json": graphOf(
+    { ask: { ...ASK, public: true }, done: { type: "receive", signal: "paid" } },
+    NOTE,
+  ),
   "refund.graph.json": graphOf({ ask: { ...ASK, prompt: "STAFF" }, done: DONE }, NOTE),
   "chat.graph.json": graphOf(
     { say: { ...SAY, history: "messages" } },
@@ -125,6 +128,7 @@ const CASES: Record<string, Case> = {
   "POST api/runs/{id}/resume": ofRun({}),
   "POST api/runs/{id}/cancel": ofRun(),
   "POST api/runs/{id}/fork": ofRun({ from: "ask" }),
+  "POST api/runs/{id}/signals/{name}": ofRun({ namespace: "data" }, (line) => line.replace("{name}", "paid")),
   "GET api/threads": ofNamespace({ shows: "PRIVATE" }),
   "GET api/threads/{id}": ofNamespace({ shows: "PRIVATE" }),
   "GET api/threads/{id}/turns": ofNamespace({ shows: "PRIVATE" }),

@@ -31,6 +31,7 @@ const PROGRESS: Partial<Record<RunEvent["event"], readonly string[]>> = {
   tool_result: ["tool"],
   graph_call: ["tool"],
   answer: ["id"],
+  receiving: ["signal"],
 };
 /** What a node says and does. That of a node which is not public may be a draft that a guard has blocked. */
 const VALUES: typeof PROGRESS = {
@@ -45,7 +46,7 @@ const OF_ROW = [
   ...(["id", "graph", "path", "status", "mode", "namespace", "thread", "forkOf"] as const),
   ...(["createdAt", "updatedAt", "wakeAt", "waitingSince", "cost", "workedMs", "modelCalls"] as const),
 ];
-const OF_RUN = [...OF_ROW, "ok", "input", "output", "answer", "visits", "usage"] as const;
+const OF_RUN = [...OF_ROW, "ok", "input", "output", "answer", "visits", "usage", "receiving"] as const;
 const OF_STAFF_WAIT = [
   "event",
   "at",
