@@ -8,8 +8,8 @@ import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
 import { defineThreads } from "./definitions/threads.ts";
-import { defineErase, defineUsage } from "./definitions/usage.ts";
 import { defineTokens } from "./definitions/tokens.ts";
+import { defineErase, defineUsage } from "./definitions/usage.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
 

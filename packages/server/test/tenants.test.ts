@@ -1,4 +1,4 @@
-import { memoryStore, type Store } from "@graph/runtime";
+import { type Lease, memoryStore, type Store } from "@graph/runtime";
 import { type ServerOptions, tenantTokens } from "@graph/server";
 import { openaiServer } from "@graph/server/openai";
 import { describe, expect, test } from "vitest";
@@ -129,6 +129,33 @@ const CASES: Record<string, Case> = {
   "POST api/runs/{id}/cancel": ofRun(),
   "POST api/runs/{id}/fork": ofRun({ from: "ask" }),
   "POST api/runs/{id}/signals/{name}": ofRun({ namespace: "data" }, (line) => line.replace("{name}", "paid")),
+  "GET api/usage": async (served, line) => {
+    const { acme, bolt, store, run } = served;
+    const lease = (await store.acquire(run)) as Lease;
+    const usage = [
+      {
+        day: "2030-01-01",
+        model: "PRIVATE",
+        calls: 1,
+        unpricedCalls: 0,
+        inputTokens: 1,
+        outputTokens: 1,
+        cost: 7,
+      },
+    ];
+    await store.append(lease, (await store.events(run)).length, [], { usage });
+    await store.release(lease);
+    const total = async ({ ok }: typeof acme) =>
+      (await ok(`${line}?by=namespace,model&until=2030-01-01`)).total.cost;
+    expect([await total(acme), await total(bolt)]).toEqual([7, 0]);
+    await ofNamespace()(served, line);
+  },
+  "POST api/erase": async ({ acme, bolt }, line) => {
+    expect((await bolt.send(line, { namespace: "acme" })).status).toBe(403);
+    expect(await bolt.ok(line, { namespace: "bolt" })).toMatchObject({ runs: 0 });
+    expect(await acme.ok(line, { namespace: "acme" })).toMatchObject({ runs: 2 });
+    await acme.start("order", { id: "order-1" });
+  },
   "GET api/threads": ofNamespace({ shows: "PRIVATE" }),
   "GET api/threads/{id}": ofNamespace({ shows: "PRIVATE" }),
   "GET api/threads/{id}/turns": ofNamespace({ shows: "PRIVATE" }),
