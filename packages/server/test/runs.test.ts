@@ -254,3 +254,31 @@ test("delays and timeouts are woken, and pauses and failures are left to a perso
   expect(await other.events("failed")).toHaveLength(failedLength);
   expect((await ok("POST api/runs/held/resume")).status).toBe("ok");
 });
+
+test("a signal's body is its data, and Idempotency-Key its key", async () => {
+  const pay = { type: "receive", signal: "payment.settled", output: { amount: "number" } };
+  const { ok, send } = await serve({ "g.graph.json": graphOf({ pay }) });
+  const signal = (body, path = "r/signals/payment.settled", key = "k") =>
+    send(`POST api/runs/${path}`, body, { "Idempotency-Key": key });
+  const started = await ok("POST api/runs", { path: "g.graph.json", id: "r" });
+  expect(started).toMatchObject({
+    status: "paused",
+    waiting: [],
+    receiving: [{ signal: "payment.settled" }],
+  });
+  expect(started).not.toHaveProperty("waitingSince");
+
+  expect(await signal({ amount: "1" })).toMatchObject({ status: 400, body: { code: "invalid-signal" } });
+  expect(await signal({}, "r/signals/other")).toMatchObject({
+    status: 400,
+    body: { code: "unknown-signal" },
+  });
+  expect((await signal({}, "none/signals/payment.settled")).status).toBe(404);
+  expect(await signal({ amount: 1 })).toMatchObject({ status: 200, body: { isRepeat: false } });
+  await eventually(async () => expect((await ok("GET api/runs/r")).output).toEqual({ amount: 1 }));
+  expect(await signal({ amount: 1 })).toMatchObject({ status: 200, body: { isRepeat: true } });
+  expect(await signal({ amount: 1 }, undefined, "new")).toMatchObject({
+    status: 409,
+    body: { code: "run-ended" },
+  });
+});

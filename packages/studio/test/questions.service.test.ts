@@ -144,3 +144,26 @@ test("what is half typed outlives the diagram, Back, a reload and a sign-in, unl
   await see(page, "Refused.");
   expect(await page.evaluate("JSON.stringify(sessionStorage)")).not.toContain(typed.note);
 });
+
+test("a run's page shows the signal that it waits for and sends it, and the Inbox does not", async () => {
+  const { page, start, go, checkAccessibility } = await open(`graph: 1
+nodes:
+  pay: { type: receive, signal: paid, output: { amount: number }, timeout: 3d, next: post }
+  post: { type: receive, signal: sent, next: done }
+  done: { type: output, value: "Paid {{ results.pay.amount }}, sent {{ previous }}" }
+`);
+  const { id } = await start("ink");
+  await go("#/inbox");
+  await see(page, "Nothing is waiting for you");
+  await go(`#/runs/${id}`);
+  const card = region(page, "Signal paid");
+  await see(card, "Without the signal, the node fails.");
+  await button(card, "Send signal").click();
+  await see(card, "This is required.");
+  await checkAccessibility();
+  await card.getByLabel("amount").fill("75");
+  await button(card, "Send signal").click();
+  await region(page, "Signal sent").getByLabel("data").fill("by post");
+  await button(region(page, "Signal sent"), "Send signal").click();
+  await see(page, "Paid 75, sent by post");
+});

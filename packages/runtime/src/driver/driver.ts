@@ -59,6 +59,8 @@ export class Driver implements Supervisor {
   readonly #alarms: Alarms<Visit | "run" | "stay">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
+  /** They time out once the inbox has been read. */
+  readonly #overdue = new Set<Visit>();
   readonly #workOfNode: Work;
   #admission: Admission | undefined;
   #takeover: TakeoverProgress | undefined;
@@ -132,7 +134,8 @@ export class Driver implements Supervisor {
     this.#receive(inbox);
     if (run.deadline !== undefined && run.deadline <= fact.at) this.#outOfTime();
     // A deadline that has passed goes before the work that it would stop.
-    for (const visit of [...this.#run.timed]) this.#wakeIfDue(visit);
+    for (const visit of [...this.#run.timed])
+      if ((visit.timer?.due ?? Infinity) <= fact.at) this.#ring(visit);
     this.#watch();
   }
 
@@ -282,8 +285,21 @@ export class Driver implements Supervisor {
 
   /** A signal that another process has posted in time may not have been noticed yet. */
   #ring(visit: Visit): void {
-    if (visit.isReceiving) this.#readInbox().then(() => this.#wakeIfDue(visit));
-    else this.#wakeIfDue(visit);
+    if (visit.node.features.signal === undefined) this.#wakeIfDue(visit);
+    else if (!this.#overdue.has(visit) && this.#overdue.add(visit).size === 1) void this.#wakeOverdue();
+  }
+
+  /** One read serves all that were due when it began. */
+  async #wakeOverdue(): Promise<void> {
+    while (this.#overdue.size > 0 && this.#isRunning) {
+      const visits = [...this.#overdue];
+      await this.#readInbox();
+      for (const visit of visits) {
+        this.#overdue.delete(visit);
+        this.#wakeIfDue(visit);
+      }
+    }
+    this.#pauseOrClose();
   }
 
   #wakeIfDue(visit: Visit): void {
@@ -377,6 +393,7 @@ export class Driver implements Supervisor {
   /** Whether nothing can happen here soon: all that is left waits for a person, a signal or a long delay. */
   #canPause(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
+    if (this.#overdue.size > 0) return false;
     const soon = this.#clock.now() + this.#options.longestSleepMs;
     for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
     return true;

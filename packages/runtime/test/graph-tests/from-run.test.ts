@@ -204,3 +204,24 @@ test("a run whose tools wrote to the state becomes a test whose stand-ins write 
   writeFileSync(file, text);
   expect(await runTests(file)).toMatchObject({ ok: true, passed: 1 });
 });
+
+test("a run's signals, timeouts and open waits for one become a test that passes", async () => {
+  const receive = (more) => ({ type: "receive", signal: "paid", ...more });
+  const { runtime, run, record } = stored(
+    graph({
+      a: receive({ next: "b" }),
+      b: receive({ timeout: "1ms", on_failure: "skip", next: "c" }),
+      c: receive({ timeout: "1h" }),
+    }),
+    [],
+  );
+  await run();
+  await runtime.send("r", "paid", { amount: 5 });
+  while ((await runtime.resume("r")).receiving[0].node !== "c");
+  const { text, problems } = await record();
+  expect(problems).toEqual([]);
+  expect(parse(text).cases[0]).toMatchObject({
+    mock: { a: [{ amount: 5 }], b: [{ $error: { code: "timeout" } }], c: [{ $wait: true }] },
+    expect: { waiting: ["c"] },
+  });
+});

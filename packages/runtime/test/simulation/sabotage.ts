@@ -60,6 +60,17 @@ const withAppend = (change: (appended: Appended) => Partial<Appended>): Library 
   },
 });
 
+const withPost = (change: (message: runtime.InboxMessage) => Partial<runtime.InboxMessage>): Library => ({
+  ...runtime,
+  memoryStore() {
+    const store = runtime.memoryStore();
+    const post = store.post.bind(store);
+    store.post = (id, message) =>
+      post(id, message.value?.data ? { ...message, ...change(message) } : message);
+    return store;
+  },
+});
+
 const withoutKey = (key: string, changes?: runtime.RunChanges): runtime.RunChanges | undefined =>
   changes?.thread
     ? {
@@ -157,6 +168,15 @@ export const SABOTAGES: [Invariant, string, Library][] = [
     "a result is stored wrong",
     withAppend(({ events }) => ({
       events: events.map((event) => (event.event === "model_reply" ? { ...event, cost: 0 } : event)),
+    })),
+  ],
+  ["signals", "a repeat counts again", withPost(({ key }) => ({ key: `${key} ${Math.random()}` }))],
+  ["signals", "a signal is dated late", withPost(({ at }) => ({ at: at + 3000 }))],
+  [
+    "signals",
+    "a replay forgets that a signal was taken",
+    withAppend(({ events }) => ({
+      events: events.map((event) => (event.event === "result" ? { ...event, signal: undefined } : event)),
     })),
   ],
   ["progress", "a tool never answers", withTool(() => new Promise(() => {}))],

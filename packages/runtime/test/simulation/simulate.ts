@@ -2,6 +2,7 @@ import { audit } from "./audit.ts";
 import { inSimulatedTime, sleep } from "./clock.ts";
 import { probeOf, randomShop, type Shop } from "./graphs.ts";
 import { Operator } from "./operator.ts";
+import { simulateSignals, TILL } from "./signals.ts";
 import { Site } from "./site.ts";
 import { LISTENER } from "./thread.ts";
 import { CUSTOMER, HOUSE, type Invariant, type Library, type Violation, World } from "./world.ts";
@@ -22,6 +23,9 @@ export const breaks = ({ violations }: Outcome, name: Invariant): boolean =>
 /** Checking and compiling a graph takes longer than running it, so this many seeds in a row share one. */
 const SEEDS_PER_GRAPH = 20;
 
+/** One seed in this many also sends signals, after its shop has closed. */
+const SEEDS_PER_TILL = 3;
+
 /** Runs the seeds from `first` up to, and without, `end`. Each depends on its number alone. */
 export async function* simulate(
   library: Library,
@@ -35,6 +39,7 @@ export async function* simulate(
   const { threads } = runtime;
   await Promise.allSettled([threads.get("none"), threads.rewind("none", "none")]);
   await runtime.run(probe.listener, "look", { thread: "none", onBusy: "interrupt" });
+  const till = await library.load(TILL);
   let shop: Shop | undefined;
   for (let seed = first; seed < end; seed++) {
     if (!shop || seed % SEEDS_PER_GRAPH === 0)
@@ -59,6 +64,10 @@ export async function* simulate(
       },
     ).catch((error) => world.violate("progress", error.stack));
     if (hasEnded === false) world.violate("progress", "A call never returned.");
+    if (seed % SEEDS_PER_TILL === 0) {
+      world.isCalm = false;
+      await simulateSignals(library, world, till);
+    }
     yield { seed, violations: world.violations, trace: world.trace };
   }
 }

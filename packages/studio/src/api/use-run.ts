@@ -9,7 +9,7 @@ import { isVisible, refresh, useGet } from "./hooks.ts";
 export const isOver = (status: RunStatus): boolean => status !== "running" && status !== "paused";
 
 /** The events after which the run, the lists of runs and the inbox are out of date. */
-const TURNING_POINTS = new Set(["wait", "answer", "wake", "run_pause", "run_resume", "run_end"]);
+const TURNING_POINTS = new Set(["wait", "answer", "receiving", "wake", "run_pause", "run_resume", "run_end"]);
 const FRAME_MS = 40;
 
 /** Gathers events, and tells of them once a frame however fast they come. */
@@ -26,7 +26,9 @@ class Watcher implements Follower {
 
   hear: Follower["hear"] = (event) => {
     this.record.hear(event);
-    this.#changed(TURNING_POINTS.has(event.event));
+    this.#changed(
+      TURNING_POINTS.has(event.event) || (event.event === "result" && event.signal !== undefined),
+    );
   };
 
   connected(): void {

@@ -18,6 +18,8 @@ function Unanswered({ id, speakers }: { id: string } & Pick<Turn, "speakers">): 
   if (run?.status === "cancelled") return <p className="muted">Stopped.</p>;
   if (run?.status === "failed" && run.error) return <Failure error={run.error} />;
   const running = [...record.visits.values()].filter((visit) => record.statusOf(visit) === "running");
+  const [receiver] = run?.receiving ?? [];
+  const idle = receiver ? `Waiting for the signal ${receiver.signal}` : "Working";
   const replying = running.findLast(({ node, text }) => text && speakers?.includes(node));
   return (
     <>
@@ -26,7 +28,7 @@ function Unanswered({ id, speakers }: { id: string } & Pick<Turn, "speakers">): 
         <p className="row muted small">
           <span className="spinner" />
           <span className="truncate">
-            {running.length > 0 ? `Running ${running.map(({ node }) => node).join(", ")}` : "Working"}
+            {running.length > 0 ? `Running ${running.map(({ node }) => node).join(", ")}` : idle}
           </span>
         </p>
       )}

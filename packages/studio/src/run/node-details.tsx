@@ -4,6 +4,7 @@ import { Questions } from "../inbox/questions.tsx";
 import { Button, IconButton } from "../ui/controls.tsx";
 import { Figures } from "./figures.tsx";
 import { KeptVisit } from "./kept-visit.tsx";
+import { Receivers } from "./receivers.tsx";
 import { type RunRecord, spentBy, timeOf, visitsWithin } from "./record.ts";
 import { Status } from "./status.tsx";
 import { VisitLog } from "./visit-log.tsx";
@@ -77,6 +78,7 @@ export function NodeDetails({
             <Figures mode={run.mode} spent={spentBy(own)} ms={timeOf(visit)} />
           )}
           <Questions run={run.id} node={visit.node} />
+          <Receivers run={run} node={visit.node} />
           <VisitLog key={visit.task} visit={visit} />
         </>
       ) : (

@@ -124,7 +124,7 @@ function hearVisit(visit: Visit, event: Extract<RunEvent, { task: number }>, now
   if (event.event === "start" || event.event === "retry")
     update({ phase: "running", endedAt: undefined, error: undefined });
   else if (event.event.startsWith("model_")) update({ text: "", reasoning: "" });
-  else if (event.event === "wait") visit.waits.add(event.call);
+  else if (event.event === "wait" || event.event === "receiving") visit.waits.add(event.call);
   else if (event.event === "answer") visit.waits.delete(event.call);
   else if (event.event === "result") update({ result: event.value });
   else if (event.event === "done")

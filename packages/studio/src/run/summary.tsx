@@ -11,6 +11,7 @@ import { when } from "../ui/format.ts";
 import { JsonText, Value } from "../ui/value.tsx";
 import { RunFigures } from "./figures.tsx";
 import { RunOrigin } from "./origin.tsx";
+import { Receivers } from "./receivers.tsx";
 import type { RunRecord } from "./record.ts";
 import { Status } from "./status.tsx";
 import { Entry, Failure, Streaming } from "./visit-log.tsx";
@@ -89,7 +90,8 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
         </Entry>
       )}
       <Questions run={run.id} />
-      {run.wakeAt && run.status === "paused" && run.waiting.length === 0 && (
+      <Receivers run={run} />
+      {run.wakeAt && run.status === "paused" && run.waiting.length === 0 && !run.receiving && (
         <p className="muted small">It goes on at {when(run.wakeAt)}.</p>
       )}
       {live.slice(0, MOST_STREAMS).map((visit) => (

@@ -134,6 +134,8 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
           <Verbatim text={event.prompt} />
         </Entry>
       );
+    case "receiving":
+      return <Entry title="Waited for a signal" note={event.signal} />;
     case "answer":
       return (
         <Entry title="Answer">

@@ -1,0 +1,79 @@
+import { expect, test } from "vitest";
+import { graph, latch, recorder } from "../../../packages/runtime/test/support.ts";
+import { eventually, useTemporal } from "./support.ts";
+
+const { cluster, historiesOf } = useTemporal({
+  config: {
+    "history.transferProcessorMaxPollRPS": 1000,
+    "system.enableActivityEagerExecution": true,
+    "limit.historyCount.suggestContinueAsNew": 40,
+  },
+});
+const receive = (more = {}) => ({ type: "receive", signal: "paid", ...more });
+
+test("signals reach a workflow once and in order, early or not, across continue-as-new", async () => {
+  const { runtime, workflowOf } = await cluster({ handlers: { book: () => null } });
+  const till = graph(
+    {
+      open: receive({ signal: "open", next: "get" }),
+      get: receive({ output: { n: "integer" }, set: { seen: "{{ [result.n] }}" }, next: "book" }),
+      book: { type: "code", next: "more" },
+      more: {
+        type: "gate",
+        rules: [{ if: "results.get.n >= 0", choice: "yes" }],
+        default: "no",
+        max_visits: 20,
+        on_exhausted: "no",
+        next: { yes: "get", no: [] },
+      },
+    },
+    { state: { seen: { type: ["integer"], reduce: "append" } } },
+  );
+  const { id, receiving } = await runtime.run(till, "go");
+  expect(receiving).toMatchObject([{ signal: "open" }]);
+  for (let n = 0; n < 10; n++) {
+    if (n === 3) await runtime.send(id, "open");
+    for (const _ of ["first", "repeat"]) await runtime.send(id, "paid", { n }, { key: `k${n}` });
+    if (n > 6) await eventually(async () => expect((await runtime.get(id)).state.seen).toContain(n));
+  }
+  await runtime.send(id, "paid", { n: -1 });
+  await eventually(async () => expect((await runtime.get(id)).status).toBe("ok"));
+  expect((await runtime.get(id)).state.seen).toEqual([...Array(10).keys(), -1]);
+  expect((await historiesOf(await workflowOf(id))).length).toBeGreaterThan(1);
+});
+
+test("a workflow takes a signal while a worker is busy, and times out without one", async () => {
+  const busy = latch();
+  const { runtime } = await cluster({ handlers: { work: () => busy.opened } });
+  const heard = recorder();
+  const nodes = {
+    pay: receive(),
+    work: { type: "code", next: "again" },
+    again: receive({ timeout: "200ms" }),
+  };
+  const running = runtime.run(graph(nodes, { start: ["pay", "work"] }), "go", { id: "r", ...heard });
+  await heard.until("receiving", "pay");
+  await runtime.send("r", "paid", 1);
+  await heard.until("done", "pay");
+  busy.open(null);
+  await running;
+  await eventually(async () =>
+    expect(await runtime.get("r")).toMatchObject({
+      results: { pay: 1 },
+      error: { code: "timeout", node: "again" },
+    }),
+  );
+});
+
+test("more signals may be kept than fit in one of Temporal's payloads", async () => {
+  const { runtime } = await cluster();
+  const nodes = {
+    open: receive({ signal: "open", next: "all" }),
+    all: { type: "map", over: "{{ range(24) }}", each: receive(), next: "count" },
+    count: { type: "transform", value: "{{ size(previous) }}" },
+  };
+  const { id } = await runtime.run(graph(nodes), "go");
+  for (let n = 0; n < 24; n++) await runtime.send(id, "paid", `${n} `.repeat(80_000));
+  await runtime.send(id, "open");
+  await eventually(async () => expect((await runtime.get(id)).output).toBe(24));
+});
