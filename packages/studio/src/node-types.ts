@@ -53,7 +53,7 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     about: "Waits for a signal from another system",
     seed: { signal: "ready" },
     usual: ["signal", "output", "timeout"],
-    summary: ({ signal }) => signal,
+    summary: ({ output }) => Object.keys(output?.properties ?? {}).join(", "),
   },
   tool: {
     icon: [235, "M9 3v5M15 3v5M6 8h12v4a6 6 0 0 1-12 0zM12 18v3"],

@@ -6,7 +6,7 @@ const { cluster, historiesOf } = useTemporal({
   config: {
     "history.transferProcessorMaxPollRPS": 1000,
     "system.enableActivityEagerExecution": true,
-    "limit.historyCount.suggestContinueAsNew": 40,
+    "limit.historyCount.suggestContinueAsNew": 100,
   },
 });
 const receive = (more = {}) => ({ type: "receive", signal: "paid", ...more });

@@ -39,7 +39,7 @@ export default async function send(
     const { status } = (await runtime.engine.store.get(id)) ?? {};
     if (status === "failed")
       say(`The run has failed, and keeps the signal. To go on: ${resumeCommand(id, flags)}`);
-    else if (flags.resume && !isRepeat) say("Another process has taken it from here.");
+    else if (flags.resume && !isRepeat) say("Another process goes on with the run.");
     if (flags.json) printJson(await runtime.get(id));
     return false;
   });

@@ -17,12 +17,8 @@ import type { Emitter } from "./emitter.ts";
 import { rejections } from "./interruption.ts";
 import { JournalWriter } from "./journal-writer.ts";
 import { QueueWatch } from "./queue-watch.ts";
-import { SignalQueue } from "./signal-queue.ts";
+import { SignalDelivery } from "./signal-delivery.ts";
 import { TakeoverProgress } from "./takeover-progress.ts";
-
-/** Roughly how many events are read and replayed in a millisecond. */
-const REPLAYED_PER_MS = 40;
-const SHORTEST_STAY_MS = 25;
 
 /** A new key after each end, so that a cancel which came too late for a failing run does not stop its resume. */
 export function cancelKeyOf(journal: readonly RunEvent[]): string {
@@ -59,15 +55,11 @@ export class Driver implements Supervisor {
   readonly #alarms: Alarms<Visit | "run" | "stay">;
   readonly #jobs = new TaskTable<Job>();
   readonly #parked = new Set<Job>();
-  /** They time out once the inbox has been read. */
-  readonly #overdue = new Set<Visit>();
   readonly #workOfNode: Work;
   #admission: Admission | undefined;
   #takeover: TakeoverProgress | undefined;
   #queueWatch: QueueWatch | undefined;
-  #signals: SignalQueue | undefined;
-  /** Until then it does not pause, since another signal may follow the last. */
-  #staysUntil = 0;
+  #signals: SignalDelivery | undefined;
   #finish!: (error?: unknown) => void;
   #isOver = false;
   #cancelled = false;
@@ -94,8 +86,20 @@ export class Driver implements Supervisor {
         this.report({ event: isQueued ? "queued" : "dequeued", at: this.#clock.now(), node, task }),
       );
     }
-    if (services.program.hasSignals)
-      this.#signals = new SignalQueue(run, (message) => this.warn("invalid-signal", message));
+    if (services.program.hasSignals) {
+      this.#signals = new SignalDelivery(run, services.clock, {
+        isRunning: () => this.#isRunning,
+        length: () => this.#position,
+        readInbox: () => this.#readInbox(),
+        conclude: (visit, result) => {
+          this.#remove(visit)?.abort();
+          this.report(result);
+        },
+        timeOut: (visit) => this.#wakeIfDue(visit),
+        mayPause: () => this.#pauseOrClose(),
+        warn: (message) => this.warn("invalid-signal", message),
+      });
+    }
     this.finished = new Promise((resolve, reject) => {
       this.#finish = (error) => (error === undefined ? resolve() : reject(error));
     });
@@ -141,7 +145,7 @@ export class Driver implements Supervisor {
 
   report(fact: Fact): void {
     if (this.#isRunning) this.#write(this.#apply(fact));
-    if (fact.event === "receiving") this.#offerSignal(this.#run.visits.get(fact.task));
+    if (fact.event === "receiving") this.#signals?.offer(this.#run.visits.get(fact.task));
   }
 
   stored(): Promise<void> {
@@ -222,7 +226,7 @@ export class Driver implements Supervisor {
       if (this.#run.status !== "running") return;
       const { key, at, value = {} } = message;
       this.#inboxRead++;
-      this.#signals?.add(message, this.#inboxRead);
+      this.#signals?.queue.add(message, this.#inboxRead);
       if (key === this.#options.cancelKey) {
         if (value.isInterrupt && !this.#run.outcome)
           for (const fact of rejections(this.#run, this.#clock.now())) this.report(fact);
@@ -242,24 +246,7 @@ export class Driver implements Supervisor {
         value: freezeJson(value, "The answer") as JsonObject,
       });
     }
-    for (const [visit, taken] of this.#signals?.ready() ?? []) this.#giveSignal(visit, taken);
-  }
-
-  /** False if there is none for the visit. */
-  #offerSignal(visit: Visit | undefined): boolean {
-    const taken = visit && this.#signals?.nextFor(visit);
-    if (taken) this.#giveSignal(visit, taken);
-    return taken !== undefined;
-  }
-
-  #giveSignal(visit: Visit, taken: Pick<ResultEvent, "value" | "signal">): void {
-    if (!this.#isRunning) return;
-    const at = this.#clock.now();
-    this.#remove(visit)?.abort();
-    this.report({ event: "result", at, node: visit.path, task: visit.task, ...taken });
-    // If a long run paused between the signals of a stream, each would cost a replay of all before it.
-    const replayMs = Math.floor(this.#position / REPLAYED_PER_MS);
-    if (replayMs >= SHORTEST_STAY_MS) this.#staysUntil = at + replayMs;
+    this.#signals?.offerAll();
   }
 
   #emitStored(events: readonly RunEvent[]): void {
@@ -283,31 +270,14 @@ export class Driver implements Supervisor {
     else if (effect.type === "answer") this.#jobs.get(visit.task)?.answered(effect.call);
   }
 
-  /** A signal that another process has posted in time may not have been noticed yet. */
   #ring(visit: Visit): void {
     if (visit.node.features.signal === undefined) this.#wakeIfDue(visit);
-    else if (!this.#overdue.has(visit) && this.#overdue.add(visit).size === 1) void this.#wakeOverdue();
-  }
-
-  /** One read serves all that were due when it began. */
-  async #wakeOverdue(): Promise<void> {
-    while (this.#overdue.size > 0 && this.#isRunning) {
-      const visits = [...this.#overdue];
-      await this.#readInbox();
-      for (const visit of visits) {
-        this.#overdue.delete(visit);
-        this.#wakeIfDue(visit);
-      }
-    }
-    this.#pauseOrClose();
+    else this.#signals?.deadlinePassed(visit);
   }
 
   #wakeIfDue(visit: Visit): void {
     const at = this.#clock.now();
     const isDue = this.#run.timed.has(visit) && visit.timer !== undefined && visit.timer.due <= at;
-    // Its last holder may have died before the visit began to wait.
-    const mayReceive = visit.node.features.signal !== undefined && visit.phase === "working";
-    if (isDue && mayReceive && !visit.refusal && !visit.exhausted && this.#offerSignal(visit)) return;
     if (isDue) this.report({ event: "wake", at, node: visit.path, task: visit.task });
   }
 
@@ -393,7 +363,7 @@ export class Driver implements Supervisor {
   /** Whether nothing can happen here soon: all that is left waits for a person, a signal or a long delay. */
   #canPause(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
-    if (this.#overdue.size > 0) return false;
+    if (this.#signals?.isBusy) return false;
     const soon = this.#clock.now() + this.#options.longestSleepMs;
     for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
     return true;
@@ -410,8 +380,8 @@ export class Driver implements Supervisor {
     this.#options.afterTurn(async () => {
       if (this.#canPause()) await this.#readInbox();
       if (!this.#canPause()) return;
-      const stays = this.#run.receivers.size > 0 && this.#clock.now() < this.#staysUntil;
-      if (stays) this.#alarms.set("stay", this.#staysUntil, () => this.#pauseOrClose());
+      const until = this.#signals?.staysUntil;
+      if (until) this.#alarms.set("stay", until, () => this.#pauseOrClose());
       else this.#pause();
     });
   }
