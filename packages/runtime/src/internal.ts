@@ -1,6 +1,7 @@
 // For Graph's own packages. Any release may change it.
 
 export { checkSource } from "./check-source.ts";
+export type { Claim } from "./extensions/store.ts";
 export { readContent } from "./models/history/parts.ts";
 export { isSummaryCall } from "./models/transcript.ts";
 export { linesIn } from "./platform/node-lines.ts";
@@ -18,6 +19,7 @@ export { realPath } from "./platform/node-real-path.ts";
 export { explainStartFailure } from "./platform/node-start-failure.ts";
 export { isTokenFile, type ListenerKind, tokenFileOf } from "./platform/node-token-file.ts";
 export { withoutCredentials } from "./result.ts";
+export { CLAIM } from "./runs/claim.ts";
 export { givenLimits } from "./runs/limits.ts";
 export { checkName } from "./runs/names.ts";
 export { givenNamespace, storedNamespace, summaryOf } from "./runs/namespaces.ts";

@@ -14,6 +14,7 @@ import { designerRoutes } from "./routes/designer.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { historyRoutes } from "./routes/history.ts";
+import { hookRoutes } from "./routes/hooks.ts";
 import { offerRoutes } from "./routes/offer.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { signalRoutes } from "./routes/signals.ts";
@@ -22,6 +23,7 @@ import { folderUiRoutes } from "./routes/ui.ts";
 import { usageRoutes } from "./routes/usage.ts";
 import { History } from "./runs/history.ts";
 import { Offer } from "./tenants/offer.ts";
+import { Triggers } from "./triggers/triggers.ts";
 
 export interface ServerOptions extends SiteOptions {
   /** The folder of graphs, which also keeps the token. Default: the working folder. */
@@ -48,6 +50,10 @@ export interface ServerOptions extends SiteOptions {
   offer?: readonly string[];
   /** Which waits a tenant is shown and may answer. Default: those of nodes with `public: true`. */
   mayAnswer?: Parts["mayAnswer"];
+  /** Whether to act on the graphs' schedules and webhooks. Default: yes, unless there is a `page`. */
+  triggers?: boolean;
+  /** Hears of each trigger that is found or removed. */
+  onTrigger?(message: string): void;
 }
 
 const OPTIONS = [
@@ -63,6 +69,8 @@ const OPTIONS = [
   "retain",
   "offer",
   "mayAnswer",
+  "triggers",
+  "onTrigger",
 ];
 
 /** Serves a folder of graphs, and takes up the store's interrupted runs. `close` stops its runs so that they can resume. */
@@ -119,17 +127,24 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     erasureRoutes,
     designerRoutes,
   ].flatMap((group) => group(parts));
+  const triggers =
+    (options.triggers ?? options.page === undefined)
+      ? new Triggers(parts, { everyMs: sweepSeconds * 1000, warn, tell: options.onTrigger })
+      : undefined;
   try {
     const all = [
       ...routes,
+      ...hookRoutes(parts, triggers, warn),
       ...folderUiRoutes(parts, warn),
       ...openaiRoutes((caller) => graphModels(parts, caller)),
     ];
-    const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root, store }, () =>
-      runtime.close(),
-    );
+    const site = siteOf("server", all, { ...options, dir: graphFiles.folder.root, store }, () => {
+      triggers?.close();
+      return runtime.close();
+    });
     // A page offers the samples itself.
     await components?.open(options.page === undefined);
+    await triggers?.start();
     return site;
   } catch (error) {
     await host.close();

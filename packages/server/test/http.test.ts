@@ -29,11 +29,13 @@ test.each([
   expect([status, typeof body.detail]).toEqual([expected, expected === 200 ? "undefined" : "string"]);
 });
 
-test("every route but health needs the token", async () => {
+test("every route but health and webhooks needs the token", async () => {
   const open = await serve(FILES);
   const { send } = await serve(FILES, { token: "s3cret" });
   const { paths } = await open.ok("GET openapi.json");
   for (const [path, methods] of Object.entries<object>(paths)) {
+    // A webhook asks for a signature, which triggers.test.ts checks.
+    if (path.startsWith("/hooks/")) continue;
     for (const method of Object.keys(methods)) {
       const line = `${method.toUpperCase()} ${path.slice(1).replace(/\{\w+\}/, "x")}`;
       expect((await send(line)).status, line).toBe(path === "/health" ? 200 : 401);

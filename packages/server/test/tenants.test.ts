@@ -1,7 +1,8 @@
+import { createHmac } from "node:crypto";
 import { type Lease, memoryStore, type Store } from "@graph/runtime";
 import { type ServerOptions, tenantTokens } from "@graph/server";
 import { openaiServer } from "@graph/server/openai";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { calls, provider, tool } from "../../runtime/test/support.ts";
 import { graphOf, heldModel, type Loose, serve, until, write } from "./support.ts";
 
@@ -155,6 +156,22 @@ const CASES: Record<string, Case> = {
     expect(await bolt.ok(line, { namespace: "bolt" })).toMatchObject({ runs: 0 });
     expect(await acme.ok(line, { namespace: "acme" })).toMatchObject({ runs: 2 });
     await acme.start("order", { id: "order-1" });
+  },
+  "POST hooks/{id}": async ({ acme, bolt, dir, store }, line) => {
+    vi.stubEnv("HOOK_SECRET", "secret");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const triggers = [{ webhook: "in", secret_env: "HOOK_SECRET", namespace: "acme" }];
+    write(dir, { "hooked.graph.json": graphOf({ done: { type: "output", value: 1 } }, { triggers }) });
+    const replica = await serve(dir, { runtime: { store } });
+    const send = (headers: Record<string, string>) => replica.send(line.replace("{id}", "in"), {}, headers);
+    expect((await send({ authorization: `Bearer ${acme.token}` })).status).toBe(401);
+    const { body } = await send({
+      "x-github-delivery": "1",
+      "x-hub-signature-256": `sha256=${createHmac("sha256", "secret").update("{}").digest("hex")}`,
+      "x-namespace": "bolt",
+    });
+    expect((await acme.ok(`GET api/runs/${body.id}`)).namespace).toBe("acme");
+    expect((await bolt.send(`GET api/runs/${body.id}`)).status).toBe(404);
   },
   "GET api/threads": ofNamespace({ shows: "PRIVATE" }),
   "GET api/threads/{id}": ofNamespace({ shows: "PRIVATE" }),

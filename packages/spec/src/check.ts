@@ -32,11 +32,9 @@ export async function check(source: string | object, options: CheckOptions = {})
   const { accepted, diagnostics } = await inspect(source, options);
   if (!accepted) return { diagnostics };
   const { format, checked } = accepted;
-  return {
-    plan: format.lower(checked),
-    diagnostics,
-    ...(format.settings && { settings: format.settings(checked) }),
-  };
+  const plan = format.lower(checked);
+  const settings = format.settings?.(checked);
+  return { plan, diagnostics, ...(settings && { settings }) };
 }
 
 /** `accepted` is absent if there is an error among the diagnostics. */

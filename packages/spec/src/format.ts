@@ -31,7 +31,7 @@ export interface Format<Checked = unknown> {
   /** Called only if `check` found no error. */
   lower(checked: Checked): Plan;
   /** What the file asks of the program that runs it, such as defaults for its flags. They are no part of the plan. */
-  settings?(checked: Checked): JsonObject;
+  settings?(checked: Checked): JsonObject | undefined;
   /** Called only if `check` found no error. `file` is where the result goes, and its paths are relative to that. */
   convert?(
     document: Document,

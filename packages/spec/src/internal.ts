@@ -14,6 +14,8 @@ export { testJsonSchema } from "./test-file/json-schema.ts";
 export { readTestFile } from "./test-file/layout.ts";
 export { type PlacedDocument, readDocument } from "./test-file/read-document.ts";
 export type { ExpectKeys, GivenKeys } from "./test-file/shape.ts";
+export { type Timetable, tickText, timetableOf } from "./triggers/timetable.ts";
+export { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger } from "./triggers/trigger.ts";
 export { version1 } from "./v1/format.ts";
 export type { NodeTypes, PlanTypes } from "./v1/graph-types.ts";
 export { mayBeNote, withoutNotes } from "./v1/notes.ts";

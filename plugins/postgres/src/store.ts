@@ -69,6 +69,9 @@ export class PostgresStore implements Store {
         await occupyThread(query, run, run.threadLength);
         await keepVersions(query, run, needs?.memories ?? []);
         await assertRoom(query, run, needs?.maxLive);
+        const swap = { expected: needs?.claim?.expected, now: run.createdAt, write: lease.token };
+        if (needs?.claim && !(await swapRecord(query, needs.claim.record, swap)))
+          throw storeErrors.claimLost(run.id);
         await listThread(query, run);
         await appendEvents(query, { lease, length: 0, events, name: randomUUID() });
       }),

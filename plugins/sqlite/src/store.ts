@@ -78,6 +78,9 @@ export class SqliteStore implements Store {
       for (const version of needs?.memories ?? []) keepVersion(database, run, version);
       if (needs?.chunks) putChunks(database, run, needs.chunks);
       assertRoom(database, run, needs?.maxLive);
+      const claim = needs?.claim;
+      if (claim && !swapRecord(database, claim.record, claim.expected, run.createdAt))
+        throw storeErrors.claimLost(run.id);
       listThread(database, run);
       const lease = this.#leases.take(run.id) as Lease;
       appendEvents(database, lease, 0, events);

@@ -232,3 +232,17 @@ test("a namespace that is missing, and a store in memory, are refused", async ()
   const worker = await folder.graph("worker", "--store", "memory", "--task-queue", "q", "--json");
   expect(worker.json.error.message).toContain("must share the store");
 });
+
+test("a server's ticks run on a worker, and a second --idempotent call gives the first one's result", async () => {
+  const { folder, there, worker } = project();
+  const nodes = { pid: { type: "code", run: "./work.mjs#pid" } };
+  folder.write("timed.graph.json", graphOf(nodes, { triggers: [{ cron: "* * * * * *" }] }));
+  const { child } = await worker();
+  folder.start("serve", "--port", "0", ...there);
+  const id = await eventually(async () => {
+    const { stdout } = await folder.graph("runs", "list", "--status", "ok");
+    return (/timed-\S+/.exec(stdout) as string[])[0];
+  });
+  const again = await folder.graph("run", "timed", "--id", id, "--idempotent", "--json");
+  expect([again.code, again.json.output]).toEqual([0, child.pid]);
+});

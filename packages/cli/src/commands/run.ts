@@ -1,5 +1,5 @@
 import { graphLooper } from "@graph/formats";
-import type { Format, Json, Plan, RunOptions } from "@graph/runtime";
+import type { Format, Json, Plan, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
@@ -12,6 +12,7 @@ import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
 import { drive } from "../running/drive.ts";
 import { type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
+import { startOrJoin } from "../running/repeated.ts";
 import { isKept, storeFor } from "../running/store.ts";
 
 interface Flags extends DriveFlags, LoopDesignerFlags {
@@ -21,6 +22,7 @@ interface Flags extends DriveFlags, LoopDesignerFlags {
   var?: string[];
   model?: string;
   id?: string;
+  idempotent?: boolean;
   thread?: string;
   onBusy?: RunOptions["onBusy"];
   namespace?: string;
@@ -30,6 +32,12 @@ interface Flags extends DriveFlags, LoopDesignerFlags {
 export default async function run(source: string, flags: Flags, command: Command): Promise<ExitCode> {
   if (flags.onBusy !== undefined && flags.thread === undefined)
     throw usageError("--on-busy is for a run on a thread. Give --thread NAME, or leave it out.");
+  if (flags.idempotent && flags.id === undefined)
+    throw usageError(
+      "--idempotent needs --id, which says what counts as the same run. For one run a day: --id report-$(date +%F)",
+    );
+  if (flags.idempotent && !isKept(flags))
+    throw usageError("--store memory forgets the first call, so --idempotent needs another store.");
   const graph = await loadToRun(source, flags);
   for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
@@ -39,14 +47,18 @@ export default async function run(source: string, flags: Flags, command: Command
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
     throw usageError("The task is empty. Give it with -i TEXT or --input-file FILE.");
-  const { id, thread, onBusy, namespace, model } = flags;
+  const { id, thread, onBusy, namespace, model, idempotent } = flags;
   const stream =
     flags.stream ?? (flags.json ? undefined : STREAM_MODES.find((mode) => mode === graph.settings?.stream));
   try {
     return await drive({ ...flags, format, stream, store: storeFor(graph, command) }, (runtime, hooks) =>
-      tellingOfWait(flags, hooks, (told) =>
-        runtime.run(graph, input, { id, thread, onBusy, namespace, model, vars, ...told }),
-      ),
+      tellingOfWait(flags, hooks, (told) => {
+        const start = (own: Hooks): Promise<RunResult> =>
+          runtime.run(graph, input, { id, idempotent, thread, onBusy, namespace, model, vars, ...own });
+        return idempotent
+          ? startOrJoin(runtime, told, start, Boolean(flags.quiet || flags.json))
+          : start(told);
+      }),
     );
   } catch (error) {
     if (onBusy === undefined && hasCode(error, "thread-busy"))

@@ -1,5 +1,7 @@
 import { load, type Plan } from "@graph/runtime";
 import { bounds, type Diagnostic, formatDiagnostic, InvalidGraphError } from "@graph/spec";
+import { triggersOf } from "@graph/spec/internal";
+import { HookNames } from "../authoring/hook-names.ts";
 import { hasCode } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { JsonFlag } from "../flags.ts";
@@ -8,6 +10,7 @@ import { diagnosticJson } from "../print/diagnostics.ts";
 import { indent, plural } from "../print/format.ts";
 import { outline } from "../print/outline.ts";
 import { note, print, printJson } from "../print/streams.ts";
+import { type ShownTrigger, shownTrigger, triggerLines } from "../print/triggers.ts";
 import { LOAD_OPTIONS } from "../running/load-options.ts";
 
 interface Flags extends JsonFlag {
@@ -18,12 +21,14 @@ interface Flags extends JsonFlag {
 interface Verdict {
   file: string;
   plan?: Plan;
+  triggers?: ShownTrigger[];
   diagnostics: readonly Diagnostic[];
 }
 
 export default async function validate(files: string[], flags: Flags): Promise<ExitCode> {
   const verdicts: Verdict[] = [];
-  for (const file of files) verdicts.push(await judge(file));
+  const hooks = new HookNames();
+  for (const file of files) verdicts.push(await judge(file, hooks));
 
   if (!flags.json) for (const verdict of verdicts) printVerdict(verdict, flags);
   else if (verdicts.length === 1) printJson(verdicts.map(asJson)[0]);
@@ -33,10 +38,14 @@ export default async function validate(files: string[], flags: Flags): Promise<E
   return flags.strict && verdicts.some(({ diagnostics }) => diagnostics.length > 0) ? EXIT.failed : EXIT.done;
 }
 
-async function judge(file: string): Promise<Verdict> {
+async function judge(file: string, hooks: HookNames): Promise<Verdict> {
   try {
-    const { plan, diagnostics = [] } = await load(file, LOAD_OPTIONS);
-    return { file, plan, diagnostics };
+    const graph = await load(file, LOAD_OPTIONS);
+    const { plan, diagnostics = [] } = graph;
+    const triggers = triggersOf(graph);
+    const clashes = hooks.clashesOf(graph.file ?? file, file, triggers);
+    if (clashes.length > 0) return { file, diagnostics: [...clashes, ...diagnostics] };
+    return { file, plan, diagnostics, triggers: await Promise.all(triggers.map(shownTrigger)) };
   } catch (error) {
     if (error instanceof InvalidGraphError) return { file, diagnostics: error.diagnostics };
     if (!hasCode(error, "missing-file", "unreadable-file")) throw error;
@@ -47,15 +56,16 @@ async function judge(file: string): Promise<Verdict> {
   }
 }
 
-function asJson({ plan, diagnostics }: Verdict): object {
+function asJson({ plan, diagnostics, triggers = [] }: Verdict): object {
   return {
     valid: plan !== undefined,
     diagnostics: diagnostics.map(diagnosticJson),
     bounds: plan ? bounds(plan) : null,
+    ...(triggers.length > 0 && { triggers }),
   };
 }
 
-function printVerdict({ file, plan, diagnostics }: Verdict, { verbose }: Flags): void {
+function printVerdict({ file, plan, diagnostics, triggers = [] }: Verdict, { verbose }: Flags): void {
   for (const diagnostic of diagnostics) note(`${formatDiagnostic(diagnostic)}\n\n`);
   const counts = ["error", "warning"].flatMap((kind) => {
     const { length } = diagnostics.filter(({ severity }) => severity === kind);
@@ -65,5 +75,6 @@ function printVerdict({ file, plan, diagnostics }: Verdict, { verbose }: Flags):
   if (!plan) return;
   const most = bounds(plan);
   print(indent(worstCase(most, plan)));
+  for (const trigger of triggers) print(indent(triggerLines(trigger)));
   if (verbose) print(`\n${indent(outline(plan, most.visits))}`);
 }

@@ -12,6 +12,7 @@ export function defineRunning(program: Command, define: Define): void {
     ...flags.loopDesignerOptions(),
     flags.dryRunOption(),
     option("--id <id>", "name the run"),
+    option("--idempotent", "if a run has that --id already, give its result and start nothing"),
     option("--thread <name>", "carry thread state over from this thread's last run"),
     option("--on-busy <action>", "if another run has the thread (default: reject)").choices([
       "reject",

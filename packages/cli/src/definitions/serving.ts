@@ -62,14 +62,18 @@ export function defineServing(program: Command, define: Define): void {
     program,
     "serve [dir]",
     "serve a folder of graphs over HTTP",
-    serve(),
+    [...serve(), option("--no-triggers", "leave the graphs' schedules and webhooks alone")],
     () => import("../commands/serve.ts"),
   );
   define(
     program,
     "studio [dir]",
     "design, run and answer graphs in a browser",
-    [option("--no-open", "do not open the browser"), ...serve()],
+    [
+      option("--no-open", "do not open the browser"),
+      ...serve(),
+      option("--triggers", "act on the graphs' schedules and webhooks"),
+    ],
     () => import("../commands/studio.ts"),
   );
 }

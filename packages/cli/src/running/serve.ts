@@ -9,7 +9,7 @@ import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { RuntimeFlags } from "../flags.ts";
 import { readMockFile } from "../inputs/mock-file.ts";
-import { warn } from "../print/streams.ts";
+import { note, warn } from "../print/streams.ts";
 import { openBacking } from "./backing.ts";
 import { extensions } from "./extensions.ts";
 import type { LoopDesignerFlags } from "./loop-designer.ts";
@@ -29,6 +29,7 @@ export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   maxBody?: number;
   retain?: string;
   model?: string;
+  triggers?: boolean;
 }
 
 type Served = Awaited<ReturnType<GraphServer["listen"]>> & { folder: string };
@@ -65,13 +66,18 @@ export async function serveUntilStopped(
   const mock = flags.mock === undefined ? undefined : await readMockFile(flags.mock);
   const path = command.getOptionValueSource("store") === "default" ? join(dir, flags.store) : flags.store;
   const backing = await openBacking({ ...flags, store: path, isShared: true });
+  // Scripts take the address from the first line, so the rest waits for it.
+  let held: (() => void)[] | undefined = [];
+  const later = (say: () => void): void => void (held ? held.push(say) : say());
   const server = await graphServer({
+    triggers: flags.triggers === true,
+    onTrigger: flags.quiet ? undefined : (message) => later(() => note(message)),
     ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
     retain: flags.retain,
     runtime: { ...extensions(), ...backing.options, mock },
     offer: flags.offer,
     designer: shell ? loopDesigner({ shell }) : undefined,
-    onWarning: (message) => warn("server", message),
+    onWarning: (message) => later(() => warn("server", message)),
   });
   try {
     const { url, signInUrl, ...access } = await server.listen({ host, port });
@@ -81,6 +87,8 @@ export async function serveUntilStopped(
       signInUrl: () => reachable(signInUrl()),
       folder: resolve(dir),
     });
+    for (const say of held) say();
+    held = undefined;
     await stopped;
   } catch (error) {
     throw withTokenAdvice(error, token, TOKEN_VARIABLE);

@@ -20,7 +20,7 @@ export interface Store {
 
   /**
    * Stores a run with its first events, and its plan unless that hash is known.
-   * Throws `run-exists`, `thread-busy` or `too-many-runs`.
+   * Throws `run-exists`, `thread-busy`, `too-many-runs` or `claim-lost`.
    */
   create(run: NewRun, plan: Plan, events: readonly JournalEvent[], needs?: RunNeeds): Awaitable<Lease>;
   /** Undefined while a live holder has the run. Throws `unknown-run`. */
@@ -200,6 +200,8 @@ export interface RunChanges {
 
 /** What a run's first events refer to. The store keeps it for as long as the run. */
 export interface RunNeeds {
+  /** Swapped as by `swapRecord` at the run's `createdAt`. If it differs, `create` throws `claim-lost` and stores nothing. */
+  claim?: Claim;
   /** It is `too-many-runs` if its namespace has this many other runs that are running or paused. */
   maxLive?: number;
   chunks?: Chunks;
@@ -306,6 +308,8 @@ export interface StoredRecord {
   value?: Json;
   expiresAt?: number;
 }
+/** A record that says a run was started, such as for a tick. It outlasts the run. */
+export type Claim = { record: StoredRecord; expected?: Json };
 export type RecordQuery = {
   kind: string;
   now: number;

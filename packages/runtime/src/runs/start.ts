@@ -16,6 +16,7 @@ import { readThread } from "../stores/reading.ts";
 import { RunStore } from "../stores/run-store.ts";
 import { inTurn } from "../threads/busy.ts";
 import type { Place } from "../threads/line.ts";
+import { claimIn } from "./claim.ts";
 import type { Engine } from "./engine.ts";
 import { placeFor } from "./executor.ts";
 import { checkModel } from "./extensions.ts";
@@ -130,7 +131,7 @@ async function tryToStart(
   const store = new RunStore(engine, environment);
   let lease: Lease;
   try {
-    lease = await store.create(record, program.plan, journal);
+    lease = await store.create(record, program.plan, journal, claimIn(options));
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
     if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;

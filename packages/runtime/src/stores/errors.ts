@@ -6,6 +6,8 @@ export const storeErrors = {
     new GraphError("unknown-run", `There is no run "${id}" in this store.`),
   runExists: (id: string): GraphError =>
     new GraphError("run-exists", `There is a run "${id}" already. Resume it, or choose another id.`),
+  claimLost: (id: string): GraphError =>
+    new GraphError("claim-lost", `Run "${id}" was not started, since another process came first.`),
   leaseLost: (id: string): GraphError =>
     new GraphError("lease-lost", `Another process has taken over run "${id}", and will finish it.`),
   memoryPruned: (graph: string): GraphError =>

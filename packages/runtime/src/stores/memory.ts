@@ -101,6 +101,9 @@ class MemoryStore implements Store {
       if (!log || version < log.floor) throw storeErrors.memoryPruned(graph);
       return { log, version };
     });
+    const claim = needs?.claim;
+    if (claim && !this.#records.swap(claim.record, claim.expected, run.createdAt))
+      throw storeErrors.claimLost(run.id);
     if (thread) thread.occupant = run.id;
     const { namespace, thread: name, graph, createdAt: updatedAt } = run;
     if (name !== undefined)

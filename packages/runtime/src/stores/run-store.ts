@@ -2,7 +2,15 @@ import { GraphError } from "@graph/spec/errors";
 import { type Json, mapValues } from "@graph/spec/json";
 import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
-import type { Awaitable, InboxMessage, Lease, NewRun, RunChanges, Store } from "../extensions/store.ts";
+import type {
+  Awaitable,
+  Claim,
+  InboxMessage,
+  Lease,
+  NewRun,
+  RunChanges,
+  Store,
+} from "../extensions/store.ts";
 import type { FieldChange, MemoryVersion } from "../extensions/writes.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
@@ -26,17 +34,19 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     this.#digest = extensions.platform.digest;
   }
 
-  create(run: NewRun, plan: Plan, events: readonly JournalEvent[]): Awaitable<Lease> {
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], claim?: Claim): Awaitable<Lease> {
     const start = events[0] as RunStartEvent;
-    if (!start.memoryVersions) return this.#create(run, plan, events);
+    if (!start.memoryVersions) return this.#create(run, plan, events, claim);
     const { memoryVersions: versions, ...whole } = start;
     const small = Object.entries(start.memory ?? {}).filter(([name]) => !Object.hasOwn(versions, name));
     const byVersion = events.with(0, { ...start, memory: Object.fromEntries(small) });
-    return (async () => this.#create(run, plan, byVersion, Object.values(versions)))().catch((error) => {
-      if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
-      this.#splitter = undefined;
-      return this.#create(run, plan, events.with(0, whole));
-    });
+    return (async () => this.#create(run, plan, byVersion, claim, Object.values(versions)))().catch(
+      (error) => {
+        if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
+        this.#splitter = undefined;
+        return this.#create(run, plan, events.with(0, whole), claim);
+      },
+    );
   }
 
   append(
@@ -77,12 +87,18 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     run: NewRun,
     plan: Plan,
     events: readonly JournalEvent[],
+    claim: Claim | undefined,
     memories?: MemoryVersion[],
   ): Awaitable<Lease> {
     const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
     const chunks = this.#splitter?.take();
     this.#expectedLength = events.length;
-    return this.#store.create(run, plan, stored, (chunks ?? memories) && { chunks, memories });
+    return this.#store.create(
+      run,
+      plan,
+      stored,
+      (chunks ?? memories ?? claim) && { chunks, memories, claim },
+    );
   }
 
   #storedChanges({ thread: entry, memory: writes, ...changes }: RunChanges): RunChanges {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { graphFileOfTest } from "@graph/runtime/internal";
 import { type Edit, editSource } from "@graph/spec/edit";
 import { GraphError } from "@graph/spec/errors";
-import { readDocument } from "@graph/spec/internal";
+import { readDocument, triggersOf } from "@graph/spec/internal";
 import { getMember, isList, isObject, type Json } from "@graph/spec/json";
 import type { Folder } from "./folder.ts";
 import { type Gatekeeper, refuseModule } from "./gatekeeper.ts";
@@ -102,9 +102,10 @@ export async function duplicate(
 
   // Graphs of one name share their memory, so a copy that states a name gets its own.
   const isNamed = isObject(original.value) && original.value.name !== undefined;
-  const text = isNamed
-    ? editSource(original.text, [{ op: "set", path: ["name"], value: name }])
-    : original.text;
+  const edits: Edit[] = isNamed ? [{ op: "set", path: ["name"], value: name }] : [];
+  // A copy that kept its triggers would do all of the original's work a second time.
+  if (triggersOf(original.graph).length > 0) edits.push({ op: "remove", path: ["triggers"] });
+  const text = edits.length > 0 ? editSource(original.text, edits) : original.text;
   await gatekeeper.save(copy, text, null);
   for (const [file, content] of companions) folder.write(file, content);
   return [copy, ...companions.keys()];

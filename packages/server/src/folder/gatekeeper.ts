@@ -1,6 +1,8 @@
 import type { Graph } from "@graph/runtime";
 import type { DocumentPath } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
+import { triggersOf } from "@graph/spec/internal";
+import { canonicalJson } from "@graph/spec/json";
 import { isGraphModule, type Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
@@ -43,6 +45,17 @@ export function refuseModule(path: string): void {
     "invalid-path",
     `"${path}" is a graph in TypeScript, which cannot be sent, saved, copied or deleted over HTTP. Change it in an editor.`,
   );
+}
+
+/** A trigger spends with nobody asking, or opens a door that needs no token. A changed one counts as added. */
+function addedTriggers(before: Graph | undefined, after: Graph | undefined): Refusal[] {
+  const kept = triggersOf(before).map((trigger) => canonicalJson(trigger));
+  return triggersOf(after).flatMap((trigger, index) => {
+    const at = kept.indexOf(canonicalJson(trigger));
+    if (at >= 0) kept.splice(at, 1);
+    const name = "cron" in trigger ? trigger.cron : trigger.webhook;
+    return at >= 0 ? [] : { reason: `it adds or changes the trigger "${name}"`, at: ["triggers", index] };
+  });
 }
 
 /** TypeScript that has neither a relative path nor a graph file's ending can include no file. */
@@ -200,6 +213,7 @@ export class Gatekeeper {
         .filter((file) => !mayLoad(file))
         .map((file) => ({ reason: `it runs the module ${file}` })),
       ...added.map(({ reason, at }) => ({ reason, at })),
+      ...(this.allowsCode ? [] : addedTriggers(onDisk?.graph, inspection.graph)),
     ];
     return { ...inspection, refusals };
   }

@@ -66,7 +66,8 @@ export async function inspect(
   };
   const checked = await checkSource(nodePlatform, text, { file, read, formats, admit });
   const diagnostics = checked.diagnostics.map((each) => ({ ...each, file: folder.relative(each.file) }));
-  const graph = checked.plan && { plan: checked.plan, dir: dirname(file), file, code: checked.code };
+  const { plan, code, settings } = checked;
+  const graph = plan && { plan, dir: dirname(file), file, code, settings };
   const detected = isGraphModule(path) ? { format: "typescript" } : detect(text, formats);
   return { path, text, ...detected, diagnostics, graph, references, modules, isUnchecked };
 }

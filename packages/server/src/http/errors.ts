@@ -39,7 +39,7 @@ const CODES: Record<number, string[]> = {
     "corrupt-journal",
     "newer-version",
   ],
-  503: ["not-wiped", "closed"],
+  503: ["not-wiped", "closed", "hook-unavailable"],
 };
 
 const STATUSES = new Map(

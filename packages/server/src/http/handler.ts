@@ -115,6 +115,7 @@ export function handlerOf(
       param: req.param("id") ?? req.param("path") ?? "",
       name: req.param("name") ?? "",
       request,
+      bytes: () => readBody(context),
       caller,
     });
     const result = await row.handle(call);

@@ -21,6 +21,7 @@ function operationOf({
   headers = {},
   gives,
   isOpen,
+  isSigned,
 }: Route): object {
   const inPath = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => ({
     name,
@@ -47,6 +48,7 @@ function operationOf({
       })),
     ],
     ...(body && { requestBody: { required: Boolean(body.required?.length), content: asJson(body) } }),
+    ...(isSigned && { requestBody: { content: { ...asJson({}), "*/*": { schema: text } } } }),
     ...(isOpen && { security: [] }),
     responses: {
       ...((gives.json ?? gives.events) && { 200: { description: "Done", content } }),

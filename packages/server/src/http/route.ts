@@ -12,6 +12,8 @@ export interface Call<Body, Query> {
   /** Its `{name}`. */
   name: string;
   request: Request;
+  /** Reads the body as it came, for a route that has no `body`. */
+  bytes(): Promise<Uint8Array>;
   caller: Caller;
 }
 
@@ -53,6 +55,8 @@ export interface Route<Body = unknown, Query extends Fields = Fields, Gives = un
   gives: { json?: Schema<Gives>; events?: string; also?: 201 | 202 | 204 };
   /** It needs no token. */
   isOpen?: boolean;
+  /** The handler checks a signature, which no web page can forge, so the request may have any Host and Origin. */
+  isSigned?: boolean;
   /** Only what `body` names is read, so a long number anywhere else does no harm. */
   ignoresOtherKeys?: boolean;
   /** The address belongs to an app, which may have parameters of its own. */

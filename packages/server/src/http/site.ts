@@ -97,9 +97,13 @@ function appOf(own: readonly Route[], options: Settings & { keptIn?: string }, b
   const isForeign = hostGuard(options.allowedHosts, { ownPort: true });
   const callers = new Callers(options);
 
+  const signed = routes.flatMap((row) => (row.isSigned ? base + row.path.replace("{id}", "") : []));
+  const isSigned = ({ method, path }: { method: string; path: string }): boolean =>
+    method === "POST" && signed.some((start) => path.startsWith(start));
+
   const app = new Hono();
   app.use(async (context, next) => {
-    const refusal = isForeign(context.req.raw);
+    const refusal = isSigned(context.req) ? undefined : isForeign(context.req.raw);
     if (refusal && page && context.req.header("accept")?.startsWith("text/html"))
       return refusalPage(refusal.message);
     refuse(refusal);

@@ -31,7 +31,7 @@ export function checkExpressions(graph: GraphDraft): void {
       const report: Report = (code, message, words = [], related = []) =>
         use.place.error(code, message, { words: [written, expression, ...words] }, related);
       try {
-        checkExpression(expression, use.kind, { graph, node: use.node, locals: use.locals }, report);
+        checkExpression(expression, use.kind, { ...use, graph }, report);
       } catch (error) {
         const { code, message } = errorInfo(error, "invalid-expression");
         report(code, message);
@@ -88,7 +88,12 @@ function checkWithCel({ source, functions }: Translation, report: Report): void 
 
 function checkPath(path: PlainPath, site: Site, report: Report): void {
   const [root, member] = path;
-  const { graph } = site;
+  const { graph, locals = {} } = site;
+  if (site.isBeforeRun && !Object.hasOwn(locals, root)) {
+    const names = Object.keys(locals).join(", ");
+    report("unknown-name", `"${root}" is not known here. This trigger's input can read: ${names}.`, [root]);
+    return;
+  }
   if (
     ["results", "received", "errors"].includes(root) &&
     member !== undefined &&

@@ -83,6 +83,8 @@ export interface Use {
   node?: NodeDraft;
   /** Names that exist only here, such as `result` in `set`. */
   locals?: Record<string, () => JsonSchema>;
+  /** There is no run yet, as in a trigger, so `locals` are the only names. */
+  isBeforeRun?: boolean;
 }
 
 /** A graph's own nodes, with its `finally` and the `each` of its maps. */

@@ -3,7 +3,7 @@ import { declaredAt, objectOf, TEXT, type Type } from "../typing/type.ts";
 import type { GraphDraft, NodeDraft, Use } from "./draft.ts";
 
 /** Where an expression stands, which decides the names that it can read. */
-export interface Site extends Pick<Use, "node" | "locals"> {
+export interface Site extends Pick<Use, "node" | "locals" | "isBeforeRun"> {
   graph: GraphDraft;
 }
 

@@ -5,6 +5,8 @@ import { isObject, type Json, type JsonObject, type JsonSchema } from "../json/v
 import type { ChildLowering } from "../nodes/node-type.ts";
 import { isGraphModule } from "../plan/graph-module.ts";
 import type { Limits, StateField } from "../plan/plan.ts";
+import { lowerTriggers } from "../triggers/lower.ts";
+import type { Trigger } from "../triggers/trigger.ts";
 import { checkToolWrites } from "./check-tool-writes.ts";
 import { checkWiring } from "./check-wiring.ts";
 import type { CheckContext, GraphDraft, NodeDraft } from "./draft.ts";
@@ -36,7 +38,7 @@ export async function lowerFile(
   owner?: NodeDraft,
   shared: StateField[] = [],
   caller?: GraphDraft,
-): Promise<{ graph: GraphDraft; limits: Limits } | undefined> {
+): Promise<{ graph: GraphDraft; limits: Limits; triggers: Trigger[] } | undefined> {
   const place = Place.top(document, context.diagnostics);
   const value = withoutNotes(document);
   if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
@@ -90,7 +92,9 @@ export async function lowerFile(
   if (keys.nodes) await lowerNodes(graph, keys);
   const limits = lowerLimits(keys.limits);
   if ((owner || caller) && keys.limits) plan.ownLimits = { ...limits, maxParallel: keys.limits.max_parallel };
-  return { graph, limits };
+  // A graph that another one calls does not fire through it.
+  const triggers = owner || caller ? [] : await lowerTriggers(keys.triggers ?? [], graph);
+  return { graph, limits, triggers };
 }
 
 const children: ChildLowering = {

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { nodeTypes, TYPE_NAMES, type TypeName } from "../nodes/index.ts";
+import { triggerShape } from "../triggers/shape.ts";
 import {
   about,
   amount,
@@ -124,6 +125,7 @@ export const fileShape = v.object({
     }),
     "Hard limits for the whole run, or for each call of this graph by another.",
   ),
+  triggers: key(v.array(triggerShape), "The schedules and webhooks by which `graph serve` starts runs."),
   start: key(words, "Default: the first node."),
   nodes: about(fields, "Id to node."),
   finally: key(data, "A node that runs last, however the run ends."),

@@ -199,6 +199,7 @@ function sentType(sender: NodeDraft | undefined, receiver: NodeDraft | undefined
  * read.
  */
 export function namesAt(site: Site): Record<string, (member: string | number | undefined) => Type> {
+  if (site.isBeforeRun) return { ...site.locals };
   const { graph } = site;
   const map = mapAround(site.node);
   const node = site.node && wiredNode(site.node);

@@ -1,7 +1,7 @@
 import type { Json } from "@graph/spec/json";
 import type { RecordQuery, Store } from "../../extensions/store.ts";
-import { same } from "../assertions.ts";
-import { type Checks, NOW, race } from "./samples.ts";
+import { refuses, same } from "../assertions.ts";
+import { type Checks, eventsOf, NOW, planOf, race, runOf } from "./samples.ts";
 
 const NAME = { kind: "tick", key: "k" };
 
@@ -42,6 +42,22 @@ export const recordChecks: Checks = {
         "The winner's value",
       );
     }
+  },
+
+  async "a run and its claim are stored together or not at all"({ store, other }) {
+    const create = async (handle: Store, id: string, expected?: Json, maxLive?: number): Promise<unknown> =>
+      handle.create(runOf(id), planOf("hash"), eventsOf(0), {
+        claim: { record: { ...NAME, value: id }, expected },
+        maxLive,
+      });
+    await Promise.allSettled([create(store, "a"), create(other, "b"), create(store, "c")]);
+    const [record] = await other.records({ ...NAME, now: NOW });
+    const stored = async (): Promise<string[]> => (await other.list()).map(({ id }) => id);
+    same(await stored(), [record?.value], "The runs of three claims at once");
+    await refuses(() => create(store, "d", "stale"), "claim-lost", "A claim of another value");
+    await refuses(() => create(store, "e", record?.value, 1), "too-many-runs", "A claim with no room");
+    await create(other, "f", record?.value);
+    same(await stored(), ["f", record?.value], "The runs after a claim that still held");
   },
 
   async "a record that has expired is absent"({ store, other }) {
