@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { defineAgents } from "./agents/define.ts";
 import { version } from "./assets.ts";
 import { defineAuthoring } from "./definitions/authoring.ts";
+import { defineBudgets } from "./definitions/budgets.ts";
 import { defineIngest, defineMigrate } from "./definitions/data.ts";
 import type { Define } from "./definitions/define.ts";
 import { defineHistory } from "./definitions/history.ts";
@@ -56,6 +57,7 @@ export function programOf(define: Define, isJson: boolean): Command {
   defineUsage(program, define);
   defineErase(program, define);
   defineTokens(program.command("tokens").description("make, list and revoke the tokens of tenants"), define);
+  defineBudgets(program.command("budgets").description("cap what a namespace spends and runs"), define);
   defineMcp(program, define);
   defineServing(program, define);
   defineAuthoring(program, define);

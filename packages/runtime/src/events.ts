@@ -150,8 +150,10 @@ export interface ModelCallEvent extends OfCall<"model_call">, Resent {
   /** `provider/model`, where `model` is an alias or leaves the provider to a variable. */
   sentTo?: string;
   reserved: Reservation;
-  /** The default limit on output was lowered to fit a limit of the run, or of the `graph` that the call is in. */
-  shrunk?: { maxTokens: number; limit: "max_cost" | "max_tokens"; graph?: string };
+  /** The default limit on output was lowered to fit a limit of the run, of the `graph` that the call is in, or of its `namespace`. */
+  shrunk?: { maxTokens: number; limit: "max_cost" | "max_tokens"; graph?: string; namespace?: string };
+  /** Its reservation in its namespace's budget, and the day that it counts for. */
+  share?: { key: string; day: string };
 }
 
 export interface Billed extends Resent {

@@ -4,6 +4,7 @@ export { type ErrorInfo, GraphError } from "@graph/spec/errors";
 export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
 export type { MockScript, Plan } from "@graph/spec/plan";
 export { visibilityOf } from "@graph/spec/plan";
+export type { NamespaceBudget } from "./budgets/types.ts";
 export type { GraphCode } from "./code.ts";
 export type { DefinedGraph } from "./define/defined.ts";
 export type { EraseResult } from "./erasure/types.ts";

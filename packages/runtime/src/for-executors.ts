@@ -2,6 +2,7 @@
 // its jobs and store its events, with `runtime.engine`. Nothing here needs Node, so it can run in a workflow's sandbox.
 // These are the engine's own parts, which any minor release may change.
 
+export { maxRunsOf, takeSlot } from "./budgets/slots.ts";
 export { cancelKeyOf, Driver } from "./driver/driver.ts";
 export { Emitter } from "./driver/emitter.ts";
 export { timedAround } from "./driver/queue-watch.ts";

@@ -1,5 +1,7 @@
 import { checkOptions } from "@graph/spec/errors";
 import type { Plan } from "@graph/spec/plan";
+import { budgetsOf } from "./budgets/budgets.ts";
+import type { Budgets } from "./budgets/types.ts";
 import type { EraseOptions, EraseResult } from "./erasure/types.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Value } from "./extensions/handler.ts";
@@ -87,6 +89,8 @@ export interface Runtime {
   usage(query?: UsageQuery): Promise<UsageReport>;
   /** The conversations that runs have had. */
   readonly threads: Threads;
+  /** Caps on what a namespace spends, and on how many runs it has at once. */
+  readonly budgets: Budgets;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
   embeddings(model: string, options?: { graph?: GraphSource; env?: Variables }): Promise<Embeddings>;
   /** For the workers of an `Executor`, to use with `@graph/runtime/driver`. */
@@ -167,6 +171,7 @@ function runtimeOf(engine: Engine): Runtime {
     erase: async (options) => (await import("./erasure/erase.ts")).erase(engine, options),
     usage: async (query = {}) => (await import("./usage/report.ts")).reportUsage(engine, query),
     threads: threadsOf(engine),
+    budgets: budgetsOf(engine),
     async embeddings(model, options = {}) {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);
       const { extensions } = engine;

@@ -187,10 +187,10 @@ describe("usage", () => {
       await store.append(lease, (await store.events(id)).length, [], { usage: [used] });
       await store.release(lease);
     }
-    await store.reserve(
-      { key: "k", day: "2020-01-03", namespace: "c", graph: "g", model: "m", cost: 1 },
-      { since: "2020-01-01", maxCost: 9 },
-    );
+    await store.reserve("c", [{ run: "r", key: "k", day: "2020-01-03", graph: "g", model: "m", cost: 1 }], {
+      since: "2020-01-01",
+      maxCost: 9,
+    });
     await runtime.erase({ namespace: "a" });
     await runtime.prune();
     return runtime;

@@ -10,6 +10,7 @@ import { GraphFiles } from "./folder/graph-files.ts";
 import { MAX_BODY_BYTES, SITE_OPTIONS, type Site, type SiteOptions, siteOf } from "./http/site.ts";
 import { openaiRoutes } from "./openai/routes.ts";
 import type { Parts } from "./parts.ts";
+import { budgetRoutes } from "./routes/budgets.ts";
 import { designerRoutes } from "./routes/designer.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
 import { fileRoutes } from "./routes/files.ts";
@@ -125,6 +126,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     threadRoutes,
     usageRoutes,
     erasureRoutes,
+    budgetRoutes,
     designerRoutes,
   ].flatMap((group) => group(parts));
   const triggers =

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { type Lease, memoryStore, type Store } from "@graph/runtime";
+import { createRuntime, type Lease, memoryStore, type Store } from "@graph/runtime";
 import { type ServerOptions, tenantTokens } from "@graph/server";
 import { openaiServer } from "@graph/server/openai";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -130,6 +130,12 @@ const CASES: Record<string, Case> = {
   "POST api/runs/{id}/cancel": ofRun(),
   "POST api/runs/{id}/fork": ofRun({ from: "ask" }),
   "POST api/runs/{id}/signals/{name}": ofRun({ namespace: "data" }, (line) => line.replace("{name}", "paid")),
+  "GET api/budget": async ({ acme, bolt, store }, line) => {
+    await createRuntime({ store }).budgets.set("acme", { maxCost: 50 });
+    expect(await acme.ok(line)).toMatchObject({ namespace: "acme", maxCost: 50, left: 50 });
+    expect(await bolt.ok(line)).toEqual({ namespace: "bolt" });
+    expect((await bolt.send(`${line}?namespace=acme`)).status).toBe(403);
+  },
   "GET api/usage": async (served, line) => {
     const { acme, bolt, store, run } = served;
     const lease = (await store.acquire(run)) as Lease;

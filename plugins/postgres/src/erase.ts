@@ -3,6 +3,7 @@ import { releaseChunks } from "./chunks.ts";
 import { decodeName, encodeName, lock } from "./keys.ts";
 import { forgetThread, releaseRun } from "./memory.ts";
 import type { Query } from "./query.ts";
+import { endReservationsOfErased } from "./reservations.ts";
 import { removeUnusedPlan } from "./runs.ts";
 
 const OF_MEMORIES = "memory IN (SELECT id FROM $.memories WHERE namespace = $1)";
@@ -62,5 +63,6 @@ async function eraseRuns(
     ...[namespace, ...names].map(encodeName),
   );
   for (const hash of new Set(runs.map((run) => run.hash).sort())) await removeUnusedPlan(query, hash);
+  await endReservationsOfErased(query, namespace);
   return runs.map(({ id }) => decodeName(id));
 }

@@ -8,8 +8,8 @@ import {
 } from "@graph/runtime";
 import { encodeData, encodeName } from "./keys.ts";
 import { prepared, type Query } from "./query.ts";
+import { spendingClauses } from "./reservations.ts";
 import { COLUMNS, HELD, type RunRow, runOf } from "./runs.ts";
-import { encodeUsage, usageClauses } from "./usage.ts";
 
 /** A row is read whole, so this bounds what a page of events costs beyond itself. */
 export const MOST_ROW_EVENTS = 256;
@@ -22,6 +22,9 @@ const IN_APPEND = new Set<string>([
   "workedMs",
   "modelCalls",
   "usage",
+  "sends",
+  "settles",
+  "endsReservations",
 ] satisfies (keyof RunChanges)[]);
 
 /** Adds rows to the journal of the run `held`, after its first `$3` events. `$6` has a row's events on each line. */
@@ -54,14 +57,12 @@ export async function appendEvents(
   const values: unknown[] = [run, token, length, events.length, name, linesOf(events).join("\n")];
   const bind = (value: unknown): string => `$${values.push(value)}`;
   const assignments = ["length = length + $4", "last_write = $5", ...assignmentsOf(changes, bind)];
-  const { usage = [] } = changes;
-  const addUsage =
-    usage.length === 0 ? "" : `, ${usageClauses(bind(encodeUsage(usage)), "CROSS JOIN held AS run")}`;
+  const spending = spendingClauses(changes, bind);
   const [row] = await query<RunRow>(
     prepared(`WITH held AS (
       UPDATE $.runs SET ${assignments.join(", ")}
         WHERE ${HELD} AND length = $3 AND last_write IS DISTINCT FROM $5 RETURNING *
-    ), added AS (${ADD_ROWS})${addUsage} SELECT ${COLUMNS} FROM held`),
+    ), added AS (${ADD_ROWS})${spending} SELECT ${COLUMNS} FROM held`),
     ...values,
   );
   if (row) return runOf(row);

@@ -1,7 +1,7 @@
 import type { Json, RecordQuery, StoredRecord } from "@graph/runtime";
 import { Conditions } from "./conditions.ts";
 import { decodeName, encodeName, encodeOptional, lock } from "./keys.ts";
-import type { Query } from "./query.ts";
+import { prepared, type Query } from "./query.ts";
 
 type Row = { key: string; namespace: string | null; value: string; expiresAt: number | null };
 
@@ -19,13 +19,16 @@ export async function findRecords(query: Query, asked: RecordQuery): Promise<Sto
     .add("namespace = ?", asked.namespace)
     .add("key > ?", asked.after);
   const sql = `SELECT key, namespace, value, expires_at AS "expiresAt" FROM $.records WHERE ${where} ORDER BY key LIMIT $1`;
-  return (await query<Row>(sql, ...where.values)).map(({ key, namespace, value, expiresAt }) => ({
-    kind,
-    key: decodeName(key),
-    value: JSON.parse(value),
-    namespace: namespace === null ? undefined : decodeName(namespace),
-    expiresAt: expiresAt ?? undefined,
-  }));
+  // Each model call looks for its budget by key.
+  return (await query<Row>(asked.key === undefined ? sql : prepared(sql), ...where.values)).map(
+    ({ key, namespace, value, expiresAt }) => ({
+      kind,
+      key: decodeName(key),
+      value: JSON.parse(value),
+      namespace: namespace === null ? undefined : decodeName(namespace),
+      expiresAt: expiresAt ?? undefined,
+    }),
+  );
 }
 
 /** Call it in a transaction. `write` is a UUID that is the same for each try. */

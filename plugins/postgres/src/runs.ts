@@ -108,7 +108,7 @@ export async function assertRoom(
   if (maxLive === undefined) return;
   await lock(query, "live runs", namespace);
   const [found] = await query<{ others: string }>(
-    "SELECT count(*) AS others FROM $.runs WHERE namespace = $1 AND status IN ('running', 'paused') AND id <> $2",
+    "SELECT count(*) AS others FROM $.runs WHERE namespace = $1 AND status = 'running' AND id <> $2",
     ...[namespace, id].map(encodeName),
   );
   if (Number(found?.others) >= maxLive) throw storeErrors.tooManyRuns(maxLive);

@@ -162,17 +162,20 @@ const MIGRATIONS: readonly string[] = [
     input_tokens double precision NOT NULL,
     output_tokens double precision NOT NULL,
     cost double precision NOT NULL,
+    unreported double precision NOT NULL,
     PRIMARY KEY (namespace, day, graph, model, shard)
   ) WITH (fillfactor = 50);
 
   CREATE TABLE $.reservations (
     namespace text NOT NULL,
+    run text NOT NULL,
     key text NOT NULL,
     day text COLLATE "C" NOT NULL,
     graph text NOT NULL,
     model text NOT NULL,
     cost double precision NOT NULL,
-    PRIMARY KEY (namespace, key)
+    is_sent boolean NOT NULL,
+    PRIMARY KEY (namespace, run, key)
   );
   ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];

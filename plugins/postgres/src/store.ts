@@ -14,6 +14,8 @@ import {
   type NewRun,
   type Plan,
   type RecordQuery,
+  type ReservationName,
+  type Reserved,
   type RunChanges,
   type RunNeeds,
   type RunQuery,
@@ -38,11 +40,12 @@ import { Notices } from "./notices.ts";
 import type { Settings } from "./options.ts";
 import type { Query } from "./query.ts";
 import { findRecords, swapRecord } from "./records.ts";
+import { endReservations, findReservations, reserve } from "./reservations.ts";
 import { assertRoom, dropLease, findPlan, findRun, insertRun, removeRun, takeLease } from "./runs.ts";
 import { listRuns } from "./search.ts";
 import { findThreads, listThread } from "./thread-list.ts";
 import { extendThread, occupyThread, type Rewinding, readThread, rewindThread } from "./threads.ts";
-import { findUsage, reserve } from "./usage.ts";
+import { findUsage } from "./usage.ts";
 
 /** Makes each method of `Store` one statement or one transaction, which does no harm if it is tried again. */
 export class PostgresStore implements Store {
@@ -212,8 +215,16 @@ export class PostgresStore implements Store {
     return this.#database.transaction((query) => swapRecord(query, record, swap));
   }
 
-  reserve(...asked: Parameters<Store["reserve"]>): Promise<boolean> {
+  reserve(...asked: Parameters<Store["reserve"]>): Promise<Reserved> {
     return this.#database.transaction((query) => reserve(query, ...asked));
+  }
+
+  reservations(namespace: string): Promise<ReservationName[]> {
+    return this.#database.attempt((query) => findReservations(query, namespace));
+  }
+
+  endReservations(namespace: string, names: readonly ReservationName[]): Promise<void> {
+    return this.#database.attempt((query) => endReservations(query, namespace, names));
   }
 
   usage(...asked: Parameters<Store["usage"]>): Promise<UsageTotal[]> {

@@ -2,7 +2,7 @@ import { type JournalEvent, summarizeJournal } from "@graph/runtime";
 import { linesOf, MOST_ROW_EVENTS } from "./journal.ts";
 import { encodeOptional } from "./keys.ts";
 import type { Query } from "./query.ts";
-import { encodeUsage, usageClauses } from "./usage.ts";
+import { addToTotals, encodeUsage, usedIn } from "./usage.ts";
 
 type Row = { run: string; length: number; events: string };
 type Summary = ReturnType<typeof summarizeJournal> & { serial: string };
@@ -13,7 +13,7 @@ const ROWS_AT_ONCE = 500;
 const MARK = "\uFDD0";
 const JSON_COLUMNS = { journal: "events", inbox: "message", threads: "entry", memory_writes: "write" };
 
-const FILL = `WITH ${usageClauses("$2", "JOIN $.runs AS run USING (serial)")}
+const FILL = `WITH totalled AS (${addToTotals(usedIn("$2", "JOIN $.runs AS run USING (serial)"))})
   UPDATE $.runs SET mode = found.mode, cost = found.cost, file = found.file, fork_of = found."forkOf",
     worked_ms = found."workedMs", model_calls = found."modelCalls",
     from_thread = found."fromThread", waiting_since = CASE WHEN status IN ('running', 'paused') THEN "waitingSince" END

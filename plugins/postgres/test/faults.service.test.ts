@@ -229,10 +229,9 @@ test("a write whose reply is lost happens once", async () => {
     cost: 1,
   };
   await cut(PREPARED, () => store.append(lease, 3, [], { usage: [spent] }));
-  const reservation = { day: spent.day, namespace: "n", graph: "g", model: "m", key: "k", cost: 2 };
-  expect(await cut(/COMMIT\0/, () => store.reserve(reservation, { since: spent.day, maxCost: 3 }))).toBe(
-    true,
-  );
+  const wanted = [{ day: spent.day, run: lease.id, graph: "g", model: "m", key: "k", cost: 2 }];
+  const reserve = () => store.reserve("n", wanted, { since: spent.day, maxCost: 3 });
+  expect(await cut(/COMMIT\0/, reserve)).toEqual({ made: 1, spent: 1, reserved: 2 });
   expect(await store.usage()).toMatchObject([{ calls: 1, cost: 1, reserved: 2 }]);
   for (const [value, expected] of [[1], [undefined, 1]])
     expect(await cut(/COMMIT\0/, () => store.swapRecord({ kind: "t", key: "k", value }, expected, 0))).toBe(

@@ -19,10 +19,8 @@ export const COLUMNS: string = `id, graph, plan_hash AS planHash, namespace, thr
   worked_ms AS workedMs, model_calls AS modelCalls`;
 const NAMES = new Set(["id", "graph", "planHash", "namespace", "thread", "file", "forkOf", "fromThread"]);
 
-const COUNT_LIVE = `SELECT
-  (SELECT count(*) FROM runs INDEXED BY runs_alive WHERE status = 'running' AND namespace = ?1)
-  + (SELECT count(*) FROM runs INDEXED BY runs_alive WHERE status = 'paused' AND namespace = ?1)
-  - (SELECT count(*) FROM runs WHERE id = ?2 AND status IN ('running', 'paused')) AS others`;
+const COUNT_LIVE = `SELECT count(*) AS others FROM runs INDEXED BY runs_alive
+  WHERE status = 'running' AND namespace = ? AND id != ?`;
 const WAKE_BY = `UPDATE runs SET wake_at = min(coalesce(wake_at, ?2), ?2)
   WHERE id = ?1 AND status = 'paused' AND executor IS NULL`;
 

@@ -129,17 +129,20 @@ const MIGRATIONS: readonly string[] = [
     input_tokens REAL NOT NULL,
     output_tokens REAL NOT NULL,
     cost REAL NOT NULL,
+    unreported REAL NOT NULL,
     PRIMARY KEY (namespace, day, graph, model)
   ) STRICT, WITHOUT ROWID;
 
   CREATE TABLE store.reservations (
     namespace TEXT NOT NULL,
+    run TEXT NOT NULL,
     key TEXT NOT NULL,
     day TEXT NOT NULL,
     graph TEXT NOT NULL,
     model TEXT NOT NULL,
     cost REAL NOT NULL,
-    PRIMARY KEY (namespace, key)
+    is_sent INTEGER NOT NULL,
+    PRIMARY KEY (namespace, run, key)
   ) STRICT, WITHOUT ROWID;
   ${CHUNK_TABLES}${MEMORY_TABLES}${THREAD_COLUMNS}`,
 ];

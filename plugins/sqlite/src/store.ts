@@ -12,6 +12,8 @@ import {
   type NewRun,
   type Plan,
   type RecordQuery,
+  type ReservationName,
+  type Reserved,
   type RunChanges,
   type RunNeeds,
   type RunQuery,
@@ -33,6 +35,13 @@ import { appendEvents, MOST_APPENDED_EVENTS, PACKED_CHARACTERS, packEvents, read
 import { Leases } from "./leases.ts";
 import { keepVersion, readMemory, writeMemory } from "./memory.ts";
 import { findRecords, swapRecord } from "./records.ts";
+import {
+  changeReservations,
+  endReservations,
+  endReservationsOfErased,
+  findReservations,
+  reserve,
+} from "./reservations.ts";
 import { assertRoom, findPlan, findRun, heldRun, insertRun, updateRun } from "./runs.ts";
 import { listRuns } from "./search.ts";
 import { findThreads, listThread } from "./thread-list.ts";
@@ -44,7 +53,7 @@ import {
   readThread,
   rewindThread,
 } from "./threads.ts";
-import { addUsage, findUsage, reserve } from "./usage.ts";
+import { addUsage, findUsage } from "./usage.ts";
 import { Watcher } from "./watcher.ts";
 import { emptyLog, Wiper } from "./wiper.ts";
 
@@ -183,11 +192,14 @@ export class SqliteStore implements Store {
 
   erase({ namespace, thread, withMemory }: Erasure): Erased {
     const database = this.#database;
-    const erased = database.transaction(() =>
-      thread === undefined
-        ? eraseNamespace(database, namespace)
-        : eraseThread(database, namespace, thread, withMemory),
-    );
+    const erased = database.transaction(() => {
+      const counts =
+        thread === undefined
+          ? eraseNamespace(database, namespace)
+          : eraseThread(database, namespace, thread, withMemory);
+      endReservationsOfErased(database, namespace);
+      return counts;
+    });
     database.attempt(() => emptyLog(database));
     return erased;
   }
@@ -204,8 +216,16 @@ export class SqliteStore implements Store {
     return this.#database.transaction(() => swapRecord(this.#database, record, expected, now));
   }
 
-  reserve(...asked: Parameters<Store["reserve"]>): boolean {
+  reserve(...asked: Parameters<Store["reserve"]>): Reserved {
     return this.#database.transaction(() => reserve(this.#database, ...asked));
+  }
+
+  reservations(namespace: string): ReservationName[] {
+    return this.#database.attempt(() => findReservations(this.#database, namespace));
+  }
+
+  endReservations(namespace: string, names: readonly ReservationName[]): void {
+    this.#database.transaction(() => endReservations(this.#database, namespace, names));
   }
 
   usage(...asked: Parameters<Store["usage"]>): UsageTotal[] {
@@ -243,5 +263,6 @@ export class SqliteStore implements Store {
     extendThread(database, run, changes);
     for (const write of memory) writeMemory(database, run, write);
     for (const used of changes.usage ?? []) addUsage(database, run, used);
+    changeReservations(database, run, changes);
   }
 }

@@ -1,5 +1,5 @@
 import { memoryStore } from "@graph/runtime";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import {
   calls,
   folder,
@@ -426,6 +426,46 @@ test("erasing a namespace ends its workflows, paused or at work, and leaves the 
   expect(await runtime.list()).toMatchObject([{ id: "bob", status: "paused" }]);
   for (const workflow of workflows)
     await eventually(async () => expect((await workflow.describe()).status.name).not.toBe("RUNNING"));
+});
+
+test("workers share a namespace's budget, and a run that met it goes on when it is raised", async () => {
+  const model = provider(["fine"], { inputTokens: 1, outputTokens: 2 });
+  const { runtime } = await cluster({ providers: [model] });
+  const each = { type: "agent", prompt: "Go.", model: "dear", max_tokens: 10 };
+  const models = { dear: { model: "test/model", price: { input: 0, output: 1e6 } } };
+  await runtime.budgets.set("acme", { maxCost: 25 });
+  const run = () => runtime.run(graph({ each }, { models }), "go", { namespace: "acme" });
+  const failed = (await Promise.all(Array.from({ length: 10 }, run))).filter(({ ok }) => !ok);
+  expect(failed.map(({ error }) => error.code)).toEqual(["budget-exceeded", "budget-exceeded"]);
+  expect(await runtime.budgets.set("acme", { maxCost: 50 })).toMatchObject({ spent: 16, reserved: 0 });
+  for (const { id } of failed) expect((await runtime.resume(id)).ok).toBe(true);
+  expect(model.requests).toHaveLength(10);
+});
+
+test("a namespace at its limit of runs takes no start or answer, and a run whose time has come waits", async () => {
+  const gate = latch();
+  const { runtime, store } = await cluster({ handlers: { ship: () => gate.opened } });
+  const [acme, heard] = [{ namespace: "acme" }, recorder()];
+  await runtime.budgets.set("acme", { maxRuns: 1 });
+  for (const id of ["first", "second"]) await runtime.run(graph(ASK), "go", { ...acme, id });
+  const timed = { ask: { type: "human", prompt: "Go?", timeout: 2, on_failure: "skip" } };
+  await runtime.run(graph(timed), "go", { ...acme, id: "due" });
+  const first = runtime.resume("first", { answer: "yes", ...heard });
+  await heard.until("start", "ship");
+  const asked = vi.spyOn(store, "acquire");
+  for (const call of [
+    () => runtime.run(graph(ASK), "go", acme),
+    () => runtime.resume("second", { answer: "yes" }),
+  ])
+    await expect(call()).rejects.toMatchObject({ code: "too-many-runs" });
+  await eventually(async () =>
+    expect(asked.mock.calls.flat().includes("due") || (await store.get("due")).status === "ok").toBe(true),
+  );
+  expect(await runtime.list({ status: "running" })).toMatchObject([{ id: "first" }]);
+  gate.open("done");
+  await first;
+  await eventually(async () => expect((await store.get("due")).status).toBe("ok"));
+  expect((await runtime.resume("second", { answer: "yes" })).ok).toBe(true);
 });
 
 test("a worker's tools are told the namespace, and a resume lowers the limits", async () => {

@@ -16,6 +16,9 @@ const LASTING = new Set([
   "graph-failed",
 ]);
 
+/** A namespace's budget is no part of the run, and may have room later. */
+const RENEWS = /The budget of the namespace ".*" is /;
+
 export function exitCodeOf({ status }: RunResult, isInterrupted: boolean): ExitCode {
   if (status === "ok" || status === "running") return EXIT.done;
   if (status === "paused") return EXIT.paused;
@@ -44,7 +47,8 @@ export function explainOutcome(result: RunResult, flags: DriveFlags): void {
       if (error) noteError(error);
       note(`Run ${id} failed${error?.node ? ` at "${error.node}"` : ""}.`, "red");
       if (!isKept(flags) || !error?.node) return;
-      if (!LASTING.has(error.code)) note(`To try again from there: ${resumeCommand(id, flags)}`);
+      if (!LASTING.has(error.code) || RENEWS.test(error.message))
+        note(`To try again from there: ${resumeCommand(id, flags)}`);
       else if (error.code === "budget-exceeded")
         note(
           `To keep the results from before that node, edit the file and fork: ${forkCommand(id, flags, error.node)}`,

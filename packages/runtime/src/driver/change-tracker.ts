@@ -42,7 +42,9 @@ export class ChangeTracker {
       this.add({ workedMs: this.#workedMs });
     }
     if (run.status !== this.#status) this.#addStatus();
-    if (run.meter.total.modelCalls > 0) this.#addSpending(step);
+    if (this.#sent || run.meter.total.modelCalls > 0) this.#addSpending(step);
+    // A new holder has none of the last one's calls in flight.
+    if (step.events[0]?.event === "run_resume") this.add({ endsReservations: true });
     const waitingSince = run.waits.size > 0 ? waitingSinceOf(run) : null;
     if (waitingSince !== this.#waitingSince) this.add({ waitingSince });
     this.#waitingSince = waitingSince;
@@ -60,6 +62,7 @@ export class ChangeTracker {
   #addStatus(): void {
     const { status, now, wakeAt, thread, turn, root, isWriting, hasEnded } = this.#run;
     this.add({ progress: { status, updatedAt: now, wakeAt } });
+    if (status !== "running") this.add({ endsReservations: true });
     if (thread !== undefined && this.#status === "failed")
       this.add({ threadLength: root.state.threadLength });
     const entry = turn && hasEnded && isWriting && entryOf(this.#run, turn);
@@ -67,11 +70,18 @@ export class ChangeTracker {
     this.#status = status;
   }
 
+  #note(change: "sends" | "settles", call: ModelCallEvent | undefined): void {
+    if (call?.share) this.add({ [change]: [...(this.#pending?.[change] ?? []), call.share.key] });
+  }
+
   #addSpending({ events }: Step): void {
     const { meter, start } = this.#run;
     const usage: UsageEntry[] = [];
     this.#sent ??= new Map();
     for (const event of events) {
+      if (event.event === "model_call") this.#note("sends", event);
+      else if (event.event === "model_reply" || event.event === "model_error")
+        this.#note("settles", this.#sent.get(`${event.task} ${event.call}`));
       const used = usageOf(event, this.#sent);
       if (used) usage.push(used);
     }

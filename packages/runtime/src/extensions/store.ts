@@ -112,10 +112,14 @@ export interface Store {
   swapRecord(record: StoredRecord, expected: Json | undefined, now: number): Awaitable<boolean>;
 
   /**
-   * Holds `cost` until a `UsageEntry` settles `key`, whatever becomes of its holder. False if the namespace's `cost` and
-   * `reserved` from the day `since` on would pass `maxCost` by more than 1e-9. A key that is held is true, and counts once.
+   * Makes the reservations in order, up to the first with which the namespace's `cost`, `unreported` and `reserved` from
+   * the day `since` on would pass `maxCost` by more than 1e-9. One that it has already is replaced.
    */
-  reserve(reservation: UsageKey & { key: string; cost: number }, budget: CostBudget): Awaitable<boolean>;
+  reserve(namespace: string, wanted: readonly CostReservation[], budget: CostBudget): Awaitable<Reserved>;
+  /** Those that have not ended, in any order. */
+  reservations(namespace: string): Awaitable<ReservationName[]>;
+  /** Ends those that have not ended. The `cost` of one whose call was sent is added to `unreported`. `erase` does so too. */
+  endReservations(namespace: string, names: readonly ReservationName[]): Awaitable<void>;
   /** One total for each key, in any order. `since` and `until` are days, both included. */
   usage(query?: { namespace?: string; since?: string; until?: string }): Awaitable<UsageTotal[]>;
 
@@ -185,6 +189,12 @@ export interface RunChanges {
   modelCalls?: number;
   /** Added to the totals of the run's namespace and graph, which outlast the run. */
   usage?: readonly UsageEntry[];
+  /** The keys of the run's reservations whose calls are about to be sent. */
+  sends?: readonly string[];
+  /** The keys of those whose calls have ended. They are removed, since `usage` has what they took. */
+  settles?: readonly string[];
+  /** All its others end, as by `endReservations`. A call in `sends` is then not sent. */
+  endsReservations?: boolean;
   /** As in `RunNeeds`, for a run that comes alive again. */
   maxLive?: number;
   /** Of a failed run that goes on. If its thread is taken, or has another number of entries, it is `thread-busy`. */
@@ -202,7 +212,7 @@ export interface RunChanges {
 export interface RunNeeds {
   /** Swapped as by `swapRecord` at the run's `createdAt`. If it differs, `create` throws `claim-lost` and stores nothing. */
   claim?: Claim;
-  /** It is `too-many-runs` if its namespace has this many other runs that are running or paused. */
+  /** It is `too-many-runs` if its namespace has this many other runs that are running. */
   maxLive?: number;
   chunks?: Chunks;
   /** If pruning or erasure has taken a part of one of these since it was read, `create` throws `memory-pruned`. */
@@ -323,7 +333,13 @@ export type RecordQuery = {
 type UsageKey = { day: string; namespace: string; graph: string; model: string };
 /** `cost` is in USD, and leaves out the `unpricedCalls`, whose model has no price. */
 type UsageAmounts = Record<"calls" | "unpricedCalls" | "inputTokens" | "outputTokens" | "cost", number>;
-/** `settles` is the key of a reservation that ends with it. */
-export type UsageEntry = Pick<UsageKey, "day" | "model"> & UsageAmounts & { settles?: string };
-export type UsageTotal = UsageKey & UsageAmounts & { reserved: number };
+/** `unreported` is the most that calls may have cost besides, in USD, such as those whose reply was lost. */
+export type UsageEntry = Pick<UsageKey, "day" | "model"> & UsageAmounts & { unreported?: number };
+export type UsageTotal = UsageKey & UsageAmounts & { unreported: number; reserved: number };
+
+export type ReservationName = { run: string; key: string };
+/** The most that one call can cost. It outlasts its holder. */
+export type CostReservation = ReservationName & Omit<UsageKey, "namespace"> & { cost: number };
+/** How many were `made`, and the period's totals with them. `spent` is `cost` and `unreported`. */
+export type Reserved = { made: number; spent: number; reserved: number };
 type CostBudget = { since: string; maxCost: number };

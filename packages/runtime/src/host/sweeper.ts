@@ -1,4 +1,4 @@
-import { messageOf } from "@graph/spec/errors";
+import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Listener } from "../events.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import type { Engine } from "../runs/engine.ts";
@@ -34,6 +34,8 @@ export class Sweeper {
   readonly #starting = new Map<string, Promise<void>>();
   /** The runs that have such a try here, with its number, until they make progress or are let go. */
   readonly #tries = new Map<string, { number: number; until: number }>();
+  /** The namespaces that were at their `maxRuns` in this sweep. Their paused runs stay due. */
+  readonly #full = new Set<string>();
   #isFailing = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #sweeping: Promise<void>;
@@ -61,7 +63,7 @@ export class Sweeper {
   }
 
   /** Resolves once the run has begun or is left alone. It never rejects. */
-  takeUp({ id, takeovers }: StoredRun): Promise<void> {
+  takeUp({ id, namespace, takeovers }: StoredRun): Promise<void> {
     const known = this.#starting.get(id);
     if (known || this.#calls.isClosed || this.#calls.isFull) return known ?? Promise.resolve();
     const number = takeovers + 1;
@@ -71,7 +73,7 @@ export class Sweeper {
       if (other && (other.number !== number || this.#tries.size >= most)) return Promise.resolve();
       this.#tries.set(id, { number, until: this.#engine.now() + LONGEST_TRY_MS });
     }
-    const starting = this.#start(id).finally(() => this.#starting.delete(id));
+    const starting = this.#start(id, namespace).finally(() => this.#starting.delete(id));
     this.#starting.set(id, starting);
     return starting;
   }
@@ -81,7 +83,7 @@ export class Sweeper {
     await within(LONGEST_START_MS, Promise.all([this.#sweeping, ...this.#starting.values()]));
   }
 
-  async #start(id: string): Promise<void> {
+  async #start(id: string, namespace: string): Promise<void> {
     const { env, onEvent } = this.#options;
     const heard: Listener = (event, run) => {
       if (event.event === "give_up") this.#calls.warn(`Run "${id}" has failed. ${event.error.message}`);
@@ -93,6 +95,10 @@ export class Sweeper {
       await this.#calls.begin(id, call, heard);
       this.#refused.delete(id);
     } catch (error) {
+      if (GraphError.is(error) && error.code === "too-many-runs") {
+        this.#full.add(namespace);
+        return;
+      }
       const earlier = this.#refused.get(id);
       if (!earlier && !this.#calls.isClosed)
         this.#calls.warn(`Run "${id}" cannot go on here: ${messageOf(error)}`);
@@ -129,11 +135,17 @@ export class Sweeper {
     // One that was still due would have been tried again by now.
     for (const [id, { retryAt }] of this.#refused)
       if (retryAt + LONGEST_RETRY_MS < engine.now()) this.#refused.delete(id);
+    this.#full.clear();
     let passed = 0;
     for (let after: StoredRun | undefined; !this.#calls.isClosed && !this.#calls.isFull; ) {
       const now = engine.now();
       const { runs, next = Infinity } = await engine.store.due({ now, limit: PAGE, after });
-      const own = runs.filter((run) => this.accepts(run) && (this.#refused.get(run.id)?.retryAt ?? 0) <= now);
+      const own = runs.filter(
+        (run) =>
+          this.accepts(run) &&
+          !(run.status === "paused" && this.#full.has(run.namespace)) &&
+          (this.#refused.get(run.id)?.retryAt ?? 0) <= now,
+      );
       if (own.length > 0) await within(LONGEST_START_MS, Promise.all(own.map((run) => this.takeUp(run))));
       passed += runs.length - own.length;
       after = runs[PAGE - 1];

@@ -11,7 +11,7 @@ import type { Services } from "./services.ts";
 export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
 
 /** The record that reserves a model call's worst case, with what admission needs to know besides. */
-export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "sentTo"> & Need;
+export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "sentTo" | "share" | "shrunk"> & Need;
 /** Gives a charge from the run's earlier ones, or throws. */
 export type Charge = (earlier: readonly JsonObject[]) => JsonObject;
 
@@ -37,6 +37,8 @@ export interface Supervisor {
   emit(event: LiveEvent): void;
   setParked(job: Job, parked: boolean): void;
   slotsChanged?(job: Job): void;
+  /** Stops as a crash would. */
+  abandon(reason: unknown): void;
 }
 
 /** One attempt at a visit. Its result must be frozen JSON. Work that need not wait returns no promise. */
@@ -114,6 +116,12 @@ export class Job {
   overspent(error: GraphError): GraphError {
     this.budgetError ??= error;
     return error;
+  }
+
+  /** For a fault of the store, which is no failure of the node's: nothing may retry or route it. */
+  abandon(fault: unknown): unknown {
+    if (this.isLive) this.#driver.abandon(fault);
+    return fault;
   }
 
   /** Stops whatever it still has in flight. */

@@ -1,4 +1,6 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
+import { cappedBy } from "../budgets/capped.ts";
+import type { Share } from "../budgets/share.ts";
 import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Sent } from "../events.ts";
 import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
@@ -103,10 +105,14 @@ async function sendUntilTaken(
   const { name: model, sentTo } = target;
   const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), ...prepared.need } as const;
   let resend: { isResend: true } | undefined;
-  const send = async (): Promise<ModelReplyEvent | ModelErrorEvent> => {
+  let isRecorded = false;
+  const send = async (share: Share | undefined): Promise<ModelReplyEvent | ModelErrorEvent> => {
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
     const { at: began, shrunk } = job.visit.records.get("model_call", call) as ModelCallEvent;
-    const request = shrunk ? lowered(prepared.request, shrunk.maxTokens) : prepared.request;
+    const { maxPrice } = prepared;
+    const whole =
+      maxPrice && (share || isCapped(job, "maxCost")) ? { ...prepared.request, maxPrice } : prepared.request;
+    const request = shrunk ? lowered(whole, shrunk.maxTokens) : whole;
     const scripted = next && asReply(next.answer, job.visit.node);
     sender.sent();
     const received = await receive(
@@ -115,30 +121,63 @@ async function sendUntilTaken(
       request,
       sending.isAside,
     );
-    const outcome = settle(job, received, target, { ...prepared, began, shrunk }, sending);
+    const outcome = settle(
+      job,
+      received,
+      target,
+      { ...prepared, began, shrunk, advice: share?.advice },
+      sending,
+    );
+    isRecorded = job.isLive;
     await job.record({ ...outcome, call, model, ...resend, ...(next && { scripted: next.position }) });
     return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
   };
   for (;;) {
     // Before the slot, so that a call which waits for its model holds neither a slot nor any of the budget.
     await sender.turn();
+    const share = await shareInTurn(job, call, target, prepared, sender);
+    isRecorded = false;
     let isOutOfTurn = false;
     const isWithdrawn = (): boolean => {
       isOutOfTurn = !sender.confirm();
       return isOutOfTurn;
     };
     const outcome = await job.admission
-      .run(job, send, { ...opening, ...resend }, isWithdrawn)
+      .run(job, () => send(share), { ...opening, ...share?.opening, ...resend }, isWithdrawn)
       .catch((error: unknown) => {
         if (!isOutOfTurn || !job.isLive) throw error;
-      });
+      })
+      .finally(() => share?.end(isRecorded));
     if (!outcome) continue;
     // The reply is in the journal, so a resume goes on from it.
-    if (outcome.cost === null && isCapped(job, "maxCost")) throw job.overspent(unpricedTier(outcome));
+    if (outcome.cost === null && (share || isCapped(job, "maxCost")))
+      throw job.overspent(unpricedTier(outcome, share?.name));
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw thrownFor(job, outcome);
     if (!outcome.usage) resend = { isResend: true };
   }
+}
+
+/** Reserves a request in its namespace's budget, if there is one. While it waits for room, others get its model's turn. */
+async function shareInTurn(
+  job: Job,
+  call: string,
+  target: Target,
+  prepared: Prepared,
+  sender: Sender,
+): Promise<Share | undefined> {
+  let hasWaited = false;
+  const share = await (await cappedBy(job))?.takeShare(job, call, target, prepared, () => {
+    hasWaited = true;
+    sender.release();
+  });
+  try {
+    if (hasWaited) await sender.turn();
+  } catch (error) {
+    share?.end(false);
+    throw error;
+  }
+  return share;
 }
 
 type Settled<Event> = Omit<Event, "at" | "node" | "task" | "call" | "model">;
@@ -147,7 +186,7 @@ function settle(
   job: Job,
   received: Received,
   target: Target,
-  call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number },
+  call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number; advice?: string },
   { sender, keepsCutText, isAside, describe }: Sending,
 ): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
   const { parts, began, finish, error } = received;

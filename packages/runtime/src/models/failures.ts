@@ -29,7 +29,11 @@ export function failureOf(
   finish: Finish,
   parts: readonly ReplyPart[],
   terms: Terms,
-  { request: { maxTokens, facts }, shrunk }: { request: ModelRequest } & Pick<ModelCallEvent, "shrunk">,
+  {
+    request: { maxTokens, facts },
+    shrunk,
+    advice: onBudget,
+  }: { request: ModelRequest; advice?: string } & Pick<ModelCallEvent, "shrunk">,
 ): ErrorInfo | undefined {
   const { reason, detail: given } = finish;
   const detail = given && given !== "length" ? ` ${given}` : "";
@@ -39,9 +43,13 @@ export function failureOf(
     return { code: "model-failed", message: `The model could not finish its answer.${detail}` };
   if (shrunk && ranInto(shrunk.maxTokens, finish, parts, terms)) {
     const limit = `limits.${shrunk.limit}${shrunk.graph === undefined ? "" : ` of the graph "${shrunk.graph}"`}`;
+    const cause =
+      shrunk.namespace === undefined
+        ? `${limit} left for it. Raise that limit.`
+        : `was left for it. ${onBudget}`;
     return {
       code: "budget-exceeded",
-      message: `The answer ${reason === "length" ? "was" : "may have been"} cut off at ${shrunk.maxTokens} tokens, which is all that ${limit} left for it. Raise that limit.`,
+      message: `The answer ${reason === "length" ? "was" : "may have been"} cut off at ${shrunk.maxTokens} tokens, which is all that ${cause}`,
     };
   }
   if (reason !== "length") return undefined;
@@ -52,10 +60,13 @@ export function failureOf(
   return { code: "answer-cut", message: `The answer was cut off. ${advice}${detail}` };
 }
 
-export function unpricedTier({ model, usage }: ModelReplyEvent | ModelErrorEvent): GraphError {
+export function unpricedTier(
+  { model, usage }: ModelReplyEvent | ModelErrorEvent,
+  cap: string = "limits.max_cost",
+): GraphError {
   const tier = JSON.stringify(usage?.serviceTier);
   return new GraphError(
     "unpriced-model",
-    `limits.max_cost cannot hold for "${model}", which was served in the tier ${tier} and has no price for it. Under "models", give it options: { service_tier: ${tier} } and the "price" of that tier.`,
+    `${cap} cannot hold for "${model}", which was served in the tier ${tier} and has no price for it. Under "models", give it options: { service_tier: ${tier} } and the "price" of that tier.`,
   );
 }

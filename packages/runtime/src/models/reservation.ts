@@ -24,6 +24,10 @@ export interface Prepared {
   request: ModelRequest;
   need: Need;
   hasAudio: boolean;
+  /** For a vendor that routes: the rates that its reservation allows for. */
+  maxPrice?: ModelRequest["maxPrice"];
+  /** Why a cap on cost cannot hold for it, as the rest of a sentence. */
+  unbounded?: string;
 }
 
 export async function prepare(job: Job, target: Target, question: Question): Promise<Prepared> {
@@ -33,13 +37,11 @@ export async function prepare(job: Job, target: Target, question: Question): Pro
   const request = isMaxTokensDefault
     ? lowered(whole, withinModel(whole.maxTokens, target.terms, size))
     : whole;
-  const { need, worst } = needOf(job, target, request, size, isMaxTokensDefault);
-  if (target.terms.isRouted && isCapped(job, "maxCost"))
-    request.maxPrice = {
-      input: roundAmount(worst.inputRate * 1e6),
-      output: roundAmount(worst.outputRate * 1e6),
-    };
-  return { request, need, hasAudio: size.hasAudio };
+  const { need, worst, unbounded } = needOf(job, target, request, size, isMaxTokensDefault);
+  const maxPrice = target.terms.isRouted
+    ? { input: roundAmount(worst.inputRate * 1e6), output: roundAmount(worst.outputRate * 1e6) }
+    : undefined;
+  return { request, need, hasAudio: size.hasAudio, maxPrice, unbounded };
 }
 
 /** A default limit on output, lowered to what the model can give after this prompt. */
@@ -77,7 +79,7 @@ function needOf(
   request: ModelRequest,
   size: RequestSize,
   mayShrink: boolean,
-): { need: Need; worst: WorstCall } {
+): { need: Need; worst: WorstCall; unbounded?: string } {
   const worstAt = (maxTokens: number): WorstCall =>
     worstCall(terms, {
       input: size.unmeasured ? Infinity : size.text + size.media,
@@ -89,13 +91,12 @@ function needOf(
   const openEnd = size.unmeasured ? `which is sent ${size.unmeasured}` : worst.openEnd;
   if (worst.tokens === Infinity) {
     const limit = worst.cost > 0 && isCapped(job, "maxCost") ? "max_cost" : "max_tokens";
-    if (limit === "max_cost" || isCapped(job, "maxTokens")) {
-      const message = `limits.${limit} cannot hold for "${name}", ${openEnd}. Give it a "context" under "models", which then bounds the call.`;
-      throw job.overspent(new GraphError("budget-exceeded", message));
-    }
+    const unbounded = `cannot hold for "${name}", ${openEnd}. Give it a "context" under "models", which then bounds the call.`;
+    if (limit === "max_cost" || isCapped(job, "maxTokens"))
+      throw job.overspent(new GraphError("budget-exceeded", `limits.${limit} ${unbounded}`));
     const tokens = size.text + size.media + UNBOUNDED_TOKENS + request.maxTokens;
     const cost = tokens * Math.max(worst.inputRate, worst.outputRate) + worst.fees;
-    return { need: { reserved: reservationOf({ tokens, cost }) }, worst };
+    return { need: { reserved: reservationOf({ tokens, cost }) }, worst, unbounded };
   }
 
   const need: Need = { reserved: reservationOf(worst) };

@@ -24,6 +24,11 @@ const FREE = { input: 0, output: 0 };
 export const isCapped = ({ services, visit }: Job, limit: "maxCost" | "maxTokens"): boolean =>
   [services.run, ...visit.frame.budgets].some(({ limits }) => limits[limit] !== undefined);
 
+export function unpricedModel(cap: string, model: string): GraphError {
+  const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
+  return new GraphError("unpriced-model", `${cap} cannot hold for "${model}", which has no price. ${advice}`);
+}
+
 export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
   const { services, visit } = job;
   const { mock } = services;
@@ -46,15 +51,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
   const { models } = visit.frame.graph.plan;
   const entry = modelEntry(name, models);
   const price = priceOf(entry, models);
-  if (!price && isCapped(job, "maxCost")) {
-    const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
-    throw job.overspent(
-      new GraphError(
-        "unpriced-model",
-        `limits.max_cost cannot hold for "${name}", which has no price. ${advice}`,
-      ),
-    );
-  }
+  if (!price && isCapped(job, "maxCost")) throw job.overspent(unpricedModel("limits.max_cost", name));
   if (mock)
     return {
       name,

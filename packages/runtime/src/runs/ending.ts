@@ -54,6 +54,7 @@ export async function endUnreplayed(
     {
       progress: { status, updatedAt: at },
       takeovers: 0,
+      endsReservations: true,
       waitingSince: null,
       ...(entry && { thread: entry }),
     },

@@ -1,3 +1,4 @@
+import { checkSlot } from "../budgets/slots.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { InboxMessage, Lease, StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
@@ -47,6 +48,7 @@ export async function resume(
   const isIdle = run.status !== "running";
   if (given && !isIdle) throw runBusy(run.id);
   const changes = { ...given, ...newScript(engine, opened) };
+  await checkSlot(engine, opened.stored as StoredRun);
   const warning = await fileWarning(engine, opened);
   const request = { key: resumeKeyOf(length), at: engine.now(), value: opened.environment.conceal(changes) };
   // First, so that a holder which an answer wakes finds the changes.

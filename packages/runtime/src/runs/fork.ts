@@ -1,6 +1,7 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { freezeJson } from "@graph/spec/json";
 import { checkInput, findNode, readLimits } from "@graph/spec/plan";
+import { maxRunsOf } from "../budgets/slots.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import { recall } from "../memory/recall.ts";
 import { keptScript } from "../mock/kept.ts";
@@ -97,7 +98,10 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
     fromThread: original.stored.thread ?? original.stored.fromThread,
     ...(executor !== undefined && { executor }),
   };
-  const lease = await new RunStore(engine, environment).create(record, program.plan, journal);
+  const maxRuns = await maxRunsOf(engine, namespace);
+  const lease = await new RunStore(engine, environment).create(record, program.plan, journal, {
+    maxLive: maxRuns,
+  });
   engine.programs.useCode(record, program.code, engine.store);
   const opened = { program, run, journal, environment };
   if (executor !== undefined)

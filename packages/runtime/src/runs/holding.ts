@@ -1,4 +1,5 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
+import { returnSlot } from "../budgets/slots.ts";
 import { afterEventLoopTurn } from "../driver/alarms.ts";
 import { cancelKeyOf, Driver } from "../driver/driver.ts";
 import { Emitter } from "../driver/emitter.ts";
@@ -93,6 +94,8 @@ export async function release(
   warn?: (message: string) => void,
 ): Promise<void> {
   try {
+    const returning = returnSlot(lease);
+    if (returning) await returning;
     await store.release(lease);
   } catch (error) {
     warn?.(`The store could not release run "${lease.id}", which may stay held: ${messageOf(error)}`);

@@ -1,11 +1,12 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject } from "@graph/spec/json";
 import { readLimits } from "@graph/spec/plan";
+import { takeSlot } from "../budgets/slots.ts";
 import { type DefinedGraph, isDefined, UNNAMED } from "../define/defined.ts";
 import type { Driver } from "../driver/driver.ts";
 import type { RunResumeEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
-import type { InboxMessage, Lease } from "../extensions/store.ts";
+import type { InboxMessage, Lease, StoredRun } from "../extensions/store.ts";
 import { type Graph, isLoaded } from "../load.ts";
 import { movedMemory } from "../memory/recall.ts";
 import type { Mock } from "../mock/mock.ts";
@@ -75,6 +76,7 @@ export async function resumeRun(
     const current = await refresh(engine, opened, options);
     if (current.run.status === "ok" || current.run.status === "cancelled") return undefined;
     await checkToGoOn(engine, current);
+    await takeSlot(engine, lease, (opened.stored as StoredRun).namespace);
     await post();
     return prepare(engine, current, "resume", given);
   });
@@ -112,6 +114,7 @@ async function deliver(
   options: DriveOptions,
 ): Promise<RunResult> {
   const { id } = first.run;
+  const { namespace } = first.stored as StoredRun;
   let opened = first;
   const isDelivered = async (): Promise<boolean> => {
     opened = await refresh(engine, opened, options);
@@ -122,9 +125,14 @@ async function deliver(
     const lease = await engine.store.acquire(id);
     if (lease) {
       return withLease(engine, lease, options, async () => {
-        if (isFirst) await post();
+        // Before the post too, so that an answer which is refused can be sent again.
+        if (isFirst) {
+          await takeSlot(engine, lease, namespace);
+          await post();
+        }
         if ((await isDelivered()) && opened.run.status !== "running") return undefined;
         await checkToGoOn(engine, opened);
+        if (!isFirst) await takeSlot(engine, lease, namespace);
         return prepare(engine, opened, "resume");
       });
     }

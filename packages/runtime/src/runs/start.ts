@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { toJson } from "@graph/spec/json";
 import { checkInput, checkVars, readLimits } from "@graph/spec/plan";
+import { maxRunsOf } from "../budgets/slots.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
 import type { Lease, NewRun } from "../extensions/store.ts";
@@ -124,6 +125,8 @@ async function tryToStart(
   const { ownNames } = environment;
   if (ownNames.length > 0) start.env = ownNames;
 
+  const maxRuns = await maxRunsOf(engine, namespace);
+
   // Loading code takes time that is not the run's.
   record.createdAt = start.at = engine.now();
   const run = begin(settingOf(program, { id, namespace, thread }, carried), start);
@@ -131,7 +134,7 @@ async function tryToStart(
   const store = new RunStore(engine, environment);
   let lease: Lease;
   try {
-    lease = await store.create(record, program.plan, journal, claimIn(options));
+    lease = await store.create(record, program.plan, journal, { claim: claimIn(options), maxLive: maxRuns });
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
     if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;

@@ -1,4 +1,5 @@
 import type { ErrorInfo } from "@graph/spec/errors";
+import { takeSlot } from "../budgets/slots.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import type { RunResult } from "../result.ts";
 import { giveUp } from "./ending.ts";
@@ -45,6 +46,7 @@ export async function takeUpRun(
       await giveUp(engine, lease, TOO_MANY_TAKEOVERS, options);
       return isHost ? undefined : await resultNow(engine, id, options);
     }
+    if (current.status === "paused") await takeSlot(engine, lease, current.namespace);
     stored = current;
   } finally {
     if (!stored) await release(engine, lease);

@@ -15,7 +15,7 @@ export const storeErrors = {
   tooManyRuns: (maxLive: number): GraphError =>
     new GraphError(
       "too-many-runs",
-      `The namespace may have ${maxLive} runs that are running or paused, and has them. Wait for one to end, or cancel one.`,
+      `The namespace is at its limit of ${maxLive} running at once. Try again when a run has ended or paused.`,
     ),
   threadBusy: (thread: string, id?: string): GraphError =>
     new GraphError(

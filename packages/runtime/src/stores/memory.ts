@@ -253,6 +253,7 @@ class MemoryStore implements Store {
       if (run.namespace === namespace && [undefined, run.thread ?? run.fromThread].includes(thread))
         this.#forget(kept);
     }
+    this.#usage.endIf(namespace, ({ run }) => !this.#runs.has(run));
     if (thread === undefined) {
       for (const named of [this.#threads, this.#heads, this.#memory])
         for (const key of named.keys()) if (key.startsWith(prefix)) named.delete(key);
@@ -276,13 +277,15 @@ class MemoryStore implements Store {
   readonly records: Store["records"] = (query) => this.#records.find(query);
   readonly swapRecord: Store["swapRecord"] = (...args) => this.#records.swap(...args);
   readonly reserve: Store["reserve"] = (...args) => this.#usage.reserve(...args);
+  readonly reservations: Store["reservations"] = (namespace) => this.#usage.names(namespace);
+  readonly endReservations: Store["endReservations"] = (...args) => this.#usage.end(...args);
   readonly usage: Store["usage"] = (query) => this.#usage.find(query);
 
   close(): void {}
 
   #assertRoom({ id, namespace }: NewRun, maxLive: number | undefined): void {
     if (maxLive === undefined) return;
-    const others = this.list({ namespace }).filter((run) => isAlive(run) && run.id !== id);
+    const others = this.list({ namespace, status: "running" }).filter((run) => run.id !== id);
     if (others.length >= maxLive) throw storeErrors.tooManyRuns(maxLive);
   }
 
@@ -324,7 +327,7 @@ class MemoryStore implements Store {
       throw storeErrors.threadBusy(run.thread as string);
     this.#assertRoom(run, changes.maxLive);
     updateRecord(kept, changes);
-    for (const used of changes.usage ?? []) this.#usage.add(run, used);
+    this.#usage.change(run, changes);
     if (progress) {
       if (thread && (isAlive(progress) || thread.occupant === run.id))
         thread.occupant = isAlive(progress) ? run.id : undefined;

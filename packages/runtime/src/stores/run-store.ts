@@ -4,11 +4,11 @@ import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type {
   Awaitable,
-  Claim,
   InboxMessage,
   Lease,
   NewRun,
   RunChanges,
+  RunNeeds,
   Store,
 } from "../extensions/store.ts";
 import type { FieldChange, MemoryVersion } from "../extensions/writes.ts";
@@ -16,6 +16,8 @@ import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { concealEvent } from "../secrets/events.ts";
 import { isLarge, keysIn, Splitter } from "./chunks.ts";
+
+type Terms = Pick<RunNeeds, "claim" | "maxLive">;
 
 /** The store as one run uses it: credentials and large values go in as references. */
 export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "post"> {
@@ -34,17 +36,17 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     this.#digest = extensions.platform.digest;
   }
 
-  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], claim?: Claim): Awaitable<Lease> {
+  create(run: NewRun, plan: Plan, events: readonly JournalEvent[], terms?: Terms): Awaitable<Lease> {
     const start = events[0] as RunStartEvent;
-    if (!start.memoryVersions) return this.#create(run, plan, events, claim);
+    if (!start.memoryVersions) return this.#create(run, plan, events, terms);
     const { memoryVersions: versions, ...whole } = start;
     const small = Object.entries(start.memory ?? {}).filter(([name]) => !Object.hasOwn(versions, name));
     const byVersion = events.with(0, { ...start, memory: Object.fromEntries(small) });
-    return (async () => this.#create(run, plan, byVersion, claim, Object.values(versions)))().catch(
+    return (async () => this.#create(run, plan, byVersion, terms, Object.values(versions)))().catch(
       (error) => {
         if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
         this.#splitter = undefined;
-        return this.#create(run, plan, events.with(0, whole), claim);
+        return this.#create(run, plan, events.with(0, whole), terms);
       },
     );
   }
@@ -87,18 +89,13 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     run: NewRun,
     plan: Plan,
     events: readonly JournalEvent[],
-    claim: Claim | undefined,
+    terms: Terms | undefined,
     memories?: MemoryVersion[],
   ): Awaitable<Lease> {
     const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
     const chunks = this.#splitter?.take();
     this.#expectedLength = events.length;
-    return this.#store.create(
-      run,
-      plan,
-      stored,
-      (chunks ?? memories ?? claim) && { chunks, memories, claim },
-    );
+    return this.#store.create(run, plan, stored, { ...terms, chunks, memories });
   }
 
   #storedChanges({ thread: entry, memory: writes, ...changes }: RunChanges): RunChanges {

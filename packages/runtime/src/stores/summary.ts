@@ -12,7 +12,7 @@ export function originOf({ dryRun, mock, file, forkOf, thread }: RunStartEvent):
 /** The last one, since writing a date takes a twentieth of a model call's time in the engine. */
 let lastDay = { number: Number.NaN, text: "" };
 
-function dayOf(at: number): string {
+export function dayOf(at: number): string {
   const number = Math.floor(at / 86_400_000);
   if (number !== lastDay.number) lastDay = { number, text: new Date(at).toISOString().slice(0, 10) };
   return lastDay.text;
@@ -28,10 +28,12 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
   // A fork has its original's replies, with neither their calls nor their usage.
   if ("turnedAway" in event || !(call || event.usage)) return undefined;
   const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
-  const [day, model] = [dayOf((call ?? event).at), call?.sentTo ?? event.model];
+  const [day, model] = [call?.share?.day ?? dayOf((call ?? event).at), call?.sentTo ?? event.model];
   const unpricedCalls = Number(event.cost === null);
   const calls = event.isResend ? 0 : 1;
-  return { day, model, calls, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0 };
+  // As in the run's own meter.
+  const unreported = (event.usage && event.cost !== null ? event.doubt : call?.reserved.cost) ?? 0;
+  return { day, model, calls, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0, unreported };
 }
 
 /** What a store keeps beside a journal. Its migration gives this to the runs that were stored without it. */

@@ -109,6 +109,7 @@ export async function interrupt(
 export async function keepGoing(engine: Engine, run: StoredRun, env: DriveOptions["env"]): Promise<void> {
   if (engine.hosts.size > 0 || !isDue(run, engine.now())) return;
   await takeUpRun(engine, run.id, await optionsFor(engine, run.id, env), true).catch((error: unknown) => {
+    if (GraphError.is(error) && error.code === "too-many-runs") return;
     if (!GraphError.is(error) || /^(closed|store-|unknown-run|lease-lost)/.test(error.code)) throw error;
     throw new GraphError(
       "thread-busy",

@@ -1,14 +1,6 @@
+import { once } from "../once.ts";
 import type { Engine } from "../runs/engine.ts";
 import type { Threads } from "./types.ts";
-
-/** Even the import of a module that is loaded waits for the loader. */
-function once<Module>(load: () => Promise<Module>): () => Promise<Module> {
-  let loading: Promise<Module> | undefined;
-  return () => {
-    loading ??= load();
-    return loading;
-  };
-}
 
 const reading = once(() => import("./reading.ts"));
 const rewinding = once(() => import("./rewinding.ts"));

@@ -140,6 +140,25 @@ export const SABOTAGES: [Invariant, string, Library][] = [
     withStream((provider, request, options) => provider.stream({ ...request, maxTokens: 1e7 }, options)),
   ],
   [
+    "budget-capped",
+    "the store forgets which reserved calls were sent",
+    withAppend(({ changes }) => ({ changes: changes && { ...changes, sends: undefined } })),
+  ],
+  [
+    "budget-capped",
+    "the store grants every reservation",
+    {
+      ...runtime,
+      memoryStore() {
+        const store = runtime.memoryStore();
+        const { reserve } = store;
+        store.reserve = (namespace, wanted, { since }) =>
+          reserve(namespace, wanted, { since, maxCost: Infinity });
+        return store;
+      },
+    },
+  ],
+  [
     "credential-hidden",
     "an error is stored with its key",
     withOptions(({ store }) => ({

@@ -1,4 +1,5 @@
 import { audit } from "./audit.ts";
+import { loadBudgets, SharedBudget } from "./budget.ts";
 import { inSimulatedTime, sleep } from "./clock.ts";
 import { probeOf, randomShop, type Shop } from "./graphs.ts";
 import { Operator } from "./operator.ts";
@@ -40,6 +41,7 @@ export async function* simulate(
   await Promise.allSettled([threads.get("none"), threads.rewind("none", "none")]);
   await runtime.run(probe.listener, "look", { thread: "none", onBusy: "interrupt" });
   const till = await library.load(TILL);
+  await loadBudgets(library);
   let shop: Shop | undefined;
   for (let seed = first; seed < end; seed++) {
     if (!shop || seed % SEEDS_PER_GRAPH === 0)
@@ -54,12 +56,16 @@ export async function* simulate(
       variables === "process" ? CUSTOMER : HOUSE,
       async () => {
         const operator = new Operator(site);
+        const budget = new SharedBudget(site);
+        await budget.open();
         await Promise.all([operator.meddle(4), operator.meddle(3)]);
         world.isCalm = true;
         await site.closeHosts();
+        await budget.perhapsRaise();
         await operator.finish();
         // Calls that nobody waits for any more still reach the bank and the vendor.
         await sleep(10_000);
+        await budget.audit(operator.orders);
         await audit(site, operator.orders, probe);
       },
     ).catch((error) => world.violate("progress", error.stack));

@@ -37,7 +37,7 @@ test("the seeds meet every kind of trouble", () => {
     ],
     ...["takeUp gives ok", "cancel gives cancelled", "with thread-busy", "as a mock", "fork-2 -> fork"],
     ...['"event":"retry"', '"kind":"approval"', '"event":"graph_call"', "That answer cannot be used"],
-    ...['"code":"timeout"', '"code":"budget-exceeded"', "bank: knows"],
+    ...['"code":"timeout"', '"code":"budget-exceeded"', "bank: knows", "The budget of the namespace"],
     ...['"code":"rate-limited"', '"isResend":true', ", zeros", ", totals", '"cacheWriteTokens"', "order.pdf"],
     ...["/summary+1", "is taken back", "run, or interrupt gives ok"],
   ];

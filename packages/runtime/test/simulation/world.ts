@@ -17,6 +17,8 @@ export const INVARIANTS = {
   "bill-capped": "The vendor's bill is within the run's limits",
   "bill-reported": "The vendor's bill is within what the run reports",
   "bill-bounded": "The bill of a run that is not interrupted is within the graph's bounds",
+  "budget-capped":
+    "The vendor's bill for a namespace is within its budget, which counts it all and keeps nothing reserved",
   "credential-hidden": "No credential is stored, served or sent to a model",
   "credential-intact": "Nodes, tools and the vendor get the run's own credentials",
   mode: "Real, mock and dry runs stay what they are",

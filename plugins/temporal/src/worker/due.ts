@@ -1,4 +1,4 @@
-import { type StoredRun, storeErrors } from "@graph/runtime";
+import { GraphError, type StoredRun, storeErrors } from "@graph/runtime";
 import {
   cancelKeyOf,
   checkVariables,
@@ -8,6 +8,7 @@ import {
   giveUp,
   hasSignalFor,
   MOST_TAKEOVERS,
+  maxRunsOf,
   movedMemory,
   openRun,
   openWaits,
@@ -21,15 +22,35 @@ import {
   runBusy,
   startOf,
   TOO_MANY_TAKEOVERS,
+  takeSlot,
   turnsMissed,
 } from "@graph/runtime/driver";
 import type { DueRun, IdleRun, RunData, RunKey } from "../work.ts";
 import { addressOf } from "./reducers.ts";
 
+const SLOT_POLL_MS = 2000;
+
 async function findByKey(engine: Engine, { id, createdAt }: RunKey): Promise<StoredRun> {
   const stored = await findRun(engine, id);
   if (stored.createdAt !== createdAt) throw storeErrors.unknownRun(id);
   return stored;
+}
+
+/** Counts a run that has paused or failed among its namespace's running ones, if there is room. */
+async function hasSlot(engine: Engine, id: string, namespace: string): Promise<boolean> {
+  if ((await maxRunsOf(engine, namespace)) === undefined) return true;
+  const lease = await engine.store.acquire(id);
+  if (!lease) return false;
+  try {
+    await takeSlot(engine, lease, namespace);
+    return true;
+  } catch (error) {
+    if (GraphError.is(error) && error.code === "too-many-runs") return false;
+    throw error;
+  } finally {
+    // Not by `release`, which would give back the slot that the workflow is about to use.
+    await engine.store.release(lease);
+  }
 }
 
 /** Whether a run has work to do at the time `now`, and if so what its driver needs to know. */
@@ -39,7 +60,7 @@ export async function checkDue(
   now: number,
   takeovers: number,
 ): Promise<DueRun | IdleRun> {
-  const { status: stored } = await findByKey(engine, key);
+  const { status: stored, namespace } = await findByKey(engine, key);
   if (stored === "ok" || stored === "cancelled") return { hasEnded: true };
   if (stored === "running" && takeovers > MOST_TAKEOVERS) {
     const lease = await engine.store.acquire(key.id);
@@ -69,6 +90,9 @@ export async function checkDue(
     };
   }
   checkVariables(key.id, journal, environment);
+  const isCancelled = inbox.some((message) => message.key === cancelKeyOf(journal));
+  if (stored !== "running" && !isCancelled && !(await hasSlot(engine, key.id, namespace)))
+    return { hasEnded: false, wakeAt: now + SLOT_POLL_MS };
 
   const resumed = { event: "run_resume", at: now, ...changes } as const;
   return {

@@ -102,7 +102,7 @@ export class WorkerJob implements Supervisor {
       return await job.unlessAborted(call());
     } finally {
       // A slot that is never given back would hold up the run. Losing the attempt frees it.
-      this.#channel.tell({ kind: "release", slot }).catch((error: unknown) => this.#lose(error));
+      this.#channel.tell({ kind: "release", slot }).catch((error: unknown) => this.abandon(error));
     }
   }
 
@@ -127,7 +127,7 @@ export class WorkerJob implements Supervisor {
     if (!this.job.isLive) return "stale";
     this.#asking++;
     const reply = await this.#channel.ask(request).catch((error: unknown) => {
-      this.#lose(error);
+      this.abandon(error);
       return "stale" as const;
     });
     this.#asking--;
@@ -136,7 +136,7 @@ export class WorkerJob implements Supervisor {
     return reply;
   }
 
-  #lose(error: unknown): void {
+  abandon(error: unknown): void {
     this.drop(outcomeOfFault(error, (text) => this.services.environment.hide(text)));
   }
 

@@ -106,15 +106,15 @@ export const runChecks: Checks = {
     }
   },
 
-  async "maxLive counts a namespace's other running and paused runs"({ store, other }) {
+  async "maxLive counts a namespace's other running runs"({ store, other }) {
     await start(store, "elsewhere", { namespace: "other" });
     const failed = await startWithin(store, "failed", 1);
     await change(store, failed, becomes("failed"));
     await change(store, await start(store, "paused"), becomes("paused"));
-    const running = await startWithin(store, "running", 2);
+    const running = await startWithin(store, "running", 1);
     same(await other.get("running"), storedOf("running"), "A run that had room");
-    await refuses(() => startWithin(other, "r", 2, "t"), "too-many-runs", "A third run");
-    const revival = { ...becomes("running"), maxLive: 2 };
+    await refuses(() => startWithin(other, "r", 1, "t"), "too-many-runs", "A second run");
+    const revival = { ...becomes("running"), maxLive: 1 };
     await refuses(() => change(store, failed, revival), "too-many-runs", "A failed run that goes on");
     same(
       [await listed(other, { status: "running" }), await other.threads()],
