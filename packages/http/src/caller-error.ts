@@ -50,11 +50,18 @@ function isForCaller({ code, message, node }: ErrorInfo): boolean {
   return OWN_WORDS.has(code) && !message.includes("\n");
 }
 
+const ELSEWHERE = "Whoever runs this server can read why in the run.";
+
+/** As much of an error's message as a caller may read. */
+export function reasonForCaller(error: ErrorInfo): string {
+  if (isForCaller(error)) return error.message;
+  const summary = SUMMARIES.get(error.code);
+  return summary ? `${summary} ${ELSEWHERE}` : ELSEWHERE;
+}
+
 /** Why a run failed, for the caller of a chat or an MCP tool. */
 export function explainToCaller(run: string, error: ErrorInfo): string {
-  const { code, message, node } = error;
-  const failed = `Run ${run} failed${node ? ` at "${node}"` : ""} (${code})`;
-  if (isForCaller(error)) return `${failed}: ${message}`;
-  const summary = SUMMARIES.get(code);
-  return `${failed}${summary ? `: ${summary}` : "."} Whoever runs this server can read why in the run.`;
+  const { code, node } = error;
+  const reason = reasonForCaller(error);
+  return `Run ${run} failed${node ? ` at "${node}"` : ""} (${code})${reason === ELSEWHERE ? "." : ":"} ${reason}`;
 }

@@ -47,7 +47,7 @@ export interface ServerOptions extends SiteOptions {
   sweepSeconds?: number;
   /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
   retain?: string;
-  /** The ids of the graphs that tenants may start. Default: those that no other graph includes. */
+  /** The ids of the graphs that tenants may start. Default: those that no other includes, except Loop Designer's. */
   offer?: readonly string[];
   /** Which waits a tenant is shown and may answer. Default: those of nodes with `public: true`. */
   mayAnswer?: Parts["mayAnswer"];
@@ -111,7 +111,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     extensions,
     host,
     history: new History(runtime, store, graphFiles.folder),
-    offer: new Offer(graphFiles, options.offer),
+    offer: new Offer(graphFiles, options.offer, designer?.name),
     mayAnswer: options.mayAnswer,
     model,
     maxBodyBytes,

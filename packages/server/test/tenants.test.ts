@@ -369,6 +369,13 @@ describe("what a tenant starts", () => {
     expect(await offered((await service(outer, { offer: ["refund"] })).acme)).toEqual(["refund"]);
   });
 
+  test("is none of Loop Designer's graphs, whose models read files", async () => {
+    const { acme, operator } = await service();
+    await operator.ok("POST api/samples");
+    expect((await offered(operator)).length).toBeGreaterThan(3);
+    expect(await offered(acme)).toEqual(["chat", "order", "refund"]);
+  });
+
   test.each([
     ["api/runs", { text: "graph: 1" }],
     ...[{ mock: {} }, { mode: "mock" }, { mode: "dry" }, { vars: {} }, { model: "test/dear" }].map(
@@ -488,6 +495,18 @@ describe("a token", () => {
     release();
     expect((await until(streams[1])).at(-1).result.status).toBe("ok");
   });
+});
+
+test("a message that waits for its thread starts no run once its token is revoked", async () => {
+  const { acme, operator, tokens, store } = await service();
+  const { id } = await acme.start("order", { thread: "t" });
+  const queued = acme.send("POST api/runs", { graph: "order", input: "x", thread: "t", onBusy: "queue" });
+  await expect.poll(() => store.records({ kind: "thread-line/1", now: Date.now() })).toHaveLength(1);
+  await tokens.revoke(acme.token);
+  expect((await queued).status).toBe(401);
+  await operator.ok(`POST api/runs/${id}/cancel`);
+  await operator.start("chat", { namespace: "acme", thread: "t", onBusy: "queue" });
+  expect(await store.list()).toHaveLength(2);
 });
 
 describe("namespaceFor", () => {

@@ -48,7 +48,7 @@ export function defineServing(program: Command, define: Define): void {
     flags.repeatable("--allow-host <name>", "accept this name in Host and Origin"),
     option("--base-path <path>", "serve under this path, such as /graphs"),
     option("--allow-code", "let requests add commands, modules and the like to graphs"),
-    flags.repeatable("--offer <id>", "a graph that tenants may start (default: all that no other includes)"),
+    flags.repeatable("--offer <id>", "let tenants start only the graphs that are named so"),
     option("--max-runs <count>", "the most runs at work at once (default: 1000)").argParser(flags.count),
     option("--retain <age>", "prune the runs that ended this long ago, such as 30d").argParser(
       flags.retention,

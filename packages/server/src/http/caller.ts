@@ -7,6 +7,8 @@ export interface Tenant {
   /** It sees every value in its runs, and answers every wait. */
   isStaff: boolean;
   ids: RunIds;
+  /** Aborts if its token is revoked while the request is open. */
+  revoked?: AbortSignal;
   /** An error as it may be told of it. */
   explain(error: unknown): GraphError;
 }

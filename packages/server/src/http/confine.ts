@@ -18,7 +18,9 @@ export async function confined<Query extends object>(
 ): Promise<Call<unknown, Query>> {
   const { caller, query, param } = call;
   if (!caller.tenant) return call;
-  const { namespace } = caller.tenant;
+  const { namespace, revoked } = caller.tenant;
+  // A body may take any time to arrive.
+  revoked?.throwIfAborted();
   // A body whose schema names no fields is the caller's own data.
   const fields = row.body?.properties;
   const body = call.body as Json;

@@ -139,7 +139,13 @@ export function runRoutes(parts: Parts): Route[] {
         const dryRun = mode === "dry" || extensions.dryRun;
         if (script && !dryRun) gatekeeper.admitScript(graph, script);
         const mock = script ?? (mode === "mock" ? ownScript(path, graph) : undefined);
-        const started = await startUnlessGone(parts, graph, input, { ...options, mock, dryRun }, request);
+        const started = await startUnlessGone(
+          parts,
+          graph,
+          input,
+          { ...options, mock, dryRun },
+          { request, caller },
+        );
         return stream ? streamOf(parts, caller, started) : respond(parts, started, wait, { request, caller });
       },
     }),

@@ -42,16 +42,18 @@ export async function startRun(
   return run;
 }
 
-/** A client that hangs up gives up its wait for the thread. A run that has begun goes on. */
+/** A client that hangs up, or whose token is revoked, gives up its wait for the thread. A run that has begun goes on. */
 export async function startUnlessGone(
   parts: Parts,
   graph: Graph,
   input: Json | undefined,
   options: RunOptions,
-  { signal: gone }: Request,
+  { request, caller }: Pick<Call<unknown, unknown>, "request" | "caller">,
 ): Promise<HostedRun> {
   if (options.thread === undefined || (options.onBusy ?? "reject") === "reject")
     return startRun(parts, graph, input, options);
+  const { revoked } = caller.tenant ?? {};
+  const gone = revoked ? AbortSignal.any([request.signal, revoked]) : request.signal;
   const waiting = new AbortController();
   const giveUp = (): void =>
     waiting.abort(new GraphError("closed", "The request ended while it waited for its thread."));

@@ -55,24 +55,23 @@ export class Callers {
     if (!refusal && (this.#hasToken || !namespaceFor)) return respond(OPERATOR);
     const token = tenantTokenIn(request);
     if (token === undefined && !namespaceFor) refuse(refusal);
-    const explain = (error: unknown): GraphError => forTenant(error, onWarning);
     try {
-      if (token === undefined) return await respond(this.#tenant(await this.#signedIn(request), explain));
+      if (token === undefined) return await respond(this.#tenant(await this.#signedIn(request)));
       const found = await findToken(this.#store, token);
       if (!found) throw badToken();
-      const caller = this.#tenant(found, explain);
-      for (const header of NAMING_HEADERS) caller.namespace(request.headers.get(header) ?? undefined);
-      return await this.#revocations.during(found.id, respond(caller));
+      return await this.#revocations.during(found.id, (revoked) => {
+        const caller = this.#tenant(found, revoked);
+        for (const header of NAMING_HEADERS) caller.namespace(request.headers.get(header) ?? undefined);
+        return respond(caller);
+      });
     } catch (error) {
-      throw explain(error);
+      throw forTenant(error, onWarning);
     }
   }
 
-  #tenant(
-    { namespace, staff }: { namespace: string; staff?: boolean },
-    explain: (error: unknown) => GraphError,
-  ): Caller {
-    return new Caller({ namespace, isStaff: staff === true, ids: this.#ids, explain });
+  #tenant({ namespace, staff }: { namespace: string; staff?: boolean }, revoked?: AbortSignal): Caller {
+    const explain = (error: unknown): GraphError => forTenant(error, this.#options.onWarning);
+    return new Caller({ namespace, isStaff: staff === true, ids: this.#ids, revoked, explain });
   }
 
   async #signedIn(request: Request): Promise<{ namespace: string; staff?: boolean }> {

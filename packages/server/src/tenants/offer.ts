@@ -14,13 +14,20 @@ const mentions = (text: string, name: string): boolean =>
 
 /**
  * The graphs that a caller may start. Unless the operator has named a tenant's, they are those that no other graph
- * includes: a part such as "pay" must not be started without the approval that comes before it.
+ * includes: a part such as "pay" must not be started without the approval that comes before it. Nor are Loop
+ * Designer's among them, whose models read and write the folder's files with no entry to say so.
  */
 export class Offer {
   readonly #graphFiles: GraphFiles;
   readonly #named: readonly string[] | undefined;
+  readonly #designerFormat: string | undefined;
 
-  constructor(graphFiles: GraphFiles, named: readonly string[] | undefined) {
+  constructor(
+    graphFiles: GraphFiles,
+    named: readonly string[] | undefined,
+    designerFormat: string | undefined,
+  ) {
+    this.#designerFormat = designerFormat;
     this.#graphFiles = graphFiles;
     this.#named = named;
   }
@@ -46,12 +53,13 @@ export class Offer {
       return (path) => named.some((each) => each?.path === path);
     }
     const all = await this.#graphFiles.all();
-    const parts = new Set(all.flatMap(({ references }) => [...references.keys()]));
+    const keptBack = new Set(all.flatMap(({ references }) => [...references.keys()]));
+    for (const { path, format } of all) if (format && format === this.#designerFormat) keptBack.add(path);
     // The validator has not followed all that a broken file or a module includes, so a mention counts.
     const unread = all.filter(({ path, graph }) => !graph || isGraphModule(path));
     return (path) => {
       const name = basename(path).replace(/\.ts$/, "");
-      return !parts.has(path) && !unread.some((each) => each.path !== path && mentions(each.text, name));
+      return !keptBack.has(path) && !unread.some((each) => each.path !== path && mentions(each.text, name));
     };
   }
 }

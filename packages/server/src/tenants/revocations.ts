@@ -22,16 +22,17 @@ export class Revocations {
     this.#store = store;
   }
 
-  async during(token: string, work: Promise<Response>): Promise<Response> {
-    let end = (): void => {};
-    const stop = this.#watch(token, () => end());
-    const revoked = new Promise<never>((_, reject) => {
-      end = () => {
-        reject(badToken());
+  async during(token: string, respond: (revoked: AbortSignal) => Promise<Response>): Promise<Response> {
+    const revoked = new AbortController();
+    const work = respond(revoked.signal);
+    const stop = this.#watch(token, () => revoked.abort(badToken()));
+    const refused = new Promise<never>((_, reject) =>
+      revoked.signal.addEventListener("abort", () => {
+        reject(revoked.signal.reason);
         work.then(({ body }) => body?.cancel()).catch(() => {});
-      };
-    });
-    const response = await Promise.race([work, revoked]).finally(stop);
+      }),
+    );
+    const response = await Promise.race([work, refused]).finally(stop);
     const { body, headers } = response;
     if (!body || !headers.get("content-type")?.startsWith("text/event-stream")) return response;
     return new Response(this.#untilRevoked(token, body), response);

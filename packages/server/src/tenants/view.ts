@@ -1,4 +1,4 @@
-import { explainToCaller } from "@graph/http";
+import { reasonForCaller } from "@graph/http";
 import type { Plan, RunEvent, Wait } from "@graph/runtime";
 import type { ErrorInfo } from "@graph/spec/errors";
 import { visibilityOf } from "@graph/spec/plan";
@@ -82,13 +82,11 @@ export function mayAnswer(parts: Pick<Parts, "mayAnswer">, tenant: Tenant, plan:
 export class TenantView {
   readonly #parts: Parts;
   readonly #tenant: Tenant;
-  readonly #id: string;
   readonly #plan: Plan;
 
-  constructor(parts: Parts, tenant: Tenant, id: string, plan: Plan) {
+  constructor(parts: Parts, tenant: Tenant, plan: Plan) {
     this.#parts = parts;
     this.#tenant = tenant;
-    this.#id = id;
     this.#plan = plan;
   }
 
@@ -146,14 +144,14 @@ export class TenantView {
 
   #error(error: ErrorInfo): ErrorInfo {
     const { code, node } = error;
-    const message = code === "cancelled" ? "It was cancelled." : explainToCaller(this.#id, error);
+    const message = code === "cancelled" ? "It was cancelled." : reasonForCaller(error);
     return { code, message, ...(node !== undefined && { node }) };
   }
 }
 
 /** Undefined for the operator, who sees all. */
 export async function viewOf(parts: Parts, { tenant }: Caller, id: string): Promise<TenantView | undefined> {
-  return tenant && new TenantView(parts, tenant, id, await parts.runtime.plan(id));
+  return tenant && new TenantView(parts, tenant, await parts.runtime.plan(id));
 }
 
 /** Every run that a route sends goes through here. */
