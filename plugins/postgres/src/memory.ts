@@ -62,10 +62,10 @@ const WRITE = `WITH added AS (
     UPDATE $.memories SET version = serial, floor = coalesce(nullif(floor, 0), serial) FROM added WHERE id = $1
   ), writer AS (INSERT INTO $.memory_readers SELECT $8, $1, serial FROM added ON CONFLICT DO NOTHING)
   SELECT serial FROM added`;
-const BETWEEN = `SELECT key, write, rank, serial FROM $.memory_writes
+const BETWEEN = `SELECT key, write, thread, rank, serial FROM $.memory_writes
   WHERE memory = found.id AND serial > found.after AND serial <= found.version`;
 /** One statement, so that it sees one version. */
-const READ = `SELECT version, after, key, write FROM (
+const READ = `SELECT version, after, key, write, thread FROM (
     SELECT id, coalesce($4, version) AS version,
       CASE WHEN $3 BETWEEN floor AND coalesce($4, version) THEN $3::bigint ELSE 0 END AS after
     FROM $.memories WHERE namespace = $1 AND graph = $2
@@ -94,8 +94,8 @@ const REMOVE_UNREAD = `DELETE FROM $.memory_writes AS w WHERE ${OF_THREAD} AND N
 
 export async function writeMemory(query: Query, run: NewRun, writes: readonly StoredWrite[]): Promise<void> {
   if (writes.length > 0) await lock(query, "memory", run.namespace);
-  for (const { graph, key, value, append, limit, ifAbsent = false, isAdopted, chunks } of writes) {
-    const thread = isAdopted ? undefined : (run.thread ?? run.fromThread);
+  for (const { graph, key, value, append, limit, ifAbsent = false, chunks, ...rest } of writes) {
+    const { thread = run.thread ?? run.fromThread ?? null } = rest;
     const place = [run.namespace, graph].map(encodeName);
     const create =
       "INSERT INTO $.memories (namespace, graph, version, floor) VALUES ($1, $2, 0, 0) RETURNING *";
@@ -108,7 +108,7 @@ export async function writeMemory(query: Query, run: NewRun, writes: readonly St
     const [added] = await query<{ serial: string }>(
       WRITE,
       ...[id, addressOf(key), encodeName(key), version, encodeData({ append, limit, value })],
-      ...[ifAbsent, staying, encodeName(run.id), thread === undefined ? null : encodeName(thread)],
+      ...[ifAbsent, staying, encodeName(run.id), thread === null ? null : encodeName(thread)],
     );
     if (added) await ownChunks(query, run.namespace, `write ${added.serial}`, chunks);
   }
@@ -138,15 +138,25 @@ export async function readMemory(
   after: number,
   upTo?: number,
 ): Promise<MemoryPage> {
-  const rows = await query<{ version: string; after: string; key: string | null; write: string }>(
-    READ,
-    ...[encodeName(namespace), encodeName(graph), after, upTo ?? null],
-  );
+  const rows = await query<{
+    version: string;
+    after: string;
+    key: string | null;
+    write: string;
+    thread: string | null;
+  }>(READ, ...[encodeName(namespace), encodeName(graph), after, upTo ?? null]);
   return {
     version: Number(rows[0]?.version ?? 0),
     isWhole: Number(rows[0]?.after ?? 0) === 0,
-    writes: rows.flatMap(({ key, write }) =>
-      key === null ? [] : { graph, key: decodeName(key), ...JSON.parse(write) },
+    writes: rows.flatMap(({ key, write, thread }) =>
+      key === null
+        ? []
+        : {
+            graph,
+            key: decodeName(key),
+            ...JSON.parse(write),
+            ...(thread !== null && { thread: decodeName(thread) }),
+          },
     ),
   };
 }

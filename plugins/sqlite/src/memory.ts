@@ -58,7 +58,7 @@ interface Memory {
 
 const CURRENT =
   "FROM memory_writes INDEXED BY memory_writes_by_key WHERE memory = ? AND key = ? AND until IS NULL";
-const BETWEEN = `SELECT key, write, rank, serial FROM memory_writes INDEXED BY memory_writes_by_end
+const BETWEEN = `SELECT key, write, thread, rank, serial FROM memory_writes INDEXED BY memory_writes_by_end
   WHERE memory = ?1 AND serial > ?2 AND serial <= ?3`;
 const READ = `${BETWEEN} AND until IS NULL UNION ALL ${BETWEEN} AND until > ?3 ORDER BY rank, serial`;
 /** No run needs a write that began and ended between these two. */
@@ -81,7 +81,7 @@ function addReader(database: Database, run: NewRun, memory: number, version: num
 
 export function writeMemory(database: Database, run: NewRun, stored: StoredWrite): void {
   const { graph, key, value, append, limit, ifAbsent, chunks } = stored;
-  const thread = stored.isAdopted ? undefined : (run.thread ?? run.fromThread);
+  const { thread = run.thread ?? run.fromThread ?? null } = stored;
   const created = "INSERT INTO memories (namespace, graph, version, floor) VALUES (?, ?, 0, 0) RETURNING *";
   const { id, version } =
     findMemory(database, run.namespace, graph) ??
@@ -92,7 +92,7 @@ export function writeMemory(database: Database, run: NewRun, stored: StoredWrite
   const { serial } = database.row<{ serial: number }>(
     "INSERT INTO memory_writes (memory, key, rank, write, thread) VALUES (?, ?, ?, ?, ?) RETURNING serial",
     ...[id, name, earlier?.rank ?? version + 1, JSON.stringify({ append, limit, value })],
-    thread === undefined ? null : encodeName(thread),
+    thread === null ? null : encodeName(thread),
   ) as { serial: number };
   const kept = append ? limit : 1;
   if (earlier && kept !== undefined) {
@@ -130,8 +130,18 @@ export function readMemory(
     const { id = 0, floor = Infinity, version: latest = 0 } = findMemory(database, namespace, graph) ?? {};
     const version = upTo ?? latest;
     const isWhole = after < floor || after > version;
-    const rows = database.rows<{ key: string; write: string }>(READ, id, isWhole ? 0 : after, version);
-    const writes = rows.map(({ key, write }) => ({ graph, key: decodeName(key), ...JSON.parse(write) }));
+    const rows = database.rows<{ key: string; write: string; thread: string | null }>(
+      READ,
+      id,
+      isWhole ? 0 : after,
+      version,
+    );
+    const writes = rows.map(({ key, write, thread }) => ({
+      graph,
+      key: decodeName(key),
+      ...JSON.parse(write),
+      ...(thread !== null && { thread: decodeName(thread) }),
+    }));
     return { version, isWhole, writes };
   }, "BEGIN");
 }

@@ -101,3 +101,14 @@ test("erasing a thread neither rewrites the file nor waits for a reader", () => 
     expect(version()).toEqual(before);
   });
 });
+
+test("erasures that come together share one rewrite", async () => {
+  const path = freshPath();
+  const runtime = createRuntime({ store: openStore(path) });
+  // Each rewrite raises this number by one.
+  const version = () =>
+    withConnection(path, (file) => file.prepare("PRAGMA schema_version").get()?.schema_version);
+  const before = Number(version());
+  await Promise.all(["a", "b", "c", "d"].map((namespace) => runtime.erase({ namespace })));
+  expect(version()).toBe(before + 1);
+});

@@ -419,7 +419,7 @@ test("erasing a namespace ends its workflows, paused or at work, and leaves the 
   const working = runtime
     .run(graph({ ship: ASK.ship }), "go", { id: "working", namespace: "ada" })
     .catch(() => {});
-  await eventually(async () => expect((await runtime.events("working")).at(-1)?.event).toBe("node_start"));
+  await eventually(async () => expect((await runtime.events("working")).at(-1)?.event).toBe("start"));
   const workflows = await Promise.all(["paused", "working"].map((id) => workflowOf(id)));
   expect(await runtime.erase({ namespace: "ada" })).toMatchObject({ runs: 2, unreached: [] });
   await working;

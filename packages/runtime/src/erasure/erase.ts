@@ -8,6 +8,7 @@ import { dropSnapshots } from "../stores/reading.ts";
 import { voidTickets } from "../threads/tickets.ts";
 import { cancelAll, discardAll } from "./stopping.ts";
 import type { EraseOptions, EraseResult } from "./types.ts";
+import { forgetUntraced } from "./untraced-memory.ts";
 
 export async function erase(engine: Engine, options: EraseOptions): Promise<EraseResult> {
   check(engine, options);
@@ -18,8 +19,9 @@ export async function erase(engine: Engine, options: EraseOptions): Promise<Eras
   for (const namespace of namespaces) await voidTickets(engine, namespace, thread);
   await cancelAll(engine, await liveRuns(engine, namespaces, thread));
 
+  const untraced = thread === undefined ? 0 : await forgetUntraced(engine, options.namespace, thread);
   const stillLive = await liveRuns(engine, namespaces, thread);
-  const erased = { runs: 0, threads: 0, memoryWrites: 0 };
+  const erased = { runs: 0, threads: 0, memoryWrites: untraced };
   for (const namespace of namespaces) {
     const counts = await store.erase({ namespace, thread, withMemory: true });
     for (const key of ["runs", "threads", "memoryWrites"] as const) erased[key] += counts[key];

@@ -249,8 +249,8 @@ export interface Erasure {
   namespace: string;
   thread?: string;
   /**
-   * Also outdates the writes to memory that the thread's runs ever made, except those that are `isAdopted`, and removes
-   * those that no other run needs. Each such memory gets a new version, and comes whole to whoever knew an earlier one.
+   * Also outdates the thread's writes to memory, even if their runs are gone, and removes those that no other run
+   * needs. Each such memory gets a new version, and comes whole to whoever knew an earlier one.
    */
   withMemory?: boolean;
 }
@@ -274,7 +274,10 @@ export interface MemoryPage {
   version: number;
   /** `writes` are all that count, and not only those since `after`. It must be so if the memory was erased since. */
   isWhole: boolean;
-  /** Those that were not outdated at `version`: key by key in the order of their first writes, each key's oldest first. */
+  /**
+   * Those that were not outdated at `version`: key by key in the order of their first writes, each key's oldest first.
+   * Each has its `thread`, if it has one.
+   */
   writes: MemoryWrite[];
 }
 

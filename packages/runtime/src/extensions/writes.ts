@@ -21,8 +21,8 @@ export interface MemoryWrite {
   limit?: number;
   /** A key that has a value keeps it. */
   ifAbsent?: boolean;
-  /** The run only moves it from another place, so it is not erased with the run's thread. */
-  isAdopted?: boolean;
+  /** It is erased with this thread. Default: the run's `thread` or `fromThread`. Null for a value that is only moved. */
+  thread?: string | null;
 }
 
 /** A memory as it was at one time. */

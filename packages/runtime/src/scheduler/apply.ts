@@ -39,7 +39,7 @@ export function apply(run: Run, fact: Fact): Step {
   run.step = { events: [fact], effects: [], memory: undefined };
   // What a fork repeats of its original is stored without its writes, so its first step is its resume.
   if (run.adopted && (run.start.forkOf === undefined || (fact.event === "run_resume" && !fact.set))) {
-    run.step.memory = run.adopted.map((write) => ({ ...write, isAdopted: true }));
+    run.step.memory = run.adopted.map((write) => ({ ...write, thread: null }));
     run.adopted = undefined;
   }
   switch (fact.event) {

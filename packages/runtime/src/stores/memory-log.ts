@@ -7,8 +7,6 @@ interface Row {
   rank: number;
   /** That of the write which put it out of date. */
   until: number;
-  /** It is erased with this one. */
-  thread: string | undefined;
 }
 
 /** The memory store's writes to one memory. */
@@ -27,10 +25,10 @@ export class MemoryLog {
   }
 
   /** False if the write changes nothing. */
-  add(write: StoredWrite, serial: number, thread: string | undefined): boolean {
+  add(write: StoredWrite, serial: number): boolean {
     const rows = this.#current.get(write.key) ?? [];
     if (write.ifAbsent && rows.length > 0) return false;
-    const row = { write, serial, rank: rows[0]?.rank ?? serial, until: Infinity, thread };
+    const row = { write, serial, rank: rows[0]?.rank ?? serial, until: Infinity };
     this.#version = serial;
     this.#rows.push(row);
     this.#current.set(write.key, rows);
@@ -61,9 +59,9 @@ export class MemoryLog {
   /** Outdates a thread's writes, as of the version `serial`. */
   outdate(thread: string, serial: number): void {
     for (const [key, rows] of this.#current) {
-      const kept = rows.filter((row) => row.thread !== thread);
+      const kept = rows.filter((row) => row.write.thread !== thread);
       if (kept.length === rows.length) continue;
-      for (const row of rows) if (row.thread === thread) row.until = serial;
+      for (const row of rows) if (row.write.thread === thread) row.until = serial;
       this.#outdated += rows.length - kept.length;
       this.#version = this.floor = serial;
       if (kept.length > 0) this.#current.set(key, kept);

@@ -343,10 +343,11 @@ class MemoryStore implements Store {
 
   #remember(kept: Kept, write: StoredWrite): void {
     const { id, namespace, thread, fromThread } = kept.run;
+    const owner = thread ?? fromThread;
     const serial = ++this.#writes;
     const log = this.#memory.get(keyOf(namespace, write.graph)) ?? new MemoryLog(serial);
     this.#memory.set(keyOf(namespace, write.graph), log);
-    if (!log.add(write, serial, write.isAdopted ? undefined : (thread ?? fromThread))) return;
+    if (!log.add(owner === undefined ? write : { thread: owner, ...write }, serial)) return;
     this.#useChunks(namespace, write.chunks, 1);
     if (!log.readers.has(id)) log.readers.set(id, serial);
     kept.memories = (kept.memories ?? new Set()).add(log);

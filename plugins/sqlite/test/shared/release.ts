@@ -130,6 +130,20 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect(gone).toEqual(["killed-nested", "killed-code", "named-10", "named-1"]);
   });
 
+  test("erasing a thread takes what its old runs remembered, and keeps later threads' writes apart", async () => {
+    const { runtime, run } = await upgraded();
+    const remembered = async (file: string, amount: number) =>
+      (await run(file, { amount }, { thread: "new" })).output;
+    expect([await remembered("named", 3), await remembered("team/unnamed", 4)]).toEqual([
+      [1, 10],
+      [2, 20],
+    ]);
+    for (const thread of ["named", "unnamed"]) await runtime.erase({ namespace: "default", thread });
+    expect([await remembered("named", 5), await remembered("team/unnamed", 6)]).toEqual([[3], [4]]);
+    await runtime.erase({ namespace: "default", thread: "new" });
+    expect([await remembered("named", 7), await remembered("team/unnamed", 8)]).toEqual([[], []]);
+  });
+
   test("a step of many events is split into rows, and reads as it did", async () => {
     const many = Array.from({ length: 5000 }, (_, at) => ({ event: "out_of_time", at }));
     const before = seen.runs.ended.events;

@@ -109,12 +109,12 @@ export const erasureChecks: Checks = {
     store,
     other,
   }) {
-    const remember = async (id: string, fields: Partial<NewRun>, isAdopted = false): Promise<void> => {
+    const remember = async (id: string, fields: Partial<NewRun>, more = {}): Promise<void> => {
       const lease = await start(store, id, fields);
       await change(store, lease, {
         ...becomes("ok"),
         chunks: { added: [{ key: id, text: '"text"', parts: [] }], roots: [id] },
-        memory: [writeOf("list", id, { append: true }), writeOf(id, 1, { isAdopted, chunks: [id] })],
+        memory: [writeOf("list", id, { append: true }), writeOf(id, 1, { ...more, chunks: [id] })],
       });
       await store.remove(lease);
     };
@@ -123,7 +123,7 @@ export const erasureChecks: Checks = {
     const memories = [{ graph: "g", version: (await store.memory("n", "g")).version }];
     const reader = await start(store, "reader", {}, { memories });
     await remember("fork", { fromThread: "t" });
-    await remember("moved", { thread: "t" }, true);
+    await remember("moved", { thread: "t" }, { thread: null });
     await remember("stranger", { namespace: "nt", thread: "t" });
     const { version } = await store.memory("n", "g");
 
@@ -143,7 +143,12 @@ export const erasureChecks: Checks = {
     const chunks = await store.chunks("n", ["early", "kept", "fork", "moved"]);
     same(chunks.map(({ key }) => key).sort(), ["kept", "moved"], "The chunks once that run is gone");
     await remember("later", { thread: "t" });
-    same((await store.memory("n", "g", page.version)).writes.length, 2, "How many writes are new after that");
+    const { writes } = await store.memory("n", "g", page.version);
+    same(
+      writes.map(({ thread }) => thread),
+      ["t", "t"],
+      "The threads of the writes after that",
+    );
   },
 
   async "a memory that is written after an erasure is new to a caller who knew the old one"({
