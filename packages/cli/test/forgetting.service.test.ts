@@ -1,8 +1,10 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { sqlite } from "@graph/plugin-sqlite";
-import { createRuntime, type Provider } from "@graph/runtime";
-import { expect, test } from "vitest";
+import { createRuntime, type Plan, type Provider, type StoredRun } from "@graph/runtime";
+import { expect, onTestFinished, test } from "vitest";
 import { eventually, Folder, graphOf } from "./support.ts";
 
 const NOTE = graphOf(
@@ -84,6 +86,26 @@ test("erase refuses a missing name, and says when nothing matched", async () => 
     stdout: expect.stringContaining('Nothing matched the namespace "ada"'),
   });
   expect(folder.has(".graph")).toBe(false);
+});
+
+test("erase says that it could not reach Temporal, and erases all the same", async () => {
+  const folder = new Folder({ "ask.graph.json": graphOf({ ask: { type: "human", prompt: "Go on?" } }) });
+  const broken = createServer((socket) => socket.destroy()).listen(0, "127.0.0.1");
+  onTestFinished(() => void broken.close());
+  await once(broken, "listening");
+  await folder.graph("run", "ask", "--id", "near");
+  const store = sqlite(join(folder.path, ".graph/runs.db"));
+  const executor = `temporal://127.0.0.1:${(broken.address() as AddressInfo).port}/default/graph`;
+  const run = { ...((await store.get("near")) as StoredRun), id: "far", executor };
+  await store.release(
+    await store.create(run, (await store.plan(run.planHash)) as Plan, await store.events("near")),
+  );
+
+  const { code, stdout, stderr } = await folder.graph("erase", "--namespace", "default");
+  expect([code, stdout]).toEqual([1, expect.stringContaining("2 runs")]);
+  expect(stderr).toContain("Temporal could not be reached to end the workflows of these runs: far.");
+  expect(await store.list()).toEqual([]);
+  await store.close();
 });
 
 test("serve prunes by itself, and refuses an age without a unit", async () => {

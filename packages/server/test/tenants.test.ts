@@ -159,6 +159,14 @@ const CASES: Record<string, Case> = {
   },
   "POST api/erase": async ({ acme, bolt }, line) => {
     expect((await bolt.send(line, { namespace: "acme" })).status).toBe(403);
+    for (const body of [
+      undefined,
+      {},
+      { namespace: "" },
+      ...["", null].map((thread) => ({ namespace: "acme", thread })),
+    ])
+      expect((await acme.send(line, body)).status, JSON.stringify(body)).toBeGreaterThanOrEqual(400);
+    expect((await acme.send(`${line}?thread=t`, { namespace: "acme" })).status).toBe(422);
     expect(await bolt.ok(line, { namespace: "bolt" })).toMatchObject({ runs: 0 });
     expect(await acme.ok(line, { namespace: "acme" })).toMatchObject({ runs: 2 });
     await acme.start("order", { id: "order-1" });

@@ -17,17 +17,21 @@ export async function erase(engine: Engine, options: EraseOptions): Promise<Eras
   const namespaces = [false, true].map((isMock) => storedNamespace(options.namespace, isMock));
   // First, or a message that waits would begin its thread anew.
   for (const namespace of namespaces) await voidTickets(engine, namespace, thread);
-  await cancelAll(engine, await liveRuns(engine, namespaces, thread));
+  const live = await liveRuns(engine, namespaces, thread);
+  await cancelAll(engine, live);
 
   const untraced = thread === undefined ? 0 : await forgetUntraced(engine, options.namespace, thread);
-  const stillLive = await liveRuns(engine, namespaces, thread);
+  // One that was cancelled from here, for want of a worker, still has its workflow. Others may have begun meanwhile.
+  const toStop = new Map(
+    [...live, ...(await liveRuns(engine, namespaces, thread))].map((run) => [run.id, run]),
+  );
   const erased = { runs: 0, threads: 0, memoryWrites: untraced };
   for (const namespace of namespaces) {
     const counts = await store.erase({ namespace, thread, withMemory: true });
     for (const key of ["runs", "threads", "memoryWrites"] as const) erased[key] += counts[key];
     dropSnapshots(store, namespace);
   }
-  const unreached = (await discardAll(engine, stillLive)).map(({ id }) => id);
+  const unreached = (await discardAll(engine, [...toStop.values()])).map(({ id }) => id);
   // Even if nothing matched: pruning, or an erasure that failed here, may have left bytes.
   await wipe(engine, unreached);
   return { ...erased, unreached };

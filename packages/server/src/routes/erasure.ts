@@ -29,6 +29,8 @@ export function erasureRoutes({ runtime }: Parts): Route[] {
         },
         "namespace",
       ),
+      // Elsewhere a null counts as absent, which here would erase the whole namespace. An empty name is refused.
+      parse: (body) => JSON.parse(body, (key, value) => (key === "thread" ? (value ?? "") : value)),
       gives: { json: ERASED },
       handle: ({ body }) => runtime.erase(body),
     }),

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Store } from "@graph/runtime";
 import type { Json } from "@graph/spec/json";
@@ -14,12 +15,13 @@ type Readers = { now: string[]; last?: string };
  */
 export class Presence {
   readonly #store: Store;
-  readonly #run: string;
+  readonly #key: string;
   readonly #reader = crypto.randomUUID();
 
   constructor(store: Store, run: string) {
     this.#store = store;
-    this.#run = run;
+    // The record may outlast its run's erasure, and a caller may have chosen the id.
+    this.#key = createHash("sha256").update(run).digest("hex");
   }
 
   async isUnread(): Promise<boolean> {
@@ -53,7 +55,7 @@ export class Presence {
   }
 
   async #read(): Promise<Readers | undefined> {
-    const [record] = await this.#store.records({ kind: KIND, key: this.#run, now: Date.now() });
+    const [record] = await this.#store.records({ kind: KIND, key: this.#key, now: Date.now() });
     return record?.value as Readers | undefined;
   }
 
@@ -62,7 +64,7 @@ export class Presence {
       const earlier = await this.#read();
       const value = change(earlier ?? { now: [] });
       const now = Date.now();
-      const record = { kind: KIND, key: this.#run, ...(value && { value }), expiresAt: now + KEPT_MS };
+      const record = { kind: KIND, key: this.#key, ...(value && { value }), expiresAt: now + KEPT_MS };
       isDone = await this.#store.swapRecord(record, earlier as Json | undefined, now);
     }
   }
