@@ -125,6 +125,9 @@ defineGraph({
     l: { type: "agent", prompt: "?", output: { a: "strng" } },
     // @ts-expect-error: a misspelt key
     m: { type: "code", run: (_args) => 1, writs: "a" },
+    n: { type: "receive", signal: "paid", output: z.object({ n: z.number() }), timeout: "1d", next: "o" },
+    // @ts-expect-error: it names no signal
+    o: { type: "receive" },
   },
 });
 // @ts-expect-error: a misspelt key
