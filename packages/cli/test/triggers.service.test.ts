@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually, Folder, graphOf } from "./support.ts";
 
@@ -56,6 +58,24 @@ test("validate gives the next times whatever the machine's timezone, and finds a
   const [a, b] = (await folder.graph("validate", "a", "b", "--json")).json;
   expect(a.triggers[0].next).toEqual(Array(3).fill(expect.stringMatching(/T09:00:00Z$/)));
   expect(b).toMatchObject({ valid: false, diagnostics: [{ code: "duplicate-hook" }] });
+});
+
+test("serve fires a graph in TypeScript, though another hangs as it loads, and runs none without triggers", async () => {
+  const folder = new Folder({
+    "package.json": { type: "module" },
+    "hangs.graph.ts": "await new Promise(() => {}); // triggers: []",
+    "plain.graph.ts": 'import { writeFileSync } from "node:fs"; writeFileSync("loaded", "");',
+    "t.graph.ts": `import { writeFileSync } from "node:fs";
+import { defineGraph } from "@graph/runtime";
+export default defineGraph({
+  triggers: [{ cron: "* * * * * *", input: "{{ tick }}" }],
+  nodes: { note: { type: "code", run: (_, { input }) => writeFileSync("tick", input.task) } },
+});`,
+  });
+  symlinkSync(join(import.meta.dirname, "../../../node_modules"), join(folder.path, "node_modules"));
+  await folder.start("serve", "--port", "0").says("The triggers of hangs.graph.ts are off");
+  await eventually(() => expect(folder.read("tick")).toMatch(/^\d{4}-.*Z$/));
+  expect(folder.has("loaded")).toBe(false);
 });
 
 test("serve says what is scheduled and fires it, and Studio only when asked", async () => {

@@ -140,33 +140,39 @@ describe("ticks", () => {
     await ticks("10:00:00", "10:00:00", "11:00:00", "12:00:00");
   });
 
-  test("one that finds no room is logged, and starts when there is", async () => {
-    const move = clockAt("2030-01-01T09:30Z");
-    const { start } = world();
-    const { providers, release } = heldModel();
-    const slow = graphOf({ say: { type: "agent", model: "test/any", prompt: "Hi." } });
-    const { ok, says, warnings } = await start(
-      { ...HOURLY, "slow.graph.json": slow },
-      { maxRuns: 1, runtime: { providers } },
-    );
-    await ok("POST api/runs", { path: "slow.graph.json", wait: false });
-    move("10:00");
-    await says("cannot start yet");
-    release();
-    await eventually(async () => expect((await ok("GET api/runs?graph=g")).runs).toHaveLength(1));
-    expect(warnings).toHaveLength(1);
-  });
+  test.each(["server", "namespace"])(
+    "one that finds no room in its %s is logged, and starts later",
+    async (full) => {
+      const move = clockAt("2030-01-01T09:30Z");
+      const { start, inputs, runtime } = world();
+      const { providers, release } = heldModel();
+      const slow = graphOf({ say: { type: "agent", model: "test/any", prompt: "Hi." } });
+      if (full === "namespace") await runtime.budgets.set("default", { maxRuns: 1 });
+      const { ok, says, warnings } = await start(
+        { ...HOURLY, "slow.graph.json": slow },
+        { maxRuns: full === "server" ? 1 : 10, runtime: { providers } },
+      );
+      await ok("POST api/runs", { path: "slow.graph.json", wait: false });
+      move("10:00");
+      await says("cannot start yet");
+      release();
+      await eventually(() => expect(inputs).toEqual([{}, { at: "2030-01-01T10:00:00Z" }]));
+      expect(warnings).toHaveLength(1);
+    },
+  );
 
-  test("a run that fails is in the log", async () => {
+  test("a run that meets its namespace's budget is in the log", async () => {
     const move = clockAt("2030-01-01T09:30Z");
-    const nodes = { say: { type: "agent", model: "test/any", prompt: "Hi." } };
-    const graph = timed([cron("0 * * * *")], nodes, { limits: { max_tokens: 1 } });
-    const { says } = await world().start(
-      { "g.graph.json": graph },
-      { runtime: { providers: heldModel().providers } },
-    );
+    const { start, runtime } = world();
+    const { providers, prompts } = heldModel();
+    await runtime.budgets.set("acme", { maxCost: 0.000001, per: "day" });
+    const models = { paid: { provider: "test", model: "any", price: { input: 10, output: 10 } } };
+    const nodes = { say: { type: "agent", model: "paid", prompt: "Hi.", max_tokens: 100 } };
+    const graph = timed([cron("0 * * * *", { namespace: "acme" })], nodes, { models });
+    const { says } = await start({ "g.graph.json": graph }, { runtime: { providers } });
     move("10:00");
     await says("failed (budget-exceeded)");
+    expect(prompts).toEqual([]);
   });
 
   test("a file is followed as it is reordered, broken, mended, renamed and deleted", async () => {

@@ -9,7 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { commandsIn, Folder, graphOf } from "../../../packages/cli/test/support.ts";
 import { programOf } from "../../../scripts/lib/servers.js";
 import { receiver } from "../../otel/test/receiver.ts";
-import { usePostgres } from "../../postgres/test/support.ts";
+import { openStore, usePostgres } from "../../postgres/test/support.ts";
 import { eventually, useTemporal } from "./support.ts";
 
 const [postgres, temporal] = [usePostgres(), useTemporal({ isKept: true })];
@@ -238,10 +238,12 @@ test("a server's ticks run on a worker, and a second --idempotent call gives the
   const nodes = { pid: { type: "code", run: "./work.mjs#pid" } };
   folder.write("timed.graph.json", graphOf(nodes, { triggers: [{ cron: "* * * * * *" }] }));
   const { child } = await worker();
-  folder.start("serve", "--port", "0", ...there);
-  const id = await eventually(async () => {
-    const { stdout } = await folder.graph("runs", "list", "--status", "ok");
-    return (/timed-\S+/.exec(stdout) as string[])[0];
+  const store = openStore(folder.read(".env").trim().replace("GRAPH_STORE=", ""));
+  await folder.start("serve", "--port", "0", ...there).says("timed.graph.json runs at");
+  const { id } = await eventually(async () => {
+    const [run] = await store.list({ status: "ok" });
+    expect(run?.executor).toBeDefined();
+    return run;
   });
   const again = await folder.graph("run", "timed", "--id", id, "--idempotent", "--json");
   expect([again.code, again.json.output]).toEqual([0, child.pid]);

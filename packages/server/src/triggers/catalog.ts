@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Graph } from "@graph/runtime";
 import { type CronTrigger, type Trigger, triggersOf, type WebhookTrigger } from "@graph/spec/internal";
 import { canonicalJson, type Json } from "@graph/spec/json";
@@ -57,10 +56,10 @@ export class Catalog {
       if (earlier) found.set(path, { ...earlier, isBroken: true });
       else if (!/\btriggers["']?\s*:/.test(text)) continue;
       const error = diagnostics.find(({ severity }) => severity === "error");
-      const reason = isUnchecked
-        ? "It has not loaded yet."
-        : `${error?.file}:${error?.line}: ${error?.message}`;
-      problems.push(`The triggers of ${path} are off until it is valid. ${reason}`);
+      const until = isUnchecked
+        ? "it has loaded."
+        : `it is valid. ${error?.file}:${error?.line}: ${error?.message}`;
+      problems.push(`The triggers of ${path} are off until ${until}`);
     }
     this.#found = found;
     return this.#listing(problems);
@@ -72,8 +71,13 @@ export class Catalog {
     const mayHave = /\btriggers\b/.test(text) || this.#found.has(path);
     if (!isUnchecked || !mayHave || this.#opened.has(listed)) return listed;
     this.#opened.add(listed);
-    const tooLate = sleep(LONGEST_LOAD_MS, undefined, { ref: false });
-    return (await Promise.race([this.#files.open(path), tooLate])) ?? listed;
+    let timer: NodeJS.Timeout | undefined;
+    const tooLate = new Promise<undefined>((resolve) => {
+      timer = setTimeout(() => resolve(undefined), LONGEST_LOAD_MS);
+    });
+    return (
+      (await Promise.race([this.#files.open(path), tooLate]).finally(() => clearTimeout(timer))) ?? listed
+    );
   }
 
   #listing(problems: string[]): Listing {
