@@ -1,0 +1,1 @@
+export type { Evaluation, RowResult } from "./types.ts";
