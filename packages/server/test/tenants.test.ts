@@ -587,3 +587,22 @@ test("a request lowers its run's limits, and never raises them", async () => {
   const { body } = await acme.send("POST api/runs", { graph: "long", input: "x", limits: { max_costs: 1 } });
   expect(body.detail).toContain('Did you mean "max_cost"');
 });
+
+test("a tenant at its limit of runs gets 429 from starts and chats, and holds up no other", async () => {
+  const { acme, bolt, store } = await service();
+  await createRuntime({ store }).budgets.set("acme", { maxRuns: 1 });
+  const { id } = await acme.start("order");
+  const lease = (await store.acquire(id)) as Lease;
+  const progress = { status: "running", updatedAt: Date.now() } as const;
+  await store.append(lease, (await store.events(id)).length, [], { progress });
+  for (const [line, body] of [
+    ["POST api/runs", { graph: "order", input: "x" }],
+    ["POST api/ui/chat", said("t", "Hello")],
+    ["POST v1/chat/completions", completion("Hello")],
+    ["POST v1/chat/completions", { ...completion("Hello"), stream: true }],
+  ] as const) {
+    const { status, headers } = await acme.send(line, body);
+    expect([line, status, headers.get("retry-after")]).toEqual([line, 429, "1"]);
+    await bolt.ok(line, body);
+  }
+});
