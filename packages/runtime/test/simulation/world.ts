@@ -23,8 +23,8 @@ export const INVARIANTS = {
   "credential-intact": "Nodes, tools and the vendor get the run's own credentials",
   mode: "Real, mock and dry runs stay what they are",
   timeout: "A node times out only on its own work",
-  signals: "Each signal that was accepted is taken once, in order, and before a timeout that came after it",
   replay: "A stored run reads as it ended",
+  signals: "Each signal that was accepted is taken once, in order, and before a timeout that came after it",
   progress: "Once the faults stop, every run ends, and no call fails without a documented cause",
 } as const;
 
