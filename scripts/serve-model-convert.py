@@ -1,6 +1,10 @@
-"""Downloads SmolLM2-135M-Instruct and writes it as the GGUF file named on the command line.
+"""Downloads a SmolLM2 model and writes it as a GGUF file.
 
-llama.cpp's own converter needs PyTorch and is not in its conda package. This one handles one model only.
+    serve-model-convert.py FILE.gguf [MODEL]
+
+MODEL is its name on huggingface.co, and by default HuggingFaceTB/SmolLM2-135M-Instruct.
+
+llama.cpp's own converter needs PyTorch and is not in its conda package. This one handles that family only.
 """
 
 import json
@@ -13,12 +17,12 @@ import numpy as np
 import safetensors
 from huggingface_hub import hf_hub_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 
 
-def write_shape(writer: gguf.GGUFWriter, config: dict) -> None:
-    writer.add_name(MODEL)
+def write_shape(writer: gguf.GGUFWriter, model: str, config: dict) -> None:
+    writer.add_name(model)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -58,14 +62,14 @@ def write_weights(writer: gguf.GGUFWriter, folder: Path, config: dict) -> None:
         writer.add_tensor(name, gguf.quantize(weights, kind), raw_dtype=kind)
 
 
-def main(target: str) -> None:
+def main(target: str, model: str = DEFAULT_MODEL) -> None:
     with tempfile.TemporaryDirectory() as download:
         folder = Path(download)
         for file in FILES:
-            hf_hub_download(MODEL, file, local_dir=folder)
+            hf_hub_download(model, file, local_dir=folder)
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
         writer = gguf.GGUFWriter(target, "llama")
-        write_shape(writer, config)
+        write_shape(writer, model, config)
         write_tokenizer(writer, folder)
         write_weights(writer, folder, config)
     writer.write_header_to_file()
@@ -75,4 +79,6 @@ def main(target: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

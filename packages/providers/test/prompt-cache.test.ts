@@ -60,3 +60,39 @@ test("the items of a map read their system prompt, and write nothing of their ow
   expect(second.finish?.usage?.cachedTokens).toBe(first.finish?.usage?.cacheWriteTokens);
   expect(second.finish?.usage).not.toHaveProperty("cacheWriteTokens");
 });
+
+const withExample = (content: string): Partial<ModelRequest> => ({
+  examples: 1,
+  messages: [
+    { role: "user", content: LONG },
+    { role: "assistant", content: "Words." },
+    { role: "user", content },
+  ],
+});
+
+test("requests with the same examples read them, with no system prompt", async () => {
+  const { provider } = await served("anthropic");
+  const one = (content: string) =>
+    ask(provider, { model: CACHED.model, cache: "system", ...withExample(content) });
+  const [first, second] = [await one("One"), await one("Two")];
+  expect(second.finish?.usage?.cachedTokens).toBeGreaterThan(2000);
+  expect(second.finish?.usage?.cachedTokens).toBe(first.finish?.usage?.cacheWriteTokens);
+  expect(second.finish?.usage).not.toHaveProperty("cacheWriteTokens");
+});
+
+test("a conversation with examples has no more marks than the vendor takes", async () => {
+  const { provider, server } = await served("anthropic");
+  const { examples, messages = [] } = withExample("One");
+  const later = [...messages, { role: "assistant", content: "Yes." }, QUESTION] as ModelRequest["messages"];
+  for (const options of [undefined, { cache_control: { type: "ephemeral", ttl: "1h" } }])
+    await ask(provider, { ...CACHED, examples, messages: later, options });
+  expect(server.refusals).toEqual([]);
+});
+
+test("Claude through OpenRouter has a mark on its last example", async () => {
+  const { provider, server } = await served("openrouter");
+  await ask(provider, { model: "anthropic/claude-opus-5", cache: "system", ...withExample("One") });
+  expect(server.requests[0]?.body.messages[1].content).toEqual([
+    { type: "text", text: "Words.", cache_control: { type: "ephemeral" } },
+  ]);
+});

@@ -13,8 +13,8 @@ export interface Prompt {
 }
 
 /**
- * Marks where the prompt cache is read and written: after the system prompt, at the end of the request before this one,
- * and at the end of this one. The second is needed because the vendor looks back only 20 blocks from a mark.
+ * Marks where the prompt cache is read and written: after the system prompt, after the examples, at the end of the
+ * request before this one, and at the end of this one. The third is needed because the vendor looks back only 20 blocks from a mark.
  */
 export function withCacheMarks(prompt: Prompt, request: ModelRequest): Prompt {
   const { cache_control: own, system: ownSystem, tools: ownTools } = request.options ?? {};
@@ -31,6 +31,7 @@ export function withCacheMarks(prompt: Prompt, request: ModelRequest): Prompt {
   const asked = messages.flatMap(({ role }, at) => (role === "user" ? at : []));
   // The `cache_control` of the options marks the end by itself.
   const marked = request.cache !== true || isLast ? [] : asked.slice(-2, own ? -1 : undefined);
+  if (request.examples) marked.push(request.examples * 2 - 1);
   return {
     tools: tools && system === undefined ? markLast(tools) : tools,
     system: typeof system === "string" ? [{ type: "text", text: system, cache_control }] : system,

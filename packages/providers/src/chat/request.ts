@@ -22,11 +22,12 @@ export function chatBody(
   const caches = quirks.cacheControl && request.cache && options?.cache_control === undefined;
   // The request's own mark is at its end, so this one lets other conversations share the system prompt.
   const content = caches ? [{ type: "text", text: system, cache_control: CACHE_MARK }] : system;
+  const messages = chatMessages(turns, quirks, declared.length > 0);
   const body = {
     model: request.model,
     messages: [
       ...(system ? [{ role: "system", content }] : []),
-      ...chatMessages(turns, quirks, declared.length > 0),
+      ...(caches ? withMarkedExamples(messages, request) : messages),
     ],
     [quirks.maxTokensField]: request.maxTokens,
     temperature: request.temperature,
@@ -40,6 +41,18 @@ export function chatBody(
   };
   // Vendors add fields and parts that the SDK's types lack.
   return { ...withOptions(body, options), stream: true } as ChatCompletionCreateParamsStreaming;
+}
+
+function withMarkedExamples(
+  messages: readonly { role?: string; content?: unknown }[],
+  { examples = 0 }: ModelRequest,
+): object[] {
+  const last = messages.filter(({ role }) => role === "assistant")[examples - 1];
+  return messages.map((message) =>
+    message === last && typeof message.content === "string"
+      ? { ...message, content: [{ type: "text", text: message.content, cache_control: CACHE_MARK }] }
+      : message,
+  );
 }
 
 function responseFormat({ output }: ModelRequest, quirks: ChatQuirks): object {

@@ -80,9 +80,11 @@ export interface ModelRequest extends Connection {
   thinking?: boolean | number;
   /**
    * This request is likely to be the start of another soon, so it is worth a place in the vendor's prompt cache.
-   * With `system`, only its tools and system prompt are.
+   * With `system`, only its tools, system prompt and examples are.
    */
   cache?: true | "system";
+  /** How many worked examples `messages` begins with. Each is a user's message and an answer. */
+  examples?: number;
   /** For `openrouter` in a run with a cap: the dearest route that it may choose, in USD per million tokens. */
   maxPrice?: { input: number; output: number };
 }

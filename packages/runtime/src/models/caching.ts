@@ -2,6 +2,7 @@ import type { ModelRequest } from "../extensions/provider.ts";
 import type { Visit } from "../scheduler/run.ts";
 
 const OF_ONE_VISIT = /\{\{(?:(?!\}\}).)*\b(item|index|visit|previous|received)\b/s;
+const OF_ONE_RUN = /\{\{(?!\s*vars\.[\w.]+\s*\}\})/;
 
 /** Whether its node has other visits near it in time: it is in a map of several items or in a loop, at any depth. */
 function hasSiblings(visit: Visit | undefined): boolean {
@@ -16,9 +17,12 @@ export function cacheFor(
   visit: Visit,
   hasLaterTurns: boolean,
   system: { template?: string; text?: string },
+  hasExamples: boolean,
 ): ModelRequest["cache"] {
   if (hasLaterTurns) return true;
-  const isShared =
-    system.text !== undefined && !OF_ONE_VISIT.test(system.template ?? "") && hasSiblings(visit);
+  const { template = "", text } = system;
+  // Examples are long, and every run of the graph sends them.
+  if (hasExamples && !OF_ONE_RUN.test(template)) return "system";
+  const isShared = (text !== undefined || hasExamples) && !OF_ONE_VISIT.test(template) && hasSiblings(visit);
   return isShared ? "system" : undefined;
 }

@@ -25,6 +25,8 @@ export interface Conversation {
   prefix: string;
   /** Called only if the prompt is not in the journal yet. */
   opening(): Promise<Pick<PromptEvent, "text" | "system" | "attachments">>;
+  /** They come before all else in each request, never give way, and are no part of the dialogue. */
+  examples?: readonly Message[];
   past?: Past;
   /** Its provider makes each request fit, so nothing is cut here. */
   isFittedElsewhere?: boolean;
@@ -65,7 +67,7 @@ export function converse(job: Job, conversation: Conversation): Promise<Conclude
 }
 
 async function takeTurns(job: Job, conversation: Conversation): Promise<Concluded> {
-  const { prefix, settings, output, turns, handoffs } = conversation;
+  const { prefix, settings, output, turns, handoffs, examples } = conversation;
   const { records } = job.visit;
   if (!records.get("prompt", `${prefix}0`)) {
     await job.busy(async () =>
@@ -83,12 +85,17 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
   definitions.push(...(handoffs?.definitions ?? []));
 
   const hasLaterTurns = conversation.goesOn || (conversation.tools.length > 0 && turns.most > 1);
-  const cache = cacheFor(job.visit, hasLaterTurns, { template: settings.system, text: system });
+  const cache = cacheFor(
+    job.visit,
+    hasLaterTurns,
+    { template: settings.system, text: system },
+    examples !== undefined,
+  );
   const { past = NO_PAST, isFittedElsewhere, keepsCutText } = conversation;
   const dialogue = new Dialogue(past, opening, records, isFittedElsewhere ? wholeResult : resultCutter(job));
   const mayGiveWay =
     !isFittedElsewhere && (past.end > past.start || tools.size > 0 || conversation.goesOn === true);
-  const fitter = new Fitter(job, dialogue, { prefix, settings, mayGiveWay, keepsCutText });
+  const fitter = new Fitter(job, dialogue, { prefix, settings, examples, mayGiveWay, keepsCutText });
   const { memories } = fitter;
   const say = async (call: string, text: string): Promise<void> => {
     if (!records.get("prompt", call)) await job.record({ event: "prompt", call, text });
@@ -105,6 +112,7 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
       ...(cache && { cache }),
+      ...(examples && { examples: examples.length / 2 }),
       ...samplingOf({ ...conversation.defaultsFor?.(...splitModel({ model })), ...settings }),
     });
     const reply = await callModel(job, `${prefix}${turn}`, conversation.models, fitter.asker(frameFor));

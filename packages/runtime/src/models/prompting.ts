@@ -1,6 +1,7 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { compileText, compileValue, type ModelSettings, type PromptSettings } from "@graph/spec/plan";
+import type { Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Concluded, Conversation } from "./conversation.ts";
@@ -35,7 +36,10 @@ export function prepareModels({
   };
 }
 
-type Prompting = Pick<Conversation, "prefix" | "opening" | "past" | "goesOn" | "settings" | "models"> & {
+type Prompting = Pick<
+  Conversation,
+  "prefix" | "examples" | "opening" | "past" | "goesOn" | "settings" | "models"
+> & {
   /** Gives the job its writes to the history. */
   conclude(concluded: Concluded): void;
 };
@@ -46,6 +50,11 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
   const system = compileText(settings.system ?? "");
   const attach = (settings.attach ?? []).map((template) => ({ template, render: compileValue(template) }));
   const models = prepareModels(settings);
+
+  const examples = settings.examples?.flatMap((example): Message[] => [
+    { role: "user", content: [example.prompt, guidance].filter(Boolean).join("\n\n") },
+    { role: "assistant", content: example.answer },
+  ]);
 
   const addsExchange =
     settings.history !== undefined && "historyWrite" in settings && settings.historyWrite === true;
@@ -81,6 +90,7 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     return {
       prefix: "",
       settings,
+      examples,
       models: models(job),
       goesOn: (history !== undefined || remembers) && settings.keepLast !== 0,
       past: remembers ? earlierVisits(job, settings.keepLast, history) : history,

@@ -1,10 +1,11 @@
 import { GraphError } from "@graph/spec/errors";
-import { getMember, type Json, type JsonSchema } from "@graph/spec/json";
+import { getMember, type Json } from "@graph/spec/json";
 import {
   compileCondition,
   compileLoadedPattern,
   compileText,
   type GateNode,
+  gateAnswerSchema,
   type Rule,
   type Scope,
 } from "@graph/spec/plan";
@@ -95,17 +96,12 @@ function prepareQuestion(node: GateNode): (job: Job) => Promise<Json> {
     node,
     `${describeChoices(choices)}\nSet "reason" to one sentence that says why.`,
   );
-  const properties = {
-    choice: { type: "string", enum: choices.map(({ name }) => name) },
-    reason: { type: "string" },
-  };
-  const schema: JsonSchema = {
+  const schema = gateAnswerSchema(choices);
+  const output = answerReader(schema, {
     type: "object",
-    properties,
-    required: ["choice", "reason"],
-    additionalProperties: false,
-  };
-  const output = answerReader(schema, { type: "object", properties, required: ["choice"] });
+    properties: schema.properties,
+    required: ["choice"],
+  });
 
   return async (job) => {
     try {

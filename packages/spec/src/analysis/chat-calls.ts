@@ -194,7 +194,16 @@ export function chatInputTokens(
   const repair = answer + ALLOWANCE.message + ALLOWANCE.complaint * CHARACTER_BYTES + WORDING + schema;
   const earlierVisits = node.resident ? Math.min(visits - 1, node.keepLast ?? Infinity) : 0;
   const earlier = earlierVisits * (opening + (calls - 1) * repair + answer);
-  const first = ALLOWANCE.request + system + (schema && schema + ALLOWANCE.toolsOrSchema) + earlier + opening;
+  const examples = sum(
+    node.examples ?? [],
+    (each) =>
+      2 * ALLOWANCE.message +
+      byteLength(each.prompt) +
+      byteLength(each.answer) +
+      (guidance && guidance + WORDING),
+  );
+  const head = ALLOWANCE.request + system + (schema && schema + ALLOWANCE.toolsOrSchema) + examples;
+  const first = head + earlier + opening;
   // Each call sends all of the call before it, and one repair more.
   return { first, growth: repair };
 }

@@ -35,8 +35,8 @@ export function renameNode(source: string, from: string, to: string): string {
   const inNode = (path: DocumentPath): void => {
     const node = valueAt(file, path);
     for (const key of isObject(node) ? Object.keys(node) : []) {
-      // An inline child's nodes have names of their own.
-      if (["nodes", "title", "description"].includes(key) || key.startsWith("x-")) continue;
+      // An inline child's nodes have names of their own, and the other keys hold plain text.
+      if (["nodes", "title", "description", "examples"].includes(key) || key.startsWith("x-")) continue;
       if (key === "each") inNode([...path, key]);
       else
         eachLeaf([...path, key], (leaf, at) => {

@@ -8,6 +8,7 @@ import { objectOf, TEXT } from "../typing/type.ts";
 import { choiceType } from "../v1/inference.ts";
 import { flag, key, outputKey, word } from "../v1/keys.ts";
 import { placedWords } from "../v1/values.ts";
+import { examplesKey, lowerExamples } from "./examples.ts";
 import type { NodeType, Reader } from "./node-type.ts";
 import {
   historyAccess,
@@ -21,6 +22,7 @@ import {
 const keys = {
   ...promptKeys,
   output: outputKey,
+  examples: examplesKey,
   tools: toolsKey,
   max_turns: maxTurnsKey,
   on_max_turns: key(v.picklist(["fail", "answer"]), "With `answer`, the last turn has no tools."),
@@ -34,6 +36,7 @@ const {
   prompt: _prompt,
   prompt_file: _promptFile,
   output: _output,
+  examples: _examples,
   handoff: _handoff,
   default: _default,
   ...defaults
@@ -57,10 +60,12 @@ export const agent: NodeType<AgentNode, typeof keys> = {
     const settings = await lowerPromptSettings(reader);
     if (settings.prompt === undefined && settings.history === undefined)
       reader.missing('An agent needs "prompt" or "prompt_file".');
+    const output = keys.handoff ? undefined : reader.resultFields("output", WITH_REASON);
     return {
       type: "agent",
       ...settings,
-      output: keys.handoff ? undefined : reader.resultFields("output", WITH_REASON),
+      output,
+      ...(keys.examples && { examples: lowerExamples(reader, output) }),
       tools: reader.tools("tools"),
       maxTurns: keys.max_turns ?? 10,
       onMaxTurns: keys.on_max_turns ?? "fail",

@@ -1,10 +1,13 @@
 import * as v from "valibot";
 import { chatCalls, chatInputTokens, choicesBytes, WORDING } from "../analysis/chat-calls.ts";
-import type { GateNode, Rule } from "../plan/plan.ts";
+import { isObject, type Json } from "../json/values.ts";
+import { gateAnswerSchema } from "../plan/choices.ts";
+import type { Choice, GateNode, Rule } from "../plan/plan.ts";
 import { objectOf, TEXT } from "../typing/type.ts";
 import { choiceType } from "../v1/inference.ts";
 import { about, flag, key, text, word, words } from "../v1/keys.ts";
 import type { Place } from "../v1/place.ts";
+import { examplesKey, lowerExamples } from "./examples.ts";
 import { type NodeType, PREVIOUS, type Reader } from "./node-type.ts";
 import { historyAccess, lowerPromptSettings, promptKeys, residentNote } from "./prompting.ts";
 
@@ -19,6 +22,7 @@ const ruleShape = v.object({
 
 const keys = {
   ...promptKeys,
+  examples: examplesKey,
   pinned: key(word, "Always take this choice."),
   source: key(text, "What the rules test. Default `previous`."),
   rules: key(v.array(ruleShape), "The first that holds decides."),
@@ -47,9 +51,15 @@ export const gate: NodeType<GateNode, typeof keys> = {
     }
     if ([keys.pinned, keys.rules, keys.default, settings.prompt].every((way) => way === undefined))
       reader.missing('A gate needs a way to choose: "rules", "default", "pinned" or a "prompt".');
+    if (keys.examples?.length && settings.prompt === undefined)
+      reader.missing('"examples" are for a model, and this gate has no "prompt" to ask one with.');
+    const { choices } = reader;
     return {
       type: "gate",
       ...settings,
+      ...(keys.examples && {
+        examples: lowerExamples(reader, gateAnswerSchema(choices), (answer) => withReason(answer, choices)),
+      }),
       pinned: reader.choice("pinned"),
       source: reader.template("source") ?? PREVIOUS,
       rules: (keys.rules ?? []).map((rule, at) => lowerRule(rule, draft.at("rules").at(at), reader)),
@@ -74,6 +84,12 @@ export const gate: NodeType<GateNode, typeof keys> = {
   brackets: ["{", "}"],
   note: residentNote,
 };
+
+/** The model must give a reason, so an example that has none gives what its choice is for. */
+function withReason(answer: Json, choices: readonly Choice[]): Json {
+  if (!isObject(answer)) return answer;
+  return { reason: choices.find(({ name }) => name === answer.choice)?.description ?? "", ...answer };
+}
 
 function lowerRule(rule: v.InferOutput<typeof ruleShape>, place: Place, reader: Reader<typeof keys>): Rule {
   const choice = reader.choiceAt(rule.choice, place.at("choice")) ?? "";

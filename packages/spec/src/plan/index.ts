@@ -15,6 +15,7 @@ export {
 export { parseFields } from "../schema/fields.ts";
 export { ANSWER_FIELDS } from "./answerers.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
+export { gateAnswerSchema } from "./choices.ts";
 export { compileField, type Field } from "./compile-field.ts";
 export {
   type CompiledGraph,

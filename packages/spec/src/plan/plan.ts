@@ -226,8 +226,15 @@ export interface ModelSettings {
   temperature?: number;
 }
 
+/** An earlier turn that shows a model what to do. Neither text is a template, and `answer` is as the model would write it. */
+export interface Example {
+  prompt: string;
+  answer: string;
+}
+
 export interface PromptSettings extends ModelSettings {
   prompt?: string;
+  examples?: Example[];
   attach?: string[];
   history?: string;
   resident?: boolean;

@@ -30,6 +30,7 @@ export type WrittenFile = Omit<Written<typeof fileShape.entries>, "defaults"> & 
       | "prompt"
       | "prompt_file"
       | "output"
+      | "examples"
       | "handoff"
       | "default"
     > &

@@ -30,16 +30,18 @@ export class Composer {
   readonly shortener: Shortener;
   readonly #dialogue: Dialogue;
   readonly #hide: Hide;
+  readonly #examples: readonly Message[];
   #headTokens: number | undefined;
   #headHash: string | undefined;
 
-  constructor(dialogue: Dialogue, hide: Hide) {
+  constructor(dialogue: Dialogue, hide: Hide, examples: readonly Message[] = []) {
+    this.#examples = examples;
     this.#dialogue = dialogue;
     this.#hide = hide;
     this.shortener = new Shortener(hide);
   }
 
-  /** The estimate of what never gives way: the system prompt, the tools, the question and what is pinned. */
+  /** The estimate of what never gives way: the system prompt, the examples, the tools, the question and what is pinned. */
   fixed(frame: Frame): number {
     const { question, past } = this.#dialogue;
     return (
@@ -68,7 +70,8 @@ export class Composer {
       return attached.model === target.name && (isUnbound || (at > past.end && fit === WHOLE));
     };
     const head = (): string => {
-      this.#headHash ??= fingerprint(canonicalJson(this.#hide(headOf(frame))));
+      const whole = this.#examples.length > 0 ? [headOf(frame), this.#examples] : headOf(frame);
+      this.#headHash ??= fingerprint(canonicalJson(this.#hide(whole as Json)));
       return this.#headHash;
     };
     const offered = new Set([...frame.tools, ...(frame.disabledTools ?? [])].map(({ name }) => name));
@@ -87,11 +90,11 @@ export class Composer {
       };
       return Object.keys(known).length > 0 ? { to, ...known } : undefined;
     };
-    return { messages, describe };
+    return { messages: [...this.#examples, ...messages], describe };
   }
 
   #head(frame: Frame): number {
-    this.#headTokens ??= tokensIn(JSON.stringify(headOf(frame)));
+    this.#headTokens ??= tokensIn(JSON.stringify(headOf(frame))) + tokensOf(this.#examples);
     return this.#headTokens;
   }
 }

@@ -2,6 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import { canonicalJson } from "@graph/spec/json";
 import { type ModelSettings, SUMMARY_TOKENS, worstCall } from "@graph/spec/plan";
 import type { ModelReplyEvent } from "../../events.ts";
+import type { Message } from "../../extensions/provider.ts";
 import { fingerprint } from "../../fingerprint.ts";
 import type { Job } from "../../jobs/job.ts";
 import type { Asker, Send } from "../call.ts";
@@ -22,6 +23,7 @@ import { type SummaryQuestion, squeeze, summaryQuestion } from "./summary.ts";
 interface Fitting {
   prefix: string;
   settings: ModelSettings;
+  examples?: readonly Message[];
   /** Otherwise everything is sent as it is. */
   mayGiveWay: boolean;
   keepsCutText?: boolean;
@@ -59,7 +61,7 @@ export class Fitter {
     this.#dialogue = dialogue;
     this.#fitting = fitting;
     this.#hide = (value) => job.services.environment.hide(value);
-    this.#composer = new Composer(dialogue, this.#hide);
+    this.#composer = new Composer(dialogue, this.#hide, fitting.examples);
     this.memories = fitting.mayGiveWay
       ? recall(job.visit.records, fitting.prefix, dialogue.past.end)
       : new Map();
@@ -134,7 +136,7 @@ export class Fitter {
     const fixed = this.#composer.fixed(frame);
     const room = space.roomBeside(fixed);
     const isCrowded = this.#composer.size(frame, current) > fixed + room;
-    space.require(fixed, isCrowded);
+    space.require(fixed, isCrowded, frame.examples !== undefined);
     if (!isCrowded) return current;
 
     const start = this.#furthest(current);
@@ -254,8 +256,7 @@ export class Fitter {
       count: allowance.spent("resends"),
     };
     if (!tried.isSummary && isHopeless(refusal)) {
-      const cause =
-        "Nothing can give way: the system prompt, the tools and the last message alone are too long.";
+      const cause = `Nothing can give way: the system prompt, ${frame.examples ? "the examples, " : ""}the tools and the last message alone are too long.`;
       throw new GraphError(error.code, `${error.message} ${cause}`);
     }
     const learnt = { context: contextAfter(refusal), ...(instead !== undefined && { instead }) };

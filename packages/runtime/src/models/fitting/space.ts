@@ -47,7 +47,7 @@ export class Space {
   }
 
   /** Throws if there is no point in sending a `fixed` part, with or without turns that need room beside it. */
-  require(fixed: number, hasTurns: boolean): void {
+  require(fixed: number, hasTurns: boolean, hasExamples: boolean): void {
     const tokens = this.scale.counted(fixed);
     const isFull = hasTurns && this.roomBeside(fixed) < LEAST_ROOM;
     if (!isFull && tokens <= Math.min(this.#asked, this.#listed * SURELY_OVER)) return;
@@ -57,7 +57,7 @@ export class Space {
         : [`the context of "${this.#model}" is ${this.context}`, "use a model with a larger one"];
     throw new GraphError(
       "context-too-long",
-      `The system prompt, the tools and the last message take about ${tokens} tokens, and ${limit}. Shorten them, set max_input_chars, or ${remedy}.`,
+      `The system prompt, ${hasExamples ? "the examples, " : ""}the tools and the last message take about ${tokens} tokens, and ${limit}. Shorten them, set max_input_chars, or ${remedy}.`,
     );
   }
 }

@@ -32,6 +32,7 @@ export function requestsOf(
       models: models.flatMap((name) => modelsNamed(name, graph)),
       // Its prompts are not observed, since a test scripts the code that sends them.
       system: handler ? settings.system : undefined,
+      examples: settings.examples,
       max_tokens: settings.maxTokens,
       temperature: settings.temperature,
       effort: settings.effort,

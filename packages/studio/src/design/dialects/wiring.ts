@@ -130,7 +130,7 @@ export function reads(node: JsonObject, other: string): boolean {
     isRead ||= id === other;
     return undefined;
   };
-  rewriteTemplates(without(node, "nodes"), note);
+  rewriteTemplates(without(node, "nodes", "examples"), note);
   for (const rule of listOf(node.rules)) rewriteExpression(toText(objectOf(rule).if), note);
   rewriteExpression(toText(node.when), note);
   return isRead;

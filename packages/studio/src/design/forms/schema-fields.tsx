@@ -169,6 +169,10 @@ function KeyControl({ at, name, schema, keepsEmpty }: KeyProps & { keepsEmpty: b
   const oneALine = { ...field, hint: `${field.hint ?? ""} One a line.` };
   if (["value", "over", "with", "approve"].includes(name))
     return <ValueField {...field} rows={name === "value" ? 2 : undefined} />;
+  if (name === "examples") {
+    const placeholder = "{ prompt: 2 + 2, answer: 4 }";
+    return <TextField {...oneALine} {...{ placeholder }} codec={codecs.lines(codecs.data)} rows={5} />;
+  }
   const list = variants.find(({ type }) => type === "array");
   if (list) {
     const isNumeric = ["number", "integer"].includes(String((list.items as JsonSchema | undefined)?.type));
