@@ -47,9 +47,9 @@ export interface ServerOptions extends SiteOptions {
   sweepSeconds?: number;
   /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
   retain?: string;
-  /** The ids of the graphs that tenants may start. Default: those that no other includes, except Loop Designer's. */
+  /** The ids of the graphs that tenants may start. Default: those that no other includes, except Loop Designer's and those with a webhook. */
   offer?: readonly string[];
-  /** Which waits a tenant is shown and may answer. Default: those of nodes with `public: true`. */
+  /** Which waits a tenant is shown and may answer. Default: all but those of nodes with `public: false`. */
   mayAnswer?: Parts["mayAnswer"];
   /** Whether to act on the graphs' schedules and webhooks. Default: yes, unless there is a `page`. */
   triggers?: boolean;

@@ -11,11 +11,8 @@ const DONE = { type: "output", value: "shipped" };
 const NOTE = { input: { note: "string" } };
 const SAY = { type: "agent", model: "test/any", system: "SOURCE", prompt: "SOURCE {{ input.message }}" };
 const FILES = {
-  "order.graph.json": graphOf(
-    { ask: { ...ASK, public: true }, done: { type: "receive", signal: "paid" } },
-    NOTE,
-  ),
-  "refund.graph.json": graphOf({ ask: { ...ASK, prompt: "STAFF" }, done: DONE }, NOTE),
+  "order.graph.json": graphOf({ ask: ASK, done: { type: "receive", signal: "paid" } }, NOTE),
+  "refund.graph.json": graphOf({ ask: { ...ASK, prompt: "STAFF", public: false }, done: DONE }, NOTE),
   "chat.graph.json": graphOf(
     { say: { ...SAY, history: "messages" } },
     {
@@ -296,28 +293,46 @@ describe("what a tenant reads", () => {
     return JSON.stringify(await Promise.all(all));
   };
 
-  test("has no prompt, path, variable, draft or output of a program", async () => {
+  test("has results and state, and no prompt, path, variable or error of a program", async () => {
     const nodes = {
-      draft: { ...SAY, set: { kept: "{{ result }}" }, next: "check" },
+      draft: { ...SAY, history: "messages", set: { kept: "{{ result }}" }, next: "check" },
       check: { type: "command", command: ["sh", "-c", "echo PRINTED >&2; exit 1"] },
     };
-    const rest = { input: { message: "string" }, vars: { tone: "dry" }, state: { kept: "string" } };
+    const state = { kept: "string", messages: { type: "array", reduce: "messages" } };
+    const rest = { input: { message: "string" }, vars: { tone: "dry" }, state };
     const options = { runtime: { providers: [provider(["DRAFT"])] } };
-    const { acme, operator, tenant, dir } = await service(
-      { "guarded.graph.json": graphOf(nodes, rest) },
-      options,
-    );
+    const { acme, operator, dir } = await service({ "guarded.graph.json": graphOf(nodes, rest) }, options);
     const { id } = await operator.start("guarded", { namespace: "acme", vars: { tone: "VARIABLE" } });
     const hidden = ["SOURCE", dir, process.cwd(), "VARIABLE", "PRINTED", "DRAFT"];
     const found = (text: string) => hidden.filter((each) => text.includes(each));
     expect(found(await everything(operator, id))).toEqual(hidden);
-    expect(found(await everything(acme, id))).toEqual([]);
-    expect(found(await everything(await tenant("acme", true), id))).toEqual(["DRAFT"]);
+    expect(found(await everything(acme, id))).toEqual(["DRAFT"]);
+    const { results, state: shown } = await acme.ok(`GET api/runs/${id}`);
+    expect([results, shown]).toEqual([{ draft: "DRAFT" }, { kept: "DRAFT" }]);
     const streamed = await acme.start("guarded", { stream: true });
-    expect([found(streamed), streamed]).toEqual([[], expect.stringContaining('"code":"command-failed"')]);
+    expect([found(streamed), streamed]).toEqual([
+      ["DRAFT"],
+      expect.stringContaining('"code":"command-failed"'),
+    ]);
     expect((await acme.ok(`GET api/runs/${id}/journal`)).events).toHaveLength(
       (await operator.ok(`GET api/runs/${id}/journal`)).events.length,
     );
+  });
+
+  const HIDDEN = { ...SAY, public: false };
+  test.each([
+    ["a node", { say: HIDDEN }, {}],
+    ["a map's items", { say: { type: "map", over: "{{ [1] }}", max_items: 1, each: HIDDEN } }, {}],
+    ["a map", { say: { type: "map", over: "{{ [1] }}", max_items: 1, each: SAY, public: false } }, {}],
+    ["the defaults", { say: SAY }, { defaults: { public: false } }],
+  ])("has nothing of what public: false on %s keeps for staff", async (_, { say }, rest) => {
+    const nodes = { say: { ...say, next: "done" }, done: DONE };
+    const files = { "kept.graph.json": graphOf(nodes, { input: { message: "string" }, ...rest }) };
+    const { acme, tenant } = await service(files, { runtime: { providers: [provider(["DRAFT"])] } });
+    const streamed = await acme.start("kept", { id: "r", stream: true });
+    expect(streamed).toContain('"output":"shipped"');
+    expect(streamed + (await everything(acme, "r"))).not.toMatch(/DRAFT|test\/any/);
+    expect(await everything(await tenant("acme", true), "r")).toContain("DRAFT");
   });
 
   test("has a public node's text, and a thread as it was said", async () => {
@@ -377,6 +392,39 @@ describe("what a tenant starts", () => {
     expect(await offered((await service(outer, { offer: ["refund"] })).acme)).toEqual(["refund"]);
   });
 
+  test("takes the operator's request as it is", async () => {
+    const { acme, operator } = await service();
+    const options = { id: "r", thread: "t", namespace: "acme", mode: "real", onBusy: "reject", wait: true };
+    const body = { path: "chat.graph.json", input: { message: "x" }, limits: { max_steps: 5 }, ...options };
+    for (const each of [acme, operator]) expect((await each.ok("POST api/runs", body)).output).toBe("Fine.");
+  });
+
+  test("has no webhook, whose input a graph trusts, unless the operator offers it", async () => {
+    const triggers = [{ webhook: "in", secret_env: "HOOK_SECRET" }];
+    const files = { "hooked.graph.json": graphOf({ done: DONE }, { triggers }) };
+    const { acme } = await service(files);
+    expect(await offered(acme)).not.toContain("hooked");
+    expect((await acme.send("POST api/runs", { graph: "hooked" })).status).toBe(404);
+    await (await service(files, { offer: ["hooked"] })).acme.start("hooked", { input: {} });
+  });
+
+  test("is judged by a recent look at the folder, unless its file is new", async () => {
+    const { acme, dir } = await service({}, { triggers: false });
+    const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+    onTestFinished(() => clock.mockRestore());
+    const status = async (graph: string) => (await acme.send("POST api/runs", { graph, input: "x" })).status;
+    await acme.start("refund");
+    write(dir, outer);
+    expect(await status("refund")).toBe(200);
+    clock.mockReturnValue(5000);
+    expect(await status("refund")).toBe(404);
+    write(dir, {
+      "pay.graph.json": graphOf({ done: DONE }, NOTE),
+      "whole.graph.json": graphOf({ part: { type: "graph", file: "./pay.graph.json", with: { note: "x" } } }),
+    });
+    expect(await status("pay")).toBe(404);
+  });
+
   test("is none of Loop Designer's graphs, whose models read files", async () => {
     const { acme, operator } = await service();
     await operator.ok("POST api/samples");
@@ -413,47 +461,89 @@ describe("what a tenant starts", () => {
   });
 });
 
-describe("a wait for staff", () => {
-  const PAY = { ...SAY, tools: ["pay"] };
+describe("a wait", () => {
   const rest = { input: { message: "string" }, tools: { pay: { approve: true } } };
-  const files = {
-    "agent.graph.json": graphOf({ say: PAY }, rest),
-    "confirm.graph.json": graphOf({ say: { ...PAY, public: true } }, rest),
-    "held.graph.json": graphOf({ done: { ...DONE, pause: "before" } }, NOTE),
-  };
-  const runtime = () => ({
-    providers: [provider([calls(["pay", {}]), "Paid."])],
-    tools: [tool("pay", () => 1)],
+  const ways = (keys: object) => ({
+    "human.graph.json": graphOf({ say: { ...ASK, ...keys }, done: DONE }, NOTE),
+    "agent.graph.json": graphOf({ say: { ...SAY, tools: ["pay"], ...keys } }, rest),
+    "held.graph.json": graphOf({ say: { ...DONE, pause: "before", ...keys } }, NOTE),
+    "child.graph.json": graphOf({ say: { type: "graph", file: "./part.graph.json", ...keys } }, NOTE),
+    "part.graph.json": graphOf({ ask: ASK, done: DONE }),
   });
-
-  test.each([
-    ["refund", "answer", { answer: "yes" }],
+  const open = (keys = {}) =>
+    service(ways(keys), {
+      runtime: { providers: [provider([calls(["pay", {}]), "Paid."])], tools: [tool("pay", () => 1)] },
+    });
+  const ANSWERS = [
+    ["human", "answer", { answer: "yes" }],
     ["agent", "answer", { answer: "approve" }],
     ["held", "resume", {}],
-  ])("in %s is shown as such, and only staff %s it", async (graph, action, body) => {
-    const { acme, tenant } = await service(files, { runtime: runtime() });
-    const { id, waiting } = await acme.start(graph);
-    expect(waiting).toMatchObject([{ isForStaff: true, prompt: "", choices: [] }]);
-    expect((await acme.ok("GET api/waits")).waits).toMatchObject(waiting);
-    expect((await acme.send(`POST api/runs/${id}/${action}`, body)).status).toBe(403);
-    const answers = { [waiting[0].id]: Object(body).answer ?? {} };
-    expect((await acme.send(`POST api/runs/${id}/answer`, { answers })).status).toBe(403);
-    expect((await (await tenant("acme", true)).ok(`POST api/runs/${id}/${action}`, body)).status).toBe("ok");
-    // A fork would do once more what was approved once.
-    const from = graph === "agent" ? "say" : "done";
-    expect((await acme.send(`POST api/runs/${id}/fork`, { from })).status).toBe(403);
-  });
+    ["child", "answer", { answer: "yes" }],
+  ] as const;
+
+  test.each(ANSWERS)(
+    "in %s is the tenant's to list and %s, and its run to fork",
+    async (graph, action, body) => {
+      const { acme } = await open();
+      const { id, waiting } = await acme.start(graph);
+      expect([waiting.length, waiting[0].isForStaff]).toEqual([1, undefined]);
+      expect((await acme.ok("GET api/waits")).waits).toMatchObject(waiting);
+      expect((await acme.ok(`POST api/runs/${id}/${action}`, body)).status).toBe("ok");
+      await acme.ok(`POST api/runs/${id}/fork`, { from: "say" });
+    },
+  );
+
+  test.each(ANSWERS)(
+    "in %s with public: false is hidden, and only staff %s it",
+    async (graph, action, body) => {
+      const { acme, tenant } = await open({ public: false });
+      const { id, waiting } = await acme.start(graph);
+      expect(waiting).toMatchObject([{ isForStaff: true, prompt: "", choices: [] }]);
+      expect((await acme.ok("GET api/waits")).waits).toEqual([]);
+      expect((await acme.send(`POST api/runs/${id}/${action}`, body)).status).toBe(403);
+      const answers = { [waiting[0].id]: Object(body).answer ?? {} };
+      expect((await acme.send(`POST api/runs/${id}/answer`, { answers })).status).toBe(403);
+      expect((await (await tenant("acme", true)).ok(`POST api/runs/${id}/${action}`, body)).status).toBe(
+        "ok",
+      );
+      expect((await acme.ok(`GET api/runs/${id}/questions`)).questions).toEqual([]);
+      // A fork would do once more what was approved once.
+      expect((await acme.send(`POST api/runs/${id}/fork`, { from: "say" })).status).toBe(403);
+    },
+  );
 
   test.each([
-    ["agent", false],
-    ["confirm", true],
-  ])("in a chat with %s is offered to the tenant: %s", async (graph, isOffered) => {
-    const { acme } = await service(files, { runtime: runtime() });
-    const stream = await acme.ok(`POST api/ui/${graph}`, said("t", "Pay."));
+    [{}, true],
+    [{ public: false }, false],
+  ])("in a chat with %j is offered to the tenant: %s", async (keys, isOffered) => {
+    const stream = await (await open(keys)).acme.ok("POST api/ui/agent", said("t", "Pay."));
     expect(stream.includes("tool-approval-request")).toBe(isOffered);
   });
 
-  test("is whatever mayAnswer refuses", async () => {
+  const PAID = { type: "receive", signal: "paid" };
+  test.each([
+    ["its node", { ...PAID, public: false }, {}],
+    ["the defaults", PAID, { defaults: { public: false } }],
+    ["a child", { type: "graph", file: "./part.graph.json", public: false }, {}],
+    [
+      "a caller",
+      { type: "tool", tool: "part", public: false },
+      { tools: { part: { graph: "./part.graph.json" } } },
+    ],
+  ])("for a signal is for staff, with public: false on %s", async (_, paid, more) => {
+    const { acme, tenant } = await service({
+      "bill.graph.json": graphOf({ paid: { ...paid, next: "done" }, done: DONE }, { ...NOTE, ...more }),
+      "part.graph.json": graphOf({ paid: PAID }, { description: "Waits for the money." }),
+    });
+    const { id, status, receiving } = await acme.start("bill");
+    expect([status, receiving]).toEqual(["paused", undefined]);
+    expect((await acme.send(`POST api/runs/${id}/signals/paid`, {})).status).toBe(403);
+    await (await tenant("acme", true)).ok(`POST api/runs/${id}/signals/paid`, {});
+    await expect.poll(async () => (await acme.ok(`GET api/runs/${id}`)).status).toBe("ok");
+    expect((await acme.send(`POST api/runs/${id}/fork`, { from: "done" })).status).toBe(403);
+  });
+
+  test("is the tenant's if mayAnswer says so", async () => {
     const { acme, bolt } = await service({}, { mayAnswer: (_, { namespace }) => namespace === "acme" });
     for (const each of [acme, bolt]) await each.start("refund", { id: "r" });
     expect((await bolt.send("POST api/runs/r/answer", { answer: "yes" })).status).toBe(403);
@@ -557,7 +647,7 @@ describe("namespaceFor", () => {
 test("a request lowers its run's limits, and never raises them", async () => {
   const step = (next: string) => ({ type: "transform", value: 1, next });
   const nodes = {
-    ask: { ...ASK, public: true, next: { yes: "a" } },
+    ask: { ...ASK, next: { yes: "a" } },
     a: step("b"),
     b: step("done"),
     done: DONE,

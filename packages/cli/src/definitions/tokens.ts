@@ -6,7 +6,7 @@ export function defineTokens(tokens: Command, define: Define): void {
   const create = [
     option("--namespace <name>", "all that the token sees and acts in").makeOptionMandatory(),
     option("--name <text>", "a note, such as whom it is for"),
-    option("--staff", "let it see every value in the namespace's runs, and answer every wait"),
+    option("--staff", "let it also see, answer and signal the nodes that have public: false"),
     ...flags.storeOptions(),
   ];
   define(

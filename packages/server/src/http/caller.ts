@@ -4,7 +4,7 @@ import type { RunIds } from "../tenants/run-ids.ts";
 
 export interface Tenant {
   namespace: string;
-  /** It sees every value in its runs, and answers every wait. */
+  /** It also sees, answers and signals the nodes that have `public: false`. */
   isStaff: boolean;
   ids: RunIds;
   /** Aborts if its token is revoked while the request is open. */

@@ -120,7 +120,7 @@ export function historyRoutes(parts: Parts): Route[] {
       gives: { json: QUESTIONS },
       async handle({ param, caller }) {
         const [asked, view] = [await history.questions(param), await viewOf(parts, caller, param)];
-        return view ? { ...asked, questions: asked.questions.map((each) => view.question(each)) } : asked;
+        return view ? { ...asked, questions: asked.questions.filter((each) => view.mayAnswer(each)) } : asked;
       },
     }),
     route({

@@ -2,7 +2,7 @@ import { checkName } from "@graph/runtime/internal";
 import type { Route } from "../http/route.ts";
 import type { Parts } from "../parts.ts";
 import { ownerOf, startRun } from "../runs/start.ts";
-import { mayAnswer } from "../tenants/view.ts";
+import { mayAnswer } from "../tenants/staff.ts";
 import { uiRoutes } from "../ui/routes.ts";
 import { offeredGraph } from "./offer.ts";
 

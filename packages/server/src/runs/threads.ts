@@ -1,7 +1,7 @@
 import type { Runtime, Store, Thread, ThreadMessage, ThreadSummary } from "@graph/runtime";
 import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
-import { isList, isObject, type Json } from "@graph/spec/json";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { answerOf, type RunStart } from "../chat/turn.ts";
 import { type ChatTurn, type PrunedTurn, Turns } from "../chat/turns.ts";
 import type { ThreadList, ThreadTurn, TurnList } from "../routes/types.ts";
@@ -64,7 +64,11 @@ function turnsIn(messages: readonly ThreadMessage[]): ThreadTurn[] {
 }
 
 const isHistory = (value: Json | undefined): boolean =>
-  isList(value) && value.some((item) => isObject(item) && "role" in item);
+  isList(value) && value.some((item) => isObject(item) && "role" in item && "content" in item);
+
+/** Histories have the prompts that models were sent. */
+export const withoutHistories = (state: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(state).filter(([, value]) => !isHistory(value)));
 
 /** Reads threads for people. */
 export class ThreadPages {
@@ -117,8 +121,7 @@ export class ThreadPages {
       });
       return [said("user", message), ...(answer === undefined ? [] : [said("assistant", answer)])];
     });
-    const state = Object.fromEntries(Object.entries(thread.state).filter(([, value]) => !isHistory(value)));
-    return { ...thread, messages, state };
+    return { ...thread, messages, state: withoutHistories(thread.state) };
   }
 
   #filterFor({ id, namespace }: ThreadSummary, { mock }: Options): Parameters<Runtime["list"]>[0] {

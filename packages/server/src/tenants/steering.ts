@@ -1,17 +1,18 @@
-import type { ResumeOptions } from "@graph/runtime";
+import type { JournalEvent, ResumeOptions } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Caller } from "../http/caller.ts";
 import type { Parts } from "../parts.ts";
+import { staffSignals } from "./staff.ts";
 import { viewOf } from "./view.ts";
 
 // How far a tenant may steer a run of its own.
 
 type Answers = Pick<ResumeOptions, "answer" | "answers">;
 
-const forStaff = (wait: string): GraphError =>
+const forStaff = (what: string): GraphError =>
   new GraphError(
     "forbidden",
-    `The wait "${wait}" is for staff. A tenant answers only a node that has "public: true", unless its token was made with --staff.`,
+    `The ${what} is for staff. It needs the server's token, or one made with --staff.`,
   );
 
 /** A tenant's answers name their waits, so that none can reach a wait that opens after this check. */
@@ -36,21 +37,33 @@ export async function answersOf(parts: Parts, caller: Caller, id: string, given:
   for (const key of Object.keys(answers)) {
     const wait = byId.get(key);
     if (!wait) throw new GraphError("unknown-wait", `There is no wait "${key}".`);
-    if (!view.mayAnswer(wait)) throw forStaff(key);
+    if (!view.mayAnswer(wait)) throw forStaff(`wait "${key}"`);
   }
   return { answers };
 }
 
-/** A resume that has no answers releases every `pause`, and those are for staff. */
-export async function releasesOf(parts: Parts, { tenant }: Caller, id: string): Promise<Answers> {
-  if (!tenant || tenant.isStaff) return {};
+/** A resume that has no answers releases every `pause`, so a tenant's names those that it may release. */
+export async function releasesOf(parts: Parts, caller: Caller, id: string): Promise<Answers> {
+  const view = await viewOf(parts, caller, id);
+  if (!view || caller.tenant?.isStaff) return {};
   const { status, questions } = await parts.history.questions(id);
-  const pause = questions.find(({ kind, outcome }) => kind === "pause" && !outcome);
-  if (pause && status === "paused") throw forStaff(pause.id);
-  return { answers: {} };
+  const pauses = questions.filter(({ kind, outcome }) => kind === "pause" && !outcome);
+  const own = pauses.filter((pause) => view.mayAnswer(pause));
+  if (pauses[0] && own.length === 0 && status === "paused") throw forStaff(`wait "${pauses[0].id}"`);
+  return { answers: Object.fromEntries(own.map((pause) => [pause.id, {}])) };
 }
 
-/** A fork keeps the input and the answers, and does again what they led to. So those must all be the tenant's to give. */
+export async function admitSignal(
+  { runtime }: Parts,
+  { tenant }: Caller,
+  id: string,
+  name: string,
+): Promise<void> {
+  if (tenant && !tenant.isStaff && staffSignals(await runtime.plan(id)).has(name))
+    throw forStaff(`signal "${name}"`);
+}
+
+/** A fork keeps the input, the answers and the signals, and does again what they led to. So those must all be the tenant's to give. */
 export async function admitFork(parts: Parts, caller: Caller, id: string): Promise<void> {
   const view = await viewOf(parts, caller, id);
   if (!view) return;
@@ -59,7 +72,9 @@ export async function admitFork(parts: Parts, caller: Caller, id: string): Promi
       "forbidden",
       `No tenant started run "${id}", so only the server's operator may fork it.`,
     );
-  if ((await parts.history.questions(id)).questions.some((wait) => !view.mayAnswer(wait)))
+  const isOfStaff = (event: JournalEvent): boolean =>
+    event.event === "wait" ? !view.mayAnswer(event) : event.event === "receiving" && !view.sees(event.node);
+  if ((await parts.runtime.events(id)).some(isOfStaff))
     throw new GraphError(
       "forbidden",
       `Run "${id}" has waited for staff, so only they may fork it. Start a new run.`,

@@ -10,7 +10,7 @@ export type TokenInfo = {
   namespace: string;
   /** A note for people. */
   name?: string;
-  /** It sees every value in the namespace's runs, and answers every wait. */
+  /** It also sees, answers and signals the nodes that have `public: false`. */
   staff: boolean;
   /** Milliseconds since the epoch. */
   createdAt: number;

@@ -1,17 +1,17 @@
 import { reasonForCaller } from "@graph/http";
 import type { Plan, RunEvent, Wait } from "@graph/runtime";
 import type { ErrorInfo } from "@graph/spec/errors";
-import { visibilityOf } from "@graph/spec/plan";
+import { isForStaff } from "@graph/spec/plan";
 import type { Caller, Tenant } from "../http/caller.ts";
 import type { Parts } from "../parts.ts";
 import type { OpenWait, Run, RunRow } from "../runs/history.ts";
-import type { Question } from "../runs/questions.ts";
+import { withoutHistories } from "../runs/threads.ts";
+import { mayAnswer } from "./staff.ts";
 
 // Each list names what a tenant is shown, so a key that events or runs gain stays hidden until it is added here.
 
 const OF_EVERY_EVENT = ["event", "at", "node", "task", "call"];
-/** How the run goes. */
-const PROGRESS: Partial<Record<RunEvent["event"], readonly string[]>> = {
+const OF_EVENT: Partial<Record<RunEvent["event"], readonly string[]>> = {
   run_start: ["version", "graph", "input", "files", "limits", "dryRun", "forkOf", "thread", "messageId"],
   run_resume: ["limits"],
   run_pause: ["wakeAt"],
@@ -27,56 +27,27 @@ const PROGRESS: Partial<Record<RunEvent["event"], readonly string[]>> = {
   model_call: ["model"],
   model_reply: ["model", "reason", "usage", "cost"],
   model_error: ["model", "usage", "cost", "retryInMs"],
-  tool_call: ["tool"],
-  tool_result: ["tool"],
-  graph_call: ["tool"],
-  answer: ["id"],
-  receiving: ["signal"],
-};
-/** What a node says and does. That of a node which is not public may be a draft that a guard has blocked. */
-const VALUES: typeof PROGRESS = {
-  result: ["value"],
-  tool_call: ["args"],
-  tool_result: ["value"],
+  tool_call: ["tool", "args"],
+  tool_result: ["tool", "value"],
   tool_progress: ["tool", "progress", "total", "message"],
+  graph_call: ["tool"],
   token: ["kind", "text", "public"],
-  answer: ["value"],
+  result: ["value"],
+  answer: ["id", "value"],
+  receiving: ["signal"],
 };
 const OF_ROW = [
   ...(["id", "graph", "path", "status", "mode", "namespace", "thread", "forkOf"] as const),
   ...(["createdAt", "updatedAt", "wakeAt", "waitingSince", "cost", "workedMs", "modelCalls"] as const),
 ];
-const OF_RUN = [...OF_ROW, "ok", "input", "output", "answer", "visits", "usage", "receiving"] as const;
-const OF_STAFF_WAIT = [
-  "event",
-  "at",
-  "task",
-  "call",
-  "id",
-  "node",
-  "kind",
-  "since",
-  "run",
-  "graph",
-  "path",
-  "mode",
-];
+const OF_RUN = [...OF_ROW, "ok", "input", "output", "answer", "visits", "usage"] as const;
+const OF_STAFF_WAIT = [...OF_EVERY_EVENT, "id", "kind"];
 
 function only<T extends object>(value: T, keys: readonly string[]): T {
   return Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) as T;
 }
 
 export const rowFor = ({ tenant }: Caller, row: RunRow): RunRow => (tenant ? only(row, OF_ROW) : row);
-
-/** Whether a tenant may see and answer a wait. Unless the graph says so, a customer cannot approve their own refund. */
-export function mayAnswer(parts: Pick<Parts, "mayAnswer">, tenant: Tenant, plan: Plan, wait: Wait): boolean {
-  if (tenant.isStaff) return true;
-  if (wait.kind === "pause") return false;
-  if (parts.mayAnswer)
-    return parts.mayAnswer(wait, { namespace: tenant.namespace, graph: plan.name }) === true;
-  const { text, approvals, isDeclared } = visibilityOf(plan, wait.node);
-  return wait.kind === "approval" ? approvals && isDeclared : text;
-}
 
 /** One run as a tenant sees it: without prompts, variables, paths, or the text of errors that may quote them. */
 export class TenantView {
@@ -94,52 +65,47 @@ export class TenantView {
     return mayAnswer(this.#parts, this.#tenant, this.#plan, wait);
   }
 
+  /** Whether it sees this node's result and events. */
+  sees(node: string): boolean {
+    return this.#tenant.isStaff || !isForStaff(this.#plan, node);
+  }
+
   run(run: Run): Run {
     const { results, state, waiting, status, incomplete } = run;
     const error = status === "failed" || status === "cancelled" ? run.error : undefined;
+    const receiving = run.receiving?.filter(({ node }) => this.sees(node));
     return {
       ...only(run, OF_RUN),
-      results: Object.fromEntries(Object.entries(results).filter(([node]) => this.#hears(node))),
-      state: this.#tenant.isStaff ? state : {},
-      waiting: waiting.map((wait) => this.wait(wait)),
+      results: Object.fromEntries(Object.entries(results).filter(([node]) => this.sees(node))),
+      state: withoutHistories(state),
+      waiting: waiting.map((wait) => this.#wait(wait)),
+      ...(receiving?.length && { receiving }),
       ...(error && { error: this.#error(error) }),
       ...(incomplete && { incomplete: "The run could not be replayed on this server." }),
     } as Run;
   }
 
-  /** Of one that is for staff, it is told only that it is there. */
-  wait<Asked extends Wait>(wait: Asked): Asked {
-    if (this.mayAnswer(wait)) return wait;
-    return { ...only(wait, OF_STAFF_WAIT), prompt: "", choices: [], form: null, isForStaff: true };
-  }
-
-  question(question: Question): Question {
-    const { outcome } = question;
-    if (this.mayAnswer(question)) return question;
-    return { ...this.wait(question), ...(outcome && { outcome: { by: outcome.by, at: outcome.at } }) };
-  }
-
-  /** Undefined leaves out a live event. A stored one always keeps its place. */
+  /** Undefined leaves out a live event. A stored one always keeps its place, since clients count them. */
   event(event: RunEvent): object | undefined {
     const name = event.event;
-    if (event.event === "wait") return this.wait(event);
-    const isHeard = "node" in event && this.#hears(event.node);
+    if (event.event === "wait") return this.#wait(event);
     // Reasoning may quote the prompt.
     if (name === "warning" || (event.event === "token" && event.kind !== "text")) return undefined;
-    if (!isHeard && (name === "token" || name === "tool_progress")) return undefined;
-    const keys = [...OF_EVERY_EVENT, ...(PROGRESS[name] ?? []), ...((isHeard && VALUES[name]) || [])];
+    if ("node" in event && !this.sees(event.node))
+      return name === "token" || name === "tool_progress" ? undefined : only(event, OF_EVERY_EVENT);
     return {
-      ...only(event, keys),
+      ...only(event, [...OF_EVERY_EVENT, ...(OF_EVENT[name] ?? [])]),
       ...("error" in event && event.error && { error: this.#error(event.error) }),
-      ...(event.event === "model_reply" &&
-        isHeard && { parts: event.parts.filter(({ type }) => type !== "opaque") }),
+      ...(event.event === "model_reply" && { parts: event.parts.filter(({ type }) => type !== "opaque") }),
       // An imported format may keep the path of a file there.
       ...(event.event === "run_start" && this.#plan.format === undefined && { memory: event.memory }),
     };
   }
 
-  #hears(node: string): boolean {
-    return this.#tenant.isStaff || visibilityOf(this.#plan, node).text;
+  /** Of one that is for staff, it is told only that the run waits there. */
+  #wait<Asked extends Wait>(wait: Asked): Asked {
+    if (this.mayAnswer(wait)) return wait;
+    return { ...only(wait, OF_STAFF_WAIT), prompt: "", choices: [], form: null, isForStaff: true };
   }
 
   #error(error: ErrorInfo): ErrorInfo {
@@ -170,5 +136,5 @@ export async function waitsFor(parts: Parts, caller: Caller, waits: OpenWait[]):
   // A run that has just been removed must not hide the others.
   for (const run of new Set(waits.map(({ run }) => run)))
     views.set(run, await viewOf(parts, caller, run).catch(() => undefined));
-  return waits.flatMap((wait) => views.get(wait.run)?.wait(wait) ?? []);
+  return waits.filter((wait) => views.get(wait.run)?.mayAnswer(wait));
 }

@@ -32,6 +32,7 @@ const SUBJECT = "The child's input";
 export const graph: NodeType<GraphNode, typeof keys> = {
   keys,
   failsByItself: false,
+  holdsNodes: true,
   includedFile: ({ file }) => file,
 
   async lower(reader, { inlineChild, fileChild }) {

@@ -32,6 +32,7 @@ export const map: NodeType<MapNode, typeof keys> = {
   keys,
   defaults: { max_items: keys.max_items, max_parallel: keys.max_parallel, settle: keys.settle },
   failsByItself: false,
+  holdsNodes: true,
 
   async lower(reader, inner) {
     const { keys, draft } = reader;

@@ -35,6 +35,8 @@ export interface NodeType<
    * nor to one that holds other nodes, where retries would multiply.
    */
   failsByItself: boolean;
+  /** Other nodes run inside it. */
+  holdsNodes?: true;
   /** Whether a node that is written with `keys` has a model write plain text. */
   writesProse?(keys: JsonObject): boolean;
   /** The graph file that it includes. It is asked before any key is checked, to refuse a graph that is too large. */

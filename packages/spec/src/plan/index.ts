@@ -43,5 +43,5 @@ export { compileText, compileValue, scanTemplate } from "./template.ts";
 export { ALLOWANCE, byteLength, MAX_RESENDS, roundAmount } from "./tokens.ts";
 export { updatableBy, writesOfTool } from "./tool-writes.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";
-export { type Visibility, visibilityOf } from "./visibility.ts";
+export { isForStaff, type Visibility, visibilityOf } from "./visibility.ts";
 export { type CallShape, type Terms, termsOf, type WorstCall, worstCall } from "./worst-call.ts";

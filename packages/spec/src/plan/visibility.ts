@@ -65,6 +65,16 @@ function givesAnswer(levels: readonly Level[]): boolean {
   return depths.reduce<number>((sum, depth) => sum + (depth ?? Infinity), 0) <= 1;
 }
 
+/** A map's result is the list of its items' results. */
+function isKept(node: PlanNode): boolean {
+  const each = featuresOf(node).items?.each;
+  return node.public === false || (each !== undefined && isKept(each));
+}
+
+/** Whether `public: false` keeps the node at `path` from tenants: its own, or that of a node around it or of its items. */
+export const isForStaff = (plan: GraphPlan, path: string): boolean =>
+  levelsOf(plan, path)?.some(({ node }) => isKept(node)) ?? true;
+
 /**
  * What every front end shows of the node at `path`, as events name it. Text that has been shown cannot be taken back,
  * so unless `public` says otherwise, it is public only if nothing can still change, replace or reject it.

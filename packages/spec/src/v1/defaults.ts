@@ -25,7 +25,7 @@ export function defaultsFor(type: NodeType, keys: JsonObject, draft: NodeDraft):
         );
       case "public":
         // A map or a child that had it would overrule the nodes inside, and a verdict in JSON is not for the end user.
-        return value === true ? type.writesProse?.(keys) === true : type.failsByItself;
+        return value === true ? type.writesProse?.(keys) === true : !type.holdsNodes;
       case "delay":
       case "pause":
       case "units":

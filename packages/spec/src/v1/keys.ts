@@ -103,7 +103,7 @@ export const commonKeys = {
   pause: key(v.picklist(["before", "after"]), "Stop here until the run is resumed."),
   public: key(
     flag,
-    "Whether the end user sees its text as it comes. Default: only if nothing can still block it. false also keeps its approvals from them.",
+    "Whether the end user sees its text as it comes. Default: only if nothing can still block it. false also keeps its approvals from them, and the whole node from tenants.",
   ),
   units: key(amount, "Abstract cost, counted against `limits.max_units`."),
   join: key(v.picklist(["auto", "all", "any"]), "When a node with several incoming edges runs."),
