@@ -64,8 +64,16 @@ export class RunSpans {
       case "start":
         this.#visit(event).open.span.setAttribute("graph.node.visit", event.visit);
         break;
-      case "result":
-        this.#visit(event).open.span.setAttributes(this.#content("graph.result", event.value));
+      case "result": {
+        const { span } = this.#visit(event).open;
+        span.setAttributes(this.#content("graph.result", event.value));
+        if (event.signal !== undefined) span.addEvent("signal", event.at);
+        break;
+      }
+      case "receiving":
+        this.#visit(event)
+          .open.span.setAttribute("graph.signal.name", event.signal)
+          .addEvent("receiving", event.at);
         break;
       case "wait":
       case "answer":

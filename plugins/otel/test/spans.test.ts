@@ -162,3 +162,19 @@ test.each([
     status,
   ]);
 });
+
+test("a wait for a signal shows where it begins and where it ends, without the data", async () => {
+  const { runtime, named } = traced({});
+  await runtime.run(graph({ pay: { type: "receive", signal: "paid" } }), "go", { id: "r" });
+  await runtime.send("r", "paid", "secret data");
+  await runtime.resume("r");
+  const spans = named("node pay").map(({ attributes, events }) => ({ attributes, events }));
+  expect(spans).toMatchObject([
+    {
+      attributes: { "graph.signal.name": "paid", "graph.status": "paused" },
+      events: [{ name: "receiving" }],
+    },
+    { attributes: { "graph.status": "ok" }, events: [{ name: "signal" }] },
+  ]);
+  expect(JSON.stringify(spans)).not.toContain("secret");
+});
