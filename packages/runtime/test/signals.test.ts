@@ -391,6 +391,17 @@ describe("the sender", () => {
     expect(await runtime.send(id, "paid", { amount: 1 }, { key: "k" })).toEqual({ isRepeat: false });
   });
 
+  test.each([[{ a: { b: [1, { c: null }] }, d: "" }], [[1, "x"]], ["text"], [0], [false], [null]])(
+    "gives %j whole to a node with no output",
+    async (data) => {
+      const runtime = createRuntime();
+      await runtime.run(graph({ pay: receive() }), input, { id });
+      await runtime.send(id, "paid", data);
+      const { status, results } = await runtime.resume(id);
+      expect([status, results.pay]).toEqual(["ok", data]);
+    },
+  );
+
   test("may add fields that the node does not declare", async () => {
     const { runtime } = await started(payment);
     await runtime.send(id, "paid", { amount: 1, livemode: false });

@@ -39,6 +39,8 @@ export interface DriverOptions {
   longestSleepMs: number;
   /** Calls back once all else that is ready has had its turn. */
   afterTurn(callback: () => void): void;
+  /** For a `store` whose inbox is a copy: brings the copy up to date before its next read. */
+  refreshInbox?(): void;
   /** Decides when a job begins, and may give other work in place of its node's. By default it begins at once. */
   place?(job: Job, begin: (work?: () => Promise<Json>) => void): void;
 }
@@ -90,7 +92,10 @@ export class Driver implements Supervisor {
       this.#signals = new SignalDelivery(run, services.clock, {
         isRunning: () => this.#isRunning,
         length: () => this.#position,
-        readInbox: () => this.#readInbox(),
+        readInbox: () => {
+          options.refreshInbox?.();
+          return this.#readInbox();
+        },
         conclude: (visit, result) => {
           this.#remove(visit)?.abort();
           this.report(result);

@@ -76,10 +76,18 @@ export async function driveRun(
   });
   const { run } = services;
   const jobs = new RemoteJobs(hooks.enqueue, handover);
-  // A copy that is read again only after `wake`, since each read is a trip to a worker.
+  // A copy that is read again only after `wake` and at a signal's deadline, since each read is a trip to a worker.
   const inbox = [...due.inbox];
   let reading = Promise.resolve();
   let notify: (() => void) | undefined;
+  function refreshInbox(): void {
+    reading = reading
+      .then(async () => {
+        for (const message of await hooks.inbox(inbox.length)) inbox.push(message);
+        notify?.();
+      })
+      .catch((error: unknown) => driver.abandon(error));
+  }
 
   const driver = new Driver(run, services, {
     store: {
@@ -96,6 +104,7 @@ export async function driveRun(
     emitter: new Emitter(services, []),
     longestSleepMs: due.longestSleepMs,
     afterTurn: hooks.afterTurn,
+    refreshInbox,
     place(job, begin) {
       const { node, refusal, exhausted } = job.visit;
       // For work that only evaluates expressions, a trip to a worker would be all of the cost.
@@ -114,14 +123,7 @@ export async function driveRun(
     get handover() {
       return jobs.handover(run);
     },
-    wake() {
-      reading = reading
-        .then(async () => {
-          for (const message of await hooks.inbox(inbox.length)) inbox.push(message);
-          notify?.();
-        })
-        .catch((error: unknown) => driver.abandon(error));
-    },
+    wake: refreshInbox,
     appended: () => driver.stored(),
     stop: (reason) => driver.abandon(reason),
   };
