@@ -67,6 +67,8 @@ export interface RunStartEvent extends Stamped<"run_start"> {
   limits?: Partial<Limits>;
   /** The names of the variables that were given to it, and that it cannot go on without. */
   env?: readonly string[];
+  /** The names of variables that hold credentials, besides those that its plan names. */
+  credentials?: readonly string[];
   /** The folder that the plan's paths are relative to, and the file that it was loaded from. */
   dir?: string;
   file?: string;

@@ -25,6 +25,7 @@ export { checkName } from "./runs/names.ts";
 export { givenNamespace, storedNamespace, summaryOf } from "./runs/namespaces.ts";
 export { recordedResult } from "./runs/results.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
+export { HOOK_SECRETS } from "./secrets/hook-secrets.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";
 export { readSaid } from "./threads/stored-turns.ts";

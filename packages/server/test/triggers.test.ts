@@ -320,6 +320,32 @@ describe("webhooks", () => {
     },
   );
 
+  test.each([true, false])(
+    "its secret is a credential under any name, with triggers: %s",
+    async (triggers) => {
+      const { start, store } = hooks();
+      vi.stubEnv("SHOP", "an-unusual-value");
+      const input = { task: "string" };
+      const nodes = {
+        pay: { type: "receive", signal: "paid", next: "leak" },
+        leak: { type: "code" },
+      };
+      const files = {
+        "own.graph.json": graphOf(nodes, { input, triggers: [{ webhook: "shop", secret_env: "SHOP" }] }),
+        "other.graph.json": graphOf(nodes, { input }),
+      };
+      const leak = () => Promise.reject(new Error(`It is ${process.env.SHOP}.`));
+      const { ok } = await start(files, { triggers, runtime: { handlers: { leak } } });
+      for (const id of ["other", "own"]) {
+        await ok("POST api/runs", { graph: id, id, input: "Is it an-unusual-value?" });
+        await ok(`POST api/runs/${id}/signals/paid`, { note: "an-unusual-value" });
+        await eventually(async () => expect((await ok(`GET api/runs/${id}`)).status).toBe("failed"));
+        expect((await ok(`GET api/runs/${id}`)).error.message).toContain("It is ${SHOP}.");
+        expect(JSON.stringify([await store.events(id), await store.inbox(id)])).not.toContain("unusual");
+      }
+    },
+  );
+
   test("what is not signed with the secret starts nothing", async () => {
     const { start, inputs } = hooks();
     const { send, server } = await start(FILES, { token: "token", maxBodyBytes: 100 });

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { createRuntime } from "@graph/runtime";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { graph, latch, recorder } from "../../../packages/runtime/test/support.ts";
 import { eventually, useTemporal } from "./support.ts";
 
@@ -76,4 +77,50 @@ test("more signals may be kept than fit in one of Temporal's payloads", async ()
   for (let n = 0; n < 24; n++) await runtime.send(id, "paid", `${n} `.repeat(80_000));
   await runtime.send(id, "open");
   await eventually(async () => expect((await runtime.get(id)).output).toBe(24));
+});
+
+/** Stores a signal, and gets no further. */
+async function sendAndDie(store, id: string) {
+  const wake = () => Promise.reject(new Error("Killed."));
+  const sender = createRuntime({ store, executor: { apiVersion: 1, place: async () => "", wake } });
+  await expect(sender.send(id, "paid", 7, { key: "k" })).rejects.toThrow("Killed.");
+}
+
+test.each([
+  ["has paused", ["pay"]],
+  ["is busy", ["pay", "work"]],
+])("a signal whose sender died wins over the timeout of a run that %s", async (_, start) => {
+  const busy = latch();
+  const { runtime, store } = await cluster({ handlers: { work: () => busy.opened } });
+  const heard = recorder();
+  const nodes = { pay: receive({ timeout: "2s" }), ...(start[1] && { work: { type: "code" } }) };
+  const running = runtime.run(graph(nodes, { start }), "go", { id: "r", ...heard });
+  await (start[1] ? heard.until("receiving", "pay") : running);
+  await sendAndDie(store, "r");
+  const outcome = await eventually(async () => {
+    const found = (await runtime.events("r")).find(({ event }) => event === "result" || event === "failure");
+    expect(found).toBeDefined();
+    return found;
+  });
+  busy.open(null);
+  await running;
+  expect(outcome).toMatchObject({ event: "result", node: "pay", value: 7 });
+});
+
+test("a retry wakes the run whose signal's sender died", async () => {
+  const { runtime, store } = await cluster();
+  const { id } = await runtime.run(graph({ pay: receive() }), "go");
+  await sendAndDie(store, id);
+  expect(await runtime.send(id, "paid", 8, { key: "k" })).toEqual({ isRepeat: true });
+  await eventually(async () => expect((await runtime.get(id)).output).toBe(7));
+});
+
+test("workers hide a webhook's secret, whatever its variable is called", async () => {
+  vi.stubEnv("SHOP_HOOK", "an-unusual-value");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { runtime, store } = await cluster({ handlers: { show: () => process.env.SHOP_HOOK } });
+  const triggers = [{ webhook: "shop", secret_env: "SHOP_HOOK" }];
+  const { id, status } = await runtime.run(graph({ show: { type: "code" } }, { triggers }), "go");
+  expect(status).toBe("ok");
+  expect(JSON.stringify(await store.events(id))).not.toContain("an-unusual-value");
 });

@@ -1,4 +1,5 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
+import type { RunStartEvent } from "../events.ts";
 import type { NewRun } from "../extensions/store.ts";
 import type { Platform } from "../platform/platform.ts";
 import { Environment, ProcessEnvironment, type Variables } from "../secrets/environment.ts";
@@ -16,12 +17,13 @@ export class Environments {
     this.#options = options;
   }
 
-  /** `credentials` names the variables that a graph reads credentials from. */
-  create(credentials: readonly string[], given?: Variables): Environment {
+  /** `credentials` names the variables that a graph reads credentials from. A run's `start` may name more. */
+  create(credentials: readonly string[], given?: Variables, start?: RunStartEvent): Environment {
     // Runs that start together share one, until it is listed: none of them misses a variable that was set before it asked.
     if (!this.#inherited || this.#inherited.isListed)
       this.#inherited = new ProcessEnvironment(this.#platform.env(), this.#inherited);
-    return new Environment(credentials, this.#inherited, given);
+    const declared = start?.credentials ? [...credentials, ...start.credentials] : credentials;
+    return new Environment(declared, this.#inherited, given);
   }
 
   /** The variables of a run that is to start or go on. */

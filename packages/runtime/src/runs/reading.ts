@@ -71,7 +71,7 @@ async function readStored(
   );
   const given =
     resuming && (await environments.variablesFor({ ...stored, thread: thread ?? start.thread }, resuming));
-  const environment = environments.create(program.credentials, given);
+  const environment = environments.create(program.credentials, given, start);
   const carried =
     thread === undefined ? [] : await readThread(store, namespace, thread, environment, threadLength);
   const journal = await restoreEvents(store, id, events, environment);

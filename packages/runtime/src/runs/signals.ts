@@ -53,7 +53,7 @@ export async function sendSignal(
     { ...stored, thread: stored.thread ?? start.thread },
     options,
   );
-  const environment = engine.environments.create(program.credentials, own);
+  const environment = engine.environments.create(program.credentials, own, start);
   checkFit(program, name, data, environment);
   // Without the run's own variables, a credential in the data would be stored as it is.
   if (hasText(data)) checkVariables(id, [start], environment);

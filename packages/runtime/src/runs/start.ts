@@ -13,6 +13,7 @@ import { type Program, settingOf } from "../program.ts";
 import type { RunResult } from "../result.ts";
 import { begin } from "../scheduler/apply.ts";
 import type { Environment } from "../secrets/environment.ts";
+import { hookSecretsOf } from "../secrets/hook-secrets.ts";
 import { readThread } from "../stores/reading.ts";
 import { RunStore } from "../stores/run-store.ts";
 import { inTurn } from "../threads/busy.ts";
@@ -55,6 +56,8 @@ async function tryToStart(
     : await engine.programs.load(source);
   const program = await engine.programs.of(graph, engine.options.dryRun || options.dryRun);
   const start = startWithoutInput(engine, graph, program, options);
+  const hookSecrets = hookSecretsOf(graph, options);
+  if (hookSecrets.length > 0) start.credentials = hookSecrets;
   const mode = modeOf([start]);
   const namespace = storedNamespace(options.namespace ?? "default", start.mock !== undefined);
   const record: NewRun = {
@@ -74,7 +77,7 @@ async function tryToStart(
   const variables = engine.options.envFor
     ? await engine.environments.variablesFor({ ...record, thread }, options)
     : options.env;
-  const newEnvironment = (): Environment => engine.environments.create(program.credentials, variables);
+  const newEnvironment = (): Environment => engine.environments.create(program.credentials, variables, start);
   const asked = given === undefined ? undefined : toJson(given, "The input");
   if (options.id !== undefined)
     start.request = requestOf([asked, toJson(options.vars ?? {}, "vars"), model], newEnvironment());

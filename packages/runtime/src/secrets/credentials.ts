@@ -47,16 +47,15 @@ export function passwordIn(value: string): string | undefined {
   return PASSWORD_PLACES.map((place) => place.exec(value)?.[1]).find(Boolean);
 }
 
+export const hasUsualName = (name: string): boolean => USUAL_NAME.test(name) && !OTHER_MEANING.test(name);
+
 /** The credentials that a variable holds. `isDeclared` says that a graph uses it as one. */
 export function credentialsIn(name: string, value: unknown, isDeclared: boolean = false): Credential[] {
   if (typeof value !== "string" || !mayBeSecret(value)) return [];
   const password = passwordIn(value);
   // A password that is short or common, or is also the user's or the database's name, is an ordinary word anywhere else.
   const standsAlone = password !== undefined && mayBeSecret(password) && value.split(password).length === 2;
-  const isWhole =
-    isDeclared ||
-    (USUAL_NAME.test(name) && !OTHER_MEANING.test(name)) ||
-    (password !== undefined && !standsAlone);
+  const isWhole = isDeclared || hasUsualName(name) || (password !== undefined && !standsAlone);
   return [
     ...(isWhole ? [{ name, value, isPassword: false }] : []),
     ...(standsAlone ? [{ name, value, isPassword: true }] : []),

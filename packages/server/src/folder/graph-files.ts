@@ -4,6 +4,7 @@ import { GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { isObject } from "@graph/spec/json";
+import { secretNamesOf } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import type { FileList, FileRow } from "../routes/types.ts";
 import { type Folder, revisionOf } from "./folder.ts";
@@ -40,6 +41,8 @@ export class GraphFiles {
   readonly folder: Folder;
   readonly formats: readonly Format[];
   readonly #cache = new Map<string, Cached>();
+  readonly #hookSecrets = new Set<string>();
+  #firstListing: Promise<unknown> | undefined;
 
   constructor(folder: Folder, formats: readonly Format[]) {
     this.folder = folder;
@@ -98,6 +101,14 @@ export class GraphFiles {
     for (const path of this.#cache.keys()) if (!paths.has(path)) this.#cache.delete(path);
     const found = await Promise.all([...paths].map((path) => this.find(path)));
     return found.filter((each) => each !== undefined);
+  }
+
+  /** The `secret_env` of each webhook that the folder has been seen to have. A secret outlives its trigger. */
+  async hookSecrets(): Promise<ReadonlySet<string>> {
+    // A folder that cannot be listed may still have a graph that can be run.
+    this.#firstListing ??= this.all().catch(() => {});
+    await this.#firstListing;
+    return this.#hookSecrets;
   }
 
   async rows(): Promise<FileList["files"]> {
@@ -193,7 +204,9 @@ export class GraphFiles {
       stamps.set(file, folder.stamp(file));
       return folder.read(file);
     };
-    return inspect(this, path, text, read, () => mayLoad);
+    const found = await inspect(this, path, text, read, () => mayLoad);
+    for (const name of secretNamesOf(found.graph)) this.#hookSecrets.add(name);
+    return found;
   }
 
   /** Its keys are ASCII, which every encoding keeps, so it need not drop out of the list unexplained. */

@@ -1,4 +1,5 @@
 import type { Graph, HostedRun, RunOptions, RunResult } from "@graph/runtime";
+import { HOOK_SECRETS } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { notAllowed } from "../folder/gatekeeper.ts";
@@ -36,6 +37,7 @@ export async function startRun(
   const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
   const isDesigned = components !== undefined && graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
+  Reflect.set(options, HOOK_SECRETS, await graphFiles.hookSecrets());
   const run = await host.start(graph, input, options);
   const path = isDesigned && graph.file && graphFiles.folder.relative(graph.file);
   if (path && graphFiles.folder.stamp(path) !== "") components?.lastRuns.set(path, run.id);

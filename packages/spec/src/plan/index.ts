@@ -13,6 +13,7 @@ export {
   withOwnCheckOf,
 } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
+export { secretNamesOf } from "../triggers/trigger.ts";
 export { ANSWER_FIELDS } from "./answerers.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";
 export { gateAnswerSchema } from "./choices.ts";

@@ -20,3 +20,8 @@ export function triggersOf(graph: { plan?: Plan; settings?: JsonObject } | undef
   if (graph?.plan?.format !== undefined) return [];
   return (graph?.settings?.triggers ?? []) as Trigger[];
 }
+
+/** The variables that hold the secrets of a graph's webhooks. */
+export function secretNamesOf(graph: Parameters<typeof triggersOf>[0]): string[] {
+  return triggersOf(graph).flatMap((trigger) => ("webhook" in trigger ? trigger.secretEnv : []));
+}

@@ -11,6 +11,7 @@ import {
   readRun,
   readText,
   replay,
+  startOf,
 } from "@graph/runtime/driver";
 import type { DueRun, IdleRun, RunKey } from "../work.ts";
 import { checkDue } from "./due.ts";
@@ -63,7 +64,8 @@ async function environmentOf(engine: Engine, id: string): Promise<Environment> {
   const stored = await engine.store.get(id);
   if (!stored) return engine.environments.create([]);
   const { credentials } = await programOf(await planOf(engine, stored), undefined);
-  return engine.environments.create(credentials, await engine.environments.variablesFor(stored, {}));
+  const start = startOf(id, await engine.store.events(id, 0, 1));
+  return engine.environments.create(credentials, await engine.environments.variablesFor(stored, {}), start);
 }
 
 async function tellListeners(engine: Engine, id: string, length: number): Promise<void> {
