@@ -16,7 +16,7 @@ import { parseOnce } from "./parse-once.ts";
 import type { Related } from "./place.ts";
 import { expressionType, lookUp, namesAt } from "./types.ts";
 
-type Report = (code: string, message: string, words?: string[], related?: Related[]) => void;
+export type Report = (code: string, message: string, words?: string[], related?: Related[]) => void;
 
 const SCOPED_NAMES: Record<string, string> = {
   item: 'exists only inside a map\'s "each"',
@@ -40,7 +40,7 @@ export function checkExpressions(graph: GraphDraft): void {
   }
 }
 
-function expressionsOf({ source, kind, place }: Use): Placeholder[] {
+export function expressionsOf({ source, kind, place }: Pick<Use, "source" | "kind" | "place">): Placeholder[] {
   if (kind === "condition") {
     if (!source.trimStart().startsWith("{{")) return [{ expression: source.trim(), written: source }];
     place.error("invalid-expression", "A condition is an expression by itself. Remove the {{ }} around it.");
@@ -76,7 +76,7 @@ function checkExpression(expression: string, kind: Use["kind"], site: Site, repo
 }
 
 /** Reports what the evaluator refuses whatever the values are: unknown functions, and wrong numbers of arguments. */
-function checkWithCel({ source, functions }: Translation, report: Report): void {
+export function checkWithCel({ source, functions }: Translation, report: Report): void {
   const { valid, error } = cel().check(source);
   if (valid) return;
   const names = [...signatures().keys()];
@@ -126,7 +126,7 @@ function checkPath(path: PlainPath, site: Site, report: Report): void {
   reportProblem(fieldProblem(holder, path[wrongStep] as string | number, advice && ` ${advice}`), report);
 }
 
-function reportProblem(problem: Problem | undefined, report: Report): void {
+export function reportProblem(problem: Problem | undefined, report: Report): void {
   if (!problem) return;
   const related = problem.operands.flatMap(({ text, type }) =>
     declarationNote(type, `${text} gets its type here.`),

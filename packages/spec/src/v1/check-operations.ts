@@ -48,7 +48,7 @@ const mismatch = (message: string, words: string[], ...operands: Operand[]): Pro
 });
 
 /** cel-js leaves the brackets around a first or last operand out of a node's range. */
-function sourceOf({ input, start, end }: ASTNode): string {
+export function sourceOf({ input, start, end }: ASTNode): string {
   const text = input.slice(start, end);
   let [open, unopened] = [0, 0];
   for (const [token] of text.matchAll(/"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[()]/g)) {
