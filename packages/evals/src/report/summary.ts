@@ -1,0 +1,176 @@
+import { type Json, toText } from "@graph/spec/json";
+import { roundAmount } from "@graph/spec/plan";
+import type { Evaluation, RowResult } from "../types.ts";
+import { average, type Difference, type Estimate, meanInterval, pairedDifference, ROUNDING } from "./statistics.ts";
+
+const MOST_LISTED = 20;
+const LONGEST_EXCERPT = 200;
+
+/** A row to look at, with the run that shows it. */
+export interface RowNote {
+  row: number;
+  /** In the data file. */
+  line: number;
+  runId: string;
+  /** The start of each, as text. */
+  input: string;
+  output?: string;
+  error?: { code: string; message: string };
+}
+
+export interface WorseRow extends RowNote {
+  /** The scores that fell. */
+  scores: Record<string, { baseline: number; value: number; reason?: string }>;
+}
+
+export interface ScoreReport extends Estimate {
+  /** From the baseline, on the same rows. */
+  difference?: Difference;
+  required?: number;
+  /** Whether the mean is at least `required`. */
+  ok: boolean;
+}
+
+export interface VariantReport extends Pick<RowResult, "cost" | "modelCalls" | "cachedCalls"> {
+  name: string;
+  rows: number;
+  /** The rows of which a run failed. */
+  failed: number;
+  scores: Record<string, ScoreReport>;
+  /** Of the graph's own calls in one run, with no cache. */
+  costPerRun: number | null;
+  latencyMs: { median: number; p95: number };
+  /** The first few. */
+  failures: RowNote[];
+  /** How many rows have a lower score than in the baseline, and those that fell the most. */
+  worse?: { count: number; rows: WorseRow[] };
+}
+
+export interface EvaluationReport {
+  /** Every variant has every score that is required. */
+  ok: boolean;
+  file: string;
+  name: string;
+  data: string;
+  repeat: number;
+  /** The rows that were left out for an empty label. */
+  unlabelled: number;
+  variants: VariantReport[];
+}
+
+/** What is kept of a row's runs: their scores, and a little of the worst. */
+interface RowTally {
+  runs: number;
+  sums: number[];
+  worst: Pick<RowNote, "runId" | "output" | "error"> & { total: number; reasons: (string | undefined)[] };
+}
+
+interface VariantTally extends Pick<RowResult, "cost" | "fullCost" | "modelCalls" | "cachedCalls"> {
+  rows: Map<number, RowTally>;
+  latencies: number[];
+}
+
+const plus = (a: number | null, b: number | null): number | null => (a === null || b === null ? null : a + b);
+
+/** Copied, since a slice would keep the whole text in memory. */
+function excerpt(value: Json): string {
+  const text = toText(value);
+  const start = [...text.slice(0, LONGEST_EXCERPT)].join("");
+  return text.length > LONGEST_EXCERPT ? `${start.replace(/\p{Cs}$/u, "")}…` : start;
+}
+
+/** Takes the results of an evaluation as they come, in any order, and sums them up. */
+export class Summary {
+  readonly #evaluation: Evaluation;
+  readonly #tallies: Map<string, VariantTally>;
+
+  constructor(evaluation: Evaluation) {
+    this.#evaluation = evaluation;
+    const nothing = { cost: 0, fullCost: 0, modelCalls: 0, cachedCalls: 0 };
+    this.#tallies = new Map(evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [] }]));
+  }
+
+  add(variant: string, result: RowResult): void {
+    const tally = this.#tallies.get(variant) as VariantTally;
+    tally.cost = plus(tally.cost, result.cost);
+    tally.fullCost = plus(tally.fullCost, result.fullCost);
+    tally.modelCalls += result.modelCalls;
+    tally.cachedCalls += result.cachedCalls;
+    tally.latencies.push(result.latencyMs);
+
+    const { runId, output, error } = result;
+    const scores = this.#evaluation.scores.map(({ name }) => result.scores[name]);
+    const values = scores.map((score) => score?.value ?? 0);
+    const total = error ? -1 : average(values);
+    const before = tally.rows.get(result.row);
+    const run = {
+      total,
+      runId,
+      output: output === undefined ? undefined : excerpt(output),
+      error: error && { code: error.code, message: excerpt(error.message) },
+      reasons: scores.map((score) => score?.reason && excerpt(score.reason)),
+    };
+    tally.rows.set(result.row, {
+      runs: (before?.runs ?? 0) + 1,
+      sums: values.map((value, at) => value + (before?.sums[at] ?? 0)),
+      worst: before && before.worst.total <= total ? before.worst : run,
+    });
+  }
+
+  report(): EvaluationReport {
+    const { file, name, dataFile: data, repeat, unlabelled } = this.#evaluation;
+    const variants = this.#evaluation.variants.map((_, at) => this.#variant(at));
+    const ok = variants.every(({ scores }) => Object.values(scores).every((score) => score.ok));
+    return { ok, file, name, data, repeat, unlabelled, variants };
+  }
+
+  #variant(position: number): VariantReport {
+    const { variants, scores, require, rows } = this.#evaluation;
+    const [baseline, tally] = [0, position].map((at) => [...this.#tallies.values()][at]) as [VariantTally, VariantTally];
+    const variant = variants[position] as Evaluation["variants"][number];
+    const done = rows.filter(({ index }) => tally.rows.has(index));
+    const paired = position === 0 ? [] : done.filter(({ index }) => baseline.rows.has(index));
+    const scoreIn = (of: VariantTally, index: number, score: number): number => {
+      const { sums, runs } = of.rows.get(index) as RowTally;
+      return (sums[score] as number) / runs;
+    };
+    const worstOf = (index: number): RowTally["worst"] => (tally.rows.get(index) as RowTally).worst;
+    const noteOn = (row: (typeof rows)[number]): RowNote => {
+      const { runId, output, error } = worstOf(row.index);
+      return { row: row.index, line: row.line, runId, input: excerpt(variant.inputOf(row)), output, error };
+    };
+
+    const reports = scores.map(({ name }, at): [string, ScoreReport] => {
+      const column = (of: VariantTally, some: typeof rows): number[] => some.map(({ index }) => scoreIn(of, index, at));
+      const estimate = meanInterval(column(tally, done));
+      const difference = position === 0 ? undefined : pairedDifference(column(baseline, paired), column(tally, paired));
+      const required = Object.hasOwn(require, name) ? require[name] : undefined;
+      return [name, { ...estimate, difference, required, ok: estimate.mean >= (required ?? 0) - ROUNDING }];
+    });
+    const worse = paired.flatMap((row) => {
+      const fallen = scores.flatMap(({ name }, at) => {
+        const [before, value] = [scoreIn(baseline, row.index, at), scoreIn(tally, row.index, at)];
+        return value < before - ROUNDING ? [[name, { baseline: before, value, reason: worstOf(row.index).reasons[at] }] as const] : [];
+      });
+      const fall = fallen.reduce((sum, [, score]) => sum + score.baseline - score.value, 0);
+      return fallen.length > 0 ? { row, fall, scores: Object.fromEntries(fallen) } : [];
+    });
+    const fallenMost = worse.sort((a, b) => b.fall - a.fall).slice(0, MOST_LISTED);
+    const failed = done.filter(({ index }) => worstOf(index).error);
+    const latencies = tally.latencies.toSorted((a, b) => a - b);
+    const percentile = (share: number): number => latencies[Math.ceil(share * latencies.length) - 1] ?? 0;
+    return {
+      name: variant.name,
+      rows: done.length,
+      failed: failed.length,
+      scores: Object.fromEntries(reports),
+      cost: tally.cost && roundAmount(tally.cost),
+      modelCalls: tally.modelCalls,
+      cachedCalls: tally.cachedCalls,
+      costPerRun: tally.fullCost && roundAmount(tally.fullCost / latencies.length),
+      latencyMs: { median: percentile(0.5), p95: percentile(0.95) },
+      failures: failed.slice(0, MOST_LISTED).map(noteOn),
+      worse: position === 0 ? undefined : { count: worse.length, rows: fallenMost.map((each) => ({ ...noteOn(each.row), scores: each.scores })) },
+    };
+  }
+}
