@@ -1,1 +1,3 @@
+export { readEvaluation } from "./file/read.ts";
+export { Summary } from "./report/summary.ts";
 export type { Session } from "./types.ts";

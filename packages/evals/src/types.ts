@@ -1,21 +1,30 @@
 import type { Graph } from "@graph/runtime";
+import type { Given } from "@graph/runtime/internal/evaluations";
+import type { Diagnostic } from "@graph/spec";
 import type { Json, JsonObject } from "@graph/spec/json";
 
 /** A checked `*.eval.yaml`, with its data and its graphs. */
 export interface Evaluation {
   file: string;
   name: string;
+  dataFile: string;
   rows: readonly Row[];
+  /** How many more were left out for an empty label. */
+  unlabelled: number;
   scores: readonly Score[];
   /** The first is the baseline. */
   variants: readonly Variant[];
   repeat: number;
+  /** How many rows run at once. */
+  concurrency: number;
   /** By score, the least mean that passes. */
   require: Readonly<Record<string, number>>;
   /** For all runs and judges together. */
   limits: { maxCost?: number; maxModelCalls?: number };
   /** The models that tuning may choose from. */
   models: readonly string[];
+  /** Its warnings. */
+  diagnostics: readonly Diagnostic[];
 }
 
 export interface Row {
@@ -23,11 +32,17 @@ export interface Row {
   index: number;
   /** Its line in the data file. */
   line: number;
-  /** What expressions see as `row`. */
+  /** Its cells, as a scoring function sees them. */
   values: JsonObject;
 }
 
-export type Score = { name: string } & (
+export type Score = WrittenScore & {
+  /** What its expression or prompt sees as `row`, with each cell in the type of what it is compared with. */
+  rowFor(row: Row, run: { input: Json; output: Json }): JsonObject;
+};
+
+/** A function's `module` is a full path. */
+export type WrittenScore = { name: string } & (
   | { kind: "if"; expression: string }
   | { kind: "judge"; prompt: string; model?: string }
   | { kind: "run"; module: string; exportName: string }
@@ -38,6 +53,8 @@ export interface Variant {
   graph: Graph;
   model?: string;
   vars?: JsonObject;
+  /** What is scripted, checked against the graph. */
+  given: Given;
   inputOf(row: Row): Json;
 }
 

@@ -31,7 +31,9 @@ export class Cells {
     if (cell === undefined || cell === null) return undefined;
     if (kinds.includes(kindOfValue(cell))) return cell;
     if (typeof cell !== "string")
-      return kinds.includes("string") && typeof cell !== "object" ? (getOwn(record.spellings, column) ?? String(cell)) : cell;
+      return kinds.includes("string") && typeof cell !== "object"
+        ? (getOwn(record.spellings, column) ?? String(cell))
+        : cell;
     if (isEmpty(cell)) return undefined;
     for (const kind of kinds) {
       const value = this.#parse(cell, kind, column);

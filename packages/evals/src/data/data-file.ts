@@ -25,7 +25,10 @@ export interface DataFile extends Records {
 
 /** Names that differ only in case, spaces, dashes and underscores are one column. */
 export const columnKey = (name: string): string =>
-  name.normalize("NFC").toLowerCase().replace(/[\s_\u200b-]/g, "");
+  name
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[\s_\u200b-]/g, "");
 
 export const findColumn = ({ columns }: Records, name: string): string | undefined =>
   columns.find((column) => column !== "" && columnKey(column) === columnKey(name));

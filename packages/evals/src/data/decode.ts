@@ -18,8 +18,14 @@ export function encode(text: string, encoding: Encoding): Buffer {
 /** Without its byte-order mark. Older encodings cannot be told apart, so none is guessed. */
 export function decode(bytes: Buffer, file: string): string {
   const refuse = (problem: string, line = 1): Error =>
-    dataError(file, line, `${problem} Save it as UTF-8, which a spreadsheet calls "CSV UTF-8".`, "unreadable-file");
-  if (/^(504b0304|d0cf11e0)/.test(bytes.toString("hex", 0, 4))) throw refuse("This is a workbook, and not text.");
+    dataError(
+      file,
+      line,
+      `${problem} Save it as UTF-8, which a spreadsheet calls "CSV UTF-8".`,
+      "unreadable-file",
+    );
+  if (/^(504b0304|d0cf11e0)/.test(bytes.toString("hex", 0, 4)))
+    throw refuse("This is a workbook, and not text.");
   const encoding = encodingOf(bytes);
   if (encoding === "utf-8" && bytes.includes(0))
     throw refuse("The file has zero bytes, as UTF-16 does, and no byte-order mark.");

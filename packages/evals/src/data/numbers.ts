@@ -13,7 +13,9 @@ export function numberWith(mark: Mark, text: string): number | undefined {
   const [, whole, fraction = "", exponent = ""] = FORMS[mark].exec(text.trim().replace("\u2212", "-")) ?? [];
   if (whole === undefined) return undefined;
   const plain = whole.replace(/[^-\d]/g, "") + fraction.replace(",", ".") + exponent;
-  return /\d/.test(plain) && Number.isFinite(Number(plain)) && !losesDigits(plain) ? Number(plain) : undefined;
+  return /\d/.test(plain) && Number.isFinite(Number(plain)) && !losesDigits(plain)
+    ? Number(plain)
+    : undefined;
 }
 
 /** The decimal mark that a column's cells show, if some can have only one and none only the other. */

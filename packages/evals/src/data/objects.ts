@@ -3,7 +3,15 @@ import { describeValue, GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument, stands } from "@graph/spec/internal";
 import { isList, isObject, type Json, parseExactJson, setOwn } from "@graph/spec/json";
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { columnKey, type DataRecord, dataError, isEmpty, MAX_ROWS, type Records, tooManyRows } from "./data-file.ts";
+import {
+  columnKey,
+  type DataRecord,
+  dataError,
+  isEmpty,
+  MAX_ROWS,
+  type Records,
+  tooManyRows,
+} from "./data-file.ts";
 
 // The formats in which each row is an object. Their text has LF line ends.
 
@@ -23,7 +31,10 @@ export function readJsonLines(text: string, file: string): Records {
   for (const [at, source] of text.split("\n").entries()) {
     if (source.trim() === "") continue;
     if (items.length === MAX_ROWS) throw tooManyRows(file, at + 1);
-    items.push({ line: at + 1, value: parse(source, file, at + 1, " A .jsonl file has one object on each line.") });
+    items.push({
+      line: at + 1,
+      value: parse(source, file, at + 1, " A .jsonl file has one object on each line."),
+    });
   }
   return recordsOf(items, file);
 }
@@ -41,7 +52,12 @@ export function readJson(text: string, file: string): Records {
     items.push({ line, value: parse(text.slice(start, offset + length), file, line) });
   };
   const notList = (offset: number, length: number, at: number): void => {
-    if (depth === 0) throw dataError(file, at + 1, "A .json file has a list of rows. For one object on each line, name it .jsonl.");
+    if (depth === 0)
+      throw dataError(
+        file,
+        at + 1,
+        "A .json file has a list of rows. For one object on each line, name it .jsonl.",
+      );
     begin(offset, length, at);
   };
   visit(
@@ -56,7 +72,9 @@ export function readJson(text: string, file: string): Records {
         end(offset, length);
       },
       onError(code, _offset, _length, at) {
-        const problem = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+        const problem = printParseErrorCode(code)
+          .replace(/\B[A-Z]/g, " $&")
+          .toLowerCase();
         throw dataError(file, at + 1, `This is not JSON: ${problem}.`);
       },
     },
@@ -69,7 +87,8 @@ export function readYaml(text: string, file: string): Records {
   const diagnostics: Diagnostic[] = [];
   const { document } = readDocument(text, file, diagnostics) ?? {};
   const list = document?.value ?? [];
-  if (!isList(list)) throw dataError(file, 1, `The file must have a list of rows, not ${describeValue(list)}.`);
+  if (!isList(list))
+    throw dataError(file, 1, `The file must have a list of rows, not ${describeValue(list)}.`);
   if (list.length > MAX_ROWS) throw tooManyRows(file, 1);
   const items = list.map((written, at): Item => {
     const line = document?.locate([at]).line ?? 1;
@@ -96,7 +115,8 @@ function recordsOf(items: readonly Item[], file: string): Records {
     for (const [name, cell] of Object.entries(object)) {
       const column = columns.get(columnKey(name)) ?? name.trim();
       columns.set(columnKey(name), column);
-      if (Object.hasOwn(cells, column)) throw dataError(file, line, `Two keys of this row are named "${column}". Rename one.`);
+      if (Object.hasOwn(cells, column))
+        throw dataError(file, line, `Two keys of this row are named "${column}". Rename one.`);
       setOwn(cells, column, cell);
     }
     return cells;
@@ -104,7 +124,11 @@ function recordsOf(items: readonly Item[], file: string): Records {
   const records = items.flatMap(({ line, value, spellings }) => {
     if (value === null) return [];
     if (!isObject(value))
-      throw dataError(file, line, `A row is an object with a key for each column. This is ${describeValue(value)}.`);
+      throw dataError(
+        file,
+        line,
+        `A row is an object with a key for each column. This is ${describeValue(value)}.`,
+      );
     const record = { line, cells: byColumn(value, line), spellings: spellings && byColumn(spellings, line) };
     return Object.values(value).every(isEmpty) ? [] : record;
   });

@@ -33,7 +33,8 @@ export async function readDataBytes(file: string): Promise<Buffer> {
   try {
     const entry = await stat(file);
     if (!entry.isFile()) throw new Error("it is not a regular file");
-    if (entry.size > MAX_MB * 2 ** 20) throw new Error(`it is larger than ${MAX_MB} MB. Take a sample of its rows`);
+    if (entry.size > MAX_MB * 2 ** 20)
+      throw new Error(`it is larger than ${MAX_MB} MB. Take a sample of its rows`);
     return await readFile(file);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT")

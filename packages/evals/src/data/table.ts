@@ -1,7 +1,15 @@
 import { nearest } from "@graph/spec/internal";
 import { setOwn } from "@graph/spec/json";
 import papa from "papaparse";
-import { columnKey, type DataRecord, dataError, isEmpty, MAX_ROWS, type Records, tooManyRows } from "./data-file.ts";
+import {
+  columnKey,
+  type DataRecord,
+  dataError,
+  isEmpty,
+  MAX_ROWS,
+  type Records,
+  tooManyRows,
+} from "./data-file.ts";
 
 /** Stands for the separator of a single column, whose text may have commas. */
 export const NO_SEPARATOR = "\x1f";
@@ -38,12 +46,17 @@ export function readTable(text: string, file: string, wanted: readonly string[])
   eachLine(body.slice(start), separator, header.line, ({ line, cells, hasBadQuote }) => {
     if (hasBadQuote) throw badQuote(file, line);
     // Files that were joined repeat their header.
-    if (line === header.line || (columns.length > 1 && header.cells.every((name, at) => name === cells[at]))) return true;
+    if (line === header.line || (columns.length > 1 && header.cells.every((name, at) => name === cells[at])))
+      return true;
     if (records.length === MAX_ROWS) throw tooManyRows(file, line);
     const width = cells.findLastIndex((cell) => !isEmpty(cell)) + 1;
     if (width > columns.length) {
       const problem = `This row has ${width} cells, and the header on line ${header.line} has ${columns.length}.`;
-      throw dataError(file, line, `${problem} Put quotes around a cell that holds ${JSON.stringify(separator)}.`);
+      throw dataError(
+        file,
+        line,
+        `${problem} Put quotes around a cell that holds ${JSON.stringify(separator)}.`,
+      );
     }
     const values: Record<string, string> = {};
     for (const [at, column] of columns.entries()) {
@@ -84,13 +97,20 @@ function eachLine(text: string, delimiter: string, first: number, visit: (line: 
 const filled = ({ cells }: Line): number => cells.filter((cell) => !isEmpty(cell)).length;
 
 /** The library guesses a separator from the first lines' widths, which a title or a single column misleads. */
-function findHeader(text: string, separators: readonly string[], wanted: readonly string[]): Header | undefined {
+function findHeader(
+  text: string,
+  separators: readonly string[],
+  wanted: readonly string[],
+): Header | undefined {
   const keys = [...new Set(wanted.map(columnKey))];
   const candidates = separators.flatMap((separator) => {
     const lines: Header[] = [];
     eachLine(text, separator, 1, (line) => {
       const names = line.cells.filter((cell) => cell.length < 200).map((cell) => columnKey(unquoted(cell)));
-      const match = keys.reduce((sum, key) => sum + (names.includes(key) ? 1 : nearest(key, names) ? 0.5 : 0), 0);
+      const match = keys.reduce(
+        (sum, key) => sum + (names.includes(key) ? 1 : nearest(key, names) ? 0.5 : 0),
+        0,
+      );
       return lines.push({ ...line, separator, match }) < MOST_ABOVE_HEADER;
     });
     // One cell that happens to hold a column's name does not make the rows above it a title.
@@ -99,7 +119,11 @@ function findHeader(text: string, separators: readonly string[], wanted: readonl
     return lines.filter((line, at) => lines.slice(0, at).every((above) => isTitle(above, line)));
   });
   const best = candidates.sort(
-    (a, b) => b.match - a.match || (a.match > 0 ? a.line - b.line : 0) || b.cells.length - a.cells.length || a.line - b.line,
+    (a, b) =>
+      b.match - a.match ||
+      (a.match > 0 ? a.line - b.line : 0) ||
+      b.cells.length - a.cells.length ||
+      a.line - b.line,
   )[0];
   return best;
 }
@@ -111,7 +135,8 @@ function columnsOf({ cells, line }: Header, file: string): string[] {
   const columns = cells.map(unquoted);
   const seen = new Set<string>();
   for (const column of columns.filter(Boolean)) {
-    if (seen.has(columnKey(column))) throw dataError(file, line, `Two columns are named "${column}". Rename one.`);
+    if (seen.has(columnKey(column)))
+      throw dataError(file, line, `Two columns are named "${column}". Rename one.`);
     seen.add(columnKey(column));
   }
   return columns.slice(0, columns.findLastIndex(Boolean) + 1);

@@ -47,17 +47,25 @@ export function mapInput(
         const hint = didYouMean(String(key), Object.keys(type.properties));
         at.at(key).error("unknown-key", `The graph's input has no field "${key}".${hint}`, { key: true });
       }
-      return compile(part, at.at(key), member ?? {}, [...path, key], isList(value) || needs(type, String(key)));
+      return compile(
+        part,
+        at.at(key),
+        member ?? {},
+        [...path, key],
+        isList(value) || needs(type, String(key)),
+      );
     };
     if (isList(value)) {
       const items = value.map(inner);
       return (record) => items.map((item) => item(record) ?? null);
     }
-    if (isObject(value)) return objectOf(Object.entries(value).map(([key, field]) => [key, inner(field, key)]));
+    if (isObject(value))
+      return objectOf(Object.entries(value).map(([key, field]) => [key, inner(field, key)]));
     if (typeof value !== "string") return () => value;
     const view = new RowView(cells, checkRowExpressions(value, "template", at, {}));
     const [need] = view.needs;
-    if (need && PLAIN_READ.test(soleExpression(value) ?? "")) return copy(need.column, type, path, isRequired);
+    if (need && PLAIN_READ.test(soleExpression(value) ?? ""))
+      return copy(need.column, type, path, isRequired);
     for (const { column } of view.needs) mapping.columns.add(column);
     let render: ReturnType<typeof compileValue> | undefined;
     return (record) => {
@@ -71,7 +79,10 @@ export function mapInput(
   if (written === undefined || written === null || isWholeRow(written)) {
     const fields = defaultFields(place, schema, cells, scored);
     render = objectOf(
-      fields.map(([field, column]) => [field, copy(column, memberOf(schema, field) ?? {}, [field], needs(schema, field))]),
+      fields.map(([field, column]) => [
+        field,
+        copy(column, memberOf(schema, field) ?? {}, [field], needs(schema, field)),
+      ]),
     );
   } else {
     const [only] = isObject(written) ? [] : Object.keys(fillOnlyField(schema, null) ?? {});
@@ -82,14 +93,17 @@ export function mapInput(
   return { ...mapping, render: (record) => render(record) ?? {} };
 }
 
-const isWholeRow = (written: Json): boolean => typeof written === "string" && soleExpression(written) === "row";
+const isWholeRow = (written: Json): boolean =>
+  typeof written === "string" && soleExpression(written) === "row";
 
 const needs = ({ required, properties }: JsonSchema, field: string): boolean =>
   Boolean(required?.includes(field)) && properties?.[field]?.default === undefined;
 
 function objectOf(fields: readonly (readonly [string, Render])[]): Render {
   return (record) =>
-    Object.fromEntries(fields.map(([key, field]) => [key, field(record)]).filter(([, value]) => value !== undefined));
+    Object.fromEntries(
+      fields.map(([key, field]) => [key, field(record)]).filter(([, value]) => value !== undefined),
+    );
 }
 
 function checkRequired(written: JsonObject, place: Place, schema: JsonSchema): void {
@@ -107,16 +121,22 @@ function defaultFields(
   scored: ReadonlySet<string>,
 ): [field: string, column: string][] {
   const columns = data.columns.filter(Boolean);
-  if (!schema.properties) return columns.filter((column) => !scored.has(column)).map((column) => [column, column]);
+  if (!schema.properties)
+    return columns.filter((column) => !scored.has(column)).map((column) => [column, column]);
   const fields = Object.keys(schema.properties).map((field) => [field, findColumn(data, field)] as const);
   const found = fields.filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const unused = columns.filter((column) => !scored.has(column) && !found.some(([, taken]) => taken === column));
+  const unused = columns.filter(
+    (column) => !scored.has(column) && !found.some(([, taken]) => taken === column),
+  );
   for (const [field, column] of fields) {
     const slip = nearest(field, unused);
     if (column !== undefined || !(needs(schema, field) || slip !== undefined || found.length === 0)) continue;
     const example = `input: { ${field}: "{{ row.${/^\w+$/.test(slip ?? "") ? slip : "NAME"} }}" }`;
     const problem = `${data.file} has no column "${field}", which the graph's input names.`;
-    place.error("unknown-name", `${problem} It has: ${columns.slice(0, 20).join(", ")}. Rename a column, or write ${example}.`);
+    place.error(
+      "unknown-name",
+      `${problem} It has: ${columns.slice(0, 20).join(", ")}. Rename a column, or write ${example}.`,
+    );
     if (found.length === 0 && !needs(schema, field)) break;
   }
   return found;

@@ -20,8 +20,11 @@ export function labelledRecords(
   const lacks = (record: DataRecord, column: string): boolean => isEmpty(getOwn(record.cells, column));
   const labels = needs.filter(({ column, empty }) => !inputColumns.has(column) && empty === undefined);
   // Nothing says which columns a function reads. They are taken for labels if most rows have one.
-  const others = hasFunction && needs.length === 0 ? columns.filter((each) => each && !inputColumns.has(each)) : [];
-  const bare = new Set(others.length > 0 ? records.filter((each) => others.every((one) => lacks(each, one))) : []);
+  const others =
+    hasFunction && needs.length === 0 ? columns.filter((each) => each && !inputColumns.has(each)) : [];
+  const bare = new Set(
+    others.length > 0 ? records.filter((each) => others.every((one) => lacks(each, one))) : [],
+  );
   const left = new Set(bare.size * 2 <= records.length ? bare : []);
   const missing = new Set(left.size > 0 ? others : []);
   for (const record of records)
@@ -37,7 +40,8 @@ export function labelledRecords(
   const subject = unlabelled.length === 1 ? "1 row is" : `${unlabelled.length} rows are`;
   const named = [...missing].map((column) => `"${column}"`).join(" or ");
   const name = labels.find(({ column }) => missing.has(column))?.name;
-  const other = name === undefined ? "" : ` If empty is an answer, test for it in the score with has(row.${name}).`;
+  const other =
+    name === undefined ? "" : ` If empty is an answer, test for it in the score with has(row.${name}).`;
   const message = `${subject} left out for an empty ${named}: ${listLines(unlabelled)}. Fill it in.${other}`;
   diagnostics.push(atLine(file, first.line, message, "missing-label", kept.length > 0 ? "warning" : "error"));
   return kept;

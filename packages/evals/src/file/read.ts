@@ -1,6 +1,12 @@
 import { basename } from "node:path";
 import { nodePlatform } from "@graph/runtime/internal";
-import { beside, checkModel, collectExtensions, reportRefusal, type TestOptions } from "@graph/runtime/internal/evaluations";
+import {
+  beside,
+  checkModel,
+  collectExtensions,
+  reportRefusal,
+  type TestOptions,
+} from "@graph/runtime/internal/evaluations";
 import { type Diagnostic, InvalidGraphError } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import {
@@ -62,7 +68,13 @@ export async function openEvaluation(file: string, options: TestOptions): Promis
   if (!read || !keys) throw new InvalidGraphError(tidyDiagnostics(diagnostics));
   const { place } = read;
   const extensions = collectExtensions(nodePlatform, options);
-  const variants = await readVariants(keys, read, subjectLoader(file, options, diagnostics), extensions, diagnostics);
+  const variants = await readVariants(
+    keys,
+    read,
+    subjectLoader(file, options, diagnostics),
+    extensions,
+    diagnostics,
+  );
   const subjects = [...new Set(variants.map(({ subject }) => subject))];
   const scores = await readScores(keys, place, subjects, extensions);
   const models = placedWords(keys.models, place.at("models")).map(([model, at]) => {
@@ -70,7 +82,10 @@ export async function openEvaluation(file: string, options: TestOptions): Promis
     if (program) reportRefusal(at, () => checkModel({ ...program, nodes: [] }, extensions, model));
     return model;
   });
-  const wanted = [...inputColumns(keys, place, subjects), ...scores.flatMap(({ uses }) => uses.map(({ column }) => column))];
+  const wanted = [
+    ...inputColumns(keys, place, subjects),
+    ...scores.flatMap(({ uses }) => uses.map(({ column }) => column)),
+  ];
   const opened = { keys, place, variants, scores, models, wanted, diagnostics };
   if (keys.data === undefined) return opened;
   try {
@@ -89,5 +104,7 @@ function inputColumns({ input }: EvalKeys, place: Place, subjects: readonly Subj
   eachString(input as Json | undefined, place.at("input"), (text, at) =>
     named.push(...checkRowExpressions(text, "template", at, {}).map(({ column }) => column)),
   );
-  return named.length > 0 ? named : subjects.flatMap(({ graph }) => Object.keys(graph.plan.input.properties ?? {}));
+  return named.length > 0
+    ? named
+    : subjects.flatMap(({ graph }) => Object.keys(graph.plan.input.properties ?? {}));
 }

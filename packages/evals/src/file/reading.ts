@@ -13,7 +13,9 @@ export function columnAt(data: DataFile, name: string, place: Place): string | u
   const column = findColumn(data, name);
   const hint = column === undefined && didYouMean(name, data.columns.filter(Boolean));
   if (hint !== false)
-    place.error("unknown-name", `${data.file} has no column "${name}".${hint}`, { words: [`row.${name}`, name] });
+    place.error("unknown-name", `${data.file} has no column "${name}".${hint}`, {
+      words: [`row.${name}`, name],
+    });
   return column;
 }
 

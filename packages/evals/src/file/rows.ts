@@ -1,3 +1,5 @@
+import type { Diagnostic } from "@graph/spec";
+import type { EvalKeys, Place } from "@graph/spec/internal";
 import { getOwn, type Json, type JsonObject, setOwn } from "@graph/spec/json";
 import { checkInput } from "@graph/spec/plan";
 import { Cells } from "../data/cells.ts";
@@ -10,8 +12,6 @@ import { checkRecords, hasError } from "./reading.ts";
 import { RowView } from "./row-view.ts";
 import type { ScoreDraft } from "./scores.ts";
 import type { Draft } from "./variants.ts";
-import type { Diagnostic } from "@graph/spec";
-import type { EvalKeys, Place } from "@graph/spec/internal";
 
 interface Parts {
   keys: EvalKeys;
@@ -42,10 +42,14 @@ export function bindColumns({ keys, place, variants, scores, data }: Parts): {
 }
 
 /** Checks every row too. Undefined if there is an error. */
-export function bindRows(parts: Parts): Pick<Evaluation, "rows" | "unlabelled" | "scores" | "variants"> | undefined {
+export function bindRows(
+  parts: Parts,
+): Pick<Evaluation, "rows" | "unlabelled" | "scores" | "variants"> | undefined {
   const { variants, scores, data, diagnostics } = parts;
   if (data.records.length === 0) {
-    diagnostics.push(atLine(data.file, 1, `There are no rows${data.columns.length > 0 ? " below the header" : ""}.`));
+    diagnostics.push(
+      atLine(data.file, 1, `There are no rows${data.columns.length > 0 ? " below the header" : ""}.`),
+    );
     return undefined;
   }
   const known = diagnostics.length;
@@ -61,7 +65,8 @@ export function bindRows(parts: Parts): Pick<Evaluation, "rows" | "unlabelled" |
   checkLabels(data.file, records, needs, diagnostics);
   const rows: Row[] = [];
   checkRecords(data.file, records, diagnostics, (record) => {
-    for (const [{ names }, input] of inputs) checkInput(names.program.root, input.render(record), "This row's input");
+    for (const [{ names }, input] of inputs)
+      checkInput(names.program.root, input.render(record), "This row's input");
     const values = valuesOf(record, cells, baseline, hasFunction);
     for (const view of views) view.read(record, values);
     rows.push({ index: rows.length, line: record.line, values });
@@ -94,7 +99,8 @@ export function bindRows(parts: Parts): Pick<Evaluation, "rows" | "unlabelled" |
  */
 function valuesOf(record: DataRecord, cells: Cells, input: InputMapping, hasFunction: boolean): JsonObject {
   const values: Record<string, Json> = { ...record.cells };
-  for (const { column, type } of input.copied) setOwn(values, column, cells.read(record, column, type) ?? null);
+  for (const { column, type } of input.copied)
+    setOwn(values, column, cells.read(record, column, type) ?? null);
   for (const [column, value] of hasFunction ? Object.entries(values) : []) {
     const plain = column.toLowerCase().replace(/\s+/g, "_");
     if (getOwn(values, plain) === undefined) setOwn(values, plain, value);

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { beside, checkModel, reportRefusal } from "@graph/runtime/internal/evaluations";
 import { didYouMean } from "@graph/spec/errors";
 import { type CellUse, checkRowExpressions, type EvalKeys, type Place } from "@graph/spec/internal";
-import type { Score } from "../types.ts";
+import type { WrittenScore } from "../types.ts";
 import type { Subject } from "./graphs.ts";
 import type { Extensions } from "./variants.ts";
 
@@ -11,7 +11,7 @@ const KINDS = ["if", "judge", "run"] as const;
 
 /** A score that has been checked against the graphs, and not yet against the data. */
 export interface ScoreDraft {
-  score: Score;
+  score: WrittenScore;
   uses: CellUse[];
 }
 
@@ -28,17 +28,22 @@ export async function readScores(
     place.error("missing-key", "Give a score, such as right: { if: output.category == row.category }.");
   for (const name of Object.keys(require))
     if (!names.includes(name) && !place.damaged)
-      top.at("require", name).error("unknown-name", `There is no score "${name}".${didYouMean(name, names)}`, { key: true });
+      top
+        .at("require", name)
+        .error("unknown-name", `There is no score "${name}".${didYouMean(name, names)}`, { key: true });
 
   const drafts: ScoreDraft[] = [];
   for (const name of names) {
     const [keys = {}, at] = [scores[name], place.at(name)];
     const [kind, another] = KINDS.filter((each) => keys[each] !== undefined);
     if (another !== undefined || (kind === undefined && !at.damaged))
-      at.error(kind ? "conflicting-keys" : "missing-key", 'A score has one of "if", "judge" and "run".', { key: true });
+      at.error(kind ? "conflicting-keys" : "missing-key", 'A score has one of "if", "judge" and "run".', {
+        key: true,
+      });
     if (kind === undefined) continue;
     const { model } = keys;
-    if (model !== undefined && kind !== "judge") at.at("model").error("unknown-key", 'Only a "judge" has a model.', { key: true });
+    if (model !== undefined && kind !== "judge")
+      at.at("model").error("unknown-key", 'Only a "judge" has a model.', { key: true });
     const program = subjects[0]?.names.program;
     if (model !== undefined && program)
       reportRefusal(at.at("model"), () => checkModel({ ...program, nodes: [] }, extensions, model));
@@ -46,7 +51,8 @@ export async function readScores(
     const source = keys[kind] as string;
     if (kind === "run") drafts.push({ score: await functionScore(name, source, at.at(kind)), uses: [] });
     else {
-      const score: Score = kind === "if" ? { name, kind, expression: source } : { name, kind, prompt: source, model };
+      const score: WrittenScore =
+        kind === "if" ? { name, kind, expression: source } : { name, kind, prompt: source, model };
       drafts.push({ score, uses: usesOf(source, kind, at.at(kind), subjects) });
     }
   }
@@ -64,9 +70,10 @@ function usesOf(source: string, kind: "if" | "judge", place: Place, subjects: re
   );
 }
 
-async function functionScore(name: string, reference: string, place: Place): Promise<Score> {
+async function functionScore(name: string, reference: string, place: Place): Promise<WrittenScore> {
   const [path = "", exportName = "default"] = reference.split("#");
   const module = beside(place.file, path);
-  if (!(await stat(module).catch(() => undefined))?.isFile()) place.error("missing-file", `There is no file "${module}".`);
+  if (!(await stat(module).catch(() => undefined))?.isFile())
+    place.error("missing-file", `There is no file "${module}".`);
   return { name, kind: "run", module: resolve(module), exportName };
 }

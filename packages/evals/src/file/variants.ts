@@ -1,3 +1,4 @@
+import { nodePlatform } from "@graph/runtime/internal";
 import {
   beside,
   checkModel,
@@ -8,7 +9,6 @@ import {
   readGiven,
   reportRefusal,
 } from "@graph/runtime/internal/evaluations";
-import { nodePlatform } from "@graph/runtime/internal";
 import type { Diagnostic, Document } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { type EvalKeys, Place, type PlacedDocument, readDocument } from "@graph/spec/internal";
@@ -25,7 +25,10 @@ export interface Draft {
   given: Given;
 }
 
-export async function openDocument(file: string, diagnostics: Diagnostic[]): Promise<PlacedDocument | undefined> {
+export async function openDocument(
+  file: string,
+  diagnostics: Diagnostic[],
+): Promise<PlacedDocument | undefined> {
   const text = await nodePlatform.readText(file);
   if (text === undefined) throw new GraphError("missing-file", `There is no file "${file}".`);
   return readDocument(text, file, diagnostics);
@@ -54,7 +57,8 @@ export async function readVariants(
     shared.set(subject, base);
     const given = await readGiven(own, at, base.given, subject.names, opener(document.file, diagnostics));
     const { model } = own;
-    if (model !== undefined) reportRefusal(at.at("model"), () => checkModel(subject.names.program, extensions, model));
+    if (model !== undefined)
+      reportRefusal(at.at("model"), () => checkModel(subject.names.program, extensions, model));
     drafts.push({ name, subject, given });
   }
   // The file's own keys serve all of its graphs, so a name is wrong only if none of them has it.

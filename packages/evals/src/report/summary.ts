@@ -1,7 +1,14 @@
 import { type Json, toText } from "@graph/spec/json";
 import { roundAmount } from "@graph/spec/plan";
 import type { Evaluation, RowResult } from "../types.ts";
-import { average, type Difference, type Estimate, meanInterval, pairedDifference, ROUNDING } from "./statistics.ts";
+import {
+  average,
+  type Difference,
+  type Estimate,
+  meanInterval,
+  pairedDifference,
+  ROUNDING,
+} from "./statistics.ts";
 
 const MOST_LISTED = 20;
 const LONGEST_EXCERPT = 200;
@@ -87,7 +94,9 @@ export class Summary {
   constructor(evaluation: Evaluation) {
     this.#evaluation = evaluation;
     const nothing = { cost: 0, fullCost: 0, modelCalls: 0, cachedCalls: 0 };
-    this.#tallies = new Map(evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [] }]));
+    this.#tallies = new Map(
+      evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [] }]),
+    );
   }
 
   add(variant: string, result: RowResult): void {
@@ -126,7 +135,10 @@ export class Summary {
 
   #variant(position: number): VariantReport {
     const { variants, scores, require, rows } = this.#evaluation;
-    const [baseline, tally] = [0, position].map((at) => [...this.#tallies.values()][at]) as [VariantTally, VariantTally];
+    const [baseline, tally] = [0, position].map((at) => [...this.#tallies.values()][at]) as [
+      VariantTally,
+      VariantTally,
+    ];
     const variant = variants[position] as Evaluation["variants"][number];
     const done = rows.filter(({ index }) => tally.rows.has(index));
     const paired = position === 0 ? [] : done.filter(({ index }) => baseline.rows.has(index));
@@ -141,16 +153,20 @@ export class Summary {
     };
 
     const reports = scores.map(({ name }, at): [string, ScoreReport] => {
-      const column = (of: VariantTally, some: typeof rows): number[] => some.map(({ index }) => scoreIn(of, index, at));
+      const column = (of: VariantTally, some: typeof rows): number[] =>
+        some.map(({ index }) => scoreIn(of, index, at));
       const estimate = meanInterval(column(tally, done));
-      const difference = position === 0 ? undefined : pairedDifference(column(baseline, paired), column(tally, paired));
+      const difference =
+        position === 0 ? undefined : pairedDifference(column(baseline, paired), column(tally, paired));
       const required = Object.hasOwn(require, name) ? require[name] : undefined;
       return [name, { ...estimate, difference, required, ok: estimate.mean >= (required ?? 0) - ROUNDING }];
     });
     const worse = paired.flatMap((row) => {
       const fallen = scores.flatMap(({ name }, at) => {
         const [before, value] = [scoreIn(baseline, row.index, at), scoreIn(tally, row.index, at)];
-        return value < before - ROUNDING ? [[name, { baseline: before, value, reason: worstOf(row.index).reasons[at] }] as const] : [];
+        return value < before - ROUNDING
+          ? [[name, { baseline: before, value, reason: worstOf(row.index).reasons[at] }] as const]
+          : [];
       });
       const fall = fallen.reduce((sum, [, score]) => sum + score.baseline - score.value, 0);
       return fallen.length > 0 ? { row, fall, scores: Object.fromEntries(fallen) } : [];
@@ -170,7 +186,13 @@ export class Summary {
       costPerRun: tally.fullCost && roundAmount(tally.fullCost / latencies.length),
       latencyMs: { median: percentile(0.5), p95: percentile(0.95) },
       failures: failed.slice(0, MOST_LISTED).map(noteOn),
-      worse: position === 0 ? undefined : { count: worse.length, rows: fallenMost.map((each) => ({ ...noteOn(each.row), scores: each.scores })) },
+      worse:
+        position === 0
+          ? undefined
+          : {
+              count: worse.length,
+              rows: fallenMost.map((each) => ({ ...noteOn(each.row), scores: each.scores })),
+            },
     };
   }
 }

@@ -48,17 +48,24 @@ export function checkRowExpressions(
   });
 }
 
-function check(text: string, kind: Kind, names: Record<string, Type>, report: Report): Omit<CellUse, "place">[] {
+function check(
+  text: string,
+  kind: Kind,
+  names: Record<string, Type>,
+  report: Report,
+): Omit<CellUse, "place">[] {
   const translation = parseExpression(text);
   const { ast, paths } = translation;
   const types = new Map(paths.map((path) => [JSON.stringify(path), typeOfPath(path, names, report)]));
   const typeOf = (path: PlainPath | undefined): Type => types.get(JSON.stringify(path)) ?? ANY;
-  for (const digits of translation.longNumbers ?? []) report("inexact-number", explainLongNumber(digits), [digits]);
+  for (const digits of translation.longNumbers ?? [])
+    report("inexact-number", explainLongNumber(digits), [digits]);
   for (const pattern of translation.patterns) compilePattern(pattern);
 
   const parts: PartTypes = ast ? inferExpression(ast, typeOf) : new Map();
   const problems = operationProblems(parts);
-  const untestable = kind === "condition" && conditionProblem({ text, type: (ast && parts.get(ast)) || typeOf(paths[0]) });
+  const untestable =
+    kind === "condition" && conditionProblem({ text, type: (ast && parts.get(ast)) || typeOf(paths[0]) });
   if (untestable) problems.push(untestable);
   for (const problem of problems) reportProblem(problem, report);
   if (problems.length === 0 && translation.source !== "_0") checkWithCel(translation, report);
@@ -69,10 +76,14 @@ function check(text: string, kind: Kind, names: Record<string, Type>, report: Re
     const holder = typeof step === "number" ? listOf(ANY) : { type: "object" };
     return { column: String(column), type: step !== undefined ? holder : isWhole ? BOOLEAN : undefined };
   });
-  const uses = [...parts.keys()].flatMap((node) => needsOf(node, parts)).flatMap(([node, need]) => {
-    const [root, column, step] = freePath(node, []) ?? [];
-    return root === "row" && column !== undefined && step === undefined ? { column: String(column), ...need } : [];
-  });
+  const uses = [...parts.keys()]
+    .flatMap((node) => needsOf(node, parts))
+    .flatMap(([node, need]) => {
+      const [root, column, step] = freePath(node, []) ?? [];
+      return root === "row" && column !== undefined && step === undefined
+        ? { column: String(column), ...need }
+        : [];
+    });
   return [...reads, ...uses];
 }
 
@@ -147,7 +158,9 @@ function needsOfCall(node: ASTNode): [ASTNode, Need][] {
   if (isMethod && LIST_MACROS.has(name)) return [[first, { type: listOf(ANY) }]];
   const signatures = overloads(name, isMethod, operands.length);
   return operands.flatMap((operand, at): [ASTNode, Need][] => {
-    const [kind, another] = [...new Set(signatures.map(({ parameters }) => kindOf(parameters[at] ?? ANY) ?? ""))];
+    const [kind, another] = [
+      ...new Set(signatures.map(({ parameters }) => kindOf(parameters[at] ?? ANY) ?? "")),
+    ];
     return kind && another === undefined ? [[operand, { type: { type: kind } }]] : [];
   });
 }

@@ -40,7 +40,11 @@ export function checkExpressions(graph: GraphDraft): void {
   }
 }
 
-export function expressionsOf({ source, kind, place }: Pick<Use, "source" | "kind" | "place">): Placeholder[] {
+export function expressionsOf({
+  source,
+  kind,
+  place,
+}: Pick<Use, "source" | "kind" | "place">): Placeholder[] {
   if (kind === "condition") {
     if (!source.trimStart().startsWith("{{")) return [{ expression: source.trim(), written: source }];
     place.error("invalid-expression", "A condition is an expression by itself. Remove the {{ }} around it.");

@@ -6,6 +6,11 @@ import { getMember } from "@graph/spec/json";
 import { nodePlatform } from "../../platform/node-platform.ts";
 
 export const TEST_FILE = /\.test\.ya?ml$/;
+/** Evaluations are found as tests are. */
+const KINDS = {
+  test: { pattern: TEST_FILE, noun: "test" },
+  eval: { pattern: /\.eval\.ya?ml$/, noun: "evaluation" },
+};
 const GRAPH_FILE = /\.graph\.(ya?ml|json|ts)$/;
 const GRAPH_ENDINGS = [".graph.yaml", ".graph.yml", ".graph.json", ".yaml", ".yml", ".json", ".graph.ts"];
 
@@ -27,7 +32,9 @@ export async function graphFileOf(
     const path = beside(file, named);
     return find(path).catch(() => (/[/\\.]/.test(named) ? path : find(named).catch(() => path)));
   }
-  const parts = basename(file).replace(TEST_FILE, "").split(".");
+  const parts = basename(file)
+    .replace(/\.(test|eval)\.ya?ml$/, "")
+    .split(".");
   const stems = parts.map((_, dropped) => parts.slice(0, parts.length - dropped).join("."));
   for (const stem of [...stems, ...stems.map((each) => join("..", each))])
     for (const path of GRAPH_ENDINGS.map((ending) => beside(file, stem + ending)))
@@ -39,7 +46,9 @@ export async function graphFileOf(
 export async function findTests(
   paths: readonly string[],
   searchPaths: readonly string[],
+  kind: keyof typeof KINDS = "test",
 ): Promise<{ tests: string[]; graphs: string[] }> {
+  const { pattern, noun } = KINDS[kind];
   const tests = new Map<string, string>();
   const graphs: string[] = [];
   for (const path of paths) {
@@ -47,22 +56,22 @@ export async function findTests(
     let found: string[];
     if (entry?.isDirectory()) {
       const files = await filesIn(path);
-      found = files.filter((file) => TEST_FILE.test(file));
+      found = files.filter((file) => pattern.test(file));
       graphs.push(...files.filter((file) => GRAPH_FILE.test(file)));
-    } else if (TEST_FILE.test(path)) {
-      if (!entry) throw new GraphError("missing-file", `There is no test file "${path}".`);
+    } else if (pattern.test(path)) {
+      if (!entry) throw new GraphError("missing-file", `There is no ${noun} file "${path}".`);
       found = [path];
     } else {
       const graph = await nodePlatform.findGraph(path, searchPaths);
-      found = await testsOf(graph, searchPaths);
+      found = await testsOf(graph, searchPaths, pattern);
       graphs.push(graph);
     }
     // Otherwise a mistaken path would pass unseen beside a good one.
     if (found.length === 0) {
-      const advice = "The tests of x.graph.yaml go in x.test.yaml.";
+      const advice = `The ${noun}s of x.graph.yaml go in x.${kind}.yaml.`;
       throw new GraphError(
-        "missing-tests",
-        `There are no tests ${entry?.isDirectory() ? "in" : "for"} "${path}". ${advice}`,
+        `missing-${noun}s`,
+        `There are no ${noun}s ${entry?.isDirectory() ? "in" : "for"} "${path}". ${advice}`,
       );
     }
     for (const file of found) if (!tests.has(resolve(file))) tests.set(resolve(file), file);
@@ -71,9 +80,9 @@ export async function findTests(
 }
 
 /** Those in its folder and below. */
-async function testsOf(graph: string, searchPaths: readonly string[]): Promise<string[]> {
+async function testsOf(graph: string, searchPaths: readonly string[], pattern: RegExp): Promise<string[]> {
   const found: string[] = [];
-  for (const file of (await filesIn(dirname(graph))).filter((each) => TEST_FILE.test(each))) {
+  for (const file of (await filesIn(dirname(graph))).filter((each) => pattern.test(each))) {
     const text = await nodePlatform.readText(file).catch(() => undefined);
     const named = getMember(readDocument(text ?? "", file, [])?.document.value ?? null, "graph");
     const tested = await graphFileOf(file, named, searchPaths);
