@@ -164,6 +164,8 @@ export interface Billed extends Resent {
   cost: number | null;
   /** USD that it may have cost besides, where its usage does not tell which rate applied. */
   doubt?: number;
+  /** An evaluation had the answer in its cache, so `cost` is 0. This is what it would have cost, which limits count. */
+  cached?: Pick<Billed, "cost" | "doubt">;
 }
 
 /** What later requests need to know of the one that a reply answers. */

@@ -1,9 +1,34 @@
 // For Graph's own evaluations. Any release may change it.
 
+export { type Share, within } from "./budgets/share.ts";
+export { ImportedCode } from "./code.ts";
+export type { ModelCallEvent, RunStartEvent } from "./events.ts";
+export type { Connection } from "./extensions/provider.ts";
+export type { NewRun, UsageEntry } from "./extensions/store.ts";
+export type { Job } from "./jobs/job.ts";
+export type { Broker, BrokeredCall, CallOutcome } from "./models/broker.ts";
+export { connectModel } from "./models/connect.ts";
+export { billFor } from "./models/cost.ts";
+export { Pace } from "./models/pace/pace.ts";
+export { Paces } from "./models/pace/paces.ts";
+export type { Prepared } from "./models/reservation.ts";
+export type { Received } from "./models/stream.ts";
+export { type Target, unpricedModel } from "./models/target.ts";
+export { Modules } from "./modules.ts";
+export { sleep, systemClock } from "./platform/clock.ts";
 export { programOf } from "./program.ts";
-export { checkModel, collectExtensions } from "./runs/extensions.ts";
+export { checkImplementations, checkModel, collectExtensions } from "./runs/extensions.ts";
+export { Budget, type Need } from "./scheduler/budget.ts";
+export { Environment, ProcessEnvironment } from "./secrets/environment.ts";
+export { shown } from "./secrets/events.ts";
+export { readThread } from "./stores/reading.ts";
+export { summarizeJournal, usageOf } from "./stores/summary.ts";
 export type { Given, TestedGraph, TestOptions } from "./testing/graph/case.ts";
 export { NOTHING_GIVEN, type OpenFile, readGiven } from "./testing/graph/check-given.ts";
+export { GraphIndex } from "./testing/graph/graph-index.ts";
+export { ScriptedRun } from "./testing/graph/scripted-run.ts";
+export { sdkToolsOf } from "./testing/graph/sdk-tools.ts";
+export type { Activity } from "./testing/graph/skipping-clock.ts";
+export { StandIns } from "./testing/graph/stand-ins.ts";
 export { reportRefusal } from "./testing/graph/checks.ts";
 export { beside, findTests, graphFileOf } from "./testing/graph/find.ts";
-export { GraphIndex } from "./testing/graph/graph-index.ts";

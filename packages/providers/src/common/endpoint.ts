@@ -52,10 +52,10 @@ export function readEnv(name: string): string | undefined {
 
 /** What a provider says of itself. */
 export function identityOf(
-  { name, keyVariable }: Vendor,
+  { name, keyVariable, defaultUrl }: Vendor,
   options: ProviderOptions,
-): Pick<Provider, "name" | "keyVariable"> {
-  return { name: options.name ?? name, ...(options.apiKey === undefined && keyVariable && { keyVariable }) };
+): Pick<Provider, "name" | "keyVariable" | "address"> {
+  return { name: options.name ?? name, address: () => options.baseUrl ?? defaultUrl?.(), ...(options.apiKey === undefined && keyVariable && { keyVariable }) };
 }
 
 export function resolveEndpoint(

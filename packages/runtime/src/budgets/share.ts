@@ -11,8 +11,8 @@ import { Line, type Standing } from "./line.ts";
 export interface Share {
   /** What it changes in the request's opening. */
   opening: Partial<Need> & Pick<ModelCallEvent, "share" | "shrunk">;
-  /** The budget, as a message names it. */
-  name: string;
+  /** The budget, as a message names it. Absent if it has no cap on cost. */
+  name?: string;
   /** How the budget stood, and what to do when it is spent. */
   advice: string;
   /** Call it however the request ends. If its outcome `isRecorded`, that step settles the reservation. */
@@ -27,7 +27,7 @@ function adviceOn(namespace: string, { maxCost, per, spent, renewsAt }: Standing
 }
 
 /** The need with its limit on output lowered to fit, if it has to be and can be. */
-function within(need: Need, room: number, namespace: string): Need & Pick<ModelCallEvent, "shrunk"> {
+export function within(need: Need, room: number, namespace: string): Need & Pick<ModelCallEvent, "shrunk"> {
   const grant = new Budget({ maxCost: room }).grant(need);
   if (typeof grant === "string" || !grant.shrunk || !need.shrinks) return need;
   const shrinks = { ...need.shrinks, from: grant.shrunk.maxTokens };

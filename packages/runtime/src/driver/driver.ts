@@ -170,6 +170,11 @@ export class Driver implements Supervisor {
     if (!this.#run.outcome) this.report({ event: "cancel", at: this.#clock.now() });
   }
 
+  /** Whether the visit can do nothing until it is given a slot. */
+  isQueued(task: number): boolean {
+    return this.#jobs.get(task)?.isQueued === true;
+  }
+
   setParked(job: Job, parked: boolean): void {
     if (parked) this.#parked.add(job);
     else this.#parked.delete(job);

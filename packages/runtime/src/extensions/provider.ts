@@ -23,6 +23,8 @@ export interface Provider {
   readonly keyVariable?: string;
   /** Other usual names of that variable, in the order that they are tried. */
   readonly otherKeyVariables?: readonly string[];
+  /** Where it sends requests that have no `baseUrl`, if a setting says. Evaluations cache each address's replies apart. */
+  address?(): string | undefined;
   /** Ends with exactly one `finish`. A stream that ends without one counts as cut off. */
   stream(request: ModelRequest, options: ProviderCall): AsyncIterable<ModelChunk>;
   /**

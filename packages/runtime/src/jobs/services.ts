@@ -5,11 +5,12 @@ import type { Provider } from "../extensions/provider.ts";
 import type { Store } from "../extensions/store.ts";
 import type { ToolSource } from "../extensions/tool.ts";
 import type { Mock } from "../mock/mock.ts";
+import type { Broker } from "../models/broker.ts";
 import type { Paces } from "../models/pace/paces.ts";
 import type { Clock } from "../platform/clock.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Program } from "../program.ts";
-import type { Run } from "../scheduler/run.ts";
+import type { Run, Visit } from "../scheduler/run.ts";
 import type { Environment } from "../secrets/environment.ts";
 import type { GivenTool } from "../tools/given.ts";
 
@@ -24,6 +25,8 @@ export interface Extensions {
   builtIns: Readonly<Record<string, FormatHandler>> | undefined;
   /** A compiled graph adds its own. */
   formats: Map<string, FormatRuntime>;
+  /** Only an evaluation has one. */
+  broker?: Broker;
 }
 
 /** What a run's jobs share, and what must be closed when this process lets go of the run. */
@@ -69,6 +72,11 @@ export class Services {
 
   get isDryRun(): boolean {
     return this.run.start.dryRun === true;
+  }
+
+  /** Whether a script or a placeholder answers in place of the visit's model. */
+  mocksModelOf(visit: Visit): boolean {
+    return this.mock !== undefined && (!this.extensions.broker || this.mock.answerAt(visit, 0) !== undefined);
   }
 
   /** The run's one instance of a class, made when it is first needed. */

@@ -5,6 +5,7 @@ import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Sent } from "../
 import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
+import type { BrokeredCall, CallOutcome } from "./broker.ts";
 import { billFor } from "./cost.ts";
 import { failureOf, unpricedTier } from "./failures.ts";
 import { asReply } from "./handoff.ts";
@@ -72,16 +73,19 @@ function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
     const earlier = records.get("model_error", call);
     if (earlier && earlier.retryInMs === undefined) throw thrownFor(job, earlier);
     const prepared = await prepare(job, target, hideInQuestion(question, job.services.environment));
+    const { broker } = job.services.extensions;
+    const brokered = broker && target.provider && (await broker.open(job, target, prepared));
     const sender = new Sender({
-      clock: job.services.clock,
+      clock: (brokered ?? job.services).clock,
       signal: job.signal,
-      pace: target.pace,
+      pace: (brokered ?? target).pace,
       hasFallback,
       setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
     });
-    return sendUntilTaken(job, call, target, prepared, { ...options, sender }).finally(() =>
-      sender.release(),
-    );
+    return sendUntilTaken(job, call, target, prepared, { ...options, sender, brokered }).finally(() => {
+      sender.release();
+      brokered?.end();
+    });
   };
 }
 
@@ -92,6 +96,7 @@ function thrownFor(job: Job, { error: { code, message } }: ModelErrorEvent): Gra
 
 interface Sending extends SendOptions {
   sender: Sender;
+  brokered: BrokeredCall | undefined;
 }
 
 async function sendUntilTaken(
@@ -101,33 +106,32 @@ async function sendUntilTaken(
   prepared: Prepared,
   sending: Sending,
 ): Promise<ModelReplyEvent> {
-  const { sender } = sending;
+  const { sender, brokered } = sending;
   const { name: model, sentTo } = target;
   const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), ...prepared.need } as const;
   let resend: { isResend: true } | undefined;
   let isRecorded = false;
   const send = async (share: Share | undefined): Promise<ModelReplyEvent | ModelErrorEvent> => {
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
-    const { at: began, shrunk } = job.visit.records.get("model_call", call) as ModelCallEvent;
+    const opened = job.visit.records.get("model_call", call) as ModelCallEvent;
+    const { at: began, shrunk } = opened;
     const { maxPrice } = prepared;
     const whole =
-      maxPrice && (share || isCapped(job, "maxCost")) ? { ...prepared.request, maxPrice } : prepared.request;
+      maxPrice && (share?.name || isCapped(job, "maxCost")) ? { ...prepared.request, maxPrice } : prepared.request;
     const request = shrunk ? lowered(whole, shrunk.maxTokens) : whole;
     const scripted = next && asReply(next.answer, job.visit.node);
     sender.sent();
-    const received = await receive(
-      job,
-      target.provider ?? mockProvider(job.visit.path, job.services.clock, scripted),
-      request,
-      sending.isAside,
-    );
-    const outcome = settle(
+    const provider = target.provider ?? mockProvider(job.visit.path, job.services.clock, scripted);
+    const ask = (): Promise<Received> => receive(job, provider, request, sending.isAside);
+    const received = await (brokered ? brokered.receive(opened, ask) : ask());
+    const settled = settle(
       job,
       received,
       target,
       { ...prepared, began, shrunk, advice: share?.advice },
       sending,
     );
+    const outcome = brokered ? await brokered.settle(settled) : settled;
     isRecorded = job.isLive;
     await job.record({ ...outcome, call, model, ...resend, ...(next && { scripted: next.position }) });
     return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
@@ -135,7 +139,7 @@ async function sendUntilTaken(
   for (;;) {
     // Before the slot, so that a call which waits for its model holds neither a slot nor any of the budget.
     await sender.turn();
-    const share = await shareInTurn(job, call, target, prepared, sender);
+    const share = await shareInTurn(job, call, target, prepared, sending);
     isRecorded = false;
     let isOutOfTurn = false;
     const isWithdrawn = (): boolean => {
@@ -150,7 +154,7 @@ async function sendUntilTaken(
       .finally(() => share?.end(isRecorded));
     if (!outcome) continue;
     // The reply is in the journal, so a resume goes on from it.
-    if (outcome.cost === null && (share || isCapped(job, "maxCost")))
+    if (outcome.cost === null && (share?.name || isCapped(job, "maxCost")))
       throw job.overspent(unpricedTier(outcome, share?.name));
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw thrownFor(job, outcome);
@@ -164,13 +168,16 @@ async function shareInTurn(
   call: string,
   target: Target,
   prepared: Prepared,
-  sender: Sender,
+  { sender, brokered }: Sending,
 ): Promise<Share | undefined> {
   let hasWaited = false;
-  const share = await (await cappedBy(job))?.takeShare(job, call, target, prepared, () => {
+  const onWait = (): void => {
     hasWaited = true;
     sender.release();
-  });
+  };
+  const share = brokered
+    ? await brokered.takeShare(onWait)
+    : await (await cappedBy(job))?.takeShare(job, call, target, prepared, onWait);
   try {
     if (hasWaited) await sender.turn();
   } catch (error) {
@@ -180,15 +187,13 @@ async function shareInTurn(
   return share;
 }
 
-type Settled<Event> = Omit<Event, "at" | "node" | "task" | "call" | "model">;
-
 function settle(
   job: Job,
   received: Received,
   target: Target,
   call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number; advice?: string },
   { sender, keepsCutText, isAside, describe }: Sending,
-): Settled<ModelReplyEvent> | Settled<ModelErrorEvent> {
+): CallOutcome {
   const { parts, began, finish, error } = received;
   const { environment, clock } = job.services;
   if (began) sender.answered();

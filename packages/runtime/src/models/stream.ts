@@ -40,7 +40,7 @@ export async function receive(
       signal,
       heard,
     );
-  const hasOwnLimit = services.mock || visit.node.plan.timeout !== undefined;
+  const hasOwnLimit = services.mocksModelOf(visit) || visit.node.plan.timeout !== undefined;
   try {
     const advice = ' If it needs longer, give the node a "timeout".';
     const finish = await (hasOwnLimit ? read(signal) : unlessSilent(services.clock, signal, read, advice));

@@ -31,7 +31,7 @@ export function unpricedModel(cap: string, model: string): GraphError {
 
 export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
   const { services, visit } = job;
-  const { mock } = services;
+  const mock = services.mocksModelOf(visit);
   const unpaced = (): Pace => new Pace(services.clock);
   if (name === undefined) {
     if (mock)
@@ -61,7 +61,8 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       pace: unpaced,
     };
 
-  const { provider, connection, pace } = await connectModel(services, name, entry);
+  const connect = services.extensions.broker?.connect ?? connectModel;
+  const { provider, connection, pace } = await connect(services, name, entry);
   const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
   const { model, options } = connection;
   const terms = termsOf(entry, models, { ...entry, provider: provider.name, model, options });

@@ -68,8 +68,8 @@ export class Budget {
 
   #callShortfall({ isResend, shrinks, cause }: Need, { tokens, cost }: Reservation): string | undefined {
     const { maxModelCalls = Infinity, maxTokens = Infinity, maxCost = Infinity } = this.limits;
-    const { held, total, unreported } = this.meter;
-    if (!isResend && total.modelCalls >= maxModelCalls) {
+    const { held, total, cached, unreported } = this.meter;
+    if (!isResend && total.modelCalls + cached.modelCalls >= maxModelCalls) {
       const spender = this.#graph === undefined ? "The run" : "It";
       return `${spender} has made all ${maxModelCalls} of its model calls. Raise limits.max_model_calls.`;
     }

@@ -549,7 +549,7 @@ export class Visit implements Scope {
       id: run.id,
       namespace: run.setting.namespace,
       thread: run.thread ?? null,
-      cost: run.meter.total.cost,
+      cost: run.meter.fullCost,
     };
     if (!cleanup) return facts;
     return {

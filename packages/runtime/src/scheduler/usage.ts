@@ -23,9 +23,14 @@ export interface Usage extends Spending {
 
 const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 0, cost: 0 });
 
+const sum = (a: number | null, b: number | null): number | null =>
+  a === null || b === null ? null : roundAmount(a + b);
+
 /** What providers have reported, and what is held against the limits, which includes calls with no answer. */
 export class UsageMeter {
   readonly total: Spending = nothing();
+  /** The calls that an evaluation's cache has answered. They are not in `total`, but a run must go as if they were. */
+  readonly cached: Pick<Spending, "modelCalls" | "cost"> = { modelCalls: 0, cost: 0 };
   readonly #byNode = new Map<string, Spending>();
   readonly #held: Reservation = { tokens: 0, cost: 0 };
   readonly #unreported = { calls: 0, tokens: 0, cost: 0 };
@@ -33,6 +38,11 @@ export class UsageMeter {
 
   get held(): Readonly<Reservation> {
     return this.#held;
+  }
+
+  /** What the calls would have cost with no cache. */
+  get fullCost(): number | null {
+    return sum(this.total.cost, this.cached.cost);
   }
 
   get unreported(): Readonly<Reservation> {
@@ -47,12 +57,13 @@ export class UsageMeter {
   }
 
   settle(event: ModelReplyEvent | ModelErrorEvent): void {
-    const { node, task, call, usage, cost, isResend } = event;
+    const { node, task, call, usage, isResend, cached } = event;
+    const { cost, doubt: mayCost = 0 } = cached ?? event;
     const reserved = this.#open.get(`${task} ${call}`);
     this.#open.delete(`${task} ${call}`);
     if (reserved && usage) {
       // In a tier that has no price, its reservation is the best figure that there is.
-      const doubt = cost === null ? reserved.cost : (event.doubt ?? 0);
+      const doubt = cost === null ? reserved.cost : mayCost;
       this.#hold(
         usage.inputTokens + usage.outputTokens - reserved.tokens,
         (cost ?? 0) + doubt - reserved.cost,
@@ -60,11 +71,18 @@ export class UsageMeter {
       this.#countUnreported(reserved, -1);
       if (event.doubt) this.#countUnreported({ tokens: 0, cost: event.doubt }, 1);
     }
+    if (cached) {
+      if (reserved && !usage) this.#countUnreported(reserved, -1);
+      for (const spending of this.#totalsFor(node)) spending.modelCalls--;
+      this.cached.modelCalls++;
+      this.cached.cost = sum(this.cached.cost, cost);
+      return;
+    }
     for (const spending of this.#totalsFor(node)) {
       if (event.event === "model_error" && event.turnedAway && !isResend) spending.modelCalls--;
       spending.inputTokens += usage?.inputTokens ?? 0;
       spending.outputTokens += usage?.outputTokens ?? 0;
-      spending.cost = cost === null || spending.cost === null ? null : roundAmount(spending.cost + cost);
+      spending.cost = sum(spending.cost, cost);
     }
   }
 

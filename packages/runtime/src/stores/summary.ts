@@ -26,7 +26,7 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
   const call = sent.get(key);
   sent.delete(key);
   // A fork has its original's replies, with neither their calls nor their usage.
-  if ("turnedAway" in event || !(call || event.usage)) return undefined;
+  if ("turnedAway" in event || event.cached || !(call || event.usage)) return undefined;
   const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
   const [day, model] = [call?.share?.day ?? dayOf((call ?? event).at), call?.sentTo ?? event.model];
   const unpricedCalls = Number(event.cost === null);
@@ -50,6 +50,7 @@ export function summarizeJournal(
     worked.hear(event);
     if (event.event === "model_call" && !event.isResend) modelCalls++;
     else if (event.event === "model_error" && event.turnedAway && !event.isResend) modelCalls--;
+    else if ("cached" in event) modelCalls--;
     if (event.event === "run_start") origin = originOf(event);
     else if (event.event === "wait" && !waits.has(event.id)) waits.set(event.id, event.at);
     else if (event.event === "answer") waits.delete(event.id);

@@ -25,13 +25,13 @@ export {
   type Edge,
   memoryNameOf,
 } from "./compile-graph.ts";
-export { compileCondition, type Evaluator, type Scope } from "./expression.ts";
+export { compileCondition, compileExpression, type Evaluator, type Scope } from "./expression.ts";
 export { factsOf } from "./facts.ts";
 export { findNode } from "./find-node.ts";
 export { type ExtraCalls, extraCallsOf, HISTORY_SUMMARIES, roomOf, SUMMARY_TOKENS } from "./fitting.ts";
 export { isGraphModule } from "./graph-module.ts";
 export { pricedModels } from "./listed-models.ts";
-export { modelEntry, splitModel, turnsOf } from "./models.ts";
+export { modelChoices, modelEntry, splitModel, turnsOf } from "./models.ts";
 export { formFor, needsOf, pathsIn } from "./needs.ts";
 export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";

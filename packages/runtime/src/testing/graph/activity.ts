@@ -2,22 +2,31 @@ import type { RunEvent } from "../../events.ts";
 import type { Activity } from "./skipping-clock.ts";
 import type { StandIns } from "./stand-ins.ts";
 
+/** What events do not tell. */
+interface Unheard {
+  isQueued(task: number): boolean;
+  /** What the run is doing, if calls to real models decide that. */
+  modelsState(): Activity["state"] | undefined;
+}
+
 /** Works out from a run's events whether it does anything that takes real time. */
 export class RunActivity implements Activity {
   events = 0;
   readonly #standIns: StandIns;
+  readonly #unheard: Unheard;
   #isRunning = false;
   /** By task, the visits that may do real work, each with its open waits and scripted calls. */
   readonly #visits = new Map<number, Set<string>>();
 
-  constructor(standIns: StandIns) {
+  constructor(standIns: StandIns, unheard: Unheard) {
+    this.#unheard = unheard;
     this.#standIns = standIns;
   }
 
   get state(): Activity["state"] {
     if (!this.#isRunning) return "stopped";
-    for (const open of this.#visits.values()) if (open.size === 0) return "working";
-    return "waiting";
+    for (const [task, open] of this.#visits) if (open.size === 0 && !this.#unheard.isQueued(task)) return "working";
+    return this.#unheard.modelsState() ?? "waiting";
   }
 
   onEvent(event: RunEvent): void {

@@ -8,7 +8,7 @@ import type { TestCase } from "./case.ts";
 
 /** By alias, the AI SDK's tools that are not live. Their stand-ins must take and ask what they would. */
 export async function sdkToolsOf(
-  { given, subject }: TestCase,
+  { given, subject }: Pick<TestCase, "given" | "subject">,
   platform: Platform,
   registered: Tools | undefined,
 ): Promise<Map<string, Tool>> {

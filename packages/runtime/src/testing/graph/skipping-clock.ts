@@ -23,9 +23,13 @@ const POLL_MS = 4;
  * ahead when the run only waits.
  */
 export class SkippingClock implements Clock {
-  #now = START;
+  #now: number;
   /** The latest first. Of two that are due together, the one that was set first rings first. */
   readonly #alarms: Alarm[] = [];
+
+  constructor(start: number = START) {
+    this.#now = start;
+  }
 
   now(): number {
     return this.#now;

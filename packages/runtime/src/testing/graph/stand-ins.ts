@@ -27,6 +27,7 @@ export class StandIns {
   readonly #given: Given;
   readonly #names: GraphIndex;
   readonly #clock: Clock;
+  readonly #callsModels: boolean;
   readonly #script: Map<string, Json>;
   readonly #results: AnswerLists<ScriptedAnswer>;
   /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
@@ -35,7 +36,8 @@ export class StandIns {
   /** The commands and tools that were asked for a result which the case does not give. */
   readonly unscripted = new Set<string>();
 
-  constructor(given: Given, names: GraphIndex, clock: Clock) {
+  constructor(given: Given, names: GraphIndex, clock: Clock, callsModels: boolean) {
+    this.#callsModels = callsModels;
     this.#given = given;
     this.#names = names;
     this.#clock = clock;
@@ -52,13 +54,19 @@ export class StandIns {
     return this.#given.live.tools.has(this.#names.aliasOf(tool) ?? tool);
   }
 
+  isScripted(path: string): boolean {
+    return this.#names.matchingPaths(path).some((key) => this.#script.has(key));
+  }
+
   mayDoRealWork(path: string): boolean {
     const node = this.#names.node(path) as PlanNode;
     const usesLiveTool = toolsOf(node).some((tool) => this.isLive(tool));
     const { mocks, runs, hasEffects = false } = behaviourOf(node);
+    const isScripted = this.isScripted(path);
+    if (this.#callsModels && featuresOf(node).models && !isScripted) return true;
     // The script has only its model's replies, so the rest of its work is done.
     if (mocks === "replies") return usesLiveTool || runs === "code" || featuresOf(node).attach !== undefined;
-    if (this.#names.matchingPaths(path).some((key) => this.#script.has(key))) return false;
+    if (isScripted) return false;
     return usesLiveTool || hasEffects;
   }
 
