@@ -1,3 +1,16 @@
 export { readEvaluation } from "./file/read.ts";
 export { Summary } from "./report/summary.ts";
+export { evaluate } from "./running/evaluate.ts";
+export { openSession } from "./running/session.ts";
+export { DEFAULT_FOLDER, type StoredRow } from "./stored/format.ts";
+export {
+  type ComparedRow,
+  compareRows,
+  findEvaluation,
+  listEvaluations,
+  readResults,
+  readStoredRun,
+  type StoredEvaluation,
+} from "./stored/reading.ts";
+export { openRowRun } from "./stored/row-run.ts";
 export type { Session } from "./types.ts";

@@ -1,5 +1,5 @@
-import type { Graph } from "@graph/runtime";
-import type { Given } from "@graph/runtime/internal/evaluations";
+import type { Graph, Store } from "@graph/runtime";
+import type { Given, TestOptions } from "@graph/runtime/internal/evaluations";
 import type { Diagnostic } from "@graph/spec";
 import type { Json, JsonObject } from "@graph/spec/json";
 
@@ -58,34 +58,72 @@ export interface Variant {
   inputOf(row: Row): Json;
 }
 
-/** One run of one row. */
-export interface RowResult {
-  row: number;
-  repeat: number;
-  runId: string;
-  output?: Json;
-  /** Why it did not end well. Its scores are then 0. */
-  error?: { code: string; message: string };
-  scores: Record<string, { value: number; reason?: string }>;
+export interface Spent {
   /** USD really spent, judges included. Null if a model has no price. */
   cost: number | null;
-  /** What the graph's own calls cost with no cache, by which variants are compared. */
-  fullCost: number | null;
   /** Those really sent. */
   modelCalls: number;
   cachedCalls: number;
+}
+
+/** One run of one row. */
+export interface RowResult extends Spent {
+  row: number;
+  repeat: number;
+  /** Names it within its stored evaluation. */
+  runId: string;
+  output?: Json;
+  /** Why it did not end well. Its scores are then 0. */
+  error?: { code: string; message: string; node?: string };
+  /** The evaluation's limits stopped it, so its scores say nothing of the graph. */
+  isStopped?: true;
+  /** With `isError`, the score could not be worked out: it is 0, and `reason` says why. */
+  scores: Record<string, { value: number; reason?: string; isError?: true }>;
+  /** The tools and commands that were neither scripted nor live, and gave a placeholder. */
+  placeholders?: string[];
+  /** What the graph's own calls cost with no cache, by which variants are compared. */
+  fullCost: number | null;
   /** How long the graph takes with no cache. */
   latencyMs: number;
+  /** By top-level node, with no cache. */
+  nodes: Record<string, { cost: number | null; calls: number; ms: number }>;
+}
+
+export type VariantResult = RowResult & { variant: string };
+
+/** What a visit to an agent or a gate was asked, and its result. `node` has `each` for the items of a map. */
+export type Exchange = { node: string; prompt: string; answer: Json };
+
+export interface SessionOptions extends TestOptions {
+  /** Where evaluations and the cache are kept. Default `.graph/evaluations`. */
+  folder?: string;
+  /** False neither reads nor writes the cache. */
+  cache?: boolean;
+  /** What is spent is added to its usage. No run is left in it. */
+  store?: Store;
+  /** Stops it at once. The next session of the file and `purpose` goes on under the same limits. */
+  signal?: AbortSignal;
+  /** A search's runs are not listed, and are removed when it ends. Default `eval`. */
+  purpose?: "eval" | "tune";
 }
 
 /** Runs rows under one cache and one set of limits. */
 export interface Session {
-  /** Gives each result as it comes. */
-  run(variant: Variant, rows: readonly Row[]): AsyncIterable<RowResult>;
-  /** Runs a graph that is not scored, under the same cache and limits, and gives its output. */
-  ask(graph: Graph, input: Json): Promise<Json>;
-  /** What each agent and gate of a row's run was asked, and what it answered. */
-  exchanges(runId: string): Promise<{ node: string; prompt: string; answer: Json }[]>;
-  readonly spent: Pick<RowResult, "cost" | "modelCalls" | "cachedCalls">;
+  /** That of its stored evaluation. */
+  readonly id: string;
+  /** Runs each row `repeat` times, with several variants in turn, and gives each result as it comes. */
+  run(variants: Variant | readonly Variant[], rows: readonly Row[]): AsyncIterable<VariantResult>;
+  /**
+   * Runs a graph that is not scored, under the same cache and limits, and gives its output or throws its error.
+   * Another `sample` gets another answer to the same input.
+   */
+  ask(graph: Graph, input: Json, options?: { model?: string; sample?: number }): Promise<Json>;
+  /** Those of a row's run, less the scripted ones. */
+  exchanges(runId: string): Promise<Exchange[]>;
+  readonly spent: Readonly<Spent>;
+  /** What was spent before a kill, if this goes on from one. It counts against the limits too. */
+  readonly earlier: Spent | undefined;
+  /** The limits have stopped a row. */
+  readonly isIncomplete: boolean;
   close(): Promise<void>;
 }

@@ -1,5 +1,16 @@
 import {
-  type BrokeredCall, billFor, type CallOutcome, type Job, type ModelCallEvent, Pace, type Prepared, type Received, type Share, sleep, systemClock, type Target,
+  type BrokeredCall,
+  billFor,
+  type CallOutcome,
+  type Job,
+  type ModelCallEvent,
+  Pace,
+  type Prepared,
+  type Received,
+  type Share,
+  sleep,
+  systemClock,
+  type Target,
 } from "@graph/runtime/internal/evaluations";
 import { type ErrorInfo, errorInfo } from "@graph/spec/errors";
 import type { Spent } from "../types.ts";
@@ -28,7 +39,10 @@ interface Setting {
 }
 
 /** By the real time, since a run's clock skips its delays. */
-function billOf({ target, prepared }: Setting, { finish, at, ms }: Omit<Kept, "parts">): ReturnType<typeof billFor> {
+function billOf(
+  { target, prepared }: Setting,
+  { finish, at, ms }: Omit<Kept, "parts">,
+): ReturnType<typeof billFor> {
   return billFor(target.terms, finish.usage, { began: at, ended: at + ms, hasAudio: prepared.hasAudio });
 }
 
@@ -131,7 +145,8 @@ export class PaidCall implements Call {
     if (cut && opening.shrunk?.namespace !== undefined) onStop(cut);
     this.#writing(() => {
       this.#isKept = finish !== undefined && finish.reason !== "error" && !cut;
-      if (finish && this.#isKept) this.#keep({ parts: environment.conceal(parts), finish: environment.hide(finish), at, ms });
+      if (finish && this.#isKept)
+        this.#keep({ parts: environment.conceal(parts), finish: environment.hide(finish), at, ms });
       this.#entry?.end(outcome);
     });
     count({ cost: outcome.cost, modelCalls: "turnedAway" in outcome ? -1 : 0 }, outcome.cost);

@@ -5,7 +5,10 @@ import type { Played } from "./play.ts";
 import { addCosts } from "./tally.ts";
 
 /** What a run would take with no cache. Its journal has the times, since a cached call takes its time on the run's clock. */
-export function fullUsageOf(events: readonly JournalEvent[], byNode: Played["byNode"]): Pick<RowResult, "fullCost" | "latencyMs" | "nodes"> {
+export function fullUsageOf(
+  events: readonly JournalEvent[],
+  byNode: Played["byNode"],
+): Pick<RowResult, "fullCost" | "latencyMs" | "nodes"> {
   const nodes = new Map(Array.from(byNode, ([node, used]) => [node, { ...used, ms: 0 }]));
   const started = new Map<number, number>();
   let pausedMs = 0;

@@ -52,7 +52,15 @@ export class Ledger {
 
   reserve(reserved: ModelCallEvent["reserved"]): Entry {
     const { meter } = this.budget;
-    const held = { event: "model_call", at: 0, node: "", task: ++this.#count, call: "", model: "", reserved } as const;
+    const held = {
+      event: "model_call",
+      at: 0,
+      node: "",
+      task: ++this.#count,
+      call: "",
+      model: "",
+      reserved,
+    } as const;
     const { task } = held;
     let state: "held" | "sent" | "over" = "held";
     const giveBack = (): void => meter.settle({ ...held, ...asEnding(UNSENT) });

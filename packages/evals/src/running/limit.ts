@@ -1,4 +1,12 @@
-import { type Job, type Need, type Prepared, type Share, type Target, unpricedModel, within } from "@graph/runtime/internal/evaluations";
+import {
+  type Job,
+  type Need,
+  type Prepared,
+  type Share,
+  type Target,
+  unpricedModel,
+  within,
+} from "@graph/runtime/internal/evaluations";
 import { GraphError } from "@graph/spec/errors";
 import { roundAmount } from "@graph/spec/plan";
 import type { Entry, Ledger } from "./ledger.ts";
@@ -60,7 +68,10 @@ export class Limit {
     try {
       return await job.unlessAborted(taking);
     } catch (error) {
-      taking.then(({ share }) => share.end(false), () => {});
+      taking.then(
+        ({ share }) => share.end(false),
+        () => {},
+      );
       this.#serve();
       throw error;
     } finally {
@@ -94,7 +105,13 @@ export class Limit {
     const worst = `The next call could cost $${cost.toPrecision(3)}`;
     // One row that could never fit says nothing of the others.
     if (cost > maxCost)
-      return [`${worst}, which is more than the evaluation's $${maxCost}.`, cause, "Raise its limits.max_cost."].filter(Boolean).join(" ");
+      return [
+        `${worst}, which is more than the evaluation's $${maxCost}.`,
+        cause,
+        "Raise its limits.max_cost.",
+      ]
+        .filter(Boolean)
+        .join(" ");
     const left = Math.max(0, maxCost - meter.held.cost).toPrecision(3);
     this.#stop = `${worst}, and $${left} of the evaluation's $${maxCost} is left. Raise its limits.max_cost, ${again}`;
     return this.#stop;
@@ -103,7 +120,8 @@ export class Limit {
   #reserve(need: Need): Room {
     const { limits, meter } = this.#ledger.budget;
     const { maxCost } = limits;
-    const opening = maxCost === undefined ? need : within(need, roundAmount(maxCost - meter.held.cost), USAGE_NAMESPACE);
+    const opening =
+      maxCost === undefined ? need : within(need, roundAmount(maxCost - meter.held.cost), USAGE_NAMESPACE);
     const entry = this.#ledger.reserve(opening.reserved);
     this.#inFlight++;
     const end = (): void => {

@@ -1,11 +1,17 @@
 import type { JournalEvent, RunResult, Store } from "@graph/runtime";
 import { nodePlatform, restoreEvents, withoutCredentials } from "@graph/runtime/internal";
 import {
-  type Given, type RunStartEvent, readThread, ScriptedRun, shown, type TestOptions,
+  type Given,
+  type RunStartEvent,
+  readThread,
+  ScriptedRun,
+  shown,
+  type TestOptions,
 } from "@graph/runtime/internal/evaluations";
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
 import { hashOf, type StoredRun } from "../stored/format.ts";
+import { inTime } from "./abort.ts";
 import { RunBroker, type Shared } from "./run-broker.ts";
 import { Samples } from "./samples.ts";
 import type { Subject } from "./subject.ts";
@@ -35,13 +41,19 @@ async function journalIn(store: Store, id: string): ReturnType<Played["journal"]
   const { graph, planHash, namespace, thread, threadLength, createdAt, mode } = stored;
   const [first, ...rest] = await restoreEvents(store, id, await store.events(id));
   const { memoryVersions: _versions, ...start } = first as RunStartEvent;
-  if (thread !== undefined) start.carried = await readThread(store, namespace, thread, { reveal: shown }, threadLength);
+  if (thread !== undefined)
+    start.carried = await readThread(store, namespace, thread, { reveal: shown }, threadLength);
   const events: JournalEvent[] = [start, ...rest];
   return { run: { id, graph, planHash, namespace, threadLength: 0, createdAt, mode }, events };
 }
 
 /** Runs a graph once. Runs with the same `scope` share their answers. It rejects only if the evaluation must stop. */
-export async function play({ shared, options, signal }: Stage, subject: Subject, script: Given, scope: unknown): Promise<Played> {
+export async function play(
+  { shared, options, signal }: Stage,
+  subject: Subject,
+  script: Given,
+  scope: unknown,
+): Promise<Played> {
   signal.throwIfAborted();
   // A prompt may have the run's id, so it is the same each time. Live tools get their idempotency keys from it.
   const id = `row-${hashOf([script.input ?? null, scope]).slice(0, 16)}`;
@@ -52,14 +64,22 @@ export async function play({ shared, options, signal }: Stage, subject: Subject,
     platform: nodePlatform,
     options,
     sdkTools: subject.sdkTools,
-    models: { broker, paces: shared.paces, get state() { return broker.state; } },
+    models: {
+      broker,
+      paces: shared.paces,
+      get state() {
+        return broker.state;
+      },
+    },
   });
   // Not a cancel, whose `finally` nodes would go on to call models.
   const stop = (): unknown => run.close();
   signal.addEventListener("abort", stop);
   let ending: Pick<Played, "output" | "error">;
   try {
-    const result: RunResult = withoutCredentials(await run.play(undefined, subject.plan));
+    const result: RunResult = withoutCredentials(
+      await inTime(script.timeoutMs, "The run", run.play(undefined, subject.plan)),
+    );
     const error = broker.stop ?? unansweredIn(run, result, subject) ?? result.error;
     ending = error ? { error } : { output: result.output };
   } catch (error) {

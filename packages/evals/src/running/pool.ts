@@ -1,5 +1,8 @@
 /** Starts the tasks in order, `most` at a time, and gives each result as it comes. None starts while a result waits to be read. */
-export async function* inPool<Result>(tasks: Iterable<() => Promise<Result>>, most: number): AsyncGenerator<Result> {
+export async function* inPool<Result>(
+  tasks: Iterable<() => Promise<Result>>,
+  most: number,
+): AsyncGenerator<Result> {
   const waiting = tasks[Symbol.iterator]();
   const ended: Promise<Result>[] = [];
   let [running, wake] = [0, (): void => {}];
@@ -16,7 +19,10 @@ export async function* inPool<Result>(tasks: Iterable<() => Promise<Result>>, mo
       result.then(end, end);
     }
     if (running === 0) return;
-    if (ended.length === 0) await new Promise<void>((resolve) => { wake = resolve; });
+    if (ended.length === 0)
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
     running--;
     yield await (ended.shift() as Promise<Result>);
   }

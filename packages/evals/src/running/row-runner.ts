@@ -4,7 +4,7 @@ import type { Json } from "@graph/spec/json";
 import type { Judge, Scorer } from "../scoring/scores.ts";
 import { hashOf } from "../stored/format.ts";
 import type { EvaluationWriter } from "../stored/writer.ts";
-import type { Row, RowResult, Variant } from "../types.ts";
+import type { Row, RowResult, Variant, VariantResult } from "../types.ts";
 import { fullUsageOf } from "./journal.ts";
 import { play, type Stage } from "./play.ts";
 import { withoutSecrets } from "./secrets.ts";
@@ -44,15 +44,20 @@ export class RowRunner {
     this.#rowNames = setting.rows && namesOf(setting.rows);
   }
 
-  async run(variant: Variant, row: Row, repeat: number): Promise<RowResult & { variant: string }> {
+  async run(variant: Variant, row: Row, repeat: number): Promise<VariantResult> {
     const { stage, subjects, scorers, writer } = this.#setting;
-    const subject = await subjects.ofVariant(variant, row);
+    const subject = await subjects.ofVariant(variant);
     // With no cache, a reply is only for the same run after a kill.
     const scopeOf = (...part: string[]): unknown =>
       this.#rowNames ? [repeat, variant.name, this.#rowNames.get(row.index), ...part] : repeat;
     const input = variant.inputOf(row);
-    const script = { ...((await variant.scriptOf?.(row)) ?? NOTHING_GIVEN), input, vars: variant.vars ?? {}, model: variant.model };
-    const { output, spent, byNode, placeholders, journal, ...played } = await play(stage, subject, script, scopeOf());
+    const script = { ...subject.scriptFor(row), input };
+    const { output, spent, byNode, placeholders, journal, ...played } = await play(
+      stage,
+      subject,
+      script,
+      scopeOf(),
+    );
     const { run, events } = await journal();
     const [start] = events;
     const checkedInput = start?.event === "run_start" ? start.input : input;
@@ -62,17 +67,32 @@ export class RowRunner {
     const marks: RowResult["scores"][string][] = [];
     for (const { name, mark } of scorers) {
       const ask = async ({ graph, model }: Judge, question: Json): Promise<Json> => {
-        const asked = { ...NOTHING_GIVEN, input: question, model };
-        const judged = await play(stage, await subjects.of(graph, model), asked, scopeOf(name)).catch((fault) => {
-          faults.push(fault);
-          throw fault;
-        });
+        const asked = { ...NOTHING_GIVEN, input: question, model, timeoutMs: script.timeoutMs };
+        const judged = await play(stage, await subjects.of(graph, model), asked, scopeOf(name)).catch(
+          (fault) => {
+            faults.push(fault);
+            throw fault;
+          },
+        );
         addSpent(spent, judged.spent);
         if (judged.isStopped) [error, isStopped] = [judged.error, true];
-        if (judged.error) throw new GraphError(judged.error.code, `The judge failed: ${judged.error.message}`);
+        if (judged.error)
+          throw new GraphError(judged.error.code, `The judge failed: ${judged.error.message}`);
         return judged.output ?? null;
       };
-      if (!error) marks.push(await mark({ row: row.values, input: checkedInput, output: output ?? null }, ask));
+      if (!error)
+        marks.push(
+          await mark(
+            {
+              row,
+              input: checkedInput,
+              output: output ?? null,
+              timeoutMs: script.timeoutMs,
+              signal: stage.signal,
+            },
+            ask,
+          ),
+        );
       if (faults.length > 0) throw faults[0];
     }
     stage.signal.throwIfAborted();
@@ -84,7 +104,9 @@ export class RowRunner {
       repeat,
       ...(error && { error: briefly(error) }),
       ...(isStopped && { isStopped: true as const }),
-      scores: Object.fromEntries(scorers.map(({ name }, at) => [name, (!error && marks[at]) || { value: 0 }])),
+      scores: Object.fromEntries(
+        scorers.map(({ name }, at) => [name, (!error && marks[at]) || { value: 0 }]),
+      ),
       ...(placeholders.length > 0 && { placeholders }),
       ...spent,
       ...fullUsageOf(events, byNode),

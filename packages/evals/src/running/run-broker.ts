@@ -1,5 +1,13 @@
 import {
-  type Activity, type Broker, type BrokeredCall, type Connection, connectModel, type Job, type Paces, type Prepared, type Target,
+  type Activity,
+  type Broker,
+  type BrokeredCall,
+  type Connection,
+  connectModel,
+  type Job,
+  type Paces,
+  type Prepared,
+  type Target,
 } from "@graph/runtime/internal/evaluations";
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import type { Replies } from "../stored/replies.ts";
@@ -67,13 +75,21 @@ export class RunBroker implements Broker {
       if (missingKey) throw missingKey;
 
       let ended = (): void => {};
-      if (!kept) asking.set(sample.name, new Promise((resolve) => { ended = resolve; }));
+      if (!kept)
+        asking.set(
+          sample.name,
+          new Promise((resolve) => {
+            ended = resolve;
+          }),
+        );
       const setting = {
         job,
         target,
         prepared,
         count: (spent: Partial<Spent>, fullCost: number | null = 0) => this.#count(job, spent, fullCost),
-        onStop: (error: ErrorInfo) => { this.stop ??= error; },
+        onStop: (error: ErrorInfo) => {
+          this.stop ??= error;
+        },
         onEnd: (isAnswered: boolean) => {
           this.#calls.delete(call);
           if (!isAnswered) sample.giveBack();

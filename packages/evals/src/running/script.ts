@@ -1,59 +1,82 @@
-import type { Graph, RuntimeOptions } from "@graph/runtime";
-import { type Given, GraphIndex, NOTHING_GIVEN, type OpenFile, programOf, readGiven } from "@graph/runtime/internal/evaluations";
-import { GraphError } from "@graph/spec/errors";
-import type { GivenKeys, Place } from "@graph/spec/internal";
+import type { Given } from "@graph/runtime/internal/evaluations";
+import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
-import { compileValue, loadPatternsFor } from "@graph/spec/plan";
-import { scopeOf } from "../scoring/scope.ts";
+import { compileValue, type Scope } from "@graph/spec/plan";
 import type { Row, Variant } from "../types.ts";
 
-const SCRIPT_KEYS = ["mock", "tools", "answers", "pauses", "live", "memory", "thread"] as const;
+type Fill<Value> = (scope: Scope) => Value;
 
-interface Written {
-  /** Any mapping that has the keys of a script, and where it is. */
-  keys: Pick<GivenKeys, (typeof SCRIPT_KEYS)[number]>;
-  place: Place;
-  graph: Graph;
-  rows: readonly Row[];
-  /** Reads the files that `mock` names. */
-  open: OpenFile;
-  formats?: RuntimeOptions["formats"];
-  /** Tells whether a mistake has been reported, which each further row would only repeat. */
-  hasErrors(): boolean;
+const hasPlaceholder = (value: unknown): boolean => /\{\{[^}]*\brow\b/.test(JSON.stringify(value) ?? "");
+
+function filler<Value>(value: Value): Fill<Value> {
+  return hasPlaceholder(value)
+    ? (compileValue(JSON.parse(JSON.stringify(value))) as Fill<Value>)
+    : () => value;
 }
 
-/** Checks a script as a test's is checked, for each row if it has placeholders. It reports mistakes at `place`. */
-export async function readScript({ keys, place, graph, rows, open, formats, hasErrors }: Written): Promise<NonNullable<Variant["scriptOf"]>> {
-  const names = new GraphIndex(await programOf(graph.plan, graph.dir), formats);
-  const files = new Map<string, ReturnType<OpenFile>>();
-  const openOnce: OpenFile = (path, at) => files.get(path) ?? (files.set(path, open(path, at)).get(path) as ReturnType<OpenFile>);
-  const written = Object.fromEntries(SCRIPT_KEYS.flatMap((key) => (keys[key] === undefined ? [] : [[key, keys[key] as Json]])));
-  const read = (script: object): Promise<Given> => readGiven(script, place, NOTHING_GIVEN, names, openOnce);
-  const { live, ...templates } = written;
-  if (!JSON.stringify(templates).includes("{{")) {
-    const given = await read(written);
-    return async () => given;
-  }
+function mapFiller<Value>(map: ReadonlyMap<string, Value>): Fill<ReadonlyMap<string, Value>> {
+  const fillers = Array.from(map, ([key, value]) => [key, filler(value)] as const);
+  return (scope) => new Map(fillers.map(([key, fill]) => [key, fill(scope)]));
+}
 
-  await loadPatternsFor(templates);
-  let key = "";
-  const renderers = Object.entries(templates).map(([name, value]) => {
-    let render: ReturnType<typeof compileValue> | undefined;
-    return (row: Row): [string, Json] => {
-      key = name;
-      render ??= compileValue(value);
-      return [name, render(scopeOf({ row: row.values }))];
+/** As elsewhere, a header may be in another case. A row may lack a column that others have. */
+function scopeOf({ values }: Row, columns: ReadonlySet<string>): Scope {
+  const refuse = (message: string): never => {
+    throw new GraphError("unknown-name", `A placeholder in the evaluation's script ${message}`);
+  };
+  const value = (name: string): Json =>
+    name === "row" ? values : refuse(`reads "${name}", and may read only "row".`);
+  return {
+    value,
+    member(name, key) {
+      value(name);
+      const column = columns.has(key)
+        ? key
+        : [...columns].find((each) => each.toLowerCase() === key.toLowerCase());
+      if (column === undefined)
+        return refuse(`reads the column "${key}", which the data lacks.${didYouMean(key, columns)}`);
+      return Object.hasOwn(values, column) ? (values[column] as Json) : null;
+    },
+  };
+}
+
+/** Gives what a variant's run of a row is given, but for its input. It throws at once if some row cannot be filled in. */
+export function scriptOf(
+  { given, model = given.model, vars = given.vars }: Variant,
+  rows: readonly Row[],
+): (row: Row) => Given {
+  const whole = { ...given, model, vars };
+  if (
+    !hasPlaceholder([
+      [...given.mock],
+      [...given.tools],
+      [...given.answers],
+      [...given.pauses],
+      given.memory,
+      given.thread,
+    ])
+  )
+    return () => whole;
+  const columns = new Set(rows.flatMap(({ values }) => Object.keys(values)));
+  const [mock, tools, answers, pauses] = [
+    mapFiller(given.mock),
+    mapFiller(given.tools),
+    mapFiller(given.answers),
+    mapFiller(given.pauses),
+  ];
+  const [memory, thread] = [filler(given.memory), filler(given.thread)];
+  const fill = (row: Row): Given => {
+    const scope = scopeOf(row, columns);
+    return {
+      ...whole,
+      mock: mock(scope),
+      tools: tools(scope),
+      answers: answers(scope),
+      pauses: pauses(scope),
+      memory: memory(scope),
+      thread: thread(scope),
     };
-  });
-  const scriptOf = async (row: Row): Promise<Given> => read({ ...Object.fromEntries(renderers.map((render) => render(row))), live });
-  for (const row of hasErrors() ? [] : rows) {
-    await scriptOf(row).catch((error) => {
-      if (!GraphError.is(error)) throw error;
-      place.at(key).error(error.code, error.message);
-    });
-    if (!hasErrors()) continue;
-    place.at(key).warning("invalid-row", `The script was filled in from the row on line ${row.line} of the data.`, { key: true });
-    break;
-  }
-  return scriptOf;
+  };
+  for (const row of rows) fill(row);
+  return fill;
 }

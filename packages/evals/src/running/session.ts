@@ -8,7 +8,16 @@ import { scorersOf } from "../scoring/scores.ts";
 import { DEFAULT_FOLDER, type StoredVariant } from "../stored/format.ts";
 import { readStoredRun } from "../stored/reading.ts";
 import { EvaluationWriter } from "../stored/writer.ts";
-import type { Evaluation, Exchange, Row, RowResult, Session, SessionOptions, Spent, Variant } from "../types.ts";
+import type {
+  Evaluation,
+  Exchange,
+  Row,
+  Session,
+  SessionOptions,
+  Spent,
+  Variant,
+  VariantResult,
+} from "../types.ts";
 import { unlessAborted } from "./abort.ts";
 import { exchangesIn } from "./journal.ts";
 import { Ledger } from "./ledger.ts";
@@ -20,26 +29,37 @@ import { withoutSecrets } from "./secrets.ts";
 import { Subjects, withRealModels } from "./subject.ts";
 import { nothingSpent } from "./tally.ts";
 
-const DEFAULT_CONCURRENCY = 8;
-
 async function describe({ name, graph, model, vars }: Variant): Promise<StoredVariant> {
   const { hash } = await programOf(graph.plan, graph.dir);
-  return { name, graph: graph.plan.name, file: graph.file, planHash: hash, model, vars: withoutSecrets(vars) };
+  return {
+    name,
+    graph: graph.plan.name,
+    file: graph.file,
+    planHash: hash,
+    model,
+    vars: withoutSecrets(vars),
+  };
 }
 
 /** Checks every variant and score before anything is stored or spent. Close it however it ends. */
 export async function openSession(evaluation: Evaluation, given: SessionOptions = {}): Promise<Session> {
-  const { folder = DEFAULT_FOLDER, cache = true, purpose = "eval", concurrency = DEFAULT_CONCURRENCY, store } = given;
-  const { name, file, rows, scores, variants, repeat, require, limits } = evaluation;
+  const { folder = DEFAULT_FOLDER, cache = true, purpose = "eval", store } = given;
+  const { name, file, rows, scores, variants, repeat, concurrency, require, limits } = evaluation;
   const { handlers, providers, tools, toolSources, formats } = given;
   const options = withRealModels({ handlers, providers, tools, toolSources, formats });
-  const subjects = new Subjects(options, limits.maxCost !== undefined);
+  const subjects = new Subjects(options, evaluation);
   const scorers = await scorersOf(evaluation);
-  for (const variant of variants) await subjects.ofVariant(variant, rows[0]);
+  for (const variant of variants) await subjects.ofVariant(variant);
   for (const { judge } of scorers) if (judge) await subjects.of(judge.graph, judge.model);
 
   const described = {
-    file: resolve(file), name, purpose, usesCache: cache, repeat, require, limits,
+    file: resolve(file),
+    name,
+    purpose,
+    usesCache: cache,
+    repeat,
+    require,
+    limits,
     rows: rows.length,
     scores: scores.map((score) => score.name),
     variants: await Promise.all(variants.map(describe)),
@@ -58,7 +78,13 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
   const signal = AbortSignal.any([closing.signal, ...(given.signal ? [given.signal] : [])]);
   setMaxListeners(0, signal);
   const spent: Spent = nothingSpent();
-  const shared = { replies: writer.replies, limit: new Limit(ledger), paces: new Paces(systemClock), spent, asking: new Map() };
+  const shared = {
+    replies: writer.replies,
+    limit: new Limit(ledger),
+    paces: new Paces(systemClock),
+    spent,
+    asking: new Map(),
+  };
   const stage: Stage = { shared, options, signal };
   const runner = new RowRunner({ stage, subjects, scorers, writer, rows: cache ? undefined : rows });
   const { root, id } = writer;
@@ -77,10 +103,13 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
     return result;
   };
 
-  function* tasksOf(chosen: readonly Variant[], some: readonly Row[]): Iterable<() => Promise<RowResult & { variant: string }>> {
+  function* tasksOf(
+    chosen: readonly Variant[],
+    some: readonly Row[],
+  ): Iterable<() => Promise<VariantResult>> {
     for (let time = 0; time < repeat; time++)
+      // Each goes first in turn, so that a limit stops them all alike.
       for (const row of some)
-        // Each goes first in turn, so that a limit stops them all alike.
         for (const position of chosen.keys()) {
           const variant = chosen[(position + row.index) % chosen.length] as Variant;
           yield () => tracked(() => runner.run(variant, row, time));
@@ -96,13 +125,14 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
     },
     run: (chosen, some) => inPool(tasksOf([chosen].flat(), some), concurrency),
     async ask(graph: Graph, input: Json, { model, sample = 0 } = {}): Promise<Json> {
-      const script = { ...NOTHING_GIVEN, input, model };
+      const script = { ...NOTHING_GIVEN, input, model, timeoutMs: Infinity };
       const subject = await subjects.of(graph, model);
       const { output = null, error } = await tracked(() => play(stage, subject, script, ["ask", sample]));
       if (error) throw new GraphError(error.code, error.message);
       return output;
     },
-    exchanges: async (runId): Promise<Exchange[]> => exchangesIn((await readStoredRun(root, id, runId)).events),
+    exchanges: async (runId): Promise<Exchange[]> =>
+      exchangesIn((await readStoredRun(root, id, runId)).events),
     async close() {
       if (closing.signal.aborted) return;
       const hasEnded = !signal.aborted && !isBroken;
@@ -120,5 +150,8 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
 }
 
 function unwritable(folder: string, error: unknown): GraphError {
-  return new GraphError("store-unavailable", `Cannot keep the evaluation in "${folder}": ${messageOf(error)}`);
+  return new GraphError(
+    "store-unavailable",
+    `Cannot keep the evaluation in "${folder}": ${messageOf(error)}`,
+  );
 }

@@ -52,9 +52,11 @@ export class UsageBook {
     const { booking: id, graph, usage } = begun;
     const found = await store.get(id);
     const lease = found ? await store.acquire(id) : await this.#create(id, graph);
-    if (!lease) throw new Error(`The store still counts the run "${id}" as held by the process that was killed.`);
+    if (!lease)
+      throw new Error(`The store still counts the run "${id}" as held by the process that was killed.`);
     try {
-      if (found?.status !== "ok") await store.append(lease, 0, [], { usage, progress: { status: "ok", updatedAt: Date.now() } });
+      if (found?.status !== "ok")
+        await store.append(lease, 0, [], { usage, progress: { status: "ok", updatedAt: Date.now() } });
       this.#note({ booking: id, graph, isDone: true });
       this.#begun = undefined;
       await store.remove(lease);
@@ -93,8 +95,19 @@ export class UsageBook {
   }
 
   #create(id: string, graph: string): ReturnType<Store["create"]> {
-    const run = { id, graph, planHash: "evaluation", namespace: USAGE_NAMESPACE, threadLength: 0, createdAt: Date.now() };
+    const run = {
+      id,
+      graph,
+      planHash: "evaluation",
+      namespace: USAGE_NAMESPACE,
+      threadLength: 0,
+      createdAt: Date.now(),
+    };
     // No host takes up a run that has an executor.
-    return this.#store.create({ ...run, mode: "real", executor: "an evaluation" }, { version: PLAN_VERSION } as Plan, []);
+    return this.#store.create(
+      { ...run, mode: "real", executor: "an evaluation" },
+      { version: PLAN_VERSION } as Plan,
+      [],
+    );
   }
 }

@@ -2,17 +2,18 @@ import { dirname } from "node:path";
 import { nodePlatform } from "@graph/runtime/internal";
 import { ImportedCode, Modules } from "@graph/runtime/internal/evaluations";
 import { describeValue, GraphError, messageOf } from "@graph/spec/errors";
-import { type Json, type JsonObject, toText } from "@graph/spec/json";
-import { compileExpression, compileText, loadPatternsFor } from "@graph/spec/plan";
+import { type Json, toText } from "@graph/spec/json";
+import { compileExpression, compileText, loadPatternsFor, type Scope } from "@graph/spec/plan";
+import { inTime, unlessAborted } from "../running/abort.ts";
 import { withoutSecrets } from "../running/secrets.ts";
-import type { Evaluation, RowResult, Score, Variant } from "../types.ts";
+import type { Evaluation, Row, RowResult, Score, Variant } from "../types.ts";
 import { judgeFor, type Verdict } from "./judge.ts";
 import { scopeOf } from "./scope.ts";
 
 const LONGEST_REASON = 2000;
 
 /** What a score reads. */
-export type Scored = { row: JsonObject; input: Json; output: Json };
+type Scored = { row: Row; input: Json; output: Json; timeoutMs: number; signal: AbortSignal };
 type Mark = RowResult["scores"][string];
 export type Judge = Awaited<ReturnType<typeof judgeFor>>;
 /** Runs a judge's graph, and throws if that fails. */
@@ -25,7 +26,7 @@ export interface Scorer {
   mark(scored: Scored, ask: Ask): Promise<Mark>;
 }
 
-function valueOf(given: unknown, expected: string): number {
+function checked(given: unknown, expected: string): number {
   if (typeof given === "boolean") return Number(given);
   if (typeof given === "number" && given >= 0 && given <= 1) return given;
   const found = typeof given === "number" ? String(given) : describeValue(given);
@@ -33,29 +34,46 @@ function valueOf(given: unknown, expected: string): number {
 }
 
 async function compile(score: Score, { file, variants }: Evaluation): Promise<Omit<Scorer, "name">> {
+  const scopeFor = ({ row, input, output }: Scored): Scope =>
+    scopeOf({ row: score.rowFor(row, { input, output }), input, output });
   if (score.kind === "if") {
     const evaluate = compileExpression(score.expression);
     // As in a graph's conditions, null is false.
-    return { mark: async (scored) => ({ value: valueOf(evaluate(scopeOf(scored)) ?? false, "a boolean, or a number from 0 to 1") }) };
+    return {
+      mark: async (scored) => ({
+        value: checked(evaluate(scopeFor(scored)) ?? false, "a boolean, or a number from 0 to 1"),
+      }),
+    };
   }
   if (score.kind === "judge") {
     const [render, judge] = [compileText(score.prompt), await judgeFor(score, variants)];
     return {
       judge,
       async mark(scored, ask) {
-        const { choice, reason } = (await ask(judge, { question: render(scopeOf(scored)) })) as unknown as Verdict;
+        const { choice, reason } = (await ask(judge, {
+          question: render(scopeFor(scored)),
+        })) as unknown as Verdict;
         return { value: Number(choice === "yes"), reason };
       },
     };
   }
-  const run = await new Modules(new ImportedCode((variants[0] as Variant).graph.plan)).get({ module: score.module, name: score.exportName }, nodePlatform, dirname(file));
+  const run = await new Modules(new ImportedCode((variants[0] as Variant).graph.plan)).get(
+    { module: score.module, name: score.exportName },
+    nodePlatform,
+    dirname(file),
+  );
   return {
-    async mark(scored) {
+    async mark({ row, input, output, timeoutMs, signal }) {
       // A copy, so that what it changes reaches no other score or variant.
-      const given: unknown = await (run as (scored: Scored) => unknown)(structuredClone(scored));
-      const { score: value, reason } = (Object.hasOwn(Object(given), "score") ? given : { score: given }) as { score: unknown; reason?: Json };
+      const copy = structuredClone({ row: row.values, input, output });
+      const call = async (): Promise<unknown> => (run as (scored: object) => unknown)(copy);
+      const given = await inTime(timeoutMs, "It", unlessAborted(signal, call));
+      const { score: value, reason } = (Object.hasOwn(Object(given), "score") ? given : { score: given }) as {
+        score: unknown;
+        reason?: Json;
+      };
       const expected = "a boolean, a number from 0 to 1, or { score, reason }";
-      return { value: valueOf(value, expected), ...(reason != null && { reason: toText(reason) }) };
+      return { value: checked(value, expected), ...(reason != null && { reason: toText(reason) }) };
     },
   };
 }
@@ -67,8 +85,12 @@ export async function scorersOf(evaluation: Evaluation): Promise<Scorer[]> {
   for (const score of evaluation.scores) {
     const { judge, mark } = await compile(score, evaluation);
     const safely: Scorer["mark"] = async (scored, ask) => {
-      const { reason, ...rest } = await mark(scored, ask).catch((error): Mark => ({ value: 0, reason: messageOf(error), isError: true }));
-      return reason === undefined ? rest : { ...rest, reason: withoutSecrets(reason).slice(0, LONGEST_REASON) };
+      const { reason, ...rest } = await mark(scored, ask).catch(
+        (error): Mark => ({ value: 0, reason: messageOf(error), isError: true }),
+      );
+      return reason === undefined
+        ? rest
+        : { ...rest, reason: withoutSecrets(reason).slice(0, LONGEST_REASON) };
     };
     scorers.push({ name: score.name, judge, mark: safely });
   }

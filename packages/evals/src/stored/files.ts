@@ -1,4 +1,13 @@
-import { closeSync, createReadStream, fstatSync, openSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  writeFileSync,
+} from "node:fs";
 import { linesIn } from "@graph/runtime/internal";
 
 // A process may be killed at any moment, so a file is replaced whole, or grows by lines.

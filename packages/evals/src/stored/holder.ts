@@ -19,7 +19,9 @@ export interface Hold {
 }
 
 function lastNumber(folder: string): number {
-  const numbers = namesIn(folder).map((name) => (name.startsWith(PREFIX) && Number(name.slice(PREFIX.length))) || 0);
+  const numbers = namesIn(folder).map(
+    (name) => (name.startsWith(PREFIX) && Number(name.slice(PREFIX.length))) || 0,
+  );
   return Math.max(0, ...numbers);
 }
 

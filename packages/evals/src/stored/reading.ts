@@ -55,11 +55,17 @@ export async function readResults(root: string, id: string): Promise<StoredRow[]
   const order = findEvaluation(root, id).variants.map(({ name }) => name);
   const rows: StoredRow[] = [];
   for await (const row of readLines<StoredRow>(join(root, id, FILES.rows))) rows.push(row);
-  return rows.sort((a, b) => a.row - b.row || a.repeat - b.repeat || order.indexOf(a.variant) - order.indexOf(b.variant));
+  return rows.sort(
+    (a, b) => a.row - b.row || a.repeat - b.repeat || order.indexOf(a.variant) - order.indexOf(b.variant),
+  );
 }
 
 /** Adds the data and the outputs to some of an evaluation's results, such as one page of them. */
-export async function compareRows(root: string, id: string, results: readonly StoredRow[]): Promise<ComparedRow[]> {
+export async function compareRows(
+  root: string,
+  id: string,
+  results: readonly StoredRow[],
+): Promise<ComparedRow[]> {
   const rows = new Map<number, ComparedRow>();
   for (const result of results) {
     const { values, input, output } = await readStoredRun(root, id, result.runId);
@@ -72,7 +78,8 @@ export async function compareRows(root: string, id: string, results: readonly St
 
 export async function readStoredRun(root: string, id: string, runId: string): Promise<StoredRun> {
   findEvaluation(root, id);
-  const unknown = (): GraphError => new GraphError("unknown-run", `The evaluation "${id}" has no run "${runId}".`);
+  const unknown = (): GraphError =>
+    new GraphError("unknown-run", `The evaluation "${id}" has no run "${runId}".`);
   const [start, length] = /^(\d{1,15})-(\d{1,15})$/.exec(runId)?.slice(1).map(Number) ?? [];
   const file = await open(join(root, id, FILES.runs)).catch(() => Promise.reject(unknown()));
   try {

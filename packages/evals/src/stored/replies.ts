@@ -27,7 +27,8 @@ export class Replies {
   get<Value>(hash: string): Value | undefined {
     const file = join(this.#folder, hash.slice(0, 2), hash);
     const entry = readJson<Entry<Value>>(file);
-    if (entry?.version !== STORED_VERSION || (this.#writer && entry.writer === this.#writer)) return undefined;
+    if (entry?.version !== STORED_VERSION || (this.#writer && entry.writer === this.#writer))
+      return undefined;
     try {
       utimesSync(file, new Date(), new Date());
     } catch {
@@ -45,7 +46,8 @@ export class Replies {
   /** At most once a day, removes what has long been unused, and the least recently used if there is too much. */
   sweep(): void {
     const [now, mark, shards] = [Date.now(), join(this.#folder, "swept"), namesIn(this.#folder)];
-    if (shards.length === 0 || now - (statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY_MS) return;
+    if (shards.length === 0 || now - (statSync(mark, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY_MS)
+      return;
     writeJson(mark, {});
     const files = shards
       .flatMap((shard) => namesIn(join(this.#folder, shard)).map((name) => join(this.#folder, shard, name)))

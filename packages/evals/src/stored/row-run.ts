@@ -1,5 +1,12 @@
 import { join } from "node:path";
-import { createRuntime, memoryStore, type Plan, type Runtime, type RuntimeOptions, type Store } from "@graph/runtime";
+import {
+  createRuntime,
+  memoryStore,
+  type Plan,
+  type Runtime,
+  type RuntimeOptions,
+  type Store,
+} from "@graph/runtime";
 import { summarizeJournal } from "@graph/runtime/internal/evaluations";
 import { GraphError } from "@graph/spec/errors";
 import { readJson } from "./files.ts";
@@ -29,7 +36,10 @@ export async function openRowRun(
   const last = events.findLast(({ event }) => event === "run_end" || event === "run_pause");
   const { cost, workedMs, modelCalls } = summarizeJournal(events);
   await store.append(lease, events.length, [], {
-    progress: { status: last?.event === "run_end" ? last.status : "paused", updatedAt: last?.at ?? run.createdAt },
+    progress: {
+      status: last?.event === "run_end" ? last.status : "paused",
+      updatedAt: last?.at ?? run.createdAt,
+    },
     cost,
     workedMs,
     modelCalls,

@@ -55,7 +55,11 @@ export function identityOf(
   { name, keyVariable, defaultUrl }: Vendor,
   options: ProviderOptions,
 ): Pick<Provider, "name" | "keyVariable" | "address"> {
-  return { name: options.name ?? name, address: () => options.baseUrl ?? defaultUrl?.(), ...(options.apiKey === undefined && keyVariable && { keyVariable }) };
+  return {
+    name: options.name ?? name,
+    address: () => options.baseUrl ?? defaultUrl?.(),
+    ...(options.apiKey === undefined && keyVariable && { keyVariable }),
+  };
 }
 
 export function resolveEndpoint(

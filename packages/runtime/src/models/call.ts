@@ -117,7 +117,9 @@ async function sendUntilTaken(
     const { at: began, shrunk } = opened;
     const { maxPrice } = prepared;
     const whole =
-      maxPrice && (share?.name || isCapped(job, "maxCost")) ? { ...prepared.request, maxPrice } : prepared.request;
+      maxPrice && (share?.name || isCapped(job, "maxCost"))
+        ? { ...prepared.request, maxPrice }
+        : prepared.request;
     const request = shrunk ? lowered(whole, shrunk.maxTokens) : whole;
     const scripted = next && asReply(next.answer, job.visit.node);
     sender.sent();

@@ -8,7 +8,7 @@ import { parseExpression } from "../plan/expression.ts";
 import { freePath, type PlainPath } from "../plan/translate.ts";
 import { callOf, inferExpression, LIST_MACROS, type PartTypes } from "../typing/infer.ts";
 import { overloads } from "../typing/signatures.ts";
-import { ANY, BOOLEAN, itemsOf, kindOf, listOf, memberOf, NUMBER, type Type } from "../typing/type.ts";
+import { ANY, BOOLEAN, canBe, itemsOf, kindOf, listOf, memberOf, NUMBER, type Type } from "../typing/type.ts";
 import { checkWithCel, expressionsOf, type Report, reportProblem } from "../v1/check-expressions.ts";
 import { conditionProblem, fieldProblem, operationProblems, sourceOf } from "../v1/check-operations.ts";
 import type { Place } from "../v1/place.ts";
@@ -64,8 +64,9 @@ function check(
 
   const parts: PartTypes = ast ? inferExpression(ast, typeOf) : new Map();
   const problems = operationProblems(parts);
-  const untestable =
-    kind === "condition" && conditionProblem({ text, type: (ast && parts.get(ast)) || typeOf(paths[0]) });
+  const type = (ast && parts.get(ast)) || typeOf(paths[0]);
+  // A score may also be a number from 0 to 1.
+  const untestable = kind === "condition" && !canBe(type, "number") && conditionProblem({ text, type });
   if (untestable) problems.push(untestable);
   for (const problem of problems) reportProblem(problem, report);
   if (problems.length === 0 && translation.source !== "_0") checkWithCel(translation, report);

@@ -25,7 +25,8 @@ export class RunActivity implements Activity {
 
   get state(): Activity["state"] {
     if (!this.#isRunning) return "stopped";
-    for (const [task, open] of this.#visits) if (open.size === 0 && !this.#unheard.isQueued(task)) return "working";
+    for (const [task, open] of this.#visits)
+      if (open.size === 0 && !this.#unheard.isQueued(task)) return "working";
     return this.#unheard.modelsState() ?? "waiting";
   }
 

@@ -65,8 +65,9 @@ export class ScriptedRun {
     this.standIns = new StandIns(given, subject.names, clock, models !== undefined);
     this.people = new ScriptedPeople(given, subject.names, clock, store);
     this.#activity = new RunActivity(this.standIns, {
- isQueued: (task) => [...this.#engine.held.keys()].some((driver) => driver.isQueued(task)),
- modelsState: () => models?.state });
+      isQueued: (task) => [...this.#engine.held.keys()].some((driver) => driver.isQueued(task)),
+      modelsState: () => models?.state,
+    });
     this.#held = { state: Object.fromEntries(given.memory.map(({ key, value }) => [key, value])) };
     const onEvent = (event: RunEvent): void => {
       if (event.event !== "token" && event.event !== "tool_progress") this.events.push(event);
