@@ -14,6 +14,7 @@ import { budgetRoutes } from "./routes/budgets.ts";
 import { designerRoutes } from "./routes/designer.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
 import { fileRoutes } from "./routes/files.ts";
+import { forecastRoutes } from "./routes/forecast.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { hookRoutes } from "./routes/hooks.ts";
 import { offerRoutes } from "./routes/offer.ts";
@@ -119,6 +120,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   };
   const routes = [
     fileRoutes,
+    forecastRoutes,
     offerRoutes,
     runRoutes,
     signalRoutes,

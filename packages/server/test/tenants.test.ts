@@ -199,7 +199,7 @@ const CASES: Record<string, Case> = {
       ...["POST api/duplicate", "POST api/validate", "GET api/catalog", "GET api/runs/{id}/plan"],
       ...["GET api/components", "POST api/components/activate", "POST api/samples", "POST api/chat"],
       ...["GET api/graphs", "POST api/graphs", "GET api/graphs/{id}", "DELETE api/graphs/{id}"],
-      ...["GET api/graphs/{id}/last-run", "GET api/runs/{id}/record"],
+      ...["GET api/graphs/{id}/last-run", "GET api/runs/{id}/record", "GET api/forecast"],
     ].map((line) => [line, refused]),
   ),
 };

@@ -70,10 +70,15 @@ export class Database {
         failingSince ??= performance.now();
         // A server that has never answered is more likely a wrong address than a restart.
         const isPatient = this.#hasAnswered && performance.now() - failingSince < patienceSeconds * 1000;
-        if (!isPatient || !mayPass(error)) throw explain(error, place);
+        if (!isPatient || this.#isRefusedWrite(error) || !mayPass(error)) throw explain(error, place);
       }
       await sleep(pauseMs, undefined, { signal: AbortSignal.any([signal]) }).catch(() => {});
     }
+  }
+
+  /** Otherwise that error is of a failover, and passes. */
+  #isRefusedWrite(error: unknown): boolean {
+    return this.settings.readOnly && error instanceof pg.DatabaseError && error.code === "25006";
   }
 
   #migrate(): Promise<void> {

@@ -10,6 +10,8 @@ export interface PostgresOptions {
   patienceSeconds?: number;
   /** The most connections for queries. One more is for notices and leases. Default 10. */
   maxConnections?: number;
+  /** Only reads a store that exists, and never upgrades it. */
+  readOnly?: boolean;
   /** As in the `pg` package, for what a URL cannot say. */
   ssl?: pg.ClientConfig["ssl"];
 }
@@ -27,16 +29,18 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const invalid = (message: string): GraphError => new GraphError("invalid-call", message);
 
 export function readOptions(url: string, options: PostgresOptions): Settings {
-  const { leaseSeconds = 15, patienceSeconds = 60, maxConnections = 10, ssl } = options;
+  const { leaseSeconds = 15, patienceSeconds = 60, maxConnections = 10, ssl, readOnly = false } = options;
   if (!(leaseSeconds >= 0.5 && leaseSeconds <= 86_400))
     throw invalid('"leaseSeconds" must be from 0.5 to 86,400.');
   if (!(patienceSeconds >= 0)) throw invalid('"patienceSeconds" must be a number, from 0.');
   if (!Number.isInteger(maxConnections) || maxConnections < 1)
     throw invalid('"maxConnections" must be a whole number, from 1.');
+  if (typeof readOnly !== "boolean") throw invalid('"readOnly" must be true or false.');
 
   const client = {
     connectionString: url,
     ssl,
+    ...(readOnly && { options: "-c default_transaction_read_only=on" }),
     fallback_application_name: "graph",
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     keepAlive: true,
@@ -46,7 +50,16 @@ export function readOptions(url: string, options: PostgresOptions): Settings {
   const { schema = new URLSearchParams(url.split("?")[1]).get("schema") ?? "graph" } = options;
   if (!/^[A-Za-z_]\w{0,62}$/.test(schema))
     throw invalid("A schema is named with up to 63 letters, digits and _, and begins with no digit.");
-  return { client, place, schema, leaseSeconds, patienceSeconds, maxConnections, blockedSeconds: 600 };
+  return {
+    client,
+    place,
+    schema,
+    leaseSeconds,
+    patienceSeconds,
+    maxConnections,
+    readOnly,
+    blockedSeconds: 600,
+  };
 }
 
 function placeOf(config: pg.ClientConfig): string {

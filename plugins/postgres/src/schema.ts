@@ -187,6 +187,12 @@ export async function migrate(query: Query, settings: Settings): Promise<void> {
   await lock(query, "schema", schema);
   const version = await versionOf(query, settings);
   if (version === MIGRATIONS.length) return;
+  if (settings.readOnly) {
+    throw new GraphError(
+      "store-outdated",
+      `The schema "${schema}" of ${settings.place} is empty or of an earlier release, and was left as it is. The next run upgrades it.`,
+    );
+  }
   // IF NOT EXISTS would ask for the right to create one even if it is there.
   const found = await query("SELECT 1 FROM pg_namespace WHERE nspname = $1", schema);
   if (found.length === 0) await query(`CREATE SCHEMA "${schema}"`);

@@ -29,20 +29,24 @@ export class Database {
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isClosed = false;
 
-  constructor({ path, durability, busyTimeoutMs }: Settings, schema: Schema) {
+  constructor({ path, durability, busyTimeoutMs, readOnly }: Settings, schema: Schema) {
     this.path = path;
     this.busyTimeoutMs = busyTimeoutMs;
+    // A connection that may write moves a log into the file as it closes, and one that may not leaves a new log behind.
+    const keepsLog = readOnly && existsSync(path) && existsSync(`${realpathSync(path)}-wal`);
     // The binding cannot finalize statements, so a closed connection keeps its main file open until they are
     // garbage collected. A file that is attached can be let go at once.
-    this.#connection = new DatabaseSync(":memory:", { timeout: busyTimeoutMs });
+    this.#connection = new DatabaseSync(":memory:", { timeout: busyTimeoutMs, readOnly: keepsLog });
     try {
-      makePrivateFolder(dirname(path));
+      if (!readOnly) makePrivateFolder(dirname(path));
+      else if (!existsSync(path)) throw new GraphError("missing-file", `There is no store at ${path}.`);
       // SQLite would open it read-only, and leave read-only files beside it that block later writers.
-      if (existsSync(path)) accessSync(path, constants.W_OK);
+      if (existsSync(path)) accessSync(path, keepsLog ? constants.R_OK : constants.W_OK);
       else createPrivateFile(path);
       this.run("ATTACH ? AS store", path);
       this.path = realpathSync(path);
-      this.#prepareFile(durability, schema);
+      if (readOnly) this.#prepareToRead(schema);
+      else this.#prepareFile(durability, schema);
     } catch (error) {
       this.close();
       throw explain(error, path);
@@ -126,6 +130,15 @@ export class Database {
       this.#statements.set(sql, statement);
     }
     return statement;
+  }
+
+  #prepareToRead({ isCurrent }: Schema): void {
+    this.script("PRAGMA query_only = ON");
+    if (this.transaction(() => isCurrent(this), "BEGIN")) return;
+    throw new GraphError(
+      "store-outdated",
+      `${this.path} is empty or of an earlier release, and was left as it is. The next run upgrades it.`,
+    );
   }
 
   #prepareFile(durability: Settings["durability"], { isCurrent, migrate }: Schema): void {

@@ -9,6 +9,8 @@ export interface SqliteOptions {
   durability?: "process" | "power";
   /** How long to wait for another process's write before failing with `store-locked`. Default 10,000. */
   busyTimeoutMs?: number;
+  /** Only reads a store that exists, and never upgrades it. */
+  readOnly?: boolean;
 }
 
 export interface Settings extends Required<SqliteOptions> {
@@ -18,7 +20,7 @@ export interface Settings extends Required<SqliteOptions> {
 
 export function readOptions(
   path: string,
-  { durability = "process", busyTimeoutMs = 10_000 }: SqliteOptions,
+  { durability = "process", busyTimeoutMs = 10_000, readOnly = false }: SqliteOptions,
 ): Settings {
   if (typeof path !== "string" || path === "" || path === ":memory:" || path.includes("\0"))
     throw invalid("sqlite() takes the path of a file. To keep runs in memory, use memoryStore().");
@@ -26,7 +28,8 @@ export function readOptions(
     throw invalid('"durability" must be "process" or "power".');
   if (!Number.isInteger(busyTimeoutMs) || busyTimeoutMs < 0 || busyTimeoutMs >= 2 ** 31)
     throw invalid('"busyTimeoutMs" must be a whole number of milliseconds, from 0 to 2,147,483,647.');
-  return { path: resolve(path), durability, busyTimeoutMs };
+  if (typeof readOnly !== "boolean") throw invalid('"readOnly" must be true or false.');
+  return { path: resolve(path), durability, busyTimeoutMs, readOnly };
 }
 
 function invalid(message: string): GraphError {

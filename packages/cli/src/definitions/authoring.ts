@@ -6,7 +6,7 @@ export function defineAuthoring(program: Command, define: Define): void {
   const validate = [
     option("--strict", "exit 1 if there is a warning"),
     option("-v, --verbose", "list nodes, edges and loops"),
-    flags.jsonOption(),
+    ...flags.storeOptions(),
   ];
   define(
     program,

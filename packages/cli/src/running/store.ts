@@ -21,15 +21,8 @@ export function storeFor({ settings }: Graph, command: Command): string {
 export async function openStore(flags: RuntimeFlags): Promise<Store> {
   const { store: path, durability, isShared } = flags;
   if (!isKept(flags)) return memoryStore();
-  if (/^postgres(ql)?:\/\//i.test(path)) return openPostgres(path);
-  const advice = 'Give --store a file\'s path, a postgres:// URL, or "memory".';
-  // Only the scheme is shown: the rest may hold a password.
-  if (isUrl(path)) throw usageError(`There is no store for ${path.split(":")[0]}:// addresses. ${advice}`);
-  if (!/^\.?\//.test(path) && /^\s*postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(path))
-    throw usageError(
-      "That store looks like a PostgreSQL address. Write it as postgres://USER:PASSWORD@HOST/DATABASE.",
-    );
-  if (path === "") throw usageError(`--store is empty. ${advice}`);
+  if (isPostgres(path)) return openPostgres(path);
+  checkPath(path);
 
   const open = async (): Promise<Store> =>
     (await import("@graph/plugin-sqlite")).sqlite(path, { durability });
@@ -39,6 +32,29 @@ export async function openStore(flags: RuntimeFlags): Promise<Store> {
     makeFolder(dirname(path));
     return open();
   });
+}
+
+/** Makes and upgrades nothing. Undefined if there is no such file. */
+export async function openStoreToRead(path: string): Promise<Store | undefined> {
+  if (!isKept({ store: path })) return undefined;
+  if (isPostgres(path))
+    return (await import("@graph/plugin-postgres")).postgres(path, { readOnly: true, patienceSeconds: 0 });
+  checkPath(path);
+  if (!existsSync(path)) return undefined;
+  return (await import("@graph/plugin-sqlite")).sqlite(path, { readOnly: true, busyTimeoutMs: 500 });
+}
+
+const isPostgres = (path: string): boolean => /^postgres(ql)?:\/\//i.test(path);
+
+function checkPath(path: string): void {
+  const advice = 'Give --store a file\'s path, a postgres:// URL, or "memory".';
+  // Only the scheme is shown: the rest may hold a password.
+  if (isUrl(path)) throw usageError(`There is no store for ${path.split(":")[0]}:// addresses. ${advice}`);
+  if (!/^\.?\//.test(path) && /^\s*postgres(ql)?:|(^|[\s;])(host|dbname|password)=/i.test(path))
+    throw usageError(
+      "That store looks like a PostgreSQL address. Write it as postgres://USER:PASSWORD@HOST/DATABASE.",
+    );
+  if (path === "") throw usageError(`--store is empty. ${advice}`);
 }
 
 /** A wrong address or password shows at once, and not when a server gets its first request. */

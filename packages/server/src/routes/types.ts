@@ -1,4 +1,5 @@
 import type { Infer } from "../http/schema.ts";
+import type { FORECAST } from "./forecast-shapes.ts";
 import type {
   CATALOG,
   CHECKED,
@@ -23,6 +24,7 @@ export type GraphFile = Infer<typeof FILE>;
 export type Checked = Infer<typeof CHECKED>;
 export type Catalog = Infer<typeof CATALOG>;
 export type Components = Infer<typeof COMPONENTS>;
+export type Forecast = Infer<typeof FORECAST>;
 export type LastRun = Infer<typeof LAST_RUN>;
 export type Mode = Infer<typeof MODE>;
 export type Run = Infer<typeof RUN>;

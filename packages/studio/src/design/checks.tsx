@@ -4,6 +4,7 @@ import { count } from "../ui/format.ts";
 import { Icon } from "../ui/icon.tsx";
 import type { Checked } from "./checking/checker.ts";
 import type { Problem } from "./checking/problem.ts";
+import { TypicalRun } from "./forecast.tsx";
 
 const MOST_LISTED = 50;
 
@@ -37,6 +38,9 @@ function WorstCase({
 interface ChecksProps {
   file: string;
   checked: Checked;
+  /** That of the saved file, if there is one. */
+  revision?: string;
+  isUnsaved?: boolean;
   /** Absent where the file cannot be edited. */
   onShow?(problem: Problem): void;
 }
@@ -65,10 +69,12 @@ function ProblemLine({
   );
 }
 
-/** What the validator finds, and the most that a run can cost. */
+/** What the validator finds, the most that a run can cost, and what it usually does. */
 export function Checks({
   file,
   checked: { text, problems, plan, bounds, failure, readers = [] },
+  revision,
+  isUnsaved = false,
   onShow,
 }: ChecksProps): ReactElement {
   const errors = problems.filter(({ severity }) => severity === "error").length;
@@ -101,6 +107,7 @@ export function Checks({
         </p>
         {readers.length > 0 && <p className="design-worst muted">Used by {readers.join(", ")}</p>}
         {bounds && <WorstCase bounds={bounds} format={plan?.format} />}
+        {revision && <TypicalRun key={revision} path={file} isUnsaved={isUnsaved} />}
       </div>
     </section>
   );

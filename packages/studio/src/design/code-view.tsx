@@ -43,6 +43,7 @@ export function CodeView({ path }: { path: string }): ReactElement {
       </div>
       <Checks
         file={path}
+        revision={plan ? file.revision : undefined}
         checked={{ text: file.text, problems, plan: plan ?? undefined, bounds: bounds ?? undefined }}
       />
     </div>

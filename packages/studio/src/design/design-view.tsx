@@ -186,7 +186,13 @@ function Designer({ file, isGone }: { file: OpenFile; isGone: boolean }): ReactE
                 <SourceEditor {...{ draft, checked, spot }} file={file.path} onCursor={followCursor} />
               )}
             </div>
-            <Checks file={file.path} checked={{ ...checked, problems }} onShow={showProblem} />
+            <Checks
+              file={file.path}
+              revision={isGone ? undefined : file.revision}
+              isUnsaved={isUnsaved}
+              checked={{ ...checked, problems }}
+              onShow={showProblem}
+            />
           </div>
           {dialect && (
             <div className="design-side">

@@ -1,0 +1,67 @@
+import type { Store, StoredRun } from "@graph/runtime";
+import { Sampler } from "./sample.ts";
+import type { Subject } from "./subject.ts";
+import type { Sample } from "./types.ts";
+
+/** Of each status, the latest that are looked at. */
+const MOST_LISTED = 1000;
+const PAGE_EVENTS = 5000;
+
+/** A run that ended well, and may count. */
+export interface Candidate {
+  at: number;
+  isCurrent: boolean;
+  isEvaluated: boolean;
+  /** The `model` that it was given. */
+  model(): Promise<string | undefined>;
+  /** How many events `read` goes through. */
+  events: number;
+  /** Undefined if it has been removed meanwhile. */
+  read(): Promise<Sample | undefined>;
+}
+
+/** Newest first. A fork's figures leave out the calls that it copied, so it is not among them. */
+export async function runsOf(
+  store: Store,
+  { files }: Subject,
+  status: StoredRun["status"],
+): Promise<StoredRun[]> {
+  const lists = files.map((file) => store.list({ file, mode: "real", status, limit: MOST_LISTED }));
+  const runs = (await Promise.all(lists)).flat().filter(({ forkOf }) => forkOf === undefined);
+  return runs.sort((a, b) => b.createdAt - a.createdAt);
+}
+
+export async function modelOf(store: Store, id: string): Promise<string | undefined> {
+  const [start] = await store.events(id, 0, 1);
+  return start?.event === "run_start" ? start.model : undefined;
+}
+
+async function sampleOf(
+  store: Store,
+  { id, length }: StoredRun,
+  subject: Subject,
+): Promise<Sample | undefined> {
+  const sampler = new Sampler(subject.plan);
+  for (let read = 0; read < length; ) {
+    const page = await store.events(id, read, PAGE_EVENTS);
+    if (page.length === 0) return undefined;
+    for (const event of page) sampler.hear(event);
+    read += page.length;
+  }
+  return sampler.sample();
+}
+
+export async function storedCandidates(store: Store, subject: Subject): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const run of await runsOf(store, subject, "ok")) {
+    candidates.push({
+      at: run.createdAt,
+      isCurrent: await subject.isCurrent(store, run.planHash),
+      isEvaluated: false,
+      model: () => modelOf(store, run.id),
+      events: run.length,
+      read: () => sampleOf(store, run, subject),
+    });
+  }
+  return candidates;
+}
