@@ -309,6 +309,16 @@ describe("limits", () => {
     expect(await run(shop)).toMatchObject({ spent: { cost: null }, isIncomplete: false });
   });
 
+  test("send nothing more once a reply has no price", async () => {
+    const shop = vendor(({ prompt }) => ({ $value: prompt, $tier: "priority" }));
+    const keys = `${SAME}\nconcurrency: 1\nlimits: { max_cost: 100 }`;
+    expect(outputs(await project({ keys }).run(shop))).toEqual([
+      "unpriced-model",
+      "budget-exceeded",
+      "budget-exceeded",
+    ]);
+  });
+
   test("wait out a rate limit in real time, and count the call once", async () => {
     const times = [];
     const shop = vendor(({ prompt, count }) => {
@@ -429,6 +439,27 @@ nodes:
     await expect(
       createRuntime({ store: copy.store }).resume(copy.id, { answer: { sure: true } }),
     ).rejects.toMatchObject({ code: "missing-executor" });
+  });
+
+  test("call the models in a live graph tool, and check their prices first", async () => {
+    const graph = `limits: { max_seconds: 3600 }
+tools: { help: { graph: ./help.graph.yaml, description: Helps. } }
+nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
+    const shop = vendor(({ prompt, messages }) => {
+      if (prompt !== "lead") return sleep(10, "helped");
+      return messages.length === 1
+        ? { $calls: [{ name: "help", args: { text: "x" } }] }
+        : messages.at(-1).content;
+    });
+    const keys = `${ANY}\nlive: [help]\nlimits: { max_cost: 1 }`;
+    const helper = (model) => ({
+      "help.graph.yaml": graphOf(ECHO.replace("prompt", `model: ${model}, prompt`)),
+    });
+    const { run, edit } = project({ graph, keys, rows: ["x"], files: helper("free") });
+    await expect(run(shop)).rejects.toMatchObject({ code: "unpriced-model" });
+    edit({ files: helper("small") });
+    expect((await run(shop)).results).toMatchObject([{ output: "helped", modelCalls: 3, cost: 0.021 }]);
+    expect((await run(shop)).results).toMatchObject([{ output: "helped", cachedCalls: 3 }]);
   });
 
   test("find a missing module before anything is spent", async () => {

@@ -26,13 +26,13 @@ export function vendor(answer: (asked) => unknown = ({ prompt }) => prompt, addr
         shop.requests.push(request);
         const prompt = request.messages.findLast(({ role }) => role === "user").content;
         const given = await answer({ ...request, prompt, signal, count: shop.requests.length });
-        const { $calls = [], $tokens = 10, $value = $calls.length > 0 ? "" : given } = Object(given);
+        const { $calls = [], $tokens = 10, $tier, $value = $calls.length > 0 ? "" : given } = Object(given);
         const outputTokens = Math.min($tokens, request.maxTokens);
         shop.bill += outputTokens * RATES[request.model];
         yield { type: "text", text: typeof $value === "string" ? $value : JSON.stringify($value) };
         for (const call of $calls) yield { type: "tool_call", id: crypto.randomUUID(), ...call };
         const reason = outputTokens < $tokens ? "length" : $calls.length > 0 ? "tool_calls" : "stop";
-        yield { type: "finish", reason, usage: { inputTokens: 5, outputTokens } };
+        yield { type: "finish", reason, usage: { inputTokens: 5, outputTokens, serviceTier: $tier } };
       },
     },
   };

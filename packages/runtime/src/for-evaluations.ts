@@ -27,7 +27,7 @@ export type { Given, TestedGraph, TestOptions } from "./testing/graph/case.ts";
 export { NOTHING_GIVEN, type OpenFile, readGiven } from "./testing/graph/check-given.ts";
 export { reportRefusal } from "./testing/graph/checks.ts";
 export { beside, findTests, graphFileOf } from "./testing/graph/find.ts";
-export { GraphIndex } from "./testing/graph/graph-index.ts";
+export { GraphIndex, nodesOf } from "./testing/graph/graph-index.ts";
 export { ScriptedRun } from "./testing/graph/scripted-run.ts";
 export { sdkToolsOf } from "./testing/graph/sdk-tools.ts";
 export type { Activity } from "./testing/graph/skipping-clock.ts";

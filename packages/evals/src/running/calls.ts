@@ -143,6 +143,7 @@ export class PaidCall implements Call {
     const outcome = finish ? { ...unbilled, ...billOf(this.#setting, { finish, at, ms }) } : given;
     const cut = outcome.event === "model_error" && outcome.error.code === "budget-exceeded" && outcome.error;
     if (cut && opening.shrunk?.namespace !== undefined) onStop(cut);
+    if (outcome.cost === null) this.#limit.noteUnpriced(opening.model);
     this.#writing(() => {
       this.#isKept = finish !== undefined && finish.reason !== "error" && !cut;
       if (finish && this.#isKept)

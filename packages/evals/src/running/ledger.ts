@@ -38,7 +38,7 @@ export class Ledger {
       else ledger.#ended(line);
     }
     await ledger.#book?.recover();
-    for (const { task } of [...ledger.#open.values()]) ledger.#end({ task, ...LOST });
+    ledger.#loseOpen();
     const { cost, modelCalls } = ledger.budget.meter.total;
     if (modelCalls > 0) ledger.earlier = { cost, modelCalls, cachedCalls: 0 };
     return ledger;
@@ -87,10 +87,15 @@ export class Ledger {
 
   async close(): Promise<void> {
     try {
+      this.#loseOpen();
       await this.#book?.close();
     } finally {
       this.#file.close();
     }
+  }
+
+  #loseOpen(): void {
+    for (const { task } of [...this.#open.values()]) this.#end({ task, ...LOST });
   }
 
   #sent(sending: Sending): void {
@@ -100,6 +105,7 @@ export class Ledger {
   }
 
   #end(ending: Ending): void {
+    if (!this.#open.has(`${ending.task} `)) return;
     this.#ended(ending);
     this.#file.add(ending);
     this.#book?.flushSoon();

@@ -79,6 +79,12 @@ export class Limit {
     }
   }
 
+  /** A reply had no price, as in a service tier that was not asked for. The next could cost anything. */
+  noteUnpriced(model: string): void {
+    if (this.#ledger.budget.limits.maxCost !== undefined)
+      this.#stop ??= `${COST_LIMIT} cannot hold, since "${model}" was served in a tier that has no price.`;
+  }
+
   #serve(): void {
     const { budget } = this.#ledger;
     for (const applicant of this.#line) {

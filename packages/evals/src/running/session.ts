@@ -149,7 +149,9 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
   };
 }
 
-function unwritable(folder: string, error: unknown): GraphError {
+/** Explains a fault of the file system, and leaves any other error as it is. */
+function unwritable(folder: string, error: unknown): unknown {
+  if (!("syscall" in Object(error))) return error;
   return new GraphError(
     "store-unavailable",
     `Cannot keep the evaluation in "${folder}": ${messageOf(error)}`,

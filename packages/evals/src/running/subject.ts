@@ -7,6 +7,7 @@ import {
   type Given,
   GraphIndex,
   NOTHING_GIVEN,
+  nodesOf,
   programOf,
   StandIns,
   sdkToolsOf,
@@ -64,7 +65,7 @@ async function prepare(
   const runtime = standIns.options(options, sdkTools);
   const script =
     names.format?.mock?.(runtime.mock as Parameters<NonNullable<typeof names.format.mock>>[0], plan) ?? {};
-  const real = new GraphIndex(program).nodes.filter(
+  const real = [...nodesOf(program.plan)].filter(
     ({ path }) => !standIns.isScripted(path) && !getOwn(script, path),
   );
   const planned = new Set(real.map((node) => node.plan));
@@ -73,10 +74,13 @@ async function prepare(
   if (given.model !== undefined) checkModel(unscripted, extensions, given.model);
   await checkImplementations(unscripted, extensions, graph.dir);
 
+  const inLiveTools = program.graphs
+    .flatMap((each) => Object.entries(each.plan.toolGraphs ?? {}))
+    .flatMap(([alias, called]) => (standIns.isLive(alias) ? [...nodesOf(called)] : []));
   for (const {
     plan: node,
     graph: { models },
-  } of hasCostLimit ? real : []) {
+  } of hasCostLimit ? [...real, ...inLiveTools] : []) {
     const { chat } = featuresOf(node);
     const used = !chat ? [] : given.model === undefined ? modelChoices(chat, models).flat() : [given.model];
     const unpriced = used.find((name) => !priceOf(modelEntry(name, models), models));

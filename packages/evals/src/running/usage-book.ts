@@ -40,8 +40,8 @@ export class UsageBook {
 
   /** Takes in a line that an earlier process wrote. */
   recall(line: Booking): void {
-    if (line.isDone) this.#begun = undefined;
-    else this.#begin(line);
+    if (!line.isDone) this.#begin(line);
+    else if (this.#begun) this.#begun.isDone = true;
   }
 
   /** Ends the booking that a kill or a fault has cut short. */
@@ -49,8 +49,12 @@ export class UsageBook {
     const begun = this.#begun;
     if (!begun) return;
     const store = this.#store;
-    const { booking: id, graph, usage } = begun;
+    const { booking: id, graph, usage, isDone } = begun;
     const found = await store.get(id);
+    if (isDone && !found) {
+      this.#begun = undefined;
+      return;
+    }
     const lease = found ? await store.acquire(id) : await this.#create(id, graph);
     if (!lease)
       throw new Error(`The store still counts the run "${id}" as held by the process that was killed.`);
@@ -58,8 +62,9 @@ export class UsageBook {
       if (found?.status !== "ok")
         await store.append(lease, 0, [], { usage, progress: { status: "ok", updatedAt: Date.now() } });
       this.#note({ booking: id, graph, isDone: true });
-      this.#begun = undefined;
+      begun.isDone = true;
       await store.remove(lease);
+      this.#begun = undefined;
     } finally {
       await store.release(lease);
     }

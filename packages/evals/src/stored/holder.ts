@@ -1,7 +1,7 @@
-import { linkSync, rmSync, statSync, utimesSync } from "node:fs";
+import { statSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { namesIn, readJson, writeJson } from "./files.ts";
+import { namesIn, readJson } from "./files.ts";
 
 // Each process that takes an evaluation leaves a numbered file in its folder. The highest number is the holder's.
 
@@ -29,7 +29,9 @@ function isAlive(file: string): boolean {
   if (own.has(file)) return true;
   const { pid, host } = readJson<{ pid?: number; host?: string }>(file) ?? {};
   const renewedAt = statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  if (pid === undefined || Date.now() - renewedAt > STALE_MS) return false;
+  if (Date.now() - renewedAt > STALE_MS) return false;
+  // It may be about to be written.
+  if (pid === undefined) return Date.now() - renewedAt < RENEW_MS;
   if (host !== hostname()) return true;
   try {
     return pid !== process.pid && process.kill(pid, 0);
@@ -44,16 +46,13 @@ export const isHeld = (folder: string): boolean => isAlive(join(folder, PREFIX +
 export function takeHold(folder: string): Hold | undefined {
   const number = lastNumber(folder) + 1;
   if (isAlive(join(folder, PREFIX + (number - 1)))) return undefined;
-  const [file, draft] = [join(folder, PREFIX + number), join(folder, crypto.randomUUID())];
+  const file = join(folder, PREFIX + number);
   try {
-    writeJson(draft, { pid: process.pid, host: hostname() });
-    // Of two processes, only one can make the link.
-    linkSync(draft, file);
+    // Of two processes, only one can make it.
+    writeFileSync(file, JSON.stringify({ pid: process.pid, host: hostname() }), { flag: "wx" });
   } catch (error) {
     if (["EEXIST", "ENOENT"].includes((error as { code?: string }).code ?? "")) return undefined;
     throw error;
-  } finally {
-    rmSync(draft, { force: true });
   }
   own.add(file);
   const stamp = (time: Date): void => {

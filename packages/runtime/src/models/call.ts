@@ -156,7 +156,7 @@ async function sendUntilTaken(
       .finally(() => share?.end(isRecorded));
     if (!outcome) continue;
     // The reply is in the journal, so a resume goes on from it.
-    if (outcome.cost === null && (share?.name || isCapped(job, "maxCost")))
+    if ((outcome.cached ?? outcome).cost === null && (share?.name || isCapped(job, "maxCost")))
       throw job.overspent(unpricedTier(outcome, share?.name));
     if (outcome.event === "model_reply") return outcome;
     if (outcome.retryInMs === undefined) throw thrownFor(job, outcome);
