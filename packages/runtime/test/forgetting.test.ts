@@ -32,6 +32,19 @@ function open(store: Store, options: RuntimeOptions = {}): Runtime {
 const ids = async (runtime: Runtime) => (await runtime.list()).map(({ id }) => id).sort();
 
 describe("erase", () => {
+  test("a host does not say that another process will finish a run that was erased under it", async () => {
+    const store = memoryStore();
+    let finish = (_: string) => {};
+    const finished = new Promise<string>((resolve) => (finish = resolve));
+    const [slow, onWarning] = [vi.fn(() => finished), vi.fn()];
+    const run = await open(store, { handlers: { slow } }).host({ onWarning }).start(SLOW, "x");
+    await eventually(() => expect(slow).toHaveBeenCalled());
+    await store.erase({ namespace: "default" });
+    finish("late");
+    await expect(run.wait()).rejects.toMatchObject({ code: "unknown-run" });
+    expect(onWarning).not.toHaveBeenCalled();
+  });
+
   test("a namespace goes with its forks and mock runs, and no runtime remembers it", async () => {
     const store = memoryStore();
     const [runtime, other] = [open(store), open(store)];

@@ -319,6 +319,20 @@ describe("what a tenant reads", () => {
     );
   });
 
+  test("has no more of an item's error in the result of a map that settles", async () => {
+    const each = { type: "command", command: ["sh", "-c", "pwd >&2; exit 1"] };
+    const map = { type: "map", over: "{{ [1] }}", max_items: 1, settle: true, each };
+    const nodes = { all: { ...map, set: { kept: "{{ result }}" }, next: "done" }, done: DONE };
+    const { acme, operator } = await service({
+      "settle.graph.json": graphOf(nodes, { ...NOTE, state: { kept: "array" } }),
+    });
+    const { id, results } = await acme.start("settle");
+    expect(results.all).toMatchObject([{ ok: false, error: { code: "command-failed", node: "all/0" } }]);
+    const { message } = (await operator.ok(`GET api/runs/${id}`)).results.all[0].error;
+    expect(message).toContain("/");
+    expect(await everything(acme, id)).not.toContain(JSON.stringify(message).slice(1, -1));
+  });
+
   const HIDDEN = { ...SAY, public: false };
   test.each([
     ["a node", { say: HIDDEN }, {}],

@@ -1,5 +1,6 @@
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Listener } from "../events.ts";
+import type { Store } from "../extensions/store.ts";
 import { type RunResult, withoutCredentials } from "../result.ts";
 import type { DriveOptions } from "../runs/options.ts";
 
@@ -10,9 +11,11 @@ export class Calls {
   isClosed = false;
   readonly #most: number;
   readonly warn: (message: string) => void;
+  readonly #store: Store;
   #active = 0;
 
-  constructor(most: number, warn: (message: string) => void) {
+  constructor(most: number, warn: (message: string) => void, store: Store) {
+    this.#store = store;
     this.#most = most;
     this.warn = warn;
   }
@@ -48,9 +51,10 @@ export class Calls {
       const done: Promise<RunResult | undefined> = call({ onEvent })
         .then(
           (result) => result && withoutCredentials(result),
-          (error: unknown) => {
+          async (error: unknown) => {
             if (!hasBegun) reject(error);
-            else if (!this.isClosed) this.warn(`Run "${id}" was interrupted: ${messageOf(error)}`);
+            else if (!this.isClosed && !(await this.#wasErased(id, error)))
+              this.warn(`Run "${id}" was interrupted: ${messageOf(error)}`);
             return undefined;
           },
         )
@@ -59,5 +63,15 @@ export class Calls {
           resolve({ done });
         });
     });
+  }
+
+  /** To its holder, an erasure looks like a takeover. But it was asked for, and nobody will finish the run. */
+  async #wasErased(id: string, error: unknown): Promise<boolean> {
+    if (!GraphError.is(error) || !["lease-lost", "unknown-run"].includes(error.code)) return false;
+    try {
+      return !(await this.#store.get(id));
+    } catch {
+      return false;
+    }
   }
 }

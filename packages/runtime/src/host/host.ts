@@ -71,7 +71,7 @@ export function hostOf(engine: Engine, options: HostOptions): Host {
   const keptMs = options.retain === undefined ? undefined : retainedMs(options.retain);
   engine.feed ??= new Feed(engine.store, () => engine.assertOpen());
   const { feed } = engine;
-  const calls = new Calls(maxRuns, warn);
+  const calls = new Calls(maxRuns, warn, engine.store);
   const sweeper = new Sweeper(engine, calls, options);
   const stopPruning = keptMs === undefined ? undefined : keepPruning(engine, calls, keptMs, options);
 

@@ -46,7 +46,7 @@ function groupsOf(by: readonly UsageGroup[]): UsageGroup[] {
     if (!GROUPS.includes(name))
       throw new GraphError(
         "invalid-call",
-        `"${name}" is no group. ${known}${didYouMean(String(name), GROUPS)}`,
+        `"${name}" is no group of usage.${didYouMean(String(name), GROUPS)}`,
       );
   }
   return [...new Set(by)];

@@ -1,6 +1,7 @@
 import { reasonForCaller } from "@graph/http";
 import type { Plan, RunEvent, Wait } from "@graph/runtime";
 import type { ErrorInfo } from "@graph/spec/errors";
+import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { isForStaff } from "@graph/spec/plan";
 import type { Caller, Tenant } from "../http/caller.ts";
 import type { Parts } from "../parts.ts";
@@ -32,7 +33,6 @@ const OF_EVENT: Partial<Record<RunEvent["event"], readonly string[]>> = {
   tool_progress: ["tool", "progress", "total", "message"],
   graph_call: ["tool"],
   token: ["kind", "text", "public"],
-  result: ["value"],
   answer: ["id", "value"],
   receiving: ["signal"],
 };
@@ -46,6 +46,26 @@ const OF_STAFF_WAIT = [...OF_EVERY_EVENT, "id", "kind"];
 function only<T extends object>(value: T, keys: readonly string[]): T {
   return Object.fromEntries(Object.entries(value).filter(([key]) => keys.includes(key))) as T;
 }
+
+function errorShown(error: ErrorInfo): ErrorInfo {
+  const { code, node } = error;
+  const message = code === "cancelled" ? "It was cancelled." : reasonForCaller(error);
+  return { code, message, ...(node !== undefined && { node }) };
+}
+
+/** The result of a map with `settle` has its items' errors, whose messages may quote as much as any other's. */
+function valueShown(value: Json): Json {
+  if (isList(value)) return value.map(valueShown);
+  if (!isObject(value)) return value;
+  const { code, message, node } =
+    value.ok === false && isObject(value.error) ? value.error : ({} as JsonObject);
+  if (typeof code !== "string" || typeof message !== "string" || typeof node !== "string")
+    return valuesShown(value);
+  return { ...value, error: { code, message: errorShown({ code, message, node }).message, node } };
+}
+
+const valuesShown = (values: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(values).map(([key, value]) => [key, valueShown(value)]));
 
 export const rowFor = ({ tenant }: Caller, row: RunRow): RunRow => (tenant ? only(row, OF_ROW) : row);
 
@@ -76,11 +96,11 @@ export class TenantView {
     const receiving = run.receiving?.filter(({ node }) => this.sees(node));
     return {
       ...only(run, OF_RUN),
-      results: Object.fromEntries(Object.entries(results).filter(([node]) => this.sees(node))),
-      state: withoutHistories(state),
+      results: valuesShown(Object.fromEntries(Object.entries(results).filter(([node]) => this.sees(node)))),
+      state: valuesShown(withoutHistories(state)),
       waiting: waiting.map((wait) => this.#wait(wait)),
       ...(receiving?.length && { receiving }),
-      ...(error && { error: this.#error(error) }),
+      ...(error && { error: errorShown(error) }),
       ...(incomplete && { incomplete: "The run could not be replayed on this server." }),
     } as Run;
   }
@@ -95,7 +115,8 @@ export class TenantView {
       return name === "token" || name === "tool_progress" ? undefined : only(event, OF_EVERY_EVENT);
     return {
       ...only(event, [...OF_EVERY_EVENT, ...(OF_EVENT[name] ?? [])]),
-      ...("error" in event && event.error && { error: this.#error(event.error) }),
+      ...("error" in event && event.error && { error: errorShown(event.error) }),
+      ...(event.event === "result" && { value: valueShown(event.value) }),
       ...(event.event === "model_reply" && { parts: event.parts.filter(({ type }) => type !== "opaque") }),
       // An imported format may keep the path of a file there.
       ...(event.event === "run_start" && this.#plan.format === undefined && { memory: event.memory }),
@@ -106,12 +127,6 @@ export class TenantView {
   #wait<Asked extends Wait>(wait: Asked): Asked {
     if (this.mayAnswer(wait)) return wait;
     return { ...only(wait, OF_STAFF_WAIT), prompt: "", choices: [], form: null, isForStaff: true };
-  }
-
-  #error(error: ErrorInfo): ErrorInfo {
-    const { code, node } = error;
-    const message = code === "cancelled" ? "It was cancelled." : reasonForCaller(error);
-    return { code, message, ...(node !== undefined && { node }) };
   }
 }
 
