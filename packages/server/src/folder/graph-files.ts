@@ -16,7 +16,7 @@ export const ENDING = /(\.graph)?\.(ya?ml|json)$|\.graph\.ts$/;
 const MOCK_ENDINGS = [".mock.json", ".mock.yaml", ".mock.yml"];
 const SURELY_GRAPH = /\.graph\.\w+$/;
 /** Other programs act on these, and a format that ignores unknown keys would let anything into them. */
-const RESERVED = /(^|\/)(package(-lock)?|[tj]sconfig.*|_meta)\.json$|\.(test|mock)\.\w+$/i;
+const RESERVED = /(^|\/)(package(-lock)?|[tj]sconfig.*|_meta)\.json$|\.(test|eval|mock)\.\w+$/i;
 
 export const isGraphName = (path: string): boolean => ENDING.test(path) && !RESERVED.test(path);
 

@@ -41,6 +41,10 @@ export async function lowerFile(
 ): Promise<{ graph: GraphDraft; limits: Limits; triggers: Trigger[] } | undefined> {
   const place = Place.top(document, context.diagnostics);
   const value = withoutNotes(document);
+  if (isObject(value) && !("nodes" in value) && ("eval" in value || "scores" in value)) {
+    place.error("unknown-format", 'This is an evaluation, and not a graph. "graph eval" checks and runs it.');
+    return undefined;
+  }
   if (!isObject(value) || !(isObject(value.nodes) || nearest("graph", Object.keys(value)))) {
     const found = value === null ? "The file is empty" : "This is not a graph file";
     place.error(

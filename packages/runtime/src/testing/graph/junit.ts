@@ -3,9 +3,11 @@ import { formatFailure } from "./judge.ts";
 import { append } from "./observed.ts";
 import type { TestReport } from "./runner.ts";
 
-interface Entry {
+export interface JunitEntry {
   name: string;
   durationMs: number;
+  /** Shown with a case that has no problem. */
+  output?: string;
   problem?: { tag: "failure" | "error" | "skipped"; message: string; text: string };
 }
 
@@ -19,17 +21,17 @@ function escaped(text: string, special = /[<>&"\t\n\r]/g): string {
     .replace(special, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-const seconds = (entries: Entry[]): string =>
+const seconds = (entries: JunitEntry[]): string =>
   (entries.reduce((sum, { durationMs }) => sum + durationMs, 0) / 1000).toFixed(3);
 
-function totals(entries: Entry[]): string {
+function totals(entries: JunitEntry[]): string {
   const count = (tag: string): number => entries.filter(({ problem }) => problem?.tag === tag).length;
   return `tests="${entries.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${seconds(entries)}"`;
 }
 
 /** A report as JUnit XML. Whatever makes the report fail is a failure or an error in it, too little coverage included. */
 export function junitReport({ cases, diagnostics, coverage }: TestReport): string {
-  const suites = new Map<string, Entry[]>();
+  const suites = new Map<string, JunitEntry[]>();
   for (const { file, name, durationMs, failures, notes, skipped } of cases) {
     const [first] = failures;
     const text = [...failures.map(formatFailure), ...notes].join("\n\n");
@@ -55,17 +57,22 @@ export function junitReport({ cases, diagnostics, coverage }: TestReport): strin
       problem: { tag: "failure", message, text: message },
     });
   }
+  return junitXml("graph test", suites);
+}
 
+export function junitXml(title: string, suites: ReadonlyMap<string, JunitEntry[]>): string {
   const lines = [...suites].flatMap(([file, entries]) => [
     `  <testsuite name="${escaped(file)}" ${totals(entries)}>`,
     ...entries.map((entry) => {
       const start = `    <testcase classname="${escaped(file)}" name="${escaped(entry.name)}" time="${seconds([entry])}"`;
+      if (!entry.problem && entry.output)
+        return `${start}>\n      <system-out>${escaped(entry.output, /[<>&\r]/g)}</system-out>\n    </testcase>`;
       if (!entry.problem) return `${start}/>`;
       const { tag, message, text } = entry.problem;
       return `${start}>\n      <${tag} message="${escaped(message)}">${escaped(text, /[<>&\r]/g)}</${tag}>\n    </testcase>`;
     }),
     "  </testsuite>",
   ]);
-  const root = `<testsuites name="graph test" ${totals([...suites.values()].flat())}>`;
+  const root = `<testsuites name="${title}" ${totals([...suites.values()].flat())}>`;
   return ['<?xml version="1.0" encoding="UTF-8"?>', root, ...lines, "</testsuites>", ""].join("\n");
 }

@@ -1,0 +1,39 @@
+import type { EvaluationReport } from "@graph/evals/internal";
+import { type JunitEntry, junitXml } from "@graph/runtime/internal/evaluations";
+import type { ErrorInfo } from "@graph/spec/errors";
+import { shortPath } from "../print/command-line.ts";
+import { plainList } from "./plain.ts";
+import { change, interval, requirement, rowLists } from "./wording.ts";
+
+/** A file that is invalid, or whose evaluation did not end. */
+export interface Unfinished {
+  file: string;
+  error: ErrorInfo;
+}
+
+/** A case for each score of each variant, which fails if it misses what is required. */
+export function junitReport(reports: readonly EvaluationReport[], unfinished: readonly Unfinished[]): string {
+  const suites = new Map<string, JunitEntry[]>();
+  for (const { file, variants } of reports) {
+    const entries = variants.flatMap((variant) =>
+      Object.entries(variant.scores).map(([name, score]): JunitEntry => {
+        const text = [interval(score), change(score), ...rowLists(variant).map(plainList)]
+          .filter(Boolean)
+          .join("\n");
+        const message = requirement(variant.name, name, score);
+        const outcome = score.ok ? { output: text } : { problem: { tag: "failure", message, text } as const };
+        return { name: `${variant.name}: ${name}`, durationMs: 0, ...outcome };
+      }),
+    );
+    suites.set(shortPath(file), entries);
+  }
+  for (const { file, error } of unfinished) {
+    const problem = {
+      tag: "error",
+      message: error.message.split("\n")[0] ?? "",
+      text: error.message,
+    } as const;
+    suites.set(shortPath(file), [{ name: error.code, durationMs: 0, problem }]);
+  }
+  return junitXml("graph eval", suites);
+}

@@ -1,0 +1,108 @@
+import type { EvaluationReport, RowNote, ScoreReport, VariantReport, WorseRow } from "@graph/evals/internal";
+import { dollars, duration, excerpt, number, plural } from "../print/format.ts";
+
+// What a report says, whether it goes to a terminal, to Markdown or to JUnit.
+
+const MOST_SHOWN = 10;
+
+export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+
+const figure = (value: number): string => value.toFixed(3);
+const signed = (value: number): string => (value > 0 ? "+" : "") + figure(value);
+
+export const interval = ({ mean, low, high }: ScoreReport): string =>
+  `${figure(mean)} (${figure(low)} to ${figure(high)})`;
+
+export function change({ difference }: ScoreReport): string {
+  if (!difference) return "";
+  const { mean, low, high, significant, better, worse } = difference;
+  if (better + worse === 0) return "the same in every row";
+  const verdict = significant ? (mean > 0 ? "better" : "worse") : "may be noise";
+  return `${signed(mean)} (${signed(low)} to ${signed(high)}), ${verdict}`;
+}
+
+export function scope({ variants, repeat, unlabelled }: EvaluationReport): string {
+  const parts = [plural(Math.max(...variants.map(({ rows }) => rows)), "row")];
+  if (repeat > 1) parts.push(`${repeat} times each`);
+  if (unlabelled > 0) parts.push(`${number(unlabelled)} more left out for an empty label`);
+  return parts.join(", ");
+}
+
+export function scoreTable({ variants }: EvaluationReport): string[][] {
+  const [baseline, another] = variants;
+  const rows = Object.keys(baseline?.scores ?? {}).flatMap((score) =>
+    variants.map(({ name, scores }) => {
+      const report = scores[score] as ScoreReport;
+      return [score, name, interval(report), change(report)];
+    }),
+  );
+  const heading = ["score", "variant", "mean (95% interval)", `against ${baseline?.name}`];
+  return [heading, ...rows].map((row) => row.slice(0, another ? 4 : 3).map(oneLine));
+}
+
+const time = (ms: number): string => (ms < 1000 ? `${Math.round(ms)}ms` : duration(ms));
+
+export function spendingTable({ variants }: EvaluationReport): string[][] {
+  return [
+    ["variant", "failed", "cost a run", "median", "p95", "calls sent", "cached", "spent"],
+    ...variants.map(({ name, failed, costPerRun, latencyMs, modelCalls, cachedCalls, cost }) => [
+      oneLine(name),
+      number(failed),
+      dollars(costPerRun),
+      time(latencyMs.median),
+      time(latencyMs.p95),
+      number(modelCalls),
+      number(cachedCalls),
+      dollars(cost),
+    ]),
+  ];
+}
+
+export interface RowList {
+  title: string;
+  /** The first text of each says which row it is. */
+  rows: string[][];
+  more: number;
+}
+
+function describe(note: RowNote | WorseRow): string[] {
+  const { line, runId, input, output, error } = note;
+  const fallen = Object.entries("scores" in note ? note.scores : {});
+  const short = (value: number): number => Number(figure(value));
+  const falls = fallen.map(([name, { baseline, value }]) => `${name} ${short(baseline)} to ${short(value)}`);
+  return [
+    [`line ${line}`, ...falls, `run ${runId}`].join(", "),
+    `input: ${excerpt(input, 100)}`,
+    error ? `${error.code}: ${error.message}` : `output: ${excerpt(output ?? "", 100)}`,
+    ...(error ? [] : fallen.flatMap(([name, { reason }]) => (reason ? `${name}: ${reason}` : []))),
+  ].map(oneLine);
+}
+
+/** The rows of a variant that failed, and those that got worse. */
+export function rowLists({ name, failed, failures, worse }: VariantReport): RowList[] {
+  const lists = [
+    { verb: "failed", count: failed, notes: failures },
+    { verb: "got worse", count: worse?.count ?? 0, notes: worse?.rows ?? [] },
+  ];
+  return lists
+    .filter(({ count }) => count > 0)
+    .map(({ verb, count, notes }) => ({
+      title: `${plural(count, "row")} ${verb} in ${oneLine(name)}`,
+      rows: notes.slice(0, MOST_SHOWN).map(describe),
+      more: Math.max(0, count - MOST_SHOWN),
+    }));
+}
+
+export function requirement(variant: string, name: string, { mean, required, ok }: ScoreReport): string {
+  // Rounded down, so that a miss never looks like the figure that is required.
+  const shown = figure(ok ? mean : Math.floor(mean * 1000 + 1e-9) / 1000);
+  return oneLine(`${name} is ${shown} in ${variant}, and must be at least ${required}.`);
+}
+
+export function verdicts({ variants }: EvaluationReport): { ok: boolean; text: string }[] {
+  return variants.flatMap(({ name: variant, scores }) =>
+    Object.entries(scores)
+      .filter(([, { required }]) => required !== undefined)
+      .map(([name, score]) => ({ ok: score.ok, text: requirement(variant, name, score) })),
+  );
+}
