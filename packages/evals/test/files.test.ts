@@ -1,11 +1,13 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Validator } from "@cfworker/json-schema";
+import { createRuntime, memoryStore } from "@graph/runtime";
 import { evalJsonSchema } from "@graph/spec/internal";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { parse } from "yaml";
-import { readEvaluation } from "../src/internal.ts";
+import { addRun, readEvaluation } from "../src/internal.ts";
+import { meanInterval, pairedDifference } from "../src/report/statistics.ts";
 
 const root = mkdtempSync(join(tmpdir(), "eval-files-"));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -319,5 +321,138 @@ describe("data", () => {
     const options = { keys: "scores: { a: { run: ./x.ts } }", files: { "x.ts": "" } };
     const { rows } = await readEvaluation(withData("Text,Right Answer\na,b\nc,", options));
     expect(rows).toMatchObject([{ values: { text: "a", right_answer: "b", "Right Answer": "b" } }]);
+  });
+});
+
+describe("adding a run", () => {
+  async function added(content, given, options: Parameters<typeof withData>[1] = {}) {
+    const file = withData(content, options);
+    const store = memoryStore();
+    const runtime = createRuntime({ store, mock: {} });
+    const { id } = await runtime.run(join(dirname(file), "triage.graph.yaml"), given);
+    const add = () => addRun([file], store, id, {});
+    return { file, add, bytes: () => readFileSync(join(dirname(file), options.name ?? "rows.csv")) };
+  }
+  const text = '=1+1; "a", b\n# c: d';
+  const unlabelled = "scores: { a: { if: output.urgent } }";
+
+  test.each([
+    ["rows.csv", "\ufeffTitle\r\nCategory;Text\r\nbug;a", '\r\n;"\'=1+1; ""a"", b\r\n# c: d"\r\n'],
+    ["rows.csv", "text\na, b\n", '"\'=1+1; ""a"", b\n# c: d"\n'],
+    ["rows.jsonl", '{"text":"a","category":"bug"}', `\n${JSON.stringify({ text, category: null })}\n`],
+    [
+      "rows.yaml",
+      "# Mine\n  - text: a # one\n    category: bug\n",
+      `  - text: ${JSON.stringify(text)}\n    category:\n`,
+    ],
+  ])("appends to %s in its own form, once, and reads the same text back", async (name, before, ending) => {
+    const { file, add, bytes } = await added(before, { text }, { name, keys: unlabelled });
+    const first = await add();
+    expect(await add()).toMatchObject({ added: false, line: first.line });
+    expect(bytes().toString()).toBe(before + ending);
+    expect((await inputs(file)).at(-1)).toEqual({ text });
+  });
+
+  test.each([
+    ["rows.json", '[\n  {"text": "a"}\n]\n', ["a"]],
+    ["rows.json", "[]", []],
+    ["rows.yaml", "[{ text: a }] # mine", ["a"]],
+    ["rows.csv", "", []],
+    ["rows.txt", Buffer.from("\ufefftext\tcategory\r\né\tbug\r\n", "utf16le"), ["é"]],
+  ])("keeps the rows of %s, case %#", async (name, before, texts) => {
+    const { file, add } = await added(before, { text: "'-é" }, { name, keys: unlabelled });
+    await add();
+    expect(await inputs(file)).toEqual([...texts, "'-é"].map((each) => ({ text: each })));
+  });
+
+  test("works back from the mapping, and leaves the label to fill in", async () => {
+    const keys = `${RIGHT}input: { text: "{{ row.body }}", n: "{{ row.amount }}" }`;
+    const options = { keys, input: "{ text: string, n: number }" };
+    const { file, add, bytes } = await added(
+      "amount;category;body\n1;bug;a\n",
+      { text: "b", n: -1.234 },
+      options,
+    );
+    expect(await add()).toMatchObject({ added: true, line: 3, empty: ["category"] });
+    expect(bytes().toString()).toMatch(/\n-1,2340;;b\n$/);
+    expect(await readEvaluation(file)).toMatchObject({ rows: [{ line: 2 }], unlabelled: 1 });
+  });
+
+  test.each([
+    [`input: { text: "Hi {{ row.text }}" }`, /cannot be worked back/],
+    [`input: { text: "{{ row.text }}", note: fixed }`, /same "note"/],
+    ["", /same "note"/],
+  ])("says why not with %j, and writes nothing", async (mapping, message) => {
+    const options = { keys: RIGHT + mapping, input: "{ text: string, note?: string }" };
+    const { add, bytes } = await added(CSV, { text: "b", note: "c" }, options);
+    await expect(add()).rejects.toThrow(message);
+    expect(bytes().toString()).toBe(CSV);
+  });
+
+  test("adds no credential", async () => {
+    vi.stubEnv("SHOP_API_KEY", "made-up-key-123");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const given = { text: "It is made-up-key-123.", password: "made-up-word" };
+    const { add, bytes } = await added("text,password,category\n", given, {
+      input: "{ text: string, password: string }",
+    });
+    expect(await add()).toMatchObject({ hidden: true });
+    expect(bytes().toString()).toBe(`text,password,category\nIt is \${SHOP_API_KEY}.,(hidden),\n`);
+  });
+});
+
+describe("statistics", () => {
+  let seed = 1;
+  const random = () => {
+    seed = (seed * 48_271) % 2_147_483_647;
+    return seed / 2_147_483_647;
+  };
+  const coin = (chance) => () => Number(random() < chance);
+  const share = (trials, holds) => Array.from({ length: trials }, holds).filter(Boolean).length / trials;
+  const sample = (length, draw) => Array.from({ length }, draw);
+
+  test.each([
+    ["0 or 1, near 0.5", 0.48, coin(0.48)],
+    ["0 or 1, near 0.95", 0.94, coin(0.94)],
+    ["fractions", 2 / 3, () => Math.sqrt(random())],
+    ["high fractions with a rare failure", 0.855, () => coin(0.95)() * (0.8 + 0.2 * random())],
+  ])("intervals cover the truth for %s", (_, truth, draw) => {
+    for (const rows of [10, 30, 200]) {
+      const covered = share(300, () => {
+        const { low, high } = meanInterval(sample(rows, draw));
+        return low <= truth && truth <= high;
+      });
+      expect(covered, `${rows} rows`).toBeGreaterThan(0.91);
+      if (rows === 200) expect(covered).toBeLessThan(0.985);
+    }
+  });
+
+  test("an interval has a width, within 0 to 1", () => {
+    expect(meanInterval(sample(10, () => 1))).toEqual({ mean: 1, low: expect.closeTo(0.6915, 3), high: 1 });
+    expect(meanInterval(sample(10, () => 0))).toEqual({ mean: 0, low: 0, high: expect.closeTo(0.3085, 3) });
+    // The quantiles of Beta(5.5, 5.5).
+    expect(meanInterval(sample(10, (_, at) => at % 2))).toMatchObject({
+      low: expect.closeTo(0.2235, 3),
+      high: expect.closeTo(0.7765, 3),
+    });
+  });
+
+  test("a difference needs six rows that all go one way, and is seldom found in noise", () => {
+    const gain = (rows) =>
+      pairedDifference(
+        sample(50, () => 0),
+        sample(50, (_, at) => Number(at < rows)),
+      );
+    expect(gain(5)).toMatchObject({ p: 2 / 2 ** 5, significant: false, low: 0 });
+    expect(gain(6)).toMatchObject({ p: 2 / 2 ** 6, significant: true, mean: 0.12, better: 6, worse: 0 });
+    for (const [rows, draw] of [
+      [10, coin(0.5)],
+      [30, coin(0.9)],
+      [30, random],
+      [500, coin(0.5)],
+    ] as const)
+      expect(
+        share(200, () => pairedDifference(sample(rows, draw), sample(rows, draw)).significant),
+      ).toBeLessThan(0.08);
   });
 });

@@ -1,4 +1,4 @@
-const STEPS = 2000;
+const STEPS = 500;
 
 /** The beta distribution with this mean and variance, as the value that has `share` of it below. */
 export function betaQuantile(mean: number, variance: number, share: number): number {
