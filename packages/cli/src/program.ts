@@ -5,6 +5,7 @@ import { defineAuthoring } from "./definitions/authoring.ts";
 import { defineBudgets } from "./definitions/budgets.ts";
 import { defineIngest, defineMigrate } from "./definitions/data.ts";
 import type { Define } from "./definitions/define.ts";
+import { defineEval } from "./definitions/evaluating.ts";
 import { defineHistory } from "./definitions/history.ts";
 import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
@@ -61,6 +62,7 @@ export function programOf(define: Define, isJson: boolean): Command {
   defineMcp(program, define);
   defineServing(program, define);
   defineAuthoring(program, define);
+  defineEval(program, define);
   defineIngest(program, define);
   defineMigrate(program, define);
   defineAgents(program, define);

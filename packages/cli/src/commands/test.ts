@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
 import { junitReport, runTests, testFromRun } from "@graph/runtime/testing";
 import { formatDiagnostic } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags } from "../flags.ts";
-import { fileError } from "../inputs/text-file.ts";
+import { saveFile } from "../inputs/text-file.ts";
 import { commandLine, shortPath } from "../print/command-line.ts";
 import { note, print, printJson } from "../print/streams.ts";
 import { casePrinter, testSummary } from "../print/test-report.ts";
@@ -85,10 +83,5 @@ async function save(file: string, text: string, flag: "w" | "wx"): Promise<void>
       "file-exists",
       `"${file}" exists already, so nothing was written. Name another with --out.`,
     );
-  try {
-    await mkdir(dirname(file), { recursive: true });
-    await writeFile(file, text, { flag });
-  } catch (error) {
-    throw fileError("write", file, error);
-  }
+  await saveFile(file, text, flag);
 }

@@ -3,7 +3,7 @@ import { type JunitEntry, junitXml } from "@graph/runtime/internal/evaluations";
 import type { ErrorInfo } from "@graph/spec/errors";
 import { shortPath } from "../print/command-line.ts";
 import { plainList } from "./plain.ts";
-import { change, interval, requirement, rowLists } from "./wording.ts";
+import { caveats, change, stopping, interval, requirement, rowLists } from "./wording.ts";
 
 /** A file that is invalid, or whose evaluation did not end. */
 export interface Unfinished {
@@ -14,10 +14,11 @@ export interface Unfinished {
 /** A case for each score of each variant, which fails if it misses what is required. */
 export function junitReport(reports: readonly EvaluationReport[], unfinished: readonly Unfinished[]): string {
   const suites = new Map<string, JunitEntry[]>();
-  for (const { file, variants } of reports) {
+  for (const report of reports) {
+    const { file, variants } = report;
     const entries = variants.flatMap((variant) =>
       Object.entries(variant.scores).map(([name, score]): JunitEntry => {
-        const text = [interval(score), change(score), ...rowLists(variant).map(plainList)]
+        const text = [interval(score), change(score), ...caveats(report), ...rowLists(variant).map(plainList)]
           .filter(Boolean)
           .join("\n");
         const message = requirement(variant.name, name, score);
@@ -25,6 +26,8 @@ export function junitReport(reports: readonly EvaluationReport[], unfinished: re
         return { name: `${variant.name}: ${name}`, durationMs: 0, ...outcome };
       }),
     );
+    const stop = stopping(report);
+    if (stop) entries.push({ name: "limits", durationMs: 0, problem: { tag: "error", message: stop, text: stop } });
     suites.set(shortPath(file), entries);
   }
   for (const { file, error } of unfinished) {

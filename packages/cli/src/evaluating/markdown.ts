@@ -2,7 +2,7 @@ import type { EvaluationReport } from "@graph/evals/internal";
 import { markdownText } from "@graph/spec/internal";
 import { shortPath } from "../print/command-line.ts";
 import { number } from "../print/format.ts";
-import { type RowList, rowLists, scope, scoreTable, spendingTable, verdicts } from "./wording.ts";
+import { caveats, type RowList, rowLists, scope, scoreTable, spendingTable, verdicts } from "./wording.ts";
 
 /** Our own figures need no escapes, and are easier to read without. */
 const text = (cell: string): string =>
@@ -30,6 +30,7 @@ export function markdownReport(report: EvaluationReport): string {
       .join("\n"),
     table(scoreTable(report)),
     table(spendingTable(report)),
+    ...caveats(report).map(markdownText),
     ...report.variants.flatMap(rowLists).map(list),
   ];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

@@ -2,7 +2,7 @@ import type { EvaluationReport } from "@graph/evals/internal";
 import { shortPath } from "../print/command-line.ts";
 import { indent, number, table } from "../print/format.ts";
 import { printable } from "../print/streams.ts";
-import { type RowList, rowLists, scope, scoreTable, spendingTable, verdicts } from "./wording.ts";
+import { caveats, type RowList, rowLists, scope, scoreTable, spendingTable, verdicts } from "./wording.ts";
 
 export function plainList({ title, rows, more }: RowList): string {
   const lines = rows.flatMap(([heading = "", ...details]) => [
@@ -17,6 +17,7 @@ export function plainReport(report: EvaluationReport): string {
     table(scoreTable(report)).join("\n"),
     table(spendingTable(report)).join("\n"),
     ...report.variants.flatMap(rowLists).map(plainList),
+    caveats(report).map((text) => `Note: ${text}`).join("\n"),
     verdicts(report)
       .map(({ ok, text }) => `${ok ? "ok  " : "FAIL"}  ${text}`)
       .join("\n"),

@@ -16,7 +16,7 @@ export const interval = ({ mean, low, high }: ScoreReport): string =>
 export function change({ difference }: ScoreReport): string {
   if (!difference) return "";
   const { mean, low, high, significant, better, worse } = difference;
-  if (better + worse === 0) return "the same in every row";
+  if (better + worse === 0) return "no row differs";
   const verdict = significant ? (mean > 0 ? "better" : "worse") : "may be noise";
   return `${signed(mean)} (${signed(low)} to ${signed(high)}), ${verdict}`;
 }
@@ -79,9 +79,9 @@ function describe(note: RowNote | WorseRow): string[] {
 }
 
 /** The rows of a variant that failed, and those that got worse. */
-export function rowLists({ name, failed, failures, worse }: VariantReport): RowList[] {
+export function rowLists({ name, failed, stopped, failures, worse }: VariantReport): RowList[] {
   const lists = [
-    { verb: "failed", count: failed, notes: failures },
+    { verb: "failed", count: failed - stopped, notes: failures },
     { verb: "got worse", count: worse?.count ?? 0, notes: worse?.rows ?? [] },
   ];
   return lists
@@ -99,10 +99,32 @@ export function requirement(variant: string, name: string, { mean, required, ok 
   return oneLine(`${name} is ${shown} in ${variant}, and must be at least ${required}.`);
 }
 
-export function verdicts({ variants }: EvaluationReport): { ok: boolean; text: string }[] {
-  return variants.flatMap(({ name: variant, scores }) =>
+/** What a reader must know before trusting the figures. */
+export function caveats({ variants, earlier }: EvaluationReport): string[] {
+  const placeholders = new Set(variants.flatMap((variant) => variant.placeholders));
+  const errors = variants.flatMap(({ name: variant, scores }) =>
+    Object.entries(scores).flatMap(([name, { errors }]) =>
+      errors ? `${name} could not be worked out for ${plural(errors.count, "run")} of ${variant}, and scored 0: ${errors.first}` : [],
+    ),
+  );
+  return [
+    ...errors,
+    placeholders.size > 0 && `These gave placeholders, since they are neither scripted nor "live": ${[...placeholders].join(", ")}.`,
+    earlier && `It went on from an evaluation that was stopped, which had sent ${plural(earlier.modelCalls, "call")} (${dollars(earlier.cost)}).`,
+  ].flatMap((text) => (text ? oneLine(text) : []));
+}
+
+export function stopping({ variants, stop }: EvaluationReport): string | undefined {
+  const counts = variants.filter(({ stopped }) => stopped > 0).map(({ name, stopped }) => `${plural(stopped, "row")} of ${name}`);
+  return stop && oneLine(`The limits stopped ${counts.join(" and ")}, which scored 0. ${stop}`);
+}
+
+export function verdicts(report: EvaluationReport): { ok: boolean; text: string }[] {
+  const stop = stopping(report);
+  const required = report.variants.flatMap(({ name: variant, scores }) =>
     Object.entries(scores)
       .filter(([, { required }]) => required !== undefined)
       .map(([name, score]) => ({ ok: score.ok, text: requirement(variant, name, score) })),
   );
+  return stop ? [...required, { ok: false, text: stop }] : required;
 }

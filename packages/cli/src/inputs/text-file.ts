@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
-import { stat } from "node:fs/promises";
+import { mkdir, stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { decodeText, plainText } from "@graph/spec/internal/text";
 
@@ -15,6 +16,16 @@ export function fileError(verb: "read" | "write", path: string, error: unknown):
   const whenReading = code === "ENOENT" ? "missing-file" : "unreadable-file";
   const message = `Cannot ${verb} "${path}": ${REASONS[code] ?? messageOf(error)}.`;
   return new GraphError(verb === "read" ? whenReading : "unwritable-file", message);
+}
+
+/** Makes its folder too. */
+export async function saveFile(file: string, text: string, flag: "w" | "wx" = "w"): Promise<void> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, text, { flag });
+  } catch (error) {
+    throw fileError("write", file, error);
+  }
 }
 
 /** By the piece, since a pipe or a device does not say how much it holds. */

@@ -1,6 +1,6 @@
 import { type Json, toText } from "@graph/spec/json";
 import { roundAmount } from "@graph/spec/plan";
-import type { Evaluation, RowResult } from "../types.ts";
+import type { Evaluation, RowResult, Session } from "../types.ts";
 import {
   average,
   type Difference,
@@ -34,6 +34,8 @@ export interface ScoreReport extends Estimate {
   /** From the baseline, on the same rows. */
   difference?: Difference;
   required?: number;
+  /** The runs for which it could not be worked out, and was 0. */
+  errors?: { count: number; first: string };
   /** Whether the mean is at least `required`. */
   ok: boolean;
 }
@@ -43,6 +45,10 @@ export interface VariantReport extends Pick<RowResult, "cost" | "modelCalls" | "
   rows: number;
   /** The rows of which a run failed. */
   failed: number;
+  /** Those of them that the limits stopped. */
+  stopped: number;
+  /** The tools and commands that were neither scripted nor live. */
+  placeholders: string[];
   scores: Record<string, ScoreReport>;
   /** Of the graph's own calls in one run, with no cache. */
   costPerRun: number | null;
@@ -54,8 +60,14 @@ export interface VariantReport extends Pick<RowResult, "cost" | "modelCalls" | "
 }
 
 export interface EvaluationReport {
-  /** Every variant has every score that is required. */
+  /** Every variant has every score that is required, and the limits stopped no row. */
   ok: boolean;
+  /** That of the stored evaluation. */
+  id: string;
+  /** Why the limits stopped a row. */
+  stop?: string;
+  /** What was spent before a kill, if this went on from one. */
+  earlier?: Session["earlier"];
   file: string;
   name: string;
   data: string;
@@ -75,6 +87,9 @@ interface RowTally {
 interface VariantTally extends Pick<RowResult, "cost" | "fullCost" | "modelCalls" | "cachedCalls"> {
   rows: Map<number, RowTally>;
   latencies: number[];
+  stopped: Set<number>;
+  placeholders: Set<string>;
+  errors: Map<string, NonNullable<ScoreReport["errors"]>>;
 }
 
 const plus = (a: number | null, b: number | null): number | null => (a === null || b === null ? null : a + b);
@@ -90,22 +105,34 @@ function excerpt(value: Json): string {
 export class Summary {
   readonly #evaluation: Evaluation;
   readonly #tallies: Map<string, VariantTally>;
+  #stop: string | undefined;
 
   constructor(evaluation: Evaluation) {
     this.#evaluation = evaluation;
     const nothing = { cost: 0, fullCost: 0, modelCalls: 0, cachedCalls: 0 };
     this.#tallies = new Map(
-      evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [] }]),
+      evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [], stopped: new Set(), placeholders: new Set(), errors: new Map() }]),
     );
   }
 
   add(variant: string, result: RowResult): void {
     const tally = this.#tallies.get(variant) as VariantTally;
     tally.cost = plus(tally.cost, result.cost);
-    tally.fullCost = plus(tally.fullCost, result.fullCost);
     tally.modelCalls += result.modelCalls;
     tally.cachedCalls += result.cachedCalls;
-    tally.latencies.push(result.latencyMs);
+    for (const name of result.placeholders ?? []) tally.placeholders.add(name);
+    for (const [name, { isError, reason = "" }] of Object.entries(result.scores)) {
+      const { count = 0, first = excerpt(reason) } = tally.errors.get(name) ?? {};
+      if (isError) tally.errors.set(name, { count: count + 1, first });
+    }
+    // A run that was cut short would make its variant look cheap and quick.
+    if (result.isStopped) {
+      tally.stopped.add(result.row);
+      this.#stop ??= result.error?.message;
+    } else {
+      tally.latencies.push(result.latencyMs);
+      tally.fullCost = plus(tally.fullCost, result.fullCost);
+    }
 
     const { runId, output, error } = result;
     const scores = this.#evaluation.scores.map(({ name }) => result.scores[name]);
@@ -126,11 +153,11 @@ export class Summary {
     });
   }
 
-  report(): EvaluationReport {
+  report({ id, earlier }: Pick<Session, "id" | "earlier">): EvaluationReport {
     const { file, name, dataFile: data, repeat, unlabelled } = this.#evaluation;
     const variants = this.#evaluation.variants.map((_, at) => this.#variant(at));
-    const ok = variants.every(({ scores }) => Object.values(scores).every((score) => score.ok));
-    return { ok, file, name, data, repeat, unlabelled, variants };
+    const ok = variants.every(({ scores, stopped }) => stopped === 0 && Object.values(scores).every((score) => score.ok));
+    return { ok, id, file, name, data, repeat, unlabelled, stop: this.#stop, earlier, variants };
   }
 
   #variant(position: number): VariantReport {
@@ -141,7 +168,8 @@ export class Summary {
     ];
     const variant = variants[position] as Evaluation["variants"][number];
     const done = rows.filter(({ index }) => tally.rows.has(index));
-    const paired = position === 0 ? [] : done.filter(({ index }) => baseline.rows.has(index));
+    const isPaired = (index: number): boolean => [baseline, tally].every((each) => each.rows.has(index) && !each.stopped.has(index));
+    const paired = position === 0 ? [] : done.filter(({ index }) => isPaired(index));
     const scoreIn = (of: VariantTally, index: number, score: number): number => {
       const { sums, runs } = of.rows.get(index) as RowTally;
       return (sums[score] as number) / runs;
@@ -159,7 +187,7 @@ export class Summary {
       const difference =
         position === 0 ? undefined : pairedDifference(column(baseline, paired), column(tally, paired));
       const required = Object.hasOwn(require, name) ? require[name] : undefined;
-      return [name, { ...estimate, difference, required, ok: estimate.mean >= (required ?? 0) - ROUNDING }];
+      return [name, { ...estimate, difference, required, errors: tally.errors.get(name), ok: estimate.mean >= (required ?? 0) - ROUNDING }];
     });
     const worse = paired.flatMap((row) => {
       const fallen = scores.flatMap(({ name }, at) => {
@@ -179,13 +207,15 @@ export class Summary {
       name: variant.name,
       rows: done.length,
       failed: failed.length,
+      stopped: tally.stopped.size,
+      placeholders: [...tally.placeholders],
       scores: Object.fromEntries(reports),
       cost: tally.cost && roundAmount(tally.cost),
       modelCalls: tally.modelCalls,
       cachedCalls: tally.cachedCalls,
       costPerRun: tally.fullCost && roundAmount(tally.fullCost / latencies.length),
       latencyMs: { median: percentile(0.5), p95: percentile(0.95) },
-      failures: failed.slice(0, MOST_LISTED).map(noteOn),
+      failures: failed.filter(({ index }) => !tally.stopped.has(index)).slice(0, MOST_LISTED).map(noteOn),
       worse:
         position === 0
           ? undefined
