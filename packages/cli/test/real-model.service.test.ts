@@ -85,3 +85,42 @@ nodes:
   const { usage, state } = await say("Thank you.");
   expect([usage.modelCalls, state.chat.length]).toEqual([1, 414]);
 });
+
+test("an evaluation scores a real model, and a second one pays for nothing", {
+  timeout: STARTUP_MS + 180_000,
+}, async () => {
+  const server = await startLlamaServer();
+  onTestFinished(() => server.stop());
+  const folder = new Folder({
+    "mood.graph.yaml": `
+graph: 1
+input: { review: string }
+models:
+  local: { provider: openai-compatible, model: ${server.model}, base_url: "${server.baseUrl}" }
+nodes:
+  rate:
+    type: agent
+    model: local
+    temperature: 0
+    max_tokens: 60
+    prompt: "Is this customer happy or angry? {{ input.review }}"
+    output: { mood: happy|angry }
+`,
+    "reviews.csv": "review,mood\nI love this kettle.,happy\nIt leaks and I hate it.,angry\nA lovely gift.,happy\n",
+    "mood.eval.yaml": `
+eval: 1
+data: reviews.csv
+scores:
+  right: { if: output.mood == row.mood }
+  wrong: { if: output.mood != row.mood }
+`,
+  });
+
+  const first = await folder.graph("eval", "--json");
+  expect(first.code, first.stderr).toBe(0);
+  const [{ scores, ...counts }] = first.json.variants;
+  expect(counts).toMatchObject({ rows: 3, failed: 0, modelCalls: 3, cachedCalls: 0, cost: null });
+  expect(scores.right.mean + scores.wrong.mean).toBeCloseTo(1);
+  await server.stop();
+  expect((await folder.graph("eval", "--json")).json.variants).toMatchObject([{ scores, modelCalls: 0, cachedCalls: 3, cost: 0 }]);
+});
