@@ -189,6 +189,10 @@ describe("data", () => {
     expect((await seen(file, { category: "bug" })).map((row) => row.category)).toEqual(LABELS);
   });
 
+  test("with a space after each comma has none in its text", async () => {
+    expect(await inputs(withData("category, text\nbug, a\nbug,  b"))).toEqual([{ text: "a" }, { text: " b" }]);
+  });
+
   test("with one column keeps its commas", async () => {
     const file = withData('Mail\ntext\nHi, you; all, three\n"a\nb"\n,,,\n', {
       keys: "scores: { a: { if: output.urgent } }",

@@ -58,9 +58,10 @@ export function readTable(text: string, file: string, wanted: readonly string[])
         `${problem} Put quotes around a cell that holds ${JSON.stringify(separator)}.`,
       );
     }
+    const isTyped = isSpaced(header.cells) && isSpaced(cells);
     const values: Record<string, string> = {};
     for (const [at, column] of columns.entries()) {
-      const cell = cells[at];
+      const cell = at > 0 && isTyped ? cells[at]?.slice(1) : cells[at];
       if (column === "" || cell === undefined) continue;
       setOwn(values, column, cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell);
     }
@@ -69,6 +70,9 @@ export function readTable(text: string, file: string, wanted: readonly string[])
   });
   return { columns, records, separator };
 }
+
+/** Whether a space follows each separator, as when a person types the file. */
+const isSpaced = (cells: readonly string[]): boolean => cells.slice(1).every((cell) => cell.startsWith(" "));
 
 const badQuote = (file: string, line: number): Error =>
   dataError(
