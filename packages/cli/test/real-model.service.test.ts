@@ -106,7 +106,8 @@ nodes:
     prompt: "Is this customer happy or angry? {{ input.review }}"
     output: { mood: happy|angry }
 `,
-    "reviews.csv": "review,mood\nI love this kettle.,happy\nIt leaks and I hate it.,angry\nA lovely gift.,happy\n",
+    "reviews.csv":
+      "review,mood\nI love this kettle.,happy\nIt leaks and I hate it.,angry\nA lovely gift.,happy\n",
     "mood.eval.yaml": `
 eval: 1
 data: reviews.csv
@@ -122,5 +123,7 @@ scores:
   expect(counts).toMatchObject({ rows: 3, failed: 0, modelCalls: 3, cachedCalls: 0, cost: null });
   expect(scores.right.mean + scores.wrong.mean).toBeCloseTo(1);
   await server.stop();
-  expect((await folder.graph("eval", "--json")).json.variants).toMatchObject([{ scores, modelCalls: 0, cachedCalls: 3, cost: 0 }]);
+  expect((await folder.graph("eval", "--json")).json.variants).toMatchObject([
+    { scores, modelCalls: 0, cachedCalls: 3, cost: 0 },
+  ]);
 });

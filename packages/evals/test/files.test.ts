@@ -190,7 +190,10 @@ describe("data", () => {
   });
 
   test("with a space after each comma has none in its text", async () => {
-    expect(await inputs(withData("category, text\nbug, a\nbug,  b"))).toEqual([{ text: "a" }, { text: " b" }]);
+    expect(await inputs(withData("category, text\nbug, a\nbug,  b"))).toEqual([
+      { text: "a" },
+      { text: " b" },
+    ]);
   });
 
   test("with one column keeps its commas", async () => {

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import type { Store } from "@graph/runtime";
 import type { Evaluation } from "@graph/evals";
 import { type EvaluationReport, evaluate, readEvaluation, Summary } from "@graph/evals/internal";
+import type { Store } from "@graph/runtime";
 import { findTests } from "@graph/runtime/internal/evaluations";
 import { formatDiagnostic, InvalidGraphError } from "@graph/spec";
 import { errorInfo, GraphError } from "@graph/spec/errors";
@@ -29,18 +29,25 @@ interface Flags extends StoreFlags {
 }
 
 const isSource = (path: string): boolean =>
-  /\.(ya?ml|graph\.(json|ts))$/.test(path) || Boolean(statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  /\.(ya?ml|graph\.(json|ts))$/.test(path) ||
+  Boolean(statSync(path, { throwIfNoEntry: false })?.isDirectory());
 
 export default async function evalCommand(given: string[], written: Flags): Promise<ExitCode> {
   // In `--markdown x.eval.yaml`, the file is to be read and not written over.
   const taken = typeof written.markdown === "string" && isSource(written.markdown) ? [written.markdown] : [];
-  const flags: Flags = taken.length > 0 || written.markdown === "-" ? { ...written, markdown: true } : written;
+  const flags: Flags =
+    taken.length > 0 || written.markdown === "-" ? { ...written, markdown: true } : written;
   if (flags.junit !== undefined && isSource(flags.junit))
     throw usageError(`--junit takes the file to write, such as report.xml, and not "${flags.junit}".`);
   if (flags.markdown === true && flags.json) throw usageError("--json uses stdout. Give --markdown a file.");
   const paths = [...given, ...taken];
-  const { tests: files } = await findTests(paths.length > 0 ? paths : ["."], extensions().searchPaths ?? [], "eval");
-  if (flags.addRun !== undefined) return (await import("../evaluating/add-run.ts")).default(flags.addRun, files, flags);
+  const { tests: files } = await findTests(
+    paths.length > 0 ? paths : ["."],
+    extensions().searchPaths ?? [],
+    "eval",
+  );
+  if (flags.addRun !== undefined)
+    return (await import("../evaluating/add-run.ts")).default(flags.addRun, files, flags);
 
   const reports: EvaluationReport[] = [];
   const unfinished: Unfinished[] = [];
@@ -53,12 +60,15 @@ export default async function evalCommand(given: string[], written: Flags): Prom
       try {
         for (const evaluation of evaluations) {
           const report = await run(evaluation, store, flags, signal).catch((thrown) => {
-            const error = signal.aborted ? new GraphError("interrupted", "Stopped by Ctrl-C. The same command goes on from here.") : thrown;
+            const error = signal.aborted
+              ? new GraphError("interrupted", "Stopped by Ctrl-C. The same command goes on from here.")
+              : thrown;
             unfinished.push({ file: evaluation.file, error: errorInfo(error, "unexpected") });
             throw error;
           });
           reports.push(report);
-          if (!flags.json && flags.markdown !== true) print(`${reports.length > 1 ? "\n" : ""}${plainReport(report)}`);
+          if (!flags.json && flags.markdown !== true)
+            print(`${reports.length > 1 ? "\n" : ""}${plainReport(report)}`);
         }
       } finally {
         await store.close?.();
@@ -94,7 +104,12 @@ function refuseOverwriting(evaluations: readonly Evaluation[], { junit, markdown
       throw usageError(`"${file}" has an evaluation's data. Write the report to another file.`);
 }
 
-async function run(evaluation: Evaluation, store: Store, { cache, quiet }: Flags, signal: AbortSignal): Promise<EvaluationReport> {
+async function run(
+  evaluation: Evaluation,
+  store: Store,
+  { cache, quiet }: Flags,
+  signal: AbortSignal,
+): Promise<EvaluationReport> {
   for (const diagnostic of evaluation.diagnostics) note(formatDiagnostic(diagnostic), "yellow");
   const summary = new Summary(evaluation);
   const progress = quiet ? undefined : progressOf(evaluation);
@@ -111,11 +126,16 @@ async function run(evaluation: Evaluation, store: Store, { cache, quiet }: Flags
   return summary.report(evaluated);
 }
 
-async function saveReports(reports: readonly EvaluationReport[], unfinished: readonly Unfinished[], { junit, markdown }: Flags): Promise<void> {
+async function saveReports(
+  reports: readonly EvaluationReport[],
+  unfinished: readonly Unfinished[],
+  { junit, markdown }: Flags,
+): Promise<void> {
   const page = reports.map(markdownReport).join("\n");
   if (markdown === true && page) print(page);
   else if (typeof markdown === "string" && page) await saveFile(markdown, page);
-  if (junit !== undefined && reports.length + unfinished.length > 0) await saveFile(junit, junitReport(reports, unfinished));
+  if (junit !== undefined && reports.length + unfinished.length > 0)
+    await saveFile(junit, junitReport(reports, unfinished));
 }
 
 /** The same shape for one file as for several. */

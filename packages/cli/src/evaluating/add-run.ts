@@ -9,7 +9,11 @@ import { openStore } from "../running/store.ts";
 import { shownStore } from "../running/store-address.ts";
 import { supervise } from "../running/supervise.ts";
 
-export default async function addRunCommand(id: string, files: string[], flags: StoreFlags): Promise<ExitCode> {
+export default async function addRunCommand(
+  id: string,
+  files: string[],
+  flags: StoreFlags,
+): Promise<ExitCode> {
   const store = await openStore(flags);
   const outcome = await supervise(() => addRun(files, store, id, extensions()))
     .catch((error) => {
@@ -20,8 +24,13 @@ export default async function addRunCommand(id: string, files: string[], flags: 
     .finally(() => store.close?.());
   const { added, file, line, empty, hidden } = outcome;
   const place = `line ${line} of ${shortPath(file)}`;
-  const lines = [added ? `Added run ${id} as ${place}.` : `The input of run ${id} is on ${place} already, so nothing was added.`];
-  if (empty.length > 0) lines.push(`Left empty for you to label: ${empty.join(", ")}. A row with no label is not scored.`);
+  const lines = [
+    added
+      ? `Added run ${id} as ${place}.`
+      : `The input of run ${id} is on ${place} already, so nothing was added.`,
+  ];
+  if (empty.length > 0)
+    lines.push(`Left empty for you to label: ${empty.join(", ")}. A row with no label is not scored.`);
   if (added && hidden) lines.push("Its input had a credential, which was replaced.");
   if (flags.json) printJson({ ok: true, ...outcome });
   else print(printable(lines.join("\n")));

@@ -3,7 +3,7 @@ import { type JunitEntry, junitXml } from "@graph/runtime/internal/evaluations";
 import type { ErrorInfo } from "@graph/spec/errors";
 import { shortPath } from "../print/command-line.ts";
 import { plainList } from "./plain.ts";
-import { caveats, change, stopping, interval, requirement, rowLists } from "./wording.ts";
+import { caveats, change, interval, requirement, rowLists, stopping } from "./wording.ts";
 
 /** A file that is invalid, or whose evaluation did not end. */
 export interface Unfinished {
@@ -27,7 +27,8 @@ export function junitReport(reports: readonly EvaluationReport[], unfinished: re
       }),
     );
     const stop = stopping(report);
-    if (stop) entries.push({ name: "limits", durationMs: 0, problem: { tag: "error", message: stop, text: stop } });
+    if (stop)
+      entries.push({ name: "limits", durationMs: 0, problem: { tag: "error", message: stop, text: stop } });
     suites.set(shortPath(file), entries);
   }
   for (const { file, error } of unfinished) {

@@ -17,7 +17,9 @@ export function plainReport(report: EvaluationReport): string {
     table(scoreTable(report)).join("\n"),
     table(spendingTable(report)).join("\n"),
     ...report.variants.flatMap(rowLists).map(plainList),
-    caveats(report).map((text) => `Note: ${text}`).join("\n"),
+    caveats(report)
+      .map((text) => `Note: ${text}`)
+      .join("\n"),
     verdicts(report)
       .map(({ ok, text }) => `${ok ? "ok  " : "FAIL"}  ${text}`)
       .join("\n"),

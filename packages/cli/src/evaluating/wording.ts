@@ -104,18 +104,24 @@ export function caveats({ variants, earlier }: EvaluationReport): string[] {
   const placeholders = new Set(variants.flatMap((variant) => variant.placeholders));
   const errors = variants.flatMap(({ name: variant, scores }) =>
     Object.entries(scores).flatMap(([name, { errors }]) =>
-      errors ? `${name} could not be worked out for ${plural(errors.count, "run")} of ${variant}, and scored 0: ${errors.first}` : [],
+      errors
+        ? `${name} could not be worked out for ${plural(errors.count, "run")} of ${variant}, and scored 0: ${errors.first}`
+        : [],
     ),
   );
   return [
     ...errors,
-    placeholders.size > 0 && `These gave placeholders, since they are neither scripted nor "live": ${[...placeholders].join(", ")}.`,
-    earlier && `It went on from an evaluation that was stopped, which had sent ${plural(earlier.modelCalls, "call")} (${dollars(earlier.cost)}).`,
+    placeholders.size > 0 &&
+      `These gave placeholders, since they are neither scripted nor "live": ${[...placeholders].join(", ")}.`,
+    earlier &&
+      `It went on from an evaluation that was stopped, which had sent ${plural(earlier.modelCalls, "call")} (${dollars(earlier.cost)}).`,
   ].flatMap((text) => (text ? oneLine(text) : []));
 }
 
 export function stopping({ variants, stop }: EvaluationReport): string | undefined {
-  const counts = variants.filter(({ stopped }) => stopped > 0).map(({ name, stopped }) => `${plural(stopped, "row")} of ${name}`);
+  const counts = variants
+    .filter(({ stopped }) => stopped > 0)
+    .map(({ name, stopped }) => `${plural(stopped, "row")} of ${name}`);
   return stop && oneLine(`The limits stopped ${counts.join(" and ")}, which scored 0. ${stop}`);
 }
 

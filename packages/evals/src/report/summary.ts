@@ -111,7 +111,17 @@ export class Summary {
     this.#evaluation = evaluation;
     const nothing = { cost: 0, fullCost: 0, modelCalls: 0, cachedCalls: 0 };
     this.#tallies = new Map(
-      evaluation.variants.map(({ name }) => [name, { ...nothing, rows: new Map(), latencies: [], stopped: new Set(), placeholders: new Set(), errors: new Map() }]),
+      evaluation.variants.map(({ name }) => [
+        name,
+        {
+          ...nothing,
+          rows: new Map(),
+          latencies: [],
+          stopped: new Set(),
+          placeholders: new Set(),
+          errors: new Map(),
+        },
+      ]),
     );
   }
 
@@ -156,7 +166,9 @@ export class Summary {
   report({ id, earlier }: Pick<Session, "id" | "earlier">): EvaluationReport {
     const { file, name, dataFile: data, repeat, unlabelled } = this.#evaluation;
     const variants = this.#evaluation.variants.map((_, at) => this.#variant(at));
-    const ok = variants.every(({ scores, stopped }) => stopped === 0 && Object.values(scores).every((score) => score.ok));
+    const ok = variants.every(
+      ({ scores, stopped }) => stopped === 0 && Object.values(scores).every((score) => score.ok),
+    );
     return { ok, id, file, name, data, repeat, unlabelled, stop: this.#stop, earlier, variants };
   }
 
@@ -168,7 +180,8 @@ export class Summary {
     ];
     const variant = variants[position] as Evaluation["variants"][number];
     const done = rows.filter(({ index }) => tally.rows.has(index));
-    const isPaired = (index: number): boolean => [baseline, tally].every((each) => each.rows.has(index) && !each.stopped.has(index));
+    const isPaired = (index: number): boolean =>
+      [baseline, tally].every((each) => each.rows.has(index) && !each.stopped.has(index));
     const paired = position === 0 ? [] : done.filter(({ index }) => isPaired(index));
     const scoreIn = (of: VariantTally, index: number, score: number): number => {
       const { sums, runs } = of.rows.get(index) as RowTally;
@@ -187,7 +200,16 @@ export class Summary {
       const difference =
         position === 0 ? undefined : pairedDifference(column(baseline, paired), column(tally, paired));
       const required = Object.hasOwn(require, name) ? require[name] : undefined;
-      return [name, { ...estimate, difference, required, errors: tally.errors.get(name), ok: estimate.mean >= (required ?? 0) - ROUNDING }];
+      return [
+        name,
+        {
+          ...estimate,
+          difference,
+          required,
+          errors: tally.errors.get(name),
+          ok: estimate.mean >= (required ?? 0) - ROUNDING,
+        },
+      ];
     });
     const worse = paired.flatMap((row) => {
       const fallen = scores.flatMap(({ name }, at) => {
@@ -215,7 +237,10 @@ export class Summary {
       cachedCalls: tally.cachedCalls,
       costPerRun: tally.fullCost && roundAmount(tally.fullCost / latencies.length),
       latencyMs: { median: percentile(0.5), p95: percentile(0.95) },
-      failures: failed.filter(({ index }) => !tally.stopped.has(index)).slice(0, MOST_LISTED).map(noteOn),
+      failures: failed
+        .filter(({ index }) => !tally.stopped.has(index))
+        .slice(0, MOST_LISTED)
+        .map(noteOn),
       worse:
         position === 0
           ? undefined
