@@ -71,7 +71,7 @@ test("compares variants in every form of report, pays once, and exits with 1 for
   const { stdout } = await folder.graph("eval", "echo", "-q");
   expect(stdout).toMatch(/right +cheap +0.333 \(0.1\d+ to 0.6\d+\) +-0.667 \(.*\), worse\n/);
   expect(stdout).toMatch(
-    /8 rows got worse in cheap:\n +line 2, right 1 to 0, .*\n +input: .*say 0.*\n.*\\u001b/,
+    /8 rows got worse in cheap:\n +line 2, right 1 to 0\n +input: .*say 0.*\n +label: {"Word":"0"}\n.*\\u001b/,
   );
   expect(stdout).toContain("FAIL  right is 0.333 in cheap, and must be at least 0.9.");
   expect((await folder.graph("eval", "--markdown", "echo.eval.yaml")).stdout).toMatch(
@@ -103,7 +103,7 @@ test("spends nothing if any file has a mistake, and is not taken for a graph", a
   const { code, stderr } = await folder.graph("eval", "--junit", "e.xml");
   expect([code, asked]).toEqual([2, []]);
   expect(stderr).toMatch(
-    /echo.z.eval.yaml:3:34: error unknown-name: rows.csv has no column "wrod". Did you mean "Word"/,
+    /echo.z.eval.yaml:3:38: error unknown-name: rows.csv has no column "wrod". Did you mean "Word"/,
   );
   expect(folder.read("e.xml")).toContain('errors="1"');
   expect((await folder.graph("eval", "echo.eval.yaml", "--junit", "rows.csv")).code).toBe(2);

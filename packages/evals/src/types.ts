@@ -9,6 +9,8 @@ export interface Evaluation {
   name: string;
   dataFile: string;
   rows: readonly Row[];
+  /** The columns that scores read, and the input does not. */
+  labels: readonly string[];
   /** How many more were left out for an empty label. */
   unlabelled: number;
   scores: readonly Score[];

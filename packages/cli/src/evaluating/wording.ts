@@ -66,13 +66,14 @@ export interface RowList {
 }
 
 function describe(note: RowNote | WorseRow): string[] {
-  const { line, runId, input, output, error } = note;
+  const { line, input, labels, output, error } = note;
   const fallen = Object.entries("scores" in note ? note.scores : {});
   const short = (value: number): number => Number(figure(value));
   const falls = fallen.map(([name, { baseline, value }]) => `${name} ${short(baseline)} to ${short(value)}`);
   return [
-    [`line ${line}`, ...falls, `run ${runId}`].join(", "),
+    [`line ${line}`, ...falls].join(", "),
     `input: ${excerpt(input, 100)}`,
+    ...(labels && !error ? [`label: ${excerpt(labels, 100)}`] : []),
     error ? `${error.code}: ${error.message}` : `output: ${excerpt(output ?? "", 100)}`,
     ...(error ? [] : fallen.flatMap(([name, { reason }]) => (reason ? `${name}: ${reason}` : []))),
   ].map(oneLine);

@@ -44,7 +44,7 @@ export function bindColumns({ keys, place, variants, scores, data }: Parts): {
 /** Checks every row too. Undefined if there is an error. */
 export function bindRows(
   parts: Parts,
-): Pick<Evaluation, "rows" | "unlabelled" | "scores" | "variants"> | undefined {
+): Pick<Evaluation, "rows" | "labels" | "unlabelled" | "scores" | "variants"> | undefined {
   const { variants, scores, data, diagnostics } = parts;
   if (data.records.length === 0) {
     diagnostics.push(
@@ -77,6 +77,7 @@ export function bindRows(
   const sources = new Map(rows.map(({ values }, at) => [values, records[at]]));
   return {
     rows,
+    labels: [...new Set(needs.map(({ column }) => column))].filter((column) => !inputColumns.has(column)),
     unlabelled: data.records.length - rows.length,
     scores: scores.map(({ score }, at) => ({
       ...score,

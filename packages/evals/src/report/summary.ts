@@ -1,4 +1,4 @@
-import { type Json, toText } from "@graph/spec/json";
+import { getMember, type Json, toText } from "@graph/spec/json";
 import { roundAmount } from "@graph/spec/plan";
 import type { Evaluation, RowResult, Session } from "../types.ts";
 import {
@@ -21,6 +21,7 @@ export interface RowNote {
   runId: string;
   /** The start of each, as text. */
   input: string;
+  labels?: string;
   output?: string;
   error?: { code: string; message: string };
 }
@@ -173,7 +174,7 @@ export class Summary {
   }
 
   #variant(position: number): VariantReport {
-    const { variants, scores, require, rows } = this.#evaluation;
+    const { variants, scores, require, rows, labels } = this.#evaluation;
     const [baseline, tally] = [0, position].map((at) => [...this.#tallies.values()][at]) as [
       VariantTally,
       VariantTally,
@@ -190,7 +191,16 @@ export class Summary {
     const worstOf = (index: number): RowTally["worst"] => (tally.rows.get(index) as RowTally).worst;
     const noteOn = (row: (typeof rows)[number]): RowNote => {
       const { runId, output, error } = worstOf(row.index);
-      return { row: row.index, line: row.line, runId, input: excerpt(variant.inputOf(row)), output, error };
+      const cells = labels.map((column) => [column, getMember(row.values, column)]);
+      return {
+        row: row.index,
+        line: row.line,
+        runId,
+        input: excerpt(variant.inputOf(row)),
+        labels: labels.length > 0 ? excerpt(Object.fromEntries(cells)) : undefined,
+        output,
+        error,
+      };
     };
 
     const reports = scores.map(({ name }, at): [string, ScoreReport] => {
