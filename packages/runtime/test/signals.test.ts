@@ -402,6 +402,22 @@ describe("the sender", () => {
     },
   );
 
+  test("is asked for when the run is given an answer", async () => {
+    const runtime = createRuntime();
+    await runtime.run(payment, input, { id });
+    await expect(runtime.resume(id, { answer: "yes" })).rejects.toThrow('waits for the signal "paid"');
+  });
+
+  test("that leads to no output fails the run, which names the way it took", async () => {
+    const nodes = {
+      pay: receive({ timeout: "1h", next: "ship", on_failure: { next: "late" } }),
+      ship: { type: "transform", value: 1 },
+      late: { type: "output", value: "Late." },
+    };
+    const { error } = await run(graph(nodes), input, { mock: { pay: {} } });
+    expect(error?.message).toContain('"pay" went on to "ship", which leads to none');
+  });
+
   test("may add fields that the node does not declare", async () => {
     const { runtime } = await started(payment);
     await runtime.send(id, "paid", { amount: 1, livemode: false });

@@ -27,6 +27,7 @@ test.each<[string, string[]]>([
     'If "ask" chooses "stop"',
     [step("a", "ask"), ask("again: a, yes: done, stop: []", "on_exhausted: stop"), DONE],
   ],
+  ['If "a" succeeds', ["a: { type: code, next: b, on_failure: { next: done } }", step("b", "[]"), DONE]],
   ['If "a" fails', ["a: { type: code, next: done, on_failure: { next: b } }", step("b", "[]"), DONE]],
   ['If "ask" chooses "no"', [step("a", "{ p: done, q: ask }"), ask("yes: done, no: []"), DONE]],
 ])("%s, the run must fail, and the graph stays valid (%#)", async (expected, nodes) => {

@@ -119,7 +119,11 @@ test.each<[string, string | string[], string?]>([
   ],
   [
     "the error on a failure route",
-    ["b: { type: agent, prompt: Hi, on_failure: { next: a } }", value("{{ previous.message }}")],
+    [
+      "b: { type: agent, prompt: Hi, next: c, on_failure: { next: a } }",
+      value("{{ previous.message }}"),
+      "c: { type: output }",
+    ],
   ],
   [
     "a settled entry",

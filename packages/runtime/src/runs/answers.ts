@@ -68,6 +68,12 @@ function withOwnCheck(wait: Wait, { run, program }: ReplayedRun): Wait {
   return { ...wait, form: withOwnCheckOf(declared, wait.form) };
 }
 
+function nothingAsked({ id, receivers }: ReplayedRun["run"]): string {
+  const [signal] = receivers.keys();
+  if (signal === undefined) return `Nothing waits in run "${id}".`;
+  return `Run "${id}" waits for the signal "${signal}", and not for an answer. Send the signal.`;
+}
+
 /** Checks every answer before any is posted, so that a wrong one changes nothing. */
 export function checkAnswers(
   opened: ReplayedRun,
@@ -77,8 +83,7 @@ export function checkAnswers(
   const { run, journal } = opened;
   const waits = new Map(openWaits(run, run.status === "failed").map((wait) => [wait.id, wait]));
   const open = [...waits.keys()];
-  const listed =
-    open.length === 0 ? `Nothing waits in run "${run.id}".` : `Waiting: ${open.slice(0, 20).join(", ")}.`;
+  const listed = open.length === 0 ? nothingAsked(run) : `Waiting: ${open.slice(0, 20).join(", ")}.`;
   if (answers !== undefined && !isObject(answers))
     throw new GraphError("invalid-call", '"answers" must map the ids of waits to answers.');
 

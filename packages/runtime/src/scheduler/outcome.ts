@@ -70,6 +70,7 @@ function deadEnd(frame: Frame): { node: CompiledNode; description: string } | un
     if (finished === 0 || !leadsOut.has(node.plan.id)) continue;
     let taken: Edge[] = node.next;
     let what = node.choices ? "was skipped, so it took no branch" : "ended its branch";
+    if (taken[0]) what = `went on to "${taken[0].to.plan.id}", which leads to none`;
     if (exit === false) [taken, what] = [node.onFailure, "failed, and its failure route leads to none"];
     else if (exit !== undefined)
       [taken, what] = [node.choices?.get(exit) ?? [], `chose "${exit}", which leads to none`];

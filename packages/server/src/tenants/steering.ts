@@ -30,7 +30,7 @@ export async function answersOf(parts: Parts, caller: Caller, id: string, given:
         'The answer does not say which wait it is for. Give "answers" by id.',
       );
     const wait = own[0] ?? open[0] ?? questions.at(-1);
-    if (!wait) throw new GraphError("unknown-wait", `Nothing waits in run "${id}".`);
+    if (!wait) throw new GraphError("unknown-wait", `Nothing in run "${id}" waits for an answer.`);
     answers[wait.id] = given.answer;
   }
   const byId = new Map(questions.map((wait) => [wait.id, wait]));

@@ -31,7 +31,7 @@ function warnOfSoleCondition(graph: GraphDraft): void {
 }
 
 /**
- * Warns of a choice or a failure route after which no output node can run, so that the run must fail. The graph is
+ * Warns of a choice, a failure or a success after which no output node can run, so that the run must fail. The graph is
  * still valid, since it works as long as that way is not taken.
  */
 export function checkEnds(graph: GraphDraft, flowOf: () => Flow): void {
@@ -53,8 +53,10 @@ export function checkEnds(graph: GraphDraft, flowOf: () => Flow): void {
         .filter(({ to }) => isDead(to))
         .map(({ name }) => ({ draft, place: at("next").at(name), subject: `"${id}" chooses "${name}"` }));
       const routed = node ? failureTargets(node) : [];
-      if (routed.length === 0 || !isDead(routed)) return found;
-      return [...found, { draft, place: at("on_failure"), subject: `"${id}" fails` }];
+      if (routed.length === 0) return found;
+      if (isDead(routed)) return [...found, { draft, place: at("on_failure"), subject: `"${id}" fails` }];
+      const needsFailure = node && !node.choices && isDead(node.next);
+      return needsFailure ? [{ draft, place: at("on_failure"), subject: `"${id}" succeeds` }] : found;
     });
   if (deadEnds.length === 0) return;
 
