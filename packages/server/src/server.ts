@@ -23,6 +23,7 @@ import { signalRoutes } from "./routes/signals.ts";
 import { threadRoutes } from "./routes/threads.ts";
 import { folderUiRoutes } from "./routes/ui.ts";
 import { usageRoutes } from "./routes/usage.ts";
+import { warnIfFailed } from "./runs/failures.ts";
 import { History } from "./runs/history.ts";
 import { Offer } from "./tenants/offer.ts";
 import { Triggers } from "./triggers/triggers.ts";
@@ -102,6 +103,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     sweepSeconds,
     retain: options.retain,
     onWarning: options.onWarning,
+    onEvent: (event, run) => event.event === "run_end" && warnIfFailed(run.id, event, warn),
     keepAlive: false,
   });
   const parts: Parts = {

@@ -118,10 +118,10 @@ test("a wait is listed, survives a wrong answer, and takes only the first right 
   expect((await send("POST api/runs/a/answer", { answer: "maybe" })).status).toBe(400);
   expect((await send("POST api/runs/a/answer", {})).status).toBe(422);
   const both = await Promise.all(["yes", "no"].map((answer) => send("POST api/runs/a/answer", { answer })));
-  expect(both.map(({ status }) => status)).toEqual([200, 409]);
+  expect(both.map(({ status }) => status).sort()).toEqual([200, 409]);
   heard.push(...(await until(following)));
   expect(positionsOf(heard)).toEqual(countTo(heard.length - 1));
-  expect(heard.at(-1).result.output).toBe("shipped");
+  expect(heard.at(-1).result.output === "shipped").toBe(both[0].status === 200);
   expect((await ok("GET api/waits")).waits).toEqual([]);
 });
 

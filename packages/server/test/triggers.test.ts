@@ -175,6 +175,21 @@ describe("ticks", () => {
     expect(prompts).toEqual([]);
   });
 
+  test("a run that fails after it has waited is in the log, once", async () => {
+    const move = clockAt("2030-01-01T09:30Z");
+    const { start, runtime, ticks } = world();
+    const nodes = {
+      pay: { type: "receive", signal: "paid", next: "end" },
+      end: { type: "output", fail: "No stock." },
+    };
+    const { says, warnings } = await start({ "g.graph.json": timed([cron("0 * * * *")], nodes) });
+    move("10:00");
+    await ticks("10:00:00");
+    await runtime.send((await runtime.list())[0].id, "paid");
+    await says("No stock.");
+    expect(warnings).toHaveLength(1);
+  });
+
   test("a file is followed as it is reordered, broken, mended, renamed and deleted", async () => {
     const move = clockAt("2030-01-01T09:30Z");
     const { start, inputs, idle } = world();
@@ -309,6 +324,7 @@ describe("webhooks", () => {
       expect(replies.map(({ status, body }) => [status, body.id])).toEqual(
         Array(3).fill([202, replies[0].body.id]),
       );
+      expect(replies.map(({ body }) => body.repeated).sort()).toEqual([false, true, true]);
       expect(inputs).toEqual([{ n: "é" }]);
       await idle();
       await runtime.prune();

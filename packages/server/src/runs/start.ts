@@ -34,7 +34,7 @@ export async function startRun(
   const { host, components, gatekeeper, graphFiles } = parts;
   if (given.model?.includes("${") && !gatekeeper.allowsCode)
     throw notAllowed(['"model" reads the environment']);
-  const options = { ...given, id: newRunId(given.id), model: given.model ?? parts.model, idempotent: true };
+  const options = { idempotent: true, ...given, id: newRunId(given.id), model: given.model ?? parts.model };
   const isDesigned = components !== undefined && graph.plan.format === components.designer.name;
   if (isDesigned) options.vars = components.varsFor(given.vars);
   Reflect.set(options, HOOK_SECRETS, await graphFiles.hookSecrets());

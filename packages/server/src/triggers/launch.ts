@@ -4,6 +4,7 @@ import { GraphError } from "@graph/spec/errors";
 import { getMember, getOwn, type Json, type JsonObject } from "@graph/spec/json";
 import { compileValue } from "@graph/spec/plan";
 import type { Parts } from "../parts.ts";
+import { warnIfFailed } from "../runs/failures.ts";
 import { startRun } from "../runs/start.ts";
 
 export type Warn = (message: string) => void;
@@ -31,12 +32,12 @@ export async function launch(parts: Parts, run: Launch, warn: Warn): Promise<boo
     return false;
   }
   try {
-    const options = { id, namespace, [CLAIM]: claim };
+    // Not idempotent, so that the loser of a race is told so.
+    const options = { id, namespace, idempotent: false, [CLAIM]: claim };
     const started = await startRun(parts, graph, input, options);
-    // Nobody waits for such a run, so only the log can tell of its failure. The host tells of an interruption.
+    // The host tells of an interruption.
     started.wait().then(
-      ({ status, error }) =>
-        status === "failed" && warn(`Run "${id}" failed (${error?.code}): ${error?.message}`),
+      (result) => warnIfFailed(id, result, warn),
       () => {},
     );
     return true;
