@@ -112,7 +112,11 @@ test.each<Case>([
   ["memory that a handler may read", "a: { type: code, remember: { key: k } }"],
   [
     "an error that is received",
-    ["a: { type: code, on_failure: { next: b } }", showing("received.a.message")],
+    [
+      "a: { type: code, next: c, on_failure: { next: b } }",
+      showing("received.a.message"),
+      "c: { type: output }",
+    ],
   ],
   [
     "a prompt file that serves two nodes",
