@@ -5,7 +5,7 @@ import { note, noteError, printJson } from "./print/streams.ts";
 
 /** What the caller must change before trying again. The rest are conflicts and faults. */
 const CALLERS_MISTAKE =
-  /^(invalid-|unknown-|missing-|(un(read|writ)able-file|ambiguous-answer|run-exists|file-exists|not-json|too-large)$)/;
+  /^(invalid-|unknown-|missing-|(un(read|writ)able-file|ambiguous-answer|run-exists|file-exists|not-json|too-large|too-few-rows|cannot-edit|nothing-to-tune|limits-too-low)$)/;
 
 export function usageError(message: string): GraphError {
   return new GraphError("invalid-usage", message);

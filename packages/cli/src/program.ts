@@ -11,6 +11,7 @@ import { defineRunning } from "./definitions/running.ts";
 import { defineMcp, defineServing } from "./definitions/serving.ts";
 import { defineThreads } from "./definitions/threads.ts";
 import { defineTokens } from "./definitions/tokens.ts";
+import { defineTune } from "./definitions/tuning.ts";
 import { defineErase, defineUsage } from "./definitions/usage.ts";
 import { EXIT, type ExitCode } from "./exit-code.ts";
 import { print } from "./print/streams.ts";
@@ -63,6 +64,7 @@ export function programOf(define: Define, isJson: boolean): Command {
   defineServing(program, define);
   defineAuthoring(program, define);
   defineEval(program, define);
+  defineTune(program, define);
   defineIngest(program, define);
   defineMigrate(program, define);
   defineAgents(program, define);

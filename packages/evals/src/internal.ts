@@ -15,4 +15,8 @@ export {
   type StoredEvaluation,
 } from "./stored/reading.ts";
 export { openRowRun } from "./stored/row-run.ts";
+export type { SearchSize } from "./tuning/size.ts";
+export { writePatch } from "./tuning/source/patch.ts";
+export { type Progress, type TuneOptions, type TuneReport, tune } from "./tuning/tune.ts";
+export type { Comparison } from "./tuning/verdict.ts";
 export type { Session } from "./types.ts";

@@ -123,6 +123,8 @@ export interface Session {
   /** Those of a row's run, less the scripted ones. */
   exchanges(runId: string): Promise<Exchange[]>;
   readonly spent: Readonly<Spent>;
+  /** The USD that all its priced calls would have cost with no cache. */
+  readonly uncachedCost: number;
   /** What was spent before a kill, if this goes on from one. It counts against the limits too. */
   readonly earlier: Spent | undefined;
   /** The limits have stopped a row. */

@@ -15,6 +15,8 @@ export type { Prepared } from "./models/reservation.ts";
 export type { Received } from "./models/stream.ts";
 export { type Target, unpricedModel } from "./models/target.ts";
 export { Modules } from "./modules.ts";
+export { describeChoices } from "./nodes/agent.ts";
+export { FALLBACK_REASON } from "./nodes/gate.ts";
 export { sleep, systemClock } from "./platform/clock.ts";
 export { programOf } from "./program.ts";
 export { checkImplementations, checkModel, collectExtensions } from "./runs/extensions.ts";

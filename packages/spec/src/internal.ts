@@ -6,7 +6,7 @@ export { markdownText } from "./diagram/text.ts";
 export { type Rewrite, rewriteExpression, rewriteTemplates } from "./edit/node-references.ts";
 export { printFlow } from "./edit/print.ts";
 export { difference, type Splice, spliceSource } from "./edit/splice.ts";
-export { isSame, valueAt } from "./edit/values.ts";
+export { isSame, valueAt, withValue } from "./edit/values.ts";
 export { nearest } from "./errors/suggest.ts";
 export { type CellUse, checkRowExpressions } from "./eval-file/expressions.ts";
 export { evalJsonSchema } from "./eval-file/json-schema.ts";

@@ -30,14 +30,16 @@ export function fullUsageOf(
   };
 }
 
-/** What each visit to an agent or a gate was first asked, and its result. Scripted ones are left out. */
+/** What each visit to an agent or a gate was first asked, and its result or else null. Scripted ones are left out. */
 export function exchangesIn(events: readonly JournalEvent[]): Exchange[] {
   const prompts = new Map<number, string>();
   return events.flatMap((event) => {
     if (event.event === "prompt" && event.call === "0") prompts.set(event.task, event.text);
     else if (event.event === "model_reply" && event.scripted !== undefined) prompts.delete(event.task);
-    const prompt = event.event === "result" ? prompts.get(event.task) : undefined;
-    if (event.event !== "result" || prompt === undefined) return [];
-    return { node: event.node.replace(/\/\d+(?=\/|$)/g, "/each"), prompt, answer: event.value };
+    if (event.event !== "result" && event.event !== "failure") return [];
+    const prompt = prompts.get(event.task);
+    if (prompt === undefined) return [];
+    const answer = event.event === "result" ? event.value : null;
+    return { node: event.node.replace(/\/\d+(?=\/|$)/g, "/each"), prompt, answer };
   });
 }

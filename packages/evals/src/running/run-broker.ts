@@ -24,6 +24,7 @@ export interface Shared {
   limit: Limit;
   paces: Paces;
   spent: Spent;
+  uncachedCost: number;
   /** By sample, the end of the call that is asking for it. */
   asking: Map<string, Promise<void>>;
 }
@@ -123,6 +124,7 @@ export class RunBroker implements Broker {
   #count({ visit }: Job, spent: Partial<Spent>, fullCost: number | null): void {
     addSpent(this.spent, spent);
     addSpent(this.#shared.spent, spent);
+    this.#shared.uncachedCost = addCosts(this.#shared.uncachedCost, fullCost ?? 0) as number;
     const [node = ""] = visit.path.split("/");
     const { cost = 0, calls = 0 } = this.byNode.get(node) ?? {};
     const more = (spent.modelCalls ?? 0) + (spent.cachedCalls ?? 0);

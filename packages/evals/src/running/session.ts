@@ -83,6 +83,7 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
     limit: new Limit(ledger),
     paces: new Paces(systemClock),
     spent,
+    uncachedCost: 0,
     asking: new Map(),
   };
   const stage: Stage = { shared, options, signal };
@@ -119,6 +120,9 @@ export async function openSession(evaluation: Evaluation, given: SessionOptions 
   return {
     id,
     spent,
+    get uncachedCost() {
+      return shared.uncachedCost;
+    },
     earlier: ledger.earlier,
     get isIncomplete() {
       return runner.isIncomplete;

@@ -18,6 +18,7 @@ import type { NodeType } from "./node-type.ts";
 
 /** The model was reached, and what it said is no choice. */
 const UNUSABLE = new Set(["invalid-output", "answer-cut", "model-refused", "max-turns"]);
+export const FALLBACK_REASON = "The model's answer was unusable.";
 
 const decision = (choice: string, reason: string): Json => Object.freeze({ choice, reason });
 /** Through upper case, so that ß equals ss; and composed, so that é equals é however it was typed. */
@@ -121,7 +122,7 @@ function prepareQuestion(node: GateNode): (job: Job) => Promise<Json> {
       );
     } catch (error) {
       if (fallback === undefined || !GraphError.is(error) || !UNUSABLE.has(error.code)) throw error;
-      return decision(fallback, `The model's answer was unusable. ${error.message}`);
+      return decision(fallback, `${FALLBACK_REASON} ${error.message}`);
     }
   };
 }
