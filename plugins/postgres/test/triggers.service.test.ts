@@ -39,7 +39,7 @@ test("on replicas that are killed, 100 ticks start 100 runs, and a delivery one"
       const replies = await Promise.all([1, 2].map(() => fleet.request("POST", "hooks/in", "{}", headers)));
       if (replies.some(({ status }) => status !== 202)) deliveries.push("refused");
     };
-    await vi.waitUntil(() => deliver().then(() => Date.now() > first + TICKS * 1000), {
+    await vi.waitUntil(() => deliver().then(() => Date.now() > first + TICKS * 1000 && fleet.kills > 1), {
       timeout: 150_000,
       interval: 500,
     });
