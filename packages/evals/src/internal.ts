@@ -1,3 +1,4 @@
+export { Scoreboard } from "./comparing/scoreboard.ts";
 export { addRun } from "./file/add-run.ts";
 export { readEvaluation } from "./file/read.ts";
 export type { EvaluationReport, RowNote, ScoreReport, VariantReport, WorseRow } from "./report/summary.ts";

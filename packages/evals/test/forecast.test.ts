@@ -1,8 +1,10 @@
 import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { forecast } from "@graph/evals/internal/forecast";
 import { createRuntime, load, memoryStore } from "@graph/runtime";
-import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { folder, latch, recorder } from "../../runtime/test/support.ts";
+import { project as evaluated, graphOf as graphText, rowsOf, SAME, vendor } from "./vendor.ts";
 
 afterEach(() => vi.useRealTimers());
 
@@ -39,7 +41,8 @@ function project(graph: object = graphOf(), files = {}, handlers = {}) {
     ...{ path, file, store, runtime },
     run: (size, options = {}) => runtime.run(file, { size }, options),
     edit: (edited) => writeFileSync(file, JSON.stringify(edited)),
-    typical: async (options = {}) => (await forecast(await load(file), store, options)).typical,
+    typical: async (options = {}) =>
+      (await forecast(await load(file), { store, dir: path(), ...options })).typical,
   };
 }
 
@@ -133,7 +136,9 @@ test("finds the runs of a file that is named through a link", async () => {
   const { run, path, store } = project();
   await run(1);
   symlinkSync(path(), path("link"));
-  expect((await forecast(await load(path("link/shop.graph.json")), store)).typical?.runs).toBe(1);
+  expect(
+    (await forecast(await load(path("link/shop.graph.json")), { store, dir: path() })).typical?.runs,
+  ).toBe(1);
 });
 
 test("after an edit the figures are marked as earlier, until the file has a run, and a new limit is no edit", async () => {
@@ -234,4 +239,64 @@ test("reads the latest 300 runs, however many there are", async () => {
   const events = vi.spyOn(store, "events");
   expect(await typical()).toMatchObject({ runs: 300, cost: { p95: 0.001 } });
   expect(new Set(events.mock.calls.map(([id]) => id)).size).toBe(300);
+});
+
+describe("evaluations", () => {
+  const typicalIn = async (dir: string, store = memoryStore()) =>
+    (await forecast(await load(join(dir, "it.graph.yaml")), { store, dir })).typical;
+
+  test("count at their cost with no cache, without judges, once for each row, and only as this graph", async () => {
+    const { dir, run } = evaluated({
+      graph:
+        'vars: { tone: plain }\nnodes: { echo: { type: agent, prompt: "{{ input.text }}", max_tokens: 50 } }',
+      rows: ["one", "two", "two", "refused"],
+      keys: `scores: { kind: { judge: "Kind? {{ output }}", model: big } }
+variants: { now: {}, again: { model: big }, cheap: { model: small }, loud: { vars: { tone: loud } } }`,
+    });
+    const shop = vendor(({ prompt }) => {
+      if (prompt === "refused") throw new Error("Refused");
+      return prompt.includes("Kind?") ? { $value: { reason: "It is.", score: 1 }, $tokens: 40 } : prompt;
+    });
+    const expected = {
+      ...{ runs: 3, evaluated: 3, current: true, cost: { median: 0.01, p95: 0.01 } },
+      ...{ byNode: { echo: { modelCalls: { median: 1 } } }, leftOut: { failed: 1 } },
+    };
+    await run(shop);
+    const first = await typicalIn(dir);
+    expect(first).toMatchObject(expected);
+    expect(shop.requests.some(({ messages }) => JSON.stringify(messages).includes("Kind?"))).toBe(true);
+    for (let time = 0; time < 3; time++) expect((await run(shop)).spent.cost).toBe(0);
+    expect(await typicalIn(dir)).toMatchObject({ ...expected, suggestedMaxCost: first.suggestedMaxCost });
+
+    const store = memoryStore();
+    const runtime = createRuntime({ store, providers: [shop.provider] });
+    const limits = { maxCost: first.suggestedMaxCost };
+    expect((await runtime.run(join(dir, "it.graph.yaml"), { text: "five" }, { limits })).status).toBe("ok");
+    expect(await typicalIn(dir, store)).toMatchObject({ runs: 4, evaluated: 3 });
+  });
+
+  test("each repeat counts, and so does a run with no cache", async () => {
+    const { dir, run } = evaluated({ keys: `${SAME}\nrepeat: 2` });
+    await run(vendor());
+    await run(vendor(), { cache: false });
+    expect((await typicalIn(dir)).runs).toBe(12);
+  });
+
+  test("an edit outdates them, and a limit does not", async () => {
+    const { dir, run, edit } = evaluated();
+    const echo = (more) => `nodes: { echo: { type: agent, prompt: "{{ input.text }}"${more} } }`;
+    await run(vendor());
+    edit({ graph: `limits: { max_cost: 50 }\n${echo("")}` });
+    expect(await typicalIn(dir)).toMatchObject({ runs: 3, current: true });
+    edit({ files: { "it.graph.yaml": graphText(echo(", model: free")) } });
+    expect(await typicalIn(dir)).toMatchObject({ runs: 3, current: false });
+    for (let time = 0; time < 4; time++) await run(vendor());
+    expect(await typicalIn(dir)).toMatchObject({ runs: 3, current: true, cost: { median: null } });
+  });
+
+  test("a long file that is sorted is sampled from end to end", async () => {
+    const { dir, run } = evaluated({ rows: rowsOf(400) });
+    await run(vendor(({ prompt }) => ({ $value: prompt, $tokens: Number(prompt.slice(4)) < 360 ? 1 : 90 })));
+    expect(await typicalIn(dir)).toMatchObject({ runs: 300, cost: { median: 0.001, p95: 0.09 } });
+  });
 });

@@ -13,6 +13,7 @@ import type { Parts } from "./parts.ts";
 import { budgetRoutes } from "./routes/budgets.ts";
 import { designerRoutes } from "./routes/designer.ts";
 import { erasureRoutes } from "./routes/erasure.ts";
+import { evaluationRoutes } from "./routes/evaluations.ts";
 import { fileRoutes } from "./routes/files.ts";
 import { forecastRoutes } from "./routes/forecast.ts";
 import { historyRoutes } from "./routes/history.ts";
@@ -123,6 +124,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
   const routes = [
     fileRoutes,
     forecastRoutes,
+    evaluationRoutes,
     offerRoutes,
     runRoutes,
     signalRoutes,

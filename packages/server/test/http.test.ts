@@ -79,11 +79,13 @@ test("the responses fit the OpenAPI document", async () => {
     (path) => paths[path].get?.responses[200].content["application/json"],
   );
   expect(reads.length).toBeGreaterThan(12);
-  for (const path of reads) {
+  // Those of one evaluation are held to it in evaluations.test.ts.
+  for (const path of reads.filter((each) => !each.startsWith("/api/evaluations/"))) {
     const url = path
       .slice(1)
       .replace(/\{\w+\}/, path.includes("files") ? "sample-hello.json" : "sample-hello")
-      .replace(/^api\/ui\/.*/, "$&/chat/messages");
+      .replace(/^api\/ui\/.*/, "$&/chat/messages")
+      .replace("api/forecast", "$&?path=sample-hello.json");
     const { schema } = paths[path].get.responses[200].content["application/json"];
     expect(compileSchema(schema)(await ok(`GET ${url}`)).problems, path).toEqual([]);
   }

@@ -200,6 +200,8 @@ const CASES: Record<string, Case> = {
       ...["GET api/components", "POST api/components/activate", "POST api/samples", "POST api/chat"],
       ...["GET api/graphs", "POST api/graphs", "GET api/graphs/{id}", "DELETE api/graphs/{id}"],
       ...["GET api/graphs/{id}/last-run", "GET api/runs/{id}/record", "GET api/forecast"],
+      ...["GET api/evaluations", "GET api/evaluations/{id}", "GET api/evaluations/{id}/rows"],
+      "GET api/evaluations/{id}/runs/{name}",
     ].map((line) => [line, refused]),
   ),
 };

@@ -1,7 +1,10 @@
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Forecast } from "@graph/evals/internal/forecast";
-import type { Graph, Store } from "@graph/runtime";
+import { type Graph, memoryStore, type Store } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 import type { Command } from "commander";
+import { DEFAULT_STORE } from "../flags.ts";
 import { warn } from "../print/streams.ts";
 import { openStoreToRead, storeFor } from "../running/store.ts";
 
@@ -13,6 +16,10 @@ function unlessLate<T>(work: Promise<T>): Promise<T> {
     const timer = setTimeout(() => reject(new Error("The store did not answer in time.")), PATIENCE_MS);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
+}
+
+async function read(graph: Graph, store: Store): Promise<Forecast> {
+  return (await import("@graph/evals/internal/forecast")).forecast(graph, { store, dir: "." });
 }
 
 /** Reads forecasts. Whatever is wrong with a store is said once, and fails nothing. */
@@ -29,16 +36,17 @@ export class Forecasts {
     const opening = this.#stores.get(address) ?? openStoreToRead(address);
     this.#stores.set(address, opening);
     try {
-      const store = await unlessLate(opening);
-      if (!store) return undefined;
-      return await unlessLate((await import("@graph/evals/internal/forecast")).forecast(graph, store));
+      const store = await opening;
+      if (store) return await unlessLate(read(graph, store));
     } catch (error) {
-      warn("no-forecast", `There is no forecast. ${messageOf(error)}`);
+      warn("no-forecast", `The store's runs are in no forecast. ${messageOf(error)}`);
       this.#stores.set(address, Promise.resolve(undefined));
       // Closing waits for a query that hangs.
       opening.then((store) => store?.close()).catch(() => {});
-      return undefined;
     }
+    // Evaluations are kept in the working folder, whatever the store.
+    if (!existsSync(dirname(DEFAULT_STORE))) return undefined;
+    return read(graph, memoryStore()).catch((error) => void warn("no-forecast", messageOf(error)));
   }
 
   async close(): Promise<void> {

@@ -1,10 +1,14 @@
-import type { JournalEvent, Plan } from "@graph/runtime";
+import type { JournalEvent } from "@graph/runtime";
 import { UsageMeter } from "@graph/runtime/internal";
 import { NodeClocks } from "./node-clocks.ts";
+import type { Subject } from "./subject.ts";
 import type { Amounts, Sample } from "./types.ts";
 
 /** Works out what a run took from its events, and keeps none of them. */
 export class Sampler {
+  /** A script answered in place of a model, so a real run would take more. */
+  isScripted = false;
+  readonly #callers: ReadonlySet<string>;
   readonly #ids: ReadonlySet<string>;
   readonly #clocks = new NodeClocks((path) => this.#topOf(path));
   readonly #total = new UsageMeter();
@@ -13,12 +17,17 @@ export class Sampler {
   /** The most that one call reserved beyond what it then cost. */
   #unused = 0;
 
-  constructor({ nodes }: Plan) {
+  constructor({ plan: { nodes }, callers }: Subject) {
+    this.#callers = callers;
     this.#ids = new Set(nodes.map(({ id }) => id));
   }
 
-  hear(event: JournalEvent): void {
+  hear(heard: JournalEvent): void {
+    // A reply from an evaluation's cache counts at what it would cost.
+    const event = "cached" in heard ? { ...heard, ...heard.cached, cached: undefined } : heard;
     this.#clocks.hear(event);
+    if ("scripted" in event && event.scripted !== undefined)
+      this.isScripted ||= event.event === "model_reply" || this.#callers.has(event.node);
     if (event.event !== "model_call" && event.event !== "model_reply" && event.event !== "model_error")
       return;
     const [node, key] = [this.#topOf(event.node), `${event.task} ${event.call}`];

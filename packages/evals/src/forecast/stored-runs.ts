@@ -1,24 +1,11 @@
 import type { Store, StoredRun } from "@graph/runtime";
 import { Sampler } from "./sample.ts";
 import type { Subject } from "./subject.ts";
-import type { Sample } from "./types.ts";
+import type { Candidate, Sample } from "./types.ts";
 
 /** Of each status, the latest that are looked at. */
 const MOST_LISTED = 1000;
 const PAGE_EVENTS = 5000;
-
-/** A run that ended well, and may count. */
-export interface Candidate {
-  at: number;
-  isCurrent: boolean;
-  isEvaluated: boolean;
-  /** The `model` that it was given. */
-  model(): Promise<string | undefined>;
-  /** How many events `read` goes through. */
-  events: number;
-  /** Undefined if it has been removed meanwhile. */
-  read(): Promise<Sample | undefined>;
-}
 
 /** Newest first. A fork's figures leave out the calls that it copied, so it is not among them. */
 export async function runsOf(
@@ -31,17 +18,12 @@ export async function runsOf(
   return runs.sort((a, b) => b.createdAt - a.createdAt);
 }
 
-export async function modelOf(store: Store, id: string): Promise<string | undefined> {
-  const [start] = await store.events(id, 0, 1);
-  return start?.event === "run_start" ? start.model : undefined;
-}
-
 async function sampleOf(
   store: Store,
   { id, length }: StoredRun,
   subject: Subject,
 ): Promise<Sample | undefined> {
-  const sampler = new Sampler(subject.plan);
+  const sampler = new Sampler(subject);
   for (let read = 0; read < length; ) {
     const page = await store.events(id, read, PAGE_EVENTS);
     if (page.length === 0) return undefined;
@@ -58,9 +40,16 @@ export async function storedCandidates(store: Store, subject: Subject): Promise<
       at: run.createdAt,
       isCurrent: await subject.isCurrent(store, run.planHash),
       isEvaluated: false,
-      model: () => modelOf(store, run.id),
-      events: run.length,
-      read: () => sampleOf(store, run, subject),
+      async open() {
+        const [start] = await store.events(run.id, 0, 1);
+        if (start?.event !== "run_start") return undefined;
+        return {
+          model: start.model,
+          key: run.id,
+          events: run.length,
+          read: () => sampleOf(store, run, subject),
+        };
+      },
     });
   }
   return candidates;

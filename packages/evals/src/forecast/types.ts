@@ -45,3 +45,22 @@ export interface Sample extends Amounts {
   /** A `max_cost` under which its calls could be made in any order, with none cut short. */
   needs: number;
 }
+
+/** A run that ended well, and may count. */
+export interface Candidate {
+  at: number;
+  isCurrent: boolean;
+  isEvaluated: boolean;
+  /** Undefined if it has been removed meanwhile, or turns out not to be real. */
+  open(): Promise<Opened | undefined>;
+}
+
+export interface Opened {
+  /** The `model` that it was given. */
+  model: string | undefined;
+  /** Runs with the same key had the same replies, from a cache. */
+  key: string;
+  /** How many its journal has. */
+  events: number;
+  read(): Promise<Sample | undefined>;
+}

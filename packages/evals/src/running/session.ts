@@ -4,6 +4,7 @@ import type { Graph } from "@graph/runtime";
 import { NOTHING_GIVEN, Paces, programOf, systemClock } from "@graph/runtime/internal/evaluations";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
+import { versionOf } from "../forecast/version.ts";
 import { scorersOf } from "../scoring/scores.ts";
 import { DEFAULT_FOLDER, type StoredVariant } from "../stored/format.ts";
 import { readStoredRun } from "../stored/reading.ts";
@@ -36,6 +37,7 @@ async function describe({ name, graph, model, vars }: Variant): Promise<StoredVa
     graph: graph.plan.name,
     file: graph.file,
     planHash: hash,
+    version: versionOf(graph.plan),
     model,
     vars: withoutSecrets(vars),
   };

@@ -47,6 +47,8 @@ export interface StoredVariant {
   graph: string;
   file?: string;
   planHash: string;
+  /** By which a forecast tells whether the graph has been edited since. */
+  version: string;
   model?: string;
   vars?: JsonObject;
 }

@@ -6,7 +6,15 @@ import type { JsonObject } from "@graph/spec/json";
 const CODES: Record<number, string[]> = {
   401: ["unauthorized"],
   403: ["forbidden", "code-not-allowed"],
-  404: ["not-found", "unknown-run", "unknown-thread", "unknown-message", "unknown-graph", "model_not_found"],
+  404: [
+    "not-found",
+    "unknown-run",
+    "unknown-thread",
+    "unknown-message",
+    "unknown-graph",
+    "unknown-evaluation",
+    "model_not_found",
+  ],
   405: ["wrong-method"],
   409: [
     "file-changed",

@@ -1,4 +1,5 @@
 import type { Infer } from "../http/schema.ts";
+import type { EVALUATED_ROWS, EVALUATED_RUN, EVALUATION, EVALUATIONS } from "./evaluation-shapes.ts";
 import type { FORECAST } from "./forecast-shapes.ts";
 import type {
   CATALOG,
@@ -24,6 +25,10 @@ export type GraphFile = Infer<typeof FILE>;
 export type Checked = Infer<typeof CHECKED>;
 export type Catalog = Infer<typeof CATALOG>;
 export type Components = Infer<typeof COMPONENTS>;
+export type EvaluationList = Infer<typeof EVALUATIONS>;
+export type Evaluation = Infer<typeof EVALUATION>;
+export type EvaluatedRows = Infer<typeof EVALUATED_ROWS>;
+export type EvaluatedRun = Infer<typeof EVALUATED_RUN>;
 export type Forecast = Infer<typeof FORECAST>;
 export type LastRun = Infer<typeof LAST_RUN>;
 export type Mode = Infer<typeof MODE>;

@@ -20,7 +20,8 @@ interface NodeDetailsProps {
   record: RunRecord;
   selection: Selection;
   onSelect: (selection: Selection | undefined) => void;
-  onFork: (from: string) => void;
+  /** Absent if the run can only be read. */
+  onFork?: (from: string) => void;
 }
 
 export function NodeDetails({
@@ -54,7 +55,7 @@ export function NodeDetails({
         <h2 className="truncate">{visit?.node ?? node}</h2>
         {visit && <Status status={record.statusOf(visit)} />}
         <span className="grow" />
-        {visit && (
+        {visit && onFork && (
           <Button icon="fork" onClick={() => onFork(visit.node)}>
             Fork
           </Button>
@@ -77,8 +78,8 @@ export function NodeDetails({
           ) : (
             <Figures mode={run.mode} spent={spentBy(own)} ms={timeOf(visit)} />
           )}
-          <Questions run={run.id} node={visit.node} />
-          <Receivers run={run} node={visit.node} />
+          {onFork && <Questions run={run.id} node={visit.node} />}
+          {onFork && <Receivers run={run} node={visit.node} />}
           <VisitLog key={visit.task} visit={visit} />
         </>
       ) : (

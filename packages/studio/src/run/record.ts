@@ -143,7 +143,10 @@ export interface Spent {
   cost: number | null;
 }
 
-/** Counts as a run's `usage` does: a request that was lost is a call, and one that was turned away or kept is none. */
+/** An evaluation had the answer in its cache. */
+export const isCached = (event: JournalEvent): boolean => "cached" in event;
+
+/** Counts as a run's `usage` does: a request that was lost is a call, and one that was turned away, kept or cached is none. */
 export function spentBy(visits: Iterable<Visit>): Spent {
   const spent: Spent = { calls: 0, inputTokens: 0, outputTokens: 0, cost: 0 };
   for (const { events } of visits) {
@@ -151,6 +154,10 @@ export function spentBy(visits: Iterable<Visit>): Spent {
       if (event.event === "model_call" && !event.isResend) spent.calls++;
       if (event.event !== "model_reply" && event.event !== "model_error") continue;
       if ("turnedAway" in event && !event.isResend) spent.calls--;
+      if (isCached(event)) {
+        spent.calls--;
+        continue;
+      }
       spent.inputTokens += event.usage?.inputTokens ?? 0;
       spent.outputTokens += event.usage?.outputTokens ?? 0;
       spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;

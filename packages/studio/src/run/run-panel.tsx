@@ -1,4 +1,5 @@
 import "./run.css";
+import type { Run } from "@graph/server/internal";
 import type { Plan } from "@graph/spec";
 import { type ReactElement, useCallback, useMemo, useState } from "react";
 import { runUrl } from "../api/client.ts";
@@ -9,14 +10,31 @@ import { LoadFailure, Loading } from "../ui/feedback.tsx";
 import { ForkDialog } from "./fork-dialog.tsx";
 import { NodeDetails, type Selection } from "./node-details.tsx";
 import { type Progress, progressOf } from "./progress.ts";
-import type { Visit } from "./record.ts";
-import { RunHeader, RunSummary } from "./summary.tsx";
+import type { RunRecord, Visit } from "./record.ts";
+import { ReadOnlyHeader, RunHeader, RunSummary } from "./summary.tsx";
 import { Timeline } from "./timeline.tsx";
 
-/** One run: its diagram and timeline, and beside them its outcome or the node that is selected. */
+/** A stored run, followed as it goes on. */
 export function RunPanel({ id, onForked }: { id: string; onForked: (id: string) => void }): ReactElement {
   const { run, error, record, isLost } = useRun(id);
   const { data: plan, error: planError } = useGet<Plan>(run && runUrl(id, "plan"));
+  const failure = error ?? planError;
+  if (!run || !plan) return failure ? <LoadFailure error={failure} retry={refresh} /> : <Loading />;
+  return <RunBoard {...{ run, plan, record, isLost, onForked }} />;
+}
+
+interface RunBoardProps {
+  run: Run;
+  plan: Plan;
+  record: RunRecord;
+  isLost?: boolean;
+  /** Absent for the run of an evaluation's row, which can only be read. */
+  onForked?: (id: string) => void;
+}
+
+/** One run: its diagram and timeline, and beside them its outcome or the node that is selected. */
+export function RunBoard({ run, plan, record, isLost = false, onForked }: RunBoardProps): ReactElement {
+  const isReadOnly = onForked === undefined;
   const [selection, select] = useState<Selection>();
   const [forkFrom, setForkFrom] = useState<string>();
   const selectNode = useCallback(
@@ -24,11 +42,9 @@ export function RunPanel({ id, onForked }: { id: string; onForked: (id: string) 
     [],
   );
   // By content, so that tokens do not draw the canvas again.
-  const progressText = JSON.stringify(plan ? progressOf(plan, record) : {});
+  const progressText = JSON.stringify(progressOf(plan, record));
   const progress = useMemo((): Progress => JSON.parse(progressText), [progressText]);
 
-  const failure = error ?? planError;
-  if (!run || !plan) return failure ? <LoadFailure error={failure} retry={refresh} /> : <Loading />;
   const selectVisit = ({ node, task }: Visit): void => {
     // An imported format may allow a slash in an id.
     const top =
@@ -38,7 +54,7 @@ export function RunPanel({ id, onForked }: { id: string; onForked: (id: string) 
   };
   return (
     <div className="run-panel">
-      <RunHeader run={run} isLost={isLost} />
+      {isReadOnly ? <ReadOnlyHeader run={run} record={record} /> : <RunHeader run={run} isLost={isLost} />}
       <div className="run-canvas">
         <PlanCanvas plan={plan} {...progress} selected={selection?.node} onSelect={selectNode} />
       </div>
@@ -50,14 +66,14 @@ export function RunPanel({ id, onForked }: { id: string; onForked: (id: string) 
             record={record}
             selection={selection}
             onSelect={select}
-            onFork={setForkFrom}
+            onFork={isReadOnly ? undefined : setForkFrom}
           />
         ) : (
-          <RunSummary run={run} record={record} />
+          <RunSummary run={run} record={record} isReadOnly={isReadOnly} />
         )}
       </div>
       <Timeline record={record} selected={selection?.task} onSelect={selectVisit} />
-      {forkFrom !== undefined && (
+      {onForked && forkFrom !== undefined && (
         <ForkDialog run={run} from={forkFrom} onForked={onForked} onClose={() => setForkFrom(undefined)} />
       )}
     </div>

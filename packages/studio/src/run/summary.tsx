@@ -7,12 +7,12 @@ import { Questions } from "../inbox/questions.tsx";
 import { ConfirmDialog } from "../ui/confirm-dialog.tsx";
 import { Button } from "../ui/controls.tsx";
 import { Badge, Notice } from "../ui/feedback.tsx";
-import { when } from "../ui/format.ts";
+import { count, when } from "../ui/format.ts";
 import { JsonText, Value } from "../ui/value.tsx";
 import { RunFigures } from "./figures.tsx";
 import { RunOrigin } from "./origin.tsx";
 import { Receivers } from "./receivers.tsx";
-import type { RunRecord } from "./record.ts";
+import { isCached, type RunRecord } from "./record.ts";
 import { Status } from "./status.tsx";
 import { Entry, Failure, Streaming } from "./visit-log.tsx";
 
@@ -68,7 +68,25 @@ export function RunHeader({ run, isLost }: { run: Run; isLost: boolean }): React
   );
 }
 
-export function RunSummary({ run, record }: RunProps): ReactElement {
+/** For the run of an evaluation's row. */
+export function ReadOnlyHeader({ run, record }: RunProps): ReactElement {
+  const cached = [...record.visits.values()].flatMap(({ events }) => events).filter(isCached).length;
+  return (
+    <div className="run-header">
+      <div className="row wrap">
+        <span role="status" aria-label="Run status" className="row">
+          <Status status={run.status} />
+        </span>
+        <Badge>Evaluation, read-only</Badge>
+        {cached > 0 && (
+          <span className="muted small">{count(cached, "call")} came from the cache, at no cost.</span>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function RunSummary({ run, record, isReadOnly }: RunProps & { isReadOnly: boolean }): ReactElement {
   const visits = [...record.visits.values()];
   const live = visits.filter(
     (visit) => record.statusOf(visit) === "running" && (visit.text || visit.reasoning),
@@ -84,14 +102,16 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
       {run.error && run.status === "failed" && (
         <Entry title={run.error.node ? `Failed at ${run.error.node}` : "Failed"}>
           <Failure error={run.error} />
-          <p className="muted small">
-            Resume tries the failed node again. If you edit the graph, select a node and fork from it.
-          </p>
+          {!isReadOnly && (
+            <p className="muted small">
+              Resume tries the failed node again. If you edit the graph, select a node and fork from it.
+            </p>
+          )}
         </Entry>
       )}
-      <Questions run={run.id} />
-      <Receivers run={run} />
-      {run.wakeAt && run.status === "paused" && run.waiting.length === 0 && !run.receiving && (
+      {!isReadOnly && <Questions run={run.id} />}
+      {!isReadOnly && <Receivers run={run} />}
+      {!isReadOnly && run.wakeAt && run.status === "paused" && run.waiting.length === 0 && !run.receiving && (
         <p className="muted small">It goes on at {when(run.wakeAt)}.</p>
       )}
       {live.slice(0, MOST_STREAMS).map((visit) => (
@@ -115,7 +135,7 @@ export function RunSummary({ run, record }: RunProps): ReactElement {
           <JsonText value={run.state} />
         </details>
       )}
-      <RunOrigin run={run} />
+      {!isReadOnly && <RunOrigin run={run} />}
     </section>
   );
 }

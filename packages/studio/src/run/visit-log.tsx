@@ -102,7 +102,7 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
       return (
         <Entry
           title={title}
-          note={`${event.model} · ${visit.isKept ? "paid by the original" : dollars(event.cost)}`}
+          note={`${event.model} · ${visit.isKept ? "paid by the original" : event.cached ? "from the cache" : dollars(event.cost)}`}
         >
           {text !== "" && text !== visit.result && (
             <details className="disclosure">

@@ -17,6 +17,9 @@ const RunPage = lazy(async () => ({ default: (await import("../run/run-page.tsx"
 const ComparePage = lazy(async () => ({
   default: (await import("../run/compare/compare-page.tsx")).ComparePage,
 }));
+const Evaluations = lazy(async () => ({
+  default: (await import("../evaluations/evaluations.tsx")).Evaluations,
+}));
 const UsagePage = lazy(async () => ({ default: (await import("../usage/usage-page.tsx")).UsagePage }));
 
 function Studio(): ReactElement {
@@ -25,6 +28,7 @@ function Studio(): ReactElement {
   const page = (): ReactElement => {
     if (section === "inbox") return <InboxPage {...inbox} />;
     if (section === "usage") return <UsagePage />;
+    if (section === "evaluations") return <Evaluations id={id} run={runId} />;
     if (section === "chat") return <ChatPage />;
     if (section === "runs" && id && view === "compare" && runId)
       return <ComparePage key={runId} ids={[id, runId]} />;

@@ -11,6 +11,7 @@ const SECTIONS = [
   { section: "runs", label: "Runs", icon: "clock" },
   { section: "inbox", label: "Inbox", icon: "inbox" },
   { section: "chat", label: "Chat", icon: "chat" },
+  { section: "evaluations", label: "Evals", icon: "scales" },
   { section: "usage", label: "Usage", icon: "chart" },
 ] as const;
 

@@ -24,6 +24,7 @@ const PATHS = {
   play: "M7 5v14l12-7z",
   plus: "M12 5v14M5 12h14",
   redo: "m15 5 5 5-5 5M20 10H9a5 5 0 0 0 0 10h3",
+  scales: "M12 4v16M8 20h8M5 7h14M5 7l-3 7a3.5 3.5 0 0 0 6 0zM19 7l-3 7a3.5 3.5 0 0 0 6 0z",
   send: "M12 19V5M6 11l6-6 6 6",
   settings: "M4 7h9M17 7h3M4 17h3M11 17h9M13 5h4v4h-4zM7 15h4v4H7z",
   stop: "M6 6h12v12H6z",
