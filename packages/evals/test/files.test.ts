@@ -136,6 +136,7 @@ limits: { max_cost: 2 }
     ["scores: { a: { if: '{{ output.urgent }}' } }", /Remove the \{\{ \}\}/],
     ["scores: { a: { if: category == output.category } }", /read as row\.NAME/],
     [`${RIGHT}require: { right: 90 }`, /from 0 to 1/],
+    [`${RIGHT}model: smal`, /Did you mean "small"/],
     [`${RIGHT}repeat: 0`, /1 or more/],
     [`${RIGHT}models: [small, larg]`, /"larg" is neither/],
     [`${RIGHT}input: { txt: "{{ row.text }}" }`, /no field "txt". Did you mean "text"/],
@@ -280,13 +281,19 @@ describe("data", () => {
     ["output.reply == row.x", "007", "007"],
     ["output.category in row.x", '"[""bug""]"', ["bug"]],
     ["row.x in [1, 2]", "2", 2],
+    ["output.count == row.x + row.x", "2", 2],
+    ["output.count == (output.urgent ? row.x : 0)", "2", 2],
+    ["[output.count] == [row.x]", "2", 2],
+    ["output == {'count': row.x}", "2", 2],
+    ["output.count == row.x || row.x == 'n/a'", "2", 2],
+    ["output.count == row.x || row.x == 'n/a'", "n/a", "n/a"],
     ["!has(row.x) || output.count == row.x", "", null],
     ["row.x == '' || output.count == row.x", "", ""],
   ])("in %s reads the cell %j as %j", async (expression, cell, value) => {
     const file = withData(`text,x\na,${cell}`, {
       keys: `scores: { a: { if: ${JSON.stringify(expression)} } }`,
     });
-    expect((await seen(file))[0].x).toEqual(value);
+    expect((await seen(file, { count: 1 }))[0].x).toEqual(value);
   });
 
   test("is compared as a number with an output whose type only the run shows", async () => {
@@ -299,6 +306,13 @@ describe("data", () => {
       [{ n: 3 }],
       [{ n: "03" }],
     ]);
+    await expect(seen(file, { n: [3] })).rejects.toThrow(/must be a list/);
+  });
+
+  test("has its header found below a padded title when no column is named", async () => {
+    const files = { "triage.graph.yaml": "graph: 1\ninput: {}\nnodes: { a: { type: output, value: 1 } }" };
+    const file = withData("Title,,\na,b,c\n1,2,3", { files, keys: "scores: { a: { if: output / 2 } }" });
+    expect(await seen(file)).toEqual([{ a: "1", b: "2", c: "3" }]);
   });
 
   test("with a label that cannot be compared is refused", async () => {

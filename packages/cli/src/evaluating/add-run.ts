@@ -22,7 +22,7 @@ export default async function addRunCommand(
         : error;
     })
     .finally(() => store.close?.());
-  const { added, file, line, empty, hidden } = outcome;
+  const { added, file, line, empty, hidden, leftOut } = outcome;
   const place = `line ${line} of ${shortPath(file)}`;
   const lines = [
     added
@@ -32,6 +32,8 @@ export default async function addRunCommand(
   if (empty.length > 0)
     lines.push(`Left empty for you to label: ${empty.join(", ")}. A row with no label is not scored.`);
   if (added && hidden) lines.push("Its input had a credential, which was replaced.");
+  if (added && leftOut.length > 0)
+    lines.push(`A row has only the input, and not the run's ${leftOut.join(" or ")}.`);
   if (flags.json) printJson({ ok: true, ...outcome });
   else print(printable(lines.join("\n")));
   return EXIT.done;

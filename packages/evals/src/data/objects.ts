@@ -15,6 +15,8 @@ import {
 
 // The formats in which each row is an object. Their text has LF line ends.
 
+const DEEPEST = 200;
+
 type Item = Omit<DataRecord, "cells"> & { value: Json };
 
 function parse(text: string, file: string, line: number, advice = ""): Json {
@@ -44,6 +46,8 @@ export function readJson(text: string, file: string): Records {
   const items: Item[] = [];
   let [depth, start, line] = [0, 0, 1];
   const begin = (offset: number, _length: number, at: number): void => {
+    if (depth > DEEPEST)
+      throw dataError(file, at + 1, `This row is nested more than ${DEEPEST} deep.`, "too-large");
     if (depth++ === 1) [start, line] = [offset, at + 1];
   };
   const end = (offset: number, length: number): void => {

@@ -122,14 +122,10 @@ function findHeader(
       line.match > 1 || filled(above) < Math.max(2, filled(line));
     return lines.filter((line, at) => lines.slice(0, at).every((above) => isTitle(above, line)));
   });
-  const best = candidates.sort(
-    (a, b) =>
-      b.match - a.match ||
-      (a.match > 0 ? a.line - b.line : 0) ||
-      b.cells.length - a.cells.length ||
-      a.line - b.line,
+  const rank = (line: Header): number => line.match || Math.min(filled(line), 2) / 10;
+  return candidates.sort(
+    (a, b) => rank(b) - rank(a) || a.line - b.line || b.cells.length - a.cells.length,
   )[0];
-  return best;
 }
 
 /** A quote after a space does not start a quoted cell for the library. */

@@ -27,6 +27,8 @@ export interface AddedRun {
   empty: string[];
   /** Whether something in the input was hidden as a credential. */
   hidden: boolean;
+  /** What else the run was given, such as `vars` or a `thread`. A row has only its input. */
+  leftOut: string[];
 }
 
 const refusal = (id: string, reason: string): GraphError =>
@@ -64,7 +66,8 @@ export async function addRun(
   const known = data.records.find(
     (record) => comparable(inputFrom(record, mapping, subject)) === comparable(input),
   );
-  if (known) return { added: false, file: data.file, line: known.line, empty: [], hidden };
+  if (known)
+    return { added: false, file: data.file, line: known.line, empty: [], hidden, leftOut: run.others };
 
   const row = Object.fromEntries(
     data.columns.filter(Boolean).map((column) => [column, copied.get(column) ?? null]),
@@ -87,7 +90,7 @@ export async function addRun(
       `No row would give the same "${lost}". Give that field a column of its own, or add the row by hand.`,
     );
   await write(data.file, ending, bytes.length);
-  return { added: true, file: data.file, line: record.line, empty, hidden };
+  return { added: true, file: data.file, line: record.line, empty, hidden, leftOut: run.others };
 }
 
 async function evaluationOf(

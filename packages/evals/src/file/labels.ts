@@ -54,9 +54,9 @@ export function checkLabels(
   needs: readonly Need[],
   diagnostics: Diagnostic[],
 ): void {
-  for (const { column, type } of needs) {
+  for (const { column, type, against } of needs) {
     const allowed = type?.enum && valuesOf(type)?.filter((value) => typeof value === "string");
-    if (!allowed || allowed.length === 0) continue;
+    if (!allowed || allowed.length === 0 || against.length > 1) continue;
     const labelOf = (record: DataRecord): string => String(getOwn(record.cells, column) ?? "").trim();
     const strays = records.filter((record) => labelOf(record) !== "" && !allowed.includes(labelOf(record)));
     const [first] = strays;

@@ -17,7 +17,10 @@ export interface Need {
   name: string;
   column: string;
   type?: JsonSchema;
-  against?: Evaluator;
+  /** It is used as text too, as in a test for "n/a". */
+  mayBeText?: boolean;
+  /** The values that it is compared with. */
+  against: Evaluator[];
   empty?: null | "";
 }
 
@@ -32,10 +35,14 @@ export class RowView {
     for (const { column: name, place, type, against, empty } of uses) {
       const column = columnAt(cells.data, name, place);
       if (column === undefined) continue;
-      const need = needs.get(name) ?? { name, column };
+      const need = needs.get(name) ?? { name, column, against: [] };
       needs.set(name, need);
-      if (type && kindsOf(type) !== kindsOf({})) need.type ??= type;
-      if (against !== undefined) need.against ??= compileValue(`{{ ${against} }}`);
+      if (type && kindsOf(type) !== kindsOf({})) {
+        need.mayBeText ||= kindsOf(type).includes("string");
+        if (!need.type || (kindsOf(type).includes("string") && !kindsOf(need.type).includes("string")))
+          need.type = type;
+      }
+      if (against !== undefined) need.against.push(compileValue(`{{ ${against} }}`));
       if (empty !== undefined && need.empty === undefined) need.empty = empty;
     }
     this.#cells = cells;
@@ -53,22 +60,38 @@ export class RowView {
     return row;
   }
 
-  /** Once a run has ended, a cell also takes the type of the value that it is compared with. */
+  /** Once a run has ended, a cell also takes the type of a value that it is compared with, or throws as in `read`. */
   compare(record: DataRecord, values: JsonObject, names: JsonObject): JsonObject {
     const row: Record<string, Json> = { ...this.read(record, values) };
-    for (const { name, column, against } of this.needs) {
-      if (!against || isEmpty(getOwn(record.cells, column))) continue;
-      try {
-        const other = against(scopeOf({ ...names, row }));
-        if (other === null) continue;
-        const cell = this.#cells.read(record, column, { type: kindOfValue(other) }) ?? null;
-        // Nobody sees the spaces around a cell.
-        setOwn(row, name, typeof cell === "string" && cell.trim() === other ? other : cell);
-      } catch (error) {
-        // The two are then compared as they are, and the expression reports its own failure.
-        if (!GraphError.is(error)) throw error;
-      }
+    const scope = scopeOf({ ...names, row });
+    for (const { name, column, against, mayBeText } of this.needs) {
+      if (isEmpty(getOwn(record.cells, column))) continue;
+      // If one of them fails, the expression itself will say so.
+      const others = against
+        .map((other) => attempt(() => other(scope)) ?? null)
+        .filter((other) => other !== null);
+      const other = others.find((each) => typeof each !== "string") ?? others[0];
+      if (other === undefined) continue;
+      const read = (): Json | undefined => this.#cells.read(record, column, { type: kindOfValue(other) });
+      const cell = (mayBeText ? attempt(read) : read()) ?? getOwn(row, name) ?? null;
+      // Nobody sees the spaces around a cell.
+      setOwn(
+        row,
+        name,
+        typeof cell === "string" && !others.includes(cell) && others.includes(cell.trim())
+          ? cell.trim()
+          : cell,
+      );
     }
     return row;
+  }
+}
+
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (GraphError.is(error)) return undefined;
+    throw error;
   }
 }

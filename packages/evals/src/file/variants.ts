@@ -56,9 +56,10 @@ export async function readVariants(
     const base = shared.get(subject) ?? (await readShared(keys, document, subject));
     shared.set(subject, base);
     const given = await readGiven(own, at, base.given, subject.names, opener(document.file, diagnostics));
-    const { model } = own;
+    const { model } = given;
+    const modelAt = (own.model === undefined ? place : at).at("model");
     if (model !== undefined)
-      reportRefusal(at.at("model"), () => checkModel(subject.names.program, extensions, model));
+      reportRefusal(modelAt, () => checkModel(subject.names.program, extensions, model));
     drafts.push({ name, subject, given });
   }
   // The file's own keys serve all of its graphs, so a name is wrong only if none of them has it.

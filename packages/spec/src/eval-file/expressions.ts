@@ -5,7 +5,7 @@ import { explainLongNumber } from "../json/long-numbers.ts";
 import { getOwn } from "../json/values.ts";
 import { compilePattern } from "../pattern/re2.ts";
 import { parseExpression } from "../plan/expression.ts";
-import { freePath, type PlainPath } from "../plan/translate.ts";
+import { fixedKey, freePath, type PlainPath } from "../plan/translate.ts";
 import { callOf, inferExpression, LIST_MACROS, type PartTypes } from "../typing/infer.ts";
 import { overloads } from "../typing/signatures.ts";
 import { ANY, BOOLEAN, canBe, itemsOf, kindOf, listOf, memberOf, NUMBER, type Type } from "../typing/type.ts";
@@ -79,6 +79,7 @@ function check(
   });
   const uses = [...parts.keys()]
     .flatMap((node) => needsOf(node, parts))
+    .flatMap(([node, need]) => handedDown(node, need))
     .flatMap(([node, need]) => {
       const [root, column, step] = freePath(node, []) ?? [];
       return root === "row" && column !== undefined && step === undefined
@@ -148,6 +149,23 @@ function needsOf(node: ASTNode, parts: PartTypes): [ASTNode, Need][] {
     default:
       return needsOfCall(node);
   }
+}
+
+/** What is needed of a sum, a choice, a list or an object is needed of its parts. */
+function handedDown(node: ASTNode, need: Need): [ASTNode, Need][] {
+  const { type, against } = need;
+  const member = (part: ASTNode, key: string | number | undefined): [ASTNode, Need][] =>
+    key === undefined || against === undefined
+      ? []
+      : handedDown(part, {
+          type: type && memberOf(type, key),
+          against: `(${against})[${JSON.stringify(key)}]`,
+        });
+  if (node.op === "+") return node.args.flatMap((part) => handedDown(part, need));
+  if (node.op === "?:") return node.args.slice(1).flatMap((part) => handedDown(part, need));
+  if (node.op === "list") return node.args.flatMap(member);
+  if (node.op === "map") return node.args.flatMap(([key, part]) => member(part, fixedKey(key)));
+  return [[node, need]];
 }
 
 function needsOfCall(node: ASTNode): [ASTNode, Need][] {

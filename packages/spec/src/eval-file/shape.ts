@@ -1,5 +1,6 @@
 import * as v from "valibot";
-import type { Json } from "../json/values.ts";
+import { describeValue } from "../errors/describe.ts";
+import { isObject, type Json } from "../json/values.ts";
 import { givenShape } from "../test-file/shape.ts";
 import { about, amount, codeRef, count, duration, key, named, positive, text, words } from "../v1/keys.ts";
 import type { Place } from "../v1/place.ts";
@@ -12,6 +13,7 @@ const share = v.pipe(v.number(), v.minValue(0, "from 0 to 1"), v.maxValue(1, "fr
 
 const { vars, mock, tools, answers, pauses, live, memory, thread } = givenShape.entries;
 const given = {
+  model: key(text, "This model, or alias, in place of every node's."),
   vars,
   mock,
   tools,
@@ -32,7 +34,6 @@ const scoreShape = v.object({
 
 const variantShape = v.object({
   graph: key(text, "Another graph."),
-  model: key(text, "This model, or alias, in place of every node's."),
   ...given,
 });
 
@@ -63,5 +64,10 @@ export type EvalKeys = Partial<v.InferOutput<typeof evalShape>>;
 
 /** The well-formed parts of the file. The rest is reported. */
 export function readEvalFile(value: Json, place: Place): EvalKeys | undefined {
-  return readShape<EvalKeys>(evalShape, value, place);
+  if (isObject(value)) return readShape<EvalKeys>(evalShape, value, place);
+  place.error(
+    "type-mismatch",
+    `An evaluation has the keys "data" and "scores". This is ${value === null ? "empty" : describeValue(value)}.`,
+  );
+  return undefined;
 }
