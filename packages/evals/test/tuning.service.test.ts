@@ -6,7 +6,7 @@ import { readEvaluation, tune, writePatch } from "@graph/evals/internal";
 import { ProviderError } from "@graph/runtime";
 import { check, parseDocument } from "@graph/spec";
 import { describe, expect, test, vi } from "vitest";
-import { folder, provider } from "../../runtime/test/support.ts";
+import { calls, folder, provider } from "../../runtime/test/support.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -163,6 +163,56 @@ describe("instructions", () => {
     expect(report.changes).toEqual([{ node: "sort", key: "system", value: RULE }]);
     await writePatch(patch);
     expect(text()).toBe(GRAPH.replace("Sort it.", RULE));
+  });
+
+  test.each([
+    [
+      "defaults",
+      GRAPH.replace("    system: Sort it.\n", "").replace(
+        "{ model: large }",
+        "{ model: large, system: Sort it. }",
+      ),
+    ],
+    ["an anchor", `${GRAPH.replace("system: Sort", "system: &words Sort")}description: *words\n`],
+    [
+      "a file",
+      GRAPH.replace("system: Sort it.", "system_file: both.md").replace(
+        "{ model: large }",
+        "{ model: large, system_file: both.md }",
+      ),
+    ],
+  ])("a text that is shared through %s changes for the one node", async (_, graph) => {
+    const { run, text } = project(
+      follower(() => RULE),
+      { graph, files: { "both.md": "Sort it." } },
+    );
+    await writePatch((await run({ only: ["instructions"] })).patch);
+    const [before, after] = [graph, text()].map((each) => parseDocument(each, "a.yaml").document.value);
+    const { system_file: _file, ...kept } = before.nodes.sort;
+    expect(after).toEqual({ ...before, nodes: { sort: { ...kept, system: RULE } } });
+    expect(text("both.md")).toBe("Sort it.");
+  });
+
+  test("a node in a graph that is a tool is rewritten, from its own answers", async () => {
+    const graph = `${HEAD}
+tools: { helper: { graph: helper.graph.yaml } }
+nodes:
+  lead: { type: agent, system: lead, prompt: "{{ input.text }}", tools: [helper], output: { category: string } }
+`;
+    const inner = follower((request) => (/"lead\/helper\/sort".*Answered/s.test(asked(request)) ? RULE : ""));
+    const answer = (request) => {
+      if (request.system !== "lead") return inner(request);
+      return request.messages.length > 1 ? asked(request) : calls(["helper", { text: asked(request) }]);
+    };
+    const tuned = async (keys) =>
+      (
+        await project(answer, { graph, keys, files: { "helper.graph.yaml": GRAPH } }).run({
+          only: ["instructions"],
+        })
+      ).report;
+    expect(changesIn(await tuned({ live: ["helper"] }))).toEqual(["lead/helper/sort system"]);
+    const scripted = await tuned({ tools: { helper: { category: "card" } } });
+    expect(scripted.notes.join()).toMatch(/Not tuned.*lead\/helper\/sort/);
   });
 
   const WORDY = GRAPH.replace("    system: Sort it.\n", "").replace(

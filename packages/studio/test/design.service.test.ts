@@ -233,3 +233,23 @@ it("builds, activates and runs a Loop Designer graph", LONG, async () => {
   await record.getByText("ECHO[say]: Say it briefly.").waitFor();
   await checkAccessibility();
 });
+
+it("edits a node's examples, one a line", LONG, async () => {
+  const text = `graph: 1
+nodes:
+  sort:
+    type: agent
+    prompt: "{{ input.task }}"
+    output: { size: small|large }
+    examples:
+      - prompt: An ant # The first.
+        answer: { size: small }
+`;
+  const { user } = await openDesigner("sort.graph.yaml", text);
+  await user.node("sort").click();
+  const first = await user.field("Examples").inputValue();
+  expect(first).toBe("{ prompt: An ant, answer: { size: small } }");
+  await user.field("Examples").fill(`${first}\n{ prompt: A whale, answer: { size: large } }`);
+  await user.save();
+  expect(user.onDisk).toBe(`${text}      - prompt: A whale\n        answer:\n          size: large\n`);
+});

@@ -7,10 +7,8 @@ import { labelsOf } from "./labels.ts";
 import { seeded } from "./random.ts";
 import { Allowance } from "./search/allowance.ts";
 import { Candidate } from "./search/candidate.ts";
-import { chooseExamples, withoutIdleChanges } from "./search/examples.ts";
-import { rewriteInstructions } from "./search/instructions.ts";
-import { chooseModels } from "./search/models.ts";
 import type { Search } from "./search/search.ts";
+import { runStages } from "./search/stages.ts";
 import { Trials } from "./search/trials.ts";
 import {
   countsOf,
@@ -113,7 +111,11 @@ export async function tune(
       note: (text) => notes.add(text),
     };
     if (await trials.attempt(baseline, compare))
-      await runStages(search, allowance, size.stages, evaluation, options);
+      await runStages(search, allowance, size.stages, {
+        models: evaluation.models,
+        rewriter,
+        onStage: (stage) => onProgress?.({ step: "stage", stage }),
+      });
     if (trials.wasLimited || compare.length < whole.compare.length || aside.length < whole.aside.length)
       notes.add('The limits cut the search short. With higher "limits" it may find more.');
 
@@ -151,40 +153,6 @@ export async function tune(
     return { report, patch };
   } finally {
     await session.close();
-  }
-}
-
-/** Instructions come first, so that examples are in their words. Models come last, since a cheap one may need both. */
-async function runStages(
-  search: Search,
-  allowance: Allowance,
-  stages: readonly Stage[],
-  { models }: Evaluation,
-  { rewriter, onProgress }: TuneOptions,
-): Promise<void> {
-  const { trials, compare } = search;
-  const runs = trials.baseline.runsOf(compare);
-  const failure = runs[0]?.error;
-  if (
-    failure &&
-    runs.every(({ error }) => error && error.code !== "invalid-output" && error.code !== "answer-cut")
-  )
-    throw new GraphError(
-      failure.code,
-      `Every run of the graph fails, so there is nothing to tune yet. ${failure.message}`,
-    );
-  search.tried("the graph as it is", trials.baseline);
-  const work: Record<Stage, () => Promise<void>> = {
-    async instructions() {
-      await rewriteInstructions(search, rewriter);
-      trials.best = await withoutIdleChanges(search, trials.best);
-    },
-    examples: () => chooseExamples(search),
-    models: () => chooseModels(search, models),
-  };
-  for (const [at, stage] of stages.entries()) {
-    onProgress?.({ step: "stage", stage });
-    await allowance.withShare(1 / (stages.length - at), trials.reserve(), work[stage]);
   }
 }
 

@@ -20,3 +20,14 @@ export async function exchangesAt(
       return { prompt: end < 0 ? prompt : prompt.slice(0, end), answer: isFallback ? null : answer };
     });
 }
+
+/** The nodes that the best candidate's runs have asked a model. Others are scripted, or on a branch that no row takes. */
+export async function sitesInUse({ session, trials, sites, compare }: Search): Promise<Site[]> {
+  const asked = new Set<string>();
+  const isAsked = ({ names }: Site): boolean => names.some((name) => asked.has(name));
+  for (const { runId } of trials.best.runsOf(compare)) {
+    if (sites.every(isAsked)) break;
+    for (const { node } of await session.exchanges(runId)) asked.add(node);
+  }
+  return sites.filter(isAsked);
+}
