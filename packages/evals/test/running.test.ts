@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { formats } from "@graph/formats";
 import { createRuntime, load, memoryStore, ProviderError } from "@graph/runtime";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { agent } from "../../formats/test/graphforge/support.ts";
 import {
   compareRows,
   findEvaluation,
@@ -473,6 +475,61 @@ nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
     expect(shop.requests).toEqual([]);
     edit({ keys: `${ANY}\nmock: { b: 7 }` });
     expect(outputs(await run(shop))).toEqual([7, 7, 7]);
+  });
+});
+
+describe("other kinds of graph", () => {
+  const named = (file, more = "") =>
+    `graph: ./${file}\n${ANY}\nvariants: { a: { model: shop/big } }\n${more}`;
+
+  test("graph_looper's nodes call their model, unless they are scripted", async () => {
+    const loop = `name: loop
+nodes:
+  - { id: start, type: input }
+  - { id: draft, type: agent, prompt: "Draft {{ input }}" }
+  - { id: polish, type: agent, prompt: "Polish {{ input }}" }
+  - { id: end, type: output }
+edges: [{ from: start, to: draft }, { from: draft, to: polish }, { from: polish, to: end }]`;
+    const keys = named("loop.yaml", 'input: "{{ row.text }}"');
+    const [shop, { run, edit }] = [counting(), project({ keys, rows: ["x"], files: { "loop.yaml": loop } })];
+    expect(await run(shop)).toMatchObject({ results: [{ output: "answer 2" }], spent: { modelCalls: 2 } });
+    expect((await run(shop)).spent).toMatchObject({ modelCalls: 0, cachedCalls: 2 });
+    edit({ keys: `${keys}\nmock: { draft: scripted }` });
+    expect((await run(shop)).spent).toMatchObject({ modelCalls: 1, cachedCalls: 0 });
+    expect(shop.requests.at(-1).messages.at(-1).content).toContain("scripted");
+  });
+
+  test("GraphForge's chains do too", async () => {
+    const ask = "async (state, { chains }) => ({ answer: await chains.a.invoke(state.text) })";
+    const files = agent({
+      fields: { text: "str", answer: "Any" },
+      nodes: { ask: { code: ask, chains: ["a"] } },
+      chains: { a: { llm: "gpt" } },
+      edges: ["START ask"],
+    });
+    const [shop, { run }] = [counting(), project({ keys: named("agent.yaml"), rows: ["x"], files })];
+    expect(JSON.stringify(outputs(await run(shop)))).toContain("answer 1");
+    expect((await run(shop)).spent).toMatchObject({ modelCalls: 0, cachedCalls: 1 });
+  });
+
+  test("Loop Designer's do too", async () => {
+    const nodes = {
+      a: { primitive: "prompt", config: { text: "Be brief." } },
+      draft: { primitive: "act", config: { task: "write" } },
+    };
+    const files = { "loop.json": JSON.stringify({ nodes, edges: [{ from: "a", to: "draft" }] }) };
+    const keys = named("loop.json", 'input: "{{ row.text }}"');
+    const [shop, { run, edit, folder }] = [
+      vendor(({ output }) => (output ? { intent: "x" } : "answer 1")),
+      project({ keys, rows: ["x"], files }),
+    ];
+    expect(JSON.stringify(outputs(await run(shop)))).toContain("answer 1");
+    const { id, spent, results } = await run(shop);
+    expect(spent).toMatchObject({ modelCalls: 0, cachedCalls: 2 });
+    const copy = await openRowRun(folder, id, results[0].runId, { formats });
+    expect((await copy.runtime.get(copy.id)).output).toEqual(results[0].output);
+    edit({ keys: `${keys}\nmock: { act: scripted }` });
+    expect(JSON.stringify(outputs(await run(shop)))).toContain("scripted");
   });
 });
 

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { formats } from "@graph/formats";
@@ -61,8 +61,10 @@ export function project({ graph = ECHO, keys = SAME, rows = rowsOf(3), files = {
       ...(changes.rows && { "rows.csv": ["text", ...changes.rows].join("\n") }),
       ...changes.files,
     };
-    for (const [name, text] of Object.entries(written))
-      writeFileSync(join(dirname(file), name), text as string);
+    for (const [name, text] of Object.entries(written)) {
+      mkdirSync(dirname(join(dir, name)), { recursive: true });
+      writeFileSync(join(dir, name), text as string);
+    }
   };
   edit({ graph, keys, rows, files });
   const run = async (shop, more = {}) => {
