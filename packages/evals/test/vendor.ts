@@ -6,7 +6,7 @@ import { afterAll } from "vitest";
 import { evaluate, readEvaluation } from "../src/internal.ts";
 
 /** $1 for each thousand tokens of output, and nothing for input, so that a bill is easy to read. */
-export const MODELS = `models:
+const MODELS = `models:
   big: { model: shop/big, price: { input: 0, output: 1000 } }
   small: { model: shop/small, price: { input: 0, output: 100 } }
   free: { model: shop/unknown }`;

@@ -5,7 +5,6 @@ import type { Provider } from "../extensions/provider.ts";
 import type { Store } from "../extensions/store.ts";
 import type { ToolSource } from "../extensions/tool.ts";
 import type { Mock } from "../mock/mock.ts";
-import type { Broker } from "../models/broker.ts";
 import type { Paces } from "../models/pace/paces.ts";
 import type { Clock } from "../platform/clock.ts";
 import type { Platform } from "../platform/platform.ts";
@@ -25,8 +24,8 @@ export interface Extensions {
   builtIns: Readonly<Record<string, FormatHandler>> | undefined;
   /** A compiled graph adds its own. */
   formats: Map<string, FormatRuntime>;
-  /** Only an evaluation has one. */
-  broker?: Broker;
+  /** Only an evaluation has one. Its type, in `models/broker.ts`, builds on this file's. */
+  broker?: object;
 }
 
 /** What a run's jobs share, and what must be closed when this process lets go of the run. */

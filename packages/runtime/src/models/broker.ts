@@ -1,7 +1,7 @@
 import type { Share } from "../budgets/share.ts";
 import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
-import type { connectModel } from "./connect.ts";
+import type { Connector } from "./connect.ts";
 import type { Caller } from "./pace/sender.ts";
 import type { Prepared } from "./reservation.ts";
 import type { Received } from "./stream.ts";
@@ -14,8 +14,7 @@ export type CallOutcome = Settled<ModelReplyEvent> | Settled<ModelErrorEvent>;
  * Stands between a scripted run and real models, so that evaluations can cache and cap the calls of many runs.
  * With one, the nodes that the script leaves out call their models.
  */
-export interface Broker {
-  connect: typeof connectModel;
+export interface Broker extends Connector {
   open(job: Job, target: Target, prepared: Prepared): Promise<BrokeredCall>;
 }
 

@@ -5,7 +5,7 @@ import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Sent } from "../
 import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
-import type { BrokeredCall, CallOutcome } from "./broker.ts";
+import type { Broker, BrokeredCall, CallOutcome } from "./broker.ts";
 import { billFor } from "./cost.ts";
 import { failureOf, unpricedTier } from "./failures.ts";
 import { asReply } from "./handoff.ts";
@@ -73,7 +73,7 @@ function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
     const earlier = records.get("model_error", call);
     if (earlier && earlier.retryInMs === undefined) throw thrownFor(job, earlier);
     const prepared = await prepare(job, target, hideInQuestion(question, job.services.environment));
-    const { broker } = job.services.extensions;
+    const broker = job.services.extensions.broker as Broker | undefined;
     const brokered = broker && target.provider && (await broker.open(job, target, prepared));
     const sender = new Sender({
       clock: (brokered ?? job.services).clock,

@@ -10,6 +10,11 @@ interface Connected {
   pace(): Pace;
 }
 
+/** The part of a broker that takes the place of `connectModel`. */
+export interface Connector {
+  connect: typeof connectModel;
+}
+
 export async function connectModel(
   services: ModelServices,
   name: string,

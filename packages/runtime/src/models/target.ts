@@ -2,7 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import { modelEntry, priceOf, splitModel, type Terms, termsOf } from "@graph/spec/plan";
 import type { Connection, Provider } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
-import { connectModel } from "./connect.ts";
+import { type Connector, connectModel } from "./connect.ts";
 import { Pace } from "./pace/pace.ts";
 
 /** A model that a call can go to. */
@@ -61,7 +61,7 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
       pace: unpaced,
     };
 
-  const connect = services.extensions.broker?.connect ?? connectModel;
+  const connect = (services.extensions.broker as Connector | undefined)?.connect ?? connectModel;
   const { provider, connection, pace } = await connect(services, name, entry);
   const sentTo = `${provider.name}/${splitModel(entry)[1]}`;
   const { model, options } = connection;

@@ -6,6 +6,7 @@ import type { Store } from "../../extensions/store.ts";
 import type { Tool } from "../../extensions/tool.ts";
 import type { Extensions } from "../../jobs/services.ts";
 import { placeOf } from "../../memory/places.ts";
+import type { Broker } from "../../models/broker.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { RunResult } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
@@ -33,7 +34,8 @@ interface Setting {
   options: TestOptions;
   sdkTools: Map<string, Tool>;
   /** With this, the nodes that are not scripted call their models, and the clock starts at the real time. */
-  models?: Required<Pick<Extensions, "broker" | "paces">> & {
+  models?: Pick<Extensions, "paces"> & {
+    broker: Broker;
     /** What the run is doing, if its model calls decide that. */
     readonly state: Activity["state"] | undefined;
   };
