@@ -266,6 +266,15 @@ describe("data", () => {
     `);
   });
 
+  test("with decimal commas leaves 1.500 in doubt, whatever its separator", async () => {
+    const options = { input: "{ a: number, b: number }" };
+    const rows = (a) => `a\tb\tcategory\n${a}\t1.500\tbug`;
+    expect(await inputs(withData(rows("0.5"), options))).toEqual([{ a: 0.5, b: 1.5 }]);
+    expect(await problems(withData(rows("0,5"), options))).toEqual([
+      expect.stringMatching(/may be 1.5 or 1500/),
+    ]);
+  });
+
   test("with a slip in an optional field's column is refused", async () => {
     const file = withData("text,prioirty,category\na,1,bug", {
       input: "{ text: string, priority?: integer }",

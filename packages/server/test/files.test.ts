@@ -18,6 +18,7 @@ test("the list has the graphs of every format, broken ones too, and nothing else
     "forge.yaml": "graph: { name: f }\nnodes: { a: {} }\nedges: []",
     "broken.yaml": "nodes: [",
     "a.test.yaml": "graph: a.graph.yaml\ncases: []",
+    "a.eval.yaml": "graph: a\ndata: a.csv\nscores: { nodes: { if: output } }",
     "cluster.yaml": "nodes: 3",
     "package.json": {},
     ".hidden/a.graph.json": APPROVAL,

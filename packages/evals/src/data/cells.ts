@@ -19,6 +19,7 @@ export const kindOfValue = (value: Json): Kind => (isList(value) ? "array" : (ty
 export class Cells {
   readonly data: DataFile;
   readonly #marks = new Map<string, Mark | undefined>();
+  #mayUseCommas: boolean | undefined;
 
   constructor(data: DataFile) {
     this.data = data;
@@ -60,13 +61,19 @@ export class Cells {
       const cells = this.data.records.map((record) => getOwn(record.cells, column));
       this.#marks.set(column, markShownBy(cells.filter((cell) => typeof cell === "string")));
     }
-    // Spreadsheets use semicolons where the comma is the decimal mark, and a point may then part thousands.
-    const isPlain = text.includes(".") && this.data.separator !== ";";
+    this.#mayUseCommas ??= mayUseCommas(this.data);
+    const isPlain = text.includes(".") && !this.#mayUseCommas;
     const mark = this.#marks.get(column) ?? (isPlain ? "." : undefined);
     if (mark) return mark === "." ? point : comma;
     const [small, large] = [point, comma].sort((a, b) => Math.abs(a) - Math.abs(b)) as [number, number];
     throw refusal(column, text, `which may be ${small} or ${large}. Write ${text.trim()}0 or ${large}.`);
   }
+}
+
+/** Whether a point may part thousands. Spreadsheets use semicolons where the comma is the decimal mark. */
+function mayUseCommas({ separator, records }: DataFile): boolean {
+  const showsComma = (cell: Json): boolean => typeof cell === "string" && markShownBy([cell]) === ",";
+  return separator === ";" || records.some(({ cells }) => Object.values(cells).some(showsComma));
 }
 
 function refusal(column: string, cell: string, problem: string): GraphError {
