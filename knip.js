@@ -10,7 +10,7 @@ export default {
     ".": {
       entry: [
         "scripts/screenshot.js",
-        "bench/{compile,types,validate}.mjs",
+        "bench/{compile,tune,types,validate}.mjs",
         "bench/{engines,first-run,lib}/*.mjs",
       ],
       project: ["scripts/**", "bench/**"],

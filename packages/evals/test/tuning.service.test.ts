@@ -215,6 +215,16 @@ nodes:
     expect(scripted.notes.join()).toMatch(/Not tuned.*lead\/helper\/sort/);
   });
 
+  test("a node's own model that never finishes a rewrite is asked once", async () => {
+    async function* rambling() {
+      yield { type: "text", text: "And so on" };
+      yield { type: "finish", reason: "length", usage: { inputTokens: 1, outputTokens: 600 } };
+    }
+    const { run, requests } = project(follower(() => rambling));
+    expect((await run({ only: ["instructions"] })).report.notes.join()).toContain("--rewriter");
+    expect(requests.filter(isRewriting)).toHaveLength(1);
+  });
+
   const WORDY = GRAPH.replace("    system: Sort it.\n", "").replace(
     'prompt: "{{ input.text }}"',
     "prompt_file: ask.md",

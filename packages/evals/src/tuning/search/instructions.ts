@@ -37,22 +37,30 @@ export const roundsFor = (texts: number): number => (texts === 0 ? 0 : Math.min(
 /** Each round rewrites one text of one candidate, and keeps the result if it does better on the rows that were read. */
 export async function rewriteInstructions(search: Search, rewriter: string | undefined): Promise<void> {
   const { trials, compare } = search;
-  const texts = instructionsOf(search.sites).filter(({ site }) => rewriter ?? modelOf(search, site));
+  let texts = instructionsOf(search.sites).filter(({ site }) => rewriter ?? modelOf(search, site));
   const start = trials.best;
   const pool = [start];
   const random = search.random("parents");
   const batches = minibatches(search);
-  const patience = 2 + texts.length;
+  const [rounds, patience] = [roundsFor(texts.length), 2 + texts.length];
 
-  for (let round = 0, fruitless = 0; round < roundsFor(texts.length) && fruitless < patience; round++) {
-    if (trials.best.mean(compare) === 1) return;
+  for (let round = 0, fruitless = 0; round < rounds && fruitless < patience; round++) {
+    if (texts.length === 0 || trials.best.mean(compare) === 1) return;
     const parent = pickParent(pool, compare, random);
     const rows = await batches(parent);
     fruitless++;
     if (!rows) continue;
     const text = texts[round % texts.length] as Instructions;
     const value = await rewrite(search, text, parent, rows, rewriter);
-    if (value === undefined) continue;
+    // A model that rambles on to its limit is not up to this, and each try costs the most that one can.
+    if (value === null && rewriter === undefined && !trials.wasLimited) {
+      const model = modelOf(search, text.site);
+      texts = texts.filter(({ site }) => modelOf(search, site) !== model);
+      search.note(
+        `The model "${model}" could not rewrite instructions. Name a stronger one with --rewriter.`,
+      );
+    }
+    if (typeof value !== "string") continue;
     const child = await search.candidate(withChange(parent.changes, { ...text, value }));
     if (pool.includes(child) || !(await trials.attempt(child, rows))) continue;
     if (child.mean(rows) <= parent.mean(rows) + ROUNDING) continue;

@@ -23,14 +23,17 @@ Work out why the poor cases went wrong. Then write instructions that would get c
 Keep each placeholder in double braces exactly as it is written, and add no other.
 Reply with the new instructions alone, in one block between lines of three backticks.`;
 
-/** New instructions from a model that has read how `parent` did on the rows. Undefined if it gives none that can be used. */
+/**
+ * New instructions from a model that has read how `parent` did on the rows. Undefined if they cannot be used, and null
+ * if it gave no whole answer.
+ */
 export async function rewrite(
   search: Search,
   { site, key }: Instructions,
   parent: Candidate,
   rows: readonly Row[],
   rewriter: string | undefined,
-): Promise<string | undefined> {
+): Promise<string | undefined | null> {
   const changed = parent.changes.find((change) => change.site === site && change.key === key);
   const current = (changed?.value as string | undefined) ?? site.settings[key] ?? "";
   const cases: string[] = [];
@@ -51,7 +54,8 @@ export async function rewrite(
     temperature: rewriter === undefined ? site.settings.temperature : undefined,
     answerTokens: (rewriter === undefined ? 600 : 4000) + Math.ceil(current.length / 2),
   });
-  const text = typeof reply === "string" ? unfenced(reply) : "";
+  if (typeof reply !== "string") return null;
+  const text = unfenced(reply);
   const original = site.settings[key] ?? "";
   if (text === "" || text === current.trim() || text.length > original.length + MOST_ADDED_CHARACTERS)
     return undefined;
