@@ -275,6 +275,24 @@ variants: { now: {}, again: { model: big }, cheap: { model: small }, loud: { var
     expect(await typicalIn(dir, store)).toMatchObject({ runs: 4, evaluated: 3 });
   });
 
+  test("a row counts if its person is scripted, and not if its model is", async () => {
+    const { dir, run, edit } = evaluated({
+      graph: `nodes:
+  sure: { type: human, prompt: "Sure?", next: { yes: echo, no: [] } }
+  echo: { type: agent, prompt: "{{ input.text }}" }`,
+      keys: `${SAME}\nanswers: { sure: yes }\nmock: { echo: scripted }`,
+    });
+    expect((await run(vendor())).results.map(({ output }) => output)).toEqual([
+      "scripted",
+      "scripted",
+      "scripted",
+    ]);
+    expect(await typicalIn(dir)).toBeUndefined();
+    edit({ keys: `${SAME}\nanswers: { sure: yes }` });
+    await run(vendor());
+    expect(await typicalIn(dir)).toMatchObject({ runs: 3, cost: { median: 0.01 } });
+  });
+
   test("each repeat counts, and so does a run with no cache", async () => {
     const { dir, run } = evaluated({ keys: `${SAME}\nrepeat: 2` });
     await run(vendor());

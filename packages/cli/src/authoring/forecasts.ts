@@ -9,11 +9,12 @@ import { warn } from "../print/streams.ts";
 import { openStoreToRead, storeFor } from "../running/store.ts";
 
 /** A server that takes the connection and says nothing must not hold up a check. */
-const PATIENCE_MS = 5000;
+const FIRST_ANSWER_MS = 5000;
+const ALL_ANSWERS_MS = 30_000;
 
-function unlessLate<T>(work: Promise<T>): Promise<T> {
+function unlessLate<T>(work: Promise<T>, ms: number): Promise<T> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error("The store did not answer in time.")), PATIENCE_MS);
+    const timer = setTimeout(() => reject(new Error("The store did not answer in time.")), ms);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -37,7 +38,10 @@ export class Forecasts {
     this.#stores.set(address, opening);
     try {
       const store = await opening;
-      if (store) return await unlessLate(read(graph, store));
+      if (store) {
+        await unlessLate(Promise.resolve(store.list({ limit: 1 })), FIRST_ANSWER_MS);
+        return await unlessLate(read(graph, store), ALL_ANSWERS_MS);
+      }
     } catch (error) {
       warn("no-forecast", `The store's runs are in no forecast. ${messageOf(error)}`);
       this.#stores.set(address, Promise.resolve(undefined));

@@ -35,9 +35,9 @@ function Report({ evaluation }: { evaluation: Evaluation }): ReactElement {
 }
 
 export function EvaluationPage({ id }: { id: string }): ReactElement {
-  const [hasEnded, setEnded] = useState(false);
-  const { data, error } = useGet<Evaluation>(evaluationUrl(id), hasEnded ? undefined : POLL_MS);
-  if (data?.status === "ended" && !hasEnded) setEnded(true);
+  const [isRunning, setRunning] = useState(false);
+  const { data, error } = useGet<Evaluation>(evaluationUrl(id), isRunning ? POLL_MS : undefined);
+  if (isRunning !== (data?.status === "running")) setRunning(!isRunning);
   return (
     <Page
       title={data?.name ?? "Evaluation"}
