@@ -443,7 +443,7 @@ nodes:
     ).rejects.toMatchObject({ code: "missing-executor" });
   });
 
-  test("call the models in a live graph tool, and check their prices first", async () => {
+  test("call the models in a graph tool, and check their prices first", async () => {
     const graph = `limits: { max_seconds: 3600 }
 tools: { help: { graph: ./help.graph.yaml, description: Helps. } }
 nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
@@ -453,7 +453,7 @@ nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
         ? { $calls: [{ name: "help", args: { text: "x" } }] }
         : messages.at(-1).content;
     });
-    const keys = `${ANY}\nlive: [help]\nlimits: { max_cost: 1 }`;
+    const keys = `${ANY}\nlimits: { max_cost: 1 }`;
     const helper = (model) => ({
       "help.graph.yaml": graphOf(ECHO.replace("prompt", `model: ${model}, prompt`)),
     });
@@ -462,6 +462,38 @@ nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
     edit({ files: helper("small") });
     expect((await run(shop)).results).toMatchObject([{ output: "helped", modelCalls: 3, cost: 0.021 }]);
     expect((await run(shop)).results).toMatchObject([{ output: "helped", cachedCalls: 3 }]);
+  });
+
+  test("stand in for the effects within a graph tool, and for the whole of a scripted one", async () => {
+    const graph = `tools: { help: { graph: ./help.graph.yaml, description: Helps. } }
+nodes: { lead: { type: agent, prompt: lead, tools: [help] } }`;
+    const helper = graphOf(`tools: { pay: { run: ./pay.mjs#pay } }
+nodes:
+  ask: { type: human, prompt: Pay?, next: { go: shell, stop: [] } }
+  shell: { type: command, command: [sh, -c, "exit 3"], next: payer }
+  payer: { type: agent, prompt: pay, tools: [pay] }`);
+    const shop = () =>
+      vendor(({ prompt, messages }) =>
+        messages.length > 1
+          ? messages.at(-1).content
+          : {
+              $calls: [prompt === "lead" ? { name: "help", args: { text: "x" } } : { name: "pay", args: {} }],
+            },
+      );
+    const files = { ...PAY, "help.graph.yaml": helper };
+    const { run, edit } = project({ graph, keys: ANY, rows: ["x"], files });
+    expect((await run(shop())).results[0].error.message).toContain("answers: { lead/help/ask: go or stop }");
+    const keys = `${ANY}\nanswers: { lead/help/ask: go }`;
+    edit({ keys });
+    expect((await run(shop())).results).toMatchObject([
+      { output: "(pay)", placeholders: ["lead/help/shell", "pay"] },
+    ]);
+    edit({ keys: `${keys}\ntools: { pay: paid }` });
+    expect(outputs(await run(shop()))).toEqual(["paid"]);
+    edit({ keys: `${keys}\nlive: [pay]` });
+    expect(outputs(await run(shop()))).toEqual([expect.stringContaining("It really ran.")]);
+    edit({ keys: `${ANY}\ntools: { help: scripted }` });
+    expect(outputs(await run(shop()))).toEqual(["scripted"]);
   });
 
   test("find a missing module before anything is spent", async () => {

@@ -46,6 +46,6 @@ async function loadSubject(file: string, { formats = [], searchPaths }: LoadOpti
     },
   };
   const graph = await load(file, { formats: [...formats, keepingTypes], searchPaths });
-  const names = new GraphIndex(await programOf(graph.plan, graph.dir), formats);
+  const names = new GraphIndex(await programOf(graph.plan, graph.dir), formats, true);
   return { file, graph, names, output: inferred ?? graph.plan.output ?? {} };
 }

@@ -56,7 +56,7 @@ async function prepare(
   options: TestOptions,
   hasCostLimit: boolean,
 ): Promise<Subject> {
-  const names = new GraphIndex(await programOf(graph.plan, graph.dir), options.formats);
+  const names = new GraphIndex(await programOf(graph.plan, graph.dir), options.formats, true);
   const subject = { file: graph.file ?? "", graph, names };
   const sdkTools = await sdkToolsOf({ given, subject }, nodePlatform, options.tools);
   const standIns = new StandIns(given, names, systemClock, true);
@@ -65,7 +65,7 @@ async function prepare(
   const runtime = standIns.options(options, sdkTools);
   const script =
     names.format?.mock?.(runtime.mock as Parameters<NonNullable<typeof names.format.mock>>[0], plan) ?? {};
-  const real = [...nodesOf(program.plan)].filter(
+  const real = [...nodesOf(program.plan, true)].filter(
     ({ path }) => !standIns.isScripted(path) && !getOwn(script, path),
   );
   const planned = new Set(real.map((node) => node.plan));
@@ -74,13 +74,10 @@ async function prepare(
   if (given.model !== undefined) checkModel(unscripted, extensions, given.model);
   await checkImplementations(unscripted, extensions, graph.dir);
 
-  const inLiveTools = program.graphs
-    .flatMap((each) => Object.entries(each.plan.toolGraphs ?? {}))
-    .flatMap(([alias, called]) => (standIns.isLive(alias) ? [...nodesOf(called)] : []));
   for (const {
     plan: node,
     graph: { models },
-  } of hasCostLimit ? [...real, ...inLiveTools] : []) {
+  } of hasCostLimit ? real : []) {
     const { chat } = featuresOf(node);
     const used = !chat ? [] : given.model === undefined ? modelChoices(chat, models).flat() : [given.model];
     const unpriced = used.find((name) => !priceOf(modelEntry(name, models), models));

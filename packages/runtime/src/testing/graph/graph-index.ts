@@ -12,18 +12,30 @@ export interface NamedNode {
   graph: GraphPlan;
 }
 
-/** Each node at any depth, in file order. */
-export function* nodesOf(graph: GraphPlan, prefix = ""): Iterable<NamedNode> {
-  for (const plan of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes)
-    yield* withInner({ path: prefix + plan.id, plan, graph });
+type ToolGraphs = GraphPlan["toolGraphs"];
+
+/** Each node at any depth, in file order. Those of graphs that are tools come only with `entersTools`. */
+export function nodesOf(graph: GraphPlan, entersTools = false): Iterable<NamedNode> {
+  return inGraph(graph, "", entersTools ? {} : undefined);
 }
 
-function* withInner(node: NamedNode): Iterable<NamedNode> {
+function* inGraph(graph: GraphPlan, prefix: string, inherited: ToolGraphs): Iterable<NamedNode> {
+  const callable = inherited && { ...inherited, ...graph.toolGraphs };
+  for (const plan of graph.finally ? [...graph.nodes, graph.finally] : graph.nodes)
+    yield* withInner({ path: prefix + plan.id, plan, graph }, callable);
+}
+
+function* withInner(node: NamedNode, callable: ToolGraphs): Iterable<NamedNode> {
   const { path, plan, graph } = node;
   yield node;
   const { items, child } = featuresOf(plan);
-  if (items) yield* withInner({ path: `${path}/each`, plan: items.each, graph });
-  if (child) yield* nodesOf(child.graph, `${path}/`);
+  if (items) yield* withInner({ path: `${path}/each`, plan: items.each, graph }, callable);
+  if (child) yield* inGraph(child.graph, `${path}/`, callable);
+  if (!callable) return;
+  for (const alias of toolsOf(plan)) {
+    const called = getOwn(graph.tools, alias)?.source?.kind === "graph" && getOwn(callable, alias);
+    if (called) yield* inGraph(called, `${path}/${alias}/`, callable);
+  }
 }
 
 export const toolsOf = (node: PlanNode): readonly string[] => featuresOf(node).tools ?? [];
@@ -41,10 +53,10 @@ export class GraphIndex {
   readonly #matchingPaths = new Map<string, string[]>();
   readonly format: Format | undefined;
 
-  constructor(program: Program, formats: readonly Format[] = []) {
+  constructor(program: Program, formats: readonly Format[] = [], entersTools = false) {
     this.program = program;
     this.format = formats.find(({ name }) => name === program.plan.format);
-    this.nodes = [...nodesOf(program.plan)];
+    this.nodes = [...nodesOf(program.plan, entersTools)];
     this.commands = this.nodes.flatMap(({ path, plan }) =>
       behaviourOf(plan).runs === "process" ? path : [],
     );

@@ -1,5 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
-import { type Json, mapValues } from "@graph/spec/json";
+import { getOwn, type Json, mapValues } from "@graph/spec/json";
 import {
   featuresOf,
   type Plan,
@@ -19,8 +19,20 @@ import { splitToolKey, toolKeys } from "./check-given.ts";
 import { AnswerLists, type GraphIndex, nodesOf, toolsOf } from "./graph-index.ts";
 
 const SOURCE = "stand-in";
+/** The engine's own tools. They have no effect beyond the run's store and the commands and tools inside them. */
+const HARMLESS = new Set<string | undefined>(["graph", "memory"]);
 /** An answer without a value gets a placeholder. */
 const PLACEHOLDER = { $delay_ms: 0 };
+
+/** The aliases that the case does not script, and that are harmless in every graph that has them. */
+function harmlessTools(given: Given, names: GraphIndex): Set<string> {
+  const aliases = new Set(names.tools.keys());
+  for (const key of given.tools.keys()) aliases.delete(names.aliasOf(splitToolKey(key).tool) ?? key);
+  for (const { plan, graph } of names.nodes)
+    for (const alias of toolsOf(plan).map((tool) => names.aliasOf(tool) ?? tool))
+      if (!HARMLESS.has(getOwn(graph.tools, alias)?.source?.kind)) aliases.delete(alias);
+  return aliases;
+}
 
 /** Replaces the commands and tools that a case does not list as `live` with ones that give scripted results. */
 export class StandIns {
@@ -28,6 +40,7 @@ export class StandIns {
   readonly #names: GraphIndex;
   readonly #clock: Clock;
   readonly #callsModels: boolean;
+  readonly #liveTools: ReadonlySet<string>;
   readonly #script: Map<string, Json>;
   readonly #results: AnswerLists<ScriptedAnswer>;
   /** By `context.key`. A result is picked when the call is made, since approvals can change the order in which calls run. */
@@ -42,7 +55,9 @@ export class StandIns {
     this.#names = names;
     this.#clock = clock;
     this.#results = new AnswerLists(given.tools);
-    const { commands } = given.live;
+    const { commands, tools } = given.live;
+    // A placeholder would spoil the answers of real models.
+    this.#liveTools = callsModels ? new Set([...tools, ...harmlessTools(given, names)]) : tools;
     const notLive = names.commands.filter((path) => !commands.has(path));
     this.#script = new Map([
       ...notLive.map((path): [string, Json] => [path, PLACEHOLDER]),
@@ -51,7 +66,7 @@ export class StandIns {
   }
 
   isLive(tool: string): boolean {
-    return this.#given.live.tools.has(this.#names.aliasOf(tool) ?? tool);
+    return this.#liveTools.has(this.#names.aliasOf(tool) ?? tool);
   }
 
   isScripted(path: string): boolean {
@@ -79,7 +94,7 @@ export class StandIns {
       ...(source && { source: { kind: SOURCE, config: {}, dir: source.dir } }),
     });
     const plan = structuredClone(this.#names.program.plan);
-    for (const graph of new Set(Array.from(nodesOf(plan), (node) => node.graph)))
+    for (const graph of new Set(Array.from(nodesOf(plan, this.#callsModels), (node) => node.graph)))
       graph.tools = mapValues(graph.tools, (tool, alias) => (this.isLive(alias) ? tool : entry(tool)));
     return plan;
   }
