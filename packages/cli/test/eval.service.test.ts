@@ -120,6 +120,9 @@ test("adds a run, whose row waits for its label", async () => {
   const { json, stderr } = await folder.graph("eval", "--json");
   expect(json).toMatchObject({ ok: true, variants: [{ rows: 1 }], evaluations: [{ unlabelled: 1 }] });
   expect(stderr).toContain("rows.csv:3:1: warning missing-label");
+  expect((await folder.graph("erase", "--namespace", "default")).stderr).toMatch(
+    /Evaluations are not erased.*delete \.graph.evaluations/,
+  );
 });
 
 test("the example runs, with its models scripted", async () => {
@@ -130,4 +133,29 @@ test("the example runs, with its models scripted", async () => {
   const { code, json, stderr } = await folder.graph("eval", "--json");
   expect(code, stderr).toBe(0);
   expect(json.variants).toMatchObject([{ rows: 16, failed: 0, modelCalls: 0 }, { name: "cheap" }]);
+});
+
+test("lists the rows that made it miss what is required", async () => {
+  const { folder } = await project("model: small\nrequire: { right: 0.9 }", 24);
+  const { stdout } = await folder.graph("eval");
+  expect(stdout).toMatch(/8 rows scored too low in default:\n +line 2, right 0\n.*say 0.*\n +label: /);
+  expect(stdout).toMatch(/default +0.667 [\s\S]*FAIL {2}right is 0.667 /);
+});
+
+test("fails with no key for a model or a judge, though nothing is required", async () => {
+  const { folder } = await project("variants: { now: {}, cheap: { model: small } }");
+  const graph = JSON.parse(folder.read("echo.graph.yaml"));
+  graph.models.small.api_key_env = "UNSET_KEY";
+  folder.write("echo.graph.yaml", JSON.stringify(graph));
+  const { code, stdout } = await folder.graph("eval", "--junit", "e.xml");
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/12 rows failed in cheap:\n(.*\n){6} +and 10 more/);
+  expect(stdout).toMatch(/FAIL {2}A model gave no answer in 12 runs of cheap.*UNSET_KEY/);
+  expect(folder.read("e.xml")).toContain('errors="1"');
+
+  folder.write("echo.eval.yaml", "eval: 1\ndata: rows.csv\nscores: { kind: { judge: Kind?, model: small } }");
+  expect((await folder.graph("eval", "--json")).json).toMatchObject({
+    ok: false,
+    variants: [{ failed: 0, outages: { count: 12, ok: false } }],
+  });
 });

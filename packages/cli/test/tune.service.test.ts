@@ -45,6 +45,6 @@ nodes:
   expect((await folder.graph("run", "sort.graph.yaml", "-i", "7")).stdout).toContain("odd");
 
   folder.write("rows.csv", ["text,kind", ...rows.slice(0, 5)].join("\n"));
-  const few = await folder.graph("tune", "sort.eval.yaml", "--json");
+  const few = await folder.graph("tune", "sort", "--json");
   expect([few.code, few.json.error.code]).toEqual([2, "too-few-rows"]);
 });

@@ -1,7 +1,14 @@
 export { Scoreboard } from "./comparing/scoreboard.ts";
 export { addRun } from "./file/add-run.ts";
 export { readEvaluation } from "./file/read.ts";
-export type { EvaluationReport, RowNote, ScoreReport, VariantReport, WorseRow } from "./report/summary.ts";
+export type {
+  EvaluationReport,
+  LowRow,
+  RowNote,
+  ScoreReport,
+  VariantReport,
+  WorseRow,
+} from "./report/summary.ts";
 export { Summary } from "./report/summary.ts";
 export { evaluate } from "./running/evaluate.ts";
 export { openSession } from "./running/session.ts";

@@ -79,8 +79,8 @@ export interface RowResult extends Spent {
   error?: { code: string; message: string; node?: string };
   /** The evaluation's limits stopped it, so its scores say nothing of the graph. */
   isStopped?: true;
-  /** With `isError`, the score could not be worked out: it is 0, and `reason` says why. */
-  scores: Record<string, { value: number; reason?: string; isError?: true }>;
+  /** With `isError`, the score could not be worked out: it is 0, and `reason` says why. A failed judge gives its `code`. */
+  scores: Record<string, { value: number; reason?: string; isError?: true; code?: string }>;
   /** The tools and commands that were neither scripted nor live, and gave a placeholder. */
   placeholders?: string[];
   /** What the graph's own calls cost with no cache, by which variants are compared. */

@@ -623,7 +623,12 @@ describe("scores", () => {
     expect(results.map(({ scores }) => scores.fine)).toEqual([
       { value: 1, reason: "Fine? {{ 1 + 1 }}" },
       { value: 0, reason: "Fine? bad" },
-      { value: 0, reason: expect.stringContaining("The judge failed"), isError: true },
+      {
+        value: 0,
+        reason: expect.stringContaining("The judge failed"),
+        isError: true,
+        code: "invalid-output",
+      },
     ]);
     expect(results[0]).toMatchObject({ cost: 0.011, fullCost: 0.001, modelCalls: 2 });
     expect(new Set(shop.requests.filter(({ output }) => output).map(({ model }) => model))).toEqual(

@@ -424,3 +424,41 @@ test.each([
   await expect(run(options)).rejects.toMatchObject({ code });
   expect(requests).toEqual([]);
 });
+
+test("a judge that cannot be reached stops the search, and a score that throws is named", async () => {
+  const right = { if: "output.category == row.category" };
+  const judged = project(
+    (request) => {
+      if (request.model === "small") throw new ProviderError("auth-failed", "The key is wrong.");
+      return learner(request);
+    },
+    { keys: { scores: { right, kind: { judge: "Is {{ output.category }} kind?", model: "small" } } } },
+  );
+  await expect(judged.run()).rejects.toThrow(/Tuning stopped. The judge failed.*key is wrong/);
+  expect(judged.requests.length).toBeLessThanOrEqual(8);
+
+  const broken = project(learner, {
+    keys: { scores: { right, own: { run: "./own.mjs#own" } } },
+    files: { "own.mjs": "export function own() { throw new Error('No table.'); }" },
+  });
+  const { report } = await broken.run({ only: ["examples"] });
+  expect(report.notes.join()).toMatch(/"own" could not be worked out for 20 of .*No table/);
+});
+
+test("a far dearer model is tried for a node that is a small part of the cost", async () => {
+  const graph = GRAPH.replace("input: 1, output: 1 ", "input: 0.01, output: 0.01 ")
+    .replace("nodes:", "nodes:\n  greet: { type: agent, prompt: Hello, max_tokens: 20, next: sort }")
+    .replace("system: Sort it.", "model: small\n    max_tokens: 20");
+  const answer = (request) =>
+    asked(request) === "Hello" ? "Hi" : { category: request.model === "large" ? truth(request) : "card" };
+  const { run } = project(answer, { graph, keys: { models: ["large"], limits: { max_cost: 2 } } });
+  const { report } = await run({ only: ["models"] });
+  expect(report).toMatchObject({ outcome: "gain", changes: [{ node: "sort", value: "large" }], notes: [] });
+});
+
+test("a lead on too few rows is no gain, and it says that more rows would tell", async () => {
+  const answer = (request) => ({ category: truth(request) === "rate" ? learnt(request) : truth(request) });
+  const { report } = await project(answer, { rows: rowsOf(33) }).run({ only: ["examples"] });
+  expect(report).toMatchObject({ outcome: "none", diff: "" });
+  expect(report.reason).toMatch(/won on [3-5] of the rows kept aside and lost on 0.*More rows/);
+});

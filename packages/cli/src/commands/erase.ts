@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { DEFAULT_FOLDER } from "@graph/evals/internal";
 import type { EraseResult } from "@graph/runtime";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags, TemporalFlags } from "../flags.ts";
@@ -29,6 +31,10 @@ export default async function erase(flags: Flags): Promise<ExitCode> {
   if (thread !== undefined && erased.memoryWrites > 0 && hasOthers)
     note(
       "The namespace's other runs keep what they had read of that memory, until they are pruned or erased.",
+    );
+  if (existsSync(DEFAULT_FOLDER))
+    note(
+      `Evaluations are not erased. If their data has this text, take its rows out and delete ${DEFAULT_FOLDER}.`,
     );
   if (isOnTemporal) note("Temporal keeps its workflows' histories until its retention period ends.", "dim");
   if (isUrl(flags.store) && !isNothing(erased))

@@ -1,6 +1,9 @@
+import { statSync } from "node:fs";
 import { readEvaluation, type TuneOptions, tune, writePatch } from "@graph/evals/internal";
+import { findTests } from "@graph/runtime/internal/evaluations";
 import { formatDiagnostic } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
+import { usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { StoreFlags } from "../flags.ts";
 import { note, print, printJson, setFooter, write } from "../print/streams.ts";
@@ -13,10 +16,18 @@ interface Flags extends StoreFlags, Pick<TuneOptions, "seed" | "rewriter" | "onl
   write?: boolean;
 }
 
-export default async function tuneCommand(file: string, flags: Flags): Promise<ExitCode> {
+/** As for `graph eval`, a graph or a folder stands for its evaluation. */
+async function evaluationFile(path: string, searchPaths: readonly string[]): Promise<string> {
+  if (!/\.graph\.\w+$/.test(path) && statSync(path, { throwIfNoEntry: false })?.isFile()) return path;
+  const { tests: files } = await findTests([path], searchPaths, "eval");
+  if (files.length > 1) throw usageError(`Name one evaluation to tune with: ${files.join(", ")}.`);
+  return files[0] as string;
+}
+
+export default async function tuneCommand(path: string, flags: Flags): Promise<ExitCode> {
   const { seed, rewriter, only, json } = flags;
   const options = extensions();
-  const evaluation = await readEvaluation(file, options);
+  const evaluation = await readEvaluation(await evaluationFile(path, options.searchPaths ?? []), options);
   for (const diagnostic of evaluation.diagnostics) note(formatDiagnostic(diagnostic), "yellow");
 
   const store = await openStore(flags);

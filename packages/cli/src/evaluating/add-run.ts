@@ -31,6 +31,7 @@ export default async function addRunCommand(
   ];
   if (empty.length > 0)
     lines.push(`Left empty for you to label: ${empty.join(", ")}. A row with no label is not scored.`);
+  if (added) lines.push("The row is a copy, which stays if the run is pruned or erased.");
   if (added && hidden) lines.push("Its input had a credential, which was replaced.");
   if (added && leftOut.length > 0)
     lines.push(`A row has only the input, and not the run's ${leftOut.join(" or ")}.`);

@@ -3,7 +3,7 @@ import { type JunitEntry, junitXml } from "@graph/runtime/internal/evaluations";
 import type { ErrorInfo } from "@graph/spec/errors";
 import { shortPath } from "../print/command-line.ts";
 import { plainList } from "./plain.ts";
-import { caveats, change, interval, requirement, rowLists, stopping } from "./wording.ts";
+import { caveats, change, interval, outagesIn, requirement, rowLists, stopping } from "./wording.ts";
 
 /** A file that is invalid, or whose evaluation did not end. */
 export interface Unfinished {
@@ -26,6 +26,9 @@ export function junitReport(reports: readonly EvaluationReport[], unfinished: re
         return { name: `${variant.name}: ${name}`, durationMs: 0, ...outcome };
       }),
     );
+    for (const { ok, text } of outagesIn(variants))
+      if (!ok)
+        entries.push({ name: "models", durationMs: 0, problem: { tag: "error", message: text, text } });
     const stop = stopping(report);
     if (stop)
       entries.push({ name: "limits", durationMs: 0, problem: { tag: "error", message: stop, text: stop } });

@@ -1,9 +1,17 @@
-import type { EvaluationReport, RowNote, ScoreReport, VariantReport, WorseRow } from "@graph/evals/internal";
-import { dollars, duration, excerpt, number, plural } from "../print/format.ts";
+import type {
+  EvaluationReport,
+  LowRow,
+  RowNote,
+  ScoreReport,
+  VariantReport,
+  WorseRow,
+} from "@graph/evals/internal";
+import { dollars, excerpt, number, plural, time } from "../print/format.ts";
 
 // What a report says, whether it goes to a terminal, to Markdown or to JUnit.
 
 const MOST_SHOWN = 10;
+const MOST_WITH_ONE_ERROR = 2;
 
 export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
@@ -40,8 +48,6 @@ export function scoreTable({ variants }: EvaluationReport): string[][] {
   return [heading, ...rows].map((row) => row.slice(0, another ? 4 : 3).map(oneLine));
 }
 
-const time = (ms: number): string => (ms < 1000 ? `${Math.round(ms)}ms` : duration(ms));
-
 export function spendingTable({ variants }: EvaluationReport): string[][] {
   return [
     ["variant", "failed", "cost a run", "median", "p95", "calls sent", "cached", "spent"],
@@ -65,11 +71,15 @@ export interface RowList {
   more: number;
 }
 
-function describe(note: RowNote | WorseRow): string[] {
+function describe(note: RowNote | WorseRow | LowRow): string[] {
   const { line, input, labels, output, error } = note;
-  const fallen = Object.entries("scores" in note ? note.scores : {});
+  const fallen = Object.entries<{ baseline?: number; value: number; reason?: string }>(
+    "scores" in note ? note.scores : {},
+  );
   const short = (value: number): number => Number(figure(value));
-  const falls = fallen.map(([name, { baseline, value }]) => `${name} ${short(baseline)} to ${short(value)}`);
+  const falls = fallen.map(([name, { baseline, value }]) =>
+    baseline === undefined ? `${name} ${short(value)}` : `${name} ${short(baseline)} to ${short(value)}`,
+  );
   return [
     [`line ${line}`, ...falls].join(", "),
     `input: ${excerpt(input, 100)}`,
@@ -79,25 +89,47 @@ function describe(note: RowNote | WorseRow): string[] {
   ].map(oneLine);
 }
 
-/** The rows of a variant that failed, and those that got worse. */
-export function rowLists({ name, failed, stopped, failures, worse }: VariantReport): RowList[] {
+function withoutRepeatedErrors(notes: readonly RowNote[]): RowNote[] {
+  return notes.filter(({ error }, at) => {
+    const alike = notes.slice(0, at).filter((each) => error && each.error?.message === error.message);
+    return alike.length < MOST_WITH_ONE_ERROR;
+  });
+}
+
+/** The rows of a variant that failed, those that got worse, and else those that made it miss what is required. */
+export function rowLists({ name, failed, stopped, failures, worse, lowest }: VariantReport): RowList[] {
   const lists = [
     { verb: "failed", count: failed - stopped, notes: failures },
-    { verb: "got worse", count: worse?.count ?? 0, notes: worse?.rows ?? [] },
+    worse?.count
+      ? { verb: "got worse", count: worse.count, notes: worse.rows }
+      : { verb: "scored too low", count: lowest?.count ?? 0, notes: lowest?.rows ?? [] },
   ];
   return lists
     .filter(({ count }) => count > 0)
-    .map(({ verb, count, notes }) => ({
-      title: `${plural(count, "row")} ${verb} in ${oneLine(name)}`,
-      rows: notes.slice(0, MOST_SHOWN).map(describe),
-      more: Math.max(0, count - MOST_SHOWN),
-    }));
+    .map(({ verb, count, notes }) => {
+      const rows = withoutRepeatedErrors(notes).slice(0, MOST_SHOWN).map(describe);
+      return {
+        title: `${plural(count, "row")} ${verb} in ${oneLine(name)}`,
+        rows,
+        more: count - rows.length,
+      };
+    });
 }
 
 export function requirement(variant: string, name: string, { mean, required, ok }: ScoreReport): string {
-  // Rounded down, so that a miss never looks like the figure that is required.
-  const shown = figure(ok ? mean : Math.floor(mean * 1000 + 1e-9) / 1000);
+  // A miss must never look like the figure that is required.
+  const isRoundedPast = !ok && Number(figure(mean)) >= (required ?? 0);
+  const shown = figure(isRoundedPast ? Math.floor(mean * 1000 + 1e-9) / 1000 : mean);
   return oneLine(`${name} is ${shown} in ${variant}, and must be at least ${required}.`);
+}
+
+/** For each variant in which a model gave no answer. */
+export function outagesIn(variants: readonly VariantReport[]): { ok: boolean; text: string }[] {
+  return variants.flatMap(({ name, outages }) => {
+    if (!outages) return [];
+    const text = `A model gave no answer in ${plural(outages.count, "run")} of ${name}, so the scores are too low. Run it again to send only what is missing. ${outages.first}`;
+    return { ok: outages.ok, text: oneLine(text) };
+  });
 }
 
 /** What a reader must know before trusting the figures. */
@@ -112,6 +144,7 @@ export function caveats({ variants, earlier }: EvaluationReport): string[] {
   );
   return [
     ...errors,
+    ...outagesIn(variants).map(({ ok, text }) => ok && text),
     placeholders.size > 0 &&
       `These gave placeholders, since they are neither scripted nor "live": ${[...placeholders].join(", ")}.`,
     earlier &&
@@ -133,5 +166,6 @@ export function verdicts(report: EvaluationReport): { ok: boolean; text: string 
       .filter(([, { required }]) => required !== undefined)
       .map(([name, score]) => ({ ok: score.ok, text: requirement(variant, name, score) })),
   );
-  return stop ? [...required, { ok: false, text: stop }] : required;
+  const unmeasured = outagesIn(report.variants).filter(({ ok }) => !ok);
+  return [...required, ...unmeasured, ...(stop ? [{ ok: false, text: stop }] : [])];
 }

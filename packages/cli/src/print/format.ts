@@ -28,6 +28,9 @@ export function duration(ms: number): string {
   return seconds < 172_800 ? `${Math.round(seconds / 3600)}h` : `${Math.round(seconds / 86_400)}d`;
 }
 
+/** A duration that may be well under a second. */
+export const time = (ms: number): string => (ms < 1000 ? `${Math.round(ms)}ms` : duration(ms));
+
 export function timestamp(ms: number): string {
   return new Date(ms).toISOString().replace(/\.\d+/, "");
 }

@@ -1,6 +1,6 @@
 import type { Figures, Forecast, LeftOut, Spread, Typical } from "@graph/evals/internal/forecast";
 import type { Plan } from "@graph/spec";
-import { dollars, duration, number, plural, table } from "./format.ts";
+import { dollars, number, plural, table, time } from "./format.ts";
 
 const MOST_NODES = 5;
 const REASONS: Record<keyof LeftOut, string> = {
@@ -27,7 +27,7 @@ function figuresTable(typical: Typical, isVerbose: boolean): string[] {
     name,
     pair(cost, dollars),
     pair(modelCalls, number),
-    pair(timeMs, duration),
+    pair(timeMs, time),
   ];
   const all = Object.entries(typical.byNode);
   const notable = all.filter(([, { modelCalls, timeMs }]) => modelCalls.p95 > 0 || timeMs.p95 >= 100);

@@ -1,5 +1,6 @@
 import { getMember, type Json, toText } from "@graph/spec/json";
 import { roundAmount } from "@graph/spec/plan";
+import { isMissingKey, outageOf } from "../running/outages.ts";
 import type { Evaluation, RowResult, Session } from "../types.ts";
 import {
   average,
@@ -31,6 +32,11 @@ export interface WorseRow extends RowNote {
   scores: Record<string, { baseline: number; value: number; reason?: string }>;
 }
 
+export interface LowRow extends RowNote {
+  /** Its scores that are below what is required, of those that the variant misses. */
+  scores: Record<string, { value: number; reason?: string }>;
+}
+
 export interface ScoreReport extends Estimate {
   /** From the baseline, on the same rows. */
   difference?: Difference;
@@ -58,10 +64,14 @@ export interface VariantReport extends Pick<RowResult, "cost" | "modelCalls" | "
   failures: RowNote[];
   /** How many rows have a lower score than in the baseline, and those that fell the most. */
   worse?: { count: number; rows: WorseRow[] };
+  /** If it misses what is required: how many rows that ended well are to blame, and the lowest. */
+  lowest?: { count: number; rows: LowRow[] };
+  /** The runs in which a model or a judge gave no answer. Not `ok` if that is all of them, or a key is missing. */
+  outages?: { count: number; first: string; ok: boolean };
 }
 
 export interface EvaluationReport {
-  /** Every variant has every score that is required, and the limits stopped no row. */
+  /** Every variant has every score that is required, its models could be reached, and the limits stopped no row. */
   ok: boolean;
   /** That of the stored evaluation. */
   id: string;
@@ -91,6 +101,7 @@ interface VariantTally extends Pick<RowResult, "cost" | "fullCost" | "modelCalls
   stopped: Set<number>;
   placeholders: Set<string>;
   errors: Map<string, NonNullable<ScoreReport["errors"]>>;
+  outages?: { count: number; first: string; lacksKey: boolean };
 }
 
 const plus = (a: number | null, b: number | null): number | null => (a === null || b === null ? null : a + b);
@@ -136,6 +147,11 @@ export class Summary {
       const { count = 0, first = excerpt(reason) } = tally.errors.get(name) ?? {};
       if (isError) tally.errors.set(name, { count: count + 1, first });
     }
+    const outage = outageOf(result);
+    if (outage) {
+      const { count = 0, first = excerpt(outage.message), lacksKey = false } = tally.outages ?? {};
+      tally.outages = { count: count + 1, first, lacksKey: lacksKey || isMissingKey(outage) };
+    }
     // A run that was cut short would make its variant look cheap and quick.
     if (result.isStopped) {
       tally.stopped.add(result.row);
@@ -168,7 +184,8 @@ export class Summary {
     const { file, name, dataFile: data, repeat, unlabelled } = this.#evaluation;
     const variants = this.#evaluation.variants.map((_, at) => this.#variant(at));
     const ok = variants.every(
-      ({ scores, stopped }) => stopped === 0 && Object.values(scores).every((score) => score.ok),
+      ({ scores, stopped, outages }) =>
+        stopped === 0 && outages?.ok !== false && Object.values(scores).every((score) => score.ok),
     );
     return { ok, id, file, name, data, repeat, unlabelled, stop: this.#stop, earlier, variants };
   }
@@ -233,6 +250,17 @@ export class Summary {
     });
     const fallenMost = worse.sort((a, b) => b.fall - a.fall).slice(0, MOST_LISTED);
     const failed = done.filter(({ index }) => worstOf(index).error);
+    const low = done.flatMap((row) => {
+      const { error, reasons } = worstOf(row.index);
+      const short = reports.flatMap(([name, { ok, required = 0 }], at) => {
+        const value = scoreIn(tally, row.index, at);
+        return ok || error || value >= required ? [] : [[name, { value, reason: reasons[at] }] as const];
+      });
+      const gap = short.reduce((sum, [, { value }]) => sum + 1 - value, 0);
+      return short.length > 0 ? { row, gap, scores: Object.fromEntries(short) } : [];
+    });
+    const lowest = low.sort((a, b) => b.gap - a.gap).slice(0, MOST_LISTED);
+    const { outages } = tally;
     const latencies = tally.latencies.toSorted((a, b) => a - b);
     const percentile = (share: number): number => latencies[Math.ceil(share * latencies.length) - 1] ?? 0;
     return {
@@ -258,6 +286,15 @@ export class Summary {
               count: worse.length,
               rows: fallenMost.map((each) => ({ ...noteOn(each.row), scores: each.scores })),
             },
+      lowest: lowest[0] && {
+        count: low.length,
+        rows: lowest.map((each) => ({ ...noteOn(each.row), scores: each.scores })),
+      },
+      outages: outages && {
+        count: outages.count,
+        first: outages.first,
+        ok: !outages.lacksKey && outages.count < latencies.length,
+      },
     };
   }
 }

@@ -86,7 +86,12 @@ export async function scorersOf(evaluation: Evaluation): Promise<Scorer[]> {
     const { judge, mark } = await compile(score, evaluation);
     const safely: Scorer["mark"] = async (scored, ask) => {
       const { reason, ...rest } = await mark(scored, ask).catch(
-        (error): Mark => ({ value: 0, reason: messageOf(error), isError: true }),
+        (error): Mark => ({
+          value: 0,
+          reason: messageOf(error),
+          isError: true,
+          ...(judge && GraphError.is(error) && { code: error.code }),
+        }),
       );
       return reason === undefined
         ? rest

@@ -123,7 +123,7 @@ export async function tune(
     let measured: Measurement | null = null;
     let verdict: Verdict = {
       outcome: "none",
-      reason: "The search found nothing better than the graph as it is.",
+      reason: "The search found nothing clearly better than the graph as it is.",
     };
     if (best !== baseline) {
       onProgress?.({ step: "stage", stage: "final" });

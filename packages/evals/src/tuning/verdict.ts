@@ -64,7 +64,12 @@ export function verdictOf(
   if (isGain(gain)) return { outcome: "gain", reason: "The tuned graph scores better, by more than noise." };
   // A shorter text or a lucky run may also cost less, and that is not worth a change.
   const isSaving = tuned.changes.some(({ key }) => key === "model") && isCheaper(cost.after, cost.before);
-  if (!isSaving) return none("The best candidate is no better than noise would make it.");
+  if (!isSaving)
+    return none(
+      gain.mean > 0
+        ? `The best candidate won on ${gain.better} of the rows kept aside and lost on ${gain.worse}, which may be noise. More rows would tell.`
+        : "The best candidate is no better on the rows kept aside.",
+    );
   return keepsScore(gain)
     ? { outcome: "saving", reason: "The tuned graph keeps the score, and costs less." }
     : none("The best candidate costs less, but these rows do not rule out a loss. More rows may.");

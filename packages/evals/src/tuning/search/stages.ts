@@ -29,6 +29,14 @@ export async function runStages(
     const { code, message } = errors[0];
     throw new GraphError(code, `Every run of the graph fails, so there is nothing to tune yet. ${message}`);
   }
+  for (const { name } of search.scores) {
+    const marks = trials.baseline.runsOf(compare).flatMap(({ scores }) => scores[name] ?? []);
+    const broken = marks.filter(({ isError }) => isError);
+    if (broken[0])
+      search.note(
+        `"${name}" could not be worked out for ${broken.length} of the graph's ${marks.length} runs, and scored 0: ${broken[0].reason}`,
+      );
+  }
   search.tried("the graph as it is", trials.baseline);
   const work: Record<Stage, (within: Search) => Promise<void>> = {
     async instructions(within) {

@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { byteLength, modelEntry, priceOf } from "@graph/spec/plan";
+import { outageOf } from "../../running/outages.ts";
 import type { Row, RowResult, Session } from "../../types.ts";
 import { isLoss } from "../rules.ts";
 import { type Allowance, type Amount, larger, minus, NOTHING, plus, times } from "./allowance.ts";
@@ -11,20 +12,6 @@ const BATCH = 8;
 const MARGIN = 1.2;
 /** The bytes that any request is taken to have, so that a short prompt's growth is not overrated. */
 const USUAL_REQUEST = 400;
-/** These say nothing of a graph. To score them 0 would make another graph look better than it is. */
-const OUTAGES = new Set([
-  "auth-failed",
-  "connection-failed",
-  "missing-key",
-  "model-silent",
-  "model-not-found",
-  "missing-env",
-  "quota-spent",
-  "unscripted-wait",
-  "rate-limited",
-  "server-error",
-  "stream-cut",
-]);
 
 /** Runs candidates on rows, and keeps room for the final measurement. */
 export class Trials {
@@ -81,9 +68,14 @@ export class Trials {
       if (missing.length === 0) return true;
       const done = rows.filter((row) => candidate.results.has(row));
       if (rival && isLoss(candidate.against(rival, done))) return false;
-      if (!this.affords(times(this.perRow(candidate), missing.length), candidate)) return false;
-      // One row tests the guess, and fills a vendor's prompt cache for the rest.
-      await this.run(candidate, missing.slice(0, candidate.results.size === 0 ? 1 : BATCH));
+      const [row, isGuess] = [this.perRow(candidate), candidate.results.size === 0];
+      const all = times(row, missing.length);
+      // A guess at the cost can be far too high, so one row tests it. That also fills a vendor's prompt cache.
+      const fits = isGuess
+        ? this.affords({ calls: all.calls, cost: row.cost + candidate.worstCall })
+        : this.affords(all, candidate);
+      if (!fits) return false;
+      await this.run(candidate, missing.slice(0, isGuess ? 1 : BATCH));
     }
   }
 
@@ -92,10 +84,11 @@ export class Trials {
     const before = this.#allowance.used;
     const results: RowResult[] = [];
     for await (const result of this.#session.run(candidate.variant, rows)) {
-      if (result.error && (result.isStopped || OUTAGES.has(result.error.code))) {
-        const { code, message } = result.error;
-        throw new GraphError(code, `Tuning stopped. ${message}\nThe replies so far are cached.`);
-      }
+      // To score these 0 would make another graph look better than it is.
+      const isUnfinished = result.isStopped || result.error?.code === "unscripted-wait";
+      const stop = isUnfinished ? result.error : outageOf(result);
+      if (stop)
+        throw new GraphError(stop.code, `Tuning stopped. ${stop.message}\nThe replies so far are cached.`);
       results.push(result);
       this.#onRun();
     }
