@@ -107,6 +107,26 @@ test.each([
   expect(outcome).toMatchObject({ event: "result", node: "pay", value: 7 });
 });
 
+test("an answer whose sender died wins over the timeout of a run that is busy", async () => {
+  const busy = latch();
+  const { runtime, store } = await cluster({ handlers: { work: () => busy.opened } });
+  const heard = recorder();
+  const nodes = { ask: { type: "human", prompt: "Ship?", timeout: "1s" }, work: { type: "code" } };
+  const running = runtime.run(graph(nodes, { start: ["ask", "work"] }), "go", { id: "r", ...heard });
+  await heard.until("wait", "ask");
+  const [{ id: key }] = (await runtime.get("r")).waiting;
+  const { at } = (await runtime.events("r"))[0];
+  await store.post("r", { key, at, value: { choice: "yes" } });
+  const outcome = await eventually(async () => {
+    const found = (await runtime.events("r")).find(({ event }) => event === "answer" || event === "wake");
+    expect(found).toBeDefined();
+    return found;
+  });
+  busy.open(null);
+  await running;
+  expect(outcome).toMatchObject({ event: "answer", node: "ask" });
+});
+
 test("a retry wakes the run whose signal's sender died", async () => {
   const { runtime, store } = await cluster();
   const { id } = await runtime.run(graph({ pay: receive() }), "go");

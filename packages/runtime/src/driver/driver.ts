@@ -16,6 +16,7 @@ import { Alarms } from "./alarms.ts";
 import type { Emitter } from "./emitter.ts";
 import { rejections } from "./interruption.ts";
 import { JournalWriter } from "./journal-writer.ts";
+import { OverdueWaits } from "./overdue-waits.ts";
 import { QueueWatch } from "./queue-watch.ts";
 import { SignalDelivery } from "./signal-delivery.ts";
 import { TakeoverProgress } from "./takeover-progress.ts";
@@ -62,6 +63,7 @@ export class Driver implements Supervisor {
   #takeover: TakeoverProgress | undefined;
   #queueWatch: QueueWatch | undefined;
   #signals: SignalDelivery | undefined;
+  #overdue: OverdueWaits | undefined;
   #finish!: (error?: unknown) => void;
   #isOver = false;
   #cancelled = false;
@@ -82,8 +84,7 @@ export class Driver implements Supervisor {
       drained: () => this.#pauseOrClose(),
       broke: (error) => this.abandon(error),
     });
-    // An executor replays what a holder did, and one of version 1 journalled no such waits.
-    if (services.program.hasTimeouts && !(options.place && run.start.version < 2)) {
+    if (services.program.hasTimeouts && !this.#followsVersion1) {
       this.#queueWatch = new QueueWatch(({ path: node, task }, isQueued) =>
         this.report({ event: isQueued ? "queued" : "dequeued", at: this.#clock.now(), node, task }),
       );
@@ -92,16 +93,10 @@ export class Driver implements Supervisor {
       this.#signals = new SignalDelivery(run, services.clock, {
         isRunning: () => this.#isRunning,
         length: () => this.#position,
-        readInbox: () => {
-          options.refreshInbox?.();
-          return this.#readInbox();
-        },
         conclude: (visit, result) => {
           this.#remove(visit)?.abort();
           this.report(result);
         },
-        timeOut: (visit) => this.#wakeIfDue(visit),
-        mayPause: () => this.#pauseOrClose(),
         warn: (message) => this.warn("invalid-signal", message),
       });
     }
@@ -196,6 +191,11 @@ export class Driver implements Supervisor {
     return !this.#isOver && this.#run.status === "running";
   }
 
+  /** An executor replays what a holder did. One of version 1 journalled no waits for a slot, and read nothing at a deadline. */
+  get #followsVersion1(): boolean {
+    return this.#options.place !== undefined && this.#run.start.version < 2;
+  }
+
   #apply(fact: Fact): Step {
     const step = apply(this.#run, fact);
     if (this.#takeover?.isMadeBy(fact, ({ task }) => this.#jobs.get(task))) {
@@ -281,8 +281,25 @@ export class Driver implements Supervisor {
   }
 
   #ring(visit: Visit): void {
-    if (visit.node.features.signal === undefined) this.#wakeIfDue(visit);
-    else this.#signals?.deadlinePassed(visit);
+    if (visit.timer?.kind !== "answer" || this.#followsVersion1) {
+      this.#wakeIfDue(visit);
+      return;
+    }
+    this.#overdue ??= new OverdueWaits({
+      isRunning: () => this.#isRunning,
+      readInbox: () => {
+        this.#options.refreshInbox?.();
+        return this.#readInbox();
+      },
+      timeOut: (late) => {
+        // Its last holder may have died before it began to wait, and then it has had no offer.
+        const mayReceive = late.node.features.signal !== undefined && late.phase === "working";
+        if (mayReceive && !late.refusal && !late.exhausted) this.#signals?.offer(late);
+        this.#wakeIfDue(late);
+      },
+      mayPause: () => this.#pauseOrClose(),
+    });
+    this.#overdue.add(visit);
   }
 
   #wakeIfDue(visit: Visit): void {
@@ -373,7 +390,7 @@ export class Driver implements Supervisor {
   /** Whether nothing can happen here soon: all that is left waits for a person, a signal or a long delay. */
   #canPause(): boolean {
     if (this.#isOver || !this.#writer.isIdle || this.#jobs.size > this.#parked.size) return false;
-    if (this.#signals?.isBusy) return false;
+    if (this.#overdue?.isReading) return false;
     const soon = this.#clock.now() + this.#options.longestSleepMs;
     for (const { timer } of this.#run.timed) if (timer?.kind === "delay" && timer.due <= soon) return false;
     return true;

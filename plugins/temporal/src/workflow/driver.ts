@@ -76,7 +76,7 @@ export async function driveRun(
   });
   const { run } = services;
   const jobs = new RemoteJobs(hooks.enqueue, handover);
-  // A copy that is read again only after `wake` and at a signal's deadline, since each read is a trip to a worker.
+  // A copy that is read again only after `wake` and at a wait's deadline, since each read is a trip to a worker.
   const inbox = [...due.inbox];
   let reading = Promise.resolve();
   let notify: (() => void) | undefined;
