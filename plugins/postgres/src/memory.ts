@@ -94,7 +94,7 @@ const REMOVE_UNREAD = `DELETE FROM $.memory_writes AS w WHERE ${OF_THREAD} AND N
 
 export async function writeMemory(query: Query, run: NewRun, writes: readonly StoredWrite[]): Promise<void> {
   if (writes.length > 0) await lock(query, "memory", run.namespace);
-  for (const { graph, key, value, append, limit, ifAbsent = false, chunks, ...rest } of writes) {
+  for (const { graph, key, value, append, limit, ifAbsent = false, ifVersion, chunks, ...rest } of writes) {
     const { thread = run.thread ?? run.fromThread ?? null } = rest;
     const place = [run.namespace, graph].map(encodeName);
     const create =
@@ -104,6 +104,7 @@ export async function writeMemory(query: Query, run: NewRun, writes: readonly St
       ...place,
     );
     const { id, version } = found ?? (await query(create, ...place))[0] ?? {};
+    if (ifVersion !== undefined && ifVersion !== Number(version)) throw storeErrors.memoryChanged(graph);
     const staying = !append ? 0 : limit === undefined ? null : Math.min(limit - 1, Number.MAX_SAFE_INTEGER);
     const [added] = await query<{ serial: string }>(
       WRITE,

@@ -80,12 +80,13 @@ function addReader(database: Database, run: NewRun, memory: number, version: num
 }
 
 export function writeMemory(database: Database, run: NewRun, stored: StoredWrite): void {
-  const { graph, key, value, append, limit, ifAbsent, chunks } = stored;
+  const { graph, key, value, append, limit, ifAbsent, ifVersion, chunks } = stored;
   const { thread = run.thread ?? run.fromThread ?? null } = stored;
   const created = "INSERT INTO memories (namespace, graph, version, floor) VALUES (?, ?, 0, 0) RETURNING *";
   const { id, version } =
     findMemory(database, run.namespace, graph) ??
     (database.row<Memory>(created, encodeName(run.namespace), encodeName(graph)) as Memory);
+  if (ifVersion !== undefined && ifVersion !== version) throw storeErrors.memoryChanged(graph);
   const name = encodeName(key);
   const earlier = database.row<{ rank: number }>(`SELECT rank ${CURRENT} LIMIT 1`, id, name);
   if (earlier && ifAbsent) return;

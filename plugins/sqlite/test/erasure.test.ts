@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { createRuntime } from "@graph/runtime";
@@ -66,6 +67,84 @@ test.each([
       expect((await runtime.run(CHAT, "again", { thread: "t", ...placeOf(name) })).state.said).toHaveLength(
         turns,
       );
+  },
+);
+
+test.each([{ namespace: "ada" }, { namespace: "ada", thread: "t" }])(
+  "erasing %j leaves no image that came with a run, a message or a tool's result",
+  async (place) => {
+    const path = freshPath();
+    const store = openStore(path);
+    // Small ones lie in their events, and large ones apart.
+    const images = [300, 300_000].flatMap((size) =>
+      ["files", "message", "tool"].map(() => `iVBORw0KGgoA${randomBytes(size).toString("base64")}`),
+    );
+    const [queue, seen] = [[...images], [] as string[]];
+    const url = () => `data:image/png;base64,${queue.shift()}`;
+    const runtime = createRuntime({
+      store,
+      providers: [
+        {
+          apiVersion: 1,
+          name: "test",
+          async *stream({ messages }) {
+            seen.push(JSON.stringify(messages));
+            const isAsking = seen.length % 2 === 1;
+            yield isAsking
+              ? { type: "tool_call", id: `c${seen.length}`, name: "look", args: {} }
+              : { type: "text", text: "Seen." };
+            yield { type: "finish", reason: isAsking ? "tool_calls" : "stop" };
+          },
+        },
+      ],
+      tools: [
+        {
+          name: "look",
+          description: "Looks.",
+          input: { type: "object" },
+          run: (_, { show }) => show("Here.", [{ mediaType: "image/png", data: queue.shift() }]),
+        },
+      ],
+    });
+    const say = {
+      type: "agent",
+      model: "test/m",
+      history: "chat",
+      prompt: "{{ input.task }}",
+      tools: ["look"],
+    };
+    const chat = {
+      graph: 1,
+      input: { task: "string", messages: "array" },
+      state: { chat: { type: "array", reduce: "messages", scope: "thread" } },
+      nodes: {
+        add: { type: "transform", value: "{{ input.messages }}", set: { chat: "{{ result }}" }, next: "say" },
+        say,
+      },
+    };
+    await runtime.erase(place);
+    const empty = bytesBeside(path).length;
+    while (queue.length > 0) {
+      const files = [{ url: url() }];
+      const messages = [{ role: "user", content: [{ type: "image_url", image_url: { url: url() } }] }];
+      const { error } = await runtime.run(
+        chat,
+        { task: "Look.", messages },
+        { ...place, thread: "t", files },
+      );
+      expect(error).toBeUndefined();
+    }
+    expect(images.map((image) => seen.join().includes(image))).not.toContain(false);
+    // Rows may be packed, so the size of the files tells what a search cannot.
+    expect(bytesBeside(path).length).toBeGreaterThan(empty + 900_000);
+    await runtime.erase(place);
+    const after = bytesBeside(path);
+    expect(after.length).toBe(empty);
+    expect(images.filter((image) => after.includes(image.slice(100, 130)))).toEqual([]);
+    const rows = withConnection(path, (file) =>
+      ["journal", "chunks", "threads"].flatMap((table) => file.prepare(`SELECT 1 FROM ${table}`).all()),
+    );
+    expect(rows).toEqual([]);
   },
 );
 

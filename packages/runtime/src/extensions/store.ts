@@ -263,6 +263,8 @@ export type Rewinding = { entry: ThreadEntry; threadLength: number };
 export interface StoredWrite extends MemoryWrite {
   /** The keys of the chunks that its value refers to, which stay as long as the write. The run has them already. */
   chunks?: readonly string[];
+  /** Only on an `append`'s first write. If the memory has another version, the `append` throws `memory-changed`. */
+  ifVersion?: number;
 }
 
 /**

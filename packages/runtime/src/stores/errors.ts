@@ -12,6 +12,8 @@ export const storeErrors = {
     new GraphError("lease-lost", `Another process has taken over run "${id}", and will finish it.`),
   memoryPruned: (graph: string): GraphError =>
     new GraphError("memory-pruned", `That version of the memory of "${graph}" is no longer stored.`),
+  memoryChanged: (graph: string): GraphError =>
+    new GraphError("memory-changed", `The memory of "${graph}" changed after it was read. Try again.`),
   tooManyRuns: (maxLive: number): GraphError =>
     new GraphError(
       "too-many-runs",

@@ -24,6 +24,10 @@ export class MemoryLog {
     this.floor = floor;
   }
 
+  get version(): number {
+    return this.#version;
+  }
+
   /** False if the write changes nothing. */
   add(write: StoredWrite, serial: number): boolean {
     const rows = this.#current.get(write.key) ?? [];

@@ -326,6 +326,13 @@ class MemoryStore implements Store {
     if (thread && threadLength !== undefined && thread.turns.length !== threadLength)
       throw storeErrors.threadBusy(run.thread as string);
     this.#assertRoom(run, changes.maxLive);
+    for (const { graph, ifVersion } of memory) {
+      if (
+        ifVersion !== undefined &&
+        ifVersion !== (this.#memory.get(keyOf(run.namespace, graph))?.version ?? 0)
+      )
+        throw storeErrors.memoryChanged(graph);
+    }
     updateRecord(kept, changes);
     this.#usage.change(run, changes);
     if (progress) {

@@ -144,6 +144,17 @@ export function releaseCases(dump: string, restore: (sql: string) => Store | Pro
     expect([await remembered("named", 7), await remembered("team/unnamed", 8)]).toEqual([[], []]);
   });
 
+  test("what another thread remembers while an old one is being erased is kept", async () => {
+    const { runtime, store, run } = await upgraded();
+    const append = store.append.bind(store);
+    vi.spyOn(store, "append").mockImplementationOnce(async (...rewrite) => {
+      await run("named", { amount: 3 }, { thread: "new" });
+      return append(...rewrite);
+    });
+    await runtime.erase({ namespace: "default", thread: "named" });
+    expect((await run("named", { amount: 4 }, { thread: "new" })).output).toEqual([3]);
+  });
+
   test("a step of many events is split into rows, and reads as it did", async () => {
     const many = Array.from({ length: 5000 }, (_, at) => ({ event: "out_of_time", at }));
     const before = seen.runs.ended.events;

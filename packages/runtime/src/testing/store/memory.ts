@@ -13,6 +13,21 @@ export const memoryChecks: Checks = {
     same(await memoryOf(other, "n", "g"), { had: 1, new: 2 }, "The memory");
   },
 
+  async "a write for one version is refused at any other, with all of its append"({ store, other }) {
+    const lease = await start(store, "r");
+    await change(store, lease, { memory: [writeOf("k", 1, { ifVersion: 0 })] });
+    const { version } = await other.memory("n", "g");
+    const memory = [writeOf("k", 2, { ifVersion: version }), writeOf("k", 3, { append: true })];
+    await change(store, lease, { memory });
+    await refuses(() => change(store, lease, { memory, takeovers: 1 }), "memory-changed", "A late write");
+    const run = await other.get("r");
+    same(
+      [await memoryOf(other, "n", "g"), run?.length, run?.takeovers],
+      [{ k: [2, 3] }, 3, 0],
+      "What is stored",
+    );
+  },
+
   async "writes replace, append and trim, in order"({ store, other }) {
     const lease = await start(store, "r");
     const appended = { append: true, limit: 3 };
