@@ -160,7 +160,7 @@ test.each<[string, object, object | undefined]>([
     { inputTokens: 500, cachedTokens: 400 },
   ],
   ["Mistral's tier", { ...BASE, service_tier: "priority" }, { serviceTier: "priority" }],
-  ["no output counted", { prompt_tokens: 100, completion_tokens: 0 }, undefined],
+  ["no output counted", { prompt_tokens: 100, completion_tokens: 0 }, { outputTokens: 0 }],
 ])("usage with %s", async (_, usage, expected) => {
   const zeros = { usage: { prompt_tokens: 0, completion_tokens: 0 } };
   const { finish } = await read([HELLO, { ...STOP, usage }, zeros]);

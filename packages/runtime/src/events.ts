@@ -160,6 +160,8 @@ export interface ModelCallEvent extends OfCall<"model_call">, Resent {
 
 export interface Billed extends Resent {
   usage?: TokenUsage;
+  /** In place of `usage`, if the vendor counted only the input. `cost` is then that of the input. */
+  inputTokens?: number;
   /** USD. Null if the model has no price, or none for the tier that served it. */
   cost: number | null;
   /** USD that it may have cost besides, where its usage does not tell which rate applied. */

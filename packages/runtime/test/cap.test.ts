@@ -215,13 +215,30 @@ describe("usage that cannot be true", () => {
   test.each([
     { inputTokens: 0, outputTokens: 0 },
     { inputTokens: 0, outputTokens: 5 },
-    { inputTokens: 10, outputTokens: 0 },
     { inputTokens: 10, cachedTokens: 6, cacheWriteTokens: 6, outputTokens: 5 },
     { inputTokens: 10, longCacheWriteTokens: 6, outputTokens: 5 },
   ])("is no usage: %j", async (given) => {
     const source = graph({ a: agent({ max_tokens: 100 }) }, top({}));
     const { usage } = await run(source, "go", { providers: [provider(["ok"], given)] });
     expect(usage).toMatchObject({ cost: 0, unreported: { calls: 1, cost: 0.1 } });
+  });
+
+  test("with no output counted, the input is billed and the rest stays reserved", async () => {
+    const models = { m: { model: "test/m", price: { input: 1000, output: 1000 } } };
+    const source = graph({ a: agent({ model: "m", max_tokens: 100 }) }, { models });
+    async function spentWith(given) {
+      const runtime = createRuntime({ providers: [provider(["ok"], given)] });
+      await runtime.budgets.set("default", { maxCost: 1, per: "day" });
+      const { id, usage } = await runtime.run(source, "go");
+      expect((await runtime.fork(id, { from: "a" })).usage).toEqual(usage);
+      return { usage, total: (await runtime.usage()).total, spent: (await runtime.budgets.list())[0].spent };
+    }
+    const none = await spentWith({ inputTokens: 0, outputTokens: 0 });
+    const { usage, total, spent } = await spentWith({ inputTokens: 10, outputTokens: 0 });
+    expect(total).toMatchObject({ calls: 2, inputTokens: 20, cost: 0.02 });
+    expect(usage).toMatchObject({ inputTokens: 10, cost: 0.01 });
+    expect(usage.unreported.cost).toBeCloseTo(none.usage.unreported.cost - 0.01);
+    expect(spent).toBeCloseTo(none.spent);
   });
 });
 

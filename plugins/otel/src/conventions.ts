@@ -51,7 +51,7 @@ export function chat(target: string, thread: string | undefined): Named {
 
 export function chatEnd(event: EventOf<"model_reply" | "model_error">): Attributes {
   return {
-    "gen_ai.usage.input_tokens": event.usage?.inputTokens,
+    "gen_ai.usage.input_tokens": event.usage?.inputTokens ?? event.inputTokens,
     "gen_ai.usage.cache_read.input_tokens": event.usage?.cachedTokens,
     "gen_ai.usage.output_tokens": event.usage?.outputTokens,
     "gen_ai.response.finish_reasons": "reason" in event ? [event.reason] : undefined,

@@ -33,7 +33,7 @@ export class OpenSpan {
     this.#spent ??= { calls: 0, input: 0, output: 0, cost: 0 };
     const spent = this.#spent;
     if (!("turnedAway" in event) && !event.isResend) spent.calls++;
-    spent.input += event.usage?.inputTokens ?? 0;
+    spent.input += event.usage?.inputTokens ?? event.inputTokens ?? 0;
     spent.output += event.usage?.outputTokens ?? 0;
     spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
     this.#parent?.addUsage(event);

@@ -61,7 +61,7 @@ export class Board {
     if (event.event === "model_reply" || event.event === "model_error") {
       for (const account of [row, this.total]) {
         account.modelCalls++;
-        account.inputTokens += event.usage?.inputTokens ?? 0;
+        account.inputTokens += event.usage?.inputTokens ?? event.inputTokens ?? 0;
         account.outputTokens += event.usage?.outputTokens ?? 0;
         account.cost = account.cost === null || event.cost === null ? null : account.cost + event.cost;
       }

@@ -140,7 +140,7 @@ export class PaidCall implements Call {
     const { parts, finish, opening, at, ms } = this.#last;
     const { clock, environment } = job.services;
     const { doubt: _doubt, ...unbilled } = given;
-    const outcome = finish ? { ...unbilled, ...billOf(this.#setting, { finish, at, ms }) } : given;
+    const outcome = finish?.usage ? { ...unbilled, ...billOf(this.#setting, { finish, at, ms }) } : given;
     const cut = outcome.event === "model_error" && outcome.error.code === "budget-exceeded" && outcome.error;
     if (cut && opening.shrunk?.namespace !== undefined) onStop(cut);
     if (outcome.cost === null) this.#limit.noteUnpriced(opening.model);

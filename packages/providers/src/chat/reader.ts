@@ -122,7 +122,9 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     if (!this.#reason && !(saidDone && this.#looksWhole(calls.length > 0))) return undefined;
     const usage = this.#billed();
     if (usage) this.#checkPrompt(usage);
-    const finish: Finish = { type: "finish", ...this.#outcome(calls.length > 0, usage), usage };
+    // With no output counted, the runtime still bills the input.
+    const counted = billedUsage(this.#usage, this.#tier);
+    const finish: Finish = { type: "finish", ...this.#outcome(calls.length > 0, usage), usage: counted };
     if (!this.#reason && !usage) finish.mayBeCut = true;
     const last = [...calls, finish].flatMap((chunk) => this.#tags.read(chunk));
     const kept = this.#kept(calls.length > 0);
@@ -140,7 +142,7 @@ export class ChatReader implements ReplyReader<ChatChunk> {
     return this.#calls.areWhole((tool) => this.#billed() !== undefined || takesNone(tool));
   }
 
-  /** Counts from before the output are not the bill. */
+  /** Counts from before the output are not the whole bill. */
   #billed(): TokenUsage | undefined {
     const usage = billedUsage(this.#usage, this.#tier);
     return this.outputBegan && usage?.outputTokens === 0 ? undefined : usage;

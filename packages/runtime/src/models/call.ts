@@ -6,7 +6,7 @@ import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
 import type { Broker, BrokeredCall, CallOutcome } from "./broker.ts";
-import { billFor } from "./cost.ts";
+import { billFor, billForInput } from "./cost.ts";
 import { failureOf, unpricedTier } from "./failures.ts";
 import { asReply } from "./handoff.ts";
 import { hideInQuestion, type Question } from "./outgoing.ts";
@@ -196,12 +196,15 @@ function settle(
   call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number; advice?: string },
   { sender, keepsCutText, isAside, describe }: Sending,
 ): CallOutcome {
-  const { parts, began, finish, error } = received;
+  const { parts, began, finish, inputUsage, error } = received;
   const { environment, clock } = job.services;
   if (began) sender.answered();
   if (finish) {
     const { reason, usage } = finish;
-    const billed = billFor(target.terms, usage, { ...call, ended: clock.now() });
+    const when = { ...call, ended: clock.now() };
+    const billed = inputUsage
+      ? billForInput(target.terms, inputUsage, when)
+      : billFor(target.terms, usage, when);
     const failure = failureOf(finish, parts, target.terms, call);
     if (failure) {
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;

@@ -6,13 +6,13 @@ const LONGEST_TIER_NAME = 40;
  * Counts that cannot be true would let a call pass for free, or poison every limit, so they are as good as none.
  * Servers and gateways that do not count send zeros.
  */
-export function checkedUsage(usage: TokenUsage | undefined, hasOutput: boolean): TokenUsage | undefined {
+export function checkedUsage(usage: TokenUsage | undefined): TokenUsage | undefined {
   if (!usage) return undefined;
   const { inputTokens, outputTokens, serviceTier, cost = -1, toolUses = -1 } = usage;
   const { cachedTokens = 0, cacheWriteTokens = 0, longCacheWriteTokens = 0 } = usage;
   const counts = [inputTokens, outputTokens, cachedTokens, cacheWriteTokens, longCacheWriteTokens];
   if (!counts.every((count) => Number.isFinite(count) && count >= 0)) return undefined;
-  if (inputTokens === 0 || (hasOutput && outputTokens === 0)) return undefined;
+  if (inputTokens === 0) return undefined;
   if (cachedTokens + cacheWriteTokens > inputTokens || longCacheWriteTokens > cacheWriteTokens)
     return undefined;
   return {

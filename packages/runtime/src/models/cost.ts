@@ -68,6 +68,12 @@ function mostFees({ options, toolFee, countsToolUses }: Terms, { toolUses }: Tok
   return toolFee * (toolUses ?? (countsToolUses ? 0 : options.toolUses));
 }
 
+/** For a call whose output was not counted. It has no `usage`, so it keeps its reservation. */
+export function billForInput(terms: Terms, usage: TokenUsage, when: Circumstances): Billed {
+  const { cost } = billFor(terms, usage, when);
+  return { inputTokens: usage.inputTokens, cost: cost ?? billFor(terms, undefined, when).cost };
+}
+
 /** Where the usage leaves the rate open, `cost` is the least that the call can have cost, and `doubt` the rest. */
 export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circumstances): Billed {
   if (!usage) return { cost: terms.tariff ? 0 : null };

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
-import type { ModelChunk, ModelRequest, Provider, ReplyPart } from "../extensions/provider.ts";
+import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { namesOf } from "../jobs/run-names.ts";
 import { checkedUsage } from "./checked-usage.ts";
@@ -15,6 +15,8 @@ export interface Received {
   /** Whether any of an answer arrived. */
   began: boolean;
   finish?: Finish;
+  /** The usage of a vendor that counted the input and none of the output. `finish` then has none. */
+  inputUsage?: TokenUsage;
   error?: unknown;
 }
 
@@ -66,8 +68,12 @@ async function readInto(
       if (!job.isLive || signal.aborted) break;
       received.began = true;
       heard?.();
-      if (chunk.type === "finish")
-        return { ...chunk, usage: checkedUsage(chunk.usage, characters + parts.length > 0) };
+      if (chunk.type === "finish") {
+        const usage = checkedUsage(chunk.usage);
+        if (usage?.outputTokens !== 0 || characters + parts.length === 0) return { ...chunk, usage };
+        received.inputUsage = usage;
+        return { ...chunk, usage: undefined };
+      }
       if (parts.length >= MAX_PARTS)
         throw new GraphError("too-large", "The answer went past 10,000 tool calls and other parts.");
       if (chunk.type === "tool_call") {

@@ -132,7 +132,8 @@ class Fork {
     if (fact.event === "wake" ? !visit.timer : visit.phase !== "working") return;
     for (const record of records) {
       // The original paid for its replies, and its waits are over.
-      if (record.event === "model_reply") this.#apply({ ...record, task, usage: undefined, cost: 0 });
+      if (record.event === "model_reply")
+        this.#apply({ ...record, task, usage: undefined, inputTokens: undefined, cost: 0 });
       else if ("charged" in record && visit.records.get("step", record.call)) continue;
       else if (["prompt", "tool_call", "tool_result", "step"].includes(record.event))
         this.#apply({ ...record, task });

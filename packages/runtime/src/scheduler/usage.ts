@@ -78,9 +78,14 @@ export class UsageMeter {
       this.cached.cost = sum(this.cached.cost, cost);
       return;
     }
+    if (reserved && !usage) {
+      // What is known of its input is counted below.
+      this.#unreported.tokens -= Math.min(event.inputTokens ?? 0, reserved.tokens);
+      this.#unreported.cost = roundAmount(this.#unreported.cost - Math.min(cost ?? 0, reserved.cost));
+    }
     for (const spending of this.#totalsFor(node)) {
       if (event.event === "model_error" && event.turnedAway && !isResend) spending.modelCalls--;
-      spending.inputTokens += usage?.inputTokens ?? 0;
+      spending.inputTokens += usage?.inputTokens ?? event.inputTokens ?? 0;
       spending.outputTokens += usage?.outputTokens ?? 0;
       spending.cost = sum(spending.cost, cost);
     }

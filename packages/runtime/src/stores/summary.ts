@@ -27,12 +27,13 @@ export function usageOf(event: JournalEvent, sent: Map<string, ModelCallEvent>):
   sent.delete(key);
   // A fork has its original's replies, with neither their calls nor their usage.
   if ("turnedAway" in event || event.cached || !(call || event.usage)) return undefined;
-  const { inputTokens = 0, outputTokens = 0 } = event.usage ?? {};
+  const { inputTokens = event.inputTokens ?? 0, outputTokens = 0 } = event.usage ?? {};
   const [day, model] = [call?.share?.day ?? dayOf((call ?? event).at), call?.sentTo ?? event.model];
   const unpricedCalls = Number(event.cost === null);
   const calls = event.isResend ? 0 : 1;
   // As in the run's own meter.
-  const unreported = (event.usage && event.cost !== null ? event.doubt : call?.reserved.cost) ?? 0;
+  const rest = roundAmount(Math.max((call?.reserved.cost ?? 0) - (event.cost ?? 0), 0));
+  const unreported = event.usage && event.cost !== null ? (event.doubt ?? 0) : rest;
   return { day, model, calls, unpricedCalls, inputTokens, outputTokens, cost: event.cost ?? 0, unreported };
 }
 

@@ -158,7 +158,7 @@ export function spentBy(visits: Iterable<Visit>): Spent {
         spent.calls--;
         continue;
       }
-      spent.inputTokens += event.usage?.inputTokens ?? 0;
+      spent.inputTokens += event.usage?.inputTokens ?? event.inputTokens ?? 0;
       spent.outputTokens += event.usage?.outputTokens ?? 0;
       spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
     }
