@@ -192,3 +192,34 @@ test("a tool that waits for a slot begins once the one before it is stored, so a
   await runtimeWith({ tools: [tool("pay", pay)] }, slow).run(source, "go");
   expect(begunAtEachResult).toEqual([1, 2, 3]);
 });
+
+test("a tool that finds a slot just freed also begins once the one before it is stored", async () => {
+  const { store, runtimeWith } = cluster();
+  const [firstBegan, secondAsked] = [latch(), latch()];
+  const pay = vi.fn(async () => {
+    firstBegan.open();
+    await secondAsked.opened;
+    return "paid";
+  });
+  const begunAtEachResult = [];
+  const slow = {
+    async append(lease, length, events, changes) {
+      if (events.some(({ event, node }) => event === "tool_call" && node === "second")) secondAsked.open();
+      await sleep(5);
+      for (const { event } of events)
+        if (event === "tool_result") begunAtEachResult.push(pay.mock.calls.length);
+      return store.append(lease, length, events, changes);
+    },
+  };
+  const source = graph(
+    {
+      first: { type: "tool", tool: "pay" },
+      later: { type: "code", next: "second" },
+      second: { type: "tool", tool: "pay" },
+    },
+    { start: ["first", "later"], limits: { max_parallel: 1 }, tools: { pay: {} } },
+  );
+  const handlers = { later: () => firstBegan.opened.then(() => null) };
+  await runtimeWith({ tools: [tool("pay", pay)], handlers }, slow).run(source, "go");
+  expect(begunAtEachResult).toEqual([1, 2]);
+});

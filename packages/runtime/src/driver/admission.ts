@@ -61,9 +61,12 @@ export class Admission implements Admitter {
   readonly #lines = new WeakMap<object, Map<object, Line>>();
   #calls = 0;
   #modelCalls = 0;
+  /** How many calls have ended, and of how many the results are known to be stored. */
+  #ended = 0;
+  #stored = 0;
   readonly #resultsStored: (() => Promise<void>) | undefined;
 
-  /** A call that had to wait begins after `resultsStored`, or a crash would also repeat the one whose slot it has. */
+  /** A call that takes over a slot begins after `resultsStored`, or a crash would also repeat the one that had it. */
   constructor(budget: Budget, resultsStored?: () => Promise<void>) {
     this.#budget = budget;
     this.#resultsStored = resultsStored;
@@ -77,7 +80,7 @@ export class Admission implements Admitter {
       };
       let isLater = false;
       const admit = (grant: Grant | undefined): void => {
-        const stored = isLater ? this.#resultsStored?.() : undefined;
+        const stored = isLater || this.#mayTakeOver(job) ? this.#afterResults() : undefined;
         const begin = (): Promise<T> =>
           stored?.then(() => (job.isLive ? call() : Promise.reject(job.stopped()))) ?? call();
         job.countSlots(-1, 1);
@@ -87,6 +90,7 @@ export class Admission implements Admitter {
           .unlessAborted(opening ? job.record(recordOf(opening, grant)).then(begin) : begin())
           .then(resolve, reject)
           .finally(() => {
+            this.#ended++;
             job.countSlots(0, -1);
             this.#count(job, opening, -1);
             this.#passOn(job);
@@ -122,6 +126,24 @@ export class Admission implements Admitter {
 
   charge(job: Job, decide: Charge): Promise<void> {
     return job.record({ event: "step", call: "charge", charged: decide(job.visit.frame.run.charges) });
+  }
+
+  /** Whether all the free slots may be those of calls whose results are not stored yet. */
+  #mayTakeOver({ visit }: Job): boolean {
+    const unstored = this.#ended - this.#stored;
+    const isFull = (calls: number, { limits }: Budget): boolean =>
+      calls + unstored >= (limits.maxParallel ?? Infinity);
+    return (
+      isFull(this.#calls, this.#budget) ||
+      visit.frame.budgets.some((budget) => isFull(this.#shareOf(budget).calls, budget))
+    );
+  }
+
+  #afterResults(): Promise<void> | undefined {
+    const ended = this.#ended;
+    return this.#resultsStored?.().then(() => {
+      this.#stored = Math.max(this.#stored, ended);
+    });
   }
 
   #count(job: Job, need: Need | undefined, change: number): void {
