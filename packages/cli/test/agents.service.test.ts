@@ -112,8 +112,11 @@ test("a leader that is killed again and again answers each file once", async () 
       .join(" "),
   }));
   const written: string[] = [];
+  const allAnswered = () => eventually(() => expect(outputs(folder).join(" ").split(/\s+/)).toEqual(written));
   for (let round = 0; round < 12; round++) {
     const leader = await lead(folder);
+    // A turn that is killed over and over with no progress is set aside, which a slow machine could bring about.
+    if (round > 0 && round % 2 === 0) await allAnswered();
     for (let file = 0; file < 3; file++) {
       written.push(`n${written.length}`);
       folder.write(`in/${written.length}.txt`, written.at(-1) as string);
@@ -123,7 +126,7 @@ test("a leader that is killed again and again answers each file once", async () 
     await leader.ended;
   }
   await lead(folder);
-  await eventually(() => expect(outputs(folder).join(" ").split(/\s+/)).toEqual(written));
+  await allAnswered();
 }, 120_000);
 
 test("status names an input that is set aside, and retry goes on with it after a kill", async () => {
