@@ -1,7 +1,8 @@
 import type { Provider } from "@graph/runtime";
 import { checkOptions } from "@graph/spec/errors";
 import { PROVIDER_OPTIONS } from "../common/endpoint.ts";
-import { type ChatOptions, chatProvider, type EmbeddingProvider } from "./provider.ts";
+import type { MediaMethods } from "../openai/media.ts";
+import { type ChatOptions, chatMedia, chatProvider, type EmbeddingProvider } from "./provider.ts";
 import { DEFAULT_QUIRKS } from "./quirks.ts";
 import * as servers from "./servers.ts";
 
@@ -20,8 +21,9 @@ function withoutEmbeddings({ embed, ...provider }: EmbeddingProvider): Provider 
 }
 
 /** Any Chat Completions server, such as llama.cpp or vLLM. It reads nothing from the environment. */
-export function openaiCompatible(options: ChatOptions = {}): EmbeddingProvider {
-  return make(servers.ANY_SERVER, options, "openaiCompatible()");
+export function openaiCompatible(options: ChatOptions = {}): EmbeddingProvider & MediaMethods {
+  const provider = make(servers.ANY_SERVER, options, "openaiCompatible()");
+  return { ...provider, ...chatMedia(servers.ANY_SERVER, options) };
 }
 
 export function ollama(options: ChatOptions = {}): EmbeddingProvider {

@@ -23,6 +23,7 @@ import { SettingsFallback } from "../common/settings-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed } from "../openai/embeddings.ts";
+import { type MediaMethods, mediaMethods } from "../openai/media.ts";
 import { addressOf } from "./addresses.ts";
 import { withQuirkAdvice } from "./quirk-advice.ts";
 import { mergeQuirks } from "./quirks.ts";
@@ -75,6 +76,10 @@ export function chatProvider(server: ChatServer, options: ChatOptions): Embeddin
     },
   };
 }
+
+/** For a server that may have OpenAI's endpoints for audio, pictures and video too. */
+export const chatMedia = (server: ChatServer, options: ChatOptions): MediaMethods =>
+  mediaMethods((request) => connect(server, options, request));
 
 async function connect(
   server: ChatServer,

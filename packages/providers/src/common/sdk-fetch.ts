@@ -7,11 +7,13 @@ export const MOST_MB = 128;
 /** What both SDKs get, since the runtime does the retrying and the timing. The timeout is the longest that a timer takes. */
 export function sdkSettings(given?: typeof fetch): { fetch: typeof fetch; maxRetries: 0; timeout: number } {
   const send = withinOrigin(patientFetch(given));
+  const request: typeof fetch = (input, init) =>
+    send(input, { ...init, body: wellFormed(init?.body) }).then(bounded, (thrown) => {
+      throw init?.signal?.aborted ? thrown : new NoResponse(thrown);
+    });
   return {
-    fetch: (input, init) =>
-      send(input, { ...init, body: wellFormed(init?.body) }).then(bounded, (thrown) => {
-        throw init?.signal?.aborted ? thrown : new NoResponse(thrown);
-      }),
+    // Before an upload, OpenAI's SDK would otherwise fetch a data: URL to find this class.
+    fetch: Object.assign(request, { Response }),
     maxRetries: 0,
     timeout: 2 ** 31 - 1,
   };

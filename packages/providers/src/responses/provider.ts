@@ -24,6 +24,7 @@ import { SettingsFallback } from "../common/settings-fallback.ts";
 import { streamReply } from "../common/stream.ts";
 import { Thinkers } from "../common/thinkers.ts";
 import { type EmbeddingServer, embed, OPENAI_BATCH_SIZE } from "../openai/embeddings.ts";
+import { type MediaMethods, mediaMethods } from "../openai/media.ts";
 import { ResponsesReader } from "./reader.ts";
 import { responsesBody } from "./request.ts";
 
@@ -44,7 +45,9 @@ function isOpenAis({ isFromGraph, baseUrl = "", model = "" }: Endpoint): boolean
 }
 
 /** OpenAI's models, through the Responses API. */
-export function openai(options: ProviderOptions = {}): Provider & Required<Pick<Provider, "embed">> {
+export function openai(
+  options: ProviderOptions = {},
+): Provider & Required<Pick<Provider, "embed">> & MediaMethods {
   checkOptions("openai()", options, PROVIDER_OPTIONS);
   const thinkers = new Thinkers();
   const attachments = new AttachmentFallback();
@@ -83,6 +86,7 @@ export function openai(options: ProviderOptions = {}): Provider & Required<Pick<
       // Another address may serve an open model.
       yield* endpoint.baseUrl === undefined ? chunks : thinkers.read(request, chunks);
     },
+    ...mediaMethods(connect),
     async embed(request, { signal }): Promise<EmbedResult> {
       return embed(await connect(request), request, signal);
     },

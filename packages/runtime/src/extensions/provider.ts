@@ -33,6 +33,8 @@ export interface Provider {
    */
   bindsOpaque?(connection: Connection): boolean;
   embed?(request: EmbedRequest, options: ProviderCall): Promise<EmbedResult>;
+  transcribe?(request: TranscribeRequest, options: ProviderCall): Promise<TranscribeResult>;
+  generate?(request: GenerateRequest, options: ProviderCall): Promise<GenerateResult>;
 }
 
 /** The default export of a package that a graph's `models` name with `plugin`. Each run calls it once, on first use. */
@@ -183,7 +185,63 @@ export interface TokenUsage {
   serviceTier?: string;
   /** The USD that the vendor says it billed. It counts on `openrouter`, where tokens do not tell. */
   cost?: number;
+  /** Of a call that transcribes or generates. The runtime sets it, and the counts above are then 0. */
+  media?: MediaUsage;
 }
+
+/** What a call that transcribes or generates is billed by. The runtime measures what it can of those left out. */
+export interface MediaUsage {
+  /** Of the recording that was sent, or of the speech or video that was made. */
+  seconds?: number;
+  characters?: number;
+  images?: number;
+  /** All of them, `audioTokens` included. */
+  inputTokens?: number;
+  audioTokens?: number;
+  outputTokens?: number;
+}
+
+export interface MediaBytes {
+  bytes: Uint8Array;
+  mediaType: string;
+}
+
+export interface TranscribeRequest extends Connection {
+  audio: MediaBytes;
+  /** The language that is spoken, such as `en`. */
+  language?: string;
+  /** Words to expect, or the text that came before. */
+  prompt?: string;
+}
+
+export interface TranscribeResult {
+  text: string;
+  usage?: MediaUsage;
+}
+
+export interface GenerateRequest extends Connection {
+  make: "speech" | "image" | "video";
+  /** The words to speak, or what to show. */
+  prompt: string;
+  voice?: string;
+  /** How to speak. */
+  instructions?: string;
+  /** The kind of file that is wanted, such as `wav` or `png`. */
+  format?: string;
+  /** In pixels, such as `1024x1024`. */
+  size?: string;
+  quality?: string;
+  /** The length of a video. */
+  seconds?: number;
+  /** A `job` that this request gave earlier. Look at how it stands, and start no other. */
+  job?: string;
+}
+
+/**
+ * One file, or the id of a `job` that is still making it. A job is paid for as it starts, and the runtime asks again,
+ * also after a crash. If it can never give a file, throw an error with the code `generation-failed`.
+ */
+export type GenerateResult = (MediaBytes | { job: string }) & { usage?: MediaUsage };
 
 export interface EmbedRequest extends Connection {
   texts: readonly string[];
