@@ -2,7 +2,7 @@
 export type { Diagnostic } from "@graph/spec";
 export { type ErrorInfo, GraphError } from "@graph/spec/errors";
 export type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-export type { MockScript, Plan } from "@graph/spec/plan";
+export type { Media, MockScript, Plan } from "@graph/spec/plan";
 export { visibilityOf } from "@graph/spec/plan";
 export type { NamespaceBudget } from "./budgets/types.ts";
 export type { GraphCode } from "./code.ts";

@@ -10,6 +10,8 @@ import type { RunFilter } from "./extensions/store.ts";
 import { type Host, hostOf } from "./host/host.ts";
 import type { HostOptions } from "./host/options.ts";
 import { type Graph, type GraphSource, type LoadOptions, loadWith } from "./load.ts";
+import { mediaOf } from "./media/media.ts";
+import type { RuntimeMedia } from "./media/types.ts";
 import { openEmbeddings } from "./models/embeddings.ts";
 import type { Platform } from "./platform/platform.ts";
 import { type RunResult, withoutCredentials } from "./result.ts";
@@ -89,6 +91,8 @@ export interface Runtime {
   usage(query?: UsageQuery): Promise<UsageReport>;
   /** The conversations that runs have had. */
   readonly threads: Threads;
+  /** The bytes of `media` values. */
+  readonly media: RuntimeMedia;
   /** Caps on what a namespace spends, and on how many runs it has at once. */
   readonly budgets: Budgets;
   /** For use outside a run. `model` is `provider/model`, or an alias in the `models` of `graph`. */
@@ -171,6 +175,7 @@ function runtimeOf(engine: Engine): Runtime {
     erase: async (options) => (await import("./erasure/erase.ts")).erase(engine, options),
     usage: async (query = {}) => (await import("./usage/report.ts")).reportUsage(engine, query),
     threads: threadsOf(engine),
+    media: mediaOf(engine),
     budgets: budgetsOf(engine),
     async embeddings(model, options = {}) {
       const { graph, env } = checked("embeddings()", options, ["graph", "env"]);

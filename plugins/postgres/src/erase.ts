@@ -29,6 +29,8 @@ export async function eraseThread(
 export async function eraseNamespace(query: Query, namespace: string): Promise<Erased> {
   const name = encodeName(namespace);
   const runs = await eraseRuns(query, namespace, "true");
+  // An upload belongs to no run, so only this keeps it from coming between the statements.
+  await lock(query, "chunks", namespace);
   const memoryWrites = await removed(query, `memory_writes WHERE ${OF_MEMORIES} AND until IS NULL`, name);
   for (const table of ["memory_writes", "memory_readers"])
     await query(`DELETE FROM $.${table} WHERE ${OF_MEMORIES}`, name);
@@ -37,7 +39,7 @@ export async function eraseNamespace(query: Query, namespace: string): Promise<E
     name,
   );
   const threads = await removed(query, "thread_list WHERE namespace = $1", name);
-  for (const table of ["threads", "memories", "chunk_owners", "chunks", "records"])
+  for (const table of ["threads", "memories", "uploads", "chunk_owners", "chunks", "records"])
     await query(`DELETE FROM $.${table} WHERE namespace = $1`, name);
   return { runs: runs.length, threads, memoryWrites };
 }

@@ -28,7 +28,7 @@ import {
   type Turn,
   type UsageTotal,
 } from "@graph/runtime";
-import { putChunks, readChunks } from "./chunks.ts";
+import { dropUploads, namespacesWithOldUploads, putChunks, readBytes, readChunks, upload } from "./chunks.ts";
 import { BULK_TIMEOUT_MS, Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
 import { eraseNamespace, eraseThread } from "./erase.ts";
@@ -169,6 +169,19 @@ export class PostgresStore implements Store {
 
   chunks(namespace: string, keys: readonly string[]): Promise<Pick<Chunk, "key" | "text">[]> {
     return this.#database.attempt((query) => readChunks(query, namespace, keys));
+  }
+
+  bytes(namespace: string, key: string): Promise<Uint8Array | undefined> {
+    return this.#database.attempt((query) => readBytes(query, namespace, key));
+  }
+
+  upload(namespace: string, chunk: Chunk, until: number): Promise<void> {
+    return this.#database.transaction((query) => upload(query, namespace, chunk, until));
+  }
+
+  async dropUploads(now: number): Promise<void> {
+    for (const namespace of await this.#database.attempt((query) => namespacesWithOldUploads(query, now)))
+      await this.#database.transaction((query) => dropUploads(query, namespace, now));
   }
 
   announce(id: string, live: Announced): void {

@@ -11,6 +11,8 @@ export const CHUNK_TABLES = `
     namespace TEXT NOT NULL,
     key TEXT NOT NULL,
     text TEXT NOT NULL,
+    -- Last, since SQLite reads a row from its start.
+    bytes BLOB,
     UNIQUE (namespace, key)
   ) STRICT;
   CREATE TABLE store.chunk_parts (chunk INTEGER, part INTEGER, PRIMARY KEY (chunk, part)) STRICT, WITHOUT ROWID;
@@ -22,9 +24,11 @@ export const CHUNK_TABLES = `
     PRIMARY KEY (namespace, owner, chunk)
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX store.chunk_owners_by_chunk ON chunk_owners (chunk);
+  CREATE TABLE store.uploads (chunk INTEGER PRIMARY KEY, until REAL NOT NULL) STRICT;
+  CREATE INDEX store.uploads_by_expiry ON uploads (until);
 
   INSERT OR IGNORE INTO store.chunks (namespace, key, text)
-    SELECT namespace, key, json_quote(CAST(bytes AS TEXT)) FROM store.blobs JOIN store.runs ON run = runs.id;
+    SELECT namespace, key, json_quote(CAST(blobs.bytes AS TEXT)) FROM store.blobs JOIN store.runs ON run = runs.id;
   INSERT INTO store.chunk_owners SELECT namespace, 'run ' || run, chunks.id
     FROM store.blobs JOIN store.runs ON run = runs.id JOIN store.chunks USING (namespace, key);
   DROP TABLE store.blobs;
@@ -34,13 +38,15 @@ export const CHUNK_TABLES = `
 export type Owner = `${"run" | "thread" | "write"} ${string}`;
 
 const WITH_KEYS = "FROM chunks WHERE namespace = ? AND key IN (SELECT value FROM json_each(?))";
+const INSERT = "INSERT OR IGNORE INTO chunks (namespace, key, text, bytes) VALUES (?, ?, ?, ?)";
 const INSERT_PARTS = `INSERT INTO chunk_parts SELECT last_insert_rowid(), id ${WITH_KEYS}`;
 const READ = `WITH RECURSIVE needed (id) AS (
     SELECT id ${WITH_KEYS} UNION SELECT part FROM needed JOIN chunk_parts ON chunk = needed.id
   ) SELECT key, text FROM needed CROSS JOIN chunks USING (id)`;
 const REMOVE_UNUSED = `DELETE FROM chunks WHERE id = ?
   AND NOT EXISTS (SELECT 1 FROM chunk_parts WHERE part = id)
-  AND NOT EXISTS (SELECT 1 FROM chunk_owners WHERE chunk = id)`;
+  AND NOT EXISTS (SELECT 1 FROM chunk_owners WHERE chunk = id)
+  AND NOT EXISTS (SELECT 1 FROM uploads WHERE chunk = id)`;
 
 export function putChunks(
   database: Database,
@@ -54,11 +60,27 @@ export function putChunks(
     const chunk = byKey.get(key);
     if (!chunk || database.row("SELECT 1 FROM chunks WHERE namespace = ? AND key = ?", space, key)) return;
     for (const part of chunk.parts) put(part);
-    database.run("INSERT INTO chunks (namespace, key, text) VALUES (?, ?, ?)", space, key, chunk.text);
+    database.run(INSERT, space, key, chunk.text, chunk.bytes ?? null);
     if (chunk.parts.length > 0) database.run(INSERT_PARTS, space, JSON.stringify(chunk.parts));
   };
   for (const root of roots) put(root);
   ownChunks(database, namespace, `run ${id}`, roots);
+  database.run(`DELETE FROM uploads WHERE chunk IN (SELECT id ${WITH_KEYS})`, space, JSON.stringify(roots));
+}
+
+export function upload(database: Database, namespace: string, chunk: Chunk, until: number): void {
+  const space = encodeName(namespace);
+  database.run(INSERT, space, chunk.key, chunk.text, chunk.bytes ?? null);
+  database.run(
+    `INSERT OR REPLACE INTO uploads SELECT id, ? ${WITH_KEYS}`,
+    until,
+    space,
+    JSON.stringify([chunk.key]),
+  );
+}
+
+export function dropUploads(database: Database, now: number): void {
+  removeUnused(database, database.rows("DELETE FROM uploads WHERE until <= ? RETURNING chunk AS id", now));
 }
 
 export function ownChunks(
@@ -81,6 +103,10 @@ export function releaseChunks(database: Database, namespace: string, owner: Owne
     "DELETE FROM chunk_owners WHERE namespace = ? AND owner = ? RETURNING chunk AS id",
     ...[namespace, owner].map(encodeName),
   );
+  removeUnused(database, freed);
+}
+
+function removeUnused(database: Database, freed: { id: number }[]): void {
   for (const { id } of freed) {
     if (!database.run(REMOVE_UNUSED, id)) continue;
     const parts = database.rows<{ id: number }>(
@@ -97,4 +123,9 @@ export function readChunks(
   keys: readonly string[],
 ): Pick<Chunk, "key" | "text">[] {
   return database.rows(READ, encodeName(namespace), JSON.stringify(keys));
+}
+
+export function readBytes(database: Database, namespace: string, key: string): Uint8Array | undefined {
+  const sql = "SELECT bytes FROM chunks WHERE namespace = ? AND key = ?";
+  return database.row<{ bytes: Uint8Array | null }>(sql, encodeName(namespace), key)?.bytes ?? undefined;
 }

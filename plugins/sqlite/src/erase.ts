@@ -42,7 +42,8 @@ export function eraseNamespace(database: Database, namespace: string): Erased {
   const condition = name === "default" ? "namespace = ?" : "namespace = ? AND namespace != 'default'";
   const runs = eraseRuns(database, condition, [name]);
   const threads = database.run("DELETE FROM thread_list WHERE namespace = ?", name);
-  database.run("DELETE FROM chunk_parts WHERE chunk IN (SELECT id FROM chunks WHERE namespace = ?)", name);
+  for (const table of ["chunk_parts", "uploads"])
+    database.run(`DELETE FROM ${table} WHERE chunk IN (SELECT id FROM chunks WHERE namespace = ?)`, name);
   for (const table of ["threads", "memories", "chunk_owners", "chunks", "records"])
     database.run(`DELETE FROM ${table} WHERE namespace = ?`, name);
   return { runs, threads, memoryWrites };

@@ -26,7 +26,7 @@ import {
   type Turn,
   type UsageTotal,
 } from "@graph/runtime";
-import { putChunks, readChunks } from "./chunks.ts";
+import { dropUploads, putChunks, readBytes, readChunks, upload } from "./chunks.ts";
 import type { Database } from "./database.ts";
 import { dueRuns } from "./due.ts";
 import { eraseNamespace, eraseRun, eraseThread } from "./erase.ts";
@@ -172,6 +172,18 @@ export class SqliteStore implements Store {
 
   chunks(namespace: string, keys: readonly string[]): Pick<Chunk, "key" | "text">[] {
     return this.#database.attempt(() => readChunks(this.#database, namespace, keys));
+  }
+
+  bytes(namespace: string, key: string): Uint8Array | undefined {
+    return this.#database.attempt(() => readBytes(this.#database, namespace, key));
+  }
+
+  upload(namespace: string, chunk: Chunk, until: number): void {
+    this.#database.transaction(() => upload(this.#database, namespace, chunk, until));
+  }
+
+  dropUploads(now: number): void {
+    this.#database.transaction(() => dropUploads(this.#database, now));
   }
 
   thread(namespace: string, thread: string, length = Infinity, after = 0): Turn[] {

@@ -1,4 +1,5 @@
 import type { JsonObject } from "@graph/spec/json";
+import type { RunMedia } from "../media/types.ts";
 import type { StandardSchema } from "./standard-schema.ts";
 
 /** The shape of a run's values is in the graph file, which TypeScript cannot see. */
@@ -26,6 +27,8 @@ export interface ToolContext {
   readonly signal: AbortSignal;
   /** The same each time that this work is repeated, and never that of other work: use it as an idempotency key. */
   readonly key: string;
+  /** Reads and stores the bytes of `media` values. */
+  readonly media: RunMedia;
 }
 
 export interface Context extends ToolContext {

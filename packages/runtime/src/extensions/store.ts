@@ -73,6 +73,15 @@ export interface Store {
   putChunks(id: string, chunks: Chunks): Awaitable<void>;
   /** Those of the chunks that the namespace has, and all their parts at any depth, in any order. */
   chunks(namespace: string, keys: readonly string[]): Awaitable<Pick<Chunk, "key" | "text">[]>;
+  /** The `bytes` of a chunk, which `chunks` never reads. */
+  bytes(namespace: string, key: string): Awaitable<Uint8Array | undefined>;
+  /**
+   * Stores a chunk without parts for no run, and keeps it up to the time `until`. That ends as soon as a run has it among
+   * its `roots`.
+   */
+  upload(namespace: string, chunk: Chunk, until: number): Awaitable<void>;
+  /** Ends the uploads of all namespaces with `until <= now`. A chunk that nothing else needs goes. */
+  dropUploads(now: number): Awaitable<void>;
 
   /** Sends an event that is never stored to the run's followers. It may be lost. */
   announce?(id: string, live: Announced): void;
@@ -219,19 +228,24 @@ export interface RunNeeds {
   memories?: readonly MemoryVersion[];
 }
 
-/** A piece of a large value. A namespace has each once, and keeps it while a run, a thread or a memory needs it. */
+/** A piece of a large value, or a file. A namespace has each once, and keeps it while a run, a thread or a memory needs it. */
 export interface Chunk {
-  /** A hash of the text. */
+  /** A hash of the content. */
   key: string;
   text: string;
   /** The keys of the chunks that it needs. They come before it in its list, or the run has them already. */
   parts: readonly string[];
+  /** Those of a media value, up to 100 MiB. */
+  bytes?: Uint8Array;
 }
 
 export interface Chunks {
   /** The namespace may have any of them already, and then has its parts too. */
   added: readonly Chunk[];
-  /** The keys of those that the run needs. All the others are among their parts. */
+  /**
+   * The keys of those that the run needs. All the others are among their parts. A key that is not in `added` names a chunk
+   * that the namespace has, or is passed over. So is an unknown key of a thread or a write to memory.
+   */
   roots: readonly string[];
 }
 

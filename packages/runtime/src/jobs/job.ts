@@ -2,6 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import { visibilityOf } from "@graph/spec/plan";
 import type { Change, LiveEvent, ModelCallEvent, ToolProgress, VisitRecord, Wait } from "../events.ts";
+import type { RunMedia } from "../media/types.ts";
 import type { Need } from "../scheduler/budget.ts";
 import type { Visit } from "../scheduler/run.ts";
 import { nextWaitId } from "../scheduler/waits.ts";
@@ -85,6 +86,13 @@ export class Job {
 
   get admission(): Admitter {
     return this.#driver.admission;
+  }
+
+  get media(): RunMedia {
+    return {
+      put: async (blob, options) => (await import("../media/of-job.ts")).put(this, blob, options),
+      get: async (media) => (await import("../media/of-job.ts")).get(this, media),
+    };
   }
 
   /** Made on demand: it costs more than a trivial node does. */

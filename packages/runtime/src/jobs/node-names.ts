@@ -80,6 +80,9 @@ export class NodeNames implements ToolContext {
   get signal(): AbortSignal {
     return this.#job.signal;
   }
+  get media(): ToolContext["media"] {
+    return this.#job.media;
+  }
   get key(): string {
     return this.#key ?? keyOf(this.#job.visit);
   }

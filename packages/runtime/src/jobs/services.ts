@@ -40,7 +40,7 @@ export class Services {
   readonly run: Run;
   readonly environment: Environment;
   readonly mock: Mock | undefined;
-  /** Only to read from: a job writes through its records. Absent where no job runs. */
+  /** A job writes only media to it, and all else through its records. Absent where no job runs. */
   readonly store: Store | undefined;
   #resources: Map<unknown, Resource> | undefined;
 

@@ -35,6 +35,7 @@ export async function* pruning(
   // A run begins before it ends, so the later ones need not be read.
   const until = Number.isFinite(before) ? before : undefined;
   let count = 0;
+  await engine.store.dropUploads(engine.now());
   for (let after: StoredRun | undefined; ; await nextTurn()) {
     const page = await listRuns(engine.store, { ...filter, until, after, limit: PAGE });
     for (const run of page) {

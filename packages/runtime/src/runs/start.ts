@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { toJson } from "@graph/spec/json";
-import { checkInput, checkVars, readLimits } from "@graph/spec/plan";
+import { checkInput, checkVars, holdsMedia, readLimits } from "@graph/spec/plan";
 import { maxRunsOf } from "../budgets/slots.ts";
 import { JOURNAL_VERSION, type RunStartEvent } from "../events.ts";
 import type { Value } from "../extensions/handler.ts";
@@ -78,7 +78,11 @@ async function tryToStart(
     ? await engine.environments.variablesFor({ ...record, thread }, options)
     : options.env;
   const newEnvironment = (): Environment => engine.environments.create(program.credentials, variables, start);
-  const asked = given === undefined ? undefined : toJson(given, "The input");
+  const intake = holdsMedia(program.plan.input)
+    ? new (await import("../media/intake.ts")).Intake(engine.store, namespace, "invalid-input")
+    : undefined;
+  const taken = intake ? await intake.takeFields(program.plan.input, given, "The input") : given;
+  const asked = taken === undefined ? undefined : toJson(taken, "The input");
   if (options.id !== undefined)
     start.request = requestOf([asked, toJson(options.vars ?? {}, "vars"), model], newEnvironment());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
@@ -137,7 +141,8 @@ async function tryToStart(
   const store = new RunStore(engine, environment);
   let lease: Lease;
   try {
-    lease = await store.create(record, program.plan, journal, { claim: claimIn(options), maxLive: maxRuns });
+    const terms = { claim: claimIn(options), maxLive: maxRuns, chunks: intake?.chunks };
+    lease = await store.create(record, program.plan, journal, terms);
   } catch (error) {
     if (await repeats()) return resultNow(engine, id, options);
     if (!options.idempotent || !GraphError.is(error) || error.code !== "run-exists") throw error;

@@ -2,7 +2,7 @@ import type { Chunk } from "../extensions/store.ts";
 
 interface Counted {
   chunk: Chunk;
-  /** By other chunks, runs, threads and writes to memory. */
+  /** By other chunks, runs, threads, uploads and writes to memory. */
   uses: number;
 }
 
@@ -20,6 +20,10 @@ export class ChunkTable {
       this.#chunks.set(chunk.key, { chunk, uses: 0 });
       this.use(chunk.parts, 1);
     }
+  }
+
+  get(key: string): Chunk | undefined {
+    return this.#chunks.get(key)?.chunk;
   }
 
   /** A chunk goes with its last use. */

@@ -77,6 +77,7 @@ class MemoryStore implements Store {
   readonly #threads = new Map<string, Thread>();
   readonly #memory = new Map<string, MemoryLog>();
   readonly #chunks = new Map<string, ChunkTable>();
+  readonly #uploads = new Map<string, { namespace: string; key: string; until: number }>();
   /** Numbers turns and writes to memory. */
   #writes = 0;
   readonly #heads = new Map<string, StoredThread>();
@@ -210,12 +211,30 @@ class MemoryStore implements Store {
 
   putChunks(id: string, { added, roots }: Chunks): void {
     const kept = this.#find(id);
-    const table = this.#chunks.get(kept.run.namespace) ?? new ChunkTable();
-    this.#chunks.set(kept.run.namespace, table);
-    table.add(added);
-    table.use(roots, 1);
+    const { namespace } = kept.run;
+    this.#addChunks(namespace, added);
+    const keys = this.#known(namespace, roots);
+    this.#useChunks(namespace, keys, 1);
     kept.chunks ??= [];
-    for (const key of roots) kept.chunks.push(key);
+    for (const key of keys) {
+      kept.chunks.push(key);
+      if (this.#uploads.size > 0) this.#endUpload(keyOf(namespace, key));
+    }
+  }
+
+  bytes(namespace: string, key: string): Uint8Array | undefined {
+    return this.#chunks.get(namespace)?.get(key)?.bytes;
+  }
+
+  upload(namespace: string, chunk: Chunk, until: number): void {
+    const { key } = chunk;
+    this.#addChunks(namespace, [chunk]);
+    if (!this.#uploads.has(keyOf(namespace, key))) this.#useChunks(namespace, [key], 1);
+    this.#uploads.set(keyOf(namespace, key), { namespace, key, until });
+  }
+
+  dropUploads(now: number): void {
+    for (const [name, { until }] of this.#uploads) if (until <= now) this.#endUpload(name);
   }
 
   chunks(namespace: string, keys: readonly string[]): Chunk[] {
@@ -255,7 +274,7 @@ class MemoryStore implements Store {
     }
     this.#usage.endIf(namespace, ({ run }) => !this.#runs.has(run));
     if (thread === undefined) {
-      for (const named of [this.#threads, this.#heads, this.#memory])
+      for (const named of [this.#threads, this.#heads, this.#memory, this.#uploads])
         for (const key of named.keys()) if (key.startsWith(prefix)) named.delete(key);
       this.#chunks.delete(namespace);
       this.#records.removeIf((record) => record.namespace === namespace);
@@ -342,14 +361,16 @@ class MemoryStore implements Store {
     if (chunks) this.putChunks(run.id, chunks);
     if (entry && thread) {
       thread.turns.push({ stamp: String(++this.#writes), run: run.id, entry });
-      for (const key of threadChunks) thread.chunks.push(key);
-      this.#useChunks(run.namespace, threadChunks, 1);
+      const keys = this.#known(run.namespace, threadChunks);
+      for (const key of keys) thread.chunks.push(key);
+      this.#useChunks(run.namespace, keys, 1);
     }
     for (const write of memory) this.#remember(kept, write);
   }
 
-  #remember(kept: Kept, write: StoredWrite): void {
+  #remember(kept: Kept, given: StoredWrite): void {
     const { id, namespace, thread, fromThread } = kept.run;
+    const write = given.chunks?.length ? { ...given, chunks: this.#known(namespace, given.chunks) } : given;
     const owner = thread ?? fromThread;
     const serial = ++this.#writes;
     const log = this.#memory.get(keyOf(namespace, write.graph)) ?? new MemoryLog(serial);
@@ -358,6 +379,21 @@ class MemoryStore implements Store {
     this.#useChunks(namespace, write.chunks, 1);
     if (!log.readers.has(id)) log.readers.set(id, serial);
     kept.memories = (kept.memories ?? new Set()).add(log);
+  }
+
+  #addChunks(namespace: string, added: readonly Chunk[]): void {
+    const table = this.#chunks.get(namespace) ?? new ChunkTable();
+    this.#chunks.set(namespace, table);
+    table.add(added);
+  }
+
+  #known(namespace: string, keys: readonly string[]): string[] {
+    return keys.filter((key) => this.#chunks.get(namespace)?.get(key));
+  }
+
+  #endUpload(name: string): void {
+    const upload = this.#uploads.get(name);
+    if (upload && this.#uploads.delete(name)) this.#useChunks(upload.namespace, [upload.key], -1);
   }
 
   #useChunks(namespace: string, keys: readonly string[] | undefined, change: 1 | -1): void {

@@ -4,6 +4,8 @@ import type { Plan } from "@graph/spec/plan";
 import type { JournalEvent, RunStartEvent } from "../events.ts";
 import type {
   Awaitable,
+  Chunk,
+  Chunks,
   InboxMessage,
   Lease,
   NewRun,
@@ -12,12 +14,13 @@ import type {
   Store,
 } from "../extensions/store.ts";
 import type { FieldChange, MemoryVersion } from "../extensions/writes.ts";
+import { MediaIds, mediaIdsIn } from "../media/ids.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Environment } from "../secrets/environment.ts";
 import { concealEvent } from "../secrets/events.ts";
 import { isLarge, keysIn, Splitter } from "./chunks.ts";
 
-type Terms = Pick<RunNeeds, "claim" | "maxLive">;
+type Terms = Pick<RunNeeds, "claim" | "maxLive" | "chunks">;
 
 /** The store as one run uses it: credentials and large values go in as references. */
 export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "post"> {
@@ -25,6 +28,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
   readonly #environment: Environment;
   readonly #digest: Platform["digest"];
   #splitter: Splitter | undefined;
+  #media = new MediaIds();
   #expectedLength = 0;
 
   constructor(
@@ -45,7 +49,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     return (async () => this.#create(run, plan, byVersion, terms, Object.values(versions)))().catch(
       (error) => {
         if (!GraphError.is(error) || error.code !== "memory-pruned") throw error;
-        this.#splitter = undefined;
+        this.#startAfresh();
         return this.#create(run, plan, events.with(0, whole), terms);
       },
     );
@@ -58,11 +62,11 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     changes?: RunChanges,
   ): Awaitable<void> {
     // The last write has failed, so the store lacks chunks that the splitter would not give out again.
-    if (length !== this.#expectedLength) this.#splitter = undefined;
+    if (length !== this.#expectedLength) this.#startAfresh();
     this.#expectedLength = length + events.length;
     const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
     const changed = changes?.thread || changes?.memory ? this.#storedChanges(changes) : changes;
-    const chunks = this.#splitter?.take();
+    const chunks = this.#takeChunks();
     return this.#store.append(lease, length, stored, chunks ? { ...changed, chunks } : changed);
   }
 
@@ -79,11 +83,29 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
   }
 
   readonly #stored = <T>(data: T): T => {
+    this.#media.search(data);
     const concealed = this.#environment.conceal(data);
     if (!this.#digest || !isLarge(concealed)) return concealed;
     this.#splitter ??= new Splitter(this.#digest, this.#store.sharesObjects);
     return this.#splitter.split(concealed as Json) as T;
   };
+
+  #startAfresh(): void {
+    this.#splitter = undefined;
+    this.#media = new MediaIds();
+  }
+
+  /** The run keeps all media that it refers to. `files` have the bytes of those that the store may lack. */
+  #takeChunks(files: readonly Chunk[] = []): Chunks | undefined {
+    const chunks = this.#splitter?.take();
+    const ids = this.#media.take();
+    if (!ids) return chunks;
+    const wanted = new Set(ids);
+    return {
+      added: [...(chunks?.added ?? []), ...files.filter(({ key }) => wanted.has(key))],
+      roots: [...(chunks?.roots ?? []), ...ids],
+    };
+  }
 
   #create(
     run: NewRun,
@@ -93,7 +115,7 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
     memories?: MemoryVersion[],
   ): Awaitable<Lease> {
     const stored = events.map((event) => concealEvent(event, this.#environment, this.#stored));
-    const chunks = this.#splitter?.take();
+    const chunks = this.#takeChunks(terms?.chunks?.added);
     this.#expectedLength = events.length;
     return this.#store.create(run, plan, stored, { ...terms, chunks, memories });
   }
@@ -103,9 +125,9 @@ export class RunStore implements Pick<Store, "append" | "watch" | "inbox" | "pos
       entry && mapValues(entry, (change) => mapValues<Json, Json>(change, this.#stored) as FieldChange);
     const memory = writes?.map((write) => {
       const value = this.#stored(write.value);
-      return { ...write, value, chunks: keysIn(value) };
+      return { ...write, value, chunks: [...keysIn(value), ...mediaIdsIn(write.value)] };
     });
-    return { ...changes, thread, threadChunks: keysIn(thread), memory };
+    return { ...changes, thread, threadChunks: [...keysIn(thread), ...mediaIdsIn(entry)], memory };
   }
 
   #mapValue(message: InboxMessage, way: "conceal" | "reveal"): InboxMessage {

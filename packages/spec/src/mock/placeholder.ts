@@ -1,5 +1,6 @@
 import { GraphError } from "../errors/graph-error.ts";
 import { getOwn, isObject, type Json, type JsonSchema, mapValues } from "../json/values.ts";
+import { isMediaSchema, PLACEHOLDER_MEDIA } from "../schema/media.ts";
 
 const FORMATTED: Record<string, string> = {
   date: "2000-01-01",
@@ -37,6 +38,7 @@ export function placeholder(schema: JsonSchema, label: string, variant = 0, copi
     (value) => value !== undefined,
   );
   if (given !== undefined) return given as Json;
+  if (isMediaSchema(schema)) return PLACEHOLDER_MEDIA;
   if (schema.enum) return schema.enum[variant % schema.enum.length] ?? null;
   const [alternative] = (schema.anyOf ?? schema.oneOf ?? schema.allOf ?? []) as JsonSchema[];
   if (alternative) return placeholder({ type: schema.type, ...alternative }, label, variant, copies);

@@ -13,6 +13,16 @@ export {
   withOwnCheckOf,
 } from "../schema/conform.ts";
 export { parseFields } from "../schema/fields.ts";
+export {
+  alternativesOf,
+  holdsMedia,
+  isMedia,
+  isMediaId,
+  isMediaSchema,
+  type Media,
+  mediaSchema,
+  PLACEHOLDER_MEDIA,
+} from "../schema/media.ts";
 export { secretNamesOf } from "../triggers/trigger.ts";
 export { ANSWER_FIELDS } from "./answerers.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";

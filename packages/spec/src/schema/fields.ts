@@ -14,11 +14,12 @@ import {
 } from "../json/values.ts";
 import { arePatternsLoaded, compileLoadedPattern } from "../pattern/lazy.ts";
 import { compileSchema } from "./conform.ts";
+import { mediaSchema } from "./media.ts";
 
 type Path = readonly (string | number)[];
 export type FieldProblem = (code: "unknown-key" | "type-mismatch", message: string, path: Path) => void;
 
-const TYPES = ["string", "number", "integer", "boolean", "object", "array", "any"];
+const TYPES = ["string", "number", "integer", "boolean", "object", "array", "media", "any"];
 
 const isText = (value: Json): boolean => typeof value === "string";
 const isNumber = (value: Json): boolean => typeof value === "number";
@@ -92,6 +93,7 @@ function parseName(name: string, report: FieldProblem, path: Path): JsonSchema {
     return { type: "string", enum: [...new Set(values)] };
   }
   if (name === "any") return {};
+  if (name === "media") return mediaSchema();
   if (TYPES.includes(name) || name === "null") return { type: name };
   let hint = didYouMean(name, TYPES);
   if (name.endsWith("?")) hint = " Put the ? after the field's name.";
@@ -136,7 +138,7 @@ export function parseLongForm(
     type.length > 1 &&
     type.every((name) => [...TYPES, "null"].includes(name === null ? "null" : toText(name)));
   let schema: JsonSchema;
-  if (isUnion) schema = type.includes("any") ? {} : { type: type.map(String) };
+  if (isUnion) schema = unionOf(type.map(String));
   else if (isObject(type)) schema = parseFields(type, report, [...path, "type"]);
   else schema = parseType(type, report, [...path, "type"]);
 
@@ -151,6 +153,12 @@ export function parseLongForm(
       report("type-mismatch", `The default does not fit its type. ${problem}`, [...path, "default"]);
   }
   return schema;
+}
+
+function unionOf(names: string[]): JsonSchema {
+  if (names.includes("any")) return {};
+  if (!names.includes("media")) return { type: names };
+  return { anyOf: names.map((type) => (type === "media" ? mediaSchema() : { type })) };
 }
 
 function parseKeyword(

@@ -1,4 +1,4 @@
-import type { Chunks, Store } from "../../extensions/store.ts";
+import type { Chunk, Chunks, Store } from "../../extensions/store.ts";
 import { refuses, same } from "../assertions.ts";
 import { becomes, type Checks, change, eventsOf, planOf, race, runOf, start, writeOf } from "./samples.ts";
 
@@ -15,6 +15,15 @@ async function keysUnder(store: Store, keys: string[], namespace: string = "n"):
   const chunks = await store.chunks(namespace, keys);
   for (const { key, text } of chunks) same(text, textOf(key), `The text of ${key}`);
   return chunks.map(({ key }) => key).sort();
+}
+
+/** Longer than the pieces in which a store may read it. */
+const LONG = 2 ** 22 + 3;
+
+function fileOf(key: string, length = 300): Chunk {
+  const bytes = new Uint8Array(length);
+  for (let at = 0; at < length; at++) bytes[at] = at % 257;
+  return { key, text: textOf(key), parts: [], bytes };
 }
 
 export const chunkChecks: Checks = {
@@ -60,6 +69,58 @@ export const chunkChecks: Checks = {
       await store.remove(lease);
     }
     same(await keysUnder(other, ["a", "a-part", "b"]), ["a-part", "b", "b-part", "common"], "The chunks");
+  },
+
+  async "bytes come back as they were given, in their own namespace alone"({ store, other }) {
+    const files = [fileOf("long", LONG), fileOf("empty", 0), fileOf("uploaded")];
+    const chunks = { added: files.slice(0, 2), roots: ["long", "empty"] };
+    const lease = await store.create(runOf("r"), planOf(0), eventsOf(0), { chunks });
+    await store.upload("n", files[2] as Chunk, 10);
+    for (const { key, bytes = [] } of files) {
+      const read = await other.bytes("n", key);
+      same(read?.length, bytes.length, `The length of ${key}`);
+      same(
+        read?.findIndex((byte, at) => byte !== bytes[at]),
+        -1,
+        `The first wrong byte of ${key}`,
+      );
+      same((await other.bytes("m", key))?.length, undefined, `The bytes of ${key} in another namespace`);
+    }
+    await store.remove(lease);
+    same((await other.bytes("n", "long"))?.length, undefined, "The bytes of a removed run");
+  },
+
+  async "an upload is kept until its time, or until a run takes it"({ store, other }) {
+    const all = ["late", "renewed", "taken", "unused"];
+    for (const key of all) await store.upload("n", fileOf(key), key === "late" ? 30 : 10);
+    await other.upload("n", fileOf("renewed"), 30);
+    const lease = await start(store, "r");
+    await change(store, lease, { chunks: { added: [], roots: ["taken"] } });
+    await other.dropUploads(10);
+    same(await keysUnder(other, all), all.slice(0, 3), "The chunks after the first have expired");
+    await change(store, lease, { chunks: { added: [], roots: ["late", "renewed"] } });
+    await other.upload("n", fileOf("renewed"), 30);
+    await store.remove(lease);
+    same(await keysUnder(other, all), ["renewed"], "The chunks after the run's removal");
+    await store.upload("m", fileOf("renewed"), 30);
+    await store.erase({ namespace: "n" });
+    same(await keysUnder(other, all), [], "The chunks after an erasure");
+    same(await keysUnder(other, all, "m"), ["renewed"], "Those of another namespace");
+    await store.dropUploads(30);
+    same(await keysUnder(other, all, "m"), [], "Those that are left at the end");
+  },
+
+  async "a key that the namespace lacks is passed over, and takes nothing later"({ store, other }) {
+    const lease = await start(store, "r", { thread: "t", threadLength: 0 });
+    const keys = ["unknown"];
+    await change(store, lease, {
+      chunks: { added: [], roots: keys },
+      memory: [writeOf("k", 1, { chunks: keys })],
+    });
+    await change(store, lease, { ...becomes("ok"), thread: {}, threadChunks: keys });
+    await store.upload("n", fileOf("unknown"), 10);
+    await store.erase({ namespace: "n", thread: "t", withMemory: true });
+    same(await keysUnder(other, keys), keys, "The upload");
   },
 
   async "a removal takes none from a run that stores the same ones meanwhile"({ store, other }) {

@@ -1,6 +1,8 @@
 import { type Json, type JsonObject, toJson } from "@graph/spec/json";
 import { compileSchema } from "@graph/spec/plan";
 import type { Tool, ToolCallContext, ToolPlugin, ToolPluginContext } from "../../extensions/tool.ts";
+import { readMedia, upload } from "../../media/storing.ts";
+import { memoryStore } from "../../stores/memory.ts";
 import { isStandard, jsonSchemaOf } from "../../tools/bind.ts";
 import { ensure, eventually, same } from "../assertions.ts";
 
@@ -130,6 +132,12 @@ async function checked(
   return [tool, result.value];
 }
 
+const files = memoryStore();
+const media: ToolCallContext["media"] = {
+  put: (blob, options) => upload(files, "default", blob, options?.name, Date.now()),
+  get: (given) => readMedia(files, "default", given),
+};
+
 function contextOf(signal: AbortSignal): ToolCallContext {
   const none = { input: {}, vars: {}, state: {}, memory: {}, results: {}, received: {} };
   const run = { id: "conformance", namespace: "default", thread: null, cost: 0 };
@@ -144,6 +152,7 @@ function contextOf(signal: AbortSignal): ToolCallContext {
     signal,
     key: crypto.randomUUID(),
     partOf: { run: crypto.randomUUID(), item: null, visit: crypto.randomUUID() },
+    media,
     progress() {},
     show() {},
     update() {},
