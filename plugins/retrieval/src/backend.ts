@@ -34,6 +34,10 @@ export interface Backend {
   readonly place: string;
   /** Undefined if there is no index yet. It creates nothing. */
   info(): Promise<IndexInfo | undefined>;
+  /** If `info` refuses what another program made, and that can still be searched: one of its texts, with its vector. */
+  sample?(): Promise<{ text: string; vector: number[] } | undefined>;
+  /** Called before an ingest, to bring an older layout up to date in place. False if only `create` can finish that. */
+  upgrade?(): Promise<boolean>;
   /** Starts an empty index, in place of any that is there. With `ifAbsent`, one that another ingest has just made stays. */
   create(info: IndexInfo, ifAbsent?: boolean): Promise<void>;
   /** For each source, the digest that it was stored with. */

@@ -1,5 +1,7 @@
-import type { Hit } from "./backend.ts";
+import { GraphError } from "@graph/runtime";
+import type { Hit, IndexInfo } from "./backend.ts";
 import { Embedder } from "./embedder.ts";
+import { searchForeign } from "./foreign.ts";
 import type { Indexes } from "./indexes.ts";
 import { CANDIDATES, merged } from "./ranking.ts";
 import { visibleIn } from "./visible.ts";
@@ -15,7 +17,16 @@ export async function search(
   // Read each time: an ingest may have made or rebuilt an index since the last search.
   for (const view of indexes.views()) {
     const backend = await indexes.open(view.collection);
-    const stored = await indexes.infoOf(backend);
+    let stored: IndexInfo | undefined;
+    try {
+      stored = await indexes.infoOf(backend);
+    } catch (error) {
+      // A view of some sources cannot tell which of another program's documents are those.
+      const isForeign = GraphError.is(error) && error.code === "invalid-index" && !view.scope;
+      const hits = isForeign && (await searchForeign(indexes, backend, { query, limit, signal }));
+      if (!hits) throw error;
+      return merged(hits, undefined).slice(0, count);
+    }
     if (!stored) continue;
     const visible = visibleIn(view, indexes.dir);
     const best = async (find: (most: number) => Promise<Hit[]>): Promise<Hit[]> => {

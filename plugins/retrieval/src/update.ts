@@ -28,8 +28,9 @@ export async function update(
     ownership?.publish(claim.owner);
   }
 
+  const isCurrent = !stored || ((await backend.upgrade?.()) ?? true);
   const ingestion = options.rebuild
-    ? await rebuild(indexes, backend, stored, found, options)
+    ? await rebuild(indexes, backend, { stored, isCurrent }, found, options)
     : await ingest(indexes, backend, found, options);
   if (claim) ownership?.finish(claim.owner, ingestion.hasPruned ? sources : undefined);
   return { report: ingestion.report, place: backend.place };
@@ -55,21 +56,23 @@ async function ingest(
 async function rebuild(
   indexes: Indexes,
   backend: Backend,
-  stored: IndexInfo | undefined,
+  { stored, isCurrent }: { stored: IndexInfo | undefined; isCurrent: boolean },
   found: Found,
   options: IngestOptions,
 ): Promise<Ingestion> {
   const embedder = new Embedder(indexes.embeddings, undefined, backend.place);
   const info = await embedder.info(options.signal);
-  if (stored && isSameModel(info, stored)) return ingest(indexes, backend, found, options, embedder);
+  if (stored && isCurrent && isSameModel(info, stored)) return ingest(indexes, backend, found, options, embedder);
 
-  // Vectors of two models cannot share an index, so the new ones wait in a file.
+  // Vectors of two models or layouts cannot share an index, so the new ones wait in a file.
   const { sqliteBackend } = await import("./backends/sqlite.ts");
   const folder = await mkdtemp(join(tmpdir(), "graph-index-"));
   const staging = sqliteBackend(join(folder, "new.db"));
   try {
     const ingestion = await ingest(indexes, staging, found, options, embedder);
     if (!(await staging.info())) return ingestion;
+    // A new layout is not worth a source that the index has, and that cannot be read or embedded just now.
+    if (stored && isSameModel(info, stored)) await keepFailed(ingestion.report, backend, staging);
     await backend.create(info, !stored);
     for (const [source, digest] of await staging.digests())
       await backend.replace(source, digest, await staging.passages(source));
@@ -77,6 +80,15 @@ async function rebuild(
   } finally {
     await staging.close();
     await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function keepFailed({ failed }: IngestReport, from: Backend, to: Backend): Promise<void> {
+  const names = failed.map(({ source }) => source);
+  const made = await to.digests();
+  for (const [source, digest] of await from.digests()) {
+    const hasFailed = names.some((name) => source === name || name === "." || source.startsWith(`${name}/`));
+    if (hasFailed && (made.get(source) ?? PARTIAL) === PARTIAL) await to.replace(source, digest, await from.passages(source));
   }
 }
 

@@ -1,4 +1,4 @@
-"""Serves the part of Qdrant's REST API that the plugin uses, on a loopback port that it prints.
+"""Serves the part of Qdrant's REST API that the plugin and LangChain use, on a loopback port that it prints.
 
 Qdrant's own models check each request, and the local mode of its client does the work. This file only routes.
 """
@@ -33,6 +33,8 @@ def answer(method: str, name: str, rest: str, body: dict):
         case "POST", "points":
             request = models.PointRequest(**body)
             return client.retrieve(name, request.ids, request.with_payload)
+        case "POST", "points/batch":
+            return client.batch_update_points(name, models.UpdateOperations(**body).operations)
         case "POST", "points/delete":
             return client.delete(name, models.FilterSelector(**body))
         case "POST", "points/scroll":
@@ -43,7 +45,9 @@ def answer(method: str, name: str, rest: str, body: dict):
             return {"points": points, "next_page_offset": offset}
         case "POST", "points/query":
             r = models.QueryRequest(**body)
-            return client.query_points(name, r.query, using=r.using, limit=r.limit, with_payload=r.with_payload)
+            return client.query_points(
+                name, r.query, using=r.using, limit=r.limit, with_payload=r.with_payload, with_vectors=bool(r.with_vector)
+            )
     raise ValueError(f"There is no route {method} {rest}")
 
 
@@ -56,7 +60,7 @@ class Handler(BaseHTTPRequestHandler):
             if self.headers.get("api-key") != sys.argv[1]:
                 raise PermissionError("Invalid api-key")
             # A server would take the write and answer before it had been applied.
-            is_write = (self.command, rest) in {("PUT", "points"), ("POST", "points/delete")}
+            is_write = (self.command, rest) in {("PUT", "points"), ("POST", "points/delete"), ("POST", "points/batch")}
             if is_write and parse_qs(url.query).get("wait") != ["true"]:
                 raise ValueError("This write does not wait")
             status, reply = 200, {"status": "ok", "result": answer(self.command, unquote(name), rest, body)}

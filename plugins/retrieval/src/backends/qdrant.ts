@@ -1,28 +1,22 @@
-import { createHash } from "node:crypto";
 import { GraphError } from "@graph/runtime";
 import { messageOf } from "@graph/spec/errors";
 import { QdrantClient, type Schemas } from "@qdrant/js-client-rest";
-import { type Backend, foreignIndex, type IndexInfo, type Passage } from "../backend.ts";
+import { type Backend, foreignIndex, type IndexInfo } from "../backend.ts";
+import { dot, normalized } from "../vectors.ts";
+import { FIRST_NAME, idOf, passageOf, pointOf, UNNAMED, vectorOf, vectorsOf } from "./qdrant-points.ts";
 
 // Passages are points with a vector. The index's info and each source's digest are points without one.
 
-const VECTOR = "passage";
+const SAMPLES = 8;
 const BATCH = 128;
 const TIMEOUT_MS = 60_000;
-
-/** Qdrant takes only integers and UUIDs as ids. */
-function idOf(...key: (string | number)[]): string {
-  const hex = createHash("sha256").update(JSON.stringify(key)).digest("hex");
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-8$3-8$4-$5");
-}
 
 const where = (fields: Record<string, string>): Schemas["Filter"] => ({
   must: Object.entries(fields).map(([key, value]) => ({ key, match: { value } })),
 });
 
-function passageOf(payload: unknown): Passage {
-  const { source, position, heading, text } = payload as Passage;
-  return { source, position, heading, text };
+function* inBatches<T>(items: T[]): Generator<T[]> {
+  for (let start = 0; start < items.length; start += BATCH) yield items.slice(start, start + BATCH);
 }
 
 export function qdrantBackend(url: URL, collection: string, apiKey: string | undefined): Backend {
@@ -83,9 +77,25 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
 
   const exists = async (): Promise<boolean> => (await client.collectionExists(collection)).exists;
 
+  // Read for each use, since another process may have rebuilt the collection.
+  async function layout(): Promise<{ name: string; params?: Schemas["VectorParams"]; isEmpty: boolean }> {
+    const found = await client.getCollection(collection);
+    const vectors = vectorsOf(found);
+    const [only = UNNAMED] = vectors.size === 1 ? vectors.keys() : [];
+    const name = vectors.has(FIRST_NAME) ? FIRST_NAME : only;
+    return { name, params: vectors.get(name), isEmpty: !found.points_count };
+  }
+
+  // Only this back end has had a second layout, so only it stores the version after the index's.
   async function storedInfo(): Promise<IndexInfo | undefined> {
     const [point] = await client.retrieve(collection, { ids: [idOf("info")], with_payload: true });
-    return point?.payload?.info as IndexInfo | undefined;
+    const { info, isUnnamed } = (point?.payload ?? {}) as { info?: IndexInfo; isUnnamed?: true };
+    return info && isUnnamed ? { ...info, version: info.version - 1 } : info;
+  }
+
+  function putInfo(info: IndexInfo, name: string): Promise<unknown> {
+    const stored = name === UNNAMED ? { info: { ...info, version: info.version + 1 }, isUnnamed: true } : { info };
+    return put([{ id: idOf("info"), vector: {}, payload: { kind: "info", ...stored } }]);
   }
 
   return {
@@ -97,32 +107,58 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
         if (!(await exists())) return undefined;
         const info = await storedInfo();
         if (info) return info;
-        // An empty collection with our vector's name is one whose first ingest was interrupted.
-        const { config, points_count } = await client.getCollection(collection);
-        if (!points_count && VECTOR in (config.params.vectors ?? {})) return undefined;
+        // An empty collection with a vector like ours may be one whose first ingest was interrupted.
+        const { name, params, isEmpty } = await layout();
+        if (isEmpty && params?.distance === "Cosine" && [UNNAMED, FIRST_NAME].includes(name)) return undefined;
         // Or that ingest is running, and has stored the info since.
         return (await storedInfo()) ?? Promise.reject(foreignIndex(place));
+      }),
+
+    sample: () =>
+      asking(async () => {
+        const { name } = await layout();
+        const { points } = await client.scroll(collection, { limit: SAMPLES, with_payload: true, with_vector: true });
+        const samples = points.flatMap((point) => {
+          const [text, vector] = [point.payload?.page_content, vectorOf(point, name)];
+          return typeof text === "string" && text.trim() !== "" && vector ? { text, vector } : [];
+        });
+        // LangChain embeds a long text in pieces, which gives another vector.
+        return samples.sort((a, b) => a.text.length - b.text.length)[0];
       }),
 
     create: (info, ifAbsent) =>
       asking(async () => {
         if (!ifAbsent && (await exists())) await client.deleteCollection(collection);
         const size = info.embedding?.probe.length ?? 0;
-        const vectors = { [VECTOR]: { size, distance: "Cosine" as const } };
+        const vectors = { size, distance: "Cosine" as const };
         await client.createCollection(collection, { vectors }).catch(async (error) => {
           if (!(await exists())) throw error;
         });
-        const made = (await client.getCollection(collection)).config.params.vectors as typeof vectors;
-        // An ingest with another model began it, and was interrupted.
-        if (made[VECTOR]?.size !== size && !(await storedInfo())) {
-          await client.deleteCollection(collection);
-          await client.createCollection(collection, { vectors });
-        }
+        const { name, params } = await layout();
+        // It is empty, but may be another program's, so it is not replaced.
+        if (params?.size !== size && !(await storedInfo()))
+          throw new GraphError(
+            "invalid-index",
+            `${place} is for vectors of ${params?.size} numbers, and the model gives ${size}. Delete it, or give another "collection".`,
+          );
         // In strict mode, a filter may name only indexed fields.
         for (const field_name of ["kind", "source"])
           await client.createPayloadIndex(collection, { wait: true, field_name, field_schema: "keyword" });
-        if (!(await storedInfo()))
-          await put([{ id: idOf("info"), vector: {}, payload: { kind: "info", info } }]);
+        if (!(await storedInfo())) await putInfo(info, name);
+      }),
+
+    upgrade: () =>
+      asking(async () => {
+        const { name } = await layout();
+        if (name === UNNAMED) return true;
+        // Only the payload is written, so a source that another ingest replaces meanwhile gets no old vector.
+        const operations = (await scroll({ kind: "passage" }, false)).flatMap((point) => {
+          const { text, ...metadata } = passageOf(point, 0);
+          if (point.payload?.page_content === text) return [];
+          return { set_payload: { filter: { must: [{ has_id: [point.id] }] }, payload: { page_content: text, metadata } } };
+        });
+        for (const batch of inBatches(operations)) await client.batchUpdate(collection, { wait: true, operations: batch });
+        return false;
       }),
 
     digests: () =>
@@ -133,23 +169,16 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
 
     passages: (source) =>
       asking(async () => {
-        const points = await scroll({ kind: "passage", source }, true);
-        return points.map(({ payload, vector }) => ({
-          ...passageOf(payload),
-          vector: (vector as Record<string, number[]>)[VECTOR] ?? null,
-        }));
+        const [{ name }, points] = await Promise.all([layout(), scroll({ kind: "passage", source }, true)]);
+        return points.map((point, rank) => ({ ...passageOf(point, rank), vector: vectorOf(point, name) }));
       }),
 
     replace: (source, digest, passages) =>
       asking(async () => {
+        const { name } = await layout();
         await mark(source, "unfinished");
-        const points = passages.map(({ vector, ...passage }) => ({
-          id: idOf("passage", source, passage.position),
-          vector: { [VECTOR]: vector ?? [] },
-          payload: { kind: "passage", ...passage },
-        }));
-        for (let start = 0; start < points.length; start += BATCH)
-          await put(points.slice(start, start + BATCH));
+        const points = passages.map(({ vector, ...passage }) => pointOf(passage, vector ?? [], name));
+        for (const batch of inBatches(points)) await put(batch);
         // The old passages go last, so that a search meanwhile still finds the source.
         const must_not = points.length > 0 ? [{ has_id: points.map(({ id }) => id) }] : [];
         await client.delete(collection, {
@@ -164,13 +193,20 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
 
     nearest: (vector, limit) =>
       asking(async () => {
+        const { name, params } = await layout();
+        const isCosine = params?.distance === "Cosine";
         const { points } = await client.query(collection, {
           query: [...vector],
-          using: VECTOR,
+          ...(name !== UNNAMED && { using: name }),
           limit,
           with_payload: true,
+          with_vector: !isCosine,
         });
-        return points.map(({ payload, score }) => ({ ...passageOf(payload), score }));
+        const hits = points.map((point, rank) => ({
+          ...passageOf(point, rank),
+          score: isCosine ? point.score : dot(vector, normalized(vectorOf(point, name) ?? [...vector])),
+        }));
+        return hits.sort((a, b) => b.score - a.score);
       }),
 
     close: async () => {},

@@ -15,7 +15,9 @@ from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
 from langchain_core.retrievers import BaseRetriever
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
+# The point in which Qdrant keeps the index's version and model.
+INFO_ID = "b5c5aad4-c15f-8180-8a51-3736bffc1800"
 
 
 class IndexRetriever(BaseRetriever):
@@ -53,17 +55,16 @@ class QdrantRetriever(IndexRetriever):
     key_variable: str | None = None
 
     def _get_relevant_documents(self, query: str, **_: Any) -> list[Document]:
-        from qdrant_client import QdrantClient, models
+        from qdrant_client import QdrantClient
 
         url = os.environ.get("QDRANT_URL") or self.url
         key = os.environ.get(self.key_variable) if self.key_variable else None
         with closing(QdrantClient(url=url, port=None, api_key=key, check_compatibility=False)) as client:
             if not client.collection_exists(self.collection):
                 raise self._missing()
-            is_info = models.FieldCondition(key="kind", match=models.MatchValue(value="info"))
             vectors = client.get_collection(self.collection).config.params.vectors
-            name = "passage" if isinstance(vectors, dict) and "passage" in vectors else None
-            infos = client.scroll(self.collection, models.Filter(must=[is_info]), limit=1)[0] if name else []
+            name = (next(iter(vectors)) or None) if isinstance(vectors, dict) and len(vectors) == 1 else None
+            infos = client.retrieve(self.collection, [INFO_ID])
             vector = self._vector(query, infos[0].payload["info"] if infos else None)
             found = client.query_points(self.collection, vector, using=name, limit=self.top_k)
         return [_document(point.payload, point.score) for point in found.points]
