@@ -6,6 +6,9 @@ x-try: [-i, Announce that the office closes on Friday for repairs.]
 input:
   brief: string
 
+vars:
+  tone: plain
+
 state:
   notes: { type: [string], reduce: append }
 
@@ -23,7 +26,7 @@ nodes:
     type: agent
     mode: resident # It remembers its earlier drafts.
     keep_last: 2
-    system: You write short, plain prose. Reply with the text itself and no comment on it.
+    system: You write short prose, whose tone is {{ vars.tone }}. Reply with the text itself and no comment on it.
     prompt: |
       Write this: {{ results.brief }}
 

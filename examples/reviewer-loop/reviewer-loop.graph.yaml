@@ -1,10 +1,13 @@
 graph: 1
 name: reviewer-loop
-description: Plans a piece of work, does it, and revises it until three parallel reviewers pass it.
+description: Plans a piece of work, does it, and revises it for three parallel reviewers, twice at most.
 x-try: [-i, Explain in three sentences why a database index speeds up reads.]
 
 input:
   task: string
+
+vars:
+  tone: plain
 
 defaults:
   model: anthropic/claude-opus-5
@@ -24,7 +27,7 @@ nodes:
       Task: {{ results.task }}
 
       Objections to your previous plan, if any: {{ results.plan_reviewer }}
-    next: plan_reviewer
+    next: [worker, plan_reviewer] # The plan is reviewed while the work is done.
 
   plan_reviewer:
     type: agent
@@ -36,7 +39,7 @@ nodes:
       Plan: {{ results.planner }}
     next: plan_approved
 
-  # No work starts before the plan is settled, so the work never follows a plan that was replaced.
+  # It also waits for the work and its checks, so what is sent always follows the plan that was approved.
   plan_approved:
     type: gate
     prompt: |
@@ -45,13 +48,13 @@ nodes:
       {{ results.plan_reviewer }}
     max_visits: 2
     on_exhausted: approve
-    next: { approve: worker, revise: planner }
+    next: { approve: haiku, revise: planner }
 
   worker:
     type: agent
     mode: resident # It remembers its earlier attempts. The reviewers start afresh each time.
     keep_last: 2
-    system: Reply with the finished work only.
+    system: Reply with the finished work only. Its tone is {{ vars.tone }}.
     prompt: |
       Task: {{ results.task }}
 
@@ -95,19 +98,16 @@ nodes:
       {{ previous }}
     next: checks_pass
 
-  # Work that has failed three times ends the run with an error. It is never sent as if it had passed.
+  # The work is revised twice at most, and then goes out as it is.
   checks_pass:
     type: gate
     prompt: |
       Choose pass if this list requires no change, and fail if it requires any.
 
       {{ results.synthesize }}
-    max_visits: 3
-    on_exhausted: give_up
-    next:
-      pass: haiku
-      fail: worker
-      give_up: { to: not_passed, description: No revision could satisfy the reviewers. }
+    max_visits: 2
+    on_exhausted: pass
+    next: { pass: plan_approved, fail: worker }
 
   haiku:
     type: agent
@@ -124,7 +124,3 @@ nodes:
       {{ results.worker }}
 
       {{ results.haiku }}
-
-  not_passed:
-    type: output
-    fail: "The work did not pass review. Still required: {{ results.synthesize }}"

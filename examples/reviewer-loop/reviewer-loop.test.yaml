@@ -13,18 +13,20 @@ cases:
           $contains: [the order is right, Every claim holds, they answer the question]
       output: { $contains: [slower writes, A million rows sleep] }
 
-  - name: work starts only on the plan that was approved
+  - name: a plan that is replaced has its work done and checked again
     mock:
       planner: [The first plan., The second plan.]
+      worker: [By the first plan., By the second plan.]
       plan_approved: [revise, approve]
       checks_pass: pass
     expect:
-      visits: { planner: 2, worker: 1 }
+      visits: { planner: 2, worker: 2, checks_pass: 2, send: 1 }
       prompts:
         worker: { $contains: The second plan. }
+      output: { $contains: By the second plan. }
 
-  - name: work that keeps failing is never sent
-    mock: { checks_pass: fail, synthesize: Cite a source. }
+  - name: work that keeps failing is sent after two revisions
+    mock: { checks_pass: fail, worker: [One., Two., Three., Four.] }
     expect:
-      error: { node: not_passed, message: { $contains: Cite a source. } }
-      visits: { worker: 4, send: 0 }
+      visits: { worker: 3 }
+      output: { $contains: Three. }

@@ -68,22 +68,50 @@ test("an example can be printed, or copied and then run from the copy", async ()
   expect((await folder.graph("examples", "tool-agent", "--copy")).code).toBe(2);
 });
 
-test("reviewer-loop sends only work that has passed", async () => {
-  const worker = ["first try", "second try"];
-  const folder = new Folder({
-    "passes.json": {
-      worker,
-      checks_pass: [
-        { choice: "fail", reason: "No." },
-        { choice: "pass", reason: "Yes." },
-      ],
-    },
-    "fails.json": { worker, checks_pass: ["fail"] },
+test.each([[[]], [["--state", "kept.json"]]])(
+  "reviewer-loop %j reviews its plan beside the work, and sends what it has after two revisions",
+  async (flags) => {
+    const verdicts = (...choices: string[]) => choices.map((choice) => ({ choice, reason: "So." }));
+    const worker = ["one", "two", "three", "four"];
+    const folder = new Folder({
+      "fails.json": { worker, checks_pass: verdicts("fail") },
+      "replans.json": { worker, plan_approved: verdicts("revise", "approve") },
+    });
+    const run = (mock: string) =>
+      folder.graph("run", "reviewer-loop", "-i", "...", "--var", "key=value", "--mock", mock, ...flags);
+    const failing = await run("fails.json");
+    expect(failing).toMatchObject({ code: 0, stdout: expect.stringMatching(/^three\n/) });
+    expect(failing.stderr).toMatch(/worker: started.*plan_reviewer: done/s);
+    expect((await run("replans.json")).stdout).toMatch(/^two\n/);
+  },
+);
+
+test("with --state, draft-critique gives the same draft, and keeps its lessons in graph_looper's file", async () => {
+  const folder = new Folder();
+  const run = (...flags: string[]) =>
+    folder.graph("run", "draft-critique", "-i", "A note.", ...mockOf("draft-critique"), ...flags);
+  expect((await run("--state")).stdout).toBe((await run()).stdout);
+  const { stdout } = await run("--state", "--var", "tone=stern", "--stream", "events");
+  expect(stdout).toMatch(/earlier jobs.*Give the date.*tone is stern/);
+  expect(JSON.parse(folder.read(".graphloop/state.json"))).toMatchObject({
+    "draft-critique": { _runs: 2, lessons: { length: 2 } },
   });
-  const run = (mock: string) => folder.graph("run", "reviewer-loop", "-i", "...", "--mock", mock);
-  expect((await run("passes.json")).stdout).toMatch(/^second try\n/);
-  expect(await run("fails.json")).toMatchObject({ code: 1, stdout: "" });
 });
+
+test.each([["--dry-run"], mockOf("reviewer-loop")])(
+  "%s shows no vendor and no dollars as spent",
+  async (...flags) => {
+    const folder = new Folder();
+    const run = await folder.graph("run", "reviewer-loop", "-i", "...", "--id", "r", "--json", ...flags);
+    expect(run.stderr).toMatch(/mock calls, .* nothing spent/);
+    expect(run.stderr).not.toMatch(/anthropic|\$/);
+    expect(run.json.usage.isMock).toBe(true);
+    const [timeline, cost] = (await folder.graph("runs", "show", "r")).stdout.split("\nCost\n");
+    expect(timeline).not.toMatch(/anthropic|\$/);
+    expect(cost).toContain("COST IF REAL");
+    expect((await folder.graph("runs", "list")).stdout).toMatch(/ok \((dry|mock)\)/);
+  },
+);
 
 test("draft-critique gives one run's lesson to the next", async () => {
   const folder = new Folder();

@@ -67,8 +67,8 @@ test("a trace that is named after its graph does not hide it, and mistakes exit 
   expect(empty.stderr).toContain("The task is empty");
 });
 
-test("a bundled graph takes the bare --state, and says where else its memory can go", async () => {
-  const run = ["run", "draft-critique", "-i", "A brief.", "--dry-run", "--state"];
+test("a version 1 graph takes the bare --state, and says where else its memory can go", async () => {
+  const run = ["run", "triage", "-i", "A brief.", "--dry-run", "--state"];
   const folder = new Folder();
   const [bare, named] = await Promise.all([folder.graph(...run), folder.graph(...run, "s.json")]);
   expect([bare.code, named.code]).toEqual([0, 2]);

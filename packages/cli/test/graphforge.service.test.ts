@@ -23,6 +23,28 @@ test("a new project runs on a thread, and streams", async () => {
   expect(said(second.json)).toEqual(["Sky?", "Blue.", "Sea?", "Blue."]);
 });
 
+test("a project in Python is pointed to its main.py, and two agents compile side by side", async () => {
+  const file = (dir: string) => ({
+    graph: { source_dir: dir, state_fields: { question: "str" } },
+    nodes: { a: {}, b: {} },
+    edges: [
+      { start: "START", end: "a" },
+      { start: "a", end: "b" },
+    ],
+  });
+  const files = ["configs/one/agent.yaml", "configs/two/agent.yaml"];
+  const folder = new Folder({ [files[0]]: file("one"), [files[1]]: file("two") });
+  await folder.graph("compile", files[0], "--target", "langgraph");
+  const { code, stderr } = await folder.graph("run", files[0], "-i", "Hi");
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^error .* python one\/main\.py "TEXT"\n$/)]);
+  expect((await folder.graph("validate", files[0], "--json")).json.diagnostics).toMatchObject([
+    { code: "python-code" },
+  ]);
+  expect((await folder.graph("compile", ...files, "--out", ".")).stdout).toMatch(
+    /agent\/graph\.ts.*two\/graph\.ts/s,
+  );
+});
+
 test("new projects do not share a collection", async () => {
   const folder = new Folder({});
   const collectionOf = async (name) => {

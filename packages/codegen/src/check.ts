@@ -1,6 +1,6 @@
 import { formats } from "@graph/formats/spec";
 import type { Agent } from "@graph/formats/spec/graphforge";
-import { FORMAT_NAME, SCAFFOLD_ADVICE } from "@graph/formats/spec/internal";
+import { FORMAT_NAME, PYTHON_CODE, SCAFFOLD_ADVICE } from "@graph/formats/spec/internal";
 import { check, type Diagnostic, type Format, GraphError, InvalidGraphError, type Read } from "@graph/spec";
 import { version1 } from "@graph/spec/internal";
 import type { TargetInput } from "./target.ts";
@@ -29,7 +29,9 @@ export async function checkGraph(text: string, options: { file: string; read: Re
   });
   const { plan, diagnostics } = await check(text, { ...options, formats: [...imported, native] });
   // Leave out the advice to compile the graph, since that is what is happening.
-  const shown = diagnostics.filter(({ message }) => !message.endsWith(SCAFFOLD_ADVICE));
+  const shown = diagnostics.filter(
+    ({ code, message }) => code !== PYTHON_CODE && !message.endsWith(SCAFFOLD_ADVICE),
+  );
   if (!plan) throw new InvalidGraphError(shown);
   return { plan, ...kept, diagnostics: shown };
 }

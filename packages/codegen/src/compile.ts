@@ -34,6 +34,7 @@ export async function compile(text: string, options: CompileOptions): Promise<Co
     "importExtension",
     "entry",
     "extend",
+    "beside",
   ]);
   const { file, read = () => undefined, target = "ts", out = defaultOut(target) } = options;
   const load = Object.hasOwn(TARGETS, target) ? TARGETS[target] : undefined;

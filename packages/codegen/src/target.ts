@@ -22,6 +22,8 @@ export interface CompileOptions {
   entry?: boolean;
   /** For a migration: hand-written code gets the fields and definitions that it lacks, and loses nothing. */
   extend?: boolean;
+  /** What will be written to the same folder along with this graph, which then leaves their folders to them. */
+  beside?: readonly { source: string; files: readonly OutputFile[] }[];
 }
 
 /** A checked graph, as a target gets it. */

@@ -237,3 +237,27 @@ test("a Literal gets no default that is not among its values", async () => {
     /must: .* = Field\(\.\.\.\)\n +may: .* = Field\(default=None\)/,
   );
 });
+
+test("a GraphForge file whose name is taken gets the folder of its source_dir, and keeps it", async () => {
+  const files = ["a/agent.yaml", "b/agent.yaml"];
+  const app = project({ [files[0]]: forge("first", "n"), [files[1]]: forge("second", "n") });
+  for (const file of files) await app.compile([file]);
+  expect(app.text("generated/agent/graph.ts")).toContain("first/n.ts");
+  expect(app.text("generated/second/graph.ts")).toContain("second/n.ts");
+  expect((await app.compile(files.toReversed())).changes).toEqual([]);
+  rmSync(app.at(files[0]));
+  await app.compile([files[1]]);
+  expect(existsSync(app.at("generated/second/graph.ts"))).toBe(true);
+});
+
+test.each([
+  ["ts", "langgraph"],
+  ["langgraph", "ts"],
+])("one file compiles to %s and then %s in one folder", async (...targets) => {
+  const app = project({ "notice.yaml": forge("./notice/", "n") });
+  const compileTo = (target) => app.compile(["notice.yaml"], { target, out: "." });
+  for (const target of targets) await compileTo(target);
+  for (const target of targets) expect((await compileTo(target)).changes).toEqual([]);
+  expect(app.text("notice/flowchart.md")).toContain("n.py");
+  expect(app.text("notice/flowchart-ts.md")).toContain("n.ts");
+});

@@ -146,7 +146,12 @@ interface Resent {
   isResend?: true;
 }
 
-export interface ModelCallEvent extends OfCall<"model_call">, Resent {
+interface Mocked {
+  /** A script or a placeholder answers, so `model` is not called. Its cost is an estimate for limits, and is not paid. */
+  isMock?: true;
+}
+
+export interface ModelCallEvent extends OfCall<"model_call">, Resent, Mocked {
   /** As the graph names it. */
   model: string;
   /** `provider/model`, where `model` is an alias or leaves the provider to a variable. */
@@ -158,7 +163,7 @@ export interface ModelCallEvent extends OfCall<"model_call">, Resent {
   share?: { key: string; day: string };
 }
 
-export interface Billed extends Resent {
+export interface Billed extends Resent, Mocked {
   usage?: TokenUsage;
   /** In place of `usage`, if the vendor counted only the input. `cost` is then that of the input. */
   inputTokens?: number;

@@ -162,7 +162,7 @@ export function resultOf({ run, environment }: { run: Run; environment: Environm
     results: root.collect(({ result }) => copy(result)),
     visits: root.collect(({ finished }) => finished || undefined),
     state: isLazy ? {} : copy(readState()),
-    usage: run.meter.usage(),
+    usage: run.meter.usage(run.start),
     waiting: run.waits.size > 0 ? copy(openWaits(run)) : [],
     ...(receiving.length > 0 && { receiving: copy(receiving) }),
     ...(wakeAt !== undefined && { wakeAt }),

@@ -158,3 +158,14 @@ test("a new file does not take another's id, and a mock script may be YAML", asy
   const run = { path: "x.yaml", mode: "mock", wait: true };
   expect(await ok("POST api/runs", run)).toMatchObject({ output: "yes" });
 });
+
+test("a Loop Designer document with no nodes can be created, and cannot replace a file", async () => {
+  const { send } = await serve({});
+  const put = (document: object, revision: string | null) =>
+    send("PUT api/files/new.json", { text: JSON.stringify(document), revision });
+  const blank = { name: "new", nodes: {}, edges: [] };
+  expect((await put({ ...blank, scripts: {} }, null)).status).toBe(400);
+  const { status, body } = await put(blank, null);
+  expect(status).toBe(201);
+  expect((await put({ ...blank, name: "other" }, body.revision)).status).toBe(400);
+});

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { openDesigner } from "./designing.ts";
+import { seeStatus, startRun } from "./steps.ts";
 
 const LONG = { timeout: 120_000 };
 
@@ -164,6 +165,26 @@ it("gives another format a diagram and the source", LONG, async () => {
   await user.node("reply").waitFor();
   await user.save();
   expect(user.onDisk).toBe(text.replaceAll("tell", "reply"));
+});
+
+it("starts a Loop Designer graph on a blank canvas, and shows its dry run as unpaid", LONG, async () => {
+  const { user, page } = await openDesigner("other.graph.yaml", "graph: 1\nnodes: { a: { type: output } }\n");
+  await page.goto(page.url().replace(/#.*/, "#/"));
+  await user.button("New graph").click();
+  await page.getByRole("dialog").getByLabel("Name").fill("hello");
+  await page.getByLabel("An empty Loop Designer document").check();
+  await user.button("Create").click();
+  await user.add("prompt");
+  await user.add("act");
+  await user.wire("prompt_1", "act_1");
+  await user.save();
+  await user.button("Activate").click();
+  await user.sees("Active");
+  await page.getByRole("navigation", { name: "View" }).getByRole("link", { name: "Run" }).click();
+  await startRun(page, { message: "Why?" }, "Dry");
+  await seeStatus(page, "Succeeded");
+  await user.node("act_1").click();
+  await user.sees("placeholder · nothing spent");
 });
 
 it("builds, activates and runs a Loop Designer graph", LONG, async () => {

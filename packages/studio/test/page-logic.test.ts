@@ -10,10 +10,13 @@ import { STARTERS } from "../src/library/starters.ts";
 import { progressOf } from "../src/run/progress.ts";
 import { RunRecord, spentBy } from "../src/run/record.ts";
 
-test.each(STARTERS)("the starter $label has no error or warning", async ({ extension, text }) => {
-  const { diagnostics } = await check(text("mine"), { file: `mine${extension}`, formats });
-  expect(diagnostics).toEqual([]);
-});
+test.each(STARTERS.filter(({ extension }) => extension !== ".json"))(
+  "the starter $label has no error or warning",
+  async ({ extension, text }) => {
+    const { diagnostics } = await check(text("mine"), { file: `mine${extension}`, formats });
+    expect(diagnostics).toEqual([]);
+  },
+);
 
 const read = (schema: JsonSchema, text: string): unknown => {
   const { value, errors } = readFields(

@@ -37,7 +37,8 @@ export class CallSpans {
       case "model_call": {
         const { span } = this.#start(
           `model ${call}`,
-          genai.chat(event.sentTo ?? event.model, this.#thread),
+          // A back end would price the tokens of a vendor's model.
+          genai.chat(event.isMock ? "mock" : (event.sentTo ?? event.model), this.#thread),
           SpanKind.CLIENT,
           at,
         );

@@ -35,7 +35,8 @@ export class OpenSpan {
     if (!("turnedAway" in event) && !event.isResend) spent.calls++;
     spent.input += event.usage?.inputTokens ?? event.inputTokens ?? 0;
     spent.output += event.usage?.outputTokens ?? 0;
-    spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
+    if (!event.isMock)
+      spent.cost = spent.cost === null || event.cost === null ? null : spent.cost + event.cost;
     this.#parent?.addUsage(event);
   }
 

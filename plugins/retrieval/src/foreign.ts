@@ -20,7 +20,11 @@ export async function searchForeign(
   if (!sample) return undefined;
   const embedder = new Embedder(embeddings, undefined, backend.place);
   const [vector, again] = (await embedder.embed([query, sample.text], signal)) ?? [];
-  if (!vector || again?.length !== sample.vector.length || dot(again, normalized(sample.vector)) < LEAST_SIMILARITY)
+  if (
+    !vector ||
+    again?.length !== sample.vector.length ||
+    dot(again, normalized(sample.vector)) < LEAST_SIMILARITY
+  )
     throw new GraphError(
       "embedding-changed",
       `The vectors in ${backend.place} are not those of ${embeddings?.model}. Name the embedding model that filled it.`,

@@ -62,7 +62,8 @@ async function rebuild(
 ): Promise<Ingestion> {
   const embedder = new Embedder(indexes.embeddings, undefined, backend.place);
   const info = await embedder.info(options.signal);
-  if (stored && isCurrent && isSameModel(info, stored)) return ingest(indexes, backend, found, options, embedder);
+  if (stored && isCurrent && isSameModel(info, stored))
+    return ingest(indexes, backend, found, options, embedder);
 
   // Vectors of two models or layouts cannot share an index, so the new ones wait in a file.
   const { sqliteBackend } = await import("./backends/sqlite.ts");
@@ -88,7 +89,8 @@ async function keepFailed({ failed }: IngestReport, from: Backend, to: Backend):
   const made = await to.digests();
   for (const [source, digest] of await from.digests()) {
     const hasFailed = names.some((name) => source === name || name === "." || source.startsWith(`${name}/`));
-    if (hasFailed && (made.get(source) ?? PARTIAL) === PARTIAL) await to.replace(source, digest, await from.passages(source));
+    if (hasFailed && (made.get(source) ?? PARTIAL) === PARTIAL)
+      await to.replace(source, digest, await from.passages(source));
   }
 }
 

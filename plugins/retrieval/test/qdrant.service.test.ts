@@ -74,7 +74,10 @@ describe("with LangChain", { timeout: 60_000 }, () => {
   let langchain: (request: object) => Promise<{ text: string; source: string }[]>;
   beforeAll(() => {
     const script = join(import.meta.dirname, "through-langchain.py");
-    const child = spawn(PYTHON, ["-B", script, index, api_key], { env: {}, stdio: ["pipe", "pipe", "inherit"] });
+    const child = spawn(PYTHON, ["-B", script, index, api_key], {
+      env: {},
+      stdio: ["pipe", "pipe", "inherit"],
+    });
     const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
     langchain = async (request) => {
       child.stdin.write(`${JSON.stringify(request)}\n`);
@@ -122,7 +125,10 @@ describe("with LangChain", { timeout: 60_000 }, () => {
     const collection = randomUUID();
     const payloads = await restoreRelease(collection);
     const old = payloads.filter(({ kind }) => kind === "passage");
-    const dir = folderOf({ ...Object.fromEntries(old.map(({ source, text }) => [source, text])), "new.md": "Anchors." });
+    const dir = folderOf({
+      ...Object.fromEntries(old.map(({ source, text }) => [source, text])),
+      "new.md": "Anchors.",
+    });
     const ours = await open(dir, { index, api_key, collection }, new LetterModel());
     const texts = async (options = {}) =>
       (await langchain({ collection_name: collection, size: 9, query: "parcels", ...options }))

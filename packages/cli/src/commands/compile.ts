@@ -52,7 +52,15 @@ async function compileAll(sources: string[], flags: Flags, read: Read): Promise<
   for (const source of sources) {
     try {
       compiled.push(
-        await compileFile(await fileOf(source, read), { target, out, runtime, importExtension, entry, read }),
+        await compileFile(await fileOf(source, read), {
+          target,
+          out,
+          runtime,
+          importExtension,
+          entry,
+          read,
+          beside: compiled,
+        }),
       );
     } catch (error) {
       if (!(error instanceof InvalidGraphError)) throw error;

@@ -1,4 +1,5 @@
 import { graphLooper } from "@graph/formats";
+import { PYTHON_CODE } from "@graph/formats/spec/internal";
 import type { Format, Json, Plan, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
@@ -10,6 +11,7 @@ import { parseJson, parseVars } from "../inputs/values.ts";
 import type { Hooks } from "../people/converse.ts";
 import { briefWarnings } from "../print/diagnostics.ts";
 import { note } from "../print/streams.ts";
+import { withoutUnread, withStateFile } from "../running/bundled.ts";
 import { drive } from "../running/drive.ts";
 import { type LoopDesignerFlags, loadToRun, withPreset } from "../running/loop-designer.ts";
 import { startOrJoin } from "../running/repeated.ts";
@@ -38,11 +40,15 @@ export default async function run(source: string, flags: Flags, command: Command
     );
   if (flags.idempotent && !isKept(flags))
     throw usageError("--store memory forgets the first call, so --idempotent needs another store.");
-  const graph = await loadToRun(source, flags);
-  for (const line of briefWarnings(graph.diagnostics ?? [], source)) note(line, "yellow");
+  const found = await loadToRun(source, flags);
+  const graph = flags.state === undefined ? found : await withStateFile(found);
+  // That the code is in Python is said below, if this run turns out to need it.
+  const warnings = (graph.diagnostics ?? []).filter(({ code }) => code !== PYTHON_CODE);
+  for (const line of briefWarnings(warnings, source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
   // graph_looper takes every variable as text.
-  const vars = withPreset(flags.var && parseVars(flags.var, graph.plan, format !== undefined), flags);
+  const given = flags.var && parseVars(flags.var, graph.plan, format !== undefined);
+  const vars = withPreset(given && withoutUnread(given, graph), flags);
   const input = await readInput(flags);
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
@@ -68,6 +74,8 @@ export default async function run(source: string, flags: Flags, command: Command
         "interrupted",
         `Stopped while waiting for the thread "${thread}". No run was started.`,
       );
+    const python = graph.diagnostics?.find(({ code }) => code === PYTHON_CODE);
+    if (python && hasCode(error, "missing-file")) throw new GraphError("missing-file", python.message);
     const lacksInput =
       input === undefined && hasCode(error, "invalid-input") && error.message.startsWith("The input");
     throw lacksInput

@@ -9,13 +9,18 @@ export function costTable(usage: Usage): string {
       dollars(cost),
     ],
   );
-  const lines = table([["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"], ...rows]);
-  return [...lines, unreported(usage)].filter(Boolean).join("\n");
+  const lines = table([
+    ["NODE", "CALLS", "TOKENS IN", "TOKENS OUT", usage.isMock ? "COST IF REAL" : "COST"],
+    ...rows,
+  ]);
+  return [...lines, usage.isMock ? "No model was called, so nothing was spent." : unreported(usage)]
+    .filter(Boolean)
+    .join("\n");
 }
 
 /** What the other figures leave out, or else nothing. */
-export function unreported({ unreported: lost }: Pick<Usage, "unreported">): string {
-  if (!lost) return "";
+export function unreported({ unreported: lost, isMock }: Pick<Usage, "unreported" | "isMock">): string {
+  if (!lost || isMock) return "";
   const most = plural(lost.tokens, "token") + (lost.cost > 0 ? ` and ${dollars(lost.cost)}` : "");
   if (lost.tokens === 0)
     return `${plural(lost.calls, "call")} may have cost up to ${dollars(lost.cost)} more.`;

@@ -12,8 +12,9 @@ export function nodeOf(event: RunEvent): string | undefined {
   return "node" in event ? event.node : undefined;
 }
 
-function speakerOf({ model, scripted }: { model: string; scripted?: number }): string {
-  return scripted === undefined ? model : "the mock script";
+function speakerOf({ model, scripted, isMock }: { model: string; scripted?: number; isMock?: true }): string {
+  if (scripted !== undefined) return "the mock script";
+  return isMock ? "a placeholder" : model;
 }
 
 /** Undefined for bookkeeping that tells a reader nothing. */
@@ -39,7 +40,8 @@ export function describeEvent(event: RunEvent): Description | undefined {
         detail: event.system ? `${event.text}\n\n[system] ${event.system}` : event.text,
       };
     case "model_reply": {
-      const { usage, cost } = event;
+      const { cost, isMock } = event;
+      const usage = isMock ? undefined : event.usage;
       const did = /\/summary\+\d+$/.test(event.call) ? "summarised earlier turns" : "replied";
       return { summary: `${speakerOf(event)} ${did}${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
     }

@@ -17,8 +17,13 @@ export function dollars(cost: number | null): string {
   return `$${cost.toFixed(cost > 0 && cost < 1 ? 4 : 2).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
-export function spent({ inputTokens, outputTokens, cost }: Omit<Spending, "modelCalls">): string {
-  return `${plural(inputTokens + outputTokens, "token")}, ${dollars(cost)}`;
+export function spent({
+  inputTokens,
+  outputTokens,
+  cost,
+  isMock,
+}: Omit<Spending, "modelCalls"> & { isMock?: boolean }): string {
+  return `${plural(inputTokens + outputTokens, "token")}, ${isMock ? "nothing spent" : dollars(cost)}`;
 }
 
 export function duration(ms: number): string {

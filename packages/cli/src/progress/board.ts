@@ -4,8 +4,10 @@ import { excerpt } from "../print/format.ts";
 
 export type Phase = "working" | "waiting" | "done" | "failed" | "stopped";
 
+type Account = Spending & { isMock?: boolean };
+
 /** A top-level node. Its items and children count towards it, so a map of thousands is one row. */
-export interface Row extends Spending {
+export interface Row extends Account {
   node: string;
   phase: Phase;
   visit: number;
@@ -44,7 +46,7 @@ const nothing = (): Spending => ({ modelCalls: 0, inputTokens: 0, outputTokens: 
 /** How each node stands, from the events heard so far. */
 export class Board {
   readonly rows = new Map<string, Row>();
-  readonly total: Spending = nothing();
+  readonly total: Account = nothing();
 
   hear(event: RunEvent): void {
     if (!("node" in event)) return;
@@ -61,6 +63,7 @@ export class Board {
     if (event.event === "model_reply" || event.event === "model_error") {
       for (const account of [row, this.total]) {
         account.modelCalls++;
+        account.isMock = event.isMock === true;
         account.inputTokens += event.usage?.inputTokens ?? event.inputTokens ?? 0;
         account.outputTokens += event.usage?.outputTokens ?? 0;
         account.cost = account.cost === null || event.cost === null ? null : account.cost + event.cost;

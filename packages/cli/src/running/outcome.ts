@@ -32,7 +32,9 @@ export function explainOutcome(result: RunResult, flags: DriveFlags): void {
   switch (status) {
     case "ok": {
       const calls =
-        usage.modelCalls > 0 ? `: ${plural(usage.modelCalls, "model call")}, ${spent(usage)}` : "";
+        usage.modelCalls > 0
+          ? `: ${plural(usage.modelCalls, usage.isMock ? "mock call" : "model call")}, ${spent(usage)}`
+          : "";
       if (!flags.quiet)
         note(`Run ${id} is done${calls}. ${flags.cost ? "" : unreported(usage)}`.trimEnd(), "dim");
       return;

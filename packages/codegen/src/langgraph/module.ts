@@ -35,6 +35,13 @@ export class PythonModule {
     return symbol.module === this.#path ? symbol.name : this.#import(symbol, 2, alias);
   }
 
+  /** A name for a variable of the file's own. It is the same each time that it is asked for. */
+  variable(wanted: string): string {
+    const name = this.#aliases.get(wanted) ?? this.#names.claim(wanted);
+    this.#aliases.set(wanted, name);
+    return name;
+  }
+
   /** Import statements, in their groups. */
   imports(): string[][] {
     return this.#groups.map((group) =>

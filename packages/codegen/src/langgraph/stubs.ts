@@ -81,14 +81,20 @@ class StubWriter {
   chain({ name, description, tools }: Chain, own: Definition, module: PythonModule): string {
     const settings = `${this.#settings("CHAINS", module)}[${str(name)}]`;
     // The tools are imported on first use: their modules may import this one.
-    const steps =
-      tools.length > 0
-        ? [`${settings}.llm(tools_from=${str(this.#layout.exports("tools").module)})`]
-        : [`${settings}.llm()`, `${module.library("langchain_core.output_parsers", "StrOutputParser")}()`];
+    const toolsFrom = tools.length > 0 ? `tools_from=${str(this.#layout.exports("tools").module)}` : "";
+    // GraphForge's users write their own pipe from these two names.
+    const [prompt, llm] = [module.variable("prompt"), module.variable("llm")];
+    const parser =
+      tools.length > 0 ? [] : [`${module.library("langchain_core.output_parsers", "StrOutputParser")}()`];
     const gives = tools.length > 0 ? "the model's message, with its tool calls" : "the model's text";
     const usage = `Takes text, messages or the prompt's variables, and gives ${gives}.`;
-    const pipe = [`${settings}.prompt()`, ...steps].join("\n| ");
-    return `${own.name} = (\n${indent(pipe)}\n)\n${docstring([description, usage].filter(Boolean).join("\n\n"))}`;
+    return [
+      `${prompt} = ${settings}.prompt()`,
+      `${llm} = ${settings}.llm(${toolsFrom})`,
+      "",
+      `${own.name} = ${[prompt, llm, ...parser].join(" | ")}`,
+      docstring([description, usage].filter(Boolean).join("\n\n")),
+    ].join("\n");
   }
 
   tool(

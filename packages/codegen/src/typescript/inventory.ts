@@ -48,7 +48,7 @@ const scopeIn = (folder: string, path: string, title: string): GraphScope => ({
   children: new Names(Object.values(FOLDERS), { separator: "-", ignoresCase: true }),
 });
 
-export const rootScope = (name: string): GraphScope => scopeIn(fileName(name), "", "");
+export const rootScope = (folder: string): GraphScope => scopeIn(folder, "", "");
 
 export const childScope = (parent: GraphScope, name: string, path = parent.path + name): GraphScope =>
   scopeIn(`${parent.folder}/${parent.children.take(fileName(name))}`, `${path}/`, `${parent.title} ${name}`);

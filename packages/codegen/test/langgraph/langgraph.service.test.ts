@@ -297,6 +297,22 @@ test.each(["openai", "anthropic", "groq", "ollama"])("a chain calls %s with its 
   expect(lastRequest().messages[0].content).toBe('Be dry.\nLike {"a": "\\n"} or """.');
 });
 
+test("a chain's file has the prompt and the model, for a pipe of the user's own", async () => {
+  const { main, edit } = await built(
+    {
+      fields: MESSAGES,
+      nodes: { a: { chains: ["grader"] } },
+      code: { a: ["", '{"messages": [grader.invoke({"input": "greet"})]}'] },
+      chains: { grader: { provider: "anthropic", llm: "m", prompt: "voice" } },
+      edges: ["START a"],
+    },
+    { "templates/voice.prompt": "Be brief." },
+  );
+  edit("agent_code/graphs/chains/grader.py", (text) => `${text}\ngrader = prompt | llm\n`);
+  expect(await main()).toContain("Good day.");
+  expect(lastRequest().messages[0].content).toBe("Be brief.");
+});
+
 test.each([false, true])("MCP tools connect (async: %s)", async (async_fn) => {
   const server = createServer(async (request, response) => {
     const mcp = new McpServer({ name: "depot", version: "1" });

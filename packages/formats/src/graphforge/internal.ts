@@ -2,4 +2,4 @@
 export { routesOf, Wiring } from "./lower/wiring.ts";
 export { readGraphForgeConfig } from "./read.ts";
 export { textFields } from "./text-input.ts";
-export { FORMAT_NAME, SCAFFOLD_ADVICE } from "./wording.ts";
+export { FORMAT_NAME, PYTHON_CODE, SCAFFOLD_ADVICE } from "./wording.ts";

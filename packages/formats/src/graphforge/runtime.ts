@@ -11,5 +11,5 @@ export const graphForgeRuntime: FormatRuntime = {
   schedule,
   input: async (given, plan) => (await import("./run/input.ts")).readInput(given, plan),
   patch: async (given, plan) => (await import("./run/input.ts")).readPatch(given, plan),
-  missingCode: SCAFFOLD_ADVICE,
+  missingCode: `If you wrote it in Python, run the project's main.py instead. ${SCAFFOLD_ADVICE}`,
 };

@@ -139,3 +139,22 @@ test("a project in the original's layout gives its model", async () => {
   });
   expect((await run()).output.messages).toEqual([{ role: "user", content: "fetched" }]);
 });
+
+test.each([
+  [{ state: { type: "TypedDict", fields: { n: "int" } } }, "typeddict", []],
+  [{ state: { type: "typing.TypedDict" } }, "typeddict", []],
+  [{ state: { type: "Pydantic" } }, "pydantic", []],
+  [{ state: { type: "BaseModel" } }, "pydantic", []],
+  [{ state: { type: "dataclass" } }, "typeddict", ["warning"]],
+  [{ graph: { state_type: "Pydantic" } }, "pydantic", []],
+])("the state of %j is read", async (keys, type, severities) => {
+  const file = {
+    graph: {},
+    nodes: { a: { type: "standard" } },
+    edges: [{ start: "START", end: "a" }],
+    ...keys,
+  };
+  const read = (path: string) => (path.endsWith("a.ts") ? "" : undefined);
+  const { agent, diagnostics } = await readGraphForge(JSON.stringify(file), { file: "agent.yaml", read });
+  expect([agent?.state.type, diagnostics.map(({ severity }) => severity)]).toEqual([type, severities]);
+});

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { graphLooper } from "@graph/formats";
+import { createRuntime } from "@graph/runtime";
 import { toMermaid } from "@graph/spec";
 import { expect, test } from "vitest";
 import { byNode, chain, model, play } from "./support.ts";
@@ -260,4 +261,8 @@ test("a run of another format has no report", async () => {
   await expect(play("graph: 1\nnodes: {a: {type: output, value: x}}")).rejects.toThrow(
     "not a graph_looper file",
   );
+});
+
+test("a bundled graph's name, which the library lacks, says how to get the graph", async () => {
+  await expect(createRuntime().run("reviewer-loop", "A task.")).rejects.toThrow("graph examples NAME --copy");
 });

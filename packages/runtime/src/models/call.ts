@@ -108,7 +108,15 @@ async function sendUntilTaken(
 ): Promise<ModelReplyEvent> {
   const { sender, brokered } = sending;
   const { name: model, sentTo } = target;
-  const opening = { event: "model_call", call, model, ...(sentTo && { sentTo }), ...prepared.need } as const;
+  const mocked = target.provider ? undefined : ({ isMock: true } as const);
+  const opening = {
+    event: "model_call",
+    call,
+    model,
+    ...mocked,
+    ...(sentTo && { sentTo }),
+    ...prepared.need,
+  } as const;
   let resend: { isResend: true } | undefined;
   let isRecorded = false;
   const send = async (share: Share | undefined): Promise<ModelReplyEvent | ModelErrorEvent> => {
@@ -135,7 +143,14 @@ async function sendUntilTaken(
     );
     const outcome = brokered ? await brokered.settle(settled) : settled;
     isRecorded = job.isLive;
-    await job.record({ ...outcome, call, model, ...resend, ...(next && { scripted: next.position }) });
+    await job.record({
+      ...outcome,
+      call,
+      model,
+      ...mocked,
+      ...resend,
+      ...(next && { scripted: next.position }),
+    });
     return job.visit.records.get(outcome.event, call) as ModelReplyEvent | ModelErrorEvent;
   };
   for (;;) {

@@ -70,10 +70,10 @@ export async function findGraph(name: string, searchPaths: readonly string[]): P
   if (isPath) throw new GraphError("missing-file", `There is no graph file "${name}".`);
 
   const names = (await Promise.all(folders.map((folder) => graphsIn(folder, name.includes("."))))).flat();
-  throw new GraphError(
-    "missing-file",
-    `There is no graph "${name}" here or on the search path.${didYouMean(name, new Set(names))}`,
-  );
+  const advice =
+    didYouMean(name, new Set(names)) ||
+    ` The bundled graphs ship with the command line: "graph examples" lists them, and "graph examples NAME --copy" puts one here.`;
+  throw new GraphError("missing-file", `There is no graph "${name}" here or on the search path.${advice}`);
 }
 
 /** What `findGraph` would find in a folder. */

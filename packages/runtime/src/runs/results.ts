@@ -1,7 +1,7 @@
 import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import { type Json, setOwn } from "@graph/spec/json";
 import { isOutput, type Plan } from "@graph/spec/plan";
-import type { JournalEvent, Receiver, RunStatus, Wait } from "../events.ts";
+import type { JournalEvent, Receiver, RunStartEvent, RunStatus, Wait } from "../events.ts";
 import { mutableCopy } from "../mutable-copy.ts";
 import { asResult, type RunResult, resultOf, waitOf } from "../result.ts";
 import { startOf } from "../scheduler/replay.ts";
@@ -106,7 +106,7 @@ export function recordedResult(id: string, plan: Plan, journal: readonly Journal
     results: mutableCopy(results) as RunResult["results"],
     visits,
     state: mutableCopy(state) as RunResult["state"],
-    usage: meter.usage(),
+    usage: meter.usage(journal[0] as RunStartEvent),
     waiting: isAlive ? [...waits.values()].map(waitOf) : [],
     ...(isAlive && receivers.size > 0 && { receiving: [...receivers.values()] }),
   });

@@ -1,6 +1,12 @@
 import { setOwn } from "@graph/spec/json";
 import { roundAmount } from "@graph/spec/plan";
-import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Reservation } from "../events.ts";
+import type {
+  ModelCallEvent,
+  ModelErrorEvent,
+  ModelReplyEvent,
+  Reservation,
+  RunStartEvent,
+} from "../events.ts";
 
 export interface Spending {
   modelCalls: number;
@@ -11,6 +17,8 @@ export interface Spending {
 }
 
 export interface Usage extends Spending {
+  /** A mock answered every call, so nothing was spent: the tokens and the cost are estimates for a real run. */
+  isMock?: true;
   /** By top-level node, with its items and children. */
   byNode: Record<string, Spending>;
   /**
@@ -34,6 +42,7 @@ export class UsageMeter {
   readonly #byNode = new Map<string, Spending>();
   readonly #held: Reservation = { tokens: 0, cost: 0 };
   readonly #unreported = { calls: 0, tokens: 0, cost: 0 };
+  #isMock: boolean | undefined;
   readonly #open = new Map<string, Reservation>();
 
   get held(): Readonly<Reservation> {
@@ -49,7 +58,8 @@ export class UsageMeter {
     return this.#unreported;
   }
 
-  reserve({ node, task, call, reserved, isResend }: ModelCallEvent): void {
+  reserve({ node, task, call, reserved, isResend, isMock }: ModelCallEvent): void {
+    this.#isMock = isMock === true && this.#isMock !== false;
     this.#open.set(`${task} ${call}`, reserved);
     this.#hold(reserved.tokens, reserved.cost);
     this.#countUnreported(reserved, 1);
@@ -91,11 +101,19 @@ export class UsageMeter {
     }
   }
 
-  usage(): Usage {
+  usage(start: RunStartEvent): Usage {
     const byNode: Record<string, Spending> = {};
     for (const [node, spending] of this.#byNode) setOwn(byNode, node, { ...spending });
     const unreported = { ...this.#unreported };
-    return unreported.calls > 0 ? { ...this.total, byNode, unreported } : { ...this.total, byNode };
+    // Version 1 does not mark its calls.
+    const isMock =
+      start.version === 1 ? this.total.modelCalls > 0 && (start.mock || start.dryRun) : this.#isMock;
+    return {
+      ...(isMock && { isMock: true }),
+      ...this.total,
+      byNode,
+      ...(unreported.calls > 0 && { unreported }),
+    };
   }
 
   #countUnreported({ tokens, cost }: Reservation, sign: 1 | -1): void {

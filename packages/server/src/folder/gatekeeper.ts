@@ -5,6 +5,7 @@ import { triggersOf } from "@graph/spec/internal";
 import { canonicalJson } from "@graph/spec/json";
 import { isGraphModule, type Plan } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
+import { isBlankCanvas } from "./blank-canvas.ts";
 import { type GraphFiles, isGraphName, validGraph } from "./graph-files.ts";
 import { type Inspection, inspect } from "./inspect.ts";
 import { isSamePrivilege, type Privilege, privilegesOf } from "./privileges.ts";
@@ -138,7 +139,7 @@ export class Gatekeeper {
     if (text !== undefined) {
       if (/\p{Cs}/u.test(text))
         throw new GraphError("invalid-request", "The text has half of a surrogate pair.");
-      await this.admit(path, text);
+      if (expected !== null || !isBlankCanvas(path, text)) await this.admit(path, text);
     }
     if (!this.allowsCode) await this.#openPossibleReaders();
     const refusals = this.allowsCode ? [] : (await this.#reviewReaders(path, text)).refusals;

@@ -148,7 +148,7 @@ const RUN_ROW = {
   executor: text,
   wakeAt: time,
   waitingSince: time,
-  cost: orNull(number),
+  cost: about(orNull(number), "USD. Unless `mode` is real, it is an estimate, and nothing was spent."),
   workedMs: about(number, "How long it has worked so far, without pauses and downtime."),
   modelCalls: number,
   shownVars: about(

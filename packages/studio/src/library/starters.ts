@@ -43,12 +43,7 @@ nodes:
 `;
 
 function loopDesigner(name: string): string {
-  const nodes = {
-    brief: { primitive: "prompt", config: { text: "Keep it short." } },
-    reply: { primitive: "act", config: { task: "Reply to the message." } },
-  };
-  const edges = [{ from: "brief", to: "reply", type: "data" }];
-  return `${JSON.stringify({ name, version: "1.0", budget: 30, nodes, edges }, null, 2)}\n`;
+  return `${JSON.stringify({ name, version: "1.0", budget: 30, nodes: {}, edges: [] }, null, 2)}\n`;
 }
 
 export interface Starter {
@@ -57,9 +52,9 @@ export interface Starter {
   text(name: string): string;
 }
 
-/** Each is valid, since an invalid graph cannot be saved. */
+/** Each is valid or has no nodes, since the server creates no other file. */
 export const STARTERS: readonly [Starter, ...Starter[]] = [
   { label: "One agent", extension: ".graph.yaml", text: () => AGENT },
   { label: "A draft that a person reviews", extension: ".graph.yaml", text: () => REVIEWED },
-  { label: "A Loop Designer document", extension: ".json", text: loopDesigner },
+  { label: "An empty Loop Designer document", extension: ".json", text: loopDesigner },
 ];

@@ -44,8 +44,15 @@ export class RunRecord {
   #worked = 0;
   #lastAt: number | undefined;
   #isInCopy = false;
+  /** A mock run of 0.1.0, whose calls do not say so. */
+  #isUnmarkedMock = false;
 
-  hear(event: RunEvent): void {
+  hear(heard: RunEvent): void {
+    if (heard.event === "run_start")
+      this.#isUnmarkedMock = heard.version === 1 && Boolean(heard.mock ?? heard.dryRun);
+    const isOutcome = heard.event === "model_reply" || heard.event === "model_error";
+    const event: RunEvent =
+      isOutcome && this.#isUnmarkedMock && !this.#isInCopy ? { ...heard, isMock: true } : heard;
     this.#noteCopy(event);
     this.#keepTime(event);
     if (isStored(event)) this.length++;

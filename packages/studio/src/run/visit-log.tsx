@@ -32,6 +32,11 @@ export function Entry({
   );
 }
 
+function speakerOf({ model, scripted, isMock }: { model: string; scripted?: number; isMock?: true }): string {
+  if (!isMock) return model;
+  return scripted === undefined ? "placeholder" : "mock script";
+}
+
 export function Failure({ error }: { error: ErrorInfo }): ReactElement {
   return (
     <>
@@ -102,7 +107,11 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
       return (
         <Entry
           title={title}
-          note={`${event.model} · ${visit.isKept ? "paid by the original" : event.cached ? "from the cache" : dollars(event.cost)}`}
+          note={
+            event.isMock
+              ? `${speakerOf(event)} · nothing spent`
+              : `${event.model} · ${visit.isKept ? "paid by the original" : event.cached ? "from the cache" : dollars(event.cost)}`
+          }
         >
           {text !== "" && text !== visit.result && (
             <details className="disclosure">
@@ -118,7 +127,9 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
         <Entry
           title="Model call failed"
           note={
-            event.retryInMs === undefined ? event.model : `tried again after ${duration(event.retryInMs)}`
+            event.retryInMs === undefined
+              ? speakerOf(event)
+              : `tried again after ${duration(event.retryInMs)}`
           }
         >
           {event.error.message !== visit.error?.message && <Verbatim text={event.error.message} />}

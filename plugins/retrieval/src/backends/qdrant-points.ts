@@ -35,7 +35,13 @@ export function pointOf(passage: Passage, vector: number[], name: string): Schem
     id: idOf("passage", passage.source, passage.position),
     vector: name === UNNAMED ? vector : { [name]: vector },
     // Programs that were compiled for the first layout may still read such a collection.
-    payload: { kind: "passage", ...metadata, page_content: text, metadata, ...(name !== UNNAMED && { text }) },
+    payload: {
+      kind: "passage",
+      ...metadata,
+      page_content: text,
+      metadata,
+      ...(name !== UNNAMED && { text }),
+    },
   };
 }
 

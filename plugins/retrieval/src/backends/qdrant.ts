@@ -94,7 +94,8 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
   }
 
   function putInfo(info: IndexInfo, name: string): Promise<unknown> {
-    const stored = name === UNNAMED ? { info: { ...info, version: info.version + 1 }, isUnnamed: true } : { info };
+    const stored =
+      name === UNNAMED ? { info: { ...info, version: info.version + 1 }, isUnnamed: true } : { info };
     return put([{ id: idOf("info"), vector: {}, payload: { kind: "info", ...stored } }]);
   }
 
@@ -109,7 +110,8 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
         if (info) return info;
         // An empty collection with a vector like ours may be one whose first ingest was interrupted.
         const { name, params, isEmpty } = await layout();
-        if (isEmpty && params?.distance === "Cosine" && [UNNAMED, FIRST_NAME].includes(name)) return undefined;
+        if (isEmpty && params?.distance === "Cosine" && [UNNAMED, FIRST_NAME].includes(name))
+          return undefined;
         // Or that ingest is running, and has stored the info since.
         return (await storedInfo()) ?? Promise.reject(foreignIndex(place));
       }),
@@ -117,7 +119,11 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
     sample: () =>
       asking(async () => {
         const { name } = await layout();
-        const { points } = await client.scroll(collection, { limit: SAMPLES, with_payload: true, with_vector: true });
+        const { points } = await client.scroll(collection, {
+          limit: SAMPLES,
+          with_payload: true,
+          with_vector: true,
+        });
         const samples = points.flatMap((point) => {
           const [text, vector] = [point.payload?.page_content, vectorOf(point, name)];
           return typeof text === "string" && text.trim() !== "" && vector ? { text, vector } : [];
@@ -155,9 +161,15 @@ export function qdrantBackend(url: URL, collection: string, apiKey: string | und
         const operations = (await scroll({ kind: "passage" }, false)).flatMap((point) => {
           const { text, ...metadata } = passageOf(point, 0);
           if (point.payload?.page_content === text) return [];
-          return { set_payload: { filter: { must: [{ has_id: [point.id] }] }, payload: { page_content: text, metadata } } };
+          return {
+            set_payload: {
+              filter: { must: [{ has_id: [point.id] }] },
+              payload: { page_content: text, metadata },
+            },
+          };
         });
-        for (const batch of inBatches(operations)) await client.batchUpdate(collection, { wait: true, operations: batch });
+        for (const batch of inBatches(operations))
+          await client.batchUpdate(collection, { wait: true, operations: batch });
         return false;
       }),
 

@@ -31,7 +31,7 @@ export default async function list(
     const rows = runs.map((run) => [
       run.id,
       run.graph,
-      run.status,
+      run.mode === "real" ? run.status : `${run.status} (${run.mode})`,
       timestamp(run.createdAt),
       run.thread ?? "",
     ]);

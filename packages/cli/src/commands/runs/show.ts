@@ -29,7 +29,7 @@ export default async function show(id: string, flags: Flags): Promise<ExitCode> 
     // The run may be going on, and the result must match the timeline.
     return [events.slice(0, at), await runtime.get(id, { upTo: at ?? events.length })] as const;
   });
-  const steps = stepsOf(journal, node);
+  const steps = stepsOf(result.usage.isMock ? journal.map(marked) : journal, node);
   if (flags.json) await writePieces(jsonPieces({ ...result, events: steps.map(([, event]) => event) }));
   else {
     const began = journal[0]?.at ?? 0;
@@ -42,6 +42,12 @@ export default async function show(id: string, flags: Flags): Promise<ExitCode> 
     if (result.status === "paused" && at === undefined) print(instructions(result, flags));
   }
   return EXIT.done;
+}
+
+/** For a mock run of 0.1.0, whose calls do not say so. A reply that a fork has from its original has no usage. */
+function marked(event: JournalEvent): JournalEvent {
+  const isOwn = event.event === "model_call" || event.event === "model_error" || "usage" in event;
+  return isOwn ? { ...event, isMock: true } : event;
 }
 
 function stepsOf(journal: JournalEvent[], node: string | undefined): Step[] {

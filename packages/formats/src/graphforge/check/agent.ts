@@ -73,6 +73,7 @@ async function checkAgent(document: Document, project: Project, parent?: Parent)
     : [];
   const sourceDirs = [...nested, normalize(ownDir)];
   const sourceDir = sourceDirs[0] as string;
+  project.sourceDir ??= sourceDir;
   const sources = new Sources(project, document.file, sourceDirs);
   const reading: FileContext = { value: document.value, file, top, sources, config, models };
   models.notice(document.value);

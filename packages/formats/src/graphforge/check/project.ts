@@ -4,7 +4,7 @@ import type { Place } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
 import { basename, dirname, join, relative, resolve } from "pathe";
 import type { Config, UserCode } from "../model.ts";
-import { SCAFFOLD_ADVICE } from "../wording.ts";
+import { PYTHON_CODE, SCAFFOLD_ADVICE } from "../wording.ts";
 import { parseConfig } from "./config.ts";
 import { Models } from "./models.ts";
 
@@ -22,6 +22,8 @@ export interface Project {
   models: Models;
   /** How many children have been read. */
   children: number;
+  /** The root file's `source_dir`, in which a compile to LangGraph puts `main.py`. */
+  sourceDir?: string;
 }
 
 /** The original runs from the project's root. That is the nearest folder with a config, or the one that holds `configs/`. */
@@ -92,12 +94,9 @@ export class Sources {
   }
 
   async find(module: string, name: string): Promise<UserCode> {
-    const stem = module.replaceAll(".", "/");
-    const paths = this.#codeDirs.flatMap((dir) => EXTENSIONS.map((extension) => join(dir, stem + extension)));
-    let found: string | undefined;
-    for (const path of paths)
-      if (!found && (await peek(this.#project.read, path)) !== undefined) found = path;
-    const ref = { module: fromRoot(this.#project, found ?? (paths[0] as string)), name };
+    const found = await this.#first(module, EXTENSIONS);
+    const path = found ?? join(this.#codeDirs[0] as string, `${module.replaceAll(".", "/")}.ts`);
+    const ref = { module: fromRoot(this.#project, path), name };
     return { module, name, ref, exists: found !== undefined };
   }
 
@@ -105,12 +104,37 @@ export class Sources {
   async require(module: string, name: string, place: Place): Promise<UserCode> {
     const code = await this.find(module, name);
     const path = join(this.#project.dir, code.ref.module);
-    if (!code.exists)
+    if (code.exists) return code;
+    const python = await this.#first(module, [".py", "/__init__.py"]);
+    if (python) await this.#warnOfPython(python, place);
+    else
       place.warning(
         "missing-file",
         `There is no file "${path}". It must export "${name}". ${SCAFFOLD_ADVICE}`,
       );
     return code;
+  }
+
+  /** Once for a project, since one command runs all of it. */
+  async #warnOfPython(file: string, place: Place): Promise<void> {
+    const { read, root, sourceDir = ".", diagnostics } = this.#project;
+    if (diagnostics.some(({ code }) => code === PYTHON_CODE)) return;
+    const main = join(root, sourceDir, "main.py");
+    const compile =
+      (await peek(read, main)) === undefined ? 'Compile it with "--target langgraph", and run' : "Run";
+    place.warning(
+      PYTHON_CODE,
+      `This project's code is in Python, as in "${file}", and Graph calls only TypeScript and JavaScript. ${compile} it with: python ${/\s/.test(main) ? `"${main}"` : main} "TEXT"`,
+    );
+  }
+
+  async #first(module: string, endings: readonly string[]): Promise<string | undefined> {
+    for (const dir of this.#codeDirs)
+      for (const ending of endings) {
+        const path = join(dir, module.replaceAll(".", "/") + ending);
+        if ((await peek(this.#project.read, path)) !== undefined) return path;
+      }
+    return undefined;
   }
 
   /** `written` is a path, or a name in `templates/`. */

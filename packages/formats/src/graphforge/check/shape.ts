@@ -35,7 +35,6 @@ const model = { provider: optional(provider), llm: optional(modelName), temperat
 const interrupts = { interrupt_before: flag, interrupt_after: flag };
 const reducer = v.union([dotted, v.object({ module: dotted, function: identifier })]);
 const fields = v.record(text, v.union([text, v.object({ type: text, reducer: optional(reducer) })]));
-const stateType = optional(v.picklist(["typeddict", "TypedDict", "pydantic", "messages"]));
 
 const node = v.object({
   type: optional(v.picklist(["standard", "supervisor"])),
@@ -98,7 +97,7 @@ const entries = <S extends v.GenericSchema>(schema: S) => v.record(text, optiona
 
 const graph = v.object({
   source_dir: optional(text),
-  state_type: stateType,
+  state_type: optional(v.picklist(["typeddict", "pydantic", "messages"])),
   state_schema: optional(dotted),
   state_fields: optional(fields),
   reducers: optional(v.record(text, reducer)),
@@ -114,7 +113,7 @@ export const FILE = v.object({
   name: optional(word),
   description: optional(text),
   graph: about(graph, 'It holds "source_dir" and "state_fields".'),
-  state: optional(v.object({ type: stateType, fields: optional(fields) })),
+  state: optional(v.object({ type: optional(text), fields: optional(fields) })),
   nodes: about(entries(node), "It maps each node's name to its settings."),
   chains: optional(entries(chain)),
   edges: about(v.array(edge), "List the connections, beginning with one from START."),

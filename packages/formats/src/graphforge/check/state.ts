@@ -21,10 +21,27 @@ const NAMED: Record<string, Field["reducer"]> = {
 /** What `+` does to each kind of value. */
 const ADDED: Record<string, Field["reducer"]> = { array: "append", integer: "sum", number: "sum" };
 
+const STATE_TYPES: Record<string, FileShape["graph"]["state_type"]> = {
+  typeddict: "typeddict",
+  pydantic: "pydantic",
+  basemodel: "pydantic",
+  messages: "messages",
+  messagesstate: "messages",
+};
+
+/** GraphForge does not read `state.type`, so its files may have anything there. */
+function typeOfAlias(written: string | undefined, place: Place): FileShape["graph"]["state_type"] {
+  if (written === undefined) return undefined;
+  const type = getOwn(STATE_TYPES, parts(written).head);
+  if (!type)
+    place.warning("invalid-value", `"${written}" is not TypedDict or pydantic. The state is a TypedDict.`);
+  return type;
+}
+
 export async function checkState(file: FileShape, top: Place, sources: Sources): Promise<State> {
   const { graph, state: alias } = file;
   const place = graph.state_fields || !alias ? top.at("graph", "state_fields") : top.at("state", "fields");
-  const type = graph.state_type ?? alias?.type;
+  const type = graph.state_type ?? typeOfAlias(alias?.type, top.at("state", "type"));
   const schema = (graph.state_schema ?? "graphs.state.AgentState").split(".");
   const className = schema.pop() as string;
   const written = graph.state_fields ?? alias?.fields;

@@ -11,10 +11,11 @@ function Outcome({ side, tree, record }: { side: string; tree?: Tree; record: Ru
   const figuresOf = (whole: Tree): string[] => {
     if (whole.visit.isKept) return [];
     const { calls, cost } = spentBy(visitsIn(whole));
+    const isMock = [...visitsIn(whole)].some(({ events }) => events.some((event) => "isMock" in event));
     const ms = timeOf(whole.visit);
     return [
       ...(ms === undefined ? [] : [duration(ms)]),
-      ...(calls > 0 ? [count(calls, "call"), dollars(cost)] : []),
+      ...(calls > 0 ? [count(calls, "call"), isMock ? "nothing spent" : dollars(cost)] : []),
     ];
   };
   return (
