@@ -106,7 +106,14 @@ describe.each(GENERATIONS)("an HTTP server of %s", (generation) => {
 test.each([
   [{ content: [text("a"), text("b")] }, "a\nb"],
   [{ content: [text("Three.")], structuredContent: { count: 3 } }, { count: 3 }],
-  [{ content: [text("A shelf."), IMAGE] }, { text: "A shelf.", attachments: ["data:image/png;base64,QUJD"] }],
+  [
+    { content: [text("A shelf."), IMAGE] },
+    {
+      text: "A shelf.",
+      attachments: ["data:image/png;base64,QUJD"],
+      media: [expect.objectContaining({ size: 3 })],
+    },
+  ],
   [{ content: [{ type: "resource", resource: { uri: "x:a", mimeType: "text/plain", blob: "w6k=" } }] }, "é"],
   [{ content: [{ type: "resource_link", uri: "x:a", name: "Prices" }] }, "Prices <x:a>"],
 ])("a node gets %j as %j", async (reply, value) => {

@@ -2,6 +2,8 @@
 
 export { checkSource } from "./check-source.ts";
 export type { Claim } from "./extensions/store.ts";
+export { MOST_MEDIA_BYTES } from "./media/content.ts";
+export { nameOfMedia } from "./media/names.ts";
 export { readContent } from "./models/history/parts.ts";
 export { isSummaryCall } from "./models/transcript.ts";
 export { linesIn } from "./platform/node-lines.ts";
@@ -32,6 +34,8 @@ export { HOOK_SECRETS } from "./secrets/hook-secrets.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";
 export { readSaid } from "./threads/stored-turns.ts";
+export { ADAPTED } from "./tools/bind.ts";
+export type { CallContext } from "./tools/call-context.ts";
 export { readDescription } from "./tools/description.ts";
 export { toolsByName } from "./tools/given.ts";
 export { standingTurns } from "./turns/standing.ts";

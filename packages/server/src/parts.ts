@@ -20,5 +20,7 @@ export interface Parts {
   /** For every run that names none. */
   model: string | undefined;
   maxBodyBytes: number;
+  maxUploadBytes: number;
+  uploadBytesPerDay: number;
   maxRuns: number;
 }

@@ -1,5 +1,6 @@
 import type { LoopDesigner } from "@graph/formats/loop-designer";
 import { createRuntime, memoryStore, type RuntimeOptions } from "@graph/runtime";
+import { MOST_MEDIA_BYTES } from "@graph/runtime/internal";
 import { checkOptions, GraphError } from "@graph/spec/errors";
 import { graphModels } from "./chat/models.ts";
 import { ActiveComponents } from "./folder/components.ts";
@@ -18,6 +19,7 @@ import { fileRoutes } from "./routes/files.ts";
 import { forecastRoutes } from "./routes/forecast.ts";
 import { historyRoutes } from "./routes/history.ts";
 import { hookRoutes } from "./routes/hooks.ts";
+import { mediaRoutes } from "./routes/media.ts";
 import { offerRoutes } from "./routes/offer.ts";
 import { runRoutes } from "./routes/runs.ts";
 import { signalRoutes } from "./routes/signals.ts";
@@ -46,6 +48,10 @@ export interface ServerOptions extends SiteOptions {
   model?: string;
   /** The most runs at work in this process. Paused ones do not count. Default 1,000. */
   maxRuns?: number;
+  /** The largest file that `POST /api/media` takes. Default, and at most: 100 MiB. */
+  maxUploadBytes?: number;
+  /** What each tenant may upload in a day. Default 1 GiB. */
+  uploadBytesPerDay?: number;
   /** How often to look for runs whose holder has died. Default 1. */
   sweepSeconds?: number;
   /** Prunes the runs that ended longer ago than this, such as `30d`. Default: it prunes none. */
@@ -69,6 +75,8 @@ const OPTIONS = [
   "preset",
   "model",
   "maxRuns",
+  "maxUploadBytes",
+  "uploadBytesPerDay",
   "sweepSeconds",
   "retain",
   "offer",
@@ -84,10 +92,19 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     allowCode = false,
     maxRuns = 1000,
     maxBodyBytes = MAX_BODY_BYTES,
+    maxUploadBytes = MOST_MEDIA_BYTES,
+    uploadBytesPerDay = 2 ** 30,
     sweepSeconds = 1,
     model,
   } = options;
   if (!(maxBodyBytes > 0)) throw new GraphError("invalid-call", '"maxBodyBytes" must be a number above 0.');
+  if (!(maxUploadBytes > 0 && maxUploadBytes <= MOST_MEDIA_BYTES))
+    throw new GraphError(
+      "invalid-call",
+      `The largest upload must be from 1 to ${MOST_MEDIA_BYTES} bytes, which is the most that media may have.`,
+    );
+  if (!(uploadBytesPerDay >= 0))
+    throw new GraphError("invalid-call", '"uploadBytesPerDay" must be a number, 0 or more.');
   if (options.offer !== undefined && !Array.isArray(options.offer))
     throw new GraphError("invalid-call", '"offer" must be a list of the ids of graphs.');
   const warn = options.onWarning ?? ((): void => {});
@@ -119,6 +136,8 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     mayAnswer: options.mayAnswer,
     model,
     maxBodyBytes,
+    maxUploadBytes,
+    uploadBytesPerDay,
     maxRuns,
   };
   const routes = [
@@ -128,6 +147,7 @@ export async function graphServer(options: ServerOptions = {}): Promise<Site> {
     offerRoutes,
     runRoutes,
     signalRoutes,
+    mediaRoutes,
     historyRoutes,
     threadRoutes,
     usageRoutes,

@@ -127,6 +127,29 @@ const CASES: Record<string, Case> = {
   "POST api/runs/{id}/cancel": ofRun(),
   "POST api/runs/{id}/fork": ofRun({ from: "ask" }),
   "POST api/runs/{id}/signals/{name}": ofRun({ namespace: "data" }, (line) => line.replace("{name}", "paid")),
+  "POST api/media": async ({ acme, bolt, operator, run }, line) => {
+    expect((await bolt.send(`${line}?namespace=acme`, "bytes")).status).toBe(403);
+    expect((await bolt.send(`${line}?run=${run}`, "bytes")).status).toBe(404);
+    const { id } = await bolt.ok(line, "bytes");
+    const reads = [acme, bolt, operator].map(async ({ send }) => (await send(`GET api/media/${id}`)).status);
+    expect(await Promise.all(reads)).toEqual([404, 200, 404]);
+  },
+  "GET api/media/{id}": async ({ acme, bolt, operator, run }, line) => {
+    const at = line.replace("{id}", (await acme.ok("POST api/media", "PRIVATE")).id);
+    for (const query of ["", "?run=order-1"]) expect(await acme.ok(at + query)).toBe("PRIVATE");
+    expect(await operator.ok(`${at}?run=${run}`)).toBe("PRIVATE");
+    const tries = () =>
+      Promise.all(
+        ["", `?run=${run}`, "?namespace=acme"].map((query) =>
+          bolt.send(at + query).then(({ status, body }) => [status, body]),
+        ),
+      );
+    const seen = await tries();
+    expect(seen.map(([status]) => status)).toEqual([404, 404, 403]);
+    await acme.ok("POST api/erase", { namespace: "acme" });
+    expect((await acme.send(at)).status).toBe(404);
+    expect(await tries()).toEqual(seen);
+  },
   "GET api/budget": async ({ acme, bolt, store }, line) => {
     await createRuntime({ store }).budgets.set("acme", { maxCost: 50 });
     expect(await acme.ok(line)).toMatchObject({ namespace: "acme", maxCost: 50, left: 50 });

@@ -17,6 +17,10 @@ export function defineMcp(program: Command, define: Define): void {
     option("--wait <seconds>", "give a run's id in place of its result after this long").argParser(
       flags.count,
     ),
+    option("--max-upload <bytes>", "the largest file to upload (default: 104857600)").argParser(flags.count),
+    option("--uploads-per-day <bytes>", "what each tenant may upload (default: 1073741824)").argParser(
+      flags.count,
+    ),
     option("--model <provider/model>", "use this model, or alias, for every node"),
     ...flags.loopDesignerOptions(),
     flags.dryRunOption(),

@@ -27,6 +27,8 @@ export interface ServeFlags extends RuntimeFlags, LoopDesignerFlags {
   offer?: string[];
   maxRuns?: number;
   maxBody?: number;
+  maxUpload?: number;
+  uploadsPerDay?: number;
   retain?: string;
   model?: string;
   triggers?: boolean;
@@ -73,6 +75,8 @@ export async function serveUntilStopped(
     triggers: flags.triggers === true,
     onTrigger: flags.quiet ? undefined : (message) => later(() => note(message)),
     ...{ dir, page, token, allowedHosts, basePath, allowCode, maxRuns, maxBodyBytes, model, preset },
+    maxUploadBytes: flags.maxUpload,
+    uploadBytesPerDay: flags.uploadsPerDay,
     retain: flags.retain,
     runtime: { ...extensions(), ...backing.options, mock },
     offer: flags.offer,

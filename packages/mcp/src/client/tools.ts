@@ -1,6 +1,9 @@
-import type { JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
+import type { Json, JsonObject, JsonSchema, OpenTools, Tool, ToolPluginContext } from "@graph/runtime";
+import { ADAPTED, type CallContext } from "@graph/runtime/internal";
 import { unmarkSchema } from "@graph/spec/json";
+import { shapeOf, withBytes } from "./arguments.ts";
 import { Connection } from "./connection.ts";
+import { withStoredFiles } from "./files.ts";
 import type { McpOptions, ServerEntry } from "./options.ts";
 import { readResult } from "./result.ts";
 
@@ -14,18 +17,21 @@ export async function openServer(
     await connection.close();
     throw error;
   });
-  const tools = listed.tools.map((definition): Tool => {
-    const { $schema: _dialect, ...input } = definition.inputSchema;
+  const tools = listed.tools.map((definition): Tool & { [ADAPTED]: object } => {
+    const { $schema: _dialect, ...written } = definition.inputSchema;
+    const input = unmarkSchema(written as JsonObject) as JsonSchema;
     return {
       name: definition.name,
       description: definition.description ?? "",
-      input: unmarkSchema(input as JsonObject) as JsonSchema,
-      async run(args, { signal, progress, show }) {
-        const { value, text, attachments } = readResult(
-          await connection.call(definition, args, signal, progress),
-        );
+      input,
+      [ADAPTED]: { asSent: (args: Json) => shapeOf(args, input) },
+      async run(args, context) {
+        const { signal, progress, show, media } = context;
+        const sent = (await withBytes(args, input, media)) as JsonObject;
+        const result = await connection.call(definition, sent, signal, progress);
+        const { value, text, attachments } = readResult(result);
         show(text, attachments);
-        return value;
+        return withStoredFiles(value, result, media, (context as CallContext).asked !== undefined);
       },
     };
   });

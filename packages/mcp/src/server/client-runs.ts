@@ -49,6 +49,10 @@ export class ClientRuns {
     return this.#runtime.get(id);
   }
 
+  file(id: string): Promise<File> {
+    return this.#runtime.media.get(id, { namespace: this.#options.namespace });
+  }
+
   start(id: string, graph: Graph, input: unknown, onEvent: Listener): Promise<HostedRun> {
     return this.#host.start(graph, input, { ...this.#options, id, onEvent });
   }

@@ -9,7 +9,7 @@ import {
   markRoundedNumbers,
   refuseMarks,
 } from "@graph/spec/json";
-import { compileSchema, formFor } from "@graph/spec/plan";
+import { compileSchema, formFor, holdsMedia } from "@graph/spec/plan";
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 
 // Turns a wait into an elicitation, whose form must be flat, and the reply back into an answer.
@@ -17,11 +17,16 @@ import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
 const TEXT_FORMATS: unknown[] = ["email", "uri", "date", "date-time"];
 const BOUNDS = ["minLength", "maxLength", "minimum", "maximum", "minItems", "maxItems"];
 
-/** The person fills it in as they choose, so it requires only what every choice needs. */
+/** The person fills it in as they choose, so it requires only what every choice needs. It cannot take a file. */
 function formOf({ form, choices, needs = {} }: Wait): JsonSchema {
   const isNeeded = (name: string): boolean =>
     name === "choice" || Object.values(needs).every((fields) => fields.includes(name));
-  if (form) return { ...form, required: form.required?.filter(isNeeded) ?? [] };
+  if (form) {
+    const properties = Object.fromEntries(
+      Object.entries(form.properties ?? {}).filter(([, field]) => !holdsMedia(field)),
+    );
+    return { ...form, properties, required: form.required?.filter(isNeeded) ?? [] };
+  }
   if (choices.length === 0) return { type: "object", properties: {} };
   return {
     type: "object",
@@ -33,6 +38,12 @@ function formOf({ form, choices, needs = {} }: Wait): JsonSchema {
 /** The protocol forbids a form to ask for a secret, since the client sees the answer. */
 export function asksForSecret(wait: Wait): boolean {
   return Object.entries(formOf(wait).properties ?? {}).some((field) => isSecretField(...field));
+}
+
+/** Whether some choice cannot be made without a file. */
+export function asksForFile({ form }: Wait): boolean {
+  const fields = form?.required?.map((name) => getOwn(form.properties, name)) ?? [];
+  return fields.some((field) => holdsMedia(field) && field?.default === undefined);
 }
 
 /** The choices of a field that takes one of some words, which may have titles. Lists spell those with `anyOf`. */

@@ -78,7 +78,9 @@ export async function serveGraphs(
     howToAnswer: options.howToAnswer,
   };
   const newServer = (): McpServer => {
-    const server = new McpServer(IDENTITY, { capabilities: { tools: { listChanged: false } } });
+    const server = new McpServer(IDENTITY, {
+      capabilities: { tools: { listChanged: false }, resources: { listChanged: false } },
+    });
     addTools(server, serving);
     return server;
   };

@@ -8,7 +8,7 @@ import {
   type McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { asksForSecret, elicitationOf, readReply } from "./forms.ts";
+import { asksForFile, asksForSecret, elicitationOf, readReply } from "./forms.ts";
 import type { Ticket, Tickets } from "./tickets.ts";
 import { LONGEST_TIMER_MS } from "./watch.ts";
 
@@ -55,7 +55,7 @@ export class Questions {
 
   /** Whether this client can be asked it, in this call or another. */
   canAsk(wait: Wait): boolean {
-    return this.#hasForms && !asksForSecret(wait);
+    return this.#hasForms && !asksForSecret(wait) && !asksForFile(wait);
   }
 
   /** Those that the person has yet to see. */

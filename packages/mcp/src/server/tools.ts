@@ -1,4 +1,4 @@
-import { type Graph, GraphError, type JsonObject, type JsonSchema } from "@graph/runtime";
+import { type Graph, GraphError, type Json, type JsonObject, type JsonSchema } from "@graph/runtime";
 import { markRoundedNumbers, refuseMarks } from "@graph/spec/json";
 import {
   type CallToolResult,
@@ -9,6 +9,8 @@ import {
   type StandardSchemaWithJSON,
 } from "@modelcontextprotocol/server";
 import { Call, type Serving, type Start } from "./call.ts";
+import { inputForClients, outputForClients, withFiles } from "./media-in.ts";
+import { addMediaResource, contentOf } from "./media-out.ts";
 import { graphResult, STATUS_SCHEMA, type Standing, statusResult } from "./results.ts";
 
 const RUN_TOOLS = ["get_run", "cancel_run"];
@@ -56,6 +58,8 @@ function advertised(schema: JsonSchema): StandardSchemaWithJSON<JsonObject, Json
 /** No tool takes an answer: the model that calls a graph must not be able to approve its own action. */
 export function addTools(server: McpServer, serving: Serving): void {
   const { graphs, runs, tickets, howToAnswer } = serving;
+  const read = (id: string): Promise<File> => runs.file(id);
+  addMediaResource(server, read);
 
   async function follow(
     tool: string,
@@ -67,7 +71,12 @@ export function addTools(server: McpServer, serving: Serving): void {
     const ticket = brought ?? { run: await run.find(), tool, asked: [], round: 0 };
     const start = brought ? undefined : run.start?.(ticket.run);
     const outcome = await new Call(serving, server, context, ticket).follow(start);
-    return isInputRequiredResult(outcome) ? outcome : report(outcome as Standing);
+    if (isInputRequiredResult(outcome)) return outcome;
+    const { result } = outcome as Standing;
+    const reported = report(outcome as Standing);
+    return result.ok
+      ? { ...reported, content: [...reported.content, ...(await contentOf(result.output, read))] }
+      : reported;
   }
 
   for (const [name, graph] of graphs) {
@@ -75,8 +84,13 @@ export function addTools(server: McpServer, serving: Serving): void {
     // Arguments are always an object, and an imported graph may take something else.
     const isBare = (input.type ?? "object") !== "object";
     const fields = isBare ? { properties: { input }, required: ["input"] } : input;
-    const inputSchema = advertised({ ...fields, type: "object" });
-    const config = { title, description, inputSchema, outputSchema: output && advertised(output) };
+    const inputSchema = advertised({ ...inputForClients(fields), type: "object" });
+    const config = {
+      title,
+      description,
+      inputSchema,
+      outputSchema: output && advertised(outputForClients(output)),
+    };
     server.registerTool(name, config, (args: JsonObject, context: ServerContext) => {
       // The SDK has already parsed the arguments, so a very long number may have been rounded. Such a one is refused.
       refuseMarks(markRoundedNumbers(args), "The input");
@@ -85,7 +99,8 @@ export function addTools(server: McpServer, serving: Serving): void {
         context,
         {
           find: () => runs.newId(),
-          start: (id) => (onEvent) => runs.start(id, graph, isBare ? args.input : args, onEvent),
+          start: (id) => (onEvent) =>
+            runs.start(id, graph, withFiles(input, isBare ? (args.input as Json) : args), onEvent),
         },
         (standing) => graphResult(standing, output !== undefined, howToAnswer),
       );

@@ -44,6 +44,8 @@ export interface Adapted {
   /** It holds even if the graph gives the tool an `input`, since the tool's code expects what this gives. */
   schema: StandardSchema | undefined;
   asksFirst?(args: unknown, context: CallContext): Promise<boolean>;
+  /** For a tool that sends its arguments on in another shape, as with media. Its own `input` is checked against this. */
+  asSent?(args: Json): Json;
 }
 
 export const ADAPTED: unique symbol = Symbol("adapted");
@@ -124,9 +126,12 @@ export function bindTool(
         throw refuse([messageOf(error)]);
       }
       const overrides = fixed(scope);
-      const { value, problems } = conform(
-        Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key))),
+      const given = Object.fromEntries(
+        Object.entries(args).filter(([key]) => !Object.hasOwn(overrides, key)),
       );
+      const { value, problems: asGiven } = conform(given);
+      const asSent = input === tool.input ? tool[ADAPTED]?.asSent : undefined;
+      const problems = asSent && asGiven.length > 0 ? conform(asSent(given)).problems : asGiven;
       const all = mutableCopy({ ...(value as JsonObject), ...overrides });
       if (!isStandard(input) && problems.length > 0) throw refuse(problems);
       let checked: unknown = all;

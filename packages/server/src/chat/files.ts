@@ -14,13 +14,33 @@ function base64Of(text: string): string {
   return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
 }
 
+/** A part with a `data:` URL, whatever its type is. */
+function asSent({ url, image_url: image, file, filename }: JsonObject): ChatFile | undefined {
+  const inner = isObject(file) ? file : {};
+  const source = url ?? inner.file_data ?? (isObject(image) ? image.url : image);
+  const [, mediaType] = (typeof source === "string" && /^data:([^;,]{0,255})[;,]/.exec(source)) || [];
+  if (mediaType === undefined) return undefined;
+  const name = inner.filename ?? filename;
+  return {
+    url: source as string,
+    mediaType,
+    ...(typeof name === "string" && name !== "" && { filename: name }),
+  };
+}
+
+export const isForModels = ({ mediaType = "" }: ChatFile): boolean =>
+  TAKEN.test(mediaType) || mediaType === "text/plain";
+
 /**
- * A part of a client's message, as a file that models take. It keeps nothing else of the part, so no part can pass
- * for a tool's call or result. What no model takes is refused now, since it would stay in the thread.
+ * A part of a client's message, as a file that models take, or with `isForField` as any file for a `media` field.
+ * It keeps nothing else of the part, so no part can pass for a tool's call or result. What no model takes is refused
+ * now, since it would stay in the thread.
  */
-export function fileOf(part: { type: string }): ChatFile {
+export function fileOf(part: { type: string }, isForField: boolean): ChatFile {
   if (!FILE_PART.test(part.type))
     throw refused(`A message may have text, images and files, but no "${part.type.slice(0, 40)}".`);
+  const sent = isForField && asSent(part as JsonObject);
+  if (sent) return sent;
   const { filename: name, file, ...rest } = part as unknown as JsonObject;
   const { filename = name, ...inner } = isObject(file) ? file : {};
   const named = typeof filename === "string" && filename !== "" ? { filename } : {};
@@ -38,7 +58,7 @@ export function fileOf(part: { type: string }): ChatFile {
       ...named,
     };
   const mediaType = media.mediaType === "audio/x-wav" ? "audio/wav" : media.mediaType;
-  if (!TAKEN.test(mediaType))
+  if (!isForField && !TAKEN.test(mediaType))
     throw refused(
       `A file of the type "${mediaType.slice(0, 100)}" cannot be read. Send PNG, JPEG, GIF, WebP, PDF, MP3, WAV or text.`,
     );

@@ -1,7 +1,8 @@
-import type { Plan, RunEvent } from "@graph/runtime";
+import type { Media, Plan, RunEvent } from "@graph/runtime";
 import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
-import { ANSWER_FIELDS } from "@graph/spec/plan";
-import type { ChatFile } from "./files.ts";
+import { ANSWER_FIELDS, isMedia, mediaIn } from "@graph/spec/plan";
+import { type ChatFile, isForModels } from "./files.ts";
+import { fillMediaFields, mediaFieldsOf, mediaGiven, takesMedia } from "./media-fields.ts";
 
 // How a graph of any format takes a message, and what counts as its answer.
 
@@ -11,18 +12,25 @@ export interface TextMessage {
   role: "system" | "user" | "assistant";
   content: string;
   files?: readonly ChatFile[];
+  /** Of a message that has been stored: the files that went to `media` fields. */
+  media?: readonly Media[];
 }
 
 /** The input's fields for the message to answer, and for a list of messages. */
-export function placesIn({ input, state }: Plan): { field?: string; list?: string } {
+export function placesIn(plan: Plan): { field?: string; list?: string } {
+  const { input, state } = plan;
   const { properties = {}, required = [] } = input;
   const takesList = (name: string): boolean =>
     name in properties &&
     (properties[name]?.type === "array" ||
       state.some((field) => field.name === name && field.reduce === "messages"));
   const list = ["messages", "conversation", "history"].find(takesList);
-  const field = [...required, "message", "question"].find(
-    (name) => name !== list && name !== "attachments" && name in properties,
+  const forFiles = mediaFieldsOf(plan).map(({ name }) => name);
+  const others = Object.keys(properties).filter((name) => !forFiles.includes(name));
+  const isForText = (name: string): boolean => properties[name]?.type === "string" && !properties[name].enum;
+  const besideFiles = forFiles.length > 0 && others.length === 1 ? others.filter(isForText) : [];
+  const field = [...required, "message", "question", ...besideFiles].find(
+    (name) => name !== list && name !== "attachments" && others.includes(name),
   );
   return { field, list };
 }
@@ -33,8 +41,25 @@ function asJson({ role, content, files = [] }: TextMessage): Json {
   return { role, content: content === "" ? parts : [{ type: "text", text: content }, ...parts] };
 }
 
+/** Such a message may have a file that no model takes, which would fail each request that had the list. */
+function forList({ role, content, files = [] }: TextMessage): TextMessage {
+  const names = files.flatMap((file) => (isForModels(file) ? [] : `[${file.filename ?? file.mediaType}]`));
+  return { role, content: [content, ...names].filter(Boolean).join("\n"), files: files.filter(isForModels) };
+}
+
 /** The last of `messages` is the one to answer. The others reach only a graph whose input has a place for them. */
 export function inputOf(plan: Plan, messages: readonly TextMessage[]): Json {
+  const forFiles = mediaFieldsOf(plan);
+  if (forFiles.length === 0) return textInputOf(plan, messages);
+  const { content = "", files = [] } = messages.at(-1) ?? {};
+  const { field, list } = placesIn(plan);
+  const filled = fillMediaFields(forFiles, files);
+  if (list !== undefined) return { ...(textInputOf(plan, messages.map(forList)) as JsonObject), ...filled };
+  const isLeftOut = field === undefined || (content === "" && !plan.input.required?.includes(field));
+  return isLeftOut ? filled : { [field]: content, ...filled };
+}
+
+function textInputOf(plan: Plan, messages: readonly TextMessage[]): Json {
   const { properties = {}, required = [] } = plan.input;
   const message = messages.at(-1)?.content ?? "";
   const { field, list } = placesIn(plan);
@@ -57,6 +82,7 @@ export function turnOf(
   const { content = "", files = [] } = messages.at(-1) ?? {};
   const { field, list } = placesIn(plan);
   const input = inputOf(plan, messages);
+  if (takesMedia(plan)) return { input };
   if ("attachments" in properties) {
     const name = field ?? Object.keys(properties).find((each) => each !== "attachments") ?? "message";
     const fields = isObject(input) ? input : { [name]: content };
@@ -72,7 +98,8 @@ export function messageOf(plan: Plan, start: Pick<RunStart, "input" | "files">):
   const { field, list } = placesIn(plan);
   const listed = list === "messages" || (list !== undefined && field === undefined) ? input[list] : undefined;
   const last = isList(listed) ? listed.at(-1) : undefined;
-  const other = Object.keys(input).find((name) => name !== "attachments");
+  const hasMediaFields = takesMedia(plan);
+  const other = hasMediaFields ? undefined : Object.keys(input).find((name) => name !== "attachments");
   const content = isObject(last) ? last.content : input[field ?? other ?? ""];
   const parts =
     isObject(last) && isList(content) ? content.filter(isObject) : [{ type: "text", text: content }];
@@ -81,9 +108,11 @@ export function messageOf(plan: Plan, start: Pick<RunStart, "input" | "files">):
   const attached = urls.flatMap((url) =>
     /^(data|https):/.test(url) ? { url, mediaType: /^data:([^;,]+)/.exec(url)?.[1] } : [],
   );
+  const said = parts.flatMap(({ type, text }) => (type === "text" ? toText(text) : [])).join("\n");
+  if (hasMediaFields) return { role: "user", content: said, media: mediaGiven(plan, input) };
   return {
     role: "user",
-    content: parts.flatMap(({ type, text }) => (type === "text" ? toText(text) : [])).join("\n"),
+    content: said,
     files: start.files ?? (inParts.length > 0 ? (inParts as unknown as ChatFile[]) : attached),
   };
 }
@@ -101,3 +130,10 @@ export function answerOf(output: Json): string {
     JSON.stringify(output)
   );
 }
+
+const isOnlyFiles = (value: Json): boolean =>
+  isMedia(value) || value === null || (typeof value === "object" && Object.values(value).every(isOnlyFiles));
+
+/** The answer, for a chat that shows files by themselves. It is empty if the output has nothing else. */
+export const textBesideFiles = (output: Json): string =>
+  isOnlyFiles(output) && mediaIn(output).length > 0 ? "" : answerOf(output);

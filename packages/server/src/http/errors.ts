@@ -13,6 +13,7 @@ const CODES: Record<number, string[]> = {
     "unknown-message",
     "unknown-graph",
     "unknown-evaluation",
+    "unknown-media",
     "model_not_found",
   ],
   405: ["wrong-method"],
@@ -37,8 +38,9 @@ const CODES: Record<number, string[]> = {
     "lease-lost",
   ],
   413: ["body-too-large"],
+  416: ["invalid-range"],
   422: ["invalid-request"],
-  429: ["too-many-runs", "queue-full"],
+  429: ["too-many-runs", "queue-full", "too-many-uploads"],
   500: [
     "internal-error",
     "run-failed",

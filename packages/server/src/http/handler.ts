@@ -12,15 +12,13 @@ import {
 } from "@graph/spec/json";
 import { compileSchema } from "@graph/spec/plan";
 import type { Context } from "hono";
-import { bodyLimit } from "hono/body-limit";
+import { readBody } from "./body.ts";
 import type { Caller } from "./caller.ts";
 import { admit, confined } from "./confine.ts";
 import { JsonList } from "./json-list.ts";
 import { JsonResponse, type Route } from "./route.ts";
 import { closed, type Schema } from "./schema.ts";
 import { EventStream } from "./sse.ts";
-
-const MOST_DISCARDED_BYTES = 32 * 1024 * 1024;
 
 function checkerOf<T>(schema: Schema<T>, subject: string): (given: Json) => T {
   const conform = compileSchema(schema);
@@ -33,37 +31,6 @@ function checkerOf<T>(schema: Schema<T>, subject: string): (given: Json) => T {
       throw new GraphError("invalid-request", `${subject} does not fit. ${messageOf(error)}`);
     }
   };
-}
-
-function bodyReaderOf(maxSize: number): (context: Context) => Promise<Uint8Array> {
-  const limit = bodyLimit({
-    maxSize,
-    onError() {
-      throw new GraphError("body-too-large", `A body may have at most ${maxSize} bytes.`);
-    },
-  });
-  return async (context) => {
-    const { url, method, headers, body } = context.req.raw;
-    // Without a stated length `bodyLimit` copies the request, which fails for the stand-in of Hono's Node adapter.
-    const chunks = headers.has("content-length") ? undefined : body?.values({ preventCancel: true });
-    if (chunks) context.req.raw = new Request(url, { method, headers, body: chunks, duplex: "half" });
-    try {
-      await limit(context, async () => {});
-      return new Uint8Array(await context.req.raw.arrayBuffer());
-    } catch (error) {
-      if (body) discard(chunks ?? body).catch(() => {});
-      throw GraphError.is(error) ? error : new GraphError("invalid-request", "The body was cut off.");
-    }
-  };
-}
-
-/** A client that is cut off while it sends may never see the refusal, and cannot use its connection again. */
-async function discard(chunks: AsyncIterable<Uint8Array>): Promise<void> {
-  let size = 0;
-  for await (const chunk of chunks) {
-    size += chunk.length;
-    if (size > MOST_DISCARDED_BYTES) return;
-  }
 }
 
 /** The parts of a value that its schema names. */
@@ -97,7 +64,6 @@ export function handlerOf(
   row: Route,
   maxBodyBytes: number,
 ): (context: Context, caller: Caller) => Promise<Response> {
-  const readBody = bodyReaderOf(maxBodyBytes);
   const checkBody = row.body && checkerOf(row.body, "The body");
   // What a closed body refuses must not be lost by being put in the address, as in ?mode=dry.
   const query = row.query ?? (row.body?.additionalProperties === false ? {} : undefined);
@@ -111,11 +77,11 @@ export function handlerOf(
       .map(([key, value]) => [key, parseParameter(value, row.query?.[key])]);
     const call = await confined(row, {
       query: checkQuery?.(Object.fromEntries(parameters)) ?? {},
-      body: checkBody?.(parseBody(await readBody(context), row)),
+      body: checkBody?.(parseBody(await readBody(context, maxBodyBytes), row)),
       param: req.param("id") ?? req.param("path") ?? "",
       name: req.param("name") ?? "",
       request,
-      bytes: () => readBody(context),
+      bytes: (most = maxBodyBytes) => readBody(context, most),
       caller,
     });
     const result = await row.handle(call);

@@ -8,7 +8,13 @@ const ERROR = open(
   "code",
 );
 
-const OTHERS = { 201: "Created", 202: "Begun", 204: "Nothing to send" };
+const OTHERS = { 201: "Created", 202: "Begun", 204: "Nothing to send", 206: "The range" };
+
+const BYTES = { type: "string", format: "binary" } as const;
+const UPLOAD = {
+  "*/*": { schema: BYTES },
+  "multipart/form-data": { schema: { type: "object", properties: { file: BYTES }, required: ["file"] } },
+};
 
 const asJson = (schema: JsonSchema): object => ({ "application/json": { schema } });
 
@@ -22,6 +28,7 @@ function operationOf({
   gives,
   isOpen,
   isSigned,
+  takesFile,
 }: Route): object {
   const inPath = Array.from(path.matchAll(/\{(\w+)\}/g), ([, name]) => ({
     name,
@@ -32,6 +39,7 @@ function operationOf({
   const content = {
     ...(gives.json && asJson(gives.json)),
     ...(gives.events && { "text/event-stream": { schema: about(text, gives.events) } }),
+    ...(gives.file && { "*/*": { schema: { ...BYTES, description: gives.file } } }),
   };
   return {
     operationId:
@@ -49,9 +57,10 @@ function operationOf({
     ],
     ...(body && { requestBody: { required: Boolean(body.required?.length), content: asJson(body) } }),
     ...(isSigned && { requestBody: { content: { ...asJson({}), "*/*": { schema: text } } } }),
+    ...(takesFile && { requestBody: { required: true, content: UPLOAD } }),
     ...(isOpen && { security: [] }),
     responses: {
-      ...((gives.json ?? gives.events) && { 200: { description: "Done", content } }),
+      ...((gives.json ?? gives.events ?? gives.file) && { 200: { description: "Done", content } }),
       ...(gives.also && {
         [gives.also]: { description: OTHERS[gives.also], ...(gives.also !== 204 && { content }) },
       }),

@@ -10,6 +10,7 @@ export const CONTENT_POLICY = [
   "script-src 'self'",
   "style-src 'self' 'unsafe-inline'",
   "img-src 'self' data: blob:",
+  "media-src blob:",
   "font-src 'self' data:",
   "connect-src 'self'",
   "worker-src 'self'",

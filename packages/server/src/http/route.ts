@@ -12,8 +12,8 @@ export interface Call<Body, Query> {
   /** Its `{name}`. */
   name: string;
   request: Request;
-  /** Reads the body as it came, for a route that has no `body`. */
-  bytes(): Promise<Uint8Array>;
+  /** Reads the body as it came, for a route that has no `body`. `most` takes the place of the server's limit. */
+  bytes(most?: number): Promise<Uint8Array>;
   caller: Caller;
 }
 
@@ -48,11 +48,13 @@ export interface Route<Body = unknown, Query extends Fields = Fields, Gives = un
    */
   tenants: "refused" | "own-run" | "own-namespace" | "shared";
   body?: Schema<Body>;
+  /** Its body is a file of any type. */
+  takesFile?: boolean;
   query?: Query;
   /** The headers that it reads, each with what it is for. */
   headers?: Record<string, string>;
-  /** A JSON body, server-sent events, or either. `also` is a status that it may have in place of 200. */
-  gives: { json?: Schema<Gives>; events?: string; also?: 201 | 202 | 204 };
+  /** A JSON body, server-sent events, or either, or else a file. `also` is a status that it may have in place of 200. */
+  gives: { json?: Schema<Gives>; events?: string; file?: string; also?: 201 | 202 | 204 | 206 };
   /** It needs no token. */
   isOpen?: boolean;
   /** The handler checks a signature, which no web page can forge, so the request may have any Host and Origin. */

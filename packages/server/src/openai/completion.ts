@@ -14,6 +14,29 @@ function usageOf({
   };
 }
 
+type MediaChunk = Extract<ReplyChunk, { type: "media" }>;
+
+/** A message has room for one sound, in `audio`. `images` is no part of OpenAI's protocol, but other servers have it too. */
+function filesOf(files: readonly MediaChunk[], content: string): object {
+  // A graph that gives only files answers with their JSON, which nobody said.
+  const transcript = files.some(({ media }) => content.includes(media.id)) ? "" : content;
+  const ofKind = (kind: string): MediaChunk[] =>
+    files.filter(({ media, data }) => data !== undefined && media.mediaType.startsWith(kind));
+  const [sound] = ofKind("audio/");
+  const images = ofKind("image/").map(({ media, data }) => ({
+    type: "image_url",
+    image_url: { url: `data:${media.mediaType};base64,${data}` },
+  }));
+  // No later request can refer to it by its id, so it has expired already.
+  const audio = sound && {
+    id: sound.media.id,
+    data: sound.data,
+    transcript,
+    expires_at: Math.floor(Date.now() / 1000),
+  };
+  return { audio, images: images.length > 0 ? images : undefined, media: files.map(({ media }) => media) };
+}
+
 const headOf = ({ id }: Reply, model: string, object: string): { id: string; [key: string]: unknown } => ({
   id: `chatcmpl-${id}`,
   object,
@@ -27,13 +50,15 @@ export async function wholeCompletion(
 ): Promise<{ id: string; choices: object[]; usage: object }> {
   let content = "";
   let [usage, reason] = [usageOf(), "stop"];
+  const files: MediaChunk[] = [];
   for await (const chunk of reply.chunks) {
     if (chunk.type === "text") content += chunk.text;
+    else if (chunk.type === "media") files.push(chunk);
     else if (chunk.type === "usage") [usage, reason] = [usageOf(chunk), chunk.isCut ? "length" : "stop"];
   }
   const choice = {
     index: 0,
-    message: { role: "assistant", content, refusal: null },
+    message: { role: "assistant", content, refusal: null, ...(files.length > 0 && filesOf(files, content)) },
     logprobs: null,
     finish_reason: reason,
   };
@@ -50,10 +75,14 @@ export async function* streamedCompletion(
   const delta = (fields: object, finish_reason: string | null = null): string =>
     message({ ...head, choices: [{ index: 0, delta: fields, logprobs: null, finish_reason }] });
   let [usage, reason] = [usageOf(), "stop"];
+  let content = "";
+  const files: MediaChunk[] = [];
   yield delta({ role: "assistant", content: "" });
   try {
     for await (const chunk of reply.chunks) {
+      if (chunk.type === "text") content += chunk.text;
       if (chunk.type === "usage") [usage, reason] = [usageOf(chunk), chunk.isCut ? "length" : "stop"];
+      else if (chunk.type === "media") files.push(chunk);
       else yield delta({ [chunk.type === "text" ? "content" : "reasoning_content"]: chunk.text });
     }
   } catch (error) {
@@ -61,6 +90,7 @@ export async function* streamedCompletion(
     yield message(asOpenai(failureOf(tenant?.explain(error) ?? error)).body);
     return;
   }
+  if (files.length > 0) yield delta(filesOf(files, content));
   yield delta({}, reason);
   if (withUsage) yield message({ ...head, choices: [], usage });
   yield "data: [DONE]\n\n";

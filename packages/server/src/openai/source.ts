@@ -1,3 +1,5 @@
+import type { Media } from "@graph/runtime";
+
 export interface ChatMessage {
   /** `developer` comes as `system`. */
   role: "system" | "user" | "assistant" | "tool";
@@ -21,6 +23,8 @@ export interface ChatRequest {
 
 export type ReplyChunk =
   | { type: "text" | "reasoning"; text: string }
+  /** A file of the answer. `data` is base64, for a picture or a sound that is to be in the reply itself. */
+  | { type: "media"; media: Media; data?: string }
   /** The last. `isCut` says that the answer ends at a limit of tokens. */
   | { type: "usage"; inputTokens: number; outputTokens: number; isCut?: boolean };
 

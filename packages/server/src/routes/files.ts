@@ -155,7 +155,11 @@ export function fileRoutes(parts: Parts): Route[] {
           })),
           plugins: PLUGINS,
           components: components && (await componentsOf(components)),
-          limits: { maxBodyBytes: parts.maxBodyBytes, maxRuns: parts.maxRuns },
+          limits: {
+            maxBodyBytes: parts.maxBodyBytes,
+            maxUploadBytes: parts.maxUploadBytes,
+            maxRuns: parts.maxRuns,
+          },
         };
       },
     }),

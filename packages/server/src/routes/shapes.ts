@@ -1,5 +1,5 @@
 import type { RecordEvent } from "@graph/formats/loop-designer";
-import type { RunResult, RunStatus, RunSummary, ThreadMessage, Wait } from "@graph/runtime";
+import type { Media, RunResult, RunStatus, RunSummary, ThreadMessage, Wait } from "@graph/runtime";
 import type { Bounds, Diagnostic, Plan } from "@graph/spec";
 import {
   about,
@@ -29,6 +29,9 @@ export const WAIT_FLAG = about(
   { ...flag, default: true },
   "False: answer 202 at once, and go on in the background.",
 );
+
+const MEDIA_FIELDS = { id: text, mediaType: text, name: text, size: about(count, "In bytes.") };
+export const MEDIA: Schema<Media> = open(MEDIA_FIELDS, ...keysOf(MEDIA_FIELDS));
 
 const LOCATION = { file: text, line: count, column: count, sourceLine: text, length: count };
 const DIAGNOSTICS: Schema<Diagnostic[]> = listOf(
@@ -227,6 +230,7 @@ const TURN = {
   graph: text,
   path: text,
   mode: MODE,
+  media: about(listOf(MEDIA), "The files in its output, if it has any."),
 };
 export const TURNS = open({ turns: listOf(open(TURN, "message")), next: orNull(text) }, "turns", "next");
 
@@ -249,7 +253,12 @@ const USABLE = {
   models: listOf(text),
   tools: listOf(open({ name: text, description: text }, "name")),
   plugins: listOf(text),
-  limits: open({ maxBodyBytes: count, maxRuns: count }, "maxBodyBytes", "maxRuns"),
+  limits: open(
+    { maxBodyBytes: count, maxUploadBytes: count, maxRuns: count },
+    "maxBodyBytes",
+    "maxUploadBytes",
+    "maxRuns",
+  ),
 };
 export const CATALOG = open({ ...USABLE, components: COMPONENTS }, ...keysOf(USABLE));
 

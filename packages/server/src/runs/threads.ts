@@ -2,6 +2,7 @@ import type { Runtime, Store, Thread, ThreadMessage, ThreadSummary } from "@grap
 import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { mediaIn } from "@graph/spec/plan";
 import { answerOf, type RunStart } from "../chat/turn.ts";
 import { type ChatTurn, type PrunedTurn, Turns } from "../chat/turns.ts";
 import type { ThreadList, ThreadTurn, TurnList } from "../routes/types.ts";
@@ -48,7 +49,13 @@ function messageIn({ input, files = [] }: Pick<RunStart, "input" | "files">): st
     (each) => typeof each === "string" && each !== "",
   );
   const names = files.map(({ filename, mediaType = "file" }) => `[${filename ?? mediaType}]`);
+  names.push(...mediaIn(input).map(({ name }) => `[${name}]`));
   return [text, ...names].filter(Boolean).join("\n") || JSON.stringify(input);
+}
+
+function filesIn(output: Json | undefined): Pick<ThreadTurn, "media"> {
+  const media = mediaIn(output);
+  return media.length > 0 ? { media } : {};
 }
 
 /** A history as turns, for those of which nothing else is left. */
@@ -151,14 +158,30 @@ export class ThreadPages {
     const { history } = this.#reading;
     const { id } = turn;
     if (turn.status !== "pruned") {
-      const { answer, status, graph, path, mode } = await history.run(id);
-      return [{ run: id, message: messageIn(await history.start(id)), answer, status, graph, path, mode }];
+      const { answer, status, graph, path, mode, output } = await history.run(id);
+      return [
+        {
+          run: id,
+          message: messageIn(await history.start(id)),
+          answer,
+          status,
+          graph,
+          path,
+          mode,
+          ...filesIn(output),
+        },
+      ];
     }
     const said = await turn.said();
     if (!said) return turnsIn(messages.filter(({ run }) => run === id));
     const { status, output } = said;
     return [
-      { message: messageIn(said), status, answer: output === undefined ? undefined : answerOf(output) },
+      {
+        message: messageIn(said),
+        status,
+        answer: output === undefined ? undefined : answerOf(output),
+        ...filesIn(output),
+      },
     ];
   }
 }

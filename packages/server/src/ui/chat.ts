@@ -4,8 +4,10 @@ import { storedNamespace } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { messageOf, placesIn, type TextMessage, turnOf } from "../chat/turn.ts";
 import { type ChatTurn, isOurs, standInId, Turns } from "../chat/turns.ts";
+import { InlineFiles } from "../media/inline.ts";
 import { matchAnswers, nothingAsked } from "./answers.ts";
 import { audienceOf } from "./audience.ts";
+import { messagesWithFiles } from "./files.ts";
 import { Presence } from "./presence.ts";
 import type { UiMessage } from "./protocol.ts";
 import { type Answers, checkId, type Question } from "./request.ts";
@@ -109,7 +111,7 @@ export class Chat {
       if (run.status === "running") await new Presence(this.#runtime.engine.store, run.id).markUnread();
       messages.push(...(await messagesOfTurn(this.#setting, run)));
     }
-    return messages;
+    return messagesWithFiles(messages, new InlineFiles(this.#runtime, this.#namespace));
   }
 
   #placeOf(message: string, standing: readonly ChatTurn[]): number {
@@ -149,14 +151,18 @@ export class Chat {
     }
     const [start] = isLast && run.status !== "pruned" ? await this.#runtime.events(run.id) : [];
     if (start?.event !== "run_start") return false;
-    const contentOf = ({ content, files = [] }: TextMessage): unknown => [
-      content,
-      files.map(({ url }) => url),
-    ];
-    return isDeepStrictEqual(
-      contentOf(messageOf(await this.#runtime.plan(run.id), start)),
-      contentOf(message),
-    );
+    const { content, files = [], media } = messageOf(await this.#runtime.plan(run.id), start);
+    if (content !== message.content) return false;
+    const sent = message.files?.map(({ url }) => url) ?? [];
+    if (!media)
+      return isDeepStrictEqual(
+        files.map(({ url }) => url),
+        sent,
+      );
+    const stored = new InlineFiles(this.#runtime, this.#namespace);
+    const given = new Set<string | undefined>();
+    for (const each of media) given.add((await stored.read(each))?.data);
+    return isDeepStrictEqual(given, new Set(sent.map((url) => url.slice(url.indexOf(",") + 1))));
   }
 
   async #rewind(runs: readonly ChatTurn[]): Promise<void> {
@@ -195,7 +201,9 @@ export class Chat {
       // A file that has failed its own turn would fail each later one.
       const hasFailed = messages[at + 1]?.metadata?.status === "failed";
       const files = parts.flatMap((part) =>
-        part.type === "file" && !hasFailed ? { url: part.url, mediaType: part.mediaType } : [],
+        part.type === "file" && role === "user" && !hasFailed
+          ? { url: part.url, mediaType: part.mediaType }
+          : [],
       );
       return content === "" && files.length === 0 ? [] : { role, content, files };
     });

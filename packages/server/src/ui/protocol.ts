@@ -1,4 +1,4 @@
-import type { RunStatus } from "@graph/runtime";
+import type { Media, RunStatus } from "@graph/runtime";
 import type { Json } from "@graph/spec/json";
 
 // The part of the AI SDK's protocol that Graph speaks. Versions 6 and 7 of `ai` agree on it.
@@ -18,6 +18,8 @@ export type Chunk =
   | { type: "start-step" | "finish-step" }
   | { type: "text-start" | "text-end"; id: string }
   | { type: "text-delta"; id: string; delta: string }
+  | { type: "data-media"; data: Media }
+  | { type: "file"; url: string; mediaType: string }
   | { type: "tool-input-available"; toolCallId: string; toolName: string; input: Json }
   | { type: "tool-approval-request"; toolCallId: string; approvalId: string }
   | { type: "tool-output-available"; toolCallId: string; output: Json }
@@ -35,6 +37,7 @@ type Part =
   | { type: "step-start" }
   | { type: "text"; text: string; state?: "done" }
   | { type: "file"; url: string; mediaType: string; filename?: string }
+  | { type: "data-media"; data: Media }
   | ({ type: `tool-${string}`; toolCallId: string; input: unknown } & ToolState);
 
 /** It fits the AI SDK's `UIMessage`. */
@@ -61,6 +64,7 @@ export function messageFrom(id: string, chunks: readonly Chunk[]): UiMessage {
   for (const chunk of chunks) {
     if (chunk.type === "message-metadata") message.metadata = chunk.messageMetadata;
     else if (chunk.type === "start-step") parts.set(parts.size, { type: "step-start" });
+    else if (chunk.type === "data-media") parts.set(parts.size, chunk);
     else if (chunk.type === "text-delta") {
       const earlier = parts.get(chunk.id);
       const text = (earlier?.type === "text" ? earlier.text : "") + chunk.delta;

@@ -2,7 +2,8 @@ import { explainToCaller } from "@graph/http";
 import type { RunEvent, RunResult, Wait } from "@graph/runtime";
 import { isSummaryCall } from "@graph/runtime/internal";
 import type { Json } from "@graph/spec/json";
-import { answerOf } from "../chat/turn.ts";
+import { mediaIn } from "@graph/spec/plan";
+import { textBesideFiles } from "../chat/turn.ts";
 import type { Audience } from "./audience.ts";
 import type { ChatMetadata, Chunk } from "./protocol.ts";
 import { ReplyText } from "./reply-text.ts";
@@ -82,11 +83,11 @@ export class Reply {
 
   #answer(output: Json): Chunk[] {
     const { last } = this.#text;
-    const answer = output === null ? "" : answerOf(output);
+    const answer = output === null ? "" : textBesideFiles(output);
     const isData = typeof output !== "string" && answer === JSON.stringify(output);
-    return last !== undefined && (isData || last.trim() === answer.trim())
-      ? []
-      : this.#text.finish(0, answer);
+    const isSaid = last !== undefined && (isData || last.trim() === answer.trim());
+    const files = mediaIn(output).map((data): Chunk => ({ type: "data-media", data }));
+    return [...(isSaid || (answer === "" && files.length > 0) ? [] : this.#text.finish(0, answer)), ...files];
   }
 
   /**

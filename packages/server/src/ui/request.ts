@@ -58,13 +58,13 @@ export function checkId(of: "chat" | "message", id: string): string {
 
 const fieldsOf = (part: object): Readonly<Record<string, Json | undefined>> => part as Record<string, Json>;
 
-function userMessageOf({ parts }: Message): TextMessage {
+function userMessageOf({ parts }: Message, takesMedia: boolean): TextMessage {
   const said = parts.filter(({ type }) => !type.startsWith("data-"));
   const texts = said.flatMap((part) => (part.type === "text" ? [fieldsOf(part).text] : []));
   if (texts.some((each) => typeof each !== "string"))
     throw new GraphError("invalid-request", 'A part of the type "text" needs a "text".');
   const content = texts.join("\n");
-  const files = said.filter(({ type }) => type !== "text").map(fileOf);
+  const files = said.filter(({ type }) => type !== "text").map((part) => fileOf(part, takesMedia));
   if (content.trim() === "" && files.length === 0)
     throw new GraphError("invalid-input", "The message is empty. Send text or a file.");
   return { role: "user", content, files };
@@ -83,7 +83,7 @@ function answersIn({ id: run, parts }: Message): Answers {
 }
 
 /** All that is taken from a client: one message of the user's, or their answers to what one reply asked. */
-export function askedIn(body: Infer<typeof BODY>): Question | Answers {
+export function askedIn(body: Infer<typeof BODY>, takesMedia: boolean): Question | Answers {
   const { message, messages = [], trigger, messageId } = body;
   const named =
     trigger === "regenerate-message" ? undefined : messages.findLast(({ id }) => id === messageId);
@@ -91,7 +91,7 @@ export function askedIn(body: Infer<typeof BODY>): Question | Answers {
   if (last?.role === "assistant" && trigger !== "regenerate-message") return answersIn(last);
   if (last?.role !== "user")
     throw new GraphError("invalid-request", "The last message must be a user's, or answer an approval.");
-  const asked = { id: checkId("message", last.id), message: userMessageOf(last) };
+  const asked = { id: checkId("message", last.id), message: userMessageOf(last, takesMedia) };
   if (trigger === "regenerate-message")
     return { kind: "regenerate", ...asked, replaces: messageId ?? undefined };
   return { kind: messageId === last.id ? "edit" : "new", ...asked };

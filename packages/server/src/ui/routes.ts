@@ -1,4 +1,5 @@
 import { GraphError } from "@graph/spec/errors";
+import { takesMedia } from "../chat/media-fields.ts";
 import { type Call, type Route, route } from "../http/route.ts";
 import { about, count, listOf, objectOf, text } from "../http/schema.ts";
 import { Chat } from "./chat.ts";
@@ -52,7 +53,10 @@ export function uiRoutes(open: Open): Route[] {
       async handle(call) {
         const setting = await open(call, "");
         return guarded(setting, async () => {
-          const [chat, asked] = [new Chat(setting, call.body.id), askedIn(call.body)];
+          const [chat, asked] = [
+            new Chat(setting, call.body.id),
+            askedIn(call.body, takesMedia(setting.graph.plan)),
+          ];
           if (asked.kind !== "answers") return streamOf(setting, await chat.ask(asked), call.request);
           return streamOf(setting, asked.run, call.request, await chat.answer(asked));
         });

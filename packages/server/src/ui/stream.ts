@@ -1,8 +1,10 @@
 import type { JournalEvent, StoredRun } from "@graph/runtime";
 import { followOrFail } from "../chat/follow.ts";
 import { EventStream, message } from "../http/sse.ts";
+import { InlineFiles } from "../media/inline.ts";
 import { audienceOf } from "./audience.ts";
 import { forEndUser } from "./failures.ts";
+import { chunksWithFiles } from "./files.ts";
 import { resultAfter } from "./outcome.ts";
 import { Presence } from "./presence.ts";
 import type { Chunk } from "./protocol.ts";
@@ -35,7 +37,9 @@ async function* chunksOf(
     if (isStored) journal.push(event as JournalEvent);
     if (position > seen) yield* chunks;
   }
-  if (!signal.aborted) yield* reply.end(await resultAfter(runtime, id, plan, journal));
+  if (signal.aborted) return;
+  const last = reply.end(await resultAfter(runtime, id, plan, journal));
+  yield* chunksWithFiles(last, new InlineFiles(runtime, setting.namespace));
 }
 
 /** A stop and a reload both close the request. Only a page that reloads comes back. */

@@ -1,4 +1,5 @@
-import { answerOf, messageOf, type TextMessage } from "../chat/turn.ts";
+import { mediaIn } from "@graph/spec/plan";
+import { messageOf, type TextMessage, textBesideFiles } from "../chat/turn.ts";
 import { type ChatTurn, isOurs, type PrunedTurn, standInId } from "../chat/turns.ts";
 import { audienceOf } from "./audience.ts";
 import { resultAfter } from "./outcome.ts";
@@ -9,13 +10,14 @@ import type { Setting } from "./setting.ts";
 function questionOf(
   run: string,
   messageId: string | undefined,
-  { content, files = [] }: TextMessage,
+  { content, files = [], media = [] }: TextMessage,
 ): UiMessage {
   return {
     id: (isOurs(run) && messageId) || standInId(run),
     role: "user",
     parts: [
       ...files.map(({ mediaType = "image/*", ...file }) => ({ type: "file" as const, mediaType, ...file })),
+      ...media.map((data) => ({ type: "data-media" as const, data })),
       ...(content === "" ? [] : [{ type: "text" as const, text: content }]),
     ],
   };
@@ -27,7 +29,7 @@ async function messagesOfPruned({ graph }: Setting, turn: PrunedTurn): Promise<U
   if (!said) return [];
   const { id } = turn;
   const { messageId, input, files, status, output = null } = said;
-  const text = output === null ? "" : answerOf(output);
+  const text = output === null ? "" : textBesideFiles(output);
   return [
     questionOf(id, messageId, messageOf(graph.plan, { input, files })),
     {
@@ -36,6 +38,7 @@ async function messagesOfPruned({ graph }: Setting, turn: PrunedTurn): Promise<U
       parts: [
         { type: "step-start" },
         ...(text === "" ? [] : [{ type: "text", text, state: "done" } as const]),
+        ...mediaIn(output).map((data) => ({ type: "data-media" as const, data })),
       ],
       metadata: { run: id, status },
     },

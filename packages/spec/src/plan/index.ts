@@ -20,6 +20,7 @@ export {
   isMediaId,
   isMediaSchema,
   type Media,
+  mediaIn,
   mediaSchema,
   PLACEHOLDER_MEDIA,
 } from "../schema/media.ts";

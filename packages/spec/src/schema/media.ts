@@ -63,3 +63,14 @@ export function holdsMedia(schema: JsonSchema | boolean | null | undefined): boo
     [...Object.values(properties), items, additionalProperties, ...alternativesOf(schema)].some(holdsMedia)
   );
 }
+
+/** The media that a value holds at any depth, in order. One that is there twice under one name comes once. */
+export function mediaIn(value: unknown): Media[] {
+  const found = new Map<string, Media>();
+  const search = (part: unknown): void => {
+    if (isMedia(part)) found.set(`${part.id} ${part.name}`, part);
+    else if (typeof part === "object" && part !== null) Object.values(part).forEach(search);
+  };
+  search(value);
+  return [...found.values()];
+}

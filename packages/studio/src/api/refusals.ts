@@ -43,6 +43,7 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
     detail.startsWith("unknown graph")
       ? "That graph is no longer in the folder. Choose another."
       : "The server no longer has that component. Choose another.",
+  "unknown-media": () => "The store does not have this file.",
   "unknown-wait": () => "This question is no longer open.",
   "run-exists": () => "This has been started already. You will find it under Runs.",
   "run-busy": () => "This run is still going. Wait for it, or cancel it.",

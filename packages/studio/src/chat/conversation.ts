@@ -1,3 +1,4 @@
+import type { Media } from "@graph/runtime";
 import type { Run } from "@graph/server/internal";
 import { ApiError, api, runUrl } from "../api/client.ts";
 import { newId } from "../api/once.ts";
@@ -14,6 +15,8 @@ export interface Turn {
   /** The nodes whose text is sure to be the answer. No other is shown. */
   speakers?: string[];
   answer?: string;
+  /** The files in its output. */
+  media?: Media[];
   /** How it ended, for a turn without a run. */
   status?: Run["status"];
 }
@@ -120,6 +123,8 @@ export async function say(message: string): Promise<void> {
   );
 }
 
-export function keepAnswer(run: string, answer: string): void {
-  change(({ turns }) => ({ turns: turns.map((turn) => (turn.run === run ? { ...turn, answer } : turn)) }));
+export function keepAnswer(run: string, answer: string, media: Media[]): void {
+  change(({ turns }) => ({
+    turns: turns.map((turn) => (turn.run === run ? { ...turn, answer, media } : turn)),
+  }));
 }

@@ -7,12 +7,13 @@ const threadUrl = (id: string): string => `api/threads/${encodeURIComponent(id)}
 async function turnsOf(id: string, cursor = ""): Promise<{ turns: Turn[]; earlier?: string; path?: string }> {
   const { turns, next } = await api<TurnList>("GET", `${threadUrl(id)}/turns?cursor=${cursor}`);
   return {
-    turns: turns.map(({ message, run, path, graph, mode, answer, status }) => ({
+    turns: turns.map(({ message, run, path, graph, mode, answer, media, status }) => ({
       message,
       run,
       graph: path ?? graph,
       mode,
       answer,
+      media,
       status,
     })),
     earlier: next ?? undefined,

@@ -1,6 +1,8 @@
+import { mediaIn } from "@graph/spec/plan";
 import { type ReactElement, useEffect } from "react";
 import { useRun } from "../api/use-run.ts";
 import { Questions } from "../inbox/questions.tsx";
+import { MediaList } from "../media/media-view.tsx";
 import { Failure, Streaming } from "../run/visit-log.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -9,10 +11,9 @@ import { keepAnswer, type Turn } from "./conversation.ts";
 
 function Unanswered({ id, speakers }: { id: string } & Pick<Turn, "speakers">): ReactElement {
   const { run, error, record } = useRun(id);
-  const answer = run?.status === "ok" ? (run.answer ?? "") : undefined;
   useEffect(() => {
-    if (answer !== undefined) keepAnswer(id, answer);
-  }, [id, answer]);
+    if (run?.status === "ok") keepAnswer(id, run.answer ?? "", mediaIn(run.output));
+  }, [id, run]);
 
   if (!run && error) return <Notice>{error.message}</Notice>;
   if (run?.status === "cancelled") return <p className="muted">Stopped.</p>;
@@ -37,7 +38,7 @@ function Unanswered({ id, speakers }: { id: string } & Pick<Turn, "speakers">): 
 }
 
 /** A graph whose output is an object answers with its JSON, which reads better as fields. */
-function Answer({ text }: { text: string }): ReactElement {
+function Answer({ text, media }: { text: string } & Pick<Turn, "media">): ReactElement {
   try {
     const value = JSON.parse(text);
     // Only if nothing was lost in reading it, such as the digits of a long number.
@@ -46,18 +47,28 @@ function Answer({ text }: { text: string }): ReactElement {
   } catch {
     // Most answers are text.
   }
-  return text === "" ? <p className="muted">The answer was empty.</p> : <Markdown text={text} />;
+  if (text === "") return <p className="muted">The answer was empty.</p>;
+  return (
+    <>
+      <Markdown text={text} />
+      <MediaList value={media} />
+    </>
+  );
 }
 
-export function Reply({ turn: { run, answer, speakers, status } }: { turn: Turn }): ReactElement {
+export function Reply({ turn: { run, answer, media, speakers, status } }: { turn: Turn }): ReactElement {
   if (run === undefined && (status === "cancelled" || status === "failed"))
     return <p className="muted">{status === "failed" ? "It failed." : "Stopped."}</p>;
   if (run === undefined)
-    return answer ? <Answer text={answer} /> : <p className="muted">No answer was kept.</p>;
+    return answer ? <Answer text={answer} media={media} /> : <p className="muted">No answer was kept.</p>;
   return (
     <>
       <Questions run={run} />
-      {answer === undefined ? <Unanswered id={run} speakers={speakers} /> : <Answer text={answer} />}
+      {answer === undefined ? (
+        <Unanswered id={run} speakers={speakers} />
+      ) : (
+        <Answer text={answer} media={media} />
+      )}
     </>
   );
 }

@@ -1,10 +1,12 @@
+import type { Media } from "@graph/runtime";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { isSecretField, parseExactJson } from "@graph/spec/json";
+import { alternativesOf, isMedia, isMediaSchema, mediaIn } from "@graph/spec/plan";
 
 export interface FormField {
   name: string;
-  kind: "text" | "number" | "choice" | "lines" | "json";
+  kind: "text" | "number" | "choice" | "lines" | "json" | "file" | "files";
   isRequired: boolean;
   /** Of a choice. What a form holds for one is its position. */
   options: readonly Json[];
@@ -15,6 +17,9 @@ export interface FormField {
 export type Drafts = ReadonlyMap<string, string>;
 
 function kindOf(schema: JsonSchema): FormField["kind"] {
+  const [only, other] = alternativesOf(schema).filter(({ type }) => type !== "null");
+  if (isMediaSchema(schema) || (isMediaSchema(only) && !other)) return "file";
+  if (isMediaSchema(schema.items)) return "files";
   const [type, another] = [schema.type ?? []].flat().filter((each) => each !== "null");
   if (another) return "json";
   if (schema.enum || type === "boolean") return "choice";
@@ -49,12 +54,27 @@ export function draftOf({ kind, options }: FormField, value: Json | undefined): 
     const position = options.findIndex((each) => JSON.stringify(each) === JSON.stringify(value));
     return position < 0 ? "" : String(position);
   }
+  if (kind === "file" || kind === "files") {
+    const files = mediaIn(value);
+    return files.length === 0 ? "" : JSON.stringify(kind === "file" ? files[0] : value);
+  }
   if (kind === "lines" && Array.isArray(value)) return value.join("\n");
   return kind === "text" && typeof value === "string" ? value : JSON.stringify(value);
 }
 
+/** The files in the text of a field for media. */
+export function filesIn(text: string): Media[] {
+  try {
+    return [JSON.parse(text)].flat().filter(isMedia);
+  } catch {
+    // It is empty, or was typed when the field had another type.
+    return [];
+  }
+}
+
 function readField({ kind, options, schema }: FormField, text: string): Json {
   if (kind === "text") return text;
+  if (kind === "files") return filesIn(text);
   if (kind === "choice") return options[Number(text)] ?? null;
   if (kind === "lines") return text.split(/\r?\n/).filter((line) => line.trim() !== "");
   if (kind === "number") {
@@ -98,7 +118,7 @@ export function readFields(
     const isSpared = field.isRequired && needed?.includes(field.name) === false;
     if (isSpared && isEmpty) continue;
     try {
-      if (!isEmpty || (field.isRequired && field.kind === "lines"))
+      if (!isEmpty || (field.isRequired && (field.kind === "lines" || field.kind === "files")))
         entries.push([field.name, readField(field, text)]);
       else if (field.isRequired) errors.set(field.name, "This is required.");
     } catch (error) {

@@ -1,10 +1,27 @@
 import type { Json, JsonObject, JsonSchema } from "@graph/spec";
 import { type ReactElement, useState } from "react";
+import { MediaInput } from "../media/media-input.tsx";
 import { type ControlProps, Field } from "../ui/controls.tsx";
 import { useKept } from "../ui/kept.ts";
-import { type Drafts, draftOf, type FormField, fieldsOf, holdsSecret, readFields } from "./fields.ts";
+import {
+  type Drafts,
+  draftOf,
+  type FormField,
+  fieldsOf,
+  filesIn,
+  holdsSecret,
+  readFields,
+} from "./fields.ts";
 
-const HINTS = { text: "", number: "", choice: "", lines: "One a line.", json: "As JSON." };
+const HINTS = {
+  text: "",
+  number: "",
+  choice: "",
+  lines: "One a line.",
+  json: "As JSON.",
+  file: "",
+  files: "",
+};
 
 const textOf = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
 const optionText = (value: Json): string =>
@@ -78,17 +95,41 @@ export function useForm(
   const [kept, setKept] = useKept<[name: string, text: string][]>(key, []);
   const [typed, setTyped] = useState<Drafts>(new Map(kept));
   const [errors, setErrors] = useState<Drafts>(new Map());
+  const [uploading, setUploading] = useState<readonly string[]>([]);
   const fields = fieldsOf(schema ?? {});
   const given = new Map(Object.entries(initial));
   const drafts = new Map(
     fields.map((field) => [field.name, typed.get(field.name) ?? draftOf(field, given.get(field.name))]),
   );
+  const setError = (name: string, error: string): void => setErrors((now) => new Map(now).set(name, error));
   const change = (field: FormField, text: string): void => {
     const { name } = field;
-    const others = kept.filter(([each]) => each !== name);
-    setKept(holdsSecret(field, text) ? others : [...others, [name, text]]);
-    setTyped(new Map(typed).set(name, text));
-    setErrors(new Map(errors).set(name, ""));
+    setKept((now) => {
+      const others = now.filter(([each]) => each !== name);
+      return holdsSecret(field, text) ? others : [...others, [name, text]];
+    });
+    setTyped((now) => new Map(now).set(name, text));
+    setError(name, "");
+  };
+  const inputOf = (field: FormField, control: ControlProps): ReactElement => {
+    const { name, kind } = field;
+    const value = drafts.get(name) ?? "";
+    if (kind !== "file" && kind !== "files")
+      return (
+        <Input {...control} {...{ field, value }} onChange={({ target }) => change(field, target.value)} />
+      );
+    return (
+      <MediaInput
+        {...control}
+        files={filesIn(value)}
+        isList={kind === "files"}
+        onChange={(files) => change(field, draftOf(field, files))}
+        onBusy={(isBusy) =>
+          setUploading((now) => (isBusy ? [...now, name] : now.filter((each) => each !== name)))
+        }
+        onError={(error) => setError(name, error)}
+      />
+    );
   };
   return {
     fields: fields.map((field) => (
@@ -106,22 +147,18 @@ export function useForm(
         hint={hintOf(field)}
         error={errors.get(field.name)}
       >
-        {(control) => (
-          <Input
-            {...control}
-            field={field}
-            value={drafts.get(field.name) ?? ""}
-            onChange={({ target }) => change(field, target.value)}
-          />
-        )}
+        {(control) => inputOf(field, control)}
       </Field>
     )),
     isUnsent: kept.some(([, text]) => text !== ""),
     markSent: () => setKept(undefined),
     read(needed) {
       const read = readFields(fields, drafts, needed);
-      setErrors(read.errors);
-      return read.errors.size === 0 ? read.value : undefined;
+      const problems = new Map(read.errors);
+      for (const name of uploading)
+        problems.set(name, "This is still being uploaded. Try again when it is done.");
+      setErrors(problems);
+      return problems.size === 0 ? read.value : undefined;
     },
   };
 }

@@ -1,4 +1,6 @@
 import { memo, type ReactElement, type ReactNode } from "react";
+import { mediaInText } from "../media/in-text.ts";
+import { MediaList } from "../media/media-view.tsx";
 import { Exact, Inserted } from "../ui/exact.tsx";
 import { renderMarkdown } from "../ui/markdown.tsx";
 import { Value } from "../ui/value.tsx";
@@ -45,10 +47,13 @@ export const Prompt = memo(function Prompt({ question }: { question: Question })
       </>
     );
   return (
-    (inserted && withValues(prompt, inserted)) ?? (
-      <p className="plain-text" dir="auto">
-        <Exact text={prompt} />
-      </p>
-    )
+    <>
+      {(inserted && withValues(prompt, inserted)) ?? (
+        <p className="plain-text" dir="auto">
+          <Exact text={prompt} />
+        </p>
+      )}
+      <MediaList value={mediaInText(prompt)} />
+    </>
   );
 });

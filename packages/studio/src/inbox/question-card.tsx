@@ -1,6 +1,7 @@
 import "./inbox.css";
 import type { Mode } from "@graph/server/internal";
 import { type ReactElement, type ReactNode, useEffect, useState } from "react";
+import { MediaRun } from "../media/transfer.ts";
 import { Badge, Notice } from "../ui/feedback.tsx";
 import { when } from "../ui/format.ts";
 import { keep } from "../ui/kept.ts";
@@ -61,8 +62,10 @@ export function QuestionCard({
         <Badge tone={mode === "real" ? "accent" : "neutral"}>{MODES[mode]}</Badge>
         {children}
       </header>
-      <Prompt question={question} />
-      {foot()}
+      <MediaRun value={run}>
+        <Prompt question={question} />
+        {foot()}
+      </MediaRun>
     </div>
   );
 }

@@ -6,6 +6,7 @@ import { runUrl } from "../api/client.ts";
 import { refresh, useGet } from "../api/hooks.ts";
 import { useRun } from "../api/use-run.ts";
 import { PlanCanvas } from "../canvas/plan-canvas.tsx";
+import { MediaRun } from "../media/transfer.ts";
 import { LoadFailure, Loading } from "../ui/feedback.tsx";
 import { ForkDialog } from "./fork-dialog.tsx";
 import { NodeDetails, type Selection } from "./node-details.tsx";
@@ -60,17 +61,19 @@ export function RunBoard({ run, plan, record, isLost = false, onForked }: RunBoa
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, which must work from the keyboard */}
       <div className="run-details" tabIndex={0}>
-        {selection ? (
-          <NodeDetails
-            run={run}
-            record={record}
-            selection={selection}
-            onSelect={select}
-            onFork={isReadOnly ? undefined : setForkFrom}
-          />
-        ) : (
-          <RunSummary run={run} record={record} isReadOnly={isReadOnly} />
-        )}
+        <MediaRun value={run.id}>
+          {selection ? (
+            <NodeDetails
+              run={run}
+              record={record}
+              selection={selection}
+              onSelect={select}
+              onFork={isReadOnly ? undefined : setForkFrom}
+            />
+          ) : (
+            <RunSummary run={run} record={record} isReadOnly={isReadOnly} />
+          )}
+        </MediaRun>
       </div>
       <Timeline record={record} selected={selection?.task} onSelect={selectVisit} />
       {onForked && forkFrom !== undefined && (

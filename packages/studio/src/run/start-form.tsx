@@ -1,5 +1,6 @@
 import type { Components, Mode, Run, RunList } from "@graph/server/internal";
-import type { JsonSchema, Plan } from "@graph/spec";
+import type { JsonObject, JsonSchema, Plan } from "@graph/spec";
+import { mediaIn } from "@graph/spec/plan";
 import { type ReactElement, useState } from "react";
 import { api, runUrl } from "../api/client.ts";
 import { useAction, useGet } from "../api/hooks.ts";
@@ -66,6 +67,12 @@ function useEarlier(path: string, runId: string | undefined): { earlier?: Run; i
   return { earlier, isLoading: isLooking || (id !== undefined && !earlier && !error) };
 }
 
+/** The form starts runs in the default namespace, which cannot read another's files. */
+const offeredAgain = ({ input, namespace }: Run): JsonObject =>
+  namespace === "default"
+    ? input
+    : Object.fromEntries(Object.entries(input).filter(([, value]) => mediaIn(value).length === 0));
+
 export function StartForm({ path, plan, mockFile, runId }: StartFormProps): ReactElement {
   const { earlier, isLoading } = useEarlier(path, runId);
   const key = (part: string): string => `start:${part}:${path}`;
@@ -81,7 +88,7 @@ export function StartForm({ path, plan, mockFile, runId }: StartFormProps): Reac
   const forms = {
     input: useForm(hasFields ? plan.input : WHOLE, {
       key: key("input"),
-      initial: hasFields ? earlier?.input : undefined,
+      initial: hasFields && earlier ? offeredAgain(earlier) : undefined,
     }),
     vars: useForm(isDesigned ? presetSchema(components) : schemaOfValues(plan.vars ?? {}), {
       key: key("vars"),

@@ -7,6 +7,11 @@ export function dollars(cost: number | null): string {
   return `$${cost.toFixed(cost === 0 || cost >= 1 ? 2 : 4).replace(/\B(?=(\d{3})+\.)/g, ",")}`;
 }
 
+export function bytes(size: number): string {
+  if (size < 1024) return count(size, "byte");
+  return size < 2 ** 20 ? `${Math.round(size / 1024)} KB` : `${Number((size / 2 ** 20).toFixed(1))} MB`;
+}
+
 const UNITS = [
   [86_400_000, "d"],
   [3_600_000, "h"],

@@ -13,6 +13,7 @@ const PATHS = {
   close: "M6 6l12 12M18 6 6 18",
   code: "m8 7-5 5 5 5M16 7l5 5-5 5",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  download: "M12 4v11M7.5 10.5 12 15l4.5-4.5M5 20h14",
   fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
   fork: "M7 4v16M7 15c0-4 10-1 10-7V4M14 7l3-3 3 3",
   graph: "M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
@@ -31,6 +32,7 @@ const PATHS = {
   sun: "M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8M12 2v2M12 20v2M2 12h2M20 12h2M5 5l1 1M18 18l1 1M5 19l1-1M18 6l1-1",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   undo: "m9 5-5 5 5 5M4 10h11a5 5 0 0 1 0 10h-3",
+  upload: "M12 15V4M7.5 8.5 12 4l4.5 4.5M5 20h14",
 };
 
 export type IconName = keyof typeof PATHS;

@@ -1,5 +1,8 @@
 import type { Json } from "@graph/spec";
+import { isList } from "@graph/spec/json";
+import { isMedia } from "@graph/spec/plan";
 import { type ReactElement, useState } from "react";
+import { MediaList } from "../media/media-view.tsx";
 import { Button } from "./controls.tsx";
 import { Exact, Inserted } from "./exact.tsx";
 import { count } from "./format.ts";
@@ -32,11 +35,17 @@ export function Verbatim({ text, isCode = false, isWhole = false }: VerbatimProp
   );
 }
 
+/** A value as JSON, and below that the files which it holds. */
 export function JsonText({ value, isWhole }: { value: unknown; isWhole?: boolean }): ReactElement {
   const text = JSON.stringify(value ?? null, null, 2);
   // A line break within a string is escaped, so these are all layout.
   const line = text.replace(/\n */g, " ");
-  return <Verbatim isCode isWhole={isWhole} text={line.length <= LINE ? line : text} />;
+  return (
+    <>
+      <Verbatim isCode isWhole={isWhole} text={line.length <= LINE ? line : text} />
+      <MediaList value={value} />
+    </>
+  );
 }
 
 interface ValueProps {
@@ -51,6 +60,8 @@ function Single({ value, isExact, isWhole }: ValueProps): ReactElement {
   if (value === "") return <span className="muted">Empty text</span>;
   if (typeof value === "string" && isWhole) return <Inserted text={value} />;
   if (typeof value === "string") return isExact ? <Verbatim text={value} /> : <Markdown text={value} />;
+  const isFiles = isMedia(value) || (isList(value) && value.length > 0 && value.every(isMedia));
+  if (isFiles && !isWhole) return <MediaList value={value} />;
   return typeof value === "object" && value !== null ? (
     <JsonText value={value} isWhole={isWhole} />
   ) : (
@@ -58,11 +69,11 @@ function Single({ value, isExact, isWhole }: ValueProps): ReactElement {
   );
 }
 
-/** An object as its fields, text as Markdown, and the rest as JSON. */
+/** An object as its fields, text as Markdown, media in players, and the rest as JSON. */
 export function Value({ value, ...how }: ValueProps): ReactElement {
   const fields =
     typeof value === "object" && value !== null && !Array.isArray(value) ? Object.entries(value) : [];
-  if (fields.length === 0 || fields.length > 50) return <Single value={value} {...how} />;
+  if (fields.length === 0 || fields.length > 50 || isMedia(value)) return <Single value={value} {...how} />;
   return (
     <dl className="value-fields">
       {fields.map(([name, each]) => (

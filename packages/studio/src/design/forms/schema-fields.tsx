@@ -18,7 +18,18 @@ export type Schemas = Record<string, JsonSchema>;
 export const FILE_KEYS = graphJsonSchema().properties as Schemas;
 
 const LONG_TEXT: Record<string, number> = { prompt: 5, system: 2, description: 2, stdin: 2, fail: 2 };
-const TYPES = ["string", "number", "integer", "boolean", "object", "any", "[string]", "low|medium|high"];
+const TYPES = [
+  "string",
+  "number",
+  "integer",
+  "boolean",
+  "object",
+  "media",
+  "any",
+  "[string]",
+  "[media]",
+  "low|medium|high",
+];
 const LABELS: Record<string, string> = {
   run: "Function",
   with: "Arguments",
