@@ -92,7 +92,7 @@ test("routes, with their parameters and the keys of their bodies", async () => {
   const { paths } = await (await serve({})).ok("GET openapi.json");
   const lines = Object.entries<object>(paths).flatMap(([path, methods]) =>
     Object.entries(methods).flatMap(([method, { parameters = [], requestBody }]) => {
-      const { properties = {}, required = [] } = requestBody?.content["application/json"].schema ?? {};
+      const { properties = {}, required = [] } = requestBody?.content["application/json"]?.schema ?? {};
       return [
         `${method.toUpperCase()} ${path}`,
         ...parameters.flatMap((each) => (each.in === "path" ? [] : `  ${each.in} ${each.name}`)),
