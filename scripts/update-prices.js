@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "./lib/workspaces.js";
+import { mediaTable, mediaTableText } from "./prices/media.js";
 import { mergeModels, SNAPSHOT_DATE } from "./prices/merge.js";
 import { readSources } from "./prices/sources.js";
 
@@ -8,6 +9,7 @@ import { readSources } from "./prices/sources.js";
 // packages/spec/src/plan/listed-models.ts reads it, and describes its lines.
 
 const TABLE = "packages/spec/src/plan/model-table.ts";
+const MEDIA_TABLE = "packages/spec/src/plan/media-table.ts";
 const PROVIDERS = [
   "anthropic",
   "azure",
@@ -61,7 +63,7 @@ function tableOf(models) {
   return [...namesByLine].map(([line, names]) => `${names.join()} ${line}`).join("\n");
 }
 
-const { credits, sources } = readSources(PROVIDERS);
+const { credits, sources, lite } = readSources(PROVIDERS);
 const tables = sources.map((source) => `  ${source.provider}: \`${tableOf(mergeModels(source))}\`,`);
 writeFileSync(
   join(root, TABLE),
@@ -73,3 +75,4 @@ ${tables.join("\n")}
 };
 `,
 );
+writeFileSync(join(root, MEDIA_TABLE), mediaTableText(mediaTable(lite, SNAPSHOT_DATE), credits[1]));

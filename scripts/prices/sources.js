@@ -157,7 +157,7 @@ export function readSources(providers) {
       lite: liteLlm(lite, provider),
       pi: piAi(json(`package/dist/providers/data/${provider}.json`)),
     }));
-    return { credits, sources };
+    return { credits, sources, lite };
   } finally {
     rmSync(folder, { recursive: true });
   }

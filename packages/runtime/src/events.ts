@@ -1,6 +1,6 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-import type { Limits } from "@graph/spec/plan";
+import type { Limits, Media } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
 import type { MemoryVersion, MemoryWrite, ThreadEntry } from "./extensions/writes.ts";
 
@@ -192,6 +192,10 @@ export interface ModelReplyEvent extends OfCall<"model_reply">, Billed, Scripted
   parts: readonly ReplyPart[];
   reason: FinishReason;
   sent?: Sent;
+  /** The file that a `generate` node's model gave. */
+  made?: Media;
+  /** In place of `made`: the vendor's id of the work, which has been paid for and is not finished. */
+  job?: string;
 }
 
 export interface ModelErrorEvent extends OfCall<"model_error">, Billed, Scripted {

@@ -14,6 +14,8 @@ const HARMLESS: NodePolicy = { privilege: null };
 export const policyOf: (node: PlanNode) => NodePolicy = byNodeType<NodePolicy>({
   agent: () => HARMLESS,
   gate: () => HARMLESS,
+  transcribe: () => HARMLESS,
+  generate: () => HARMLESS,
   human: () => HARMLESS,
   receive: () => HARMLESS,
   code: () => HARMLESS,

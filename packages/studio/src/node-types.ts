@@ -41,6 +41,20 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     summary: ({ prompt = "" }) => prompt,
     wires: "choices",
   },
+  transcribe: {
+    icon: [280, "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21"],
+    about: "Turns a recording into text",
+    seed: { audio: "{{ previous }}" },
+    usual: ["audio", "model", "language"],
+    summary: ({ audio }) => audio,
+  },
+  generate: {
+    icon: [280, "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15 9h.01"],
+    about: "Makes speech, a picture or a video",
+    seed: { make: "image", prompt: "{{ previous }}" },
+    usual: ["prompt", "make", "model"],
+    summary: ({ prompt }) => prompt,
+  },
   human: {
     icon: [350, "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8M4 21c1-8 15-8 16 0"],
     about: "Waits for a person's answer",

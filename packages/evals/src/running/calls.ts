@@ -22,6 +22,8 @@ export interface Kept extends Required<Pick<Received, "parts" | "finish">> {
   /** When it was asked for, and how long it took. */
   at: number;
   ms: number;
+  /** What a `generate` node's model gave. */
+  file?: { base64: string; mediaType: string };
 }
 
 export interface Call extends BrokeredCall {
@@ -43,7 +45,7 @@ function billOf(
   { target, prepared }: Setting,
   { finish, at, ms }: Omit<Kept, "parts">,
 ): ReturnType<typeof billFor> {
-  return billFor(target.terms, finish.usage, { began: at, ended: at + ms, hasAudio: prepared.hasAudio });
+  return billFor(target, finish.usage, { began: at, ended: at + ms, hasAudio: prepared.hasAudio });
 }
 
 /** A call whose answer the cache has. On the run's clock it takes as long as it did, so the run goes as it did. */
@@ -66,7 +68,7 @@ export class CachedCall implements Call {
 
   async receive({ shrunk }: ModelCallEvent): Promise<Received> {
     const { services, signal } = this.#setting.job;
-    const { parts, finish, ms } = this.#kept;
+    const { parts, finish, ms, file } = this.#kept;
     // The graph's own limits would have cut it.
     if (shrunk && finish.usage && finish.usage.outputTokens > shrunk.maxTokens) {
       const usage = { ...finish.usage, outputTokens: shrunk.maxTokens, cost: undefined };
@@ -74,7 +76,12 @@ export class CachedCall implements Call {
     }
     this.phase = "answered";
     if (ms > 0) await sleep(services.clock, ms, signal);
-    return { began: true, parts: services.environment.reveal(parts), finish: this.#kept.finish };
+    return {
+      began: true,
+      parts: services.environment.reveal(parts),
+      finish: this.#kept.finish,
+      ...(file && { file: { bytes: Buffer.from(file.base64, "base64"), mediaType: file.mediaType } }),
+    };
   }
 
   async settle({ doubt: _doubt, ...outcome }: CallOutcome): Promise<CallOutcome> {
@@ -137,7 +144,7 @@ export class PaidCall implements Call {
   async settle(given: CallOutcome): Promise<CallOutcome> {
     const { job, count, onStop } = this.#setting;
     if (!job.isLive || !this.#last) return given;
-    const { parts, finish, opening, at, ms } = this.#last;
+    const { parts, finish, file, opening, at, ms } = this.#last;
     const { clock, environment } = job.services;
     const { doubt: _doubt, ...unbilled } = given;
     const outcome = finish?.usage ? { ...unbilled, ...billOf(this.#setting, { finish, at, ms }) } : given;
@@ -146,8 +153,11 @@ export class PaidCall implements Call {
     if (outcome.cost === null) this.#limit.noteUnpriced(opening.model);
     this.#writing(() => {
       this.#isKept = finish !== undefined && finish.reason !== "error" && !cut;
+      const made = file && {
+        file: { base64: Buffer.from(file.bytes).toString("base64"), mediaType: file.mediaType },
+      };
       if (finish && this.#isKept)
-        this.#keep({ parts: environment.conceal(parts), finish: environment.hide(finish), at, ms });
+        this.#keep({ parts: environment.conceal(parts), finish: environment.hide(finish), at, ms, ...made });
       this.#entry?.end(outcome);
     });
     count({ cost: outcome.cost, modelCalls: "turnedAway" in outcome ? -1 : 0 }, outcome.cost);

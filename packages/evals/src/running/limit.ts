@@ -41,7 +41,8 @@ export class Limit {
   /** Rejects with `budget-exceeded`. `onWait` is called if it has to wait for other calls. */
   async take(job: Job, target: Target, { need, unbounded }: Prepared, onWait: () => void): Promise<Room> {
     if (this.#ledger.budget.limits.maxCost !== undefined) {
-      if (!target.terms.tariff) throw job.overspent(unpricedModel(COST_LIMIT, target.name));
+      if (!target.terms.tariff)
+        throw job.overspent(unpricedModel(COST_LIMIT, target.name, target.media?.priceAdvice));
       if (unbounded && need.reserved.cost > 0)
         throw job.overspent(new GraphError("budget-exceeded", `${COST_LIMIT} ${unbounded}`));
     }

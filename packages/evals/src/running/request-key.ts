@@ -1,4 +1,4 @@
-import type { Message } from "@graph/runtime";
+import type { Message, ModelRequest } from "@graph/runtime";
 import type { Job, Prepared, Target } from "@graph/runtime/internal/evaluations";
 import { modelEntry } from "@graph/spec/plan";
 import { hashOf } from "../stored/format.ts";
@@ -32,9 +32,9 @@ export function requestKey(
     cache: _hint,
     baseUrl,
     options,
-    messages,
+    messages = [],
     ...rest
-  } = request;
+  } = request as Partial<ModelRequest>;
   const { environment } = services;
   const { source } = modelEntry(name, visit.frame.graph.plan.models);
   const plugin = source && [environment.expand(source.config), services.resolve(source.dir ?? ".")];

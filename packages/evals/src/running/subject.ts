@@ -17,7 +17,15 @@ import {
   unpricedModel,
 } from "@graph/runtime/internal/evaluations";
 import { getOwn } from "@graph/spec/json";
-import { featuresOf, loadPatternsFor, modelChoices, modelEntry, priceOf } from "@graph/spec/plan";
+import {
+  featuresOf,
+  loadPatternsFor,
+  mediaTermsOf,
+  modelChoices,
+  modelEntry,
+  priceAdvice,
+  priceOf,
+} from "@graph/spec/plan";
 import type { Evaluation, Row, Variant } from "../types.ts";
 import { COST_LIMIT } from "./limit.ts";
 import { scriptOf } from "./script.ts";
@@ -78,7 +86,12 @@ async function prepare(
     plan: node,
     graph: { models },
   } of hasCostLimit ? real : []) {
-    const { chat } = featuresOf(node);
+    const { chat, mediaWork, models: named } = featuresOf(node);
+    if (mediaWork && named) {
+      for (const name of modelChoices(named, models).flat())
+        if (!mediaTermsOf(modelEntry(name, models), models, mediaWork).rates)
+          throw unpricedModel(COST_LIMIT, name, priceAdvice(mediaWork.kind));
+    }
     const used = !chat ? [] : given.model === undefined ? modelChoices(chat, models).flat() : [given.model];
     const unpriced = used.find((name) => !priceOf(modelEntry(name, models), models));
     if (unpriced !== undefined) throw unpricedModel(COST_LIMIT, unpriced);

@@ -49,7 +49,7 @@ export async function takeShare(
   const store = job.services.store as Store;
   const { id, namespace } = run.setting;
   const name = `The budget of the namespace "${namespace}"`;
-  if (!target.terms.tariff) throw job.overspent(unpricedModel(name, target.name));
+  if (!target.terms.tariff) throw job.overspent(unpricedModel(name, target.name, target.media?.priceAdvice));
   if (need.reserved.cost === 0) return undefined;
   if (unbounded) throw job.overspent(new GraphError("budget-exceeded", `${name} ${unbounded}`));
 

@@ -40,6 +40,10 @@ interface AgentNode<Id> extends Keys<"agent", "output">, Wiring<Id> {
 
 interface GateNode<Id> extends Keys<"gate">, Wiring<Id> {}
 
+interface TranscribeNode<Id> extends Keys<"transcribe">, Wiring<Id> {}
+
+interface GenerateNode<Id> extends Keys<"generate">, Wiring<Id> {}
+
 interface HumanNode<Id> extends Keys<"human", "form">, Wiring<Id> {
   form?: Fields;
 }
@@ -85,6 +89,8 @@ interface OutputNode<Id> extends Keys<"output">, Wiring<Id> {}
 type GraphNode<Id, NodeContext, Output = unknown> =
   | AgentNode<Id>
   | GateNode<Id>
+  | TranscribeNode<Id>
+  | GenerateNode<Id>
   | HumanNode<Id>
   | ReceiveNode<Id>
   | CodeNode<Id, NodeContext, Output>

@@ -1,30 +1,20 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import { cappedBy } from "../budgets/capped.ts";
 import type { Share } from "../budgets/share.ts";
-import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent, Sent } from "../events.ts";
+import type { ModelCallEvent, ModelErrorEvent, ModelReplyEvent } from "../events.ts";
 import type { ProviderErrorOptions } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
-import { mockProvider } from "../mock/provider.ts";
 import type { Broker, BrokeredCall, CallOutcome } from "./broker.ts";
 import { billFor, billForInput } from "./cost.ts";
-import { failureOf, unpricedTier } from "./failures.ts";
-import { asReply } from "./handoff.ts";
-import { hideInQuestion, type Question } from "./outgoing.ts";
+import { chatExchange, type Exchange, type Lowering, type SendOptions } from "./exchange.ts";
+import { unpricedTier } from "./failures.ts";
+import type { Question } from "./outgoing.ts";
 import { Sender } from "./pace/sender.ts";
-import { lowered, type Prepared, prepare } from "./reservation.ts";
-import { type Received, receive } from "./stream.ts";
+import type { Received } from "./stream.ts";
 import { isCapped, resolveTarget, type Target } from "./target.ts";
 import { textOf, toolCallsOf } from "./transcript.ts";
 
 const NOTHING_USED = { inputTokens: 0, outputTokens: 0 };
-
-export interface SendOptions {
-  keepsCutText?: boolean;
-  /** Its reply is for the runtime: it is not streamed, and takes no answer from a mock script. */
-  isAside?: boolean;
-  /** What to record of the request, with its reply. */
-  describe?(hasOpaque: boolean): Sent | undefined;
-}
 
 /** Makes one journalled call to the model that is being asked. */
 export type Send = (call: string, question: Question, options: SendOptions) => Promise<ModelReplyEvent>;
@@ -37,24 +27,42 @@ export interface Asker {
 }
 
 /** The journalled reply to a call, from the first of `models` that gives one. */
-export async function callModel(
+export function callModel(
   job: Job,
   turn: string,
   models: readonly (string | undefined)[],
   asker: Asker,
 ): Promise<ModelReplyEvent> {
+  const ask = async (
+    call: string,
+    model: string | undefined,
+    hasFallback: boolean,
+  ): Promise<ModelReplyEvent> => {
+    const target = await resolveTarget(job, model);
+    return asker.ask(call, target, (each, question, options) =>
+      sendCall(job, each, target, hasFallback, () => chatExchange(job, target, question, options)),
+    );
+  };
+  return firstReply(job, turn, models, ask, (call) => asker.keyOf(call));
+}
+
+/** Asks each of `models` in turn, unless one has replied already. */
+export async function firstReply(
+  job: Job,
+  turn: string,
+  models: readonly (string | undefined)[],
+  ask: (call: string, model: string | undefined, hasFallback: boolean) => Promise<ModelReplyEvent>,
+  keyOf: Asker["keyOf"] = (call) => call,
+): Promise<ModelReplyEvent> {
   const { records } = job.visit;
   const calls = models.map((_, position) => (position === 0 ? turn : `${turn}~${position}`));
-  const finished = calls.map((call) => records.get("model_reply", asker.keyOf(call))).find(Boolean);
+  const finished = calls.map((call) => records.get("model_reply", keyOf(call))).find(Boolean);
   if (finished) return finished;
 
   const failures: ErrorInfo[] = [];
   for (const [position, call] of calls.entries()) {
     try {
-      return await job.busy(async () => {
-        const target = await resolveTarget(job, models[position]);
-        return asker.ask(call, target, sendTo(job, target, position < models.length - 1));
-      });
+      return await job.busy(() => ask(call, models[position], position < models.length - 1));
     } catch (error) {
       if (!job.isLive || job.budgetError || models.length === 1) throw error;
       const { code, message } = errorInfo(error, "model-failed");
@@ -65,28 +73,33 @@ export async function callModel(
   throw new GraphError(failures.at(-1)?.code ?? "model-failed", `Every model failed.\n${messages}`);
 }
 
-function sendTo(job: Job, target: Target, hasFallback: boolean): Send {
-  return async (call, question, options) => {
-    const { records } = job.visit;
-    const finished = records.get("model_reply", call);
-    if (finished) return finished;
-    const earlier = records.get("model_error", call);
-    if (earlier && earlier.retryInMs === undefined) throw thrownFor(job, earlier);
-    const prepared = await prepare(job, target, hideInQuestion(question, job.services.environment));
-    const broker = job.services.extensions.broker as Broker | undefined;
-    const brokered = broker && target.provider && (await broker.open(job, target, prepared));
-    const sender = new Sender({
-      clock: (brokered ?? job.services).clock,
-      signal: job.signal,
-      pace: (brokered ?? target).pace,
-      hasFallback,
-      setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
-    });
-    return sendUntilTaken(job, call, target, prepared, { ...options, sender, brokered }).finally(() => {
-      sender.release();
-      brokered?.end();
-    });
-  };
+/** Makes one journalled call, unless the visit has its outcome. */
+export async function sendCall(
+  job: Job,
+  call: string,
+  target: Target,
+  hasFallback: boolean,
+  open: () => Promise<Exchange>,
+): Promise<ModelReplyEvent> {
+  const { records } = job.visit;
+  const finished = records.get("model_reply", call);
+  if (finished) return finished;
+  const earlier = records.get("model_error", call);
+  if (earlier && earlier.retryInMs === undefined) throw thrownFor(job, earlier);
+  const exchange = await open();
+  const broker = job.services.extensions.broker as Broker | undefined;
+  const brokered = broker && target.provider && (await broker.open(job, target, exchange.prepared));
+  const sender = new Sender({
+    clock: (brokered ?? job.services).clock,
+    signal: job.signal,
+    pace: (brokered ?? target).pace,
+    hasFallback,
+    setQueued: (isQueued) => job.countSlots(isQueued ? 1 : -1, 0),
+  });
+  return sendUntilTaken(job, call, target, { ...exchange, sender, brokered }).finally(() => {
+    sender.release();
+    brokered?.end();
+  });
 }
 
 function thrownFor(job: Job, { error: { code, message } }: ModelErrorEvent): GraphError {
@@ -94,7 +107,7 @@ function thrownFor(job: Job, { error: { code, message } }: ModelErrorEvent): Gra
   return code === "budget-exceeded" ? job.overspent(error) : error;
 }
 
-interface Sending extends SendOptions {
+interface Sending extends Exchange {
   sender: Sender;
   brokered: BrokeredCall | undefined;
 }
@@ -103,10 +116,9 @@ async function sendUntilTaken(
   job: Job,
   call: string,
   target: Target,
-  prepared: Prepared,
   sending: Sending,
 ): Promise<ModelReplyEvent> {
-  const { sender, brokered } = sending;
+  const { prepared, sender, brokered } = sending;
   const { name: model, sentTo } = target;
   const mocked = target.provider ? undefined : ({ isMock: true } as const);
   const opening = {
@@ -123,24 +135,14 @@ async function sendUntilTaken(
     const next = sending.isAside ? undefined : job.services.mock?.take(job.visit);
     const opened = job.visit.records.get("model_call", call) as ModelCallEvent;
     const { at: began, shrunk } = opened;
-    const { maxPrice } = prepared;
-    const whole =
-      maxPrice && (share?.name || isCapped(job, "maxCost"))
-        ? { ...prepared.request, maxPrice }
-        : prepared.request;
-    const request = shrunk ? lowered(whole, shrunk.maxTokens) : whole;
-    const scripted = next && asReply(next.answer, job.visit.node);
     sender.sent();
-    const provider = target.provider ?? mockProvider(job.visit.path, job.services.clock, scripted);
-    const ask = (): Promise<Received> => receive(job, provider, request, sending.isAside);
+    const ask = (): Promise<Received> => sending.ask(opened, share, next?.answer);
     const received = await (brokered ? brokered.receive(opened, ask) : ask());
-    const settled = settle(
-      job,
-      received,
-      target,
-      { ...prepared, began, shrunk, advice: share?.advice },
-      sending,
-    );
+    const kept = sending.keep && (await sending.keep(received));
+    const settled = {
+      ...settle(job, received, target, { began, shrunk, advice: share?.advice }, sending),
+      ...kept,
+    };
     const outcome = brokered ? await brokered.settle(settled) : settled;
     isRecorded = job.isLive;
     await job.record({
@@ -156,7 +158,7 @@ async function sendUntilTaken(
   for (;;) {
     // Before the slot, so that a call which waits for its model holds neither a slot nor any of the budget.
     await sender.turn();
-    const share = await shareInTurn(job, call, target, prepared, sending);
+    const share = await shareInTurn(job, call, target, sending);
     isRecorded = false;
     let isOutOfTurn = false;
     const isWithdrawn = (): boolean => {
@@ -184,8 +186,7 @@ async function shareInTurn(
   job: Job,
   call: string,
   target: Target,
-  prepared: Prepared,
-  { sender, brokered }: Sending,
+  { prepared, sender, brokered }: Sending,
 ): Promise<Share | undefined> {
   let hasWaited = false;
   const onWait = (): void => {
@@ -208,19 +209,17 @@ function settle(
   job: Job,
   received: Received,
   target: Target,
-  call: Prepared & Pick<ModelCallEvent, "shrunk"> & { began: number; advice?: string },
-  { sender, keepsCutText, isAside, describe }: Sending,
+  call: Lowering & { began: number },
+  { prepared, sender, keepsCutText, isAside, describe, failureOf }: Sending,
 ): CallOutcome {
   const { parts, began, finish, inputUsage, error } = received;
   const { environment, clock } = job.services;
   if (began) sender.answered();
   if (finish) {
     const { reason, usage } = finish;
-    const when = { ...call, ended: clock.now() };
-    const billed = inputUsage
-      ? billForInput(target.terms, inputUsage, when)
-      : billFor(target.terms, usage, when);
-    const failure = failureOf(finish, parts, target.terms, call);
+    const when = { began: call.began, ended: clock.now(), hasAudio: prepared.hasAudio };
+    const billed = inputUsage ? billForInput(target, inputUsage, when) : billFor(target, usage, when);
+    const failure = failureOf(finish, parts, call);
     if (failure) {
       const isText = textOf(parts) !== "" && toolCallsOf(parts).length === 0;
       if (!(keepsCutText && failure.code === "answer-cut" && isText))

@@ -2,7 +2,9 @@ import { getOwn } from "@graph/spec/json";
 import { isStandardTier, type Rates, ratesAtSize, roundAmount, type Terms } from "@graph/spec/plan";
 import type { Billed } from "../events.ts";
 import type { TokenUsage } from "../extensions/provider.ts";
+import type { Target } from "./target.ts";
 
+type Priced = Pick<Target, "terms" | "media">;
 type OffPeak = NonNullable<NonNullable<Terms["tariff"]>["offPeak"]>;
 
 /** What the bill depends on, besides the usage. */
@@ -69,14 +71,19 @@ function mostFees({ options, toolFee, countsToolUses }: Terms, { toolUses }: Tok
 }
 
 /** For a call whose output was not counted. It has no `usage`, so it keeps its reservation. */
-export function billForInput(terms: Terms, usage: TokenUsage, when: Circumstances): Billed {
-  const { cost } = billFor(terms, usage, when);
-  return { inputTokens: usage.inputTokens, cost: cost ?? billFor(terms, undefined, when).cost };
+export function billForInput(target: Priced, usage: TokenUsage, when: Circumstances): Billed {
+  const { cost } = billFor(target, usage, when);
+  return { inputTokens: usage.inputTokens, cost: cost ?? billFor(target, undefined, when).cost };
 }
 
 /** Where the usage leaves the rate open, `cost` is the least that the call can have cost, and `doubt` the rest. */
-export function billFor(terms: Terms, usage: TokenUsage | undefined, when: Circumstances): Billed {
+export function billFor(
+  { terms, media }: Priced,
+  usage: TokenUsage | undefined,
+  when: Circumstances,
+): Billed {
   if (!usage) return { cost: terms.tariff ? 0 : null };
+  if (media) return { usage, cost: media.costOf(usage.media ?? {}) };
   const costs = possibleRates(terms, usage, when).flatMap((rates) => [
     costAt(rates, usage),
     ...(when.hasAudio ? [costAt(rates, usage, rates.audioInput)] : []),

@@ -12,10 +12,19 @@ import { earlierVisits } from "./history/visits.ts";
 import { trimPrompt } from "./outgoing.ts";
 
 /** The node's model and its fallbacks, as this run names them. */
-export function prepareModels({
+export function prepareModels(settings: ModelSettings): (job: Job) => (string | undefined)[] {
+  const named = prepareNamedModels(settings);
+  return (job) => {
+    const override = job.services.run.start.model;
+    return override === undefined ? named(job) : [override];
+  };
+}
+
+/** As the node names them. */
+export function prepareNamedModels({
   model,
   fallbackModels = [],
-}: ModelSettings): (job: Job) => (string | undefined)[] {
+}: Pick<ModelSettings, "model" | "fallbackModels">): (job: Job) => (string | undefined)[] {
   const choosers = [model, ...fallbackModels].map((template) => {
     if (!template?.includes("{{")) return () => template;
     const render = compileText(template);
@@ -30,10 +39,7 @@ export function prepareModels({
       );
     };
   });
-  return (job) => {
-    const override = job.services.run.start.model;
-    return override === undefined ? choosers.map((choose) => choose(job)) : [override];
-  };
+  return (job) => choosers.map((choose) => choose(job));
 }
 
 type Prompting = Pick<

@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { roundAmount, type Terms, type WorstCall, worstCall } from "@graph/spec/plan";
 import type { Reservation } from "../events.ts";
-import type { ModelRequest } from "../extensions/provider.ts";
+import type { Connection, ModelRequest } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Need } from "../scheduler/budget.ts";
 import type { Question } from "./outgoing.ts";
@@ -20,8 +20,8 @@ const BYTES_PER_TOKEN = 3;
 const LEAST_SHARE = 1 / 8;
 
 /** A request, and what it asks of the budget. */
-export interface Prepared {
-  request: ModelRequest;
+export interface Prepared<Request extends Connection = Connection> {
+  request: Request;
   need: Need;
   hasAudio: boolean;
   /** For a vendor that routes: the rates that its reservation allows for. */
@@ -30,7 +30,7 @@ export interface Prepared {
   unbounded?: string;
 }
 
-export async function prepare(job: Job, target: Target, question: Question): Promise<Prepared> {
+export async function prepare(job: Job, target: Target, question: Question): Promise<Prepared<ModelRequest>> {
   const { isMaxTokensDefault = false, ...asked } = question;
   const whole = { ...target.connection, ...asked };
   const size = await sizeOf(whole);

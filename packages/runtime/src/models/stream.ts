@@ -1,13 +1,20 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, type Json, markLongNumbers, markRoundedNumbers, toJson } from "@graph/spec/json";
-import type { ModelChunk, ModelRequest, Provider, ReplyPart, TokenUsage } from "../extensions/provider.ts";
+import type {
+  MediaBytes,
+  ModelChunk,
+  ModelRequest,
+  Provider,
+  ReplyPart,
+  TokenUsage,
+} from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { namesOf } from "../jobs/run-names.ts";
 import { checkedUsage } from "./checked-usage.ts";
 import { TokenRelay } from "./outgoing.ts";
 import { unlessSilent } from "./silence.ts";
 
-type Finish = ModelChunk & { type: "finish" };
+export type Finish = ModelChunk & { type: "finish" };
 
 /** What came of one request. It has `finish`, or else `error`. */
 export interface Received {
@@ -18,6 +25,9 @@ export interface Received {
   /** The usage of a vendor that counted the input and none of the output. `finish` then has none. */
   inputUsage?: TokenUsage;
   error?: unknown;
+  /** What a model has generated, or the id of the job that will. */
+  file?: MediaBytes;
+  job?: string;
 }
 
 /** Far above any model's longest answer: it only stops a server that never does. */

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
-import { modelEntry, priceOf, splitModel, type Terms, termsOf } from "@graph/spec/plan";
-import type { Connection, Provider } from "../extensions/provider.ts";
+import { modelEntry, type Price, priceOf, splitModel, type Terms, termsOf } from "@graph/spec/plan";
+import type { Connection, MediaUsage, Provider } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { type Connector, connectModel } from "./connect.ts";
 import { Pace } from "./pace/pace.ts";
@@ -15,21 +15,27 @@ export interface Target {
   provider: Provider | undefined;
   connection: Connection;
   terms: Terms;
+  /** For a model that transcribes or generates. `terms` then say only whether it has a price. */
+  media?: { costOf(usage: MediaUsage): number | null; priceAdvice: string };
   pace(): Pace;
 }
 
-const FREE = { input: 0, output: 0 };
+export const FREE: Price = { input: 0, output: 0 };
 
 /** Whether the run, or a graph around the visit, has this limit. */
 export const isCapped = ({ services, visit }: Job, limit: "maxCost" | "maxTokens"): boolean =>
   [services.run, ...visit.frame.budgets].some(({ limits }) => limits[limit] !== undefined);
 
-export function unpricedModel(cap: string, model: string): GraphError {
-  const advice = 'Give it a "price" under "models": { input, output } in USD per million tokens.';
+export function unpricedModel(
+  cap: string,
+  model: string,
+  advice: string = 'Give it a "price" under "models": { input, output } in USD per million tokens.',
+): GraphError {
   return new GraphError("unpriced-model", `${cap} cannot hold for "${model}", which has no price. ${advice}`);
 }
 
-export async function resolveTarget(job: Job, name: string | undefined): Promise<Target> {
+/** A caller that has other prices than those of tokens checks them itself. */
+export async function resolveTarget(job: Job, name: string | undefined, isByTokens = true): Promise<Target> {
   const { services, visit } = job;
   const mock = services.mocksModelOf(visit);
   const unpaced = (): Pace => new Pace(services.clock);
@@ -51,7 +57,8 @@ export async function resolveTarget(job: Job, name: string | undefined): Promise
   const { models } = visit.frame.graph.plan;
   const entry = modelEntry(name, models);
   const price = priceOf(entry, models);
-  if (!price && isCapped(job, "maxCost")) throw job.overspent(unpricedModel("limits.max_cost", name));
+  if (!price && isByTokens && isCapped(job, "maxCost"))
+    throw job.overspent(unpricedModel("limits.max_cost", name));
   if (mock)
     return {
       name,

@@ -4,6 +4,7 @@ import { agent } from "./agent.ts";
 import { code } from "./code.ts";
 import { command } from "./command.ts";
 import { gate } from "./gate.ts";
+import { generate } from "./generate.ts";
 import { graph } from "./graph.ts";
 import { human } from "./human.ts";
 import { map } from "./map.ts";
@@ -11,6 +12,7 @@ import type { Behaviour, NodeType } from "./node-type.ts";
 import { output } from "./output.ts";
 import { receive } from "./receive.ts";
 import { tool } from "./tool.ts";
+import { transcribe } from "./transcribe.ts";
 import { transform } from "./transform.ts";
 
 const nodeTypes: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>> } = {
@@ -18,12 +20,14 @@ const nodeTypes: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>> } = {
   code,
   command,
   gate,
+  generate,
   graph,
   human,
   map,
   output,
   receive,
   tool,
+  transcribe,
   transform,
 };
 

@@ -85,6 +85,8 @@ export class Records {
     const inSteps = this.callsOfSteps();
     for (const [prefix, all] of this.#byConversation()) {
       const records = all.filter(({ call }) => !inSteps.has(prefix.slice(0, -1) || call));
+      stale.push(records.filter((record) => this.#isUnfinished(record)));
+      if (features.mediaWork) continue;
       if (features.waits) stale.push(records);
       else if (features.isConversation) {
         // A conversation goes on from a call that failed. After a verdict, a resume keeps at least its tools' work.
@@ -92,7 +94,6 @@ export class Records {
       } else if (prefix === "") stale.push(records.filter((record) => this.#isRepeated(record, occasion)));
       else if (occasion === "retry") stale.push(afterAnswers(records));
       else if (error.conversation === prefix) stale.push(afterTools(records));
-      stale.push(records.filter((record) => this.#isUnfinished(record)));
     }
     this.#delete(stale.flat());
   }

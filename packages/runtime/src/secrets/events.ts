@@ -6,7 +6,7 @@ import { filled, MARK } from "./references.ts";
 
 /** The fields of events that hold data. The others name parts of the graph, which must be found whatever they are called. */
 const DATA = new Set(
-  "value writes error text system prompt message reason skipped args parts attachments files input vars memory adopted remembered mock set carried turns state".split(
+  "value writes error text system prompt message reason skipped args parts attachments made files input vars memory adopted remembered mock set carried turns state".split(
     " ",
   ),
 );

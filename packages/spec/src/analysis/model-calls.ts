@@ -48,6 +48,9 @@ export interface Surroundings {
 export interface ModelCalls<Node> {
   /** Undefined if this node calls no model. `visits` is the most that it can have. */
   most(node: Node, around: Surroundings, visits: number): ModelUse | undefined;
-  /** The models that it may call and that have no price, each with the key that names it. */
-  unpriced(node: Node, graph: GraphPlan): { key: string; name: string }[];
+  /**
+   * The models that it may call and for which no cap on cost can hold, each with the key that names it. `problem`
+   * follows the name in a message. Default: it has no price for its tokens.
+   */
+  unpriced(node: Node, graph: GraphPlan): { key: string; name: string; problem?: string }[];
 }

@@ -5,6 +5,7 @@ import { agent } from "./agent.ts";
 import { code } from "./code.ts";
 import { command } from "./command.ts";
 import { gate } from "./gate.ts";
+import { generate } from "./generate.ts";
 import { graph } from "./graph.ts";
 import { human } from "./human.ts";
 import { map } from "./map.ts";
@@ -12,6 +13,7 @@ import type { NodeType } from "./node-type.ts";
 import { output } from "./output.ts";
 import { receive } from "./receive.ts";
 import { tool } from "./tool.ts";
+import { transcribe } from "./transcribe.ts";
 import { transform } from "./transform.ts";
 
 export type TypeName = PlanNode["type"];
@@ -20,6 +22,8 @@ export type TypeName = PlanNode["type"];
 const declared = {
   agent,
   gate,
+  transcribe,
+  generate,
   human,
   receive,
   code,

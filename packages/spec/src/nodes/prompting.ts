@@ -37,13 +37,24 @@ export const toolsKey = key(
 );
 export const maxTurnsKey = key(positive, "The most model calls in one visit, repairs aside. Default 10.");
 
-export async function lowerModelSettings(reader: Reader<typeof promptKeys>): Promise<ModelSettings> {
+export function lowerModels(
+  reader: Reader<Pick<typeof promptKeys, "model" | "fallback_models">>,
+): Pick<ModelSettings, "model" | "fallbackModels"> {
   const { keys, draft } = reader;
   const fallbacks = placedWords(keys.fallback_models, draft.at("fallback_models"));
   return {
     model: keys.model === undefined ? undefined : reader.model(keys.model, draft.at("model")),
     fallbackModels:
       fallbacks.length > 0 ? fallbacks.map(([name, place]) => reader.model(name, place)) : undefined,
+  };
+}
+
+export async function lowerModelSettings(reader: Reader<typeof promptKeys>): Promise<ModelSettings> {
+  const { keys } = reader;
+  const { model, fallbackModels } = lowerModels(reader);
+  return {
+    model,
+    fallbackModels,
     system: await reader.templateOrFile("system"),
     repairs: keys.repairs ?? 1,
     maxTokens: keys.max_tokens ?? 8000,

@@ -42,9 +42,16 @@ export { findNode } from "./find-node.ts";
 export { type ExtraCalls, extraCallsOf, HISTORY_SUMMARIES, roomOf, SUMMARY_TOKENS } from "./fitting.ts";
 export { isGraphModule } from "./graph-module.ts";
 export { pricedModels } from "./listed-models.ts";
+export {
+  costOfMedia,
+  type MediaAmounts,
+  type MediaTerms,
+  mediaTermsOf,
+  priceAdvice,
+} from "./media-prices.ts";
 export { modelChoices, modelEntry, splitModel, turnsOf } from "./models.ts";
 export { formFor, needsOf, pathsIn } from "./needs.ts";
-export { byNodeType, featuresOf, isOutput, type NodeOfType } from "./node-features.ts";
+export { byNodeType, featuresOf, isOutput, type MediaWork, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";
 export * from "./plan.ts";
 export { isStandardTier, priceOf } from "./prices.ts";

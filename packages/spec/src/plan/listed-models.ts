@@ -16,7 +16,7 @@ interface ListedModel {
   tariff: Tariff;
 }
 
-const SNAPSHOT_DATE = /-(\d{8}|\d{4}-\d\d-\d\d)$/;
+export const SNAPSHOT_DATE = /-(\d{8}|\d{4}-\d\d-\d\d)$/;
 const RATES = ["input", "output", "cachedInput", "cacheWrite", "longCacheWrite", "audioInput"] as const;
 const SIZES = { c: "context", i: "maxInput", o: "maxOutput", p: "preamble" } as const;
 

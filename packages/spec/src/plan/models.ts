@@ -19,7 +19,10 @@ export const modelEntry = (name: string, models: Models): ModelEntry =>
   getOwn(models, name) ?? { model: name };
 
 /** For the model and each fallback, the names that it can stand for: a template may give any alias. */
-export function modelChoices({ model, fallbackModels = [] }: ModelSettings, models: Models): string[][] {
+export function modelChoices(
+  { model, fallbackModels = [] }: Pick<ModelSettings, "model" | "fallbackModels">,
+  models: Models,
+): string[][] {
   return [model, ...fallbackModels].map((name) => {
     if (name === undefined) return [];
     return name.includes("{{") ? Object.keys(models) : [name];

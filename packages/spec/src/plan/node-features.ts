@@ -5,6 +5,7 @@ import type {
   CodeNode,
   CodeRef,
   CommandNode,
+  GenerateNode,
   GraphNode,
   MapNode,
   ModelSettings,
@@ -31,6 +32,11 @@ export function byNodeType<Result>(
   };
 }
 
+/** What decides the price of a call that transcribes or generates, besides its model and its input. */
+export interface MediaWork extends Pick<GenerateNode, "size" | "seconds"> {
+  kind: GenerateNode["make"] | "transcript";
+}
+
 /** What a node holds and uses, in terms that do not depend on its type. What it lacks is undefined. */
 export interface NodeFeatures {
   /** The node that it runs for each item of a list. */
@@ -41,6 +47,8 @@ export interface NodeFeatures {
   models?: Pick<ModelSettings, "model" | "fallbackModels">;
   /** How it prompts those models, if they are chat models. */
   chat?: PromptSettings;
+  /** What it has those models do, if they transcribe or generate. A retry or a resume keeps what has been paid for. */
+  mediaWork?: MediaWork;
   /** Its work is one conversation with a model, which a retry or a resume goes on with. */
   isConversation?: boolean;
   /** It gives the text that its model writes, unchecked. Without `isOneReply`, a reply may only lead up to a call. */
@@ -96,6 +104,11 @@ export const featuresOf: (node: PlanNode) => NodeFeatures = byNodeType<NodeFeatu
     const chat = node.prompt === undefined ? undefined : node;
     return { models: chat, chat, isConversation: true, isResident: node.resident, attach: node.attach };
   },
+  transcribe: (node) => ({ models: node, mediaWork: { kind: "transcript" } }),
+  generate: (node) => ({
+    models: node,
+    mediaWork: { kind: node.make, size: node.size, seconds: node.seconds },
+  }),
   human: ({ choices = [], form = null, onTimeout }) => ({
     waits: { late: "Nobody answered", choiceOnTimeout: onTimeout },
     question: { choices: choices.map(({ name }) => name), form },

@@ -94,6 +94,13 @@ export interface Price {
   output: number;
 }
 
+/** USD, for a model that transcribes or generates. */
+export interface UnitPrice {
+  second?: number;
+  character?: number;
+  image?: number;
+}
+
 /** Its strings may hold `${NAME}`. Without `provider`, `model` is `provider/model`. */
 export interface ModelEntry {
   provider?: string;
@@ -103,6 +110,7 @@ export interface ModelEntry {
   baseUrl?: string;
   apiKeyEnv?: string;
   price?: Price;
+  unitPrice?: UnitPrice;
   context?: number;
   /** Requests a second. */
   rate?: number;
@@ -270,6 +278,31 @@ export interface GateNode extends NodeBase, PromptSettings {
   fallback?: string;
 }
 
+export interface TranscribeNode extends NodeBase, Pick<ModelSettings, "model" | "fallbackModels"> {
+  type: "transcribe";
+  audio: string;
+  language?: string;
+  prompt?: string;
+  /** A longer recording is refused. */
+  maxSeconds?: number;
+}
+
+export interface GenerateNode extends NodeBase, Pick<ModelSettings, "model" | "fallbackModels"> {
+  type: "generate";
+  make: "speech" | "image" | "video";
+  prompt: string;
+  /** A longer prompt is refused. */
+  maxChars?: number;
+  /** Of the file. */
+  name?: string;
+  voice?: string;
+  instructions?: string;
+  format?: string;
+  size?: string;
+  quality?: string;
+  seconds?: number;
+}
+
 export interface HumanNode extends NodeBase {
   type: "human";
   prompt: string;
@@ -341,6 +374,8 @@ export interface OutputNode extends NodeBase {
 export type PlanNode =
   | AgentNode
   | GateNode
+  | TranscribeNode
+  | GenerateNode
   | HumanNode
   | ReceiveNode
   | CodeNode

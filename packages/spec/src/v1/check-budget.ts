@@ -12,6 +12,9 @@ const BUDGETS = [
   { key: "max_units", limit: "maxUnits", bound: "units", unit: "units" },
 ] as const;
 
+const NO_PRICE =
+  'which has no price. Give it a "price" under "models": { input, output } in USD per million tokens.';
+
 export const hasBudget = (limits: Limits): boolean =>
   BUDGETS.some(({ limit }) => limits[limit] !== undefined);
 
@@ -53,8 +56,8 @@ export function checkPrices(root: GraphDraft, limits: Limits): void {
   };
   const check = ({ node, graph, at }: NodeDraft, capped: GraphDraft): void => {
     const unpriced = node && typeOf(node).modelCalls?.unpriced(node, graph.plan);
-    for (const { key, name } of unpriced ?? []) {
-      const message = `limits.max_cost cannot hold for "${name}", which has no price. Give it a "price" under "models": { input, output } in USD per million tokens.`;
+    for (const { key, name, problem = NO_PRICE } of unpriced ?? []) {
+      const message = `limits.max_cost cannot hold for "${name}", ${problem}`;
       at(key).error("unpriced-model", message, { words: [name] }, [
         { place: capped.place.at("limits", "max_cost"), message: "The limit is set here." },
       ]);

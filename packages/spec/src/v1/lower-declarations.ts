@@ -17,6 +17,7 @@ import type { GraphDraft } from "./draft.ts";
 import { fromRoot, lowerCodeRef } from "./files.ts";
 import { noteOrigins } from "./origins.ts";
 import type { Place } from "./place.ts";
+import { lowerPrice } from "./price.ts";
 import { checkQuirks, lowerQuirks } from "./quirks.ts";
 import type { FileKeys } from "./shape.ts";
 import { eachString, lowerFields, milliseconds, perSecond, placedWords, reporter } from "./values.ts";
@@ -117,12 +118,7 @@ export function lowerModels(
       model,
       baseUrl: settings.base_url,
       apiKeyEnv: settings.api_key_env,
-      price: price && {
-        input: price.input,
-        cachedInput: price.cached_input,
-        cacheWrite: price.cache_write,
-        output: price.output,
-      },
+      ...(price && lowerPrice(price, place.at(alias, "price"))),
       context: settings.context,
       rate: perSecond(settings.rate),
       options: settings.options as JsonObject | undefined,

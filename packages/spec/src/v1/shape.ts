@@ -21,6 +21,7 @@ import {
   word,
   words,
 } from "./keys.ts";
+import { priceShape } from "./price.ts";
 import { quirksShape } from "./quirks.ts";
 
 // The keys of a version 1 file, with those of its nodes. Both `readShape` and the editors' JSON Schema are derived from these.
@@ -49,13 +50,8 @@ const modelShape = v.object({
   base_url: key(text, "Where the server is."),
   api_key_env: key(text, "The environment variable that holds the key."),
   price: key(
-    v.object({
-      input: amount,
-      cached_input: v.optional(amount),
-      cache_write: v.optional(amount),
-      output: amount,
-    }),
-    "USD per million tokens.",
+    priceShape,
+    "USD per million tokens, or for each second, character or picture of a model that transcribes or generates.",
   ),
   context: key(positive, "The most tokens of one call, for a model that Graph does not list."),
   rate: key(rate, "The most requests a second, or a rate such as 500/min."),

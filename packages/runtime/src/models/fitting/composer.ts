@@ -2,7 +2,7 @@ import { canonicalJson, type Json } from "@graph/spec/json";
 import type { Sent } from "../../events.ts";
 import type { Message } from "../../extensions/provider.ts";
 import { fingerprint } from "../../fingerprint.ts";
-import type { SendOptions } from "../call.ts";
+import type { SendOptions } from "../exchange.ts";
 import type { Question } from "../outgoing.ts";
 import type { Target } from "../target.ts";
 import type { Turn } from "../transcript.ts";

@@ -209,6 +209,7 @@ export class Recording {
   }
 
   #reply(event: ModelReplyEvent, node: PlanNode): JsonObject {
+    if (event.made) return { $value: event.made };
     const text = textOf(event.parts);
     const calls = toolCallsOf(event.parts).map(({ name, args }, position) => {
       const call = { name, args };
