@@ -23,9 +23,11 @@ afterEach(() => {
 
 const USUAL = {
   "POST /v1/audio/transcriptions": () => Response.json({ text: " Hello there. " }),
-  "POST /v1/audio/speech": () => new Response(wav(1), { headers: { "content-type": "application/octet-stream" } }),
+  "POST /v1/audio/speech": () =>
+    new Response(wav(1), { headers: { "content-type": "application/octet-stream" } }),
   "POST /v1/images/generations": () => Response.json({ data: [{ b64_json: PNG.toString("base64") }] }),
-  "POST /v1/videos": ({ body }, count) => Response.json({ id: `v${count}`, status: "queued", seconds: body.seconds }),
+  "POST /v1/videos": ({ body }, count) =>
+    Response.json({ id: `v${count}`, status: "queued", seconds: body.seconds }),
   "GET /v1/videos/ID": () => Response.json({ status: "completed" }),
   "GET /v1/videos/ID/content": () => new Response(MP4, { headers: { "content-type": "video/mp4" } }),
 };
@@ -89,7 +91,9 @@ describe("transcribe", () => {
     ["gpt-4o-transcribe", undefined, { cost: 0, unreported: { calls: 1 } }],
     ["unlisted", undefined, { cost: null }],
   ])("%s with the usage %j", async (model, usage, expected) => {
-    const { runtime } = await vendor({ "POST /v1/audio/transcriptions": () => Response.json({ text: "", usage }) });
+    const { runtime } = await vendor({
+      "POST /v1/audio/transcriptions": () => Response.json({ text: "", usage }),
+    });
     const result = await runtime.run(hearing({ model: `openai/${model}` }), recording(3));
     expect(result).toMatchObject({ status: "ok", output: "", usage: expected });
   });
@@ -98,7 +102,10 @@ describe("transcribe", () => {
     const { runtime, seen } = await vendor();
     const capped = hearing({}, { limits: { max_cost: 0.001 } });
     const result = await runtime.run(capped, recording(11, 16_000));
-    expect(result.error).toMatchObject({ code: "budget-exceeded", message: expect.stringContaining("$0.00110") });
+    expect(result.error).toMatchObject({
+      code: "budget-exceeded",
+      message: expect.stringContaining("$0.00110"),
+    });
     const unknown = await runtime.run(capped, new File(["#!AMR\n…"], "a.amr", { type: "audio/amr" }));
     expect(unknown.error.message).toContain("the length of this recording cannot be told");
     expect(seen).toEqual([]);
@@ -145,7 +152,9 @@ describe("transcribe", () => {
 
   test("a transcript that the model cut off is no result", async () => {
     const usage = { input_tokens: 9000, output_tokens: 2000 };
-    const { runtime } = await vendor({ "POST /v1/audio/transcriptions": () => Response.json({ text: "…", usage }) });
+    const { runtime } = await vendor({
+      "POST /v1/audio/transcriptions": () => Response.json({ text: "…", usage }),
+    });
     const result = await runtime.run(hearing({ model: "openai/gpt-4o-transcribe" }), recording(1));
     expect(result.error.code).toBe("answer-cut");
   });
@@ -156,23 +165,36 @@ describe("speech and pictures", () => {
     const { runtime, seen } = await vendor();
     const result = await runtime.run(making("speech", "openai/tts-1", { name: "cat.mp3" }));
     expect(seen[0].body).toEqual({ model: "tts-1", input: "A cat 🐈", voice: "alloy" });
-    expect(result).toMatchObject({ output: { mediaType: "audio/wav", name: "cat.wav" }, usage: { cost: 0.000105 } });
+    expect(result).toMatchObject({
+      output: { mediaType: "audio/wav", name: "cat.wav" },
+      usage: { cost: 0.000105 },
+    });
     expect((await bytesOf(runtime, result.output)).equals(wav(1))).toBe(true);
   });
 
   test("a credential is not spoken", async () => {
     const { runtime, seen } = await vendor();
     const key = "sk-0123456789abcdefghij";
-    const say = making("speech", "openai/tts-1", { prompt: "{{ input.text }}" }, { input: { text: "string" } });
+    const say = making(
+      "speech",
+      "openai/tts-1",
+      { prompt: "{{ input.text }}" },
+      { input: { text: "string" } },
+    );
     assertOk(await runtime.run(say, `It is ${key}`, { env: { SOME_API_KEY: key } }));
     expect(seen[0].body.input).not.toContain(key);
   });
 
   test("options cannot raise the number of pictures, and only other models than GPT's are asked for base64", async () => {
     const { runtime, seen } = await vendor();
-    const models = { own: { model: "openai-compatible/flux", options: { n: 9, seed: 1 }, price: { per_image: 0.04 } } };
+    const models = {
+      own: { model: "openai-compatible/flux", options: { n: 9, seed: 1 }, price: { per_image: 0.04 } },
+    };
     const result = await runtime.run(making("image", "own", { size: "512x512" }, { models }));
-    expect(result).toMatchObject({ output: { mediaType: "image/png", name: "make.png" }, usage: { cost: 0.04 } });
+    expect(result).toMatchObject({
+      output: { mediaType: "image/png", name: "make.png" },
+      usage: { cost: 0.04 },
+    });
     await runtime.run(making("image", "openai/gpt-image-2", { format: "png" }));
     expect(seen.map(({ body }) => body)).toEqual([
       { model: "flux", prompt: "A cat 🐈", size: "512x512", seed: 1, response_format: "b64_json" },
@@ -183,13 +205,16 @@ describe("speech and pictures", () => {
   test("a model that is billed by tokens costs what it reports, and needs a context under a cap", async () => {
     const usage = { input_tokens: 10, output_tokens: 7000 };
     const { runtime, seen } = await vendor({
-      "POST /v1/images/generations": () => Response.json({ data: [{ b64_json: PNG.toString("base64") }], usage }),
+      "POST /v1/images/generations": () =>
+        Response.json({ data: [{ b64_json: PNG.toString("base64") }], usage }),
     });
     const open = making("image", "openai/gpt-image-2");
     expect((await runtime.run(open, {}, { limits: { max_cost: 9 } })).error.message).toContain('"context"');
     const models = { own: { model: "openai/gpt-image-2", context: 10_000 } };
     const bounded = making("image", "own", {}, { models });
-    expect((await runtime.run(bounded, {}, { limits: { max_cost: 0.29 } })).error.code).toBe("budget-exceeded");
+    expect((await runtime.run(bounded, {}, { limits: { max_cost: 0.29 } })).error.code).toBe(
+      "budget-exceeded",
+    );
     expect(seen).toEqual([]);
     expect((await runtime.run(bounded, {}, { limits: { max_cost: 0.3 } })).usage.cost).toBe(0.21005);
     expect((await runtime.run(open)).usage.cost).toBe(0.21005);
@@ -211,7 +236,11 @@ describe("speech and pictures", () => {
   test.each([
     ["nothing", () => new Response("", { headers: { "content-type": "audio/mpeg" } }), "empty file"],
     ["a picture", () => new Response(PNG, { headers: { "content-type": "audio/mpeg" } }), "gave image/png"],
-    ["a page", () => new Response("<h1>Log in", { headers: { "content-type": "text/html" } }), "Check the base URL"],
+    [
+      "a page",
+      () => new Response("<h1>Log in", { headers: { "content-type": "text/html" } }),
+      "Check the base URL",
+    ],
     ["an error", () => Response.json({ error: { message: "No such voice" } }), "No such voice"],
   ])("%s in place of speech fails the node", async (_, answer, words) => {
     const { runtime } = await vendor({ "POST /v1/audio/speech": answer });
@@ -239,17 +268,26 @@ describe("speech and pictures", () => {
     expect(seen).toHaveLength(2);
     expect(await runtime.budgets.get("acme")).toMatchObject({ spent: 0.08 });
     const unpriced = await runtime.run(making("image", "openai/new"), {}, { namespace: "acme" });
-    expect(unpriced.error).toMatchObject({ code: "unpriced-model", message: expect.stringContaining("per_image") });
+    expect(unpriced.error).toMatchObject({
+      code: "unpriced-model",
+      message: expect.stringContaining("per_image"),
+    });
   });
 });
 
 describe("a video", () => {
   test("is waited for through an outage, and billed for its seconds and size", async () => {
     const { runtime, seen } = await vendor({
-      "GET /v1/videos/ID": (_, count) => (count === 1 ? refusal(503) : Response.json({ status: "completed" })),
+      "GET /v1/videos/ID": (_, count) =>
+        count === 1 ? refusal(503) : Response.json({ status: "completed" }),
     });
     const result = await runtime.run(making("video", "openai/sora-2-pro", { seconds: 8, size: "1792x1024" }));
-    expect(seen[0].body).toEqual({ model: "sora-2-pro", prompt: "A cat 🐈", seconds: "8", size: "1792x1024" });
+    expect(seen[0].body).toEqual({
+      model: "sora-2-pro",
+      prompt: "A cat 🐈",
+      seconds: "8",
+      size: "1792x1024",
+    });
     expect(result).toMatchObject({ output: { name: "make.mp4" }, usage: { modelCalls: 1, cost: 4 } });
     expect(await bytesOf(runtime, result.output)).toEqual(MP4);
   });
@@ -261,7 +299,10 @@ describe("a video", () => {
     const node = { retry: { count: 1, delay: 0 }, fallback_models: "openai/sora-2-pro" };
     const failed = await runtime.run(filming(node, { limits: { max_cost: 0.4 } }));
     expect(failed.error.message).toContain("does not pay again");
-    expect(await runtime.resume(failed.id)).toMatchObject({ status: "ok", usage: { modelCalls: 1, cost: 0.4 } });
+    expect(await runtime.resume(failed.id)).toMatchObject({
+      status: "ok",
+      usage: { modelCalls: 1, cost: 0.4 },
+    });
     expect(sent("POST /v1/videos")).toHaveLength(1);
   });
 
@@ -300,7 +341,9 @@ describe("a video", () => {
   ])("that has failed is made anew with %j", async (node, second) => {
     const { runtime, sent } = await vendor({
       "GET /v1/videos/ID": ({ url }) =>
-        Response.json(url.endsWith("v1") ? { status: "failed", error: { message: "Blocked" } } : { status: "completed" }),
+        Response.json(
+          url.endsWith("v1") ? { status: "failed", error: { message: "Blocked" } } : { status: "completed" },
+        ),
     });
     assertOk(await runtime.run(filming(node)));
     expect(sent("POST /v1/videos").map(({ body }) => body.model)).toEqual(["sora-2", second]);
@@ -309,7 +352,10 @@ describe("a video", () => {
   test("whose request was lost is not asked for again, since it may have begun", async () => {
     const { runtime, seen } = await vendor({ "POST /v1/videos": () => undefined });
     const result = await runtime.run(filming());
-    expect(result).toMatchObject({ error: { code: "connection-failed" }, usage: { unreported: { cost: 0.4 } } });
+    expect(result).toMatchObject({
+      error: { code: "connection-failed" },
+      usage: { unreported: { cost: 0.4 } },
+    });
     expect(seen).toHaveLength(1);
   });
 });

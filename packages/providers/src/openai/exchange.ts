@@ -67,9 +67,9 @@ export function objectOf(answer: Answer, endpoint: Endpoint): JsonObject {
 export function unexpected(answer: Answer, endpoint: Endpoint): ProviderError {
   const text = textOf({ ...answer, bytes: answer.bytes.subarray(0, 10_000) });
   const value = parsedOrText(text);
-  return isObject(value) && value.error
-    ? responseError(new ReportedError(value), endpoint, false)
-    : notAReply(endpoint, text);
+  if (!isObject(value) || !value.error) return notAReply(endpoint, text);
+  const error = responseError(new ReportedError(value), endpoint, false);
+  return error.unbilled ? error : new ProviderError(error.code, error.message);
 }
 
 /** A body of the node's settings over the model's `options`. One call gives one whole file, whatever those say. */
