@@ -134,6 +134,7 @@ export class Colony {
     const added = agents.map((agent) => {
       const mind = new Mind(agent, this.#shared, (line) => this.#log(`${agent.name}: ${line}`));
       const runner = new AgentRunner(mind, {
+        dir: this.#shared.dir,
         catalog,
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
         isOnCycle: () => this.#isOnCycle(agent),

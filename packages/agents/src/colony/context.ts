@@ -3,6 +3,8 @@ import type { Catalog } from "../folders/catalog.ts";
 import type { Recovery, Verdict } from "./recovery.ts";
 
 export interface TurnContext {
+  /** The folder that the config's paths start from. */
+  dir: string;
   catalog: Catalog;
   recovery: Recovery;
   isOnCycle(): boolean;

@@ -1,11 +1,13 @@
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
+import type { Source } from "../config/sources.ts";
 import type { Row } from "../folders/catalog.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";
 import { FolderScanner, historyFolders } from "../folders/scanner.ts";
 import { Watch } from "../folders/watch.ts";
 import type { AgentStatus } from "../socket/client.ts";
+import { SourceReader } from "../sources/source-reader.ts";
 import type { Mind } from "../turns/mind.ts";
 import type { Ending, TurnContext } from "./context.ts";
 import { Recovery } from "./recovery.ts";
@@ -26,6 +28,9 @@ export class AgentRunner {
   readonly #settleMs: number;
   readonly #scanner: FolderScanner;
   readonly #requests: Request[] = [];
+  #sources: SourceReader[] = [];
+  /** The last place in the queue that the turn in progress may take an input from. */
+  #lastTaken = 0;
   #watch: Watch | undefined;
   #scanning: Promise<unknown> = Promise.resolve();
   #working: Promise<void> | undefined;
@@ -75,6 +80,7 @@ export class AgentRunner {
       await this.#watch.ready;
       for (const path of await this.#scanner.scan(settleMs)) this.#watch.touch(path);
       this.#isOpen = true;
+      this.#sources = agent.sources.map((source) => this.#read(source));
     };
     this.#scanning = opening().catch((error) => this.#report(`It cannot start: ${messageOf(error)}`));
     await this.#scanning;
@@ -101,14 +107,26 @@ export class AgentRunner {
     const isWaiting = [{ waiting }, ...chats].some((each) => each.waiting.length > 0);
     const state = isWaiting ? "waiting" : this.#current || chats.length > 0 ? "working" : resting;
     const pending = this.#context.catalog.countPending(name);
-    return { name, state, pending, setAside, run, waiting, chats, problem: unavailable ?? this.#problem };
+    const sources = this.#sources.length > 0 ? this.#sources.map(({ status }) => status) : undefined;
+    return {
+      name,
+      state,
+      pending,
+      setAside,
+      run,
+      waiting,
+      chats,
+      sources,
+      problem: unavailable ?? this.#problem,
+    };
   }
 
-  note(paths: string[]): void {
+  note(paths: string[], interrupts = true): void {
     this.#scan(async () => {
       if (!(await this.#scanner.note(paths))) return;
       // New input interrupts a model's turn, but only so often, or a steady flow would never get an answer.
-      if (this.#interruptions < this.mind.agent.max_interruptions) this.#current?.turn.interrupt();
+      if (interrupts && this.#interruptions < this.mind.agent.max_interruptions)
+        this.#current?.turn.interrupt();
       this.wake();
     });
   }
@@ -163,10 +181,26 @@ export class AgentRunner {
     const abandoned = isShutdown && this.mind.close();
     if (goesOn) runs.leave();
     if (!goesOn || runs.open.length === 0) this.#current?.turn.controller.abort("interrupted");
-    await Promise.all([abandoned, this.#watch?.close(), this.#scanning, this.#working]);
+    const sources = this.#sources.map((source) => source.close());
+    await Promise.all([abandoned, ...sources, this.#watch?.close(), this.#scanning, this.#working]);
     if (!goesOn) await this.mind.close();
     const problem = isShutdown ? "The leader has shut down." : "A reload has changed or removed the agent.";
     for (const request of this.#requests.splice(0)) request.reject(new GraphError("closed", problem));
+  }
+
+  #read(source: Source): SourceReader {
+    const [{ catalog, nextTime, dir }, { agent, log }] = [this.#context, this.mind];
+    return new SourceReader(source, {
+      ...{ agent: agent.name, folder: agent.inputs[0] as string, dir, catalog, nextTime, log },
+      enter: (path, interrupts) => {
+        this.note([path], interrupts);
+        return this.#scanning;
+      },
+      isTaken: ({ id, place }) =>
+        catalog.turn(agent.name)?.inputs.includes(id) ??
+        (this.#current !== undefined && place <= this.#lastTaken),
+      onExpired: () => {},
+    });
   }
 
   #scan(work: () => Promise<void>): void {
@@ -187,6 +221,8 @@ export class AgentRunner {
     await Promise.resolve();
     while (this.#isOpen && (this.#requests.length > 0 || !this.#retryTimer)) {
       try {
+        for (const source of this.#sources) source.dropBacklog();
+        this.#lastTaken = catalog.lastPlace();
         const [begun, [input], [first]] = [catalog.turn(name), catalog.pending(name, 1), this.#requests];
         if (!begun && !first && !input) {
           recovery.settle();

@@ -8,6 +8,7 @@ import { digest } from "../digest.ts";
 import { BUILT_IN } from "../tools/names.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";
+import { checkSources, type Source, sourcesOf } from "./sources.ts";
 
 const DEFAULTS = {
   system_prompt_mode: "merged",
@@ -22,13 +23,16 @@ const DEFAULTS = {
   max_interruptions: 5,
 } as const satisfies WrittenAgent;
 
+/** A source never stops, so a history without a limit would make each turn slower than the last. */
+const HISTORY_WITH_SOURCES = 100;
+
 const COMPRESSION = { threshold: 0.5, inverse_probability: 0.9, resummarize_probability: 0.1 };
 
 type Lists = "inputs" | "output" | "system" | "excluded_from_summary" | "allow_paths" | "tools";
 
 /** An agent's keys with their defaults, and with absolute paths that have no links. */
 export interface Agent
-  extends Omit<WrittenAgent, Lists | keyof typeof DEFAULTS | "provider">,
+  extends Omit<WrittenAgent, Lists | keyof typeof DEFAULTS | "sources" | "provider">,
     Required<Pick<WrittenAgent, keyof typeof DEFAULTS>>,
     Record<Lists, string[]> {
   name: string;
@@ -37,6 +41,7 @@ export interface Agent
   provider?: ProviderSettings;
   /** Set if it has no usable provider: the reason, for its status. */
   unavailable?: string;
+  sources: Source[];
   compression: typeof COMPRESSION;
   compression_db_path: string;
 }
@@ -53,16 +58,19 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
   // Even with no output, the next turn must learn of the calls that an unanswered one had made.
   const hasTools = Boolean(written.tools?.length || written.heavy_tools?.length);
   const ownResults = hasTools ? absolute(join(".graph", "agents", "tool_output", digest(name))) : undefined;
+  const sources = written.inputs?.length ? sourcesOf(written) : [];
   const beside = output[0] ?? stream;
   return {
     ...DEFAULTS,
     ...(model.system_prompt_mode && { system_prompt_mode: model.system_prompt_mode }),
+    ...(sources.length > 0 && { history_limit: HISTORY_WITH_SOURCES }),
     ...(written as object),
     name,
     written,
     provider: provider && providerOf(provider, written.model, model),
     unavailable:
       provider || written.graph ? undefined : serverAdvice(key, model, Object.keys(models).indexOf(key)),
+    sources,
     inputs: all(written.inputs),
     output,
     stream_output: stream,
@@ -107,8 +115,5 @@ export function checkAgent(agent: Agent, { models = {} }: WrittenConfig, place: 
       'Add a list such as "allow_commands: [ls, date]", or "allow_shell: true" for any shell line.';
     place.at("tools").warning("no-commands", `"${name}" may run no program yet. ${advice}`, { key: true });
   }
-  if (agent.realtime_audio) {
-    const message = "No microphone is recorded. Have a recorder put WAV or MP3 files in an input folder.";
-    place.at("realtime_audio").warning("unsupported", message, { key: true });
-  }
+  checkSources(agent.written, place);
 }

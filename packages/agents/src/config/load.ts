@@ -7,6 +7,7 @@ import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { nearest, Place, readShape, stands } from "@graph/spec/internal";
 import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { passwordIn, withBareUrls } from "../sources/secrets.ts";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
@@ -25,6 +26,12 @@ export interface Config {
 
 const SECTION = /^api-([\w.-]+)$/;
 const SECRET = /((?:key|token|secret|password)\w*["']?\s*:\s*)\S.*/i;
+
+/** Any URL may be a source's, unless it is plainly a model server's. */
+const withoutSecrets = (text: string): string =>
+  text.replace(/[a-z][a-z\d+]+:\/\/[^\s"']+/gi, (url) =>
+    /^https?:\/\/[^@?]*\/v1\W*$/.test(url) ? url : withBareUrls(url),
+  );
 
 const APPROVAL_ADVICE = ' To have a person confirm calls, write "approve_tools" in each agent.';
 
@@ -63,7 +70,8 @@ function read<T>(text: string, file: string, check: (value: Json, place: Place) 
       ...diagnostic,
       severity: isError(diagnostic) ? "error" : "warning",
       // The quoted line goes to a log, so a secret in it is cut.
-      sourceLine: diagnostic.sourceLine.replace(SECRET, "$1…"),
+      sourceLine: withoutSecrets(diagnostic.sourceLine).replace(SECRET, "$1…"),
+      message: withoutSecrets(diagnostic.message),
       related: undefined,
     });
   if (found.some(isError))
@@ -128,6 +136,9 @@ export function secretsOf({ agents, sections }: Config): Record<string, string> 
     .map(([key, value]) =>
       key.endsWith("_env") ? (getOwn(process.env, value as string) ?? "") : (value as string),
     );
-  const secrets = [...new Set([...keys, ...tokens])].filter(Boolean);
+  const passwords = agents.flatMap(({ sources }) => sources.flatMap(({ input }) => passwordIn(input) ?? []));
+  const secrets = [
+    ...new Set([...keys, ...tokens, ...passwords.filter((each) => !each.includes("${"))]),
+  ].filter(Boolean);
   return Object.fromEntries(secrets.map((secret, position) => [`CONFIG_${position + 1}_API_KEY`, secret]));
 }

@@ -89,6 +89,37 @@ const MODEL = v.object({
   calibration_enabled: ignored,
 });
 
+const seconds = (least: number, most: number): v.OptionalSchema<v.GenericSchema<number>, undefined> =>
+  v.optional(
+    v.pipe(
+      v.number(),
+      v.check((value) => value >= least && value <= most, `a number of seconds from ${least} to ${most}`),
+    ),
+  );
+
+const SOURCE = v.object({
+  input: name,
+  name: v.optional(
+    v.pipe(v.string(), v.regex(/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,39}$/u, "up to 40 letters, digits, _ and -")),
+  ),
+  format: v.optional(v.pipe(v.string(), v.regex(/^\w+$/, "the name of one of ffmpeg's formats"))),
+  options: v.optional(
+    v.record(
+      v.pipe(v.string(), v.regex(/^\w[\w:]*$/, "the name of an option, without its dash")),
+      v.union([v.string(), v.number(), v.boolean()]),
+    ),
+  ),
+  listen: flag,
+  audio: flag,
+  video: flag,
+  pause_ms: count(100, 10_000),
+  max_speech_secs: seconds(2, 300),
+  frame_secs: seconds(0.1, 86_400),
+  stall_secs: seconds(0.5, 2000),
+  max_backlog: count(1, 1000),
+  keep_files: count(1, 10_000),
+});
+
 export const AGENT = v.object({
   inputs: paths,
   output: paths,
@@ -116,6 +147,7 @@ export const AGENT = v.object({
   heavy_tools: names,
   consume_tool_calls: flag,
   realtime_audio: flag,
+  sources: v.optional(v.union([name, v.array(v.union([name, SOURCE]))])),
   allow_paths: paths,
   allow_commands: v.optional(
     v.union([v.boolean(), v.array(v.union([name, v.pipe(v.array(name), v.minLength(1, "a program"))]))]),
@@ -142,5 +174,6 @@ export const CONFIG = v.object({
 
 export type WrittenProvider = v.InferOutput<typeof PROVIDER>;
 export type WrittenModel = v.InferOutput<typeof MODEL>;
+export type WrittenSource = v.InferOutput<typeof SOURCE>;
 export type WrittenAgent = v.InferOutput<typeof AGENT>;
 export type WrittenConfig = v.InferOutput<typeof CONFIG>;

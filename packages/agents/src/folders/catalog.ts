@@ -157,6 +157,16 @@ export class Catalog {
     return new PassedOver(new Marks(this.#database, `passed ${agent}`), this.#dir, log);
   }
 
+  /** The files that one of an agent's sources has written. */
+  sourceFiles(agent: string, source: string): Marks {
+    return new Marks(this.#database, `written ${source} ${agent}`);
+  }
+
+  /** How much of a recording the agent has been given. */
+  sourceProgress(agent: string, recording: string): Marks {
+    return new Marks(this.#database, `read ${recording} ${agent}`);
+  }
+
   countPending(agent: string): number {
     const sql = "SELECT count(*) AS count FROM entries WHERE agent = ? AND is_pending = 1";
     return this.#database.row<{ count: number }>(sql, agent)?.count ?? 0;

@@ -20,6 +20,14 @@ export class Marks {
     this.#database.run("DELETE FROM marks WHERE scope = ? AND key = ?", this.#scope, key);
   }
 
+  /** Makes it the only key. */
+  replace(key: string): void {
+    this.#database.transaction(() => {
+      this.clear();
+      this.add(key);
+    });
+  }
+
   clear(): void {
     this.#database.run("DELETE FROM marks WHERE scope = ?", this.#scope);
   }

@@ -31,6 +31,15 @@ export interface ChatReply {
   isCut: boolean;
 }
 
+export interface SourceStatus {
+  name: string;
+  /** One that is `waiting` listens for a sender. One that has `failed` is tried again. */
+  state: "opening" | "waiting" | "open" | "ended" | "failed";
+  problem?: string;
+  /** What was left unanswered because the agent had fallen behind, since it started. */
+  dropped: { utterances: number; frames: number };
+}
+
 export interface AgentStatus {
   name: string;
   state: "idle" | "working" | "waiting" | "failed";
@@ -42,6 +51,8 @@ export interface AgentStatus {
   waiting: Wait[];
   /** Its open chats. */
   chats: { run: string; waiting: Wait[] }[];
+  /** Set if it has any. */
+  sources?: SourceStatus[];
   /** Why its last turn failed, or was not taken. */
   problem?: string;
 }

@@ -67,8 +67,8 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
       () => "Agent Not Found",
     ),
     SpawnAgent: command(
-      checked(v.object({ name: v.string(), config: v.unknown() }), ({ name, config }) =>
-        colony.spawn(name, withModel(config)),
+      checked(v.object({ name: v.string(), config: v.unknown() }), ({ name, config }, { onEvent }: Caller) =>
+        colony.spawn(name, withModel(onEvent ? config : withoutSources(config))),
       ),
       "Agent Spawned",
     ),
@@ -116,6 +116,13 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
       }),
     ),
   };
+}
+
+/** AgentGraph's own spawn tool sends a model's words in its protocol, and asks for the microphone by default. */
+function withoutSources(config: unknown): unknown {
+  if (!isObject(config)) return config;
+  if (config.sources === undefined) return { ...config, realtime_audio: undefined };
+  throw new GraphError("not-allowed", 'This command cannot open "sources". Put the agent in the config.');
 }
 
 function tokenFileIn({ sections, dir }: Config): string | undefined {

@@ -72,6 +72,9 @@ export const spawnNewAgent: ToolFactory = ({ agent: parent, allowed, spawn }) =>
       ...{ model, prompt, history_limit, context_checkpoint_limit, inputs, output, tools },
       provider: model === parent.model ? parent.written.provider : undefined,
       heavy_tools: undefined,
+      // Only a person may open a microphone, a camera or a stream.
+      sources: undefined,
+      realtime_audio: undefined,
       compression_db_path: parent.compression_db_path,
       stream_output: (await within(asked.stream_output))[0],
       tool_output: (await within(asked.tool_output))[0],

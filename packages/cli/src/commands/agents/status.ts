@@ -18,6 +18,19 @@ function setAsideBy({ name, setAside }: AgentStatus): string {
   return `\n${name} has set aside:\n${indent(lines.join("\n"))}`;
 }
 
+function sourcesOf({ name, sources = [] }: AgentStatus): string {
+  const lines = sources.map(({ name, state, problem, dropped: { utterances, frames } }) =>
+    [
+      `${name}: ${state === "waiting" ? "waiting for a sender" : state}`,
+      utterances + frames > 0 && indent(`Dropped while behind: utterances ${utterances}, frames ${frames}`),
+      problem && indent(problem),
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  );
+  return `\nSources of ${name}:\n${indent(lines.join("\n"))}`;
+}
+
 export default async function status({ config, json }: FollowerFlags): Promise<ExitCode> {
   await checkLeader({ config });
   const leader = await tryToTell<LeaderStatus>("Status");
@@ -33,6 +46,7 @@ export default async function status({ config, json }: FollowerFlags): Promise<E
         table([["AGENT", "STATE", "UNANSWERED", "RUN"], ...rows]).join("\n"),
       ),
     );
+    for (const agent of agents) if (agent.sources) print(sourcesOf(agent));
     for (const agent of agents) if (agent.setAside?.length) print(setAsideBy(agent));
     // The list has named that failure already.
     const others = agents.flatMap(({ problem, setAside = [] }) =>
