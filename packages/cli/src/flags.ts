@@ -39,6 +39,7 @@ export interface RuntimeFlags extends StoreFlags, TemporalFlags {
 export interface DriveFlags extends RuntimeFlags {
   trace?: string;
   viz?: string;
+  out?: string;
   cost?: boolean;
   stream?: (typeof STREAM_MODES)[number];
 }
@@ -82,6 +83,7 @@ export const runtimeOptions = (): Option[] => [
 
 export const driveOptions = (): Option[] => [
   ...runtimeOptions(),
+  new Option("--out <dir>", "write the media in the output to this folder"),
   new Option("--trace <file>", "write the result and every event as JSON"),
   new Option("--viz <file>", "draw the path taken, as Markdown; bare Mermaid for a .mmd file"),
   new Option("--cost", "show tokens and cost by node"),

@@ -759,3 +759,24 @@ describe("stored evaluations", () => {
     expect(readdirSync(folder)).toEqual(["cache"]);
   });
 });
+
+test("a row names media by a path from its data, and a changed file is asked about again", async () => {
+  const graph = graphOf('nodes: { look: { type: agent, prompt: Look., attach: "{{ input.text }}" } }');
+  const files = {
+    "it.graph.yaml": graph.replace("text: string", "text: media"),
+    "it.eval.yaml": `eval: 1\ndata: data/rows.csv\n${ANY}`,
+    "data/rows.csv": "text\na.png\nb.png",
+    "data/a.png": "a",
+    "data/b.png": "b",
+  };
+  const [shop, { run, edit }] = [
+    vendor(({ messages }) => atob(messages[0].attachments[0].data)),
+    project({ files }),
+  ];
+  expect(outputs(await run(shop))).toEqual(["a", "b"]);
+  edit({ files: { "data/b.png": "c" } });
+  expect(outputs(await run(shop))).toEqual(["a", "c"]);
+  expect(shop.requests).toHaveLength(3);
+  edit({ files: { "data/rows.csv": "text\na.png\nnone.png" } });
+  await expect(run(shop)).rejects.toThrow(/rows.csv:3.*There is no file "none.png"/);
+});

@@ -31,6 +31,7 @@ export { remembered } from "./extensions/writes.ts";
 export type { Host, HostedRun } from "./host/host.ts";
 export type { HostOptions } from "./host/options.ts";
 export type { Graph, GraphSource, LoadOptions } from "./load.ts";
+export type { GivenMedia } from "./media/types.ts";
 export { assertOk, costliest, type RunResult } from "./result.ts";
 export type { RunSummary } from "./runs/namespaces.ts";
 export type { ForkOptions, ResumeOptions, RunOptions, RuntimeOptions } from "./runs/options.ts";

@@ -3,11 +3,15 @@
 export { checkSource } from "./check-source.ts";
 export type { Claim } from "./extensions/store.ts";
 export { MOST_MEDIA_BYTES } from "./media/content.ts";
+export { onlyMediaField } from "./media/fields.ts";
+export { endingsOf } from "./media/file-types.ts";
+export { mediaIdsIn } from "./media/ids.ts";
 export { nameOfMedia } from "./media/names.ts";
 export { readContent } from "./models/history/parts.ts";
 export { isSummaryCall } from "./models/transcript.ts";
 export { linesIn } from "./platform/node-lines.ts";
 export { takeLock } from "./platform/node-lock.ts";
+export { mapScriptFiles, readMediaFile, withFiles, withPlaceholders } from "./platform/node-media.ts";
 export { nodePlatform } from "./platform/node-platform.ts";
 export {
   createPrivateFile,

@@ -1,4 +1,5 @@
 import type { Context, ToolContext, Value } from "./extensions/handler.ts";
+import type { GivenMedia } from "./media/types.ts";
 
 // The types that `graph compile` fills in. With their defaults, any value goes.
 
@@ -22,10 +23,10 @@ type RequiredKey<Input> = {
   [Key in keyof Input]-?: object extends Pick<Input, Key> ? never : Key;
 }[keyof Input];
 
-/** Text stands for an input only if it has no more than one required field to fill. */
+/** Text, or a file, stands for an input only if it has no more than one required field to fill. */
 type TextFor<Input, Key = RequiredKey<Input>> = Key extends unknown
   ? [RequiredKey<Input>] extends [Key]
-    ? string
+    ? string | (Blob extends Input[Key & keyof Input] ? GivenMedia : never)
     : never
   : never;
 

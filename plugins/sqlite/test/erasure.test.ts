@@ -191,3 +191,23 @@ test("erasures that come together share one rewrite", async () => {
   await Promise.all(["a", "b", "c", "d"].map((namespace) => runtime.erase({ namespace })));
   expect(version()).toBe(before + 1);
 });
+
+test("a file that two runs share is stored once, and its erasure leaves no byte", async () => {
+  const path = freshPath();
+  const runtime = createRuntime({ store: openStore(path) });
+  const keep = {
+    graph: 1,
+    input: { file: "media" },
+    nodes: { keep: { type: "transform", value: "{{ input.file }}" } },
+  };
+  const file = new Blob(["picture-of-ada ".repeat(2000)]);
+  for (const thread of ["a", "b"]) await runtime.run(keep, file, { thread });
+  const sizes = withConnection(path, (database) =>
+    database.prepare("SELECT length(bytes) AS size FROM chunks").all(),
+  );
+  expect(sizes).toEqual([{ size: file.size }]);
+  await runtime.erase({ namespace: "default", thread: "a" });
+  expect(bytesBeside(path)).toContain("picture-of-ada");
+  await runtime.erase({ namespace: "default", thread: "b" });
+  expect(bytesBeside(path)).not.toContain("picture-of-ada");
+});

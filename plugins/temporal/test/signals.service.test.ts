@@ -144,3 +144,17 @@ test("workers hide a webhook's secret, whatever its variable is called", async (
   expect(status).toBe("ok");
   expect(JSON.stringify(await store.events(id))).not.toContain("an-unusual-value");
 });
+
+test("media comes with an input and a signal, and a worker reads it and makes more, outside the history", async () => {
+  const join = async (_, { input, previous, media }) =>
+    media.put(new Blob([await media.get(input.file), await media.get(previous.file)]));
+  const { runtime, workflowOf } = await cluster({ handlers: { join } });
+  const nodes = { get: receive({ output: { file: "media" }, next: "join" }), join: { type: "code" } };
+  const long = "x".repeat(3_000_000);
+  const { id } = await runtime.run(graph(nodes, { input: { file: "media" } }), new Blob([long]));
+  await runtime.send(id, "paid", { file: new Blob(["!"]) });
+  await eventually(async () => expect((await runtime.get(id)).status).toBe("ok"));
+  const file = await runtime.media.get((await runtime.get(id)).output);
+  expect((await file.text()) === `${long}!`).toBe(true);
+  expect(JSON.stringify(await historiesOf(await workflowOf(id))).length).toBeLessThan(1_000_000);
+});

@@ -4,6 +4,7 @@ import { usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { parseAnswers } from "../inputs/answers.ts";
+import { answersWithFiles, patchWithFiles } from "../inputs/media.ts";
 import { parsePatch } from "../inputs/values.ts";
 import { announceKept } from "../running/announce.ts";
 import { drive } from "../running/drive.ts";
@@ -21,13 +22,15 @@ interface Flags extends DriveFlags {
 export default async function resume(given: string | undefined, flags: Flags): Promise<ExitCode> {
   if ((given === undefined) === (flags.thread === undefined))
     throw usageError('Give either a run\'s id or --thread. "graph runs list" shows both.');
-  const set = flags.set && parsePatch(flags.set);
+  const patch = flags.set && parsePatch(flags.set);
   return drive(flags, async (runtime, hooks) => {
     const id = given ?? (await currentRun(runtime, flags));
     if (flags.temporal) await checkIsOnTemporal(runtime, id, flags);
     if (given !== undefined && flags.namespace !== undefined)
       await checkNamespace(runtime, id, flags.namespace);
-    const answers = flags.answer && parseAnswers(flags.answer, (await runtime.get(id)).waiting);
+    const { waiting = [] } = flags.answer ? await runtime.get(id) : {};
+    const answers = flags.answer && answersWithFiles(parseAnswers(flags.answer, waiting), waiting);
+    const set = patch && patchWithFiles(await runtime.plan(id), patch);
     await announceKept(runtime, id, flags);
     const graph = flags.graph === undefined ? undefined : await load(flags.graph, LOAD_OPTIONS);
     if (graph && !graph.code?.inline)

@@ -1,11 +1,12 @@
 import { graphLooper } from "@graph/formats";
 import { PYTHON_CODE } from "@graph/formats/spec/internal";
-import type { Format, Json, Plan, RunOptions, RunResult } from "@graph/runtime";
+import type { Format, Json, JsonSchema, Plan, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
 import { advised, hasCode, usageError } from "../errors.ts";
 import type { ExitCode } from "../exit-code.ts";
 import { DEFAULT_STATE, type DriveFlags, STREAM_MODES } from "../flags.ts";
+import { inputWithFiles, readInputFile, takesOneFile } from "../inputs/media.ts";
 import { readLines, readStdin } from "../inputs/text-file.ts";
 import { parseJson, parseVars } from "../inputs/values.ts";
 import type { Hooks } from "../people/converse.ts";
@@ -49,7 +50,7 @@ export default async function run(source: string, flags: Flags, command: Command
   // graph_looper takes every variable as text.
   const given = flags.var && parseVars(flags.var, graph.plan, format !== undefined);
   const vars = withPreset(given && withoutUnread(given, graph), flags);
-  const input = await readInput(flags);
+  const input = await readInput(flags, graph.plan.input);
   // As in graph_looper, a program may pass an empty task, and the command may not.
   if (format && input === "")
     throw usageError("The task is empty. Give it with -i TEXT or --input-file FILE.");
@@ -113,7 +114,12 @@ function formatFor({ format }: Plan, { state, store, input, inputFile }: Flags):
   return undefined;
 }
 
-async function readInput({ input, inputFile, inputJson }: Flags): Promise<Json | undefined> {
+async function readInput(flags: Flags, schema: JsonSchema): Promise<unknown> {
+  if (flags.inputFile !== undefined && takesOneFile(schema)) return readInputFile(flags.inputFile);
+  return inputWithFiles(schema, await readWritten(flags));
+}
+
+async function readWritten({ input, inputFile, inputJson }: Flags): Promise<Json | undefined> {
   if (inputJson !== undefined) return parseJson(inputJson, "--input-json");
   if (inputFile === undefined) return input;
   return inputFile === "-" ? readStdin() : readLines(inputFile);

@@ -3,6 +3,7 @@ import type { Json, Runtime } from "@graph/runtime";
 import { advised, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
+import { signalWithFiles } from "../inputs/media.ts";
 import { readStdin, readTextFile } from "../inputs/text-file.ts";
 import { parseJson } from "../inputs/values.ts";
 import { resumeCommand } from "../people/instructions.ts";
@@ -31,8 +32,9 @@ export default async function send(
   const data = await readData(json, flags);
   const say = (text: string): void => void (flags.quiet || note(text));
   const isOurs = await withRuntime(flags, async (runtime) => {
+    const withFiles = signalWithFiles(await runtime.plan(id), name, data);
     const { isRepeat } = await inFolderOf(runtime, id, () =>
-      runtime.send(id, name, data, { key: flags.key }),
+      runtime.send(id, name, withFiles, { key: flags.key }),
     );
     say(isRepeat ? `Run ${id} has had this "${name}" already.` : `Sent "${name}" to run ${id}.`);
     if (flags.resume && (await isLeftToUs(runtime, id))) return true;

@@ -4,8 +4,8 @@ import { type Define, option } from "./define.ts";
 
 export function defineRunning(program: Command, define: Define): void {
   const run = [
-    option("-i, --input <text>", "the graph's one required field").conflicts("inputJson"),
-    option("--input-file <file>", "the same, from a text file; - is stdin").conflicts("inputJson"),
+    option("-i, --input <text>", "the graph's one required field; for media, a path").conflicts("inputJson"),
+    option("--input-file <file>", "the same, from a file; - is stdin").conflicts("inputJson"),
     option("--input-json <json>", "the whole input"),
     flags.repeatable("--var <name=value>", "set one of the graph's vars"),
     option("--model <provider/model>", "use this model, or alias, for every node"),

@@ -29,7 +29,11 @@ export async function saveFile(file: string, text: string, flag: "w" | "wx" = "w
 }
 
 /** By the piece, since a pipe or a device does not say how much it holds. */
-async function readAtMost(stream: AsyncIterable<Buffer>, megabytes: number, name: string): Promise<Buffer> {
+export async function readAtMost(
+  stream: AsyncIterable<Buffer>,
+  megabytes: number,
+  name: string,
+): Promise<Buffer> {
   const pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of stream) {

@@ -1,7 +1,7 @@
 import type { Json, JsonSchema, Receiver, RunResult, Wait } from "@graph/runtime";
 import { toText } from "@graph/spec/json";
-import { formFor } from "@graph/spec/plan";
-import { DEFAULT_STORE, type RuntimeFlags } from "../flags.ts";
+import { formFor, isMediaSchema } from "@graph/spec/plan";
+import { DEFAULT_STORE, type DriveFlags, type RuntimeFlags } from "../flags.ts";
 import { commandLine } from "../print/command-line.ts";
 import { duration, indent, timestamp, valueText } from "../print/format.ts";
 import { shownStore } from "../running/store-address.ts";
@@ -12,14 +12,14 @@ const MOST_SHOWN = 10;
 function commandOn(
   command: string[],
   id: string,
-  { store, mock, durability }: RuntimeFlags,
+  { store, mock, durability, out }: DriveFlags,
   more: string[],
   operands: string[] = [],
 ): string {
   // A password is never shown. If it came in GRAPH_STORE, the next command finds it there.
   const isKnown =
     store === DEFAULT_STORE || (store === process.env.GRAPH_STORE && shownStore(store) !== store);
-  const carried = Object.entries({ store: isKnown ? undefined : shownStore(store), durability, mock });
+  const carried = Object.entries({ store: isKnown ? undefined : shownStore(store), durability, mock, out });
   const flags = [
     ...more,
     ...carried.flatMap(([name, value]) => (value === undefined ? [] : [`--${name}`, value])),
@@ -28,7 +28,7 @@ function commandOn(
   return commandLine(...command, ...(id.startsWith("-") ? [...flags, "--", ...words] : [...words, ...flags]));
 }
 
-export function resumeCommand(id: string, flags: RuntimeFlags, ...more: string[]): string {
+export function resumeCommand(id: string, flags: DriveFlags, ...more: string[]): string {
   return commandOn(["resume"], id, flags, more);
 }
 
@@ -65,12 +65,18 @@ export function fieldsOf(
 const spelt = (value: Json): string => (value === null ? "null" : toText(value));
 
 export function describeField({ name, schema, isRequired }: Field): string {
-  const type = schema.enum?.map(spelt).join(" | ") ?? [schema.type ?? "any"].flat().join(" | ");
+  const files = isMediaSchema(schema)
+    ? "a file's path"
+    : isMediaSchema(schema.items)
+      ? "a list of paths"
+      : undefined;
+  const type = files ?? schema.enum?.map(spelt).join(" | ") ?? [schema.type ?? "any"].flat().join(" | ");
   const fallback = schema.default === undefined ? "optional" : `default ${JSON.stringify(schema.default)}`;
   return `${name} (${[type, isRequired ? undefined : fallback, schema.description].filter(Boolean).join(", ")})`;
 }
 
 function sampleOf({ name, schema }: Field): Json {
+  if (isMediaSchema(schema)) return "<path>";
   const least = Number(schema.minimum ?? 0);
   const byType: Record<string, Json> = {
     integer: least,

@@ -1,14 +1,16 @@
 import type { Listener, RunResult, Runtime } from "@graph/runtime";
 import { errorInfo, GraphError } from "@graph/spec/errors";
+import { mediaIn } from "@graph/spec/plan";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { canAsk, converse, type Hooks } from "../people/converse.ts";
 import { resumeCommand } from "../people/instructions.ts";
-import { noteError } from "../print/streams.ts";
+import { note, noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
 import { announce } from "./announce.ts";
 import { inFolderOf } from "./folder.ts";
+import { prepareFolder, type WrittenMedia, writeMedia } from "./out.ts";
 import { exitCodeOf, explainOutcome } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 import { withRuntime } from "./runtime.ts";
@@ -24,6 +26,7 @@ export async function drive(
   if (flags.trace !== undefined && flags.trace === flags.viz)
     throw usageError("--trace and --viz need a file each.");
   for (const path of [flags.trace, flags.viz]) if (path !== undefined) await checkWritable(path);
+  if (flags.out !== undefined) await prepareFolder(flags.out);
   const reporter = await Reporter.open(flags);
   let runId: string | undefined;
   let isInterrupted = false;
@@ -56,9 +59,21 @@ export async function drive(
         throw canResume && runId ? advised(error, `To go on: ${resumeCommand(runId, flags)}`) : error;
       });
     const isTraced = await trace(runtime, result, flags);
-    reporter.printResult(result, flags.json ? await reportOf(runtime, result, "json", flags) : result);
+    const { files, isWritten } = await writeOut(runtime, result, flags);
+    const report = flags.json ? await reportOf(runtime, result, "json", flags) : result;
+    reporter.printResult(result, flags.out === undefined ? report : { ...(report as object), files });
     explainOutcome(result, flags);
-    return isTraced ? exitCodeOf(result, isInterrupted) : EXIT.failed;
+    if (!flags.quiet && !flags.json) for (const { path } of files) note(`Wrote ${path}`);
+    if (
+      result.ok &&
+      isKept(flags) &&
+      (flags.out === undefined ? !flags.quiet && !flags.json : !isWritten) &&
+      mediaIn(result.output).length > 0
+    )
+      note(
+        `To write its media to a folder: ${resumeCommand(result.id, { ...flags, out: undefined }, "--out", "DIR")}`,
+      );
+    return isTraced && isWritten ? exitCodeOf(result, isInterrupted) : EXIT.failed;
   });
 }
 
@@ -73,5 +88,22 @@ async function trace(runtime: Runtime, result: RunResult, flags: DriveFlags): Pr
   } catch (error) {
     noteError(errorInfo(error, "unwritable-file"));
     return false;
+  }
+}
+
+/** Nor must a file of the output that cannot be. */
+async function writeOut(
+  runtime: Runtime,
+  result: RunResult,
+  { out }: DriveFlags,
+): Promise<{ files: WrittenMedia[]; isWritten: boolean }> {
+  const files: WrittenMedia[] = [];
+  try {
+    if (out !== undefined && result.ok)
+      for await (const file of writeMedia(runtime, result, out)) files.push(file);
+    return { files, isWritten: true };
+  } catch (error) {
+    noteError(errorInfo(error, "unwritable-file"));
+    return { files, isWritten: false };
   }
 }

@@ -1,5 +1,5 @@
 import type { JsonSchema } from "@graph/spec";
-import { formFor } from "@graph/spec/plan";
+import { formFor, isMediaSchema } from "@graph/spec/plan";
 import { quote } from "./text.ts";
 import { typeText } from "./type-text.ts";
 
@@ -15,10 +15,14 @@ function answersTo(form: JsonSchema | null, names: string[]): string[] {
     ([name, field]) => whole.required?.includes(name) && field.default === undefined,
   );
   const [only, another] = needed;
-  if (!only || another) return [typeText(whole, "given")];
+  if (!only || another) return [typeText(whole, "sent")];
   const bare =
-    names.length > 0 ? names.map(quote) : only[1].type === "object" ? [] : [typeText(only[1], "given")];
-  return [...bare, typeText(whole, "given")];
+    names.length > 0
+      ? names.map(quote)
+      : only[1].type === "object" && !isMediaSchema(only[1])
+        ? []
+        : [typeText(only[1], "sent")];
+  return [...bare, typeText(whole, "sent")];
 }
 
 /** Where choices need different fields, each has answers of its own. */

@@ -1,11 +1,12 @@
 import { isObject, type Json, type JsonSchema } from "@graph/spec/json";
+import { isMediaSchema } from "@graph/spec/plan";
 import { block, docComment, key, quote } from "./text.ts";
 
 /**
  * Whether the user's code gives the value or reads it. A given value may leave out fields that have defaults, and
- * may be read-only.
+ * may be read-only. One that a caller has `sent` to a run may also hold files.
  */
-export type Side = "given" | "read";
+export type Side = "sent" | "given" | "read";
 
 /** An inferred type can double with each node that it passes. Beyond this many parts it is `unknown`. */
 const MOST_PARTS = 2000;
@@ -16,6 +17,9 @@ const SCALARS = new Map([
   ["boolean", "boolean"],
   ["null", "null"],
 ]);
+
+const MEDIA = "{ id: string; mediaType: string; name: string; size: number }";
+const DATA_URL = `\`data:\${string}\``;
 
 export function unionOf(members: readonly string[]): string {
   const distinct = [...new Set(members)];
@@ -64,6 +68,8 @@ export function typeText(root: JsonSchema, side: Side): string {
     if (!isObject(schema) || ++parts > MOST_PARTS) return ["unknown"];
     const { type, anyOf = schema.oneOf, enum: values, const: only } = schema as JsonSchema;
     if (only !== undefined) return [valueType(only as Json)];
+    if (isMediaSchema(schema) && type === "object")
+      return side === "sent" ? [MEDIA, "Blob", DATA_URL] : [MEDIA];
     if (values) return values.map(valueType);
     if (Array.isArray(anyOf) && type === undefined) return anyOf.flatMap(members);
     return [type ?? "unknown"].flat().map((kind) => {
@@ -78,7 +84,7 @@ export function typeText(root: JsonSchema, side: Side): string {
     const kinds = members(items);
     const item = unionOf(kinds);
     const isBare = item === kinds[0] && !item.startsWith("readonly ");
-    return `${side === "given" ? "readonly " : ""}${isBare || item === "unknown" ? item : `(${item})`}[]`;
+    return `${side === "read" ? "" : "readonly "}${isBare || item === "unknown" ? item : `(${item})`}[]`;
   }
 
   function object({
@@ -89,7 +95,7 @@ export function typeText(root: JsonSchema, side: Side): string {
     const fields = Object.entries(properties).map(([name, field]) => ({
       name,
       type: text(field),
-      isOptional: field.default === undefined ? !required.includes(name) : side === "given",
+      isOptional: field.default === undefined ? !required.includes(name) : side !== "read",
       description: field.description,
     }));
     if (others === false) return objectType(fields, side);

@@ -60,7 +60,7 @@ export class Version1Collector {
     const { input = {}, vars = {}, output = {} } = this.#types.graphs.get(graph) ?? {};
     const declare = (role: string, type: string, comment?: string): string =>
       inventory.declare(scope.title, role, type, comment);
-    const [given, read] = [typeText(input, "given"), typeText(input, "read")];
+    const [given, read] = [typeText(input, "sent"), typeText(input, "read")];
     const inputName = declare("Input", scope.path === "" ? given : read);
     if (scope.path === "") declare("Output", typeText(output, "read"));
     const fields = graph.state.map((field) => ({

@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Kind, kindsOf } from "@graph/spec/internal";
 import { getOwn, isList, type Json, type JsonSchema, parseExactJson } from "@graph/spec/json";
+import { isMediaSchema } from "@graph/spec/plan";
 import { type DataFile, type DataRecord, isEmpty } from "./data-file.ts";
 import { type Mark, markShownBy, numberWith } from "./numbers.ts";
 
@@ -36,6 +37,8 @@ export class Cells {
         ? (getOwn(record.spellings, column) ?? String(cell))
         : cell;
     if (isEmpty(cell)) return undefined;
+    // It is a path, which the run's start reads.
+    if (isMediaSchema(type) || (isMediaSchema(type.items) && !cell.trimStart().startsWith("["))) return cell;
     for (const kind of kinds) {
       const value = this.#parse(cell, kind, column);
       if (value !== undefined && value !== null && kindOfValue(value) === kind) return value;

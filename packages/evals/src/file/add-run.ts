@@ -1,7 +1,7 @@
 import { appendFile, open } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "@graph/runtime";
-import { nodePlatform, withoutLikelySecrets } from "@graph/runtime/internal";
+import { mediaIdsIn, nodePlatform, withoutLikelySecrets } from "@graph/runtime/internal";
 import { inputOfRun, type TestOptions } from "@graph/runtime/internal/evaluations";
 import { InvalidGraphError } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
@@ -46,6 +46,11 @@ export async function addRun(
   options: TestOptions,
 ): Promise<AddedRun> {
   const run = await inputOfRun(nodePlatform, store, id);
+  if (mediaIdsIn(run.input).length > 0)
+    throw new GraphError(
+      "invalid-call",
+      `The input of run "${id}" has media, which a row names by a path. Put the file beside the data, and add the row by hand.`,
+    );
   const input = withoutLikelySecrets(run.input) as JsonObject;
   const { opened, subject } = await evaluationOf(run.graph, id, files, options);
   const read = opened.data as DataFile;

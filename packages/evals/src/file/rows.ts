@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { withPlaceholders } from "@graph/runtime/internal";
 import type { Diagnostic } from "@graph/spec";
 import type { EvalKeys, Place } from "@graph/spec/internal";
 import { getOwn, type Json, type JsonObject, setOwn } from "@graph/spec/json";
@@ -63,10 +65,13 @@ export function bindRows(
   const hasFunction = scores.some(({ score }) => score.kind === "run");
   const records = labelledRecords(data, needs, inputColumns, hasFunction, diagnostics);
   checkLabels(data.file, records, needs, diagnostics);
+  const inputDir = dirname(data.file);
   const rows: Row[] = [];
   checkRecords(data.file, records, diagnostics, (record) => {
-    for (const [{ names }, input] of inputs)
-      checkInput(names.program.root, input.render(record), "This row's input");
+    for (const [{ names }, input] of inputs) {
+      const { root } = names.program;
+      checkInput(root, withPlaceholders(root.plan.input, input.render(record), inputDir), "This row's input");
+    }
     const values = valuesOf(record, cells, baseline, hasFunction);
     for (const view of views) view.read(record, values);
     rows.push({ index: rows.length, line: record.line, values });
@@ -88,7 +93,7 @@ export function bindRows(
       graph: subject.graph,
       model: given.model,
       vars: given.vars,
-      given,
+      given: { ...given, inputDir },
       inputOf: (row) => (inputs.get(subject) as InputMapping).render(recordOf(row)),
     })),
   };

@@ -1,9 +1,9 @@
 import type { Value } from "../extensions/handler.ts";
 import { type DefinedGraph, define } from "./defined.ts";
 import type { CallContext, Definition, NodeContext, StateFields } from "./definition.ts";
-import type { Declared, Fields, StateOf, UpdateOf } from "./field-types.ts";
+import type { Declared, Fields, Side, StateOf, UpdateOf } from "./field-types.ts";
 
-type InputOf<Input, Side extends "input" | "output"> = Declared<Input, Side, { task: string }>;
+type InputOf<Input, S extends Side> = Declared<Input, S, { task: string }>;
 
 /** Takes the keys of a graph file. With `import.meta` as `module`, its paths start from the file that it is in. */
 export function defineGraph<
@@ -24,7 +24,7 @@ export function defineGraph<
   >,
   module?: { readonly url?: string },
 ): DefinedGraph<
-  InputOf<Input, "input">,
+  InputOf<Input, "sent">,
   Declared<Output, "output", unknown>,
   {
     state: StateOf<State>;

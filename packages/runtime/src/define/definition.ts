@@ -67,7 +67,7 @@ interface CodeNode<Id, NodeContext, Output> extends Keys<"code", "run" | "output
 }
 
 interface CommandNode<Id> extends Keys<"command", "output">, Wiring<Id> {
-  output?: Fields;
+  output?: Fields | "media";
 }
 
 interface ToolNode<Id> extends Keys<"tool">, Wiring<Id> {}

@@ -1,4 +1,6 @@
+import type { Media } from "@graph/spec/plan";
 import type { Value } from "../extensions/handler.ts";
+import type { GivenMedia } from "../media/types.ts";
 
 // The types of the values that a Standard Schema, or fields as a file writes them, declare.
 
@@ -7,8 +9,8 @@ export interface AnySchema {
   readonly "~standard": unknown;
 }
 
-/** A value as it is given, or as it is once checked, with its defaults. */
-type Side = "input" | "output";
+/** A value as it is given, or as it is once checked, with its defaults. What a caller has `sent` may also hold files. */
+export type Side = "sent" | "input" | "output";
 
 interface Named {
   string: string;
@@ -18,6 +20,7 @@ interface Named {
   null: null;
   object: Record<string, Value>;
   array: Value[];
+  media: Media;
   any: Value;
 }
 
@@ -54,7 +57,7 @@ type Choices<Text, Found = never> = Text extends `${infer First}|${infer Rest}`
   : Found | Trim<Text>;
 
 type OfSchema<Schema, S extends Side> = Schema extends { "~standard": { types?: infer Types } }
-  ? NonNullable<Types>[S & keyof NonNullable<Types>]
+  ? NonNullable<Types>[(S extends "sent" ? "input" : S) & keyof NonNullable<Types>]
   : Value;
 
 type OfName<Name> = Name extends keyof Named ? Named[Name] : Name extends null ? null : Choices<Name>;
@@ -87,11 +90,11 @@ type OfLongForm<Form, S extends Side> = Form extends { enum: readonly (infer Opt
 export type OfField<Field, S extends Side> = string extends Field
   ? Value
   : Field extends string
-    ? OfName<Field>
+    ? OfName<Field> | ([Field, S] extends ["media", "sent"] ? GivenMedia : never)
     : Field extends AnySchema
       ? OfSchema<Field, S>
       : Field extends readonly (infer Item)[]
-        ? S extends "input"
+        ? S extends "input" | "sent"
           ? readonly OfItem<Item, S>[]
           : OfItem<Item, S>[]
         : "type" extends keyof Field
@@ -105,7 +108,7 @@ export type OfField<Field, S extends Side> = string extends Field
 export type NameOf<Key> = Key extends `${infer Name}?` ? Name : Key;
 
 type IsOptional<Key, Field, S extends Side> = Field extends { default: unknown }
-  ? S extends "input"
+  ? S extends "input" | "sent"
     ? true
     : false
   : Key extends `${string}?`

@@ -9,8 +9,10 @@ import { keptSignal } from "../scheduler/signals.ts";
 const PREFIX = "signal:";
 
 /** A name has no colon, so each name has keys of its own. */
+export const signalKey = (name: string, key: string): string => `${PREFIX}${name}:${key}`;
+
 export function signalMessage(name: string, key: string, data: Json, at: number): InboxMessage {
-  return { key: `${PREFIX}${name}:${key}`, at, value: { data } };
+  return { key: signalKey(name, key), at, value: { data } };
 }
 
 const conformers = new WeakMap<CompiledNode, ReturnType<typeof compileSchema>>();

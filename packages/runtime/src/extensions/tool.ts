@@ -1,4 +1,5 @@
 import type { JsonObject, JsonSchema } from "@graph/spec/json";
+import type { Media } from "@graph/spec/plan";
 import type { ToolProgress } from "../events.ts";
 import type { ToolContext } from "./handler.ts";
 import type { Attachment, Embeddings, RunNames } from "./provider.ts";
@@ -18,7 +19,7 @@ export interface ToolCallContext extends ToolContext {
   /** Sends listeners a `tool_progress` event, which is not stored. */
   progress(update: ToolProgress): void;
   /** A model that made the call gets this in place of the result. A `tool` node or a handler gets the result. */
-  show(text: string, attachments?: readonly Attachment[]): void;
+  show(text: string, attachments?: readonly (Attachment | Media)[]): void;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: arguments are checked against `input` at run time

@@ -16,6 +16,7 @@ const AT_ONCE: Readonly<Record<number, number>> = { [MOST_TAKEOVERS - 1]: 20, [M
 const LONGEST_TRY_MS = 30_000;
 /** Each time this many due runs are not this host's to take, it waits one more interval. */
 const PASSED_PER_INTERVAL = 500;
+const DROP_UPLOADS_MS = 600_000;
 
 async function within(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -37,6 +38,7 @@ export class Sweeper {
   /** The namespaces that were at their `maxRuns` in this sweep. Their paused runs stay due. */
   readonly #full = new Set<string>();
   #isFailing = false;
+  #droppedUploadsAt: number;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #sweeping: Promise<void>;
 
@@ -45,6 +47,7 @@ export class Sweeper {
     this.#calls = calls;
     this.#options = options;
     this.#everyMs = (options.sweepSeconds ?? 1) * 1000;
+    this.#droppedUploadsAt = engine.now();
     this.#sweeping = this.#tick();
   }
 
@@ -111,6 +114,10 @@ export class Sweeper {
     let waitMs = this.#everyMs;
     try {
       waitMs = await this.#sweep();
+      if (this.#engine.now() - this.#droppedUploadsAt >= DROP_UPLOADS_MS) {
+        this.#droppedUploadsAt = this.#engine.now();
+        await this.#engine.store.dropUploads(this.#droppedUploadsAt);
+      }
       this.#isFailing = false;
     } catch (error) {
       if (!this.#isFailing && !this.#calls.isClosed)

@@ -1,22 +1,11 @@
 import { describeValue, GraphError } from "@graph/spec/errors";
-import { getOwn, isObject, type JsonObject, type JsonSchema } from "@graph/spec/json";
-import {
-  alternativesOf,
-  holdsMedia,
-  isMediaId,
-  isMediaSchema,
-  type Media,
-  PLACEHOLDER_MEDIA,
-} from "@graph/spec/plan";
+import type { JsonSchema } from "@graph/spec/json";
+import { type Media, PLACEHOLDER_MEDIA } from "@graph/spec/plan";
 import type { Chunk, Chunks, Store } from "../extensions/store.ts";
 import { contentOf, type Facts, fileOfDataUrl, isBlob } from "./content.ts";
+import { asFields, isDataUrl, isReference, mapMedia } from "./fields.ts";
 import { nameOfMedia } from "./names.ts";
 import { chunkIn, factsIn, notStored, placesOf } from "./storing.ts";
-
-const isDataUrl = (value: unknown): value is string => typeof value === "string" && /^data:/i.test(value);
-const isReference = (value: unknown): value is JsonObject & { id: string } =>
-  isObject(value) && isMediaId(value.id);
-const isFile = (value: unknown): boolean => isBlob(value) || isDataUrl(value) || isReference(value);
 
 /** Turns what a caller gives for `media` fields into media values. It stores nothing, since the call may yet be refused. */
 export class Intake {
@@ -38,57 +27,39 @@ export class Intake {
     return { added: [...this.#added.values()], roots: [...this.#facts.keys()] };
   }
 
-  /** A file by itself, or a list of them, fills the one required field, as any single value does. */
-  async takeFields(schema: JsonSchema, given: unknown, subject: string): Promise<unknown> {
-    const { properties = {}, required = [] } = schema;
-    const [only = "", another] = required.length > 0 ? required : Object.keys(properties);
-    const isSingle = isBlob(given) || isReference(given) || (!isObject(given) && given != null);
-    const fills = isSingle && another === undefined && holdsMedia(getOwn(properties, only));
-    if (isBlob(given) && !fills && !isMediaSchema(schema))
-      throw new GraphError(
-        this.#code,
-        `${subject} is a file, and there is no one field for it to fill. Give an object with ${Object.keys(properties).join(", ")}.`,
-      );
-    return this.take(schema, fills && !isMediaSchema(schema) ? { [only]: given } : given, subject);
+  /** For the fields of an input or a form, where a single value fills the one that is required. */
+  takeFields(schema: JsonSchema, given: unknown, subject: string): Promise<unknown> {
+    const fields = asFields(schema, given);
+    if (!isBlob(fields)) return this.take(schema, fields, subject);
+    const names = Object.keys(schema.properties ?? {}).join(", ");
+    throw new GraphError(
+      this.#code,
+      `${subject} is a file, and there is no one field for it to fill. Give an object with ${names}.`,
+    );
   }
 
-  /** Whatever does not fit the schema in another way is left for its check. */
-  async take(schema: JsonSchema, given: unknown, subject: string, path = ""): Promise<unknown> {
-    if (given === undefined || given === null || !holdsMedia(schema)) return given;
-    if (isMediaSchema(schema)) return this.#mediaOf(given, path ? `"${path}"` : "It", subject);
-    const inner = (part: unknown, value: unknown, key: string | number): Promise<unknown> =>
-      this.take(part as JsonSchema, value, subject, path ? `${path}.${key}` : String(key));
-    let value = given;
-    if (Array.isArray(given)) {
-      const items: unknown[] = [];
-      for (const item of given) items.push(await inner(schema.items, item, items.length));
-      value = items;
-    } else if (isObject(given) && !isBlob(given) && schema.type !== "array") {
-      const fields: [string, unknown][] = [];
-      for (const [key, field] of Object.entries(given))
-        fields.push([
-          key,
-          await inner(getOwn(schema.properties, key) ?? schema.additionalProperties, field, key),
-        ]);
-      value = Object.fromEntries(fields);
-    } else if (schema.type === "array" && isFile(given)) {
-      throw new GraphError(
-        this.#code,
-        `${subject} does not fit. "${path}" takes a list, and this is one file.`,
-      );
-    }
-    for (const other of alternativesOf(schema)) {
-      const applies = isMediaSchema(other) ? isFile(value) : !isFile(value);
-      if (applies) value = (await this.take(other, value, subject, path)) as object;
-    }
-    return value;
+  async take(schema: JsonSchema, given: unknown, subject: string): Promise<unknown> {
+    // By the object that becomes the media value, what was given in its place.
+    const places = new Map<object, [given: unknown, path: string]>();
+    const taken = mapMedia(schema, given, (value, path) => {
+      // Two alternatives of a schema may lead to one place.
+      if (places.has(value as object)) return value;
+      const media = {};
+      places.set(media, [value, path]);
+      return media;
+    });
+    const ids = [...places.values()].flatMap(([value]) => (isReference(value) ? value.id : []));
+    for (const [id, facts] of await factsIn(this.#store, this.#namespace, ids)) this.#facts.set(id, facts);
+    for (const [media, [value, path]] of places)
+      Object.assign(media, await this.#mediaOf(value, path ? `"${path}"` : "It", subject));
+    return taken;
   }
 
   async #mediaOf(given: unknown, place: string, subject: string): Promise<Media> {
     const refuse = (problem: string): GraphError =>
       new GraphError(this.#code, `${subject} does not fit. ${place} ${problem}`);
     if (isReference(given)) {
-      const facts = await this.#factsOf(given.id);
+      const facts = this.#facts.get(given.id) ?? (await this.#copy(given.id));
       if (!facts) throw refuse(`cannot be read. ${notStored(given.id)}`);
       const { mediaType, size } = facts;
       if ((given.mediaType ?? mediaType) !== mediaType || (given.size ?? size) !== size)
@@ -101,8 +72,7 @@ export class Intake {
       throw refuse('is a malformed data: URL. It must be like "data:image/png;base64,…".');
     if (!isBlob(blob)) {
       const what = ArrayBuffer.isView(given) ? "bare bytes" : describeValue(given);
-      const advice =
-        typeof given === "string" ? " A path is never read here, and an address never fetched." : "";
+      const advice = typeof given === "string" ? " No path is read here, and no address is fetched." : "";
       throw refuse(
         `must be media: a Blob, a File, a data: URL or a stored media value, not ${what}.${advice}`,
       );
@@ -113,15 +83,11 @@ export class Intake {
     return media;
   }
 
-  async #factsOf(id: string): Promise<Facts | undefined> {
-    const [own, other] = placesOf(this.#namespace);
-    let facts = this.#facts.get(id) ?? (await factsIn(this.#store, own, [id])).get(id);
-    const copy = facts ? undefined : await chunkIn(this.#store, other, id);
-    if (copy) {
-      this.#added.set(id, copy);
-      facts = JSON.parse(copy.text);
-    }
-    if (facts) this.#facts.set(id, facts);
-    return facts;
+  async #copy(id: string): Promise<Facts | undefined> {
+    const chunk = await chunkIn(this.#store, placesOf(this.#namespace)[1], id);
+    if (!chunk) return undefined;
+    this.#added.set(id, chunk);
+    this.#facts.set(id, JSON.parse(chunk.text));
+    return this.#facts.get(id);
   }
 }

@@ -1,5 +1,8 @@
 import type { Media } from "@graph/spec/plan";
 
+/** What a `media` field of an input, an answer or a signal takes. */
+export type GivenMedia = Media | Blob | `data:${string}`;
+
 /** The media of one run's namespace. */
 export interface RunMedia {
   /** Stores the bytes for as long as the run, or a thread or a memory that is given the result, is kept. */

@@ -1,6 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toText } from "@graph/spec/json";
-import type { Attachment } from "../extensions/provider.ts";
+import { isMedia, isMediaId } from "@graph/spec/plan";
+import type { Attachment, Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
 import type { Platform } from "../platform/platform.ts";
@@ -20,13 +21,27 @@ export function resolvePath(job: Job, template: string, path: string): string {
 }
 
 /** What one entry of `attach` gave: a reference, a list of them, or nothing. A text file comes back as text for the prompt. */
-export function loadAttachments(job: Job, template: string, rendered: Json): Promise<Attachment | string>[] {
-  const references = [rendered]
-    .flat()
-    .map(toText)
-    .filter((reference) => reference !== "");
-  return references.map((reference) => load(job, template, reference));
+export async function loadAttachments(
+  job: Job,
+  template: string,
+  rendered: Json,
+): Promise<(Attachment | string)[]> {
+  const references = [rendered].flat().filter((reference) => isMedia(reference) || toText(reference) !== "");
+  const media = references.filter(isMedia);
+  const attached =
+    media.length > 0 ? await (await import("../media/for-models.ts")).attachMedia(job, media) : [];
+  let next = 0;
+  return Promise.all(
+    references.map((each) =>
+      isMedia(each) ? (attached[next++] as Attachment) : load(job, template, toText(each)),
+    ),
+  );
 }
+
+/** Whether it has an attachment whose bytes are in the store. */
+export const refersToMedia = (message: Message): boolean =>
+  message.role !== "assistant" &&
+  message.attachments?.some((each) => "url" in each && isMediaId(each.url)) === true;
 
 /** A placeholder's value may come from a model or a caller, and must not lead to `.env`, `~/.ssh` or a process's variables. */
 function refuseHidden(job: Job, template: string, path: string): void {

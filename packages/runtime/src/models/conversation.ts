@@ -1,6 +1,6 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Json } from "@graph/spec/json";
-import { ALLOWANCE, type ModelSettings, splitModel } from "@graph/spec/plan";
+import { ALLOWANCE, type ModelSettings, splitModel, withPlainMedia } from "@graph/spec/plan";
 import type { ModelReplyEvent, PromptEvent } from "../events.ts";
 import type { Message, ToolDefinition } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
@@ -79,7 +79,7 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
   const tools = await job.busy(() => findTools(job, conversation.tools));
   const definitions = Array.from(
     tools,
-    ([name, { description, input }]): ToolDefinition => ({ name, description, input }),
+    ([name, { description, input }]): ToolDefinition => ({ name, description, input: withPlainMedia(input) }),
   );
   handoffs?.refuseClashes(tools);
   definitions.push(...(handoffs?.definitions ?? []));

@@ -5,6 +5,7 @@ import type { ModelCallEvent, ModelReplyEvent, Sent } from "../events.ts";
 import type { ReplyPart } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { mockProvider } from "../mock/provider.ts";
+import { refersToMedia } from "./attachments.ts";
 import { failureOf } from "./failures.ts";
 import { asReply } from "./handoff.ts";
 import { hideInQuestion, type Question } from "./outgoing.ts";
@@ -44,7 +45,14 @@ export async function chatExchange(
   question: Question,
   options: SendOptions,
 ): Promise<Exchange> {
-  const prepared = await prepare(job, target, hideInQuestion(question, job.services.environment));
+  const messages = question.messages.some(refersToMedia)
+    ? await (await import("../media/for-models.ts")).withBytes(job, question.messages)
+    : question.messages;
+  const prepared = await prepare(
+    job,
+    target,
+    hideInQuestion({ ...question, messages }, job.services.environment),
+  );
   const { request, maxPrice } = prepared;
   return {
     ...options,

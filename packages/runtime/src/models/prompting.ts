@@ -71,9 +71,13 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
     const inHistory =
       settings.history === undefined ? [] : visit.frame.state.systemMessages(settings.history);
     const instructions = [system(visit), ...inHistory.map(instructionsIn)];
-    const loaded = await Promise.all(
-      attach.flatMap(({ template, render }) => loadAttachments(job, template, render(visit))),
-    );
+    const loaded = (
+      await Promise.all(
+        attach
+          .map(({ template, render }) => [template, render(visit)] as const)
+          .map((each) => loadAttachments(job, ...each)),
+      )
+    ).flat();
     const given = givenFilesFor(job);
     if (given) loaded.push(...given.attachments, ...given.texts);
     const repeats = history?.repeats();

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toJson } from "@graph/spec/json";
-import { type CodeNode, compileText, loadPatternsFor } from "@graph/spec/plan";
+import { type CodeNode, compileText, holdsMedia, loadPatternsFor } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Context, Value } from "../extensions/handler.ts";
 import type { Job } from "../jobs/job.ts";
@@ -40,6 +40,11 @@ export function prepareCalls({ calls: settings }: CodeNode): Ask | undefined {
       text: trimPrompt(job, text, settings.maxInputChars),
       ...(system && { system }),
     });
+    if (question.output && holdsMedia(schemaOf(question.output)))
+      throw new GraphError(
+        "invalid-call",
+        'A model answers in text, so the "output" of model() cannot hold media.',
+      );
     const reader = question.output && { ...answerReader(schemaOf(question.output)), refine };
     const conversation = {
       prefix,

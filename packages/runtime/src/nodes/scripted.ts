@@ -3,6 +3,7 @@ import { type Json, type JsonObject, toJson } from "@graph/spec/json";
 import {
   type CompiledNode,
   featuresOf,
+  holdsMedia,
   needsOf,
   placeholder,
   type ScriptedAnswer,
@@ -41,12 +42,21 @@ function scriptedTimeout(node: CompiledNode): GraphError {
   return new GraphError("invalid-mock", 'The mock script has "$timeout" for a node that has no "timeout".');
 }
 
-async function playAnswer(job: Job, { value, error, delayMs, updates }: ScriptedAnswer): Promise<Json> {
+async function playAnswer(
+  job: Job,
+  { value: scripted, error, delayMs, updates }: ScriptedAnswer,
+): Promise<Json> {
   const { plan } = job.visit.node;
   if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
   if (error) throw new GraphError(error.code, error.message, error.printed);
   if (updates) job.writes = declaredWrites(job.visit.node, updates);
-  const { question } = featuresOf(plan);
+  const { question, output } = featuresOf(plan);
+  const fields = question?.form ?? output;
+  let value = scripted;
+  if (fields && holdsMedia(fields) && value !== undefined) {
+    const { takeIn } = await import("../media/of-job.ts");
+    value = await takeIn(job, fields, value, "The mock script's answer", "invalid-mock");
+  }
   if (question) return checkAnswer({ ...question, needs: needsOf(job.visit.node) }, value);
   const result = value === undefined ? standIn(job) : value;
   return resultCheck(plan)(

@@ -23,5 +23,6 @@ export const nodePlatform: Platform = {
   parser: () => import("@graph/spec"),
   importModule,
   importPackage: async (name, dir) => (await import("./node-packages.ts")).importPackage(name, dir),
+  openScratch: async () => (await import("./node-scratch.ts")).openScratch(),
   runCommand: async (command, signal) => (await import("./node-command.ts")).runCommand(command, signal),
 };

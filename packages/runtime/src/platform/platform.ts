@@ -29,11 +29,25 @@ export interface Platform {
   importPackage(name: string, dir: string): Promise<Record<string, unknown>>;
   /** Settles only once the program and all that it started have ended. */
   runCommand(command: Command, signal: AbortSignal): Promise<CommandResult>;
+  openScratch(): Promise<Scratch>;
+}
+
+/** A new, private folder for the files of one command. */
+export interface Scratch {
+  /** The empty folder in it that the command writes to. */
+  outbox: string;
+  /** Gives the file's path. */
+  write(name: string, bytes: Uint8Array): Promise<string>;
+  /** From `outbox`. Undefined unless the path leads to a file inside the scratch folder. */
+  find(path: string): Promise<{ name: string; size: number; read(): Promise<Uint8Array> } | undefined>;
+  /** The names in `outbox`, sorted. */
+  list(): Promise<string[]>;
+  remove(): Promise<void>;
 }
 
 export interface Command {
   argv: readonly string[];
-  stdin?: string;
+  stdin?: string | Uint8Array;
   cwd?: string;
   /** For each of stdout and stderr. Default 16 MB. */
   maxOutputBytes?: number;
@@ -80,5 +94,6 @@ export const barePlatform: Platform = {
     needsNode(`Loading "${path}"`, "Leave out `run`, and register the function with the runtime."),
   importPackage: (name) =>
     needsNode(`Loading "${name}"`, "Import it yourself, and register what it gives with the runtime."),
+  openScratch: () => needsNode("Running a command", "Use a code node."),
   runCommand: ({ argv }) => needsNode(`Running "${argv[0]}"`, "Use a code node."),
 };

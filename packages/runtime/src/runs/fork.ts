@@ -101,6 +101,14 @@ export async function forkRun(engine: Engine, originalId: string, options: ForkO
   const maxRuns = await maxRunsOf(engine, namespace);
   const lease = await new RunStore(engine, environment).create(record, program.plan, journal, {
     maxLive: maxRuns,
+    chunks:
+      namespace === original.stored.namespace
+        ? undefined
+        : await (await import("../media/for-runs.ts")).copiesFor(
+            engine.store,
+            original.stored.namespace,
+            journal,
+          ),
   });
   engine.programs.useCode(record, program.code, engine.store);
   const opened = { program, run, journal, environment };

@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject } from "@graph/spec/json";
-import { readLimits } from "@graph/spec/plan";
+import { holdsMedia, readLimits } from "@graph/spec/plan";
 import { takeSlot } from "../budgets/slots.ts";
 import { type DefinedGraph, isDefined, UNNAMED } from "../define/defined.ts";
 import type { Driver } from "../driver/driver.ts";
@@ -39,10 +39,17 @@ export async function resumeRun(
   }
   const { run, program } = opened;
   const store = new RunStore(engine, opened.environment);
-  const answers = checkAnswers(opened, options, engine.now());
+  const takesMedia =
+    openWaits(run, run.status === "failed").some(({ form }) => holdsMedia(form)) ||
+    (options.set !== undefined &&
+      program.graphs.some(({ plan }) => plan.state.some(({ schema }) => holdsMedia(schema))));
+  const { options: taken, chunks: files = [] } = takesMedia
+    ? await (await import("../media/for-runs.ts")).takeIntoResume(engine.store, opened, options)
+    : { options };
+  const answers = checkAnswers(opened, taken, engine.now());
   const format = engine.extensions.formats.get(program.plan.format ?? "");
   const patch = isObject(options.set) && (await format?.patch?.(options.set, program.plan));
-  const set = checkPatch(run, patch || options.set);
+  const set = checkPatch(run, patch || taken.set);
   const limits = readLimits(options.limits);
   const given = (set ?? limits) && { ...(set && { set }), ...(limits && { limits }) };
   if (run.status === "ok" || run.status === "cancelled") return resultOf(opened);
@@ -50,6 +57,7 @@ export async function resumeRun(
   if (refusal) throw refusal;
   // Before any answer is posted, since the first answer stands.
   await turnsMissed(engine, opened);
+  for (const chunks of files) await engine.store.putChunks(id, chunks);
   const releasesPauses =
     options.answers === undefined && options.answer === undefined && run.status === "paused";
   const post = async (): Promise<void> => {

@@ -1,6 +1,7 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { type Json, toJson } from "@graph/spec/json";
-import { fitSignal, signalMessage } from "../driver/signal-queue.ts";
+import { holdsMedia } from "@graph/spec/plan";
+import { fitSignal, signalKey, signalMessage } from "../driver/signal-queue.ts";
 import type { StoredRun } from "../extensions/store.ts";
 import type { Program } from "../program.ts";
 import { startOf } from "../scheduler/replay.ts";
@@ -28,7 +29,6 @@ export async function sendSignal(
   const { store } = engine;
   checkName("name", name ?? "");
   checkName("key", options.key);
-  const data = checkSize(toJson(given === undefined ? {} : given, "The signal's data"));
   const stored = await findRun(engine, id);
   if (!engine.modes.allows(stored.mode))
     throw new GraphError(
@@ -36,10 +36,13 @@ export async function sendSignal(
       `Run "${id}" is a ${stored.mode} run, so a mock or dry one cannot signal it.`,
     );
 
-  const message = signalMessage(name, options.key ?? crypto.randomUUID(), data, engine.now());
+  const [key, at] = [options.key ?? crypto.randomUUID(), engine.now()];
   const hasEnded = stored.status === "ok" || stored.status === "cancelled";
   if (hasEnded || (await store.inbox(id, MOST_MESSAGES - 1)).length > 0) {
-    if (options.key === undefined || !(await store.inbox(id)).some(({ key }) => key === message.key))
+    if (
+      options.key === undefined ||
+      !(await store.inbox(id)).some((each) => each.key === signalKey(name, key))
+    )
       throw hasEnded ? runEnded(stored, name) : tooMany(id);
     if (!hasEnded) await wake(engine, id);
     return { isRepeat: true };
@@ -54,10 +57,18 @@ export async function sendSignal(
     options,
   );
   const environment = engine.environments.create(program.credentials, own, start);
+  const schemas = program.nodes.flatMap(({ features }) =>
+    features.signal === name ? [features.output] : [],
+  );
+  const { data: taken, chunks } = schemas.some(holdsMedia)
+    ? await (await import("../media/for-runs.ts")).takeIntoSignal(store, stored.namespace, schemas, given)
+    : { data: given };
+  const data = checkSize(toJson(taken === undefined ? {} : taken, "The signal's data"));
   checkFit(program, name, data, environment);
   // Without the run's own variables, a credential in the data would be stored as it is.
   if (hasText(data)) checkVariables(id, [start], environment);
-  const isNew = await new RunStore(engine, environment).post(id, message);
+  if (chunks) await store.putChunks(id, chunks);
+  const isNew = await new RunStore(engine, environment).post(id, signalMessage(name, key, data, at));
   // After a repeat too: the first sender may have died at this point.
   await wake(engine, id);
   return { isRepeat: !isNew };

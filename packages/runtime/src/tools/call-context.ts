@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isObject, toJson } from "@graph/spec/json";
-import { writesOfTool } from "@graph/spec/plan";
+import { isMedia, writesOfTool } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Attachment, Message } from "../extensions/provider.ts";
 import type { ToolCallContext } from "../extensions/tool.ts";
@@ -8,13 +8,15 @@ import type { MemoryWrite } from "../extensions/writes.ts";
 import type { Job } from "../jobs/job.ts";
 import { NodeNames } from "../jobs/node-names.ts";
 import { readUpdate } from "../jobs/updates.ts";
+import { attachmentOf } from "../models/history/parts.ts";
 import { keyOf, stemIn, usedKeysOf } from "../scheduler/keys.ts";
 import type { Visit } from "../scheduler/run.ts";
 import type { State } from "../scheduler/state.ts";
 import { stateAfterCalls } from "./writes.ts";
 
 const isAttachment = (given: unknown): boolean =>
-  isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string";
+  isMedia(given) ||
+  (isObject(given) && typeof given.mediaType === "string" && typeof (given.data ?? given.url) === "string");
 
 function partOf(visit: Visit): ToolCallContext["partOf"] {
   const { id, start } = visit.frame.run;
@@ -102,10 +104,13 @@ export class CallContext extends NodeNames implements ToolCallContext {
     if (typeof text !== "string" || !Array.isArray(attachments) || !attachments.every(isAttachment)) {
       throw new GraphError(
         "invalid-tool",
-        'show() takes text, and a list of attachments, each with a "mediaType" and base64 "data" or a "url".',
+        'show() takes text, and a list of media values or attachments, each with a "mediaType" and base64 "data" or a "url".',
       );
     }
-    const copies = toJson(attachments, "The attachments") as unknown as Attachment[];
+    const copies = toJson(
+      attachments.map((each) => (isMedia(each) ? attachmentOf(each) : each)),
+      "The attachments",
+    ) as unknown as Attachment[];
     this.shown = { value: text, ...(copies.length > 0 && { attachments: copies }) };
   };
 }

@@ -1,5 +1,6 @@
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
-import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
+import { isObject, type Json, type JsonSchema, toJson } from "@graph/spec/json";
+import { holdsMedia } from "@graph/spec/plan";
 import type { Job } from "../jobs/job.ts";
 import type { BoundTool, ToolOutcome } from "./bind.ts";
 import { type Asked, CallContext, isRefusedUpdate } from "./call-context.ts";
@@ -40,6 +41,8 @@ export async function callTool(
 
   let outcome: ToolOutcome | undefined;
   let complete: unknown;
+  // With what the store says of their media.
+  let checked = args;
   job.callKeys ??= new CallKeys(visit, services.environment);
   const { key, isRecorded } = job.callKeys.keyFor(
     call,
@@ -51,7 +54,11 @@ export async function callTool(
     if (!isRecorded) await job.record({ event: "tool_call", call, tool: name, args, key });
     try {
       if (GraphError.is(tool)) throw tool;
-      complete = await tool.complete(args, visit);
+      if (holdsMedia(tool.input) && isObject(args)) {
+        const { takeIn } = await import("../media/of-job.ts");
+        checked = await takeIn(job, tool.input, args, `An argument for "${name}"`, "invalid-arguments");
+      }
+      complete = await tool.complete(checked, visit);
     } catch (error) {
       // The model can mend its arguments. It cannot mend the graph or the environment.
       if (GraphError.is(error) && !["invalid-arguments", "unknown-tool"].includes(error.code)) throw error;
@@ -67,13 +74,13 @@ export async function callTool(
   const newContext = (): CallContext => new CallContext(job, call, tool.name, key, asked);
   const { asksFirst } = tool;
   // Once asked, it stays asked, whatever a condition would say now.
-  let mustAsk = visit.records.get("wait", call) !== undefined || tool.needsApproval(args, visit);
+  let mustAsk = visit.records.get("wait", call) !== undefined || tool.needsApproval(checked, visit);
   try {
     if (asksFirst) mustAsk ||= await job.busy(() => asksFirst(complete, newContext()));
   } catch (error) {
     return finish({ error: errorInfo(error, "tool-failed") });
   }
-  const refusal = mustAsk && (await seekApproval(job, call, tool, args));
+  const refusal = mustAsk && (await seekApproval(job, call, tool, checked));
   if (refusal) return finish(refusal);
   return inWritingOrder(job, name, async () => finish(await run(job, call, tool, complete, newContext)));
 }

@@ -1,7 +1,8 @@
 import { GraphError } from "@graph/spec/errors";
-import type { ToolSource } from "../extensions/tool.ts";
+import type { Tool, ToolSource } from "../extensions/tool.ts";
 import { programVariables } from "../jobs/run-names.ts";
 import type { Services } from "../jobs/services.ts";
+import { mediaIdsIn } from "../media/ids.ts";
 import { exitMessage } from "../nodes/exit-message.ts";
 import { sleep } from "../platform/clock.ts";
 import { readDescription } from "./description.ts";
@@ -22,7 +23,12 @@ export function commandSource(services: Services): ToolSource {
       const maxOutputBytes = Number(entry.max_output_bytes ?? DEFAULT_OUTPUT_BYTES);
       const running = new Set<Promise<unknown>>();
 
-      async function execute(args: string[], stdin: string, stopped: AbortSignal): Promise<string> {
+      async function execute(
+        args: string[],
+        stdin: string,
+        stopped: AbortSignal,
+        more = {},
+      ): Promise<string> {
         const deadline = new AbortController();
         const signal = AbortSignal.any([stopped, closing, deadline.signal]);
         const tooSlow = `"${program}" did not finish within its timeout of ${timeoutMs / 1000} s.`;
@@ -30,7 +36,7 @@ export function commandSource(services: Services): ToolSource {
           () => deadline.abort(new GraphError("timeout", tooSlow)),
           () => {},
         );
-        const env = programVariables(services);
+        const env = { ...programVariables(services), ...more };
         const { cwd } = services;
         const ending = platform.runCommand(
           { argv: [path, ...args], stdin, cwd, env, maxOutputBytes },
@@ -46,11 +52,26 @@ export function commandSource(services: Services): ToolSource {
         throw new GraphError("command-failed", exitMessage([program, ...args].join(" "), code, printed));
       }
 
-      const described = readDescription(program, await execute(["--describe"], "", closing));
+      const { givesMedia, ...described } = readDescription(
+        program,
+        await execute(["--describe"], "", closing),
+      );
+      const run: Tool["run"] = async (args, { signal, media }) => {
+        if (!givesMedia && mediaIdsIn(args).length === 0) return execute([], JSON.stringify(args), signal);
+        const { CommandFiles } = await import("../media/for-commands.ts");
+        return CommandFiles.during(platform, media, async (files) => {
+          const text = await execute(
+            [],
+            JSON.stringify(await files.withPaths(args)),
+            signal,
+            files.variables,
+          );
+          return givesMedia ? { text, files: await files.storeAll() } : text;
+        });
+      };
+
       return {
-        tools: [
-          { ...described, name: alias, run: (args, { signal }) => execute([], JSON.stringify(args), signal) },
-        ],
+        tools: [{ ...described, name: alias, run }],
         close: async () => void (await Promise.allSettled(running)),
       };
     },

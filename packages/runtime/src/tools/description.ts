@@ -5,7 +5,7 @@ import { isObject, type JsonSchema, markLongNumbers, toText, unmarkSchema } from
 export function readDescription(
   program: string,
   printed: string,
-): { name: string; description: string; input: JsonSchema } {
+): { name: string; description: string; input: JsonSchema; givesMedia: boolean } {
   let parsed: unknown;
   try {
     parsed = unmarkSchema(JSON.parse(markLongNumbers(printed)));
@@ -14,7 +14,12 @@ export function readDescription(
   }
   if (isObject(parsed) && isObject(parsed.parameters ?? {})) {
     const input = { type: "object", ...(parsed.parameters as JsonSchema) };
-    return { name: toText(parsed.name), description: toText(parsed.description), input };
+    return {
+      name: toText(parsed.name),
+      description: toText(parsed.description),
+      input,
+      givesMedia: parsed.gives_media === true,
+    };
   }
   throw new GraphError(
     "invalid-tool",

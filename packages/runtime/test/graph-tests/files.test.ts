@@ -5,7 +5,7 @@ import { testJsonSchema } from "@graph/spec/internal";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { folder, graph } from "../support.ts";
-import { LOOP, report } from "./support.ts";
+import { LOOP, problems, report } from "./support.ts";
 
 const CASE = "input: go, mock: { write: hi }, expect: { output: { text: hi, tries: 1 } }";
 const EXPECT = "expect: { results: { write: hi } }";
@@ -123,4 +123,37 @@ test("graphCases gives a test runner cases that reject with the diff", async () 
   expect(passes.name).toBe("test: a");
   await passes.run();
   await expect(fails.run()).rejects.toThrow(/x.test.yaml:2:\d+: results.write differs.*\n {2}- hi/);
+});
+
+test("a case names media by a path in its input, and by $file elsewhere", async () => {
+  const source = graph(
+    {
+      draw: { type: "command", command: ["false"], output: "media", next: "look" },
+      look: {
+        type: "agent",
+        prompt: "Look.",
+        attach: ["{{ input.photo }}", "{{ results.draw }}"],
+        next: "ask",
+      },
+      ask: { type: "human", prompt: "?", form: { scan: "media" }, next: "read" },
+      read: { type: "code" },
+    },
+    { input: { photo: "media" } },
+  );
+  const read = async (_, { input, results, media }) => {
+    const files = await Promise.all([input.photo, results.draw, results.ask.scan].map(media.get));
+    return (await Promise.all(files.map((file) => file.text()))).join();
+  };
+  const files = {
+    "a.png": "1",
+    "mocks/b.png": "2",
+    "c.png": "3",
+    "mocks/m.yaml": "draw: [{ $file: b.png }]",
+  };
+  const keys = { input: "a.png", mock: "mocks/m.yaml", answers: { ask: { scan: { $file: "c.png" } } } };
+  const tried = (more) => problems(source, { ...keys, ...more }, { handlers: { read } }, files);
+  expect(await tried({ expect: { output: "1,2,3" } })).toEqual([]);
+  expect(await tried({ expect: { output: "1" } })).toHaveLength(1);
+  for (const input of ["none.png", { photo: { $file: "none.png" } }])
+    expect(await tried({ input })).toEqual([expect.stringContaining('There is no file "none.png"')]);
 });

@@ -225,3 +225,12 @@ test("a run's signals, timeouts and open waits for one become a test that passes
     expect: { waiting: ["c"] },
   });
 });
+
+test("a run with media becomes a test that needs no file", async () => {
+  const look = { type: "agent", prompt: "Look.", attach: "{{ input.photo }}" };
+  const { at, runtime, record } = stored(graph({ look }, { input: { photo: "media" } }), ["A cat."]);
+  await runtime.run(at("x.graph.yaml"), new File(["cat"], "cat.png"), { id: "r" });
+  const { text, problems } = await record();
+  expect(problems).toEqual([]);
+  expect(text).toContain("image/png cat.png");
+});

@@ -1,4 +1,4 @@
-import { assertOk, createRuntime, defineGraph, load, run, type Tool } from "@graph/runtime";
+import { assertOk, createRuntime, defineGraph, load, type Media, run, type Tool } from "@graph/runtime";
 import { toStandardJsonSchema } from "@valibot/to-json-schema";
 import { tool } from "ai";
 import { type } from "arktype";
@@ -182,3 +182,28 @@ defineGraph({
     end,
   },
 });
+
+const album = defineGraph({
+  input: { cover: "media", "pages?": ["media"] },
+  state: { seen: { type: ["media"], reduce: "append" } },
+  nodes: {
+    shrink: { type: "command", command: ["cat"], output: "media", next: "copy" },
+    copy: {
+      type: "code",
+      output: { copy: "media" },
+      run: async (_, { input, state, media }) => {
+        expectTypeOf(input.cover).toEqualTypeOf<Media>();
+        expectTypeOf(state.seen).toEqualTypeOf<Media[]>();
+        return { copy: await media.put(await media.get(input.cover)) };
+      },
+    },
+    // @ts-expect-error: a handler stores a file before it gives it
+    bare: { type: "code", output: { copy: "media" }, run: () => ({ copy: new Blob([]) }) },
+  },
+});
+await run(album, { cover: new Blob([]), pages: ["data:,a"] });
+await run(album, new File([], "a.png"));
+// @ts-expect-error: a run takes no path
+await run(album, { cover: "a.png" });
+// @ts-expect-error: its one field is text
+await run(graph, new Blob([]));

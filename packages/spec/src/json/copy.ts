@@ -23,9 +23,12 @@ function convert(value: unknown, subject: string, shareFrozen: boolean): Json {
   } catch (error) {
     if (!(error instanceof Unstorable)) throw error;
     const place = error.path.length > 0 ? ` at ${error.path.join(".")}` : "";
+    const advice = /class (Blob|File)$/.test(error.message)
+      ? 'Give it in a field of the type "media", or store it with media.put() and use what that gives.'
+      : "Use text, numbers, booleans, null, lists and plain objects.";
     throw new GraphError(
       "not-json",
-      `${subject} has ${error.message}${place}, which JSON cannot hold. Use text, numbers, booleans, null, lists and plain objects.`,
+      `${subject} has ${error.message}${place}, which JSON cannot hold. ${advice}`,
     );
   }
 }

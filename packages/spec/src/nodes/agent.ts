@@ -4,6 +4,7 @@ import { isObject, type JsonSchema } from "../json/values.ts";
 import { turnsOf } from "../plan/models.ts";
 import { type AgentNode, handoffToolOf } from "../plan/plan.ts";
 import { byteLength } from "../plan/tokens.ts";
+import { holdsMedia } from "../schema/media.ts";
 import { objectOf, TEXT } from "../typing/type.ts";
 import { choiceType } from "../v1/inference.ts";
 import { flag, key, outputKey, word } from "../v1/keys.ts";
@@ -61,6 +62,16 @@ export const agent: NodeType<AgentNode, typeof keys> = {
     if (settings.prompt === undefined && settings.history === undefined)
       reader.missing('An agent needs "prompt" or "prompt_file".');
     const output = keys.handoff ? undefined : reader.resultFields("output", WITH_REASON);
+    for (const [name, field] of Object.entries(output?.properties ?? {})) {
+      if (!holdsMedia(field)) continue;
+      reader.draft
+        .at("output")
+        .at(output?.required?.includes(name) ? name : `${name}?`)
+        .error(
+          "type-mismatch",
+          `A model answers in text, so "${name}" cannot hold media. Make media with a generate node, a command or code.`,
+        );
+    }
     return {
       type: "agent",
       ...settings,

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { mapValues } from "../json/values.ts";
 import type { CommandNode } from "../plan/plan.ts";
+import { mediaSchema } from "../schema/media.ts";
 import { INTEGER, objectOf, TEXT } from "../typing/type.ts";
 import { about, count, fields, key, oneOrMore, strings, text, type Word, word } from "../v1/keys.ts";
 import type { NodeType } from "./node-type.ts";
@@ -13,7 +14,10 @@ const keys = {
   stdin: key(text, "Text for its standard input."),
   cwd: key(text, "The folder to run it in."),
   env: key(strings, "Variables to add to its environment."),
-  output: key(fields, "Parse what it prints as JSON with these fields."),
+  output: key(
+    v.union([v.literal("media"), fields]),
+    "Parse what it prints as JSON with these fields. With `media`, what it prints is a file.",
+  ),
   ok_codes: key(oneOrMore(count), "Exit codes that are not a failure. Default [0]."),
 };
 
@@ -24,7 +28,8 @@ export const command: NodeType<CommandNode, typeof keys> = {
 
   lower(reader) {
     const env = reader.template<Record<string, Word>>("env");
-    if (reader.choices && !reader.keys.output)
+    const printsFile = reader.keys.output === "media";
+    if (reader.choices && (printsFile || !reader.keys.output))
       reader.missing(
         'A command chooses by printing JSON, so it needs "output". To branch on its exit code, add a gate.',
       );
@@ -34,7 +39,7 @@ export const command: NodeType<CommandNode, typeof keys> = {
       stdin: reader.template("stdin"),
       cwd: reader.template("cwd"),
       env: env && mapValues(env, String),
-      output: reader.resultFields("output"),
+      output: printsFile ? mediaSchema() : reader.resultFields("output"),
       okCodes: [reader.keys.ok_codes ?? 0].flat(),
     };
   },

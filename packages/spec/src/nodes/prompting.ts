@@ -19,7 +19,7 @@ export const promptKeys = {
   mode: key(v.picklist(["resident", "ephemeral"]), "A resident node remembers its earlier visits."),
   keep_last: key(count, "How many earlier exchanges are sent."),
   history: key(text, "A state field with `reduce: messages` that holds the conversation."),
-  attach: key(oneOrMore(text), "Files or URLs to send with the prompt."),
+  attach: key(oneOrMore(text), "Media, files or URLs to send with the prompt."),
   max_input_chars: key(positive, "A longer prompt loses its middle."),
   max_context_tokens: key(positive, "Past this many tokens in a request, old results and turns give way."),
   max_tokens: key(positive, "The most tokens in one answer. Default 8000."),

@@ -23,6 +23,7 @@ export {
   mediaIn,
   mediaSchema,
   PLACEHOLDER_MEDIA,
+  withPlainMedia,
 } from "../schema/media.ts";
 export { secretNamesOf } from "../triggers/trigger.ts";
 export { ANSWER_FIELDS } from "./answerers.ts";
@@ -58,7 +59,7 @@ export { isStandardTier, priceOf } from "./prices.ts";
 export type { ChatQuirks } from "./quirks.ts";
 export { type RunLimits, readLimits } from "./run-limits.ts";
 export { type Rates, ratesAtSize } from "./tariff.ts";
-export { compileText, compileValue, scanTemplate } from "./template.ts";
+export { compileParts, compileText, compileValue, joinParts, scanTemplate } from "./template.ts";
 export { ALLOWANCE, byteLength, MAX_RESENDS, roundAmount } from "./tokens.ts";
 export { updatableBy, writesOfTool } from "./tool-writes.ts";
 export { isSamePlan, upgradePlan } from "./upgrade.ts";

@@ -70,13 +70,16 @@ function compilePart(part: TemplatePart, rewrite?: Rewrite): Evaluator {
   };
 }
 
+function extended(text: string, part: Json): string {
+  const longer = text + toText(part);
+  if (longer.length > MAX_SIZE) throw tooLarge("The rendered text");
+  return longer;
+}
+
 function concatenate(parts: Evaluator[]): Evaluator<string> {
   return (scope) => {
     let text = "";
-    for (const part of parts) {
-      text += toText(part(scope));
-      if (text.length > MAX_SIZE) throw tooLarge("The rendered text");
-    }
+    for (const part of parts) text = extended(text, part(scope));
     return text;
   };
 }
@@ -84,6 +87,17 @@ function concatenate(parts: Evaluator[]): Evaluator<string> {
 /** A template that always gives text. */
 export function compileText(template: string): Evaluator<string> {
   return concatenate(parseTemplate(template).map((part) => compilePart(part)));
+}
+
+/** A template that gives the value of each of its parts. */
+export function compileParts(template: string): Evaluator<Json[]> {
+  const parts = parseTemplate(template).map((part) => compilePart(part));
+  return (scope) => parts.map((part) => part(scope));
+}
+
+/** The text of a template from those values. */
+export function joinParts(parts: readonly Json[]): string {
+  return parts.reduce<string>(extended, "");
 }
 
 /** Any value whose strings are templates. One that is a single placeholder keeps its type. The result is frozen. */

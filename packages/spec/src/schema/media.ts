@@ -39,7 +39,7 @@ export const mediaSchema = (): JsonSchema => ({
 export const isMediaSchema = (schema: JsonSchema | null | undefined): boolean =>
   schema?.format === "media" && [schema.type].flat().includes("object");
 
-export const isMediaId = (value: unknown): value is string =>
+export const isMediaId = (value: unknown): value is `media_${string}` =>
   typeof value === "string" && value.length === 38 && ID.test(value);
 
 /** Whether it has the form of one. Only the store knows whether there are such bytes. */
@@ -73,4 +73,15 @@ export function mediaIn(value: unknown): Media[] {
   };
   search(value);
   return [...found.values()];
+}
+
+/** As a model is shown it: vendors refuse a format that they do not know. */
+export function withPlainMedia(schema: JsonSchema): JsonSchema {
+  if (!holdsMedia(schema)) return schema;
+  const plain = (_key: string, part: JsonSchema): unknown => {
+    if (!isMediaSchema(part)) return part;
+    const advice = "A media value, copied whole from the conversation.";
+    return { ...part, format: undefined, description: [part.description, advice].filter(Boolean).join(" ") };
+  };
+  return JSON.parse(JSON.stringify(schema, plain));
 }

@@ -1,10 +1,12 @@
 import { dereference, type Schema } from "@cfworker/json-schema";
+import { describeValue } from "../errors/describe.ts";
 import { GraphError } from "../errors/graph-error.ts";
 import type { Json, JsonSchema } from "../json/values.ts";
 import { compileBacktracking, type StepBudget } from "../pattern/backtracking.ts";
 import { arePatternsLoaded, compileLoadedPattern } from "../pattern/lazy.ts";
 import { allOf, always, type Check, type Compiler } from "./check.ts";
 import { attempt, LOGIC_KEYWORDS } from "./logic-keywords.ts";
+import { isMedia, isMediaSchema } from "./media.ts";
 import { PART_KEYWORDS } from "./part-keywords.ts";
 import { Report } from "./report.ts";
 import { isAmong, VALUE_KEYWORDS } from "./value-keywords.ts";
@@ -64,6 +66,7 @@ export class Validator implements Compiler {
   readonly compile = (schema: Schema | boolean): Check => {
     if (typeof schema !== "object" || schema === null) return schema === false ? never : always;
     this.#schemaCount++;
+    if (isMediaSchema(schema as JsonSchema)) return this.#media(schema);
     // Many generators write null for a keyword that they do not set. Only for `const` is it a value.
     const checks = schema.const === undefined ? [] : [isAmong([schema.const])];
     for (const [name, keyword] of KEYWORDS)
@@ -77,6 +80,16 @@ export class Validator implements Compiler {
       return check(value, report, evaluated);
     };
   };
+
+  /** One sentence, where the keywords would give one for each of its fields. */
+  #media({ format: _format, ...keywords }: Schema): Check {
+    const check = this.compile(keywords);
+    return (value, report, evaluated) =>
+      isMedia(value) || (value === null && [keywords.type].flat().includes("null"))
+        ? check(value, report, evaluated)
+        : (report?.add(`must be a media value, as media.put() gives, but is ${describeValue(value)}.`) ??
+          false);
+  }
 
   /** The target is compiled when it is first needed, since it may hold the reference itself. */
   follow(schema: Schema): Check {

@@ -1,4 +1,5 @@
 import { getOwn, isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
+import { isMediaSchema } from "../schema/media.ts";
 import type { Place } from "../v1/place.ts";
 
 /**
@@ -139,6 +140,8 @@ export const describeKinds = (kinds: readonly Kind[]): string =>
 export function describeType(type: Type): string {
   const kinds = kindsOf(type);
   if (kinds === KINDS) return "any value";
+  if (alternatives(type).every(isMediaSchema)) return "media";
+  if (isMediaSchema(type.items)) return "a list of media";
   const [item, another] = kinds.length === 1 && kinds[0] === "array" ? kindsOf(itemsOf(type)) : [];
   return item && !another ? `a list of ${NOUNS[item][1]}` : describeKinds(kinds);
 }

@@ -66,7 +66,7 @@ export function graphJsonSchema(): JsonSchema {
       type: {
         description: "A type's name, a|b|c, [type], or JSON Schema keywords.",
         anyOf: [
-          { enum: ["string", "number", "integer", "boolean", "object", "array", "any"] },
+          { enum: ["string", "number", "integer", "boolean", "object", "array", "media", "any"] },
           { type: "string", pattern: "\\|" },
           { type: "array", minItems: 1, maxItems: 1 },
           { type: "object" },

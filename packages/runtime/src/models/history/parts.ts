@@ -1,5 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { isList, isObject, type Json, type JsonObject, toText } from "@graph/spec/json";
+import { isMedia, isMediaId, type Media } from "@graph/spec/plan";
 import type { Attachment, ToolCall } from "../../extensions/provider.ts";
 import { mediaTypeAt } from "../media-types.ts";
 
@@ -51,6 +52,9 @@ export const isParts = (content: Json | undefined): content is Json[] =>
     [TEXT, MEDIA, CALL, RESULT, CALL_AND_RESULT, UNSENT, LIKE_A_PART].some((kind) => kind.test(typeOf(part))),
   );
 
+/** Its bytes are read as a request is sent. */
+export const attachmentOf = ({ id, mediaType, name }: Media): Attachment => ({ mediaType, name, url: id });
+
 function sniffed(data: string): string | undefined {
   if (data.startsWith("UklGR")) return atob(data.slice(0, 16)).endsWith("WAVE") ? "audio/wav" : "image/webp";
   return SIGNATURES.find(([start]) => data.startsWith(start))?.[1];
@@ -90,6 +94,7 @@ function readMedia(part: JsonObject): Attachment | string {
   const stated = firstText(mediaType, mimeType, media_type, mime_type, audio);
   const named = called === undefined ? {} : { name: called };
 
+  if (isMediaId(source)) return { mediaType: stated ?? "application/octet-stream", url: source, ...named };
   if (/^https?:\/\//i.test(source) && URL.canParse(source)) {
     const guessed = mediaTypeAt(new URL(source));
     const isDocument = guessed === "image/*" && /file|document/.test(typeOf(part));
@@ -150,6 +155,7 @@ function readPart(part: Json, into: Content): void {
   const type = typeOf(part);
   const fields = fieldsOf(part);
   if (typeof part === "string") into.texts.push(part);
+  else if (isMedia(part)) into.attachments.push(attachmentOf(part));
   else if (TEXT.test(type)) {
     const text = fields.text ?? fields.refusal;
     if (typeof text !== "string") throw bad('needs a "text"');

@@ -1,6 +1,7 @@
 import type { ExpectKeys, Place } from "@graph/spec/internal";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { ScriptedAnswer } from "@graph/spec/plan";
+import type { Chunk } from "../../extensions/store.ts";
 import type { MemoryWrite } from "../../extensions/writes.ts";
 import type { Graph } from "../../load.ts";
 import type { RuntimeOptions } from "../../runs/options.ts";
@@ -32,6 +33,10 @@ export interface Reply {
 /** What a case gives its run. */
 export interface Given {
   input?: Json;
+  /** The folder that the paths in the input's `media` fields start from. Without it, it has none. */
+  inputDir?: string;
+  /** The bytes of the media that `{ $file: path }` has named. */
+  files?: readonly Chunk[];
   vars: JsonObject;
   mock: ReadonlyMap<string, Json>;
   tools: ReadonlyMap<string, readonly ScriptedAnswer[]>;

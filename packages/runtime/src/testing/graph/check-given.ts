@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { didYouMean } from "@graph/spec/errors";
 import { type GivenKeys, milliseconds, type Place, placedWords } from "@graph/spec/internal";
 import { isObject, type Json, type JsonObject } from "@graph/spec/json";
@@ -5,6 +6,7 @@ import { checkVars, readAnswer, type ScriptedAnswer } from "@graph/spec/plan";
 import type { Given } from "./case.ts";
 import { readAnswers, readContinue, readPauses } from "./check-replies.ts";
 import { AT_KEY, entriesAt, isKnown, isTool, nodeAt, readEach, reportRefusal } from "./checks.ts";
+import { readFiles } from "./given-media.ts";
 import { type GraphIndex, isUserCode } from "./graph-index.ts";
 
 /** Gives the value of a file that is named at `place`, or reports why not. */
@@ -25,13 +27,19 @@ export const NOTHING_GIVEN: Given = {
 
 /** Checks a case's keys, or the file's `defaults`, and lays them over `base`. */
 export async function readGiven(
-  keys: GivenKeys,
+  withPaths: GivenKeys,
   place: Place,
   base: Given,
   names: GraphIndex,
   open: OpenFile,
 ): Promise<Given> {
   const { root, graphs, plan } = names.program;
+  const files = [...(base.files ?? [])];
+  const keys = await readFiles(withPaths, place, files);
+  const openWithFiles: OpenFile = async (path, at) => {
+    const script = await open(path, at);
+    return script && { ...script, value: await readFiles(script.value, script.place, files) };
+  };
   const written = keys.input as Json | undefined;
   const input =
     isObject(written) && isObject(base.input) ? { ...base.input, ...written } : (written ?? base.input);
@@ -56,9 +64,11 @@ export async function readGiven(
     return slot ? { ...slot, value, append: false } : [];
   });
   return {
-    input: input,
+    input,
+    inputDir: dirname(place.file),
+    files,
     vars: { ...base.vars, ...(keys.vars as JsonObject) },
-    mock: await readMock(keys.mock, place.at("mock"), base.mock, names, open),
+    mock: await readMock(keys.mock, place.at("mock"), base.mock, names, openWithFiles),
     tools: overlay(base.tools, readTools(keys.tools, place.at("tools"), names), (key) =>
       toolKeys(key, names),
     ),

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
-import { featuresOf, type GraphPlan, modelEntry, splitModel } from "@graph/spec/plan";
+import { featuresOf, type GraphPlan, isMediaId, modelEntry, splitModel } from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Attachment } from "../../extensions/provider.ts";
 import { type GraphIndex, toolsOf } from "./graph-index.ts";
@@ -88,6 +88,7 @@ function toolOf(name: string, { tools }: GraphPlan): JsonObject {
 }
 
 function describeAttachment(attachment: Attachment): string {
-  if ("url" in attachment) return attachment.url;
+  if ("url" in attachment)
+    return isMediaId(attachment.url) ? `${attachment.mediaType} ${attachment.name}` : attachment.url;
   return `${attachment.mediaType} ${createHash("sha256").update(attachment.data, "base64").digest("hex")}`;
 }

@@ -7,6 +7,7 @@ import type { Tool } from "../../extensions/tool.ts";
 import type { Extensions } from "../../jobs/services.ts";
 import { placeOf } from "../../memory/places.ts";
 import type { Broker } from "../../models/broker.ts";
+import { withFiles } from "../../platform/node-media.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { RunResult } from "../../result.ts";
 import { Engine } from "../../runs/engine.ts";
@@ -20,6 +21,7 @@ import { memoryStore } from "../../stores/memory.ts";
 import { readMemory } from "../../stores/reading.ts";
 import { RunActivity } from "./activity.ts";
 import type { Given, Reply, TestedGraph, TestOptions } from "./case.ts";
+import { seedMedia } from "./given-media.ts";
 import { ScriptedPeople } from "./people.ts";
 import { type Activity, SkippingClock } from "./skipping-clock.ts";
 import { StandIns } from "./stand-ins.ts";
@@ -87,7 +89,8 @@ export class ScriptedRun {
   /** Goes as far as the script leads. Runs that share a `plan` from `standIns` have it compiled once. */
   async play(signal?: AbortSignal, plan: Plan = this.standIns.plan()): Promise<RunResult> {
     const { subject, given } = this.#setting;
-    const { id, input, vars, model, cancelAfterMs } = given;
+    const { id, inputDir, vars, model, cancelAfterMs } = given;
+    const input = inputDir === undefined ? given.input : withFiles(plan.input, given.input, inputDir);
     const [clock, engine] = [this.#clock, this.#engine];
     await this.#seedStore();
     if (cancelAfterMs !== undefined)
@@ -159,6 +162,7 @@ export class ScriptedRun {
       mode: "mock" as const,
       createdAt: 0,
     };
+    await seedMedia(store, NAMESPACE, given, this.#setting.models === undefined);
     const lease = await store.create({ ...run, id: `before ${given.id}` }, subject.graph.plan, []);
     await store.append(lease, 0, [], {
       progress: { status: "ok", updatedAt: 0 },

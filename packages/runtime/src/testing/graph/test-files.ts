@@ -1,4 +1,4 @@
-import { basename, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { type Diagnostic, InvalidGraphError } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import {
@@ -8,8 +8,10 @@ import {
   readTestFile,
   tidyDiagnostics,
 } from "@graph/spec/internal";
+import type { Json } from "@graph/spec/json";
 import { checkInput } from "@graph/spec/plan";
 import { loadWith } from "../../load.ts";
+import { withPlaceholders } from "../../platform/node-media.ts";
 import { nodePlatform } from "../../platform/node-platform.ts";
 import { programOf } from "../../program.ts";
 import type { Given, TestCase, TestedGraph, TestOptions } from "./case.ts";
@@ -98,7 +100,9 @@ export class TestFiles {
       }
       const given = await readGiven(keys, at, defaults, names, open);
       const inputAt = (keys.input === undefined && sharedInput) || at.at("input");
-      reportRefusal(inputAt, () => checkInput(names.program.root, given.input ?? {}, "The input"), AT_KEY);
+      const { root } = names.program;
+      const input = (): Json => withPlaceholders(root.plan.input, given.input ?? {}, dirname(file));
+      reportRefusal(inputAt, () => checkInput(root, input(), "The input"), AT_KEY);
       checkExpect(expect, at.at("expect"), names);
       cases.push({ name, subject, given, expect, place: at });
     }
