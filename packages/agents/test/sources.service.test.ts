@@ -222,7 +222,7 @@ test("old files go with their runs, and no file that somebody else wrote or chan
   home.configure({
     a: { sources: [{ name: "talk", input: `tcp://127.0.0.1:${port}`, ...RAW, keep_files: 1 }] },
   });
-  const store = { current: memoryStore() };
+  const store = memoryStore();
   async function say(times: number): Promise<void> {
     for (let left = times; left > 0; left--) {
       await home.becomes({ state: "idle", pending: 0 });
@@ -238,11 +238,12 @@ test("old files go with their runs, and no file that somebody else wrote or chan
   await home.leader.close();
   const [, changed, ours] = named(home, ".wav");
   home.write(`a/in/${changed}`, "mine now", 60);
-  await home.start({ runtime: { store: store.current } });
+  await home.start({ runtime: { store } });
   await eventually(() => expect(sockets).toHaveLength(2));
   await say(6);
   expect(named(home, ".wav")).toEqual(["talk-1.wav", changed, expect.any(String), expect.any(String)]);
   expect(named(home, ".wav")).not.toContain(ours);
+  await eventually(async () => expect((await store.list({})).length).toBeLessThanOrEqual(3));
 });
 
 test("no ffmpeg outlasts a reload, a shutdown or a killed leader", async () => {

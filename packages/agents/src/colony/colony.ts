@@ -5,6 +5,7 @@ import type { Agent } from "../config/agent.ts";
 import { type Config, parseAgent, secretsOf } from "../config/load.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import { Servers } from "../models/servers.ts";
+import { KeptRuns } from "../sources/kept-runs.ts";
 import { Executables } from "../tools/executables.ts";
 import { Mind, type Shared } from "../turns/mind.ts";
 import { CHAT_NAMESPACE, Chats } from "./chats.ts";
@@ -132,10 +133,15 @@ export class Colony {
       [...this.#agents, ...agents].flatMap(({ provider }) => (provider?.type === "openai" ? provider : [])),
     );
     const added = agents.map((agent) => {
-      const mind = new Mind(agent, this.#shared, (line) => this.#log(`${agent.name}: ${line}`));
+      const { runtime } = this.#shared;
+      const keptRuns =
+        agent.sources.length > 0 ? new KeptRuns(agent.name, catalog, runtime.store) : undefined;
+      const shared = { ...this.#shared, runtime: keptRuns?.noting(runtime) ?? runtime };
+      const mind = new Mind(agent, shared, (line) => this.#log(`${agent.name}: ${line}`));
       const runner = new AgentRunner(mind, {
         dir: this.#shared.dir,
         catalog,
+        keptRuns,
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
         isOnCycle: () => this.#isOnCycle(agent),
         published: (paths) => {

@@ -1,13 +1,12 @@
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
-import type { Source } from "../config/sources.ts";
 import type { Row } from "../folders/catalog.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";
 import { FolderScanner, historyFolders } from "../folders/scanner.ts";
 import { Watch } from "../folders/watch.ts";
 import type { AgentStatus } from "../socket/client.ts";
-import { SourceReader } from "../sources/source-reader.ts";
+import { Sources } from "../sources/sources.ts";
 import type { Mind } from "../turns/mind.ts";
 import type { Ending, TurnContext } from "./context.ts";
 import { Recovery } from "./recovery.ts";
@@ -28,9 +27,7 @@ export class AgentRunner {
   readonly #settleMs: number;
   readonly #scanner: FolderScanner;
   readonly #requests: Request[] = [];
-  #sources: SourceReader[] = [];
-  /** The last place in the queue that the turn in progress may take an input from. */
-  #lastTaken = 0;
+  #sources: Sources | undefined;
   #watch: Watch | undefined;
   #scanning: Promise<unknown> = Promise.resolve();
   #working: Promise<void> | undefined;
@@ -80,7 +77,7 @@ export class AgentRunner {
       await this.#watch.ready;
       for (const path of await this.#scanner.scan(settleMs)) this.#watch.touch(path);
       this.#isOpen = true;
-      this.#sources = agent.sources.map((source) => this.#read(source));
+      this.#sources = this.#openSources();
     };
     this.#scanning = opening().catch((error) => this.#report(`It cannot start: ${messageOf(error)}`));
     await this.#scanning;
@@ -107,7 +104,7 @@ export class AgentRunner {
     const isWaiting = [{ waiting }, ...chats].some((each) => each.waiting.length > 0);
     const state = isWaiting ? "waiting" : this.#current || chats.length > 0 ? "working" : resting;
     const pending = this.#context.catalog.countPending(name);
-    const sources = this.#sources.length > 0 ? this.#sources.map(({ status }) => status) : undefined;
+    const sources = this.#sources?.status;
     return {
       name,
       state,
@@ -181,25 +178,28 @@ export class AgentRunner {
     const abandoned = isShutdown && this.mind.close();
     if (goesOn) runs.leave();
     if (!goesOn || runs.open.length === 0) this.#current?.turn.controller.abort("interrupted");
-    const sources = this.#sources.map((source) => source.close());
-    await Promise.all([abandoned, ...sources, this.#watch?.close(), this.#scanning, this.#working]);
+    await Promise.all([
+      abandoned,
+      this.#sources?.close(),
+      this.#watch?.close(),
+      this.#scanning,
+      this.#working,
+    ]);
     if (!goesOn) await this.mind.close();
     const problem = isShutdown ? "The leader has shut down." : "A reload has changed or removed the agent.";
     for (const request of this.#requests.splice(0)) request.reject(new GraphError("closed", problem));
   }
 
-  #read(source: Source): SourceReader {
-    const [{ catalog, nextTime, dir }, { agent, log }] = [this.#context, this.mind];
-    return new SourceReader(source, {
-      ...{ agent: agent.name, folder: agent.inputs[0] as string, dir, catalog, nextTime, log },
+  #openSources(): Sources | undefined {
+    const [{ catalog, nextTime, dir, keptRuns }, { agent, log }] = [this.#context, this.mind];
+    if (!keptRuns) return undefined;
+    return new Sources(agent, {
+      ...{ dir, catalog, nextTime, keptRuns, log },
       enter: (path, interrupts) => {
         this.note([path], interrupts);
         return this.#scanning;
       },
-      isTaken: ({ id, place }) =>
-        catalog.turn(agent.name)?.inputs.includes(id) ??
-        (this.#current !== undefined && place <= this.#lastTaken),
-      onExpired: () => {},
+      isInTurn: () => this.#current !== undefined,
     });
   }
 
@@ -221,8 +221,7 @@ export class AgentRunner {
     await Promise.resolve();
     while (this.#isOpen && (this.#requests.length > 0 || !this.#retryTimer)) {
       try {
-        for (const source of this.#sources) source.dropBacklog();
-        this.#lastTaken = catalog.lastPlace();
+        this.#sources?.beforeTurn();
         const [begun, [input], [first]] = [catalog.turn(name), catalog.pending(name, 1), this.#requests];
         if (!begun && !first && !input) {
           recovery.settle();

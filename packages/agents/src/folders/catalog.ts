@@ -162,6 +162,11 @@ export class Catalog {
     return new Marks(this.#database, `written ${source} ${agent}`);
   }
 
+  /** The runs that an agent with sources has started. */
+  keptRuns(agent: string): Marks {
+    return new Marks(this.#database, `runs ${agent}`);
+  }
+
   /** How much of a recording the agent has been given. */
   sourceProgress(agent: string, recording: string): Marks {
     return new Marks(this.#database, `read ${recording} ${agent}`);

@@ -15,7 +15,7 @@ const ERROR = /\[(?:error|fatal|panic)\] (.+)/;
 /** After these ffmpeg exits as if it had read everything. */
 const CUT_OFF = /ends prematurely|I\/O error|Input\/output error|reset by peer|timed out/i;
 const NO_FFMPEG =
-  'It needs ffmpeg, which is not on the PATH. Install it with "apt install ffmpeg", "brew install ffmpeg" or "winget install ffmpeg", or from https://ffmpeg.org/download.html.';
+  'It needs ffmpeg, which is not on the PATH. Install it with "apt install ffmpeg" or "brew install ffmpeg", or from https://ffmpeg.org/download.html.';
 
 /** One output has both tracks, because ffmpeg refuses an output that stays empty, and an input may lack either. */
 function outputArgs({ audio, video, frame_secs: seconds }: Source): string[] {
@@ -37,6 +37,8 @@ function outputArgs({ audio, video, frame_secs: seconds }: Source): string[] {
 export class Ffmpeg {
   /** Known before the first packet. */
   hasLength = false;
+  /** Why a file could not be read to its end. */
+  damage: string | undefined;
   readonly #source: Source;
   readonly #input: Input;
   readonly #tree: ProcessTree;
@@ -80,7 +82,7 @@ export class Ffmpeg {
     const [{ stall_secs, frame_secs, video }, { isPassive, kind }] = [this.#source, this.#input];
     const reader = new AviReader();
     let timer: NodeJS.Timeout | undefined;
-    let hasSound = false;
+    let [hasPackets, hasSound] = [false, false];
     const expectWithin = (seconds: number): void => {
       if (kind === "recording") return;
       timer = setTimeout(() => {
@@ -97,17 +99,18 @@ export class Ffmpeg {
         // The time that the reader takes is not the input's.
         clearTimeout(timer);
         for (const packet of reader.push(data)) {
+          hasPackets = true;
           hasSound ||= packet.kind === "sound";
           yield packet;
         }
         expectWithin(stall_secs + (video && !hasSound ? frame_secs : 0));
       }
       const { code, signal } = await this.#tree.closed;
-      if (code !== 0 || this.#isCutOff)
-        throw new GraphError(
-          "source-failed",
-          this.#errors.join(" ") || `ffmpeg ended with ${code ?? signal}.`,
-        );
+      const problem = this.#errors.join(" ") || `ffmpeg ended with ${code ?? signal}.`;
+      if (code === 0 && !this.#isCutOff) return;
+      // A file would fail at the same place again. With 255, somebody has interrupted ffmpeg.
+      if (kind === "recording" && hasPackets && code !== null && code !== 255) this.damage = problem;
+      else throw new GraphError("source-failed", problem);
     } catch (error) {
       throw this.#failure ?? error;
     } finally {

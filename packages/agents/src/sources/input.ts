@@ -32,11 +32,6 @@ function deviceOf(name: "microphone" | "camera"): { format: string; input: strin
     return name === "camera"
       ? { format: "avfoundation", input: "default:none", args: ["-framerate", "30"] }
       : { format: "avfoundation", input: "none:default" };
-  if (process.platform === "win32") {
-    const example = `{ format: dshow, input: "${name === "camera" ? "video" : "audio"}=NAME" }`;
-    const advice = `Write ${example}, with a name from "ffmpeg -list_devices true -f dshow -i dummy".`;
-    throw new GraphError("invalid-config", `Windows has no default ${name}. ${advice}`);
-  }
   if (name === "camera") return { format: "v4l2", input: "/dev/video0" };
   const { PULSE_SERVER: server, XDG_RUNTIME_DIR: folder } = process.env;
   const hasPulse = server || (folder && existsSync(join(folder, "pulse", "native")));

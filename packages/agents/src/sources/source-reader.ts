@@ -157,6 +157,7 @@ export class SourceReader {
       signal.removeEventListener("abort", stop);
     }
     await give(pieces.end());
+    if (ffmpeg.damage) this.#log(`The rest of the file cannot be read. ${ffmpeg.damage}`);
     if (isRecording() || input.kind === "generated") progress.note({ isOver: true });
     return progress.isOver;
   }
