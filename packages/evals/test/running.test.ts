@@ -58,6 +58,15 @@ describe("the cache", () => {
     expect(await real.list()).toEqual([]);
   });
 
+  test("a scripted node adds nothing to what its row's run cost", async () => {
+    const graph = `nodes:\n  a: { type: agent, prompt: "{{ input.text }}", next: b }\n  b: { type: agent, prompt: Go on. }`;
+    const { run, folder } = project({ graph, keys: `${ANY}\nmock: { a: A scripted answer. }` });
+    const { id, results } = await run(vendor());
+    const row = await openRowRun(folder, id, results[0].runId);
+    const { usage } = await row.runtime.get(row.id);
+    expect([usage.cost, usage.isMock]).toEqual([0.01, undefined]);
+  });
+
   test("pays only for what an edit changed, and prices cached calls anew", async () => {
     const chain = (word) =>
       `nodes:\n  a: { type: agent, prompt: "{{ run.id }} {{ input.text }}", next: b }\n  b: { type: agent, prompt: "${word} {{ results.a }}" }`;

@@ -75,7 +75,9 @@ function ownListing(graphs: FoundGraph[]): string {
 async function copyHere(name: string): Promise<void> {
   if (existsSync(name))
     throw new GraphError("file-exists", `"${name}" exists already, so nothing was copied.`);
-  await cp(join(EXAMPLES_FOLDER, name), name, { recursive: true }).catch((error) =>
+  // Only the bundled graph has a use for its version in graph_looper's format.
+  const filter = (path: string): boolean => !path.endsWith(".looper.yaml");
+  await cp(join(EXAMPLES_FOLDER, name), name, { recursive: true, filter }).catch((error) =>
     Promise.reject(fileError("write", name, error)),
   );
 }

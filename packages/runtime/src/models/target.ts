@@ -64,7 +64,8 @@ export async function resolveTarget(job: Job, name: string | undefined, isByToke
       name,
       provider: undefined,
       connection: { model: name },
-      terms: { ...termsOf(entry, models), tariff: price ?? FREE },
+      // In an evaluation, its estimate would be added to what the other nodes really cost.
+      terms: { ...termsOf(entry, models), tariff: (!services.extensions.broker && price) || FREE },
       pace: unpaced,
     };
 
