@@ -72,6 +72,15 @@ test("a run, its node, its model calls and its tool are spans, with usage and co
   });
 });
 
+test("a mock's call names no vendor, and costs nothing", async () => {
+  const { runtime, named } = traced({ ...agentParts(), mock: { write: "Scripted." } });
+  await runtime.run(AGENT, "go");
+  expect(named("chat mock")[0].attributes).toMatchObject({
+    "gen_ai.provider.name": "mock",
+    "graph.usage.cost": 0,
+  });
+});
+
 test("content, and the text of errors, are there only on request", async () => {
   const failing = graph({ work: { type: "code" } });
   const handlers = { work: () => Promise.reject(new Error("secret fault")) };
