@@ -364,6 +364,16 @@ describe("models", () => {
     assertOk(await runtime.run(capped, [sound(500)]));
   });
 
+  test("a short sound fits a small context, and a tool's schema may have null keywords", async () => {
+    const model = provider([calls(["note"]), "Yes."]);
+    const tools = [tool("note", () => "Noted.", { type: "object", properties: null })];
+    const small = look({ max_context_tokens: 1000, tools: "note" }, { tools: { note: {} } });
+    assertOk(await createRuntime({ providers: [model], tools }).run(small, [new File(["\0"], "a.wav")]));
+    expect(model.requests[1].messages[0].attachments).toEqual([
+      { mediaType: "audio/wav", name: "a.wav", data: "AA==" },
+    ]);
+  });
+
   test("a model hands media to a tool, is told of a forged one, and sees what the tool shows", async () => {
     const flip = tool("flip", async ({ photo }, { media, show }) => {
       const flipped = await media.put(picture(`${photo.size} flipped`));

@@ -31,7 +31,7 @@ export async function readInputFile(path: string): Promise<File> {
 
 export const inputWithFiles = (schema: JsonSchema, given: unknown): unknown => withFiles(schema, given, ".");
 
-export function answerWithFiles(wait: Wait | undefined, given: unknown): unknown {
+function answerWithFiles(wait: Wait | undefined, given: unknown): unknown {
   const isChoice = typeof given === "string" && wait?.choices.length;
   return wait?.form && !isChoice ? inputWithFiles(wait.form, given) : given;
 }

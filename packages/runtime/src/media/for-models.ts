@@ -2,6 +2,7 @@ import { GraphError } from "@graph/spec/errors";
 import { isMediaId, type Media, PLACEHOLDER_MEDIA } from "@graph/spec/plan";
 import type { Attachment, Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
+import { attachmentOf } from "../models/history/parts.ts";
 import { type Facts, MOST_MEDIA_BYTES } from "./content.ts";
 import { withStore } from "./of-job.ts";
 import { factsIn, notStored, placesOf } from "./storing.ts";
@@ -52,8 +53,9 @@ export async function attachMedia(job: Job, all: readonly Media[]): Promise<(Att
         "too-large",
         `"${name}" cannot be attached: a prompt takes files of 20 MiB each, and 100 MiB in all. Make them smaller, or use a map.`,
       );
-    const { mediaType } = facts;
-    attached.push(isText(mediaType) ? await textOf(job, id, name) : { mediaType, name, url: id });
+    attached.push(
+      isText(facts.mediaType) ? await textOf(job, id, name) : attachmentOf({ ...facts, id, name }),
+    );
   }
   return attached;
 }

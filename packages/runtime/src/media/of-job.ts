@@ -2,11 +2,20 @@ import { checkOptions, GraphError } from "@graph/spec/errors";
 import { type Json, type JsonSchema, toJson } from "@graph/spec/json";
 import type { Media } from "@graph/spec/plan";
 import type { Store } from "../extensions/store.ts";
-import type { Job } from "../jobs/job.ts";
+import type { Services } from "../jobs/services.ts";
 import { storedNamespace } from "../runs/namespaces.ts";
 import { contentOf } from "./content.ts";
 import { Intake } from "./intake.ts";
 import { readMedia } from "./storing.ts";
+
+/** What this file needs of a job, whose own file imports it. */
+interface Job {
+  readonly services: Services;
+  readonly isLive: boolean;
+  busy<T>(work: () => Promise<T>): Promise<T>;
+  stopped(): GraphError;
+  abandon(fault: unknown): unknown;
+}
 
 /** The faults of the caller. Any other is the store's, and no failure of the node. */
 const REFUSALS = /^(unknown-media|too-large|not-json|invalid-.+)$/;

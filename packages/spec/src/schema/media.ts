@@ -57,10 +57,13 @@ export const alternativesOf = ({ anyOf, oneOf, allOf }: JsonSchema): JsonSchema[
 /** Whether it is `media`, or has such a field or item at any depth. */
 export function holdsMedia(schema: JsonSchema | boolean | null | undefined): boolean {
   if (typeof schema !== "object" || schema === null) return false;
-  const { properties = {}, items, additionalProperties } = schema;
+  // Servers write null for a keyword that they do not set.
+  const { properties, items, additionalProperties } = schema;
   return (
     isMediaSchema(schema) ||
-    [...Object.values(properties), items, additionalProperties, ...alternativesOf(schema)].some(holdsMedia)
+    [...Object.values(properties ?? {}), items, additionalProperties, ...alternativesOf(schema)].some(
+      holdsMedia,
+    )
   );
 }
 

@@ -21,11 +21,11 @@ export function tokensIn(text: string): number {
   return Math.ceil(hundredths / 100);
 }
 
-function mediaTokens(attachment: Attachment): number {
+function mediaTokens(attachment: Attachment & { size?: number }): number {
   if (attachment.mediaType.startsWith("image/")) return PER_IMAGE;
-  if (!("data" in attachment)) return PER_FILE;
+  const length = "data" in attachment ? attachment.data.length : ((attachment.size ?? Infinity) * 4) / 3;
   const kind = attachment.mediaType.startsWith("audio/") ? "audio" : "document";
-  return Math.min(Math.ceil(attachment.data.length / BASE64_PER_TOKEN[kind]), PER_FILE);
+  return Math.min(Math.ceil(length / BASE64_PER_TOKEN[kind]), PER_FILE);
 }
 
 const counted = new WeakMap<Message, number>();

@@ -52,8 +52,10 @@ export const isParts = (content: Json | undefined): content is Json[] =>
     [TEXT, MEDIA, CALL, RESULT, CALL_AND_RESULT, UNSENT, LIKE_A_PART].some((kind) => kind.test(typeOf(part))),
   );
 
-/** Its bytes are read as a request is sent. */
-export const attachmentOf = ({ id, mediaType, name }: Media): Attachment => ({ mediaType, name, url: id });
+/** Its bytes are read as a request is sent. Until then, `size` tells how much room they will take. */
+export function attachmentOf({ id, mediaType, name, size }: Media): Attachment & { size: number } {
+  return { mediaType, name, size, url: id };
+}
 
 function sniffed(data: string): string | undefined {
   if (data.startsWith("UklGR")) return atob(data.slice(0, 16)).endsWith("WAVE") ? "audio/wav" : "image/webp";
