@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, chownSync, existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -66,17 +66,26 @@ class Server {
   }
 }
 
-function succeeds(name, args) {
+/** What runs a program in a network namespace, if there is one. Only root can enter it, so the user changes afterwards. */
+function inNetwork(network, name, args) {
+  if (!network) return [programOf(name), args];
+  return [
+    "nsenter",
+    [`--net=/run/netns/${network}`, `--setuid=${NOBODY}`, `--setgid=${NOBODY}`, programOf(name), ...args],
+  ];
+}
+
+function succeeds(name, args, network) {
   try {
-    execFileSync(programOf(name), args, { stdio: "ignore", env: {} });
+    execFileSync(...inNetwork(network, name, args), { stdio: "ignore", env: {} });
     return true;
   } catch {
     return false;
   }
 }
 
-/** `url()` gives the address of a new, empty store. */
-export async function startPostgres(settings = {}) {
+/** `url()` gives the address of a new, empty store. In the namespace `network`, it also admits that one's neighbours. */
+export async function startPostgres(settings = {}, network = undefined) {
   const [folder, port] = [mkdtempSync(join(tmpdir(), "graph-postgres-")), await freePort()];
   const password = `p@ss/${randomUUID()}`;
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
@@ -97,18 +106,19 @@ export async function startPostgres(settings = {}) {
     "--no-sync",
   ];
   execFileSync(programOf("initdb"), init, options);
+  if (network) appendFileSync(join(folder, "data/pg_hba.conf"), "host all all samenet scram-sha-256\n");
   const all = {
     port,
-    listen_addresses: "127.0.0.1",
-    unix_socket_directories: "",
+    listen_addresses: network ? "0.0.0.0" : "127.0.0.1",
+    unix_socket_directories: network ? folder : "",
     max_connections: 300,
     ...settings,
   };
   const args = ["-D", "data", ...Object.entries(all).flatMap(([name, value]) => ["-c", `${name}=${value}`])];
   const server = new Server(
     folder,
-    () => spawn(programOf("postgres"), args, options),
-    () => succeeds("pg_isready", ["-h", "127.0.0.1", "-p", String(port), "-U", "graph"]),
+    () => spawn(...inNetwork(network, "postgres", args), network ? { ...options, uid: 0, gid: 0 } : options),
+    () => succeeds("pg_isready", ["-h", "127.0.0.1", "-p", String(port), "-U", "graph"], network),
   );
   const database = `postgres://graph:${encodeURIComponent(password)}@127.0.0.1:${port}/postgres`;
   const url = () => `${database}?schema=s${randomUUID().replaceAll("-", "")}`;

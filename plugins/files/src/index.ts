@@ -7,7 +7,7 @@ import { notesOf, removeOldNotes } from "./notes.ts";
 export { type Excerpt, excerpt } from "./excerpt.ts";
 export { type Files, type FilesConfig, openFiles } from "./files.ts";
 export type { Listing } from "./list.ts";
-export { contentsOf, fileError, readBytes, readText, textOf } from "./text.ts";
+export { contentsOf, fileError, MAX_FILE_BYTES, readBytes, readText, textOf } from "./text.ts";
 export { walk } from "./walk.ts";
 
 const path: JsonSchema = { type: "string", description: "From the root folder." };

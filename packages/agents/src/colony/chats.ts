@@ -123,10 +123,12 @@ export class Chats {
         send({ type: "wait", run, id, prompt, choices, tool, args });
       } else for (const chunk of answerFilter.hear(event)) send(chunk);
     };
+    this.#catalog.openChats().add(run);
     const { status, output, error, usage, isCut } = await mind.runs.follow(
       { id: run, signal, onEvent },
       failedRun ? "resume" : { ...prepared, namespace: CHAT_NAMESPACE },
     );
+    this.#catalog.openChats().remove(run);
     if (status === "cancelled") throw stopped();
     if (error && chat.onBadInput && (await isDueToInput(mind, run, error, signal))) chat.onBadInput();
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));

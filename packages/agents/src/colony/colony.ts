@@ -3,21 +3,36 @@ import { isDeepStrictEqual } from "node:util";
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
 import { type Config, parseAgent, secretsOf } from "../config/load.ts";
+import { SETTLE_MS } from "../config/shape.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import { Servers } from "../models/servers.ts";
 import { KeptRuns } from "../sources/kept-runs.ts";
 import { Executables } from "../tools/executables.ts";
 import { Mind, type Shared } from "../turns/mind.ts";
 import { CHAT_NAMESPACE, Chats } from "./chats.ts";
+import { type Flow, flowOf, isOnCycle } from "./cycles.ts";
+import { noteMoves } from "./moves.ts";
 import { AgentRunner } from "./runner.ts";
 import { forReload } from "./set-aside.ts";
 
-const SETTLE_MS = 250;
 const MOST_SPAWNED = 20;
 
-/** The agents that are running. */
+/** The rest of a colony that spans machines. */
+export interface Elsewhere {
+  /** Its agents. */
+  flows(): readonly Flow[];
+  /** Agents here have written these files. */
+  onWritten(paths: readonly string[]): void;
+  /** Agents here have started or stopped. */
+  onChanged(): Promise<void>;
+}
+
+/** The agents that are running on this machine. */
 export class Colony {
   config: Config;
+  elsewhere: Elsewhere | undefined;
+  /** Set if the colony spans machines. */
+  readonly host: string | undefined;
   readonly chats: Chats;
   readonly #runners = new Map<string, AgentRunner>();
   /** Those of graphs that a reload has changed or removed, while their last run is at work. */
@@ -30,18 +45,26 @@ export class Colony {
   #isStarted = false;
   #isClosed = false;
 
-  constructor(config: Config, catalog: Catalog, runtime: Shared["runtime"], log: (line: string) => void) {
+  constructor(
+    config: Config,
+    catalog: Catalog,
+    runtime: Shared["runtime"],
+    log: (line: string) => void,
+    host?: string,
+  ) {
     const { dir } = config;
+    this.host = host;
     this.config = config;
     this.chats = new Chats(catalog);
     this.#log = log;
     this.#shared = {
       dir,
       catalog,
+      host,
       runtime,
       servers: new Servers(dir, log),
       executables: new Executables(dir, log),
-      secrets: () => secretsOf({ ...this.config, agents: this.#agents }),
+      secrets: () => secretsOf({ ...this.config, agents: [...this.config.agents, ...this.#agents] }),
       spawn: (name, given) => this.spawn(name, given),
     };
   }
@@ -54,19 +77,36 @@ export class Colony {
     return this.runners.map(({ mind }) => mind.agent);
   }
 
+  /** Of the agents on all hosts. */
+  get #flows(): Flow[] {
+    return [...this.#agents.map(flowOf), ...(this.elsewhere?.flows() ?? [])];
+  }
+
   find(name: string): AgentRunner {
     const runner = this.#runners.get(name);
     if (runner) return runner;
-    throw new GraphError(
-      "unknown-agent",
-      `There is no agent "${name}".${didYouMean(name, this.#runners.keys())}`,
-    );
+    const names = this.#flows.map((flow) => flow.name);
+    if (names.includes(name))
+      throw new GraphError(
+        "unknown-agent",
+        `The config of the host "${this.host}" has "${name}" on another host.`,
+      );
+    throw new GraphError("unknown-agent", `There is no agent "${name}".${didYouMean(name, names)}`);
+  }
+
+  /** Has the agents that watch these finished files take them, without waiting for them to settle. */
+  published(paths: readonly string[]): void {
+    for (const each of this.runners) {
+      const own = paths.filter((path) => each.mind.agent.inputs.includes(dirname(path)));
+      if (own.length > 0) each.note(own);
+    }
   }
 
   /** Starts what is new, restarts what has changed, and stops all others, spawned ones too. */
   apply(config: Config): Promise<void> {
     return this.#change(async () => {
-      const wanted = new Map(config.agents.map((agent) => [agent.name, agent]));
+      const here = config.agents.filter(({ host }) => host === this.host);
+      const wanted = new Map(here.map((agent) => [agent.name, agent]));
       const isSame = (runner: AgentRunner): boolean =>
         runner.isOpen &&
         config.written.settle_ms === this.config.written.settle_ms &&
@@ -76,7 +116,9 @@ export class Colony {
       );
       this.config = config;
       this.#shared.executables.forgetBroken();
-      await this.#add(config.agents.filter(({ name }) => !this.#runners.has(name)));
+      noteMoves(config, this.host, this.#shared.catalog);
+      await this.#add(here.filter(({ name }) => !this.#runners.has(name)));
+      await this.elsewhere?.onChanged();
       for (const runner of this.runners) runner.retry(this.#isStarted ? forReload : () => []);
       this.#isStarted = true;
     });
@@ -86,9 +128,11 @@ export class Colony {
     return this.#change(async () => {
       const [agent, warnings] = parseAgent(name, given, this.config);
       const { max_spawned_agents: most = MOST_SPAWNED } = this.config.written;
-      if (this.#runners.has(name))
+      if (agent.written.host !== undefined && agent.written.host !== this.host)
+        throw new GraphError("unknown-host", `This leader is not the host "${agent.written.host}".`);
+      if (this.#flows.some((flow) => flow.name === name))
         throw new GraphError("agent-exists", `There is an agent "${name}" already.`);
-      if (this.#runners.size - this.config.agents.length >= most)
+      if (this.#runners.size - this.config.agents.filter(({ host }) => host === this.host).length >= most)
         throw new GraphError(
           "too-many-agents",
           `${most} agents have been spawned, which is max_spawned_agents.`,
@@ -96,7 +140,10 @@ export class Colony {
       for (const warning of warnings) this.#log(warning);
       await this.#add([agent]);
       const runner = this.find(name);
-      if (runner.isOpen) return runner.wake();
+      if (runner.isOpen) {
+        await this.elsewhere?.onChanged();
+        return runner.wake();
+      }
       const { problem = "" } = await runner.status();
       await this.#remove(runner, false);
       throw new GraphError("agent-failed", problem);
@@ -106,8 +153,13 @@ export class Colony {
   /** Cancels the chats that an earlier leader left running, since their clients have gone. */
   async cancelLostChats(): Promise<void> {
     const runtime = this.runners[0]?.mind.runs.runtime;
+    const marks = this.#shared.catalog.openChats();
+    const own = marks.all();
+    // The others may be those of a host that is only cut off for now.
     for (const { id } of (await runtime?.list({ status: "running", namespace: CHAT_NAMESPACE })) ?? [])
-      await runtime?.takeUp(id, { signal: AbortSignal.abort() }).catch(() => {});
+      if (own.has(id) || this.host === undefined)
+        await runtime?.takeUp(id, { signal: AbortSignal.abort() }).catch(() => {});
+    for (const id of own) marks.remove(id);
   }
 
   async close(): Promise<void> {
@@ -143,12 +195,10 @@ export class Colony {
         catalog,
         keptRuns,
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
-        isOnCycle: () => this.#isOnCycle(agent),
+        isOnCycle: () => isOnCycle(agent, this.#flows),
         published: (paths) => {
-          for (const each of this.runners) {
-            const own = paths.filter((path) => each.mind.agent.inputs.includes(dirname(path)));
-            if (own.length > 0) each.note(own);
-          }
+          this.published(paths);
+          this.elsewhere?.onWritten(paths);
         },
         nextTime: () => (this.#lastTime = Math.max(Date.now(), this.#lastTime + 1)),
       });
@@ -172,17 +222,5 @@ export class Colony {
     if (turn) await mind.runs.rested(turn.run);
     await mind.close();
     this.#retired.delete(mind);
-  }
-
-  /** Whether the agent's output can come back to it as input, through any chain of agents. */
-  #isOnCycle(agent: Agent): boolean {
-    const agents = this.#agents;
-    const followers = ({ output, tool_output, stream_output }: Agent): Agent[] =>
-      agents.filter(({ inputs }) =>
-        [output[0], tool_output, stream_output].some((folder) => folder && inputs.includes(folder)),
-      );
-    const reached = new Set(followers(agent));
-    for (const each of reached) for (const next of followers(each)) reached.add(next);
-    return reached.has(agent);
   }
 }

@@ -91,10 +91,14 @@ export class AgentRunner {
     const { name, unavailable } = this.mind.agent;
     const run = this.#current?.turn.run;
     const { runs } = this.mind;
-    const waiting = run ? await runs.waiting(run) : [];
-    const chats = await Promise.all(
-      runs.open.filter((id) => id !== run).map(async (id) => ({ run: id, waiting: await runs.waiting(id) })),
-    );
+    const [waiting, chats] = await Promise.all([
+      run ? runs.waiting(run) : [],
+      Promise.all(
+        runs.open
+          .filter((id) => id !== run)
+          .map(async (id) => ({ run: id, waiting: await runs.waiting(id) })),
+      ),
+    ]);
     const setAside = this.#context.catalog.allSetAside(name).map(({ path, failure }) => ({
       path,
       problem: failure?.message ?? "",

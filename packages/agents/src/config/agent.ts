@@ -46,8 +46,11 @@ export interface Agent
   compression_db_path: string;
 }
 
+export const folderAt = (path: string, dir: string): string =>
+  realPath(resolve(dir, path.replace(/^~(?=\/|$)/, homedir)));
+
 export function agentOf(name: string, written: WrittenAgent, config: WrittenConfig, dir: string): Agent {
-  const absolute = (path: string): string => realPath(resolve(dir, path.replace(/^~(?=\/|$)/, homedir)));
+  const absolute = (path: string): string => folderAt(path, dir);
   const one = (path: string | undefined): string | undefined => path && absolute(path);
   const all = (paths: string | string[] = []): string[] => [...new Set([paths].flat().map(absolute))];
   const { models = {} } = config;
@@ -67,6 +70,7 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
     ...(written as object),
     name,
     written,
+    host: written.host ?? config.default_host,
     provider: provider && providerOf(provider, written.model, model),
     unavailable:
       provider || written.graph ? undefined : serverAdvice(key, model, Object.keys(models).indexOf(key)),

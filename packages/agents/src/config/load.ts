@@ -7,8 +7,10 @@ import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { nearest, Place, readShape, stands } from "@graph/spec/internal";
 import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
+import { digest } from "../digest.ts";
 import { passwordIn, withBareUrls } from "../sources/secrets.ts";
 import { type Agent, agentOf, checkAgent } from "./agent.ts";
+import { type Placement, placementOf } from "./hosts.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
 
@@ -20,6 +22,8 @@ export interface Config {
   agents: Agent[];
   /** The `api-*` sections, by what follows the dash. */
   sections: Map<string, Json>;
+  /** Set if the colony spans machines. */
+  placement?: Placement;
   /** What is wrong or missing without stopping the leader, ready to print. */
   warnings: string[];
 }
@@ -99,10 +103,11 @@ export function parseConfig(text: string, file: string, dir: string): Config {
       )
         place.at("models", key).warning("no-provider", serverAdvice(key, model, position), { key: true });
     }
-    const sections = entries
-      .filter(([key]) => SECTION.test(key))
-      .map(([key, each]) => [key.slice(4), each] as const);
-    return { path: file, dir, written, agents, sections: new Map(sections) };
+    const sections = new Map(
+      entries.filter(([key]) => SECTION.test(key)).map(([key, each]) => [key.slice(4), each] as const),
+    );
+    const placement = placementOf(agents, sections, written, place);
+    return { path: file, dir, written, agents, sections, placement };
   });
   return { ...(config as Omit<Config, "warnings">), warnings };
 }
@@ -123,6 +128,23 @@ export function parseAgent(name: string, given: unknown, { written, dir }: Confi
     checkAgent(made, written, place);
     return made;
   });
+}
+
+/** The same for configs that differ only in comments, the order of keys, and secrets. */
+export function fingerprintOf({ written, sections, placement }: Config): string {
+  const inOrder = (key: string, value: Json): Json | undefined => {
+    if (typeof value === "string" && SECRET.test(`${key}: x`)) return undefined;
+    return isObject(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  };
+  const all = [written, Object.fromEntries(sections), Object.fromEntries(placement?.frontEnds ?? [])];
+  return digest(JSON.stringify(all, inOrder));
+}
+
+/** The sections of the front ends that run on this host. */
+export function sectionsOn(host: string | undefined, { sections, placement }: Config): Config["sections"] {
+  return new Map([...sections].filter(([name]) => placement?.frontEnds.get(name) === host));
 }
 
 /** The config's keys and tokens, as variables whose names make the runtime keep their values out of journals. */

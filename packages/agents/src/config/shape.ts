@@ -26,6 +26,11 @@ const count = (least: number, most = 2 ** 31 - 1): v.OptionalSchema<v.GenericSch
       ),
     ),
   );
+export const HOST_NAME: RegExp = /^[A-Za-z\d][\w.-]{0,62}$/;
+export const HOST_NAME_RULE = "a name of up to 63 letters, digits, dots, _ and -";
+export const SETTLE_MS = 250;
+
+const host = v.optional(v.pipe(v.string(), v.regex(HOST_NAME, HOST_NAME_RULE)));
 const mode = v.optional(v.picklist(["merged", "frontloaded", "summarized", "interleaved"]));
 
 const VENDORS = [
@@ -121,6 +126,7 @@ const SOURCE = v.object({
 });
 
 export const AGENT = v.object({
+  host,
   inputs: paths,
   output: paths,
   stream_output: v.optional(name),
@@ -167,6 +173,8 @@ export const CONFIG = v.object({
   sampling: v.optional(SAMPLING),
   compression: v.optional(COMPRESSION),
   settle_ms: count(0, 3_600_000),
+  colony: host,
+  default_host: host,
   max_spawned_agents: count(0),
   shutdown_on_idle: ignored,
   model_idle_secs: ignored,

@@ -4,6 +4,7 @@ import { Database } from "../database.ts";
 import { Marks } from "./marks.ts";
 import { PassedOver } from "./passed-over.ts";
 import { MIGRATIONS } from "./schema.ts";
+import { Transfers } from "./transfers.ts";
 
 export type Role = "user" | "assistant" | "tool";
 
@@ -65,6 +66,7 @@ const STATES = ["answered", "pending", "set-aside"] as const;
 
 /** What the leader knows of the folders: the order of their files, and which have been answered. It holds no text of theirs. */
 export class Catalog {
+  readonly transfers: Transfers;
   readonly #database: Database;
   /** Paths are stored from here, so that a project can be moved. */
   readonly #dir: string;
@@ -72,6 +74,7 @@ export class Catalog {
   constructor(path: string, dir: string) {
     this.#database = new Database(path, MIGRATIONS, { isExclusive: true });
     this.#dir = dir;
+    this.transfers = new Transfers(this.#database, dir);
   }
 
   transaction<T>(work: () => T): T {
@@ -153,6 +156,21 @@ export class Catalog {
     return new Marks(this.#database, `unanswered ${session}`);
   }
 
+  /** The runs of the chats that are open. */
+  openChats(): Marks {
+    return new Marks(this.#database, "chats");
+  }
+
+  /** The agents that were last on another host. */
+  elsewhere(): Marks {
+    return new Marks(this.#database, "elsewhere");
+  }
+
+  /** Each other host with each folder that has been sent to it. */
+  lanes(): Marks {
+    return new Marks(this.#database, "lanes");
+  }
+
   passedOver(agent: string, log: (line: string) => void): PassedOver {
     return new PassedOver(new Marks(this.#database, `passed ${agent}`), this.#dir, log);
   }
@@ -229,8 +247,10 @@ export class Catalog {
       this.#database.run("UPDATE entries SET is_pending = 0, failure = NULL WHERE id = ?", id);
   }
 
-  /** Null unless an agent wrote the file with this content. */
+  /** Null unless an agent wrote the file with this content, here or on another host. */
   originOf(path: string, hash: string): string | null {
+    const arrival = this.transfers.arrival("path", path);
+    if (arrival?.hash === hash) return arrival.origin;
     return (
       this.#rows("path = ? AND hash = ? AND origin IS NOT NULL", relative(this.#dir, path), hash)[0]
         ?.origin ?? null

@@ -10,7 +10,7 @@ import { type Found, isTemporary, pathsIn, statAll } from "./files.ts";
 import { isThere, type PassedOver } from "./passed-over.ts";
 
 /** What agents keep in an output folder, which may be another's input. */
-const OWN_NAME = /^\.(out-\d+\.txt|tool-.*-\d+\.txt|agent_context)$|^tool_output$/;
+const OWN_NAME = /^\.(out-\d+\.txt|tool-.*-\d+\.txt|arriving-\w+|agent_context)$|^tool_output$/;
 const MOST_NAMED = 20;
 
 export const stampOf = ({ size, mtimeMs }: Omit<Found, "path">): string => `${size}:${mtimeMs}`;

@@ -12,7 +12,13 @@ const FIRST = `
 // From here on, `is_pending` is 2 for an input that is set aside.
 const SECOND = `
   ALTER TABLE file.entries ADD COLUMN failure TEXT;
-  CREATE TABLE file.marks (scope TEXT, key TEXT, PRIMARY KEY (scope, key))`;
+  CREATE TABLE file.marks (scope TEXT, key TEXT, PRIMARY KEY (scope, key));
+  CREATE TABLE file.sendings (
+    key TEXT PRIMARY KEY, host TEXT NOT NULL, folder TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL,
+    hash TEXT NOT NULL, size INTEGER NOT NULL, origin TEXT, is_old INTEGER NOT NULL, state INTEGER NOT NULL);
+  CREATE INDEX file.sendings_in_order ON sendings (state, host, folder, key);
+  CREATE INDEX file.sendings_by_path ON sendings (path);
+  CREATE TABLE file.arrivals (key TEXT PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, hash TEXT, source TEXT UNIQUE, origin TEXT)`;
 
 /** The catalog's tables, by version. */
 export const MIGRATIONS: readonly string[] = [FIRST, SECOND];

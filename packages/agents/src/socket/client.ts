@@ -42,7 +42,10 @@ export interface SourceStatus {
 
 export interface AgentStatus {
   name: string;
-  state: "idle" | "working" | "waiting" | "failed";
+  /** Set if the colony spans machines. */
+  host?: string;
+  /** Nothing else is known of one that is `unreachable`. */
+  state: "idle" | "working" | "waiting" | "failed" | "unreachable";
   /** How many input files wait for an answer. */
   pending: number;
   /** The input files that have failed, and wait to be tried again. */
@@ -57,10 +60,21 @@ export interface AgentStatus {
   problem?: string;
 }
 
+export interface HostStatus {
+  name: string;
+  state: "up" | "unreachable";
+  /** How many files the hosts that are up have for it. */
+  undelivered: number;
+  problems: string[];
+}
+
 export interface LeaderStatus {
   pid: number;
   config: string;
   agents: AgentStatus[];
+  /** If the colony spans machines: which host this leader is, and all of them. */
+  host?: string;
+  hosts?: HostStatus[];
   /** Where `api-http` keeps its token, if it is given none. */
   tokenFile?: string;
 }

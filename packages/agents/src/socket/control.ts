@@ -5,7 +5,7 @@ import { isObject, type Json } from "@graph/spec/json";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
 import { named } from "../colony/set-aside.ts";
-import { type Config, parseConfig, readConfig } from "../config/load.ts";
+import { type Config, parseConfig, readConfig, sectionsOn } from "../config/load.ts";
 import { checked, STEPS } from "./arguments.ts";
 import type { LeaderStatus } from "./client.ts";
 import type { Caller, Command } from "./listen.ts";
@@ -46,7 +46,7 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
         pid: process.pid,
         config: colony.config.path,
         agents: await Promise.all(colony.runners.map((runner) => runner.status())),
-        tokenFile: tokenFileIn(colony.config),
+        tokenFile: tokenFileIn({ ...colony.config, sections: sectionsOn(colony.host, colony.config) }),
       }),
       ({ agents }: LeaderStatus) =>
         `Active Agents: [${agents.map(({ name }) => JSON.stringify(name)).join(", ")}]`,
@@ -84,7 +84,10 @@ export function controlCommands({ colony, apply, shutDown }: Controls): Record<s
         adopt(parseConfig(JSON.stringify(given, null, 2), colony.config.path, colony.config.dir)),
       "Config updated",
     ),
-    Shutdown: command(shutDown, "Shutting down..."),
+    Shutdown: command((args) => {
+      if (Object(args).host === undefined) return shutDown();
+      throw new GraphError("unknown-host", 'No agent in the config has a "host".');
+    }, "Shutting down..."),
 
     // These four are not in AgentGraph's protocol. A front end reads its section here, so that no secret is among its
     // arguments.

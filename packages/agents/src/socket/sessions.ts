@@ -2,6 +2,7 @@ import { appendFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "@graph/spec/errors";
 import * as v from "valibot";
+import type { Chat } from "../colony/chats.ts";
 import type { Colony } from "../colony/colony.ts";
 import { readSystem } from "../folders/system.ts";
 import { Session } from "../sessions/session.ts";
@@ -26,7 +27,25 @@ const wrapped = (run: Command["run"]): Command => ({
 
 const scopeOf = ({ name }: Session): string => `chat ${name}`;
 
-export function sessionCommands(colony: Colony, home: string): Record<string, Command> {
+/** Where a session's turns are taken. */
+export interface SessionTurns {
+  /** Whether the agent is on another host. */
+  isElsewhere(model: string): boolean;
+  answer(model: string, chat: Chat): Promise<ChatReply>;
+  forget(scope: string): void;
+}
+
+export const localSessions = (colony: Colony): SessionTurns => ({
+  isElsewhere: () => false,
+  answer: (model, chat) => colony.chats.answerInSession(colony.find(model).mind, chat),
+  forget: (scope) => colony.chats.forget(scope),
+});
+
+export function sessionCommands(
+  colony: Colony,
+  home: string,
+  turns: SessionTurns = localSessions(colony),
+): Record<string, Command> {
   function command<Entries extends v.ObjectEntries>(
     entries: Entries,
     run: (
@@ -48,7 +67,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
 
   function remove(session: Session, withArchive = false): void {
     session.remove({ withArchive });
-    colony.chats.forget(scopeOf(session));
+    turns.forget(scopeOf(session));
   }
 
   async function chat(
@@ -58,9 +77,10 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     signal: AbortSignal,
     onEvent: (event: ChatEvent) => void,
   ): Promise<ChatReply> {
-    const { mind } = colony.find(model);
+    // An unknown agent must leave the session as it is.
+    if (!turns.isElsewhere(model)) colony.find(model);
     const head = await session.build(steps);
-    const reply = await colony.chats.answerInSession(mind, {
+    const reply = await turns.answer(model, {
       scope: scopeOf(session),
       steps: session.steps(head),
       signal,
@@ -117,7 +137,10 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
     SessionBuild: command(
       { steps: STEPS, agent_name: v.nullish(text) },
       async (session, { steps, agent_name: name }) => {
-        const own = name ? await readSystem(colony.find(name).mind.agent.system) : undefined;
+        const own =
+          name && !turns.isElsewhere(name)
+            ? await readSystem(colony.find(name).mind.agent.system)
+            : undefined;
         const current_hash = await session.build(steps);
         const folders = (wanted: string): string[] =>
           session.path(current_hash).flatMap(([, role, file]) => (role === wanted ? dirname(file) : []));
@@ -136,7 +159,7 @@ export function sessionCommands(colony: Colony, home: string): Record<string, Co
       async (session, { steps, model, stream }, { signal, onEvent }) => {
         if (onEvent) return chat(session, model, steps, signal, onEvent);
         const reply = { ok: true, content: null, stream_path: null, media: [], error: null };
-        if (stream && colony.find(model).mind.agent.stream_output)
+        if (stream && !turns.isElsewhere(model) && colony.find(model).mind.agent.stream_output)
           return { ...reply, stream_path: chatIntoFolder(session, model, steps) };
         return { ...reply, content: (await chat(session, model, steps, signal, () => {})).text };
       },

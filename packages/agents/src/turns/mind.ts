@@ -32,6 +32,8 @@ import { Runs } from "./runs.ts";
 /** What all agents of one leader have in common. */
 export interface Shared {
   dir: string;
+  /** Set if the colony spans machines. */
+  host: string | undefined;
   catalog: Catalog;
   servers: Servers;
   executables: Executables;
@@ -69,10 +71,17 @@ export class Mind {
       kind: "agent",
       open: async (_, { alias }) => ({ tools: [(await this.#toolset()).get(alias) ?? []].flat() }),
     };
-    const { providers = [], toolSources = [] } = shared.runtime;
+    const [{ providers = [], toolSources = [], envFor }, { host }] = [shared.runtime, shared];
     const options = {
       providers: [...providers, this.#model ?? []].flat(),
       toolSources: [...toolSources, source],
+      // A run goes on only where it is given its variables again. So no server or command on another machine takes it up.
+      ...(host !== undefined && {
+        envFor: async (run: Parameters<NonNullable<typeof envFor>>[0]) => ({
+          ...(await envFor?.(run)),
+          GRAPH_HOST: host,
+        }),
+      }),
     };
     this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets, log);
   }

@@ -16,6 +16,7 @@ import {
 import { withoutCredentials } from "@graph/runtime/internal";
 import { type ErrorInfo, GraphError } from "@graph/spec/errors";
 import type { Agent } from "../config/agent.ts";
+import { within } from "../within.ts";
 import { failedCall, type ModelCall } from "./causes.ts";
 import { builtIns } from "./plan.ts";
 import { probe } from "./probe.ts";
@@ -25,6 +26,8 @@ export interface Following {
   signal: AbortSignal;
   onEvent: Listener;
 }
+
+const LONGEST_LOOK_MS = 2000;
 
 /** Another try would only fail in the same way. */
 const LASTING = new Set([
@@ -102,12 +105,10 @@ export class Runs {
     });
   }
 
-  /** What a run waits for. */
-  waiting(id: string): Promise<Wait[]> {
-    return this.runtime.get(id).then(
-      ({ waiting }) => [...waiting],
-      () => [],
-    );
+  /** What a run waits for. Nothing if the store does not answer, which must not hold up a status. */
+  async waiting(id: string): Promise<Wait[]> {
+    const run = await within(LONGEST_LOOK_MS, this.runtime.get(id)).catch(() => undefined);
+    return [...(run?.waiting ?? [])];
   }
 
   /** Undefined if the store has no such run. */

@@ -14,6 +14,9 @@ export function defineAgents(program: Command, define: Define): void {
   const leader = [
     new Option("-c, --config <file>", "(default: config.yaml)"),
     new Option("--foreground", "stay in this terminal, and log to it"),
+    new Option("--host <name>", "which of the config's hosts this is (default: the machine's name)").env(
+      "GRAPH_HOST",
+    ),
     ...flags.storeOptions(),
   ];
   const spawn = SPAWN_FLAGS.map(([spelling, key, kind]) =>
@@ -72,7 +75,24 @@ export function defineAgents(program: Command, define: Define): void {
     [...spawn, ...following()],
     () => import("../commands/agents/spawn.ts"),
   );
-  define(agents, "shutdown", "stop the leader", following(), () => import("../commands/agents/shutdown.ts"));
+  define(
+    agents,
+    "answer <agent> <answer>",
+    "answer what an agent's turn waits for",
+    following(),
+    () => import("../commands/agents/answer.ts"),
+  );
+  const which = [
+    new Option("--host <name>", "stop the leader of this host instead"),
+    new Option("--all", "stop the leaders of all hosts"),
+  ];
+  define(
+    agents,
+    "shutdown",
+    "stop the leader",
+    [...which, ...following()],
+    () => import("../commands/agents/shutdown.ts"),
+  );
   const frontEnd = [
     new Option("--config <file>", "the leader's"),
     new Option("--socket <path>", "the leader's").makeOptionMandatory(),

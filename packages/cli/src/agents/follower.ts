@@ -30,6 +30,9 @@ export const tell = <Result>(command: string | object): Promise<Result> => ask(s
 export const tryToTell = <Result>(command: string | object): Promise<Result | undefined> =>
   tell<Result>(command).catch((error) => (hasCode(error, "no-leader") ? undefined : Promise.reject(error)));
 
+/** The status of this machine's leader alone, which waits for no other host. */
+export const leaderHere = (): Promise<LeaderStatus | undefined> => tryToTell({ Status: { here: true } });
+
 export const tokenHint = (file: string): string =>
   `Clients of its HTTP port send the token in ${file} as their API key.`;
 
@@ -47,7 +50,7 @@ export async function startInBackground(given: string | undefined): Promise<Lead
     const hasEnded = child.exitCode !== null || child.signalCode !== null;
     // Of two that start at once, one wins, and serves both.
     if (hasEnded) await sleep(20 * POLL_MS);
-    const status = await tryToTell<LeaderStatus>("Status");
+    const status = await leaderHere();
     if (status) {
       note(`The leader is running as process ${status.pid}. Its log is ${log}.`);
       if (status.tokenFile) note(tokenHint(status.tokenFile));
@@ -66,7 +69,7 @@ export async function startInBackground(given: string | undefined): Promise<Lead
 export async function checkLeader({ config }: FollowerFlags): Promise<void> {
   // As in AgentGraph, the variable wins over the flag.
   if (config === undefined || existsSync(process.env.AGENTGRAPH_CONFIG ?? "")) return;
-  const running = await tryToTell<LeaderStatus>("Status");
+  const running = await leaderHere();
   if (!running || realPath(resolve(config)) === realPath(running.config)) return;
   throw new GraphError(
     "leader-exists",
@@ -76,5 +79,5 @@ export async function checkLeader({ config }: FollowerFlags): Promise<void> {
 
 export async function needLeader({ config }: FollowerFlags): Promise<void> {
   await checkLeader({ config });
-  if (!(await tryToTell("Status"))) await startInBackground(config);
+  if (!(await leaderHere())) await startInBackground(config);
 }

@@ -5,6 +5,7 @@ export const SPAWN_FLAGS: [spelling: string, key: string, kind: "list" | "text" 
   ["--outputs <folders>", "output", "list"],
   ["-s, --system <folders>", "system", "list"],
   ["-m, --model <model>", "model", "text"],
+  ["--host <name>", "host", "text"],
   ["--graph <graph>", "graph", "text"],
   ["-l, --limit <count>", "history_limit", "number"],
   ["-p, --prompt <text>", "prompt", "text"],

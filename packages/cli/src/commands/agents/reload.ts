@@ -5,16 +5,16 @@ import { note, print, printJson } from "../../print/streams.ts";
 
 export default async function reload({ config, json }: FollowerFlags): Promise<ExitCode> {
   await checkLeader({ config });
-  const result = await tryToTell<{ warnings: string[] }>("ReloadConfig").catch((error) => {
+  const result = await tryToTell<{ warnings: string[]; hosts?: string[] }>("ReloadConfig").catch((error) => {
     throw hasCode(error, "invalid-config", "missing-file", "not-text")
       ? advised(error, "The leader goes on with the config that it had.")
       : error;
   });
   if (!result) await startInBackground(config);
-  if (json) printJson({ ok: true, warnings: result?.warnings ?? [] });
+  if (json) printJson({ ok: true, warnings: result?.warnings ?? [], hosts: result?.hosts });
   else if (result) {
     for (const warning of result.warnings) note(warning, "yellow");
-    print("Config reloaded.");
+    print(result.hosts ? `Config reloaded on ${result.hosts.join(", ")}.` : "Config reloaded.");
   }
   return EXIT.done;
 }

@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { Option } from "commander";
-import { type FollowerFlags, needLeader, tell } from "../../agents/follower.ts";
+import { type FollowerFlags, leaderHere, needLeader, tell } from "../../agents/follower.ts";
 import { SPAWN_FLAGS } from "../../agents/spawn-flags.ts";
 import { usageError } from "../../errors.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
@@ -16,10 +16,13 @@ export default async function spawn(
   flags: FollowerFlags & Record<string, unknown>,
 ): Promise<ExitCode> {
   const config: Record<string, unknown> = {};
+  // On another machine, a path starts from that leader's working folder.
+  const isElsewhere = flags.host !== undefined && flags.host !== (await leaderHere())?.host;
+  const pathOf = isElsewhere ? join : resolve;
   for (const [spelling, path, kind] of SPAWN_FLAGS) {
     const given = flags[new Option(spelling).attributeName()];
     if (given === undefined) continue;
-    const placed = (text: string): string => (PATHS.test(path) ? resolve(text) : text);
+    const placed = (text: string): string => (PATHS.test(path) ? pathOf(text) : text);
     const [key = "", inner] = path.split(".");
     let value: unknown = true;
     if (kind === "list")
@@ -37,9 +40,9 @@ export default async function spawn(
     config[key] = inner ? { ...(config[key] as object), [inner]: value } : value;
   }
   if (folder !== undefined) {
-    config.inputs ??= [resolve(folder, "input")];
-    config.output ??= [resolve(folder, "output")];
-    config.system ??= [resolve(folder, "system")];
+    config.inputs ??= [pathOf(folder, "input")];
+    config.output ??= [pathOf(folder, "output")];
+    config.system ??= [pathOf(folder, "system")];
   }
   await needLeader(flags);
   await tell({ SpawnAgent: { name, config } });

@@ -1,4 +1,4 @@
-import type { AgentStatus, LeaderStatus } from "@graph/agents/client";
+import type { AgentStatus, HostStatus, LeaderStatus } from "@graph/agents/client";
 import { quote } from "@graph/runtime/internal";
 import { checkLeader, type FollowerFlags, NO_LEADER, tokenHint, tryToTell } from "../../agents/follower.ts";
 import { EXIT, type ExitCode } from "../../exit-code.ts";
@@ -31,21 +31,38 @@ function sourcesOf({ name, sources = [] }: AgentStatus): string {
   return `\nSources of ${name}:\n${indent(lines.join("\n"))}`;
 }
 
+function hostsIn(hosts: readonly HostStatus[], here: string | undefined): string {
+  const rows = hosts.map(({ name, state, undelivered }) => [
+    name,
+    name === here ? "this one" : state,
+    String(undelivered),
+  ]);
+  const problems = hosts.flatMap(({ name, problems }) =>
+    problems.length > 0 ? `\n${name}:\n${indent(problems.join("\n"))}` : [],
+  );
+  return ["", ...table([["HOST", "STATE", "FILES ON THE WAY"], ...rows]), ...problems].join("\n");
+}
+
 export default async function status({ config, json }: FollowerFlags): Promise<ExitCode> {
   await checkLeader({ config });
   const leader = await tryToTell<LeaderStatus>("Status");
   if (json) printJson(leader ?? { pid: null, config: null, agents: [] });
   else if (!leader) print(NO_LEADER);
   else {
-    const { pid, config, agents, tokenFile } = leader;
-    const rows = agents.map(({ name, state, pending, run = "" }) => [name, state, String(pending), run]);
+    const { pid, config, agents, tokenFile, hosts } = leader;
+    const ofHosts = (cell = ""): string[] => (hosts ? [cell] : []);
+    const rows = agents.map(({ name, host, state, pending, run = "" }) => [
+      ...[name, ...ofHosts(host), state],
+      ...[state === "unreachable" ? "" : String(pending), run],
+    ]);
     print(
       `The leader is process ${pid}, with ${config}.\n`.concat(
         tokenFile ? `${tokenHint(tokenFile)}\n` : "",
         "\n",
-        table([["AGENT", "STATE", "UNANSWERED", "RUN"], ...rows]).join("\n"),
+        table([["AGENT", ...ofHosts("HOST"), "STATE", "UNANSWERED", "RUN"], ...rows]).join("\n"),
       ),
     );
+    if (hosts) print(hostsIn(hosts, leader.host));
     for (const agent of agents) if (agent.sources) print(sourcesOf(agent));
     for (const agent of agents) if (agent.setAside?.length) print(setAsideBy(agent));
     // The list has named that failure already.
@@ -65,7 +82,8 @@ export default async function status({ config, json }: FollowerFlags): Promise<E
     ]);
     for (const { name, run, waiting } of turns) {
       for (const { id, prompt, args, choices } of waiting) {
-        const answer = `graph resume ${run} --answer ${id}=${choices.join("|") || "ANSWER"}`;
+        const command = hosts ? `graph agents answer ${run}` : `graph resume ${run} --answer`;
+        const answer = `${command} ${id}=${choices.join("|") || "ANSWER"}`;
         print(
           `\n${name} waits:\n${indent([prompt, args && JSON.stringify(args), answer].filter(Boolean).join("\n"))}`,
         );
