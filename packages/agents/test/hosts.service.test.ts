@@ -194,6 +194,17 @@ describe("files", () => {
     expect(two.names("b/in")).toEqual(one.names("b/in"));
   });
 
+  test("a folder that this machine lacks, or cannot have, holds up no other", async () => {
+    const [one, two] = await Network.of(READER, { files, up: [] });
+    const lacking = `${two.path}-elsewhere/in`;
+    one.write("blocked", "in the way");
+    one.configure({ ...READER, b: { ...READER.b, inputs: [lacking, "blocked/in", "b/in"] } });
+    for (const machine of [one, two]) await machine.start();
+    one.write("b/in/1.txt", "hi");
+    expect(await two.outputs(1, "b/out")).toEqual(["hi."]);
+    expect(existsSync(lacking)).toBe(false);
+  });
+
   test("a folder that cannot be written holds up no other", async () => {
     const [one, two] = await Network.of({ ...READER, c: { ...COPY, host: "two" } }, { files });
     rmSync(two.at("b"), { recursive: true });

@@ -133,7 +133,7 @@ export function parseAgent(name: string, given: unknown, { written, dir }: Confi
 /** The same for configs that differ only in comments, the order of keys, and secrets. */
 export function fingerprintOf({ written, sections, placement }: Config): string {
   const inOrder = (key: string, value: Json): Json | undefined => {
-    if (typeof value === "string" && SECRET.test(`${key}: x`)) return undefined;
+    if (typeof value === "string") return SECRET.test(`${key}: x`) ? undefined : withBareUrls(value);
     return isObject(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;

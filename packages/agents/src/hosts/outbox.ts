@@ -45,7 +45,11 @@ export class Outbox {
       const folders = [...this.#routes.keys()];
       // A path elsewhere may make sense only on the other machine. It is watched if it comes to exist.
       for (const { path, agents } of routes)
-        if (agents.length > 0 && isWithin(dir, path)) makePrivateFolder(path);
+        try {
+          if (agents.length > 0 && isWithin(dir, path)) makePrivateFolder(path);
+        } catch (error) {
+          log(`A folder for another host cannot be made: ${messageOf(error)}`);
+        }
       const reports = { onSettled: (paths: string[]) => this.note(paths), onOthers() {} };
       this.#watch = new Watch(folders, settleMs, reports, log);
       await this.#watch.ready;
