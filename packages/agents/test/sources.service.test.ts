@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { memoryStore } from "@graph/runtime";
@@ -71,7 +71,7 @@ test("a recording gives a turn for each utterance, and is heard once, through re
   const home = new Home();
   const record = (...lengths: number[]) => {
     ffmpeg(`${FROM_PIPE} ${home.at("next.wav")}`, saying(...lengths));
-    execFileSync("mv", [home.at("next.wav"), home.at("talk.wav")]);
+    renameSync(home.at("next.wav"), home.at("talk.wav"));
   };
   record(0.5, 1, 1.5);
   const { script, release } = heldModel();
@@ -115,6 +115,17 @@ test.each([
   // A JPEG's frame header has its height and width.
   for (const name of named(home, ".jpg"))
     expect(readFileSync(home.at(`a/in/${name}`), "hex")).toMatch(/^ffd8.*ffc0001108 ?00a00500.*ffd9$/);
+});
+
+test("a file that is missing is waited for, and one that is cut short is read as far as it goes", async () => {
+  const home = await new Home().lead(ok, { a: { sources: "talk.mka" } });
+  await sourceIs(home, { state: "failed", problem: expect.stringContaining("No such file") });
+  const whole = ffmpeg(`${FROM_PIPE} -c:a pcm_s16le -f matroska -`, saying(0.5, 1, 1.5));
+  home.write("next", whole.subarray(0, whole.length * 0.62));
+  renameSync(home.at("next"), home.at("talk.mka"));
+  await hasRead(home);
+  expect(heard(home)).toEqual([0.5, 1]);
+  await home.logs(/Some of the file could not be read/);
 });
 
 test("it listens for RTMP, outlasts a caller that says nothing, and takes one sender after another", async () => {

@@ -19,7 +19,8 @@ export const LISTENING: ReadonlyMap<string, readonly string[]> = new Map([
   ["rtmp", ["-listen", "1"]],
   ["http", ["-listen", "1"]],
   ["tcp", ["-listen", "1"]],
-  ["rtsp", ["-rtsp_flags", "listen"]],
+  // The default time, which means no limit, is refused by newer versions.
+  ["rtsp", ["-rtsp_flags", "listen", "-listen_timeout", "2000000"]],
   ["srt", ["-mode", "listener"]],
   ["udp", []],
   ["rtp", []],

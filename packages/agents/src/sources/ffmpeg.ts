@@ -27,7 +27,7 @@ function outputArgs({ audio, video, frame_secs: seconds }: Source): string[] {
     "settb=1/25,setpts=N",
   ];
   // A capital V leaves out an album's cover.
-  const pictures = `-map 0:V:0? -vf ${filters.join()} -r 25 -c:v mjpeg -pix_fmt yuvj420p -q:v 4 -threads 1`;
+  const pictures = `-map 0:V:0? -vf ${filters.join()} -enc_time_base 1:25 -c:v mjpeg -pix_fmt yuvj420p -q:v 4 -threads 1`;
   const sound = `-map 0:a:0? -af asetpts=N/SR/TB -ac 1 -ar ${SAMPLE_RATE} -c:a pcm_s16le`;
   const container = "-map_metadata -1 -max_interleave_delta 1 -flush_packets 1 -f avi pipe:1";
   return [...(video ? [pictures] : []), ...(audio ? [sound] : []), container].join(" ").split(" ");
@@ -37,7 +37,7 @@ function outputArgs({ audio, video, frame_secs: seconds }: Source): string[] {
 export class Ffmpeg {
   /** Known before the first packet. */
   hasLength = false;
-  /** Why a file could not be read to its end. */
+  /** What was wrong with a file, of which the rest has been read. */
   damage: string | undefined;
   readonly #source: Source;
   readonly #input: Input;
@@ -107,9 +107,10 @@ export class Ffmpeg {
       }
       const { code, signal } = await this.#tree.closed;
       const problem = this.#errors.join(" ") || `ffmpeg ended with ${code ?? signal}.`;
-      if (code === 0 && !this.#isCutOff) return;
+      if (code === 0 && (kind === "recording" ? this.#errors.length === 0 : !this.#isCutOff)) return;
       // A file would fail at the same place again. With 255, somebody has interrupted ffmpeg.
-      if (kind === "recording" && hasPackets && code !== null && code !== 255) this.damage = problem;
+      if (kind === "recording" && (code === 0 || (hasPackets && code !== null && code !== 255)))
+        this.damage = problem;
       else throw new GraphError("source-failed", problem);
     } catch (error) {
       throw this.#failure ?? error;

@@ -19,6 +19,8 @@ const LONGEST_PASSIVE_DELAY_MS = 2000;
 const HEALTHY_MS = 10_000;
 const ANSWER_POLL_MS = 25;
 const FILE_POLL_MS = 1000;
+/** What ffmpeg says at the ordinary end of an RTMP stream. */
+const HUNG_UP = /Input\/output error\.$/;
 
 export interface SourceContext extends FilesContext {
   log(line: string): void;
@@ -98,7 +100,8 @@ export class SourceReader {
         if (signal.aborted) return;
         const problem = without(input?.secrets ?? [], messageOf(error));
         // A sender that leaves is no fault, however it does so.
-        if (input?.isPassive && this.#openedAt !== undefined) this.#fail(undefined, ` ${problem}`);
+        if (input?.isPassive && this.#openedAt !== undefined)
+          this.#fail(undefined, HUNG_UP.test(problem) ? "" : ` ${problem}`);
         else this.#fail(problem);
       }
       const openMs = this.#openedAt === undefined ? -1 : performance.now() - this.#openedAt;
@@ -157,7 +160,7 @@ export class SourceReader {
       signal.removeEventListener("abort", stop);
     }
     await give(pieces.end());
-    if (ffmpeg.damage) this.#log(`The rest of the file cannot be read. ${ffmpeg.damage}`);
+    if (ffmpeg.damage) this.#log(`Some of the file could not be read. ${ffmpeg.damage}`);
     if (isRecording() || input.kind === "generated") progress.note({ isOver: true });
     return progress.isOver;
   }
