@@ -67,6 +67,38 @@ describe("the cache", () => {
     expect([usage.cost, usage.isMock]).toEqual([0.01, undefined]);
   });
 
+  test("keeps generated files and transcripts, and pays once for a job that a retry goes on with", async () => {
+    const asked = [];
+    const studio = {
+      apiVersion: 1,
+      name: "studio",
+      async generate({ prompt, job }) {
+        asked.push(job ? "look" : "start");
+        if (!job) return { job: prompt };
+        if (asked.length === 2) throw new ProviderError("auth-failed", "Not now.");
+        return { bytes: new TextEncoder().encode(job), mediaType: "video/mp4" };
+      },
+      async transcribe({ audio }) {
+        asked.push("hear");
+        return { text: new TextDecoder().decode(audio.bytes), usage: { seconds: 4 } };
+      },
+    };
+    const text = `graph: 1
+input: { text: string }
+models: { m: { model: studio/one, price: { per_second: 0.01 } }, free: { model: studio/two, price: { per_second: 0 } } }
+nodes:
+  film: { type: generate, make: video, model: m, prompt: "{{ input.text }}", retry: 1, next: hear }
+  hear: { type: transcribe, model: free }`;
+    const { run } = project({ rows: ["rain"], files: { "it.graph.yaml": text } });
+    const providers = [studio];
+    const [first, second] = [await run(vendor(), { providers }), await run(vendor(), { providers })];
+    expect([first, second].flatMap(outputs)).toEqual(["rain", "rain"]);
+    expect(asked).toEqual(["start", "look", "look", "hear"]);
+    expect(first.spent.cost).toBe(0.04);
+    expect(second.spent).toEqual({ cost: 0, modelCalls: 0, cachedCalls: 2 });
+    expect(second.results[0].fullCost).toBe(0.04);
+  });
+
   test("pays only for what an edit changed, and prices cached calls anew", async () => {
     const chain = (word) =>
       `nodes:\n  a: { type: agent, prompt: "{{ run.id }} {{ input.text }}", next: b }\n  b: { type: agent, prompt: "${word} {{ results.a }}" }`;

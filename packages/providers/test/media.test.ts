@@ -1,7 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import { createServer } from "node:http";
 import { openai, openaiCompatible } from "@graph/providers";
-import { assertOk, createRuntime, memoryStore } from "@graph/runtime";
+import { assertOk, createRuntime, load, memoryStore } from "@graph/runtime";
+import { bounds } from "@graph/spec";
 import { afterEach, describe, expect, test } from "vitest";
 
 const latin = (text) => Buffer.from(text, "latin1");
@@ -357,5 +358,122 @@ describe("a video", () => {
       usage: { unreported: { cost: 0.4 } },
     });
     expect(seen).toHaveLength(1);
+  });
+});
+
+describe("before a run", () => {
+  const problems = async (source) => {
+    const error = await load(source).then(
+      () => undefined,
+      (thrown) => thrown,
+    );
+    return error?.diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message);
+  };
+  const capped = { limits: { max_cost: 1 } };
+
+  test.each([
+    [hearing({ audio: "talk.wav" }), "takes media, not a path"],
+    [hearing({}, { input: { clip: "string" } }), '"audio"'],
+    [hearing({ next: { a: [], b: [] } }), "add a gate"],
+    [hearing({ model: "openai/gpt-5" }, capped), "{ per_second }"],
+    [hearing({ model: "openai/gpt-4o-transcribe" }, capped), 'give it a "context"'],
+    [making("image", "openai/tts-1", {}, capped), "{ per_image }"],
+    [making("image", "any/one", { voice: "ash" }), '"voice" is for speech'],
+    [making("speech", "any/one", { format: "png" }), "The formats of speech"],
+    [filming({ size: "1920x1080" }, capped), "has no price"],
+    [
+      making("image", "m", {}, { models: { m: { model: "a/b", price: { input: 1 } } } }),
+      'needs "output" too',
+    ],
+    [
+      graph(
+        { ask: { type: "agent", prompt: "Hi", model: "m" } },
+        { ...capped, models: { m: { model: "a/b", price: { per_second: 1 } } } },
+      ),
+      "{ input, output }",
+    ],
+  ])("mistake %# is reported once", async (source, words) => {
+    expect(await problems(source)).toEqual([expect.stringContaining(words)]);
+  });
+
+  test.each([
+    [hearing({ max_seconds: 59 }), 0.006],
+    [hearing(), null],
+    [hearing({}, capped), 1],
+    [
+      making(
+        "speech",
+        "openai/tts-1",
+        { prompt: "{{ input.a }}", max_chars: 100 },
+        { input: { a: "string" } },
+      ),
+      0.0015,
+    ],
+    [filming({ seconds: 8, retry: 1, fallback_models: "openai/sora-2-pro" }), 6.4],
+  ])("the bound of graph %# is %s", async (source, cost) => {
+    expect(bounds((await load(source)).plan).noneLost.cost).toBe(cost);
+  });
+});
+
+describe("with no model", () => {
+  const talk = graph(
+    {
+      hear: { type: "transcribe", audio: "{{ input.clip }}", model: "openai/whisper-1", next: "say" },
+      say: { type: "generate", make: "speech", prompt: "{{ previous }}", model: "openai/tts-1" },
+    },
+    { input: { clip: "media" } },
+  );
+
+  test("a mock answers, fails and meets a cap as a model would", async () => {
+    const { runtime, seen } = await vendor();
+    const mock = { hear: "Ten chars.", say: [{ $error: "Hoarse" }, "data:audio/pcm;base64,AAAA"] };
+    const failed = await runtime.run(talk, recording(2), { mock });
+    expect(failed).toMatchObject({ error: { message: "Hoarse" }, results: { hear: "Ten chars." } });
+    expect((await runtime.resume(failed.id)).output).toMatchObject({ mediaType: "audio/pcm", size: 3 });
+    const within = (max_cost) =>
+      runtime.run(talk, recording(2), { mock: { hear: "Ten chars." }, limits: { max_cost } });
+    expect((await within(0.00035)).status).toBe("ok");
+    expect((await within(0.00034)).error).toMatchObject({ code: "budget-exceeded", node: "say" });
+    expect(seen).toEqual([]);
+  });
+
+  test("a dry run goes past code that would have given the recording", async () => {
+    const { runtime, seen } = await vendor();
+    for (const output of [undefined, { clip: "media" }]) {
+      const nodes = {
+        record: { type: "command", command: ["arecord"], output, next: "hear" },
+        hear: { type: "transcribe", audio: "{{ previous.clip }}", model: "openai/whisper-1" },
+      };
+      if (!output) nodes.record = { type: "code", next: "hear" };
+      expect(await runtime.run(graph(nodes), {}, { dryRun: true })).toMatchObject({ output: "(hear)" });
+    }
+    expect(seen).toEqual([]);
+  });
+
+  test("a fork keeps the file that was paid for", async () => {
+    const { runtime, sent } = await vendor();
+    const say = { ...talk.nodes.say, prompt: "Hi", next: "hear" };
+    const first = await runtime.run(graph({ say, hear: { type: "transcribe", model: "openai/whisper-1" } }));
+    const fork = await runtime.fork(first.id, { from: "hear" });
+    expect(fork).toMatchObject({ output: "Hello there.", usage: { cost: 0.0001 } });
+    expect(sent("speech")).toHaveLength(1);
+  });
+
+  test("a provider is asked only for what it has", async () => {
+    class Ear {
+      apiVersion = 1;
+      name = "ear";
+      #words = "Heard";
+      async transcribe() {
+        return { text: this.#words };
+      }
+    }
+    const runtime = createRuntime({ providers: [new Ear()] });
+    expect((await runtime.run(hearing({ model: "ear/a" }), recording(1))).output).toBe("Heard");
+    for (const other of [
+      making("image", "ear/a"),
+      graph({ ask: { type: "agent", prompt: "Hi", model: "ear/a" } }),
+    ])
+      expect((await runtime.run(other)).error.code).toBe("unsupported");
   });
 });

@@ -130,3 +130,50 @@ test("it is told the run in its environment, and not in the request", async () =
   const { output } = await run(source, "go", { providers: [provider], id: "r1", namespace: "acme" });
   expect([output, requests().join()]).toEqual(["r1 acme", expect.not.stringContaining("acme")]);
 });
+
+describe("media", () => {
+  const field = (name) => `$(printf '%s' "$request" | sed 's/.*"${name}":"\\([^"]*\\)".*/\\1/')`;
+  const graphOf = (command, node, input = {}) => ({
+    graph: 1,
+    input,
+    models: { own: { command, model: "m", options: { seconds: 99, pace: 2 }, price: { per_second: 0.5 } } },
+    nodes: { work: { ...node, model: "own" } },
+  });
+
+  test("a recording is a file that goes when the call ends", async () => {
+    const { command, requests } = executable(
+      `echo "T:$(cat "${field("file_path")}")"; echo 'U:{"seconds":3}'`,
+    );
+    const graph = graphOf(command, { type: "transcribe", audio: "{{ input.clip }}" }, { clip: "media" });
+    const result = await run(graph, new Blob(["some words"], { type: "audio/amr" }));
+    expect(result).toMatchObject({ output: "some words", usage: { cost: 1.5 } });
+    const request = JSON.parse(requests()[0]);
+    expect(request).toMatchObject({ type: "transcribe", model: "m", media_type: "audio/amr", pace: 2 });
+    expect(existsSync(request.file_path)).toBe(false);
+  });
+
+  test("a job is asked about until it has written its file", async () => {
+    const { command, requests } = executable(`case $request in
+      *'"job"'*) printf frames > "${field("output_path")}"; echo 'F:{"media_type":"video/webm"}';;
+      *) echo 'W:{"job":"j1"}';; esac`);
+    const result = await run(
+      graphOf(command, { type: "generate", make: "video", prompt: "Rain", seconds: 2 }),
+      {},
+    );
+    expect(result).toMatchObject({
+      output: { name: "work.webm", size: 6 },
+      usage: { cost: 1, modelCalls: 1 },
+    });
+    expect(requests().map((line) => JSON.parse(line))).toMatchObject([{ seconds: 2 }, { job: "j1" }]);
+  });
+
+  test("a program that ignores the request gives no empty result", async () => {
+    const { provider } = executable("echo D");
+    const call = { signal: new AbortController().signal };
+    const audio = { bytes: new Uint8Array(1), mediaType: "audio/wav" };
+    await expect(provider.transcribe({ model: "m", audio }, call)).rejects.toThrow("does not transcribe");
+    await expect(provider.generate({ model: "m", make: "image", prompt: "a" }, call)).rejects.toThrow(
+      "no file",
+    );
+  });
+});

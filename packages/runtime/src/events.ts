@@ -1,6 +1,6 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Json, JsonObject, JsonSchema } from "@graph/spec/json";
-import type { Limits, Media } from "@graph/spec/plan";
+import type { Limits, Media, MediaWork } from "@graph/spec/plan";
 import type { Attachment, FinishReason, ReplyPart, TokenUsage } from "./extensions/provider.ts";
 import type { MemoryVersion, MemoryWrite, ThreadEntry } from "./extensions/writes.ts";
 
@@ -156,6 +156,8 @@ export interface ModelCallEvent extends OfCall<"model_call">, Resent, Mocked {
   model: string;
   /** `provider/model`, where `model` is an alias or leaves the provider to a variable. */
   sentTo?: string;
+  /** What a `transcribe` or `generate` node asks for. Absent for a chat. */
+  makes?: MediaWork["kind"];
   reserved: Reservation;
   /** The default limit on output was lowered to fit a limit of the run, of the `graph` that the call is in, or of its `namespace`. */
   shrunk?: { maxTokens: number; limit: "max_cost" | "max_tokens"; graph?: string; namespace?: string };

@@ -38,7 +38,7 @@ export class CallSpans {
         const { span } = this.#start(
           `model ${call}`,
           // A back end would price the tokens of a vendor's model.
-          genai.chat(event.isMock ? "mock" : (event.sentTo ?? event.model), this.#thread),
+          genai.chat(event.isMock ? "mock" : (event.sentTo ?? event.model), this.#thread, event.makes),
           SpanKind.CLIENT,
           at,
         );

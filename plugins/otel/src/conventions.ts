@@ -35,13 +35,19 @@ export function workflow(graph: string, thread: string | undefined): Named {
 }
 
 /** `target` is `provider/model`, and the model's own name may have slashes. */
-export function chat(target: string, thread: string | undefined): Named {
+export function chat(
+  target: string,
+  thread: string | undefined,
+  makes?: EventOf<"model_call">["makes"],
+): Named {
+  const operation = makes ? "generate_content" : "chat";
   const slash = target.indexOf("/");
   const model = target.slice(slash + 1);
   return {
-    name: `chat ${model}`,
+    name: `${operation} ${model}`,
     attributes: {
-      [OPERATION]: "chat",
+      [OPERATION]: operation,
+      "gen_ai.output.type": makes === "transcript" ? "text" : makes,
       "gen_ai.provider.name": slash < 0 ? "mock" : target.slice(0, slash),
       "gen_ai.request.model": model,
       [CONVERSATION]: thread,
@@ -50,10 +56,15 @@ export function chat(target: string, thread: string | undefined): Named {
 }
 
 export function chatEnd(event: EventOf<"model_reply" | "model_error">): Attributes {
+  const { media } = event.usage ?? {};
+  const counted = media ?? event.usage;
   return {
-    "gen_ai.usage.input_tokens": event.usage?.inputTokens ?? event.inputTokens,
+    "graph.usage.seconds": media?.seconds,
+    "graph.usage.characters": media?.characters,
+    "graph.usage.images": media?.images,
+    "gen_ai.usage.input_tokens": counted?.inputTokens ?? event.inputTokens,
     "gen_ai.usage.cache_read.input_tokens": event.usage?.cachedTokens,
-    "gen_ai.usage.output_tokens": event.usage?.outputTokens,
+    "gen_ai.usage.output_tokens": counted?.outputTokens,
     "gen_ai.response.finish_reasons": "reason" in event ? [event.reason] : undefined,
   };
 }

@@ -187,3 +187,18 @@ test("a wait for a signal shows where it begins and where it ends, without the d
   ]);
   expect(JSON.stringify(spans)).not.toContain("secret");
 });
+
+test("a call that generates is no chat, and has what it was billed by", async () => {
+  const generate = async () => ({ bytes: new Uint8Array(8), mediaType: "audio/pcm" });
+  const { runtime, named } = traced({ providers: [{ apiVersion: 1, name: "test", generate }] });
+  const models = { m: { model: "test/voice", price: { per_character: 0.5 } } };
+  await runtime.run(
+    graph({ say: { type: "generate", make: "speech", prompt: "Hi", model: "m" } }, { models }),
+    "go",
+  );
+  expect(named("generate_content voice")[0].attributes).toMatchObject({
+    "gen_ai.output.type": "speech",
+    "graph.usage.characters": 2,
+    "graph.usage.cost": 1,
+  });
+});

@@ -1,5 +1,5 @@
 import type { RunEvent } from "@graph/runtime";
-import { duration, excerpt, spent, timestamp } from "./format.ts";
+import { duration, excerpt, spent, timestamp, used } from "./format.ts";
 
 export interface Description {
   /** What happened, in a few words. */
@@ -42,6 +42,16 @@ export function describeEvent(event: RunEvent): Description | undefined {
     case "model_reply": {
       const { cost, isMock } = event;
       const usage = isMock ? undefined : event.usage;
+      if (event.usage?.media || event.made || event.job !== undefined) {
+        const did = event.made
+          ? `made ${event.made.name}`
+          : event.job === undefined
+            ? "transcribed"
+            : "began";
+        return {
+          summary: `${speakerOf(event)} ${did}${usage?.media ? ` (${used(usage.media, cost)})` : ""}`,
+        };
+      }
       const did = /\/summary\+\d+$/.test(event.call) ? "summarised earlier turns" : "replied";
       return { summary: `${speakerOf(event)} ${did}${usage ? ` (${spent({ ...usage, cost })})` : ""}` };
     }

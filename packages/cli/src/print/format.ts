@@ -1,4 +1,4 @@
-import type { Spending } from "@graph/runtime";
+import type { MediaUsage, Spending } from "@graph/runtime";
 import { disposable, jsonText } from "./json.ts";
 
 /** Whole numbers do without `Intl`, whose first use is slow. */
@@ -24,6 +24,19 @@ export function spent({
   isMock,
 }: Omit<Spending, "modelCalls"> & { isMock?: boolean }): string {
   return `${plural(inputTokens + outputTokens, "token")}, ${isMock ? "nothing spent" : dollars(cost)}`;
+}
+
+/** For a call that transcribes or generates. */
+export function used(usage: MediaUsage, cost: number | null): string {
+  const { seconds, characters, images, inputTokens = 0, outputTokens = 0 } = usage;
+  const amounts = {
+    second: seconds,
+    character: characters,
+    picture: images,
+    token: inputTokens + outputTokens,
+  };
+  const counted = Object.entries(amounts).flatMap(([noun, count]) => (count ? plural(count, noun) : []));
+  return [...counted, dollars(cost)].join(", ");
 }
 
 export function duration(ms: number): string {

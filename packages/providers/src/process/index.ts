@@ -14,7 +14,9 @@ import { didYouMean } from "@graph/spec/errors";
 import { fitAttachments } from "../common/attachments.ts";
 import { quote } from "../common/quote.ts";
 import { Thinkers } from "../common/thinkers.ts";
+import { bodyOf } from "../openai/exchange.ts";
 import { linesOf } from "./lines.ts";
+import { generate, transcribe } from "./media.ts";
 import { type ParsedLine, readLines } from "./reader.ts";
 import { chatRequest, MediaFiles } from "./request.ts";
 
@@ -58,7 +60,7 @@ function check(options: ProcessOptions): void {
 export function processProvider(
   options: ProcessOptions,
   { dir = ".", env = process.env }: Partial<ProviderPluginContext> = {},
-): Provider & Required<Pick<Provider, "embed">> {
+): Provider & Required<Pick<Provider, "embed" | "transcribe" | "generate">> {
   check(options);
   const {
     command,
@@ -77,6 +79,7 @@ export function processProvider(
     connection: Connection,
     request: object,
     { signal, run }: ProviderCall,
+    isOfMedia = false,
   ): AsyncGenerator<ParsedLine> {
     const { apiKey, baseUrl } = connection;
     const variables = {
@@ -90,11 +93,12 @@ export function processProvider(
     const hide = (text: string): string => quote(text, [apiKey ?? ""]);
     const lines = linesOf(
       { ...program, env: variables },
-      { ...request, ...connection.options },
+      // What has been reserved for media rests on the request's own fields.
+      isOfMedia ? bodyOf(connection.options, request) : { ...request, ...connection.options },
       signal,
       hide,
     );
-    return readLines(name, lines, hide);
+    return readLines(name, lines, hide, isOfMedia);
   }
 
   return {
@@ -110,7 +114,7 @@ export function processProvider(
         for await (const said of ask(given, request, call)) {
           callsTools ||= said.type === "tool_call";
           if (said.type === "usage") usage = said.usage;
-          else if (said.type !== "embedding") yield* tags.read(said);
+          else if (said.type !== "embedding") yield* tags.read(said as ModelChunk);
         }
       } finally {
         await media.remove();
@@ -118,6 +122,9 @@ export function processProvider(
       call.signal.throwIfAborted();
       yield* tags.read({ type: "finish", reason: callsTools ? "tool_calls" : "stop", usage });
     },
+
+    transcribe: (request, call) => transcribe((asked) => ask(request, asked, call, true), name, request),
+    generate: (request, call) => generate((asked) => ask(request, asked, call, true), name, request),
 
     async embed(request, call): Promise<EmbedResult> {
       const vectors: number[][] = [];

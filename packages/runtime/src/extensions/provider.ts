@@ -37,12 +37,16 @@ export interface Provider {
   generate?(request: GenerateRequest, options: ProviderCall): Promise<GenerateResult>;
 }
 
+/** A provider that only transcribes or generates. */
+export type MediaProvider = Omit<Provider, "stream"> &
+  (Required<Pick<Provider, "transcribe">> | Required<Pick<Provider, "generate">>);
+
 /** The default export of a package that a graph's `models` name with `plugin`. Each run calls it once, on first use. */
 // biome-ignore lint/suspicious/noExplicitAny: each plugin checks its own settings
-export type ProviderPlugin<Config = any> = (
+export type ProviderPlugin<Config = any, Made extends Provider | MediaProvider = Provider> = (
   config: Config,
   context: ProviderPluginContext,
-) => Provider | Promise<Provider>;
+) => Made | Promise<Made>;
 
 export interface ProviderPluginContext {
   /** The folder of the graph file that has the entry. */

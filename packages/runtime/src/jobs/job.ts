@@ -12,7 +12,11 @@ import type { Services } from "./services.ts";
 export type Unstamped<Event> = Event extends unknown ? Omit<Event, "at" | "node" | "task"> : never;
 
 /** The record that reserves a model call's worst case, with what admission needs to know besides. */
-export type Opening = Pick<ModelCallEvent, "event" | "call" | "model" | "sentTo" | "share" | "shrunk"> & Need;
+export type Opening = Pick<
+  ModelCallEvent,
+  "event" | "call" | "model" | "sentTo" | "makes" | "share" | "shrunk"
+> &
+  Need;
 /** Gives a charge from the run's earlier ones, or throws. */
 export type Charge = (earlier: readonly JsonObject[]) => JsonObject;
 

@@ -121,12 +121,14 @@ async function sendUntilTaken(
   const { prepared, sender, brokered } = sending;
   const { name: model, sentTo } = target;
   const mocked = target.provider ? undefined : ({ isMock: true } as const);
+  const makes = job.visit.node.features.mediaWork?.kind;
   const opening = {
     event: "model_call",
     call,
     model,
     ...mocked,
     ...(sentTo && { sentTo }),
+    ...(makes && { makes }),
     ...prepared.need,
   } as const;
   let resend: { isResend: true } | undefined;

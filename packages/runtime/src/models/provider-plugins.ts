@@ -4,6 +4,7 @@ import type { ModelEntry } from "@graph/spec/plan";
 import type { Provider } from "../extensions/provider.ts";
 import type { Services } from "../jobs/services.ts";
 import { startPlugin } from "../plugins.ts";
+import { withStream } from "./with-stream.ts";
 
 export type ModelServices = Pick<Services, "environment" | "extensions" | "resolve">;
 
@@ -35,10 +36,11 @@ async function start(services: ModelServices, source: Source): Promise<Provider>
   const [name, config]: [string, JsonObject] =
     source.kind === "command" ? [PROCESS_PLUGIN, { ...given, command: named }] : [named, given];
   const context = { dir: services.resolve(source.dir), env: environment.variables };
-  const made = await startPlugin(extensions.platform, name, config, context);
+  const made = withStream(await startPlugin(extensions.platform, name, config, context));
   if (typeof made.name === "string" && typeof made.stream === "function") return made as unknown as Provider;
-  const advice = Array.isArray(made.tools)
-    ? 'It has tools, so name it under "tools".'
-    : 'It must give a "name" and a "stream" function.';
+  const advice =
+    "tools" in made && Array.isArray(made.tools)
+      ? 'It has tools, so name it under "tools".'
+      : 'It must give a "name" and a "stream", "transcribe" or "generate" function.';
   throw new GraphError("invalid-plugin", `"${name}" is not a provider plugin. ${advice}`);
 }

@@ -7,7 +7,13 @@ import { standIn } from "./scripted.ts";
 
 /** What a placeholder can cause, as an answer that misses a `pattern`, or as a file's name. */
 const OF_PLACEHOLDERS = new Set(["invalid-output", "no-choice"]);
-const OF_READING_THEM = new Set(["invalid-attachment", "missing-file", "unknown-media"]);
+const OF_READING_THEM = new Set([
+  "invalid-media",
+  "empty-prompt",
+  "invalid-attachment",
+  "missing-file",
+  "unknown-media",
+]);
 
 /** Does a visit's work in a dry run, and goes on where only a placeholder stands in the way. */
 export async function dryResult(job: Job, work: Work): Promise<Json> {

@@ -1,9 +1,11 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { featuresOf, splitModel } from "@graph/spec/plan";
+import type { Provider } from "../extensions/provider.ts";
 import type { Extensions } from "../jobs/services.ts";
 import { findProvider } from "../models/connect.ts";
 import { Paces } from "../models/pace/paces.ts";
+import { withStream } from "../models/with-stream.ts";
 import { findHandler } from "../nodes/code.ts";
 import type { Platform } from "../platform/platform.ts";
 import { checkVersion, loadPlugin } from "../plugins.ts";
@@ -31,7 +33,8 @@ function byName<T extends object>(
 }
 
 export function collectExtensions(platform: Platform, options: RuntimeOptions): Extensions {
-  const providers = byName("providers", options.providers, "name", "stream");
+  const given = Array.isArray(options.providers) ? options.providers.map(withStream) : options.providers;
+  const providers = byName("providers", given as Provider[] | undefined, "name", "stream");
   const toolSources = byName("toolSources", options.toolSources, "kind", "open");
   for (const provider of providers.values()) checkVersion("provider", provider);
   for (const source of toolSources.values()) checkVersion("tool source", source);

@@ -4,7 +4,7 @@ import type { GivenFile, Listener } from "../events.ts";
 import type { Executor } from "../extensions/executor.ts";
 import type { FormatHandler } from "../extensions/format.ts";
 import type { Handler, Value } from "../extensions/handler.ts";
-import type { Provider } from "../extensions/provider.ts";
+import type { MediaProvider, Provider } from "../extensions/provider.ts";
 import type { Awaitable, Store } from "../extensions/store.ts";
 import type { ToolSource, Tools } from "../extensions/tool.ts";
 import type { Graph, GraphSource, LoadOptions } from "../load.ts";
@@ -12,7 +12,7 @@ import type { Variables } from "../secrets/environment.ts";
 import type { RunTypes } from "../typed.ts";
 
 export interface RuntimeOptions extends LoadOptions {
-  providers?: readonly Provider[];
+  providers?: readonly (Provider | MediaProvider)[];
   tools?: Tools;
   toolSources?: readonly ToolSource[];
   /** By the id of the code node. */

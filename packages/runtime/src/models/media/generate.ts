@@ -24,6 +24,9 @@ interface Order {
   name: string;
 }
 
+/** In an evaluation, the job that a visit's next attempt waits for. Its run is never resumed. */
+const unfinished = new WeakMap<Job["visit"], { model: string; result: GenerateResult }>();
+
 /** The step that says that a turn's job has failed, so that the next attempt may pay for another. */
 const lostStep = (turn: number): string => `${turn}/lost`;
 
@@ -97,7 +100,7 @@ async function collect(job: Job, reply: ModelReplyEvent, { wish, name }: Order):
   const target = await mediaTarget(job, reply.model);
   const file = await awaitJob(job, target, { ...requestOf(target, wish), job: reply.job });
   const problem = problemWith(file, wish.make, target.name);
-  if (problem) throw new GraphError("generation-failed", problem);
+  if (problem) throw new GraphError("bad-response", problem);
   const media = await store(job, file, name);
   await job.record({ event: "step", call: step, value: media });
   return media;
@@ -123,8 +126,13 @@ function exchangeOf(job: Job, target: MediaTarget, { wish, name }: Order): Excha
     if (result && "job" in result && typeof result.job === "string") {
       if (!job.services.extensions.broker)
         return { began: true, parts: [], job: result.job, finish: finishOf(target, known, usage) };
-      // An evaluation's run is never resumed, and its cache needs the file.
-      return receive({ ...(await awaitJob(job, target, { ...request, job: result.job })), usage });
+      // An evaluation's cache needs the file, so the call lasts until that has come.
+      unfinished.set(job.visit, { model: target.name, result });
+      const file = await awaitJob(job, target, { ...request, job: result.job }).catch((error: unknown) => {
+        if (isLost(error)) unfinished.delete(job.visit);
+        throw error;
+      });
+      return receive({ ...file, usage });
     }
     const problem = problemWith(result, make, target.name);
     if (problem || "job" in result)
@@ -142,7 +150,9 @@ function exchangeOf(job: Job, target: MediaTarget, { wish, name }: Order): Excha
       let isTaken = false;
       try {
         let result: GenerateResult;
-        if (generate) result = await ask(job, (call) => generate(request, call));
+        const begun = unfinished.get(job.visit);
+        if (begun?.model === target.name) result = begun.result;
+        else if (generate) result = await ask(job, (call) => generate(request, call));
         else {
           const value = await play(job, scripted);
           scriptedMedia = isMedia(value) ? value : undefined;

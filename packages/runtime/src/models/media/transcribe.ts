@@ -43,6 +43,8 @@ export function prepare(node: TranscribeNode): Work {
       language: language(visit) || undefined,
       prompt: prompt(visit) || undefined,
     });
+    if (hints.prompt && !visit.records.get("prompt", "0"))
+      await job.record({ event: "prompt", call: "0", text: hints.prompt });
     const reply = await firstReply(job, "1", models(job), async (call, model, hasFallback) => {
       const target = await mediaTarget(job, model);
       return sendCall(job, call, target, hasFallback, async () => exchangeOf(job, target, recording, hints));
@@ -60,7 +62,7 @@ async function read(job: Job, given: Json, { maxSeconds }: TranscribeNode): Prom
   const file = await job.media.get(given).catch((error: unknown) => {
     if (!isMocked || !GraphError.is(error) || error.code !== "unknown-media") throw error;
   });
-  // A placeholder, or a value from a recorded test, stands for a short recording.
+  // A placeholder, or a value that a script made up, stands for a short recording.
   if (!file || (isMocked && given.id === PLACEHOLDER_MEDIA.id))
     return { media: given, audio: { bytes: new Uint8Array(), mediaType: "audio/wav" }, seconds: 1 };
   // The stored type, since a value can be written by hand.
@@ -69,7 +71,8 @@ async function read(job: Job, given: Json, { maxSeconds }: TranscribeNode): Prom
     throw new GraphError("invalid-media", `"${given.name}" is ${is}, so it has no sound to transcribe.`);
   }
   const bytes = new Uint8Array(await file.arrayBuffer());
-  const seconds = secondsOf(bytes);
+  // A test that is made from a run has blank bytes in place of its files.
+  const seconds = isMocked && bytes.every((byte) => byte === 0) ? 1 : secondsOf(bytes);
   if (maxSeconds !== undefined && seconds > maxSeconds + PADDING_SECONDS) {
     const lasts =
       seconds === Infinity ? "has a length that cannot be told" : `lasts ${seconds.toFixed(1)} seconds`;

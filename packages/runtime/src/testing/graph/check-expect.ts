@@ -28,7 +28,7 @@ export function checkExpect(expect: ExpectKeys, place: Place, names: GraphIndex)
   }
   for (const [path, , at] of entries("requests")) {
     const node = nodeAt(path, at, names);
-    if (node && !featuresOf(node).chat) at.error("type-mismatch", `"${path}" never asks a model.`, AT_KEY);
+    if (node && !featuresOf(node).models) at.error("type-mismatch", `"${path}" never asks a model.`, AT_KEY);
   }
   const fields = [...names.program.root.fields.keys()];
   for (const [name, , at] of entries("state")) isKnown("state field", name, fields, at);

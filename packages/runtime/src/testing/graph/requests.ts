@@ -1,6 +1,14 @@
 import { createHash } from "node:crypto";
 import { getOwn, type Json, type JsonObject } from "@graph/spec/json";
-import { featuresOf, type GraphPlan, isMediaId, modelEntry, splitModel } from "@graph/spec/plan";
+import {
+  featuresOf,
+  type GenerateNode,
+  type GraphPlan,
+  isMediaId,
+  modelEntry,
+  splitModel,
+  type TranscribeNode,
+} from "@graph/spec/plan";
 import type { RunEvent } from "../../events.ts";
 import type { Attachment } from "../../extensions/provider.ts";
 import { type GraphIndex, toolsOf } from "./graph-index.ts";
@@ -15,6 +23,7 @@ export function requestsOf(
 ): (path: string) => JsonObject | undefined {
   return (path) => {
     const named = names.nodes.find((node) => node.path === names.generalPath(path));
+    if (named && featuresOf(named.plan).mediaWork) return mediaRequest(named.plan as MediaNode, named.graph);
     const settings = named && featuresOf(named.plan).chat;
     if (!settings) return undefined;
     const { plan: node, graph } = named;
@@ -51,6 +60,25 @@ export function requestsOf(
       attachments: handler ? undefined : inOrder(attachments.map(describeAttachment), path),
     });
   };
+}
+
+type MediaNode = Partial<Omit<GenerateNode, "type"> & Omit<TranscribeNode, "type">>;
+
+function mediaRequest(node: MediaNode, graph: GraphPlan): JsonObject {
+  const {
+    model,
+    fallbackModels = [],
+    make,
+    language,
+    voice,
+    instructions,
+    format,
+    size,
+    quality,
+    seconds,
+  } = node;
+  const models = [model, ...fallbackModels].flatMap((name) => modelsNamed(name, graph));
+  return present({ models, make, language, voice, instructions, format, size, quality, seconds });
 }
 
 const inOrder = (described: string[], path: string): string[] =>

@@ -1,14 +1,23 @@
 import { type Bytes, opusSeconds } from "./bytes.ts";
 
 interface Stream {
-  /** How long the packet that begins there plays, at most. */
-  secondsAt(position: number): number;
-  /** The packets that describe it, and are yet to come. */
+  /** How many packets describe it, before those with sound. */
   headers: number;
+  packets: number;
+  /** The last bytes of those headers. */
+  tail: number[];
+  /** How long the packet that begins there plays, at most. */
+  secondsAt(position: number, stream: Stream): number;
 }
 
 const CONTINUES = 1;
 const BEGINS = 2;
+const TAIL_BYTES = 13;
+/**
+ * The end of a Vorbis stream's headers, bit by bit, if it has a mode for short blocks and then one for long ones. Each
+ * mode is that flag, 32 zeros and a mapping (Vorbis I, section 4.2.4).
+ */
+const USUAL_MODES = /100000(?:00{32}.{8})(?:10{32}.{8})10{0,7}$/;
 
 /** Opus and Vorbis. The streams of a file may follow one another, so all of them add up. */
 export function oggSeconds(bytes: Bytes, start: number): number {
@@ -26,7 +35,12 @@ export function oggSeconds(bytes: Bytes, start: number): number {
     if (!stream) return Infinity;
     let isStart = !(flags & CONTINUES);
     for (const size of bytes.all.subarray(page + 27, page + 27 + count)) {
-      if (isStart && stream.headers-- <= 0) seconds += stream.secondsAt(at);
+      if (isStart) stream.packets++;
+      if (stream.packets <= stream.headers)
+        stream.tail = [...stream.tail, ...bytes.all.subarray(at, at + size).subarray(-TAIL_BYTES)].slice(
+          -TAIL_BYTES,
+        );
+      else if (isStart && size > 0) seconds += stream.secondsAt(at, stream);
       isStart = size < 255;
       at += size;
     }
@@ -36,10 +50,22 @@ export function oggSeconds(bytes: Bytes, start: number): number {
 }
 
 function streamAt(bytes: Bytes, at: number): Stream | undefined {
+  const fresh = { packets: 0, tail: [] };
   if (bytes.text(at, 8) === "OpusHead")
-    return { headers: 2, secondsAt: (packet) => opusSeconds(bytes, packet) };
+    return { ...fresh, headers: 2, secondsAt: (packet) => opusSeconds(bytes, packet) };
   if (bytes.text(at, 7) !== "\x01vorbis") return undefined;
-  // A packet gives at most half of the longer of two blocks.
-  const most = 2 ** (bytes.at(at + 28) >> 4) / 2 / bytes.view.getUint32(at + 12, true);
-  return { headers: 3, secondsAt: () => most };
+  const [sizes, rate] = [bytes.at(at + 28), bytes.view.getUint32(at + 12, true)];
+  let isUsual: boolean | undefined;
+  return {
+    ...fresh,
+    headers: 3,
+    // A packet gives half of its block. With other modes, each counts as a long one.
+    secondsAt(packet, { tail }) {
+      isUsual ??= USUAL_MODES.test(tail.map(lowestBitFirst).join(""));
+      const isShort = isUsual && (bytes.at(packet) & 2) === 0;
+      return 2 ** (isShort ? sizes & 15 : sizes >> 4) / 2 / rate;
+    },
+  };
 }
+
+const lowestBitFirst = (byte: number): string => [...byte.toString(2).padStart(8, "0")].reverse().join("");
