@@ -24,7 +24,8 @@ const EXPECTED: Record<string, object> = {
 
 test("every example validates with no warning", async () => {
   const names = readdirSync(EXAMPLES).filter(
-    (name) => !name.includes(".") && !["docker", "colony", "warranty-claim"].includes(name),
+    (name) =>
+      !name.includes(".") && !["docker", "colony", "voice-assistant", "warranty-claim"].includes(name),
   );
   expect(names).toEqual(Object.keys(EXPECTED));
   expect(await new Folder().graph("validate", "--strict", ...names)).toMatchObject({ code: 0, stderr: "" });

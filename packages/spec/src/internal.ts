@@ -24,6 +24,7 @@ export { version1 } from "./v1/format.ts";
 export type { NodeTypes, PlanTypes } from "./v1/graph-types.ts";
 export { mayBeNote, withoutNotes } from "./v1/notes.ts";
 export { Place } from "./v1/place.ts";
+export { lowerPrice, priceShape } from "./v1/price.ts";
 export { lowerQuirks, quirksShape } from "./v1/quirks.ts";
 export { readShape } from "./v1/read-shape.ts";
 export { eachString, milliseconds, placedWords, soleExpression } from "./v1/values.ts";

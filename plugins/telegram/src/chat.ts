@@ -2,6 +2,7 @@ import { ask, type ChatEvent, type ChatReply, type Step } from "@graph/agents/cl
 import { messageOf } from "@graph/spec/errors";
 import type { Context } from "grammy";
 import type { Approvals } from "./approvals.ts";
+import { type Recipient, sendFile } from "./outgoing.ts";
 import { Reply } from "./reply.ts";
 import { agentFor, type Settings } from "./settings.ts";
 
@@ -70,16 +71,33 @@ export class Chat {
         approvals.show(this.context, event).catch((error) => log(messageOf(error)));
     };
     reply.stream(settings.stream_poll_interval_ms);
-    const text = await this.session<ChatReply>("SessionChat", { steps, model: this.agent }, onEvent).then(
-      (answered) => answered.text,
-      (error) => (signal.aborted ? STOPPED : `There is no answer. ${messageOf(error)}`),
-    );
+    const asked = { steps, model: this.agent, speech_format: "opus" };
+    const {
+      text,
+      media = [],
+      problem,
+    } = await this.session<Pick<ChatReply, "text" | "media" | "problem">>(
+      "SessionChat",
+      asked,
+      onEvent,
+    ).catch((error) => ({
+      text: signal.aborted ? STOPPED : `There is no answer. ${messageOf(error)}`,
+      media: [],
+      problem: undefined,
+    }));
     approvals.forget(run);
-    await reply.finish(text);
+    await reply.finish(text, media.length > 0);
+    for (const path of media) await sendFile(this.#recipient(), path);
+    if (problem) await this.say(problem);
   }
 
   #reply(): Reply {
+    const { api, chat, topic } = this.#recipient();
+    return new Reply(api, chat, topic);
+  }
+
+  #recipient(): Recipient {
     const { api, msg } = this.context;
-    return new Reply(api, this.#id, msg?.is_topic_message ? msg.message_thread_id : undefined);
+    return { api, chat: this.#id, topic: msg?.is_topic_message ? msg.message_thread_id : undefined };
   }
 }

@@ -6,7 +6,16 @@ import type { Settings } from "./settings.ts";
 /** The most that the Bot API lets a bot download. */
 const MOST_BYTES = 20 * 2 ** 20;
 const DOWNLOAD_MS = 60_000;
-const MEDIA = /^(image\/(jpeg|png|webp|gif)|audio\/(mpeg|wav))$/;
+const MEDIA = /^(image\/(jpeg|png|webp|gif)|audio\/(mpeg|wav|ogg|mp4|flac|aac))$/;
+/** A file's type is whatever its sender's program calls it. */
+const OTHER_NAMES = new Map([
+  ["audio/mp3", "audio/mpeg"],
+  ["audio/m4a", "audio/mp4"],
+  ["audio/opus", "audio/ogg"],
+  ["audio/opus+ogg", "audio/ogg"],
+  ["audio/wave", "audio/wav"],
+  ["audio/vnd.wave", "audio/wav"],
+]);
 
 async function download(context: Context, id: string, { api_root, bot_token }: Settings): Promise<Buffer> {
   const { file_path: path } = await context.api.getFile(id);
@@ -27,9 +36,10 @@ export async function stepOf(context: Context, settings: Settings): Promise<Step
   const file = largest ? { ...largest, mime_type: "image/jpeg" } : (document ?? audio ?? voice ?? video);
   if (!file) return content === "" ? undefined : { role: "user", content };
 
-  const type = (file.mime_type ?? "").replace("x-wav", "wav");
+  const named = (file.mime_type ?? (voice ? "audio/ogg" : "")).replace("audio/x-", "audio/");
+  const type = OTHER_NAMES.get(named) ?? named;
   if (!MEDIA.test(type) && !/^text\/|^application\/(json|xml|(x-)?yaml)$/.test(type))
-    throw new GraphError("unsupported", "I can take text, photos, text files, WAV and MP3.");
+    throw new GraphError("unsupported", "I can take text, photos, voice notes, audio and text files.");
   if ((file.file_size ?? 0) > MOST_BYTES)
     throw new GraphError("too-large", "A bot cannot fetch a file of more than 20 MB.");
   const bytes = await download(context, file.file_id, settings);

@@ -51,10 +51,11 @@ export class Reply {
     this.#text += text;
   }
 
-  async finish(text: string): Promise<void> {
+  /** With `hasFiles`, an empty text leaves no message. */
+  async finish(text: string, hasFiles = false): Promise<void> {
     clearInterval(this.#timer);
     await this.#showing;
-    await this.#show(text.trim() || "(The answer is empty.)");
+    await this.#show(text.trim() || (hasFiles ? "" : "(The answer is empty.)"));
   }
 
   async #show(text: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import type { Wire } from "../../../packages/providers/test/strict/protocol.ts";
@@ -19,6 +19,10 @@ export class BotApi {
     drafts: string[];
     reply_markup?: Wire;
   }[] = [];
+  /** The files that the bot has sent. */
+  readonly uploads: { method: string; chat: number; bytes: Buffer }[] = [];
+  /** As for a user who has turned them off. */
+  forbidsVoice = false;
   readonly toasts: string[] = [];
   readonly refusals: string[] = [];
   readonly files: Record<string, string> = {};
@@ -32,7 +36,7 @@ export class BotApi {
     const server = createServer(async (request, response) => {
       const [, isFile, token, method] = /^(\/file)?\/bot([^/]+)\/(.*)$/.exec(request.url ?? "") ?? [];
       if (isFile) return response.end(this.files[method]);
-      const body = JSON.parse((await text(request)) || "{}");
+      const body = bodyOf(await buffer(request), request.headers["content-type"] ?? "");
       const reply = await (token === TOKEN
         ? this.#call(method, body)
         : Promise.reject({ error_code: 401 })
@@ -91,6 +95,14 @@ export class BotApi {
       this.messages.push({ ...body, message_id: this.messages.length + 1, drafts: [] });
       return this.messages.at(-1);
     }
+    const [, kind] = /^send(Voice|Photo|Document)$/.exec(method) ?? [];
+    if (kind) {
+      const bytes: Buffer = body[body[kind.toLowerCase()].replace("attach://", "")];
+      if (kind === "Voice" && this.forbidsVoice) this.#refuse("VOICE_MESSAGES_FORBIDDEN");
+      if (kind === "Voice" && !/^(OggS.*OpusHead|ID3|....ftyp)/s.test(bytes.toString("latin1", 0, 64)))
+        this.#refuse("this would not be played as a voice note");
+      return { message_id: -this.uploads.push({ method, chat: Number(body.chat_id), bytes }) };
+    }
     const message = this.messages[body.message_id - 1] ?? this.#refuse(`${method}: there is no such message`);
     if (method === "editMessageText") {
       if (message.text === body.text) this.#refuse("message is not modified");
@@ -100,6 +112,21 @@ export class BotApi {
     else this.#refuse(`there is no method ${method}`);
     return true;
   }
+}
+
+/** Of JSON, or of a form, whose files are Buffers. */
+function bodyOf(bytes: Buffer, type: string): Wire {
+  const [, boundary] = /boundary=(.*)/.exec(type) ?? [];
+  if (!boundary) return JSON.parse(bytes.toString() || "{}");
+  const parts = bytes.toString("latin1").split(`--${boundary}`).slice(1, -1);
+  return Object.fromEntries(
+    parts.map((part) => {
+      const [, head, name, value] = /^\r\n([^\r]*?name="([^"]*)".*?)\r\n\r\n(.*)\r\n$/s.exec(
+        part,
+      ) as string[];
+      return [name, head.includes("filename") ? Buffer.from(value, "latin1") : value];
+    }),
+  );
 }
 
 const person = (id: number) => ({ id, is_bot: false, first_name: "User" });

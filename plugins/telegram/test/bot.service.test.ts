@@ -2,17 +2,24 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import telegram from "@graph/plugin-telegram";
 import { expect, onTestFinished, test } from "vitest";
+import { MediaServer, ogg, png, wordsIn } from "../../../packages/agents/test/media-server.ts";
 import { calling, echo, eventually, Home, latest, said } from "../../../packages/agents/test/support.ts";
 import type { Script } from "../../../packages/providers/test/strict/server.ts";
 import { BotApi, TOKEN } from "./bot-api.ts";
 
 const [OWNER, MEMBER, STRANGER] = [1, 2, 3];
 
-async function start(script: Script, settings: object = {}, agents: Record<string, object> = { api: {} }) {
+async function start(
+  script: Script,
+  settings: object = {},
+  agents: Record<string, object> = { api: {} },
+  models: object = {},
+) {
   const api = await new BotApi().start();
   const section = { bot_token: TOKEN, api_root: api.url, allowed_users: [MEMBER], privileged_users: [OWNER] };
   // The test runs the bot, and not the leader.
   const home = await new Home().lead(script, agents, {
+    models,
     "api-telegram": { enabled: false, ...section, stream_poll_interval_ms: 0, ...settings },
   });
   const stop = new AbortController();
@@ -86,6 +93,46 @@ test("the largest size of a photo reaches the model", async () => {
   api.files.large = "jpeg";
   await tell(MEMBER, { caption: "Look", photo: [{ file_id: "small" }, { file_id: "large" }] });
   expect(JSON.stringify(home.chats[0].body)).toContain(`data:image/jpeg;base64,${btoa("jpeg")}`);
+});
+
+test("a voice note is heard, and answered with one, or with what Telegram does take", async () => {
+  const media = await new MediaServer().start();
+  const agent = { route: { audio: "ears" }, answer_in: { speech: "voice" } };
+  const { api, home, tell } = await start(echo, {}, { api: agent }, media.models);
+  const sent = (count: number) =>
+    eventually(() => {
+      expect(api.uploads).toHaveLength(count);
+      return api.uploads[count - 1];
+    });
+  api.files.note = ogg("**One**. Two.").toString();
+  expect(await tell(MEMBER, { voice: { file_id: "note", duration: 1 } })).toBe("re **One**. Two.");
+  expect(await sent(1)).toEqual({ method: "sendVoice", chat: MEMBER, bytes: ogg("re One.\nTwo.") });
+
+  media.hasOpus = false;
+  await tell(MEMBER, "This is converted. ".repeat(50));
+  expect([(await sent(2)).method, api.refusals]).toEqual(["sendVoice", []]);
+  api.forbidsVoice = true;
+  await tell(MEMBER, "three");
+  const { method, bytes } = await sent(3);
+  expect([method, wordsIn(bytes)]).toEqual(["sendDocument", "re three"]);
+
+  media.before = () => 503;
+  expect(await tell(MEMBER, "four")).toBe("re four");
+  await eventually(() => expect(api.messages.at(-1)?.text).toContain("The speech could not be made"));
+  expect([said(home.chats[3])[0], media.asked.transcribe.length]).toEqual(["user: **One**. Two.", 1]);
+});
+
+test("a picture is sent as a photo, and an agent without a transcriber says so", async () => {
+  const media = await new MediaServer().start();
+  const { api, tell } = await start(echo, {}, { api: { answer_in: { image: "painter" } } }, media.models);
+  api.files.note = ogg("Hello").toString();
+  expect(await tell(MEMBER, { voice: { file_id: "note", mime_type: "audio/ogg" } })).toContain(
+    "cannot listen",
+  );
+  expect(await tell(MEMBER, "a fox")).toBe("re a fox");
+  await eventually(() =>
+    expect(api.uploads).toEqual([{ method: "sendPhoto", chat: MEMBER, bytes: png("re a fox") }]),
+  );
 });
 
 test("an answer grows by edits, and /stop ends it", async () => {

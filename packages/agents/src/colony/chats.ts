@@ -1,12 +1,16 @@
 import { explainToCaller } from "@graph/http";
 import type { RunEvent } from "@graph/runtime";
-import { AnswerFilter, answerOf } from "@graph/server/internal";
-import { type ErrorInfo, GraphError } from "@graph/spec/errors";
+import { AnswerFilter } from "@graph/server/internal";
+import { type ErrorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { Conversation, Entry } from "../context/entry.ts";
 import type { Catalog } from "../folders/catalog.ts";
+import { BadInput } from "../models/media-model.ts";
+import { refuseUnheard, routeChat } from "../routes/chat-entries.ts";
 import type { ChatEvent, ChatReply, Step } from "../socket/client.ts";
 import { causeOf } from "../turns/causes.ts";
+import { answerWithMedia } from "../turns/graph-media.ts";
 import type { Mind } from "../turns/mind.ts";
+import { mediaOfReply } from "./chat-media.ts";
 import { Unanswered } from "./unanswered.ts";
 
 export const CHAT_NAMESPACE = "agent-chats";
@@ -22,6 +26,9 @@ export interface Chat {
   onEvent(event: ChatEvent): void;
   /** Called if the turn fails because of what was said. */
   onBadInput?(): void;
+  /** Keeps a file of the answer, and gives its path. Without it, no speech or picture is made. */
+  keep?(file: File): Promise<string>;
+  speechFormat?: string;
 }
 
 function conversationOf({ scope, steps }: Chat, limit: number): Conversation {
@@ -99,6 +106,7 @@ export class Chats {
   forget(scope: string): void {
     this.#catalog.failedSteps(scope).clear();
     this.#catalog.unansweredRuns(scope).clear();
+    this.#catalog.routed.forget(scope);
   }
 
   /** Stops the agent's chats. False if it had none. */
@@ -111,7 +119,10 @@ export class Chats {
 
   async #answer(mind: Mind, chat: Chat): Promise<ChatReply> {
     const { signal, onEvent: send, scope, failedRun } = chat;
-    const prepared = await mind.prepare(conversationOf(chat, mind.agent.history_limit), signal);
+    const prepared = await mind.prepare(await routed(mind, chat), signal).catch((error) => {
+      if (GraphError.is(error) && error.code === "invalid-input") chat.onBadInput?.();
+      throw error;
+    });
     const run = failedRun ?? crypto.randomUUID();
     const answerFilter = new AnswerFilter(
       failedRun ? await mind.runs.runtime.plan(run) : prepared.graph.plan,
@@ -132,10 +143,37 @@ export class Chats {
     if (status === "cancelled") throw stopped();
     if (error && chat.onBadInput && (await isDueToInput(mind, run, error, signal))) chat.onBadInput();
     if (error) throw new GraphError("run-failed", explainToCaller(run, error));
-    const text = answerOf(output);
+    const { text, media } = answerWithMedia(output);
     for (const chunk of answerFilter.finish(text)) send(chunk);
     this.#catalog.unload(scope, prepared.loaded);
-    return { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
+    const reply = { text, run, inputTokens: usage.inputTokens, outputTokens: usage.outputTokens, isCut };
+    if (!chat.keep) return reply;
+    const call = { run, namespace: CHAT_NAMESPACE, signal, format: chat.speechFormat };
+    const { files, problem } = await mediaOfReply(mind, { text, media }, call);
+    if (files.length === 0 && !problem) return reply;
+    return { ...reply, media: await Promise.all(files.map(chat.keep)), problem };
+  }
+}
+
+async function routed({ agent, router, log }: Mind, chat: Chat): Promise<Conversation> {
+  const [given, { signal }] = [conversationOf(chat, agent.history_limit), chat];
+  try {
+    const conversation = await routeChat(router, given, { namespace: CHAT_NAMESPACE, signal });
+    if (!agent.graph) refuseUnheard(conversation);
+    return conversation;
+  } catch (error) {
+    if (signal.aborted) throw stopped();
+    const isBad = error instanceof BadInput;
+    if (isBad) chat.onBadInput?.();
+    if (isBad && error.code === "invalid-input") throw error;
+    // The model's own words may name its address.
+    log(`A chat's file was not read. ${messageOf(error)}`);
+    throw isBad
+      ? new GraphError("invalid-input", "The recording or picture could not be read.")
+      : new GraphError(
+          "run-failed",
+          "The model for recordings or pictures is not available. Try again later.",
+        );
   }
 }
 

@@ -1,14 +1,15 @@
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import type { Agent } from "../config/agent.ts";
+import { type Agent, providersOf } from "../config/agent.ts";
 import { type Config, parseAgent, secretsOf } from "../config/load.ts";
 import { SETTLE_MS } from "../config/shape.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import { Servers } from "../models/servers.ts";
 import { KeptRuns } from "../sources/kept-runs.ts";
 import { Executables } from "../tools/executables.ts";
-import { Mind, type Shared } from "../turns/mind.ts";
+import { Mind } from "../turns/mind.ts";
+import type { Shared } from "../turns/shared.ts";
 import { CHAT_NAMESPACE, Chats } from "./chats.ts";
 import { type Flow, flowOf, isOnCycle } from "./cycles.ts";
 import { noteMoves } from "./moves.ts";
@@ -182,7 +183,9 @@ export class Colony {
   async #add(agents: readonly Agent[]): Promise<void> {
     const { catalog, servers } = this.#shared;
     await servers.keep(
-      [...this.#agents, ...agents].flatMap(({ provider }) => (provider?.type === "openai" ? provider : [])),
+      [...this.#agents, ...agents]
+        .flatMap(providersOf)
+        .flatMap((provider) => (provider.type === "openai" ? provider : [])),
     );
     const added = agents.map((agent) => {
       const { runtime } = this.#shared;

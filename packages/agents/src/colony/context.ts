@@ -23,6 +23,6 @@ export interface TurnContext {
 type Reason = "interrupted" | "stopped";
 
 export type Ending =
-  | { kind: "answered"; text: string; run: string; isCut: boolean }
+  | { kind: "answered"; text: string; run: string; isCut: boolean; isHushed?: boolean; files?: string[] }
   | { kind: Reason | "spent" | "empty" }
   | { kind: "failed"; verdict: Verdict; error: ErrorInfo; paths: string[] };

@@ -124,10 +124,11 @@ export class AgentRunner {
 
   note(paths: string[], interrupts = true): void {
     this.#scan(async () => {
-      if (!(await this.#scanner.note(paths))) return;
+      const inputs = await this.#scanner.note(paths);
+      if (inputs.length === 0) return;
       // New input interrupts a model's turn, but only so often, or a steady flow would never get an answer.
       if (interrupts && this.#interruptions < this.mind.agent.max_interruptions)
-        this.#current?.turn.interrupt();
+        this.#current?.turn.interruptFor(inputs);
       this.wake();
     });
   }
@@ -179,6 +180,7 @@ export class AgentRunner {
     clearTimeout(this.#retryTimer);
     const { agent, runs } = this.mind;
     const goesOn = !isShutdown && Boolean(agent.graph);
+    this.mind.leave();
     const abandoned = isShutdown && this.mind.close();
     if (goesOn) runs.leave();
     if (!goesOn || runs.open.length === 0) this.#current?.turn.controller.abort("interrupted");
@@ -246,7 +248,10 @@ export class AgentRunner {
 
   #ended(ending: Ending, request: Request | undefined): void {
     const { log, agent } = this.mind;
-    this.#interruptions = ending.kind === "interrupted" ? this.#interruptions + 1 : 0;
+    this.#interruptions =
+      ending.kind === "interrupted" || (ending.kind === "answered" && ending.isHushed)
+        ? this.#interruptions + 1
+        : 0;
     if (ending.kind === "interrupted" || ending.kind === "empty") return;
     if (ending.kind === "failed") {
       this.#failed(ending, request);
@@ -256,8 +261,9 @@ export class AgentRunner {
     this.#problem = undefined;
     this.#hasFailed = false;
     if (ending.kind === "answered") {
-      log(`Answered in run ${ending.run}.`);
-      request?.resolve(ending);
+      log(`Answered in run ${ending.run}.${ending.isHushed ? " Its speech was cut short." : ""}`);
+      const { isHushed: _, ...reply } = ending;
+      request?.resolve(reply);
     } else if (ending.kind === "stopped") {
       log("The turn was stopped.");
       request?.reject(new GraphError("cancelled", "The turn was stopped."));

@@ -1,13 +1,16 @@
+import { basename } from "node:path";
 import type { JournalEvent } from "@graph/runtime";
-import { answerOf } from "@graph/server/internal";
 import { type ErrorInfo, errorInfo, GraphError } from "@graph/spec/errors";
 import type { Turn } from "../folders/catalog.ts";
 import { Outputs } from "../folders/outputs.ts";
+import { BadInput } from "../models/media-model.ts";
 import { causeOf } from "../turns/causes.ts";
+import { answerWithMedia } from "../turns/graph-media.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
 import type { Followed, Following } from "../turns/runs.ts";
 import type { Ending, TurnContext } from "./context.ts";
 import type { Verdict } from "./recovery.ts";
+import { NAMESPACE, type Signals, TurnMedia } from "./turn-media.ts";
 
 const RUN_GONE: ErrorInfo = {
   code: "unknown-run",
@@ -31,14 +34,16 @@ export class TurnRun {
   readonly #context: TurnContext;
   readonly #turn: Turn;
   readonly #outputs: Outputs;
+  readonly #media: TurnMedia;
   readonly #following: Omit<Following, "id">;
 
-  constructor(mind: Mind, context: TurnContext, turn: Turn, following: Omit<Following, "id">) {
+  constructor(mind: Mind, context: TurnContext, turn: Turn, following: Omit<Following, "id"> & Signals) {
     this.#mind = mind;
     this.#context = context;
     this.#turn = turn;
     this.#following = following;
     this.#outputs = new Outputs(mind.agent, context.catalog, turn);
+    this.#media = new TurnMedia(mind, context.catalog, turn, this.#outputs, following);
   }
 
   /** Without `prepared`, the run was begun earlier. */
@@ -46,7 +51,9 @@ export class TurnRun {
     const [{ agent, runs }, turn] = [this.#mind, this.#turn];
     const outcome: Outcome =
       turn.staged === undefined
-        ? await this.#outcomeOf(await this.#attempt(prepared), prepared !== undefined)
+        ? await this.#attempt(prepared)
+            .then((attempt) => this.#outcomeOf(attempt, prepared !== undefined))
+            .finally(() => this.#media.abandon())
         : { kind: "answered", text: "", run: turn.run, isCut: false };
     const paths = this.#context.catalog.byIds(turn.inputs).map(({ path }) => path);
     const ending = outcome.kind === "failed" ? { ...outcome, paths } : outcome;
@@ -67,17 +74,21 @@ export class TurnRun {
       status === "failed" && !signal.aborted && this.#isHeld() && this.#context.recovery.mayResume;
     const wasTried = resumes || status === "running" || status === "paused";
     try {
-      if (wasTried)
-        outputs.open(agent.graph ? (prepared?.graph.plan ?? (await runs.runtime.plan(turn.run))) : undefined);
+      if (wasTried) {
+        const plan = prepared?.graph.plan ?? (await runs.runtime.plan(turn.run));
+        outputs.open(agent.graph ? plan : undefined);
+        this.#media.open(plan);
+      }
       const hear: Following["onEvent"] = (event, run) => {
         onEvent(event, run);
         outputs.write(event);
+        this.#media.hear(event);
       };
       const result = await runs.follow(
         { id: turn.run, signal, onEvent: hear },
-        prepared ? { ...prepared, namespace: "agents" } : resumes ? "resume" : wasTried ? "join" : "look",
+        prepared ? { ...prepared, namespace: NAMESPACE } : resumes ? "resume" : wasTried ? "join" : "look",
       );
-      if (result.ok) outputs.finish(answerOf(result.output));
+      if (result.ok) outputs.finish(answerWithMedia(result.output).text);
       return { result, wasTried };
     } catch (refusal) {
       // The run is safe, and the turn is taken up again later.
@@ -100,8 +111,7 @@ export class TurnRun {
 
   async #outcomeOf({ result, refusal, wasTried }: Attempt, isNew: boolean): Promise<Outcome> {
     const [{ agent }, turn, { signal }] = [this.#mind, this.#turn, this.#following];
-    if (result?.ok)
-      return { kind: "answered", text: answerOf(result.output), run: turn.run, isCut: result.isCut };
+    if (result?.ok) return this.#answered(result);
     if (result?.status === "cancelled") {
       if (signal.aborted && !agent.graph) return { kind: signal.reason };
       // A cancel that did not come from here is a person's, who wants no second try. Only a model's turn can have been
@@ -128,6 +138,17 @@ export class TurnRun {
     return failed(signal.reason === "stopped" ? "set-aside" : verdict);
   }
 
+  /** If a model for speech or pictures is down, this throws, and the turn is taken up again with the text that it has. */
+  async #answered({ output, isCut }: Followed): Promise<Outcome> {
+    try {
+      const isHushed = !(await this.#media.finish(output));
+      return { kind: "answered", text: answerWithMedia(output).text, run: this.#turn.run, isCut, isHushed };
+    } catch (error) {
+      if (!(error instanceof BadInput)) throw error;
+      return { kind: "failed", verdict: "set-aside", error: { code: error.code, message: error.message } };
+    }
+  }
+
   async #judge(error: ErrorInfo, { result, wasTried }: Attempt, inputs: number): Promise<Verdict> {
     const [mind, { run, untried = [] }] = [this.#mind, this.#turn];
     const { call, probe } = result ? await mind.runs.failedCall(run, error, this.#following.signal) : {};
@@ -145,7 +166,9 @@ export class TurnRun {
     const isAnswered = ending.kind === "answered" || ending.kind === "stopped";
     const isSetAside = ending.kind === "failed" && ending.verdict === "set-aside";
     catalog.transaction(() => {
-      paths.push(...outputs.publish());
+      const files = outputs.publish();
+      if (ending.kind === "answered") ending.files = files.filter((path) => basename(path) !== turn.staged);
+      paths.push(...files);
       catalog.setTurn(agent.name, undefined);
       if (isAnswered) catalog.markAnswered(turn.inputs);
       if (ending.kind === "answered")

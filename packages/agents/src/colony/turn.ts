@@ -1,10 +1,13 @@
 import { dirname } from "node:path";
 import { errorInfo, GraphError } from "@graph/spec/errors";
+import { mediaTypeOf } from "../context/media.ts";
 import type { Row, Turn } from "../folders/catalog.ts";
 import { readFolders } from "../folders/history.ts";
+import { FOLDERS } from "../routes/routed-texts.ts";
 import type { Mind, Prepared } from "../turns/mind.ts";
 import type { Ending, TurnContext } from "./context.ts";
 import { Interruption } from "./interruption.ts";
+import { NAMESPACE } from "./turn-media.ts";
 import { TurnRun } from "./turn-run.ts";
 
 /** One turn: it chooses its inputs, reads the folders and runs the agent. */
@@ -15,13 +18,36 @@ export class FolderTurn {
   readonly #context: TurnContext;
   /** Only a model's turn has one, and only if the next turn would take the new input along with its own. */
   #interruption: Interruption | undefined;
+  readonly #hush = new AbortController();
+  #hearing: Promise<void> = Promise.resolve();
 
   constructor(mind: Mind, context: TurnContext) {
     this.#mind = mind;
     this.#context = context;
   }
 
-  interrupt(): void {
+  /** Speech ends at once, also in a turn that goes on. A recording counts only once words have been heard in it. */
+  interruptFor(inputs: readonly { path: string; hash: string }[]): void {
+    const [{ router, mediaModels }, { signal }] = [this.#mind, this.controller];
+    // A camera's frames would never let an answer be spoken to its end.
+    const counted = inputs.filter(
+      ({ path }) => !(mediaModels.speak && mediaTypeOf(path)?.startsWith("image/")),
+    );
+    if (counted.some(({ path }) => router.jobFor(path) !== "transcribe")) return void this.#interrupt();
+    this.#hearing = this.#hearing.then(async () => {
+      for (const { path: reference, hash } of counted) {
+        if (this.#hush.signal.aborted || this.#mind.leaving.aborted) return;
+        const read = router.read({ reference, hash, scope: FOLDERS }, { namespace: NAMESPACE, signal });
+        // The turn that takes the file deals with a failure.
+        const text = await read.catch(() => undefined);
+        if (text === undefined) return;
+        if (text !== "") this.#interrupt();
+      }
+    });
+  }
+
+  #interrupt(): void {
+    this.#hush.abort();
     this.#interruption?.ask();
   }
 
@@ -36,7 +62,14 @@ export class FolderTurn {
     let inputs: Row[] | undefined;
     try {
       const { graph, ...needs } = await mind.needs(signal);
-      const read = await readFolders(mind.agent, catalog, { ...needs, most, withheld: recovery.withheld });
+      const routing = { router: mind.router, namespace: NAMESPACE, signal };
+      const read = await readFolders(mind.agent, catalog, {
+        ...needs,
+        ...routing,
+        most,
+        withheld: recovery.withheld,
+      });
+      for (const path of read.silent) mind.log(`No speech was heard in "${path}".`);
       for (const path of read.changed) this.#context.unsettled(path);
       if (read.unreadable) return this.#refuse([read.unreadable.row], read.unreadable.error);
       inputs = read.inputs;
@@ -65,6 +98,9 @@ export class FolderTurn {
           catalog.markAnswered((inputs ?? catalog.pending(name, most)).map(({ id }) => id));
         return { kind: signal.reason };
       }
+      // It has no file for a graph that needs one.
+      if (isGraph && inputs?.length && GraphError.is(error) && error.code === "invalid-input")
+        return this.#refuse(inputs, error);
       // Any other input can be shortened to fit.
       const exempt = inputs?.findLast(({ path }) => mind.agent.excluded_from_summary.includes(dirname(path)));
       if (exempt && GraphError.is(error) && error.code === "too-large") return this.#refuse([exempt], error);
@@ -120,6 +156,7 @@ export class FolderTurn {
     this.run = turn.run;
     return new TurnRun(this.#mind, this.#context, turn, {
       signal: this.controller.signal,
+      hush: this.#hush.signal,
       onEvent: (event) => this.#interruption?.hear(event),
     }).finish(prepared);
   }

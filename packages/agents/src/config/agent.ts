@@ -6,6 +6,7 @@ import type { Place } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
 import { digest } from "../digest.ts";
 import { BUILT_IN } from "../tools/names.ts";
+import { checkMediaModels, type MediaModels, mediaModelsOf } from "./media-models.ts";
 import { checkProvider, type ProviderSettings, providerOf, serverAdvice } from "./provider.ts";
 import type { WrittenAgent, WrittenConfig } from "./shape.ts";
 import { checkSources, type Source, sourcesOf } from "./sources.ts";
@@ -39,6 +40,8 @@ export interface Agent
   /** Its entry in the config, unchanged. The agents that it spawns start from a copy. */
   written: WrittenAgent;
   provider?: ProviderSettings;
+  /** Those of `route` and `answer_in`. */
+  mediaModels: MediaModels;
   /** Set if it has no usable provider: the reason, for its status. */
   unavailable?: string;
   sources: Source[];
@@ -72,6 +75,7 @@ export function agentOf(name: string, written: WrittenAgent, config: WrittenConf
     written,
     host: written.host ?? config.default_host,
     provider: provider && providerOf(provider, written.model, model),
+    mediaModels: mediaModelsOf(written, config),
     unavailable:
       provider || written.graph ? undefined : serverAdvice(key, model, Object.keys(models).indexOf(key)),
     sources,
@@ -96,11 +100,15 @@ export function foldersOf({ inputs, output, system, stream_output, tool_output }
   return [...new Set([...inputs, ...output, ...system, stream_output ?? [], tool_output ?? []].flat())];
 }
 
+export const providersOf = ({ provider, mediaModels }: Agent): ProviderSettings[] =>
+  [provider ?? [], Object.values(mediaModels).map((model) => model.provider)].flat();
+
 export function checkAgent(agent: Agent, { models = {} }: WrittenConfig, place: Place): void {
   const { name, model, graph, provider } = { ...agent.written, name: agent.name };
   if (!/^[^\p{Cc}]{1,100}$/u.test(name))
     place.error("invalid-value", "An agent's name must be one line of up to 100 characters.", { key: true });
   if (provider) checkProvider(provider, place.at("provider"));
+  checkMediaModels(agent.written, { models }, place);
   if (graph !== undefined && (model !== undefined || provider || agent.tools.length > 0)) {
     const message =
       'A graph has its own models and tools. Remove "graph", or "model", "provider" and "tools".';

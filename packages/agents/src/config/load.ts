@@ -5,11 +5,11 @@ import { readText } from "@graph/plugin-files";
 import { realPath } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic, parseDocument } from "@graph/spec";
 import { didYouMean, GraphError } from "@graph/spec/errors";
-import { nearest, Place, readShape, stands } from "@graph/spec/internal";
+import { lowerPrice, nearest, Place, readShape, stands } from "@graph/spec/internal";
 import { getOwn, isObject, type Json, type JsonObject } from "@graph/spec/json";
 import { digest } from "../digest.ts";
 import { passwordIn, withBareUrls } from "../sources/secrets.ts";
-import { type Agent, agentOf, checkAgent } from "./agent.ts";
+import { type Agent, agentOf, checkAgent, providersOf } from "./agent.ts";
 import { type Placement, placementOf } from "./hosts.ts";
 import { checkProvider, serverAdvice } from "./provider.ts";
 import { AGENT, CONFIG, type WrittenAgent, type WrittenConfig } from "./shape.ts";
@@ -96,6 +96,7 @@ export function parseConfig(text: string, file: string, dir: string): Config {
     );
     for (const agent of agents) checkAgent(agent, written, place.at("agents", agent.name));
     for (const [position, [key, model]] of Object.entries(written.models ?? {}).entries()) {
+      if (model.price) lowerPrice(model.price, place.at("models", key, "price"));
       if (model.provider) checkProvider(model.provider, place.at("models", key, "provider"));
       else if (
         !agents.some((agent) => agent.model === key) ||
@@ -149,9 +150,9 @@ export function sectionsOn(host: string | undefined, { sections, placement }: Co
 
 /** The config's keys and tokens, as variables whose names make the runtime keep their values out of journals. */
 export function secretsOf({ agents, sections }: Config): Record<string, string> {
-  const keys = agents.flatMap(({ provider }) =>
-    provider?.type === "plugin" ? [] : (provider?.apiKey ?? []),
-  );
+  const keys = agents
+    .flatMap(providersOf)
+    .flatMap((provider) => (provider.type === "plugin" ? [] : (provider.apiKey ?? [])));
   const tokens = [...sections.values()]
     .flatMap((section) => (isObject(section) ? Object.entries(section) : []))
     .filter(([key, value]) => SECRET.test(`${key}: x`) && typeof value === "string")

@@ -1,6 +1,6 @@
-import { lowerQuirks, type Place } from "@graph/spec/internal";
+import { lowerPrice, lowerQuirks, type Place } from "@graph/spec/internal";
 import { getOwn } from "@graph/spec/json";
-import type { ChatQuirks } from "@graph/spec/plan";
+import type { ChatQuirks, ModelEntry } from "@graph/spec/plan";
 import type { WrittenModel, WrittenProvider } from "./shape.ts";
 
 export interface ServerSettings {
@@ -11,7 +11,12 @@ export interface ServerSettings {
   startupSeconds: number;
 }
 
-export type ProviderSettings = { model: string; context?: number; quirks?: Partial<ChatQuirks> } & (
+export type ProviderSettings = {
+  model: string;
+  context?: number;
+  quirks?: Partial<ChatQuirks>;
+  prices?: Pick<ModelEntry, "price" | "unitPrice">;
+} & (
   | ({ type: "openai" } & ServerSettings)
   | { type: "plugin"; command: string }
   | { type: "vendor"; vendor: string; baseUrl?: string; apiKey?: string }
@@ -47,17 +52,22 @@ export function providerOf(
   model: WrittenModel,
 ): ProviderSettings {
   const context = written.max_seq_len ?? model.max_seq_len;
+  // The config's check reports what is wrong with a price. An agent's own provider is another model than the priced one.
+  const prices =
+    model.price && written === model.provider
+      ? lowerPrice(model.price, { damaged: true } as Place)
+      : undefined;
   if (written.type === "plugin") {
     const { name = "" } = written;
     const command = /[/\\]|^ag-provider-/.test(name) ? name : `ag-provider-${name}`;
-    return { type: "plugin", command, model: written.model ?? key ?? "default", context };
+    return { type: "plugin", command, model: written.model ?? key ?? "default", context, prices };
   }
   const quirks = written.quirks && lowerQuirks(written.quirks);
   const variable = written.api_key_env;
   const apiKey = written.api_key ?? (variable && (getOwn(process.env, variable) ?? ""));
   if (written.type !== "openai") {
     const { type: vendor, api_base: baseUrl, model = "" } = written;
-    return { type: "vendor", vendor, baseUrl, apiKey, model, context, quirks };
+    return { type: "vendor", vendor, baseUrl, apiKey, model, context, quirks, prices };
   }
   return {
     type: "openai",
@@ -68,6 +78,7 @@ export function providerOf(
     model: written.model ?? "default",
     context,
     quirks,
+    prices,
   };
 }
 

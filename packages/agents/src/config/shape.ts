@@ -1,4 +1,4 @@
-import { quirksShape } from "@graph/spec/internal";
+import { priceShape, quirksShape } from "@graph/spec/internal";
 import * as v from "valibot";
 
 // The keys of config.yaml. Those that are `ignored` belonged to a model that ran inside the daemon.
@@ -80,6 +80,7 @@ const COMPRESSION = v.object({
 
 const MODEL = v.object({
   provider: v.optional(PROVIDER),
+  price: v.optional(priceShape),
   system_prompt_mode: mode,
   max_seq_len: count(64),
   id: ignored,
@@ -125,6 +126,29 @@ const SOURCE = v.object({
   keep_files: count(1, 10_000),
 });
 
+/** The name of a model, or that with settings. */
+const modelWith = <Settings extends v.ObjectEntries>(settings: Settings) =>
+  v.optional(v.union([name, v.object({ model: name, ...settings })]));
+
+const ROUTE = v.object({
+  audio: modelWith({ language: v.optional(name), prompt: text }),
+  image: modelWith({ prompt: text, max_len: count(1) }),
+});
+
+export const SPEECH_FORMAT = v.picklist(["wav", "mp3", "opus", "aac", "flac"]);
+
+const ANSWER_IN = v.object({
+  speech: modelWith({
+    voice: v.optional(name),
+    instructions: text,
+    format: v.optional(SPEECH_FORMAT),
+  }),
+  image: modelWith({
+    size: v.optional(v.pipe(v.string(), v.regex(/^\d+x\d+$/, "a size such as 1024x1024"))),
+    quality: v.optional(name),
+  }),
+});
+
 export const AGENT = v.object({
   host,
   inputs: paths,
@@ -135,6 +159,8 @@ export const AGENT = v.object({
   model: text,
   graph: v.optional(name),
   provider: v.optional(PROVIDER),
+  route: v.optional(ROUTE),
+  answer_in: v.optional(ANSWER_IN),
   prompt: text,
   system_prompt_mode: mode,
   history_limit: count(0),

@@ -6,6 +6,8 @@ export interface Entry {
   text: string;
   /** Paths, or `data:` URLs. */
   media?: string[];
+  /** The file that its text was read from. */
+  path?: string;
   /** What a tool's result answers. */
   call?: ToolCall;
   /** It reaches the model as it is, always. */

@@ -1,6 +1,7 @@
 import { dirname, relative, resolve } from "node:path";
 import type { ToolCall } from "@graph/runtime";
 import { Database } from "../database.ts";
+import { RoutedTexts } from "../routes/routed-texts.ts";
 import { Marks } from "./marks.ts";
 import { PassedOver } from "./passed-over.ts";
 import { MIGRATIONS } from "./schema.ts";
@@ -54,6 +55,8 @@ export interface Turn {
    * The output's final name, set once the hidden file is complete. If the hidden file is gone, the rename has happened.
    */
   staged?: string;
+  /** The names of its pictures and other files, set once their hidden files are complete. */
+  media?: string[];
   /** The tool results that it was sent, and that no answered turn has had. */
   untried?: number[];
   /** Its run has failed before, and is to be resumed. */
@@ -64,9 +67,10 @@ const COLUMNS = "id, role, path, stamp, hash, place, origin, call, is_pending, f
 /** By `is_pending`. */
 const STATES = ["answered", "pending", "set-aside"] as const;
 
-/** What the leader knows of the folders: the order of their files, and which have been answered. It holds no text of theirs. */
+/** What the leader knows of the folders: the order of their files, and which have been answered. */
 export class Catalog {
   readonly transfers: Transfers;
+  readonly routed: RoutedTexts;
   readonly #database: Database;
   /** Paths are stored from here, so that a project can be moved. */
   readonly #dir: string;
@@ -75,6 +79,7 @@ export class Catalog {
     this.#database = new Database(path, MIGRATIONS, { isExclusive: true });
     this.#dir = dir;
     this.transfers = new Transfers(this.#database, dir);
+    this.routed = new RoutedTexts(this.#database);
   }
 
   transaction<T>(work: () => T): T {
@@ -169,6 +174,16 @@ export class Catalog {
   /** Each other host with each folder that has been sent to it. */
   lanes(): Marks {
     return new Marks(this.#database, "lanes");
+  }
+
+  /** The sentences of the agent's latest answer that have been spoken. */
+  spoken(agent: string): Marks {
+    return new Marks(this.#database, `spoken ${agent}`);
+  }
+
+  /** The runs of one of the agent's media models that have not ended. */
+  begunCalls(agent: string, job: string): Marks {
+    return new Marks(this.#database, `calls ${job} ${agent}`);
   }
 
   passedOver(agent: string, log: (line: string) => void): PassedOver {

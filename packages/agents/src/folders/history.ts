@@ -3,6 +3,9 @@ import { readText } from "@graph/plugin-files";
 import type { Agent } from "../config/agent.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { isMedia } from "../context/media.ts";
+import { BadInput } from "../models/media-model.ts";
+import { FOLDERS } from "../routes/routed-texts.ts";
+import type { Routed, Router, Routing } from "../routes/router.ts";
 import type { Catalog, Row } from "./catalog.ts";
 import { type Found, statAll } from "./files.ts";
 import { stampOf } from "./scanner.ts";
@@ -32,6 +35,7 @@ async function entryOf(
     };
   if (role !== "user") return entry;
   if (isMedia(path)) entry.media = [path];
+  else entry.path = path;
   if (agent.excluded_from_summary.includes(dirname(path))) entry.isExempt = true;
   if (agent.prepend_file_metadata)
     entry.text = `Path: ${path}\nModified: ${new Date(found.mtimeMs).toISOString()}\nSize: ${found.size} bytes\n---\n${text}`;
@@ -43,7 +47,16 @@ interface Read {
   entry: Entry;
 }
 
-export interface Wanted {
+const routedOf = ({ path, hash }: Row): Routed => ({ reference: path, hash, scope: FOLDERS });
+
+/** The entry with the text of its recording or picture in that file's place. */
+const withText = ({ media: _, ...entry }: Entry, text: string): Entry => ({
+  ...entry,
+  text: entry.text + text,
+});
+
+export interface Wanted extends Routing {
+  router: Router;
   /** In tokens. */
   room: number;
   /** The most inputs to take. */
@@ -57,13 +70,16 @@ interface Taken {
   taken: Read[];
   /** Inputs that have been written to since they settled. They have left the queue. */
   changed: string[];
+  /** Recordings without speech, which need no answer. */
+  silent: string[];
   /** The next input, if it cannot be read. */
   unreadable?: { row: Row; error: unknown };
 }
 
 /** Of the unanswered inputs it takes as many as fit `room`, and at least one. */
-async function takeInputs(agent: Agent, catalog: Catalog, { room, most }: Wanted): Promise<Taken> {
-  const [taken, changed]: [Read[], string[]] = [[], []];
+async function takeInputs(agent: Agent, catalog: Catalog, wanted: Wanted): Promise<Taken> {
+  const { room, most, router } = wanted;
+  const [taken, changed, silent]: [Read[], string[], string[]] = [[], [], []];
   let [tokens, media] = [0, 0];
   for (const row of catalog.pending(agent.name, Math.min(most, MOST_INPUTS))) {
     const [found] = await statAll([row.path]);
@@ -72,19 +88,36 @@ async function takeInputs(agent: Agent, catalog: Catalog, { room, most }: Wanted
       // Read now, it might be half written, and would be taken again once it has settled.
       if (found && stampOf(found) === row.stamp) entry = await entryOf(agent, row, found);
     } catch (error) {
-      return { taken, changed, ...(taken.length === 0 && { unreadable: { row, error } }) };
+      return { taken, changed, silent, ...(taken.length === 0 && { unreadable: { row, error } }) };
     }
     if (!entry) {
       catalog.remove(row.id);
       changed.push(row.path);
       continue;
     }
-    tokens += tokensIn([entry]) + 4;
     media += entry.media?.length ?? 0;
-    if (taken.length > 0 && (tokens > room / 2 || media > MOST_NEW_MEDIA)) break;
+    if (taken.length > 0 && media > MOST_NEW_MEDIA) break;
+    if (router.jobFor(row.path)) {
+      let text: string;
+      try {
+        text = await router.read(routedOf(row), wanted);
+      } catch (error) {
+        if (taken.length > 0 && !wanted.signal.aborted) break;
+        if (error instanceof BadInput) return { taken, changed, silent, unreadable: { row, error } };
+        throw error;
+      }
+      if (text === "") {
+        catalog.markAnswered([row.id]);
+        silent.push(row.path);
+        continue;
+      }
+      entry = withText(entry, text);
+    }
+    tokens += tokensIn([entry]) + 4;
+    if (taken.length > 0 && tokens > room / 2) break;
     taken.push({ row, entry });
   }
-  return { taken, changed };
+  return { taken, changed, silent };
 }
 
 /** The next turn's conversation, its inputs, and the place of its answer. */
@@ -105,6 +138,8 @@ export async function readFolders(
       row.role === "tool" ? entryOf(agent, row, found, WITHHELD) : undefined,
     );
     if (!entry) return [];
+    const text = entry.media && wanted.router.jobFor(row.path) && wanted.router.known(routedOf(row));
+    if (text !== undefined) return text === "" ? [] : { row, entry: withText(entry, text) };
     return { row, entry: withheld.has(row.id) ? { ...entry, text: WITHHELD } : entry };
   };
   const read = async (rows: Row[]): Promise<Read[]> => (await Promise.all(rows.map(readOne))).flat();
@@ -133,6 +168,15 @@ export async function readFolders(
   }
   for (const folder of wanted.hasHistory ? exempt : [])
     older.push(...(await read(catalog.inFolder(name, folder).filter(isExempt))));
+
+  const unrouted = older
+    .filter(({ row, entry }) => entry.media && wanted.router.jobFor(row.path))
+    .sort((a, b) => a.row.place - b.row.place);
+  const texts = await wanted.router.readOld(
+    unrouted.map(({ row }) => routedOf(row)),
+    wanted,
+  );
+  for (const [at, each] of unrouted.entries()) each.entry = withText(each.entry, texts[at] || "[Silence]");
 
   // An input that is tried again is newer than the results of its calls.
   const rank = ({ row }: Read): number => Number(row.role !== "user");

@@ -16,6 +16,7 @@ import { makePrivate, makePrivateFolder } from "@graph/runtime/internal";
 import { AnswerFilter } from "@graph/server/internal";
 import type { Agent } from "../config/agent.ts";
 import { digest } from "../digest.ts";
+import { isSpeech } from "../speech/speech-files.ts";
 import { finishedCalls } from "../turns/calls.ts";
 import type { Catalog, Row, Turn } from "./catalog.ts";
 import { stampOf } from "./scanner.ts";
@@ -102,10 +103,26 @@ export class Outputs {
     this.#catalog.setTurn(this.#agent.name, turn);
   }
 
-  /** Renames the hidden file to its final name. Returns that path, if there was an answer. */
+  /** Writes the answer's other files to hidden names, and records their final ones. */
+  stageMedia(files: readonly [name: string, bytes: Uint8Array][]): void {
+    const [folder] = this.#agent.output;
+    if (folder === undefined || files.length === 0) return;
+    makePrivateFolder(folder);
+    for (const [name, bytes] of files)
+      writeFileSync(join(folder, `.${name}`), bytes, { flush: true, mode: PRIVATE });
+    this.#turn.media = files.map(([name]) => name);
+    this.#catalog.setTurn(this.#agent.name, this.#turn);
+  }
+
+  /** Renames the hidden files to their final names, the text last. Returns those paths. */
   publish(): string[] {
-    const [hidden, { staged }] = [this.#hidden, this.#turn];
-    if (hidden === undefined || staged === undefined) return [];
+    const [hidden, { staged, media = [] }] = [this.#hidden, this.#turn];
+    if (hidden === undefined) return [];
+    const paths = media.flatMap((name) => this.#publish(join(dirname(hidden), `.${name}`), name));
+    return staged === undefined ? paths : [...paths, ...this.#publish(hidden, staged)];
+  }
+
+  #publish(hidden: string, staged: string): string[] {
     let path = join(dirname(hidden), staged);
     if (existsSync(hidden)) {
       // After a crash, the name may have been taken meanwhile.
@@ -113,7 +130,7 @@ export class Outputs {
       renameSync(hidden, path);
     }
     if (!existsSync(path)) return [];
-    this.#enter("assistant", path);
+    if (!isSpeech(path)) this.#enter("assistant", path);
     return [path];
   }
 

@@ -5,12 +5,13 @@ import { messageOf } from "@graph/spec/errors";
 import { type Agent, foldersOf } from "../config/agent.ts";
 import { isMedia } from "../context/media.ts";
 import { digest } from "../digest.ts";
+import { isSpeech } from "../speech/speech-files.ts";
 import type { Catalog, Role, Row } from "./catalog.ts";
 import { type Found, isTemporary, pathsIn, statAll } from "./files.ts";
 import { isThere, type PassedOver } from "./passed-over.ts";
 
 /** What agents keep in an output folder, which may be another's input. */
-const OWN_NAME = /^\.(out-\d+\.txt|tool-.*-\d+\.txt|arriving-\w+|agent_context)$|^tool_output$/;
+const OWN_NAME = /^\.(out-\d+[\w.-]*|tool-.*-\d+\.txt|arriving-\w+|agent_context)$|^tool_output$/;
 const MOST_NAMED = 20;
 
 export const stampOf = ({ size, mtimeMs }: Omit<Found, "path">): string => `${size}:${mtimeMs}`;
@@ -80,8 +81,8 @@ export class FolderScanner {
     return files.filter(isFresh).map(({ path }) => path);
   }
 
-  /** Enters these changed files in the catalog. True if there is new input among them. */
-  async note(paths: readonly string[]): Promise<boolean> {
+  /** Enters these changed files in the catalog, and gives those that are new input. */
+  async note(paths: readonly string[]): Promise<{ path: string; hash: string }[]> {
     await this.passOver(paths);
     const read = await this.#read(await statAll(paths));
     return this.#catalog.transaction(() => {
@@ -90,7 +91,7 @@ export class FolderScanner {
         if (known && !existsSync(path)) this.#catalog.remove(known.id);
         if (!isThere(path)) this.#passedOver.forget(path);
       }
-      return read.map((file) => this.#enter(file, { isLive: true })).includes(true);
+      return read.filter((file) => this.#enter(file, { isLive: true }));
     });
   }
 
@@ -114,6 +115,7 @@ export class FolderScanner {
   /** An agent that watches its own output has each file twice: as its answer, and as input. */
   #rolesOf(path: string): Role[] {
     const { inputs, output, tool_output } = this.#agent;
+    if (isSpeech(path)) return [];
     const folder = dirname(path);
     const isTool = folder === tool_output && (!output.includes(folder) || basename(path).startsWith("tool-"));
     const own: Role[] = isTool ? ["tool"] : output.includes(folder) ? ["assistant"] : [];

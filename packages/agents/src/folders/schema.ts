@@ -20,5 +20,17 @@ const SECOND = `
   CREATE INDEX file.sendings_by_path ON sendings (path);
   CREATE TABLE file.arrivals (key TEXT PRIMARY KEY, path TEXT UNIQUE, stamp TEXT, hash TEXT, source TEXT UNIQUE, origin TEXT)`;
 
+// The text of a recording or a picture goes when the last file with that content is removed or changed.
+const ROUTED = `
+  CREATE TABLE file.routed (hash TEXT, scope TEXT, model TEXT, text TEXT NOT NULL, PRIMARY KEY (hash, scope, model));
+  CREATE INDEX file.routed_by_scope ON routed (scope);
+  CREATE INDEX file.entries_by_hash ON entries (hash);
+  CREATE TRIGGER file.entry_removed AFTER DELETE ON entries BEGIN
+    DELETE FROM routed WHERE hash = old.hash AND scope = '' AND NOT EXISTS (SELECT 1 FROM entries WHERE hash = old.hash);
+  END;
+  CREATE TRIGGER file.entry_changed BEFORE INSERT ON entries BEGIN
+    DELETE FROM entries WHERE path = new.path AND agent = new.agent AND role = new.role AND hash != new.hash;
+  END`;
+
 /** The catalog's tables, by version. */
-export const MIGRATIONS: readonly string[] = [FIRST, SECOND];
+export const MIGRATIONS: readonly string[] = [FIRST, SECOND, ROUTED];

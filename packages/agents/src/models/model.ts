@@ -1,6 +1,17 @@
 import { allProviders, openaiCompatible } from "@graph/providers";
 import { processProvider } from "@graph/providers/process";
-import { type Message, type ModelChunk, type ModelRequest, type Provider, runCommand } from "@graph/runtime";
+import {
+  type GenerateRequest,
+  type GenerateResult,
+  type Message,
+  type ModelChunk,
+  type ModelRequest,
+  type Provider,
+  type ProviderCall,
+  runCommand,
+  type TranscribeRequest,
+  type TranscribeResult,
+} from "@graph/runtime";
 import { errorInfo, GraphError, messageOf } from "@graph/spec/errors";
 import type { JsonObject } from "@graph/spec/json";
 import { factsOf } from "@graph/spec/plan";
@@ -9,6 +20,7 @@ import type { ProviderSettings } from "../config/provider.ts";
 import { costOfAll, fit, type Marked, mostTokens } from "../context/fit.ts";
 import { leftOut } from "../context/media.ts";
 import { withSystem } from "../context/request.ts";
+import { unlessAborted } from "../unless-aborted.ts";
 import type { Server, Servers } from "./servers.ts";
 
 const DEFAULT_CONTEXT = 32_768;
@@ -35,6 +47,8 @@ export class Model implements Provider {
   readonly #server: (() => Server) | undefined;
   readonly #log: (line: string) => void;
   readonly #dir: string;
+  /** A request that is refused is then not sent again without its media. */
+  readonly #needsMedia: boolean;
   #context: number | undefined;
   #info: Promise<Info> | undefined;
 
@@ -44,7 +58,9 @@ export class Model implements Provider {
     servers: Servers,
     dir: string,
     log: (line: string) => void,
+    { needsMedia = false }: { needsMedia?: boolean } = {},
   ) {
+    this.#needsMedia = needsMedia;
     this.#agent = agent;
     this.#settings = settings;
     this.#log = log;
@@ -85,14 +101,7 @@ export class Model implements Provider {
     const stated = this.#server
       ? this.#server().ready(this.#settings.model)
       : tokens > SMALL_TOKENS && this.#context === undefined && this.#ask().then((info) => info.max_seq_len);
-    const length = await new Promise<unknown>((resolve, reject) => {
-      signal.throwIfAborted();
-      const onAbort = (): void => reject(signal.reason);
-      signal.addEventListener("abort", onAbort);
-      Promise.resolve(stated)
-        .then(resolve, reject)
-        .finally(() => signal.removeEventListener("abort", onAbort));
-    });
+    const length = await unlessAborted<unknown>(stated, signal);
     if (typeof length === "number" && length > 0) this.#context = Math.min(this.#context ?? length, length);
   }
 
@@ -100,6 +109,26 @@ export class Model implements Provider {
     // A vendor's chat model makes no embeddings.
     if (this.#settings.type === "vendor") return undefined;
     return (await this.#provider.embed?.({ ...this.#connection, texts: [text] }, { signal }))?.vectors[0];
+  }
+
+  transcribe(request: TranscribeRequest, call: ProviderCall): Promise<TranscribeResult> {
+    return this.#send(call, () => this.#provider.transcribe?.({ ...request, ...this.#connection }, call));
+  }
+
+  generate(request: GenerateRequest, call: ProviderCall): Promise<GenerateResult> {
+    return this.#send(call, () => this.#provider.generate?.({ ...request, ...this.#connection }, call));
+  }
+
+  async #send<T>({ signal }: ProviderCall, send: () => Promise<T> | undefined): Promise<T> {
+    await this.ready(0, signal);
+    try {
+      const sent = send();
+      if (sent) return await sent;
+      throw new GraphError("invalid-provider", "Its provider can only chat.");
+    } catch (error) {
+      if (Object(error).code === "connection-failed") this.#server?.().recheckHealth();
+      throw passedOn(error);
+    }
   }
 
   async *stream(given: ModelRequest, { signal }: { signal: AbortSignal }): AsyncGenerator<ModelChunk> {
@@ -135,15 +164,12 @@ export class Model implements Provider {
         if (mayRepeat && isTooLong && this.#agent.enable_oom_recovery) {
           this.#context = Math.floor(size * 0.7);
           if (hasBegun) yield { type: "retract" };
-        } else if (!hasBegun && isRefused) {
+        } else if (!hasBegun && isRefused && !this.#needsMedia) {
           this.#log(`The server refused a request with media, which is sent again without: ${message}`);
           messages = withoutMedia(messages, messages.some(hasAudio) ? "audio/" : "");
         } else {
           this.#context = before;
-          // The agent's own `inference_retries` apply, unless the server has said how long to wait.
-          const { retryAfterMs, unbilled } = Object(error);
-          const said = messageOf(error).replace("apiKey option", "api_key or api_key_env");
-          throw retryAfterMs === undefined ? Object.assign(new GraphError(code, said), { unbilled }) : error;
+          throw passedOn(error);
         }
       }
     }
@@ -183,6 +209,14 @@ export class Model implements Provider {
       .catch(() => ({}));
     return this.#info;
   }
+}
+
+/** The agent's own retries apply, unless the server has said how long to wait. */
+function passedOn(error: unknown): unknown {
+  const { retryAfterMs, unbilled } = Object(error);
+  const { code } = errorInfo(error, "model-failed");
+  const said = messageOf(error).replace("apiKey option", "api_key or api_key_env");
+  return retryAfterMs === undefined ? Object.assign(new GraphError(code, said), { unbilled }) : error;
 }
 
 const mediaOf = (message: Message): string[] =>

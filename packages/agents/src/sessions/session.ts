@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { GraphError } from "@graph/spec/errors";
-import { attachmentOf, extensionOf } from "../context/media.ts";
+import { extensionOf, fileOf, mediaTypeOf } from "../context/media.ts";
 import { digest } from "../digest.ts";
 import type { Step } from "../socket/client.ts";
 
@@ -37,6 +37,8 @@ interface Index {
 export type NodeRow = [hash: string, role: string, path: string];
 
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 };
+
+const endingOf = (name: string): string => /^\.\w{1,8}$/.exec(extname(name))?.[0] ?? "";
 
 function writeWhole(path: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), PRIVATE_FOLDER);
@@ -100,6 +102,11 @@ export class Session {
         throw new GraphError("invalid-call", "The session has no message with that hash.");
       index.head = this.#add(index, { role: "assistant", parent, media: [] }, content);
     });
+  }
+
+  /** Keeps a file that was part of an answer, and gives its path. */
+  async keepAnswer(file: File): Promise<string> {
+    return join(this.folder, "media", await this.#keep(file, endingOf(file.name)));
   }
 
   /** The messages from the root to `hash`, or else to the head. */
@@ -183,17 +190,19 @@ export class Session {
     return hash;
   }
 
-  /**
-   * Copies the file under its hash, since the client removes its own. Of a kind that no provider takes, only the name
-   * is kept.
-   */
+  /** Copies the file under its hash, since the client removes its own. Of one that is no media, only the name is kept. */
   async #keepMedia(reference: string): Promise<string> {
     if (dirname(reference) === join(this.folder, "media"))
       return reference.slice(dirname(reference).length + 1);
-    const attachment = await attachmentOf(reference);
-    if (!attachment) return digest(reference) + (/^\.\w{1,8}$/.exec(extname(reference))?.[0] ?? "");
-    const name = digest(attachment.data) + extensionOf(attachment.mediaType);
-    writeWhole(join(this.folder, "media", name), Buffer.from(attachment.data, "base64"));
+    const extension = extensionOf(mediaTypeOf(reference) ?? "");
+    const file = extension && (await fileOf(reference).catch(() => undefined));
+    return file ? this.#keep(file, extension) : digest(reference) + endingOf(reference);
+  }
+
+  async #keep(file: File, extension: string): Promise<string> {
+    const bytes = Buffer.from(await file.arrayBuffer());
+    const name = digest(bytes.toString("base64")) + extension;
+    writeWhole(join(this.folder, "media", name), bytes);
     return name;
   }
 }

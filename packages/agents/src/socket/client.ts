@@ -29,6 +29,10 @@ export interface ChatReply {
   outputTokens: number;
   /** The answer was cut off at `max_len`. */
   isCut: boolean;
+  /** In a session: the paths of its speech, pictures and other files, which stay until the session is reset. */
+  media?: string[];
+  /** Why some of those are missing. */
+  problem?: string;
 }
 
 export interface SourceStatus {

@@ -4,6 +4,7 @@ import { messageOf } from "@graph/spec/errors";
 import * as v from "valibot";
 import type { Chat } from "../colony/chats.ts";
 import type { Colony } from "../colony/colony.ts";
+import { SPEECH_FORMAT } from "../config/shape.ts";
 import { readSystem } from "../folders/system.ts";
 import { Session } from "../sessions/session.ts";
 import { checked, STEPS } from "./arguments.ts";
@@ -76,6 +77,7 @@ export function sessionCommands(
     steps: Step[],
     signal: AbortSignal,
     onEvent: (event: ChatEvent) => void,
+    speechFormat?: string,
   ): Promise<ChatReply> {
     // An unknown agent must leave the session as it is.
     if (!turns.isElsewhere(model)) colony.find(model);
@@ -85,6 +87,8 @@ export function sessionCommands(
       steps: session.steps(head),
       signal,
       onEvent,
+      keep: (file) => session.keepAnswer(file),
+      speechFormat,
     });
     if (reply.text !== "") session.addReply(head, reply.text);
     return reply;
@@ -155,13 +159,14 @@ export function sessionCommands(
       },
     ),
     SessionChat: command(
-      { steps: STEPS, model: text, stream: v.nullish(v.boolean()) },
-      async (session, { steps, model, stream }, { signal, onEvent }) => {
-        if (onEvent) return chat(session, model, steps, signal, onEvent);
+      { steps: STEPS, model: text, stream: v.nullish(v.boolean()), speech_format: v.optional(SPEECH_FORMAT) },
+      async (session, { steps, model, stream, speech_format: format }, { signal, onEvent }) => {
+        if (onEvent) return chat(session, model, steps, signal, onEvent, format);
         const reply = { ok: true, content: null, stream_path: null, media: [], error: null };
         if (stream && !turns.isElsewhere(model) && colony.find(model).mind.agent.stream_output)
           return { ...reply, stream_path: chatIntoFolder(session, model, steps) };
-        return { ...reply, content: (await chat(session, model, steps, signal, () => {})).text };
+        const { text: content, media = [] } = await chat(session, model, steps, signal, () => {}, format);
+        return { ...reply, content, media };
       },
     ),
     // Not in AgentGraph's protocol: gives the current branch, so that a front end need keep no history.

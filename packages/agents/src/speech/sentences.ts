@@ -16,8 +16,7 @@ const GOES_ON = new RegExp(
   `(?:(?<![\\p{L}\\p{N}'’°])(?:${ABBREVIATIONS}|\\p{Lu}|\\p{L}(?:\\.\\s?\\p{L})+)|^[\\s>#"]*\\d+)\\."*\\s+$`,
   "u",
 );
-const BEFORE_NUMBER =
-  /\b(?:No|Fig|Vol|Ch|Sec|Art|pp?|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.\s+$/;
+const BEFORE_NUMBER = /\b(?:No|Fig|Vol|Ch|Sec|Art|pp?|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec)\.\s+$/;
 
 /** Where the first sentence of a line's text ends, if nothing that may still follow could change that. */
 function endOfSentence(text: string, isWhole: boolean): number | undefined {

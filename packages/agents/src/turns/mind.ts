@@ -1,46 +1,27 @@
 import { resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import {
-  type Graph,
-  type Json,
-  load,
-  type RuntimeOptions,
-  type Store,
-  type ToolSource,
-} from "@graph/runtime";
-import { inputOf } from "@graph/server/internal";
+import { type Graph, type Json, load, type ToolSource } from "@graph/runtime";
+import { inputOf, mediaFieldsOf, placesIn } from "@graph/server/internal";
 import { GraphError } from "@graph/spec/errors";
 import { isObject } from "@graph/spec/json";
 import { isSamePlan, type ToolEntry } from "@graph/spec/plan";
 import type { Agent } from "../config/agent.ts";
+import type { MediaJob } from "../config/media-models.ts";
 import { Cache } from "../context/cache.ts";
 import { compress } from "../context/compress.ts";
 import { type Conversation, type Entry, tokensIn } from "../context/entry.ts";
 import { fit, mostTokens } from "../context/fit.ts";
 import { arrange } from "../context/request.ts";
-import type { Catalog } from "../folders/catalog.ts";
 import { type Instructions, readSystem } from "../folders/system.ts";
+import { MediaModel } from "../models/media-model.ts";
 import { Model } from "../models/model.ts";
-import type { Servers } from "../models/servers.ts";
+import { Router } from "../routes/router.ts";
 import { AllowedFolders } from "../tools/allowed-folders.ts";
-import type { Executables } from "../tools/executables.ts";
 import { guidanceOf, type Toolset, toolsetOf } from "../tools/toolset.ts";
+import { inputWithMedia } from "./graph-media.ts";
 import { helperOf } from "./helper.ts";
 import { type TurnInput, turnPlan } from "./plan.ts";
 import { Runs } from "./runs.ts";
-
-/** What all agents of one leader have in common. */
-export interface Shared {
-  dir: string;
-  /** Set if the colony spans machines. */
-  host: string | undefined;
-  catalog: Catalog;
-  servers: Servers;
-  executables: Executables;
-  runtime: RuntimeOptions & { store: Store };
-  secrets(): Record<string, string>;
-  spawn(name: string, config: object): Promise<void>;
-}
+import type { Shared } from "./shared.ts";
 
 export interface Prepared {
   graph: Graph;
@@ -55,6 +36,9 @@ export class Mind {
   readonly agent: Agent;
   readonly runs: Runs;
   readonly log: (line: string) => void;
+  readonly mediaModels: Partial<Record<MediaJob, MediaModel>> = {};
+  readonly router: Router;
+  readonly #leaving = new AbortController();
   readonly #shared: Shared;
   readonly #model: Model | undefined;
   #cache: Cache | undefined;
@@ -84,18 +68,25 @@ export class Mind {
       }),
     };
     this.runs = new Runs(agent, { ...shared.runtime, ...options }, shared.secrets, log);
+    for (const job of Object.keys(agent.mediaModels) as MediaJob[])
+      this.mediaModels[job] = new MediaModel(job, agent, shared, log);
+    this.router = new Router(agent, this.mediaModels, shared.catalog.routed, log);
+  }
+
+  /** Aborts when the agent is stopping, which leaves its unfinished speech and pictures to the next. */
+  get leaving(): AbortSignal {
+    return this.#leaving.signal;
+  }
+
+  leave(): void {
+    this.#leaving.abort(new GraphError("closed", "The agent has stopped."));
   }
 
   /** What a turn has to read. `room` is what the messages of a request may take, in tokens. */
   async needs(signal: AbortSignal): Promise<{ room: number; hasHistory: boolean; graph?: Graph }> {
     if (this.agent.graph) {
       const graph = await this.#load();
-      const message = { role: "user", content: "" } as const;
-      const isSame = isDeepStrictEqual(
-        inputOf(graph.plan, [message]),
-        inputOf(graph.plan, [message, message]),
-      );
-      return { room: Infinity, hasHistory: !isSame, graph };
+      return { room: Infinity, hasHistory: placesIn(graph.plan).list !== undefined, graph };
     }
     await this.#model?.ready(0, signal);
     return { room: this.#model?.space(this.agent.sampling?.max_len).room ?? Infinity, hasHistory: true };
@@ -128,7 +119,7 @@ export class Mind {
     const model = this.#model;
     if (!model)
       return {
-        ...this.#ofGraph(graph ?? (await this.#load()), [...system, ...conversation.history], latest),
+        ...(await this.#ofGraph(graph ?? (await this.#load()), [...system, ...conversation.history], latest)),
         pattern,
         loaded: 0,
       };
@@ -157,7 +148,10 @@ export class Mind {
 
   /** Runs in progress are left so that they can be resumed. */
   async close(): Promise<void> {
-    await this.runs.runtime.close();
+    await Promise.all([
+      this.runs.runtime.close(),
+      ...Object.values(this.mediaModels).map((model) => model.close()),
+    ]);
     this.#cache?.close();
   }
 
@@ -196,16 +190,29 @@ export class Mind {
   }
 
   /** A graph answers one message. Any before it that have no answer are history. */
-  #ofGraph(graph: Graph, earlier: Entry[], latest: readonly Entry[]): Pick<Prepared, "graph" | "input"> {
-    const { text: content, media = [] } = latest.at(-1) as Entry;
+  async #ofGraph(
+    graph: Graph,
+    earlier: Entry[],
+    latest: readonly Entry[],
+  ): Promise<Pick<Prepared, "graph" | "input">> {
+    const { text: content, media = [], path } = latest.at(-1) as Entry;
     const history = [...earlier, ...latest.slice(0, -1)].flatMap(({ role, text: content }) =>
       role === "tool" || content === "" ? [] : { role, content },
     );
-    const input = inputOf(graph.plan, [...history, { role: "user", content }]);
+    const messages = [...history, { role: "user", content } as const];
     const { properties = {}, required = [] } = graph.plan.input;
+    const forFiles = mediaFieldsOf(graph.plan);
+    if (forFiles.length > 0) {
+      // A graph that needs a file gets one that has text too, such as a PDF.
+      const files = path && forFiles.some(({ isRequired }) => isRequired) ? [path] : media;
+      return { graph, input: await inputWithMedia(graph.plan, messages, files) };
+    }
+    const input = inputOf(graph.plan, messages);
     if (!("attachments" in properties)) {
       for (const path of media.filter((each) => !each.startsWith("data:")))
-        this.log(`A file is left out. "${path}" is media, and the graph has no input named "attachments".`);
+        this.log(
+          `A file is left out. "${path}" is media, and the graph has no input of the type media, or named "attachments".`,
+        );
       return { graph, input };
     }
     const fields = isObject(input)

@@ -77,12 +77,16 @@ async function turn({ schema, regex }: Constraint, context: FormatContext): Prom
   return text;
 }
 
+/** Whether a plan of `turnPlan` checks its answer, and may reject it. */
+export const isConstrained = ({ nodes: [node] }: Plan): boolean =>
+  Object.keys(Object(node).builtIn?.config ?? {}).length > 0;
+
 /** What a runtime needs to run the plans of `turnPlan`. */
 export const builtIns: RuntimeOptions["builtIns"] = { turn };
 
 /** A turn is a graph of one node, so that the engine journals it, asks for approvals, and resumes it after a crash. */
 export function turnPlan(
-  { name, model = "provider", sampling = {}, enable_thinking: thinking, max_tool_rounds }: Agent,
+  { name, model = "provider", sampling = {}, enable_thinking: thinking, max_tool_rounds, provider }: Agent,
   tools: Record<string, ToolEntry>,
   constraint: Constraint = {},
 ): Plan {
@@ -100,7 +104,12 @@ export function turnPlan(
     // Tools run one after another.
     limits: { maxParallel: 1 },
     models: {
-      [alias]: { provider: "agent", model: "own", options: { ...rest, ...decoding, max_len } as JsonObject },
+      [alias]: {
+        provider: "agent",
+        model: "own",
+        ...provider?.prices,
+        options: { ...rest, ...decoding, max_len } as JsonObject,
+      },
     },
     tools,
     start: [id],

@@ -8,12 +8,18 @@ export default async function run(
   flags: FollowerFlags & { quiet?: boolean },
 ): Promise<ExitCode> {
   await needLeader(flags);
-  const { text, run, isCut } = await tell<{ text: string; run: string; isCut: boolean }>({
+  const {
+    text,
+    run,
+    isCut,
+    files = [],
+  } = await tell<{ text: string; run: string; isCut: boolean; files?: string[] }>({
     RunAgent: [agent, message ?? null, true],
   });
-  if (flags.json) printJson({ ok: true, run, text, isCut });
+  if (flags.json) printJson({ ok: true, run, text, isCut, ...(files.length > 0 && { files }) });
   else {
     if (text !== "") print(text);
+    for (const file of files) note(`Wrote ${file}`);
     if (isCut) note("The answer was cut off. Raise sampling.max_len.", "yellow");
     if (!flags.quiet) note(`${agent} answered in run ${run}.`, "dim");
   }
