@@ -12,6 +12,7 @@ import { sampleEach } from "./lib/sampling.mjs";
 import { findNode, folder, installPeers, pinned } from "./lib/setup.mjs";
 import { cell, duration, figure, printHead, printRow, size, summarize } from "./lib/tables.mjs";
 import { measureServedRuns, measureStreams } from "./server.mjs";
+import { measureSpeech } from "./speech.mjs";
 import { measureStores } from "./stores.mjs";
 import { measureTurns } from "./turns.mjs";
 import { workloads } from "./workloads.mjs";
@@ -28,6 +29,7 @@ const NAMES = [
   "server-memory",
   "designer",
   "agents",
+  "speech",
   "workers",
   "postgres",
   "stores",
@@ -144,6 +146,7 @@ if (isWanted("server-streams")) await measureStreams(node);
 if (isWanted("server-memory")) await measureServedRuns(node);
 if (isWanted("designer")) await measureDesigner();
 if (isWanted("agents")) await measureAgents(node);
+if (isWanted("speech")) await measureSpeech(node);
 if (isWanted("workers")) await measureWorkers();
 if (isWanted("postgres")) await measurePostgres();
 if (isWanted("stores")) await measureStores();

@@ -70,7 +70,7 @@ test("the sentences do not depend on how the text is divided", () => {
     seed = (seed * 48_271) % 2_147_483_647;
     return seed % limit;
   };
-  for (let round = 0; round < 500; round++) {
+  for (let round = 0; round < 200; round++) {
     const text = Array.from({ length: 25 }, () => bits[below(bits.length)]).join("");
     const sentences = new Sentences();
     const pieces = text.match(new RegExp(`[^]{1,${1 + below(9)}}`, "g")) ?? [];

@@ -4,6 +4,8 @@ import { GraphError } from "@graph/spec/errors";
 import type { Json, JsonObject } from "@graph/spec/json";
 import type { Agent } from "../config/agent.ts";
 import type { MediaJob, MediaModelSettings } from "../config/media-models.ts";
+import { SAMPLE_RATE } from "../sources/speech-cutter.ts";
+import { wavOf } from "../sources/wav.ts";
 import { type TurnInput, turnPlan } from "../turns/plan.ts";
 
 const DESCRIBE = "Describe this picture for someone who cannot see it. Quote any text that is in it.";
@@ -23,22 +25,8 @@ export const pictureInput = ({ settings }: MediaModelSettings, reference: string
   messages: [{ role: "user", content: String(settings.prompt ?? DESCRIBE), media: [reference] }],
 });
 
-/** A second of silence as a WAV file, with 16,000 samples of 16 bits. */
-function silence(): File {
-  const bytes = Buffer.alloc(44 + 32_000);
-  bytes.write("RIFF----WAVEfmt --------------------data");
-  for (const [at, value] of [
-    [4, 32_036],
-    [16, 16],
-    [20, 0x1_0001],
-    [24, 16_000],
-    [28, 32_000],
-    [32, 0x10_0002],
-    [40, 32_000],
-  ] as const)
-    bytes.writeUInt32LE(value, at);
-  return new File([bytes], "silence.wav", { type: "audio/wav" });
-}
+const silence = (): File =>
+  new File([new Uint8Array(wavOf(Buffer.alloc(2 * SAMPLE_RATE)))], "silence.wav", { type: "audio/wav" });
 
 /** A graph of one node, whose result is its output. */
 async function planOf(
