@@ -1,7 +1,7 @@
 // From the end of an utterance to the first audio of its answer, with models on loopback that answer at once.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, watch, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, watch, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTcpServer } from "node:net";
 import { tmpdir } from "node:os";
@@ -50,11 +50,15 @@ async function startModels() {
   return server;
 }
 
-async function converse(dir, socket) {
+/** Of the leader's main thread, which other work on the machine hardly changes. */
+const cpuMs = (pid) => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[0]) / 1e6;
+
+async function converse(dir, socket, pid) {
   let firstAudio;
+  let cpuThen;
   let isAnswered = false;
   const watcher = watch(join(dir, "out"), (_, name) => {
-    if (/^out-\d+-0001\./.test(name)) firstAudio ??= now();
+    if (/^out-\d+-0001\./.test(name) && !firstAudio) [firstAudio, cpuThen] = [now(), cpuMs(pid)];
     if (/^out-\d+\.txt$/.test(name)) isAnswered = true;
   }).unref();
   // As from a microphone, each chunk is sent when its last sample is due.
@@ -70,7 +74,7 @@ async function converse(dir, socket) {
     [firstAudio, isAnswered] = [undefined, false];
     const samples = utterance(number);
     for (let at = 0; at < samples.length; at += CHUNK) await send(samples.subarray(at, at + CHUNK));
-    const ended = now();
+    const [ended, cpuBefore] = [now(), cpuMs(pid)];
     while (!isAnswered) {
       if (now() - ended > 60_000) throw new Error("The agent did not answer.");
       await send(new Int16Array(CHUNK));
@@ -78,7 +82,12 @@ async function converse(dir, socket) {
     const told = Math.max(
       ...readdirSync(join(dir, "in")).map((name) => Number(/(\d+)\.wav$/.exec(name)?.[1] ?? 0)),
     );
-    turns.push({ whole: firstAudio - ended, pause: told - ended, ours: firstAudio - told });
+    turns.push({
+      whole: firstAudio - ended,
+      pause: told - ended,
+      ours: firstAudio - told,
+      cpu: cpuThen - cpuBefore,
+    });
   }
   watcher.close();
   return turns;
@@ -113,12 +122,14 @@ export async function measureSpeech(node) {
     const turns = await converse(
       dir,
       socket.on("error", () => {}),
+      leader.pid,
     );
     printHead("From the end of speech", "Median", "Slowest", "The leader's first turn");
     for (const [label, key] of [
       ["To the first audio", "whole"],
       [`Until the pause of ${PAUSE_MS} ms is told`, "pause"],
       ["From then on: Graph's share", "ours"],
+      ["The leader's CPU time, the pause included", "cpu"],
     ]) {
       const times = turns.slice(WARM_UP).map((turn) => turn[key]);
       printRow(label, ...[summarize(times).median, Math.max(...times), turns[0][key]].map(duration));

@@ -6,6 +6,7 @@ import { ask } from "@graph/agents/client";
 import { createRuntime, memoryStore } from "@graph/runtime";
 import { describe, expect, test } from "vitest";
 import { Machine, Network } from "./machines.ts";
+import { MediaServer, ogg } from "./media-server.ts";
 import { calling, echo, eventually, latest, nodeScript, said, toolScript } from "./support.ts";
 
 const COPY = { model: undefined, graph: "copy.graph.yaml" };
@@ -376,6 +377,20 @@ describe("commands", () => {
     ).rejects.toThrow();
     await two.becomes({ state: "idle", chats: [] }, "b");
     await one.network.isEmptied();
+  });
+
+  test("a voice note is heard on the other host, and the speech comes back", async () => {
+    const { models } = await new MediaServer().start();
+    const b = { host: "two", route: { audio: "ears" }, answer_in: { speech: "voice" } };
+    const [one] = await Network.of(
+      { a: { host: "one" }, b },
+      { rest: { models }, files: { "note.ogg": ogg("Hello") } },
+    );
+    const steps = [{ role: "user", content: "", media: [one.at("note.ogg")] }];
+    const { media } = await one.ask({
+      SessionChat: { session_id: "s", model: "b", steps, speech_format: "opus" },
+    });
+    expect([media[0].startsWith(one.path), readFileSync(media[0])]).toEqual([true, ogg("re Hello")]);
   });
 
   test("a graph's turn goes on only in its own leader", async () => {

@@ -41,6 +41,9 @@ export const isMedia = (path: string): boolean => mediaTypeOf(path) !== undefine
 
 export const isAttachable = (mediaType: string): boolean => [...TYPES.values()].includes(mediaType);
 
+export const dataUrlOf = async (file: Blob): Promise<string> =>
+  `data:${file.type || "application/octet-stream"};base64,${Buffer.from(await file.arrayBuffer()).toString("base64")}`;
+
 /** Throws if it is gone or too large. */
 export async function fileOf(reference: string): Promise<File> {
   const [header, type = ""] = [DATA_URL.exec(reference)?.[0], mediaTypeOf(reference)];

@@ -3,7 +3,8 @@ import { didYouMean, GraphError, messageOf } from "@graph/spec/errors";
 import { isObject, type Json } from "@graph/spec/json";
 import * as v from "valibot";
 import type { Colony } from "../colony/colony.ts";
-import { attachmentOf } from "../context/media.ts";
+import { SPEECH_FORMAT } from "../config/shape.ts";
+import { dataUrlOf, fileOf, isMedia } from "../context/media.ts";
 import { checked, STEPS } from "../socket/arguments.ts";
 import type { ChatReply, LeaderStatus, Step } from "../socket/client.ts";
 import type { Caller, Command } from "../socket/listen.ts";
@@ -18,16 +19,17 @@ type Commands = Readonly<Record<string, Command>>;
 const SESSION_TURN = v.object({
   model: v.string(),
   scope: v.string(),
+  speechFormat: v.optional(SPEECH_FORMAT),
   steps: v.array(v.object({ ...STEPS.item.entries, hash: v.optional(v.string()) })),
 });
 
 /** A path means nothing on another machine, so the file goes in its place. */
 async function withBytes<Each extends Step>(steps: readonly Each[]): Promise<Each[]> {
   const inline = async (reference: string): Promise<string> => {
-    const attachment = reference.startsWith("data:") ? undefined : await attachmentOf(reference);
-    if (attachment) return `data:${attachment.mediaType};base64,${attachment.data}`;
+    if (reference.startsWith("data:")) return reference;
+    const file = isMedia(reference) ? await fileOf(reference).catch(() => undefined) : undefined;
     // The model is still told that there was a file.
-    return reference.startsWith("data:") ? reference : "data:application/octet-stream;base64,";
+    return file ? dataUrlOf(file) : "data:application/octet-stream;base64,";
   };
   return Promise.all(
     steps.map(async (step) => ({ ...step, media: await Promise.all((step.media ?? []).map(inline)) })),
@@ -56,7 +58,7 @@ export function servedCommands(own: Commands, hosts: Hosts, colony: Colony): Map
     [
       "SessionTurn",
       checked(SESSION_TURN, ({ model, ...chat }, { signal, onEvent = () => {} }: Caller) =>
-        sessions.answer(model, { ...chat, signal, onEvent }),
+        sessions.answer(model, { ...chat, signal, onEvent, keep: dataUrlOf }),
       ),
     ],
     ["SessionForget", checked(v.string(), sessions.forget)],
@@ -71,8 +73,16 @@ export function sessionsOnAllHosts(hosts: Hosts, colony: Colony): SessionTurns {
     async answer(model, chat) {
       const host = hosts.hostOf(model);
       if (host === undefined) return own.answer(model, chat);
-      const turn = { model, scope: chat.scope, steps: await withBytes(chat.steps) };
-      return hosts.calls.call<ChatReply>(host, "SessionTurn", turn, chat);
+      const turn = {
+        model,
+        scope: chat.scope,
+        steps: await withBytes(chat.steps),
+        speechFormat: chat.speechFormat,
+      };
+      const reply = await hosts.calls.call<ChatReply>(host, "SessionTurn", turn, chat);
+      if (!reply.media || !chat.keep) return reply;
+      const files = await Promise.all(reply.media.map(fileOf));
+      return { ...reply, media: await Promise.all(files.map(chat.keep)) };
     },
     forget(scope) {
       own.forget(scope);

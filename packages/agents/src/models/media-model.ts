@@ -74,6 +74,8 @@ export class MediaModel {
       log(`${settings.key}: ${line.replace("sampling.max_len", `${settings.key}.max_len`)}`),
     );
     this.#begun = shared.catalog.begunCalls(owner.name, job);
+    // So that the first call need not wait for it.
+    this.#graphWith().catch(() => {});
     // Nobody waits for those that an earlier leader left.
     for (const id of this.#begun.all()) this.#track(this.#cancel(id)).catch(() => {});
   }

@@ -2,7 +2,7 @@ import type { Json, Media, Plan } from "@graph/runtime";
 import { inputOf, textBesideFiles } from "@graph/server/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { mediaIn } from "@graph/spec/plan";
-import { fileOf } from "../context/media.ts";
+import { dataUrlOf, fileOf } from "../context/media.ts";
 
 // How an agent's graph takes files, and gives them.
 
@@ -17,8 +17,7 @@ export async function inputWithMedia(
       const file = await fileOf(reference).catch((error) =>
         Promise.reject(new GraphError("invalid-input", messageOf(error))),
       );
-      const url = `data:${file.type || "application/octet-stream"};base64,${Buffer.from(await file.arrayBuffer()).toString("base64")}`;
-      return { url, mediaType: file.type, filename: file.name };
+      return { url: await dataUrlOf(file), mediaType: file.type, filename: file.name };
     }),
   );
   return inputOf(
