@@ -5,7 +5,7 @@ export default {
   ignoreExportsUsedInFile: { interface: true, type: true },
   // A plugin is both its default export and a named one.
   exclude: ["duplicates", "optionalPeerDependencies"],
-  ignoreBinaries: ["script"],
+  ignoreBinaries: ["script", "ffmpeg", "ip"],
   workspaces: {
     ".": {
       entry: [

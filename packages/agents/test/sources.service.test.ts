@@ -7,6 +7,7 @@ import { memoryStore } from "@graph/runtime";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../../providers/test/calls.ts";
 import { startLlamaServer } from "../../providers/test/llama-server.ts";
+import { startSpeechServer } from "../../providers/test/speech-server.ts";
 import { strictServer } from "../../providers/test/strict/server.ts";
 import { RATE, type Sound, samplesOf, silence, talk } from "./sounds.ts";
 import { eventually, Home } from "./support.ts";
@@ -281,6 +282,29 @@ test("no ffmpeg outlasts a reload, a shutdown or a killed leader", async () => {
   leader.kill("SIGKILL");
   await eventually(() => expect(processesWith(input)).toEqual([]));
 });
+
+test("Whisper hears each of a Piper voice's sentences whole, after they are cut out of noise", async () => {
+  const { say, hear, stop } = await startSpeechServer();
+  onTestFinished(stop);
+  const home = new Home({
+    "1.wav": await say("Please open the door."),
+    "2.wav": await say("What is the capital of France?"),
+  });
+  const voice = "[0]adelay=1000,apad=pad_dur=1.5[first];[first][1]concat=v=0:a=1,apad=pad_dur=1[voice]";
+  const noise = "anoisesrc=c=pink:a=0.1:r=22050:seed=1[noise];[voice][noise]amix=duration=first";
+  ffmpeg(
+    `-i ${home.at("1.wav")} -i ${home.at("2.wav")} -filter_complex ${voice};${noise} ${home.at("talk.wav")}`,
+  );
+  await home.lead(ok, { a: { sources: "talk.wav" } });
+  await hasRead(home);
+  const texts = await Promise.all(
+    named(home, ".wav").map((name) => hear(readFileSync(home.at(`a/in/${name}`)))),
+  );
+  expect(texts).toEqual([
+    expect.stringMatching(/^please open the door/i),
+    expect.stringMatching(/^what is the capital of france/i),
+  ]);
+}, 180_000);
 
 test("SmolVLM reads a word in a source's frame", async () => {
   const { baseUrl, stop } = await startLlamaServer("vision", 2048);
