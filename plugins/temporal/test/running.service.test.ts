@@ -481,3 +481,44 @@ test("a worker's tools are told the namespace, and a resume lowers the limits", 
     error: { code: "budget-exceeded" },
   });
 });
+
+test("a video is paid for once, though its worker stops and its node is retried, and another node hears it", async () => {
+  const [asked, looking] = [[], latch()];
+  const studio = {
+    apiVersion: 1 as const,
+    name: "studio",
+    async generate({ job }, { signal }) {
+      asked.push(job ?? "start");
+      if (!job) return { job: "j1" };
+      if (asked.length === 2) {
+        looking.open();
+        await untilAborted(signal);
+      }
+      if (asked.length === 3) throw new Error("Not now.");
+      return { bytes: new TextEncoder().encode("rain"), mediaType: "video/mp4" };
+    },
+    transcribe: async ({ audio }) => ({ text: new TextDecoder().decode(audio.bytes) }),
+  };
+  const { runtime, workers, addWorker } = await cluster({ providers: [studio] }, { count: 1 });
+  const nodes = {
+    film: {
+      type: "generate",
+      make: "video",
+      prompt: "Rain",
+      model: "m",
+      retry: { count: 1, delay: 0 },
+      next: "hear",
+    },
+    hear: { type: "transcribe", model: "free" },
+  };
+  const models = {
+    m: { model: "studio/one", price: { per_second: 0.1 } },
+    free: { model: "studio/two", price: { per_second: 0 } },
+  };
+  const running = runtime.run(graph(nodes, { models, limits: { max_cost: 0.4 } }), "go");
+  await looking.opened;
+  await addWorker();
+  await workers[0].close();
+  expect(await running).toMatchObject({ output: "rain", usage: { cost: 0.4, modelCalls: 2 } });
+  expect(asked).toEqual(["start", "j1", "j1", "j1"]);
+});
