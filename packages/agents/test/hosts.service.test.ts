@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { loadConfig } from "@graph/agents";
 import { ask } from "@graph/agents/client";
 import { createRuntime, memoryStore } from "@graph/runtime";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { Machine, Network } from "./machines.ts";
 import { MediaServer, ogg } from "./media-server.ts";
 import { calling, echo, eventually, latest, nodeScript, said, toolScript } from "./support.ts";
@@ -41,10 +41,15 @@ describe("files", () => {
     expect([one.names("b/out"), two.names("a/in")]).toEqual([[], []]);
   });
 
-  test("a host that was down gets its files in order, and the store holds only so many meanwhile", async () => {
+  test("a host that was down gets its files in order, and the store holds only so many meanwhile", {
+    timeout: 200_000,
+  }, async () => {
+    // The first turn waits for all files, so that a second takes the rest.
+    let answer!: (reply: { text: string }) => void;
+    const reply = new Promise<{ text: string }>((resolve) => (answer = resolve));
     const machines = await Network.of(
       { a: { host: "one" }, b: { host: "two", inputs: ["x", "y"], max_interruptions: 0 } },
-      { script: () => ({ text: "ok" }) },
+      { script: () => reply },
     );
     const [one, two] = machines;
     await two.leader.close();
@@ -60,6 +65,11 @@ describe("files", () => {
       undelivered: 520,
     });
     await two.start();
+    await vi.waitFor(async () => expect((await two.status("b"))?.pending).toBe(520), {
+      timeout: 150_000,
+      interval: 200,
+    });
+    answer({ text: "ok" });
     await eventually(() => expect(said(two.chats.at(-1)).join()).toContain("n519"));
     expect(
       said(two.chats.at(-1))
