@@ -1,0 +1,116 @@
+import { readFileSync } from "node:fs";
+import { createRuntime, memoryStore } from "@graph/runtime";
+import type { Locator } from "playwright-core";
+import { expect, test } from "vitest";
+import { openStudio } from "./harness.ts";
+
+const PNG = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==",
+  "base64",
+);
+/** Two seconds of silence, in 8 bits at 8,000 Hz. */
+const WAV = Buffer.concat([
+  Buffer.from("52494646a43e000057415645666d74201000000001000100401f0000401f00000100080064617461803e0000", "hex"),
+  Buffer.alloc(16_000, 128),
+]);
+const SCRIPT = "<script>localStorage.ran = 'yes'</script>";
+const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">${SCRIPT}</svg>`;
+const file = (name: string, mimeType: string, content: Buffer | string) => ({ name, mimeType, buffer: Buffer.from(content) });
+
+const REVIEW = {
+  graph: 1,
+  name: "review",
+  input: { photo: "media", "papers?": ["media"] },
+  state: { "kept?": "media" },
+  nodes: {
+    ask: {
+      type: "human",
+      prompt: "Describe {{ input.photo }}",
+      form: { voice: "media" },
+      set: { kept: "{{ result.voice }}" },
+      next: "done",
+    },
+    done: { type: "output", value: { answer: "Thanks.", voice: "{{ results.ask.voice }}" } },
+  },
+};
+const FILES = { "review.graph.json": JSON.stringify(REVIEW) };
+const ROUTE = "#/graphs/review.graph.json/run";
+
+const propertyOf = (element: Locator, name: string) => {
+  // A file is fetched once it is in view.
+  return expect.poll(() => element.evaluate((each, key) => (each.scrollIntoView(), Reflect.get(each, key)), name), { timeout: 20_000 });
+};
+
+test("files are uploaded in a run's form and in an answer, and are shown, played and saved", async () => {
+  const { page, checkAccessibility } = await openStudio({ files: FILES, route: ROUTE });
+  const form = page.getByRole("form", { name: "New run" });
+  const summary = page.getByRole("region", { name: "Run summary" });
+  const start = () => form.getByRole("button", { name: "Start run" }).click();
+  await start();
+  await form.getByText("This is required.").waitFor();
+  await form.getByLabel("photo", { exact: true }).setInputFiles(file("none.png", "image/png", ""));
+  await form.getByText("none.png was not uploaded. It is empty.").waitFor();
+  await form.getByLabel("photo", { exact: true }).setInputFiles(file("cat.png", "image/png", PNG));
+  await form.getByRole("img", { name: "cat.png" }).waitFor();
+
+  // A run must not start without a file that is still on its way.
+  let release = (): void => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/api/media?*", (route) => released.then(() => route.continue()));
+  await form.getByLabel("papers").setInputFiles([file("a.txt", "text/plain", "a"), file("<b>.html", "text/html", SCRIPT)]);
+  await start();
+  await form.getByText("This is still being uploaded.").waitFor();
+  release();
+  await form.getByRole("button", { name: "Remove a.txt" }).click();
+  await page.reload();
+  await propertyOf(form.getByRole("img", { name: "cat.png" }), "naturalWidth").toBe(1);
+  await start();
+
+  const card = summary.locator(".wait-card");
+  await card.scrollIntoViewIfNeeded();
+  await propertyOf(card.getByRole("img", { name: "cat.png" }), "naturalWidth").toBe(1);
+  await card.getByLabel("voice").setInputFiles(file("me.wav", "audio/wav", WAV));
+  await card.locator("audio").waitFor();
+  await checkAccessibility();
+  await card.getByRole("button", { name: "Continue" }).click();
+  const entry = (title: string) => page.locator(".entry", { has: page.getByRole("heading", { name: title, exact: true }) });
+  await propertyOf(entry("Output").locator("audio"), "duration").toBe(2);
+  expect(await entry("Input").locator(".media-name").allInnerTexts()).toEqual(["cat.png", "<b>.html"]);
+  const saving = page.waitForEvent("download");
+  await entry("Output").getByRole("button", { name: "Download me.wav" }).click();
+  const saved = await saving;
+  expect([saved.suggestedFilename(), readFileSync(await saved.path()).equals(WAV)]).toEqual(["me.wav", true]);
+
+  await summary.getByText("State", { exact: true }).click();
+  await propertyOf(summary.locator("details audio"), "duration").toBe(2);
+  await page.getByRole("region", { name: "Timeline" }).getByRole("button", { name: /^done/ }).click();
+  await propertyOf(entry("Result").locator("audio"), "duration").toBe(2);
+  await page.setViewportSize({ width: 390, height: 800 });
+  expect(await page.evaluate("document.body.scrollWidth - document.body.clientWidth")).toBe(0);
+});
+
+test("the Inbox shows and takes the files of another namespace, and no file runs as a page", async () => {
+  const store = memoryStore();
+  const runtime = createRuntime({ store });
+  const input = { photo: new File([SVG], "logo.svg"), papers: [new File([SCRIPT], "page.html")] };
+  const { id } = await runtime.run(REVIEW, input, { namespace: "acme" });
+  const { page, url } = await openStudio({ store, token: false, route: "#/inbox" });
+  const picture = page.getByRole("img", { name: "logo.svg" });
+  await propertyOf(picture, "naturalWidth").toBe(40);
+  // As "Open image in new tab" would load it.
+  expect(await picture.getAttribute("src")).toMatch(/^data:/);
+  await page.getByLabel("voice").setInputFiles(file("broken.wav", "audio/wav", "no sound"));
+  await page.getByText("This browser cannot play it.").waitFor();
+  await page.getByRole("button", { name: "Continue" }).click();
+  await expect.poll(async () => (await runtime.get(id)).output).toMatchObject({ voice: { name: "broken.wav" } });
+
+  for (const each of [input.photo, ...input.papers]) {
+    const address = `${url}api/media/${(await runtime.media.put(each)).id}`;
+    const saving = page.waitForEvent("download");
+    await expect(page.goto(address)).rejects.toThrow("Download is starting");
+    await saving;
+  }
+  await page.goto(`${url}api/media/${(await runtime.media.put(new Blob([WAV]))).id}`);
+  await propertyOf(page.locator("video"), "duration").toBe(2);
+  expect(await page.evaluate("localStorage.ran")).toBeUndefined();
+});
