@@ -12,6 +12,7 @@ export { type CellUse, checkRowExpressions } from "./eval-file/expressions.ts";
 export { evalJsonSchema } from "./eval-file/json-schema.ts";
 export { type EvalKeys, readEvalFile } from "./eval-file/shape.ts";
 export { findLoops, findUnboundedLoops, Wiring } from "./loops.ts";
+export { choicesForMake } from "./nodes/generate.ts";
 export { compilePattern } from "./pattern/re2.ts";
 export { testJsonSchema } from "./test-file/json-schema.ts";
 export { readTestFile } from "./test-file/layout.ts";

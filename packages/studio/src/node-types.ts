@@ -1,9 +1,19 @@
 import type { JsonObject } from "@graph/spec";
-import { getOwn } from "@graph/spec/json";
+import { choicesForMake } from "@graph/spec/internal";
+import { getOwn, toText } from "@graph/spec/json";
 import type { NodeOfType, PlanNode } from "@graph/spec/plan";
 
 /** A hue, and strokes on a grid of 24. Nodes that do like work share a hue. */
 export type Icon = [hue: number, path: string];
+
+interface Narrowing {
+  /** Further keys to show. */
+  usual: string[];
+  /** The keys that cannot apply. */
+  unfit: string[];
+  /** By key, the values that can. */
+  options: Record<string, readonly string[]>;
+}
 
 /** How Studio shows and edits one type of node. Its keys and their help come from the file's JSON Schema. */
 interface NodeType<Node extends PlanNode> {
@@ -14,6 +24,10 @@ interface NodeType<Node extends PlanNode> {
   seed: JsonObject;
   /** The keys that its form shows even when they are not set. In the editor, the first also labels its box. */
   usual: string[];
+  /** For a form that depends on what has been chosen in it. */
+  narrow?(written: JsonObject): Narrowing;
+  /** What its model must give, if that is not a chat's reply. The model in `defaults` is then not for it. */
+  modelKind?(written: JsonObject): string;
   /** What its box says in the diagram of a run, if it has no description. */
   summary(node: Node): string;
   /** `choices`: each wire from it is a choice. `none`: it ends its branch. Default: wires lead straight to nodes. */
@@ -46,6 +60,7 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     about: "Turns a recording into text",
     seed: { audio: "{{ previous }}" },
     usual: ["audio", "model", "language"],
+    modelKind: () => "transcript",
     summary: ({ audio }) => audio,
   },
   generate: {
@@ -53,6 +68,11 @@ export const NODE_TYPES: { [Type in PlanNode["type"]]: NodeType<NodeOfType<Type>
     about: "Makes speech, a picture or a video",
     seed: { make: "image", prompt: "{{ previous }}" },
     usual: ["prompt", "make", "model"],
+    narrow({ make }) {
+      const { unfit, formats } = choicesForMake(toText(make));
+      return { usual: ["voice", "size", "seconds"], unfit, options: { format: formats } };
+    },
+    modelKind: ({ make }) => toText(make),
     summary: ({ prompt }) => prompt,
   },
   human: {

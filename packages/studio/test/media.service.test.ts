@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import { createRuntime, memoryStore } from "@graph/runtime";
+import { createRuntime, memoryStore, type Provider } from "@graph/runtime";
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
+import { openDesigner } from "./designing.ts";
 import { openStudio } from "./harness.ts";
 
 const PNG = Buffer.from(
@@ -10,12 +11,19 @@ const PNG = Buffer.from(
 );
 /** Two seconds of silence, in 8 bits at 8,000 Hz. */
 const WAV = Buffer.concat([
-  Buffer.from("52494646a43e000057415645666d74201000000001000100401f0000401f00000100080064617461803e0000", "hex"),
+  Buffer.from(
+    "52494646a43e000057415645666d74201000000001000100401f0000401f00000100080064617461803e0000",
+    "hex",
+  ),
   Buffer.alloc(16_000, 128),
 ]);
 const SCRIPT = "<script>localStorage.ran = 'yes'</script>";
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="40" height="30">${SCRIPT}</svg>`;
-const file = (name: string, mimeType: string, content: Buffer | string) => ({ name, mimeType, buffer: Buffer.from(content) });
+const file = (name: string, mimeType: string, content: Buffer | string) => ({
+  name,
+  mimeType,
+  buffer: Buffer.from(content),
+});
 
 const REVIEW = {
   graph: 1,
@@ -38,7 +46,10 @@ const ROUTE = "#/graphs/review.graph.json/run";
 
 const propertyOf = (element: Locator, name: string) => {
   // A file is fetched once it is in view.
-  return expect.poll(() => element.evaluate((each, key) => (each.scrollIntoView(), Reflect.get(each, key)), name), { timeout: 20_000 });
+  return expect.poll(
+    () => element.evaluate((each, key) => (each.scrollIntoView(), Reflect.get(each, key)), name),
+    { timeout: 20_000 },
+  );
 };
 
 test("files are uploaded in a run's form and in an answer, and are shown, played and saved", async () => {
@@ -57,7 +68,9 @@ test("files are uploaded in a run's form and in an answer, and are shown, played
   let release = (): void => {};
   const released = new Promise<void>((resolve) => (release = resolve));
   await page.route("**/api/media?*", (route) => released.then(() => route.continue()));
-  await form.getByLabel("papers").setInputFiles([file("a.txt", "text/plain", "a"), file("<b>.html", "text/html", SCRIPT)]);
+  await form
+    .getByLabel("papers")
+    .setInputFiles([file("a.txt", "text/plain", "a"), file("<b>.html", "text/html", SCRIPT)]);
   await start();
   await form.getByText("This is still being uploaded.").waitFor();
   release();
@@ -73,7 +86,8 @@ test("files are uploaded in a run's form and in an answer, and are shown, played
   await card.locator("audio").waitFor();
   await checkAccessibility();
   await card.getByRole("button", { name: "Continue" }).click();
-  const entry = (title: string) => page.locator(".entry", { has: page.getByRole("heading", { name: title, exact: true }) });
+  const entry = (title: string) =>
+    page.locator(".entry", { has: page.getByRole("heading", { name: title, exact: true }) });
   await propertyOf(entry("Output").locator("audio"), "duration").toBe(2);
   expect(await entry("Input").locator(".media-name").allInnerTexts()).toEqual(["cat.png", "<b>.html"]);
   const saving = page.waitForEvent("download");
@@ -102,7 +116,9 @@ test("the Inbox shows and takes the files of another namespace, and no file runs
   await page.getByLabel("voice").setInputFiles(file("broken.wav", "audio/wav", "no sound"));
   await page.getByText("This browser cannot play it.").waitFor();
   await page.getByRole("button", { name: "Continue" }).click();
-  await expect.poll(async () => (await runtime.get(id)).output).toMatchObject({ voice: { name: "broken.wav" } });
+  await expect
+    .poll(async () => (await runtime.get(id)).output)
+    .toMatchObject({ voice: { name: "broken.wav" } });
 
   for (const each of [input.photo, ...input.papers]) {
     const address = `${url}api/media/${(await runtime.media.put(each)).id}`;
@@ -113,4 +129,45 @@ test("the Inbox shows and takes the files of another namespace, and no file runs
   await page.goto(`${url}api/media/${(await runtime.media.put(new Blob([WAV]))).id}`);
   await propertyOf(page.locator("video"), "duration").toBe(2);
   expect(await page.evaluate("localStorage.ran")).toBeUndefined();
+});
+
+test("the designer's forms follow what a node makes, and its graph runs as a mock", async () => {
+  const text =
+    "graph: 1\ndefaults: { model: openai/chat }\ninput: { question: string }\nnodes:\n  hear: { type: transcribe }\n";
+  // It only puts its name in the catalog.
+  const providers = [{ apiVersion: 1, name: "openai", stream: () => expect.unreachable() } as Provider];
+  const { page, user, url } = await openDesigner("voice.graph.yaml", text, { providers });
+  const suggested = (label: string) =>
+    user.field(label).evaluate((input) => [...Object(input).list.options].map(({ value }) => value));
+  await user.field("Type of question").fill("media");
+  await user.node("hear").click();
+  expect(await suggested("Audio")).toContain("{{ input.question }}");
+  await user.field("Audio").fill("{{ input.question }}");
+  expect(await user.field("Model").getAttribute("placeholder")).toBeNull();
+
+  await user.add("generate");
+  await user.field("Size").waitFor();
+  expect(await user.field("Voice").count()).toBe(0);
+  await user.field("Make").selectOption("speech");
+  await user.field("Voice").fill("alloy");
+  expect(await user.field("Size").count()).toBe(0);
+  expect(await suggested("Model")).toSatisfy(
+    (names: string[]) => names.includes("openai/tts-1") && !names.includes("openai/whisper-1"),
+  );
+  await page.getByText("More settings").click();
+  expect(await user.field("Format").innerText()).not.toContain("png");
+  await user.field("Format").selectOption("wav");
+  await user.wire("hear", "generate");
+  await user.save();
+
+  await page.goto(`${url}#/graphs/voice.graph.yaml/run`);
+  await user.field("question").setInputFiles(file("me.wav", "audio/wav", WAV));
+  await user.button("Remove me.wav").waitFor();
+  await user.button("Mock").click();
+  await user.button("Start run").click();
+  await page.getByText("Output", { exact: true }).waitFor();
+  await propertyOf(
+    page.getByRole("region", { name: "Run summary" }).locator("audio").first(),
+    "duration",
+  ).toBeGreaterThan(0);
 });

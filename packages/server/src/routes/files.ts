@@ -1,7 +1,8 @@
 import { toolsByName } from "@graph/runtime/internal";
 import { bounds } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
-import { pricedModels } from "@graph/spec/plan";
+import { mapValues } from "@graph/spec/json";
+import { pricedMediaModels, pricedModels } from "@graph/spec/plan";
 import { duplicate } from "../folder/duplicate.ts";
 import { reasonsOf, refuseModule } from "../folder/gatekeeper.ts";
 import type { Inspection } from "../folder/inspect.ts";
@@ -140,14 +141,15 @@ export function fileRoutes(parts: Parts): Route[] {
       gives: { json: CATALOG },
       async handle() {
         const providers = (extensions.providers ?? []).map(({ name }) => name);
+        const isServed = (model: string): boolean =>
+          providers.some((provider) => model.startsWith(`${provider}/`));
         return {
           folder: graphFiles.folder.root,
           allowCode: gatekeeper.allowsCode,
           formats: ["v1", ...graphFiles.formats.map(({ name }) => name)],
           providers,
-          models: pricedModels().filter((name) =>
-            providers.some((provider) => name.startsWith(`${provider}/`)),
-          ),
+          models: pricedModels().filter(isServed),
+          mediaModels: mapValues(pricedMediaModels(), (names) => names.filter(isServed)),
           tools: Array.from(toolsByName(extensions.tools), ([name, tool]) => ({
             name,
             description:

@@ -251,6 +251,7 @@ const USABLE = {
   formats: listOf(text),
   providers: listOf(text),
   models: listOf(text),
+  mediaModels: about(mapOf(listOf(text)), "By what they give: transcript, speech, image or video."),
   tools: listOf(open({ name: text, description: text }, "name")),
   plugins: listOf(text),
   limits: open(

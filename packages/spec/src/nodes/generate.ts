@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { mediaCalls } from "../analysis/media-calls.ts";
+import { getOwn } from "../json/values.ts";
 import type { GenerateNode } from "../plan/plan.ts";
 import { mediaSchema } from "../schema/media.ts";
 import { about, key, positive, text } from "../v1/keys.ts";
@@ -79,6 +80,14 @@ export const generate: NodeType<GenerateNode, typeof keys> = {
   brackets: ["(", ")"],
   note: ({ make }) => make,
 };
+
+/** For an editor: the keys that do not go with what a node makes, and the formats that do. */
+export function choicesForMake(make: string): { unfit: string[]; formats: readonly string[] } {
+  const unfit = Object.entries(ONLY_FOR).flatMap(([name, makes]) =>
+    makes.includes(make as Make) ? [] : name,
+  );
+  return { unfit, formats: getOwn<readonly string[]>(FORMATS, make) ?? [] };
+}
 
 function checkKeys({ keys: written, draft }: Reader<typeof keys>, make: Make): void {
   for (const [name, makes] of Object.entries(ONLY_FOR)) {

@@ -49,6 +49,7 @@ export {
   type MediaTerms,
   mediaTermsOf,
   priceAdvice,
+  pricedMediaModels,
 } from "./media-prices.ts";
 export { modelChoices, modelEntry, splitModel, turnsOf } from "./models.ts";
 export { formFor, needsOf, pathsIn } from "./needs.ts";

@@ -1,4 +1,4 @@
-import { getOwn } from "../json/values.ts";
+import { getOwn, mapValues } from "../json/values.ts";
 import { SNAPSHOT_DATE } from "./listed-models.ts";
 import { MEDIA_TABLE } from "./media-table.ts";
 import { splitModel } from "./models.ts";
@@ -44,6 +44,10 @@ const PRICE_KEYS = {
 
 export const priceAdvice = (kind: MediaWork["kind"]): string =>
   `Give it a "price" under "models": { ${PRICE_KEYS[kind]} } in USD.`;
+
+/** By the kind of work, the models that have a list price. A name for a model's large videos is no model. */
+export const pricedMediaModels = (): Record<string, string[]> =>
+  mapValues(MEDIA_TABLE, (models) => Object.keys(models).filter((name) => !name.endsWith("-high-res")));
 
 function ownRates({ price, unitPrice }: ModelEntry): MediaAmounts {
   return {

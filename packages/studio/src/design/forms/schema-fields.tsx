@@ -1,6 +1,7 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
-import { isObject, toText } from "@graph/spec/json";
+import { getOwn, isObject, toText } from "@graph/spec/json";
 import { type ReactElement, type ReactNode, useState } from "react";
+import { nodeTypeNamed } from "../../node-types.ts";
 import { Button } from "../../ui/controls.tsx";
 import { isWithin } from "../checking/path-at.ts";
 import { useDesign } from "../context.ts";
@@ -17,7 +18,14 @@ import { ValueField } from "./value-field.tsx";
 export type Schemas = Record<string, JsonSchema>;
 export const FILE_KEYS = graphJsonSchema().properties as Schemas;
 
-const LONG_TEXT: Record<string, number> = { prompt: 5, system: 2, description: 2, stdin: 2, fail: 2 };
+const LONG_TEXT: Record<string, number> = {
+  prompt: 5,
+  system: 2,
+  description: 2,
+  instructions: 2,
+  stdin: 2,
+  fail: 2,
+};
 const TYPES = [
   "string",
   "number",
@@ -42,6 +50,7 @@ const LABELS: Record<string, string> = {
   cwd: "Folder",
   stdin: "Standard input",
   when: "Only when",
+  max_chars: "Max characters",
   min_ok: "Fewest successes",
 };
 
@@ -118,14 +127,25 @@ function KeyControl({ at, name, schema, keepsEmpty }: KeyProps & { keepsEmpty: b
     );
   if (name === "history") return <SelectField {...field} unset={inherited ?? "None"} options={states} />;
   if (name === "tool") return <TextField {...field} suggestions={tools} />;
-  if (name === "model" && isNodeKey)
+  if (name === "model" && isNodeKey) {
+    const written = objectOf(draft.get(at));
+    const kind = nodeTypeNamed(written.type)?.modelKind?.(written);
+    const listed = kind === undefined ? catalog?.models : getOwn(catalog?.mediaModels, kind);
     return (
       <TextField
         {...field}
-        placeholder={inherited}
-        suggestions={[...declared("models"), ...(catalog?.models ?? [])]}
+        placeholder={kind === undefined ? inherited : undefined}
+        suggestions={[...declared("models"), ...(listed ?? [])]}
       />
     );
+  }
+  if (name === "audio" && isInNode) {
+    const inputs = Object.entries(objectOf(draft.get(["input"])));
+    const recordings = inputs.flatMap(([key, type]) =>
+      (isObject(type) ? type.type : type) === "media" ? `{{ input.${key.replace(/\?$/, "")} }}` : [],
+    );
+    return <TextField {...field} suggestions={[...recordings, "{{ previous }}"]} />;
+  }
 
   const options = {
     tools,

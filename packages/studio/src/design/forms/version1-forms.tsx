@@ -1,6 +1,6 @@
 import { type DocumentPath, graphJsonSchema, type JsonSchema } from "@graph/spec";
 import { mayBeNote } from "@graph/spec/internal";
-import { getOwn, isObject, toText } from "@graph/spec/json";
+import { getOwn, isObject, mapValues, toText } from "@graph/spec/json";
 import type { ReactElement } from "react";
 import { NODE_TYPES, nodeTypeNamed } from "../../node-types.ts";
 import { useDesign } from "../context.ts";
@@ -30,6 +30,7 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
   if (!schemas || !nodeType) return <TypeField at={at} />;
 
   const { wires, usual } = nodeType;
+  const narrowed = nodeType.narrow?.(written);
   const isWired = !isInline && (wires !== "none" || written.next !== undefined);
   const chooses = isWired && (wires === "choices" || isObject(written.next));
   const lacksHandoff = schemas.handoff !== undefined && written.handoff !== true;
@@ -41,10 +42,15 @@ export function NodeForm({ at, isInline = false }: { at: DocumentPath; isInline?
     ...(chooses ? ["when"] : ["handoff"]),
     ...(lacksHandoff ? ["default"] : []),
     ...(isInline && !schemas.each ? ["min_ok"] : []),
+    ...(narrowed?.unfit ?? []),
   ].filter((name) => written[name] === undefined);
   const apart = ["type", "next", "rules", "each", "on_failure", ...decisive, ...unfit];
+  const offered = mapValues(omit(schemas, apart), (schema, name) => {
+    const options = getOwn(narrowed?.options, name);
+    return options ? { ...schema, enum: [...options] } : schema;
+  });
   return (
-    <KeyFields at={at} schemas={omit(schemas, apart)} usual={usual}>
+    <KeyFields at={at} schemas={offered} usual={[...usual, ...(narrowed?.usual ?? [])]}>
       {schemas.each && <InlineNode at={[...at, "each"]} label="For each item" />}
       {isWired && <NextFields at={at} />}
       {schemas.rules && <RuleFields at={at} />}
