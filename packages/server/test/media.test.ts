@@ -79,6 +79,8 @@ describe("uploads", () => {
   test("an answer takes what was uploaded for its run, in whichever namespace that is", async () => {
     const { upload, ok, send } = await open();
     const { id } = await ok("POST api/runs", { graph: "ask", namespace: "acme" });
+    const elsewhere = { answer: { photo: await upload(WAV) } };
+    expect((await send(`POST api/runs/${id}/answer`, elsewhere)).status).toBe(400);
     const photo = await upload(PNG, `run=${id}`);
     expect((await ok(`POST api/runs/${id}/answer`, { answer: { photo } })).output).toEqual({ photo });
     expect((await send(`GET api/media/${photo.id}?run=${id}&namespace=bolt`)).status).toBe(422);
@@ -133,6 +135,33 @@ describe("uploads", () => {
     }
     expect((await send(`GET api/media/${encodeURIComponent(path)}`)).status).toBe(404);
   });
+});
+
+test("a graph that a request saves may attach a field of media, and no fork makes that read a path", async () => {
+  const { send, ok, upload, dir } = await open({}, { "../private.txt": "PRIVATE" });
+  const nodes = {
+    first: { type: "transform", value: 1, next: "look" },
+    look: { type: "agent", prompt: "Look.", attach: ["{{ input.file }}"] },
+  };
+  const save = (name: string, graph: object) =>
+    send(`PUT api/files/${name}.graph.json`, { text: JSON.stringify(graph), revision: null });
+  expect((await save("path", graphOf(nodes, { input: { file: "string" } }))).status).toBe(403);
+  expect((await save("look", graphOf(nodes, { input: { file: "media" } }))).status).toBeLessThan(300);
+  expect(
+    (await ok("POST api/runs", { graph: "look", mode: "mock", input: { file: await upload(PNG) } })).status,
+  ).toBe("ok");
+
+  await save(
+    "plain",
+    graphOf({ ...nodes, look: { type: "agent", prompt: "Look." } }, { input: { file: "string" } }),
+  );
+  const { id } = await ok("POST api/runs", {
+    graph: "plain",
+    mode: "mock",
+    input: join(dir, "../private.txt"),
+  });
+  const { body } = await send(`POST api/runs/${id}/fork`, { from: "look", path: "look.graph.json" });
+  expect(body.error?.code).toBe("invalid-attachment");
 });
 
 describe("downloads", () => {

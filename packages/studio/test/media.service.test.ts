@@ -47,7 +47,11 @@ const ROUTE = "#/graphs/review.graph.json/run";
 const propertyOf = (element: Locator, name: string) => {
   // A file is fetched once it is in view.
   return expect.poll(
-    () => element.evaluate((each, key) => (each.scrollIntoView(), Reflect.get(each, key)), name),
+    () =>
+      element.evaluate((each, key) => {
+        each.scrollIntoView();
+        return Reflect.get(each, key);
+      }, name),
     { timeout: 20_000 },
   );
 };

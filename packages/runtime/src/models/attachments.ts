@@ -1,6 +1,6 @@
 import { GraphError } from "@graph/spec/errors";
 import { type Json, toText } from "@graph/spec/json";
-import { isMedia, isMediaId } from "@graph/spec/plan";
+import { isMedia, isMediaId, namesMedia } from "@graph/spec/plan";
 import type { Attachment, Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import type { Services } from "../jobs/services.ts";
@@ -28,6 +28,12 @@ export async function loadAttachments(
 ): Promise<(Attachment | string)[]> {
   const references = [rendered].flat().filter((reference) => isMedia(reference) || toText(reference) !== "");
   const media = references.filter(isMedia);
+  // A fork may bring values that another version of the graph gave.
+  if (media.length < references.length && namesMedia(job.visit.frame.graph.plan, template))
+    throw new GraphError(
+      "invalid-attachment",
+      `${template} is to give media, and gave something else. Start a new run.`,
+    );
   const attached =
     media.length > 0 ? await (await import("../media/for-models.ts")).attachMedia(job, media) : [];
   let next = 0;

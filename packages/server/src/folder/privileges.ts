@@ -5,6 +5,7 @@ import {
   featuresOf,
   type GraphPlan,
   type ModelEntry,
+  namesMedia,
   type PlanNode,
   splitModel,
   type ToolEntry,
@@ -208,7 +209,7 @@ class PrivilegeFinder {
       if (readsEnvironment(model))
         this.#add(`the model of ${subject} reads the environment`, () => ["environment", model]);
 
-    for (const path of attach) {
+    for (const path of attach.filter((each) => !namesMedia(graph, each))) {
       const isInside = !path.includes("{{") && this.#context.contains(graph.dir, path);
       if (!isInside && !/^(data:|https:\/\/)[^{]*$/.test(path))
         this.#add(`${subject} attaches ${path}, which may be outside the folder`, (blank) => [

@@ -24,3 +24,17 @@ export async function fileIn({ headers }: Request, body: Uint8Array): Promise<Bl
   // curl says this of any body whose type it is not told.
   return new Blob([bytes], { type: /^application\/x-www-form-urlencoded/i.test(type) ? "" : type });
 }
+
+const LARGE_BYTES = 8 * 2 ** 20;
+
+/** A file is copied several times on its way to the store, so large ones take turns. */
+export class UploadQueue {
+  #last: Promise<unknown> = Promise.resolve();
+
+  store<T>(size: number, work: () => Promise<T>): Promise<T> {
+    if (size < LARGE_BYTES) return work();
+    const stored = this.#last.then(work);
+    this.#last = stored.catch(() => {});
+    return stored;
+  }
+}

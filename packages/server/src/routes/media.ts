@@ -7,7 +7,7 @@ import { type Route, route } from "../http/route.ts";
 import { about, type ObjectOf, text } from "../http/schema.ts";
 import { downloadOf } from "../media/download.ts";
 import { RecentFiles } from "../media/recent-files.ts";
-import { fileIn } from "../media/upload.ts";
+import { fileIn, UploadQueue } from "../media/upload.ts";
 import type { Parts } from "../parts.ts";
 import { UploadAllowance } from "../tenants/uploads.ts";
 import { MEDIA } from "./shapes.ts";
@@ -21,6 +21,7 @@ const PLACE = {
 export function mediaRoutes(parts: Parts): Route[] {
   const { runtime, history, extensions, maxUploadBytes, uploadBytesPerDay } = parts;
   const recent = new RecentFiles(runtime, extensions.store);
+  const queue = new UploadQueue();
   const allowance = new UploadAllowance(extensions.store, uploadBytesPerDay);
   async function namespaceOf({ namespace, run }: ObjectOf<typeof PLACE>, caller: Caller): Promise<string> {
     checkName("namespace", namespace);
@@ -45,10 +46,12 @@ export function mediaRoutes(parts: Parts): Route[] {
       async handle({ query, request, bytes, caller }) {
         const namespace = await namespaceOf(query, caller);
         const put = async (most: number): Promise<Media> => {
-          const file = await fileIn(request, await bytes(most));
-          // A body may take any time to arrive.
-          caller.tenant?.revoked?.throwIfAborted();
-          return runtime.media.put(file, { name: query.name, namespace });
+          const body = await bytes(most);
+          return queue.store(body.length, async () => {
+            // A body may take any time to arrive.
+            caller.tenant?.revoked?.throwIfAborted();
+            return runtime.media.put(await fileIn(request, body), { name: query.name, namespace });
+          });
         };
         const stated = statedLength(request);
         // One that says it is too large is refused for that, whatever is left of the allowance.

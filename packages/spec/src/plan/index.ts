@@ -52,6 +52,7 @@ export {
   pricedMediaModels,
 } from "./media-prices.ts";
 export { modelChoices, modelEntry, splitModel, turnsOf } from "./models.ts";
+export { namesMedia } from "./names-media.ts";
 export { formFor, needsOf, pathsIn } from "./needs.ts";
 export { byNodeType, featuresOf, isOutput, type MediaWork, type NodeOfType } from "./node-features.ts";
 export { nodePaths } from "./node-paths.ts";

@@ -43,6 +43,8 @@ const WORDS: Record<string, (detail: string, refusal: Refusal) => string | undef
     detail.startsWith("unknown graph")
       ? "That graph is no longer in the folder. Choose another."
       : "The server no longer has that component. Choose another.",
+  "invalid-input": (detail) =>
+    detail.replace("Send one with the message.", "This chat sends only text, so start it in its Run view."),
   "unknown-media": () => "The store does not have this file.",
   "unknown-wait": () => "This question is no longer open.",
   "run-exists": () => "This has been started already. You will find it under Runs.",

@@ -9,6 +9,12 @@ import type { Question } from "./attempt.ts";
 /** Keeps a value's place while the text around it is read as Markdown. It is a character for private use. */
 const PLACE = "\uE000";
 
+/** A value that is one file goes by its name, since the file itself is shown below. */
+function nameOrText(text: string): string {
+  const [media] = mediaInText(text);
+  return media && JSON.stringify(media) === text ? media.name : text;
+}
+
 /** The author's text as Markdown, and each value in it exactly as it is. */
 function withValues(prompt: string, inserted: number[][]): ReactElement | undefined {
   const written = [...inserted, [prompt.length]].map(([start], at) =>
@@ -22,7 +28,7 @@ function withValues(prompt: string, inserted: number[][]): ReactElement | undefi
       .flatMap((piece, at) =>
         at === 0
           ? [piece]
-          : [<Inserted key={shown} text={prompt.slice(...(inserted[shown++] ?? []))} />, piece],
+          : [<Inserted key={shown} text={nameOrText(prompt.slice(...(inserted[shown++] ?? [])))} />, piece],
       );
   const drawn = renderMarkdown(written.join(PLACE), write);
   return shown === inserted.length ? drawn : undefined;
