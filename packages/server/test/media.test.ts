@@ -161,7 +161,7 @@ test("a graph that a request saves may attach a field of media, and no fork make
     input: join(dir, "../private.txt"),
   });
   const { body } = await send(`POST api/runs/${id}/fork`, { from: "look", path: "look.graph.json" });
-  expect(body.error?.code).toBe("invalid-attachment");
+  expect(body.code).toBe("invalid-input");
 });
 
 describe("downloads", () => {

@@ -161,7 +161,7 @@ test("the designer's forms follow what a node makes, and its graph runs as a moc
   await page.getByText("More settings").click();
   expect(await user.field("Format").innerText()).not.toContain("png");
   await user.field("Format").selectOption("wav");
-  await user.wire("hear", "generate");
+  await user.wire("hear", "generate_1");
   await user.save();
 
   await page.goto(`${url}#/graphs/voice.graph.yaml/run`);

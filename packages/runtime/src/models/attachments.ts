@@ -28,7 +28,7 @@ export async function loadAttachments(
 ): Promise<(Attachment | string)[]> {
   const references = [rendered].flat().filter((reference) => isMedia(reference) || toText(reference) !== "");
   const media = references.filter(isMedia);
-  // A fork may bring values that another version of the graph gave.
+  // Servers rely on this, so it must not rest on the checks of each way in which a value can be written.
   if (media.length < references.length && namesMedia(job.visit.frame.graph.plan, template))
     throw new GraphError(
       "invalid-attachment",
