@@ -100,8 +100,12 @@ if (measured) {
   );
   console.log(`Of ${measured.rows} training rows kept aside: ${before} right before, and ${after} after.`);
 }
-for (const { key, value } of changes)
-  console.log(key === "examples" ? `Added ${value.length} examples.` : `New ${key}: ${quoted(value)}`);
+for (const { key, value, maxExamples } of changes)
+  console.log(
+    key === "examples"
+      ? `Added ${value.length} examples, and sends ${maxExamples ?? "all"}.`
+      : `New ${key}: ${quoted(value)}`,
+  );
 if (test) score("tuned");
 if (test && flags.plain) score("plain");
 console.log(`The graphs are in ${folder}.`);

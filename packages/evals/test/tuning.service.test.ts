@@ -137,6 +137,31 @@ nodes:
     expect(JSON.stringify(report.changes)).not.toContain("no idea");
   });
 
+  test("are chosen for each prompt when that helps, from all rows but those kept aside", async () => {
+    const topics = "alpha bravo charlie delta echo foxtrot golf hotel india".split(" ");
+    const rows = rowsOf(120).map((row, at) => ({ ...row, text: `${row.text} ${topics[at % 9]}` }));
+    // It needs one of the same topic among the last three.
+    const answer = (request) => {
+      const topic = asked(request).split(" ").at(-1);
+      const isShown = request.messages.slice(-7, -1).some(({ content }) => content.endsWith(topic));
+      return { category: isShown ? truth(request) : wrong(request) };
+    };
+    const { run, requests, text } = project(answer, { rows });
+    const { report, patch } = await run({ only: ["examples"] });
+    expect(report).toMatchObject({ outcome: "gain", changes: [{ key: "examples", maxExamples: 12 }] });
+    expect(report.measured.after.mean).toBe(1);
+    const pool = report.changes[0].value.map(({ prompt }) => prompt);
+    expect(new Set(pool).size).toBe(80);
+    expect(
+      requests
+        .slice(-80)
+        .map(asked)
+        .filter((ticket) => pool.includes(ticket)),
+    ).toEqual([]);
+    await writePatch(patch);
+    expect(text()).toContain("    max_examples: 12\n    examples:\n");
+  });
+
   test("teach the form to a model that never gives a usable answer", async () => {
     const answer = (request) => (request.examples ? { category: truth(request) } : "Hm.");
     const { report } = await project(answer).run({ only: ["examples"] });

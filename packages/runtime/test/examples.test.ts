@@ -97,6 +97,55 @@ describe("examples are sent", () => {
   });
 });
 
+describe("max_examples", () => {
+  const examples = [
+    { prompt: "My card was stolen", answer: "no" },
+    { prompt: "Where is my refund?", answer: "yes" },
+    { prompt: "我的卡被偷了，请帮忙", answer: "no" },
+    { prompt: "My refunded card payment", answer: "yes" },
+    { prompt: "It is fine.", answer: "yes" },
+  ];
+  async function sent(node, input) {
+    const model = provider([node.type === "gate" ? "no" : "ok"]);
+    await createRuntime({ providers: [model] }).run(one({ examples, ...node }), input);
+    const [request] = model.requests;
+    const asked = request.messages.filter(({ role }) => role === "user").slice(0, -1);
+    return { request, prompts: asked.map(({ content }) => content.split("\n")[0]) };
+  }
+
+  test("sends the nearest, the nearest of all last, and asks for no cache", async () => {
+    const { prompts, request } = await sent({ max_examples: 2 }, "WHERE are the refunds");
+    expect(prompts).toEqual(["My refunded card payment", "Where is my refund?"]);
+    expect([request.cache, request.examples]).toEqual([undefined, undefined]);
+  });
+
+  test.each([
+    ["text with no spaces", {}, "你好我的卡被偷了", "我的卡被偷了，请帮忙"],
+    [
+      "a gate's prompt, without the words about its choices",
+      { type: "gate", next },
+      "stolen",
+      "My card was stolen",
+    ],
+    ["the first, if none is alike", {}, "???", "My card was stolen"],
+  ])("goes by %s", async (_, node, input, nearest) => {
+    expect((await sent({ max_examples: 1, ...node }, input)).prompts).toEqual([nearest]);
+  });
+
+  test("keeps the order and the cache if all fit", async () => {
+    const { prompts, request } = await sent({ max_examples: 5 }, "refund");
+    expect([prompts, request.cache]).toEqual([examples.map(({ prompt }) => prompt), "system"]);
+  });
+
+  test("bounds a call by the longest examples", async () => {
+    const [short, long] = [10, 5000].map((length) => ({ prompt: "x".repeat(length), answer: "y" }));
+    const tokens = async (node) => bounds((await check(one({ prompt: "Hi", ...node }))).plan).tokens;
+    expect(await tokens({ examples: [short, long, short], max_examples: 1 })).toBe(
+      await tokens({ examples: [long] }),
+    );
+  });
+});
+
 test("examples count in the bounds and in what a call reserves", async () => {
   const examples = [{ prompt: "x".repeat(5000), answer: "y".repeat(3000) }];
   const tokens = async (node) => bounds((await check(one({ prompt: "Hi", ...node }))).plan).tokens;

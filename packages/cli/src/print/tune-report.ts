@@ -71,8 +71,9 @@ export function tuneSummary({ outcome, reason, measured, changes }: TuneReport):
       ]),
     );
   }
-  const described = changes.map(({ node, key, value }) => {
-    if (typeof value !== "string") return `${node}: ${plural(value.length, "example")}`;
+  const described = changes.map(({ node, key, value, maxExamples }) => {
+    if (typeof value !== "string")
+      return `${node}: ${plural(value.length, "example")}${maxExamples ? `, of which each prompt gets the nearest ${maxExamples}` : ""}`;
     return `${node}: ${key === "model" ? `the model ${value}` : `a new ${key === "system" ? "system " : ""}prompt`}`;
   });
   return `${[...lines, ...(described.length > 0 ? ["", ...described] : [])].join("\n")}\n\n`;

@@ -45,7 +45,7 @@ export function sizeOf(
   const rewrites = roundsFor(texts);
   const runs: Record<Stage, number> = {
     instructions: rewrites * (Math.max(learn, MINIBATCH) + compare) + texts * compare,
-    examples: shown && 2 * learn + (PER_KIND.length + 1 + shown + texts) * compare,
+    examples: shown && 2 * learn + (PER_KIND.length + 2 + shown + texts) * compare,
     models: swaps && learn + swaps * (learn + compare),
   };
   return {

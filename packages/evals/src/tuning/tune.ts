@@ -50,7 +50,7 @@ export interface TuneReport extends Verdict, Pick<Session["spent"], "cost" | "mo
   /** Null if the search found nothing to measure. */
   measured: Measurement | null;
   /** Empty with the outcome `none`, and so is `diff`. */
-  changes: { node: string; key: Change["key"]; value: Change["value"] }[];
+  changes: { node: string; key: Change["key"]; value: Change["value"]; maxExamples?: number }[];
   diff: string;
   files: string[];
   notes: string[];
@@ -144,7 +144,7 @@ export async function tune(
       seed,
       rows: { ...countsOf(split), duplicates },
       measured,
-      changes: offered.changes.map(({ site, key, value }) => ({ node: site.names[0], key, value })),
+      changes: offered.changes.map(({ site, ...change }) => ({ node: site.names[0], ...change })),
       diff: unifiedDiff(patch),
       files: changedFiles(patch).map((file) => relative(".", file)),
       notes: [...notes],

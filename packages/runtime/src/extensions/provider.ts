@@ -91,7 +91,10 @@ export interface ModelRequest extends Connection {
    * With `system`, only its tools, system prompt and examples are.
    */
   cache?: true | "system";
-  /** How many worked examples `messages` begins with. Each is a user's message and an answer. */
+  /**
+   * How many worked examples `messages` begins with, if they are the same for every prompt. Each is a user's message
+   * and an answer.
+   */
   examples?: number;
   /** For `openrouter` in a run with a cap: the dearest route that it may choose, in USD per million tokens. */
   maxPrice?: { input: number; output: number };

@@ -12,6 +12,7 @@ import { Toolbox } from "../tools/toolbox.ts";
 import type { AnswerReader } from "./answer.ts";
 import { cacheFor } from "./caching.ts";
 import { callModel } from "./call.ts";
+import type { Examples } from "./examples.ts";
 import type { Frame } from "./fitting/composer.ts";
 import { Dialogue, NO_PAST, type Past } from "./fitting/dialogue.ts";
 import { Fitter } from "./fitting/fitter.ts";
@@ -26,7 +27,7 @@ export interface Conversation {
   /** Called only if the prompt is not in the journal yet. */
   opening(): Promise<Pick<PromptEvent, "text" | "system" | "attachments">>;
   /** They come before all else in each request, never give way, and are no part of the dialogue. */
-  examples?: readonly Message[];
+  examples?: Examples;
   past?: Past;
   /** Its provider makes each request fit, so nothing is cut here. */
   isFittedElsewhere?: boolean;
@@ -67,7 +68,7 @@ export function converse(job: Job, conversation: Conversation): Promise<Conclude
 }
 
 async function takeTurns(job: Job, conversation: Conversation): Promise<Concluded> {
-  const { prefix, settings, output, turns, handoffs, examples } = conversation;
+  const { prefix, settings, output, turns, handoffs } = conversation;
   const { records } = job.visit;
   if (!records.get("prompt", `${prefix}0`)) {
     await job.busy(async () =>
@@ -85,16 +86,18 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
   definitions.push(...(handoffs?.definitions ?? []));
 
   const hasLaterTurns = conversation.goesOn || (conversation.tools.length > 0 && turns.most > 1);
+  const hasFixedExamples = conversation.examples?.isFixed === true;
   const cache = cacheFor(
     job.visit,
     hasLaterTurns,
     { template: settings.system, text: system },
-    examples !== undefined,
+    hasFixedExamples,
   );
   const { past = NO_PAST, isFittedElsewhere, keepsCutText } = conversation;
   const dialogue = new Dialogue(past, opening, records, isFittedElsewhere ? wholeResult : resultCutter(job));
   const mayGiveWay =
     !isFittedElsewhere && (past.end > past.start || tools.size > 0 || conversation.goesOn === true);
+  const examples = conversation.examples?.before(dialogue.question?.messages ?? []);
   const fitter = new Fitter(job, dialogue, { prefix, settings, examples, mayGiveWay, keepsCutText });
   const { memories } = fitter;
   const say = async (call: string, text: string): Promise<void> => {
@@ -112,7 +115,7 @@ async function takeTurns(job: Job, conversation: Conversation): Promise<Conclude
       ...(mustAnswer && tools.size > 0 ? { tools: [], disabledTools: definitions } : { tools: definitions }),
       ...(output && { output: output.schema }),
       ...(cache && { cache }),
-      ...(examples && { examples: examples.length / 2 }),
+      ...(examples && hasFixedExamples && { examples: examples.length / 2 }),
       ...samplingOf({ ...conversation.defaultsFor?.(...splitModel({ model })), ...settings }),
     });
     const reply = await callModel(job, `${prefix}${turn}`, conversation.models, fitter.asker(frameFor));

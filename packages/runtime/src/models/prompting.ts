@@ -1,10 +1,10 @@
 import { didYouMean, GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { compileText, compileValue, type ModelSettings, type PromptSettings } from "@graph/spec/plan";
-import type { Message } from "../extensions/provider.ts";
 import type { Job } from "../jobs/job.ts";
 import { loadAttachments } from "./attachments.ts";
 import type { Concluded, Conversation } from "./conversation.ts";
+import { prepareExamples } from "./examples.ts";
 import { givenFilesFor } from "./given-files.ts";
 import { History } from "./history/history.ts";
 import { instructionsIn } from "./history/read.ts";
@@ -57,10 +57,7 @@ export function preparePrompting(settings: PromptSettings, guidance = ""): (job:
   const attach = (settings.attach ?? []).map((template) => ({ template, render: compileValue(template) }));
   const models = prepareModels(settings);
 
-  const examples = settings.examples?.flatMap((example): Message[] => [
-    { role: "user", content: [example.prompt, guidance].filter(Boolean).join("\n\n") },
-    { role: "assistant", content: example.answer },
-  ]);
+  const examples = prepareExamples(settings, guidance);
 
   const addsExchange =
     settings.history !== undefined && "historyWrite" in settings && settings.historyWrite === true;

@@ -194,13 +194,13 @@ export function chatInputTokens(
   const repair = answer + ALLOWANCE.message + ALLOWANCE.complaint * CHARACTER_BYTES + WORDING + schema;
   const earlierVisits = node.resident ? Math.min(visits - 1, node.keepLast ?? Infinity) : 0;
   const earlier = earlierVisits * (opening + (calls - 1) * repair + answer);
+  const longestExamples = (node.examples ?? [])
+    .map((each) => byteLength(each.prompt) + byteLength(each.answer))
+    .sort((a, b) => b - a)
+    .slice(0, node.maxExamples);
   const examples = sum(
-    node.examples ?? [],
-    (each) =>
-      2 * ALLOWANCE.message +
-      byteLength(each.prompt) +
-      byteLength(each.answer) +
-      (guidance && guidance + WORDING),
+    longestExamples,
+    (bytes) => 2 * ALLOWANCE.message + bytes + (guidance && guidance + WORDING),
   );
   const head = ALLOWANCE.request + system + (schema && schema + ALLOWANCE.toolsOrSchema) + examples;
   const first = head + earlier + opening;

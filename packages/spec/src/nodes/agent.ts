@@ -9,7 +9,7 @@ import { objectOf, TEXT } from "../typing/type.ts";
 import { choiceType } from "../v1/inference.ts";
 import { flag, key, outputKey, word } from "../v1/keys.ts";
 import { placedWords } from "../v1/values.ts";
-import { examplesKey, lowerExamples } from "./examples.ts";
+import { exampleKeys, lowerExamples } from "./examples.ts";
 import type { NodeType, Reader } from "./node-type.ts";
 import {
   historyAccess,
@@ -23,7 +23,7 @@ import {
 const keys = {
   ...promptKeys,
   output: outputKey,
-  examples: examplesKey,
+  ...exampleKeys,
   tools: toolsKey,
   max_turns: maxTurnsKey,
   on_max_turns: key(v.picklist(["fail", "answer"]), "With `answer`, the last turn has no tools."),
@@ -38,6 +38,7 @@ const {
   prompt_file: _promptFile,
   output: _output,
   examples: _examples,
+  max_examples: _maxExamples,
   handoff: _handoff,
   default: _default,
   ...defaults
@@ -76,7 +77,7 @@ export const agent: NodeType<AgentNode, typeof keys> = {
       type: "agent",
       ...settings,
       output,
-      ...(keys.examples && { examples: lowerExamples(reader, output) }),
+      ...lowerExamples(reader, output),
       tools: reader.tools("tools"),
       maxTurns: keys.max_turns ?? 10,
       onMaxTurns: keys.on_max_turns ?? "fail",

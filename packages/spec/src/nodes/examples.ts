@@ -1,15 +1,15 @@
 import * as v from "valibot";
 import { describeValue } from "../errors/describe.ts";
 import { getOwn, isList, isObject, type Json, type JsonSchema } from "../json/values.ts";
-import type { Example } from "../plan/plan.ts";
+import type { PromptSettings } from "../plan/plan.ts";
 import { compileSchema } from "../schema/conform.ts";
-import { about, key, word } from "../v1/keys.ts";
+import { about, key, positive, word } from "../v1/keys.ts";
 import type { Place } from "../v1/place.ts";
 import type { Reader } from "./node-type.ts";
 
 // Worked examples. Their text is data, so nothing in them is read as a template.
 
-export const examplesKey = key(
+const examplesKey = key(
   v.array(
     v.object({
       prompt: about(word, "What the model is asked, as plain text."),
@@ -19,18 +19,23 @@ export const examplesKey = key(
   "Prompts with their right answers, sent as earlier turns.",
 );
 
-type ExampleReader = Reader<{ examples: typeof examplesKey }>;
+export const exampleKeys = {
+  examples: examplesKey,
+  max_examples: key(positive, "Sends only this many examples, those whose prompts are most like the node's."),
+};
+
+type ExampleReader = Reader<typeof exampleKeys>;
 
 /** `schema` is what the model's answer must fit, unless that is plain text. `complete` adds what an example may leave out. */
 export function lowerExamples(
   reader: ExampleReader,
   schema: JsonSchema | undefined,
   complete: (answer: Json) => Json = (answer) => answer,
-): Example[] | undefined {
+): Pick<PromptSettings, "examples" | "maxExamples"> {
   const { keys, draft } = reader;
-  if (!keys.examples?.length) return undefined;
+  if (!keys.examples?.length) return {};
   // The type of a wrong `output` is not known, and its error is enough.
-  if (draft.at("output").damaged || draft.at("next").damaged) return undefined;
+  if (draft.at("output").damaged || draft.at("next").damaged) return {};
   const conform = schema && compileSchema(schema);
 
   function answerText(given: Json, place: Place): string {
@@ -49,7 +54,7 @@ export function lowerExamples(
     return JSON.stringify(inSchemaOrder(value, schema));
   }
 
-  return keys.examples.flatMap((example, at) => {
+  const examples = keys.examples.flatMap((example, at) => {
     const place = draft.at("examples").at(at);
     if (example?.prompt === undefined || example.answer === undefined) return [];
     return {
@@ -57,6 +62,8 @@ export function lowerExamples(
       answer: answerText(example.answer as Json, place.at("answer")),
     };
   });
+  const { max_examples: maxExamples = Infinity } = keys;
+  return { examples, ...(maxExamples < examples.length && { maxExamples }) };
 }
 
 /** Vendors refuse a message with no text. */

@@ -7,7 +7,7 @@ import { objectOf, TEXT } from "../typing/type.ts";
 import { choiceType } from "../v1/inference.ts";
 import { about, flag, key, text, word, words } from "../v1/keys.ts";
 import type { Place } from "../v1/place.ts";
-import { examplesKey, lowerExamples } from "./examples.ts";
+import { exampleKeys, lowerExamples } from "./examples.ts";
 import { type NodeType, PREVIOUS, type Reader } from "./node-type.ts";
 import { historyAccess, lowerPromptSettings, promptKeys, residentNote } from "./prompting.ts";
 
@@ -22,7 +22,7 @@ const ruleShape = v.object({
 
 const keys = {
   ...promptKeys,
-  examples: examplesKey,
+  ...exampleKeys,
   pinned: key(word, "Always take this choice."),
   source: key(text, "What the rules test. Default `previous`."),
   rules: key(v.array(ruleShape), "The first that holds decides."),
@@ -57,9 +57,7 @@ export const gate: NodeType<GateNode, typeof keys> = {
     return {
       type: "gate",
       ...settings,
-      ...(keys.examples && {
-        examples: lowerExamples(reader, gateAnswerSchema(choices), (answer) => withReason(answer, choices)),
-      }),
+      ...lowerExamples(reader, gateAnswerSchema(choices), (answer) => withReason(answer, choices)),
       pinned: reader.choice("pinned"),
       source: reader.template("source") ?? PREVIOUS,
       rules: (keys.rules ?? []).map((rule, at) => lowerRule(rule, draft.at("rules").at(at), reader)),

@@ -243,6 +243,8 @@ export interface Example {
 export interface PromptSettings extends ModelSettings {
   prompt?: string;
   examples?: Example[];
+  /** Only so many are sent, the nearest to the prompt. Absent if that is all of them. */
+  maxExamples?: number;
   attach?: string[];
   history?: string;
   resident?: boolean;

@@ -31,6 +31,7 @@ export type WrittenFile = Omit<Written<typeof fileShape.entries>, "defaults"> & 
       | "prompt_file"
       | "output"
       | "examples"
+      | "max_examples"
       | "handoff"
       | "default"
     > &

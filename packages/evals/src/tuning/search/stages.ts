@@ -1,7 +1,7 @@
 import { GraphError } from "@graph/spec/errors";
 import type { Stage } from "../size.ts";
 import type { Allowance } from "./allowance.ts";
-import { chooseExamples, withoutIdleChanges } from "./examples.ts";
+import { addComparedRows, chooseExamples, withoutIdleChanges } from "./examples.ts";
 import { sitesInUse } from "./exchanges.ts";
 import { rewriteInstructions } from "./instructions.ts";
 import { chooseModels } from "./models.ts";
@@ -56,6 +56,7 @@ export async function runStages(
       work[stage]({ ...search, sites }),
     );
   }
+  await addComparedRows(search);
   if (idle.size > 0)
     search.note(
       `Not tuned, since no row made them ask a model: ${Array.from(idle, ({ names }) => names[0]).join(", ")}.`,

@@ -3,13 +3,13 @@ import type { Row } from "../../types.ts";
 import { groupBy, type Random, shuffled } from "../random.ts";
 import type { Site } from "../source/sites.ts";
 import { completed, type Lesson } from "./lessons.ts";
-import type { Search } from "./search.ts";
+import type { Exchange, Search } from "./search.ts";
 
 const FEWEST_KINDS = 4;
 const MOST_EXAMPLES = 100;
 const MOST_BYTES = 24_000;
 
-const bytesOf = ({ prompt, answer }: Lesson): number => byteLength([prompt, answer]);
+const bytesOf = ({ prompt, answer }: Exchange): number => byteLength([prompt, answer]);
 
 /** One node's lessons, in rounds that each have every kind once, in a new order. A model leans to what it has seen last. */
 export class Supply {
@@ -39,6 +39,11 @@ export class Supply {
     return this.#fill([], this.#lessons, perKind * Math.max(FEWEST_KINDS, this.#kinds));
   }
 
+  /** After these, as many as there is room for. */
+  takeAll<Taken extends Exchange = Lesson>(start: readonly Taken[] = []): Promise<(Taken | Lesson)[]> {
+    return this.#fill(start, this.#lessons, Infinity);
+  }
+
   /** With the lessons of these rows too, each at a random place. */
   async extend(taken: readonly Lesson[], rows: ReadonlySet<Row>): Promise<Lesson[]> {
     const wanted = this.#lessons.filter(({ row }) => rows.has(row));
@@ -48,8 +53,12 @@ export class Supply {
     return mixed;
   }
 
-  async #fill(start: readonly Lesson[], offered: readonly Lesson[], count: number): Promise<Lesson[]> {
-    const taken = [...start];
+  async #fill<Taken extends Exchange>(
+    start: readonly Taken[],
+    offered: readonly Lesson[],
+    count: number,
+  ): Promise<(Taken | Lesson)[]> {
+    const taken: (Taken | Lesson)[] = [...start];
     let room = taken.reduce((left, lesson) => left - bytesOf(lesson), MOST_BYTES);
     for (const next of offered) {
       if (taken.length >= Math.min(count, MOST_EXAMPLES)) break;

@@ -11,7 +11,7 @@ export type WrittenExample = { prompt: string; answer: Json };
 /** A new value for one key of one node. Examples are added to those that the node has. */
 export type Change = { site: Site } & (
   | { key: "system" | "prompt" | "model"; value: string }
-  | { key: "examples"; value: readonly WrittenExample[] }
+  | { key: "examples"; value: readonly WrittenExample[]; maxExamples?: number }
 );
 
 export const withoutChange = (changes: readonly Change[], change: Change): Change[] =>
@@ -64,14 +64,17 @@ function ownTextFile(
 function editsOf(change: Change): Setting[] {
   const { path, written } = change.site;
   const at = [...path, change.key];
-  if (change.key === "examples")
-    return [
-      {
-        op: "set",
-        path: at,
-        value: [...(isList(written.examples) ? written.examples : []), ...change.value],
-      },
-    ];
+  if (change.key === "examples") {
+    const { value, maxExamples } = change;
+    const all: Setting = {
+      op: "set",
+      path: at,
+      value: [...(isList(written.examples) ? written.examples : []), ...value],
+    };
+    return maxExamples === undefined
+      ? [all]
+      : [{ op: "set", path: [...path, "max_examples"], value: maxExamples }, all];
+  }
   const set: Setting = { op: "set", path: at, value: change.value };
   const fileKey = `${change.key}_file`;
   return written[fileKey] === undefined ? [set] : [set, { op: "remove", path: [...path, fileKey] }];

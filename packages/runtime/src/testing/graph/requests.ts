@@ -42,6 +42,7 @@ export function requestsOf(
       // Its prompts are not observed, since a test scripts the code that sends them.
       system: handler ? settings.system : undefined,
       examples: settings.examples,
+      max_examples: settings.maxExamples,
       max_tokens: settings.maxTokens,
       temperature: settings.temperature,
       effort: settings.effort,
