@@ -1,14 +1,16 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, statSync, truncateSync, utimesSync } from "node:fs";
 import { createServer as createHttpServer } from "node:http";
 import { connect, createServer, type Server, type Socket } from "node:net";
-import { memoryStore } from "@graph/runtime";
+import { createRuntime, memoryStore } from "@graph/runtime";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { freePort } from "../../providers/test/calls.ts";
 import { startLlamaServer } from "../../providers/test/llama-server.ts";
 import { startSpeechServer } from "../../providers/test/speech-server.ts";
 import { strictServer } from "../../providers/test/strict/server.ts";
+import { Network } from "./machines.ts";
+import { MediaServer } from "./media-server.ts";
 import { RATE, type Sound, samplesOf, silence, talk } from "./sounds.ts";
 import { eventually, Home } from "./support.ts";
 
@@ -255,7 +257,136 @@ test("old files go with their runs, and no file that somebody else wrote or chan
   await say(6);
   expect(named(home, ".wav")).toEqual(["talk-1.wav", changed, expect.any(String), expect.any(String)]);
   expect(named(home, ".wav")).not.toContain(ours);
-  await eventually(async () => expect((await store.list({})).length).toBeLessThanOrEqual(3));
+  // One is for the file that was changed.
+  await eventually(async () => expect((await store.list({})).length).toBeLessThanOrEqual(4));
+});
+
+/** A source that gives an utterance each time that `say` is called. */
+async function liveSource(keys: object) {
+  const sockets: Socket[] = [];
+  const port = await portOf(createServer((socket) => sockets.push(socket)));
+  return {
+    sources: [{ name: "talk", input: `tcp://127.0.0.1:${port}`, ...RAW, ...keys }],
+    async say(): Promise<void> {
+      await eventually(() => expect(sockets).toHaveLength(1));
+      sockets[0].write(samplesOf(saying(0.5)));
+    },
+  };
+}
+
+test("runs from before the sources, for a person's file or for a message stay, and so does what all have used", async () => {
+  const [home, store, { sources, say }] = [new Home(), memoryStore(), await liveSource({ keep_files: 1 })];
+  home.server = await strictServer(ok);
+  home.configure({ a: {} });
+  await home.start({ runtime: { store } });
+  await home.run("before");
+  home.configure({ a: { sources } });
+  await home.ask("ReloadConfig");
+  await home.run("a message");
+  home.write("a/in/letter.txt", "a letter");
+  await home.outputs(3);
+  const own = (await store.list({})).map(({ id }) => id);
+  for (let count = 4; count <= 8; count++) {
+    await say();
+    await home.outputs(count);
+  }
+  await eventually(async () => expect((await store.list({})).length).toBeLessThanOrEqual(6));
+  expect(own).toHaveLength(3);
+  expect((await store.list({})).map(({ id }) => id)).toEqual(expect.arrayContaining(own));
+  expect((await createRuntime({ store }).usage()).total.calls).toBe(8);
+});
+
+test("a slower agent in the same folder loses nothing of a recording, and is told what it loses of a stream", async () => {
+  const [{ script, release }, live] = [heldModel(), await liveSource({ keep_files: 1 })];
+  const home = new Home({ "talk.wav": ffmpeg(`${FROM_PIPE} -f wav -`, saying(0.5, 0.5, 0.5, 0.5)) });
+  const slow = { provider: { type: "openai", api_base: (await strictServer(script)).url } };
+  await home.lead(ok, {
+    a: { sources: [{ input: "talk.wav", keep_files: 1 }] },
+    b: { sources: live.sources },
+    c: { inputs: ["a/in", "b/in"], ...slow },
+  });
+  await hasRead(home);
+  expect(heard(home)).toHaveLength(4);
+  for (let count = 1; count <= 3; count++) {
+    await live.say();
+    await home.outputs(count, "b/out");
+  }
+  await home.logs(/Source talk: The agent "c" has fallen behind.*1 utterance/);
+  release();
+});
+
+test("copies on another host keep to the source's limits, with their runs, and a person's files there stay", async () => {
+  const [{ script, release }, { sources, say }] = [
+    heldModel(),
+    await liveSource({ keep_files: 1, max_backlog: 2 }),
+  ];
+  const slow = { provider: { type: "openai", api_base: (await strictServer(script)).url } };
+  const [one, two] = await Network.of(
+    { a: { host: "one", sources }, b: { host: "two", inputs: ["a/in"], max_interruptions: 0, ...slow } },
+    { script: ok },
+  );
+  async function sayOnce(): Promise<void> {
+    const count = one.texts("a/out").length;
+    await say();
+    await one.outputs(count + 1, "a/out");
+    const newest = named(one, ".wav").at(-1);
+    await eventually(() => expect(named(two, ".wav")).toContain(newest));
+  }
+  for (let count = 0; count < 5; count++) await sayOnce();
+  await two.logs(/b: Source talk of one, in a.in: The agent has fallen behind/);
+  await eventually(() => expect(named(two, ".wav")).toHaveLength(3));
+  release();
+  await two.becomes({ state: "idle", pending: 0 }, "b");
+  const own = "talk-1000000000000.wav";
+  one.write(`a/in/${own}`, "a person's");
+  await two.outputs(3, "b/out");
+  await one.outputs(6, "a/out");
+  await two.leader.close();
+  await two.start();
+  for (let count = 4; count <= 8; count++) {
+    await sayOnce();
+    await two.outputs(count, "b/out");
+  }
+  expect(named(two, ".wav").length).toBeLessThanOrEqual(3);
+  expect(named(two, ".wav")).toContain(own);
+  // Each agent has the run for the person's file, and at most three others.
+  await eventually(async () => expect((await one.network.store.list({})).length).toBeLessThanOrEqual(8));
+});
+
+test("frames interrupt no agent that watches their folder, on any host", async () => {
+  const { script, release } = heldModel();
+  const held = await strictServer(script);
+  const slow = { inputs: ["a/in"], provider: { type: "openai", api_base: held.url } };
+  const sources = [{ input: "testsrc=s=64x48:r=10:d=1.5", format: "lavfi", frame_secs: 0.3 }];
+  const [one] = await Network.of(
+    { a: { host: "one", sources }, b: { host: "one", ...slow }, c: { host: "two", ...slow } },
+    { script: ok, up: ["two", "one"] },
+  );
+  await hasRead(one);
+  await one.isDelivered();
+  await eventually(() =>
+    expect(held.requests.filter(({ path }) => path.endsWith("/completions"))).toHaveLength(2),
+  );
+  release();
+});
+
+test("a model that refuses what a source hears has the log name route.audio", async () => {
+  const server = await new MediaServer().start();
+  server.before = (_, words) => (typeof words === "string" ? undefined : 400);
+  const home = new Home({ "talk.wav": ffmpeg(`${FROM_PIPE} -f wav -`, saying(0.5)) });
+  await home.lead(ok, { a: { sources: ["talk.wav"], model: "talker" } }, { models: server.models });
+  await home.logs(/refused a request with media.*name a model in route\.audio/);
+});
+
+test("the log and the status say when speech takes much room, and it stays", async () => {
+  const name = "a/out/out-1767225600000-0001.wav";
+  const home = new Home({ [name]: "" });
+  truncateSync(home.at(name), 1.2e9);
+  await home.lead(ok);
+  await home.run();
+  await home.logs(/a: Speech and pictures take 1.2 GB in .*a.out\./);
+  expect((await home.status())?.notices).toEqual([expect.stringContaining("1.2 GB")]);
+  expect(statSync(home.at(name)).size).toBe(1.2e9);
 });
 
 test("no ffmpeg outlasts a reload, a shutdown or a killed leader", async () => {

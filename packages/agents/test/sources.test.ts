@@ -146,7 +146,7 @@ describe("a source that cannot open", () => {
     const home = new Home({ "a/in/1.txt": "hello" });
     process.env.PATH = home.at("bin");
     await home.lead(echo, { a: { realtime_audio: true, sources: ["${NO_SUCH_STREAM}"] } });
-    await home.logs(/a: Source microphone: It needs ffmpeg.*apt install ffmpeg/);
+    await home.logs(/a: Source microphone: It needs ffmpeg.*apt install ffmpeg.* ffmpeg\.org\. It/);
     await home.logs(/a: Source source: Set the variable NO_SUCH_STREAM/);
     expect(await home.outputs(1)).toEqual(["re hello"]);
   });

@@ -7,6 +7,8 @@ import { SETTLE_MS } from "../config/shape.ts";
 import type { Catalog } from "../folders/catalog.ts";
 import { Servers } from "../models/servers.ts";
 import { KeptRuns } from "../sources/kept-runs.ts";
+import type { Live } from "../sources/source-files.ts";
+import type { Copy } from "../sources/sources.ts";
 import { Executables } from "../tools/executables.ts";
 import { Mind } from "../turns/mind.ts";
 import type { Shared } from "../turns/shared.ts";
@@ -15,6 +17,7 @@ import { type Flow, flowOf, isOnCycle } from "./cycles.ts";
 import { noteMoves } from "./moves.ts";
 import { AgentRunner } from "./runner.ts";
 import { forReload } from "./set-aside.ts";
+import { watchersOf } from "./watchers.ts";
 
 const MOST_SPAWNED = 20;
 
@@ -103,6 +106,19 @@ export class Colony {
     }
   }
 
+  /** Undefined unless a source wrote this file, with this content. */
+  fromSource(path: string, hash: string): { live?: Live } | undefined {
+    return this.runners.map(({ sources }) => sources?.find(path, hash)).find(Boolean);
+  }
+
+  /** The first agent here that takes the copy as input keeps such copies, as if the source were its own. */
+  async adopt(copy: Copy): Promise<void> {
+    const keeper = this.#agents.find(({ inputs }) => inputs.includes(dirname(copy.path)));
+    const sources = keeper && this.#runners.get(keeper.name)?.sources;
+    if (sources) await sources.adopt(copy);
+    else this.published([copy.path]);
+  }
+
   /** Starts what is new, restarts what has changed, and stops all others, spawned ones too. */
   apply(config: Config): Promise<void> {
     return this.#change(async () => {
@@ -189,14 +205,20 @@ export class Colony {
     );
     const added = agents.map((agent) => {
       const { runtime } = this.#shared;
-      const keptRuns =
-        agent.sources.length > 0 ? new KeptRuns(agent.name, catalog, runtime.store) : undefined;
-      const shared = { ...this.#shared, runtime: keptRuns?.noting(runtime) ?? runtime };
+      const keptRuns = new KeptRuns(agent.name, catalog, runtime.store, {
+        isFed: () =>
+          [...this.config.agents, ...this.#agents].some(
+            ({ sources, inputs: [first = ""] }) => sources.length > 0 && agent.inputs.includes(first),
+          ),
+        isFromSource: ({ path, hash }) => this.fromSource(path, hash) !== undefined,
+      });
+      const shared = { ...this.#shared, runtime: keptRuns.noting(runtime) };
       const mind = new Mind(agent, shared, (line) => this.#log(`${agent.name}: ${line}`));
       const runner = new AgentRunner(mind, {
         dir: this.#shared.dir,
         catalog,
         keptRuns,
+        watchersOf: (folder) => watchersOf(this, catalog, agent.name, folder),
         settleMs: this.config.written.settle_ms ?? SETTLE_MS,
         isOnCycle: () => isOnCycle(agent, this.#flows),
         published: (paths) => {

@@ -1,14 +1,15 @@
 import type { ErrorInfo } from "@graph/spec/errors";
 import type { Catalog } from "../folders/catalog.ts";
 import type { KeptRuns } from "../sources/kept-runs.ts";
+import type { Watchers } from "../sources/upkeep.ts";
 import type { Recovery, Verdict } from "./recovery.ts";
 
 export interface TurnContext {
   /** The folder that the config's paths start from. */
   dir: string;
   catalog: Catalog;
-  /** Set if the agent has sources. */
-  keptRuns: KeptRuns | undefined;
+  keptRuns: KeptRuns;
+  watchersOf(folder: string): Watchers;
   recovery: Recovery;
   isOnCycle(): boolean;
   /** Reports finished files, so that the agents which watch their folders need not wait for them to settle. */

@@ -1,6 +1,7 @@
 import { makePrivateFolder } from "@graph/runtime/internal";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { foldersOf } from "../config/agent.ts";
+import { AnswersSize } from "../folders/answers-size.ts";
 import type { Row } from "../folders/catalog.ts";
 import { makeOutputsPrivate } from "../folders/outputs.ts";
 import { FolderScanner, historyFolders } from "../folders/scanner.ts";
@@ -26,6 +27,7 @@ export class AgentRunner {
   readonly #context: TurnContext;
   readonly #settleMs: number;
   readonly #scanner: FolderScanner;
+  readonly #answersSize: AnswersSize;
   readonly #requests: Request[] = [];
   #sources: Sources | undefined;
   #watch: Watch | undefined;
@@ -52,6 +54,7 @@ export class AgentRunner {
       unsettled: (path) => this.#watch?.touch(path),
     };
     this.#scanner = new FolderScanner(mind.agent, context.catalog, mind.log);
+    this.#answersSize = new AnswersSize(mind.agent, mind.log);
   }
 
   /** Never rejects: an agent that cannot start says why in its status. */
@@ -87,11 +90,16 @@ export class AgentRunner {
     return this.#isOpen;
   }
 
+  get sources(): Sources | undefined {
+    return this.#sources;
+  }
+
   async status(): Promise<AgentStatus> {
     const { name, unavailable } = this.mind.agent;
     const run = this.#current?.turn.run;
     const { runs } = this.mind;
-    const [waiting, chats] = await Promise.all([
+    const [notices, waiting, chats] = await Promise.all([
+      this.#answersSize.measure(),
       run ? runs.waiting(run) : [],
       Promise.all(
         runs.open
@@ -118,6 +126,7 @@ export class AgentRunner {
       waiting,
       chats,
       sources,
+      notices: notices.length > 0 ? notices : undefined,
       problem: unavailable ?? this.#problem,
     };
   }
@@ -196,11 +205,10 @@ export class AgentRunner {
     for (const request of this.#requests.splice(0)) request.reject(new GraphError("closed", problem));
   }
 
-  #openSources(): Sources | undefined {
-    const [{ catalog, nextTime, dir, keptRuns }, { agent, log }] = [this.#context, this.mind];
-    if (!keptRuns) return undefined;
+  #openSources(): Sources {
+    const [{ catalog, nextTime, dir, keptRuns, watchersOf }, { agent, log }] = [this.#context, this.mind];
     return new Sources(agent, {
-      ...{ dir, catalog, nextTime, keptRuns, log },
+      ...{ dir, catalog, nextTime, keptRuns, watchersOf, log },
       enter: (path, interrupts) => {
         this.note([path], interrupts);
         return this.#scanning;
@@ -262,6 +270,7 @@ export class AgentRunner {
     this.#hasFailed = false;
     if (ending.kind === "answered") {
       log(`Answered in run ${ending.run}.${ending.isHushed ? " Its speech was cut short." : ""}`);
+      void this.#answersSize.measure();
       const { isHushed: _, ...reply } = ending;
       request?.resolve(reply);
     } else if (ending.kind === "stopped") {

@@ -51,10 +51,12 @@ export class Exchange {
     this.#receiver = new Receiver({
       ...{ link, host, catalog, isHeld, log },
       folderNamed: (name) => this.#folders.get(name),
-      onArrived: (path) => colony.published([path]),
+      onArrived: (path, { from: host, hash, live }) =>
+        live ? colony.adopt({ host, path, hash, live }) : colony.published([path]),
     });
     this.#sender = new Sender({
       ...{ link, host, transfers: catalog.transfers, outbox: this.outbox },
+      liveOf: ({ path, hash }) => colony.fromSource(path, hash)?.live,
       isOpen: (lane) =>
         this.#isRouted(lane) && readBy(this.#records.get(lane.host)?.agents ?? []).includes(lane.folder),
     });

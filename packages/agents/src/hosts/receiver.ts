@@ -12,12 +12,21 @@ const RETRY_MS = 5000;
 const isPlainName = (name: string): boolean =>
   /^[^/\0]+$/.test(name) && !isTemporary(name) && Buffer.byteLength(name) <= 255;
 
+const COUNT = v.pipe(v.number(), v.integer(), v.minValue(1));
+const LIVE = v.object({
+  name: v.string(),
+  kind: v.picklist(["speech", "frame"]),
+  max_backlog: COUNT,
+  keep_files: COUNT,
+});
+
 const FILE = v.object({
   from: v.string(),
   folder: v.string(),
   name: v.pipe(v.string(), v.check(isPlainName)),
   origin: v.nullable(v.string()),
   isOld: v.boolean(),
+  live: v.optional(LIVE),
   size: v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MAX_FILE_BYTES)),
   hash: v.string(),
   data: v.optional(v.string()),
@@ -32,7 +41,7 @@ interface Around {
   folderNamed(name: string): string | undefined;
   /** False while another leader may have become this host. */
   isHeld(): boolean;
-  onArrived(path: string): void;
+  onArrived(path: string, label: Label): unknown;
   log(line: string): void;
 }
 
@@ -93,7 +102,7 @@ export class Receiver {
         ? await writeArrival(catalog, file, bytes, this.#lastTime)
         : finishArrival(catalog, file);
       if (path !== undefined) {
-        onArrived(path);
+        await onArrived(path, label);
         await syncFolder(folder);
       }
       this.#failing.delete(label.folder);

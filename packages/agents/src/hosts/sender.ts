@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { readBytes } from "@graph/plugin-files";
 import { digest } from "../digest.ts";
 import type { Sending, Transfers } from "../folders/transfers.ts";
+import type { Live } from "../sources/source-files.ts";
 import type { Link } from "./link.ts";
 import type { Outbox } from "./outbox.ts";
 
@@ -16,6 +17,7 @@ interface Around {
   host: string;
   transfers: Transfers;
   outbox: Outbox;
+  liveOf(sending: Sending): Live | undefined;
   /** Whether both this host's config and that host say that it reads the folder. */
   isOpen(lane: Pick<Sending, "host" | "folder">): boolean;
 }
@@ -77,12 +79,13 @@ export class Sender {
   }
 
   async #store(sending: Sending): Promise<void> {
-    const { link, host: from, transfers, outbox } = this.#around;
+    const { link, host: from, transfers, outbox, liveOf } = this.#around;
     const { host, key, folder, path, origin, isOld, size } = sending;
     const shelf = `files ${host}` as const;
     const isBegun = sending.state === "begun";
     if (isBegun && (await link.get(shelf, key)) !== undefined) return transfers.setState(sending, "stored");
 
+    const live = liveOf(sending);
     const bytes = await readBytes(path, path).catch(() => undefined);
     if (!bytes || digest(bytes) !== sending.hash) {
       if (isBegun) await link.removeParts(shelf, key, size);
@@ -90,7 +93,12 @@ export class Sender {
       return outbox.unsettled(path);
     }
     transfers.setState(sending, "begun");
-    await link.put(shelf, key, { from, folder, name: basename(path), origin, isOld }, bytes);
+    await link.put(
+      shelf,
+      key,
+      { from, folder, name: basename(path), origin, isOld, ...(live && { live }) },
+      bytes,
+    );
     transfers.setState(sending, "stored");
     link.ring(shelf);
   }

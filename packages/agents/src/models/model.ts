@@ -165,7 +165,12 @@ export class Model implements Provider {
           this.#context = Math.floor(size * 0.7);
           if (hasBegun) yield { type: "retract" };
         } else if (!hasBegun && isRefused && !this.#needsMedia) {
-          this.#log(`The server refused a request with media, which is sent again without: ${message}`);
+          const advice = messages.some(hasAudio)
+            ? "To have recordings transcribed, name a model in route.audio."
+            : "To have pictures described, name a model in route.image.";
+          this.#log(
+            `The server refused a request with media, which is sent again without: ${message} ${advice}`,
+          );
           messages = withoutMedia(messages, messages.some(hasAudio) ? "audio/" : "");
         } else {
           this.#context = before;

@@ -60,6 +60,8 @@ export interface AgentStatus {
   chats: { run: string; waiting: Wait[] }[];
   /** Set if it has any. */
   sources?: SourceStatus[];
+  /** Set if speech and pictures take much room in its folders. */
+  notices?: string[];
   /** Why its last turn failed, or was not taken. */
   problem?: string;
 }

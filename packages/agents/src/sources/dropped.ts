@@ -8,11 +8,13 @@ const counted = (count: number, noun: string): string[] =>
 /** Counts what a source has dropped, and logs it: at once, and then at most once a minute. */
 export class Dropped {
   readonly total: Record<Kind, number> = { speech: 0, frame: 0 };
+  readonly #who: string;
   readonly #log: (line: string) => void;
   #reported = { ...this.total };
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(log: (line: string) => void) {
+  constructor(who: string, log: (line: string) => void) {
+    this.#who = who;
     this.#log = log;
   }
 
@@ -32,7 +34,7 @@ export class Dropped {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (lost.length === 0) return;
-    this.#log(`The agent has fallen behind, so the oldest input was dropped: ${lost.join(" and ")}.`);
+    this.#log(`${this.#who} has fallen behind, so the oldest input was dropped: ${lost.join(" and ")}.`);
     this.#reported = { ...this.total };
     this.#timer = setTimeout(() => this.#report(), REPORT_MS);
   }

@@ -15,7 +15,7 @@ const ERROR = /\[(?:error|fatal|panic)\] (.+)/;
 /** After these ffmpeg exits as if it had read everything. */
 const CUT_OFF = /ends prematurely|I\/O error|Input\/output error|reset by peer|timed out/i;
 const NO_FFMPEG =
-  'It needs ffmpeg, which is not on the PATH. Install it with "apt install ffmpeg" or "brew install ffmpeg", or from https://ffmpeg.org/download.html.';
+  'It needs ffmpeg, which is not on the PATH. Install it with "apt install ffmpeg" or "brew install ffmpeg", or from ffmpeg.org.';
 
 /** One output has both tracks, because ffmpeg refuses an output that stays empty, and an input may lack either. */
 function outputArgs({ audio, video, frame_secs: seconds }: Source): string[] {

@@ -10,7 +10,12 @@ import type { Kind } from "./progress.ts";
 const EXTENSIONS = { speech: "wav", frame: "jpg" };
 
 /** A file that a source wrote. Its path starts from the project's folder. */
-type Written = [time: number, kind: Kind, path: string, hash: string];
+type Written = [time: number, kind: Kind, path: string, hash: string, isLive?: boolean];
+
+export type Keeping = Pick<Source, "name" | "max_backlog" | "keep_files">;
+
+/** What another host is told of a file from a live source, so that its copies keep to the same limits. */
+export type Live = Keeping & { kind: Kind };
 
 export interface FilesContext {
   agent: string;
@@ -30,17 +35,19 @@ function holds(path: string, hash: string): boolean {
 
 /** The files of one source. It keeps a list of them, and removes no other file, nor one that has been changed. */
 export class SourceFiles {
-  readonly #source: Source;
+  readonly #source: Keeping;
   readonly #context: FilesContext;
   readonly #marks: Marks;
   /** Oldest first. */
   readonly #written: Set<Written>;
   readonly #hidden: string;
+  readonly #onAged: (path: string, kind: Kind) => void;
 
-  constructor(source: Source, context: FilesContext) {
+  constructor(source: Keeping, context: FilesContext, onAged: (path: string, kind: Kind) => void) {
     const { agent, catalog, folder } = context;
     this.#source = source;
     this.#context = context;
+    this.#onAged = onAged;
     this.#marks = catalog.sourceFiles(agent, source.name);
     const written = [...this.#marks.all()].map((key): Written => JSON.parse(key));
     this.#written = new Set(written.sort((a, b) => a[0] - b[0]));
@@ -59,14 +66,14 @@ export class SourceFiles {
   }
 
   /** What `alongside` writes to the catalog is stored if and only if the file comes to be. Gives the file's path. */
-  write(kind: Kind, bytes: Buffer, alongside: () => void): string {
+  write(kind: Kind, bytes: Buffer, isLive: boolean, alongside: () => void): string {
     const { catalog, dir, folder, nextTime } = this.#context;
     let [time, path] = [0, ""];
     do {
       time = nextTime();
       path = join(folder, `${this.#source.name}-${time}.${EXTENSIONS[kind]}`);
     } while (existsSync(path));
-    const written: Written = [time, kind, relative(dir, path), digest(bytes)];
+    const written: Written = [time, kind, relative(dir, path), digest(bytes), isLive];
     makePrivateFolder(folder);
     writeFileSync(this.#hidden, bytes, { mode: 0o600 });
     catalog.transaction(() => {
@@ -76,6 +83,20 @@ export class SourceFiles {
     this.#written.add(written);
     renameSync(this.#hidden, path);
     return path;
+  }
+
+  /** Lists a copy that has come from the source's host. */
+  adopt(kind: Kind, path: string, hash: string): void {
+    const written: Written = [this.#context.nextTime(), kind, relative(this.#context.dir, path), hash, true];
+    this.#marks.add(JSON.stringify(written));
+    this.#written.add(written);
+  }
+
+  /** Undefined unless the source wrote this file, with this content. */
+  find(path: string, hash: string): { live?: Live } | undefined {
+    const { name, max_backlog, keep_files } = this.#source;
+    const found = [...this.#written].findLast((each) => each[3] === hash && this.#pathOf(each) === path);
+    return found && { live: found[4] ? { name, max_backlog, keep_files, kind: found[1] } : undefined };
   }
 
   get isAnswered(): boolean {
@@ -97,7 +118,7 @@ export class SourceFiles {
   removeOld(kind: Kind): number | undefined {
     const done = this.#ofKind(kind).filter((written) => this.#rowOf(written)?.state !== "pending");
     const old = done.slice(0, -this.#source.keep_files);
-    for (const written of old) this.#remove(written);
+    for (const written of old) if (this.#remove(written)) this.#onAged(this.#pathOf(written), kind);
     return old.at(-1)?.[0];
   }
 

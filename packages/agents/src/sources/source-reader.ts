@@ -3,13 +3,12 @@ import { messageOf } from "@graph/spec/errors";
 import type { Source } from "../config/sources.ts";
 import { digest } from "../digest.ts";
 import type { SourceStatus } from "../socket/client.ts";
-import { Dropped } from "./dropped.ts";
 import { Ffmpeg } from "./ffmpeg.ts";
 import { type Input, inputOf } from "./input.ts";
 import { type Piece, Pieces } from "./pieces.ts";
 import { Progress } from "./progress.ts";
 import { without } from "./secrets.ts";
-import { type FilesContext, SourceFiles } from "./source-files.ts";
+import { Upkeep, type UpkeepContext } from "./upkeep.ts";
 
 const FIRST_DELAY_MS = 250;
 const LONGEST_DELAY_MS = 15_000;
@@ -22,20 +21,11 @@ const FILE_POLL_MS = 1000;
 /** What ffmpeg says at the ordinary end of an RTMP stream. */
 const HUNG_UP = /Input\/output error\.$/;
 
-export interface SourceContext extends FilesContext {
-  log(line: string): void;
-  /** Enters a whole file in the catalog, with no wait for it to settle. */
-  enter(path: string, interrupts: boolean): Promise<unknown>;
-  /** The files up to this time have been removed for their age. */
-  onExpired(time: number): void;
-}
-
 /** Keeps one source open, and writes what it gives into the agent's input folder. */
 export class SourceReader {
+  readonly upkeep: Upkeep;
   readonly #source: Source;
-  readonly #context: SourceContext;
-  readonly #files: SourceFiles;
-  readonly #dropped: Dropped;
+  readonly #context: UpkeepContext;
   readonly #closing = new AbortController();
   readonly #reading: Promise<void>;
   #state: SourceStatus["state"] = "opening";
@@ -43,16 +33,15 @@ export class SourceReader {
   /** When the present attempt got its first packet. */
   #openedAt: number | undefined;
 
-  constructor(source: Source, context: SourceContext) {
+  constructor(source: Source, context: UpkeepContext) {
     this.#source = source;
     this.#context = context;
-    this.#files = new SourceFiles(source, context);
-    this.#dropped = new Dropped((line) => this.#log(line));
+    this.upkeep = new Upkeep(source, context);
     this.#reading = this.#keepReading();
   }
 
   get status(): SourceStatus {
-    const { speech: utterances, frame: frames } = this.#dropped.total;
+    const { speech: utterances, frame: frames } = this.upkeep.dropped.total;
     return {
       name: this.#source.name,
       state: this.#state,
@@ -61,14 +50,10 @@ export class SourceReader {
     };
   }
 
-  dropBacklog(): void {
-    for (const kind of ["speech", "frame"] as const) this.#dropped.add(kind, this.#files.dropBacklog(kind));
-  }
-
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#reading;
-    this.#dropped.close();
+    this.upkeep.close();
   }
 
   #log(line: string): void {
@@ -85,7 +70,7 @@ export class SourceReader {
       let input: Input | undefined;
       this.#openedAt = undefined;
       try {
-        const recovered = this.#files.recover();
+        const recovered = this.upkeep.files.recover();
         if (recovered) await this.#context.enter(recovered, false);
         input = inputOf(this.#source, this.#context.dir);
         if (await this.#read(input)) {
@@ -173,15 +158,11 @@ export class SourceReader {
 
   /** With `progress` the piece is from a recording, which waits for the agent, so that nothing of it is dropped. */
   async #give({ kind, bytes, atMs }: Piece, progress: Progress | undefined): Promise<void> {
-    const [files, { signal }] = [this.#files, this.#closing];
+    const [{ files }, { signal }, isLive] = [this.upkeep, this.#closing, !progress];
     if (progress?.has(kind, atMs)) return;
     while (progress && !files.isAnswered) await sleep(ANSWER_POLL_MS, undefined, { signal });
-    const path = files.write(kind, bytes, () => progress?.note({ [kind]: atMs }));
-    // Frames never stop coming, so a turn that gave way to each would seldom end.
-    await this.#context.enter(path, kind === "speech" && !progress);
-    if (signal.aborted) return;
-    this.dropBacklog();
-    const expired = files.removeOld(kind);
-    if (expired !== undefined) this.#context.onExpired(expired);
+    const path = files.write(kind, bytes, isLive, () => progress?.note({ [kind]: atMs }));
+    await this.upkeep.handOn(path, kind, isLive);
+    if (!signal.aborted) this.upkeep.tidy(kind, isLive);
   }
 }

@@ -54,6 +54,9 @@ export async function startInBackground(given: string | undefined): Promise<Lead
     if (status) {
       note(`The leader is running as process ${status.pid}. Its log is ${log}.`);
       if (status.tokenFile) note(tokenHint(status.tokenFile));
+      for (const { name, sources = [] } of status.agents)
+        for (const { name: source, problem } of sources)
+          if (problem) note(`${name}: Source ${source}: ${problem}`, "yellow");
       return status;
     }
     if (hasEnded)

@@ -65,6 +65,7 @@ export default async function status({ config, json }: FollowerFlags): Promise<E
     if (hosts) print(hostsIn(hosts, leader.host));
     for (const agent of agents) if (agent.sources) print(sourcesOf(agent));
     for (const agent of agents) if (agent.setAside?.length) print(setAsideBy(agent));
+    for (const notice of new Set(agents.flatMap(({ notices = [] }) => notices))) print(`\n${notice}`);
     // The list has named that failure already.
     const others = agents.flatMap(({ problem, setAside = [] }) =>
       problem === undefined || setAside.some(({ path }) => problem.includes(path)) ? [] : problem,
