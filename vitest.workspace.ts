@@ -6,5 +6,14 @@ export default [
     extends: true as const,
     test: { name: "node", include: [`${FOLDERS}/*.test.ts`], exclude: ["**/*.service.test.ts"] },
   },
-  { extends: true as const, test: { name: "services", include: [`${FOLDERS}/*.service.test.ts`] } },
+  {
+    extends: true as const,
+    test: {
+      name: "services",
+      include: [`${FOLDERS}/*.service.test.ts`],
+      testTimeout: 180_000,
+      hookTimeout: 180_000,
+      expect: { poll: { timeout: 10_000 } },
+    },
+  },
 ];

@@ -3,10 +3,8 @@ import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { BIN, EXAMPLES, eventually, Folder, graphOf } from "./support.ts";
-
-vi.setConfig({ testTimeout: 120_000 });
 
 const HEAD = `import { appendFileSync, existsSync } from "node:fs";
 import { defineGraph } from "@graph/runtime";

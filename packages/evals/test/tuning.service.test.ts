@@ -5,10 +5,8 @@ import { relative } from "node:path";
 import { readEvaluation, tune, writePatch } from "@graph/evals/internal";
 import { ProviderError } from "@graph/runtime";
 import { check, parseDocument } from "@graph/spec";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { calls, folder, provider } from "../../runtime/test/support.ts";
-
-vi.setConfig({ testTimeout: 120_000 });
 
 const KINDS = ["card", "refund", "rate"];
 const chance = (...parts) =>

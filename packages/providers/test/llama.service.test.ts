@@ -1,10 +1,8 @@
 import { openaiCompatible } from "@graph/providers";
 import type { ModelRequest } from "@graph/runtime";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { ask, closed, failure, WEATHER } from "./calls.ts";
 import { type LlamaServer, STARTUP_MS, startLlamaServer } from "./llama-server.ts";
-
-vi.setConfig({ testTimeout: 120_000 });
 
 let server: LlamaServer;
 

@@ -2,10 +2,8 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "@graph/runtime";
 import type { ServerOptions } from "@graph/server";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { type Files, folder, graphOf, serve, write } from "./support.ts";
-
-vi.setConfig({ testTimeout: 60_000 });
 
 /** Leaves `NAME.ran` beside itself when it is loaded. */
 const moduleOf = (keys: string): string => `import { writeFileSync } from "node:fs";
