@@ -47,3 +47,49 @@ nodes:
   expect((await folder.graph("resume", "r", "--out", "out")).stderr).toContain("Wrote out/file.txt");
   expect(folder.read("out/file.txt")).toBe("123");
 });
+
+test("--out writes what a question shows, and --set takes paths", async () => {
+  const folder = new Folder({
+    "g.graph.yaml": `graph: 1
+input: { draft: media, note: string }
+state: { one: media, pages: { type: [{ scan: media }], reduce: append } }
+nodes:
+  ask: { type: human, prompt: "Is {{ input.draft }} good? {{ input.note }}", next: done }
+  done: { type: output, value: "{{ state }}" }
+`,
+    "draft.txt": "draft",
+    "1 a.txt": "1",
+    "2.txt": "2",
+  });
+  const note = JSON.stringify({ id: `media_${"1".repeat(32)}`, mediaType: "a/b", name: "c", size: 1 });
+  const input = JSON.stringify({ draft: "draft.txt", note });
+  const paused = await folder.graph("run", "g", "--input-json", input, "--id", "r");
+  expect(paused.stderr).toContain("resume r --out DIR");
+  expect((await folder.graph("resume", "r", "--out", "asked")).code).toBe(3);
+  expect(readdirSync(join(folder.path, "asked"))).toEqual(["draft.txt"]);
+  const set = ["--set", "one=1 a.txt", "--set", 'pages={"scan":"2.txt"}'];
+  await folder.graph("resume", "r", "--answer", "{}", ...set, "--out", "out");
+  expect([folder.read("out/1 a.txt"), folder.read("out/2.txt")]).toEqual(["1", "2"]);
+});
+
+test("a mock script's $file is media for any node, whatever it declares", async () => {
+  const folder = new Folder({
+    "g.graph.yaml": `graph: 1
+state: { kept: media }
+nodes:
+  all: { type: map, over: [a], each: { type: generate, make: image, prompt: a }, next: say }
+  say: { type: generate, make: speech, prompt: a, next: keep }
+  keep: { type: code, writes: [kept], next: done }
+  done: { type: output, value: ["{{ results.all }}", "{{ results.say }}", "{{ state.kept }}"] }
+`,
+    "mocks/m.yaml": `all: [[{ $file: a.png }]]
+say: { $file: b.mp3 }
+keep: { $value: 1, $update: { kept: { $file: c.txt } } }
+`,
+    "mocks/a.png": "a",
+    "mocks/b.mp3": "b",
+    "mocks/c.txt": "c",
+  });
+  await folder.graph("run", "g", "-i", "go", "--mock", "mocks/m.yaml", "--out", "out");
+  expect(["a.png", "say.mp3", "c.txt"].map((name) => folder.read(`out/${name}`))).toEqual(["a", "b", "c"]);
+});

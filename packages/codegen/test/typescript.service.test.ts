@@ -40,6 +40,7 @@ const TYPE_TESTS = `
 import { assertOk, createRuntime } from "@graph/runtime";
 import forge, { type AgainResult, type DigArgs, type PlanResult } from "./generated/forge/graph.js";
 import gaps from "./generated/gaps/graph.js";
+import media from "./generated/media/graph.js";
 import payment from "./generated/payment/graph.js";
 import graph, { type LookupToolContext, type ScoreArgs, type ScoreContext, type ScoreResult } from "./generated/review/graph.js";
 
@@ -55,6 +56,11 @@ await runtime.resume("id", { graph: payment, answers: { a: "refuse", b: { choice
 await runtime.resume("id", { graph: payment, answer: "pay" }); // wrong
 await runtime.resume("id", { graph: payment, answer: { choice: "pay" } }); // wrong
 await runtime.run(graph, { draft: 1 }); // wrong
+const { scan } = assertOk(await runtime.run(media, { photos: [new Blob([]), "data:,a"] })).output;
+await runtime.media.get(scan);
+await runtime.resume("id", { graph: media, answer: { scan } });
+await runtime.run(media, { photos: ["cat.png"] }); // wrong
+await scan.arrayBuffer(); // wrong
 assertOk(await runtime.run(gaps, "a")).output.map((item) => item?.length);
 assertOk(await runtime.run(gaps, "a")).output.map((item) => item.length); // wrong
 await runtime.run(graph, { draft: "a", tone: "cold" }); // wrong
@@ -100,7 +106,15 @@ beforeAll(async () => {
   await app.compile(["review.graph.yaml", "forge.yaml", "awkward.graph.yaml", "payment.graph.yaml"]);
   const each = "{ type: agent, model: a/b, prompt: Go, on_failure: skip }";
   app.put({ "gaps.graph.yaml": `graph: 1\nnodes:\n  all: { type: map, over: [1, 2], each: ${each} }\n` });
-  await app.compile(["gaps.graph.yaml"]);
+  app.put({
+    "media.graph.yaml": `graph: 1
+input: { photos: [media] }
+nodes:
+  ask: { type: human, prompt: Scan?, form: { scan: media }, next: done }
+  done: { type: output, value: { photos: "{{ input.photos }}", scan: "{{ results.ask.scan }}" } }
+`,
+  });
+  await app.compile(["gaps.graph.yaml", "media.graph.yaml"]);
   for (const { name, file } of SAMPLES) await app.compile([file], { out: `samples/${name}` });
   for (const out of ["tabs", "spaces"]) {
     app.put({
@@ -266,6 +280,14 @@ test("the entry script streams progress, asks again after a wrong answer, and pr
   });
   expect(stderr).toMatch(/start count\n.*keep \/ redo\n.*does not fit.*done tidy\/score/s);
   expect([status, JSON.parse(stdout)]).toEqual([0, { text: "TWO WORDS" }]);
+});
+
+test("the entry script takes paths for media, and writes the files of its output", () => {
+  app.put({ "a.txt": "first", "b.txt": "second" });
+  const args = ["--import", "tsx", "generated/media/main.ts", "a.txt", "--out", "made"];
+  const { status } = spawnSync(process.execPath, args, { cwd: app.root, input: "none.txt\nb.txt\n" });
+  const texts = readdirSync(app.at("made")).map((name) => app.text(`made/${name}`));
+  expect([status, texts.sort()]).toEqual([0, ["first", "second"]]);
 });
 
 test("the flowchart has the diagram and each node's code", () => {

@@ -11,7 +11,7 @@ export { readContent } from "./models/history/parts.ts";
 export { isSummaryCall } from "./models/transcript.ts";
 export { linesIn } from "./platform/node-lines.ts";
 export { takeLock } from "./platform/node-lock.ts";
-export { mapScriptFiles, readMediaFile, withFiles, withPlaceholders } from "./platform/node-media.ts";
+export { withFiles, withPlaceholders, withScriptFiles } from "./platform/node-media.ts";
 export { nodePlatform } from "./platform/node-platform.ts";
 export {
   createPrivateFile,

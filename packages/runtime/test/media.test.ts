@@ -214,6 +214,19 @@ describe("keeping and removing", () => {
     expect((await runtime.media.get(used)).size).toBe(9);
   });
 
+  test("a host removes such an upload with no other call", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const runtime = createRuntime();
+    const [unused, used] = [await runtime.media.put(picture("1")), await runtime.media.put(picture("2"))];
+    await runtime.run(echo, used);
+    const host = runtime.host({ sweepSeconds: 0.02 });
+    onTestFinished(() => host.close());
+    vi.setSystemTime(Date.now() + 24 * 3_600_000);
+    await expect.poll(() => runtime.media.get(unused).catch((error) => error)).toMatchObject(unknown);
+    expect((await runtime.media.get(used)).size).toBe(9);
+  });
+
   test("a thread and a memory keep theirs when the runs are pruned, and lose them when they are erased", async () => {
     const runtime = createRuntime({ handlers: read });
     const album = graph(

@@ -431,3 +431,27 @@ describe("useChat", () => {
     expect(await typesAfter("film")).toEqual(["data-media"]);
   });
 });
+
+test("the script beside a graph names files of the served folder, and no others", async () => {
+  const draw = graphOf(
+    { draw: { type: "generate", make: "image", prompt: "A cat." } },
+    { input: { message: "string" } },
+  );
+  const { call } = await open(
+    {},
+    {
+      "a.graph.json": draw,
+      "a.mock.yaml": "draw: { $file: cat.png }",
+      "cat.png": "a cat",
+      "b.graph.json": draw,
+      "b.mock.yaml": "draw: { $file: .private/cat.png }",
+      ".private/cat.png": "hidden",
+    },
+  );
+  const run = async (graph: string): Promise<Loose> => {
+    const body = JSON.stringify({ graph, input: "go", mode: "mock" });
+    return (await call("api/runs", { method: "POST", body })).json();
+  };
+  expect(await run("a")).toMatchObject({ output: { name: "draw.png", size: 5 } });
+  expect(await run("b")).toMatchObject({ code: "invalid-mock", detail: expect.stringContaining("hidden") });
+});

@@ -175,3 +175,14 @@ test("the designer's forms follow what a node makes, and its graph runs as a moc
     "duration",
   ).toBeGreaterThan(0);
 });
+
+test("a prompt shows the media that it attached", async () => {
+  const store = memoryStore();
+  const look = { type: "agent", prompt: "What is it?", attach: "{{ input.photo }}" };
+  const graph = { graph: 1, name: "look", input: { photo: "media" }, nodes: { look } };
+  const { id } = await createRuntime({ store, mock: {} }).run(graph, new File([PNG], "cat.png"));
+  const { page } = await openStudio({ store, route: `#/runs/${id}` });
+  await page.getByRole("region", { name: "Timeline" }).getByRole("button", { name: /^look/ }).click();
+  const prompt = page.locator(".entry", { has: page.getByRole("heading", { name: /^Prompt/ }) });
+  await propertyOf(prompt.getByRole("img", { name: "cat.png" }), "naturalWidth").toBe(1);
+});

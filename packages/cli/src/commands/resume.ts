@@ -5,7 +5,6 @@ import type { ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
 import { parseAnswers } from "../inputs/answers.ts";
 import { answersWithFiles, patchWithFiles } from "../inputs/media.ts";
-import { parsePatch } from "../inputs/values.ts";
 import { announceKept } from "../running/announce.ts";
 import { drive } from "../running/drive.ts";
 import { inFolderOf } from "../running/folder.ts";
@@ -22,7 +21,6 @@ interface Flags extends DriveFlags {
 export default async function resume(given: string | undefined, flags: Flags): Promise<ExitCode> {
   if ((given === undefined) === (flags.thread === undefined))
     throw usageError('Give either a run\'s id or --thread. "graph runs list" shows both.');
-  const patch = flags.set && parsePatch(flags.set);
   return drive(flags, async (runtime, hooks) => {
     const id = given ?? (await currentRun(runtime, flags));
     if (flags.temporal) await checkIsOnTemporal(runtime, id, flags);
@@ -30,7 +28,7 @@ export default async function resume(given: string | undefined, flags: Flags): P
       await checkNamespace(runtime, id, flags.namespace);
     const { waiting = [] } = flags.answer ? await runtime.get(id) : {};
     const answers = flags.answer && answersWithFiles(parseAnswers(flags.answer, waiting), waiting);
-    const set = patch && patchWithFiles(await runtime.plan(id), patch);
+    const set = flags.set && patchWithFiles(await runtime.plan(id), flags.set);
     await announceKept(runtime, id, flags);
     const graph = flags.graph === undefined ? undefined : await load(flags.graph, LOAD_OPTIONS);
     if (graph && !graph.code?.inline)

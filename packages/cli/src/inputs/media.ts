@@ -5,6 +5,7 @@ import { isObject, type Json } from "@graph/spec/json";
 import { featuresOf, type GraphPlan, holdsMedia, isMediaSchema } from "@graph/spec/plan";
 import { allNodes, childOf } from "../print/outline.ts";
 import { readAtMost, readBytes } from "./text-file.ts";
+import { parsePatch } from "./values.ts";
 
 // On the command line, a text in a `media` field is a path from the working folder.
 
@@ -15,10 +16,12 @@ const graphsIn = (graph: GraphPlan): GraphPlan[] => [
   ...allNodes(graph).flatMap((node) => [childOf(node) ?? []].flat().flatMap(graphsIn)),
 ];
 
+const isFiles = (field: JsonSchema | undefined): boolean =>
+  isMediaSchema(field) || isMediaSchema(field?.items);
+
 /** Whether `--input-file` gives the file itself, and not its text. */
 export function takesOneFile(schema: JsonSchema): boolean {
-  const field = schema.properties?.[onlyMediaField(schema) ?? ""];
-  return isMediaSchema(field) || isMediaSchema(field?.items);
+  return isFiles(schema.properties?.[onlyMediaField(schema) ?? ""]);
 }
 
 /** It may be a pipe, or with `-` the standard input. */
@@ -49,10 +52,17 @@ export function answersWithFiles(
   };
 }
 
-export function patchWithFiles(plan: Plan, patch: Record<string, Json>): Record<string, unknown> {
+/** What `--set` writes. */
+export function patchWithFiles(plan: Plan, texts: readonly string[]): Record<string, unknown> {
   const fields = graphsIn(plan).flatMap(({ state }) => state);
-  const properties = Object.fromEntries(fields.toReversed().map(({ name, schema }) => [name, schema]));
-  return inputWithFiles({ properties }, patch) as Record<string, unknown>;
+  const fieldOf = (name: string): Plan["state"][number] | undefined =>
+    fields.find((each) => each.name === name);
+  const patch = parsePatch(texts, (name) => isFiles(fieldOf(name)?.schema));
+  const schemas = Object.entries(patch).map(([name, given]) => {
+    const { schema, reduce } = fieldOf(name) ?? {};
+    return [name, (reduce === "append" && !Array.isArray(given) ? schema?.items : schema) ?? {}];
+  });
+  return inputWithFiles({ properties: Object.fromEntries(schemas) }, patch) as Record<string, unknown>;
 }
 
 export function signalWithFiles(plan: Plan, name: string, data: Json | undefined): unknown {

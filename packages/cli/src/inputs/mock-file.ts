@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Format, Json, MockScript } from "@graph/runtime";
-import { mapScriptFiles, readMediaFile } from "@graph/runtime/internal";
+import { withScriptFiles } from "@graph/runtime/internal";
 import { parseDocument } from "@graph/spec";
 import { GraphError } from "@graph/spec/errors";
 import { type ParseError, parse, printParseErrorCode, stripComments } from "jsonc-parser";
@@ -40,18 +40,5 @@ export async function readMockFile(path: string, format?: Format): Promise<MockS
   if (!document?.value) throw invalid(path, 1, 1, "The script is empty. To script no node, write {}.");
   for (const { line, column, code, message } of diagnostics)
     note(`${path}:${line}:${column}: warning ${code}: ${message}`, "yellow");
-  return withDataUrls(document.value as Json, dirname(path)) as Promise<MockScript>;
-}
-
-/** A run keeps its script, so each `{ $file: path }` is read now. */
-async function withDataUrls(script: Json, dir: string): Promise<Json> {
-  const urls = new Map<string, string>();
-  mapScriptFiles(script, (path) => urls.set(path, "").size);
-  if (urls.size === 0) return script;
-  for (const path of urls.keys()) {
-    const file = readMediaFile(dir, path);
-    const data = Buffer.from(await file.arrayBuffer()).toString("base64");
-    urls.set(path, `data:;name=${encodeURIComponent(file.name)};base64,${data}`);
-  }
-  return mapScriptFiles(script, (path) => urls.get(path) as string);
+  return withScriptFiles(document.value as Json, dirname(path)) as MockScript;
 }

@@ -37,9 +37,15 @@ function assignments(
   return Object.fromEntries(entries);
 }
 
-export function parsePatch(texts: readonly string[]): Record<string, Json> {
+/** A path needs no quotes, in a field that `takesPath`. */
+export function parsePatch(
+  texts: readonly string[],
+  takesPath: (name: string) => boolean,
+): Record<string, Json> {
   return assignments("--set", texts, (name, text) =>
-    parseJson(text, `The value of --set ${name}`, ` Text needs quotes: --set '${name}="…"'`),
+    takesPath(name) && !/^\s*([[{"]|null\s*$)/.test(text)
+      ? text
+      : parseJson(text, `The value of --set ${name}`, ` Text needs quotes: --set '${name}="…"'`),
   );
 }
 

@@ -16,7 +16,7 @@ function contentLines(content: Json | undefined): string[] {
     if (!isObject(part) || typeof part.type !== "string") return contentLines(part);
     return part.type === "text"
       ? contentLines(part.text)
-      : `  attached: ${excerpt(part.filename ?? part.mediaType ?? part.type)}`;
+      : `  attached: ${excerpt(part.filename ?? part.name ?? part.mediaType ?? part.type)}`;
   });
 }
 

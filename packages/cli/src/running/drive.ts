@@ -1,6 +1,5 @@
 import type { Listener, RunResult, Runtime } from "@graph/runtime";
 import { errorInfo, GraphError } from "@graph/spec/errors";
-import { mediaIn } from "@graph/spec/plan";
 import { advised, hasCode, usageError } from "../errors.ts";
 import { EXIT, type ExitCode } from "../exit-code.ts";
 import type { DriveFlags } from "../flags.ts";
@@ -10,7 +9,7 @@ import { note, noteError } from "../print/streams.ts";
 import { Reporter } from "../progress/reporter.ts";
 import { announce } from "./announce.ts";
 import { inFolderOf } from "./folder.ts";
-import { prepareFolder, type WrittenMedia, writeMedia } from "./out.ts";
+import { mediaOf, prepareFolder, type WrittenMedia, writeMedia } from "./out.ts";
 import { exitCodeOf, explainOutcome } from "./outcome.ts";
 import { reportOf } from "./report.ts";
 import { withRuntime } from "./runtime.ts";
@@ -42,6 +41,7 @@ export async function drive(
     let result = await begin(runtime, hooks);
     while (result.status === "paused" && result.waiting.length > 0 && canAsk(flags)) {
       reporter.rest();
+      for (const { path } of (await writeOut(runtime, result, flags)).files) note(`Wrote ${path}`);
       const next = await inFolderOf(runtime, result.id, () => converse(runtime, result, hooks));
       if (!next) break;
       result = next;
@@ -65,10 +65,11 @@ export async function drive(
     explainOutcome(result, flags);
     if (!flags.quiet && !flags.json) for (const { path } of files) note(`Wrote ${path}`);
     if (
-      result.ok &&
+      // A resume would go on from a failure or a plain pause.
+      (result.ok || (result.status === "paused" && result.waiting.every(({ kind }) => kind !== "pause"))) &&
       isKept(flags) &&
       (flags.out === undefined ? !flags.quiet && !flags.json : !isWritten) &&
-      mediaIn(result.output).length > 0
+      mediaOf(result).length > 0
     )
       note(
         `To write its media to a folder: ${resumeCommand(result.id, { ...flags, out: undefined }, "--out", "DIR")}`,
@@ -91,7 +92,7 @@ async function trace(runtime: Runtime, result: RunResult, flags: DriveFlags): Pr
   }
 }
 
-/** Nor must a file of the output that cannot be. */
+/** Nor must a file of media that cannot be. */
 async function writeOut(
   runtime: Runtime,
   result: RunResult,
@@ -99,8 +100,7 @@ async function writeOut(
 ): Promise<{ files: WrittenMedia[]; isWritten: boolean }> {
   const files: WrittenMedia[] = [];
   try {
-    if (out !== undefined && result.ok)
-      for await (const file of writeMedia(runtime, result, out)) files.push(file);
+    if (out !== undefined) for await (const file of writeMedia(runtime, result, out)) files.push(file);
     return { files, isWritten: true };
   } catch (error) {
     noteError(errorInfo(error, "unwritable-file"));

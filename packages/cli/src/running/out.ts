@@ -3,7 +3,8 @@ import { access, lstat, mkdir, readFile, rm, writeFile } from "node:fs/promises"
 import { extname, join } from "node:path";
 import type { Media, RunResult, Runtime } from "@graph/runtime";
 import { endingsOf, givenNamespace } from "@graph/runtime/internal";
-import { mediaIn } from "@graph/spec/plan";
+import { mediaIn, mediaInText } from "@graph/spec/plan";
+import { hasCode } from "../errors.ts";
 import { fileError } from "../inputs/text-file.ts";
 
 export type WrittenMedia = Media & { path: string };
@@ -50,18 +51,26 @@ async function writeNew(path: string, bytes: Buffer): Promise<boolean> {
   );
 }
 
-/** Writes the media in a run's output. A name that another file has gets a number. */
+/** Those in a run's output, or in what it asks a person, who may have to look at them in order to answer. */
+export const mediaOf = ({ ok, output, waiting }: RunResult): Media[] =>
+  mediaIn(ok ? output : waiting.map(({ prompt, args }) => [mediaInText(prompt), args]));
+
+/** Writes a run's media. A name that another file has gets a number. */
 export async function* writeMedia(
   runtime: Runtime,
-  { id, output }: RunResult,
+  result: RunResult,
   dir: string,
 ): AsyncGenerator<WrittenMedia> {
-  const stored = await runtime.engine.store.get(id);
+  const stored = await runtime.engine.store.get(result.id);
   const namespace = stored && givenNamespace(stored.namespace);
   /** By name, the last number that was tried, so that many files of one name do not each try them all. */
   const numbers = new Map<string, number>();
-  for (const media of mediaIn(output)) {
-    const file = await runtime.media.get(media, { namespace });
+  for (const media of mediaOf(result)) {
+    const file = await runtime.media.get(media, { namespace }).catch((error: unknown) => {
+      // A question may quote a text that only looks like media.
+      if (result.ok || !hasCode(error, "unknown-media")) throw error;
+    });
+    if (!file) continue;
     const [[stem, ending], bytes] = [fileNameOf(file), Buffer.from(await file.arrayBuffer())];
     let [number, path] = [numbers.get(stem + ending) ?? 0, ""];
     do path = join(dir, ++number === 1 ? stem + ending : `${stem}-${number}${ending}`);

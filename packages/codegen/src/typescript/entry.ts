@@ -1,9 +1,10 @@
 import { featuresOf, nodePaths } from "@graph/spec/plan";
 import type { TargetInput } from "../target.ts";
+import { MEDIA_HELPERS, usesMedia } from "./entry-media.ts";
 import { DEFAULT_RUNTIME, siblingPackage, sortedImports } from "./imports.ts";
 import { graphsOf, header, importOf } from "./modules.ts";
 
-const ASKING = `
+const asking = (hasMedia: boolean): string => `
   let lines: AsyncIterator<string> | undefined;
   for (let [wait] = result.waiting; wait; [wait] = result.waiting) {
     note([wait.prompt, wait.choices.join(" / ")].join("\\n").trim());
@@ -11,7 +12,7 @@ const ASKING = `
     const line = await lines.next();
     if (line.done) break;
     try {
-      const answer = line.value === "" ? null : read(line.value);
+      const answer = line.value === "" ? null : ${hasMedia ? "readFields(wait.choices.includes(line.value) ? undefined : (wait.form ?? undefined), line.value)" : "read(line.value)"};
       result = await runtime.resume(result.id, { answers: { [wait.id]: answer }, onEvent });
     } catch (error) {
       note((error as Error).message);
@@ -29,11 +30,19 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
   const callsModels =
     sources.includes("plugin") || [...nodePaths(plan).keys()].some((node) => featuresOf(node).models);
   const hasMcp = sources.includes("mcp");
+  const hasMedia = usesMedia(plan);
+  const forMedia = (text: string): string => (hasMedia ? text : "");
   const imports = sortedImports([
-    importOf(["readFileSync"], "node:fs"),
+    importOf(hasMedia ? ["mkdirSync", "readFileSync", "writeFileSync"] : ["readFileSync"], "node:fs"),
+    ...(hasMedia ? [importOf(["basename", "join"], "node:path")] : []),
     ...(hasWaits ? [importOf(["createInterface"], "node:readline")] : []),
     importOf(["parseArgs"], "node:util"),
-    importOf(["createRuntime", "type RunEvent"], options.runtime ?? DEFAULT_RUNTIME),
+    importOf(
+      hasMedia
+        ? ["createRuntime", "type Media", "type Plan", "type RunEvent", "type Runtime"]
+        : ["createRuntime", "type RunEvent"],
+      options.runtime ?? DEFAULT_RUNTIME,
+    ),
     ...(callsModels ? [importOf(["allProviders"], siblingPackage(options, "providers"))] : []),
     ...(hasMcp ? [importOf(["mcp"], siblingPackage(options, "mcp"))] : []),
     importOf(["graph"], `./graph.${options.importExtension ?? "js"}`),
@@ -45,7 +54,7 @@ export function entryScript(input: TargetInput, hasWaits: boolean): string {
   return `${header(input)}/// <reference types="node" />
 
 ${imports}
-const USAGE = "Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]";
+const USAGE = "Runs the graph: npx tsx main.ts [TEXT | JSON] [--mock FILE] [--dry-run]${forMedia(" [--out DIR]")}";
 
 /** JSON.parse rounds a long id without a word. */
 function exact(key: string, value: unknown): unknown {
@@ -71,14 +80,14 @@ function onEvent(event: RunEvent): void {
     isMidLine = true;
   }
 }
-
+${forMedia(MEDIA_HELPERS)}
 async function main(): Promise<number> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
       mock: { type: "string" },
       "dry-run": { type: "boolean" },
-      help: { type: "boolean", short: "h" },
+${forMedia('      out: { type: "string" },\n')}      help: { type: "boolean", short: "h" },
     },
   });
   if (values.help) {
@@ -90,9 +99,9 @@ ${extensions.map((line) => `    ${line}\n`).join("")}    mock: values.mock && JS
     dryRun: values["dry-run"] ?? false,
     maxSleepSeconds: Infinity,
   });
-  const input = positionals.length > 0 ? read(positionals.join(" ")) : undefined;
+  const input = positionals.length > 0 ? ${hasMedia ? "readFields(graph.plan.input, " : "read("}positionals.join(" ")) : undefined;
   ${hasWaits ? "let" : "const"} result = await runtime.run(graph, input, { onEvent });
-${hasWaits ? ASKING : ""}  await runtime.close();
+${hasWaits ? asking(hasMedia) : ""}${forMedia('  await writeMedia(runtime, result.output, values.out ?? "out");\n')}  await runtime.close();
 
   const { ok, output, error, status } = result;
   if (ok) console.log(typeof output === "string" ? output : JSON.stringify(output, null, 2));

@@ -4,6 +4,7 @@ import {
   type CompiledNode,
   featuresOf,
   holdsMedia,
+  mediaSchema,
   needsOf,
   placeholder,
   type ScriptedAnswer,
@@ -11,6 +12,7 @@ import {
 } from "@graph/spec/plan";
 import type { Change } from "../events.ts";
 import type { Job } from "../jobs/job.ts";
+import { hasScriptFiles, takeScriptFiles } from "../media/script-files.ts";
 import type { Mock } from "../mock/mock.ts";
 import { sleep } from "../platform/clock.ts";
 import { timeoutMessage } from "../scheduler/timers.ts";
@@ -49,10 +51,14 @@ async function playAnswer(
   const { plan } = job.visit.node;
   if (delayMs) await sleep(job.services.clock, delayMs, job.signal);
   if (error) throw new GraphError(error.code, error.message, error.printed);
-  if (updates) job.writes = declaredWrites(job.visit.node, updates);
+  if (updates)
+    job.writes = declaredWrites(
+      job.visit.node,
+      hasScriptFiles(updates) ? await withMedia(job, updates) : updates,
+    );
   const { question, output } = featuresOf(plan);
   const fields = question?.form ?? output;
-  let value = scripted;
+  let value = hasScriptFiles(scripted) ? await withMedia(job, scripted as Json) : scripted;
   if (fields && holdsMedia(fields) && value !== undefined) {
     const { takeIn } = await import("../media/of-job.ts");
     value = await takeIn(job, fields, value, "The mock script's answer", "invalid-mock");
@@ -62,6 +68,13 @@ async function playAnswer(
   return resultCheck(plan)(
     toJson(plan.choices && typeof result === "string" ? { choice: result } : result, "The answer"),
   );
+}
+
+async function withMedia<T extends Json>(job: Job, scripted: T): Promise<T> {
+  const { takeIn } = await import("../media/of-job.ts");
+  const take = (url: string): Promise<Json> =>
+    takeIn(job, mediaSchema(), url, "The mock script's answer", "invalid-mock");
+  return (await takeScriptFiles(scripted, take)) as T;
 }
 
 function declaredWrites({ plan, graph }: CompiledNode, updates: readonly JsonObject[]): Change[] {

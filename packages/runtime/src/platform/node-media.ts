@@ -5,6 +5,7 @@ import { isList, isObject, type Json, type JsonSchema, mapValues } from "@graph/
 import { holdsMedia, PLACEHOLDER_MEDIA } from "@graph/spec/plan";
 import { checkMediaSize } from "../media/content.ts";
 import { asFields, isDataUrl, mapMedia } from "../media/fields.ts";
+import { scriptFileUrl } from "../media/script-files.ts";
 import { isTokenFile } from "./node-token-file.ts";
 
 // Paths for media, which only the command line, tests and evaluations take. A run never reads one.
@@ -33,10 +34,13 @@ function checkFile(dir: string, given: string): string {
   return path;
 }
 
-export function readMediaFile(dir: string, given: string): File {
+export const readMediaFile = (dir: string, given: string): File =>
+  new File([readChecked(dir, given)], basename(given));
+
+function readChecked(dir: string, given: string): Buffer<ArrayBuffer> {
   const path = checkFile(dir, given);
   try {
-    return new File([readFileSync(path)], basename(path));
+    return readFileSync(path);
   } catch (error) {
     throw new GraphError("unreadable-file", `Cannot read "${given}": ${messageOf(error)}.`);
   }
@@ -71,4 +75,15 @@ export function mapScriptFiles(
   if (!isObject(value)) return value;
   if (typeof value.$file === "string" && Object.keys(value).length === 1) return replace(value.$file, at);
   return mapValues(value, (field, key) => mapScriptFiles(field, replace, [...at, key]));
+}
+
+/** A script for a run to keep, with the content of each `{ $file: path }`. `check` throws for a path that is barred. */
+export function withScriptFiles(script: Json, dir: string, check?: (path: string) => void): Json {
+  const urls = new Map<string, string>();
+  return mapScriptFiles(script, (path) => {
+    check?.(resolve(dir, path));
+    const url = urls.get(path) ?? scriptFileUrl(basename(path), readChecked(dir, path).toString("base64"));
+    urls.set(path, url);
+    return url;
+  });
 }

@@ -157,3 +157,14 @@ test("a case names media by a path in its input, and by $file elsewhere", async 
   for (const input of ["none.png", { photo: { $file: "none.png" } }])
     expect(await tried({ input })).toEqual([expect.stringContaining('There is no file "none.png"')]);
 });
+
+test("a generate node names and checks a scripted file, and $file is expected by its content", async () => {
+  const source = graph({ draw: { type: "generate", make: "image", prompt: "A cat.", name: "cat" } });
+  const files = { "a.png": "1", "b.png": "2", "c.wav": "3" };
+  const tried = (draw, expect) => problems(source, { input: "go", mock: { draw }, expect }, {}, files);
+  const a = { $file: "a.png" };
+  expect(await tried(a, { output: a, results: { draw: { $contains: { name: "cat.png" } } } })).toEqual([]);
+  expect(await tried(a, { output: { $file: "b.png" } })).toHaveLength(1);
+  for (const wrong of [{ $file: "c.wav" }, "a.png"])
+    expect(await tried(wrong, { status: "failed", error: { code: "invalid-mock" } })).toEqual([]);
+});

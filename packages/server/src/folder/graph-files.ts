@@ -1,9 +1,11 @@
+import { dirname } from "node:path";
 import type { Format, Graph, MockScript } from "@graph/runtime";
+import { withScriptFiles } from "@graph/runtime/internal";
 import { type Diagnostic, formatDiagnostic } from "@graph/spec";
 import { GraphError, messageOf } from "@graph/spec/errors";
 import { readDocument } from "@graph/spec/internal";
 import { plainText } from "@graph/spec/internal/text";
-import { isObject } from "@graph/spec/json";
+import { isObject, type Json } from "@graph/spec/json";
 import { secretNamesOf } from "@graph/spec/plan";
 import { HttpError } from "../http/errors.ts";
 import type { FileList, FileRow } from "../routes/types.ts";
@@ -170,7 +172,14 @@ export class GraphFiles {
     const script = readDocument(text, file, problems)?.document.value;
     const problem = problems.find(({ severity }) => severity === "error");
     if (problem) throw new GraphError("invalid-mock", formatDiagnostic(problem));
-    return (script ?? undefined) as MockScript | undefined;
+    if (script === undefined || script === null) return undefined;
+    return withScriptFiles(script as Json, dirname(this.folder.absolute(file)), (named) => {
+      if (this.folder.contains(named)) return;
+      throw new GraphError(
+        "invalid-mock",
+        `"${file}" has a $file that is hidden, or outside the served folder. Put it beside the script.`,
+      );
+    }) as MockScript;
   }
 
   async #inspect(path: string, stamps: Cached["stamps"], mayLoad: boolean): Promise<Inspection | undefined> {

@@ -50,6 +50,8 @@ export function readScript(script: MockScript): Script {
 
 export function readAnswer(answer: Json, place: string): ScriptedAnswer {
   if (!isObject(answer) || !Object.keys(answer).some((key) => key.startsWith("$"))) return { value: answer };
+  if (answer.$file !== undefined)
+    throw invalid(place, 'has "$file", and no path is read here. Give a data: URL in its place.');
   const stray = Object.keys(answer).find((key) => !DIRECTIVES.includes(key) && key !== "$tag");
   if (stray !== undefined) {
     const hint = stray.startsWith("$")

@@ -42,7 +42,11 @@ const ONLY_FOR: Partial<Record<keyof typeof keys, Make[]>> = {
   quality: ["image"],
   seconds: ["video"],
 };
-const EXAMPLES = { speech: "openai/tts-1", image: "openai/gpt-image-2", video: "openai/sora-2" };
+const EXAMPLES = {
+  speech: "openai/tts-1",
+  image: "openai/gpt-image-2.6-flare",
+  video: "openai-compatible/NAME",
+};
 
 export const generate: NodeType<GenerateNode, typeof keys> = {
   keys,

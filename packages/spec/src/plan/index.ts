@@ -25,6 +25,7 @@ export {
   PLACEHOLDER_MEDIA,
   withPlainMedia,
 } from "../schema/media.ts";
+export { mediaInText } from "../schema/media-in-text.ts";
 export { secretNamesOf } from "../triggers/trigger.ts";
 export { ANSWER_FIELDS } from "./answerers.ts";
 export { checkInput, checkVars, fillOnlyField } from "./check-input.ts";

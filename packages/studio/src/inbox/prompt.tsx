@@ -1,5 +1,5 @@
+import { mediaInText } from "@graph/spec/plan";
 import { memo, type ReactElement, type ReactNode } from "react";
-import { mediaInText } from "../media/in-text.ts";
 import { MediaList } from "../media/media-view.tsx";
 import { Exact, Inserted } from "../ui/exact.tsx";
 import { renderMarkdown } from "../ui/markdown.tsx";

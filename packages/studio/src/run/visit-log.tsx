@@ -2,6 +2,7 @@ import "./entry.css";
 import type { ErrorInfo, JournalEvent } from "@graph/runtime";
 import type { ReactElement, ReactNode } from "react";
 import { explainFailure } from "../api/refusals.ts";
+import { MediaList } from "../media/media-view.tsx";
 import { Notice } from "../ui/feedback.tsx";
 import { dollars, duration, when } from "../ui/format.ts";
 import { Markdown } from "../ui/markdown.tsx";
@@ -98,6 +99,8 @@ function Logged({ event, visit }: { event: JournalEvent; visit: Visit }): ReactN
           )}
           <Entry title="Prompt" note={event.attachments && `${event.attachments.length} attached`}>
             <Verbatim text={event.text} />
+            {/* Stored media has its id in place of an address. No other address is opened. */}
+            <MediaList value={event.attachments?.map((each) => "url" in each && { ...each, id: each.url })} />
           </Entry>
         </>
       );

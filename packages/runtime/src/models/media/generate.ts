@@ -8,7 +8,7 @@ import type { Exchange } from "../exchange.ts";
 import { prepareNamedModels } from "../prompting.ts";
 import type { Received } from "../stream.ts";
 import { ask, failureOf, finishOf, type MediaTarget, mediaTarget, methodOf, play, reserve } from "./call.ts";
-import { problemWith, store } from "./files.ts";
+import { nameFor, problemWith, store } from "./files.ts";
 import { awaitJob, isLost } from "./jobs.ts";
 import { secondsOf } from "./length/seconds.ts";
 
@@ -155,7 +155,7 @@ function exchangeOf(job: Job, target: MediaTarget, { wish, name }: Order): Excha
         else if (generate) result = await ask(job, (call) => generate(request, call));
         else {
           const value = await play(job, scripted);
-          scriptedMedia = isMedia(value) ? value : undefined;
+          scriptedMedia = isMedia(value) ? { ...value, name: nameFor(value.mediaType, name) } : undefined;
           result = await (await import("./mock-files.ts")).mockFile(request, value);
         }
         isTaken = true;

@@ -1,7 +1,10 @@
 import { GraphError } from "@graph/spec/errors";
 import { getOwn, type Json } from "@graph/spec/json";
+import { isMedia } from "@graph/spec/plan";
 import type { GenerateRequest, MediaBytes } from "../../extensions/provider.ts";
 import { bytesOfBase64, fileOfDataUrl } from "../../media/content.ts";
+import { typeByEnding, typeOfFile } from "../../media/file-types.ts";
+import { isOfKind } from "./files.ts";
 
 /** A moment of silence, or a grey square, in each format. Made with ffmpeg. */
 const SAMPLES: Record<string, [mediaType: string, base64: string]> = {
@@ -45,8 +48,16 @@ export async function mockFile(
   if (typeof scripted === "string" && scripted.startsWith("data:")) {
     const file = fileOfDataUrl(scripted, "The scripted file");
     if (!file) throw new GraphError("invalid-mock", 'A data: URL must be like "data:image/png;base64,…".');
-    return { bytes: new Uint8Array(await file.arrayBuffer()), mediaType: file.type };
+    const bytes = new Uint8Array(await file.arrayBuffer());
+    return { bytes, mediaType: typeOfFile(bytes, file.type, file.name) };
   }
+  if (isMedia(scripted) && !isOfKind(scripted.mediaType, make))
+    throw new GraphError(
+      "invalid-mock",
+      `The node makes ${make}, and the scripted "${scripted.name}" is ${scripted.mediaType}.`,
+    );
+  if (typeof scripted === "string" && isOfKind(typeByEnding(scripted) ?? "", make))
+    throw new GraphError("invalid-mock", `To script a file, write { $file: ${scripted} }.`);
   const sample = getOwn(SAMPLES, format ?? USUAL[make]);
   if (sample) return { bytes: bytesOfBase64(sample[1]), mediaType: sample[0] };
   const header = bytesOfBase64(format === "pcm" ? "" : WAV_HEADER);

@@ -19,6 +19,7 @@ import { checkExpect } from "./check-expect.ts";
 import { NOTHING_GIVEN, type OpenFile, readGiven } from "./check-given.ts";
 import { AT_KEY, reportRefusal } from "./checks.ts";
 import { beside, graphFileOf, TEST_FILE } from "./find.ts";
+import { readExpectedFiles } from "./given-media.ts";
 import { GraphIndex } from "./graph-index.ts";
 
 /** Reads test files and checks them against their graphs, each of which is loaded once. */
@@ -103,8 +104,9 @@ export class TestFiles {
       const { root } = names.program;
       const input = (): Json => withPlaceholders(root.plan.input, given.input ?? {}, dirname(file));
       reportRefusal(inputAt, () => checkInput(root, input(), "The input"), AT_KEY);
-      checkExpect(expect, at.at("expect"), names);
-      cases.push({ name, subject, given, expect, place: at });
+      const expected = await readExpectedFiles(expect, at.at("expect"));
+      checkExpect(expected, at.at("expect"), names);
+      cases.push({ name, subject, given, expect: expected, place: at });
     }
     return cases;
   }

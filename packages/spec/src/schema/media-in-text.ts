@@ -1,8 +1,6 @@
-import type { Media } from "@graph/runtime";
-import { mediaIn } from "@graph/spec/plan";
+import { type Media, mediaIn } from "./media.ts";
 
-const FIELD = String.raw`\s*"(?:id|mediaType|name|size)":\s*(?:"(?:[^"\\]|\\.){0,1000}"|\d+)\s*`;
-const LIKE_MEDIA = new RegExp(String.raw`\{(?:${FIELD},){3}${FIELD}\}`, "g");
+const LIKE_MEDIA = /\{(?:\s*"(?:id|mediaType|name|size)":\s*(?:"(?:[^"\\]|\\.){0,1000}"|\d+)\s*,?){4}\}/g;
 
 /** The media that a template has put into a text, where each is its JSON. */
 export function mediaInText(text: string): Media[] {
