@@ -104,7 +104,7 @@ test("an unknown run and a broken store get plain errors", async () => {
   expect([folder.has(".graph"), folder.read("bad.db")]).toEqual([false, text]);
 });
 
-test("a run that is out of budget names the fork that goes on, and a call with no usage", async () => {
+test("a run that is out of budget names the fork that goes on", async () => {
   const nodes = {
     a: { type: "agent", prompt: "A.", retry: 1, next: "b" },
     b: { type: "agent", prompt: "B." },
@@ -123,12 +123,18 @@ test("a run that is out of budget names the fork that goes on, and a call with n
     "mock.json",
     "--cost",
   );
-  for (const text of [
-    "the mock script failed",
-    "1 call reported no usage",
-    "runs fork r --from b --graph FILE",
-  ])
+  for (const text of ["the mock script failed", "nothing was spent", "runs fork r --from b --graph FILE"])
     expect(stderr).toContain(text);
   const fork = await folder.graph("runs", "fork", "r", "--from", "b", "--graph", "more.json");
   expect(fork.stdout).toBe("two\n");
+});
+
+test("--cost names a call that failed with no usage", async () => {
+  const config = { args: ["-e", "console.log('T:Half\\nX:Lost.')"] };
+  const models = { m: { command: process.execPath, model: "any", config } };
+  const nodes = { a: { type: "agent", model: "m", prompt: "A." } };
+  const folder = new Folder({ "g.json": { graph: 1, models, nodes } });
+  expect((await folder.graph("run", "g.json", "-i", "x", "--cost")).stderr).toContain(
+    "1 call reported no usage",
+  );
 });
