@@ -13,6 +13,7 @@ models:
   brain:
     provider:
       { type: openai, api_base: "https://api.openai.com", api_key_env: OPENAI_API_KEY, model: gpt-4.1-mini }
+  # OpenAI is retiring its speech models. docs/reference/prices.md has the dates.
   voice:
     provider: { type: openai, api_base: "https://api.openai.com", api_key_env: OPENAI_API_KEY, model: tts-1 }
 
