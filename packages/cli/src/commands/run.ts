@@ -1,5 +1,4 @@
 import { graphLooper } from "@graph/formats";
-import { PYTHON_CODE } from "@graph/formats/spec/internal";
 import type { Format, Json, JsonSchema, Plan, RunOptions, RunResult } from "@graph/runtime";
 import { GraphError } from "@graph/spec/errors";
 import type { Command } from "commander";
@@ -44,7 +43,7 @@ export default async function run(source: string, flags: Flags, command: Command
   const found = await loadToRun(source, flags);
   const graph = flags.state === undefined ? found : await withStateFile(found);
   // That the code is in Python is said below, if this run turns out to need it.
-  const warnings = (graph.diagnostics ?? []).filter(({ code }) => code !== PYTHON_CODE);
+  const warnings = (graph.diagnostics ?? []).filter(({ code }) => code !== "python-code");
   for (const line of briefWarnings(warnings, source)) note(line, "yellow");
   const format = formatFor(graph.plan, flags);
   // graph_looper takes every variable as text.
@@ -75,7 +74,7 @@ export default async function run(source: string, flags: Flags, command: Command
         "interrupted",
         `Stopped while waiting for the thread "${thread}". No run was started.`,
       );
-    const python = graph.diagnostics?.find(({ code }) => code === PYTHON_CODE);
+    const python = graph.diagnostics?.find(({ code }) => code === "python-code");
     if (python && hasCode(error, "missing-file")) throw new GraphError("missing-file", python.message);
     const lacksInput =
       input === undefined && hasCode(error, "invalid-input") && error.message.startsWith("The input");
