@@ -1,4 +1,3 @@
-import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { npm, tool } from "./lib/commands.js";
 import { build, install } from "./lib/set-up.js";
@@ -12,12 +11,5 @@ build();
 
 // The other arguments are vitest's, and may name projects themselves.
 const rest = args.slice(isServices ? 1 : 0);
-const { project, maxWorkers } = parseArgs({ args: rest, strict: false }).values;
-// The service tests often wait for a server or a timeout, which leaves room for one worker more than there are cores.
-const workers = isServices && !maxWorkers ? [`--maxWorkers=${availableParallelism() + 1}`] : [];
-tool("vitest", [
-  "run",
-  ...(project ? [] : ["--project", isServices ? "services" : "node"]),
-  ...workers,
-  ...rest,
-]);
+const { project } = parseArgs({ args: rest, strict: false }).values;
+tool("vitest", ["run", ...(project ? [] : ["--project", isServices ? "services" : "node"]), ...rest]);
