@@ -34,6 +34,7 @@ export { recordedResult } from "./runs/results.ts";
 export { UsageMeter } from "./scheduler/usage.ts";
 export { WorkClock } from "./scheduler/work-clock.ts";
 export { withoutLikelySecrets } from "./secrets/by-name.ts";
+export { REFERENCE } from "./secrets/credentials.ts";
 export { HOOK_SECRETS } from "./secrets/hook-secrets.ts";
 export { restoreEvents } from "./stores/reading.ts";
 export { graphFileOfTest } from "./testing/graph-of-test.ts";

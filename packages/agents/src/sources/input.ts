@@ -1,12 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { REFERENCE } from "@graph/runtime/internal";
 import { GraphError } from "@graph/spec/errors";
 import { getOwn } from "@graph/spec/json";
 import { LISTENING, type Source, schemeOf } from "../config/sources.ts";
 import { secretsIn } from "./secrets.ts";
 
-const VARIABLE = /\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 /** Files that only say where a stream is. */
 const PLAYLIST = /\.(sdp|m3u8|mpd)$/i;
 
@@ -54,7 +54,7 @@ function networkArgs(scheme: string, { listen, stall_secs }: Source): string[] {
 export function inputOf(source: Source, dir: string): Input {
   const values: string[] = [];
   const fill = (text: string): string =>
-    text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
+    text.replace(REFERENCE, (_, name: string, fallback: string | undefined) => {
       const value = getOwn(process.env, name) || fallback;
       if (value === undefined)
         throw new GraphError("missing-variable", `Set the variable ${name}, and start the leader again.`);
